@@ -3,6 +3,9 @@
 //! Equalities go exactly, by changes of variable that shrink their coefficients as in Euclid's algorithm.
 //! Inequalities go by their real shadow, and disequalities are set aside. So a contradiction found here is real,
 //! but a finished trail does not promise an integer solution: `rebuild` finds out.
+//!
+//! Shadows of dense systems grow doubly exponentially, so a large one is left out, and `rebuild` derives only the
+//! rows that its values violate.
 
 use std::cmp::Reverse;
 
@@ -10,6 +13,9 @@ use crate::arithmetic::{gcd, nearest};
 use crate::fuel::{Fuel, Stop, exact};
 use crate::system::{Column, System};
 use crate::{Constraint, Linear, Relation, Var};
+
+/// The largest shadow built ahead of need, unless it is over pairs of variables, where most rows merge.
+const MAX_PAIRS: usize = 64;
 
 pub(crate) enum Step {
     /// An equality fixed `var`: its value is `var + change`, in which `var` cancels.
@@ -29,6 +35,31 @@ pub(crate) struct Trail {
 }
 
 impl Trail {
+    /// Files `expr >= 0`, a consequence of the rows of step `at`, under the first later step that projects one of
+    /// its variables. Returns that step.
+    pub(crate) fn learn(&mut self, mut expr: Linear, at: usize, fuel: &mut Fuel) -> Result<usize, Stop> {
+        fuel.burn(4 + expr.terms().len() + (self.steps.len() - at) / 4)?;
+        for (index, step) in self.steps.iter_mut().enumerate().skip(at + 1) {
+            match step {
+                Step::Solved { var, change } | Step::Changed { var, change } if expr.coefficient(*var) != 0 => {
+                    fuel.burn(expr.terms().len() + change.terms().len())?;
+                    expr = exact(expr.displaced(*var, change))?;
+                }
+                Step::Projected { var, rows } if expr.coefficient(*var) != 0 => {
+                    exact(expr.reduce())?;
+                    rows.insert(
+                        rows.partition_point(|row| row.relation == Relation::NonNegative),
+                        Constraint::non_negative(expr),
+                    );
+                    return Ok(index);
+                }
+                _ => {}
+            }
+        }
+        // The caller's values violate `expr`, so with no variable left it is a negative constant.
+        Err(if expr.as_constant().is_some_and(|constant| constant < 0) { Stop::Infeasible } else { Stop::Overflow })
+    }
+
     /// Rewrites an expression from just before step `at` in the original variables.
     pub(crate) fn restore(&self, expr: &Linear, at: usize) -> Option<Linear> {
         self.steps[..at].iter().rev().try_fold(expr.clone(), |expr, step| match step {
@@ -109,7 +140,7 @@ fn displace(system: &mut System, var: Var, change: &Linear, fuel: &mut Fuel) -> 
     Ok(())
 }
 
-/// Replaces the constraints on `var` by their real shadow, and returns them.
+/// Replaces the constraints on `var` by their real shadow, if that is small, and returns them.
 fn project(system: &mut System, var: Var, fuel: &mut Fuel) -> Result<Vec<Constraint>, Stop> {
     let mut rows = system.take_all(var)?;
     // Lower limits, then upper limits, then disequalities.
@@ -117,6 +148,9 @@ fn project(system: &mut System, var: Var, fuel: &mut Fuel) -> Result<Vec<Constra
     rows.sort_by_key(class);
     let limits = &rows[..rows.partition_point(|row| !class(row).0)];
     let (lowers, uppers) = limits.split_at(limits.partition_point(|row| !class(row).1));
+    if lowers.len().saturating_mul(uppers.len()) > MAX_PAIRS && limits.iter().any(|row| row.expr.terms().len() > 2) {
+        return Ok(rows);
+    }
     for lower in lowers {
         for upper in uppers {
             match real_shadow(&lower.expr, &upper.expr, var) {
@@ -129,7 +163,7 @@ fn project(system: &mut System, var: Var, fuel: &mut Fuel) -> Result<Vec<Constra
     Ok(rows)
 }
 
-fn real_shadow(lower: &Linear, upper: &Linear, var: Var) -> Option<Linear> {
+pub(crate) fn real_shadow(lower: &Linear, upper: &Linear, var: Var) -> Option<Linear> {
     let (a, b) = (lower.coefficient(var), upper.coefficient(var).checked_neg()?);
     match i128::try_from(gcd(a.unsigned_abs(), b.unsigned_abs())).ok()? {
         0 | 1 => lower.combine(b, upper, a),

@@ -80,8 +80,8 @@ pub fn extend<C: Borrow<Constraint>>(known: &[C], model: &[i128], added: &Constr
 ///
 /// `choose` receives a variable and the interval open to it given the values chosen so far; its answer moves to
 /// the nearest allowed value. A variable that the others determine is not offered. The interval can include values
-/// that lead to a dead end, and then `choose` is asked again, about part of the solution space. If its answers
-/// make the arithmetic overflow, values near zero replace them.
+/// that lead to a dead end, and then the value is moved or `choose` is asked again, about part of the solution
+/// space. If its answers make the arithmetic overflow, values near zero replace them.
 pub fn solve<C: Borrow<Constraint>>(
     constraints: &[C],
     variables: usize,

@@ -50,8 +50,8 @@ fn explore(component: &Component, hints: &[i128], fuel: &mut Fuel, choose: &mut 
     let mut verdict = Stop::Infeasible;
     loop {
         let cases = load(component, &assumed, fuel).and_then(|system| {
-            let trail = eliminate(system, hints, fuel)?;
-            Ok(match rebuild(&trail, hints, fuel, choose)? {
+            let mut trail = eliminate(system, hints, fuel)?;
+            Ok(match rebuild(&mut trail, hints, fuel, choose)? {
                 Rebuilt::Values(values) => Outcome::Solved(values),
                 Rebuilt::Stuck { at, conflict } => Outcome::Split(exact(split(&trail, at, &conflict))?),
             })
@@ -89,10 +89,10 @@ fn load(component: &Component, assumed: &[Constraint], fuel: &mut Fuel) -> Resul
 /// Cases over the original variables that cover all solutions and exclude `conflict`, the likeliest first.
 fn split(trail: &Trail, at: usize, conflict: &Conflict) -> Option<Vec<Constraint>> {
     let cases = match *conflict {
-        Conflict::Forbidden(expr) => {
+        Conflict::Forbidden(ref expr) => {
             vec![Constraint::non_negative(expr.shifted(-1)?), Constraint::non_negative(expr.clone()).negated()?]
         }
-        Conflict::Gap { var, lower, upper, max } => dark_and_splinters(var, lower, upper).or_else(|| {
+        Conflict::Gap { var, ref lower, ref upper, max } => dark_and_splinters(var, lower, upper).or_else(|| {
             let below = Constraint::non_negative(Linear::term(var, -1, max));
             Some(vec![below.negated()?, below])
         })?,

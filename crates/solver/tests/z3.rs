@@ -17,9 +17,10 @@ const VARIABLES: Var = 10;
 type Family = fn(&mut Dice) -> Vec<Constraint>;
 
 /// Each family, with the percentage of queries that may be `Unknown`.
-const FAMILIES: [(&str, Family, usize); 6] = [
+const FAMILIES: [(&str, Family, usize); 7] = [
     ("difference", difference, 0),
     ("sums", sums, 1),
+    ("dense", dense, 2),
     ("division", division, 1),
     ("large", large, 2),
     ("disequalities", disequalities, 1),
@@ -43,6 +44,17 @@ fn sums(dice: &mut Dice) -> Vec<Constraint> {
     for _ in 0..dice.between(4, 10) {
         let (count, size) = (dice.between(2, 4), dice.pick(&[1, 3, 7]));
         system.push(row(&dice.terms(variables, count, size), dice.between(-20, 20), dice.relation()));
+    }
+    system
+}
+
+/// Enough inequalities that shadows are left out, with an occasional narrow band to force changes of variable.
+fn dense(dice: &mut Dice) -> Vec<Constraint> {
+    let mut system: Vec<_> = (0..dice.between(12, 22))
+        .map(|_| row(&dice.terms(6, 4, 4), dice.between(-8, 25), Relation::NonNegative))
+        .collect();
+    for _ in 0..dice.between(0, 2) {
+        system.extend(band(&dice.terms(6, 3, 5), 0, dice.between(0, 1)));
     }
     system
 }
