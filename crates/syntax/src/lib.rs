@@ -1,0 +1,21 @@
+//! Text to trees: CO-OPN/2 modules, formulas and suite files. Internal to `pertinent`.
+//!
+//! Parsing always yields a tree and a list of diagnostics. Terms stay runs of tokens ([`Phrase`]), because
+//! mixfix operators cannot be read before their declarations are known.
+
+pub mod ast;
+mod clause;
+mod diagnostic;
+pub mod formula;
+mod lexer;
+pub mod limits;
+mod module;
+pub mod phrase;
+mod source;
+pub mod suite;
+
+pub use diagnostic::{Code, Diagnostic, Severity, closest, listing};
+pub use lexer::{Kind, Token, lex};
+pub use module::parse_modules;
+pub use phrase::{Name, Phrase};
+pub use source::{FileId, Location, Sources, Span};

@@ -1,0 +1,10 @@
+//! Bounds on the size of input. Each is far above real use, and passing one is a reported error.
+
+/// Bytes in a specification file or in `pertinent.toml`.
+pub const FILE_BYTES: usize = 32 << 20;
+/// Brackets open at once, and nested `not` and `and` in a formula.
+pub const NESTING: usize = 1_000;
+/// Words and symbols in one statement.
+pub const STATEMENT_TOKENS: usize = 50_000;
+/// Errors reported for one file before the rest of it is skipped.
+pub const ERRORS: usize = 50;

@@ -1,0 +1,72 @@
+//! Suite files (`.hml`): one test a line, with `;;@ key value` annotations.
+
+use crate::formula::{self, Written};
+use crate::{Code, Diagnostic, FileId, Sources, Span, lex, limits, phrase};
+
+/// The format version that is written, and the newest that is read.
+pub const VERSION: u32 = 1;
+
+/// Annotations that speak of the whole file, wherever they stand. Any other belongs to the next test.
+pub const FILE_KEYS: &[&str] = &["version", "hypothesis", "seed"];
+
+pub type Annotations = Vec<(String, String)>;
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    pub formula: Written,
+    pub expected: bool,
+    pub annotations: Annotations,
+    pub span: Span,
+}
+
+/// Hands each test of a file to `each`, and returns the file's own annotations.
+pub fn parse(
+    sources: &Sources,
+    file: FileId,
+    errors: &mut Vec<Diagnostic>,
+    mut each: impl FnMut(Line) -> Result<(), Diagnostic>,
+) -> Annotations {
+    let (mut header, mut pending) = (Vec::new(), Vec::new());
+    let mut start = 0;
+    for text in sources.text(file).split('\n') {
+        let span = Span::new(file, start..start + text.len());
+        start += text.len() + 1;
+        if let Some(annotation) = text.trim().strip_prefix(";;@") {
+            let annotation = annotation.trim();
+            let (key, value) = annotation.split_once(char::is_whitespace).unwrap_or((annotation, ""));
+            if key == "version" && !value.trim().parse().is_ok_and(|version: u32| (1..=VERSION).contains(&version)) {
+                let message = format!("this suite has format version `{value}`, and the newest known is {VERSION}");
+                errors.push(
+                    Diagnostic::new(Code::Input, span, message).help("upgrade pertinent, or select the suite again"),
+                );
+                break;
+            }
+            let owner = if FILE_KEYS.contains(&key) { &mut header } else { &mut pending };
+            owner.push((key.to_owned(), value.trim().to_owned()));
+            continue;
+        }
+        let before = errors.len();
+        let tokens = lex(sources, span, errors);
+        if !tokens.is_empty() && errors.len() == before {
+            let span = phrase::span_of(&tokens, span);
+            let annotations = std::mem::take(&mut pending);
+            let line = test(&tokens, span).map(|(formula, expected)| Line { formula, expected, annotations, span });
+            errors.extend(line.and_then(&mut each).err());
+        }
+        if errors.len() >= limits::ERRORS || text.contains('\0') {
+            break;
+        }
+    }
+    header
+}
+
+fn test(tokens: &[crate::Token], span: Span) -> Result<(Written, bool), Diagnostic> {
+    let is = |token: &crate::Token, verdict: &str| token.text.eq_ignore_ascii_case(verdict);
+    match tokens {
+        [formula @ .., comma, verdict] if comma.is(",") && (is(verdict, "true") || is(verdict, "false")) => {
+            Ok((formula::parse(formula, span)?, is(verdict, "true")))
+        }
+        _ => Err(Diagnostic::new(Code::Syntax, span.after(), "expected `, true` or `, false` at the end of the test")
+            .help("a test is one line: a formula, a comma, and whether the specification satisfies it")),
+    }
+}
