@@ -26,8 +26,8 @@ pub struct Module {
     pub span: Span,
     pub kind: ModuleKind,
     pub modifier: Modifier,
-    /// A statement was dropped for a syntax error, so a name that seems unknown may have been declared.
-    pub damaged: bool,
+    /// The names in declarations that were dropped for a syntax error. An error about one is only an echo.
+    pub dropped: Vec<String>,
     /// The parameter modules of a generic module.
     pub parameters: Vec<Name>,
     pub parents: Vec<Parent>,

@@ -106,7 +106,6 @@ impl<'t> Parser<'t> {
         self.at += 1;
         module.span = self.tokens[self.at - 1].span;
         if let Err(error) = self.statement().and_then(|tokens| header(&mut module, tokens)) {
-            module.damaged = true;
             self.errors.push(error);
         }
         self.sections(&mut module);
@@ -136,12 +135,15 @@ impl<'t> Parser<'t> {
                 section = keyword;
                 continue;
             }
+            let start = self.at;
             let read = self.statement().and_then(|tokens| match tokens {
                 [] => Ok(()),
                 _ => statement(module, section, public, tokens),
             });
             if let Err(error) = read {
-                module.damaged |= !matches!(section, Keyword::Clauses(_) | Keyword::Initial);
+                if !matches!(section, Keyword::Clauses(_) | Keyword::Initial) {
+                    module.dropped.extend(phrase::names_in(&self.tokens[start..self.at]).map(|name| name.text));
+                }
                 self.errors.push(error);
             }
         }

@@ -120,6 +120,15 @@ pub fn leading_name(tokens: &[Token]) -> Option<(Name, &[Token])> {
     Some((join(&tokens[..end]), &tokens[end..]))
 }
 
+/// Every name in the tokens, each as long as it can be.
+pub fn names_in(mut tokens: &[Token]) -> impl Iterator<Item = Name> {
+    std::iter::from_fn(move || {
+        let (name, rest) = (0..tokens.len()).find_map(|at| leading_name(&tokens[at..]))?;
+        tokens = rest;
+        Some(name)
+    })
+}
+
 /// The tokens as exactly one name. `what` says what kind, and `near` is the place to blame if there are none.
 pub fn name(tokens: &[Token], what: &str, near: Span) -> Result<Name, Diagnostic> {
     match leading_name(tokens) {

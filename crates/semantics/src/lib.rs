@@ -1,0 +1,29 @@
+//! What a specification means: the value of a term, the step of a net, the truth of a formula. Internal to
+//! `pertinent`.
+//!
+//! One [`Engine`] interprets the rules over a [`Domain`] of values. Over [`Concrete`] values it is the
+//! reference that gives every expected verdict. Over [`symbolic`] values the same code runs once for each way
+//! that its decisions can fall, which yields path conditions, and yields them for refusals too.
+
+mod concrete;
+mod engine;
+mod fire;
+mod model;
+mod picker;
+mod rewrite;
+mod state;
+mod step;
+mod stop;
+pub mod symbolic;
+mod test;
+mod truth;
+
+pub use concrete::Concrete;
+pub use engine::{Attempt, Domain, Engine, Mark};
+pub use fire::Firing;
+pub use model::{Model, Range, Ranges};
+pub use picker::Picker;
+pub use state::{State, Token, is_anonymous};
+pub use step::Outcome;
+pub use stop::{Run, Stop, limits};
+pub use test::{Call, Event, Namer, Test};

@@ -1,0 +1,155 @@
+//! A specification made ready to run: its rules, scheduled on demand, and the ranges of its values.
+
+use std::sync::OnceLock;
+
+use pertinent_spec::schedule::{self, Argument, Rule, Step};
+use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, Role, Shape, SortId, Spec};
+use rustc_hash::FxHashMap;
+
+/// The least and greatest of some numbers, where there are such.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Range {
+    pub min: Option<i128>,
+    pub max: Option<i128>,
+}
+
+impl Range {
+    pub fn meet(self, other: Range) -> Range {
+        Range { min: self.min.max(other.min), max: self.max.into_iter().chain(other.max).min() }
+    }
+
+    pub fn contains(self, number: i128) -> bool {
+        self.min.is_none_or(|min| min <= number) && self.max.is_none_or(|max| number <= max)
+    }
+}
+
+/// The bounds that the user puts on values. No call is made that would pass one.
+#[derive(Clone, Debug, Default)]
+pub struct Ranges {
+    pub sorts: FxHashMap<SortId, Range>,
+    pub parameters: FxHashMap<(MethodId, usize), Range>,
+}
+
+/// The schedules of one axiom, in a list that only grows.
+struct Schedules {
+    given: u64,
+    rules: Vec<Rule>,
+    next: OnceLock<Box<Schedules>>,
+}
+
+pub struct Model<'s> {
+    pub spec: &'s Spec,
+    pub ranges: Ranges,
+    schedules: Vec<OnceLock<Box<Schedules>>>,
+    inputs: Vec<OnceLock<usize>>,
+    /// For each class.
+    transitions: Vec<Vec<MethodId>>,
+}
+
+/// The last code point before the surrogates.
+const LAST_CHARACTER: i128 = 0xD7FF;
+
+/// A bit for each argument that is present.
+pub(crate) fn given_mask(present: impl Iterator<Item = bool>) -> u64 {
+    present.enumerate().map(|(at, present)| u64::from(present) << at).sum()
+}
+
+impl<'s> Model<'s> {
+    pub fn new(spec: &'s Spec, ranges: Ranges) -> Self {
+        let is_transition = |method: &MethodId| spec.methods[*method].kind == MethodKind::Transition;
+        Model {
+            spec,
+            ranges,
+            schedules: spec.axioms.ids().map(|_| OnceLock::new()).collect(),
+            inputs: spec.methods.ids().map(|_| OnceLock::new()).collect(),
+            transitions: spec
+                .classes
+                .iter()
+                .map(|class| class.methods.iter().copied().filter(is_transition).collect())
+                .collect(),
+        }
+    }
+
+    pub fn transitions(&self, class: ClassId) -> &[MethodId] {
+        &self.transitions[class.0 as usize]
+    }
+
+    /// The rules of an axiom when the arguments with a bit in `given` are known.
+    pub fn rules(&self, id: AxiomId, given: u64) -> &[Rule] {
+        let mut cell = &self.schedules[id.0 as usize];
+        loop {
+            let entry = cell.get_or_init(|| {
+                let axiom = &self.spec.axioms[id];
+                let method = &self.spec.methods[axiom.method];
+                let known: Vec<bool> = (0..axiom.arguments.len()).map(|at| given >> at & 1 == 1).collect();
+                let describes = method.assumptions.contains(&id) || method.refusals.contains(&id);
+                Box::new(Schedules {
+                    given,
+                    rules: schedule::axiom(self.spec, axiom, &known, !describes),
+                    next: OnceLock::new(),
+                })
+            });
+            if entry.given == given {
+                return &entry.rules;
+            }
+            cell = &entry.next;
+        }
+    }
+
+    /// How many leading parameters of a method must be given for its axioms to determine the others.
+    pub fn inputs(&self, method: MethodId) -> usize {
+        *self.inputs[method.0 as usize].get_or_init(|| {
+            let count = self.spec.methods[method].parameters.len();
+            let creates = self.spec.methods[method].kind == MethodKind::Creation;
+            let determined = |&inputs: &usize| !creates && self.determines(method, (1 << inputs) - 1, &mut Vec::new());
+            (0..count).rev().take_while(determined).last().unwrap_or(count)
+        })
+    }
+
+    /// Do the given arguments leave no more to choose than all of them would?
+    fn determines(&self, method: MethodId, given: u64, assumed: &mut Vec<(MethodId, u64)>) -> bool {
+        let all = (1 << self.spec.methods[method].parameters.len()) - 1;
+        if given == all || assumed.contains(&(method, given)) {
+            return true;
+        }
+        assumed.push((method, given));
+        self.spec.methods[method].axioms.iter().all(|&axiom| {
+            self.rules(axiom, given).iter().zip(self.rules(axiom, all)).all(|(rule, reference)| {
+                let modes = |rule: &Rule| -> Vec<(MethodId, u64)> {
+                    let calls = rule
+                        .steps
+                        .iter()
+                        .filter_map(|step| if let Step::Call(call) = step { Some(call) } else { None });
+                    calls
+                        .map(|call| {
+                            (
+                                call.method,
+                                given_mask(
+                                    call.arguments.iter().map(|argument| matches!(argument, Argument::Input(_))),
+                                ),
+                            )
+                        })
+                        .collect()
+                };
+                rule.chosen().count() <= reference.chosen().count()
+                    && modes(rule).into_iter().zip(modes(reference)).all(|(mode, usual)| {
+                        mode == usual || pertinent_spec::deep(|| self.determines(mode.0, mode.1, assumed))
+                    })
+            })
+        })
+    }
+
+    /// The numbers of a sort that a test may use.
+    pub fn range(&self, sort: SortId) -> Range {
+        let own = &self.spec.sorts[sort];
+        let least = if let Shape::Numeric { least } = own.shape { least } else { None };
+        let inherent =
+            Range { min: least.map(i128::from), max: (own.role == Some(Role::Character)).then_some(LAST_CHARACTER) };
+        self.ranges.sorts.get(&sort).map_or(inherent, |&range| range.meet(inherent))
+    }
+
+    pub fn parameter_range(&self, method: MethodId, index: usize) -> Range {
+        let range = self.range(self.spec.methods[method].parameters[index]);
+        self.ranges.parameters.get(&(method, index)).map_or(range, |&own| own.meet(range))
+    }
+}

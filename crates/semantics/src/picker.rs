@@ -1,0 +1,164 @@
+//! Seeded choices of free values: varied, distinct where they may be, and readable.
+
+use pertinent_spec::{ClassId, FunctionId, ObjectId, Role, Shape, SortId, Value};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use crate::{Model, Range};
+
+/// How far from 0, or from the nearest end of its range, a free number lies.
+const READABLE: i128 = 1_000;
+const SMALL: i128 = 9;
+/// Generators inside one another, beyond which a sort is taken to have no values.
+const DEPTH: usize = 24;
+
+pub struct Picker {
+    random: ChaCha8Rng,
+    /// The numbers picked since [`Picker::forget`].
+    used: Vec<i128>,
+}
+
+impl Picker {
+    /// Each `stream` of one seed is independent of the others.
+    pub fn new(seed: u64, stream: u64) -> Self {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        random.set_stream(stream);
+        Picker { random, used: Vec::new() }
+    }
+
+    /// A number from 0 up to, but not including, `count`, which is at least 1.
+    pub fn below(&mut self, count: usize) -> usize {
+        (self.random.next_u64() % count as u64) as usize
+    }
+
+    pub fn one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) == 0
+    }
+
+    pub fn one_of<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        (!items.is_empty()).then(|| &items[self.below(items.len())])
+    }
+
+    /// Starts a new test, whose numbers may repeat those of the last.
+    pub fn forget(&mut self) {
+        self.used.clear();
+    }
+
+    fn within(&mut self, range: Range, reach: i128) -> i128 {
+        let centre =
+            0.clamp(range.min.unwrap_or(i128::MIN), range.max.unwrap_or(i128::MAX).max(range.min.unwrap_or(i128::MIN)));
+        let low = range
+            .min
+            .unwrap_or(i128::MIN)
+            .max(centre.saturating_sub(if self.one_in(3) || centre < 0 || range.max == Some(0) { reach } else { 0 }));
+        let high = range.max.unwrap_or(i128::MAX).min(centre.saturating_add(reach)).max(low);
+        low + self.below((high - low) as usize + 1) as i128
+    }
+
+    /// A number in a range, if possible one that is neither 0, 1 nor used already.
+    pub fn number(&mut self, range: Range) -> i128 {
+        let mut number = 0;
+        let first = self.below(3);
+        for reach in [SMALL, 100, READABLE].into_iter().cycle().skip(first).take(6) {
+            number = self.within(range, reach);
+            if !(0..=1).contains(&number) && !self.used.contains(&number) {
+                break;
+            }
+        }
+        self.used.push(number);
+        number
+    }
+
+    /// A lower-case letter, if the range has one.
+    pub fn character(&mut self, range: Range) -> i128 {
+        let letters = range.meet(Range { min: Some('a' as i128), max: Some('z' as i128) });
+        let printable = range.meet(Range { min: Some('!' as i128), max: None });
+        self.within([letters, printable].into_iter().find(|range| range.min <= range.max).unwrap_or(range), 25)
+    }
+
+    /// Some value of a sort with about `size` generators that recur, or `None` if none can be built.
+    pub fn value(
+        &mut self,
+        model: &Model,
+        sort: SortId,
+        size: usize,
+        objects: &[(ObjectId, ClassId)],
+    ) -> Option<Value> {
+        self.value_within(model, sort, size, objects, &mut Vec::new())
+    }
+
+    fn value_within(
+        &mut self,
+        model: &Model,
+        sort: SortId,
+        size: usize,
+        objects: &[(ObjectId, ClassId)],
+        open: &mut Vec<SortId>,
+    ) -> Option<Value> {
+        let (spec, own) = (model.spec, &model.spec.sorts[sort]);
+        match own.shape {
+            Shape::Numeric { .. } if own.role == Some(Role::Character) => {
+                return Some(Value::number(self.character(model.range(sort))));
+            }
+            Shape::Numeric { .. } => return Some(Value::number(self.number(model.range(sort)))),
+            Shape::Object(_) => {
+                let fitting: Vec<_> =
+                    objects.iter().filter(|&&(_, class)| spec.is_subsort(spec.classes[class].sort, sort)).collect();
+                return self.one_of(&fitting).map(|&&(object, _)| Value::Object(object));
+            }
+            Shape::Chain(chain) if spec.functions[chain.link].equations.is_empty() => {
+                let (sorts, mut items) = (spec.item_sorts(chain), Vec::<Vec<Value>>::new());
+                for _ in 0..size {
+                    let inner = |&sort: &SortId| {
+                        let size = self.below(size);
+                        self.value_within(
+                            model,
+                            sort,
+                            size + usize::from(spec.sorts[sort].role == Some(Role::Text)),
+                            objects,
+                            open,
+                        )
+                    };
+                    let Some(item) = sorts.iter().map(inner).collect::<Option<Vec<Value>>>() else { break };
+                    let repeats = |other: &Vec<Value>| model.engine().same(sorts[0], &other[0], &item[0]) != Ok(false);
+                    if !matches!(own.role, Some(Role::Set | Role::Map)) || !items.iter().any(repeats) {
+                        items.push(item);
+                    }
+                }
+                return Some(chain.fold(items, Value::construct));
+            }
+            _ => {}
+        }
+        let generators: Vec<FunctionId> = spec.generators(sort).collect();
+        let numeric = spec.subsorts(sort).find(|&lower| spec.sorts[lower].is_numeric());
+        if let Some(numeric) = numeric.filter(|_| self.one_in(generators.len() + 1)) {
+            return self.value_within(model, numeric, size, objects, open);
+        }
+        // Once the size is used up, a sort that is under construction is not entered again.
+        if open.len() > DEPTH {
+            return None;
+        }
+        open.push(sort);
+        let first = self.below(generators.len().max(1));
+        let mut order: Vec<FunctionId> =
+            generators.iter().cycle().skip(first).take(generators.len()).copied().collect();
+        order.retain(|&generator| {
+            size > 0 || !spec.functions[generator].arguments.iter().any(|part| open.contains(part))
+        });
+        let value = order.into_iter().find_map(|generator| {
+            let function = &spec.functions[generator];
+            let parts = function.arguments.iter().map(|&part| {
+                self.value_within(
+                    model,
+                    part,
+                    size.saturating_sub(usize::from(generators.len() > 1 || open.len() > 2)),
+                    objects,
+                    open,
+                )
+            });
+            model.engine().apply(generator, parts.collect::<Option<_>>()?, function.span).ok()
+        });
+        open.pop();
+        value
+    }
+}

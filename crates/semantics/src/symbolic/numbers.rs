@@ -1,0 +1,172 @@
+//! Arithmetic on linear forms, and decisions about them.
+//!
+//! Division by a constant brings in a quotient. A product of two unknowns, or a division by one, is made
+//! linear by fixing that unknown to a few values in turn, which makes the exploration incomplete.
+
+use std::sync::Arc;
+
+use pertinent_solver::{Answer, Constraint, FUEL, Linear, Relation, extend};
+use pertinent_spec::{Comparison, Primitive};
+
+use super::SymbolicEngine;
+use super::store::Sym;
+use crate::{Range, Run, Stop, concrete};
+
+/// Values to try for an unknown factor or divisor, before the one that the model has.
+const FACTORS: [i128; 4] = [3, 1, 10, 2];
+
+/// Sides of a numeric decision. A forced one follows from the store, and adds nothing to it.
+const HOLDS: u32 = 1;
+const FORCED: u32 = 2;
+
+fn or_cut<T>(value: Option<T>) -> Run<T> {
+    value.ok_or_else(|| Box::new(Stop::Cut))
+}
+
+impl SymbolicEngine<'_> {
+    /// A new variable, which has `value` in the model unless the trail's model has one for it.
+    fn variable(&mut self, value: i128, is_character: bool) -> Linear {
+        let store = &mut self.domain.store;
+        store.is_character.push(is_character);
+        if store.numbers.len() < store.is_character.len() {
+            store.numbers.push(value);
+        }
+        Linear::var(store.is_character.len() as u32 - 1)
+    }
+
+    /// Adds a constraint that the model satisfies already.
+    fn assert_non_negative(&mut self, expr: Option<Linear>) -> Run<()> {
+        self.domain
+            .store
+            .constraints
+            .push(Arc::new(Constraint { expr: or_cut(expr)?, relation: Relation::NonNegative }));
+        Ok(())
+    }
+
+    pub(super) fn fresh_number(&mut self, range: Range, is_character: bool) -> Run<Sym> {
+        self.require(range.min.zip(range.max).is_none_or(|(min, max)| min <= max))?;
+        // Distinct values make most disequalities hold without the solver.
+        let distinct = 2 + self.domain.store.is_character.len() as i128;
+        let value = distinct.clamp(range.min.unwrap_or(i128::MIN), range.max.unwrap_or(i128::MAX));
+        let variable = self.variable(value, is_character);
+        if let Some(min) = range.min {
+            self.assert_non_negative(variable.minus(&Linear::constant(min)))?;
+        }
+        if let Some(max) = range.max {
+            self.assert_non_negative(Linear::constant(max).minus(&variable))?;
+        }
+        Ok(Sym::of_linear(variable))
+    }
+
+    /// Whether a constraint holds on this path, which splits if it can go either way.
+    fn decide(&mut self, constraint: Constraint) -> Run<bool> {
+        if constraint.expr.as_constant().is_some() {
+            return or_cut(constraint.holds(&[]));
+        }
+        let negation = or_cut(constraint.negated())?;
+        let side = match self.domain.recorded()? {
+            Some(side) => side,
+            None => {
+                let store = &self.domain.store;
+                let holds = or_cut(constraint.holds(&store.numbers))?;
+                let other =
+                    extend(&store.constraints, &store.numbers, if holds { &negation } else { &constraint }, FUEL);
+                self.domain.work += 4 + store.constraints.len() as u64 / 2;
+                let side = u32::from(holds) | if other == Answer::Infeasible { FORCED } else { 0 };
+                match other {
+                    Answer::Model(numbers) => self.domain.queue(u32::from(!holds), numbers),
+                    Answer::Unknown => (self.domain.exact, self.domain.work) = (false, self.domain.work + FUEL / 8),
+                    Answer::Infeasible => {}
+                }
+                self.domain.trail.push(side);
+                side
+            }
+        };
+        if side & FORCED == 0 {
+            self.domain.store.constraints.push(Arc::new(if side & HOLDS == 0 { negation } else { constraint }));
+        }
+        Ok(side & HOLDS != 0)
+    }
+
+    pub(super) fn compare_linear(&mut self, comparison: Comparison, left: &Sym, right: &Sym) -> Run<bool> {
+        if let (Sym::Ground(left), Sym::Ground(right)) = (left, right) {
+            return Ok(concrete::compare(comparison, left, right));
+        }
+        let (left, right) = (or_cut(left.linear())?, or_cut(right.linear())?);
+        let (expr, relation) = match comparison {
+            Comparison::Equal => (left.minus(&right), Relation::Zero),
+            Comparison::AtLeast => (left.minus(&right), Relation::NonNegative),
+            Comparison::AtMost => (right.minus(&left), Relation::NonNegative),
+            Comparison::Greater => {
+                (left.minus(&right).and_then(|difference| difference.shifted(-1)), Relation::NonNegative)
+            }
+            Comparison::Less => {
+                (right.minus(&left).and_then(|difference| difference.shifted(-1)), Relation::NonNegative)
+            }
+        };
+        self.decide(Constraint { expr: or_cut(expr)?, relation })
+    }
+
+    pub(super) fn calculate_linear(&mut self, operation: Primitive, left: &Sym, right: &Sym) -> Run<Sym> {
+        if let (Sym::Ground(left), Sym::Ground(right)) = (left, right) {
+            return concrete::calculate(operation, left, right, &mut self.fuel).map(Sym::Ground);
+        }
+        let (left, right) = (or_cut(left.linear())?, or_cut(right.linear())?);
+        let result = match (operation, left.as_constant()) {
+            (Primitive::Add, _) => left.plus(&right),
+            (Primitive::Subtract, _) => left.minus(&right),
+            (Primitive::Multiply, Some(factor)) => right.times(factor),
+            (Primitive::Multiply, None) => left.times(self.fix(&right)?),
+            _ => {
+                let divisor = self.fix(&right)?;
+                let quotient = self.quotient(&left, divisor)?;
+                if matches!(operation, Primitive::Divide { .. }) {
+                    Some(quotient)
+                } else {
+                    quotient.times(divisor).and_then(|whole| left.minus(&whole))
+                }
+            }
+        };
+        or_cut(result).map(Sym::of_linear)
+    }
+
+    /// The value of a linear form on this path, which is narrowed until it has only one.
+    fn fix(&mut self, form: &Linear) -> Run<i128> {
+        if let Some(constant) = form.as_constant() {
+            return Ok(constant);
+        }
+        for value in FACTORS {
+            if self.decide(Constraint { expr: or_cut(form.shifted(-value))?, relation: Relation::Zero })? {
+                return Ok(value);
+            }
+        }
+        // A replay may come with another model, so the value is part of the trail.
+        let value = match self.domain.recorded()? {
+            Some(value) => value,
+            None => {
+                let value = or_cut(form.value(&self.domain.store.numbers).and_then(|value| i32::try_from(value).ok()))?
+                    .cast_unsigned();
+                self.domain.trail.push(value);
+                value
+            }
+        };
+        let value = i128::from(value.cast_signed());
+        let holds = self.decide(Constraint { expr: or_cut(form.shifted(-value))?, relation: Relation::Zero })?;
+        or_cut(holds.then_some(value))
+    }
+
+    /// `dividend / divisor`, rounded down.
+    fn quotient(&mut self, dividend: &Linear, divisor: i128) -> Run<Linear> {
+        let (dividend, divisor) =
+            (or_cut(dividend.times(divisor.signum()))?, or_cut(divisor.checked_abs().filter(|&divisor| divisor > 0))?);
+        if let Some(constant) = dividend.as_constant() {
+            return Ok(Linear::constant(constant.div_euclid(divisor)));
+        }
+        let value = or_cut(dividend.value(&self.domain.store.numbers))?.div_euclid(divisor);
+        let quotient = self.variable(value, false);
+        let remainder = or_cut(quotient.times(divisor).and_then(|whole| dividend.minus(&whole)))?;
+        self.assert_non_negative(Linear::constant(divisor - 1).minus(&remainder))?;
+        self.assert_non_negative(Some(remainder))?;
+        Ok(quotient)
+    }
+}

@@ -1,0 +1,393 @@
+//! Reads the behaviour of a class: its initial marking, axioms, assumptions and refusals.
+
+use pertinent_syntax::ast::{self, Behaviour, Body, ClauseKind};
+use pertinent_syntax::{Code, Diagnostic, Span, Token, listing, phrase};
+use rustc_hash::FxHashMap;
+
+use super::copy::{Copy, inherited_twice, plain};
+use crate::read::{Goal, Inference, Slot};
+use crate::{
+    Arc, Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, ModuleId, PlaceId, Request, Role, Shape, Spec, Term,
+    Value, Variable, schedule,
+};
+
+/// A token whose term is still being read.
+struct OpenArc {
+    place: PlaceId,
+    slot: Option<Slot>,
+    read: bool,
+    span: Span,
+}
+
+impl Spec {
+    pub(super) fn read_behaviour(&mut self, module: ModuleId, ast: &ast::Module, parents: &mut [Copy]) {
+        let class = self.class_of(module);
+        let mut origins = FxHashMap::default();
+        parents.iter_mut().for_each(|parent| self.inherit_behaviour(class, parent, &mut origins));
+        for tokens in &ast.initial {
+            match self.read_initial(class, tokens) {
+                Ok(arc) => self.classes[class].initial.push(arc),
+                Err(error) => self.report_in(module, phrase::span_of(tokens, ast.span), error),
+            }
+        }
+        for clause in &ast.clauses {
+            if let Body::Behavioural(behaviour) = &clause.body {
+                match self.read_axiom(class, clause, behaviour) {
+                    Ok(axiom) => self.add_axiom(axiom, clause.kind),
+                    Err(error) => self.report_in(module, clause.span, error),
+                }
+            }
+        }
+        // Creation and destruction need no axiom if they take nothing and change no place.
+        for id in self.classes[class].methods.clone() {
+            let method = &self.methods[id];
+            if method.axioms.is_empty()
+                && method.parameters.is_empty()
+                && matches!(method.kind, MethodKind::Creation | MethodKind::Destruction)
+            {
+                let (arguments, conditions, pre, post) = Default::default();
+                let (span, variables) = (method.span, vec![self.self_variable(class)]);
+                let axiom = Axiom {
+                    label: None,
+                    method: id,
+                    variables,
+                    arguments,
+                    conditions,
+                    synchronisation: None,
+                    pre,
+                    post,
+                    raises: None,
+                    span,
+                };
+                self.add_axiom(axiom, ClauseKind::Axiom);
+            }
+        }
+    }
+
+    fn self_variable(&self, class: ClassId) -> Variable {
+        Variable {
+            name: "Self".to_owned(),
+            sort: self.classes[class].sort,
+            declared: true,
+            span: self.classes[class].span,
+        }
+    }
+
+    fn add_axiom(&mut self, axiom: Axiom, kind: ClauseKind) {
+        let (method, id) = (axiom.method, self.axioms.push(axiom));
+        let method = &mut self.methods[method];
+        match kind {
+            ClauseKind::Assumption => method.assumptions.push(id),
+            ClauseKind::Refusal => method.refusals.push(id),
+            ClauseKind::Axiom | ClauseKind::Theorem => method.axioms.push(id),
+        }
+    }
+
+    /// `origins` has, for each method, the places in the source of the axioms that an earlier parent gave it.
+    fn inherit_behaviour(&mut self, class: ClassId, parent: &mut Copy, origins: &mut FxHashMap<MethodId, Vec<Span>>) {
+        let from = self.classes[self.class_of(parent.from)].clone();
+        for arc in &from.initial {
+            let replaced = parent.redefines(&plain(&self.places[arc.place].name, 0));
+            if let Some(arc) = self.copied_arc(parent, arc).filter(|_| !replaced)
+                && !self.classes[class].initial.iter().any(|own| (own.span, own.place) == (arc.span, arc.place))
+            {
+                self.classes[class].initial.push(arc);
+            }
+        }
+        for old in from.methods {
+            let method = self.methods[old].clone();
+            let Some(&new) =
+                parent.methods.get(&old).filter(|_| !method.axioms.is_empty() || !method.assumptions.is_empty())
+            else {
+                continue;
+            };
+            if parent.redefines(&plain(&method.name, method.parameters.len())) {
+                continue;
+            }
+            let spans: Vec<Span> = method.axioms.iter().map(|&axiom| self.axioms[axiom].span).collect();
+            if let Some(earlier) = origins.insert(new, spans.clone()) {
+                if earlier != spans {
+                    self.report(parent.into, inherited_twice(&method.name, parent));
+                }
+                continue;
+            }
+            let lists = [
+                (ClauseKind::Axiom, method.axioms),
+                (ClauseKind::Assumption, method.assumptions),
+                (ClauseKind::Refusal, method.refusals),
+            ];
+            for (kind, id) in lists.into_iter().flat_map(|(kind, ids)| ids.into_iter().map(move |id| (kind, id))) {
+                match self.copied_axiom(parent, id, new) {
+                    Some(axiom) => self.add_axiom(axiom, kind),
+                    None => {
+                        let message = format!(
+                            "`{}` is inherited, but needs a place or method that `{}` lacks",
+                            method.name, self.classes[class].name
+                        );
+                        let error = Diagnostic::new(Code::Module, parent.clause.name.span, message)
+                            .related(self.axioms[id].span, "in this axiom");
+                        self.report(parent.into, error.help(format!("`Redefine` or `Undefine` `{}` too", method.name)));
+                    }
+                }
+            }
+        }
+    }
+
+    fn copied_arc(&mut self, parent: &mut Copy, arc: &Arc) -> Option<Arc> {
+        Some(Arc { place: *parent.places.get(&arc.place)?, token: self.copied_term(parent, &arc.token), ..*arc })
+    }
+
+    fn copied_axiom(&mut self, parent: &mut Copy, id: AxiomId, method: MethodId) -> Option<Axiom> {
+        let axiom = self.axioms[id].clone();
+        let class = self.methods[method].class;
+        let mut variables = self.copied_variables(parent, &axiom.variables);
+        variables[Axiom::SELF] = self.self_variable(class);
+        let mut arcs = |spec: &mut Spec, arcs: &[Arc]| {
+            arcs.iter().map(|arc| spec.copied_arc(parent, arc)).collect::<Option<Vec<_>>>()
+        };
+        let (pre, post) = (arcs(self, &axiom.pre)?, arcs(self, &axiom.post)?);
+        let synchronisation = axiom
+            .synchronisation
+            .as_ref()
+            .map(|calls| calls.try_map(&mut |request| self.copied_request(parent, request, class).ok_or(())));
+        let synchronisation = synchronisation.transpose().ok()?;
+        let (arguments, conditions) =
+            (self.copied_terms(parent, &axiom.arguments), self.copied_terms(parent, &axiom.conditions));
+        Some(Axiom { method, variables, arguments, conditions, synchronisation, pre, post, ..axiom })
+    }
+
+    fn copied_request(&mut self, parent: &mut Copy, request: &Request, heir: ClassId) -> Option<Request> {
+        let receiver = self.copied_term(parent, &request.receiver);
+        let called = self.methods[request.method].clone();
+        let target = match self.sorts[receiver.sort].shape {
+            _ if receiver.head == Head::Variable(Axiom::SELF) => heir,
+            Shape::Object(class) => class,
+            _ => return None,
+        };
+        let method = match parent.methods.get(&request.method) {
+            _ if target == called.class => request.method,
+            Some(&inherited) if target == heir => inherited,
+            _ => {
+                let notation = plain(&called.name, called.parameters.len());
+                let name = parent
+                    .actual_for(&notation)
+                    .or_else(|| parent.renamed(&notation))
+                    .map_or(called.name, |new| new.name());
+                let sorts = self.copied_sorts(parent, &called.parameters);
+                self.methods_named(target, &name).find(|&own| {
+                    let taken = &self.methods[own].parameters;
+                    taken.len() == sorts.len()
+                        && sorts.iter().zip(taken).all(|(&given, &taken)| self.is_subsort(given, taken))
+                })?
+            }
+        };
+        Some(Request { receiver, method, arguments: self.copied_terms(parent, &request.arguments), span: request.span })
+    }
+
+    fn read_initial(&mut self, class: ClassId, tokens: &[Token]) -> Result<Arc, Diagnostic> {
+        let module = self.classes[class].module;
+        let mut inference = Inference::new(module);
+        let open = self.open_arc(class, tokens, false, &mut inference)?;
+        inference.solve(self)?;
+        if let Some(Variable { name, span, .. }) = inference.variables.first() {
+            return Err(Diagnostic::new(Code::Unbound, *span, format!("`{name}` is no constant"))
+                .help("an initial token has no variables; to take it from a parameter, put it in a creation axiom")
+                .suggest(name, self.keywords(module)));
+        }
+        Ok(self.close_arc(open, &mut inference))
+    }
+
+    fn open_arc(
+        &self,
+        class: ClassId,
+        tokens: &[Token],
+        may_read: bool,
+        inference: &mut Inference,
+    ) -> Result<OpenArc, Diagnostic> {
+        let span = phrase::span_of(tokens, Span::default());
+        let read = tokens[0].is("?");
+        if read && !may_read {
+            return Err(Diagnostic::new(Code::Syntax, tokens[0].span, "`?` reads a token, so it belongs before `->`")
+                .help("delete the `?`"));
+        }
+        let tokens = &tokens[usize::from(read)..];
+        let (name, mut rest) = phrase::leading_name(tokens).ok_or_else(|| phrase::expected(tokens, "a place", span))?;
+        let shorter = || {
+            (1..tokens.len() - rest.len())
+                .rev()
+                .find_map(|end| Some((self.place_named(class, &phrase::join(&tokens[..end]).text)?, end)))
+        };
+        let place = match (self.place_named(class, &name.text), shorter()) {
+            (Some(place), _) => place,
+            (None, Some((place, end)))
+                if tokens.get(end + 1).is_some_and(|token| token.kind == pertinent_syntax::Kind::Number) =>
+            {
+                rest = &tokens[end..];
+                place
+            }
+            _ => {
+                let places: Vec<&String> =
+                    self.classes[class].places.iter().map(|&place| &self.places[place].name).collect();
+                return Err(Diagnostic::new(
+                    Code::UnknownName,
+                    name.span,
+                    format!("`{}` has no place `{}`", self.classes[class].name, name.text),
+                )
+                .help(format!("its places are {}; a token is written `place value`", listing(&places)))
+                .suggest(&name.text, &places));
+            }
+        };
+        let (sort, components) = (self.places[place].sort, &self.places[place].components);
+        if rest.is_empty() && self.sorts[sort].role == Some(Role::Unique) {
+            return Ok(OpenArc { place, slot: None, read, span });
+        }
+        let whole = (components.len() > 1).then(|| vec![sort]);
+        let goal = Goal::Row {
+            what: format!("place `{}`", self.places[place].name),
+            choices: [components.clone()].into_iter().chain(whole).collect(),
+            ranked: true,
+        };
+        Ok(OpenArc { place, slot: Some(inference.add(rest, goal, span)), read, span })
+    }
+
+    fn close_arc(&self, OpenArc { place, slot, read, span }: OpenArc, inference: &mut Inference) -> Arc {
+        let sort = self.places[place].sort;
+        let mut arguments = slot.map(|slot| inference.row(slot).1).unwrap_or_default();
+        let token = match (arguments.len(), self.sorts[sort].generators.first()) {
+            (0, Some(&only)) => Term::leaf(Head::Constant(Value::Atom(only)), sort, span),
+            (2.., Some(&tuple)) => Term { head: Head::Apply(tuple), arguments, sort, span },
+            _ => arguments.swap_remove(0),
+        };
+        Arc { place, token, read, span }
+    }
+
+    fn read_axiom(&mut self, class: ClassId, clause: &ast::Clause, behaviour: &Behaviour) -> Result<Axiom, Diagnostic> {
+        check_form(clause, behaviour)?;
+        let module = self.classes[class].module;
+        let mut inference = Inference::new(module);
+        inference.variables.push(self.self_variable(class));
+        let event = inference.add_call(self, class, &behaviour.event, true)?;
+        let pre = behaviour
+            .pre
+            .iter()
+            .map(|arc| self.open_arc(class, arc, true, &mut inference))
+            .collect::<Result<Vec<_>, _>>()?;
+        let post = behaviour
+            .post
+            .iter()
+            .map(|arc| self.open_arc(class, arc, false, &mut inference))
+            .collect::<Result<Vec<_>, _>>()?;
+        let conditions: Vec<Slot> = clause
+            .conditions
+            .iter()
+            .map(|tokens| inference.add(tokens, Goal::Term(self.boolean), clause.span))
+            .collect();
+        let requests = behaviour
+            .synchronisation
+            .as_ref()
+            .map(|calls| calls.try_map(&mut |call| inference.add_request(self, Some(class), call, &|_, _| true)))
+            .transpose()?;
+        inference.solve(self)?;
+
+        let (method, arguments) = inference.call(&event);
+        let axiom = Axiom {
+            label: clause.label.as_ref().map(|label| label.text.clone()),
+            method,
+            arguments,
+            conditions: conditions.into_iter().flat_map(|slot| self.conjuncts(inference.term(slot))).collect(),
+            synchronisation: requests.map(|requests| requests.map(|request| inference.request(request))),
+            pre: pre.into_iter().map(|arc| self.close_arc(arc, &mut inference)).collect(),
+            post: post.into_iter().map(|arc| self.close_arc(arc, &mut inference)).collect(),
+            raises: behaviour.raises.as_ref().map(|name| name.text.clone()),
+            variables: inference.variables,
+            span: clause.span,
+        };
+        self.check_spelling(module, &axiom.variables);
+        self.check_bound(module, &axiom)?;
+        Ok(axiom)
+    }
+
+    /// A variable that nothing determines stands for any value. That is a slip unless it is declared.
+    fn check_bound(&mut self, module: ModuleId, axiom: &Axiom) -> Result<(), Diagnostic> {
+        let rules = schedule::axiom(self, axiom, &vec![true; axiom.arguments.len()], true);
+        let mut free: Vec<usize> = rules.iter().flat_map(schedule::Rule::chosen).collect();
+        free.sort();
+        free.dedup();
+        // The solver finds a variable that stands in an argument, a token or an equation, as in `n = 2 * k`.
+        let equations = axiom.conditions.iter().filter(|condition| matches!(condition.head, Head::Equal(_)));
+        let constraining = axiom.arguments.iter().chain(axiom.pre.iter().map(|arc| &arc.token)).chain(equations);
+        let constrained: Vec<usize> = constraining.flat_map(Term::variables).collect();
+        for variable in
+            free.iter().filter(|&variable| !constrained.contains(variable) || !axiom.variables[*variable].declared)
+        {
+            let Variable { name, declared, span, sort } = &axiom.variables[*variable];
+            let bound = axiom
+                .variables
+                .iter()
+                .enumerate()
+                .skip(1)
+                .filter(|(at, _)| !free.contains(at))
+                .map(|(_, other)| other.name.as_str());
+            let bound: Vec<&str> = bound.collect();
+            let message = format!("nothing binds `{name}`, so it stands for any value");
+            if *declared {
+                let help = format!(
+                    "take it from a parameter or a token, or give a condition `{name} = ..`; this axiom binds {}",
+                    listing(&bound)
+                );
+                self.report(module, Diagnostic::new(Code::FreeVariable, *span, message).help(help));
+            } else if !constrained.contains(variable)
+                || axiom.terms().flat_map(Term::variables).filter(|used| used == variable).count() == 1
+                    && name.len() > 2
+            {
+                return Err(Diagnostic::new(Code::Unbound, *span, message)
+                    .help(format!(
+                        "this axiom binds {}; if any value is meant, add `Where {name} : {};`",
+                        listing(&bound),
+                        self.sorts[*sort].name
+                    ))
+                    .suggest(name, bound.iter().copied().chain(self.keywords(module))));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_form(clause: &ast::Clause, behaviour: &Behaviour) -> Result<(), Diagnostic> {
+    let error = |span: Span, message: &str, help: &str| Err(Diagnostic::new(Code::Syntax, span, message).help(help));
+    let describes = matches!(clause.kind, ClauseKind::Assumption | ClauseKind::Refusal);
+    match (clause.kind, &behaviour.raises) {
+        (ClauseKind::Theorem, _) => error(
+            clause.span,
+            "a theorem is an equation or a condition",
+            "to state a behaviour, write it as a test in a suite",
+        ),
+        (ClauseKind::Refusal, None) => error(
+            clause.span.after(),
+            "a refusal must say how the call is refused",
+            "end it with `Raises` and an exception",
+        ),
+        (ClauseKind::Axiom | ClauseKind::Assumption, Some(raises)) => {
+            error(raises.span, "`Raises` belongs under `Refusals`", "put `Refusals` before this line")
+        }
+        _ if describes && !behaviour.post.is_empty() => error(
+            phrase::span_of(&behaviour.post[0], clause.span),
+            "this describes a call and changes no place",
+            "read each token with `?place token`, and delete `->`",
+        ),
+        _ if behaviour.event.object.as_ref().is_some_and(|object| !matches!(&*object.text, "Self" | "self")) => {
+            error(behaviour.event.span, "an axiom defines a method of its own class", "call other objects after `With`")
+        }
+        _ if behaviour
+            .synchronisation
+            .as_ref()
+            .is_some_and(|calls| schedule::count_alternatives(calls) > schedule::ALTERNATIVES) =>
+        {
+            let message =
+                format!("this synchronisation has more alternatives than the limit of {}", schedule::ALTERNATIVES);
+            Err(Diagnostic::new(Code::Limit, clause.span, message)
+                .help("move some of them into a method in the `Body`"))
+        }
+        _ => Ok(()),
+    }
+}

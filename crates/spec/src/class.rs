@@ -1,0 +1,108 @@
+//! The behavioural half of a specification: classes as algebraic nets.
+
+use pertinent_syntax::Span;
+
+use crate::{AxiomId, ClassId, MethodId, MethodKind, ModuleId, PlaceId, SortId, Synchronisation, Term, Variable};
+
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub name: String,
+    pub module: ModuleId,
+    pub span: Span,
+    pub sort: SortId,
+    /// It is neither abstract, generic nor a parameter.
+    pub concrete: bool,
+    /// It is an `Object` module: one static object, and no creation.
+    pub singleton: bool,
+    pub parents: Vec<ClassId>,
+    /// Transitions too.
+    pub methods: Vec<MethodId>,
+    pub places: Vec<PlaceId>,
+    pub initial: Vec<Arc>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StaticObject {
+    pub name: String,
+    pub class: ClassId,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Method {
+    pub name: String,
+    pub class: ClassId,
+    pub span: Span,
+    pub kind: MethodKind,
+    pub parameters: Vec<SortId>,
+    pub public: bool,
+    /// The `create` or `destroy` that a class has without declaring it.
+    pub implicit: bool,
+    pub axioms: Vec<AxiomId>,
+    /// If there are any, only the calls that one of them describes have a contract.
+    pub assumptions: Vec<AxiomId>,
+    pub refusals: Vec<AxiomId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub name: String,
+    pub class: ClassId,
+    pub span: Span,
+    /// The sort of a token: a tuple if it has several components.
+    pub sort: SortId,
+    pub components: Vec<SortId>,
+}
+
+/// A token on a place.
+#[derive(Clone, Debug)]
+pub struct Arc {
+    pub place: PlaceId,
+    pub token: Term,
+    /// Written `?place token`: it is read and left there.
+    pub read: bool,
+    pub span: Span,
+}
+
+/// A call that an axiom synchronises with, or an event of a formula.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub receiver: Term,
+    pub method: MethodId,
+    pub arguments: Vec<Term>,
+    pub span: Span,
+}
+
+/// `conditions => method (arguments) With synchronisation : pre -> post`
+#[derive(Clone, Debug)]
+pub struct Axiom {
+    pub label: Option<String>,
+    pub method: MethodId,
+    /// The first is [`Axiom::SELF`].
+    pub variables: Vec<Variable>,
+    pub arguments: Vec<Term>,
+    pub conditions: Vec<Term>,
+    pub synchronisation: Option<Synchronisation<Request>>,
+    pub pre: Vec<Arc>,
+    pub post: Vec<Arc>,
+    /// For a refusal: the exception.
+    pub raises: Option<String>,
+    pub span: Span,
+}
+
+impl Axiom {
+    /// The variable that stands for the object itself.
+    pub const SELF: usize = 0;
+
+    pub fn requests(&self) -> Vec<&Request> {
+        self.synchronisation.as_ref().map(Synchronisation::calls).unwrap_or_default()
+    }
+
+    /// Every outermost term of the axiom.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let requests =
+            self.requests().into_iter().flat_map(|request| request.arguments.iter().chain([&request.receiver]));
+        let tokens = self.pre.iter().chain(&self.post).map(|arc| &arc.token);
+        self.arguments.iter().chain(&self.conditions).chain(requests).chain(tokens)
+    }
+}

@@ -1,0 +1,76 @@
+//! The built-in modules, and what is native about them.
+
+use crate::{Comparison, Primitive, Role};
+
+pub(crate) const FILES: [(&str, &str); 5] = [
+    ("<library>/booleans.coopn", include_str!("../library/booleans.coopn")),
+    ("<library>/numbers.coopn", include_str!("../library/numbers.coopn")),
+    ("<library>/parameters.coopn", include_str!("../library/parameters.coopn")),
+    ("<library>/list.coopn", include_str!("../library/list.coopn")),
+    ("<library>/collections.coopn", include_str!("../library/collections.coopn")),
+];
+
+/// The modules for which the library, too, uses a project's module of the same name.
+pub(crate) const SHARED: [&str; 2] = ["Booleans", "Naturals"];
+
+/// Parameter modules whose operations an actual sort need not have.
+pub(crate) const OPTIONAL_PARAMETERS: [&str; 2] = ["Element", "Key"];
+
+/// Components of a tuple, and so of a token.
+pub(crate) const TUPLE_WIDTH: usize = 16;
+
+/// The name of the generic module for tuples of a width.
+pub(crate) fn tuple_module(width: usize) -> String {
+    if width == 2 { "Pair".to_owned() } else { format!("Tuple{width}") }
+}
+
+/// The text of the module for tuples of three or more components, after that of its parameters.
+pub(crate) fn tuple_text(width: usize) -> String {
+    let each = |item: &dyn Fn(usize) -> String, separator| (1..=width).map(item).collect::<Vec<_>>().join(separator);
+    let parameters = each(&|at| format!("Parameter ADT Part{at}Of{width}; Interface Sort part{at}; End;\n"), "");
+    let (formals, sorts) = (each(&|at| format!("Part{at}Of{width}"), ", "), each(&|at| format!("part{at}"), ", "));
+    format!(
+        "{parameters}Generic ADT Tuple{width} ({formals}); Interface Sort tuple; Generator tuple : {sorts} -> tuple; End;"
+    )
+}
+
+pub(crate) fn role(sort: &str) -> Option<Role> {
+    Some(match sort {
+        "integer" => Role::Integer,
+        "character" => Role::Character,
+        "string" => Role::Text,
+        "list" => Role::List,
+        "set" => Role::Set,
+        "bag" => Role::Bag,
+        "map" => Role::Map,
+        "option" => Role::Option,
+        "pair" | "tuple" => Role::Tuple,
+        "unique" => Role::Unique,
+        _ => return None,
+    })
+}
+
+pub(crate) fn primitive(module: &str, name: &str, operands: usize) -> Option<Primitive> {
+    let total = module == "Naturals";
+    Some(match (module, name, operands) {
+        ("Booleans", "not", _) => Primitive::Not,
+        ("Booleans", "and", _) => Primitive::And,
+        ("Booleans", "or", _) => Primitive::Or,
+        ("Booleans", "implies", _) => Primitive::Implies,
+        _ if !matches!(module, "Naturals" | "Integers" | "Characters") => return None,
+        ("Naturals", "-", _) => Primitive::Monus,
+        (_, "-", 1) => Primitive::Negate,
+        (_, "-", _) => Primitive::Subtract,
+        (_, "succ", _) => Primitive::Successor,
+        (_, "+", _) => Primitive::Add,
+        (_, "*", _) => Primitive::Multiply,
+        (_, "/", _) => Primitive::Divide { total },
+        (_, "%", _) => Primitive::Modulo { total },
+        (_, "<", _) => Primitive::Compare(Comparison::Less),
+        (_, "<=", _) => Primitive::Compare(Comparison::AtMost),
+        (_, ">", _) => Primitive::Compare(Comparison::Greater),
+        (_, ">=", _) => Primitive::Compare(Comparison::AtLeast),
+        (_, "to-integer" | "to-natural" | "code-point", _) => Primitive::Convert,
+        _ => return None,
+    })
+}

@@ -1,0 +1,168 @@
+//! Reads the phrases of one clause or formula together, inferring the sorts of undeclared variables.
+//!
+//! A phrase that reads in only one way fixes the sorts of its variables, which may settle other phrases.
+//! Only when that stalls do defaults apply, such as that a numeral is a `natural`.
+
+mod build_term;
+mod calls;
+mod explain;
+mod mixfix;
+mod precedence;
+
+use pertinent_syntax::{Diagnostic, Span, Token, phrase};
+
+use crate::{ModuleId, SortId, Spec, Term, Variable};
+pub use calls::OpenFormula;
+use mixfix::Reader;
+
+/// What a phrase must be.
+#[derive(Clone, Debug)]
+pub(crate) enum Goal {
+    Term(SortId),
+    AnyTerm,
+    /// Two sides, of which the left is a function of the module.
+    Equation,
+    /// An equation if it can be, else a condition.
+    Claim,
+    /// Terms side by side or in brackets, with one of these lists of sorts. If `ranked`, earlier lists win ties.
+    Row {
+        what: String,
+        choices: Vec<Vec<SortId>>,
+        ranked: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot(usize);
+
+struct Pending {
+    tokens: Vec<Token>,
+    goal: Goal,
+    span: Span,
+    /// Which choice of a row was read, and its terms.
+    read: Option<(usize, Vec<Term>)>,
+}
+
+pub(crate) struct Inference {
+    module: ModuleId,
+    pub variables: Vec<Variable>,
+    phrases: Vec<Pending>,
+    /// The phrases before this one are read.
+    settled: usize,
+}
+
+/// What one try at a phrase gave.
+enum Attempt {
+    Read(usize, Vec<Term>),
+    /// It fixes the sorts of these variables, and should be tried again with them.
+    Learnt(Vec<Variable>),
+    /// It may read once other variables are known.
+    Undecided(Diagnostic),
+    Failed(Diagnostic),
+}
+
+/// How often a phrase may ask for instances of the library before it is taken to be wrong.
+const INSTANCE_ROUNDS: usize = 6;
+
+impl Inference {
+    pub(crate) fn new(module: ModuleId) -> Self {
+        Inference { module, variables: Vec::new(), phrases: Vec::new(), settled: 0 }
+    }
+
+    /// Queues a phrase. `near` is blamed if it is empty.
+    pub(crate) fn add(&mut self, tokens: &[Token], goal: Goal, near: Span) -> Slot {
+        self.phrases.push(Pending { tokens: tokens.to_vec(), goal, span: phrase::span_of(tokens, near), read: None });
+        Slot(self.phrases.len() - 1)
+    }
+
+    pub(crate) fn row(&mut self, slot: Slot) -> (usize, Vec<Term>) {
+        self.phrases[slot.0].read.take().expect("a slot is taken once, after `solve`")
+    }
+
+    pub(crate) fn term(&mut self, slot: Slot) -> Term {
+        self.row(slot).1.swap_remove(0)
+    }
+
+    /// Reads every phrase that has only one reading, and returns the first that is left.
+    fn propagate(&mut self, spec: &mut Spec) -> Result<Option<usize>, Diagnostic> {
+        loop {
+            let (known, mut first_left) = (self.variables.len(), None);
+            for at in self.settled..self.phrases.len() {
+                if self.phrases[at].read.is_none() && self.attempt(spec, at, false)?.is_some() {
+                    first_left = first_left.or(Some(at));
+                }
+            }
+            self.settled = first_left.unwrap_or(self.phrases.len());
+            if first_left.is_none() || self.variables.len() == known {
+                return Ok(first_left);
+            }
+        }
+    }
+
+    pub(crate) fn solve(&mut self, spec: &mut Spec) -> Result<(), Diagnostic> {
+        while let Some(first) = self.propagate(spec)? {
+            let (known, mut undecided) = (self.variables.len(), None);
+            for at in first..self.phrases.len() {
+                if self.phrases[at].read.is_none() && self.variables.len() == known {
+                    let problem = self.attempt(spec, at, true)?;
+                    undecided = undecided.or(problem);
+                }
+            }
+            if let Some(problem) = undecided.filter(|_| self.variables.len() == known) {
+                return Err(problem);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries one phrase. Returns why it is undecided, if it is.
+    fn attempt(&mut self, spec: &mut Spec, at: usize, defaults: bool) -> Result<Option<Diagnostic>, Diagnostic> {
+        let mut rounds = 0;
+        loop {
+            let phrase = &self.phrases[at];
+            let mut reader = Reader::new(spec, self.module, &phrase.tokens, phrase.span, &self.variables, defaults);
+            match reader.attempt(&phrase.goal) {
+                Attempt::Read(choice, terms) => {
+                    self.phrases[at].read = Some((choice, terms));
+                    return Ok(None);
+                }
+                Attempt::Learnt(mut variables) => self.variables.append(&mut variables),
+                Attempt::Undecided(problem) => return Ok(Some(problem)),
+                Attempt::Failed(problem) => {
+                    let (wanted, span, sorts) =
+                        (reader.wanted_instances(), phrase.span, spec.visible_sorts(self.module).count());
+                    for (generic, actuals) in wanted {
+                        let _ = match generic {
+                            Some(generic) => spec.inline_instance(self.module, generic, actuals, span),
+                            None => spec.tuple(self.module, &actuals, span),
+                        };
+                    }
+                    spec.finish_instances(self.module);
+                    rounds += 1;
+                    if spec.visible_sorts(self.module).count() == sorts || rounds == INSTANCE_ROUNDS {
+                        return Err(problem);
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Spec {
+    /// Reads a term that has no variables, with the whole project in scope.
+    pub fn read_term(&mut self, tokens: &[Token], near: Span) -> Result<Term, Diagnostic> {
+        phrase::check_balance(tokens)?;
+        let (module, sorts) = (self.outermost_scope(), self.sorts.count());
+        self.import_literals(module, &[tokens], true);
+        let mut inference = Inference::new(module);
+        let slot = inference.add(tokens, Goal::AnyTerm, near);
+        inference.solve(self)?;
+        if self.sorts.count() > sorts {
+            self.settle_equalities();
+        }
+        match inference.variables.first() {
+            Some(variable) => Err(explain::unknown_name(self, module, &variable.name, variable.span, &[])),
+            None => Ok(inference.term(slot)),
+        }
+    }
+}

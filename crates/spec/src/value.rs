@@ -1,0 +1,154 @@
+//! Ground values: immutable, shared, and safe to compare and drop at any depth.
+
+use std::cmp::Ordering;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use dashu_int::IBig;
+
+use crate::{FunctionId, ObjectId, deep};
+
+/// A term in normal form. Every sort of the integer shape uses the numeric variants.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Value {
+    Small(i64),
+    /// Only for numbers that do not fit [`Value::Small`].
+    Big(Arc<IBig>),
+    /// A generator with no arguments.
+    Atom(FunctionId),
+    Node(Arc<Node>),
+    Object(ObjectId),
+}
+
+/// A generator applied to arguments.
+#[derive(Debug)]
+pub struct Node {
+    hash: u64,
+    generator: FunctionId,
+    holds_objects: bool,
+    arguments: Vec<Value>,
+}
+
+impl Value {
+    pub fn number(number: impl Into<IBig>) -> Value {
+        let number = number.into();
+        i64::try_from(&number).map_or_else(|_| Value::Big(Arc::new(number)), Value::Small)
+    }
+
+    pub fn construct(generator: FunctionId, arguments: Vec<Value>) -> Value {
+        if arguments.is_empty() {
+            return Value::Atom(generator);
+        }
+        let hash = rustc_hash::FxBuildHasher.hash_one((generator, &arguments));
+        let holds_objects = arguments.iter().any(Value::holds_objects);
+        Value::Node(Arc::new(Node { hash, generator, holds_objects, arguments }))
+    }
+
+    pub fn as_number(&self) -> Option<IBig> {
+        match self {
+            Value::Small(number) => Some(IBig::from(*number)),
+            Value::Big(number) => Some(IBig::clone(number)),
+            _ => None,
+        }
+    }
+
+    pub fn as_i128(&self) -> Option<i128> {
+        match self {
+            Value::Small(number) => Some(i128::from(*number)),
+            Value::Big(number) => i128::try_from(&**number).ok(),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn as_construction(&self) -> Option<(FunctionId, &[Value])> {
+        match self {
+            Value::Atom(generator) => Some((*generator, &[])),
+            Value::Node(node) => Some((node.generator, &node.arguments)),
+            _ => None,
+        }
+    }
+
+    /// Has it fewer than `parts` generators and numbers? Sharing can make a value far larger than its memory.
+    pub fn is_smaller_than(&self, parts: usize) -> bool {
+        let mut pending = vec![self];
+        (0..parts).any(|_| {
+            let next = pending.pop();
+            pending.extend(next.and_then(Value::as_construction).map_or(&[][..], |(_, arguments)| arguments));
+            next.is_none()
+        })
+    }
+
+    pub fn holds_objects(&self) -> bool {
+        match self {
+            Value::Object(_) => true,
+            Value::Node(node) => node.holds_objects,
+            _ => false,
+        }
+    }
+
+    /// The objects that the value mentions, in written order.
+    pub fn objects(&self) -> Vec<ObjectId> {
+        let mut found = Vec::new();
+        self.map_objects(&mut |object| {
+            found.push(object);
+            object
+        });
+        found
+    }
+
+    pub fn map_objects(&self, f: &mut impl FnMut(ObjectId) -> ObjectId) -> Value {
+        match self {
+            Value::Object(object) => Value::Object(f(*object)),
+            Value::Node(node) if node.holds_objects => deep(|| {
+                Value::construct(
+                    node.generator,
+                    node.arguments.iter().map(|argument| argument.map_objects(f)).collect(),
+                )
+            }),
+            _ => self.clone(),
+        }
+    }
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Node) -> bool {
+        self.hash == other.hash && self.generator == other.generator && deep(|| self.arguments == other.arguments)
+    }
+}
+
+impl Eq for Node {}
+
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
+}
+
+impl Ord for Node {
+    fn cmp(&self, other: &Node) -> Ordering {
+        if std::ptr::eq(self, other) {
+            return Ordering::Equal;
+        }
+        self.generator.cmp(&other.generator).then_with(|| deep(|| self.arguments.cmp(&other.arguments)))
+    }
+}
+
+impl PartialOrd for Node {
+    fn partial_cmp(&self, other: &Node) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Drop for Node {
+    /// Frees the nodes below in a loop: a list of a million items is a million nodes deep.
+    fn drop(&mut self) {
+        while let Some(argument) = self.arguments.pop() {
+            if let Value::Node(node) = argument
+                && let Some(mut node) = Arc::into_inner(node)
+            {
+                self.arguments.append(&mut node.arguments);
+            }
+        }
+    }
+}
