@@ -48,8 +48,13 @@ pub trait Domain: Sized {
         objects: Vec<(ObjectId, ClassId)>,
     ) -> Run<Vec<Vec<Self::Value>>>;
 
-    /// A value that stands for any token of a place, or any result of a call, if the domain ignores the state.
-    fn anything(_engine: &mut Engine<Self>, _sort: SortId) -> Run<Option<Self::Value>> {
+    /// A value that stands for any token of a place, if the domain ignores the marking.
+    fn any_token(_engine: &mut Engine<Self>, _sort: SortId) -> Run<Option<Self::Value>> {
+        Ok(None)
+    }
+
+    /// Values that stand for any arguments of a synchronisation, if the domain ignores the callee.
+    fn any_results(_engine: &mut Engine<Self>, _sorts: &[SortId]) -> Run<Option<Vec<Self::Value>>> {
         Ok(None)
     }
 }

@@ -326,7 +326,7 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
             Run::Ok(())
         };
-        if let Some(value) = D::anything(self, self.spec.places[place].sort)? {
+        if let Some(value) = D::any_token(self, self.spec.places[place].sort)? {
             offer(self, frame, &value, None)?;
         }
         let mut previous = None;
@@ -363,7 +363,7 @@ impl<'m, D: Domain> Engine<'m, D> {
             Argument::Output(_) => D::constant(&Value::Object(frame.state.to_mut().next_anonymous())),
         };
         let mut firings = Vec::new();
-        if let Some(mut arguments) = self.any_results(call.method)? {
+        if let Some(mut arguments) = D::any_results(self, &method.parameters)? {
             arguments
                 .iter_mut()
                 .zip(given)
@@ -400,15 +400,6 @@ impl<'m, D: Domain> Engine<'m, D> {
             });
         }
         Ok(ways)
-    }
-
-    /// Arbitrary arguments for a call, if the domain ignores the state.
-    fn any_results(&mut self, method: MethodId) -> Run<Option<Vec<D::Value>>> {
-        let spec = self.spec;
-        if D::anything(self, spec.boolean)?.is_none() {
-            return Ok(None);
-        }
-        spec.methods[method].parameters.iter().map(|&sort| D::anything(self, sort)).collect()
     }
 
     fn finish(&mut self, this: &Try<D::Value>, mut frame: Frame<D::Value>, out: &mut Firings<D::Value>) -> Run<()> {

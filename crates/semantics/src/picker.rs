@@ -16,6 +16,8 @@ pub struct Picker {
     random: ChaCha8Rng,
     /// The numbers picked since [`Picker::forget`].
     used: Vec<i128>,
+    /// Pick only small numbers, because the specification takes too long over large ones.
+    pub cautious: bool,
 }
 
 impl Picker {
@@ -23,7 +25,7 @@ impl Picker {
     pub fn new(seed: u64, stream: u64) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(stream);
-        Picker { random, used: Vec::new() }
+        Picker { random, used: Vec::new(), cautious: false }
     }
 
     /// A number from 0 up to, but not including, `count`, which is at least 1.
@@ -60,13 +62,19 @@ impl Picker {
         let mut number = 0;
         let first = self.below(3);
         for reach in [SMALL, 100, READABLE].into_iter().cycle().skip(first).take(6) {
-            number = self.within(range, reach);
+            number = self.within(range, if self.cautious { SMALL } else { reach });
             if !(0..=1).contains(&number) && !self.used.contains(&number) {
                 break;
             }
         }
         self.used.push(number);
         number
+    }
+
+    /// A number near 0, or near the end of its range that is nearest to 0.
+    pub fn small_number(&mut self, range: Range) -> i128 {
+        let reach = 1 + self.below(SMALL as usize);
+        self.within(range, reach as i128)
     }
 
     /// A lower-case letter, if the range has one.

@@ -389,13 +389,8 @@ impl<'m, D: Domain> Engine<'m, D> {
 
     #[cold]
     fn stuck(&self, function: FunctionId, arguments: &[D::Value], span: Span) -> Box<Stop> {
-        const SHOWN: usize = 120;
         let operand = |(value, &sort): (&D::Value, &SortId)| {
-            let text = D::as_ground(value)
-                .filter(|value| value.is_smaller_than(SHOWN))
-                .map_or("..".to_owned(), |value| self.spec.show(sort, value));
-            let open = text.contains(' ') && !text.ends_with([')', ']', '}', '"']);
-            (text, open)
+            D::as_ground(value).map_or(("..".to_owned(), false), |value| self.spec.operand(sort, value))
         };
         let operands: Vec<(String, bool)> =
             arguments.iter().zip(&self.spec.functions[function].arguments).map(operand).collect();

@@ -126,7 +126,7 @@ impl<V: Ord> State<V> {
 }
 
 impl State {
-    pub(crate) fn renamed(&self, rename: &mut impl FnMut(ObjectId) -> ObjectId) -> State {
+    pub fn renamed(&self, rename: &mut impl FnMut(ObjectId) -> ObjectId) -> State {
         let mut state = self.clone();
         state.objects.iter_mut().for_each(|object| object.id = rename(object.id));
         state.objects.sort();

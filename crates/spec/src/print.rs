@@ -17,6 +17,21 @@ impl Spec {
         out
     }
 
+    /// A value as an operand for [`Spec::write_application`], cut short if it is large.
+    pub fn operand(&self, sort: SortId, value: &Value) -> (String, bool) {
+        const SHOWN: usize = 120;
+        let text = if value.is_smaller_than(SHOWN) { self.show(sort, value) } else { "..".to_owned() };
+        let open =
+            text.starts_with('-') || value.as_construction().is_some_and(|(generator, _)| self.is_open(generator));
+        (text, open)
+    }
+
+    /// Does an application of this function, as it is printed, begin or end with an operand?
+    fn is_open(&self, function: FunctionId) -> bool {
+        let function = &self.functions[function];
+        is_open(&function.notation) && self.sorts[function.result].role.is_none()
+    }
+
     /// The name of an object, where `names` has those that a test gives.
     pub fn object_name(&self, object: ObjectId, names: &[String]) -> String {
         let named = || names.get(object.0 as usize - self.objects.count());
@@ -125,10 +140,7 @@ impl Printer<'_> {
             // The sorts leave only one reading of the rest of a chain.
             let is_rest = chain.is_some_and(|chain| std::ptr::eq(chain.split(arguments).1, argument));
             let open = match argument.as_construction() {
-                Some((inner, _)) => {
-                    let inner = &spec.functions[inner];
-                    is_open(&inner.notation) && spec.sorts[inner.result].role.is_none()
-                }
+                Some((inner, _)) => spec.is_open(inner),
                 None => argument.as_number().is_some_and(|number| number < 0.into()),
             };
             let brackets = exposed && open && !is_rest;

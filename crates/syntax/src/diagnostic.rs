@@ -53,6 +53,10 @@ codes! {
     Overlap "overlap" Warning,
     NoAxioms "no-axioms" Warning,
     Spelling "spelling" Warning,
+    Unusable "unusable-binding" Warning,
+    Unanswered "unanswered" Warning,
+    Unsaved "unsaved" Warning,
+    Internal "internal" Warning,
     UnusedEquation "unused-equation" Warning,
 }
 
@@ -108,6 +112,12 @@ impl Diagnostic {
             Some(other) => self.help(format!("did you mean `{other}`?")),
             None => self,
         }
+    }
+
+    /// The same problem where it weighs differently.
+    pub fn recoded(mut self, code: Code) -> Self {
+        self.0.code = code;
+        self
     }
 
     pub fn is_error(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use pertinent_spec::schedule::Step;
 use pertinent_spec::{
-    AxiomId, Chain, ClassId, Comparison, FunctionId, ObjectId, Primitive, Role, Shape, SortId, Spec, Value,
+    AxiomId, Chain, ClassId, Comparison, FunctionId, MethodId, ObjectId, Primitive, Role, Shape, SortId, Spec, Value,
 };
 
 use super::SymbolicEngine;
@@ -25,8 +25,10 @@ pub struct Symbolic {
     pub objects: Vec<(ObjectId, ClassId)>,
     /// Fresh numbers range over their whole sort, not only over what a test may use.
     pub(super) unbounded: bool,
-    /// Places hold any token, and synchronisations give any result.
-    ignores_state: bool,
+    /// Places hold any token.
+    ignores_tokens: bool,
+    /// Synchronisations give any result, and any object may exist.
+    ignores_calls: bool,
     pub(super) trail: Vec<u32>,
     position: usize,
     narrowing: u32,
@@ -46,7 +48,8 @@ impl Symbolic {
             store,
             objects: Vec::new(),
             unbounded: false,
-            ignores_state: false,
+            ignores_tokens: false,
+            ignores_calls: false,
             trail,
             position: 0,
             narrowing,
@@ -122,7 +125,7 @@ impl<'m> SymbolicEngine<'m> {
                 self.fresh_number(range, spec.sorts[sort].role == Some(Role::Character))
             }
             Shape::Object(class) => {
-                if self.domain.ignores_state {
+                if self.domain.ignores_calls {
                     // Any object is one that has been met, or one more.
                     let id = ObjectId((spec.objects.count() + 1 + self.domain.objects.len()) as u32);
                     self.domain.objects.push((id, class));
@@ -207,14 +210,39 @@ impl<'m> SymbolicEngine<'m> {
         let this = (ObjectId(spec.objects.count() as u32), spec.methods[method].class);
         self.domain.objects =
             spec.objects.ids().map(|object| (object, spec.objects[object].class)).chain([this]).collect();
-        (self.domain.ignores_state, self.probing) = (true, true);
+        (self.domain.ignores_tokens, self.domain.ignores_calls, self.probing) = (true, true, true);
         let given = self.fresh_inputs(method, inputs)?;
         self.try_axiom(&State::default(), this.0, axiom, &given, false, &mut Vec::new())?;
         Ok(std::mem::take(&mut self.attempts))
     }
 
+    /// Whether a method fires on an object whose places hold the given numbers of arbitrary tokens. Its
+    /// synchronisations are taken to succeed.
+    pub fn fires_with_any_tokens(&mut self, method: MethodId, given: u64, tokens: &[usize]) -> Run<bool> {
+        let spec = self.spec;
+        let (this, class) = (ObjectId(spec.objects.count() as u32), spec.methods[method].class);
+        let mut state = State::default();
+        (self.domain.objects, self.domain.ignores_calls) = (vec![(this, class)], true);
+        for &place in &spec.classes[class].places {
+            for _ in 0..tokens[place.0 as usize] {
+                state.put(this, place, self.fresh(spec.places[place].sort)?);
+            }
+        }
+        let mut arguments = self.fresh_inputs(method, usize::MAX)?;
+        arguments
+            .iter_mut()
+            .enumerate()
+            .filter(|(at, _)| given >> at & 1 == 0)
+            .for_each(|(_, argument)| *argument = None);
+        let mut firings = Vec::new();
+        for &axiom in &spec.methods[method].axioms {
+            self.try_axiom(&state, this, axiom, &arguments, false, &mut firings)?;
+        }
+        Ok(!firings.is_empty())
+    }
+
     /// Fresh arguments for the first `inputs` parameters of a method, and none for the rest.
-    pub fn fresh_inputs(&mut self, method: pertinent_spec::MethodId, inputs: usize) -> Run<Vec<Option<Sym>>> {
+    pub fn fresh_inputs(&mut self, method: MethodId, inputs: usize) -> Run<Vec<Option<Sym>>> {
         let spec = self.spec;
         let argument = |(at, &sort): (usize, &SortId)| match &spec.sorts[sort] {
             _ if at >= inputs => Ok(None),
@@ -326,7 +354,7 @@ impl Domain for Symbolic {
         // Where these values fail, others may not: the path says too little to claim a refusal.
         engine.partial |= !steps.is_empty()
             || variables.iter().any(|&(_, sort)| matches!(engine.spec.sorts[sort].shape, Shape::Object(_)));
-        let known = if engine.domain.ignores_state {
+        let known = if engine.domain.ignores_calls {
             None
         } else {
             Some(std::mem::replace(&mut engine.domain.objects, objects))
@@ -338,7 +366,11 @@ impl Domain for Symbolic {
         Ok(vec![values?])
     }
 
-    fn anything(engine: &mut Engine<Self>, sort: SortId) -> Run<Option<Sym>> {
-        engine.domain.ignores_state.then(|| engine.fresh(sort)).transpose()
+    fn any_token(engine: &mut Engine<Self>, sort: SortId) -> Run<Option<Sym>> {
+        engine.domain.ignores_tokens.then(|| engine.fresh(sort)).transpose()
+    }
+
+    fn any_results(engine: &mut Engine<Self>, sorts: &[SortId]) -> Run<Option<Vec<Sym>>> {
+        engine.domain.ignores_calls.then(|| sorts.iter().map(|&sort| engine.fresh(sort)).collect()).transpose()
     }
 }

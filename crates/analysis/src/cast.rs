@@ -1,0 +1,152 @@
+//! The objects that take part in the tests of a class: its own, and those that its methods need.
+
+use pertinent_spec::{ClassId, Head, MethodId, MethodKind, ObjectId, Shape, SortId, Spec, Value};
+use rustc_hash::FxHashSet;
+
+use crate::{is_observer, reached_methods};
+
+/// What tests may create and call.
+#[derive(Clone, Debug, Default)]
+pub struct Offer {
+    pub classes: Vec<ClassId>,
+    pub objects: Vec<ObjectId>,
+    /// Use every subtype where a type is needed, not just one class.
+    pub all_subtypes: bool,
+}
+
+impl Offer {
+    pub fn everything(spec: &Spec) -> Offer {
+        Offer { classes: spec.concrete_classes().collect(), objects: spec.objects.ids().collect(), all_subtypes: false }
+    }
+
+    /// The classes whose objects are to stand for a type.
+    pub fn classes_for(&self, spec: &Spec, sort: SortId) -> Vec<ClassId> {
+        let classes = spec
+            .subsorts(sort)
+            .filter_map(|sort| if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None });
+        classes
+            .filter(|class| self.classes.contains(class))
+            .take(if self.all_subtypes { usize::MAX } else { 1 })
+            .collect()
+    }
+}
+
+/// A class in the tests of a focus.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub class: ClassId,
+    /// How many of its objects a test creates at most.
+    pub most: usize,
+    pub creations: Vec<MethodId>,
+    pub mutators: Vec<MethodId>,
+    pub observers: Vec<MethodId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Cast {
+    pub focus: ClassId,
+    /// In the order of the classes, so each after those that it needs.
+    pub parts: Vec<Part>,
+    /// The static objects that tests call or pass.
+    pub statics: Vec<(ObjectId, ClassId)>,
+    /// Types that a method needs an object of, and that no offered class has.
+    pub lacking: Vec<SortId>,
+}
+
+/// The class types that values of these sorts can hold.
+pub fn types_within(spec: &Spec, sorts: &[SortId]) -> Vec<SortId> {
+    let (mut seen, mut pending, mut types) = (FxHashSet::default(), sorts.to_vec(), Vec::new());
+    while let Some(sort) = pending.pop() {
+        if seen.insert(sort) {
+            types.extend(matches!(spec.sorts[sort].shape, Shape::Object(_)).then_some(sort));
+            pending.extend(spec.generators(sort).flat_map(|generator| &spec.functions[generator].arguments));
+        }
+    }
+    types
+}
+
+/// The static objects that calls of these methods can come to touch.
+pub fn statics_behind(spec: &Spec, methods: impl IntoIterator<Item = MethodId>) -> Vec<ObjectId> {
+    let mut found = Vec::new();
+    let mut classes: Vec<ClassId> = Vec::new();
+    let mut methods = reached_methods(spec, methods);
+    while !methods.is_empty() {
+        let known = classes.len();
+        for method in methods.iter().map(|&method| &spec.methods[method]) {
+            classes.extend((!classes.contains(&method.class)).then_some(method.class));
+        }
+        let axioms = methods
+            .iter()
+            .flat_map(|&method| &spec.methods[method].axioms)
+            .flat_map(|&axiom| spec.axioms[axiom].terms());
+        let initial = classes[known..].iter().flat_map(|&class| &spec.classes[class].initial).map(|arc| &arc.token);
+        for term in axioms.chain(initial).flat_map(|term| term.subterms()) {
+            if let Head::Constant(value) = &term.head {
+                found.extend(Value::objects(value));
+            }
+        }
+        let transitions = classes[known..].iter().flat_map(|&class| &spec.classes[class].methods);
+        methods = reached_methods(
+            spec,
+            transitions.copied().filter(|&method| spec.methods[method].kind == MethodKind::Transition),
+        );
+    }
+    found.sort();
+    found.dedup();
+    found
+}
+
+impl Cast {
+    pub fn of(spec: &Spec, focus: ClassId, offer: &Offer) -> Cast {
+        let (mut classes, mut passed, mut lacking) = (vec![focus], Vec::new(), Vec::new());
+        let mut statics: Vec<ObjectId> = Vec::new();
+        let mut at = 0;
+        while let Some(&class) = classes.get(at) {
+            at += 1;
+            let parameters: Vec<SortId> =
+                spec.callable(class).flat_map(|method| spec.methods[method].parameters.clone()).collect();
+            let mut needed = Vec::new();
+            for sort in types_within(spec, &parameters) {
+                let offered = offer.classes_for(spec, sort);
+                lacking.extend((offered.is_empty() && class == focus).then_some(sort));
+                needed.extend(offered);
+            }
+            passed.extend(needed.iter().copied());
+            statics.extend(
+                statics_behind(spec, spec.callable(class)).into_iter().filter(|object| offer.objects.contains(object)),
+            );
+            for other in needed.into_iter().chain(statics.iter().map(|&object| spec.objects[object].class)) {
+                classes.extend((!classes.contains(&other)).then_some(other));
+            }
+        }
+        classes.sort();
+        let is_only_object = |&object: &ObjectId| {
+            spec.classes[spec.objects[object].class].singleton && classes.contains(&spec.objects[object].class)
+        };
+        statics.extend(spec.objects.ids().filter(is_only_object));
+        statics.sort();
+        statics.dedup();
+        let part = |&class: &ClassId| {
+            let (creations, lasting): (Vec<_>, Vec<_>) =
+                spec.callable(class).partition(|&method| spec.methods[method].kind == MethodKind::Creation);
+            let (observers, mutators) = lasting.into_iter().partition(|&method| is_observer(spec, method));
+            Part {
+                class,
+                most: if passed.contains(&class) { 2 } else { usize::from(class == focus) },
+                creations,
+                mutators,
+                observers,
+            }
+        };
+        Cast {
+            focus,
+            parts: classes.iter().map(part).collect(),
+            statics: statics.into_iter().map(|object| (object, spec.objects[object].class)).collect(),
+            lacking,
+        }
+    }
+
+    pub fn part(&self, class: ClassId) -> Option<&Part> {
+        self.parts.iter().find(|part| part.class == class)
+    }
+}

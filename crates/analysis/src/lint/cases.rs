@@ -1,0 +1,61 @@
+//! Finds arguments to which no equation of an operation applies.
+
+use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
+use pertinent_semantics::{Model, Picker};
+use pertinent_spec::FunctionId;
+use pertinent_syntax::ast::Modifier;
+use pertinent_syntax::{Code, Diagnostic};
+
+pub(super) fn missing_cases(model: &Model, warnings: &mut Vec<Diagnostic>) {
+    let spec = model.spec;
+    for id in spec.functions.ids() {
+        let function = &spec.functions[id];
+        let module = &spec.modules[function.module];
+        let is_promised = module.modifier == Modifier::Parameter
+            || module.modifier == Modifier::Abstract
+            || function.is_named("=") && function.equations.is_empty();
+        if function.generator
+            || function.primitive.is_some()
+            || function.partial
+            || is_promised
+            || !module.in_project
+            || !spec.in_project(function.span)
+        {
+            continue;
+        }
+        let name = function.name();
+        let warning = if function.equations.is_empty() {
+            Some(
+                Diagnostic::new(Code::MissingCase, function.span, format!("`{name}` has no equations"))
+                    .help("define it under `Axioms`, or move it under `Generators`"),
+            )
+        } else {
+            uncovered(model, id).map(|example| {
+                Diagnostic::new(
+                    Code::MissingCase,
+                    function.span,
+                    format!("no equation of `{name}` applies to `{example}`"),
+                )
+                .help("add the case, or declare the operation with `->?` if it is meant to be partial")
+            })
+        };
+        warnings.extend(warning);
+    }
+}
+
+fn uncovered(model: &Model, id: FunctionId) -> Option<String> {
+    let (spec, function) = (model.spec, &model.spec.functions[id]);
+    let tried = explore(model, &Store::default(), Bounds { runs: 64, steps: 5_000, ..Bounds::default() }, |engine| {
+        let arguments = function.arguments.iter().map(|&sort| engine.fresh(sort)).collect::<Result<Vec<Sym>, _>>()?;
+        let applies = engine.first_equation(id, &arguments, &mut Vec::new())?.is_some();
+        engine.require(!applies).map(|()| arguments)
+    });
+    let mut picker = Picker::new(0, 0);
+    picker.cautious = true;
+    let values = tried.leaves.iter().find_map(|leaf| leaf.store.ground(model, &leaf.value, &mut picker, &[]))?;
+    let operands: Vec<(String, bool)> =
+        values.iter().zip(&function.arguments).map(|(value, &sort)| spec.operand(sort, value)).collect();
+    let mut example = String::new();
+    spec.write_application(&mut example, id, &operands);
+    Some(example)
+}

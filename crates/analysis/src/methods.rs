@@ -1,0 +1,131 @@
+//! Sorts the methods of a class into constructors, mutators and observers, and into groups by the state that
+//! they touch (section 6.2 of Barbey's thesis).
+
+use pertinent_spec::{Axiom, ClassId, MethodId, MethodKind, PlaceId, Spec};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Clone, Debug, Default)]
+pub struct Classification {
+    pub constructors: Vec<MethodId>,
+    pub mutators: Vec<MethodId>,
+    pub observers: Vec<MethodId>,
+    /// Methods of different groups share no place, not even through other objects.
+    pub groups: Vec<Vec<MethodId>>,
+}
+
+/// The given methods and all that they synchronise with, at any depth and in any subtype.
+pub fn reached_methods(spec: &Spec, from: impl IntoIterator<Item = MethodId>) -> Vec<MethodId> {
+    let mut reached: Vec<MethodId> = from.into_iter().collect();
+    let mut seen: FxHashSet<MethodId> = reached.iter().copied().collect();
+    let mut at = 0;
+    while let Some(&method) = reached.get(at) {
+        reached.extend(callees(spec, method).filter(|&callee| seen.insert(callee)));
+        at += 1;
+    }
+    reached
+}
+
+fn callees(spec: &Spec, method: MethodId) -> impl Iterator<Item = MethodId> {
+    let requests = spec.methods[method].axioms.iter().flat_map(|&axiom| spec.axioms[axiom].requests());
+    requests.flat_map(move |request| {
+        let is_self = request.receiver.head == pertinent_spec::Head::Variable(Axiom::SELF);
+        let types = spec.subsorts(request.receiver.sort).take(if is_self { 1 } else { usize::MAX });
+        types.filter_map(move |sort| match spec.sorts[sort].shape {
+            pertinent_spec::Shape::Object(class) => spec.dispatch(class, request.method),
+            _ => None,
+        })
+    })
+}
+
+fn puts_back_what_it_takes(axiom: &Axiom) -> bool {
+    let mut put: Vec<_> = axiom.post.iter().collect();
+    let returned = axiom.pre.iter().filter(|arc| !arc.read).all(|taken| {
+        put.iter()
+            .position(|arc| arc.place == taken.place && arc.token.same(&taken.token))
+            .map(|at| put.swap_remove(at))
+            .is_some()
+    });
+    returned && put.is_empty()
+}
+
+/// Does the method, by the look of its axioms, leave every place as it was?
+pub fn is_observer(spec: &Spec, method: MethodId) -> bool {
+    reached_methods(spec, [method]).into_iter().map(|method| &spec.methods[method]).all(|method| {
+        method.kind == MethodKind::Method
+            && method.axioms.iter().all(|&axiom| puts_back_what_it_takes(&spec.axioms[axiom]))
+    })
+}
+
+pub fn classify(spec: &Spec, class: ClassId) -> Classification {
+    let mut kinds = Classification::default();
+    for method in spec.callable(class) {
+        match spec.methods[method].kind {
+            MethodKind::Creation => kinds.constructors.push(method),
+            _ if is_observer(spec, method) => kinds.observers.push(method),
+            _ => kinds.mutators.push(method),
+        }
+    }
+    kinds.groups = groups(spec, class);
+    kinds
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Member {
+    Method(MethodId),
+    Place(PlaceId),
+}
+
+/// Sets that are merged as links between their members turn up.
+pub(crate) struct Partition<T>(FxHashMap<T, T>);
+
+impl<T: Copy + Eq + std::hash::Hash> Partition<T> {
+    pub(crate) fn new() -> Self {
+        Partition(FxHashMap::default())
+    }
+
+    pub(crate) fn root(&mut self, member: T) -> T {
+        let root = std::iter::successors(Some(member), |member| self.0.get(member).copied()).last().unwrap_or(member);
+        if root != member {
+            self.0.insert(member, root);
+        }
+        root
+    }
+
+    pub(crate) fn join(&mut self, one: T, other: T) {
+        let (one, other) = (self.root(one), self.root(other));
+        if one != other {
+            self.0.insert(one, other);
+        }
+    }
+}
+
+fn groups(spec: &Spec, class: ClassId) -> Vec<Vec<MethodId>> {
+    let lasting = |method: &MethodId| spec.methods[*method].kind != MethodKind::Creation;
+    let own = reached_methods(spec, spec.classes[class].methods.iter().copied().filter(lasting));
+    let mut classes: Vec<ClassId> = own.iter().map(|&method| spec.methods[method].class).collect();
+    classes.sort();
+    classes.dedup();
+    let others = classes
+        .iter()
+        .flat_map(|&class| &spec.classes[class].methods)
+        .filter(|&&method| spec.methods[method].kind == MethodKind::Transition);
+    let mut partition = Partition::new();
+    for method in reached_methods(spec, own.iter().chain(others).copied()).into_iter().filter(lasting) {
+        let arcs = spec.methods[method]
+            .axioms
+            .iter()
+            .flat_map(|&axiom| spec.axioms[axiom].pre.iter().chain(&spec.axioms[axiom].post));
+        for member in
+            arcs.map(|arc| Member::Place(arc.place)).chain(callees(spec, method).filter(lasting).map(Member::Method))
+        {
+            partition.join(Member::Method(method), member);
+        }
+    }
+    let (mut groups, mut index) = (Vec::<Vec<MethodId>>::new(), FxHashMap::default());
+    for method in spec.callable(class).filter(lasting) {
+        let at = *index.entry(partition.root(Member::Method(method))).or_insert(groups.len());
+        groups.resize(groups.len().max(at + 1), Vec::new());
+        groups[at].push(method);
+    }
+    groups
+}

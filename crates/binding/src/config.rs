@@ -1,0 +1,386 @@
+//! Reads `pertinent.toml`. Every key keeps its place, and an unknown one is an error.
+
+use std::collections::BTreeMap;
+
+use pertinent_analysis::Offer;
+use pertinent_spec::{ClassId, ObjectId, Spec};
+use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, listing};
+use serde_json::Value as Json;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Located<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Python,
+}
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub language: Language,
+    pub path: Vec<Located<String>>,
+    pub imports: Vec<Located<String>>,
+    /// The program that runs the driver.
+    pub interpreter: Option<Located<String>>,
+}
+
+/// A way in which the program refuses a call.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Refusal {
+    Exception(String),
+    Value(Json),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CallConfig {
+    pub name: Located<String>,
+    pub call: Option<Located<String>>,
+    pub refuses: Option<Vec<Located<Refusal>>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ClassConfig {
+    pub name: Located<String>,
+    pub implementation: Located<String>,
+    pub refuses: Vec<Located<Refusal>>,
+    pub setup: Option<Located<String>>,
+    pub teardown: Option<Located<String>>,
+    pub reset: Option<Located<String>>,
+    /// A refused call leaves its object as it was.
+    pub atomic: bool,
+    /// The expression for each of the class's static objects.
+    pub objects: BTreeMap<String, Located<String>>,
+    pub calls: Vec<CallConfig>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ValueConfig {
+    pub name: Located<String>,
+    pub min: Option<i128>,
+    pub max: Option<i128>,
+    pub enumeration: Option<String>,
+    pub fields: Option<Vec<String>>,
+    pub type_name: Option<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub spec: Option<Vec<Located<String>>>,
+    pub target: Option<Target>,
+    pub bind: Vec<ClassConfig>,
+    pub values: Vec<ValueConfig>,
+}
+
+type Item<'i> = Spanned<DeValue<'i>>;
+
+struct Reader {
+    file: FileId,
+    errors: Vec<Diagnostic>,
+}
+
+impl Config {
+    pub fn parse(sources: &Sources, file: FileId) -> Result<Config, Vec<Diagnostic>> {
+        let root = DeTable::parse(sources.text(file)).map_err(|error| vec![malformed(sources, file, &error)])?;
+        let mut reader = Reader { file, errors: Vec::new() };
+        let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
+        let [spec, target, bind, values] = reader.keys(&root, ["spec", "target", "bind", "values"]);
+        let config = Config {
+            spec: spec.map(|spec| reader.strings(spec)),
+            target: target.and_then(|target| reader.target(target)),
+            bind: reader.entries(bind).into_iter().map(|(name, class)| reader.class(name, class)).collect(),
+            values: reader.entries(values).into_iter().map(|(name, value)| reader.value(name, value)).collect(),
+        };
+        if let Some(class) = config.bind.first().filter(|_| target.is_none()) {
+            reader.error(class.name.span, "a binding needs a target", "add `[target]` with `language = \"python\"`");
+        }
+        reader.errors.sort_by_key(|error| error.span);
+        if reader.errors.is_empty() { Ok(config) } else { Err(reader.errors) }
+    }
+
+    pub fn class(&self, spec: &Spec, class: ClassId) -> Option<&ClassConfig> {
+        self.bind.iter().find(|config| config.name.value == spec.classes[class].name)
+    }
+
+    /// Is there a way to get at a static object in the program?
+    pub fn binds_object(&self, spec: &Spec, object: ObjectId) -> bool {
+        let object = &spec.objects[object];
+        self.class(spec, object.class)
+            .is_some_and(|class| spec.classes[object.class].singleton || class.objects.contains_key(&object.name))
+    }
+
+    /// What is bound, or if nothing is, everything.
+    pub fn offer(&self, spec: &Spec) -> Offer {
+        let mut offer = Offer::everything(spec);
+        if !self.bind.is_empty() {
+            offer.classes.retain(|&class| self.class(spec, class).is_some());
+            offer.objects.retain(|&object| self.binds_object(spec, object));
+        }
+        offer
+    }
+
+    /// The errors for names of classes, methods and objects that the specification lacks.
+    pub fn check_names(&self, spec: &Spec) -> Vec<Diagnostic> {
+        let unknown = |name: &str, span: Span, message: String, known: Vec<&String>| {
+            Diagnostic::new(Code::Config, span, message)
+                .help(format!("it has {}", listing(&known)))
+                .suggest(name, known)
+        };
+        let mut errors = Vec::new();
+        for config in &self.bind {
+            let Located { value: name, span } = &config.name;
+            let Some(class) = spec.class_named(name).filter(|&class| spec.classes[class].concrete) else {
+                let classes = spec.concrete_classes().map(|class| &spec.classes[class].name).collect();
+                errors.push(unknown(
+                    name,
+                    *span,
+                    format!("the specification has no class `{name}` that can have objects"),
+                    classes,
+                ));
+                continue;
+            };
+            let methods: Vec<&String> = spec.classes[class]
+                .methods
+                .iter()
+                .map(|&method| &spec.methods[method])
+                .filter(|method| method.public)
+                .map(|method| &method.name)
+                .collect();
+            for Located { value: key, span } in config.calls.iter().map(|call| &call.name) {
+                let overloads = |&method: &pertinent_spec::MethodId| {
+                    *key == format!("{}/{}", spec.methods[method].name, spec.methods[method].parameters.len())
+                };
+                if !methods.contains(&key) && !spec.classes[class].methods.iter().any(overloads) {
+                    errors.push(unknown(key, *span, format!("`{name}` has no method `{key}`"), methods.clone()));
+                }
+            }
+            let objects: Vec<&String> =
+                spec.objects.iter().filter(|object| object.class == class).map(|object| &object.name).collect();
+            for (object, expression) in config.objects.iter().filter(|(object, _)| !objects.contains(object)) {
+                errors.push(unknown(
+                    object,
+                    expression.span,
+                    format!("`{name}` has no static object `{object}`"),
+                    objects.clone(),
+                ));
+            }
+        }
+        errors
+    }
+}
+
+fn malformed(sources: &Sources, file: FileId, error: &toml::de::Error) -> Diagnostic {
+    let text = sources.text(file);
+    let boundary = |at: usize| (0..=at.min(text.len())).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0);
+    let span = Span::new(file, error.span().map_or(0..0, |range| boundary(range.start)..boundary(range.end)));
+    let line = sources.slice(sources.lines_of(span));
+    let help = match line {
+        _ if line.contains(['“', '”', '‘', '’', '„']) => {
+            "this line has typographic quotes; TOML needs plain ones, \" or '"
+        }
+        _ if line.contains(['−', '–', '—']) => "this line has a typographic dash; TOML needs a plain `-`",
+        _ if line.contains(['\u{a0}', '\u{200b}', '\u{202f}', '\u{feff}']) => {
+            "this line has a no-break or invisible space; type it again"
+        }
+        _ if line.contains('\0') => "the file may be UTF-16 with no byte order mark; save it as UTF-8",
+        _ if line.contains(char::REPLACEMENT_CHARACTER) => "the file is not valid UTF-8; save it as UTF-8",
+        _ if line.contains('\\') => "a backslash starts an escape; write paths with `/`",
+        _ => "each line is `key = \"value\"`, `key = [\"value\"]` or a `[table]`",
+    };
+    Diagnostic::new(Code::Config, span, error.message().trim()).help(help)
+}
+
+impl Reader {
+    fn span<T>(&self, item: &Spanned<T>) -> Span {
+        Span::new(self.file, item.span())
+    }
+
+    fn error(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) {
+        self.errors.push(Diagnostic::new(Code::Config, span, message).help(help));
+    }
+
+    fn expected<T>(&mut self, item: &Item, found: Option<T>, what: &str, example: &str) -> Option<T> {
+        if found.is_none() {
+            self.error(
+                self.span(item),
+                format!("expected {what}, found {}", item.get_ref().type_str()),
+                format!("write it as in `{example}`"),
+            );
+        }
+        found
+    }
+
+    /// The entries of a table, in written order.
+    fn entries<'a, 'i>(&mut self, table: Option<&'a Item<'i>>) -> Vec<(Located<String>, &'a Item<'i>)> {
+        let table =
+            table.and_then(|item| self.expected(item, item.get_ref().as_table(), "a table", "{ key = \"value\" }"));
+        let mut entries: Vec<_> = table
+            .into_iter()
+            .flatten()
+            .map(|(key, item)| (Located { value: key.get_ref().to_string(), span: self.span(key) }, item))
+            .collect();
+        entries.sort_by_key(|(key, _)| key.span);
+        entries
+    }
+
+    fn keys<'a, 'i, const N: usize>(&mut self, table: &'a Item<'i>, known: [&str; N]) -> [Option<&'a Item<'i>>; N] {
+        let mut found = [None; N];
+        for (key, item) in self.entries(Some(table)) {
+            match known.iter().position(|known| *known == key.value) {
+                Some(at) => found[at] = Some(item),
+                None => self.errors.push(
+                    Diagnostic::new(Code::Config, key.span, format!("unknown key `{}`", key.value))
+                        .help(format!("the keys here are {}", listing(known)))
+                        .suggest(&key.value, known),
+                ),
+            }
+        }
+        found
+    }
+
+    fn string(&mut self, item: &Item) -> Option<Located<String>> {
+        let value = self.expected(item, item.get_ref().as_str(), "a string", "\"text\"")?.to_owned();
+        if value.contains(char::REPLACEMENT_CHARACTER) {
+            self.error(self.span(item), "this is not valid UTF-8", "the file is in another encoding; save it as UTF-8");
+        }
+        Some(Located { value, span: self.span(item) })
+    }
+
+    /// The items of an array. Anything else is a list of one.
+    fn items<'a, 'i>(item: &'a Item<'i>) -> Vec<&'a Item<'i>> {
+        item.get_ref().as_array().map_or(vec![item], |items| items.iter().collect())
+    }
+
+    fn strings(&mut self, item: &Item) -> Vec<Located<String>> {
+        Self::items(item).into_iter().filter_map(|item| self.string(item)).collect()
+    }
+
+    /// A number may be in quotes, since TOML itself promises only 64 bits.
+    fn integer(&mut self, item: &Item) -> Option<i128> {
+        let number = match item.get_ref() {
+            DeValue::Integer(integer) => i128::from_str_radix(integer.as_str(), integer.radix()).ok(),
+            other => other.as_str().and_then(|text| text.parse().ok()),
+        };
+        self.expected(item, number, "a whole number", "100")
+    }
+
+    fn required(&mut self, item: Option<&Item>, table: Span, key: &str, example: &str) -> Option<Located<String>> {
+        // A misspelt key has its own error.
+        if item.is_none()
+            && self
+                .errors
+                .last()
+                .is_none_or(|error| error.help.as_ref().is_none_or(|help| !help.contains(&format!("mean `{key}`"))))
+        {
+            self.error(table, format!("`{key}` is missing"), format!("add `{key} = \"{example}\"`"));
+        }
+        self.string(item?)
+    }
+
+    fn target(&mut self, table: &Item) -> Option<Target> {
+        let [language, path, imports, interpreter] = self.keys(table, ["language", "path", "imports", "interpreter"]);
+        let language = self.required(language, self.span(table), "language", "python")?;
+        if !language.value.eq_ignore_ascii_case("python") {
+            self.error(
+                language.span,
+                format!("there is no driver for `{}`", language.value),
+                "the language that is supported is `python`",
+            );
+        }
+        Some(Target {
+            language: Language::Python,
+            path: path.map_or(vec![Located { value: ".".to_owned(), span: language.span }], |path| self.strings(path)),
+            imports: imports.map(|imports| self.strings(imports)).unwrap_or_default(),
+            interpreter: interpreter.and_then(|interpreter| self.string(interpreter)),
+        })
+    }
+
+    fn refusals(&mut self, item: &Item) -> Vec<Located<Refusal>> {
+        let refusal = |item: &Item| {
+            let value = match item.get_ref() {
+                DeValue::Boolean(truth) => Refusal::Value(Json::Bool(*truth)),
+                DeValue::Table(_) => {
+                    let [value] = self.keys(item, ["value"]);
+                    let value = self.expected(item, value, "a `value`", "{ value = -1 }")?;
+                    Refusal::Value(match value.get_ref() {
+                        DeValue::String(text) => Json::from(text.as_ref()),
+                        DeValue::Boolean(truth) => Json::Bool(*truth),
+                        _ => Json::from(self.integer(value).and_then(|number| {
+                            self.expected(value, i64::try_from(number).ok(), "a smaller number", "-1")
+                        })?),
+                    })
+                }
+                _ => match self.expected(
+                    item,
+                    item.get_ref().as_str(),
+                    "an exception or a value",
+                    "[\"KeyError\", \"None\", { value = -1 }]",
+                )? {
+                    "false" | "False" => Refusal::Value(Json::Bool(false)),
+                    "None" | "null" => Refusal::Value(Json::Null),
+                    name => Refusal::Exception(name.to_owned()),
+                },
+            };
+            Some(Located { value, span: self.span(item) })
+        };
+        Self::items(item).into_iter().filter_map(refusal).collect()
+    }
+
+    fn class(&mut self, name: Located<String>, table: &Item) -> ClassConfig {
+        if table.get_ref().as_table().is_none() {
+            self.error(
+                name.span,
+                "expected a table for each class",
+                "write `[bind.ClassName]`, with `implementation` under it",
+            );
+            return ClassConfig::default();
+        }
+        let [implementation, refuses, setup, teardown, reset, atomic, objects, calls] =
+            self.keys(table, ["implementation", "refuses", "setup", "teardown", "reset", "atomic", "objects", "calls"]);
+        ClassConfig {
+            implementation: self
+                .required(implementation, name.span, "implementation", "module.Class")
+                .unwrap_or_default(),
+            refuses: refuses.map(|refuses| self.refusals(refuses)).unwrap_or_default(),
+            setup: setup.and_then(|setup| self.string(setup)),
+            teardown: teardown.and_then(|teardown| self.string(teardown)),
+            reset: reset.and_then(|reset| self.string(reset)),
+            atomic: atomic
+                .and_then(|atomic| self.expected(atomic, atomic.get_ref().as_bool(), "a boolean", "false"))
+                .unwrap_or(true),
+            objects: self
+                .entries(objects)
+                .into_iter()
+                .filter_map(|(name, item)| Some((name.value, self.string(item)?)))
+                .collect(),
+            calls: self.entries(calls).into_iter().map(|(name, item)| self.call(name, item)).collect(),
+            name,
+        }
+    }
+
+    fn call(&mut self, name: Located<String>, item: &Item) -> CallConfig {
+        let [call, refuses] =
+            if item.get_ref().as_table().is_some() { self.keys(item, ["call", "refuses"]) } else { [Some(item), None] };
+        CallConfig {
+            name,
+            call: call.and_then(|call| self.string(call)),
+            refuses: refuses.map(|refuses| self.refusals(refuses)),
+        }
+    }
+
+    fn value(&mut self, name: Located<String>, table: &Item) -> ValueConfig {
+        let [min, max, enumeration, fields, type_name] = self.keys(table, ["min", "max", "enum", "fields", "type"]);
+        ValueConfig {
+            name,
+            min: min.and_then(|min| self.integer(min)),
+            max: max.and_then(|max| self.integer(max)),
+            enumeration: enumeration.and_then(|name| self.string(name)).map(|name| name.value),
+            fields: fields.map(|fields| self.strings(fields).into_iter().map(|field| field.value).collect()),
+            type_name: type_name.and_then(|name| self.string(name)).map(|name| name.value),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The call that a method stands for when `pertinent.toml` gives none: its name, and which parameters go in.
+
+use pertinent_semantics::Model;
+use pertinent_spec::{MethodId, MethodKind};
+use pertinent_syntax::{Code, Diagnostic, listing};
+
+use crate::protocol::{Description, Member, MemberKind, Signature};
+use crate::{ClassConfig, python};
+
+/// The names that a method may have in the program, the likeliest first.
+fn spellings(name: &str) -> Vec<String> {
+    let words: Vec<&str> =
+        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+    let capital =
+        |word: &&str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    let (snake, camel) = (
+        words.join("_"),
+        words.iter().take(1).map(|word| word.to_string()).chain(words.iter().skip(1).map(capital)).collect(),
+    );
+    let mut all = vec![snake.clone(), camel, python::snake_case(&snake), format!("{snake}_")];
+    all.extend(name.ends_with('?').then(|| format!("is_{snake}")));
+    all
+}
+
+/// The line of `pertinent.toml` that gives a method this call.
+fn line(name: &str, call: &str) -> String {
+    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+    if is_bare { format!("{name} = \"{call}\"") } else { format!("\"{name}\" = \"{call}\"") }
+}
+
+fn applied(callee: &str, inputs: usize, signature: Option<&Signature>) -> String {
+    let argument = |at: usize| match signature
+        .filter(|signature| !signature.variadic)
+        .and_then(|signature| signature.parameters.get(at))
+    {
+        Some(parameter) if parameter.keyword => format!("{}=${}", parameter.name, at + 1),
+        _ => format!("${}", at + 1),
+    };
+    format!("{callee}({})", (0..inputs).map(argument).collect::<Vec<_>>().join(", "))
+}
+
+/// The source of a method's call, with the signature that it was fitted to.
+pub(crate) fn call<'d>(
+    model: &Model,
+    id: MethodId,
+    config: &ClassConfig,
+    description: &'d Description,
+) -> Result<(String, Option<&'d Signature>), Diagnostic> {
+    let (spec, method) = (model.spec, &model.spec.methods[id]);
+    let (name, count, determined) = (&method.name, method.parameters.len(), model.inputs(id));
+    let (implementation, table) = (&config.implementation.value, format!("[bind.{}.calls]", config.name.value));
+    let error = |message: String| {
+        Diagnostic::new(Code::Binding, config.implementation.span, message)
+            .related(method.span, "the method is declared here")
+    };
+    let spellings = spellings(name);
+    let member = spellings.iter().find_map(|spelling| description.members.get_key_value(spelling));
+    let has_siblings = spec
+        .callable(method.class)
+        .any(|other| spec.methods[other].kind == MethodKind::Creation && spec.methods[other].name != *name);
+
+    let (callee, signature) = match (method.kind, member) {
+        (MethodKind::Creation, Some((own, Member { kind: MemberKind::Static, signature }))) if has_siblings => {
+            (format!("$class.{own}"), signature.as_ref())
+        }
+        (MethodKind::Creation, _) if description.instance => {
+            return Err(error(format!("`{implementation}` is an object, so `{name}` cannot call it"))
+                .help("name its class, or a function that makes one"));
+        }
+        (MethodKind::Creation, _) => ("$class".to_owned(), description.constructor.as_ref()),
+        (_, Some((own, Member { kind: MemberKind::Property, .. }))) if determined == 0 && count > 0 => {
+            return Ok((format!("$self.{own}"), None));
+        }
+        (_, Some((own, Member { kind: MemberKind::Property, .. }))) => {
+            return Err(error(format!("`{implementation}.{own}` is a property, but `{name}` is not a plain result"))
+                .help(format!("give the call under {table}, as in `{}`", line(name, &format!("$self.{own} = $1")))));
+        }
+        (_, Some((own, member))) => (format!("$self.{own}"), member.signature.as_ref()),
+        (_, None) if description.open => (format!("$self.{}", spellings[0]), None),
+        (_, None) => {
+            let public: Vec<&String> = description.members.keys().filter(|member| !member.starts_with('_')).collect();
+            let closest = pertinent_syntax::closest(&spellings[0], &public);
+            let example = python::operator_for(&spellings[0], determined, count, description).unwrap_or_else(|| {
+                applied(&format!("$self.{}", closest.as_deref().unwrap_or("name")), determined, None)
+            });
+            return Err(error(format!("`{implementation}` has no `{}` for the method `{name}`", spellings[0]))
+                .label(format!("it has {}", listing(&public)))
+                .help(format!("give the call under {table}, as in `{}`", line(name, &example))));
+        }
+    };
+    let Some(known) = signature else { return Ok((applied(&callee, determined, None), None)) };
+    let required = known.parameters.iter().rposition(|parameter| parameter.required).map_or(0, |last| last + 1);
+    let room = if known.variadic { count } else { known.parameters.len().min(count) };
+    if required > count || (method.kind == MethodKind::Creation && room < count) {
+        let takes = listing(known.parameters.iter().map(|parameter| &parameter.name));
+        return Err(error(format!(
+            "`{name}` has {count} parameters, but `{}` takes {takes}",
+            callee.replace("$self", implementation).replace("$class", implementation)
+        ))
+        .help(format!(
+            "change the declaration, or give the call under {table}, as in `{}`",
+            line(name, &applied(&callee, count.min(room), signature))
+        )));
+    }
+    let inputs = determined.clamp(required, room.max(required));
+    // An optional parameter in the place of a result could take it, unless it is only the value to fall back on.
+    if let Some(optional) = known
+        .parameters
+        .get(inputs)
+        .filter(|parameter| inputs < count && !parameter.keyword && parameter.name != "default")
+    {
+        let (returned, passed) =
+            (line(name, &applied(&callee, inputs, signature)), line(name, &applied(&callee, inputs + 1, signature)));
+        return Err(error(format!(
+            "parameter {} of `{name}` could be its result or the optional `{}`",
+            inputs + 1,
+            optional.name
+        ))
+        .help(format!("under {table}, add `{returned}` if it is the result, or `{passed}` if it is passed")));
+    }
+    Ok((applied(&callee, inputs, signature), signature))
+}

@@ -1,0 +1,164 @@
+//! The messages that pass between `pertinent` and a driver. `docs/protocol.md` describes them.
+//!
+//! These types are the wire format and nothing else, so that no change to terms or values can alter it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+pub const VERSION: u32 = 1;
+
+/// Handles from here up are the driver's to give, for objects and values that the program hands out.
+pub const FIRST_DRIVER_HANDLE: u32 = 1 << 20;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "request", rename_all = "snake_case")]
+pub enum Request<'a> {
+    Hello { protocol: u32, path: &'a [String] },
+    Import { module: &'a str },
+    Describe { implementation: &'a str },
+    FindException { name: &'a str },
+    Define(&'a Definition),
+    Run { fresh: bool, calls: &'a [Invocation] },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Hello {
+    pub protocol: u32,
+    pub capabilities: Vec<String>,
+}
+
+/// The driver's answer to a request that it cannot carry out.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Error {
+    pub error: String,
+    /// Names that exist, where one was not found.
+    #[serde(default)]
+    pub known: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Description {
+    /// It is an object that exists already, not something to call for one.
+    pub instance: bool,
+    pub constructor: Option<Signature>,
+    pub members: BTreeMap<String, Member>,
+    /// It may have members that reflection does not show.
+    #[serde(default)]
+    pub open: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Member {
+    pub kind: MemberKind,
+    pub signature: Option<Signature>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MemberKind {
+    Method,
+    Static,
+    Property,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub variadic: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub required: bool,
+    /// It can only be passed by name.
+    #[serde(default)]
+    pub keyword: bool,
+    /// The enumeration that it is declared to take.
+    #[serde(default, rename = "enum")]
+    pub enumeration: Option<String>,
+}
+
+/// How a value is laid out, in the program and on the wire.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "shape", rename_all = "snake_case")]
+pub enum Shape {
+    Integer,
+    Boolean,
+    String,
+    Unit,
+    Name {
+        names: Vec<String>,
+        r#enum: Option<String>,
+    },
+    List {
+        item: Box<Shape>,
+    },
+    Set {
+        item: Box<Shape>,
+    },
+    Bag {
+        item: Box<Shape>,
+    },
+    Map {
+        key: Box<Shape>,
+        value: Box<Shape>,
+    },
+    Option {
+        item: Box<Shape>,
+    },
+    Tuple {
+        items: Vec<Shape>,
+    },
+    Record {
+        fields: Vec<String>,
+        items: Vec<Shape>,
+        r#type: Option<String>,
+    },
+    /// An object, known by a handle and recognised by identity.
+    Object,
+    /// A value that the program generates, known by a handle and recognised by equality.
+    Captured,
+}
+
+/// A piece of source that can then be run by its number, which counts definitions from 0.
+#[derive(Clone, Debug, Serialize)]
+pub struct Definition {
+    /// With `_class`, `_self`, and `_1`, `_2` for the parameters.
+    pub source: String,
+    pub implementation: Option<String>,
+    pub parameters: Vec<Shape>,
+    pub result: Option<Shape>,
+    /// Its value is kept under the handle of the invocation.
+    pub creates: bool,
+    /// Returned values to report as they are, whatever the shape of the result.
+    pub sentinels: Vec<Json>,
+}
+
+/// A definition's number, the handle of its object, and its arguments.
+#[derive(Clone, Debug, Serialize)]
+pub struct Invocation(pub usize, pub Option<u32>, pub Vec<Json>);
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Value(Json),
+    /// The text of a result that does not have its shape.
+    Unfit(String),
+    /// The position of the sentinel that was returned.
+    Sentinel(usize),
+    Raised(Raised),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Raised {
+    pub types: Vec<String>,
+    pub message: String,
+    pub place: Option<String>,
+    /// The definition's own source was at fault: it names something that is not there, or passes the wrong
+    /// number of arguments.
+    #[serde(default)]
+    pub misuse: bool,
+}

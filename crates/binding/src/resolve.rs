@@ -1,0 +1,304 @@
+//! Settles, for each bound method, its call, its results and its refusals, and what the driver must define.
+
+use pertinent_analysis::{can_refuse, least_tokens, statics_behind};
+use pertinent_semantics::Model;
+use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId};
+use pertinent_syntax::{Code, Diagnostic, Span};
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+
+use crate::protocol::{Definition, Description, Shape};
+use crate::template::Piece;
+use crate::{ClassConfig, Config, Crossing, Located, Refusal, Template, convention, python};
+
+#[derive(Clone, Debug)]
+pub struct BoundMethod {
+    pub template: Template,
+    /// The user wrote the call.
+    pub explicit: bool,
+    pub span: Span,
+    /// For each parameter.
+    pub results: Vec<bool>,
+    pub crossings: Vec<Crossing>,
+    pub exceptions: Vec<String>,
+    pub sentinels: Vec<Json>,
+    pub atomic: bool,
+    /// Its position among the binding's definitions.
+    pub definition: usize,
+}
+
+/// Source that runs before or after each test.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub template: Template,
+    pub class: ClassId,
+    pub span: Span,
+    /// The static object that it is about, and whether it yields that object.
+    pub object: Option<(ObjectId, bool)>,
+    pub definition: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct BoundClass {
+    pub class: ClassId,
+    pub implementation: String,
+    pub methods: Vec<MethodId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Binding {
+    pub classes: Vec<BoundClass>,
+    pub methods: FxHashMap<MethodId, BoundMethod>,
+    pub before: Vec<Statement>,
+    pub after: Vec<Statement>,
+    pub definitions: Vec<Located<Definition>>,
+    /// The names of exceptions that the program must have.
+    pub exceptions: Vec<Located<String>>,
+    /// Static objects that nothing resets, so that each test needs a new process.
+    pub unreset: Vec<ObjectId>,
+}
+
+struct Resolver<'a> {
+    model: &'a Model<'a>,
+    config: &'a Config,
+    least: Vec<usize>,
+    binding: Binding,
+}
+
+impl Binding {
+    /// Binds the described classes, each of which has an entry in `config`.
+    pub fn resolve(
+        model: &Model,
+        config: &Config,
+        described: &[(ClassId, Description)],
+    ) -> Result<Binding, Vec<Diagnostic>> {
+        let spec = model.spec;
+        let mut resolver = Resolver { model, config, least: least_tokens(spec), binding: Binding::default() };
+        let mut errors = Vec::new();
+        for (class, description) in described {
+            let Some(own) = config.class(spec, *class) else { continue };
+            errors.extend(resolver.fixtures(*class, own, description).err());
+            let destroys = |&method: &MethodId| {
+                spec.methods[method].implicit
+                    && own.calls.iter().any(|call| call.name.value == "destroy")
+                    && spec.methods[method].kind == MethodKind::Destruction
+            };
+            let methods: Vec<MethodId> =
+                spec.callable(*class).chain(spec.classes[*class].methods.iter().copied().filter(destroys)).collect();
+            errors.extend(methods.iter().filter_map(|&method| resolver.method(method, own, description).err()));
+            resolver.binding.classes.push(BoundClass {
+                class: *class,
+                implementation: own.implementation.value.clone(),
+                methods,
+            });
+        }
+        let mut binding = resolver.binding;
+        binding.after.reverse();
+        // A static object that is made anew for each test, or reset, carries nothing over.
+        let is_renewed =
+            |object: ObjectId| binding.before.iter().any(|statement| statement.object == Some((object, false)));
+        let is_made = |object: ObjectId| {
+            described.iter().any(|(class, description)| {
+                *class == spec.objects[object].class && spec.classes[*class].singleton && !description.instance
+            })
+        };
+        let behind = statics_behind(spec, binding.methods.keys().copied());
+        let named = binding
+            .before
+            .iter()
+            .filter_map(|statement| statement.object)
+            .map(|(object, _)| object)
+            .filter(|&object| !is_made(object));
+        let mut unreset: Vec<ObjectId> =
+            behind.into_iter().chain(named).filter(|&object| !is_renewed(object)).collect();
+        unreset.sort();
+        unreset.dedup();
+        binding.unreset = unreset;
+        binding.exceptions.sort_by(|a, b| a.value.cmp(&b.value));
+        binding.exceptions.dedup_by(|a, b| a.value == b.value);
+        if errors.is_empty() { Ok(binding) } else { Err(errors) }
+    }
+}
+
+fn parse(source: &Located<String>, parameters: usize) -> Result<Template, Diagnostic> {
+    Template::parse(&source.value, parameters).map_err(|unknown| {
+        let range = if parameters == 0 {
+            "no parameters".to_owned()
+        } else {
+            format!("the parameters `$1` to `${parameters}`")
+        };
+        Diagnostic::new(Code::Binding, source.span, format!("`{unknown}` stands for nothing here"))
+            .help(format!("there are `$self`, `$class` and {range}"))
+    })
+}
+
+impl Resolver<'_> {
+    fn define(&mut self, definition: Definition, span: Span) -> usize {
+        self.binding.definitions.push(Located { value: definition, span });
+        self.binding.definitions.len() - 1
+    }
+
+    fn statement(
+        &mut self,
+        class: ClassId,
+        config: &ClassConfig,
+        source: &Located<String>,
+        object: Option<(ObjectId, bool)>,
+    ) -> Result<Statement, Diagnostic> {
+        let template = parse(source, 0)?;
+        if template.mentions(&Piece::Receiver) && object.is_none_or(|(_, yields)| yields) {
+            return Err(Diagnostic::new(Code::Binding, source.span, "`$self` stands for nothing here")
+                .help("this runs outside any object; `reset` and `calls` have `$self`"));
+        }
+        let (implementation, creates) =
+            (Some(config.implementation.value.clone()), object.is_some_and(|(_, yields)| yields));
+        let text = template.fill("_class", "_self", |_| String::new());
+        let definition = Definition {
+            source: text,
+            implementation,
+            parameters: Vec::new(),
+            result: None,
+            creates,
+            sentinels: Vec::new(),
+        };
+        Ok(Statement { template, class, span: source.span, object, definition: self.define(definition, source.span) })
+    }
+
+    fn fixtures(&mut self, class: ClassId, config: &ClassConfig, description: &Description) -> Result<(), Diagnostic> {
+        let spec = self.model.spec;
+        let mut before: Vec<(Located<String>, Option<(ObjectId, bool)>)> =
+            config.setup.iter().map(|setup| (setup.clone(), None)).collect();
+        for object in spec.objects.ids().filter(|&object| spec.objects[object].class == class) {
+            let itself = Located {
+                value: if description.instance { "$class" } else { "$class()" }.to_owned(),
+                span: config.implementation.span,
+            };
+            let explicit = config.objects.get(&spec.objects[object].name).cloned();
+            let expression = explicit.or(spec.classes[class].singleton.then_some(itself));
+            // With no way to the object, a `reset` that does without `$self` can still clear it.
+            let reset = config.reset.clone().filter(|reset| expression.is_some() || !reset.value.contains("$self"));
+            before.extend(expression.map(|expression| (expression, Some((object, true)))));
+            before.extend(reset.map(|reset| (reset, Some((object, false)))));
+        }
+        if let Some(reset) = config.reset.as_ref().filter(|_| before.iter().all(|(_, object)| object.is_none())) {
+            return Err(Diagnostic::new(
+                Code::Binding,
+                reset.span,
+                format!("`{}` has no bound static object to reset", config.name.value),
+            )
+            .help("name the object under `objects`; for a statement before each test, use `setup`"));
+        }
+        for (source, object) in before {
+            let statement = self.statement(class, config, &source, object)?;
+            self.binding.before.push(statement);
+        }
+        if let Some(teardown) = &config.teardown {
+            let statement = self.statement(class, config, teardown, None)?;
+            self.binding.after.push(statement);
+        }
+        Ok(())
+    }
+
+    fn method(&mut self, id: MethodId, config: &ClassConfig, description: &Description) -> Result<(), Diagnostic> {
+        let (model, spec, method) = (self.model, self.model.spec, &self.model.spec.methods[id]);
+        let count = method.parameters.len();
+        let keys = [format!("{}/{count}", method.name), method.name.clone()];
+        let own = keys.iter().find_map(|key| config.calls.iter().find(|call| call.name.value == *key));
+        let explicit = own.and_then(|own| own.call.clone());
+        let (source, signature) = match explicit.clone() {
+            Some(source) => (source, None),
+            None => convention::call(model, id, config, description)
+                .map(|(value, signature)| (Located { value, span: config.implementation.span }, signature))?,
+        };
+        let error = |span: Span, message: String| {
+            Diagnostic::new(Code::Binding, span, message).related(method.span, "the method is declared here")
+        };
+        let template = parse(&source, count)?;
+        let results: Vec<bool> = (0..count).map(|at| !template.mentions(&Piece::Parameter(at))).collect();
+        let creates = method.kind == MethodKind::Creation;
+        if creates && (results.contains(&true) || template.mentions(&Piece::Receiver)) {
+            return Err(error(
+                source.span,
+                format!("`{}` creates the object, so its call takes every parameter and has no `$self`", method.name),
+            )
+            .help("write it as in `$class($1, size=$2)`"));
+        }
+        let crossing = |&sort| {
+            Crossing::of(spec, self.config, sort, &mut Vec::new()).map_err(|sort| {
+                error(spec.sorts[sort].span, format!("values of `{}` have no form in the program", spec.sorts[sort].name))
+                    .help("a sort crosses if it is a number, constants alone, a list, an option, or one generator, and does not otherwise contain itself")
+            })
+        };
+        let mut crossings = method.parameters.iter().map(crossing).collect::<Result<Vec<Crossing>, _>>()?;
+        for (crossing, parameter) in
+            crossings.iter_mut().zip(signature.iter().flat_map(|signature| &signature.parameters))
+        {
+            if let Crossing::Names { enumeration: enumeration @ None, .. } = crossing {
+                enumeration.clone_from(&parameter.enumeration);
+            }
+        }
+        let of_kind = |result: bool| {
+            crossings.iter().zip(&results).filter(move |(_, own)| **own == result).map(|(crossing, _)| crossing)
+        };
+        let returned: Vec<&Crossing> = of_kind(true).collect();
+
+        let refuses = own.and_then(|own| own.refuses.as_ref()).unwrap_or(&config.refuses);
+        let (mut exceptions, mut sentinels) = (Vec::new(), Vec::new());
+        let given = results.iter().enumerate().map(|(at, result)| u64::from(!result) << at).sum();
+        for Located { value: refusal, span } in refuses {
+            match refusal {
+                Refusal::Exception(name) => {
+                    exceptions.push(name.clone());
+                    self.binding.exceptions.push(Located { value: name.clone(), span: *span });
+                }
+                Refusal::Value(_) if !can_refuse(model, &self.least, id, given) => {}
+                // With no result in the specification, Python's `None` is what success looks like too.
+                Refusal::Value(literal)
+                    if matches!(returned[..], [only] if only.can_be(literal))
+                        || (returned.is_empty()
+                            && literal.is_null()
+                            && !creates
+                            && own.is_none_or(|own| own.refuses.is_none())) =>
+                {
+                    let name = &method.name;
+                    return Err(error(*span, format!("`{}` cannot tell a refusal of `{name}` from its success", python::literal(literal)))
+                        .help(format!("under [bind.{}.calls], give it its own list, as in `{name} = {{ refuses = [\"ValueError\"] }}`", config.name.value)));
+                }
+                Refusal::Value(literal) => sentinels.push(literal.clone()),
+            }
+        }
+        let named = method.refusals.iter().map(|&refusal| &spec.axioms[refusal]);
+        self.binding
+            .exceptions
+            .extend(named.filter_map(|refusal| Some(Located { value: refusal.raises.clone()?, span: refusal.span })));
+
+        let definition = Definition {
+            source: template.fill("_class", "_self", |at| {
+                format!("_{}", 1 + results[..at].iter().filter(|result| !**result).count())
+            }),
+            implementation: Some(config.implementation.value.clone()),
+            parameters: of_kind(false).map(Crossing::shape).collect(),
+            result: match returned[..] {
+                [] => None,
+                [only] => Some(only.shape()),
+                _ => Some(Shape::Tuple { items: returned.iter().map(|part| part.shape()).collect() }),
+            },
+            creates,
+            sentinels: sentinels.clone(),
+        };
+        let (definition, span, explicit) = (self.define(definition, source.span), source.span, explicit.is_some());
+        let bound = BoundMethod {
+            template,
+            explicit,
+            span,
+            results,
+            crossings,
+            exceptions,
+            sentinels,
+            atomic: config.atomic,
+            definition,
+        };
+        self.binding.methods.insert(id, bound);
+        Ok(())
+    }
+}

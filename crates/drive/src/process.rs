@@ -1,0 +1,125 @@
+//! A child process that exchanges lines, with a deadline on each that it owes.
+//!
+//! The child leads its own process group, or job on Windows, so that stopping it stops what it started.
+
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+
+/// Bytes of the child's standard error that are kept.
+const KEPT: usize = 2_000;
+/// How long a child whose channel has closed gets to exit by itself.
+const GRACE: Duration = Duration::from_millis(500);
+
+pub(crate) enum Silence {
+    TimedOut,
+    /// How the process ended, with the last that it printed.
+    Ended(String),
+}
+
+pub(crate) struct Process {
+    child: Box<dyn ChildWrapper>,
+    /// A thread does the writing, since a child that hangs stops reading.
+    outgoing: Option<Sender<Vec<u8>>>,
+    incoming: Receiver<Vec<u8>>,
+    printed: Arc<Mutex<VecDeque<u8>>>,
+    listener: JoinHandle<()>,
+}
+
+impl Process {
+    pub(crate) fn spawn(mut command: Command) -> std::io::Result<Process> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::std::JobObject);
+        let mut child = command.spawn()?;
+        let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
+        let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
+            return Err(std::io::ErrorKind::BrokenPipe.into());
+        };
+
+        let (outgoing, to_write) = channel::<Vec<u8>>();
+        std::thread::spawn(move || to_write.into_iter().try_for_each(|line| stdin.write_all(&line)));
+        let (read, incoming) = channel();
+        std::thread::spawn(move || {
+            BufReader::new(stdout).split(b'\n').map_while(Result::ok).try_for_each(|line| read.send(line))
+        });
+        let printed = Arc::new(Mutex::new(VecDeque::new()));
+        let tail = Arc::clone(&printed);
+        let listener = std::thread::spawn(move || {
+            let mut buffer = [0; 8192];
+            while let (Ok(count @ 1..), Ok(mut tail)) = (stderr.read(&mut buffer), tail.lock()) {
+                tail.extend(&buffer[..count]);
+                let excess = tail.len().saturating_sub(KEPT);
+                tail.drain(..excess);
+            }
+        });
+        Ok(Process { child, outgoing: Some(outgoing), incoming, printed, listener })
+    }
+
+    /// A child that has gone shows at the next [`Process::receive`].
+    pub(crate) fn send(&mut self, mut line: Vec<u8>) {
+        line.push(b'\n');
+        _ = self.outgoing.as_ref().map(|outgoing| outgoing.send(line));
+    }
+
+    pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
+        match self.incoming.recv_timeout(patience) {
+            Ok(line) => Ok(line),
+            // Something that the child started may hold its channel open after it has gone.
+            Err(RecvTimeoutError::Timeout) if !matches!(self.child.inner_mut().try_wait(), Ok(Some(_))) => {
+                Err(Silence::TimedOut)
+            }
+            Err(_) => Err(Silence::Ended(self.last_words())),
+        }
+    }
+
+    /// Waits a little for a condition.
+    fn linger(&mut self, mut done: impl FnMut(&mut Self) -> bool) {
+        let start = Instant::now();
+        while !done(self) && start.elapsed() < GRACE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    fn last_words(&mut self) -> String {
+        let mut status = None;
+        self.linger(|process| {
+            status = process.child.inner_mut().try_wait().ok().flatten();
+            status.is_some()
+        });
+        _ = self.child.start_kill();
+        self.linger(|process| process.listener.is_finished());
+        let printed = self
+            .printed
+            .lock()
+            .map(|mut tail| String::from_utf8_lossy(tail.make_contiguous()).into_owned())
+            .unwrap_or_default();
+        let how = status.map_or("it closed its channel".to_owned(), |status| status.to_string());
+        match printed.lines().rfind(|line| !line.trim().is_empty()) {
+            Some(line) => format!("{how}; its last output was: {}", line.trim()),
+            None => how,
+        }
+    }
+
+    /// Closes the child's input, which asks it to exit, and gives it a moment to.
+    pub(crate) fn finish(mut self) {
+        self.outgoing = None;
+        _ = self.incoming.recv_timeout(GRACE);
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.child.start_kill();
+        _ = self.child.wait();
+    }
+}

@@ -1,0 +1,395 @@
+//! Runs one script on the program, and judges each reply.
+//!
+//! Calls go out in batches. A batch ends at the first call that the specification lets go more than one way,
+//! since what may be called next depends on how it went.
+
+use pertinent_semantics::{Call, Firing, Model, Namer, Run, State, Stop, Test, is_anonymous};
+use pertinent_spec::{AxiomId, MethodKind, ObjectId, Shape, Value};
+use pertinent_syntax::Diagnostic;
+use rustc_hash::FxHashSet;
+
+use crate::script::Line;
+use crate::{Reply, Subject};
+
+/// Calls in one batch, so that little runs on after a fault.
+const BATCH: usize = 256;
+
+/// States that are tracked at once. Past that, what would be a failure is undecided.
+const TRACKED: usize = 1_024;
+
+/// A call that was made.
+#[derive(Clone, Debug)]
+pub struct Made {
+    /// With its inputs alone.
+    pub call: Call<Option<Value>>,
+    pub reply: Reply,
+    /// The event that the specification allows here, and whether it fires or is refused.
+    pub event: (Call, bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fault {
+    /// It refused a call that the specification allows.
+    Refused,
+    /// It did not refuse a call for which the specification allows no result.
+    Accepted,
+    WrongResult,
+    /// It refused, but not in the way that is listed.
+    WrongRefusal,
+    /// It raised an exception that is no refusal.
+    Raised,
+    Crashed,
+}
+
+/// What the specification allows for one call, in the states that it may be in.
+#[derive(Clone, Debug, Default)]
+pub struct Allowed {
+    pub firings: Vec<Firing>,
+    /// The states in which the call is refused.
+    pub refusing: Vec<State>,
+    /// The entries under `Refusals` that apply.
+    pub refusals: Vec<AxiomId>,
+    /// In some state none applies, so that what the binding lists is a refusal.
+    pub as_listed: bool,
+    /// Every firing is known.
+    pub complete: bool,
+    pub before: Vec<State>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Ending {
+    Passed,
+    Failed(Fault, Box<Allowed>),
+    TimedOut,
+    /// The specification gave no answer.
+    Unresolved(Box<Stop>),
+}
+
+/// The calls of one run on one set of objects.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub made: Vec<Made>,
+    pub names: Vec<String>,
+    pub(crate) ending: Ending,
+    /// A call went another allowed way than the test had it, or could not be made.
+    pub(crate) diverted: bool,
+}
+
+impl Trace {
+    /// A test that makes the same calls.
+    pub fn test(&self, model: &Model) -> Test {
+        let test = Test::of_calls(self.made.iter().map(|made| made.event.clone()).collect(), self.names.clone());
+        Test { expected: model.satisfies(&test.formula).unwrap_or(test.expected), ..test }
+    }
+}
+
+struct Planned<'t> {
+    written: &'t Call,
+    call: Call<Option<Value>>,
+    allowed: Allowed,
+    /// It can go only one way, so that the states after it are known already.
+    foreseen: bool,
+}
+
+pub(crate) struct Judge<'a, 't, S> {
+    model: &'a Model<'a>,
+    subject: &'a mut S,
+    states: Vec<State>,
+    /// The states are all that the specification could be in.
+    exact: bool,
+    /// Objects that the program has handed out: its identity for each, and the test's.
+    handles: Vec<(ObjectId, ObjectId)>,
+    namer: Namer,
+    made: Vec<Made>,
+    diverted: bool,
+    /// Asides that need objects of their own.
+    pub deferred: Vec<Vec<Line<'t>>>,
+}
+
+impl<'a, 't, S: Subject> Judge<'a, 't, S> {
+    pub(crate) fn new(model: &'a Model<'a>, subject: &'a mut S, names: &[String]) -> Self {
+        let (states, handles, made, deferred) = Default::default();
+        Judge {
+            model,
+            subject,
+            states,
+            exact: true,
+            handles,
+            namer: Namer { names: names.to_vec() },
+            made,
+            diverted: false,
+            deferred,
+        }
+    }
+
+    pub(crate) fn run(&mut self, script: &[Line<'t>], isolated: bool) -> Result<Trace, Diagnostic> {
+        self.subject.begin(isolated)?;
+        let ending = self.follow(script);
+        let ended = self.subject.end();
+        let ending = ending?;
+        // A fault may well leave too much in disorder for the tear-down.
+        if matches!(ending, Ending::Passed) {
+            ended?;
+        }
+        Ok(Trace {
+            made: std::mem::take(&mut self.made),
+            names: self.namer.names.clone(),
+            ending,
+            diverted: self.diverted,
+        })
+    }
+
+    fn follow(&mut self, script: &[Line<'t>]) -> Result<Ending, Diagnostic> {
+        match self.model.engine().start() {
+            Ok(states) => self.states = states,
+            Err(stop) => return Ok(Ending::Unresolved(stop)),
+        }
+        let mut next = 0;
+        while next < script.len() {
+            let mut batch = Vec::new();
+            let planned = self.plan_batch(script, &mut next, &mut batch);
+            let to_program =
+                |object| self.handles.iter().find(|(_, ours)| *ours == object).map_or(object, |&(theirs, _)| theirs);
+            let translated = |call: &Call<Option<Value>>| Call {
+                object: to_program(call.object),
+                ..call.map(|_, value| value.as_ref().map(|value| value.map_objects(&mut { to_program })))
+            };
+            let calls: Vec<_> = batch.iter().map(|planned: &Planned| translated(&planned.call)).collect();
+            for (planned, reply) in batch.into_iter().zip(self.subject.perform(&calls)?) {
+                match self.judge(planned, reply) {
+                    Ok(None) => {}
+                    Ok(Some(ending)) => return Ok(ending),
+                    Err(stop) => return Ok(Ending::Unresolved(stop)),
+                }
+            }
+            if let Err(stop) = planned {
+                return Ok(Ending::Unresolved(stop));
+            }
+        }
+        Ok(Ending::Passed)
+    }
+
+    /// The call with its results left open, on the method of the object's own class if that is bound.
+    fn opened(&self, call: &Call) -> Option<Call<Option<Value>>> {
+        let own = self.states[0].class_of(call.object).and_then(|class| self.model.spec.dispatch(class, call.method));
+        let (method, results) =
+            own.into_iter().chain([call.method]).find_map(|method| Some((method, self.subject.results(method)?)))?;
+        Some(Call { method, ..call.map(|at, value| Some(value.clone()).filter(|_| !results[at])) })
+    }
+
+    fn can_be_made(&self, call: &Call<Option<Value>>) -> bool {
+        let creates = self.model.spec.methods[call.method].kind == MethodKind::Creation;
+        self.states.iter().all(|state| {
+            let mut passed =
+                call.arguments.iter().flatten().filter(|value| value.holds_objects()).flat_map(Value::objects);
+            passed.all(|object| state.class_of(object).is_some())
+                && if creates { !state.knows(call.object) } else { state.class_of(call.object).is_some() }
+        })
+    }
+
+    fn plan_batch(&mut self, script: &[Line<'t>], next: &mut usize, batch: &mut Vec<Planned<'t>>) -> Run<()> {
+        while let Some(&Line { call: written, aside }) = script.get(*next).filter(|_| batch.len() < BATCH) {
+            *next += 1;
+            let Some(call) = self.opened(written).filter(|call| self.can_be_made(call)) else { continue };
+            // Events that differ only in their results are one call.
+            let siblings =
+                script[*next..].iter().scan(aside, |more, line| std::mem::replace(more, line.aside).then_some(line));
+            if call.arguments.contains(&None)
+                && siblings.into_iter().any(|line| self.opened(line.call).as_ref() == Some(&call))
+            {
+                continue;
+            }
+            let Some(allowed) = self.allowed(&call)? else {
+                self.diverted = true;
+                continue;
+            };
+            let spoils = !allowed.refusing.is_empty() && !self.subject.survives_refusal(call.method);
+            if aside
+                && (spoils
+                    || !allowed.complete
+                    || allowed.firings.iter().any(|firing| !allowed.before.contains(&firing.state)))
+            {
+                let prefix = script[..*next - 1].iter().copied().filter(|line| !line.aside);
+                self.deferred.push(prefix.chain([Line { call: written, aside: false }]).collect());
+                continue;
+            }
+            let hands_out = |firing: &Firing| {
+                firing
+                    .arguments
+                    .iter()
+                    .any(|value| value.holds_objects() && value.objects().into_iter().any(is_anonymous))
+            };
+            let foreseen = allowed.complete
+                && allowed.firings.first().is_none_or(|first| {
+                    allowed.refusing.is_empty()
+                        && !hands_out(first)
+                        && allowed.firings.iter().all(|other| other.arguments == first.arguments)
+                })
+                && (allowed.refusals.is_empty() || allowed.before.len() == 1);
+            if foreseen && !allowed.firings.is_empty() {
+                self.advance(&allowed.firings);
+            }
+            batch.push(Planned { written, call, allowed, foreseen });
+            if spoils {
+                *next = script.len();
+            }
+            if !foreseen {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, firings: &[Firing]) {
+        let mut seen = FxHashSet::default();
+        self.states = firings
+            .iter()
+            .map(|firing| &firing.state)
+            .filter(|&state| firings.len() == 1 || seen.insert(state))
+            .cloned()
+            .collect();
+        if self.states.len() > TRACKED {
+            self.states.truncate(TRACKED);
+            self.exact = false;
+        }
+    }
+
+    /// `None` if the call has no contract in one of the possible states.
+    fn allowed(&self, call: &Call<Option<Value>>) -> Run<Option<Allowed>> {
+        let mut allowed = Allowed { complete: true, before: self.states.clone(), ..Allowed::default() };
+        for state in &self.states {
+            let mut outcome = self.model.engine().step(state, call)?;
+            if !outcome.admissible {
+                return Ok(None);
+            }
+            if outcome.firings.is_empty() {
+                let refusals = self.model.engine().refusals(state, call)?;
+                allowed.as_listed |= refusals.is_empty();
+                allowed.refusals.extend(refusals);
+                allowed.refusing.push(state.clone());
+            }
+            allowed.complete &= outcome.complete;
+            allowed.firings.append(&mut outcome.firings);
+        }
+        Ok(Some(allowed))
+    }
+
+    /// The call with what the program returned, its new objects named as the test names them.
+    fn completed(&mut self, planned: &Planned, results: &mut [Value]) -> Call {
+        let (spec, state) = (self.model.spec, &planned.allowed.before[0]);
+        let outputs =
+            || planned.call.arguments.iter().zip(&planned.written.arguments).filter(|(given, _)| given.is_none());
+        if results.iter().any(Value::holds_objects) {
+            let mut unused = outputs()
+                .flat_map(|(_, written)| written.objects())
+                .filter(|&object| !state.knows(object))
+                .collect::<Vec<_>>()
+                .into_iter();
+            let class =
+                spec.methods[planned.call.method].parameters.iter().rev().find_map(|&sort| {
+                    if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None }
+                });
+            let mut to_test = |theirs: ObjectId| {
+                let known = self.handles.iter().find(|(other, _)| *other == theirs).map(|&(_, ours)| ours);
+                known.or(state.knows(theirs).then_some(theirs)).unwrap_or_else(|| {
+                    let ours = unused.find(|object| self.handles.iter().all(|(_, taken)| taken != object));
+                    let ours = ours.unwrap_or_else(|| {
+                        self.namer.name(spec, class.unwrap_or(spec.methods[planned.call.method].class))
+                    });
+                    self.handles.push((theirs, ours));
+                    ours
+                })
+            };
+            results.iter_mut().for_each(|value| *value = value.map_objects(&mut to_test));
+        }
+        let mut results = results.iter();
+        planned.call.map(|at, given| {
+            given.as_ref().or_else(|| results.next()).unwrap_or(&planned.written.arguments[at]).clone()
+        })
+    }
+
+    /// Whether the specification allows a call with these results. If so, the states advance by them.
+    fn allows(&mut self, planned: &Planned, full: &Call) -> Run<bool> {
+        let (model, allowed) = (self.model, &planned.allowed);
+        if planned.foreseen {
+            let Some(expected) = allowed.firings.first() else { return Ok(false) };
+            for ((actual, expected), &sort) in
+                full.arguments.iter().zip(&expected.arguments).zip(&model.spec.methods[full.method].parameters)
+            {
+                if actual != expected && !model.engine().same(sort, actual, expected)? {
+                    return Ok(false);
+                }
+            }
+            return Ok(true);
+        }
+        let mut firings = Vec::new();
+        for state in &allowed.before {
+            let mut outcome = model.perform(state, full)?;
+            self.exact &= outcome.complete;
+            firings.append(&mut outcome.firings);
+        }
+        if !firings.is_empty() {
+            self.advance(&firings);
+        }
+        Ok(!firings.is_empty())
+    }
+
+    fn judge(&mut self, planned: Planned, mut reply: Reply) -> Run<Option<Ending>> {
+        let (spec, allowed) = (self.model.spec, &planned.allowed);
+        let may_refuse = !allowed.refusing.is_empty();
+        let mut happened = None;
+        let fault = match &mut reply {
+            Reply::TimedOut => None,
+            Reply::Crashed(_) => Some(Fault::Crashed),
+            Reply::Returned(results) => {
+                let full = self.completed(&planned, results);
+                happened = self.allows(&planned, &full)?.then_some(full);
+                happened.is_none().then_some(if allowed.firings.is_empty() {
+                    Fault::Accepted
+                } else {
+                    Fault::WrongResult
+                })
+            }
+            Reply::Unfit(_) => Some(if allowed.firings.is_empty() { Fault::Accepted } else { Fault::WrongResult }),
+            Reply::Declined(_) if may_refuse => (!allowed.as_listed).then_some(Fault::WrongRefusal),
+            Reply::Declined(_) => Some(Fault::Refused),
+            Reply::Raised(exception) => {
+                let names = |refusals: &[AxiomId]| {
+                    refusals
+                        .iter()
+                        .any(|&refusal| spec.axioms[refusal].raises.as_ref().is_some_and(|name| exception.is_a(name)))
+                };
+                match (may_refuse, exception.listed || names(&spec.methods[planned.call.method].refusals)) {
+                    (true, _) if names(&allowed.refusals) || (allowed.as_listed && exception.listed) => None,
+                    (true, _) => Some(Fault::WrongRefusal),
+                    (false, true) => Some(Fault::Refused),
+                    (false, false) => Some(Fault::Raised),
+                }
+            }
+        };
+        if fault.is_none() && happened.is_none() && !planned.foreseen && may_refuse {
+            self.states.clone_from(&allowed.refusing);
+        }
+        let written = Call { method: planned.call.method, ..planned.written.clone() };
+        self.diverted |=
+            !planned.foreseen && happened.as_ref().map_or(!allowed.firings.is_empty(), |full| *full != written);
+        let event = match (happened, allowed.firings.first().filter(|_| fault.is_some() || !may_refuse)) {
+            (Some(full), _) => (full, true),
+            (None, Some(firing)) if !firing.arguments.iter().flat_map(Value::objects).any(is_anonymous) => {
+                (Call { arguments: firing.arguments.clone(), ..written }, true)
+            }
+            (None, firing) => (written, firing.is_some()),
+        };
+        // With firings missing, only a result that was put to the specification itself is sure to be wrong.
+        let is_certain = allowed.complete || !allowed.firings.is_empty() || matches!(reply, Reply::Returned(_));
+        let timed_out = reply == Reply::TimedOut;
+        self.made.push(Made { call: planned.call, reply, event });
+        Ok(match fault {
+            None => timed_out.then_some(Ending::TimedOut),
+            Some(fault) if (self.exact && is_certain) || fault == Fault::Crashed => {
+                Some(Ending::Failed(fault, Box::new(planned.allowed)))
+            }
+            Some(_) => Some(Ending::Unresolved(Box::new(Stop::TooManyChoices))),
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! Judges a program's calls against the specification, and shortens what fails. Internal to `pertinent`.
+//!
+//! The oracle judges calls, not formulas. It tracks every state that the specification could be in, and
+//! accepts whatever one of them allows. Where the specification gives no answer it says so; it never guesses.
+//! The program is behind [`Subject`], so nothing here starts a process.
+
+mod explain;
+mod judge;
+mod run;
+mod script;
+mod shrink;
+
+use pertinent_semantics::Call;
+use pertinent_spec::{MethodId, Value};
+use pertinent_syntax::Diagnostic;
+
+pub use explain::{Reason, explain};
+pub use judge::{Allowed, Fault, Made, Trace};
+pub use run::{Failure, RunOptions, Summary, Verdict, run};
+
+/// The program under test.
+pub trait Subject {
+    /// For each parameter of a method, whether the program returns it. `None` if the method is not bound.
+    fn results(&self, method: MethodId) -> Option<&[bool]>;
+
+    /// Does a refused call of this method leave its object as it was?
+    fn survives_refusal(&self, method: MethodId) -> bool;
+
+    /// Starts a test with no objects but the static ones. With `isolated`, nothing of earlier tests is left.
+    fn begin(&mut self, isolated: bool) -> Result<(), Diagnostic>;
+
+    /// Makes calls in order, and gives a reply to each up to the first crash or timeout. An object that the
+    /// program hands out for the first time has an identity that no call has used.
+    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Reply>, Diagnostic>;
+
+    /// Ends a test, however it went.
+    fn end(&mut self) -> Result<(), Diagnostic>;
+}
+
+/// What the program did with one call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    /// The results, in the order of the parameters.
+    Returned(Vec<Value>),
+    /// It returned something that is no value of the result's sort.
+    Unfit(String),
+    /// It returned a value that the binding lists as a refusal.
+    Declined(String),
+    Raised(Exception),
+    Crashed(String),
+    TimedOut,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exception {
+    /// Its type and all the types above it, most specific first, each with its module.
+    pub types: Vec<String>,
+    pub message: String,
+    /// The binding lists it as a refusal of this method.
+    pub listed: bool,
+    /// Where in the program it was raised.
+    pub place: Option<String>,
+}
+
+impl Exception {
+    pub fn name(&self) -> &str {
+        self.types.first().and_then(|name| name.rsplit('.').next()).unwrap_or_default()
+    }
+
+    /// Is it of the named type? The name may leave the module out.
+    pub fn is_a(&self, name: &str) -> bool {
+        self.types
+            .iter()
+            .any(|own| own.strip_suffix(name).is_some_and(|module| module.is_empty() || module.ends_with('.')))
+    }
+}

@@ -1,0 +1,222 @@
+//! Shortens a failing sequence of calls, and simplifies its values, against the real program.
+//!
+//! Each candidate is judged as any test is, so it keeps to the contract, and it must fail in the same way at
+//! the same method. The result is locally minimal; a shorter failure may exist.
+
+use pertinent_semantics::{Call, Model};
+use pertinent_spec::{Role, Shape, SortId, Value};
+use pertinent_syntax::Diagnostic;
+
+use crate::judge::{Ending, Judge};
+use crate::run::cause;
+use crate::script::Line;
+use crate::{Subject, Trace};
+
+/// Runs and calls for one failure.
+const RUNS: usize = 1_500;
+const CALLS: usize = 100_000;
+/// What a run that ends the program's process counts for, since a new one must start.
+const RESTART: usize = 20;
+
+pub(crate) struct Shrinker<'a, S> {
+    model: &'a Model<'a>,
+    subject: &'a mut S,
+    pub best: Trace,
+    runs: usize,
+    calls: usize,
+    isolated: bool,
+}
+
+pub(crate) fn replay<'a, S: Subject>(
+    model: &'a Model<'a>,
+    subject: &'a mut S,
+    calls: &[Call],
+    names: &[String],
+    isolated: bool,
+) -> Result<Trace, Diagnostic> {
+    let script: Vec<Line> = calls.iter().map(|call| Line { call, aside: false }).collect();
+    Judge::new(model, subject, names).run(&script, isolated)
+}
+
+pub(crate) fn calls_of(trace: &Trace) -> Vec<Call> {
+    trace.made.iter().map(|made| made.event.0.clone()).collect()
+}
+
+impl<'a, S: Subject> Shrinker<'a, S> {
+    /// With `isolated`, each candidate runs with nothing left of the one before.
+    pub(crate) fn new(model: &'a Model<'a>, subject: &'a mut S, failure: Trace, isolated: bool) -> Self {
+        Shrinker { model, subject, best: failure, runs: 0, calls: 0, isolated }
+    }
+
+    pub(crate) fn shrink(&mut self) -> Result<(), Diagnostic> {
+        while self.drop_calls()? | self.simplify_values()? || self.merge_calls()? {}
+        Ok(())
+    }
+
+    fn is_spent(&self) -> bool {
+        self.runs > RUNS || self.calls > CALLS
+    }
+
+    /// Takes the candidate as the best so far if it fails alike.
+    fn accepts(&mut self, candidate: &[Call]) -> Result<bool, Diagnostic> {
+        if self.is_spent() {
+            return Ok(false);
+        }
+        let trace = replay(self.model, self.subject, candidate, &self.best.names, self.isolated)?;
+        self.calls += candidate.len();
+        self.runs += match trace.ending {
+            Ending::TimedOut => RUNS,
+            Ending::Failed(crate::Fault::Crashed, _) => RESTART,
+            _ if self.isolated => RESTART,
+            _ => 1,
+        };
+        let alike = cause(&trace).is_some() && cause(&trace) == cause(&self.best);
+        if alike {
+            self.best = trace;
+        }
+        Ok(alike)
+    }
+
+    fn drop_calls(&mut self) -> Result<bool, Diagnostic> {
+        let before = self.best.made.len();
+        let halves =
+            std::iter::successors(Some(before / 2), |&size| (size > 4).then_some(size / 2)).filter(|&size| size > 3);
+        for size in halves.chain([3, 2, 1]) {
+            // From the end, since later calls may need earlier ones. The failing call stays.
+            let mut end = self.best.made.len() - 1;
+            while end >= size && !self.is_spent() {
+                let mut candidate = calls_of(&self.best);
+                candidate.drain(end - size..end);
+                end = if self.accepts(&candidate)? {
+                    (end - size).min(self.best.made.len() - 1)
+                } else {
+                    end - if size > 3 { size } else { 1 }
+                };
+            }
+        }
+        Ok(self.best.made.len() < before)
+    }
+
+    /// The positions of the inputs: a call, and an argument in it.
+    fn inputs(&self) -> Vec<(usize, usize)> {
+        let calls = self.best.made.iter().enumerate();
+        calls
+            .flat_map(|(call, made)| {
+                (0..made.call.arguments.len()).filter(|&at| made.call.arguments[at].is_some()).map(move |at| (call, at))
+            })
+            .collect()
+    }
+
+    fn simplify_values(&mut self) -> Result<bool, Diagnostic> {
+        let mut improved = false;
+        for (call, at) in self.inputs() {
+            'again: while call < self.best.made.len() && !self.is_spent() {
+                let calls = calls_of(&self.best);
+                let Some(value) = calls[call].arguments.get(at) else { break };
+                for simple in simpler(self.model, self.model.spec.methods[calls[call].method].parameters[at], value) {
+                    // A key that is used twice must change in both places.
+                    let everywhere: Vec<Call> =
+                        calls.iter().map(|other| self.replaced(other, &calls[call], at, &simple)).collect();
+                    let mut here = calls.clone();
+                    here[call].arguments[at] = simple;
+                    if self.accepts(&everywhere)? || (here != everywhere && self.accepts(&here)?) {
+                        improved = true;
+                        continue 'again;
+                    }
+                }
+                break;
+            }
+        }
+        Ok(improved)
+    }
+
+    /// `call` with `simple` wherever it has the same value of the same sort as argument `at` of `like`.
+    fn replaced(&self, call: &Call, like: &Call, at: usize, simple: &Value) -> Call {
+        let sort = |call: &Call, at: usize| self.model.spec.methods[call.method].parameters[at];
+        call.map(|own, value| {
+            if *value == like.arguments[at] && sort(call, own) == sort(like, at) {
+                simple.clone()
+            } else {
+                value.clone()
+            }
+        })
+    }
+
+    /// Drops a call and moves its number to another, as when two withdrawals add up to a boundary.
+    fn merge_calls(&mut self) -> Result<bool, Diagnostic> {
+        let (calls, inputs) = (calls_of(&self.best), self.inputs());
+        for &(gone, from) in inputs.iter().filter(|&&(call, _)| call + 1 < calls.len() && calls.len() <= 12) {
+            for &(kept, to) in inputs.iter().filter(|&&(call, _)| call != gone) {
+                let (Some(moved), Some(own)) =
+                    (calls[gone].arguments[from].as_number(), calls[kept].arguments[to].as_number())
+                else {
+                    continue;
+                };
+                let range = self.model.parameter_range(calls[kept].method, to);
+                for number in [Value::number(&own + &moved), Value::number(own - moved)] {
+                    let mut candidate = calls.clone();
+                    let fits = number.as_i128().is_some_and(|number| range.contains(number));
+                    candidate[kept].arguments[to] = number;
+                    candidate.remove(gone);
+                    if fits && self.accepts(&candidate)? {
+                        return Ok(true);
+                    }
+                }
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Values of the same sort that are plainer, the plainest first.
+fn simpler(model: &Model, sort: SortId, value: &Value) -> Vec<Value> {
+    let (spec, own) = (model.spec, &model.spec.sorts[sort]);
+    if let Some(number) = value.as_i128().filter(|_| own.is_numeric()) {
+        let origin = if own.role == Some(Role::Character) { 'a' as i128 } else { 0 };
+        let distance = number.saturating_sub(origin);
+        let halved = std::iter::successors(Some(distance / 2), |&step| Some(step / 2))
+            .take_while(|&step| step != 0)
+            .map(|step| distance - step);
+        let mut nearer: Vec<i128> = [0, 1, 2]
+            .into_iter()
+            .chain(halved)
+            .filter(|near: &i128| near.unsigned_abs() < distance.unsigned_abs())
+            .collect();
+        nearer.extend(distance.checked_neg().filter(|_| distance < 0));
+        nearer.dedup();
+        return nearer
+            .into_iter()
+            .map(|near| origin + near)
+            .filter(|&near| model.range(sort).contains(near))
+            .map(Value::number)
+            .collect();
+    }
+    let Some((generator, parts)) =
+        value.as_construction().filter(|(generator, _)| spec.functions[*generator].equations.is_empty())
+    else {
+        return Vec::new();
+    };
+    let with_simpler_part = |sorts: &[SortId], parts: &[Value], from: usize| -> Vec<Vec<Value>> {
+        let each = (from..parts.len())
+            .flat_map(|at| simpler(model, sorts[at], &parts[at]).into_iter().take(4).map(move |simple| (at, simple)));
+        each.map(|(at, simple)| [&parts[..at], &[simple], &parts[at + 1..]].concat()).collect()
+    };
+    let Shape::Chain(chain) = own.shape else {
+        return with_simpler_part(&spec.functions[generator].arguments, parts, 0)
+            .into_iter()
+            .map(|parts| Value::construct(generator, parts))
+            .collect();
+    };
+    let items: Vec<Vec<Value>> = chain.items(value).into_iter().map(<[Value]>::to_vec).collect();
+    let with =
+        |at: usize, item: &[Vec<Value>]| chain.fold([&items[..at], item, &items[at + 1..]].concat(), Value::construct);
+    let mut all: Vec<Value> = (0..items.len().min(32)).map(|at| with(at, &[])).collect();
+    // Keys must stay distinct, so they are left as they are.
+    let from = usize::from(matches!(own.role, Some(Role::Set | Role::Map)));
+    for at in 0..items.len().min(8) {
+        all.extend(
+            with_simpler_part(spec.item_sorts(chain), &items[at], from).into_iter().map(|item| with(at, &[item])),
+        );
+    }
+    all
+}

@@ -1,0 +1,6 @@
+//! One module for each command.
+
+pub mod check;
+pub mod eval;
+pub mod select;
+pub mod test;

@@ -1,0 +1,64 @@
+//! `pertinent eval`
+
+use std::path::PathBuf;
+
+use pertinent_semantics::{Model, Run, Test};
+use pertinent_spec::Spec;
+use pertinent_syntax::{Code, Diagnostic, formula, lex};
+use serde_json::{Value as Json, json};
+
+use crate::output::{Format, Outcome, Printed, Refusal, Status};
+use crate::project::Project;
+
+/// Generators and numbers in a value that is printed.
+const PRINTED: usize = 10_000_000;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A term such as "2 + 3", or a formula such as "<c.create(7)> <c.withdraw(5)> T"
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// A folder, a pertinent.toml or one specification file
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// The class of objects whose class is not written
+    #[arg(long, value_name = "CLASS")]
+    focus: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+    let project = Project::load(&arguments.path, spec, false)?;
+    let focus = project.focus(spec, &arguments.focus)?;
+    let file = spec.sources.add("<command line>", &arguments.text);
+    let (whole, mut errors) = (spec.sources.whole(file), Vec::new());
+    let tokens = lex(&spec.sources, whole, &mut errors);
+    if !errors.is_empty() {
+        return Err(Refusal(errors));
+    }
+    let answer: Run<Json> = if formula::is_formula(&tokens) {
+        let open = spec.read_formula(&formula::parse(&tokens, whole)?, &focus)?;
+        let model = Model::new(spec, Default::default());
+        let truth = Test::ground(&model, &open, true)?.and_then(|test| model.satisfies(&test.formula));
+        truth.map(|truth| json!({ "value": truth.to_string(), "sort": null }))
+    } else {
+        let term = spec.read_term(&tokens, whole)?;
+        let value = Model::new(spec, Default::default()).normal_form(&term);
+        if value.as_ref().is_ok_and(|value| !value.is_smaller_than(PRINTED)) {
+            let message = format!("the value has more parts than the limit of {PRINTED} that are printed");
+            return Err(Diagnostic::new(Code::Limit, whole, message).help("evaluate a part of it, or its size").into());
+        }
+        value.map(|value| json!({ "value": spec.show(term.sort, &value), "sort": spec.sorts[term.sort].name }))
+    };
+    let (status, result, diagnostics) = match answer {
+        Ok(answer) if format == Format::Json => (Status::Pass, Printed::Json(answer), Vec::new()),
+        Ok(answer) => {
+            (Status::Pass, Printed::Text(format!("{}\n", answer["value"].as_str().unwrap_or_default())), Vec::new())
+        }
+        Err(stop) => (
+            if stop.is_runaway() { Status::Error } else { Status::Undecided },
+            Printed::Text(String::new()),
+            vec![stop.diagnostic()],
+        ),
+    };
+    Ok(Outcome { status, result, diagnostics, remarks: String::new() })
+}

@@ -1,0 +1,51 @@
+//! Reading texts as people save them, and writing files whole or not at all.
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span};
+
+/// Bytes in a suite, which a program writes and which can be far larger than a specification.
+pub const SUITE_BYTES: usize = 1 << 30;
+
+/// A path as messages show it.
+pub fn shown(path: &Path) -> String {
+    path.strip_prefix(".").unwrap_or(path).display().to_string()
+}
+
+/// Adds a file of at most `limit` bytes to the sources. `named_at` is where its name was written.
+pub fn read(sources: &mut Sources, path: &Path, limit: usize, named_at: Option<Span>) -> Result<FileId, Diagnostic> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)).map_err(
+        |error| {
+            Diagnostic::new(Code::Input, named_at, format!("cannot read `{}`: {error}", shown(path)))
+                .help("check the path")
+        },
+    )?;
+    if bytes.len() > limit {
+        let message = format!("`{}` is larger than the limit of {} MiB", shown(path), limit >> 20);
+        return Err(Diagnostic::new(Code::Limit, named_at, message).help("split it into several files"));
+    }
+    Ok(sources.add(shown(path), &encoding_rs::UTF_8.decode(&bytes).0))
+}
+
+pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    replace(path, text).map_err(|error| {
+        Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", shown(path)))
+            .help("check that its folder exists and can be written to")
+    })
+}
+
+fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+    let existing = std::fs::metadata(path).ok();
+    // A device or a pipe cannot be replaced, only written to.
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return std::fs::write(path, text);
+    }
+    let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let mut draft =
+        tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |draft| std::fs::File::create_new(draft))?;
+    draft.write_all(text.as_bytes())?;
+    existing.map_or(Ok(()), |existing| draft.as_file().set_permissions(existing.permissions()))?;
+    draft.persist(&path).map(drop).map_err(|error| error.error)
+}

@@ -1,0 +1,79 @@
+//! The command line of `pertinent`.
+
+mod commands;
+mod files;
+mod output;
+mod project;
+mod suite;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use pertinent_spec::Spec;
+use pertinent_syntax::{Code, Diagnostic};
+
+use output::{Format, Outcome, Status};
+
+/// Enough for the deepest term and formula that the limits on input allow. Only what is used is ever mapped.
+const STACK: usize = 256 << 20;
+
+/// Selects tests for a stateful class from its specification, and runs them on the real code.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 pass, 1 a fault was found, 2 bad input or set-up, 3 undecided.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// How to print the result
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Read, type-check and review a specification, and show what was inferred
+    Check(commands::check::Arguments),
+    /// Print the value of a term, or the truth of a formula
+    Eval(commands::eval::Arguments),
+    /// Select a suite of tests
+    Select(commands::select::Arguments),
+    /// Select or load a suite, and run it on the program
+    Test(commands::test::Arguments),
+}
+
+fn run() -> Status {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return usage(&error),
+    };
+    // The specification outlives the command, since every diagnostic points into its sources.
+    let mut spec = Spec::default();
+    let format = arguments.format;
+    let outcome = match &arguments.command {
+        Command::Check(arguments) => commands::check::run(arguments, &mut spec, format),
+        Command::Eval(arguments) => commands::eval::run(arguments, &mut spec, format),
+        Command::Select(arguments) => commands::select::run(arguments, &mut spec, format),
+        Command::Test(arguments) => commands::test::run(arguments, &mut spec, format),
+    };
+    outcome.unwrap_or_else(Outcome::from).print(&spec.sources, format)
+}
+
+/// A command line that cannot be read still gets JSON if it asked for JSON.
+fn usage(error: &clap::Error) -> Status {
+    let words: Vec<_> = std::env::args_os().collect();
+    let asks_for_json = words.iter().any(|word| word == "--format=json")
+        || words.windows(2).any(|pair| pair[0] == "--format" && pair[1] == "json");
+    if error.use_stderr() && asks_for_json {
+        let message = error.to_string();
+        let first_line = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        let diagnostic = Diagnostic::new(Code::Input, None, first_line).help("see `pertinent --help`");
+        return Outcome::from(output::Refusal::from(diagnostic)).print(&Default::default(), Format::Json);
+    }
+    _ = error.print();
+    if error.use_stderr() { Status::Error } else { Status::Pass }
+}
+
+fn main() -> ExitCode {
+    let worker = std::thread::Builder::new().stack_size(STACK).spawn(run);
+    let status = worker.map_or_else(|_| Ok(run()), std::thread::JoinHandle::join);
+    ExitCode::from(status.unwrap_or(Status::Error) as u8)
+}

@@ -1,0 +1,100 @@
+//! What a command comes to: a result for standard output, diagnostics for standard error, and a status.
+
+use std::io::{IsTerminal, Write};
+
+use clap::ValueEnum;
+use pertinent_report::{Style, diagnostics_json, render};
+use pertinent_syntax::{Diagnostic, Sources};
+use serde_json::{Value as Json, json};
+
+/// Diagnostics that are printed in full.
+const SHOWN: usize = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Pass = 0,
+    Fault = 1,
+    Error = 2,
+    Undecided = 3,
+}
+
+pub enum Printed {
+    Text(String),
+    /// An object, which gains `verdict` and `diagnostics`.
+    Json(Json),
+}
+
+pub struct Outcome {
+    pub status: Status,
+    pub result: Printed,
+    pub diagnostics: Vec<Diagnostic>,
+    /// For standard error, after the diagnostics.
+    pub remarks: String,
+}
+
+/// Bad input or set-up.
+pub struct Refusal(pub Vec<Diagnostic>);
+
+impl From<Diagnostic> for Refusal {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Refusal(vec![diagnostic])
+    }
+}
+
+impl From<Vec<Diagnostic>> for Refusal {
+    fn from(diagnostics: Vec<Diagnostic>) -> Self {
+        Refusal(diagnostics)
+    }
+}
+
+impl From<Refusal> for Outcome {
+    fn from(Refusal(diagnostics): Refusal) -> Self {
+        Outcome { status: Status::Error, result: Printed::Text(String::new()), diagnostics, remarks: String::new() }
+    }
+}
+
+pub fn style(stream: &impl IsTerminal) -> Style {
+    if stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) {
+        Style::Coloured
+    } else {
+        Style::Plain
+    }
+}
+
+impl Outcome {
+    pub fn print(self, sources: &Sources, format: Format) -> Status {
+        let (mut errors, mut diagnostics) = (std::io::stderr().lock(), self.diagnostics);
+        diagnostics.sort_by_key(|diagnostic| diagnostic.code.severity());
+        for diagnostic in diagnostics.iter().take(SHOWN) {
+            _ = writeln!(errors, "{}\n", render(sources, diagnostic, style(&errors)));
+        }
+        if diagnostics.len() > SHOWN {
+            _ = writeln!(errors, "and {} more, which `--format json` lists\n", diagnostics.len() - SHOWN);
+        }
+        _ = errors.write_all(self.remarks.as_bytes());
+        let text = match (self.result, format) {
+            (Printed::Text(text), Format::Text) => text,
+            (result, _) => {
+                let mut object = if let Printed::Json(object) = result { object } else { json!({}) };
+                object["verdict"] = json!(["pass", "fail", "error", "undecided"][self.status as usize]);
+                object["diagnostics"] = diagnostics_json(sources, &diagnostics);
+                format!("{object:#}\n")
+            }
+        };
+        let mut out = std::io::stdout().lock();
+        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+            // A reader such as `head` may stop when it has enough.
+            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+                _ = writeln!(errors, "error: cannot write the result: {error}");
+                Status::Error
+            }
+            _ => self.status,
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Finds and loads a project: its `pertinent.toml`, if it has one, and its specification.
+
+use std::path::{Path, PathBuf};
+
+use pertinent_binding::Config;
+use pertinent_spec::{ClassId, Spec};
+use pertinent_syntax::limits::FILE_BYTES;
+use pertinent_syntax::{Code, Diagnostic, Sources, Span, listing};
+
+use crate::files::{read, shown};
+use crate::output::Refusal;
+
+pub const CONFIG: &str = "pertinent.toml";
+
+pub struct Project {
+    pub folder: PathBuf,
+    pub config: Config,
+    pub warnings: Vec<Diagnostic>,
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+fn specifications_in(folder: &Path, named_at: Option<Span>) -> Result<Vec<PathBuf>, Diagnostic> {
+    let entries = std::fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<PathBuf>, _>>());
+    let mut files = entries.map_err(|error| {
+        Diagnostic::new(Code::Input, named_at, format!("cannot read `{}`: {error}", folder.display()))
+            .help("check the path")
+    })?;
+    // Hidden files are the leavings of editors and archivers.
+    files.retain(|path| {
+        has_extension(path, "coopn")
+            && !path.is_dir()
+            && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+    });
+    files.sort();
+    if files.is_empty() {
+        return Err(Diagnostic::new(
+            Code::Input,
+            named_at,
+            format!("there is no `.coopn` file in `{}`", folder.display()),
+        )
+        .help("write a specification there, give the path of one, or list them under `spec` in pertinent.toml"));
+    }
+    Ok(files)
+}
+
+impl Project {
+    /// Loads a folder, a `pertinent.toml` or one specification file into `spec`. One file takes its binding, if
+    /// `bound`, from the `pertinent.toml` beside it.
+    pub fn load(path: &Path, spec: &mut Spec, bound: bool) -> Result<Project, Refusal> {
+        let folder = if path.is_dir() {
+            path
+        } else {
+            path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        };
+        let is_one_file = !path.is_dir() && !has_extension(path, "toml");
+        let config_path = if path.is_dir() || is_one_file {
+            Some(folder.join(CONFIG)).filter(|path| path.exists() && (bound || !is_one_file))
+        } else {
+            Some(path.to_owned())
+        };
+        let mut config = match config_path {
+            Some(path) => {
+                let file = read(&mut spec.sources, &path, FILE_BYTES, None)?;
+                Config::parse(&spec.sources, file)?
+            }
+            None => Config::default(),
+        };
+        let mut paths: Vec<(PathBuf, Option<Span>)> = Vec::new();
+        match &config.spec {
+            _ if is_one_file => paths.push((path.to_owned(), None)),
+            None => paths.extend(specifications_in(folder, None)?.into_iter().map(|path| (path, None))),
+            Some(listed) => {
+                for entry in listed {
+                    let (path, span) = (folder.join(&entry.value), Some(entry.span));
+                    let files = if path.is_dir() { specifications_in(&path, span)? } else { vec![path] };
+                    paths.extend(files.into_iter().map(|path| (path, span)));
+                }
+            }
+        }
+        let mut files = Vec::new();
+        for (at, (path, span)) in paths.iter().enumerate() {
+            if paths[..at].iter().all(|(earlier, _)| earlier != path) {
+                files.push(read(&mut spec.sources, path, FILE_BYTES, *span)?);
+            }
+        }
+        let diagnostics;
+        (*spec, diagnostics) = Spec::load(std::mem::take::<Sources>(&mut spec.sources), &files);
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(Refusal(diagnostics));
+        }
+        if spec.module_names().next().is_none() {
+            let message = format!("there is no module in {}", listing(paths.iter().map(|(path, _)| shown(path))));
+            return Err(Diagnostic::new(Code::Input, None, message)
+                .help("a specification starts with `Class`, `ADT` or `Object`")
+                .into());
+        }
+        if is_one_file {
+            config.bind.retain(|class| spec.class_named(&class.name.value).is_some());
+        }
+        Ok(Project { folder: folder.to_owned(), config, warnings: diagnostics })
+    }
+
+    /// Checks `pertinent.toml` against the specification, and makes the two ready to run.
+    pub fn model<'s>(&self, spec: &'s Spec) -> Result<pertinent_semantics::Model<'s>, Refusal> {
+        match (self.config.check_names(spec), self.config.ranges(spec)) {
+            (errors, Ok(ranges)) if errors.is_empty() => Ok(pertinent_semantics::Model::new(spec, ranges)),
+            (errors, ranges) => Err(Refusal(errors.into_iter().chain(ranges.err().into_iter().flatten()).collect())),
+        }
+    }
+
+    /// The named classes, else those that are bound, else all, each after those that it needs.
+    pub fn focus(&self, spec: &Spec, names: &[String]) -> Result<Vec<ClassId>, Diagnostic> {
+        let classes = || spec.concrete_classes().map(|class| &spec.classes[class].name);
+        if let Some(name) = names.iter().find(|name| classes().all(|class| class != *name)) {
+            return Err(Diagnostic::new(
+                Code::UnknownName,
+                None,
+                format!("`--focus {name}` names no class that can have objects"),
+            )
+            .help(format!("the classes are {}", listing(classes())))
+            .suggest(name, classes()));
+        }
+        let offered = self.config.offer(spec).classes;
+        Ok(if names.is_empty() {
+            offered
+        } else {
+            spec.concrete_classes().filter(|&class| names.contains(&spec.classes[class].name)).collect()
+        })
+    }
+}

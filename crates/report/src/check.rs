@@ -1,0 +1,98 @@
+//! What `check` has understood of a specification and its binding.
+
+use std::fmt::Write;
+
+use pertinent_analysis::classify;
+use pertinent_binding::Binding;
+use pertinent_spec::{ClassId, MethodId, Spec};
+use serde_json::{Map, Value as Json, json};
+
+fn names(spec: &Spec, methods: &[MethodId]) -> Vec<String> {
+    methods.iter().map(|&method| spec.methods[method].name.clone()).collect()
+}
+
+/// The variables of a class whose sorts were inferred, as `name : sort`.
+fn inferred(spec: &Spec, class: ClassId) -> Vec<String> {
+    let axioms = spec.classes[class].methods.iter().flat_map(|&method| &spec.methods[method].axioms);
+    let variables = axioms.flat_map(|&axiom| &spec.axioms[axiom].variables).filter(|variable| !variable.declared);
+    let mut all: Vec<String> =
+        variables.map(|variable| format!("{} : {}", variable.name, spec.sorts[variable.sort].name)).collect();
+    all.sort();
+    all.dedup();
+    all
+}
+
+/// Each bound method of a class with its parameters, and its call with what it returns.
+fn calls(spec: &Spec, binding: Option<&Binding>, class: ClassId) -> Vec<(MethodId, String, Vec<String>)> {
+    let call = |method| {
+        let bound = binding?.methods.get(&method)?;
+        let results = (0..bound.results.len()).filter(|&at| bound.results[at]).map(|at| format!("${}", at + 1));
+        Some((method, bound.template.to_string(), results.collect()))
+    };
+    spec.callable(class).filter_map(call).collect()
+}
+
+pub fn check_text(spec: &Spec, binding: Option<&Binding>) -> String {
+    const SHOWN: usize = 24;
+    let brief = |names: Vec<String>| match names.len() {
+        0..=SHOWN => names.join(", "),
+        count => format!("{}, and {} more", names[..SHOWN].join(", "), count - SHOWN),
+    };
+    let mut out = String::new();
+    for class in spec.concrete_classes() {
+        let kinds = classify(spec, class);
+        _ = writeln!(
+            out,
+            "{} {}",
+            if spec.classes[class].singleton { "object" } else { "class" },
+            spec.classes[class].name
+        );
+        let groups = kinds.groups.iter().map(|group| format!("{{{}}}", brief(names(spec, group)))).collect();
+        let rows = [
+            ("constructors", names(spec, &kinds.constructors)),
+            ("mutators", names(spec, &kinds.mutators)),
+            ("observers", names(spec, &kinds.observers)),
+            ("groups", groups),
+            ("inferred", inferred(spec, class)),
+        ];
+        for (title, names) in rows.into_iter().filter(|(_, names)| !names.is_empty()) {
+            _ = writeln!(out, "  {title:<13} {}", brief(names));
+        }
+        let calls = calls(spec, binding, class);
+        let width = calls.iter().map(|(method, ..)| spec.methods[*method].name.chars().count()).max().unwrap_or(0);
+        for (at, (method, call, results)) in calls.into_iter().enumerate() {
+            let returns = if results.is_empty() { String::new() } else { format!("  returns {}", results.join(", ")) };
+            _ = writeln!(
+                out,
+                "  {:<13} {:<width$}  {call}{returns}",
+                if at == 0 { "calls" } else { "" },
+                spec.methods[method].name
+            );
+        }
+        out.push('\n');
+    }
+    out
+}
+
+pub fn check_json(spec: &Spec, binding: Option<&Binding>) -> Json {
+    let class = |class: ClassId| {
+        let kinds = classify(spec, class);
+        let calls = calls(spec, binding, class).into_iter().map(
+            |(method, call, results)| json!({ "method": spec.methods[method].name, "call": call, "results": results }),
+        );
+        let details = json!({
+            "constructors": names(spec, &kinds.constructors),
+            "mutators": names(spec, &kinds.mutators),
+            "observers": names(spec, &kinds.observers),
+            "groups": kinds.groups.iter().map(|group| names(spec, group)).collect::<Vec<_>>(),
+            "inferred": inferred(spec, class),
+            "calls": calls.collect::<Json>(),
+        });
+        (spec.classes[class].name.clone(), details)
+    };
+    json!({
+        "modules": spec.module_names().collect::<Vec<_>>(),
+        "order": spec.concrete_classes().map(|class| &spec.classes[class].name).collect::<Vec<_>>(),
+        "classes": spec.concrete_classes().map(class).collect::<Map<_, _>>(),
+    })
+}

@@ -1,0 +1,19 @@
+//! Text and JSON for people and programs. Internal to `pertinent`.
+//!
+//! Everything here returns strings or JSON values; the caller decides where they go. `docs/output.schema.json`
+//! describes the JSON.
+
+mod check;
+mod diagnostics;
+mod run;
+mod selection;
+
+pub use check::{check_json, check_text};
+pub use diagnostics::{Style, diagnostics_json, render};
+pub use run::RunReport;
+pub use selection::{coverage_text, selection_json, suite_text};
+
+/// `1 test`, `2 tests`
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

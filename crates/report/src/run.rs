@@ -1,0 +1,269 @@
+//! The outcome of a run: each failure as source, with what was expected and why.
+
+use std::fmt::Write;
+
+use pertinent_binding::{Binding, Source};
+use pertinent_oracle::{Failure, Fault, Made, Reply, Summary, Trace, Verdict, explain};
+use pertinent_select::Selection;
+use pertinent_semantics::Model;
+use serde_json::{Value as Json, json};
+
+use crate::diagnostics::{excerpts, place_json};
+use crate::selection::coverage_json;
+use crate::{Style, counted, coverage_text};
+
+/// Calls of one failure that are printed; of more, the middle is left out.
+const SHOWN_CALLS: usize = 80;
+const SHOWN_FAILURES: usize = 10;
+/// Where the comments beside calls start, unless a call is longer.
+const COMMENT_COLUMN: usize = 48;
+
+pub struct RunReport<'a> {
+    pub model: &'a Model<'a>,
+    pub binding: &'a Binding,
+    pub selection: &'a Selection,
+    pub summary: &'a Summary,
+    pub seconds: f64,
+    /// The command that runs the failures again.
+    pub replay: Option<String>,
+}
+
+/// A trace in the program's language.
+struct Listing<'a> {
+    source: Source<'a>,
+    setup: Vec<String>,
+    /// Each call, with what it did if that is more than to return nothing.
+    calls: Vec<(String, Option<String>)>,
+}
+
+impl<'a> RunReport<'a> {
+    fn listing(&self, trace: &Trace) -> Listing<'a> {
+        let mut source = Source::new(self.model.spec, self.binding);
+        let setup = self.binding.before.iter().map(|statement| source.statement(statement)).collect();
+        let line = |made: &Made| {
+            let results = if let Reply::Returned(results) = &made.reply { &results[..] } else { &[] };
+            let call = source.call(&made.call, results);
+            let happened = match &made.reply {
+                Reply::Returned(results) if results.is_empty() => None,
+                Reply::Returned(results) => Some(format!("returned {}", source.results(made.call.method, results))),
+                Reply::Unfit(text) | Reply::Declined(text) => Some(format!("returned {text}")),
+                Reply::Raised(exception) if exception.message.is_empty() => {
+                    Some(format!("raised {}", exception.name()))
+                }
+                Reply::Raised(exception) => Some(format!("raised {}: {}", exception.name(), exception.message)),
+                Reply::Crashed(how) => Some(format!("ended the process ({how})")),
+                Reply::TimedOut => Some("did not return in time".to_owned()),
+            };
+            // The program's text must not break out of its comment, nor steer the terminal.
+            (call, happened.map(|text| text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()))
+        };
+        let calls = trace.made.iter().map(line).collect();
+        Listing { source, setup, calls }
+    }
+
+    fn method(&self, trace: &Trace) -> String {
+        let spec = self.model.spec;
+        let name = |made: &Made| {
+            format!(
+                "{}.{}",
+                spec.classes[spec.methods[made.call.method].class].name, spec.methods[made.call.method].name
+            )
+        };
+        trace.made.last().map(name).unwrap_or_default()
+    }
+
+    fn expected(&self, failure: &Failure, source: &mut Source) -> String {
+        let (spec, allowed) = (self.model.spec, &failure.allowed);
+        let Some(call) = failure.trace.made.last().map(|made| &made.call) else { return String::new() };
+        let results = |firing: &pertinent_semantics::Firing| {
+            let values = firing.arguments.iter().zip(&call.arguments).filter(|(_, given)| given.is_none());
+            source.results(call.method, values.map(|(value, _)| value))
+        };
+        let mut results: Vec<String> = allowed.firings.iter().map(results).collect();
+        results.sort();
+        results.dedup();
+        let mut ways = Vec::new();
+        if !allowed.firings.is_empty() {
+            let more = if results.len() > 5 || !allowed.complete { ", or another allowed value" } else { "" };
+            results.truncate(5);
+            ways.push(if results[0].is_empty() {
+                "to succeed".to_owned()
+            } else {
+                format!("to return {}{more}", results.join(" or "))
+            });
+        }
+        if !allowed.refusing.is_empty() {
+            let bound = &self.binding.methods[&call.method];
+            let mut exceptions: Vec<&str> =
+                allowed.refusals.iter().filter_map(|&refusal| spec.axioms[refusal].raises.as_deref()).collect();
+            exceptions.extend(bound.exceptions.iter().map(String::as_str).filter(|_| allowed.as_listed));
+            exceptions.dedup();
+            let before = ways.len();
+            ways.extend((!exceptions.is_empty()).then(|| format!("to raise {}", exceptions.join(" or "))));
+            ways.extend(
+                bound
+                    .sentinels
+                    .iter()
+                    .filter(|_| allowed.as_listed)
+                    .map(|sentinel| format!("to refuse by returning {}", Source::literal(sentinel))),
+            );
+            ways.extend(
+                (ways.len() == before)
+                    .then(|| "to be refused, but the binding lists no way to refuse: add `refuses`".to_owned()),
+            );
+        }
+        ways.join(", or ")
+    }
+
+    fn write_listing(out: &mut String, listing: &Listing) {
+        let shown = |at: usize| {
+            listing.calls.len() <= SHOWN_CALLS
+                || at < SHOWN_CALLS / 4
+                || at + SHOWN_CALLS * 3 / 4 >= listing.calls.len()
+        };
+        let width = listing
+            .calls
+            .iter()
+            .map(|(call, _)| call.chars().count())
+            .filter(|&width| width < COMMENT_COLUMN)
+            .max()
+            .unwrap_or(0);
+        listing.setup.iter().flat_map(|statement| statement.lines()).for_each(|line| _ = writeln!(out, "    {line}"));
+        for (at, (call, happened)) in listing.calls.iter().enumerate() {
+            let happened = happened.as_deref().or((at + 1 == listing.calls.len()).then_some("returned normally"));
+            _ = match happened {
+                _ if !shown(at) && shown(at - 1) => {
+                    writeln!(out, "    # ... {} calls, which `--format json` lists", listing.calls.len() - SHOWN_CALLS)
+                }
+                _ if !shown(at) => Ok(()),
+                Some(happened) => writeln!(out, "    {call:<width$}    # {happened}"),
+                None => writeln!(out, "    {call}"),
+            };
+        }
+    }
+
+    fn write_failure(&self, out: &mut String, failure: &Failure, style: Style) {
+        let mut listing = self.listing(&failure.trace);
+        _ = writeln!(
+            out,
+            "{}  {} {}\n",
+            if failure.flaky { "FLAKY" } else { "FAIL" },
+            self.method(&failure.trace),
+            describe(failure.fault).1
+        );
+        Self::write_listing(out, &listing);
+        _ = writeln!(out, "\nexpected it {}", self.expected(failure, &mut listing.source));
+        if let Some(Reply::Raised(exception)) = failure.trace.made.last().map(|made| &made.reply)
+            && let Some(place) = &exception.place
+        {
+            _ = writeln!(out, "{} was raised at {place}", exception.name());
+        }
+        if failure.flaky {
+            out.push_str(
+                "these calls did not fail again in a new process: the program varies, or its objects share state\n",
+            );
+        }
+        let reasons = explain(self.model, failure);
+        let places: Vec<_> = reasons.iter().map(|reason| (reason.span, reason.label.as_str())).collect();
+        _ = writeln!(out, "{}\n", excerpts(&self.model.spec.sources, &places, style));
+    }
+
+    pub fn text(&self, style: Style) -> String {
+        let (mut out, summary, spec) = (String::new(), self.summary, self.model.spec);
+        summary.failures.iter().take(SHOWN_FAILURES).for_each(|failure| self.write_failure(&mut out, failure, style));
+        if summary.failures.len() > SHOWN_FAILURES {
+            _ = writeln!(out, "and {} more, which `--format json` lists\n", summary.failures.len() - SHOWN_FAILURES);
+        }
+        if let Some(trace) = summary.timeouts.first() {
+            _ = writeln!(out, "TIMEOUT  {} did not return; `--timeout` gives it longer\n", self.method(trace));
+            Self::write_listing(&mut out, &self.listing(trace));
+            out.push('\n');
+        }
+        _ = write!(out, "{}  {}", verdict(summary).to_uppercase(), counted(summary.tests, "test"));
+        if summary.failed > 0 {
+            _ = write!(out, ", {} failed ({})", summary.failed, counted(summary.failures.len(), "distinct fault"));
+        }
+        for (count, what) in [
+            (summary.timeouts.len(), "timed out"),
+            (summary.skipped, "not run"),
+            (summary.diverted, "went another allowed way"),
+        ] {
+            _ = if count > 0 { write!(out, ", {count} {what}") } else { Ok(()) };
+        }
+        _ = writeln!(out, ", {}, {:.2} s", counted(summary.calls, "call"), self.seconds);
+        out.push_str(&coverage_text(spec, &self.selection.coverage));
+        let is_relevant =
+            |hypothesis: &&String| summary.verdict() == Verdict::Pass || hypothesis.starts_with("assumed");
+        for (at, hypothesis) in self.selection.hypotheses.iter().filter(is_relevant).enumerate() {
+            _ = writeln!(out, "{}  {hypothesis}", if at == 0 { "hypotheses:\n" } else { "" });
+        }
+        if let Some(&object) = self.binding.unreset.first() {
+            _ = writeln!(
+                out,
+                "each test had a new process, because `{}` has no `reset` in pertinent.toml",
+                spec.objects[object].name
+            );
+        }
+        self.replay.iter().for_each(|replay| _ = writeln!(out, "replay: {replay}"));
+        out
+    }
+
+    fn trace_json(&self, trace: &Trace, listing: &Listing) -> Json {
+        json!({
+            "method": self.method(trace),
+            "setup": listing.setup,
+            "calls": listing.calls.iter().map(|(call, _)| call.as_str()).collect::<Json>(),
+            "actual": listing.calls.last().and_then(|(_, happened)| happened.as_deref()).unwrap_or("returned normally"),
+            "formula": trace.test(self.model).formula_text(self.model.spec),
+        })
+    }
+
+    pub fn json(&self) -> Json {
+        let (summary, spec) = (self.summary, self.model.spec);
+        let failure = |failure: &Failure| {
+            let mut listing = self.listing(&failure.trace);
+            let mut object = self.trace_json(&failure.trace, &listing);
+            let reasons = explain(self.model, failure)
+                .into_iter()
+                .map(|reason| place_json(&spec.sources, Some(reason.span), json!({ "label": reason.label })));
+            object["fault"] = json!(describe(failure.fault).0);
+            object["expected"] = json!(self.expected(failure, &mut listing.source));
+            object["reasons"] = reasons.collect();
+            object["tests"] = json!(failure.tests);
+            object["flaky"] = json!(failure.flaky);
+            object
+        };
+        json!({
+            "verdict": verdict(summary),
+            "tests": summary.tests,
+            "calls": summary.calls,
+            "failed": summary.failed,
+            "diverted": summary.diverted,
+            "skipped": summary.skipped,
+            "failures": summary.failures.iter().map(failure).collect::<Json>(),
+            "timeouts": summary.timeouts.iter().map(|trace| self.trace_json(trace, &self.listing(trace))).collect::<Json>(),
+            "coverage": coverage_json(spec, &self.selection.coverage),
+            "hypotheses": self.selection.hypotheses,
+        })
+    }
+}
+
+fn verdict(summary: &Summary) -> &'static str {
+    match summary.verdict() {
+        Verdict::Pass => "pass",
+        Verdict::Fail => "fail",
+        Verdict::Undecided => "undecided",
+    }
+}
+
+/// A fault's name in JSON, and what it says of a method.
+fn describe(fault: Fault) -> (&'static str, &'static str) {
+    match fault {
+        Fault::Refused => ("refused", "refused a call that the specification allows"),
+        Fault::Accepted => ("accepted", "accepted a call that the specification refuses"),
+        Fault::WrongResult => ("wrong_result", "returned a wrong result"),
+        Fault::WrongRefusal => ("wrong_refusal", "refused a call, but not in a listed way"),
+        Fault::Raised => ("raised", "raised an exception on a call that the specification allows"),
+        Fault::Crashed => ("crashed", "ended the program's process"),
+    }
+}

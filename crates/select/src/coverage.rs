@@ -1,0 +1,274 @@
+//! The account of a suite: each goal of its classes is covered, proved infeasible, or not reached.
+
+use pertinent_analysis::{guards, least_tokens, reached_methods};
+use pertinent_semantics::symbolic::{Bounds, Store, explore};
+use pertinent_semantics::{Call, Event, Model, Run, State, Test};
+use pertinent_solver::Answer;
+use pertinent_spec::schedule::Step;
+use pertinent_spec::{AxiomId, ClassId, Comparison, MethodId, MethodKind, Spec, Synchronisation, Term, deep};
+use pertinent_syntax::Span;
+use pertinent_syntax::formula::Formula;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::goals::{self, Goal};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Axiom,
+    Refusal,
+    Boundary,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Covered,
+    Infeasible,
+    NotReached,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub kind: Kind,
+    pub status: Status,
+    pub class: ClassId,
+    pub description: String,
+    pub span: Span,
+    pub(crate) goal: Goal,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    pub entries: Vec<Entry>,
+}
+
+impl Coverage {
+    pub fn count(&self, kind: Option<Kind>, status: Status) -> usize {
+        self.entries.iter().filter(|entry| entry.status == status && kind.is_none_or(|kind| entry.kind == kind)).count()
+    }
+
+    pub(crate) fn open(&self) -> impl Iterator<Item = Goal> {
+        self.entries.iter().filter(|entry| entry.status == Status::NotReached).map(|entry| entry.goal)
+    }
+
+    /// The goals of a class, none of them covered yet.
+    pub(crate) fn of(model: &Model, class: ClassId) -> Coverage {
+        let spec = model.spec;
+        let least = least_tokens(spec);
+        let own = spec.callable(class).chain(model.transitions(class).iter().copied());
+        let mut methods: Vec<MethodId> =
+            reached_methods(spec, own).into_iter().filter(|&method| spec.methods[method].class == class).collect();
+        methods.sort();
+        let (mut entries, mut in_operations) = (Vec::new(), Vec::new());
+        // The goals that some axiom may reach. It is unknown if an exploration was cut short.
+        let mut possible_anywhere = Some(FxHashSet::default());
+        for &id in methods.iter().flat_map(|&method| &spec.methods[method].axioms) {
+            let (axiom, method) = (&spec.axioms[id], spec.axioms[id].method);
+            let (inputs, public) = (model.inputs(method), spec.methods[method].public);
+            let given = (1 << inputs) - 1;
+            let mut goals = vec![(Kind::Axiom, Goal::Fires(id), axiom.span, false)];
+            if public {
+                goals.extend(
+                    guards(model, &least, id, given)
+                        .into_iter()
+                        .map(|(guard, by_state)| (Kind::Refusal, Goal::Misses(id, guard), guard, by_state)),
+                );
+                for parameter in 0..inputs {
+                    let ends = goals::ends(model, method, parameter).into_iter();
+                    goals.extend(ends.map(|value| {
+                        (
+                            Kind::Boundary,
+                            Goal::End { axiom: id, parameter, value },
+                            axiom.arguments[parameter].span,
+                            false,
+                        )
+                    }));
+                }
+            }
+            let terms = evaluated_terms(model, id, given);
+            let sites = boundaries(spec, terms.iter().copied());
+            goals.extend(sites.into_iter().map(|(site, difference)| {
+                (Kind::Boundary, Goal::Boundary { axiom: Some(id), site, difference }, site, false)
+            }));
+            in_operations.extend(boundaries(spec, operations_behind(spec, terms)));
+
+            let possible = possible_goals(model, id, inputs);
+            for (kind, goal, span, by_state) in goals {
+                let status = if by_state || possible.as_ref().is_none_or(|possible| possible.contains(&goal)) {
+                    Status::NotReached
+                } else {
+                    Status::Infeasible
+                };
+                entries.push(Entry { kind, status, class, description: describe(spec, goal), span, goal });
+            }
+            possible_anywhere = possible_anywhere.zip(possible).map(|(mut all, possible)| {
+                all.extend(possible);
+                all
+            });
+        }
+        in_operations.sort();
+        in_operations.dedup();
+        entries.extend(in_operations.into_iter().map(|(site, difference)| {
+            let goal = Goal::Boundary { axiom: None, site, difference };
+            let status = if possible_anywhere.as_ref().is_none_or(|possible| possible.contains(&goal)) {
+                Status::NotReached
+            } else {
+                Status::Infeasible
+            };
+            Entry { kind: Kind::Boundary, status, class, description: describe(spec, goal), span: site, goal }
+        }));
+        Coverage { entries }
+    }
+
+    /// Marks what the tests cover.
+    pub(crate) fn add_tests(&mut self, model: &Model, tests: &[Test]) {
+        let mut open: FxHashMap<Goal, Vec<usize>> = FxHashMap::default();
+        for (at, entry) in self.entries.iter().enumerate().filter(|(_, entry)| entry.status == Status::NotReached) {
+            open.entry(entry.goal).or_default().push(at);
+        }
+        let Some(start) = model.engine().start().ok().and_then(|states| states.into_iter().next()) else { return };
+        for test in tests {
+            if open.is_empty() {
+                break;
+            }
+            // A test that the specification cannot evaluate covers what it had reached by then.
+            _ = follow(model, start.clone(), &test.formula, &mut |goal| {
+                open.remove(&goal).into_iter().flatten().for_each(|at| self.entries[at].status = Status::Covered);
+            });
+        }
+    }
+}
+
+/// The account of any tests for some classes.
+pub fn measure(model: &Model, focus: &[ClassId], tests: &[Test]) -> Coverage {
+    let mut coverage =
+        Coverage { entries: focus.iter().flat_map(|&class| Coverage::of(model, class).entries).collect() };
+    coverage.add_tests(model, tests);
+    coverage
+}
+
+/// The call with the results that its method's axioms determine left open.
+pub(crate) fn opened(model: &Model, call: &Call) -> Call<Option<pertinent_spec::Value>> {
+    call.map(|at, value| Some(value.clone()).filter(|_| at < model.inputs(call.method)))
+}
+
+/// Reports the goals along each path of a formula, as far as its events can happen.
+fn follow(model: &Model, mut state: State, formula: &Formula<Event>, each: &mut dyn FnMut(Goal)) -> Run<()> {
+    for event in &formula.events {
+        let Synchronisation::Call(call) = event else { return Ok(()) };
+        let mut engine = model.engine();
+        engine.probing = true;
+        let probed = engine.step(&state, &opened(model, call))?;
+        let firing = match probed.firings.into_iter().find(|firing| firing.arguments == call.arguments) {
+            Some(firing) => Some(firing),
+            None => model.perform(&state, call)?.firings.into_iter().next(),
+        };
+        goals::reached(model, &probed.attempts, firing.as_ref().map_or(&[], |firing| &firing.fired))
+            .into_iter()
+            .for_each(&mut *each);
+        let Some(firing) = firing else { return Ok(()) };
+        state = firing.state;
+    }
+    formula.branches().iter().try_for_each(|branch| deep(|| follow(model, state.clone(), branch, each)))
+}
+
+/// The terms of an axiom that are evaluated, rather than matched, when these arguments are given.
+fn evaluated_terms<'m>(model: &'m Model, id: AxiomId, given: u64) -> Vec<&'m Term> {
+    let axiom = &model.spec.axioms[id];
+    let steps = model.rules(id, given).iter().flat_map(|rule| &rule.steps).filter_map(|step| match step {
+        Step::Test { condition, .. } => Some(condition),
+        Step::Match { subject, .. } => Some(subject),
+        _ => None,
+    });
+    let requests = axiom.requests().into_iter().flat_map(|request| &request.arguments);
+    steps.chain(requests).chain(&axiom.arguments).chain(axiom.post.iter().map(|arc| &arc.token)).collect()
+}
+
+/// The terms in the equations of the project's operations that some terms apply, at any depth.
+fn operations_behind<'s>(spec: &'s Spec, mut pending: Vec<&'s Term>) -> Vec<&'s Term> {
+    let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
+    while let Some(term) = pending.pop() {
+        for function in term.subterms().filter_map(Term::function).filter(|&function| seen.insert(function)) {
+            for equation in spec.functions[function].equations.iter().filter(|equation| spec.in_project(equation.span))
+            {
+                let tests =
+                    equation.rule.steps.iter().filter_map(|step| {
+                        if let Step::Test { condition, .. } = step { Some(condition) } else { None }
+                    });
+                let known = found.len();
+                found.extend(tests.chain([&equation.right]));
+                pending.extend(&found[known..]);
+            }
+        }
+    }
+    found
+}
+
+/// Each comparison of numbers, with the differences that lie nearest to its boundary on both sides.
+fn boundaries<'t>(spec: &Spec, terms: impl IntoIterator<Item = &'t Term>) -> Vec<(Span, i8)> {
+    let nearest = |term: &Term| -> &'static [i8] {
+        match term.comparison(spec) {
+            Some(Comparison::Less | Comparison::AtLeast) => &[0, -1],
+            Some(Comparison::Greater | Comparison::AtMost) => &[0, 1],
+            Some(Comparison::Equal) => &[0, -1, 1],
+            None => &[],
+        }
+    };
+    let subterms = terms.into_iter().flat_map(Term::subterms);
+    let mut sites: Vec<(Span, i8)> =
+        subterms.flat_map(|term| nearest(term).iter().map(|&difference| (term.span, difference))).collect();
+    sites.sort();
+    sites.dedup();
+    sites
+}
+
+/// The goals of an axiom that some state and arguments might reach, unless there were too many cases to tell.
+fn possible_goals(model: &Model, axiom: AxiomId, inputs: usize) -> Option<FxHashSet<Goal>> {
+    let bounds = Bounds { runs: 64, steps: 5_000, narrowing: 3 };
+    let tried = explore(model, &Store::default(), bounds, |engine| engine.try_anywhere(axiom, inputs));
+    let mut possible = FxHashSet::default();
+    for leaf in tried.leaves.iter().filter(|_| tried.complete) {
+        for reach in leaf.value.iter().flat_map(|attempt| goals::reaches(model, attempt)) {
+            if !possible.contains(&reach.goals[0]) && !matches!(reach.within(&leaf.store), Err(Answer::Infeasible)) {
+                possible.extend(reach.goals);
+            }
+        }
+    }
+    (tried.complete && tried.stops.is_empty()).then_some(possible)
+}
+
+fn axiom_name(spec: &Spec, id: AxiomId) -> String {
+    let axiom = &spec.axioms[id];
+    let method = &spec.methods[axiom.method];
+    let class = &spec.classes[method.class].name;
+    match (&axiom.label, method.axioms.iter().position(|&other| other == id)) {
+        (Some(label), _) => format!("{class}.{} ({label})", method.name),
+        (None, Some(at)) if method.axioms.len() > 1 => format!("{class}.{} (axiom {})", method.name, at + 1),
+        _ => format!("{class}.{}", method.name),
+    }
+}
+
+pub(crate) fn describe(spec: &Spec, goal: Goal) -> String {
+    let text = |span| spec.sources.excerpt(span);
+    let boundary = |site, difference| {
+        let how = ["its left side one below its right", "both sides equal", "its left side one above its right"]
+            [(difference + 1i8) as usize];
+        format!("`{}` with {how}", text(site))
+    };
+    match goal {
+        Goal::Fires(axiom) if spec.methods[spec.axioms[axiom].method].kind == MethodKind::Transition => {
+            format!("{} fires", axiom_name(spec, axiom))
+        }
+        Goal::Fires(axiom) => format!("{} succeeds", axiom_name(spec, axiom)),
+        Goal::Misses(axiom, guard) => format!("{}: only `{}` fails", axiom_name(spec, axiom), text(guard)),
+        Goal::Boundary { axiom: None, site, difference } => boundary(site, difference),
+        Goal::Boundary { axiom: Some(axiom), site, difference } | Goal::Deciding { axiom, site, difference, .. } => {
+            format!("{}: {}", axiom_name(spec, axiom), boundary(site, difference))
+        }
+        Goal::End { axiom, parameter, value } => {
+            format!("{}: argument {} is {value}, the end of its range", axiom_name(spec, axiom), parameter + 1)
+        }
+        Goal::Case { axiom, site, truth } => {
+            format!("{}: `{}`{}", axiom_name(spec, axiom), text(site), if truth { "" } else { " goes the other way" })
+        }
+    }
+}

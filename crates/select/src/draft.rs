@@ -1,0 +1,173 @@
+//! A test under construction: ground calls, each checked on the concrete step as it is added.
+
+use pertinent_semantics::{Call, Firing, Model, Namer, Outcome, Picker, Run, State, Test, is_anonymous};
+use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Value};
+
+#[derive(Clone)]
+pub(crate) struct Draft<'m> {
+    pub model: &'m Model<'m>,
+    /// One state that the calls can lead to.
+    pub state: State,
+    /// Each with whether it happens, or is refused.
+    pub calls: Vec<(Call, bool)>,
+    /// The live objects that the test can name.
+    pub named: Vec<(ObjectId, ClassId)>,
+    namer: Namer,
+    /// Objects that a call has handed out: what a symbolic path calls each, and its name here.
+    aliases: Vec<(ObjectId, ObjectId)>,
+    /// Every call so far could go only one way.
+    pub determined: bool,
+}
+
+/// What the specification does with a call that is added.
+pub(crate) enum Added {
+    Fired(Vec<AxiomId>),
+    Refused,
+    /// No test may make the call, or its outcome is unknown, so it was left out.
+    Omitted,
+}
+
+impl<'m> Draft<'m> {
+    pub(crate) fn new(model: &'m Model<'m>, statics: &[(ObjectId, ClassId)]) -> Run<Self> {
+        let mut states = model.engine().start()?;
+        let (determined, state) = (states.len() == 1, states.swap_remove(0));
+        Ok(Draft {
+            model,
+            state,
+            calls: Vec::new(),
+            named: statics.to_vec(),
+            namer: Namer::default(),
+            aliases: Vec::new(),
+            determined,
+        })
+    }
+
+    /// The identity that the next object to be created will have.
+    pub(crate) fn next_object(&self) -> ObjectId {
+        self.namer.next(self.model.spec)
+    }
+
+    /// A call of a symbolic path, with its objects as this test names them.
+    pub(crate) fn localised(&mut self, call: &Call<Option<Value>>) -> Call<Option<Value>> {
+        if self.model.spec.methods[call.method].kind == MethodKind::Creation {
+            self.aliases.retain(|&(theirs, _)| theirs != call.object);
+            self.aliases.push((call.object, self.next_object()));
+        }
+        let mut local =
+            |object| self.aliases.iter().find(|(theirs, _)| *theirs == object).map_or(object, |&(_, ours)| ours);
+        Call {
+            object: local(call.object),
+            ..call.map(|_, value| value.as_ref().map(|value| value.map_objects(&mut local)))
+        }
+    }
+
+    pub(crate) fn try_call(&self, call: &Call<Option<Value>>, probing: bool) -> Run<Outcome> {
+        let mut engine = self.model.engine();
+        engine.probing = probing;
+        engine.step(&self.state, call)
+    }
+
+    /// Adds a call with its outcome. Among several firings, it takes one of those that score highest.
+    pub(crate) fn add(
+        &mut self,
+        call: &Call<Option<Value>>,
+        outcome: Outcome,
+        picker: &mut Picker,
+        score: impl Fn(&Firing) -> usize,
+    ) -> Run<Added> {
+        let Outcome { mut firings, complete, admissible, attempts } = outcome;
+        if !admissible || (firings.is_empty() && !complete) {
+            return Ok(Added::Omitted);
+        }
+        self.determined &= complete && firings.len() <= 1;
+        if firings.is_empty() {
+            // The results that a near miss would have had keep the call refused for that one reason.
+            let near = attempts.iter().find(|attempt| attempt.outermost).map(|attempt| attempt.arguments.clone());
+            return self.add_refusal(call, near.unwrap_or_default(), picker);
+        }
+        if firings.len() > 1 {
+            let best = firings.iter().map(&score).max();
+            firings.retain(|firing| Some(score(firing)) == best);
+        }
+        let firing = firings.swap_remove(if firings.len() > 1 { picker.below(firings.len()) } else { 0 });
+        self.add_firing(call, firing)
+    }
+
+    pub(crate) fn add_refusal(
+        &mut self,
+        call: &Call<Option<Value>>,
+        results: Vec<Option<Value>>,
+        picker: &mut Picker,
+    ) -> Run<Added> {
+        let (model, method) = (self.model, &self.model.spec.methods[call.method]);
+        let nameable =
+            |value: &Value| value.objects().iter().all(|object| self.named.iter().any(|(named, _)| named == object));
+        let mut arguments = Vec::new();
+        for (at, (given, &sort)) in call.arguments.iter().zip(&method.parameters).enumerate() {
+            let result = || results.get(at).cloned().flatten().filter(nameable);
+            let value = given.clone().or_else(result).or_else(|| picker.value(model, sort, 0, &self.named));
+            // A result that would be an object gets a name that nothing else has.
+            let unborn = || {
+                if let pertinent_spec::Shape::Object(class) = model.spec.sorts[sort].shape {
+                    Some(Value::Object(self.namer.name(model.spec, class)))
+                } else {
+                    None
+                }
+            };
+            let Some(value) = value.or_else(unborn) else { return Ok(Added::Omitted) };
+            arguments.push(value);
+        }
+        let full = Call { object: call.object, method: call.method, arguments };
+        if call.arguments.contains(&None) && !model.perform(&self.state, &full)?.admissible {
+            return Ok(Added::Omitted);
+        }
+        if method.kind == MethodKind::Creation {
+            self.namer.name(model.spec, method.class);
+        }
+        self.calls.push((full, false));
+        Ok(Added::Refused)
+    }
+
+    fn add_firing(&mut self, call: &Call<Option<Value>>, mut firing: Firing) -> Run<Added> {
+        let spec = self.model.spec;
+        let method = &spec.methods[call.method];
+        let mut full =
+            Call { object: call.object, method: call.method, arguments: std::mem::take(&mut firing.arguments) };
+        if !method.assumptions.is_empty() && !self.model.perform(&self.state, &full)?.admissible {
+            return Ok(Added::Omitted);
+        }
+        if method.kind == MethodKind::Creation {
+            self.named.push((self.namer.name(spec, method.class), method.class));
+        }
+        let mut handed_out = Vec::new();
+        for object in full.objects().filter(|&object| is_anonymous(object)) {
+            if handed_out.iter().all(|&(anonymous, _)| anonymous != object) {
+                let Some(class) = firing.state.class_of(object) else { return Ok(Added::Omitted) };
+                handed_out.push((object, self.namer.name(spec, class)));
+                self.named.extend(handed_out.last().map(|&(_, name)| (name, class)));
+            }
+        }
+        if !handed_out.is_empty() {
+            let mut rename = |object| {
+                handed_out.iter().find(|(anonymous, _)| *anonymous == object).map_or(object, |&(_, name)| name)
+            };
+            (full, firing.state) =
+                (full.map(|_, value| value.map_objects(&mut rename)), firing.state.renamed(&mut rename));
+            self.aliases.extend(handed_out);
+        }
+        self.state = firing.state;
+        self.named.retain(|&(object, _)| self.state.class_of(object).is_some());
+        self.calls.push((full, true));
+        Ok(Added::Fired(firing.fired))
+    }
+
+    /// The test, unless its truth is beyond the concrete step.
+    pub(crate) fn finish(self) -> Option<Test> {
+        let mut test = Test::of_calls(self.calls, self.namer.names);
+        // Another of the possible states may allow what this one refuses.
+        if !self.determined {
+            test.expected = self.model.satisfies(&test.formula).ok()?;
+        }
+        Some(test)
+    }
+}

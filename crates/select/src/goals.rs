@@ -1,0 +1,130 @@
+//! What a suite should reach, and what a call does reach.
+//!
+//! A call is probed with its results left open. Each attempt that the engine records then reaches one axiom,
+//! or one guard failing alone, and the boundaries and cases on the way to that.
+
+use pertinent_semantics::symbolic::{Store, Sym};
+use pertinent_semantics::{Attempt, Mark, Model};
+use pertinent_solver::Answer;
+use pertinent_spec::{AxiomId, Value};
+use pertinent_syntax::Span;
+
+/// In the order in which a budget is spent on them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Goal {
+    Fires(AxiomId),
+    /// This guard fails, and all the axiom's others hold.
+    Misses(AxiomId, Span),
+    /// The two sides of a comparison differ by this much, where the axiom is the one given, if one is.
+    Boundary {
+        axiom: Option<AxiomId>,
+        site: Span,
+        difference: i8,
+    },
+    /// An argument is at one end of its range.
+    End {
+        axiom: AxiomId,
+        parameter: usize,
+        value: i128,
+    },
+    /// A boundary again, now with whether the axiom fires: under `or`, only one of the two shows a slip.
+    Deciding {
+        axiom: AxiomId,
+        site: Span,
+        difference: i8,
+        fires: bool,
+    },
+    Case {
+        axiom: AxiomId,
+        site: Span,
+        truth: bool,
+    },
+}
+
+/// Some goals that an attempt reaches, provided that `left - right = difference` where that is given.
+pub(crate) struct Reach<'a, V> {
+    pub goals: Vec<Goal>,
+    pub provided: Option<(&'a V, Operand<'a, V>, i128)>,
+}
+
+pub(crate) enum Operand<'a, V> {
+    Value(&'a V),
+    Zero,
+}
+
+pub(crate) fn reaches<'a, V>(model: &Model, attempt: &'a Attempt<V>) -> Vec<Reach<'a, V>> {
+    let (spec, axiom, fires) = (model.spec, attempt.axiom, attempt.missed.is_none());
+    let plain = |goal| Reach { goals: vec![goal], provided: None };
+    let mut all = vec![plain(attempt.missed.map_or(Goal::Fires(axiom), |guard| Goal::Misses(axiom, guard)))];
+    // A comparison in another guard decides nothing once this one has failed.
+    let decides =
+        |site: Span| attempt.missed.is_none_or(|guard| guard.contains(site) || !spec.axioms[axiom].span.contains(site));
+    for mark in &attempt.marks {
+        match *mark {
+            Mark::Case { site, truth } if decides(site) => all.push(plain(Goal::Case { axiom, site, truth })),
+            Mark::Compared { site, ref left, ref right } if decides(site) => {
+                all.extend([0, -1, 1].map(|difference| Reach {
+                    goals: vec![
+                        Goal::Boundary { axiom: Some(axiom), site, difference },
+                        Goal::Boundary { axiom: None, site, difference },
+                        Goal::Deciding { axiom, site, difference, fires },
+                    ],
+                    provided: Some((left, Operand::Value(right), i128::from(difference))),
+                }))
+            }
+            _ => {}
+        }
+    }
+    let method = spec.axioms[axiom].method;
+    for (parameter, argument) in attempt.arguments.iter().enumerate().filter(|_| fires && attempt.outermost) {
+        let ends = ends(model, method, parameter);
+        all.extend(argument.iter().flat_map(|argument| {
+            ends.iter().map(move |&value| Reach {
+                goals: vec![Goal::End { axiom, parameter, value }],
+                provided: Some((argument, Operand::Zero, value)),
+            })
+        }));
+    }
+    all
+}
+
+/// The ends of a parameter's range, if it is a number that tests give.
+pub(crate) fn ends(model: &Model, method: pertinent_spec::MethodId, parameter: usize) -> Vec<i128> {
+    let sort = &model.spec.sorts[model.spec.methods[method].parameters[parameter]];
+    if !sort.is_numeric() || sort.role == Some(pertinent_spec::Role::Character) || parameter >= model.inputs(method) {
+        return Vec::new();
+    }
+    let range = model.parameter_range(method, parameter);
+    range.min.into_iter().chain(range.max.filter(|_| range.max != range.min)).collect()
+}
+
+impl Reach<'_, Value> {
+    pub(crate) fn holds(&self) -> bool {
+        self.provided.as_ref().is_none_or(|(left, right, difference)| {
+            let right = if let Operand::Value(right) = right { right.as_i128() } else { Some(0) };
+            left.as_i128().zip(right).and_then(|(left, right)| left.checked_sub(right)) == Some(*difference)
+        })
+    }
+}
+
+impl Reach<'_, Sym> {
+    /// The store in which the goals are reached.
+    pub(crate) fn within(&self, store: &Store) -> Result<Store, Answer> {
+        match &self.provided {
+            None => Ok(store.clone()),
+            Some((left, Operand::Value(right), difference)) => {
+                store.with_difference(&store.expand(left), &store.expand(right), *difference)
+            }
+            Some((left, Operand::Zero, difference)) => {
+                store.with_difference(&store.expand(left), &Sym::Ground(Value::Small(0)), *difference)
+            }
+        }
+    }
+}
+
+/// The goals that a ground call reaches, given its attempts and the axioms that then fired.
+pub(crate) fn reached(model: &Model, attempts: &[Attempt<Value>], fired: &[AxiomId]) -> Vec<Goal> {
+    let counts = |attempt: &&Attempt<Value>| attempt.missed.is_some() || fired.contains(&attempt.axiom);
+    let reaches = attempts.iter().filter(counts).flat_map(|attempt| reaches(model, attempt));
+    reaches.filter(Reach::holds).flat_map(|reach| reach.goals).collect()
+}

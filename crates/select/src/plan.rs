@@ -1,0 +1,113 @@
+//! The default plan: a short test for each goal, then long varied walks with the calls that are left.
+//!
+//! The plan does not know which parameters the program takes and which it returns. It treats as results the
+//! trailing ones that the axioms determine, and also tries wrong values for them, in case they are inputs.
+//! Those cost no call if they are results, so a run never makes more calls than the budget.
+
+mod arguments;
+mod reach;
+mod walk;
+
+use pertinent_analysis::Cast;
+use pertinent_semantics::{Call, Model, Picker, Run, Stop, Test};
+use pertinent_spec::{ClassId, Value};
+use pertinent_syntax::Diagnostic;
+
+use crate::coverage::describe;
+use crate::draft::Draft;
+use crate::{Coverage, Options, Selection};
+
+/// Calls that may pass a limit of evaluation, on large numbers, before the specification is refused.
+const RUNAWAYS: usize = 4;
+/// Numbers up to this size cannot excuse passing a limit.
+const MODEST: i128 = 12;
+
+/// Selects tests for each class of the focus, within a budget of calls that they share.
+pub fn default_plan(model: &Model, options: &Options) -> Result<Selection, Diagnostic> {
+    let mut selection = Selection::default();
+    let mut calls = options.max_calls;
+    for (at, &class) in options.focus.iter().enumerate() {
+        let cast = Cast::of(model.spec, class, &options.offer);
+        let picker = Picker::new(options.seed, at as u64);
+        let mut planner = Planner { model, cast: &cast, picker, runaways: 0, selection: &mut selection };
+        calls -= planner.plan(class, calls / (options.focus.len() - at)).map_err(|stop| stop.diagnostic())?;
+    }
+    selection.hypotheses = hypotheses(model, options, &selection.tests);
+    Ok(selection)
+}
+
+struct Planner<'m, 's> {
+    model: &'m Model<'m>,
+    cast: &'m Cast,
+    picker: Picker,
+    runaways: usize,
+    selection: &'s mut Selection,
+}
+
+impl<'m> Planner<'m, '_> {
+    /// Adds the tests of one class, and returns how many calls they make.
+    fn plan(&mut self, class: ClassId, budget: usize) -> Run<usize> {
+        let mut coverage = Coverage::of(self.model, class);
+        let mut reached = self.reach_goals(&coverage)?;
+        reached.sort_by_key(|found| (found.rank, found.draft.calls.len()));
+        let (mut tests, mut left) = (Vec::new(), budget);
+        for found in &reached {
+            let mut draft = found.draft.clone();
+            self.observe(&mut draft, true)?;
+            if draft.calls.len() <= left {
+                left -= draft.calls.len();
+                let goal = vec![("goal".to_owned(), describe(self.model.spec, found.goal))];
+                tests.extend(draft.finish().map(|test| Test { annotations: goal, ..test }));
+            }
+        }
+        let starts: Vec<Draft> = reached.into_iter().map(|found| found.draft).collect();
+        left -= self.walks(&starts, left, &mut tests)?;
+        coverage.add_tests(self.model, &tests);
+        self.selection.coverage.entries.append(&mut coverage.entries);
+        self.selection.tests.append(&mut tests);
+        Ok(budget - left)
+    }
+
+    /// The result of a step, or `None` if the specification has no answer for this call and the plan can do
+    /// without it.
+    fn answered<T>(&mut self, result: Run<T>, draft: &Draft, call: &Call<Option<Value>>) -> Run<Option<T>> {
+        let stop = match result {
+            Ok(value) => return Ok(Some(value)),
+            Err(stop) => stop,
+        };
+        if stop.is_runaway() {
+            let arguments =
+                draft.calls.iter().flat_map(|(call, _)| &call.arguments).chain(call.arguments.iter().flatten());
+            let is_modest = draft.calls.len() <= MODEST as usize
+                && arguments.filter_map(Value::as_i128).all(|number| number.abs() <= MODEST);
+            self.runaways += 1;
+            if is_modest || matches!(*stop, Stop::Restless { .. }) || self.runaways > RUNAWAYS {
+                return Err(stop);
+            }
+            self.picker.cautious = true;
+        }
+        let diagnostic = stop.diagnostic();
+        if self.selection.unanswered.iter().all(|earlier| earlier.span != diagnostic.span) {
+            self.selection.unanswered.push(diagnostic);
+        }
+        Ok(None)
+    }
+}
+
+fn hypotheses(model: &Model, options: &Options, tests: &[Test]) -> Vec<String> {
+    let spec = model.spec;
+    let longest = tests.iter().map(|test| test.calls().count()).max().unwrap_or(0);
+    let mut hypotheses = vec![
+        "uniformity: a call that is right for the tested values of a case is right for all its values".to_owned(),
+        format!("regularity: a class that is right on the tested sequences, of up to {longest} calls, is right on all"),
+    ];
+    let assumptions = options
+        .focus
+        .iter()
+        .flat_map(|&class| spec.callable(class))
+        .flat_map(|method| &spec.methods[method].assumptions);
+    hypotheses.extend(
+        assumptions.map(|&assumption| format!("assumed: {}", spec.sources.excerpt(spec.axioms[assumption].span))),
+    );
+    hypotheses
+}

@@ -1,0 +1,232 @@
+//! Finds a short sequence of calls to each goal, by symbolic search.
+
+use pertinent_analysis::search::{BREADTH_FIRST, Move, Node, Search, Witness};
+use pertinent_semantics::symbolic::{Store, Sym};
+use pertinent_semantics::{Call, Run};
+use pertinent_spec::{AxiomId, MethodKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Planner;
+use crate::Coverage;
+use crate::coverage::opened;
+use crate::draft::{Added, Draft};
+use crate::goals::{self, Goal};
+
+/// Work for the search of one class, and for each of its goals on top of that.
+const WORK: u64 = 600_000;
+const WORK_PER_GOAL: u64 = 4_000;
+/// Witnesses to try for one goal.
+const TRIES: usize = 4;
+/// Tests for goals that the account does not list.
+const EXTRAS: usize = 300;
+
+/// Calls that end in a goal.
+pub(super) struct Found<'m> {
+    pub draft: Draft<'m>,
+    pub goal: Goal,
+    /// Lower comes first.
+    pub rank: u8,
+}
+
+#[derive(Default)]
+struct Progress<'m> {
+    /// The goals of the account that are still to be reached.
+    open: FxHashSet<Goal>,
+    reached: FxHashSet<Goal>,
+    tries: FxHashMap<Goal, usize>,
+    found: Vec<Found<'m>>,
+    extras: usize,
+}
+
+fn axiom_of(goal: Goal) -> Option<AxiomId> {
+    match goal {
+        Goal::Boundary { axiom, .. } => axiom,
+        Goal::Fires(axiom)
+        | Goal::Misses(axiom, _)
+        | Goal::End { axiom, .. }
+        | Goal::Deciding { axiom, .. }
+        | Goal::Case { axiom, .. } => Some(axiom),
+    }
+}
+
+impl<'m> Planner<'m, '_> {
+    pub(super) fn reach_goals(&mut self, coverage: &Coverage) -> Run<Vec<Found<'m>>> {
+        let (model, spec) = (self.model, self.model.spec);
+        let mut progress = Progress { open: coverage.open().collect(), ..Progress::default() };
+        let mut search = Search::new(model, self.cast, WORK + WORK_PER_GOAL * progress.open.len().min(2_000) as u64)?;
+        while let Some(node) = search.next_node() {
+            // Near the start, every new case is worth a test. Further on, only the account's goals are.
+            let exploring = search.turns() <= BREADTH_FIRST;
+            if !exploring && progress.open.is_empty() {
+                break;
+            }
+            let wanted: FxHashSet<Option<AxiomId>> = progress.open.iter().map(|&goal| axiom_of(goal)).collect();
+            let is_inner =
+                |axiom: &Option<AxiomId>| axiom.is_none_or(|axiom| !spec.methods[spec.axioms[axiom].method].public);
+            let (any_will_do, open) = (exploring || wanted.iter().any(is_inner), progress.open.len());
+            let moves = search.moves(&node);
+            for &next in moves
+                .iter()
+                .filter(|next| spec.methods[next.method].class == self.cast.focus || wanted.iter().any(is_inner))
+            {
+                for &axiom in spec.methods[next.method]
+                    .axioms
+                    .iter()
+                    .filter(|&&axiom| any_will_do || wanted.contains(&Some(axiom)))
+                {
+                    if search.work > 0 {
+                        self.probe(&mut search, &node, next, axiom, exploring, &mut progress)?;
+                    }
+                }
+            }
+            let promising = progress.open.len() < open && !exploring;
+            for next in moves {
+                let observes = self
+                    .cast
+                    .part(spec.methods[next.method].class)
+                    .is_some_and(|part| part.observers.contains(&next.method));
+                // An observer changes nothing, but may hand out an object.
+                if search.work > 0 && (!observes || self.cast.parts.len() > 1) {
+                    let tried = search.attempt(&node, next, None);
+                    search.extend(&node, &tried, promising);
+                }
+            }
+        }
+        Ok(progress.found)
+    }
+
+    fn probe(
+        &mut self,
+        search: &mut Search,
+        node: &Node,
+        next: Move,
+        axiom: AxiomId,
+        exploring: bool,
+        progress: &mut Progress<'m>,
+    ) -> Run<()> {
+        let tried = search.attempt(node, next, Some(axiom));
+        for leaf in &tried.leaves {
+            let (call, outcome) = &leaf.value;
+            for reach in outcome.attempts.iter().flat_map(|attempt| goals::reaches(self.model, attempt)) {
+                let is_new = |goal: &&Goal| {
+                    !progress.reached.contains(goal) && progress.tries.get(goal).is_none_or(|&tries| tries < TRIES)
+                };
+                let listed = reach.goals.iter().filter(is_new).find(|goal| progress.open.contains(goal));
+                let extra = || reach.goals.iter().find(is_new).filter(|_| exploring && progress.extras < EXTRAS);
+                let Some(&goal) = listed.or_else(extra) else { continue };
+                search.work = search.work.saturating_sub(8 + leaf.store.decisions() as u64);
+                if let Ok(store) = reach.within(&leaf.store) {
+                    *progress.tries.entry(goal).or_default() += 1;
+                    self.confirm(node, &store, call, goal, outcome.complete, progress)?;
+                }
+            }
+        }
+        // The concrete step tells whether the trouble is real, and says it with values.
+        for stop in tried.stops.iter().take(1).filter(|_| exploring) {
+            let mut draft = Draft::new(self.model, &self.cast.statics)?;
+            let open = Call { object: next.object, method: next.method, arguments: Vec::new() };
+            if let Some(witness) = node.witness(self.model, &stop.store, &open, &mut self.picker)
+                && self.replay(&mut draft, &witness)?
+                && let Some(call) = self.guess(&draft, next.object, next.method)
+            {
+                let call = draft.localised(&call);
+                self.answered(draft.try_call(&call, false), &draft, &call)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the calls that lead to a node. Returns whether the concrete step allows them all.
+    fn replay(&mut self, draft: &mut Draft<'m>, witness: &Witness) -> Run<bool> {
+        for call in &witness.path {
+            let full = draft.localised(&call.map(|_, value| Some(value.clone())));
+            let open = draft.localised(&opened(self.model, call));
+            let Some(outcome) = self.answered(draft.try_call(&open, false), draft, &open)? else { return Ok(false) };
+            let agrees = |firing: &pertinent_semantics::Firing| {
+                firing.arguments.iter().zip(&full.arguments).filter(|(a, b)| Some(*a) == b.as_ref()).count()
+            };
+            if !matches!(draft.add(&open, outcome, &mut self.picker, agrees)?, Added::Fired(_)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Picks values for a symbolic path to a goal, and keeps the calls if the concrete step reaches it too.
+    fn confirm(
+        &mut self,
+        node: &Node,
+        store: &Store,
+        call: &Call<Option<Sym>>,
+        goal: Goal,
+        exact: bool,
+        progress: &mut Progress<'m>,
+    ) -> Run<()> {
+        let (model, spec) = (self.model, self.model.spec);
+        let Some(witness) = node.witness(model, store, call, &mut self.picker) else { return Ok(()) };
+        let mut draft = Draft::new(model, &self.cast.statics)?;
+        let unanswered = (self.selection.unanswered.len(), self.runaways);
+        let mut reached = Vec::new();
+        let mut omitted = true;
+        if self.replay(&mut draft, &witness)? {
+            let last = draft.localised(&witness.last);
+            if let Some(mut outcome) = self.answered(draft.try_call(&last, true), &draft, &last)? {
+                let attempts = outcome.attempts.clone();
+                outcome
+                    .attempts
+                    .retain(|attempt| attempt.missed.is_some_and(|guard| goal == Goal::Misses(attempt.axiom, guard)));
+                let wanted = |firing: &pertinent_semantics::Firing| {
+                    usize::from(axiom_of(goal).is_some_and(|axiom| firing.fired.contains(&axiom)))
+                };
+                if let Some(firing) = outcome
+                    .firings
+                    .iter()
+                    .max_by_key(|firing| wanted(firing))
+                    .filter(|_| matches!(goal, Goal::Fires(_)))
+                {
+                    self.wrong_results(&mut draft, &last, &firing.arguments, 3)?;
+                }
+                let fired = match draft.add(&last, outcome, &mut self.picker, wanted)? {
+                    Added::Fired(fired) => Some(fired),
+                    Added::Refused => Some(Vec::new()),
+                    Added::Omitted => None,
+                };
+                omitted = fired.is_none();
+                reached = fired.map(|fired| goals::reached(model, &attempts, &fired)).unwrap_or_default();
+            }
+        }
+        if !reached.contains(&goal) {
+            // An inner axiom can fire on the way to a call that is refused in the end.
+            let is_outermost = axiom_of(goal).is_some_and(|axiom| {
+                spec.axioms[axiom].method == call.method && spec.axioms[axiom].synchronisation.is_none()
+            });
+            if exact
+                && is_outermost
+                && draft.determined
+                && !omitted
+                && unanswered == (self.selection.unanswered.len(), self.runaways)
+            {
+                let calls = draft.finish().map(|test| test.formula_text(spec)).unwrap_or_default();
+                self.selection
+                    .disagreements
+                    .push(format!("{calls} does not reach: {}", crate::coverage::describe(spec, goal)));
+            }
+            return Ok(());
+        }
+        let rank = reached.iter().filter(|goal| progress.open.contains(goal)).min().map_or(3, |first| match first {
+            Goal::Fires(_) => 0,
+            Goal::Misses(..) => 1,
+            _ => 2,
+        });
+        progress.extras += usize::from(rank == 3);
+        // What only happens inside a creation that fails is reached again where it can be observed.
+        let is_stillborn = spec.methods[call.method].kind == MethodKind::Creation
+            && draft.calls.last().is_some_and(|(_, fires)| !fires);
+        for goal in reached.into_iter().filter(|&other| other == goal || !is_stillborn || axiom_of(other).is_some()) {
+            progress.open.remove(&goal);
+            progress.reached.insert(goal);
+        }
+        progress.found.push(Found { draft, goal, rank });
+        Ok(())
+    }
+}
