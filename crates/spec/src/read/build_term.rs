@@ -1,7 +1,7 @@
 //! Turns the winning reading of a phrase into terms, with literals spelt out and constants folded.
 
 use dashu_int::IBig;
-use pertinent_syntax::{Code, Diagnostic, Span};
+use pertinent_syntax::{Code, Diagnostic, Kind, Span};
 
 use super::mixfix::{Form, Node, Reader};
 use super::{Attempt, Goal};
@@ -20,7 +20,10 @@ impl Reader<'_> {
                 Diagnostic::new(Code::Limit, self.span, "this term has more ways to be read than the limit allows");
             return Attempt::Failed(error.help("add brackets, or name a part with an operation"));
         }
-        let Some(reading) = reading else { return self.explain(goal) };
+        let Some(reading) = reading else {
+            let learnt = self.learn_from_parts(goal);
+            return if learnt.is_empty() { self.explain(goal) } else { Attempt::Learnt(learnt) };
+        };
         let disputed = reading.rivals.map(|(node, _)| self.nodes[node].range);
         let learnt = self.new_variables(reading.node, reading.rivals.map(|(_, rival)| rival), disputed);
         if !learnt.is_empty() {
@@ -40,6 +43,24 @@ impl Reader<'_> {
             _ => self.term(reading.node, 0).map(|term| (0, vec![term])),
         };
         terms.map_or_else(Attempt::Failed, |(choice, terms)| Attempt::Read(choice, terms))
+    }
+
+    /// The variables of the first part that can be read alone: the left of an equation, or a call. They may be
+    /// what an `=` between two variables elsewhere in the phrase waits for.
+    fn learn_from_parts(&mut self, goal: &Goal) -> Vec<Variable> {
+        let whole = self.unwrapped(self.whole());
+        let equals =
+            self.top_level(whole).find(|&at| self.tokens[at].is("=") && matches!(goal, Goal::Equation | Goal::Claim));
+        let is_call = |&at: &usize| {
+            self.tokens[at].is("(") && !self.opens[at - 1].is_empty() && self.tokens[at - 1].kind == Kind::Word
+        };
+        let calls = (1..self.tokens.len()).filter(is_call).map(|at| (at - 1, self.group_at(at).1));
+        let parts: Vec<_> = equals.map(|at| (whole.0, at)).into_iter().chain(calls).collect();
+        let learn = |part| {
+            let reading = self.read_any(part).filter(|reading| reading.rivals.is_none())?;
+            Some(self.new_variables(reading.node, None, None)).filter(|learnt| !learnt.is_empty())
+        };
+        parts.into_iter().find_map(learn).unwrap_or_default()
     }
 
     /// The names in a reading, in written order.
@@ -195,7 +216,7 @@ impl Reader<'_> {
             let before = at.checked_sub(1).map(|before| {
                 (
                     self.tokens[before].text.clone(),
-                    self.opens[before].is_empty() && self.tokens[before].kind == pertinent_syntax::Kind::Symbol,
+                    self.opens[before].is_empty() && self.tokens[before].kind == Kind::Symbol,
                 )
             });
             let pieces = items.first().map(|&item| self.split(item, ":")).unwrap_or_default();
