@@ -26,7 +26,7 @@ pub struct Target {
     pub path: Vec<Located<String>>,
     pub imports: Vec<Located<String>>,
     /// The program that runs the driver.
-    pub interpreter: Option<Located<String>>,
+    pub executable: Option<Located<String>>,
 }
 
 /// A way in which the program refuses a call.
@@ -282,7 +282,7 @@ impl Reader {
     }
 
     fn target(&mut self, table: &Item) -> Option<Target> {
-        let [language, path, imports, interpreter] = self.keys(table, ["language", "path", "imports", "interpreter"]);
+        let [language, path, imports, executable] = self.keys(table, ["language", "path", "imports", "executable"]);
         let language = self.required(language, self.span(table), "language", "python")?;
         if !language.value.eq_ignore_ascii_case("python") {
             self.error(
@@ -295,7 +295,7 @@ impl Reader {
             language: Language::Python,
             path: path.map_or(vec![Located { value: ".".to_owned(), span: language.span }], |path| self.strings(path)),
             imports: imports.map(|imports| self.strings(imports)).unwrap_or_default(),
-            interpreter: interpreter.and_then(|interpreter| self.string(interpreter)),
+            executable: executable.and_then(|executable| self.string(executable)),
         })
     }
 

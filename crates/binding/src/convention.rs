@@ -1,5 +1,6 @@
 //! The call that a method stands for when `pertinent.toml` gives none: its name, and which parameters go in.
 
+use pertinent_analysis::is_observer;
 use pertinent_semantics::Model;
 use pertinent_spec::{MethodId, MethodKind};
 use pertinent_syntax::{Code, Diagnostic, listing};
@@ -23,7 +24,7 @@ fn spellings(name: &str) -> Vec<String> {
 }
 
 /// The line of `pertinent.toml` that gives a method this call.
-fn line(name: &str, call: &str) -> String {
+pub(crate) fn line(name: &str, call: &str) -> String {
     let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
     if is_bare { format!("{name} = \"{call}\"") } else { format!("\"{name}\" = \"{call}\"") }
 }
@@ -36,7 +37,8 @@ fn applied(callee: &str, inputs: usize, signature: Option<&Signature>) -> String
         Some(parameter) if parameter.keyword => format!("{}=${}", parameter.name, at + 1),
         _ => format!("${}", at + 1),
     };
-    format!("{callee}({})", (0..inputs).map(argument).collect::<Vec<_>>().join(", "))
+    let wait = if signature.is_some_and(|signature| signature.awaited) { "await " } else { "" };
+    format!("{wait}{callee}({})", (0..inputs).map(argument).collect::<Vec<_>>().join(", "))
 }
 
 /// The source of a method's call, with the signature that it was fitted to.
@@ -58,9 +60,10 @@ pub(crate) fn call<'d>(
     let has_siblings = spec
         .callable(method.class)
         .any(|other| spec.methods[other].kind == MethodKind::Creation && spec.methods[other].name != *name);
+    let may_be_factory = has_siblings || !["create", "new"].contains(&name.as_str());
 
     let (callee, signature) = match (method.kind, member) {
-        (MethodKind::Creation, Some((own, Member { kind: MemberKind::Static, signature }))) if has_siblings => {
+        (MethodKind::Creation, Some((own, Member { kind: MemberKind::Static, signature }))) if may_be_factory => {
             (format!("$class.{own}"), signature.as_ref())
         }
         (MethodKind::Creation, _) if description.instance => {
@@ -68,7 +71,9 @@ pub(crate) fn call<'d>(
                 .help("name its class, or a function that makes one"));
         }
         (MethodKind::Creation, _) => ("$class".to_owned(), description.constructor.as_ref()),
-        (_, Some((own, Member { kind: MemberKind::Property, .. }))) if determined == 0 && count > 0 => {
+        (_, Some((own, Member { kind: MemberKind::Property, .. })))
+            if count > 0 && (determined == 0 || is_observer(spec, id)) =>
+        {
             return Ok((format!("$self.{own}"), None));
         }
         (_, Some((own, Member { kind: MemberKind::Property, .. }))) => {

@@ -43,11 +43,12 @@ pub enum Crossing {
         fields: Option<Vec<String>>,
         type_name: Option<String>,
     },
-    Object,
+    /// With the implementation of its class, if that is bound.
+    Object(Option<String>),
 }
 
 /// A name without its case and separators, so that `on-hold`, `ON_HOLD` and `OnHold` agree.
-fn folded(name: &str) -> String {
+pub(crate) fn folded(name: &str) -> String {
     name.chars().filter(|&c| c != '-' && c != '_' && c != ' ').flat_map(char::to_lowercase).collect()
 }
 
@@ -73,7 +74,9 @@ impl Crossing {
             (bound.and_then(|bound| bound.fields.clone()), bound.and_then(|bound| bound.type_name.clone()));
         let enumeration = bound.and_then(|bound| bound.enumeration.clone());
         Ok(match (sort.shape, sort.role, &generators[..]) {
-            (Shape::Object(_), ..) => Crossing::Object,
+            (Shape::Object(class), ..) => {
+                Crossing::Object(config.class(spec, class).map(|own| own.implementation.value.clone()))
+            }
             (Shape::Numeric { .. }, Some(Role::Character), _) => Crossing::Character,
             (Shape::Numeric { least }, ..) => Crossing::Integer { least },
             (Shape::Chain(chain), Some(Role::Text), _) => Crossing::Text(chain),
@@ -144,7 +147,7 @@ impl Crossing {
                 items: parts.iter().map(Crossing::shape).collect(),
                 r#type: type_name.clone(),
             },
-            Crossing::Object => Shape::Object,
+            Crossing::Object(implementation) => Shape::Object { implementation: implementation.clone() },
         }
     }
 
@@ -175,8 +178,8 @@ impl Crossing {
             (Crossing::Option { item, .. }, _) => all(std::slice::from_ref(item), arguments),
             (Crossing::Wrapper(_, inner), _) => inner.encode(spec, &arguments[0]),
             (Crossing::Record { parts, .. }, _) => all(parts, arguments),
-            (Crossing::Object, Value::Object(object)) => Json::from(object.0),
-            (Crossing::Unit(_) | Crossing::Object, _) => Json::Null,
+            (Crossing::Object(_), Value::Object(object)) => Json::from(object.0),
+            (Crossing::Unit(_) | Crossing::Object(_), _) => Json::Null,
         }
     }
 
@@ -222,8 +225,21 @@ impl Crossing {
             Crossing::Option { some, item, .. } => Value::construct(*some, all(std::slice::from_ref(item), json)?),
             Crossing::Wrapper(generator, inner) => Value::construct(*generator, vec![inner.decode(json)?]),
             Crossing::Record { generator, parts, .. } => Value::construct(*generator, all(parts, json)?),
-            Crossing::Object => Value::Object(ObjectId(u32::try_from(json.as_u64()?).ok()?)),
+            Crossing::Object(_) => Value::Object(ObjectId(u32::try_from(json.as_u64()?).ok()?)),
         })
+    }
+
+    /// The program's enumerations and record types that it names, at any depth.
+    pub fn types(&self) -> Vec<&String> {
+        match self {
+            Crossing::Names { enumeration, .. } => enumeration.iter().collect(),
+            Crossing::Option { item: inner, .. } | Crossing::Wrapper(_, inner) => inner.types(),
+            Crossing::Collection { parts, .. } => parts.iter().flat_map(Crossing::types).collect(),
+            Crossing::Record { parts, type_name, .. } => {
+                type_name.iter().chain(parts.iter().flat_map(Crossing::types)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Could a result be this literal of the program's?
@@ -232,7 +248,7 @@ impl Crossing {
             Crossing::Option { item, .. } => literal.is_null() || item.can_be(literal),
             Crossing::Wrapper(_, inner) => inner.can_be(literal),
             Crossing::Unit(_) => literal.is_null(),
-            Crossing::Object => false,
+            Crossing::Object(_) => false,
             Crossing::Integer { .. } => literal.is_number() && self.decode(literal).is_some(),
             _ => self.decode(literal).is_some(),
         }

@@ -15,12 +15,25 @@ pub const FIRST_DRIVER_HANDLE: u32 = 1 << 20;
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
 pub enum Request<'a> {
-    Hello { protocol: u32, path: &'a [String] },
-    Import { module: &'a str },
-    Describe { implementation: &'a str },
-    FindException { name: &'a str },
-    Define(&'a Definition),
-    Run { fresh: bool, calls: &'a [Invocation] },
+    Hello {
+        protocol: u32,
+        path: &'a [String],
+    },
+    Import {
+        module: &'a str,
+    },
+    Describe {
+        implementation: &'a str,
+    },
+    /// Everything at once, so that a driver for a compiled language builds one program.
+    Define {
+        definitions: &'a [&'a Definition],
+        exceptions: &'a [&'a str],
+    },
+    Run {
+        fresh: bool,
+        calls: &'a [Invocation],
+    },
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -36,10 +49,34 @@ pub struct Error {
     /// Names that exist, where one was not found.
     #[serde(default)]
     pub known: Vec<String>,
+    pub place: Option<Place>,
+}
+
+/// A line of the program's source. A relative path starts from the folder of `pertinent.toml`.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Defined {
+    pub problems: Vec<Problem>,
+}
+
+/// An error in the definition or the exception at some position.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Problem {
+    pub definition: Option<usize>,
+    pub exception: Option<usize>,
+    #[serde(flatten)]
+    pub error: Error,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Description {
+    /// The part of its name that is a module or package.
+    pub module: Option<String>,
     /// It is an object that exists already, not something to call for one.
     pub instance: bool,
     pub constructor: Option<Signature>,
@@ -67,6 +104,9 @@ pub enum MemberKind {
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub variadic: bool,
+    /// A call gives something to wait for.
+    #[serde(default)]
+    pub awaited: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -118,21 +158,34 @@ pub enum Shape {
         r#type: Option<String>,
     },
     /// An object, known by a handle and recognised by identity.
-    Object,
+    Object {
+        /// Of the class that declares the type, if that is bound.
+        implementation: Option<String>,
+    },
     /// A value that the program generates, known by a handle and recognised by equality.
     Captured,
 }
 
-/// A piece of source that can then be run by its number, which counts definitions from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// Statements whose variables last until the test ends.
+    Setup,
+    Teardown,
+    /// Its value is kept under the handle of the invocation.
+    Create,
+    Call,
+}
+
+/// A piece of source that can then be run by its position among the definitions.
 #[derive(Clone, Debug, Serialize)]
 pub struct Definition {
-    /// With `_class`, `_self`, and `_1`, `_2` for the parameters.
+    pub role: Role,
+    /// With `$class`, `$self`, `$1`, `$2` for the parameters, and `$$` for a dollar sign.
     pub source: String,
-    pub implementation: Option<String>,
+    pub implementation: String,
     pub parameters: Vec<Shape>,
     pub result: Option<Shape>,
-    /// Its value is kept under the handle of the invocation.
-    pub creates: bool,
     /// Returned values to report as they are, whatever the shape of the result.
     pub sentinels: Vec<Json>,
 }
@@ -154,9 +207,11 @@ pub enum Outcome {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Raised {
-    pub types: Vec<String>,
+    pub r#type: String,
+    /// Those of the defined exceptions that it is an instance of.
+    pub matches: Vec<String>,
     pub message: String,
-    pub place: Option<String>,
+    pub place: Option<Place>,
     /// The definition's own source was at fault: it names something that is not there, or passes the wrong
     /// number of arguments.
     #[serde(default)]

@@ -6,55 +6,13 @@ use pertinent_semantics::Call;
 use pertinent_spec::{ClassId, MethodKind, ObjectId, Role, Spec, Value};
 use serde_json::Value as Json;
 
+use crate::crossing::folded;
 use crate::protocol::Description;
-use crate::{Binding, Crossing, Statement};
+use crate::{Binding, Crossing, Statement, Template};
 
-const RESERVED: [&str; 44] = [
-    "and",
-    "as",
-    "assert",
-    "async",
-    "await",
-    "break",
-    "class",
-    "continue",
-    "def",
-    "del",
-    "elif",
-    "else",
-    "except",
-    "finally",
-    "for",
-    "from",
-    "global",
-    "if",
-    "import",
-    "in",
-    "is",
-    "lambda",
-    "nonlocal",
-    "not",
-    "or",
-    "pass",
-    "raise",
-    "return",
-    "try",
-    "while",
-    "with",
-    "yield",
-    "dict",
-    "list",
-    "set",
-    "frozenset",
-    "tuple",
-    "len",
-    "iter",
-    "next",
-    "range",
-    "sorted",
-    "str",
-    "int",
-];
+/// Keywords, and the built-in names that values are written with.
+const RESERVED: &str = "and as assert async await break class continue def del elif else except finally for from \
+    global if import in is lambda nonlocal not or pass raise return try while with yield dict set frozenset";
 
 pub(crate) fn snake_case(name: &str) -> String {
     let characters: Vec<char> = name.chars().collect();
@@ -103,8 +61,53 @@ pub(crate) fn literal(json: &Json) -> String {
         Json::Null => "None".to_owned(),
         Json::Bool(truth) => if *truth { "True" } else { "False" }.to_owned(),
         Json::String(text) => string(text),
+        Json::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
         other => other.to_string(),
     }
+}
+
+fn wire_parts<'c>(crossings: impl IntoIterator<Item = &'c Crossing>, wire: &Json) -> Vec<String> {
+    crossings.into_iter().zip(wire.as_array().into_iter().flatten()).map(|(part, item)| wire_text(part, item)).collect()
+}
+
+fn wire_text(crossing: &Crossing, wire: &Json) -> String {
+    let items = || wire.as_array().into_iter().flatten();
+    match (crossing, wire) {
+        (Crossing::Integer { .. }, Json::String(digits)) => digits.clone(),
+        (Crossing::Wrapper(_, inner), _) => wire_text(inner, wire),
+        (Crossing::Option { item, .. }, _) => wire_parts([&**item], wire).pop().unwrap_or("None".to_owned()),
+        (Crossing::Record { parts, .. }, _) => format!("({})", wire_parts(parts, wire).join(", ")),
+        (Crossing::Collection { role: Role::Map, parts, .. }, _) => {
+            format!("{{{}}}", items().map(|pair| wire_parts(parts, pair).join(": ")).collect::<Vec<_>>().join(", "))
+        }
+        (Crossing::Collection { parts, .. }, _) => format!("[{}]", wire_parts(parts.iter().cycle(), wire).join(", ")),
+        _ => literal(wire),
+    }
+}
+
+/// `target = source`, where the value of several statements is that of the last.
+fn assignment(target: &str, source: &str) -> String {
+    let (mut depth, mut quote, mut escaped, mut start) = (0, None, false, 0);
+    for (at, character) in source.char_indices() {
+        match (character, quote) {
+            _ if escaped => escaped = false,
+            ('\\', _) => escaped = true,
+            (_, Some(open)) => quote = quote.filter(|_| character != open),
+            ('"' | '\'', _) => quote = Some(character),
+            ('(' | '[' | '{', _) => depth += 1,
+            (')' | ']' | '}', _) => depth -= 1,
+            (';' | '\n', _) if depth == 0 => start = source.len() - source[at + 1..].trim_start().len(),
+            _ => {}
+        }
+    }
+    format!("{}{target} = {}", &source[..start], &source[start..])
+}
+
+/// Source without the indentation that all its lines share, nor blank lines around it.
+fn dedented(source: &str) -> String {
+    let lines = || source.lines().filter(|line| !line.trim().is_empty());
+    let margin = lines().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
+    lines().map(|line| line[margin..].trim_end()).collect::<Vec<_>>().join("\n").trim_end_matches(';').to_owned()
 }
 
 /// Writes the calls of one test, and names each object after its class as it turns up.
@@ -123,9 +126,50 @@ impl<'a> Source<'a> {
         literal(json)
     }
 
+    /// Results that have their shape but are no values of their sorts, such as a negative natural.
+    pub fn misfit(crossings: &[&Crossing], wire: &Json) -> String {
+        match crossings {
+            [only] => wire_text(only, wire),
+            _ => format!("({})", wire_parts(crossings.iter().copied(), wire).join(", ")),
+        }
+    }
+
+    /// A dotted name without its module.
+    fn short_name(&self, dotted: &'a str) -> &'a str {
+        let module = self.binding.descriptions.get(dotted).and_then(|description| description.module.as_ref());
+        module.and_then(|module| dotted.get(module.len() + 1..)).unwrap_or(dotted)
+    }
+
     pub fn class_name(&self, class: ClassId) -> &'a str {
         let bound = self.binding.classes.iter().find(|bound| bound.class == class);
-        bound.and_then(|bound| bound.implementation.rsplit(['.', ':']).next()).unwrap_or(&self.spec.classes[class].name)
+        bound.map_or(&self.spec.classes[class].name, |bound| self.short_name(&bound.implementation))
+    }
+
+    fn type_name(&self, dotted: &str) -> &'a str {
+        self.binding.descriptions.get_key_value(dotted).map_or("", |(dotted, _)| self.short_name(dotted))
+    }
+
+    /// The words that the binding's own source uses.
+    fn words(&self) -> impl Iterator<Item = &'a str> {
+        let statements = self.binding.before.iter().chain(&self.binding.after).map(|statement| &statement.template);
+        statements.chain(self.binding.methods.values().map(|method| &method.template)).flat_map(Template::words)
+    }
+
+    /// The statements that bring into scope all that calls can name.
+    pub fn imports(&self) -> Vec<String> {
+        let mut lines: Vec<String> = self.binding.imports.iter().map(|module| format!("import {module}")).collect();
+        for (dotted, description) in &self.binding.descriptions {
+            let is_named = |module: &str| self.words().any(|word| module.split('.').next() == Some(word));
+            let (module, name) = (description.module.as_deref(), self.short_name(dotted).split('.').next());
+            lines.extend(module.zip(name).map(|(module, name)| format!("from {module} import {name}")));
+            let whole = module
+                .filter(|module| is_named(module))
+                .or(Some(dotted.as_str()).filter(|_| module.is_none() && description.instance));
+            lines.extend(whole.map(|module| format!("import {module}")));
+        }
+        lines.sort_by_key(|line| (line.starts_with("from"), line.clone()));
+        lines.dedup();
+        lines
     }
 
     fn name(&mut self, object: ObjectId, class: Option<ClassId>) -> String {
@@ -135,8 +179,9 @@ impl<'a> Source<'a> {
         let own = self.spec.objects.get(object).map(|object| object.name.as_str());
         let stem = snake_case(own.or(class.map(|class| self.spec.classes[class].name.as_str())).unwrap_or("result"));
         let hides = |name: &str| {
-            RESERVED.contains(&name)
-                || (own.is_none() && self.binding.classes.iter().any(|bound| self.class_name(bound.class) == name))
+            let is_imported = |dotted: &'a String| self.short_name(dotted).split('.').next() == Some(name);
+            RESERVED.split(' ').chain(self.words()).any(|word| word == name)
+                || (own.is_none() && self.binding.descriptions.keys().any(is_imported))
         };
         let is_free = |name: &String| !hides(name) && self.names.iter().all(|(_, taken)| taken != name);
         let name = std::iter::once(stem.clone())
@@ -149,9 +194,9 @@ impl<'a> Source<'a> {
 
     pub fn statement(&mut self, statement: &Statement) -> String {
         let receiver = statement.object.map(|(object, _)| self.name(object, None)).unwrap_or_default();
-        let source = statement.template.fill(self.class_name(statement.class), &receiver, |_| String::new());
+        let source = dedented(&statement.template.fill(self.class_name(statement.class), &receiver, |_| String::new()));
         if statement.object.is_some_and(|(_, yields)| yields) && source != receiver {
-            format!("{receiver} = {source}")
+            assignment(&receiver, &source)
         } else {
             source
         }
@@ -164,16 +209,17 @@ impl<'a> Source<'a> {
         let source = bound.template.fill(class, &receiver, |at| {
             call.arguments[at].as_ref().map(|value| self.value(&bound.crossings[at], value, false)).unwrap_or_default()
         });
+        let source = dedented(&source);
         let is_new =
             |value: &Value| value.objects().iter().any(|object| self.names.iter().all(|(named, _)| named != object));
         if method.kind == MethodKind::Creation {
-            format!("{receiver} = {source}")
+            assignment(&receiver, &source)
         } else if results.iter().any(is_new) {
             let sorts =
                 method.parameters.iter().zip(&bound.results).filter(|(_, result)| **result).map(|(&sort, _)| sort);
             let targets: Vec<String> =
                 results.iter().zip(sorts).map(|(value, sort)| self.target(sort, value)).collect();
-            format!("{} = {source}", targets.join(", "))
+            assignment(&targets.join(", "), &source)
         } else {
             source
         }
@@ -219,15 +265,16 @@ impl<'a> Source<'a> {
         let tuple = |items: Vec<String>| format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" });
         match (crossing, value) {
             (Crossing::Integer { .. }, _) => value.as_number().unwrap_or_default().to_string(),
-            (Crossing::Object, &Value::Object(object)) if pertinent_semantics::is_anonymous(object) => {
+            (Crossing::Object(_), &Value::Object(object)) if pertinent_semantics::is_anonymous(object) => {
                 "a new object".to_owned()
             }
-            (Crossing::Object, &Value::Object(object)) => self.name(object, None),
+            (Crossing::Object(_), &Value::Object(object)) => self.name(object, None),
             (Crossing::Names { enumeration: Some(enumeration), .. }, _) => {
-                format!(
-                    "{enumeration}.{}",
-                    snake_case(crossing.encode(self.spec, value).as_str().unwrap_or_default()).to_uppercase()
-                )
+                let name = folded(crossing.encode(self.spec, value).as_str().unwrap_or_default());
+                let members = self.binding.descriptions.get(enumeration).into_iter().flat_map(|own| own.members.keys());
+                let member =
+                    members.filter(|member| folded(member) == name).min_by_key(|member| member.starts_with('_'));
+                format!("{}.{}", self.type_name(enumeration), member.unwrap_or(&name))
             }
             (Crossing::Option { item: inner, .. } | Crossing::Wrapper(_, inner), _) => {
                 arguments.first().map_or("None".to_owned(), |item| self.value(inner, item, hashed))
@@ -253,8 +300,8 @@ impl<'a> Source<'a> {
                 }
             }
             (Crossing::Record { parts, fields, type_name, .. }, _) => {
+                let callee = type_name.as_deref().map_or("dict", |name| self.type_name(name));
                 let items = parts.iter().zip(arguments).map(|(part, value)| self.value(part, value, hashed));
-                let callee = type_name.as_deref().unwrap_or("dict");
                 match fields {
                     Some(fields) => format!(
                         "{callee}({})",

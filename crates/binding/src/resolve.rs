@@ -1,13 +1,16 @@
 //! Settles, for each bound method, its call, its results and its refusals, and what the driver must define.
 
+use std::collections::BTreeMap;
+
 use pertinent_analysis::{can_refuse, least_tokens, statics_behind};
 use pertinent_semantics::Model;
-use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId};
+use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Spec};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use crate::protocol::{Definition, Description, Shape};
+use crate::config::ValueConfig;
+use crate::protocol::{Definition, Description, Role, Shape};
 use crate::template::Piece;
 use crate::{ClassConfig, Config, Crossing, Located, Refusal, Template, convention, python};
 
@@ -56,6 +59,9 @@ pub struct Binding {
     pub exceptions: Vec<Located<String>>,
     /// Static objects that nothing resets, so that each test needs a new process.
     pub unreset: Vec<ObjectId>,
+    /// What the driver has said of each implementation, enumeration and record type.
+    pub descriptions: BTreeMap<String, Description>,
+    pub imports: Vec<String>,
 }
 
 struct Resolver<'a> {
@@ -86,6 +92,7 @@ impl Binding {
             let methods: Vec<MethodId> =
                 spec.callable(*class).chain(spec.classes[*class].methods.iter().copied().filter(destroys)).collect();
             errors.extend(methods.iter().filter_map(|&method| resolver.method(method, own, description).err()));
+            resolver.binding.descriptions.insert(own.implementation.value.clone(), description.clone());
             resolver.binding.classes.push(BoundClass {
                 class: *class,
                 implementation: own.implementation.value.clone(),
@@ -94,6 +101,8 @@ impl Binding {
         }
         let mut binding = resolver.binding;
         binding.after.reverse();
+        binding.imports =
+            config.target.iter().flat_map(|target| &target.imports).map(|module| module.value.clone()).collect();
         // A static object that is made anew for each test, or reset, carries nothing over.
         let is_renewed =
             |object: ObjectId| binding.before.iter().any(|statement| statement.object == Some((object, false)));
@@ -118,14 +127,32 @@ impl Binding {
         binding.exceptions.dedup_by(|a, b| a.value == b.value);
         if errors.is_empty() { Ok(binding) } else { Err(errors) }
     }
+
+    /// The program's enumerations and record types that values cross as, each with its entry under `[values]`.
+    pub fn types(&self, config: &Config) -> BTreeMap<String, Option<Span>> {
+        let entry = |name: &String| {
+            let names = |value: &&ValueConfig| {
+                [&value.enumeration, &value.type_name].into_iter().flatten().any(|own| own == name)
+            };
+            (name.clone(), config.values.iter().find(names).map(|value| value.name.span))
+        };
+        self.methods.values().flat_map(|method| &method.crossings).flat_map(Crossing::types).map(entry).collect()
+    }
+
+    /// The line of `pertinent.toml` that gives a method a call with all its parameters.
+    pub fn example_line(&self, spec: &Spec, id: MethodId) -> String {
+        let (method, call) = (&spec.methods[id], self.methods[&id].template.to_string());
+        let all: Vec<String> = (1..=method.parameters.len()).map(|number| format!("${number}")).collect();
+        convention::line(&method.name, &format!("{}({})", call.split('(').next().unwrap_or(&call), all.join(", ")))
+    }
 }
 
 fn parse(source: &Located<String>, parameters: usize) -> Result<Template, Diagnostic> {
     Template::parse(&source.value, parameters).map_err(|unknown| {
-        let range = if parameters == 0 {
-            "no parameters".to_owned()
-        } else {
-            format!("the parameters `$1` to `${parameters}`")
+        let range = match parameters {
+            0 => "no parameters".to_owned(),
+            1 => "the parameter `$1`".to_owned(),
+            _ => format!("the parameters `$1` to `${parameters}`"),
         };
         Diagnostic::new(Code::Binding, source.span, format!("`{unknown}` stands for nothing here"))
             .help(format!("there are `$self`, `$class` and {range}"))
@@ -144,21 +171,19 @@ impl Resolver<'_> {
         config: &ClassConfig,
         source: &Located<String>,
         object: Option<(ObjectId, bool)>,
+        role: Role,
     ) -> Result<Statement, Diagnostic> {
         let template = parse(source, 0)?;
         if template.mentions(&Piece::Receiver) && object.is_none_or(|(_, yields)| yields) {
             return Err(Diagnostic::new(Code::Binding, source.span, "`$self` stands for nothing here")
                 .help("this runs outside any object; `reset` and `calls` have `$self`"));
         }
-        let (implementation, creates) =
-            (Some(config.implementation.value.clone()), object.is_some_and(|(_, yields)| yields));
-        let text = template.fill("_class", "_self", |_| String::new());
         let definition = Definition {
-            source: text,
-            implementation,
+            role,
+            source: template.to_string(),
+            implementation: config.implementation.value.clone(),
             parameters: Vec::new(),
             result: None,
-            creates,
             sentinels: Vec::new(),
         };
         Ok(Statement { template, class, span: source.span, object, definition: self.define(definition, source.span) })
@@ -189,11 +214,12 @@ impl Resolver<'_> {
             .help("name the object under `objects`; for a statement before each test, use `setup`"));
         }
         for (source, object) in before {
-            let statement = self.statement(class, config, &source, object)?;
+            let role = object.map_or(Role::Setup, |(_, yields)| if yields { Role::Create } else { Role::Call });
+            let statement = self.statement(class, config, &source, object, role)?;
             self.binding.before.push(statement);
         }
         if let Some(teardown) = &config.teardown {
-            let statement = self.statement(class, config, teardown, None)?;
+            let statement = self.statement(class, config, teardown, None, Role::Teardown)?;
             self.binding.after.push(statement);
         }
         Ok(())
@@ -273,17 +299,15 @@ impl Resolver<'_> {
             .extend(named.filter_map(|refusal| Some(Located { value: refusal.raises.clone()?, span: refusal.span })));
 
         let definition = Definition {
-            source: template.fill("_class", "_self", |at| {
-                format!("_{}", 1 + results[..at].iter().filter(|result| !**result).count())
-            }),
-            implementation: Some(config.implementation.value.clone()),
+            role: if creates { Role::Create } else { Role::Call },
+            source: template.renumbered(|at| 1 + results[..at].iter().filter(|result| !**result).count()),
+            implementation: config.implementation.value.clone(),
             parameters: of_kind(false).map(Crossing::shape).collect(),
             result: match returned[..] {
                 [] => None,
                 [only] => Some(only.shape()),
                 _ => Some(Shape::Tuple { items: returned.iter().map(|part| part.shape()).collect() }),
             },
-            creates,
             sentinels: sentinels.clone(),
         };
         let (definition, span, explicit) = (self.define(definition, source.span), source.span, explicit.is_some());

@@ -1,8 +1,9 @@
-//! Source with placeholders: `$class`, `$self`, and `$1`, `$2` for the parameters.
+//! Source with placeholders: `$class`, `$self`, and `$1`, `$2` for the parameters. `$$` is a dollar sign.
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Piece {
     Text(String),
+    Dollar,
     Class,
     Receiver,
     /// Counted from 0.
@@ -15,8 +16,17 @@ pub struct Template(Vec<Piece>);
 impl Template {
     /// The template, or the placeholder in it that means nothing. A `$` before no name is plain text.
     pub(crate) fn parse(source: &str, parameters: usize) -> Result<Template, String> {
+        let mut template = Vec::new();
+        for (at, stretch) in source.split("$$").enumerate() {
+            template.extend((at > 0).then_some(Piece::Dollar));
+            Self::parse_stretch(stretch, parameters, &mut template)?;
+        }
+        Ok(Template(template))
+    }
+
+    fn parse_stretch(source: &str, parameters: usize, template: &mut Vec<Piece>) -> Result<(), String> {
         let mut pieces = source.split('$');
-        let mut template = vec![Piece::Text(pieces.next().unwrap_or_default().to_owned())];
+        template.push(Piece::Text(pieces.next().unwrap_or_default().to_owned()));
         for piece in pieces {
             let is_number = piece.starts_with(|c: char| c.is_ascii_digit());
             let (name, rest) = piece.split_at(
@@ -33,26 +43,49 @@ impl Template {
             });
             template.push(Piece::Text(rest.to_owned()));
         }
-        Ok(Template(template))
+        Ok(())
     }
 
     pub(crate) fn mentions(&self, piece: &Piece) -> bool {
         self.0.contains(piece)
     }
 
-    pub fn fill(&self, class: &str, receiver: &str, mut parameter: impl FnMut(usize) -> String) -> String {
-        let text = |piece: &Piece| match piece {
+    pub fn fill(&self, class: &str, receiver: &str, parameter: impl FnMut(usize) -> String) -> String {
+        self.write("$", class, receiver, parameter)
+    }
+
+    /// The source with its placeholders, where `number` gives that of each parameter.
+    pub(crate) fn renumbered(&self, number: impl Fn(usize) -> usize) -> String {
+        self.write("$$", "$class", "$self", |at| format!("${}", number(at)))
+    }
+
+    fn write(&self, dollar: &str, class: &str, receiver: &str, mut parameter: impl FnMut(usize) -> String) -> String {
+        let text = |(index, piece): (usize, &Piece)| match piece {
             Piece::Text(text) => text.clone(),
+            Piece::Dollar => dollar.to_owned(),
             Piece::Class => class.to_owned(),
             Piece::Receiver => receiver.to_owned(),
-            Piece::Parameter(at) => parameter(*at),
+            Piece::Parameter(at) => {
+                let value = parameter(*at);
+                // `5.real` and `-2 ** 2` would not mean what the template does.
+                let binds_tightly = matches!(self.0.get(index + 1), Some(Piece::Text(next)) if next.starts_with('.') || next.trim_start().starts_with("**"));
+                let is_number = value.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+                if binds_tightly && is_number { format!("({value})") } else { value }
+            }
         };
-        self.0.iter().map(text).collect()
+        self.0.iter().enumerate().map(text).collect()
+    }
+
+    /// The words of its plain text.
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        let texts = self.0.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
+        let words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.'));
+        words.filter_map(|dotted| dotted.split('.').next())
     }
 }
 
 impl std::fmt::Display for Template {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.fill("$class", "$self", |at| format!("${}", at + 1)))
+        f.write_str(&self.renumbered(|at| at + 1))
     }
 }

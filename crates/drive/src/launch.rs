@@ -5,17 +5,28 @@ use std::process::Command;
 
 use pertinent_binding::{Language, Target};
 
-const PYTHON_DRIVER: &str = include_str!("../../../drivers/python/driver.py");
+const PYTHON_BOOT: &str = include_str!("../../../drivers/python/boot.py");
 
-/// Takes the current folder off the import path first, so that no file of the project can pose as a module
-/// that the driver needs.
-const PYTHON_START: &str =
-    "import sys; sys.path[:] = [p for p in sys.path if p]; exec(compile(sys.argv.pop(), '<pertinent driver>', 'exec'))";
+/// Each after those that it imports.
+const PYTHON_MODULES: [(&str, &str); 6] = [
+    ("lookup", include_str!("../../../drivers/python/lookup.py")),
+    ("reflection", include_str!("../../../drivers/python/reflection.py")),
+    ("shapes", include_str!("../../../drivers/python/shapes.py")),
+    ("snippets", include_str!("../../../drivers/python/snippets.py")),
+    ("raising", include_str!("../../../drivers/python/raising.py")),
+    ("driver", include_str!("../../../drivers/python/driver.py")),
+];
+
+/// The line that the command reads before the protocol starts.
+pub(crate) fn preamble(target: &Target) -> Vec<u8> {
+    let Language::Python = target.language;
+    serde_json::json!(PYTHON_MODULES).to_string().into_bytes()
+}
 
 pub(crate) fn command(target: &Target, folder: &Path) -> Command {
     let Language::Python = target.language;
     let mut command = Command::new(python(target, folder));
-    command.args(["-B", "-c", PYTHON_START, PYTHON_DRIVER]).current_dir(folder);
+    command.args(["-B", "-c", PYTHON_BOOT]).current_dir(folder);
     // The order of a set of strings would otherwise change from run to run.
     if std::env::var_os("PYTHONHASHSEED").is_none() {
         command.env("PYTHONHASHSEED", "0");
@@ -25,9 +36,9 @@ pub(crate) fn command(target: &Target, folder: &Path) -> Command {
 
 /// The configured interpreter, else that of the active or the project's virtual environment, else the usual one.
 fn python(target: &Target, folder: &Path) -> PathBuf {
-    if let Some(interpreter) = &target.interpreter {
-        let is_path = Path::new(&interpreter.value).components().nth(1).is_some();
-        return if is_path { folder.join(&interpreter.value) } else { PathBuf::from(&interpreter.value) };
+    if let Some(executable) = &target.executable {
+        let is_path = Path::new(&executable.value).components().nth(1).is_some();
+        return if is_path { folder.join(&executable.value) } else { PathBuf::from(&executable.value) };
     }
     let (inside, usual) = if cfg!(windows) { ("Scripts/python.exe", "python") } else { ("bin/python", "python3") };
     let environments = std::env::var_os("VIRTUAL_ENV")

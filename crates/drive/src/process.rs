@@ -4,7 +4,7 @@
 
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -30,6 +30,22 @@ pub(crate) struct Process {
     incoming: Receiver<Vec<u8>>,
     printed: Arc<Mutex<VecDeque<u8>>>,
     listener: JoinHandle<()>,
+    warden: Option<Child>,
+}
+
+/// Starts a member of the child's group that kills the group once its input closes, as it does however this
+/// process ends. The child cannot be left to notice, since it may be stuck in a call.
+#[cfg(unix)]
+fn warden(group: u32) -> Option<Child> {
+    use std::os::unix::process::CommandExt;
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", "read -r line; kill -s KILL 0"]).process_group(i32::try_from(group).ok()?);
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+}
+
+#[cfg(not(unix))]
+fn warden(_: u32) -> Option<Child> {
+    None
 }
 
 impl Process {
@@ -41,6 +57,7 @@ impl Process {
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
         let mut child = command.spawn()?;
+        let warden = warden(child.id());
         let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
             return Err(std::io::ErrorKind::BrokenPipe.into());
@@ -62,7 +79,7 @@ impl Process {
                 tail.drain(..excess);
             }
         });
-        Ok(Process { child, outgoing: Some(outgoing), incoming, printed, listener })
+        Ok(Process { child, outgoing: Some(outgoing), incoming, printed, listener, warden })
     }
 
     /// A child that has gone shows at the next [`Process::receive`].
@@ -72,13 +89,19 @@ impl Process {
     }
 
     pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
-        match self.incoming.recv_timeout(patience) {
-            Ok(line) => Ok(line),
-            // Something that the child started may hold its channel open after it has gone.
-            Err(RecvTimeoutError::Timeout) if !matches!(self.child.inner_mut().try_wait(), Ok(Some(_))) => {
-                Err(Silence::TimedOut)
+        let start = Instant::now();
+        loop {
+            let left = patience.saturating_sub(start.elapsed());
+            match self.incoming.recv_timeout(left.min(GRACE)) {
+                Ok(line) => return Ok(line),
+                // Something that the child started may hold its channel open after it has gone.
+                Err(RecvTimeoutError::Timeout) if !matches!(self.child.inner_mut().try_wait(), Ok(Some(_))) => {
+                    if left <= GRACE {
+                        return Err(Silence::TimedOut);
+                    }
+                }
+                Err(_) => return Err(Silence::Ended(self.last_words())),
             }
-            Err(_) => Err(Silence::Ended(self.last_words())),
         }
     }
 
@@ -121,5 +144,6 @@ impl Drop for Process {
     fn drop(&mut self) {
         _ = self.child.start_kill();
         _ = self.child.wait();
+        _ = self.warden.as_mut().map(Child::wait);
     }
 }

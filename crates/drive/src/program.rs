@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pertinent_binding::protocol::{self, Description, Hello, Invocation, Outcome, Request};
+use pertinent_binding::protocol::{self, Defined, Description, Hello, Invocation, Outcome, Request};
 use pertinent_binding::{Binding, BoundMethod, Config, Located, Source, Statement, Target};
 use pertinent_oracle::{Exception, Reply, Subject};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{ClassId, MethodId, Spec, Value};
 use pertinent_syntax::{Code, Diagnostic, Span};
+use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
@@ -18,6 +19,8 @@ use crate::process::{Process, Silence};
 /// The least time that importing and setting up may take, however short the limit on a call.
 const SET_UP: Duration = Duration::from_secs(60);
 const CAPABILITIES: [&str; 2] = ["describe", "objects"];
+/// Calls in one request, so that little runs on after a fault.
+const BATCH: usize = 256;
 
 pub struct Program<'a> {
     spec: &'a Spec,
@@ -30,6 +33,10 @@ pub struct Program<'a> {
     used: bool,
     /// The next request to run calls is the first of its test.
     fresh: bool,
+    /// Some call has crashed or hung, which is too costly to risk on calls that follow a fault.
+    wary: bool,
+    /// The methods whose call has returned, and so is spelt correctly.
+    proven: FxHashSet<MethodId>,
 }
 
 fn set_up_error(span: impl Into<Option<Span>>, message: String) -> Diagnostic {
@@ -60,12 +67,14 @@ impl<'a> Program<'a> {
             process: None,
             used: false,
             fresh: true,
+            wary: false,
+            proven: FxHashSet::default(),
         };
         program.launch().map_err(|error| vec![error])?;
         let (mut described, mut errors) = (Vec::new(), Vec::new());
         for (&class, own) in classes.iter().filter_map(|class| Some((class, config.class(model.spec, *class)?))) {
             let Located { value: implementation, span } = &own.implementation;
-            let help = "write `module.Class`, and check `path` and `interpreter` under [target]";
+            let help = "write `module.Class`, and check `path` and `executable` under [target]";
             match program.ask::<Description>(&Request::Describe { implementation }, *span, implementation, help) {
                 Ok(description) => described.push((class, description)),
                 Err(error) if program.process.is_some() => errors.push(error),
@@ -76,14 +85,13 @@ impl<'a> Program<'a> {
             return Err(errors);
         }
         program.binding = Binding::resolve(model, config, &described)?;
-        errors.extend(program.define().err());
-        for Located { value: name, span } in program.binding.exceptions.clone() {
-            let help = "name an exception class; if the program loads its module late, list that under `imports`";
-            if program.process.is_some() {
-                errors.extend(program.ask::<Json>(&Request::FindException { name: &name }, span, &name, help).err());
-            }
+        for (name, span) in program.binding.types(config) {
+            let help = "write `module.Type`, for a type at the top of its module";
+            let description = program.ask(&Request::Describe { implementation: &name }, span, &name, help);
+            program.binding.descriptions.insert(name, description.map_err(|error| vec![error])?);
         }
-        if errors.is_empty() { Ok(program) } else { Err(errors) }
+        program.define()?;
+        Ok(program)
     }
 
     pub fn binding(&self) -> &Binding {
@@ -94,13 +102,13 @@ impl<'a> Program<'a> {
         let (target, command) = (self.target, launch::command(self.target, &self.folder));
         let (name, span) = (
             command.get_program().to_string_lossy().into_owned(),
-            target.interpreter.as_ref().map(|interpreter| interpreter.span),
+            target.executable.as_ref().map(|executable| executable.span),
         );
-        let help = "install Python 3.9 or later, or name it with `interpreter` under [target]";
-        self.process = Some(
-            Process::spawn(command)
-                .map_err(|error| set_up_error(span, format!("cannot start `{name}`: {error}")).help(help))?,
-        );
+        let help = "install Python 3.9 or later, or name it with `executable` under [target]";
+        let mut process = Process::spawn(command)
+            .map_err(|error| set_up_error(span, format!("cannot start `{name}`: {error}")).help(help))?;
+        process.send(launch::preamble(target));
+        self.process = Some(process);
         self.used = false;
         let path: Vec<String> =
             target.path.iter().map(|path| self.folder.join(&path.value).to_string_lossy().into_owned()).collect();
@@ -120,16 +128,45 @@ impl<'a> Program<'a> {
         Ok(())
     }
 
-    fn define(&mut self) -> Result<(), Diagnostic> {
-        for Located { value: definition, span } in self.binding.definitions.clone() {
-            self.ask::<Json>(
-                &Request::Define(&definition),
-                span,
-                "",
-                "correct the source, or the entry under [values]",
-            )?;
+    fn define(&mut self) -> Result<(), Vec<Diagnostic>> {
+        let (definitions, exceptions) = (self.binding.definitions.clone(), self.binding.exceptions.clone());
+        let request = Request::Define {
+            definitions: &definitions.iter().map(|definition| &definition.value).collect::<Vec<_>>(),
+            exceptions: &exceptions.iter().map(|name| name.value.as_str()).collect::<Vec<_>>(),
+        };
+        let Defined { problems } = self.ask(&request, None, "", "check pertinent.toml").map_err(|error| vec![error])?;
+        let mut errors: Vec<Diagnostic> = Vec::new();
+        for protocol::Problem { definition, exception, error } in problems {
+            let error = if let Some(name) = exception.and_then(|at| exceptions.get(at)) {
+                let help = "name an exception class; if the program loads its module late, list that under `imports`";
+                self.diagnostic(error, Some(name.span), &name.value, help)
+            } else {
+                let span = definition.and_then(|at| definitions.get(at)).map(|definition| definition.span);
+                self.diagnostic(error, span, "", "correct the source, or the entry under [values]")
+            };
+            // One mistake under [values] spoils every call that uses the sort.
+            errors.extend(errors.iter().all(|earlier| earlier.message != error.message).then_some(error));
         }
-        Ok(())
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
+    }
+
+    /// A place in the program, by a path that works from the current folder.
+    fn place(&self, place: &protocol::Place) -> String {
+        let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
+        let (file, here) = (real(self.folder.join(&place.file)), real(PathBuf::from(".")));
+        format!("{}:{}", file.strip_prefix(here).unwrap_or(&file).display(), place.line)
+    }
+
+    /// `name` is what was asked about, for a hint if that was not found.
+    fn diagnostic(&self, error: protocol::Error, span: Option<Span>, name: &str, help: &str) -> Diagnostic {
+        let (place, help) = match &error.place {
+            Some(place) => {
+                (format!(" (at {})", self.place(place)), "the program failed as it was loaded; correct it there")
+            }
+            None => (String::new(), help),
+        };
+        let last = name.rsplit(['.', ':']).next().unwrap_or(name);
+        set_up_error(span, format!("{}{place}", error.error)).help(help).suggest(last, error.known)
     }
 
     fn send(&mut self, request: &Request) {
@@ -166,10 +203,8 @@ impl<'a> Program<'a> {
                     set_up_error(span, format!("the program's process ended while loading ({how})")).help(help)
                 }
             })?;
-            if let Ok(protocol::Error { error, known }) = serde_json::from_slice(&line) {
-                return Err(set_up_error(span, error)
-                    .help(help)
-                    .suggest(name.rsplit('.').next().unwrap_or(name), known));
+            if let Ok(error) = serde_json::from_slice(&line) {
+                return Err(self.diagnostic(error, span, name, help));
             }
             match serde_json::from_slice(&line) {
                 Ok(answer) => return Ok(answer),
@@ -208,9 +243,7 @@ impl<'a> Program<'a> {
         let (outcomes, silence) =
             self.invoke(&statements.iter().map(invocation).collect::<Vec<_>>(), self.timeout.max(SET_UP))?;
         let raised = outcomes.iter().enumerate().find_map(|(at, outcome)| match outcome {
-            Outcome::Raised(raised) => {
-                Some((at, format!("raised {}: {}", exception(raised, &[]).name(), raised.message)))
-            }
+            Outcome::Raised(raised) => Some((at, format!("raised {}: {}", raised.r#type, raised.message))),
             _ => None,
         });
         let unanswered = silence.map(|silence| match silence {
@@ -223,20 +256,35 @@ impl<'a> Program<'a> {
         })
     }
 
+    fn misuse(&self, method: MethodId, raised: &protocol::Raised) -> Diagnostic {
+        let (bound, own) = (&self.binding.methods[&method], &self.spec.methods[method]);
+        let message = format!(
+            "`{}`, the call for `{}`, is wrong: {}: {}",
+            bound.template, own.name, raised.r#type, raised.message
+        );
+        let class = &self.spec.classes[own.class].name;
+        set_up_error(bound.span, message).help(if bound.explicit {
+            "correct it; the modules that it names go under `imports`".to_owned()
+        } else if bound.crossings.iter().any(|crossing| !crossing.types().is_empty()) {
+            format!("check the `type` and `fields` under [values], or give the call under [bind.{class}.calls]")
+        } else {
+            let line = self.binding.example_line(self.spec, method);
+            format!("give the call under [bind.{class}.calls], as in `{line}`")
+        })
+    }
+
     fn reply(&self, method: MethodId, bound: &BoundMethod, outcome: Outcome) -> Result<Reply, Diagnostic> {
         Ok(match outcome {
-            Outcome::Raised(raised) if raised.misuse && bound.explicit => {
-                let message = format!(
-                    "the call for `{}` is wrong: {}: {}",
-                    self.spec.methods[method].name,
-                    exception(&raised, &[]).name(),
-                    raised.message
-                );
-                return Err(
-                    set_up_error(bound.span, message).help("correct it; the modules that it names go under `imports`")
-                );
+            Outcome::Raised(raised) if raised.misuse && !self.proven.contains(&method) => {
+                return Err(self.misuse(method, &raised));
             }
-            Outcome::Raised(raised) => Reply::Raised(exception(&raised, &bound.exceptions)),
+            Outcome::Raised(raised) => Reply::Raised(Exception {
+                listed: bound.exceptions.iter().any(|name| raised.matches.contains(name)),
+                place: raised.place.as_ref().map(|place| self.place(place)),
+                name: raised.r#type,
+                matches: raised.matches,
+                message: raised.message,
+            }),
             Outcome::Unfit(text) => Reply::Unfit(text),
             Outcome::Sentinel(at) => Reply::Declined(bound.sentinels.get(at).map(Source::literal).unwrap_or_default()),
             Outcome::Value(json) => {
@@ -254,7 +302,7 @@ impl<'a> Program<'a> {
                 };
                 let values: Option<Vec<Value>> =
                     crossings.iter().enumerate().map(|(at, crossing)| crossing.decode(parts.get(at)?)).collect();
-                values.map_or_else(|| Reply::Unfit(Source::literal(&json)), Reply::Returned)
+                values.map_or_else(|| Reply::Unfit(Source::misfit(&crossings, &json)), Reply::Returned)
             }
         })
     }
@@ -263,16 +311,6 @@ impl<'a> Program<'a> {
 fn garbled(error: &serde_json::Error) -> Diagnostic {
     set_up_error(None, format!("the driver's answer cannot be read: {error}"))
         .help("the program may be writing to a file descriptor that it does not own")
-}
-
-fn exception(raised: &protocol::Raised, refuses: &[String]) -> Exception {
-    let exception = Exception {
-        types: raised.types.clone(),
-        message: raised.message.clone(),
-        listed: false,
-        place: raised.place.clone(),
-    };
-    Exception { listed: refuses.iter().any(|name| exception.is_a(name)), ..exception }
 }
 
 impl Subject for Program<'_> {
@@ -284,17 +322,21 @@ impl Subject for Program<'_> {
         self.binding.methods.get(&method).is_none_or(|bound| bound.atomic)
     }
 
+    fn batch(&self) -> usize {
+        if self.wary { 1 } else { BATCH }
+    }
+
     fn begin(&mut self, isolated: bool) -> Result<(), Diagnostic> {
         if self.process.is_none() || (self.used && (isolated || !self.binding.unreset.is_empty())) {
             self.process.take().into_iter().for_each(Process::finish);
             self.launch()?;
-            self.define()?;
+            self.define().map_err(|mut errors| errors.swap_remove(0))?;
         }
         self.fresh = true;
         self.run_statements(self.binding.before.clone())
     }
 
-    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Reply>, Diagnostic> {
+    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Result<Reply, Diagnostic>>, Diagnostic> {
         let invocation = |call: &Call<Option<Value>>| {
             let bound = &self.binding.methods[&call.method];
             let inputs = bound
@@ -305,13 +347,24 @@ impl Subject for Program<'_> {
             Invocation(bound.definition, Some(call.object.0), inputs.collect())
         };
         let (outcomes, silence) = self.invoke(&calls.iter().map(invocation).collect::<Vec<_>>(), self.timeout)?;
-        let replies = calls
-            .iter()
-            .zip(outcomes)
-            .map(|(call, outcome)| self.reply(call.method, &self.binding.methods[&call.method], outcome));
-        let last = silence
-            .map(|silence| if let Silence::Ended(how) = silence { Reply::Crashed(how) } else { Reply::TimedOut });
-        replies.chain(last.map(Ok)).collect()
+        self.wary |= silence.is_some();
+        let mut replies = Vec::with_capacity(calls.len());
+        for (call, outcome) in calls.iter().zip(outcomes) {
+            if !matches!(outcome, Outcome::Raised(_)) {
+                self.proven.insert(call.method);
+            }
+            match self.reply(call.method, &self.binding.methods[&call.method], outcome) {
+                Ok(reply) => replies.push(Ok(reply)),
+                // It counts only if the calls before it were right, since it may lack an object that they owed.
+                Err(error) => return Ok(replies.into_iter().chain([Err(error)]).collect()),
+            }
+        }
+        replies.extend(
+            silence.map(|silence| {
+                Ok(if let Silence::Ended(how) = silence { Reply::Crashed(how) } else { Reply::TimedOut })
+            }),
+        );
+        Ok(replies)
     }
 
     fn end(&mut self) -> Result<(), Diagnostic> {

@@ -1,18 +1,16 @@
 //! Runs one script on the program, and judges each reply.
 //!
 //! Calls go out in batches. A batch ends at the first call that the specification lets go more than one way,
-//! since what may be called next depends on how it went.
+//! since what may be called next depends on how it went. It also ends before a call that rests on an assumption,
+//! which an earlier fault may have made false.
 
 use pertinent_semantics::{Call, Firing, Model, Namer, Run, State, Stop, Test, is_anonymous};
-use pertinent_spec::{AxiomId, MethodKind, ObjectId, Shape, Value};
+use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Shape, Value};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::FxHashSet;
 
 use crate::script::Line;
 use crate::{Reply, Subject};
-
-/// Calls in one batch, so that little runs on after a fault.
-const BATCH: usize = 256;
 
 /// States that are tracked at once. Past that, what would be a failure is undecided.
 const TRACKED: usize = 1_024;
@@ -97,11 +95,14 @@ pub(crate) struct Judge<'a, 't, S> {
     states: Vec<State>,
     /// The states are all that the specification could be in.
     exact: bool,
+    has_assumptions: bool,
     /// Objects that the program has handed out: its identity for each, and the test's.
     handles: Vec<(ObjectId, ObjectId)>,
     namer: Namer,
     made: Vec<Made>,
     diverted: bool,
+    /// Calls that may still be made.
+    pub allowance: usize,
     /// Asides that need objects of their own.
     pub deferred: Vec<Vec<Line<'t>>>,
 }
@@ -114,10 +115,12 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             subject,
             states,
             exact: true,
+            has_assumptions: model.spec.methods.iter().any(|method| !method.assumptions.is_empty()),
             handles,
             namer: Namer { names: names.to_vec() },
             made,
             diverted: false,
+            allowance: usize::MAX,
             deferred,
         }
     }
@@ -156,7 +159,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             };
             let calls: Vec<_> = batch.iter().map(|planned: &Planned| translated(&planned.call)).collect();
             for (planned, reply) in batch.into_iter().zip(self.subject.perform(&calls)?) {
-                match self.judge(planned, reply) {
+                match self.judge(planned, reply?) {
                     Ok(None) => {}
                     Ok(Some(ending)) => return Ok(ending),
                     Err(stop) => return Ok(Ending::Unresolved(stop)),
@@ -187,8 +190,19 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         })
     }
 
+    fn rests_on_assumption(&self, method: MethodId) -> bool {
+        let (spec, method) = (self.model.spec, &self.model.spec.methods[method]);
+        let calls_others = || method.axioms.iter().any(|&axiom| spec.axioms[axiom].synchronisation.is_some());
+        !method.assumptions.is_empty() || (self.has_assumptions && calls_others())
+    }
+
     fn plan_batch(&mut self, script: &[Line<'t>], next: &mut usize, batch: &mut Vec<Planned<'t>>) -> Run<()> {
-        while let Some(&Line { call: written, aside }) = script.get(*next).filter(|_| batch.len() < BATCH) {
+        while let Some(&Line { call: written, aside }) =
+            script.get(*next).filter(|_| batch.len() < self.subject.batch())
+        {
+            if !batch.is_empty() && self.rests_on_assumption(written.method) {
+                break;
+            }
             *next += 1;
             let Some(call) = self.opened(written).filter(|call| self.can_be_made(call)) else { continue };
             // Events that differ only in their results are one call.
@@ -230,7 +244,8 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
                 self.advance(&allowed.firings);
             }
             batch.push(Planned { written, call, allowed, foreseen });
-            if spoils {
+            self.allowance -= 1;
+            if spoils || self.allowance == 0 {
                 *next = script.len();
             }
             if !foreseen {
@@ -355,9 +370,9 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             Reply::Declined(_) => Some(Fault::Refused),
             Reply::Raised(exception) => {
                 let names = |refusals: &[AxiomId]| {
-                    refusals
-                        .iter()
-                        .any(|&refusal| spec.axioms[refusal].raises.as_ref().is_some_and(|name| exception.is_a(name)))
+                    refusals.iter().any(|&refusal| {
+                        spec.axioms[refusal].raises.as_ref().is_some_and(|name| exception.matches.contains(name))
+                    })
                 };
                 match (may_refuse, exception.listed || names(&spec.methods[planned.call.method].refusals)) {
                     (true, _) if names(&allowed.refusals) || (allowed.as_listed && exception.listed) => None,

@@ -5,6 +5,7 @@
 //! The program is behind [`Subject`], so nothing here starts a process.
 
 mod explain;
+mod history;
 mod judge;
 mod run;
 mod script;
@@ -26,12 +27,16 @@ pub trait Subject {
     /// Does a refused call of this method leave its object as it was?
     fn survives_refusal(&self, method: MethodId) -> bool;
 
+    /// The most calls to make before their replies are judged.
+    fn batch(&self) -> usize;
+
     /// Starts a test with no objects but the static ones. With `isolated`, nothing of earlier tests is left.
     fn begin(&mut self, isolated: bool) -> Result<(), Diagnostic>;
 
     /// Makes calls in order, and gives a reply to each up to the first crash or timeout. An object that the
-    /// program hands out for the first time has an identity that no call has used.
-    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Reply>, Diagnostic>;
+    /// program hands out for the first time has an identity that no call has used. A call that the binding
+    /// spells wrongly has an error for its reply.
+    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Result<Reply, Diagnostic>>, Diagnostic>;
 
     /// Ends a test, however it went.
     fn end(&mut self) -> Result<(), Diagnostic>;
@@ -53,24 +58,12 @@ pub enum Reply {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Exception {
-    /// Its type and all the types above it, most specific first, each with its module.
-    pub types: Vec<String>,
+    pub name: String,
+    /// Of the exceptions that the binding and the specification name, those that it is an instance of.
+    pub matches: Vec<String>,
     pub message: String,
     /// The binding lists it as a refusal of this method.
     pub listed: bool,
     /// Where in the program it was raised.
     pub place: Option<String>,
-}
-
-impl Exception {
-    pub fn name(&self) -> &str {
-        self.types.first().and_then(|name| name.rsplit('.').next()).unwrap_or_default()
-    }
-
-    /// Is it of the named type? The name may leave the module out.
-    pub fn is_a(&self, name: &str) -> bool {
-        self.types
-            .iter()
-            .any(|own| own.strip_suffix(name).is_some_and(|module| module.is_empty() || module.ends_with('.')))
-    }
 }

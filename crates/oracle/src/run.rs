@@ -4,6 +4,7 @@ use pertinent_semantics::{Model, Test};
 use pertinent_spec::MethodId;
 use pertinent_syntax::Diagnostic;
 
+use crate::history::History;
 use crate::judge::{Ending, Judge};
 use crate::script::scripts;
 use crate::shrink::{Shrinker, calls_of, replay};
@@ -18,6 +19,8 @@ const SHRUNK: usize = 8;
 #[derive(Clone, Copy, Debug)]
 pub struct RunOptions {
     pub shrink: bool,
+    /// Replaying a prefix on new objects can take more calls than the tests have events, but never more than this.
+    pub max_calls: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +40,15 @@ pub struct Failure {
     pub tests: usize,
     /// The calls did not fail again on their own, in a new process.
     pub flaky: bool,
+    /// They fail only after calls on other objects, which come first.
+    pub shared: bool,
+}
+
+impl Failure {
+    fn of(trace: Trace, tests: usize, flaky: bool) -> Option<Failure> {
+        let Ending::Failed(fault, allowed) = trace.ending.clone() else { return None };
+        Some(Failure { trace, fault, allowed: *allowed, tests, flaky, shared: false })
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,7 +59,7 @@ pub struct Summary {
     pub failed: usize,
     /// Tests in which the program took another way that the specification allows.
     pub diverted: usize,
-    /// Tests that were not run, because of crashes or timeouts.
+    /// Tests that were not run, because of crashes, timeouts or the limit on calls.
     pub skipped: usize,
     /// Shortest first.
     pub failures: Vec<Failure>,
@@ -71,10 +83,10 @@ impl Summary {
 /// What tells one failure from another: the method, the fault and the exception.
 pub(crate) fn cause(trace: &Trace) -> Option<(MethodId, Fault, &str)> {
     let (Ending::Failed(fault, _), Some(last)) = (&trace.ending, trace.made.last()) else { return None };
-    Some((last.call.method, *fault, if let Reply::Raised(exception) = &last.reply { exception.name() } else { "" }))
+    Some((last.call.method, *fault, if let Reply::Raised(exception) = &last.reply { &exception.name } else { "" }))
 }
 
-/// Runs the tests in order. An error is a fault of the set-up, not of the program.
+/// Runs the tests, the shortest first. An error is a fault of the set-up, not of the program.
 pub fn run<S: Subject>(
     model: &Model,
     subject: &mut S,
@@ -83,13 +95,16 @@ pub fn run<S: Subject>(
 ) -> Result<Summary, Diagnostic> {
     let (mut summary, mut crashes) = (Summary::default(), 0);
     let mut causes: Vec<(Trace, usize)> = Vec::new();
+    let mut history = History::default();
+    let mut tests: Vec<&Test> = tests.iter().collect();
+    tests.sort_by_cached_key(|test| test.calls().count());
     for test in tests {
-        if summary.timeouts.len() == TIMEOUTS || crashes == CRASHES {
+        if summary.timeouts.len() == TIMEOUTS || crashes == CRASHES || summary.calls == options.max_calls {
             summary.skipped += 1;
             continue;
         }
         summary.tests += 1;
-        let Some(trace) = run_test(model, subject, test, &mut summary)? else { continue };
+        let Some(trace) = run_test(model, subject, test, options, &mut summary, &mut history)? else { continue };
         match &trace.ending {
             Ending::Passed => {}
             Ending::TimedOut => summary.timeouts.push(trace),
@@ -111,9 +126,13 @@ pub fn run<S: Subject>(
     for (at, (trace, tests)) in causes.into_iter().enumerate() {
         let (trace, flaky) =
             if options.shrink && at < SHRUNK { shortened(model, subject, trace)? } else { (trace, false) };
-        if let Ending::Failed(fault, allowed) = trace.ending.clone() {
-            summary.failures.push(Failure { trace, fault, allowed: *allowed, tests, flaky });
-        }
+        summary.failures.extend(Failure::of(trace, tests, flaky));
+    }
+    if summary.failures.iter().any(|failure| failure.flaky)
+        && let Some(trace) = history.reproduce(model, subject)?
+    {
+        let tests = summary.failures.extract_if(.., |failure| failure.flaky).map(|failure| failure.tests).sum();
+        summary.failures.extend(Failure::of(trace, tests, false).map(|failure| Failure { shared: true, ..failure }));
     }
     summary.failures.sort_by_key(|failure| (failure.flaky, failure.trace.made.len()));
     summary.timeouts.sort_by_key(|trace| trace.made.len());
@@ -125,15 +144,19 @@ fn run_test<S: Subject>(
     model: &Model,
     subject: &mut S,
     test: &Test,
+    options: RunOptions,
     summary: &mut Summary,
+    history: &mut History,
 ) -> Result<Option<Trace>, Diagnostic> {
     let (mut pending, mut diverted) = (std::collections::VecDeque::from(scripts(&test.formula)), false);
-    while let Some(script) = pending.pop_front() {
+    while let Some(script) = pending.pop_front().filter(|_| summary.calls < options.max_calls) {
         let mut judge = Judge::new(model, subject, &test.names);
+        judge.allowance = options.max_calls - summary.calls;
         let trace = judge.run(&script, false)?;
         pending.extend(judge.deferred);
         summary.calls += trace.made.len();
         diverted |= trace.diverted;
+        history.record(&trace);
         if !matches!(trace.ending, Ending::Passed) {
             return Ok(Some(trace));
         }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use pertinent_binding::{Binding, Source};
-use pertinent_oracle::{Failure, Fault, Made, Reply, Summary, Trace, Verdict, explain};
+use pertinent_oracle::{Exception, Failure, Fault, Made, Reply, Summary, Trace, Verdict, explain};
 use pertinent_select::Selection;
 use pertinent_semantics::Model;
 use serde_json::{Value as Json, json};
@@ -47,10 +47,8 @@ impl<'a> RunReport<'a> {
                 Reply::Returned(results) if results.is_empty() => None,
                 Reply::Returned(results) => Some(format!("returned {}", source.results(made.call.method, results))),
                 Reply::Unfit(text) | Reply::Declined(text) => Some(format!("returned {text}")),
-                Reply::Raised(exception) if exception.message.is_empty() => {
-                    Some(format!("raised {}", exception.name()))
-                }
-                Reply::Raised(exception) => Some(format!("raised {}: {}", exception.name(), exception.message)),
+                Reply::Raised(exception) if exception.message.is_empty() => Some(format!("raised {}", exception.name)),
+                Reply::Raised(exception) => Some(format!("raised {}: {}", exception.name, exception.message)),
                 Reply::Crashed(how) => Some(format!("ended the process ({how})")),
                 Reply::TimedOut => Some("did not return in time".to_owned()),
             };
@@ -136,8 +134,8 @@ impl<'a> RunReport<'a> {
                     writeln!(out, "    # ... {} calls, which `--format json` lists", listing.calls.len() - SHOWN_CALLS)
                 }
                 _ if !shown(at) => Ok(()),
-                Some(happened) => writeln!(out, "    {call:<width$}    # {happened}"),
-                None => writeln!(out, "    {call}"),
+                Some(happened) => writeln!(out, "    {:<width$}    # {happened}", call.replace('\n', "\n    ")),
+                None => writeln!(out, "    {}", call.replace('\n', "\n    ")),
             };
         }
     }
@@ -153,15 +151,18 @@ impl<'a> RunReport<'a> {
         );
         Self::write_listing(out, &listing);
         _ = writeln!(out, "\nexpected it {}", self.expected(failure, &mut listing.source));
-        if let Some(Reply::Raised(exception)) = failure.trace.made.last().map(|made| &made.reply)
+        if let Some(exception) = raised(failure)
             && let Some(place) = &exception.place
         {
-            _ = writeln!(out, "{} was raised at {place}", exception.name());
+            _ = writeln!(out, "{} was raised at {place}", exception.name);
         }
         if failure.flaky {
             out.push_str(
                 "these calls did not fail again in a new process: the program varies, or its objects share state\n",
             );
+        }
+        if failure.shared {
+            out.push_str("it takes calls on several objects to show this, so they seem to share state\n");
         }
         let reasons = explain(self.model, failure);
         let places: Vec<_> = reasons.iter().map(|reason| (reason.span, reason.label.as_str())).collect();
@@ -211,6 +212,7 @@ impl<'a> RunReport<'a> {
     fn trace_json(&self, trace: &Trace, listing: &Listing) -> Json {
         json!({
             "method": self.method(trace),
+            "imports": listing.source.imports(),
             "setup": listing.setup,
             "calls": listing.calls.iter().map(|(call, _)| call.as_str()).collect::<Json>(),
             "actual": listing.calls.last().and_then(|(_, happened)| happened.as_deref()).unwrap_or("returned normally"),
@@ -229,6 +231,7 @@ impl<'a> RunReport<'a> {
             object["fault"] = json!(describe(failure.fault).0);
             object["expected"] = json!(self.expected(failure, &mut listing.source));
             object["reasons"] = reasons.collect();
+            object["place"] = json!(raised(failure).and_then(|exception| exception.place.as_ref()));
             object["tests"] = json!(failure.tests);
             object["flaky"] = json!(failure.flaky);
             object
@@ -246,6 +249,10 @@ impl<'a> RunReport<'a> {
             "hypotheses": self.selection.hypotheses,
         })
     }
+}
+
+fn raised(failure: &Failure) -> Option<&Exception> {
+    if let Reply::Raised(exception) = &failure.trace.made.last()?.reply { Some(exception) } else { None }
 }
 
 fn verdict(summary: &Summary) -> &'static str {

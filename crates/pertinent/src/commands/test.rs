@@ -18,6 +18,8 @@ use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
 use crate::project::{CONFIG, Project};
 use crate::suite::Suite;
 
+const TIMEOUT: &str = "10";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A folder, a pertinent.toml or one specification file
@@ -27,7 +29,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["seed", "max_calls", "subtypes"])]
     suite: Option<PathBuf>,
     /// How long one call may take
-    #[arg(long, default_value = "10", value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, default_value = TIMEOUT, value_name = "SECONDS", value_parser = seconds)]
     timeout: Duration,
     /// Report each failure as it was found
     #[arg(long)]
@@ -66,12 +68,17 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let classes = classes_needed(&project, spec, &options, called, stored.as_ref())?;
     // A mistake in the binding shows before any time goes into selection.
     let mut program = Program::start(&model, config, target, &project.folder, &classes, arguments.timeout)?;
+    let max_calls = if stored.is_some() { usize::MAX } else { options.max_calls };
     let selection = match stored {
         Some(stored) => Selection { coverage: measure(&model, &options.focus, &stored.tests), ..stored },
         None => default_plan(&model, &options)?,
     };
-    let summary =
-        pertinent_oracle::run(&model, &mut program, &selection.tests, RunOptions { shrink: !arguments.no_shrink })?;
+    let summary = pertinent_oracle::run(
+        &model,
+        &mut program,
+        &selection.tests,
+        RunOptions { shrink: !arguments.no_shrink, max_calls },
+    )?;
 
     let mut diagnostics = select::warnings(&project, &model, &selection);
     diagnostics.extend(
@@ -193,9 +200,12 @@ fn keep_failures(
     });
     if !is_running {
         _ = std::fs::create_dir_all(project.folder.join(".pertinent"));
+        _ = std::fs::write(path.with_file_name(".gitignore"), "*\n");
         files::write(&path, &suite_text(model.spec, [], &tests))?;
     }
     let project =
         if arguments.path == Path::new(".") { String::new() } else { format!(" {}", quoted(&arguments.path)) };
-    Ok(Some(format!("pertinent test{project} --suite {}", quoted(&path))))
+    let is_usual = seconds(TIMEOUT) == Ok(arguments.timeout);
+    let timeout = if is_usual { String::new() } else { format!(" --timeout {}", arguments.timeout.as_secs_f64()) };
+    Ok(Some(format!("pertinent test{project} --suite {}{timeout}", quoted(&path))))
 }

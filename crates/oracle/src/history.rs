@@ -1,0 +1,75 @@
+//! Shows a failure that needs earlier tests, as when objects share state, by joining those tests into one.
+//!
+//! The joined calls are judged as any test is, on objects that the specification keeps apart.
+
+use std::collections::VecDeque;
+
+use pertinent_semantics::{Call, Model, Namer};
+use pertinent_spec::ObjectId;
+use pertinent_syntax::Diagnostic;
+
+use crate::run::cause;
+use crate::shrink::{Shrinker, calls_of, replay};
+use crate::{Subject, Trace};
+
+/// Runs that are remembered.
+const KEPT: usize = 16;
+
+/// The last runs up to the first that failed.
+#[derive(Default)]
+pub(crate) struct History {
+    runs: VecDeque<Vec<Call>>,
+    has_failed: bool,
+}
+
+impl History {
+    pub(crate) fn record(&mut self, trace: &Trace) {
+        if !self.has_failed {
+            self.runs.push_back(calls_of(trace));
+            self.runs.drain(..self.runs.len().saturating_sub(KEPT));
+            self.has_failed = cause(trace).is_some();
+        }
+    }
+
+    /// The last `count` runs as one, with new objects for each.
+    fn joined(&self, model: &Model, count: usize) -> (Vec<Call>, Vec<String>) {
+        let (spec, mut namer, mut calls) = (model.spec, Namer::default(), Vec::new());
+        for run in self.runs.iter().skip(self.runs.len().saturating_sub(count)) {
+            let mut renamed: Vec<(ObjectId, ObjectId)> = spec.objects.ids().map(|object| (object, object)).collect();
+            for call in run {
+                let mut rename = |object: ObjectId| {
+                    let known = renamed.iter().find(|(old, _)| *old == object).map(|&(_, new)| new);
+                    known.unwrap_or_else(|| {
+                        let new = namer.name(spec, spec.methods[call.method].class);
+                        renamed.push((object, new));
+                        new
+                    })
+                };
+                calls.push(Call { object: rename(call.object), ..call.map(|_, value| value.map_objects(&mut rename)) });
+            }
+        }
+        (calls, namer.names)
+    }
+
+    /// Short calls that fail time after time in a new process, if the remembered runs hold any.
+    pub(crate) fn reproduce<S: Subject>(&self, model: &Model, subject: &mut S) -> Result<Option<Trace>, Diagnostic> {
+        for count in [2, 4, KEPT] {
+            let (calls, names) = self.joined(model, count);
+            let trace = replay(model, subject, &calls, &names, true)?;
+            if cause(&trace).is_some() {
+                let mut shrinker = Shrinker::new(model, subject, trace, true);
+                shrinker.shrink()?;
+                let best = shrinker.best;
+                // A program that merely varies can fail once by chance.
+                for _ in 0..3 {
+                    let again = replay(model, subject, &calls_of(&best), &best.names, true)?;
+                    if cause(&again) != cause(&best) || again.made.len() != best.made.len() {
+                        return Ok(None);
+                    }
+                }
+                return Ok(Some(best));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,87 @@
+"""Reports an exception: which of the binding's names it has, where it came from, and whose mistake it is."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import re
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import snippets
+from lookup import SetUpError, locate, qualified
+
+Json = Any
+
+LONGEST_TEXT = 300
+WRONG_ARGUMENTS = re.compile(
+    r"\b(takes|expected|missing|required|multiple values for|unexpected keyword|invalid keyword)\b.*\barguments?\b"
+)
+WRONG_OPERATOR = re.compile(r"is not (callable|subscriptable|iterable)|has no len|support item|can't be used in 'await")
+
+
+def shown(value: object, show: Callable[[object], str] = repr) -> str:
+    try:
+        text = show(value).encode(errors="backslashreplace").decode()
+    except Exception:  # noqa: BLE001 - the program's own __repr__ may raise anything
+        return f"<{type(value).__name__}>"
+    # An address would make two runs differ.
+    text = re.sub(r" at 0x[0-9a-fA-F]+>", ">", text)
+    return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "..."
+
+
+def has_name(kind: type, name: str) -> bool:
+    return f".{qualified(kind)}".endswith(f".{name}")
+
+
+def recogniser(name: str) -> Callable[[BaseException], bool]:
+    """The test for an exception of the named class. The name may leave out the module, or be an alias."""
+    kinds, seen = [BaseException], set()
+    while kinds:
+        kind = kinds.pop()
+        if has_name(kind, name):
+            return lambda error: any(has_name(base, name) for base in type(error).__mro__)
+        seen.add(kind.__name__)
+        kinds.extend(type.__subclasses__(kind))
+    try:
+        found = locate(name)
+    except (ImportError, SetUpError):
+        found = None
+    if not (isinstance(found, type) and issubclass(found, BaseException)):
+        raise SetUpError(f"the program has no exception `{name}`", seen)
+    return lambda error: isinstance(error, found)
+
+
+def place(error: BaseException, path: list[str]) -> Json:
+    """The innermost line in the project's own files, or failing that in any file."""
+    if isinstance(error, SyntaxError) and error.filename == snippets.FILE:
+        return None
+    if isinstance(error, SyntaxError) and error.filename and os.path.isfile(error.filename):
+        return {"file": shown(error.filename, str), "line": error.lineno or 1}
+    lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    lines = [(file, line) for file, line in lines if not file.startswith("<")]
+    folders = tuple(os.path.join(folder, "") for folder in path)
+    own = [(file, line) for file, line in lines if file.startswith(folders) and "site-packages" not in file]
+    if not own and (not lines or isinstance(error, ImportError)):
+        return None
+    file, line = (own or lines)[-1]
+    return {"file": shown(file, str), "line": line or 1}
+
+
+def is_misuse(error: BaseException) -> bool:
+    """Did the definition's own source go wrong, before it reached the program's code?"""
+    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    message = shown(error, str)
+    if not codes or "NoneType" in message:
+        return False
+    if all(code.co_filename.startswith("<pertinent") for code in codes):
+        # An argument could not be built.
+        return isinstance(error, TypeError)
+    if isinstance(error, TypeError) and WRONG_ARGUMENTS.search(message):
+        # A decorator's wrapper only passes its arguments on.
+        while len(codes) > 1 and codes[-1].co_flags & inspect.CO_VARARGS and codes[-1].co_freevars:
+            codes.pop()
+        return codes[-1].co_filename == snippets.FILE
+    is_operator = isinstance(error, TypeError) and WRONG_OPERATOR.search(message) is not None
+    return codes[-1].co_filename == snippets.FILE and (is_operator or isinstance(error, (NameError, AttributeError)))
