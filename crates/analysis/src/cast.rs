@@ -3,7 +3,8 @@
 use pertinent_spec::{ClassId, Head, MethodId, MethodKind, ObjectId, Shape, SortId, Spec, Value};
 use rustc_hash::FxHashSet;
 
-use crate::{is_observer, reached_methods};
+use crate::methods::mutators_behind;
+use crate::reached_methods;
 
 /// What tests may create and call.
 #[derive(Clone, Debug, Default)]
@@ -129,7 +130,8 @@ impl Cast {
         let part = |&class: &ClassId| {
             let (creations, lasting): (Vec<_>, Vec<_>) =
                 spec.callable(class).partition(|&method| spec.methods[method].kind == MethodKind::Creation);
-            let (observers, mutators) = lasting.into_iter().partition(|&method| is_observer(spec, method));
+            let changing = mutators_behind(spec, lasting.iter().copied());
+            let (mutators, observers) = lasting.into_iter().partition(|method| changing.contains(method));
             Part {
                 class,
                 most: if passed.contains(&class) { 2 } else { usize::from(class == focus) },

@@ -5,20 +5,25 @@
 
 mod cases;
 mod firing;
+mod shadows;
 mod tokens;
 
 use pertinent_semantics::Model;
 use pertinent_syntax::Diagnostic;
 
+use crate::Offer;
+
 /// The warnings for the project's own text, in its order. With `thorough`, it also searches the states of each class.
 pub fn lint(model: &Model, thorough: bool) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     cases::missing_cases(model, &mut warnings);
+    shadows::shadowed_equations(model.spec, &mut warnings);
+    let offer = Offer::everything(model.spec);
     for class in model.spec.concrete_classes() {
         tokens::lost_and_extra_tokens(model.spec, class, &mut warnings);
         firing::idle_axioms(model, class, &mut warnings);
         if thorough {
-            firing::overlaps(model, class, &mut warnings);
+            firing::overlaps(model, class, &offer, &mut warnings);
         }
     }
     // An heir repeats the axioms of its parent.

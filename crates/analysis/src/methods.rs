@@ -50,18 +50,35 @@ fn puts_back_what_it_takes(axiom: &Axiom) -> bool {
 
 /// Does the method, by the look of its axioms, leave every place as it was?
 pub fn is_observer(spec: &Spec, method: MethodId) -> bool {
-    reached_methods(spec, [method]).into_iter().map(|method| &spec.methods[method]).all(|method| {
-        method.kind == MethodKind::Method
-            && method.axioms.iter().all(|&axiom| puts_back_what_it_takes(&spec.axioms[axiom]))
-    })
+    !mutators_behind(spec, [method]).contains(&method)
+}
+
+/// Those of the given methods, and of all that they reach, that are no observers.
+pub(crate) fn mutators_behind(spec: &Spec, methods: impl IntoIterator<Item = MethodId>) -> FxHashSet<MethodId> {
+    let mut pending = reached_methods(spec, methods);
+    let mut callers: FxHashMap<MethodId, Vec<MethodId>> = FxHashMap::default();
+    for &caller in &pending {
+        callees(spec, caller).for_each(|callee| callers.entry(callee).or_default().push(caller));
+    }
+    pending.retain(|&method| {
+        let method = &spec.methods[method];
+        method.kind != MethodKind::Method
+            || !method.axioms.iter().all(|&axiom| puts_back_what_it_takes(&spec.axioms[axiom]))
+    });
+    let mut mutators = FxHashSet::default();
+    while let Some(method) = pending.pop() {
+        mutators.insert(method);
+        pending.extend(callers.remove(&method).unwrap_or_default());
+    }
+    mutators
 }
 
 pub fn classify(spec: &Spec, class: ClassId) -> Classification {
-    let mut kinds = Classification::default();
+    let (mut kinds, mutators) = (Classification::default(), mutators_behind(spec, spec.callable(class)));
     for method in spec.callable(class) {
         match spec.methods[method].kind {
             MethodKind::Creation => kinds.constructors.push(method),
-            _ if is_observer(spec, method) => kinds.observers.push(method),
+            _ if !mutators.contains(&method) => kinds.observers.push(method),
             _ => kinds.mutators.push(method),
         }
     }
@@ -85,8 +102,9 @@ impl<T: Copy + Eq + std::hash::Hash> Partition<T> {
 
     pub(crate) fn root(&mut self, member: T) -> T {
         let root = std::iter::successors(Some(member), |member| self.0.get(member).copied()).last().unwrap_or(member);
-        if root != member {
-            self.0.insert(member, root);
+        let mut next = member;
+        while next != root {
+            next = self.0.insert(next, root).unwrap_or(root);
         }
         root
     }

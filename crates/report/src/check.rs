@@ -14,7 +14,9 @@ fn names(spec: &Spec, methods: &[MethodId]) -> Vec<String> {
 /// The variables of a class whose sorts were inferred, as `name : sort`.
 fn inferred(spec: &Spec, class: ClassId) -> Vec<String> {
     let axioms = spec.classes[class].methods.iter().flat_map(|&method| &spec.methods[method].axioms);
-    let variables = axioms.flat_map(|&axiom| &spec.axioms[axiom].variables).filter(|variable| !variable.declared);
+    let variables = axioms
+        .flat_map(|&axiom| &spec.axioms[axiom].variables)
+        .filter(|variable| !variable.declared && !variable.name.starts_with('_'));
     let mut all: Vec<String> =
         variables.map(|variable| format!("{} : {}", variable.name, spec.sorts[variable.sort].name)).collect();
     all.sort();

@@ -3,14 +3,18 @@
 //! A module goes through fixed phases: imports, sorts, signatures, shapes, then equations and axioms. Library
 //! modules are read only when something needs them.
 
+mod actuals;
 mod axioms;
 mod classes;
 mod copy;
 mod equations;
+mod errors;
 mod imports;
 mod instances;
+mod parent;
 mod scope;
 mod signature;
+mod visibility;
 
 use std::sync::Arc;
 
@@ -18,8 +22,9 @@ use pertinent_syntax::ast::{self, Modifier, ModuleKind};
 use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, Span, parse_modules};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{ClassId, FunctionId, MethodId, Module, ModuleId, SortId, Spec, deep, library};
+use crate::{ClassId, FunctionId, MethodId, Module, ModuleId, ObjectId, PlaceId, SortId, Spec, deep, library, limits};
 pub(crate) use scope::Scope;
+use visibility::ByModule;
 
 /// Everything that is needed to resolve names, during loading and for terms that are read later.
 #[derive(Default)]
@@ -31,9 +36,12 @@ pub(crate) struct Names {
     declarers: imports::Declarers,
     /// One for each module.
     scopes: Vec<Scope>,
-    sorts: FxHashMap<String, Vec<scope::SortName>>,
+    sorts: FxHashMap<String, ByModule<scope::SortName>>,
+    all_sorts: ByModule<SortId>,
     /// The functions that have each keyword, and under `""` those that have none.
-    keywords: FxHashMap<String, Vec<FunctionId>>,
+    keywords: FxHashMap<String, ByModule<FunctionId>>,
+    places: FxHashMap<(ClassId, String), PlaceId>,
+    objects: FxHashMap<String, ObjectId>,
     methods: FxHashMap<(ClassId, String), Vec<MethodId>>,
     instances: FxHashMap<(ModuleId, Vec<SortId>), ModuleId>,
     /// Inline instances that have their sorts and still lack their functions.
@@ -44,7 +52,14 @@ pub(crate) struct Names {
     poisoned: FxHashSet<String>,
     /// The scope of terms and formulas that stand in no module.
     outermost: Option<ModuleId>,
+    /// Inherited functions that an heir defines anew.
+    redefined: FxHashSet<FunctionId>,
+    /// How much inheritance and instantiation have copied.
+    copies: usize,
     diagnostics: Vec<Diagnostic>,
+    errors: usize,
+    /// A limit was passed, so nothing more is checked.
+    given_up: bool,
 }
 
 impl Names {
@@ -82,12 +97,18 @@ impl Spec {
         }
         spec.booleans(Span::default());
         if spec.truth[0] != spec.truth[1] {
+            if let Some(extra) = spec.names.sources[..project].get(limits::MODULES) {
+                let message = format!("there are more modules than the limit of {}", limits::MODULES);
+                spec.give_up(
+                    extra.ast.span,
+                    message,
+                    "list only the files that are needed under `spec` in pertinent.toml",
+                );
+            }
             (0..project).for_each(|source| _ = spec.ensure(source, Span::default()));
             spec.settle_equalities();
         }
-        let mut diagnostics = std::mem::take(&mut spec.names.diagnostics);
-        diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-        diagnostics.dedup();
+        let diagnostics = spec.take_diagnostics();
         (spec, diagnostics)
     }
 
@@ -137,7 +158,7 @@ impl Spec {
         None
     }
 
-    /// Checks a module unless that is done. `None` means a cycle, which is reported at `needed_at`.
+    /// Checks a module unless that is done. `None` means a cycle, reported at `needed_at`, or a passed limit.
     fn ensure(&mut self, source: usize, needed_at: Span) -> Option<ModuleId> {
         match self.names.sources[source].progress {
             Progress::Read(module) => Some(module),
@@ -149,6 +170,7 @@ impl Spec {
                 self.names.diagnostics.push(Diagnostic::new(Code::Cycle, needed_at, message).help(help));
                 None
             }
+            Progress::Unread if self.names.given_up => None,
             Progress::Unread => {
                 self.names.sources[source].progress = Progress::Reading;
                 self.names.reading.push(source);
@@ -233,28 +255,6 @@ impl Spec {
                 false
             }
         }
-    }
-
-    /// Records a problem, unless it can only be the echo of an earlier one.
-    fn report(&mut self, module: ModuleId, diagnostic: Diagnostic) {
-        let mentioned = diagnostic.span.map(|span| self.sources.slice(span));
-        let is_echo =
-            diagnostic.code == Code::UnknownName && mentioned.is_some_and(|name| self.names.poisoned.contains(name));
-        if self.scope(module).damaged || is_echo {
-            return;
-        }
-        let replaced = library::SHARED.iter().find_map(|name| self.names.project.get(*name));
-        self.names.diagnostics.push(match replaced.filter(|_| self.scope(module).library) {
-            Some(&source) => diagnostic
-                .related(self.names.sources[source].ast.span, "the library uses this module in place of its own")
-                .help("declare what the library needs there, or give that module another name"),
-            None => diagnostic,
-        });
-    }
-
-    /// The value, or `None` with the problem reported.
-    fn reported<T>(&mut self, module: ModuleId, result: Result<T, Diagnostic>) -> Option<T> {
-        result.map_err(|diagnostic| self.report(module, diagnostic)).ok()
     }
 
     /// The scope in which every effective module of the project is visible, with numbers and strings.

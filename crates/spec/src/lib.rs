@@ -7,6 +7,7 @@ mod build;
 mod class;
 mod data;
 mod library;
+mod limits;
 mod print;
 mod read;
 pub mod schedule;
@@ -90,9 +91,9 @@ impl Spec {
         if called.class == class {
             return Some(method);
         }
-        self.classes[class].methods.iter().copied().find(|&own| {
+        self.methods_named(class, &called.name).find(|&own| {
             let own = &self.methods[own];
-            (&own.name, own.kind, own.parameters.len()) == (&called.name, called.kind, called.parameters.len())
+            (own.kind, own.parameters.len()) == (called.kind, called.parameters.len())
                 && called.parameters.iter().zip(&own.parameters).all(|(&given, &taken)| self.is_subsort(given, taken))
         })
     }

@@ -6,14 +6,22 @@
 mod build_term;
 mod calls;
 mod explain;
+mod goals;
+mod hints;
+mod literals;
 mod mixfix;
 mod precedence;
+mod ranges;
+mod words;
 
-use pertinent_syntax::{Diagnostic, Span, Token, phrase};
+use pertinent_syntax::{Diagnostic, Kind, Span, Token, phrase};
+use rustc_hash::FxHashSet;
 
 use crate::{ModuleId, SortId, Spec, Term, Variable};
 pub use calls::OpenFormula;
+pub(crate) use hints::member_hint;
 use mixfix::Reader;
+pub(crate) use words::written;
 
 /// What a phrase must be.
 #[derive(Clone, Debug)]
@@ -47,6 +55,9 @@ pub(crate) struct Inference {
     module: ModuleId,
     pub variables: Vec<Variable>,
     phrases: Vec<Pending>,
+    /// The words that stand somewhere with no hyphen to join them to another.
+    lone_words: FxHashSet<String>,
+    wildcards: usize,
     /// The phrases before this one are read.
     settled: usize,
 }
@@ -66,12 +77,25 @@ const INSTANCE_ROUNDS: usize = 6;
 
 impl Inference {
     pub(crate) fn new(module: ModuleId) -> Self {
-        Inference { module, variables: Vec::new(), phrases: Vec::new(), settled: 0 }
+        Inference {
+            module,
+            variables: Vec::new(),
+            phrases: Vec::new(),
+            lone_words: FxHashSet::default(),
+            wildcards: 0,
+            settled: 0,
+        }
     }
 
     /// Queues a phrase. `near` is blamed if it is empty.
     pub(crate) fn add(&mut self, tokens: &[Token], goal: Goal, near: Span) -> Slot {
-        self.phrases.push(Pending { tokens: tokens.to_vec(), goal, span: phrase::span_of(tokens, near), read: None });
+        self.lone_words.extend(words::lone_words(tokens));
+        let (span, mut tokens) = (phrase::span_of(tokens, near), tokens.to_vec());
+        for token in tokens.iter_mut().filter(|token| token.is("_")) {
+            self.wildcards += 1;
+            (token.kind, token.text) = (Kind::Word, words::wildcard(self.wildcards));
+        }
+        self.phrases.push(Pending { tokens, goal, span, read: None });
         Slot(self.phrases.len() - 1)
     }
 
@@ -120,7 +144,15 @@ impl Inference {
         let mut rounds = 0;
         loop {
             let phrase = &self.phrases[at];
-            let mut reader = Reader::new(spec, self.module, &phrase.tokens, phrase.span, &self.variables, defaults);
+            let mut reader = Reader::new(
+                spec,
+                self.module,
+                &phrase.tokens,
+                phrase.span,
+                &self.variables,
+                &self.lone_words,
+                defaults,
+            );
             match reader.attempt(&phrase.goal) {
                 Attempt::Read(choice, terms) => {
                     self.phrases[at].read = Some((choice, terms));
@@ -161,7 +193,7 @@ impl Spec {
             self.settle_equalities();
         }
         match inference.variables.first() {
-            Some(variable) => Err(explain::unknown_name(self, module, &variable.name, variable.span, &[])),
+            Some(variable) => Err(hints::unknown_name(self, module, &variable.name, variable.span, &[])),
             None => Ok(inference.term(slot)),
         }
     }

@@ -50,8 +50,8 @@ pub struct Module {
 #[derive(Clone, Debug)]
 pub struct Parent {
     pub name: Name,
-    /// The actual parameters after `As`; `None` for `Inherit`.
-    pub actuals: Option<Vec<Name>>,
+    /// The actual parameters after `As`, each a module or a sort; `None` for `Inherit`.
+    pub actuals: Option<Vec<SortExpr>>,
     pub morphism: Vec<(Notation, Notation)>,
     pub renames: Vec<(Notation, Notation)>,
     pub redefined: Vec<Notation>,

@@ -5,6 +5,8 @@ use crate::phrase::{self, cut, expected, find, span_of, split, top_level};
 use crate::{Code, Diagnostic, Name, Phrase, Span, Token};
 
 const COLONS: &[&str] = &[":", "::"];
+const COMPARISONS: &[&str] = &["<", ">", "=", "<=", ">=", "!=", "in"];
+const FORM: &str = "an axiom is `condition => event : precondition -> postcondition;`";
 
 pub(crate) fn clause(tokens: &[Token], kind: ClauseKind, in_class: bool) -> Result<Clause, Diagnostic> {
     let span = span_of(tokens, Span::default());
@@ -14,6 +16,7 @@ pub(crate) fn clause(tokens: &[Token], kind: ClauseKind, in_class: bool) -> Resu
     let body = pieces.pop().unwrap_or_default();
     let mut conditions = Vec::new();
     for piece in pieces {
+        check_is_condition(piece)?;
         conditions.extend(phrases(piece, "&", "a condition", span)?);
     }
     if body.is_empty() {
@@ -35,6 +38,23 @@ fn is_algebraic(tokens: &[Token]) -> bool {
     find(tokens, &["=", "Def"]).is_some()
 }
 
+fn check_is_condition(tokens: &[Token]) -> Result<(), Diagnostic> {
+    if let Some(pair) = tokens.windows(2).find(|pair| pair[0].is("&") && pair[1].is("&")) {
+        let error = Diagnostic::new(Code::Syntax, pair[0].span.to(pair[1].span), "`&&` is not an operator");
+        return Err(error.help("write `&` or `and`"));
+    }
+    let Some(colon) = find(tokens, COLONS) else { return Ok(()) };
+    Err(match (colon + 2..tokens.len()).rev().find(|&at| tokens[at].starts_line && !tokens[at - 1].is(",")) {
+        Some(at) => phrase::missing_semicolon(tokens[at - 1].span),
+        None => Diagnostic::new(Code::Syntax, span_of(tokens, Span::default()).after(), "expected `->`, found `=>`")
+            .help(FORM),
+    })
+}
+
+fn unended_condition(at: Span) -> Diagnostic {
+    Diagnostic::new(Code::Syntax, at, "a condition ends with `=>`").help(FORM)
+}
+
 /// Nothing structural follows a postcondition, so whatever does is the next axiom.
 fn check_is_one_clause(tokens: &[Token]) -> Result<(), Diagnostic> {
     let Some(arrow) = find(tokens, &["->"]) else { return Ok(()) };
@@ -43,9 +63,14 @@ fn check_is_one_clause(tokens: &[Token]) -> Result<(), Diagnostic> {
     let starts_axiom = |&at: &usize| tokens[at].starts_line && !tokens[at - 1].is(",");
     Err(match (arrow + 1..=extra).rev().find(starts_axiom) {
         Some(at) => phrase::missing_semicolon(tokens[at - 1].span),
+        None if find(&tokens[..arrow], &[":", "::", "=>"]).is_none() => unended_condition(tokens[arrow].span),
+        None if tokens.get(extra + 1).is_some_and(|next| next.is("=")) => {
+            Diagnostic::new(Code::Syntax, tokens[extra].span, "a place is not assigned to")
+                .help("write a token as `place value`, with nothing between the two")
+        }
         None => Diagnostic::new(Code::Syntax, tokens[extra].span, format!("unexpected `{}`", tokens[extra].text))
             .related(tokens[arrow].span, "the postcondition starts here")
-            .help("an axiom is `condition => event : precondition -> postcondition;`"),
+            .help(FORM),
     })
 }
 
@@ -53,8 +78,9 @@ fn check_is_one_clause(tokens: &[Token]) -> Result<(), Diagnostic> {
 fn label(tokens: &[Token], in_class: bool) -> (Option<Name>, &[Token]) {
     if let Some((name, [colon, rest @ ..])) = phrase::leading_name(tokens)
         && colon.is(":")
+        && !rest.first().is_some_and(|token| token.is("?"))
     {
-        let is_marking = find(rest, &["->", "Raises"]).is_some() || rest.first().is_some_and(|token| token.is("?"));
+        let is_marking = find(rest, &["->", "Raises"]).is_some();
         if !in_class || find(rest, &[":", "::", "=>", "With"]).is_some() || (!is_marking && is_algebraic(rest)) {
             return (Some(name), rest);
         }
@@ -94,9 +120,11 @@ fn behaviour(tokens: &[Token], span: Span) -> Result<Behaviour, Diagnostic> {
     if let Some(extra) = find(pre, COLONS) {
         return Err(match (1..=extra).rev().find(|&at| pre[at].starts_line) {
             Some(at) => phrase::missing_semicolon(pre[at - 1].span),
-            None => phrase::unexpected(&pre[extra], "`->`", span),
+            None if find(head, COMPARISONS).is_some() => unended_condition(tokens[head.len()].span),
+            None => phrase::unexpected(&pre[extra], "`->`", span).help(FORM),
         });
     }
+    check_is_event(event)?;
     Ok(Behaviour {
         event: call(event, span)?,
         synchronisation: synchronised.map(|tokens| synchronisation(tokens, span_of(head, span).after())).transpose()?,
@@ -104,6 +132,18 @@ fn behaviour(tokens: &[Token], span: Span) -> Result<Behaviour, Diagnostic> {
         post: tokens_of_places(post.unwrap_or_default())?,
         raises: raises.transpose()?,
     })
+}
+
+/// Tells an event from a condition that has lost its `=>`, and from an equation.
+fn check_is_event(tokens: &[Token]) -> Result<(), Diagnostic> {
+    let span = span_of(tokens, Span::default());
+    match phrase::leading_name(tokens) {
+        Some((name, _)) if name.text == "if" => Err(unended_condition(name.span).label("it has no `if` and `then`")),
+        Some((_, [next, ..])) if next.is("=") => Err(Diagnostic::new(Code::Syntax, span, "expected an event")
+            .help("a method's result is its last argument, as in `size (n)`; a condition ends with `=>`")),
+        Some((_, [next, ..])) if COMPARISONS.iter().any(|text| next.is(text)) => Err(unended_condition(span)),
+        _ => Ok(()),
+    }
 }
 
 pub(crate) fn synchronisation(mut tokens: &[Token], near: Span) -> Result<Synchronisation<Call>, Diagnostic> {
@@ -137,13 +177,16 @@ fn call(tokens: &[Token], near: Span) -> Result<Call, Diagnostic> {
         object = Some(method);
         (method, rest) = name(&rest[1..], "a method")?;
     }
+    if let Some(at) = find(rest, &["with", "WITH"]).filter(|&at| at + 1 < rest.len()) {
+        return Err(Diagnostic::new(Code::Syntax, rest[at].span, "keywords are capitalised").help("write `With`"));
+    }
+    if let Some(at) = find(rest, &[",", "&"]).filter(|_| rest[0].is("(")) {
+        let message = format!("expected the end of the call, found `{}`", rest[at].text);
+        return Err(Diagnostic::new(Code::Syntax, rest[at].span, message)
+            .help("join calls with `..` (in sequence), `//` (at once) or `+` (either)"));
+    }
     if let Some(next) = top_level(rest).nth(1).filter(|_| rest[0].is("(") && rest[0].glued) {
-        return Err(match &*rest[next].text {
-            "with" | "WITH" => {
-                Diagnostic::new(Code::Syntax, rest[next].span, "keywords are capitalised").help("write `With`")
-            }
-            _ => phrase::unexpected(&rest[next], "the end of the call", rest[next - 1].span),
-        });
+        return Err(phrase::unexpected(&rest[next], "the end of the call", rest[next - 1].span));
     }
     Ok(Call { object, class, method, arguments: rest.to_vec(), span })
 }

@@ -84,8 +84,11 @@ type Lexed = Result<(Kind, String), (String, &'static str)>;
 fn next_token(rest: &str, first: char) -> (usize, Lexed) {
     let width = first.len_utf8();
     if first.is_ascii_digit() {
-        let length = rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len());
-        (length, Ok((Kind::Number, rest[..length].to_owned())))
+        let run = &rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '_').unwrap_or(rest.len())];
+        let digits = run.trim_end_matches('_');
+        (digits.len(), Ok((Kind::Number, digits.replace('_', ""))))
+    } else if rest.starts_with("-->") || rest.starts_with("==>") {
+        (3, Ok((Kind::Symbol, rest[1..3].to_owned())))
     } else if let Some((kind, plain)) = plain_spelling(first) {
         // A typographic dash may be the shaft of an arrow.
         if plain == "-" && rest[width..].starts_with('>') {
@@ -158,7 +161,9 @@ fn string(rest: &str, opening: char) -> (usize, Lexed) {
         match c {
             '\\' => match escape(&mut chars.by_ref().map(|(_, c)| c)) {
                 Some(escaped) => content.push(escaped),
-                None => problem = Some(("unknown escape in a string".to_owned(), r#"write \", \\, \n, \t or \u{e9}"#)),
+                None => {
+                    problem = Some(("unknown escape in a string".to_owned(), r#"write \", \\, \n, \r, \t or \u{e9}"#))
+                }
             },
             char::REPLACEMENT_CHARACTER => problem = Some((NOT_UTF8.to_owned(), SAVE_AS_UTF8)),
             _ => content.push(c),
@@ -171,6 +176,7 @@ fn string(rest: &str, opening: char) -> (usize, Lexed) {
 fn escape(chars: &mut impl Iterator<Item = char>) -> Option<char> {
     match chars.next()? {
         'n' => Some('\n'),
+        'r' => Some('\r'),
         't' => Some('\t'),
         c @ ('"' | '\\') => Some(c),
         'u' if chars.next()? == '{' => {

@@ -5,8 +5,9 @@
 
 mod declaration;
 mod keyword;
+mod recovery;
 
-use crate::ast::{ClauseKind, MethodKind, Modifier, Module, ModuleKind, Parent};
+use crate::ast::{ClauseKind, MethodKind, Modifier, Module, ModuleKind, Parent, SortExpr};
 use crate::phrase::{self, span_of};
 use crate::{Code, Diagnostic, FileId, Name, Sources, Span, Token, clause, lex, limits};
 use keyword::Keyword;
@@ -82,11 +83,14 @@ impl<'t> Parser<'t> {
     fn module(&mut self) -> Option<Module> {
         let mut module = Module::default();
         let first = &self.tokens[self.at];
+        if self.skip_foreign_comment(Keyword::End) {
+            return None;
+        }
         if let Some(Keyword::Modifier(modifier)) = self.keyword_at(self.at) {
             module.modifier = modifier;
             self.at += 1;
         }
-        module.kind = match self.keyword_at(self.at) {
+        module.kind = match self.keyword_at(self.at).or_else(|| self.miscased_header()) {
             Some(Keyword::Adt) => ModuleKind::Adt,
             Some(Keyword::Class) => ModuleKind::Class,
             Some(Keyword::Object) => ModuleKind::Object,
@@ -113,17 +117,17 @@ impl<'t> Parser<'t> {
     }
 
     fn sections(&mut self, module: &mut Module) {
-        let (mut section, mut public) = (Keyword::Interface, true);
+        let (mut section, mut public, mut lost) = (Keyword::Interface, true, false);
         while self.errors.len() < limits::ERRORS {
             if self.at == self.tokens.len() || self.starts_module(self.at) {
                 let last = self.tokens[self.at - 1].span.after();
                 let error = Diagnostic::new(Code::Syntax, last, format!("module `{}` is never ended", module.name));
                 return self.errors.push(error.help(format!("add `End {};`", module.name)));
             }
-            if self.skip_foreign_comment() {
+            if self.skip_foreign_comment(section) {
                 continue;
             }
-            if let Some(keyword) = self.keyword_at(self.at).or_else(|| self.misspelt_keyword()) {
+            if let Some(keyword) = self.keyword_at(self.at).or_else(|| self.misspelt_keyword(module, section)) {
                 self.at += 1;
                 match keyword {
                     Keyword::End => return self.end(module),
@@ -132,41 +136,27 @@ impl<'t> Parser<'t> {
                 }
                 // `Methods:` is a natural slip, and harmless.
                 self.at += usize::from(self.tokens.get(self.at).is_some_and(|token| token.is(":")));
-                section = keyword;
+                (section, lost) = (keyword, false);
                 continue;
             }
             let start = self.at;
             let read = self.statement().and_then(|tokens| match tokens {
                 [] => Ok(()),
-                _ => statement(module, section, public, tokens),
+                _ => {
+                    section = self.section_for(section, tokens);
+                    statement(module, section, public, tokens)
+                }
             });
             if let Err(error) = read {
                 if !matches!(section, Keyword::Clauses(_) | Keyword::Initial) {
                     module.dropped.extend(phrase::names_in(&self.tokens[start..self.at]).map(|name| name.text));
                 }
-                self.errors.push(error);
+                // One error is enough for all the statements that stand in no section.
+                if !std::mem::replace(&mut lost, matches!(section, Keyword::Interface | Keyword::Body)) {
+                    self.errors.push(error);
+                }
             }
         }
-    }
-
-    fn skip_foreign_comment(&mut self) -> bool {
-        let first = &self.tokens[self.at];
-        let second = self.tokens.get(self.at + 1).filter(|token| token.glued).map_or("", |token| &token.text);
-        if !(first.is("//") || (first.is("-") && second == "-") || (first.is("/") && second == "*")) {
-            return false;
-        }
-        self.errors
-            .push(Diagnostic::new(Code::Syntax, first.span, "this is no comment").help("a comment starts with `;;`"));
-        self.at = (self.at + 1..self.tokens.len()).find(|&at| self.tokens[at].starts_line).unwrap_or(self.tokens.len());
-        true
-    }
-
-    fn misspelt_keyword(&mut self) -> Option<Keyword> {
-        let (word, next) = (&self.tokens[self.at], self.tokens.get(self.at + 1)?);
-        let (keyword, spelling) = Keyword::misspelt(word, next)?;
-        let error = Diagnostic::new(Code::Syntax, word.span, format!("`{}` is not a keyword", word.text));
-        self.errors.push(error.help(format!("did you mean `{spelling}`? Keywords are capitalised")));
-        Some(keyword)
     }
 
     fn end(&mut self, module: &Module) {
@@ -187,10 +177,11 @@ impl<'t> Parser<'t> {
 /// `Name`, `Name (Parameters)` or `Name As Generic (Actuals)`.
 fn header(module: &mut Module, tokens: &[Token]) -> Result<(), Diagnostic> {
     let (own, instance_of) = phrase::cut(tokens, &["As"]);
-    let (name, parameters) = applied_module(own, module.span.after())?;
+    let (name, parameters) =
+        applied_module(own, module.span.after(), |inner| declaration::names(inner, "a module's name"))?;
     (module.name, module.span, module.parameters) = (name.text, name.span, parameters);
     if let Some(tokens) = instance_of {
-        let (generic, actuals) = applied_module(tokens, module.span.after())?;
+        let (generic, actuals) = applied_module(tokens, module.span.after(), |inner| declaration::sort_list(inner, 0))?;
         module.parents.push(parent(generic, Some(actuals)));
     }
     if module.parameters.is_empty() == (module.modifier == Modifier::Generic) {
@@ -200,16 +191,20 @@ fn header(module: &mut Module, tokens: &[Token]) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn applied_module(tokens: &[Token], near: Span) -> Result<(Name, Vec<Name>), Diagnostic> {
+fn applied_module<T>(
+    tokens: &[Token],
+    near: Span,
+    arguments: fn(&[Token]) -> Result<Vec<T>, Diagnostic>,
+) -> Result<(Name, Vec<T>), Diagnostic> {
     let (name, rest) = phrase::leading_name(tokens).ok_or_else(|| phrase::expected(tokens, "a module's name", near))?;
     match (rest.first(), phrase::inside(rest, "(")) {
-        (_, Some(inner)) => Ok((name, declaration::names(inner, "a module's name")?)),
+        (_, Some(inner)) => Ok((name, arguments(inner)?)),
         (Some(extra), None) => Err(phrase::unexpected(extra, "`;`", name.span)),
         (None, None) => Ok((name, Vec::new())),
     }
 }
 
-fn parent(name: Name, actuals: Option<Vec<Name>>) -> Parent {
+fn parent(name: Name, actuals: Option<Vec<SortExpr>>) -> Parent {
     Parent { name, actuals, morphism: Vec::new(), renames: Vec::new(), redefined: Vec::new(), undefined: Vec::new() }
 }
 

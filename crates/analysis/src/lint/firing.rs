@@ -2,7 +2,7 @@
 
 use pertinent_semantics::symbolic::{Bounds, Store, explore};
 use pertinent_semantics::{Call, Firing, Model, Picker, Run};
-use pertinent_spec::{Axiom, AxiomId, ClassId, Head, MethodId, Spec, Term};
+use pertinent_spec::{Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, Spec, Term};
 use pertinent_syntax::{Code, Diagnostic};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,14 +11,20 @@ use crate::{Cast, Offer};
 
 /// Work for the search of one class.
 const WORK: u64 = 60_000;
+/// Tokens for one place beyond which any pattern is taken to match one of them.
+const COMPARED: usize = 500;
 
 pub(super) fn idle_axioms(model: &Model, class: ClassId, warnings: &mut Vec<Diagnostic>) {
     let spec = model.spec;
     let methods = || spec.classes[class].methods.iter().map(|&method| &spec.methods[method]);
     let axioms = || methods().flat_map(|method| method.axioms.iter().copied());
     let mut supply: FxHashMap<_, Vec<&Term>> = FxHashMap::default();
+    let mut constants = FxHashSet::default();
     for arc in axioms().flat_map(|axiom| new_tokens(&spec.axioms[axiom])).chain(&spec.classes[class].initial) {
         supply.entry(arc.place).or_default().push(&arc.token);
+        if let Head::Constant(value) = &arc.token.head {
+            constants.insert((arc.place, value));
+        }
     }
     for method in methods().filter(|method| method.axioms.is_empty()) {
         let warning = Diagnostic::new(
@@ -38,14 +44,24 @@ pub(super) fn idle_axioms(model: &Model, class: ClassId, warnings: &mut Vec<Diag
             )
         };
         let supplied = |arc: &&pertinent_spec::Arc| {
-            supply.get(&arc.place).is_some_and(|tokens| tokens.iter().any(|token| may_match(spec, token, &arc.token)))
+            let may_supply = |tokens: &Vec<&Term>| {
+                tokens.len() > COMPARED || tokens.iter().any(|token| may_match(spec, token, &arc.token))
+            };
+            matches!(&arc.token.head, Head::Constant(value) if constants.contains(&(arc.place, value)))
+                || supply.get(&arc.place).is_some_and(may_supply)
         };
         if let Some(arc) = axiom.pre.iter().find(|arc| !supplied(arc)) {
             let warning =
                 never(arc.span).label(format!("nothing puts such a token on `{}`", spec.places[arc.place].name));
-            warnings.push(
-                warning.help("put one there under `Initial`, in a creation axiom, or after the `->` of another axiom"),
-            );
+            let own = &spec.classes[class];
+            let has_default_creation = methods().any(|method| method.implicit && method.kind == MethodKind::Creation);
+            warnings.push(if has_default_creation && own.parents.iter().any(|&parent| creates_tokens(spec, parent)) {
+                warning
+                    .related(own.span, "in this heir")
+                    .help(format!("creation methods are not inherited; give `{}` its own", own.name))
+            } else {
+                warning.help("put one there under `Initial`, in a creation axiom, or after the `->` of another axiom")
+            });
         } else if is_contradictory(model, id) {
             let span = axiom.conditions.iter().map(|condition| condition.span).reduce(|first, last| first.to(last));
             warnings.push(
@@ -55,6 +71,13 @@ pub(super) fn idle_axioms(model: &Model, class: ClassId, warnings: &mut Vec<Diag
             );
         }
     }
+}
+
+fn creates_tokens(spec: &Spec, class: ClassId) -> bool {
+    let mut methods = spec.classes[class].methods.iter().map(|&method| &spec.methods[method]);
+    methods.any(|method| {
+        method.kind == MethodKind::Creation && method.axioms.iter().any(|&axiom| !spec.axioms[axiom].post.is_empty())
+    })
 }
 
 /// The tokens that an axiom puts, those that it only puts back aside.
@@ -96,14 +119,14 @@ fn is_contradictory(model: &Model, axiom: AxiomId) -> bool {
         && tried.leaves.iter().flat_map(|leaf| &leaf.value).all(|attempt| attempt.missed.is_some())
 }
 
-pub(super) fn overlaps(model: &Model, class: ClassId, warnings: &mut Vec<Diagnostic>) {
+pub(super) fn overlaps(model: &Model, class: ClassId, offer: &Offer, warnings: &mut Vec<Diagnostic>) {
     let spec = model.spec;
     let mut open: FxHashSet<MethodId> =
         spec.callable(class).filter(|&method| spec.methods[method].axioms.len() > 1).collect();
     if open.is_empty() {
         return;
     }
-    let cast = Cast::of(spec, class, &Offer::everything(spec));
+    let cast = Cast::of(spec, class, offer);
     let Ok(mut search) = Search::new(model, &cast, WORK) else { return };
     while let Some(node) = search.next_node().filter(|_| !open.is_empty() && search.turns() < 200) {
         for next in search.moves(&node) {

@@ -23,7 +23,9 @@ pub(super) fn lost_and_extra_tokens(spec: &Spec, class: ClassId, warnings: &mut 
         methods.flat_map(|method| &method.axioms).map(|&axiom| &spec.axioms[axiom]).collect()
     };
     let (creations, lasting) = (axioms(&[MethodKind::Creation]), axioms(&[MethodKind::Method, MethodKind::Transition]));
-    let initial = |place| class.initial.iter().filter(|arc| arc.place == place).count() as isize;
+    let mut initial: FxHashMap<PlaceId, isize> = FxHashMap::default();
+    class.initial.iter().for_each(|arc| *initial.entry(arc.place).or_default() += 1);
+    let initial = |place| initial.get(&place).copied().unwrap_or(0);
     let at_first = |place| initial(place) + creations.iter().map(|axiom| gain(axiom, place)).max().unwrap_or(0);
 
     // Places between which tokens move, as the states of a machine, count as one.
@@ -110,14 +112,11 @@ pub(super) fn lost_and_extra_tokens(spec: &Spec, class: ClassId, warnings: &mut 
             }
         }
     }
-    for (at, arc) in
-        class.initial.iter().enumerate().filter(|(_, arc)| class.span.start < arc.span.start && is_variable(arc.place))
-    {
-        let is_inherited = |earlier: &pertinent_spec::Arc| {
-            earlier.place == arc.place
-                && (earlier.span.file != class.span.file || earlier.span.start < class.span.start)
-        };
-        if arc.span.file == class.span.file && class.initial[..at].iter().any(is_inherited) {
+    let (own, inherited): (Vec<_>, Vec<_>) =
+        class.initial.iter().partition(|arc| arc.span.file == class.span.file && class.span.start < arc.span.start);
+    let inherited: FxHashSet<PlaceId> = inherited.into_iter().map(|arc| arc.place).collect();
+    for arc in own {
+        if is_variable(arc.place) && inherited.contains(&arc.place) {
             warnings.push(extra(
                 arc,
                 format!("to replace the inherited token, write `Redefine {};`", spec.places[arc.place].name),

@@ -2,10 +2,10 @@
 
 use pertinent_syntax::ast::{self, Behaviour, Body, ClauseKind};
 use pertinent_syntax::{Code, Diagnostic, Span, Token, listing, phrase};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::copy::{Copy, inherited_twice, plain};
-use crate::read::{Goal, Inference, Slot};
+use super::parent::{Copy, inherited_twice, plain};
+use crate::read::{Goal, Inference, Slot, member_hint, written};
 use crate::{
     Arc, Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, ModuleId, PlaceId, Request, Role, Shape, Spec, Term,
     Value, Variable, schedule,
@@ -25,13 +25,18 @@ impl Spec {
         let mut origins = FxHashMap::default();
         parents.iter_mut().for_each(|parent| self.inherit_behaviour(class, parent, &mut origins));
         for tokens in &ast.initial {
+            if self.names.given_up {
+                return;
+            }
             match self.read_initial(class, tokens) {
                 Ok(arc) => self.classes[class].initial.push(arc),
                 Err(error) => self.report_in(module, phrase::span_of(tokens, ast.span), error),
             }
         }
         for clause in &ast.clauses {
-            if let Body::Behavioural(behaviour) = &clause.body {
+            if let Body::Behavioural(behaviour) = &clause.body
+                && !self.names.given_up
+            {
                 match self.read_axiom(class, clause, behaviour) {
                     Ok(axiom) => self.add_axiom(axiom, clause.kind),
                     Err(error) => self.report_in(module, clause.span, error),
@@ -86,10 +91,11 @@ impl Spec {
     /// `origins` has, for each method, the places in the source of the axioms that an earlier parent gave it.
     fn inherit_behaviour(&mut self, class: ClassId, parent: &mut Copy, origins: &mut FxHashMap<MethodId, Vec<Span>>) {
         let from = self.classes[self.class_of(parent.from)].clone();
+        let present: FxHashSet<_> = self.classes[class].initial.iter().map(|own| (own.span, own.place)).collect();
         for arc in &from.initial {
             let replaced = parent.redefines(&plain(&self.places[arc.place].name, 0));
             if let Some(arc) = self.copied_arc(parent, arc).filter(|_| !replaced)
-                && !self.classes[class].initial.iter().any(|own| (own.span, own.place) == (arc.span, arc.place))
+                && !present.contains(&(arc.span, arc.place))
             {
                 self.classes[class].initial.push(arc);
             }
@@ -139,6 +145,7 @@ impl Spec {
 
     fn copied_axiom(&mut self, parent: &mut Copy, id: AxiomId, method: MethodId) -> Option<Axiom> {
         let axiom = self.axioms[id].clone();
+        self.names.copies += 1;
         let class = self.methods[method].class;
         let mut variables = self.copied_variables(parent, &axiom.variables);
         variables[Axiom::SELF] = self.self_variable(class);
@@ -225,6 +232,10 @@ impl Spec {
                 rest = &tokens[end..];
                 place
             }
+            (None, Some((_, end))) if tokens[end].is("?") => {
+                return Err(Diagnostic::new(Code::Syntax, tokens[end].span, "`?` stands before the place")
+                    .help(format!("write `?{}`", phrase::join(&tokens[..end]).text)));
+            }
             _ => {
                 let places: Vec<&String> =
                     self.classes[class].places.iter().map(|&place| &self.places[place].name).collect();
@@ -241,7 +252,16 @@ impl Spec {
         if rest.is_empty() && self.sorts[sort].role == Some(Role::Unique) {
             return Ok(OpenArc { place, slot: None, read, span });
         }
-        let whole = (components.len() > 1).then(|| vec![sort]);
+        if let Some(sign) = rest.first().filter(|token| token.is("=") || token.is(":")) {
+            return Err(Diagnostic::new(Code::Syntax, sign.span, "a place is not assigned to")
+                .help("write a token as `place value`, with nothing between the two"));
+        }
+        // A tuple may be written whole or component by component, however the place was declared.
+        let whole = match self.sorts[sort].generators[..] {
+            _ if components.len() > 1 => Some(vec![sort]),
+            [tuple] if self.sorts[sort].role == Some(Role::Tuple) => Some(self.functions[tuple].arguments.clone()),
+            _ => None,
+        };
         let goal = Goal::Row {
             what: format!("place `{}`", self.places[place].name),
             choices: [components.clone()].into_iter().chain(whole).collect(),
@@ -264,6 +284,15 @@ impl Spec {
     fn read_axiom(&mut self, class: ClassId, clause: &ast::Clause, behaviour: &Behaviour) -> Result<Axiom, Diagnostic> {
         check_form(clause, behaviour)?;
         let module = self.classes[class].module;
+        let name = &behaviour.event.method;
+        if self.place_named(class, &name.text).is_some() && self.methods_named(class, &name.text).next().is_none() {
+            return Err(Diagnostic::new(
+                Code::Syntax,
+                name.span,
+                format!("expected a method, found the place `{}`", name.text),
+            )
+            .help("an axiom is `condition => event : precondition -> postcondition;`"));
+        }
         let mut inference = Inference::new(module);
         inference.variables.push(self.self_variable(class));
         let event = inference.add_call(self, class, &behaviour.event, true)?;
@@ -328,8 +357,18 @@ impl Spec {
                 .skip(1)
                 .filter(|(at, _)| !free.contains(at))
                 .map(|(_, other)| other.name.as_str());
-            let bound: Vec<&str> = bound.collect();
-            let message = format!("nothing binds `{name}`, so it stands for any value");
+            let bound: Vec<&str> = bound.filter(|name| written(name) != "_").collect();
+            let message = format!("nothing binds `{}`, so it stands for any value", written(name));
+            if let Some(hint) = member_hint(self, module, name).filter(|_| !declared && !constrained.contains(variable))
+            {
+                return Err(Diagnostic::new(Code::Unbound, *span, message).help(hint));
+            }
+            if written(name) == "_" {
+                if constrained.contains(variable) {
+                    continue;
+                }
+                return Err(Diagnostic::new(Code::Unbound, *span, message).help("`_` only matches; write a value here"));
+            }
             if *declared {
                 let help = format!(
                     "take it from a parameter or a token, or give a condition `{name} = ..`; this axiom binds {}",

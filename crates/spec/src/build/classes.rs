@@ -3,8 +3,8 @@
 use pertinent_syntax::ast::{self, Modifier, ModuleKind, SortExpr};
 use pertinent_syntax::{Code, Diagnostic, Name, Span, listing};
 
-use super::copy::{Copy, inherited_twice, plain};
 use super::imports::default_type;
+use super::parent::{Copy, inherited_twice, plain};
 use crate::{
     Class, ClassId, Method, MethodId, MethodKind, ModuleId, Place, PlaceId, Shape, SortId, Spec, StaticObject,
 };
@@ -83,6 +83,7 @@ impl Spec {
             let declared = self.declare_method(class, method, inherited.1);
             self.poison_on_error(module, &method.name, declared);
         }
+        self.check_can_be_created(class, ast);
         for (name, kind) in [("create", MethodKind::Creation), ("destroy", MethodKind::Destruction)] {
             let taken = self.classes[class]
                 .methods
@@ -110,14 +111,27 @@ impl Spec {
         }
     }
 
+    /// An ordinary method called `create` keeps a class from getting the creation method of that name.
+    fn check_can_be_created(&mut self, class: ClassId, ast: &ast::Module) {
+        let creates = |&method: &MethodId| self.methods[method].kind == MethodKind::Creation;
+        let has_objects = ast.kind == ModuleKind::Object || !ast.objects.is_empty() || !ast.dropped.is_empty();
+        let ordinary =
+            ast.methods.iter().find(|method| method.name.text == "create" && method.kind == MethodKind::Method);
+        if let Some(method) = ordinary.filter(|_| !has_objects && !self.classes[class].methods.iter().any(creates)) {
+            let message = format!("`create` is an ordinary method here, so nothing creates a `{}`", ast.name);
+            let error = Diagnostic::new(Code::Module, method.name.span, message);
+            self.report(self.classes[class].module, error.help("declare it under `Creation`"));
+        }
+    }
+
     fn poison_on_error(&mut self, module: ModuleId, name: &Name, declared: Result<(), Diagnostic>) {
         if self.reported(module, declared).is_none() {
             self.names.poisoned.insert(name.text.clone());
         }
     }
 
-    pub(super) fn place_named(&self, class: ClassId, name: &str) -> Option<PlaceId> {
-        self.classes[class].places.iter().copied().find(|&place| self.places[place].name == name)
+    pub(crate) fn place_named(&self, class: ClassId, name: &str) -> Option<PlaceId> {
+        self.names.places.get(&(class, name.to_owned())).copied()
     }
 
     pub(crate) fn methods_named(&self, class: ClassId, name: &str) -> impl Iterator<Item = MethodId> {
@@ -127,6 +141,7 @@ impl Spec {
     fn new_place(&mut self, place: Place) -> PlaceId {
         let (class, id) = (place.class, self.places.push(place));
         self.classes[class].places.push(id);
+        self.names.places.insert((class, self.places[id].name.clone()), id);
         id
     }
 
@@ -256,10 +271,11 @@ impl Spec {
             )
             .help("an abstract class, a generic class and an algebraic sort have none"));
         };
-        if let Some(first) = self.objects.iter().find(|object| object.name == name.text) {
-            return Err(twice("object", name, first.span));
+        if let Some(&first) = self.names.objects.get(&name.text) {
+            return Err(twice("object", name, self.objects[first].span));
         }
-        self.objects.push(StaticObject { name: name.text.clone(), class, span: name.span });
+        let object = self.objects.push(StaticObject { name: name.text.clone(), class, span: name.span });
+        self.names.objects.insert(name.text.clone(), object);
         Ok(())
     }
 

@@ -1,82 +1,15 @@
 //! Inheritance and instantiation: both copy a checked module, with some sorts and functions exchanged.
 
-use pertinent_syntax::ast::{self, Modifier, ModuleKind, Notation, Part, keywords};
-use pertinent_syntax::{Code, Diagnostic, Name, Span, listing};
-use rustc_hash::{FxHashMap, FxHashSet};
+use pertinent_syntax::ast::{Notation, Part};
+use pertinent_syntax::{Code, Diagnostic, Name};
+use rustc_hash::FxHashSet;
 
+use super::parent::{Copy, inherited_twice, plain};
+use crate::limits::COPIES;
 use crate::{
-    Equation, Function, FunctionId, Head, MethodId, ModuleId, PlaceId, Primitive, Shape, SortId, Spec, Term, Theorem,
-    Value, Variable, deep, library,
+    Equation, Function, FunctionId, Head, ModuleId, Primitive, Shape, SortId, Spec, Term, Theorem, Value, Variable,
+    deep,
 };
-
-/// One module on its way into another.
-pub(super) struct Copy {
-    pub from: ModuleId,
-    pub into: ModuleId,
-    pub clause: ast::Parent,
-    /// A class that inherits shares its parent's sorts and operations, and copies only the net.
-    pub shares_data: bool,
-    pub sorts: FxHashMap<SortId, SortId>,
-    pub functions: FxHashMap<FunctionId, FunctionId>,
-    pub methods: FxHashMap<MethodId, MethodId>,
-    pub places: FxHashMap<PlaceId, PlaceId>,
-    /// The functions that this copy made, after their originals.
-    made: Vec<(FunctionId, FunctionId)>,
-    /// The items of the clause that have named something.
-    applied: FxHashSet<Span>,
-}
-
-/// Does an item of `Rename`, `Redefine` or `Undefine` name this? It may leave the operands out.
-fn names(item: &Notation, notation: &[Part]) -> bool {
-    item.parts == notation || (item.operands() == 0 && keywords(&item.parts).eq(keywords(notation)))
-}
-
-pub(super) fn plain(name: &str, operands: usize) -> Vec<Part> {
-    std::iter::once(Part::Keyword(name.to_owned())).chain(std::iter::repeat_n(Part::Operand, operands)).collect()
-}
-
-impl Copy {
-    pub(super) fn new(from: ModuleId, into: ModuleId, clause: ast::Parent) -> Copy {
-        let (sorts, functions, methods, places, made, applied) = Default::default();
-        Copy { from, into, clause, shares_data: false, sorts, functions, methods, places, made, applied }
-    }
-
-    pub(super) fn is_instance(&self) -> bool {
-        self.clause.actuals.is_some()
-    }
-
-    pub(super) fn keeps_name(&self, sort: &str) -> bool {
-        !self.shares_data && !self.clause.renames.iter().any(|(old, _)| old.name() == sort)
-    }
-
-    fn find(&mut self, list: fn(&ast::Parent) -> &Vec<(Notation, Notation)>, notation: &[Part]) -> Option<Notation> {
-        let (old, new) = list(&self.clause).iter().find(|(old, _)| names(old, notation))?;
-        self.applied.insert(old.span);
-        Some(new.clone())
-    }
-
-    fn lists(&mut self, list: fn(&ast::Parent) -> &Vec<Notation>, notation: &[Part]) -> bool {
-        let found = list(&self.clause).iter().find(|item| names(item, notation));
-        self.applied.extend(found.map(|item| item.span));
-        found.is_some()
-    }
-
-    pub(super) fn renamed(&mut self, notation: &[Part]) -> Option<Notation> {
-        self.find(|clause| &clause.renames, notation)
-    }
-
-    pub(super) fn actual_for(&mut self, notation: &[Part]) -> Option<Notation> {
-        self.find(|clause| &clause.morphism, notation)
-    }
-
-    pub(super) fn redefines(&mut self, notation: &[Part]) -> bool {
-        self.lists(|clause| &clause.redefined, notation)
-    }
-
-    pub(super) fn undefines(&mut self, notation: &[Part]) -> bool {
-        self.lists(|clause| &clause.undefined, notation)
-    }
-}
 
 /// `old` in the notation `new`, which may give only the keywords.
 fn renotated(old: &[Part], new: &Notation) -> Result<Vec<Part>, Diagnostic> {
@@ -99,92 +32,20 @@ fn renotated(old: &[Part], new: &Notation) -> Result<Vec<Part>, Diagnostic> {
 }
 
 impl Spec {
-    /// Resolves an `Inherit` or `As` clause, up to the sorts of its actual parameters.
-    pub(super) fn plan_copy(&mut self, module: ModuleId, ast: &ast::Module, clause: &ast::Parent) -> Option<Copy> {
-        let from = self.module_named(module, &clause.name)?;
-        let mut copy = Copy::new(from, module, clause.clone());
-        let (name, is_class) = (&clause.name.text, self.modules[from].class.is_some());
-        let (formals, actuals) = (self.scope(from).formals.clone(), clause.actuals.clone().unwrap_or_default());
-        let inherits_parameters =
-            !copy.is_instance() && formals.iter().all(|formal| self.scope(module).formals.contains(formal));
-        let problem = if is_class != (ast.kind != ModuleKind::Adt) {
-            Some((
-                format!("`{}` and `{name}` are not the same kind of module", ast.name),
-                "an ADT comes from ADTs, and a class from classes".to_owned(),
-            ))
-        } else if formals.len() != actuals.len() && !inherits_parameters {
-            let help = if formals.is_empty() {
-                format!("write `Inherit {name};`")
-            } else {
-                format!("write `{} As {name} (..)` with a module for each", ast.name)
-            };
-            Some((format!("`{name}` takes {} parameter modules, not {}", formals.len(), actuals.len()), help))
-        } else {
-            None
-        };
-        if let Some((message, help)) = problem {
-            self.report(module, Diagnostic::new(Code::Module, clause.name.span, message).help(help));
-            return None;
+    /// Counts the declarations of a module that is about to be copied, and gives up past the limit.
+    fn count_copies(&mut self, copy: &Copy) {
+        let from = &self.modules[copy.from];
+        let members =
+            from.class.map_or(0, |class| self.classes[class].methods.len() + self.classes[class].places.len());
+        self.names.copies += from.sorts.len() + from.functions.len() + members + self.scope(copy.from).imports.len();
+        if self.names.copies > COPIES {
+            let message = format!("inheritance and generics copy more parts than the limit of {COPIES}");
+            self.give_up(copy.clause.name.span, message, "`Use` a module where it need not be inherited");
         }
-        copy.shares_data = is_class && !copy.is_instance();
-        if copy.shares_data {
-            self.import(module, from);
-            let ancestors: Vec<ModuleId> = self.scope(from).ancestors.iter().copied().chain([from]).collect();
-            self.scope_mut(module).ancestors.extend(ancestors);
-        }
-        for used in self.scope(from).imports.clone() {
-            if self.modules[used].modifier != Modifier::Parameter && self.scope(used).instance.is_none() {
-                self.import(module, used);
-            }
-        }
-        for (formal, actual) in formals.into_iter().zip(&actuals) {
-            let actual_sorts = self.actual_sorts(module, actual)?;
-            for sort in self.modules[formal].sorts.clone() {
-                let found = self.actual_sort(&mut copy, sort, &actual_sorts, actual);
-                let found = self.reported(module, found)?;
-                copy.sorts.insert(sort, found);
-            }
-        }
-        Some(copy)
-    }
-
-    /// An actual parameter is a module, or for short a sort.
-    fn actual_sorts(&mut self, module: ModuleId, actual: &Name) -> Option<Vec<SortId>> {
-        if self.source_named(&actual.text, self.scope(module).library).is_none() {
-            self.import_declarer_of_sort(module, &actual.text, actual.span);
-            if let sorts @ [_] = &self.sorts_named(module, &actual.text)[..] {
-                return Some(sorts.to_vec());
-            }
-        }
-        let owner = self.module_named(module, actual)?;
-        self.import(module, owner);
-        Some(self.modules[owner].sorts.clone())
-    }
-
-    fn actual_sort(
-        &mut self,
-        copy: &mut Copy,
-        formal: SortId,
-        offered: &[SortId],
-        actual: &Name,
-    ) -> Result<SortId, Diagnostic> {
-        let formal_name = self.sorts[formal].name.clone();
-        let named = |spec: &Spec, name: &str| offered.iter().copied().find(|&sort| spec.sorts[sort].name == name);
-        if let Some(mapped) = copy.actual_for(&plain(&formal_name, 0)) {
-            let expression = ast::SortExpr { name: Some(mapped.name()), arguments: Vec::new(), span: mapped.span };
-            return named(self, &mapped.name()).map_or_else(|| self.resolve_sort(copy.into, &expression), Ok);
-        }
-        named(self, &formal_name).or(offered.first().copied().filter(|_| offered.len() == 1)).ok_or_else(|| {
-            Diagnostic::new(
-                Code::Module,
-                actual.span,
-                format!("nothing says which sort of `{}` stands for `{formal_name}`", actual.text),
-            )
-            .help(format!("add `Morphism {formal_name} -> ..;`"))
-        })
     }
 
     pub(super) fn copy_sorts(&mut self, copy: &mut Copy) {
+        self.count_copies(copy);
         if copy.shares_data {
             return;
         }
@@ -225,8 +86,11 @@ impl Spec {
     pub(super) fn copied_sort(&mut self, copy: &mut Copy, sort: SortId) -> SortId {
         let copied = copy.sorts.get(&sort).copied().unwrap_or_else(|| {
             let owner = self.sorts[sort].module;
-            let at = self.modules[owner].sorts.iter().position(|&own| own == sort);
-            self.copied_instance(copy, owner).zip(at).map_or(sort, |(instance, at)| self.modules[instance].sorts[at])
+            let copied = deep(|| self.copied_instance(copy, owner)).and_then(|instance| {
+                let at = self.modules[owner].sorts.iter().position(|&own| own == sort)?;
+                self.modules[instance].sorts.get(at).copied()
+            });
+            copied.unwrap_or(sort)
         });
         if copy.sorts.insert(sort, copied).is_none() || self.sorts[copied].module != copy.into {
             self.import(copy.into, self.sorts[copied].module);
@@ -250,8 +114,8 @@ impl Spec {
             return copied;
         }
         let owner = self.functions[function].module;
-        let at = self.modules[owner].functions.iter().position(|&own| own == function);
-        let copied = self.copied_instance(copy, owner).zip(at).and_then(|(instance, at)| {
+        let copied = self.copied_instance(copy, owner).and_then(|instance| {
+            let at = self.modules[owner].functions.iter().position(|&own| own == function)?;
             self.finish_instance(instance);
             self.modules[instance].functions.get(at).copied()
         });
@@ -305,67 +169,15 @@ impl Spec {
                 None if undefined => self.functions.push(Function { public: false, ..function }),
                 None => self.new_function(function),
             };
-            if twin.is_none() {
+            let redefined = copy.redefines(&self.functions[old].notation);
+            self.names.redefined.extend(redefined.then_some(new));
+            if twin.is_none() || (self.functions[new].span == self.functions[old].span && !undefined) {
                 copy.made.push((old, new));
-            } else if self.functions[new].span != self.functions[old].span
-                && !copy.redefines(&self.functions[old].notation)
-            {
+            } else if !redefined && !undefined {
                 self.report(copy.into, inherited_twice(&self.functions[new].name(), copy));
             }
             copy.functions.insert(old, new);
         }
-    }
-
-    /// Finds the actual function for each one that the parameter modules declare.
-    fn map_formal_functions(&mut self, copy: &mut Copy) -> Vec<FunctionId> {
-        let mut missing = Vec::new();
-        for formal in
-            self.scope(copy.from).formals.clone().into_iter().filter(|_| copy.is_instance()).collect::<Vec<_>>()
-        {
-            for id in self.modules[formal].functions.clone() {
-                let function = self.functions[id].clone();
-                let (arguments, result) =
-                    (self.copied_sorts(copy, &function.arguments), self.copied_sort(copy, function.result));
-                let name = copy.actual_for(&function.notation).map_or(function.name(), |actual| actual.name());
-                let owners: Vec<ModuleId> =
-                    arguments.iter().chain([&result]).map(|&sort| self.sorts[sort].module).collect();
-                owners.iter().for_each(|&owner| self.finish_instance(owner));
-                let offered = self.functions_with(copy.into, name.split(' ').next().unwrap_or_default());
-                let zeros = self.sorts[result].generators.iter().copied().filter(|&zero| {
-                    self.functions[zero].primitive == name.parse().ok().map(Primitive::Numeral)
-                        && self.sorts[result].is_numeric()
-                });
-                let found = offered.filter(|&other| self.functions[other].name() == name).chain(zeros).find(|&other| {
-                    let other = &self.functions[other];
-                    other.arguments == arguments && other.result == result && other.lacks.is_none()
-                });
-                match found {
-                    Some(found) => _ = copy.functions.insert(id, found),
-                    // Every sort has an `=`.
-                    None if name == "=" => {}
-                    None if self.scope(formal).library
-                        && library::OPTIONAL_PARAMETERS.contains(&self.modules[formal].name.as_str()) =>
-                    {
-                        missing.push(id)
-                    }
-                    None => {
-                        let sorts = listing(arguments.iter().chain([&result]).map(|&sort| &self.sorts[sort].name));
-                        let message = format!(
-                            "`{}` needs an operation `{name}` with the sorts {sorts}",
-                            self.modules[copy.from].name
-                        );
-                        let error = Diagnostic::new(Code::Module, copy.clause.name.span, message)
-                            .related(function.span, "the parameter declares it here")
-                            .help(format!(
-                                "declare it beside the sort, or name another with `Morphism {} -> ..;`",
-                                function.name()
-                            ));
-                        self.report(copy.into, error);
-                    }
-                }
-            }
-        }
-        missing
     }
 
     pub(super) fn copy_equations(&mut self, copy: &mut Copy) {
@@ -375,10 +187,16 @@ impl Spec {
         let missing = self.map_formal_functions(copy);
         let made = std::mem::take(&mut copy.made);
         for &(old, new) in &made {
-            if copy.redefines(&self.functions[old].notation) {
+            if self.names.redefined.contains(&new) || self.names.given_up {
                 continue;
             }
-            for equation in self.functions[old].equations.clone() {
+            // Another parent may have given the same function: the two agree if they start from one definition.
+            let (theirs, ours) = (self.functions[old].equations.clone(), &self.functions[new].equations);
+            if theirs.first().zip(ours.first()).is_some_and(|(theirs, ours)| theirs.span != ours.span) {
+                self.report(copy.into, inherited_twice(&self.functions[new].name(), copy));
+            }
+            let present: FxHashSet<_> = self.functions[new].equations.iter().map(|equation| equation.span).collect();
+            for equation in theirs.into_iter().filter(|equation| !present.contains(&equation.span)) {
                 let copied = Equation {
                     variables: self.copied_variables(copy, &equation.variables),
                     arguments: self.copied_terms(copy, &equation.arguments),
@@ -393,33 +211,13 @@ impl Spec {
         self.copy_theorems(copy);
     }
 
-    /// Withdraws the copied functions that rest on an operation which an actual sort lacks.
-    fn spread_lacks(&mut self, made: &[(FunctionId, FunctionId)], missing: &[FunctionId]) {
-        let uses = |function: FunctionId| -> Vec<FunctionId> {
-            let terms = self.functions[function]
-                .equations
-                .iter()
-                .flat_map(|equation| equation.conditions.iter().chain([&equation.right]));
-            terms.flat_map(Term::subterms).filter_map(Term::function).collect()
-        };
-        let uses: Vec<(FunctionId, Vec<FunctionId>)> = made.iter().map(|&(_, new)| (new, uses(new))).collect();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (function, used) in &uses {
-                let lacks = used
-                    .iter()
-                    .find_map(|used| missing.contains(used).then_some(*used).or(self.functions[*used].lacks));
-                if lacks.is_some() && self.functions[*function].lacks.is_none() {
-                    (self.functions[*function].lacks, changed) = (lacks, true);
-                }
-            }
-        }
-    }
-
     /// An instance must satisfy the theorems of its generic module and of that module's parameters.
     fn copy_theorems(&mut self, copy: &mut Copy) {
+        if !copy.is_instance() {
+            return;
+        }
         let owners: Vec<ModuleId> = self.scope(copy.from).formals.iter().copied().chain([copy.from]).collect();
-        let theorems = self.theorems.iter().filter(|theorem| copy.is_instance() && owners.contains(&theorem.module));
+        let theorems = self.theorems.iter().filter(|theorem| owners.contains(&theorem.module));
         for theorem in theorems.cloned().collect::<Vec<_>>() {
             let copied = Theorem {
                 module: copy.into,
@@ -444,6 +242,7 @@ impl Spec {
     }
 
     pub(super) fn copied_term(&mut self, copy: &mut Copy, term: &Term) -> Term {
+        self.names.copies += 1;
         let head = match &term.head {
             Head::Constant(value) => Head::Constant(self.copied_value(copy, value)),
             Head::Apply(function) => {
@@ -466,38 +265,4 @@ impl Spec {
         let arguments = deep(|| arguments.iter().map(|argument| self.copied_value(copy, argument)).collect());
         Value::construct(self.copied_function(copy, generator), arguments)
     }
-
-    /// Reports each item of `Rename`, `Morphism`, `Redefine` and `Undefine` that named nothing.
-    pub(super) fn check_clauses_apply(&mut self, copy: &Copy) {
-        let ast::Parent { renames, morphism, redefined, undefined, name, .. } = &copy.clause;
-        let items = renames.iter().chain(morphism).map(|(old, _)| old).chain(redefined).chain(undefined);
-        for item in items.filter(|item| !copy.applied.contains(&item.span)) {
-            let mut known = Vec::new();
-            for &module in self.scope(copy.from).formals.iter().chain([&copy.from]) {
-                known.extend(self.scope(module).sort_names.iter().map(|(name, ..)| name.clone()));
-                known.extend(self.modules[module].functions.iter().map(|&function| self.functions[function].name()));
-            }
-            known.extend(self.modules[copy.from].class.iter().flat_map(|&class| self.member_names(class)));
-            let help = if known.contains(&item.name()) {
-                "it is not inherited in a way that this clause can change".to_owned()
-            } else {
-                format!("`{}` has {}", name.text, listing(&known))
-            };
-            let error = Diagnostic::new(
-                Code::UnknownName,
-                item.span,
-                format!("`{}` has no `{}` to change", name.text, item.name()),
-            );
-            self.report(copy.into, error.help(help).suggest(&item.name(), &known));
-        }
-    }
-}
-
-pub(super) fn inherited_twice(name: &str, copy: &Copy) -> Diagnostic {
-    Diagnostic::new(
-        Code::Duplicate,
-        copy.clause.name.span,
-        format!("`{name}` is inherited twice, with different meanings"),
-    )
-    .help(format!("after this parent, write `Rename {name} -> ..;` or `Undefine {name};`"))
 }

@@ -1,9 +1,9 @@
 //! Reads equations, `Def` formulas and theorems, and settles how each sort is compared.
 
 use pertinent_syntax::ast::{self, Body, ClauseKind};
-use pertinent_syntax::{Code, Diagnostic, Span, Token, phrase};
+use pertinent_syntax::{Code, Diagnostic, Token};
 
-use crate::read::{Goal, Inference};
+use crate::read::{Goal, Inference, written};
 use crate::schedule::{self, Rule};
 use crate::{Equality, Equation, FunctionId, Head, ModuleId, Primitive, SortId, Spec, Term, Theorem, Value, Variable};
 
@@ -11,29 +11,13 @@ impl Spec {
     pub(super) fn read_equations(&mut self, module: ModuleId, ast: &ast::Module) {
         for clause in &ast.clauses {
             if let Body::Algebraic(body) = &clause.body
+                && !self.names.given_up
                 && let Err(error) = self.read_algebraic(module, clause, body)
             {
                 self.report_in(module, clause.span, error);
             }
         }
         self.adopt_equalities(module);
-    }
-
-    /// Reports an error in a clause, unless the clause mentions something whose declaration was in error.
-    pub(super) fn report_in(&mut self, module: ModuleId, clause: Span, error: Diagnostic) {
-        let poisoned = &self.names.poisoned;
-        let tokens = if poisoned.is_empty() {
-            Vec::new()
-        } else {
-            pertinent_syntax::lex(&self.sources, clause, &mut Vec::new())
-        };
-        let about_other_name = error.code == Code::UnknownName
-            && error.span.is_some_and(|span| !poisoned.contains(self.sources.slice(span)));
-        let mut mentioned =
-            phrase::names_in(&tokens).map(|name| name.text).chain(tokens.iter().map(|token| token.text.clone()));
-        if about_other_name || !mentioned.any(|name| poisoned.contains(&name)) {
-            self.report(module, error);
-        }
     }
 
     fn read_algebraic(&mut self, module: ModuleId, clause: &ast::Clause, body: &[Token]) -> Result<(), Diagnostic> {
@@ -158,7 +142,7 @@ impl Spec {
             ));
         }
         let bound: Vec<&String> = left.variables().map(|variable| &equation.variables[variable].name).collect();
-        Err(Diagnostic::new(Code::Unbound, *first_use, format!("nothing gives `{name}` a value"))
+        Err(Diagnostic::new(Code::Unbound, *first_use, format!("nothing gives `{}` a value", written(name)))
             .help(format!(
                 "the left side binds {}; a condition `{name} = ..` could bind it",
                 pertinent_syntax::listing(&bound)

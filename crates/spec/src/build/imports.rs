@@ -8,7 +8,7 @@ use pertinent_syntax::{Code, Diagnostic, Kind, Span, Token, listing, phrase};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Progress;
-use super::copy::Copy;
+use super::parent::Copy;
 use crate::{ModuleId, Spec};
 
 /// Which sources declare each name, known before any is checked.
@@ -81,7 +81,14 @@ fn mentioned_sorts(ast: &ast::Module) -> Vec<(&str, Span)> {
     pending.extend(ast.places.iter().flat_map(|place| &place.components));
     pending.extend(ast.variables.iter().map(|(_, sort)| sort));
     pending.extend(ast.objects.iter().filter_map(|(_, sort)| sort.as_ref()));
-    let mut names = Vec::new();
+    pending
+        .extend(ast.parents.iter().flat_map(|parent| parent.actuals.iter().flatten()).flat_map(|sort| &sort.arguments));
+    plain_names(pending)
+}
+
+/// The names without arguments in some sorts, each once and in written order.
+pub(super) fn plain_names<'a>(sorts: impl IntoIterator<Item = &'a SortExpr>) -> Vec<(&'a str, Span)> {
+    let (mut names, mut pending) = (Vec::new(), Vec::from_iter(sorts));
     while let Some(sort) = pending.pop() {
         pending.extend(&sort.arguments);
         names.extend(sort.name.as_deref().filter(|_| sort.arguments.is_empty()).map(|name| (name, sort.span)));
@@ -205,7 +212,7 @@ impl Spec {
     }
 
     fn import_mentioned_sorts(&mut self, module: ModuleId, ast: &ast::Module, parents: &[Copy]) {
-        let mut own = own_sort_names(ast);
+        let mut own = FxHashSet::from_iter(own_sort_names(ast));
         for parent in parents {
             own.extend(
                 self.scope(parent.from)
@@ -216,7 +223,7 @@ impl Spec {
             );
         }
         let mut mentioned = mentioned_sorts(ast);
-        mentioned.retain(|(name, _)| !own.iter().any(|own| own == name) && self.sorts_named(module, name).is_empty());
+        mentioned.retain(|(name, _)| !own.contains(*name) && self.sorts_named(module, name).is_empty());
         for (name, span) in mentioned {
             self.import_declarer_of_sort(module, name, span);
         }
@@ -281,7 +288,10 @@ impl Spec {
         let has = |kind: Kind| tokens().any(|token| token.kind == kind);
         let integers = with_integers
             && tokens().any(|token| token.is("-") || token.is("to") || token.is("abs") || token.is("pred"));
-        for (needed, name) in [(has(Kind::Number), "Naturals"), (has(Kind::Text), "Strings"), (integers, "Integers")] {
+        let unique = with_integers && tokens().any(|token| token.is("@"));
+        for (needed, name) in
+            [(has(Kind::Number), "Naturals"), (has(Kind::Text), "Strings"), (integers, "Integers"), (unique, "Unique")]
+        {
             if needed {
                 self.import_if_acyclic(module, self.source_named(name, false));
             }
@@ -306,18 +316,20 @@ impl Spec {
                 Progress::Reading => return true,
                 Progress::Unread => {}
             }
-            let parents = ast.parents.iter().flat_map(|parent| parent.actuals.iter().flatten().chain([&parent.name]));
+            let parents = ast.parents.iter().map(|parent| &parent.name);
+            let actuals = plain_names(ast.parents.iter().flat_map(|parent| parent.actuals.iter().flatten()));
             let named = ast
                 .uses
                 .iter()
                 .chain(&ast.parameters)
                 .chain(parents)
                 .chain(all_calls(ast).filter_map(|call| call.class.as_ref()));
-            let mut needed: Vec<usize> = named.filter_map(|name| self.source_named(&name.text, *library)).collect();
+            let named = named.map(|name| name.text.as_str()).chain(actuals.iter().map(|&(name, _)| name));
+            let mut needed: Vec<usize> = named.filter_map(|name| self.source_named(name, *library)).collect();
             needed.extend(self.source_named("Booleans", false));
             if !library {
-                let own = own_sort_names(ast);
-                let sorts = mentioned_sorts(ast).into_iter().filter(|(name, _)| !own.iter().any(|own| own == name));
+                let own = FxHashSet::from_iter(own_sort_names(ast));
+                let sorts = mentioned_sorts(ast).into_iter().filter(|(name, _)| !own.contains(*name));
                 needed.extend(sorts.flat_map(|(name, _)| self.names.declarers.of_sort(name)));
             }
             pending.extend(needed.into_iter().filter(|&next| seen.insert(next)));

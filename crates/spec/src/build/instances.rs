@@ -6,7 +6,8 @@
 use pertinent_syntax::ast::{self, Modifier};
 use pertinent_syntax::{Code, Diagnostic, Name, Span};
 
-use super::copy::Copy;
+use super::parent::Copy;
+use crate::limits::INSTANCES;
 use crate::{Module, ModuleId, Role, SortId, Spec, deep};
 
 impl Spec {
@@ -76,6 +77,9 @@ impl Spec {
             return Err(error(message, "a tuple has brackets of its own, as in `list ((key, natural))`"));
         }
         let instance = self.instance(generic, actuals, span);
+        if instance == generic {
+            return Err(error(format!("`{generic_name}` has too many instances"), "use fewer sorts"));
+        }
         self.import(module, instance);
         let named = self
             .scope(generic)
@@ -93,7 +97,17 @@ impl Spec {
 
     pub(super) fn instance(&mut self, generic: ModuleId, actuals: Vec<SortId>, span: Span) -> ModuleId {
         let key = (generic, actuals);
-        let instance = self.names.instances.get(&key).copied().unwrap_or_else(|| self.new_instance(key, span));
+        let known = self.names.instances.get(&key).copied();
+        if known.is_none() && self.names.instances.len() >= INSTANCES {
+            let message = format!("generic sorts have more instances than the limit of {INSTANCES}");
+            self.give_up(span, message, "nest fewer generic sorts in one another");
+        }
+        let instance = match known {
+            Some(instance) => instance,
+            // It has the sorts and functions that an instance would have, which is all that callers rely on.
+            None if self.names.given_up => return generic,
+            None => self.new_instance(key, span),
+        };
         if !self.scope(instance).finished {
             self.names.unfinished.push(instance);
         }

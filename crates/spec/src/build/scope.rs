@@ -4,15 +4,16 @@ use pertinent_syntax::ast::SortExpr;
 use pertinent_syntax::{Code, Diagnostic, Name, listing};
 use rustc_hash::FxHashMap;
 
+use super::visibility::{ByModule, ModuleSet};
 use crate::{FunctionId, ModuleId, ObjectId, SortId, Spec, library};
 
 #[derive(Default)]
 pub(crate) struct Scope {
-    /// A bit for each module that is imported, directly or not.
-    visible: Vec<u64>,
+    /// The modules that are imported, directly or not.
+    visible: ModuleSet,
     pub(super) imports: Vec<ModuleId>,
     /// Parent classes, whose private sorts and operations are visible too.
-    pub(super) ancestors: Vec<ModuleId>,
+    ancestors: ModuleSet,
     /// The parameter modules of a generic module.
     pub(super) formals: Vec<ModuleId>,
     /// For an inline instance: its generic module and actual sorts.
@@ -35,13 +36,11 @@ pub(super) struct SortName {
 
 impl Scope {
     pub(super) fn of(module: ModuleId, library: bool) -> Scope {
-        let mut visible = vec![0; module.0 as usize / 64 + 1];
-        visible[module.0 as usize / 64] = 1 << (module.0 % 64);
-        Scope { visible, library, ..Scope::default() }
+        Scope { visible: ModuleSet::of(module), library, ..Scope::default() }
     }
 
     pub(crate) fn sees(&self, module: ModuleId) -> bool {
-        self.visible.get(module.0 as usize / 64).is_some_and(|word| word >> (module.0 % 64) & 1 == 1)
+        self.visible.contains(module)
     }
 }
 
@@ -60,14 +59,20 @@ impl Spec {
             return;
         }
         let mut visible = std::mem::take(&mut self.scope_mut(module).visible);
-        let theirs = &self.scope(other).visible;
-        visible.resize(visible.len().max(theirs.len()), 0);
-        visible.iter_mut().zip(theirs).for_each(|(own, theirs)| *own |= theirs);
+        visible.add_all(&self.scope(other).visible);
         let scope = self.scope_mut(module);
         scope.visible = visible;
         if !scope.imports.contains(&other) {
             scope.imports.push(other);
         }
+    }
+
+    /// Imports a parent class, with its private sorts and operations.
+    pub(super) fn import_ancestor(&mut self, module: ModuleId, parent: ModuleId) {
+        self.import(module, parent);
+        let mut ancestors = ModuleSet::of(parent);
+        ancestors.add_all(&self.scope(parent).ancestors);
+        self.scope_mut(module).ancestors.add_all(&ancestors);
     }
 
     fn can_use(&self, module: ModuleId, owner: ModuleId, public: bool) -> bool {
@@ -77,12 +82,13 @@ impl Spec {
             self.names.outermost == Some(module)
                 && self.modules[owner].sorts.iter().all(|&sort| self.sorts[sort].role.is_none())
         };
-        scope.sees(owner) && (public || owner == module || scope.ancestors.contains(&owner) || open_to_tests())
+        scope.sees(owner) && (public || owner == module || scope.ancestors.contains(owner) || open_to_tests())
     }
 
     /// The functions with a keyword that `module` can use, those that an instance cannot offer included.
     pub(crate) fn functions_with(&self, module: ModuleId, keyword: &str) -> impl Iterator<Item = FunctionId> {
-        let known = self.names.keywords.get(keyword).into_iter().flatten().copied();
+        let visible = &self.scope(module).visible;
+        let known = self.names.keywords.get(keyword).into_iter().flat_map(|all| all.within(visible)).copied();
         known.filter(move |&function| {
             self.can_use(module, self.functions[function].module, self.functions[function].public)
         })
@@ -98,28 +104,26 @@ impl Spec {
 
     /// Is this word a static object, or a keyword of some function?
     pub fn declares(&self, word: &str) -> bool {
-        self.names.keywords.contains_key(word) || self.objects.iter().any(|object| object.name == word)
+        self.names.keywords.contains_key(word) || self.names.objects.contains_key(word)
     }
 
     /// A function with this keyword that `module` cannot use.
     pub(crate) fn hidden_function(&self, keyword: &str) -> Option<FunctionId> {
-        self.names.keywords.get(keyword)?.first().copied()
+        self.names.keywords.get(keyword)?.all().next().copied()
     }
 
     pub(crate) fn visible_sorts(&self, module: ModuleId) -> impl Iterator<Item = SortId> {
-        self.sorts.ids().filter(move |&sort| self.scope(module).sees(self.sorts[sort].module))
+        self.names.all_sorts.within(&self.scope(module).visible).copied()
     }
 
     pub(crate) fn static_object(&self, module: ModuleId, name: &str) -> Option<ObjectId> {
-        self.objects.ids().find(|&object| {
-            self.objects[object].name == name
-                && self.scope(module).sees(self.classes[self.objects[object].class].module)
-        })
+        let object = *self.names.objects.get(name)?;
+        self.scope(module).sees(self.classes[self.objects[object].class].module).then_some(object)
     }
 
     pub(super) fn name_sort(&mut self, module: ModuleId, name: &Name, sort: SortId, public: bool) {
-        let scope = self.scope_mut(module);
-        if let Some(&(_, first, _)) = scope.sort_names.iter().find(|(other, ..)| *other == name.text) {
+        let own = self.visible_sort_names(module, &name.text).find(|named| named.module == module);
+        if let Some(first) = own.map(|named| named.sort) {
             if first != sort {
                 let error =
                     Diagnostic::new(Code::Duplicate, name.span, format!("sort `{}` is declared twice", name.text));
@@ -127,19 +131,19 @@ impl Spec {
             }
             return;
         }
-        scope.sort_names.push((name.text.clone(), sort, public));
-        self.names.sorts.entry(name.text.clone()).or_default().push(SortName { module, sort, public });
+        self.scope_mut(module).sort_names.push((name.text.clone(), sort, public));
+        self.names.sorts.entry(name.text.clone()).or_default().insert(module, SortName { module, sort, public });
+    }
+
+    fn visible_sort_names(&self, module: ModuleId, name: &str) -> impl Iterator<Item = &SortName> {
+        let visible = &self.scope(module).visible;
+        self.names.sorts.get(name).into_iter().flat_map(|all| all.within(visible))
     }
 
     /// The nearest sorts of a name: the module's own, else those that it imports itself, else any it sees.
     pub(super) fn sorts_named(&self, module: ModuleId, name: &str) -> Vec<SortId> {
-        let usable = self
-            .names
-            .sorts
-            .get(name)
-            .into_iter()
-            .flatten()
-            .filter(|named| self.can_use(module, named.module, named.public));
+        let usable =
+            self.visible_sort_names(module, name).filter(|named| self.can_use(module, named.module, named.public));
         let distance = |named: &SortName| {
             let in_library = !self.modules[named.module].in_project;
             (named.module != module, !self.scope(module).imports.contains(&named.module), in_library)
@@ -154,7 +158,7 @@ impl Spec {
 
     /// The sorts that a name stands for outside any module, as in `pertinent.toml`.
     pub fn sorts_called(&self, name: &str) -> Vec<SortId> {
-        let aliases = self.names.sorts.get(name).into_iter().flatten().map(|named| named.sort);
+        let aliases = self.names.sorts.get(name).into_iter().flat_map(ByModule::all).map(|named| named.sort);
         let spaceless = |text: &str| text.replace(' ', "");
         let mut sorts: Vec<SortId> = self
             .sorts
@@ -201,7 +205,10 @@ impl Spec {
 
     fn unknown_sort(&self, module: ModuleId, name: &str, sort: &SortExpr) -> Diagnostic {
         let error = Diagnostic::new(Code::UnknownName, sort.span, format!("there is no sort `{name}`"));
-        let hidden = self.names.sorts.get(name).into_iter().flatten().find(|named| !named.public);
+        if self.names.given_up || self.names.poisoned.contains(name) {
+            return error;
+        }
+        let hidden = self.names.sorts.get(name).into_iter().flat_map(ByModule::all).find(|named| !named.public);
         if let Some(owner) = hidden.map(|named| &self.modules[named.module].name) {
             return error.help(format!("it is private to `{owner}`; declare it in that module's `Interface`"));
         }
@@ -215,6 +222,11 @@ impl Spec {
             "bool" => Some("boolean"),
             "str" | "text" => Some("string"),
             "char" => Some("character"),
+            "dict" | "dictionary" => Some("map (key, value)"),
+            "array" | "vector" | "seq" => Some("list (item)"),
+            "float" | "double" | "real" | "decimal" => {
+                return error.help("numbers are whole; count in the smallest unit, with `integer`");
+            }
             _ => None,
         };
         match usual {

@@ -2,7 +2,10 @@
 
 use pertinent_syntax::ast::{self, Part, keywords};
 use pertinent_syntax::{Code, Diagnostic, Name, Span};
+use rustc_hash::FxHashMap;
 
+use super::imports::plain_names;
+use crate::limits::SUPERSORTS;
 use crate::{Chain, Equality, Function, FunctionId, ModuleId, Primitive, Role, Shape, Sort, SortId, Spec, library};
 
 impl Spec {
@@ -12,6 +15,7 @@ impl Spec {
         let sort =
             self.sorts.push(Sort { name, module, span, shape, role, generators, supersorts, subsorts, equality });
         self.modules[module].sorts.push(sort);
+        self.names.all_sorts.insert(module, sort);
         sort
     }
 
@@ -25,28 +29,31 @@ impl Spec {
         if library && ast.name == "Strings" {
             self.sorts[self.modules[module].sorts[0]].role = Some(Role::Text);
         }
-        // An alias may use one that is written after it.
-        let mut waiting: Vec<_> = ast.sorts.iter().filter_map(|sort| Some((sort, sort.alias_of.as_ref()?))).collect();
-        loop {
-            let (before, mut errors) = (waiting.len(), Vec::new());
-            waiting.retain(|(alias, meaning)| {
-                let resolved = self
-                    .resolve_sort(module, meaning)
-                    .map(|sort| self.name_sort(module, &alias.name, sort, alias.public));
-                resolved.map_err(|error| errors.push(error)).is_err()
-            });
-            if waiting.len() == before {
-                for ((alias, _), error) in waiting.iter().zip(errors) {
-                    let circular = waiting
-                        .iter()
-                        .any(|(other, _)| error.span.is_some_and(|span| self.sources.slice(span) == other.name.text));
-                    self.report(
-                        module,
-                        if circular { error.help("an alias cannot contain itself; declare generators") } else { error },
-                    );
-                    self.names.poisoned.insert(alias.name.text.clone());
+        self.declare_aliases(module, ast);
+    }
+
+    /// Declares each alias after those that it mentions, wherever they are written.
+    fn declare_aliases(&mut self, module: ModuleId, ast: &ast::Module) {
+        let aliases: Vec<_> = ast.sorts.iter().filter_map(|sort| Some((sort, sort.alias_of.as_ref()?))).collect();
+        let index: FxHashMap<&str, usize> =
+            aliases.iter().enumerate().rev().map(|(at, (alias, _))| (alias.name.text.as_str(), at)).collect();
+        let mut entered = vec![false; aliases.len()];
+        let mut pending: Vec<(usize, bool)> = (0..aliases.len()).rev().map(|at| (at, false)).collect();
+        while let Some((at, is_ready)) = pending.pop() {
+            let (alias, meaning) = aliases[at];
+            if is_ready {
+                match self.resolve_sort(module, meaning) {
+                    Ok(sort) => self.name_sort(module, &alias.name, sort, alias.public),
+                    Err(error) => {
+                        let circular = error.span.is_some_and(|span| index.contains_key(self.sources.slice(span)));
+                        let help = "an alias cannot contain itself; declare generators";
+                        self.report(module, if circular { error.help(help) } else { error });
+                        self.names.poisoned.insert(alias.name.text.clone());
+                    }
                 }
-                return;
+            } else if !std::mem::replace(&mut entered[at], true) {
+                pending.push((at, true));
+                pending.extend(plain_names([meaning]).iter().filter_map(|(name, _)| Some((*index.get(name)?, false))));
             }
         }
     }
@@ -60,7 +67,7 @@ impl Spec {
         }
         let (module, result, generator) = (function.module, function.result, function.generator);
         let id = self.functions.push(function);
-        words.into_iter().for_each(|word| self.names.keywords.entry(word).or_default().push(id));
+        words.into_iter().for_each(|word| self.names.keywords.entry(word).or_default().insert(module, id));
         self.modules[module].functions.push(id);
         if generator {
             self.sorts[result].generators.push(id);
@@ -153,6 +160,11 @@ impl Spec {
                 self.check_subsort(module, sorts[0], sorts[1]).map_err(|(message, help)| {
                     Diagnostic::new(Code::Subtype, lower.span.to(upper.span), message).help(help)
                 })?;
+                let above = self.sorts[sorts[1]].supersorts.len();
+                if self.subsorts(sorts[0]).any(|small| self.sorts[small].supersorts.len() + above >= SUPERSORTS) {
+                    let message = format!("a sort would have more supersorts than the limit of {SUPERSORTS}");
+                    return Err(Diagnostic::new(Code::Limit, lower.span, message).help("merge some of them"));
+                }
                 self.relate(sorts[0], sorts[1]);
                 Ok(())
             });

@@ -1,52 +1,12 @@
 //! Says why a phrase has no reading, or more than one, by narrowing down to the smallest part at fault.
 
-use pertinent_syntax::{Code, Diagnostic, Kind, Span, listing};
+use pertinent_syntax::ast::Part;
+use pertinent_syntax::{Code, Diagnostic, Kind, listing, phrase};
 
+use super::hints::{foreign_operator, lacking, unknown_name};
 use super::mixfix::{Form, Range, Reader};
 use super::{Attempt, Goal};
-use crate::{Head, ModuleId, SortId, Spec, Variable, deep};
-
-pub(super) fn unknown_name(
-    spec: &Spec,
-    module: ModuleId,
-    name: &str,
-    span: Span,
-    variables: &[Variable],
-) -> Diagnostic {
-    let error = Diagnostic::new(Code::UnknownName, span, format!("`{name}` is not declared"));
-    if let Some(lacks) = spec.functions_with(module, name).find_map(|function| spec.functions[function].lacks) {
-        return lacking(spec, name, lacks, span);
-    }
-    let spelt = match name {
-        "==" => "write `=`",
-        "!" => "write `not`, or `!=`",
-        "len" => "write `length` or `size`",
-        "." => "numerals are whole numbers, and methods are called after `With`",
-        "'" => "a string is written in double quotes; `x ' l` needs a list",
-        "_" => "give the value a name, as any variable has",
-        _ => "",
-    };
-    match spec.hidden_function(name).map(|function| &spec.functions[function]) {
-        _ if !spelt.is_empty() => error.help(spelt),
-        Some(hidden) if spec.modules[hidden.module].in_project => {
-            let owner = &spec.modules[hidden.module].name;
-            error.help(if hidden.public {
-                format!("`{owner}` has it; add `Use {owner};`")
-            } else {
-                format!("it is private to `{owner}`")
-            })
-        }
-        _ => error
-            .help("declare it under `Operations` or `Generators`; a library operation comes with its sort")
-            .suggest(name, spec.keywords(module).chain(variables.iter().map(|variable| variable.name.as_str()))),
-    }
-}
-
-fn lacking(spec: &Spec, name: &str, lacks: crate::FunctionId, span: Span) -> Diagnostic {
-    let needed = spec.functions[lacks].name();
-    Diagnostic::new(Code::Sort, span, format!("`{name}` needs items that have `{needed}`"))
-        .help(format!("declare `{needed}` in the module of the items' sort"))
-}
+use crate::{Head, SortId, Variable, deep};
 
 impl Reader<'_> {
     fn name_of(&self, sort: SortId) -> &str {
@@ -61,12 +21,16 @@ impl Reader<'_> {
         }
     }
 
-    fn sort_of(&mut self, range: Range) -> Option<SortId> {
+    pub(super) fn sort_of(&mut self, range: Range) -> Option<SortId> {
         self.read_any(range).map(|reading| self.nodes[reading.node].sort)
     }
 
     pub(super) fn explain(&mut self, goal: &Goal) -> Attempt {
-        if let Some(error) = self.unknown_token() {
+        if let Some(error) = self
+            .missing_separator(goal)
+            .or_else(|| foreign_operator(self.spec, &self.tokens))
+            .or_else(|| self.unknown_token())
+        {
             return Attempt::Failed(error);
         }
         let whole = self.whole();
@@ -77,14 +41,30 @@ impl Reader<'_> {
             Goal::Equation => self.blame_equation(),
             Goal::Row { what, choices, .. } => self.blame_row(what, choices),
         };
-        let next_line = self.tokens.iter().skip(1).position(|token| token.starts_line && token.kind == Kind::Word);
-        match (error.code, next_line) {
-            (Code::Ambiguous, _) => Attempt::Undecided(error),
-            (Code::Syntax, Some(at)) => {
-                Attempt::Failed(error.related(self.tokens[at].span.after(), "is a `;` or `,` missing here?"))
-            }
-            _ => Attempt::Failed(error),
-        }
+        if error.code == Code::Ambiguous { Attempt::Undecided(error) } else { Attempt::Failed(error) }
+    }
+
+    /// The end of a line at which the phrase would be complete, if no operator carries it on.
+    fn missing_separator(&self, goal: &Goal) -> Option<Diagnostic> {
+        const LINES: usize = 8;
+        let starts_anew = |&at: &usize| {
+            let token = &self.tokens[at];
+            let is_infix = self.opens[at].iter().any(|&id| self.spec.functions[id].notation[0] == Part::Operand);
+            token.starts_line && at > 0 && !is_infix && (token.kind == Kind::Word || token.is("(") || token.is("?"))
+        };
+        let is_complete = |&end: &usize| {
+            let (tokens, words) = (&self.tokens[..end], Default::default());
+            Reader::new(self.spec, self.module, tokens, self.span, self.variables, &words, true)
+                .read_goal(goal)
+                .is_some()
+        };
+        let end = self.top_level(self.whole()).filter(starts_anew).take(LINES).find(is_complete)?;
+        let error = phrase::missing_semicolon(self.tokens[end - 1].span);
+        Some(match goal {
+            Goal::Row { .. } => error.help("end each statement with `;`, and separate tokens with `,`"),
+            Goal::Term(_) => error.help("end each statement with `;`, and join conditions with `&`"),
+            _ => error,
+        })
     }
 
     /// A symbol that nothing declares, or such a word where no variable can stand.
@@ -99,7 +79,7 @@ impl Reader<'_> {
                     .any(|function| self.spec.functions[function].lacks.is_none())
             };
             let applied = self.tokens.get(at + 1).is_some_and(|next| {
-                next.is("(")
+                next.opens()
                     || (next.kind != Kind::Symbol
                         && !next.starts_line
                         && token.text.len() > 2
@@ -147,7 +127,11 @@ impl Reader<'_> {
             .filter(|sorts| sorts.len() > 1 || choices.len() == 1 || !what.starts_with("place"))
             .map(|sorts| self.names_of(sorts));
         Diagnostic::new(Code::Sort, self.span, format!("{what} takes {}", takes.collect::<Vec<_>>().join(", or ")))
-            .help("give one term for each sort; a method's result is written as its last argument")
+            .help(if what.starts_with("place") {
+                "write a term for each sort after the place's name, or `_` for any value"
+            } else {
+                "give one term for each sort; a method's result is written as its last argument"
+            })
     }
 
     fn blame_parts(&mut self, parts: &[Range], sorts: &[SortId]) -> Option<Diagnostic> {
@@ -176,9 +160,26 @@ impl Reader<'_> {
                         wanted.map_or("a term".to_owned(), |sort| format!("a `{}`", self.name_of(sort)))
                     ),
                 )
-                .help("check the operators and their operands; an operation can always be written `name (a, b)`"),
+                .help(self.reading_hint(range)),
             }
         })
+    }
+
+    fn reading_hint(&self, range: Range) -> &'static str {
+        let has = |text| self.top_level(range).skip(1).any(|at| self.tokens[at].is(text));
+        let first = &self.tokens[range.0];
+        match () {
+            () if has(",") => "join conditions with `&` or `and`; a tuple is written in brackets",
+            () if has(":") => "a variable's sort is inferred, or declared under `Where`",
+            () if has("if") && !has("then") => {
+                "write `if c then a else b`, or a condition and `=>` before the equation"
+            }
+            () if !first.opens() || first.is("(") || self.group_at(range.0) != range => {
+                "check the operators and their operands; an operation can always be written `name (a, b)`"
+            }
+            () if range.1 - range.0 == 2 => "nothing here says what it would hold",
+            () => "the items of a collection have one sort; write a list in `[ ]`, and a set or map in `{ }`",
+        }
     }
 
     /// Is the range just a new variable, at `at`?
@@ -188,9 +189,13 @@ impl Reader<'_> {
 
     fn unsorted(&self, at: usize) -> Diagnostic {
         let token = &self.tokens[at];
-        Diagnostic::new(Code::Ambiguous, token.span, format!("cannot tell the sort of `{}`", token.text))
-            .help(format!("declare it: `Where {} : ..;`", token.text))
-            .suggest(&token.text, self.spec.keywords(self.module))
+        Diagnostic::new(
+            Code::Ambiguous,
+            token.span,
+            format!("cannot tell the sort of `{}`", super::written(&token.text)),
+        )
+        .help(format!("declare it: `Where {} : ..;`", token.text))
+        .suggest(&token.text, self.spec.keywords(self.module))
     }
 
     fn mismatch(&self, range: Range, wanted: SortId, found: SortId) -> Diagnostic {
@@ -292,6 +297,13 @@ impl Reader<'_> {
             conversion.collect::<Vec<_>>().into_iter().find_map(|(one, other)| self.conversion_hint(one, other));
         let result = wanted.filter(|_| all().any(|function| function.arguments.len() == sorts.len() && fits(function)));
         let gives = result.map(|sort| format!(" and gives a `{}`", self.name_of(sort))).unwrap_or_default();
+        let conversion = conversion.or(match (operator.text.as_str(), &given[..]) {
+            ("-", ["natural"]) => Some("a `natural` is never negative; use the sort `integer`"),
+            ("<" | "<=" | ">" | ">=", ["boolean", _]) => Some("comparisons do not chain; write `a < b and b < c`"),
+            ("+", ["string", _]) => Some("join strings and lists with `|`"),
+            ("in", ["string", "string"]) => Some("`in` looks for one character; write `includes (whole, part)`"),
+            _ => None,
+        });
         (!profiles.is_empty()).then(|| {
             Diagnostic::new(
                 Code::Sort,
@@ -314,6 +326,10 @@ impl Reader<'_> {
         if same_shape {
             readings = [first, second].map(|node| self.bracketed(node, true));
         }
+        if readings[0] == readings[1] {
+            readings =
+                [first, second].map(|node| format!("{} of {}", self.bracketed(node, false), self.owner_of(node)));
+        }
         let error = match unknown.filter(|_| same_shape) {
             Some(at) => self
                 .unsorted(at)
@@ -330,6 +346,17 @@ impl Reader<'_> {
             }),
         };
         if unknown.is_some() || !self.defaults { Attempt::Undecided(error) } else { Attempt::Failed(error) }
+    }
+
+    /// The module that declares what is outermost in a node.
+    fn owner_of(&self, node: usize) -> &str {
+        let (spec, node) = (self.spec, &self.nodes[node]);
+        let module = match node.form {
+            Form::Term(Head::Apply(function)) => spec.functions[function].module,
+            Form::Term(Head::Equal(sort) | Head::Differ(sort)) => spec.sorts[sort].module,
+            _ => spec.sorts[node.sort].module,
+        };
+        &spec.modules[module].name
     }
 
     /// The tokens of a node with each compound operand in brackets, and if `sorted` with its sort.

@@ -84,7 +84,7 @@ pub(super) fn mappings(tokens: &[Token]) -> Read<(Notation, Notation)> {
 }
 
 /// Sorts side by side or between commas. Brackets after a name are its arguments.
-fn sort_list(tokens: &[Token], depth: usize) -> Read<SortExpr> {
+pub(super) fn sort_list(tokens: &[Token], depth: usize) -> Read<SortExpr> {
     if depth > SORT_NESTING {
         let message = format!("sorts nest deeper than the limit of {SORT_NESTING}");
         return Err(
@@ -99,7 +99,11 @@ fn sort_list(tokens: &[Token], depth: usize) -> Read<SortExpr> {
                 Some(next) if next.is("(") => &after[..phrase::top_level(after).nth(1).unwrap_or(after.len())],
                 _ if name.is_some() => &[],
                 _ => {
-                    let help = "write a sort as `natural`, `list (item)` or `(key, natural)`";
+                    let help = match first.text.as_str() {
+                        "=" => "a place gets its first token under `Initial`, as in `balance 0;`",
+                        "|" => "list the values under `Generators`, as in `red, green : -> colour;`",
+                        _ => "write a sort as `natural`, `list (item)` or `(key, natural)`",
+                    };
                     return Err(expected(rest, "a sort", first.span).help(help));
                 }
             };
@@ -174,7 +178,8 @@ pub(super) fn functions(tokens: &[Token], generator: bool, public: bool) -> Read
     const EXAMPLE: &str = "add _ _ : item, basket -> basket;";
     let end = whole(tokens).after();
     let (names, Some(profile)) = profiled(tokens)? else {
-        return Err(expected(&[], "`:` and a profile", end).help(format!("declare it as in `{EXAMPLE}`")));
+        let example = if generator { "red, green : -> colour;" } else { EXAMPLE };
+        return Err(expected(&[], "`:` and the sorts", end).help(format!("declare it as in `{example}`")));
     };
     let (arguments, result) = match cut(profile, &["->"]) {
         (arguments, Some(result)) => (sort_list(arguments, 0)?, result),
@@ -204,7 +209,7 @@ fn prefixed(tokens: &[Token], what: &str, example: &str) -> Read<(Name, Vec<Sort
         let name = item.iter().position(|token| token.is("_")).map_or(item, |operand| &item[..operand]);
         let name =
             phrase::name(name, &format!("the name of {what}"), whole(item)).map_err(|error| match item.get(1) {
-                Some(next) if item.iter().any(Token::opens) && !next.starts_line => {
+                Some(_) if !item[1..].iter().any(|token| token.starts_line) => {
                     error.help(format!("declare it as in `{example}`"))
                 }
                 _ => error,

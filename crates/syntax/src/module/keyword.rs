@@ -69,6 +69,20 @@ const HEADERS: &[(&str, Keyword)] = &[
     ("Parameter", Keyword::Modifier(Modifier::Parameter)),
 ];
 
+/// What other languages call the sections.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("Attributes", "Places"),
+    ("Constructor", "Creation"),
+    ("Constructors", "Creation"),
+    ("Equations", "Axioms"),
+    ("Fields", "Places"),
+    ("Functions", "Operations"),
+    ("Init", "Initial"),
+    ("Rules", "Axioms"),
+    ("State", "Places"),
+    ("Variables", "Places"),
+];
+
 impl Keyword {
     pub(super) fn of(token: &Token) -> Option<Keyword> {
         if token.kind != Kind::Word || !token.text.starts_with(|c: char| c.is_ascii_uppercase()) {
@@ -90,6 +104,13 @@ impl Keyword {
         sections.chain(STRUCTURE.iter().map(|(spelling, _)| spelling.to_string()))
     }
 
+    /// The keyword that a word spells in another letter case.
+    pub(super) fn in_any_case(word: &Token) -> Option<(Keyword, String)> {
+        let mut spellings = Keyword::spellings().chain(HEADERS.iter().map(|(spelling, _)| spelling.to_string()));
+        let spelling = spellings.find(|spelling| spelling.eq_ignore_ascii_case(&word.text))?;
+        Some((Keyword::of(&Token { text: spelling.clone(), ..word.clone() })?, spelling))
+    }
+
     /// The keyword that a word at the start of a statement was meant to be. The word must stand alone on its
     /// line, or be capitalised and one letter off, since `sort` and `type` are free as names.
     pub(super) fn misspelt(word: &Token, next: &Token) -> Option<(Keyword, String)> {
@@ -100,7 +121,9 @@ impl Keyword {
         }
         let reach = if capitalised { 1 + usize::from(alone) } else { 0 };
         let distance = |spelling: &String| strsim::osa_distance(&spelling.to_lowercase(), &word.text.to_lowercase());
-        let spelling = Keyword::spellings().min_by_key(distance).filter(|spelling| distance(spelling) <= reach)?;
+        let synonym = SYNONYMS.iter().find(|(other, _)| alone && word.is(other)).map(|(_, own)| own.to_string());
+        let spelling =
+            synonym.or_else(|| Keyword::spellings().min_by_key(distance).filter(|own| distance(own) <= reach))?;
         Some((Keyword::of(&Token { text: spelling.clone(), ..word.clone() })?, spelling))
     }
 }
