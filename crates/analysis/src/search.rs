@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use pertinent_semantics::symbolic::{Bounds, Exploration, Store, Sym, explore};
 use pertinent_semantics::{Call, Model, Outcome, Picker, Run, State};
-use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, ObjectId, Value};
+use pertinent_spec::{AxiomId, ClassId, Method, MethodId, MethodKind, ObjectId, Spec, Value};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::{Cast, types_within};
@@ -62,6 +62,10 @@ impl Node {
         calls
     }
 
+    pub fn moves(&self, spec: &Spec, cast: &Cast) -> Vec<Move> {
+        moves(spec, cast, &self.named, self.path().into_iter().map(|call| call.method))
+    }
+
     /// Values for the path and for one more call that satisfy `store`, which extends this node's.
     pub fn witness(
         &self,
@@ -87,9 +91,43 @@ impl Node {
     }
 }
 
+/// What a test can do after calling the `past` methods. Creations that need no object come first and in one
+/// order, since any other order leads to the same states.
+pub fn moves(
+    spec: &Spec,
+    cast: &Cast,
+    named: &[(ObjectId, ClassId)],
+    past: impl Iterator<Item = MethodId>,
+) -> Vec<Move> {
+    let needs_objects = |method: MethodId| !types_within(spec, &spec.methods[method].parameters).is_empty();
+    let past: Vec<&Method> = past.map(|method| &spec.methods[method]).collect();
+    let created: Vec<ClassId> =
+        past.iter().filter(|method| method.kind == MethodKind::Creation).map(|method| method.class).collect();
+    let has_focus = named.iter().any(|&(_, class)| class == cast.focus);
+    let waits = cast.part(cast.focus).is_some_and(|part| part.creations.iter().any(|&method| needs_objects(method)));
+    let mut moves = Vec::new();
+    for &(object, class) in named.iter().filter(|_| has_focus || waits) {
+        if let Some(part) = cast.part(class) {
+            let observers = part.observers.iter().filter(|_| class == cast.focus);
+            moves.extend(part.mutators.iter().chain(observers).map(|&method| Move { object, method }));
+        }
+    }
+    for part in
+        cast.parts.iter().filter(|part| created.iter().filter(|&&class| class == part.class).count() < part.most)
+    {
+        let in_order = past.last().is_none_or(|last| last.kind == MethodKind::Creation && last.class <= part.class);
+        let object = ObjectId((spec.objects.count() + created.len()) as u32);
+        let methods = part
+            .creations
+            .iter()
+            .filter(|&&method| in_order || needs_objects(method) || (part.class == cast.focus && !has_focus));
+        moves.extend(methods.map(|&method| Move { object, method }));
+    }
+    moves
+}
+
 pub struct Search<'m> {
     model: &'m Model<'m>,
-    cast: &'m Cast,
     shallow: VecDeque<Arc<Node>>,
     novel: VecDeque<Arc<Node>>,
     /// For each node, whether it has been handed out.
@@ -97,22 +135,32 @@ pub struct Search<'m> {
     turns: usize,
     features: FxHashSet<u64>,
     ground: FxHashSet<(State<Sym>, Vec<(ObjectId, ClassId)>)>,
+    /// How many nodes come strictly breadth first.
+    pub breadth_first: usize,
     /// Work that is left.
     pub work: u64,
 }
 
 impl<'m> Search<'m> {
-    pub fn new(model: &'m Model<'m>, cast: &'m Cast, work: u64) -> Run<Self> {
+    /// A search from the start of a test.
+    pub fn new(model: &'m Model<'m>, statics: &[(ObjectId, ClassId)], work: u64) -> Run<Self> {
+        let lifted = |state: State| (state.map(|value| Sym::Ground(value.clone())), Store::default());
+        Ok(Search::starting_at(model, model.engine().start()?.into_iter().map(lifted), statics, work))
+    }
+
+    pub fn starting_at(
+        model: &'m Model<'m>,
+        starts: impl Iterator<Item = (State<Sym>, Store)>,
+        named: &[(ObjectId, ClassId)],
+        work: u64,
+    ) -> Self {
         let (shallow, novel, visited, features, ground) = Default::default();
-        let mut search = Search { model, cast, shallow, novel, visited, turns: 0, features, ground, work };
-        for state in model.engine().start()? {
-            let state = state.map(|value| Sym::Ground(value.clone()));
-            search.add(
-                Node { from: None, state, store: Store::default(), named: cast.statics.clone(), depth: 0, id: 0 },
-                false,
-            );
-        }
-        Ok(search)
+        let mut search =
+            Search { model, shallow, novel, visited, turns: 0, features, ground, breadth_first: BREADTH_FIRST, work };
+        starts.for_each(|(state, store)| {
+            search.add(Node { from: None, state, store, named: named.to_vec(), depth: 0, id: 0 }, false)
+        });
+        search
     }
 
     /// How many nodes have been handed out.
@@ -122,7 +170,7 @@ impl<'m> Search<'m> {
 
     pub fn next_node(&mut self) -> Option<Arc<Node>> {
         while self.work > 0 {
-            let by_novelty = self.turns >= BREADTH_FIRST && self.turns % 4 != 0 && !self.novel.is_empty();
+            let by_novelty = self.turns >= self.breadth_first && self.turns % 4 != 0 && !self.novel.is_empty();
             let node = if by_novelty { self.novel.pop_front() } else { self.shallow.pop_front() }?;
             if !std::mem::replace(&mut self.visited[node.id], true) {
                 self.turns += 1;
@@ -130,43 +178,6 @@ impl<'m> Search<'m> {
             }
         }
         None
-    }
-
-    /// What a test can do next. Creations that need no object come first and in one order, since any other
-    /// order leads to the same states.
-    pub fn moves(&self, node: &Node) -> Vec<Move> {
-        let (spec, cast) = (self.model.spec, self.cast);
-        let needs_objects = |method: MethodId| !types_within(spec, &spec.methods[method].parameters).is_empty();
-        let last = node.from.as_ref().map(|(_, call)| &spec.methods[call.method]);
-        let created: Vec<ClassId> = node
-            .path()
-            .iter()
-            .map(|call| &spec.methods[call.method])
-            .filter(|method| method.kind == MethodKind::Creation)
-            .map(|method| method.class)
-            .collect();
-        let has_focus = node.named.iter().any(|&(_, class)| class == cast.focus);
-        let waits =
-            cast.part(cast.focus).is_some_and(|part| part.creations.iter().any(|&method| needs_objects(method)));
-        let mut moves = Vec::new();
-        for &(object, class) in node.named.iter().filter(|_| has_focus || waits) {
-            if let Some(part) = cast.part(class) {
-                let observers = part.observers.iter().filter(|_| class == cast.focus);
-                moves.extend(part.mutators.iter().chain(observers).map(|&method| Move { object, method }));
-            }
-        }
-        for part in
-            cast.parts.iter().filter(|part| created.iter().filter(|&&class| class == part.class).count() < part.most)
-        {
-            let in_order = last.is_none_or(|last| last.kind == MethodKind::Creation && last.class <= part.class);
-            let object = ObjectId((spec.objects.count() + created.len()) as u32);
-            let methods = part
-                .creations
-                .iter()
-                .filter(|&&method| in_order || needs_objects(method) || (part.class == cast.focus && !has_focus));
-            moves.extend(methods.map(|&method| Move { object, method }));
-        }
-        moves
     }
 
     /// Makes a move with fresh inputs. With an axiom, it probes that axiom alone.

@@ -1,5 +1,7 @@
 //! Reads `pertinent.toml`. Every key keeps its place, and an unknown one is an error.
 
+mod plans;
+
 use std::collections::BTreeMap;
 
 use pertinent_analysis::Offer;
@@ -8,6 +10,8 @@ use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, listing};
 use serde_json::Value as Json;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+
+pub use plans::Plan;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Located<T> {
@@ -74,6 +78,7 @@ pub struct Config {
     pub target: Option<Target>,
     pub bind: Vec<ClassConfig>,
     pub values: Vec<ValueConfig>,
+    pub plans: Vec<Plan>,
 }
 
 type Item<'i> = Spanned<DeValue<'i>>;
@@ -88,12 +93,13 @@ impl Config {
         let root = DeTable::parse(sources.text(file)).map_err(|error| vec![malformed(sources, file, &error)])?;
         let mut reader = Reader { file, errors: Vec::new() };
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
-        let [spec, target, bind, values] = reader.keys(&root, ["spec", "target", "bind", "values"]);
+        let [spec, target, bind, values, plans] = reader.keys(&root, ["spec", "target", "bind", "values", "plans"]);
         let config = Config {
             spec: spec.map(|spec| reader.strings(spec)),
             target: target.and_then(|target| reader.target(target)),
             bind: reader.entries(bind).into_iter().map(|(name, class)| reader.class(name, class)).collect(),
             values: reader.entries(values).into_iter().map(|(name, value)| reader.value(name, value)).collect(),
+            plans: reader.entries(plans).into_iter().map(|(name, plan)| reader.plan(name, plan)).collect(),
         };
         if let Some(class) = config.bind.first().filter(|_| target.is_none()) {
             reader.error(class.name.span, "a binding needs a target", "add `[target]` with `language = \"python\"`");

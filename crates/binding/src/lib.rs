@@ -12,7 +12,7 @@ mod resolve;
 mod template;
 mod values;
 
-pub use config::{ClassConfig, Config, Language, Located, Refusal, Target};
+pub use config::{ClassConfig, Config, Language, Located, Plan, Refusal, Target};
 pub use crossing::Crossing;
 pub use python::Source;
 pub use resolve::{Binding, BoundClass, BoundMethod, Statement};

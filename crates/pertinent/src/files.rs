@@ -1,6 +1,7 @@
 //! Reading texts as people save them, and writing files whole or not at all.
 
-use std::io::{Read, Write};
+use std::fs::File;
+use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span};
@@ -16,12 +17,9 @@ pub fn shown(path: &Path) -> String {
 /// Adds a file of at most `limit` bytes to the sources. `named_at` is where its name was written.
 pub fn read(sources: &mut Sources, path: &Path, limit: usize, named_at: Option<Span>) -> Result<FileId, Diagnostic> {
     let mut bytes = Vec::new();
-    std::fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)).map_err(
-        |error| {
-            Diagnostic::new(Code::Input, named_at, format!("cannot read `{}`: {error}", shown(path)))
-                .help("check the path")
-        },
-    )?;
+    File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)).map_err(|error| {
+        Diagnostic::new(Code::Input, named_at, format!("cannot read `{}`: {error}", shown(path))).help("check the path")
+    })?;
     if bytes.len() > limit {
         let message = format!("`{}` is larger than the limit of {} MiB", shown(path), limit >> 20);
         return Err(Diagnostic::new(Code::Limit, named_at, message).help("split it into several files"));
@@ -29,23 +27,33 @@ pub fn read(sources: &mut Sources, path: &Path, limit: usize, named_at: Option<S
     Ok(sources.add(shown(path), &encoding_rs::UTF_8.decode(&bytes).0))
 }
 
-pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
-    replace(path, text).map_err(|error| {
-        Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", shown(path)))
-            .help("check that its folder exists and can be written to")
-    })
+pub fn unwritable(path: &Path, error: &std::io::Error) -> Diagnostic {
+    Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", shown(path)))
+        .help("check that its folder exists and can be written to")
 }
 
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    replace(path, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(path, &error))
+}
+
+/// Replaces a file by what `fill` writes, provided that it succeeds.
+pub fn replace<T, E: From<std::io::Error>>(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> Result<T, E>,
+) -> Result<T, E> {
+    let filled = |file: &File| {
+        let mut out = BufWriter::new(file);
+        fill(&mut out).and_then(|value| Ok(out.flush().map(|()| value)?))
+    };
     let existing = std::fs::metadata(path).ok();
     // A device or a pipe cannot be replaced, only written to.
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, text);
+        return filled(&File::create(path)?);
     }
     let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let mut draft =
-        tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |draft| std::fs::File::create_new(draft))?;
-    draft.write_all(text.as_bytes())?;
+    let draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
+    let value = filled(draft.as_file())?;
     existing.map_or(Ok(()), |existing| draft.as_file().set_permissions(existing.permissions()))?;
-    draft.persist(&path).map(drop).map_err(|error| error.error)
+    draft.persist(&path).map_err(|error| error.error)?;
+    Ok(value)
 }

@@ -4,6 +4,7 @@ mod commands;
 mod files;
 mod output;
 mod project;
+mod strategy;
 mod suite;
 
 use std::process::ExitCode;

@@ -11,7 +11,7 @@ mod selection;
 pub use check::{check_json, check_text};
 pub use diagnostics::{Style, diagnostics_json, render};
 pub use run::RunReport;
-pub use selection::{coverage_text, selection_json, suite_text};
+pub use selection::{SuiteWriter, coverage_text, selection_json, suite_text};
 
 /// `1 test`, `2 tests`
 pub fn counted(count: usize, noun: &str) -> String {

@@ -1,8 +1,9 @@
 //! Suites and their coverage.
 
 use std::fmt::Write;
+use std::io;
 
-use pertinent_select::{Coverage, Kind, Selection, Status};
+use pertinent_select::{Coverage, Kind, Selection, Status, Tally};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::suite::VERSION;
@@ -18,34 +19,90 @@ const KINDS: [(Kind, &str, &str); 3] = [
 /// Goals that were not reached and are listed in text.
 const LISTED: usize = 8;
 
-/// A suite file. `header` has the annotations of the whole file.
-pub fn suite_text<'a>(spec: &Spec, header: impl IntoIterator<Item = (&'a str, String)>, tests: &[Test]) -> String {
-    let mut out = format!(";;@ version {VERSION}\n");
-    for (key, value) in header {
-        _ = writeln!(out, ";;@ {key} {value}");
+/// Writes a suite file test by test.
+pub struct SuiteWriter<'a> {
+    spec: &'a Spec,
+    out: &'a mut dyn io::Write,
+    /// The annotations of the whole file, until they are written.
+    header: Option<Vec<(&'a str, String)>>,
+    tests: usize,
+    events: usize,
+}
+
+impl<'a> SuiteWriter<'a> {
+    pub fn new(spec: &'a Spec, out: &'a mut dyn io::Write, header: Vec<(&'a str, String)>) -> Self {
+        SuiteWriter { spec, out, header: Some(header), tests: 0, events: 0 }
     }
-    for test in tests {
-        for (key, value) in &test.annotations {
-            _ = writeln!(out, ";;@ {key} {value}");
-        }
-        _ = writeln!(out, "{}, {}", test.formula_text(spec), test.expected);
+
+    fn start(&mut self) -> io::Result<()> {
+        let Some(header) = self.header.take() else { return Ok(()) };
+        writeln!(self.out, ";;@ version {VERSION}")?;
+        header.into_iter().try_for_each(|(key, value)| writeln!(self.out, ";;@ {key} {value}"))
     }
-    out
+
+    pub fn test(&mut self, test: &Test) -> io::Result<()> {
+        self.start()?;
+        test.annotations.iter().try_for_each(|(key, value)| writeln!(self.out, ";;@ {key} {value}"))?;
+        (self.tests, self.events) = (self.tests + 1, self.events + test.calls().count());
+        writeln!(self.out, "{}, {}", test.formula_text(self.spec), test.expected)
+    }
+
+    /// Ends the file with what its tests leave out, and returns how many tests and events it has.
+    pub fn finish(mut self, coverage: &Coverage) -> io::Result<(usize, usize)> {
+        let (infeasible, unresolved) = left_out(coverage);
+        self.start()?;
+        writeln!(self.out, ";;@ infeasible {infeasible}\n;;@ unresolved {unresolved}")?;
+        self.out.flush().map(|()| (self.tests, self.events))
+    }
+}
+
+/// A suite file with nothing but some tests.
+pub fn suite_text(spec: &Spec, tests: &[Test]) -> String {
+    let mut out = Vec::new();
+    let mut writer = SuiteWriter::new(spec, &mut out, Vec::new());
+    _ = tests.iter().try_for_each(|test| writer.test(test));
+    String::from_utf8(out).unwrap_or_default()
+}
+
+/// How much of what the tests were selected for is infeasible, and how much unresolved.
+fn left_out(coverage: &Coverage) -> (usize, usize) {
+    let of_goals = || (coverage.count(None, Status::Infeasible), coverage.count(None, Status::NotReached));
+    coverage.tally.as_ref().map_or_else(of_goals, |tally| (tally.infeasible, tally.unresolved))
 }
 
 pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
     let mut out = String::new();
-    for (kind, _, plural) in KINDS {
-        let covered = coverage.count(Some(kind), Status::Covered);
-        _ = write!(out, "{plural} {covered}/{}   ", covered + coverage.count(Some(kind), Status::NotReached));
+    if let Some(Tally { what, covered, infeasible, unresolved, .. }) = &coverage.tally {
+        _ = writeln!(
+            out,
+            "{what} {covered}/{}   infeasible {infeasible}   unresolved {unresolved}",
+            covered + unresolved
+        );
     }
-    let missed = coverage.count(None, Status::NotReached);
-    _ = writeln!(out, "infeasible {}   not reached {missed}", coverage.count(None, Status::Infeasible));
-    for entry in coverage.entries.iter().filter(|entry| entry.status == Status::NotReached).take(LISTED) {
-        _ = writeln!(out, "  not reached: {} ({})", entry.description, spec.sources.locate(entry.span));
+    if !coverage.entries.is_empty() {
+        for (kind, _, plural) in KINDS {
+            let covered = coverage.count(Some(kind), Status::Covered);
+            _ = write!(out, "{plural} {covered}/{}   ", covered + coverage.count(Some(kind), Status::NotReached));
+        }
+        _ = writeln!(
+            out,
+            "infeasible {}   not reached {}",
+            coverage.count(None, Status::Infeasible),
+            coverage.count(None, Status::NotReached)
+        );
     }
-    if missed > LISTED {
-        _ = writeln!(out, "  and {} more, which `--format json` lists", missed - LISTED);
+    // Tests that were selected for something else are not expected to reach every goal.
+    let not_reached = coverage.entries.iter().filter(|entry| entry.status == Status::NotReached);
+    let missing: Vec<String> = match &coverage.tally {
+        Some(tally) => tally.examples.iter().take(LISTED).map(|example| format!("unresolved: {example}")).collect(),
+        None => not_reached
+            .take(LISTED)
+            .map(|entry| format!("not reached: {} ({})", entry.description, spec.sources.locate(entry.span)))
+            .collect(),
+    };
+    missing.iter().for_each(|line| _ = writeln!(out, "  {line}"));
+    if let Some(more @ 1..) = left_out(coverage).1.checked_sub(LISTED) {
+        _ = writeln!(out, "  and {more} more; `--format json` has a longer list");
     }
     out
 }
@@ -67,6 +124,10 @@ pub(crate) fn coverage_json(spec: &Spec, coverage: &Coverage) -> Json {
         place_json(&spec.sources, Some(entry.span), goal)
     });
     object.insert("goals".to_owned(), goals.collect());
+    let tally = coverage.tally.as_ref().map(|Tally { what, covered, infeasible, unresolved, examples }| {
+        json!({ "of": what, "covered": covered, "infeasible": infeasible, "unresolved": unresolved, "examples": examples })
+    });
+    object.insert("tally".to_owned(), json!(tally));
     Json::Object(object)
 }
 
@@ -83,8 +144,8 @@ fn test_json(spec: &Spec, test: &Test) -> Json {
 pub fn selection_json(spec: &Spec, selection: &Selection) -> Json {
     json!({
         "tests": selection.tests.iter().map(|test| test_json(spec, test)).collect::<Json>(),
-        "infeasible": selection.coverage.count(None, Status::Infeasible),
-        "unresolved": selection.coverage.count(None, Status::NotReached),
+        "infeasible": left_out(&selection.coverage).0,
+        "unresolved": left_out(&selection.coverage).1,
         "coverage": coverage_json(spec, &selection.coverage),
         "hypotheses": selection.hypotheses,
     })

@@ -39,6 +39,36 @@ pub struct Entry {
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
     pub entries: Vec<Entry>,
+    /// The account of what the tests were selected for, unless that is these goals.
+    pub tally: Option<Tally>,
+}
+
+/// How the subdomains of a hypothesis, or the goals of a criterion, ended.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    /// What is counted, in the plural.
+    pub what: &'static str,
+    pub covered: usize,
+    pub infeasible: usize,
+    pub unresolved: usize,
+    /// The first of those that are unresolved.
+    pub examples: Vec<String>,
+}
+
+impl Tally {
+    const EXAMPLES: usize = 100;
+
+    pub(crate) fn leave_unresolved(&mut self, description: impl FnOnce() -> String) {
+        self.unresolved += 1;
+        self.examples.extend((self.examples.len() < Self::EXAMPLES).then(description));
+    }
+
+    pub(crate) fn add(&mut self, other: Tally) {
+        self.covered += other.covered;
+        self.infeasible += other.infeasible;
+        self.unresolved += other.unresolved;
+        self.examples.extend(other.examples.into_iter().take(Self::EXAMPLES - self.examples.len()));
+    }
 }
 
 impl Coverage {
@@ -116,7 +146,7 @@ impl Coverage {
             };
             Entry { kind: Kind::Boundary, status, class, description: describe(spec, goal), span: site, goal }
         }));
-        Coverage { entries }
+        Coverage { entries, tally: None }
     }
 
     /// Marks what the tests cover.
@@ -141,7 +171,7 @@ impl Coverage {
 /// The account of any tests for some classes.
 pub fn measure(model: &Model, focus: &[ClassId], tests: &[Test]) -> Coverage {
     let mut coverage =
-        Coverage { entries: focus.iter().flat_map(|&class| Coverage::of(model, class).entries).collect() };
+        Coverage { entries: focus.iter().flat_map(|&class| Coverage::of(model, class).entries).collect(), tally: None };
     coverage.add_tests(model, tests);
     coverage
 }
@@ -236,14 +266,16 @@ fn possible_goals(model: &Model, axiom: AxiomId, inputs: usize) -> Option<FxHash
     (tried.complete && tried.stops.is_empty()).then_some(possible)
 }
 
-fn axiom_name(spec: &Spec, id: AxiomId) -> String {
+/// An axiom by its method, with its class if `qualified`.
+pub(crate) fn axiom_name(spec: &Spec, id: AxiomId, qualified: bool) -> String {
     let axiom = &spec.axioms[id];
     let method = &spec.methods[axiom.method];
-    let class = &spec.classes[method.class].name;
+    let name =
+        if qualified { format!("{}.{}", spec.classes[method.class].name, method.name) } else { method.name.clone() };
     match (&axiom.label, method.axioms.iter().position(|&other| other == id)) {
-        (Some(label), _) => format!("{class}.{} ({label})", method.name),
-        (None, Some(at)) if method.axioms.len() > 1 => format!("{class}.{} (axiom {})", method.name, at + 1),
-        _ => format!("{class}.{}", method.name),
+        (Some(label), _) => format!("{name} ({label})"),
+        (None, Some(at)) if method.axioms.len() > 1 => format!("{name} (axiom {})", at + 1),
+        _ => name,
     }
 }
 
@@ -256,19 +288,24 @@ pub(crate) fn describe(spec: &Spec, goal: Goal) -> String {
     };
     match goal {
         Goal::Fires(axiom) if spec.methods[spec.axioms[axiom].method].kind == MethodKind::Transition => {
-            format!("{} fires", axiom_name(spec, axiom))
+            format!("{} fires", axiom_name(spec, axiom, true))
         }
-        Goal::Fires(axiom) => format!("{} succeeds", axiom_name(spec, axiom)),
-        Goal::Misses(axiom, guard) => format!("{}: only `{}` fails", axiom_name(spec, axiom), text(guard)),
+        Goal::Fires(axiom) => format!("{} succeeds", axiom_name(spec, axiom, true)),
+        Goal::Misses(axiom, guard) => format!("{}: only `{}` fails", axiom_name(spec, axiom, true), text(guard)),
         Goal::Boundary { axiom: None, site, difference } => boundary(site, difference),
         Goal::Boundary { axiom: Some(axiom), site, difference } | Goal::Deciding { axiom, site, difference, .. } => {
-            format!("{}: {}", axiom_name(spec, axiom), boundary(site, difference))
+            format!("{}: {}", axiom_name(spec, axiom, true), boundary(site, difference))
         }
         Goal::End { axiom, parameter, value } => {
-            format!("{}: argument {} is {value}, the end of its range", axiom_name(spec, axiom), parameter + 1)
+            format!("{}: argument {} is {value}, the end of its range", axiom_name(spec, axiom, true), parameter + 1)
         }
         Goal::Case { axiom, site, truth } => {
-            format!("{}: `{}`{}", axiom_name(spec, axiom), text(site), if truth { "" } else { " goes the other way" })
+            format!(
+                "{}: `{}`{}",
+                axiom_name(spec, axiom, true),
+                text(site),
+                if truth { "" } else { " goes the other way" }
+            )
         }
     }
 }

@@ -3,18 +3,27 @@
 //! The symbolic step only proposes. Every test is built call by call on the concrete step, which also
 //! measures what it covers.
 
+mod cover;
 mod coverage;
 mod draft;
 mod goals;
+mod hypothesis;
+mod minimize;
 mod plan;
 
 use pertinent_analysis::Offer;
 use pertinent_semantics::Test;
-use pertinent_spec::ClassId;
+use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::Diagnostic;
 
-pub use coverage::{Coverage, Entry, Kind, Status, measure};
+pub use cover::{Criterion, cover};
+pub use coverage::{Coverage, Entry, Kind, Status, Tally, measure};
+pub use hypothesis::{Hypothesis, Splitting};
+pub use minimize::minimize;
 pub use plan::default_plan;
+
+/// Takes tests as they are selected. An error stops the selection.
+pub type Sink<'a> = &'a mut dyn FnMut(Test) -> Result<(), Diagnostic>;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -35,4 +44,19 @@ pub struct Selection {
     pub unanswered: Vec<Diagnostic>,
     /// Calls that the symbolic step proposed and the concrete step did not confirm. Any is a fault of ours.
     pub disagreements: Vec<String>,
+}
+
+impl Selection {
+    fn leave_unanswered(&mut self, why: Diagnostic) {
+        if self.unanswered.iter().all(|earlier| earlier.span != why.span) {
+            self.unanswered.push(why);
+        }
+    }
+}
+
+/// The calls that the classes' `Assume` sections say have a contract, as hypotheses.
+pub fn assumptions(spec: &Spec, focus: &[ClassId]) -> Vec<String> {
+    let assumptions =
+        focus.iter().flat_map(|&class| spec.callable(class)).flat_map(|method| &spec.methods[method].assumptions);
+    assumptions.map(|&assumption| format!("assumed: {}", spec.sources.excerpt(spec.axioms[assumption].span))).collect()
 }

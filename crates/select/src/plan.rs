@@ -17,8 +17,8 @@ use crate::coverage::describe;
 use crate::draft::Draft;
 use crate::{Coverage, Options, Selection};
 
-/// Calls that may pass a limit of evaluation, on large numbers, before the specification is refused.
-const RUNAWAYS: usize = 4;
+/// Calls that may pass a limit of evaluation, on large numbers, before the plan stops trying.
+const RUNAWAYS: usize = 20;
 /// Numbers up to this size cannot excuse passing a limit.
 const MODEST: i128 = 12;
 
@@ -29,22 +29,31 @@ pub fn default_plan(model: &Model, options: &Options) -> Result<Selection, Diagn
     for (at, &class) in options.focus.iter().enumerate() {
         let cast = Cast::of(model.spec, class, &options.offer);
         let picker = Picker::new(options.seed, at as u64);
-        let mut planner = Planner { model, cast: &cast, picker, runaways: 0, selection: &mut selection };
+        let mut planner = Planner::new(model, &cast, picker, &mut selection);
         calls -= planner.plan(class, calls / (options.focus.len() - at)).map_err(|stop| stop.diagnostic())?;
     }
-    selection.hypotheses = hypotheses(model, options, &selection.tests);
+    selection.hypotheses = hypotheses(&selection.tests);
     Ok(selection)
 }
 
-struct Planner<'m, 's> {
-    model: &'m Model<'m>,
-    cast: &'m Cast,
-    picker: Picker,
+pub(crate) struct Planner<'m, 's> {
+    pub model: &'m Model<'m>,
+    pub cast: &'m Cast,
+    pub picker: Picker,
     runaways: usize,
-    selection: &'s mut Selection,
+    pub selection: &'s mut Selection,
 }
 
-impl<'m> Planner<'m, '_> {
+impl<'m, 's> Planner<'m, 's> {
+    pub(crate) fn new(model: &'m Model<'m>, cast: &'m Cast, picker: Picker, selection: &'s mut Selection) -> Self {
+        Planner { model, cast, picker, runaways: 0, selection }
+    }
+
+    /// A short sequence of calls to each goal of an account that can be found.
+    pub(crate) fn paths_to_goals(&mut self, coverage: &Coverage) -> Run<Vec<Draft<'m>>> {
+        Ok(self.reach_goals(coverage)?.into_iter().map(|found| found.draft).collect())
+    }
+
     /// Adds the tests of one class, and returns how many calls they make.
     fn plan(&mut self, class: ClassId, budget: usize) -> Run<usize> {
         let mut coverage = Coverage::of(self.model, class);
@@ -81,33 +90,20 @@ impl<'m> Planner<'m, '_> {
             let is_modest = draft.calls.len() <= MODEST as usize
                 && arguments.filter_map(Value::as_i128).all(|number| number.abs() <= MODEST);
             self.runaways += 1;
-            if is_modest || matches!(*stop, Stop::Restless { .. }) || self.runaways > RUNAWAYS {
+            if is_modest || matches!(*stop, Stop::Restless { .. }) {
                 return Err(stop);
             }
             self.picker.cautious = true;
         }
-        let diagnostic = stop.diagnostic();
-        if self.selection.unanswered.iter().all(|earlier| earlier.span != diagnostic.span) {
-            self.selection.unanswered.push(diagnostic);
-        }
+        self.selection.leave_unanswered(stop.diagnostic());
         Ok(None)
     }
 }
 
-fn hypotheses(model: &Model, options: &Options, tests: &[Test]) -> Vec<String> {
-    let spec = model.spec;
+fn hypotheses(tests: &[Test]) -> Vec<String> {
     let longest = tests.iter().map(|test| test.calls().count()).max().unwrap_or(0);
-    let mut hypotheses = vec![
+    vec![
         "uniformity: a call that is right for the tested values of a case is right for all its values".to_owned(),
         format!("regularity: a class that is right on the tested sequences, of up to {longest} calls, is right on all"),
-    ];
-    let assumptions = options
-        .focus
-        .iter()
-        .flat_map(|&class| spec.callable(class))
-        .flat_map(|method| &spec.methods[method].assumptions);
-    hypotheses.extend(
-        assumptions.map(|&assumption| format!("assumed: {}", spec.sources.excerpt(spec.axioms[assumption].span))),
-    );
-    hypotheses
+    ]
 }

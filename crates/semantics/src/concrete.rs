@@ -6,7 +6,7 @@ use pertinent_spec::schedule::Step;
 use pertinent_spec::{ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Term, Value};
 
 use crate::engine::{Bindings, limit};
-use crate::{Call, Domain, Engine, Firing, Model, Outcome, Run, State, is_anonymous, limits, symbolic};
+use crate::{Call, Domain, Engine, Firing, Model, Outcome, Run, State, Unfolding, is_anonymous, limits, symbolic};
 
 pub struct Concrete;
 
@@ -125,11 +125,18 @@ impl<'m> Model<'m> {
     /// The outcome of a call whose arguments are all given. One that mentions objects which the state does not
     /// know is a result, and gives their names to the objects that the call hands out.
     pub fn perform(&'m self, state: &State, call: &Call) -> Run<Outcome> {
+        self.perform_unfolding(state, call, None)
+    }
+
+    /// As [`Model::perform`]. With an unfolding, it also probes, and so records the cases that apply.
+    pub fn perform_unfolding(&'m self, state: &State, call: &Call, unfolding: Option<&'m Unfolding>) -> Run<Outcome> {
+        let mut engine = self.engine();
+        (engine.probing, engine.unfolding) = (unfolding.is_some(), unfolding);
         let is_new = |value: &Value| {
             value.holds_objects() && value.objects().iter().any(|&object| !state.knows(object) && object != call.object)
         };
         let open = call.map(|_, value| Some(value.clone()).filter(|value| !is_new(value)));
-        let mut outcome = self.engine().step(state, &open)?;
+        let mut outcome = engine.step(state, &open)?;
         if open.arguments.iter().any(Option::is_none) {
             for firing in std::mem::take(&mut outcome.firings) {
                 outcome.complete &= self.capture(state, call, &firing, &mut outcome.firings)?;

@@ -7,7 +7,7 @@ use pertinent_spec::schedule::Step;
 use pertinent_spec::{AxiomId, ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Spec, Value};
 use pertinent_syntax::Span;
 
-use crate::{Model, Run, Stop, limits};
+use crate::{Model, Run, Stop, Unfolding, limits};
 
 /// The variables of a rule, of which some are bound.
 pub type Bindings<V> = Vec<Option<V>>;
@@ -66,6 +66,8 @@ pub enum Mark<V> {
     Compared { site: Span, left: V, right: V },
     /// An equation was applied, or an `if` or an `=` came out this way.
     Case { site: Span, truth: bool },
+    /// Unfolding opened an operation into `cases`, of which this one applied.
+    Opened { site: Span, case: usize, cases: usize },
 }
 
 /// One try of an axiom in which no more than one guard failed.
@@ -95,6 +97,10 @@ pub struct Engine<'m, D: Domain> {
     pub probing: bool,
     /// Of the outermost method's axioms, try only this one.
     pub only: Option<AxiomId>,
+    /// How far to open operations into cases, when probing.
+    pub unfolding: Option<&'m Unfolding>,
+    /// While unfolding: the operations being applied, outermost first, each with whether it is opened.
+    pub(crate) applying: Vec<(FunctionId, bool)>,
     pub(crate) budget: u64,
     pub(crate) depth: usize,
     pub(crate) marks: Vec<Mark<D::Value>>,
@@ -118,6 +124,8 @@ impl<'m, D: Domain> Engine<'m, D> {
             choices: limits::CHOICES,
             probing: false,
             only: None,
+            unfolding: None,
+            applying: Vec::new(),
             budget: fuel,
             depth: 0,
             marks: Vec::new(),

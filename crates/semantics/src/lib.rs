@@ -17,6 +17,7 @@ mod stop;
 pub mod symbolic;
 mod test;
 mod truth;
+mod unfold;
 
 pub use concrete::Concrete;
 pub use engine::{Attempt, Domain, Engine, Mark};
@@ -27,3 +28,4 @@ pub use state::{State, Token, is_anonymous};
 pub use step::Outcome;
 pub use stop::{Run, Stop, limits};
 pub use test::{Call, Event, Namer, Test};
+pub use unfold::Unfolding;

@@ -90,6 +90,7 @@ impl<'m, D: Domain> Engine<'m, D> {
     fn branch<'t>(&mut self, conditional: &'t Term, bindings: &[Option<D::Value>]) -> Run<&'t Term> {
         let truth = self.holds(&conditional.arguments[0], bindings)?;
         self.mark(conditional.span, || Mark::Case { site: conditional.span, truth });
+        self.open_branch(conditional.span, truth);
         Ok(&conditional.arguments[if truth { 1 } else { 2 }])
     }
 
@@ -154,9 +155,15 @@ impl<'m, D: Domain> Engine<'m, D> {
         let truth = match primitive {
             Primitive::Numeral(number) => return Ok(Self::number(number)),
             Primitive::Not => !self.holds(&operands[0], bindings)?,
-            Primitive::And => self.holds(&operands[0], bindings)? && self.holds(&operands[1], bindings)?,
-            Primitive::Or => self.holds(&operands[0], bindings)? || self.holds(&operands[1], bindings)?,
-            Primitive::Implies => !self.holds(&operands[0], bindings)? || self.holds(&operands[1], bindings)?,
+            Primitive::And | Primitive::Or | Primitive::Implies => {
+                let left = self.holds(&operands[0], bindings)?;
+                self.open_branch(term.span, left);
+                if left == (primitive == Primitive::Or) {
+                    primitive != Primitive::And
+                } else {
+                    self.holds(&operands[1], bindings)?
+                }
+            }
             _ => {
                 let left = self.evaluate(&operands[0], bindings)?;
                 let right = operands.get(1).map(|right| self.evaluate(right, bindings)).transpose()?;
@@ -191,6 +198,9 @@ impl<'m, D: Domain> Engine<'m, D> {
         match primitive {
             Primitive::Compare(comparison) => {
                 let truth = D::compare(self, comparison, &left, &right)?;
+                if truth && self.unfolding.is_some() {
+                    self.open_comparison(term, comparison, &left, &right)?;
+                }
                 self.mark(site, || Mark::Compared { site, left, right });
                 Ok(self.boolean(truth))
             }
@@ -219,11 +229,19 @@ impl<'m, D: Domain> Engine<'m, D> {
     }
 
     /// Applies a function to values. `site` is where the application is written.
-    pub fn apply(&mut self, mut id: FunctionId, mut arguments: Vec<D::Value>, mut site: Span) -> Run<D::Value> {
+    pub fn apply(&mut self, id: FunctionId, arguments: Vec<D::Value>, site: Span) -> Run<D::Value> {
+        let outer = self.applying.len();
+        let value = self.reduce(id, arguments, site);
+        self.applying.truncate(outer);
+        value
+    }
+
+    fn reduce(&mut self, mut id: FunctionId, mut arguments: Vec<D::Value>, mut site: Span) -> Run<D::Value> {
         let spec = self.spec;
         let mut bindings = Vec::new();
         loop {
             let function = &spec.functions[id];
+            let opened = self.enter(id);
             let Some(equation) = self.first_equation(id, &arguments, &mut bindings)? else {
                 return if function.generator {
                     D::construct(id, arguments)
@@ -237,6 +255,10 @@ impl<'m, D: Domain> Engine<'m, D> {
                 return Err(limit("nested operations", limits::RECURSION as u64, rule()));
             }
             self.mark(equation.span, || Mark::Case { site: equation.span, truth: true });
+            if opened {
+                let case = function.equations.iter().position(|other| std::ptr::eq(other, equation)).unwrap_or(0);
+                self.marks.push(Mark::Opened { site: function.span, case, cases: function.equations.len() });
+            }
             let mut right = &equation.right;
             while right.head == Head::If {
                 right = self.branch(right, &bindings)?;

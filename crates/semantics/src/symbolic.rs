@@ -18,7 +18,7 @@ use pertinent_spec::{ClassId, ObjectId, SortId, Value};
 use crate::engine::Bindings;
 use crate::{Engine, Model, Picker, Run, Stop};
 pub use domain::Symbolic;
-pub use store::{Store, Sym};
+pub use store::{Fact, Store, Sym};
 
 pub type SymbolicEngine<'m> = Engine<'m, Symbolic>;
 

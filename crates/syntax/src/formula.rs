@@ -105,6 +105,20 @@ pub fn parse(tokens: &[Token], near: Span) -> Result<Written, Diagnostic> {
     }
 }
 
+/// Takes `<event>` off the front of the tokens, if they start with one.
+pub(crate) fn event(rest: &mut &[Token]) -> Result<Option<Synchronisation<Call>>, Diagnostic> {
+    let Some(open) = rest.first().filter(|token| token.is("<")) else { return Ok(None) };
+    let close = phrase::find(rest, &[">"]).filter(|&close| phrase::check_balance(&rest[..close]).is_ok());
+    let Some(close) = close.filter(|&close| phrase::find(&rest[1..close], &["<"]).is_none()) else {
+        return Err(
+            Diagnostic::new(Code::Syntax, open.span, "this event is never closed").help("add `>` after the call")
+        );
+    };
+    let event = clause::synchronisation(&rest[1..close], open.span)?;
+    *rest = &rest[close + 1..];
+    Ok(Some(event))
+}
+
 struct Reader<'t> {
     rest: &'t [Token],
     end: Span,
@@ -138,15 +152,8 @@ impl Reader<'_> {
             return Err(Diagnostic::new(Code::Limit, here, message).help("split it into several tests"));
         }
         let mut events = Vec::new();
-        while let Some(open) = self.rest.first().filter(|token| token.is("<")) {
-            let close =
-                phrase::find(self.rest, &[">"]).filter(|&close| phrase::check_balance(&self.rest[..close]).is_ok());
-            let Some(close) = close.filter(|&close| phrase::find(&self.rest[1..close], &["<"]).is_none()) else {
-                return Err(Diagnostic::new(Code::Syntax, open.span, "this event is never closed")
-                    .help("add `>` after the call"));
-            };
-            events.push(clause::synchronisation(&self.rest[1..close], open.span)?);
-            self.rest = &self.rest[close + 1..];
+        while let Some(event) = event(&mut self.rest)? {
+            events.push(event);
         }
         let then = if self.eat("T") {
             Then::True

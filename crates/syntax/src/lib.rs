@@ -5,6 +5,7 @@
 
 pub mod ast;
 mod clause;
+pub mod constraint;
 mod diagnostic;
 pub mod formula;
 mod lexer;

@@ -7,7 +7,7 @@ use crate::{Code, Diagnostic, FileId, Sources, Span, lex, limits, phrase};
 pub const VERSION: u32 = 1;
 
 /// Annotations that speak of the whole file, wherever they stand. Any other belongs to the next test.
-pub const FILE_KEYS: &[&str] = &["version", "hypothesis", "seed"];
+pub const FILE_KEYS: &[&str] = &["version", "hypothesis", "seed", "infeasible", "unresolved"];
 
 pub type Annotations = Vec<(String, String)>;
 

@@ -127,9 +127,9 @@ pub(super) fn overlaps(model: &Model, class: ClassId, offer: &Offer, warnings: &
         return;
     }
     let cast = Cast::of(spec, class, offer);
-    let Ok(mut search) = Search::new(model, &cast, WORK) else { return };
+    let Ok(mut search) = Search::new(model, &cast.statics, WORK) else { return };
     while let Some(node) = search.next_node().filter(|_| !open.is_empty() && search.turns() < 200) {
-        for next in search.moves(&node) {
+        for next in node.moves(spec, &cast) {
             if search.work == 0 {
                 return;
             }

@@ -1,17 +1,18 @@
-//! `pertinent select`, and the flags of selection that other commands share.
+//! `pertinent select`
 
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use pertinent_analysis::lint;
-use pertinent_report::{counted, coverage_text, selection_json, suite_text};
-use pertinent_select::{Options, Selection, default_plan};
+use pertinent_report::{SuiteWriter, counted, coverage_text, selection_json};
+use pertinent_select::Selection;
 use pertinent_semantics::Model;
-use pertinent_spec::{ClassId, Spec};
+use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::files;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
+use crate::strategy::{Flags, Strategy};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,90 +26,87 @@ pub struct Arguments {
     flags: Flags,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Subtypes {
-    One,
-    All,
+/// A selection, with how many tests and events it has. Its tests are gone if they were streamed.
+struct Written {
+    selection: Selection,
+    tests: usize,
+    events: usize,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Selection")]
-pub struct Flags {
-    /// The class to test [default: every bound class, else every class]
-    #[arg(long, value_name = "CLASS")]
-    pub focus: Vec<String>,
-    /// The same seed gives the same suite
-    #[arg(long, default_value_t = 0, value_name = "N")]
-    seed: u64,
-    /// The most calls that the default plan makes
-    #[arg(long, default_value_t = 20_000, value_name = "N")]
-    max_calls: usize,
-    /// Pass objects of one class where a type is needed, or of all its subtypes
-    #[arg(long, value_enum, default_value_t = Subtypes::One)]
-    subtypes: Subtypes,
+/// Why a suite was not written whole.
+enum Interruption {
+    Refused(Diagnostic),
+    Output(std::io::Error),
 }
 
-impl Flags {
-    pub fn options(&self, project: &Project, spec: &Spec, focus: Vec<ClassId>) -> Options {
-        let mut offer = project.config.offer(spec);
-        offer.all_subtypes = self.subtypes == Subtypes::All;
-        Options { focus, offer, seed: self.seed, max_calls: self.max_calls }
+impl From<std::io::Error> for Interruption {
+    fn from(error: std::io::Error) -> Self {
+        Interruption::Output(error)
     }
 }
 
-/// The warnings that bear on a selection: a slip in the specification can blame a correct program.
-pub fn warnings(project: &Project, model: &Model, selection: &Selection) -> Vec<Diagnostic> {
-    let slips = lint(model, false).into_iter().filter(|warning| warning.code != Code::MissingCase);
-    let unanswered = selection
-        .unanswered
-        .iter()
-        .map(|why| why.clone().recoded(Code::Unanswered).label("calls that come to this were left out"));
-    let disagreements = selection.disagreements.iter().take(1).map(|calls| {
-        Diagnostic::new(Code::Internal, None, format!("a proposed test was dropped, because {calls}"))
-            .help("the suite is sound without it; please report this")
-    });
-    project.warnings.iter().cloned().chain(slips).chain(unanswered).chain(disagreements).collect()
-}
-
-pub fn no_tests(focus: &[ClassId]) -> &'static str {
-    if focus.is_empty() {
-        "there is no class to test\n"
-    } else {
-        "no test was selected: no call can be made, or `--max-calls` is too small\n"
-    }
+/// Selects, and writes the suite. With `keep`, the tests stay in the selection.
+fn write_suite(strategy: &Strategy, model: &Model, keep: bool, out: &mut dyn Write) -> Result<Written, Interruption> {
+    let header = |hypotheses: &[String]| {
+        let hypotheses = hypotheses.iter().map(|hypothesis| ("hypothesis", hypothesis.clone()));
+        [("seed", strategy.options.seed.to_string())].into_iter().chain(hypotheses).collect()
+    };
+    let (selection, writer) = match strategy.streams(model.spec).filter(|_| !keep) {
+        Some(hypotheses) => {
+            let (mut writer, mut failure) = (SuiteWriter::new(model.spec, out, header(&hypotheses)), None);
+            let streamed = strategy.stream(model, &mut |test| {
+                failure = writer.test(&test).err();
+                if failure.is_some() {
+                    Err(Diagnostic::new(Code::Input, None, "the suite cannot be written"))
+                } else {
+                    Ok(())
+                }
+            });
+            (streamed.map_err(|error| failure.map_or(Interruption::Refused(error), Interruption::Output))?, writer)
+        }
+        None => {
+            let selection = strategy.select(model).map_err(Interruption::Refused)?;
+            let mut writer = SuiteWriter::new(model.spec, out, header(&selection.hypotheses));
+            selection.tests.iter().try_for_each(|test| writer.test(test))?;
+            (selection, writer)
+        }
+    };
+    let (tests, events) = writer.finish(&selection.coverage)?;
+    Ok(Written { selection, tests, events })
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let project = Project::load(&arguments.path, spec, true)?;
+    let strategy = arguments.flags.strategy(&project, spec)?;
     let model = project.model(spec)?;
-    let options = arguments.flags.options(&project, spec, project.focus(spec, &arguments.flags.focus)?);
-    let selection = default_plan(&model, &options)?;
-
-    let header = selection.hypotheses.iter().map(|hypothesis| ("hypothesis", hypothesis.clone()));
-    let suite = || suite_text(spec, [("seed", options.seed.to_string())].into_iter().chain(header), &selection.tests);
-    let result = match (&arguments.output, format) {
-        (None, Format::Text) => Printed::Text(suite()),
-        (output, _) => {
-            output.as_ref().map_or(Ok(()), |path| files::write(path, &suite()))?;
-            if format == Format::Json {
-                Printed::Json(selection_json(spec, &selection))
-            } else {
-                Printed::Text(String::new())
-            }
+    let write = |out: &mut dyn Write| write_suite(&strategy, &model, format == Format::Json, out);
+    let written = match (&arguments.output, format) {
+        (Some(path), _) => files::replace(path, write),
+        (None, Format::Text) => write(&mut BufWriter::new(std::io::stdout().lock())),
+        (None, Format::Json) => write(&mut std::io::sink()),
+    };
+    let Written { selection, tests, events } = match written {
+        Ok(written) => written,
+        Err(Interruption::Refused(error)) => return Err(error.into()),
+        // A reader such as `head` may stop when it has enough.
+        Err(Interruption::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
+            return Ok(Outcome { status: Status::Pass, ..Outcome::from(Refusal(Vec::new())) });
+        }
+        Err(Interruption::Output(error)) => {
+            return Err(
+                files::unwritable(arguments.output.as_deref().unwrap_or("standard output".as_ref()), &error).into()
+            );
         }
     };
-    let events: usize = selection.tests.iter().map(|test| test.calls().count()).sum();
-    let (status, remarks) = match selection.tests.len() {
-        0 => (Status::Undecided, no_tests(&options.focus).to_owned()),
-        tests => (
-            Status::Pass,
-            format!(
-                "{}, {}\n{}",
-                counted(tests, "test"),
-                counted(events, "event"),
-                coverage_text(spec, &selection.coverage)
-            ),
-        ),
+    let result = if format == Format::Json {
+        Printed::Json(selection_json(spec, &selection))
+    } else {
+        Printed::Text(String::new())
     };
-    Ok(Outcome { status, result, diagnostics: warnings(&project, &model, &selection), remarks })
+    let account = coverage_text(spec, &selection.coverage);
+    let (status, remarks) = match tests {
+        0 => (Status::Undecided, format!("{}{account}", strategy.no_tests())),
+        _ => (Status::Pass, format!("{}, {}\n{account}", counted(tests, "test"), counted(events, "event"))),
+    };
+    Ok(Outcome { status, result, diagnostics: strategy.warnings(&project, &model, &selection), remarks })
 }

@@ -7,15 +7,15 @@ use pertinent_analysis::Cast;
 use pertinent_drive::Program;
 use pertinent_oracle::{RunOptions, Summary, Verdict};
 use pertinent_report::{RunReport, suite_text};
-use pertinent_select::{Options, Selection, default_plan, measure};
+use pertinent_select::{Coverage, Options, Selection, measure};
 use pertinent_semantics::{Model, Test};
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::{Code, Diagnostic};
 
-use super::select::{self, Flags};
 use crate::files::{self, shown};
 use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
 use crate::project::{CONFIG, Project};
+use crate::strategy::{Flags, SELECTING};
 use crate::suite::Suite;
 
 const TIMEOUT: &str = "10";
@@ -26,7 +26,7 @@ pub struct Arguments {
     #[arg(default_value = ".")]
     path: PathBuf,
     /// Run a stored suite, and select nothing
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["seed", "max_calls", "subtypes"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = SELECTING)]
     suite: Option<PathBuf>,
     /// How long one call may take
     #[arg(long, default_value = TIMEOUT, value_name = "SECONDS", value_parser = seconds)]
@@ -46,7 +46,8 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let started = Instant::now();
     let project = Project::load(&arguments.path, spec, true)?;
-    let mut focus = project.focus(spec, &arguments.flags.focus)?;
+    let strategy = arguments.flags.strategy(&project, spec)?;
+    let mut focus = strategy.options.focus.clone();
     let suite = arguments.suite.as_ref().map(|path| Suite::read(path, spec, &focus)).transpose()?;
     let (spec, config) = (&*spec, &project.config);
     let model = project.model(spec)?;
@@ -54,7 +55,11 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         return Err(unbound(spec, focus.first().copied(), "nothing is bound to a program").into());
     };
 
-    let stored = suite.map(|suite| suite.verified(&model)).transpose()?;
+    let stored = match suite {
+        Some(suite) => Some(suite.verified(&model)?),
+        // These tests may call classes that only their constraint names.
+        None => (!strategy.is_default_plan()).then(|| strategy.select(&model)).transpose()?,
+    };
     let called: Vec<ClassId> = stored
         .iter()
         .flat_map(|stored| &stored.tests)
@@ -64,14 +69,20 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     if stored.is_some() && arguments.flags.focus.is_empty() {
         focus.retain(|class| called.contains(class));
     }
-    let options = arguments.flags.options(&project, spec, focus);
+    let options = Options { focus, ..strategy.options.clone() };
     let classes = classes_needed(&project, spec, &options, called, stored.as_ref())?;
     // A mistake in the binding shows before any time goes into selection.
     let mut program = Program::start(&model, config, target, &project.folder, &classes, arguments.timeout)?;
     let max_calls = if stored.is_some() { usize::MAX } else { options.max_calls };
     let selection = match stored {
-        Some(stored) => Selection { coverage: measure(&model, &options.focus, &stored.tests), ..stored },
-        None => default_plan(&model, &options)?,
+        Some(stored) => Selection {
+            coverage: Coverage {
+                tally: stored.coverage.tally.clone(),
+                ..measure(&model, &options.focus, &stored.tests)
+            },
+            ..stored
+        },
+        None => strategy.select(&model)?,
     };
     let summary = pertinent_oracle::run(
         &model,
@@ -80,7 +91,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         RunOptions { shrink: !arguments.no_shrink, max_calls },
     )?;
 
-    let mut diagnostics = select::warnings(&project, &model, &selection);
+    let mut diagnostics = strategy.warnings(&project, &model, &selection);
     diagnostics.extend(
         summary.unresolved.iter().map(|why| why.clone().recoded(Code::Unanswered).label("a call could not be judged")),
     );
@@ -109,7 +120,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     };
     let remarks = match (summary.calls, &arguments.suite) {
         (0, Some(_)) => "the suite makes no call\n",
-        (0, None) => select::no_tests(&options.focus),
+        (0, None) => strategy.no_tests(),
         _ => "",
     };
     Ok(Outcome { status, result, diagnostics, remarks: remarks.to_owned() })
@@ -201,7 +212,7 @@ fn keep_failures(
     if !is_running {
         _ = std::fs::create_dir_all(project.folder.join(".pertinent"));
         _ = std::fs::write(path.with_file_name(".gitignore"), "*\n");
-        files::write(&path, &suite_text(model.spec, [], &tests))?;
+        files::write(&path, &suite_text(model.spec, &tests))?;
     }
     let project =
         if arguments.path == Path::new(".") { String::new() } else { format!(" {}", quoted(&arguments.path)) };

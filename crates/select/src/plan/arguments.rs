@@ -54,7 +54,10 @@ impl<'m> Planner<'m, '_> {
                 .filter(|_| way == 0)
                 .and_then(|number| number.checked_add([-1, 1][self.picker.below(2)]));
             let value = beside.map_or(value, Value::number);
-            if value.as_i128().is_none_or(|number| range.contains(number)) {
+            if value
+                .as_i128()
+                .is_none_or(|number| range.contains(number) && (!self.picker.cautious || number.abs() <= super::MODEST))
+            {
                 return Some(value);
             }
         }
@@ -79,7 +82,7 @@ impl<'m> Planner<'m, '_> {
     pub(super) fn towards_boundary(&mut self, call: &OpenCall, probed: &Outcome) -> Option<OpenCall> {
         let differences = probed.attempts.iter().flat_map(|attempt| &attempt.marks).filter_map(|mark| match mark {
             Mark::Compared { site, left, right } => Some((*site, left.as_i128()?.checked_sub(right.as_i128()?)?)),
-            Mark::Case { .. } => None,
+            _ => None,
         });
         let mut differences: Vec<_> = differences.collect();
         differences.sort_by_key(|&(site, _)| site);

@@ -53,18 +53,19 @@ impl<'m> Planner<'m, '_> {
     pub(super) fn reach_goals(&mut self, coverage: &Coverage) -> Run<Vec<Found<'m>>> {
         let (model, spec) = (self.model, self.model.spec);
         let mut progress = Progress { open: coverage.open().collect(), ..Progress::default() };
-        let mut search = Search::new(model, self.cast, WORK + WORK_PER_GOAL * progress.open.len().min(2_000) as u64)?;
+        let mut search =
+            Search::new(model, &self.cast.statics, WORK + WORK_PER_GOAL * progress.open.len().min(2_000) as u64)?;
         while let Some(node) = search.next_node() {
             // Near the start, every new case is worth a test. Further on, only the account's goals are.
             let exploring = search.turns() <= BREADTH_FIRST;
-            if !exploring && progress.open.is_empty() {
+            if (!exploring && progress.open.is_empty()) || self.runaways > super::RUNAWAYS {
                 break;
             }
             let wanted: FxHashSet<Option<AxiomId>> = progress.open.iter().map(|&goal| axiom_of(goal)).collect();
             let is_inner =
                 |axiom: &Option<AxiomId>| axiom.is_none_or(|axiom| !spec.methods[spec.axioms[axiom].method].public);
             let (any_will_do, open) = (exploring || wanted.iter().any(is_inner), progress.open.len());
-            let moves = search.moves(&node);
+            let moves = node.moves(spec, self.cast);
             for &next in moves
                 .iter()
                 .filter(|next| spec.methods[next.method].class == self.cast.focus || wanted.iter().any(is_inner))

@@ -1,5 +1,6 @@
 //! Observations, and long walks for the faults of representation that no specification mentions.
 
+use pertinent_analysis::is_observer;
 use pertinent_semantics::{Outcome, Run, Test};
 use pertinent_spec::{MethodId, MethodKind, ObjectId, Value};
 
@@ -55,11 +56,28 @@ impl<'m> Planner<'m, '_> {
         Ok(())
     }
 
+    /// Calls once each observer of the focus that can fire, unless it has been called since the last change.
+    pub(crate) fn observe_plainly(&mut self, draft: &mut Draft<'m>) -> Run<()> {
+        let cast = self.cast;
+        let Some(&(object, _)) = draft.named.iter().rfind(|&&(_, class)| class == cast.focus) else { return Ok(()) };
+        for &method in cast.part(cast.focus).iter().flat_map(|part| &part.observers) {
+            let mut since_last_change =
+                draft.calls.iter().rev().take_while(|(call, _)| is_observer(self.model.spec, call.method));
+            if since_last_change.all(|(call, _)| call.method != method)
+                && let Some(call) = self.solved(draft, object, method)
+                && let Some(outcome) = self.answered(draft.try_call(&call, false), draft, &call)?
+            {
+                draft.add(&call, outcome, &mut self.picker, |_| 0)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Adds walks of at most `budget` calls in all, some of them from where a goal was reached.
     pub(super) fn walks(&mut self, starts: &[Draft<'m>], budget: usize, tests: &mut Vec<Test>) -> Run<usize> {
         let (mut left, mut fruitless) = (budget, 0);
         let mut seen = rustc_hash::FxHashSet::default();
-        while left > 0 && fruitless < FRUITLESS {
+        while left > 0 && fruitless < FRUITLESS && self.runaways < 2 * super::RUNAWAYS {
             self.picker.forget();
             let start = self.picker.one_of(starts).filter(|start| start.calls.len() < left / 4).cloned();
             let mut draft = match start.filter(|_| self.picker.one_in(3)) {

@@ -40,10 +40,7 @@ pub struct Symbolic {
 
 impl Symbolic {
     pub(super) fn replaying(store: &Store, trail: Vec<u32>, numbers: Vec<i128>, narrowing: u32) -> Self {
-        let (unknowns, different, constraints, is_character) =
-            (store.unknowns.clone(), store.different.clone(), store.constraints.clone(), store.is_character.clone());
-        let work = constraints.len() as u64 / 8;
-        let store = Store { unknowns, different, constraints, numbers, is_character };
+        let (work, store) = (store.constraints.len() as u64 / 8, Store { numbers, ..store.clone() });
         Symbolic {
             store,
             objects: Vec::new(),
@@ -216,6 +213,24 @@ impl<'m> SymbolicEngine<'m> {
         Ok(std::mem::take(&mut self.attempts))
     }
 
+    /// Adds an object whose places hold the given numbers of arbitrary tokens.
+    pub fn add_any_object(
+        &mut self,
+        state: &mut State<Sym>,
+        object: ObjectId,
+        class: ClassId,
+        tokens: &[usize],
+    ) -> Run<()> {
+        let spec = self.spec;
+        state.add_object(object, class);
+        for &place in &spec.classes[class].places {
+            for _ in 0..tokens[place.0 as usize] {
+                state.put(object, place, self.fresh(spec.places[place].sort)?);
+            }
+        }
+        Ok(())
+    }
+
     /// Whether a method fires on an object whose places hold the given numbers of arbitrary tokens. Its
     /// synchronisations are taken to succeed.
     pub fn fires_with_any_tokens(&mut self, method: MethodId, given: u64, tokens: &[usize]) -> Run<bool> {
@@ -223,11 +238,7 @@ impl<'m> SymbolicEngine<'m> {
         let (this, class) = (ObjectId(spec.objects.count() as u32), spec.methods[method].class);
         let mut state = State::default();
         (self.domain.objects, self.domain.ignores_calls) = (vec![(this, class)], true);
-        for &place in &spec.classes[class].places {
-            for _ in 0..tokens[place.0 as usize] {
-                state.put(this, place, self.fresh(spec.places[place].sort)?);
-            }
-        }
+        self.add_any_object(&mut state, this, class, tokens)?;
         let mut arguments = self.fresh_inputs(method, usize::MAX)?;
         arguments
             .iter_mut()

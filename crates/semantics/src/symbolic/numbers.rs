@@ -3,13 +3,14 @@
 //! Division by a constant brings in a quotient. A product of two unknowns, or a division by one, is made
 //! linear by fixing that unknown to a few values in turn, which makes the exploration incomplete.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use pertinent_solver::{Answer, Constraint, FUEL, Linear, Relation, extend};
 use pertinent_spec::{Comparison, Primitive};
 
 use super::SymbolicEngine;
-use super::store::Sym;
+use super::store::{Fact, Sym};
 use crate::{Range, Run, Stop, concrete};
 
 /// Values to try for an unknown factor or divisor, before the one that the model has.
@@ -104,7 +105,20 @@ impl SymbolicEngine<'_> {
                 (right.minus(&left).and_then(|difference| difference.shifted(-1)), Relation::NonNegative)
             }
         };
-        self.decide(Constraint { expr: or_cut(expr)?, relation })
+        let (expr, known) = (or_cut(expr)?, self.domain.store.constraints.len());
+        let is_open = expr.as_constant().is_none();
+        let truth = self.decide(Constraint { expr, relation })?;
+        let orders =
+            [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|order| comparison.accepts(order) == truth);
+        if is_open {
+            self.domain.store.learn(Fact {
+                left,
+                right,
+                orders,
+                implied: self.domain.store.constraints.len() == known,
+            });
+        }
+        Ok(truth)
     }
 
     pub(super) fn calculate_linear(&mut self, operation: Primitive, left: &Sym, right: &Sym) -> Run<Sym> {

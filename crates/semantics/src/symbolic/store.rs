@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pertinent_solver::{Answer, Constraint, FUEL, Interval, Linear};
+use pertinent_solver::{Answer, Constraint, FUEL, Interval, Linear, Relation, extend, solve};
 use pertinent_spec::{ClassId, FunctionId, ObjectId, SortId, Value, deep};
 
 use crate::{Model, Picker, Range};
@@ -76,6 +76,32 @@ pub struct Store {
     pub(super) numbers: Vec<i128>,
     /// For each numeric variable.
     pub(super) is_character: Vec<bool>,
+    /// The comparisons on the path as the specification made them, if they are being kept.
+    pub facts: Option<Vec<Arc<Fact>>>,
+}
+
+/// How two numbers compare on a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fact {
+    pub left: Linear,
+    pub right: Linear,
+    /// Whether the left may be less than, equal to and greater than the right.
+    pub orders: [bool; 3],
+    /// It follows from what the path had decided before.
+    pub implied: bool,
+}
+
+impl Fact {
+    /// The differences between its sides that lie nearest to where it would fail.
+    pub fn nearest(&self) -> &'static [i128] {
+        match self.orders {
+            [false, true, false] => &[],
+            [_, true, _] => &[0],
+            [true, _, true] => &[-1, 1],
+            [true, ..] => &[-1],
+            [false, ..] => &[1],
+        }
+    }
 }
 
 /// Tries at values that keep every pair different.
@@ -110,7 +136,43 @@ impl Store {
         }
     }
 
-    /// Has nothing been decided beyond what an earlier store of the same path had?
+    pub fn keeping_facts() -> Store {
+        Store { facts: Some(Vec::new()), ..Store::default() }
+    }
+
+    /// This store with the sides of a fact `difference` apart, if they can be and are not already.
+    pub fn beside(&self, fact: &Fact, difference: i128) -> Option<Store> {
+        let elsewhere =
+            Constraint { expr: fact.left.minus(&fact.right)?.shifted(-difference)?, relation: Relation::NonZero };
+        let (left, right) = (Sym::of_linear(fact.left.clone()), Sym::of_linear(fact.right.clone()));
+        let is_free = extend(&self.constraints, &self.numbers, &elsewhere, FUEL) != Answer::Infeasible;
+        self.with_difference(&left, &right, difference).ok().filter(|_| is_free)
+    }
+
+    /// The pairs that differ without being numbers.
+    pub fn differences(&self) -> &[(SortId, Sym, Sym)] {
+        &self.different
+    }
+
+    /// Notes how two numbers compare. What is known of the same two already is narrowed, not repeated.
+    pub(super) fn learn(&mut self, fact: Fact) {
+        let Some(facts) = &mut self.facts else { return };
+        let orders = |known: &Fact| match () {
+            () if (&known.left, &known.right) == (&fact.left, &fact.right) => Some(fact.orders),
+            () if (&known.right, &known.left) == (&fact.left, &fact.right) => Some([2, 1, 0].map(|at| fact.orders[at])),
+            () => None,
+        };
+        match facts.iter().enumerate().rev().take(16).find_map(|(at, known)| Some((at, orders(known)?))) {
+            Some(_) if fact.implied => {}
+            Some((at, orders)) => {
+                let known = Arc::make_mut(&mut facts[at]);
+                (known.orders, known.implied) = ([0, 1, 2].map(|at| known.orders[at] && orders[at]), false);
+            }
+            None => facts.push(Arc::new(fact)),
+        }
+    }
+
+    /// How much has been decided, as a measure of the cost of solving.
     pub fn decisions(&self) -> usize {
         self.constraints.len()
             + self.different.len()
@@ -123,17 +185,11 @@ impl Store {
             .linear()
             .zip(right.linear())
             .and_then(|(left, right)| left.minus(&right)?.shifted(difference.checked_neg()?));
-        let constraint = Constraint { expr: expr.ok_or(Answer::Unknown)?, relation: pertinent_solver::Relation::Zero };
-        match pertinent_solver::extend(&self.constraints, &self.numbers, &constraint, FUEL) {
+        let constraint = Constraint { expr: expr.ok_or(Answer::Unknown)?, relation: Relation::Zero };
+        match extend(&self.constraints, &self.numbers, &constraint, FUEL) {
             Answer::Model(numbers) => {
                 let constraints = self.constraints.iter().cloned().chain([Arc::new(constraint)]).collect();
-                Ok(Store {
-                    numbers,
-                    constraints,
-                    unknowns: self.unknowns.clone(),
-                    different: self.different.clone(),
-                    is_character: self.is_character.clone(),
-                })
+                Ok(Store { numbers, constraints, ..self.clone() })
             }
             other => Err(other),
         }
@@ -155,7 +211,7 @@ impl Store {
                     picker.number(Range { min, max })
                 }
             };
-            let numbers = match pertinent_solver::solve(&self.constraints, self.numbers.len(), FUEL, &mut choose) {
+            let numbers = match solve(&self.constraints, self.numbers.len(), FUEL, &mut choose) {
                 Answer::Model(numbers) => numbers,
                 _ => self.numbers.clone(),
             };

@@ -2,7 +2,7 @@
 
 use pertinent_syntax::ast::{Call, Modifier};
 use pertinent_syntax::formula::{Formula, Written};
-use pertinent_syntax::{Code, Diagnostic, Name, Span, listing, phrase};
+use pertinent_syntax::{Code, Diagnostic, Name, Span, Token, listing, phrase};
 
 use super::{Goal, Inference, Slot};
 use crate::schedule::{ALTERNATIVES, count_alternatives};
@@ -229,6 +229,22 @@ fn class_named(spec: &Spec, name: &Name) -> Result<ClassId, Diagnostic> {
 }
 
 impl Spec {
+    /// Reads a condition over `variables`, to which it adds any that are new.
+    pub fn read_condition(
+        &mut self,
+        tokens: &[Token],
+        near: Span,
+        variables: &mut Vec<Variable>,
+    ) -> Result<Term, Diagnostic> {
+        let mut inference = Inference::new(self.outermost_scope());
+        inference.variables.clone_from(variables);
+        let slot = inference.add(tokens, Goal::Term(self.boolean), near);
+        inference.solve(self)?;
+        self.settle_equalities();
+        variables.clone_from(&inference.variables);
+        Ok(inference.term(slot))
+    }
+
     /// Resolves a formula. An object whose class is not written has the one class that offers all the methods
     /// called on it, or among several the one in `focus`.
     pub fn read_formula(&mut self, written: &Written, focus: &[ClassId]) -> Result<OpenFormula, Diagnostic> {

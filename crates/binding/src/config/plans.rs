@@ -1,0 +1,58 @@
+//! `[plans.NAME]`: flags of selection under a name, so that a team keeps its hypotheses under version control.
+
+use super::{Item, Located, Reader};
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub name: String,
+    pub focus: Vec<String>,
+    pub constraint: Option<String>,
+    pub cover: Option<Located<String>>,
+    pub unfold: Vec<Located<String>>,
+    pub boundaries: bool,
+    pub minimize: bool,
+    pub seed: Option<u64>,
+    pub max_calls: Option<usize>,
+    pub all_subtypes: bool,
+}
+
+impl Reader {
+    fn flag(&mut self, item: Option<&Item>) -> bool {
+        item.and_then(|item| self.expected(item, item.get_ref().as_bool(), "a boolean", "true")).unwrap_or(false)
+    }
+
+    fn count<T: TryFrom<i128>>(&mut self, item: Option<&Item>) -> Option<T> {
+        let (item, number) = (item?, self.integer(item?)?);
+        self.expected(item, T::try_from(number).ok(), "a number from 0 up", "100")
+    }
+
+    pub(super) fn plan(&mut self, name: Located<String>, table: &Item) -> Plan {
+        let [focus, constraint, cover, unfold, boundaries, minimize, seed, max_calls, subtypes] = self.keys(
+            table,
+            ["focus", "where", "cover", "unfold", "boundaries", "minimize", "seed", "max-calls", "subtypes"],
+        );
+        if constraint.is_some() && cover.is_some() {
+            self.error(name.span, "a plan has `where` or `cover`, not both", "make two plans");
+        }
+        let subtypes = subtypes.and_then(|subtypes| self.string(subtypes));
+        if let Some(other) = subtypes.as_ref().filter(|subtypes| !matches!(&*subtypes.value, "one" | "all")) {
+            self.error(other.span, format!("`subtypes` cannot be `{}`", other.value), "write \"one\" or \"all\"");
+        }
+        let depth = |item: &Item| match item.get_ref().as_integer() {
+            Some(depth) => Some(Located { value: depth.as_str().to_owned(), span: self.span(item) }),
+            None => self.string(item),
+        };
+        Plan {
+            unfold: unfold.into_iter().flat_map(Self::items).filter_map(depth).collect(),
+            name: name.value,
+            focus: focus.map(|focus| self.strings(focus)).into_iter().flatten().map(|class| class.value).collect(),
+            constraint: constraint.and_then(|constraint| self.string(constraint)).map(|constraint| constraint.value),
+            cover: cover.and_then(|cover| self.string(cover)),
+            boundaries: self.flag(boundaries),
+            minimize: self.flag(minimize),
+            seed: self.count(seed),
+            max_calls: self.count(max_calls),
+            all_subtypes: subtypes.is_some_and(|subtypes| subtypes.value == "all"),
+        }
+    }
+}
