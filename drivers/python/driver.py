@@ -65,12 +65,15 @@ class Driver:
         # An object that can be awaited, such as a future, may itself be what is made or handed out.
         is_object = creates or (shape and shape["shape"] in ("object", "captured"))
         must_wait = inspect.iscoroutine if is_object else inspect.isawaitable
+        is_bare = "(" not in definition["source"] and not is_object
         is_collection = shape and shape["shape"] in ("list", "set", "bag", "map")
 
         def perform(handle: Any, arguments: list[Json]) -> Json:
             result = call(owner, handles.get(handle), *[decode(each) for decode, each in zip(decoders, arguments)])
             while must_wait(result):
                 result = waiter.run(result)
+            if is_bare and inspect.isroutine(result):
+                raise TypeError("it names a method without calling it")
             for at, sentinel in enumerate(sentinels):
                 if type(result) is type(sentinel) and result == sentinel:
                     return {"sentinel": at}

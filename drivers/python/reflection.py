@@ -7,7 +7,9 @@ import enum
 import functools
 import inspect
 import itertools
+import re
 import sys
+import typing
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,38 +18,62 @@ from lookup import qualified
 Json = Any
 
 
-def hinted(hint: Any, function: Any) -> Any:
-    """What an annotation stands for, even if it is written or postponed as a dotted name."""
+def hinted(hint: Any, owner: Any) -> Any:
+    """What an annotation stands for, even if it is quoted or postponed."""
+    home = vars(sys.modules.get(getattr(owner, "__module__", None) or "", sys))
+    hint = getattr(hint, "__forward_arg__", hint)
     if not isinstance(hint, str):
         return hint
-    home = sys.modules.get(getattr(function, "__module__", None) or "")
-    return functools.reduce(lambda found, name: getattr(found, name, None), hint.strip("'\"").split("."), home)
+    # The names are looked up one by one, since the whole may use syntax or imports that are only for type checkers.
+    found = tuple(
+        functools.reduce(lambda outer, name: getattr(outer, name, None), rest, home.get(first))
+        for first, *rest in (dotted.split(".") for dotted in re.findall(r"[\w.]+", hint))
+    )
+    return found[0] if len(found) == 1 else found
+
+
+def parameters_of(function: Any) -> list[inspect.Parameter] | None:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except (TypeError, ValueError):
+        return None
 
 
 def signature(function: Any, bound: bool) -> Json:
     """The parameters of a callable, less `self` unless it is bound already."""
-    try:
-        parameters = list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):
+    parameters = parameters_of(function)
+    if parameters is None:
         return None
     if not bound and parameters and parameters[0].kind != parameters[0].VAR_POSITIONAL:
         del parameters[0]
-
-    def describe_parameter(parameter: inspect.Parameter) -> Json:
-        hint = hinted(parameter.annotation, function)
-        return {
-            "name": parameter.name,
-            "required": parameter.default is parameter.empty,
-            "keyword": parameter.kind == parameter.KEYWORD_ONLY,
-            "enum": qualified(hint) if isinstance(hint, enum.EnumMeta) else None,
-        }
-
     named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    variadic = any(each.kind == each.VAR_POSITIONAL for each in parameters)
+    if variadic and not named and (len(parameters) == 2 or getattr(function, "__closure__", None)):
+        # A wrapper that passes everything on says nothing of what it wraps.
+        return None
     return {
-        "parameters": [describe_parameter(each) for each in named],
-        "variadic": any(each.kind == each.VAR_POSITIONAL for each in parameters),
+        "parameters": [
+            {"name": each.name, "required": each.default is each.empty, "keyword": each.kind == each.KEYWORD_ONLY}
+            for each in named
+        ],
+        "variadic": variadic,
         "awaited": inspect.iscoroutinefunction(function),
     }
+
+
+def add_parameter_types(function: Any, found: dict[str, Json]) -> None:
+    """Adds the enumerations and records that a callable is declared to take, at any depth."""
+    pending = [each.annotation for each in parameters_of(function) or ()]
+    while pending:
+        hint = hinted(pending.pop(), function)
+        pending.extend(hint if isinstance(hint, tuple) else typing.get_args(hint))
+        if not isinstance(hint, type) or qualified(hint) in found or "<" in qualified(hint):
+            continue
+        if isinstance(hint, enum.EnumMeta):
+            found[qualified(hint)] = {"kind": "enum", "names": list(hint.__members__)}
+        elif hasattr(hint, "__dataclass_fields__") or hasattr(hint, "_fields"):
+            found[qualified(hint)] = {"kind": "record", "names": [each.name for each in parameters_of(hint) or ()]}
+            add_parameter_types(hint, found)
 
 
 def assigned_attributes(kind: type) -> Iterator[str]:
@@ -83,7 +109,12 @@ def describe(subject: Any) -> Json:
     if isinstance(made, type) or not is_factory:
         names = itertools.chain(assigned_attributes(made if isinstance(made, type) else type(made)), dir(made))
         members = {name: describe_member(made, name) for name in names}
+    types: dict[str, Json] = {}
+    methods = [getattr(made, name) for name, member in members.items() if member["signature"]]
+    for function in methods if is_instance else [subject, *methods]:
+        add_parameter_types(function, types)
     return {
+        "types": types,
         "instance": is_instance,
         "constructor": None if is_instance else signature(subject, True),
         "members": members,

@@ -49,7 +49,8 @@ def members_of(shape: Shape) -> dict[str, Any]:
     kind = locate(shape["enum"])
     if not isinstance(kind, enum.EnumMeta):
         raise SetUpError(f"`{shape['enum']}` is no enumeration")
-    members: dict[str, Any] = {folded(name): member for name, member in kind.__members__.items()}
+    declared: Mapping[str, Any] = kind.__members__
+    members = {folded(name): member for name, member in declared.items()}
     for name in shape["names"]:
         if folded(name) not in members:
             raise SetUpError(f"`{shape['enum']}` has no member for `{name}`")

@@ -41,13 +41,13 @@ fn applied(callee: &str, inputs: usize, signature: Option<&Signature>) -> String
     format!("{wait}{callee}({})", (0..inputs).map(argument).collect::<Vec<_>>().join(", "))
 }
 
-/// The source of a method's call, with the signature that it was fitted to.
-pub(crate) fn call<'d>(
+/// The source of a method's call.
+pub(crate) fn call(
     model: &Model,
     id: MethodId,
     config: &ClassConfig,
-    description: &'d Description,
-) -> Result<(String, Option<&'d Signature>), Diagnostic> {
+    description: &Description,
+) -> Result<String, Diagnostic> {
     let (spec, method) = (model.spec, &model.spec.methods[id]);
     let (name, count, determined) = (&method.name, method.parameters.len(), model.inputs(id));
     let (implementation, table) = (&config.implementation.value, format!("[bind.{}.calls]", config.name.value));
@@ -74,7 +74,7 @@ pub(crate) fn call<'d>(
         (_, Some((own, Member { kind: MemberKind::Property, .. })))
             if count > 0 && (determined == 0 || is_observer(spec, id)) =>
         {
-            return Ok((format!("$self.{own}"), None));
+            return Ok(format!("$self.{own}"));
         }
         (_, Some((own, Member { kind: MemberKind::Property, .. }))) => {
             return Err(error(format!("`{implementation}.{own}` is a property, but `{name}` is not a plain result"))
@@ -93,7 +93,7 @@ pub(crate) fn call<'d>(
                 .help(format!("give the call under {table}, as in `{}`", line(name, &example))));
         }
     };
-    let Some(known) = signature else { return Ok((applied(&callee, determined, None), None)) };
+    let Some(known) = signature else { return Ok(applied(&callee, determined, None)) };
     let required = known.parameters.iter().rposition(|parameter| parameter.required).map_or(0, |last| last + 1);
     let room = if known.variadic { count } else { known.parameters.len().min(count) };
     if required > count || (method.kind == MethodKind::Creation && room < count) {
@@ -109,19 +109,15 @@ pub(crate) fn call<'d>(
     }
     let inputs = determined.clamp(required, room.max(required));
     // An optional parameter in the place of a result could take it, unless it is only the value to fall back on.
-    if let Some(optional) = known
-        .parameters
-        .get(inputs)
-        .filter(|parameter| inputs < count && !parameter.keyword && parameter.name != "default")
-    {
+    let optional = match known.parameters.get(inputs).filter(|parameter| !parameter.keyword) {
+        Some(parameter) => (parameter.name != "default").then(|| format!("the optional `{}`", parameter.name)),
+        None => known.variadic.then(|| "one more argument".to_owned()),
+    };
+    if let Some(optional) = optional.filter(|_| inputs < count) {
         let (returned, passed) =
             (line(name, &applied(&callee, inputs, signature)), line(name, &applied(&callee, inputs + 1, signature)));
-        return Err(error(format!(
-            "parameter {} of `{name}` could be its result or the optional `{}`",
-            inputs + 1,
-            optional.name
-        ))
-        .help(format!("under {table}, add `{returned}` if it is the result, or `{passed}` if it is passed")));
+        return Err(error(format!("parameter {} of `{name}` could be its result or {optional}", inputs + 1))
+            .help(format!("under {table}, add `{returned}` if it is the result, or `{passed}` if it is passed")));
     }
-    Ok((applied(&callee, inputs, signature), signature))
+    Ok(applied(&callee, inputs, signature))
 }

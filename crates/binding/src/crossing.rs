@@ -1,10 +1,13 @@
 //! How the values of a sort cross to a program and back, which follows from the sort's shape.
 
+use std::collections::BTreeMap;
+
 use dashu_int::IBig;
 use pertinent_spec::{Chain, FunctionId, ObjectId, Role, Shape, SortId, Spec, Value};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
+use crate::protocol::Declared;
 use crate::{Config, protocol};
 
 /// Larger numbers go as hexadecimal strings, since some JSON readers have only floats.
@@ -53,8 +56,15 @@ pub(crate) fn folded(name: &str) -> String {
 }
 
 impl Crossing {
-    /// The crossing of a sort, or the sort within it that has none.
-    pub(crate) fn of(spec: &Spec, config: &Config, id: SortId, open: &mut Vec<SortId>) -> Result<Crossing, SortId> {
+    /// The crossing of a sort, or the sort within it that has none. Where `[values]` gives a sort no form, it takes
+    /// that of a `declared` type which suits it.
+    pub(crate) fn of(
+        spec: &Spec,
+        config: &Config,
+        declared: &BTreeMap<String, Declared>,
+        id: SortId,
+        open: &mut Vec<SortId>,
+    ) -> Result<Crossing, SortId> {
         if open.contains(&id) {
             return Err(id);
         }
@@ -63,16 +73,36 @@ impl Crossing {
         let parts_of = |generator: FunctionId| &spec.functions[generator].arguments[..];
         let mut inner = |sorts: &[SortId]| {
             open.push(id);
-            let parts = sorts.iter().map(|&part| Crossing::of(spec, config, part, open)).collect::<Result<Vec<_>, _>>();
+            let parts = sorts
+                .iter()
+                .map(|&part| Crossing::of(spec, config, declared, part, open))
+                .collect::<Result<Vec<_>, _>>();
             open.pop();
             parts
         };
         let named = |name: &str| {
             generators.iter().copied().find(|&generator| folded(&spec.functions[generator].name()) == name)
         };
-        let (fields, type_name) =
+        let (mut fields, mut type_name) =
             (bound.and_then(|bound| bound.fields.clone()), bound.and_then(|bound| bound.type_name.clone()));
         let enumeration = bound.and_then(|bound| bound.enumeration.clone());
+        let is_called =
+            |dotted: &str, name: &str| dotted.rsplit('.').next().is_some_and(|last| folded(last) == folded(name));
+        let enumerations = declared.iter().filter(|(_, kind)| {
+            let has = |members: &[String], &constant: &FunctionId| {
+                members.iter().any(|member| folded(member) == folded(&spec.functions[constant].name()))
+            };
+            matches!(kind, Declared::Enum(members) if generators.iter().all(|constant| has(members, constant)))
+        });
+        let suiting = enumerations.map(|(name, _)| name).min_by_key(|name| !is_called(name, &sort.name));
+        for (name, kind) in declared {
+            if let (Declared::Record(own), &[generator], None, None) = (kind, &generators[..], &fields, &type_name)
+                && own.len() == parts_of(generator).len()
+                && (is_called(name, &sort.name) || is_called(name, &spec.functions[generator].name()))
+            {
+                (fields, type_name) = (Some(own.clone()), Some(name.clone()));
+            }
+        }
         Ok(match (sort.shape, sort.role, &generators[..]) {
             (Shape::Object(class), ..) => {
                 Crossing::Object(config.class(spec, class).map(|own| own.implementation.value.clone()))
@@ -95,7 +125,7 @@ impl Crossing {
                             .iter()
                             .map(|&constant| (constant, spec.functions[constant].name()))
                             .collect(),
-                        enumeration,
+                        enumeration: enumeration.or(suiting.cloned()),
                     },
                 }
             }

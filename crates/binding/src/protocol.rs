@@ -84,6 +84,18 @@ pub struct Description {
     /// It may have members that reflection does not show.
     #[serde(default)]
     pub open: bool,
+    /// The enumerations and records that its parameters are declared to take.
+    #[serde(default)]
+    pub types: BTreeMap<String, Declared>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "kind", content = "names", rename_all = "snake_case")]
+pub enum Declared {
+    /// With its members.
+    Enum(Vec<String>),
+    /// With its fields.
+    Record(Vec<String>),
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -116,9 +128,6 @@ pub struct Parameter {
     /// It can only be passed by name.
     #[serde(default)]
     pub keyword: bool,
-    /// The enumeration that it is declared to take.
-    #[serde(default, rename = "enum")]
-    pub enumeration: Option<String>,
 }
 
 /// How a value is laid out, in the program and on the wire.

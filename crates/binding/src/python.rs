@@ -12,7 +12,7 @@ use crate::{Binding, Crossing, Statement, Template};
 
 /// Keywords, and the built-in names that values are written with.
 const RESERVED: &str = "and as assert async await break class continue def del elif else except finally for from \
-    global if import in is lambda nonlocal not or pass raise return try while with yield dict set frozenset";
+    global if import in is lambda nonlocal not or pass raise return try while with yield dict set frozenset result";
 
 pub(crate) fn snake_case(name: &str) -> String {
     let characters: Vec<char> = name.chars().collect();
@@ -177,7 +177,7 @@ impl<'a> Source<'a> {
             return name.clone();
         }
         let own = self.spec.objects.get(object).map(|object| object.name.as_str());
-        let stem = snake_case(own.or(class.map(|class| self.spec.classes[class].name.as_str())).unwrap_or("result"));
+        let stem = snake_case(own.or(class.map(|class| self.spec.classes[class].name.as_str())).unwrap_or("other"));
         let hides = |name: &str| {
             let is_imported = |dotted: &'a String| self.short_name(dotted).split('.').next() == Some(name);
             RESERVED.split(' ').chain(self.words()).any(|word| word == name)
@@ -192,13 +192,14 @@ impl<'a> Source<'a> {
         name
     }
 
-    pub fn statement(&mut self, statement: &Statement) -> String {
+    /// `None` for an object that has its name already.
+    pub fn statement(&mut self, statement: &Statement) -> Option<String> {
         let receiver = statement.object.map(|(object, _)| self.name(object, None)).unwrap_or_default();
         let source = dedented(&statement.template.fill(self.class_name(statement.class), &receiver, |_| String::new()));
-        if statement.object.is_some_and(|(_, yields)| yields) && source != receiver {
-            assignment(&receiver, &source)
+        if statement.object.is_some_and(|(_, yields)| yields) {
+            (source != receiver).then(|| assignment(&receiver, &source))
         } else {
-            source
+            Some(source)
         }
     }
 
@@ -215,35 +216,63 @@ impl<'a> Source<'a> {
         if method.kind == MethodKind::Creation {
             assignment(&receiver, &source)
         } else if results.iter().any(is_new) {
-            let sorts =
-                method.parameters.iter().zip(&bound.results).filter(|(_, result)| **result).map(|(&sort, _)| sort);
+            let crossings = bound.crossings.iter().zip(&bound.results).filter(|(_, result)| **result);
+            let parts: Vec<(&Crossing, &Value)> = crossings.map(|(crossing, _)| crossing).zip(results).collect();
+            let mut later = Vec::new();
             let targets: Vec<String> =
-                results.iter().zip(sorts).map(|(value, sort)| self.target(sort, value)).collect();
-            assignment(&targets.join(", "), &source)
+                parts.into_iter().map(|(part, value)| self.target(part, value, &mut later)).collect();
+            [assignment(&targets.join(", "), &source)].into_iter().chain(later).collect::<Vec<_>>().join("; ")
         } else {
             source
         }
     }
 
-    /// The left side of an assignment that names the objects in a value.
-    fn target(&mut self, sort: pertinent_spec::SortId, value: &Value) -> String {
-        let spec = self.spec;
-        let parts: Vec<(pertinent_spec::SortId, &Value)> =
-            match (value, spec.sorts[sort].shape, value.as_construction()) {
-                (&Value::Object(object), pertinent_spec::Shape::Object(class), _) => {
-                    return self.name(object, Some(class));
-                }
-                _ if !value.holds_objects() => return "_".to_owned(),
-                (_, pertinent_spec::Shape::Chain(chain), _) => {
-                    chain.items(value).into_iter().map(|item| (spec.item_sorts(chain)[0], &item[0])).collect()
-                }
-                (_, _, Some((generator, [only]))) => return self.target(spec.functions[generator].arguments[0], only),
-                (_, _, parts) => parts
-                    .into_iter()
-                    .flat_map(|(generator, parts)| spec.functions[generator].arguments.iter().copied().zip(parts))
-                    .collect(),
-            };
-        format!("[{}]", parts.into_iter().map(|(sort, part)| self.target(sort, part)).collect::<Vec<_>>().join(", "))
+    /// The left side of an assignment that names the objects in a value. What cannot be unpacked in place gets
+    /// a variable, and an assignment for `later`.
+    fn target(&mut self, crossing: &Crossing, value: &Value, later: &mut Vec<String>) -> String {
+        let arguments = value.as_construction().map_or(&[][..], |(_, arguments)| arguments);
+        let (variable, at) = (format!("result{}", "_".repeat(later.len())), later.len());
+        let unpacked = match (crossing, value) {
+            (Crossing::Object(implementation), &Value::Object(object)) => {
+                let bound =
+                    self.binding.classes.iter().find(|bound| Some(&bound.implementation) == implementation.as_ref());
+                return self.name(object, bound.map(|bound| bound.class));
+            }
+            _ if !value.holds_objects() => return "_".to_owned(),
+            (Crossing::Option { item: inner, .. } | Crossing::Wrapper(_, inner), _) => {
+                return self.target(inner, &arguments[0], later);
+            }
+            (Crossing::Collection { role: Role::Map, .. }, _) => Some(format!("dict({variable}).items()")),
+            (Crossing::Record { fields: Some(fields), type_name, .. }, _) => {
+                let access = |field: &String| {
+                    if type_name.is_some() {
+                        format!("{variable}.{field}")
+                    } else {
+                        format!("{variable}[{}]", string(field))
+                    }
+                };
+                Some(format!("[{}]", fields.iter().map(access).collect::<Vec<_>>().join(", ")))
+            }
+            _ => None,
+        };
+        later.extend(unpacked.clone());
+        let mut each = |parts: &[Crossing], values: &[Value]| -> Vec<String> {
+            parts.iter().zip(values).map(|(part, value)| self.target(part, value, later)).collect()
+        };
+        let items: Vec<String> = match crossing {
+            Crossing::Collection { chain, parts, .. } => {
+                let item = |targets: Vec<String>| {
+                    if targets.len() > 1 { format!("({})", targets.join(", ")) } else { targets.concat() }
+                };
+                chain.items(value).into_iter().map(|values| item(each(parts, values))).collect()
+            }
+            Crossing::Record { parts, .. } => each(parts, arguments),
+            _ => Vec::new(),
+        };
+        let pattern = format!("[{}]", items.join(", "));
+        let Some(unpacked) = unpacked else { return pattern };
+        later[at] = format!("{pattern} = {unpacked}");
+        variable
     }
 
     /// The results of a call as the program would return them.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use crate::config::ValueConfig;
-use crate::protocol::{Definition, Description, Role, Shape};
+use crate::protocol::{Declared, Definition, Description, Role, Shape};
 use crate::template::Piece;
 use crate::{ClassConfig, Config, Crossing, Located, Refusal, Template, convention, python};
 
@@ -68,6 +68,7 @@ struct Resolver<'a> {
     model: &'a Model<'a>,
     config: &'a Config,
     least: Vec<usize>,
+    declared: BTreeMap<String, Declared>,
     binding: Binding,
 }
 
@@ -79,7 +80,8 @@ impl Binding {
         described: &[(ClassId, Description)],
     ) -> Result<Binding, Vec<Diagnostic>> {
         let spec = model.spec;
-        let mut resolver = Resolver { model, config, least: least_tokens(spec), binding: Binding::default() };
+        let declared = described.iter().flat_map(|(_, description)| description.types.clone()).collect();
+        let mut resolver = Resolver { model, config, declared, least: least_tokens(spec), binding: Binding::default() };
         let mut errors = Vec::new();
         for (class, description) in described {
             let Some(own) = config.class(spec, *class) else { continue };
@@ -103,21 +105,10 @@ impl Binding {
         binding.after.reverse();
         binding.imports =
             config.target.iter().flat_map(|target| &target.imports).map(|module| module.value.clone()).collect();
-        // A static object that is made anew for each test, or reset, carries nothing over.
         let is_renewed =
             |object: ObjectId| binding.before.iter().any(|statement| statement.object == Some((object, false)));
-        let is_made = |object: ObjectId| {
-            described.iter().any(|(class, description)| {
-                *class == spec.objects[object].class && spec.classes[*class].singleton && !description.instance
-            })
-        };
         let behind = statics_behind(spec, binding.methods.keys().copied());
-        let named = binding
-            .before
-            .iter()
-            .filter_map(|statement| statement.object)
-            .map(|(object, _)| object)
-            .filter(|&object| !is_made(object));
+        let named = binding.before.iter().filter_map(|statement| statement.object).map(|(object, _)| object);
         let mut unreset: Vec<ObjectId> =
             behind.into_iter().chain(named).filter(|&object| !is_renewed(object)).collect();
         unreset.sort();
@@ -199,6 +190,17 @@ impl Resolver<'_> {
                 span: config.implementation.span,
             };
             let explicit = config.objects.get(&spec.objects[object].name).cloned();
+            let others =
+                spec.concrete_classes().filter(|&other| other != class && self.config.class(spec, other).is_some());
+            let is_made = explicit.is_none() && spec.classes[class].singleton && !description.instance;
+            if is_made && statics_behind(spec, others.flat_map(|other| spec.callable(other))).contains(&object) {
+                let (name, implementation) = (&spec.objects[object].name, &config.implementation);
+                let message =
+                    format!("other classes use `{name}`, but calling `{}` may make another one", implementation.value);
+                return Err(Diagnostic::new(Code::Binding, implementation.span, message).help(format!(
+                    "name the object that they use; or, if that call gives it, add `objects.{name} = \"$class()\"`"
+                )));
+            }
             let expression = explicit.or(spec.classes[class].singleton.then_some(itself));
             // With no way to the object, a `reset` that does without `$self` can still clear it.
             let reset = config.reset.clone().filter(|reset| expression.is_some() || !reset.value.contains("$self"));
@@ -231,10 +233,11 @@ impl Resolver<'_> {
         let keys = [format!("{}/{count}", method.name), method.name.clone()];
         let own = keys.iter().find_map(|key| config.calls.iter().find(|call| call.name.value == *key));
         let explicit = own.and_then(|own| own.call.clone());
-        let (source, signature) = match explicit.clone() {
-            Some(source) => (source, None),
-            None => convention::call(model, id, config, description)
-                .map(|(value, signature)| (Located { value, span: config.implementation.span }, signature))?,
+        let source = match explicit.clone() {
+            Some(source) => source,
+            None => {
+                Located { value: convention::call(model, id, config, description)?, span: config.implementation.span }
+            }
         };
         let error = |span: Span, message: String| {
             Diagnostic::new(Code::Binding, span, message).related(method.span, "the method is declared here")
@@ -250,19 +253,12 @@ impl Resolver<'_> {
             .help("write it as in `$class($1, size=$2)`"));
         }
         let crossing = |&sort| {
-            Crossing::of(spec, self.config, sort, &mut Vec::new()).map_err(|sort| {
+            Crossing::of(spec, self.config, &self.declared, sort, &mut Vec::new()).map_err(|sort| {
                 error(spec.sorts[sort].span, format!("values of `{}` have no form in the program", spec.sorts[sort].name))
                     .help("a sort crosses if it is a number, constants alone, a list, an option, or one generator, and does not otherwise contain itself")
             })
         };
-        let mut crossings = method.parameters.iter().map(crossing).collect::<Result<Vec<Crossing>, _>>()?;
-        for (crossing, parameter) in
-            crossings.iter_mut().zip(signature.iter().flat_map(|signature| &signature.parameters))
-        {
-            if let Crossing::Names { enumeration: enumeration @ None, .. } = crossing {
-                enumeration.clone_from(&parameter.enumeration);
-            }
-        }
+        let crossings = method.parameters.iter().map(crossing).collect::<Result<Vec<Crossing>, _>>()?;
         let of_kind = |result: bool| {
             crossings.iter().zip(&results).filter(move |(_, own)| **own == result).map(|(crossing, _)| crossing)
         };

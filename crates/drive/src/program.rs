@@ -18,7 +18,6 @@ use crate::process::{Process, Silence};
 
 /// The least time that importing and setting up may take, however short the limit on a call.
 const SET_UP: Duration = Duration::from_secs(60);
-const CAPABILITIES: [&str; 2] = ["describe", "objects"];
 /// Calls in one request, so that little runs on after a fault.
 const BATCH: usize = 256;
 
@@ -29,6 +28,7 @@ pub struct Program<'a> {
     timeout: Duration,
     binding: Binding,
     process: Option<Process>,
+    capabilities: Vec<String>,
     /// The process has run a test.
     used: bool,
     /// The next request to run calls is the first of its test.
@@ -65,6 +65,7 @@ impl<'a> Program<'a> {
             timeout,
             binding: Binding::default(),
             process: None,
+            capabilities: Vec::new(),
             used: false,
             fresh: true,
             wary: false,
@@ -75,7 +76,7 @@ impl<'a> Program<'a> {
         for (&class, own) in classes.iter().filter_map(|class| Some((class, config.class(model.spec, *class)?))) {
             let Located { value: implementation, span } = &own.implementation;
             let help = "write `module.Class`, and check `path` and `executable` under [target]";
-            match program.ask::<Description>(&Request::Describe { implementation }, *span, implementation, help) {
+            match program.describe(implementation, Some(*span), help) {
                 Ok(description) => described.push((class, description)),
                 Err(error) if program.process.is_some() => errors.push(error),
                 Err(error) => return Err(vec![error]),
@@ -87,7 +88,7 @@ impl<'a> Program<'a> {
         program.binding = Binding::resolve(model, config, &described)?;
         for (name, span) in program.binding.types(config) {
             let help = "write `module.Type`, for a type at the top of its module";
-            let description = program.ask(&Request::Describe { implementation: &name }, span, &name, help);
+            let description = program.describe(&name, span, help);
             program.binding.descriptions.insert(name, description.map_err(|error| vec![error])?);
         }
         program.define()?;
@@ -113,9 +114,8 @@ impl<'a> Program<'a> {
         let path: Vec<String> =
             target.path.iter().map(|path| self.folder.join(&path.value).to_string_lossy().into_owned()).collect();
         let hello: Hello = self.ask(&Request::Hello { protocol: protocol::VERSION, path: &path }, span, "", help)?;
-        if hello.protocol != protocol::VERSION
-            || CAPABILITIES.iter().any(|needed| !hello.capabilities.iter().any(|own| own == needed))
-        {
+        self.capabilities = hello.capabilities;
+        if hello.protocol != protocol::VERSION || !self.can("objects") {
             return Err(set_up_error(
                 span,
                 format!("the driver does not speak version {} of the protocol in full", protocol::VERSION),
@@ -126,6 +126,18 @@ impl<'a> Program<'a> {
             self.ask::<Json>(&Request::Import { module }, *span, module, "check its name, and `path` under [target]")?;
         }
         Ok(())
+    }
+
+    fn can(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|own| own == capability)
+    }
+
+    fn describe(&mut self, implementation: &str, span: Option<Span>, help: &str) -> Result<Description, Diagnostic> {
+        if self.can("describe") {
+            self.ask(&Request::Describe { implementation }, span, implementation, help)
+        } else {
+            Ok(Description { open: true, ..Description::default() })
+        }
     }
 
     fn define(&mut self) -> Result<(), Vec<Diagnostic>> {
@@ -199,9 +211,12 @@ impl<'a> Program<'a> {
                     set_up_error(span, format!("the program did not load within {} seconds", patience.as_secs()))
                         .help(help)
                 }
-                Silence::Ended(how) => {
-                    set_up_error(span, format!("the program's process ended while loading ({how})")).help(help)
-                }
+                Silence::Ended(how) => set_up_error(span, format!("the program's process ended while loading ({how})"))
+                    .help(if matches!(request, Request::Hello { .. }) {
+                        help
+                    } else {
+                        "loading a module must not end the process; check what it runs at its top level"
+                    }),
             })?;
             if let Ok(error) = serde_json::from_slice(&line) {
                 return Err(self.diagnostic(error, span, name, help));

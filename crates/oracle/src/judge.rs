@@ -12,8 +12,8 @@ use rustc_hash::FxHashSet;
 use crate::script::Line;
 use crate::{Reply, Subject};
 
-/// States that are tracked at once. Past that, what would be a failure is undecided.
-const TRACKED: usize = 1_024;
+/// States that are tracked at once. A script stops where it would pass that, since no call could be judged.
+const TRACKED: usize = 256;
 
 /// A call that was made.
 #[derive(Clone, Debug)]
@@ -101,6 +101,8 @@ pub(crate) struct Judge<'a, 't, S> {
     namer: Namer,
     made: Vec<Made>,
     diverted: bool,
+    /// The script was given up, with too many states possible.
+    pub cut_short: bool,
     /// Calls that may still be made.
     pub allowance: usize,
     /// Asides that need objects of their own.
@@ -120,6 +122,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             namer: Namer { names: names.to_vec() },
             made,
             diverted: false,
+            cut_short: false,
             allowance: usize::MAX,
             deferred,
         }
@@ -200,6 +203,10 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         while let Some(&Line { call: written, aside }) =
             script.get(*next).filter(|_| batch.len() < self.subject.batch())
         {
+            if self.states.len() > TRACKED {
+                (*next, self.cut_short) = (script.len(), true);
+                break;
+            }
             if !batch.is_empty() && self.rests_on_assumption(written.method) {
                 break;
             }
@@ -263,10 +270,6 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             .filter(|&state| firings.len() == 1 || seen.insert(state))
             .cloned()
             .collect();
-        if self.states.len() > TRACKED {
-            self.states.truncate(TRACKED);
-            self.exact = false;
-        }
     }
 
     /// `None` if the call has no contract in one of the possible states.

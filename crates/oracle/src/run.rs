@@ -59,6 +59,8 @@ pub struct Summary {
     pub failed: usize,
     /// Tests in which the program took another way that the specification allows.
     pub diverted: usize,
+    /// Tests that were stopped early, because the specification could be in too many states.
+    pub cut_short: usize,
     /// Tests that were not run, because of crashes, timeouts or the limit on calls.
     pub skipped: usize,
     /// Shortest first.
@@ -149,10 +151,12 @@ fn run_test<S: Subject>(
     history: &mut History,
 ) -> Result<Option<Trace>, Diagnostic> {
     let (mut pending, mut diverted) = (std::collections::VecDeque::from(scripts(&test.formula)), false);
+    let mut cut_short = false;
     while let Some(script) = pending.pop_front().filter(|_| summary.calls < options.max_calls) {
         let mut judge = Judge::new(model, subject, &test.names);
         judge.allowance = options.max_calls - summary.calls;
         let trace = judge.run(&script, false)?;
+        cut_short |= judge.cut_short;
         pending.extend(judge.deferred);
         summary.calls += trace.made.len();
         diverted |= trace.diverted;
@@ -161,6 +165,7 @@ fn run_test<S: Subject>(
             return Ok(Some(trace));
         }
     }
+    summary.cut_short += usize::from(cut_short);
     summary.diverted += usize::from(diverted);
     Ok(None)
 }

@@ -196,13 +196,13 @@ fn simpler(model: &Model, sort: SortId, value: &Value) -> Vec<Value> {
     else {
         return Vec::new();
     };
-    let with_simpler_part = |sorts: &[SortId], parts: &[Value], from: usize| -> Vec<Vec<Value>> {
-        let each = (from..parts.len())
+    let with_simpler_part = |sorts: &[SortId], parts: &[Value]| -> Vec<Vec<Value>> {
+        let each = (0..parts.len())
             .flat_map(|at| simpler(model, sorts[at], &parts[at]).into_iter().take(4).map(move |simple| (at, simple)));
         each.map(|(at, simple)| [&parts[..at], &[simple], &parts[at + 1..]].concat()).collect()
     };
     let Shape::Chain(chain) = own.shape else {
-        return with_simpler_part(&spec.functions[generator].arguments, parts, 0)
+        return with_simpler_part(&spec.functions[generator].arguments, parts)
             .into_iter()
             .map(|parts| Value::construct(generator, parts))
             .collect();
@@ -211,12 +211,15 @@ fn simpler(model: &Model, sort: SortId, value: &Value) -> Vec<Value> {
     let with =
         |at: usize, item: &[Vec<Value>]| chain.fold([&items[..at], item, &items[at + 1..]].concat(), Value::construct);
     let mut all: Vec<Value> = (0..items.len().min(32)).map(|at| with(at, &[])).collect();
-    // Keys must stay distinct, so they are left as they are.
-    let from = usize::from(matches!(own.role, Some(Role::Set | Role::Map)));
+    let is_keyed = matches!(own.role, Some(Role::Set | Role::Map));
+    let sorts = spec.item_sorts(chain);
     for at in 0..items.len().min(8) {
-        all.extend(
-            with_simpler_part(spec.item_sorts(chain), &items[at], from).into_iter().map(|item| with(at, &[item])),
-        );
+        let repeats_a_key = |item: &Vec<Value>| {
+            let others = items.iter().enumerate().filter(|&(other, _)| other != at && is_keyed);
+            others.into_iter().any(|(_, other)| model.engine().same(sorts[0], &other[0], &item[0]) != Ok(false))
+        };
+        let simple = with_simpler_part(sorts, &items[at]).into_iter().filter(|item| !repeats_a_key(item));
+        all.extend(simple.map(|item| with(at, &[item])));
     }
     all
 }

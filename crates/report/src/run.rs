@@ -15,6 +15,7 @@ use crate::{Style, counted, coverage_text};
 /// Calls of one failure that are printed; of more, the middle is left out.
 const SHOWN_CALLS: usize = 80;
 const SHOWN_FAILURES: usize = 10;
+const SHOWN_RESULTS: usize = 5;
 /// Where the comments beside calls start, unless a call is longer.
 const COMMENT_COLUMN: usize = 48;
 
@@ -39,7 +40,7 @@ struct Listing<'a> {
 impl<'a> RunReport<'a> {
     fn listing(&self, trace: &Trace) -> Listing<'a> {
         let mut source = Source::new(self.model.spec, self.binding);
-        let setup = self.binding.before.iter().map(|statement| source.statement(statement)).collect();
+        let setup = self.binding.before.iter().filter_map(|statement| source.statement(statement)).collect();
         let line = |made: &Made| {
             let results = if let Reply::Returned(results) = &made.reply { &results[..] } else { &[] };
             let call = source.call(&made.call, results);
@@ -77,19 +78,16 @@ impl<'a> RunReport<'a> {
             let values = firing.arguments.iter().zip(&call.arguments).filter(|(_, given)| given.is_none());
             source.results(call.method, values.map(|(value, _)| value))
         };
-        let mut results: Vec<String> = allowed.firings.iter().map(results).collect();
-        results.sort();
+        let mut firings: Vec<_> = allowed.firings.iter().collect();
+        firings.sort_by_key(|firing| &firing.arguments);
+        let mut results: Vec<String> = firings.into_iter().map(results).collect();
         results.dedup();
         let mut ways = Vec::new();
-        if !allowed.firings.is_empty() {
-            let more = if results.len() > 5 || !allowed.complete { ", or another allowed value" } else { "" };
-            results.truncate(5);
-            ways.push(if results[0].is_empty() {
-                "to succeed".to_owned()
-            } else {
-                format!("to return {}{more}", results.join(" or "))
-            });
-        }
+        ways.extend(results.first().map(|first| match results.len() {
+            _ if first.is_empty() => "to succeed".to_owned(),
+            ..=SHOWN_RESULTS if allowed.complete => format!("to return {}", results.join(" or ")),
+            _ => format!("to return an allowed value, such as {first}"),
+        }));
         if !allowed.refusing.is_empty() {
             let bound = &self.binding.methods[&call.method];
             let mut exceptions: Vec<&str> =
@@ -187,6 +185,7 @@ impl<'a> RunReport<'a> {
         for (count, what) in [
             (summary.timeouts.len(), "timed out"),
             (summary.skipped, "not run"),
+            (summary.cut_short, "cut short by too many possible states"),
             (summary.diverted, "went another allowed way"),
         ] {
             _ = if count > 0 { write!(out, ", {count} {what}") } else { Ok(()) };
@@ -242,6 +241,7 @@ impl<'a> RunReport<'a> {
             "calls": summary.calls,
             "failed": summary.failed,
             "diverted": summary.diverted,
+            "cut_short": summary.cut_short,
             "skipped": summary.skipped,
             "failures": summary.failures.iter().map(failure).collect::<Json>(),
             "timeouts": summary.timeouts.iter().map(|trace| self.trace_json(trace, &self.listing(trace))).collect::<Json>(),

@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let (spec, config) = (&*spec, &project.config);
     let model = project.model(spec)?;
     let Some(target) = config.target.as_ref().filter(|_| !config.bind.is_empty()) else {
-        return Err(unbound(spec, focus.first().copied(), "nothing is bound to a program").into());
+        return Err(unbound(&project, spec, focus.first().copied(), "nothing is bound to a program").into());
     };
 
     let stored = match suite {
@@ -126,10 +126,12 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     Ok(Outcome { status, result, diagnostics, remarks: remarks.to_owned() })
 }
 
-fn unbound(spec: &Spec, class: Option<ClassId>, message: &str) -> Diagnostic {
+fn unbound(project: &Project, spec: &Spec, class: Option<ClassId>, message: &str) -> Diagnostic {
     let name = class.map_or("ClassName", |class| &spec.classes[class].name);
-    Diagnostic::new(Code::Binding, class.map(|class| spec.classes[class].span), message)
-        .help(format!("in {CONFIG}, write\n[target]\nlanguage = \"python\"\n\n[bind.{name}]\nimplementation = \"module.{name}\"\nrefuses = [\"ValueError\"]"))
+    let target = if project.config.target.is_some() { "" } else { "[target]\nlanguage = \"python\"\n\n" };
+    Diagnostic::new(Code::Binding, class.map(|class| spec.classes[class].span), message).help(format!(
+        "in {CONFIG}, write\n{target}[bind.{name}]\nimplementation = \"module.{name}\"\nrefuses = [\"ValueError\"]"
+    ))
 }
 
 /// The classes to bind: those that tests call, and the bound ones whose static objects they come to touch.
@@ -148,6 +150,7 @@ fn classes_needed(
                 spec.classes[focus].name, spec.sorts[sort].name
             );
             return Err(unbound(
+                project,
                 spec,
                 pertinent_analysis::Offer::everything(spec).classes_for(spec, sort).first().copied(),
                 &message,
@@ -159,7 +162,12 @@ fn classes_needed(
     classes.dedup();
     let is_bound = |class: ClassId| project.config.class(spec, class).is_some();
     if let Some(&class) = classes.iter().find(|&&class| !is_bound(class)) {
-        return Err(unbound(spec, Some(class), &format!("`{}` is not bound to a program", spec.classes[class].name)));
+        return Err(unbound(
+            project,
+            spec,
+            Some(class),
+            &format!("`{}` is not bound to a program", spec.classes[class].name),
+        ));
     }
     let mut used = stored.iter().flat_map(|stored| &stored.tests).flat_map(Test::calls).flat_map(|call| call.objects());
     if let Some(object) = used
