@@ -14,6 +14,7 @@ mod instances;
 mod parent;
 mod scope;
 mod signature;
+mod variables;
 mod visibility;
 
 use std::sync::Arc;

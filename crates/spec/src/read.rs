@@ -14,7 +14,7 @@ mod precedence;
 mod ranges;
 mod words;
 
-use pertinent_syntax::{Diagnostic, Kind, Span, Token, phrase};
+use pertinent_syntax::{Code, Diagnostic, Kind, Span, Token, phrase};
 use rustc_hash::FxHashSet;
 
 use crate::{ModuleId, SortId, Spec, Term, Variable};
@@ -160,6 +160,7 @@ impl Inference {
                 }
                 Attempt::Learnt(mut variables) => self.variables.append(&mut variables),
                 Attempt::Undecided(problem) => return Ok(Some(problem)),
+                Attempt::Failed(problem) if problem.code == Code::Limit => return Err(problem),
                 Attempt::Failed(problem) => {
                     let (wanted, span, sorts) =
                         (reader.wanted_instances(), phrase.span, spec.visible_sorts(self.module).count());

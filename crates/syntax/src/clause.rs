@@ -2,7 +2,7 @@
 
 use crate::ast::{Behaviour, Body, Call, Clause, ClauseKind, Operator, Synchronisation};
 use crate::phrase::{self, cut, expected, find, span_of, split, top_level};
-use crate::{Code, Diagnostic, Name, Phrase, Span, Token};
+use crate::{Code, Diagnostic, Name, Phrase, Span, Token, limits};
 
 const COLONS: &[&str] = &[":", "::"];
 const COMPARISONS: &[&str] = &["<", ">", "=", "<=", ">=", "!=", "in"];
@@ -31,6 +31,18 @@ pub(crate) fn clause(tokens: &[Token], kind: ClauseKind, in_class: bool) -> Resu
     } else {
         Body::Algebraic(body.to_vec())
     };
+    let net_parts = match &body {
+        Body::Behavioural(net) => {
+            net.pre.len() + net.post.len() + net.synchronisation.as_ref().map_or(0, |with| with.calls().len())
+        }
+        Body::Algebraic(_) => 0,
+    };
+    if conditions.len() + net_parts > limits::AXIOM_PARTS {
+        let message =
+            format!("this axiom has more conditions, tokens and calls than the limit of {}", limits::AXIOM_PARTS);
+        return Err(Diagnostic::new(Code::Limit, tokens[0].span, message)
+            .help("move some into an operation, or a method in the `Body`"));
+    }
     Ok(Clause { kind, label, conditions, body, span })
 }
 

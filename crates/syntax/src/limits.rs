@@ -6,5 +6,7 @@ pub const FILE_BYTES: usize = 32 << 20;
 pub const NESTING: usize = 1_000;
 /// Words and symbols in one statement.
 pub const STATEMENT_TOKENS: usize = 50_000;
+/// Conditions, tokens and calls in one axiom.
+pub const AXIOM_PARTS: usize = 256;
 /// Errors reported for one file, or by the checks of a whole specification, before the rest is skipped.
 pub const ERRORS: usize = 50;

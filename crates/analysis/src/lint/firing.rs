@@ -3,7 +3,7 @@
 use pertinent_semantics::symbolic::{Bounds, Store, explore};
 use pertinent_semantics::{Call, Firing, Model, Picker, Run};
 use pertinent_spec::{Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, Spec, Term};
-use pertinent_syntax::{Code, Diagnostic};
+use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::search::{Node, Search, Tried};
@@ -159,15 +159,31 @@ fn rivals<V: Ord>(
     })
 }
 
+/// An argument of an axiom, or the constant that a condition sets it to, with whether one does.
+fn argument(axiom: &Axiom, at: usize) -> (&Term, bool) {
+    let own = &axiom.arguments[at];
+    let equations = axiom.conditions.iter().filter(|condition| matches!(condition.head, Head::Equal(_)));
+    let mut sides =
+        equations.flat_map(|equation| [0, 1].map(|side| (&equation.arguments[side], &equation.arguments[1 - side])));
+    let constant = sides.find(|(one, other)| one.same(own) && matches!(other.head, Head::Constant(_)));
+    constant.map_or((own, false), |(_, constant)| (constant, true))
+}
+
+/// Has the axiom no condition but those that spell an argument out?
+fn is_unguarded(axiom: &Axiom) -> bool {
+    axiom.conditions.len() == (0..axiom.arguments.len()).filter(|&at| argument(axiom, at).1).count()
+}
+
 fn overlap(model: &Model, node: &Node, store: &Store, (call, outcome): &Tried) -> Run<Option<Diagnostic>> {
     let spec = model.spec;
+    let is_observer = outcome.firings.len() > 1 && crate::is_observer(spec, call.method);
     // `set-mode (fast)` and `set-mode (slow)` are two calls, not two outcomes of one.
     let is_choice = |a: AxiomId, b: AxiomId| {
-        let constants = spec.axioms[a].arguments.iter().zip(&spec.axioms[b].arguments).enumerate();
+        let (a, b) = (&spec.axioms[a], &spec.axioms[b]);
         let last = call.arguments.len().saturating_sub(1);
-        constants.into_iter().any(|(at, (a, b))| {
-            !may_match(spec, a, b) && (at < last || (last == 0 && !crate::is_observer(spec, call.method)))
-        })
+        // The last argument may be a result, unless the method changes the state and nothing else decides how.
+        let is_input = |at| at < last || (!is_observer && (last == 0 || (is_unguarded(a) && is_unguarded(b))));
+        (0..a.arguments.len()).any(|at| is_input(at) && !may_match(spec, argument(a, at).0, argument(b, at).0))
     };
     let mut picker = Picker::new(0, 0);
     picker.cautious = true;
@@ -196,11 +212,22 @@ fn overlap(model: &Model, node: &Node, store: &Store, (call, outcome): &Tried) -
     }
     let calls: Vec<String> =
         witness.path.iter().chain([&last]).map(|call| format!("<{}>", call.show(spec, &namer.names, false))).collect();
+    let (heir, inherited) = (spec.classes[spec.methods[call.method].class].span, spec.axioms[first.fired[0]].span);
+    let own = spec.axioms[second.fired[0]].span;
+    let follows_header = |span: Span| span.file == heir.file && heir.start < span.start;
+    let help = if follows_header(own) && !follows_header(inherited) {
+        format!(
+            "an heir's axioms add to those it inherits; to replace them, write `Redefine {};`",
+            spec.methods[call.method].name
+        )
+    } else {
+        "a program that does either will pass; if only one is right, make their conditions exclusive".to_owned()
+    };
     let message = format!("two axioms of `{}` overlap, so it is nondeterministic", spec.methods[call.method].name);
     Ok(Some(
         Diagnostic::new(Code::Overlap, spec.axioms[second.fired[0]].span, message)
             .label(format!("both can fire at the end of {}", calls.join(" ")))
             .related(spec.axioms[first.fired[0]].span, "the other axiom")
-            .help("a program that does either will pass; if only one is right, make their conditions exclusive"),
+            .help(help),
     ))
 }

@@ -1,6 +1,6 @@
 //! Finds tokens that vanish for good, and places that fill up although they are used as variables.
 
-use pertinent_spec::{Axiom, ClassId, MethodKind, PlaceId, Role, Spec};
+use pertinent_spec::{Axiom, ClassId, Head, MethodKind, PlaceId, Role, Spec};
 use pertinent_syntax::{Code, Diagnostic};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -55,10 +55,19 @@ pub(super) fn lost_and_extra_tokens(spec: &Spec, class: ClassId, warnings: &mut 
     let refilled: FxHashSet<PlaceId> =
         totals.iter().flat_map(|(totals, _)| totals).filter(|(_, total)| **total > 0).map(|(&root, _)| root).collect();
 
+    // A place that is only ever asked for one constant is a flag, and taking its token clears it.
+    let mut flags = FxHashMap::default();
+    for arc in lasting.iter().flat_map(|axiom| &axiom.pre) {
+        let constant = Some(&arc.token.head).filter(|head| matches!(head, Head::Constant(_)));
+        let known = flags.entry(arc.place).or_insert(constant);
+        *known = known.filter(|_| *known == constant);
+    }
+
     for (axiom, (totals, roots)) in lasting.iter().zip(&totals) {
         let method = &spec.methods[axiom.method];
         let is_lost = |place: PlaceId| {
-            let is_last_step = spec.sorts[spec.places[place].sort].role == Some(Role::Unique)
+            let is_last_step = (spec.sorts[spec.places[place].sort].role == Some(Role::Unique)
+                || flags[&place].is_some())
                 && method.parameters.is_empty()
                 && !filled.contains(&place);
             let root = roots[&place];

@@ -5,7 +5,7 @@ use pertinent_syntax::{Code, Diagnostic, Span, Token, listing, phrase};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parent::{Copy, inherited_twice, plain};
-use crate::read::{Goal, Inference, Slot, member_hint, written};
+use crate::read::{Goal, Inference, Slot};
 use crate::{
     Arc, Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, ModuleId, PlaceId, Request, Role, Shape, Spec, Term,
     Value, Variable, schedule,
@@ -331,64 +331,9 @@ impl Spec {
             variables: inference.variables,
             span: clause.span,
         };
-        self.check_spelling(module, &axiom.variables);
+        self.check_spelling(module, &axiom.variables, &axiom.conditions, axiom.terms());
         self.check_bound(module, &axiom)?;
         Ok(axiom)
-    }
-
-    /// A variable that nothing determines stands for any value. That is a slip unless it is declared.
-    fn check_bound(&mut self, module: ModuleId, axiom: &Axiom) -> Result<(), Diagnostic> {
-        let rules = schedule::axiom(self, axiom, &vec![true; axiom.arguments.len()], true);
-        let mut free: Vec<usize> = rules.iter().flat_map(schedule::Rule::chosen).collect();
-        free.sort();
-        free.dedup();
-        // The solver finds a variable that stands in an argument, a token or an equation, as in `n = 2 * k`.
-        let equations = axiom.conditions.iter().filter(|condition| matches!(condition.head, Head::Equal(_)));
-        let constraining = axiom.arguments.iter().chain(axiom.pre.iter().map(|arc| &arc.token)).chain(equations);
-        let constrained: Vec<usize> = constraining.flat_map(Term::variables).collect();
-        for variable in
-            free.iter().filter(|&variable| !constrained.contains(variable) || !axiom.variables[*variable].declared)
-        {
-            let Variable { name, declared, span, sort } = &axiom.variables[*variable];
-            let bound = axiom
-                .variables
-                .iter()
-                .enumerate()
-                .skip(1)
-                .filter(|(at, _)| !free.contains(at))
-                .map(|(_, other)| other.name.as_str());
-            let bound: Vec<&str> = bound.filter(|name| written(name) != "_").collect();
-            let message = format!("nothing binds `{}`, so it stands for any value", written(name));
-            if let Some(hint) = member_hint(self, module, name).filter(|_| !declared && !constrained.contains(variable))
-            {
-                return Err(Diagnostic::new(Code::Unbound, *span, message).help(hint));
-            }
-            if written(name) == "_" {
-                if constrained.contains(variable) {
-                    continue;
-                }
-                return Err(Diagnostic::new(Code::Unbound, *span, message).help("`_` only matches; write a value here"));
-            }
-            if *declared {
-                let help = format!(
-                    "take it from a parameter or a token, or give a condition `{name} = ..`; this axiom binds {}",
-                    listing(&bound)
-                );
-                self.report(module, Diagnostic::new(Code::FreeVariable, *span, message).help(help));
-            } else if !constrained.contains(variable)
-                || axiom.terms().flat_map(Term::variables).filter(|used| used == variable).count() == 1
-                    && name.len() > 2
-            {
-                return Err(Diagnostic::new(Code::Unbound, *span, message)
-                    .help(format!(
-                        "this axiom binds {}; if any value is meant, add `Where {name} : {};`",
-                        listing(&bound),
-                        self.sorts[*sort].name
-                    ))
-                    .suggest(name, bound.iter().copied().chain(self.keywords(module))));
-            }
-        }
-        Ok(())
     }
 }
 

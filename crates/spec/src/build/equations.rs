@@ -41,7 +41,7 @@ impl Spec {
         inference.solve(self)?;
         let conditions: Vec<Term> = conditions.into_iter().flat_map(|at| self.conjuncts(inference.term(at))).collect();
         let (claim, variables) = (inference.term(body), inference.variables);
-        self.check_spelling(module, &variables);
+        self.check_spelling(module, &variables, &conditions, conditions.iter().chain([&claim]));
         let label = clause.label.as_ref().map(|label| label.text.clone());
         let theorem = Theorem { module, label, variables, conditions, claim, span: clause.span };
         if is_definedness && let Some(function) = theorem.claim.arguments.first().and_then(Term::function) {
@@ -141,8 +141,16 @@ impl Spec {
                 "to define a case, write only generators and variables in the arguments; else move it under `Theorems`",
             ));
         }
-        let bound: Vec<&String> = left.variables().map(|variable| &equation.variables[variable].name).collect();
-        Err(Diagnostic::new(Code::Unbound, *first_use, format!("nothing gives `{}` a value", written(name)))
+        if written(name) == "_" {
+            return Err(Diagnostic::new(Code::Unbound, *first_use, "nothing gives `_` a value")
+                .help("`_` only matches; write a value here"));
+        }
+        let bound: Vec<&String> = left
+            .variables()
+            .map(|variable| &equation.variables[variable].name)
+            .filter(|name| written(name) != "_")
+            .collect();
+        Err(Diagnostic::new(Code::Unbound, *first_use, format!("nothing gives `{name}` a value"))
             .help(format!(
                 "the left side binds {}; a condition `{name} = ..` could bind it",
                 pertinent_syntax::listing(&bound)
@@ -158,26 +166,6 @@ impl Spec {
     pub(super) fn add_equation(&mut self, function: FunctionId, equation: Equation) {
         let rule = self.rule_of(function, &equation);
         self.functions[function].equations.push(Equation { rule, ..equation });
-    }
-
-    /// Warns of an undeclared variable that is one slip away from a constant of its sort: it would match anything.
-    pub(super) fn check_spelling(&mut self, module: ModuleId, variables: &[Variable]) {
-        for variable in variables.iter().filter(|variable| !variable.declared && variable.name.len() > 2) {
-            let constants = self
-                .generators(variable.sort)
-                .map(|generator| &self.functions[generator])
-                .filter(|function| function.arguments.is_empty());
-            if let Some(constant) = pertinent_syntax::closest(&variable.name, constants.map(|function| function.name()))
-            {
-                let warning = Diagnostic::new(
-                    Code::Spelling,
-                    variable.span,
-                    format!("`{}` is read as a variable, which matches any value", variable.name),
-                )
-                .help(format!("did you mean `{constant}`? If not, declare it under `Where`"));
-                self.report(module, warning);
-            }
-        }
     }
 
     /// Lets each `=` that a module declares compare its sort, unless it only spells structural equality out.

@@ -3,7 +3,7 @@
 use dashu_int::IBig;
 use pertinent_syntax::{Code, Diagnostic, Kind, Span};
 
-use super::mixfix::{Form, Node, Reader};
+use super::mixfix::{FUEL, Form, Node, Reader};
 use super::{Attempt, Goal};
 use crate::{FunctionId, Head, Primitive, Role, Shape, SortId, Term, Value, Variable, deep};
 
@@ -16,8 +16,8 @@ impl Reader<'_> {
     pub(super) fn attempt(&mut self, goal: &Goal) -> Attempt {
         let reading = self.read_goal(goal);
         if self.fuel == 0 {
-            let error =
-                Diagnostic::new(Code::Limit, self.span, "this term has more ways to be read than the limit allows");
+            let message = format!("this term is too long or too ambiguous to read within the limit of {FUEL} steps");
+            let error = Diagnostic::new(Code::Limit, self.span, message);
             return Attempt::Failed(error.help("add brackets, or name a part with an operation"));
         }
         let Some(reading) = reading else {

@@ -25,7 +25,9 @@ const SHADOW: u32 = 1 << 20;
 /// Tokens outside brackets beyond which a range is long.
 pub(super) const LONG: usize = 48;
 /// Steps for one phrase.
-const FUEL: u32 = 3_000_000;
+pub(super) const FUEL: u32 = 2_000_000;
+/// Tokens that one step may scan.
+const SCANNED: usize = 16;
 #[derive(Clone, Debug)]
 pub(super) enum Form {
     Term(Head),
@@ -163,7 +165,7 @@ impl<'a> Reader<'a> {
 
     fn find_possible_sorts(&mut self, range: Range) -> Option<Vec<SortId>> {
         let (spec, range @ (start, end)) = (self.spec, self.unwrapped(range));
-        if start == end {
+        if start >= end || !self.spend(range) {
             return Some(Vec::new());
         }
         let mut sorts: Vec<SortId> =
@@ -221,8 +223,8 @@ impl<'a> Reader<'a> {
         Some(sorts)
     }
 
-    fn spend(&mut self) -> bool {
-        self.fuel = self.fuel.saturating_sub(1);
+    fn spend(&mut self, (start, end): Range) -> bool {
+        self.fuel = self.fuel.saturating_sub(1 + ((end - start) / SCANNED) as u32);
         self.fuel > 0
     }
 
@@ -232,7 +234,7 @@ impl<'a> Reader<'a> {
             return Rc::clone(known);
         }
         let mut found = Vec::new();
-        if range.0 < range.1 && self.spend() {
+        if range.0 < range.1 && self.spend(range) {
             deep(|| self.find_readings(range, sort, &mut found));
         }
         found.sort_by_key(|reading| (reading.left, reading.right));
@@ -345,6 +347,9 @@ impl<'a> Reader<'a> {
             if !spec.is_subsort(function.result, wanted) || (own && function.module != self.module) {
                 continue;
             }
+            if self.fuel == 0 {
+                return;
+            }
             let mut ways = Vec::new();
             let as_call = self
                 .call_arguments(range)
@@ -386,7 +391,7 @@ impl<'a> Reader<'a> {
                 each(parts)
             };
         };
-        if at >= end || !self.spend() {
+        if at >= end || !self.spend((at, at)) {
             return;
         }
         if let Part::Keyword(keyword) = part {
@@ -399,6 +404,7 @@ impl<'a> Reader<'a> {
             (None, _) => vec![end],
             (Some(Part::Keyword(_)), Some(fixed)) => vec![fixed],
             (next, _) => {
+                self.spend((at, end));
                 let stops = self
                     .top_level((at, end))
                     .take_while(|&stop| !self.tokens[stop].closes())
@@ -411,7 +417,7 @@ impl<'a> Reader<'a> {
             }
         };
         for stop in stops {
-            if at < stop && !self.read((at, stop), sorts[0]).is_empty() {
+            if at < stop && self.fuel > 0 && !self.read((at, stop), sorts[0]).is_empty() {
                 parts.push(((at, stop), sorts[0]));
                 deep(|| self.fit(rest, &sorts[1..], (stop, end), keyword_at, parts, each));
                 parts.pop();

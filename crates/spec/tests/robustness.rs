@@ -1,0 +1,291 @@
+//! No text may make the loader panic, hang or overflow the stack.
+//!
+//! For a longer run, `MUTATIONS` sets the number of mutants in each test, and `MUTATION_SEED` the first seed.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use pertinent_spec::Spec;
+use pertinent_syntax::{Code, Diagnostic, Sources, formula, lex, suite};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+const SPECIFICATIONS: [&str; 4] = [
+    include_str!("specifications/cache.coopn"),
+    include_str!("specifications/generics.coopn"),
+    include_str!("specifications/heirs.coopn"),
+    include_str!("specifications/purse.coopn"),
+];
+
+/// Tests of the last specification.
+const SUITE: &str = ";;@ version 1
+<p:Purse.create> <p.earn(2) .. p.earn(3 * 4)> not <p.spend(7)> T, true
+;;@ purpose both ways
+<p:Purse.create> <q:Purse.create> (<p.earn(1) // q.earn(2)> T and <p.give(q) + Till.ring([1, 2], \"a\")> T), false
+";
+const TERM: &str = "if 2 in {1, 2} and Def head ([(1, \"a\")]) then sum (values ({1: -2})) else abs (3 - 4)";
+
+/// Runs a test on the stack that the command line has.
+fn on_large_stack(test: impl FnOnce() + Send + 'static) {
+    let thread = std::thread::Builder::new().stack_size(256 << 20).spawn(test).unwrap();
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+}
+
+fn load(text: &str) -> (Spec, Vec<Diagnostic>) {
+    let mut sources = Sources::default();
+    let file = sources.add("test.coopn", text);
+    Spec::load(sources, &[file])
+}
+
+/// Each diagnostic must point into a text, at whole characters, and say what to do.
+fn assert_printable(spec: &Spec, diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        for span in diagnostic.span.iter().chain(diagnostic.related.iter().map(|(span, _)| span)) {
+            assert!(spec.sources.text(span.file).get(span.range()).is_some(), "{diagnostic:?}");
+        }
+        assert!(diagnostic.span.is_some() && diagnostic.help.is_some(), "{diagnostic:?}");
+    }
+}
+
+struct Mutator(ChaCha8Rng);
+
+impl Mutator {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0.next_u32() as usize % bound
+    }
+
+    /// Deletes, repeats, swaps and replaces a few pieces, with others of the text or with `foreign` ones.
+    fn edit<T: Clone>(&mut self, mut pieces: Vec<T>, foreign: &[T]) -> Vec<T> {
+        for _ in 0..=self.below(4) {
+            let (at, other) = (self.below(pieces.len()), self.below(pieces.len()));
+            let run = at..pieces.len().min(at + 1 + self.below(6));
+            match self.below(7) {
+                0 if run.len() < pieces.len() => _ = pieces.drain(run),
+                1 => _ = pieces.splice(other..other, pieces[run].to_vec()),
+                2 => pieces.swap(at, other),
+                3 | 4 => pieces[at] = pieces[other].clone(),
+                5 => pieces[at] = foreign[self.below(foreign.len())].clone(),
+                _ => pieces.insert(at, foreign[self.below(foreign.len())].clone()),
+            }
+        }
+        pieces
+    }
+
+    fn by_token(&mut self, text: &str) -> String {
+        const FOREIGN: &str = "( ) [ ] { } () [] {} _ ? ; , : :: -> ->? => = - ' . .. // + & @ # 0 \"\" if then else \
+            Def Self With Raises As End Body Inherit Rename Redefine Undefine Generic Parameter Abstract Object \
+            Subsort Generators Theorems Booleans Naturals List Pair list natural some ";
+        let mut sources = Sources::default();
+        let file = sources.add("", text);
+        let tokens = lex(&sources, sources.whole(file), &mut Vec::new());
+        let starts = tokens.iter().map(|token| token.span.start as usize);
+        let cuts: Vec<usize> = [0].into_iter().chain(starts).chain([text.len()]).collect();
+        let pieces = cuts.windows(2).map(|cut| &text[cut[0]..cut[1]]).collect();
+        self.edit(pieces, &FOREIGN.split_inclusive(' ').collect::<Vec<_>>()).concat()
+    }
+
+    fn by_byte(&mut self, text: &str) -> String {
+        let characters = "\0\n\r\t\"\\;é−“≥\u{301}\u{feff}😀".split_inclusive(|_| true);
+        let foreign: Vec<&[u8]> = characters.map(str::as_bytes).chain([&[0xff][..]]).collect();
+        String::from_utf8_lossy(&self.edit(text.as_bytes().chunks(1).collect(), &foreign).concat()).into_owned()
+    }
+}
+
+/// Gives mutants of some texts to `read`, which says whether it accepts one. Some must pass and some must not.
+fn try_mutants(texts: &[&str], mut read: impl FnMut(&str) -> bool) {
+    let setting = |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
+    let (first, count): (u64, u64) = (setting("MUTATION_SEED", 0), setting("MUTATIONS", 400));
+    assert!(texts.iter().all(|text| read(text)), "the originals are valid");
+    let mut accepted = 0;
+    for seed in first..first + count {
+        let mut mutator = Mutator(ChaCha8Rng::seed_from_u64(seed));
+        let text = texts[mutator.below(texts.len())];
+        let mutant = if seed % 4 == 0 { mutator.by_byte(text) } else { mutator.by_token(text) };
+        let outcome = catch_unwind(AssertUnwindSafe(|| read(&mutant)));
+        accepted += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed} gives:\n{mutant}")));
+    }
+    assert!(0 < accepted && accepted < count, "{accepted} of {count} mutants were accepted");
+}
+
+#[test]
+fn mutated_specifications_load_or_are_explained() {
+    on_large_stack(|| {
+        try_mutants(&SPECIFICATIONS, |text| {
+            let (spec, diagnostics) = load(text);
+            assert_printable(&spec, &diagnostics);
+            !diagnostics.iter().any(Diagnostic::is_error)
+        });
+    });
+}
+
+#[test]
+fn mutated_suites_are_read_or_explained() {
+    on_large_stack(|| {
+        let mut spec = load(SPECIFICATIONS[3]).0;
+        try_mutants(&[SUITE], |text| {
+            let (file, mut errors, mut formulas) = (spec.sources.add("test.hml", text), Vec::new(), Vec::new());
+            suite::parse(&spec.sources, file, &mut errors, |line| {
+                formulas.push(line.formula);
+                Ok(())
+            });
+            errors.extend(formulas.iter().filter_map(|formula| spec.read_formula(formula, &[]).err()));
+            assert_printable(&spec, &errors);
+            errors.is_empty()
+        });
+    });
+}
+
+#[test]
+fn mutated_terms_and_formulas_are_read_or_explained() {
+    on_large_stack(|| {
+        try_mutants(&[TERM, "<p:Purse.create> not (<p.earn(1 + 2)> T and T)"], |text| {
+            let mut spec = load(SPECIFICATIONS[3]).0;
+            let (file, mut errors) = (spec.sources.add("term", text), Vec::new());
+            let whole = spec.sources.whole(file);
+            let tokens = lex(&spec.sources, whole, &mut errors);
+            errors.extend(match formula::is_formula(&tokens) {
+                true => formula::parse(&tokens, whole).and_then(|written| spec.read_formula(&written, &[])).err(),
+                false => spec.read_term(&tokens, whole).err(),
+            });
+            assert_printable(&spec, &errors);
+            errors.is_empty()
+        });
+    });
+}
+
+/// The text of size `within` loads, and that of size `past` meets the limit that `limit` words.
+fn check_limit(within: usize, past: usize, limit: &'static str, text: fn(usize) -> String) {
+    on_large_stack(move || {
+        assert_eq!(load(&text(within)).1, []);
+        let errors = load(&text(past)).1;
+        assert!(errors.iter().any(|error| error.code == Code::Limit && error.message.contains(limit)), "{errors:?}");
+    });
+}
+
+fn each(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(piece).collect()
+}
+
+fn defining(sort: &str, term: String) -> String {
+    format!("ADT A; Operation f _ : natural -> {sort}; Axioms f (n) = {term}; End;")
+}
+
+#[test]
+fn brackets() {
+    check_limit(1_000, 1_001, "brackets nest", |n| defining("natural", format!("{}n{}", "(".repeat(n), ")".repeat(n))));
+}
+
+#[test]
+fn long_sums() {
+    check_limit(1_999, 2_001, "term nests", |n| defining("natural", format!("n{}", " + 1".repeat(n))));
+}
+
+#[test]
+fn a_run_of_prefix_operators() {
+    check_limit(100, 40_000, "too long", |n| defining("integer", format!("{}1", "- ".repeat(n))));
+}
+
+#[test]
+fn long_lists() {
+    check_limit(24_000, 25_000, "50000 tokens", |n| defining("list (natural)", format!("[0{}]", ", 1".repeat(n))));
+    check_limit(1_990, 2_001, "term nests", |n| defining("list (natural)", format!("{}[]", "n ' ".repeat(n))));
+}
+
+#[test]
+fn long_numerals() {
+    check_limit(10_000, 10_001, "10000 digits", |n| defining("natural", "9".repeat(n)));
+}
+
+#[test]
+fn nested_sorts() {
+    check_limit(16, 17, "sorts nest", |n| {
+        format!("ADT A; Sort s = {}natural{}; End;", "option (".repeat(n), ")".repeat(n))
+    });
+}
+
+#[test]
+fn wide_tuples_and_methods() {
+    check_limit(16, 17, "more components", |n| format!("Class C; Place p : {}; End;", "natural ".repeat(n)));
+    check_limit(32, 33, "more parameters", |n| format!("Class C; Method m : {}; End;", "natural ".repeat(n)));
+}
+
+#[test]
+fn conditions_that_each_wait_for_the_next() {
+    check_limit(256, 257, "more conditions", |n| {
+        let conditions: Vec<String> = (0..n).map(|at| format!("x{at} = x{}", at + 1)).collect();
+        format!("Class C; Method m : natural, natural; Axioms {} => m (x{n}, x0); End;", conditions.join(" & "))
+    });
+}
+
+#[test]
+fn alternatives() {
+    check_limit(8, 9, "more alternatives", |n| {
+        format!("Class C; Methods a; m; Axioms a; m With a{}; End;", " .. (a + a)".repeat(n))
+    });
+}
+
+#[test]
+fn a_chain_of_modules_that_each_need_the_next() {
+    check_limit(20_000, 20_001, "more modules", |n| {
+        each(n - 1, |at| format!("ADT A{at}; Use A{}; End;\n", at + 1)) + &format!("ADT A{}; End;", n - 1)
+    });
+}
+
+#[test]
+fn a_chain_of_subsorts() {
+    check_limit(100, 101, "more supersorts", |n| {
+        format!(
+            "ADT A; Sorts s{}; Subsort s{}; End;",
+            each(n, |at| format!(", s{at}")),
+            each(n, |at| format!(" < s{at}"))
+        )
+    });
+}
+
+#[test]
+fn aliases_that_double_and_are_written_backwards() {
+    check_limit(1_000, 5_100, "more instances", |n| {
+        let aliases = each(n, |at| format!("a{at} = (a{0}, a{0});\n", at + 1));
+        format!("ADT A; Sorts {aliases} a{n} = boolean; End;")
+    });
+}
+
+#[test]
+fn generics_that_double_their_instances() {
+    check_limit(5, 40, "more instances", |n| {
+        let level = |at| {
+            let parts = format!("g{at} (option (elem)), g{at} ((elem, elem))");
+            format!("Generic ADT G{0} (Elem); Sort g{0}; Generator c : {parts} -> g{0}; End;\n", at + 1)
+        };
+        format!("Generic ADT G0 (Elem); Sort g0; End;\n{}", each(n, level))
+    });
+}
+
+#[test]
+fn a_chain_of_heirs_that_each_add_to_what_is_copied() {
+    check_limit(100, 3_000, "copy more parts", |n| {
+        let heir = |at| format!("Class C{0}; Inherit C{at}; Method m{0}; Axioms m{0}; End;\n", at + 1);
+        format!("Class C0; End;\n{}", each(n, heir))
+    });
+}
+
+#[test]
+fn a_ladder_of_diamonds_has_each_method_once() {
+    let rung = |at| {
+        let sides = format!("Class L{at}; Inherit C{at}; End; Class R{at}; Inherit C{at}; End;");
+        format!("{sides} Class C{}; Inherit L{at}, R{at}; End;", at + 1)
+    };
+    let (spec, diagnostics) = load(&format!("Class C0; Method m; Axioms m; End; {}", each(60, rung)));
+    assert_eq!(diagnostics, []);
+    let methods = spec.callable(spec.class_named("C60").unwrap()).map(|method| &spec.methods[method]);
+    assert_eq!(
+        methods.map(|method| (&*method.name, method.axioms.len())).collect::<Vec<_>>(),
+        [("m", 1), ("create", 1)]
+    );
+}
+
+#[test]
+fn a_flood_of_errors_is_cut_short() {
+    let (_, errors) = load(&format!("Class C; Axioms {} End;", each(5_000, |at| format!("m{at};\n"))));
+    assert_eq!(errors.len(), 51);
+    assert_eq!(errors[50].message, "checking stops here, at the limit of 50 errors");
+}
