@@ -3,8 +3,8 @@
 /// Modules in the project's files.
 pub const MODULES: usize = 20_000;
 /// Inline instances of generic ADTs, tuples included.
-pub const INSTANCES: usize = 5_000;
+pub const INSTANCES: usize = 2_000;
 /// Declarations and subterms that inheritance and instantiation copy, in all.
-pub const COPIES: usize = 2_000_000;
+pub const COPIES: usize = 1_000_000;
 /// Sorts above one sort.
 pub const SUPERSORTS: usize = 100;

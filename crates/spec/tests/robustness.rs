@@ -243,7 +243,7 @@ fn a_chain_of_subsorts() {
 
 #[test]
 fn aliases_that_double_and_are_written_backwards() {
-    check_limit(1_000, 5_100, "more instances", |n| {
+    check_limit(1_000, 2_100, "more instances", |n| {
         let aliases = each(n, |at| format!("a{at} = (a{0}, a{0});\n", at + 1));
         format!("ADT A; Sorts {aliases} a{n} = boolean; End;")
     });
@@ -262,7 +262,7 @@ fn generics_that_double_their_instances() {
 
 #[test]
 fn a_chain_of_heirs_that_each_add_to_what_is_copied() {
-    check_limit(100, 3_000, "copy more parts", |n| {
+    check_limit(100, 1_500, "copy more parts", |n| {
         let heir = |at| format!("Class C{0}; Inherit C{at}; Method m{0}; Axioms m{0}; End;\n", at + 1);
         format!("Class C0; End;\n{}", each(n, heir))
     });

@@ -1,10 +1,11 @@
 //! Numerals, strings, tuples and collections: their readings, and the library instances that they call for.
 
 use pertinent_syntax::Kind;
+use pertinent_syntax::ast::Part;
 
 use super::mixfix::{COERCION, DEFAULT, Form, Range, Reader, Reading};
 use super::precedence::Binding;
-use crate::{Head, Role, Shape, SortId};
+use crate::{FunctionId, Head, Role, Shape, SortId};
 
 /// A generic sort of the library, or `None` for a tuple, with its actual sorts.
 type Instance = (Option<&'static str>, Vec<SortId>);
@@ -68,8 +69,12 @@ impl Reader<'_> {
         let (start, end) = self.group_at(at);
         let items = self.split((start + 1, end - 1), ",");
         let before = at.checked_sub(1).map_or("", |before| self.tokens[before].text.as_str());
-        let is_call = at > 0 && (!self.opens[at - 1].is_empty() || self.tokens[at - 1].kind != Kind::Symbol);
-        let takes_tuple = matches!(before, "pair" | "first" | "second" | "some" | "then" | "else" | "=" | "'");
+        let is_prefix = |&id: &FunctionId| self.spec.functions[id].notation[0] != Part::Operand;
+        let is_call = at > 0
+            && !self.tokens[at - 1].opens()
+            && (self.opens[at - 1].iter().any(is_prefix)
+                || self.may_be_new_variable(at - 1) && self.opens[at - 1].is_empty());
+        let takes_tuple = matches!(before, "pair" | "first" | "second" | "some");
         let pieces = self.split(*items.first()?, ":").len();
         let (generic, converts) = match (self.tokens[at].text.as_str(), before) {
             ("[", _) => ("list", false),

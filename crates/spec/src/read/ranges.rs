@@ -86,7 +86,13 @@ impl<'a> Reader<'a> {
         }
         let loosest = self.loosest(range);
         let (Some(&first), Some(&last)) = (loosest.first(), loosest.last()) else {
-            return self.top_level(range).skip(1).take_while(|&at| !self.tokens[at - 1].is("if")).collect();
+            let before_if = self.top_level(range).skip(1).take_while(|&at| !self.tokens[at - 1].is("if"));
+            let mut keywords: Vec<usize> = before_if.filter(|&at| !self.opens[at].is_empty()).collect();
+            // A long chain of one operator is split near an end.
+            if keywords.len() > 4 * LONG {
+                keywords = [&keywords[..LONG], &keywords[keywords.len() - LONG..]].concat();
+            }
+            return keywords;
         };
         let mut pivots = match precedence::infix(&self.tokens[first].text).map(|binding| binding.grouping) {
             Some(Grouping::Left) => vec![last],
