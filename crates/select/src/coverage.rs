@@ -1,16 +1,21 @@
 //! The account of a suite: each goal of its classes is covered, proved infeasible, or not reached.
 
 use pertinent_analysis::{guards, least_tokens, reached_methods};
-use pertinent_semantics::symbolic::{Bounds, Store, explore};
-use pertinent_semantics::{Call, Event, Model, Run, State, Test};
+use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
+use pertinent_semantics::{Call, Event, Mark, Model, Outcome, Run, State, Test};
 use pertinent_solver::Answer;
 use pertinent_spec::schedule::Step;
-use pertinent_spec::{AxiomId, ClassId, Comparison, MethodId, MethodKind, Spec, Synchronisation, Term, deep};
+use pertinent_spec::{AxiomId, ClassId, Comparison, Equation, MethodId, MethodKind, Spec, Synchronisation, Term, deep};
 use pertinent_syntax::Span;
 use pertinent_syntax::formula::Formula;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::goals::{self, Goal};
+
+/// For showing that a goal is infeasible.
+const PROOF: Bounds = Bounds { runs: 64, steps: 5_000, narrowing: 3 };
+/// Possible states that are followed through a test.
+const FOLLOWED: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -121,6 +126,10 @@ impl Coverage {
             }));
             in_operations.extend(boundaries(spec, operations_behind(spec, terms)));
 
+            let unsteered = unsteered(model, id, given);
+            goals.retain(|&(kind, _, span, _)| {
+                kind == Kind::Axiom || !unsteered.iter().any(|guard| guard.contains(span))
+            });
             let possible = possible_goals(model, id, inputs);
             for (kind, goal, span, by_state) in goals {
                 let status = if by_state || possible.as_ref().is_none_or(|possible| possible.contains(&goal)) {
@@ -139,7 +148,9 @@ impl Coverage {
         in_operations.dedup();
         entries.extend(in_operations.into_iter().map(|(site, difference)| {
             let goal = Goal::Boundary { axiom: None, site, difference };
-            let status = if possible_anywhere.as_ref().is_none_or(|possible| possible.contains(&goal)) {
+            let status = if possible_anywhere.as_ref().is_none_or(|possible| possible.contains(&goal))
+                && !is_ruled_out(model, site, difference)
+            {
                 Status::NotReached
             } else {
                 Status::Infeasible
@@ -152,12 +163,12 @@ impl Coverage {
     /// Marks what the tests cover.
     pub(crate) fn add_tests(&mut self, model: &Model, tests: &[Test]) {
         let mut open: FxHashMap<Goal, Vec<usize>> = FxHashMap::default();
-        for (at, entry) in self.entries.iter().enumerate().filter(|(_, entry)| entry.status == Status::NotReached) {
+        for (at, entry) in self.entries.iter().enumerate().filter(|(_, entry)| entry.status != Status::Covered) {
             open.entry(entry.goal).or_default().push(at);
         }
-        let Some(start) = model.engine().start().ok().and_then(|states| states.into_iter().next()) else { return };
+        let Ok(start) = model.engine().start() else { return };
         for test in tests {
-            if open.is_empty() {
+            if self.open().next().is_none() {
                 break;
             }
             // A test that the specification cannot evaluate covers what it had reached by then.
@@ -182,23 +193,66 @@ pub(crate) fn opened(model: &Model, call: &Call) -> Call<Option<pertinent_spec::
 }
 
 /// Reports the goals along each path of a formula, as far as its events can happen.
-fn follow(model: &Model, mut state: State, formula: &Formula<Event>, each: &mut dyn FnMut(Goal)) -> Run<()> {
+fn follow(model: &Model, mut states: Vec<State>, formula: &Formula<Event>, each: &mut dyn FnMut(Goal)) -> Run<()> {
     for event in &formula.events {
         let Synchronisation::Call(call) = event else { return Ok(()) };
-        let mut engine = model.engine();
-        engine.probing = true;
-        let probed = engine.step(&state, &opened(model, call))?;
-        let firing = match probed.firings.into_iter().find(|firing| firing.arguments == call.arguments) {
-            Some(firing) => Some(firing),
-            None => model.perform(&state, call)?.firings.into_iter().next(),
-        };
-        goals::reached(model, &probed.attempts, firing.as_ref().map_or(&[], |firing| &firing.fired))
-            .into_iter()
-            .for_each(&mut *each);
-        let Some(firing) = firing else { return Ok(()) };
-        state = firing.state;
+        let mut next = Vec::new();
+        for state in &states {
+            let mut engine = model.engine();
+            engine.probing = true;
+            let Outcome { mut firings, attempts, complete, .. } = engine.step(state, &opened(model, call))?;
+            firings.retain(|firing| firing.arguments == call.arguments);
+            if firings.is_empty() && (!complete || model.inputs(call.method) < call.arguments.len()) {
+                firings = model.perform(state, call)?.firings;
+            }
+            let fired: Vec<AxiomId> = firings.iter().flat_map(|firing| firing.fired.iter().copied()).collect();
+            goals::reached(model, &attempts, &fired).into_iter().for_each(&mut *each);
+            next.extend(firings.into_iter().map(|firing| firing.state));
+        }
+        next.dedup();
+        next.truncate(FOLLOWED);
+        states = next;
     }
-    formula.branches().iter().try_for_each(|branch| deep(|| follow(model, state.clone(), branch, each)))
+    formula.branches().iter().try_for_each(|branch| deep(|| follow(model, states.clone(), branch, each)))
+}
+
+/// The guards of an axiom that only bound a value which the program chooses, and which no test can steer.
+fn unsteered(model: &Model, id: AxiomId, given: u64) -> Vec<Span> {
+    let after_choice = model
+        .rules(id, given)
+        .iter()
+        .flat_map(|rule| rule.steps.iter().skip_while(|step| !matches!(step, Step::Choose(_))));
+    after_choice.filter_map(|step| if let Step::Test { guard, .. } = step { Some(*guard) } else { None }).collect()
+}
+
+/// Is it proved that no arguments put a comparison in the conditions of an operation at this difference?
+fn is_ruled_out(model: &Model, site: Span, difference: i8) -> bool {
+    let spec = model.spec;
+    let has_site = |equation: &Equation| equation.conditions.iter().any(|condition| condition.span.contains(site));
+    let mut owners =
+        spec.functions.ids().filter(|&function| spec.functions[function].equations.iter().any(has_site)).peekable();
+    owners.peek().is_some()
+        && owners.all(|function| {
+            let tried = explore(model, &Store::default(), PROOF, |engine| {
+                engine.probing = true;
+                engine.domain.unbounded = true;
+                let arguments = spec.functions[function]
+                    .arguments
+                    .iter()
+                    .map(|&sort| engine.fresh(sort))
+                    .collect::<Run<Vec<_>>>()?;
+                engine.first_equation(function, &arguments, &mut Vec::new()).map(|_| engine.take_marks())
+            });
+            let avoids = |store: &Store, mark: &Mark<Sym>| match mark {
+                Mark::Compared { site: own, left, right } if *own == site => {
+                    matches!(store.with_difference(left, right, difference.into()), Err(Answer::Infeasible))
+                }
+                _ => true,
+            };
+            tried.complete
+                && tried.stops.is_empty()
+                && tried.leaves.iter().all(|leaf| leaf.value.iter().all(|mark| avoids(&leaf.store, mark)))
+        })
 }
 
 /// The terms of an axiom that are evaluated, rather than matched, when these arguments are given.
@@ -253,8 +307,7 @@ fn boundaries<'t>(spec: &Spec, terms: impl IntoIterator<Item = &'t Term>) -> Vec
 
 /// The goals of an axiom that some state and arguments might reach, unless there were too many cases to tell.
 fn possible_goals(model: &Model, axiom: AxiomId, inputs: usize) -> Option<FxHashSet<Goal>> {
-    let bounds = Bounds { runs: 64, steps: 5_000, narrowing: 3 };
-    let tried = explore(model, &Store::default(), bounds, |engine| engine.try_anywhere(axiom, inputs));
+    let tried = explore(model, &Store::default(), PROOF, |engine| engine.try_anywhere(axiom, inputs));
     let mut possible = FxHashSet::default();
     for leaf in tried.leaves.iter().filter(|_| tried.complete) {
         for reach in leaf.value.iter().flat_map(|attempt| goals::reaches(model, attempt)) {

@@ -137,6 +137,11 @@ impl<'m, D: Domain> Engine<'m, D> {
         }
     }
 
+    /// The marks made outside any axiom.
+    pub fn take_marks(&mut self) -> Vec<Mark<D::Value>> {
+        std::mem::take(&mut self.marks)
+    }
+
     pub fn spent(&self) -> u64 {
         self.budget - self.fuel
     }

@@ -360,7 +360,10 @@ impl<'m, D: Domain> Engine<'m, D> {
         }
         let receiver = match &call.receiver {
             Argument::Input(term) => self.evaluate(term, &frame.bindings)?,
-            Argument::Output(_) => D::constant(&Value::Object(frame.state.to_mut().next_anonymous())),
+            Argument::Output(_) => match D::any_results(self, &[spec.classes[method.class].sort])? {
+                Some(mut any) => any.remove(0),
+                None => D::constant(&Value::Object(frame.state.to_mut().next_anonymous())),
+            },
         };
         let mut firings = Vec::new();
         if let Some(mut arguments) = D::any_results(self, &method.parameters)? {

@@ -24,7 +24,7 @@ pub struct Symbolic {
     /// What a fresh value of a class type can be.
     pub objects: Vec<(ObjectId, ClassId)>,
     /// Fresh numbers range over their whole sort, not only over what a test may use.
-    pub(super) unbounded: bool,
+    pub unbounded: bool,
     /// Places hold any token.
     ignores_tokens: bool,
     /// Synchronisations give any result, and any object may exist.
