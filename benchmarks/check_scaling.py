@@ -81,6 +81,16 @@ def many_classes(count: int) -> str:
     )
 
 
+def many_guarded_classes(count: int) -> str:
+    return each(
+        count // 2,
+        lambda at: (
+            f"Class C{at}; Method flip; Place side : natural; Initial side 0;"
+            " Axioms s = 0 => flip : side s -> side 1; s > 0 => flip : side s -> side 0; End;"
+        ),
+    )
+
+
 def module_chain(count: int) -> str:
     return "ADT A0; Operation f0 _ : natural -> natural; Axioms f0 (n) = n; End;\n" + each(
         count - 1,
@@ -103,6 +113,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
         many_equations,
         many_adts,
         many_classes,
+        many_guarded_classes,
         module_chain,
     )
 }
@@ -134,10 +145,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.shapes) - set(SHAPES):
         parser.error(f"there is no shape {', '.join(sorted(unknown))}")
-    print(f"{'shape':<16} {SMALL:>8,} {LARGE:>8,}  ratio")
+    print(f"{'shape':<20} {SMALL:>8,} {LARGE:>8,}  ratio")
     for name in arguments.shapes or SHAPES:
         small, large = (cpu_seconds(arguments.binary, SHAPES[name](size), arguments.runs) for size in (SMALL, LARGE))
-        print(f"{name:<16} {small:>7.3f}s {large:>7.3f}s {large / small:>6.1f}", flush=True)
+        print(f"{name:<20} {small:>7.3f}s {large:>7.3f}s {large / small:>6.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-//! Finds tokens that vanish for good, and places that fill up although they are used as variables.
+//! Finds tokens that vanish for good or are never there, and places that fill up although they are used as variables.
 
 use pertinent_spec::{Axiom, ClassId, Head, MethodKind, PlaceId, Role, Spec};
 use pertinent_syntax::{Code, Diagnostic};
@@ -89,6 +89,21 @@ pub(super) fn lost_and_extra_tokens(spec: &Spec, class: ClassId, warnings: &mut 
                 )
                 .label(format!("after this, every call that needs `{place}` is expected to be refused"))
                 .help(format!("to read it and leave it, write `?{token}`; or put a token on `{place}` after `->`")),
+            );
+        }
+    }
+
+    for axiom in &lasting {
+        let is_surplus = |&(at, arc): &(usize, &pertinent_spec::Arc)| {
+            let before = axiom.pre[..at].iter().filter(|other| other.place == arc.place).count() as isize;
+            before > 0 && !filled.contains(&arc.place) && before == at_first(arc.place)
+        };
+        if let Some((_, arc)) = axiom.pre.iter().enumerate().find(is_surplus) {
+            let message = format!("this axiom of `{}` can never fire", spec.methods[axiom.method].name);
+            warnings.push(
+                Diagnostic::new(Code::NeverFires, arc.span, message)
+                    .label(format!("`{}` never holds this many tokens", spec.places[arc.place].name))
+                    .help("each mention of a place needs a token of its own; name the token once"),
             );
         }
     }

@@ -60,8 +60,9 @@ impl Parser<'_> {
     /// The section that a statement belongs in: the current one, unless it is plainly an axiom.
     pub(super) fn section_for(&mut self, section: Keyword, tokens: &[Token]) -> Keyword {
         let has = |texts| find(tokens, texts).is_some();
+        let reads = tokens.windows(2).any(|pair| pair[0].is(":") && pair[1].is("?"));
         let is_axiom = match section {
-            Keyword::Initial | Keyword::Where => has(&["->", "=>", "With"]) && has(&[":"]),
+            Keyword::Initial | Keyword::Where => reads || (has(&["->", "=>", "With"]) && has(&[":"])),
             Keyword::Body | Keyword::Operation | Keyword::Generator => has(&["="]) && !has(&[":", "_"]),
             _ => false,
         };
