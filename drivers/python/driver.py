@@ -13,6 +13,7 @@ import json
 import os
 import re
 import sys
+import types
 from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
@@ -72,7 +73,7 @@ class Driver:
             result = call(owner, handles.get(handle), *[decode(each) for decode, each in zip(decoders, arguments)])
             while must_wait(result):
                 result = waiter.run(result)
-            if is_bare and inspect.isroutine(result):
+            if is_bare and (inspect.isroutine(result) or isinstance(result, types.MethodWrapperType)):
                 raise TypeError("it names a method without calling it")
             for at, sentinel in enumerate(sentinels):
                 if type(result) is type(sentinel) and result == sentinel:

@@ -182,8 +182,7 @@ impl Resolver<'_> {
 
     fn fixtures(&mut self, class: ClassId, config: &ClassConfig, description: &Description) -> Result<(), Diagnostic> {
         let spec = self.model.spec;
-        let mut before: Vec<(Located<String>, Option<(ObjectId, bool)>)> =
-            config.setup.iter().map(|setup| (setup.clone(), None)).collect();
+        let mut before: Vec<_> = config.setup.iter().map(|setup| (setup.clone(), None)).collect();
         for object in spec.objects.ids().filter(|&object| spec.objects[object].class == class) {
             let itself = Located {
                 value: if description.instance { "$class" } else { "$class()" }.to_owned(),
