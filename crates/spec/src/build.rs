@@ -9,6 +9,7 @@ mod classes;
 mod copy;
 mod equations;
 mod errors;
+mod heirs;
 mod imports;
 mod instances;
 mod parent;

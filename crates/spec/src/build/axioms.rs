@@ -2,14 +2,10 @@
 
 use pertinent_syntax::ast::{self, Behaviour, Body, ClauseKind};
 use pertinent_syntax::{Code, Diagnostic, Span, Token, listing, phrase};
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::parent::{Copy, inherited_twice, plain};
+use super::parent::Copy;
 use crate::read::{Goal, Inference, Slot};
-use crate::{
-    Arc, Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, ModuleId, PlaceId, Request, Role, Shape, Spec, Term,
-    Value, Variable, schedule,
-};
+use crate::{Arc, Axiom, ClassId, Head, MethodKind, ModuleId, PlaceId, Role, Spec, Term, Value, Variable, schedule};
 
 /// A token whose term is still being read.
 struct OpenArc {
@@ -22,8 +18,7 @@ struct OpenArc {
 impl Spec {
     pub(super) fn read_behaviour(&mut self, module: ModuleId, ast: &ast::Module, parents: &mut [Copy]) {
         let class = self.class_of(module);
-        let mut origins = FxHashMap::default();
-        parents.iter_mut().for_each(|parent| self.inherit_behaviour(class, parent, &mut origins));
+        self.inherit_behaviour(class, parents);
         for tokens in &ast.initial {
             if self.names.given_up {
                 return;
@@ -69,7 +64,7 @@ impl Spec {
         }
     }
 
-    fn self_variable(&self, class: ClassId) -> Variable {
+    pub(super) fn self_variable(&self, class: ClassId) -> Variable {
         Variable {
             name: "Self".to_owned(),
             sort: self.classes[class].sort,
@@ -78,7 +73,7 @@ impl Spec {
         }
     }
 
-    fn add_axiom(&mut self, axiom: Axiom, kind: ClauseKind) {
+    pub(super) fn add_axiom(&mut self, axiom: Axiom, kind: ClauseKind) {
         let (method, id) = (axiom.method, self.axioms.push(axiom));
         let method = &mut self.methods[method];
         match kind {
@@ -86,109 +81,6 @@ impl Spec {
             ClauseKind::Refusal => method.refusals.push(id),
             ClauseKind::Axiom | ClauseKind::Theorem => method.axioms.push(id),
         }
-    }
-
-    /// `origins` has, for each method, the places in the source of the axioms that an earlier parent gave it.
-    fn inherit_behaviour(&mut self, class: ClassId, parent: &mut Copy, origins: &mut FxHashMap<MethodId, Vec<Span>>) {
-        let from = self.classes[self.class_of(parent.from)].clone();
-        let present: FxHashSet<_> = self.classes[class].initial.iter().map(|own| (own.span, own.place)).collect();
-        for arc in &from.initial {
-            let replaced = parent.redefines(&plain(&self.places[arc.place].name, 0));
-            if let Some(arc) = self.copied_arc(parent, arc).filter(|_| !replaced)
-                && !present.contains(&(arc.span, arc.place))
-            {
-                self.classes[class].initial.push(arc);
-            }
-        }
-        for old in from.methods {
-            let method = self.methods[old].clone();
-            let Some(&new) =
-                parent.methods.get(&old).filter(|_| !method.axioms.is_empty() || !method.assumptions.is_empty())
-            else {
-                continue;
-            };
-            if parent.redefines(&plain(&method.name, method.parameters.len())) {
-                continue;
-            }
-            let spans: Vec<Span> = method.axioms.iter().map(|&axiom| self.axioms[axiom].span).collect();
-            if let Some(earlier) = origins.insert(new, spans.clone()) {
-                if earlier != spans {
-                    self.report(parent.into, inherited_twice(&method.name, parent));
-                }
-                continue;
-            }
-            let lists = [
-                (ClauseKind::Axiom, method.axioms),
-                (ClauseKind::Assumption, method.assumptions),
-                (ClauseKind::Refusal, method.refusals),
-            ];
-            for (kind, id) in lists.into_iter().flat_map(|(kind, ids)| ids.into_iter().map(move |id| (kind, id))) {
-                match self.copied_axiom(parent, id, new) {
-                    Some(axiom) => self.add_axiom(axiom, kind),
-                    None => {
-                        let message = format!(
-                            "`{}` is inherited, but needs a place or method that `{}` lacks",
-                            method.name, self.classes[class].name
-                        );
-                        let error = Diagnostic::new(Code::Module, parent.clause.name.span, message)
-                            .related(self.axioms[id].span, "in this axiom");
-                        self.report(parent.into, error.help(format!("`Redefine` or `Undefine` `{}` too", method.name)));
-                    }
-                }
-            }
-        }
-    }
-
-    fn copied_arc(&mut self, parent: &mut Copy, arc: &Arc) -> Option<Arc> {
-        Some(Arc { place: *parent.places.get(&arc.place)?, token: self.copied_term(parent, &arc.token), ..*arc })
-    }
-
-    fn copied_axiom(&mut self, parent: &mut Copy, id: AxiomId, method: MethodId) -> Option<Axiom> {
-        let axiom = self.axioms[id].clone();
-        self.names.copies += 1;
-        let class = self.methods[method].class;
-        let mut variables = self.copied_variables(parent, &axiom.variables);
-        variables[Axiom::SELF] = self.self_variable(class);
-        let mut arcs = |spec: &mut Spec, arcs: &[Arc]| {
-            arcs.iter().map(|arc| spec.copied_arc(parent, arc)).collect::<Option<Vec<_>>>()
-        };
-        let (pre, post) = (arcs(self, &axiom.pre)?, arcs(self, &axiom.post)?);
-        let synchronisation = axiom
-            .synchronisation
-            .as_ref()
-            .map(|calls| calls.try_map(&mut |request| self.copied_request(parent, request, class).ok_or(())));
-        let synchronisation = synchronisation.transpose().ok()?;
-        let (arguments, conditions) =
-            (self.copied_terms(parent, &axiom.arguments), self.copied_terms(parent, &axiom.conditions));
-        Some(Axiom { method, variables, arguments, conditions, synchronisation, pre, post, ..axiom })
-    }
-
-    fn copied_request(&mut self, parent: &mut Copy, request: &Request, heir: ClassId) -> Option<Request> {
-        let receiver = self.copied_term(parent, &request.receiver);
-        let called = self.methods[request.method].clone();
-        let target = match self.sorts[receiver.sort].shape {
-            _ if receiver.head == Head::Variable(Axiom::SELF) => heir,
-            Shape::Object(class) => class,
-            _ => return None,
-        };
-        let method = match parent.methods.get(&request.method) {
-            _ if target == called.class => request.method,
-            Some(&inherited) if target == heir => inherited,
-            _ => {
-                let notation = plain(&called.name, called.parameters.len());
-                let name = parent
-                    .actual_for(&notation)
-                    .or_else(|| parent.renamed(&notation))
-                    .map_or(called.name, |new| new.name());
-                let sorts = self.copied_sorts(parent, &called.parameters);
-                self.methods_named(target, &name).find(|&own| {
-                    let taken = &self.methods[own].parameters;
-                    taken.len() == sorts.len()
-                        && sorts.iter().zip(taken).all(|(&given, &taken)| self.is_subsort(given, taken))
-                })?
-            }
-        };
-        Some(Request { receiver, method, arguments: self.copied_terms(parent, &request.arguments), span: request.span })
     }
 
     fn read_initial(&mut self, class: ClassId, tokens: &[Token]) -> Result<Arc, Diagnostic> {

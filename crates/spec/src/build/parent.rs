@@ -155,5 +155,5 @@ pub(super) fn inherited_twice(name: &str, copy: &Copy) -> Diagnostic {
         copy.clause.name.span,
         format!("`{name}` is inherited twice, with different meanings"),
     )
-    .help(format!("after this parent, write `Rename {name} -> ..;` or `Undefine {name};`"))
+    .help(format!("after this parent, write `Rename {name} -> ..;`, `Redefine {name};` or `Undefine {name};`"))
 }

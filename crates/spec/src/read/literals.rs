@@ -56,15 +56,23 @@ impl Reader<'_> {
     /// The library instances that the phrase would need, if nothing else declares their sorts.
     pub(super) fn wanted_instances(&mut self) -> Vec<Instance> {
         self.defaults = true;
-        let mut wanted: Vec<Instance> =
-            (0..self.tokens.len()).filter_map(|at| self.instance_for_brackets(at)).collect();
+        // In `x in [1, 2]`, the numerals may have the sort of `x`.
+        let variables = self.tokens.iter().filter_map(|token| self.variable_sort(&token.text));
+        let mut preferred: Vec<_> =
+            variables.filter(|&sort| self.spec.sorts[sort].is_numeric()).map(Some).chain([None]).collect();
+        preferred.sort();
+        preferred.dedup();
+        let mut wanted = Vec::new();
+        for sort in preferred {
+            wanted.extend((0..self.tokens.len()).filter_map(|at| self.instance_for_brackets(at, sort)));
+        }
         if wanted.is_empty() {
             wanted.extend(self.instance_for_operation());
         }
         wanted
     }
 
-    fn instance_for_brackets(&mut self, at: usize) -> Option<Instance> {
+    fn instance_for_brackets(&mut self, at: usize, preferred: Option<SortId>) -> Option<Instance> {
         self.tokens[at].opens().then_some(())?;
         let (start, end) = self.group_at(at);
         let items = self.split((start + 1, end - 1), ",");
@@ -89,7 +97,8 @@ impl Reader<'_> {
         };
         let rows: Vec<Vec<Range>> = items.iter().take(SAMPLED).map(|&item| self.split(item, ":")).collect();
         let column = |at: usize| rows.iter().filter_map(|row| row.get(at).copied()).collect::<Vec<_>>();
-        let sorts: Vec<SortId> = (0..pieces).map(|at| self.shared_sort(&column(at))).collect::<Option<_>>()?;
+        let sorts: Vec<SortId> =
+            (0..pieces).map(|at| self.shared_sort(&column(at), preferred)).collect::<Option<_>>()?;
         let spec = self.spec;
         let sorts = match spec.sorts[*sorts.first()?].shape {
             Shape::Chain(chain) if converts && generic == "map" => {
@@ -102,10 +111,11 @@ impl Reader<'_> {
     }
 
     /// A sort at which all the items read, or failing that the sort of one, which may let the others be read.
-    fn shared_sort(&mut self, items: &[Range]) -> Option<SortId> {
+    fn shared_sort(&mut self, items: &[Range], preferred: Option<SortId>) -> Option<SortId> {
         let own: Vec<SortId> = items.iter().filter_map(|&item| self.sort_of(item)).collect();
         let spec = self.spec;
-        let mut candidates = own.iter().chain(own.iter().flat_map(|&sort| &spec.sorts[sort].supersorts)).copied();
+        let wider = own.iter().flat_map(|&sort| &spec.sorts[sort].supersorts);
+        let mut candidates = preferred.iter().filter(|_| !own.is_empty()).chain(&own).chain(wider).copied();
         candidates.find(|&sort| items.iter().all(|&item| self.read_best(item, sort).is_some())).or(own.first().copied())
     }
 
