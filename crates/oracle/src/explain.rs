@@ -101,9 +101,14 @@ fn last_change(model: &Model, failure: &Failure) -> Option<AxiomId> {
     let mut changed = None;
     for made in failure.trace.made.split_last()?.1.iter().filter(|made| made.event.1) {
         let firing = model.perform(&state, &made.event.0).ok()?.firings.into_iter().next()?;
-        if firing.state != state {
-            (changed, state) = (Some(firing.fired[0]), firing.state);
+        // A call that only hands out an object renames it in the state.
+        let axiom = &model.spec.axioms[firing.fired[0]];
+        let only_reads =
+            axiom.post.is_empty() && axiom.synchronisation.is_none() && axiom.pre.iter().all(|arc| arc.read);
+        if firing.state != state && !only_reads {
+            changed = Some(firing.fired[0]);
         }
+        state = firing.state;
     }
     changed.filter(|&axiom| !model.spec.methods[model.spec.axioms[axiom].method].implicit)
 }

@@ -136,6 +136,14 @@ pub fn run<S: Subject>(
         let tests = summary.failures.extract_if(.., |failure| failure.flaky).map(|failure| failure.tests).sum();
         summary.failures.extend(Failure::of(trace, tests, false).map(|failure| Failure { shared: true, ..failure }));
     }
+    // Calls that fail only now and then are still easier to read when they are few.
+    for failure in summary.failures.iter_mut().filter(|failure| failure.flaky) {
+        let mut shrinker = Shrinker::new(model, subject, failure.trace.clone(), false);
+        shrinker.shrink()?;
+        if let Some(shorter) = Failure::of(shrinker.best, failure.tests, true) {
+            *failure = shorter;
+        }
+    }
     summary.failures.sort_by_key(|failure| (failure.flaky, failure.trace.made.len()));
     summary.timeouts.sort_by_key(|trace| trace.made.len());
     Ok(summary)

@@ -155,9 +155,7 @@ impl<'a> RunReport<'a> {
             _ = writeln!(out, "{} was raised at {place}", exception.name);
         }
         if failure.flaky {
-            out.push_str(
-                "these calls did not fail again in a new process: the program varies, or its objects share state\n",
-            );
+            out.push_str("this did not fail again in a new process: the program varies, or its objects share state\n");
         }
         if failure.shared {
             out.push_str("it takes calls on several objects to show this, so they seem to share state\n");
