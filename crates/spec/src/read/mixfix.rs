@@ -15,6 +15,8 @@ use crate::{FunctionId, Head, ModuleId, Role, Shape, SortId, Spec, Value, Variab
 
 /// Positions of tokens, the end excluded.
 pub(super) type Range = (usize, usize);
+/// Some tokens, with the sort at which they are read.
+pub(super) type Operand = (Range, SortId);
 
 pub(super) const DEFAULT: u32 = 1;
 pub(super) const COERCION: u32 = 1 << 10;
@@ -383,8 +385,8 @@ impl<'a> Reader<'a> {
         sorts: &[SortId],
         (at, end): Range,
         keyword_at: Option<usize>,
-        parts: &mut Vec<(Range, SortId)>,
-        each: &mut dyn FnMut(&[(Range, SortId)]),
+        parts: &mut Vec<Operand>,
+        each: &mut dyn FnMut(&[Operand]),
     ) {
         let Some((part, rest)) = notation.split_first() else {
             return if at == end {
