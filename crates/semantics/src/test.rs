@@ -104,7 +104,7 @@ impl Test {
             return Err(Diagnostic::new(
                 Code::UnknownName,
                 variable.span,
-                format!("`{}` is no value of `{}`", variable.name, spec.sorts[variable.sort].name),
+                format!("`{}` is no value of `{}`", spec.sources.slice(variable.span), spec.sorts[variable.sort].name),
             )
             .help("a test has no variables; write a value")
             .suggest(&variable.name, constants));

@@ -84,7 +84,8 @@ impl<'m> Planner<'m, '_> {
                 Some(start) => start,
                 None => Draft::new(self.model, &self.cast.statics)?,
             };
-            let most = left.min(LONGEST.max(draft.calls.len() + 20));
+            // A small budget goes further as several walks than as one.
+            let most = left.min((budget / 12).min(LONGEST).max(draft.calls.len() + 20));
             self.walk(&mut draft, most)?;
             // The last call may not be a wrong result whose right one is cut off.
             let keep = draft.calls.iter().take(most).rposition(|(_, fires)| *fires).map_or(0, |last| last + 1);

@@ -1,0 +1,56 @@
+"""The JSON of each command fits docs/output.schema.json, and has no key that the schema lacks."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from jsonschema import Draft202012Validator
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = os.environ.get("PERTINENT", ROOT / "target/debug/pertinent")
+SCHEMA = json.loads((ROOT / "docs/output.schema.json").read_text())
+
+
+def closed(schema):
+    """The schema with no other keys allowed in any object."""
+    if not isinstance(schema, dict):
+        return schema
+    inner = {key: closed(value) for key, value in schema.items()}
+    return {**inner, "additionalProperties": False} if "required" in schema and "type" in schema else inner
+
+
+class SchemaTest(unittest.TestCase):
+    def check(self, kind, verdict, *arguments):
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copytree(ROOT / "examples/shipping", folder, dirs_exist_ok=True)
+            command = [BINARY, *arguments, "--format", "json"]
+            output = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout)
+        Draft202012Validator(SCHEMA).validate(output)
+        self.assertEqual(output.pop("verdict"), verdict)
+        strict = {"$defs": closed(SCHEMA["$defs"])}
+        for diagnostic in output.pop("diagnostics"):
+            Draft202012Validator({**strict, "$ref": "#/$defs/diagnostic"}).validate(diagnostic)
+        Draft202012Validator({**strict, "$ref": f"#/$defs/{kind}"} if kind else {"const": {}}).validate(output)
+
+    def test_check(self):
+        self.check("check", "pass", "check")
+        self.check("check", "error", "check", "missing.coopn")
+
+    def test_eval(self):
+        self.check("eval", "pass", "eval", "1 + 1")
+        self.check("eval", "pass", "eval", "<p.create> T")
+        self.check(None, "undecided", "eval", "head (tail ([1]))")
+
+    def test_select(self):
+        self.check("select", "pass", "select", "--max-calls", "100")
+        self.check("select", "pass", "select", "--where", "nb-events(f) = 2", "--boundaries")
+        self.check("select", "pass", "select", "--cover", "states")
+
+    def test_test(self):
+        self.check("test", "fail", "test", "--max-calls", "300")
+        self.check("test", "pass", "test", "--cover", "axioms")
+        self.check(None, "error", "test", "--no-such-flag")
