@@ -11,12 +11,14 @@ use std::sync::Arc;
 use pertinent_semantics::symbolic::{Bounds, Exploration, Store, Sym, explore};
 use pertinent_semantics::{Call, Model, Outcome, Picker, Run, State};
 use pertinent_spec::{AxiomId, ClassId, Method, MethodId, MethodKind, ObjectId, Spec, Value};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::{Cast, types_within};
 
 /// States that are taken strictly breadth first.
 pub const BREADTH_FIRST: usize = 40;
+/// Work after which only the first few paths of a method are followed, so that it cannot starve the others.
+const GREEDY: u64 = 40_000;
 /// Calls on one path.
 pub const LONGEST_PATH: usize = 300;
 
@@ -133,6 +135,8 @@ pub struct Search<'m> {
     /// For each node, whether it has been handed out.
     visited: Vec<bool>,
     turns: usize,
+    /// The work that each method has taken.
+    spent: FxHashMap<MethodId, u64>,
     features: FxHashSet<u64>,
     ground: FxHashSet<(State<Sym>, Vec<(ObjectId, ClassId)>)>,
     /// How many nodes come strictly breadth first.
@@ -155,8 +159,18 @@ impl<'m> Search<'m> {
         work: u64,
     ) -> Self {
         let (shallow, novel, visited, features, ground) = Default::default();
-        let mut search =
-            Search { model, shallow, novel, visited, turns: 0, features, ground, breadth_first: BREADTH_FIRST, work };
+        let mut search = Search {
+            model,
+            shallow,
+            novel,
+            visited,
+            turns: 0,
+            spent: FxHashMap::default(),
+            features,
+            ground,
+            breadth_first: BREADTH_FIRST,
+            work,
+        };
         starts.for_each(|(state, store)| {
             search.add(Node { from: None, state, store, named: named.to_vec(), depth: 0, id: 0 }, false)
         });
@@ -188,7 +202,10 @@ impl<'m> Search<'m> {
         probe: Option<AxiomId>,
     ) -> Exploration<Tried> {
         let model = self.model;
-        let tried = explore(model, &node.store, Bounds::default(), |engine| {
+        let spent = self.spent.entry(method).or_default();
+        let few = 4 + 2 * if probe.is_some() { 4 } else { model.spec.methods[method].axioms.len() };
+        let bounds = Bounds { runs: if *spent > GREEDY { few } else { Bounds::default().runs }, ..Bounds::default() };
+        let tried = explore(model, &node.store, bounds, |engine| {
             (engine.probing, engine.only) = (probe.is_some(), probe);
             engine.domain.objects.clone_from(&node.named);
             let call = Call { object, method, arguments: engine.fresh_inputs(method, model.inputs(method))? };
@@ -196,6 +213,7 @@ impl<'m> Search<'m> {
             engine.require(outcome.admissible)?;
             Ok((call, outcome))
         });
+        *spent += tried.work;
         self.work = self.work.saturating_sub(tried.work);
         tried
     }

@@ -3,11 +3,15 @@
 use pertinent_semantics::{Call, Firing, Model, Namer, Outcome, Picker, Run, State, Test, is_anonymous};
 use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Value};
 
+const POSSIBLE_STATES: usize = 12;
+
 #[derive(Clone)]
 pub(crate) struct Draft<'m> {
     pub model: &'m Model<'m>,
     /// One state that the calls can lead to.
     pub state: State,
+    /// The other states that a program could be in after them.
+    others: Vec<State>,
     /// Each with whether it happens, or is refused.
     pub calls: Vec<(Call, bool)>,
     /// The live objects that the test can name.
@@ -34,12 +38,18 @@ impl<'m> Draft<'m> {
         Ok(Draft {
             model,
             state,
+            others: states,
             calls: Vec::new(),
             named: statics.to_vec(),
             namer: Namer::default(),
             aliases: Vec::new(),
             determined,
         })
+    }
+
+    /// Could the program be in so many states that further calls would check little?
+    pub(crate) fn is_blurred(&self) -> bool {
+        self.others.len() >= POSSIBLE_STATES
     }
 
     /// The identity that the next object to be created will have.
@@ -79,7 +89,8 @@ impl<'m> Draft<'m> {
         if !admissible || (firings.is_empty() && !complete) {
             return Ok(Added::Omitted);
         }
-        self.determined &= complete && firings.len() <= 1;
+        let has_rivals = firings.len() > 1;
+        self.determined &= complete && !has_rivals;
         if firings.is_empty() {
             // The results that a near miss would have had keep the call refused for that one reason.
             let near = attempts.iter().find(|attempt| attempt.outermost).map(|attempt| attempt.arguments.clone());
@@ -90,7 +101,7 @@ impl<'m> Draft<'m> {
             firings.retain(|firing| Some(score(firing)) == best);
         }
         let firing = firings.swap_remove(if firings.len() > 1 { picker.below(firings.len()) } else { 0 });
-        self.add_firing(call, firing)
+        self.add_firing(call, firing, has_rivals)
     }
 
     pub(crate) fn add_refusal(
@@ -128,7 +139,7 @@ impl<'m> Draft<'m> {
         Ok(Added::Refused)
     }
 
-    fn add_firing(&mut self, call: &Call<Option<Value>>, mut firing: Firing) -> Run<Added> {
+    fn add_firing(&mut self, call: &Call<Option<Value>>, mut firing: Firing, has_rivals: bool) -> Run<Added> {
         let spec = self.model.spec;
         let method = &spec.methods[call.method];
         let mut full =
@@ -155,7 +166,16 @@ impl<'m> Draft<'m> {
                 (full.map(|_, value| value.map_objects(&mut rename)), firing.state.renamed(&mut rename));
             self.aliases.extend(handed_out);
         }
-        self.state = firing.state;
+        let before = std::mem::replace(&mut self.state, firing.state);
+        for state in std::mem::take(&mut self.others).into_iter().chain(has_rivals.then_some(before)) {
+            for Firing { state, .. } in
+                self.model.perform(&state, &full).into_iter().flat_map(|outcome| outcome.firings)
+            {
+                if !self.is_blurred() && state != self.state && !self.others.contains(&state) {
+                    self.others.push(state);
+                }
+            }
+        }
         self.named.retain(|&(object, _)| self.state.class_of(object).is_some());
         self.calls.push((full, true));
         Ok(Added::Fired(firing.fired))
@@ -165,7 +185,7 @@ impl<'m> Draft<'m> {
     pub(crate) fn finish(self) -> Option<Test> {
         let mut test = Test::of_calls(self.calls, self.namer.names);
         // Another of the possible states may allow what this one refuses.
-        if !self.determined {
+        if !self.determined && !test.expected {
             test.expected = self.model.satisfies(&test.formula).ok()?;
         }
         Some(test)

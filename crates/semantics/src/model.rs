@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use pertinent_spec::schedule::{self, Argument, Rule, Step};
-use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, Role, Shape, SortId, Spec};
+use pertinent_spec::{Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, Role, Shape, SortId, Spec, Term, deep};
 use rustc_hash::FxHashMap;
 
 /// The least and greatest of some numbers, where there are such.
@@ -52,6 +52,23 @@ const LAST_CHARACTER: i128 = 0xD7FF;
 /// A bit for each argument that is present.
 pub(crate) fn given_mask(present: impl Iterator<Item = bool>) -> u64 {
     present.enumerate().map(|(at, present)| u64::from(present) << at).sum()
+}
+
+fn calls(rule: &Rule) -> impl Iterator<Item = &schedule::Call> {
+    rule.steps.iter().filter_map(|step| if let Step::Call(call) = step { Some(call) } else { None })
+}
+
+fn mode(call: &schedule::Call) -> u64 {
+    given_mask(call.arguments.iter().map(|argument| matches!(argument, Argument::Input(_))))
+}
+
+/// Does an axiom call itself with the same inputs and no token used up? Its results would never end.
+fn counts_up(axiom: &Axiom, given: u64, call: &schedule::Call) -> bool {
+    let unchanged = |(passed, own): (&Argument, &Term)| !matches!(passed, Argument::Input(term) if !term.same(own));
+    (call.method, mode(call)) == (axiom.method, given)
+        && matches!(&call.receiver, Argument::Input(term) if term.head == Head::Variable(Axiom::SELF))
+        && axiom.pre.iter().all(|arc| arc.read)
+        && call.arguments.iter().zip(&axiom.arguments).all(unchanged)
 }
 
 impl<'s> Model<'s> {
@@ -113,27 +130,14 @@ impl<'s> Model<'s> {
             return true;
         }
         assumed.push((method, given));
-        self.spec.methods[method].axioms.iter().all(|&axiom| {
-            self.rules(axiom, given).iter().zip(self.rules(axiom, all)).all(|(rule, reference)| {
-                let modes = |rule: &Rule| -> Vec<(MethodId, u64)> {
-                    let calls = rule
-                        .steps
-                        .iter()
-                        .filter_map(|step| if let Step::Call(call) = step { Some(call) } else { None });
-                    calls
-                        .map(|call| {
-                            (
-                                call.method,
-                                given_mask(
-                                    call.arguments.iter().map(|argument| matches!(argument, Argument::Input(_))),
-                                ),
-                            )
-                        })
-                        .collect()
-                };
+        self.spec.methods[method].axioms.iter().all(|&id| {
+            let axiom = &self.spec.axioms[id];
+            self.rules(id, given).iter().zip(self.rules(id, all)).all(|(rule, reference)| {
                 rule.chosen().count() <= reference.chosen().count()
-                    && modes(rule).into_iter().zip(modes(reference)).all(|(mode, usual)| {
-                        mode == usual || pertinent_spec::deep(|| self.determines(mode.0, mode.1, assumed))
+                    && calls(rule).zip(calls(reference)).all(|(call, usual)| {
+                        mode(call) == mode(usual)
+                            || !counts_up(axiom, given, call)
+                                && deep(|| self.determines(call.method, mode(call), assumed))
                     })
             })
         })

@@ -20,6 +20,9 @@ use crate::{Engine, Model, Picker, Run, Stop};
 pub use domain::Symbolic;
 pub use store::{Fact, Store, Sym};
 
+/// The work that an exploration may spend for each run that it is allowed.
+const WORK_PER_RUN: u64 = 400;
+
 pub type SymbolicEngine<'m> = Engine<'m, Symbolic>;
 
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +68,8 @@ pub fn explore<'m, T>(
     let mut found = Exploration { leaves: Vec::new(), complete: true, stops: Vec::new(), work: 0 };
     let mut trails = VecDeque::from([(Vec::new(), store.numbers.clone())]);
     for _ in 0..bounds.runs {
-        let Some((trail, numbers)) = trails.pop_front() else { break };
+        let is_affordable = found.work < WORK_PER_RUN * bounds.runs as u64;
+        let Some((trail, numbers)) = is_affordable.then(|| trails.pop_front()).flatten() else { break };
         let mut engine = Engine::new(model, Symbolic::replaying(store, trail, numbers, bounds.narrowing), bounds.steps);
         let result = code(&mut engine);
         found.work += 4 + engine.spent() + engine.domain.work;

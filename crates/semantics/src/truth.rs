@@ -29,18 +29,29 @@ impl<'m> Model<'m> {
             }
             states = next;
         }
-        for state in states {
-            let holds = |inner| deep(|| self.holds_in_some(vec![state.clone()], inner));
-            let truth = match &formula.then {
-                Then::True => true,
-                Then::Not(inner) => !holds(inner)?,
-                Then::And(branches) => {
-                    branches.iter().map(holds).find(|truth| *truth != Ok(true)).unwrap_or(Ok(true))?
+        let holds = |states, inner| deep(|| self.holds_in_some(states, inner));
+        let truth = match &formula.then {
+            _ if states.is_empty() => false,
+            Then::True => true,
+            Then::Not(inner) => !states
+                .into_iter()
+                .map(|state| holds(vec![state], inner))
+                .find(|truth| *truth != Ok(true))
+                .unwrap_or(Ok(true))?,
+            Then::And(branches) => {
+                // All conjuncts must hold in one state. The last, which is the long one, goes on from all such.
+                let Some((last, others)) = branches.split_last() else { return Ok(true) };
+                for branch in others {
+                    let kept = states.into_iter().filter_map(|state| {
+                        holds(vec![state.clone()], branch).map(|truth| truth.then_some(state)).transpose()
+                    });
+                    states = kept.collect::<Run<_>>()?;
                 }
-            };
-            if truth {
-                return Ok(true);
+                holds(states, last)?
             }
+        };
+        if truth {
+            return Ok(true);
         }
         if complete { Ok(false) } else { Err(Box::new(Stop::TooManyChoices)) }
     }

@@ -100,8 +100,11 @@ pub fn parse(tokens: &[Token], near: Span) -> Result<Vec<Atom>, Diagnostic> {
     Ok(atoms)
 }
 
-/// `name (arguments)` at the start of some tokens, and what follows it.
-fn applied(tokens: &[Token]) -> Option<(Name, Vec<&[Token]>, &[Token])> {
+/// A name, its arguments, and the tokens after them.
+type Application<'t> = (Name, Vec<&'t [Token]>, &'t [Token]);
+
+/// `name (arguments)` at the start of some tokens.
+fn applied(tokens: &[Token]) -> Option<Application<'_>> {
     let (name, rest) = leading_name(tokens)?;
     let (group, rest) = rest.split_at(top_level(rest).nth(1).unwrap_or(rest.len()));
     Some((name, split(inside(group, "(")?, &[","]), rest))

@@ -25,7 +25,12 @@ impl<'m> Planner<'m, '_> {
         objects.sort_by_key(|&(object, class)| {
             (class != cast.focus, draft.calls.last().is_none_or(|(call, _)| call.objects().all(|used| used != object)))
         });
-        for (object, class) in objects.into_iter().take(OBSERVED) {
+        objects.truncate(OBSERVED);
+        objects.reverse();
+        let named = draft.named.len();
+        let mut fetched = named..named + OBSERVED;
+        // An observer may hand out an object that nothing else shows.
+        while let Some((object, class)) = objects.pop().or_else(|| draft.named.get(fetched.next()?).copied()) {
             for &method in cast.part(class).iter().flat_map(|part| &part.observers) {
                 if !thorough && self.picker.one_in(3) {
                     continue;
@@ -138,7 +143,9 @@ impl<'m> Planner<'m, '_> {
         let (length, pause) = (LENGTHS[self.picker.below(LENGTHS.len())], [1, 2, 4, 12][self.picker.below(4)]);
         let mut refusals = 0;
         for _ in 0..length {
-            let Some(&method) = self.picker.one_of(&menu).filter(|_| draft.calls.len() < most && refusals < 6) else {
+            let Some(&method) =
+                self.picker.one_of(&menu).filter(|_| draft.calls.len() < most && refusals < 6 && !draft.is_blurred())
+            else {
                 break;
             };
             let receivers: Vec<ObjectId> = draft
@@ -176,16 +183,11 @@ impl<'m> Planner<'m, '_> {
                 break;
             }
         }
-        let Some((call, mut outcome)) = chosen else { return Ok(Added::Omitted) };
-        if outcome.firings.len() > 1 {
-            let firing = outcome.firings.swap_remove(self.picker.below(outcome.firings.len()));
-            (outcome.firings, draft.determined) = (vec![firing], false);
+        let Some((call, outcome)) = chosen else { return Ok(Added::Omitted) };
+        let results = self.picker.one_of(&outcome.firings).map(|firing| firing.arguments.clone());
+        if let Some(results) = results.as_ref().filter(|_| call.arguments.contains(&None) && self.picker.one_in(4)) {
+            self.wrong_results(draft, &call, results, 1)?;
         }
-        if let Some(firing) =
-            outcome.firings.first().filter(|_| call.arguments.contains(&None) && self.picker.one_in(4))
-        {
-            self.wrong_results(draft, &call, &firing.arguments, 1)?;
-        }
-        draft.add(&call, outcome, &mut self.picker, |_| 0)
+        draft.add(&call, outcome, &mut self.picker, |firing| usize::from(Some(&firing.arguments) == results.as_ref()))
     }
 }

@@ -209,6 +209,10 @@ impl<'m> SymbolicEngine<'m> {
             spec.objects.ids().map(|object| (object, spec.objects[object].class)).chain([this]).collect();
         (self.domain.ignores_tokens, self.domain.ignores_calls, self.probing) = (true, true, true);
         let given = self.fresh_inputs(method, inputs)?;
+        let assumptions = &spec.methods[method].assumptions;
+        let assumed =
+            assumptions.is_empty() || !self.applicable(&State::default(), this.0, assumptions, &given)?.is_empty();
+        self.require(assumed)?;
         self.try_axiom(&State::default(), this.0, axiom, &given, false, &mut Vec::new())?;
         Ok(std::mem::take(&mut self.attempts))
     }
