@@ -4,13 +4,14 @@ mod plans;
 
 use std::collections::BTreeMap;
 
-use pertinent_analysis::Offer;
+use pertinent_analysis::{Offer, types_within};
 use pertinent_spec::{ClassId, ObjectId, Spec};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, listing};
 use serde_json::Value as Json;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::{Language, protocol};
 pub use plans::Plan;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,18 +20,19 @@ pub struct Located<T> {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Python,
-}
-
 #[derive(Clone, Debug)]
 pub struct Target {
     pub language: Language,
+    /// Where the language is named.
+    pub span: Span,
     pub path: Vec<Located<String>>,
     pub imports: Vec<Located<String>>,
-    /// The program that runs the driver.
+    /// Crates and Maven artifacts.
+    pub dependencies: Vec<Located<String>>,
+    /// The interpreter or compiler.
     pub executable: Option<Located<String>>,
+    /// For the language `command`: the driver and its arguments.
+    pub command: Vec<Located<String>>,
 }
 
 /// A way in which the program refuses a call.
@@ -50,7 +52,14 @@ pub struct CallConfig {
 #[derive(Clone, Debug, Default)]
 pub struct ClassConfig {
     pub name: Located<String>,
+    /// It may be empty for a stub.
     pub implementation: Located<String>,
+    /// The implementation with its type arguments.
+    pub type_name: Option<Located<String>>,
+    /// The specification plays the class.
+    pub stub: bool,
+    /// The methods of the stub give something to wait for.
+    pub awaited: bool,
     pub refuses: Vec<Located<Refusal>>,
     pub setup: Option<Located<String>>,
     pub teardown: Option<Located<String>>,
@@ -119,13 +128,34 @@ impl Config {
             .is_some_and(|class| spec.classes[object.class].singleton || class.objects.contains_key(&object.name))
     }
 
-    /// What is bound, or if nothing is, everything.
+    /// The classes that are bound to real code, or if none is, all.
+    pub fn implemented(&self, spec: &Spec) -> Vec<ClassId> {
+        let is_real = |&class: &ClassId| self.bind.is_empty() || self.class(spec, class).is_some_and(|own| !own.stub);
+        spec.concrete_classes().filter(is_real).collect()
+    }
+
+    /// What is bound, with a stub for each type that it takes and no bound class has. If nothing is bound, everything.
     pub fn offer(&self, spec: &Spec) -> Offer {
-        let mut offer = Offer::everything(spec);
-        if !self.bind.is_empty() {
-            offer.classes.retain(|&class| self.class(spec, class).is_some());
-            offer.objects.retain(|&object| self.binds_object(spec, object));
+        let (everything, mut offer) = (Offer::everything(spec), Offer::everything(spec));
+        if self.bind.is_empty() {
+            return offer;
         }
+        offer.classes.retain(|&class| self.class(spec, class).is_some());
+        offer.objects.retain(|&object| self.binds_object(spec, object));
+        let mut at = 0;
+        while let Some(&class) =
+            offer.classes.get(at).filter(|_| self.target.as_ref().is_some_and(|target| target.language.has_stubs()))
+        {
+            let parameters: Vec<_> =
+                spec.callable(class).flat_map(|method| spec.methods[method].parameters.clone()).collect();
+            for sort in types_within(spec, &parameters) {
+                if offer.classes_for(spec, sort).is_empty() {
+                    offer.classes.extend(everything.classes_for(spec, sort));
+                }
+            }
+            at += 1;
+        }
+        offer.classes.sort();
         offer
     }
 
@@ -288,21 +318,55 @@ impl Reader {
     }
 
     fn target(&mut self, table: &Item) -> Option<Target> {
-        let [language, path, imports, executable] = self.keys(table, ["language", "path", "imports", "executable"]);
-        let language = self.required(language, self.span(table), "language", "python")?;
-        if !language.value.eq_ignore_ascii_case("python") {
-            self.error(
-                language.span,
-                format!("there is no driver for `{}`", language.value),
-                "the language that is supported is `python`",
-            );
-        }
-        Some(Target {
-            language: Language::Python,
-            path: path.map_or(vec![Located { value: ".".to_owned(), span: language.span }], |path| self.strings(path)),
+        let [language, path, imports, dependencies, executable, command] =
+            self.keys(table, ["language", "path", "imports", "dependencies", "executable", "command"]);
+        let Located { value: name, span } = self.required(language, self.span(table), "language", "python")?;
+        let Some(language) = Language::named(&name) else {
+            let error = Diagnostic::new(Code::Config, span, format!("there is no driver for `{name}`"));
+            let help = format!("the languages are {}", listing(Language::names()));
+            self.errors.push(error.help(help).suggest(&name, Language::names()));
+            return None;
+        };
+        let target = Target {
+            language,
+            span,
+            path: path.map_or(vec![Located { value: ".".to_owned(), span }], |path| self.strings(path)),
             imports: imports.map(|imports| self.strings(imports)).unwrap_or_default(),
+            dependencies: dependencies.map(|dependencies| self.dependencies(dependencies)).unwrap_or_default(),
             executable: executable.and_then(|executable| self.string(executable)),
-        })
+            command: command.map(|command| self.strings(command)).unwrap_or_default(),
+        };
+        if let Some(first) =
+            target.dependencies.first().filter(|_| !matches!(language, Language::Java | Language::Rust))
+        {
+            let help = "install them with the language's own package manager";
+            self.error(first.span, "only Java and Rust take `dependencies`", help);
+        }
+        match (language == Language::Command, target.command.first()) {
+            (true, None) => self.error(span, "`command` is missing", "add `command = [\"./driver\", \"argument\"]`"),
+            (false, Some(first)) => {
+                self.error(first.span, "`command` needs `language = \"command\"`", "to name a tool, use `executable`");
+            }
+            _ => {}
+        }
+        Some(target)
+    }
+
+    /// A list of names with their versions, or a table of versions by name.
+    fn dependencies(&mut self, item: &Item) -> Vec<Located<String>> {
+        if item.get_ref().as_table().is_none() {
+            return self.strings(item);
+        }
+        let entries = self.entries(Some(item));
+        let joined = |(name, version): (Located<String>, &Item)| {
+            let separator = if name.value.contains(':') { ':' } else { '@' };
+            Some(Located { value: format!("{}{separator}{}", name.value, self.string(version)?.value), ..name })
+        };
+        entries.into_iter().filter_map(joined).collect()
+    }
+
+    fn flag(&mut self, item: Option<&Item>) -> Option<bool> {
+        self.expected(item?, item?.get_ref().as_bool(), "a boolean", "false")
     }
 
     fn refusals(&mut self, item: &Item) -> Vec<Located<Refusal>> {
@@ -327,7 +391,8 @@ impl Reader {
                     "[\"KeyError\", \"None\", { value = -1 }]",
                 )? {
                     "false" | "False" => Refusal::Value(Json::Bool(false)),
-                    "None" | "null" => Refusal::Value(Json::Null),
+                    "None" | "null" | "nullopt" | "nullptr" => Refusal::Value(Json::Null),
+                    "undefined" => Refusal::Value(protocol::undefined()),
                     name => Refusal::Exception(name.to_owned()),
                 },
             };
@@ -345,19 +410,41 @@ impl Reader {
             );
             return ClassConfig::default();
         }
-        let [implementation, refuses, setup, teardown, reset, atomic, objects, calls] =
-            self.keys(table, ["implementation", "refuses", "setup", "teardown", "reset", "atomic", "objects", "calls"]);
+        let [implementation, type_name, refuses, setup, teardown, reset, atomic, objects, calls, stub, awaited] = self
+            .keys(
+                table,
+                [
+                    "implementation",
+                    "type",
+                    "refuses",
+                    "setup",
+                    "teardown",
+                    "reset",
+                    "atomic",
+                    "objects",
+                    "calls",
+                    "stub",
+                    "async",
+                ],
+            );
+        let stub = self.flag(stub).unwrap_or(false);
+        let implementation = match implementation {
+            None if stub => None,
+            _ => self.required(implementation, name.span, "implementation", "module.Class"),
+        };
+        if let Some(awaited) = awaited.filter(|_| !stub) {
+            self.error(self.span(awaited), "`async` is for a stub", "delete it: a call is awaited if it can be");
+        }
         ClassConfig {
-            implementation: self
-                .required(implementation, name.span, "implementation", "module.Class")
-                .unwrap_or_default(),
+            implementation: implementation.unwrap_or(Located { value: String::new(), span: name.span }),
+            type_name: type_name.and_then(|name| self.string(name)),
+            stub,
+            awaited: self.flag(awaited).unwrap_or(false),
             refuses: refuses.map(|refuses| self.refusals(refuses)).unwrap_or_default(),
             setup: setup.and_then(|setup| self.string(setup)),
             teardown: teardown.and_then(|teardown| self.string(teardown)),
             reset: reset.and_then(|reset| self.string(reset)),
-            atomic: atomic
-                .and_then(|atomic| self.expected(atomic, atomic.get_ref().as_bool(), "a boolean", "false"))
-                .unwrap_or(true),
+            atomic: self.flag(atomic).unwrap_or(true),
             objects: self
                 .entries(objects)
                 .into_iter()

@@ -6,30 +6,35 @@ use pertinent_spec::{MethodId, MethodKind};
 use pertinent_syntax::{Code, Diagnostic, listing};
 
 use crate::protocol::{Description, Member, MemberKind, Signature};
-use crate::{ClassConfig, python};
+use crate::source::text::{camel_case, pascal_case, snake_case};
+use crate::{ClassConfig, Language};
 
 /// The names that a method may have in the program, the likeliest first.
-fn spellings(name: &str) -> Vec<String> {
-    let words: Vec<&str> =
-        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
-    let capital =
-        |word: &&str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
-    let (snake, camel) = (
-        words.join("_"),
-        words.iter().take(1).map(|word| word.to_string()).chain(words.iter().skip(1).map(capital)).collect(),
-    );
-    let mut all = vec![snake.clone(), camel, python::snake_case(&snake), format!("{snake}_")];
-    all.extend(name.ends_with('?').then(|| format!("is_{snake}")));
+pub fn spellings(name: &str, language: Language) -> Vec<String> {
+    let words = name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    let snake = words.collect::<Vec<_>>().join("_");
+    let mut stems = vec![snake.clone()];
+    stems.extend(name.ends_with('?').then(|| format!("is_{snake}")));
+    // A property is read by a getter, or the other way round.
+    stems.push(snake.strip_prefix("get_").map_or(format!("get_{snake}"), str::to_owned));
+    let mut all: Vec<String> = Vec::new();
+    for stem in stems {
+        let mut cases = [stem.clone(), camel_case(&stem), snake_case(&stem), pascal_case(&stem), format!("{stem}_")];
+        if language.prefers_camel_case() {
+            cases.swap(0, 1);
+        }
+        cases.into_iter().for_each(|case| all.extend((!all.contains(&case)).then_some(case)));
+    }
     all
 }
 
 /// The line of `pertinent.toml` that gives a method this call.
-pub(crate) fn line(name: &str, call: &str) -> String {
+pub fn line(name: &str, call: &str) -> String {
     let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
     if is_bare { format!("{name} = \"{call}\"") } else { format!("\"{name}\" = \"{call}\"") }
 }
 
-fn applied(callee: &str, inputs: usize, signature: Option<&Signature>) -> String {
+pub fn applied(callee: &str, inputs: usize, signature: Option<&Signature>) -> String {
     let argument = |at: usize| match signature
         .filter(|signature| !signature.variadic)
         .and_then(|signature| signature.parameters.get(at))
@@ -46,6 +51,7 @@ pub(crate) fn call(
     model: &Model,
     id: MethodId,
     config: &ClassConfig,
+    language: Language,
     description: &Description,
 ) -> Result<String, Diagnostic> {
     let (spec, method) = (model.spec, &model.spec.methods[id]);
@@ -55,7 +61,10 @@ pub(crate) fn call(
         Diagnostic::new(Code::Binding, config.implementation.span, message)
             .related(method.span, "the method is declared here")
     };
-    let spellings = spellings(name);
+    if let Some(call) = description.calls.get(&format!("{name}/{count}")) {
+        return Ok(call.clone());
+    }
+    let spellings = spellings(name, language);
     let member = spellings.iter().find_map(|spelling| description.members.get_key_value(spelling));
     let has_siblings = spec
         .callable(method.class)
@@ -85,9 +94,10 @@ pub(crate) fn call(
         (_, None) => {
             let public: Vec<&String> = description.members.keys().filter(|member| !member.starts_with('_')).collect();
             let closest = pertinent_syntax::closest(&spellings[0], &public);
-            let example = python::operator_for(&spellings[0], determined, count, description).unwrap_or_else(|| {
-                applied(&format!("$self.{}", closest.as_deref().unwrap_or("name")), determined, None)
-            });
+            let example =
+                language.dialect().suggestion(&spellings[0], determined, count, description).unwrap_or_else(|| {
+                    applied(&format!("$self.{}", closest.as_deref().unwrap_or("name")), determined, None)
+                });
             return Err(error(format!("`{implementation}` has no `{}` for the method `{name}`", spellings[0]))
                 .label(format!("it has {}", listing(&public)))
                 .help(format!("give the call under {table}, as in `{}`", line(name, &example))));

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use dashu_int::IBig;
-use pertinent_spec::{Chain, FunctionId, ObjectId, Role, Shape, SortId, Spec, Value};
+use pertinent_spec::{Chain, FunctionId, ObjectId, Role, Shape, SortId, Spec, Value, decimal};
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use crate::protocol::Declared;
+use crate::protocol::{Declared, is_nothing};
 use crate::{Config, protocol};
 
 /// Larger numbers go as hexadecimal strings, since some JSON readers have only floats.
@@ -17,6 +17,13 @@ const EXACT: i64 = 1 << 53;
 pub enum Crossing {
     Integer {
         least: Option<i64>,
+        type_name: Option<String>,
+    },
+    /// A number of units of `10^-places`.
+    Decimal {
+        places: u32,
+        least: Option<i64>,
+        type_name: Option<String>,
     },
     Character,
     Text(Chain),
@@ -48,10 +55,16 @@ pub enum Crossing {
     },
     /// With the implementation of its class, if that is bound.
     Object(Option<String>),
+    /// A value of an opaque sort, which only the program can make.
+    Captured,
+}
+
+pub(crate) fn name_of<'c>(constants: &'c [(FunctionId, String)], value: &Value) -> Option<&'c str> {
+    constants.iter().find(|(constant, _)| Value::Atom(*constant) == *value).map(|(_, name)| name.as_str())
 }
 
 /// A name without its case and separators, so that `on-hold`, `ON_HOLD` and `OnHold` agree.
-pub(crate) fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> String {
     name.chars().filter(|&c| c != '-' && c != '_' && c != ' ').flat_map(char::to_lowercase).collect()
 }
 
@@ -86,8 +99,9 @@ impl Crossing {
         let (mut fields, mut type_name) =
             (bound.and_then(|bound| bound.fields.clone()), bound.and_then(|bound| bound.type_name.clone()));
         let enumeration = bound.and_then(|bound| bound.enumeration.clone());
-        let is_called =
-            |dotted: &str, name: &str| dotted.rsplit('.').next().is_some_and(|last| folded(last) == folded(name));
+        let is_called = |dotted: &str, name: &str| {
+            dotted.rsplit(['.', ':', '#', '$']).next().is_some_and(|last| folded(last) == folded(name))
+        };
         let enumerations = declared.iter().filter(|(_, kind)| {
             let has = |members: &[String], &constant: &FunctionId| {
                 members.iter().any(|member| folded(member) == folded(&spec.functions[constant].name()))
@@ -105,10 +119,11 @@ impl Crossing {
         }
         Ok(match (sort.shape, sort.role, &generators[..]) {
             (Shape::Object(class), ..) => {
-                Crossing::Object(config.class(spec, class).map(|own| own.implementation.value.clone()))
+                let implementation = config.class(spec, class).map(|own| own.implementation.value.clone());
+                Crossing::Object(implementation.filter(|name| !name.is_empty()))
             }
             (Shape::Numeric { .. }, Some(Role::Character), _) => Crossing::Character,
-            (Shape::Numeric { least }, ..) => Crossing::Integer { least },
+            (Shape::Numeric { least }, ..) => Crossing::Integer { least, type_name },
             (Shape::Chain(chain), Some(Role::Text), _) => Crossing::Text(chain),
             (Shape::Chain(chain), role, _) => {
                 Crossing::Collection { role: role.unwrap_or(Role::List), chain, parts: inner(spec.item_sorts(chain))? }
@@ -153,8 +168,11 @@ impl Crossing {
         use protocol::Shape;
         let boxed = |crossing: &Crossing| Box::new(crossing.shape());
         match self {
-            Crossing::Integer { .. } => Shape::Integer,
-            Crossing::Character | Crossing::Text(_) => Shape::String,
+            Crossing::Integer { type_name, .. } => Shape::Integer { r#type: type_name.clone() },
+            Crossing::Decimal { type_name, .. } => Shape::Decimal { r#type: type_name.clone() },
+            Crossing::Character => Shape::Character,
+            Crossing::Text(_) => Shape::String,
+            Crossing::Captured => Shape::Captured,
             Crossing::Boolean(_) => Shape::Boolean,
             Crossing::Unit(_) => Shape::Unit,
             Crossing::Names { constants, enumeration } => Shape::Name {
@@ -192,14 +210,15 @@ impl Crossing {
                 Json::from(number)
             }
             (Crossing::Integer { .. }, _) => Json::from(format!("{:#x}", value.as_number().unwrap_or_default())),
+            (Crossing::Decimal { places, .. }, _) => {
+                Json::from(decimal::show(&value.as_number().unwrap_or_default(), *places))
+            }
             (Crossing::Character, _) => {
                 Json::from(value.as_i128().and_then(|code| char::from_u32(code as u32)).map(String::from))
             }
             (Crossing::Text(chain), _) => Json::from(spec.text_of(*chain, value)),
             (Crossing::Boolean([_, yes]), _) => Json::from(generator == Some(*yes)),
-            (Crossing::Names { constants, .. }, _) => Json::from(
-                constants.iter().find(|(constant, _)| Some(*constant) == generator).map(|(_, name)| name.clone()),
-            ),
+            (Crossing::Names { constants, .. }, _) => Json::from(name_of(constants, value)),
             (Crossing::Collection { chain, parts, .. }, _) => chain
                 .items(value)
                 .into_iter()
@@ -208,8 +227,8 @@ impl Crossing {
             (Crossing::Option { item, .. }, _) => all(std::slice::from_ref(item), arguments),
             (Crossing::Wrapper(_, inner), _) => inner.encode(spec, &arguments[0]),
             (Crossing::Record { parts, .. }, _) => all(parts, arguments),
-            (Crossing::Object(_), Value::Object(object)) => Json::from(object.0),
-            (Crossing::Unit(_) | Crossing::Object(_), _) => Json::Null,
+            (Crossing::Object(_) | Crossing::Captured, Value::Object(object)) => Json::from(object.0),
+            (Crossing::Unit(_) | Crossing::Object(_) | Crossing::Captured, _) => Json::Null,
         }
     }
 
@@ -223,14 +242,15 @@ impl Crossing {
                 .collect()
         };
         let character = |character: char| Value::Small(i64::from(u32::from(character)));
+        let number = |number: IBig, least: &Option<i64>| {
+            least.is_none_or(|least| number >= IBig::from(least)).then(|| Value::number(number))
+        };
         Some(match self {
-            Crossing::Integer { least } => {
-                let number = json
-                    .as_i64()
-                    .map(IBig::from)
-                    .or_else(|| Some(IBig::from_str_with_radix_prefix(json.as_str()?).ok()?.0))?;
-                Value::number(Some(number).filter(|number| least.is_none_or(|least| *number >= IBig::from(least)))?)
-            }
+            Crossing::Integer { least, .. } => match json.as_i64() {
+                Some(small) => least.is_none_or(|least| small >= least).then_some(Value::Small(small))?,
+                None => number(IBig::from_str_with_radix_prefix(json.as_str()?).ok()?.0, least)?,
+            },
+            Crossing::Decimal { places, least, .. } => number(decimal::parse(json.as_str()?, *places)?, least)?,
             Crossing::Character => character(json.as_str()?.parse().ok()?),
             Crossing::Text(chain) => {
                 chain.fold(json.as_str()?.chars().map(|each| vec![character(each)]).collect(), Value::construct)
@@ -255,30 +275,36 @@ impl Crossing {
             Crossing::Option { some, item, .. } => Value::construct(*some, all(std::slice::from_ref(item), json)?),
             Crossing::Wrapper(generator, inner) => Value::construct(*generator, vec![inner.decode(json)?]),
             Crossing::Record { generator, parts, .. } => Value::construct(*generator, all(parts, json)?),
-            Crossing::Object(_) => Value::Object(ObjectId(u32::try_from(json.as_u64()?).ok()?)),
+            Crossing::Object(_) | Crossing::Captured => Value::Object(ObjectId(u32::try_from(json.as_u64()?).ok()?)),
         })
+    }
+
+    /// Of an option's or a collection's item, a map's key and value, or the arguments of its one generator.
+    pub fn parts(&self) -> &[Crossing] {
+        match self {
+            Crossing::Option { item: inner, .. } | Crossing::Wrapper(_, inner) => std::slice::from_ref(inner),
+            Crossing::Collection { parts, .. } | Crossing::Record { parts, .. } => parts,
+            _ => &[],
+        }
     }
 
     /// The program's enumerations and record types that it names, at any depth.
     pub fn types(&self) -> Vec<&String> {
-        match self {
-            Crossing::Names { enumeration, .. } => enumeration.iter().collect(),
-            Crossing::Option { item: inner, .. } | Crossing::Wrapper(_, inner) => inner.types(),
-            Crossing::Collection { parts, .. } => parts.iter().flat_map(Crossing::types).collect(),
-            Crossing::Record { parts, type_name, .. } => {
-                type_name.iter().chain(parts.iter().flat_map(Crossing::types)).collect()
-            }
-            _ => Vec::new(),
-        }
+        let own = match self {
+            Crossing::Names { enumeration: name, .. } | Crossing::Record { type_name: name, .. } => name.as_ref(),
+            _ => None,
+        };
+        own.into_iter().chain(self.parts().iter().flat_map(Crossing::types)).collect()
     }
 
     /// Could a result be this literal of the program's?
     pub(crate) fn can_be(&self, literal: &Json) -> bool {
         match self {
-            Crossing::Option { item, .. } => literal.is_null() || item.can_be(literal),
+            Crossing::Option { item, .. } => is_nothing(literal) || item.can_be(literal),
             Crossing::Wrapper(_, inner) => inner.can_be(literal),
-            Crossing::Unit(_) => literal.is_null(),
-            Crossing::Object(_) => false,
+            Crossing::Unit(_) => is_nothing(literal),
+            Crossing::Object(_) | Crossing::Captured => false,
+            Crossing::Decimal { .. } => literal.is_number() && self.decode(&Json::from(literal.to_string())).is_some(),
             Crossing::Integer { .. } => literal.is_number() && self.decode(literal).is_some(),
             _ => self.decode(literal).is_some(),
         }

@@ -4,16 +4,21 @@
 //! becomes a [`Binding`], which has for each method the source of its call and which parameters are results.
 
 mod config;
-mod convention;
+pub mod convention;
 mod crossing;
+mod datum;
+mod language;
+mod natives;
 pub mod protocol;
-mod python;
 mod resolve;
+pub mod source;
 mod template;
 mod values;
 
-pub use config::{ClassConfig, Config, Language, Located, Plan, Refusal, Target};
-pub use crossing::Crossing;
-pub use python::Source;
-pub use resolve::{Binding, BoundClass, BoundMethod, Statement};
+pub use config::{CallConfig, ClassConfig, Config, Located, Plan, Refusal, Target};
+pub use crossing::{Crossing, folded};
+pub use datum::{Datum, Form, Kind};
+pub use language::Language;
+pub use resolve::{Binding, BoundClass, BoundMethod, Statement, Stub};
+pub use source::Source;
 pub use template::Template;

@@ -12,6 +12,16 @@ pub const VERSION: u32 = 1;
 /// Handles from here up are the driver's to give, for objects and values that the program hands out.
 pub const FIRST_DRIVER_HANDLE: u32 = 1 << 20;
 
+/// The sentinel for JavaScript's `undefined`.
+pub fn undefined() -> Json {
+    serde_json::json!({ "undefined": true })
+}
+
+/// Is the sentinel a language's way to say "nothing"?
+pub fn is_nothing(sentinel: &Json) -> bool {
+    sentinel.is_null() || sentinel.is_object()
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
 pub enum Request<'a> {
@@ -62,6 +72,36 @@ pub struct Place {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Defined {
     pub problems: Vec<Problem>,
+    /// For each definition.
+    #[serde(default)]
+    pub natives: Vec<Option<Natives>>,
+    /// For each exception, the name by which source can import it, where that is another.
+    #[serde(default)]
+    pub exceptions: Vec<Option<String>>,
+}
+
+/// The program's own types in one definition.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Natives {
+    pub parameters: Vec<Option<Native>>,
+    pub result: Option<Native>,
+    /// The definition's source gives something to wait for.
+    pub awaited: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Native {
+    /// As the language's dialect reads it.
+    pub name: String,
+    /// The bounds of an integer type, in decimal digits.
+    pub min: Option<String>,
+    pub max: Option<String>,
+    /// For a type that stands for decimals: 0 if it is exact.
+    pub tolerance: Option<f64>,
+    /// As the shape has parts.
+    pub parts: Vec<Native>,
 }
 
 /// An error in the definition or the exception at some position.
@@ -87,6 +127,10 @@ pub struct Description {
     /// The enumerations and records that its parameters are declared to take.
     #[serde(default)]
     pub types: BTreeMap<String, Declared>,
+    /// Calls that a compiler has accepted, which take the place of the convention. A key is a method's name and
+    /// its number of parameters, as in `put/2`.
+    #[serde(skip)]
+    pub calls: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -134,8 +178,15 @@ pub struct Parameter {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "shape", rename_all = "snake_case")]
 pub enum Shape {
-    Integer,
+    Integer {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        r#type: Option<String>,
+    },
+    Decimal {
+        r#type: Option<String>,
+    },
     Boolean,
+    Character,
     String,
     Unit,
     Name {
@@ -184,6 +235,8 @@ pub enum Role {
     /// Its value is kept under the handle of the invocation.
     Create,
     Call,
+    /// A new stub is kept under the handle of the invocation.
+    Stub,
 }
 
 /// A piece of source that can then be run by its position among the definitions.
@@ -193,10 +246,42 @@ pub struct Definition {
     /// With `$class`, `$self`, `$1`, `$2` for the parameters, and `$$` for a dollar sign.
     pub source: String,
     pub implementation: String,
+    /// The type of `$self`, with its type arguments.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r#type: Option<String>,
     pub parameters: Vec<Shape>,
     pub result: Option<Shape>,
     /// Returned values to report as they are, whatever the shape of the result.
     pub sentinels: Vec<Json>,
+    /// Of a stub.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub methods: Vec<StubMethod>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct StubMethod {
+    /// The names that it answers to.
+    pub names: Vec<String>,
+    pub parameters: Vec<Shape>,
+    pub result: Option<Shape>,
+    pub awaited: bool,
+}
+
+/// The program has called a stub, and waits for a [`StubAnswer`].
+#[derive(Clone, Debug, Deserialize)]
+pub struct StubCall {
+    pub handle: u32,
+    pub method: usize,
+    /// `None` if they do not have their shapes.
+    pub arguments: Option<Vec<Json>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum StubAnswer {
+    Value { value: Json },
+    Literal { literal: Json },
+    Raise { raise: Option<String>, message: String },
 }
 
 /// A definition's number, the handle of its object, and its arguments.
@@ -212,6 +297,8 @@ pub enum Outcome {
     /// The position of the sentinel that was returned.
     Sentinel(usize),
     Raised(Raised),
+    /// No outcome yet: the call in hand has come to a stub.
+    Stub(StubCall),
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -225,4 +312,7 @@ pub struct Raised {
     /// number of arguments.
     #[serde(default)]
     pub misuse: bool,
+    /// The program asked a stub for a member that it lacks.
+    #[serde(default)]
+    pub stub: bool,
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use pertinent_analysis::{can_refuse, least_tokens, statics_behind};
 use pertinent_semantics::Model;
-use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Spec};
+use pertinent_spec::{ClassId, FunctionId, MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use crate::config::ValueConfig;
-use crate::protocol::{Declared, Definition, Description, Role, Shape};
+use crate::protocol::{Declared, Definition, Description, Natives, Role, StubMethod, is_nothing};
 use crate::template::Piece;
-use crate::{ClassConfig, Config, Crossing, Located, Refusal, Template, convention, python};
+use crate::{ClassConfig, Config, Crossing, Form, Language, Located, Refusal, Template, convention};
 
 #[derive(Clone, Debug)]
 pub struct BoundMethod {
@@ -23,11 +23,51 @@ pub struct BoundMethod {
     /// For each parameter.
     pub results: Vec<bool>,
     pub crossings: Vec<Crossing>,
+    /// Of what the program returns: the result, or a tuple of several.
+    pub returned: Option<Crossing>,
+    pub natives: Natives,
+    /// The specification plays this method, and the program never has to.
+    pub stubbed: bool,
     pub exceptions: Vec<String>,
     pub sentinels: Vec<Json>,
     pub atomic: bool,
     /// Its position among the binding's definitions.
     pub definition: usize,
+}
+
+/// The generator of a tuple of results, which is no value of any sort.
+const SEVERAL: FunctionId = FunctionId(u32::MAX);
+
+impl BoundMethod {
+    /// The results as one value that crosses as [`BoundMethod::returned`].
+    pub fn joined(&self, results: &[Value]) -> Value {
+        if let [only] = results { only.clone() } else { Value::construct(SEVERAL, results.to_vec()) }
+    }
+
+    /// The results in what a driver reports, or `None` if their sorts have no such values.
+    pub fn decode(&self, json: &Json) -> Option<Vec<Value>> {
+        let Some(crossing) = &self.returned else { return Some(Vec::new()) };
+        let value = crossing.decode(json)?;
+        Some(if let Some((SEVERAL, parts)) = value.as_construction() { parts.to_vec() } else { vec![value] })
+    }
+
+    /// The arguments in what a driver reports of a call of a stub, with the results left open.
+    pub fn decode_inputs(&self, inputs: &[Json]) -> Option<Vec<Option<Value>>> {
+        let mut inputs = inputs.iter();
+        let argument = |(crossing, &result): (&Crossing, &bool)| {
+            if result { Some(None) } else { crossing.decode(inputs.next()?).map(Some) }
+        };
+        self.crossings.iter().zip(&self.results).map(argument).collect()
+    }
+
+    pub fn encode(&self, spec: &Spec, results: &[Value]) -> Json {
+        self.returned.as_ref().map_or(Json::Null, |crossing| crossing.encode(spec, &self.joined(results)))
+    }
+
+    /// Of each parameter.
+    pub fn forms(&self) -> impl Iterator<Item = Form<'_>> {
+        self.crossings.iter().enumerate().map(|(at, crossing)| Form::new(crossing, self.native(at)))
+    }
 }
 
 /// Source that runs before or after each test.
@@ -45,18 +85,33 @@ pub struct Statement {
 pub struct BoundClass {
     pub class: ClassId,
     pub implementation: String,
+    /// The implementation with its type arguments.
+    pub type_name: Option<String>,
     pub methods: Vec<MethodId>,
+}
+
+/// A class that its specification plays.
+#[derive(Clone, Debug)]
+pub struct Stub {
+    pub class: ClassId,
+    /// Those that the program can call, in the order of the definition's.
+    pub methods: Vec<MethodId>,
+    pub definition: usize,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Binding {
+    pub language: Language,
     pub classes: Vec<BoundClass>,
+    pub stubs: Vec<Stub>,
     pub methods: FxHashMap<MethodId, BoundMethod>,
     pub before: Vec<Statement>,
     pub after: Vec<Statement>,
     pub definitions: Vec<Located<Definition>>,
     /// The names of exceptions that the program must have.
     pub exceptions: Vec<Located<String>>,
+    /// The names by which source can import exceptions, where the driver knows better ones.
+    pub exception_names: BTreeMap<String, String>,
     /// Static objects that nothing resets, so that each test needs a new process.
     pub unreset: Vec<ObjectId>,
     /// What the driver has said of each implementation, enumeration and record type.
@@ -73,15 +128,18 @@ struct Resolver<'a> {
 }
 
 impl Binding {
-    /// Binds the described classes, each of which has an entry in `config`.
+    /// Binds the described classes, each of which has an entry in `config`, and has the `stubs` played.
     pub fn resolve(
         model: &Model,
         config: &Config,
         described: &[(ClassId, Description)],
+        stubs: &[ClassId],
     ) -> Result<Binding, Vec<Diagnostic>> {
         let spec = model.spec;
         let declared = described.iter().flat_map(|(_, description)| description.types.clone()).collect();
-        let mut resolver = Resolver { model, config, declared, least: least_tokens(spec), binding: Binding::default() };
+        let language = config.target.as_ref().map(|target| target.language).unwrap_or_default();
+        let binding = Binding { language, ..Binding::default() };
+        let mut resolver = Resolver { model, config, declared, least: least_tokens(spec), binding };
         let mut errors = Vec::new();
         for (class, description) in described {
             let Some(own) = config.class(spec, *class) else { continue };
@@ -98,9 +156,11 @@ impl Binding {
             resolver.binding.classes.push(BoundClass {
                 class: *class,
                 implementation: own.implementation.value.clone(),
+                type_name: own.type_name.clone().map(|name| name.value),
                 methods,
             });
         }
+        errors.extend(stubs.iter().filter_map(|&class| resolver.stub(class).err()));
         let mut binding = resolver.binding;
         binding.after.reverse();
         binding.imports =
@@ -119,6 +179,31 @@ impl Binding {
         if errors.is_empty() { Ok(binding) } else { Err(errors) }
     }
 
+    /// The optional capabilities that a driver must have, each with a place that needs it.
+    pub fn needs(&self) -> Vec<(&'static str, Span)> {
+        let with = |test: fn(Form) -> bool| {
+            self.methods
+                .values()
+                .filter(|method| method.forms().any(|form| form.has(&test)))
+                .map(|method| method.span)
+                .min()
+        };
+        let needs = [
+            ("captured", with(|form| matches!(form.crossing, Crossing::Captured))),
+            ("stubs", self.stubs.first().map(|stub| self.definitions[stub.definition].span)),
+        ];
+        needs.into_iter().filter_map(|(capability, span)| Some((capability, span?))).collect()
+    }
+
+    /// Takes in what a driver has said of the definitions.
+    pub fn learn(&mut self, natives: &[Option<Natives>], exceptions: Vec<Option<String>>) {
+        for method in self.methods.values_mut().filter(|method| !method.stubbed) {
+            method.natives = natives.get(method.definition).cloned().flatten().unwrap_or_default();
+        }
+        let named = self.exceptions.iter().zip(exceptions);
+        self.exception_names = named.filter_map(|(name, full)| Some((name.value.clone(), full?))).collect();
+    }
+
     /// The program's enumerations and record types that values cross as, each with its entry under `[values]`.
     pub fn types(&self, config: &Config) -> BTreeMap<String, Option<Span>> {
         let entry = |name: &String| {
@@ -135,6 +220,22 @@ impl Binding {
         let (method, call) = (&spec.methods[id], self.methods[&id].template.to_string());
         let all: Vec<String> = (1..=method.parameters.len()).map(|number| format!("${number}")).collect();
         convention::line(&method.name, &format!("{}({})", call.split('(').next().unwrap_or(&call), all.join(", ")))
+    }
+}
+
+impl Definition {
+    /// With no parameters and no result.
+    pub fn new(role: Role, source: String, config: &ClassConfig) -> Definition {
+        Definition {
+            role,
+            source,
+            implementation: config.implementation.value.clone(),
+            r#type: config.type_name.clone().map(|name| name.value),
+            parameters: Vec::new(),
+            result: None,
+            sentinels: Vec::new(),
+            methods: Vec::new(),
+        }
     }
 }
 
@@ -169,14 +270,7 @@ impl Resolver<'_> {
             return Err(Diagnostic::new(Code::Binding, source.span, "`$self` stands for nothing here")
                 .help("this runs outside any object; `reset` and `calls` have `$self`"));
         }
-        let definition = Definition {
-            role,
-            source: template.to_string(),
-            implementation: config.implementation.value.clone(),
-            parameters: Vec::new(),
-            result: None,
-            sentinels: Vec::new(),
-        };
+        let definition = Definition::new(role, template.to_string(), config);
         Ok(Statement { template, class, span: source.span, object, definition: self.define(definition, source.span) })
     }
 
@@ -226,6 +320,37 @@ impl Resolver<'_> {
         Ok(())
     }
 
+    fn stub(&mut self, class: ClassId) -> Result<(), Diagnostic> {
+        let (spec, language) = (self.model.spec, self.binding.language);
+        let own = &spec.classes[class];
+        let implementation = Located { value: String::new(), span: own.span };
+        let unbound = ClassConfig { stub: true, atomic: true, implementation, ..ClassConfig::default() };
+        let config = self.config.class(spec, class).unwrap_or(&unbound);
+        if !language.has_stubs() {
+            let error =
+                Diagnostic::new(Code::Binding, config.implementation.span, "there are no stubs in this language");
+            return Err(error.help("give the class an `implementation`, such as a fake of your own"));
+        }
+        let (first, mut methods, mut played) = (self.binding.definitions.len(), Vec::new(), Vec::new());
+        for id in spec.callable(class) {
+            self.method(id, config, &Description { open: true, ..Description::default() })?;
+            let defined = self.binding.definitions.pop().map(|definition| definition.value);
+            self.binding.methods.entry(id).and_modify(|bound| bound.definition = first);
+            if let Some(Definition { parameters, result, role: Role::Call, .. }) = defined {
+                let called = self.binding.methods[&id].template.member().map(str::to_owned);
+                let mut names = convention::spellings(&spec.methods[id].name, language);
+                names.retain(|name| Some(name) != called.as_ref());
+                names.splice(..0, called);
+                played.push(StubMethod { names, parameters, result, awaited: config.awaited });
+                methods.push(id);
+            }
+        }
+        let definition = Definition { methods: played, ..Definition::new(Role::Stub, String::new(), config) };
+        let definition = self.define(definition, config.implementation.span);
+        self.binding.stubs.push(Stub { class, methods, definition });
+        Ok(())
+    }
+
     fn method(&mut self, id: MethodId, config: &ClassConfig, description: &Description) -> Result<(), Diagnostic> {
         let (model, spec, method) = (self.model, self.model.spec, &self.model.spec.methods[id]);
         let count = method.parameters.len();
@@ -235,7 +360,8 @@ impl Resolver<'_> {
         let source = match explicit.clone() {
             Some(source) => source,
             None => {
-                Located { value: convention::call(model, id, config, description)?, span: config.implementation.span }
+                let value = convention::call(model, id, config, self.binding.language, description)?;
+                Located { value, span: config.implementation.span }
             }
         };
         let error = |span: Span, message: String| {
@@ -261,7 +387,12 @@ impl Resolver<'_> {
         let of_kind = |result: bool| {
             crossings.iter().zip(&results).filter(move |(_, own)| **own == result).map(|(crossing, _)| crossing)
         };
-        let returned: Vec<&Crossing> = of_kind(true).collect();
+        let mut parts: Vec<Crossing> = of_kind(true).cloned().collect();
+        let returned = match parts.len() {
+            0 | 1 => parts.pop(),
+            _ => Some(Crossing::Record { generator: SEVERAL, parts, fields: None, type_name: None }),
+        };
+        let language = self.binding.language;
 
         let refuses = own.and_then(|own| own.refuses.as_ref()).unwrap_or(&config.refuses);
         let (mut exceptions, mut sentinels) = (Vec::new(), Vec::new());
@@ -273,16 +404,18 @@ impl Resolver<'_> {
                     self.binding.exceptions.push(Located { value: name.clone(), span: *span });
                 }
                 Refusal::Value(_) if !can_refuse(model, &self.least, id, given) => {}
-                // With no result in the specification, Python's `None` is what success looks like too.
+                // With no result in the specification, Python's `None` and JavaScript's `undefined` are what
+                // success looks like too.
                 Refusal::Value(literal)
-                    if matches!(returned[..], [only] if only.can_be(literal))
-                        || (returned.is_empty()
-                            && literal.is_null()
+                    if returned.as_ref().is_some_and(|returned| returned.can_be(literal))
+                        || (returned.is_none()
+                            && is_nothing(literal)
+                            && matches!(language, Language::Python | Language::Node | Language::Command)
                             && !creates
                             && own.is_none_or(|own| own.refuses.is_none())) =>
                 {
                     let name = &method.name;
-                    return Err(error(*span, format!("`{}` cannot tell a refusal of `{name}` from its success", python::literal(literal)))
+                    return Err(error(*span, format!("`{}` cannot tell a refusal of `{name}` from its success", language.dialect().sentinel(literal)))
                         .help(format!("under [bind.{}.calls], give it its own list, as in `{name} = {{ refuses = [\"ValueError\"] }}`", config.name.value)));
                 }
                 Refusal::Value(literal) => sentinels.push(literal.clone()),
@@ -293,17 +426,12 @@ impl Resolver<'_> {
             .exceptions
             .extend(named.filter_map(|refusal| Some(Located { value: refusal.raises.clone()?, span: refusal.span })));
 
+        let renumbered = template.renumbered(|at| 1 + results[..at].iter().filter(|result| !**result).count());
         let definition = Definition {
-            role: if creates { Role::Create } else { Role::Call },
-            source: template.renumbered(|at| 1 + results[..at].iter().filter(|result| !**result).count()),
-            implementation: config.implementation.value.clone(),
             parameters: of_kind(false).map(Crossing::shape).collect(),
-            result: match returned[..] {
-                [] => None,
-                [only] => Some(only.shape()),
-                _ => Some(Shape::Tuple { items: returned.iter().map(|part| part.shape()).collect() }),
-            },
+            result: returned.as_ref().map(Crossing::shape),
             sentinels: sentinels.clone(),
+            ..Definition::new(if creates { Role::Create } else { Role::Call }, renumbered, config)
         };
         let (definition, span, explicit) = (self.define(definition, source.span), source.span, explicit.is_some());
         let bound = BoundMethod {
@@ -312,6 +440,9 @@ impl Resolver<'_> {
             span,
             results,
             crossings,
+            returned,
+            natives: Natives::default(),
+            stubbed: config.stub,
             exceptions,
             sentinels,
             atomic: config.atomic,

@@ -76,8 +76,14 @@ impl Template {
         self.0.iter().enumerate().map(text).collect()
     }
 
+    /// The member that it starts by naming, as `pop` in `$self.pop()`.
+    pub(crate) fn member(&self) -> Option<&str> {
+        let [_, Piece::Receiver, Piece::Text(text), ..] = &self.0[..] else { return None };
+        text.strip_prefix('.')?.split(|c: char| !c.is_alphanumeric() && c != '_').next()
+    }
+
     /// The words of its plain text.
-    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+    pub fn words(&self) -> impl Iterator<Item = &str> {
         let texts = self.0.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
         let words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.'));
         words.filter_map(|dotted| dotted.split('.').next())

@@ -82,7 +82,7 @@ fn unsuited(spec: &Spec, value: &ValueConfig, sort: SortId) -> Option<(String, &
             format!("needs one generator with {} arguments to have these `fields`", fields.len()),
             "name one field for each argument of its generator",
         ),
-        _ if value.type_name.is_some() && generators.len() != 1 => {
+        _ if value.type_name.is_some() && generators.len() != 1 && least.is_none() => {
             ("needs exactly one generator to be built by a `type`".to_owned(), "delete `type`")
         }
         _ => return None,

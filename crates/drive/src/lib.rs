@@ -1,7 +1,10 @@
 //! Driver processes, their deadlines and their protocol: the real subject of a test. Internal to `pertinent`.
 
-mod launch;
+mod connection;
 mod process;
 mod program;
+mod subject;
+mod toolchain;
 
 pub use program::Program;
+pub use subject::Driver;

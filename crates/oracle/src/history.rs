@@ -8,7 +8,7 @@ use pertinent_semantics::{Call, Model, Namer};
 use pertinent_spec::ObjectId;
 use pertinent_syntax::Diagnostic;
 
-use crate::run::cause;
+use crate::failure::cause;
 use crate::shrink::{Shrinker, calls_of, replay};
 use crate::{Subject, Trace};
 
@@ -23,11 +23,12 @@ pub(crate) struct History {
 }
 
 impl History {
-    pub(crate) fn record(&mut self, trace: &Trace) {
+    /// Adds the runs of one test.
+    pub(crate) fn record(&mut self, runs: Vec<Vec<Call>>, failed: bool) {
         if !self.has_failed {
-            self.runs.push_back(calls_of(trace));
+            self.runs.extend(runs);
             self.runs.drain(..self.runs.len().saturating_sub(KEPT));
-            self.has_failed = cause(trace).is_some();
+            self.has_failed = failed;
         }
     }
 
@@ -57,9 +58,7 @@ impl History {
             let (calls, names) = self.joined(model, count);
             let trace = replay(model, subject, &calls, &names, true)?;
             if cause(&trace).is_some() {
-                let mut shrinker = Shrinker::new(model, subject, trace, true);
-                shrinker.shrink()?;
-                let best = shrinker.best;
+                let best = Shrinker::new(model, subject, trace, true, 1).shrink()?;
                 // A program that merely varies can fail once by chance.
                 for _ in 0..3 {
                     let again = replay(model, subject, &calls_of(&best), &best.names, true)?;

@@ -4,12 +4,14 @@
 //! since what may be called next depends on how it went. It also ends before a call that rests on an assumption,
 //! which an earlier fault may have made false.
 
+use std::collections::VecDeque;
+
 use pertinent_semantics::{Call, Firing, Model, Namer, Run, State, Stop, Test, is_anonymous};
 use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Shape, Value};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::FxHashSet;
 
-use crate::script::Line;
+use crate::script::{Line, scripts};
 use crate::{Reply, Subject};
 
 /// States that are tracked at once. A script stops where it would pass that, since no call could be judged.
@@ -81,6 +83,26 @@ impl Trace {
     }
 }
 
+/// A call as it goes if the program does what the test has in mind.
+#[derive(Clone, Debug)]
+pub struct Rehearsed {
+    pub call: Call<Option<Value>>,
+    /// `None` if it is refused.
+    pub results: Option<Vec<Value>>,
+    pub allowed: Allowed,
+}
+
+/// The runs that a test makes of a right program, each on new objects. `subject` is asked only how it is called.
+pub fn rehearse<S: Subject>(model: &Model, subject: &mut S, test: &Test) -> Run<Vec<Vec<Rehearsed>>> {
+    let (mut runs, mut pending) = (Vec::new(), VecDeque::from(scripts(&test.formula)));
+    while let Some(script) = pending.pop_front() {
+        let mut judge = Judge::new(model, subject, &test.names);
+        runs.push(judge.rehearse(&script)?);
+        pending.extend(judge.deferred);
+    }
+    Ok(runs)
+}
+
 struct Planned<'t> {
     written: &'t Call,
     call: Call<Option<Value>>,
@@ -133,6 +155,9 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         let ending = self.follow(script);
         let ended = self.subject.end();
         let ending = ending?;
+        if let Some(doubt) = self.subject.doubt().filter(|_| matches!(ending, Ending::Failed(..))) {
+            return Err(doubt);
+        }
         // A fault may well leave too much in disorder for the tear-down.
         if matches!(ending, Ending::Passed) {
             ended?;
@@ -173,6 +198,34 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             }
         }
         Ok(Ending::Passed)
+    }
+
+    fn rehearse(&mut self, script: &[Line<'t>]) -> Run<Vec<Rehearsed>> {
+        let (mut run, mut next) = (Vec::new(), 0);
+        self.states = self.model.engine().start()?;
+        while next < script.len() {
+            let mut batch = Vec::new();
+            self.plan_batch(script, &mut next, &mut batch)?;
+            for planned in batch {
+                let firings = &planned.allowed.firings;
+                let is_written = |firing: &&Firing| firing.arguments == planned.written.arguments;
+                let is_new = |firing: &&Firing| firing.arguments.iter().flat_map(Value::objects).any(is_anonymous);
+                let chosen = firings.iter().find(is_written).or(firings.iter().find(is_new)).or(firings.first());
+                let mut results: Option<Vec<Value>> = chosen.map(|firing| {
+                    let open =
+                        firing.arguments.iter().zip(&planned.call.arguments).filter(|(_, given)| given.is_none());
+                    open.map(|(value, _)| value.clone()).collect()
+                });
+                if let Some(results) = &mut results {
+                    let full = self.completed(&planned, results);
+                    // The specification's own names for new objects are used again by the next call.
+                    self.handles.iter_mut().for_each(|(theirs, ours)| *theirs = *ours);
+                    self.allows(&planned, &full)?;
+                }
+                run.push(Rehearsed { call: planned.call, results, allowed: planned.allowed });
+            }
+        }
+        Ok(run)
     }
 
     /// The call with its results left open, on the method of the object's own class if that is bound.

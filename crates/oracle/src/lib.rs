@@ -5,8 +5,10 @@
 //! The program is behind [`Subject`], so nothing here starts a process.
 
 mod explain;
+mod failure;
 mod history;
 mod judge;
+mod player;
 mod run;
 mod script;
 mod shrink;
@@ -16,8 +18,10 @@ use pertinent_spec::{MethodId, Value};
 use pertinent_syntax::Diagnostic;
 
 pub use explain::{Reason, explain};
-pub use judge::{Allowed, Fault, Made, Trace};
-pub use run::{Failure, RunOptions, Summary, Verdict, run};
+pub use failure::Failure;
+pub use judge::{Allowed, Fault, Made, Rehearsed, Trace, rehearse};
+pub use player::{Played, Player};
+pub use run::{RunOptions, Summary, TestOutcome, Verdict, run};
 
 /// The program under test.
 pub trait Subject {
@@ -37,6 +41,9 @@ pub trait Subject {
     /// program hands out for the first time has an identity that no call has used. A call that the binding
     /// spells wrongly has an error for its reply.
     fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Result<Reply, Diagnostic>>, Diagnostic>;
+
+    /// Why a failure of the test in hand might be a fault of the set-up.
+    fn doubt(&mut self) -> Option<Diagnostic>;
 
     /// Ends a test, however it went.
     fn end(&mut self) -> Result<(), Diagnostic>;

@@ -1,26 +1,42 @@
 //! Runs a suite, and groups its failures by cause.
 
-use pertinent_semantics::{Model, Test};
-use pertinent_spec::MethodId;
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use pertinent_semantics::{Call, Model, Test};
 use pertinent_syntax::Diagnostic;
 
+use crate::failure::{Failure, cause, failures};
 use crate::history::History;
 use crate::judge::{Ending, Judge};
 use crate::script::scripts;
-use crate::shrink::{Shrinker, calls_of, replay};
-use crate::{Allowed, Fault, Reply, Subject, Trace};
+use crate::shrink::calls_of;
+use crate::{Fault, Subject, Trace};
 
 /// After this many timeouts, or this many crashes, the run stops: each costs seconds or a new process.
 const TIMEOUTS: usize = 3;
 const CRASHES: usize = 25;
-/// Causes that are shrunk. Further ones are reported as they were found.
-const SHRUNK: usize = 8;
+/// For a thread that runs tests. Only what is used is ever mapped.
+const STACK: usize = 256 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct RunOptions {
     pub shrink: bool,
     /// Replaying a prefix on new objects can take more calls than the tests have events, but never more than this.
     pub max_calls: usize,
+    /// How often each test runs, and how often a failure gets to show itself again.
+    pub repeat: usize,
+}
+
+/// How one test ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TestOutcome {
+    Passed,
+    /// With its position among the failures.
+    Failed(usize),
+    TimedOut,
+    Unresolved,
+    NotRun,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,27 +44,6 @@ pub enum Verdict {
     Pass,
     Fail,
     Undecided,
-}
-
-/// One cause of failure, with the shortest calls that were found to show it.
-#[derive(Clone, Debug)]
-pub struct Failure {
-    pub trace: Trace,
-    pub fault: Fault,
-    pub allowed: Allowed,
-    /// How many tests failed this way.
-    pub tests: usize,
-    /// The calls did not fail again on their own, in a new process.
-    pub flaky: bool,
-    /// They fail only after calls on other objects, which come first.
-    pub shared: bool,
-}
-
-impl Failure {
-    fn of(trace: Trace, tests: usize, flaky: bool) -> Option<Failure> {
-        let Ending::Failed(fault, allowed) = trace.ending.clone() else { return None };
-        Some(Failure { trace, fault, allowed: *allowed, tests, flaky, shared: false })
-    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -68,13 +63,17 @@ pub struct Summary {
     pub timeouts: Vec<Trace>,
     /// Why the specification could not judge some call.
     pub unresolved: Vec<Diagnostic>,
+    /// For each test, in the order that they were given.
+    pub outcomes: Vec<TestOutcome>,
+    /// There is a good reason to have run no test.
+    pub is_excused: bool,
 }
 
 impl Summary {
     pub fn verdict(&self) -> Verdict {
         if !self.failures.is_empty() {
             Verdict::Fail
-        } else if self.calls == 0 || !self.timeouts.is_empty() || !self.unresolved.is_empty() {
+        } else if (self.calls == 0 && !self.is_excused) || !self.timeouts.is_empty() || !self.unresolved.is_empty() {
             Verdict::Undecided
         } else {
             Verdict::Pass
@@ -82,118 +81,137 @@ impl Summary {
     }
 }
 
-/// What tells one failure from another: the method, the fault and the exception.
-pub(crate) fn cause(trace: &Trace) -> Option<(MethodId, Fault, &str)> {
-    let (Ending::Failed(fault, _), Some(last)) = (&trace.ending, trace.made.last()) else { return None };
-    Some((last.call.method, *fault, if let Reply::Raised(exception) = &last.reply { &exception.name } else { "" }))
+/// What came of one test.
+#[derive(Default)]
+struct Ran {
+    calls: usize,
+    diverted: bool,
+    cut_short: bool,
+    /// The calls of each run.
+    runs: Vec<Vec<Call>>,
+    /// The first run that did not pass.
+    trace: Option<Trace>,
 }
 
-/// Runs the tests, the shortest first. An error is a fault of the set-up, not of the program.
-pub fn run<S: Subject>(
+/// Runs a test, with at most `allowance` calls in each repetition.
+fn run_test<S: Subject>(
     model: &Model,
     subject: &mut S,
+    test: &Test,
+    allowance: usize,
+    repeat: usize,
+) -> Result<Ran, Diagnostic> {
+    let mut ran = Ran::default();
+    for _ in 0..repeat {
+        let (mut pending, mut left) = (VecDeque::from(scripts(&test.formula)), allowance);
+        while let Some(script) = pending.pop_front().filter(|_| left > 0) {
+            let mut judge = Judge::new(model, subject, &test.names);
+            judge.allowance = left;
+            let trace = judge.run(&script, false)?;
+            pending.extend(judge.deferred);
+            (left, ran.calls) = (left - trace.made.len(), ran.calls + trace.made.len());
+            (ran.cut_short, ran.diverted) = (ran.cut_short | judge.cut_short, ran.diverted | trace.diverted);
+            if !matches!(trace.ending, Ending::Passed) {
+                ran.runs.push(calls_of(&trace));
+                return Ok(Ran { trace: Some(trace), ..ran });
+            }
+            ran.runs.push(trace.made.into_iter().map(|made| made.event.0).collect());
+        }
+    }
+    Ok(ran)
+}
+
+/// Runs tests on several subjects at once, each taking the next that is left. A test has no result here if the
+/// run had to stop before it.
+fn run_ahead<S: Subject + Send>(model: &Model, subjects: &mut [S], tests: &[&Test], repeat: usize) -> Vec<Option<Ran>> {
+    let [next, timeouts, crashes] = [0; 3].map(AtomicUsize::new);
+    let work = |subject: &mut S| {
+        let mut done = Vec::new();
+        while timeouts.load(Ordering::Relaxed) < TIMEOUTS && crashes.load(Ordering::Relaxed) < CRASHES {
+            let at = next.fetch_add(1, Ordering::Relaxed);
+            // An error comes again, in its turn, when the test is run on its own.
+            let Some(Ok(ran)) = tests.get(at).map(|test| run_test(model, subject, test, usize::MAX, repeat)) else {
+                break;
+            };
+            let ending = ran.trace.as_ref().map(|trace| &trace.ending);
+            timeouts.fetch_add(matches!(ending, Some(Ending::TimedOut)).into(), Ordering::Relaxed);
+            crashes.fetch_add(matches!(ending, Some(Ending::Failed(Fault::Crashed, _))).into(), Ordering::Relaxed);
+            done.push((at, ran));
+        }
+        done
+    };
+    let mut results: Vec<Option<Ran>> = tests.iter().map(|_| None).collect();
+    std::thread::scope(|scope| {
+        let start = |subject| std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || work(subject)).ok();
+        let workers: Vec<_> = subjects.iter_mut().filter_map(start).collect();
+        let done = workers.into_iter().flat_map(|worker| worker.join().unwrap_or_default());
+        done.for_each(|(at, ran)| results[at] = Some(ran));
+    });
+    results
+}
+
+/// Runs the tests, the shortest first, on one subject or more. How many makes no difference to the summary.
+/// An error is a fault of the set-up, not of the program.
+pub fn run<S: Subject + Send>(
+    model: &Model,
+    subjects: &mut [S],
     tests: &[Test],
     options: RunOptions,
 ) -> Result<Summary, Diagnostic> {
-    let (mut summary, mut crashes) = (Summary::default(), 0);
-    let mut causes: Vec<(Trace, usize)> = Vec::new();
-    let mut history = History::default();
-    let mut tests: Vec<&Test> = tests.iter().collect();
-    tests.sort_by_cached_key(|test| test.calls().count());
-    for test in tests {
-        if summary.timeouts.len() == TIMEOUTS || crashes == CRASHES || summary.calls == options.max_calls {
+    let (mut summary, mut crashes) =
+        (Summary { outcomes: vec![TestOutcome::NotRun; tests.len()], ..Summary::default() }, 0);
+    let (mut causes, mut history) = (Vec::<(Trace, Vec<usize>)>::new(), History::default());
+    let mut order: Vec<usize> = (0..tests.len()).collect();
+    order.sort_by_cached_key(|&at| tests[at].calls().count());
+    let sorted: Vec<&Test> = order.iter().map(|&at| &tests[at]).collect();
+    let mut ahead =
+        if subjects.len() > 1 { run_ahead(model, subjects, &sorted, options.repeat) } else { Vec::new() }.into_iter();
+    let subject = &mut subjects[0];
+    for (at, test) in order.into_iter().zip(sorted) {
+        let left = options.max_calls.saturating_sub(summary.calls / options.repeat);
+        if summary.timeouts.len() == TIMEOUTS || crashes == CRASHES || left == 0 {
             summary.skipped += 1;
             continue;
         }
-        summary.tests += 1;
-        let Some(trace) = run_test(model, subject, test, options, &mut summary, &mut history)? else { continue };
+        let ran = ahead.next().flatten().filter(|ran| ran.calls / options.repeat <= left);
+        let ran = ran.map_or_else(|| run_test(model, subject, test, left, options.repeat), Ok)?;
+        (summary.tests, summary.calls) = (summary.tests + 1, summary.calls + ran.calls);
+        history.record(ran.runs, ran.trace.as_ref().and_then(cause).is_some());
+        let Some(trace) = ran.trace else {
+            summary.cut_short += usize::from(ran.cut_short);
+            summary.diverted += usize::from(ran.diverted);
+            summary.outcomes[at] = TestOutcome::Passed;
+            continue;
+        };
         match &trace.ending {
             Ending::Passed => {}
-            Ending::TimedOut => summary.timeouts.push(trace),
+            Ending::TimedOut => {
+                summary.outcomes[at] = TestOutcome::TimedOut;
+                summary.timeouts.push(trace);
+            }
             Ending::Unresolved(stop) => {
                 let why = stop.diagnostic();
+                summary.outcomes[at] = TestOutcome::Unresolved;
                 summary.unresolved.extend(summary.unresolved.iter().all(|other| other.span != why.span).then_some(why));
             }
             Ending::Failed(fault, _) => {
                 (summary.failed, crashes) = (summary.failed + 1, crashes + usize::from(*fault == Fault::Crashed));
                 match causes.iter_mut().find(|(other, _)| cause(other) == cause(&trace)) {
-                    Some((shortest, count)) if shortest.made.len() <= trace.made.len() => *count += 1,
-                    Some(known) => *known = (trace, known.1 + 1),
-                    None => causes.push((trace, 1)),
+                    Some((shortest, failed)) => {
+                        failed.push(at);
+                        if trace.made.len() < shortest.made.len() {
+                            *shortest = trace;
+                        }
+                    }
+                    None => causes.push((trace, vec![at])),
                 }
             }
         }
     }
-    causes.sort_by_key(|(trace, _)| trace.made.len());
-    for (at, (trace, tests)) in causes.into_iter().enumerate() {
-        let (trace, flaky) =
-            if options.shrink && at < SHRUNK { shortened(model, subject, trace)? } else { (trace, false) };
-        summary.failures.extend(Failure::of(trace, tests, flaky));
+    summary.failures = failures(model, subject, causes, &history, options)?;
+    for (at, failure) in summary.failures.iter().enumerate() {
+        failure.tests.iter().for_each(|&test| summary.outcomes[test] = TestOutcome::Failed(at));
     }
-    if summary.failures.iter().any(|failure| failure.flaky)
-        && let Some(trace) = history.reproduce(model, subject)?
-    {
-        let tests = summary.failures.extract_if(.., |failure| failure.flaky).map(|failure| failure.tests).sum();
-        summary.failures.extend(Failure::of(trace, tests, false).map(|failure| Failure { shared: true, ..failure }));
-    }
-    // Calls that fail only now and then are still easier to read when they are few.
-    for failure in summary.failures.iter_mut().filter(|failure| failure.flaky) {
-        let mut shrinker = Shrinker::new(model, subject, failure.trace.clone(), false);
-        shrinker.shrink()?;
-        if let Some(shorter) = Failure::of(shrinker.best, failure.tests, true) {
-            *failure = shorter;
-        }
-    }
-    summary.failures.sort_by_key(|failure| (failure.flaky, failure.trace.made.len()));
     summary.timeouts.sort_by_key(|trace| trace.made.len());
     Ok(summary)
-}
-
-/// The first trace of a test that does not pass.
-fn run_test<S: Subject>(
-    model: &Model,
-    subject: &mut S,
-    test: &Test,
-    options: RunOptions,
-    summary: &mut Summary,
-    history: &mut History,
-) -> Result<Option<Trace>, Diagnostic> {
-    let (mut pending, mut diverted) = (std::collections::VecDeque::from(scripts(&test.formula)), false);
-    let mut cut_short = false;
-    while let Some(script) = pending.pop_front().filter(|_| summary.calls < options.max_calls) {
-        let mut judge = Judge::new(model, subject, &test.names);
-        judge.allowance = options.max_calls - summary.calls;
-        let trace = judge.run(&script, false)?;
-        cut_short |= judge.cut_short;
-        pending.extend(judge.deferred);
-        summary.calls += trace.made.len();
-        diverted |= trace.diverted;
-        history.record(&trace);
-        if !matches!(trace.ending, Ending::Passed) {
-            return Ok(Some(trace));
-        }
-    }
-    summary.cut_short += usize::from(cut_short);
-    summary.diverted += usize::from(diverted);
-    Ok(None)
-}
-
-/// The shortest form of a failure that repeats in a new process, or the failure as it was and that it is flaky.
-fn shortened<S: Subject>(model: &Model, subject: &mut S, failure: Trace) -> Result<(Trace, bool), Diagnostic> {
-    let repeats = |subject: &mut S, trace: &Trace| {
-        Ok(cause(&replay(model, subject, &calls_of(trace), &trace.names, true)?) == cause(trace))
-    };
-    if !repeats(subject, &failure)? {
-        return Ok((failure, true));
-    }
-    // One candidate can leave something behind for the next. Only then is each worth a process of its own.
-    for isolated in [false, true] {
-        let mut shrinker = Shrinker::new(model, subject, failure.clone(), isolated);
-        shrinker.shrink()?;
-        let best = shrinker.best;
-        if repeats(subject, &best)? {
-            return Ok((best, false));
-        }
-    }
-    Ok((failure, false))
 }

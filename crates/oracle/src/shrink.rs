@@ -7,8 +7,8 @@ use pertinent_semantics::{Call, Model};
 use pertinent_spec::{Role, Shape, SortId, Value};
 use pertinent_syntax::Diagnostic;
 
+use crate::failure::cause;
 use crate::judge::{Ending, Judge};
-use crate::run::cause;
 use crate::script::Line;
 use crate::{Subject, Trace};
 
@@ -21,10 +21,12 @@ const RESTART: usize = 20;
 pub(crate) struct Shrinker<'a, S> {
     model: &'a Model<'a>,
     subject: &'a mut S,
-    pub best: Trace,
+    best: Trace,
     runs: usize,
     calls: usize,
     isolated: bool,
+    /// How often a candidate gets to fail.
+    tries: usize,
 }
 
 pub(crate) fn replay<'a, S: Subject>(
@@ -44,28 +46,32 @@ pub(crate) fn calls_of(trace: &Trace) -> Vec<Call> {
 
 impl<'a, S: Subject> Shrinker<'a, S> {
     /// With `isolated`, each candidate runs with nothing left of the one before.
-    pub(crate) fn new(model: &'a Model<'a>, subject: &'a mut S, failure: Trace, isolated: bool) -> Self {
-        Shrinker { model, subject, best: failure, runs: 0, calls: 0, isolated }
+    pub(crate) fn new(model: &'a Model<'a>, subject: &'a mut S, failure: Trace, isolated: bool, tries: usize) -> Self {
+        Shrinker { model, subject, best: failure, runs: 0, calls: 0, isolated, tries }
     }
 
-    pub(crate) fn shrink(&mut self) -> Result<(), Diagnostic> {
+    pub(crate) fn shrink(mut self) -> Result<Trace, Diagnostic> {
         while self.drop_calls()? | self.simplify_values()? || self.merge_calls()? {}
-        Ok(())
+        Ok(self.best)
     }
 
     fn is_spent(&self) -> bool {
-        self.runs > RUNS || self.calls > CALLS
+        self.runs / self.tries > RUNS || self.calls / self.tries > CALLS
     }
 
     /// Takes the candidate as the best so far if it fails alike.
     fn accepts(&mut self, candidate: &[Call]) -> Result<bool, Diagnostic> {
+        (0..self.tries).try_fold(false, |failed, _| Ok(failed || self.fails(candidate)?))
+    }
+
+    fn fails(&mut self, candidate: &[Call]) -> Result<bool, Diagnostic> {
         if self.is_spent() {
             return Ok(false);
         }
         let trace = replay(self.model, self.subject, candidate, &self.best.names, self.isolated)?;
         self.calls += candidate.len();
         self.runs += match trace.ending {
-            Ending::TimedOut => RUNS,
+            Ending::TimedOut => RUNS * self.tries,
             Ending::Failed(crate::Fault::Crashed, _) => RESTART,
             _ if self.isolated => RESTART,
             _ => 1,

@@ -2,5 +2,6 @@
 
 pub mod check;
 pub mod eval;
+pub mod export;
 pub mod select;
 pub mod test;

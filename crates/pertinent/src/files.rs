@@ -57,3 +57,13 @@ pub fn replace<T, E: From<std::io::Error>>(
     draft.persist(&path).map_err(|error| error.error)?;
     Ok(value)
 }
+
+/// A word that a shell takes as it is.
+pub fn quoted(path: &Path) -> String {
+    let text = shown(path);
+    if text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
+        text
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}

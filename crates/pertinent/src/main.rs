@@ -1,5 +1,6 @@
 //! The command line of `pertinent`.
 
+mod bench;
 mod commands;
 mod files;
 mod output;
@@ -39,6 +40,8 @@ enum Command {
     Select(commands::select::Arguments),
     /// Select or load a suite, and run it on the program
     Test(commands::test::Arguments),
+    /// Write plain tests for the program's own test runner
+    Export(commands::export::Arguments),
 }
 
 fn run() -> Status {
@@ -53,6 +56,7 @@ fn run() -> Status {
         Command::Check(arguments) => commands::check::run(arguments, &mut spec, format),
         Command::Eval(arguments) => commands::eval::run(arguments, &mut spec, format),
         Command::Select(arguments) => commands::select::run(arguments, &mut spec, format),
+        Command::Export(arguments) => commands::export::run(arguments, &mut spec, format),
         Command::Test(arguments) => commands::test::run(arguments, &mut spec, format),
     };
     outcome.unwrap_or_else(Outcome::from).print(&spec.sources, format)

@@ -124,9 +124,8 @@ impl Project {
             .help(format!("the classes are {}", listing(classes())))
             .suggest(name, classes()));
         }
-        let offered = self.config.offer(spec).classes;
         Ok(if names.is_empty() {
-            offered
+            self.config.implemented(spec)
         } else {
             spec.concrete_classes().filter(|&class| names.contains(&spec.classes[class].name)).collect()
         })

@@ -39,15 +39,15 @@ impl Suite {
     }
 
     /// The tests, provided that each has the verdict which the specification now gives it.
-    pub fn verified(self, model: &Model) -> Result<Selection, Refusal> {
+    pub fn verified(&self, model: &Model) -> Result<Selection, Refusal> {
         let (mut tests, mut errors) = (Vec::new(), Vec::new());
-        for (open, expected, annotations, span) in self.tests {
-            let evaluated = Test::ground(model, &open, expected).and_then(|test| {
+        for &(ref open, expected, ref annotations, span) in &self.tests {
+            let evaluated = Test::ground(model, open, expected).and_then(|test| {
                 let judged = test.and_then(|test| Ok((model.satisfies(&test.formula)?, test)));
                 judged.map_err(|stop| stop.diagnostic().related(span, "while evaluating this test"))
             });
             match evaluated {
-                Ok((truth, test)) if truth == expected => tests.push(Test { annotations, ..test }),
+                Ok((truth, test)) if truth == expected => tests.push(Test { annotations: annotations.clone(), ..test }),
                 Ok((truth, _)) => errors.push(
                     Diagnostic::new(Code::StaleTest, span, format!("this test is marked `{expected}`, but the specification makes it `{truth}`"))
                         .help("the suite is stale: verify it against the specification with `pertinent eval`, or select it again"),
@@ -59,7 +59,7 @@ impl Suite {
             }
         }
         let hypotheses =
-            self.header.into_iter().filter(|(key, _)| key == "hypothesis").map(|(_, value)| value).collect();
+            self.header.iter().filter(|(key, _)| key == "hypothesis").map(|(_, value)| value.clone()).collect();
         if errors.is_empty() {
             Ok(Selection { tests, hypotheses, ..Selection::default() })
         } else {

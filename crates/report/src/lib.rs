@@ -5,6 +5,8 @@
 
 mod check;
 mod diagnostics;
+pub mod export;
+mod junit;
 mod run;
 mod selection;
 

@@ -6,6 +6,7 @@ use pertinent_binding::{Binding, Source};
 use pertinent_oracle::{Exception, Failure, Fault, Made, Reply, Summary, Trace, Verdict, explain};
 use pertinent_select::Selection;
 use pertinent_semantics::Model;
+use pertinent_spec::{MethodId, Value};
 use serde_json::{Value as Json, json};
 
 use crate::diagnostics::{excerpts, place_json};
@@ -25,6 +26,8 @@ pub struct RunReport<'a> {
     pub selection: &'a Selection,
     pub summary: &'a Summary,
     pub seconds: f64,
+    /// The number of the first test in the whole suite, and the step to the next.
+    pub numbering: (usize, usize),
     /// The command that runs the failures again.
     pub replay: Option<String>,
 }
@@ -38,15 +41,24 @@ struct Listing<'a> {
 }
 
 impl<'a> RunReport<'a> {
+    fn results(&self, source: &mut Source, method: MethodId, results: &[Value]) -> String {
+        source
+            .results(method, results)
+            .map(|datum| self.binding.dialect().value(self.binding, &datum))
+            .unwrap_or_default()
+    }
+
     fn listing(&self, trace: &Trace) -> Listing<'a> {
         let mut source = Source::new(self.model.spec, self.binding);
         let setup = self.binding.before.iter().filter_map(|statement| source.statement(statement)).collect();
         let line = |made: &Made| {
             let results = if let Reply::Returned(results) = &made.reply { &results[..] } else { &[] };
-            let call = source.call(&made.call, results);
+            let call = source.line(&made.call, results);
             let happened = match &made.reply {
                 Reply::Returned(results) if results.is_empty() => None,
-                Reply::Returned(results) => Some(format!("returned {}", source.results(made.call.method, results))),
+                Reply::Returned(results) => {
+                    Some(format!("returned {}", self.results(&mut source, made.call.method, results)))
+                }
                 Reply::Unfit(text) | Reply::Declined(text) => Some(format!("returned {text}")),
                 Reply::Raised(exception) if exception.message.is_empty() => Some(format!("raised {}", exception.name)),
                 Reply::Raised(exception) => Some(format!("raised {}: {}", exception.name, exception.message)),
@@ -60,15 +72,8 @@ impl<'a> RunReport<'a> {
         Listing { source, setup, calls }
     }
 
-    fn method(&self, trace: &Trace) -> String {
-        let spec = self.model.spec;
-        let name = |made: &Made| {
-            format!(
-                "{}.{}",
-                spec.classes[spec.methods[made.call.method].class].name, spec.methods[made.call.method].name
-            )
-        };
-        trace.made.last().map(name).unwrap_or_default()
+    pub(crate) fn method(&self, trace: &Trace) -> String {
+        trace.made.last().map(|made| self.model.spec.method_name(made.call.method)).unwrap_or_default()
     }
 
     fn expected(&self, failure: &Failure, source: &mut Source) -> String {
@@ -76,7 +81,7 @@ impl<'a> RunReport<'a> {
         let Some(call) = failure.trace.made.last().map(|made| &made.call) else { return String::new() };
         let results = |firing: &pertinent_semantics::Firing| {
             let values = firing.arguments.iter().zip(&call.arguments).filter(|(_, given)| given.is_none());
-            source.results(call.method, values.map(|(value, _)| value))
+            self.results(source, call.method, &values.map(|(value, _)| value.clone()).collect::<Vec<_>>())
         };
         let mut firings: Vec<_> = allowed.firings.iter().collect();
         firings.sort_by_key(|firing| &firing.arguments);
@@ -101,7 +106,7 @@ impl<'a> RunReport<'a> {
                     .sentinels
                     .iter()
                     .filter(|_| allowed.as_listed)
-                    .map(|sentinel| format!("to refuse by returning {}", Source::literal(sentinel))),
+                    .map(|sentinel| format!("to refuse by returning {}", self.binding.dialect().sentinel(sentinel))),
             );
             ways.extend(
                 (ways.len() == before)
@@ -111,7 +116,8 @@ impl<'a> RunReport<'a> {
         ways.join(", or ")
     }
 
-    fn write_listing(out: &mut String, listing: &Listing) {
+    fn write_listing(&self, out: &mut String, listing: &Listing) {
+        let comment = self.binding.dialect().comment();
         let shown = |at: usize| {
             listing.calls.len() <= SHOWN_CALLS
                 || at < SHOWN_CALLS / 4
@@ -129,16 +135,20 @@ impl<'a> RunReport<'a> {
             let happened = happened.as_deref().or((at + 1 == listing.calls.len()).then_some("returned normally"));
             _ = match happened {
                 _ if !shown(at) && shown(at - 1) => {
-                    writeln!(out, "    # ... {} calls, which `--format json` lists", listing.calls.len() - SHOWN_CALLS)
+                    writeln!(
+                        out,
+                        "    {comment} ... {} calls, which `--format json` lists",
+                        listing.calls.len() - SHOWN_CALLS
+                    )
                 }
                 _ if !shown(at) => Ok(()),
-                Some(happened) => writeln!(out, "    {:<width$}    # {happened}", call.replace('\n', "\n    ")),
+                Some(happened) => writeln!(out, "    {:<width$}    {comment} {happened}", call.replace('\n', "\n    ")),
                 None => writeln!(out, "    {}", call.replace('\n', "\n    ")),
             };
         }
     }
 
-    fn write_failure(&self, out: &mut String, failure: &Failure, style: Style) {
+    pub(crate) fn write_failure(&self, out: &mut String, failure: &Failure, style: Style) {
         let mut listing = self.listing(&failure.trace);
         _ = writeln!(
             out,
@@ -147,7 +157,7 @@ impl<'a> RunReport<'a> {
             self.method(&failure.trace),
             describe(failure.fault).1
         );
-        Self::write_listing(out, &listing);
+        self.write_listing(out, &listing);
         _ = writeln!(out, "\nexpected it {}", self.expected(failure, &mut listing.source));
         if let Some(exception) = raised(failure)
             && let Some(place) = &exception.place
@@ -156,6 +166,9 @@ impl<'a> RunReport<'a> {
         }
         if failure.flaky {
             out.push_str("this did not fail again in a new process: the program varies, or its objects share state\n");
+        }
+        if failure.trace.made.last().is_some_and(|made| self.binding.methods[&made.call.method].stubbed) {
+            out.push_str("its specification plays this class, so an earlier call has used it wrongly\n");
         }
         if failure.shared {
             out.push_str("it takes calls on several objects to show this, so they seem to share state\n");
@@ -173,7 +186,7 @@ impl<'a> RunReport<'a> {
         }
         if let Some(trace) = summary.timeouts.first() {
             _ = writeln!(out, "TIMEOUT  {} did not return; `--timeout` gives it longer\n", self.method(trace));
-            Self::write_listing(&mut out, &self.listing(trace));
+            self.write_listing(&mut out, &self.listing(trace));
             out.push('\n');
         }
         _ = write!(out, "{}  {}", verdict(summary).to_uppercase(), counted(summary.tests, "test"));
@@ -209,7 +222,7 @@ impl<'a> RunReport<'a> {
     fn trace_json(&self, trace: &Trace, listing: &Listing) -> Json {
         json!({
             "method": self.method(trace),
-            "imports": listing.source.imports(),
+            "imports": self.binding.dialect().imports(self.binding),
             "setup": listing.setup,
             "calls": listing.calls.iter().map(|(call, _)| call.as_str()).collect::<Json>(),
             "actual": listing.calls.last().and_then(|(_, happened)| happened.as_deref()).unwrap_or("returned normally"),
@@ -229,7 +242,7 @@ impl<'a> RunReport<'a> {
             object["expected"] = json!(self.expected(failure, &mut listing.source));
             object["reasons"] = reasons.collect();
             object["place"] = json!(raised(failure).and_then(|exception| exception.place.as_ref()));
-            object["tests"] = json!(failure.tests);
+            object["tests"] = json!(failure.tests.len());
             object["flaky"] = json!(failure.flaky);
             object
         };
@@ -262,7 +275,7 @@ fn verdict(summary: &Summary) -> &'static str {
 }
 
 /// A fault's name in JSON, and what it says of a method.
-fn describe(fault: Fault) -> (&'static str, &'static str) {
+pub(crate) fn describe(fault: Fault) -> (&'static str, &'static str) {
     match fault {
         Fault::Refused => ("refused", "refused a call that the specification allows"),
         Fault::Accepted => ("accepted", "accepted a call that the specification refuses"),

@@ -94,8 +94,7 @@ pub(crate) fn ends(model: &Model, method: pertinent_spec::MethodId, parameter: u
     if !sort.is_numeric() || sort.role == Some(pertinent_spec::Role::Character) || parameter >= model.inputs(method) {
         return Vec::new();
     }
-    let range = model.parameter_range(method, parameter);
-    range.min.into_iter().chain(range.max.filter(|_| range.max != range.min)).collect()
+    model.ends(method, parameter).collect()
 }
 
 impl Reach<'_, Value> {

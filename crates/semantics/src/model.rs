@@ -18,16 +18,63 @@ impl Range {
         Range { min: self.min.max(other.min), max: self.max.into_iter().chain(other.max).min() }
     }
 
+    /// The least range that has the numbers of both.
+    pub fn hull(self, other: Range) -> Range {
+        Range { min: self.min.min(other.min), max: self.max.zip(other.max).map(|(one, other)| one.max(other)) }
+    }
+
     pub fn contains(self, number: i128) -> bool {
         self.min.is_none_or(|min| min <= number) && self.max.is_none_or(|max| number <= max)
     }
 }
 
-/// The bounds that the user puts on values. No call is made that would pass one.
+/// The bounds on values. No call is made that would pass one.
 #[derive(Clone, Debug, Default)]
 pub struct Ranges {
     pub sorts: FxHashMap<SortId, Range>,
     pub parameters: FxHashMap<(MethodId, usize), Range>,
+    /// How far a decimal that the program computes may be from the exact one: this much, or this fraction of it.
+    pub tolerance: Option<f64>,
+    /// The bounds before the program's types narrowed them, if they have.
+    stated: Option<Box<Ranges>>,
+}
+
+impl Ranges {
+    fn keep_stated(&mut self) {
+        self.stated = self.stated.take().or_else(|| Some(Box::new(self.clone())));
+    }
+
+    /// Keeps a sort within a type of the program's.
+    pub fn limit_sort(&mut self, sort: SortId, range: Range) {
+        if range != Range::default() {
+            self.keep_stated();
+            self.sorts.insert(sort, self.sorts.get(&sort).map_or(range, |own| own.meet(range)));
+        }
+    }
+
+    pub fn limit_parameter(&mut self, parameter: (MethodId, usize), range: Range) {
+        if range != Range::default() {
+            self.keep_stated();
+            self.parameters.insert(parameter, self.parameters.get(&parameter).map_or(range, |own| own.meet(range)));
+        }
+    }
+
+    pub fn are_narrowed(&self) -> bool {
+        self.stated.is_some()
+    }
+
+    fn of_sort(&self, spec: &Spec, sort: SortId) -> Range {
+        let own = &spec.sorts[sort];
+        let least = if let Shape::Numeric { least } = own.shape { least } else { None };
+        let inherent =
+            Range { min: least.map(i128::from), max: (own.role == Some(Role::Character)).then_some(LAST_CHARACTER) };
+        self.sorts.get(&sort).map_or(inherent, |&range| range.meet(inherent))
+    }
+
+    fn of_parameter(&self, spec: &Spec, method: MethodId, index: usize) -> Range {
+        let range = self.of_sort(spec, spec.methods[method].parameters[index]);
+        self.parameters.get(&(method, index)).map_or(range, |&own| own.meet(range))
+    }
 }
 
 /// The schedules of one axiom, in a list that only grows.
@@ -145,15 +192,19 @@ impl<'s> Model<'s> {
 
     /// The numbers of a sort that a test may use.
     pub fn range(&self, sort: SortId) -> Range {
-        let own = &self.spec.sorts[sort];
-        let least = if let Shape::Numeric { least } = own.shape { least } else { None };
-        let inherent =
-            Range { min: least.map(i128::from), max: (own.role == Some(Role::Character)).then_some(LAST_CHARACTER) };
-        self.ranges.sorts.get(&sort).map_or(inherent, |&range| range.meet(inherent))
+        self.ranges.of_sort(self.spec, sort)
     }
 
     pub fn parameter_range(&self, method: MethodId, index: usize) -> Range {
-        let range = self.range(self.spec.methods[method].parameters[index]);
-        self.ranges.parameters.get(&(method, index)).map_or(range, |&own| own.meet(range))
+        self.ranges.of_parameter(self.spec, method, index)
+    }
+
+    /// The ends of a parameter's range that are worth a test. Those of the program's type are not, since
+    /// arithmetic on them overflows in most programs that are right for their purpose.
+    pub fn ends(&self, method: MethodId, index: usize) -> impl Iterator<Item = i128> {
+        let stated = self.ranges.stated.as_deref().unwrap_or(&self.ranges).of_parameter(self.spec, method, index);
+        let range = self.parameter_range(method, index);
+        let ends = stated.min.into_iter().chain(stated.max.filter(|_| stated.max != stated.min));
+        ends.filter(move |&end| range.contains(end))
     }
 }

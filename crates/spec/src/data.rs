@@ -4,7 +4,7 @@ use pertinent_syntax::Span;
 use pertinent_syntax::ast::{Modifier, Part, keywords};
 
 use crate::schedule::Rule;
-use crate::{ClassId, Comparison, FunctionId, ModuleId, SortId, Spec, Term, Value, Variable};
+use crate::{ClassId, Comparison, FunctionId, MethodId, ModuleId, ObjectId, SortId, Spec, Term, Value, Variable};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -205,6 +205,24 @@ impl Spec {
     /// The sorts of the parts of an item of a chain.
     pub fn item_sorts(&self, chain: Chain) -> &[SortId] {
         chain.split(&self.functions[chain.link].arguments).0
+    }
+
+    /// As in `Wallet.deposit`.
+    pub fn method_name(&self, method: MethodId) -> String {
+        format!("{}.{}", self.classes[self.methods[method].class].name, self.methods[method].name)
+    }
+
+    /// The objects in a value, each with the class that its place there declares.
+    pub fn objects_in(&self, sort: SortId, value: &Value) -> Vec<(ObjectId, ClassId)> {
+        let (mut found, mut pending) = (Vec::new(), vec![(sort, value)]);
+        while let Some((sort, value)) = pending.pop() {
+            if let (Shape::Object(class), &Value::Object(object)) = (self.sorts[sort].shape, value) {
+                found.push((object, class));
+            } else if let Some((generator, parts)) = value.as_construction().filter(|_| value.holds_objects()) {
+                pending.extend(self.functions[generator].arguments.iter().copied().zip(parts).rev());
+            }
+        }
+        found
     }
 
     /// Does the span lie in the project's own files?

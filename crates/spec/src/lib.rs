@@ -6,6 +6,7 @@
 mod build;
 mod class;
 mod data;
+pub mod decimal;
 mod library;
 mod limits;
 mod print;

@@ -17,10 +17,6 @@ pub struct Plan {
 }
 
 impl Reader {
-    fn flag(&mut self, item: Option<&Item>) -> bool {
-        item.and_then(|item| self.expected(item, item.get_ref().as_bool(), "a boolean", "true")).unwrap_or(false)
-    }
-
     fn count<T: TryFrom<i128>>(&mut self, item: Option<&Item>) -> Option<T> {
         let (item, number) = (item?, self.integer(item?)?);
         self.expected(item, T::try_from(number).ok(), "a number from 0 up", "100")
@@ -48,8 +44,8 @@ impl Reader {
             focus: focus.map(|focus| self.strings(focus)).into_iter().flatten().map(|class| class.value).collect(),
             constraint: constraint.and_then(|constraint| self.string(constraint)).map(|constraint| constraint.value),
             cover: cover.and_then(|cover| self.string(cover)),
-            boundaries: self.flag(boundaries),
-            minimize: self.flag(minimize),
+            boundaries: self.flag(boundaries).unwrap_or(false),
+            minimize: self.flag(minimize).unwrap_or(false),
             seed: self.count(seed),
             max_calls: self.count(max_calls),
             all_subtypes: subtypes.is_some_and(|subtypes| subtypes.value == "all"),

@@ -46,7 +46,7 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
         diagnostics.extend(errors.into_iter().map(|error| error.recoded(Code::Unusable)));
         None
     });
-    let binding = program.as_ref().map(Program::binding);
+    let binding = program.as_ref().map(|program| &program.binding);
 
     let result = match format {
         Format::Json => Printed::Json(check_json(spec, binding)),

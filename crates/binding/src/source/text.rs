@@ -1,0 +1,69 @@
+//! What the dialects share: the case of names, quoting, and the layout of the user's statements.
+
+pub fn snake_case(name: &str) -> String {
+    let characters: Vec<char> = name.chars().collect();
+    let mut snake = String::new();
+    for (at, &character) in characters.iter().enumerate() {
+        let after = |test: fn(char) -> bool| at > 0 && test(characters[at - 1]);
+        let ends_acronym = after(char::is_uppercase) && characters.get(at + 1).is_some_and(|next| next.is_lowercase());
+        if character.is_uppercase() && (after(char::is_lowercase) || ends_acronym) {
+            snake.push('_');
+        }
+        snake.extend(if character.is_alphanumeric() { character } else { '_' }.to_lowercase());
+    }
+    snake
+}
+
+pub fn pascal_case(snake: &str) -> String {
+    let capital = |word: &str| -> String {
+        word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
+    };
+    snake.split('_').map(capital).collect()
+}
+
+pub fn camel_case(snake: &str) -> String {
+    snake.split_once('_').map_or(snake.to_owned(), |(first, rest)| format!("{first}{}", pascal_case(rest)))
+}
+
+/// Text in double quotes. `escape` spells each character that is not printable ASCII, a letter or a digit.
+pub fn quoted(text: &str, escape: impl Fn(char) -> String) -> String {
+    let spelt = |character: char| match character {
+        '"' | '\\' => format!("\\{character}"),
+        '\n' => "\\n".to_owned(),
+        _ if matches!(character, ' '..='~') || character.is_alphanumeric() => character.to_string(),
+        _ => escape(character),
+    };
+    format!("\"{}\"", text.chars().map(spelt).collect::<String>())
+}
+
+/// Source as the statements before its last, and the last. Statements end at `;` or at one of `ends`.
+pub fn split_last<'s>(source: &'s str, ends: &[char]) -> (&'s str, &'s str) {
+    let (mut depth, mut quote, mut escaped, mut start) = (0, None, false, 0);
+    for (at, character) in source.char_indices() {
+        match (character, quote) {
+            _ if escaped => escaped = false,
+            ('\\', _) => escaped = true,
+            (_, Some(open)) => quote = quote.filter(|_| character != open),
+            ('"' | '\'' | '`', _) => quote = Some(character),
+            ('(' | '[' | '{', _) => depth += 1,
+            (')' | ']' | '}', _) => depth -= 1,
+            _ if depth == 0 && (character == ';' || ends.contains(&character)) => {
+                start = source.len() - source[at + 1..].trim_start().len();
+            }
+            _ => {}
+        }
+    }
+    source.split_at(start)
+}
+
+/// Source without the indentation that all its lines share, the blank lines in it, and a last `;`.
+pub fn dedented(source: &str) -> String {
+    let lines = || source.lines().filter(|line| !line.trim().is_empty());
+    let margin = lines().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
+    lines().map(|line| line[margin..].trim_end()).collect::<Vec<_>>().join("\n").trim_end_matches(';').to_owned()
+}
+
+/// The items, each written by `write`, with commas between them.
+pub fn separated<T>(items: impl IntoIterator<Item = T>, write: impl FnMut(T) -> String) -> String {
+    items.into_iter().map(write).collect::<Vec<_>>().join(", ")
+}

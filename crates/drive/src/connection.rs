@@ -1,0 +1,184 @@
+//! One driver process: the handshake, and the requests that set it up.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use pertinent_binding::protocol::{self, Defined, Description, Hello, Request};
+use pertinent_binding::{Binding, Located, Target};
+use pertinent_syntax::{Code, Diagnostic, Span};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+
+use crate::process::{Process, Silence};
+use crate::toolchain::{Errors, Launch, Toolchain};
+
+/// The least time that importing and setting up may take, however short the limit on a call.
+pub(crate) const SET_UP: Duration = Duration::from_secs(60);
+
+pub(crate) struct Connection {
+    /// `None` once it has crashed or hung.
+    process: Option<Process>,
+    capabilities: Vec<String>,
+    folder: PathBuf,
+    patience: Duration,
+}
+
+pub(crate) fn set_up_error(span: impl Into<Option<Span>>, message: String) -> Diagnostic {
+    Diagnostic::new(Code::Binding, span, message)
+}
+
+pub(crate) fn garbled(error: &serde_json::Error) -> Diagnostic {
+    set_up_error(None, format!("the driver's answer cannot be read: {error}"))
+        .help("the program may be writing to a file descriptor that it does not own")
+}
+
+/// A place in the program, by a path that works from the current folder.
+pub(crate) fn place(folder: &Path, place: &protocol::Place) -> String {
+    let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
+    let (file, here) = (real(folder.join(&place.file)), real(PathBuf::from(".")));
+    format!("{}:{}", file.strip_prefix(here).unwrap_or(&file).display(), place.line)
+}
+
+impl Connection {
+    /// Starts a driver, and has it import what the target lists. `timeout` is for one call.
+    pub(crate) fn open(
+        toolchain: &dyn Toolchain,
+        target: &Target,
+        folder: &Path,
+        timeout: Duration,
+    ) -> Result<Self, Diagnostic> {
+        let (Launch { mut command, preamble, path }, help) = (toolchain.launch(), toolchain.advice().install);
+        let name = command.get_program().to_string_lossy().into_owned();
+        let span = target.executable.as_ref().or(target.command.first()).map_or(target.span, |named| named.span);
+        command.current_dir(folder);
+        let mut process = Process::spawn(command)
+            .map_err(|error| set_up_error(span, format!("cannot start `{name}`: {error}")).help(help))?;
+        preamble.into_iter().for_each(|line| process.send(line));
+        let (folder, patience) = (folder.to_owned(), timeout.max(SET_UP));
+        let mut connection = Connection { process: Some(process), capabilities: Vec::new(), folder, patience };
+        let path: Vec<String> = path.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+        let hello: Hello =
+            connection.ask(&Request::Hello { protocol: protocol::VERSION, path: &path }, span, "", help)?;
+        connection.capabilities = hello.capabilities;
+        if hello.protocol != protocol::VERSION || !connection.can("objects") {
+            let message = format!("the driver does not speak version {} of the protocol in full", protocol::VERSION);
+            return Err(set_up_error(span, message).help(help));
+        }
+        for Located { value: module, span } in &target.imports {
+            let help = "check its name, and `path` under [target]";
+            connection.ask::<Json>(&Request::Import { module }, *span, module, help)?;
+        }
+        Ok(connection)
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.process.is_some()
+    }
+
+    pub(crate) fn can(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|own| own == capability)
+    }
+
+    pub(crate) fn describe(
+        &mut self,
+        implementation: &str,
+        span: Option<Span>,
+        help: &str,
+    ) -> Result<Description, Diagnostic> {
+        if self.can("describe") {
+            self.ask(&Request::Describe { implementation }, span, implementation, help)
+        } else {
+            Ok(Description { open: true, ..Description::default() })
+        }
+    }
+
+    pub(crate) fn define(&mut self, binding: &Binding) -> Result<Defined, Errors> {
+        let (definitions, exceptions) = (&binding.definitions, &binding.exceptions);
+        let request = Request::Define {
+            definitions: &definitions.iter().map(|definition| &definition.value).collect::<Vec<_>>(),
+            exceptions: &exceptions.iter().map(|name| name.value.as_str()).collect::<Vec<_>>(),
+        };
+        let mut defined: Defined = self.ask(&request, None, "", "check pertinent.toml").map_err(|error| vec![error])?;
+        let mut errors: Vec<Diagnostic> = Vec::new();
+        for protocol::Problem { definition, exception, error } in std::mem::take(&mut defined.problems) {
+            let error = if let Some(name) = exception.and_then(|at| exceptions.get(at)) {
+                let help = "name an exception class; if the program loads its module late, list that under `imports`";
+                self.diagnostic(error, Some(name.span), &name.value, help)
+            } else {
+                let span = definition.and_then(|at| definitions.get(at)).map(|definition| definition.span);
+                self.diagnostic(error, span, "", "correct the source, or the entry under [values]")
+            };
+            // One mistake under [values] spoils every call that uses the sort.
+            errors.extend(errors.iter().all(|earlier| earlier.message != error.message).then_some(error));
+        }
+        if errors.is_empty() { Ok(defined) } else { Err(errors) }
+    }
+
+    /// `name` is what was asked about, for a hint if that was not found.
+    fn diagnostic(&self, error: protocol::Error, span: Option<Span>, name: &str, help: &str) -> Diagnostic {
+        let (place, help) = match &error.place {
+            Some(at) => {
+                (format!(" (at {})", place(&self.folder, at)), "the program failed as it was loaded; correct it there")
+            }
+            None => (String::new(), help),
+        };
+        let last = name.rsplit(['.', ':', '#']).next().unwrap_or(name);
+        set_up_error(span, format!("{}{place}", error.error)).help(help).suggest(last, error.known)
+    }
+
+    pub(crate) fn send(&mut self, request: &impl Serialize) {
+        if let (Some(process), Ok(line)) = (&mut self.process, serde_json::to_vec(request)) {
+            process.send(line);
+        }
+    }
+
+    pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
+        let line = self
+            .process
+            .as_mut()
+            .map_or(Err(Silence::Ended("it is not running".to_owned())), |process| process.receive(patience));
+        line.inspect_err(|_| self.process = None)
+    }
+
+    /// The answer to a request of the set-up. `name` is what it asks about, for a hint if that is not found.
+    fn ask<T: DeserializeOwned>(
+        &mut self,
+        request: &Request,
+        span: impl Into<Option<Span>>,
+        name: &str,
+        help: &str,
+    ) -> Result<T, Diagnostic> {
+        let (span, patience) = (span.into(), self.patience);
+        self.send(request);
+        loop {
+            let line = self.receive(patience).map_err(|silence| match silence {
+                Silence::TimedOut => {
+                    set_up_error(span, format!("the program did not load within {} seconds", patience.as_secs()))
+                        .help(help)
+                }
+                Silence::Ended(how) => set_up_error(span, format!("the program's process ended while loading ({how})"))
+                    .help(if matches!(request, Request::Hello { .. }) {
+                        help
+                    } else {
+                        "loading a module must not end the process; check what it runs at its top level"
+                    }),
+            })?;
+            if let Ok(error) = serde_json::from_slice(&line) {
+                return Err(self.diagnostic(error, span, name, help));
+            }
+            match serde_json::from_slice(&line) {
+                Ok(answer) => return Ok(answer),
+                // A start-up script can print before the driver has the channel to itself.
+                Err(_) if matches!(request, Request::Hello { .. }) => {}
+                Err(error) => return Err(garbled(&error)),
+            }
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.process.take().into_iter().for_each(Process::finish);
+    }
+}

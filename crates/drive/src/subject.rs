@@ -1,0 +1,269 @@
+//! Makes the calls of tests through a driver. A new one starts whenever the last has crashed or hung.
+
+use std::time::Duration;
+
+use pertinent_binding::protocol::{self, Invocation, Outcome, Request, StubAnswer, StubCall};
+use pertinent_binding::{Binding, BoundMethod, Statement};
+use pertinent_oracle::{Exception, Played, Player, Reply, Subject};
+use pertinent_semantics::{Call, Model};
+use pertinent_spec::{MethodId, MethodKind, ObjectId, Spec, Value};
+use pertinent_syntax::Diagnostic;
+use rustc_hash::FxHashSet;
+
+use crate::Program;
+use crate::connection::{Connection, SET_UP, garbled, place, set_up_error};
+use crate::process::Silence;
+
+/// Calls in one request, so that little runs on after a fault.
+const BATCH: usize = 256;
+/// Calls of stubs within one call of the program, beyond which that is taken to hang.
+const STUB_CALLS: usize = 100_000;
+
+pub struct Driver<'p> {
+    program: &'p Program<'p>,
+    binding: &'p Binding,
+    spec: &'p Spec,
+    connection: Option<Connection>,
+    player: Player<'p>,
+    /// The next request to run calls is the first of its test.
+    fresh: bool,
+    /// Some call has crashed or hung, which is too costly to risk on calls that follow a fault.
+    wary: bool,
+    /// The methods whose call has returned, and so is spelt correctly.
+    proven: FxHashSet<MethodId>,
+    /// Why a failure of this test might not be the program's.
+    doubt: Option<Diagnostic>,
+}
+
+impl<'p> Driver<'p> {
+    pub(crate) fn new(program: &'p Program<'p>, model: &'p Model<'p>) -> Self {
+        Driver {
+            program,
+            binding: &program.binding,
+            spec: model.spec,
+            connection: None,
+            player: Player::new(model),
+            fresh: true,
+            wary: false,
+            proven: FxHashSet::default(),
+            doubt: None,
+        }
+    }
+
+    /// What stubs have been asked since the test began, by the test and by the program.
+    pub fn stub_calls(&self) -> &[Call<Option<Value>>] {
+        self.player.history()
+    }
+
+    /// The outcomes of some invocations, up to the first that the driver does not answer.
+    fn invoke(
+        &mut self,
+        calls: &[Invocation],
+        patience: Duration,
+    ) -> Result<(Vec<Outcome>, Option<Silence>), Diagnostic> {
+        let (mut outcomes, mut stub_calls) = (Vec::with_capacity(calls.len()), 0);
+        let Some(mut connection) = self.connection.take_if(|_| !calls.is_empty()) else { return Ok((outcomes, None)) };
+        connection.send(&Request::Run { fresh: std::mem::take(&mut self.fresh), calls });
+        while outcomes.len() < calls.len() {
+            let line = match connection.receive(patience) {
+                Ok(line) => line,
+                Err(silence) => return Ok((outcomes, Some(silence))),
+            };
+            match serde_json::from_slice(&line).map_err(|error| garbled(&error))? {
+                Outcome::Stub(_) if stub_calls == STUB_CALLS => return Ok((outcomes, Some(Silence::TimedOut))),
+                Outcome::Stub(call) => {
+                    stub_calls += 1;
+                    connection.send(&self.answer(&call, calls[outcomes.len()].0));
+                }
+                outcome => {
+                    stub_calls = 0;
+                    outcomes.push(outcome);
+                }
+            }
+        }
+        self.connection = Some(connection);
+        Ok((outcomes, None))
+    }
+
+    /// What a stub says to the program, which is running the definition `in_hand`.
+    fn answer(&mut self, call: &StubCall, in_hand: usize) -> StubAnswer {
+        let (binding, spec, object) = (self.binding, self.spec, ObjectId(call.handle));
+        let failure = |message: String| StubAnswer::Raise { raise: None, message };
+        let stub = binding.stubs.iter().find(|stub| Some(stub.class) == self.player.class_of(object));
+        let Some(&method) = stub.and_then(|stub| stub.methods.get(call.method)) else {
+            return failure("this stub belongs to an earlier test".to_owned());
+        };
+        let (bound, name) = (&binding.methods[&method], spec.method_name(method));
+        let Some(arguments) = call.arguments.as_ref().and_then(|inputs| bound.decode_inputs(inputs)) else {
+            return failure(format!("the stub's `{name}` was passed values that its parameters cannot have"));
+        };
+        let named = match self.player.play(&Call { object, method, arguments }) {
+            Played::Returned(results) => return StubAnswer::Value { value: bound.encode(spec, &results) },
+            Played::Refused(named) => named,
+            Played::NoContract => return failure(format!("the stub's `{name}` was called outside its contract")),
+            Played::Unanswered(why) => {
+                self.doubt = Some(why);
+                return failure(format!("the specification has no answer for this call of `{name}`"));
+            }
+        };
+        let message = format!("the specification of `{name}` refuses this call");
+        match (named.or(bound.exceptions.first().cloned()), bound.sentinels.first()) {
+            (None, Some(sentinel)) => StubAnswer::Literal { literal: sentinel.clone() },
+            (None, None) => {
+                let class = &spec.classes[spec.methods[method].class].name;
+                let error = set_up_error(
+                    spec.methods[method].span,
+                    format!("the stub had to refuse `{name}`, and nothing says how"),
+                );
+                self.doubt = Some(error.help(format!("under [bind.{class}], write `stub = true` and its `refuses`")));
+                // Most clients let a supplier's refusal through as their own.
+                let client = binding.methods.values().find(|own| !own.stubbed && own.definition == in_hand);
+                StubAnswer::Raise { raise: client.and_then(|own| own.exceptions.first().cloned()), message }
+            }
+            (raise, _) => StubAnswer::Raise { raise, message },
+        }
+    }
+
+    fn run_statements(&mut self, statements: &[Statement]) -> Result<(), Diagnostic> {
+        let invocation = |statement: &Statement| {
+            Invocation(statement.definition, statement.object.map(|(object, _)| object.0), Vec::new())
+        };
+        let (outcomes, silence) =
+            self.invoke(&statements.iter().map(invocation).collect::<Vec<_>>(), self.program.timeout.max(SET_UP))?;
+        let raised = outcomes.iter().enumerate().find_map(|(at, outcome)| match outcome {
+            Outcome::Raised(raised) => Some((at, format!("raised {}: {}", raised.r#type, raised.message))),
+            _ => None,
+        });
+        let unanswered = silence.map(|silence| match silence {
+            Silence::TimedOut => (outcomes.len(), "did not return".to_owned()),
+            Silence::Ended(how) => (outcomes.len(), format!("ended the process ({how})")),
+        });
+        raised.or(unanswered).map_or(Ok(()), |(at, what)| {
+            Err(set_up_error(statements[at].span, format!("this {what}"))
+                .help("it runs around every test; the modules that it names go under `imports`"))
+        })
+    }
+
+    fn misuse(&self, method: MethodId, raised: &protocol::Raised) -> Diagnostic {
+        let (bound, own) = (&self.binding.methods[&method], &self.spec.methods[method]);
+        let message = format!(
+            "`{}`, the call for `{}`, is wrong: {}: {}",
+            bound.template, own.name, raised.r#type, raised.message
+        );
+        let class = &self.spec.classes[own.class].name;
+        set_up_error(bound.span, message).help(if bound.explicit {
+            "correct it; the modules that it names go under `imports`".to_owned()
+        } else if bound.crossings.iter().any(|crossing| !crossing.types().is_empty()) {
+            format!("check the `type` and `fields` under [values], or give the call under [bind.{class}.calls]")
+        } else {
+            let line = self.binding.example_line(self.spec, method);
+            format!("give the call under [bind.{class}.calls], as in `{line}`")
+        })
+    }
+
+    fn reply(&self, method: MethodId, outcome: Outcome) -> Result<Reply, Diagnostic> {
+        let bound = &self.binding.methods[&method];
+        Ok(match outcome {
+            Outcome::Raised(raised) if raised.stub => {
+                let error = set_up_error(bound.span, format!("the program needs more of a stub: {}", raised.message));
+                return Err(error.help("add that to the specification of its class, or bind the class to real code"));
+            }
+            Outcome::Raised(raised) if raised.misuse && !self.proven.contains(&method) => {
+                return Err(self.misuse(method, &raised));
+            }
+            Outcome::Raised(raised) => Reply::Raised(Exception {
+                listed: bound.exceptions.iter().any(|name| raised.matches.contains(name)),
+                place: raised.place.as_ref().map(|at| place(&self.program.folder, at)),
+                name: raised.r#type,
+                matches: raised.matches,
+                message: raised.message,
+            }),
+            Outcome::Unfit(text) => Reply::Unfit(text),
+            Outcome::Sentinel(at) => Reply::Declined(
+                bound.sentinels.get(at).map(|own| self.binding.dialect().sentinel(own)).unwrap_or_default(),
+            ),
+            Outcome::Value(json) => match (bound.decode(&json), &bound.returned) {
+                (None, Some(returned)) => Reply::Unfit(self.binding.show_wire(returned, &json)),
+                (results, _) => Reply::Returned(results.unwrap_or_default()),
+            },
+            Outcome::Stub(_) => unreachable!("a stub's call is answered as it comes"),
+        })
+    }
+
+    /// Makes calls that all go to the driver. Returns whether each has a reply that a test can go on from.
+    fn perform_all(
+        &mut self,
+        calls: &[Call<Option<Value>>],
+        replies: &mut Vec<Result<Reply, Diagnostic>>,
+    ) -> Result<bool, Diagnostic> {
+        let invocation = |call: &Call<Option<Value>>| {
+            let bound: &BoundMethod = &self.binding.methods[&call.method];
+            let given = bound.crossings.iter().zip(&call.arguments).filter(|_| !bound.stubbed);
+            let inputs = given.filter_map(|(crossing, value)| Some(crossing.encode(self.spec, value.as_ref()?)));
+            Invocation(bound.definition, Some(call.object.0), inputs.collect())
+        };
+        let (outcomes, silence) =
+            self.invoke(&calls.iter().map(invocation).collect::<Vec<_>>(), self.program.timeout)?;
+        self.wary |= silence.is_some();
+        for (call, outcome) in calls.iter().zip(outcomes) {
+            if !matches!(outcome, Outcome::Raised(_)) {
+                self.proven.insert(call.method);
+            }
+            // An error counts only if the calls before it were right, since it may lack an object that they owed.
+            replies.push(self.reply(call.method, outcome));
+            if replies.last().is_some_and(Result::is_err) {
+                return Ok(false);
+            }
+        }
+        let Some(silence) = silence else { return Ok(true) };
+        replies.push(Ok(if let Silence::Ended(how) = silence { Reply::Crashed(how) } else { Reply::TimedOut }));
+        Ok(false)
+    }
+}
+
+impl Subject for Driver<'_> {
+    fn results(&self, method: MethodId) -> Option<&[bool]> {
+        self.binding.methods.get(&method).map(|bound| &bound.results[..])
+    }
+
+    fn survives_refusal(&self, method: MethodId) -> bool {
+        self.binding.methods.get(&method).is_none_or(|bound| bound.atomic)
+    }
+
+    fn batch(&self) -> usize {
+        if self.wary { 1 } else { BATCH }
+    }
+
+    fn begin(&mut self, isolated: bool) -> Result<(), Diagnostic> {
+        if self.connection.is_none() || isolated || !self.binding.unreset.is_empty() {
+            self.connection = None;
+            self.connection = Some(self.program.connect()?);
+        }
+        (self.fresh, self.doubt) = (true, None);
+        self.player.reset();
+        self.run_statements(&self.binding.before)
+    }
+
+    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Result<Reply, Diagnostic>>, Diagnostic> {
+        let (binding, mut replies) = (self.binding, Vec::with_capacity(calls.len()));
+        let is_played = |call: &Call<Option<Value>>| binding.methods[&call.method].stubbed;
+        for calls in calls.chunk_by(|one, next| !is_played(one) && !is_played(next)) {
+            let played = is_played(&calls[0]).then(|| self.player.play(&calls[0]));
+            let creates = self.spec.methods[calls[0].method].kind == MethodKind::Creation;
+            match played.filter(|played| !creates || !matches!(played, Played::Returned(_))) {
+                Some(played) => replies.push(played.reply()),
+                None if self.perform_all(calls, &mut replies)? => {}
+                None => break,
+            }
+        }
+        Ok(replies)
+    }
+
+    fn doubt(&mut self) -> Option<Diagnostic> {
+        self.doubt.take()
+    }
+
+    fn end(&mut self) -> Result<(), Diagnostic> {
+        self.run_statements(&self.binding.after)
+    }
+}

@@ -1,0 +1,64 @@
+//! What each language needs before its driver can start: tools to find, and code to compile.
+
+mod command;
+mod python;
+
+pub(crate) mod tools;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use pertinent_binding::protocol::Description;
+use pertinent_binding::{Binding, Config, Language, Target};
+use pertinent_semantics::Model;
+use pertinent_spec::ClassId;
+use pertinent_syntax::{Code, Diagnostic};
+
+pub(crate) type Errors = Vec<Diagnostic>;
+
+/// How to start a driver. It runs in the project's folder.
+pub(crate) struct Launch {
+    pub command: Command,
+    /// A line that it reads before the protocol starts.
+    pub preamble: Option<Vec<u8>>,
+    /// What `hello` tells it to load code from.
+    pub path: Vec<PathBuf>,
+}
+
+/// Next steps for errors, in a language's own terms.
+pub(crate) struct Advice {
+    /// When the driver does not start.
+    pub install: &'static str,
+    /// When an implementation is not found.
+    pub implementation: &'static str,
+}
+
+/// The methods are called in their order here, and `launch` then as often as a process is needed.
+pub(crate) trait Toolchain: Send + Sync {
+    fn advice(&self) -> Advice;
+
+    /// Describes the classes, each of which has an entry in `config`. With `None`, the driver is started and asked.
+    fn describe(&mut self, _: &Model, _: &Config, _: &[ClassId]) -> Result<Option<Vec<Description>>, Errors> {
+        Ok(None)
+    }
+
+    /// Compiles the binding's definitions. The driver is still sent `define`.
+    fn build(&mut self, _: &mut Binding) -> Result<(), Errors> {
+        Ok(())
+    }
+
+    fn launch(&self) -> Launch;
+}
+
+/// The toolchain for a project in `folder`, which is absolute.
+pub(crate) fn toolchain(target: &Target, folder: &Path) -> Result<Box<dyn Toolchain>, Errors> {
+    let missing = || vec![Diagnostic::new(Code::Binding, target.span, "there is no driver for this language")];
+    Ok(match target.language {
+        Language::Python => Box::new(python::Python::find(target, folder)),
+        Language::Command => Box::new(command::Own::new(target, folder)),
+
+        Language::Java | Language::Node => return Err(missing()),
+
+        Language::Rust | Language::Cpp => return Err(missing()),
+    })
+}

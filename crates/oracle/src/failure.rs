@@ -1,0 +1,96 @@
+//! Confirms each cause of failure in a new process, and has it shrunk.
+
+use pertinent_semantics::Model;
+use pertinent_spec::MethodId;
+use pertinent_syntax::Diagnostic;
+
+use crate::history::History;
+use crate::judge::Ending;
+use crate::shrink::{Shrinker, calls_of, replay};
+use crate::{Allowed, Fault, Reply, RunOptions, Subject, Trace};
+
+/// Causes that are shrunk. Further ones are reported as they were found.
+const SHRUNK: usize = 8;
+
+/// One cause of failure, with the shortest calls that were found to show it.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub trace: Trace,
+    pub fault: Fault,
+    pub allowed: Allowed,
+    /// The positions of the tests that failed this way.
+    pub tests: Vec<usize>,
+    /// The calls did not fail again on their own, in a new process.
+    pub flaky: bool,
+    /// They fail only after calls on other objects, which come first.
+    pub shared: bool,
+}
+
+impl Failure {
+    fn of(trace: Trace, tests: Vec<usize>, flaky: bool) -> Option<Failure> {
+        let Ending::Failed(fault, allowed) = trace.ending.clone() else { return None };
+        Some(Failure { trace, fault, allowed: *allowed, tests, flaky, shared: false })
+    }
+}
+
+/// What tells one failure from another: the method, the fault and the exception.
+pub(crate) fn cause(trace: &Trace) -> Option<(MethodId, Fault, &str)> {
+    let (Ending::Failed(fault, _), Some(last)) = (&trace.ending, trace.made.last()) else { return None };
+    Some((last.call.method, *fault, if let Reply::Raised(exception) = &last.reply { &exception.name } else { "" }))
+}
+
+/// The failures for some causes, each given as its shortest trace and its tests. The shortest come first.
+pub(crate) fn failures<S: Subject>(
+    model: &Model,
+    subject: &mut S,
+    mut causes: Vec<(Trace, Vec<usize>)>,
+    history: &History,
+    options: RunOptions,
+) -> Result<Vec<Failure>, Diagnostic> {
+    let mut failures = Vec::new();
+    causes.sort_by_key(|(trace, _)| trace.made.len());
+    for (at, (mut trace, tests)) in causes.into_iter().enumerate() {
+        let flaky = !repeats(model, subject, &trace, options.repeat)?;
+        if !flaky && options.shrink && at < SHRUNK {
+            trace = shortened(model, subject, trace, options.repeat)?;
+        }
+        failures.extend(Failure::of(trace, tests, flaky));
+    }
+    if failures.iter().any(|failure| failure.flaky)
+        && let Some(trace) = history.reproduce(model, subject)?
+    {
+        let tests = failures.extract_if(.., |failure| failure.flaky).flat_map(|failure| failure.tests).collect();
+        failures.extend(Failure::of(trace, tests, false).map(|failure| Failure { shared: true, ..failure }));
+    }
+    // Calls that fail only now and then are still easier to read when they are few.
+    for failure in failures.iter_mut().filter(|failure| failure.flaky && options.shrink).take(SHRUNK) {
+        let shorter = Shrinker::new(model, subject, failure.trace.clone(), false, options.repeat).shrink()?;
+        if let Some(shorter) = Failure::of(shorter, failure.tests.clone(), true) {
+            *failure = shorter;
+        }
+    }
+    failures.sort_by_key(|failure| (failure.flaky, failure.trace.made.len()));
+    Ok(failures)
+}
+
+/// Do the same calls fail alike in a new process, within so many tries?
+fn repeats<S: Subject>(model: &Model, subject: &mut S, trace: &Trace, tries: usize) -> Result<bool, Diagnostic> {
+    for attempt in 0..tries {
+        if cause(&replay(model, subject, &calls_of(trace), &trace.names, attempt == 0)?) == cause(trace) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The shortest form of a failure that still repeats in a new process.
+fn shortened<S: Subject>(model: &Model, subject: &mut S, failure: Trace, tries: usize) -> Result<Trace, Diagnostic> {
+    // One candidate can leave something behind for the next. Only then is each worth a process of its own.
+    for isolated in [false, true] {
+        let best = Shrinker::new(model, subject, failure.clone(), isolated, tries).shrink()?;
+        if calls_of(&best) == calls_of(&failure) || repeats(model, subject, &best, tries)? {
+            return Ok(best);
+        }
+    }
+    Ok(failure)
+}

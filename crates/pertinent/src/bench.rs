@@ -1,0 +1,206 @@
+//! What `test` and `export` share: a program that is bound and ready, and the tests for it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use pertinent_analysis::Cast;
+use pertinent_binding::{Binding, Target};
+use pertinent_drive::Program;
+use pertinent_select::{Coverage, Kind, Options, Selection, Status, measure};
+use pertinent_semantics::{Event, Model, Test};
+use pertinent_spec::{ClassId, Spec, deep};
+use pertinent_syntax::formula::{Formula, Then};
+use pertinent_syntax::{Code, Diagnostic};
+
+use crate::output::Refusal;
+use crate::project::{CONFIG, Project};
+use crate::strategy::{Flags, SELECTING, Strategy};
+use crate::suite::Suite;
+
+/// Which tests to take, and for which project.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// A folder, a pertinent.toml or one specification file
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+    /// Take a stored suite, and select nothing
+    #[arg(long, value_name = "FILE", conflicts_with_all = SELECTING)]
+    pub suite: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+/// All that is read before the specification is put to use.
+pub struct Loaded {
+    pub project: Project,
+    pub strategy: Strategy,
+    suite: Option<Suite>,
+    is_focused: bool,
+}
+
+pub struct Bench<'a> {
+    /// It keeps values within the program's types.
+    pub model: Model<'a>,
+    pub program: Program<'a>,
+    pub target: &'a Target,
+    pub selection: Selection,
+    /// The most calls that a run may make.
+    pub max_calls: usize,
+}
+
+impl Loaded {
+    pub fn read(arguments: &Arguments, spec: &mut Spec) -> Result<Loaded, Refusal> {
+        let project = Project::load(&arguments.path, spec, true)?;
+        let strategy = arguments.flags.strategy(&project, spec)?;
+        let read = |path: &Path| Suite::read(path, spec, &strategy.options.focus);
+        let suite = arguments.suite.as_deref().map(read).transpose()?;
+        Ok(Loaded { project, strategy, suite, is_focused: !arguments.flags.focus.is_empty() })
+    }
+
+    /// `timeout` is for one call.
+    pub fn bench<'a>(&'a self, spec: &'a Spec, timeout: Duration) -> Result<Bench<'a>, Refusal> {
+        let Loaded { project, strategy, .. } = self;
+        let (config, unlimited, mut focus) = (&project.config, project.model(spec)?, strategy.options.focus.clone());
+        let Some(target) = config.target.as_ref().filter(|_| !config.bind.is_empty()) else {
+            return Err(unbound(project, spec, focus.first().copied(), "nothing is bound to a program").into());
+        };
+        let stored = match &self.suite {
+            Some(suite) => Some(suite.verified(&unlimited)?),
+            // These tests may call classes that only their constraint names.
+            None => (!strategy.is_default_plan()).then(|| strategy.select(&unlimited)).transpose()?,
+        };
+        let calls = stored.iter().flat_map(|stored| &stored.tests).flat_map(Test::calls);
+        let called: Vec<ClassId> = calls.map(|call| spec.methods[call.method].class).collect();
+        if stored.is_some() && !self.is_focused {
+            focus.retain(|class| called.contains(class));
+        }
+        let options = Options { focus, ..strategy.options.clone() };
+        let classes = classes_needed(project, spec, &options, called, stored.as_ref())?;
+        // A mistake in the binding shows before any time goes into the default plan.
+        let program = Program::start(&unlimited, config, target, &project.folder, &classes, timeout)?;
+        let mut ranges = unlimited.ranges.clone();
+        program.binding.narrow(spec, &mut ranges);
+        let (model, binding) = (Model::new(spec, ranges), &program.binding);
+        let max_calls = if stored.is_some() { usize::MAX } else { options.max_calls };
+        let selection = match stored {
+            Some(mut stored) => {
+                if self.suite.is_some() {
+                    stored.tests.iter().try_for_each(|test| check_fit(spec, binding, &test.formula, test.expected))?;
+                } else if model.ranges.are_narrowed() {
+                    stored = strategy.select(&model)?;
+                }
+                let measured = measure(&model, &options.focus, &stored.tests);
+                Selection { coverage: Coverage { tally: stored.coverage.tally.clone(), ..measured }, ..stored }
+            }
+            None => {
+                let selection = strategy.select(&model)?;
+                if model.ranges.are_narrowed() {
+                    self.check_axioms_fit(&unlimited, binding, &selection)?;
+                }
+                selection
+            }
+        };
+        Ok(Bench { model, program, target, selection, max_calls })
+    }
+
+    /// An axiom that only the program's types keep from firing must not go untested in silence.
+    fn check_axioms_fit(&self, unlimited: &Model, binding: &Binding, selection: &Selection) -> Result<(), Diagnostic> {
+        let entries = selection.coverage.entries.iter();
+        let missed: Vec<&String> = entries
+            .filter(|goal| goal.kind == Kind::Axiom && goal.status != Status::Covered)
+            .map(|goal| &goal.description)
+            .collect();
+        if missed.is_empty() {
+            return Ok(());
+        }
+        let tests = self.strategy.select(unlimited)?.tests;
+        let mut lost = tests.iter().filter(|test| test.annotations.iter().any(|(_, goal)| missed.contains(&goal)));
+        lost.try_for_each(|test| check_fit(unlimited.spec, binding, &test.formula, test.expected))
+    }
+}
+
+/// Checks that the program's types can hold the inputs of a formula's events, and the results of those that `happen`.
+fn check_fit(spec: &Spec, binding: &Binding, formula: &Formula<Event>, happen: bool) -> Result<(), Diagnostic> {
+    for call in formula.events.iter().flat_map(Event::calls) {
+        let Some(bound) = binding.methods.get(&call.method) else { continue };
+        for (at, value) in call.arguments.iter().enumerate().filter(|&(at, _)| happen || !bound.results[at]) {
+            if let Some((number, native)) = bound.misfit(spec, at, value) {
+                let (name, sort) = (spec.method_name(call.method), spec.methods[call.method].parameters[at]);
+                let message =
+                    format!("a test needs {number} as parameter {} of `{name}`, and `{native}` cannot hold it", at + 1);
+                return Err(Diagnostic::new(Code::Binding, spec.methods[call.method].span, message).help(format!(
+                    "widen the program's type, or under [values] give `{}` a `min` and `max` and select again",
+                    spec.sorts[sort].name
+                )));
+            }
+        }
+    }
+    let happen = happen && !matches!(formula.then, Then::Not(_));
+    formula.branches().iter().try_for_each(|branch| deep(|| check_fit(spec, binding, branch, happen)))
+}
+
+fn unbound(project: &Project, spec: &Spec, class: Option<ClassId>, message: &str) -> Diagnostic {
+    let name = class.map_or("ClassName", |class| &spec.classes[class].name);
+    let target = if project.config.target.is_some() { "" } else { "[target]\nlanguage = \"python\"\n\n" };
+    Diagnostic::new(Code::Binding, class.map(|class| spec.classes[class].span), message).help(format!(
+        "in {CONFIG}, write\n{target}[bind.{name}]\nimplementation = \"module.{name}\"\nrefuses = [\"ValueError\"]"
+    ))
+}
+
+/// The classes to bind: those that tests call, and the bound ones whose static objects they come to touch.
+fn classes_needed(
+    project: &Project,
+    spec: &Spec,
+    options: &Options,
+    mut classes: Vec<ClassId>,
+    stored: Option<&Selection>,
+) -> Result<Vec<ClassId>, Diagnostic> {
+    for &focus in &options.focus {
+        let cast = Cast::of(spec, focus, &options.offer);
+        if let Some(&sort) = cast.lacking.first().filter(|_| stored.is_none()) {
+            let message = format!(
+                "`{}` needs objects of the type `{}`, and no such class is bound",
+                spec.classes[focus].name, spec.sorts[sort].name
+            );
+            return Err(unbound(
+                project,
+                spec,
+                pertinent_analysis::Offer::everything(spec).classes_for(spec, sort).first().copied(),
+                &message,
+            ));
+        }
+        classes.extend(cast.parts.iter().map(|part| part.class));
+    }
+    classes.sort();
+    classes.dedup();
+    let is_bound = |class: ClassId| options.offer.classes.contains(&class);
+    if let Some(&class) = classes.iter().find(|&&class| !is_bound(class)) {
+        return Err(unbound(
+            project,
+            spec,
+            Some(class),
+            &format!("`{}` is not bound to a program", spec.classes[class].name),
+        ));
+    }
+    let mut used = stored.iter().flat_map(|stored| &stored.tests).flat_map(Test::calls).flat_map(|call| call.objects());
+    if let Some(object) = used
+        .find(|&object| spec.objects.get(object).is_some() && !project.config.binds_object(spec, object))
+        .map(|object| &spec.objects[object])
+    {
+        return Err(Diagnostic::new(
+            Code::Binding,
+            object.span,
+            format!("the suite uses `{}`, which is not bound", object.name),
+        )
+        .help(format!(
+            "under [bind.{}], add `objects.{} = \"module.name\"`",
+            spec.classes[object.class].name, object.name
+        )));
+    }
+    let behind = pertinent_analysis::statics_behind(spec, classes.iter().flat_map(|&class| spec.callable(class)));
+    classes.extend(behind.into_iter().map(|object| spec.objects[object].class).filter(|&class| is_bound(class)));
+    classes.sort();
+    classes.dedup();
+    Ok(classes)
+}

@@ -1,0 +1,125 @@
+//! `pertinent export`
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::builder::PossibleValuesParser;
+use pertinent_oracle::{Subject, rehearse};
+use pertinent_report::export::{Export, FRAMEWORKS, Run, cases};
+use pertinent_report::{counted, coverage_text};
+use pertinent_spec::Spec;
+use pertinent_syntax::{Code, Diagnostic, listing};
+use serde_json::json;
+
+use crate::bench::{self, Bench, Loaded};
+use crate::files::{self, shown};
+use crate::output::{Format, Outcome, Printed, Refusal, Status};
+
+/// For a call that is made to see what it asks of stubs.
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The kind of tests [default: the one for the target's language]
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(FRAMEWORKS.iter().map(|kind| kind.name)))]
+    to: Option<String>,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Write nothing, and exit 1 if the file is not what would be written
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    tests: bench::Arguments,
+}
+
+/// The way from one folder to a path.
+fn way(from: &Path, to: &Path) -> PathBuf {
+    let real = |path: &Path| {
+        Path::new(".").join(path).canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default()
+    };
+    pathdiff::diff_paths(real(to), real(from)).unwrap_or_default()
+}
+
+/// The runs of the tests. Where there are stubs, each is also made on the program, to see what that asks of them.
+fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Run<'b>>, Diagnostic> {
+    let (mut driver, mut runs) = (bench.program.driver(&bench.model), Vec::new());
+    for test in &bench.selection.tests {
+        let rehearsed = rehearse(&bench.model, &mut driver, test).unwrap_or_else(|stop| {
+            unanswered
+                .push(stop.diagnostic().recoded(Code::Unanswered).label("a test that comes to this was left out"));
+            Vec::new()
+        });
+        for calls in rehearsed {
+            let mut stub_calls = Vec::new();
+            if !bench.program.binding.stubs.is_empty() {
+                driver.begin(false)?;
+                driver.perform(&calls.iter().map(|made| made.call.clone()).collect::<Vec<_>>())?;
+                stub_calls = driver.stub_calls().to_vec();
+                driver.end()?;
+            }
+            runs.push(Run { test, calls, stub_calls });
+        }
+    }
+    unanswered.dedup_by_key(|why| why.span);
+    Ok(runs)
+}
+
+pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+    let loaded = Loaded::read(&arguments.tests, spec)?;
+    let bench = loaded.bench(spec, TIMEOUT)?;
+    let Bench { model, program, target, selection, .. } = &bench;
+    let suits = || FRAMEWORKS.iter().filter(|kind| kind.language == target.language);
+    let Some(framework) = suits().find(|kind| arguments.to.as_ref().is_none_or(|to| to == kind.name)) else {
+        let message = format!("there are no {} tests for this language", arguments.to.as_deref().unwrap_or("exported"));
+        let help = match suits().next() {
+            Some(_) => format!("it takes {}", listing(suits().map(|kind| format!("--to {}", kind.name)))),
+            None => "run it with `pertinent test`".to_owned(),
+        };
+        return Err(Diagnostic::new(Code::Input, target.span, message).help(help).into());
+    };
+    if let Some(object) = program.binding.unreset.first().map(|&object| &spec.objects[object]) {
+        let error =
+            Diagnostic::new(Code::Binding, object.span, format!("exported tests would share `{}`", object.name));
+        return Err(error.help(format!("under [bind.{}], give it a `reset`", spec.classes[object.class].name)).into());
+    }
+
+    let mut diagnostics = loaded.strategy.warnings(&loaded.project, model, selection);
+    let (cases, cut_short) = cases(model, &program.binding, &runs(&bench, &mut diagnostics)?);
+    let (path, count) = (&arguments.output, cases.len());
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let header = ["Written by `pertinent export` from a specification. Change that, and export again.".to_owned()];
+    let hypotheses =
+        selection.hypotheses.iter().map(|line| format!("Hypothesis, {}.", line.replace(char::is_control, " ")));
+    let text = (framework.write)(&Export {
+        binding: &program.binding,
+        target,
+        header: header.into_iter().chain(hypotheses).collect(),
+        stem: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        project: &way(folder, &loaded.project.folder),
+        file: &way(&loaded.project.folder, folder).join(path.file_name().unwrap_or_default()),
+        tolerance: model.ranges.tolerance.unwrap_or_default(),
+        cases,
+    });
+    // A checkout may have changed the ends of its lines.
+    let stale = arguments.check && std::fs::read_to_string(path).ok().is_none_or(|old| old.lines().ne(text.lines()));
+    let (status, remark) = match (count, arguments.check, stale) {
+        (0, ..) => (Status::Undecided, loaded.strategy.no_tests().to_owned()),
+        (_, true, true) => (Status::Fault, format!("{} is stale: export it again, without --check\n", shown(path))),
+        (_, true, false) => (Status::Pass, format!("{} is up to date\n", shown(path))),
+        _ => {
+            files::write(path, &text)?;
+            let cut =
+                if cut_short > 0 { format!(", {cut_short} of them cut short with a note") } else { String::new() };
+            let account = coverage_text(spec, &selection.coverage);
+            (Status::Pass, format!("wrote {} to {}{cut}\n{account}", counted(count, "test"), shown(path)))
+        }
+    };
+    let (result, remarks) = match format {
+        Format::Json => {
+            (Printed::Json(json!({ "exported": count, "cut_short": cut_short, "stale": stale })), String::new())
+        }
+        Format::Text => (Printed::Text(String::new()), remark),
+    };
+    Ok(Outcome { status, result, diagnostics, remarks })
+}

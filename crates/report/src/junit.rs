@@ -1,0 +1,50 @@
+//! The outcome of a run as JUnit XML, which CI services show test by test.
+
+use std::time::Duration;
+
+use pertinent_oracle::TestOutcome;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use crate::run::describe;
+use crate::{RunReport, Style};
+
+impl RunReport<'_> {
+    pub fn junit(&self) -> String {
+        let (spec, failures) = (self.model.spec, &self.summary.failures);
+        let mut suites: Vec<TestSuite> = Vec::new();
+        for (at, (test, outcome)) in self.selection.tests.iter().zip(&self.summary.outcomes).enumerate() {
+            let with = |mut status: TestCaseStatus, message: &str| {
+                status.set_message(message);
+                status
+            };
+            let undecided = || TestCaseStatus::non_success(NonSuccessKind::Error);
+            let status = match *outcome {
+                TestOutcome::Passed => TestCaseStatus::success(),
+                TestOutcome::NotRun => with(TestCaseStatus::skipped(), "the run stopped before this test"),
+                TestOutcome::TimedOut => with(undecided(), "a call did not return in time"),
+                TestOutcome::Unresolved => with(undecided(), "the specification had no answer for a call"),
+                TestOutcome::Failed(failure) => {
+                    let (failure, mut text) = (&failures[failure], String::new());
+                    let (kind, what) = describe(failure.fault);
+                    self.write_failure(&mut text, failure, Style::Plain);
+                    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+                    status.set_type(kind).set_description(text);
+                    with(status, &format!("{} {what}", self.method(&failure.trace)))
+                }
+            };
+            let class = test.calls().map(|call| spec.methods[call.method].class).max();
+            let class = class.map_or("suite", |class| &spec.classes[class].name);
+            let about = test.annotations.iter().find(|(key, _)| key == "goal" || key == "subdomain");
+            let about = about.map_or(format!("{} events", test.calls().count()), |(_, text)| text.clone());
+            let mut case = TestCase::new(format!("{}: {about}", self.numbering.0 + at * self.numbering.1), status);
+            case.set_classname(class);
+            if suites.last().is_none_or(|suite| suite.name.as_str() != class) {
+                suites.push(TestSuite::new(class));
+            }
+            suites.last_mut().map(|suite| suite.add_test_case(case));
+        }
+        let mut report = Report::new("pertinent");
+        report.set_time(Duration::from_secs_f64(self.seconds)).add_test_suites(suites);
+        report.to_string().unwrap_or_default()
+    }
+}
