@@ -18,26 +18,30 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from lookup import SetUpError, locate, locate_in_module, parts, prefer_project
-from raising import is_misuse, place, recogniser, shown
+from natives import callee, natives
+from raising import exception_class, importable, is_instance, is_misuse, place, shown
 from reflection import describe
 from shapes import MOST_ITEMS, Handles, Unfit, decoder, encoder
 from snippets import Waiter, compile_snippet
+from stubs import Stage
 
 PROTOCOL = 1
-CAPABILITIES = ["describe", "objects", "captured"]
+CAPABILITIES = ["describe", "objects", "captured", "stubs"]
 
 Json = Any
 
 
 class Driver:
-    def __init__(self) -> None:
+    def __init__(self, ask: Callable[[Json], Json]) -> None:
+        """`ask` sends a line to pertinent, and gives the line that comes back."""
         self.path: list[str] = []
         self.imported: dict[str, Any] = {}
         # The globals of every definition, and so where `setup` keeps its variables.
         self.scope: dict[str, Any] = {"__builtins__": builtins}
         self.definitions: list[Callable[[Any, list[Json]], Json]] = []
-        self.exceptions: dict[str, Callable[[BaseException], bool]] = {}
         self.handles = Handles()
+        self.stage = Stage(ask, self.handles)
+        self.exceptions = self.stage.exceptions
         self.waiter = Waiter()
 
     def load(self, dotted: str) -> Any:
@@ -53,9 +57,17 @@ class Driver:
         message = error.msg if isinstance(error, SyntaxError) else shown(error, str)
         return {"error": f"{type(error).__name__}: {message}", "place": place(error, self.path)}
 
-    def performer(self, definition: Json, asynchronous: bool) -> Callable[[Any, list[Json]], Json]:
+    def stub_maker(self, definition: Json, interface: Any) -> Callable[[Any, list[Json]], Json]:
+        make = self.stage.maker(definition, interface)
+
+        def perform(handle: Any, _: list[Json]) -> Json:
+            self.handles[handle] = make(handle)
+            return {"value": None}
+
+        return perform
+
+    def performer(self, definition: Json, owner: Any, asynchronous: bool) -> Callable[[Any, list[Json]], Json]:
         handles, waiter = self.handles, self.waiter
-        owner = self.load(definition["implementation"])
         call = compile_snippet(definition["source"], len(definition["parameters"]), self.scope)
         if asynchronous and not inspect.iscoroutinefunction(call):
             call = waiter.inside_loop(call)
@@ -90,21 +102,26 @@ class Driver:
         return perform
 
     def define(self, request: Json) -> Json:
-        problems = []
+        problems, types = [], []
         self.definitions.clear()
         self.exceptions.clear()
         asynchronous = any(re.search(r"\bawait\b", definition["source"]) for definition in request["definitions"])
         for at, definition in enumerate(request["definitions"]):
             try:
-                self.definitions.append(self.performer(definition, asynchronous))
+                owner = self.load(definition["implementation"]) if definition["implementation"] else None
+                types.append(natives(definition, callee(definition["source"], owner), owner))
+                if definition["role"] == "stub":
+                    self.definitions.append(self.stub_maker(definition, owner))
+                else:
+                    self.definitions.append(self.performer(definition, owner, asynchronous))
             except Exception as error:  # noqa: BLE001 - importing runs the program's own code
                 problems.append({"definition": at, **self.problem(error)})
         for at, name in enumerate(request["exceptions"]):
             try:
-                self.exceptions[name] = recogniser(name)
+                self.exceptions[name] = exception_class(name, set(self.imported))
             except Exception as error:  # noqa: BLE001 - as above
                 problems.append({"exception": at, **self.problem(error)})
-        return {"problems": problems}
+        return {"problems": problems, "natives": types, "exceptions": [*map(importable, self.exceptions.values())]}
 
     def run(self, request: Json) -> Iterator[Json]:
         if request["fresh"]:
@@ -117,12 +134,15 @@ class Driver:
             except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
                 raised = {
                     "type": type(error).__name__,
-                    "matches": [name for name, matches in self.exceptions.items() if matches(error)],
+                    "matches": [name for name, kind in self.exceptions.items() if is_instance(error, name, kind)],
                     "message": shown(error, str),
                     "place": place(error, self.path),
                     "misuse": is_misuse(error),
                 }
                 outcome = {"raised": raised}
+            if self.stage.lacking:
+                outcome = {"raised": {"type": "", "matches": [], "message": self.stage.lacking, "stub": True}}
+                self.stage.lacking = None
             yield outcome
 
     def answer(self, request: Json) -> Json:
@@ -158,13 +178,22 @@ def serve(requests: BinaryIO) -> None:
     os.dup2(2, 1)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
-    driver, encode = Driver(), json.JSONEncoder(separators=(",", ":")).encode
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+
+    def send(answer: Json) -> None:
+        channel.write(encode(answer).encode() + b"\n")
+        channel.flush()
+
+    def ask(question: Json) -> Json:
+        send(question)
+        return json.loads(requests.readline())
+
+    driver = Driver(ask)
     # This ends any line that a start-up script has begun.
     channel.write(b"\n")
     for line in requests:
         for answer in driver.answers(line):
-            channel.write(encode(answer).encode() + b"\n")
-            channel.flush()
+            send(answer)
     # The usual way out would wait for any threads that the program has left running.
     atexit._run_exitfuncs()
     os._exit(0)

@@ -96,6 +96,13 @@ def record(fields: Any) -> Matching:
     return Matching(repr(fields), lambda actual: in_order(*fields.values()) == values(actual))
 
 
+def field(whole: Any, name: str, position: int) -> Any:
+    """A part of a record, which is an object, a mapping or a tuple."""
+    if hasattr(whole, "keys"):
+        return whole[name]
+    return getattr(whole, name) if hasattr(whole, name) and type(whole) not in (tuple, list) else whole[position]
+
+
 class Stub:
     """Answers from rows of: state, method, arguments, next state, and the result or the exception to raise."""
 

@@ -35,22 +35,30 @@ def has_name(kind: type, name: str) -> bool:
     return f".{qualified(kind)}".endswith(f".{name}")
 
 
-def recogniser(name: str) -> Callable[[BaseException], bool]:
-    """The test for an exception of the named class. The name may leave out the module, or be an alias."""
-    kinds, seen = [BaseException], set()
-    while kinds:
-        kind = kinds.pop()
-        if has_name(kind, name):
-            return lambda error: any(has_name(base, name) for base in type(error).__mro__)
-        seen.add(kind.__name__)
+def exception_class(name: str, packages: set[str]) -> type[BaseException]:
+    """The class of this name, which may leave out the module, or be an alias. One in `packages` comes first."""
+    kinds = [BaseException]
+    for kind in kinds:
         kinds.extend(type.__subclasses__(kind))
+    for kind in sorted(kinds, key=lambda kind: str(kind.__module__).split(".")[0] not in packages):
+        if has_name(kind, name):
+            return kind
     try:
         found = locate(name)
     except (ImportError, SetUpError):
         found = None
     if not (isinstance(found, type) and issubclass(found, BaseException)):
-        raise SetUpError(f"the program has no exception `{name}`", seen)
-    return lambda error: isinstance(error, found)
+        raise SetUpError(f"the program has no exception `{name}`", {kind.__name__ for kind in kinds})
+    return found
+
+
+def is_instance(error: BaseException, name: str, kind: type) -> bool:
+    """Two modules may each have a class of the name."""
+    return isinstance(error, kind) or any(has_name(base, name) for base in type(error).__mro__)
+
+
+def importable(kind: type) -> str:
+    return kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__}:{kind.__qualname__}"
 
 
 def place(error: BaseException, path: list[str]) -> Json:

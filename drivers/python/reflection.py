@@ -61,19 +61,32 @@ def signature(function: Any, bound: bool) -> Json:
     }
 
 
-def add_parameter_types(function: Any, found: dict[str, Json]) -> None:
-    """Adds the enumerations and records that a callable is declared to take, at any depth."""
-    pending = [each.annotation for each in parameters_of(function) or ()]
+def is_record(kind: type) -> bool:
+    return hasattr(kind, "__dataclass_fields__") or hasattr(kind, "_fields")
+
+
+def hinted_types(function: Any, returned: bool = False) -> list[type]:
+    """The classes that a callable is declared to take, or to return, with those of their fields at any depth."""
+    taken = [each.annotation for each in parameters_of(function) or ()]
+    hints = [getattr(function, "__annotations__", {}).get("return")] if returned else taken
+    pending, found = [(hint, function) for hint in hints], []
     while pending:
-        hint = hinted(pending.pop(), function)
-        pending.extend(hint if isinstance(hint, tuple) else typing.get_args(hint))
-        if not isinstance(hint, type) or qualified(hint) in found or "<" in qualified(hint):
-            continue
-        if isinstance(hint, enum.EnumMeta):
-            found[qualified(hint)] = {"kind": "enum", "names": list(hint.__members__)}
-        elif hasattr(hint, "__dataclass_fields__") or hasattr(hint, "_fields"):
-            found[qualified(hint)] = {"kind": "record", "names": [each.name for each in parameters_of(hint) or ()]}
-            add_parameter_types(hint, found)
+        hint, owner = pending.pop()
+        hint = hinted(hint, owner)
+        pending.extend((part, owner) for part in (hint if isinstance(hint, tuple) else typing.get_args(hint)))
+        if isinstance(hint, type) and hint not in found and "<" not in qualified(hint):
+            found.append(hint)
+            pending.extend((each.annotation, hint) for each in (is_record(hint) and parameters_of(hint)) or ())
+    return found
+
+
+def add_parameter_types(function: Any, found: dict[str, Json]) -> None:
+    """Adds the enumerations and records that a callable is declared to take."""
+    for kind in hinted_types(function):
+        if isinstance(kind, enum.EnumMeta):
+            found[qualified(kind)] = {"kind": "enum", "names": list(kind.__members__)}
+        elif is_record(kind):
+            found[qualified(kind)] = {"kind": "record", "names": [each.name for each in parameters_of(kind) or ()]}
 
 
 def assigned_attributes(kind: type) -> Iterator[str]:

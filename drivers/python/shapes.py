@@ -12,6 +12,8 @@ from lookup import SetUpError, locate
 FIRST_HANDLE = 1 << 20
 EXACT = 1 << 53
 MOST_ITEMS = 100_000
+# More than the specification keeps.
+PLACES = 24
 
 Json = Any
 Shape = dict[str, Any]
@@ -64,6 +66,9 @@ def decoder(shape: Shape, handles: Handles, hashed: bool = False) -> Convert:
         raise SetUpError("a `dict` cannot be a key or a member of a set")
     if kind == "integer":
         return lambda wire: int(wire, 16) if isinstance(wire, str) else wire
+    if kind == "decimal":
+        number: Convert = locate(shape["type"])
+        return number
     if kind in ("object", "captured"):
         return handles.__getitem__
     if kind == "name" and shape.get("enum"):
@@ -88,7 +93,7 @@ def decoder(shape: Shape, handles: Handles, hashed: bool = False) -> Convert:
             return build(*values) if build else tuple(values)
 
         return record
-    if kind in ("boolean", "string", "name", "unit"):
+    if kind in ("boolean", "character", "string", "name", "unit"):
         return lambda wire: wire
     raise SetUpError(f"the driver has no shape `{kind}`")
 
@@ -100,6 +105,15 @@ def integer(value: Any) -> Json:
         raise Unfit from None
     fit(number == value)
     return number if -EXACT <= number <= EXACT else hex(number)
+
+
+def fraction(value: Any) -> str:
+    fit(hasattr(value, "__float__") and not isinstance(value, bool))
+    try:
+        top, bottom = (value if hasattr(value, "as_integer_ratio") else float(value)).as_integer_ratio()
+    except (ValueError, OverflowError):
+        raise Unfit from None
+    return repr(float(value)) if isinstance(value, float) else f"{top * 10**PLACES // bottom}e-{PLACES}"
 
 
 def text(value: Any) -> str:
@@ -156,12 +170,18 @@ def encoder(shape: Shape, handles: Handles) -> Convert:
         fit(type(value) not in (type(None), bool, int, float, str))
         return handles.find(value, lambda known: known is value)
 
+    def captured(value: Any) -> Json:
+        fit(value is not None)
+        return handles.find(value, lambda known: type(known) is type(value) and known == value)
+
     def sequence(value: Any) -> Json:
         return [inner[0](each) for each in (elements_of if kind == "bag" else items_of)(value)]
 
     encoders: dict[str, Convert] = {
         "integer": lambda value: value if type(value) is int and -EXACT <= value <= EXACT else integer(value),
         "boolean": boolean,
+        "decimal": fraction,
+        "character": text,
         "string": text,
         "unit": lambda _: None,
         "name": lambda value: text(names.get(value, value.name) if isinstance(value, enum.Enum) else value),
@@ -175,7 +195,7 @@ def encoder(shape: Shape, handles: Handles) -> Convert:
         "tuple": components,
         "record": components,
         "object": reference,
-        "captured": lambda value: handles.find(value, lambda known: type(known) is type(value) and known == value),
+        "captured": captured,
     }
     if kind not in encoders:
         raise SetUpError(f"the driver has no shape `{kind}`")

@@ -1,7 +1,6 @@
 //! The objects that take part in the tests of a class: its own, and those that its methods need.
 
 use pertinent_spec::{ClassId, Head, MethodId, MethodKind, ObjectId, Shape, SortId, Spec, Value};
-use rustc_hash::FxHashSet;
 
 use crate::methods::mutators_behind;
 use crate::reached_methods;
@@ -50,20 +49,24 @@ pub struct Cast {
     pub parts: Vec<Part>,
     /// The static objects that tests call or pass.
     pub statics: Vec<(ObjectId, ClassId)>,
-    /// Types that a method needs an object of, and that no offered class has.
+    /// Types that a method needs an object of, and that no offered class has; and opaque sorts that none makes.
     pub lacking: Vec<SortId>,
 }
 
 /// The class types that values of these sorts can hold.
 pub fn types_within(spec: &Spec, sorts: &[SortId]) -> Vec<SortId> {
-    let (mut seen, mut pending, mut types) = (FxHashSet::default(), sorts.to_vec(), Vec::new());
-    while let Some(sort) = pending.pop() {
-        if seen.insert(sort) {
-            types.extend(matches!(spec.sorts[sort].shape, Shape::Object(_)).then_some(sort));
-            pending.extend(spec.generators(sort).flat_map(|generator| &spec.functions[generator].arguments));
-        }
-    }
-    types
+    let is_type =
+        |&sort: &SortId| matches!(spec.sorts[sort].shape, Shape::Object(class) if !spec.classes[class].opaque);
+    spec.sorts_within(sorts).into_iter().filter(is_type).collect()
+}
+
+/// Can a call of one of a class's methods come to make a new value of an opaque sort?
+fn makes(spec: &Spec, class: ClassId, sort: SortId) -> bool {
+    let mut axioms = reached_methods(spec, spec.callable(class)).into_iter().flat_map(|own| &spec.methods[own].axioms);
+    axioms.any(|&axiom| {
+        let mut variables = spec.axioms[axiom].variables.iter().enumerate();
+        variables.any(|(at, variable)| variable.sort == sort && spec.generates(axiom, at))
+    })
 }
 
 /// The static objects that calls of these methods can come to touch.
@@ -100,7 +103,7 @@ pub fn statics_behind(spec: &Spec, methods: impl IntoIterator<Item = MethodId>) 
 impl Cast {
     pub fn of(spec: &Spec, focus: ClassId, offer: &Offer) -> Cast {
         let (mut classes, mut passed, mut lacking) = (vec![focus], Vec::new(), Vec::new());
-        let mut statics: Vec<ObjectId> = Vec::new();
+        let (mut statics, mut makers) = (Vec::<ObjectId>::new(), Vec::new());
         let mut at = 0;
         while let Some(&class) = classes.get(at) {
             at += 1;
@@ -113,6 +116,13 @@ impl Cast {
                 needed.extend(offered);
             }
             passed.extend(needed.iter().copied());
+            for sort in spec.sorts_within(&parameters).into_iter().filter(|&sort| spec.opaque_class(sort).is_some()) {
+                let mut candidates = classes.iter().chain(&needed).chain(&offer.classes).copied();
+                let maker = candidates.find(|&other| makes(spec, other, sort));
+                lacking.extend((maker.is_none() && class == focus).then_some(sort));
+                makers.extend(maker);
+                needed.extend(maker);
+            }
             statics.extend(
                 statics_behind(spec, spec.callable(class)).into_iter().filter(|object| offer.objects.contains(object)),
             );
@@ -134,7 +144,7 @@ impl Cast {
             let (mutators, observers) = lasting.into_iter().partition(|method| changing.contains(method));
             Part {
                 class,
-                most: if passed.contains(&class) { 2 } else { usize::from(class == focus) },
+                most: if passed.contains(&class) { 2 } else { usize::from(class == focus || makers.contains(&class)) },
                 creations,
                 mutators,
                 observers,

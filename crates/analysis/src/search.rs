@@ -128,6 +128,8 @@ pub fn moves(
     moves
 }
 
+type Named = Vec<(ObjectId, ClassId)>;
+
 pub struct Search<'m> {
     model: &'m Model<'m>,
     shallow: VecDeque<Arc<Node>>,
@@ -138,7 +140,7 @@ pub struct Search<'m> {
     /// The work that each method has taken.
     spent: FxHashMap<MethodId, u64>,
     features: FxHashSet<u64>,
-    ground: FxHashSet<(State<Sym>, Vec<(ObjectId, ClassId)>)>,
+    ground: FxHashSet<(State<Sym>, Named)>,
     /// How many nodes come strictly breadth first.
     pub breadth_first: usize,
     /// Work that is left.
@@ -184,7 +186,8 @@ impl<'m> Search<'m> {
 
     pub fn next_node(&mut self) -> Option<Arc<Node>> {
         while self.work > 0 {
-            let by_novelty = self.turns >= self.breadth_first && self.turns % 4 != 0 && !self.novel.is_empty();
+            let by_novelty =
+                self.turns >= self.breadth_first && !self.turns.is_multiple_of(4) && !self.novel.is_empty();
             let node = if by_novelty { self.novel.pop_front() } else { self.shallow.pop_front() }?;
             if !std::mem::replace(&mut self.visited[node.id], true) {
                 self.turns += 1;
@@ -222,7 +225,10 @@ impl<'m> Search<'m> {
     pub fn extend(&mut self, node: &Arc<Node>, tried: &Exploration<Tried>, promising: bool) {
         for leaf in tried.leaves.iter().filter(|_| node.depth < LONGEST_PATH) {
             let (call, outcome) = &leaf.value;
-            for firing in &outcome.firings {
+            // A program seldom uses an opaque value again where it may make a new one.
+            let newest = outcome.firings.iter().map(|firing| firing.opaque_values(self.model.spec)).max();
+            for firing in outcome.firings.iter().filter(|firing| Some(firing.opaque_values(self.model.spec)) == newest)
+            {
                 let state = firing.state.map(|value| leaf.store.expand(value));
                 let arguments: Vec<Sym> = firing.arguments.iter().map(|value| leaf.store.expand(value)).collect();
                 let mut named = node.named.clone();

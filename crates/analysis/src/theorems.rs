@@ -67,7 +67,7 @@ fn counterexample(model: &Model, theorem: &Theorem) -> Option<Vec<Value>> {
         tried.leaves.iter().filter_map(|leaf| leaf.store.ground(model, &leaf.value, &mut picker, &[])).find(confirmed);
     let mut sample = |round: usize| {
         let value = |sort| match model.spec.sorts[sort].is_numeric() {
-            true => Some(Value::number(picker.small_number(model.range(sort)))),
+            true => Some(picker.number_of(model, sort, model.range(sort), true)),
             false => {
                 picker.forget();
                 picker.value(model, sort, round % 5, &[])

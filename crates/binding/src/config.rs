@@ -5,7 +5,7 @@ mod plans;
 use std::collections::BTreeMap;
 
 use pertinent_analysis::{Offer, types_within};
-use pertinent_spec::{ClassId, ObjectId, Spec};
+use pertinent_spec::{ClassId, ObjectId, Spec, decimal};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, listing};
 use serde_json::Value as Json;
 use toml::Spanned;
@@ -74,8 +74,12 @@ pub struct ClassConfig {
 #[derive(Clone, Debug, Default)]
 pub struct ValueConfig {
     pub name: Located<String>,
-    pub min: Option<i128>,
-    pub max: Option<i128>,
+    /// As numerals.
+    pub min: Option<Located<String>>,
+    pub max: Option<Located<String>>,
+    /// Places after the point.
+    pub scale: Option<u32>,
+    pub tolerance: Option<f64>,
     pub enumeration: Option<String>,
     pub fields: Option<Vec<String>>,
     pub type_name: Option<String>,
@@ -304,6 +308,17 @@ impl Reader {
         self.expected(item, number, "a whole number", "100")
     }
 
+    /// A number that may have a fraction.
+    fn numeral(&mut self, item: &Item) -> Option<Located<String>> {
+        let text = match item.get_ref() {
+            DeValue::Integer(_) => Some(self.integer(item)?.to_string()),
+            DeValue::Float(float) => Some(float.as_str().to_owned()),
+            other => other.as_str().map(str::to_owned),
+        };
+        let value = self.expected(item, text.filter(|text| decimal::parse(text, 0).is_some()), "a number", "100")?;
+        Some(Located { value, span: self.span(item) })
+    }
+
     fn required(&mut self, item: Option<&Item>, table: Span, key: &str, example: &str) -> Option<Located<String>> {
         // A misspelt key has its own error.
         if item.is_none()
@@ -466,11 +481,34 @@ impl Reader {
     }
 
     fn value(&mut self, name: Located<String>, table: &Item) -> ValueConfig {
-        let [min, max, enumeration, fields, type_name] = self.keys(table, ["min", "max", "enum", "fields", "type"]);
+        let [min, max, enumeration, fields, type_name, scale, tolerance] =
+            self.keys(table, ["min", "max", "enum", "fields", "type", "scale", "tolerance"]);
         ValueConfig {
             name,
-            min: min.and_then(|min| self.integer(min)),
-            max: max.and_then(|max| self.integer(max)),
+            min: min.and_then(|min| self.numeral(min)),
+            max: max.and_then(|max| self.numeral(max)),
+            scale: scale.and_then(|item| {
+                let places = u32::try_from(self.integer(item)?).ok().filter(|&places| places <= decimal::PLACES);
+                if places.is_none() {
+                    let help = format!(
+                        "it counts the places after the point, up to {}: hundredths are `scale = 2`",
+                        decimal::PLACES
+                    );
+                    self.error(self.span(item), "this is no `scale`", help);
+                }
+                places
+            }),
+            tolerance: tolerance.and_then(|item| {
+                let tolerance = self.numeral(item)?.value.parse().ok().filter(|own| (0.0..1.0).contains(own));
+                if tolerance.is_none() {
+                    self.error(
+                        self.span(item),
+                        "this is no `tolerance`",
+                        "write a number from 0 to below 1, such as `1e-6`",
+                    );
+                }
+                tolerance
+            }),
             enumeration: enumeration.and_then(|name| self.string(name)).map(|name| name.value),
             fields: fields.map(|fields| self.strings(fields).into_iter().map(|field| field.value).collect()),
             type_name: type_name.and_then(|name| self.string(name)).map(|name| name.value),

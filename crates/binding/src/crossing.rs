@@ -118,12 +118,19 @@ impl Crossing {
             }
         }
         Ok(match (sort.shape, sort.role, &generators[..]) {
+            (Shape::Object(class), ..) if spec.classes[class].opaque => Crossing::Captured,
             (Shape::Object(class), ..) => {
                 let implementation = config.class(spec, class).map(|own| own.implementation.value.clone());
                 Crossing::Object(implementation.filter(|name| !name.is_empty()))
             }
             (Shape::Numeric { .. }, Some(Role::Character), _) => Crossing::Character,
-            (Shape::Numeric { least }, ..) => Crossing::Integer { least, type_name },
+            (Shape::Numeric { least }, Some(Role::Decimal), _) => {
+                Crossing::Decimal { places: decimal::PLACES, least, type_name }
+            }
+            (Shape::Numeric { least }, ..) => match bound.and_then(|bound| bound.scale) {
+                Some(places) => Crossing::Decimal { places, least, type_name },
+                None => Crossing::Integer { least, type_name },
+            },
             (Shape::Chain(chain), Some(Role::Text), _) => Crossing::Text(chain),
             (Shape::Chain(chain), role, _) => {
                 Crossing::Collection { role: role.unwrap_or(Role::List), chain, parts: inner(spec.item_sorts(chain))? }

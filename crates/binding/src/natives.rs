@@ -1,6 +1,6 @@
 //! What the program's own types mean for the numbers that a test may use.
 
-use pertinent_semantics::{Range, Ranges};
+use pertinent_semantics::{Range, Ranges, USUAL_TOLERANCE};
 use pertinent_spec::{Shape, SortId, Spec, Value};
 use rustc_hash::FxHashMap;
 
@@ -43,9 +43,17 @@ impl Binding {
     /// a value, keeps to the widest type that its sort has anywhere, since the program must store it in something.
     pub fn narrow(&self, spec: &Spec, ranges: &mut Ranges) {
         let (mut widest, mut nested) = (FxHashMap::<SortId, Range>::default(), Vec::new());
+        let mut tolerances = FxHashMap::<SortId, Vec<Option<f64>>>::default();
         for (&method, bound) in self.methods.iter().filter(|(_, bound)| !bound.stubbed) {
+            if bound.forms().any(|form| form.has(&|part| matches!(part.crossing, Crossing::Captured))) {
+                ranges.passed.insert(method, bound.results.iter().take_while(|&&result| !result).count());
+            }
             for (at, &parameter) in spec.methods[method].parameters.iter().enumerate() {
                 for (sort, form) in numbers(spec, parameter, &bound.crossings[at], bound.native(at)) {
+                    if matches!(form.crossing, Crossing::Decimal { .. }) {
+                        tolerances.entry(sort).or_default().push(form.native.and_then(|native| native.tolerance));
+                        continue;
+                    }
                     let range = form.native.map(Native::range).unwrap_or_default();
                     widest.entry(sort).and_modify(|known| *known = known.hull(range)).or_insert(range);
                     if sort == parameter {
@@ -54,6 +62,17 @@ impl Binding {
                         nested.push((sort, range));
                     }
                 }
+            }
+        }
+        for (sort, all) in tolerances {
+            // A type that states no tolerance keeps the usual one, unless another type is coarser still.
+            let coarsest = all.iter().flatten().copied().reduce(f64::max);
+            if let Some(coarsest) = coarsest.filter(|&coarsest| coarsest > USUAL_TOLERANCE || !all.contains(&None)) {
+                ranges.tolerances.entry(sort).or_insert(if coarsest > 0.0 {
+                    coarsest.max(USUAL_TOLERANCE)
+                } else {
+                    0.0
+                });
             }
         }
         widest.into_iter().chain(nested).for_each(|(sort, range)| ranges.limit_sort(sort, range));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pertinent_analysis::{can_refuse, least_tokens, statics_behind};
 use pertinent_semantics::Model;
-use pertinent_spec::{ClassId, FunctionId, MethodId, MethodKind, ObjectId, Spec, Value};
+use pertinent_spec::{AxiomId, ClassId, FunctionId, MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
@@ -337,6 +337,16 @@ impl Resolver<'_> {
             let defined = self.binding.definitions.pop().map(|definition| definition.value);
             self.binding.methods.entry(id).and_modify(|bound| bound.definition = first);
             if let Some(Definition { parameters, result, role: Role::Call, .. }) = defined {
+                let bound = &self.binding.methods[&id];
+                let is_made = |form: Form| matches!(form.crossing, Crossing::Captured);
+                let hands_out = bound.returned.as_ref().is_some_and(|returned| Form::new(returned, None).has(&is_made));
+                let makes =
+                    |&axiom: &AxiomId| (0..spec.axioms[axiom].variables.len()).any(|at| spec.generates(axiom, at));
+                if hands_out && spec.methods[id].axioms.iter().any(makes) {
+                    let message = format!("the stub of `{}` would have to make up a value of an opaque sort", own.name);
+                    let help = "give the sort values, as in `Sort id = natural`, or bind the class to real code";
+                    return Err(Diagnostic::new(Code::Binding, spec.methods[id].span, message).help(help));
+                }
                 let called = self.binding.methods[&id].template.member().map(str::to_owned);
                 let mut names = convention::spellings(&spec.methods[id].name, language);
                 names.retain(|name| Some(name) != called.as_ref());

@@ -1,11 +1,11 @@
 //! Gives the entries of `[values]` their sorts and parameters.
 
 use pertinent_semantics::{Range, Ranges};
-use pertinent_spec::{MethodId, Shape, SortId, Spec};
+use pertinent_spec::{MethodId, Role, Shape, SortId, Spec, decimal};
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::Config;
 use crate::config::ValueConfig;
+use crate::{Config, Located};
 
 /// The parameters that `Class.method.2` or `method.2` names.
 fn parameters_named(spec: &Spec, name: &str) -> Vec<(MethodId, usize)> {
@@ -27,6 +27,23 @@ impl Config {
         self.values.iter().find(|value| spec.sorts_called(&value.name.value).contains(&sort))
     }
 
+    /// The `min` and `max` of an entry, as numbers of the specification.
+    fn range(spec: &Spec, value: &ValueConfig, sort: SortId) -> Result<Range, Diagnostic> {
+        let is_decimal = spec.sorts[sort].role == Some(Role::Decimal);
+        let number = |bound: &Located<String>| {
+            let (text, places) = (&bound.value, if is_decimal { decimal::PLACES } else { 0 });
+            let number = decimal::parse(text, places).and_then(|number| i128::try_from(number).ok());
+            let error = |message: &str, help| Diagnostic::new(Code::Config, bound.span, message).help(help);
+            match number {
+                Some(_) if !is_decimal && text.parse::<f64>().is_ok_and(|number| number.fract() != 0.0) => {
+                    Err(error("expected a whole number", "a bound is a value of the specification's sort"))
+                }
+                number => number.ok_or_else(|| error("this bound is too large", "leave it out")),
+            }
+        };
+        Ok(Range { min: value.min.as_ref().map(number).transpose()?, max: value.max.as_ref().map(number).transpose()? })
+    }
+
     /// The bounds under `[values]`, once every entry there is found to suit its sort.
     pub fn ranges(&self, spec: &Spec) -> Result<Ranges, Vec<Diagnostic>> {
         let (mut ranges, mut errors) = (Ranges::default(), Vec::new());
@@ -35,13 +52,15 @@ impl Config {
             let error =
                 |message: String, help: &str| Diagnostic::new(Code::Config, value.name.span, message).help(help);
             let (sorts, parameters) = (spec.sorts_called(name), parameters_named(spec, name));
-            let range = Range { min: value.min, max: value.max };
             let all: Vec<SortId> = parameters
                 .iter()
                 .map(|&(method, at)| spec.methods[method].parameters[at])
                 .chain(sorts.iter().copied())
                 .collect();
-            let has_form = value.enumeration.is_some() || value.fields.is_some() || value.type_name.is_some();
+            let has_form = [&value.enumeration, &value.type_name].iter().any(|name| name.is_some())
+                || value.fields.is_some()
+                || value.scale.is_some()
+                || value.tolerance.is_some();
             if all.is_empty() {
                 let help = "name a sort, or a parameter in quotes by its position, as in `\"Wallet.deposit.1\"`";
                 errors.push(
@@ -53,26 +72,42 @@ impl Config {
                     "a parameter can only be given `min` and `max`".to_owned(),
                     "give the rest to its sort",
                 ));
-            } else if let Some((message, help)) = all.iter().find_map(|&sort| unsuited(spec, value, sort)) {
-                errors.push(error(format!("`{name}` {message}"), help));
-            } else if range != Range::default() {
-                ranges.sorts.extend(sorts.into_iter().map(|sort| (sort, range)));
-                ranges.parameters.extend(parameters.into_iter().map(|parameter| (parameter, range)));
+            } else {
+                let range = Self::range(spec, value, all[0]).unwrap_or_else(|error| {
+                    errors.push(error);
+                    Range::default()
+                });
+                if let Some((message, help)) = all.iter().find_map(|&sort| unsuited(spec, value, range, sort)) {
+                    errors.push(error(format!("`{name}` {message}"), help));
+                }
+                ranges.scales.extend(sorts.iter().filter_map(|&sort| Some((sort, value.scale?))));
+                ranges.tolerances.extend(sorts.iter().filter_map(|&sort| Some((sort, value.tolerance?))));
+                if range != Range::default() {
+                    ranges.sorts.extend(sorts.into_iter().map(|sort| (sort, range)));
+                    ranges.parameters.extend(parameters.into_iter().map(|parameter| (parameter, range)));
+                }
             }
         }
         if errors.is_empty() { Ok(ranges) } else { Err(errors) }
     }
 }
 
-fn unsuited(spec: &Spec, value: &ValueConfig, sort: SortId) -> Option<(String, &'static str)> {
+fn unsuited(spec: &Spec, value: &ValueConfig, range: Range, sort: SortId) -> Option<(String, &'static str)> {
     let generators: Vec<usize> =
         spec.generators(sort).map(|generator| spec.functions[generator].arguments.len()).collect();
     let least = if let Shape::Numeric { least } = spec.sorts[sort].shape { Some(least.map(i128::from)) } else { None };
     let (message, help) = match (least, &value.fields) {
-        (None, _) if value.min.or(value.max).is_some() => {
+        (None, _) if value.min.is_some() || value.max.is_some() => {
             ("is no number, so it has no `min` or `max`".to_owned(), "bound the numbers inside it, by their sort")
         }
-        (Some(least), _) if value.max.is_some() && value.min.max(least) > value.max => {
+        (None, _) if value.scale.is_some() || value.tolerance.is_some() => (
+            "is no number, so it has no `scale` or `tolerance`".to_owned(),
+            "give them to the sort of the numbers inside it",
+        ),
+        _ if value.tolerance.is_some() && value.scale.is_none() && spec.sorts[sort].role != Some(Role::Decimal) => {
+            ("has whole numbers, so it has no `tolerance`".to_owned(), "use the sort `decimal`, or add a `scale`")
+        }
+        (Some(least), _) if range.max.is_some() && range.min.max(least) > range.max => {
             ("has no values between this `min` and `max`".to_owned(), "widen the range")
         }
         _ if value.enumeration.is_some() && (generators.is_empty() || generators.iter().any(|&parts| parts > 0)) => {

@@ -1,7 +1,7 @@
 //! Finds the place in the specification that a failure contradicts.
 
 use pertinent_semantics::{Attempt, Mark, Model};
-use pertinent_spec::{AxiomId, Head, Spec, Term, Value};
+use pertinent_spec::{AxiomId, Head, Term, Value};
 use pertinent_syntax::Span;
 
 use crate::{Failure, Fault};
@@ -27,7 +27,7 @@ pub fn explain(model: &Model, failure: &Failure) -> Vec<Reason> {
         let attempt = attempts.iter().find(|attempt| attempt.axiom == axiom && attempt.missed.is_none());
         let boundary = attempt.and_then(|attempt| {
             comparison(
-                spec,
+                model,
                 attempt,
                 |site| spec.axioms[axiom].conditions.iter().any(|condition| condition.span.contains(site)),
                 true,
@@ -49,7 +49,7 @@ pub fn explain(model: &Model, failure: &Failure) -> Vec<Reason> {
         {
             let is_token = spec.axioms[attempt.axiom].pre.iter().any(|arc| arc.span == guard);
             let is_call = spec.axioms[attempt.axiom].requests().iter().any(|request| request.span == guard);
-            reasons.push(match comparison(spec, attempt, |site| guard.contains(site), false) {
+            reasons.push(match comparison(model, attempt, |site| guard.contains(site), false) {
                 _ if is_token => reason(guard, "there is no such token"),
                 _ if is_call => reason(guard, "this call cannot happen"),
                 Some((_, values)) => reason(guard, &format!("does not hold, with {values}")),
@@ -73,24 +73,29 @@ pub fn explain(model: &Model, failure: &Failure) -> Vec<Reason> {
 
 /// The last comparison at a wanted site, if `on_boundary` only one whose sides are equal or adjacent.
 fn comparison(
-    spec: &Spec,
+    model: &Model,
     attempt: &Attempt<Value>,
     wanted: impl Fn(Span) -> bool,
     on_boundary: bool,
 ) -> Option<(Span, String)> {
+    let spec = model.spec;
     attempt.marks.iter().rev().find_map(|mark| {
-        let Mark::Compared { site, left, right } = mark else { return None };
+        let Mark::Compared { site, sort, left, right } = mark else { return None };
         let term = spec.axioms[attempt.axiom]
             .terms()
             .flat_map(Term::subterms)
             .find(|term| term.span == *site && term.arguments.len() == 2)?;
         let (comparison, (left, right)) = (term.comparison(spec)?, left.as_i128().zip(right.as_i128())?);
         let holds = |left: i128| comparison.accepts(left.cmp(&right));
-        let is_edge = holds(left.saturating_sub(1)) != holds(left) || holds(left.saturating_add(1)) != holds(left);
+        let step = model.step(*sort);
+        let is_edge = [-step, step].into_iter().any(|step| holds(left.saturating_add(step)) != holds(left));
         let sides =
             term.arguments.iter().zip([left, right]).filter(|(side, _)| !matches!(side.head, Head::Constant(_)));
-        let values: Vec<String> =
-            sides.map(|(side, value)| format!("{} = {value}", spec.sources.excerpt(side.span))).collect();
+        let values: Vec<String> = sides
+            .map(|(side, value)| {
+                format!("{} = {}", spec.sources.excerpt(side.span), spec.show(*sort, &Value::number(value)))
+            })
+            .collect();
         (wanted(*site) && (is_edge || !on_boundary) && !values.is_empty()).then(|| (*site, values.join(" and ")))
     })
 }

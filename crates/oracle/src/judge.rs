@@ -6,11 +6,12 @@
 
 use std::collections::VecDeque;
 
-use pertinent_semantics::{Call, Firing, Model, Namer, Run, State, Stop, Test, is_anonymous};
-use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Shape, Value};
+use pertinent_semantics::{Call, Firing, Model, Run, State, Stop, Test, is_anonymous};
+use pertinent_spec::{AxiomId, MethodId, MethodKind, Value};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::FxHashSet;
 
+use crate::handles::Handles;
 use crate::script::{Line, scripts};
 use crate::{Reply, Subject};
 
@@ -118,9 +119,7 @@ pub(crate) struct Judge<'a, 't, S> {
     /// The states are all that the specification could be in.
     exact: bool,
     has_assumptions: bool,
-    /// Objects that the program has handed out: its identity for each, and the test's.
-    handles: Vec<(ObjectId, ObjectId)>,
-    namer: Namer,
+    handles: Handles,
     made: Vec<Made>,
     diverted: bool,
     /// The script was given up, with too many states possible.
@@ -133,15 +132,14 @@ pub(crate) struct Judge<'a, 't, S> {
 
 impl<'a, 't, S: Subject> Judge<'a, 't, S> {
     pub(crate) fn new(model: &'a Model<'a>, subject: &'a mut S, names: &[String]) -> Self {
-        let (states, handles, made, deferred) = Default::default();
+        let (states, made, deferred) = Default::default();
         Judge {
             model,
             subject,
             states,
             exact: true,
             has_assumptions: model.spec.methods.iter().any(|method| !method.assumptions.is_empty()),
-            handles,
-            namer: Namer { names: names.to_vec() },
+            handles: Handles::new(names),
             made,
             diverted: false,
             cut_short: false,
@@ -164,7 +162,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         }
         Ok(Trace {
             made: std::mem::take(&mut self.made),
-            names: self.namer.names.clone(),
+            names: self.handles.namer.names.clone(),
             ending,
             diverted: self.diverted,
         })
@@ -179,13 +177,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         while next < script.len() {
             let mut batch = Vec::new();
             let planned = self.plan_batch(script, &mut next, &mut batch);
-            let to_program =
-                |object| self.handles.iter().find(|(_, ours)| *ours == object).map_or(object, |&(theirs, _)| theirs);
-            let translated = |call: &Call<Option<Value>>| Call {
-                object: to_program(call.object),
-                ..call.map(|_, value| value.as_ref().map(|value| value.map_objects(&mut { to_program })))
-            };
-            let calls: Vec<_> = batch.iter().map(|planned: &Planned| translated(&planned.call)).collect();
+            let calls: Vec<_> = batch.iter().map(|planned: &Planned| self.handles.to_program(&planned.call)).collect();
             for (planned, reply) in batch.into_iter().zip(self.subject.perform(&calls)?) {
                 match self.judge(planned, reply?) {
                     Ok(None) => {}
@@ -218,8 +210,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
                 });
                 if let Some(results) = &mut results {
                     let full = self.completed(&planned, results);
-                    // The specification's own names for new objects are used again by the next call.
-                    self.handles.iter_mut().for_each(|(theirs, ours)| *theirs = *ours);
+                    self.handles.forget_anonymous();
                     self.allows(&planned, &full)?;
                 }
                 run.push(Rehearsed { call: planned.call, results, allowed: planned.allowed });
@@ -233,7 +224,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         let own = self.states[0].class_of(call.object).and_then(|class| self.model.spec.dispatch(class, call.method));
         let (method, results) =
             own.into_iter().chain([call.method]).find_map(|method| Some((method, self.subject.results(method)?)))?;
-        Some(Call { method, ..call.map(|at, value| Some(value.clone()).filter(|_| !results[at])) })
+        Some(Call { method, ..call.map(|at, value| (!results[at]).then(|| self.handles.current(value))) })
     }
 
     fn can_be_made(&self, call: &Call<Option<Value>>) -> bool {
@@ -345,33 +336,18 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         Ok(Some(allowed))
     }
 
-    /// The call with what the program returned, its new objects named as the test names them.
+    /// The call with what the program returned, its new objects named as the test names them and its fractions
+    /// made exact.
     fn completed(&mut self, planned: &Planned, results: &mut [Value]) -> Call {
-        let (spec, state) = (self.model.spec, &planned.allowed.before[0]);
-        let outputs =
-            || planned.call.arguments.iter().zip(&planned.written.arguments).filter(|(given, _)| given.is_none());
-        if results.iter().any(Value::holds_objects) {
-            let mut unused = outputs()
-                .flat_map(|(_, written)| written.objects())
-                .filter(|&object| !state.knows(object))
-                .collect::<Vec<_>>()
-                .into_iter();
-            let class =
-                spec.methods[planned.call.method].parameters.iter().rev().find_map(|&sort| {
-                    if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None }
-                });
-            let mut to_test = |theirs: ObjectId| {
-                let known = self.handles.iter().find(|(other, _)| *other == theirs).map(|&(_, ours)| ours);
-                known.or(state.knows(theirs).then_some(theirs)).unwrap_or_else(|| {
-                    let ours = unused.find(|object| self.handles.iter().all(|(_, taken)| taken != object));
-                    let ours = ours.unwrap_or_else(|| {
-                        self.namer.name(spec, class.unwrap_or(spec.methods[planned.call.method].class))
-                    });
-                    self.handles.push((theirs, ours));
-                    ours
-                })
-            };
-            results.iter_mut().for_each(|value| *value = value.map_objects(&mut to_test));
+        let (model, allowed) = (self.model, &planned.allowed);
+        let outputs = (0..planned.call.arguments.len()).filter(|&at| planned.call.arguments[at].is_none());
+        for (at, value) in outputs.zip(results.iter_mut()) {
+            let sort = model.spec.methods[planned.call.method].parameters[at];
+            *value = model.snapped(sort, value, allowed.firings.iter().map(|firing| &firing.arguments[at]));
+            if value.holds_objects() {
+                *value =
+                    self.handles.to_test(model.spec, &allowed.before[0], sort, value, &planned.written.arguments[at]);
+            }
         }
         let mut results = results.iter();
         planned.call.map(|at, given| {

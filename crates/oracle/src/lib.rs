@@ -6,6 +6,7 @@
 
 mod explain;
 mod failure;
+mod handles;
 mod history;
 mod judge;
 mod player;

@@ -180,14 +180,18 @@ fn simpler(model: &Model, sort: SortId, value: &Value) -> Vec<Value> {
     if let Some(number) = value.as_i128().filter(|_| own.is_numeric()) {
         let origin = if own.role == Some(Role::Character) { 'a' as i128 } else { 0 };
         let distance = number.saturating_sub(origin);
-        let halved = std::iter::successors(Some(distance / 2), |&step| Some(step / 2))
-            .take_while(|&step| step != 0)
-            .map(|step| distance - step);
-        let mut nearer: Vec<i128> = [0, 1, 2]
-            .into_iter()
-            .chain(halved)
-            .filter(|near: &i128| near.unsigned_abs() < distance.unsigned_abs())
-            .collect();
+        let mut nearer: Vec<i128> = Vec::new();
+        // A fraction tries whole numbers first.
+        for unit in model.precision(sort).map(|precision| precision.one()).into_iter().chain([model.step(sort)]) {
+            let count = distance / unit;
+            let halved = std::iter::successors(Some(count / 2), |&step| Some(step / 2)).take_while(|&step| step != 0);
+            let counts = [0, 1, 2].into_iter().chain(halved.map(|step| count - step)).chain([count]);
+            nearer
+                .extend(counts.map(|count| count * unit).filter(|near| near.unsigned_abs() < distance.unsigned_abs()));
+            if model.precision(sort).is_some() && distance % unit == 0 {
+                break;
+            }
+        }
         nearer.extend(distance.checked_neg().filter(|_| distance < 0));
         nearer.dedup();
         return nearer

@@ -159,6 +159,14 @@ fn classes_needed(
     for &focus in &options.focus {
         let cast = Cast::of(spec, focus, &options.offer);
         if let Some(&sort) = cast.lacking.first().filter(|_| stored.is_none()) {
+            if spec.opaque_class(sort).is_some() {
+                let (own, name) = (&spec.sorts[sort], &spec.sorts[sort].name);
+                let message = format!("`{name}` has no generators, and no method of a bound class makes a new one");
+                return Err(Diagnostic::new(Code::Binding, own.span, message).help(format!(
+                    "if tests should choose its values, write `Sort {name} = natural`; if the program does, give the \
+                     method that returns one a condition such as `not (i in used)`"
+                )));
+            }
             let message = format!(
                 "`{}` needs objects of the type `{}`, and no such class is bound",
                 spec.classes[focus].name, spec.sorts[sort].name

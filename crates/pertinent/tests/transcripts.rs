@@ -4,13 +4,18 @@
 //! - In a block fenced as `console`, each `$ ` line is run by `sh`, with standard error merged into its output.
 //!   `[..]` stands for any text in a line, and a line `...` for any lines. `[exit N]` ends a command that fails.
 //! - Each `## ` section starts in a new folder that holds only a copy of `examples/`.
+//! - A line `<!-- needs: TOOL.. -->` skips its section where a tool is missing, or before any section the whole
+//!   file. With `SKIP_NOTHING` set, that is a failure.
 //!
 //! `TRANSCRIPT=FILE` runs one file alone, and `PERTINENT` names another binary.
 #![cfg(unix)]
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -58,21 +63,36 @@ fn run(command: &str, folder: &Path) -> String {
     format!("{}{status}", String::from_utf8_lossy(&output.stdout))
 }
 
-/// How many commands a section has, and a description of each that printed something else.
-fn check_section(section: &str) -> (usize, Vec<String>) {
+/// Are the tools there that a text needs? If not, this says so, past the capture of a test's output.
+fn can_run(name: &str, text: &str) -> bool {
+    let needs = text.lines().filter_map(|line| line.strip_prefix("<!-- needs:")?.strip_suffix("-->"));
+    let is_missing = |tool: &&str| !run(&format!("command -v {tool}"), &root()).starts_with('/');
+    let Some(tool) = needs.flat_map(str::split_whitespace).find(is_missing) else { return true };
+    assert!(std::env::var_os("SKIP_NOTHING").is_none(), "{name} needs {tool}");
+    writeln!(std::io::stderr(), "skipped for want of {tool}: {name}").unwrap();
+    false
+}
+
+/// A new folder with a copy of one of the project's.
+fn folder_with(original: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    assert!(Command::new("cp").arg("-R").arg(root().join("examples")).arg(folder.path()).status().unwrap().success());
+    assert!(Command::new("cp").arg("-R").arg(root().join(original)).arg(folder.path()).status().unwrap().success());
+    folder
+}
+
+/// How many commands a section has, and a description of each that printed something else.
+fn check_section(section: &str, folder: &Path) -> (usize, Vec<String>) {
     let (mut commands, mut mismatches) = (0, Vec::new());
     for block in section.split("\n```").skip(1).step_by(2) {
         let (fence, body) = block.split_once('\n').unwrap_or((block, ""));
         if let Some((_, name)) = fence.split_once(" file=") {
-            let path = folder.path().join(name);
+            let path = folder.join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, format!("{body}\n")).unwrap();
         }
         for exchange in format!("\n{body}").split("\n$ ").skip(1).filter(|_| fence == "console") {
             let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
-            let actual = run(command, folder.path());
+            let actual = run(command, folder);
             let statuses = [expected, &actual]
                 .map(|text| significant(text).last().copied().filter(|line| line.starts_with("[exit ")));
             commands += 1;
@@ -88,16 +108,17 @@ fn check_files(files: Vec<PathBuf>) {
     let only = std::env::var_os("TRANSCRIPT").map(PathBuf::from);
     let (mut commands, mut report) = (0, String::new());
     for file in files.iter().filter(|file| only.as_ref().is_none_or(|only| file.ends_with(only))) {
-        for section in fs::read_to_string(file).unwrap().split("\n## ") {
-            let (count, mismatches) = check_section(section);
-            commands += count;
-            for mismatch in mismatches {
-                report += &format!(
-                    "\n{}: {}\n{mismatch}\n",
-                    file.file_name().unwrap().display(),
-                    section.lines().next().unwrap()
-                );
+        let (text, name) = (fs::read_to_string(file).unwrap(), file.file_name().unwrap().display());
+        for (at, section) in text.split("\n## ").enumerate() {
+            let title = format!("{name}: {}", section.lines().next().unwrap());
+            match (can_run(&title, section), at) {
+                (true, _) if section.contains("```console") => {}
+                (false, 0) => break,
+                _ => continue,
             }
+            let (count, mismatches) = check_section(section, folder_with("examples").path());
+            commands += count;
+            report.extend(mismatches.iter().map(|mismatch| format!("\n{title}\n{mismatch}\n")));
         }
     }
     assert!(report.is_empty(), "{report}");
@@ -120,4 +141,31 @@ fn the_manual_shows_what_the_commands_print() {
 #[test]
 fn the_commands_behave_as_the_transcripts_say() {
     check_files(markdown_in("crates/pertinent/tests/transcripts"));
+}
+
+/// See `conformance/README.md`.
+mod conformance {
+    use super::*;
+
+    fn check(language: &str, tools: &str, transcripts: &[&str]) {
+        if std::env::var_os("TRANSCRIPT").is_some() || !can_run(language, &format!("<!-- needs: {tools} -->")) {
+            return;
+        }
+        let copy = folder_with("crates/pertinent/tests/conformance");
+        let folder = copy.path().join("conformance");
+        for transcript in transcripts {
+            let text = fs::read_to_string(folder.join(transcript)).unwrap();
+            let (commands, mismatches) = check_section(&text, &folder.join(language));
+            assert!(commands > 0 && mismatches.is_empty(), "{}", mismatches.join("\n"));
+        }
+    }
+
+    #[test]
+    fn python() {
+        check("python", "python3", &["suite.md", "stubs.md"]);
+    }
+
+    // Java and Node
+
+    // Rust and C++
 }

@@ -120,11 +120,11 @@ impl Coverage {
                 }
             }
             let terms = evaluated_terms(model, id, given);
-            let sites = boundaries(spec, terms.iter().copied());
+            let sites = boundaries(model, terms.iter().copied());
             goals.extend(sites.into_iter().map(|(site, difference)| {
                 (Kind::Boundary, Goal::Boundary { axiom: Some(id), site, difference }, site, false)
             }));
-            in_operations.extend(boundaries(spec, operations_behind(spec, terms)));
+            in_operations.extend(boundaries(model, operations_behind(spec, terms)));
 
             let unsteered = unsteered(model, id, given);
             goals.retain(|&(kind, _, span, _)| {
@@ -244,8 +244,11 @@ fn is_ruled_out(model: &Model, site: Span, difference: i8) -> bool {
                 engine.first_equation(function, &arguments, &mut Vec::new()).map(|_| engine.take_marks())
             });
             let avoids = |store: &Store, mark: &Mark<Sym>| match mark {
-                Mark::Compared { site: own, left, right } if *own == site => {
-                    matches!(store.with_difference(left, right, difference.into()), Err(Answer::Infeasible))
+                Mark::Compared { site: own, sort, left, right } if *own == site => {
+                    matches!(
+                        store.with_difference(left, right, i128::from(difference) * model.step(*sort)),
+                        Err(Answer::Infeasible)
+                    )
                 }
                 _ => true,
             };
@@ -288,9 +291,10 @@ fn operations_behind<'s>(spec: &'s Spec, mut pending: Vec<&'s Term>) -> Vec<&'s 
 }
 
 /// Each comparison of numbers, with the differences that lie nearest to its boundary on both sides.
-fn boundaries<'t>(spec: &Spec, terms: impl IntoIterator<Item = &'t Term>) -> Vec<(Span, i8)> {
+fn boundaries<'t>(model: &Model, terms: impl IntoIterator<Item = &'t Term>) -> Vec<(Span, i8)> {
     let nearest = |term: &Term| -> &'static [i8] {
-        match term.comparison(spec) {
+        match term.comparison(model.spec) {
+            Some(_) if !model.is_sharp(term.arguments[0].sort, term.span) => &[-1, 1],
             Some(Comparison::Less | Comparison::AtLeast) => &[0, -1],
             Some(Comparison::Greater | Comparison::AtMost) => &[0, 1],
             Some(Comparison::Equal) => &[0, -1, 1],
@@ -350,6 +354,8 @@ pub(crate) fn describe(spec: &Spec, goal: Goal) -> String {
             format!("{}: {}", axiom_name(spec, axiom, true), boundary(site, difference))
         }
         Goal::End { axiom, parameter, value } => {
+            let sort = spec.methods[spec.axioms[axiom].method].parameters[parameter];
+            let value = spec.show(sort, &pertinent_spec::Value::number(value));
             format!("{}: argument {} is {value}, the end of its range", axiom_name(spec, axiom, true), parameter + 1)
         }
         Goal::Case { axiom, site, truth } => {

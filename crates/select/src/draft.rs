@@ -1,7 +1,7 @@
 //! A test under construction: ground calls, each checked on the concrete step as it is added.
 
 use pertinent_semantics::{Call, Firing, Model, Namer, Outcome, Picker, Run, State, Test, is_anonymous};
-use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Value};
+use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Shape, Value};
 
 const POSSIBLE_STATES: usize = 12;
 
@@ -77,7 +77,8 @@ impl<'m> Draft<'m> {
         engine.step(&self.state, call)
     }
 
-    /// Adds a call with its outcome. Among several firings, it takes one of those that score highest.
+    /// Adds a call with its outcome. Among several firings, it takes one with new opaque values, if there is
+    /// such, and then one of those that score highest.
     pub(crate) fn add(
         &mut self,
         call: &Call<Option<Value>>,
@@ -97,7 +98,8 @@ impl<'m> Draft<'m> {
             return self.add_refusal(call, near.unwrap_or_default(), picker);
         }
         if firings.len() > 1 {
-            let best = firings.iter().map(&score).max();
+            let score = |firing: &Firing| (firing.opaque_values(self.model.spec), score(firing));
+            let best = firings.iter().map(score).max();
             firings.retain(|firing| Some(score(firing)) == best);
         }
         let firing = firings.swap_remove(if firings.len() > 1 { picker.below(firings.len()) } else { 0 });
@@ -117,13 +119,15 @@ impl<'m> Draft<'m> {
         for (at, (given, &sort)) in call.arguments.iter().zip(&method.parameters).enumerate() {
             let result = || results.get(at).cloned().flatten().filter(nameable);
             let value = given.clone().or_else(result).or_else(|| picker.value(model, sort, 0, &self.named));
-            // A result that would be an object gets a name that nothing else has.
+            // An object in a result gets a name that nothing else has.
             let unborn = || {
-                if let pertinent_spec::Shape::Object(class) = model.spec.sorts[sort].shape {
-                    Some(Value::Object(self.namer.name(model.spec, class)))
-                } else {
-                    None
-                }
+                let classes =
+                    model.spec.sorts_within(&[sort]).into_iter().filter_map(|own| match model.spec.sorts[own].shape {
+                        Shape::Object(class) => Some(class),
+                        _ => None,
+                    });
+                let unborn: Vec<_> = classes.map(|class| (self.namer.name(model.spec, class), class)).collect();
+                picker.value(model, sort, 0, &unborn)
             };
             let Some(value) = value.or_else(unborn) else { return Ok(Added::Omitted) };
             arguments.push(value);

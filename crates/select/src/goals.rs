@@ -15,7 +15,7 @@ pub(crate) enum Goal {
     Fires(AxiomId),
     /// This guard fails, and all the axiom's others hold.
     Misses(AxiomId, Span),
-    /// The two sides of a comparison differ by this much, where the axiom is the one given, if one is.
+    /// The two sides of a comparison differ by this many steps, where the axiom is the one given, if one is.
     Boundary {
         axiom: Option<AxiomId>,
         site: Span,
@@ -62,14 +62,15 @@ pub(crate) fn reaches<'a, V>(model: &Model, attempt: &'a Attempt<V>) -> Vec<Reac
     for mark in &attempt.marks {
         match *mark {
             Mark::Case { site, truth } if decides(site) => all.push(plain(Goal::Case { axiom, site, truth })),
-            Mark::Compared { site, ref left, ref right } if decides(site) => {
-                all.extend([0, -1, 1].map(|difference| Reach {
+            Mark::Compared { site, sort, ref left, ref right } if decides(site) => {
+                let differences = [0, -1, 1].into_iter().skip(usize::from(!model.is_sharp(sort, site)));
+                all.extend(differences.map(|difference| Reach {
                     goals: vec![
                         Goal::Boundary { axiom: Some(axiom), site, difference },
                         Goal::Boundary { axiom: None, site, difference },
                         Goal::Deciding { axiom, site, difference, fires },
                     ],
-                    provided: Some((left, Operand::Value(right), i128::from(difference))),
+                    provided: Some((left, Operand::Value(right), i128::from(difference) * model.step(sort))),
                 }))
             }
             _ => {}

@@ -3,7 +3,7 @@
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 use pertinent_spec::schedule::Step;
-use pertinent_spec::{ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Term, Value};
+use pertinent_spec::{ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Term, Value, decimal};
 
 use crate::engine::{Bindings, limit};
 use crate::{Call, Domain, Engine, Firing, Model, Outcome, Run, State, Unfolding, is_anonymous, limits, symbolic};
@@ -56,6 +56,10 @@ impl Domain for Concrete {
         Ok(Some(left == right))
     }
 
+    fn is_robust(engine: &Engine<Self>, state: &State, call: &Call<Option<Value>>, firings: &[Firing]) -> Run<bool> {
+        engine.is_robust(state, call, firings)
+    }
+
     fn choose(
         engine: &mut Engine<Self>,
         variables: &[(usize, SortId)],
@@ -103,6 +107,8 @@ pub(crate) fn calculate(operation: Primitive, left: &Value, right: &Value, fuel:
         Primitive::Subtract => left - right,
         Primitive::Multiply => left * right,
         Primitive::Divide { .. } => floor(&left, &right),
+        Primitive::Product => floor(&(left * right), &IBig::from(decimal::ONE)),
+        Primitive::Ratio => floor(&(left * IBig::from(decimal::ONE)), &right),
         _ => &left - floor(&left, &right) * &right,
     };
     *fuel = fuel.saturating_sub(result.bit_len() as u64 / 512);
@@ -131,7 +137,7 @@ impl<'m> Model<'m> {
     /// As [`Model::perform`]. With an unfolding, it also probes, and so records the cases that apply.
     pub fn perform_unfolding(&'m self, state: &State, call: &Call, unfolding: Option<&'m Unfolding>) -> Run<Outcome> {
         let mut engine = self.engine();
-        (engine.probing, engine.unfolding) = (unfolding.is_some(), unfolding);
+        (engine.probing, engine.unfolding, engine.leaning.ignored) = (unfolding.is_some(), unfolding, true);
         let is_new = |value: &Value| {
             value.holds_objects() && value.objects().iter().any(|&object| !state.knows(object) && object != call.object)
         };

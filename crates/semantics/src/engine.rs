@@ -7,7 +7,8 @@ use pertinent_spec::schedule::Step;
 use pertinent_spec::{AxiomId, ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Spec, Value};
 use pertinent_syntax::Span;
 
-use crate::{Model, Run, Stop, Unfolding, limits};
+use crate::precision::Leaning;
+use crate::{Call, Firing, Model, Run, State, Stop, Unfolding, limits};
 
 /// The variables of a rule, of which some are bound.
 pub type Bindings<V> = Vec<Option<V>>;
@@ -26,7 +27,7 @@ pub trait Domain: Sized {
     fn generator(value: &Self::Value) -> Option<FunctionId>;
     fn argument(value: &Self::Value, index: usize) -> Self::Value;
 
-    /// `Add`, `Subtract` and `Multiply`, or `Divide` and `Modulo` with a divisor other than 0.
+    /// `Add`, `Subtract`, `Multiply` and `Product`, or `Divide`, `Modulo` and `Ratio` with a divisor other than 0.
     fn arithmetic(
         engine: &mut Engine<Self>,
         operation: Primitive,
@@ -48,6 +49,21 @@ pub trait Domain: Sized {
         objects: Vec<(ObjectId, ClassId)>,
     ) -> Run<Vec<Vec<Self::Value>>>;
 
+    /// Would a call have the same firings in a program whose fractions are slightly off?
+    fn is_robust(
+        _engine: &Engine<Self>,
+        _state: &State<Self::Value>,
+        _call: &Call<Option<Self::Value>>,
+        _firings: &[Firing<Self::Value>],
+    ) -> Run<bool> {
+        Ok(true)
+    }
+
+    /// Does the domain take any object or opaque value to exist?
+    fn has_any_object(_engine: &Engine<Self>) -> bool {
+        false
+    }
+
     /// A value that stands for any token of a place, if the domain ignores the marking.
     fn any_token(_engine: &mut Engine<Self>, _sort: SortId) -> Run<Option<Self::Value>> {
         Ok(None)
@@ -63,7 +79,7 @@ pub trait Domain: Sized {
 #[derive(Clone, Debug)]
 pub enum Mark<V> {
     /// Two numbers were compared.
-    Compared { site: Span, left: V, right: V },
+    Compared { site: Span, sort: SortId, left: V, right: V },
     /// An equation was applied, or an `if` or an `=` came out this way.
     Case { site: Span, truth: bool },
     /// Unfolding opened an operation into `cases`, of which this one applied.
@@ -111,6 +127,9 @@ pub struct Engine<'m, D: Domain> {
     pub(crate) classes: Vec<(ObjectId, ClassId)>,
     pub(crate) stabilising: usize,
     pub(crate) outside_contract: bool,
+    pub(crate) leaning: Leaning,
+    /// The sort and site of the comparison under way, if its numbers are fractions.
+    pub(crate) comparing: Option<(SortId, Span)>,
 }
 
 impl<'m, D: Domain> Engine<'m, D> {
@@ -134,6 +153,8 @@ impl<'m, D: Domain> Engine<'m, D> {
             classes: Vec::new(),
             stabilising: 0,
             outside_contract: false,
+            leaning: Leaning::default(),
+            comparing: None,
         }
     }
 

@@ -8,7 +8,7 @@
 use std::borrow::Cow;
 
 use pertinent_spec::schedule::{self, Argument, Pattern, Step};
-use pertinent_spec::{Axiom, AxiomId, MethodId, MethodKind, ObjectId, PlaceId, Value, deep};
+use pertinent_spec::{Axiom, AxiomId, ClassId, MethodId, MethodKind, ObjectId, PlaceId, SortId, Spec, Value, deep};
 use pertinent_syntax::Span;
 
 use crate::engine::{Bindings, limit};
@@ -26,6 +26,13 @@ pub struct Firing<V = Value> {
     pub arguments: Vec<V>,
     /// The method's own axiom, then those of its synchronisations and of the transitions that followed.
     pub fired: Vec<AxiomId>,
+}
+
+impl<V: Ord> Firing<V> {
+    /// How many values of opaque sorts there have been.
+    pub fn opaque_values(&self, spec: &Spec) -> usize {
+        self.state.objects().filter(|&(_, class)| spec.classes[class].opaque).count()
+    }
 }
 
 /// The tokens that the open `//` hold back from their later operands, each with the clock at its start.
@@ -286,10 +293,20 @@ impl<'m, D: Domain> Engine<'m, D> {
                     }
                 }
                 Step::Choose(variables) => {
+                    let open = variables.iter().filter(|&&(variable, _)| frame.bindings[variable].is_none());
+                    let variables: Vec<_> = open.copied().collect();
+                    let opaque = |&(variable, sort): &(usize, SortId)| Some((variable, self.spec.opaque_class(sort)?));
+                    if let Some((variable, class)) =
+                        variables.iter().find_map(opaque).filter(|_| !D::has_any_object(self))
+                    {
+                        return self.choose_opaque(this, &steps[at..], frame, variable, class, out);
+                    } else if variables.is_empty() {
+                        continue;
+                    }
                     let tests =
                         rest.iter().take_while(|step| matches!(step, Step::Test { .. } | Step::Match { .. })).count();
                     for values in
-                        D::choose(self, variables, &rest[..tests], &frame.bindings, frame.state.objects().collect())?
+                        D::choose(self, &variables, &rest[..tests], &frame.bindings, frame.state.objects().collect())?
                     {
                         let mut way = frame.clone();
                         variables
@@ -303,6 +320,30 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
         }
         self.finish(this, frame, out)
+    }
+
+    /// Goes on with a new value of an opaque sort for a variable, then with each that there has been.
+    fn choose_opaque(
+        &mut self,
+        this: &Try<D::Value>,
+        steps: &[Step],
+        frame: Frame<D::Value>,
+        variable: usize,
+        class: ClassId,
+        out: &mut Firings<D::Value>,
+    ) -> Run<()> {
+        let known = frame.state.objects().filter(|&(_, own)| own == class).map(|(known, _)| Some(known));
+        for known in std::iter::once(None).chain(known) {
+            let mut way = frame.clone();
+            let value = known.unwrap_or_else(|| {
+                let new = way.state.to_mut().next_anonymous();
+                way.state.to_mut().add_object(new, class);
+                new
+            });
+            way.bindings[variable] = Some(D::constant(&Value::Object(value)));
+            self.branch_off(this, steps, way, out)?;
+        }
+        Ok(())
     }
 
     /// The bindings for each different token that matches, with the claim on that token.

@@ -6,6 +6,8 @@ use pertinent_spec::schedule::{self, Argument, Rule, Step};
 use pertinent_spec::{Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, Role, Shape, SortId, Spec, Term, deep};
 use rustc_hash::FxHashMap;
 
+use crate::precision::Fractions;
+
 /// The least and greatest of some numbers, where there are such.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Range {
@@ -23,6 +25,12 @@ impl Range {
         Range { min: self.min.min(other.min), max: self.max.zip(other.max).map(|(one, other)| one.max(other)) }
     }
 
+    /// The multiples of `step` that it has, counted in steps.
+    pub fn in_steps(self, step: i128) -> Range {
+        let up = |min: i128| min.div_euclid(step) + i128::from(min.rem_euclid(step) > 0);
+        Range { min: self.min.map(up), max: self.max.map(|max| max.div_euclid(step)) }
+    }
+
     pub fn contains(self, number: i128) -> bool {
         self.min.is_none_or(|min| min <= number) && self.max.is_none_or(|max| number <= max)
     }
@@ -33,8 +41,12 @@ impl Range {
 pub struct Ranges {
     pub sorts: FxHashMap<SortId, Range>,
     pub parameters: FxHashMap<(MethodId, usize), Range>,
-    /// How far a decimal that the program computes may be from the exact one: this much, or this fraction of it.
-    pub tolerance: Option<f64>,
+    /// The places after the point that arguments have, for sorts that stand for fractions.
+    pub scales: FxHashMap<SortId, u32>,
+    /// See [`crate::Precision::tolerance`].
+    pub tolerances: FxHashMap<SortId, f64>,
+    /// For methods with opaque values: how many leading parameters the program is known to take.
+    pub passed: FxHashMap<MethodId, usize>,
     /// The bounds before the program's types narrowed them, if they have.
     stated: Option<Box<Ranges>>,
 }
@@ -91,6 +103,7 @@ pub struct Model<'s> {
     inputs: Vec<OnceLock<usize>>,
     /// For each class.
     transitions: Vec<Vec<MethodId>>,
+    pub(crate) fractions: Fractions,
 }
 
 /// The last code point before the surrogates.
@@ -123,6 +136,7 @@ impl<'s> Model<'s> {
         let is_transition = |method: &MethodId| spec.methods[*method].kind == MethodKind::Transition;
         Model {
             spec,
+            fractions: Fractions::of(spec, &ranges),
             ranges,
             schedules: spec.axioms.ids().map(|_| OnceLock::new()).collect(),
             inputs: spec.methods.ids().map(|_| OnceLock::new()).collect(),
@@ -166,7 +180,8 @@ impl<'s> Model<'s> {
             let count = self.spec.methods[method].parameters.len();
             let creates = self.spec.methods[method].kind == MethodKind::Creation;
             let determined = |&inputs: &usize| !creates && self.determines(method, (1 << inputs) - 1, &mut Vec::new());
-            (0..count).rev().take_while(determined).last().unwrap_or(count)
+            let least = self.ranges.passed.get(&method).copied().unwrap_or(0);
+            (least..count).rev().take_while(determined).last().unwrap_or(count)
         })
     }
 
@@ -180,7 +195,9 @@ impl<'s> Model<'s> {
         self.spec.methods[method].axioms.iter().all(|&id| {
             let axiom = &self.spec.axioms[id];
             self.rules(id, given).iter().zip(self.rules(id, all)).all(|(rule, reference)| {
-                rule.chosen().count() <= reference.chosen().count()
+                let is_open =
+                    |&variable: &usize| variable >= axiom.variables.len() || !self.spec.generates(id, variable);
+                rule.chosen().filter(is_open).count() <= reference.chosen().filter(is_open).count()
                     && calls(rule).zip(calls(reference)).all(|(call, usual)| {
                         mode(call) == mode(usual)
                             || !counts_up(axiom, given, call)

@@ -72,16 +72,36 @@ impl Picker {
     }
 
     /// A number near 0, or near the end of its range that is nearest to 0.
-    pub fn small_number(&mut self, range: Range) -> i128 {
+    fn small_number(&mut self, range: Range) -> i128 {
         let reach = 1 + self.below(SMALL as usize);
         self.within(range, reach as i128)
     }
 
     /// A lower-case letter, if the range has one.
-    pub fn character(&mut self, range: Range) -> i128 {
+    fn character(&mut self, range: Range) -> i128 {
         let letters = range.meet(Range { min: Some('a' as i128), max: Some('z' as i128) });
         let printable = range.meet(Range { min: Some('!' as i128), max: None });
         self.within([letters, printable].into_iter().find(|range| range.min <= range.max).unwrap_or(range), 25)
+    }
+
+    /// A number of a sort, counted in its steps as the range is.
+    pub(crate) fn steps(&mut self, model: &Model, sort: SortId, range: Range, small: bool) -> i128 {
+        if model.spec.sorts[sort].role == Some(Role::Character) {
+            return self.character(range);
+        }
+        // A fraction is a short number with its point put somewhere.
+        let per_one = model.precision(sort).map_or(1, |precision| precision.one() / precision.step);
+        let coarse = if per_one > 1 { per_one / 10i128.pow(self.below(3) as u32).min(per_one) } else { 1 };
+        let roomy = |range: &Range| range.min.zip(range.max).is_none_or(|(min, max)| min < max);
+        let (range, coarse) = Some(range.in_steps(coarse)).filter(roomy).map_or((range, 1), |wide| (wide, coarse));
+        let is_small = small || (per_one > 1 && coarse == per_one);
+        coarse * if is_small { self.small_number(range) } else { self.number(range) }
+    }
+
+    /// A number of a sort within a range: with `small`, one near 0.
+    pub fn number_of(&mut self, model: &Model, sort: SortId, range: Range, small: bool) -> Value {
+        let step = model.step(sort);
+        Value::number(self.steps(model, sort, range.in_steps(step), small) * step)
     }
 
     /// Some value of a sort with about `size` generators that recur, or `None` if none can be built.
@@ -105,10 +125,7 @@ impl Picker {
     ) -> Option<Value> {
         let (spec, own) = (model.spec, &model.spec.sorts[sort]);
         match own.shape {
-            Shape::Numeric { .. } if own.role == Some(Role::Character) => {
-                return Some(Value::number(self.character(model.range(sort))));
-            }
-            Shape::Numeric { .. } => return Some(Value::number(self.number(model.range(sort)))),
+            Shape::Numeric { .. } => return Some(self.number_of(model, sort, model.range(sort), false)),
             Shape::Object(_) => {
                 let fitting: Vec<_> =
                     objects.iter().filter(|&&(_, class)| spec.is_subsort(spec.classes[class].sort, sort)).collect();

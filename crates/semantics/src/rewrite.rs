@@ -34,7 +34,7 @@ impl<'m, D: Domain> Engine<'m, D> {
             Head::Constant(value) => Ok(D::constant(value)),
             _ => {
                 self.depth += 1;
-                let value = if self.depth % 16 == 0 {
+                let value = if self.depth.is_multiple_of(16) {
                     deep(|| self.compound(term, bindings))
                 } else {
                     self.compound(term, bindings)
@@ -99,11 +99,44 @@ impl<'m, D: Domain> Engine<'m, D> {
             (self.evaluate(&term.arguments[0], bindings)?, self.evaluate(&term.arguments[1], bindings)?);
         let truth = match self.spec.sorts[sort].equality {
             Equality::Declared(equality) => self.declared_equal(equality, &left, &right)?,
-            _ => self.equal(sort, &left, &right, Sameness::Equality)?,
+            _ => self.equal_at(sort, term.span, &left, &right)?,
         };
         let (site, numeric) = (term.span, self.spec.sorts[sort].is_numeric());
-        self.mark(site, || if numeric { Mark::Compared { site, left, right } } else { Mark::Case { site, truth } });
+        self.mark(
+            site,
+            || if numeric { Mark::Compared { site, sort, left, right } } else { Mark::Case { site, truth } },
+        );
         Ok(truth)
+    }
+
+    /// The sort's `=`, where the text at `site` asks for it.
+    #[inline]
+    fn equal_at(&mut self, sort: SortId, site: Span, left: &D::Value, right: &D::Value) -> Run<bool> {
+        if self.model.precision(sort).is_some() {
+            return self.compare_at(sort, site, Comparison::Equal, left, right);
+        }
+        self.equal(sort, left, right, Sameness::Equality)
+    }
+
+    #[inline]
+    fn compare_at(
+        &mut self,
+        sort: SortId,
+        site: Span,
+        comparison: Comparison,
+        left: &D::Value,
+        right: &D::Value,
+    ) -> Run<bool> {
+        if self.model.precision(sort).is_none() {
+            return D::compare(self, comparison, left, right);
+        }
+        if let Some(order) = self.lean(sort, site, left, right) {
+            return Ok(comparison.accepts(order));
+        }
+        self.comparing = Some((sort, site));
+        let truth = D::compare(self, comparison, left, right);
+        self.comparing = None;
+        truth
     }
 
     fn declared_equal(&mut self, equality: FunctionId, left: &D::Value, right: &D::Value) -> Run<bool> {
@@ -180,7 +213,7 @@ impl<'m, D: Domain> Engine<'m, D> {
         left: D::Value,
         right: Option<D::Value>,
     ) -> Run<D::Value> {
-        let (site, zero) = (term.span, Self::number(0));
+        let (site, sort, zero) = (term.span, term.arguments[0].sort, Self::number(0));
         let stuck =
             |engine: &Self, operands: &[D::Value]| engine.stuck(term.function().unwrap_or_default(), operands, site);
         let Some(right) = right else {
@@ -197,20 +230,23 @@ impl<'m, D: Domain> Engine<'m, D> {
         };
         match primitive {
             Primitive::Compare(comparison) => {
-                let truth = D::compare(self, comparison, &left, &right)?;
+                let truth = self.compare_at(sort, site, comparison, &left, &right)?;
                 if truth && self.unfolding.is_some() {
                     self.open_comparison(term, comparison, &left, &right)?;
                 }
-                self.mark(site, || Mark::Compared { site, left, right });
+                self.mark(site, || Mark::Compared { site, sort, left, right });
                 Ok(self.boolean(truth))
             }
             Primitive::Monus => {
-                self.mark(site, || Mark::Compared { site, left: left.clone(), right: right.clone() });
+                self.mark(site, || Mark::Compared { site, sort, left: left.clone(), right: right.clone() });
                 if D::compare(self, Comparison::AtLeast, &left, &right)? {
                     D::arithmetic(self, Primitive::Subtract, &left, &right)
                 } else {
                     Ok(zero)
                 }
+            }
+            Primitive::Ratio if self.compare_at(sort, site, Comparison::Equal, &right, &zero)? || right == zero => {
+                Err(stuck(self, &[left, right]))
             }
             Primitive::Divide { total } | Primitive::Modulo { total }
                 if D::compare(self, Comparison::Equal, &right, &zero)? =>
@@ -345,11 +381,15 @@ impl<'m, D: Domain> Engine<'m, D> {
                 if self.probing && sameness == Sameness::Equality && self.spec.sorts[*sort].is_numeric() {
                     self.mark(term.span, || Mark::Compared {
                         site: term.span,
+                        sort: *sort,
                         left: value.clone(),
                         right: expected.clone(),
                     });
                 }
-                self.equal(*sort, value, &expected, sameness)
+                match sameness {
+                    Sameness::Equality => self.equal_at(*sort, term.span, value, &expected),
+                    Sameness::Identity => self.equal(*sort, value, &expected, sameness),
+                }
             }
             Pattern::Construct(generator, parts) => {
                 let revealed = D::reveal(self, value)?;

@@ -16,7 +16,8 @@ pub struct Outcome<V = Value> {
     pub firings: Vec<Firing<V>>,
     /// There are no other firings.
     pub complete: bool,
-    /// The call has a contract, and keeps all values in their ranges. No test makes any other.
+    /// The call has a contract, keeps all values in their ranges, and does not turn on the rounding of a fraction.
+    /// No test makes any other.
     pub admissible: bool,
     /// Only when probing.
     pub attempts: Vec<Attempt<V>>,
@@ -45,7 +46,7 @@ impl<'m, D: Domain> Engine<'m, D> {
 
     /// Makes one call. A missing argument is a result.
     pub fn step(&mut self, state: &State<D::Value>, call: &Call<Option<D::Value>>) -> Run<Outcome<D::Value>> {
-        (self.partial, self.outside_contract) = (false, false);
+        (self.partial, self.outside_contract, self.leaning.near) = (false, false, 0);
         self.classes.clear();
         self.classes.extend(state.objects());
         let mut firings = Vec::new();
@@ -57,6 +58,7 @@ impl<'m, D: Domain> Engine<'m, D> {
         for firing in &firings {
             admissible = admissible && self.in_range(call.method, firing)?;
         }
+        admissible = admissible && D::is_robust(self, state, call, &firings)?;
         Ok(Outcome { firings, complete: !self.partial, admissible, attempts: std::mem::take(&mut self.attempts) })
     }
 

@@ -12,6 +12,7 @@ mod errors;
 mod heirs;
 mod imports;
 mod instances;
+mod opaque;
 mod parent;
 mod scope;
 mod signature;
@@ -109,6 +110,7 @@ impl Spec {
             }
             (0..project).for_each(|source| _ = spec.ensure(source, Span::default()));
             spec.settle_equalities();
+            spec.settle_opaque_sorts();
         }
         let diagnostics = spec.take_diagnostics();
         (spec, diagnostics)

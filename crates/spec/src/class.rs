@@ -14,6 +14,8 @@ pub struct Class {
     pub concrete: bool,
     /// It is an `Object` module: one static object, and no creation.
     pub singleton: bool,
+    /// It stands for an opaque sort, whose values are like objects with no methods: only a program makes them.
+    pub opaque: bool,
     pub parents: Vec<ClassId>,
     /// Transitions too.
     pub methods: Vec<MethodId>,

@@ -99,6 +99,8 @@ impl Chain {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Integer,
+    /// Its numbers are in units of `10^-18`.
+    Decimal,
     Character,
     Text,
     List,
@@ -168,6 +170,9 @@ pub enum Primitive {
     Modulo {
         total: bool,
     },
+    /// Of two decimals, rounded down at the last place.
+    Product,
+    Ratio,
     Negate,
     /// The same number in another sort, if that sort has it.
     Convert,

@@ -37,6 +37,7 @@ pub(crate) fn tuple_text(width: usize) -> String {
 pub(crate) fn role(sort: &str) -> Option<Role> {
     Some(match sort {
         "integer" => Role::Integer,
+        "decimal" => Role::Decimal,
         "character" => Role::Character,
         "string" => Role::Text,
         "list" => Role::List,
@@ -57,7 +58,9 @@ pub(crate) fn primitive(module: &str, name: &str, operands: usize) -> Option<Pri
         ("Booleans", "and", _) => Primitive::And,
         ("Booleans", "or", _) => Primitive::Or,
         ("Booleans", "implies", _) => Primitive::Implies,
-        _ if !matches!(module, "Naturals" | "Integers" | "Characters") => return None,
+        _ if !matches!(module, "Naturals" | "Integers" | "Decimals" | "Characters") => return None,
+        ("Decimals", "*", _) => Primitive::Product,
+        ("Decimals", "/", _) => Primitive::Ratio,
         ("Naturals", "-", _) => Primitive::Monus,
         (_, "-", 1) => Primitive::Negate,
         (_, "-", _) => Primitive::Subtract,
@@ -70,7 +73,7 @@ pub(crate) fn primitive(module: &str, name: &str, operands: usize) -> Option<Pri
         (_, "<=", _) => Primitive::Compare(Comparison::AtMost),
         (_, ">", _) => Primitive::Compare(Comparison::Greater),
         (_, ">=", _) => Primitive::Compare(Comparison::AtLeast),
-        (_, "to-integer" | "to-natural" | "code-point", _) => Primitive::Convert,
+        (_, "to-integer" | "to-natural" | "code-point" | "to-units" | "of-units", _) => Primitive::Convert,
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use pertinent_syntax::ast::Part;
 
-use crate::{Chain, FunctionId, ObjectId, Role, Shape, SortId, Spec, Value, deep};
+use crate::{Chain, FunctionId, ObjectId, Role, Shape, SortId, Spec, Value, decimal, deep};
 
 /// A longer chain prints as `[a, b, c]` even if it has a notation of its own, which might nest too deep to read.
 const LONG_CHAIN: usize = 100;
@@ -90,6 +90,9 @@ impl Printer<'_> {
             return match (value, character(value).filter(|_| self.spec.sorts[sort].role == Some(Role::Character))) {
                 (_, Some(character)) => self.text(&character.to_string()),
                 (Value::Object(object), _) => self.out.push_str(&(self.name)(*object)),
+                _ if self.spec.sorts[sort].role == Some(Role::Decimal) => {
+                    self.out.push_str(&decimal::show(&value.as_number().unwrap_or_default(), decimal::PLACES))
+                }
                 (Value::Small(number), _) => _ = write!(self.out, "{number}"),
                 _ => _ = write!(self.out, "{}", value.as_number().unwrap_or_default()),
             };

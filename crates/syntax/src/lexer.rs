@@ -84,9 +84,14 @@ type Lexed = Result<(Kind, String), (String, &'static str)>;
 fn next_token(rest: &str, first: char) -> (usize, Lexed) {
     let width = first.len_utf8();
     if first.is_ascii_digit() {
-        let run = &rest[..rest.find(|c: char| !c.is_ascii_digit() && c != '_').unwrap_or(rest.len())];
-        let digits = run.trim_end_matches('_');
-        (digits.len(), Ok((Kind::Number, digits.replace('_', ""))))
+        let digits = |text: &str| {
+            let run = text.split(|c: char| !c.is_ascii_digit() && c != '_').next();
+            run.unwrap_or_default().trim_end_matches('_').len()
+        };
+        let whole = digits(rest);
+        let fraction = rest[whole..].strip_prefix('.').filter(|after| after.starts_with(|c: char| c.is_ascii_digit()));
+        let length = whole + fraction.map_or(0, |after| 1 + digits(after));
+        (length, Ok((Kind::Number, rest[..length].replace('_', ""))))
     } else if rest.starts_with("-->") || rest.starts_with("==>") {
         (3, Ok((Kind::Symbol, rest[1..3].to_owned())))
     } else if let Some((kind, plain)) = plain_spelling(first) {

@@ -28,7 +28,7 @@ pub fn short_name<'n>(binding: &Binding, dotted: &'n str) -> &'n str {
 
 /// The exact type that a decimal crosses as, unless it is a float.
 pub fn exact_type<'b>(form: Form<'b>) -> Option<&'b str> {
-    form.native.map(|native| native.name.as_str()).filter(|&name| name != "float")
+    form.native.map(|native| native.name.as_str()).filter(|&name| name != "float" && !name.is_empty())
 }
 
 /// `hashed` asks for a form that can be a key.
@@ -82,7 +82,8 @@ impl Dialect for Python {
 
     fn reserved(&self) -> &'static str {
         "and as assert async await break class continue def del elif else except finally for from global if import \
-         in is lambda nonlocal not or pass raise return try while with yield dict frozenset id list set pytest"
+         in is lambda nonlocal not or pass raise return try while with yield dict frozenset id list set \
+         asyncio bag_of components entries field in_any_order in_order named near pytest record run same"
     }
 
     fn class_name(&self, binding: &Binding, class: &BoundClass) -> String {
@@ -141,8 +142,12 @@ impl Dialect for Python {
         match (part, form.crossing) {
             (Part::Present, _) => whole.to_owned(),
             (Part::Component(at), Crossing::Record { fields: Some(fields), type_name, .. }) => {
-                let is_mapping = type_name.is_none() && form.native.is_none_or(|native| native.name == "dict");
-                if is_mapping { format!("{whole}[{}]", string(&fields[at])) } else { format!("{whole}.{}", fields[at]) }
+                // With no type to go by, the record may be an object, a mapping or a tuple.
+                if type_name.is_some() || form.native.is_some_and(|native| !native.name.is_empty()) {
+                    format!("{whole}.{}", fields[at])
+                } else {
+                    format!("field({whole}, {}, {at})", string(&fields[at]))
+                }
             }
             (Part::Component(at), _) => format!("{whole}[{at}]"),
             (Part::Item(at), _) => format!("list({whole})[{at}]"),

@@ -10,12 +10,14 @@ use super::{Advice, Launch, Toolchain, tools};
 const BOOT: &str = include_str!("../../../../drivers/python/boot.py");
 
 /// Each after those that it imports.
-const MODULES: [(&str, &str); 6] = [
+const MODULES: [(&str, &str); 8] = [
     ("lookup", include_str!("../../../../drivers/python/lookup.py")),
     ("reflection", include_str!("../../../../drivers/python/reflection.py")),
     ("shapes", include_str!("../../../../drivers/python/shapes.py")),
     ("snippets", include_str!("../../../../drivers/python/snippets.py")),
     ("raising", include_str!("../../../../drivers/python/raising.py")),
+    ("natives", include_str!("../../../../drivers/python/natives.py")),
+    ("stubs", include_str!("../../../../drivers/python/stubs.py")),
     ("driver", include_str!("../../../../drivers/python/driver.py")),
 ];
 

@@ -98,7 +98,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         stem: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         project: &way(folder, &loaded.project.folder),
         file: &way(&loaded.project.folder, folder).join(path.file_name().unwrap_or_default()),
-        tolerance: model.ranges.tolerance.unwrap_or_default(),
+        tolerance: model.tolerance(),
         cases,
     });
     // A checkout may have changed the ends of its lines.

@@ -161,7 +161,7 @@ impl<'m> Graph<'m> {
                     .facts
                     .iter()
                     .flatten()
-                    .flat_map(|fact| fact.nearest().iter().filter_map(|&difference| store.beside(fact, difference)))
+                    .flat_map(|fact| fact.nearest().into_iter().filter_map(|difference| store.beside(fact, difference)))
                     .map(move |store| (store, call))
             });
             let stores: Vec<_> = paths

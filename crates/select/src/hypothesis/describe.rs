@@ -3,7 +3,7 @@
 use pertinent_semantics::Call;
 use pertinent_semantics::symbolic::{Fact, Sym};
 use pertinent_solver::Linear;
-use pertinent_spec::{SortId, Spec, deep};
+use pertinent_spec::{Role, SortId, Spec, Value, decimal, deep};
 
 use super::decompose::{Choice, Label, World};
 use super::form::Form;
@@ -17,6 +17,8 @@ struct Names<'a> {
     spec: &'a Spec,
     world: &'a World,
     names: Vec<(Sym, String)>,
+    /// For the variables that count the steps of a decimal, how many steps make 1.
+    steps: Vec<(u32, i128)>,
 }
 
 impl Names<'_> {
@@ -24,7 +26,18 @@ impl Names<'_> {
     fn name(&mut self, value: &Sym, name: &str) {
         let mut pending = vec![self.world.store.expand(value)];
         let (is_whole, mut parts) = (!matches!(pending[0], Sym::Node(_)), 0);
-        while let Some(part) = pending.pop() {
+        while let Some(mut part) = pending.pop() {
+            if let Some(&[(variable, step @ 2..)]) =
+                part.linear().filter(|own| own.offset() == 0).as_ref().map(Linear::terms)
+                && self
+                    .world
+                    .store
+                    .sort_of(variable)
+                    .is_some_and(|sort| self.spec.sorts[sort].role == Some(Role::Decimal))
+            {
+                self.steps.push((variable, decimal::ONE / step));
+                part = Sym::of_linear(Linear::var(variable));
+            }
             match &part {
                 Sym::Node(node) => pending.extend(node.arguments.iter().rev().cloned()),
                 Sym::Number(linear)
@@ -46,10 +59,18 @@ impl Names<'_> {
             .map_or_else(|| format!("_{number}"), |(_, name)| name.clone())
     }
 
-    fn linear(&self, linear: &Linear) -> String {
+    fn linear(&self, sort: Option<SortId>, linear: &Linear) -> String {
+        let sort = sort.filter(|&sort| self.spec.sorts[sort].role == Some(Role::Decimal));
+        let (one, show) = (sort.map_or(1, |_| decimal::ONE.unsigned_abs()), |size: u128| {
+            sort.map_or(size.to_string(), |sort| self.spec.show(sort, &Value::number(size)))
+        });
+        let steps = |variable| self.steps.iter().find(|&&(own, _)| own == variable).map_or(1, |&(_, steps)| steps);
         let name = |variable| self.unknown(&Sym::of_linear(Linear::var(variable)), variable);
-        let mut terms: Vec<(i128, String)> =
-            linear.terms().iter().map(|&(variable, factor)| (factor, name(variable))).collect();
+        let mut terms: Vec<(i128, String)> = linear
+            .terms()
+            .iter()
+            .map(|&(variable, factor)| (factor.saturating_mul(steps(variable)), name(variable)))
+            .collect();
         if linear.offset() != 0 || terms.is_empty() {
             let leads = linear.offset() > 0 && terms.first().is_some_and(|(factor, _)| *factor < 0);
             terms.insert(if leads { 0 } else { terms.len() }, (linear.offset(), String::new()));
@@ -57,9 +78,9 @@ impl Names<'_> {
         let term = |(at, (factor, name)): (usize, (i128, String))| {
             let sign = [["", "-"], [" + ", " - "]][usize::from(at > 0)][usize::from(factor < 0)];
             match (factor.unsigned_abs(), name.is_empty()) {
-                (size, true) => format!("{sign}{size}"),
-                (1, false) => format!("{sign}{name}"),
-                (size, false) => format!("{sign}{size} * {name}"),
+                (size, true) => format!("{sign}{}", show(size)),
+                (size, false) if size == one => format!("{sign}{name}"),
+                (size, false) => format!("{sign}{} * {name}", show(size)),
             }
         };
         terms.into_iter().enumerate().map(term).collect()
@@ -68,7 +89,7 @@ impl Names<'_> {
     fn value(&self, sort: SortId, value: &Sym) -> (String, bool) {
         match &self.world.store.expand(value) {
             Sym::Ground(value) => self.spec.operand(sort, value),
-            Sym::Number(linear) => (self.linear(linear), linear.terms().len() > 1 || linear.offset() != 0),
+            Sym::Number(linear) => (self.linear(Some(sort), linear), linear.terms().len() > 1 || linear.offset() != 0),
             unknown @ Sym::Unknown(number) => (self.unknown(unknown, *number), false),
             Sym::Node(node) => {
                 let sorts = &self.spec.functions[node.generator].arguments;
@@ -90,15 +111,15 @@ impl Names<'_> {
             .collect();
         format!(
             "{} {} {}",
-            self.linear(&fact.left),
+            self.linear(fact.fractions, &fact.left),
             if relation == "<>" { "!=" } else { &relation },
-            self.linear(&fact.right)
+            self.linear(fact.fractions, &fact.right)
         )
     }
 }
 
 fn names<'a>(spec: &'a Spec, form: &Form, preamble: &[Call<Sym>], world: &'a World) -> Names<'a> {
-    let mut names = Names { spec, world, names: Vec::new() };
+    let mut names = Names { spec, world, names: Vec::new(), steps: Vec::new() };
     let own = form
         .variables
         .iter()

@@ -17,6 +17,9 @@ use super::counts::{AT_LEAST, Counts, EQUAL, compared, number};
 use super::problem::{Problem, Property, ROOT, Role, class_of, role};
 use super::tree::{Flow, Order, Shapes, Slot, Tree};
 
+/// A formula, with the letter of each of its events.
+type Instance = (Rc<Tree>, Vec<Option<Letter>>);
+
 /// Events in one formula variable. A constraint that allows more is taken to have no bound.
 pub(super) const MOST_EVENTS: usize = 300;
 
@@ -37,7 +40,7 @@ pub(super) struct Generator<'p> {
     alphabets: Vec<Vec<Letter>>,
     roles: FxHashMap<MethodId, Role>,
     /// The one instance of each variable under `uniform`.
-    pinned: Vec<Option<(Rc<Tree>, Vec<Option<Letter>>)>>,
+    pinned: Vec<Option<Instance>>,
     order: Order,
     /// Objects may be called without being created first, and then a preamble builds them.
     prebuilt: bool,

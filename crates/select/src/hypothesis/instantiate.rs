@@ -55,7 +55,7 @@ impl Context<'_> {
         let mut done = Vec::new();
         for world in worlds.iter().filter(|_| self.boundaries) {
             for fact in world.store.facts.iter().flatten() {
-                for &difference in fact.nearest() {
+                for difference in fact.nearest() {
                     let boundary = describe::boundary(spec, form, preamble, world, fact, difference);
                     if !done.contains(&boundary)
                         && let Some(store) = world.store.beside(fact, difference)

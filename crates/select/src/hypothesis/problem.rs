@@ -60,12 +60,15 @@ pub(super) struct Vocabulary {
     pub reaches: Vec<Reach>,
 }
 
+/// Measures, each with its factor.
+type Sum = Vec<(i128, Measure)>;
+
 #[derive(Clone, Debug, Default)]
 pub struct Problem {
     pub(super) formulas: Vec<FormulaVariable>,
     /// A formula variable, a property, and whether it is to hold.
     pub(super) properties: Vec<(usize, Property, bool)>,
-    pub(super) comparisons: Vec<(Vec<(i128, Measure)>, [bool; 3])>,
+    pub(super) comparisons: Vec<(Sum, [bool; 3])>,
     pub(super) naturals: Vec<String>,
     pub(super) vocabulary: Vocabulary,
     /// The objects that generated events call.

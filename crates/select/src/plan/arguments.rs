@@ -52,23 +52,21 @@ impl<'m> Planner<'m, '_> {
             let beside = value
                 .as_i128()
                 .filter(|_| way == 0)
-                .and_then(|number| number.checked_add([-1, 1][self.picker.below(2)]));
+                .and_then(|number| number.checked_add([-1, 1][self.picker.below(2)] * model.step(sort)));
             let value = beside.map_or(value, Value::number);
-            if value
-                .as_i128()
-                .is_none_or(|number| range.contains(number) && (!self.picker.cautious || number.abs() <= super::MODEST))
-            {
+            if value.as_i128().is_none_or(|number| {
+                range.contains(number)
+                    && number % model.step(sort) == 0
+                    && (!self.picker.cautious || number.abs() <= super::MODEST)
+            }) {
                 return Some(value);
             }
         }
-        match (own.is_numeric() && own.role != Some(Role::Character), way) {
-            (true, ..7) => Some(Value::number(self.picker.small_number(range))),
-            (true, _) => Some(Value::number(self.picker.number(range))),
-            (false, _) => {
-                let size = self.picker.below(4);
-                self.picker.value(model, sort, size, &draft.named)
-            }
+        if own.is_numeric() {
+            return Some(self.picker.number_of(model, sort, range, way < 7));
         }
+        let size = self.picker.below(4);
+        self.picker.value(model, sort, size, &draft.named)
     }
 
     /// A call with plausible inputs, chosen without a look at the axioms.
@@ -81,7 +79,7 @@ impl<'m> Planner<'m, '_> {
     /// The call with one number moved so that one of its comparisons is likely to sit on its boundary.
     pub(super) fn towards_boundary(&mut self, call: &OpenCall, probed: &Outcome) -> Option<OpenCall> {
         let differences = probed.attempts.iter().flat_map(|attempt| &attempt.marks).filter_map(|mark| match mark {
-            Mark::Compared { site, left, right } => Some((*site, left.as_i128()?.checked_sub(right.as_i128()?)?)),
+            Mark::Compared { site, left, right, .. } => Some((*site, left.as_i128()?.checked_sub(right.as_i128()?)?)),
             _ => None,
         });
         let mut differences: Vec<_> = differences.collect();
@@ -94,10 +92,11 @@ impl<'m> Planner<'m, '_> {
             .filter_map(|(at, value)| Some((at, value.as_ref()?.as_i128()?)))
             .collect();
         let (&(at, number), &(site, difference)) = (self.picker.one_of(&numbers)?, self.picker.one_of(&differences)?);
-        let distance = difference.checked_add(self.picker.below(3) as i128 - 1)?;
+        let step = self.model.step(self.model.spec.methods[call.method].parameters[at]);
+        let distance = (difference / step).checked_add(self.picker.below(3) as i128 - 1)?.checked_mul(step)?;
         // The argument is on the side of the comparison that it equals, or else on either.
         let is_right = probed.attempts.iter().flat_map(|attempt| &attempt.marks).find_map(|mark| match mark {
-            Mark::Compared { site: own, left, right }
+            Mark::Compared { site: own, left, right, .. }
                 if *own == site && (left.as_i128() == Some(number)) != (right.as_i128() == Some(number)) =>
             {
                 Some(right.as_i128() == Some(number))
@@ -150,8 +149,11 @@ impl<'m> Planner<'m, '_> {
         }
         for at in model.inputs(call.method)..parameters.len() {
             let range = model.parameter_range(call.method, at);
-            let beside =
-                right[at].as_i128().into_iter().flat_map(|number| [number.saturating_sub(1), number.saturating_add(1)]);
+            let step = model.step(parameters[at]);
+            let beside = right[at]
+                .as_i128()
+                .into_iter()
+                .flat_map(|number| [number.saturating_sub(step), number.saturating_add(step)]);
             let mut wrong: Vec<Value> = beside.filter(|&number| range.contains(number)).map(Value::number).collect();
             wrong.extend((0..2).filter_map(|_| self.any_argument(draft, call.method, at)));
             if most == 1 && !wrong.is_empty() {

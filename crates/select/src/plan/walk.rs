@@ -22,6 +22,7 @@ impl<'m> Planner<'m, '_> {
     pub(super) fn observe(&mut self, draft: &mut Draft<'m>, thorough: bool) -> Run<()> {
         let cast = self.cast;
         let mut objects = draft.named.clone();
+        objects.retain(|&(_, class)| cast.part(class).is_some());
         objects.sort_by_key(|&(object, class)| {
             (class != cast.focus, draft.calls.last().is_none_or(|(call, _)| call.objects().all(|used| used != object)))
         });
@@ -184,7 +185,10 @@ impl<'m> Planner<'m, '_> {
             }
         }
         let Some((call, outcome)) = chosen else { return Ok(Added::Omitted) };
-        let results = self.picker.one_of(&outcome.firings).map(|firing| firing.arguments.clone());
+        let newest = outcome.firings.iter().map(|firing| firing.opaque_values(self.model.spec)).max();
+        let likely: Vec<_> =
+            outcome.firings.iter().filter(|own| Some(own.opaque_values(self.model.spec)) == newest).collect();
+        let results = self.picker.one_of(&likely).map(|firing| firing.arguments.clone());
         if let Some(results) = results.as_ref().filter(|_| call.arguments.contains(&None) && self.picker.one_in(4)) {
             self.wrong_results(draft, &call, results, 1)?;
         }

@@ -119,7 +119,8 @@ impl<'m> SymbolicEngine<'m> {
             Shape::Numeric { least } => {
                 let whole = crate::Range { min: least.map(i128::from), max: None };
                 let range = if self.domain.unbounded { whole } else { self.model.range(sort) };
-                self.fresh_number(range, spec.sorts[sort].role == Some(Role::Character))
+                // What a test passes is a multiple of the step, but a token or a program's choice need not be.
+                self.fresh_number(sort, range, !self.domain.unbounded && !self.domain.ignores_calls)
             }
             Shape::Object(class) => {
                 if self.domain.ignores_calls {
@@ -261,9 +262,7 @@ impl<'m> SymbolicEngine<'m> {
         let spec = self.spec;
         let argument = |(at, &sort): (usize, &SortId)| match &spec.sorts[sort] {
             _ if at >= inputs => Ok(None),
-            own if own.is_numeric() => {
-                self.fresh_number(self.model.parameter_range(method, at), own.role == Some(Role::Character)).map(Some)
-            }
+            own if own.is_numeric() => self.fresh_number(sort, self.model.parameter_range(method, at), true).map(Some),
             _ => self.fresh(sort).map(Some),
         };
         spec.methods[method].parameters.iter().enumerate().map(argument).collect()
@@ -379,6 +378,10 @@ impl Domain for Symbolic {
             engine.domain.objects = known;
         }
         Ok(vec![values?])
+    }
+
+    fn has_any_object(engine: &Engine<Self>) -> bool {
+        engine.domain.ignores_calls
     }
 
     fn any_token(engine: &mut Engine<Self>, sort: SortId) -> Run<Option<Sym>> {

@@ -6,14 +6,16 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use dashu_int::ops::Gcd;
 use pertinent_solver::{Answer, Constraint, FUEL, Linear, Relation, extend};
-use pertinent_spec::{Comparison, Primitive};
+use pertinent_spec::decimal::ONE;
+use pertinent_spec::{Comparison, Primitive, SortId};
 
 use super::SymbolicEngine;
 use super::store::{Fact, Sym};
 use crate::{Range, Run, Stop, concrete};
 
-/// Values to try for an unknown factor or divisor, before the one that the model has.
+/// Values to try for an unknown factor or divisor, before the one that the model has. A decimal tries their halves.
 const FACTORS: [i128; 4] = [3, 1, 10, 2];
 
 /// Sides of a numeric decision. A forced one follows from the store, and adds nothing to it.
@@ -26,13 +28,13 @@ fn or_cut<T>(value: Option<T>) -> Run<T> {
 
 impl SymbolicEngine<'_> {
     /// A new variable, which has `value` in the model unless the trail's model has one for it.
-    fn variable(&mut self, value: i128, is_character: bool) -> Linear {
+    fn variable(&mut self, value: i128, sort: Option<SortId>) -> Linear {
         let store = &mut self.domain.store;
-        store.is_character.push(is_character);
-        if store.numbers.len() < store.is_character.len() {
+        store.sorts.push(sort);
+        if store.numbers.len() < store.sorts.len() {
             store.numbers.push(value);
         }
-        Linear::var(store.is_character.len() as u32 - 1)
+        Linear::var(store.sorts.len() as u32 - 1)
     }
 
     /// Adds a constraint that the model satisfies already.
@@ -44,19 +46,21 @@ impl SymbolicEngine<'_> {
         Ok(())
     }
 
-    pub(super) fn fresh_number(&mut self, range: Range, is_character: bool) -> Run<Sym> {
+    pub(super) fn fresh_number(&mut self, sort: SortId, range: Range, in_steps: bool) -> Run<Sym> {
+        let step = if in_steps { self.model.step(sort) } else { 1 };
+        let range = range.in_steps(step);
         self.require(range.min.zip(range.max).is_none_or(|(min, max)| min <= max))?;
         // Distinct values make most disequalities hold without the solver.
-        let distinct = 2 + self.domain.store.is_character.len() as i128;
+        let distinct = 2 + self.domain.store.sorts.len() as i128;
         let value = distinct.clamp(range.min.unwrap_or(i128::MIN), range.max.unwrap_or(i128::MAX));
-        let variable = self.variable(value, is_character);
+        let variable = self.variable(value, (step == self.model.step(sort)).then_some(sort));
         if let Some(min) = range.min {
             self.assert_non_negative(variable.minus(&Linear::constant(min)))?;
         }
         if let Some(max) = range.max {
             self.assert_non_negative(Linear::constant(max).minus(&variable))?;
         }
-        Ok(Sym::of_linear(variable))
+        or_cut(variable.times(step)).map(Sym::of_linear)
     }
 
     /// Whether a constraint holds on this path, which splits if it can go either way.
@@ -111,10 +115,14 @@ impl SymbolicEngine<'_> {
         let orders =
             [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|order| comparison.accepts(order) == truth);
         if is_open {
+            let (model, comparing) = (self.model, self.comparing);
             self.domain.store.learn(Fact {
                 left,
                 right,
                 orders,
+                fractions: comparing.map(|(sort, _)| sort),
+                step: comparing.map_or(1, |(sort, _)| model.step(sort)),
+                sharp: comparing.is_none_or(|(sort, site)| model.is_sharp(sort, site)),
                 implied: self.domain.store.constraints.len() == known,
             });
         }
@@ -126,13 +134,23 @@ impl SymbolicEngine<'_> {
             return concrete::calculate(operation, left, right, &mut self.fuel).map(Sym::Ground);
         }
         let (left, right) = (or_cut(left.linear())?, or_cut(right.linear())?);
-        let result = match (operation, left.as_constant()) {
-            (Primitive::Add, _) => left.plus(&right),
-            (Primitive::Subtract, _) => left.minus(&right),
-            (Primitive::Multiply, Some(factor)) => right.times(factor),
-            (Primitive::Multiply, None) => left.times(self.fix(&right)?),
+        let result = match operation {
+            Primitive::Add => left.plus(&right),
+            Primitive::Subtract => left.minus(&right),
+            Primitive::Multiply | Primitive::Product => {
+                // The older unknown is more likely a setting, such as a rate, that the other should be solved against.
+                let newest = |form: &Linear| form.terms().last().map(|&(variable, _)| variable);
+                let (free, fixed) = if newest(&left) < newest(&right) { (right, left) } else { (left, right) };
+                let one = if operation == Primitive::Product { ONE } else { 1 };
+                let factor = self.fix(&fixed, one)?;
+                Some(self.fraction_of(&free, factor, one)?)
+            }
+            Primitive::Ratio => {
+                let divisor = self.fix(&right, ONE)?;
+                Some(self.fraction_of(&left, ONE, divisor)?)
+            }
             _ => {
-                let divisor = self.fix(&right)?;
+                let divisor = self.fix(&right, 1)?;
                 let quotient = self.quotient(&left, divisor)?;
                 if matches!(operation, Primitive::Divide { .. }) {
                     Some(quotient)
@@ -144,40 +162,52 @@ impl SymbolicEngine<'_> {
         or_cut(result).map(Sym::of_linear)
     }
 
-    /// The value of a linear form on this path, which is narrowed until it has only one.
-    fn fix(&mut self, form: &Linear) -> Run<i128> {
+    /// The value of a linear form on this path, which is narrowed until it has only one. It counts 1 as `one`.
+    fn fix(&mut self, form: &Linear, one: i128) -> Run<i128> {
         if let Some(constant) = form.as_constant() {
             return Ok(constant);
         }
-        for value in FACTORS {
+        for value in FACTORS.map(|factor| factor * (one / 2).max(1)) {
             if self.decide(Constraint { expr: or_cut(form.shifted(-value))?, relation: Relation::Zero })? {
                 return Ok(value);
             }
         }
         // A replay may come with another model, so the value is part of the trail.
+        let grain = (one / 1_000_000).max(1);
         let value = match self.domain.recorded()? {
             Some(value) => value,
             None => {
-                let value = or_cut(form.value(&self.domain.store.numbers).and_then(|value| i32::try_from(value).ok()))?
-                    .cast_unsigned();
+                let value = form.value(&self.domain.store.numbers).and_then(|value| i32::try_from(value / grain).ok());
+                let value = or_cut(value)?.cast_unsigned();
                 self.domain.trail.push(value);
                 value
             }
         };
-        let value = i128::from(value.cast_signed());
+        let value = i128::from(value.cast_signed()) * grain;
         let holds = self.decide(Constraint { expr: or_cut(form.shifted(-value))?, relation: Relation::Zero })?;
         or_cut(holds.then_some(value))
+    }
+
+    /// `form * numerator / denominator`, rounded down.
+    fn fraction_of(&mut self, form: &Linear, numerator: i128, denominator: i128) -> Run<Linear> {
+        or_cut((denominator != 0).then_some(()))?;
+        let common = or_cut(i128::try_from(numerator.unsigned_abs().gcd(denominator.unsigned_abs())).ok())?;
+        self.quotient(&or_cut(form.times(numerator / common))?, denominator / common)
     }
 
     /// `dividend / divisor`, rounded down.
     fn quotient(&mut self, dividend: &Linear, divisor: i128) -> Run<Linear> {
         let (dividend, divisor) =
             (or_cut(dividend.times(divisor.signum()))?, or_cut(divisor.checked_abs().filter(|&divisor| divisor > 0))?);
-        if let Some(constant) = dividend.as_constant() {
-            return Ok(Linear::constant(constant.div_euclid(divisor)));
+        if dividend.terms().iter().all(|(_, coefficient)| coefficient % divisor == 0) {
+            let whole = Linear::constant(dividend.offset().div_euclid(divisor));
+            let add = |sum: Linear, &(variable, times): &(u32, i128)| {
+                sum.plus(&Linear::var(variable).times(times / divisor)?)
+            };
+            return or_cut(dividend.terms().iter().try_fold(whole, add));
         }
         let value = or_cut(dividend.value(&self.domain.store.numbers))?.div_euclid(divisor);
-        let quotient = self.variable(value, false);
+        let quotient = self.variable(value, None);
         let remainder = or_cut(quotient.times(divisor).and_then(|whole| dividend.minus(&whole)))?;
         self.assert_non_negative(Linear::constant(divisor - 1).minus(&remainder))?;
         self.assert_non_negative(Some(remainder))?;

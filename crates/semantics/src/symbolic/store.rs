@@ -74,8 +74,8 @@ pub struct Store {
     pub(super) constraints: Vec<Arc<Constraint>>,
     /// A model of the constraints.
     pub(super) numbers: Vec<i128>,
-    /// For each numeric variable.
-    pub(super) is_character: Vec<bool>,
+    /// For each numeric variable, the sort whose steps it counts, if there is one.
+    pub(super) sorts: Vec<Option<SortId>>,
     /// The comparisons on the path as the specification made them, if they are being kept.
     pub facts: Option<Vec<Arc<Fact>>>,
 }
@@ -87,20 +87,22 @@ pub struct Fact {
     pub right: Linear,
     /// Whether the left may be less than, equal to and greater than the right.
     pub orders: [bool; 3],
+    /// The sort of its sides, if they are fractions.
+    pub fractions: Option<SortId>,
+    pub step: i128,
+    /// A test can rely on it when its sides are equal.
+    pub sharp: bool,
     /// It follows from what the path had decided before.
     pub implied: bool,
 }
 
 impl Fact {
     /// The differences between its sides that lie nearest to where it would fail.
-    pub fn nearest(&self) -> &'static [i128] {
-        match self.orders {
-            [false, true, false] => &[],
-            [_, true, _] => &[0],
-            [true, _, true] => &[-1, 1],
-            [true, ..] => &[-1],
-            [false, ..] => &[1],
-        }
+    pub fn nearest(&self) -> Vec<i128> {
+        let [less, equal, greater] = self.orders;
+        let beside =
+            [(less, -self.step), (greater, self.step)].into_iter().filter_map(|(may, step)| may.then_some(step));
+        if equal && self.sharp { beside.take(1).map(|_| 0).collect() } else { beside.collect() }
     }
 }
 
@@ -147,6 +149,11 @@ impl Store {
         let (left, right) = (Sym::of_linear(fact.left.clone()), Sym::of_linear(fact.right.clone()));
         let is_free = extend(&self.constraints, &self.numbers, &elsewhere, FUEL) != Answer::Infeasible;
         self.with_difference(&left, &right, difference).ok().filter(|_| is_free)
+    }
+
+    /// The sort whose steps a numeric variable counts.
+    pub fn sort_of(&self, variable: u32) -> Option<SortId> {
+        self.sorts[variable as usize]
     }
 
     /// The pairs that differ without being numbers.
@@ -204,12 +211,9 @@ impl Store {
         objects: &[(ObjectId, ClassId)],
     ) -> Option<Vec<Value>> {
         (0..TRIES).find_map(|tries| {
-            let mut choose = |variable: u32, Interval { min, max }| {
-                if self.is_character[variable as usize] {
-                    picker.character(Range { min, max })
-                } else {
-                    picker.number(Range { min, max })
-                }
+            let mut choose = |variable: u32, Interval { min, max }| match self.sorts[variable as usize] {
+                Some(sort) => picker.steps(model, sort, Range { min, max }, false),
+                None => picker.number(Range { min, max }),
             };
             let numbers = match solve(&self.constraints, self.numbers.len(), FUEL, &mut choose) {
                 Answer::Model(numbers) => numbers,

@@ -55,6 +55,7 @@ impl Spec {
             sort,
             concrete: ast.modifier == Modifier::Effective,
             singleton: ast.kind == ModuleKind::Object,
+            opaque: false,
             parents: parents
                 .iter()
                 .filter(|parent| !parent.is_instance())

@@ -274,7 +274,7 @@ impl Spec {
                 let in_use = self.source_named(&self.names.sources[source].ast.name, false) == Some(source);
                 // Other library operations come with their sorts.
                 if !self.names.sources[source].library
-                    || (in_use && matches!(word.as_str(), "@" | "to-integer" | "to-natural"))
+                    || (in_use && matches!(word.as_str(), "@" | "to-integer" | "to-natural" | "to-decimal"))
                 {
                     self.import_if_acyclic(module, Some(source));
                 }
@@ -289,9 +289,15 @@ impl Spec {
         let integers = with_integers
             && tokens().any(|token| token.is("-") || token.is("to") || token.is("abs") || token.is("pred"));
         let unique = with_integers && tokens().any(|token| token.is("@"));
-        for (needed, name) in
-            [(has(Kind::Number), "Naturals"), (has(Kind::Text), "Strings"), (integers, "Integers"), (unique, "Unique")]
-        {
+        let is_decimal = |token: &Token| token.kind == Kind::Number && token.text.contains('.');
+        let decimals = tokens().any(|token| is_decimal(token) || (with_integers && token.is("decimal")));
+        for (needed, name) in [
+            (has(Kind::Number), "Naturals"),
+            (has(Kind::Text), "Strings"),
+            (integers, "Integers"),
+            (decimals, "Decimals"),
+            (unique, "Unique"),
+        ] {
             if needed {
                 self.import_if_acyclic(module, self.source_named(name, false));
             }

@@ -224,9 +224,7 @@ impl Spec {
             "char" => Some("character"),
             "dict" | "dictionary" => Some("map (key, value)"),
             "array" | "vector" | "seq" => Some("list (item)"),
-            "float" | "double" | "real" | "decimal" => {
-                return error.help("numbers are whole; count in the smallest unit, with `integer`");
-            }
+            "float" | "double" | "real" | "number" => Some("decimal"),
             _ => None,
         };
         match usual {

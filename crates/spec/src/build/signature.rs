@@ -240,7 +240,7 @@ impl Spec {
 
     fn shape_of(&self, id: SortId) -> Shape {
         let sort = &self.sorts[id];
-        if sort.role == Some(Role::Integer) {
+        if matches!(sort.role, Some(Role::Integer | Role::Decimal)) {
             return Shape::Numeric { least: None };
         }
         let (&[first, second], []) = (&sort.generators[..], &sort.subsorts[..]) else { return Shape::Data };

@@ -5,6 +5,7 @@ use pertinent_syntax::{Code, Diagnostic, Kind, Span};
 
 use super::mixfix::{FUEL, Form, Node, Reader};
 use super::{Attempt, Goal};
+use crate::decimal::{self, PLACES};
 use crate::{FunctionId, Head, Primitive, Role, Shape, SortId, Term, Value, Variable, deep};
 
 /// Applications inside one another in a term. A literal made of constants counts as one.
@@ -118,6 +119,13 @@ impl Reader<'_> {
                     format!("this numeral is longer than the limit of {DIGITS} digits"),
                 )
                 .help("use a smaller one"));
+            }
+            (Form::Numeral, _) if text.split_once('.').is_some_and(|(_, places)| places.len() > PLACES as usize) => {
+                let message = format!("this numeral has more places than the limit of {PLACES}");
+                return Err(Diagnostic::new(Code::Limit, span, message).help("round it"));
+            }
+            (Form::Numeral, _) if self.spec.sorts[sort].role == Some(Role::Decimal) => {
+                constant(Value::number(decimal::parse(text, PLACES).unwrap_or_default()))
             }
             (Form::Numeral, _) => constant(Value::number(text.parse::<IBig>().unwrap_or_default())),
             (Form::Text, shape) => {

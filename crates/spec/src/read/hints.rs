@@ -44,7 +44,7 @@ fn usual_spelling(name: &str) -> Option<&'static str> {
         "div" | "//" => "write `/`",
         "mod" => "write `%`",
         "len" => "write `length` or `size`",
-        "." => "numerals are whole numbers, and methods are called after `With`",
+        "." => "a decimal has digits on both sides of its point, and methods are called after `With`",
         "'" => "a string is written in double quotes; `x ' l` needs a list",
         "_" => "`_` matches any value in a pattern; write a value here",
         _ => return None,

@@ -23,7 +23,12 @@ impl Reader<'_> {
         let (form, parts, default): (Form, Vec<(Range, SortId)>, u32) = match (token.kind, sort.shape, sort.role) {
             (Kind::Text, _, Some(Role::Text)) => (Form::Text, Vec::new(), 0),
             (Kind::Text, _, Some(Role::Character)) if token.text.chars().count() == 1 => (Form::Text, Vec::new(), 1),
-            (Kind::Number, Shape::Numeric { least }, role) if role != Some(Role::Character) => {
+            (Kind::Number, _, Some(Role::Decimal)) => {
+                (Form::Numeral, Vec::new(), 6 + u32::from(!spec.in_project(sort.span)))
+            }
+            (Kind::Number, Shape::Numeric { least }, role)
+                if role != Some(Role::Character) && !token.text.contains('.') =>
+            {
                 least
                     .is_none_or(|least| token.text.parse().map_or(true, |number: i64| number >= least))
                     .then_some(())?;

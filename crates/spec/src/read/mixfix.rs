@@ -174,6 +174,9 @@ impl<'a> Reader<'a> {
             self.candidates(range).into_iter().map(|(function, _)| spec.functions[function].result).collect();
         let (token, alone) = (&self.tokens[start], self.next[start] == end);
         match token.kind {
+            Kind::Number if alone && token.text.contains('.') => {
+                sorts.extend(self.visible_sorts(|sort| sort.role == Some(Role::Decimal)))
+            }
             Kind::Number if alone => {
                 sorts.extend(self.visible_sorts(|sort| sort.is_numeric() && sort.role != Some(Role::Character)))
             }
