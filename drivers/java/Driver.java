@@ -1,0 +1,136 @@
+package pertinent.driver;
+
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Type;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Answers the requests of the protocol. */
+final class Driver {
+    private static final int PROTOCOL = 1;
+
+    private final Channel channel;
+    private final Cache cache;
+    private final Scope scope = new Scope();
+    private final Handles handles = new Handles();
+    private final List<Performer> performers = new ArrayList<>();
+    private Exceptions exceptions;
+    private Class<?> compiled;
+    /** Of the compiled binding, whose fields are the variables of the test in hand. */
+    private Object instance;
+
+    private record Performer(Json definition, Method method, List<Form> parameters, Form result) {
+    }
+
+    Driver(Channel channel, Path folder) {
+        this.channel = channel;
+        this.cache = new Cache(folder);
+    }
+
+    void serve(Json request) {
+        try {
+            switch (request.text("request")) {
+                case "hello" -> channel.send(Json.object("protocol", PROTOCOL,
+                    "capabilities", List.of("describe", "objects", "captured", "stubs")));
+                case "import" -> {
+                    scope.add(request.text("module"));
+                    channel.send(Map.of());
+                }
+                case "describe" -> channel.send(Description.of(scope.subject(request.text("implementation"))));
+                case "define" -> channel.send(define(request));
+                case "run" -> run(request);
+                default -> throw new SetUpError("the driver has no request `" + request.text("request") + "`");
+            }
+        } catch (SetUpError error) {
+            channel.send(error.answer());
+        } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError error) {
+            channel.send(Json.object("error", Exceptions.shown(error)));
+        }
+    }
+
+    private Object define(Json request) throws IOException, ReflectiveOperationException {
+        List<Json> definitions = request.get("definitions").items();
+        scope.addImplementations(definitions);
+        String name = cache.name(scope.entries() + "\n" + request);
+        Json answer = cache.answer(name);
+        if (answer == null) {
+            answer = new Json(new Generator(scope, cache, name, request).build());
+        }
+        if (answer.get("problems").items().isEmpty()) {
+            compiled = Class.forName(answer.text("class"));
+            exceptions = new Exceptions(request.get("exceptions").texts(), answer.get("exceptions").texts(), scope);
+            performers.clear();
+            for (Json definition : definitions) {
+                performers.add(performer(definition, Generator.method(compiled, performers.size())));
+            }
+        }
+        return answer.value();
+    }
+
+    private Performer performer(Json definition, Method method) {
+        List<Form> parameters = new ArrayList<>();
+        Type[] types = method.getGenericParameterTypes();
+        for (Json shape : definition.get("parameters").items()) {
+            parameters.add(Form.ofArgument(shape, JavaType.of(types[parameters.size() + 1]), scope));
+        }
+        Json shape = definition.get("result");
+        Form result = shape.isNull() ? null : Form.ofResult(shape, JavaType.of(method.getGenericReturnType()), scope);
+        method.setAccessible(true);
+        return new Performer(definition, method, parameters, result);
+    }
+
+    private void run(Json request) throws ReflectiveOperationException {
+        if (Boolean.TRUE.equals(request.get("fresh").value())) {
+            handles.clear();
+            // An interruption that the last test has left would spoil the first wait of this one.
+            Thread.interrupted();
+            instance = compiled.getConstructor().newInstance();
+        }
+        for (Json call : request.get("calls").items()) {
+            List<Json> parts = call.items();
+            Object outcome;
+            try {
+                outcome = perform(performers.get(parts.get(0).number()), parts.get(1), parts.get(2).items());
+            } catch (InvocationTargetException error) {
+                outcome = exceptions.report(error.getCause());
+            } catch (Throwable error) {
+                // A result that is lazy runs the program's code as it is read.
+                outcome = exceptions.report(error);
+            }
+            channel.send(outcome);
+        }
+    }
+
+    private Object perform(Performer performer, Json handle, List<Json> wire) throws ReflectiveOperationException {
+        Json definition = performer.definition();
+        String role = definition.text("role");
+        if ("stub".equals(role)) {
+            handles.put(handle.number(), new Stub(handle.number(), definition, channel, scope, handles, exceptions));
+            return Json.object("value", null);
+        }
+        Object[] arguments = new Object[wire.size() + 1];
+        arguments[0] = "call".equals(role) ? handles.get(handle.number(), performer.method().getParameterTypes()[0]) : null;
+        for (int at = 0; at < wire.size(); at++) {
+            arguments[at + 1] = Decoder.decode(performer.parameters().get(at), wire.get(at), handles);
+        }
+        Object value = performer.method().invoke(instance, arguments);
+        List<Json> sentinels = definition.get("sentinels").items();
+        for (int at = 0; at < sentinels.size() && performer.method().getReturnType() != void.class; at++) {
+            if (Encoder.isSentinel(value, sentinels.get(at).value())) {
+                return Json.object("sentinel", at);
+            }
+        }
+        if ("create".equals(role)) {
+            handles.put(handle.number(), Encoder.content(value));
+        }
+        try {
+            return Json.object("value", performer.result() == null ? null : Encoder.encode(performer.result(), value, handles));
+        } catch (Encoder.Unfit unfit) {
+            return Json.object("unfit", Exceptions.shown(value));
+        }
+    }
+}

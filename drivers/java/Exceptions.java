@@ -1,0 +1,101 @@
+package pertinent.driver;
+
+import java.io.File;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reports an exception: which of the binding's names it has, where it came from, and whose mistake it is. */
+final class Exceptions {
+    private static final int LONGEST_TEXT = 300;
+
+    private final Map<String, Class<?>> classes = new LinkedHashMap<>();
+
+    /** Each name comes with the full name of its class. */
+    Exceptions(List<String> names, List<String> fullNames, Scope scope) {
+        for (int at = 0; at < names.size(); at++) {
+            classes.put(names.get(at), scope.type(fullNames.get(at)));
+        }
+    }
+
+    /** The class that a name of the binding's stands for. Its package may be left out. */
+    static Class<?> find(String name, Scope scope) {
+        Class<?> found = scope.find(name);
+        List<String> known = new ArrayList<>(List.of("IllegalArgumentException", "IllegalStateException",
+            "IndexOutOfBoundsException", "NoSuchElementException", "UnsupportedOperationException"));
+        for (String other : found == null ? ClassPath.classes() : List.<String>of()) {
+            if (found == null && ("." + other).endsWith("." + name)) {
+                found = scope.find(other);
+            }
+            known.add(other.substring(other.lastIndexOf('.') + 1));
+        }
+        if (found == null || !Throwable.class.isAssignableFrom(found)) {
+            throw new SetUpError("the program has no exception `" + name + "`", found == null ? known : List.of());
+        }
+        return found;
+    }
+
+    static String shown(Object value) {
+        String text;
+        try {
+            text = Arrays.deepToString(new Object[] {value instanceof CharSequence ? "\"" + value + "\"" : value});
+        } catch (RuntimeException | StackOverflowError error) {
+            return "<" + value.getClass().getName() + ">";
+        }
+        return clipped(text.substring(1, text.length() - 1));
+    }
+
+    private static String clipped(String text) {
+        String start = text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) + "..." : text;
+        // A hash code would make two runs differ, and half a surrogate pair is no text.
+        String steady = start.indexOf('@') < 0 ? start : start.replaceAll("(?<=[\\w;])@[0-9a-f]{6,8}\\b", "");
+        return new String(steady.getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8);
+    }
+
+    Object report(Throwable error) {
+        List<String> matches = new ArrayList<>();
+        for (Map.Entry<String, Class<?>> entry : classes.entrySet()) {
+            if (entry.getValue().isInstance(error)) {
+                matches.add(entry.getKey());
+            }
+        }
+        boolean isMisuse = error instanceof SetUpError;
+        String type = error.getClass().isAnonymousClass() ? error.getClass().getName() : error.getClass().getSimpleName();
+        String message = error.getMessage() != null ? error.getMessage()
+            : error.getCause() != null ? error.getCause().toString() : "";
+        // A library that is missing from the class path is no fault of the program's.
+        boolean isMissing = error instanceof NoClassDefFoundError && error.getCause() instanceof ClassNotFoundException;
+        return Json.object("raised", Json.object("type", isMisuse ? "IllegalArgumentException" : type, "matches", matches,
+            "message", clipped(message), "place", place(error), "misuse", isMisuse || isMissing));
+    }
+
+    /** The innermost line in the project's own sources. */
+    private static Object place(Throwable error) {
+        for (StackTraceElement frame : error.getStackTrace()) {
+            File source = frame.getModuleName() == null ? ClassPath.source(frame.getClassName(), frame.getFileName()) : null;
+            if (source != null && frame.getLineNumber() > 0) {
+                return Json.object("file", source.getPath(), "line", frame.getLineNumber());
+            }
+        }
+        return null;
+    }
+
+    /** An exception for a stub to throw. Its constructor gets the message for any string, and else defaults. */
+    Throwable make(String name, String message) throws ReflectiveOperationException {
+        Class<?> type = name == null ? RuntimeException.class : classes.get(name);
+        Constructor<?> constructor = Arrays.stream(type.getDeclaredConstructors())
+            .filter(each -> !Modifier.isPrivate(each.getModifiers()) && each.trySetAccessible())
+            .min(Comparator.comparing((Constructor<?> each) -> !List.of(each.getParameterTypes()).equals(List.of(String.class)))
+                .thenComparing(Constructor::getParameterCount))
+            .orElseThrow(() -> new SetUpError("a stub cannot make a `" + name + "`"));
+        Object[] arguments = Arrays.stream(constructor.getParameterTypes())
+            .map(each -> each == String.class ? message : JavaType.blank(each)).toArray();
+        return (Throwable) constructor.newInstance(arguments);
+    }
+}

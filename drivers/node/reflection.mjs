@@ -1,0 +1,159 @@
+// Describes a class, a factory or an object without calling it: its members and their parameters.
+
+import { SetUpError } from "./modules.mjs";
+import { isVariable, itemsIn, tokenize } from "./tokens.mjs";
+
+/** @import { Json } from "./channel.mjs" */
+/** @import { Modules } from "./modules.mjs" */
+/** @import { Token } from "./tokens.mjs" */
+
+/** A last parameter with such a name is optional by custom, whether or not it has a default. */
+const OPTIONS = /(^o|O)pt(ion)?s$|^(config|scope|context|thisArg)$/;
+
+/** @param {Function} callable */
+const sourceOf = (callable) => Function.prototype.toString.call(callable);
+
+/** @param {string} name */
+export const folded = (name) => name.replace(/[-_ ]/g, "").toLowerCase();
+
+/** @param {any} value Is it to be called with `new`? */
+function isClass(value) {
+  if (typeof value !== "function" || !value.prototype) return false;
+  return /^class\b/.test(sourceOf(value)) || /^[A-Z]/.test(value.name) || Reflect.ownKeys(value.prototype).length > 1;
+}
+
+/**
+ * The parameters between the bracket at a position and its partner. The keys of a last one that is taken apart
+ * can only be passed by name.
+ * @param {Token[]} tokens
+ * @param {number} open
+ * @param {boolean} keyword
+ * @returns {{name: string, required: boolean, keyword: boolean}[]}
+ */
+function parametersIn(tokens, open, keyword) {
+  return itemsIn(tokens, open).flatMap((item, at, items) => {
+    const [first, isLast] = [item[0], at === items.length - 1];
+    const required = !item.some(({ text, depth }) => text === "=" && depth === first.depth);
+    if (first.text === "...") return [];
+    if (first.text !== "{" || !isLast || keyword) return [{ name: first.text, required, keyword }];
+    // Nothing says whether a key without a default is needed.
+    return parametersIn(item, 0, true).map((key) => ({ ...key, required: false }));
+  });
+}
+
+/**
+ * @param {Function} callable
+ * @returns {Json}
+ */
+export function signature(callable) {
+  const source = sourceOf(callable);
+  if (/\{\s*\[native code\]\s*\}\s*$/.test(source)) return null;
+  const tokens = tokenize(source);
+  const ofClass = tokens[0].text === "class" && tokens[1].text !== "(";
+  const open = tokens.findIndex(({ text, depth }, at) =>
+    ofClass ? text === "(" && depth === 1 && tokens[at - 1].text === "constructor" : depth === 0 && /^(\(|=>)$/.test(text),
+  );
+  const awaited = callable.constructor?.name === "AsyncFunction";
+  if (open < 0) {
+    const parent = Object.getPrototypeOf(callable);
+    return parent.prototype ? signature(parent) : { parameters: [], variadic: false };
+  }
+  if (tokens[open].text === "=>") {
+    return { parameters: [{ name: tokens[open - 1].text, required: true }], variadic: false, awaited };
+  }
+  const parameters = parametersIn(tokens, open, false);
+  const variadic = itemsIn(tokens, open).at(-1)?.[0].text === "...";
+  // A wrapper that passes everything on says nothing of what it wraps.
+  if (parameters.length === 0 && (variadic || tokens.some(({ text }) => text === "arguments"))) return null;
+  return { parameters, variadic, awaited };
+}
+
+/** The signature of a method, less the options that no specification means to pass. @param {Function} method */
+function methodSignature(method) {
+  const found = signature(method);
+  if (found?.parameters.length > 1 && OPTIONS.test(found.parameters.at(-1).name)) found.parameters.pop();
+  return found;
+}
+
+/**
+ * The fields that a class declares or that a function assigns, each with the kind of member that it is.
+ * @param {Function} callable
+ * @returns {[string, string][]}
+ */
+function assignedIn(callable) {
+  const source = sourceOf(callable);
+  const tokens = tokenize(source);
+  return tokens.flatMap(({ text, depth, start }, at) => {
+    const [before, after] = [tokens[at - 1]?.text, tokens[at + 1]?.text];
+    const isAssigned = before === "." && tokens[at - 2]?.text === "this" && after === "=";
+    const opensMember = /[{};]/.test(before) || /\n\s*$/.test(source.slice(Math.max(0, start - 40), start));
+    const isField = tokens[0].text === "class" && depth === 1 && opensMember && /^[=;]$/.test(after);
+    if (!isVariable(text) || !(isAssigned || isField)) return [];
+    const value = source.slice(start + text.length, start + text.length + 200);
+    return [[text, /^\s*=\s*(async\b|function\b|(\([^()]*\)|[\w$]+)\s*=>)/.test(value) ? "method" : "property"]];
+  });
+}
+
+/**
+ * Adds the members of an object and of its prototypes.
+ * @param {any} holder
+ * @param {string} kind Of those that can be called.
+ * @param {Map<string, Json>} members
+ */
+function addMembers(holder, kind, members) {
+  /** @type {Function[]} */
+  const sources = [];
+  for (; holder && holder !== Object.prototype && holder !== Function.prototype; holder = Object.getPrototypeOf(holder)) {
+    for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(holder))) {
+      const isCallable = typeof value === "function";
+      if (isCallable && kind === "method") sources.push(value);
+      if (members.has(name) || name === "constructor" || (kind === "static" && !isCallable)) continue;
+      members.set(name, isCallable ? { kind, signature: methodSignature(value) } : { kind: "property", signature: null });
+    }
+  }
+  for (const [name, own] of sources.flatMap(assignedIn)) {
+    if (!members.has(name)) members.set(name, { kind: own, signature: null });
+  }
+}
+
+/** An object that is surely an enumeration, and not a table that has names for keys. @param {any} value */
+function isEnumeration(value) {
+  if (typeof value !== "object" || !value || Object.getPrototypeOf(value) !== Object.prototype) return false;
+  const entries = Object.entries(Object.getOwnPropertyDescriptors(value));
+  // TypeScript maps the numbers of an enumeration back to its names.
+  const isMember = (/** @type {string} */ key, /** @type {any} */ own) =>
+    typeof own === "symbol" ||
+    (typeof own === "string" && folded(own) === folded(key)) ||
+    (["string", "number"].includes(typeof own) && String(value[own]) === key);
+  return entries.length > 0 && entries.every(([key, { value: own }]) => isMember(key, own));
+}
+
+/**
+ * @param {string} reference
+ * @param {Modules} modules
+ */
+export async function describe(reference, modules) {
+  const subject = await modules.locate(reference);
+  if (Object(subject) !== subject) throw new SetUpError(`\`${reference}\` is ${String(subject)}, not a class or an object`);
+  const [instance, constructs] = [typeof subject !== "function", isClass(subject)];
+  /** @type {Map<string, Json>} */
+  const members = new Map();
+  addMembers(instance ? subject : constructs ? subject.prototype : null, "method", members);
+  if (!instance) addMembers(subject, "static", members);
+  if (!instance && !constructs) {
+    // The object that a factory makes is unknown, but its source shows which members are getters.
+    for (const [, name] of sourceOf(subject).matchAll(/\bget\s+([\w$]+)\s*\(\s*\)/g)) {
+      members.set(name, { kind: "property", signature: null });
+    }
+  }
+  const enumerations = [...modules.scope].filter(([name, { value }]) => /^[A-Z]/.test(name) && isEnumeration(value));
+  return {
+    module: null,
+    instance,
+    factory: !instance && !constructs,
+    constructor: instance ? null : signature(subject),
+    members: Object.fromEntries(members),
+    open: !instance && !constructs,
+    types: Object.fromEntries(enumerations.map(([name, { value }]) => [name, { kind: "enum", names: Object.keys(value) }])),
+  };
+}
