@@ -9,16 +9,19 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** The methods and fields that give the parts of a record, or of a class that serves as one. */
+/**
+ * The methods and fields that give the parts of a record, or of a class that serves as one. Exported tests get
+ * copies of its members, as they do of those of {@link Values}.
+ */
 final class Accessors {
     private Accessors() {
     }
 
     /** For some fields, or else for all that the class declares. Null if one of them cannot be read. */
-    static List<Member> of(Class<?> type, List<String> fields) {
+    static List<Member> accessors(Class<?> type, List<String> fields) {
         List<String> names = new ArrayList<>(fields);
         if (Map.Entry.class.isAssignableFrom(type)) {
-            return List.of(find(Map.Entry.class, "key"), find(Map.Entry.class, "value"));
+            return List.of(accessor(Map.Entry.class, "key"), accessor(Map.Entry.class, "value"));
         }
         for (Field field : fields.isEmpty() ? type.getDeclaredFields() : new Field[0]) {
             if (!Modifier.isStatic(field.getModifiers()) && !field.isSynthetic()) {
@@ -27,13 +30,13 @@ final class Accessors {
         }
         List<Member> found = new ArrayList<>();
         for (String name : names) {
-            found.add(find(type, name));
+            found.add(accessor(type, name));
         }
         return found.isEmpty() || found.contains(null) ? null : found;
     }
 
-    private static Member find(Class<?> type, String field) {
-        String name = Form.folded(field);
+    private static Member accessor(Class<?> type, String field) {
+        String name = Values.folded(field);
         for (String wanted : List.of(name, "get" + name, "is" + name)) {
             // The class itself may be hidden in its module, and then only what it inherits can be called.
             for (Class<?> owner : lineage(type)) {
@@ -54,7 +57,7 @@ final class Accessors {
 
     private static boolean isCalled(Member member, String name) {
         return (member.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC)) == 0 && !member.isSynthetic()
-            && Form.folded(member.getName()).equals(name);
+            && Values.folded(member.getName()).equals(name);
     }
 
     /** A class and all its supertypes, the nearest first. */
@@ -73,7 +76,7 @@ final class Accessors {
         return accessor instanceof Method method ? method.getGenericReturnType() : ((Field) accessor).getGenericType();
     }
 
-    static Object read(Member accessor, Object value) throws ReflectiveOperationException {
+    static Object readMember(Member accessor, Object value) throws ReflectiveOperationException {
         return accessor instanceof Method method ? method.invoke(value) : ((Field) accessor).get(value);
     }
 }

@@ -26,7 +26,7 @@ final class Decoder {
             case "character" -> character(wire.text(), JavaType.boxed(raw));
             case "string" -> raw == char[].class ? wire.text().toCharArray() : wire.text();
             case "name" -> raw.isEnum() ? form.members().get(wire.text()) : wire.text();
-            case "object", "captured" -> handles.get(wire.number(), raw);
+            case "object", "captured" -> handles.get(wire.number(), form.type());
             case "option" -> option(parts(form, wire, handles), raw);
             case "map" -> map(form, wire, handles);
             case "list", "set", "bag", "tuple", "record" -> whole(form, parts(form, wire, handles));

@@ -101,7 +101,7 @@ final class Driver {
                 // A result that is lazy runs the program's code as it is read.
                 outcome = exceptions.report(error);
             }
-            channel.send(outcome);
+            channel.send(exceptions.unlessLacking(outcome));
         }
     }
 
@@ -113,23 +113,23 @@ final class Driver {
             return Json.object("value", null);
         }
         Object[] arguments = new Object[wire.size() + 1];
-        arguments[0] = "call".equals(role) ? handles.get(handle.number(), performer.method().getParameterTypes()[0]) : null;
+        arguments[0] = "call".equals(role) ? handles.get(handle.number(), JavaType.of(performer.method().getParameterTypes()[0])) : null;
         for (int at = 0; at < wire.size(); at++) {
             arguments[at + 1] = Decoder.decode(performer.parameters().get(at), wire.get(at), handles);
         }
         Object value = performer.method().invoke(instance, arguments);
         List<Json> sentinels = definition.get("sentinels").items();
         for (int at = 0; at < sentinels.size() && performer.method().getReturnType() != void.class; at++) {
-            if (Encoder.isSentinel(value, sentinels.get(at).value())) {
+            if (Values.areEqual(sentinels.get(at).value(), Values.content(value))) {
                 return Json.object("sentinel", at);
             }
         }
         if ("create".equals(role)) {
-            handles.put(handle.number(), Encoder.content(value));
+            handles.put(handle.number(), Values.content(value));
         }
         try {
             return Json.object("value", performer.result() == null ? null : Encoder.encode(performer.result(), value, handles));
-        } catch (Encoder.Unfit unfit) {
+        } catch (Values.Unfit unfit) {
             return Json.object("unfit", Exceptions.shown(value));
         }
     }

@@ -1,12 +1,9 @@
 package pertinent.driver;
 
 import java.io.File;
-import java.lang.reflect.Constructor;
-import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +12,8 @@ import java.util.Map;
 final class Exceptions {
     private static final int LONGEST_TEXT = 300;
 
+    /** What a stub could not do during the call in hand, or null. */
+    volatile String lack;
     private final Map<String, Class<?>> classes = new LinkedHashMap<>();
 
     /** Each name comes with the full name of its class. */
@@ -86,16 +85,20 @@ final class Exceptions {
         return null;
     }
 
-    /** An exception for a stub to throw. Its constructor gets the message for any string, and else defaults. */
-    Throwable make(String name, String message) throws ReflectiveOperationException {
-        Class<?> type = name == null ? RuntimeException.class : classes.get(name);
-        Constructor<?> constructor = Arrays.stream(type.getDeclaredConstructors())
-            .filter(each -> !Modifier.isPrivate(each.getModifiers()) && each.trySetAccessible())
-            .min(Comparator.comparing((Constructor<?> each) -> !List.of(each.getParameterTypes()).equals(List.of(String.class)))
-                .thenComparing(Constructor::getParameterCount))
-            .orElseThrow(() -> new SetUpError("a stub cannot make a `" + name + "`"));
-        Object[] arguments = Arrays.stream(constructor.getParameterTypes())
-            .map(each -> each == String.class ? message : JavaType.blank(each)).toArray();
-        return (Throwable) constructor.newInstance(arguments);
+    /** An exception for a stub to throw. */
+    Throwable make(String name, String message) {
+        try {
+            return Values.exceptionOf(name == null ? RuntimeException.class : classes.get(name), message);
+        } catch (ReflectiveOperationException error) {
+            throw new SetUpError("it cannot make a `" + name + "`");
+        }
+    }
+
+    /** The outcome of a call that has ended, unless a stub could not do what the call asked of it. */
+    Object unlessLacking(Object outcome) {
+        String message = lack;
+        lack = null;
+        return message == null ? outcome : Json.object("raised",
+            Json.object("type", "UnsupportedOperationException", "message", message, "matches", List.of(), "stub", true));
     }
 }

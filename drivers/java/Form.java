@@ -2,10 +2,8 @@ package pertinent.driver;
 
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Member;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Enumeration;
@@ -14,7 +12,6 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -25,8 +22,11 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.BaseStream;
 
-/** A shape together with the Java type that stands for it at one place, and so on for its parts. */
-record Form(String kind, Json shape, JavaType type, List<Form> parts) {
+/**
+ * A shape together with the Java type that stands for it at one place, and so on for its parts. It is wrapped if a
+ * value comes in an optional which the shape does not have.
+ */
+record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean isWrapped) {
     static final Map<Class<?>, Class<?>> PRIMITIVE_OPTIONALS =
         Map.of(OptionalInt.class, int.class, OptionalLong.class, long.class, OptionalDouble.class, double.class);
 
@@ -39,10 +39,6 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts) {
             }
         }
         return inner;
-    }
-
-    static String folded(String name) {
-        return name.replace("-", "").replace("_", "").replace(" ", "").toLowerCase(Locale.ROOT);
     }
 
     /** The class that values of a shape have where no signature asks for another. */
@@ -84,29 +80,25 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts) {
 
     private static Form of(Json shape, JavaType type, Scope scope, boolean isArgument) {
         List<Form> parts = new ArrayList<>();
-        Form form = new Form(shape.text("shape"), shape, type, parts);
+        Form form = new Form(shape.text("shape"), shape, type, parts, false);
         if (!isArgument && isOptional(type.raw()) && !"option".equals(form.kind())) {
             // An empty one is a refusal or a wrong result, so the form is that of the content.
-            return of(shape, form.content(), scope, false);
+            Form content = of(shape, type.content(), scope, false);
+            return new Form(content.kind(), shape, content.type(), content.parts(), true);
         }
         for (Json part : inner(shape)) {
             JavaType own = form.partType(parts.size(), isArgument);
             parts.add(isArgument ? ofArgument(part, own, scope) : ofResult(part, own, scope));
         }
         if (shape.text("enum") != null) {
-            new Form("name", shape, JavaType.of(scope.type(shape.text("enum"))), parts).members();
+            new Form("name", shape, JavaType.of(scope.type(shape.text("enum"))), parts, false).members();
         }
         return form;
     }
 
-    private JavaType content() {
-        Class<?> primitive = PRIMITIVE_OPTIONALS.get(type.raw());
-        return primitive != null ? JavaType.of(primitive) : type.raw() == Optional.class ? type.argument(0) : type;
-    }
-
     private JavaType partType(int position, boolean isArgument) {
         if ("option".equals(kind)) {
-            return content();
+            return type.content();
         }
         JavaType pairs = type.as("map".equals(kind) ? Map.class : Map.Entry.class);
         if (pairs != null) {
@@ -134,8 +126,8 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts) {
         return type.raw().isArray() ? type.argument(0) : null;
     }
 
-    private Member accessor(int position) {
-        List<Member> all = shape.has("items") ? Accessors.of(type.raw(), shape.get("fields").texts()) : null;
+    Member accessor(int position) {
+        List<Member> all = shape.has("items") ? Accessors.accessors(type.raw(), shape.get("fields").texts()) : null;
         return all != null && position < all.size() ? all.get(position) : null;
     }
 
@@ -156,7 +148,7 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts) {
 
     private boolean isCanonical(Constructor<?> constructor) {
         List<Type> types = new ArrayList<>();
-        for (Member accessor : type.raw().isRecord() ? Accessors.of(type.raw(), List.of()) : List.<Member>of()) {
+        for (Member accessor : type.raw().isRecord() ? Accessors.accessors(type.raw(), List.of()) : List.<Member>of()) {
             types.add(Accessors.typeOf(accessor));
         }
         return types.equals(List.of(constructor.getGenericParameterTypes()));
@@ -182,7 +174,7 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts) {
         Map<String, Enum<?>> members = new LinkedHashMap<>();
         for (String name : shape.get("names").texts()) {
             for (Object constant : type.raw().getEnumConstants()) {
-                if (constant instanceof Enum<?> member && folded(member.name()).equals(folded(name))) {
+                if (constant instanceof Enum<?> member && Values.folded(member.name()).equals(Values.folded(name))) {
                     members.put(name, member);
                 }
             }
@@ -191,38 +183,5 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts) {
             }
         }
         return members;
-    }
-
-    /** The native type of the protocol. Its notes say how source builds such a value, and takes it apart. */
-    Map<String, Object> describe(Scope scope) {
-        Class<?> raw = JavaType.boxed(type.raw());
-        Map<String, Object> notes = Json.object();
-        List<Object> described = new ArrayList<>();
-        List<String> accessors = new ArrayList<>();
-        for (Form part : parts) {
-            Member accessor = accessor(described.size());
-            if (accessor != null) {
-                accessors.add(accessor.getName() + (accessor instanceof Method ? "()" : ""));
-            }
-            described.add(part.describe(scope));
-        }
-        notes.put("accessors", accessors);
-        notes.put("class", type.raw().getTypeName());
-        notes.put("record", raw.isRecord());
-        notes.put("container", container() == null ? null : scope.spell(container()));
-        if ("name".equals(kind) && raw.isEnum()) {
-            Map<String, Object> constants = Json.object();
-            members().forEach((name, member) -> constants.put(name, member.name()));
-            notes.put("constants", constants);
-        }
-        Map<String, Object> all = Json.object("name", type.spelt(scope), "parts", described, "notes", notes);
-        if ("integer".equals(kind) && Numbers.bits(raw) > 0) {
-            BigInteger limit = BigInteger.ONE.shiftLeft(Numbers.bits(raw));
-            all.putAll(Map.of("min", limit.negate().toString(), "max", limit.subtract(BigInteger.ONE).toString()));
-        } else if ("decimal".equals(kind)) {
-            Class<?> own = raw.isAssignableFrom(Double.class) ? usual(shape, scope) : raw;
-            all.put("tolerance", own == Float.class ? 1e-4 : own == Double.class ? 1e-9 : 0);
-        }
-        return all;
     }
 }

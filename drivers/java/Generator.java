@@ -3,8 +3,8 @@ package pertinent.driver;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Type;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -157,13 +157,6 @@ final class Generator {
         return source.append("}\n").toString();
     }
 
-    private static List<String> declarations(Snippet snippet) {
-        List<String> all = new ArrayList<>();
-        snippet.classes.forEach(each -> all.add("static " + each));
-        snippet.variables.forEach((variable, type) -> all.add((type == null ? "Object" : type) + " " + variable + ";"));
-        return all;
-    }
-
     /** A draft keeps its value in a variable, whose type is then there to be read. */
     private static String member(Snippet snippet, String method, Owner owner, boolean isDraft) {
         StringBuilder parameters = new StringBuilder(owner == null ? "Object" : owner.type()).append(" $self");
@@ -175,50 +168,36 @@ final class Generator {
         if (snippet.tail != null) {
             String value = owner.isStatic() && "$class".equals(snippet.tail) ? "($class) null" : snippet.tail + "\n";
             if (snippet.toFuture != null && !isDraft) {
-                value = Futures.class.getName() + ".await((" + value + ")" + snippet.toFuture + ")";
+                value = Values.class.getName() + ".await((" + value + ")" + snippet.toFuture + ")";
             }
             body += "\n" + (isDraft ? "var $value = " : "void".equals(snippet.result) ? "" : "return ") + value + ";";
         }
-        return String.join("\n", declarations(snippet)) + "\n" + (isDraft ? "void" : snippet.result) + " " + method
+        return String.join("\n", snippet.declarations()) + "\n" + (isDraft ? "void" : snippet.result) + " " + method
             + "(" + parameters + ") throws Throwable {\n" + body + "\n}\n";
     }
 
     private List<Object> natives(Class<?> compiled) throws NoSuchMethodException {
-        List<Object> natives = new ArrayList<>();
-        for (int at = 0; at < snippets.size(); at++) {
+        Natives teller = new Natives(scope, owners);
+        Object[] natives = new Object[snippets.size()];
+        // Stubs come last among the definitions.
+        for (int at = 0; at < natives.length; at++) {
             Snippet snippet = snippets.get(at);
-            Method method = method(compiled, at);
-            Type[] types = method.getGenericParameterTypes();
-            Json shape = snippet.definition.get("result");
             try {
-                List<Object> parameters = new ArrayList<>();
-                for (Json own : snippet.shapes) {
-                    parameters.add(Form.ofArgument(own, JavaType.of(types[parameters.size() + 1]), scope).describe(scope));
-                }
-                Form result = shape.isNull() ? null : Form.ofResult(shape, JavaType.of(method.getGenericReturnType()), scope);
-                natives.add(Json.object("parameters", parameters, "result", result == null ? null : result.describe(scope)));
+                natives[at] = snippet.is("stub") ? teller.ofStub(snippet.definition) : teller.ofCall(snippet, method(compiled, at));
             } catch (SetUpError error) {
                 problems.add(error.problem("definition", at));
             }
         }
-        return natives;
+        return Arrays.asList(natives);
     }
 
-    /** What it takes to write source that makes the same calls. */
+    /** What it takes to write source that names the same classes. */
     private Object notes(List<Class<?>> exceptions) {
-        Map<String, Object> classes = Json.object();
-        owners.forEach((implementation, owner) -> classes.put(implementation,
-            Json.object("name", owner.name, "type", owner.type(), "constructed", owner.constructed(), "static", owner.isStatic())));
-        List<Object> definitions = new ArrayList<>();
-        for (Snippet snippet : snippets) {
-            Owner owner = owners.get(snippet.implementation());
-            definitions.add(Json.object("type", snippet.result, "future", snippet.toFuture,
-                "declarations", declarations(snippet).stream().map(each -> owner.fill(each)).toList(),
-                "assignments", snippet.assignments == null ? null : owner.fill(snippet.assignments)));
-        }
         Map<String, Object> spellings = Json.object();
         request.get("exceptions").texts().forEach(each -> spellings.put(each, scope.spell(exceptions.get(spellings.size()))));
-        return Json.object("package", scope.home(), "classes", classes, "definitions", definitions,
-            "exceptions", spellings, "imports", List.copyOf(scope.imports()));
+        List<String> declarations = snippets.stream().filter(each -> each.is("setup"))
+            .flatMap(each -> each.declarations().stream().map(owners.get(each.implementation())::fill)).toList();
+        return Json.object("package", scope.home(), "exceptions", spellings, "imports", List.copyOf(scope.imports()),
+            "names", scope.names(), "declarations", declarations);
     }
 }

@@ -2,7 +2,6 @@ package pertinent.driver;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Objects;
 
 /** The objects and captured values of one test. */
 final class Handles {
@@ -19,13 +18,14 @@ final class Handles {
     }
 
     /** The value of a handle, as it is passed for a parameter of some type. */
-    Object get(int handle, Class<?> type) {
+    Object get(int handle, JavaType parameter) {
         Object value = values.get(handle);
+        Class<?> type = parameter.raw();
         if (value instanceof Stub stub) {
-            return stub.as(type);
+            return stub.as(parameter);
         }
-        if (Numbers.isIntegral(value) && Numbers.isInteger(type)) {
-            return Numbers.convert(Numbers.exact(value), type);
+        if (value != null && Numbers.isInteger(value.getClass()) && Numbers.isInteger(type)) {
+            return Numbers.convert(Values.exact(value), type);
         }
         if (value != null && !JavaType.boxed(type).isInstance(value)) {
             throw new SetUpError("a " + value.getClass().getTypeName() + " is no " + type.getTypeName());
@@ -37,17 +37,12 @@ final class Handles {
     int find(Object value, boolean byEquality) {
         for (Map.Entry<Integer, Object> entry : values.entrySet()) {
             Object known = entry.getValue();
-            if (known == value || known instanceof Stub stub && stub.is(value) || byEquality && areEqual(known, value)) {
+            if (known == value || known instanceof Stub stub && stub.is(value) || byEquality && Values.areEqual(value, known)) {
                 return entry.getKey();
             }
         }
         int handle = FIRST + values.size();
         values.put(handle, value);
         return handle;
-    }
-
-    private static boolean areEqual(Object known, Object value) {
-        return Numbers.isIntegral(known) && Numbers.isIntegral(value)
-            ? Numbers.exact(known).equals(Numbers.exact(value)) : Objects.deepEquals(value, known);
     }
 }

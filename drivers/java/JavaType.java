@@ -1,7 +1,6 @@
 package pertinent.driver;
 
 import java.lang.invoke.MethodType;
-import java.lang.reflect.Array;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
@@ -9,6 +8,7 @@ import java.lang.reflect.TypeVariable;
 import java.lang.reflect.WildcardType;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** A type with no wildcards or variables left in it. The one argument of an array is its component. */
 record JavaType(Class<?> raw, List<JavaType> arguments) {
@@ -22,9 +22,10 @@ record JavaType(Class<?> raw, List<JavaType> arguments) {
         return type.isPrimitive() ? MethodType.methodType(type).wrap().returnType() : type;
     }
 
-    /** The value that a field of a type starts with. */
-    static Object blank(Class<?> type) {
-        return type == void.class ? null : Array.get(Array.newInstance(type, 1), 0);
+    /** What an optional holds. Any other type is its own content. */
+    JavaType content() {
+        Class<?> primitive = Form.PRIMITIVE_OPTIONALS.get(raw);
+        return primitive != null ? of(primitive) : raw == Optional.class ? argument(0) : this;
     }
 
     /** A type that one of this type's own declarations has. */

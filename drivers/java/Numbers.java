@@ -19,10 +19,6 @@ final class Numbers {
         return FOR_INTEGERS.contains(boxed) && !FOR_DECIMALS.contains(boxed);
     }
 
-    static boolean isIntegral(Object value) {
-        return value != null && isInteger(value.getClass());
-    }
-
     /** How many bits beside the sign hold an integer exactly, or 0 if there is no limit. */
     static int bits(Class<?> type) {
         return switch (JavaType.boxed(type).getName()) {
@@ -34,15 +30,6 @@ final class Numbers {
             case "java.lang.Long" -> 63;
             default -> 0;
         };
-    }
-
-    /** Null for anything but a finite number. */
-    static BigDecimal exact(Object value) {
-        try {
-            return value instanceof Number ? new BigDecimal(value.toString()) : null;
-        } catch (NumberFormatException error) {
-            return null;
-        }
     }
 
     static Object convert(BigDecimal number, Class<?> type) {

@@ -45,6 +45,11 @@ final class Scope {
         return imports;
     }
 
+    /** The class that each simple name stands for. */
+    Map<String, String> names() {
+        return simple;
+    }
+
     /** Takes a class, a package, or {@code static} and a member. */
     void add(String entry) {
         entries.add(entry);

@@ -30,6 +30,8 @@ final class Snippet {
     String head;
     /** That expression, or null. */
     String tail;
+    /** The source can stand as a statement, which not every expression can. */
+    boolean isStatement = true;
     /** For each parameter, its type, or null while that is unknown. */
     final List<String> parameters = new ArrayList<>();
     /** The type of the value once any wait is over. */
@@ -67,6 +69,7 @@ final class Snippet {
             if (tail == null && parse(source.substring(0, start) + "\nvar value = (" + last + "\n);", compiler).errors().isEmpty()) {
                 head = source.substring(0, start);
                 tail = last;
+                isStatement = parse(tail + "\n;", compiler).errors().isEmpty();
             }
         }
         if (tail == null) {
@@ -128,6 +131,14 @@ final class Snippet {
         }
         head = String.join("\n", declaring);
         assignments = String.join("\n", assigning);
+    }
+
+    /** The members that a setup adds to the class. */
+    List<String> declarations() {
+        List<String> all = new ArrayList<>();
+        classes.forEach(each -> all.add("static " + each));
+        variables.forEach((variable, type) -> all.add((type == null ? "Object" : type) + " " + variable + ";"));
+        return all;
     }
 
     /** Changes whenever more has been found out. */

@@ -5,9 +5,11 @@ import { setImmediate } from "node:timers/promises";
 import { Modules, SetUpError } from "./modules.mjs";
 import { Exceptions, Misuse, place, problem, shown } from "./raising.mjs";
 import { describe } from "./reflection.mjs";
-import { MOST_ITEMS, Shapes, Unfit } from "./shapes.mjs";
+import { Shapes } from "./shapes.mjs";
 import { Snippets } from "./snippets.mjs";
-import { stubMaker } from "./stubs.mjs";
+import { Stubs } from "./stubs.mjs";
+import { isSynchronous } from "./synchrony.mjs";
+import { collected, Unfit } from "./values.mjs";
 import { Waiter } from "./waiter.mjs";
 
 /** @import { Channel, Json } from "./channel.mjs" */
@@ -17,15 +19,9 @@ const PROTOCOL = 1;
 const CAPABILITIES = ["describe", "objects", "captured", "stubs"];
 const COLLECTIONS = ["list", "set", "bag", "map"];
 
-/** @param {AsyncIterable<unknown>} iterable */
-async function collect(iterable) {
-  const items = [];
-  for await (const item of iterable) if (items.push(item) > MOST_ITEMS) break;
-  return items;
-}
-
 export class Driver {
   #channel;
+  #stubs;
   #modules = new Modules();
   #shapes = new Shapes(this.#modules);
   #exceptions = new Exceptions(this.#modules);
@@ -37,6 +33,7 @@ export class Driver {
   /** @param {Channel} channel */
   constructor(channel) {
     this.#channel = channel;
+    this.#stubs = new Stubs(this.#shapes, this.#exceptions, channel);
   }
 
   /** @param {Json} request */
@@ -78,17 +75,19 @@ export class Driver {
       problems.push({ ...position, ...problem(error, this.#modules.path) });
     this.#snippets = new Snippets();
     // What one module exports, the shapes of any class may name.
-    for (const { implementation } of definitions) if (implementation) await this.#modules.locate(implementation);
-    for (const [at, definition] of definitions.entries()) {
-      const prepare = async () => {
-        this.#performers[at] = await this.#performer(definition, at);
-        natives[at] = {
-          parameters: (definition.parameters ?? []).map(this.#shapes.native, this.#shapes),
-          result: definition.result && this.#shapes.native(definition.result),
-        };
-      };
-      await prepare().catch(report({ definition: at }));
+    for (const { implementation } of definitions) {
+      // A stub is not described, so it may not be there. Its own definition says so.
+      if (implementation) await this.#modules.locate(implementation).catch(() => {});
     }
+    const sources = definitions.flatMap(({ source, implementation, methods = [] }) => [
+      ...[source, implementation.replace(/.*[/#].*/, "")],
+      ...methods.map((/** @type {Json} */ method) => (method.awaited ? "await" : "")),
+    ]);
+    for (const [at, definition] of definitions.entries()) {
+      await this.#prepare(definition, at).then((own) => (natives[at] = own), report({ definition: at }));
+    }
+    const waits = !isSynchronous(sources, this.#modules.loaded);
+    for (const own of natives) if (own?.notes?.hasValue) own.awaited = waits && !own.source.startsWith("new $class(");
     for (const [at, name] of exceptions.entries()) await this.#exceptions.add(name).catch(report({ exception: at }));
     if (problems.length > 0) return { problems };
     this.#snippets.link(this.#modules.scope);
@@ -98,17 +97,30 @@ export class Driver {
   /**
    * @param {Json} definition
    * @param {number} at
+   * @returns {Promise<Json>} Its natives.
+   */
+  async #prepare(definition, at) {
+    const { role, implementation, methods = [] } = definition;
+    const shapes = this.#shapes;
+    const owner = implementation ? await this.#modules.locate(implementation) : undefined;
+    if (role === "stub") {
+      const make = await this.#stubs.maker(methods, owner);
+      this.#performers[at] = (handle) => (shapes.handles.set(handle, make(handle)), { value: null });
+      return { methods: methods.map(shapes.natives, shapes) };
+    }
+    const { source, hasValue } = this.#snippets.add(at, definition, owner);
+    this.#performers[at] = await this.#performer(definition, at);
+    return { ...shapes.natives(definition), source, notes: { hasValue } };
+  }
+
+  /**
+   * @param {Json} definition
+   * @param {number} at
    * @returns {Promise<Performer>}
    */
   async #performer(definition, at) {
-    const { role, source, implementation, parameters, result: shape } = definition;
+    const { role, source, parameters, result: shape } = definition;
     const [shapes, snippets, waiter] = [this.#shapes, this.#snippets, this.#waiter];
-    const owner = implementation ? await this.#modules.locate(implementation) : undefined;
-    if (role === "stub") {
-      const make = await stubMaker(definition.methods, owner, shapes, this.#exceptions, this.#channel);
-      return (handle) => (shapes.handles.set(handle, make(handle)), { value: null });
-    }
-    snippets.add(at, definition, owner);
     const decoders = await Promise.all(parameters.map(shapes.decoder, shapes));
     const encode = shape ? await shapes.encoder(shape) : () => null;
     const sentinels = definition.sentinels.map((/** @type {Json} */ each) => (each?.undefined ? undefined : each));
@@ -122,7 +134,7 @@ export class Driver {
     /** @type {(handle: number, value: any) => Json} */
     const finish = (handle, value) => {
       if (mustWait(value)) return waiter.wait(value, (settled) => finish(handle, settled));
-      if (isCollection && value?.[Symbol.asyncIterator]) return finish(handle, collect(value));
+      if (isCollection && value?.[Symbol.asyncIterator]) return finish(handle, collected(value));
       if (sentinels.includes(value)) return { sentinel: sentinels.indexOf(value) };
       if (property && typeof value === "function" && !isObject) throw new Misuse("it names a method without calling it");
       if (property && shape?.shape !== "option" && !(property in shapes.handles.get(handle))) {
@@ -151,14 +163,17 @@ export class Driver {
       await this.#snippets.begin();
     }
     for (const [definition, handle, wire] of calls) {
-      let outcome;
+      let outcome, thrown;
       try {
         outcome = this.#performers[definition](handle, wire);
         if (outcome instanceof Promise) outcome = await outcome;
       } catch (error) {
+        thrown = error;
         outcome = { raised: { ...this.#exceptions.report(error), place: place(error, this.#modules.path) } };
       }
-      this.#channel.send(outcome);
+      const lack = this.#stubs.lack(thrown);
+      const message = `it has no \`${lack}\``;
+      this.#channel.send(lack ? { raised: { type: "TypeError", message, matches: [], stub: true } } : outcome);
     }
   }
 }

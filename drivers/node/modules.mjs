@@ -4,9 +4,10 @@
 // Packages are found from where the driver lies, which is inside the project.
 
 import { spawnSync } from "node:child_process";
+import { statSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { isAbsolute, join, relative, sep } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { isVariable } from "./tokens.mjs";
 
@@ -40,6 +41,15 @@ function step({ value, origin }, key) {
   return { value: value[key], origin: { ...origin, keys: [...origin.keys, key] } };
 }
 
+/** What a way to find a module gives, if it finds one. @param {() => string} resolve */
+function attempt(resolve) {
+  try {
+    return resolve();
+  } catch {
+    return undefined;
+  }
+}
+
 /** `node:fs` is `fs`, and `./multi-set.js` is `multiSet`. @param {string} specifier */
 function nameOfModule(specifier) {
   const last = specifier.replace(/(\/index)?\.[cm]?[jt]s$/, "").replace(/.*[/:]/, "");
@@ -64,6 +74,8 @@ export class Modules {
   scope = new Map();
   /** Whether some module in scope is not the project's own. */
   hasPackages = false;
+  /** @type {Set<string>} The files and built-in modules that have been loaded by name. */
+  loaded = new Set();
   /** @type {Set<string>} The names that the binding gave in so many words, which no other export replaces. */
   #chosen = new Set();
   /** @type {Map<string, {value: any, expression: string}>} */
@@ -101,41 +113,31 @@ export class Modules {
    */
   async #open(specifier) {
     /** @type {(url: string, module: string) => Promise<Export>} */
-    const imported = async (url, module) => ({
-      value: await import(url).catch((error) => Promise.reject(withPlace(error, url))),
-      origin: { module, loader: "import", keys: [] },
-    });
+    const imported = async (url, module) => {
+      const value = await import(url).catch((error) => Promise.reject(withPlace(error, url)));
+      this.loaded.add(url.startsWith("file:") ? fileURLToPath(url) : url);
+      return { value, origin: { module, loader: "import", keys: [] } };
+    };
     const folders = [...this.path, process.cwd()];
     const resolved = (/** @type {string} */ wanted) =>
-      folders.flatMap((folder) => {
-        try {
-          return [createRequire(join(folder, "package.json")).resolve(wanted)];
-        } catch {
-          return [];
-        }
-      })[0];
+      folders.map((folder) => attempt(() => createRequire(join(folder, "package.json")).resolve(wanted))).find(Boolean);
     /** @param {string} file */
     const fromProject = (file) => `./${relative(process.cwd(), file).replaceAll(sep, "/")}`;
     if (isBuiltin(specifier)) return imported(specifier, specifier.replace(/^(node:)?/, "node:"));
     if (!isFile(specifier)) {
-      try {
-        return await imported(import.meta.resolve(specifier), specifier);
-      } catch (/** @type {any} */ error) {
-        if (!/^ERR_(MODULE_NOT_FOUND|PACKAGE_PATH_NOT_EXPORTED|UNSUPPORTED_DIR_IMPORT)$/.test(error?.code)) throw error;
-        // Some modules of a package can only be required, such as those named without their extension.
-        const require = createRequire(import.meta.url);
-        try {
-          return { value: require(specifier), origin: { module: specifier, loader: "require", keys: [] } };
-        } catch (/** @type {any} */ other) {
-          if (other?.code !== "MODULE_NOT_FOUND") throw other;
-          if (!String(other.message).includes(`'${specifier}'`)) throw other;
-        }
-        if (!resolved(specifier) && !resolved(`./${specifier}`) && !String(error.message).includes(specifier.split("/")[0])) throw error;
+      const url = attempt(() => import.meta.resolve(specifier));
+      if (url && statSync(new URL(url), { throwIfNoEntry: false })?.isFile()) return imported(url, specifier);
+      // Some modules of a package can only be required, such as those named without their extension.
+      const require = createRequire(import.meta.url);
+      const required = attempt(() => require.resolve(specifier));
+      if (required) {
+        this.loaded.add(required);
+        return { value: require(required), origin: { module: specifier, loader: "require", keys: [] } };
       }
     }
     const file = resolved(specifier) ?? resolved(`./${specifier}`);
     if (file) return imported(pathToFileURL(file).href, fromProject(file));
-    throw new SetUpError(isFile(specifier) ? `there is no file \`${specifier}\`` : `no package \`${specifier}\` is installed`);
+    throw new SetUpError(isFile(specifier) ? `there is no file \`${specifier}\`` : `no installed package has \`${specifier}\``);
   }
 
   /**

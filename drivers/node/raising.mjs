@@ -7,6 +7,7 @@ import { inspect } from "node:util";
 
 import { SetUpError } from "./modules.mjs";
 import { FILE } from "./snippets.mjs";
+import { errorOfKind, isOfKind } from "./values.mjs";
 
 /** @import { Modules } from "./modules.mjs" */
 
@@ -30,13 +31,6 @@ export function shown(value) {
   } catch {
     return `<${typeof value}>`;
   }
-}
-
-/** The names of its classes, the nearest first, then its own `name` and `code`. A thrown string names itself. */
-function namesOf(/** @type {any} */ error) {
-  const names = typeof error === "string" ? [error] : [];
-  for (let link = Object(error); (link = Object.getPrototypeOf(link)); ) names.push(link.constructor?.name);
-  return [...names, error?.name, error?.code];
 }
 
 /** @param {any} error */
@@ -112,8 +106,8 @@ function mentions(folder, text) {
 
 export class Exceptions {
   #modules;
-  /** @type {Map<string, any>} The class for each name, or nothing if errors are known by that name alone. */
-  #classes = new Map();
+  /** @type {Map<string, Function | string>} The class for each name, or the word by which its errors are known. */
+  #kinds = new Map();
 
   /** @param {Modules} modules */
   constructor(modules) {
@@ -127,7 +121,7 @@ export class Exceptions {
     const isReachable = name.includes("#") || (/^[A-Z]/.test(name) && (scope.has(first) || first in globalThis));
     const found = isReachable ? await this.#modules.locate(name) : undefined;
     const isClass = found === Error || found?.prototype instanceof Error;
-    this.#classes.set(name, isClass ? found : undefined);
+    this.#kinds.set(name, isClass ? found : name.replace(/.*[#.]/, ""));
     // A class need not be exported, and a name or a code may be only a string.
     const isNodes = /^E[A-Z_]+$/.test(name) || new DOMException("", name).code !== 0;
     if (!isReachable && !isNodes && !hasPackages && ![...path, "."].some((folder) => mentions(folder, name))) {
@@ -138,10 +132,7 @@ export class Exceptions {
 
   /** @param {unknown} error */
   report(error) {
-    const names = namesOf(error);
-    const matching = [...this.#classes].filter(([name, kind]) =>
-      kind ? error instanceof kind : names.includes(name.replace(/.*[#.]/, "")),
-    );
+    const matching = [...this.#kinds].filter(([, kind]) => isOfKind(error, kind));
     return { ...summary(error), matches: matching.map(([name]) => name), misuse: isMisuse(error) };
   }
 
@@ -151,13 +142,15 @@ export class Exceptions {
    * @returns {Error}
    */
   make(name, message) {
-    const Kind = this.#classes.get(name ?? "");
-    return Kind ? new Kind(message) : Object.assign(new Error(message), name ? { name } : {});
+    return errorOfKind(name ? (this.#kinds.get(name) ?? name) : Error, message);
   }
 
-  /** The expression for each name that stands for a class. */
+  /** Source for the kind of each name. */
   notes() {
-    const named = [...this.#classes].filter(([, kind]) => kind);
-    return Object.fromEntries(named.map(([name]) => [name, this.#modules.expression(name)]));
+    const spelt = (/** @type {[string, Function | string]} */ [name, kind]) => [
+      name,
+      typeof kind === "string" ? JSON.stringify(kind) : this.#modules.expression(name),
+    ];
+    return Object.fromEntries([...this.#kinds].map(spelt));
   }
 }

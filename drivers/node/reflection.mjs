@@ -2,6 +2,7 @@
 
 import { SetUpError } from "./modules.mjs";
 import { isVariable, itemsIn, tokenize } from "./tokens.mjs";
+import { folded } from "./values.mjs";
 
 /** @import { Json } from "./channel.mjs" */
 /** @import { Modules } from "./modules.mjs" */
@@ -13,11 +14,8 @@ const OPTIONS = /(^o|O)pt(ion)?s$|^(config|scope|context|thisArg)$/;
 /** @param {Function} callable */
 const sourceOf = (callable) => Function.prototype.toString.call(callable);
 
-/** @param {string} name */
-export const folded = (name) => name.replace(/[-_ ]/g, "").toLowerCase();
-
 /** @param {any} value Is it to be called with `new`? */
-function isClass(value) {
+export function isClass(value) {
   if (typeof value !== "function" || !value.prototype) return false;
   return /^class\b/.test(sourceOf(value)) || /^[A-Z]/.test(value.name) || Reflect.ownKeys(value.prototype).length > 1;
 }
@@ -150,7 +148,6 @@ export async function describe(reference, modules) {
   return {
     module: null,
     instance,
-    factory: !instance && !constructs,
     constructor: instance ? null : signature(subject),
     members: Object.fromEntries(members),
     open: !instance && !constructs,

@@ -1,26 +1,14 @@
 // Converts between the program's values and their wire form, as a shape directs.
 
 import { SetUpError } from "./modules.mjs";
-import { folded, signature } from "./reflection.mjs";
+import { signature } from "./reflection.mjs";
+import { areEqual, digitsOf, elementsOf, entriesOf, fit, folded, itemsOf, partsOf } from "./values.mjs";
 
 /** @import { Json } from "./channel.mjs" */
 /** @import { Modules } from "./modules.mjs" */
 /** @typedef {(value: any) => any} Convert */
 
-export const MOST_ITEMS = 100_000;
 const FIRST_HANDLE = 1 << 20;
-const DECIMAL = /^-?\d+(\.\d+)?(e[-+]?\d+)?$/i;
-
-/** A result does not have its shape. */
-export class Unfit {}
-
-/**
- * @param {unknown} condition
- * @returns {asserts condition}
- */
-function fit(condition) {
-  if (!condition) throw new Unfit();
-}
 
 /** @type {Convert} */
 function integer(value) {
@@ -36,43 +24,13 @@ function text(value) {
   return value;
 }
 
-/** @param {any} value */
-function itemsOf(value) {
-  // An iterator need not be iterable.
-  const iterable = value?.[Symbol.iterator] || !value?.next ? value : { [Symbol.iterator]: () => value };
-  fit(typeof iterable?.[Symbol.iterator] === "function");
-  const items = [];
-  for (const item of iterable) fit(items.push(item) <= MOST_ITEMS);
-  return items;
-}
-
-/** @param {any} value */
-const isRecord = (value) => typeof value === "object" && value !== null && !value[Symbol.iterator] && !value.next;
-
-/** The items of a bag, which may be a map to their counts. @param {any} bag */
-function* elementsOf(bag) {
-  for (const [item, count] of bag) {
-    fit(Number.isInteger(count));
-    for (let made = 0; made < count; made++) yield item;
-  }
-}
-
-/**
- * The components of a tuple or record.
- * @param {any} value
- * @param {string[]} fields
- */
-function partsOf(value, fields) {
-  fit(typeof value === "object" && value !== null);
-  if (fields.length > 0 && !Array.isArray(value)) return fields.map((field) => value[field]);
-  return isRecord(value) ? Object.values(value) : itemsOf(value);
-}
-
-/** Are these one generated value? @type {(one: any, other: any) => boolean} */
-function areEqual(one, other) {
-  if (one === other) return true;
-  if (typeof one !== "object" || one?.constructor !== other.constructor) return false;
-  return one instanceof Date ? Number(one) === Number(other) : one?.equals?.(other) === true;
+/** A number in plain notation. @param {string} digits */
+function withoutExponent(digits) {
+  const [, sign, whole, fraction = "", exponent] = /^(-?)(\d+)(?:\.(\d+))?e(.+)$/i.exec(digits) ?? [];
+  if (!exponent) return digits;
+  const point = whole.length + Number(exponent);
+  const padded = "0".repeat(Math.max(0, 1 - point)) + (whole + fraction).padEnd(point + 1, "0");
+  return `${sign}${padded.slice(0, Math.max(1, point))}.${padded.slice(Math.max(1, point))}`;
 }
 
 /** @param {Json} shape */
@@ -84,6 +42,8 @@ export class Shapes {
   #modules;
   /** @type {Set<string>} The record types that are made from one object, which has the fields as its keys. */
   #keyed = new Set();
+  /** @type {Record<string, Record<string, string>>} For each enumeration, the key of each name. */
+  #keys = {};
 
   /** @param {Modules} modules */
   constructor(modules) {
@@ -112,6 +72,7 @@ export class Shapes {
     const member = (/** @type {string} */ name) => {
       const key = Object.keys(enumeration).find((own) => folded(own) === folded(name));
       if (key === undefined) throw new SetUpError(`\`${shape.enum}\` has no member for \`${name}\``);
+      (this.#keys[shape.enum] ??= {})[name] = key;
       return [name, enumeration[key]];
     };
     return new Map(shape.names.map(member));
@@ -199,11 +160,7 @@ export class Shapes {
       case "integer":
         return integer;
       case "decimal":
-        return (value) => {
-          fit(typeof value === "string" ? shape.type === "string" : !Array.isArray(value) && typeof value !== "symbol");
-          fit(DECIMAL.test(value?.toString?.()));
-          return value.toString();
-        };
+        return (value) => (fit(typeof value !== "string" || shape.type === "string"), withoutExponent(digitsOf(value)));
       case "boolean":
         return (value) => (fit(typeof value === "boolean"), value);
       case "string":
@@ -220,15 +177,11 @@ export class Shapes {
         return (value) => (value === null || value === undefined ? [] : [parts[0](value)]);
       case "list":
       case "set":
+        return (value) => itemsOf(value).map((item) => parts[0](item));
       case "bag":
-        return (value) => itemsOf(shape.shape === "bag" && value instanceof Map ? elementsOf(value) : value).map((item) => parts[0](item));
+        return (value) => elementsOf(value).map((item) => parts[0](item));
       case "map":
-        return (value) => {
-          if (!isRecord(value)) return itemsOf(value).map(components);
-          // The keys of a plain object are strings, whatever they were.
-          const key = (/** @type {string} */ own) => (shape.key.shape === "integer" && /^-?\d+$/.test(own) ? BigInt(own) : own);
-          return Object.entries(value).map(([own, item]) => components([key(own), item]));
-        };
+        return (value) => entriesOf(value, shape.key.shape === "integer").map(components);
       case "tuple":
       case "record":
         return components;
@@ -253,6 +206,12 @@ export class Shapes {
       const name = shape.type ?? "number";
       return { name, tolerance: name === "number" ? 1e-9 : 0 };
     }
-    return { name: this.#keyed.has(shape.type) ? "keyed" : shape.shape, parts: inner(shape).map(this.native, this) };
+    const notes = { keyed: this.#keyed.has(shape.type), keys: this.#keys[shape.enum] };
+    return { name: shape.shape, parts: inner(shape).map(this.native, this), notes };
+  }
+
+  /** @param {Json} definition Of a call, or of a stub's method. */
+  natives({ parameters, result }) {
+    return { parameters: parameters.map(this.native, this), result: result && this.native(result) };
   }
 }

@@ -5,6 +5,7 @@
 
 import { compileFunction } from "node:vm";
 
+import { isClass } from "./reflection.mjs";
 import { isVariable, tokenize } from "./tokens.mjs";
 
 /** @import { Json } from "./channel.mjs" */
@@ -22,8 +23,12 @@ function syntaxError(body) {
   }
 }
 
-/** The statements, with a `return` before the last if that is an expression. @param {string} source */
-function returning(source) {
+/**
+ * The statements that come before the value, and the expression that gives it, if the last is one.
+ * @param {string} source
+ * @returns {[string, string | undefined]}
+ */
+function parted(source) {
   const tokens = tokenize(source);
   while (tokens.at(-1)?.text === ";") source = source.slice(0, tokens.pop()?.start);
   const starts = tokens.filter((token, at) => {
@@ -33,21 +38,39 @@ function returning(source) {
     const opensLine = source.slice(previous.start + previous.text.length, token.start).includes("\n");
     return previous.text === ";" || ((opensLine || previous.text === "}") && /^[\w$"']/.test(token.text));
   });
-  const bodies = starts.map(({ start }) => `${source.slice(0, start)}\nreturn (${source.slice(start)}\n);`);
-  const body = bodies.find((each) => !syntaxError(each)) ?? source;
-  const error = syntaxError(body);
+  const last = starts.find(({ start }) => !syntaxError(`${source.slice(0, start)}\nreturn (${source.slice(start)}\n);`));
+  if (last) return [source.slice(0, last.start).trim().replace(/[^;]$/, "$&;"), withoutComment(source.slice(last.start))];
+  const error = syntaxError(source);
   if (error) throw error;
-  return body;
+  return [source, undefined];
 }
 
-/** The variables that statements assign at their top level without declaring them. @param {string} source */
-function assigned(source) {
-  const tokens = tokenize(source);
-  const names = tokens.filter(
-    ({ text, depth }, at) =>
+/** @param {string} source */
+function withoutComment(source) {
+  const last = tokenize(source).at(-1);
+  return last ? source.slice(0, last.start + last.text.length) : source;
+}
+
+/**
+ * A setup that declares each variable which it assigns at its top level.
+ * @param {string} source
+ * @param {string[]} earlier The setups before it.
+ */
+function declaring(source, earlier) {
+  const isValid = (/** @type {string} */ text) => !syntaxError([...earlier, text].join("\n;"));
+  const assigned = tokenize(source).filter(
+    ({ text, depth }, at, tokens) =>
       depth === 0 && isVariable(text) && tokens[at + 1]?.text === "=" && tokens[at - 1]?.text !== ".",
   );
-  return names.map(({ text }) => text);
+  const first = assigned.filter(({ text }, at) => assigned.findIndex((other) => other.text === text) === at);
+  let hoisted = "";
+  // From the end, so that the positions of the rest hold. A second declaration is a syntax error.
+  for (const { text, start } of first.reverse()) {
+    const inPlace = `${source.slice(0, start)}let ${source.slice(start)}`;
+    if (isValid(inPlace)) source = inPlace;
+    else if (isValid(`let ${text};\n${source}`)) hoisted += `let ${text};\n`;
+  }
+  return hoisted + source;
 }
 
 export class Snippets {
@@ -57,8 +80,6 @@ export class Snippets {
   #functions = new Map();
   /** @type {string[]} */
   #setUps = [];
-  /** @type {Set<string>} */
-  #variables = new Set();
   /** @type {() => AsyncGenerator<Function[]>} */
   #start = async function* () {};
   #test = this.#start();
@@ -69,20 +90,27 @@ export class Snippets {
    * @param {number} at
    * @param {Json} definition
    * @param {unknown} owner What `$class` stands for.
+   * @returns {{source: string, hasValue: boolean}} The source as a test would have it, with its placeholders.
    */
   add(at, { role, source, parameters }, owner) {
     this.#owners[at] = owner;
-    const text = source.replace(/\$(\$|class)/g, (/** @type {string} */ found) => (found === "$$" ? "$" : `$owners[${at}]`));
+    /** @param {string} text */
+    const filled = (text) => text.replace(/\$(\$|class)/g, (found) => (found === "$$" ? "$" : `$owners[${at}]`));
+    if (isClass(owner)) source = source.replace(/(?<!\$)(new\s+)?\$class(?=\s*\()/g, "new $$class");
     if (role === "setup") {
-      const error = syntaxError([...this.#setUps, text].join("\n;"));
+      source = declaring(source, this.#setUps);
+      const error = syntaxError([...this.#setUps, source].join("\n;"));
       if (error) throw error;
-      this.#setUps.push(text);
-      for (const name of assigned(text)) this.#variables.add(name);
-    } else {
-      const names = ["$self", ...parameters.map((/** @type {Json} */ _, /** @type {number} */ count) => `$${count + 1}`)];
-      const keyword = tokenize(text).some((token) => token.text === "await") ? "async" : "";
-      this.#functions.set(at, `${keyword} (${names.join(", ")}) => {\n${returning(text)}\n}`);
+      this.#setUps.push(filled(source));
+      return { source, hasValue: false };
     }
+    const names = ["$self", ...parameters.map((/** @type {Json} */ _, /** @type {number} */ count) => `$${count + 1}`)];
+    const keyword = tokenize(source).some((token) => token.text === "await") ? "async" : "";
+    const [lead, value] = parted(source);
+    const body = value === undefined ? lead : `${lead}\nreturn (${value}\n);`;
+    this.#functions.set(at, `${keyword} (${names.join(", ")}) => {\n${filled(body)}\n}`);
+    const gap = source.includes("\n") ? "\n" : " ";
+    return { source: [lead, value].filter(Boolean).join(gap), hasValue: value !== undefined };
   }
 
   /** @param {Map<string, Export>} scope */
@@ -90,11 +118,8 @@ export class Snippets {
     const functions = Array.from(this.#owners, (_, at) => this.#functions.get(at) ?? "undefined");
     const body = `"use strict";
       return async function* () {
-        ${[...this.#variables].map((name) => `let ${name};`).join(" ")}
-        {
-          yield [${functions.join(",\n")}];
-          ${this.#setUps.map((setUp) => `${setUp}\n;yield [];`).join("\n")}
-        }
+        yield [${functions.join(",\n")}];
+        ${this.#setUps.map((setUp) => `${setUp}\n;yield [];`).join("\n")}
       };`;
     const outer = compileFunction(body, ["$owners", ...scope.keys()], { filename: FILE });
     this.#start = outer(this.#owners, ...Array.from(scope.values(), ({ value }) => value));

@@ -1,23 +1,50 @@
 // Objects that stand in for a supplier, and ask pertinent what each call of theirs is to do.
 
-import { Unfit } from "./shapes.mjs";
+import { Unfit } from "./values.mjs";
 
 /** @import { Channel, Json } from "./channel.mjs" */
 /** @import { Exceptions } from "./raising.mjs" */
 /** @import { Convert, Shapes } from "./shapes.mjs" */
 
-/**
- * @param {Json[]} methods
- * @param {any} owner The class that a stub is to pass for, if any.
- * @param {Shapes} shapes
- * @param {Exceptions} exceptions
- * @param {Channel} channel
- * @returns {Promise<(handle: number) => object>}
- */
-export async function stubMaker(methods, owner, shapes, exceptions, channel) {
-  /** @type {[string, (handle: number, values: unknown[]) => unknown][]} */
-  const members = [];
-  for (const [method, { names, parameters, result, awaited }] of methods.entries()) {
+export class Stubs {
+  #shapes;
+  #exceptions;
+  #channel;
+  /** @type {Set<string>} The members that the program has looked for in vain during the call in hand. */
+  #missed = new Set();
+  /** @type {string | undefined} One that it has called, which only the stub's class has. */
+  #called;
+
+  /**
+   * @param {Shapes} shapes
+   * @param {Exceptions} exceptions
+   * @param {Channel} channel
+   */
+  constructor(shapes, exceptions, channel) {
+    this.#shapes = shapes;
+    this.#exceptions = exceptions;
+    this.#channel = channel;
+  }
+
+  /**
+   * The member for want of which a call has gone as it has, if there is one. Asking ends that call.
+   * @param {unknown} error What it threw, if anything.
+   */
+  lack(error) {
+    const words = error instanceof TypeError ? error.message.split(/[^\w$]+/) : [];
+    const name = this.#called ?? words.find((word) => this.#missed.has(word));
+    this.#missed.clear();
+    this.#called = undefined;
+    return name;
+  }
+
+  /**
+   * @param {Json} definition Of a method.
+   * @param {number} method Its position.
+   * @returns {Promise<(handle: number, values: unknown[]) => unknown>}
+   */
+  async #player({ parameters, result, awaited }, method) {
+    const [shapes, channel] = [this.#shapes, this.#channel];
     /** @type {Convert[]} */
     const encoders = await Promise.all(parameters.map(shapes.encoder, shapes));
     const decode = result ? await shapes.decoder(result) : () => undefined;
@@ -31,18 +58,37 @@ export async function stubMaker(methods, owner, shapes, exceptions, channel) {
       }
       channel.send({ stub: { handle, method, arguments: wire } });
       const answer = channel.receive();
-      if ("raise" in answer) throw exceptions.make(answer.raise, answer.message);
+      if ("raise" in answer) throw this.#exceptions.make(answer.raise, answer.message);
       if ("literal" in answer) return answer.literal?.undefined ? undefined : answer.literal;
       return decode(answer.value);
     };
-    for (const name of names) members.push([name, awaited ? async (handle, values) => ask(handle, values) : ask]);
+    return awaited ? async (handle, values) => ask(handle, values) : ask;
   }
-  return (handle) => {
-    const stub = Object.create(owner?.prototype ?? Object.prototype);
-    for (const [name, ask] of members) {
-      const value = (/** @type {unknown[]} */ ...values) => ask(handle, values);
-      Object.defineProperty(stub, name, { value, configurable: true, enumerable: true });
-    }
-    return stub;
-  };
+
+  /**
+   * @param {Json[]} methods
+   * @param {any} owner The class that a stub is to pass for, if any.
+   * @returns {Promise<(handle: number) => object>}
+   */
+  async maker(methods, owner) {
+    const players = await Promise.all(methods.map(this.#player, this));
+    const rest = new Proxy(Object.create(owner?.prototype ?? Object.prototype), {
+      get: (target, name) => {
+        if (typeof name !== "string" || name in Object.prototype) return target[name];
+        this.#missed.add(name);
+        // A program may look for a member that it can do without, such as `then`.
+        return name in target ? () => void (this.#called = name) : undefined;
+      },
+    });
+    return (handle) => {
+      const stub = Object.create(rest);
+      // A method's own name comes before another's way to spell its own.
+      const spelt = methods.flatMap(({ names }, at) => names.map((/** @type {string} */ name) => [name, at]));
+      for (const [name, at] of [...spelt, ...methods.map(({ names }, at) => [names[0], at])]) {
+        const value = (/** @type {unknown[]} */ ...values) => players[at](handle, values);
+        Object.defineProperty(stub, name, { value, configurable: true, enumerable: true });
+      }
+      return stub;
+    };
+  }
 }

@@ -34,16 +34,22 @@ pub fn line(name: &str, call: &str) -> String {
     if is_bare { format!("{name} = \"{call}\"") } else { format!("\"{name}\" = \"{call}\"") }
 }
 
+/// A call with its first parameters in their order.
 pub fn applied(callee: &str, inputs: usize, signature: Option<&Signature>) -> String {
-    let argument = |at: usize| match signature
-        .filter(|signature| !signature.variadic)
-        .and_then(|signature| signature.parameters.get(at))
-    {
-        Some(parameter) if parameter.keyword => format!("{}=${}", parameter.name, at + 1),
-        _ => format!("${}", at + 1),
-    };
+    applied_in(Language::default(), callee, inputs, signature)
+}
+
+fn applied_in(language: Language, callee: &str, inputs: usize, signature: Option<&Signature>) -> String {
+    let (mut arguments, mut named) = (Vec::new(), Vec::new());
+    for at in 0..inputs {
+        match signature.filter(|signature| !signature.variadic).and_then(|signature| signature.parameters.get(at)) {
+            Some(parameter) if parameter.keyword => named.push((parameter.name.as_str(), format!("${}", at + 1))),
+            _ => arguments.push(format!("${}", at + 1)),
+        }
+    }
+    arguments.extend((!named.is_empty()).then(|| language.dialect().keywords(named)));
     let wait = if signature.is_some_and(|signature| signature.awaited) { "await " } else { "" };
-    format!("{wait}{callee}({})", (0..inputs).map(argument).collect::<Vec<_>>().join(", "))
+    format!("{wait}{callee}({})", arguments.join(", "))
 }
 
 /// The source of a method's call.
@@ -61,6 +67,7 @@ pub(crate) fn call(
         Diagnostic::new(Code::Binding, config.implementation.span, message)
             .related(method.span, "the method is declared here")
     };
+    let applied = |callee: &str, inputs, signature| applied_in(language, callee, inputs, signature);
     if let Some(call) = description.calls.get(&format!("{name}/{count}")) {
         return Ok(call.clone());
     }

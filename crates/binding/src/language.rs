@@ -1,6 +1,6 @@
 //! The languages that a program can be in.
 
-use crate::source::{Dialect, python};
+use crate::source::{Dialect, java, node, python};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Language {
@@ -52,7 +52,8 @@ impl Language {
         match self {
             Language::Python | Language::Command => &python::Python,
 
-            Language::Java | Language::Node => &python::Python,
+            Language::Java => &java::Java,
+            Language::Node => &node::Node,
 
             Language::Rust | Language::Cpp => &python::Python,
         }

@@ -22,6 +22,11 @@ pub fn is_nothing(sentinel: &Json) -> bool {
     sentinel.is_null() || sentinel.is_object()
 }
 
+/// The strings of an array in a driver's notes.
+pub fn texts(note: &Json) -> impl Iterator<Item = &str> {
+    note.as_array().into_iter().flatten().filter_map(Json::as_str)
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
 pub enum Request<'a> {
@@ -78,6 +83,9 @@ pub struct Defined {
     /// For each exception, the name by which source can import it, where that is another.
     #[serde(default)]
     pub exceptions: Vec<Option<String>>,
+    /// For the language's dialect, which alone reads them.
+    #[serde(default)]
+    pub notes: Json,
 }
 
 /// The program's own types in one definition.
@@ -88,6 +96,12 @@ pub struct Natives {
     pub result: Option<Native>,
     /// The definition's source gives something to wait for.
     pub awaited: bool,
+    /// The source as the language has it, such as with `new`, if that is another. It is empty if it does nothing.
+    pub source: Option<String>,
+    /// For each method of a stub.
+    pub methods: Vec<Option<Natives>>,
+    /// For the language's dialect.
+    pub notes: Json,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -102,6 +116,8 @@ pub struct Native {
     pub tolerance: Option<f64>,
     /// As the shape has parts.
     pub parts: Vec<Native>,
+    /// For the language's dialect.
+    pub notes: Json,
 }
 
 /// An error in the definition or the exception at some position.

@@ -117,6 +117,8 @@ pub struct Binding {
     /// What the driver has said of each implementation, enumeration and record type.
     pub descriptions: BTreeMap<String, Description>,
     pub imports: Vec<String>,
+    /// What the driver has said for its language's dialect.
+    pub notes: Json,
 }
 
 struct Resolver<'a> {
@@ -199,6 +201,17 @@ impl Binding {
     pub fn learn(&mut self, natives: &[Option<Natives>], exceptions: Vec<Option<String>>) {
         for method in self.methods.values_mut().filter(|method| !method.stubbed) {
             method.natives = natives.get(method.definition).cloned().flatten().unwrap_or_default();
+            method.template.respell(method.natives.source.as_deref(), &method.results);
+        }
+        for statement in self.before.iter_mut().chain(&mut self.after) {
+            let own = natives.get(statement.definition).and_then(Option::as_ref);
+            statement.template.respell(own.and_then(|own| own.source.as_deref()), &[]);
+        }
+        for stub in &self.stubs {
+            let told = natives.get(stub.definition).into_iter().flatten().flat_map(|own| &own.methods);
+            for (&method, own) in stub.methods.iter().zip(told) {
+                self.methods.entry(method).and_modify(|bound| bound.natives = own.clone().unwrap_or_default());
+            }
         }
         let named = self.exceptions.iter().zip(exceptions);
         self.exception_names = named.filter_map(|(name, full)| Some((name.value.clone(), full?))).collect();

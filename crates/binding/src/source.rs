@@ -2,6 +2,8 @@
 //!
 //! [`Source`] names the objects of a test and takes results apart. A [`Dialect`] spells what it comes to.
 
+pub mod java;
+pub mod node;
 pub mod python;
 
 pub mod text;
@@ -11,6 +13,7 @@ use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Role, Spec, Value}
 use serde_json::Value as Json;
 
 use crate::protocol::Description;
+use crate::template::Piece;
 use crate::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind, Statement, Template, folded};
 
 /// Source that has a value. It is several statements, of which the last gives the value, if the user wrote so.
@@ -57,6 +60,11 @@ pub trait Dialect: Sync {
     /// A value that means a refusal.
     fn sentinel(&self, sentinel: &Json) -> String;
 
+    /// Arguments that are passed by name, each with its source.
+    fn keywords(&self, arguments: Vec<(&str, String)>) -> String {
+        text::separated(arguments, |(name, value)| format!("{name}={value}"))
+    }
+
     /// A method's call, from its template with the placeholders filled.
     fn call(&self, _method: &BoundMethod, filled: String) -> String {
         filled
@@ -75,6 +83,11 @@ pub trait Dialect: Sync {
     fn suggestion(&self, _name: &str, _inputs: usize, _count: usize, _description: &Description) -> Option<String> {
         None
     }
+}
+
+/// A call with `new` before it if it makes a stub, whose source no driver spells.
+fn constructed(method: &BoundMethod, filled: String) -> String {
+    if method.stubbed && method.template.mentions(&Piece::Class) { format!("new {filled}") } else { filled }
 }
 
 impl Binding {
@@ -180,7 +193,8 @@ impl<'b> Source<'b> {
         let source = statement.template.fill(&self.class_name(statement.class), &receiver, |_| String::new());
         let expression = Expression { source: text::dedented(&source), form: None, method: None };
         if statement.object.is_some_and(|(_, yields)| yields) {
-            (expression.source != receiver).then(|| self.binding.dialect().declaration(&receiver, &expression))
+            let is_needed = expression.source != receiver && !expression.source.is_empty();
+            is_needed.then(|| self.binding.dialect().declaration(&receiver, &expression))
         } else {
             Some(self.binding.dialect().statement(&expression))
         }

@@ -46,6 +46,15 @@ impl Template {
         Ok(())
     }
 
+    /// Takes a driver's spelling of it, which counts only the parameters that are no `results`.
+    pub(crate) fn respell(&mut self, source: Option<&str>, results: &[bool]) {
+        let inputs: Vec<usize> = (0..results.len()).filter(|&at| !results[at]).collect();
+        if let Some(Template(pieces)) = source.and_then(|source| Template::parse(source, inputs.len()).ok()) {
+            let own = |piece| if let Piece::Parameter(at) = piece { Piece::Parameter(inputs[at]) } else { piece };
+            self.0 = pieces.into_iter().map(own).collect();
+        }
+    }
+
     pub(crate) fn mentions(&self, piece: &Piece) -> bool {
         self.0.contains(piece)
     }
@@ -70,7 +79,13 @@ impl Template {
                 // `5.real` and `-2 ** 2` would not mean what the template does.
                 let binds_tightly = matches!(self.0.get(index + 1), Some(Piece::Text(next)) if next.starts_with('.') || next.trim_start().starts_with("**"));
                 let is_number = value.starts_with(|c: char| c == '-' || c.is_ascii_digit());
-                if binds_tightly && is_number { format!("({value})") } else { value }
+                // Nor would `(Object) -2` and `--2`.
+                let follows = matches!(&self.0[index - 1], Piece::Text(last) if last.trim_end().ends_with([')', '-']));
+                if (binds_tightly && is_number) || (follows && value.starts_with('-')) {
+                    format!("({value})")
+                } else {
+                    value
+                }
             }
         };
         self.0.iter().enumerate().map(text).collect()

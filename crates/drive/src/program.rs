@@ -84,6 +84,7 @@ impl<'a> Program<'a> {
         }
         let defined = connection.define(&binding)?;
         binding.learn(&defined.natives, defined.exceptions);
+        binding.notes = defined.notes;
         Ok(Program { target, toolchain, folder, timeout, binding, spare: Some(connection).into() })
     }
 

@@ -1,8 +1,11 @@
 //! What each language needs before its driver can start: tools to find, and code to compile.
 
 mod command;
+mod java;
+mod node;
 mod python;
 
+mod store;
 pub(crate) mod tools;
 
 use std::path::{Path, PathBuf};
@@ -57,7 +60,8 @@ pub(crate) fn toolchain(target: &Target, folder: &Path) -> Result<Box<dyn Toolch
         Language::Python => Box::new(python::Python::find(target, folder)),
         Language::Command => Box::new(command::Own::new(target, folder)),
 
-        Language::Java | Language::Node => return Err(missing()),
+        Language::Java => Box::new(java::Java::build(target, folder)?),
+        Language::Node => Box::new(node::Node::find(target, folder)?),
 
         Language::Rust | Language::Cpp => return Err(missing()),
     })

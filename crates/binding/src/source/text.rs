@@ -36,6 +36,15 @@ pub fn quoted(text: &str, escape: impl Fn(char) -> String) -> String {
     format!("\"{}\"", text.chars().map(spelt).collect::<String>())
 }
 
+/// Text in double quotes for Java or JavaScript. Java would read `\u000d` as the end of its line.
+pub fn utf16_quoted(text: &str) -> String {
+    quoted(text, |character| if character == '\r' { "\\r".to_owned() } else { utf16_escaped(character) })
+}
+
+pub fn utf16_escaped(character: char) -> String {
+    character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+}
+
 /// Source as the statements before its last, and the last. Statements end at `;` or at one of `ends`.
 pub fn split_last<'s>(source: &'s str, ends: &[char]) -> (&'s str, &'s str) {
     let (mut depth, mut quote, mut escaped, mut start) = (0, None, false, 0);

@@ -1,8 +1,13 @@
-//! What the toolchains share: the paths of a project, and of the programs that it names.
+//! What the toolchains share: the paths of a project, and the programs that they find and run.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use pertinent_binding::{Located, Target};
+use pertinent_syntax::Span;
+
+use super::Errors;
+use crate::connection::set_up_error;
 
 /// The entries of `path`, made absolute.
 pub(crate) fn search_path(target: &Target, folder: &Path) -> Vec<PathBuf> {
@@ -14,3 +19,37 @@ pub(crate) fn program(name: &Located<String>, folder: &Path) -> PathBuf {
     let is_path = Path::new(&name.value).components().nth(1).is_some();
     if is_path { folder.join(&name.value) } else { PathBuf::from(&name.value) }
 }
+
+/// The file that a program's name or path stands for, or the error that it is missing.
+pub(crate) fn locate(program: &Path, span: Span, help: &str) -> Result<PathBuf, Errors> {
+    which::which(program)
+        .map_err(|_| vec![set_up_error(span, format!("cannot find `{}`", program.display())).help(help)])
+}
+
+/// A command for a runtime that cannot move a descriptor itself. A shell moves the channel out of the program's
+/// reach, and gives its two descriptors as last arguments.
+pub(crate) fn with_channel_moved(program: &Path) -> Command {
+    if cfg!(windows) {
+        return Command::new(program);
+    }
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", r#"exec "$0" "$@" 3 4 3<&0 4>&1 </dev/null >&2"#]).arg(program);
+    command
+}
+
+/// Runs a build tool to its end. If it fails, `explain` makes the errors from all that it printed.
+pub(crate) fn run(command: &mut Command, span: Span, explain: impl FnOnce(&str) -> Errors) -> Result<(), Errors> {
+    let output = command.output().map_err(|error| {
+        vec![set_up_error(span, format!("cannot start `{}`: {error}", command.get_program().display()))]
+    })?;
+    let printed = [output.stdout, output.stderr].concat();
+    if output.status.success() { Ok(()) } else { Err(explain(&String::from_utf8_lossy(&printed))) }
+}
+
+/// Files under a folder of `drivers`, each as its name and its text.
+macro_rules! embedded {
+    ($folder:literal: $($name:literal),+ $(,)?) => {
+        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../drivers/", $folder, "/", $name)))),+]
+    };
+}
+pub(crate) use embedded;

@@ -1,0 +1,113 @@
+//! Java: the driver and the program's sources are compiled here. The driver compiles the binding's calls itself,
+//! since it needs the compiler's view of their types.
+
+mod maven;
+mod sources;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+
+use pertinent_binding::Target;
+use pertinent_syntax::Span;
+
+use super::store::{Store, unpack};
+use super::tools::{self, embedded};
+use super::{Advice, Errors, Launch, Toolchain};
+use crate::connection::set_up_error;
+use sources::Sources;
+
+const DRIVER: &[(&str, &str)] = embedded!("java":
+    "Accessors.java",
+    "Cache.java", "Channel.java", "ClassPath.java", "Compiler.java", "Decoder.java", "Description.java",
+    "Driver.java", "Encoder.java", "Exceptions.java", "Fitting.java", "Form.java", "Generator.java", "Handles.java",
+    "Inference.java", "JavaType.java", "Json.java", "Main.java", "Mirrors.java", "Natives.java", "Numbers.java",
+    "Overloads.java", "Owner.java", "Scope.java", "SetUpError.java", "Snippet.java", "Stub.java", "Values.java",
+);
+
+const INSTALL: &str = "install a JDK, 17 or later; name its `java` with `executable` under [target], or set JAVA_HOME";
+
+/// A process lives for seconds, which is too short for the optimising compiler or a concurrent collector to pay.
+const SHORT_LIVED: [&str; 3] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
+
+pub(super) struct Java {
+    java: PathBuf,
+    class_path: OsString,
+    /// The program's compiled classes, to which the driver adds those of the binding.
+    classes: PathBuf,
+}
+
+/// What changes when a file does.
+fn stamp(file: &Path) -> (&Path, Option<(u64, Option<SystemTime>)>) {
+    (file, file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok())))
+}
+
+fn joined<'p>(paths: impl IntoIterator<Item = &'p PathBuf>, span: Span) -> Result<OsString, Errors> {
+    std::env::join_paths(paths).map_err(|error| {
+        vec![set_up_error(span, format!("Java cannot have this class path: {error}")).help("rename that folder")]
+    })
+}
+
+/// Arguments go through a file, since a project may have more sources than a command line holds.
+fn javac(javac: &Path, output: &Path, options: &[&str], files: &[PathBuf]) -> Result<Command, Errors> {
+    let words = options.iter().map(|&option| option.into()).chain(files.iter().map(|file| file.to_string_lossy()));
+    let quoted = words.map(|word| format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\"")));
+    unpack(output, &[("arguments", &quoted.collect::<String>())])?;
+    let mut command = Command::new(javac);
+    command.current_dir(output).args(SHORT_LIVED.map(|option| format!("-J{option}")));
+    command.args(["-J-Duser.language=en", "-encoding", "UTF-8", "-nowarn", "-d", ".", "@arguments"]);
+    Ok(command)
+}
+
+impl Java {
+    pub(super) fn build(target: &Target, folder: &Path) -> Result<Self, Errors> {
+        let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
+        let usual = home.map_or("java".into(), |home| Path::new(&home).join("bin/java"));
+        let named = target.executable.as_ref();
+        let span = named.map_or(target.span, |name| name.span);
+        let java = tools::locate(&named.map_or(usual, |name| tools::program(name, folder)), span, INSTALL)?;
+        // The compiler must be that of the same JDK, which a link in a shared folder does not promise.
+        let real = java.canonicalize().unwrap_or(java.clone()).with_file_name("javac");
+        let compiler = tools::locate(if real.exists() { &real } else { Path::new("javac") }, span, INSTALL)?;
+
+        let driver = Store::of_user(folder, "java-driver").folder((DRIVER, stamp(&compiler)), |draft| {
+            let options = ["--release", "17", "-XDstringConcat=inline"];
+            tools::run(&mut javac(&compiler, draft, &options, &unpack(draft, DRIVER)?)?, span, |printed| {
+                let message = format!("`{}` cannot compile the driver", compiler.display());
+                vec![set_up_error(span, message).label(printed.lines().next().unwrap_or_default()).help(INSTALL)]
+            })
+        })?;
+        let mut sources = Sources::find(&tools::search_path(target, folder));
+        sources.libraries.extend(maven::resolve(&target.dependencies, folder)?);
+        let libraries = joined(&sources.libraries, span)?;
+        let classes = Store::of_project(folder, "java").folder((&driver, sources.fingerprint()), |draft| {
+            if sources.files.is_empty() {
+                return Ok(());
+            }
+            let options = ["-g", "-parameters", "-sourcepath", "", "-cp", &libraries.to_string_lossy()];
+            let span = target.path.first().map_or(target.span, |path| path.span);
+            let mut command = javac(&compiler, draft, &options, &sources.files)?;
+            tools::run(&mut command, span, |printed| sources::errors(printed, folder, span))
+        })?;
+        let all = [&classes].into_iter().chain(&sources.libraries).chain(&sources.roots).chain([&driver]);
+        Ok(Java { java, class_path: joined(all, span)?, classes })
+    }
+}
+
+impl Toolchain for Java {
+    fn advice(&self) -> Advice {
+        Advice {
+            install: INSTALL,
+            implementation: "write `package.Class`, and check `path` and `dependencies` under [target]",
+        }
+    }
+
+    fn launch(&self) -> Launch {
+        let mut command = tools::with_channel_moved(&self.java);
+        // Test runners enable assertions too.
+        command.args(SHORT_LIVED).args(["-ea", "-cp"]).arg(&self.class_path);
+        command.arg("pertinent.driver.Main").arg(&self.classes);
+        Launch { command, preamble: None, path: Vec::new() }
+    }
+}

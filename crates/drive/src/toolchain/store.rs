@@ -1,0 +1,83 @@
+//! Folders that are built once and kept, each named after all that went into it.
+//!
+//! A folder appears whole or not at all, so several runs can share a store.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use pertinent_syntax::{Code, Diagnostic};
+
+use super::Errors;
+
+/// How long a folder that no run uses is kept.
+const KEPT: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+
+pub(super) struct Store(PathBuf);
+
+pub(super) fn fingerprint(inputs: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    inputs.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Errors {
+    let error = Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", path.display()));
+    vec![error.help("the driver is built there, so that folder must be writable")]
+}
+
+/// Writes files, each given as its name and its text, and returns their paths.
+pub(super) fn unpack(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<PathBuf>, Errors> {
+    let write = |(name, text): &(&str, &str)| {
+        let path = folder.join(name);
+        fs::write(&path, text).map_err(|error| unwritable(&path, &error)).map(|()| path)
+    };
+    files.iter().map(write).collect()
+}
+
+impl Store {
+    pub(super) fn of_project(project: &Path, kind: &str) -> Store {
+        Store(project.join(".pertinent").join(kind))
+    }
+
+    /// For what all of the user's projects share. If the user has nowhere to keep that, it is the project's.
+    pub(super) fn of_user(project: &Path, kind: &str) -> Store {
+        let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let cache = variable("XDG_CACHE_HOME").or(variable("LOCALAPPDATA"));
+        let own = cache.or(variable("HOME").map(|home| home.join(".cache"))).map(|cache| cache.join("pertinent"));
+        let is_writable = |own: &PathBuf| fs::create_dir_all(own).and_then(|()| tempfile::tempfile_in(own)).is_ok();
+        own.filter(is_writable).map_or_else(|| Store::of_project(project, kind), |own| Store(own.join(kind)))
+    }
+
+    /// The folder for some inputs. If there is none yet, `build` fills an empty one.
+    pub(super) fn folder(
+        &self,
+        inputs: impl Hash,
+        build: impl FnOnce(&Path) -> Result<(), Errors>,
+    ) -> Result<PathBuf, Errors> {
+        let folder = self.0.join(format!("{:016x}", fingerprint(inputs)));
+        if folder.is_dir() {
+            _ = File::open(&folder).and_then(|used| used.set_modified(SystemTime::now()));
+            return Ok(folder);
+        }
+        let draft = fs::create_dir_all(&self.0).and_then(|()| tempfile::tempdir_in(&self.0));
+        let draft = draft.map_err(|error| unwritable(&self.0, &error))?;
+        build(draft.path())?;
+        self.prune();
+        match fs::rename(draft.path(), &folder) {
+            // Another run may have been quicker.
+            Err(error) if !folder.is_dir() => Err(unwritable(&folder, &error)),
+            _ => Ok(folder),
+        }
+    }
+
+    fn prune(&self) {
+        for entry in fs::read_dir(&self.0).into_iter().flatten().flatten() {
+            let used = entry.metadata().and_then(|metadata| metadata.modified()).ok();
+            if used.and_then(|used| used.elapsed().ok()).is_some_and(|idle| idle > KEPT) {
+                _ = fs::remove_dir_all(entry.path());
+            }
+        }
+    }
+}
