@@ -45,6 +45,7 @@ final class Natives {
         String suffix = (snippet.toFuture == null ? "" : snippet.toFuture + ".get()");
         Map<String, Object> notes = Json.object("type", spelt, "unwraps", unwraps,
             "kept", snippet.is("create") ? spelt : narrows ? held.type() : null,
+            "hasValue", !"void".equals(snippet.result), "expression", snippet.tail != null,
             "statement", snippet.isStatement || !suffix.isEmpty(),
             "once", List.of(Iterator.class, Enumeration.class, BaseStream.class).stream().anyMatch(each -> type.as(each) != null));
         return Json.object("parameters", parameters, "awaited", snippet.toFuture != null, "notes", notes,

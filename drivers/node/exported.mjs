@@ -68,8 +68,8 @@ export const named = (name) =>
 export const near = (value, tolerance) =>
   new Expected(value, (actual) => Math.abs(Number(digitsOf(actual)) - value) <= tolerance * Math.max(1, Math.abs(value)));
 
-/** @type {(items: unknown[], read?: (actual: any) => any[]) => Expected} */
-export function inAnyOrder(items, read = itemsOf) {
+/** @type {(items: unknown[], read: (actual: any) => any[]) => Expected} */
+function unordered(items, read) {
   return new Expected(`${inspect(items)} in any order`, (actual) => {
     const left = read(actual);
     const takes = (/** @type {unknown} */ item) => {
@@ -80,8 +80,11 @@ export function inAnyOrder(items, read = itemsOf) {
   });
 }
 
-/** @type {(items: unknown[]) => Expected} */
-export const bagOf = (items) => inAnyOrder(items, elementsOf);
+/** @type {(...items: unknown[]) => Expected} */
+export const inAnyOrder = (...items) => unordered(items, itemsOf);
+
+/** @type {(...items: unknown[]) => Expected} */
+export const bagOf = (...items) => unordered(items, elementsOf);
 
 // An array, or an object with these values in order.
 /** @type {(...parts: unknown[]) => Expected} */
@@ -91,14 +94,9 @@ export const tupleOf = (...parts) => new Expected(parts, (actual) => matches(par
 export const recordOf = (fields) =>
   new Expected(fields, (actual) => matches(partsOf(actual, Object.keys(fields)), Object.values(fields)));
 
-/** @type {(pairs: unknown[][]) => Expected} */
-export function mapOf(pairs) {
-  const hasIntegerKeys = ["number", "bigint"].includes(typeof pairs[0]?.[0]);
-  return inAnyOrder(
-    pairs.map((pair) => tupleOf(...pair)),
-    (actual) => entriesOf(actual, hasIntegerKeys),
-  );
-}
+/** @type {(...pairs: any[]) => Expected} */
+export const mapOf = (...pairs) =>
+  unordered(pairs, (actual) => entriesOf(actual, ["number", "bigint"].includes(typeof pairs[0]?.shown[0])));
 
 // The call must throw an error of one of the kinds, or return one of the values.
 /** @type {(call: () => unknown, kinds: (Function | string)[], values?: unknown[]) => Promise<void>} */

@@ -100,7 +100,9 @@ impl Template {
     /// The words of its plain text.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         let texts = self.0.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
-        let words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.'));
+        let words = texts
+            .flat_map(|text| text.split("..."))
+            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.'));
         words.filter_map(|dotted| dotted.split('.').next())
     }
 }

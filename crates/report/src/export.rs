@@ -2,7 +2,11 @@
 //!
 //! [`cases`] turns tests into [`Step`]s that make the oracle's judgements, in no language. A [`Framework`] writes them.
 
+mod braced;
+mod copies;
+mod junit;
 mod names;
+mod node;
 mod pytest;
 
 mod steps;
@@ -99,8 +103,8 @@ pub struct Framework {
 
 pub const FRAMEWORKS: &[Framework] = &[
     Framework { name: "pytest", language: Language::Python, write: pytest::write },
-    // Java and Node
-
+    Framework { name: "junit", language: Language::Java, write: junit::write },
+    Framework { name: "node", language: Language::Node, write: node::write },
     // Rust and C++
 ];
 

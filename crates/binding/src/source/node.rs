@@ -38,10 +38,14 @@ pub fn expression<'b>(binding: &'b Binding, reference: &'b str) -> &'b str {
     binding.notes["names"][reference].as_str().unwrap_or(reference)
 }
 
-/// The lines that bind each name in scope that `is_used`. `file` gives the way to one of the project's.
+/// The lines that bind each name that the binding mentions and that `is_used`. `file` gives the way to one of the project's.
 pub fn imports(binding: &Binding, is_used: impl Fn(&str) -> bool, file: impl Fn(&str) -> String) -> Vec<String> {
     let (mut lines, mut constants, mut named) = (Vec::new(), Vec::new(), BTreeMap::<String, Vec<String>>::new());
-    for (name, origin) in binding.notes["origins"].as_object().into_iter().flatten().filter(|(name, _)| is_used(name)) {
+    let located = binding.notes["names"].as_object().into_iter().flatten();
+    let heads = located.filter_map(|(_, source)| source.as_str()?.split('.').next());
+    let mentioned: Vec<&str> = heads.chain(binding.words()).collect();
+    let origins = binding.notes["origins"].as_object().into_iter().flatten();
+    for (name, origin) in origins.filter(|(name, _)| mentioned.contains(&name.as_str()) && is_used(name)) {
         let module = origin["module"].as_str().unwrap_or_default();
         let module = string(&if module.starts_with('.') { file(module) } else { module.to_owned() });
         let keys: Vec<&str> = texts(&origin["keys"]).collect();
@@ -77,10 +81,7 @@ impl Dialect for Node {
     }
 
     fn imports(&self, binding: &Binding) -> Vec<String> {
-        let located = binding.notes["names"].as_object().into_iter().flatten();
-        let heads = located.filter_map(|(_, source)| source.as_str()?.split('.').next());
-        let used: Vec<&str> = heads.chain(binding.words()).collect();
-        imports(binding, |name| used.contains(&name), str::to_owned)
+        imports(binding, |_| true, str::to_owned)
     }
 
     fn value(&self, binding: &Binding, datum: &Datum) -> String {

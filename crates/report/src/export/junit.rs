@@ -1,0 +1,265 @@
+//! A file for JUnit 5.
+
+use pertinent_binding::source::java::{self, Java, raw_type, simple_name, string};
+use pertinent_binding::source::text::{camel_case, separated, split_last, utf16_escaped};
+use pertinent_binding::source::{Dialect, Expression};
+use pertinent_binding::{Crossing, Datum, Kind, Stub};
+use serde_json::Value as Json;
+
+use super::braced::{Braced, comment, function_body, has_value};
+use super::{Answer, Case, Export, Lines, Row, Step, copies};
+
+const HELPERS: [&str; 3] = [
+    include_str!("../../../../drivers/java/Exported.java"),
+    include_str!("../../../../drivers/java/Values.java"),
+    include_str!("../../../../drivers/java/Accessors.java"),
+];
+
+/// What the tests themselves may name, beside what the helpers import.
+const JUPITER: [&str; 4] = ["AfterEach", "BeforeEach", "DisplayName", "Test"];
+const ASSERTIONS: [&str; 5] = ["assertEquals", "assertNotSame", "assertNull", "assertSame", "assertThrows"];
+
+struct Writer<'e>(&'e Export<'e>);
+
+pub(super) fn write(export: &Export) -> String {
+    let (writer, binding, mut lines) = (Writer(export), export.binding, Lines::new("    "));
+    let (mut imports, declarations): (Vec<String>, Vec<String>) =
+        Java.imports(binding).into_iter().partition(|line| line.starts_with("import "));
+    lines.depth = 1;
+    if !declarations.is_empty() {
+        lines.add(format!("\n{}", declarations.join("\n")));
+    }
+    // Every test has the same fixtures. Those that come after a static object's need its variable.
+    let shared = binding.before.iter().take_while(|statement| statement.object.is_none()).count();
+    for case in export.cases.iter().take(1) {
+        writer.method(&mut lines, "@BeforeEach", "setUp", &case.setup[..shared]);
+        writer.method(&mut lines, "@AfterEach", "tearDown", &case.teardown);
+    }
+    export.cases.iter().for_each(|case| writer.case(&mut lines, case, shared));
+
+    let mut members = HELPERS
+        .map(|text| text.split_once(" {\n").map_or("", |(_, rest)| rest).trim_end().trim_end_matches('}'))
+        .join("\n");
+    members = members.replace("Values.", "").replace("Accessors.", "");
+    let offered =
+        HELPERS.iter().flat_map(|text| text.lines()).filter(|line| line.starts_with("import ")).map(str::to_owned);
+    let jupiter = JUPITER.map(|name| format!("import org.junit.jupiter.api.{name};"));
+    let assertions = ASSERTIONS.map(|name| format!("import static org.junit.jupiter.api.Assertions.{name};"));
+    for line in offered.chain(jupiter).chain(assertions) {
+        let full = line.trim_end_matches(';').rsplit(' ').next().unwrap_or_default();
+        if java::class(binding, full) == full {
+            members = qualified(&members, full);
+        } else {
+            imports.push(line);
+        }
+    }
+    let definitions: Vec<&str> = members.split("\n\n").collect();
+    let copied = copies::needed(&definitions, &lines.text);
+    let body = copied.iter().fold(lines.text, |body, own| format!("{body}\n{own}\n"));
+
+    let (used, package) = (copies::names(&body), binding.notes["package"].as_str().unwrap_or_default());
+    imports.retain(|line| {
+        let (holder, name) = line.trim_end_matches(';').rsplit_once('.').unwrap_or_default();
+        (name == "*" || used.contains(name)) && holder.strip_prefix("import ") != Some(package)
+    });
+    imports.sort();
+    imports.dedup();
+    let (statics, classes): (Vec<String>, Vec<String>) =
+        imports.into_iter().partition(|line| line.starts_with("import static"));
+    let header: Vec<String> = export.header.iter().map(|line| comment(line)).collect();
+    let package = Vec::from_iter((!package.is_empty()).then(|| format!("package {package};")));
+    let head: Vec<String> =
+        [header, package, statics, classes].iter().filter(|own| !own.is_empty()).map(|own| own.join("\n")).collect();
+    let stem: String = export.stem.chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+    let name = if stem.starts_with(char::is_alphabetic) { stem } else { format!("Test{stem}") };
+    // The compiler may be told any encoding.
+    let ascii = |c: char| if c.is_ascii() { c.to_string() } else { utf16_escaped(c) };
+    format!("{}\n\nclass {name} {{{body}}}\n", head.join("\n\n")).chars().map(ascii).collect()
+}
+
+/// Source with a class's full name in place of its simple one, for which the program has another use.
+fn qualified(source: &str, full: &str) -> String {
+    let pieces = source.split_inclusive(|c: char| !c.is_alphanumeric());
+    let (name, mut after_dot) = (simple_name(full), false);
+    let spelt = |piece: &str| {
+        let is_it = !after_dot && piece.trim_end_matches(|c: char| !c.is_alphanumeric()) == name;
+        after_dot = piece.ends_with('.');
+        if is_it { piece.replacen(name, full, 1) } else { piece.to_owned() }
+    };
+    pieces.map(spelt).collect()
+}
+
+fn notes<'b>(expression: &Expression<'b>) -> &'b Json {
+    expression.method.map_or(&Json::Null, |method| &method.natives.notes)
+}
+
+impl Writer<'_> {
+    fn class(&self, full: &'static str) -> &'static str {
+        java::class(self.0.binding, full)
+    }
+
+    fn exception(&self, name: &str) -> String {
+        format!("{}.class", self.0.binding.notes["exceptions"][name].as_str().unwrap_or(name))
+    }
+
+    fn method(&self, lines: &mut Lines, annotations: &str, name: &str, statements: &[String]) {
+        if !statements.is_empty() {
+            let open = format!("\n{annotations}\nvoid {name}() throws Throwable {{");
+            lines.block(open, "}", |lines| lines.add(statements.join("\n").trim_end()));
+        }
+    }
+
+    fn case(&self, lines: &mut Lines, case: &Case, shared: usize) {
+        let mut body = Lines::new("    ");
+        case.setup[shared..].iter().for_each(|statement| body.add(statement));
+        case.steps.iter().for_each(|step| self.step(&mut body, step));
+        if case.steps.iter().all(|step| matches!(step, Step::Note(_))) {
+            body.add("assumeTrue(false, \"no call of this test can be judged here\");");
+        }
+        let test = self.class("org.junit.jupiter.api.Test");
+        let annotations = format!("@{test}\n@DisplayName({})", string(&case.about));
+        self.method(lines, &annotations, &camel_case(&case.name), &[body.text]);
+    }
+
+    fn refusal(&self, sentinel: &Json) -> String {
+        if sentinel.is_null() || sentinel.is_object() { "nothing()".to_owned() } else { Java.sentinel(sentinel) }
+    }
+}
+
+impl Braced for Writer<'_> {
+    fn leaf(&self, datum: &Datum) -> String {
+        match &datum.kind {
+            Kind::Integer(digits) => java::number(self.0.binding, digits, ""),
+            Kind::Decimal(digits) => format!("near(\"{digits}\", {:e})", self.0.tolerance),
+            Kind::Character(own) => format!("character({})", string(&own.to_string())),
+            Kind::Text(text) => string(text),
+            Kind::Name(name, _) => format!("named({})", string(name)),
+            Kind::Absent => "nothing()".to_owned(),
+            _ => Java.value(self.0.binding, datum),
+        }
+    }
+
+    fn record(&self, fields: &[String], parts: Vec<String>) -> String {
+        let fields = separated(fields, |field| string(field));
+        format!("recordOf({}.of({fields}), {})", self.class("java.util.List"), parts.join(", "))
+    }
+
+    fn list(&self, items: String) -> String {
+        format!("inOrder({items})")
+    }
+
+    fn matches(&self, actual: &str, expected: &str) -> String {
+        format!("matches({expected}, {actual})")
+    }
+
+    fn settled(&self, expression: &Expression, last: &str) -> String {
+        let future = last.strip_suffix(".get()").filter(|_| expression.method.is_some_and(|own| own.natives.awaited));
+        future.map_or(last.to_owned(), |future| format!("await({future})"))
+    }
+
+    fn run(&self, call: &Expression, value: &str) -> String {
+        if notes(call)["statement"] == false { format!("ignore({value});") } else { format!("{value};") }
+    }
+
+    fn variable(&self, expression: &Expression, value: &str, _: bool) -> (String, String) {
+        if notes(expression)["once"] == true
+            && expression.form.is_some_and(|form| matches!(form.crossing, Crossing::Collection { .. }))
+        {
+            return (format!("{}<Object>", self.class("java.util.List")), format!("itemsOf({value})"));
+        }
+        java::kept(expression, value)
+    }
+
+    fn unrefused(&self, value: &str, sentinels: &[Json]) -> String {
+        match sentinels {
+            [only] => format!("assertDiffers({}, {value});", self.refusal(only)),
+            _ => format!("assertDiffers(oneOf({}), {value});", separated(sentinels, |own| self.refusal(own))),
+        }
+    }
+
+    fn expect(&self, expression: &Expression, actual: &str, allowed: &[Datum]) -> String {
+        let [only] = allowed else {
+            return format!("assertMatches(oneOf({}), {actual});", separated(allowed, |own| self.expected(own)));
+        };
+        let content = if let Kind::Present(item) = &only.kind { item } else { only };
+        let (raw, value) = (raw_type(only.form), Java.value(self.0.binding, content));
+        // Equality judges as the oracle does only where the declared type leaves one way to have each value.
+        let is_bare = only.form.native.is_some_and(|native| notes(expression)["type"] == native.name.as_str());
+        let is_one_of = |types: &[&str]| types.iter().any(|own| simple_name(raw).eq_ignore_ascii_case(own));
+        match &content.kind {
+            _ if !is_bare || raw == "java.lang.Object" || raw.starts_with("java.util.Optional") => None,
+            Kind::Boolean(true) if raw == "boolean" => Some(format!("assertTrue({actual});")),
+            Kind::Boolean(false) if raw == "boolean" => Some(format!("assertFalse({actual});")),
+            Kind::Absent => Some(format!("assertNull({actual});")),
+            Kind::Integer(_) if is_one_of(&["int", "integer", "long"]) => {
+                Some(format!("assertEquals({value}, {actual});"))
+            }
+            Kind::Text(_) if raw == "java.lang.String" => Some(format!("assertEquals({value}, {actual});")),
+            Kind::Name(..) if !value.starts_with('"') => Some(format!("assertEquals({value}, {actual});")),
+            Kind::Variable(_) if matches!(content.form.crossing, Crossing::Object(_)) => {
+                Some(format!("assertSame({value}, {actual});"))
+            }
+            _ => None,
+        }
+        .unwrap_or_else(|| format!("assertMatches({}, {actual});", self.expected(only)))
+    }
+
+    fn refuse(&self, call: &Expression, value: &str, exceptions: &[String], sentinels: &[Json]) -> String {
+        let is_statement = !has_value(call) || notes(call)["statement"] != false;
+        match (exceptions, sentinels) {
+            ([only], []) if is_statement => {
+                let before = split_last(&call.source, &[]).0;
+                let is_expression = before.is_empty() && notes(call)["expression"] == true;
+                let body = if is_expression { value.to_owned() } else { format!("{{ {before}{value}; }}") };
+                format!("assertThrows({}, () -> {body});", self.exception(only))
+            }
+            ([], [only]) if function_body(call, value, "") == value => {
+                format!("assertMatches({}, {value});", self.refusal(only))
+            }
+            _ => {
+                let values: String = sentinels.iter().map(|own| format!(", {}", self.refusal(own))).collect();
+                let (body, list) = (function_body(call, value, " return null;"), self.class("java.util.List"));
+                format!(
+                    "assertRefused(() -> {body}, {list}.of({}){values});",
+                    separated(exceptions, |own| self.exception(own))
+                )
+            }
+        }
+    }
+
+    fn differ(&self, value: &str, other: &str, by_identity: bool) -> String {
+        if by_identity {
+            format!("assertNotSame({other}, {value});")
+        } else {
+            format!("assertDiffers(equalTo({other}), {value});")
+        }
+    }
+
+    fn stub(&self, lines: &mut Lines, name: &str, stub: &Stub, rows: &[Row]) {
+        let binding = self.0.binding;
+        let notes = |method: usize| &binding.methods[&stub.methods[method]].natives.notes;
+        let told = stub.methods.first().and_then(|_| notes(0)["stub"].as_str());
+        let row = |row: &Row| {
+            let answer = match &row.answer {
+                Answer::Return(result) => {
+                    format!("() -> {}", result.as_ref().map_or("null".into(), |own| Java.value(binding, own)))
+                }
+                Answer::Sentinel(sentinel) => format!("() -> {}", Java.sentinel(sentinel)),
+                Answer::Raise(name) => {
+                    format!("throwing({})", self.exception(name.as_deref().unwrap_or("RuntimeException")))
+                }
+            };
+            let (list, arguments) = (self.class("java.util.List"), separated(&row.arguments, |own| self.expected(own)));
+            let method = string(notes(row.method)["name"].as_str()?);
+            Some(format!(",\n    new StubRow({}, {method}, {list}.of({arguments}), {}, {answer})", row.state, row.next))
+        };
+        // A stub that no call takes needs no type.
+        if let Some(interface) = told {
+            let raw = interface.split('<').next().unwrap_or(interface);
+            lines.add(format!(
+                "{interface} {name} = tableStub({raw}.class{});",
+                rows.iter().filter_map(row).collect::<String>()
+            ));
+        }
+    }
+}
