@@ -54,3 +54,7 @@ class SchemaTest(unittest.TestCase):
         self.check("test", "fail", "test", "--max-calls", "300")
         self.check("test", "pass", "test", "--cover", "axioms")
         self.check(None, "error", "test", "--no-such-flag")
+
+    def test_export(self):
+        self.check("export", "pass", "export", "--max-calls", "100", "-o", "test_parcel.py")
+        self.check("export", "fail", "export", "--max-calls", "100", "-o", "test_parcel.py", "--check")

@@ -4,8 +4,8 @@ mod plans;
 
 use std::collections::BTreeMap;
 
-use pertinent_analysis::{Offer, types_within};
-use pertinent_spec::{ClassId, ObjectId, Spec, decimal};
+use pertinent_analysis::{Offer, reached_methods, types_within};
+use pertinent_spec::{ClassId, MethodKind, ObjectId, Spec, decimal};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, listing};
 use serde_json::Value as Json;
 use toml::Spanned;
@@ -159,6 +159,13 @@ impl Config {
             }
             at += 1;
         }
+        // A stub cannot stand for an object that real code makes.
+        let real = self.implemented(spec);
+        let made = reached_methods(spec, real.iter().flat_map(|&class| spec.callable(class)));
+        let is_made = |class: &ClassId| {
+            made.iter().map(|&method| &spec.methods[method]).any(|own| own.class == *class && own.kind == MethodKind::Creation)
+        };
+        offer.classes.retain(|class| real.contains(class) || !is_made(class));
         offer.classes.sort();
         offer
     }

@@ -21,67 +21,46 @@ pub(super) fn write(export: &Export) -> String {
     export.cases.iter().for_each(|case| writer.case(case));
     let mut body = writer.lines.text;
     for helper in HELPERS.split("\n\n\n").skip(1).collect::<Vec<_>>().into_iter().rev() {
-        let name = helper.split([' ', '(', ':']).nth(1).unwrap_or_default();
-        if body.contains(&format!("{name}(")) {
+        if uses(&body, helper.split([' ', '(', ':']).nth(1).unwrap_or_default()) {
             body = format!("\n\n{}\n{body}", helper.trim_end());
         }
     }
+    let header: String = export.header.iter().map(|line| format!("# {line}\n")).collect();
+    let groups = imports(export, &body).into_iter().filter(|group| !group.is_empty());
+    header + &groups.map(|group| format!("\n{}\n", group.join("\n"))).collect::<String>() + &body
+}
 
-    let (binding, mut head) = (export.binding, Lines::new("    "));
-    export.header.iter().for_each(|line| head.add(format!("# {line}")));
-    let mut modules: Vec<&str> =
-        binding.exception_names.values().filter_map(|name| Some(name.split_once(':')?.0)).collect();
-    modules.retain(|module| body.contains(&format!("{module}.")));
-    let mut imports =
-        [Python.imports(binding), modules.iter().map(|module| format!("import {module}")).collect()].concat();
-    let has = |word: &str| body.split(|c: char| !c.is_alphanumeric() && c != '_').any(|own| own == word);
-    imports.retain(|line| !line.starts_with("from") || line.rsplit(' ').next().is_some_and(has));
-    let folders: Vec<String> = (export.target.path.iter())
-        .map(|path| {
-            export
-                .project
-                .join(&path.value)
-                .components()
-                .filter(|part| part.as_os_str() != ".")
-                .map(|part| part.as_os_str().to_string_lossy().into_owned())
-                .collect::<Vec<_>>()
-                .join("/")
-        })
-        .filter(|folder| !folder.is_empty())
-        .collect();
-    let mut standard: Vec<String> = HELPERS
-        .lines()
-        .filter(|line| {
-            line.starts_with("import") || line.starts_with("from typing") || line.starts_with("from collections")
-        })
-        .filter(|line| line.rsplit(' ').next().is_some_and(|name| name != "pytest" && has(name)))
-        .map(str::to_owned)
-        .collect();
-    standard.extend(has("asyncio").then(|| "import asyncio".to_owned()));
-    standard.extend(
-        ["import sys", "from pathlib import Path"].map(str::to_owned).into_iter().filter(|_| !folders.is_empty()),
-    );
-    imports.retain(|line| !standard.contains(line));
-    let path = folders
-        .iter()
-        .rev()
-        .map(|folder| format!("sys.path.insert(0, str(Path(__file__).parent / {}))", string(folder)));
+/// Does some source have a name, other than as an attribute?
+fn uses(source: &str, name: &str) -> bool {
+    let dotted = source.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
+    dotted.into_iter().any(|dotted| dotted.split('.').next() == Some(name))
+}
+
+/// The lines that the body of a file needs before it, in groups.
+fn imports(export: &Export, body: &str) -> [Vec<String>; 4] {
+    let folders = export.target.path.iter().rev().filter_map(|path| {
+        let folder = export.project.join(&path.value);
+        let parts = folder.iter().filter(|part| *part != ".").map(|part| part.to_string_lossy());
+        Some(parts.collect::<Vec<_>>().join("/")).filter(|folder| !folder.is_empty())
+    });
+    let path: Vec<String> =
+        folders.map(|folder| format!("sys.path.insert(0, str(Path(__file__).parent / {}))", string(&folder))).collect();
+    let source = path.join("\n") + body;
+    let is_used = |line: &String| line.rsplit(' ').next().and_then(|name| name.split('.').next()).is_some_and(|name| uses(&source, name));
     let sorted = |mut lines: Vec<String>| {
         lines.sort_by_key(|line| (line.starts_with("from"), line.clone()));
         lines.dedup();
         lines
     };
-    for group in [
-        sorted(standard),
-        has("pytest").then(|| "import pytest".to_owned()).into_iter().collect(),
-        path.collect(),
-        sorted(imports),
-    ] {
-        if !group.is_empty() {
-            head.add(format!("\n{}", group.join("\n")));
-        }
-    }
-    head.text + &body
+    let of_helpers = HELPERS.lines().filter(|line| line.starts_with("import ") || line.starts_with("from "));
+    let offered = of_helpers.chain(["import asyncio", "import sys", "from pathlib import Path"]).map(str::to_owned);
+    let (runner, standard): (Vec<_>, Vec<_>) = offered.filter(is_used).partition(|line| line == "import pytest");
+    let mut own = Python.imports(export.binding);
+    own.retain(|line| line.starts_with("import ") || is_used(line));
+    let modules = export.binding.exception_names.values().filter_map(|name| name.split_once(':'));
+    own.extend(modules.map(|(module, _)| format!("import {module}")).filter(is_used));
+    own.retain(|line| !standard.contains(line));
+    [sorted(standard), runner, path, sorted(own)]
 }
 
 /// Is the program known to give a value that `==` compares with its literal as the oracle would?

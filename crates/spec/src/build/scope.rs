@@ -224,7 +224,7 @@ impl Spec {
             "char" => Some("character"),
             "dict" | "dictionary" => Some("map (key, value)"),
             "array" | "vector" | "seq" => Some("list (item)"),
-            "float" | "double" | "real" | "number" => Some("decimal"),
+            "float" | "double" | "real" => Some("decimal"),
             _ => None,
         };
         match usual {
