@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -170,24 +171,40 @@ final class Exported {
         return answer != null ? answer : type == boolean.class ? (Object) true : Values.blank(type);
     }
 
-    <T> T tableStub(Class<T> type, StubRow... rows) {
-        int[] state = {0};
-        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, given) -> {
-            List<Object> arguments = given == null ? List.of() : Arrays.asList(given);
+    final class StubTable implements InvocationHandler {
+        private final List<StubRow> rows;
+        private int state;
+        StubTable(StubRow... rows) {
+            this.rows = List.of(rows);
+        }
+        synchronized Object answer(String method, List<Object> arguments) throws Exception {
             for (StubRow row : rows) {
-                if (row.state() == state[0] && row.method().equals(method.getName()) && row.arguments().size() <= arguments.size()
+                if (row.state() == state && row.method().equals(method) && row.arguments().size() <= arguments.size()
                     && matches(inOrder(row.arguments().toArray()), arguments.subList(0, row.arguments().size()))) {
-                    state[0] = row.next();
-                    return delivered(row.answer().call(), method.getReturnType());
+                    state = row.next();
+                    return row.answer().call();
                 }
             }
+            unansweredCall = method + arguments;
+            throw new IllegalStateException("the stub has no answer");
+        }
+        @Override
+        public Object invoke(Object proxy, Method method, Object[] given) throws Throwable {
             if (method.getDeclaringClass() == Object.class) {
-                return "equals".equals(method.getName()) ? (Object) (proxy == given[0]) : method.invoke(state);
-            } else if (method.isDefault() && Arrays.stream(rows).noneMatch(row -> row.method().equals(method.getName()))) {
+                return "equals".equals(method.getName()) ? (Object) (proxy == given[0]) : method.invoke(this);
+            } else if (method.isDefault() && rows.stream().noneMatch(row -> row.method().equals(method.getName()))) {
                 return InvocationHandler.invokeDefault(proxy, method, given);
             }
-            unansweredCall = method.getName() + arguments;
-            throw new IllegalStateException("the stub has no answer");
-        }));
+            return delivered(answer(method.getName(), given == null ? List.of() : Arrays.asList(given)), method.getReturnType());
+        }
+    }
+
+    <T> T tableStub(Class<T> type, StubRow... rows) {
+        return type.cast(Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {type}, new StubTable(rows)));
+    }
+
+    /** The test's own call of a stub, whose interface need not have the method. */
+    static Object askStub(Object stub, String method, Object... arguments) throws Exception {
+        return ((StubTable) Proxy.getInvocationHandler(stub)).answer(method, Arrays.asList(arguments));
     }
 }

@@ -74,15 +74,14 @@ final class Natives {
         Comparator<JavaType> likeness = Comparator.comparing((JavaType each) -> each.raw() == given)
             .thenComparing(each -> methods.stream().filter(own -> Stub.counterpart(own, each.raw()) != null).count());
         JavaType type = interfaces.stream().filter(each -> given == null || each.raw() == given).max(likeness)
-            .orElse(given == null ? null : JavaType.of(given));
-        if (type == null) {
-            return null;
-        }
+            // A stub that no call takes can be of any interface.
+            .orElse(JavaType.of(given == null ? Cloneable.class : given));
         List<Object> natives = new ArrayList<>();
         for (Json own : methods) {
             Method method = Stub.counterpart(own, type.raw());
             Json shape = own.get("result");
-            natives.add(Json.object("notes", Json.object("stub", type.spelt(scope), "name", method == null ? null : method.getName()),
+            natives.add(Json.object("notes", Json.object("stub", type.spelt(scope), "name",
+                    method == null ? own.get("names").texts().get(0) : method.getName()),
                 "result", method == null || shape.isNull() ? null
                     : describe(Form.ofArgument(shape, Stub.plain(Stub.returned(type, method), shape), scope))));
         }

@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 
 import { Modules, SetUpError } from "./modules.mjs";
 import { Exceptions, Misuse, place, problem, shown } from "./raising.mjs";
-import { describe } from "./reflection.mjs";
+import { definedIn, describe, isClass } from "./reflection.mjs";
 import { Shapes } from "./shapes.mjs";
 import { Snippets } from "./snippets.mjs";
 import { Stubs } from "./stubs.mjs";
@@ -106,19 +106,20 @@ export class Driver {
     if (role === "stub") {
       const make = await this.#stubs.maker(methods, owner);
       this.#performers[at] = (handle) => (shapes.handles.set(handle, make(handle)), { value: null });
-      return { methods: methods.map(shapes.natives, shapes) };
+      return { methods: methods.map((/** @type {Json} */ own) => ({ ...shapes.natives(own), awaited: own.awaited })) };
     }
     const { source, hasValue } = this.#snippets.add(at, definition, owner);
-    this.#performers[at] = await this.#performer(definition, at);
+    this.#performers[at] = await this.#performer(definition, at, owner);
     return { ...shapes.natives(definition), source, notes: { hasValue } };
   }
 
   /**
    * @param {Json} definition
    * @param {number} at
+   * @param {any} owner
    * @returns {Promise<Performer>}
    */
-  async #performer(definition, at) {
+  async #performer(definition, at, owner) {
     const { role, source, parameters, result: shape } = definition;
     const [shapes, snippets, waiter] = [this.#shapes, this.#snippets, this.#waiter];
     const decoders = await Promise.all(parameters.map(shapes.decoder, shapes));
@@ -148,7 +149,13 @@ export class Driver {
         throw error;
       }
     };
+    // Where nothing has shown a method's parameters, one that it needs may have been taken for its result.
+    const name = /^\$self\.([\w$]+)\((\$\d+,? ?)*\)$/.exec(source)?.[1] ?? "";
+    const isGuess = shape && name && typeof owner === "function" && !isClass(owner) && !definedIn(owner).has(name);
     return (handle, wire) => {
+      if (isGuess && shapes.handles.get(handle)?.[name]?.length > wire.length) {
+        throw new Misuse(`\`${name}\` has more parameters; pass \`undefined\` for any that it does not need`);
+      }
       const values = decoders.map((decode, position) => decode(wire[position]));
       return finish(handle, snippets.call(at, shapes.handles.get(handle), values));
     };

@@ -1,7 +1,7 @@
 // Describes a class, a factory or an object without calling it: its members and their parameters.
 
 import { SetUpError } from "./modules.mjs";
-import { isVariable, itemsIn, tokenize } from "./tokens.mjs";
+import { isWord, itemsIn, tokenize } from "./tokens.mjs";
 import { folded } from "./values.mjs";
 
 /** @import { Json } from "./channel.mjs" */
@@ -40,21 +40,21 @@ function parametersIn(tokens, open, keyword) {
 }
 
 /**
- * @param {Function} callable
+ * @param {Function | undefined} callable
+ * @param {string} source Which starts with a function's.
  * @returns {Json}
  */
-export function signature(callable) {
-  const source = sourceOf(callable);
+export function signature(callable, source = callable ? sourceOf(callable) : "") {
   if (/\{\s*\[native code\]\s*\}\s*$/.test(source)) return null;
   const tokens = tokenize(source);
   const ofClass = tokens[0].text === "class" && tokens[1].text !== "(";
   const open = tokens.findIndex(({ text, depth }, at) =>
     ofClass ? text === "(" && depth === 1 && tokens[at - 1].text === "constructor" : depth === 0 && /^(\(|=>)$/.test(text),
   );
-  const awaited = callable.constructor?.name === "AsyncFunction";
+  const awaited = tokens[0].text === "async" && !tokens.slice(0, open).some(({ text }) => text === "*");
   if (open < 0) {
-    const parent = Object.getPrototypeOf(callable);
-    return parent.prototype ? signature(parent) : { parameters: [], variadic: false };
+    const parent = Object.getPrototypeOf(callable ?? {});
+    return parent?.prototype ? signature(parent) : { parameters: [], variadic: false };
   }
   if (tokens[open].text === "=>") {
     return { parameters: [{ name: tokens[open - 1].text, required: true }], variadic: false, awaited };
@@ -66,17 +66,22 @@ export function signature(callable) {
   return { parameters, variadic, awaited };
 }
 
-/** The signature of a method, less the options that no specification means to pass. @param {Function} method */
-function methodSignature(method) {
-  const found = signature(method);
+/** A method, less the options that no specification means to pass. @type {(kind: string, source: string) => Json} */
+function method(kind, source) {
+  const found = signature(undefined, source);
   if (found?.parameters.length > 1 && OPTIONS.test(found.parameters.at(-1).name)) found.parameters.pop();
-  return found;
+  return { kind, signature: found };
 }
 
+const PROPERTY = { kind: "property", signature: null };
+const FUNCTION = /^\s*(async\b|function\b|(\((?:[^()]|\([^()]*\))*\)|[\w$]+)\s*=>)/;
+/** More than any list of parameters takes. */
+const HEAD = 2000;
+
 /**
- * The fields that a class declares or that a function assigns, each with the kind of member that it is.
+ * The fields that a class declares or that a function assigns.
  * @param {Function} callable
- * @returns {[string, string][]}
+ * @returns {[string, Json][]}
  */
 function assignedIn(callable) {
   const source = sourceOf(callable);
@@ -86,10 +91,32 @@ function assignedIn(callable) {
     const isAssigned = before === "." && tokens[at - 2]?.text === "this" && after === "=";
     const opensMember = /[{};]/.test(before) || /\n\s*$/.test(source.slice(Math.max(0, start - 40), start));
     const isField = tokens[0].text === "class" && depth === 1 && opensMember && /^[=;]$/.test(after);
-    if (!isVariable(text) || !(isAssigned || isField)) return [];
-    const value = source.slice(start + text.length, start + text.length + 200);
-    return [[text, /^\s*=\s*(async\b|function\b|(\([^()]*\)|[\w$]+)\s*=>)/.test(value) ? "method" : "property"]];
+    if (!isWord(text) || !(isAssigned || isField)) return [];
+    const value = after === "=" ? source.slice(tokens[at + 1].start + 1, start + HEAD) : "";
+    return [[text, FUNCTION.test(value) ? method("method", value) : PROPERTY]];
   });
+}
+
+/**
+ * The functions and getters in a factory's source. The object that it makes is unknown, but is likely to have them.
+ * @param {Function} factory
+ * @returns {Map<string, Json>}
+ */
+export function definedIn(factory) {
+  const source = sourceOf(factory);
+  const tokens = tokenize(source);
+  /** @type {(token: Token, at: number) => [string, Json][]} */
+  const member = ({ text, depth, start }, at) => {
+    const [before, after] = [tokens[at - 1], tokens[at + 1]];
+    if (depth === 0 || !isWord(text) || /^(async|catch|for|function|if|switch|while)$/.test(text)) return [];
+    const value = /^[:=]$/.test(after.text) ? source.slice(after.start + 1, start + HEAD) : "";
+    if (FUNCTION.test(value)) return [[text, method("method", value)]];
+    const close = after.text === "(" ? tokens.findIndex((own, later) => later > at + 1 && own.depth === depth) : -1;
+    if (close < 0 || tokens[close + 1].text !== "{" || before.text === "set") return [];
+    const own = source.slice(before.text === "async" ? before.start : start, start + HEAD);
+    return [[text, before.text === "get" ? PROPERTY : method("method", own)]];
+  };
+  return new Map(tokens.flatMap(member));
 }
 
 /**
@@ -106,11 +133,11 @@ function addMembers(holder, kind, members) {
       const isCallable = typeof value === "function";
       if (isCallable && kind === "method") sources.push(value);
       if (members.has(name) || name === "constructor" || (kind === "static" && !isCallable)) continue;
-      members.set(name, isCallable ? { kind, signature: methodSignature(value) } : { kind: "property", signature: null });
+      members.set(name, isCallable ? method(kind, sourceOf(value)) : PROPERTY);
     }
   }
   for (const [name, own] of sources.flatMap(assignedIn)) {
-    if (!members.has(name)) members.set(name, { kind: own, signature: null });
+    if (!members.has(name)) members.set(name, own);
   }
 }
 
@@ -138,12 +165,7 @@ export async function describe(reference, modules) {
   const members = new Map();
   addMembers(instance ? subject : constructs ? subject.prototype : null, "method", members);
   if (!instance) addMembers(subject, "static", members);
-  if (!instance && !constructs) {
-    // The object that a factory makes is unknown, but its source shows which members are getters.
-    for (const [, name] of sourceOf(subject).matchAll(/\bget\s+([\w$]+)\s*\(\s*\)/g)) {
-      members.set(name, { kind: "property", signature: null });
-    }
-  }
+  if (!instance && !constructs) for (const [name, own] of definedIn(subject)) members.set(name, own);
   const enumerations = [...modules.scope].filter(([name, { value }]) => /^[A-Z]/.test(name) && isEnumeration(value));
   return {
     module: null,

@@ -12,9 +12,10 @@ const RESERVED = new Set(
 );
 
 /** @param {unknown} name */
-export function isVariable(name) {
-  return typeof name === "string" && /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(name) && !RESERVED.has(name);
-}
+export const isWord = (name) => typeof name === "string" && /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(name);
+
+/** @param {any} name */
+export const isVariable = (name) => isWord(name) && !RESERVED.has(name);
 
 /** @param {string} source */
 export function tokenize(source) {

@@ -165,7 +165,15 @@ mod conformance {
         check("python", "python3", &["suite.md", "stubs.md"]);
     }
 
-    // Java and Node
+    #[test]
+    fn java() {
+        check("java", "python3 javac mvn", &["suite.md", "stubs.md"]);
+    }
+
+    #[test]
+    fn node() {
+        check("node", "python3 node", &["suite.md", "stubs.md"]);
+    }
 
     // Rust and C++
 }

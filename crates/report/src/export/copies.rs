@@ -38,7 +38,8 @@ fn end_of_quote(source: &str, quote: char) -> Option<usize> {
 /// The name that a definition gives.
 fn defined(definition: &str) -> Option<&str> {
     let line = definition.lines().map(str::trim).find(|line| !line.starts_with(['/', '*']))?;
-    line.split(['(', '=', '{', ';']).next()?.split(" extends ").next()?.split_whitespace().last()
+    let words = line.split(['(', '=', '{', ';']).next()?.split_whitespace();
+    words.take_while(|word| !["extends", "implements"].contains(word)).last()
 }
 
 /// Those of the definitions that the tests need, in their order.

@@ -153,6 +153,12 @@ impl Braced for Writer<'_> {
     }
 
     fn settled(&self, expression: &Expression, last: &str) -> String {
+        if expression.method.is_some_and(|method| method.stubbed) {
+            let (stub, rest) = last.split_once('.').unwrap_or_default();
+            let arguments = rest.split_once('(').map_or(")", |(_, arguments)| arguments);
+            let gap = if arguments == ")" { "" } else if arguments == "null)" { ", (Object) " } else { ", " };
+            return format!("askStub({stub}, {}{gap}{arguments}", notes(expression)["name"]);
+        }
         let future = last.strip_suffix(".get()").filter(|_| expression.method.is_some_and(|own| own.natives.awaited));
         future.map_or(last.to_owned(), |future| format!("await({future})"))
     }
@@ -238,7 +244,6 @@ impl Braced for Writer<'_> {
     fn stub(&self, lines: &mut Lines, name: &str, stub: &Stub, rows: &[Row]) {
         let binding = self.0.binding;
         let notes = |method: usize| &binding.methods[&stub.methods[method]].natives.notes;
-        let told = stub.methods.first().and_then(|_| notes(0)["stub"].as_str());
         let row = |row: &Row| {
             let answer = match &row.answer {
                 Answer::Return(result) => {
@@ -250,16 +255,11 @@ impl Braced for Writer<'_> {
                 }
             };
             let (list, arguments) = (self.class("java.util.List"), separated(&row.arguments, |own| self.expected(own)));
-            let method = string(notes(row.method)["name"].as_str()?);
-            Some(format!(",\n    new StubRow({}, {method}, {list}.of({arguments}), {}, {answer})", row.state, row.next))
+            let method = &notes(row.method)["name"];
+            format!(",\n    new StubRow({}, {method}, {list}.of({arguments}), {}, {answer})", row.state, row.next)
         };
-        // A stub that no call takes needs no type.
-        if let Some(interface) = told {
-            let raw = interface.split('<').next().unwrap_or(interface);
-            lines.add(format!(
-                "{interface} {name} = tableStub({raw}.class{});",
-                rows.iter().filter_map(row).collect::<String>()
-            ));
-        }
+        let interface = stub.methods.first().and_then(|_| notes(0)["stub"].as_str()).unwrap_or("Cloneable");
+        let raw = interface.split('<').next().unwrap_or(interface);
+        lines.add(format!("{interface} {name} = tableStub({raw}.class{});", rows.iter().map(row).collect::<String>()));
     }
 }
