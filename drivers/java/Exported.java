@@ -21,12 +21,12 @@ import org.junit.jupiter.api.function.ThrowingSupplier;
 
 /** The helpers of exported tests, laid out as those of {@link Values} are. They are no part of the driver. */
 final class Exported {
-    interface Check {
+    interface ResultCheck {
         boolean passes(Object actual) throws ReflectiveOperationException;
     }
 
     /** Stands for whatever passes a check. */
-    record Expected(String shown, Check check) {
+    record Expected(String shown, ResultCheck check) {
         @Override
         public String toString() {
             return shown;

@@ -27,7 +27,7 @@ pub(super) trait Braced {
     /// What declares a variable, and the expression to assign to it. It is assigned later if `is_split`.
     fn variable(&self, expression: &Expression, value: &str, is_split: bool) -> (String, String);
 
-    fn unrefused(&self, value: &str, sentinels: &[Json]) -> String;
+    fn unrefused(&self, call: &Expression, value: &str, sentinels: &[Json]) -> String;
 
     fn expect(&self, expression: &Expression, actual: &str, allowed: &[Datum]) -> String;
 
@@ -81,7 +81,7 @@ pub(super) trait Braced {
         match step {
             Step::Note(text) => lines.add(comment(text)),
             Step::Run(call) if sentinels(call).is_empty() => self.using(lines, call, |value| self.run(call, value)),
-            Step::Run(call) => self.using(lines, call, |value| self.unrefused(value, sentinels(call))),
+            Step::Run(call) => self.using(lines, call, |value| self.unrefused(call, value, sentinels(call))),
             Step::Keep { name, value } => {
                 let is_split = !split_last(&value.source, &[]).0.is_empty();
                 if is_split {
@@ -92,7 +92,7 @@ pub(super) trait Braced {
                     (declarer, last) => format!("{declarer} {name} = {last};"),
                 });
                 if !sentinels(value).is_empty() {
-                    lines.add(self.unrefused(name, sentinels(value)));
+                    lines.add(self.unrefused(value, name, sentinels(value)));
                 }
             }
             Step::Expect { actual, allowed } => self.using(lines, actual, |value| self.expect(actual, value, allowed)),

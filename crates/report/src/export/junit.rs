@@ -156,7 +156,13 @@ impl Braced for Writer<'_> {
         if expression.method.is_some_and(|method| method.stubbed) {
             let (stub, rest) = last.split_once('.').unwrap_or_default();
             let arguments = rest.split_once('(').map_or(")", |(_, arguments)| arguments);
-            let gap = if arguments == ")" { "" } else if arguments == "null)" { ", (Object) " } else { ", " };
+            let gap = if arguments == ")" {
+                ""
+            } else if arguments == "null)" {
+                ", (Object) "
+            } else {
+                ", "
+            };
             return format!("askStub({stub}, {}{gap}{arguments}", notes(expression)["name"]);
         }
         let future = last.strip_suffix(".get()").filter(|_| expression.method.is_some_and(|own| own.natives.awaited));
@@ -176,8 +182,9 @@ impl Braced for Writer<'_> {
         java::kept(expression, value)
     }
 
-    fn unrefused(&self, value: &str, sentinels: &[Json]) -> String {
+    fn unrefused(&self, call: &Expression, value: &str, sentinels: &[Json]) -> String {
         match sentinels {
+            [Json::Bool(false)] if notes(call)["type"] == "boolean" => format!("assertTrue({value});"),
             [only] => format!("assertDiffers({}, {value});", self.refusal(only)),
             _ => format!("assertDiffers(oneOf({}), {value});", separated(sentinels, |own| self.refusal(own))),
         }
@@ -218,6 +225,11 @@ impl Braced for Writer<'_> {
                 let is_expression = before.is_empty() && notes(call)["expression"] == true;
                 let body = if is_expression { value.to_owned() } else { format!("{{ {before}{value}; }}") };
                 format!("assertThrows({}, () -> {body});", self.exception(only))
+            }
+            ([], [Json::Bool(false)])
+                if notes(call)["type"] == "boolean" && function_body(call, value, "") == value =>
+            {
+                format!("assertFalse({value});")
             }
             ([], [only]) if function_body(call, value, "") == value => {
                 format!("assertMatches({}, {value});", self.refusal(only))

@@ -129,7 +129,7 @@ impl Braced for Writer<'_> {
         (if is_split { "let" } else { "const" }.to_owned(), value)
     }
 
-    fn unrefused(&self, value: &str, sentinels: &[Json]) -> String {
+    fn unrefused(&self, _: &Expression, value: &str, sentinels: &[Json]) -> String {
         match sentinels {
             [only] => format!("assert.notEqual({value}, {});", Node.sentinel(only)),
             _ => format!("assert.ok(![{}].includes({value}));", separated(sentinels, |own| Node.sentinel(own))),
