@@ -114,7 +114,7 @@ class Stub:
             for state, method, expected, after, answer in self._rows:
                 if (state, expected) == (self._state, [*arguments, *keywords.values()]) and named(method) == name:
                     self._state = after
-                    if isinstance(answer, type):
+                    if isinstance(answer, type) and issubclass(answer, BaseException):
                         raise answer.__new__(answer)
                     return answer
             pytest.skip(f"the stub has no answer to {name}{arguments}: export the tests again")

@@ -163,7 +163,9 @@ impl Config {
         let real = self.implemented(spec);
         let made = reached_methods(spec, real.iter().flat_map(|&class| spec.callable(class)));
         let is_made = |class: &ClassId| {
-            made.iter().map(|&method| &spec.methods[method]).any(|own| own.class == *class && own.kind == MethodKind::Creation)
+            made.iter()
+                .map(|&method| &spec.methods[method])
+                .any(|own| own.class == *class && own.kind == MethodKind::Creation)
         };
         offer.classes.retain(|class| real.contains(class) || !is_made(class));
         offer.classes.sort();

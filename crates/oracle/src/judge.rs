@@ -276,7 +276,8 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             {
                 let prefix = script[..*next - 1].iter().copied().filter(|line| !line.aside);
                 // Once the program has gone another way, this is not the call that the test had in mind.
-                self.deferred.extend((!self.diverted).then(|| prefix.chain([Line { call: written, aside: false }]).collect()));
+                self.deferred
+                    .extend((!self.diverted).then(|| prefix.chain([Line { call: written, aside: false }]).collect()));
                 continue;
             }
             let hands_out = |firing: &Firing| {

@@ -46,7 +46,9 @@ fn imports(export: &Export, body: &str) -> [Vec<String>; 4] {
     let path: Vec<String> =
         folders.map(|folder| format!("sys.path.insert(0, str(Path(__file__).parent / {}))", string(&folder))).collect();
     let source = path.join("\n") + body;
-    let is_used = |line: &String| line.rsplit(' ').next().and_then(|name| name.split('.').next()).is_some_and(|name| uses(&source, name));
+    let is_used = |line: &String| {
+        line.rsplit(' ').next().and_then(|name| name.split('.').next()).is_some_and(|name| uses(&source, name))
+    };
     let sorted = |mut lines: Vec<String>| {
         lines.sort_by_key(|line| (line.starts_with("from"), line.clone()));
         lines.dedup();

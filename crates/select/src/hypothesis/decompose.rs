@@ -144,7 +144,10 @@ impl<'m> Context<'m> {
             return groups.entry(Vec::new()).or_default().push(world);
         };
         let tried = explore(self.model, &world.store, BOUNDS, |engine| {
-            engine.domain.objects = before.objects().filter(|&(object, _)| !is_anonymous(object)).collect();
+            engine.domain.objects = before
+                .objects()
+                .filter(|&(object, class)| !is_anonymous(object) || self.model.spec.classes[class].opaque)
+                .collect();
             match &form.steps[step].action {
                 Action::Event { request, fires } => {
                     self.event(engine, form, step, request, *fires, &before, world.bindings.clone())

@@ -35,15 +35,16 @@ pub(super) struct Form {
     pub variables: Vec<Variable>,
 }
 
-/// Is a parameter a result that is an object which some axiom creates, so that a test cannot supply it?
+/// Is a parameter a result with an opaque value, or an object which some axiom creates, so that a test cannot supply it?
 pub(super) fn hands_out(model: &Model, method: MethodId, at: usize) -> bool {
     let (spec, sort) = (model.spec, model.spec.methods[method].parameters[at]);
     let creates = |request: &&Request| {
         spec.methods[request.method].kind == MethodKind::Creation && spec.is_subsort(request.receiver.sort, sort)
     };
-    class_of(spec, sort).is_some()
-        && at >= model.inputs(method)
-        && spec.axioms.iter().any(|axiom| axiom.requests().iter().any(creates))
+    let is_created =
+        || class_of(spec, sort).is_some() && spec.axioms.iter().any(|axiom| axiom.requests().iter().any(creates));
+    let is_opaque = || spec.sorts_within(&[sort]).into_iter().any(|part| spec.opaque_class(part).is_some());
+    at >= model.inputs(method) && (is_created() || is_opaque())
 }
 
 struct Builder<'a> {

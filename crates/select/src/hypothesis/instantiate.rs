@@ -5,7 +5,7 @@
 use std::hash::BuildHasher;
 
 use pertinent_semantics::symbolic::{Store, Sym};
-use pertinent_semantics::{Call, Picker, State, Test, is_anonymous};
+use pertinent_semantics::{Call, Namer, Picker, State, Test, is_anonymous};
 use pertinent_spec::{ObjectId, Synchronisation, Value};
 use pertinent_syntax::formula::{Formula, Then};
 use rustc_hash::FxBuildHasher;
@@ -75,32 +75,31 @@ impl Context<'_> {
     fn test_in(&self, subdomain: &Subdomain, world: &World, store: &Store, picker: &mut Picker) -> Option<Test> {
         (0..TRIES).find_map(|_| {
             picker.forget();
-            let (preamble, calls) = self.ground(subdomain, world, store, picker)?;
             let (form, spec) = (subdomain.form, self.model.spec);
+            let mut namer = Namer { names: form.variables.iter().map(|variable| variable.name.clone()).collect() };
+            let (preamble, calls) = self.ground(subdomain, world, store, picker, &mut namer)?;
             let (happened, determined) = self.replay(subdomain, &preamble, &calls)?;
             let mut formula =
                 form.formula.try_map(&mut |&step| calls[step].clone().map(Synchronisation::Call).ok_or(())).ok()?;
             formula.events.splice(0..0, preamble.into_iter().map(Synchronisation::Call));
             let expected =
                 if determined { truth(&form.formula, &happened) } else { self.model.satisfies(&formula).ok()? };
-            let is_object = |variable: &&pertinent_spec::Variable| class_of(spec, variable.sort).is_some();
-            let named = form.variables.iter().rposition(|variable| is_object(&variable)).map_or(0, |last| last + 1);
-            Some(Test {
-                formula,
-                expected,
-                names: form.variables[..named].iter().map(|variable| variable.name.clone()).collect(),
-                annotations: Vec::new(),
-            })
+            if namer.names.len() == form.variables.len() {
+                let last = form.variables.iter().rposition(|variable| class_of(spec, variable.sort).is_some());
+                namer.names.truncate(last.map_or(0, |last| last + 1));
+            }
+            Some(Test { formula, expected, names: namer.names, annotations: Vec::new() })
         })
     }
 
-    /// The calls of the preamble, and the call of each step.
+    /// The calls of the preamble, and the call of each step. Opaque values get their names from `namer`.
     fn ground(
         &self,
         subdomain: &Subdomain,
         world: &World,
         store: &Store,
         picker: &mut Picker,
+        namer: &mut Namer,
     ) -> Option<(Vec<Call>, Vec<Option<Call>>)> {
         let (model, spec, form) = (self.model, self.model.spec, subdomain.form);
         let wanted: Vec<Sym> = subdomain
@@ -111,7 +110,17 @@ impl Context<'_> {
             .cloned()
             .collect();
         let objects: Vec<_> = world.start.objects().filter(|&(object, _)| !is_anonymous(object)).collect();
-        let mut values = store.ground(model, &wanted, picker, &objects)?.into_iter();
+        let states = || world.states.iter().flatten().chain([&world.start]);
+        let mut named: Vec<(ObjectId, ObjectId)> = Vec::new();
+        let mut name = |object: ObjectId| {
+            let class = states().find_map(|state| state.class_of(object)).filter(|&class| spec.classes[class].opaque);
+            let known = named.iter().find(|&&(own, _)| own == object).map(|&(_, name)| name);
+            let name = known.or_else(|| Some(namer.name(spec, class?))).unwrap_or(object);
+            named.push((object, name));
+            name
+        };
+        let mut values =
+            store.ground(model, &wanted, picker, &objects)?.into_iter().map(|value| value.map_objects(&mut name));
         let preamble: Vec<Call> = subdomain
             .preamble
             .iter()

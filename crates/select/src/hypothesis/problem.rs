@@ -76,7 +76,10 @@ pub struct Problem {
 }
 
 pub(super) fn class_of(spec: &Spec, sort: pertinent_spec::SortId) -> Option<ClassId> {
-    if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None }
+    match spec.sorts[sort].shape {
+        Shape::Object(class) if !spec.classes[class].opaque => Some(class),
+        _ => None,
+    }
 }
 
 /// Resolves a constraint for each class of the focus that it can be about.
