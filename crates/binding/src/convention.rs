@@ -2,7 +2,7 @@
 
 use pertinent_analysis::is_observer;
 use pertinent_semantics::Model;
-use pertinent_spec::{MethodId, MethodKind};
+use pertinent_spec::{Method, MethodId, MethodKind};
 use pertinent_syntax::{Code, Diagnostic, listing};
 
 use crate::protocol::{Description, Member, MemberKind, Signature};
@@ -26,6 +26,11 @@ pub fn spellings(name: &str, language: Language) -> Vec<String> {
         cases.into_iter().for_each(|case| all.extend((!all.contains(&case)).then_some(case)));
     }
     all
+}
+
+/// What tells a method from others of its name.
+pub fn key(method: &Method) -> String {
+    format!("{}/{}", method.name, method.parameters.len())
 }
 
 /// The line of `pertinent.toml` that gives a method this call.
@@ -68,7 +73,7 @@ pub(crate) fn call(
             .related(method.span, "the method is declared here")
     };
     let applied = |callee: &str, inputs, signature| applied_in(language, callee, inputs, signature);
-    if let Some(call) = description.calls.get(&format!("{name}/{count}")) {
+    if let Some(call) = description.calls.get(&key(method)) {
         return Ok(call.clone());
     }
     let spellings = spellings(name, language);

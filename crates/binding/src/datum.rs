@@ -28,6 +28,11 @@ impl<'b> Form<'b> {
         self.crossing.parts().iter().enumerate().map(|(at, part)| Form::new(part, native(at))).collect()
     }
 
+    /// Does the driver note this of the program's type?
+    pub fn is(self, note: &str) -> bool {
+        self.native.is_some_and(|native| native.is(note))
+    }
+
     /// Does it, or a part at any depth, pass the test?
     pub fn has(self, test: &impl Fn(Form<'b>) -> bool) -> bool {
         test(self) || self.parts().into_iter().any(|part| part.has(test))

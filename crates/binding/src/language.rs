@@ -1,6 +1,6 @@
 //! The languages that a program can be in.
 
-use crate::source::{Dialect, java, node, python};
+use crate::source::{Dialect, cpp, java, node, python, rust};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Language {
@@ -55,7 +55,8 @@ impl Language {
             Language::Java => &java::Java,
             Language::Node => &node::Node,
 
-            Language::Rust | Language::Cpp => &python::Python,
+            Language::Rust => &rust::Rust,
+            Language::Cpp => &cpp::Cpp,
         }
     }
 }

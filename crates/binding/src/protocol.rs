@@ -100,6 +100,8 @@ pub struct Natives {
     pub source: Option<String>,
     /// For each method of a stub.
     pub methods: Vec<Option<Natives>>,
+    /// For the receiver, then for each parameter. One that is left out is shared.
+    pub passing: Vec<Passing>,
     /// For the language's dialect.
     pub notes: Json,
 }
@@ -118,6 +120,24 @@ pub struct Native {
     pub parts: Vec<Native>,
     /// For the language's dialect.
     pub notes: Json,
+}
+
+impl Native {
+    /// Are its notes a list that has this word?
+    pub fn is(&self, note: &str) -> bool {
+        self.notes.as_array().is_some_and(|notes| notes.iter().any(|own| own == note))
+    }
+}
+
+/// How a call takes the objects in a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Passing {
+    Shared,
+    /// The call cannot also be given them in another place.
+    Exclusive,
+    /// Nor can any later call.
+    Moved,
 }
 
 /// An error in the definition or the exception at some position.
@@ -144,7 +164,7 @@ pub struct Description {
     #[serde(default)]
     pub types: BTreeMap<String, Declared>,
     /// Calls that a compiler has accepted, which take the place of the convention. A key is a method's name and
-    /// its number of parameters, as in `put/2`.
+    /// its number of parameters, as in `put/2`, or the name of a static object.
     #[serde(skip)]
     pub calls: BTreeMap<String, String>,
 }
@@ -242,6 +262,17 @@ pub enum Shape {
     Captured,
 }
 
+impl Shape {
+    pub fn parts(&self) -> Vec<&Shape> {
+        match self {
+            Shape::List { item } | Shape::Set { item } | Shape::Bag { item } | Shape::Option { item } => vec![item],
+            Shape::Map { key, value } => vec![key, value],
+            Shape::Tuple { items } | Shape::Record { items, .. } => items.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
@@ -313,6 +344,8 @@ pub enum Outcome {
     /// The position of the sentinel that was returned.
     Sentinel(usize),
     Raised(Raised),
+    /// Why there is no way to make the call, or to tell what it returned.
+    Error(String),
     /// No outcome yet: the call in hand has come to a stub.
     Stub(StubCall),
 }

@@ -85,6 +85,8 @@ pub struct Statement {
 pub struct BoundClass {
     pub class: ClassId,
     pub implementation: String,
+    /// Where the implementation is named.
+    pub span: Span,
     /// The implementation with its type arguments.
     pub type_name: Option<String>,
     pub methods: Vec<MethodId>,
@@ -158,6 +160,7 @@ impl Binding {
             resolver.binding.classes.push(BoundClass {
                 class: *class,
                 implementation: own.implementation.value.clone(),
+                span: own.implementation.span,
                 type_name: own.type_name.clone().map(|name| name.value),
                 methods,
             });
@@ -291,8 +294,9 @@ impl Resolver<'_> {
         let spec = self.model.spec;
         let mut before: Vec<_> = config.setup.iter().map(|setup| (setup.clone(), None)).collect();
         for object in spec.objects.ids().filter(|&object| spec.objects[object].class == class) {
+            let usual = if description.instance { "$class" } else { "$class()" };
             let itself = Located {
-                value: if description.instance { "$class" } else { "$class()" }.to_owned(),
+                value: description.calls.get(&spec.objects[object].name).map_or(usual, String::as_str).to_owned(),
                 span: config.implementation.span,
             };
             let explicit = config.objects.get(&spec.objects[object].name).cloned();
@@ -377,7 +381,7 @@ impl Resolver<'_> {
     fn method(&mut self, id: MethodId, config: &ClassConfig, description: &Description) -> Result<(), Diagnostic> {
         let (model, spec, method) = (self.model, self.model.spec, &self.model.spec.methods[id]);
         let count = method.parameters.len();
-        let keys = [format!("{}/{count}", method.name), method.name.clone()];
+        let keys = [convention::key(method), method.name.clone()];
         let own = keys.iter().find_map(|key| config.calls.iter().find(|call| call.name.value == *key));
         let explicit = own.and_then(|own| own.call.clone());
         let source = match explicit.clone() {

@@ -2,9 +2,11 @@
 //!
 //! [`Source`] names the objects of a test and takes results apart. A [`Dialect`] spells what it comes to.
 
+pub mod cpp;
 pub mod java;
 pub mod node;
 pub mod python;
+pub mod rust;
 
 pub mod text;
 
@@ -24,6 +26,13 @@ pub struct Expression<'b> {
     pub form: Option<Form<'b>>,
     /// The method, if this is its call and not a variable or a part of one.
     pub method: Option<&'b BoundMethod>,
+}
+
+impl Expression<'_> {
+    /// Is it a call, and does the driver note this of what that returns?
+    pub fn returns(&self, note: &str) -> bool {
+        self.method.and_then(|method| method.natives.result.as_ref()).is_some_and(|native| native.is(note))
+    }
 }
 
 /// A way into a value.
@@ -104,7 +113,12 @@ impl Binding {
     /// The member of an enumeration for a constant, if the driver has described it.
     pub fn member(&self, enumeration: &str, constant: &str) -> Option<&str> {
         let members = self.descriptions.get(enumeration)?.members.keys().map(String::as_str);
-        members.filter(|member| folded(member) == folded(constant)).min_by_key(|member| member.starts_with('_'))
+        // C++ may spell it as in `kOpen`.
+        let is_it = |member: &&str| {
+            let bare = member.strip_prefix('k').filter(|rest| rest.starts_with(char::is_uppercase));
+            folded(bare.unwrap_or(member)) == folded(constant)
+        };
+        members.filter(is_it).min_by_key(|member| member.starts_with('_'))
     }
 
     /// Results that have their shape but are no values of their sorts, such as a negative natural.

@@ -15,7 +15,7 @@ pub struct Template(Vec<Piece>);
 
 impl Template {
     /// The template, or the placeholder in it that means nothing. A `$` before no name is plain text.
-    pub(crate) fn parse(source: &str, parameters: usize) -> Result<Template, String> {
+    pub fn parse(source: &str, parameters: usize) -> Result<Template, String> {
         let mut template = Vec::new();
         for (at, stretch) in source.split("$$").enumerate() {
             template.extend((at > 0).then_some(Piece::Dollar));

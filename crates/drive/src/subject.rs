@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pertinent_binding::protocol::{self, Invocation, Outcome, Request, StubAnswer, StubCall};
 use pertinent_binding::{Binding, BoundMethod, Statement};
-use pertinent_oracle::{Exception, Played, Player, Reply, Subject};
+use pertinent_oracle::{Exception, Passing, Played, Player, Reply, Subject};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::Diagnostic;
@@ -178,6 +178,10 @@ impl<'p> Driver<'p> {
                 matches: raised.matches,
                 message: raised.message,
             }),
+            Outcome::Error(why) => {
+                let message = format!("`{}` cannot be tested: {why}", bound.template);
+                return Err(set_up_error(bound.span, message).help("change its call, or its sorts under [values]"));
+            }
             Outcome::Unfit(text) => Reply::Unfit(text),
             Outcome::Sentinel(at) => Reply::Declined(
                 bound.sentinels.get(at).map(|own| self.binding.dialect().sentinel(own)).unwrap_or_default(),
@@ -228,6 +232,15 @@ impl Subject for Driver<'_> {
 
     fn survives_refusal(&self, method: MethodId) -> bool {
         self.binding.methods.get(&method).is_none_or(|bound| bound.atomic)
+    }
+
+    fn passing(&self, method: MethodId) -> Vec<Passing> {
+        let way = |way: &protocol::Passing| match way {
+            protocol::Passing::Shared => Passing::Shared,
+            protocol::Passing::Exclusive => Passing::Exclusive,
+            protocol::Passing::Moved => Passing::Moved,
+        };
+        self.binding.methods.get(&method).iter().flat_map(|bound| &bound.natives.passing).map(way).collect()
     }
 
     fn batch(&self) -> usize {

@@ -1,9 +1,12 @@
 //! What each language needs before its driver can start: tools to find, and code to compile.
 
 mod command;
+mod compiled;
+mod cpp;
 mod java;
 mod node;
 mod python;
+mod rust;
 
 mod store;
 pub(crate) mod tools;
@@ -15,7 +18,9 @@ use pertinent_binding::protocol::Description;
 use pertinent_binding::{Binding, Config, Language, Target};
 use pertinent_semantics::Model;
 use pertinent_spec::ClassId;
-use pertinent_syntax::{Code, Diagnostic};
+use pertinent_syntax::Diagnostic;
+
+use compiled::Compiled;
 
 pub(crate) type Errors = Vec<Diagnostic>;
 
@@ -55,7 +60,6 @@ pub(crate) trait Toolchain: Send + Sync {
 
 /// The toolchain for a project in `folder`, which is absolute.
 pub(crate) fn toolchain(target: &Target, folder: &Path) -> Result<Box<dyn Toolchain>, Errors> {
-    let missing = || vec![Diagnostic::new(Code::Binding, target.span, "there is no driver for this language")];
     Ok(match target.language {
         Language::Python => Box::new(python::Python::find(target, folder)),
         Language::Command => Box::new(command::Own::new(target, folder)),
@@ -63,6 +67,7 @@ pub(crate) fn toolchain(target: &Target, folder: &Path) -> Result<Box<dyn Toolch
         Language::Java => Box::new(java::Java::build(target, folder)?),
         Language::Node => Box::new(node::Node::find(target, folder)?),
 
-        Language::Rust | Language::Cpp => return Err(missing()),
+        Language::Rust => Box::new(Compiled::new(rust::Cargo::find(target, folder)?, target, folder)),
+        Language::Cpp => Box::new(Compiled::new(cpp::Cxx::find(target, folder)?, target, folder)),
     })
 }

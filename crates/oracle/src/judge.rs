@@ -7,11 +7,12 @@
 use std::collections::VecDeque;
 
 use pertinent_semantics::{Call, Firing, Model, Run, State, Stop, Test, is_anonymous};
-use pertinent_spec::{AxiomId, MethodId, MethodKind, Value};
+use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Value};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::FxHashSet;
 
 use crate::handles::Handles;
+use crate::ownership::moves;
 use crate::script::{Line, scripts};
 use crate::{Reply, Subject};
 
@@ -120,6 +121,8 @@ pub(crate) struct Judge<'a, 't, S> {
     exact: bool,
     has_assumptions: bool,
     handles: Handles,
+    /// Objects that calls have taken for good.
+    moved: Vec<ObjectId>,
     made: Vec<Made>,
     diverted: bool,
     /// The script was given up, with too many states possible.
@@ -132,7 +135,7 @@ pub(crate) struct Judge<'a, 't, S> {
 
 impl<'a, 't, S: Subject> Judge<'a, 't, S> {
     pub(crate) fn new(model: &'a Model<'a>, subject: &'a mut S, names: &[String]) -> Self {
-        let (states, made, deferred) = Default::default();
+        let (states, moved, made, deferred) = Default::default();
         Judge {
             model,
             subject,
@@ -140,6 +143,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             exact: true,
             has_assumptions: model.spec.methods.iter().any(|method| !method.assumptions.is_empty()),
             handles: Handles::new(names),
+            moved,
             made,
             diverted: false,
             cut_short: false,
@@ -264,13 +268,15 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             {
                 continue;
             }
-            let Some(allowed) = self.allowed(&call)? else {
+            let moves = moves(&call, &self.subject.passing(call.method), &self.moved);
+            let Some((moves, allowed)) = moves.zip(self.allowed(&call)?) else {
                 self.diverted = true;
                 continue;
             };
             let spoils = !allowed.refusing.is_empty() && !self.subject.survives_refusal(call.method);
             if aside
                 && (spoils
+                    || !moves.is_empty()
                     || !allowed.complete
                     || allowed.firings.iter().any(|firing| !allowed.before.contains(&firing.state)))
             {
@@ -296,6 +302,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             if foreseen && !allowed.firings.is_empty() {
                 self.advance(&allowed.firings);
             }
+            self.moved.extend(moves);
             batch.push(Planned { written, call, allowed, foreseen });
             self.allowance -= 1;
             if spoils || self.allowance == 0 {

@@ -9,6 +9,7 @@ mod failure;
 mod handles;
 mod history;
 mod judge;
+mod ownership;
 mod player;
 mod run;
 mod script;
@@ -21,6 +22,7 @@ use pertinent_syntax::Diagnostic;
 pub use explain::{Reason, explain};
 pub use failure::Failure;
 pub use judge::{Allowed, Fault, Made, Rehearsed, Trace, rehearse};
+pub use ownership::Passing;
 pub use player::{Played, Player};
 pub use run::{RunOptions, Summary, TestOutcome, Verdict, run};
 
@@ -31,6 +33,9 @@ pub trait Subject {
 
     /// Does a refused call of this method leave its object as it was?
     fn survives_refusal(&self, method: MethodId) -> bool;
+
+    /// How a method takes its receiver, then each of its inputs. What is left out is shared.
+    fn passing(&self, method: MethodId) -> Vec<Passing>;
 
     /// The most calls to make before their replies are judged.
     fn batch(&self) -> usize;

@@ -175,5 +175,13 @@ mod conformance {
         check("node", "python3 node", &["suite.md", "stubs.md"]);
     }
 
-    // Rust and C++
+    #[test]
+    fn rust() {
+        check("rust", "python3 cargo", &["suite.md"]);
+    }
+
+    #[test]
+    fn cpp() {
+        check("cpp", "python3 g++", &["suite.md"]);
+    }
 }

@@ -4,10 +4,13 @@
 
 mod braced;
 mod copies;
+mod gtest;
 mod junit;
 mod names;
 mod node;
 mod pytest;
+mod readers;
+mod rust;
 
 mod steps;
 mod stubs;
@@ -105,7 +108,8 @@ pub const FRAMEWORKS: &[Framework] = &[
     Framework { name: "pytest", language: Language::Python, write: pytest::write },
     Framework { name: "junit", language: Language::Java, write: junit::write },
     Framework { name: "node", language: Language::Node, write: node::write },
-    // Rust and C++
+    Framework { name: "rust", language: Language::Rust, write: rust::write },
+    Framework { name: "gtest", language: Language::Cpp, write: gtest::write },
 ];
 
 /// Lines of source, each at the depth that was current when it was added.

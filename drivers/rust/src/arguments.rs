@@ -6,6 +6,7 @@ use std::any::type_name;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::hash::{BuildHasher, Hash};
+use std::marker::PhantomData;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -17,7 +18,10 @@ use crate::outcome::Stop;
 use crate::shapes::*;
 use crate::{Json, Outcome};
 
-#[diagnostic::on_unimplemented(message = "a parameter of the shape `{Self}` cannot be passed as `{T}`")]
+#[diagnostic::on_unimplemented(
+    message = "a parameter of the shape `{Self}` cannot be passed as `{T}`",
+    note = "convert it in the call, or give its sort a `type` or an `enum` under [values]"
+)]
 pub trait Builds<T> {
     fn build(&self, wire: &Json) -> Outcome<T>;
 
@@ -26,13 +30,31 @@ pub trait Builds<T> {
     }
 }
 
-/// `sample` is never called. It settles the type as a literal would, where the call leaves that open.
-pub fn argument<T>(_sample: impl FnOnce() -> T, shape: impl Builds<T>, wire: &Json) -> Outcome<T> {
-    shape.build(wire)
+pub struct Parameter<T, S>(S, PhantomData<T>);
+
+impl<T, S: Builds<T>> Parameter<T, S> {
+    /// `sample` is never called. It settles the type as a literal would, where the call leaves that open.
+    pub fn new(_sample: impl FnOnce() -> T, shape: S) -> Self {
+        Parameter(shape, PhantomData)
+    }
+
+    /// It fails by unwinding, since it may stand inside a closure of the binding's.
+    pub fn build(&self, wire: &Json) -> T {
+        self.0.build(wire).unwrap_or_else(|stop| std::panic::resume_unwind(Box::new(stop)))
+    }
+
+    /// `is_settled` if its type is that of its sample.
+    pub fn native(&self, is_settled: bool) -> Json {
+        let native = self.0.native();
+        if is_settled {
+            return native.with("notes", Json::Array(vec![Json::string("settled")]));
+        }
+        native
+    }
 }
 
 fn unfit<T>(value: impl std::fmt::Display) -> Stop {
-    Stop::Misuse(format!("{value} does not fit `{}`; bound it under [values]", type_name::<T>()))
+    Stop::Impossible(format!("{value} does not fit `{}`; bound it under [values]", type_name::<T>()))
 }
 
 fn parsed<T: FromStr>(text: &str) -> Outcome<T> {
@@ -87,6 +109,8 @@ plain! {
     Text => Box<str>, |wire| wire.text().into();
     Text => Rc<str>, |wire| wire.text().into();
     Text => Arc<str>, |wire| wire.text().into();
+    Text => Vec<u8>, |wire| wire.text().into();
+    Text => &'static [u8], |wire| wire.text().to_owned().leak().as_bytes();
     Text => PathBuf, |wire| wire.text().into();
     Text => Cow<'static, str>, |wire| wire.text().to_owned().into();
     Text => &'static str, |wire| wire.text().to_owned().leak();

@@ -80,6 +80,7 @@ impl<T: 'static> Builds<T> for Captured {
         let at = wire.text().parse::<usize>().ok().and_then(|handle| handle.checked_sub(FIRST_HANDLE));
         let views = KEPT.with_borrow(|kept| kept.get(at?).map(|kept| (kept.views)(kept.value)));
         let view = views.into_iter().flatten().find_map(|view| view.downcast().ok());
-        view.map(|view| *view).ok_or_else(|| Stop::Misuse(format!("the value was not given out as `{}`", type_name::<T>())))
+        view.map(|view| *view)
+            .ok_or_else(|| Stop::Impossible(format!("the value was not given out as `{}`", type_name::<T>())))
     }
 }

@@ -5,7 +5,6 @@
 use std::any::type_name;
 use std::marker::PhantomData;
 
-use crate::arguments::Builds;
 use crate::results::Got;
 use crate::{Json, Outcome};
 
@@ -20,10 +19,6 @@ impl<T> Default for Type<T> {
 impl<T> Type<T> {
     pub fn tie(&self, _: &T) {}
 
-    pub fn argument(&self, shape: impl Builds<T>) -> Json {
-        shape.native()
-    }
-
     /// A result with no value, whose reading describes its type.
     pub fn result(&self) -> Got<T> {
         Got::new(None)
@@ -35,9 +30,10 @@ pub fn never<T>() -> T {
     unreachable!()
 }
 
-/// The natives of one definition.
-pub fn natives(parameters: Vec<Json>, result: Outcome) -> Json {
-    Json::object([("parameters", Json::Array(parameters)), ("result", result.unwrap_or(Json::Null))])
+/// The natives of one definition. `passing` is for the receiver, then for each parameter.
+pub fn natives(parameters: Vec<Json>, passing: &[&str], result: Outcome) -> Outcome {
+    let passing = Json::Array(passing.iter().map(Json::string).collect());
+    Ok(Json::object([("parameters", Json::Array(parameters)), ("passing", passing), ("result", result?)]))
 }
 
 pub(crate) fn named<T: ?Sized>() -> Json {

@@ -5,15 +5,15 @@ use std::ops::Deref;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::Arc;
 
 use crate::arguments::Builds;
+use crate::native::named;
 use crate::outcome::Stop;
 use crate::results::Got;
 use crate::{Json, Outcome};
 
 const FIRST_HANDLE: u32 = 1 << 20;
-const MOVED: Stop = Stop::Inexpressible("an object that has been moved cannot be used");
-const ALIASED: Stop = Stop::Inexpressible("an object that a call may change cannot be passed to it twice");
 
 /// Shared by all classes, and started again by each test.
 static NEXT_HANDLE: AtomicU32 = AtomicU32::new(FIRST_HANDLE);
@@ -21,10 +21,12 @@ static NEXT_HANDLE: AtomicU32 = AtomicU32::new(FIRST_HANDLE);
 pub struct Objects<T> {
     slots: RefCell<Vec<Rc<Slot<T>>>>,
     /// What makes an object the one that it is.
-    address: fn(&T) -> *const (),
+    address: Cell<fn(&T) -> *const ()>,
     /// For a type such as `Rc`, whose clones are the same object.
-    share: Option<fn(&T) -> T>,
+    share: Cell<Option<Share<T>>>,
 }
+
+type Share<T> = fn(&T) -> T;
 
 pub struct Slot<T> {
     handle: Json,
@@ -34,22 +36,28 @@ pub struct Slot<T> {
     given: Cell<bool>,
 }
 
+fn impossible(why: &str) -> Stop {
+    Stop::Impossible(why.to_owned())
+}
+
+/// A call is only sent where the natives allow it, unless an earlier call of its batch has gone wrong.
+fn unavailable() -> Stop {
+    impossible("its object has been moved or is borrowed")
+}
+
 impl<T> Slot<T> {
     pub fn shared(&self) -> Outcome<Ref<'_, T>> {
-        Ref::filter_map(self.value.try_borrow().or(Err(ALIASED))?, Option::as_ref).or(Err(MOVED))
+        let value = self.value.try_borrow().ok();
+        value.and_then(|value| Ref::filter_map(value, Option::as_ref).ok()).ok_or_else(unavailable)
     }
 
     pub fn exclusive(&self) -> Outcome<RefMut<'_, T>> {
-        RefMut::filter_map(self.value.try_borrow_mut().or(Err(ALIASED))?, Option::as_mut).or(Err(MOVED))
+        let value = self.value.try_borrow_mut().ok();
+        value.and_then(|value| RefMut::filter_map(value, Option::as_mut).ok()).ok_or_else(unavailable)
     }
 
-    pub fn take(&self) -> Outcome<T> {
-        self.value.try_borrow_mut().or(Err(ALIASED))?.take().ok_or(MOVED)
-    }
-
-    /// Takes it for an argument.
-    pub fn give(&self) -> Outcome<T> {
-        self.take().inspect(|_| self.given.set(true))
+    pub fn moved(&self) -> Outcome<T> {
+        self.value.try_borrow_mut().ok().and_then(|mut value| value.take()).ok_or_else(unavailable)
     }
 
     pub fn put(&self, value: T) {
@@ -57,57 +65,95 @@ impl<T> Slot<T> {
     }
 }
 
-impl<T> Objects<T> {
-    fn new(address: fn(&T) -> *const (), share: Option<fn(&T) -> T>) -> Self {
+impl<T> Default for Objects<T> {
+    fn default() -> Self {
         NEXT_HANDLE.store(FIRST_HANDLE, Ordering::Relaxed);
-        Objects { slots: RefCell::default(), address, share }
+        let address: fn(&T) -> *const () = |value| std::ptr::from_ref(value).cast();
+        Objects { slots: RefCell::default(), address: Cell::new(address), share: Cell::new(None) }
+    }
+}
+
+impl<T> Objects<T> {
+    /// For code that only tells types, where nothing may be left to drop.
+    pub fn leaked<'a>() -> &'a Self {
+        Box::leak(Box::default())
     }
 
-    pub fn owned() -> Self {
-        Objects::new(|value| std::ptr::from_ref(value).cast(), None)
-    }
+    pub fn tie(&self, _: &Got<T>) {}
 
-    pub fn counted() -> Self
+    fn count(&self)
     where
         T: Clone + Deref,
     {
-        Objects::new(|pointer| std::ptr::from_ref(&**pointer).cast(), Some(T::clone))
+        self.address.set(|pointer| std::ptr::from_ref(&**pointer).cast());
+        self.share.set(Some(T::clone));
+    }
+
+    /// How an argument that takes one by value passes it.
+    pub fn by_value(&self) -> &'static str {
+        self.share.get().map_or("moved", |_| "shared")
+    }
+
+    fn notes(&self) -> Vec<String> {
+        vec![self.share.get().map_or("owned", |_| "counted").to_owned()]
+    }
+
+    pub fn has(&self, handle: &Json) -> bool {
+        self.slot(handle).is_ok()
     }
 
     pub fn slot(&self, handle: &Json) -> Outcome<Rc<Slot<T>>> {
-        let slots = self.slots.borrow();
-        let slot = slots.iter().rev().find(|slot| slot.handle == *handle).cloned();
-        slot.ok_or(Stop::Inexpressible("an object of another type cannot stand in for this one"))
+        let slot = self.slots.borrow().iter().rev().find(|slot| slot.handle == *handle).cloned();
+        slot.ok_or_else(|| impossible("an object of another type cannot stand in for this one"))
     }
 
-    pub fn keep(&self, handle: &Json, value: T) {
-        let (value, address) = (RefCell::new(Some(value)), Cell::new(std::ptr::null()));
-        let slot = Rc::new(Slot { handle: handle.clone(), value, address, given: Cell::new(false) });
-        slot.value.borrow().iter().for_each(|value| slot.address.set((self.address)(value)));
-        self.slots.borrow_mut().push(slot);
-    }
-
-    fn known(&self, value: &T) -> Option<Json> {
-        let slots = self.slots.borrow();
-        slots.iter().find(|slot| slot.address.get() == (self.address)(value)).map(|slot| slot.handle.clone())
+    pub fn keep(&self, handle: &Json, created: Got<T>) -> Outcome {
+        created.either(|value| {
+            let (value, address) = (RefCell::new(Some(value)), Cell::new(std::ptr::null()));
+            let slot = Rc::new(Slot { handle: handle.clone(), value, address, given: Cell::new(false) });
+            slot.address.set(self.address.get()(&*slot.shared()?));
+            self.slots.borrow_mut().push(slot);
+            Ok(Json::Null)
+        })
     }
 
     /// The handle of an object that a call hands out.
-    pub fn handle<R: Handed<T>>(&self, result: Got<R>) -> Outcome {
+    pub fn handle<R: Handed<T>>(&self, mut result: Got<R>) -> Outcome {
+        result.facts.extend(self.notes());
         result.either(|result| {
-            if let Some(handle) = self.known(result.object()) {
-                return Ok(handle);
+            let (address, share) = (self.address.get()(result.object()), self.share.get());
+            if let Some(known) = self.slots.borrow().iter().find(|slot| slot.address.get() == address) {
+                return Ok(known.handle.clone());
             }
-            if self.share.is_none() && self.slots.borrow().iter().any(|slot| slot.given.get()) {
-                return Err(Stop::Inexpressible("an object that has been moved cannot be recognised"));
+            if self.slots.borrow().iter().any(|slot| slot.given.get()) {
+                return Err(impossible("an object that has been moved into the program cannot be recognised"));
             }
-            let value = self.share.map(|share| share(result.object())).or_else(|| result.owned());
+            let value = share.map(|share| share(result.object())).or_else(|| result.owned());
+            let value = value.ok_or_else(|| impossible("a new object that is only lent cannot be kept"))?;
             let handle = Json::number(NEXT_HANDLE.fetch_add(1, Ordering::Relaxed));
-            self.keep(&handle, value.ok_or(Stop::Inexpressible("an object that is only lent cannot be kept"))?);
-            Ok(handle)
+            self.keep(&handle, Got::new(Some(value))).map(|_| handle)
         })
     }
 }
+
+impl<T: ?Sized> Objects<Rc<T>> {
+    pub fn recognise(&self) {
+        self.count();
+    }
+}
+
+impl<T: ?Sized> Objects<Arc<T>> {
+    pub fn recognise(&self) {
+        self.count();
+    }
+}
+
+pub trait Uncounted {
+    /// Settles what makes two values the same object, once their type is known.
+    fn recognise(&self) {}
+}
+
+impl<T> Uncounted for Objects<T> {}
 
 impl<T> Drop for Objects<T> {
     /// A panic here belongs to no call, and must not keep `teardown` from running.
@@ -116,11 +162,16 @@ impl<T> Drop for Objects<T> {
     }
 }
 
-/// An object inside another argument, which takes it by value.
+/// An object that is passed by value.
 impl<T> Builds<T> for &Objects<T> {
     fn build(&self, wire: &Json) -> Outcome<T> {
         let slot = self.slot(wire)?;
-        self.share.map_or_else(|| slot.give(), |share| Ok(share(&*slot.shared()?)))
+        slot.given.set(self.share.get().is_none());
+        self.share.get().map_or_else(|| slot.moved(), |share| Ok(share(&*slot.shared()?)))
+    }
+
+    fn native(&self) -> Json {
+        named::<T>().with("notes", Json::Array(self.notes().iter().map(Json::string).collect()))
     }
 }
 

@@ -14,10 +14,8 @@ pub enum Stop {
     /// An `Err`: its type, and what `Debug` shows of it.
     Error(&'static str, String),
     Panic(String, Json),
-    /// An argument cannot be built.
-    Misuse(String),
-    /// Rust has no way to make the call, or to tell what it returned.
-    Inexpressible(&'static str),
+    /// There is no way to make the call, or to tell what it returned.
+    Impossible(String),
 }
 
 thread_local! {
@@ -42,7 +40,8 @@ fn message(payload: &dyn Any) -> &str {
 }
 
 pub(crate) fn panicked(payload: Box<dyn Any + Send>) -> Stop {
-    Stop::Panic(message(&*payload).to_owned(), LAST_PANIC.replace(Json::Null))
+    let stop = payload.downcast::<Stop>();
+    stop.map_or_else(|payload| Stop::Panic(message(&*payload).to_owned(), LAST_PANIC.replace(Json::Null)), |stop| *stop)
 }
 
 /// Is an error of this type or variant, at any depth? Only `Debug` can tell the variant of an unknown type.
@@ -55,17 +54,23 @@ fn is_called(name: &str, kind: &str, shown: &str) -> bool {
 pub(crate) fn line(outcome: Outcome, exceptions: &[Json]) -> Json {
     let raised = |kind: &str, message: &str, matches: &dyn Fn(&str) -> bool| {
         let matches = exceptions.iter().filter(|name| matches(name.text())).cloned().collect();
-        Json::object([("type", Json::string(kind)), ("message", Json::string(message)), ("matches", Json::Array(matches))])
+        Json::object([
+            ("type", Json::string(kind)),
+            ("message", Json::string(message)),
+            ("matches", Json::Array(matches)),
+        ])
     };
     Json::object([match outcome {
         Ok(value) => ("value", value),
         Err(Stop::Sentinel(at)) => ("sentinel", Json::number(at)),
         Err(Stop::Unfit(text)) => ("unfit", Json::Text(text)),
-        Err(Stop::Inexpressible(why)) => ("inexpressible", Json::string(why)),
-        Err(Stop::Error(kind, shown)) => {
-            ("raised", raised("Err", if shown.is_empty() { kind } else { &shown }, &|name| is_called(name, kind, &shown)))
+        Err(Stop::Impossible(why)) => ("error", Json::Text(why)),
+        Err(Stop::Error(kind, shown)) => (
+            "raised",
+            raised("Err", if shown.is_empty() { kind } else { &shown }, &|name| is_called(name, kind, &shown)),
+        ),
+        Err(Stop::Panic(text, place)) => {
+            ("raised", raised("panic", &text, &|name| name == "panic").with("place", place))
         }
-        Err(Stop::Panic(text, place)) => ("raised", raised("panic", &text, &|name| name == "panic").with("place", place)),
-        Err(Stop::Misuse(text)) => ("raised", raised("argument", &text, &|_| false).with("misuse", Json::Bool(true))),
     }])
 }

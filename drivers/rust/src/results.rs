@@ -3,7 +3,7 @@
 //! The same generated code also runs on a [`Got`] that has no value, and then gives the native of its type. Where
 //! a method here is both inherent and in a trait, the compiler takes the inherent one if its bounds hold.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::cell::{Ref, RefMut};
 use std::fmt::{Debug, Display};
 use std::ops::{Deref, Range, RangeInclusive};
@@ -35,7 +35,7 @@ impl<T> Got<T> {
     }
 
     pub(crate) fn native(&self) -> Json {
-        named::<T>().with("facts", Json::Array(self.facts.iter().map(Json::string).collect()))
+        named::<T>().with("notes", Json::Array(self.facts.iter().map(Json::string).collect()))
     }
 
     /// The wire form of the value, or if there is none, the native.
@@ -64,9 +64,12 @@ impl<T> Got<T> {
         Ok(self.value.as_ref().map_or_else(exact, Json::string))
     }
 
-    pub fn variant(self, name: impl FnOnce(&T) -> Option<&'static str>) -> Outcome {
+    pub fn variant<E>(self, name: impl FnOnce(&E) -> Option<&'static str>) -> Outcome
+    where
+        T: Borrow<E>,
+    {
         let unnamed = || Stop::Unfit("a variant that the specification does not have".to_owned());
-        self.either(|value| name(&value).map(Json::string).ok_or_else(unnamed))
+        self.either(|value| name(value.borrow()).map(Json::string).ok_or_else(unnamed))
     }
 
     pub fn field<'a, U>(&'a self, part: impl FnOnce(&'a T) -> U) -> Got<U> {
@@ -112,7 +115,8 @@ pub struct Items<I>(Whole, Option<I>);
 impl<I: Iterator> Items<I> {
     pub fn list(self, mut item: impl FnMut(Got<I::Item>) -> Outcome) -> Outcome {
         let Some(items) = self.1 else { return self.0.join(vec![item(Got::new(None))?]) };
-        let items: Vec<Json> = items.take(MOST_ITEMS + 1).map(|each| item(Got::new(Some(each)))).collect::<Outcome<_>>()?;
+        let items: Vec<Json> =
+            items.take(MOST_ITEMS + 1).map(|each| item(Got::new(Some(each)))).collect::<Outcome<_>>()?;
         if items.len() > MOST_ITEMS {
             return Err(Stop::Unfit(format!("more than {MOST_ITEMS} items")));
         }
@@ -209,8 +213,8 @@ scalars!(f32, f64 => [Decimal] (|number| finite(number.is_finite(), number), <Se
 scalars!(bool => [Boolean, Literal] (|truth| Ok(Json::Bool(*truth))));
 scalars!(str, String, char => [Text, Literal] (|text| Ok(Json::string(text))));
 scalars!(char => [Character] (|character| Ok(Json::string(character))));
+scalars!([u8], Vec<u8> => [Text] (|bytes| Ok(Json::string(String::from_utf8_lossy(bytes)))));
 scalars!(Path, PathBuf => [Text] (|path| Ok(Json::string(path.display()))));
-scalars!(() => [Unit] (|_| Ok(Json::Null)));
 
 fn finite(is_finite: bool, number: impl Display) -> Outcome {
     is_finite.then(|| Json::string(&number)).ok_or_else(|| Stop::Unfit(number.to_string()))

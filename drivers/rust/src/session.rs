@@ -15,35 +15,41 @@ pub struct Call {
     pub arguments: Json,
 }
 
+impl Call {
+    pub fn unknown_object(&self) -> Outcome {
+        Err(Stop::Impossible("it was given an object of a class that it cannot take".to_owned()))
+    }
+}
+
 pub struct Session {
     requests: Lines<BufReader<File>>,
     answers: File,
-    natives: fn() -> Vec<Json>,
+    natives: fn() -> Vec<Outcome>,
     exceptions: Vec<Json>,
     /// The calls that have no answer yet.
     pending: VecDeque<Json>,
     /// They belong to the next test.
     fresh: bool,
-    /// The first of them is a statement that has begun.
-    begun: bool,
+    /// The definition of the set-up or tear-down that is running.
+    statement: Option<usize>,
 }
 
 /// Answers requests until they end, then ends the process without waiting for the program's threads.
-pub fn serve(natives: fn() -> Vec<Json>, test: fn(&mut Session)) -> ! {
+pub fn serve(natives: fn() -> Vec<Outcome>, test: fn(&mut Session)) -> ! {
     let (requests, answers) = channel::take().expect("the driver cannot move its channel");
     let (requests, exceptions, pending) = (BufReader::new(requests).lines(), Vec::new(), VecDeque::new());
-    let mut session = Session { requests, answers, natives, exceptions, pending, fresh: false, begun: false };
+    let mut session = Session { requests, answers, natives, exceptions, pending, fresh: false, statement: None };
     outcome::watch_panics();
     // This ends any line that the program has begun before `main`.
     _ = session.answers.write_all(b"\n");
     while session.wait() {
         session.fresh = false;
         captured::forget();
-        if let (Err(panic), true) = (catch_unwind(AssertUnwindSafe(|| test(&mut session))), session.begun) {
-            session.reply(Err(outcome::panicked(panic)));
-        }
-        while session.next_definition().is_some() {
-            session.reply(Err(Stop::Misuse("a statement before it failed".to_owned())));
+        let mut failure = catch_unwind(AssertUnwindSafe(|| test(&mut session))).err().map(outcome::panicked);
+        // Only a statement that has panicked leaves calls over, and its answer ends the run.
+        while let Some(definition) = session.next_definition() {
+            let is_at_fault = session.statement == Some(definition);
+            session.reply(if is_at_fault { failure.take() } else { None }.map_or(Ok(Json::Null), Err));
         }
     }
     std::process::exit(0)
@@ -74,7 +80,8 @@ impl Session {
                 "import" => Json::object([]),
                 "define" => {
                     self.exceptions = request.get("exceptions").items().to_vec();
-                    Json::object([("problems", Json::Array(Vec::new())), ("natives", Json::Array((self.natives)()))])
+                    let natives = (self.natives)().into_iter().map(|own| own.unwrap_or(Json::Null)).collect();
+                    Json::object([("problems", Json::Array(Vec::new())), ("natives", Json::Array(natives))])
                 }
                 other => Json::object([("error", Json::Text(format!("the driver has no request `{other}`")))]),
             };
@@ -88,12 +95,12 @@ impl Session {
         (self.wait() && !self.fresh).then(|| self.pending[0].at(0).text().parse().unwrap_or(usize::MAX))
     }
 
-    /// Is this statement next? If so, it is answered by [`Session::end`], or by its panic.
-    pub fn begin(&mut self, definition: usize) -> bool {
-        self.begun = self.next_definition() == Some(definition);
-        self.begun
+    /// Puts a panic from here on down to this statement.
+    pub fn begin(&mut self, definition: usize) {
+        self.statement = Some(definition);
     }
 
+    /// Answers for a statement that has run.
     pub fn end(&mut self) {
         self.reply(Ok(Json::Null));
     }
@@ -106,7 +113,6 @@ impl Session {
     }
 
     fn reply(&mut self, outcome: Outcome) {
-        self.begun = false;
         self.pending.pop_front();
         self.send(outcome::line(outcome, &self.exceptions));
     }

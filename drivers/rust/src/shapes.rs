@@ -33,7 +33,7 @@ const EXACT: u64 = 1 << 53;
 pub(crate) fn digits(wire: &Json) -> Outcome<String> {
     let Some((sign, hexadecimal)) = wire.text().split_once("0x") else { return Ok(wire.text().to_owned()) };
     let magnitude = u128::from_str_radix(hexadecimal, 16);
-    Ok(format!("{sign}{}", magnitude.map_err(|_| Stop::Misuse(format!("{} has more than 128 bits", wire.text())))?))
+    Ok(format!("{sign}{}", magnitude.map_err(|_| Stop::Impossible(format!("{} has more than 128 bits", wire.text())))?))
 }
 
 pub(crate) fn whole(number: impl Display) -> Json {

@@ -47,7 +47,9 @@ impl<F: IntoFuture> Got<F> {
 
 impl<T, E: Debug> Got<Result<T, E>> {
     pub fn succeeded(mut self) -> Outcome<Got<T>> {
-        self.inner("result".to_owned(), |result| result.map_err(|error| Stop::Error(type_name::<E>(), format!("{error:?}"))))
+        self.inner("result".to_owned(), |result| {
+            result.map_err(|error| Stop::Error(type_name::<E>(), format!("{error:?}")))
+        })
     }
 }
 
@@ -58,7 +60,7 @@ pub trait Mute<T> {
 
 impl<T, E> Mute<T> for Got<Result<T, E>> {
     fn succeeded(mut self) -> Outcome<Got<T>> {
-        self.facts.push(format!("error {}", type_name::<E>()));
+        self.facts.push("mute".to_owned());
         self.inner("result".to_owned(), |result| result.map_err(|_| Stop::Error(type_name::<E>(), String::new())))
     }
 }
@@ -77,6 +79,7 @@ impl<T> Got<Option<T>> {
 
 impl<T: Scalar<Literal>> Got<T> {
     pub fn no_sentinel(&mut self, sentinels: &str) -> Outcome<()> {
+        self.facts.push("literal".to_owned());
         let value = self.value.as_ref().map(T::wire).transpose()?;
         value.and_then(|value| position(sentinels, &value)).map_or(Ok(()), |at| Err(Stop::Sentinel(at)))
     }

@@ -76,3 +76,23 @@ pub fn dedented(source: &str) -> String {
 pub fn separated<T>(items: impl IntoIterator<Item = T>, write: impl FnMut(T) -> String) -> String {
     items.into_iter().map(write).collect::<Vec<_>>().join(", ")
 }
+
+/// A bracket or a double quote that has no partner, in source with C's comments and literals.
+pub fn unbalanced(source: &str) -> Option<char> {
+    let (mut open, mut rest) = (Vec::new(), source.chars());
+    while let Some(character) = rest.next() {
+        let after = rest.as_str();
+        match (character, open.last()) {
+            ('\\', _) => _ = rest.next(),
+            ('"', Some('"')) | (')', Some('(')) | (']', Some('[')) | ('}', Some('{')) => _ = open.pop(),
+            (_, Some('"')) => {}
+            ('/', _) if after.starts_with('/') => _ = rest.find(|&next| next == '\n'),
+            ('/', _) if after.starts_with('*') => rest = after.split_once("*/").unwrap_or_default().1.chars(),
+            ('\'', _) if after.chars().nth(1) == Some('\'') && !after.starts_with('\\') => _ = rest.nth(1),
+            ('"' | '(' | '[' | '{', _) => open.push(character),
+            (')' | ']' | '}', _) => return Some(character),
+            _ => {}
+        }
+    }
+    open.pop()
+}

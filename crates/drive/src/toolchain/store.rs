@@ -22,7 +22,7 @@ pub(super) fn fingerprint(inputs: impl Hash) -> u64 {
     hasher.finish()
 }
 
-fn unwritable(path: &Path, error: &std::io::Error) -> Errors {
+pub(super) fn unwritable(path: &Path, error: &std::io::Error) -> Errors {
     let error = Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", path.display()));
     vec![error.help("the driver is built there, so that folder must be writable")]
 }

@@ -1,7 +1,7 @@
 //! What the toolchains share: the paths of a project, and the programs that they find and run.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use pertinent_binding::{Located, Target};
 use pertinent_syntax::Span;
@@ -37,11 +37,16 @@ pub(crate) fn with_channel_moved(program: &Path) -> Command {
     command
 }
 
+/// Runs a build tool to its end.
+pub(crate) fn output(command: &mut Command, span: Span) -> Result<Output, Errors> {
+    command.output().map_err(|error| {
+        vec![set_up_error(span, format!("cannot start `{}`: {error}", command.get_program().display()))]
+    })
+}
+
 /// Runs a build tool to its end. If it fails, `explain` makes the errors from all that it printed.
 pub(crate) fn run(command: &mut Command, span: Span, explain: impl FnOnce(&str) -> Errors) -> Result<(), Errors> {
-    let output = command.output().map_err(|error| {
-        vec![set_up_error(span, format!("cannot start `{}`: {error}", command.get_program().display()))]
-    })?;
+    let output = output(command, span)?;
     let printed = [output.stdout, output.stderr].concat();
     if output.status.success() { Ok(()) } else { Err(explain(&String::from_utf8_lossy(&printed))) }
 }

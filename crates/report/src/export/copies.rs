@@ -37,7 +37,11 @@ fn end_of_quote(source: &str, quote: char) -> Option<usize> {
 
 /// The name that a definition gives.
 fn defined(definition: &str) -> Option<&str> {
-    let line = definition.lines().map(str::trim).find(|line| !line.starts_with(['/', '*']))?;
+    let is_preface = |line: &str| line.starts_with(['/', '*', '#']) || line.starts_with("template ");
+    let line = definition.lines().map(str::trim).find(|line| !is_preface(line))?;
+    if let Some(rest) = line.strip_prefix("fn ").or(line.strip_prefix("struct ")) {
+        return rest.split(['<', '(', ' ']).next();
+    }
     let words = line.split(['(', '=', '{', ';']).next()?.split_whitespace();
     words.take_while(|word| !["extends", "implements"].contains(word)).last()
 }
