@@ -14,8 +14,7 @@ import java.util.Map;
  * copies of its members, as they do of those of {@link Values}.
  */
 final class Accessors {
-    private Accessors() {
-    }
+    private Accessors() {}
 
     /** For some fields, or else for all that the class declares. Null if one of them cannot be read. */
     static List<Member> accessors(Class<?> type, List<String> fields) {
@@ -56,8 +55,9 @@ final class Accessors {
     }
 
     private static boolean isCalled(Member member, String name) {
-        return (member.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC)) == 0 && !member.isSynthetic()
-            && Values.folded(member.getName()).equals(name);
+        return (member.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC)) == 0
+                && !member.isSynthetic()
+                && Values.folded(member.getName()).equals(name);
     }
 
     /** A class and all its supertypes, the nearest first. */

@@ -16,7 +16,8 @@ record Cache(Path folder) {
     String name(String request) {
         CRC32 sum = new CRC32();
         sum.update(request.getBytes(StandardCharsets.UTF_8));
-        return "Binding" + Long.toHexString(sum.getValue() << Integer.SIZE | Integer.toUnsignedLong(request.hashCode()));
+        return "Binding"
+                + Long.toHexString(sum.getValue() << Integer.SIZE | Integer.toUnsignedLong(request.hashCode()));
     }
 
     /** Null if that class has not been compiled. */
@@ -35,7 +36,8 @@ record Cache(Path folder) {
 
     private void store(String name, byte[] content) throws IOException {
         Path file = folder.resolve(name);
-        Path draft = Files.createDirectories(file.getParent()).resolve(ProcessHandle.current().pid() + ".part");
+        Path draft = Files.createDirectories(file.getParent())
+                .resolve(ProcessHandle.current().pid() + ".part");
         Files.move(Files.write(draft, content), file, StandardCopyOption.ATOMIC_MOVE);
     }
 }

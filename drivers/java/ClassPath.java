@@ -16,16 +16,18 @@ import java.util.zip.ZipFile;
 
 /** What the class path holds. The folders of the program's sources are on it too, for their resources. */
 final class ClassPath {
-    private static final String[] ENTRIES = System.getProperty("java.class.path").split(File.pathSeparator);
+    private static final String[] ENTRIES =
+            System.getProperty("java.class.path").split(File.pathSeparator);
     private static final Map<String, File> SOURCES = new HashMap<>();
 
-    private ClassPath() {
-    }
+    private ClassPath() {}
 
     /** Is it the project's own class, whose package a test may share, and not a library's? */
     static boolean isOwn(Class<?> type) {
         CodeSource source = type.getProtectionDomain().getCodeSource();
-        return source != null && source.getLocation() != null && source.getLocation().getPath().endsWith("/");
+        return source != null
+                && source.getLocation() != null
+                && source.getLocation().getPath().endsWith("/");
     }
 
     /** The file of this name that a class was compiled from, or null. */
@@ -50,7 +52,9 @@ final class ClassPath {
                 Path root = Path.of(entry);
                 if (Files.isDirectory(root)) {
                     try (Stream<Path> all = Files.walk(root)) {
-                        all.map(file -> root.relativize(file).toString()).sorted().forEach(files::add);
+                        all.map(file -> root.relativize(file).toString())
+                                .sorted()
+                                .forEach(files::add);
                     }
                 } else if (Files.exists(root)) {
                     try (ZipFile jar = new ZipFile(entry)) {
@@ -61,8 +65,10 @@ final class ClassPath {
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }
-        return files.stream().filter(file -> file.endsWith(".class"))
-            .map(file -> file.substring(0, file.lastIndexOf('.')).replaceAll("[/\\\\$]", "."))
-            .filter(name -> !name.matches("(|.*\\.)(\\d.*|Binding\\p{XDigit}+|)|\\..*|pertinent\\.driver\\..*")).toList();
+        return files.stream()
+                .filter(file -> file.endsWith(".class"))
+                .map(file -> file.substring(0, file.lastIndexOf('.')).replaceAll("[/\\\\$]", "."))
+                .filter(name -> !name.matches("(|.*\\.)(\\d.*|Binding\\p{XDigit}+|)|\\..*|pertinent\\.driver\\..*"))
+                .toList();
     }
 }

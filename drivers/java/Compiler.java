@@ -25,16 +25,15 @@ import javax.tools.ToolProvider;
 
 /** The JDK's compiler, on sources and classes in memory. */
 final class Compiler {
-    private static final List<String> OPTIONS = List.of("-proc:none", "-nowarn", "-XDstringConcat=inline",
-        "-XDshould-stop.ifError=FLOW", "-Xmaxerrs", "10000");
+    private static final List<String> OPTIONS = List.of(
+            "-proc:none", "-nowarn", "-XDstringConcat=inline", "-XDshould-stop.ifError=FLOW", "-Xmaxerrs", "10000");
 
     private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
     private final JavaFileManager files;
     private final Map<String, ByteArrayOutputStream> classes = new LinkedHashMap<>();
 
     /** One source that has been parsed. Its errors grow as the task goes on. */
-    record Job(JavacTask task, CompilationUnitTree unit, List<Diagnostic<?>> errors) {
-    }
+    record Job(JavacTask task, CompilationUnitTree unit, List<Diagnostic<?>> errors) {}
 
     Compiler() throws IOException {
         if (javac == null) {
@@ -45,7 +44,8 @@ final class Compiler {
         standard.setLocation(StandardLocation.SOURCE_PATH, List.of());
         files = new ForwardingJavaFileManager<>(standard) {
             @Override
-            public JavaFileObject getJavaFileForOutput(Location place, String name, JavaFileObject.Kind kind, FileObject of) {
+            public JavaFileObject getJavaFileForOutput(
+                    Location place, String name, JavaFileObject.Kind kind, FileObject of) {
                 return new SimpleJavaFileObject(URI.create("memory:///Binding.class"), kind) {
                     @Override
                     public OutputStream openOutputStream() {
@@ -57,23 +57,30 @@ final class Compiler {
     }
 
     Job parse(String source) throws IOException {
-        JavaFileObject file = new SimpleJavaFileObject(URI.create("memory:///Binding.java"), JavaFileObject.Kind.SOURCE) {
-            @Override
-            public CharSequence getCharContent(boolean ignoreErrors) {
-                return source;
-            }
+        JavaFileObject file =
+                new SimpleJavaFileObject(URI.create("memory:///Binding.java"), JavaFileObject.Kind.SOURCE) {
+                    @Override
+                    public CharSequence getCharContent(boolean ignoreErrors) {
+                        return source;
+                    }
 
-            @Override
-            public boolean isNameCompatible(String name, Kind kind) {
-                return true;
-            }
-        };
+                    @Override
+                    public boolean isNameCompatible(String name, Kind kind) {
+                        return true;
+                    }
+                };
         List<Diagnostic<?>> errors = new ArrayList<>();
-        JavacTask task = (JavacTask) javac.getTask(Writer.nullWriter(), files, diagnostic -> {
-            if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
-                errors.add(diagnostic);
-            }
-        }, OPTIONS, null, List.of(file));
+        JavacTask task = (JavacTask) javac.getTask(
+                Writer.nullWriter(),
+                files,
+                diagnostic -> {
+                    if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
+                        errors.add(diagnostic);
+                    }
+                },
+                OPTIONS,
+                null,
+                List.of(file));
         return new Job(task, task.parse().iterator().next(), errors);
     }
 
@@ -84,7 +91,11 @@ final class Compiler {
 
     /** On one line, and with no mention of the generated class. */
     static String message(Diagnostic<?> error) {
-        return error.getMessage(Locale.ROOT).replaceAll("\\n\\s*location: class \\S*Binding\\p{XDigit}+", "")
-            .replaceAll("\\s*\\n\\s*", "; ").replaceAll(" +", " ").replace(";;", ";").replace("java.lang.", "");
+        return error.getMessage(Locale.ROOT)
+                .replaceAll("\\n\\s*location: class \\S*Binding\\p{XDigit}+", "")
+                .replaceAll("\\s*\\n\\s*", "; ")
+                .replaceAll(" +", " ")
+                .replace(";;", ";")
+                .replace("java.lang.", "");
     }
 }

@@ -13,15 +13,16 @@ import java.util.Optional;
 
 /** Makes arguments from their wire form. */
 final class Decoder {
-    private Decoder() {
-    }
+    private Decoder() {}
 
     static Object decode(Form form, Json wire, Handles handles) throws ReflectiveOperationException {
         Class<?> raw = form.type().raw();
         return switch (form.kind()) {
-            case "integer" -> Numbers.convert(wire.value() instanceof String digits
-                ? new BigDecimal(new BigInteger(digits.replace("0x", ""), 16))
-                : BigDecimal.valueOf((Long) wire.value()), raw);
+            case "integer" -> Numbers.convert(
+                    wire.value() instanceof String digits
+                            ? new BigDecimal(new BigInteger(digits.replace("0x", ""), 16))
+                            : BigDecimal.valueOf((Long) wire.value()),
+                    raw);
             case "decimal" -> Numbers.convert(new BigDecimal(wire.text()), raw);
             case "character" -> character(wire.text(), JavaType.boxed(raw));
             case "string" -> raw == char[].class ? wire.text().toCharArray() : wire.text();
@@ -38,7 +39,9 @@ final class Decoder {
         if (type == Character.class && text.length() > 1) {
             throw new SetUpError("`" + text + "` does not fit a char");
         }
-        return type == Character.class ? (Object) text.charAt(0) : type == String.class ? text : (Object) text.codePointAt(0);
+        return type == Character.class
+                ? (Object) text.charAt(0)
+                : type == String.class ? text : (Object) text.codePointAt(0);
     }
 
     private static List<Object> parts(Form form, Json wire, Handles handles) throws ReflectiveOperationException {
@@ -54,13 +57,15 @@ final class Decoder {
         if (!Form.PRIMITIVE_OPTIONALS.containsKey(type)) {
             return type == Optional.class ? Optional.ofNullable(item) : item;
         }
-        return item == null ? type.getMethod("empty").invoke(null)
-            : type.getMethod("of", Form.PRIMITIVE_OPTIONALS.get(type)).invoke(null, item);
+        return item == null
+                ? type.getMethod("empty").invoke(null)
+                : type.getMethod("of", Form.PRIMITIVE_OPTIONALS.get(type)).invoke(null, item);
     }
 
     @SuppressWarnings("unchecked")
     private static Object map(Form form, Json wire, Handles handles) throws ReflectiveOperationException {
-        Map<Object, Object> map = (Map<Object, Object>) form.container().getConstructor().newInstance();
+        Map<Object, Object> map =
+                (Map<Object, Object>) form.container().getConstructor().newInstance();
         for (Json pair : wire.items()) {
             List<Object> parts = parts(form, pair, handles);
             map.put(parts.get(0), parts.get(1));
@@ -82,7 +87,8 @@ final class Decoder {
             return new AbstractMap.SimpleImmutableEntry<>(parts.get(0), parts.get(1));
         }
         if (form.container() != null) {
-            Collection<Object> collection = (Collection<Object>) form.container().getConstructor().newInstance();
+            Collection<Object> collection =
+                    (Collection<Object>) form.container().getConstructor().newInstance();
             collection.addAll(parts);
             return collection;
         }

@@ -10,10 +10,12 @@ import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Describes a class or an object without running any of it: its members and their parameters. */
 final class Description {
@@ -33,68 +35,115 @@ final class Description {
             for (Method method : owner.getDeclaredMethods()) {
                 boolean isMonitor = owner == Object.class && Modifier.isFinal(method.getModifiers());
                 if (isVisible(method) && !isMonitor) {
-                    methods.computeIfAbsent(method.getName(), name -> new ArrayList<>()).add(method);
+                    methods.computeIfAbsent(method.getName(), name -> new ArrayList<>())
+                            .add(method);
                 }
             }
         }
         methods.forEach((name, overloads) -> {
             boolean isStatic = overloads.stream().allMatch(each -> Modifier.isStatic(each.getModifiers()));
-            description.members.put(name,
-                Json.object("kind", isStatic ? "static" : "method", "signature", description.signature(overloads)));
+            description.members.put(
+                    name,
+                    Json.object("kind", isStatic ? "static" : "method", "signature", description.signature(overloads)));
         });
         List<Executable> constructors = new ArrayList<>(List.of(type.getDeclaredConstructors()));
-        constructors.removeIf(each -> !isVisible(each));
+        constructors.removeIf(each -> !isVisible(each) || factory(type) != null);
         boolean isInstance = subject.field() != null || isAllStatic(type);
-        return Json.object("module", type.getPackageName(), "instance", isInstance, "members", description.members,
-            "constructor", description.signature(constructors), "types", description.types);
+        return Json.object(
+                "module",
+                type.getPackageName(),
+                "instance",
+                isInstance,
+                "members",
+                description.members,
+                "constructor",
+                description.signature(constructors),
+                "types",
+                description.types);
+    }
+
+    /** The static method that takes the place of a class's constructor, or null if it has one to call, or neither. */
+    static String factory(Class<?> type) {
+        if (!Modifier.isAbstract(type.getModifiers())
+                && Arrays.stream(type.getDeclaredConstructors()).anyMatch(Description::isVisible)) {
+            return null;
+        }
+        List<String> makers = Arrays.stream(type.getDeclaredMethods())
+                .filter(each -> isVisible(each)
+                        && Modifier.isStatic(each.getModifiers())
+                        && type.isAssignableFrom(each.getReturnType()))
+                .map(Method::getName)
+                .toList();
+        return Stream.of("create", "newInstance", "of", "empty", "getInstance")
+                .filter(makers::contains)
+                .findFirst()
+                .orElse(null);
     }
 
     /** Such a class is an object in all but name, unless it is there to make others. */
     static boolean isAllStatic(Class<?> type) {
         List<Member> all = new ArrayList<>(List.of(type.getDeclaredMethods()));
         all.addAll(List.of(type.getDeclaredFields()));
-        return type.getSuperclass() == Object.class && !all.isEmpty()
-            && all.stream().allMatch(member -> Modifier.isStatic(member.getModifiers()));
+        return type.getSuperclass() == Object.class
+                && !all.isEmpty()
+                && all.stream().allMatch(member -> Modifier.isStatic(member.getModifiers()));
     }
 
     private static boolean isVisible(Member member) {
-        return !member.isSynthetic() && (Modifier.isPublic(member.getModifiers())
-            || !Modifier.isPrivate(member.getModifiers()) && ClassPath.isOwn(member.getDeclaringClass()));
+        return !member.isSynthetic()
+                && (Modifier.isPublic(member.getModifiers())
+                        || !Modifier.isPrivate(member.getModifiers()) && ClassPath.isOwn(member.getDeclaringClass()));
     }
 
-    /** Null unless all the overloads take the same number of arguments. */
+    /** Parameters that only some overloads have are optional. Null if no one signature can stand for them all. */
     private Object signature(List<Executable> overloads) {
         for (Executable each : overloads) {
             for (Type type : each.getGenericParameterTypes()) {
                 addTypes(JavaType.of(type));
             }
         }
-        if (overloads.stream().map(Executable::getParameterCount).distinct().count() != 1) {
+        List<Integer> counts = overloads.stream()
+                .map(Executable::getParameterCount)
+                .distinct()
+                .sorted()
+                .toList();
+        if (counts.isEmpty()
+                || counts.get(counts.size() - 1) - counts.get(0) >= counts.size()
+                || overloads.stream().anyMatch(Executable::isVarArgs)) {
             return null;
         }
         // Reflection gives them in no fixed order.
-        Executable first = overloads.stream().min(Comparator.comparing(Executable::toString)).orElseThrow();
+        Executable longest = Collections.max(
+                overloads, Comparator.comparing(Executable::getParameterCount).thenComparing(Executable::toString));
         List<Object> parameters = new ArrayList<>();
-        for (Parameter parameter : first.getParameters()) {
-            String name = parameter.isNamePresent() ? parameter.getName() : parameter.getType().getSimpleName();
-            parameters.add(Json.object("name", name, "required", !parameter.isVarArgs()));
+        for (Parameter parameter : longest.getParameters()) {
+            String name = parameter.isNamePresent()
+                    ? parameter.getName()
+                    : parameter.getType().getSimpleName();
+            parameters.add(Json.object("name", name, "required", parameters.size() < counts.get(0)));
         }
-        return first.isVarArgs() ? null : Json.object("parameters", parameters, "variadic", false);
+        return Json.object("parameters", parameters, "variadic", false);
     }
 
     /** Adds the enumerations and records within a type, other than the JDK's. */
     private void addTypes(JavaType type) {
         type.arguments().forEach(this::addTypes);
         Class<?> raw = type.raw();
-        if (raw.getClassLoader() == null || raw.getCanonicalName() == null || types.containsKey(raw.getCanonicalName())) {
+        if (raw.getClassLoader() == null
+                || raw.getCanonicalName() == null
+                || types.containsKey(raw.getCanonicalName())) {
             return;
         }
         if (raw.isEnum()) {
-            List<String> names = Arrays.stream(raw.getFields()).filter(Field::isEnumConstant).map(Field::getName).toList();
+            List<String> names = Arrays.stream(raw.getFields())
+                    .filter(Field::isEnumConstant)
+                    .map(Field::getName)
+                    .toList();
             types.put(raw.getCanonicalName(), Json.object("kind", "enum", "names", names));
         } else if (raw.isRecord()) {
             List<RecordComponent> components = List.of(raw.getRecordComponents());
-            List<String> names = components.stream().map(RecordComponent::getName).toList();
+            List<String> names =
+                    components.stream().map(RecordComponent::getName).toList();
             types.put(raw.getCanonicalName(), Json.object("kind", "record", "names", names));
             components.forEach(component -> addTypes(JavaType.of(component.getGenericType())));
         }

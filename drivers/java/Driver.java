@@ -23,8 +23,7 @@ final class Driver {
     /** Of the compiled binding, whose fields are the variables of the test in hand. */
     private Object instance;
 
-    private record Performer(Json definition, Method method, List<Form> parameters, Form result) {
-    }
+    private record Performer(Json definition, Method method, List<Form> parameters, Form result) {}
 
     Driver(Channel channel, Path folder) {
         this.channel = channel;
@@ -34,8 +33,8 @@ final class Driver {
     void serve(Json request) {
         try {
             switch (request.text("request")) {
-                case "hello" -> channel.send(Json.object("protocol", PROTOCOL,
-                    "capabilities", List.of("describe", "objects", "captured", "stubs")));
+                case "hello" -> channel.send(Json.object(
+                        "protocol", PROTOCOL, "capabilities", List.of("describe", "objects", "captured", "stubs")));
                 case "import" -> {
                     scope.add(request.text("module"));
                     channel.send(Map.of());
@@ -62,7 +61,8 @@ final class Driver {
         }
         if (answer.get("problems").items().isEmpty()) {
             compiled = Class.forName(answer.text("class"));
-            exceptions = new Exceptions(request.get("exceptions").texts(), answer.get("exceptions").texts(), scope);
+            exceptions = new Exceptions(
+                    request.get("exceptions").texts(), answer.get("exceptions").texts(), scope);
             performers.clear();
             for (Json definition : definitions) {
                 performers.add(performer(definition, Generator.method(compiled, performers.size())));
@@ -94,7 +94,10 @@ final class Driver {
             List<Json> parts = call.items();
             Object outcome;
             try {
-                outcome = perform(performers.get(parts.get(0).number()), parts.get(1), parts.get(2).items());
+                outcome = perform(
+                        performers.get(parts.get(0).number()),
+                        parts.get(1),
+                        parts.get(2).items());
             } catch (InvocationTargetException error) {
                 outcome = exceptions.report(error.getCause());
             } catch (Throwable error) {
@@ -113,7 +116,9 @@ final class Driver {
             return Json.object("value", null);
         }
         Object[] arguments = new Object[wire.size() + 1];
-        arguments[0] = "call".equals(role) ? handles.get(handle.number(), JavaType.of(performer.method().getParameterTypes()[0])) : null;
+        arguments[0] = "call".equals(role)
+                ? handles.get(handle.number(), JavaType.of(performer.method().getParameterTypes()[0]))
+                : null;
         for (int at = 0; at < wire.size(); at++) {
             arguments[at + 1] = Decoder.decode(performer.parameters().get(at), wire.get(at), handles);
         }
@@ -128,7 +133,8 @@ final class Driver {
             handles.put(handle.number(), Values.content(value));
         }
         try {
-            return Json.object("value", performer.result() == null ? null : Encoder.encode(performer.result(), value, handles));
+            return Json.object(
+                    "value", performer.result() == null ? null : Encoder.encode(performer.result(), value, handles));
         } catch (Values.Unfit unfit) {
             return Json.object("unfit", Exceptions.shown(value));
         }

@@ -12,8 +12,7 @@ import java.util.List;
 final class Encoder {
     private static final int EXACT_BITS = 53;
 
-    private Encoder() {
-    }
+    private Encoder() {}
 
     static Object encode(Form form, Object result, Handles handles) throws ReflectiveOperationException {
         Object value = Values.content(result);
@@ -36,8 +35,10 @@ final class Encoder {
             case "list", "set", "bag", "map" -> {
                 List<Object> items = new ArrayList<>();
                 for (Object item : "bag".equals(form.kind()) ? Values.elementsOf(value) : Values.itemsOf(value)) {
-                    items.add("map".equals(form.kind())
-                        ? components(form, item, handles) : encode(form.parts().get(0), item, handles));
+                    items.add(
+                            "map".equals(form.kind())
+                                    ? components(form, item, handles)
+                                    : encode(form.parts().get(0), item, handles));
                 }
                 yield items;
             }
@@ -47,9 +48,12 @@ final class Encoder {
 
     private static Object integer(Object value) {
         BigDecimal number = Values.exact(value);
-        fit(number != null && (number.scale() <= 0 || number.stripTrailingZeros().scale() <= 0));
+        fit(number != null
+                && (number.scale() <= 0 || number.stripTrailingZeros().scale() <= 0));
         BigInteger whole = number.toBigInteger();
-        return whole.bitLength() <= EXACT_BITS ? whole : (whole.signum() < 0 ? "-0x" : "0x") + whole.abs().toString(16);
+        return whole.bitLength() <= EXACT_BITS
+                ? whole
+                : (whole.signum() < 0 ? "-0x" : "0x") + whole.abs().toString(16);
     }
 
     private static Object decimal(Object value, Form form) {

@@ -14,6 +14,7 @@ final class Exceptions {
 
     /** What a stub could not do during the call in hand, or null. */
     volatile String lack;
+
     private final Map<String, Class<?>> classes = new LinkedHashMap<>();
 
     /** Each name comes with the full name of its class. */
@@ -26,8 +27,12 @@ final class Exceptions {
     /** The class that a name of the binding's stands for. Its package may be left out. */
     static Class<?> find(String name, Scope scope) {
         Class<?> found = scope.find(name);
-        List<String> known = new ArrayList<>(List.of("IllegalArgumentException", "IllegalStateException",
-            "IndexOutOfBoundsException", "NoSuchElementException", "UnsupportedOperationException"));
+        List<String> known = new ArrayList<>(List.of(
+                "IllegalArgumentException",
+                "IllegalStateException",
+                "IndexOutOfBoundsException",
+                "NoSuchElementException",
+                "UnsupportedOperationException"));
         for (String other : found == null ? ClassPath.classes() : List.<String>of()) {
             if (found == null && ("." + other).endsWith("." + name)) {
                 found = scope.find(other);
@@ -65,19 +70,37 @@ final class Exceptions {
             }
         }
         boolean isMisuse = error instanceof SetUpError;
-        String type = error.getClass().isAnonymousClass() ? error.getClass().getName() : error.getClass().getSimpleName();
-        String message = error.getMessage() != null ? error.getMessage()
-            : error.getCause() != null ? error.getCause().toString() : "";
+        String type = error.getClass().isAnonymousClass()
+                ? error.getClass().getName()
+                : error.getClass().getSimpleName();
+        String message = error.getMessage() != null
+                ? error.getMessage()
+                : error.getCause() != null ? error.getCause().toString() : "";
         // A library that is missing from the class path is no fault of the program's.
         boolean isMissing = error instanceof NoClassDefFoundError && error.getCause() instanceof ClassNotFoundException;
-        return Json.object("raised", Json.object("type", isMisuse ? "IllegalArgumentException" : type, "matches", matches,
-            "message", clipped(message), "place", place(error), "misuse", isMisuse || isMissing));
+        return Json.object(
+                "raised",
+                Json.object(
+                        "type",
+                        isMisuse ? "IllegalArgumentException" : type,
+                        "matches",
+                        matches,
+                        "message",
+                        clipped(message),
+                        "place",
+                        place(error),
+                        "misuse",
+                        isMisuse || isMissing));
     }
 
     /** The innermost line in the project's own sources. */
     private static Object place(Throwable error) {
-        for (StackTraceElement frame : error.getStackTrace()) {
-            File source = frame.getModuleName() == null ? ClassPath.source(frame.getClassName(), frame.getFileName()) : null;
+        Throwable origin =
+                error instanceof ExceptionInInitializerError && error.getCause() != null ? error.getCause() : error;
+        for (StackTraceElement frame : origin.getStackTrace()) {
+            boolean isOwn = frame.getModuleName() == null
+                    && !frame.getClassName().startsWith(Exceptions.class.getPackageName());
+            File source = isOwn ? ClassPath.source(frame.getClassName(), frame.getFileName()) : null;
             if (source != null && frame.getLineNumber() > 0) {
                 return Json.object("file", source.getPath(), "line", frame.getLineNumber());
             }
@@ -98,7 +121,18 @@ final class Exceptions {
     Object unlessLacking(Object outcome) {
         String message = lack;
         lack = null;
-        return message == null ? outcome : Json.object("raised",
-            Json.object("type", "UnsupportedOperationException", "message", message, "matches", List.of(), "stub", true));
+        return message == null
+                ? outcome
+                : Json.object(
+                        "raised",
+                        Json.object(
+                                "type",
+                                "UnsupportedOperationException",
+                                "message",
+                                message,
+                                "matches",
+                                List.of(),
+                                "stub",
+                                true));
     }
 }

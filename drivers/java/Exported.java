@@ -15,11 +15,12 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.junit.jupiter.api.function.ThrowingSupplier;
 
-/** The helpers of exported tests, laid out as those of {@link Values} are. They are no part of the driver. */
+/** The helpers of exported tests, each of which a file gets a copy of if it uses it. They are no part of the driver. */
 final class Exported {
     interface ResultCheck {
         boolean passes(Object actual) throws ReflectiveOperationException;
@@ -46,7 +47,9 @@ final class Exported {
     }
 
     static void assertMatches(Object expected, Object actual) {
-        assertTrue(matches(expected, actual), () -> "expected " + expected + ", but got " + Arrays.deepToString(new Object[] {actual}));
+        assertTrue(
+                matches(expected, actual),
+                () -> "expected " + expected + ", but got " + Arrays.deepToString(new Object[] {actual}));
     }
 
     static void assertDiffers(Object unexpected, Object actual) {
@@ -74,7 +77,8 @@ final class Exported {
     }
 
     static Expected oneOf(Object... all) {
-        return new Expected("one of " + Arrays.toString(all), actual -> Arrays.stream(all).anyMatch(each -> matches(each, actual)));
+        return new Expected(
+                "one of " + Arrays.toString(all), actual -> Arrays.stream(all).anyMatch(each -> matches(each, actual)));
     }
 
     static Expected anything() {
@@ -104,14 +108,22 @@ final class Exported {
     static Expected near(String digits, double tolerance) {
         BigDecimal value = new BigDecimal(digits);
         BigDecimal allowed = value.abs().max(BigDecimal.ONE).multiply(BigDecimal.valueOf(tolerance));
-        return new Expected(digits, actual -> actual != null && actual.toString().matches("-?[\\d.]+(E.+)?")
-            && new BigDecimal(actual.toString()).subtract(value).abs().compareTo(allowed) <= 0);
+        return new Expected(
+                digits,
+                actual -> actual != null
+                        && actual.toString().matches("-?[\\d.]+(E.+)?")
+                        && new BigDecimal(actual.toString())
+                                        .subtract(value)
+                                        .abs()
+                                        .compareTo(allowed)
+                                <= 0);
     }
 
     static Expected inOrder(Object... items) {
         return new Expected(Arrays.toString(items), actual -> {
             List<Object> all = Values.itemsOf(actual);
-            return all.size() == items.length && IntStream.range(0, items.length).allMatch(at -> matches(items[at], all.get(at)));
+            return all.size() == items.length
+                    && IntStream.range(0, items.length).allMatch(at -> matches(items[at], all.get(at)));
         });
     }
 
@@ -119,8 +131,10 @@ final class Exported {
         return new Expected(Arrays.toString(items) + " in any order", actual -> {
             List<Object> left = Values.itemsOf(actual);
             for (Object item : items) {
-                left.remove(IntStream.range(0, left.size()).filter(at -> matches(item, left.get(at))).findFirst()
-                    .orElseThrow(Values.Unfit::new));
+                left.remove(IntStream.range(0, left.size())
+                        .filter(at -> matches(item, left.get(at)))
+                        .findFirst()
+                        .orElseThrow(Values.Unfit::new));
             }
             return left.isEmpty();
         });
@@ -143,26 +157,32 @@ final class Exported {
     }
 
     /** What a stub does with one call in one state. */
-    record StubRow(int state, String method, List<Object> arguments, int next, Callable<Object> answer) {
-    }
+    record StubRow(int state, String method, List<Object> arguments, int next, Callable<Object> answer) {}
 
     static Callable<Object> throwing(Class<?> type) {
         return () -> Values.exceptionOf(type, "the stub refuses this call");
     }
 
-    /** A call that a stub had no row for. It skips the test, whatever the program has made of it. */
-    private volatile String unansweredCall;
-    @RegisterExtension
-    final TestExecutionExceptionHandler skipper = (context, error) -> {
-        assumeTrue(unansweredCall == null, "the stub has no answer to " + unansweredCall + ": export the tests again");
-        throw error;
-    };
+    /** Skips a test in which a stub had no row for a call, whatever the program has made of that. */
+    static final class StubSkipper implements TestExecutionExceptionHandler {
+        private volatile String call;
 
-    /** The answer of a stub as a method of some type gives it. A method that returns false to refuse returns true to accept. */
+        @Override
+        public void handleTestExecutionException(ExtensionContext context, Throwable error) throws Throwable {
+            assumeTrue(call == null, "the stub has no answer to " + call + ": export the tests again");
+            throw error;
+        }
+    }
+
+    @RegisterExtension
+    final StubSkipper stubSkipper = new StubSkipper();
+
+    /** An answer as a method of some type gives it. One that returns false to refuse returns true to accept. */
     static Object delivered(Object answer, Class<?> type) throws Throwable {
         if (type != Object.class && type.isAssignableFrom(CompletableFuture.class)) {
             return answer instanceof Throwable error
-                ? CompletableFuture.failedFuture(error) : CompletableFuture.completedFuture(answer);
+                    ? CompletableFuture.failedFuture(error)
+                    : CompletableFuture.completedFuture(answer);
         } else if (answer instanceof Throwable error) {
             throw error;
         } else if (type == Optional.class && !(answer instanceof Optional)) {
@@ -174,33 +194,43 @@ final class Exported {
     final class StubTable implements InvocationHandler {
         private final List<StubRow> rows;
         private int state;
+
         StubTable(StubRow... rows) {
             this.rows = List.of(rows);
         }
+
         synchronized Object answer(String method, List<Object> arguments) throws Exception {
             for (StubRow row : rows) {
-                if (row.state() == state && row.method().equals(method) && row.arguments().size() <= arguments.size()
-                    && matches(inOrder(row.arguments().toArray()), arguments.subList(0, row.arguments().size()))) {
+                if (row.state() == state
+                        && row.method().equals(method)
+                        && row.arguments().size() <= arguments.size()
+                        && matches(
+                                inOrder(row.arguments().toArray()),
+                                arguments.subList(0, row.arguments().size()))) {
                     state = row.next();
                     return row.answer().call();
                 }
             }
-            unansweredCall = method + arguments;
+            stubSkipper.call = method + arguments;
             throw new IllegalStateException("the stub has no answer");
         }
+
         @Override
         public Object invoke(Object proxy, Method method, Object[] given) throws Throwable {
             if (method.getDeclaringClass() == Object.class) {
                 return "equals".equals(method.getName()) ? (Object) (proxy == given[0]) : method.invoke(this);
-            } else if (method.isDefault() && rows.stream().noneMatch(row -> row.method().equals(method.getName()))) {
+            } else if (method.isDefault()
+                    && rows.stream().noneMatch(row -> row.method().equals(method.getName()))) {
                 return InvocationHandler.invokeDefault(proxy, method, given);
             }
-            return delivered(answer(method.getName(), given == null ? List.of() : Arrays.asList(given)), method.getReturnType());
+            return delivered(
+                    answer(method.getName(), given == null ? List.of() : Arrays.asList(given)), method.getReturnType());
         }
     }
 
     <T> T tableStub(Class<T> type, StubRow... rows) {
-        return type.cast(Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {type}, new StubTable(rows)));
+        return type.cast(
+                Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {type}, new StubTable(rows)));
     }
 
     /** The test's own call of a stub, whose interface need not have the method. */

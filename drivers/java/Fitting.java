@@ -18,12 +18,10 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
     static final int GENERAL = 100;
 
     /** The class of an implementation, and the type of its objects. */
-    record Known(Class<?> raw, String type) {
-    }
+    record Known(Class<?> raw, String type) {}
 
     /** The lower its rank, the likelier a parameter is the one that is meant. */
-    record Fit(String type, int rank) {
-    }
+    record Fit(String type, int rank) {}
 
     /** The type for a shape where nothing asks for another. It is never primitive. */
     String usual(Json shape) {
@@ -37,7 +35,8 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
             default -> {
                 int count = usual.getTypeParameters().length;
                 String arguments = count == parts.size() ? String.join(", ", parts) : "Object";
-                yield mirrors.scope().spell(usual) + (count == 0 || count > 1 && count != parts.size() ? "" : "<" + arguments + ">");
+                yield mirrors.scope().spell(usual)
+                        + (count == 0 || count > 1 && count != parts.size() ? "" : "<" + arguments + ">");
             }
         };
     }
@@ -49,23 +48,28 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
         Class<?> usual = Form.usual(shape, mirrors.scope());
         String kind = shape.text("shape");
         boolean isGeneral = raw == Object.class && "Object".equals(mirrors.spell(type))
-            || raw != usual && raw.isAssignableFrom(usual) && Form.inner(shape).isEmpty();
+                || raw != usual
+                        && raw.isAssignableFrom(usual)
+                        && Form.inner(shape).isEmpty();
         if (isGeneral) {
             return new Fit(usual(shape), GENERAL);
         }
-        int rank = switch (kind) {
-            case "integer" -> rank(Numbers.FOR_INTEGERS, raw, usual);
-            case "decimal" -> rank(Numbers.FOR_DECIMALS, raw, usual);
-            case "character" -> rank(List.of(String.class, Integer.class), raw, usual);
-            case "string" -> raw == usual ? 0 : raw == Character[].class ? 1 : -1;
-            case "boolean" -> raw == usual ? 0 : -1;
-            case "name" -> raw == usual ? 0 : raw.isEnum() || raw == String.class ? 1 : -1;
-            case "captured" -> mirrors.spellBoxed(type).equals(captured) ? 0 : 1;
-            case "object" -> objectRank(raw, type, owners.get(shape.text("implementation")));
-            default -> -1;
-        };
+        int rank =
+                switch (kind) {
+                    case "integer" -> rank(Numbers.FOR_INTEGERS, raw, usual);
+                    case "decimal" -> rank(Numbers.FOR_DECIMALS, raw, usual);
+                    case "character" -> rank(List.of(String.class, Integer.class), raw, usual);
+                    case "string" -> raw == usual ? 0 : raw == Character[].class ? 1 : -1;
+                    case "boolean" -> raw == usual ? 0 : -1;
+                    case "name" -> raw == usual ? 0 : raw.isEnum() || raw == String.class ? 1 : -1;
+                    case "captured" -> mirrors.spellBoxed(type).equals(captured) ? 0 : 1;
+                    case "object" -> objectRank(raw, type, owners.get(shape.text("implementation")));
+                    default -> -1;
+                };
         if (rank >= 0 || Form.inner(shape).isEmpty()) {
-            return rank < 0 ? null : new Fit(mirrors.spell(type), 2 * rank + (type.getKind().isPrimitive() ? 0 : 1));
+            return rank < 0
+                    ? null
+                    : new Fit(mirrors.spell(type), 2 * rank + (type.getKind().isPrimitive() ? 0 : 1));
         }
         return "option".equals(kind) ? option(type, raw, shape.get("item")) : compound(type, raw, shape, usual);
     }
@@ -97,10 +101,15 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
         List<Json> parts = Form.inner(shape);
         boolean isMap = "map".equals(shape.text("shape"));
         if (type instanceof ArrayType array) {
-            List<Fit> fits = parts.stream().map(part -> fit(array.getComponentType(), part)).toList();
+            List<Fit> fits = parts.stream()
+                    .map(part -> fit(array.getComponentType(), part))
+                    .toList();
             boolean isLoose = array.getComponentType().getKind() == TypeKind.TYPEVAR && parts.size() == 1;
-            return isMap || fits.stream().anyMatch(each -> each == null) ? null
-                : new Fit(isLoose ? fits.get(0).type() + "[]" : mirrors.spell(type), 10 + fits.get(0).rank());
+            return isMap || fits.stream().anyMatch(each -> each == null)
+                    ? null
+                    : new Fit(
+                            isLoose ? fits.get(0).type() + "[]" : mirrors.spell(type),
+                            10 + fits.get(0).rank());
         }
         if (!(type instanceof DeclaredType declared)) {
             return null;
@@ -130,7 +139,7 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
                 return null;
             }
             boolean isLoose = argument.getKind() == TypeKind.TYPEVAR
-                || argument instanceof WildcardType wildcard && wildcard.getSuperBound() == null;
+                    || argument instanceof WildcardType wildcard && wildcard.getSuperBound() == null;
             spelt.add(isLoose ? fit.type() : mirrors.spell(mirrors.bound(argument)));
         }
         return new Fit(mirrors.name(type) + "<" + String.join(", ", spelt) + ">", rank);

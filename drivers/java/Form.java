@@ -28,7 +28,7 @@ import java.util.stream.BaseStream;
  */
 record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean isWrapped) {
     static final Map<Class<?>, Class<?>> PRIMITIVE_OPTIONALS =
-        Map.of(OptionalInt.class, int.class, OptionalLong.class, long.class, OptionalDouble.class, double.class);
+            Map.of(OptionalInt.class, int.class, OptionalLong.class, long.class, OptionalDouble.class, double.class);
 
     /** The shapes within a shape, in the order of the protocol. */
     static List<Json> inner(Json shape) {
@@ -127,7 +127,9 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
     }
 
     Member accessor(int position) {
-        List<Member> all = shape.has("items") ? Accessors.accessors(type.raw(), shape.get("fields").texts()) : null;
+        List<Member> all = shape.has("items")
+                ? Accessors.accessors(type.raw(), shape.get("fields").texts())
+                : null;
         return all != null && position < all.size() ? all.get(position) : null;
     }
 
@@ -141,7 +143,8 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
             }
         }
         if (found == null) {
-            throw new SetUpError("`" + type.raw().getName() + "` has no constructor with " + inner(shape).size() + " parameters");
+            throw new SetUpError("`" + type.raw().getName() + "` has no constructor with "
+                    + inner(shape).size() + " parameters");
         }
         return found;
     }
@@ -157,8 +160,13 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
     /** The class of the collection or map to make for an argument. It can be changed, and it keeps its order. */
     Class<?> container() {
         Class<?> raw = type.raw();
-        for (Class<?> each : List.of(ArrayList.class, LinkedHashSet.class, LinkedList.class, TreeSet.class,
-            LinkedHashMap.class, TreeMap.class)) {
+        for (Class<?> each : List.of(
+                ArrayList.class,
+                LinkedHashSet.class,
+                LinkedList.class,
+                TreeSet.class,
+                LinkedHashMap.class,
+                TreeMap.class)) {
             if (raw.isAssignableFrom(each)) {
                 return each;
             }
@@ -174,7 +182,8 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
         Map<String, Enum<?>> members = new LinkedHashMap<>();
         for (String name : shape.get("names").texts()) {
             for (Object constant : type.raw().getEnumConstants()) {
-                if (constant instanceof Enum<?> member && Values.folded(member.name()).equals(Values.folded(name))) {
+                if (constant instanceof Enum<?> member
+                        && Values.folded(member.name()).equals(Values.folded(name))) {
                     members.put(name, member);
                 }
             }

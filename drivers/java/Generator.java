@@ -63,8 +63,17 @@ final class Generator {
         }
         String binaryName = scope.home().isEmpty() ? name : scope.home() + "." + name;
         List<Object> natives = natives(Class.forName(binaryName));
-        Map<String, Object> answer = Json.object("problems", problems, "class", binaryName, "natives", natives,
-            "exceptions", exceptions.stream().map(Class::getCanonicalName).toList(), "notes", notes(exceptions));
+        Map<String, Object> answer = Json.object(
+                "problems",
+                problems,
+                "class",
+                binaryName,
+                "natives",
+                natives,
+                "exceptions",
+                exceptions.stream().map(Class::getCanonicalName).toList(),
+                "notes",
+                notes(exceptions));
         if (problems.isEmpty()) {
             cache.storeAnswer(name, answer);
         }
@@ -113,7 +122,8 @@ final class Generator {
     }
 
     private String knowledge() {
-        return snippets.stream().map(Snippet::knowledge).toList() + "" + owners.values().stream().map(Owner::type).toList();
+        return snippets.stream().map(Snippet::knowledge).toList() + ""
+                + owners.values().stream().map(Owner::type).toList();
     }
 
     private void compile() throws IOException {
@@ -122,8 +132,11 @@ final class Generator {
             Snippet snippet = snippets.get(at);
             if (snippet.doubt != null) {
                 messages.put(at, snippet.doubt);
-            } else if ("void".equals(snippet.result) && (snippet.is("create") || !snippet.definition.get("result").isNull())) {
-                messages.put(at, "`" + snippet.definition.text("source") + "` gives no value, but the method has a result");
+            } else if ("void".equals(snippet.result)
+                    && (snippet.is("create")
+                            || !snippet.definition.get("result").isNull())) {
+                messages.put(
+                        at, "`" + snippet.definition.text("source") + "` gives no value, but the method has a result");
             }
         }
         Compiler.Job job = compiler.parse(source(false));
@@ -162,7 +175,11 @@ final class Generator {
         StringBuilder parameters = new StringBuilder(owner == null ? "Object" : owner.type()).append(" $self");
         for (int at = 0; at < snippet.parameters.size(); at++) {
             String type = snippet.parameters.get(at);
-            parameters.append(", ").append(type == null ? "Object" : type).append(" $").append(at + 1);
+            parameters
+                    .append(", ")
+                    .append(type == null ? "Object" : type)
+                    .append(" $")
+                    .append(at + 1);
         }
         String body = isDraft || snippet.assignments == null ? snippet.head : snippet.assignments;
         if (snippet.tail != null) {
@@ -173,7 +190,7 @@ final class Generator {
             body += "\n" + (isDraft ? "var $value = " : "void".equals(snippet.result) ? "" : "return ") + value + ";";
         }
         return String.join("\n", snippet.declarations()) + "\n" + (isDraft ? "void" : snippet.result) + " " + method
-            + "(" + parameters + ") throws Throwable {\n" + body + "\n}\n";
+                + "(" + parameters + ") throws Throwable {\n" + body + "\n}\n";
     }
 
     private List<Object> natives(Class<?> compiled) throws NoSuchMethodException {
@@ -183,7 +200,9 @@ final class Generator {
         for (int at = 0; at < natives.length; at++) {
             Snippet snippet = snippets.get(at);
             try {
-                natives[at] = snippet.is("stub") ? teller.ofStub(snippet.definition) : teller.ofCall(snippet, method(compiled, at));
+                natives[at] = snippet.is("stub")
+                        ? teller.ofStub(snippet.definition)
+                        : teller.ofCall(snippet, method(compiled, at));
             } catch (SetUpError error) {
                 problems.add(error.problem("definition", at));
             }
@@ -194,10 +213,23 @@ final class Generator {
     /** What it takes to write source that names the same classes. */
     private Object notes(List<Class<?>> exceptions) {
         Map<String, Object> spellings = Json.object();
-        request.get("exceptions").texts().forEach(each -> spellings.put(each, scope.spell(exceptions.get(spellings.size()))));
-        List<String> declarations = snippets.stream().filter(each -> each.is("setup"))
-            .flatMap(each -> each.declarations().stream().map(owners.get(each.implementation())::fill)).toList();
-        return Json.object("package", scope.home(), "exceptions", spellings, "imports", List.copyOf(scope.imports()),
-            "names", scope.names(), "declarations", declarations);
+        request.get("exceptions")
+                .texts()
+                .forEach(each -> spellings.put(each, scope.spell(exceptions.get(spellings.size()))));
+        List<String> declarations = snippets.stream()
+                .filter(each -> each.is("setup"))
+                .flatMap(each -> each.declarations().stream().map(owners.get(each.implementation())::fill))
+                .toList();
+        return Json.object(
+                "package",
+                scope.home(),
+                "exceptions",
+                spellings,
+                "imports",
+                List.copyOf(scope.imports()),
+                "names",
+                scope.names(),
+                "declarations",
+                declarations);
     }
 }

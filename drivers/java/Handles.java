@@ -37,7 +37,9 @@ final class Handles {
     int find(Object value, boolean byEquality) {
         for (Map.Entry<Integer, Object> entry : values.entrySet()) {
             Object known = entry.getValue();
-            if (known == value || known instanceof Stub stub && stub.is(value) || byEquality && Values.areEqual(value, known)) {
+            if (known == value
+                    || known instanceof Stub stub && stub.is(value)
+                    || byEquality && Values.areEqual(value, known)) {
                 return entry.getKey();
             }
         }

@@ -126,7 +126,7 @@ record Json(Object value) {
             }
             if (first == '{') {
                 Map<String, Object> object = new LinkedHashMap<>();
-                for (at++; peek() != '}';) {
+                for (at++; peek() != '}'; ) {
                     object.put(string(), value());
                 }
                 at++;
@@ -134,7 +134,7 @@ record Json(Object value) {
             }
             if (first == '[') {
                 List<Object> items = new ArrayList<>();
-                for (at++; peek() != ']';) {
+                for (at++; peek() != ']'; ) {
                     items.add(value());
                 }
                 at++;

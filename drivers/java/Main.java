@@ -15,15 +15,15 @@ import java.nio.file.Path;
  * so whoever starts the driver moves the channel, and gives its two descriptors as further arguments.
  */
 public final class Main {
-    private Main() {
-    }
+    private Main() {}
 
     /** Answers requests until they end. */
     public static void main(String[] arguments) throws IOException {
         Channel channel = arguments.length < 3
-            ? new Channel(new FileInputStream(FileDescriptor.in), new FileOutputStream(FileDescriptor.out))
-            : new Channel(new FileInputStream("/dev/fd/" + arguments[1]),
-                new FileOutputStream("/dev/fd/" + arguments[2]));
+                ? new Channel(new FileInputStream(FileDescriptor.in), new FileOutputStream(FileDescriptor.out))
+                : new Channel(
+                        new FileInputStream("/dev/fd/" + arguments[1]),
+                        new FileOutputStream("/dev/fd/" + arguments[2]));
         System.setIn(InputStream.nullInputStream());
         System.setOut(System.err);
         Driver driver = new Driver(channel, Path.of(arguments[0]));

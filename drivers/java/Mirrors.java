@@ -19,9 +19,12 @@ import javax.lang.model.util.Types;
 /** Questions about the compiler's types. */
 record Mirrors(Types types, Elements elements, Scope scope) {
     static boolean isKnown(TypeMirror type) {
-        return type != null && (type.getKind().isPrimitive() || type.getKind() == TypeKind.DECLARED
-            || type.getKind() == TypeKind.ARRAY || type.getKind() == TypeKind.TYPEVAR
-            || type.getKind() == TypeKind.INTERSECTION);
+        return type != null
+                && (type.getKind().isPrimitive()
+                        || type.getKind() == TypeKind.DECLARED
+                        || type.getKind() == TypeKind.ARRAY
+                        || type.getKind() == TypeKind.TYPEVAR
+                        || type.getKind() == TypeKind.INTERSECTION);
     }
 
     TypeMirror of(Class<?> type) {
@@ -48,8 +51,11 @@ record Mirrors(Types types, Elements elements, Scope scope) {
             return raw(array.getComponentType()).arrayType();
         }
         TypeElement element = bound.getKind().isPrimitive()
-            ? types.boxedClass((PrimitiveType) bound) : (TypeElement) types.asElement(bound);
-        Class<?> found = element == null || element.getQualifiedName().isEmpty() ? null : scope.find(element.getQualifiedName().toString());
+                ? types.boxedClass((PrimitiveType) bound)
+                : (TypeElement) types.asElement(bound);
+        Class<?> found = element == null || element.getQualifiedName().isEmpty()
+                ? null
+                : scope.find(element.getQualifiedName().toString());
         return found == null ? Object.class : found;
     }
 
@@ -62,8 +68,11 @@ record Mirrors(Types types, Elements elements, Scope scope) {
         if (types.isSameType(types.erasure(bound), of(parent))) {
             return ((DeclaredType) bound).getTypeArguments();
         }
-        return types.directSupertypes(bound).stream().map(each -> arguments(each, parent))
-            .filter(found -> !found.isEmpty()).findFirst().orElse(List.of());
+        return types.directSupertypes(bound).stream()
+                .map(each -> arguments(each, parent))
+                .filter(found -> !found.isEmpty())
+                .findFirst()
+                .orElse(List.of());
     }
 
     String spellBoxed(TypeMirror type) {
@@ -73,8 +82,9 @@ record Mirrors(Types types, Elements elements, Scope scope) {
     /** As source. A type that source cannot name gives way to a supertype. */
     String spell(TypeMirror type) {
         if (type instanceof WildcardType wildcard) {
-            return wildcard.getSuperBound() != null ? "? super " + spell(wildcard.getSuperBound())
-                : wildcard.getExtendsBound() != null ? "? extends " + spell(wildcard.getExtendsBound()) : "?";
+            return wildcard.getSuperBound() != null
+                    ? "? super " + spell(wildcard.getSuperBound())
+                    : wildcard.getExtendsBound() != null ? "? extends " + spell(wildcard.getExtendsBound()) : "?";
         }
         TypeMirror bound = bound(type);
         if (bound instanceof ArrayType array) {
@@ -90,8 +100,9 @@ record Mirrors(Types types, Elements elements, Scope scope) {
         }
         List<String> arguments = new ArrayList<>();
         for (TypeMirror argument : declared.getTypeArguments()) {
-            boolean isLoose = argument.getKind() == TypeKind.TYPEVAR || argument.getKind() == TypeKind.INTERSECTION
-                || argument.getKind() == TypeKind.DECLARED && !isNameable((TypeElement) types.asElement(argument));
+            boolean isLoose = argument.getKind() == TypeKind.TYPEVAR
+                    || argument.getKind() == TypeKind.INTERSECTION
+                    || argument.getKind() == TypeKind.DECLARED && !isNameable((TypeElement) types.asElement(argument));
             arguments.add((isLoose ? "? extends " : "") + spell(argument));
         }
         return name(declared) + (arguments.isEmpty() ? "" : "<" + String.join(", ", arguments) + ">");
@@ -99,14 +110,16 @@ record Mirrors(Types types, Elements elements, Scope scope) {
 
     /** Without its type arguments. */
     String name(DeclaredType type) {
-        Class<?> found = scope.find(((TypeElement) type.asElement()).getQualifiedName().toString());
+        Class<?> found =
+                scope.find(((TypeElement) type.asElement()).getQualifiedName().toString());
         // Only a class that a setup declares has not been compiled yet.
         return found == null ? type.asElement().getSimpleName().toString() : scope.spell(found);
     }
 
     private boolean isNameable(TypeElement element) {
-        return !element.getSimpleName().isEmpty() && !element.getModifiers().contains(Modifier.PRIVATE)
-            && (element.getModifiers().contains(Modifier.PUBLIC)
-            || elements.getPackageOf(element).getQualifiedName().contentEquals(scope.home()));
+        return !element.getSimpleName().isEmpty()
+                && !element.getModifiers().contains(Modifier.PRIVATE)
+                && (element.getModifiers().contains(Modifier.PUBLIC)
+                        || elements.getPackageOf(element).getQualifiedName().contentEquals(scope.home()));
     }
 }

@@ -7,12 +7,19 @@ import java.util.List;
 /** Java's types of numbers, and conversions between them that lose nothing. */
 final class Numbers {
     /** The types that an integer can be passed as, the likeliest first. */
-    static final List<Class<?>> FOR_INTEGERS = List.of(Long.class, Integer.class, BigInteger.class, Short.class,
-        Byte.class, Double.class, BigDecimal.class, Float.class);
+    static final List<Class<?>> FOR_INTEGERS = List.of(
+            Long.class,
+            Integer.class,
+            BigInteger.class,
+            Short.class,
+            Byte.class,
+            Double.class,
+            BigDecimal.class,
+            Float.class);
+
     static final List<Class<?>> FOR_DECIMALS = List.of(Double.class, BigDecimal.class, Float.class);
 
-    private Numbers() {
-    }
+    private Numbers() {}
 
     static boolean isInteger(Class<?> type) {
         Class<?> boxed = JavaType.boxed(type);

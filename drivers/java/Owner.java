@@ -14,16 +14,19 @@ final class Owner {
     final Scope.Subject subject;
     /** What {@code $class} stands for. */
     final String name;
+
     private final String given;
     private final Scope scope;
     /** The types that the calls pass for each type variable, and those that they take from results. */
     private final Map<String, String> passed = new HashMap<>();
+
     private final Map<String, String> returned = new HashMap<>();
 
     Owner(Json definition, Scope scope) {
         this.scope = scope;
         subject = scope.subject(definition.text("implementation"));
-        name = scope.spell(subject.owner()) + (subject.field() == null ? "" : "." + subject.field().getName());
+        name = scope.spell(subject.owner())
+                + (subject.field() == null ? "" : "." + subject.field().getName());
         given = definition.text("type");
     }
 
@@ -49,13 +52,18 @@ final class Owner {
     /** The type of {@code $self}. */
     String type() {
         if (!infersArguments()) {
-            return given != null ? given
-                : subject.field() != null ? JavaType.of(subject.field().getGenericType()).spelt(scope) : name;
+            return given != null
+                    ? given
+                    : subject.field() != null
+                            ? JavaType.of(subject.field().getGenericType()).spelt(scope)
+                            : name;
         }
         List<String> arguments = new ArrayList<>();
         for (TypeVariable<?> variable : subject.type().getTypeParameters()) {
             Type bound = variable.getBounds()[0];
-            String any = bound instanceof ParameterizedType ? "Long" : JavaType.of(bound).spelt(scope);
+            String any = bound instanceof ParameterizedType
+                    ? "Long"
+                    : JavaType.of(bound).spelt(scope);
             arguments.add(passed.getOrDefault(variable.getName(), returned.getOrDefault(variable.getName(), any)));
         }
         return name + "<" + String.join(", ", arguments) + ">";
@@ -74,6 +82,6 @@ final class Owner {
     /** Source with {@code $class} replaced. */
     String fill(String source) {
         return source.replaceAll("new \\$class(?=\\s*\\()", Matcher.quoteReplacement("new " + constructed()))
-            .replace("$class", name);
+                .replace("$class", name);
     }
 }

@@ -16,9 +16,18 @@ import java.util.TreeSet;
  * and last the commonest packages of the JDK.
  */
 final class Scope {
-    private static final List<String> COMMON = List.of("java.lang", "java.util", "java.util.function",
-        "java.util.stream", "java.util.concurrent", "java.util.concurrent.atomic", "java.math", "java.time", "java.io",
-        "java.nio.file", "java.sql");
+    private static final List<String> COMMON = List.of(
+            "java.lang",
+            "java.util",
+            "java.util.function",
+            "java.util.stream",
+            "java.util.concurrent",
+            "java.util.concurrent.atomic",
+            "java.math",
+            "java.time",
+            "java.io",
+            "java.nio.file",
+            "java.sql");
 
     private final List<String> entries = new ArrayList<>();
     private final List<Class<?>> implementations = new ArrayList<>();
@@ -26,6 +35,7 @@ final class Scope {
     private final List<String> opened = new ArrayList<>();
     /** The full name that each simple name has been given to. */
     private final Map<String, String> simple = new HashMap<>();
+
     private final Set<String> imports = new TreeSet<>();
 
     /** A class, or the object in one of its static fields. */
@@ -62,8 +72,10 @@ final class Scope {
             imports.add("static " + type(parent).getCanonicalName() + name.substring(parent.length()));
         } else {
             String holder = name.endsWith(".*") ? parent : name;
-            if (find(holder) == null && ModuleLayer.boot().modules().stream().noneMatch(module -> module.getPackages().contains(holder))
-                && ClassPath.classes().stream().noneMatch(other -> other.startsWith(holder + "."))) {
+            if (find(holder) == null
+                    && ModuleLayer.boot().modules().stream()
+                            .noneMatch(module -> module.getPackages().contains(holder))
+                    && ClassPath.classes().stream().noneMatch(other -> other.startsWith(holder + "."))) {
                 throw missing(holder);
             }
             opened.add(holder);
@@ -159,8 +171,9 @@ final class Scope {
         for (String candidate : candidates) {
             found = load(candidate);
             // The packages of the JDK and of libraries have hidden classes with everyday names.
-            if (found != null && !Modifier.isPrivate(found.getModifiers())
-                && (Modifier.isPublic(found.getModifiers()) || ClassPath.isOwn(found))) {
+            if (found != null
+                    && !Modifier.isPrivate(found.getModifiers())
+                    && (Modifier.isPublic(found.getModifiers()) || ClassPath.isOwn(found))) {
                 return found;
             }
         }
@@ -175,7 +188,8 @@ final class Scope {
             return cut <= 0 ? null : load(name.substring(0, cut) + "$" + name.substring(cut + 1));
         } catch (NoClassDefFoundError error) {
             if (error.getCause() instanceof ClassNotFoundException) {
-                throw new SetUpError("`" + name + "` needs `" + error.getCause().getMessage() + "`, which is not on the path");
+                throw new SetUpError(
+                        "`" + name + "` needs `" + error.getCause().getMessage() + "`, which is not on the path");
             }
             return null;
         }
@@ -197,12 +211,14 @@ final class Scope {
         }
         Class<?> outer = type.getEnclosingClass();
         return outer == null || type.getCanonicalName().equals(simple.get(type.getSimpleName()))
-            ? spell(type.getCanonicalName(), type.getSimpleName()) : spell(outer) + "." + type.getSimpleName();
+                ? spell(type.getCanonicalName(), type.getSimpleName())
+                : spell(outer) + "." + type.getSimpleName();
     }
 
     private String spell(String full, String name) {
         Class<?> other = simple.containsKey(name) ? null : find(name);
-        if (!simple.computeIfAbsent(name, key -> other == null ? full : other.getCanonicalName()).equals(full)) {
+        if (!simple.computeIfAbsent(name, key -> other == null ? full : other.getCanonicalName())
+                .equals(full)) {
             return full;
         }
         if (!full.equals(name)) {

@@ -20,8 +20,10 @@ import java.util.regex.Pattern;
 /** The source of one definition, taken apart, with what has been found out about its types so far. */
 final class Snippet {
     /** Literals and comments, then a name that no dot comes before, then a place where a statement may end. */
-    private static final Pattern TOKEN = Pattern.compile("\"\"\"(?s:.*?)\"\"\"|\"(?:\\\\.|[^\"\\\\])*+\"|'(?:\\\\.|[^'\\\\])*+'"
-        + "|//.*|/\\*(?s:.*?)\\*/|((?<![\\w$.])\\p{javaJavaIdentifierStart}\\p{javaJavaIdentifierPart}*)|([;}])");
+    private static final Pattern TOKEN = Pattern.compile(
+            "\"\"\"(?s:.*?)\"\"\"|\"(?:\\\\.|[^\"\\\\])*+\"|'(?:\\\\.|[^'\\\\])*+'"
+                    + "|//.*|/\\*(?s:.*?)\\*/|((?<![\\w$.])\\p{javaJavaIdentifierStart}\\p{javaJavaIdentifierPart}*)|([;}])");
+
     private static final String OPENING = "class C { void m() {\n";
 
     final Json definition;
@@ -53,11 +55,18 @@ final class Snippet {
         this.definition = definition;
         shapes = definition.get("parameters").items();
         shapes.forEach(shape -> parameters.add(null));
-        String source = definition.text("source") == null ? "" : definition.text("source").strip();
-        source = source.replace("$$", "\0").replaceAll("(new\\s+)?\\$class(?=\\s*\\()", "new \\$class").replace('\0', '$');
+        String source = definition.text("source") == null
+                ? ""
+                : definition.text("source").strip();
+        String factory = implementation().isEmpty()
+                ? null
+                : Description.factory(scope.subject(implementation()).owner());
+        source = source.replace("$$", "\0")
+                .replaceAll("(new\\s+)?\\$class(?=\\s*\\()", factory == null ? "new \\$class" : "\\$class." + factory)
+                .replace('\0', '$');
         List<Integer> starts = new ArrayList<>(List.of(0));
         String type = definition.text("type");
-        for (Matcher token = TOKEN.matcher(source + "\n" + (type == null ? "" : type)); token.find();) {
+        for (Matcher token = TOKEN.matcher(source + "\n" + (type == null ? "" : type)); token.find(); ) {
             if (token.group(1) != null && Character.isUpperCase(token.group().charAt(0))) {
                 scope.mention(token.group());
             } else if (token.group(2) != null && token.end() < source.length()) {
@@ -66,17 +75,26 @@ final class Snippet {
         }
         for (int start : is("create") || is("call") ? starts : List.<Integer>of()) {
             String last = source.substring(start).strip().replaceAll(";$", "");
-            if (tail == null && parse(source.substring(0, start) + "\nvar value = (" + last + "\n);", compiler).errors().isEmpty()) {
+            if (tail == null
+                    && parse(source.substring(0, start) + "\nvar value = (" + last + "\n);", compiler)
+                            .errors()
+                            .isEmpty()) {
                 head = source.substring(0, start);
                 tail = last;
                 isStatement = parse(tail + "\n;", compiler).errors().isEmpty();
             }
         }
         if (tail == null) {
-            head = source + (source.isEmpty() || source.endsWith(";") || parse(source, compiler).errors().isEmpty() ? "" : ";");
+            head = source
+                    + (source.isEmpty()
+                                    || source.endsWith(";")
+                                    || parse(source, compiler).errors().isEmpty()
+                            ? ""
+                            : ";");
             Compiler.Job job = parse(head, compiler);
             if (!job.errors().isEmpty()) {
-                throw new SetUpError("this is not Java: " + Compiler.message(job.errors().get(0)));
+                throw new SetUpError(
+                        "this is not Java: " + Compiler.message(job.errors().get(0)));
             }
             if (is("setup")) {
                 lift(job);
@@ -101,20 +119,23 @@ final class Snippet {
         SourcePositions positions = Trees.instance(job.task()).getSourcePositions();
         String whole = OPENING + head;
         Function<Tree, String> text = tree -> whole.substring(
-            (int) positions.getStartPosition(job.unit(), tree), (int) positions.getEndPosition(job.unit(), tree));
-        MethodTree method = (MethodTree) ((ClassTree) job.unit().getTypeDecls().get(0)).getMembers().get(0);
+                (int) positions.getStartPosition(job.unit(), tree), (int) positions.getEndPosition(job.unit(), tree));
+        MethodTree method = (MethodTree)
+                ((ClassTree) job.unit().getTypeDecls().get(0)).getMembers().get(0);
         List<String> declaring = new ArrayList<>();
         List<String> assigning = new ArrayList<>();
         for (StatementTree statement : method.getBody().getStatements()) {
             if (statement instanceof ClassTree) {
                 classes.add(text.apply(statement));
             } else if (statement instanceof VariableTree variable) {
-                String type = variable.getType() == null ? "var" : variable.getType().toString();
+                String type =
+                        variable.getType() == null ? "var" : variable.getType().toString();
                 variables.put(variable.getName().toString(), "var".equals(type) ? null : type);
                 if (variable.getInitializer() != null) {
-                    boolean isBraces = variable.getInitializer() instanceof NewArrayTree array && array.getType() == null;
+                    boolean isBraces =
+                            variable.getInitializer() instanceof NewArrayTree array && array.getType() == null;
                     String assignment = variable.getName() + " = " + (isBraces ? "new " + type + " " : "")
-                        + text.apply(variable.getInitializer()) + ";";
+                            + text.apply(variable.getInitializer()) + ";";
                     assigning.add(assignment);
                     declaring.add(type + " " + assignment);
                 }

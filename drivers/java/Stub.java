@@ -22,6 +22,7 @@ final class Stub implements InvocationHandler {
     private final Exceptions exceptions;
     /** For each interface that it has been passed as. */
     private final Map<Class<?>, Object> proxies = new HashMap<>();
+
     private final Map<Class<?>, JavaType> types = new HashMap<>();
 
     Stub(int handle, Json definition, Channel channel, Scope scope, Handles handles, Exceptions exceptions) {
@@ -36,13 +37,15 @@ final class Stub implements InvocationHandler {
     /** A method may take more than the specification speaks of. */
     private static boolean plays(Json own, Method method) {
         return own.get("names").texts().contains(method.getName())
-            && own.get("parameters").items().size() <= method.getParameterCount();
+                && own.get("parameters").items().size() <= method.getParameterCount();
     }
 
     /** The method of an interface that one of a definition's is likeliest to be, or null. */
     static Method counterpart(Json own, Class<?> type) {
-        return Arrays.stream(type.getMethods()).filter(method -> plays(own, method))
-            .min(Comparator.comparing(Method::getParameterCount).thenComparing(Method::toString)).orElse(null);
+        return Arrays.stream(type.getMethods())
+                .filter(method -> plays(own, method))
+                .min(Comparator.comparing(Method::getParameterCount).thenComparing(Method::toString))
+                .orElse(null);
     }
 
     static JavaType returned(JavaType type, Method method) {
@@ -62,13 +65,15 @@ final class Stub implements InvocationHandler {
     /** The object to pass for a parameter. */
     Object as(JavaType parameter) {
         String named = definition.text("implementation");
-        JavaType type = named.isEmpty() || scope.type(named) == parameter.raw() ? parameter : JavaType.of(scope.type(named));
+        JavaType type =
+                named.isEmpty() || scope.type(named) == parameter.raw() ? parameter : JavaType.of(scope.type(named));
         if (!type.raw().isInterface()) {
-            throw new SetUpError("a stub can stand only for an interface, which `" + type.raw().getName() + "` is not");
+            throw new SetUpError("a stub can stand only for an interface, which `"
+                    + type.raw().getName() + "` is not");
         }
         types.put(type.raw(), type);
-        return proxies.computeIfAbsent(type.raw(),
-            key -> Proxy.newProxyInstance(Stub.class.getClassLoader(), new Class<?>[] {key}, this));
+        return proxies.computeIfAbsent(
+                type.raw(), key -> Proxy.newProxyInstance(Stub.class.getClassLoader(), new Class<?>[] {key}, this));
     }
 
     boolean is(Object value) {
@@ -78,9 +83,12 @@ final class Stub implements InvocationHandler {
     @Override
     public Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
         List<Json> methods = definition.get("methods").items();
-        Json own = methods.stream().filter(each -> plays(each, method))
-            .max(Comparator.comparing((Json each) -> each.get("names").texts().indexOf(method.getName()) == 0)
-                .thenComparing(each -> each.get("parameters").items().size())).orElse(null);
+        Json own = methods.stream()
+                .filter(each -> plays(each, method))
+                .max(Comparator.comparing(
+                                (Json each) -> each.get("names").texts().indexOf(method.getName()) == 0)
+                        .thenComparing(each -> each.get("parameters").items().size()))
+                .orElse(null);
         if (own == null && method.getDeclaringClass() == Object.class) {
             return switch (method.getName()) {
                 case "equals" -> proxy == arguments[0];
@@ -95,7 +103,11 @@ final class Stub implements InvocationHandler {
             if (own == null) {
                 throw new SetUpError("it has no `" + method.getName() + "`");
             }
-            return play(own, methods.indexOf(own), returned(types.get(proxy.getClass().getInterfaces()[0]), method), arguments);
+            return play(
+                    own,
+                    methods.indexOf(own),
+                    returned(types.get(proxy.getClass().getInterfaces()[0]), method),
+                    arguments);
         } catch (SetUpError error) {
             // The program may catch what is thrown here.
             exceptions.lack = error.getMessage();
@@ -112,7 +124,8 @@ final class Stub implements InvocationHandler {
         } catch (Values.Unfit unfit) {
             wire = null;
         }
-        Json answer = channel.ask(Json.object("stub", Json.object("handle", handle, "method", position, "arguments", wire)));
+        Json answer =
+                channel.ask(Json.object("stub", Json.object("handle", handle, "method", position, "arguments", wire)));
         if (!answer.has("raise")) {
             Object value = result(answer, own.get("result"), isFuture(type) ? type.argument(0) : type);
             return isFuture(type) ? CompletableFuture.completedFuture(value) : value;
@@ -131,8 +144,9 @@ final class Stub implements InvocationHandler {
         }
         if (answer.has("literal") || shape.isNull()) {
             // A method that returns false to refuse returns true to accept.
-            return JavaType.boxed(type.raw()) == Boolean.class && !answer.has("literal") ? Boolean.TRUE
-                : Form.isOptional(type.raw()) ? Decoder.option(List.of(), type.raw()) : Values.blank(type.raw());
+            return JavaType.boxed(type.raw()) == Boolean.class && !answer.has("literal")
+                    ? Boolean.TRUE
+                    : Form.isOptional(type.raw()) ? Decoder.option(List.of(), type.raw()) : Values.blank(type.raw());
         }
         JavaType plain = plain(type, shape);
         Object value = Decoder.decode(Form.ofArgument(shape, plain, scope), answer.get("value"), handles);

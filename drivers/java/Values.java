@@ -24,7 +24,7 @@ import java.util.stream.BaseStream;
 
 /**
  * Reads what a program returns, by what a value is and not by its declared type. Exported tests get a copy of each
- * member that they use, so that they judge as the driver does. A member therefore has no blank line in it.
+ * member that they use, so that they judge as the driver does.
  */
 public final class Values {
     static final int MOST_ITEMS = 100_000;
@@ -34,8 +34,7 @@ public final class Values {
         private static final long serialVersionUID = 1;
     }
 
-    private Values() {
-    }
+    private Values() {}
 
     static void fit(boolean condition) {
         if (!condition) {
@@ -80,7 +79,8 @@ public final class Values {
     /** Are these one value? Numbers may be boxed differently. */
     static boolean areEqual(Object one, Object other) {
         return exact(one) != null && exact(other) != null
-            ? exact(one).compareTo(exact(other)) == 0 : Objects.deepEquals(one, other);
+                ? exact(one).compareTo(exact(other)) == 0
+                : Objects.deepEquals(one, other);
     }
 
     static String textOf(Object value) {
@@ -90,7 +90,8 @@ public final class Values {
 
     /** A character may come as its code point. */
     static String characterOf(Object value) {
-        return textOf(value instanceof Integer code && Character.isValidCodePoint(code) ? Character.toString(code) : value);
+        return textOf(
+                value instanceof Integer code && Character.isValidCodePoint(code) ? Character.toString(code) : value);
     }
 
     static String nameOf(Object value) {
@@ -121,7 +122,7 @@ public final class Values {
             }
             return items;
         }
-        for (Iterator<?> iterator = iteratorOf(value); iterator.hasNext();) {
+        for (Iterator<?> iterator = iteratorOf(value); iterator.hasNext(); ) {
             fit(items.add(iterator.next()) && items.size() <= MOST_ITEMS);
         }
         return items;
@@ -168,11 +169,13 @@ public final class Values {
     /** An exception for a stub to throw. Its constructor gets the message for any string, and else defaults. */
     static Throwable exceptionOf(Class<?> type, String message) throws ReflectiveOperationException {
         Constructor<?> constructor = Arrays.stream(type.getDeclaredConstructors())
-            .filter(each -> !Modifier.isPrivate(each.getModifiers()) && each.trySetAccessible())
-            .min(Comparator.comparing((Constructor<?> each) -> !Arrays.equals(each.getParameterTypes(), new Class<?>[] {String.class}))
-                .thenComparing(Constructor::getParameterCount))
-            .orElseThrow(() -> new InstantiationException(type.getName()));
+                .filter(each -> !Modifier.isPrivate(each.getModifiers()) && each.trySetAccessible())
+                .min(Comparator.comparing((Constructor<?> each) ->
+                                !Arrays.equals(each.getParameterTypes(), new Class<?>[] {String.class}))
+                        .thenComparing(Constructor::getParameterCount))
+                .orElseThrow(() -> new InstantiationException(type.getName()));
         return (Throwable) constructor.newInstance(Arrays.stream(constructor.getParameterTypes())
-            .map(each -> each == String.class ? message : blank(each)).toArray());
+                .map(each -> each == String.class ? message : blank(each))
+                .toArray());
     }
 }

@@ -39,6 +39,6 @@ export class Channel {
   /** @param {Json} message */
   send(message) {
     const line = Buffer.from(`${JSON.stringify(message)}\n`);
-    for (let sent = 0; sent < line.length; ) sent += writeSync(this.#output, line, sent);
+    for (let sent = 0; sent < line.length;) sent += writeSync(this.#output, line, sent);
   }
 }

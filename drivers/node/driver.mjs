@@ -137,7 +137,8 @@ export class Driver {
       if (mustWait(value)) return waiter.wait(value, (settled) => finish(handle, settled));
       if (isCollection && value?.[Symbol.asyncIterator]) return finish(handle, collected(value));
       if (sentinels.includes(value)) return { sentinel: sentinels.indexOf(value) };
-      if (property && typeof value === "function" && !isObject) throw new Misuse("it names a method without calling it");
+      if (property && typeof value === "function" && !isObject)
+        throw new Misuse("it names a method without calling it");
       if (property && shape?.shape !== "option" && !(property in shapes.handles.get(handle))) {
         throw new Misuse(`the object has no \`${property}\``);
       }

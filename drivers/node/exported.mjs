@@ -66,7 +66,10 @@ export const named = (name) =>
 
 /** @type {(value: number, tolerance: number) => Expected} */
 export const near = (value, tolerance) =>
-  new Expected(value, (actual) => Math.abs(Number(digitsOf(actual)) - value) <= tolerance * Math.max(1, Math.abs(value)));
+  new Expected(
+    value,
+    (actual) => Math.abs(Number(digitsOf(actual)) - value) <= tolerance * Math.max(1, Math.abs(value)),
+  );
 
 /** @type {(items: unknown[], read: (actual: any) => any[]) => Expected} */
 function unordered(items, read) {

@@ -137,7 +137,11 @@ export class Modules {
     }
     const file = resolved(specifier) ?? resolved(`./${specifier}`);
     if (file) return imported(pathToFileURL(file).href, fromProject(file));
-    throw new SetUpError(isFile(specifier) ? `there is no file \`${specifier}\`` : `no installed package has \`${specifier}\``);
+    throw new SetUpError(
+      isFile(specifier)
+        ? `there is no file \`${specifier}\``
+        : `\`${specifier}\` is in no package that is installed here`,
+    );
   }
 
   /**
@@ -187,14 +191,20 @@ export class Modules {
     const [specifier, dotted] = cut > 0 ? [reference.slice(0, cut), reference.slice(cut + 1)] : [reference, undefined];
     const [first, ...rest] = (dotted ?? reference).split(".");
     let value, name;
-    if (!dotted && /^[A-Z]/.test(first) && (this.scope.has(first) || first in globalThis) && !/\.[cm]?js$/.test(reference)) {
+    if (
+      !dotted &&
+      /^[A-Z]/.test(first) &&
+      (this.scope.has(first) || first in globalThis) &&
+      !/\.[cm]?js$/.test(reference)
+    ) {
       [value, name] = [this.scope.get(first)?.value ?? Reflect.get(globalThis, first), first];
     } else {
       const { main, whole, named } = await this.#load(specifier);
       const isDefault = !dotted || first === "default";
       const found = isDefault ? whole : (named.get(first) ?? (main?.value?.name === first ? main : undefined));
       if (!found) throw new SetUpError(`\`${specifier}\` has no export \`${first}\``, [...named.keys()]);
-      const own = typeof found.value === "function" && isVariable(found.value.name) && !(found.value.name in globalThis);
+      const own =
+        typeof found.value === "function" && isVariable(found.value.name) && !(found.value.name in globalThis);
       name = this.#choose(isDefault ? (own ? found.value.name : nameOfModule(specifier)) : first, found);
       value = found.value;
       if (!dotted) rest.length = 0;

@@ -86,7 +86,9 @@ function isMisuse(error) {
   if (error instanceof Misuse) return true;
   if (!(error instanceof TypeError || error instanceof ReferenceError)) return false;
   if (/Cannot mix BigInt|to a BigInt|without 'new'|requires 'new'/.test(error.message)) return true;
-  const isWrongName = error instanceof ReferenceError || /is not a (function|constructor)|only a getter|constant variable/.test(error.message);
+  const isWrongName =
+    error instanceof ReferenceError ||
+    /is not a (function|constructor)|only a getter|constant variable/.test(error.message);
   return isWrongName && /^\s+at .*$/m.exec(error.stack ?? "")?.[0].includes(FILE) === true;
 }
 

@@ -11,6 +11,20 @@ import { folded } from "./values.mjs";
 /** A last parameter with such a name is optional by custom, whether or not it has a default. */
 const OPTIONS = /(^o|O)pt(ion)?s$|^(config|scope|context|thisArg)$/;
 
+const FALLBACK = /^(default(Val(ue)?)?|fallback(Value)?|notSetValue)$/;
+
+/**
+ * Does a function look whether it was given a parameter? Older code has no other way to make one optional.
+ * @param {string} name
+ * @param {string} body Its tokens, with spaces between them.
+ */
+function isTestedFor(name, body) {
+  const marked = body.replaceAll(`. ${name} `, "").replaceAll(` ${name} `, " @ ");
+  return /arguments \. length|@ ([=!]==? (undefined|null|void|["']undefined)|\| \||\? [?.])|(if|isArray) \( (! )?@ \)/.test(
+    marked,
+  );
+}
+
 /** @param {Function} callable */
 const sourceOf = (callable) => Function.prototype.toString.call(callable);
 
@@ -49,7 +63,9 @@ export function signature(callable, source = callable ? sourceOf(callable) : "")
   const tokens = tokenize(source);
   const ofClass = tokens[0].text === "class" && tokens[1].text !== "(";
   const open = tokens.findIndex(({ text, depth }, at) =>
-    ofClass ? text === "(" && depth === 1 && tokens[at - 1].text === "constructor" : depth === 0 && /^(\(|=>)$/.test(text),
+    ofClass
+      ? text === "(" && depth === 1 && tokens[at - 1].text === "constructor"
+      : depth === 0 && /^(\(|=>)$/.test(text),
   );
   const awaited = tokens[0].text === "async" && !tokens.slice(0, open).some(({ text }) => text === "*");
   if (open < 0) {
@@ -63,6 +79,15 @@ export function signature(callable, source = callable ? sourceOf(callable) : "")
   const variadic = itemsIn(tokens, open).at(-1)?.[0].text === "...";
   // A wrapper that passes everything on says nothing of what it wraps.
   if (parameters.length === 0 && (variadic || tokens.some(({ text }) => text === "arguments"))) return null;
+  const body = tokens
+    .slice(open)
+    .map(({ text }) => text)
+    .join(" ");
+  for (const parameter of parameters) {
+    // The convention takes a parameter called `default` for the value to fall back on, and so for no input.
+    if (FALLBACK.test(parameter.name)) Object.assign(parameter, { name: "default", required: false });
+    else parameter.required &&= !OPTIONS.test(parameter.name) && !isTestedFor(parameter.name, body);
+  }
   return { parameters, variadic, awaited };
 }
 
@@ -128,7 +153,11 @@ export function definedIn(factory) {
 function addMembers(holder, kind, members) {
   /** @type {Function[]} */
   const sources = [];
-  for (; holder && holder !== Object.prototype && holder !== Function.prototype; holder = Object.getPrototypeOf(holder)) {
+  for (
+    ;
+    holder && holder !== Object.prototype && holder !== Function.prototype;
+    holder = Object.getPrototypeOf(holder)
+  ) {
     for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(holder))) {
       const isCallable = typeof value === "function";
       if (isCallable && kind === "method") sources.push(value);
@@ -159,7 +188,8 @@ function isEnumeration(value) {
  */
 export async function describe(reference, modules) {
   const subject = await modules.locate(reference);
-  if (Object(subject) !== subject) throw new SetUpError(`\`${reference}\` is ${String(subject)}, not a class or an object`);
+  if (Object(subject) !== subject)
+    throw new SetUpError(`\`${reference}\` is ${String(subject)}, not a class or an object`);
   const [instance, constructs] = [typeof subject !== "function", isClass(subject)];
   /** @type {Map<string, Json>} */
   const members = new Map();
@@ -173,6 +203,8 @@ export async function describe(reference, modules) {
     constructor: instance ? null : signature(subject),
     members: Object.fromEntries(members),
     open: !instance && !constructs,
-    types: Object.fromEntries(enumerations.map(([name, { value }]) => [name, { kind: "enum", names: Object.keys(value) }])),
+    types: Object.fromEntries(
+      enumerations.map(([name, { value }]) => [name, { kind: "enum", names: Object.keys(value) }]),
+    ),
   };
 }

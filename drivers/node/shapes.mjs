@@ -83,12 +83,14 @@ export class Shapes {
    * @returns {Promise<(values: unknown[]) => unknown>}
    */
   async #builder({ type, fields = [], items }) {
-    const keyed = (/** @type {unknown[]} */ values) => Object.fromEntries(values.map((value, at) => [fields[at], value]));
+    const keyed = (/** @type {unknown[]} */ values) =>
+      Object.fromEntries(values.map((value, at) => [fields[at], value]));
     if (!type) return fields.length > 0 ? keyed : (values) => values;
     const Kind = await this.#modules.locate(type);
     if (typeof Kind !== "function") throw new SetUpError(`\`${type}\` is no class`);
     const parameters = signature(Kind)?.parameters ?? [];
-    if (fields.length > 0 && (parameters[0]?.keyword || (parameters.length === 1 && items.length > 1))) this.#keyed.add(type);
+    if (fields.length > 0 && (parameters[0]?.keyword || (parameters.length === 1 && items.length > 1)))
+      this.#keyed.add(type);
     return this.#keyed.has(type) ? (values) => new Kind(keyed(values)) : (values) => new Kind(...values);
   }
 
@@ -103,7 +105,8 @@ export class Shapes {
     switch (shape.shape) {
       case "integer": {
         const type = shape.type ?? "number";
-        if (!/^(number|bigint)$/i.test(type)) throw new SetUpError(`an integer is a \`number\` or a \`bigint\`, not a \`${type}\``);
+        if (!/^(number|bigint)$/i.test(type))
+          throw new SetUpError(`an integer is a \`number\` or a \`bigint\`, not a \`${type}\``);
         const make = /bigint/i.test(type) ? BigInt : Number;
         return (wire) => make(wire[0] === "-" ? -BigInt(wire.slice(1)) : wire);
       }
@@ -201,7 +204,8 @@ export class Shapes {
    */
   native(shape) {
     if (shape.shape === "integer" && /bigint/i.test(shape.type)) return { name: "bigint" };
-    if (shape.shape === "integer") return { name: "number", min: `${Number.MIN_SAFE_INTEGER}`, max: `${Number.MAX_SAFE_INTEGER}` };
+    if (shape.shape === "integer")
+      return { name: "number", min: `${Number.MIN_SAFE_INTEGER}`, max: `${Number.MAX_SAFE_INTEGER}` };
     if (shape.shape === "decimal") {
       const name = shape.type ?? "number";
       return { name, tolerance: name === "number" ? 1e-9 : 0 };

@@ -38,8 +38,11 @@ function parted(source) {
     const opensLine = source.slice(previous.start + previous.text.length, token.start).includes("\n");
     return previous.text === ";" || ((opensLine || previous.text === "}") && /^[\w$"']/.test(token.text));
   });
-  const last = starts.find(({ start }) => !syntaxError(`${source.slice(0, start)}\nreturn (${source.slice(start)}\n);`));
-  if (last) return [source.slice(0, last.start).trim().replace(/[^;]$/, "$&;"), withoutComment(source.slice(last.start))];
+  const last = starts.find(
+    ({ start }) => !syntaxError(`${source.slice(0, start)}\nreturn (${source.slice(start)}\n);`),
+  );
+  if (last)
+    return [source.slice(0, last.start).trim().replace(/[^;]$/, "$&;"), withoutComment(source.slice(last.start))];
   const error = syntaxError(source);
   if (error) throw error;
   return [source, undefined];

@@ -4,7 +4,8 @@
 
 const SPACE = /\s+|\/\/.*|\/\*[^]*?\*\//y;
 const REGEX = /\/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[])+\/\w*/y;
-const TOKEN = /"(?:\\[^]|[^"\\])*"|'(?:\\[^]|[^'\\])*'|`(?:\\[^]|[^`\\])*`|#?[\p{ID_Continue}$]+|\.\.\.|=>|[=!]==?|[^]/uy;
+const TOKEN =
+  /"(?:\\[^]|[^"\\])*"|'(?:\\[^]|[^'\\])*'|`(?:\\[^]|[^`\\])*`|#?[\p{ID_Continue}$]+|\.\.\.|=>|[=!]==?|[^]/uy;
 const RESERVED = new Set(
   `arguments await break case catch class const continue debugger default delete do else enum eval export extends
   false finally for function if implements import in instanceof interface let new null package private protected

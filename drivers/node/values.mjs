@@ -1,5 +1,5 @@
 // Reads what a program returns or throws. Exported tests get a copy of each definition that they use, so that they
-// judge as the driver does. A definition therefore has no blank line in it, and its types are on one line.
+// judge as the driver does. The types of each are on one line, which the copy leaves out.
 
 export const MOST_ITEMS = 100_000;
 
@@ -82,7 +82,7 @@ export function areEqual(one, other) {
 /** @type {(error: any, kind: Function | string) => boolean} */
 export function isOfKind(error, kind) {
   if (typeof kind !== "string") return error instanceof kind;
-  for (let link = Object(error); (link = Object.getPrototypeOf(link)); ) {
+  for (let link = Object(error); (link = Object.getPrototypeOf(link));) {
     if (link.constructor?.name === kind) return true;
   }
   return [error, error?.name, error?.code].includes(kind);

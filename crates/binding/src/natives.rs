@@ -23,7 +23,9 @@ fn numbers<'b>(
     native: Option<&'b Native>,
 ) -> Vec<(SortId, Form<'b>)> {
     let sorts = match (crossing, spec.sorts[sort].shape) {
-        (Crossing::Integer { .. } | Crossing::Decimal { .. }, _) => return vec![(sort, Form { crossing, native })],
+        (Crossing::Integer { .. } | Crossing::Decimal { .. } | Crossing::Character, _) => {
+            return vec![(sort, Form { crossing, native })];
+        }
         (Crossing::Wrapper(generator, inner), _) => {
             return numbers(spec, spec.functions[*generator].arguments[0], inner, native);
         }
@@ -87,6 +89,10 @@ fn misfit_in(datum: &Datum) -> Option<(String, String)> {
             let beyond = || if is_negative { range.min.is_some() } else { range.max.is_some() };
             let fails = digits.parse().map_or_else(|_| beyond(), |number| !range.contains(number));
             fails.then(|| (digits.clone(), native.name.clone()))
+        }
+        Kind::Character(own) => {
+            let native = datum.form.native.filter(|native| !native.range().contains(u32::from(*own).into()))?;
+            Some((format!("{own:?}"), native.name.clone()))
         }
         Kind::Present(item) => misfit_in(item),
         Kind::List(parts) | Kind::Set(parts) | Kind::Bag(parts) | Kind::Tuple(parts) | Kind::Record { parts, .. } => {

@@ -102,6 +102,8 @@ impl Dialect for Node {
             }
             Kind::Present(item) => self.value(binding, item),
             Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => format!("[{}]", each(items)),
+            Kind::Set(items) if items.is_empty() => "new Set()".to_owned(),
+            Kind::Map(pairs) if pairs.is_empty() => "new Map()".to_owned(),
             Kind::Set(items) => format!("new Set([{}])", each(items)),
             Kind::Map(pairs) => {
                 let pair = |(key, own): &(Datum, Datum)| {

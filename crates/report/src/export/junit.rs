@@ -53,8 +53,7 @@ pub(super) fn write(export: &Export) -> String {
             imports.push(line);
         }
     }
-    let definitions: Vec<&str> = members.split("\n\n").collect();
-    let copied = copies::needed(&definitions, &lines.text);
+    let copied = copies::needed(&members, 4, &lines.text);
     let body = copied.iter().fold(lines.text, |body, own| format!("{body}\n{own}\n"));
 
     let (used, package) = (copies::names(&body), binding.notes["package"].as_str().unwrap_or_default());

@@ -28,10 +28,9 @@ fn untyped(module: &str) -> String {
 pub(super) fn write(export: &Export) -> String {
     let (writer, mut tests) = (Writer(export), Lines::new("  "));
     export.cases.iter().for_each(|case| writer.case(&mut tests, case));
-    let helpers = HELPERS.map(untyped);
-    let definitions: Vec<&str> = helpers.iter().flat_map(|text| text.split("\n\n")).collect();
+    let helpers = HELPERS.map(untyped).join("\n");
     // Tests run as they are declared, so what they use must come first.
-    let copied: String = copies::needed(&definitions, &tests.text).iter().map(|own| format!("\n{own}\n")).collect();
+    let copied: String = copies::needed(&helpers, 0, &tests.text).iter().map(|own| format!("\n{own}\n")).collect();
     let (used, used_by_copies) = (copies::names(&tests.text), copies::names(&copied));
 
     let mut lines: Vec<String> = export.header.iter().map(|line| comment(line)).collect();

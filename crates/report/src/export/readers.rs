@@ -43,8 +43,7 @@ impl Readers {
 /// The helpers that some source needs, each after a blank line.
 pub(super) fn helpers(all: &str, source: &str, tolerance: f64) -> String {
     let all = all.replace(" = 0.0;", &format!(" = {tolerance:e};"));
-    let definitions: Vec<&str> = all.split("\n\n").collect();
-    copies::needed(&definitions, source).iter().map(|own| format!("\n{own}\n")).collect()
+    copies::needed(&all, 0, source).iter().map(|own| format!("\n{own}\n")).collect()
 }
 
 /// A number as the helper `digits_of` leaves it.
