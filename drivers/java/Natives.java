@@ -126,6 +126,14 @@ final class Natives {
         for (Json own : methods) {
             Method method = Stub.counterpart(own, type.raw());
             Json shape = own.get("result");
+            if (method != null
+                    && !shape.isNull()
+                    && method.getParameterCount()
+                            > own.get("parameters").items().size()
+                    && (method.getReturnType() == void.class || "tuple".equals(shape.text("shape")))) {
+                throw new SetUpError("the stub would return what `" + method.getName()
+                        + "` is passed; give its call, as in `$self." + method.getName() + "($1)`");
+            }
             natives.add(Json.object(
                     "notes",
                     Json.object(

@@ -179,9 +179,8 @@ export class Driver {
         thrown = error;
         outcome = { raised: { ...this.#exceptions.report(error), place: place(error, this.#modules.path) } };
       }
-      const lack = this.#stubs.lack(thrown);
-      const message = `it has no \`${lack}\``;
-      this.#channel.send(lack ? { raised: { type: "TypeError", message, matches: [], stub: true } } : outcome);
+      const message = this.#stubs.lack(thrown);
+      this.#channel.send(message ? { raised: { type: "TypeError", message, matches: [], stub: true } } : outcome);
     }
   }
 }

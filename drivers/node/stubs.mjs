@@ -12,8 +12,8 @@ export class Stubs {
   #channel;
   /** @type {Set<string>} The members that the program has looked for in vain during the call in hand. */
   #missed = new Set();
-  /** @type {string | undefined} One that it has called, which only the stub's class has. */
-  #called;
+  /** @type {string | undefined} What a stub could not do for it. */
+  #fault;
 
   /**
    * @param {Shapes} shapes
@@ -27,15 +27,16 @@ export class Stubs {
   }
 
   /**
-   * The member for want of which a call has gone as it has, if there is one. Asking ends that call.
+   * What a stub lacks, if that is why a call has gone as it has. Asking ends that call.
    * @param {unknown} error What it threw, if anything.
    */
   lack(error) {
     const words = error instanceof TypeError ? error.message.split(/[^\w$]+/) : [];
-    const name = this.#called ?? words.find((word) => this.#missed.has(word));
+    const name = words.find((word) => this.#missed.has(word));
+    const fault = this.#fault ?? (name && `it has no \`${name}\``);
     this.#missed.clear();
-    this.#called = undefined;
-    return name;
+    this.#fault = undefined;
+    return fault;
   }
 
   /**
@@ -43,13 +44,19 @@ export class Stubs {
    * @param {number} method Its position.
    * @returns {Promise<(handle: number, values: unknown[]) => unknown>}
    */
-  async #player({ parameters, result, awaited }, method) {
+  async #player({ names, parameters, result, awaited }, method) {
     const [shapes, channel] = [this.#shapes, this.#channel];
     /** @type {Convert[]} */
     const encoders = await Promise.all(parameters.map(shapes.encoder, shapes));
     const decode = result ? await shapes.decoder(result) : () => undefined;
     /** @type {(handle: number, values: unknown[]) => unknown} */
     const ask = (handle, values) => {
+      if (
+        result?.shape === "tuple" &&
+        !["undefined", "object", "function"].includes(typeof values[parameters.length])
+      ) {
+        this.#fault = `it would return what \`${names[0]}\` is passed; give its call, as in \`$self.${names[0]}($1)\``;
+      }
       let wire = null;
       try {
         wire = encoders.map((encode, at) => encode(values[at]));
@@ -77,7 +84,7 @@ export class Stubs {
         if (typeof name !== "string" || name in Object.prototype) return target[name];
         this.#missed.add(name);
         // A program may look for a member that it can do without, such as `then`.
-        return name in target ? () => void (this.#called = name) : undefined;
+        return name in target ? () => void (this.#fault = `it has no \`${name}\``) : undefined;
       },
     });
     return (handle) => {

@@ -77,7 +77,9 @@ pub(crate) fn call(
         return Ok(call.clone());
     }
     let spellings = spellings(name, language);
-    let member = spellings.iter().find_map(|spelling| description.members.get_key_value(spelling));
+    // Where there are both, `open?` is `isOpen`, and `open` does something.
+    let members = spellings.iter().filter_map(|spelling| description.members.get_key_value(spelling));
+    let member = members.min_by_key(|(own, _)| name.ends_with('?') && !own.starts_with("is"));
     let has_siblings = spec
         .callable(method.class)
         .any(|other| spec.methods[other].kind == MethodKind::Creation && spec.methods[other].name != *name);

@@ -119,6 +119,10 @@ fn is_object(crossing: &Crossing) -> bool {
     matches!(crossing, Crossing::Object(_))
 }
 
+pub(super) fn is_collection(expression: &Expression) -> bool {
+    expression.form.is_some_and(|form| matches!(form.crossing, Crossing::Collection { .. }))
+}
+
 fn same(variable: &str, by_identity: bool) -> String {
     format!("{}({variable})", if by_identity { "sameAs" } else { "equalTo" })
 }

@@ -6,7 +6,7 @@ use pertinent_binding::source::{Dialect, Expression};
 use pertinent_binding::{Crossing, Datum, Kind, Stub};
 use serde_json::Value as Json;
 
-use super::braced::{Braced, comment, function_body, has_value};
+use super::braced::{Braced, comment, function_body, has_value, is_collection};
 use super::{Answer, Case, Export, Lines, Row, Step, copies};
 
 const HELPERS: [&str; 3] = [
@@ -173,9 +173,7 @@ impl Braced for Writer<'_> {
     }
 
     fn variable(&self, expression: &Expression, value: &str, _: bool) -> (String, String) {
-        if notes(expression)["once"] == true
-            && expression.form.is_some_and(|form| matches!(form.crossing, Crossing::Collection { .. }))
-        {
+        if notes(expression)["once"] == true && is_collection(expression) {
             return (format!("{}<Object>", self.class("java.util.List")), format!("itemsOf({value})"));
         }
         java::kept(expression, value)
@@ -217,6 +215,10 @@ impl Braced for Writer<'_> {
     }
 
     fn refuse(&self, call: &Expression, value: &str, exceptions: &[String], sentinels: &[Json]) -> String {
+        // A lazy result refuses only as it is read.
+        let is_read = is_collection(call) && sentinels.is_empty();
+        let read = format!("itemsOf({value})");
+        let value = if is_read { read.as_str() } else { value };
         let is_statement = !has_value(call) || notes(call)["statement"] != false;
         match (exceptions, sentinels) {
             ([only], []) if is_statement => {
@@ -259,6 +261,11 @@ impl Braced for Writer<'_> {
             let answer = match &row.answer {
                 Answer::Return(result) => {
                     format!("() -> {}", result.as_ref().map_or("null".into(), |own| Java.value(binding, own)))
+                }
+                Answer::Sentinel(Json::Number(number)) => {
+                    let result = binding.methods[&stub.methods[row.method]].natives.result.as_ref();
+                    let raw = result.and_then(|own| own.notes["class"].as_str()).unwrap_or_default();
+                    format!("() -> {}", java::number(binding, &number.to_string(), raw))
                 }
                 Answer::Sentinel(sentinel) => format!("() -> {}", Java.sentinel(sentinel)),
                 Answer::Raise(name) => {

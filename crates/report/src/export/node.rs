@@ -6,7 +6,7 @@ use pertinent_binding::source::{Dialect, Expression};
 use pertinent_binding::{Crossing, Datum, Kind, Stub};
 use serde_json::Value as Json;
 
-use super::braced::{Braced, comment, function_body};
+use super::braced::{Braced, comment, function_body, is_collection};
 use super::{Answer, Case, Export, Lines, Row, Step, copies};
 
 const HELPERS: [&str; 2] =
@@ -55,6 +55,12 @@ pub(super) fn write(export: &Export) -> String {
 
 fn awaits(source: &str) -> bool {
     copies::names(source).contains("await")
+}
+
+/// A call whose result is read at once, since an iterator runs the program's code and can be read only once.
+fn read(call: &Expression, value: &str) -> String {
+    let is_unread = is_collection(call) && call.method.is_some() && !value.starts_with("await collected(");
+    if is_unread { format!("await collected({value})") } else { value.to_owned() }
 }
 
 impl Writer<'_> {
@@ -122,10 +128,7 @@ impl Braced for Writer<'_> {
     }
 
     fn variable(&self, expression: &Expression, value: &str, is_split: bool) -> (String, String) {
-        let is_once =
-            is_collection(expression) && expression.method.is_some() && !value.starts_with("await collected(");
-        let value = if is_once { format!("await collected({value})") } else { value.to_owned() };
-        (if is_split { "let" } else { "const" }.to_owned(), value)
+        (if is_split { "let" } else { "const" }.to_owned(), read(expression, value))
     }
 
     fn unrefused(&self, _: &Expression, value: &str, sentinels: &[Json]) -> String {
@@ -151,7 +154,7 @@ impl Braced for Writer<'_> {
     }
 
     fn refuse(&self, call: &Expression, value: &str, exceptions: &[String], sentinels: &[Json]) -> String {
-        let body = function_body(call, value, "");
+        let body = function_body(call, &read(call, value), "");
         let function = format!("{}() => {body}", if awaits(&body) { "async " } else { "" });
         let kinds: Vec<String> = exceptions.iter().map(|name| self.kind(name)).collect();
         match (&kinds[..], sentinels) {
@@ -204,8 +207,4 @@ impl Braced for Writer<'_> {
             rows.iter().for_each(|own| lines.add(row(own)));
         });
     }
-}
-
-fn is_collection(expression: &Expression) -> bool {
-    expression.form.is_some_and(|form| matches!(form.crossing, Crossing::Collection { .. }))
 }
