@@ -37,7 +37,7 @@ struct Digits : Shape {
     static std::string read(const T& number) {
         std::ostringstream digits;
         digits << std::fixed << std::setprecision(18) << number;
-        return pertinent::quoted(digits.str());
+        return in_quotes(digits.str());
     }
 
     template <class T>

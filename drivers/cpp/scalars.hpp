@@ -94,7 +94,8 @@ struct Integer : Shape {
             using Limits = std::numeric_limits<T>;
             const auto least = static_cast<long long>(+Limits::min());
             const auto most = static_cast<unsigned long long>(+Limits::max());
-            return {type_name<T>(), ",\"min\":" + quoted(std::to_string(least)) + ",\"max\":" + quoted(std::to_string(most))};
+            return {type_name<T>(),
+                    ",\"min\":" + in_quotes(std::to_string(least)) + ",\"max\":" + in_quotes(std::to_string(most))};
         } else {
             return {type_name<T>()};
         }
@@ -165,7 +166,7 @@ struct Character : Shape {
     template <class T>
     static std::string read(const T& character) {
         static_assert(std::is_integral_v<T>, "the result is not a character");
-        return quoted(encoded(static_cast<std::make_unsigned_t<T>>(character)));
+        return in_quotes(encoded(static_cast<std::make_unsigned_t<T>>(character)));
     }
 };
 
@@ -194,11 +195,11 @@ struct Text : Shape {
     template <class T>
     static std::string read(const T& text) {
         static_assert(std::is_constructible_v<std::string, const T&>, "the result is not a string");
-        const std::string bytes(text);
+        const auto& bytes = static_cast<std::string>(text);
         if (!is_text(bytes)) {
             unfit('"' + bytes + "\", which is not UTF-8");
         }
-        return quoted(bytes);
+        return in_quotes(bytes);
     }
 };
 
@@ -245,7 +246,7 @@ struct Enumeration : Shape {
     static std::string read(const Plain& value) {
         for (const auto& [name, member] : Members::all) {
             if (value == member) {
-                return quoted(name);
+                return in_quotes(name);
             }
         }
         unfit("a member that the specification does not have");
@@ -257,7 +258,8 @@ struct Captured : Shape {
     using Plain = long long;
 
     template <class T>
-    using Stored = std::conditional_t<is_string<T>, std::string, std::conditional_t<std::is_integral_v<T>, long long, T>>;
+    using Stored =
+        std::conditional_t<is_string<T>, std::string, std::conditional_t<std::is_integral_v<T>, long long, T>>;
 
     template <class T>
     static constexpr bool looks_behind = is_maybe<T>;
@@ -283,7 +285,8 @@ struct Captured : Shape {
     static std::string read(const T& given) {
         const auto value = static_cast<Stored<T>>(given);
         for (const Kept& item : kept()) {
-            if (item.kind == Kept::captured && *item.type == typeid(Stored<T>) && *static_cast<const Stored<T>*>(item.value) == value) {
+            if (item.kind == Kept::captured && *item.type == typeid(Stored<T>) &&
+                *static_cast<const Stored<T>*>(item.value) == value) {
                 return item.handle;
             }
         }

@@ -42,7 +42,7 @@ __attribute__((constructor(101))) void take_channel() {
     session().requests = fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), "r");
     session().answers = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
     if (session().requests == nullptr || session().answers == nullptr ||
-        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
+        std::freopen("/dev/null", "r", stdin) == nullptr || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
         std::perror("the driver cannot move its channel");
         std::_Exit(1);
     }
@@ -57,7 +57,8 @@ void send(const std::string& line) {
 bool receive(Json& request) {
     char* line = nullptr;
     std::size_t room = 0;
-    const auto length = getline(&line, &room, session().requests);
+    std::FILE* const requests = session().requests;
+    const auto length = requests == nullptr ? -1 : getline(&line, &room, requests);
     if (length > 0) {
         request = Json::parse({line, static_cast<std::size_t>(length)});
     }
@@ -79,12 +80,13 @@ std::string defined() {
                 parameters.push_back(native);
             }
         }
-        natives.push_back("{\"parameters\":" + array(parameters) + ",\"result\":" + result + ",\"passing\":" + passing + '}');
+        natives.push_back("{\"parameters\":" + array(parameters) + ",\"result\":" + result + ",\"passing\":" + passing +
+                          '}');
     }
     std::vector<std::string> names;
     names.reserve(program.exceptions.size());
     for (const Exception& exception : program.exceptions) {
-        names.push_back(quoted(exception.full_name));
+        names.push_back(in_quotes(exception.full_name));
     }
     return R"({"problems":[],"natives":)" + array(natives) + ",\"exceptions\":" + array(names) + '}';
 }
@@ -103,7 +105,7 @@ bool await_call() {
             session().definitions = request.get("definitions");
             send(defined());
         } else {
-            send(kind == "import" ? "{}" : "{\"error\":" + quoted("the driver has no request `" + kind + '`') + '}');
+            send(kind == "import" ? "{}" : "{\"error\":" + in_quotes("the driver has no request `" + kind + '`') + '}');
         }
     }
     return !session().pending.empty();
@@ -141,10 +143,10 @@ std::string raised() {
     std::vector<std::string> matches;
     for (const Exception& exception : session().program->exceptions) {
         if (exception.is_current()) {
-            matches.push_back(quoted(exception.name));
+            matches.push_back(in_quotes(exception.name));
         }
     }
-    return R"({"raised":{"type":)" + quoted(current_type()) + ",\"message\":" + quoted(message) +
+    return R"({"raised":{"type":)" + in_quotes(current_type()) + ",\"message\":" + in_quotes(message) +
            ",\"matches\":" + array(matches) + "}}";
 }
 
@@ -177,7 +179,9 @@ const Json& handle() { return session().pending.front().at(1); }
 
 const Json& argument(std::size_t position) { return session().pending.front().at(2).at(position); }
 
-const Json& sentinels() { return session().definitions.at(static_cast<std::size_t>(next_definition())).get("sentinels"); }
+const Json& sentinels() {
+    return session().definitions.at(static_cast<std::size_t>(next_definition())).get("sentinels");
+}
 
 void reply(const std::string& value) { answer("{\"value\":" + value + '}'); }
 

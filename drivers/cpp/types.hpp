@@ -44,8 +44,8 @@ inline constexpr bool is_future = passes<Future, Bare<T>>;
 template <class T>
 inline constexpr bool is_string = std::is_convertible_v<T, std::string_view> && !std::is_null_pointer_v<Bare<T>>;
 template <class T>
-inline constexpr bool is_character = std::is_same_v<T, char> || std::is_same_v<T, wchar_t> ||
-                                     std::is_same_v<T, char16_t> || std::is_same_v<T, char32_t>;
+inline constexpr bool is_character =
+    std::is_same_v<T, char> || std::is_same_v<T, wchar_t> || std::is_same_v<T, char16_t> || std::is_same_v<T, char32_t>;
 
 // GCC and Clang both end a function's name with its `T = type]`.
 template <class T>
@@ -70,12 +70,13 @@ struct Native {
 
     [[nodiscard]] Native noting(const char* note, bool holds = true) const {
         Native noted = *this;
-        noted.notes.insert(noted.notes.begin(), holds ? 1 : 0, quoted(note));
+        noted.notes.insert(noted.notes.begin(), holds ? 1 : 0, in_quotes(note));
         return noted;
     }
 
     [[nodiscard]] std::string json() const {
-        return "{\"name\":" + quoted(name) + limits + ",\"parts\":" + array(parts) + ",\"notes\":" + array(notes) + '}';
+        return "{\"name\":" + in_quotes(name) + limits + ",\"parts\":" + array(parts) + ",\"notes\":" + array(notes) +
+               '}';
     }
 };
 

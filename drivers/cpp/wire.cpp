@@ -99,7 +99,8 @@ const Json& Json::get(std::string_view key) const {
 }
 
 std::string encoded(char32_t character) {
-    const unsigned following = unsigned{character >= 0x80} + unsigned{character >= 0x800} + unsigned{character >= 0x10000};
+    const unsigned following =
+        unsigned{character >= 0x80} + unsigned{character >= 0x800} + unsigned{character >= 0x10000};
     const unsigned marker = following == 0 ? 0 : 0xff80U >> following;
     std::string bytes(1, static_cast<char>(marker | character >> (6 * following)));
     for (unsigned left = following; left-- > 0;) {
@@ -115,7 +116,7 @@ bool is_text(std::string_view bytes) {
     return bytes.empty();
 }
 
-std::string quoted(std::string_view bytes) {
+std::string in_quotes(std::string_view bytes) {
     std::string text = "\"";
     while (!bytes.empty()) {
         const auto [character, length] = decode(bytes);
@@ -140,9 +141,9 @@ std::string array(const std::vector<std::string>& items) {
     return text + ']';
 }
 
-void unfit(std::string_view shown) { throw Answer{"{\"unfit\":" + quoted(shown) + '}'}; }
+void unfit(std::string_view shown) { throw Answer{"{\"unfit\":" + in_quotes(shown) + '}'}; }
 
-void impossible(std::string_view why) { throw Answer{"{\"error\":" + quoted(why) + '}'}; }
+void impossible(std::string_view why) { throw Answer{"{\"error\":" + in_quotes(why) + '}'}; }
 
 Whole to_whole(const Json& wire) {
     std::string_view digits = wire.text;
@@ -157,7 +158,7 @@ Whole to_whole(const Json& wire) {
 
 std::string from_whole(Whole number) {
     const std::string text = (number.negative ? "-" : "") + std::to_string(number.magnitude);
-    return number.magnitude <= 1ULL << 53U ? text : quoted(text);
+    return number.magnitude <= 1ULL << 53U ? text : in_quotes(text);
 }
 
 long double to_decimal(const Json& wire) {
@@ -179,7 +180,7 @@ std::string from_decimal(long double number) {
     std::string text(static_cast<std::size_t>(std::snprintf(nullptr, 0, "%.*Lf", places, number)), ' ');
     static_cast<void>(std::snprintf(text.data(), text.size() + 1, "%.*Lf", places, number));
     text[text.size() - places - 1] = '.';
-    return quoted(text);
+    return in_quotes(text);
 }
 
 char32_t to_character(const Json& wire) { return wire.text.empty() ? 0 : decode(wire.text).character; }

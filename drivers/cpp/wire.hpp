@@ -31,7 +31,7 @@ struct Json {
 bool is_text(std::string_view bytes);
 
 // A JSON string, with U+FFFD for each byte that is not UTF-8.
-std::string quoted(std::string_view bytes);
+std::string in_quotes(std::string_view bytes);
 
 std::string array(const std::vector<std::string>& items);
 

@@ -273,6 +273,11 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
                 self.diverted = true;
                 continue;
             };
+            let mut involved = allowed.firings.iter().flat_map(|firing| &firing.arguments).flat_map(Value::objects);
+            if !self.moved.is_empty() && involved.any(|object| self.moved.contains(&object)) {
+                let method = &self.model.spec.methods[call.method];
+                return Err(Box::new(Stop::Moved { method: method.name.clone(), span: method.span }));
+            }
             let spoils = !allowed.refusing.is_empty() && !self.subject.survives_refusal(call.method);
             if aside
                 && (spoils

@@ -31,6 +31,8 @@ pub enum Stop {
     Limit { what: &'static str, limit: u64, rule: String, span: Span },
     /// Internal transitions never come to rest.
     Restless { transition: String, span: Span },
+    /// The method gives back an object that has been moved into the program, and so has no identity left.
+    Moved { method: String, span: Span },
     /// More values satisfy an axiom than were tried.
     TooManyChoices,
     /// A step needs a variable that an earlier step, which failed, would have bound.
@@ -64,6 +66,11 @@ impl Stop {
             )
             .label(format!("it goes round in a circle, or past the limit of {} states", limits::STATES))
             .help("a transition fires for as long as it can, so it must use up or change what enables it"),
+            Stop::Moved { method, span } => {
+                let message = format!("`{method}` gives back an object that was moved, which cannot be recognised");
+                Diagnostic::new(Code::Evaluation, *span, message)
+                    .help("specify it as a value, or have the program take it by a shared pointer")
+            }
             Stop::TooManyChoices | Stop::Unbound | Stop::Cut | Stop::Infeasible => {
                 let message =
                     format!("an axiom leaves more values open than the limit of {} that are tried", limits::CHOICES);

@@ -32,8 +32,6 @@ pub struct Slot<T> {
     handle: Json,
     value: RefCell<Option<T>>,
     address: Cell<*const ()>,
-    /// It has gone into the program, which may hand it out again.
-    given: Cell<bool>,
 }
 
 fn impossible(why: &str) -> Stop {
@@ -110,7 +108,7 @@ impl<T> Objects<T> {
     pub fn keep(&self, handle: &Json, created: Got<T>) -> Outcome {
         created.either(|value| {
             let (value, address) = (RefCell::new(Some(value)), Cell::new(std::ptr::null()));
-            let slot = Rc::new(Slot { handle: handle.clone(), value, address, given: Cell::new(false) });
+            let slot = Rc::new(Slot { handle: handle.clone(), value, address });
             slot.address.set(self.address.get()(&*slot.shared()?));
             self.slots.borrow_mut().push(slot);
             Ok(Json::Null)
@@ -124,9 +122,6 @@ impl<T> Objects<T> {
             let (address, share) = (self.address.get()(result.object()), self.share.get());
             if let Some(known) = self.slots.borrow().iter().find(|slot| slot.address.get() == address) {
                 return Ok(known.handle.clone());
-            }
-            if self.slots.borrow().iter().any(|slot| slot.given.get()) {
-                return Err(impossible("an object that has been moved into the program cannot be recognised"));
             }
             let value = share.map(|share| share(result.object())).or_else(|| result.owned());
             let value = value.ok_or_else(|| impossible("a new object that is only lent cannot be kept"))?;
@@ -166,7 +161,6 @@ impl<T> Drop for Objects<T> {
 impl<T> Builds<T> for &Objects<T> {
     fn build(&self, wire: &Json) -> Outcome<T> {
         let slot = self.slot(wire)?;
-        slot.given.set(self.share.get().is_none());
         self.share.get().map_or_else(|| slot.moved(), |share| Ok(share(&*slot.shared()?)))
     }
 

@@ -35,7 +35,8 @@ impl<T> Got<T> {
     }
 
     pub(crate) fn native(&self) -> Json {
-        named::<T>().with("notes", Json::Array(self.facts.iter().map(Json::string).collect()))
+        named::<T>()
+            .with("notes", Json::Array(self.facts.iter().map(Json::string).chain([Json::string("read")]).collect()))
     }
 
     /// The wire form of the value, or if there is none, the native.

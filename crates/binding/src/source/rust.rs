@@ -136,10 +136,13 @@ fn text(text: &str, references: usize, name: &str) -> String {
     }
 }
 
-/// `is_open` if the call does not say what its type is.
-fn value(binding: &Binding, datum: &Datum, is_open: bool) -> String {
+/// `is_open` if the call does not say what its type is. `is_lent` if the driver has it by one more reference than
+/// the value that it is a part of does.
+fn value(binding: &Binding, datum: &Datum, is_open: bool, is_lent: bool) -> String {
     let ((references, name), is_open) = (outline(datum.form), is_open || datum.form.is("settled"));
-    let each = |items: &[Datum]| items.iter().map(|item| value(binding, item, is_open)).collect::<Vec<_>>();
+    let lends = references > 0 || datum.form.is("behind") || matches!(datum.kind, Kind::Record { .. });
+    let (lends, references) = (lends && datum.form.is("read"), references.saturating_sub(usize::from(is_lent)));
+    let each = |items: &[Datum]| items.iter().map(|item| value(binding, item, is_open, lends)).collect::<Vec<_>>();
     let arguments = datum.form.native.filter(|_| is_open).and_then(|native| native.name.split_once('<'));
     let arguments = arguments.map(|(_, rest)| format!("::<{}", unqualified(rest))).unwrap_or_default();
     let collection = |items: Vec<String>| match name.as_str() {
@@ -163,7 +166,7 @@ fn value(binding: &Binding, datum: &Datum, is_open: bool) -> String {
         }
         Kind::Unit => "()".to_owned(),
         Kind::Absent => format!("None{arguments}"),
-        Kind::Present(item) => format!("Some({})", value(binding, item, is_open)),
+        Kind::Present(item) => format!("Some({})", value(binding, item, is_open, lends)),
         Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => collection(each(items)),
         Kind::Map(pairs) => {
             collection(pairs.iter().map(|(key, own)| tuple(each(&[key.clone(), own.clone()]))).collect())
@@ -213,7 +216,7 @@ impl Dialect for Rust {
     }
 
     fn value(&self, binding: &Binding, datum: &Datum) -> String {
-        value(binding, datum, false)
+        value(binding, datum, false, false)
     }
 
     fn sentinel(&self, sentinel: &Json) -> String {

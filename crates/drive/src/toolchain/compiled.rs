@@ -7,6 +7,7 @@ mod inquiry;
 mod listing;
 mod questions;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -132,8 +133,13 @@ pub(super) trait Compiler: Send + Sync {
         Vec::new()
     }
 
-    /// Makes the user's code ready, and returns a fingerprint of it.
+    /// Makes the user's code ready, and returns a fingerprint of what it declares.
     fn prepare(&mut self, plan: &Plan) -> Result<u64, Errors>;
+
+    /// What else a program is made of, once it is prepared.
+    fn linked(&self) -> &[OsString] {
+        &[]
+    }
 
     /// Source in which no trial depends on another.
     fn probe(&self, plan: &Plan, trials: &[&Trial]) -> Listing;
@@ -203,7 +209,7 @@ impl<C: Compiler> Toolchain for Compiled<C> {
         }
         binding.descriptions.clone_from(&plan.binding.descriptions);
         let listing = self.compiler.program(&plan);
-        let folder = self.store.folder((self.fingerprint, &listing.text), |folder| {
+        let folder = self.store.folder((self.fingerprint, &listing.text, self.compiler.linked()), |folder| {
             let complaints = self.compiler.compile(&listing.text, folder, Some(&folder.join(EXECUTABLE)))?;
             let mut errors = listing.errors(&complaints, binding, &self.target, &self.advice());
             let other = complaints.first().filter(|_| errors.is_empty());

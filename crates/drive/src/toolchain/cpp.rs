@@ -139,7 +139,11 @@ impl Compiler for Cxx {
         let objects = objects.into_iter().collect::<Result<Vec<_>, _>>()?;
         self.linked = objects.into_iter().chain(self.paths.libraries.clone()).map(OsString::from).collect();
         self.linked.extend(self.paths.run_paths().chain(words_of("LDFLAGS")).map(OsString::from));
-        Ok(fingerprint((self.fingerprint(&[headers, self.paths.libraries.clone()].concat()), &self.linked)))
+        Ok(self.fingerprint(&[headers, self.paths.libraries.clone()].concat()))
+    }
+
+    fn linked(&self) -> &[OsString] {
+        &self.linked
     }
 
     fn probe(&self, plan: &Plan, trials: &[&Trial]) -> Listing {

@@ -195,7 +195,7 @@ impl<'i> Inquiry<'i> {
                 return error.help("each constant of the sort needs a member of its name, in any letter case");
             }
             (Subject::Exception(name), _) => {
-                let error = set_up_error(span, format!("cannot find the exception `{name}`: {}", complaint.message));
+                let error = set_up_error(span, format!("cannot find the exception `{name}`"));
                 return error.help("name it with its namespace, and list its header under `imports`");
             }
             _ => {
@@ -204,19 +204,25 @@ impl<'i> Inquiry<'i> {
             }
         };
         let (name, class) = (&method.name, &self.plan.binding.classes[self.plan.snippets[definition].class]);
-        let example = question.assumed().map_or(source, |guess| question.answers[guess].source());
-        let help = format!(
-            "give the call under [bind.{}.calls], as in `{}`",
-            self.spec.classes[class.class].name,
-            convention::line(name, example)
-        );
+        let table = format!("[bind.{}.calls]", self.spec.classes[class.class].name);
+        let help = match (question.assumed(), &complaint.help) {
+            (Some(guess), _) => {
+                format!(
+                    "give the call under {table}, as in `{}`",
+                    convention::line(name, question.answers[guess].source())
+                )
+            }
+            (None, Some(hint)) => {
+                format!("{hint}{} or give the call under {table}", if hint.ends_with('?') { "" } else { ";" })
+            }
+            (None, None) => format!("check `implementation` and `type`, or give the call under {table}"),
+        };
         let error = if complaint.grade == Grade::Absent {
             set_up_error(span, format!("`{}` has nothing for the method `{name}`", class.implementation))
                 .label(&complaint.message)
         } else {
             complaint.diagnostic(span, &format!("`{source}`, the call for `{name}`,"), "")
         };
-        let hint = complaint.help.iter().filter(|_| question.assumed().is_none()).map(|hint| format!("{hint}; or "));
-        error.related(method.span, "the method is declared here").help(hint.chain([help]).collect::<String>())
+        error.related(method.span, "the method is declared here").help(help)
     }
 }

@@ -121,8 +121,8 @@ impl Listing {
                 Origin::Frame | Origin::Trial(_) | Origin::Premise => continue,
                 Origin::Import(name) => {
                     let message = format!("cannot find `{name}`: {}", complaint.message);
-                    let help = complaint.help.iter().map(String::as_str).chain([advice.implementation]);
-                    set_up_error(import_span(name, binding, target), message).help(help.collect::<Vec<_>>().join("; "))
+                    let help = complaint.help.as_deref().unwrap_or(advice.implementation);
+                    set_up_error(import_span(name, binding, target), message).help(help)
                 }
                 &Origin::Class(class) => {
                     complaint.diagnostic(binding.classes[class].span, "the type of this class", advice.implementation)

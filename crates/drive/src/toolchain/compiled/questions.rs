@@ -154,6 +154,9 @@ fn with_inputs(snippet: &Snippet, inputs: usize) -> Snippet {
     let mut items = snippet.definition.parameters.split_off(inputs);
     snippet.definition.result = if items.len() > 1 { Some(Shape::Tuple { items }) } else { items.pop() };
     snippet.classes.truncate(inputs);
+    if matches!(snippet.definition.result, Some(Shape::Option { .. })) {
+        snippet.definition.sentinels.retain(|sentinel| !sentinel.is_null());
+    }
     snippet
 }
 

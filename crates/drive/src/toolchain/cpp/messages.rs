@@ -37,12 +37,15 @@ fn located(line: &str) -> Option<(&str, u32, &str)> {
 
 fn complaint(message: &str, line: Option<usize>, place: Option<String>) -> Complaint {
     let grade = match message {
-        _ if ABSENT.iter().any(|words| message.contains(words)) => Grade::Absent,
+        _ if place.is_none() && ABSENT.iter().any(|words| message.contains(words)) => Grade::Absent,
         _ if message.contains("Argument<") => Grade::Vague,
         _ => Grade::Plain,
     };
-    let own = message.strip_prefix("static assertion failed").and_then(|rest| rest.rsplit(": ").next());
-    let message = plain_name(own.unwrap_or(message)).replace("pertinent_self", "$self");
+    let is_assertion = message.starts_with("static") && message.contains(" failed");
+    let own = is_assertion
+        .then(|| message.trim_end_matches('"'))
+        .and_then(|text| text.rsplit_once("' \"").or(text.rsplit_once(": ")).map(|(_, own)| own));
+    let message = plain_name(own.unwrap_or(message)).replace("pertinent_self", "$self").replace(" [-fpermissive]", "");
     Complaint { line, place, message, help: None, grade }
 }
 

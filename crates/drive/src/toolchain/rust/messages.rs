@@ -83,7 +83,7 @@ fn complaint(message: &Message, package: &Path) -> Complaint {
     let outermost = std::iter::successors(primary, |span| span.expansion.as_ref().map(|own| &own.span)).last();
     let (generated, other) =
         (outermost.filter(|span| span.file_name == MAIN), outermost.filter(|span| span.file_name != MAIN));
-    let label = primary.and_then(|span| span.label.as_ref()).filter(|label| label.starts_with("expected"));
+    let label = primary.and_then(|span| span.label.as_ref()).filter(|label| label.contains(", found "));
     let text = label.map_or(message.message.clone(), |label| format!("{}: {label}", message.message));
     Complaint {
         line: generated.map(|span| span.line_start as usize),
