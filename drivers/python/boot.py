@@ -1,26 +1,21 @@
-"""Starts the driver from sources that arrive on standard input, so that nothing is installed or written to disk.
+"""Starts the driver, and leaves no trace of its modules, so that the program is free to have the same names."""
 
-The first line is a JSON list of `[name, source]`, each module after those that it imports.
-"""
-
+import os
 import sys
-
-# No file in the current folder may pose as a module that the driver needs.
-sys.path[:] = [folder for folder in sys.path if folder]
 
 
 def boot() -> None:
-    import json
-    import os
+    home = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [home, *(folder for folder in sys.path if folder != home)]
+    sys.dont_write_bytecode = False
+    import driver
 
-    requests = os.fdopen(os.dup(0), "rb")
-    sources = json.loads(requests.readline())
-    for name, source in sources:
-        module = sys.modules[name] = type(sys)(name)
-        exec(compile(source, f"<pertinent {name}>", "exec"), vars(module))  # noqa: S102
-    # The program is free to have modules of the same names.
-    modules = {name: sys.modules.pop(name) for name, _ in sources}
-    modules["driver"].serve(requests)
+    del sys.path[0]
+    # Bytecode has a coarse date, so that a quick change to the program's source could go unseen.
+    sys.dont_write_bytecode = True
+    for file in os.listdir(home):
+        sys.modules.pop(file.removesuffix(".py"), None)
+    driver.serve(os.fdopen(os.dup(0), "rb"))
 
 
 boot()

@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 import os
 import re
-import traceback
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 import snippets
@@ -14,11 +14,12 @@ from lookup import SetUpError, locate, qualified
 
 Json = Any
 
+HOME = os.path.join(os.path.dirname(__file__), "")
 LONGEST_TEXT = 300
-WRONG_ARGUMENTS = re.compile(
+WRONG_ARGUMENTS = (
     r"\b(takes|expected|missing|required|multiple values for|unexpected keyword|invalid keyword)\b.*\barguments?\b"
 )
-WRONG_OPERATOR = re.compile(r"is not (callable|subscriptable|iterable)|has no len|support item|can't be used in 'await")
+WRONG_OPERATOR = r"is not (callable|subscriptable|iterable)|has no len|support item|can't be used in 'await"
 
 
 def shown(value: object, show: Callable[[object], str] = repr) -> str:
@@ -27,7 +28,7 @@ def shown(value: object, show: Callable[[object], str] = repr) -> str:
     except Exception:  # noqa: BLE001 - the program's own __repr__ may raise anything
         return f"<{type(value).__name__}>"
     # An address would make two runs differ.
-    text = re.sub(r" at 0x[0-9a-fA-F]+>", ">", text)
+    text = re.sub(r" at 0x[0-9a-fA-F]+>", ">", text) if " at 0x" in text else text
     return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "..."
 
 
@@ -61,14 +62,23 @@ def importable(kind: type) -> str:
     return kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__}:{kind.__qualname__}"
 
 
+def lines_of(error: BaseException) -> list[tuple[CodeType, int]]:
+    """Where an exception has come through, outermost first."""
+    lines, step = [], error.__traceback__
+    while step:
+        lines.append((step.tb_frame.f_code, step.tb_lineno))
+        step = step.tb_next
+    return lines
+
+
 def place(error: BaseException, path: list[str]) -> Json:
     """The innermost line in the project's own files, or failing that in any file."""
     if isinstance(error, SyntaxError) and error.filename == snippets.FILE:
         return None
     if isinstance(error, SyntaxError) and error.filename and os.path.isfile(error.filename):
         return {"file": shown(error.filename, str), "line": error.lineno or 1}
-    lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    lines = [(file, line) for file, line in lines if not file.startswith("<")]
+    lines = [(code.co_filename, line) for code, line in lines_of(error)]
+    lines = [(file, line) for file, line in lines if not file.startswith(("<", HOME))]
     folders = tuple(os.path.join(folder, "") for folder in path)
     own = [(file, line) for file, line in lines if file.startswith(folders) and "site-packages" not in file]
     if not own and (not lines or isinstance(error, ImportError)):
@@ -79,17 +89,17 @@ def place(error: BaseException, path: list[str]) -> Json:
 
 def is_misuse(error: BaseException) -> bool:
     """Did the definition's own source go wrong, before it reached the program's code?"""
-    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    codes = [code for code, _ in lines_of(error)]
     message = shown(error, str)
     if not codes or "NoneType" in message:
         return False
-    if all(code.co_filename.startswith("<pertinent") for code in codes):
+    if all(code.co_filename.startswith(HOME) for code in codes):
         # An argument could not be built.
         return isinstance(error, TypeError)
-    if isinstance(error, TypeError) and WRONG_ARGUMENTS.search(message):
+    if isinstance(error, TypeError) and re.search(WRONG_ARGUMENTS, message):
         # A decorator's wrapper only passes its arguments on.
         while len(codes) > 1 and codes[-1].co_flags & inspect.CO_VARARGS and codes[-1].co_freevars:
             codes.pop()
         return codes[-1].co_filename == snippets.FILE
-    is_operator = isinstance(error, TypeError) and WRONG_OPERATOR.search(message) is not None
+    is_operator = isinstance(error, TypeError) and re.search(WRONG_OPERATOR, message) is not None
     return codes[-1].co_filename == snippets.FILE and (is_operator or isinstance(error, (NameError, AttributeError)))

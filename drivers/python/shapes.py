@@ -117,8 +117,8 @@ def fraction(value: Any) -> str:
 
 
 def text(value: Any) -> str:
-    fit(isinstance(value, str) and not any("\ud800" <= each <= "\udfff" for each in value))
-    return "".join(value)
+    fit(isinstance(value, str) and (value.isascii() or not any("\ud800" <= each <= "\udfff" for each in value)))
+    return str.__str__(value)
 
 
 def items_of(value: Any) -> list[Any]:
@@ -175,7 +175,7 @@ def encoder(shape: Shape, handles: Handles) -> Convert:
         return handles.find(value, lambda known: type(known) is type(value) and known == value)
 
     def sequence(value: Any) -> Json:
-        return [inner[0](each) for each in (elements_of if kind == "bag" else items_of)(value)]
+        return [*map(inner[0], (elements_of if kind == "bag" else items_of)(value))]
 
     encoders: dict[str, Convert] = {
         "integer": lambda value: value if type(value) is int and -EXACT <= value <= EXACT else integer(value),

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import _thread
 import inspect
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +17,7 @@ class Stage:
     """What all stubs share: the way to pertinent, and what has gone wrong with them in the call in hand."""
 
     def __init__(self, ask: Callable[[Json], Json], handles: Handles) -> None:
-        self.ask, self.handles, self.lock = ask, handles, threading.Lock()
+        self.ask, self.handles, self.lock = ask, handles, _thread.allocate_lock()
         self.exceptions: dict[str, type[BaseException]] = {}
         # The program may well catch the error that says so.
         self.lacking: str | None = None

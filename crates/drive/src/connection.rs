@@ -48,13 +48,12 @@ impl Connection {
         folder: &Path,
         timeout: Duration,
     ) -> Result<Self, Diagnostic> {
-        let (Launch { mut command, preamble, path }, help) = (toolchain.launch(), toolchain.advice().install);
+        let (Launch { mut command, path }, help) = (toolchain.launch(), toolchain.advice().install);
         let name = command.get_program().to_string_lossy().into_owned();
         let span = target.executable.as_ref().or(target.command.first()).map_or(target.span, |named| named.span);
         command.current_dir(folder);
-        let mut process = Process::spawn(command)
+        let process = Process::spawn(command)
             .map_err(|error| set_up_error(span, format!("cannot start `{name}`: {error}")).help(help))?;
-        preamble.into_iter().for_each(|line| process.send(line));
         let (folder, patience) = (folder.to_owned(), timeout.max(SET_UP));
         let mut connection = Connection { process: Some(process), capabilities: Vec::new(), folder, patience };
         let path: Vec<String> = path.iter().map(|path| path.to_string_lossy().into_owned()).collect();
@@ -127,9 +126,9 @@ impl Connection {
         set_up_error(span, format!("{}{place}", error.error)).help(help).suggest(last, error.known)
     }
 
-    pub(crate) fn send(&mut self, request: &impl Serialize) {
+    pub(crate) fn send(&mut self, request: &impl Serialize, answers: usize) {
         if let (Some(process), Ok(line)) = (&mut self.process, serde_json::to_vec(request)) {
-            process.send(line);
+            process.send(line, answers);
         }
     }
 
@@ -150,7 +149,7 @@ impl Connection {
         help: &str,
     ) -> Result<T, Diagnostic> {
         let (span, patience) = (span.into(), self.patience);
-        self.send(request);
+        self.send(request, 1);
         loop {
             let line = self.receive(patience).map_err(|silence| match silence {
                 Silence::TimedOut => {

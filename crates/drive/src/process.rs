@@ -3,8 +3,10 @@
 //! The child leads its own process group, or job on Windows, so that stopping it stops what it started.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, Cursor, Read, Write};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
@@ -14,6 +16,8 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 
 /// Bytes of the child's standard error that are kept.
 const KEPT: usize = 2_000;
+/// About what a quick call takes.
+const PER_LINE: Duration = Duration::from_micros(3);
 /// How long a child whose channel has closed gets to exit by itself.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -27,7 +31,11 @@ pub(crate) struct Process {
     child: Box<dyn ChildWrapper>,
     /// A thread does the writing, since a child that hangs stops reading.
     outgoing: Option<Sender<Vec<u8>>>,
+    /// Whole lines, several at a time, and those of them that have not been taken yet.
     incoming: Receiver<Vec<u8>>,
+    lines: Cursor<Vec<u8>>,
+    /// How many lines the child is expected to write before it waits.
+    owed: Arc<AtomicUsize>,
     printed: Arc<Mutex<VecDeque<u8>>>,
     listener: JoinHandle<()>,
     warden: Option<Child>,
@@ -48,6 +56,26 @@ fn warden(_: u32) -> Option<Child> {
     None
 }
 
+/// Passes on what a child writes. Waking for each line would cost more than most calls do, so while more lines are
+/// owed it lets them gather.
+fn read_lines(mut pipe: impl Read, lines: &Sender<Vec<u8>>, owed: &AtomicUsize) {
+    let (mut buffer, mut gathered) = (vec![0; 1 << 16], Vec::new());
+    while let Ok(count @ 1..) = pipe.read(&mut buffer) {
+        gathered.extend_from_slice(&buffer[..count]);
+        let ended = buffer[..count].iter().filter(|&&byte| byte == b'\n').count();
+        if let Some(last) = (ended > 0).then(|| gathered.iter().rposition(|&byte| byte == b'\n')).flatten() {
+            let before = owed.fetch_update(Relaxed, Relaxed, |owed| Some(owed.saturating_sub(ended))).unwrap_or(0);
+            let rest = gathered.split_off(last + 1);
+            if lines.send(std::mem::replace(&mut gathered, rest)).is_err() {
+                return;
+            }
+            if let Some(left @ 3..) = before.checked_sub(ended) {
+                std::thread::sleep(PER_LINE * left as u32);
+            }
+        }
+    }
+}
+
 impl Process {
     pub(crate) fn spawn(mut command: Command) -> std::io::Result<Process> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -65,10 +93,9 @@ impl Process {
 
         let (outgoing, to_write) = channel::<Vec<u8>>();
         std::thread::spawn(move || to_write.into_iter().try_for_each(|line| stdin.write_all(&line)));
-        let (read, incoming) = channel();
-        std::thread::spawn(move || {
-            BufReader::new(stdout).split(b'\n').map_while(Result::ok).try_for_each(|line| read.send(line))
-        });
+        let ((read, incoming), owed) = (channel(), Arc::new(AtomicUsize::new(0)));
+        let expected = Arc::clone(&owed);
+        std::thread::spawn(move || read_lines(stdout, &read, &expected));
         let printed = Arc::new(Mutex::new(VecDeque::new()));
         let tail = Arc::clone(&printed);
         let listener = std::thread::spawn(move || {
@@ -79,21 +106,26 @@ impl Process {
                 tail.drain(..excess);
             }
         });
-        Ok(Process { child, outgoing: Some(outgoing), incoming, printed, listener, warden })
+        Ok(Process { child, outgoing: Some(outgoing), incoming, lines: Cursor::default(), owed, printed, listener, warden })
     }
 
-    /// A child that has gone shows at the next [`Process::receive`].
-    pub(crate) fn send(&mut self, mut line: Vec<u8>) {
+    /// Sends a line that should get so many `answers`. A child that has gone shows at the next [`Process::receive`].
+    pub(crate) fn send(&mut self, mut line: Vec<u8>, answers: usize) {
+        self.owed.store(answers, Relaxed);
         line.push(b'\n');
         _ = self.outgoing.as_ref().map(|outgoing| outgoing.send(line));
     }
 
     pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
-        let start = Instant::now();
+        let (mut start, mut line) = (None, Vec::new());
         loop {
-            let left = patience.saturating_sub(start.elapsed());
+            if self.lines.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+                line.pop();
+                return Ok(line);
+            }
+            let left = patience.saturating_sub(start.get_or_insert_with(Instant::now).elapsed());
             match self.incoming.recv_timeout(left.min(GRACE)) {
-                Ok(line) => return Ok(line),
+                Ok(lines) => self.lines = Cursor::new(lines),
                 // Something that the child started may hold its channel open after it has gone.
                 Err(RecvTimeoutError::Timeout) if !matches!(self.child.inner_mut().try_wait(), Ok(Some(_))) => {
                     if left <= GRACE {

@@ -63,7 +63,7 @@ impl<'p> Driver<'p> {
     ) -> Result<(Vec<Outcome>, Option<Silence>), Diagnostic> {
         let (mut outcomes, mut stub_calls) = (Vec::with_capacity(calls.len()), 0);
         let Some(mut connection) = self.connection.take_if(|_| !calls.is_empty()) else { return Ok((outcomes, None)) };
-        connection.send(&Request::Run { fresh: std::mem::take(&mut self.fresh), calls });
+        connection.send(&Request::Run { fresh: std::mem::take(&mut self.fresh), calls }, calls.len());
         while outcomes.len() < calls.len() {
             let line = match connection.receive(patience) {
                 Ok(line) => line,
@@ -73,7 +73,7 @@ impl<'p> Driver<'p> {
                 Outcome::Stub(_) if stub_calls == STUB_CALLS => return Ok((outcomes, Some(Silence::TimedOut))),
                 Outcome::Stub(call) => {
                     stub_calls += 1;
-                    connection.send(&self.answer(&call, calls[outcomes.len()].0));
+                    connection.send(&self.answer(&call, calls[outcomes.len()].0), 1);
                 }
                 outcome => {
                     stub_calls = 0;

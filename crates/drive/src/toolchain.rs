@@ -27,8 +27,6 @@ pub(crate) type Errors = Vec<Diagnostic>;
 /// How to start a driver. It runs in the project's folder.
 pub(crate) struct Launch {
     pub command: Command,
-    /// A line that it reads before the protocol starts.
-    pub preamble: Option<Vec<u8>>,
     /// What `hello` tells it to load code from.
     pub path: Vec<PathBuf>,
 }
@@ -61,7 +59,7 @@ pub(crate) trait Toolchain: Send + Sync {
 /// The toolchain for a project in `folder`, which is absolute.
 pub(crate) fn toolchain(target: &Target, folder: &Path) -> Result<Box<dyn Toolchain>, Errors> {
     Ok(match target.language {
-        Language::Python => Box::new(python::Python::find(target, folder)),
+        Language::Python => Box::new(python::Python::find(target, folder)?),
         Language::Command => Box::new(command::Own::new(target, folder)),
 
         Language::Java => Box::new(java::Java::build(target, folder)?),

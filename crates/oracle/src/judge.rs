@@ -13,8 +13,8 @@ use rustc_hash::FxHashSet;
 
 use crate::handles::Handles;
 use crate::ownership::moves;
-use crate::script::{Line, scripts};
-use crate::{Reply, Subject};
+use crate::script::{Line, scripts, siblings};
+use crate::{Passing, Reply, Subject};
 
 /// States that are tracked at once. A script stops where it would pass that, since no call could be judged.
 const TRACKED: usize = 256;
@@ -131,6 +131,10 @@ pub(crate) struct Judge<'a, 't, S> {
     pub allowance: usize,
     /// Asides that need objects of their own.
     pub deferred: Vec<Vec<Line<'t>>>,
+    /// See [`Test::foreseen`].
+    pub foreseen: Option<&'t [bool]>,
+    /// Calls that have been made and not yet judged, with their replies.
+    early: VecDeque<(Call<Option<Value>>, Result<Reply, Diagnostic>)>,
 }
 
 impl<'a, 't, S: Subject> Judge<'a, 't, S> {
@@ -149,6 +153,8 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             cut_short: false,
             allowance: usize::MAX,
             deferred,
+            foreseen: None,
+            early: VecDeque::new(),
         }
     }
 
@@ -172,7 +178,75 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         })
     }
 
+    /// Makes the calls of a foreseen script for as long as each reply is plainly the written one, and returns whether
+    /// all were. If not, the replies are left to be judged.
+    fn skim(&mut self, script: &[Line<'t>], fires: &[bool]) -> Result<bool, Diagnostic> {
+        let (model, mut lines, mut calls) = (self.model, Vec::new(), Vec::new());
+        let is_usual = |method: MethodId| {
+            let is_result = |(at, &result): (usize, &bool)| result == (at >= model.inputs(method));
+            self.subject.results(method).is_some_and(|results| results.iter().enumerate().all(is_result))
+                && self.subject.passing(method).iter().all(|&way| way == Passing::Shared)
+        };
+        if !script.iter().map(|line| line.call.method).collect::<FxHashSet<_>>().into_iter().all(is_usual) {
+            return Ok(false);
+        }
+        for (at, (line, &fires)) in script.iter().zip(fires).enumerate() {
+            let (method, inputs) = (line.call.method, model.inputs(line.call.method));
+            let is_plain = !line.call.arguments[inputs..].iter().any(Value::holds_objects)
+                && (fires || (model.spec.methods[method].refusals.is_empty() && self.subject.survives_refusal(method)));
+            if !is_plain {
+                return Ok(false);
+            }
+            let is_alike = |other: &Line| {
+                (other.call.object, other.call.method) == (line.call.object, method)
+                    && other.call.arguments[..inputs] == line.call.arguments[..inputs]
+            };
+            if inputs == line.call.arguments.len() || !siblings(script, at).any(is_alike) {
+                calls.push(line.call.map(|at, value| (at < inputs).then(|| value.clone())));
+                lines.push((line.call, fires));
+            }
+        }
+        let (mut replies, mut is_plain) = (Vec::with_capacity(calls.len()), calls.len() <= self.allowance);
+        while is_plain && replies.len() < calls.len() {
+            let (start, rest) = (replies.len(), &calls[replies.len()..]);
+            let most = rest.iter().take(self.subject.batch()).skip(1);
+            let count = 1 + most.take_while(|call| !self.rests_on_assumption(call.method)).count();
+            replies.extend(self.subject.perform(&rest[..count])?);
+            is_plain = replies[start..].iter().zip(&lines[start..]).all(|(reply, &(written, fires))| match reply {
+                Ok(Reply::Returned(results)) => fires && *results == written.arguments[model.inputs(written.method)..],
+                Ok(Reply::Raised(exception)) => !fires && exception.listed,
+                Ok(Reply::Declined(_)) => !fires,
+                _ => false,
+            });
+        }
+        let answered = calls.into_iter().zip(replies);
+        if !is_plain {
+            self.early = answered.collect();
+            return Ok(false);
+        }
+        for ((call, reply), (written, fires)) in answered.zip(lines) {
+            self.made.push(Made { call, reply: reply?, event: (written.clone(), fires) });
+        }
+        Ok(true)
+    }
+
+    /// The replies to some calls, of which the first may have been made already.
+    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Result<Reply, Diagnostic>>, Diagnostic> {
+        let early = self.early.drain(..calls.len().min(self.early.len()));
+        let mut replies: Vec<_> = early.map(|(_, reply)| reply).collect();
+        let has_stopped = matches!(replies.last(), Some(Err(_) | Ok(Reply::Crashed(_) | Reply::TimedOut)));
+        if replies.len() < calls.len() && !has_stopped {
+            replies.extend(self.subject.perform(&calls[replies.len()..])?);
+        }
+        Ok(replies)
+    }
+
     fn follow(&mut self, script: &[Line<'t>]) -> Result<Ending, Diagnostic> {
+        if let Some(fires) = self.foreseen.filter(|fires| fires.len() == script.len())
+            && self.skim(script, fires)?
+        {
+            return Ok(Ending::Passed);
+        }
         match self.model.engine().start() {
             Ok(states) => self.states = states,
             Err(stop) => return Ok(Ending::Unresolved(stop)),
@@ -182,7 +256,12 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             let mut batch = Vec::new();
             let planned = self.plan_batch(script, &mut next, &mut batch);
             let calls: Vec<_> = batch.iter().map(|planned: &Planned| self.handles.to_program(&planned.call)).collect();
-            for (planned, reply) in batch.into_iter().zip(self.subject.perform(&calls)?) {
+            // No reply is ever put down to another call than its own.
+            if calls.iter().zip(&self.early).any(|(call, (made, _))| call != made) {
+                self.diverted = true;
+                break;
+            }
+            for (planned, reply) in batch.into_iter().zip(self.perform(&calls)?) {
                 match self.judge(planned, reply?) {
                     Ok(None) => {}
                     Ok(Some(ending)) => return Ok(ending),
@@ -261,10 +340,8 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             *next += 1;
             let Some(call) = self.opened(written).filter(|call| self.can_be_made(call)) else { continue };
             // Events that differ only in their results are one call.
-            let siblings =
-                script[*next..].iter().scan(aside, |more, line| std::mem::replace(more, line.aside).then_some(line));
             if call.arguments.contains(&None)
-                && siblings.into_iter().any(|line| self.opened(line.call).as_ref() == Some(&call))
+                && siblings(script, *next - 1).any(|line| self.opened(line.call).as_ref() == Some(&call))
             {
                 continue;
             }

@@ -106,7 +106,7 @@ fn run_test<S: Subject>(
         let (mut pending, mut left) = (VecDeque::from(scripts(&test.formula)), allowance);
         while let Some(script) = pending.pop_front().filter(|_| left > 0) {
             let mut judge = Judge::new(model, subject, &test.names);
-            judge.allowance = left;
+            (judge.allowance, judge.foreseen) = (left, test.foreseen.as_deref());
             let trace = judge.run(&script, false)?;
             pending.extend(judge.deferred);
             (left, ran.calls) = (left - trace.made.len(), ran.calls + trace.made.len());

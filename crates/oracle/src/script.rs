@@ -52,3 +52,8 @@ pub(crate) fn scripts(formula: &Formula<Event>) -> Vec<Vec<Line<'_>>> {
     }
     scripts
 }
+
+/// The later lines that start from the same state as one.
+pub(crate) fn siblings<'s, 't>(script: &'s [Line<'t>], at: usize) -> impl Iterator<Item = &'s Line<'t>> {
+    script[at + 1..].iter().scan(script[at].aside, |more, line| std::mem::replace(more, line.aside).then_some(line))
+}

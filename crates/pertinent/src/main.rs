@@ -20,6 +20,10 @@ use output::{Format, Outcome, Status};
 const STACK: usize = 256 << 20;
 
 /// Selects tests for a stateful class from its specification, and runs them on the real code.
+/// Rewriting makes and frees many small values, which this does a good deal faster than the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 #[command(version, after_help = "Exit status: 0 pass, 1 a fault was found, 2 bad input or set-up, 3 undecided.")]
 struct Arguments {

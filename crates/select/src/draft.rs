@@ -52,6 +52,24 @@ impl<'m> Draft<'m> {
         self.others.len() >= POSSIBLE_STATES
     }
 
+    /// A copy to try calls on, which has forgotten all but its last few and so makes no test.
+    pub(crate) fn sketch(&self) -> Self {
+        Draft {
+            state: self.state.clone(),
+            others: Vec::new(),
+            calls: self.calls[self.calls.len().saturating_sub(4)..].to_vec(),
+            named: self.named.clone(),
+            namer: self.namer.clone(),
+            aliases: Vec::new(),
+            ..*self
+        }
+    }
+
+    /// The objects of a class that the test can name.
+    pub(crate) fn objects_of(&self, class: ClassId) -> impl Iterator<Item = ObjectId> {
+        self.named.iter().filter(move |&&(_, own)| own == class).map(|&(object, _)| object)
+    }
+
     /// The identity that the next object to be created will have.
     pub(crate) fn next_object(&self) -> ObjectId {
         self.namer.next(self.model.spec)
@@ -187,7 +205,8 @@ impl<'m> Draft<'m> {
 
     /// The test, unless its truth is beyond the concrete step.
     pub(crate) fn finish(self) -> Option<Test> {
-        let mut test = Test::of_calls(self.calls, self.namer.names);
+        let foreseen = self.determined.then(|| self.calls.iter().map(|(_, fires)| *fires).collect());
+        let mut test = Test { foreseen, ..Test::of_calls(self.calls, self.namer.names) };
         // Another of the possible states may allow what this one refuses.
         if !self.determined && !test.expected {
             test.expected = self.model.satisfies(&test.formula).ok()?;

@@ -41,6 +41,19 @@ pub(crate) enum Goal {
     },
 }
 
+impl Goal {
+    pub(crate) fn axiom(self) -> Option<AxiomId> {
+        match self {
+            Goal::Boundary { axiom, .. } => axiom,
+            Goal::Fires(axiom)
+            | Goal::Misses(axiom, _)
+            | Goal::End { axiom, .. }
+            | Goal::Deciding { axiom, .. }
+            | Goal::Case { axiom, .. } => Some(axiom),
+        }
+    }
+}
+
 /// Some goals that an attempt reaches, provided that `left - right = difference` where that is given.
 pub(crate) struct Reach<'a, V> {
     pub goals: Vec<Goal>,
@@ -127,4 +140,37 @@ pub(crate) fn reached(model: &Model, attempts: &[Attempt<Value>], fired: &[Axiom
     let counts = |attempt: &&Attempt<Value>| attempt.missed.is_some() || fired.contains(&attempt.axiom);
     let reaches = attempts.iter().filter(counts).flat_map(|attempt| reaches(model, attempt));
     reaches.filter(Reach::holds).flat_map(|reach| reach.goals).collect()
+}
+
+/// How far a ground call is from one of the account's goals, by the comparisons that stand in the way. It is 0 if the
+/// call reaches the goal, and `None` if nothing shows a way.
+pub(crate) fn distance(model: &Model, goal: Goal, attempts: &[Attempt<Value>], fired: &[AxiomId]) -> Option<u128> {
+    let of_attempt = |attempt: &Attempt<Value>| {
+        let gap = |wanted: &dyn Fn(Span) -> bool, difference: i8| {
+            let gaps = attempt.marks.iter().filter_map(|mark| match mark {
+                Mark::Compared { site, sort, left, right } if wanted(*site) => {
+                    let wanted = i128::from(difference) * model.step(*sort);
+                    Some(left.as_i128()?.checked_sub(right.as_i128()?)?.abs_diff(wanted))
+                }
+                _ => None,
+            });
+            gaps.min()
+        };
+        let is_within = |guard: Span, site: Span| guard.contains(site) || !model.spec.axioms[attempt.axiom].span.contains(site);
+        let to_flip = |guard: Span| Some(gap(&|site| is_within(guard, site), 0)?.saturating_add(1));
+        let to_fire = || attempt.missed.map_or(Some(u128::from(!fired.contains(&attempt.axiom))), to_flip);
+        match goal {
+            Goal::Misses(_, guard) if attempt.missed == Some(guard) => Some(0),
+            Goal::Misses(_, guard) => to_flip(guard)?.checked_add(attempt.missed.map_or(Some(0), to_flip)?),
+            Goal::Boundary { site, difference, .. } => {
+                let decides = attempt.missed.is_some_and(|guard| is_within(guard, site));
+                gap(&|own| own == site, difference)?.checked_add(if decides { 0 } else { to_fire()? })
+            }
+            Goal::End { parameter, value, .. } => {
+                to_fire()?.checked_add(attempt.arguments.get(parameter)?.as_ref()?.as_i128()?.abs_diff(value))
+            }
+            _ => to_fire(),
+        }
+    };
+    attempts.iter().filter(|attempt| goal.axiom().is_none_or(|axiom| axiom == attempt.axiom)).filter_map(of_attempt).min()
 }

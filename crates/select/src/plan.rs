@@ -1,11 +1,16 @@
-//! The default plan: a short test for each goal, then long varied walks with the calls that are left.
+//! The default plan: a short test for each goal, then short tours, then long walks with the calls that are left.
 //!
 //! The plan does not know which parameters the program takes and which it returns. It treats as results the
 //! trailing ones that the axioms determine, and also tries wrong values for them, in case they are inputs.
 //! Those cost no call if they are results, so a run never makes more calls than the budget.
 
 mod arguments;
+mod call;
+mod climb;
+mod expose;
+mod observe;
 mod reach;
+mod variants;
 mod walk;
 
 use pertinent_analysis::Cast;
@@ -16,6 +21,7 @@ use pertinent_syntax::Diagnostic;
 use crate::coverage::describe;
 use crate::draft::Draft;
 use crate::{Coverage, Options, Selection};
+use observe::Care;
 
 /// Calls that may pass a limit of evaluation, on large numbers, before the plan stops trying.
 const RUNAWAYS: usize = 20;
@@ -41,12 +47,16 @@ pub(crate) struct Planner<'m, 's> {
     pub cast: &'m Cast,
     pub picker: Picker,
     runaways: usize,
+    style: arguments::Style,
+    lessons: call::Lessons,
+    exposure: expose::Exposure,
     pub selection: &'s mut Selection,
 }
 
 impl<'m, 's> Planner<'m, 's> {
     pub(crate) fn new(model: &'m Model<'m>, cast: &'m Cast, picker: Picker, selection: &'s mut Selection) -> Self {
-        Planner { model, cast, picker, runaways: 0, selection }
+        let (style, lessons, exposure) = Default::default();
+        Planner { model, cast, picker, runaways: 0, style, lessons, exposure, selection }
     }
 
     /// A short sequence of calls to each goal of an account that can be found.
@@ -59,19 +69,27 @@ impl<'m, 's> Planner<'m, 's> {
         let mut coverage = Coverage::of(self.model, class);
         let mut reached = self.reach_goals(&coverage)?;
         reached.sort_by_key(|found| (found.rank, found.draft.calls.len()));
-        let (mut tests, mut left) = (Vec::new(), budget);
+        // Every goal comes before what would expose a wrong state after any of them.
+        let (mut observed, mut left) = (Vec::new(), budget);
         for found in &reached {
             let mut draft = found.draft.clone();
-            self.observe(&mut draft, true)?;
+            self.observe(&mut draft, Care::Thorough)?;
             if draft.calls.len() <= left {
                 left -= draft.calls.len();
-                let goal = vec![("goal".to_owned(), describe(self.model.spec, found.goal))];
-                tests.extend(draft.finish().map(|test| Test { annotations: goal, ..test }));
+                observed.push((found, draft));
             }
         }
-        let starts: Vec<Draft> = reached.into_iter().map(|found| found.draft).collect();
-        left -= self.walks(&starts, left, &mut tests)?;
+        let (mut tests, reserve) = (Vec::new(), left / 2);
+        for (found, draft) in observed {
+            let mut longer = draft.clone();
+            self.expose(&mut longer, found.draft.calls.len(), left - reserve)?;
+            left -= longer.calls.len() - draft.calls.len();
+            let goal = vec![("goal".to_owned(), describe(self.model.spec, found.goal))];
+            tests.extend(longer.finish().map(|test| Test { annotations: goal, ..test }));
+        }
         coverage.add_tests(self.model, &tests);
+        let starts: Vec<Draft> = reached.into_iter().map(|found| found.draft).collect();
+        left -= self.walks(&starts, left, &mut coverage, &mut tests)?;
         self.selection.coverage.entries.append(&mut coverage.entries);
         self.selection.tests.append(&mut tests);
         Ok(budget - left)

@@ -24,7 +24,7 @@ pub use concrete::Concrete;
 pub use engine::{Attempt, Domain, Engine, Mark};
 pub use fire::Firing;
 pub use model::{Model, Range, Ranges};
-pub use picker::Picker;
+pub use picker::{Palette, Picker};
 pub use precision::{Precision, USUAL_TOLERANCE};
 pub use state::{State, Token, is_anonymous};
 pub use step::Outcome;

@@ -9,10 +9,25 @@ use crate::{Model, Range};
 /// How far from 0, or from the nearest end of its range, a free number lies.
 const READABLE: i128 = 1_000;
 const SMALL: i128 = 9;
+/// Numbers that a new one is kept apart from.
+const REMEMBERED: usize = 64;
 /// Generators inside one another, beyond which a sort is taken to have no values.
 const DEPTH: usize = 24;
 
+/// Which numbers and letters to pick from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Palette {
+    /// Distinct where they may be.
+    #[default]
+    Varied,
+    /// So many neighbours from `low` up, so that values often meet.
+    Few { low: i128, count: usize },
+    /// The powers of two up to `2^top`, and their neighbours.
+    Powers { top: u32 },
+}
+
 pub struct Picker {
+    pub palette: Palette,
     random: ChaCha8Rng,
     /// The numbers picked since [`Picker::forget`].
     used: Vec<i128>,
@@ -25,7 +40,7 @@ impl Picker {
     pub fn new(seed: u64, stream: u64) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         random.set_stream(stream);
-        Picker { random, used: Vec::new(), cautious: false }
+        Picker { palette: Palette::Varied, random, used: Vec::new(), cautious: false }
     }
 
     /// A number from 0 up to, but not including, `count`, which is at least 1.
@@ -67,6 +82,9 @@ impl Picker {
                 break;
             }
         }
+        if self.used.len() == REMEMBERED {
+            self.used.drain(..REMEMBERED / 2);
+        }
         self.used.push(number);
         number
     }
@@ -86,8 +104,23 @@ impl Picker {
 
     /// A number of a sort, counted in its steps as the range is.
     pub(crate) fn steps(&mut self, model: &Model, sort: SortId, range: Range, small: bool) -> i128 {
-        if model.spec.sorts[sort].role == Some(Role::Character) {
-            return self.character(range);
+        let is_character = model.spec.sorts[sort].role == Some(Role::Character);
+        let wanted = match self.palette {
+            Palette::Few { count, .. } if is_character => Some('a' as i128 + self.below(count.min(26)) as i128),
+            _ if is_character || model.precision(sort).is_some() => None,
+            Palette::Few { low, count } => {
+                Some(low.max(range.min.unwrap_or(low)).saturating_add(self.below(count) as i128))
+            }
+            Palette::Powers { top } if !self.cautious => {
+                let power = top - self.below(top as usize).min(self.below(top as usize)) as u32;
+                Some((1 << power) + self.below(3) as i128 - 1)
+            }
+            _ => None,
+        };
+        match wanted.filter(|&number| range.contains(number)) {
+            Some(number) => return number,
+            None if is_character => return self.character(range),
+            None => {}
         }
         // A fraction is a short number with its point put somewhere.
         let per_one = model.precision(sort).map_or(1, |precision| precision.one() / precision.step);
@@ -133,9 +166,10 @@ impl Picker {
             }
             Shape::Chain(chain) if spec.functions[chain.link].equations.is_empty() => {
                 let (sorts, mut items) = (spec.item_sorts(chain), Vec::<Vec<Value>>::new());
-                for _ in 0..size {
+                let is_brief = own.role == Some(Role::Text) && self.palette != Palette::Varied && !self.one_in(4);
+                for _ in 0..if is_brief { 1 } else { size } {
                     let inner = |&sort: &SortId| {
-                        let size = self.below(size);
+                        let size = self.below(size.clamp(1, 4));
                         self.value_within(
                             model,
                             sort,

@@ -126,6 +126,14 @@ impl<V: Ord> State<V> {
 }
 
 impl State {
+    /// The state with another value for one token, or without it.
+    pub fn with_token(&self, at: usize, value: Option<Value>) -> State {
+        let mut state = self.clone();
+        let token = state.tokens.remove(at);
+        value.into_iter().for_each(|value| state.insert(Token { value, ..token.clone() }));
+        state
+    }
+
     pub fn renamed(&self, rename: &mut impl FnMut(ObjectId) -> ObjectId) -> State {
         let mut state = self.clone();
         state.objects.iter_mut().for_each(|object| object.id = rename(object.id));

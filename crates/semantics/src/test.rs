@@ -57,6 +57,9 @@ pub struct Test {
     /// The names of the objects after the static ones.
     pub names: Vec<String>,
     pub annotations: Annotations,
+    /// Whether each call happens, in written order, if each is known to go only the written way when the results
+    /// that its axioms determine are left open. It saves evaluating the calls of a run that goes that way.
+    pub foreseen: Option<Vec<bool>>,
 }
 
 impl Test {
@@ -91,7 +94,7 @@ impl Test {
             close(&mut formula, &mut refused);
         }
         formula.events.reverse();
-        Test { formula, expected: !only_last_is_refused, names, annotations: Vec::new() }
+        Test { formula, expected: !only_last_is_refused, names, annotations: Vec::new(), foreseen: None }
     }
 
     /// Evaluates the arguments of a formula whose only variables are objects.
@@ -125,7 +128,7 @@ impl Test {
             })
         });
         let names = open.variables.iter().map(|variable| variable.name.clone()).collect();
-        Ok(formula.map(|formula| Test { formula, expected, names, annotations: Vec::new() }))
+        Ok(formula.map(|formula| Test { formula, expected, names, annotations: Vec::new(), foreseen: None }))
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &Call> {

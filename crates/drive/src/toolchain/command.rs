@@ -34,6 +34,6 @@ impl Toolchain for Own {
     fn launch(&self) -> Launch {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments);
-        Launch { command, preamble: None, path: self.path.clone() }
+        Launch { command, path: self.path.clone() }
     }
 }

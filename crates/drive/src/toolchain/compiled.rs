@@ -221,6 +221,6 @@ impl<C: Compiler> Toolchain for Compiled<C> {
     }
 
     fn launch(&self) -> Launch {
-        Launch { command: Command::new(&self.executable), preamble: None, path: Vec::new() }
+        Launch { command: Command::new(&self.executable), path: Vec::new() }
     }
 }

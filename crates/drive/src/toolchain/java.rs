@@ -108,6 +108,6 @@ impl Toolchain for Java {
         // Test runners enable assertions too.
         command.args(SHORT_LIVED).args(["-ea", "-cp"]).arg(&self.class_path);
         command.arg("pertinent.driver.Main").arg(&self.classes);
-        Launch { command, preamble: None, path: Vec::new() }
+        Launch { command, path: Vec::new() }
     }
 }

@@ -47,6 +47,6 @@ impl Toolchain for Node {
     fn launch(&self) -> Launch {
         let mut command = tools::with_channel_moved(&self.node);
         command.arg(self.driver.join("main.mjs"));
-        Launch { command, preamble: None, path: self.path.clone() }
+        Launch { command, path: self.path.clone() }
     }
 }

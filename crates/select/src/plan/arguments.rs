@@ -1,72 +1,155 @@
-//! Arguments for one more call from a known state: values that the test has used, values beside them, and
-//! values on a boundary.
+//! Arguments for one more call from a known state: new values, values that the test has used or the state holds,
+//! values beside those, and values on a boundary.
 
 use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
-use pertinent_semantics::{Call, Mark, Outcome, Run};
-use pertinent_spec::{MethodId, ObjectId, Role, SortId, Value};
+use pertinent_semantics::{Call, Mark, Outcome, Palette, Run};
+use pertinent_spec::{MethodId, MethodKind, ObjectId, Role, Shape, SortId, Spec, Value};
+use pertinent_syntax::Span;
 
 use super::Planner;
 use crate::draft::Draft;
 
 /// Calls that are searched for values to use again.
-const MEMORY: usize = 40;
+const MEMORY: usize = 12;
+/// Parts of a value that are looked at.
+const PARTS: usize = 300;
 
 pub(super) type OpenCall = Call<Option<Value>>;
 
-impl<'m> Planner<'m, '_> {
-    /// Values of a sort that the test has passed or received, the latest first. Parts of values count too.
-    pub(super) fn recent(&self, draft: &Draft, sort: SortId) -> Vec<Value> {
-        let spec = self.model.spec;
-        let mut found: Vec<Value> = Vec::new();
-        for (call, _) in draft.calls.iter().rev().take(MEMORY) {
-            let inputs = if spec.methods[call.method].parameters.len() > 1 {
-                usize::MAX
-            } else {
-                self.model.inputs(call.method)
-            };
-            let mut pending: Vec<(&Value, SortId)> =
-                call.arguments.iter().zip(spec.methods[call.method].parameters.iter().copied()).take(inputs).collect();
-            for _ in 0..12 {
-                let Some((value, own)) = pending.pop() else { break };
-                if own == sort && !value.holds_objects() && !found.contains(value) {
-                    found.push(value.clone());
-                }
-                if let Some((generator, parts)) = value.as_construction().filter(|_| own != sort) {
-                    pending.extend(parts.iter().zip(spec.functions[generator].arguments.iter().copied()));
-                }
+/// How one test picks its values.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Style {
+    pub creation: Palette,
+    /// For the first parameter, which is often a key or a position, and for the others.
+    pub first: Palette,
+    pub others: Palette,
+    /// In how many cases out of 8 a value is one that the test or the state has already.
+    pub reuse: usize,
+    /// A collection has fewer items than this.
+    pub items: usize,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Style { creation: Palette::Varied, first: Palette::Varied, others: Palette::Varied, reuse: 3, items: 4 }
+    }
+}
+
+/// Visits the values of a sort within a value, and the length of each chain that has no other around it.
+fn parts<'v>(spec: &Spec, own: SortId, value: &'v Value, sort: SortId, found: &mut Vec<&'v Value>, lengths: &mut Vec<usize>) {
+    if own == sort {
+        found.extend((!value.holds_objects()).then_some(value));
+    } else if let Shape::Chain(chain) = spec.sorts[own].shape {
+        let (mut rest, mut length) = (value, 0);
+        while let Some((_, arguments)) = rest.as_construction().filter(|(_, own)| !own.is_empty() && length < PARTS) {
+            let item;
+            (item, rest) = chain.split(arguments);
+            for (&own, part) in spec.item_sorts(chain).iter().zip(item) {
+                parts(spec, own, part, sort, found, &mut Vec::new());
             }
-            if found.len() >= 8 {
+            length += 1;
+        }
+        lengths.push(length);
+    } else if let Some((generator, arguments)) = value.as_construction().filter(|_| found.len() < PARTS) {
+        for (&own, part) in spec.functions[generator].arguments.iter().zip(arguments) {
+            pertinent_spec::deep(|| parts(spec, own, part, sort, found, lengths));
+        }
+    }
+}
+
+/// The comparisons of a probed call, each with its two sides, in the order that they were made.
+pub(super) fn comparisons(probed: &Outcome) -> impl Iterator<Item = (Span, (i128, i128))> {
+    probed.attempts.iter().flat_map(|attempt| &attempt.marks).filter_map(|mark| match mark {
+        Mark::Compared { site, left, right, .. } => Some((*site, left.as_i128().zip(right.as_i128())?)),
+        _ => None,
+    })
+}
+
+impl<'m> Planner<'m, '_> {
+    /// Values of a sort that the last calls have passed or received, the latest first. Parts of values count too.
+    pub(super) fn recent<'d>(&self, draft: &'d Draft, sort: SortId, most: usize) -> Vec<&'d Value> {
+        let (spec, mut found) = (self.model.spec, Vec::new());
+        for (call, _) in draft.calls.iter().rev().take(MEMORY * most) {
+            let sorts = &spec.methods[call.method].parameters;
+            let inputs = if sorts.len() > 1 { sorts.len() } else { self.model.inputs(call.method) };
+            for (value, &own) in call.arguments.iter().zip(sorts).take(inputs) {
+                parts(spec, own, value, sort, &mut found, &mut Vec::new());
+            }
+            if found.len() >= most {
                 break;
             }
         }
         found
     }
 
+    /// A value of a sort that the state holds or, for a number, a position in one of its collections.
+    fn held(&mut self, draft: &Draft, sort: SortId) -> Option<Value> {
+        let (spec, mut found, mut lengths) = (self.model.spec, Vec::new(), Vec::new());
+        for token in draft.state.tokens().iter().take(PARTS) {
+            parts(spec, spec.places[token.place].sort, &token.value, sort, &mut found, &mut lengths);
+        }
+        let counts = matches!(spec.sorts[sort].role, None | Some(Role::Integer)) && spec.sorts[sort].is_numeric();
+        let length = self.picker.one_of(&lengths).filter(|_| counts && (found.is_empty() || self.picker.one_in(3)));
+        let Some(&length) = length else { return self.picker.one_of(&found).copied().cloned() };
+        let (inside, length) = (self.picker.below(length + 1) as i64, length as i64);
+        let positions = [inside, inside, inside, length - 1, length, -inside, -length];
+        self.picker.one_of(&positions).copied().map(Value::Small)
+    }
+
+    /// A value that differs from another by as little as it can.
+    fn beside(&mut self, sort: SortId, value: Value) -> Value {
+        let (model, up) = (self.model, self.picker.one_in(2));
+        if let Some(number) = value.as_i128() {
+            return Value::number(number.saturating_add(if up { 1 } else { -1 } * model.step(sort)));
+        }
+        let own = &model.spec.sorts[sort];
+        let (Shape::Chain(chain), Some(Role::Text)) = (own.shape, own.role) else { return value };
+        let mut letters: Vec<Vec<Value>> = chain.items(&value).into_iter().map(<[Value]>::to_vec).collect();
+        match letters.last().and_then(|last| last[0].as_i128()).and_then(|last| u8::try_from(last).ok()) {
+            Some(last) if last.is_ascii_lowercase() && self.picker.one_in(3) => {
+                letters.pop();
+                letters.push(vec![Value::Small(last.to_ascii_uppercase().into())]);
+            }
+            Some(_) if !up => drop(letters.pop()),
+            _ => letters.push(vec![Value::Small(b'a'.into())]),
+        }
+        chain.fold(letters, Value::construct)
+    }
+
     fn any_argument(&mut self, draft: &Draft, method: MethodId, at: usize) -> Option<Value> {
-        let (model, sort) = (self.model, self.model.spec.methods[method].parameters[at]);
-        let (own, range) = (&model.spec.sorts[sort], model.parameter_range(method, at));
-        let way = self.picker.below(10);
-        if way < 4
-            && let Some(value) = self.picker.one_of(&self.recent(draft, sort)).cloned()
-        {
-            let beside = value
-                .as_i128()
-                .filter(|_| way == 0)
-                .and_then(|number| number.checked_add([-1, 1][self.picker.below(2)] * model.step(sort)));
-            let value = beside.map_or(value, Value::number);
-            if value.as_i128().is_none_or(|number| {
+        let (model, style) = (self.model, self.style);
+        let (sort, creates) = (model.spec.methods[method].parameters[at], model.spec.methods[method].kind == MethodKind::Creation);
+        let range = model.parameter_range(method, at);
+        if !creates && self.picker.below(8) < style.reuse {
+            let known = if self.picker.one_in(3) {
+                self.picker.one_of(&self.recent(draft, sort, 3)).copied().cloned()
+            } else {
+                self.held(draft, sort)
+            };
+            let known = known.map(|value| if self.picker.one_in(5) { self.beside(sort, value) } else { value });
+            let fits = |number: i128| {
                 range.contains(number)
                     && number % model.step(sort) == 0
                     && (!self.picker.cautious || number.abs() <= super::MODEST)
-            }) {
-                return Some(value);
+            };
+            if let Some(known) = known.filter(|value| value.as_i128().is_none_or(fits)) {
+                return Some(known);
             }
         }
-        if own.is_numeric() {
-            return Some(self.picker.number_of(model, sort, range, way < 7));
-        }
-        let size = self.picker.below(4);
-        self.picker.value(model, sort, size, &draft.named)
+        self.picker.palette = match at {
+            _ if creates => style.creation,
+            0 => style.first,
+            _ => style.others,
+        };
+        let value = if model.spec.sorts[sort].is_numeric() {
+            let small = self.picker.one_in(3);
+            Some(self.picker.number_of(model, sort, range, small))
+        } else {
+            let size = self.picker.below(if model.spec.sorts[sort].role == Some(Role::Text) { 4 } else { style.items });
+            self.picker.value(model, sort, size, &draft.named)
+        };
+        self.picker.palette = Palette::Varied;
+        value
     }
 
     /// A call with plausible inputs, chosen without a look at the axioms.
@@ -76,38 +159,19 @@ impl<'m> Planner<'m, '_> {
         Some(Call { object, method, arguments: (0..count).map(argument).collect::<Option<_>>()? })
     }
 
-    /// The call with one number moved so that one of its comparisons is likely to sit on its boundary.
-    pub(super) fn towards_boundary(&mut self, call: &OpenCall, probed: &Outcome) -> Option<OpenCall> {
-        let differences = probed.attempts.iter().flat_map(|attempt| &attempt.marks).filter_map(|mark| match mark {
-            Mark::Compared { site, left, right, .. } => Some((*site, left.as_i128()?.checked_sub(right.as_i128()?)?)),
-            _ => None,
-        });
-        let mut differences: Vec<_> = differences.collect();
-        differences.sort_by_key(|&(site, _)| site);
-        differences.dedup_by_key(|(site, _)| *site);
-        let numbers: Vec<(usize, i128)> = call
-            .arguments
-            .iter()
-            .enumerate()
-            .filter_map(|(at, value)| Some((at, value.as_ref()?.as_i128()?)))
-            .collect();
-        let (&(at, number), &(site, difference)) = (self.picker.one_of(&numbers)?, self.picker.one_of(&differences)?);
+    /// The call with one number moved so that a comparison is likely to have its sides `offset` steps apart.
+    pub(super) fn aimed(&mut self, call: &OpenCall, (left, right): (i128, i128), offset: i128) -> Option<OpenCall> {
+        let numbers = call.arguments.iter().enumerate().filter_map(|(at, value)| Some((at, value.as_ref()?.as_i128()?)));
+        let mut numbers: Vec<(usize, i128)> = numbers.collect();
+        if numbers.iter().any(|&(_, number)| number == left || number == right) && !self.picker.one_in(4) {
+            numbers.retain(|&(_, number)| number == left || number == right);
+        }
+        let &(at, number) = self.picker.one_of(&numbers)?;
         let step = self.model.step(self.model.spec.methods[call.method].parameters[at]);
-        let distance = (difference / step).checked_add(self.picker.below(3) as i128 - 1)?.checked_mul(step)?;
+        let distance = (left.checked_sub(right)? / step).checked_sub(offset)?.checked_mul(step)?;
         // The argument is on the side of the comparison that it equals, or else on either.
-        let is_right = probed.attempts.iter().flat_map(|attempt| &attempt.marks).find_map(|mark| match mark {
-            Mark::Compared { site: own, left, right, .. }
-                if *own == site && (left.as_i128() == Some(number)) != (right.as_i128() == Some(number)) =>
-            {
-                Some(right.as_i128() == Some(number))
-            }
-            _ => None,
-        });
-        let moved = if is_right.unwrap_or_else(|| self.picker.one_in(3)) {
-            number.checked_add(distance)
-        } else {
-            number.checked_sub(distance)
-        }?;
+        let is_right = if (number == left) != (number == right) { number == right } else { self.picker.one_in(3) };
+        let moved = if is_right { number.checked_add(distance) } else { number.checked_sub(distance) }?;
         let fits = self.model.parameter_range(call.method, at).contains(moved)
             && (!self.picker.cautious || moved.abs() <= super::MODEST);
         let is_character =
@@ -126,6 +190,7 @@ impl<'m> Planner<'m, '_> {
             let outcome = engine.step(&state, &call)?;
             engine.require(outcome.admissible && !outcome.firings.is_empty()).map(|()| call)
         });
+        self.lessons.solving += tried.work;
         let leaf = self.picker.one_of(&tried.leaves)?;
         let inputs: Vec<Sym> = leaf.value.arguments.iter().flatten().cloned().collect();
         let mut values = leaf.store.ground(model, &inputs, &mut self.picker, &draft.named)?.into_iter();

@@ -15,8 +15,13 @@ use crate::goals::{self, Goal};
 /// Work for the search of one class, and for each of its goals on top of that.
 const WORK: u64 = 600_000;
 const WORK_PER_GOAL: u64 = 4_000;
+/// Work without a new goal after which the search gives up, if every axiom has fired. What is left by then is
+/// mostly ruled out by an invariant.
+const PATIENCE: u64 = 12_000;
 /// Witnesses to try for one goal.
 const TRIES: usize = 4;
+/// Goals that are climbed to.
+const CLIMBS: usize = 60;
 /// Tests for goals that the account does not list.
 const EXTRAS: usize = 300;
 
@@ -38,14 +43,20 @@ struct Progress<'m> {
     extras: usize,
 }
 
-fn axiom_of(goal: Goal) -> Option<AxiomId> {
-    match goal {
-        Goal::Boundary { axiom, .. } => axiom,
-        Goal::Fires(axiom)
-        | Goal::Misses(axiom, _)
-        | Goal::End { axiom, .. }
-        | Goal::Deciding { axiom, .. }
-        | Goal::Case { axiom, .. } => Some(axiom),
+impl<'m> Progress<'m> {
+    /// Keeps calls that were looked for to reach `goal`, and whose last reaches all these goals.
+    fn record(&mut self, draft: Draft<'m>, goal: Goal, reached: Vec<Goal>) {
+        let rank = reached.iter().filter(|goal| self.open.contains(goal)).min().map_or(3, |first| match first {
+            Goal::Fires(_) => 0,
+            Goal::Misses(..) => 1,
+            _ => 2,
+        });
+        self.extras += usize::from(rank == 3);
+        for goal in reached {
+            self.open.remove(&goal);
+            self.reached.insert(goal);
+        }
+        self.found.push(Found { draft, goal, rank });
     }
 }
 
@@ -55,13 +66,20 @@ impl<'m> Planner<'m, '_> {
         let mut progress = Progress { open: coverage.open().collect(), ..Progress::default() };
         let mut search =
             Search::new(model, &self.cast.statics, WORK + WORK_PER_GOAL * progress.open.len().min(2_000) as u64)?;
+        let mut last_success = search.work;
         while let Some(node) = search.next_node() {
             // Near the start, every new case is worth a test. Further on, only the account's goals are.
             let exploring = search.turns() <= BREADTH_FIRST;
-            if (!exploring && progress.open.is_empty()) || self.runaways > super::RUNAWAYS {
+            if search.turns() == BREADTH_FIRST + 1 {
+                self.climb_to_goals(&mut progress)?;
+                last_success = search.work;
+            }
+            let is_done = progress.open.is_empty()
+                || (last_success - search.work > PATIENCE && !progress.open.iter().any(|goal| matches!(goal, Goal::Fires(_))));
+            if (!exploring && is_done) || self.runaways > super::RUNAWAYS {
                 break;
             }
-            let wanted: FxHashSet<Option<AxiomId>> = progress.open.iter().map(|&goal| axiom_of(goal)).collect();
+            let wanted: FxHashSet<Option<AxiomId>> = progress.open.iter().map(|&goal| goal.axiom()).collect();
             let is_inner =
                 |axiom: &Option<AxiomId>| axiom.is_none_or(|axiom| !spec.methods[spec.axioms[axiom].method].public);
             let (any_will_do, open) = (exploring || wanted.iter().any(is_inner), progress.open.len());
@@ -81,6 +99,7 @@ impl<'m> Planner<'m, '_> {
                 }
             }
             let promising = progress.open.len() < open && !exploring;
+            last_success = if promising { search.work } else { last_success };
             for next in moves {
                 let observes = self
                     .cast
@@ -93,7 +112,23 @@ impl<'m> Planner<'m, '_> {
                 }
             }
         }
+        if search.turns() <= BREADTH_FIRST {
+            self.climb_to_goals(&mut progress)?;
+        }
         Ok(progress.found)
+    }
+
+    fn climb_to_goals(&mut self, progress: &mut Progress<'m>) -> Run<()> {
+        let mut open: Vec<Goal> = progress.open.iter().copied().collect();
+        open.sort();
+        for goal in open.into_iter().take(CLIMBS) {
+            if progress.open.contains(&goal)
+                && let Some((draft, reached)) = self.climb(goal, &progress.found)?
+            {
+                progress.record(draft, goal, reached);
+            }
+        }
+        Ok(())
     }
 
     fn probe(
@@ -177,7 +212,7 @@ impl<'m> Planner<'m, '_> {
                     .attempts
                     .retain(|attempt| attempt.missed.is_some_and(|guard| goal == Goal::Misses(attempt.axiom, guard)));
                 let wanted = |firing: &pertinent_semantics::Firing| {
-                    usize::from(axiom_of(goal).is_some_and(|axiom| firing.fired.contains(&axiom)))
+                    usize::from(goal.axiom().is_some_and(|axiom| firing.fired.contains(&axiom)))
                 };
                 if let Some(firing) = outcome
                     .firings
@@ -198,7 +233,7 @@ impl<'m> Planner<'m, '_> {
         }
         if !reached.contains(&goal) {
             // An inner axiom can fire on the way to a call that is refused in the end.
-            let is_outermost = axiom_of(goal).is_some_and(|axiom| {
+            let is_outermost = goal.axiom().is_some_and(|axiom| {
                 spec.axioms[axiom].method == call.method && spec.axioms[axiom].synchronisation.is_none()
             });
             if exact
@@ -214,20 +249,11 @@ impl<'m> Planner<'m, '_> {
             }
             return Ok(());
         }
-        let rank = reached.iter().filter(|goal| progress.open.contains(goal)).min().map_or(3, |first| match first {
-            Goal::Fires(_) => 0,
-            Goal::Misses(..) => 1,
-            _ => 2,
-        });
-        progress.extras += usize::from(rank == 3);
         // What only happens inside a creation that fails is reached again where it can be observed.
-        let is_stillborn = spec.methods[call.method].kind == MethodKind::Creation
-            && draft.calls.last().is_some_and(|(_, fires)| !fires);
-        for goal in reached.into_iter().filter(|&other| other == goal || !is_stillborn || axiom_of(other).is_some()) {
-            progress.open.remove(&goal);
-            progress.reached.insert(goal);
+        if spec.methods[call.method].kind == MethodKind::Creation && draft.calls.last().is_some_and(|(_, fires)| !fires) {
+            reached.retain(|&other| other == goal || other.axiom().is_some());
         }
-        progress.found.push(Found { draft, goal, rank });
+        progress.record(draft, goal, reached);
         Ok(())
     }
 }

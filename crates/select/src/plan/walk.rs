@@ -1,197 +1,245 @@
-//! Observations, and long walks for the faults of representation that no specification mentions.
+//! Walks: calls chosen one by one and checked on the specification, for faults that no single goal shows.
+//!
+//! A *tour* is short, has few and small values, and prefers the orders of methods that have been seen least. So
+//! tours meet the pairs and triples of axioms that write and then read a place, with equal and unequal arguments.
+//! A *long* walk is for faults of representation: it first grows a size around a power of two, then churns with a
+//! random subset of the methods, as in Groce and others, *Swarm Testing*.
 
-use pertinent_analysis::is_observer;
-use pertinent_semantics::{Outcome, Run, Test};
-use pertinent_spec::{MethodId, MethodKind, ObjectId, Value};
+use std::hash::BuildHasher;
+
+use pertinent_semantics::{Palette, Run, Test};
+use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, PlaceId};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Planner;
-use super::arguments::OpenCall;
+use super::arguments::Style;
+use super::observe::Care;
+use crate::Coverage;
 use crate::draft::{Added, Draft};
 
-/// Changes of state in one walk: each walk takes one of these at random.
-const LENGTHS: [usize; 6] = [3, 6, 12, 24, 48, 96];
-/// Calls in one walk, which keeps its formula within the limit on nesting.
-const LONGEST: usize = 600;
-/// Objects that an observation looks at.
-const OBSERVED: usize = 4;
+/// Calls in one test, which keeps its formula within the limit on nesting.
+pub(super) const LONGEST: usize = 600;
 /// Walks in a row that may come to nothing before the plan stops.
 const FRUITLESS: usize = 50;
+/// Long walks take these powers of two in turn. The large ones are few, since each costs many calls.
+const POWERS: [u32; 24] = [2, 3, 5, 2, 4, 3, 2, 3, 6, 2, 3, 4, 2, 3, 5, 2, 3, 4, 2, 3, 2, 4, 3, 7];
+
+/// What walks have met so far.
+#[derive(Default)]
+struct Seen {
+    /// How often a method has followed two others, and one other.
+    orders: FxHashMap<[Option<MethodId>; 3], u32>,
+    /// Hashes of the sequences of axioms on one place.
+    uses: FxHashSet<u64>,
+}
+
+/// One walk under way.
+struct Walk<'m> {
+    draft: Draft<'m>,
+    /// The most calls that it may have.
+    most: usize,
+    /// It observes after one change in so many, if the change is nothing new.
+    pause: usize,
+    /// One call in so many may be one that is refused.
+    refusals: usize,
+    /// For each place, the last two axioms that wrote it, and the position of the last one's call.
+    writers: FxHashMap<(ObjectId, PlaceId), ([Option<AxiomId>; 2], usize)>,
+    past: [Option<MethodId>; 2],
+}
+
+impl Walk<'_> {
+    fn is_over(&self) -> bool {
+        self.draft.calls.len() >= self.most || self.draft.is_blurred()
+    }
+}
 
 impl<'m> Planner<'m, '_> {
-    /// Calls the observers of the objects: all of them if `thorough`, else some.
-    pub(super) fn observe(&mut self, draft: &mut Draft<'m>, thorough: bool) -> Run<()> {
-        let cast = self.cast;
-        let mut objects = draft.named.clone();
-        objects.retain(|&(_, class)| cast.part(class).is_some());
-        objects.sort_by_key(|&(object, class)| {
-            (class != cast.focus, draft.calls.last().is_none_or(|(call, _)| call.objects().all(|used| used != object)))
-        });
-        objects.truncate(OBSERVED);
-        objects.reverse();
-        let named = draft.named.len();
-        let mut fetched = named..named + OBSERVED;
-        // An observer may hand out an object that nothing else shows.
-        while let Some((object, class)) = objects.pop().or_else(|| draft.named.get(fetched.next()?).copied()) {
-            for &method in cast.part(class).iter().flat_map(|part| &part.observers) {
-                if !thorough && self.picker.one_in(3) {
-                    continue;
-                }
-                let mut calls: Vec<OpenCall> = self.guess(draft, object, method).into_iter().collect();
-                if thorough && self.model.inputs(method) > 0 {
-                    let recent = self.recent(draft, self.model.spec.methods[method].parameters[0]);
-                    let with_first = |first: Value| {
-                        calls
-                            .first()
-                            .map(|call| call.map(|at, value| if at == 0 { Some(first.clone()) } else { value.clone() }))
-                    };
-                    calls = recent.into_iter().take(2).filter_map(with_first).collect();
-                    calls.extend(self.solved(draft, object, method));
-                    calls.dedup();
-                }
-                for call in calls {
-                    // The refusals of observers have goals and walks of their own.
-                    let outcome = self.answered(draft.try_call(&call, false), draft, &call)?;
-                    if let Some(outcome) = outcome
-                        .filter(|outcome| !outcome.firings.is_empty() || (thorough && self.model.inputs(method) > 0))
-                    {
-                        draft.add(&call, outcome, &mut self.picker, |_| 0)?;
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Calls once each observer of the focus that can fire, unless it has been called since the last change.
-    pub(crate) fn observe_plainly(&mut self, draft: &mut Draft<'m>) -> Run<()> {
-        let cast = self.cast;
-        let Some(&(object, _)) = draft.named.iter().rfind(|&&(_, class)| class == cast.focus) else { return Ok(()) };
-        for &method in cast.part(cast.focus).iter().flat_map(|part| &part.observers) {
-            let mut since_last_change =
-                draft.calls.iter().rev().take_while(|(call, _)| is_observer(self.model.spec, call.method));
-            if since_last_change.all(|(call, _)| call.method != method)
-                && let Some(call) = self.solved(draft, object, method)
-                && let Some(outcome) = self.answered(draft.try_call(&call, false), draft, &call)?
-            {
-                draft.add(&call, outcome, &mut self.picker, |_| 0)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds walks of at most `budget` calls in all, some of them from where a goal was reached.
-    pub(super) fn walks(&mut self, starts: &[Draft<'m>], budget: usize, tests: &mut Vec<Test>) -> Run<usize> {
-        let (mut left, mut fruitless) = (budget, 0);
-        let mut seen = rustc_hash::FxHashSet::default();
-        while left > 0 && fruitless < FRUITLESS && self.runaways < 2 * super::RUNAWAYS {
+    /// Adds walks of at most `budget` calls in all, some of them from where a goal was reached. Returns their calls.
+    pub(super) fn walks(&mut self, starts: &[Draft<'m>], budget: usize, coverage: &mut Coverage, tests: &mut Vec<Test>) -> Run<usize> {
+        let (mut spent, mut fruitless, mut long_walks) = ([0, 0], 0, 0);
+        let (mut seen, mut short) = (Seen::default(), FxHashSet::default());
+        (self.lessons.open, self.lessons.solving, self.lessons.calls) = (coverage.open().collect(), 0, 0);
+        while let Some(left @ 1..) = budget.checked_sub(spent[0] + spent[1])
+            && fruitless < FRUITLESS
+            && self.runaways < 2 * super::RUNAWAYS
+        {
             self.picker.forget();
             let start = self.picker.one_of(starts).filter(|start| start.calls.len() < left / 4).cloned();
-            let mut draft = match start.filter(|_| self.picker.one_in(3)) {
-                Some(start) => start,
-                None => Draft::new(self.model, &self.cast.statics)?,
-            };
+            let start = start.filter(|start| self.picker.one_in(3 + start.calls.len() / 4));
+            let draft = start.map_or_else(|| Draft::new(self.model, &self.cast.statics), Ok)?;
             // A small budget goes further as several walks than as one.
-            let most = left.min((budget / 12).min(LONGEST).max(draft.calls.len() + 20));
-            self.walk(&mut draft, most)?;
+            let most = left.min((budget / 8).min(LONGEST).max(draft.calls.len() + 20));
+            let mut walk = Walk { draft, most, pause: 1, refusals: 3, writers: FxHashMap::default(), past: [None; 2] };
+            let is_long = spent[0] > spent[1] || fruitless > FRUITLESS / 4;
+            if is_long {
+                self.long_walk(&mut walk, POWERS[long_walks % POWERS.len()], &mut seen)?;
+                long_walks += 1;
+            } else {
+                self.tour(&mut walk, &mut seen)?;
+            }
+            let Walk { mut draft, .. } = walk;
+            let observed = draft.calls.len();
+            self.observe(&mut draft, Care::Full)?;
+            if self.picker.one_in(2) {
+                self.expose(&mut draft, observed, left.saturating_sub(observed))?;
+            }
             // The last call may not be a wrong result whose right one is cut off.
-            let keep = draft.calls.iter().take(most).rposition(|(_, fires)| *fires).map_or(0, |last| last + 1);
-            if draft.calls.len() > most {
-                draft.calls.truncate(keep);
+            if draft.calls.len() > left {
+                draft.calls.truncate(draft.calls.iter().take(left).rposition(|(_, fires)| *fires).map_or(0, |last| last + 1));
             }
             let calls = draft.calls.len();
-            let is_new = calls > 1 && (calls > 12 || seen.insert(draft.calls.clone()));
-            match draft.finish().filter(|_| is_new) {
-                Some(test) => {
-                    tests.push(test);
-                    (left, fruitless) = (left - calls, 0);
-                }
-                None => fruitless += 1,
+            let is_new = calls > 1 && (calls > 12 || short.insert(draft.calls.clone()));
+            let Some(test) = draft.finish().filter(|_| is_new) else {
+                fruitless += 1;
+                continue;
+            };
+            if std::mem::take(&mut self.lessons.has_reached) {
+                coverage.add_tests(self.model, std::slice::from_ref(&test));
+                self.lessons.open = coverage.open().collect();
             }
+            tests.push(test);
+            (spent[usize::from(is_long)], fruitless) = (spent[usize::from(is_long)] + calls, 0);
         }
-        Ok(budget - left)
+        Ok(spent[0] + spent[1])
     }
 
-    fn walk(&mut self, draft: &mut Draft<'m>, most: usize) -> Run<()> {
-        let (spec, cast) = (self.model.spec, self.cast);
-        for part in &cast.parts {
+    fn few(&mut self, counts: &[usize]) -> Palette {
+        Palette::Few { low: [0, 0, 1, 1, -1, -2][self.picker.below(6)], count: counts[self.picker.below(counts.len())] }
+    }
+
+    fn tour(&mut self, walk: &mut Walk<'m>, seen: &mut Seen) -> Run<()> {
+        let (first, creation) = (self.few(&[2, 3, 3, 4, 6]), self.few(&[3, 4, 6]));
+        self.style = Style {
+            creation: if self.picker.one_in(6) { Palette::Varied } else { creation },
+            first: if self.picker.one_in(5) { Palette::Varied } else { first },
+            others: [first, first, self.few(&[2, 3]), Palette::Varied][self.picker.below(4)],
+            reuse: [1, 2, 4][self.picker.below(3)],
+            items: 4,
+        };
+        walk.pause = [1, 2, 3, 8][self.picker.below(4)];
+        self.create(walk)?;
+        let menu = self.menu(&[1, 2, 2, 3]);
+        for _ in 0..4 + self.picker.below(12) {
+            let [older, newer] = walk.past;
+            let count = |method: &&MethodId| {
+                let count = |order| seen.orders.get(&order).copied().unwrap_or(0);
+                (count([None, newer, Some(**method)]).min(2), count([older, newer, Some(**method)]).min(2))
+            };
+            let Some(&method) = [(); 3].iter().filter_map(|()| self.picker.one_of(&menu)).min_by_key(count) else { break };
+            for order in [[None, newer, Some(method)], [older, newer, Some(method)]] {
+                *seen.orders.entry(order).or_default() += 1;
+            }
+            self.step(walk, method, seen)?;
+        }
+        Ok(())
+    }
+
+    fn long_walk(&mut self, walk: &mut Walk<'m>, power: u32, seen: &mut Seen) -> Run<()> {
+        let (size, powers) = (1 << power, Palette::Powers { top: power + 1 });
+        let (many, few) = (self.few(&[size, size + size / 2, 2 * size]), self.few(&[2, 4]));
+        let around = Palette::Few { low: size as i128 - 1, count: 3 };
+        let first = [Palette::Varied, many, many, powers][self.picker.below(4)];
+        self.style = Style {
+            creation: [around, around, powers, Palette::Powers { top: 7 }, Palette::Varied][self.picker.below(5)],
+            first,
+            others: [first, Palette::Varied, few][self.picker.below(3)],
+            reuse: 0,
+            items: [3, 4, 2 + size.min(16)][self.picker.below(3)],
+        };
+        self.create(walk)?;
+        (walk.pause, walk.refusals) = (size, 16);
+        let mutators = self.cast.part(self.cast.focus).map_or(&[][..], |part| &part.mutators);
+        let target = walk.draft.calls.len() + size + self.picker.below(3);
+        // A method that changes nothing, or cannot go on, makes way for another.
+        for _ in 0..4 {
+            let Some(&method) = self.picker.one_of(mutators) else { break };
+            let mut idle = 0;
+            while walk.draft.calls.len() < target && idle < 2 + walk.draft.calls.len() / 8 {
+                idle = if self.step(walk, method, seen)? { 0 } else { idle + 1 };
+            }
+        }
+        for _ in 0..1 + self.picker.below(3) {
+            self.style.reuse = [1, 3, 3, 6][self.picker.below(4)];
+            (walk.pause, walk.refusals) = ([1, 2, 4, 12][self.picker.below(4)], 4);
+            let menu = self.menu(&[0, 0, 1, 1, 2, 4, 10]);
+            for _ in 0..4 + self.picker.below(size + 8) {
+                let Some(&method) = self.picker.one_of(&menu) else { break };
+                self.step(walk, method, seen)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Creates the objects that a walk lacks.
+    fn create(&mut self, walk: &mut Walk<'m>) -> Run<()> {
+        let (spec, draft) = (self.model.spec, &mut walk.draft);
+        for part in &self.cast.parts {
             let wanted = if part.most > 1 { 1 + self.picker.below(part.most + 1) } else { part.most };
             for _ in 0..2 * wanted {
                 if let Some(&method) = self.picker.one_of(&part.creations)
-                    && draft
-                        .named
-                        .iter()
-                        .filter(|&&(object, class)| class == part.class && spec.objects.get(object).is_none())
-                        .count()
-                        < wanted
+                    && draft.objects_of(part.class).filter(|&object| spec.objects.get(object).is_none()).count() < wanted
                 {
-                    self.call(draft, draft.next_object(), method)?;
+                    self.call(draft, draft.next_object(), method, 8)?;
                 }
             }
         }
-        // Each walk favours some methods and leaves others out, so that some walks grow and others churn.
-        let mut menu: Vec<MethodId> = Vec::new();
+        Ok(())
+    }
+
+    /// The methods to pick from, each of the focus's mutators as often as one of the weights says.
+    fn menu(&mut self, weights: &[usize]) -> Vec<MethodId> {
+        let (spec, cast, mut menu) = (self.model.spec, self.cast, Vec::new());
         for part in &cast.parts {
             for &method in part.mutators.iter().chain(&part.observers) {
-                let weight =
-                    match (spec.methods[method].kind, part.class == cast.focus, part.observers.contains(&method)) {
-                        (MethodKind::Destruction, ..) => usize::from(self.picker.one_in(4)),
-                        (_, true, false) => [0, 1, 1, 2, 2, 4, 10][self.picker.below(7)],
-                        _ => self.picker.below(2),
-                    };
+                let weight = match (spec.methods[method].kind, part.class == cast.focus, part.observers.contains(&method)) {
+                    (MethodKind::Destruction, ..) => usize::from(self.picker.one_in(4)),
+                    (_, true, false) => weights[self.picker.below(weights.len())],
+                    _ => usize::from(self.picker.one_in(if self.model.inputs(method) > 0 { 2 } else { 4 })),
+                };
                 menu.extend(std::iter::repeat_n(method, weight));
             }
         }
-        let (length, pause) = (LENGTHS[self.picker.below(LENGTHS.len())], [1, 2, 4, 12][self.picker.below(4)]);
-        let mut refusals = 0;
-        for _ in 0..length {
-            let Some(&method) =
-                self.picker.one_of(&menu).filter(|_| draft.calls.len() < most && refusals < 6 && !draft.is_blurred())
-            else {
-                break;
-            };
-            let receivers: Vec<ObjectId> = draft
-                .named
-                .iter()
-                .filter(|&&(_, class)| class == spec.methods[method].class)
-                .map(|&(object, _)| object)
-                .collect();
-            let Some(&object) = self.picker.one_of(&receivers) else { continue };
-            let added = self.call(draft, object, method)?;
-            refusals = if matches!(added, Added::Refused) { refusals + 1 } else { 0 };
-            if !matches!(added, Added::Omitted) && self.picker.one_in(pause) {
-                self.observe(draft, false)?;
-            }
-        }
-        self.observe(draft, true)
+        menu
     }
 
-    /// Adds a call of a method, which is mostly one that fires.
-    fn call(&mut self, draft: &mut Draft<'m>, object: ObjectId, method: MethodId) -> Run<Added> {
-        let has_inputs = self.model.inputs(method) > 0;
-        let (aims, may_be_refused) = (has_inputs && self.picker.one_in(3), self.picker.one_in(3));
-        let mut chosen: Option<(OpenCall, Outcome)> = None;
-        for round in 0..if has_inputs { 3 } else { 1 } {
-            let call = if round < 2 { self.guess(draft, object, method) } else { self.solved(draft, object, method) };
-            let Some(mut call) = call else { continue };
-            let Some(mut outcome) = self.answered(draft.try_call(&call, aims), draft, &call)? else { continue };
-            if let Some(moved) = self.towards_boundary(&call, &outcome)
-                && let Some(there) = self.answered(draft.try_call(&moved, false), draft, &moved)?
-            {
-                (call, outcome) = (moved, there);
-            }
-            if outcome.admissible && (may_be_refused || !outcome.firings.is_empty()) {
-                chosen = Some((call, outcome));
-                break;
-            }
+    /// Adds a call of a method, and looks at its effect as closely as it is new. Returns whether it changed the state.
+    fn step(&mut self, walk: &mut Walk<'m>, method: MethodId, seen: &mut Seen) -> Run<bool> {
+        let spec = self.model.spec;
+        let receivers = walk.draft.objects_of(spec.methods[method].class).count();
+        if walk.is_over() || receivers == 0 {
+            return Ok(false);
         }
-        let Some((call, outcome)) = chosen else { return Ok(Added::Omitted) };
-        let newest = outcome.firings.iter().map(|firing| firing.opaque_values(self.model.spec)).max();
-        let likely: Vec<_> =
-            outcome.firings.iter().filter(|own| Some(own.opaque_values(self.model.spec)) == newest).collect();
-        let results = self.picker.one_of(&likely).map(|firing| firing.arguments.clone());
-        if let Some(results) = results.as_ref().filter(|_| call.arguments.contains(&None) && self.picker.one_in(4)) {
-            self.wrong_results(draft, &call, results, 1)?;
+        let object = walk.draft.objects_of(spec.methods[method].class).nth(self.picker.below(receivers)).unwrap_or_default();
+        let before = walk.draft.state.clone();
+        let axiom = match self.call(&mut walk.draft, object, method, walk.refusals)? {
+            Added::Omitted => return Ok(false),
+            Added::Refused => None,
+            Added::Fired(fired) => fired.first().copied(),
+        };
+        walk.past = [walk.past[1], Some(method)];
+        let (draft, mut novelty) = (&mut walk.draft, [false; 2]);
+        let (at, changed) = (draft.calls.len() - 1, draft.state != before);
+        let Some(own) = axiom.or(spec.methods[method].axioms.first().copied()).map(|own| &spec.axioms[own]) else { return Ok(changed) };
+        for arc in &own.pre {
+            let (writers, written) = walk.writers.get(&(object, arc.place)).copied().unwrap_or_default();
+            let is_equal = draft.calls[written].0.arguments.first() == draft.calls[at].0.arguments.first();
+            let pair = (method, axiom, arc.place, writers[1], is_equal, changed);
+            novelty[0] |= seen.uses.insert(FxBuildHasher.hash_one(pair));
+            novelty[1] |= seen.uses.insert(FxBuildHasher.hash_one((pair, writers[0])));
         }
-        draft.add(&call, outcome, &mut self.picker, |firing| usize::from(Some(&firing.arguments) == results.as_ref()))
+        for arc in own.post.iter().filter(|_| changed) {
+            let (writers, written) = walk.writers.entry((object, arc.place)).or_default();
+            (*writers, *written) = ([writers[1], axiom], at);
+        }
+        if !changed && self.cast.parts.iter().any(|part| part.observers.contains(&method)) {
+            return Ok(false);
+        }
+        if novelty[0] {
+            self.observe(draft, Care::Full)?;
+            self.expose(draft, at + 1, walk.most.saturating_sub(draft.calls.len()))?;
+        } else if novelty[1] || self.picker.one_in(walk.pause) {
+            self.observe(draft, Care::Glance)?;
+        }
+        Ok(changed)
     }
 }

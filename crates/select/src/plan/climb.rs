@@ -1,0 +1,140 @@
+//! Reaches a goal that lies many calls away, by making calls that bring its comparisons closer.
+//!
+//! It works on ground values, so a step costs far less than one of the symbolic search, and it soon gives up where
+//! nothing comes closer.
+
+use pertinent_analysis::reached_methods;
+use pertinent_semantics::{Outcome, Run};
+use pertinent_spec::{AxiomId, MethodId, ObjectId};
+
+use super::Planner;
+use super::arguments::{OpenCall, comparisons};
+use super::reach::Found;
+use super::walk::LONGEST;
+use crate::draft::{Added, Draft};
+use crate::goals::{self, Goal};
+
+/// Moves that are tried from one state, and the calls in one move.
+const MOVES: usize = 24;
+const CALLS: usize = 4;
+/// Tests of other goals that are tried as places to start from.
+const STARTS: usize = 24;
+
+/// The call that comes nearest to a goal from some state.
+struct Nearest {
+    distance: u128,
+    call: OpenCall,
+}
+
+fn fired(outcome: &Outcome) -> Vec<AxiomId> {
+    outcome.firings.iter().flat_map(|firing| firing.fired.iter().copied()).collect()
+}
+
+impl<'m> Planner<'m, '_> {
+    /// Calls whose last reaches a goal, with all the goals that it reaches.
+    pub(super) fn climb(&mut self, goal: Goal, found: &[Found<'m>]) -> Run<Option<(Draft<'m>, Vec<Goal>)>> {
+        let (spec, cast) = (self.model.spec, self.cast);
+        let leads_there = |&method: &MethodId| {
+            goal.axiom().is_none_or(|axiom| reached_methods(spec, [method]).contains(&spec.axioms[axiom].method))
+        };
+        let own = cast.part(cast.focus).into_iter().flat_map(|part| part.mutators.iter().chain(&part.observers));
+        let methods: Vec<MethodId> = own.copied().filter(leads_there).collect();
+        let mut best: Option<(Nearest, &Draft<'m>)> = None;
+        for Found { draft, .. } in found.iter().rev().step_by(1 + found.len() / STARTS) {
+            if let Some(nearest) = self.nearest(draft, goal, &methods, None)?
+                && best.as_ref().is_none_or(|(best, _)| nearest.distance < best.distance)
+            {
+                best = Some((nearest, draft));
+            }
+        }
+        let Some((mut nearest, mut draft)) = best.map(|(nearest, draft)| (nearest, draft.clone())) else { return Ok(None) };
+        let mut last_move: Vec<OpenCall> = Vec::new();
+        while nearest.distance > 0 {
+            let mut closer: Option<(Nearest, Vec<OpenCall>)> = None;
+            // What worked last is tried first. Now and then, something may be found that works faster.
+            let is_curious = draft.calls.len() < 8 || self.picker.one_in(8);
+            for attempt in 0..MOVES {
+                if closer.is_some() && !is_curious {
+                    break;
+                }
+                let Some((sketch, calls)) = self.some_move(&draft, &last_move, attempt)? else { continue };
+                let gain = |after: &Nearest, calls: &[OpenCall]| nearest.distance.saturating_sub(after.distance).saturating_mul(12) / calls.len() as u128;
+                if let Some(after) = self.nearest(&sketch, goal, &methods, Some(&nearest.call))?
+                    && gain(&after, &calls) > closer.as_ref().map_or(0, |(best, calls)| gain(best, calls))
+                {
+                    closer = Some((after, calls));
+                }
+            }
+            let Some(found) = closer.filter(|(_, calls)| draft.calls.len() + calls.len() < LONGEST) else { return Ok(None) };
+            (nearest, last_move) = found;
+            for call in &last_move {
+                self.add(&mut draft, call)?;
+            }
+        }
+        let Some(outcome) = self.answered(draft.try_call(&nearest.call, true), &draft, &nearest.call)? else { return Ok(None) };
+        let attempts = outcome.attempts.clone();
+        let wanted = |firing: &pertinent_semantics::Firing| usize::from(goal.axiom().is_some_and(|axiom| firing.fired.contains(&axiom)));
+        let reached = match draft.add(&nearest.call, outcome, &mut self.picker, wanted)? {
+            Added::Fired(fired) => goals::reached(self.model, &attempts, &fired),
+            Added::Refused => goals::reached(self.model, &attempts, &[]),
+            Added::Omitted => Vec::new(),
+        };
+        Ok(reached.contains(&goal).then_some((draft, reached)))
+    }
+
+    /// A few calls that fire, made on a sketch. The first attempts repeat the last move, then its methods.
+    fn some_move(&mut self, draft: &Draft<'m>, last: &[OpenCall], attempt: usize) -> Run<Option<(Draft<'m>, Vec<OpenCall>)>> {
+        let (mut sketch, mut calls) = (draft.sketch(), Vec::new());
+        let repeats = attempt < 4 && !last.is_empty();
+        for at in 0..if repeats { last.len() } else { 1 + self.picker.below(1 + attempt * CALLS / MOVES) } {
+            let target = if repeats { Some((last[at].object, last[at].method)) } else { self.any_mutator(&sketch) };
+            let Some((object, method)) = target else { continue };
+            let chosen = if repeats && attempt == 0 {
+                let outcome = self.answered(sketch.try_call(&last[at], false), &sketch, &last[at])?;
+                outcome.map(|outcome| (last[at].clone(), outcome))
+            } else {
+                self.choose(&sketch, object, method, false)?
+            };
+            if let Some((call, outcome)) = chosen
+                && matches!(sketch.add(&call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_))
+            {
+                calls.push(call);
+            }
+        }
+        Ok((!calls.is_empty()).then_some((sketch, calls)))
+    }
+
+    pub(super) fn any_mutator(&mut self, draft: &Draft) -> Option<(ObjectId, MethodId)> {
+        let cast = self.cast;
+        let of_object = |&(object, class): &(ObjectId, _)| {
+            cast.part(class).into_iter().flat_map(|part| &part.mutators).map(move |&method| (object, method))
+        };
+        let all: Vec<(ObjectId, MethodId)> = draft.named.iter().flat_map(of_object).collect();
+        self.picker.one_of(&all).copied()
+    }
+
+    fn nearest(&mut self, draft: &Draft<'m>, goal: Goal, methods: &[MethodId], earlier: Option<&OpenCall>) -> Run<Option<Nearest>> {
+        let Some(object) = draft.objects_of(self.cast.focus).next() else { return Ok(None) };
+        let guesses = methods.iter().filter(|_| earlier.is_none()).filter_map(|&method| self.guess(draft, object, method));
+        let mut calls: Vec<(OpenCall, bool)> = guesses.chain(earlier.cloned()).map(|call| (call, true)).collect();
+        let mut best: Option<Nearest> = None;
+        while let Some((call, may_move)) = calls.pop() {
+            let Some(outcome) = self.answered(draft.try_call(&call, true), draft, &call)? else { continue };
+            let distance = goals::distance(self.model, goal, &outcome.attempts, &fired(&outcome));
+            let aim = match goal {
+                Goal::Boundary { site, difference, .. } => Some((site, difference.into())),
+                Goal::Misses(_, guard) => Some((guard, self.picker.below(3) as i128 - 1)),
+                _ => outcome.attempts.iter().find_map(|attempt| attempt.missed).zip(Some(self.picker.below(3) as i128 - 1)),
+            };
+            if let Some((place, offset)) = aim.filter(|_| may_move && distance != Some(0))
+                && let Some((_, sides)) = comparisons(&outcome).filter(|(site, _)| place.contains(*site)).last()
+            {
+                calls.extend(self.aimed(&call, sides, offset).map(|moved| (moved, false)));
+            }
+            if let Some(distance) = distance.filter(|&own| outcome.admissible && best.as_ref().is_none_or(|best| own < best.distance)) {
+                best = Some(Nearest { distance, call });
+            }
+        }
+        Ok(best)
+    }
+}
