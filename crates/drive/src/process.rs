@@ -106,7 +106,16 @@ impl Process {
                 tail.drain(..excess);
             }
         });
-        Ok(Process { child, outgoing: Some(outgoing), incoming, lines: Cursor::default(), owed, printed, listener, warden })
+        Ok(Process {
+            child,
+            outgoing: Some(outgoing),
+            incoming,
+            lines: Cursor::default(),
+            owed,
+            printed,
+            listener,
+            warden,
+        })
     }
 
     /// Sends a line that should get so many `answers`. A child that has gone shows at the next [`Process::receive`].

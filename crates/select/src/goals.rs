@@ -156,7 +156,8 @@ pub(crate) fn distance(model: &Model, goal: Goal, attempts: &[Attempt<Value>], f
             });
             gaps.min()
         };
-        let is_within = |guard: Span, site: Span| guard.contains(site) || !model.spec.axioms[attempt.axiom].span.contains(site);
+        let is_within =
+            |guard: Span, site: Span| guard.contains(site) || !model.spec.axioms[attempt.axiom].span.contains(site);
         let to_flip = |guard: Span| Some(gap(&|site| is_within(guard, site), 0)?.saturating_add(1));
         let to_fire = || attempt.missed.map_or(Some(u128::from(!fired.contains(&attempt.axiom))), to_flip);
         match goal {
@@ -172,5 +173,9 @@ pub(crate) fn distance(model: &Model, goal: Goal, attempts: &[Attempt<Value>], f
             _ => to_fire(),
         }
     };
-    attempts.iter().filter(|attempt| goal.axiom().is_none_or(|axiom| axiom == attempt.axiom)).filter_map(of_attempt).min()
+    attempts
+        .iter()
+        .filter(|attempt| goal.axiom().is_none_or(|axiom| axiom == attempt.axiom))
+        .filter_map(of_attempt)
+        .min()
 }

@@ -14,7 +14,7 @@ mod variants;
 mod walk;
 
 use pertinent_analysis::Cast;
-use pertinent_semantics::{Call, Model, Picker, Run, Stop, Test};
+use pertinent_semantics::{Call, Model, Outcome, Picker, Run, State, Stop, Test};
 use pertinent_spec::{ClassId, Value};
 use pertinent_syntax::Diagnostic;
 
@@ -27,6 +27,8 @@ use observe::Care;
 const RUNAWAYS: usize = 20;
 /// Numbers up to this size cannot excuse passing a limit.
 const MODEST: i128 = 12;
+/// The work of a step, apart from the equations that it applies.
+const STEP: u64 = 6;
 
 /// Selects tests for each class of the focus, within a budget of calls that they share.
 pub fn default_plan(model: &Model, options: &Options) -> Result<Selection, Diagnostic> {
@@ -47,6 +49,8 @@ pub(crate) struct Planner<'m, 's> {
     pub cast: &'m Cast,
     pub picker: Picker,
     runaways: usize,
+    /// Equations applied so far. Effort is limited by this and not by time, so that a seed gives one suite.
+    work: u64,
     style: arguments::Style,
     lessons: call::Lessons,
     exposure: expose::Exposure,
@@ -56,7 +60,7 @@ pub(crate) struct Planner<'m, 's> {
 impl<'m, 's> Planner<'m, 's> {
     pub(crate) fn new(model: &'m Model<'m>, cast: &'m Cast, picker: Picker, selection: &'s mut Selection) -> Self {
         let (style, lessons, exposure) = Default::default();
-        Planner { model, cast, picker, runaways: 0, style, lessons, exposure, selection }
+        Planner { model, cast, picker, runaways: 0, work: 0, style, lessons, exposure, selection }
     }
 
     /// A short sequence of calls to each goal of an account that can be found.
@@ -95,10 +99,19 @@ impl<'m, 's> Planner<'m, 's> {
         Ok(budget - left)
     }
 
-    /// The result of a step, or `None` if the specification has no answer for this call and the plan can do
+    /// A step of the specification, counted as work.
+    fn outcome(&mut self, state: &State, call: &Call<Option<Value>>, probing: bool) -> Run<Outcome> {
+        let mut engine = self.model.engine();
+        engine.probing = probing;
+        let outcome = engine.step(state, call);
+        self.work += STEP + engine.spent();
+        outcome
+    }
+
+    /// The outcome of one more call, or `None` if the specification has no answer for it and the plan can do
     /// without it.
-    fn answered<T>(&mut self, result: Run<T>, draft: &Draft, call: &Call<Option<Value>>) -> Run<Option<T>> {
-        let stop = match result {
+    fn answer(&mut self, draft: &Draft, call: &Call<Option<Value>>, probing: bool) -> Run<Option<Outcome>> {
+        let stop = match self.outcome(&draft.state, call, probing) {
             Ok(value) => return Ok(Some(value)),
             Err(stop) => stop,
         };

@@ -28,7 +28,11 @@ impl Python {
         let found = environments.map(|environment| environment.join(inside)).find(|python| python.is_file());
         let named = target.executable.as_ref().map(|name| tools::program(name, folder));
         let driver = Store::of_user(folder, "python").folder(DRIVER, |draft| unpack(draft, DRIVER).map(drop))?;
-        Ok(Python { interpreter: named.or(found).unwrap_or(usual.into()), driver, path: tools::search_path(target, folder) })
+        Ok(Python {
+            interpreter: named.or(found).unwrap_or(usual.into()),
+            driver,
+            path: tools::search_path(target, folder),
+        })
     }
 }
 

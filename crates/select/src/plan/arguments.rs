@@ -36,7 +36,14 @@ impl Default for Style {
 }
 
 /// Visits the values of a sort within a value, and the length of each chain that has no other around it.
-fn parts<'v>(spec: &Spec, own: SortId, value: &'v Value, sort: SortId, found: &mut Vec<&'v Value>, lengths: &mut Vec<usize>) {
+fn parts<'v>(
+    spec: &Spec,
+    own: SortId,
+    value: &'v Value,
+    sort: SortId,
+    found: &mut Vec<&'v Value>,
+    lengths: &mut Vec<usize>,
+) {
     if own == sort {
         found.extend((!value.holds_objects()).then_some(value));
     } else if let Shape::Chain(chain) = spec.sorts[own].shape {
@@ -118,7 +125,8 @@ impl<'m> Planner<'m, '_> {
 
     fn any_argument(&mut self, draft: &Draft, method: MethodId, at: usize) -> Option<Value> {
         let (model, style) = (self.model, self.style);
-        let (sort, creates) = (model.spec.methods[method].parameters[at], model.spec.methods[method].kind == MethodKind::Creation);
+        let (sort, creates) =
+            (model.spec.methods[method].parameters[at], model.spec.methods[method].kind == MethodKind::Creation);
         let range = model.parameter_range(method, at);
         if !creates && self.picker.below(8) < style.reuse {
             let known = if self.picker.one_in(3) {
@@ -161,7 +169,8 @@ impl<'m> Planner<'m, '_> {
 
     /// The call with one number moved so that a comparison is likely to have its sides `offset` steps apart.
     pub(super) fn aimed(&mut self, call: &OpenCall, (left, right): (i128, i128), offset: i128) -> Option<OpenCall> {
-        let numbers = call.arguments.iter().enumerate().filter_map(|(at, value)| Some((at, value.as_ref()?.as_i128()?)));
+        let numbers =
+            call.arguments.iter().enumerate().filter_map(|(at, value)| Some((at, value.as_ref()?.as_i128()?)));
         let mut numbers: Vec<(usize, i128)> = numbers.collect();
         if numbers.iter().any(|&(_, number)| number == left || number == right) && !self.picker.one_in(4) {
             numbers.retain(|&(_, number)| number == left || number == right);
@@ -231,7 +240,7 @@ impl<'m> Planner<'m, '_> {
                     std::cmp::Ordering::Equal => Some(value.clone()),
                     std::cmp::Ordering::Greater => None,
                 });
-                let outcome = self.answered(draft.try_call(&changed, false), draft, &changed)?;
+                let outcome = self.answer(draft, &changed, false)?;
                 if outcome.is_some_and(|outcome| outcome.admissible && outcome.complete && outcome.firings.is_empty()) {
                     draft.add_refusal(&changed, right.iter().cloned().map(Some).collect(), &mut self.picker)?;
                 }

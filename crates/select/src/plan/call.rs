@@ -56,13 +56,18 @@ impl<'m> Planner<'m, '_> {
         let (model, has_inputs) = (self.model, self.model.inputs(method) > 0);
         let aiming = self.lessons.aiming.get(&method).copied().unwrap_or_default();
         let aims = has_inputs && self.picker.one_in(3) && aiming.is_worth_a_try(&mut self.picker);
-        let is_watched = self.lessons.open.iter().any(|&goal| goal.axiom().is_none_or(|own| model.spec.axioms[own].method == method));
+        let is_watched = self
+            .lessons
+            .open
+            .iter()
+            .any(|&goal| goal.axiom().is_none_or(|own| model.spec.axioms[own].method == method));
         self.lessons.calls += 1;
         for round in 0..if has_inputs { 4 } else { 1 } {
-            let call = if round < 3 { self.guess(draft, object, method) } else { self.solved_if_cheap(draft, object, method) };
+            let call =
+                if round < 3 { self.guess(draft, object, method) } else { self.solved_if_cheap(draft, object, method) };
             let Some(mut call) = call else { continue };
             let aims = aims || (round == 2 && aiming.is_worth_a_try(&mut self.picker));
-            let Some(mut outcome) = self.answered(draft.try_call(&call, aims || is_watched), draft, &call)? else { continue };
+            let Some(mut outcome) = self.answer(draft, &call, aims || is_watched)? else { continue };
             if aims {
                 let mut sites: Vec<_> = comparisons(&outcome).collect();
                 // Each site has the same chance, however often a recursion comes to it.
@@ -72,20 +77,23 @@ impl<'m> Planner<'m, '_> {
                     Some(site) => sites.retain(|&(own, _)| own == site),
                     None => sites.dedup_by_key(|(site, _)| *site),
                 }
-                let (sides, offset) = (self.picker.one_of(&sites).map(|&(_, sides)| sides), self.picker.below(3) as i128 - 1);
+                let (sides, offset) =
+                    (self.picker.one_of(&sites).map(|&(_, sides)| sides), self.picker.below(3) as i128 - 1);
                 let moved = sides.and_then(|sides| self.aimed(&call, sides, offset));
                 self.lessons.aiming.entry(method).or_default().note(moved.is_some());
                 if let Some(moved) = moved
-                    && let Some(there) = self.answered(draft.try_call(&moved, is_watched), draft, &moved)?
+                    && let Some(there) = self.answer(draft, &moved, is_watched)?
                 {
                     (call, outcome) = (moved, there);
                 }
             }
             if outcome.admissible && (may_be_refused || !outcome.firings.is_empty()) {
                 if is_watched {
-                    let fired: Vec<_> = outcome.firings.iter().flat_map(|firing| firing.fired.iter().copied()).collect();
+                    let fired: Vec<_> =
+                        outcome.firings.iter().flat_map(|firing| firing.fired.iter().copied()).collect();
                     let mut open = self.lessons.open.iter();
-                    self.lessons.has_reached |= open.any(|&goal| goals::distance(model, goal, &outcome.attempts, &fired) == Some(0));
+                    self.lessons.has_reached |=
+                        open.any(|&goal| goals::distance(model, goal, &outcome.attempts, &fired) == Some(0));
                 }
                 return Ok(Some((call, outcome)));
             }
@@ -103,14 +111,23 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// Adds a call of a method, which is mostly one that fires.
-    pub(super) fn call(&mut self, draft: &mut Draft<'m>, object: ObjectId, method: MethodId, refusals: usize) -> Run<Added> {
+    pub(super) fn call(
+        &mut self,
+        draft: &mut Draft<'m>,
+        object: ObjectId,
+        method: MethodId,
+        refusals: usize,
+    ) -> Run<Added> {
         let (spec, may_be_refused) = (self.model.spec, self.picker.one_in(refusals));
-        let Some((call, outcome)) = self.choose(draft, object, method, may_be_refused)? else { return Ok(Added::Omitted) };
+        let Some((call, outcome)) = self.choose(draft, object, method, may_be_refused)? else {
+            return Ok(Added::Omitted);
+        };
         if !call.arguments.contains(&None) || !self.picker.one_in(6) {
             return draft.add(&call, outcome, &mut self.picker, |_| 0);
         }
         let newest = outcome.firings.iter().map(|firing| firing.opaque_values(spec)).max();
-        let likely: Vec<&Firing> = outcome.firings.iter().filter(|own| Some(own.opaque_values(spec)) == newest).collect();
+        let likely: Vec<&Firing> =
+            outcome.firings.iter().filter(|own| Some(own.opaque_values(spec)) == newest).collect();
         let results = self.picker.one_of(&likely).map(|firing| firing.arguments.clone());
         if let Some(results) = &results {
             self.wrong_results(draft, &call, results, 1)?;
@@ -120,7 +137,7 @@ impl<'m> Planner<'m, '_> {
 
     /// Adds a call that has been tried already, on a sketch. Returns whether the test may make it.
     pub(super) fn add(&mut self, draft: &mut Draft<'m>, call: &OpenCall) -> Run<bool> {
-        let Some(outcome) = self.answered(draft.try_call(call, false), draft, call)? else { return Ok(false) };
+        let Some(outcome) = self.answer(draft, call, false)? else { return Ok(false) };
         Ok(!matches!(draft.add(call, outcome, &mut self.picker, |_| 0)?, Added::Omitted))
     }
 }

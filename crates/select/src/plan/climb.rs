@@ -47,7 +47,9 @@ impl<'m> Planner<'m, '_> {
                 best = Some((nearest, draft));
             }
         }
-        let Some((mut nearest, mut draft)) = best.map(|(nearest, draft)| (nearest, draft.clone())) else { return Ok(None) };
+        let Some((mut nearest, mut draft)) = best.map(|(nearest, draft)| (nearest, draft.clone())) else {
+            return Ok(None);
+        };
         let mut last_move: Vec<OpenCall> = Vec::new();
         while nearest.distance > 0 {
             let mut closer: Option<(Nearest, Vec<OpenCall>)> = None;
@@ -58,22 +60,28 @@ impl<'m> Planner<'m, '_> {
                     break;
                 }
                 let Some((sketch, calls)) = self.some_move(&draft, &last_move, attempt)? else { continue };
-                let gain = |after: &Nearest, calls: &[OpenCall]| nearest.distance.saturating_sub(after.distance).saturating_mul(12) / calls.len() as u128;
+                let gain = |after: &Nearest, calls: &[OpenCall]| {
+                    nearest.distance.saturating_sub(after.distance).saturating_mul(12) / calls.len() as u128
+                };
                 if let Some(after) = self.nearest(&sketch, goal, &methods, Some(&nearest.call))?
                     && gain(&after, &calls) > closer.as_ref().map_or(0, |(best, calls)| gain(best, calls))
                 {
                     closer = Some((after, calls));
                 }
             }
-            let Some(found) = closer.filter(|(_, calls)| draft.calls.len() + calls.len() < LONGEST) else { return Ok(None) };
+            let Some(found) = closer.filter(|(_, calls)| draft.calls.len() + calls.len() < LONGEST) else {
+                return Ok(None);
+            };
             (nearest, last_move) = found;
             for call in &last_move {
                 self.add(&mut draft, call)?;
             }
         }
-        let Some(outcome) = self.answered(draft.try_call(&nearest.call, true), &draft, &nearest.call)? else { return Ok(None) };
+        let Some(outcome) = self.answer(&draft, &nearest.call, true)? else { return Ok(None) };
         let attempts = outcome.attempts.clone();
-        let wanted = |firing: &pertinent_semantics::Firing| usize::from(goal.axiom().is_some_and(|axiom| firing.fired.contains(&axiom)));
+        let wanted = |firing: &pertinent_semantics::Firing| {
+            usize::from(goal.axiom().is_some_and(|axiom| firing.fired.contains(&axiom)))
+        };
         let reached = match draft.add(&nearest.call, outcome, &mut self.picker, wanted)? {
             Added::Fired(fired) => goals::reached(self.model, &attempts, &fired),
             Added::Refused => goals::reached(self.model, &attempts, &[]),
@@ -83,14 +91,19 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// A few calls that fire, made on a sketch. The first attempts repeat the last move, then its methods.
-    fn some_move(&mut self, draft: &Draft<'m>, last: &[OpenCall], attempt: usize) -> Run<Option<(Draft<'m>, Vec<OpenCall>)>> {
+    fn some_move(
+        &mut self,
+        draft: &Draft<'m>,
+        last: &[OpenCall],
+        attempt: usize,
+    ) -> Run<Option<(Draft<'m>, Vec<OpenCall>)>> {
         let (mut sketch, mut calls) = (draft.sketch(), Vec::new());
         let repeats = attempt < 4 && !last.is_empty();
         for at in 0..if repeats { last.len() } else { 1 + self.picker.below(1 + attempt * CALLS / MOVES) } {
             let target = if repeats { Some((last[at].object, last[at].method)) } else { self.any_mutator(&sketch) };
             let Some((object, method)) = target else { continue };
             let chosen = if repeats && attempt == 0 {
-                let outcome = self.answered(sketch.try_call(&last[at], false), &sketch, &last[at])?;
+                let outcome = self.answer(&sketch, &last[at], false)?;
                 outcome.map(|outcome| (last[at].clone(), outcome))
             } else {
                 self.choose(&sketch, object, method, false)?
@@ -113,25 +126,38 @@ impl<'m> Planner<'m, '_> {
         self.picker.one_of(&all).copied()
     }
 
-    fn nearest(&mut self, draft: &Draft<'m>, goal: Goal, methods: &[MethodId], earlier: Option<&OpenCall>) -> Run<Option<Nearest>> {
+    fn nearest(
+        &mut self,
+        draft: &Draft<'m>,
+        goal: Goal,
+        methods: &[MethodId],
+        earlier: Option<&OpenCall>,
+    ) -> Run<Option<Nearest>> {
         let Some(object) = draft.objects_of(self.cast.focus).next() else { return Ok(None) };
-        let guesses = methods.iter().filter(|_| earlier.is_none()).filter_map(|&method| self.guess(draft, object, method));
+        let guesses =
+            methods.iter().filter(|_| earlier.is_none()).filter_map(|&method| self.guess(draft, object, method));
         let mut calls: Vec<(OpenCall, bool)> = guesses.chain(earlier.cloned()).map(|call| (call, true)).collect();
         let mut best: Option<Nearest> = None;
         while let Some((call, may_move)) = calls.pop() {
-            let Some(outcome) = self.answered(draft.try_call(&call, true), draft, &call)? else { continue };
+            let Some(outcome) = self.answer(draft, &call, true)? else { continue };
             let distance = goals::distance(self.model, goal, &outcome.attempts, &fired(&outcome));
             let aim = match goal {
                 Goal::Boundary { site, difference, .. } => Some((site, difference.into())),
                 Goal::Misses(_, guard) => Some((guard, self.picker.below(3) as i128 - 1)),
-                _ => outcome.attempts.iter().find_map(|attempt| attempt.missed).zip(Some(self.picker.below(3) as i128 - 1)),
+                _ => outcome
+                    .attempts
+                    .iter()
+                    .find_map(|attempt| attempt.missed)
+                    .zip(Some(self.picker.below(3) as i128 - 1)),
             };
             if let Some((place, offset)) = aim.filter(|_| may_move && distance != Some(0))
                 && let Some((_, sides)) = comparisons(&outcome).filter(|(site, _)| place.contains(*site)).last()
             {
                 calls.extend(self.aimed(&call, sides, offset).map(|moved| (moved, false)));
             }
-            if let Some(distance) = distance.filter(|&own| outcome.admissible && best.as_ref().is_none_or(|best| own < best.distance)) {
+            if let Some(distance) =
+                distance.filter(|&own| outcome.admissible && best.as_ref().is_none_or(|best| own < best.distance))
+            {
                 best = Some(Nearest { distance, call });
             }
         }

@@ -22,6 +22,9 @@ const REPEATS: usize = 40;
 const SEARCHED: usize = 4;
 /// How often the observers must have shown all the slips of a place before they are trusted to.
 const TRUSTED: usize = 12;
+/// The work that searches may spend at first, and for each call of a walk. One search may spend a thirtieth.
+const WORK: u64 = 150_000;
+const WORK_PER_CALL: u64 = 4;
 
 type Kind = (PlaceId, (usize, Slip));
 
@@ -33,6 +36,7 @@ pub(super) struct Exposure {
     searches: FxHashMap<Kind, Record>,
     /// The methods of the last sequence that worked.
     ways: FxHashMap<Kind, Vec<MethodId>>,
+    work: u64,
 }
 
 /// What one call makes of a variant.
@@ -58,12 +62,22 @@ fn after(right: &Outcome, variant: Run<Outcome>, before: &State) -> After {
 impl<'m> Planner<'m, '_> {
     /// Adds up to `most` calls that would expose wrong states. The calls from `observed` on have changed nothing.
     pub(super) fn expose(&mut self, draft: &mut Draft<'m>, observed: usize, most: usize) -> Run<()> {
+        let before = self.work;
+        if self.exposure.work < WORK + WORK_PER_CALL * self.lessons.calls {
+            self.add_exposing_calls(draft, observed, most)?;
+        }
+        self.exposure.work += self.work - before;
+        Ok(())
+    }
+
+    fn add_exposing_calls(&mut self, draft: &mut Draft<'m>, observed: usize, most: usize) -> Run<()> {
         let (model, seen) = (self.model, &self.exposure.seen);
         let is_hidden = |place| seen.get(&place).is_none_or(|&(shown, hidden)| shown < TRUSTED + 4 * hidden);
         let mut hidden = variants(model, &draft.state, &mut self.picker, is_hidden);
         for variant in std::mem::take(&mut hidden) {
             let is_shown = draft.calls[observed..].iter().any(|(call, fires)| {
-                model.perform(&variant.state, call).is_ok_and(|outcome| outcome.firings.is_empty() == *fires)
+                let call = call.map(|_, value| Some(value.clone()));
+                self.outcome(&variant.state, &call, false).is_ok_and(|outcome| outcome.firings.is_empty() == *fires)
             });
             let (shown, unseen) = self.exposure.seen.entry(variant.place).or_default();
             *if is_shown { shown } else { unseen } += 1;
@@ -83,13 +97,15 @@ impl<'m> Planner<'m, '_> {
             let calls = self.distinguishing(draft, &variant)?;
             self.exposure.searches.entry(kind).or_default().note(calls.is_some());
             for call in calls.filter(|calls| draft.calls.len() + calls.len() <= limit).unwrap_or_default() {
-                let Some(outcome) = self.answered(draft.try_call(&call, false), draft, &call)? else { return Ok(()) };
-                hidden.retain_mut(|other| match after(&outcome, model.engine().step(&other.state, &call), &other.state) {
-                    After::Hidden(state) => {
-                        other.state = state;
-                        true
+                let Some(outcome) = self.answer(draft, &call, false)? else { return Ok(()) };
+                hidden.retain_mut(|other| {
+                    match after(&outcome, self.outcome(&other.state, &call, false), &other.state) {
+                        After::Hidden(state) => {
+                            other.state = state;
+                            true
+                        }
+                        _ => false,
                     }
-                    _ => false,
                 });
                 draft.add(&call, outcome, &mut self.picker, |_| 0)?;
             }
@@ -101,7 +117,8 @@ impl<'m> Planner<'m, '_> {
         let (spec, cast, kind) = (self.model.spec, self.cast, (variant.place, variant.slip));
         let reads = |&(_, method): &(ObjectId, MethodId)| {
             let mut axioms = spec.methods[method].axioms.iter().map(|&axiom| &spec.axioms[axiom]);
-            axioms.any(|axiom| axiom.synchronisation.is_some() || axiom.pre.iter().any(|arc| arc.place == variant.place))
+            axioms
+                .any(|axiom| axiom.synchronisation.is_some() || axiom.pre.iter().any(|arc| arc.place == variant.place))
         };
         let of_object = |&(object, class): &(ObjectId, _)| {
             let methods = cast.part(class).into_iter().flat_map(|part| part.observers.iter().chain(&part.mutators));
@@ -110,17 +127,25 @@ impl<'m> Planner<'m, '_> {
         let all: Vec<(ObjectId, MethodId)> = draft.named.iter().flat_map(of_object).collect();
         let readers: Vec<(ObjectId, MethodId)> = all.iter().copied().filter(reads).collect();
         let is_mutator = |method: MethodId| cast.parts.iter().any(|part| part.mutators.contains(&method));
+        let limit = self.work + WORK / 30;
         for attempt in 0..TRIES {
             let mut menu: Vec<(ObjectId, MethodId)> = match (attempt, self.exposure.ways.get(&kind)) {
                 (0 | 1, Some(way)) => all.iter().copied().filter(|(_, method)| way.contains(method)).collect(),
                 _ if attempt % 2 == 0 => self.picker.one_of(&readers).into_iter().copied().collect(),
-                _ => (0..3).filter_map(|at| self.picker.one_of(if at == 0 { &readers } else { &all }).copied()).collect(),
+                _ => {
+                    (0..3).filter_map(|at| self.picker.one_of(if at == 0 { &readers } else { &all }).copied()).collect()
+                }
             };
             menu.retain(|&(_, method)| is_mutator(method));
             let (mut sketch, mut state, mut calls) = (draft.sketch(), variant.state.clone(), Vec::new());
             for step in 0..if menu.len() < 3 { REPEATS } else { CALLS } {
+                if self.work > limit {
+                    return Ok(None);
+                }
                 // The first look is from the same state on every attempt, so only guesses can make it differ.
-                for &(object, method) in readers.iter().filter(|(_, method)| step > 0 || attempt < 2 || self.model.inputs(*method) > 0) {
+                for &(object, method) in
+                    readers.iter().filter(|(_, method)| step > 0 || attempt < 2 || self.model.inputs(*method) > 0)
+                {
                     if let Some(last) = self.exposing(&sketch, &state, object, method)? {
                         calls.push(last);
                         let calls = self.without_detours(draft, variant, calls);
@@ -132,13 +157,15 @@ impl<'m> Planner<'m, '_> {
                 // The same arguments again are what fills a counter of failures.
                 let again = calls.last().filter(|last: &&OpenCall| last.method == method && attempt % 4 == 0).cloned();
                 let chosen = match again {
-                    Some(call) => sketch.try_call(&call, false).ok().map(|outcome| (call, outcome)),
+                    Some(call) => self.outcome(&sketch.state, &call, false).ok().map(|outcome| (call, outcome)),
                     None => self.choose(&sketch, object, method, false)?,
                 };
-                let Some((call, outcome)) = chosen.filter(|(_, own)| own.firings.iter().any(|firing| firing.state != sketch.state)) else {
+                let Some((call, outcome)) =
+                    chosen.filter(|(_, own)| own.firings.iter().any(|firing| firing.state != sketch.state))
+                else {
                     if menu.len() == 1 { break } else { continue }
                 };
-                let next = after(&outcome, self.model.engine().step(&state, &call), &state);
+                let next = after(&outcome, self.outcome(&state, &call, false), &state);
                 let is_added = matches!(sketch.add(&call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_));
                 calls.push(call);
                 match next {
@@ -152,14 +179,19 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// A call of one method that goes differently in a variant, if one is guessed or a comparison leads to it.
-    fn exposing(&mut self, draft: &Draft<'m>, variant: &State, object: ObjectId, method: MethodId) -> Run<Option<OpenCall>> {
-        let (model, has_inputs) = (self.model, self.model.inputs(method) > 0);
+    fn exposing(
+        &mut self,
+        draft: &Draft<'m>,
+        variant: &State,
+        object: ObjectId,
+        method: MethodId,
+    ) -> Run<Option<OpenCall>> {
         let mut calls: Vec<OpenCall> = self.guess(draft, object, method).into_iter().collect();
-        let mut probing = has_inputs;
+        let mut probing = self.model.inputs(method) > 0;
         while let Some(call) = calls.pop() {
-            let mut engine = model.engine();
-            engine.probing = std::mem::take(&mut probing);
-            let (Ok(right), Ok(wrong)) = (draft.try_call(&call, engine.probing), engine.step(variant, &call)) else { continue };
+            let probing = std::mem::take(&mut probing);
+            let (right, wrong) = (self.outcome(&draft.state, &call, probing), self.outcome(variant, &call, probing));
+            let (Ok(right), Ok(wrong)) = (right, wrong) else { continue };
             let differs = |pair: &(_, _)| pair.0 != pair.1;
             let telling = comparisons(&right).zip(comparisons(&wrong)).filter(differs).last();
             if right.admissible && right.complete && matches!(after(&right, Ok(wrong), variant), After::Exposed) {
@@ -174,12 +206,14 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// The calls, less those that the last does not need in order to expose the variant.
-    fn without_detours(&self, draft: &Draft<'m>, variant: &Variant, mut calls: Vec<OpenCall>) -> Vec<OpenCall> {
-        let exposes = |calls: &[OpenCall]| {
+    fn without_detours(&mut self, draft: &Draft<'m>, variant: &Variant, mut calls: Vec<OpenCall>) -> Vec<OpenCall> {
+        let mut exposes = |calls: &[OpenCall]| {
             let (mut right, mut wrong) = (draft.state.clone(), variant.state.clone());
             for call in calls {
-                let Some(mut outcome) = self.model.engine().step(&right, call).ok().filter(|own| own.admissible) else { break };
-                match after(&outcome, self.model.engine().step(&wrong, call), &wrong) {
+                let Some(mut outcome) = self.outcome(&right, call, false).ok().filter(|own| own.admissible) else {
+                    break;
+                };
+                match after(&outcome, self.outcome(&wrong, call, false), &wrong) {
                     After::Exposed => return true,
                     After::Hidden(next) => wrong = next,
                     After::Gone => break,

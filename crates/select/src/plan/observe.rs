@@ -54,7 +54,12 @@ impl<'m> Planner<'m, '_> {
             };
             let mut calls: Vec<OpenCall> = recent.into_iter().take(2).filter_map(with_first).collect();
             calls.dedup();
-            calls.extend((care == Care::Thorough).then(|| self.solved(draft, object, method)).flatten().filter(|call| !calls.contains(call)));
+            calls.extend(
+                (care == Care::Thorough)
+                    .then(|| self.solved(draft, object, method))
+                    .flatten()
+                    .filter(|call| !calls.contains(call)),
+            );
             for call in calls {
                 self.add(draft, &call)?;
             }

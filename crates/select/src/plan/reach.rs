@@ -75,7 +75,8 @@ impl<'m> Planner<'m, '_> {
                 last_success = search.work;
             }
             let is_done = progress.open.is_empty()
-                || (last_success - search.work > PATIENCE && !progress.open.iter().any(|goal| matches!(goal, Goal::Fires(_))));
+                || (last_success - search.work > PATIENCE
+                    && !progress.open.iter().any(|goal| matches!(goal, Goal::Fires(_))));
             if (!exploring && is_done) || self.runaways > super::RUNAWAYS {
                 break;
             }
@@ -166,7 +167,7 @@ impl<'m> Planner<'m, '_> {
                 && let Some(call) = self.guess(&draft, next.object, next.method)
             {
                 let call = draft.localised(&call);
-                self.answered(draft.try_call(&call, false), &draft, &call)?;
+                self.answer(&draft, &call, false)?;
             }
         }
         Ok(())
@@ -177,7 +178,7 @@ impl<'m> Planner<'m, '_> {
         for call in &witness.path {
             let full = draft.localised(&call.map(|_, value| Some(value.clone())));
             let open = draft.localised(&opened(self.model, call));
-            let Some(outcome) = self.answered(draft.try_call(&open, false), draft, &open)? else { return Ok(false) };
+            let Some(outcome) = self.answer(draft, &open, false)? else { return Ok(false) };
             let agrees = |firing: &pertinent_semantics::Firing| {
                 firing.arguments.iter().zip(&full.arguments).filter(|(a, b)| Some(*a) == b.as_ref()).count()
             };
@@ -206,7 +207,7 @@ impl<'m> Planner<'m, '_> {
         let mut omitted = true;
         if self.replay(&mut draft, &witness)? {
             let last = draft.localised(&witness.last);
-            if let Some(mut outcome) = self.answered(draft.try_call(&last, true), &draft, &last)? {
+            if let Some(mut outcome) = self.answer(&draft, &last, true)? {
                 let attempts = outcome.attempts.clone();
                 outcome
                     .attempts
@@ -250,7 +251,8 @@ impl<'m> Planner<'m, '_> {
             return Ok(());
         }
         // What only happens inside a creation that fails is reached again where it can be observed.
-        if spec.methods[call.method].kind == MethodKind::Creation && draft.calls.last().is_some_and(|(_, fires)| !fires) {
+        if spec.methods[call.method].kind == MethodKind::Creation && draft.calls.last().is_some_and(|(_, fires)| !fires)
+        {
             reached.retain(|&other| other == goal || other.axiom().is_some());
         }
         progress.record(draft, goal, reached);

@@ -29,7 +29,10 @@ fn slips(model: &Model, sort: SortId, value: &Value, picker: &mut Picker, depth:
     if let Some(number) = value.as_i128() {
         let moved = [(Slip::More, model.step(sort)), (Slip::Less, -model.step(sort))].into_iter();
         let moved = moved.map(|(slip, step)| (slip, number.saturating_add(step)));
-        return moved.filter(|&(_, own)| model.range(sort).contains(own)).map(|(slip, own)| ((0, slip), Value::number(own))).collect();
+        return moved
+            .filter(|&(_, own)| model.range(sort).contains(own))
+            .map(|(slip, own)| ((0, slip), Value::number(own)))
+            .collect();
     }
     let Some((generator, parts)) = value.as_construction().filter(|_| depth < 3) else { return Vec::new() };
     let mut in_parts = |sorts: &[SortId], parts: &[Value], skipped: usize| -> Vec<((usize, Slip), Vec<Value>)> {
@@ -44,25 +47,37 @@ fn slips(model: &Model, sort: SortId, value: &Value, picker: &mut Picker, depth:
     if let Shape::Chain(chain) = own.shape {
         let items: Vec<Vec<Value>> = chain.items(value).into_iter().map(<[Value]>::to_vec).collect();
         let Some(last) = items.len().checked_sub(1) else { return Vec::new() };
-        let with = |at: usize, item: &[Vec<Value>]| chain.fold([&items[..at], item, &items[at + 1..]].concat(), Value::construct);
+        let with = |at: usize, item: &[Vec<Value>]| {
+            chain.fold([&items[..at], item, &items[at + 1..]].concat(), Value::construct)
+        };
         let mut found = vec![((0, Slip::Lost), with(last, &[]))];
         if last > 0 && !matches!(own.role, Some(Role::Set | Role::Bag | Role::Text)) {
             found.push(((0, Slip::Order), chain.fold([&items[last..], &items[..last]].concat(), Value::construct)));
         }
         // A key that is changed is much like one that is lost.
         let keys = usize::from(matches!(own.role, Some(Role::Set | Role::Map | Role::Text)));
-        found.extend(in_parts(spec.item_sorts(chain), &items[last], keys).into_iter().map(|(slip, item)| (slip, with(last, &[item]))));
+        found.extend(
+            in_parts(spec.item_sorts(chain), &items[last], keys)
+                .into_iter()
+                .map(|(slip, item)| (slip, with(last, &[item]))),
+        );
         return found;
     }
     let changed = in_parts(&spec.functions[generator].arguments, parts, 0).into_iter();
     let mut found: Vec<_> = changed.map(|(slip, parts)| (slip, Value::construct(generator, parts))).collect();
-    let constants = spec.generators(sort).filter(|&other| other != generator && spec.functions[other].arguments.is_empty());
+    let constants =
+        spec.generators(sort).filter(|&other| other != generator && spec.functions[other].arguments.is_empty());
     found.extend(constants.take(6).map(|other| ((0, Slip::Other), Value::Atom(other))));
     found
 }
 
 /// The variants of a state, for the places that are `wanted`.
-pub(super) fn variants(model: &Model, state: &State, picker: &mut Picker, wanted: impl Fn(PlaceId) -> bool) -> Vec<Variant> {
+pub(super) fn variants(
+    model: &Model,
+    state: &State,
+    picker: &mut Picker,
+    wanted: impl Fn(PlaceId) -> bool,
+) -> Vec<Variant> {
     let mut found = Vec::new();
     for alike in state.tokens().chunk_by(|a, b| (a.object, a.place) == (b.object, b.place)).take(TOKENS) {
         let (object, place) = (alike[0].object, alike[0].place);
@@ -71,7 +86,11 @@ pub(super) fn variants(model: &Model, state: &State, picker: &mut Picker, wanted
             for (slip, value) in slips(model, model.spec.places[place].sort, &state.tokens()[at].value, picker, 0) {
                 found.push(Variant { place, slip, state: state.with_token(at, Some(value)) });
             }
-            found.extend((alike.len() > 1).then(|| Variant { place, slip: (0, Slip::Lost), state: state.with_token(at, None) }));
+            found.extend((alike.len() > 1).then(|| Variant {
+                place,
+                slip: (0, Slip::Lost),
+                state: state.with_token(at, None),
+            }));
         }
     }
     found

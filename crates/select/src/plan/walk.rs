@@ -55,7 +55,13 @@ impl Walk<'_> {
 
 impl<'m> Planner<'m, '_> {
     /// Adds walks of at most `budget` calls in all, some of them from where a goal was reached. Returns their calls.
-    pub(super) fn walks(&mut self, starts: &[Draft<'m>], budget: usize, coverage: &mut Coverage, tests: &mut Vec<Test>) -> Run<usize> {
+    pub(super) fn walks(
+        &mut self,
+        starts: &[Draft<'m>],
+        budget: usize,
+        coverage: &mut Coverage,
+        tests: &mut Vec<Test>,
+    ) -> Run<usize> {
         let (mut spent, mut fruitless, mut long_walks) = ([0, 0], 0, 0);
         let (mut seen, mut short) = (Seen::default(), FxHashSet::default());
         (self.lessons.open, self.lessons.solving, self.lessons.calls) = (coverage.open().collect(), 0, 0);
@@ -85,7 +91,9 @@ impl<'m> Planner<'m, '_> {
             }
             // The last call may not be a wrong result whose right one is cut off.
             if draft.calls.len() > left {
-                draft.calls.truncate(draft.calls.iter().take(left).rposition(|(_, fires)| *fires).map_or(0, |last| last + 1));
+                draft
+                    .calls
+                    .truncate(draft.calls.iter().take(left).rposition(|(_, fires)| *fires).map_or(0, |last| last + 1));
             }
             let calls = draft.calls.len();
             let is_new = calls > 1 && (calls > 12 || short.insert(draft.calls.clone()));
@@ -125,7 +133,9 @@ impl<'m> Planner<'m, '_> {
                 let count = |order| seen.orders.get(&order).copied().unwrap_or(0);
                 (count([None, newer, Some(**method)]).min(2), count([older, newer, Some(**method)]).min(2))
             };
-            let Some(&method) = [(); 3].iter().filter_map(|()| self.picker.one_of(&menu)).min_by_key(count) else { break };
+            let Some(&method) = [(); 3].iter().filter_map(|()| self.picker.one_of(&menu)).min_by_key(count) else {
+                break;
+            };
             for order in [[None, newer, Some(method)], [older, newer, Some(method)]] {
                 *seen.orders.entry(order).or_default() += 1;
             }
@@ -177,7 +187,8 @@ impl<'m> Planner<'m, '_> {
             let wanted = if part.most > 1 { 1 + self.picker.below(part.most + 1) } else { part.most };
             for _ in 0..2 * wanted {
                 if let Some(&method) = self.picker.one_of(&part.creations)
-                    && draft.objects_of(part.class).filter(|&object| spec.objects.get(object).is_none()).count() < wanted
+                    && draft.objects_of(part.class).filter(|&object| spec.objects.get(object).is_none()).count()
+                        < wanted
                 {
                     self.call(draft, draft.next_object(), method, 8)?;
                 }
@@ -191,11 +202,12 @@ impl<'m> Planner<'m, '_> {
         let (spec, cast, mut menu) = (self.model.spec, self.cast, Vec::new());
         for part in &cast.parts {
             for &method in part.mutators.iter().chain(&part.observers) {
-                let weight = match (spec.methods[method].kind, part.class == cast.focus, part.observers.contains(&method)) {
-                    (MethodKind::Destruction, ..) => usize::from(self.picker.one_in(4)),
-                    (_, true, false) => weights[self.picker.below(weights.len())],
-                    _ => usize::from(self.picker.one_in(if self.model.inputs(method) > 0 { 2 } else { 4 })),
-                };
+                let weight =
+                    match (spec.methods[method].kind, part.class == cast.focus, part.observers.contains(&method)) {
+                        (MethodKind::Destruction, ..) => usize::from(self.picker.one_in(4)),
+                        (_, true, false) => weights[self.picker.below(weights.len())],
+                        _ => usize::from(self.picker.one_in(if self.model.inputs(method) > 0 { 2 } else { 4 })),
+                    };
                 menu.extend(std::iter::repeat_n(method, weight));
             }
         }
@@ -209,7 +221,8 @@ impl<'m> Planner<'m, '_> {
         if walk.is_over() || receivers == 0 {
             return Ok(false);
         }
-        let object = walk.draft.objects_of(spec.methods[method].class).nth(self.picker.below(receivers)).unwrap_or_default();
+        let object =
+            walk.draft.objects_of(spec.methods[method].class).nth(self.picker.below(receivers)).unwrap_or_default();
         let before = walk.draft.state.clone();
         let axiom = match self.call(&mut walk.draft, object, method, walk.refusals)? {
             Added::Omitted => return Ok(false),
@@ -219,7 +232,9 @@ impl<'m> Planner<'m, '_> {
         walk.past = [walk.past[1], Some(method)];
         let (draft, mut novelty) = (&mut walk.draft, [false; 2]);
         let (at, changed) = (draft.calls.len() - 1, draft.state != before);
-        let Some(own) = axiom.or(spec.methods[method].axioms.first().copied()).map(|own| &spec.axioms[own]) else { return Ok(changed) };
+        let Some(own) = axiom.or(spec.methods[method].axioms.first().copied()).map(|own| &spec.axioms[own]) else {
+            return Ok(changed);
+        };
         for arc in &own.pre {
             let (writers, written) = walk.writers.get(&(object, arc.place)).copied().unwrap_or_default();
             let is_equal = draft.calls[written].0.arguments.first() == draft.calls[at].0.arguments.first();
