@@ -7,11 +7,11 @@ growth, and one near 100 is quadratic. Fixed costs, such as bounded searches, ma
 """
 
 import argparse
-import resource
-import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+
+from usage import measure
 
 SMALL, LARGE = 1_000, 10_000
 
@@ -119,22 +119,12 @@ SHAPES: dict[str, Callable[[int], str]] = {
 }
 
 
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def cpu_seconds(binary: Path, text: str, runs: int) -> float:
     """The least CPU time of several checks, each of which must succeed."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "generated.coopn")
         file.write_text(text, encoding="utf-8")
-        times = []
-        for _ in range(runs):
-            before = children_seconds()
-            subprocess.run([binary, "check", file], check=True, stdout=subprocess.DEVNULL)
-            times.append(children_seconds() - before)
-        return min(times)
+        return min(measure([binary.resolve(), "check", file], file.parent).cpu for _ in range(runs))
 
 
 def main() -> None:

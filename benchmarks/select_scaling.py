@@ -10,12 +10,12 @@ from __future__ import annotations
 import filecmp
 import os
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
+
+from usage import measure
 
 ACCOUNT = """
 Class Account;
@@ -43,17 +43,8 @@ class Run(NamedTuple):
 
 def select(binary: Path, folder: Path, size: int, threads: int, suite: str = "suite.hml") -> Run:
     constraint = f"f = <a.open(v)> g & positive-sequence(g) & nb-events(f) = {size}"
-    command = [str(binary), "select", "--where", constraint, "-o", suite]
-    environment = {**os.environ, "RAYON_NUM_THREADS": str(threads)}
-    start = time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True) as child:
-        assert child.stderr is not None
-        summary = child.stderr.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    events = re.search(r"(\d+) events?", summary)
-    if status or not events:
-        sys.exit(summary)
-    return Run(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss / 1024, int(events[1]))
+    usage = measure([binary, "select", "--where", constraint, "-o", suite], folder, RAYON_NUM_THREADS=str(threads))
+    return Run(usage.cpu, usage.wall, usage.megabytes, int(re.findall(r"(\d+) events?", usage.output)[0]))
 
 
 def fastest(binary: Path, folder: Path, size: int) -> Run:
