@@ -24,7 +24,9 @@ def fails(binary: Path, subject: Path, source: str, suite: Path) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(subject, Path(scratch, "copy"), ignore=shutil.ignore_patterns("__pycache__"))
         (folder / f"{subject.name}.py").write_text(source)
-        run = subprocess.run([binary, "test", folder, "--suite", suite, "--no-shrink"], capture_output=True, text=True)
+        run = subprocess.run(
+            [binary, "test", folder, "--suite", suite, "--no-shrink"], capture_output=True, text=True, check=False
+        )
     if run.returncode not in (0, 1):
         sys.exit(run.stderr)
     return run.returncode == 1

@@ -36,7 +36,7 @@ def failures(binary: Path, folder: Path, seed: int) -> list[str]:
     """The method and the length of each failure, shortest first."""
     environment = {**os.environ, "PYTHONPATH": str(folder / "packages")}
     command = [str(binary), "test", "--seed", str(seed), "--format", "json"]
-    run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    run = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     if run.returncode not in (0, 1):
         sys.exit(run.stdout + run.stderr)
     return [
