@@ -51,11 +51,11 @@ export class Stubs {
     const decode = result ? await shapes.decoder(result) : () => undefined;
     /** @type {(handle: number, values: unknown[]) => unknown} */
     const ask = (handle, values) => {
-      if (
-        result?.shape === "tuple" &&
-        !["undefined", "object", "function"].includes(typeof values[parameters.length])
-      ) {
-        this.#fault = `it would return what \`${names[0]}\` is passed; give its call, as in \`$self.${names[0]}($1)\``;
+      // JavaScript ignores an extra argument. A callback gets several, and an object is likely to hold options.
+      const isExtra = !["undefined", "object", "function"].includes(typeof values[parameters.length]);
+      if (isExtra && result && (result.shape === "tuple" || values.length === parameters.length + 1)) {
+        const call = `$self.${names[0]}(${[...parameters, null].map((_, at) => `$${at + 1}`).join(", ")})`;
+        this.#fault = `it would return what \`${names[0]}\` is passed; give its call, as in \`${call}\``;
       }
       let wire = null;
       try {

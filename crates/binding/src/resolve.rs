@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use pertinent_analysis::{can_refuse, least_tokens, statics_behind};
 use pertinent_semantics::Model;
+use pertinent_spec::schedule::{Argument, Step};
 use pertinent_spec::{AxiomId, ClassId, FunctionId, MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
@@ -337,6 +338,29 @@ impl Resolver<'_> {
         Ok(())
     }
 
+    /// How many arguments clients give a method before they take a result, if that is more than its axioms need.
+    /// A stub has no signature to say so.
+    fn passed_by_clients(&self, id: MethodId) -> Option<usize> {
+        let (model, spec) = (self.model, self.model.spec);
+        let rules = spec.axioms.ids().flat_map(|axiom| {
+            let client = spec.axioms[axiom].method;
+            let bound = self.binding.methods.get(&client);
+            let inputs = bound.map_or(model.inputs(client), |own| own.results.iter().take_while(|&&out| !out).count());
+            model.rules(axiom, (1 << inputs) - 1)
+        });
+        let passed = rules.flat_map(|rule| &rule.steps).filter_map(|step| match step {
+            Step::Call(call) if call.method == id => {
+                // A constant may as well be the result that the client waits for.
+                let varies =
+                    |own: &&Argument| matches!(own, Argument::Input(term) if term.variables().next().is_some());
+                let has_result = call.arguments.iter().any(|own| matches!(own, Argument::Output(_)));
+                has_result.then(|| call.arguments.iter().take_while(varies).count())
+            }
+            _ => None,
+        });
+        passed.min().filter(|&inputs| inputs > model.inputs(id))
+    }
+
     fn stub(&mut self, class: ClassId) -> Result<(), Diagnostic> {
         let (spec, language) = (self.model.spec, self.binding.language);
         let own = &spec.classes[class];
@@ -350,7 +374,10 @@ impl Resolver<'_> {
         }
         let (first, mut methods, mut played) = (self.binding.definitions.len(), Vec::new(), Vec::new());
         for id in spec.callable(class) {
-            self.method(id, config, &Description { open: true, ..Description::default() })?;
+            let callee = format!("$self.{}", convention::spellings(&spec.methods[id].name, language)[0]);
+            let call = self.passed_by_clients(id).map(|inputs| convention::applied(&callee, inputs, None));
+            let calls = call.map(|call| (convention::key(&spec.methods[id]), call)).into_iter().collect();
+            self.method(id, config, &Description { open: true, calls, ..Description::default() })?;
             let defined = self.binding.definitions.pop().map(|definition| definition.value);
             self.binding.methods.entry(id).and_modify(|bound| bound.definition = first);
             if let Some(Definition { parameters, result, role: Role::Call, .. }) = defined {

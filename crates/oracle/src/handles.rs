@@ -38,7 +38,7 @@ impl Handles {
     }
 
     /// A result of the program's. What is new in it gets the names that are `written` for that result, if they are free.
-    pub(crate) fn to_test(
+    pub(crate) fn receive(
         &mut self,
         spec: &Spec,
         state: &State,

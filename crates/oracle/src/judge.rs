@@ -105,6 +105,9 @@ pub fn rehearse<S: Subject>(model: &Model, subject: &mut S, test: &Test) -> Run<
     Ok(runs)
 }
 
+/// A reply, unless the call showed that the set-up is wrong.
+type Answer = Result<Reply, Diagnostic>;
+
 struct Planned<'t> {
     written: &'t Call,
     call: Call<Option<Value>>,
@@ -134,7 +137,7 @@ pub(crate) struct Judge<'a, 't, S> {
     /// See [`Test::foreseen`].
     pub foreseen: Option<&'t [bool]>,
     /// Calls that have been made and not yet judged, with their replies.
-    early: VecDeque<(Call<Option<Value>>, Result<Reply, Diagnostic>)>,
+    early: VecDeque<(Call<Option<Value>>, Answer)>,
 }
 
 impl<'a, 't, S: Subject> Judge<'a, 't, S> {
@@ -231,7 +234,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
     }
 
     /// The replies to some calls, of which the first may have been made already.
-    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Result<Reply, Diagnostic>>, Diagnostic> {
+    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Answer>, Diagnostic> {
         let early = self.early.drain(..calls.len().min(self.early.len()));
         let mut replies: Vec<_> = early.map(|(_, reply)| reply).collect();
         let has_stopped = matches!(replies.last(), Some(Err(_) | Ok(Reply::Crashed(_) | Reply::TimedOut)));
@@ -437,7 +440,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             *value = model.snapped(sort, value, allowed.firings.iter().map(|firing| &firing.arguments[at]));
             if value.holds_objects() {
                 *value =
-                    self.handles.to_test(model.spec, &allowed.before[0], sort, value, &planned.written.arguments[at]);
+                    self.handles.receive(model.spec, &allowed.before[0], sort, value, &planned.written.arguments[at]);
             }
         }
         let mut results = results.iter();

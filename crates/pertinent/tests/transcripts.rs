@@ -69,7 +69,7 @@ fn can_run(name: &str, text: &str) -> bool {
     let is_missing = |tool: &&str| !run(&format!("command -v {tool}"), &root()).starts_with('/');
     let Some(tool) = needs.flat_map(str::split_whitespace).find(is_missing) else { return true };
     assert!(std::env::var_os("SKIP_NOTHING").is_none(), "{name} needs {tool}");
-    writeln!(std::io::stderr(), "skipped for want of {tool}: {name}").unwrap();
+    std::io::stderr().write_all(format!("skipped for want of {tool}: {name}\n").as_bytes()).unwrap();
     false
 }
 

@@ -5,7 +5,10 @@ use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
 use pertinent_semantics::{Call, Event, Mark, Model, Outcome, Run, State, Test};
 use pertinent_solver::Answer;
 use pertinent_spec::schedule::Step;
-use pertinent_spec::{AxiomId, ClassId, Comparison, Equation, MethodId, MethodKind, Spec, Synchronisation, Term, deep};
+use pertinent_spec::{
+    AxiomId, ClassId, Comparison, Equation, Head, MethodId, MethodKind, Primitive, Shape, Spec, Synchronisation, Term,
+    Value, deep,
+};
 use pertinent_syntax::Span;
 use pertinent_syntax::formula::Formula;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -93,7 +96,7 @@ impl Coverage {
         let mut methods: Vec<MethodId> =
             reached_methods(spec, own).into_iter().filter(|&method| spec.methods[method].class == class).collect();
         methods.sort();
-        let (mut entries, mut in_operations) = (Vec::new(), Vec::new());
+        let (mut entries, mut in_operations, mut negative) = (Vec::new(), Vec::new(), FxHashSet::default());
         // The goals that some axiom may reach. It is unknown if an exploration was cut short.
         let mut possible_anywhere = Some(FxHashSet::default());
         for &id in methods.iter().flat_map(|&method| &spec.methods[method].axioms) {
@@ -121,10 +124,13 @@ impl Coverage {
             }
             let terms = evaluated_terms(model, id, given);
             let sites = boundaries(model, terms.iter().copied());
+            negative.extend(below_zero(spec, &terms));
             goals.extend(sites.into_iter().map(|(site, difference)| {
                 (Kind::Boundary, Goal::Boundary { axiom: Some(id), site, difference }, site, false)
             }));
-            in_operations.extend(boundaries(model, operations_behind(spec, terms)));
+            let behind = operations_behind(spec, terms);
+            negative.extend(below_zero(spec, &behind));
+            in_operations.extend(boundaries(model, behind));
 
             let unsteered = unsteered(model, id, given);
             goals.retain(|&(kind, _, span, _)| {
@@ -132,11 +138,10 @@ impl Coverage {
             });
             let possible = possible_goals(model, id, inputs);
             for (kind, goal, span, by_state) in goals {
-                let status = if by_state || possible.as_ref().is_none_or(|possible| possible.contains(&goal)) {
-                    Status::NotReached
-                } else {
-                    Status::Infeasible
-                };
+                let is_negative =
+                    matches!(goal, Goal::Boundary { site, difference, .. } if negative.contains(&(site, difference)));
+                let may_be = by_state || possible.as_ref().is_none_or(|possible| possible.contains(&goal));
+                let status = if may_be && !is_negative { Status::NotReached } else { Status::Infeasible };
                 entries.push(Entry { kind, status, class, description: describe(spec, goal), span, goal });
             }
             possible_anywhere = possible_anywhere.zip(possible).map(|(mut all, possible)| {
@@ -149,6 +154,7 @@ impl Coverage {
         entries.extend(in_operations.into_iter().map(|(site, difference)| {
             let goal = Goal::Boundary { axiom: None, site, difference };
             let status = if possible_anywhere.as_ref().is_none_or(|possible| possible.contains(&goal))
+                && !negative.contains(&(site, difference))
                 && !is_ruled_out(model, site, difference)
             {
                 Status::NotReached
@@ -188,7 +194,7 @@ pub fn measure(model: &Model, focus: &[ClassId], tests: &[Test]) -> Coverage {
 }
 
 /// The call with the results that its method's axioms determine left open.
-pub(crate) fn opened(model: &Model, call: &Call) -> Call<Option<pertinent_spec::Value>> {
+pub(crate) fn opened(model: &Model, call: &Call) -> Call<Option<Value>> {
     call.map(|at, value| Some(value.clone()).filter(|_| at < model.inputs(call.method)))
 }
 
@@ -307,6 +313,20 @@ fn boundaries<'t>(model: &Model, terms: impl IntoIterator<Item = &'t Term>) -> V
     sites.sort();
     sites.dedup();
     sites
+}
+
+/// The boundaries that would need a natural number below 0.
+fn below_zero(spec: &Spec, terms: &[&Term]) -> Vec<(Span, i8)> {
+    let is_least = |side: &Term| match (spec.sorts[side.sort].shape, &side.head) {
+        (Shape::Numeric { least: Some(least) }, Head::Constant(value)) => *value == Value::Small(least),
+        (Shape::Numeric { least: Some(least) }, _) => side.primitive(spec) == Some(Primitive::Numeral(least)),
+        _ => false,
+    };
+    let comparisons = terms.iter().flat_map(|term| term.subterms()).filter(|term| term.comparison(spec).is_some());
+    comparisons
+        .flat_map(|term| term.arguments.iter().zip([1, -1]).map(|(side, difference)| (side, (term.span, difference))))
+        .filter_map(|(side, boundary)| is_least(side).then_some(boundary))
+        .collect()
 }
 
 /// The goals of an axiom that some state and arguments might reach, unless there were too many cases to tell.

@@ -4,7 +4,9 @@
 //! takes no stack.
 
 use pertinent_spec::schedule::{Pattern, Step};
-use pertinent_spec::{Comparison, Equality, Equation, FunctionId, Head, Primitive, Shape, SortId, Term, Value, deep};
+use pertinent_spec::{
+    Comparison, Equality, Equation, FunctionId, Head, Primitive, Role, Shape, SortId, Term, Value, deep,
+};
 use pertinent_syntax::Span;
 
 use crate::engine::{Bindings, limit};
@@ -139,7 +141,25 @@ impl<'m, D: Domain> Engine<'m, D> {
         truth
     }
 
+    /// The library's `=` on ground sets, bags and maps, where sorting settles it. Its equations take quadratic time.
+    fn equal_in_any_order(&self, sort: SortId, left: &Value, right: &Value) -> Option<bool> {
+        let own = &self.spec.sorts[sort];
+        let (Shape::Chain(chain), Some(Role::Set | Role::Bag | Role::Map)) = (own.shape, own.role) else { return None };
+        let [mut left, mut right] = [left, right].map(|value| chain.items(value));
+        left.sort_unstable();
+        right.sort_unstable();
+        let is_plain = |&item: &SortId| {
+            self.spec.sorts[item].equality == Equality::Identity && self.model.precision(item).is_none()
+        };
+        Some(left == right).filter(|&same| same || self.spec.item_sorts(chain).iter().all(is_plain))
+    }
+
     fn declared_equal(&mut self, equality: FunctionId, left: &D::Value, right: &D::Value) -> Run<bool> {
+        let sort = self.spec.functions[equality].arguments[0];
+        let ground = D::as_ground(left).zip(D::as_ground(right)).filter(|_| self.unfolding.is_none());
+        if let Some(same) = ground.and_then(|(left, right)| self.equal_in_any_order(sort, left, right)) {
+            return Ok(same);
+        }
         let value = self.apply(equality, vec![left.clone(), right.clone()], self.spec.functions[equality].span)?;
         self.is_true(&value)
     }

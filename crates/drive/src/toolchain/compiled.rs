@@ -65,7 +65,7 @@ pub(super) fn product<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<
 /// Something to put to the compiler.
 #[derive(Clone)]
 pub(super) enum Trial {
-    Call(Snippet),
+    Call(Box<Snippet>),
     /// An enumeration, and a member that it may have.
     Member(String, String),
     Exception(String),

@@ -67,10 +67,9 @@ fn imports(export: &Export, body: &str) -> [Vec<String>; 4] {
 
 /// Is the program known to give a value that `==` compares with its literal as the oracle would?
 fn is_plain(form: Form) -> bool {
-    !form.has(&|form| match form.crossing {
-        Crossing::Integer { .. } | Crossing::Boolean(_) | Crossing::Character | Crossing::Text(_) => false,
-        Crossing::Option { .. } | Crossing::Captured => false,
-        _ => true,
+    use Crossing::{Boolean, Captured, Character, Integer, Text};
+    !form.has(&|form| {
+        !matches!(form.crossing, Integer { .. } | Boolean(_) | Character | Text(_) | Crossing::Option { .. } | Captured)
     })
 }
 

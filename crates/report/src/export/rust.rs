@@ -151,7 +151,7 @@ impl Writer<'_> {
         }
         let (actual, expected) = match values::is_literal(form) {
             true => (unwrapped(actual), Rust.value(binding, datum)),
-            false => (self.read(actual, form), values::expected(binding, datum, true)),
+            false => (self.read(actual, form), values::expected(datum, true)),
         };
         Some(match expected.as_str() {
             "true" => format!("assert!({actual});"),
@@ -167,7 +167,6 @@ impl Writer<'_> {
 
     fn step(&mut self, step: &Step, next: Option<&Step>) -> Option<String> {
         self.readers.follow(step);
-        let binding = self.export.binding;
         let stop = |condition: String| format!("if {condition} {{\n    return;\n}}");
         let unrefused = |call: &Expression, value: &str| {
             Some(format!("assert!({});", negated(&is_sentinel(call, value, &call.method?.sentinels)?)))
@@ -195,7 +194,7 @@ impl Writer<'_> {
             Step::Expect { actual, allowed } => match &allowed[..] {
                 [only] => self.expect(actual, only)?,
                 _ => {
-                    let allowed = separated(allowed, |own| values::expected(binding, own, false));
+                    let allowed = separated(allowed, |own| values::expected(own, false));
                     format!("assert!([{allowed}].iter().any(|allowed| {} == *allowed));", actual.source)
                 }
             },
@@ -213,7 +212,7 @@ impl Writer<'_> {
                 stop(others.iter().map(|other| same(value, other)).collect::<Vec<_>>().join(" || "))
             }
             Step::StopUnless { actual, value } => {
-                stop(format!("{} != {}", actual.source, values::expected(binding, value, false)))
+                stop(format!("{} != {}", actual.source, values::expected(value, false)))
             }
             Step::Stub { .. } => unreachable!("Rust has no stubs"),
         })

@@ -100,11 +100,11 @@ impl<'m> Planner<'m, '_> {
         let (mut sketch, mut calls) = (draft.sketch(), Vec::new());
         let repeats = attempt < 4 && !last.is_empty();
         for at in 0..if repeats { last.len() } else { 1 + self.picker.below(1 + attempt * CALLS / MOVES) } {
-            let target = if repeats { Some((last[at].object, last[at].method)) } else { self.any_mutator(&sketch) };
+            let again = last.get(at).filter(|_| repeats);
+            let target = again.map(|call| (call.object, call.method)).or_else(|| self.any_mutator(&sketch));
             let Some((object, method)) = target else { continue };
-            let chosen = if repeats && attempt == 0 {
-                let outcome = self.answer(&sketch, &last[at], false)?;
-                outcome.map(|outcome| (last[at].clone(), outcome))
+            let chosen = if let Some(call) = again.filter(|_| attempt == 0) {
+                self.answer(&sketch, call, false)?.map(|outcome| (call.clone(), outcome))
             } else {
                 self.choose(&sketch, object, method, false)?
             };

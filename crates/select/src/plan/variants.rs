@@ -24,7 +24,7 @@ pub(super) struct Variant {
 }
 
 /// The slips in a value. Of a collection, one item gets them.
-fn slips(model: &Model, sort: SortId, value: &Value, picker: &mut Picker, depth: usize) -> Vec<((usize, Slip), Value)> {
+fn slips(model: &Model, sort: SortId, value: &Value, depth: usize) -> Vec<((usize, Slip), Value)> {
     let (spec, own) = (model.spec, &model.spec.sorts[sort]);
     if let Some(number) = value.as_i128() {
         let moved = [(Slip::More, model.step(sort)), (Slip::Less, -model.step(sort))].into_iter();
@@ -35,10 +35,10 @@ fn slips(model: &Model, sort: SortId, value: &Value, picker: &mut Picker, depth:
             .collect();
     }
     let Some((generator, parts)) = value.as_construction().filter(|_| depth < 3) else { return Vec::new() };
-    let mut in_parts = |sorts: &[SortId], parts: &[Value], skipped: usize| -> Vec<((usize, Slip), Vec<Value>)> {
+    let in_parts = |sorts: &[SortId], parts: &[Value], skipped: usize| -> Vec<((usize, Slip), Vec<Value>)> {
         let mut found = Vec::new();
         for at in skipped..parts.len() {
-            for ((inner, slip), changed) in slips(model, sorts[at], &parts[at], picker, depth + 1) {
+            for ((inner, slip), changed) in slips(model, sorts[at], &parts[at], depth + 1) {
                 found.push(((1 + at + 8 * inner, slip), [&parts[..at], &[changed], &parts[at + 1..]].concat()));
             }
         }
@@ -83,7 +83,7 @@ pub(super) fn variants(
         let (object, place) = (alike[0].object, alike[0].place);
         if wanted(place) {
             let at = state.on(object, place).start + picker.below(alike.len());
-            for (slip, value) in slips(model, model.spec.places[place].sort, &state.tokens()[at].value, picker, 0) {
+            for (slip, value) in slips(model, model.spec.places[place].sort, &state.tokens()[at].value, 0) {
                 found.push(Variant { place, slip, state: state.with_token(at, Some(value)) });
             }
             found.extend((alike.len() > 1).then(|| Variant {

@@ -3,7 +3,7 @@
 //! A *tour* is short, has few and small values, and prefers the orders of methods that have been seen least. So
 //! tours meet the pairs and triples of axioms that write and then read a place, with equal and unequal arguments.
 //! A *long* walk is for faults of representation: it first grows a size around a power of two, then churns with a
-//! random subset of the methods, as in Groce and others, *Swarm Testing*.
+//! random subset of the methods.
 
 use std::hash::BuildHasher;
 
@@ -33,6 +33,9 @@ struct Seen {
     uses: FxHashSet<u64>,
 }
 
+/// The last two axioms that wrote a place, and the position of the last one's call.
+type Writers = ([Option<AxiomId>; 2], usize);
+
 /// One walk under way.
 struct Walk<'m> {
     draft: Draft<'m>,
@@ -42,8 +45,7 @@ struct Walk<'m> {
     pause: usize,
     /// One call in so many may be one that is refused.
     refusals: usize,
-    /// For each place, the last two axioms that wrote it, and the position of the last one's call.
-    writers: FxHashMap<(ObjectId, PlaceId), ([Option<AxiomId>; 2], usize)>,
+    writers: FxHashMap<(ObjectId, PlaceId), Writers>,
     past: [Option<MethodId>; 2],
 }
 

@@ -114,7 +114,7 @@ impl<'i> Inquiry<'i> {
         for question in &self.questions {
             match (&question.subject, &question.answers[question.assumed().unwrap_or(0)].trial) {
                 (&Subject::Call { definition, .. }, Trial::Call(snippet)) => {
-                    self.plan.snippets[definition] = snippet.clone()
+                    self.plan.snippets[definition] = *snippet.clone()
                 }
                 (Subject::Exception(name), Trial::Exception(full)) => {
                     _ = binding.exception_names.insert(name.clone(), full.clone())

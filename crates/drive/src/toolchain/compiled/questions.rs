@@ -145,7 +145,7 @@ fn variants(snippet: &Snippet, compiler: &dyn Compiler) -> impl Iterator<Item = 
     all.truncate(MOST_CHOICES - 1);
     let last = counts.iter().enumerate().map(|(at, count)| if at == 0 { 0 } else { count - 1 }).collect();
     all.extend((!all.contains(&last)).then_some(last));
-    all.into_iter().map(|choices| Trial::Call(Snippet { choices, ..snippet.clone() }))
+    all.into_iter().map(|choices| Trial::Call(Box::new(Snippet { choices, ..snippet.clone() })))
 }
 
 /// A snippet that passes all its parameters, with the later ones as its result.

@@ -159,9 +159,9 @@ pub(super) fn read(source: &str, form: Form) -> String {
 }
 
 /// `is_loose` where a `&str` compares with a `String`.
-pub(super) fn expected(binding: &Binding, datum: &Datum, is_loose: bool) -> String {
+pub(super) fn expected(datum: &Datum, is_loose: bool) -> String {
     let owned = |text: &str| string(text) + if is_loose { "" } else { ".to_string()" };
-    let strict = |item: &Datum| expected(binding, item, false);
+    let strict = |item: &Datum| expected(item, false);
     match &datum.kind {
         Kind::Integer(digits) | Kind::Decimal(digits) if has_own_type(datum.form) => owned(trimmed(digits)),
         Kind::Integer(digits) => digits.clone(),
@@ -173,7 +173,7 @@ pub(super) fn expected(binding: &Binding, datum: &Datum, is_loose: bool) -> Stri
         Kind::Name(name, None) => owned(&folded(name)),
         Kind::Present(item) => format!("Some({})", strict(item)),
         Kind::List(items) if items.is_empty() => "vec![]".to_owned(),
-        Kind::List(items) => format!("vec![{}]", separated(items, |item| expected(binding, item, is_loose))),
+        Kind::List(items) => format!("vec![{}]", separated(items, |item| expected(item, is_loose))),
         Kind::Set(items) | Kind::Bag(items) => format!("AnyOrder(vec![{}])", separated(items, strict)),
         Kind::Map(pairs) => {
             format!("AnyOrder(vec![{}])", separated(pairs, |(key, own)| tuple(vec![strict(key), strict(own)])))
