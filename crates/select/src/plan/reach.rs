@@ -20,8 +20,9 @@ const WORK_PER_GOAL: u64 = 4_000;
 const PATIENCE: u64 = 12_000;
 /// Witnesses to try for one goal.
 const TRIES: usize = 4;
-/// Goals that are climbed to.
+/// Goals that are climbed to, and how often each is tried.
 const CLIMBS: usize = 60;
+const ROUNDS: usize = 3;
 /// Tests for goals that the account does not list.
 const EXTRAS: usize = 300;
 
@@ -122,11 +123,17 @@ impl<'m> Planner<'m, '_> {
     fn climb_to_goals(&mut self, progress: &mut Progress<'m>) -> Run<()> {
         let mut open: Vec<Goal> = progress.open.iter().copied().collect();
         open.sort();
-        for goal in open.into_iter().take(CLIMBS) {
-            if progress.open.contains(&goal)
-                && let Some((draft, reached)) = self.climb(goal, &progress.found)?
-            {
-                progress.record(draft, goal, reached);
+        open.truncate(CLIMBS);
+        // Where one climb has ended, another that failed before may find a start.
+        let mut tried = vec![0; open.len()];
+        for _ in 0..ROUNDS {
+            for (&goal, known) in open.iter().zip(&mut tried) {
+                let starts = &progress.found[std::mem::replace(known, progress.found.len())..];
+                if progress.open.contains(&goal)
+                    && let Some((draft, reached)) = self.climb(goal, starts)?
+                {
+                    progress.record(draft, goal, reached);
+                }
             }
         }
         Ok(())
