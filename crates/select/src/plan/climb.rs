@@ -17,6 +17,9 @@ use crate::goals::{self, Goal};
 /// Moves that are tried from one state, and the calls in one move.
 const MOVES: usize = 24;
 const CALLS: usize = 4;
+/// Bursts that are tried where no move comes closer, and the calls in one.
+const BURSTS: usize = 4;
+const BURST: usize = 24;
 /// Tests of other goals that are tried as places to start from.
 const STARTS: usize = 24;
 
@@ -25,6 +28,9 @@ struct Nearest {
     distance: u128,
     call: OpenCall,
 }
+
+/// Calls that bring a goal closer, and how close.
+type Advance = (Nearest, Vec<OpenCall>);
 
 fn fired(outcome: &Outcome) -> Vec<AxiomId> {
     outcome.firings.iter().flat_map(|firing| firing.fired.iter().copied()).collect()
@@ -42,7 +48,9 @@ impl<'m> Planner<'m, '_> {
         let mut best: Option<(Nearest, &Draft<'m>)> = None;
         for Found { draft, .. } in found.iter().rev().step_by(1 + found.len() / STARTS) {
             if let Some(nearest) = self.nearest(draft, goal, &methods, None)?
-                && best.as_ref().is_none_or(|(best, _)| nearest.distance < best.distance)
+                && best.as_ref().is_none_or(|(best, other)| {
+                    (nearest.distance, draft.calls.len()) < (best.distance, other.calls.len())
+                })
             {
                 best = Some((nearest, draft));
             }
@@ -52,21 +60,14 @@ impl<'m> Planner<'m, '_> {
         };
         let mut last_move: Vec<OpenCall> = Vec::new();
         while nearest.distance > 0 {
-            let mut closer: Option<(Nearest, Vec<OpenCall>)> = None;
-            // What worked last is tried first. Now and then, something may be found that works faster.
-            let is_curious = draft.calls.len() < 8 || self.picker.one_in(8);
-            for attempt in 0..MOVES {
-                if closer.is_some() && !is_curious {
-                    break;
-                }
-                let Some((sketch, calls)) = self.some_move(&draft, &last_move, attempt)? else { continue };
-                let gain = |after: &Nearest, calls: &[OpenCall]| {
-                    nearest.distance.saturating_sub(after.distance).saturating_mul(12) / calls.len() as u128
-                };
-                if let Some(after) = self.nearest(&sketch, goal, &methods, Some(&nearest.call))?
-                    && gain(&after, &calls) > closer.as_ref().map_or(0, |(best, calls)| gain(best, calls))
+            let mut closer = self.advance(&draft, goal, &nearest, &last_move)?;
+            for _ in 0..BURSTS {
+                if closer.is_none()
+                    && let Some((sketch, burst)) = self.burst(&draft)?
                 {
-                    closer = Some((after, calls));
+                    closer = self
+                        .advance(&sketch, goal, &nearest, &[])?
+                        .map(|(after, rest)| (after, [burst, rest].concat()));
                 }
             }
             let Some(found) = closer.filter(|(_, calls)| draft.calls.len() + calls.len() < LONGEST) else {
@@ -90,6 +91,47 @@ impl<'m> Planner<'m, '_> {
         Ok(reached.contains(&goal).then_some((draft, reached)))
     }
 
+    /// The move from a state that gains most on `nearest` for each of its calls.
+    fn advance(&mut self, draft: &Draft<'m>, goal: Goal, nearest: &Nearest, last: &[OpenCall]) -> Run<Option<Advance>> {
+        let gain = |(after, calls): &Advance| {
+            nearest.distance.saturating_sub(after.distance).saturating_mul(LONGEST as u128) / calls.len() as u128
+        };
+        let mut closer = None;
+        // What worked last is tried first. Now and then, something may be found that works faster.
+        let is_curious = draft.calls.len() < 8 || self.picker.one_in(8);
+        for attempt in 0..MOVES {
+            if closer.is_some() && !is_curious {
+                break;
+            }
+            let Some((sketch, calls)) = self.some_move(draft, last, attempt)? else { continue };
+            let found = self.nearest(&sketch, goal, &[], Some(&nearest.call))?.map(|after| (after, calls));
+            if found.as_ref().map_or(0, gain) > closer.as_ref().map_or(0, gain) {
+                closer = found;
+            }
+        }
+        Ok(closer)
+    }
+
+    /// One call again and again, until other axioms fire for it. That is how one counter carries into another.
+    fn burst(&mut self, draft: &Draft<'m>) -> Run<Option<(Draft<'m>, Vec<OpenCall>)>> {
+        let spec = self.model.spec;
+        let mut branching = self.mutators(draft);
+        branching.retain(|&(_, method)| spec.methods[method].axioms.len() > 1);
+        let Some(&(object, method)) = self.picker.one_of(&branching) else { return Ok(None) };
+        let Some((call, first)) = self.choose(draft, object, method, false)? else { return Ok(None) };
+        let mut sketch = draft.sketch();
+        for count in 1..=BURST {
+            let Some(outcome) = self.answer(&sketch, &call, false)? else { break };
+            let has_carried = fired(&outcome) != fired(&first);
+            if !matches!(sketch.add(&call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_)) {
+                break;
+            } else if has_carried {
+                return Ok((count > 2).then(|| (sketch, vec![call; count])));
+            }
+        }
+        Ok(None)
+    }
+
     /// A few calls that fire, made on a sketch. The first attempts repeat the last move, then its methods.
     fn some_move(
         &mut self,
@@ -101,7 +143,9 @@ impl<'m> Planner<'m, '_> {
         let repeats = attempt < 4 && !last.is_empty();
         for at in 0..if repeats { last.len() } else { 1 + self.picker.below(1 + attempt * CALLS / MOVES) } {
             let again = last.get(at).filter(|_| repeats);
-            let target = again.map(|call| (call.object, call.method)).or_else(|| self.any_mutator(&sketch));
+            let target = again
+                .map(|call| (call.object, call.method))
+                .or_else(|| self.picker.one_of(&self.mutators(&sketch)).copied());
             let Some((object, method)) = target else { continue };
             let chosen = if let Some(call) = again.filter(|_| attempt == 0) {
                 self.answer(&sketch, call, false)?.map(|outcome| (call.clone(), outcome))
@@ -117,13 +161,12 @@ impl<'m> Planner<'m, '_> {
         Ok((!calls.is_empty()).then_some((sketch, calls)))
     }
 
-    pub(super) fn any_mutator(&mut self, draft: &Draft) -> Option<(ObjectId, MethodId)> {
+    pub(super) fn mutators(&self, draft: &Draft) -> Vec<(ObjectId, MethodId)> {
         let cast = self.cast;
         let of_object = |&(object, class): &(ObjectId, _)| {
             cast.part(class).into_iter().flat_map(|part| &part.mutators).map(move |&method| (object, method))
         };
-        let all: Vec<(ObjectId, MethodId)> = draft.named.iter().flat_map(of_object).collect();
-        self.picker.one_of(&all).copied()
+        draft.named.iter().flat_map(of_object).collect()
     }
 
     fn nearest(
@@ -134,8 +177,7 @@ impl<'m> Planner<'m, '_> {
         earlier: Option<&OpenCall>,
     ) -> Run<Option<Nearest>> {
         let Some(object) = draft.objects_of(self.cast.focus).next() else { return Ok(None) };
-        let guesses =
-            methods.iter().filter(|_| earlier.is_none()).filter_map(|&method| self.guess(draft, object, method));
+        let guesses = methods.iter().filter_map(|&method| self.guess(draft, object, method));
         let mut calls: Vec<(OpenCall, bool)> = guesses.chain(earlier.cloned()).map(|call| (call, true)).collect();
         let mut best: Option<Nearest> = None;
         while let Some((call, may_move)) = calls.pop() {

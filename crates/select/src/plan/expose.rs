@@ -138,6 +138,7 @@ impl<'m> Planner<'m, '_> {
             };
             menu.retain(|&(_, method)| is_mutator(method));
             let (mut sketch, mut state, mut calls) = (draft.sketch(), variant.state.clone(), Vec::new());
+            let mut setbacks = 0;
             for step in 0..if menu.len() < 3 { REPEATS } else { CALLS } {
                 if self.work > limit {
                     return Ok(None);
@@ -163,16 +164,24 @@ impl<'m> Planner<'m, '_> {
                 let Some((call, outcome)) =
                     chosen.filter(|(_, own)| own.firings.iter().any(|firing| firing.state != sketch.state))
                 else {
-                    if menu.len() == 1 { break } else { continue }
+                    // Another method may clear the way for the only one.
+                    match self.picker.one_of(&self.mutators(&sketch)).filter(|_| menu.len() < 3) {
+                        Some(&other) if !menu.contains(&other) => menu.push(other),
+                        _ => {}
+                    }
+                    continue;
                 };
                 let next = after(&outcome, self.outcome(&state, &call, false), &state);
-                let is_added = matches!(sketch.add(&call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_));
-                calls.push(call);
-                match next {
-                    After::Hidden(next) if is_added => state = next,
-                    After::Exposed if is_added => return Ok(Some(self.without_detours(draft, variant, calls))),
-                    _ => break,
+                if matches!(next, After::Gone) {
+                    setbacks += 1;
+                    if setbacks > CALLS { break } else { continue }
                 }
+                if !matches!(sketch.add(&call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_)) {
+                    break;
+                }
+                calls.push(call);
+                let After::Hidden(next) = next else { return Ok(Some(self.without_detours(draft, variant, calls))) };
+                state = next;
             }
         }
         Ok(None)

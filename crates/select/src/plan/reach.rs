@@ -2,8 +2,8 @@
 
 use pertinent_analysis::search::{BREADTH_FIRST, Move, Node, Search, Witness};
 use pertinent_semantics::symbolic::{Store, Sym};
-use pertinent_semantics::{Call, Run};
-use pertinent_spec::{AxiomId, MethodKind};
+use pertinent_semantics::{Call, Model, Run};
+use pertinent_spec::{AxiomId, ClassId, MethodKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Planner;
@@ -59,6 +59,20 @@ impl<'m> Progress<'m> {
         }
         self.found.push(Found { draft, goal, rank });
     }
+}
+
+/// The numbers beside each one that an axiom wants as a token, as in `?delay 0`. The account does not list them,
+/// since one side is mostly ruled out by an invariant.
+fn beside_tokens(model: &Model, class: ClassId) -> Vec<Goal> {
+    let spec = model.spec;
+    let axioms = spec.callable(class).flat_map(|method| &spec.methods[method].axioms);
+    let tokens = axioms.flat_map(|&axiom| spec.axioms[axiom].pre.iter().map(move |arc| (axiom, &arc.token)));
+    let numbers = tokens.filter(|(_, token)| spec.sorts[token.sort].is_numeric() && token.variables().next().is_none());
+    numbers
+        .flat_map(|(axiom, token)| {
+            [1, -1].map(|difference| Goal::Boundary { axiom: Some(axiom), site: token.span, difference })
+        })
+        .collect()
 }
 
 impl<'m> Planner<'m, '_> {
@@ -123,13 +137,16 @@ impl<'m> Planner<'m, '_> {
     fn climb_to_goals(&mut self, progress: &mut Progress<'m>) -> Run<()> {
         let mut open: Vec<Goal> = progress.open.iter().copied().collect();
         open.sort();
+        open.extend(
+            beside_tokens(self.model, self.cast.focus).into_iter().filter(|goal| !progress.reached.contains(goal)),
+        );
         open.truncate(CLIMBS);
         // Where one climb has ended, another that failed before may find a start.
         let mut tried = vec![0; open.len()];
         for _ in 0..ROUNDS {
             for (&goal, known) in open.iter().zip(&mut tried) {
                 let starts = &progress.found[std::mem::replace(known, progress.found.len())..];
-                if progress.open.contains(&goal)
+                if !progress.reached.contains(&goal)
                     && let Some((draft, reached)) = self.climb(goal, starts)?
                 {
                     progress.record(draft, goal, reached);
