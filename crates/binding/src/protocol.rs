@@ -68,7 +68,7 @@ pub struct Error {
 }
 
 /// A line of the program's source. A relative path starts from the folder of `pertinent.toml`.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Hash)]
 pub struct Place {
     pub file: String,
     pub line: u32,

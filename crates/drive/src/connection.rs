@@ -126,9 +126,10 @@ impl Connection {
         set_up_error(span, format!("{}{place}", error.error)).help(help).suggest(last, error.known)
     }
 
-    pub(crate) fn send(&mut self, request: &impl Serialize, answers: usize) {
-        if let (Some(process), Ok(line)) = (&mut self.process, serde_json::to_vec(request)) {
-            process.send(line, answers);
+    pub(crate) fn send(&mut self, requests: &[impl Serialize], answers: usize) {
+        let lines: Result<Vec<_>, _> = requests.iter().map(serde_json::to_vec).collect();
+        if let (Some(process), Ok(lines)) = (&mut self.process, lines) {
+            process.send(lines.join(&b'\n'), answers);
         }
     }
 
@@ -149,7 +150,7 @@ impl Connection {
         help: &str,
     ) -> Result<T, Diagnostic> {
         let (span, patience) = (span.into(), self.patience);
-        self.send(request, 1);
+        self.send(&[request], 1);
         loop {
             let line = self.receive(patience).map_err(|silence| match silence {
                 Silence::TimedOut => {

@@ -18,6 +18,8 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 const KEPT: usize = 2_000;
 /// About what a quick call takes.
 const PER_LINE: Duration = Duration::from_micros(3);
+/// Lines that may gather, which keeps the wait far below any limit on a call.
+const GATHERED: usize = 500;
 /// How long a child whose channel has closed gets to exit by itself.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -70,7 +72,7 @@ fn read_lines(mut pipe: impl Read, lines: &Sender<Vec<u8>>, owed: &AtomicUsize) 
                 return;
             }
             if let Some(left @ 3..) = before.checked_sub(ended) {
-                std::thread::sleep(PER_LINE * left as u32);
+                std::thread::sleep(PER_LINE * left.min(GATHERED) as u32);
             }
         }
     }
@@ -118,7 +120,7 @@ impl Process {
         })
     }
 
-    /// Sends a line that should get so many `answers`. A child that has gone shows at the next [`Process::receive`].
+    /// Sends lines that should get so many `answers`. A child that has gone shows at the next [`Process::receive`].
     pub(crate) fn send(&mut self, mut line: Vec<u8>, answers: usize) {
         self.owed.store(answers, Relaxed);
         line.push(b'\n');

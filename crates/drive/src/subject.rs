@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use pertinent_binding::protocol::{self, Invocation, Outcome, Request, StubAnswer, StubCall};
 use pertinent_binding::{Binding, BoundMethod, Statement};
-use pertinent_oracle::{Exception, Passing, Played, Player, Reply, Subject};
+use pertinent_oracle::{Answer, Exception, Passing, Played, Player, Reply, Subject};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::Diagnostic;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Program;
 use crate::connection::{Connection, SET_UP, garbled, place, set_up_error};
@@ -31,6 +31,8 @@ pub struct Driver<'p> {
     wary: bool,
     /// The methods whose call has returned, and so is spelt correctly.
     proven: FxHashSet<MethodId>,
+    /// How each place that has raised is shown, which takes the file system to work out.
+    places: FxHashMap<protocol::Place, String>,
     /// Why a failure of this test might not be the program's.
     doubt: Option<Diagnostic>,
 }
@@ -46,6 +48,7 @@ impl<'p> Driver<'p> {
             fresh: true,
             wary: false,
             proven: FxHashSet::default(),
+            places: FxHashMap::default(),
             doubt: None,
         }
     }
@@ -61,9 +64,20 @@ impl<'p> Driver<'p> {
         calls: &[Invocation],
         patience: Duration,
     ) -> Result<(Vec<Outcome>, Option<Silence>), Diagnostic> {
+        if let Some(connection) = self.connection.as_mut().filter(|_| !calls.is_empty()) {
+            connection.send(&[Request::Run { fresh: std::mem::take(&mut self.fresh), calls }], calls.len());
+        }
+        self.outcomes(calls, patience)
+    }
+
+    /// The same, for invocations that have been sent.
+    fn outcomes(
+        &mut self,
+        calls: &[Invocation],
+        patience: Duration,
+    ) -> Result<(Vec<Outcome>, Option<Silence>), Diagnostic> {
         let (mut outcomes, mut stub_calls) = (Vec::with_capacity(calls.len()), 0);
-        let Some(mut connection) = self.connection.take_if(|_| !calls.is_empty()) else { return Ok((outcomes, None)) };
-        connection.send(&Request::Run { fresh: std::mem::take(&mut self.fresh), calls }, calls.len());
+        let Some(mut connection) = self.connection.take() else { return Ok((outcomes, None)) };
         while outcomes.len() < calls.len() {
             let line = match connection.receive(patience) {
                 Ok(line) => line,
@@ -73,7 +87,7 @@ impl<'p> Driver<'p> {
                 Outcome::Stub(_) if stub_calls == STUB_CALLS => return Ok((outcomes, Some(Silence::TimedOut))),
                 Outcome::Stub(call) => {
                     stub_calls += 1;
-                    connection.send(&self.answer(&call, calls[outcomes.len()].0), 1);
+                    connection.send(&[self.answer(&call, calls[outcomes.len()].0)], 1);
                 }
                 outcome => {
                     stub_calls = 0;
@@ -161,7 +175,7 @@ impl<'p> Driver<'p> {
         })
     }
 
-    fn reply(&self, method: MethodId, outcome: Outcome) -> Result<Reply, Diagnostic> {
+    fn reply(&mut self, method: MethodId, outcome: Outcome) -> Result<Reply, Diagnostic> {
         let bound = &self.binding.methods[&method];
         Ok(match outcome {
             Outcome::Raised(raised) if raised.stub => {
@@ -173,7 +187,9 @@ impl<'p> Driver<'p> {
             }
             Outcome::Raised(raised) => Reply::Raised(Exception {
                 listed: bound.exceptions.iter().any(|name| raised.matches.contains(name)),
-                place: raised.place.as_ref().map(|at| place(&self.program.folder, at)),
+                place: raised
+                    .place
+                    .map(|at| self.places.entry(at).or_insert_with_key(|at| place(&self.program.folder, at)).clone()),
                 name: raised.r#type,
                 matches: raised.matches,
                 message: raised.message,
@@ -194,20 +210,23 @@ impl<'p> Driver<'p> {
         })
     }
 
-    /// Makes calls that all go to the driver. Returns whether each has a reply that a test can go on from.
-    fn perform_all(
-        &mut self,
-        calls: &[Call<Option<Value>>],
-        replies: &mut Vec<Result<Reply, Diagnostic>>,
-    ) -> Result<bool, Diagnostic> {
+    fn invocations(&self, calls: &[Call<Option<Value>>]) -> Vec<Invocation> {
         let invocation = |call: &Call<Option<Value>>| {
             let bound: &BoundMethod = &self.binding.methods[&call.method];
             let given = bound.crossings.iter().zip(&call.arguments).filter(|_| !bound.stubbed);
             let inputs = given.filter_map(|(crossing, value)| Some(crossing.encode(self.spec, value.as_ref()?)));
             Invocation(bound.definition, Some(call.object.0), inputs.collect())
         };
-        let (outcomes, silence) =
-            self.invoke(&calls.iter().map(invocation).collect::<Vec<_>>(), self.program.timeout)?;
+        calls.iter().map(invocation).collect()
+    }
+
+    /// Adds the replies to some calls. Returns whether each has one that a test can go on from.
+    fn add_replies(
+        &mut self,
+        calls: &[Call<Option<Value>>],
+        (outcomes, silence): (Vec<Outcome>, Option<Silence>),
+        replies: &mut Vec<Answer>,
+    ) -> bool {
         self.wary |= silence.is_some();
         for (call, outcome) in calls.iter().zip(outcomes) {
             if !matches!(outcome, Outcome::Raised(_)) {
@@ -216,12 +235,12 @@ impl<'p> Driver<'p> {
             // An error counts only if the calls before it were right, since it may lack an object that they owed.
             replies.push(self.reply(call.method, outcome));
             if replies.last().is_some_and(Result::is_err) {
-                return Ok(false);
+                return false;
             }
         }
-        let Some(silence) = silence else { return Ok(true) };
+        let Some(silence) = silence else { return true };
         replies.push(Ok(if let Silence::Ended(how) = silence { Reply::Crashed(how) } else { Reply::TimedOut }));
-        Ok(false)
+        false
     }
 }
 
@@ -257,7 +276,7 @@ impl Subject for Driver<'_> {
         self.run_statements(&self.binding.before)
     }
 
-    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Result<Reply, Diagnostic>>, Diagnostic> {
+    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Answer>, Diagnostic> {
         let (binding, mut replies) = (self.binding, Vec::with_capacity(calls.len()));
         let is_played = |call: &Call<Option<Value>>| binding.methods[&call.method].stubbed;
         for calls in calls.chunk_by(|one, next| !is_played(one) && !is_played(next)) {
@@ -265,11 +284,39 @@ impl Subject for Driver<'_> {
             let creates = self.spec.methods[calls[0].method].kind == MethodKind::Creation;
             match played.filter(|played| !creates || !matches!(played, Played::Returned(_))) {
                 Some(played) => replies.push(played.reply()),
-                None if self.perform_all(calls, &mut replies)? => {}
-                None => break,
+                None => {
+                    let answered = self.invoke(&self.invocations(calls), self.program.timeout)?;
+                    if !self.add_replies(calls, answered, &mut replies) {
+                        break;
+                    }
+                }
             }
         }
         Ok(replies)
+    }
+
+    fn takes_many(&self) -> bool {
+        let Binding { stubs, before, after, unreset, .. } = self.binding;
+        !self.wary && stubs.is_empty() && before.is_empty() && after.is_empty() && unreset.is_empty()
+    }
+
+    fn perform_many(&mut self, tests: &[&[Call<Option<Value>>]]) -> Result<Vec<Vec<Answer>>, Diagnostic> {
+        self.begin(false)?;
+        let sent: Vec<_> = tests.iter().map(|calls| self.invocations(calls)).collect();
+        if let Some(connection) = &mut self.connection {
+            let requests: Vec<_> = sent.iter().map(|calls| Request::Run { fresh: true, calls }).collect();
+            connection.send(&requests, sent.iter().map(Vec::len).sum());
+        }
+        let mut all = Vec::new();
+        for (calls, sent) in tests.iter().zip(&sent) {
+            if self.connection.is_some() {
+                let (answered, mut replies) =
+                    (self.outcomes(sent, self.program.timeout)?, Vec::with_capacity(calls.len()));
+                self.add_replies(calls, answered, &mut replies);
+                all.push(replies);
+            }
+        }
+        Ok(all)
     }
 
     fn doubt(&mut self) -> Option<Diagnostic> {

@@ -2,6 +2,7 @@
 //!
 //! The joined calls are judged as any test is, on objects that the specification keeps apart.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use pertinent_semantics::{Call, Model, Namer};
@@ -17,14 +18,14 @@ const KEPT: usize = 16;
 
 /// The last runs up to the first that failed.
 #[derive(Default)]
-pub(crate) struct History {
-    runs: VecDeque<Vec<Call>>,
+pub(crate) struct History<'t> {
+    runs: VecDeque<Vec<Cow<'t, Call>>>,
     has_failed: bool,
 }
 
-impl History {
+impl<'t> History<'t> {
     /// Adds the runs of one test.
-    pub(crate) fn record(&mut self, runs: Vec<Vec<Call>>, failed: bool) {
+    pub(crate) fn record(&mut self, runs: Vec<Vec<Cow<'t, Call>>>, failed: bool) {
         if !self.has_failed {
             self.runs.extend(runs);
             self.runs.drain(..self.runs.len().saturating_sub(KEPT));

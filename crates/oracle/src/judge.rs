@@ -7,14 +7,15 @@
 use std::collections::VecDeque;
 
 use pertinent_semantics::{Call, Firing, Model, Run, State, Stop, Test, is_anonymous};
-use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Value};
+use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::FxHashSet;
 
 use crate::handles::Handles;
 use crate::ownership::moves;
 use crate::script::{Line, scripts, siblings};
-use crate::{Passing, Reply, Subject};
+use crate::skim::Skim;
+use crate::{Answer, Reply, Subject};
 
 /// States that are tracked at once. A script stops where it would pass that, since no call could be judged.
 const TRACKED: usize = 256;
@@ -105,8 +106,12 @@ pub fn rehearse<S: Subject>(model: &Model, subject: &mut S, test: &Test) -> Run<
     Ok(runs)
 }
 
-/// A reply, unless the call showed that the set-up is wrong.
-type Answer = Result<Reply, Diagnostic>;
+/// May an earlier fault have made a call of this method unsafe?
+pub(crate) fn rests_on_assumption(spec: &Spec, method: MethodId) -> bool {
+    let method = &spec.methods[method];
+    let calls_others = method.axioms.iter().any(|&axiom| spec.axioms[axiom].synchronisation.is_some());
+    !method.assumptions.is_empty() || (calls_others && spec.methods.iter().any(|other| !other.assumptions.is_empty()))
+}
 
 struct Planned<'t> {
     written: &'t Call,
@@ -122,7 +127,6 @@ pub(crate) struct Judge<'a, 't, S> {
     states: Vec<State>,
     /// The states are all that the specification could be in.
     exact: bool,
-    has_assumptions: bool,
     handles: Handles,
     /// Objects that calls have taken for good.
     moved: Vec<ObjectId>,
@@ -138,6 +142,8 @@ pub(crate) struct Judge<'a, 't, S> {
     pub foreseen: Option<&'t [bool]>,
     /// Calls that have been made and not yet judged, with their replies.
     early: VecDeque<(Call<Option<Value>>, Answer)>,
+    /// No other call can be made.
+    is_over: bool,
 }
 
 impl<'a, 't, S: Subject> Judge<'a, 't, S> {
@@ -148,7 +154,6 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             subject,
             states,
             exact: true,
-            has_assumptions: model.spec.methods.iter().any(|method| !method.assumptions.is_empty()),
             handles: Handles::new(names),
             moved,
             made,
@@ -158,6 +163,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
             deferred,
             foreseen: None,
             early: VecDeque::new(),
+            is_over: false,
         }
     }
 
@@ -173,61 +179,43 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         if matches!(ending, Ending::Passed) {
             ended?;
         }
-        Ok(Trace {
-            made: std::mem::take(&mut self.made),
-            names: self.handles.namer.names.clone(),
-            ending,
-            diverted: self.diverted,
-        })
+        Ok(self.trace(ending))
     }
 
-    /// Makes the calls of a foreseen script for as long as each reply is plainly the written one, and returns whether
-    /// all were. If not, the replies are left to be judged.
-    fn skim(&mut self, script: &[Line<'t>], fires: &[bool]) -> Result<bool, Diagnostic> {
-        let (model, mut lines, mut calls) = (self.model, Vec::new(), Vec::new());
-        let is_usual = |method: MethodId| {
-            let is_result = |(at, &result): (usize, &bool)| result == (at >= model.inputs(method));
-            self.subject.results(method).is_some_and(|results| results.iter().enumerate().all(is_result))
-                && self.subject.passing(method).iter().all(|&way| way == Passing::Shared)
-        };
-        if !script.iter().map(|line| line.call.method).collect::<FxHashSet<_>>().into_iter().all(is_usual) {
-            return Ok(false);
-        }
-        for (at, (line, &fires)) in script.iter().zip(fires).enumerate() {
-            let (method, inputs) = (line.call.method, model.inputs(line.call.method));
-            let is_plain = !line.call.arguments[inputs..].iter().any(Value::holds_objects)
-                && (fires || (model.spec.methods[method].refusals.is_empty() && self.subject.survives_refusal(method)));
-            if !is_plain {
-                return Ok(false);
-            }
-            let is_alike = |other: &Line| {
-                (other.call.object, other.call.method) == (line.call.object, method)
-                    && other.call.arguments[..inputs] == line.call.arguments[..inputs]
-            };
-            if inputs == line.call.arguments.len() || !siblings(script, at).any(is_alike) {
-                calls.push(line.call.map(|at, value| (at < inputs).then(|| value.clone())));
-                lines.push((line.call, fires));
-            }
-        }
-        let (mut replies, mut is_plain) = (Vec::with_capacity(calls.len()), calls.len() <= self.allowance);
-        while is_plain && replies.len() < calls.len() {
-            let (start, rest) = (replies.len(), &calls[replies.len()..]);
+    /// Judges a run that has been made already, and whose objects are gone.
+    pub(crate) fn review(
+        &mut self,
+        script: &[Line<'t>],
+        skim: Skim,
+        replies: Vec<Answer>,
+    ) -> Result<Trace, Diagnostic> {
+        (self.early, self.is_over) = (skim.calls.into_iter().zip(replies).collect(), true);
+        let ending = self.follow(script)?;
+        Ok(self.trace(ending))
+    }
+
+    fn trace(&mut self, ending: Ending) -> Trace {
+        let (made, names) = (std::mem::take(&mut self.made), self.handles.namer.names.clone());
+        Trace { made, names, ending, diverted: self.diverted }
+    }
+
+    /// Makes foreseen calls for as long as each reply is the expected one, and returns whether all were. If not, the
+    /// replies are left to be judged.
+    fn skim(&mut self, skim: Skim<'t>) -> Result<bool, Diagnostic> {
+        let (mut replies, mut is_plain) = (Vec::with_capacity(skim.calls.len()), skim.calls.len() <= self.allowance);
+        while is_plain && replies.len() < skim.calls.len() {
+            let (start, rest) = (replies.len(), &skim.calls[replies.len()..]);
             let most = rest.iter().take(self.subject.batch()).skip(1);
-            let count = 1 + most.take_while(|call| !self.rests_on_assumption(call.method)).count();
+            let count = 1 + most.take_while(|call| !rests_on_assumption(self.model.spec, call.method)).count();
             replies.extend(self.subject.perform(&rest[..count])?);
-            is_plain = replies[start..].iter().zip(&lines[start..]).all(|(reply, &(written, fires))| match reply {
-                Ok(Reply::Returned(results)) => fires && *results == written.arguments[model.inputs(written.method)..],
-                Ok(Reply::Raised(exception)) => !fires && exception.listed,
-                Ok(Reply::Declined(_)) => !fires,
-                _ => false,
-            });
+            is_plain = skim.expects(self.model, start, &replies[start..]);
         }
-        let answered = calls.into_iter().zip(replies);
+        let answered = skim.calls.into_iter().zip(replies);
         if !is_plain {
             self.early = answered.collect();
             return Ok(false);
         }
-        for ((call, reply), (written, fires)) in answered.zip(lines) {
+        for ((call, reply), (written, fires)) in answered.zip(skim.events) {
             self.made.push(Made { call, reply: reply?, event: (written.clone(), fires) });
         }
         Ok(true)
@@ -237,7 +225,8 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
     fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Answer>, Diagnostic> {
         let early = self.early.drain(..calls.len().min(self.early.len()));
         let mut replies: Vec<_> = early.map(|(_, reply)| reply).collect();
-        let has_stopped = matches!(replies.last(), Some(Err(_) | Ok(Reply::Crashed(_) | Reply::TimedOut)));
+        let has_stopped =
+            self.is_over || matches!(replies.last(), Some(Err(_) | Ok(Reply::Crashed(_) | Reply::TimedOut)));
         if replies.len() < calls.len() && !has_stopped {
             replies.extend(self.subject.perform(&calls[replies.len()..])?);
         }
@@ -245,8 +234,8 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
     }
 
     fn follow(&mut self, script: &[Line<'t>]) -> Result<Ending, Diagnostic> {
-        if let Some(fires) = self.foreseen.filter(|fires| fires.len() == script.len())
-            && self.skim(script, fires)?
+        if let Some(skim) = self.foreseen.and_then(|fires| Skim::of(self.model, self.subject, script, fires))
+            && self.skim(skim)?
         {
             return Ok(Ending::Passed);
         }
@@ -323,12 +312,6 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
         })
     }
 
-    fn rests_on_assumption(&self, method: MethodId) -> bool {
-        let (spec, method) = (self.model.spec, &self.model.spec.methods[method]);
-        let calls_others = || method.axioms.iter().any(|&axiom| spec.axioms[axiom].synchronisation.is_some());
-        !method.assumptions.is_empty() || (self.has_assumptions && calls_others())
-    }
-
     fn plan_batch(&mut self, script: &[Line<'t>], next: &mut usize, batch: &mut Vec<Planned<'t>>) -> Run<()> {
         while let Some(&Line { call: written, aside }) =
             script.get(*next).filter(|_| batch.len() < self.subject.batch())
@@ -337,7 +320,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
                 (*next, self.cut_short) = (script.len(), true);
                 break;
             }
-            if !batch.is_empty() && self.rests_on_assumption(written.method) {
+            if !batch.is_empty() && rests_on_assumption(self.model.spec, written.method) {
                 break;
             }
             *next += 1;

@@ -14,6 +14,7 @@ mod player;
 mod run;
 mod script;
 mod shrink;
+mod skim;
 
 use pertinent_semantics::Call;
 use pertinent_spec::{MethodId, Value};
@@ -46,7 +47,14 @@ pub trait Subject {
     /// Makes calls in order, and gives a reply to each up to the first crash or timeout. An object that the
     /// program hands out for the first time has an identity that no call has used. A call that the binding
     /// spells wrongly has an error for its reply.
-    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Result<Reply, Diagnostic>>, Diagnostic>;
+    fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Answer>, Diagnostic>;
+
+    /// Can it be given several whole tests at once?
+    fn takes_many(&self) -> bool;
+
+    /// Makes the calls of some tests, each as if between [`Subject::begin`] and [`Subject::end`], with no wait
+    /// between them. A test that crashes or hangs is the last to have replies.
+    fn perform_many(&mut self, tests: &[&[Call<Option<Value>>]]) -> Result<Vec<Vec<Answer>>, Diagnostic>;
 
     /// Why a failure of the test in hand might be a fault of the set-up.
     fn doubt(&mut self) -> Option<Diagnostic>;
@@ -54,6 +62,9 @@ pub trait Subject {
     /// Ends a test, however it went.
     fn end(&mut self) -> Result<(), Diagnostic>;
 }
+
+/// A reply, unless the call showed that the set-up is wrong.
+pub type Answer = Result<Reply, Diagnostic>;
 
 /// What the program did with one call.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! Runs a suite, and groups its failures by cause.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -8,14 +9,17 @@ use pertinent_syntax::Diagnostic;
 
 use crate::failure::{Failure, cause, failures};
 use crate::history::History;
-use crate::judge::{Ending, Judge};
+use crate::judge::{Ending, Judge, rests_on_assumption};
 use crate::script::scripts;
 use crate::shrink::calls_of;
+use crate::skim::Skim;
 use crate::{Fault, Subject, Trace};
 
 /// After this many timeouts, or this many crashes, the run stops: each costs seconds or a new process.
 const TIMEOUTS: usize = 3;
 const CRASHES: usize = 25;
+/// Calls in one exchange of several tests.
+const TOGETHER: usize = 2_000;
 /// For a thread that runs tests. Only what is used is ever mapped.
 const STACK: usize = 256 << 20;
 
@@ -83,14 +87,22 @@ impl Summary {
 
 /// What came of one test.
 #[derive(Default)]
-struct Ran {
+struct Ran<'t> {
     calls: usize,
     diverted: bool,
     cut_short: bool,
     /// The calls of each run.
-    runs: Vec<Vec<Call>>,
+    runs: Vec<Vec<Cow<'t, Call>>>,
     /// The first run that did not pass.
     trace: Option<Trace>,
+}
+
+impl Ran<'_> {
+    fn add(&mut self, trace: Trace) {
+        (self.calls, self.diverted) = (self.calls + trace.made.len(), self.diverted | trace.diverted);
+        self.runs.push(calls_of(&trace).into_iter().map(Cow::Owned).collect());
+        self.trace = Some(trace).filter(|trace| !matches!(trace.ending, Ending::Passed));
+    }
 }
 
 /// Runs a test, with at most `allowance` calls in each repetition.
@@ -100,7 +112,7 @@ fn run_test<S: Subject>(
     test: &Test,
     allowance: usize,
     repeat: usize,
-) -> Result<Ran, Diagnostic> {
+) -> Result<Ran<'static>, Diagnostic> {
     let mut ran = Ran::default();
     for _ in 0..repeat {
         let (mut pending, mut left) = (VecDeque::from(scripts(&test.formula)), allowance);
@@ -109,21 +121,56 @@ fn run_test<S: Subject>(
             (judge.allowance, judge.foreseen) = (left, test.foreseen.as_deref());
             let trace = judge.run(&script, false)?;
             pending.extend(judge.deferred);
-            (left, ran.calls) = (left - trace.made.len(), ran.calls + trace.made.len());
-            (ran.cut_short, ran.diverted) = (ran.cut_short | judge.cut_short, ran.diverted | trace.diverted);
-            if !matches!(trace.ending, Ending::Passed) {
-                ran.runs.push(calls_of(&trace));
-                return Ok(Ran { trace: Some(trace), ..ran });
+            (left, ran.cut_short) = (left - trace.made.len(), ran.cut_short | judge.cut_short);
+            ran.add(trace);
+            if ran.trace.is_some() {
+                return Ok(ran);
             }
-            ran.runs.push(trace.made.into_iter().map(|made| made.event.0).collect());
         }
     }
     Ok(ran)
 }
 
+/// Runs as many of the first tests as can be made in one exchange, within `most` calls. Waiting for each on its
+/// own would cost more than most programs' calls do.
+fn run_together<'t, S: Subject>(
+    model: &Model,
+    subject: &mut S,
+    tests: &[&'t Test],
+    mut most: usize,
+) -> Result<VecDeque<Ran<'t>>, Diagnostic> {
+    let plain = tests.iter().take_while(|_| subject.takes_many()).map_while(|test| {
+        let [script] = <[_; 1]>::try_from(scripts(&test.formula)).ok()?;
+        let skim = Skim::of(model, subject, &script, test.foreseen.as_deref()?)?;
+        most = most.checked_sub(skim.calls.len().max(1))?;
+        skim.calls.iter().all(|call| !rests_on_assumption(model.spec, call.method)).then_some((test, script, skim))
+    });
+    let plain: Vec<_> = plain.collect();
+    if plain.is_empty() {
+        return Ok(VecDeque::new());
+    }
+    let replies = subject.perform_many(&plain.iter().map(|(_, _, skim)| &skim.calls[..]).collect::<Vec<_>>())?;
+    let judged = plain.into_iter().zip(replies).map(|((test, script, skim), replies)| {
+        let mut ran = Ran::default();
+        if skim.expects(model, 0, &replies) {
+            ran.calls = replies.len();
+            ran.runs.push(skim.events.into_iter().map(|(call, _)| Cow::Borrowed(call)).collect());
+        } else {
+            ran.add(Judge::new(model, subject, &test.names).review(&script, skim, replies)?);
+        }
+        Ok(ran)
+    });
+    judged.collect()
+}
+
 /// Runs tests on several subjects at once, each taking the next that is left. A test has no result here if the
 /// run had to stop before it.
-fn run_ahead<S: Subject + Send>(model: &Model, subjects: &mut [S], tests: &[&Test], repeat: usize) -> Vec<Option<Ran>> {
+fn run_ahead<S: Subject + Send>(
+    model: &Model,
+    subjects: &mut [S],
+    tests: &[&Test],
+    repeat: usize,
+) -> Vec<Option<Ran<'static>>> {
     let [next, timeouts, crashes] = [0; 3].map(AtomicUsize::new);
     let work = |subject: &mut S| {
         let mut done = Vec::new();
@@ -166,14 +213,19 @@ pub fn run<S: Subject + Send>(
     let sorted: Vec<&Test> = order.iter().map(|&at| &tests[at]).collect();
     let mut ahead =
         if subjects.len() > 1 { run_ahead(model, subjects, &sorted, options.repeat) } else { Vec::new() }.into_iter();
+    let (is_alone, mut together) = (subjects.len() == 1 && options.repeat == 1, VecDeque::new());
     let subject = &mut subjects[0];
-    for (at, test) in order.into_iter().zip(sorted) {
+    for (position, (at, test)) in order.into_iter().zip(&sorted).enumerate() {
         let left = options.max_calls.saturating_sub(summary.calls / options.repeat);
         if summary.timeouts.len() == TIMEOUTS || crashes == CRASHES || left == 0 {
             summary.skipped += 1;
             continue;
         }
-        let ran = ahead.next().flatten().filter(|ran| ran.calls / options.repeat <= left);
+        if is_alone && together.is_empty() {
+            together = run_together(model, subject, &sorted[position..], left.min(TOGETHER))?;
+        }
+        let ran =
+            together.pop_front().or_else(|| ahead.next().flatten()).filter(|ran| ran.calls / options.repeat <= left);
         let ran = ran.map_or_else(|| run_test(model, subject, test, left, options.repeat), Ok)?;
         (summary.tests, summary.calls) = (summary.tests + 1, summary.calls + ran.calls);
         history.record(ran.runs, ran.trace.as_ref().and_then(cause).is_some());
