@@ -14,6 +14,7 @@ mod player;
 mod run;
 mod script;
 mod shrink;
+mod simpler;
 mod skim;
 
 use pertinent_semantics::Call;

@@ -4,12 +4,13 @@
 //! the same method. The result is locally minimal; a shorter failure may exist.
 
 use pertinent_semantics::{Call, Model};
-use pertinent_spec::{Role, Shape, SortId, Value};
+use pertinent_spec::Value;
 use pertinent_syntax::Diagnostic;
 
 use crate::failure::cause;
 use crate::judge::{Ending, Judge};
 use crate::script::Line;
+use crate::simpler::{gatherings, simpler};
 use crate::{Subject, Trace};
 
 /// Runs and calls for one failure.
@@ -51,7 +52,7 @@ impl<'a, S: Subject> Shrinker<'a, S> {
     }
 
     pub(crate) fn shrink(mut self) -> Result<Trace, Diagnostic> {
-        while self.drop_calls()? | self.simplify_values()? || self.merge_calls()? {}
+        while self.drop_calls()? | self.gather_items()? | self.simplify_values()? || self.merge_calls()? {}
         Ok(self.best)
     }
 
@@ -148,6 +149,23 @@ impl<'a, S: Subject> Shrinker<'a, S> {
         })
     }
 
+    /// Makes neighbouring calls one that passes a collection, as when `extend` does the work of several `push`.
+    fn gather_items(&mut self) -> Result<bool, Diagnostic> {
+        let (before, mut at) = (self.best.made.len(), 0);
+        'pairs: while at + 2 < self.best.made.len() && !self.is_spent() {
+            let mut calls = calls_of(&self.best);
+            calls.remove(at);
+            for gathered in gatherings(self.model, &self.best.made[at], &self.best.made[at + 1]) {
+                calls[at] = gathered;
+                if self.accepts(&calls)? {
+                    continue 'pairs;
+                }
+            }
+            at += 1;
+        }
+        Ok(self.best.made.len() < before)
+    }
+
     /// Drops a call and moves its number to another, as when two withdrawals add up to a boundary.
     fn merge_calls(&mut self) -> Result<bool, Diagnostic> {
         let (calls, inputs) = (calls_of(&self.best), self.inputs());
@@ -172,64 +190,4 @@ impl<'a, S: Subject> Shrinker<'a, S> {
         }
         Ok(false)
     }
-}
-
-/// Values of the same sort that are plainer, the plainest first.
-fn simpler(model: &Model, sort: SortId, value: &Value) -> Vec<Value> {
-    let (spec, own) = (model.spec, &model.spec.sorts[sort]);
-    if let Some(number) = value.as_i128().filter(|_| own.is_numeric()) {
-        let origin = if own.role == Some(Role::Character) { 'a' as i128 } else { 0 };
-        let distance = number.saturating_sub(origin);
-        let mut nearer: Vec<i128> = Vec::new();
-        // A fraction tries whole numbers first.
-        for unit in model.precision(sort).map(|precision| precision.one()).into_iter().chain([model.step(sort)]) {
-            let count = distance / unit;
-            let halved = std::iter::successors(Some(count / 2), |&step| Some(step / 2)).take_while(|&step| step != 0);
-            let counts = [0, 1, 2].into_iter().chain(halved.map(|step| count - step)).chain([count]);
-            nearer
-                .extend(counts.map(|count| count * unit).filter(|near| near.unsigned_abs() < distance.unsigned_abs()));
-            if model.precision(sort).is_some() && distance % unit == 0 {
-                break;
-            }
-        }
-        nearer.extend(distance.checked_neg().filter(|_| distance < 0));
-        nearer.dedup();
-        return nearer
-            .into_iter()
-            .map(|near| origin + near)
-            .filter(|&near| model.range(sort).contains(near))
-            .map(Value::number)
-            .collect();
-    }
-    let Some((generator, parts)) =
-        value.as_construction().filter(|(generator, _)| spec.functions[*generator].equations.is_empty())
-    else {
-        return Vec::new();
-    };
-    let with_simpler_part = |sorts: &[SortId], parts: &[Value]| -> Vec<Vec<Value>> {
-        let each = (0..parts.len())
-            .flat_map(|at| simpler(model, sorts[at], &parts[at]).into_iter().take(4).map(move |simple| (at, simple)));
-        each.map(|(at, simple)| [&parts[..at], &[simple], &parts[at + 1..]].concat()).collect()
-    };
-    let Shape::Chain(chain) = own.shape else {
-        return with_simpler_part(&spec.functions[generator].arguments, parts)
-            .into_iter()
-            .map(|parts| Value::construct(generator, parts))
-            .collect();
-    };
-    let items: Vec<Vec<Value>> = chain.items(value).into_iter().map(<[Value]>::to_vec).collect();
-    let with =
-        |at: usize, item: &[Vec<Value>]| chain.fold([&items[..at], item, &items[at + 1..]].concat(), Value::construct);
-    let mut all: Vec<Value> = (0..items.len().min(32)).map(|at| with(at, &[])).collect();
-    let is_keyed = matches!(own.role, Some(Role::Set | Role::Map));
-    let sorts = spec.item_sorts(chain);
-    for at in 0..items.len().min(8) {
-        let repeats_a_key = |item: &Vec<Value>| {
-            let others = items.iter().enumerate().filter(|&(other, _)| other != at && is_keyed);
-            others.into_iter().any(|(_, other)| model.engine().same(sorts[0], &other[0], &item[0]) != Ok(false))
-        };
-        let simple = with_simpler_part(sorts, &items[at]).into_iter().filter(|item| !repeats_a_key(item));
-        all.extend(simple.map(|item| with(at, &[item])));
-    }
-    all
 }

@@ -247,7 +247,7 @@ fn is_ruled_out(model: &Model, site: Span, difference: i8) -> bool {
                     .iter()
                     .map(|&sort| engine.fresh(sort))
                     .collect::<Run<Vec<_>>>()?;
-                engine.first_equation(function, &arguments, &mut Vec::new()).map(|_| engine.take_marks())
+                engine.applies(function, arguments).map(|_| engine.take_marks())
             });
             let avoids = |store: &Store, mark: &Mark<Sym>| match mark {
                 Mark::Compared { site: own, sort, left, right } if *own == site => {

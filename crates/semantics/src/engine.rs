@@ -7,6 +7,7 @@ use pertinent_spec::schedule::Step;
 use pertinent_spec::{AxiomId, ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Spec, Value};
 use pertinent_syntax::Span;
 
+use crate::machine::Stacks;
 use crate::precision::Leaning;
 use crate::{Call, Firing, Model, Run, State, Stop, Unfolding, limits};
 
@@ -119,6 +120,7 @@ pub struct Engine<'m, D: Domain> {
     pub(crate) applying: Vec<(FunctionId, bool)>,
     pub(crate) budget: u64,
     pub(crate) depth: usize,
+    pub(crate) stacks: Stacks<'m, D::Value>,
     pub(crate) marks: Vec<Mark<D::Value>>,
     pub(crate) attempts: Vec<Attempt<D::Value>>,
     /// The objects whose methods are under way, outermost first.
@@ -147,6 +149,7 @@ impl<'m, D: Domain> Engine<'m, D> {
             applying: Vec::new(),
             budget: fuel,
             depth: 0,
+            stacks: Stacks::default(),
             marks: Vec::new(),
             attempts: Vec::new(),
             active: Vec::new(),

@@ -5,9 +5,11 @@
 //! reference that gives every expected verdict. Over [`symbolic`] values the same code runs once for each way
 //! that its decisions can fall, which yields path conditions, and yields them for refusals too.
 
+mod compile;
 mod concrete;
 mod engine;
 mod fire;
+mod machine;
 mod model;
 mod picker;
 mod precision;

@@ -3,9 +3,12 @@
 use std::sync::OnceLock;
 
 use pertinent_spec::schedule::{self, Argument, Rule, Step};
-use pertinent_spec::{Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, Role, Shape, SortId, Spec, Term, deep};
+use pertinent_spec::{
+    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, Role, Shape, SortId, Spec, Term, deep,
+};
 use rustc_hash::FxHashMap;
 
+use crate::compile::{Op, compile};
 use crate::precision::Fractions;
 
 /// The least and greatest of some numbers, where there are such.
@@ -101,6 +104,7 @@ pub struct Model<'s> {
     pub ranges: Ranges,
     schedules: Vec<OnceLock<Box<Schedules>>>,
     inputs: Vec<OnceLock<usize>>,
+    code: Vec<OnceLock<Box<[Op]>>>,
     /// For each class.
     transitions: Vec<Vec<MethodId>>,
     pub(crate) fractions: Fractions,
@@ -140,6 +144,7 @@ impl<'s> Model<'s> {
             ranges,
             schedules: spec.axioms.ids().map(|_| OnceLock::new()).collect(),
             inputs: spec.methods.ids().map(|_| OnceLock::new()).collect(),
+            code: spec.functions.ids().map(|_| OnceLock::new()).collect(),
             transitions: spec
                 .classes
                 .iter()
@@ -150,6 +155,11 @@ impl<'s> Model<'s> {
 
     pub fn transitions(&self, class: ClassId) -> &[MethodId] {
         &self.transitions[class.0 as usize]
+    }
+
+    #[inline]
+    pub(crate) fn code(&self, function: FunctionId) -> &[Op] {
+        self.code[function.0 as usize].get_or_init(|| compile(self.spec, &self.spec.functions[function]))
     }
 
     /// The rules of an axiom when the arguments with a bit in `given` are known.

@@ -1,19 +1,17 @@
 //! Evaluates terms innermost first, with the first equation that applies, and matches patterns.
 //!
-//! `if` and the library's `and`, `or` and `implies` evaluate only what they need. A call in tail position
-//! takes no stack.
+//! `if` and the library's `and`, `or` and `implies` evaluate only what they need. The terms of axioms and tests are
+//! walked here. Those of equations are compiled, and the machine that runs them makes its decisions here too.
 
 use pertinent_spec::schedule::{Pattern, Step};
-use pertinent_spec::{
-    Comparison, Equality, Equation, FunctionId, Head, Primitive, Role, Shape, SortId, Term, Value, deep,
-};
+use pertinent_spec::{Comparison, Equality, FunctionId, Head, Primitive, Role, Shape, SortId, Term, Value, deep};
 use pertinent_syntax::Span;
 
 use crate::engine::{Bindings, limit};
-use crate::{Domain, Engine, Mark, Run, Stop, limits};
+use crate::{Domain, Engine, Mark, Run, Stop};
 
 /// Which equality a repeated variable or a constant in a pattern stands for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sameness {
     /// On the left of an equation, which may be defining `=` itself.
     Identity,
@@ -26,7 +24,8 @@ impl<'m, D: Domain> Engine<'m, D> {
         D::constant(&Value::Small(number))
     }
 
-    fn boolean(&self, truth: bool) -> D::Value {
+    #[inline]
+    pub(crate) fn boolean(&self, truth: bool) -> D::Value {
         D::constant(&self.spec.truth(truth))
     }
 
@@ -57,11 +56,15 @@ impl<'m, D: Domain> Engine<'m, D> {
                 }
             },
             Head::If => {
-                let branch = self.branch(term, bindings)?;
-                return self.evaluate(branch, bindings);
+                let condition = self.evaluate(&term.arguments[0], bindings)?;
+                let branch = if self.branches(term.span, &condition)? { 1 } else { 2 };
+                return self.evaluate(&term.arguments[branch], bindings);
             }
-            Head::Equal(sort) => self.equation(sort, term, bindings)?,
-            Head::Differ(sort) => !self.equation(sort, term, bindings)?,
+            Head::Equal(sort) | Head::Differ(sort) => {
+                let (left, right) =
+                    (self.evaluate(&term.arguments[0], bindings)?, self.evaluate(&term.arguments[1], bindings)?);
+                self.equation(sort, term.span, left, right)? == matches!(term.head, Head::Equal(_))
+            }
             Head::Defined => match self.evaluate(&term.arguments[0], bindings) {
                 Err(stop) if matches!(*stop, Stop::Stuck { .. }) => false,
                 other => other.map(|_| true)?,
@@ -84,26 +87,36 @@ impl<'m, D: Domain> Engine<'m, D> {
         self.is_true(&value)
     }
 
-    fn is_true(&mut self, value: &D::Value) -> Run<bool> {
+    #[inline]
+    pub(crate) fn is_true(&mut self, value: &D::Value) -> Run<bool> {
         let revealed = D::reveal(self, value)?;
         Ok(D::generator(revealed.as_ref().unwrap_or(value)) == Some(self.spec.truth_generator(true)))
     }
 
-    fn branch<'t>(&mut self, conditional: &'t Term, bindings: &[Option<D::Value>]) -> Run<&'t Term> {
-        let truth = self.holds(&conditional.arguments[0], bindings)?;
-        self.mark(conditional.span, || Mark::Case { site: conditional.span, truth });
-        self.open_branch(conditional.span, truth);
-        Ok(&conditional.arguments[if truth { 1 } else { 2 }])
+    /// Does an `if` take its first branch?
+    #[inline]
+    pub(crate) fn branches(&mut self, site: Span, condition: &D::Value) -> Run<bool> {
+        let truth = self.is_true(condition)?;
+        self.mark(site, || Mark::Case { site, truth });
+        self.open_branch(site, truth);
+        Ok(truth)
     }
 
-    fn equation(&mut self, sort: SortId, term: &Term, bindings: &[Option<D::Value>]) -> Run<bool> {
-        let (left, right) =
-            (self.evaluate(&term.arguments[0], bindings)?, self.evaluate(&term.arguments[1], bindings)?);
+    /// The value of `and`, `or` or `implies`, if its left operand settles it.
+    #[inline]
+    pub(crate) fn shortcut(&mut self, primitive: Primitive, site: Span, left: &D::Value) -> Run<Option<bool>> {
+        let left = self.is_true(left)?;
+        self.open_branch(site, left);
+        Ok((left == (primitive == Primitive::Or)).then_some(primitive != Primitive::And))
+    }
+
+    #[inline]
+    pub(crate) fn equation(&mut self, sort: SortId, site: Span, left: D::Value, right: D::Value) -> Run<bool> {
         let truth = match self.spec.sorts[sort].equality {
             Equality::Declared(equality) => self.declared_equal(equality, &left, &right)?,
-            _ => self.equal_at(sort, term.span, &left, &right)?,
+            _ => self.equal_at(sort, site, &left, &right)?,
         };
-        let (site, numeric) = (term.span, self.spec.sorts[sort].is_numeric());
+        let numeric = self.spec.sorts[sort].is_numeric();
         self.mark(
             site,
             || if numeric { Mark::Compared { site, sort, left, right } } else { Mark::Case { site, truth } },
@@ -160,8 +173,10 @@ impl<'m, D: Domain> Engine<'m, D> {
         if let Some(same) = ground.and_then(|(left, right)| self.equal_in_any_order(sort, left, right)) {
             return Ok(same);
         }
-        let value = self.apply(equality, vec![left.clone(), right.clone()], self.spec.functions[equality].span)?;
-        self.is_true(&value)
+        self.depth += 1;
+        let value = self.apply(equality, vec![left.clone(), right.clone()], self.spec.functions[equality].span);
+        self.depth -= 1;
+        self.is_true(&value?)
     }
 
     /// Are two values equal by their sort's `=`?
@@ -209,13 +224,8 @@ impl<'m, D: Domain> Engine<'m, D> {
             Primitive::Numeral(number) => return Ok(Self::number(number)),
             Primitive::Not => !self.holds(&operands[0], bindings)?,
             Primitive::And | Primitive::Or | Primitive::Implies => {
-                let left = self.holds(&operands[0], bindings)?;
-                self.open_branch(term.span, left);
-                if left == (primitive == Primitive::Or) {
-                    primitive != Primitive::And
-                } else {
-                    self.holds(&operands[1], bindings)?
-                }
+                let left = self.evaluate(&operands[0], bindings)?;
+                self.shortcut(primitive, term.span, &left)?.map_or_else(|| self.holds(&operands[1], bindings), Ok)?
             }
             _ => {
                 let left = self.evaluate(&operands[0], bindings)?;
@@ -226,7 +236,8 @@ impl<'m, D: Domain> Engine<'m, D> {
         Ok(self.boolean(truth))
     }
 
-    fn calculate(
+    #[inline]
+    pub(crate) fn calculate(
         &mut self,
         primitive: Primitive,
         term: &Term,
@@ -284,94 +295,6 @@ impl<'m, D: Domain> Engine<'m, D> {
         }
     }
 
-    /// Applies a function to values. `site` is where the application is written.
-    pub fn apply(&mut self, id: FunctionId, arguments: Vec<D::Value>, site: Span) -> Run<D::Value> {
-        let outer = self.applying.len();
-        let value = self.reduce(id, arguments, site);
-        self.applying.truncate(outer);
-        value
-    }
-
-    fn reduce(&mut self, mut id: FunctionId, mut arguments: Vec<D::Value>, mut site: Span) -> Run<D::Value> {
-        let spec = self.spec;
-        let mut bindings = Vec::new();
-        loop {
-            let function = &spec.functions[id];
-            let opened = self.enter(id);
-            let Some(equation) = self.first_equation(id, &arguments, &mut bindings)? else {
-                return if function.generator {
-                    D::construct(id, arguments)
-                } else {
-                    Err(self.stuck(id, &arguments, site))
-                };
-            };
-            let rule = || (equation.label.clone().unwrap_or_else(|| function.name()), equation.span);
-            self.spend(rule)?;
-            if self.depth > limits::RECURSION {
-                return Err(limit("nested operations", limits::RECURSION as u64, rule()));
-            }
-            self.mark(equation.span, || Mark::Case { site: equation.span, truth: true });
-            if opened {
-                let case = function.equations.iter().position(|other| std::ptr::eq(other, equation)).unwrap_or(0);
-                self.marks.push(Mark::Opened { site: function.span, case, cases: function.equations.len() });
-            }
-            let mut right = &equation.right;
-            while right.head == Head::If {
-                right = self.branch(right, &bindings)?;
-            }
-            let value = match right.function().filter(|&next| spec.functions[next].primitive.is_none()) {
-                Some(next) => match self.evaluate_all(&right.arguments, &bindings) {
-                    Ok(values) => {
-                        (id, arguments, site) =
-                            (next, values, if spec.in_project(right.span) { right.span } else { site });
-                        continue;
-                    }
-                    Err(stop) => Err(stop),
-                },
-                None => self.evaluate(right, &bindings),
-            };
-            // Inside the library, the user's own call is the place to show.
-            return value.map_err(|stop| match *stop {
-                Stop::Stuck { span, .. } if !spec.in_project(span) => self.stuck(id, &arguments, site),
-                _ => stop,
-            });
-        }
-    }
-
-    /// The first equation of a function that applies, with its variables left in `bindings`.
-    pub fn first_equation(
-        &mut self,
-        function: FunctionId,
-        arguments: &[D::Value],
-        bindings: &mut Bindings<D::Value>,
-    ) -> Run<Option<&'m Equation>> {
-        'equations: for equation in &self.spec.functions[function].equations {
-            bindings.clear();
-            bindings.resize(equation.rule.slots, None);
-            for (pattern, argument) in equation.rule.patterns.iter().zip(arguments) {
-                if !self.matches(pattern, argument, bindings, Sameness::Identity)? {
-                    continue 'equations;
-                }
-            }
-            for step in &equation.rule.steps {
-                // A condition can recur without ever applying an equation.
-                self.spend(|| (self.spec.functions[function].name(), equation.span))?;
-                if self.depth > limits::RECURSION {
-                    return Err(limit(
-                        "nested operations",
-                        limits::RECURSION as u64,
-                        (self.spec.functions[function].name(), equation.span),
-                    ));
-                }
-                if !self.check(step, bindings)? {
-                    continue 'equations;
-                }
-            }
-            return Ok(Some(equation));
-        }
-        Ok(None)
-    }
-
     /// Performs a step that only tests or binds. Any other succeeds.
     pub(crate) fn check(&mut self, step: &Step, bindings: &mut Bindings<D::Value>) -> Run<bool> {
         match step {
@@ -398,18 +321,7 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
             Pattern::Equal(sort, term) => {
                 let expected = self.evaluate(term, bindings)?;
-                if self.probing && sameness == Sameness::Equality && self.spec.sorts[*sort].is_numeric() {
-                    self.mark(term.span, || Mark::Compared {
-                        site: term.span,
-                        sort: *sort,
-                        left: value.clone(),
-                        right: expected.clone(),
-                    });
-                }
-                match sameness {
-                    Sameness::Equality => self.equal_at(*sort, term.span, value, &expected),
-                    Sameness::Identity => self.equal(*sort, value, &expected, sameness),
-                }
+                self.is_expected(*sort, term.span, value, &expected, sameness)
             }
             Pattern::Construct(generator, parts) => {
                 let revealed = D::reveal(self, value)?;
@@ -429,21 +341,51 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
             Pattern::Offset { offset, subtracted, least, inner } => {
                 let offset = self.evaluate(offset, bindings)?;
-                let rest = D::arithmetic(
-                    self,
-                    if *subtracted { Primitive::Add } else { Primitive::Subtract },
-                    value,
-                    &offset,
-                )?;
-                let fits = least
-                    .map_or(Ok(true), |least| D::compare(self, Comparison::AtLeast, &rest, &Self::number(least)))?;
-                Ok(fits && deep(|| self.matches(inner, &rest, bindings, sameness))?)
+                let Some(rest) = self.without_offset(value, &offset, *subtracted, *least)? else { return Ok(false) };
+                deep(|| self.matches(inner, &rest, bindings, sameness))
             }
             Pattern::Within(sort, inner) => {
-                let value = D::reveal(self, value)?.unwrap_or_else(|| value.clone());
-                Ok(self.belongs(&value, *sort)? && self.matches(inner, &value, bindings, sameness)?)
+                self.within(value, *sort)?.map_or(Ok(false), |value| self.matches(inner, &value, bindings, sameness))
             }
         }
+    }
+
+    /// Does a value match a pattern that has no new variable?
+    pub(crate) fn is_expected(
+        &mut self,
+        sort: SortId,
+        site: Span,
+        value: &D::Value,
+        expected: &D::Value,
+        sameness: Sameness,
+    ) -> Run<bool> {
+        if sameness == Sameness::Identity {
+            return self.equal(sort, value, expected, sameness);
+        }
+        if self.probing && self.spec.sorts[sort].is_numeric() {
+            self.mark(site, || Mark::Compared { site, sort, left: value.clone(), right: expected.clone() });
+        }
+        self.equal_at(sort, site, value, expected)
+    }
+
+    /// The number that `offset` was added to, or subtracted from, unless that would be below `least`.
+    pub(crate) fn without_offset(
+        &mut self,
+        value: &D::Value,
+        offset: &D::Value,
+        subtracted: bool,
+        least: Option<i64>,
+    ) -> Run<Option<D::Value>> {
+        let rest = D::arithmetic(self, if subtracted { Primitive::Add } else { Primitive::Subtract }, value, offset)?;
+        let fits =
+            least.map_or(Ok(true), |least| D::compare(self, Comparison::AtLeast, &rest, &Self::number(least)))?;
+        Ok(fits.then_some(rest))
+    }
+
+    /// The value, revealed, if it is of a sort.
+    pub(crate) fn within(&mut self, value: &D::Value, sort: SortId) -> Run<Option<D::Value>> {
+        let value = D::reveal(self, value)?.unwrap_or_else(|| value.clone());
+        Ok(self.belongs(&value, sort)?.then_some(value))
     }
 
     fn belongs(&mut self, value: &D::Value, sort: SortId) -> Run<bool> {
@@ -470,7 +412,7 @@ impl<'m, D: Domain> Engine<'m, D> {
     }
 
     #[cold]
-    fn stuck(&self, function: FunctionId, arguments: &[D::Value], span: Span) -> Box<Stop> {
+    pub(crate) fn stuck(&self, function: FunctionId, arguments: &[D::Value], span: Span) -> Box<Stop> {
         let operand = |(value, &sort): (&D::Value, &SortId)| {
             D::as_ground(value).map_or(("..".to_owned(), false), |value| self.spec.operand(sort, value))
         };

@@ -47,7 +47,7 @@ fn uncovered(model: &Model, id: FunctionId) -> Option<String> {
     let (spec, function) = (model.spec, &model.spec.functions[id]);
     let tried = explore(model, &Store::default(), Bounds { runs: 64, steps: 5_000, ..Bounds::default() }, |engine| {
         let arguments = function.arguments.iter().map(|&sort| engine.fresh(sort)).collect::<Result<Vec<Sym>, _>>()?;
-        let applies = engine.first_equation(id, &arguments, &mut Vec::new())?.is_some();
+        let applies = engine.applies(id, arguments.clone())?;
         engine.require(!applies).map(|()| arguments)
     });
     let mut picker = Picker::new(0, 0);

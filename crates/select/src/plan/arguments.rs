@@ -167,6 +167,14 @@ impl<'m> Planner<'m, '_> {
         Some(Call { object, method, arguments: (0..count).map(argument).collect::<Option<_>>()? })
     }
 
+    /// After a guess that came to nothing: one with known values alone, or with new ones alone.
+    pub(super) fn guess_again(&mut self, draft: &Draft, object: ObjectId, method: MethodId) -> Option<OpenCall> {
+        let usual = std::mem::replace(&mut self.style.reuse, if self.picker.one_in(4) { 0 } else { 8 });
+        let call = self.guess(draft, object, method);
+        self.style.reuse = usual;
+        call
+    }
+
     /// The call with one number moved so that a comparison is likely to have its sides `offset` steps apart.
     pub(super) fn aimed(&mut self, call: &OpenCall, (left, right): (i128, i128), offset: i128) -> Option<OpenCall> {
         let numbers =

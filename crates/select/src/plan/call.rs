@@ -1,5 +1,6 @@
 //! One more call for a test: mostly one that fires, and often one on a boundary.
 
+use pertinent_analysis::is_observer;
 use pertinent_semantics::{Firing, Outcome, Run};
 use pertinent_spec::{MethodId, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -45,7 +46,8 @@ pub(super) struct Lessons {
 }
 
 impl<'m> Planner<'m, '_> {
-    /// A call of a method with its outcome. Unless it `may_be_refused`, it fires.
+    /// A call of a method with its outcome. Unless it `may_be_refused`, it fires, and a mutator's changes the state
+    /// if a few guesses can make it.
     pub(super) fn choose(
         &mut self,
         draft: &Draft<'m>,
@@ -62,9 +64,14 @@ impl<'m> Planner<'m, '_> {
             .iter()
             .any(|&goal| goal.axiom().is_none_or(|own| model.spec.axioms[own].method == method));
         self.lessons.calls += 1;
+        let (should_change, mut idle) = (!may_be_refused && !is_observer(model.spec, method), None);
         for round in 0..if has_inputs { 4 } else { 1 } {
-            let call =
-                if round < 3 { self.guess(draft, object, method) } else { self.solved_if_cheap(draft, object, method) };
+            let call = match round {
+                0 => self.guess(draft, object, method),
+                1 | 2 => self.guess_again(draft, object, method),
+                _ if idle.is_some() => self.guess_again(draft, object, method),
+                _ => self.solved_if_cheap(draft, object, method),
+            };
             let Some(mut call) = call else { continue };
             let aims = aims || (round == 2 && aiming.is_worth_a_try(&mut self.picker));
             let Some(mut outcome) = self.answer(draft, &call, aims || is_watched)? else { continue };
@@ -95,10 +102,13 @@ impl<'m> Planner<'m, '_> {
                     self.lessons.has_reached |=
                         open.any(|&goal| goals::distance(model, goal, &outcome.attempts, &fired) == Some(0));
                 }
-                return Ok(Some((call, outcome)));
+                if !should_change || outcome.firings.iter().any(|firing| firing.state != draft.state) {
+                    return Ok(Some((call, outcome)));
+                }
+                idle = Some((call, outcome));
             }
         }
-        Ok(None)
+        Ok(idle)
     }
 
     fn solved_if_cheap(&mut self, draft: &Draft, object: ObjectId, method: MethodId) -> Option<OpenCall> {

@@ -168,7 +168,7 @@ impl<'m> SymbolicEngine<'m> {
     fn instance_of(&mut self, generator: FunctionId, depth: u32) -> Run<Sym> {
         let arguments = self.fresh_parts(&self.spec.functions[generator].arguments, depth)?;
         // What an equation would rewrite is no normal form.
-        let rewrites = self.first_equation(generator, &arguments, &mut Vec::new())?.is_some();
+        let rewrites = self.applies(generator, arguments.clone())?;
         self.require(!rewrites)?;
         Ok(Sym::construct(generator, arguments))
     }
