@@ -21,7 +21,7 @@ impl Domain for Concrete {
         value.clone()
     }
 
-    fn construct(generator: FunctionId, arguments: Vec<Value>) -> Run<Value> {
+    fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Value>) -> Run<Value> {
         Ok(Value::construct(generator, arguments))
     }
 

@@ -19,7 +19,7 @@ pub trait Domain: Sized {
     type Value: Clone + Debug + Ord + Hash;
 
     fn constant(value: &Value) -> Self::Value;
-    fn construct(generator: FunctionId, arguments: Vec<Self::Value>) -> Run<Self::Value>;
+    fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Self::Value>) -> Run<Self::Value>;
     fn as_ground(value: &Self::Value) -> Option<&Value>;
 
     /// The value with its outermost form decided, or `None` if that is so already.

@@ -140,7 +140,7 @@ impl<'m, D: Domain> Engine<'m, D> {
                 }
                 Op::Return => pop(values),
                 Op::Otherwise if self.spec.functions[frame.function].generator => {
-                    D::construct(frame.function, values.split_off(frame.base))?
+                    D::construct(frame.function, values.drain(frame.base..))?
                 }
                 Op::Otherwise => return Err(self.stuck_in(frame, values)),
                 _ => {
@@ -216,7 +216,7 @@ impl<'m, D: Domain> Engine<'m, D> {
             Op::Load(slot) => values[frame.base + slot].clone(),
             Op::Constant(ref value) => D::constant(value),
             Op::Unbound => return Err(Box::new(Stop::Unbound)),
-            Op::Construct(generator, parts) => D::construct(generator, values.split_off(values.len() - parts))?,
+            Op::Construct(generator, parts) => D::construct(generator, values.drain(values.len() - parts..))?,
             Op::Truth { negated } => {
                 let truth = self.is_true(&pop(values))?;
                 self.boolean(truth != negated)

@@ -144,7 +144,7 @@ impl Model<'_> {
                 let parts = self.spec.functions[generator].arguments.iter().zip(parts);
                 Value::construct(
                     generator,
-                    deep(|| parts.map(|(&sort, part)| self.map_fractions(sort, part, change)).collect()),
+                    deep(|| parts.map(|(&sort, part)| self.map_fractions(sort, part, change)).collect::<Vec<_>>()),
                 )
             }
         }

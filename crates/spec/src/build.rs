@@ -35,7 +35,8 @@ pub(crate) struct Names {
     sources: Vec<Source>,
     project: FxHashMap<String, usize>,
     library: FxHashMap<String, usize>,
-    project_files: FxHashSet<FileId>,
+    /// For each file, by its index, whether it is one of the user's modules.
+    project_files: Vec<bool>,
     declarers: imports::Declarers,
     /// One for each module.
     scopes: Vec<Scope>,
@@ -66,8 +67,9 @@ pub(crate) struct Names {
 }
 
 impl Names {
+    #[inline]
     pub(crate) fn is_project_file(&self, file: FileId) -> bool {
-        self.project_files.contains(&file)
+        self.project_files.get(file.index()) == Some(&true)
     }
 }
 
@@ -89,8 +91,9 @@ impl Spec {
     /// Checks the modules of `files` against each other and the library.
     pub fn load(sources: Sources, files: &[FileId]) -> (Spec, Vec<Diagnostic>) {
         let mut spec = Spec { sources, ..Spec::default() };
+        spec.names.project_files = vec![false; files.iter().max().map_or(0, |last| last.index() + 1)];
         for &file in files {
-            spec.names.project_files.insert(file);
+            spec.names.project_files[file.index()] = true;
             spec.register(file, false);
         }
         let project = spec.names.sources.len();

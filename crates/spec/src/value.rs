@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use dashu_int::IBig;
+use smallvec::SmallVec;
 
 use crate::{FunctionId, ObjectId, deep};
 
@@ -26,7 +27,8 @@ pub struct Node {
     hash: u64,
     generator: FunctionId,
     holds_objects: bool,
-    arguments: Vec<Value>,
+    /// Most generators have few, which then take no allocation of their own.
+    arguments: SmallVec<[Value; 3]>,
 }
 
 impl Value {
@@ -35,7 +37,9 @@ impl Value {
         i64::try_from(&number).map_or_else(|_| Value::Big(Arc::new(number)), Value::Small)
     }
 
-    pub fn construct(generator: FunctionId, arguments: Vec<Value>) -> Value {
+    #[inline]
+    pub fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Value>) -> Value {
+        let arguments: SmallVec<_> = arguments.into_iter().collect();
         if arguments.is_empty() {
             return Value::Atom(generator);
         }
@@ -79,6 +83,7 @@ impl Value {
         })
     }
 
+    #[inline]
     pub fn holds_objects(&self) -> bool {
         match self {
             Value::Object(_) => true,
@@ -100,12 +105,9 @@ impl Value {
     pub fn map_objects(&self, f: &mut impl FnMut(ObjectId) -> ObjectId) -> Value {
         match self {
             Value::Object(object) => Value::Object(f(*object)),
-            Value::Node(node) if node.holds_objects => deep(|| {
-                Value::construct(
-                    node.generator,
-                    node.arguments.iter().map(|argument| argument.map_objects(f)).collect(),
-                )
-            }),
+            Value::Node(node) if node.holds_objects => {
+                deep(|| Value::construct(node.generator, node.arguments.iter().map(|argument| argument.map_objects(f))))
+            }
             _ => self.clone(),
         }
     }
@@ -120,6 +122,7 @@ impl PartialEq for Node {
 impl Eq for Node {}
 
 impl Hash for Node {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.hash);
     }
@@ -147,7 +150,11 @@ impl Drop for Node {
             if let Value::Node(node) = argument
                 && let Some(mut node) = Arc::into_inner(node)
             {
-                self.arguments.append(&mut node.arguments);
+                while let Some(part) = node.arguments.pop() {
+                    if matches!(part, Value::Node(_)) {
+                        self.arguments.push(part);
+                    }
+                }
             }
         }
     }

@@ -276,8 +276,8 @@ impl Domain for Symbolic {
         Sym::Ground(value.clone())
     }
 
-    fn construct(generator: FunctionId, arguments: Vec<Sym>) -> Run<Sym> {
-        Some(Sym::construct(generator, arguments))
+    fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Sym>) -> Run<Sym> {
+        Some(Sym::construct(generator, arguments.into_iter().collect()))
             .filter(|value| value.size() <= SIZE)
             .ok_or_else(|| Box::new(Stop::Cut))
     }

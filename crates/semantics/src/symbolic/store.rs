@@ -251,7 +251,7 @@ impl Filling<'_> {
             Sym::Number(linear) => linear.value(&self.numbers).map(Value::number),
             Sym::Node(node) => {
                 let arguments =
-                    deep(|| node.arguments.iter().map(|argument| self.value(argument)).collect::<Option<_>>())?;
+                    deep(|| node.arguments.iter().map(|argument| self.value(argument)).collect::<Option<Vec<_>>>())?;
                 Some(Value::construct(node.generator, arguments))
             }
             &Sym::Unknown(id) => {

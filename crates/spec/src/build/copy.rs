@@ -262,7 +262,7 @@ impl Spec {
 
     fn copied_value(&mut self, copy: &mut Copy, value: &Value) -> Value {
         let Some((generator, arguments)) = value.as_construction() else { return value.clone() };
-        let arguments = deep(|| arguments.iter().map(|argument| self.copied_value(copy, argument)).collect());
+        let arguments: Vec<_> = deep(|| arguments.iter().map(|argument| self.copied_value(copy, argument)).collect());
         Value::construct(self.copied_function(copy, generator), arguments)
     }
 }
