@@ -1,5 +1,6 @@
 """Starts the driver, and leaves no trace of its modules, so that the program is free to have the same names."""
 
+import gc
 import os
 import sys
 
@@ -8,8 +9,12 @@ def boot() -> None:
     home = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [home, *(folder for folder in sys.path if folder != home)]
     sys.dont_write_bytecode = False
+    # Nothing that the driver loads is garbage, so the collector need never look at it.
+    gc.disable()
     import driver
 
+    gc.freeze()
+    gc.enable()
     del sys.path[0]
     # Bytecode has a coarse date, so that a quick change to the program's source could go unseen.
     sys.dont_write_bytecode = True

@@ -29,6 +29,12 @@ def line_of(answer: Json) -> bytes:
     return as_json(answer).encode() + b"\n"
 
 
+def are_small_integers(value: Any) -> bool:
+    """Such a list prints as its own wire form."""
+    is_plain = type(value) is list and len(value) <= MOST_ITEMS and {*map(type, value)} <= {int}
+    return is_plain and (not value or -EXACT <= min(value) <= max(value) <= EXACT)
+
+
 def reporter(definition: Json, handles: Handles, waiter: Waiter) -> Callable[[Any, Any], bytes]:
     """For the handle of a call and what it returned, the line."""
     shape, sentinels, creates = definition["result"], definition["sentinels"], definition["role"] == "create"
@@ -66,6 +72,7 @@ def performer(definition: Json, call: Callable[..., Any], owner: Any, handles: H
     report, receiver, shape = reporter(definition, handles, waiter), handles.get, definition["result"]
     is_usual = definition["role"] == "call" and not definition["sentinels"]
     counts, is_silent = is_usual and shape and shape["shape"] == "integer", is_usual and not shape
+    lists = is_usual and shape and shape["shape"] == "list" and shape["item"]["shape"] == "integer"
 
     def perform(handle: Any, arguments: list[Json]) -> bytes:
         if not arguments:
@@ -76,6 +83,8 @@ def performer(definition: Json, call: Callable[..., Any], owner: Any, handles: H
             result = call(owner, receiver(handle), *[decode(each) for decode, each in zip(decoders, arguments)])
         if counts and type(result) is int and -EXACT <= result <= EXACT:
             return b'{"value":%d}\n' % result
+        if lists and are_small_integers(result):
+            return b'{"value":%a}\n' % (result,)
         return NOTHING if is_silent and result is None else report(handle, result)
 
     return perform

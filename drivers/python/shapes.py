@@ -177,11 +177,6 @@ def encoder(shape: Shape, handles: Handles) -> Convert:
     def sequence(value: Any) -> Json:
         return [*map(inner[0], (elements_of if kind == "bag" else items_of)(value))]
 
-    def integers(value: Any) -> Json:
-        """A list of small integers is its own wire form."""
-        is_plain = type(value) is list and len(value) <= MOST_ITEMS and {*map(type, value)} <= {int}
-        return value if is_plain and max(map(abs, value), default=0) <= EXACT else sequence(value)
-
     encoders: dict[str, Convert] = {
         "integer": lambda value: value if type(value) is int and -EXACT <= value <= EXACT else integer(value),
         "boolean": boolean,
@@ -191,7 +186,7 @@ def encoder(shape: Shape, handles: Handles) -> Convert:
         "unit": lambda _: None,
         "name": lambda value: text(names.get(value, value.name) if isinstance(value, enum.Enum) else value),
         "option": lambda value: [] if value is None else [inner[0](value)],
-        "list": integers if shape.get("item", {}).get("shape") == "integer" else sequence,
+        "list": sequence,
         "set": sequence,
         "bag": sequence,
         "map": lambda value: [

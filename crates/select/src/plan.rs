@@ -14,7 +14,7 @@ mod variants;
 mod walk;
 
 use pertinent_analysis::Cast;
-use pertinent_semantics::{Call, Model, Outcome, Picker, Run, State, Stop, Test};
+use pertinent_semantics::{Call, Concrete, Engine, Model, Outcome, Picker, Run, State, Stop, Test};
 use pertinent_spec::{ClassId, Value};
 use pertinent_syntax::Diagnostic;
 
@@ -48,6 +48,7 @@ pub(crate) struct Planner<'m, 's> {
     pub model: &'m Model<'m>,
     pub cast: &'m Cast,
     pub picker: Picker,
+    engine: Engine<'m, Concrete>,
     runaways: usize,
     /// Equations applied so far. Effort is limited by this and not by time, so that a seed gives one suite.
     work: u64,
@@ -60,7 +61,18 @@ pub(crate) struct Planner<'m, 's> {
 impl<'m, 's> Planner<'m, 's> {
     pub(crate) fn new(model: &'m Model<'m>, cast: &'m Cast, picker: Picker, selection: &'s mut Selection) -> Self {
         let (style, lessons, exposure) = Default::default();
-        Planner { model, cast, picker, runaways: 0, work: 0, style, lessons, exposure, selection }
+        Planner {
+            model,
+            cast,
+            picker,
+            engine: model.engine(),
+            runaways: 0,
+            work: 0,
+            style,
+            lessons,
+            exposure,
+            selection,
+        }
     }
 
     /// A short sequence of calls to each goal of an account that can be found.
@@ -101,11 +113,11 @@ impl<'m, 's> Planner<'m, 's> {
 
     /// A step of the specification, counted as work.
     fn outcome(&mut self, state: &State, call: &Call<Option<Value>>, probing: bool) -> Run<Outcome> {
-        let mut engine = self.model.engine();
-        engine.probing = probing;
-        let outcome = engine.step(state, call);
-        self.work += STEP + engine.spent();
-        outcome
+        self.engine.refuel();
+        self.engine.probing = probing;
+        let outcome = self.engine.step(state, call);
+        self.work += STEP + self.engine.spent();
+        outcome.inspect_err(|_| self.engine = self.model.engine())
     }
 
     /// The outcome of one more call, or `None` if the specification has no answer for it and the plan can do

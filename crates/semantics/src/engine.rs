@@ -170,6 +170,11 @@ impl<'m, D: Domain> Engine<'m, D> {
         self.budget - self.fuel
     }
 
+    /// Makes the engine ready for another step, after one that had an outcome.
+    pub fn refuel(&mut self) {
+        self.fuel = self.budget;
+    }
+
     /// Takes one step's fuel. `rule` names what is being applied, in case there is none left.
     #[inline]
     pub(crate) fn spend(&mut self, rule: impl FnOnce() -> (String, Span)) -> Run<()> {

@@ -8,7 +8,7 @@
 use std::borrow::Cow;
 
 use pertinent_spec::schedule::{self, Argument, Pattern, Step};
-use pertinent_spec::{Axiom, AxiomId, ClassId, MethodId, MethodKind, ObjectId, PlaceId, SortId, Spec, Value, deep};
+use pertinent_spec::{Axiom, AxiomId, ClassId, MethodId, MethodKind, ObjectId, SortId, Spec, Value, deep};
 use pertinent_syntax::Span;
 
 use crate::engine::{Bindings, limit};
@@ -248,7 +248,18 @@ impl<'m, D: Domain> Engine<'m, D> {
                     }
                 }
                 Step::Take { place, pattern, read, guard } => {
-                    let mut ways = self.take(this.object, *place, pattern, *read, &mut frame)?;
+                    let (any, on) =
+                        (D::any_token(self, self.spec.places[*place].sort)?, frame.state.on(this.object, *place));
+                    // Most places hold one token, which a variable takes with nothing to decide.
+                    if let (Pattern::Bind(variable), None, 1) = (pattern, &any, on.len())
+                        && frame.taken.iter().all(|&(taken, _)| taken != on.start)
+                    {
+                        self.fuel = self.fuel.saturating_sub(1);
+                        frame.bindings[*variable] = Some(frame.state.tokens[on.start].value.clone());
+                        frame.taken.push((on.start, *read));
+                        continue;
+                    }
+                    let mut ways = self.take(any, on, pattern, *read, &mut frame)?;
                     if ways.is_empty() && !self.miss(&mut frame, *guard) {
                         return Ok(());
                     }
@@ -346,12 +357,12 @@ impl<'m, D: Domain> Engine<'m, D> {
         Ok(())
     }
 
-    /// The bindings for each different token that matches, with the claim on that token.
+    /// The bindings for each different token that matches, with the claim on that token. See [`Domain::any_token`].
     #[allow(clippy::type_complexity)]
     fn take(
         &mut self,
-        object: ObjectId,
-        place: PlaceId,
+        any: Option<D::Value>,
+        positions: std::ops::Range<usize>,
         pattern: &Pattern,
         read: bool,
         frame: &mut Frame<D::Value>,
@@ -367,11 +378,11 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
             Run::Ok(())
         };
-        if let Some(value) = D::any_token(self, self.spec.places[place].sort)? {
+        if let Some(value) = any {
             offer(self, frame, &value, None)?;
         }
         let mut previous = None;
-        for at in frame.state.on(object, place) {
+        for at in positions {
             let value = frame.state.tokens[at].value.clone();
             if !frame.taken.iter().any(|&(taken, _)| taken == at) && previous.as_ref() != Some(&value) {
                 self.fuel = self.fuel.saturating_sub(1);

@@ -1,6 +1,5 @@
 //! One more call for a test: mostly one that fires, and often one on a boundary.
 
-use pertinent_analysis::is_observer;
 use pertinent_semantics::{Firing, Outcome, Run};
 use pertinent_spec::{MethodId, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -64,7 +63,7 @@ impl<'m> Planner<'m, '_> {
             .iter()
             .any(|&goal| goal.axiom().is_none_or(|own| model.spec.axioms[own].method == method));
         self.lessons.calls += 1;
-        let (should_change, mut idle) = (!may_be_refused && !is_observer(model.spec, method), None);
+        let (should_change, mut idle) = (!may_be_refused && has_inputs && !self.observes(method), None);
         for round in 0..if has_inputs { 4 } else { 1 } {
             let call = match round {
                 0 => self.guess(draft, object, method),

@@ -22,6 +22,10 @@ pub(super) enum Care {
 }
 
 impl<'m> Planner<'m, '_> {
+    pub(super) fn observes(&self, method: MethodId) -> bool {
+        self.cast.parts.iter().any(|part| part.observers.contains(&method))
+    }
+
     pub(super) fn observe(&mut self, draft: &mut Draft<'m>, care: Care) -> Run<()> {
         let cast = self.cast;
         let mut objects = draft.named.clone();

@@ -248,7 +248,7 @@ impl<'m> Planner<'m, '_> {
             let (writers, written) = walk.writers.entry((object, arc.place)).or_default();
             (*writers, *written) = ([writers[1], axiom], at);
         }
-        if !changed && self.cast.parts.iter().any(|part| part.observers.contains(&method)) {
+        if !changed && self.observes(method) {
             return Ok(false);
         }
         if novelty[0] {
