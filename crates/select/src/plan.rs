@@ -12,6 +12,7 @@ mod observe;
 mod reach;
 mod variants;
 mod walk;
+mod writes;
 
 use pertinent_analysis::Cast;
 use pertinent_semantics::{Call, Concrete, Engine, Model, Outcome, Picker, Run, State, Stop, Test};
@@ -103,8 +104,12 @@ impl<'m, 's> Planner<'m, 's> {
             let goal = vec![("goal".to_owned(), describe(self.model.spec, found.goal))];
             tests.extend(longer.finish().map(|test| Test { annotations: goal, ..test }));
         }
-        coverage.add_tests(self.model, &tests);
         let starts: Vec<Draft> = reached.into_iter().map(|found| found.draft).collect();
+        for draft in self.hidden_writes(&starts, left * 2 / 3)? {
+            left -= draft.calls.len();
+            tests.extend(draft.finish());
+        }
+        coverage.add_tests(self.model, &tests);
         left -= self.walks(&starts, left, &mut coverage, &mut tests)?;
         self.selection.coverage.entries.append(&mut coverage.entries);
         self.selection.tests.append(&mut tests);

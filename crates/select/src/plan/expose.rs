@@ -39,6 +39,13 @@ pub(super) struct Exposure {
     work: u64,
 }
 
+impl Exposure {
+    /// Have the observers missed more of the slips of a place than they have shown?
+    pub(super) fn is_hidden(&self, place: PlaceId) -> bool {
+        self.seen.get(&place).is_some_and(|(shown, hidden)| hidden > shown)
+    }
+}
+
 /// What one call makes of a variant.
 enum After {
     Exposed,
@@ -96,24 +103,35 @@ impl<'m> Planner<'m, '_> {
             }
             let calls = self.distinguishing(draft, &variant)?;
             self.exposure.searches.entry(kind).or_default().note(calls.is_some());
-            for call in calls.filter(|calls| draft.calls.len() + calls.len() <= limit).unwrap_or_default() {
-                let Some(outcome) = self.answer(draft, &call, false)? else { return Ok(()) };
-                hidden.retain_mut(|other| {
-                    match after(&outcome, self.outcome(&other.state, &call, false), &other.state) {
-                        After::Hidden(state) => {
-                            other.state = state;
-                            true
-                        }
-                        _ => false,
-                    }
-                });
-                draft.add(&call, outcome, &mut self.picker, |_| 0)?;
-            }
+            let calls = calls.filter(|calls| draft.calls.len() + calls.len() <= limit).unwrap_or_default();
+            self.add_beside(draft, calls, &mut hidden)?;
         }
         Ok(())
     }
 
-    fn distinguishing(&mut self, draft: &Draft<'m>, variant: &Variant) -> Run<Option<Vec<OpenCall>>> {
+    /// Adds calls, and makes them on some variants too. Returns those that they expose, and leaves those still hidden.
+    pub(super) fn add_beside(
+        &mut self,
+        draft: &mut Draft<'m>,
+        calls: Vec<OpenCall>,
+        hidden: &mut Vec<Variant>,
+    ) -> Run<Vec<Variant>> {
+        let mut exposed = Vec::new();
+        for call in calls {
+            let Some(outcome) = self.answer(draft, &call, false)? else { break };
+            for variant in std::mem::take(hidden) {
+                match after(&outcome, self.outcome(&variant.state, &call, false), &variant.state) {
+                    After::Hidden(state) => hidden.push(Variant { state, ..variant }),
+                    After::Exposed => exposed.push(variant),
+                    After::Gone => {}
+                }
+            }
+            draft.add(&call, outcome, &mut self.picker, |_| 0)?;
+        }
+        Ok(exposed)
+    }
+
+    pub(super) fn distinguishing(&mut self, draft: &Draft<'m>, variant: &Variant) -> Run<Option<Vec<OpenCall>>> {
         let (spec, cast, kind) = (self.model.spec, self.cast, (variant.place, variant.slip));
         let reads = |&(_, method): &(ObjectId, MethodId)| {
             let mut axioms = spec.methods[method].axioms.iter().map(|&axiom| &spec.axioms[axiom]);

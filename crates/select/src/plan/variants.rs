@@ -1,6 +1,6 @@
 //! States that a faulty program might be in instead of the right one: each has one small slip in one token.
 
-use pertinent_semantics::{Model, Picker, State};
+use pertinent_semantics::{Model, Picker, State, Token};
 use pertinent_spec::{PlaceId, Role, Shape, SortId, Value};
 
 /// Tokens of one state that get slips.
@@ -14,8 +14,11 @@ pub(super) enum Slip {
     Other,
     Lost,
     Order,
+    /// The value from before the last call.
+    Stale,
 }
 
+#[derive(Clone)]
 pub(super) struct Variant {
     pub place: PlaceId,
     /// With the position of the token's component that has it.
@@ -94,4 +97,17 @@ pub(super) fn variants(
         }
     }
     found
+}
+
+/// The variants of a state in which the last call has left one place, of one token, as it was `before`.
+pub(super) fn stale(before: &State, state: &State) -> Vec<Variant> {
+    let unchanged = |(at, token): (usize, &Token<Value>)| {
+        let [old] = &before.tokens()[before.on(token.object, token.place)] else { return None };
+        (old.value != token.value && state.on(token.object, token.place).len() == 1).then(|| Variant {
+            place: token.place,
+            slip: (0, Slip::Stale),
+            state: state.with_token(at, Some(old.value.clone())),
+        })
+    };
+    state.tokens().iter().enumerate().take(TOKENS).filter_map(unchanged).collect()
 }
