@@ -7,7 +7,9 @@
 mod arguments;
 mod call;
 mod climb;
+mod distinguish;
 mod expose;
+mod novelty;
 mod observe;
 mod reach;
 mod variants;

@@ -10,9 +10,9 @@ use super::Planner;
 use super::variants::{Variant, stale, variants};
 use crate::draft::{Added, Draft};
 
-/// Searches for one slip of one axiom, and the work that all may take.
-const SEARCHES: usize = 6;
-const WORK: u64 = 400_000;
+/// Searches for one slip of one axiom, and the work that all may take. One may take a twentieth.
+const SEARCHES: usize = 3;
+const WORK: u64 = 500_000;
 
 impl<'m> Planner<'m, '_> {
     /// Tests of at most `left` calls in all, each of which goes on from one of the `starts`.
@@ -42,7 +42,8 @@ impl<'m> Planner<'m, '_> {
                 for variant in &slips {
                     let tried = searches.entry(key(variant)).or_insert(0);
                     *tried += 1;
-                    let calls = if *tried <= SEARCHES { self.distinguishing(&draft, variant)? } else { None };
+                    let calls =
+                        if *tried <= SEARCHES { self.distinguishing(&draft, variant, WORK / 20)? } else { None };
                     let fits = |calls: &Vec<_>| draft.calls.len() + calls.len() <= left.min(super::walk::LONGEST);
                     let Some(calls) = calls.filter(fits) else { continue };
                     let mut test = draft.clone();
