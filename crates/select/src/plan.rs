@@ -12,6 +12,7 @@ mod expose;
 mod novelty;
 mod observe;
 mod reach;
+mod revoke;
 mod variants;
 mod walk;
 mod writes;

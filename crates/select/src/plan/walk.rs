@@ -14,6 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::Planner;
 use super::arguments::Style;
 use super::observe::Care;
+use super::revoke::Revocations;
 use crate::Coverage;
 use crate::draft::{Added, Draft};
 
@@ -31,6 +32,7 @@ struct Seen {
     orders: FxHashMap<[Option<MethodId>; 3], u32>,
     /// Hashes of the sequences of axioms on one place.
     uses: FxHashSet<u64>,
+    revocations: Revocations,
 }
 
 /// The last two axioms that wrote a place, and the position of the last one's call.
@@ -226,6 +228,7 @@ impl<'m> Planner<'m, '_> {
         let object =
             walk.draft.objects_of(spec.methods[method].class).nth(self.picker.below(receivers)).unwrap_or_default();
         let before = walk.draft.state.clone();
+        let allowed = self.allowed_before(&walk.draft, object, method, &seen.revocations)?;
         let axiom = match self.call(&mut walk.draft, object, method, walk.refusals)? {
             Added::Omitted => return Ok(false),
             Added::Refused => None,
@@ -250,6 +253,9 @@ impl<'m> Planner<'m, '_> {
         }
         if !changed && self.observes(method) {
             return Ok(false);
+        }
+        if let Some(call) = allowed.filter(|_| changed) {
+            self.add_if_revoked(draft, method, &call, &mut seen.revocations)?;
         }
         if novelty[0] {
             self.observe(draft, Care::Full)?;

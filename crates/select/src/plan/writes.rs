@@ -10,6 +10,8 @@ use super::Planner;
 use super::variants::{Variant, stale, variants};
 use crate::draft::{Added, Draft};
 
+/// How often each method is tried after each start, since one guess meets only one of its axioms.
+const ROUNDS: usize = 8;
 /// Searches for one slip of one axiom, and the work that all may take. One may take a twentieth.
 const SEARCHES: usize = 3;
 const WORK: u64 = 500_000;
@@ -20,7 +22,7 @@ impl<'m> Planner<'m, '_> {
         let mut starts: Vec<&Draft> = starts.iter().collect();
         starts.sort_by_key(|start| start.calls.len());
         let (mut tests, mut searches, limit) = (Vec::new(), FxHashMap::default(), self.work + WORK);
-        for start in starts.iter().chain(&starts) {
+        for start in starts.iter().cycle().take(ROUNDS * starts.len()) {
             for (object, method) in self.mutators(start) {
                 let mut writes =
                     self.model.spec.methods[method].axioms.iter().flat_map(|&own| &self.model.spec.axioms[own].post);
