@@ -217,16 +217,16 @@ fn minimising_changes_no_verdict_on_mutated_specifications() {
     assert!(dropped > 100 && killed > 20 && survived > 20, "{dropped} dropped, {killed} killed, {survived} survived");
 }
 
-/// No method shows a place. Two strikes in a row bar the door until it is cleared, and the third bar is for good.
+/// No method shows a place. Five strikes in a row bar the door until it is cleared, and the third bar is for good.
 const DOOR: &str = "Class Door; Interface Methods open _ : integer; clear; knock; answer;
     Body Places strikes, bars : integer; barred : boolean; knocks : natural;
     Initial strikes 0; bars 0; barred false; knocks 0;
     Axioms
       x = 4711 & b < 3 => open (x) : ?barred false, strikes s, bars b -> strikes 0, bars 0;
-      x != 4711 & b < 3 & s < 1 => open (x) : ?barred false, ?bars b, strikes s -> strikes s + 1;
-      x != 4711 & b < 3 & s >= 1 => open (x) : barred false, bars b, strikes s -> barred true, bars b + 1, strikes 0;
+      x != 4711 & b < 3 & s < 4 => open (x) : ?barred false, ?bars b, strikes s -> strikes s + 1;
+      x != 4711 & b < 3 & s >= 4 => open (x) : barred false, bars b, strikes s -> barred true, bars b + 1, strikes 0;
       clear : barred true -> barred false;
-      k < 5 => knock : knocks k -> knocks k + 1;
+      k < 9 => knock : knocks k -> knocks k + 1;
       answer : knocks k -> knocks 0;
     End Door;";
 
@@ -236,7 +236,7 @@ fn the_default_plan_exposes_wrong_resets_of_hidden_places() {
     let below_zero = DOOR.replace("knocks : natural", "knocks : integer").replace("-> knocks 0", "-> knocks -1");
     let (spec, wrong) = (load(DOOR), [not_reset, below_zero].map(|text| load(&text)));
     for seed in 0..8 {
-        let options = Options { max_calls: 1000, ..options(&spec, seed) };
+        let options = Options { max_calls: 900, ..options(&spec, seed) };
         let tests = default_plan(&Model::new(&spec, Default::default()), &options).unwrap().tests;
         for (at, wrong) in wrong.iter().enumerate() {
             let model = Model::new(wrong, Default::default());
