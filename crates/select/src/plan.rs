@@ -57,6 +57,8 @@ pub(crate) struct Planner<'m, 's> {
     /// Equations applied so far. Effort is limited by this and not by time, so that a seed gives one suite.
     work: u64,
     style: arguments::Style,
+    /// The first argument of the next guess, if it is settled.
+    key: Option<Value>,
     lessons: call::Lessons,
     exposure: expose::Exposure,
     pub selection: &'s mut Selection,
@@ -73,6 +75,7 @@ impl<'m, 's> Planner<'m, 's> {
             runaways: 0,
             work: 0,
             style,
+            key: None,
             lessons,
             exposure,
             selection,

@@ -123,7 +123,22 @@ impl<'m> Planner<'m, '_> {
         chain.fold(letters, Value::construct)
     }
 
+    /// Now and then, the first argument of a late call of a mutator that has others too. To overwrite an entry is a
+    /// case of its own in most programs, though seldom in a specification.
+    pub(super) fn key_to_write_again(&mut self, draft: &Draft, object: ObjectId, method: MethodId) -> Option<Value> {
+        if self.style.reuse == 0 || self.model.inputs(method) < 2 || self.observes(method) || !self.picker.one_in(3) {
+            return None;
+        }
+        let late = draft.calls.iter().rev().take(2 * MEMORY);
+        let mut alike = late.filter(|(call, fires)| *fires && (call.object, call.method) == (object, method));
+        let keys = [alike.next(), alike.next()].map(|found| found.map(|(call, _)| &call.arguments[0]));
+        keys[self.picker.below(2)].or(keys[0]).filter(|key| !key.holds_objects()).cloned()
+    }
+
     fn any_argument(&mut self, draft: &Draft, method: MethodId, at: usize) -> Option<Value> {
+        if at == 0 && self.key.is_some() {
+            return self.key.take();
+        }
         let (model, style) = (self.model, self.style);
         let (sort, creates) =
             (model.spec.methods[method].parameters[at], model.spec.methods[method].kind == MethodKind::Creation);

@@ -229,7 +229,10 @@ impl<'m> Planner<'m, '_> {
             walk.draft.objects_of(spec.methods[method].class).nth(self.picker.below(receivers)).unwrap_or_default();
         let before = walk.draft.state.clone();
         let allowed = self.allowed_before(&walk.draft, object, method, &seen.revocations)?;
-        let axiom = match self.call(&mut walk.draft, object, method, walk.refusals)? {
+        self.key = self.key_to_write_again(&walk.draft, object, method);
+        let added = self.call(&mut walk.draft, object, method, walk.refusals);
+        self.key = None;
+        let axiom = match added? {
             Added::Omitted => return Ok(false),
             Added::Refused => None,
             Added::Fired(fired) => fired.first().copied(),
