@@ -2,6 +2,8 @@
 //!
 //! Each use that the call reaches in the parent is looked up in the child too. If all mean the same definitions, and
 //! nothing on the way is hidden from view, the call is kept.
+//!
+//! Blind spots: what code outside the class does with another object of the class, or with one that a method returns.
 
 use crate::lineage::Ancestor;
 use crate::lookup::{Found, MemberRef, View};

@@ -21,6 +21,8 @@ pub struct Module {
     pub patches: Vec<Patch>,
     /// Whether it imports something whose name is computed.
     pub imports_anything: bool,
+    /// Whether it changes where imports are looked for.
+    pub redirects_imports: bool,
 }
 
 pub fn exported(name: &str) -> String {

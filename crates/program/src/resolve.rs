@@ -156,7 +156,7 @@ impl<'a> Resolver<'a> {
         self.fuel = self.fuel.checked_sub(1).filter(|_| !name.is_empty())?;
         let (first, rest) = split(name);
         let inner = python::modules::join(module, first);
-        let file = python::modules::find(module, importer, &self.sources.search).filter(|_| !module.is_empty());
+        let file = self.sources.python_file(module, importer).filter(|_| !module.is_empty());
         self.in_python_module(importer, &inner, rest).or_else(|| self.name(&self.sources.file(&file?)?, name))
     }
 

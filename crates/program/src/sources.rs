@@ -41,6 +41,8 @@ pub struct Sources {
     /// The folders of Python's own library.
     standard: Vec<PathBuf>,
     files: Cache<PathBuf, Option<Arc<File>>>,
+    /// The source or the compiled file of each Python module, by its name and the folder that a relative name is from.
+    python_files: Cache<(String, Option<PathBuf>), Option<PathBuf>>,
     java_types: OnceLock<BTreeMap<String, Vec<PathBuf>>>,
 }
 
@@ -51,8 +53,8 @@ impl Sources {
         search.extend(libraries.iter().map(|it| canonical(it)));
         search.extend(libraries.iter().flat_map(|library| python::modules::editable(library)));
         let standard = search[roots.len()..].iter().filter(|it| it.join("os.py").is_file()).cloned().collect();
-        let (files, java_types) = Default::default();
-        Sources { language, folder: canonical(folder), roots, search, standard, files, java_types }
+        let (files, python_files, java_types) = Default::default();
+        Sources { language, folder: canonical(folder), roots, search, standard, files, python_files, java_types }
     }
 
     /// `None` if the file cannot be read or parsed.
@@ -142,14 +144,22 @@ impl Sources {
         }
     }
 
+    pub fn python_file(&self, name: &str, importer: &Path) -> Option<PathBuf> {
+        use python::modules::{compiled, find};
+        let from = importer.parent().filter(|_| name.starts_with('.')).map(Path::to_owned);
+        self.python_files.get((name.into(), from), || {
+            find(name, importer, &self.search)
+                .or_else(|| compiled(name, importer, &self.search))
+                .map(|it| canonical(&it))
+        })
+    }
+
     fn python_module(&self, name: &str, importer: &Path) -> Option<Dependency> {
-        let source = python::modules::find(name, importer, &self.search);
-        let path = source.clone().or_else(|| python::modules::compiled(name, importer, &self.search))?;
-        let path = canonical(&path);
+        let path = self.python_file(name, importer)?;
         match installed(&path) {
             _ if self.is_standard(&path) => None,
             Some(package) => Some(Dependency::Installed(package)),
-            None if source.is_some() => Some(Dependency::Source(path)),
+            None if path.extension().is_some_and(|it| it == "py") => Some(Dependency::Source(path)),
             None => Some(Dependency::Data(path)),
         }
     }
@@ -181,6 +191,7 @@ impl Sources {
             if file.module.imports_anything && !std::mem::replace(&mut took_all, true) {
                 pending.extend(self.all().into_iter().map(Dependency::Source));
             }
+            pending.extend(file.module.redirects_imports.then_some(Dependency::Unknown));
             if self.language == Language::Java {
                 pending.extend(file.digest.names().flat_map(|name| self.load(name, &path)));
                 continue;
@@ -189,8 +200,7 @@ impl Sources {
                 pending.extend(self.load(&import.module, &path));
                 if self.language == Language::Python {
                     // What is taken from a package may be a module of it, and `*` takes those that `__all__` lists.
-                    let package =
-                        python::modules::find(&import.module, &path, &self.search).filter(|_| import.local == "*");
+                    let package = self.python_file(&import.module, &path).filter(|_| import.local == "*");
                     let package = package.filter(|it| !self.is_standard(it)).and_then(|it| self.file(&it));
                     for name in import.name.iter().chain(package.iter().flat_map(|it| &it.digest.strings)) {
                         pending.extend(self.python_module(&python::modules::join(&import.module, name), &path));

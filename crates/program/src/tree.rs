@@ -147,5 +147,5 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Whether a list of words with spaces between them has this one.
 pub fn among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|entry| entry == word)
+    list.contains(word) && list.split(' ').any(|entry| entry == word)
 }

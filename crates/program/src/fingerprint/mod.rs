@@ -51,7 +51,7 @@ fn is_built_in(sources: &Sources, implementation: &str) -> bool {
     let first = implementation.split('.').next().unwrap_or_default();
     match sources.language {
         Language::Python => {
-            let file = crate::python::modules::find(first, Path::new(""), &sources.search);
+            let file = sources.python_file(first, Path::new(""));
             among(PYTHON_MODULES, first) || file.is_some_and(|path| sources.is_standard(&path))
         }
         Language::Java => {

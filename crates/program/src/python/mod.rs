@@ -75,6 +75,7 @@ fn import(node: Node, module: &mut Module) {
                 module.imports.push(Import::new(alias.unwrap_or(name), node.text_of("module_name"), taken));
             }
         }
+        "attribute" if among("sys.path sys.meta_path site.addsitedir", node.text()) => module.redirects_imports = true,
         "call" => {
             let function = last_name(node.text_of("function"));
             let name = node.children_of("arguments").first().and_then(|it| it.literal());

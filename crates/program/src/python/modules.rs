@@ -1,6 +1,6 @@
 //! Finds the file of a Python module.
 //!
-//! Blind spots: changes that the code makes to `sys.path`, and import hooks other than setuptools' editable installs.
+//! Blind spot: import hooks other than setuptools' editable installs.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -160,3 +160,24 @@ fn the_place_of_the_project_does_not_count() {
     let fingerprint = || Project::new(Python, "--- m.py\nclass A: pass").read().fingerprint("m.A", "$class()").unwrap();
     assert_eq!(fingerprint(), fingerprint());
 }
+
+#[test]
+fn code_that_cannot_be_found_leaves_no_fingerprint() {
+    let python = "--- m.py\nimport sys\nsys.path.append('..')\nclass A: pass";
+    assert_eq!(Project::new(Python, python).read().fingerprint("m.A", "$class()"), None);
+    let javascript = "--- m.js\nimport './typed.ts';\nexport class A {}\n--- typed.ts\n";
+    assert_eq!(Project::new(JavaScript, javascript).read().fingerprint("./m.js#A", "$class()"), None);
+}
+
+#[test]
+fn an_editable_install_is_read_as_source() {
+    let project = Project::new(Python, "--- src/m.py\nimport lib\nclass A: pass");
+    let package = project.folder.path().join("elsewhere/lib");
+    project.write("site-packages/__editable___lib_finder.py", format!("MAPPING = {{'lib': '{}'}}", package.display()));
+    let with = |text: &str| {
+        project.write("elsewhere/lib/__init__.py", text);
+        project.read().fingerprint("m.A", "$class()").unwrap()
+    };
+    assert_ne!(with("X = 1"), with("X = 2"));
+    assert_eq!(with("X = 1"), with("X = 1 # one"));
+}

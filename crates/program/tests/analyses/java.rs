@@ -63,7 +63,8 @@ fn overloads_are_told_apart_by_arity() {
 #[test]
 fn a_default_method_yields_to_a_class() {
     check(
-        "implements I, Runnable {} interface I extends Sized { default int tag() { return 1; } default int size() { return 1; } }",
+        "implements I, Runnable {} interface I extends Sized { default int tag() { return 1; } default int \
+            size() { return 1; } }",
         "$self.tag() => overridden\n$self.size() => kept",
     );
 }
@@ -78,7 +79,8 @@ fn construction_changes_the_fields_concerned() {
     check("{ int own; C(int n) { super(n); } }", "$self.size() => kept\nnew $class($1) => kept");
     check(
         "{ C(int n) { super(n + 1); } }",
-        "$self.size() => kept, other state\n$self.unit() => kept\n$self.local() => kept\nnew $class($1) => kept, other state",
+        "$self.size() => kept, other state\n$self.unit() => kept\n$self.local() => kept\nnew $class($1) => \
+            kept, other state",
     );
     check("{ C(int n) { super(n); } { unit = \"\"; } }", "$self.unit() => kept, other state\n$self.size() => kept");
     check("{ C(int n) { super(n); } void prepare() {} }", "$self.mark() => kept, other state\n$self.size() => kept");
@@ -86,7 +88,8 @@ fn construction_changes_the_fields_concerned() {
 
 #[test]
 fn a_library_base_may_call_anything() {
-    let text = "--- P.java\nclass P extends ArrayList<Integer> { int one() { return 1; } }\nclass C extends P { int size() { return 0; } }";
+    let text = "--- P.java\nclass P extends ArrayList<Integer> { int one() { return 1; } }\nclass C extends P { \
+        int size() { return 0; } }";
     Project::new(Java, text).check("P", "C", "$self.isEmpty() => not known\n$self.one() => kept");
 }
 

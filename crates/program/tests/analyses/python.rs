@@ -63,8 +63,16 @@ fn an_override_alters_what_reaches_it() {
 fn operators_are_special_methods() {
     check(
         "class C(P):\n  def __len__(self): return 2\n  def __iter__(self): yield 1\n  def __str__(self): return ''",
-        "len($self) => overridden\n$self.empty() => calls\n$1 in $self => added\nstr($self) => overridden\n$self.get() => kept",
+        "len($self) => overridden\n$self.empty() => calls\n$1 in $self => added\nstr($self) => \
+            overridden\n$self.get() => kept",
     );
+}
+
+#[test]
+fn a_counter_is_not_taken_for_an_object_of_the_class() {
+    let text = "--- m.py\nclass P:\n  def __iadd__(self, x): pass\n  def count(self, i): i += 1\n  def join(self, a, b): a += b\n\
+        class C(P):\n  def __iadd__(self, x): pass\n";
+    Project::new(Python, text).check("m.P", "m.C", "$self.count($1) => kept\n$self.join($1, $2) => calls");
 }
 
 #[test]
