@@ -12,11 +12,15 @@ pub struct Offer {
     pub objects: Vec<ObjectId>,
     /// Use every subtype where a type is needed, not just one class.
     pub all_subtypes: bool,
+    /// Classes, each with a subtype that it stands for even so.
+    pub alike: Vec<(ClassId, ClassId)>,
+    /// Methods that a plan does not call.
+    pub left_out: Vec<MethodId>,
 }
 
 impl Offer {
     pub fn everything(spec: &Spec) -> Offer {
-        Offer { classes: spec.concrete_classes().collect(), objects: spec.objects.ids().collect(), all_subtypes: false }
+        Offer { classes: spec.concrete_classes().collect(), objects: spec.objects.ids().collect(), ..Offer::default() }
     }
 
     /// The classes whose objects are to stand for a type.
@@ -24,10 +28,11 @@ impl Offer {
         let classes = spec
             .subsorts(sort)
             .filter_map(|sort| if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None });
+        let mut classes: Vec<ClassId> = classes.filter(|class| self.classes.contains(class)).collect();
+        if let Some(&first) = classes.first() {
+            classes.retain(|&class| class == first || self.all_subtypes && !self.alike.contains(&(first, class)));
+        }
         classes
-            .filter(|class| self.classes.contains(class))
-            .take(if self.all_subtypes { usize::MAX } else { 1 })
-            .collect()
     }
 }
 
@@ -138,8 +143,9 @@ impl Cast {
         statics.sort();
         statics.dedup();
         let part = |&class: &ClassId| {
+            let offered = spec.callable(class).filter(|method| !offer.left_out.contains(method));
             let (creations, lasting): (Vec<_>, Vec<_>) =
-                spec.callable(class).partition(|&method| spec.methods[method].kind == MethodKind::Creation);
+                offered.partition(|&method| spec.methods[method].kind == MethodKind::Creation);
             let changing = mutators_behind(spec, lasting.iter().copied());
             let (mutators, observers) = lasting.into_iter().partition(|method| changing.contains(method));
             Part {

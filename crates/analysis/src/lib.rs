@@ -1,15 +1,20 @@
 //! What follows from a specification: the kinds of its methods, the states that it can reach, likely slips,
-//! and whether its theorems hold. Internal to `pertinent`.
+//! whether its theorems and subtypes hold, and how its classes differ. Internal to `pertinent`.
 
+pub mod bisimulation;
 mod cast;
+mod diff;
 mod guards;
 mod lint;
 mod methods;
+mod relations;
 pub mod search;
 mod theorems;
 
 pub use cast::{Cast, Offer, Part, statics_behind, types_within};
+pub use diff::{Change, Creation, Diff, MethodDiff};
 pub use guards::{can_refuse, guards, least_tokens};
 pub use lint::lint;
-pub use methods::{Classification, classify, is_observer, reached_methods};
+pub use methods::{Classification, classify, is_observer, reached_methods, rules_behind};
+pub use relations::{descends, firewall, is_subtype};
 pub use theorems::check_theorems;

@@ -1,7 +1,8 @@
 //! Sorts the methods of a class into constructors, mutators and observers, and into groups by the state that
 //! they touch (section 6.2 of Barbey's thesis).
 
-use pertinent_spec::{Axiom, ClassId, MethodId, MethodKind, PlaceId, Spec};
+use pertinent_spec::{Axiom, ClassId, Equality, MethodId, MethodKind, PlaceId, Spec, Term};
+use pertinent_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Debug, Default)]
@@ -23,6 +24,37 @@ pub fn reached_methods(spec: &Spec, from: impl IntoIterator<Item = MethodId>) ->
         at += 1;
     }
     reached
+}
+
+/// Where all the rules are written that can bear on a call of a method: axioms, initial tokens and equations.
+pub fn rules_behind(spec: &Spec, method: MethodId) -> Vec<Span> {
+    let (mut methods, mut classes) = (reached_methods(spec, [method]), Vec::new());
+    while let Some(class) = methods.iter().map(|&own| spec.methods[own].class).find(|class| !classes.contains(class)) {
+        classes.push(class);
+        let own = spec.classes[class].methods.iter().copied();
+        let transitions =
+            own.filter(|&own| spec.methods[own].kind == MethodKind::Transition && !methods.contains(&own));
+        methods = reached_methods(spec, methods.iter().copied().chain(transitions));
+    }
+    let axioms =
+        methods.iter().map(|&own| &spec.methods[own]).flat_map(|own| [&own.axioms, &own.assumptions, &own.refusals]);
+    let axioms: Vec<&Axiom> = axioms.flatten().map(|&axiom| &spec.axioms[axiom]).collect();
+    let initial = || classes.iter().flat_map(|&class| &spec.classes[class].initial);
+    let mut spans: Vec<Span> = axioms.iter().map(|axiom| axiom.span).chain(initial().map(|arc| arc.span)).collect();
+    let mut terms: Vec<&Term> =
+        axioms.iter().flat_map(|axiom| axiom.terms()).chain(initial().map(|arc| &arc.token)).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(term) = terms.pop() {
+        let equality =
+            if let Equality::Declared(function) = spec.sorts[term.sort].equality { Some(function) } else { None };
+        let functions = term.function().into_iter().chain(equality).filter(|&function| seen.insert(function));
+        for equation in functions.flat_map(|function| &spec.functions[function].equations) {
+            spans.push(equation.span);
+            terms.extend(equation.arguments.iter().chain(&equation.conditions).chain([&equation.right]));
+        }
+        terms.extend(&term.arguments);
+    }
+    spans
 }
 
 fn callees(spec: &Spec, method: MethodId) -> impl Iterator<Item = MethodId> {

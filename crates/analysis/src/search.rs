@@ -278,7 +278,7 @@ impl<'m> Search<'m> {
     }
 }
 
-fn objects_in(value: &Sym) -> Vec<ObjectId> {
+pub(crate) fn objects_in(value: &Sym) -> Vec<ObjectId> {
     match value {
         Sym::Ground(value) => value.objects(),
         Sym::Node(node) => node.arguments.iter().flat_map(objects_in).collect(),

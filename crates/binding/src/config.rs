@@ -1,5 +1,6 @@
 //! Reads `pertinent.toml`. Every key keeps its place, and an unknown one is an error.
 
+mod implementations;
 mod plans;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::{Language, protocol};
-pub use plans::Plan;
+use implementations::Alternative;
+pub use plans::{Plan, SUBTYPES};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Located<T> {
@@ -56,6 +58,7 @@ pub struct ClassConfig {
     pub implementation: Located<String>,
     /// The implementation with its type arguments.
     pub type_name: Option<Located<String>>,
+    pub alternatives: Vec<Alternative>,
     /// The specification plays the class.
     pub stub: bool,
     /// The methods of the stub give something to wait for.
@@ -452,16 +455,26 @@ impl Reader {
                 ],
             );
         let stub = self.flag(stub).unwrap_or(false);
-        let implementation = match implementation {
-            None if stub => None,
-            _ => self.required(implementation, name.span, "implementation", "module.Class"),
+        if implementation.is_none() && !stub {
+            self.required(None, name.span, "implementation", "module.Class");
+        }
+        let mut alternatives = implementation.map(|names| self.implementations(names, type_name)).unwrap_or_default();
+        let first = if alternatives.is_empty() {
+            let implementation = Located { value: String::new(), span: name.span };
+            Alternative { implementation, type_name: type_name.and_then(|name| self.string(name)) }
+        } else {
+            alternatives.remove(0)
         };
+        if let Some(second) = alternatives.first().filter(|_| stub) {
+            self.error(second.implementation.span, "a stub stands for one type", "list only one");
+        }
         if let Some(awaited) = awaited.filter(|_| !stub) {
             self.error(self.span(awaited), "`async` is for a stub", "delete it: a call is awaited if it can be");
         }
         ClassConfig {
-            implementation: implementation.unwrap_or(Located { value: String::new(), span: name.span }),
-            type_name: type_name.and_then(|name| self.string(name)),
+            implementation: first.implementation,
+            type_name: first.type_name,
+            alternatives,
             stub,
             awaited: self.flag(awaited).unwrap_or(false),
             refuses: refuses.map(|refuses| self.refusals(refuses)).unwrap_or_default(),

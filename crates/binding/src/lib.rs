@@ -15,7 +15,7 @@ pub mod source;
 mod template;
 mod values;
 
-pub use config::{CallConfig, ClassConfig, Config, Located, Plan, Refusal, Target};
+pub use config::{CallConfig, ClassConfig, Config, Located, Plan, Refusal, SUBTYPES, Target};
 pub use crossing::{Crossing, folded};
 pub use datum::{Datum, Form, Kind};
 pub use language::Language;

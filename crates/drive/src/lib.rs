@@ -8,3 +8,4 @@ mod toolchain;
 
 pub use program::Program;
 pub use subject::Driver;
+pub use toolchain::Surroundings;

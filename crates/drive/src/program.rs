@@ -12,7 +12,7 @@ use pertinent_syntax::Diagnostic;
 
 use crate::connection::{Connection, set_up_error};
 use crate::subject::Driver;
-use crate::toolchain::{Errors, Toolchain, toolchain};
+use crate::toolchain::{Errors, Surroundings, Toolchain, toolchain, tools};
 
 pub struct Program<'a> {
     target: &'a Target,
@@ -86,6 +86,20 @@ impl<'a> Program<'a> {
         binding.learn(&defined.natives, defined.exceptions);
         binding.notes = defined.notes;
         Ok(Program { target, toolchain, folder, timeout, binding, spare: Some(connection).into() })
+    }
+
+    /// The project's folder, made absolute.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The entries of `path`, made absolute.
+    pub fn roots(&self) -> Vec<PathBuf> {
+        tools::search_path(self.target, &self.folder)
+    }
+
+    pub fn surroundings(&self) -> Option<Surroundings> {
+        self.toolchain.surroundings()
     }
 
     /// A subject with a process of its own.

@@ -39,6 +39,20 @@ pub(crate) struct Advice {
     pub implementation: &'static str,
 }
 
+/// What a program runs on, apart from source that can be read.
+pub struct Surroundings {
+    /// It changes when the tools, the compiled libraries or a compiled program do.
+    pub stamp: u64,
+    /// The folders and jars in which imports are found, beyond those of `path`.
+    pub libraries: Vec<PathBuf>,
+}
+
+impl Surroundings {
+    fn of(inputs: impl std::hash::Hash) -> Option<Self> {
+        Some(Surroundings { stamp: store::fingerprint(inputs), libraries: Vec::new() })
+    }
+}
+
 /// The methods are called in their order here, and `launch` then as often as a process is needed.
 pub(crate) trait Toolchain: Send + Sync {
     fn advice(&self) -> Advice;
@@ -54,6 +68,11 @@ pub(crate) trait Toolchain: Send + Sync {
     }
 
     fn launch(&self) -> Launch;
+
+    /// `None` if they are not known.
+    fn surroundings(&self) -> Option<Surroundings> {
+        None
+    }
 }
 
 /// The toolchain for a project in `folder`, which is absolute.

@@ -6,15 +6,16 @@ use std::time::Duration;
 use pertinent_analysis::Cast;
 use pertinent_binding::{Binding, Target};
 use pertinent_drive::Program;
-use pertinent_select::{Coverage, Kind, Options, Selection, Status, measure};
+use pertinent_select::{Kind, Options, Selection, Status, measure};
 use pertinent_semantics::{Event, Model, Test};
 use pertinent_spec::{ClassId, Spec, deep};
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::{Code, Diagnostic};
 
+use crate::flags::{Flags, SELECTING};
 use crate::output::Refusal;
 use crate::project::{CONFIG, Project};
-use crate::strategy::{Flags, SELECTING, Strategy};
+use crate::strategy::Strategy;
 use crate::suite::Suite;
 
 /// Which tests to take, and for which project.
@@ -28,13 +29,14 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", conflicts_with_all = SELECTING)]
     pub suite: Option<PathBuf>,
     #[command(flatten)]
-    flags: Flags,
+    pub flags: Flags,
 }
 
 /// All that is read before the specification is put to use.
 pub struct Loaded {
     pub project: Project,
-    pub strategy: Strategy,
+    /// At least one.
+    pub strategies: Vec<Strategy>,
     suite: Option<Suite>,
     is_focused: bool,
 }
@@ -52,24 +54,35 @@ pub struct Bench<'a> {
 impl Loaded {
     pub fn read(arguments: &Arguments, spec: &mut Spec) -> Result<Loaded, Refusal> {
         let project = Project::load(&arguments.path, spec, true)?;
-        let strategy = arguments.flags.strategy(&project, spec)?;
-        let read = |path: &Path| Suite::read(path, spec, &strategy.options.focus);
+        let strategies = arguments.flags.strategies(&project, spec)?;
+        let read = |path: &Path| Suite::read(path, spec, &strategies[0].options.focus);
         let suite = arguments.suite.as_deref().map(read).transpose()?;
-        Ok(Loaded { project, strategy, suite, is_focused: !arguments.flags.focus.is_empty() })
+        Ok(Loaded { project, strategies, suite, is_focused: !arguments.flags.focus.is_empty() })
     }
 
     /// `timeout` is for one call.
-    pub fn bench<'a>(&'a self, spec: &'a Spec, timeout: Duration) -> Result<Bench<'a>, Refusal> {
-        let Loaded { project, strategy, .. } = self;
-        let (config, unlimited, mut focus) = (&project.config, project.model(spec)?, strategy.options.focus.clone());
+    pub fn bench<'a>(
+        &'a self,
+        strategy: &'a Strategy,
+        spec: &'a Spec,
+        timeout: Duration,
+    ) -> Result<Bench<'a>, Refusal> {
+        let project = &self.project;
+        let (config, unlimited, mut focus) = (&strategy.config, project.model(spec)?, strategy.options.focus.clone());
         let Some(target) = config.target.as_ref().filter(|_| !config.bind.is_empty()) else {
             return Err(unbound(project, spec, focus.first().copied(), "nothing is bound to a program").into());
         };
-        let stored = match &self.suite {
+        let mut stored = match &self.suite {
             Some(suite) => Some(suite.verified(&unlimited)?),
             // These tests may call classes that only their constraint names.
             None => (!strategy.is_default_plan()).then(|| strategy.select(&unlimited)).transpose()?,
         };
+        // With another implementation of a class, only the stored tests that call it are worth running again.
+        if let Some(stored) =
+            stored.as_mut().filter(|_| self.suite.is_some() && !std::ptr::eq(strategy, &self.strategies[0]))
+        {
+            stored.tests.retain(|test| test.calls().any(|call| focus.contains(&spec.methods[call.method].class)));
+        }
         let calls = stored.iter().flat_map(|stored| &stored.tests).flat_map(Test::calls);
         let called: Vec<ClassId> = calls.map(|call| spec.methods[call.method].class).collect();
         if stored.is_some() && !self.is_focused {
@@ -90,34 +103,41 @@ impl Loaded {
                 } else if model.ranges.are_narrowed() {
                     stored = strategy.select(&model)?;
                 }
-                let measured = measure(&model, &options.focus, &stored.tests);
-                Selection { coverage: Coverage { tally: stored.coverage.tally.clone(), ..measured }, ..stored }
+                if strategy.parent.is_none() {
+                    stored.coverage.entries = measure(&model, &options.focus, &stored.tests).entries;
+                }
+                stored
             }
             None => {
                 let selection = strategy.select(&model)?;
                 if model.ranges.are_narrowed() {
-                    self.check_axioms_fit(&unlimited, binding, &selection)?;
+                    check_axioms_fit(strategy, &unlimited, binding, &selection)?;
                 }
                 selection
             }
         };
         Ok(Bench { model, program, target, selection, max_calls })
     }
+}
 
-    /// An axiom that only the program's types keep from firing must not go untested in silence.
-    fn check_axioms_fit(&self, unlimited: &Model, binding: &Binding, selection: &Selection) -> Result<(), Diagnostic> {
-        let entries = selection.coverage.entries.iter();
-        let missed: Vec<&String> = entries
-            .filter(|goal| goal.kind == Kind::Axiom && goal.status != Status::Covered)
-            .map(|goal| &goal.description)
-            .collect();
-        if missed.is_empty() {
-            return Ok(());
-        }
-        let tests = self.strategy.select(unlimited)?.tests;
-        let mut lost = tests.iter().filter(|test| test.annotations.iter().any(|(_, goal)| missed.contains(&goal)));
-        lost.try_for_each(|test| check_fit(unlimited.spec, binding, &test.formula, test.expected))
+/// An axiom that only the program's types keep from firing must not go untested in silence.
+fn check_axioms_fit(
+    strategy: &Strategy,
+    unlimited: &Model,
+    binding: &Binding,
+    selection: &Selection,
+) -> Result<(), Diagnostic> {
+    let entries = selection.coverage.entries.iter();
+    let missed: Vec<&String> = entries
+        .filter(|goal| goal.kind == Kind::Axiom && goal.status != Status::Covered)
+        .map(|goal| &goal.description)
+        .collect();
+    if missed.is_empty() {
+        return Ok(());
     }
+    let tests = strategy.select(unlimited)?.tests;
+    let mut lost = tests.iter().filter(|test| test.annotations.iter().any(|(_, goal)| missed.contains(&goal)));
+    lost.try_for_each(|test| check_fit(unlimited.spec, binding, &test.formula, test.expected))
 }
 
 /// Checks that the program's types can hold the inputs of a formula's events, and the results of those that `happen`.

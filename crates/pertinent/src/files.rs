@@ -58,11 +58,14 @@ pub fn replace<T, E: From<std::io::Error>>(
     Ok(value)
 }
 
-/// A word that a shell takes as it is.
 pub fn quoted(path: &Path) -> String {
-    let text = shown(path);
+    quoted_word(&shown(path))
+}
+
+/// A word that a shell takes as it is.
+pub fn quoted_word(text: &str) -> String {
     if text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
-        text
+        text.to_owned()
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
     }

@@ -1,8 +1,11 @@
 //! The command line of `pertinent`.
 
 mod bench;
+mod code;
 mod commands;
 mod files;
+mod flags;
+mod history;
 mod output;
 mod project;
 mod strategy;
@@ -19,11 +22,11 @@ use output::{Format, Outcome, Status};
 /// Enough for the deepest term and formula that the limits on input allow. Only what is used is ever mapped.
 const STACK: usize = 256 << 20;
 
-/// Selects tests for a stateful class from its specification, and runs them on the real code.
 /// Rewriting makes and frees many small values, which this does a good deal faster than the system's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// Selects tests for a stateful class from its specification, and runs them on the real code.
 #[derive(Parser)]
 #[command(version, after_help = "Exit status: 0 pass, 1 a fault was found, 2 bad input or set-up, 3 undecided.")]
 struct Arguments {
@@ -46,6 +49,8 @@ enum Command {
     Test(commands::test::Arguments),
     /// Write plain tests for the program's own test runner
     Export(commands::export::Arguments),
+    /// Show what a class keeps, modifies, adds and removes of its parent
+    Diff(commands::diff::Arguments),
 }
 
 fn run() -> Status {
@@ -58,6 +63,7 @@ fn run() -> Status {
     let format = arguments.format;
     let outcome = match &arguments.command {
         Command::Check(arguments) => commands::check::run(arguments, &mut spec, format),
+        Command::Diff(arguments) => commands::diff::run(arguments, &mut spec, format),
         Command::Eval(arguments) => commands::eval::run(arguments, &mut spec, format),
         Command::Select(arguments) => commands::select::run(arguments, &mut spec, format),
         Command::Export(arguments) => commands::export::run(arguments, &mut spec, format),

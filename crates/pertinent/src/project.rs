@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pertinent_binding::Config;
 use pertinent_spec::{ClassId, Spec};
+use pertinent_syntax::ast::Modifier;
 use pertinent_syntax::limits::FILE_BYTES;
 use pertinent_syntax::{Code, Diagnostic, Sources, Span, listing};
 
@@ -45,6 +46,20 @@ fn specifications_in(folder: &Path, named_at: Option<Span>) -> Result<Vec<PathBu
         .help("write a specification there, give the path of one, or list them under `spec` in pertinent.toml"));
     }
     Ok(files)
+}
+
+/// The class of a name that was written at `span`, or on the command line. It may be abstract.
+pub fn class_named(spec: &Spec, name: &str, span: Option<Span>) -> Result<ClassId, Diagnostic> {
+    let is_net = |&class: &ClassId| {
+        let (own, module) = (&spec.classes[class], &spec.modules[spec.classes[class].module]);
+        own.concrete || (!own.opaque && module.modifier == Modifier::Abstract)
+    };
+    let names = || spec.classes.ids().filter(is_net).map(|class| &spec.classes[class].name);
+    spec.class_named(name).filter(is_net).ok_or_else(|| {
+        Diagnostic::new(Code::UnknownName, span, format!("there is no class `{name}`"))
+            .help(format!("the classes are {}", listing(names())))
+            .suggest(name, names())
+    })
 }
 
 impl Project {
@@ -110,6 +125,26 @@ impl Project {
             (errors, Ok(ranges)) if errors.is_empty() => Ok(pertinent_semantics::Model::new(spec, ranges)),
             (errors, ranges) => Err(Refusal(errors.into_iter().chain(ranges.err().into_iter().flatten()).collect())),
         }
+    }
+
+    /// The class that an implementation is listed for, and the binding in which it is that class's.
+    pub fn implementing(&self, spec: &Spec, implementation: &str) -> Option<(ClassId, Config)> {
+        let alternatives = self.config.alternatives().map(|(_, config)| config);
+        std::iter::once(self.config.clone()).chain(alternatives).find_map(|config| {
+            let own = config.bind.iter().find(|own| own.implementation.value == implementation)?;
+            Some((spec.class_named(&own.name.value)?, config))
+        })
+    }
+
+    /// Where a file is kept between runs.
+    pub fn kept(&self, name: &str) -> PathBuf {
+        self.folder.join(".pertinent").join(name)
+    }
+
+    /// Makes the folder for kept files. If that fails, so does writing one, with the cause.
+    pub fn prepare_to_keep(&self) {
+        _ = std::fs::create_dir_all(self.kept(""));
+        _ = std::fs::write(self.kept(".gitignore"), "*\n");
     }
 
     /// The named classes, else those that are bound, else all, each after those that it needs.

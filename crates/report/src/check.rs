@@ -2,13 +2,58 @@
 
 use std::fmt::Write;
 
-use pertinent_analysis::classify;
+use pertinent_analysis::{classify, firewall};
 use pertinent_binding::Binding;
+use pertinent_select::Checked;
 use pertinent_spec::{ClassId, MethodId, Spec};
 use serde_json::{Map, Value as Json, json};
 
+use crate::counted;
+
 fn names(spec: &Spec, methods: &[MethodId]) -> Vec<String> {
     methods.iter().map(|&method| spec.methods[method].name.clone()).collect()
+}
+
+pub(crate) fn class_names(spec: &Spec, classes: &[ClassId]) -> Vec<String> {
+    classes.iter().map(|&class| spec.classes[class].name.clone()).collect()
+}
+
+/// What is known of a `Subtype` claim.
+fn standing(checked: &Checked) -> String {
+    match &checked.compared {
+        None => "not tested".to_owned(),
+        Some(compared) if compared.difference.is_some() => "refuted".to_owned(),
+        Some(compared) if compared.is_exhaustive => "no sequence of calls tells them apart".to_owned(),
+        Some(compared) => format!(
+            "no sequence of up to {} tells them apart, nor do {}",
+            counted(compared.depth, "call"),
+            counted(checked.tests, "planned test")
+        ),
+    }
+}
+
+fn claim_json(spec: &Spec, checked: &Checked) -> Json {
+    let [subtype, supertype] = [checked.claim.subtype, checked.claim.supertype].map(|class| &spec.classes[class].name);
+    let status = match &checked.compared {
+        None => "untested",
+        Some(compared) if compared.difference.is_some() => "refuted",
+        Some(compared) if compared.is_exhaustive => "proved",
+        Some(_) => "unrefuted",
+    };
+    let side = |at: usize| {
+        checked
+            .difference()
+            .map(|tests| json!({ "formula": tests[at].formula_text(spec), "truth": tests[at].expected }))
+    };
+    json!({
+        "subtype": subtype,
+        "supertype": supertype,
+        "status": status,
+        "depth": checked.compared.as_ref().map_or(0, |compared| compared.depth),
+        "tests": checked.tests,
+        "on_supertype": side(0),
+        "on_subtype": side(1),
+    })
 }
 
 /// The variables of a class whose sorts were inferred, as `name : sort`.
@@ -34,13 +79,13 @@ fn calls(spec: &Spec, binding: Option<&Binding>, class: ClassId) -> Vec<(MethodI
     spec.callable(class).filter_map(call).collect()
 }
 
-pub fn check_text(spec: &Spec, binding: Option<&Binding>) -> String {
+pub fn check_text(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) -> String {
     const SHOWN: usize = 24;
     let brief = |names: Vec<String>| match names.len() {
         0..=SHOWN => names.join(", "),
         count => format!("{}, and {} more", names[..SHOWN].join(", "), count - SHOWN),
     };
-    let mut out = String::new();
+    let (mut out, firewall) = (String::new(), firewall(spec));
     for class in spec.concrete_classes() {
         let kinds = classify(spec, class);
         _ = writeln!(
@@ -56,9 +101,19 @@ pub fn check_text(spec: &Spec, binding: Option<&Binding>) -> String {
             ("observers", names(spec, &kinds.observers)),
             ("groups", groups),
             ("inferred", inferred(spec, class)),
+            ("firewall", class_names(spec, &firewall(class))),
         ];
         for (title, names) in rows.into_iter().filter(|(_, names)| !names.is_empty()) {
             _ = writeln!(out, "  {title:<13} {}", brief(names));
+        }
+        for checked in claims.iter().filter(|checked| checked.claim.subtype == class) {
+            _ = writeln!(
+                out,
+                "  {:<13} {}: {}",
+                "subtype of",
+                spec.classes[checked.claim.supertype].name,
+                standing(checked)
+            );
         }
         let calls = calls(spec, binding, class);
         let width = calls.iter().map(|(method, ..)| spec.methods[*method].name.chars().count()).max().unwrap_or(0);
@@ -73,10 +128,15 @@ pub fn check_text(spec: &Spec, binding: Option<&Binding>) -> String {
         }
         out.push('\n');
     }
+    let order: Vec<ClassId> = spec.concrete_classes().collect();
+    if order.iter().any(|&class| !firewall(class).is_empty()) {
+        _ = writeln!(out, "order of testing: {}\n", brief(class_names(spec, &order)));
+    }
     out
 }
 
-pub fn check_json(spec: &Spec, binding: Option<&Binding>) -> Json {
+pub fn check_json(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) -> Json {
+    let firewall = firewall(spec);
     let class = |class: ClassId| {
         let kinds = classify(spec, class);
         let calls = calls(spec, binding, class).into_iter().map(
@@ -88,6 +148,7 @@ pub fn check_json(spec: &Spec, binding: Option<&Binding>) -> Json {
             "observers": names(spec, &kinds.observers),
             "groups": kinds.groups.iter().map(|group| names(spec, group)).collect::<Vec<_>>(),
             "inferred": inferred(spec, class),
+            "firewall": class_names(spec, &firewall(class)),
             "calls": calls.collect::<Json>(),
         });
         (spec.classes[class].name.clone(), details)
@@ -96,5 +157,6 @@ pub fn check_json(spec: &Spec, binding: Option<&Binding>) -> Json {
         "modules": spec.module_names().collect::<Vec<_>>(),
         "order": spec.concrete_classes().map(|class| &spec.classes[class].name).collect::<Vec<_>>(),
         "classes": spec.concrete_classes().map(class).collect::<Map<_, _>>(),
+        "subtypes": claims.iter().map(|checked| claim_json(spec, checked)).collect::<Json>(),
     })
 }

@@ -6,13 +6,21 @@ use pertinent_oracle::TestOutcome;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::run::describe;
-use crate::{RunReport, Style};
+use crate::{RunReport, Runs, Style};
+
+impl Runs<'_> {
+    pub fn junit(&self) -> String {
+        let (mut report, seconds) = (Report::new("pertinent"), self.runs.iter().map(|run| run.seconds).sum());
+        report.set_time(Duration::from_secs_f64(seconds)).add_test_suites(self.runs.iter().flat_map(RunReport::suites));
+        report.to_string().unwrap_or_default()
+    }
+}
 
 impl RunReport<'_> {
-    pub fn junit(&self) -> String {
+    fn suites(&self) -> Vec<TestSuite> {
         let (spec, failures) = (self.model.spec, &self.summary.failures);
         let mut suites: Vec<TestSuite> = Vec::new();
-        for (at, (test, outcome)) in self.selection.tests.iter().zip(&self.summary.outcomes).enumerate() {
+        for ((test, outcome), number) in self.selection.tests.iter().zip(&self.summary.outcomes).zip(self.numbers) {
             let with = |mut status: TestCaseStatus, message: &str| {
                 status.set_message(message);
                 status
@@ -34,17 +42,16 @@ impl RunReport<'_> {
             };
             let class = test.calls().map(|call| spec.methods[call.method].class).max();
             let class = class.map_or("suite", |class| &spec.classes[class].name);
+            let class = &self.title.map_or(class.to_owned(), |title| format!("{class} ({title})"));
             let about = test.annotations.iter().find(|(key, _)| key == "goal" || key == "subdomain");
             let about = about.map_or(format!("{} events", test.calls().count()), |(_, text)| text.clone());
-            let mut case = TestCase::new(format!("{}: {about}", self.numbering.0 + at * self.numbering.1), status);
+            let mut case = TestCase::new(format!("{number}: {about}"), status);
             case.set_classname(class);
             if suites.last().is_none_or(|suite| suite.name.as_str() != class) {
                 suites.push(TestSuite::new(class));
             }
             suites.last_mut().map(|suite| suite.add_test_case(case));
         }
-        let mut report = Report::new("pertinent");
-        report.set_time(Duration::from_secs_f64(self.seconds)).add_test_suites(suites);
-        report.to_string().unwrap_or_default()
+        suites
     }
 }

@@ -5,14 +5,18 @@
 
 mod check;
 mod diagnostics;
+mod diff;
 pub mod export;
 mod junit;
 mod run;
+mod runs;
 mod selection;
 
 pub use check::{check_json, check_text};
 pub use diagnostics::{Style, diagnostics_json, render};
+pub use diff::{diff_json, diff_text, increments_text};
 pub use run::RunReport;
+pub use runs::Runs;
 pub use selection::{SuiteWriter, coverage_text, selection_json, suite_text};
 
 /// `1 test`, `2 tests`

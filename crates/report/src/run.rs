@@ -10,6 +10,7 @@ use pertinent_spec::{MethodId, Value};
 use serde_json::{Value as Json, json};
 
 use crate::diagnostics::{excerpts, place_json};
+use crate::diff::{increments_json, increments_text};
 use crate::selection::coverage_json;
 use crate::{Style, counted, coverage_text};
 
@@ -26,10 +27,12 @@ pub struct RunReport<'a> {
     pub selection: &'a Selection,
     pub summary: &'a Summary,
     pub seconds: f64,
-    /// The number of the first test in the whole suite, and the step to the next.
-    pub numbering: (usize, usize),
-    /// The command that runs the failures again.
-    pub replay: Option<String>,
+    /// The number of each test in the whole suite.
+    pub numbers: &'a [usize],
+    /// Tests that were left out because they have passed before.
+    pub unchanged: usize,
+    /// What sets it apart from the command's other runs.
+    pub title: Option<&'a str>,
 }
 
 /// A trace in the program's language.
@@ -178,7 +181,7 @@ impl<'a> RunReport<'a> {
         _ = writeln!(out, "{}\n", excerpts(&self.model.spec.sources, &places, style));
     }
 
-    pub fn text(&self, style: Style) -> String {
+    pub(crate) fn text(&self, style: Style) -> String {
         let (mut out, summary, spec) = (String::new(), self.summary, self.model.spec);
         summary.failures.iter().take(SHOWN_FAILURES).for_each(|failure| self.write_failure(&mut out, failure, style));
         if summary.failures.len() > SHOWN_FAILURES {
@@ -189,19 +192,21 @@ impl<'a> RunReport<'a> {
             self.write_listing(&mut out, &self.listing(trace));
             out.push('\n');
         }
-        _ = write!(out, "{}  {}", verdict(summary).to_uppercase(), counted(summary.tests, "test"));
+        _ = write!(out, "{}  {}", verdict(summary.verdict()).to_uppercase(), counted(summary.tests, "test"));
         if summary.failed > 0 {
             _ = write!(out, ", {} failed ({})", summary.failed, counted(summary.failures.len(), "distinct fault"));
         }
         for (count, what) in [
             (summary.timeouts.len(), "timed out"),
             (summary.skipped, "not run"),
+            (self.unchanged, "unchanged since they passed"),
             (summary.cut_short, "cut short by too many possible states"),
             (summary.diverted, "went another allowed way"),
         ] {
             _ = if count > 0 { write!(out, ", {count} {what}") } else { Ok(()) };
         }
         _ = writeln!(out, ", {}, {:.2} s", counted(summary.calls, "call"), self.seconds);
+        out.push_str(&increments_text(spec, &self.selection.increments));
         out.push_str(&coverage_text(spec, &self.selection.coverage));
         let is_relevant =
             |hypothesis: &&String| summary.verdict() == Verdict::Pass || hypothesis.starts_with("assumed");
@@ -215,13 +220,14 @@ impl<'a> RunReport<'a> {
                 spec.objects[object].name
             );
         }
-        self.replay.iter().for_each(|replay| _ = writeln!(out, "replay: {replay}"));
         out
     }
 
     fn trace_json(&self, trace: &Trace, listing: &Listing) -> Json {
+        let class = trace.made.last().map(|made| self.model.spec.methods[made.call.method].class);
         json!({
             "method": self.method(trace),
+            "implementation": class.and_then(|class| self.binding.classes.iter().find(|own| own.class == class)).map(|own| &own.implementation),
             "imports": self.binding.dialect().imports(self.binding),
             "setup": listing.setup,
             "calls": listing.calls.iter().map(|(call, _)| call.as_str()).collect::<Json>(),
@@ -230,7 +236,7 @@ impl<'a> RunReport<'a> {
         })
     }
 
-    pub fn json(&self) -> Json {
+    pub(crate) fn json(&self) -> Json {
         let (summary, spec) = (self.summary, self.model.spec);
         let failure = |failure: &Failure| {
             let mut listing = self.listing(&failure.trace);
@@ -247,13 +253,15 @@ impl<'a> RunReport<'a> {
             object
         };
         json!({
-            "verdict": verdict(summary),
+            "verdict": verdict(summary.verdict()),
             "tests": summary.tests,
             "calls": summary.calls,
             "failed": summary.failed,
             "diverted": summary.diverted,
             "cut_short": summary.cut_short,
             "skipped": summary.skipped,
+            "unchanged": self.unchanged,
+            "increments": increments_json(spec, &self.selection.increments, false),
             "failures": summary.failures.iter().map(failure).collect::<Json>(),
             "timeouts": summary.timeouts.iter().map(|trace| self.trace_json(trace, &self.listing(trace))).collect::<Json>(),
             "coverage": coverage_json(spec, &self.selection.coverage),
@@ -266,8 +274,8 @@ fn raised(failure: &Failure) -> Option<&Exception> {
     if let Reply::Raised(exception) = &failure.trace.made.last()?.reply { Some(exception) } else { None }
 }
 
-fn verdict(summary: &Summary) -> &'static str {
-    match summary.verdict() {
+pub(crate) fn verdict(verdict: Verdict) -> &'static str {
+    match verdict {
         Verdict::Pass => "pass",
         Verdict::Fail => "fail",
         Verdict::Undecided => "undecided",

@@ -148,5 +148,6 @@ pub fn selection_json(spec: &Spec, selection: &Selection) -> Json {
         "unresolved": left_out(&selection.coverage).1,
         "coverage": coverage_json(spec, &selection.coverage),
         "hypotheses": selection.hypotheses,
+        "increments": crate::diff::increments_json(spec, &selection.increments, true),
     })
 }

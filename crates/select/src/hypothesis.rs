@@ -25,6 +25,7 @@ use pertinent_spec::{ClassId, MethodId, Spec};
 use pertinent_syntax::{Code, Diagnostic, Span, constraint, lex};
 use rayon::prelude::*;
 
+use crate::pairwise::pairwise;
 use crate::{Options, Selection, Sink, Tally};
 use form::Form;
 use generate::Generator;
@@ -37,6 +38,7 @@ const BATCH: usize = 256;
 const STACK: usize = 16 << 20;
 
 /// A constraint, resolved for each class of the focus that it can be about.
+#[derive(Clone)]
 pub struct Hypothesis {
     span: Span,
     problems: Vec<Problem>,
@@ -187,8 +189,8 @@ impl Context<'_> {
 
     fn tests_of(&self, form: Form) -> Result<Yield, Diagnostic> {
         let spec = self.model.spec;
-        // Each choice of classes for the objects that need a preamble.
-        let mut casts: Vec<Vec<preamble::Role>> = vec![Vec::new()];
+        // The choice of classes for each object that needs a preamble.
+        let mut choices: Vec<Vec<preamble::Role>> = Vec::new();
         for variable in form.unbuilt(self.model) {
             let own = &form.variables[variable];
             let mut classes = self.offer.classes_for(spec, own.sort);
@@ -200,12 +202,9 @@ impl Context<'_> {
                 return Err(Diagnostic::new(Code::Constraint, own.span, message)
                     .help("write the name of a static object in its place, or declare a class of that type"));
             }
-            casts = casts
-                .iter()
-                .flat_map(|cast| classes.iter().map(move |&class| [&cast[..], &[(variable, class)]].concat()))
-                .collect();
+            choices.push(classes.into_iter().map(|class| (variable, class)).collect());
         }
-        let (text, mut all) = (form.text(spec), Yield::default());
+        let (casts, text, mut all) = (pairwise(&choices), form.text(spec), Yield::default());
         for (mut form, cast) in std::iter::repeat_n(form, casts.len()).zip(casts) {
             let built = self.build(&mut form, &cast);
             let named = |label: &[decompose::Choice]| format!("{text}: {}", describe::path(spec, label));

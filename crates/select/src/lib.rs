@@ -8,8 +8,12 @@ mod coverage;
 mod draft;
 mod goals;
 mod hypothesis;
+mod increment;
 mod minimize;
+mod pairwise;
 mod plan;
+mod subtypes;
+mod transfer;
 
 use pertinent_analysis::Offer;
 use pertinent_semantics::Test;
@@ -19,8 +23,10 @@ use pertinent_syntax::Diagnostic;
 pub use cover::{Criterion, cover};
 pub use coverage::{Coverage, Entry, Kind, Status, Tally, measure};
 pub use hypothesis::{Hypothesis, Splitting};
+pub use increment::{Increment, Selector, increment};
 pub use minimize::minimize;
-pub use plan::default_plan;
+pub use plan::{default_plan, plan_hypotheses};
+pub use subtypes::{Checked, check_claim};
 
 /// Takes tests as they are selected. An error stops the selection.
 pub type Sink<'a> = &'a mut dyn FnMut(Test) -> Result<(), Diagnostic>;
@@ -44,9 +50,26 @@ pub struct Selection {
     pub unanswered: Vec<Diagnostic>,
     /// Calls that the symbolic step proposed and the concrete step did not confirm. Any is a fault of ours.
     pub disagreements: Vec<String>,
+    /// For each class that is tested only where it differs from its parent.
+    pub increments: Vec<Increment>,
 }
 
 impl Selection {
+    /// Adds the selection for another class, made under the same hypotheses.
+    pub fn append(&mut self, mut other: Selection) {
+        self.tests.append(&mut other.tests);
+        self.coverage.entries.append(&mut other.coverage.entries);
+        match (&mut self.coverage.tally, other.coverage.tally) {
+            (Some(tally), Some(more)) => tally.add(more),
+            (tally, more) => *tally = tally.take().or(more),
+        }
+        other.hypotheses.retain(|hypothesis| !self.hypotheses.contains(hypothesis));
+        self.hypotheses.append(&mut other.hypotheses);
+        other.unanswered.into_iter().for_each(|why| self.leave_unanswered(why));
+        self.disagreements.append(&mut other.disagreements);
+        self.increments.append(&mut other.increments);
+    }
+
     fn leave_unanswered(&mut self, why: Diagnostic) {
         if self.unanswered.iter().all(|earlier| earlier.span != why.span) {
             self.unanswered.push(why);

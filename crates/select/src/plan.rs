@@ -13,13 +13,14 @@ mod novelty;
 mod observe;
 mod reach;
 mod revoke;
+mod substitute;
 mod variants;
 mod walk;
 mod writes;
 
-use pertinent_analysis::Cast;
+use pertinent_analysis::{Cast, Offer};
 use pertinent_semantics::{Call, Concrete, Engine, Model, Outcome, Picker, Run, State, Stop, Test};
-use pertinent_spec::{ClassId, Value};
+use pertinent_spec::{AxiomId, Value};
 use pertinent_syntax::Diagnostic;
 
 use crate::coverage::describe;
@@ -42,9 +43,9 @@ pub fn default_plan(model: &Model, options: &Options) -> Result<Selection, Diagn
         let cast = Cast::of(model.spec, class, &options.offer);
         let picker = Picker::new(options.seed, at as u64);
         let mut planner = Planner::new(model, &cast, picker, &mut selection);
-        calls -= planner.plan(class, calls / (options.focus.len() - at)).map_err(|stop| stop.diagnostic())?;
+        calls -= planner.plan(&options.offer, calls / (options.focus.len() - at)).map_err(|stop| stop.diagnostic())?;
     }
-    selection.hypotheses = hypotheses(&selection.tests);
+    selection.hypotheses = plan_hypotheses(&selection.tests);
     Ok(selection)
 }
 
@@ -88,8 +89,10 @@ impl<'m, 's> Planner<'m, 's> {
     }
 
     /// Adds the tests of one class, and returns how many calls they make.
-    fn plan(&mut self, class: ClassId, budget: usize) -> Run<usize> {
-        let mut coverage = Coverage::of(self.model, class);
+    fn plan(&mut self, offer: &Offer, budget: usize) -> Run<usize> {
+        let (spec, mut coverage) = (self.model.spec, Coverage::of(self.model, self.cast.focus));
+        let is_left_out = |axiom: AxiomId| offer.left_out.contains(&spec.axioms[axiom].method);
+        coverage.entries.retain(|entry| !entry.goal.axiom().is_some_and(is_left_out));
         let mut reached = self.reach_goals(&coverage)?;
         reached.sort_by_key(|found| (found.rank, found.draft.calls.len()));
         // Every goal comes before what would expose a wrong state after any of them.
@@ -107,10 +110,14 @@ impl<'m, 's> Planner<'m, 's> {
             let mut longer = draft.clone();
             self.expose(&mut longer, found.draft.calls.len(), left - reserve)?;
             left -= longer.calls.len() - draft.calls.len();
-            let goal = vec![("goal".to_owned(), describe(self.model.spec, found.goal))];
+            let goal = vec![("goal".to_owned(), describe(spec, found.goal))];
             tests.extend(longer.finish().map(|test| Test { annotations: goal, ..test }));
         }
         let starts: Vec<Draft> = reached.into_iter().map(|found| found.draft).collect();
+        for draft in if offer.all_subtypes { self.substitutions(&starts, left / 2)? } else { Vec::new() } {
+            left -= draft.calls.len();
+            tests.extend(draft.finish());
+        }
         for draft in self.hidden_writes(&starts, left * 2 / 3)? {
             left -= draft.calls.len();
             tests.extend(draft.finish());
@@ -154,7 +161,8 @@ impl<'m, 's> Planner<'m, 's> {
     }
 }
 
-fn hypotheses(tests: &[Test]) -> Vec<String> {
+/// What must be true of a program for a pass of these planned tests to mean that it is correct.
+pub fn plan_hypotheses(tests: &[Test]) -> Vec<String> {
     let longest = tests.iter().map(|test| test.calls().count()).max().unwrap_or(0);
     vec![
         "uniformity: a call that is right for the tested values of a case is right for all its values".to_owned(),

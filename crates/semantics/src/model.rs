@@ -74,6 +74,17 @@ impl Ranges {
         }
     }
 
+    /// Keeps the parameters of a method within the bounds that another's have.
+    pub fn limit_like(&mut self, method: MethodId, other: MethodId) {
+        let bounds: Vec<_> = self
+            .parameters
+            .iter()
+            .filter(|((own, _), _)| *own == other)
+            .map(|(&(_, at), &range)| (at, range))
+            .collect();
+        bounds.into_iter().for_each(|(at, range)| self.limit_parameter((method, at), range));
+    }
+
     pub fn are_narrowed(&self) -> bool {
         self.stated.is_some()
     }

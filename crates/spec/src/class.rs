@@ -23,6 +23,14 @@ pub struct Class {
     pub initial: Vec<Arc>,
 }
 
+/// A `Subtype` clause between two classes.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    pub subtype: ClassId,
+    pub supertype: ClassId,
+    pub span: Span,
+}
+
 #[derive(Clone, Debug)]
 pub struct StaticObject {
     pub name: String,

@@ -16,7 +16,7 @@ mod table;
 mod term;
 mod value;
 
-pub use class::{Arc, Axiom, Class, Method, Place, Request, StaticObject};
+pub use class::{Arc, Axiom, Claim, Class, Method, Place, Request, StaticObject};
 pub use data::{Chain, Equality, Equation, Function, Module, Primitive, Role, Shape, Sort, Theorem};
 pub use pertinent_syntax::ast::{MethodKind, Operator, Synchronisation};
 pub use read::OpenFormula;
@@ -41,6 +41,7 @@ pub struct Spec {
     pub theorems: Vec<Theorem>,
     /// A class comes after every class that it depends on.
     pub classes: Table<ClassId, Class>,
+    pub claims: Vec<Claim>,
     pub methods: Table<MethodId, Method>,
     pub places: Table<PlaceId, Place>,
     /// Behavioural axioms, and also assumptions and refusals, which have the same form.

@@ -42,6 +42,7 @@ codes! {
     Subtype "subtype" Error,
     Evaluation "evaluation" Error,
     FalseTheorem "false-theorem" Error,
+    FalseSubtype "false-subtype" Error,
     Config "config" Error,
     Binding "binding" Error,
     Constraint "constraint" Error,
@@ -58,6 +59,8 @@ codes! {
     Unanswered "unanswered" Warning,
     Ignored "ignored" Warning,
     Unsaved "unsaved" Warning,
+    Uncompared "uncompared" Warning,
+    History "history" Warning,
     Internal "internal" Warning,
     UnusedEquation "unused-equation" Warning,
 }

@@ -60,6 +60,11 @@ impl<E> Formula<E> {
         Ok(Formula { events, then })
     }
 
+    pub fn map<F>(&self, mut f: impl FnMut(&E) -> F) -> Formula<F> {
+        let Ok(mapped) = self.try_map(&mut |event| Ok::<_, std::convert::Infallible>(f(event)));
+        mapped
+    }
+
     /// Writes the formula so that it reads back the same.
     pub fn write(&self, out: &mut String, event: &mut impl FnMut(&E, &mut String)) {
         for each in &self.events {

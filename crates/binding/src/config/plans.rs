@@ -2,6 +2,9 @@
 
 use super::{Item, Located, Reader};
 
+/// What may stand for a type: one class, each subtype, or those that differ from the first.
+pub const SUBTYPES: [&str; 3] = ["one", "all", "changed"];
+
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub name: String,
@@ -13,7 +16,8 @@ pub struct Plan {
     pub minimize: bool,
     pub seed: Option<u64>,
     pub max_calls: Option<usize>,
-    pub all_subtypes: bool,
+    pub subtypes: Option<String>,
+    pub parent: Option<Located<String>>,
 }
 
 impl Reader {
@@ -23,16 +27,20 @@ impl Reader {
     }
 
     pub(super) fn plan(&mut self, name: Located<String>, table: &Item) -> Plan {
-        let [focus, constraint, cover, unfold, boundaries, minimize, seed, max_calls, subtypes] = self.keys(
+        let [focus, constraint, cover, unfold, boundaries, minimize, seed, max_calls, subtypes, parent] = self.keys(
             table,
-            ["focus", "where", "cover", "unfold", "boundaries", "minimize", "seed", "max-calls", "subtypes"],
+            ["focus", "where", "cover", "unfold", "boundaries", "minimize", "seed", "max-calls", "subtypes", "parent"],
         );
         if constraint.is_some() && cover.is_some() {
             self.error(name.span, "a plan has `where` or `cover`, not both", "make two plans");
         }
         let subtypes = subtypes.and_then(|subtypes| self.string(subtypes));
-        if let Some(other) = subtypes.as_ref().filter(|subtypes| !matches!(&*subtypes.value, "one" | "all")) {
-            self.error(other.span, format!("`subtypes` cannot be `{}`", other.value), "write \"one\" or \"all\"");
+        if let Some(other) = subtypes.as_ref().filter(|subtypes| !SUBTYPES.contains(&&*subtypes.value)) {
+            self.error(
+                other.span,
+                format!("`subtypes` cannot be `{}`", other.value),
+                "write \"one\", \"all\" or \"changed\"",
+            );
         }
         let depth = |item: &Item| match item.get_ref().as_integer() {
             Some(depth) => Some(Located { value: depth.as_str().to_owned(), span: self.span(item) }),
@@ -48,7 +56,8 @@ impl Reader {
             minimize: self.flag(minimize).unwrap_or(false),
             seed: self.count(seed),
             max_calls: self.count(max_calls),
-            all_subtypes: subtypes.is_some_and(|subtypes| subtypes.value == "all"),
+            subtypes: subtypes.map(|subtypes| subtypes.value),
+            parent: parent.and_then(|parent| self.string(parent)),
         }
     }
 }

@@ -223,4 +223,9 @@ impl<C: Compiler> Toolchain for Compiled<C> {
     fn launch(&self) -> Launch {
         Launch { command: Command::new(&self.executable), path: Vec::new() }
     }
+
+    fn surroundings(&self) -> Option<super::Surroundings> {
+        // Its folder is named after all that went into it.
+        super::Surroundings::of(self.executable.parent()?.file_name())
+    }
 }

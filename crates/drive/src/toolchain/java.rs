@@ -7,14 +7,13 @@ mod sources;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::SystemTime;
 
 use pertinent_binding::Target;
 use pertinent_syntax::Span;
 
-use super::store::{Store, unpack};
+use super::store::{Store, fingerprint, stamp, unpack};
 use super::tools::{self, embedded};
-use super::{Advice, Errors, Launch, Toolchain};
+use super::{Advice, Errors, Launch, Surroundings, Toolchain};
 use crate::connection::set_up_error;
 use sources::Sources;
 
@@ -36,11 +35,9 @@ pub(super) struct Java {
     class_path: OsString,
     /// The program's compiled classes, to which the driver adds those of the binding.
     classes: PathBuf,
-}
-
-/// What changes when a file does.
-fn stamp(file: &Path) -> (&Path, Option<(u64, Option<SystemTime>)>) {
-    (file, file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok())))
+    /// Of the JDK, and of the jars and classes that have no source here.
+    compiled: u64,
+    jars: Vec<PathBuf>,
 }
 
 fn joined<'p>(paths: impl IntoIterator<Item = &'p PathBuf>, span: Span) -> Result<OsString, Errors> {
@@ -91,7 +88,9 @@ impl Java {
             tools::run(&mut command, span, |printed| sources::errors(printed, folder, span))
         })?;
         let all = [&classes].into_iter().chain(&sources.libraries).chain(&sources.roots).chain([&driver]);
-        Ok(Java { java, class_path: joined(all, span)?, classes })
+        let compiled = fingerprint((stamp(&compiler), sources.compiled()));
+        let jars = sources.libraries.iter().filter(|library| library.is_file()).cloned().collect();
+        Ok(Java { java, class_path: joined(all, span)?, classes, compiled, jars })
     }
 }
 
@@ -109,5 +108,9 @@ impl Toolchain for Java {
         command.args(SHORT_LIVED).args(["-ea", "-cp"]).arg(&self.class_path);
         command.arg("pertinent.driver.Main").arg(&self.classes);
         Launch { command, path: Vec::new() }
+    }
+
+    fn surroundings(&self) -> Option<Surroundings> {
+        Some(Surroundings { stamp: self.compiled, libraries: self.jars.clone() })
     }
 }

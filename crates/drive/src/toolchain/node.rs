@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use pertinent_binding::Target;
 
-use super::store::{Store, unpack};
+use super::store::{Store, stamp, unpack};
 use super::tools::{self, embedded};
-use super::{Advice, Errors, Launch, Toolchain};
+use super::{Advice, Errors, Launch, Surroundings, Toolchain};
 
 const DRIVER: &[(&str, &str)] = embedded!("node":
     "channel.mjs", "driver.mjs", "main.mjs", "modules.mjs", "raising.mjs", "reflection.mjs", "shapes.mjs",
@@ -48,5 +48,9 @@ impl Toolchain for Node {
         let mut command = tools::with_channel_moved(&self.node);
         command.arg(self.driver.join("main.mjs"));
         Launch { command, path: self.path.clone() }
+    }
+
+    fn surroundings(&self) -> Option<Surroundings> {
+        Surroundings::of(stamp(&self.node))
     }
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 use pertinent_binding::Target;
 
 use super::store::{Store, unpack};
-use super::{Advice, Errors, Launch, Toolchain, tools};
+use super::{Advice, Errors, Launch, Surroundings, Toolchain, tools};
 
 const DRIVER: &[(&str, &str)] = tools::embedded!("python":
     "boot.py", "lookup.py", "reflection.py", "shapes.py", "snippets.py", "raising.py", "natives.py", "stubs.py",
@@ -52,5 +52,12 @@ impl Toolchain for Python {
             command.env("PYTHONHASHSEED", "0");
         }
         Launch { command, path: self.path.clone() }
+    }
+
+    fn surroundings(&self) -> Option<Surroundings> {
+        let question = "import json, sys; print(json.dumps([sys.version, sys.path[1:]]))";
+        let answer = Command::new(&self.interpreter).args(["-c", question]).current_dir(&self.driver).output().ok()?;
+        let (version, libraries): (String, Vec<PathBuf>) = serde_json::from_slice(&answer.stdout).ok()?;
+        Some(Surroundings { libraries, ..Surroundings::of(version)? })
     }
 }

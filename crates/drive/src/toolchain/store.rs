@@ -22,6 +22,11 @@ pub(super) fn fingerprint(inputs: impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// What changes when a file does.
+pub(super) fn stamp(file: &Path) -> (&Path, Option<(u64, Option<SystemTime>)>) {
+    (file, file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok())))
+}
+
 pub(super) fn unwritable(path: &Path, error: &std::io::Error) -> Errors {
     let error = Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", path.display()));
     vec![error.help("the driver is built there, so that folder must be writable")]

@@ -6,7 +6,8 @@ use std::time::Duration;
 use pertinent_analysis::{check_theorems, lint};
 use pertinent_drive::Program;
 use pertinent_report::{check_json, check_text, counted};
-use pertinent_spec::Spec;
+use pertinent_select::{Checked, check_claim};
+use pertinent_spec::{Claim, Spec};
 use pertinent_syntax::Code;
 use serde_json::json;
 
@@ -34,7 +35,13 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
     let model = project.model(spec)?;
     let mut diagnostics = project.warnings;
     diagnostics.extend(lint(&model, true));
-    let (theorems, refuted) = check_theorems(&model);
+    let (theorems, mut refuted) = check_theorems(&model);
+    let false_theorems = refuted.len();
+    let is_tested = |claim: &&Claim| spec.classes[claim.subtype].concrete;
+    let claims: Vec<Checked> = spec.claims.iter().filter(is_tested).map(|&claim| check_claim(&model, claim)).collect();
+    for doubt in claims.iter().filter_map(|checked| checked.diagnostic(spec)) {
+        if doubt.is_error() { refuted.push(doubt) } else { diagnostics.push(doubt) }
+    }
 
     // A specification is often written before its program, so a binding that does not work yet is no error here.
     let (config, classes) = (&project.config, project.config.offer(spec).classes);
@@ -46,17 +53,26 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
         diagnostics.extend(errors.into_iter().map(|error| error.recoded(Code::Unusable)));
         None
     });
+    for (_, config) in config.alternatives().filter(|_| program.is_some()) {
+        let errors = target.and_then(|target| {
+            Program::start(&model, &config, target, &project.folder, &classes, Duration::ZERO).err()
+        });
+        diagnostics.extend(errors.into_iter().flatten().map(|error| error.recoded(Code::Unusable)));
+    }
     let binding = program.as_ref().map(|program| &program.binding);
 
     let result = match format {
-        Format::Json => Printed::Json(check_json(spec, binding)),
+        Format::Json => Printed::Json(check_json(spec, binding, &claims)),
         Format::Text => {
             let mut counts = vec![counted(spec.module_names().count(), "module")];
-            counts.extend(
-                (theorems > 0).then(|| format!("{} of {} refuted", refuted.len(), counted(theorems, "theorem"))),
-            );
+            let tried = [
+                (false_theorems, theorems, "theorem"),
+                (refuted.len() - false_theorems, claims.len(), "subtype claim"),
+            ];
+            let tried = tried.into_iter().filter(|&(_, count, _)| count > 0);
+            counts.extend(tried.map(|(refuted, count, noun)| format!("{refuted} of {} refuted", counted(count, noun))));
             counts.push(counted(diagnostics.len(), "warning"));
-            Printed::Text(format!("{}{}\n", check_text(spec, binding), counts.join(", ")))
+            Printed::Text(format!("{}{}\n", check_text(spec, binding, &claims), counts.join(", ")))
         }
     };
     let status = if refuted.is_empty() { Status::Pass } else { Status::Fault };

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::builder::PossibleValuesParser;
 use pertinent_oracle::{Subject, rehearse};
 use pertinent_report::export::{Export, FRAMEWORKS, Run, cases};
-use pertinent_report::{counted, coverage_text};
+use pertinent_report::{counted, coverage_text, increments_text};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, listing};
 use serde_json::json;
@@ -67,7 +67,8 @@ fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Ru
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let loaded = Loaded::read(&arguments.tests, spec)?;
-    let bench = loaded.bench(spec, TIMEOUT)?;
+    let strategy = &loaded.strategies[0];
+    let bench = loaded.bench(strategy, spec, TIMEOUT)?;
     let Bench { model, program, target, selection, .. } = &bench;
     let suits = || FRAMEWORKS.iter().filter(|kind| kind.language == target.language);
     let Some(framework) = suits().find(|kind| arguments.to.as_ref().is_none_or(|to| to == kind.name)) else {
@@ -84,7 +85,11 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         return Err(error.help(format!("under [bind.{}], give it a `reset`", spec.classes[object.class].name)).into());
     }
 
-    let mut diagnostics = loaded.strategy.warnings(&loaded.project, model, selection);
+    let mut diagnostics = strategy.warnings(&loaded.project, model, selection);
+    diagnostics.extend(strategy.title.iter().filter(|_| loaded.strategies.len() > 1).map(|title| {
+        let warning = Diagnostic::new(Code::Ignored, None, format!("these tests are only for {title}"));
+        warning.help("export each of the other implementations with `--implementation`")
+    }));
     let (cases, cut_short) = cases(model, &program.binding, &runs(&bench, &mut diagnostics)?);
     let (path, count) = (&arguments.output, cases.len());
     let folder = path.parent().unwrap_or(Path::new(""));
@@ -104,14 +109,14 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     // A checkout may have changed the ends of its lines.
     let stale = arguments.check && std::fs::read_to_string(path).ok().is_none_or(|old| old.lines().ne(text.lines()));
     let (status, remark) = match (count, arguments.check, stale) {
-        (0, ..) => (Status::Undecided, loaded.strategy.no_tests().to_owned()),
+        (0, ..) => (Status::Undecided, strategy.no_tests().to_owned()),
         (_, true, true) => (Status::Fault, format!("{} is stale: export it again, without --check\n", shown(path))),
         (_, true, false) => (Status::Pass, format!("{} is up to date\n", shown(path))),
         _ => {
             files::write(path, &text)?;
             let cut =
                 if cut_short > 0 { format!(", {cut_short} of them cut short with a note") } else { String::new() };
-            let account = coverage_text(spec, &selection.coverage);
+            let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);
             (Status::Pass, format!("wrote {} to {}{cut}\n{account}", counted(count, "test"), shown(path)))
         }
     };

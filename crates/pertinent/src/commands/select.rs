@@ -3,16 +3,17 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use pertinent_report::{SuiteWriter, counted, coverage_text, selection_json};
+use pertinent_report::{SuiteWriter, counted, coverage_text, increments_text, selection_json};
 use pertinent_select::Selection;
 use pertinent_semantics::Model;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::files;
+use crate::flags::Flags;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
-use crate::strategy::{Flags, Strategy};
+use crate::strategy::Strategy;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -77,7 +78,7 @@ fn write_suite(strategy: &Strategy, model: &Model, keep: bool, out: &mut dyn Wri
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let project = Project::load(&arguments.path, spec, true)?;
-    let strategy = arguments.flags.strategy(&project, spec)?;
+    let strategy = arguments.flags.strategies(&project, spec)?.swap_remove(0);
     let model = project.model(spec)?;
     let write = |out: &mut dyn Write| write_suite(&strategy, &model, format == Format::Json, out);
     let written = match (&arguments.output, format) {
@@ -103,7 +104,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     } else {
         Printed::Text(String::new())
     };
-    let account = coverage_text(spec, &selection.coverage);
+    let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);
     let (status, remarks) = match tests {
         0 => (Status::Undecided, format!("{}{account}", strategy.no_tests())),
         _ => (Status::Pass, format!("{}, {}\n{account}", counted(tests, "test"), counted(events, "event"))),

@@ -1,19 +1,22 @@
 //! `pertinent test`
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use pertinent_oracle::{RunOptions, Summary, Verdict};
-use pertinent_report::{RunReport, suite_text};
-use pertinent_semantics::{Model, Test};
+use pertinent_oracle::{RunOptions, Summary, TestOutcome, Verdict};
+use pertinent_report::{RunReport, Runs, suite_text};
+use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::bench::{self, Bench, Loaded};
-use crate::files::{self, quoted};
+use crate::files::{self, quoted, quoted_word};
+use crate::history::{self, History, Key};
 use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
+use crate::strategy::Strategy;
 
 const TIMEOUT: &str = "10";
 
@@ -34,6 +37,9 @@ pub struct Arguments {
     /// Run only the Kth of N parts of the suite
     #[arg(long, value_name = "K/N", value_parser = shard)]
     shard: Option<(usize, usize)>,
+    /// Run only the tests whose specification or code has changed since they last passed
+    #[arg(long)]
+    changed: bool,
     /// Also write the result as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -52,39 +58,92 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
     numbers.filter(|(part, parts)| (1..=*parts).contains(part)).ok_or("expected K/N, with K from 1 to N")
 }
 
-pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
-    let started = Instant::now();
-    let loaded = Loaded::read(&arguments.tests, spec)?;
-    let Loaded { project, strategy, .. } = &loaded;
-    let Bench { model, program, mut selection, max_calls, .. } = loaded.bench(spec, arguments.timeout)?;
-    let ((part, parts), whole) = (arguments.shard.unwrap_or((1, 1)), selection.tests.len());
-    selection.tests = std::mem::take(&mut selection.tests).into_iter().skip(part - 1).step_by(parts).collect();
-    // A limit on each part would leave out other tests than one on the whole.
-    let max_calls = if arguments.shard.is_some() { usize::MAX } else { max_calls };
-    let options = RunOptions { shrink: !arguments.no_shrink, max_calls, repeat: arguments.repeat.get() };
-    let mut drivers: Vec<_> = (0..arguments.jobs).map(|_| program.driver(&model)).collect();
-    let mut summary = pertinent_oracle::run(&model, &mut drivers, &selection.tests, options)?;
-    drop(drivers);
-    summary.is_excused = whole > 0 && selection.tests.is_empty();
+/// The tests of one strategy, and what came of them.
+struct Ran<'a> {
+    strategy: &'a Strategy,
+    /// It has only the tests that were to run.
+    bench: Bench<'a>,
+    summary: Summary,
+    /// For each of those tests, its number in the whole suite and its key in the history.
+    numbers: Vec<usize>,
+    keys: Vec<Option<Key>>,
+    /// The keys of those that were left out.
+    unchanged: Vec<Key>,
+    seconds: f64,
+}
 
-    let mut diagnostics = strategy.warnings(project, &model, &selection);
-    diagnostics.extend(
-        summary.unresolved.iter().map(|why| why.clone().recoded(Code::Unanswered).label("a call could not be judged")),
-    );
-    let replay = keep_failures(arguments, project, &model, &summary).unwrap_or_else(|error| {
-        diagnostics.push(error.recoded(Code::Unsaved));
-        None
-    });
-    let seconds = started.elapsed().as_secs_f64();
-    let report = RunReport {
-        model: &model,
-        binding: &program.binding,
-        selection: &selection,
-        summary: &summary,
-        seconds,
-        numbering: (part, parts),
-        replay,
+fn run_one<'a>(
+    arguments: &Arguments,
+    strategy: &'a Strategy,
+    mut bench: Bench<'a>,
+    passed: &HashSet<Key>,
+    started: &mut Instant,
+) -> Result<Ran<'a>, Diagnostic> {
+    let ((part, parts), whole) = (arguments.shard.unwrap_or((1, 1)), bench.selection.tests.len());
+    let all_keys = if arguments.changed {
+        history::keys(&bench, (arguments.repeat, arguments.timeout))
+    } else {
+        vec![None; whole]
     };
+    let (mut numbers, mut keys, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
+    let tests = std::mem::take(&mut bench.selection.tests).into_iter().zip(all_keys).zip(1..);
+    for ((test, key), number) in tests.skip(part - 1).step_by(parts) {
+        match key.filter(|key| passed.contains(key)) {
+            Some(key) => unchanged.push(key),
+            None => {
+                bench.selection.tests.push(test);
+                numbers.push(number);
+                keys.push(key);
+            }
+        }
+    }
+    // A limit on some of the tests would leave out others than one on the whole.
+    let max_calls = if arguments.shard.is_some() || arguments.changed { usize::MAX } else { bench.max_calls };
+    let options = RunOptions { shrink: !arguments.no_shrink, max_calls, repeat: arguments.repeat.get() };
+    let mut drivers: Vec<_> = (0..arguments.jobs).map(|_| bench.program.driver(&bench.model)).collect();
+    let mut summary = pertinent_oracle::run(&bench.model, &mut drivers, &bench.selection.tests, options)?;
+    drop(drivers);
+    summary.is_excused = whole > 0 && numbers.is_empty();
+    let seconds = std::mem::replace(started, Instant::now()).elapsed().as_secs_f64();
+    Ok(Ran { strategy, bench, summary, numbers, keys, unchanged, seconds })
+}
+
+pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+    let mut started = Instant::now();
+    let loaded = Loaded::read(&arguments.tests, spec)?;
+    let project = &loaded.project;
+    let (history, warning) = arguments.changed.then(|| History::read(project)).unzip();
+    let (passed, mut runs) = (history.map(|history| history.passed()).unwrap_or_default(), Vec::new());
+    for strategy in &loaded.strategies {
+        runs.push(run_one(
+            arguments,
+            strategy,
+            loaded.bench(strategy, spec, arguments.timeout)?,
+            &passed,
+            &mut started,
+        )?);
+    }
+    // One implementation may have nothing to test where another has.
+    if runs.iter().any(|ran| ran.summary.calls > 0 || ran.summary.is_excused) {
+        runs.iter_mut().for_each(|ran| ran.summary.is_excused |= ran.numbers.is_empty());
+    }
+
+    let mut diagnostics: Vec<Diagnostic> = warning.into_iter().flatten().collect();
+    for Ran { strategy, bench, summary, .. } in &runs {
+        let unjudged = summary
+            .unresolved
+            .iter()
+            .map(|why| why.clone().recoded(Code::Unanswered).label("a call could not be judged"));
+        let mut own: Vec<Diagnostic> =
+            strategy.warnings(project, &bench.model, &bench.selection).into_iter().chain(unjudged).collect();
+        own.retain(|diagnostic| !diagnostics.contains(diagnostic));
+        diagnostics.append(&mut own);
+    }
+    let recorded = if arguments.changed { record(project, &runs) } else { Ok(()) };
+    let replay = keep_failures(arguments, project, &runs);
+    diagnostics
+        .extend(recorded.err().into_iter().chain(replay.clone().err()).map(|error| error.recoded(Code::Unsaved)));
+    let report = Runs { runs: runs.iter().map(Ran::report).collect(), replay: replay.unwrap_or_default() };
     if let Some(path) = &arguments.junit {
         files::write(path, &report.junit())?;
     }
@@ -93,40 +152,75 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     } else {
         Printed::Text(report.text(output::style(&std::io::stdout())))
     };
-    let status = match summary.verdict() {
+    let status = match report.verdict() {
         Verdict::Pass => Status::Pass,
         Verdict::Fail => Status::Fault,
         Verdict::Undecided => Status::Undecided,
     };
-    let remarks = match (summary.calls, &arguments.tests.suite) {
-        _ if summary.is_excused => "this shard has no test\n",
-        (0, Some(_)) => "the suite makes no call\n",
-        (0, None) => strategy.no_tests(),
-        _ => "",
+    let remarks = match &arguments.tests.suite {
+        _ if arguments.changed && runs.iter().any(|ran| ran.keys.contains(&None)) => {
+            "some of the code could not be found or followed, so its tests run every time\n"
+        }
+        _ if runs.iter().any(|ran| ran.summary.calls > 0) => "",
+        _ if runs.iter().any(|ran| !ran.unchanged.is_empty()) => "nothing has changed since these tests passed\n",
+        _ if runs[0].summary.is_excused => "this shard has no test\n",
+        Some(_) => "the suite makes no call\n",
+        None => runs[0].strategy.no_tests(),
     };
     Ok(Outcome { status, result, diagnostics, remarks: remarks.to_owned() })
 }
 
+impl Ran<'_> {
+    fn report(&self) -> RunReport<'_> {
+        RunReport {
+            model: &self.bench.model,
+            binding: &self.bench.program.binding,
+            selection: &self.bench.selection,
+            summary: &self.summary,
+            seconds: self.seconds,
+            numbers: &self.numbers,
+            unchanged: self.unchanged.len(),
+            title: self.strategy.title.as_deref(),
+        }
+    }
+}
+
+/// Adds the tests that have passed to the history.
+fn record(project: &Project, runs: &[Ran]) -> Result<(), Diagnostic> {
+    let (mut passed, mut failed) = (Vec::new(), HashSet::new());
+    for Ran { summary, keys, unchanged, .. } in runs {
+        // A fault that takes other tests to show would hide if they were left out next time.
+        let needs_others = summary.failures.iter().any(|failure| failure.flaky || failure.shared);
+        let outcomes = keys
+            .iter()
+            .zip(&summary.outcomes)
+            .filter_map(|(key, outcome)| Some(((*key)?, *outcome == TestOutcome::Passed)));
+        for (key, has_passed) in outcomes.chain(unchanged.iter().map(|&key| (key, true))) {
+            if has_passed && !needs_others { passed.push(key) } else { _ = failed.insert(key) }
+        }
+    }
+    History::record(project, passed, failed)
+}
+
 /// Stores the failures as a suite, and returns the command that runs it.
-fn keep_failures(
-    arguments: &Arguments,
-    project: &Project,
-    model: &Model,
-    summary: &Summary,
-) -> Result<Option<String>, Diagnostic> {
-    let traces = summary.failures.iter().map(|failure| &failure.trace).chain(summary.timeouts.first());
-    let tests: Vec<Test> = traces.map(|trace| trace.test(model)).collect();
+fn keep_failures(arguments: &Arguments, project: &Project, runs: &[Ran]) -> Result<Option<String>, Diagnostic> {
+    let mut tests: Vec<Test> = Vec::new();
+    for Ran { bench, summary, .. } in runs {
+        let traces = summary.failures.iter().map(|failure| &failure.trace).chain(summary.timeouts.first());
+        let own: Vec<Test> =
+            traces.map(|trace| trace.test(&bench.model)).filter(|test| !tests.contains(test)).collect();
+        tests.extend(own);
+    }
     if tests.is_empty() {
         return Ok(None);
     }
-    let path = project.folder.join(".pertinent/failures.hml");
+    let path = project.kept("failures.hml");
     let is_running = arguments.tests.suite.as_ref().is_some_and(|suite| {
         suite.canonicalize().is_ok_and(|suite| path.canonicalize().is_ok_and(|path| path == suite))
     });
     if !is_running {
-        _ = std::fs::create_dir_all(project.folder.join(".pertinent"));
-        _ = std::fs::write(path.with_file_name(".gitignore"), "*\n");
-        files::write(&path, &suite_text(model.spec, &tests))?;
+        project.prepare_to_keep();
+        files::write(&path, &suite_text(runs[0].bench.model.spec, &tests))?;
     }
     let project = if arguments.tests.path == Path::new(".") {
         String::new()
@@ -136,5 +230,7 @@ fn keep_failures(
     let is_usual = seconds(TIMEOUT) == Ok(arguments.timeout);
     let timeout = if is_usual { String::new() } else { format!(" --timeout {}", arguments.timeout.as_secs_f64()) };
     let repeat = if arguments.repeat.get() > 1 { format!(" --repeat {}", arguments.repeat) } else { String::new() };
-    Ok(Some(format!("pertinent test{project} --suite {}{timeout}{repeat}", quoted(&path))))
+    let chosen = arguments.tests.flags.implementation.as_ref();
+    let chosen = chosen.map(|name| format!(" --implementation {}", quoted_word(name))).unwrap_or_default();
+    Ok(Some(format!("pertinent test{project} --suite {}{chosen}{timeout}{repeat}", quoted(&path))))
 }

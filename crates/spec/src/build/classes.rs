@@ -6,7 +6,7 @@ use pertinent_syntax::{Code, Diagnostic, Name, Span, listing};
 use super::imports::default_type;
 use super::parent::{Copy, inherited_twice, plain};
 use crate::{
-    Class, ClassId, Method, MethodId, MethodKind, ModuleId, Place, PlaceId, Shape, SortId, Spec, StaticObject,
+    Claim, Class, ClassId, Method, MethodId, MethodKind, ModuleId, Place, PlaceId, Shape, SortId, Spec, StaticObject,
 };
 
 /// Parameters of one method.
@@ -107,7 +107,9 @@ impl Spec {
                 && let (Shape::Object(subtype), Shape::Object(supertype)) =
                     (self.sorts[lower_sort].shape, self.sorts[upper_sort].shape)
             {
-                self.check_contravariance(module, subtype, supertype, lower.span.to(upper.span));
+                let claim = Claim { subtype, supertype, span: lower.span.to(upper.span) };
+                self.check_contravariance(module, claim);
+                self.claims.push(claim);
             }
         }
     }
@@ -281,7 +283,7 @@ impl Spec {
     }
 
     /// A subtype offers each method of its supertype, with the same parameters or wider ones.
-    fn check_contravariance(&mut self, module: ModuleId, subtype: ClassId, supertype: ClassId, claim: Span) {
+    fn check_contravariance(&mut self, module: ModuleId, Claim { subtype, supertype, span }: Claim) {
         for method in self.classes[supertype].methods.clone() {
             let wanted = &self.methods[method];
             let offered = self.dispatch(subtype, method).is_some_and(|own| self.methods[own].public);
@@ -294,7 +296,7 @@ impl Spec {
             }
             let (lower, upper) = (&self.classes[subtype].name, &self.classes[supertype].name);
             let sorts = listing(wanted.parameters.iter().map(|&sort| &self.sorts[sort].name));
-            let error = Diagnostic::new(Code::Subtype, claim, format!("`{lower}` cannot stand in for `{upper}`: it lacks `{}` with the parameters {sorts}", wanted.name))
+            let error = Diagnostic::new(Code::Subtype, span, format!("`{lower}` cannot stand in for `{upper}`: it lacks `{}` with the parameters {sorts}", wanted.name))
                 .related(wanted.span, "the supertype offers this")
                 .help("a subtype has each method of its supertype, with the same sorts or supersorts of them (contravariance)");
             self.report(module, error);

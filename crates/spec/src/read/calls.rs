@@ -190,9 +190,9 @@ impl Inference {
         };
         let filters: [&dyn Fn(ClassId) -> bool; 4] = [
             &|class| offers(class, &|_| true),
-            &|class| !in_test || spec.classes[class].concrete,
             &|class| offers(class, &|method| method.parameters.len() == given),
             &|class| suits(spec, class),
+            &|class| !in_test || spec.classes[class].concrete,
         ];
         for filter in filters {
             if classes.iter().any(|&class| filter(class)) {
@@ -265,16 +265,17 @@ impl Spec {
                 let suits = |spec: &Spec, class| {
                     offers_all(spec, class)
                         && (focus.contains(&class)
-                            || !focus.iter().any(|&other| {
-                                offers_all(spec, other) && spec.methods_named(other, &call.method.text).next().is_some()
-                            }))
+                            || spec.classes[class].concrete
+                                && !focus.iter().any(|&other| {
+                                    offers_all(spec, other)
+                                        && spec.methods_named(other, &call.method.text).next().is_some()
+                                }))
                 };
                 inference.add_request(self, None, call, &suits)
             })
         })?;
         inference.solve(self)?;
-        let Ok(formula) = open
-            .try_map(&mut |event| Ok::<_, std::convert::Infallible>(event.map(|request| inference.request(request))));
+        let formula = open.map(|event| event.map(|request| inference.request(request)));
         if self.sorts.count() > sorts {
             self.settle_equalities();
         }

@@ -6,10 +6,9 @@ use pertinent_binding::protocol::Place;
 use pertinent_syntax::Span;
 use walkdir::{DirEntry, WalkDir};
 
-use super::stamp;
 use crate::connection::{place, set_up_error};
 use crate::toolchain::Errors;
-use crate::toolchain::store::fingerprint;
+use crate::toolchain::store::{fingerprint, stamp};
 
 const SHOWN_ERRORS: usize = 5;
 
@@ -20,8 +19,10 @@ pub(super) struct Sources {
     pub roots: Vec<PathBuf>,
     /// The class path to compile with.
     pub libraries: Vec<PathBuf>,
-    /// Of the text of each source, and the stamp of each class file.
+    /// Of the text of each source.
     contents: Vec<u64>,
+    /// Of the stamp of each class file.
+    classes: Vec<u64>,
 }
 
 /// Is it hidden, or the output or the tests of a Maven or Gradle build? Each of those can still be named in `path`.
@@ -44,7 +45,7 @@ impl Sources {
             for entry in walk.filter_entry(|entry| !is_passed_over(entry)).flatten() {
                 match entry.path().extension().and_then(|extension| extension.to_str()) {
                     Some("java") => sources.add(entry.path()),
-                    Some("class") => sources.contents.push(fingerprint(stamp(entry.path()))),
+                    Some("class") => sources.classes.push(fingerprint(stamp(entry.path()))),
                     Some("jar") if entry.depth() <= 1 => sources.libraries.push(entry.into_path()),
                     _ => {}
                 }
@@ -73,9 +74,14 @@ impl Sources {
         self.files.push(file.to_owned());
     }
 
-    pub(super) fn fingerprint(&self) -> u64 {
+    /// It changes when a jar or a class file does.
+    pub(super) fn compiled(&self) -> u64 {
         let jars = self.libraries.iter().filter(|library| library.is_file()).map(|jar| stamp(jar));
-        fingerprint((&self.files, &self.contents, &self.libraries, jars.collect::<Vec<_>>()))
+        fingerprint((&self.classes, jars.collect::<Vec<_>>()))
+    }
+
+    pub(super) fn fingerprint(&self) -> u64 {
+        fingerprint((&self.files, &self.contents, &self.libraries, self.compiled()))
     }
 }
 

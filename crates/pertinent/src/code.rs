@@ -1,0 +1,132 @@
+//! The source of the bound program, and the side of a Diff that is read from it.
+
+use std::time::Duration;
+
+use pertinent_analysis::{Change, Diff, can_refuse, is_subtype, least_tokens};
+use pertinent_binding::{Binding, BoundMethod, Config, Language};
+use pertinent_drive::Program;
+use pertinent_program::{self as program, Codebase};
+use pertinent_select::check_claim;
+use pertinent_semantics::Model;
+use pertinent_spec::{Claim, ClassId, MethodId};
+use pertinent_syntax::{Code, Diagnostic};
+
+use crate::project::Project;
+
+/// The language of a program, if its source can be read.
+fn readable(language: Language) -> Option<program::Language> {
+    match language {
+        Language::Python => Some(program::Language::Python),
+        Language::Java => Some(program::Language::Java),
+        Language::Node => Some(program::Language::JavaScript),
+        Language::Rust | Language::Cpp | Language::Command => None,
+    }
+}
+
+pub fn codebase(program: &Program, libraries: &[std::path::PathBuf]) -> Option<Codebase> {
+    Some(Codebase::read(readable(program.binding.language)?, program.folder(), &program.roots(), libraries))
+}
+
+/// The Diff of the specifications. A `Subtype` claim is relied on unless it is refuted or cannot be tested.
+fn of_specifications(model: &Model, parent: ClassId, child: ClassId, warnings: &mut Vec<Diagnostic>) -> Diff {
+    let spec = model.spec;
+    let written = spec.claims.iter().find(|own| own.subtype == child).map_or(spec.classes[child].span, |own| own.span);
+    let checked = is_subtype(spec, child, parent)
+        .then(|| check_claim(model, Claim { subtype: child, supertype: parent, span: written }));
+    let doubt = checked.as_ref().and_then(|checked| checked.diagnostic(spec));
+    let holds = checked.is_some() && doubt.is_none();
+    warnings.extend(
+        doubt.map(|doubt| doubt.recoded(Code::Uncompared).help("the two classes are compared by their axioms")),
+    );
+    Diff::between(spec, parent, child, holds)
+}
+
+/// The Diff from a class as the project binds it, to one as `config` does.
+pub fn diff(
+    project: &Project,
+    model: &Model,
+    parent: ClassId,
+    (child, config): (ClassId, &Config),
+    warnings: &mut Vec<Diagnostic>,
+) -> Diff {
+    let (spec, mut diff) = (model.spec, of_specifications(model, parent, child, warnings));
+    let is_real = |config: &Config, class| config.class(spec, class).is_some_and(|own| !own.stub);
+    let unbound =
+        [(&project.config, parent), (config, child)].into_iter().find(|&(config, class)| !is_real(config, class));
+    let mut start = |config, class| {
+        let target = project.config.target.as_ref().filter(|target| readable(target.language).is_some());
+        let target = target.ok_or("only Python, Java and JavaScript source is read")?;
+        Program::start(model, config, target, &project.folder, &[class], Duration::ZERO).map_err(|errors| {
+            warnings.extend(errors.into_iter().map(|error| error.recoded(Code::Unusable)));
+            "the program could not be loaded".to_owned()
+        })
+    };
+    let read = match unbound {
+        Some((_, class)) => Err(format!("`{}` is not bound to code", spec.classes[class].name)),
+        None => start(&project.config, parent).and_then(|old| Ok((old, start(config, child)?))),
+    };
+    match read {
+        Ok((old, new)) => {
+            let code = codebase(&new, &new.surroundings().map(|own| own.libraries).unwrap_or_default());
+            code.iter().for_each(|code| compare(model, code, [&old.binding, &new.binding], &mut diff));
+        }
+        Err(why) => {
+            for own in &mut diff.methods {
+                own.fields = own.fields.take().filter(|_| !is_real(config, child));
+                if own.interface != Change::Added && own.interface != Change::Removed {
+                    own.implementation = Change::Modified(format!("not known: {why}"));
+                }
+            }
+        }
+    }
+    diff
+}
+
+/// Is a call made and judged alike for both classes?
+fn is_bound_alike(old: &BoundMethod, new: &BoundMethod, can_refuse: impl Fn(u64) -> bool) -> bool {
+    let given = new.results.iter().enumerate().map(|(at, result)| u64::from(!result) << at).sum();
+    let refuses_alike =
+        old.exceptions.iter().all(|name| new.exceptions.contains(name)) && old.sentinels == new.sentinels;
+    old.template.to_string() == new.template.to_string() && (refuses_alike || !can_refuse(given))
+}
+
+fn compare(model: &Model, code: &Codebase, [old, new]: [&Binding; 2], diff: &mut Diff) {
+    let [parent, child] = [old, new].map(|binding| binding.classes[0].implementation.as_str());
+    let fixtures = |binding: &Binding| binding.before.iter().map(|own| own.template.to_string()).collect::<Vec<_>>();
+    let set_up = (fixtures(old) != fixtures(new)).then(|| "its tests have another set-up".to_owned());
+    let call = |binding: &Binding, method: MethodId| binding.methods.get(&method).map(|own| own.template.to_string());
+    let least = least_tokens(model.spec);
+    let is_alike = |theirs, ours| {
+        let both = old.methods.get(&theirs).zip(new.methods.get(&ours));
+        both.is_none_or(|(old, new)| is_bound_alike(old, new, |given| can_refuse(model, &least, ours, given)))
+    };
+    // Other arguments to the same constructor change whatever it sets.
+    let mut restart = set_up;
+    for own in &mut diff.creations {
+        let (theirs, ours) = (call(old, own.parent).unwrap_or_default(), call(new, own.child).unwrap_or_default());
+        own.is_rewritten = !is_alike(own.parent, own.child) || code.changed_state(parent, child, &ours).is_some();
+        if !ours.starts_with(theirs.trim_end_matches(')')) {
+            restart.get_or_insert(format!("its object is created by `{ours}`, and the parent's by `{theirs}`"));
+        }
+    }
+    for own in &mut diff.methods {
+        let ours = own.child.and_then(|method| call(new, method));
+        own.fields = ours.as_ref().map_or(own.fields.take(), |call| code.fields(child, call));
+        let Some((theirs, method)) = own.parent.zip(own.child) else { continue };
+        let Some(ours) = ours.or_else(|| call(old, theirs)) else {
+            own.implementation = Change::Modified("not known: with no axioms, it is not bound".to_owned());
+            continue;
+        };
+        own.unsettled = restart.clone().or_else(|| code.changed_state(parent, child, &ours));
+        own.implementation = match code.change(parent, child, &ours) {
+            program::Change::Modified(why) => Change::Modified(why),
+            program::Change::Removed => Change::Removed,
+            _ if !is_alike(theirs, method) => Change::Modified("it is bound otherwise".to_owned()),
+            program::Change::Kept => Change::Kept,
+            program::Change::Added => {
+                diff.untested.get_or_insert(format!("`{parent}` has no code for `{}`", own.name));
+                Change::Added
+            }
+        };
+    }
+}

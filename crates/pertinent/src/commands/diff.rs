@@ -1,0 +1,37 @@
+//! `pertinent diff`
+
+use std::path::PathBuf;
+
+use pertinent_report::{diff_json, diff_text};
+use pertinent_spec::Spec;
+
+use crate::code;
+use crate::output::{Format, Outcome, Printed, Refusal, Status};
+use crate::project::{Project, class_named};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A class of the specification
+    parent: String,
+    /// Another class, or one of the implementations that pertinent.toml lists
+    child: String,
+    /// A folder, a pertinent.toml or one specification file
+    #[arg(default_value = ".")]
+    path: PathBuf,
+}
+
+pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+    let project = Project::load(&arguments.path, spec, true)?;
+    let (model, mut diagnostics) = (project.model(spec)?, project.warnings.clone());
+    let parent = class_named(spec, &arguments.parent, None)?;
+    let (child, config) = match class_named(spec, &arguments.child, None) {
+        Ok(child) => (child, project.config.clone()),
+        Err(error) => project.implementing(spec, &arguments.child).ok_or(error)?,
+    };
+    let diff = code::diff(&project, &model, parent, (child, &config), &mut diagnostics);
+    let result = match format {
+        Format::Json => Printed::Json(diff_json(spec, &diff)),
+        Format::Text => Printed::Text(diff_text(spec, &diff)),
+    };
+    Ok(Outcome { status: Status::Pass, result, diagnostics, remarks: String::new() })
+}

@@ -1,0 +1,213 @@
+//! The flags of selection, which `select`, `test` and `export` share, and the strategies that they come to.
+
+mod bindings;
+
+use pertinent_analysis::{descends, is_subtype};
+use pertinent_binding::{Plan, SUBTYPES};
+use pertinent_select::{Hypothesis, Options, Splitting};
+use pertinent_semantics::Model;
+use pertinent_spec::{ClassId, Spec};
+use pertinent_syntax::{Code, Diagnostic, Span, listing};
+
+use crate::code;
+use crate::output::Refusal;
+use crate::project::{CONFIG, Project, class_named};
+use crate::strategy::{Method, Parent, Strategy};
+
+const MAX_CALLS: usize = 20_000;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Selection")]
+#[group(skip)]
+pub struct Flags {
+    /// The class to test [default: every bound class, else every class]
+    #[arg(long, value_name = "CLASS")]
+    pub focus: Vec<String>,
+    /// Take the other flags from a [plans.NAME] table of pertinent.toml
+    #[arg(long, value_name = "NAME")]
+    plan: Option<String>,
+    /// Test exactly the formulas f that satisfy a constraint, once for each subdomain
+    #[arg(long = "where", value_name = "CONSTRAINT", conflicts_with = "cover")]
+    constraint: Option<String>,
+    /// A short suite that covers `axioms`, `states`, `transitions` or `switch=N`
+    #[arg(long, value_name = "CRITERION")]
+    cover: Option<String>,
+    /// With --where: open conditions, or one operation, into their cases to a depth
+    #[arg(long, value_name = "N|OP=N")]
+    unfold: Vec<String>,
+    /// With --where: also test the nearest values on each side of each comparison
+    #[arg(long)]
+    boundaries: bool,
+    /// Drop the tests that follow from others
+    #[arg(long)]
+    minimize: bool,
+    /// The same seed gives the same suite [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The most calls that the default plan makes [default: 20000]
+    #[arg(long, value_name = "N")]
+    max_calls: Option<usize>,
+    /// Where a type is needed, pass objects of one class, of all its subtypes, or of those that differ [default: one]
+    #[arg(long, value_parser = SUBTYPES)]
+    subtypes: Option<String>,
+    /// Test only what differs from this class, which has been tested
+    #[arg(long, value_name = "CLASS")]
+    parent: Option<String>,
+    /// Of the implementations that a class is bound to, take only this one
+    #[arg(long, value_name = "NAME")]
+    pub implementation: Option<String>,
+}
+
+/// The flags that make no sense beside a stored suite.
+pub const SELECTING: [&str; 10] =
+    ["plan", "constraint", "cover", "unfold", "boundaries", "minimize", "seed", "max_calls", "subtypes", "parent"];
+
+fn invalid(span: Option<Span>, message: String, help: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Code::Input, span, message).help(help)
+}
+
+impl Flags {
+    fn named_plan(&self, project: &Project) -> Result<Plan, Diagnostic> {
+        let Some(name) = &self.plan else { return Ok(Plan::default()) };
+        let names = || project.config.plans.iter().map(|plan| &plan.name);
+        project.config.plans.iter().find(|plan| plan.name == *name).cloned().ok_or_else(|| {
+            invalid(
+                None,
+                format!("{CONFIG} has no plan `{name}`"),
+                format!("add a [plans.{name}] table; its plans are {}", listing(names())),
+            )
+            .suggest(name, names())
+        })
+    }
+
+    /// The strategies of the flags, and where they are silent of the named plan. There is one for the first
+    /// implementation of every class, and one for each further implementation. There is always at least one.
+    pub fn strategies(&self, project: &Project, spec: &mut Spec) -> Result<Vec<Strategy>, Refusal> {
+        let plan = self.named_plan(project)?;
+        let named = if self.focus.is_empty() { &plan.focus } else { &self.focus };
+        let mut focus = project.focus(spec, named)?;
+        let parent = match (&self.parent, &plan.parent) {
+            (Some(name), _) => Some(class_named(spec, name, None)?),
+            (None, written) => {
+                written.as_ref().map(|name| class_named(spec, &name.value, Some(name.span))).transpose()?
+            }
+        };
+        if let Some(parent) = parent.filter(|_| named.is_empty()) {
+            focus.retain(|&class| class == parent || descends(spec, class, parent) || is_subtype(spec, class, parent));
+        }
+        let subtypes = self.subtypes.as_ref().or(plan.subtypes.as_ref()).map_or("one", String::as_str);
+        let mut offer = project.config.offer(spec);
+        offer.all_subtypes = subtypes != "one";
+        let mut warnings = Vec::new();
+        if subtypes == "changed" {
+            offer.alike = alike(project, &project.model(spec)?, &offer.classes, &mut warnings);
+        }
+        let (seed, max_calls) =
+            (self.seed.or(plan.seed).unwrap_or(0), self.max_calls.or(plan.max_calls).unwrap_or(MAX_CALLS));
+        let mut strategies = Vec::new();
+        for (config, focus, title) in self.bindings(project, spec, &focus, parent, subtypes)? {
+            let mut warnings = warnings.clone();
+            let method = self.method(&plan, spec, &focus, &mut warnings)?;
+            let parent = match parent {
+                None => None,
+                Some(class) => {
+                    let mut alone = |class| self.method(&plan, spec, &[class], &mut Vec::new()).ok();
+                    let methods: Vec<_> = focus.iter().filter_map(|&child| Some((child, alone(child)?))).collect();
+                    let (method, model) = (alone(class), project.model(spec)?);
+                    let diff =
+                        |(child, own)| (code::diff(project, &model, class, (child, &config), &mut warnings), own);
+                    Some(Parent { class, method, children: methods.into_iter().map(diff).collect() })
+                }
+            };
+            let (options, minimize) =
+                (Options { focus, offer: offer.clone(), seed, max_calls }, self.minimize || plan.minimize);
+            strategies.push(Strategy { options, config, title, method, parent, minimize, warnings });
+        }
+        Ok(strategies)
+    }
+
+    /// The way to select for some classes.
+    fn method(
+        &self,
+        plan: &Plan,
+        spec: &mut Spec,
+        focus: &[ClassId],
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Method, Refusal> {
+        let mut splitting = Splitting { boundaries: self.boundaries || plan.boundaries, ..Splitting::default() };
+        let unfolds = plan
+            .unfold
+            .iter()
+            .map(|unfold| (&unfold.value, Some(unfold.span)))
+            .chain(self.unfold.iter().map(|unfold| (unfold, None)));
+        for (text, span) in unfolds {
+            unfold(spec, text, span, &mut splitting)?;
+        }
+        let splits = splitting.boundaries || splitting.unfolding.opens_anything();
+        let (constraint, criterion) = match (&self.constraint, &self.cover) {
+            (None, None) => (
+                plan.constraint.clone().map(|text| (format!("<plans.{}.where>", plan.name), text)),
+                plan.cover.clone().map(|text| (text.value, Some(text.span))),
+            ),
+            (constraint, criterion) => (
+                constraint.clone().map(|text| ("<--where>".to_owned(), text)),
+                criterion.clone().map(|text| (text, None)),
+            ),
+        };
+        let method = match (constraint, criterion) {
+            (Some((name, text)), _) => {
+                let file = spec.sources.add(name, &text);
+                Method::Where(Hypothesis::read(spec, spec.sources.whole(file), focus)?, splitting)
+            }
+            (None, Some((text, span))) => Method::Cover(
+                text.parse().map_err(|help: String| invalid(span, format!("there is no criterion `{text}`"), help))?,
+            ),
+            (None, None) => Method::Default,
+        };
+        warnings.extend((splits && !matches!(method, Method::Where(..))).then(|| {
+            Diagnostic::new(Code::Ignored, None, "`--unfold` and `--boundaries` apply only to `--where`")
+                .help("the default plan reaches cases and boundaries by itself")
+        }));
+        Ok(method)
+    }
+}
+
+/// The pairs of a class and a subtype of it in which Diff finds nothing changed.
+fn alike(
+    project: &Project,
+    model: &Model,
+    classes: &[ClassId],
+    warnings: &mut Vec<Diagnostic>,
+) -> Vec<(ClassId, ClassId)> {
+    let pairs = classes.iter().flat_map(|&upper| classes.iter().map(move |&lower| (upper, lower)));
+    let mut is_changed =
+        |upper, lower| code::diff(project, model, upper, (lower, &project.config), warnings).changes_inherited();
+    pairs.filter(|&(upper, lower)| is_subtype(model.spec, lower, upper) && !is_changed(upper, lower)).collect()
+}
+
+/// Adds `N` or `OP=N` to a splitting.
+fn unfold(spec: &Spec, text: &str, span: Option<Span>, splitting: &mut Splitting) -> Result<(), Diagnostic> {
+    let (name, depth) = text.rsplit_once('=').map_or((None, text), |(name, depth)| (Some(name.trim()), depth));
+    let depth = depth.trim().parse().map_err(|_| {
+        invalid(
+            span,
+            format!("cannot unfold `{text}`"),
+            "give a depth, as in `1`, or an operation with one, as in `length=2`",
+        )
+    })?;
+    let Some(name) = name else {
+        splitting.unfolding.depth = depth;
+        return Ok(());
+    };
+    let operations = || spec.functions.ids().filter(|&function| !spec.functions[function].generator);
+    let known = splitting.unfolding.operations.len();
+    splitting.unfolding.operations.extend(
+        operations().filter(|&function| spec.functions[function].name() == name).map(|function| (function, depth)),
+    );
+    if splitting.unfolding.operations.len() == known {
+        let error =
+            invalid(span, format!("there is no operation `{name}` to unfold"), "name one that the specification uses");
+        return Err(error.suggest(name, operations().map(|function| spec.functions[function].name())));
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Which implementations a command takes, where a class is bound to several.
+
+use pertinent_analysis::{Cast, firewall};
+use pertinent_binding::Config;
+use pertinent_spec::{ClassId, Spec};
+use pertinent_syntax::listing;
+
+use super::{Flags, invalid};
+use crate::code;
+use crate::output::Refusal;
+use crate::project::{CONFIG, Project};
+
+/// A binding with one implementation of each class, the classes to test in it, and its title.
+type Choice = (Config, Vec<ClassId>, Option<String>);
+
+impl Flags {
+    /// The choices that have something to test: the first implementation of every class, then each further one.
+    pub(super) fn bindings(
+        &self,
+        project: &Project,
+        spec: &Spec,
+        focus: &[ClassId],
+        parent: Option<ClassId>,
+        subtypes: &str,
+    ) -> Result<Vec<Choice>, Refusal> {
+        let config = &project.config;
+        let title = |config: &Config| {
+            let several = config.bind.iter().filter(|own| !own.alternatives.is_empty());
+            several
+                .map(|own| format!("{} as {}", own.name.value, own.implementation.value))
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        if let Some(name) = &self.implementation {
+            let (class, chosen) = project.implementing(spec, name).ok_or_else(|| {
+                let help = format!("it has {}", listing(config.implementations()));
+                invalid(None, format!("{CONFIG} lists no implementation `{name}`"), help)
+                    .suggest(name, config.implementations())
+            })?;
+            let focus = if self.focus.is_empty() { vec![class] } else { focus.to_vec() };
+            return Ok(vec![(chosen, focus, None)]);
+        }
+        let heirs: Vec<ClassId> = focus.iter().copied().filter(|&class| Some(class) != parent).collect();
+        let mut bindings = vec![(config.clone(), heirs, Some(title(config)))];
+        for (name, other) in config.alternatives() {
+            let Some(class) = spec.class_named(name) else { continue };
+            let is_substituted = parent.is_none()
+                && match subtypes {
+                    "changed" => code::diff(project, &project.model(spec)?, class, (class, &other), &mut Vec::new())
+                        .changes_inherited(),
+                    _ => subtypes == "all",
+                };
+            let mut clients = if is_substituted { firewall(spec)(class) } else { Vec::new() };
+            clients.retain(|&own| Cast::of(spec, own, &config.offer(spec)).part(class).is_some());
+            let focus = focus.iter().copied().filter(|own| *own == class || clients.contains(own)).collect();
+            let title = other.class(spec, class).map(|own| format!("{name} as {}", own.implementation.value));
+            bindings.push((other, focus, title));
+        }
+        bindings.retain(|(_, focus, _)| !focus.is_empty());
+        match (&mut bindings[..], parent) {
+            ([], Some(parent)) => {
+                let message =
+                    format!("no class to test inherits from `{}`, or is a subtype of it", spec.classes[parent].name);
+                Err(invalid(None, message, "name the child with `--focus`").into())
+            }
+            ([], None) => Ok(vec![(config.clone(), Vec::new(), None)]),
+            ([(_, _, title)], None) => {
+                *title = None;
+                Ok(bindings)
+            }
+            _ => Ok(bindings
+                .into_iter()
+                .map(|(config, focus, title)| (config, focus, title.filter(|own| !own.is_empty())))
+                .collect()),
+        }
+    }
+}

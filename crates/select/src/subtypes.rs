@@ -1,0 +1,118 @@
+//! Tests `Subtype` claims. Bisimulation covers all short sequences; the default plan of each class, evaluated on the
+//! other, reaches the boundaries that lie further off.
+//!
+//! A claim that survives is not proved. One that is refuted is false: the concrete step evaluates its formula on both.
+
+use pertinent_analysis::bisimulation::{self, Compared};
+use pertinent_analysis::{Change, Diff, Offer};
+use pertinent_semantics::{Event, Model, Picker, Test};
+use pertinent_spec::{Claim, Spec};
+use pertinent_syntax::formula::{Formula, Then};
+use pertinent_syntax::{Code, Diagnostic};
+
+use crate::transfer::{transfer, verdict};
+use crate::{Options, default_plan};
+
+/// For the plan of each class.
+const CALLS: usize = 1_500;
+
+#[derive(Clone, Debug)]
+pub struct Checked {
+    pub claim: Claim,
+    /// `None` if no two objects start alike, so that there is nothing to compare.
+    pub compared: Option<Compared>,
+    /// Planned tests on which the two agree.
+    pub tests: usize,
+}
+
+pub fn check_claim(model: &Model, claim: Claim) -> Checked {
+    let spec = model.spec;
+    // Creation methods of one signature are events like any other. Others are compared only if they have one effect.
+    let starting_alike = |parent, child| {
+        let mut diff = Diff::between(spec, parent, child, true);
+        diff.creations.retain(|own| own.differing.as_ref().is_some_and(Vec::is_empty));
+        diff
+    };
+    let (down, up) = (starting_alike(claim.supertype, claim.subtype), starting_alike(claim.subtype, claim.supertype));
+    if down.creations.is_empty() {
+        return Checked { claim, compared: None, tests: 0 };
+    }
+    let (mut compared, mut tests) = (bisimulation::compare(model, &down), 0);
+    if compared.difference.is_none() && !compared.is_exhaustive {
+        let upwards = |tests: &mut usize| by_plan(model, &up, tests).map(|[lower, upper]| [upper, lower]);
+        compared.difference = by_plan(model, &down, &mut tests).or_else(|| upwards(&mut tests));
+    }
+    Checked { claim, compared: Some(compared), tests }
+}
+
+/// A short formula on which the parent of a Diff and its child disagree, from the parent's plan.
+fn by_plan(model: &Model, diff: &Diff, agreed: &mut usize) -> Option<[Test; 2]> {
+    let unshared = diff.methods.iter().filter(|own| own.semantics == Change::Removed).filter_map(|own| own.parent);
+    let offer = Offer { left_out: unshared.collect(), ..Offer::everything(model.spec) };
+    let options = Options { focus: vec![diff.parent], offer, seed: 0, max_calls: CALLS };
+    let on_both = |test: &Test, formula: Formula<Event>| {
+        let own = Test {
+            expected: verdict(model, &formula)?,
+            formula,
+            names: test.names.clone(),
+            annotations: Vec::new(),
+            foreseen: None,
+        };
+        let other = transfer(model, diff, &own, &mut Picker::new(0, 0)).ok()?;
+        Some([own, other])
+    };
+    let differs = |[own, other]: &[Test; 2]| own.expected != other.expected;
+    let (test, whole) = default_plan(model, &options).ok()?.tests.into_iter().find_map(|test| {
+        let both = on_both(&test, test.formula.clone())?;
+        *agreed += usize::from(!differs(&both));
+        differs(&both).then_some((test, both))
+    })?;
+    let along = |events: Vec<Event>| on_both(&test, Formula::sequence(events)).filter(differs);
+    let Some(mut shortest) = paths(&test.formula).into_iter().find_map(along) else { return Some(whole) };
+    for at in (0..shortest[0].formula.events.len()).rev() {
+        let mut events = shortest[0].formula.events.clone();
+        events.remove(at);
+        shortest = along(events).unwrap_or(shortest);
+    }
+    Some(shortest)
+}
+
+/// The events that lead to each event of a formula, with that one last.
+fn paths(formula: &Formula<Event>) -> Vec<Vec<Event>> {
+    let (mut paths, mut pending) = (Vec::new(), vec![(Vec::new(), formula)]);
+    while let Some((mut path, formula)) = pending.pop() {
+        for event in &formula.events {
+            path.push(event.clone());
+            paths.push(path.clone());
+        }
+        pending.extend(formula.branches().iter().rev().map(|branch| (path.clone(), branch)));
+    }
+    paths
+}
+
+impl Checked {
+    pub fn difference(&self) -> Option<&[Test; 2]> {
+        self.compared.as_ref()?.difference.as_ref()
+    }
+
+    /// The error for a false claim, or the warning for one that was not tested.
+    pub fn diagnostic(&self, spec: &Spec) -> Option<Diagnostic> {
+        let [lower, upper] = [self.claim.subtype, self.claim.supertype].map(|class| &spec.classes[class].name);
+        if self.compared.is_none() {
+            let message =
+                format!("this claim is not tested: no creation method of `{lower}` has the effect of one of `{upper}`");
+            let help = format!("give `{lower}` one with the same name and parameters as one of `{upper}`");
+            return Some(Diagnostic::new(Code::Uncompared, self.claim.span, message).help(help));
+        }
+        let [above, below] = self.difference()?;
+        let is_plain = below.formula.then == Then::True;
+        let label = match (is_plain, below.expected) {
+            (true, true) => format!("`{lower}` allows these calls, and `{upper}` does not"),
+            (true, false) => format!("`{upper}` allows these calls, and `{lower}` does not"),
+            (false, _) => format!("this is {} of `{lower}`, and {} of `{upper}`", below.expected, above.expected),
+        };
+        let message = format!("`{lower}` is no subtype of `{upper}`: they differ on `{}`", below.formula_text(spec));
+        let help = "correct the axioms, or drop the claim; `pertinent eval` shows the truth of the formula";
+        Some(Diagnostic::new(Code::FalseSubtype, self.claim.span, message).label(label).help(help))
+    }
+}
