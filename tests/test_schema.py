@@ -13,6 +13,7 @@ from jsonschema import Draft202012Validator
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = os.environ.get("PERTINENT", ROOT / "target/debug/pertinent")
 SCHEMA = json.loads((ROOT / "docs/output.schema.json").read_text())
+HEIR = "Class Heir; Inherit Parcel; Subtype heir < parcel; End;"
 
 
 def closed(schema):
@@ -27,6 +28,7 @@ class SchemaTest(unittest.TestCase):
     def check(self, kind, verdict, *arguments):
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(ROOT / "examples/shipping", folder, dirs_exist_ok=True)
+            Path(folder, "heir.coopn").write_text(HEIR)
             command = [BINARY, *arguments, "--format", "json"]
             output = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout)
         Draft202012Validator(SCHEMA).validate(output)
@@ -54,6 +56,10 @@ class SchemaTest(unittest.TestCase):
         self.check("test", "fail", "test", "--max-calls", "300")
         self.check("test", "pass", "test", "--cover", "axioms")
         self.check(None, "error", "test", "--no-such-flag")
+
+    def test_inheritance(self):
+        self.check("diff", "pass", "diff", "Parcel", "Heir")
+        self.check("select", "pass", "select", "--focus", "Heir", "--parent", "Parcel", "--max-calls", "200")
 
     def test_export(self):
         self.check("export", "pass", "export", "--max-calls", "100", "-o", "test_parcel.py")

@@ -61,7 +61,9 @@ fn callees(spec: &Spec, method: MethodId) -> impl Iterator<Item = MethodId> {
     let requests = spec.methods[method].axioms.iter().flat_map(|&axiom| spec.axioms[axiom].requests());
     requests.flat_map(move |request| {
         let is_self = request.receiver.head == pertinent_spec::Head::Variable(Axiom::SELF);
-        let types = spec.subsorts(request.receiver.sort).take(if is_self { 1 } else { usize::MAX });
+        // In an inherited axiom, the object itself may still have the parent's type.
+        let sort = if is_self { spec.classes[spec.methods[method].class].sort } else { request.receiver.sort };
+        let types = spec.subsorts(sort).take(if is_self { 1 } else { usize::MAX });
         types.filter_map(move |sort| match spec.sorts[sort].shape {
             pertinent_spec::Shape::Object(class) => spec.dispatch(class, request.method),
             _ => None,

@@ -31,6 +31,19 @@ pub struct Sort {
     pub supersorts: Vec<SortId>,
     pub subsorts: Vec<SortId>,
     pub equality: Equality,
+    pub freedom: Freedom,
+}
+
+/// How much a sort's generators say about its values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Freedom {
+    /// Different normal forms are different values, unless the sort has its own `=`. All sorts of CO-OPN/2 are so.
+    #[default]
+    Free,
+    /// Every value is built by the generators, but two ways to build may give one value.
+    Generated,
+    /// There may be values that nothing builds.
+    Loose,
 }
 
 impl Sort {

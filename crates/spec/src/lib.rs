@@ -17,7 +17,7 @@ mod term;
 mod value;
 
 pub use class::{Arc, Axiom, Claim, Class, Method, Place, Request, StaticObject};
-pub use data::{Chain, Equality, Equation, Function, Module, Primitive, Role, Shape, Sort, Theorem};
+pub use data::{Chain, Equality, Equation, Freedom, Function, Module, Primitive, Role, Shape, Sort, Theorem};
 pub use pertinent_syntax::ast::{MethodKind, Operator, Synchronisation};
 pub use read::OpenFormula;
 pub use table::{AxiomId, ClassId, FunctionId, MethodId, ModuleId, ObjectId, PlaceId, SortId, Table};
@@ -39,6 +39,9 @@ pub struct Spec {
     pub sorts: Table<SortId, Sort>,
     pub functions: Table<FunctionId, Function>,
     pub theorems: Vec<Theorem>,
+    /// The axioms of CASL specifications as they are written, each with the module that states it. They have no order.
+    /// Those that can be read from left to right are also among the equations of their functions.
+    pub laws: Vec<Theorem>,
     /// A class comes after every class that it depends on.
     pub classes: Table<ClassId, Class>,
     pub claims: Vec<Claim>,

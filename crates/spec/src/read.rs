@@ -60,6 +60,8 @@ pub(crate) struct Inference {
     wildcards: usize,
     /// The phrases before this one are read.
     settled: usize,
+    /// The classes that tests are being selected for. An abstract one has tests too, for its heirs to reuse.
+    focus: Vec<crate::ClassId>,
 }
 
 /// What one try at a phrase gave.
@@ -84,6 +86,7 @@ impl Inference {
             lone_words: FxHashSet::default(),
             wildcards: 0,
             settled: 0,
+            focus: Vec::new(),
         }
     }
 

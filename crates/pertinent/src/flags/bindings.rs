@@ -24,12 +24,9 @@ impl Flags {
         subtypes: &str,
     ) -> Result<Vec<Choice>, Refusal> {
         let config = &project.config;
-        let title = |config: &Config| {
-            let several = config.bind.iter().filter(|own| !own.alternatives.is_empty());
-            several
-                .map(|own| format!("{} as {}", own.name.value, own.implementation.value))
-                .collect::<Vec<_>>()
-                .join(", ")
+        let title = |config: &Config, class: ClassId| match config.class(spec, class) {
+            Some(own) if !own.alternatives.is_empty() => format!("{} as {}", own.name.value, own.implementation.value),
+            _ => spec.classes[class].name.clone(),
         };
         if let Some(name) = &self.implementation {
             let (class, chosen) = project.implementing(spec, name).ok_or_else(|| {
@@ -41,7 +38,8 @@ impl Flags {
             return Ok(vec![(chosen, focus, None)]);
         }
         let heirs: Vec<ClassId> = focus.iter().copied().filter(|&class| Some(class) != parent).collect();
-        let mut bindings = vec![(config.clone(), heirs, Some(title(config)))];
+        let first = heirs.iter().map(|&class| title(config, class)).collect::<Vec<_>>().join(", ");
+        let mut bindings = vec![(config.clone(), heirs, Some(first))];
         for (name, other) in config.alternatives() {
             let Some(class) = spec.class_named(name) else { continue };
             let is_substituted = parent.is_none()
@@ -53,7 +51,7 @@ impl Flags {
             let mut clients = if is_substituted { firewall(spec)(class) } else { Vec::new() };
             clients.retain(|&own| Cast::of(spec, own, &config.offer(spec)).part(class).is_some());
             let focus = focus.iter().copied().filter(|own| *own == class || clients.contains(own)).collect();
-            let title = other.class(spec, class).map(|own| format!("{name} as {}", own.implementation.value));
+            let title = Some(title(&other, class));
             bindings.push((other, focus, title));
         }
         bindings.retain(|(_, focus, _)| !focus.is_empty());
@@ -64,14 +62,11 @@ impl Flags {
                 Err(invalid(None, message, "name the child with `--focus`").into())
             }
             ([], None) => Ok(vec![(config.clone(), Vec::new(), None)]),
-            ([(_, _, title)], None) => {
+            ([(_, focus, title)], _) if parent.is_none_or(|parent| !focus.contains(&parent)) => {
                 *title = None;
                 Ok(bindings)
             }
-            _ => Ok(bindings
-                .into_iter()
-                .map(|(config, focus, title)| (config, focus, title.filter(|own| !own.is_empty())))
-                .collect()),
+            _ => Ok(bindings),
         }
     }
 }

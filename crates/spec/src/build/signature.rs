@@ -12,8 +12,18 @@ impl Spec {
     pub(super) fn new_sort(&mut self, module: ModuleId, name: String, span: Span, role: Option<Role>) -> SortId {
         let (generators, supersorts, subsorts) = (Vec::new(), Vec::new(), Vec::new());
         let (shape, equality) = (Shape::Data, Equality::Identity);
-        let sort =
-            self.sorts.push(Sort { name, module, span, shape, role, generators, supersorts, subsorts, equality });
+        let sort = self.sorts.push(Sort {
+            name,
+            module,
+            span,
+            shape,
+            role,
+            generators,
+            supersorts,
+            subsorts,
+            equality,
+            freedom: Default::default(),
+        });
         self.modules[module].sorts.push(sort);
         self.names.all_sorts.insert(module, sort);
         sort

@@ -103,12 +103,13 @@ impl Inference {
         };
         let inherited = within.is_some_and(|own| own == class || spec.classes[own].parents.contains(&class));
         let open = self.add_call(spec, class, call, inherited)?;
+        let is_abstract = spec.modules[spec.classes[class].module].modifier == Modifier::Abstract;
         let problem = match spec.methods[open.methods[0]].kind {
             MethodKind::Transition => Some((
                 "a transition cannot be called".to_owned(),
                 "it fires by itself; declare it under `Methods` to call it",
             )),
-            MethodKind::Creation if spec.modules[spec.classes[class].module].modifier == Modifier::Abstract => Some((
+            MethodKind::Creation if is_abstract && !self.focus.contains(&class) => Some((
                 format!("`{}` is abstract, so it has no objects of its own", spec.classes[class].name),
                 "create an object of a class that inherits from it",
             )),
@@ -250,7 +251,7 @@ impl Spec {
     pub fn read_formula(&mut self, written: &Written, focus: &[ClassId]) -> Result<OpenFormula, Diagnostic> {
         let (module, sorts) = (self.outermost_scope(), self.sorts.count());
         let calls: Vec<&Call> = written.all_events().into_iter().flat_map(Synchronisation::calls).collect();
-        let mut inference = Inference::new(module);
+        let mut inference = Inference { focus: focus.to_vec(), ..Inference::new(module) };
         let open = written.try_map(&mut |event| {
             if count_alternatives(event) > ALTERNATIVES {
                 let message = format!("this event has more alternatives than the limit of {ALTERNATIVES}");
