@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 use crate::search::{Move, moves, objects_in};
 use crate::{Cast, Diff, Offer};
 
-const WORK: u64 = 150_000;
+const WORK: u64 = 60_000;
 /// Calls in a sequence. Finite systems may need many, and the others run out of work long before.
 const DEEPEST: usize = 64;
 

@@ -50,6 +50,14 @@ pub fn diff(
     warnings: &mut Vec<Diagnostic>,
 ) -> Diff {
     let (spec, mut diff) = (model.spec, of_specifications(model, parent, child, warnings));
+    for own in diff.methods.iter_mut().filter(|own| own.interface == Change::Kept) {
+        let bounds = |method: MethodId| {
+            (0..spec.methods[method].parameters.len()).map(move |at| model.parameter_range(method, at))
+        };
+        if own.parent.zip(own.child).is_some_and(|(old, new)| bounds(old).ne(bounds(new))) {
+            own.interface = Change::Modified("has other bounds under [values]".to_owned());
+        }
+    }
     let is_real = |config: &Config, class| config.class(spec, class).is_some_and(|own| !own.stub);
     let unbound =
         [(&project.config, parent), (config, child)].into_iter().find(|&(config, class)| !is_real(config, class));
@@ -62,6 +70,7 @@ pub fn diff(
         })
     };
     let read = match unbound {
+        Some((_, class)) if !spec.classes[class].concrete => Err(format!("`{}` is abstract", spec.classes[class].name)),
         Some((_, class)) => Err(format!("`{}` is not bound to code", spec.classes[class].name)),
         None => start(&project.config, parent).and_then(|old| Ok((old, start(config, child)?))),
     };
@@ -83,11 +92,11 @@ pub fn diff(
 }
 
 /// Is a call made and judged alike for both classes?
-fn is_bound_alike(old: &BoundMethod, new: &BoundMethod, can_refuse: impl Fn(u64) -> bool) -> bool {
+fn is_bound_alike([old, new]: [&BoundMethod; 2], sources: [&str; 2], can_refuse: impl Fn(u64) -> bool) -> bool {
     let given = new.results.iter().enumerate().map(|(at, result)| u64::from(!result) << at).sum();
     let refuses_alike =
         old.exceptions.iter().all(|name| new.exceptions.contains(name)) && old.sentinels == new.sentinels;
-    old.template.to_string() == new.template.to_string() && (refuses_alike || !can_refuse(given))
+    sources[0] == sources[1] && (refuses_alike || !can_refuse(given))
 }
 
 fn compare(model: &Model, code: &Codebase, [old, new]: [&Binding; 2], diff: &mut Diff) {
@@ -95,15 +104,22 @@ fn compare(model: &Model, code: &Codebase, [old, new]: [&Binding; 2], diff: &mut
     let fixtures = |binding: &Binding| binding.before.iter().map(|own| own.template.to_string()).collect::<Vec<_>>();
     let set_up = (fixtures(old) != fixtures(new)).then(|| "its tests have another set-up".to_owned());
     let call = |binding: &Binding, method: MethodId| binding.methods.get(&method).map(|own| own.template.to_string());
+    // A driver may spell a call with its class's name.
+    let written = |binding: &Binding, own: &BoundMethod| binding.definitions[own.definition].value.source.clone();
     let least = least_tokens(model.spec);
     let is_alike = |theirs, ours| {
         let both = old.methods.get(&theirs).zip(new.methods.get(&ours));
-        both.is_none_or(|(old, new)| is_bound_alike(old, new, |given| can_refuse(model, &least, ours, given)))
+        both.is_none_or(|(one, other)| {
+            is_bound_alike([one, other], [&written(old, one), &written(new, other)], |given| {
+                can_refuse(model, &least, ours, given)
+            })
+        })
     };
     // Other arguments to the same constructor change whatever it sets.
     let mut restart = set_up;
     for own in &mut diff.creations {
-        let (theirs, ours) = (call(old, own.parent).unwrap_or_default(), call(new, own.child).unwrap_or_default());
+        let [theirs, ours] = [(old, own.parent), (new, own.child)]
+            .map(|(binding, method)| binding.methods.get(&method).map(|own| written(binding, own)).unwrap_or_default());
         own.is_rewritten = !is_alike(own.parent, own.child) || code.changed_state(parent, child, &ours).is_some();
         if !ours.starts_with(theirs.trim_end_matches(')')) {
             restart.get_or_insert(format!("its object is created by `{ours}`, and the parent's by `{theirs}`"));

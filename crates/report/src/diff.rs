@@ -54,10 +54,11 @@ pub fn diff_text(spec: &Spec, diff: &Diff) -> String {
             reasons(spec, method).into_iter().map(|(side, why)| format!("{}, {side}: {why}", method.name))
         })
         .collect();
-    notes.extend(diff.untested.iter().map(|why| format!("{why}, so all its tests are reused")));
+    notes.extend(diff.untested.iter().map(|why| format!("{why}, so its tests are reused for kept methods too")));
     let affected = class_names(spec, &firewall(spec)(diff.child)).join(", ");
     notes.extend(
-        (!affected.is_empty()).then(|| format!("a change to {} can affect {affected}", spec.classes[diff.child].name)),
+        (!affected.is_empty() && diff.child != diff.parent)
+            .then(|| format!("a change to {} can affect {affected}", spec.classes[diff.child].name)),
     );
     notes.iter().enumerate().for_each(|(at, note)| _ = writeln!(out, "{}{note}", if at == 0 { "\n" } else { "" }));
     out

@@ -220,7 +220,7 @@ pub fn increment(
             allowance
                 .takes(&own)
                 .then(|| marked(own, "reused", reason))
-                .ok_or("it is a walk beyond the changed methods' share of the calls".to_owned())
+                .ok_or("the changed methods have had their share of `--max-calls`".to_owned())
         });
         match reused {
             Ok(own) => tests.push(own),

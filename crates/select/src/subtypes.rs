@@ -4,7 +4,7 @@
 //! A claim that survives is not proved. One that is refuted is false: the concrete step evaluates its formula on both.
 
 use pertinent_analysis::bisimulation::{self, Compared};
-use pertinent_analysis::{Change, Diff, Offer};
+use pertinent_analysis::{Change, Diff, MethodDiff, Offer};
 use pertinent_semantics::{Event, Model, Picker, Test};
 use pertinent_spec::{Claim, Spec};
 use pertinent_syntax::formula::{Formula, Then};
@@ -36,6 +36,16 @@ pub fn check_claim(model: &Model, claim: Claim) -> Checked {
     let (down, up) = (starting_alike(claim.supertype, claim.subtype), starting_alike(claim.subtype, claim.supertype));
     if down.creations.is_empty() {
         return Checked { claim, compared: None, tests: 0 };
+    }
+    // An heir that only adds methods behaves as its parent does until one of those is called.
+    let written = Diff::between(spec, claim.supertype, claim.subtype, false);
+    let is_kept = |own: &MethodDiff| own.parent.is_none() || (own.semantics == Change::Kept && own.restarted.is_none());
+    if written.methods.iter().all(is_kept)
+        && written.creations.iter().all(|own| own.differing.is_some())
+        && model.transitions(claim.subtype).is_empty()
+        && model.transitions(claim.supertype).is_empty()
+    {
+        return Checked { claim, compared: Some(Compared { is_exhaustive: true, ..Compared::default() }), tests: 0 };
     }
     let (mut compared, mut tests) = (bisimulation::compare(model, &down), 0);
     if compared.difference.is_none() && !compared.is_exhaustive {

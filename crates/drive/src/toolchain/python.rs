@@ -16,6 +16,7 @@ const DRIVER: &[(&str, &str)] = tools::embedded!("python":
 pub(super) struct Python {
     interpreter: PathBuf,
     driver: PathBuf,
+    folder: PathBuf,
     path: Vec<PathBuf>,
 }
 
@@ -31,6 +32,7 @@ impl Python {
         Ok(Python {
             interpreter: named.or(found).unwrap_or(usual.into()),
             driver,
+            folder: folder.to_owned(),
             path: tools::search_path(target, folder),
         })
     }
@@ -55,8 +57,8 @@ impl Toolchain for Python {
     }
 
     fn surroundings(&self) -> Option<Surroundings> {
-        let question = "import json, sys; print(json.dumps([sys.version, sys.path[1:]]))";
-        let answer = Command::new(&self.interpreter).args(["-c", question]).current_dir(&self.driver).output().ok()?;
+        let question = "import sys; del sys.path[0]; import json; print(json.dumps([sys.version, sys.path]))";
+        let answer = Command::new(&self.interpreter).args(["-c", question]).current_dir(&self.folder).output().ok()?;
         let (version, libraries): (String, Vec<PathBuf>) = serde_json::from_slice(&answer.stdout).ok()?;
         Some(Surroundings { libraries, ..Surroundings::of(version)? })
     }
