@@ -37,12 +37,17 @@ const STEP: u64 = 6;
 
 /// Selects tests for each class of the focus, within a budget of calls that they share.
 pub fn default_plan(model: &Model, options: &Options) -> Result<Selection, Diagnostic> {
+    planned(model, options, true)
+}
+
+/// Unless it `is_patient`, the search soon gives up on an axiom that has not fired.
+pub(crate) fn planned(model: &Model, options: &Options, is_patient: bool) -> Result<Selection, Diagnostic> {
     let mut selection = Selection::default();
     let mut calls = options.max_calls;
     for (at, &class) in options.focus.iter().enumerate() {
         let cast = Cast::of(model.spec, class, &options.offer);
         let picker = Picker::new(options.seed, at as u64);
-        let mut planner = Planner::new(model, &cast, picker, &mut selection);
+        let mut planner = Planner { is_patient, ..Planner::new(model, &cast, picker, &mut selection) };
         calls -= planner.plan(&options.offer, calls / (options.focus.len() - at)).map_err(|stop| stop.diagnostic())?;
     }
     selection.hypotheses = plan_hypotheses(&selection.tests);
@@ -55,6 +60,7 @@ pub(crate) struct Planner<'m, 's> {
     pub picker: Picker,
     engine: Engine<'m, Concrete>,
     runaways: usize,
+    is_patient: bool,
     /// Equations applied so far. Effort is limited by this and not by time, so that a seed gives one suite.
     work: u64,
     style: arguments::Style,
@@ -74,6 +80,7 @@ impl<'m, 's> Planner<'m, 's> {
             picker,
             engine: model.engine(),
             runaways: 0,
+            is_patient: true,
             work: 0,
             style,
             key: None,

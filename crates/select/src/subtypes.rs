@@ -10,8 +10,9 @@ use pertinent_spec::{Claim, Spec};
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::{Code, Diagnostic};
 
+use crate::Options;
+use crate::plan::planned;
 use crate::transfer::{transfer, verdict};
-use crate::{Options, default_plan};
 
 /// For the plan of each class.
 const CALLS: usize = 1_500;
@@ -72,11 +73,13 @@ fn by_plan(model: &Model, diff: &Diff, agreed: &mut usize) -> Option<[Test; 2]> 
         Some([own, other])
     };
     let differs = |[own, other]: &[Test; 2]| own.expected != other.expected;
-    let (test, whole) = default_plan(model, &options).ok()?.tests.into_iter().find_map(|test| {
-        let both = on_both(&test, test.formula.clone())?;
-        *agreed += usize::from(!differs(&both));
-        differs(&both).then_some((test, both))
-    })?;
+    // Some axioms may need the methods that are left out.
+    let (test, whole) =
+        planned(model, &options, options.offer.left_out.is_empty()).ok()?.tests.into_iter().find_map(|test| {
+            let both = on_both(&test, test.formula.clone())?;
+            *agreed += usize::from(!differs(&both));
+            differs(&both).then_some((test, both))
+        })?;
     let along = |events: Vec<Event>| on_both(&test, Formula::sequence(events)).filter(differs);
     let Some(mut shortest) = paths(&test.formula).into_iter().find_map(along) else { return Some(whole) };
     for at in (0..shortest[0].formula.events.len()).rev() {

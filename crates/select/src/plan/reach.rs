@@ -91,7 +91,7 @@ impl<'m> Planner<'m, '_> {
             }
             let is_done = progress.open.is_empty()
                 || (last_success - search.work > PATIENCE
-                    && !progress.open.iter().any(|goal| matches!(goal, Goal::Fires(_))));
+                    && !(self.is_patient && progress.open.iter().any(|goal| matches!(goal, Goal::Fires(_)))));
             if (!exploring && is_done) || self.runaways > super::RUNAWAYS {
                 break;
             }
