@@ -93,7 +93,7 @@ fn tests(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<Test>> {
     let [upper, lower] = [0, 1].map(|side| {
         let formula = formula.map(|calls| Synchronisation::Call(calls[side].clone()));
         let expected = model.satisfies(&formula).ok()?;
-        Some(Test { formula, expected, names: namer.names.clone(), annotations: Vec::new(), foreseen: None })
+        Some(Test::new(formula, expected, namer.names.clone()))
     });
     Some([upper?, lower?]).filter(|[upper, lower]| upper.expected != lower.expected)
 }

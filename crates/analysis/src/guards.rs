@@ -98,6 +98,9 @@ fn guards_within(
 
 /// Might the specification allow no result for some call of a method with the arguments in `given`?
 pub fn can_refuse(model: &Model, least: &[usize], method: MethodId, given: u64) -> bool {
+    if let pertinent_spec::Purpose::Operation(function) = model.spec.methods[method].purpose {
+        return model.spec.functions[function].partial;
+    }
     refuses_within(model, least, method, given, &mut Vec::new())
 }
 

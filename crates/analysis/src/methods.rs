@@ -43,6 +43,14 @@ pub fn rules_behind(spec: &Spec, method: MethodId) -> Vec<Span> {
     let mut spans: Vec<Span> = axioms.iter().map(|axiom| axiom.span).chain(initial().map(|arc| arc.span)).collect();
     let mut terms: Vec<&Term> =
         axioms.iter().flat_map(|axiom| axiom.terms()).chain(initial().map(|arc| &arc.token)).collect();
+    let operation = if let pertinent_spec::Purpose::Operation(function) = spec.methods[method].purpose {
+        Some(function)
+    } else {
+        None
+    };
+    spans.extend(
+        operation.iter().flat_map(|&function| &spec.functions[function].equations).map(|equation| equation.span),
+    );
     let mut seen = FxHashSet::default();
     while let Some(term) = terms.pop() {
         let equality =

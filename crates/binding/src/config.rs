@@ -6,7 +6,7 @@ mod plans;
 use std::collections::BTreeMap;
 
 use pertinent_analysis::{Offer, reached_methods, types_within};
-use pertinent_spec::{ClassId, MethodKind, ObjectId, Spec, decimal};
+use pertinent_spec::{ClassId, HASHES_AS, MethodKind, ObjectId, SAME_AS, Spec, decimal};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, listing};
 use serde_json::Value as Json;
 use toml::Spanned;
@@ -72,6 +72,18 @@ pub struct ClassConfig {
     /// The expression for each of the class's static objects.
     pub objects: BTreeMap<String, Located<String>>,
     pub calls: Vec<CallConfig>,
+    /// For a data type: the sort that the implementation has the values of, if it is named. An empty list says none.
+    pub sort: Option<Vec<Located<String>>>,
+    /// For a data type: the operations that the program does not have.
+    pub without: Vec<Located<String>>,
+}
+
+/// The operations that change an argument and return nothing, which no file says.
+#[derive(Clone, Debug, Default)]
+pub struct InPlace {
+    pub known: Vec<pertinent_spec::MethodId>,
+    /// Others are being looked for, so "nothing" is to be reported where it is returned.
+    pub is_open: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -95,6 +107,7 @@ pub struct Config {
     pub bind: Vec<ClassConfig>,
     pub values: Vec<ValueConfig>,
     pub plans: Vec<Plan>,
+    pub in_place: InPlace,
 }
 
 type Item<'i> = Spanned<DeValue<'i>>;
@@ -116,6 +129,7 @@ impl Config {
             bind: reader.entries(bind).into_iter().map(|(name, class)| reader.class(name, class)).collect(),
             values: reader.entries(values).into_iter().map(|(name, value)| reader.value(name, value)).collect(),
             plans: reader.entries(plans).into_iter().map(|(name, plan)| reader.plan(name, plan)).collect(),
+            in_place: InPlace::default(),
         };
         if let Some(class) = config.bind.first().filter(|_| target.is_none()) {
             reader.error(class.name.span, "a binding needs a target", "add `[target]` with `language = \"python\"`");
@@ -138,7 +152,7 @@ impl Config {
     /// The classes that are bound to real code, or if none is, all.
     pub fn implemented(&self, spec: &Spec) -> Vec<ClassId> {
         let is_real = |&class: &ClassId| self.bind.is_empty() || self.class(spec, class).is_some_and(|own| !own.stub);
-        spec.concrete_classes().filter(is_real).collect()
+        spec.concrete_classes().chain(spec.data_types()).filter(is_real).collect()
     }
 
     /// What is bound, with a stub for each type that it takes and no bound class has. If nothing is bound, everything.
@@ -171,6 +185,7 @@ impl Config {
                 .any(|own| own.class == *class && own.kind == MethodKind::Creation)
         };
         offer.classes.retain(|class| real.contains(class) || !is_made(class));
+        offer.classes.extend(spec.data_types().filter(|&class| self.class(spec, class).is_some()));
         offer.classes.sort();
         offer
     }
@@ -185,8 +200,18 @@ impl Config {
         let mut errors = Vec::new();
         for config in &self.bind {
             let Located { value: name, span } = &config.name;
+            if let Some(data_type) = spec.class_named(name).and_then(|class| spec.classes[class].data_type) {
+                errors.extend(crate::operations::check_names(spec, config, data_type));
+                continue;
+            }
+            let misplaced = config.sort.iter().flatten().chain(&config.without).next();
+            errors.extend(misplaced.map(|key| {
+                Diagnostic::new(Code::Config, key.span, "`sort` and `without` are for a data type").help("delete this")
+            }));
             let Some(class) = spec.class_named(name).filter(|&class| spec.classes[class].concrete) else {
-                let classes = spec.concrete_classes().map(|class| &spec.classes[class].name).collect();
+                let modules =
+                    spec.modules.iter().filter(|own| own.in_project && own.class.is_none()).map(|own| &own.name);
+                let classes = spec.concrete_classes().map(|class| &spec.classes[class].name).chain(modules).collect();
                 errors.push(unknown(
                     name,
                     *span,
@@ -206,7 +231,10 @@ impl Config {
                 let overloads = |&method: &pertinent_spec::MethodId| {
                     *key == format!("{}/{}", spec.methods[method].name, spec.methods[method].parameters.len())
                 };
-                if !methods.contains(&key) && !spec.classes[class].methods.iter().any(overloads) {
+                if !methods.contains(&key)
+                    && ![SAME_AS, HASHES_AS].contains(&key.as_str())
+                    && !spec.classes[class].methods.iter().any(overloads)
+                {
                     errors.push(unknown(key, *span, format!("`{name}` has no method `{key}`"), methods.clone()));
                 }
             }
@@ -437,23 +465,38 @@ impl Reader {
             );
             return ClassConfig::default();
         }
-        let [implementation, type_name, refuses, setup, teardown, reset, atomic, objects, calls, stub, awaited] = self
-            .keys(
-                table,
-                [
-                    "implementation",
-                    "type",
-                    "refuses",
-                    "setup",
-                    "teardown",
-                    "reset",
-                    "atomic",
-                    "objects",
-                    "calls",
-                    "stub",
-                    "async",
-                ],
-            );
+        let [
+            implementation,
+            type_name,
+            refuses,
+            setup,
+            teardown,
+            reset,
+            atomic,
+            objects,
+            calls,
+            stub,
+            awaited,
+            sort,
+            without,
+        ] = self.keys(
+            table,
+            [
+                "implementation",
+                "type",
+                "refuses",
+                "setup",
+                "teardown",
+                "reset",
+                "atomic",
+                "objects",
+                "calls",
+                "stub",
+                "async",
+                "sort",
+                "without",
+            ],
+        );
         let stub = self.flag(stub).unwrap_or(false);
         if implementation.is_none() && !stub {
             self.required(None, name.span, "implementation", "module.Class");
@@ -476,6 +519,8 @@ impl Reader {
             type_name: first.type_name,
             alternatives,
             stub,
+            sort: sort.map(|sort| self.strings(sort)),
+            without: without.map(|names| self.strings(names)).unwrap_or_default(),
             awaited: self.flag(awaited).unwrap_or(false),
             refuses: refuses.map(|refuses| self.refusals(refuses)).unwrap_or_default(),
             setup: setup.and_then(|setup| self.string(setup)),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pertinent_analysis::{can_refuse, least_tokens, statics_behind};
 use pertinent_semantics::Model;
 use pertinent_spec::schedule::{Argument, Step};
-use pertinent_spec::{AxiomId, ClassId, FunctionId, MethodId, MethodKind, ObjectId, Spec, Value};
+use pertinent_spec::{AxiomId, ClassId, FunctionId, MethodId, MethodKind, ObjectId, Purpose, Spec, Value};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use crate::config::ValueConfig;
 use crate::protocol::{Declared, Definition, Description, Natives, Role, StubMethod, is_nothing};
 use crate::template::Piece;
-use crate::{ClassConfig, Config, Crossing, Form, Language, Located, Refusal, Template, convention};
+use crate::{ClassConfig, Config, Crossing, Form, Language, Located, Refusal, Template, convention, operations};
 
 #[derive(Clone, Debug)]
 pub struct BoundMethod {
@@ -154,8 +154,14 @@ impl Binding {
                     && own.calls.iter().any(|call| call.name.value == "destroy")
                     && spec.methods[method].kind == MethodKind::Destruction
             };
-            let methods: Vec<MethodId> =
-                spec.callable(*class).chain(spec.classes[*class].methods.iter().copied().filter(destroys)).collect();
+            let compares = |&method: &MethodId| {
+                let purpose = spec.methods[method].purpose;
+                matches!(purpose, Purpose::Equality | Purpose::Hash)
+                    && (config.call(spec, method, own).is_some() || operations::comparison(purpose, language).is_some())
+            };
+            let further =
+                spec.classes[*class].methods.iter().copied().filter(|method| destroys(method) || compares(method));
+            let methods: Vec<MethodId> = spec.callable(*class).chain(further).collect();
             errors.extend(methods.iter().filter_map(|&method| resolver.method(method, own, description).err()));
             resolver.binding.descriptions.insert(own.implementation.value.clone(), description.clone());
             resolver.binding.classes.push(BoundClass {
@@ -408,21 +414,39 @@ impl Resolver<'_> {
     fn method(&mut self, id: MethodId, config: &ClassConfig, description: &Description) -> Result<(), Diagnostic> {
         let (model, spec, method) = (self.model, self.model.spec, &self.model.spec.methods[id]);
         let count = method.parameters.len();
-        let keys = [convention::key(method), method.name.clone()];
-        let own = keys.iter().find_map(|key| config.calls.iter().find(|call| call.name.value == *key));
+        let (own, language) = (self.config.call(spec, id, config), self.binding.language);
         let explicit = own.and_then(|own| own.call.clone());
         let source = match explicit.clone() {
             Some(source) => source,
             None => {
-                let value = convention::call(model, id, config, self.binding.language, description)?;
+                let value = match method.purpose {
+                    Purpose::Axioms => convention::call(model, id, config, language, description)?,
+                    Purpose::Operation(function) => {
+                        operations::by_convention(spec, function, config, language, description)?
+                    }
+                    purpose => operations::comparison(purpose, language).unwrap_or_default().to_owned(),
+                };
                 Located { value, span: config.implementation.span }
             }
         };
         let error = |span: Span, message: String| {
             Diagnostic::new(Code::Binding, span, message).related(method.span, "the method is declared here")
         };
-        let template = parse(&source, count)?;
-        let results: Vec<bool> = (0..count).map(|at| !template.mentions(&Piece::Parameter(at))).collect();
+        let template = match method.purpose {
+            Purpose::Operation(function) => {
+                let written = parse(&source, spec.functions[function].arguments.len())?;
+                operations::as_method(spec, method, function, written, self.config.in_place.known.contains(&id))
+            }
+            _ => parse(&source, count)?,
+        };
+        let is_result = |at| {
+            if method.purpose == Purpose::Axioms {
+                !template.mentions(&Piece::Parameter(at))
+            } else {
+                at >= model.inputs(id)
+            }
+        };
+        let results: Vec<bool> = (0..count).map(is_result).collect();
         let creates = method.kind == MethodKind::Creation;
         if creates && (results.contains(&true) || template.mentions(&Piece::Receiver)) {
             return Err(error(
@@ -446,7 +470,6 @@ impl Resolver<'_> {
             0 | 1 => parts.pop(),
             _ => Some(Crossing::Record { generator: SEVERAL, parts, fields: None, type_name: None }),
         };
-        let language = self.binding.language;
 
         let refuses = own.and_then(|own| own.refuses.as_ref()).unwrap_or(&config.refuses);
         let (mut exceptions, mut sentinels) = (Vec::new(), Vec::new());
@@ -475,6 +498,9 @@ impl Resolver<'_> {
                 Refusal::Value(literal) => sentinels.push(literal.clone()),
             }
         }
+        if self.config.in_place.is_open && creates && matches!(method.purpose, Purpose::Operation(_)) {
+            sentinels.push(if language == Language::Node { crate::protocol::undefined() } else { Json::Null });
+        }
         let named = method.refusals.iter().map(|&refusal| &spec.axioms[refusal]);
         self.binding
             .exceptions
@@ -487,7 +513,11 @@ impl Resolver<'_> {
             sentinels: sentinels.clone(),
             ..Definition::new(if creates { Role::Create } else { Role::Call }, renumbered, config)
         };
-        let (definition, span, explicit) = (self.define(definition, source.span), source.span, explicit.is_some());
+        let (definition, span, explicit) = (
+            self.define(definition, source.span),
+            source.span,
+            explicit.is_some() || method.purpose != Purpose::Axioms,
+        );
         let bound = BoundMethod {
             template,
             explicit,

@@ -241,12 +241,17 @@ impl<'b> Source<'b> {
     }
 
     pub fn call(&mut self, call: &Call<Option<Value>>) -> Expression<'b> {
+        self.call_with(call, &|_| String::new())
+    }
+
+    /// A call in which `open` gives the source for each argument that has no value.
+    pub fn call_with(&mut self, call: &Call<Option<Value>>, open: &dyn Fn(usize) -> String) -> Expression<'b> {
         let (binding, class) = (self.binding, self.spec.methods[call.method].class);
         let (bound, dialect) = (&binding.methods[&call.method], binding.dialect());
         let (class, receiver) = (self.class_name(class), self.name(call.object, Some(class)));
         let filled = bound.template.fill(&class, &receiver, |at| {
             let datum = call.arguments[at].as_ref().map(|value| self.argument(call.method, at, value));
-            datum.map(|datum| dialect.value(binding, &datum)).unwrap_or_default()
+            datum.map_or_else(|| open(at), |datum| dialect.value(binding, &datum))
         });
         let form = bound.returned.as_ref().map(|crossing| Form::new(crossing, bound.natives.result.as_ref()));
         Expression { source: dialect.call(bound, text::dedented(&filled)), form, method: Some(bound) }

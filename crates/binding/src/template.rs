@@ -68,6 +68,11 @@ impl Template {
         self.write("$$", "$class", "$self", |at| format!("${}", number(at)))
     }
 
+    /// The source with other placeholders for the receiver and each parameter.
+    pub(crate) fn rewritten(&self, receiver: &str, parameter: impl FnMut(usize) -> String) -> String {
+        self.write("$$", "$class", receiver, parameter)
+    }
+
     fn write(&self, dollar: &str, class: &str, receiver: &str, mut parameter: impl FnMut(usize) -> String) -> String {
         let text = |(index, piece): (usize, &Piece)| match piece {
             Piece::Text(text) => text.clone(),

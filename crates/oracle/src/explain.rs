@@ -17,6 +17,9 @@ pub struct Reason {
 pub fn explain(model: &Model, failure: &Failure) -> Vec<Reason> {
     let (spec, allowed) = (model.spec, &failure.allowed);
     let Some(last) = failure.trace.made.last() else { return Vec::new() };
+    if spec.methods[last.call.method].purpose != pertinent_spec::Purpose::Axioms {
+        return Vec::new();
+    }
     let mut engine = model.engine();
     engine.probing = true;
     let attempts = engine.step(&allowed.before[0], &last.call).map(|outcome| outcome.attempts).unwrap_or_default();
@@ -104,7 +107,14 @@ fn comparison(
 fn last_change(model: &Model, failure: &Failure) -> Option<AxiomId> {
     let mut state = model.engine().start().ok()?.into_iter().next()?;
     let mut changed = None;
-    for made in failure.trace.made.split_last()?.1.iter().filter(|made| made.event.1) {
+    for made in failure
+        .trace
+        .made
+        .split_last()?
+        .1
+        .iter()
+        .filter(|made| made.event.1 && !model.spec.methods[made.call.method].axioms.is_empty())
+    {
         let firing = model.perform(&state, &made.event.0).ok()?.firings.into_iter().next()?;
         // A call that only hands out an object renames it in the state.
         let axiom = &model.spec.axioms[firing.fired[0]];

@@ -2,12 +2,12 @@
 
 use pertinent_semantics::Model;
 use pertinent_spec::MethodId;
-use pertinent_syntax::Diagnostic;
+use pertinent_syntax::{Diagnostic, Span};
 
 use crate::history::History;
 use crate::judge::Ending;
 use crate::shrink::{Shrinker, calls_of, replay};
-use crate::{Allowed, Fault, Reply, RunOptions, Subject, Trace};
+use crate::{Allowed, Fault, Reply, RunOptions, Subject, Trace, equation};
 
 /// Causes that are shrunk. Further ones are reported as they were found.
 const SHRUNK: usize = 8;
@@ -33,10 +33,22 @@ impl Failure {
     }
 }
 
-/// What tells one failure from another: the method, the fault and the exception.
-pub(crate) fn cause(trace: &Trace) -> Option<(MethodId, Fault, &str)> {
+/// What tells one failure from another.
+#[derive(PartialEq)]
+pub(crate) enum Cause<'t> {
+    /// The method, the fault and the exception.
+    Call(MethodId, Fault, &'t str),
+    /// The axiom of a data type, or none for a normal form.
+    Claim(Option<Span>, Fault),
+}
+
+pub(crate) fn cause(trace: &Trace) -> Option<Cause<'_>> {
     let (Ending::Failed(fault, _), Some(last)) = (&trace.ending, trace.made.last()) else { return None };
-    Some((last.call.method, *fault, if let Reply::Raised(exception) = &last.reply { &exception.name } else { "" }))
+    Some(match (trace.observed.as_ref().filter(|own| own.owed.is_none() && *fault != Fault::Crashed), &last.reply) {
+        (Some(observed), _) => Cause::Claim(observed.instance.origin, *fault),
+        (_, Reply::Raised(exception)) => Cause::Call(last.call.method, *fault, &exception.name),
+        _ => Cause::Call(last.call.method, *fault, ""),
+    })
 }
 
 /// The failures for some causes, each given as its shortest trace and its tests. The shortest come first.
@@ -49,6 +61,14 @@ pub(crate) fn failures<S: Subject>(
 ) -> Result<Vec<Failure>, Diagnostic> {
     let mut failures = Vec::new();
     causes.sort_by_key(|(trace, _)| trace.made.len());
+    // A wrong normal form follows from a broken axiom, which says more.
+    let is_claim = |trace: &Trace, of_axiom: bool| matches!(cause(trace), Some(Cause::Claim(origin, _)) if origin.is_some() == of_axiom);
+    if let Some(first) = causes.iter().position(|(trace, _)| is_claim(trace, true)) {
+        let tests: Vec<usize> =
+            causes.iter().filter(|(trace, _)| is_claim(trace, false)).flat_map(|(_, tests)| tests.clone()).collect();
+        causes[first].1.extend(tests);
+        causes.retain(|(trace, _)| !is_claim(trace, false));
+    }
     for (at, (mut trace, tests)) in causes.into_iter().enumerate() {
         let flaky = !repeats(model, subject, &trace, options.repeat)?;
         if !flaky && options.shrink && at < SHRUNK {
@@ -63,7 +83,11 @@ pub(crate) fn failures<S: Subject>(
         failures.extend(Failure::of(trace, tests, false).map(|failure| Failure { shared: true, ..failure }));
     }
     // Calls that fail only now and then are still easier to read when they are few.
-    for failure in failures.iter_mut().filter(|failure| failure.flaky && options.shrink).take(SHRUNK) {
+    for failure in failures
+        .iter_mut()
+        .filter(|failure| failure.flaky && options.shrink && failure.trace.observed.is_none())
+        .take(SHRUNK)
+    {
         let shorter = Shrinker::new(model, subject, failure.trace.clone(), false, options.repeat).shrink()?;
         if let Some(shorter) = Failure::of(shorter, failure.tests.clone(), true) {
             *failure = shorter;
@@ -76,7 +100,11 @@ pub(crate) fn failures<S: Subject>(
 /// Do the same calls fail alike in a new process, within so many tries?
 fn repeats<S: Subject>(model: &Model, subject: &mut S, trace: &Trace, tries: usize) -> Result<bool, Diagnostic> {
     for attempt in 0..tries {
-        if cause(&replay(model, subject, &calls_of(trace), &trace.names, attempt == 0)?) == cause(trace) {
+        let again = match &trace.observed {
+            Some(observed) => equation::run(model, subject, &observed.instance, attempt == 0)?.0,
+            None => replay(model, subject, &calls_of(trace), &trace.names, attempt == 0)?,
+        };
+        if cause(&again) == cause(trace) {
             return Ok(true);
         }
     }
@@ -87,8 +115,13 @@ fn repeats<S: Subject>(model: &Model, subject: &mut S, trace: &Trace, tries: usi
 fn shortened<S: Subject>(model: &Model, subject: &mut S, failure: Trace, tries: usize) -> Result<Trace, Diagnostic> {
     // One candidate can leave something behind for the next. Only then is each worth a process of its own.
     for isolated in [false, true] {
-        let best = Shrinker::new(model, subject, failure.clone(), isolated, tries).shrink()?;
-        if calls_of(&best) == calls_of(&failure) || repeats(model, subject, &best, tries)? {
+        let best = match failure.observed {
+            Some(_) => equation::shrink::shrink(model, subject, failure.clone(), isolated)?,
+            None => Shrinker::new(model, subject, failure.clone(), isolated, tries).shrink()?,
+        };
+        if (failure.observed.is_none() && calls_of(&best) == calls_of(&failure))
+            || repeats(model, subject, &best, tries)?
+        {
             return Ok(best);
         }
     }

@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 
+use pertinent_semantics::instance::Instance;
 use pertinent_semantics::{Call, Firing, Model, Run, State, Stop, Test, is_anonymous};
 use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::Diagnostic;
@@ -15,7 +16,7 @@ use crate::handles::Handles;
 use crate::ownership::moves;
 use crate::script::{Line, scripts, siblings};
 use crate::skim::Skim;
-use crate::{Answer, Reply, Subject};
+use crate::{Answer, Observed, Reply, Subject};
 
 /// States that are tracked at once. A script stops where it would pass that, since no call could be judged.
 const TRACKED: usize = 256;
@@ -76,11 +77,17 @@ pub struct Trace {
     pub(crate) ending: Ending,
     /// A call went another allowed way than the test had it, or could not be made.
     pub(crate) diverted: bool,
+    /// For a test of a data type that did not pass.
+    pub observed: Option<Box<Observed>>,
 }
 
 impl Trace {
     /// A test that makes the same calls.
     pub fn test(&self, model: &Model) -> Test {
+        if let Some(Observed { instance, .. }) = self.observed.as_deref() {
+            let claim = instance.observations(model.spec).into_iter().next().unwrap_or(instance.claim.clone());
+            return Test::of_instance(Instance { claim, contexts: Vec::new(), ..instance.clone() });
+        }
         let test = Test::of_calls(self.made.iter().map(|made| made.event.clone()).collect(), self.names.clone());
         Test { expected: model.satisfies(&test.formula).unwrap_or(test.expected), ..test }
     }
@@ -196,7 +203,7 @@ impl<'a, 't, S: Subject> Judge<'a, 't, S> {
 
     fn trace(&mut self, ending: Ending) -> Trace {
         let (made, names) = (std::mem::take(&mut self.made), self.handles.namer.names.clone());
-        Trace { made, names, ending, diverted: self.diverted }
+        Trace { made, names, ending, diverted: self.diverted, observed: None }
     }
 
     /// Makes foreseen calls for as long as each reply is the expected one, and returns whether all were. If not, the

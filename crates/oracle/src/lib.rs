@@ -4,6 +4,7 @@
 //! accepts whatever one of them allows. Where the specification gives no answer it says so; it never guesses.
 //! The program is behind [`Subject`], so nothing here starts a process.
 
+mod equation;
 mod explain;
 mod failure;
 mod handles;
@@ -21,6 +22,7 @@ use pertinent_semantics::Call;
 use pertinent_spec::{MethodId, Value};
 use pertinent_syntax::Diagnostic;
 
+pub use equation::{Observed, in_place};
 pub use explain::{Reason, explain};
 pub use failure::Failure;
 pub use judge::{Allowed, Fault, Made, Rehearsed, Trace, rehearse};

@@ -13,7 +13,7 @@ use crate::judge::{Ending, Judge, rests_on_assumption};
 use crate::script::scripts;
 use crate::shrink::calls_of;
 use crate::skim::Skim;
-use crate::{Fault, Subject, Trace};
+use crate::{Fault, Subject, Trace, equation};
 
 /// After this many timeouts, or this many crashes, the run stops: each costs seconds or a new process.
 const TIMEOUTS: usize = 3;
@@ -115,6 +115,12 @@ fn run_test<S: Subject>(
 ) -> Result<Ran<'static>, Diagnostic> {
     let mut ran = Ran::default();
     for _ in 0..repeat {
+        if let Some(instance) = &test.instance {
+            let (trace, calls) = equation::run(model, subject, instance, false)?;
+            (ran.calls, ran.diverted) = (ran.calls + calls, ran.diverted | trace.diverted);
+            ran.trace = ran.trace.or(Some(trace).filter(|trace| !matches!(trace.ending, Ending::Passed)));
+            continue;
+        }
         let (mut pending, mut left) = (VecDeque::from(scripts(&test.formula)), allowance);
         while let Some(script) = pending.pop_front().filter(|_| left > 0) {
             let mut judge = Judge::new(model, subject, &test.names);
@@ -209,7 +215,7 @@ pub fn run<S: Subject + Send>(
         (Summary { outcomes: vec![TestOutcome::NotRun; tests.len()], ..Summary::default() }, 0);
     let (mut causes, mut history) = (Vec::<(Trace, Vec<usize>)>::new(), History::default());
     let mut order: Vec<usize> = (0..tests.len()).collect();
-    order.sort_by_cached_key(|&at| tests[at].calls().count());
+    order.sort_by_cached_key(|&at| tests[at].methods(model.spec).len());
     let sorted: Vec<&Test> = order.iter().map(|&at| &tests[at]).collect();
     let mut ahead =
         if subjects.len() > 1 { run_ahead(model, subjects, &sorted, options.repeat) } else { Vec::new() }.into_iter();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pertinent_analysis::Cast;
-use pertinent_binding::{Binding, Target};
+use pertinent_binding::{Binding, Config, Target};
 use pertinent_drive::Program;
 use pertinent_select::{Kind, Options, Selection, Status, measure};
 use pertinent_semantics::{Event, Model, Test};
@@ -14,6 +14,7 @@ use pertinent_syntax::{Code, Diagnostic};
 
 use crate::flags::{Flags, SELECTING};
 use crate::output::Refusal;
+use crate::probe;
 use crate::project::{CONFIG, Project};
 use crate::strategy::Strategy;
 use crate::suite::Suite;
@@ -73,7 +74,7 @@ impl Loaded {
             return Err(unbound(project, spec, focus.first().copied(), "nothing is bound to a program").into());
         };
         let mut stored = match &self.suite {
-            Some(suite) => Some(suite.verified(&unlimited)?),
+            Some(suite) => Some(suite.verified(&unlimited, &strategy.options.observing)?),
             // These tests may call classes that only their constraint names.
             None => (!strategy.is_default_plan()).then(|| strategy.select(&unlimited)).transpose()?,
         };
@@ -81,22 +82,25 @@ impl Loaded {
         if let Some(stored) =
             stored.as_mut().filter(|_| self.suite.is_some() && !std::ptr::eq(strategy, &self.strategies[0]))
         {
-            stored.tests.retain(|test| test.calls().any(|call| focus.contains(&spec.methods[call.method].class)));
+            stored
+                .tests
+                .retain(|test| test.methods(spec).iter().any(|&method| focus.contains(&spec.methods[method].class)));
         }
-        let calls = stored.iter().flat_map(|stored| &stored.tests).flat_map(Test::calls);
-        let called: Vec<ClassId> = calls.map(|call| spec.methods[call.method].class).collect();
+        let methods = stored.iter().flat_map(|stored| &stored.tests).flat_map(|test| test.methods(spec));
+        let called: Vec<ClassId> = methods.map(|method| spec.methods[method].class).collect();
         if stored.is_some() && !self.is_focused {
             focus.retain(|class| called.contains(class));
         }
         let options = Options { focus, ..strategy.options.clone() };
         let classes = classes_needed(project, spec, &options, called, stored.as_ref())?;
         // A mistake in the binding shows before any time goes into the default plan.
-        let program = Program::start(&unlimited, config, target, &project.folder, &classes, timeout)?;
+        let start = |config: &Config| Program::start(&unlimited, config, target, &project.folder, &classes, timeout);
+        let program = start(config)?;
         let mut ranges = unlimited.ranges.clone();
         program.binding.narrow(spec, &mut ranges);
         let (model, binding) = (Model::new(spec, ranges), &program.binding);
         let max_calls = if stored.is_some() { usize::MAX } else { options.max_calls };
-        let selection = match stored {
+        let mut selection = match stored {
             Some(mut stored) => {
                 if self.suite.is_some() {
                     stored.tests.iter().try_for_each(|test| check_fit(spec, binding, &test.formula, test.expected))?;
@@ -116,6 +120,9 @@ impl Loaded {
                 selection
             }
         };
+        let mut program = probe::with_changes_in_place(&model, config, &selection.tests, start)?.unwrap_or(program);
+        let lacking = probe::keep_own_comparisons(&model, &mut program, &selection.tests)?;
+        selection.hypotheses.extend(lacking);
         Ok(Bench { model, program, target, selection, max_calls })
     }
 }
@@ -176,7 +183,11 @@ fn classes_needed(
     mut classes: Vec<ClassId>,
     stored: Option<&Selection>,
 ) -> Result<Vec<ClassId>, Diagnostic> {
-    for &focus in &options.focus {
+    // The tests of one data type may use the operations of any.
+    if options.focus.iter().chain(&classes).any(|&class| spec.classes[class].data_type.is_some()) {
+        classes.extend(spec.data_types());
+    }
+    for &focus in options.focus.iter().filter(|&&class| spec.classes[class].data_type.is_none()) {
         let cast = Cast::of(spec, focus, &options.offer);
         if let Some(&sort) = cast.lacking.first().filter(|_| stored.is_none()) {
             if spec.opaque_class(sort).is_some() {

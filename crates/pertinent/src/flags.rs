@@ -4,9 +4,10 @@ mod bindings;
 
 use pertinent_analysis::{descends, is_subtype};
 use pertinent_binding::{Plan, SUBTYPES};
-use pertinent_select::{Hypothesis, Options, Splitting};
+use pertinent_select::data::Observing;
+use pertinent_select::{Criterion, Hypothesis, Options, Splitting};
 use pertinent_semantics::Model;
-use pertinent_spec::{ClassId, Spec};
+use pertinent_spec::{ClassId, Purpose, Spec};
 use pertinent_syntax::{Code, Diagnostic, Span, listing};
 
 use crate::code;
@@ -20,7 +21,7 @@ const MAX_CALLS: usize = 20_000;
 #[command(next_help_heading = "Selection")]
 #[group(skip)]
 pub struct Flags {
-    /// The class to test [default: every bound class, else every class]
+    /// The class or data type to test [default: every bound class, else every class]
     #[arg(long, value_name = "CLASS")]
     pub focus: Vec<String>,
     /// Take the other flags from a [plans.NAME] table of pertinent.toml
@@ -29,10 +30,10 @@ pub struct Flags {
     /// Test exactly the formulas f that satisfy a constraint, once for each subdomain
     #[arg(long = "where", value_name = "CONSTRAINT", conflicts_with = "cover")]
     constraint: Option<String>,
-    /// A short suite that covers `axioms`, `states`, `transitions` or `switch=N`
+    /// A short suite that covers `axioms`, `states`, `transitions`, `switch=N` or `pairs`; or `size=N` or `terms=N` of a data type
     #[arg(long, value_name = "CRITERION")]
     cover: Option<String>,
-    /// With --where: open conditions, or one operation, into their cases to a depth
+    /// With --where, or --cover on a data type: open conditions, or one operation, into their cases to a depth
     #[arg(long, value_name = "N|OP=N")]
     unfold: Vec<String>,
     /// With --where: also test the nearest values on each side of each comparison
@@ -50,6 +51,12 @@ pub struct Flags {
     /// Where a type is needed, pass objects of one class, of all its subtypes, or of those that differ [default: one]
     #[arg(long, value_parser = SUBTYPES)]
     subtypes: Option<String>,
+    /// The most operations in a context that compares two values of a data type [default: 4]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    contexts: Option<u8>,
+    /// Settle a premise that equates values of a data type by the program's own equality
+    #[arg(long)]
+    own_equality: bool,
     /// Test only what differs from this class, which has been tested
     #[arg(long, value_name = "CLASS")]
     parent: Option<String>,
@@ -85,6 +92,7 @@ impl Flags {
     pub fn strategies(&self, project: &Project, spec: &mut Spec) -> Result<Vec<Strategy>, Refusal> {
         let plan = self.named_plan(project)?;
         let named = if self.focus.is_empty() { &plan.focus } else { &self.focus };
+        project.declare_focus(spec, named)?;
         let mut focus = project.focus(spec, named)?;
         let parent = match (&self.parent, &plan.parent) {
             (Some(name), _) => Some(class_named(spec, name, None)?),
@@ -108,6 +116,19 @@ impl Flags {
         for (config, focus, title) in self.bindings(project, spec, &focus, parent, subtypes)? {
             let mut warnings = warnings.clone();
             let method = self.method(&plan, spec, &focus, &mut warnings)?;
+            let depth = self.contexts.map(usize::from).or(plan.contexts).unwrap_or(Observing::default().depth);
+            let (own_equality, unfolding) =
+                (self.own_equality || plan.own_equality, self.splitting(&plan, spec)?.unfolding);
+            let observing = Observing { depth, own_equality, unfolding };
+            for &class in &focus {
+                let is_data = spec.classes[class].data_type.is_some();
+                let purposes: &[Purpose] = match method {
+                    Method::Cover(Criterion::Pairs) if !is_data => &[Purpose::Equality, Purpose::Hash],
+                    _ if is_data && own_equality => &[Purpose::Equality],
+                    _ => &[],
+                };
+                purposes.iter().for_each(|&purpose| spec.add_comparison(class, purpose));
+            }
             let parent = match parent {
                 None => None,
                 Some(class) => {
@@ -120,10 +141,23 @@ impl Flags {
                 }
             };
             let (options, minimize) =
-                (Options { focus, offer: offer.clone(), seed, max_calls }, self.minimize || plan.minimize);
+                (Options { focus, offer: offer.clone(), seed, max_calls, observing }, self.minimize || plan.minimize);
             strategies.push(Strategy { options, config, title, method, parent, minimize, warnings });
         }
         Ok(strategies)
+    }
+
+    fn splitting(&self, plan: &Plan, spec: &Spec) -> Result<Splitting, Diagnostic> {
+        let mut splitting = Splitting { boundaries: self.boundaries || plan.boundaries, ..Splitting::default() };
+        let unfolds = plan
+            .unfold
+            .iter()
+            .map(|unfold| (&unfold.value, Some(unfold.span)))
+            .chain(self.unfold.iter().map(|unfold| (unfold, None)));
+        for (text, span) in unfolds {
+            unfold(spec, text, span, &mut splitting)?;
+        }
+        Ok(splitting)
     }
 
     /// The way to select for some classes.
@@ -134,15 +168,9 @@ impl Flags {
         focus: &[ClassId],
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Method, Refusal> {
-        let mut splitting = Splitting { boundaries: self.boundaries || plan.boundaries, ..Splitting::default() };
-        let unfolds = plan
-            .unfold
-            .iter()
-            .map(|unfold| (&unfold.value, Some(unfold.span)))
-            .chain(self.unfold.iter().map(|unfold| (unfold, None)));
-        for (text, span) in unfolds {
-            unfold(spec, text, span, &mut splitting)?;
-        }
+        let splitting = self.splitting(plan, spec)?;
+        let (data, classes): (Vec<ClassId>, Vec<ClassId>) =
+            focus.iter().partition(|&&class| spec.classes[class].data_type.is_some());
         let splits = splitting.boundaries || splitting.unfolding.opens_anything();
         let (constraint, criterion) = match (&self.constraint, &self.cover) {
             (None, None) => (
@@ -155,19 +183,30 @@ impl Flags {
             ),
         };
         let method = match (constraint, criterion) {
+            (Some(_), _) if classes.is_empty() && !data.is_empty() => {
+                return Err(invalid(
+                    None,
+                    "`--where` is for classes, and the focus has only data types".to_owned(),
+                    "use `--cover axioms`, `size=N` or `terms=N`",
+                )
+                .into());
+            }
             (Some((name, text)), _) => {
                 let file = spec.sources.add(name, &text);
-                Method::Where(Hypothesis::read(spec, spec.sources.whole(file), focus)?, splitting)
+                Method::Where(Hypothesis::read(spec, spec.sources.whole(file), &classes)?, splitting)
             }
             (None, Some((text, span))) => Method::Cover(
                 text.parse().map_err(|help: String| invalid(span, format!("there is no criterion `{text}`"), help))?,
             ),
             (None, None) => Method::Default,
         };
-        warnings.extend((splits && !matches!(method, Method::Where(..))).then(|| {
-            Diagnostic::new(Code::Ignored, None, "`--unfold` and `--boundaries` apply only to `--where`")
-                .help("the default plan reaches cases and boundaries by itself")
-        }));
+        warnings.extend(
+            (splits && !matches!(method, Method::Where(..)) && (data.is_empty() || matches!(method, Method::Default)))
+                .then(|| {
+                    Diagnostic::new(Code::Ignored, None, "`--unfold` and `--boundaries` apply only to `--where`")
+                        .help("the default plan reaches cases and boundaries by itself")
+                }),
+        );
         Ok(method)
     }
 }

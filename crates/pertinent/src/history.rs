@@ -70,7 +70,8 @@ pub fn keys(bench: &Bench, settings: impl Hash) -> Vec<Option<Key>> {
     };
     let mut known = HashMap::new();
     let key = |test: &Test| {
-        let methods = test.calls().map(|call| *known.entry(call.method).or_insert_with(|| of_method(call.method)));
+        let methods =
+            test.methods(spec).into_iter().map(|method| *known.entry(method).or_insert_with(|| of_method(method)));
         Some(hash((shared?, test.formula_text(spec), test.expected, methods.collect::<Option<BTreeSet<Key>>>()?)))
     };
     bench.selection.tests.iter().map(key).collect()

@@ -7,6 +7,7 @@ mod files;
 mod flags;
 mod history;
 mod output;
+mod probe;
 mod project;
 mod strategy;
 mod suite;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use pertinent_binding::Config;
+use pertinent_binding::{Config, data_module};
+use pertinent_select::data::has_axioms;
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::ast::Modifier;
 use pertinent_syntax::limits::FILE_BYTES;
@@ -114,8 +115,12 @@ impl Project {
                 .into());
         }
         if is_one_file {
-            config.bind.retain(|class| spec.class_named(&class.name.value).is_some());
+            config.bind.retain(|own| {
+                spec.modules.iter().any(|module| module.name == own.name.value)
+                    || spec.sorts.iter().any(|sort| sort.name == own.name.value)
+            });
         }
+        config.declare_data_types(spec, &[])?;
         Ok(Project { folder: folder.to_owned(), config, warnings: diagnostics })
     }
 
@@ -147,9 +152,25 @@ impl Project {
         _ = std::fs::write(self.kept(".gitignore"), "*\n");
     }
 
+    /// Makes data types of the named modules that are not bound. With no names, no classes and no binding, those are
+    /// all that have axioms.
+    pub fn declare_focus(&self, spec: &mut Spec, names: &[String]) -> Result<(), Diagnostic> {
+        let takes_all = names.is_empty() && self.config.bind.is_empty() && spec.concrete_classes().next().is_none();
+        let is_wanted = |&module: &pertinent_spec::ModuleId| {
+            let own = &spec.modules[module];
+            let is_tested = takes_all && own.modifier == Modifier::Effective && has_axioms(spec, module);
+            (names.contains(&own.name) || is_tested)
+                && data_module(spec, &own.name) == Some(module)
+                && spec.class_named(&own.name).is_none()
+        };
+        let modules: Vec<_> = spec.modules.ids().filter(is_wanted).collect();
+        self.config.declare_data_types(spec, &modules)
+    }
+
     /// The named classes, else those that are bound, else all, each after those that it needs.
     pub fn focus(&self, spec: &Spec, names: &[String]) -> Result<Vec<ClassId>, Diagnostic> {
-        let classes = || spec.concrete_classes().map(|class| &spec.classes[class].name);
+        let all = || spec.concrete_classes().chain(spec.data_types());
+        let classes = || all().map(|class| &spec.classes[class].name);
         if let Some(name) = names.iter().find(|name| classes().all(|class| class != *name)) {
             return Err(Diagnostic::new(
                 Code::UnknownName,
@@ -162,7 +183,7 @@ impl Project {
         Ok(if names.is_empty() {
             self.config.implemented(spec)
         } else {
-            spec.concrete_classes().filter(|&class| names.contains(&spec.classes[class].name)).collect()
+            all().filter(|&class| names.contains(&spec.classes[class].name)).collect()
         })
     }
 }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use pertinent_analysis::{Diff, lint};
 use pertinent_binding::Config;
 use pertinent_select::{
-    Criterion, Hypothesis, Options, Selection, Sink, Splitting, assumptions, cover, default_plan, increment, minimize,
-    plan_hypotheses,
+    Criterion, Hypothesis, Options, Selection, Sink, Splitting, assumptions, cover, data, default_plan, increment,
+    minimize, plan_hypotheses,
 };
 use pertinent_semantics::{Model, Test};
 use pertinent_spec::{ClassId, Spec};
@@ -79,9 +79,29 @@ impl Drop for Progress {
 impl Method {
     /// Selects. The tests of a constraint go to `sink`; any others are in the result.
     fn stream(&self, model: &Model, options: &Options, sink: Sink) -> Result<Selection, Diagnostic> {
+        let (data, classes): (Vec<_>, Vec<_>) =
+            options.focus.iter().partition(|&&class| model.spec.classes[class].data_type.is_some());
+        let (has_data, has_classes, count) = (!data.is_empty(), !classes.is_empty(), options.focus.len().max(1));
+        let part = |focus: Vec<ClassId>| {
+            let max_calls =
+                if focus.len() == count { options.max_calls } else { options.max_calls / count * focus.len() };
+            Options { max_calls, focus, ..options.clone() }
+        };
+        let both = |mut first: Selection, second| {
+            first.append(second);
+            Ok(first)
+        };
         match self {
-            Method::Default => default_plan(model, options),
-            Method::Cover(criterion) => cover(model, options, *criterion),
+            Method::Default if !has_data => default_plan(model, options),
+            Method::Default if !has_classes => data::select(model, options, None),
+            Method::Default => both(default_plan(model, &part(classes))?, data::select(model, &part(data), None)?),
+            Method::Cover(own) if !has_data || (has_classes && !own.suits_data_types()) => {
+                cover(model, &part(classes), *own)
+            }
+            Method::Cover(own) if !has_classes || !own.suits_classes() => data::select(model, &part(data), Some(*own)),
+            Method::Cover(own) => {
+                both(cover(model, &part(classes), *own)?, data::select(model, &part(data), Some(*own))?)
+            }
             Method::Where(hypothesis, splitting) => {
                 let mut progress = Progress { next: Instant::now() + Duration::from_secs(1), tests: 0, shown: false };
                 let mut counted = |test| {
@@ -172,7 +192,8 @@ impl Strategy {
         };
         selection.hypotheses.extend(assumptions(model.spec, &self.options.focus));
         if self.minimize {
-            selection.tests = minimize(selection.tests);
+            let equations: Vec<Test> = selection.tests.extract_if(.., |test| test.instance.is_some()).collect();
+            selection.tests = minimize(selection.tests).into_iter().chain(equations).collect();
         }
         Ok(selection)
     }

@@ -4,6 +4,7 @@
 
 mod braced;
 mod copies;
+mod equations;
 mod gtest;
 mod junit;
 mod names;
@@ -35,6 +36,8 @@ pub enum Step<'b> {
     /// items, sets, bags and maps in any order, objects by identity, decimals within [`Export::tolerance`].
     /// Several are allowed only if `actual` is a variable.
     Expect { actual: Expression<'b>, allowed: Vec<Datum<'b>> },
+    /// Two variables must hold the same number, truth, name or text.
+    Agree { left: String, right: String },
     /// The call must raise one of the exceptions, or a subclass, or return one of the sentinels. There may be none.
     Refuse { call: Expression<'b>, exceptions: Vec<String>, sentinels: Vec<Json> },
     /// The variable, which holds an object or a captured value, must not be the same as any of these variables.

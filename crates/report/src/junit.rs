@@ -33,18 +33,18 @@ impl RunReport<'_> {
                 TestOutcome::Unresolved => with(undecided(), "the specification had no answer for a call"),
                 TestOutcome::Failed(failure) => {
                     let (failure, mut text) = (&failures[failure], String::new());
-                    let (kind, what) = describe(failure.fault);
+                    let kind = describe(failure.fault).0;
                     self.write_failure(&mut text, failure, Style::Plain);
                     let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
                     status.set_type(kind).set_description(text);
-                    with(status, &format!("{} {what}", self.method(&failure.trace)))
+                    with(status, &self.headline(failure))
                 }
             };
-            let class = test.calls().map(|call| spec.methods[call.method].class).max();
+            let class = test.methods(spec).into_iter().map(|method| spec.methods[method].class).max();
             let class = class.map_or("suite", |class| &spec.classes[class].name);
             let class = &self.title.map_or(class.to_owned(), |title| format!("{class} ({title})"));
             let about = test.annotations.iter().find(|(key, _)| key == "goal" || key == "subdomain");
-            let about = about.map_or(format!("{} events", test.calls().count()), |(_, text)| text.clone());
+            let about = about.map_or(format!("{} events", test.methods(spec).len()), |(_, text)| text.clone());
             let mut case = TestCase::new(format!("{number}: {about}"), status);
             case.set_classname(class);
             if suites.last().is_none_or(|suite| suite.name.as_str() != class) {

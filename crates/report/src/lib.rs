@@ -6,6 +6,7 @@
 mod check;
 mod diagnostics;
 mod diff;
+mod equation;
 pub mod export;
 mod junit;
 mod run;

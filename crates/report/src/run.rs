@@ -3,16 +3,16 @@
 use std::fmt::Write;
 
 use pertinent_binding::{Binding, Source};
-use pertinent_oracle::{Exception, Failure, Fault, Made, Reply, Summary, Trace, Verdict, explain};
+use pertinent_oracle::{Exception, Failure, Fault, Made, Reason, Reply, Summary, Trace, Verdict, explain};
 use pertinent_select::Selection;
 use pertinent_semantics::Model;
-use pertinent_spec::{MethodId, Value};
+use pertinent_spec::{MethodId, Purpose, Value};
 use serde_json::{Value as Json, json};
 
 use crate::diagnostics::{excerpts, place_json};
 use crate::diff::{increments_json, increments_text};
 use crate::selection::coverage_json;
-use crate::{Style, counted, coverage_text};
+use crate::{Style, counted, coverage_text, equation};
 
 /// Calls of one failure that are printed; of more, the middle is left out.
 const SHOWN_CALLS: usize = 80;
@@ -44,7 +44,7 @@ struct Listing<'a> {
 }
 
 impl<'a> RunReport<'a> {
-    fn results(&self, source: &mut Source, method: MethodId, results: &[Value]) -> String {
+    pub(crate) fn results(&self, source: &mut Source, method: MethodId, results: &[Value]) -> String {
         source
             .results(method, results)
             .map(|datum| self.binding.dialect().value(self.binding, &datum))
@@ -80,6 +80,9 @@ impl<'a> RunReport<'a> {
     }
 
     fn expected(&self, failure: &Failure, source: &mut Source) -> String {
+        if let Some(observed) = &failure.trace.observed {
+            return self.expected_of(failure, observed, source);
+        }
         let (spec, allowed) = (self.model.spec, &failure.allowed);
         let Some(call) = failure.trace.made.last().map(|made| &made.call) else { return String::new() };
         let results = |firing: &pertinent_semantics::Firing| {
@@ -151,15 +154,34 @@ impl<'a> RunReport<'a> {
         }
     }
 
+    pub(crate) fn headline(&self, failure: &Failure) -> String {
+        let (spec, observed) = (self.model.spec, failure.trace.observed.as_deref());
+        let last = failure.trace.made.last().map(|made| &spec.methods[made.call.method]);
+        match (
+            observed.and_then(|own| Some((own, equation::headline(own, failure.fault)?))),
+            last.map(|own| (own.purpose, own.class)),
+        ) {
+            (Some((observed, what)), _) => format!("{} {what}", spec.classes[observed.instance.class].name),
+            (_, Some((Purpose::Equality, class))) => {
+                format!("the equality of {} does not follow its state", spec.classes[class].name)
+            }
+            (_, Some((Purpose::Hash, class))) => {
+                format!("the hash of {} differs for equal objects", spec.classes[class].name)
+            }
+            _ => format!("{} {}", self.method(&failure.trace), describe(failure.fault).1),
+        }
+    }
+
+    fn reasons(&self, failure: &Failure) -> Vec<Reason> {
+        match &failure.trace.observed {
+            Some(observed) => equation::reasons(self.model.spec, observed),
+            None => explain(self.model, failure),
+        }
+    }
+
     pub(crate) fn write_failure(&self, out: &mut String, failure: &Failure, style: Style) {
         let mut listing = self.listing(&failure.trace);
-        _ = writeln!(
-            out,
-            "{}  {} {}\n",
-            if failure.flaky { "FLAKY" } else { "FAIL" },
-            self.method(&failure.trace),
-            describe(failure.fault).1
-        );
+        _ = writeln!(out, "{}  {}\n", if failure.flaky { "FLAKY" } else { "FAIL" }, self.headline(failure));
         self.write_listing(out, &listing);
         _ = writeln!(out, "\nexpected it {}", self.expected(failure, &mut listing.source));
         if let Some(exception) = raised(failure)
@@ -176,9 +198,13 @@ impl<'a> RunReport<'a> {
         if failure.shared {
             out.push_str("it takes calls on several objects to show this, so they seem to share state\n");
         }
-        let reasons = explain(self.model, failure);
+        let reasons = self.reasons(failure);
         let places: Vec<_> = reasons.iter().map(|reason| (reason.span, reason.label.as_str())).collect();
-        _ = writeln!(out, "{}\n", excerpts(&self.model.spec.sources, &places, style));
+        _ = if places.is_empty() {
+            writeln!(out)
+        } else {
+            writeln!(out, "{}\n", excerpts(&self.model.spec.sources, &places, style))
+        };
     }
 
     pub(crate) fn text(&self, style: Style) -> String {
@@ -241,7 +267,8 @@ impl<'a> RunReport<'a> {
         let failure = |failure: &Failure| {
             let mut listing = self.listing(&failure.trace);
             let mut object = self.trace_json(&failure.trace, &listing);
-            let reasons = explain(self.model, failure)
+            let reasons = self
+                .reasons(failure)
                 .into_iter()
                 .map(|reason| place_json(&spec.sources, Some(reason.span), json!({ "label": reason.label })));
             object["fault"] = json!(describe(failure.fault).0);

@@ -43,7 +43,7 @@ impl<'a> SuiteWriter<'a> {
     pub fn test(&mut self, test: &Test) -> io::Result<()> {
         self.start()?;
         test.annotations.iter().try_for_each(|(key, value)| writeln!(self.out, ";;@ {key} {value}"))?;
-        (self.tests, self.events) = (self.tests + 1, self.events + test.calls().count());
+        (self.tests, self.events) = (self.tests + 1, self.events + test.methods(self.spec).len());
         writeln!(self.out, "{}, {}", test.formula_text(self.spec), test.expected)
     }
 
@@ -135,6 +135,9 @@ fn test_json(spec: &Spec, test: &Test) -> Json {
     let events: Json = test.formula.all_events().into_iter().map(|event| test.event_text(spec, event, false)).collect();
     let mut object =
         json!({ "formula": test.formula_text(spec), "expected": test.expected, "events": events, "origin": "new" });
+    if let Some(instance) = test.instance.as_ref().filter(|instance| !instance.contexts.is_empty()) {
+        object["contexts"] = instance.contexts.iter().map(|context| spec.show_term(context)).collect();
+    }
     for (key, value) in &test.annotations {
         object[key] = json!(value);
     }

@@ -32,20 +32,49 @@ pub enum Criterion {
     States,
     /// Every sequence of this many transitions and one more.
     Switch(usize),
+    /// Sequences of calls that are equivalent, and that are not.
+    Pairs,
+    /// For a data type: each axiom with every value of up to so many generators.
+    Size(usize),
+    /// For a data type: every term of up to so many operations.
+    Terms(usize),
+}
+
+impl Criterion {
+    pub fn suits_classes(self) -> bool {
+        !matches!(self, Criterion::Size(_) | Criterion::Terms(_))
+    }
+
+    pub fn suits_data_types(self) -> bool {
+        self == Criterion::Axioms || !self.suits_classes()
+    }
 }
 
 impl std::str::FromStr for Criterion {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match (text, text.strip_prefix("switch=").and_then(|count| count.parse::<u8>().ok())) {
-            ("axioms", _) => Ok(Criterion::Axioms),
-            ("states", _) => Ok(Criterion::States),
-            ("transitions", _) => Ok(Criterion::Switch(0)),
-            (_, Some(count)) => Ok(Criterion::Switch(usize::from(count))),
-            _ => Err("expected `axioms`, `states`, `transitions` or `switch=N`".to_owned()),
+        let (name, count) =
+            text.split_once('=').map_or((text, None), |(name, count)| (name, Some(count.parse::<u8>())));
+        match (name, count) {
+            ("axioms", None) => Ok(Criterion::Axioms),
+            ("states", None) => Ok(Criterion::States),
+            ("transitions", None) => Ok(Criterion::Switch(0)),
+            ("pairs", None) => Ok(Criterion::Pairs),
+            ("switch", Some(Ok(count))) => Ok(Criterion::Switch(count.into())),
+            ("size", Some(Ok(count))) => Ok(Criterion::Size(count.into())),
+            ("terms", Some(Ok(count))) => Ok(Criterion::Terms(count.into())),
+            _ => Err("expected `axioms`, `states`, `transitions`, `switch=N` or `pairs`; or for a data type, `size=N` or `terms=N`".to_owned()),
         }
     }
+}
+
+/// A criterion that a tour of the graph meets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Target {
+    Axioms,
+    States,
+    Switch(usize),
 }
 
 type Transition = (Abstract, AxiomId, Abstract);
@@ -62,11 +91,19 @@ type Walk = Vec<(usize, Edge)>;
 
 pub fn cover(model: &Model, options: &Options, criterion: Criterion) -> Result<Selection, Diagnostic> {
     let mut selection = Selection::default();
-    let what = match criterion {
-        Criterion::Axioms => "axioms",
-        Criterion::States => "states",
-        Criterion::Switch(0) => "transitions",
-        Criterion::Switch(_) => "sequences",
+    let (what, criterion) = match criterion {
+        Criterion::Axioms => ("axioms", Target::Axioms),
+        Criterion::States => ("states", Target::States),
+        Criterion::Switch(count) => (if count == 0 { "transitions" } else { "sequences" }, Target::Switch(count)),
+        Criterion::Pairs => return crate::plan::pairs::pairs(model, options),
+        Criterion::Size(_) | Criterion::Terms(_) => {
+            let error = Diagnostic::new(
+                pertinent_syntax::Code::Input,
+                None,
+                "this criterion is for data types, and the focus has none",
+            );
+            return Err(error.help("name an ADT or a CASL specification with `--focus`"));
+        }
     };
     let mut tally = Tally { what, ..Tally::default() };
     let mut sampled = false;
@@ -77,15 +114,15 @@ pub fn cover(model: &Model, options: &Options, criterion: Criterion) -> Result<S
     }
     selection.coverage.tally = Some(tally);
     let unit = match criterion {
-        Criterion::Axioms => "an axiom that is right for one call is right for all".to_owned(),
-        Criterion::States => "a class that is right once in each state is right throughout".to_owned(),
-        Criterion::Switch(0) => "a transition that is right once is always right".to_owned(),
-        Criterion::Switch(count) => {
+        Target::States => "a class that is right once in each state is right throughout".to_owned(),
+        Target::Switch(0) => "a transition that is right once is always right".to_owned(),
+        Target::Switch(count) => {
             format!("a class that is right once on each sequence of {} transitions is right on all", count + 1)
         }
+        Target::Axioms => "an axiom that is right for one call is right for all".to_owned(),
     };
     selection.hypotheses.push(format!("uniformity: {unit}; refusals are not tested"));
-    if sampled && criterion != Criterion::Axioms {
+    if sampled && criterion != Target::Axioms {
         selection.hypotheses.push(
             "regularity: the class has no states or transitions but those that a bounded search found".to_owned(),
         );
@@ -94,18 +131,13 @@ pub fn cover(model: &Model, options: &Options, criterion: Criterion) -> Result<S
 }
 
 /// Adds the tests of one class. Returns whether the search met no state that it did not expand.
-fn cover_class(
-    mut planner: Planner,
-    criterion: Criterion,
-    picker: Picker,
-    tally: &mut Tally,
-) -> Result<bool, Diagnostic> {
+fn cover_class(mut planner: Planner, criterion: Target, picker: Picker, tally: &mut Tally) -> Result<bool, Diagnostic> {
     let (model, cast) = (planner.model, planner.cast);
     let account = Coverage::of(model, cast.focus);
     let far = planner.paths_to_goals(&account).map_err(|stop| stop.diagnostic())?;
     let mut graph = Graph::explore(model, cast, picker, &far).map_err(|stop| stop.diagnostic())?;
     let mut open: BTreeSet<Goal> = match criterion {
-        Criterion::Axioms => {
+        Target::Axioms => {
             let axioms = account.entries.iter().filter_map(|entry| {
                 if let AxiomGoal::Fires(axiom) = entry.goal { Some((axiom, entry.status)) } else { None }
             });
@@ -113,13 +145,13 @@ fn cover_class(
             tally.infeasible += infeasible.len();
             open.into_iter().map(|(axiom, _)| Goal::Axiom(axiom)).collect()
         }
-        Criterion::States => graph
+        Target::States => graph
             .vertices
             .iter()
             .filter(|vertex| vertex.state.is_some())
             .map(|vertex| Goal::State(vertex.state.clone()))
             .collect(),
-        Criterion::Switch(count) => sequences(&mut graph, count + 1, model.spec.classes[cast.focus].span)?,
+        Target::Switch(count) => sequences(&mut graph, count + 1, model.spec.classes[cast.focus].span)?,
     };
     let goals = open.len();
     while let Some(walk) = Some(tour(&mut graph, criterion, &mut open)).filter(|walk| !walk.is_empty()) {
@@ -200,12 +232,12 @@ fn realise(graph: &mut Graph, from: usize, sequence: &[Transition]) -> bool {
 }
 
 /// The goals that a walk meets with its last edge.
-fn met(graph: &Graph, criterion: Criterion, walk: &[(usize, Edge)]) -> Vec<Goal> {
+fn met(graph: &Graph, criterion: Target, walk: &[(usize, Edge)]) -> Vec<Goal> {
     let Some((from, last)) = walk.last() else { return Vec::new() };
     match criterion {
-        Criterion::Axioms => last.fired.iter().copied().map(Goal::Axiom).collect(),
-        Criterion::States => [*from, last.to].map(|vertex| Goal::State(graph.vertices[vertex].state.clone())).into(),
-        Criterion::Switch(count) => {
+        Target::Axioms => last.fired.iter().copied().map(Goal::Axiom).collect(),
+        Target::States => [*from, last.to].map(|vertex| Goal::State(graph.vertices[vertex].state.clone())).into(),
+        Target::Switch(count) => {
             let mut recent: Vec<Transition> =
                 walk.iter().rev().take(count + 1).map_while(|(from, edge)| transition(graph, *from, edge)).collect();
             recent.reverse();
@@ -215,7 +247,7 @@ fn met(graph: &Graph, criterion: Criterion, walk: &[(usize, Edge)]) -> Vec<Goal>
 }
 
 /// A walk from the start that meets open goals, which it closes. It is empty if none is in reach.
-fn tour(graph: &mut Graph, criterion: Criterion, open: &mut BTreeSet<Goal>) -> Walk {
+fn tour(graph: &mut Graph, criterion: Target, open: &mut BTreeSet<Goal>) -> Walk {
     let mut walk = Walk::new();
     while walk.len() < TOUR
         && let Some(longer) = nearest(graph, criterion, open, &walk)
@@ -230,10 +262,10 @@ fn tour(graph: &mut Graph, criterion: Criterion, open: &mut BTreeSet<Goal>) -> W
 }
 
 /// The walk, continued by the shortest way to a vertex from which a few edges meet an open goal.
-fn nearest(graph: &Graph, criterion: Criterion, open: &BTreeSet<Goal>, walk: &Walk) -> Option<Walk> {
+fn nearest(graph: &Graph, criterion: Target, open: &BTreeSet<Goal>, walk: &Walk) -> Option<Walk> {
     fn meets(
         graph: &Graph,
-        criterion: Criterion,
+        criterion: Target,
         open: &BTreeSet<Goal>,
         walk: &mut Walk,
         at: usize,
@@ -253,7 +285,7 @@ fn nearest(graph: &Graph, criterion: Criterion, open: &BTreeSet<Goal>, walk: &Wa
             found
         })
     }
-    let length = if let Criterion::Switch(count) = criterion { count + 1 } else { 1 };
+    let length = if let Target::Switch(count) = criterion { count + 1 } else { 1 };
     let here = walk.last().map_or(0, |(_, edge)| edge.to);
     let mut came_by: Vec<Option<(usize, &Edge)>> = vec![None; graph.vertices.len()];
     let mut queue = VecDeque::from([here]);

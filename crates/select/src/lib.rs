@@ -5,6 +5,7 @@
 
 mod cover;
 mod coverage;
+pub mod data;
 mod draft;
 mod goals;
 mod hypothesis;
@@ -38,6 +39,7 @@ pub struct Options {
     pub offer: Offer,
     pub seed: u64,
     pub max_calls: usize,
+    pub observing: data::Observing,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -11,6 +11,7 @@ mod distinguish;
 mod expose;
 mod novelty;
 mod observe;
+pub(crate) mod pairs;
 mod reach;
 mod revoke;
 mod substitute;

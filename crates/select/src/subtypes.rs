@@ -60,15 +60,10 @@ pub fn check_claim(model: &Model, claim: Claim) -> Checked {
 fn by_plan(model: &Model, diff: &Diff, agreed: &mut usize) -> Option<[Test; 2]> {
     let unshared = diff.methods.iter().filter(|own| own.semantics == Change::Removed).filter_map(|own| own.parent);
     let offer = Offer { left_out: unshared.collect(), ..Offer::everything(model.spec) };
-    let options = Options { focus: vec![diff.parent], offer, seed: 0, max_calls: CALLS };
+    let options = Options { focus: vec![diff.parent], offer, seed: 0, max_calls: CALLS, observing: Default::default() };
     let on_both = |test: &Test, formula: Formula<Event>| {
-        let own = Test {
-            expected: verdict(model, &formula)?,
-            formula,
-            names: test.names.clone(),
-            annotations: Vec::new(),
-            foreseen: None,
-        };
+        let expected = verdict(model, &formula)?;
+        let own = Test::new(formula, expected, test.names.clone());
         let other = transfer(model, diff, &own, &mut Picker::new(0, 0)).ok()?;
         Some([own, other])
     };

@@ -51,7 +51,7 @@ pub(crate) fn transfer(model: &Model, diff: &Diff, test: &Test, picker: &mut Pic
         other => other,
     }?;
     let expected = verdict(model, &formula).ok_or(Obstacle::Undefined)?;
-    Ok(Test { formula, expected, names: test.names.clone(), annotations: test.annotations.clone(), foreseen: None })
+    Ok(Test { annotations: test.annotations.clone(), ..Test::new(formula, expected, test.names.clone()) })
 }
 
 /// The static object that a class is, if it is an `Object` module.

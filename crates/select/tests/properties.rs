@@ -43,7 +43,13 @@ fn load(text: &str) -> Spec {
 }
 
 fn options(spec: &Spec, seed: u64) -> Options {
-    Options { focus: spec.concrete_classes().collect(), offer: Offer::everything(spec), seed, max_calls: 600 }
+    Options {
+        focus: spec.concrete_classes().collect(),
+        offer: Offer::everything(spec),
+        seed,
+        max_calls: 600,
+        observing: Default::default(),
+    }
 }
 
 fn under(spec: &mut Spec, constraint: &str, splitting: &Splitting) -> Selection {

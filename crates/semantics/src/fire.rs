@@ -8,7 +8,7 @@
 use std::borrow::Cow;
 
 use pertinent_spec::schedule::{self, Argument, Pattern, Step};
-use pertinent_spec::{Axiom, AxiomId, ClassId, MethodId, MethodKind, ObjectId, SortId, Spec, Value, deep};
+use pertinent_spec::{Axiom, AxiomId, ClassId, MethodId, MethodKind, ObjectId, Purpose, SortId, Spec, Value, deep};
 use pertinent_syntax::Span;
 
 use crate::engine::{Bindings, limit};
@@ -125,6 +125,9 @@ impl<'m, D: Domain> Engine<'m, D> {
             return Ok(Vec::new());
         };
         let method = &spec.methods[id];
+        if matches!(method.purpose, Purpose::Equality | Purpose::Hash) {
+            return self.compare_objects(&state, object, id, given);
+        }
         if self.active.len() > limits::CALL_DEPTH {
             return Err(limit("nested calls", limits::CALL_DEPTH as u64, (method.name.clone(), method.span)));
         }

@@ -5,10 +5,12 @@
 //! reference that gives every expected verdict. Over [`symbolic`] values the same code runs once for each way
 //! that its decisions can fall, which yields path conditions, and yields them for refusals too.
 
+mod comparison;
 mod compile;
 mod concrete;
 mod engine;
 mod fire;
+pub mod instance;
 mod machine;
 mod model;
 mod picker;

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use pertinent_spec::schedule::{self, Argument, Rule, Step};
 use pertinent_spec::{
-    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, Role, Shape, SortId, Spec, Term, deep,
+    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, Purpose, Role, Shape, SortId, Spec, Term, deep,
 };
 use rustc_hash::FxHashMap;
 
@@ -199,6 +199,9 @@ impl<'s> Model<'s> {
     pub fn inputs(&self, method: MethodId) -> usize {
         *self.inputs[method.0 as usize].get_or_init(|| {
             let count = self.spec.methods[method].parameters.len();
+            if self.spec.methods[method].purpose != Purpose::Axioms {
+                return count - usize::from(self.spec.methods[method].kind != MethodKind::Creation);
+            }
             let creates = self.spec.methods[method].kind == MethodKind::Creation;
             let determined = |&inputs: &usize| !creates && self.determines(method, (1 << inputs) - 1, &mut Vec::new());
             let least = self.ranges.passed.get(&method).copied().unwrap_or(0);

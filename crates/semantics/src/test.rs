@@ -7,6 +7,7 @@ use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::suite::Annotations;
 use pertinent_syntax::{Code, Diagnostic};
 
+use crate::instance::Instance;
 use crate::{Model, Run};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -60,9 +61,28 @@ pub struct Test {
     /// Whether each call happens, in written order, if each is known to go only the written way when the results
     /// that its axioms determine are left open. It saves evaluating the calls of a run that goes that way.
     pub foreseen: Option<Vec<bool>>,
+    /// For a test of a data type, whose formula is `T`.
+    pub instance: Option<Box<Instance>>,
 }
 
 impl Test {
+    pub fn new(formula: Formula<Event>, expected: bool, names: Vec<String>) -> Test {
+        Test { formula, expected, names, annotations: Vec::new(), foreseen: None, instance: None }
+    }
+
+    pub fn of_instance(instance: Instance) -> Test {
+        Test { instance: Some(Box::new(instance)), ..Test::new(Formula::sequence(Vec::new()), true, Vec::new()) }
+    }
+
+    /// The method of each event, or of each operation that the program is to perform.
+    pub fn methods(&self, spec: &Spec) -> Vec<MethodId> {
+        let operations = self.instance.iter().flat_map(|instance| instance.operations(spec));
+        self.calls()
+            .map(|call| call.method)
+            .chain(operations.filter_map(|function| spec.method_for(function)))
+            .collect()
+    }
+
     /// The test that makes calls in turn, each marked with whether it can happen. One that cannot is a branch
     /// of its own, so that the calls after it check that it changed nothing.
     pub fn of_calls(calls: Vec<(Call, bool)>, names: Vec<String>) -> Test {
@@ -94,7 +114,7 @@ impl Test {
             close(&mut formula, &mut refused);
         }
         formula.events.reverse();
-        Test { formula, expected: !only_last_is_refused, names, annotations: Vec::new(), foreseen: None }
+        Test::new(formula, !only_last_is_refused, names)
     }
 
     /// Evaluates the arguments of a formula whose only variables are objects.
@@ -128,7 +148,7 @@ impl Test {
             })
         });
         let names = open.variables.iter().map(|variable| variable.name.clone()).collect();
-        Ok(formula.map(|formula| Test { formula, expected, names, annotations: Vec::new(), foreseen: None }))
+        Ok(formula.map(|formula| Test::new(formula, expected, names)))
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
@@ -136,6 +156,9 @@ impl Test {
     }
 
     pub fn formula_text(&self, spec: &Spec) -> String {
+        if let Some(instance) = &self.instance {
+            return instance.text(spec);
+        }
         let mut out = String::new();
         self.formula.write(&mut out, &mut |event, out| out.push_str(&self.event_text(spec, event, true)));
         out

@@ -13,7 +13,10 @@ mod heirs;
 mod imports;
 mod instances;
 mod opaque;
+mod operations;
 mod parent;
+
+pub use operations::{HASHES_AS, SAME_AS};
 mod scope;
 mod signature;
 mod variables;

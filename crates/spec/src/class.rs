@@ -2,7 +2,9 @@
 
 use pertinent_syntax::Span;
 
-use crate::{AxiomId, ClassId, MethodId, MethodKind, ModuleId, PlaceId, SortId, Synchronisation, Term, Variable};
+use crate::{
+    AxiomId, ClassId, FunctionId, MethodId, MethodKind, ModuleId, PlaceId, SortId, Synchronisation, Term, Variable,
+};
 
 #[derive(Clone, Debug)]
 pub struct Class {
@@ -16,11 +18,32 @@ pub struct Class {
     pub singleton: bool,
     /// It stands for an opaque sort, whose values are like objects with no methods: only a program makes them.
     pub opaque: bool,
+    pub data_type: Option<DataType>,
     pub parents: Vec<ClassId>,
     /// Transitions too.
     pub methods: Vec<MethodId>,
     pub places: Vec<PlaceId>,
     pub initial: Vec<Arc>,
+}
+
+/// A module of equations that is tested through a class of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DataType {
+    pub module: ModuleId,
+    /// The sort whose values are the program's objects. With none, all values cross by their shapes.
+    pub sort: Option<SortId>,
+}
+
+/// What gives a method its meaning.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Axioms,
+    /// It performs an operation of a data type.
+    Operation(FunctionId),
+    /// It tells whether its object equals another, or hashes as that one does.
+    Equality,
+    Hash,
 }
 
 /// A `Subtype` clause between two classes.
@@ -48,6 +71,7 @@ pub struct Method {
     pub public: bool,
     /// The `create` or `destroy` that a class has without declaring it.
     pub implicit: bool,
+    pub purpose: Purpose,
     pub axioms: Vec<AxiomId>,
     /// If there are any, only the calls that one of them describes have a contract.
     pub assumptions: Vec<AxiomId>,

@@ -16,7 +16,8 @@ mod table;
 mod term;
 mod value;
 
-pub use class::{Arc, Axiom, Claim, Class, Method, Place, Request, StaticObject};
+pub use build::{HASHES_AS, SAME_AS};
+pub use class::{Arc, Axiom, Claim, Class, DataType, Method, Place, Purpose, Request, StaticObject};
 pub use data::{Chain, Equality, Equation, Freedom, Function, Module, Primitive, Role, Shape, Sort, Theorem};
 pub use pertinent_syntax::ast::{MethodKind, Operator, Synchronisation};
 pub use read::OpenFormula;
@@ -54,6 +55,8 @@ pub struct Spec {
     pub boolean: SortId,
     /// The generators `false` and `true`.
     truth: [FunctionId; 2],
+    /// The method of each operation that a program performs.
+    operations: rustc_hash::FxHashMap<FunctionId, MethodId>,
     names: build::Names,
 }
 
@@ -103,11 +106,12 @@ impl Spec {
         })
     }
 
-    /// The methods of a class that a test may call: public, and with an axiom.
+    /// The methods of a class that a test may call: public, and with an axiom; or the operations of a data type.
     pub fn callable(&self, class: ClassId) -> impl Iterator<Item = MethodId> {
         self.classes[class].methods.iter().copied().filter(|&method| {
             let method = &self.methods[method];
-            method.public && !method.axioms.is_empty() && !(method.implicit && method.kind == MethodKind::Destruction)
+            let has_meaning = !method.axioms.is_empty() || matches!(method.purpose, Purpose::Operation(_));
+            method.public && has_meaning && !(method.implicit && method.kind == MethodKind::Destruction)
         })
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use pertinent_syntax::ast::Part;
 
-use crate::{Chain, FunctionId, ObjectId, Role, Shape, SortId, Spec, Value, decimal, deep};
+use crate::{Chain, FunctionId, Head, ObjectId, Role, Shape, SortId, Spec, Term, Value, decimal, deep};
 
 /// A longer chain prints as `[a, b, c]` even if it has a notation of its own, which might nest too deep to read.
 const LONG_CHAIN: usize = 100;
@@ -24,6 +24,30 @@ impl Spec {
         let open =
             text.starts_with('-') || value.as_construction().is_some_and(|(generator, _)| self.is_open(generator));
         (text, open)
+    }
+
+    /// The text of a term, with `_` for each variable.
+    pub fn show_term(&self, term: &Term) -> String {
+        self.term_operand(term).0
+    }
+
+    fn term_operand(&self, term: &Term) -> (String, bool) {
+        let operands: Vec<(String, bool)> =
+            term.arguments.iter().map(|part| deep(|| self.term_operand(part))).collect();
+        let closed = |at: usize| if operands[at].1 { format!("({})", operands[at].0) } else { operands[at].0.clone() };
+        match &term.head {
+            Head::Variable(_) => ("_".to_owned(), false),
+            Head::Constant(value) => (self.show(term.sort, value), self.operand(term.sort, value).1),
+            Head::Apply(function) => {
+                let mut out = String::new();
+                let is_open = self.write_application(&mut out, *function, &operands);
+                (out, is_open)
+            }
+            Head::If => (format!("if {} then {} else {}", closed(0), closed(1), closed(2)), true),
+            Head::Equal(_) => (format!("{} = {}", closed(0), closed(1)), true),
+            Head::Differ(_) => (format!("{} != {}", closed(0), closed(1)), true),
+            Head::Defined => (format!("Def ({})", operands[0].0), true),
+        }
     }
 
     /// Does an application of this function, as it is printed, begin or end with an operand?

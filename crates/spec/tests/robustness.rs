@@ -123,8 +123,10 @@ fn mutated_suites_are_read_or_explained() {
         let mut spec = load(SPECIFICATIONS[3]).0;
         try_mutants(&[SUITE], |text| {
             let (file, mut errors, mut formulas) = (spec.sources.add("test.hml", text), Vec::new(), Vec::new());
-            suite::parse(&spec.sources, file, &mut errors, |line| {
-                formulas.push(line.formula);
+            suite::parse(&spec.sources, file, false, &mut errors, |line| {
+                if let suite::Subject::Formula(formula) = line.subject {
+                    formulas.push(formula);
+                }
                 Ok(())
             });
             errors.extend(formulas.iter().filter_map(|formula| spec.read_formula(formula, &[]).err()));

@@ -1,7 +1,7 @@
 //! Suite files (`.hml`): one test a line, with `;;@ key value` annotations.
 
 use crate::formula::{self, Written};
-use crate::{Code, Diagnostic, FileId, Sources, Span, lex, limits, phrase};
+use crate::{Code, Diagnostic, FileId, Sources, Span, Token, lex, limits, phrase};
 
 /// The format version that is written, and the newest that is read.
 pub const VERSION: u32 = 1;
@@ -11,18 +11,28 @@ pub const FILE_KEYS: &[&str] = &["version", "hypothesis", "seed", "infeasible", 
 
 pub type Annotations = Vec<(String, String)>;
 
+/// What a test says.
+#[derive(Clone, Debug)]
+pub enum Subject {
+    Formula(Written),
+    /// For a data type: the tokens of each premise, then of the claim.
+    Equation(Vec<Vec<Token>>),
+}
+
 #[derive(Clone, Debug)]
 pub struct Line {
-    pub formula: Written,
+    pub subject: Subject,
     pub expected: bool,
     pub annotations: Annotations,
     pub span: Span,
 }
 
-/// Hands each test of a file to `each`, and returns the file's own annotations.
+/// Hands each test of a file to `each`, and returns the file's own annotations. With `has_equations`, a line that
+/// is no formula is a test of a data type.
 pub fn parse(
     sources: &Sources,
     file: FileId,
+    has_equations: bool,
     errors: &mut Vec<Diagnostic>,
     mut each: impl FnMut(Line) -> Result<(), Diagnostic>,
 ) -> Annotations {
@@ -50,7 +60,12 @@ pub fn parse(
         if !tokens.is_empty() && errors.len() == before {
             let span = phrase::span_of(&tokens, span);
             let annotations = std::mem::take(&mut pending);
-            let line = test(&tokens, span).map(|(formula, expected)| Line { formula, expected, annotations, span });
+            let line = test(&tokens, span, has_equations).map(|(subject, expected)| Line {
+                subject,
+                expected,
+                annotations,
+                span,
+            });
             errors.extend(line.and_then(&mut each).err());
         }
         if errors.len() >= limits::ERRORS || text.contains('\0') {
@@ -60,12 +75,24 @@ pub fn parse(
     header
 }
 
-fn test(tokens: &[crate::Token], span: Span) -> Result<(Written, bool), Diagnostic> {
-    let is = |token: &crate::Token, verdict: &str| token.text.eq_ignore_ascii_case(verdict);
+fn test(tokens: &[Token], span: Span, has_equations: bool) -> Result<(Subject, bool), Diagnostic> {
+    let is = |token: &Token, verdict: &str| token.text.eq_ignore_ascii_case(verdict);
+    let equation = |tokens: &[Token]| {
+        phrase::check_balance(tokens)?;
+        let parts = match phrase::cut(tokens, &["=>"]) {
+            (premises, Some(claim)) => phrase::split(premises, &["&"]).into_iter().chain([claim]).collect(),
+            (claim, None) => vec![claim],
+        };
+        Ok(Subject::Equation(parts.into_iter().map(<[Token]>::to_vec).collect()))
+    };
+    let is_equation = has_equations && !formula::is_formula(tokens);
     match tokens {
-        [formula @ .., comma, verdict] if comma.is(",") && (is(verdict, "true") || is(verdict, "false")) => {
-            Ok((formula::parse(formula, span)?, is(verdict, "true")))
+        [written @ .., comma, verdict] if comma.is(",") && (is(verdict, "true") || is(verdict, "false")) => {
+            let subject =
+                if is_equation { equation(written)? } else { Subject::Formula(formula::parse(written, span)?) };
+            Ok((subject, is(verdict, "true")))
         }
+        _ if is_equation => Ok((equation(tokens)?, true)),
         _ => Err(Diagnostic::new(Code::Syntax, span.after(), "expected `, true` or `, false` at the end of the test")
             .help("a test is one line: a formula, a comma, and whether the specification satisfies it")),
     }

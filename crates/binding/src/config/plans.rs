@@ -18,6 +18,8 @@ pub struct Plan {
     pub max_calls: Option<usize>,
     pub subtypes: Option<String>,
     pub parent: Option<Located<String>>,
+    pub contexts: Option<usize>,
+    pub own_equality: bool,
 }
 
 impl Reader {
@@ -27,9 +29,35 @@ impl Reader {
     }
 
     pub(super) fn plan(&mut self, name: Located<String>, table: &Item) -> Plan {
-        let [focus, constraint, cover, unfold, boundaries, minimize, seed, max_calls, subtypes, parent] = self.keys(
+        let [
+            focus,
+            constraint,
+            cover,
+            unfold,
+            boundaries,
+            minimize,
+            seed,
+            max_calls,
+            subtypes,
+            parent,
+            contexts,
+            own_equality,
+        ] = self.keys(
             table,
-            ["focus", "where", "cover", "unfold", "boundaries", "minimize", "seed", "max-calls", "subtypes", "parent"],
+            [
+                "focus",
+                "where",
+                "cover",
+                "unfold",
+                "boundaries",
+                "minimize",
+                "seed",
+                "max-calls",
+                "subtypes",
+                "parent",
+                "contexts",
+                "own-equality",
+            ],
         );
         if constraint.is_some() && cover.is_some() {
             self.error(name.span, "a plan has `where` or `cover`, not both", "make two plans");
@@ -55,6 +83,8 @@ impl Reader {
             boundaries: self.flag(boundaries).unwrap_or(false),
             minimize: self.flag(minimize).unwrap_or(false),
             seed: self.count(seed),
+            contexts: self.count(contexts),
+            own_equality: self.flag(own_equality).unwrap_or(false),
             max_calls: self.count(max_calls),
             subtypes: subtypes.map(|subtypes| subtypes.value),
             parent: parent.and_then(|parent| self.string(parent)),

@@ -45,6 +45,14 @@ fn way(from: &Path, to: &Path) -> PathBuf {
 fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Run<'b>>, Diagnostic> {
     let (mut driver, mut runs) = (bench.program.driver(&bench.model), Vec::new());
     for test in &bench.selection.tests {
+        if test.instance.is_some() {
+            runs.extend((!test.methods(bench.model.spec).is_empty()).then(|| Run {
+                test,
+                calls: Vec::new(),
+                stub_calls: Vec::new(),
+            }));
+            continue;
+        }
         let rehearsed = rehearse(&bench.model, &mut driver, test).unwrap_or_else(|stop| {
             unanswered
                 .push(stop.diagnostic().recoded(Code::Unanswered).label("a test that comes to this was left out"));

@@ -16,8 +16,13 @@ pub(super) trait Braced {
 
     fn list(&self, items: String) -> String;
 
+    /// A value and what it is expected to be, as the helpers take them.
+    fn sides(&self, actual: &str, expected: &str) -> String;
+
     /// The condition that a value is the expected one.
-    fn matches(&self, actual: &str, expected: &str) -> String;
+    fn matches(&self, actual: &str, expected: &str) -> String {
+        format!("matches({})", self.sides(actual, expected))
+    }
 
     /// The last statement of an expression, with what waits for its value.
     fn settled(&self, expression: &Expression, last: &str) -> String;
@@ -96,6 +101,9 @@ pub(super) trait Braced {
                 }
             }
             Step::Expect { actual, allowed } => self.using(lines, actual, |value| self.expect(actual, value, allowed)),
+            Step::Agree { left, right } => {
+                lines.add(format!("assertMatches({});", self.sides(left, &same(right, false))))
+            }
             Step::Refuse { call, exceptions, sentinels: own } => {
                 let last = self.settled(call, split_last(&call.source, &[]).1);
                 lines.add(self.refuse(call, &last, exceptions, if has_value(call) { own } else { &[] }));

@@ -147,8 +147,8 @@ impl Braced for Writer<'_> {
         format!("inOrder({items})")
     }
 
-    fn matches(&self, actual: &str, expected: &str) -> String {
-        format!("matches({expected}, {actual})")
+    fn sides(&self, actual: &str, expected: &str) -> String {
+        format!("{expected}, {actual}")
     }
 
     fn settled(&self, expression: &Expression, last: &str) -> String {

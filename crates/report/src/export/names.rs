@@ -30,20 +30,21 @@ const WORDS: [(&str, &str); 15] = [
 /// What a run of a test checks, on one line.
 pub(super) fn about(spec: &Spec, test: &Test, run: &[Rehearsed]) -> String {
     let noted = ["goal", "subdomain"].iter().find_map(|key| test.annotations.iter().find(|(own, _)| own == key));
-    let text = noted.map(|(_, text)| text.clone()).unwrap_or_else(|| {
-        let methods = run.iter().map(|made| &spec.methods[made.call.method]);
-        let mut names: Vec<&str> = Vec::new();
-        for method in methods.filter(|method| method.kind != MethodKind::Creation) {
-            names.extend((!names.contains(&method.name.as_str())).then_some(method.name.as_str()));
-        }
-        names.truncate(4);
-        let ending = if run.last().is_some_and(|made| made.results.is_none()) { ", the last refused" } else { "" };
-        format!(
-            "sequence of {} calls with {}{ending}",
-            run.len(),
-            if names.is_empty() { "creation".to_owned() } else { names.join(", ") }
-        )
-    });
+    let text =
+        noted.map(|(_, text)| text.clone()).or_else(|| Some(test.instance.as_ref()?.text(spec))).unwrap_or_else(|| {
+            let methods = run.iter().map(|made| &spec.methods[made.call.method]);
+            let mut names: Vec<&str> = Vec::new();
+            for method in methods.filter(|method| method.kind != MethodKind::Creation) {
+                names.extend((!names.contains(&method.name.as_str())).then_some(method.name.as_str()));
+            }
+            names.truncate(4);
+            let ending = if run.last().is_some_and(|made| made.results.is_none()) { ", the last refused" } else { "" };
+            format!(
+                "sequence of {} calls with {}{ending}",
+                run.len(),
+                if names.is_empty() { "creation".to_owned() } else { names.join(", ") }
+            )
+        });
     one_line(&text)
 }
 

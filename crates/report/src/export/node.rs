@@ -108,8 +108,8 @@ impl Braced for Writer<'_> {
         format!("[{items}]")
     }
 
-    fn matches(&self, actual: &str, expected: &str) -> String {
-        format!("matches({actual}, {expected})")
+    fn sides(&self, actual: &str, expected: &str) -> String {
+        format!("{actual}, {expected}")
     }
 
     fn settled(&self, expression: &Expression, last: &str) -> String {

@@ -232,6 +232,7 @@ impl Writer<'_> {
                     _ => format!("assert {actual} in {}", tuple(allowed.iter().map(|own| self.pattern(own)).collect())),
                 }
             }
+            Step::Agree { left, right } => format!("assert {left} == {right}"),
             Step::Refuse { call, exceptions, sentinels } => {
                 return self.refuse(&Self::awaited(call), exceptions, sentinels);
             }

@@ -10,7 +10,7 @@ use pertinent_semantics::{Call, Model, Test, is_anonymous};
 use pertinent_spec::{ClassId, MethodKind, ObjectId, Role, Value};
 use rustc_hash::FxHashSet;
 
-use super::{Case, Step, names, stubs};
+use super::{Case, Step, equations, names, stubs};
 
 /// Allowed results that are written out.
 const LISTED: usize = 64;
@@ -35,11 +35,18 @@ struct Writer<'b> {
 /// The cases, and how many of them end early.
 pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> (Vec<Case<'b>>, usize) {
     let (spec, mut taken, mut cases, mut cut) = (model.spec, FxHashSet::default(), Vec::new(), 0);
-    for run in runs.iter().filter(|run| !run.calls.is_empty()) {
+    for run in runs.iter().filter(|run| !run.calls.is_empty() || run.test.instance.is_some()) {
         let mut source = Source::new(spec, binding);
         let setup = binding.before.iter().filter_map(|statement| source.statement(statement)).collect();
         let mut writer = Writer { model, binding, source, held: Vec::new(), steps: Vec::new() };
-        if let Err(why) = run.calls.iter().try_for_each(|made| writer.add(made, &run.stub_calls)) {
+        let written = match &run.test.instance {
+            Some(instance) => {
+                let (source, steps, objects) = (&mut writer.source, &mut writer.steps, spec.objects.count() as u32);
+                equations::Writer { model, binding, source, steps, objects }.add(instance)
+            }
+            None => run.calls.iter().try_for_each(|made| writer.add(made, &run.stub_calls)),
+        };
+        if let Err(why) = written {
             writer.steps.push(Step::Note(names::one_line(&format!("The rest is left out, since {why}."))));
             cut += 1;
         }
@@ -47,7 +54,11 @@ pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> (V
         writer.steps.truncate(writer.steps.iter().rposition(|step| !is_idle(step)).map_or(0, |last| last + 1));
         let teardown = binding.after.iter().filter_map(|statement| writer.source.statement(statement)).collect();
         let real = run.calls.iter().map(|made| made.call.method).filter(|method| !binding.methods[method].stubbed);
-        let class = real.map(|method| spec.methods[method].class).max();
+        let class = real.map(|method| spec.methods[method].class).max().or(run
+            .test
+            .instance
+            .as_ref()
+            .map(|instance| instance.class));
         let (class, about) =
             (class.map_or("", |class| &spec.classes[class].name), names::about(spec, run.test, &run.calls));
         let (name, steps) = (names::name(&about, class, &mut taken), writer.steps);

@@ -88,7 +88,7 @@ impl Context<'_> {
                 let last = form.variables.iter().rposition(|variable| class_of(spec, variable.sort).is_some());
                 namer.names.truncate(last.map_or(0, |last| last + 1));
             }
-            Some(Test { formula, expected, names: namer.names, annotations: Vec::new(), foreseen: None })
+            Some(Test::new(formula, expected, namer.names))
         })
     }
 

@@ -56,6 +56,7 @@ impl Spec {
             concrete: ast.modifier == Modifier::Effective,
             singleton: ast.kind == ModuleKind::Object,
             opaque: false,
+            data_type: None,
             parents: parents
                 .iter()
                 .filter(|parent| !parent.is_instance())
@@ -148,7 +149,7 @@ impl Spec {
         id
     }
 
-    fn new_method(
+    pub(super) fn new_method(
         &mut self,
         class: ClassId,
         name: &Name,
@@ -166,6 +167,7 @@ impl Spec {
             parameters,
             public,
             implicit: false,
+            purpose: Default::default(),
             axioms,
             assumptions,
             refusals,

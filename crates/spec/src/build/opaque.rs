@@ -20,6 +20,7 @@ impl Spec {
                     concrete: false,
                     singleton: false,
                     opaque: true,
+                    data_type: None,
                     parents: Vec::new(),
                     methods: Vec::new(),
                     places: Vec::new(),

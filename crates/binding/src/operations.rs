@@ -1,0 +1,228 @@
+//! Binds data types: which sort and which operations the program implements, and the call for each.
+//!
+//! In the call of an operation, `$1`, `$2` and so on are all its arguments.
+
+use pertinent_spec::{
+    ClassId, DataType, Function, FunctionId, Method, MethodId, MethodKind, ModuleId, Purpose, SortId, Spec,
+};
+use pertinent_syntax::{Code, Diagnostic, listing};
+
+use crate::convention::{line, spellings};
+use crate::protocol::{Description, MemberKind};
+use crate::{CallConfig, ClassConfig, Config, Language, Located, Template};
+
+/// Is this a key for an operation? It may have `_` or `__` for the operands, and `/N` for their number.
+pub(crate) fn names(key: &str, function: &Function) -> bool {
+    let arity = format!("/{}", function.arguments.len());
+    let words = key.strip_suffix(&arity).filter(|rest| !rest.is_empty()).unwrap_or(key).replace("__", " ");
+    let bare: String = words.split_whitespace().filter(|word| *word != "_").collect();
+    let name = function.name().replace(' ', "");
+    bare == name || (!name.contains('_') && bare.replace('_', "") == name && !name.starts_with(char::is_alphabetic))
+}
+
+/// The module of a name, if that is no class.
+pub fn data_module(spec: &Spec, name: &str) -> Option<ModuleId> {
+    spec.modules.ids().rfind(|&module| {
+        spec.modules[module].name == name && spec.modules[module].class.is_none() && spec.modules[module].in_project
+    })
+}
+
+impl Config {
+    fn operation(&self, spec: &Spec, function: FunctionId) -> Option<&CallConfig> {
+        let tables = self.bind.iter().filter(|own| {
+            spec.class_named(&own.name.value).is_none_or(|class| spec.classes[class].data_type.is_some())
+        });
+        let calls = tables.flat_map(|own| &own.calls).filter(|call| names(&call.name.value, &spec.functions[function]));
+        calls.min_by_key(|call| !call.name.value.contains('/'))
+    }
+
+    /// The entry under `calls` for a method.
+    pub(crate) fn call<'c>(&'c self, spec: &Spec, method: MethodId, config: &'c ClassConfig) -> Option<&'c CallConfig> {
+        let own = &spec.methods[method];
+        match own.purpose {
+            Purpose::Operation(function) => self.operation(spec, function),
+            _ => [crate::convention::key(own), own.name.clone()]
+                .iter()
+                .find_map(|key| config.calls.iter().find(|call| call.name.value == *key)),
+        }
+    }
+
+    /// The sort that a table binds to its implementation, with its module.
+    fn data_type(&self, spec: &Spec, config: &ClassConfig) -> Result<Option<DataType>, Diagnostic> {
+        let named = |name: &str, sort: &SortId| spec.sorts[*sort].name == name;
+        let Some(module) = data_module(spec, &config.name.value) else {
+            let sort = spec
+                .sorts
+                .ids()
+                .find(|sort| named(&config.name.value, sort) && spec.in_project(spec.sorts[*sort].span));
+            let sort = sort.filter(|_| spec.class_named(&config.name.value).is_none());
+            return Ok(sort.map(|sort| DataType { module: spec.sorts[sort].module, sort: Some(sort) }));
+        };
+        let functions = spec.operations_in_reach(module);
+        let sorts = || functions.iter().map(|&function| spec.functions[function].result);
+        let sort = match config.sort.as_deref() {
+            Some([]) => None,
+            Some([Located { value: name, span }, ..]) => {
+                Some(sorts().find(|sort| named(name, sort)).ok_or_else(|| {
+                    let error = Diagnostic::new(
+                        Code::Config,
+                        *span,
+                        format!("no operation of `{}` gives a `{name}`", config.name.value),
+                    );
+                    error
+                        .help("name the sort whose values the implementation has")
+                        .suggest(name, sorts().map(|sort| &spec.sorts[sort].name))
+                })?)
+            }
+            None => {
+                let is_built = |&&function: &&FunctionId| {
+                    spec.functions[function].generator
+                        && config.calls.iter().any(|call| names(&call.name.value, &spec.functions[function]))
+                };
+                functions
+                    .iter()
+                    .rfind(is_built)
+                    .map(|&function| spec.functions[function].result)
+                    .or(spec.sort_of_interest(module))
+            }
+        };
+        Ok(Some(DataType { module, sort }))
+    }
+
+    /// Adds to the specification a class for each data type that is bound, or else for each of the `unbound` modules.
+    pub fn declare_data_types(&self, spec: &mut Spec, unbound: &[ModuleId]) -> Result<(), Diagnostic> {
+        let mut classes: Vec<ClassId> = Vec::new();
+        for config in &self.bind {
+            let is_new = spec.class_named(&config.name.value).is_none();
+            classes.extend(
+                self.data_type(spec, config)?.filter(|_| is_new).map(|own| spec.add_data_type(&config.name.value, own)),
+            );
+        }
+        for &module in unbound {
+            let (name, sort) = (spec.modules[module].name.clone(), spec.sort_of_interest(module));
+            classes.push(spec.add_data_type(&name, DataType { module, sort }));
+        }
+        for (class, DataType { module, sort }) in
+            classes.iter().filter_map(|&class| Some((class, spec.classes[class].data_type?))).collect::<Vec<_>>()
+        {
+            let mut sorts = Vec::new();
+            for function in spec.operations_in_reach(module) {
+                let (own, is_listed) = (&spec.functions[function], self.operation(spec, function).is_some());
+                let profile = || own.arguments.iter().copied().chain([own.result]);
+                let is_left_out = self.bind.iter().flat_map(|config| &config.without).any(|key| names(&key.value, own));
+                let is_usual = profile().any(|sort| spec.class_for(sort).is_some())
+                    || (sort.is_none() && own.module == module && !own.generator);
+                let is_crossed = own.generator && spec.class_for(own.result).is_none();
+                if (is_listed || (is_usual && !own.is_named("=")))
+                    && !is_left_out
+                    && !is_crossed
+                    && spec.method_for(function).is_none()
+                {
+                    sorts.extend(profile());
+                    spec.add_operation(function, class);
+                }
+            }
+            spec.number_loose_sorts(&sorts);
+        }
+        Ok(())
+    }
+}
+
+/// The errors for keys of a data type's table that name no operation of it.
+pub(crate) fn check_names(spec: &Spec, config: &ClassConfig, DataType { module, .. }: DataType) -> Vec<Diagnostic> {
+    let functions: Vec<&Function> =
+        spec.operations_in_reach(module).into_iter().map(|function| &spec.functions[function]).collect();
+    let own = || functions.iter().filter(|function| spec.in_project(function.span)).map(|function| function.name());
+    let keys = config.calls.iter().map(|call| &call.name).chain(&config.without);
+    let unknown = keys.filter(|key| {
+        key.value != pertinent_spec::SAME_AS && !functions.iter().any(|function| names(&key.value, function))
+    });
+    let error = |Located { value: key, span }: &Located<String>| {
+        Diagnostic::new(Code::Config, *span, format!("`{}` has no operation `{key}`", config.name.value))
+            .help(format!("it has {}", listing(own())))
+            .suggest(key, own())
+    };
+    unknown.map(error).collect()
+}
+
+/// How a language compares two objects, if it has one way that every class answers to.
+pub(crate) fn comparison(purpose: Purpose, language: Language) -> Option<&'static str> {
+    match (purpose, language) {
+        (Purpose::Equality, Language::Python) => Some("$self == $1"),
+        (Purpose::Equality, Language::Java | Language::Node) => Some("$self.equals($1)"),
+        (Purpose::Hash, Language::Python) => Some("hash($self) == hash($1)"),
+        (Purpose::Hash, Language::Java) => Some("$self.hashCode() == $1.hashCode()"),
+        _ => None,
+    }
+}
+
+/// The call of an operation that `pertinent.toml` gives none: a method of its first argument of an implemented sort, or
+/// else a function of the implementation, or for a generator its constructor.
+pub(crate) fn by_convention(
+    spec: &Spec,
+    function: FunctionId,
+    config: &ClassConfig,
+    language: Language,
+    description: &Description,
+) -> Result<String, Diagnostic> {
+    let (own, receiver) = (&spec.functions[function], spec.receiver_of(function));
+    let (name, is_compiled) = (own.name(), matches!(language, Language::Rust | Language::Cpp));
+    let spelt = if name.starts_with(char::is_alphabetic) { spellings(&name, language) } else { Vec::new() };
+    let member = spelt.iter().find_map(|spelling| description.members.get_key_value(spelling));
+    let guess =
+        spelt.first().filter(|_| is_compiled || description.open).map(|spelling| (spelling, MemberKind::Method));
+    let passed = |left_out: Option<usize>| {
+        (0..own.arguments.len())
+            .filter(|&at| Some(at) != left_out)
+            .map(|at| format!("${}", at + 1))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let (path, creates) = (if is_compiled { "::" } else { "." }, spec.class_for(own.result).is_some());
+    let is_function = |kind| kind == MemberKind::Static || (description.instance && !is_compiled);
+    Ok(match (member.map(|(name, own)| (name, own.kind)).or(guess), receiver) {
+        (_, None) if creates && member.is_none() && (is_compiled || !description.instance) => {
+            format!("$class{}({})", if language == Language::Rust { "::new" } else { "" }, passed(None))
+        }
+        (Some((member, MemberKind::Property)), None) if own.arguments.is_empty() => format!("$class.{member}"),
+        (Some((member, kind)), _) if is_function(kind) || receiver.is_none() => {
+            format!("$class{path}{member}({})", passed(None))
+        }
+        (Some((member, MemberKind::Property)), Some(at)) if own.arguments.len() == 1 => format!("${}.{member}", at + 1),
+        (Some((member, _)), Some(at)) => format!("${}.{member}({})", at + 1, passed(receiver)),
+        _ => {
+            let example = receiver.map_or(format!("$class.name({})", passed(None)), |at| {
+                format!("${}.name({})", at + 1, passed(receiver))
+            });
+            let public = description.members.keys().filter(|member| !member.starts_with('_'));
+            let message = format!("`{}` has nothing for the operation `{name}`", config.implementation.value);
+            let help = format!(
+                "give the call under [bind.{}.calls], as in `{}`; or list it under `without`",
+                config.name.value,
+                line(&name, &example)
+            );
+            let error = Diagnostic::new(Code::Binding, config.implementation.span, message)
+                .label(format!("it has {}", listing(public)));
+            return Err(error.related(own.span, "the operation is declared here").help(help));
+        }
+    })
+}
+
+/// The call of an operation as its method has it. With `in_place`, its value is the argument that it changes.
+pub(crate) fn as_method(
+    spec: &Spec,
+    method: &Method,
+    function: FunctionId,
+    source: Template,
+    in_place: bool,
+) -> Template {
+    let receiver = spec.receiver_of(function).map_or("$self".to_owned(), |at| format!("${}", at + 1));
+    let with_receiver = spec.receiver_of(function).filter(|_| method.kind != MethodKind::Creation);
+    let text = source.rewritten(if with_receiver.is_some() { "$self" } else { &receiver }, |at| match with_receiver {
+        Some(own) if own == at => "$self".to_owned(),
+        Some(own) if own < at => format!("${at}"),
+        _ => format!("${}", at + 1),
+    });
+    let text = if in_place { format!("{}; {receiver}", text.trim_end().trim_end_matches(';')) } else { text };
+    Template::parse(&text, method.parameters.len()).unwrap_or(source)
+}

@@ -1,0 +1,102 @@
+//! What only running the program tells about its binding: which operations change their argument in place, and whether
+//! a class has an equality and a hash of its own.
+
+use pertinent_binding::{Config, InPlace, Language};
+use pertinent_drive::Program;
+use pertinent_oracle::{Reply, Subject, in_place};
+use pertinent_semantics::{Call, Model, Test};
+use pertinent_spec::{FunctionId, MethodKind, ObjectId, Purpose, Term, Value};
+use pertinent_syntax::Diagnostic;
+
+use crate::output::Refusal;
+
+/// The program with its calls for operations that return nothing made to give their argument, if any might.
+pub fn with_changes_in_place<'a>(
+    model: &Model,
+    config: &Config,
+    tests: &[Test],
+    start: impl Fn(&Config) -> Result<Program<'a>, Vec<Diagnostic>>,
+) -> Result<Option<Program<'a>>, Refusal> {
+    let (spec, language) = (model.spec, config.target.as_ref().map(|target| target.language));
+    let mut smallest: Vec<(FunctionId, Term)> = Vec::new();
+    let instances = tests
+        .iter()
+        .filter_map(|test| test.instance.as_ref())
+        .filter(|_| matches!(language, Some(Language::Python | Language::Node)));
+    for claim in instances.flat_map(|instance| instance.observations(spec)) {
+        for (function, term) in claim.subterms().filter_map(|term| Some((term.function()?, term))) {
+            let may_change = spec.class_for(term.sort).is_some()
+                && spec.receiver_of(function).is_some_and(|at| term.arguments[at].sort == term.sort);
+            // Only where the axioms give it a value can nothing be no refusal.
+            if may_change
+                && smallest.iter().all(|(own, _)| *own != function)
+                && (!spec.functions[function].partial || model.value_of(term).is_ok_and(|value| value.is_some()))
+            {
+                smallest.push((function, term.clone()));
+            }
+        }
+    }
+    let (mut config, mut found) = (config.clone(), Vec::new());
+    while !smallest.is_empty() {
+        config.in_place = InPlace { known: found.clone(), is_open: true };
+        let program = start(&config)?;
+        let mut more = in_place(model, &mut program.driver(model), smallest.iter().map(|(_, term)| term))?;
+        more.retain(|method| {
+            !found.contains(method) && smallest.iter().any(|&(function, _)| spec.method_for(function) == Some(*method))
+        });
+        if more.is_empty() {
+            break;
+        }
+        found.append(&mut more);
+    }
+    config.in_place = InPlace { known: found, is_open: false };
+    Ok((!config.in_place.known.is_empty()).then(|| start(&config)).transpose()?)
+}
+
+/// Unbinds the comparisons of each class of which two objects created alike are not equal, and returns a line about it.
+pub fn keep_own_comparisons(model: &Model, program: &mut Program, tests: &[Test]) -> Result<Vec<String>, Diagnostic> {
+    let (spec, mut lacking, mut lines) = (model.spec, Vec::new(), Vec::new());
+    for class in spec.concrete_classes().filter(|&class| spec.comparison(class, Purpose::Equality).is_some()) {
+        let creates = |call: &&Call| {
+            (spec.methods[call.method].class, spec.methods[call.method].kind) == (class, MethodKind::Creation)
+        };
+        let is_alone = |call: &&Call| call.objects().count() == 1;
+        let Some(creation) =
+            tests.iter().filter(|test| test.expected).flat_map(Test::calls).filter(creates).find(is_alone)
+        else {
+            continue;
+        };
+        let [one, other] = [0, 1].map(|at| ObjectId((spec.objects.count() + at) as u32));
+        let answer = |method| -> Result<Option<bool>, Diagnostic> {
+            let created = |object| Call { object, ..creation.map(|_, value| Some(value.clone())) };
+            let calls = [
+                created(one),
+                created(other),
+                Call { object: one, method, arguments: vec![Some(Value::Object(other)), None] },
+            ];
+            let mut driver = program.driver(model);
+            driver.begin(false)?;
+            let replies =
+                driver.perform(&calls[..if program.binding.methods.contains_key(&method) { 3 } else { 0 }])?;
+            driver.end()?;
+            Ok(if let Some(Ok(Reply::Returned(answer))) = replies.get(2) {
+                Some(*answer == [spec.truth(true)])
+            } else {
+                None
+            })
+        };
+        let [equality, hash] = [Purpose::Equality, Purpose::Hash].map(|purpose| spec.comparison(class, purpose));
+        if equality.map(answer).transpose()?.flatten() != Some(true) {
+            lacking.extend([equality, hash]);
+            lines.push(format!(
+                "assumed: `{}` has no equality of its own, so only observers compare its objects",
+                spec.classes[class].name
+            ));
+        } else if hash.map(answer).transpose()?.flatten().is_none() {
+            // A hash that raises is no hash, but one that differs is a fault.
+            lacking.push(hash);
+        }
+    }
+    program.binding.methods.retain(|method, _| !lacking.contains(&Some(*method)));
+    Ok(lines)
+}

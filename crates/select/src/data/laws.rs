@@ -1,0 +1,191 @@
+//! The axioms of a data type in one form, whichever language they are in, and their ground instances.
+
+use pertinent_semantics::Model;
+use pertinent_semantics::instance::{Instance, application, equation, term_of, undefined_in};
+use pertinent_spec::{ClassId, FunctionId, Head, ModuleId, Primitive, Spec, Term, Variable};
+use pertinent_syntax::Span;
+
+pub(super) struct Law {
+    /// For reports.
+    pub name: String,
+    pub span: Span,
+    pub variables: Vec<Variable>,
+    pub conditions: Vec<Term>,
+    pub claim: Term,
+    /// For an equation of CO-OPN/2: its function and its position there. It holds only where no earlier one applies.
+    pub rank: Option<(FunctionId, usize)>,
+}
+
+fn name(spec: &Spec, label: Option<&String>, span: Span) -> String {
+    label.map_or_else(|| format!("`{}`", spec.sources.excerpt(span)), String::clone)
+}
+
+/// The axioms that a module states itself, or gets by inheritance or instantiation.
+pub(super) fn of(spec: &Spec, module: ModuleId) -> Vec<Law> {
+    let stated = spec.laws.iter().filter(|law| law.module == module).map(|law| Law {
+        name: name(spec, law.label.as_ref(), law.span),
+        span: law.span,
+        variables: law.variables.clone(),
+        conditions: law.conditions.clone(),
+        claim: law.claim.clone(),
+        rank: None,
+    });
+    let mut laws: Vec<Law> = stated.collect();
+    if !laws.is_empty() {
+        return laws;
+    }
+    for &function in &spec.modules[module].functions {
+        laws.extend(spec.functions[function].equations.iter().enumerate().map(|(at, own)| Law {
+            name: name(spec, own.label.as_ref(), own.span),
+            span: own.span,
+            variables: own.variables.clone(),
+            conditions: own.conditions.clone(),
+            claim: equation(spec, application(spec, function, own.arguments.clone()), own.right.clone()),
+            rank: Some((function, at)),
+        }));
+    }
+    laws.sort_by_key(|law| law.span);
+    laws
+}
+
+pub fn has_axioms(spec: &Spec, module: ModuleId) -> bool {
+    !of(spec, module).is_empty()
+}
+
+/// The axioms, of any module, that say something of an operation which the program performs.
+pub(super) fn on_the_program(spec: &Spec) -> Vec<Law> {
+    let mut laws: Vec<Law> = spec.modules.ids().flat_map(|module| of(spec, module)).collect();
+    laws.retain(|law| {
+        law.claim.subterms().filter_map(Term::function).any(|function| spec.method_for(function).is_some())
+    });
+    laws
+}
+
+/// A ground term as a program can be asked it. What the program has no part in is evaluated, and so is what it cannot
+/// be asked: the choice of a branch, and an equation of an implemented sort unless it `compares` those itself.
+pub(super) fn askable<'m>(model: &'m Model<'m>, term: &Term, compares: bool) -> Option<Term> {
+    let spec = model.spec;
+    let is_implemented = |term: &Term| spec.class_for(term.sort).is_some();
+    let evaluated = || Some(term_of(spec, term.sort, &model.value_of(term).ok()??));
+    let is_performed = term.function().is_some_and(|function| spec.method_for(function).is_some());
+    match &term.head {
+        Head::If => match model.truth_of(&term.arguments[0]) {
+            Some(truth) => askable(model, &term.arguments[2 - usize::from(truth)], compares),
+            None => parts(model, term, compares),
+        },
+        Head::Equal(_) | Head::Differ(_) if is_implemented(&term.arguments[0]) => {
+            evaluated().or_else(|| parts(model, term, compares).filter(|_| compares))
+        }
+        Head::Constant(value) => Some(term_of(spec, term.sort, value)),
+        Head::Apply(_) if !is_performed && (is_implemented(term) || term.arguments.iter().any(is_implemented)) => {
+            evaluated()
+        }
+        _ => {
+            let own = parts(model, term, compares)?;
+            let is_plain = !is_performed && own.arguments.iter().all(|part| matches!(part.head, Head::Constant(_)));
+            if is_plain { evaluated() } else { Some(own) }
+        }
+    }
+    // A value of an implemented sort that has no generators in the program cannot be built.
+    .filter(|own| {
+        !is_implemented(own)
+            || own.head == Head::If
+            || own.function().is_some_and(|function| spec.method_for(function).is_some())
+    })
+}
+
+fn parts<'m>(model: &'m Model<'m>, term: &Term, compares: bool) -> Option<Term> {
+    let arguments = term.arguments.iter().map(|part| pertinent_spec::deep(|| askable(model, part, compares)));
+    Some(Term { head: term.head.clone(), arguments: arguments.collect::<Option<_>>()?, ..*term })
+}
+
+/// Does a ground term come to a case that the equations of a defined operation leave out? A program may do anything there.
+pub(super) fn is_unspecified<'m>(model: &'m Model<'m>, term: &Term) -> bool {
+    let is_gap = |part: &Term| {
+        part.function().is_some_and(|function| {
+            model.spec.functions[function].partial || !model.spec.functions[function].equations.is_empty()
+        }) && part.arguments.iter().all(|argument| matches!(model.value_of(argument), Ok(Some(_))))
+            && !matches!(model.value_of(part), Ok(Some(_)))
+    };
+    !matches!(model.value_of(term), Ok(Some(_))) && term.subterms().any(is_gap)
+}
+
+impl Law {
+    /// The instance for some ground terms, if it is one that a right program passes and can be asked.
+    pub(super) fn instance<'m>(
+        &self,
+        model: &'m Model<'m>,
+        class: ClassId,
+        values: Vec<Term>,
+        compares: bool,
+    ) -> Option<Instance> {
+        let spec = model.spec;
+        let values = self.variables.iter().map(|variable| variable.name.clone()).zip(values).collect();
+        let (claim, (conditions, premises, contexts)) = (self.claim.clone(), Default::default());
+        let mut instance = Instance { class, origin: Some(self.span), conditions, premises, claim, values, contexts };
+        for condition in &self.conditions {
+            match model.truth_of(&instance.ground(condition)) {
+                Some(true) => instance.conditions.push(condition.clone()),
+                None if self.rank.is_none() => instance.premises.push(condition.clone()),
+                _ => return None,
+            }
+        }
+        // Where a term is defined exactly if a condition holds, the test is of the one side or of its negation.
+        if let (Head::Equal(_), [defined, condition]) = (&self.claim.head, &self.claim.arguments[..])
+            && defined.head == Head::Defined
+            && let Some(truth) = model.truth_of(&instance.ground(condition))
+        {
+            let not =
+                spec.functions.ids().find(|&function| spec.functions[function].primitive == Some(Primitive::Not))?;
+            let signed = |term: &Term| if truth { term.clone() } else { application(spec, not, vec![term.clone()]) };
+            instance.conditions.push(signed(condition));
+            instance.claim = signed(defined);
+        }
+        let claim = instance.ground(&instance.claim);
+        if let Some((function, at)) = self.rank {
+            let arguments = claim.arguments[0].arguments.iter().map(|part| model.value_of(part).ok()?);
+            let first = model.engine().first_equation(function, &arguments.collect::<Option<Vec<_>>>()?, at + 1);
+            (first == Ok(Some(at)) && model.truth_of(&claim) == Some(true)).then_some(())?;
+        }
+        // The axioms disagree with each other here, which `check` reports.
+        (model.truth_of(&claim) != Some(false)).then_some(())?;
+        // The axiom itself speaks of its left side, and of what it says is undefined.
+        let speaks_of_gaps =
+            undefined_in(spec, &claim).is_some() || claim.subterms().any(|part| part.head == Head::Defined);
+        let mut parts = instance.sides().map_or(claim.arguments.clone(), |[left, right]| {
+            if matches!(model.value_of(&right), Ok(Some(_))) { left.arguments } else { vec![left, right] }
+        });
+        parts.extend(instance.premises.iter().map(|premise| instance.ground(premise)));
+        (speaks_of_gaps || !parts.iter().any(|part| is_unspecified(model, part))).then_some(())?;
+        as_asked(model, instance, compares)
+    }
+}
+
+/// The instance with its terms as a program can be asked them. It keeps its variables, for shrinking, if that changes
+/// nothing that the program does.
+pub fn as_asked<'m>(model: &'m Model<'m>, mut instance: Instance, compares: bool) -> Option<Instance> {
+    let spec = model.spec;
+    let premises: Vec<Term> = instance.premises.iter().map(|premise| instance.ground(premise)).collect();
+    let claim = instance.ground(&instance.claim);
+    let asked = match instance.sides() {
+        Some([left, right]) => equation(spec, askable(model, &left, false)?, askable(model, &right, false)?),
+        None => {
+            parts(model, &claim, false).filter(|_| claim.head != Head::If).or_else(|| askable(model, &claim, false))?
+        }
+    };
+    let asked_premises =
+        premises.iter().map(|premise| askable(model, premise, compares)).collect::<Option<Vec<Term>>>()?;
+    let outline = |term: &Term| -> Vec<_> {
+        let performed = term.subterms().filter(|part| {
+            spec.class_for(part.sort).is_some()
+                || part.arguments.iter().any(|own| spec.class_for(own.sort).is_some())
+                || part.head == Head::If
+        });
+        performed.map(|part| part.head.clone()).collect()
+    };
+    if outline(&asked) != outline(&claim) || asked_premises.iter().map(outline).ne(premises.iter().map(outline)) {
+        (instance.claim, instance.premises) = (asked, asked_premises);
+        (instance.values, instance.conditions) = Default::default();
+    }
+    Some(instance)
+}

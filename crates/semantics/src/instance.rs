@@ -1,0 +1,158 @@
+//! The test of a data type: a ground instance of an axiom, or a term with its normal form.
+
+use pertinent_spec::{ClassId, FunctionId, Head, Primitive, SortId, Spec, Term, Value, deep};
+use pertinent_syntax::Span;
+
+use crate::rewrite::Sameness;
+use crate::{Concrete, Domain, Engine, Model, Run, Stop};
+
+/// Steps for the value of a ground term of a test.
+const STEPS: u64 = 200_000;
+
+#[derive(Clone, Debug)]
+pub struct Instance {
+    /// The data type that it tests.
+    pub class: ClassId,
+    /// Where the axiom or the stored equation is written. With none, the claim is that the first value has a normal form.
+    pub origin: Option<Span>,
+    /// The premises that the axioms make true.
+    pub conditions: Vec<Term>,
+    /// Those that the axioms leave open, so that the program must settle them.
+    pub premises: Vec<Term>,
+    /// A boolean term.
+    pub claim: Term,
+    /// A ground term for each variable, with its name.
+    pub values: Vec<(String, Term)>,
+    /// For an equation of a sort that the program implements: observations of [`Instance::HOLE`], in each of which
+    /// the two sides must agree.
+    pub contexts: Vec<Term>,
+}
+
+impl PartialEq for Instance {
+    fn eq(&self, other: &Self) -> bool {
+        self.class == other.class && self.ground(&self.claim).same(&other.ground(&other.claim))
+    }
+}
+
+impl Eq for Instance {}
+
+/// A term with another in the place of each variable.
+pub fn substituted(term: &Term, value: &impl Fn(usize) -> Term) -> Term {
+    match term.head {
+        Head::Variable(variable) => value(variable),
+        _ => Term {
+            head: term.head.clone(),
+            arguments: term.arguments.iter().map(|argument| deep(|| substituted(argument, value))).collect(),
+            ..*term
+        },
+    }
+}
+
+pub fn constant(sort: SortId, value: Value) -> Term {
+    Term::leaf(Head::Constant(value), sort, Span::default())
+}
+
+pub fn application(spec: &Spec, function: FunctionId, arguments: Vec<Term>) -> Term {
+    let own = &spec.functions[function];
+    Term { head: Head::Apply(function), arguments, sort: own.result, span: own.span }
+}
+
+pub fn equation(spec: &Spec, left: Term, right: Term) -> Term {
+    Term { head: Head::Equal(left.sort), sort: spec.boolean, span: left.span, arguments: vec![left, right] }
+}
+
+/// A value as a term in which each generator of an implemented sort is applied, since the program must build those.
+pub fn term_of(spec: &Spec, sort: SortId, value: &Value) -> Term {
+    match value.as_construction().filter(|_| spec.class_for(sort).is_some()) {
+        Some((generator, parts)) => {
+            let parts = spec.functions[generator].arguments.iter().zip(parts);
+            application(spec, generator, parts.map(|(&sort, part)| deep(|| term_of(spec, sort, part))).collect())
+        }
+        None => constant(sort, value.clone()),
+    }
+}
+
+impl Instance {
+    /// The variable of a context.
+    pub const HOLE: usize = 0;
+
+    pub fn ground(&self, term: &Term) -> Term {
+        substituted(term, &|variable| self.values[variable].1.clone())
+    }
+
+    /// The two sides, if the claim is an equation.
+    pub fn sides(&self) -> Option<[Term; 2]> {
+        match (&self.claim.head, &self.claim.arguments[..]) {
+            (Head::Equal(_), [left, right]) => Some([self.ground(left), self.ground(right)]),
+            _ => None,
+        }
+    }
+
+    /// The ground claims that the program can be asked: this one, or one for each context.
+    pub fn observations(&self, spec: &Spec) -> Vec<Term> {
+        match self.sides().filter(|[left, _]| spec.class_for(left.sort).is_some()) {
+            Some(sides) => {
+                let within = |context| sides.each_ref().map(|side| substituted(context, &|_| side.clone()));
+                self.contexts.iter().map(within).map(|[left, right]| equation(spec, left, right)).collect()
+            }
+            None => vec![self.ground(&self.claim)],
+        }
+    }
+
+    /// The operations that a run of it has the program perform, one for each call.
+    pub fn operations(&self, spec: &Spec) -> Vec<FunctionId> {
+        let terms: Vec<Term> =
+            self.premises.iter().map(|premise| self.ground(premise)).chain(self.observations(spec)).collect();
+        let functions = terms.iter().flat_map(Term::subterms).filter_map(Term::function);
+        functions.filter(|&function| spec.method_for(function).is_some()).collect()
+    }
+
+    /// As a suite has it.
+    pub fn text(&self, spec: &Spec) -> String {
+        let premises: Vec<String> = self.premises.iter().map(|premise| spec.show_term(&self.ground(premise))).collect();
+        let claim = spec.show_term(&self.ground(&self.claim));
+        if premises.is_empty() { claim } else { format!("{} => {claim}", premises.join(" & ")) }
+    }
+}
+
+impl<D: Domain> Engine<'_, D> {
+    /// The first of so many equations of a function that applies to some values.
+    pub fn first_equation(&mut self, function: FunctionId, arguments: &[D::Value], count: usize) -> Run<Option<usize>> {
+        'equations: for (at, equation) in self.spec.functions[function].equations.iter().enumerate().take(count) {
+            let mut bindings = vec![None; equation.rule.slots];
+            for (pattern, argument) in equation.rule.patterns.iter().zip(arguments) {
+                if !self.matches(pattern, argument, &mut bindings, Sameness::Identity)? {
+                    continue 'equations;
+                }
+            }
+            for step in &equation.rule.steps {
+                if !self.check(step, &mut bindings)? {
+                    continue 'equations;
+                }
+            }
+            return Ok(Some(at));
+        }
+        Ok(None)
+    }
+}
+
+impl<'m> Model<'m> {
+    /// The value of a ground term, `None` if the axioms give it none, or the limit that it has passed.
+    pub fn value_of(&'m self, term: &Term) -> Run<Option<Value>> {
+        match Engine::new(self, Concrete, STEPS).evaluate(term, &[]) {
+            Err(stop) if matches!(*stop, Stop::Stuck { .. }) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    /// The truth of a ground boolean term, if the axioms settle it.
+    pub fn truth_of(&'m self, term: &Term) -> Option<bool> {
+        self.value_of(term).ok()?.map(|value| value == self.spec.truth(true))
+    }
+}
+
+/// The term that a claim says has no value, if it says so.
+pub fn undefined_in<'t>(spec: &Spec, claim: &'t Term) -> Option<&'t Term> {
+    let inner = claim.arguments.first().filter(|_| claim.primitive(spec) == Some(Primitive::Not))?;
+    (inner.head == Head::Defined).then(|| &inner.arguments[0])
+}
