@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use pertinent_binding::{Config, data_module};
 use pertinent_select::data::has_axioms;
-use pertinent_spec::{ClassId, Spec};
+use pertinent_spec::{ClassId, ModuleId, Spec};
 use pertinent_syntax::ast::Modifier;
 use pertinent_syntax::limits::FILE_BYTES;
-use pertinent_syntax::{Code, Diagnostic, Sources, Span, listing};
+use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, Span, listing};
 
 use crate::files::{read, shown};
 use crate::output::Refusal;
@@ -33,7 +33,7 @@ fn specifications_in(folder: &Path, named_at: Option<Span>) -> Result<Vec<PathBu
     })?;
     // Hidden files are the leavings of editors and archivers.
     files.retain(|path| {
-        has_extension(path, "coopn")
+        (has_extension(path, "coopn") || has_extension(path, "casl"))
             && !path.is_dir()
             && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
     });
@@ -42,11 +42,45 @@ fn specifications_in(folder: &Path, named_at: Option<Span>) -> Result<Vec<PathBu
         return Err(Diagnostic::new(
             Code::Input,
             named_at,
-            format!("there is no `.coopn` file in `{}`", folder.display()),
+            format!("there is no `.coopn` or `.casl` file in `{}`", folder.display()),
         )
         .help("write a specification there, give the path of one, or list them under `spec` in pertinent.toml"));
     }
     Ok(files)
+}
+
+/// The CASL library that a file downloads from: `name.casl` in that file's folder, or in the nearest above it that has
+/// one. `known` has the files that are read already.
+fn library(
+    sources: &mut Sources,
+    known: &mut Vec<(PathBuf, FileId)>,
+    from: FileId,
+    name: &Name,
+) -> Result<Option<FileId>, Diagnostic> {
+    let Some((home, _)) = known.iter().find(|(_, file)| *file == from) else { return Ok(None) };
+    let mut candidates = home.ancestors().skip(1).map(|folder| folder.join(format!("{}.casl", name.text)));
+    let Some(path) = candidates.find(|path| path.is_file()).and_then(|path| std::fs::canonicalize(path).ok()) else {
+        return Ok(None);
+    };
+    if let Some((_, file)) = known.iter().find(|(own, _)| *own == path) {
+        return Ok(Some(*file));
+    }
+    let here = std::env::current_dir().unwrap_or_default();
+    let file = read(sources, path.strip_prefix(here).unwrap_or(&path), FILE_BYTES, Some(name.span))?;
+    known.push((path, file));
+    Ok(Some(file))
+}
+
+/// The module of a name that was written at `span`, or on the command line. For a refused one, the reason.
+pub fn module_named(spec: &Spec, name: &str, span: Option<Span>) -> Result<ModuleId, Diagnostic> {
+    let refused = spec.refused.iter().find(|refused| refused.name == name);
+    spec.module_named(name).filter(|&module| refused.is_none() || spec.modules[module].in_project).ok_or_else(|| {
+        refused.map(|refused| refused.error.clone()).unwrap_or_else(|| {
+            Diagnostic::new(Code::UnknownName, span, format!("there is no module `{name}`"))
+                .help(format!("the modules are {}", listing(spec.module_names())))
+                .suggest(name, spec.module_names())
+        })
+    })
 }
 
 /// The class of a name that was written at `span`, or on the command line. It may be abstract.
@@ -97,21 +131,26 @@ impl Project {
                 }
             }
         }
-        let mut files = Vec::new();
+        let (mut files, mut known) = (Vec::new(), Vec::new());
         for (at, (path, span)) in paths.iter().enumerate() {
             if paths[..at].iter().all(|(earlier, _)| earlier != path) {
                 files.push(read(&mut spec.sources, path, FILE_BYTES, *span)?);
+                known.extend(std::fs::canonicalize(path).ok().zip(files.last().copied()));
             }
         }
-        let diagnostics;
-        (*spec, diagnostics) = Spec::load(std::mem::take::<Sources>(&mut spec.sources), &files);
-        if diagnostics.iter().any(Diagnostic::is_error) {
-            return Err(Refusal(diagnostics));
+        let mut diagnostics;
+        let mut find = |sources: &mut Sources, from, name: &Name| library(sources, &mut known, from, name);
+        (*spec, diagnostics) = Spec::load_with(std::mem::take(&mut spec.sources), &files, &mut find);
+        let refusals = spec.refused.iter().map(|refused| refused.error.clone());
+        if diagnostics.iter().any(Diagnostic::is_error) || (spec.module_names().next().is_none() && refusals.len() > 0)
+        {
+            return Err(Refusal(diagnostics.into_iter().chain(refusals).collect()));
         }
+        diagnostics.extend(refusals.map(|error| error.recoded(Code::Refused)));
         if spec.module_names().next().is_none() {
             let message = format!("there is no module in {}", listing(paths.iter().map(|(path, _)| shown(path))));
             return Err(Diagnostic::new(Code::Input, None, message)
-                .help("a specification starts with `Class`, `ADT` or `Object`")
+                .help("a specification starts with `Class`, `ADT` or `Object`, or in CASL with `spec`")
                 .into());
         }
         if is_one_file {
@@ -156,7 +195,7 @@ impl Project {
     /// all that have axioms.
     pub fn declare_focus(&self, spec: &mut Spec, names: &[String]) -> Result<(), Diagnostic> {
         let takes_all = names.is_empty() && self.config.bind.is_empty() && spec.concrete_classes().next().is_none();
-        let is_wanted = |&module: &pertinent_spec::ModuleId| {
+        let is_wanted = |&module: &ModuleId| {
             let own = &spec.modules[module];
             let is_tested = takes_all && own.modifier == Modifier::Effective && has_axioms(spec, module);
             (names.contains(&own.name) || is_tested)

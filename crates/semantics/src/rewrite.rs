@@ -66,7 +66,11 @@ impl<'m, D: Domain> Engine<'m, D> {
                 self.equation(sort, term.span, left, right)? == matches!(term.head, Head::Equal(_))
             }
             Head::Defined => match self.evaluate(&term.arguments[0], bindings) {
-                Err(stop) if matches!(*stop, Stop::Stuck { .. }) => false,
+                Err(stop) if matches!(*stop, Stop::Stuck { .. }) => match self.spec.definedness(&term.arguments[0]) {
+                    // In CASL, a term with no value is undefined only where the axioms say so.
+                    Some(defined) if self.holds(&defined, bindings) != Ok(false) => return Err(stop),
+                    _ => false,
+                },
                 other => other.map(|_| true)?,
             },
             Head::Variable(_) | Head::Constant(_) => return self.evaluate(term, bindings),
@@ -191,6 +195,10 @@ impl<'m, D: Domain> Engine<'m, D> {
         match (self.spec.sorts[sort].equality, sameness) {
             (Equality::Declared(equality), Sameness::Equality) => return self.declared_equal(equality, left, right),
             (Equality::ByParts, Sameness::Equality) => {}
+            (Equality::Open, Sameness::Equality) => {
+                let identical = self.equal(sort, left, right, Sameness::Identity)?;
+                return if identical { Ok(true) } else { Err(self.undecided(sort, [left, right])) };
+            }
             _ => {
                 if let Some(identical) = D::identical(self, sort, left, right)? {
                     return Ok(identical);
@@ -409,6 +417,13 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
             numeric => Ok(numeric.is_some()),
         }
+    }
+
+    #[cold]
+    fn undecided(&self, sort: SortId, sides: [&D::Value; 2]) -> Box<Stop> {
+        let sides =
+            sides.map(|side| D::as_ground(side).map_or("..".to_owned(), |value| self.spec.operand(sort, value).0));
+        Box::new(Stop::Stuck { application: sides.join(" = "), span: self.spec.sorts[sort].span })
     }
 
     #[cold]

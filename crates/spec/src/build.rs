@@ -5,10 +5,12 @@
 
 mod actuals;
 mod axioms;
+mod casl;
 mod classes;
 mod copy;
 mod equations;
 mod errors;
+mod exchange;
 mod heirs;
 mod imports;
 mod instances;
@@ -29,6 +31,7 @@ use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, Span, parse_modu
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{ClassId, FunctionId, MethodId, Module, ModuleId, ObjectId, PlaceId, SortId, Spec, deep, library, limits};
+pub use casl::{FindLibrary, Refused};
 pub(crate) use scope::Scope;
 use visibility::ByModule;
 
@@ -61,6 +64,7 @@ pub(crate) struct Names {
     outermost: Option<ModuleId>,
     /// Inherited functions that an heir defines anew.
     redefined: FxHashSet<FunctionId>,
+    casl: casl::Kept,
     /// How much inheritance and instantiation have copied.
     copies: usize,
     diagnostics: Vec<Diagnostic>,
@@ -93,12 +97,16 @@ enum Progress {
 impl Spec {
     /// Checks the modules of `files` against each other and the library.
     pub fn load(sources: Sources, files: &[FileId]) -> (Spec, Vec<Diagnostic>) {
+        Spec::load_with(sources, files, &mut |_, _, _| Ok(None))
+    }
+
+    /// As [`Spec::load`], with a way to find the CASL libraries that `files` download from.
+    pub fn load_with(sources: Sources, files: &[FileId], find: &mut FindLibrary) -> (Spec, Vec<Diagnostic>) {
+        let (casl, coopn): (Vec<FileId>, Vec<FileId>) = files.iter().partition(|&&file| casl::is_casl(&sources, file));
         let mut spec = Spec { sources, ..Spec::default() };
         spec.names.project_files = vec![false; files.iter().max().map_or(0, |last| last.index() + 1)];
-        for &file in files {
-            spec.names.project_files[file.index()] = true;
-            spec.register(file, false);
-        }
+        files.iter().for_each(|file| spec.names.project_files[file.index()] = true);
+        coopn.into_iter().for_each(|file| spec.register(file, false));
         let project = spec.names.sources.len();
         for (name, text) in library::FILES {
             let file = spec.sources.add(name, text);
@@ -115,6 +123,7 @@ impl Spec {
                 );
             }
             (0..project).for_each(|source| _ = spec.ensure(source, Span::default()));
+            spec.load_casl(&casl, find);
             spec.settle_equalities();
             spec.settle_opaque_sorts();
         }
@@ -122,9 +131,25 @@ impl Spec {
         (spec, diagnostics)
     }
 
-    /// The names of the modules in the project's files, in written order.
+    /// The names of the modules in the project's files, in written order, with the usable ones of CASL last.
     pub fn module_names(&self) -> impl Iterator<Item = &str> {
-        self.names.sources.iter().filter(|source| !source.library).map(|source| source.ast.name.as_str())
+        let coopn = self.names.sources.iter().filter(|source| !source.library).map(|source| source.ast.name.as_str());
+        coopn.chain(self.casl_modules().map(|module| self.modules[module].name.as_str()))
+    }
+
+    /// The usable CASL specifications of the project, in written order.
+    pub fn casl_modules(&self) -> impl DoubleEndedIterator<Item = ModuleId> {
+        self.names.casl.modules.iter().copied()
+    }
+
+    /// The project's module of this name, else one that it imports. Of two CASL libraries, the later one's.
+    pub fn module_named(&self, name: &str) -> Option<ModuleId> {
+        let mut all = self
+            .casl_modules()
+            .rev()
+            .chain(self.modules.ids().filter(|&own| self.modules[own].in_project))
+            .chain(self.modules.ids().rev());
+        all.find(|&module| self.modules[module].name == name && !name.is_empty())
     }
 
     fn register(&mut self, file: FileId, library: bool) {
@@ -157,7 +182,7 @@ impl Spec {
     }
 
     /// The checked module that `name` stands for in `from`. A failure is reported.
-    fn module_named(&mut self, from: ModuleId, name: &Name) -> Option<ModuleId> {
+    fn module_used(&mut self, from: ModuleId, name: &Name) -> Option<ModuleId> {
         if let Some(source) = self.source_named(&name.text, self.scope(from).library) {
             return self.ensure(source, name.span);
         }
@@ -275,7 +300,9 @@ impl Spec {
         let module = self.new_module(Module::default(), false);
         let usable =
             |module: &Module| module.in_project && matches!(module.modifier, Modifier::Effective | Modifier::Abstract);
-        for other in self.modules.ids().filter(|&other| usable(&self.modules[other])).collect::<Vec<_>>() {
+        for other in
+            self.modules.ids().filter(|&other| usable(&self.modules[other]) && !self.is_casl(other)).collect::<Vec<_>>()
+        {
             self.import(module, other);
         }
         let booleans = self.sorts[self.boolean].module;

@@ -4,7 +4,7 @@ use pertinent_syntax::Span;
 use pertinent_syntax::ast::{Modifier, Part, keywords};
 
 use crate::schedule::Rule;
-use crate::{ClassId, Comparison, FunctionId, MethodId, ModuleId, ObjectId, SortId, Spec, Term, Value, Variable};
+use crate::{ClassId, Comparison, FunctionId, Head, MethodId, ModuleId, ObjectId, SortId, Spec, Term, Value, Variable};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -133,6 +133,8 @@ pub enum Equality {
     Declared(FunctionId),
     /// Generator by generator, because a part has its own `=`.
     ByParts,
+    /// Identical values are equal, and nothing is known of others. So are the sorts of CASL that are not free.
+    Open,
 }
 
 /// A generator or an operation.
@@ -155,6 +157,24 @@ pub struct Function {
 }
 
 impl Function {
+    /// A public, total operation with no equations yet.
+    pub(crate) fn plain(module: ModuleId, notation: Vec<Part>, arguments: Vec<SortId>, result: SortId) -> Function {
+        let (span, generator, partial, lacks, primitive, equations) = Default::default();
+        Function {
+            notation,
+            arguments,
+            result,
+            module,
+            span,
+            generator,
+            partial,
+            public: true,
+            lacks,
+            primitive,
+            equations,
+        }
+    }
+
     pub fn name(&self) -> String {
         keywords(&self.notation).collect::<Vec<_>>().join(" ")
     }
@@ -220,6 +240,14 @@ pub struct Theorem {
 }
 
 impl Spec {
+    /// What stands in a term for an application of a function. A numeral is its number.
+    pub(crate) fn head_of(&self, function: FunctionId) -> Head {
+        match self.functions[function].primitive {
+            Some(Primitive::Numeral(number)) => Head::Constant(Value::Small(number)),
+            _ => Head::Apply(function),
+        }
+    }
+
     /// The sorts of the parts of an item of a chain.
     pub fn item_sorts(&self, chain: Chain) -> &[SortId] {
         chain.split(&self.functions[chain.link].arguments).0

@@ -16,7 +16,7 @@ mod table;
 mod term;
 mod value;
 
-pub use build::{HASHES_AS, SAME_AS};
+pub use build::{FindLibrary, HASHES_AS, Refused, SAME_AS};
 pub use class::{Arc, Axiom, Claim, Class, DataType, Method, Place, Purpose, Request, StaticObject};
 pub use data::{Chain, Equality, Equation, Freedom, Function, Module, Primitive, Role, Shape, Sort, Theorem};
 pub use pertinent_syntax::ast::{MethodKind, Operator, Synchronisation};
@@ -43,6 +43,8 @@ pub struct Spec {
     /// The axioms of CASL specifications as they are written, each with the module that states it. They have no order.
     /// Those that can be read from left to right are also among the equations of their functions.
     pub laws: Vec<Theorem>,
+    /// The CASL specifications of the project that cannot be used. They do not keep the others from being used.
+    pub refused: Vec<Refused>,
     /// A class comes after every class that it depends on.
     pub classes: Table<ClassId, Class>,
     pub claims: Vec<Claim>,

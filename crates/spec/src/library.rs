@@ -10,6 +10,10 @@ pub(crate) const FILES: [(&str, &str); 5] = [
     ("<library>/collections.coopn", include_str!("../library/collections.coopn")),
 ];
 
+/// The CASL library that is built in, for a project that has no file for it.
+pub(crate) const CASL_NUMBERS_NAME: &str = "Basic/Numbers";
+pub(crate) const CASL_NUMBERS: (&str, &str) = ("<library>/numbers.casl", include_str!("../library/numbers.casl"));
+
 /// The modules for which the library, too, uses a project's module of the same name.
 pub(crate) const SHARED: [&str; 2] = ["Booleans", "Naturals"];
 
@@ -76,4 +80,19 @@ pub(crate) fn primitive(module: &str, name: &str, operands: usize) -> Option<Pri
         (_, "to-integer" | "to-natural" | "code-point" | "to-units" | "of-units", _) => Primitive::Convert,
         _ => return None,
     })
+}
+
+pub(crate) fn casl_role(sort: &str) -> Option<Role> {
+    (sort == "Int").then_some(Role::Integer)
+}
+
+/// What computes an operation of the built-in CASL library, whose first argument is of this sort.
+pub(crate) fn casl_primitive(sort: &str, name: &str, operands: usize) -> Option<Primitive> {
+    match (sort, name) {
+        ("Nat", "-!") => Some(Primitive::Monus),
+        ("Nat", "div") | ("Int", "floor") => Some(Primitive::Divide { total: false }),
+        ("Nat", "mod") => Some(Primitive::Modulo { total: false }),
+        ("Int", "natural") => Some(Primitive::Convert),
+        _ => primitive("Integers", name, operands),
+    }
 }

@@ -21,6 +21,7 @@ use crate::{ModuleId, SortId, Spec, Term, Variable};
 pub use calls::OpenFormula;
 pub(crate) use hints::member_hint;
 use mixfix::Reader;
+pub(crate) use precedence::{Fixity, Grouping, fixities};
 pub(crate) use words::written;
 
 /// What a phrase must be.
@@ -163,7 +164,9 @@ impl Inference {
                 }
                 Attempt::Learnt(mut variables) => self.variables.append(&mut variables),
                 Attempt::Undecided(problem) => return Ok(Some(problem)),
-                Attempt::Failed(problem) if problem.code == Code::Limit => return Err(problem),
+                Attempt::Failed(problem) if problem.code == Code::Limit || spec.is_casl(self.module) => {
+                    return Err(problem);
+                }
                 Attempt::Failed(problem) => {
                     let (wanted, span, sorts) =
                         (reader.wanted_instances(), phrase.span, spec.visible_sorts(self.module).count());
@@ -185,11 +188,34 @@ impl Inference {
 }
 
 impl Spec {
-    /// Reads a term that has no variables, with the whole project in scope.
+    /// Reads a term that has no variables, with all the project's CO-OPN/2 modules in scope, or else in the last CASL
+    /// specification that can read it.
     pub fn read_term(&mut self, tokens: &[Token], near: Span) -> Result<Term, Diagnostic> {
+        let mut scopes: Vec<ModuleId> = self.casl_modules().rev().collect();
+        let has_coopn = self.module_names().count() > scopes.len();
+        scopes.insert(if has_coopn { 0 } else { scopes.len() }, self.outermost_scope());
+        let mut errors = Vec::new();
+        for module in scopes {
+            match self.read_term_in(module, tokens, near) {
+                Ok(term) => return Ok(term),
+                Err(error) if error.code == Code::Limit => return Err(error),
+                Err(error) => errors.push(error),
+            }
+        }
+        // The scope that knows all the names, or most of them, is the one that was meant.
+        let progress = |error: &Diagnostic| {
+            (error.code != Code::UnknownName, error.span.filter(|_| error.code == Code::UnknownName))
+        };
+        Err(errors.into_iter().rev().max_by_key(progress).expect("the outermost scope is always tried"))
+    }
+
+    /// Reads a term or an equation that has no variables, in the scope of a module.
+    pub fn read_term_in(&mut self, module: ModuleId, tokens: &[Token], near: Span) -> Result<Term, Diagnostic> {
         phrase::check_balance(tokens)?;
-        let (module, sorts) = (self.outermost_scope(), self.sorts.count());
-        self.import_literals(module, &[tokens], true);
+        let sorts = self.sorts.count();
+        if !self.is_casl(module) {
+            self.import_literals(module, &[tokens], true);
+        }
         let mut inference = Inference::new(module);
         let slot = inference.add(tokens, Goal::AnyTerm, near);
         inference.solve(self)?;

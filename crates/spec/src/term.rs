@@ -100,6 +100,17 @@ impl Term {
         }
     }
 
+    /// The term with each variable replaced that `image` has a term for.
+    pub fn substituted(&self, image: &dyn Fn(usize) -> Option<Term>) -> Term {
+        if let Head::Variable(variable) = self.head
+            && let Some(term) = image(variable)
+        {
+            return term;
+        }
+        let arguments = crate::deep(|| self.arguments.iter().map(|argument| argument.substituted(image)).collect());
+        Term { head: self.head.clone(), arguments, ..*self }
+    }
+
     /// Are the two written alike, wherever they stand?
     pub fn same(&self, other: &Term) -> bool {
         self.head == other.head && self.arguments.iter().zip(&other.arguments).all(|(left, right)| left.same(right))

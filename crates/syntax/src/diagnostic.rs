@@ -40,9 +40,11 @@ codes! {
     Cycle "cycle" Error,
     Module "module" Error,
     Subtype "subtype" Error,
+    Unsupported "unsupported" Error,
     Evaluation "evaluation" Error,
     FalseTheorem "false-theorem" Error,
     FalseSubtype "false-subtype" Error,
+    Inconsistent "inconsistent" Error,
     Config "config" Error,
     Binding "binding" Error,
     Constraint "constraint" Error,
@@ -53,6 +55,8 @@ codes! {
     LostToken "lost-token" Warning,
     ExtraToken "extra-token" Warning,
     Overlap "overlap" Warning,
+    LeftOut "left-out" Warning,
+    Refused "refused" Warning,
     NoAxioms "no-axioms" Warning,
     Spelling "spelling" Warning,
     Unusable "unusable-binding" Warning,
@@ -87,6 +91,12 @@ impl std::ops::Deref for Diagnostic {
 
     fn deref(&self) -> &Details {
         &self.0
+    }
+}
+
+impl From<&Diagnostic> for Diagnostic {
+    fn from(diagnostic: &Diagnostic) -> Self {
+        diagnostic.clone()
     }
 }
 

@@ -121,7 +121,11 @@ fn next_token(rest: &str, first: char) -> (usize, Lexed) {
 const NOT_UTF8: &str = "this character is not valid UTF-8";
 const SAVE_AS_UTF8: &str = "the file is in another encoding, such as Windows-1252; save it as UTF-8";
 
-fn is_invisible(c: char) -> bool {
+pub(crate) fn not_utf8(span: Span) -> Diagnostic {
+    Diagnostic::new(Code::Input, span, NOT_UTF8).help(SAVE_AS_UTF8)
+}
+
+pub(crate) fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 

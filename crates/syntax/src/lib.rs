@@ -1,9 +1,10 @@
-//! Text to trees: CO-OPN/2 modules, formulas and suite files. Internal to `pertinent`.
+//! Text to trees: CO-OPN/2 modules, CASL libraries, formulas and suite files. Internal to `pertinent`.
 //!
 //! Parsing always yields a tree and a list of diagnostics. Terms stay runs of tokens ([`Phrase`]), because
 //! mixfix operators cannot be read before their declarations are known.
 
 pub mod ast;
+pub mod casl;
 mod clause;
 pub mod constraint;
 mod diagnostic;

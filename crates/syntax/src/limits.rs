@@ -10,3 +10,7 @@ pub const STATEMENT_TOKENS: usize = 50_000;
 pub const AXIOM_PARTS: usize = 256;
 /// Errors reported for one file, or by the checks of a whole specification, before the rest is skipped.
 pub const ERRORS: usize = 50;
+/// Specifications, connectives and brackets inside one another in CASL.
+pub const CASL_NESTING: usize = 200;
+/// Keywords and operands in a name of CASL.
+pub const CASL_NAME: usize = 64;

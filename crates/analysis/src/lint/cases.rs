@@ -13,6 +13,7 @@ pub(super) fn missing_cases(model: &Model, warnings: &mut Vec<Diagnostic>) {
         let module = &spec.modules[function.module];
         let is_promised = module.modifier == Modifier::Parameter
             || module.modifier == Modifier::Abstract
+            || spec.is_casl(function.module)
             || function.is_named("=") && function.equations.is_empty();
         if function.generator
             || function.primitive.is_some()

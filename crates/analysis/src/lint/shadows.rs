@@ -7,7 +7,9 @@ use pertinent_syntax::{Code, Diagnostic};
 const COMPARED: usize = 64;
 
 pub(super) fn shadowed_equations(spec: &Spec, warnings: &mut Vec<Diagnostic>) {
-    for function in spec.functions.iter().filter(|function| spec.modules[function.module].in_project) {
+    // The equations of CASL have no order.
+    let is_ordered = |module| spec.modules[module].in_project && !spec.is_casl(module);
+    for function in spec.functions.iter().filter(|function| is_ordered(function.module)) {
         let module = spec.modules[function.module].span;
         let is_own = |equation: &Equation| equation.span.file == module.file && module.start < equation.span.start;
         for (at, later) in function.equations.iter().enumerate().filter(|(_, later)| spec.in_project(later.span)) {

@@ -34,6 +34,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
 fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refusal> {
     let model = project.model(spec)?;
     let mut diagnostics = project.warnings;
+    diagnostics.retain(|warning| warning.code != Code::Refused);
     diagnostics.extend(lint(&model, true));
     let (theorems, mut refuted) = check_theorems(&model);
     let false_theorems = refuted.len();
@@ -71,11 +72,16 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
             ];
             let tried = tried.into_iter().filter(|&(_, count, _)| count > 0);
             counts.extend(tried.map(|(refuted, count, noun)| format!("{refuted} of {} refuted", counted(count, noun))));
+            counts.extend((!spec.refused.is_empty()).then(|| counted(spec.refused.len(), "error")));
             counts.push(counted(diagnostics.len(), "warning"));
             Printed::Text(format!("{}{}\n", check_text(spec, binding, &claims), counts.join(", ")))
         }
     };
-    let status = if refuted.is_empty() { Status::Pass } else { Status::Fault };
-    diagnostics.extend(refuted);
+    let status = match () {
+        () if !spec.refused.is_empty() => Status::Error,
+        () if !refuted.is_empty() => Status::Fault,
+        () => Status::Pass,
+    };
+    diagnostics.extend(spec.refused.iter().map(|refused| refused.error.clone()).chain(refuted));
     Ok(Outcome { status, result, diagnostics, remarks: String::new() })
 }

@@ -8,7 +8,7 @@ use pertinent_syntax::{Code, Diagnostic, formula, lex};
 use serde_json::{Value as Json, json};
 
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::project::Project;
+use crate::project::{Project, module_named};
 
 /// Generators and numbers in a value that is printed.
 const PRINTED: usize = 10_000_000;
@@ -21,14 +21,13 @@ pub struct Arguments {
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// The class of objects whose class is not written
-    #[arg(long, value_name = "CLASS")]
+    /// The class of objects whose class is not written, or the module in whose scope a term is read
+    #[arg(long, value_name = "MODULE")]
     focus: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let project = Project::load(&arguments.path, spec, false)?;
-    let focus = project.focus(spec, &arguments.focus)?;
     let file = spec.sources.add("<command line>", &arguments.text);
     let (whole, mut errors) = (spec.sources.whole(file), Vec::new());
     let tokens = lex(&spec.sources, whole, &mut errors);
@@ -36,12 +35,18 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         return Err(Refusal(errors));
     }
     let answer: Run<Json> = if formula::is_formula(&tokens) {
+        let focus = project.focus(spec, &arguments.focus)?;
         let open = spec.read_formula(&formula::parse(&tokens, whole)?, &focus)?;
         let model = Model::new(spec, Default::default());
         let truth = Test::ground(&model, &open, true)?.and_then(|test| model.satisfies(&test.formula));
         truth.map(|truth| json!({ "value": truth.to_string(), "sort": null }))
     } else {
-        let term = spec.read_term(&tokens, whole)?;
+        let scopes =
+            arguments.focus.iter().map(|name| module_named(spec, name, None)).collect::<Result<Vec<_>, _>>()?;
+        let term = match scopes.into_iter().rfind(|&module| spec.modules[module].class.is_none()) {
+            Some(module) => spec.read_term_in(module, &tokens, whole)?,
+            None => spec.read_term(&tokens, whole)?,
+        };
         let value = Model::new(spec, Default::default()).normal_form(&term);
         if value.as_ref().is_ok_and(|value| !value.is_smaller_than(PRINTED)) {
             let message = format!("the value has more parts than the limit of {PRINTED} that are printed");
@@ -60,5 +65,6 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             vec![stop.diagnostic()],
         ),
     };
-    Ok(Outcome { status, result, diagnostics, remarks: String::new() })
+    let refusals = project.warnings.into_iter().filter(|warning| warning.code == Code::Refused);
+    Ok(Outcome { status, result, diagnostics: refusals.chain(diagnostics).collect(), remarks: String::new() })
 }

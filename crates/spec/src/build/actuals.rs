@@ -25,7 +25,7 @@ impl Spec {
                 return Some(sorts.to_vec());
             }
         }
-        let owner = self.module_named(module, actual)?;
+        let owner = self.module_used(module, actual)?;
         self.import(module, owner);
         Some(self.modules[owner].sorts.clone())
     }

@@ -4,12 +4,10 @@ use pertinent_syntax::ast::{Notation, Part};
 use pertinent_syntax::{Code, Diagnostic, Name};
 use rustc_hash::FxHashSet;
 
+use super::exchange::Exchange;
 use super::parent::{Copy, inherited_twice, plain};
 use crate::limits::COPIES;
-use crate::{
-    Equation, Function, FunctionId, Head, ModuleId, Primitive, Shape, SortId, Spec, Term, Theorem, Value, Variable,
-    deep,
-};
+use crate::{Equation, Function, FunctionId, Head, ModuleId, Shape, SortId, Spec, Term, Theorem, Variable, deep};
 
 /// `old` in the notation `new`, which may give only the keywords.
 fn renotated(old: &[Part], new: &Notation) -> Result<Vec<Part>, Diagnostic> {
@@ -219,50 +217,39 @@ impl Spec {
         let owners: Vec<ModuleId> = self.scope(copy.from).formals.iter().copied().chain([copy.from]).collect();
         let theorems = self.theorems.iter().filter(|theorem| owners.contains(&theorem.module));
         for theorem in theorems.cloned().collect::<Vec<_>>() {
-            let copied = Theorem {
-                module: copy.into,
-                variables: self.copied_variables(copy, &theorem.variables),
-                conditions: self.copied_terms(copy, &theorem.conditions),
-                claim: self.copied_term(copy, &theorem.claim),
-                ..theorem
-            };
+            let copied = Theorem { module: copy.into, ..Copying(self, copy).theorem(&theorem) };
             self.theorems.push(copied);
         }
     }
 
     pub(super) fn copied_variables(&mut self, copy: &mut Copy, variables: &[Variable]) -> Vec<Variable> {
-        variables
-            .iter()
-            .map(|variable| Variable { sort: self.copied_sort(copy, variable.sort), ..variable.clone() })
-            .collect()
+        Copying(self, copy).variables(variables)
     }
 
     pub(super) fn copied_terms(&mut self, copy: &mut Copy, terms: &[Term]) -> Vec<Term> {
-        terms.iter().map(|term| self.copied_term(copy, term)).collect()
+        Copying(self, copy).terms(terms)
     }
 
     pub(super) fn copied_term(&mut self, copy: &mut Copy, term: &Term) -> Term {
-        self.names.copies += 1;
-        let head = match &term.head {
-            Head::Constant(value) => Head::Constant(self.copied_value(copy, value)),
-            Head::Apply(function) => {
-                let function = self.copied_function(copy, *function);
-                match self.functions[function].primitive {
-                    Some(Primitive::Numeral(number)) => Head::Constant(Value::Small(number)),
-                    _ => Head::Apply(function),
-                }
-            }
-            Head::Equal(sort) => Head::Equal(self.copied_sort(copy, *sort)),
-            Head::Differ(sort) => Head::Differ(self.copied_sort(copy, *sort)),
-            Head::Variable(_) | Head::If | Head::Defined => term.head.clone(),
-        };
-        let arguments = deep(|| self.copied_terms(copy, &term.arguments));
-        Term { head, arguments, sort: self.copied_sort(copy, term.sort), span: term.span }
+        Copying(self, copy).term(term)
+    }
+}
+
+struct Copying<'a>(&'a mut Spec, &'a mut Copy);
+
+impl Exchange for Copying<'_> {
+    fn sort(&mut self, sort: SortId) -> SortId {
+        // Each subterm has a sort, so this counts them.
+        self.0.names.copies += 1;
+        self.0.copied_sort(self.1, sort)
     }
 
-    fn copied_value(&mut self, copy: &mut Copy, value: &Value) -> Value {
-        let Some((generator, arguments)) = value.as_construction() else { return value.clone() };
-        let arguments: Vec<_> = deep(|| arguments.iter().map(|argument| self.copied_value(copy, argument)).collect());
-        Value::construct(self.copied_function(copy, generator), arguments)
+    fn function(&mut self, function: FunctionId) -> FunctionId {
+        self.0.copied_function(self.1, function)
+    }
+
+    fn head(&mut self, function: FunctionId) -> Head {
+        let function = self.function(function);
+        self.0.head_of(function)
     }
 }

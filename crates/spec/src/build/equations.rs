@@ -232,9 +232,13 @@ impl Spec {
 
     /// Marks the sorts that hold, at any depth, a sort with an `=` of its own.
     pub(crate) fn settle_equalities(&mut self) {
+        self.settle_equalities_of(&self.sorts.ids().collect::<Vec<_>>());
+    }
+
+    pub(super) fn settle_equalities_of(&mut self, sorts: &[SortId]) {
         let mut changed = true;
         while std::mem::take(&mut changed) {
-            for sort in self.sorts.ids() {
+            for &sort in sorts {
                 let parts = self.generators(sort).flat_map(|generator| &self.functions[generator].arguments);
                 if self.sorts[sort].equality == Equality::Identity
                     && parts

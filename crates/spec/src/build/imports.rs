@@ -163,14 +163,14 @@ impl Spec {
             }
         }
         for name in &ast.uses {
-            match self.module_named(module, name) {
+            match self.module_used(module, name) {
                 Some(used) if self.modules[used].modifier != Modifier::Generic => self.import(module, used),
                 _ => {}
             }
         }
         let mut complete = true;
         for name in &ast.parameters {
-            match self.module_named(module, name) {
+            match self.module_used(module, name) {
                 Some(formal) if self.modules[formal].modifier == Modifier::Parameter => {
                     self.import(module, formal);
                     self.scope_mut(module).formals.push(formal);
@@ -189,7 +189,7 @@ impl Spec {
 
         self.import_mentioned_sorts(module, ast, &parents);
         for class in all_calls(ast).filter_map(|call| call.class.as_ref()).filter(|class| class.text != ast.name) {
-            if let Some(owner) = self.module_named(module, class) {
+            if let Some(owner) = self.module_used(module, class) {
                 self.import(module, owner);
             }
         }

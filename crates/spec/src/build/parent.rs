@@ -78,7 +78,7 @@ impl Copy {
 impl Spec {
     /// Resolves an `Inherit` or `As` clause, up to the sorts of its actual parameters.
     pub(super) fn plan_copy(&mut self, module: ModuleId, ast: &ast::Module, clause: &ast::Parent) -> Option<Copy> {
-        let from = self.module_named(module, &clause.name).filter(|_| !self.names.given_up)?;
+        let from = self.module_used(module, &clause.name).filter(|_| !self.names.given_up)?;
         let mut copy = Copy::new(from, module, clause.clone());
         let (name, is_class) = (&clause.name.text, self.modules[from].class.is_some());
         let (formals, actuals) = (self.scope(from).formals.clone(), clause.actuals.clone().unwrap_or_default());

@@ -2,9 +2,10 @@
 
 use pertinent_syntax::ast::SortExpr;
 use pertinent_syntax::{Code, Diagnostic, Name, listing};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::visibility::{ByModule, ModuleSet};
+use crate::read::Fixity;
 use crate::{FunctionId, ModuleId, ObjectId, SortId, Spec, library};
 
 #[derive(Default)]
@@ -26,6 +27,15 @@ pub(crate) struct Scope {
     pub(super) damaged: bool,
     /// Its functions have all their equations.
     pub(crate) finished: bool,
+    pub(crate) signature: Option<Signature>,
+}
+
+/// What a CASL specification can name, beside the booleans. It may be less than its imports declare.
+#[derive(Clone, Default)]
+pub(crate) struct Signature {
+    pub sorts: FxHashSet<SortId>,
+    pub functions: FxHashSet<FunctionId>,
+    pub fixities: FxHashMap<String, Fixity>,
 }
 
 pub(super) struct SortName {
@@ -89,9 +99,23 @@ impl Spec {
     pub(crate) fn functions_with(&self, module: ModuleId, keyword: &str) -> impl Iterator<Item = FunctionId> {
         let visible = &self.scope(module).visible;
         let known = self.names.keywords.get(keyword).into_iter().flat_map(|all| all.within(visible)).copied();
-        known.filter(move |&function| {
-            self.can_use(module, self.functions[function].module, self.functions[function].public)
-        })
+        known.filter(move |&function| self.can_apply(module, function))
+    }
+
+    fn can_apply(&self, module: ModuleId, id: FunctionId) -> bool {
+        let function = &self.functions[id];
+        match &self.scope(module).signature {
+            Some(signature) => signature.functions.contains(&id) || function.module == self.sorts[self.boolean].module,
+            None => self.can_use(module, function.module, function.public),
+        }
+    }
+
+    /// The public functions that a module declares or imports, those of the booleans included.
+    pub fn visible_functions(&self, module: ModuleId) -> Vec<FunctionId> {
+        let owners = self.modules.ids().filter(|&owner| self.scope(module).sees(owner));
+        let all = owners.flat_map(|owner| self.modules[owner].functions.iter().copied());
+        all.filter(|&id| self.functions[id].public && self.functions[id].lacks.is_none() && self.can_apply(module, id))
+            .collect()
     }
 
     pub(crate) fn keywords(&self, module: ModuleId) -> impl Iterator<Item = &str> {
@@ -112,8 +136,12 @@ impl Spec {
         self.names.keywords.get(keyword)?.all().next().copied()
     }
 
-    pub(crate) fn visible_sorts(&self, module: ModuleId) -> impl Iterator<Item = SortId> {
-        self.names.all_sorts.within(&self.scope(module).visible).copied()
+    pub fn visible_sorts(&self, module: ModuleId) -> impl Iterator<Item = SortId> {
+        let scope = self.scope(module);
+        let is_named = move |sort: &SortId| {
+            scope.signature.as_ref().is_none_or(|own| own.sorts.contains(sort) || *sort == self.boolean)
+        };
+        self.names.all_sorts.within(&scope.visible).copied().filter(is_named)
     }
 
     pub(crate) fn static_object(&self, module: ModuleId, name: &str) -> Option<ObjectId> {

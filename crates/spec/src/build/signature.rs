@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::imports::plain_names;
 use crate::limits::SUPERSORTS;
-use crate::{Chain, Equality, Function, FunctionId, ModuleId, Primitive, Role, Shape, Sort, SortId, Spec, library};
+use crate::{
+    Chain, Equality, Freedom, Function, FunctionId, ModuleId, Primitive, Role, Shape, Sort, SortId, Spec, library,
+};
 
 impl Spec {
     pub(super) fn new_sort(&mut self, module: ModuleId, name: String, span: Span, role: Option<Role>) -> SortId {
@@ -227,17 +229,7 @@ impl Spec {
                 self.sorts[sort].shape = self.shape_of(sort);
             }
         }
-        for id in self.modules[module].functions.clone() {
-            let function = &self.functions[id];
-            if let Shape::Numeric { least } = self.sorts[function.result].shape {
-                self.functions[id].primitive = match (function.generator, function.arguments.len()) {
-                    (true, 0) => least.map(Primitive::Numeral),
-                    (true, _) => Some(Primitive::Successor),
-                    (false, 0) => function.name().parse().ok().map(Primitive::Numeral),
-                    (false, _) => function.primitive,
-                };
-            }
-        }
+        self.modules[module].functions.clone().into_iter().for_each(|function| self.settle_primitive(function));
         for sort in self.modules[module].sorts.clone() {
             let numeric = self.sorts[sort].subsorts.iter().filter(|&&lower| self.sorts[lower].is_numeric()).count();
             if numeric > 1 && !self.sorts[sort].is_numeric() {
@@ -248,7 +240,20 @@ impl Spec {
         }
     }
 
-    fn shape_of(&self, id: SortId) -> Shape {
+    /// Makes the generators and numerals of a sort of numbers native.
+    pub(super) fn settle_primitive(&mut self, id: FunctionId) {
+        let function = &self.functions[id];
+        if let Shape::Numeric { least } = self.sorts[function.result].shape {
+            self.functions[id].primitive = match (function.generator, function.arguments.len()) {
+                (true, 0) => least.map(Primitive::Numeral),
+                (true, _) => Some(Primitive::Successor),
+                (false, 0) => function.name().parse().ok().map(Primitive::Numeral),
+                (false, _) => function.primitive,
+            };
+        }
+    }
+
+    pub(super) fn shape_of(&self, id: SortId) -> Shape {
         let sort = &self.sorts[id];
         if matches!(sort.role, Some(Role::Integer | Role::Decimal)) {
             return Shape::Numeric { least: None };
@@ -259,7 +264,7 @@ impl Spec {
             return Shape::Data;
         }
         match self.functions[link].arguments[..] {
-            [only] if only == id => {
+            [only] if only == id && sort.freedom == Freedom::Free => {
                 Shape::Numeric { least: Some(self.functions[empty].name().parse::<u32>().map_or(0, i64::from)) }
             }
             [left, right] if (left == id) != (right == id) => Shape::Chain(Chain { empty, link, reversed: left == id }),

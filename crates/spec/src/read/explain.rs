@@ -87,8 +87,10 @@ impl Reader<'_> {
                         && !next.is("then")
                         && !next.is("else"))
             });
-            let suspect =
-                token.kind == Kind::Symbol || (self.may_be_new_variable(at) && (applied || self.tokens.len() == 1));
+            let is_undeclared = self.is_casl() && token.kind == Kind::Word && self.variable_sort(&token.text).is_none();
+            let suspect = token.kind == Kind::Symbol
+                || is_undeclared
+                || (self.may_be_new_variable(at) && (applied || self.tokens.len() == 1));
             (suspect && !built_in && !declared()).then_some(token)
         })?;
         Some(unknown_name(self.spec, self.module, &token.text, token.span, self.variables))

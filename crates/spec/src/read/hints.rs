@@ -13,6 +13,10 @@ pub(super) fn unknown_name(
     variables: &[Variable],
 ) -> Diagnostic {
     let error = Diagnostic::new(Code::UnknownName, span, format!("`{}` is not declared", written(name)));
+    if spec.is_casl(module) {
+        let known = spec.keywords(module).chain(spec.scope(module).variables.keys().map(String::as_str));
+        return error.help("declare it with `op` or `pred`, or as a variable with `forall`").suggest(name, known);
+    }
     if let Some(lacks) = spec.functions_with(module, name).find_map(|function| spec.functions[function].lacks) {
         return lacking(spec, name, lacks, span);
     }

@@ -54,6 +54,7 @@ impl Reader<'_> {
         };
         // A declared notation such as `[]` wins over the literal that is spelt like it.
         let cost = if matches!(form, Form::Literal) { COERCION } else { 0 }
+            + self.width(id)
             + if self.defaults { default * DEFAULT } else { 0 };
         Some(self.combine(form, id, range, &parts, Binding::CLOSED)?.costing(cost))
     }

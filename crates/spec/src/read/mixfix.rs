@@ -10,7 +10,7 @@ use pertinent_syntax::ast::{Modifier, Part};
 use pertinent_syntax::{Kind, Span, Token};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::precedence::{Binding, CLOSED, Level};
+use super::precedence::{Binding, CLOSED, Fixity, Level};
 use crate::{FunctionId, Head, ModuleId, Role, Shape, SortId, Spec, Value, Variable, deep};
 
 /// Positions of tokens, the end excluded.
@@ -69,6 +69,8 @@ pub(super) struct Reader<'a> {
     pub nodes: Vec<Node>,
     pub fuel: u32,
     pub defaults: bool,
+    /// Only a CASL specification has them.
+    pub fixities: Option<&'a FxHashMap<String, Fixity>>,
     /// The position after each token, or after the brackets that it opens.
     pub next: Vec<usize>,
     /// The functions whose first keyword each token is.
@@ -114,6 +116,7 @@ impl<'a> Reader<'a> {
             nodes,
             fuel: FUEL,
             defaults,
+            fixities: spec.scope(module).signature.as_ref().map(|signature| &signature.fixities),
             next,
             opens,
             keywordless,
@@ -134,6 +137,15 @@ impl<'a> Reader<'a> {
         reader.defaults |=
             !(0..reader.tokens.len()).any(|at| reader.may_be_new_variable(at) && reader.opens[at].is_empty());
         reader
+    }
+
+    pub(super) fn is_casl(&self) -> bool {
+        self.fixities.is_some()
+    }
+
+    /// In CASL, overloads on related sorts agree, so either reading would do. This cost picks the smaller sort.
+    pub(super) fn width(&self, sort: SortId) -> u32 {
+        if self.is_casl() { self.spec.sorts[sort].subsorts.len() as u32 * DEFAULT } else { 0 }
     }
 
     /// The functions that might be outermost in a range, each with the position of its first keyword.
@@ -328,7 +340,7 @@ impl<'a> Reader<'a> {
         for at in self.pivots(range) {
             let head = match &self.tokens[at] {
                 token if token.is("=") => Head::Equal,
-                token if token.is("!=") => Head::Differ,
+                token if token.is("!=") && (self.opens[at].is_empty() || !self.is_casl()) => Head::Differ,
                 _ => continue,
             };
             let (left, right) = ((range.0, at), (at + 1, range.1));
@@ -363,7 +375,7 @@ impl<'a> Reader<'a> {
                 ways.push((given.into_iter().zip(function.arguments.iter().copied()).collect(), Binding::CLOSED));
             } else if keyword_at != Some(range.0) || function.notation[0] != Part::Operand {
                 let tests = function.result == spec.boolean && !function.arguments.contains(&spec.boolean);
-                let binding = Binding::of(&function.notation, tests);
+                let binding = Binding::of(&function.notation, tests, self.fixities);
                 self.fit(&function.notation, &function.arguments, range, keyword_at, &mut Vec::new(), &mut |parts| {
                     ways.push((parts.to_vec(), binding))
                 });
@@ -374,7 +386,9 @@ impl<'a> Reader<'a> {
                 // An heir's copy is meant before the original in an abstract module.
                 let is_abstract =
                     function.module != self.module && spec.modules[function.module].modifier == Modifier::Abstract;
-                let cost = if function.result == wanted { 0 } else { COERCION } + if is_abstract { DEFAULT } else { 0 };
+                let cost = if function.result == wanted { 0 } else { COERCION }
+                    + if is_abstract { DEFAULT } else { 0 }
+                    + function.arguments.iter().map(|&sort| self.width(sort)).sum::<u32>();
                 found.extend(reading.map(|reading| reading.costing(cost)));
             }
         }

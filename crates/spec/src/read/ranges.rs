@@ -3,9 +3,13 @@
 use pertinent_syntax::{Kind, Span, phrase};
 
 use super::mixfix::{LONG, Range, Reader};
-use super::precedence::{self, Grouping, Level};
+use super::precedence::{self, Binding, Grouping, Level};
 
 impl<'a> Reader<'a> {
+    fn infix(&self, keyword: &str) -> Option<Binding> {
+        precedence::infix(keyword, self.fixities)
+    }
+
     pub(super) fn whole(&self) -> Range {
         (0, self.tokens.len())
     }
@@ -67,13 +71,13 @@ impl<'a> Reader<'a> {
     pub(super) fn loosest(&self, range: Range) -> Vec<usize> {
         let ends_operand = |at: usize| {
             let token = &self.tokens[at];
-            token.closes() || precedence::infix(&token.text).is_none() && !token.is("not") || token.kind == Kind::Text
+            token.closes() || self.infix(&token.text).is_none() && !token.is("not") || token.kind == Kind::Text
         };
         let operators = self.top_level(range).take_while(|&at| !self.tokens[at].is("if"));
         let operators =
             operators.filter(|&at| at > range.0 && self.tokens[at].kind != Kind::Text && ends_operand(at - 1));
         let levels: Vec<(Level, usize)> =
-            operators.filter_map(|at| Some((precedence::infix(&self.tokens[at].text)?.left, at))).collect();
+            operators.filter_map(|at| Some((self.infix(&self.tokens[at].text)?.left, at))).collect();
         let lowest = levels.iter().map(|&(level, _)| level).min();
         levels.into_iter().filter(|&(level, _)| Some(level) == lowest).map(|(_, at)| at).collect()
     }
@@ -94,7 +98,7 @@ impl<'a> Reader<'a> {
             }
             return keywords;
         };
-        let mut pivots = match precedence::infix(&self.tokens[first].text).map(|binding| binding.grouping) {
+        let mut pivots = match self.infix(&self.tokens[first].text).map(|binding| binding.grouping) {
             Some(Grouping::Left) => vec![last],
             _ => vec![first, last],
         };

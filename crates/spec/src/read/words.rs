@@ -149,6 +149,7 @@ impl Reader<'_> {
     pub(super) fn may_be_new_variable(&self, at: usize) -> bool {
         let token = &self.tokens[at];
         token.kind == Kind::Word
+            && !self.is_casl()
             && !RESERVED.contains(&token.text.as_str())
             && self.variable_sort(&token.text).is_none()
             && self.spec.static_object(self.module, &token.text).is_none()
