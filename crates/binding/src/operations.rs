@@ -22,9 +22,7 @@ pub(crate) fn names(key: &str, function: &Function) -> bool {
 
 /// The module of a name, if that is no class.
 pub fn data_module(spec: &Spec, name: &str) -> Option<ModuleId> {
-    spec.modules.ids().rfind(|&module| {
-        spec.modules[module].name == name && spec.modules[module].class.is_none() && spec.modules[module].in_project
-    })
+    spec.module_named(name).filter(|&module| spec.modules[module].class.is_none())
 }
 
 impl Config {

@@ -194,10 +194,17 @@ impl Project {
     /// Makes data types of the named modules that are not bound. With no names, no classes and no binding, those are
     /// all that have axioms.
     pub fn declare_focus(&self, spec: &mut Spec, names: &[String]) -> Result<(), Diagnostic> {
+        if let Some(refused) = spec.refused.iter().find(|own| {
+            names.contains(&own.name)
+                && data_module(spec, &own.name).is_none_or(|module| !spec.modules[module].in_project)
+        }) {
+            return Err(refused.error.clone());
+        }
         let takes_all = names.is_empty() && self.config.bind.is_empty() && spec.concrete_classes().next().is_none();
         let is_wanted = |&module: &ModuleId| {
             let own = &spec.modules[module];
-            let is_tested = takes_all && own.modifier == Modifier::Effective && has_axioms(spec, module);
+            let is_tested =
+                takes_all && own.in_project && own.modifier == Modifier::Effective && has_axioms(spec, module);
             (names.contains(&own.name) || is_tested)
                 && data_module(spec, &own.name) == Some(module)
                 && spec.class_named(&own.name).is_none()

@@ -30,8 +30,11 @@ fn read_equation(spec: &mut Spec, parts: &[Vec<Token>], span: Span) -> Result<St
     for (class, data_type) in
         spec.data_types().filter_map(|class| Some((class, spec.classes[class].data_type?))).collect::<Vec<_>>()
     {
-        let _ = data_type;
-        match parts.iter().map(|tokens| spec.read_term(tokens, span)).collect::<Result<Vec<Term>, _>>() {
+        match parts
+            .iter()
+            .map(|tokens| spec.read_term_in(data_type.module, tokens, span))
+            .collect::<Result<Vec<Term>, _>>()
+        {
             Ok(terms) if terms.iter().all(|term| term.sort == spec.boolean) => {
                 return Ok(Stored::Equation(class, terms));
             }

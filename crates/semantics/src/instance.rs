@@ -36,18 +36,6 @@ impl PartialEq for Instance {
 
 impl Eq for Instance {}
 
-/// A term with another in the place of each variable.
-pub fn substituted(term: &Term, value: &impl Fn(usize) -> Term) -> Term {
-    match term.head {
-        Head::Variable(variable) => value(variable),
-        _ => Term {
-            head: term.head.clone(),
-            arguments: term.arguments.iter().map(|argument| deep(|| substituted(argument, value))).collect(),
-            ..*term
-        },
-    }
-}
-
 pub fn constant(sort: SortId, value: Value) -> Term {
     Term::leaf(Head::Constant(value), sort, Span::default())
 }
@@ -77,7 +65,7 @@ impl Instance {
     pub const HOLE: usize = 0;
 
     pub fn ground(&self, term: &Term) -> Term {
-        substituted(term, &|variable| self.values[variable].1.clone())
+        term.substituted(&|variable| Some(self.values.get(variable)?.1.clone()))
     }
 
     /// The two sides, if the claim is an equation.
@@ -92,7 +80,7 @@ impl Instance {
     pub fn observations(&self, spec: &Spec) -> Vec<Term> {
         match self.sides().filter(|[left, _]| spec.class_for(left.sort).is_some()) {
             Some(sides) => {
-                let within = |context| sides.each_ref().map(|side| substituted(context, &|_| side.clone()));
+                let within = |context: &Term| sides.each_ref().map(|side| context.substituted(&|_| Some(side.clone())));
                 self.contexts.iter().map(within).map(|[left, right]| equation(spec, left, right)).collect()
             }
             None => vec![self.ground(&self.claim)],

@@ -77,7 +77,7 @@ pub fn parse(
 
 fn test(tokens: &[Token], span: Span, has_equations: bool) -> Result<(Subject, bool), Diagnostic> {
     let is = |token: &Token, verdict: &str| token.text.eq_ignore_ascii_case(verdict);
-    let equation = |tokens: &[Token]| {
+    let equation = |tokens: &[Token]| -> Result<Subject, Diagnostic> {
         phrase::check_balance(tokens)?;
         let parts = match phrase::cut(tokens, &["=>"]) {
             (premises, Some(claim)) => phrase::split(premises, &["&"]).into_iter().chain([claim]).collect(),

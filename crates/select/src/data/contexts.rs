@@ -6,7 +6,7 @@
 
 use std::hash::BuildHasher;
 
-use pertinent_semantics::instance::{Instance, application, substituted, term_of};
+use pertinent_semantics::instance::{Instance, application, term_of};
 use pertinent_semantics::{Model, Palette, Picker};
 use pertinent_spec::{FunctionId, Head, SortId, Spec, Term};
 use rustc_hash::FxBuildHasher;
@@ -76,7 +76,8 @@ pub fn observe<'m>(model: &'m Model<'m>, instance: &mut Instance, depth: usize) 
             })
             .collect()
     };
-    let has_value = |context: &Term| matches!(model.value_of(&substituted(context, &|_| right.clone())), Ok(Some(_)));
+    let has_value =
+        |context: &Term| matches!(model.value_of(&context.substituted(&|_| Some(right.clone()))), Ok(Some(_)));
     let hole = Term::leaf(Head::Variable(Instance::HOLE), left.sort, left.span);
     let mut direct: Vec<Term> = Vec::new();
     for observer in taking(left.sort, true) {
@@ -92,7 +93,7 @@ pub fn observe<'m>(model: &'m Model<'m>, instance: &mut Instance, depth: usize) 
         let is_fit = has_value(&context)
             || (is_loose
                 && is_total(&context)
-                && !super::laws::is_unspecified(model, &substituted(&context, &|_| right.clone())));
+                && !super::laws::is_unspecified(model, &context.substituted(&|_| Some(right.clone()))));
         let is_new = is_fit && !contexts.iter().any(|own| own.same(&context));
         contexts.extend(is_new.then_some(context));
         is_new

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use pertinent_semantics::instance::{substituted, term_of};
+use pertinent_semantics::instance::term_of;
 use pertinent_semantics::symbolic::{Bounds, Store, Sym, SymbolicEngine, explore};
 use pertinent_semantics::{Mark, Model, Picker, Run, Stop, Unfolding};
 use pertinent_spec::{Head, SortId, Spec, Term};
@@ -72,7 +72,7 @@ impl Leaf {
         Some(
             terms
                 .iter()
-                .map(|term| substituted(term, &|hole| term_of(model.spec, sorts[hole], &values[hole])))
+                .map(|term| term.substituted(&|hole| Some(term_of(model.spec, sorts[hole], &values[hole]))))
                 .collect(),
         )
     }

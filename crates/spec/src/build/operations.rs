@@ -31,11 +31,10 @@ impl Spec {
 
     /// The public functions that a module can name, those that are evaluated natively aside.
     pub fn operations_in_reach(&self, module: ModuleId) -> Vec<FunctionId> {
-        let is_in_reach = |&function: &FunctionId| {
-            let own = &self.functions[function];
-            own.public && own.primitive.is_none() && own.lacks.is_none() && self.scope(module).sees(own.module)
-        };
-        self.functions.ids().filter(is_in_reach).collect()
+        self.visible_functions(module)
+            .into_iter()
+            .filter(|&function| self.functions[function].primitive.is_none())
+            .collect()
     }
 
     /// Adds a class, with no methods yet, for a data type and the sort of it that the program implements.
