@@ -3,6 +3,7 @@
 
 pub mod bisimulation;
 mod cast;
+mod conflicts;
 mod diff;
 mod guards;
 mod lint;
@@ -10,8 +11,10 @@ mod methods;
 mod relations;
 pub mod search;
 mod theorems;
+mod unify;
 
 pub use cast::{Cast, Offer, Part, statics_behind, types_within};
+pub use conflicts::check_equations;
 pub use diff::{Change, Creation, Diff, MethodDiff};
 pub use guards::{can_refuse, guards, least_tokens};
 pub use lint::lint;

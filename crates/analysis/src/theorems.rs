@@ -4,26 +4,24 @@
 
 use pertinent_semantics::symbolic::{Bounds, Store, explore};
 use pertinent_semantics::{Concrete, Domain, Engine, Model, Picker, Run};
-use pertinent_spec::{Theorem, Value};
+use pertinent_spec::{Spec, Theorem, Value, Variable};
 use pertinent_syntax::ast::Modifier;
 use pertinent_syntax::{Code, Diagnostic};
 
 const SAMPLES: usize = 100;
-const STEPS: u64 = 20_000;
+pub(crate) const STEPS: u64 = 20_000;
 
 /// How many theorems were tried, and an error for each that is false.
 pub fn check_theorems(model: &Model) -> (usize, Vec<Diagnostic>) {
     let spec = model.spec;
-    let effective =
-        |theorem: &&Theorem| matches!(spec.modules[theorem.module].modifier, Modifier::Effective | Modifier::Abstract);
-    let theorems: Vec<&Theorem> = spec.theorems.iter().filter(effective).collect();
+    let is_tried = |theorem: &&Theorem| {
+        let module = &spec.modules[theorem.module];
+        matches!(module.modifier, Modifier::Effective | Modifier::Abstract)
+            && (module.in_project || !spec.is_casl(theorem.module))
+    };
+    let theorems: Vec<&Theorem> = spec.theorems.iter().filter(is_tried).collect();
     let refuted = theorems.iter().filter_map(|theorem| {
         let values = counterexample(model, theorem)?;
-        let shown = theorem
-            .variables
-            .iter()
-            .zip(&values)
-            .map(|(variable, value)| format!("{} = {}", variable.name, spec.show(variable.sort, value)));
         let name = theorem.label.as_ref().map_or("this theorem".to_owned(), |label| format!("theorem `{label}`"));
         Some(
             Diagnostic::new(
@@ -31,15 +29,17 @@ pub fn check_theorems(model: &Model) -> (usize, Vec<Diagnostic>) {
                 theorem.span,
                 format!("{name} is false in `{}`", spec.modules[theorem.module].name),
             )
-            .label(if values.is_empty() {
-                String::new()
-            } else {
-                format!("it fails for {}", shown.collect::<Vec<_>>().join(", "))
-            })
+            .label(fails_for(spec, theorem, &values))
             .help("correct the theorem or the equations; `pertinent eval` shows the value of each side"),
         )
     });
     (theorems.len(), refuted.collect())
+}
+
+pub(crate) fn fails_for(spec: &Spec, theorem: &Theorem, values: &[Value]) -> String {
+    let shown = |(variable, value): (&Variable, _)| format!("{} = {}", variable.name, spec.show(variable.sort, value));
+    let shown: Vec<String> = theorem.variables.iter().zip(values).map(shown).collect();
+    if shown.is_empty() { String::new() } else { format!("it fails for {}", shown.join(", ")) }
 }
 
 fn fails<D: Domain>(engine: &mut Engine<D>, theorem: &Theorem, values: &[D::Value]) -> Run<bool> {
@@ -52,7 +52,7 @@ fn fails<D: Domain>(engine: &mut Engine<D>, theorem: &Theorem, values: &[D::Valu
     Ok(!engine.holds(&theorem.claim, &bindings)?)
 }
 
-fn counterexample(model: &Model, theorem: &Theorem) -> Option<Vec<Value>> {
+pub(crate) fn counterexample(model: &Model, theorem: &Theorem) -> Option<Vec<Value>> {
     let sorts = || theorem.variables.iter().map(|variable| variable.sort);
     let tried =
         explore(model, &Store::default(), Bounds { runs: SAMPLES, steps: STEPS / 40, narrowing: 4 }, |engine| {

@@ -66,11 +66,14 @@ impl<'m, D: Domain> Engine<'m, D> {
                 self.equation(sort, term.span, left, right)? == matches!(term.head, Head::Equal(_))
             }
             Head::Defined => match self.evaluate(&term.arguments[0], bindings) {
-                Err(stop) if matches!(*stop, Stop::Stuck { .. }) => match self.spec.definedness(&term.arguments[0]) {
+                Err(stop) if matches!(*stop, Stop::Stuck { .. }) => {
                     // In CASL, a term with no value is undefined only where the axioms say so.
-                    Some(defined) if self.holds(&defined, bindings) != Ok(false) => return Err(stop),
-                    _ => false,
-                },
+                    match self.spec.definedness(&term.arguments[0]).map(|defined| self.holds(&defined, bindings)) {
+                        None | Some(Ok(false)) => false,
+                        Some(Err(other)) if !matches!(*other, Stop::Stuck { .. }) => return Err(other),
+                        Some(_) => return Err(stop),
+                    }
+                }
                 other => other.map(|_| true)?,
             },
             Head::Variable(_) | Head::Constant(_) => return self.evaluate(term, bindings),

@@ -16,6 +16,8 @@ const SPECIFICATIONS: [&str; 4] = [
     include_str!("specifications/purse.coopn"),
 ];
 
+const LIBRARY: &str = include_str!("specifications/shelves.casl");
+
 /// Tests of the last specification.
 const SUITE: &str = ";;@ version 1
 <p:Purse.create> <p.earn(2) .. p.earn(3 * 4)> not <p.spend(7)> T, true
@@ -34,6 +36,15 @@ fn load(text: &str) -> (Spec, Vec<Diagnostic>) {
     let mut sources = Sources::default();
     let file = sources.add("test.coopn", text);
     Spec::load(sources, &[file])
+}
+
+/// The diagnostics include the refusals.
+fn load_casl(text: &str) -> (Spec, Vec<Diagnostic>) {
+    let mut sources = Sources::default();
+    let file = sources.add("test.casl", text);
+    let (spec, mut diagnostics) = Spec::load(sources, &[file]);
+    diagnostics.extend(spec.refused.iter().map(|refused| refused.error.clone()));
+    (spec, diagnostics)
 }
 
 /// Each diagnostic must point into a text, at whole characters, and say what to do.
@@ -73,7 +84,8 @@ impl Mutator {
     fn by_token(&mut self, text: &str) -> String {
         const FOREIGN: &str = "( ) [ ] { } () [] {} _ ? ; , : :: -> ->? => = - ' . .. // + & @ # 0 \"\" if then else \
             Def Self With Raises As End Body Inherit Rename Redefine Undefine Generic Parameter Abstract Object \
-            Subsort Generators Theorems Booleans Naturals List Pair list natural some ";
+            Subsort Generators Theorems Booleans Naturals List Pair list natural some \
+            __ |-> :? ::= <=> /\\ < | %implies %( %{ spec view with hide fit and free sort when forall def in Pos ";
         let mut sources = Sources::default();
         let file = sources.add("", text);
         let tokens = lex(&sources, sources.whole(file), &mut Vec::new());
@@ -114,6 +126,51 @@ fn mutated_specifications_load_or_are_explained() {
             assert_printable(&spec, &diagnostics);
             !diagnostics.iter().any(Diagnostic::is_error)
         });
+    });
+}
+
+#[test]
+fn mutated_casl_loads_or_is_explained() {
+    on_large_stack(|| {
+        try_mutants(&[LIBRARY], |text| {
+            let (spec, diagnostics) = load_casl(text);
+            assert_printable(&spec, &diagnostics);
+            !diagnostics.iter().any(Diagnostic::is_error)
+        });
+    });
+}
+
+#[test]
+fn truncated_casl_keeps_the_specifications_before_the_cut() {
+    on_large_stack(|| {
+        let first_end = LIBRARY.find("\nend\n").unwrap() + "\nend\n".len();
+        for (cut, _) in LIBRARY.char_indices().step_by(7) {
+            let (spec, diagnostics) = load_casl(&LIBRARY[..cut]);
+            assert_printable(&spec, &diagnostics);
+            let cuts_a_keyword = LIBRARY[..cut].rsplit_once("\nend\n").is_some_and(|(_, rest)| rest.len() <= 4);
+            assert!(cut < first_end || cuts_a_keyword || spec.module_named("Order").is_some(), "cut at {cut}");
+        }
+    });
+}
+
+#[test]
+fn casl_that_nests_or_grows_meets_a_limit() {
+    let meets = |limit: &str, text: String| {
+        let errors = load_casl(&text).1;
+        assert!(errors.iter().any(|error| error.code == Code::Limit && error.message.contains(limit)), "{errors:?}");
+    };
+    on_large_stack(move || {
+        meets("nests deeper", format!("spec A = {}", "{".repeat(100_000)));
+        meets("nests deeper", format!("spec A = sort s {}", "with s ".repeat(100_000)));
+        meets("nests deeper", format!("spec A = op {}", "f[".repeat(100_000)));
+        meets("nests deeper", format!("spec A = . {} true", "not ".repeat(10_000)));
+        let doubling =
+            |at| format!("spec S{0} [sort E] = S{at} [sort E] with T[E] |-> T[E] and S{at} [sort P[E,E]]\n", at + 1);
+        meets("longer than", format!("spec S0 [sort E] = sort T[E]\n{}", each(40, doubling)));
+        let hiding = |at| format!("spec S{0} = {{S{at} hide f}} and {{S{at} hide f}} then op f : s\n", at + 1);
+        let generic = |at| format!("spec G{0} [sort e] = G{at} [sort a] and G{at} [sort b]\n", at + 1);
+        assert_eq!(load_casl(&format!("spec S0 = sort s op f : s\n{}", each(40, hiding))).1, []);
+        meets("copy more parts", format!("spec G0 [sort e] = local op h : e within {{}}\n{}", each(40, generic)));
     });
 }
 

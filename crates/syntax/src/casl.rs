@@ -14,7 +14,7 @@ use std::fmt;
 
 use crate::ast::Part;
 use crate::{Diagnostic, Name, Phrase, Span};
-pub use formula::{MEMBER, SORTED};
+pub use formula::{MEMBER, SORTED, left_out};
 pub use library::parse;
 
 /// The name of a sort, an operation or a predicate, such as `__+__` or `List[Elem]`.
@@ -127,7 +127,7 @@ impl Structure {
 #[derive(Debug)]
 pub enum Argument {
     Fitted(Structure, Vec<Mapping>, Span),
-    View(Name),
+    View(Name, Vec<Argument>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

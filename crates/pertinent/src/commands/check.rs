@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pertinent_analysis::{check_theorems, lint};
+use pertinent_analysis::{check_equations, check_theorems, lint};
 use pertinent_drive::Program;
 use pertinent_report::{check_json, check_text, counted};
 use pertinent_select::{Checked, check_claim};
@@ -36,6 +36,9 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
     let mut diagnostics = project.warnings;
     diagnostics.retain(|warning| warning.code != Code::Refused);
     diagnostics.extend(lint(&model, true));
+    let (contradictions, overlaps): (Vec<_>, Vec<_>) =
+        check_equations(&model).into_iter().partition(|own| own.is_error());
+    diagnostics.extend(overlaps);
     let (theorems, mut refuted) = check_theorems(&model);
     let false_theorems = refuted.len();
     let is_tested = |claim: &&Claim| spec.classes[claim.subtype].concrete;
@@ -72,6 +75,7 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
             ];
             let tried = tried.into_iter().filter(|&(_, count, _)| count > 0);
             counts.extend(tried.map(|(refuted, count, noun)| format!("{refuted} of {} refuted", counted(count, noun))));
+            counts.extend((!contradictions.is_empty()).then(|| counted(contradictions.len(), "contradiction")));
             counts.extend((!spec.refused.is_empty()).then(|| counted(spec.refused.len(), "error")));
             counts.push(counted(diagnostics.len(), "warning"));
             Printed::Text(format!("{}{}\n", check_text(spec, binding, &claims), counts.join(", ")))
@@ -79,9 +83,9 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
     };
     let status = match () {
         () if !spec.refused.is_empty() => Status::Error,
-        () if !refuted.is_empty() => Status::Fault,
+        () if !refuted.is_empty() || !contradictions.is_empty() => Status::Fault,
         () => Status::Pass,
     };
-    diagnostics.extend(spec.refused.iter().map(|refused| refused.error.clone()).chain(refuted));
+    diagnostics.extend(spec.refused.iter().map(|refused| refused.error.clone()).chain(contradictions).chain(refuted));
     Ok(Outcome { status, result, diagnostics, remarks: String::new() })
 }

@@ -14,11 +14,12 @@ mod orient;
 mod realise;
 mod sentence;
 mod structure;
+mod subset;
 mod theory;
 
 use std::rc::Rc;
 
-use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources};
+use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, casl};
 use rustc_hash::FxHashMap;
 
 use crate::{FunctionId, ModuleId, Spec, Theorem, deep};
@@ -51,11 +52,17 @@ pub(super) struct Kept {
     laws: FxHashMap<ModuleId, Vec<usize>>,
 }
 
-/// A named specification that has been checked.
-struct Checked {
+/// What a definition means. Most have no parameters.
+struct Generic {
     parameters: Vec<Theory>,
     given: Theory,
+    /// With its parameters and what is given.
     whole: Theory,
+}
+
+/// A named specification that has been checked.
+struct Checked {
+    generic: Generic,
     realised: Realised,
 }
 
@@ -151,23 +158,28 @@ impl Loader<'_> {
         let library = Rc::clone(&self.shelves[shelf].library);
         let (name, text) = (&library.definitions[at].name, library.definitions[at].text.as_ref()?);
         let mut context = Context { shelf, warnings: Vec::new(), references: Vec::new() };
-        let mut given = Theory::default();
-        for import in &text.given {
-            given.add(&self.structure(&mut context, import, &Theory::default())?);
-        }
-        let (mut whole, mut parameters) = (given.clone(), Vec::new());
-        for parameter in &text.parameters {
-            parameters.push(self.structure(&mut context, parameter, &given)?);
-        }
-        parameters.iter().for_each(|parameter| whole.add(parameter));
-        whole.add(&self.structure(&mut context, &text.body, &whole.clone())?);
+        let mut generic = self.generic(&mut context, text)?;
         if self.shelves[shelf].is_built_in {
-            self.draft.make_native(&name.text, &mut whole);
+            self.draft.make_native(&name.text, &mut generic.whole);
         }
-        let realised = self.realise(&context, name, &whole)?;
+        let realised = self.realise(&context, name, &generic.whole)?;
         if self.shelves[shelf].in_project {
             self.spec.names.diagnostics.append(&mut context.warnings);
         }
-        Ok(Checked { parameters, given, whole, realised })
+        Ok(Checked { generic, realised })
+    }
+
+    fn generic(&mut self, context: &mut Context, text: &casl::Generic) -> Result<Generic, Diagnostic> {
+        let mut given = Theory::default();
+        for import in &text.given {
+            given.add(&self.structure(context, import, &Theory::default())?);
+        }
+        let (mut whole, mut parameters) = (given.clone(), Vec::new());
+        for parameter in &text.parameters {
+            parameters.push(self.structure(context, parameter, &given)?);
+        }
+        parameters.iter().for_each(|parameter| whole.add(parameter));
+        let whole = whole.with(&self.structure(context, &text.body, &whole)?);
+        Ok(Generic { parameters, given, whole: self.draft.erased(whole, &Theory::default()) })
     }
 }

@@ -123,7 +123,10 @@ impl<'a> Reader<'a> {
             readings,
             sorts,
         };
-        reader.tokens = reader.with_new_names(&reader.joined(tokens), lone_words);
+        reader.tokens = match reader.is_casl() {
+            true => reader.joined(&reader.with_compound_names(tokens)),
+            false => reader.with_new_names(&reader.joined(tokens), lone_words),
+        };
         reader.next = (1..=reader.tokens.len()).collect();
         let mut open = Vec::new();
         for (at, token) in reader.tokens.iter().enumerate() {
@@ -388,10 +391,20 @@ impl<'a> Reader<'a> {
                     function.module != self.module && spec.modules[function.module].modifier == Modifier::Abstract;
                 let cost = if function.result == wanted { 0 } else { COERCION }
                     + if is_abstract { DEFAULT } else { 0 }
+                    + if self.splits_call(range, &function.notation, &parts) { SHADOW } else { 0 }
                     + function.arguments.iter().map(|&sort| self.width(sort)).sum::<u32>();
                 found.extend(reading.map(|reading| reading.costing(cost)));
             }
         }
+    }
+
+    /// In CASL, `f(x)!` is `(f(x))!`: does this reading take more than the brackets for the operand of `f`?
+    fn splits_call(&self, range: Range, notation: &[Part], parts: &[Operand]) -> bool {
+        self.is_casl()
+            && matches!(notation, [Part::Keyword(_), Part::Operand])
+            && self.tokens[range.0].kind == Kind::Word
+            && parts[0].0 == (range.0 + 1, range.1)
+            && self.tokens[range.0 + 1].is("(")
     }
 
     /// Calls `each` for every way to lay a notation over a range with readable operands. `keyword_at` is where

@@ -78,6 +78,30 @@ impl Reader<'_> {
         joined
     }
 
+    /// Makes one token of each name such as `order[__<__]`, and of the `__+__` in `__+__(a, b)`.
+    pub(super) fn with_compound_names(&self, mut tokens: &[Token]) -> Vec<Token> {
+        let mut joined = Vec::with_capacity(tokens.len());
+        while let Some(first) = tokens.first() {
+            let ahead = &tokens[..tokens.len().min(LONGEST_NAME)];
+            let spelt = |end: usize| {
+                ahead[..end].iter().map(|own| if own.is("__") { "__" } else { written(&own.text) }).collect::<String>()
+            };
+            let end = if first.text.starts_with('_') {
+                ahead.iter().position(|token| token.is("(") || token.is(","))
+            } else {
+                ahead.get(1).filter(|next| next.is("[")).map(|_| phrase::top_level(ahead).nth(2).unwrap_or(ahead.len()))
+            };
+            let name = end.map(|end| (spelt(end).trim_matches('_').to_owned(), end));
+            let name = name
+                .filter(|(name, _)| !name.is_empty() && self.spec.functions_with(self.module, name).next().is_some());
+            let (text, length) = name.unwrap_or_else(|| (first.text.clone(), 1));
+            let kind = if length == 1 { first.kind } else { Kind::Word };
+            joined.push(Token { kind, text, span: phrase::span_of(&tokens[..length], first.span), ..*first });
+            tokens = &tokens[length..];
+        }
+        joined
+    }
+
     /// Joins each run of touching tokens that spells a declared name.
     pub(super) fn joined(&self, mut tokens: &[Token]) -> Vec<Token> {
         let stands_apart = |token: &Token| token.kind == Kind::Text || token.opens() || token.closes() || token.is(",");

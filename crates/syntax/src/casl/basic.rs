@@ -1,6 +1,7 @@
 //! The items of a basic specification: sorts, operations, predicates, types, variables and axioms.
 
 use super::cursor::{Cursor, Parsed};
+use super::formula::left_out;
 use super::{Attribute, Component, Constructor, Datatype, Item, Named, Operation, Profile, Sentence};
 use crate::ast::Part;
 use crate::{Code, Diagnostic, Kind, Name, Token};
@@ -114,8 +115,7 @@ impl Cursor<'_> {
             self.expect(".")?;
             let mut sentence = self.formula(vec![(variable, base)])?;
             if let Some((inner, _)) = sentence.variables.drain(1..).next() {
-                let message = "this axiom is left out, because it has a `forall` inside it";
-                sentence.phrase = Err(Diagnostic::new(Code::LeftOut, inner.span, message));
+                sentence.phrase = Err(left_out("it has a `forall` inside it", inner.span));
             }
             return self.expect("}").map(|()| vec![Item::Subset(first.clone(), sentence)]);
         }
@@ -152,8 +152,7 @@ impl Cursor<'_> {
             let count = parameters.len();
             let mut body = if is_predicate { self.formula(parameters)? } else { self.term(parameters, &[])? };
             if let Some((inner, _)) = body.variables.drain(count..).next() {
-                let message = "this axiom is left out, because it has a `forall` inside it";
-                body.phrase = Err(Diagnostic::new(Code::LeftOut, inner.span, message));
+                body.phrase = Err(left_out("it has a `forall` inside it", inner.span));
             }
             definition = Some(Sentence { span: self.since(start), ..body });
         } else if !is_predicate && self.eat(&[","]) {

@@ -20,8 +20,9 @@ fn word(text: &str, span: Span) -> Token {
     Token { kind, text: text.to_owned(), span, glued: false, starts_line: false }
 }
 
-fn outside(what: &str, span: Span) -> Diagnostic {
-    Diagnostic::new(Code::LeftOut, span, format!("this axiom is left out, because it has {what}"))
+/// The warning for an axiom that is outside the subset.
+pub fn left_out(why: &str, span: Span) -> Diagnostic {
+    Diagnostic::new(Code::LeftOut, span, format!("this axiom is left out, because {why}"))
         .help("nothing is evaluated or tested by it; state its cases as equations if they matter")
 }
 
@@ -89,8 +90,8 @@ impl<'t> Cursor<'t> {
         let span = self.since(start);
         let mut speller = Speller { cursor: self, out: Vec::new() };
         let phrase = match tokens.iter().find(|token| token.is("forall") || token.is("exists")) {
-            Some(token) if token.is("exists") => Err(outside("`exists`", token.span)),
-            Some(token) => Err(outside("a `forall` inside it", token.span)),
+            Some(token) if token.is("exists") => Err(left_out("it has `exists`", token.span)),
+            Some(token) => Err(left_out("it has a `forall` inside it", token.span)),
             None => speller.formula(tokens, span, 0).map(|()| speller.out),
         };
         sentence(variables, phrase, span)
@@ -101,7 +102,7 @@ impl<'t> Cursor<'t> {
         let span = span_of(tokens, self.here());
         let mut speller = Speller { cursor: self, out: Vec::new() };
         let phrase = match tokens.iter().find(|token| token.is("forall") || token.is("exists")) {
-            Some(token) => Err(outside(&format!("`{}` inside it", token.text), token.span)),
+            Some(token) => Err(left_out(&format!("it has `{}` inside it", token.text), token.span)),
             None => speller.term(tokens, span, 0).map(|()| speller.out),
         };
         sentence(variables, phrase, span)
@@ -223,9 +224,9 @@ impl<'c, 't> Speller<'c, 't> {
                 tokens = self.sort_after(SORTED, tokens)?;
                 continue;
             } else if token.is("as") {
-                return Err(outside("a cast with `as`", token.span));
+                return Err(left_out("it has a cast with `as`", token.span));
             } else if token.kind == Kind::Text && token.text.starts_with('"') && token.text.len() > 1 {
-                return Err(outside("a string", token.span));
+                return Err(left_out("it has a string", token.span));
             } else if token.kind == Kind::Text || token.is("=") || token.is("if") || token.is("else") {
                 return Err(Cursor { tokens, at: 0, ..*self.cursor }.expected("the rest of a term"));
             } else if token.opens() {
@@ -241,7 +242,7 @@ impl<'c, 't> Speller<'c, 't> {
     fn group(&mut self, tokens: &[Token], depth: usize) -> Parsed<()> {
         let (opener, mut inner) = (&tokens[0], &tokens[1..tokens.len() - 1]);
         if inner.first().is_some_and(|first| first.is("op") || first.is("pred")) {
-            return Err(outside("a name that is qualified with its sorts", span_of(tokens, opener.span)));
+            return Err(left_out("it has a name that is qualified with its sorts", span_of(tokens, opener.span)));
         }
         if inner.first().is_some_and(|first| first.is("var")) {
             inner = &inner[1..];

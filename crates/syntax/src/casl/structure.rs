@@ -84,23 +84,23 @@ impl Cursor<'_> {
             let structure = if self.is_at(0, &["}"]) { Structure::Basic(Vec::new()) } else { self.structure()? };
             return self.expect("}").map(|()| structure);
         }
-        let (name, mut arguments) = (self.word("a declaration or the name of a specification")?, Vec::new());
+        Ok(Structure::Reference(self.word("a declaration or the name of a specification")?, self.arguments()?))
+    }
+
+    fn arguments(&mut self) -> Parsed<Vec<Argument>> {
+        let mut arguments = Vec::new();
         while self.eat(&["["]) {
             let start = self.at;
             arguments.push(if self.eat(&["view"]) {
-                Argument::View(self.word("the name of a view")?)
+                Argument::View(self.word("the name of a view")?, self.nested(Self::arguments)?)
             } else {
                 let actual = self.structure()?;
                 let fitting = if self.eat(&["fit"]) { self.mappings()? } else { Vec::new() };
                 Argument::Fitted(actual, fitting, self.since(start))
             });
-            if self.is_at(0, &["["]) {
-                let help = "write the view's target here, with `fit`";
-                return Err(unsupported("a view with parameters", self.since(start)).help(help));
-            }
             self.expect("]")?;
         }
-        Ok(Structure::Reference(name, arguments))
+        Ok(arguments)
     }
 
     fn mappings(&mut self) -> Parsed<Vec<Mapping>> {

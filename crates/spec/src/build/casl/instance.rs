@@ -9,12 +9,14 @@ use rustc_hash::FxHashMap;
 use super::draft::{Draft, Key, Morphism, Symbol};
 use super::libraries::needs;
 use super::theory::Theory;
-use super::{Checked, Context, Loader};
+use super::{Context, Generic, Loader};
 use crate::build::exchange::Exchange;
-use crate::{FunctionId, SortId};
+use crate::{FunctionId, SortId, deep};
 
 /// Characters in a compound name, which each instance can double.
 const LONGEST_NAME: usize = 1_000;
+
+type Names = FxHashMap<Id, Id>;
 
 /// An argument, with what says how the parameter fits it.
 struct Actual<'a> {
@@ -34,7 +36,19 @@ impl Loader<'_> {
         arguments: &[Argument],
         scope: &Theory,
     ) -> Result<Theory, Diagnostic> {
-        let generic = self.reference(context, name)?;
+        let checked = self.reference(context, name)?;
+        Ok(self.apply(context, &checked.generic, name, arguments, scope)?.0)
+    }
+
+    /// The instance, and the new name of each symbol of the parameters.
+    fn apply(
+        &mut self,
+        context: &mut Context,
+        generic: &Generic,
+        name: &Name,
+        arguments: &[Argument],
+        scope: &Theory,
+    ) -> Result<(Theory, Names), Diagnostic> {
         self.draft.charge(&generic.whole, name.span)?;
         if generic.parameters.len() != arguments.len() {
             let message = format!(
@@ -46,7 +60,7 @@ impl Loader<'_> {
             return Err(Diagnostic::new(Code::Module, name.span, message).help("write one for each of its parameters"));
         }
         if arguments.is_empty() {
-            return Ok(generic.whole.clone());
+            return Ok((generic.whole.clone(), Names::default()));
         }
         let (scope, mut actuals, mut morphism) = (scope.with(&generic.given), Theory::default(), Morphism::default());
         for (formal, argument) in generic.parameters.iter().zip(arguments) {
@@ -61,8 +75,11 @@ impl Loader<'_> {
             self.draft.fit(formal, &generic.given, &actual, &mut morphism)?;
             actuals.add(&own);
         }
-        let body = self.draft.body(&generic, morphism, &scope.with(&actuals), name.span)?;
-        Ok(actuals.with(&body))
+        let changed = generic.whole.symbols().filter(|&own| morphism.symbol(own) != own);
+        let id = |symbol| self.draft.key(symbol).id.clone();
+        let names: Names = changed.map(|own| (id(own), id(morphism.symbol(own)))).collect();
+        let body = self.draft.body(generic, morphism, &names, &scope.with(&actuals), name.span)?;
+        Ok((actuals.with(&body), names))
     }
 
     fn argument(
@@ -71,27 +88,33 @@ impl Loader<'_> {
         argument: &Argument,
         scope: &Theory,
     ) -> Result<(Theory, Vec<Mapping>, Span), Diagnostic> {
-        let name = match argument {
+        let (name, arguments) = match argument {
             Argument::Fitted(actual, fitting, span) => {
                 return Ok((self.structure(context, actual, scope)?, fitting.clone(), *span));
             }
-            Argument::View(name) => name,
+            Argument::View(name, arguments) => (name, arguments),
         };
         let entry = self.entry(context.shelf, name)?;
         let library = Rc::clone(&self.shelves[entry.0].library);
         let definition = &library.definitions[entry.1];
         let view = definition.text.as_ref().map_err(|cause| needs(name, cause))?;
-        if !definition.is_view || !view.parameters.is_empty() || self.results.insert(entry, None).is_some() {
-            let message = format!("`{}` is not a view that stands by itself", name.text);
+        if !definition.is_view || self.results.insert(entry, None).is_some() {
+            let message = format!("`{}` is not a view, or is defined in terms of itself", name.text);
             return Err(
                 Diagnostic::new(Code::Module, name.span, message).help("write a specification here, with `fit`")
             );
         }
         let home = std::mem::replace(&mut context.shelf, entry.0);
-        let target = self.structure(context, &view.body, &Theory::default());
+        let target = deep(|| self.generic(context, view));
         context.shelf = home;
         self.results.remove(&entry);
-        Ok((target?, view.fitting.clone(), name.span))
+        let (target, names) = self.apply(context, &target?, name, arguments, scope)?;
+        let mut fitting = view.fitting.clone();
+        for mapping in &mut fitting {
+            let to = mapping.to.get_or_insert_with(|| mapping.from.clone());
+            to.id = fitted(&to.id, &names);
+        }
+        Ok((target, fitting, name.span))
     }
 }
 
@@ -102,7 +125,7 @@ impl Draft {
         for symbol in formal.symbols().filter(|&symbol| self.is_public(symbol) && !given.has(symbol)) {
             let suits = |&other: &Symbol| match (symbol, other) {
                 (Symbol::Sort(_), Symbol::Sort(_)) => true,
-                (Symbol::Function(own), Symbol::Function(other)) => self.follows(own, other, morphism),
+                (Symbol::Function(own), Symbol::Function(other)) => self.follows(own, other, morphism, &actual.all),
                 _ => false,
             };
             let chosen = actual.names.get(&symbol).copied();
@@ -120,11 +143,6 @@ impl Draft {
             let own = &self.key(symbol).id;
             let error = |code, message: String| Diagnostic::new(code, actual.span, message);
             let earlier = match (symbol, image) {
-                (_, Some(image)) if is_subset(image) && image != symbol => {
-                    let message =
-                        "an instance on a sort that a formula defines is outside the subset of CASL that is read";
-                    return Err(error(Code::Unsupported, message.to_owned()).help("fit the parameter to the base sort"));
-                }
                 (Symbol::Sort(own), Some(Symbol::Sort(image))) => morphism.sorts.insert(own, image).map(Symbol::Sort),
                 (Symbol::Function(own), Some(Symbol::Function(image))) => {
                     morphism.functions.insert(own, image).map(Symbol::Function)
@@ -148,33 +166,23 @@ impl Draft {
     }
 
     /// Has `other` the sorts that those of `own` are fitted to?
-    fn follows(&self, own: FunctionId, other: FunctionId, mut morphism: &Morphism) -> bool {
-        self.profile(own).map(|sort: SortId| morphism.sort(sort)).eq(self.profile(other))
+    fn follows(&self, own: FunctionId, other: FunctionId, mut morphism: &Morphism, theory: &Theory) -> bool {
+        self.profile(own).map(|sort: SortId| theory.carrier(morphism.sort(sort))).eq(self.profile(other))
     }
 
     /// The generic specification for these arguments. What its parameters require, and `known` does not state
     /// already, becomes theorems.
     fn body(
         &mut self,
-        generic: &Checked,
+        generic: &Generic,
         morphism: Morphism,
+        names: &Names,
         known: &Theory,
         span: Span,
     ) -> Result<Theory, Diagnostic> {
-        let fitted = morphism
-            .sorts
-            .keys()
-            .copied()
-            .map(Symbol::Sort)
-            .chain(morphism.functions.keys().copied().map(Symbol::Function));
-        let mut fitted: Vec<Symbol> = fitted.collect();
-        fitted.sort();
-        let changes = fitted.iter().any(|&symbol| morphism.symbol(symbol) != symbol);
-        let names: FxHashMap<&Id, &Id> =
-            fitted.iter().map(|&own| (&self.key(own).id, &self.key(morphism.symbol(own)).id)).collect();
         let mut keys = FxHashMap::default();
-        for symbol in generic.whole.symbols().filter(|&symbol| !generic.given.has(symbol) && changes) {
-            let id = compounded(&self.key(symbol).id, &names);
+        for symbol in generic.whole.symbols().filter(|&symbol| !generic.given.has(symbol) && !names.is_empty()) {
+            let id = compounded(&self.key(symbol).id, names);
             if id.to_string().len() > LONGEST_NAME {
                 let message = format!("a name in this instance is longer than the limit of {LONGEST_NAME}");
                 return Err(Diagnostic::new(Code::Limit, span, message).help("rename a sort with `with`"));
@@ -210,7 +218,10 @@ impl Draft {
 }
 
 /// The name with each component that is fitted replaced.
-fn compounded(id: &Id, names: &FxHashMap<&Id, &Id>) -> Id {
-    let component = |own: &Id| names.get(own).map_or_else(|| compounded(own, names), |&new| new.clone());
-    Id { parts: id.parts.clone(), components: id.components.iter().map(component).collect() }
+fn compounded(id: &Id, names: &Names) -> Id {
+    Id { parts: id.parts.clone(), components: id.components.iter().map(|own| fitted(own, names)).collect() }
+}
+
+fn fitted(id: &Id, names: &Names) -> Id {
+    names.get(id).cloned().unwrap_or_else(|| compounded(id, names))
 }

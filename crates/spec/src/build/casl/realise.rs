@@ -36,9 +36,9 @@ struct Meaning {
 }
 
 /// From the draft into the specification.
-struct Into<'a>(&'a Spec, &'a Morphism);
+struct Realising<'a>(&'a Spec, &'a Morphism);
 
-impl Exchange for Into<'_> {
+impl Exchange for Realising<'_> {
     fn sort(&mut self, sort: SortId) -> SortId {
         self.1.sort(sort)
     }
@@ -93,7 +93,7 @@ impl Draft {
     /// Refuses the theory that has been entered if its values have no form here.
     fn check_values(&self, theory: &Theory, name: &Name) -> Result<(), Diagnostic> {
         let refuse = |what: String, help: &str| {
-            let message = format!("{what}, which is outside the subset of CASL that is read");
+            let message = format!("{what}; that is outside the subset of CASL that is read");
             Err(Diagnostic::new(Code::Unsupported, name.span, message).help(help))
         };
         let (sorts, statements) = (&self.spec.sorts, || theory.statements.iter().map(|&own| &self.statements[own]));
@@ -101,9 +101,8 @@ impl Draft {
         let related = theory.subsorts.iter().flat_map(|&(lower, upper)| [lower, upper]).map(Symbol::Sort);
         for symbol in profiles.chain(related).chain(statements().flat_map(|own| own.symbols.iter().copied())) {
             if matches!(symbol, Symbol::Sort(sort) if theory.subsets.contains_key(&sort)) {
-                let what =
-                    format!("`{}` is used as a sort of its own and also defined by a formula", self.key(symbol).id);
-                return refuse(what, "define it before it is used");
+                let what = format!("a type is built on `{}`, a sort that a formula defines", self.key(symbol).id);
+                return refuse(what, "build it on the base sort");
             }
             if self.keys.contains_key(&symbol) && !theory.has(symbol) {
                 return refuse(
@@ -187,7 +186,7 @@ impl Loader<'_> {
             let others = context.references.iter().map(|other| &other.realised);
             let known = others.filter(|other| other.statements.contains_key(&number)).find(is_alike);
             let position = known.map(|other| other.statements[&number]).unwrap_or_else(|| {
-                let theorem = Theorem { module, ..Into(self.spec, &symbols).theorem(&statement.theorem) };
+                let theorem = Theorem { module, ..Realising(self.spec, &symbols).theorem(&statement.theorem) };
                 rules.extend(chosen.contains(&number).then(|| theorem.clone()));
                 if statement.implied { &mut self.spec.theorems } else { &mut self.spec.laws }.push(theorem);
                 (!statement.implied).then(|| self.spec.laws.len() - 1)

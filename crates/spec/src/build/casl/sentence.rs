@@ -1,7 +1,7 @@
 //! The statements of a basic specification: its axioms, and what its definitions, attributes and selectors say.
 
 use pertinent_syntax::ast::Part;
-use pertinent_syntax::casl::{Attribute, Datatype, Id, Item, MEMBER, Named, Operation, SORTED, Sentence};
+use pertinent_syntax::casl::{Attribute, Datatype, Id, Item, MEMBER, Named, Operation, SORTED, Sentence, left_out};
 use pertinent_syntax::{Code, Diagnostic, Name, Span, Token};
 
 use super::declare::{Basic, flattened};
@@ -11,11 +11,6 @@ use crate::{FunctionId, Head, Primitive, SortId, Term, Theorem, Variable, deep};
 
 /// Variables with the sorts that they are declared with, which a formula may define.
 type Bound = Vec<(Name, SortId)>;
-
-fn left_out(why: &str, span: Span) -> Diagnostic {
-    Diagnostic::new(Code::LeftOut, span, format!("this axiom is left out, because {why}"))
-        .help("nothing is evaluated or tested by it; state its cases as equations if they matter")
-}
 
 fn made_up(label: String, span: Span) -> Sentence {
     Sentence { variables: Vec::new(), phrase: Ok(Vec::new()), label: Some(label), implied: false, span }
@@ -114,12 +109,9 @@ impl Basic<'_> {
         }
     }
 
-    /// What must hold for a term to be of a sort.
     fn guards(&self, sort: SortId, term: &Term) -> Result<Vec<Term>, Diagnostic> {
-        let Some(subset) = self.all.subsets.get(&sort) else { return Ok(Vec::new()) };
         let why = || format!("the formula that defines `{}` is left out", self.draft.spec.sorts[sort].name);
-        let guard = &self.draft.statements[subset.guard.ok_or_else(|| left_out(&why(), term.span))?].theorem;
-        Ok(guard.conditions.iter().chain([&guard.claim]).map(|own| own.substituted(&|_| Some(term.clone()))).collect())
+        self.draft.guards(&self.all, sort, term).ok_or_else(|| left_out(&why(), term.span))
     }
 
     fn connect(&self, connective: Primitive, arguments: Vec<Term>) -> Term {
@@ -150,7 +142,7 @@ impl Basic<'_> {
     fn theorem(&self, sentence: &Sentence, bound: &Bound, claim: Term) -> Result<Theorem, Diagnostic> {
         let mut conditions = Vec::new();
         for (leaf, (_, sort)) in self.leaves(bound).iter().zip(bound) {
-            conditions.extend(self.guards(*sort, leaf)?.into_iter().flat_map(|own| self.draft.spec.conjuncts(own)));
+            conditions.extend(self.guards(*sort, leaf)?);
         }
         let (module, label, span) = (self.draft.module, sentence.label.clone(), sentence.span);
         Ok(Theorem { module, label, variables: self.variables(bound), conditions, claim, span })

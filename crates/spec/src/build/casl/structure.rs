@@ -25,7 +25,7 @@ impl Loader<'_> {
         let mut own = Theory::default();
         match structure {
             Structure::Basic(items) => return self.basic(context, items, scope, false),
-            Structure::Reference(name, arguments) => return self.instance(context, name, arguments, scope),
+            Structure::Reference(name, arguments) => own = self.instance(context, name, arguments, scope)?,
             Structure::Free(inner) => match inner.as_basic() {
                 Some(items) => return self.basic(context, items, scope, true),
                 None => return part(self, inner, scope),
@@ -82,7 +82,7 @@ impl Loader<'_> {
                 own = self.draft.hidden(&both, scope, &|symbol| local.has(symbol), FxHashMap::default());
             }
         }
-        Ok(own)
+        Ok(self.draft.erased(own, scope))
     }
 
     fn basic(
