@@ -13,7 +13,9 @@ use pertinent_syntax::Span;
 
 use super::laws::Law;
 
-const SEARCH: Bounds = Bounds { runs: 400, steps: 5_000, narrowing: 6 };
+/// A recursion on an unknown number never ends, and costs the solver more at each turn. So long runs are a last resort.
+const SEARCHES: [Bounds; 2] =
+    [Bounds { runs: 300, steps: 40, narrowing: 6 }, Bounds { runs: 30, steps: 600, narrowing: 10 }];
 const PROOF: Bounds = Bounds { runs: 400, steps: 12, narrowing: 6 };
 /// Paths that are kept for one case. The later ones have larger values.
 const LEAVES: usize = 3;
@@ -159,7 +161,10 @@ fn name(spec: &Spec, label: &[(Span, usize, usize)]) -> String {
 
 /// `given` has a shape for some of the variables.
 pub(super) fn cases<'m>(model: &'m Model<'m>, law: &Law, unfolding: &'m Unfolding, given: &[Option<Term>]) -> Cases {
-    let (all, complete) = paths(model, law, unfolding, given, SEARCH);
+    let (mut all, mut complete) = paths(model, law, unfolding, given, SEARCHES[0]);
+    if all.iter().all(|(_, path)| path.1 != Some(true)) && all.iter().any(|(_, path)| path.1.is_none()) {
+        (all, complete) = paths(model, law, unfolding, given, SEARCHES[1]);
+    }
     let is_infeasible = complete && all.iter().all(|(_, path)| path.1 == Some(false));
     let mut found: BTreeMap<Label, Vec<Leaf>> = BTreeMap::new();
     for (store, (label, _, unknowns, compared)) in all.into_iter().filter(|(_, path)| path.1 == Some(true)) {
