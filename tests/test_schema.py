@@ -61,6 +61,9 @@ class SchemaTest(unittest.TestCase):
         self.check("diff", "pass", "diff", "Parcel", "Heir")
         self.check("select", "pass", "select", "--focus", "Heir", "--parent", "Parcel", "--max-calls", "200")
 
+    def test_data_types(self):
+        self.check("select", "pass", "select", str(ROOT / "examples/persistent-vector"), "--cover", "axioms")
+
     def test_export(self):
         self.check("export", "pass", "export", "--max-calls", "100", "-o", "test_parcel.py")
         self.check("export", "fail", "export", "--max-calls", "100", "-o", "test_parcel.py", "--check")

@@ -52,6 +52,8 @@ struct Selector<'m> {
     seen: FxHashSet<String>,
     /// Calls that further tests may make.
     left: usize,
+    /// The most contexts that a test keeps.
+    contexts: usize,
     tally: Tally,
 }
 
@@ -60,7 +62,19 @@ impl<'m> Selector<'m> {
         let (tests, seen, tally) = Default::default();
         let (observing, operations) = (&options.observing, contexts::operations(model.spec));
         let picker = Picker::new(options.seed, u64::from(data_type.module.0));
-        Selector { model, class, data_type, observing, operations, picker, tests, seen, left, tally }
+        Selector {
+            model,
+            class,
+            data_type,
+            observing,
+            operations,
+            picker,
+            tests,
+            seen,
+            left,
+            contexts: usize::MAX,
+            tally,
+        }
     }
 
     /// Adds a test with its contexts. Returns whether it is one that a program can be judged by.
@@ -71,6 +85,9 @@ impl<'m> Selector<'m> {
             return true;
         }
         observe(self.model, &mut instance, self.observing.depth);
+        while instance.contexts.len() > self.contexts {
+            instance.contexts.remove(self.picker.below(instance.contexts.len()));
+        }
         let calls = instance.operations(spec).len();
         if instance.observations(spec).is_empty() || calls > self.left {
             return false;
@@ -107,8 +124,9 @@ impl<'m> Selector<'m> {
             has_test |= is_covered;
         }
         if has_test {
-            self.tally.infeasible += cases.infeasible;
-            cases.unresolved.iter().for_each(|name| self.tally.leave_unresolved(|| format!("{}: {name}", law.name)));
+            let (infeasible, unresolved) = narrow::absent(self.model, law, unfolding, given, &cases.found);
+            self.tally.infeasible += infeasible;
+            unresolved.iter().for_each(|name| self.tally.leave_unresolved(|| format!("{}: {name}", law.name)));
         } else if cases.is_infeasible {
             self.tally.infeasible += 1;
         } else if (0..terms::TRIES).any(|size| self.add_random_instance(law, 1 + size % 4, given)) {

@@ -26,7 +26,9 @@ pub(super) fn idle_axioms(model: &Model, class: ClassId, warnings: &mut Vec<Diag
             constants.insert((arc.place, value));
         }
     }
-    for method in methods().filter(|method| method.axioms.is_empty()) {
+    for method in
+        methods().filter(|method| method.axioms.is_empty() && method.purpose == pertinent_spec::Purpose::Axioms)
+    {
         let warning = Diagnostic::new(
             Code::NoAxioms,
             method.span,

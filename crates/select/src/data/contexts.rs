@@ -2,7 +2,7 @@
 //!
 //! A context is an observer around a chain of operations around the hole. Their other arguments are the values that
 //! the equation mentions, and one that it does not. There are infinitely many, so the oracle is partial. The choice
-//! depends on the equation alone, so a stored test gets the same contexts again.
+//! depends on the equation alone, so a stored test gets all its contexts again.
 
 use std::hash::BuildHasher;
 

@@ -15,7 +15,7 @@ use super::laws::Law;
 
 /// A recursion on an unknown number never ends, and costs the solver more at each turn. So long runs are a last resort.
 const SEARCHES: [Bounds; 2] =
-    [Bounds { runs: 300, steps: 40, narrowing: 6 }, Bounds { runs: 30, steps: 600, narrowing: 10 }];
+    [Bounds { runs: 150, steps: 24, narrowing: 6 }, Bounds { runs: 30, steps: 600, narrowing: 10 }];
 const PROOF: Bounds = Bounds { runs: 400, steps: 12, narrowing: 6 };
 /// Paths that are kept for one case. The later ones have larger values.
 const LEAVES: usize = 3;
@@ -33,13 +33,12 @@ pub(super) struct Leaf {
 
 pub(super) struct Case {
     pub name: String,
+    label: Label,
     pub leaves: Vec<Leaf>,
 }
 
 pub(super) struct Cases {
     pub found: Vec<Case>,
-    pub infeasible: usize,
-    pub unresolved: Vec<String>,
     /// No values satisfy the conditions.
     pub is_infeasible: bool,
 }
@@ -171,11 +170,23 @@ pub(super) fn cases<'m>(model: &'m Model<'m>, law: &Law, unfolding: &'m Unfoldin
         let leaves = found.entry(label).or_default();
         leaves.extend((leaves.len() < LEAVES).then_some(Leaf { store, unknowns, compared }));
     }
+    let found = found.into_iter().map(|(label, leaves)| Case { name: name(model.spec, &label), label, leaves });
+    Cases { found: found.collect(), is_infeasible }
+}
+
+/// Of the cases that were not found: how many are infeasible, and the names of the others.
+pub(super) fn absent<'m>(
+    model: &'m Model<'m>,
+    law: &Law,
+    unfolding: &'m Unfolding,
+    given: &[Option<Term>],
+    found: &[Case],
+) -> (usize, Vec<String>) {
     let mut absent: Vec<Label> = Vec::new();
-    for label in found.keys() {
+    for Case { label, .. } in found {
         for (at, &(site, _, count)) in label.iter().enumerate() {
             let siblings = (0..count).map(|case| [&label[..at], &[(site, case, count)]].concat());
-            absent.extend(siblings.filter(|sibling| !found.keys().any(|other| other.starts_with(sibling))));
+            absent.extend(siblings.filter(|sibling| !found.iter().any(|other| other.label.starts_with(sibling))));
         }
     }
     absent.sort();
@@ -186,10 +197,5 @@ pub(super) fn cases<'m>(model: &'m Model<'m>, law: &Law, unfolding: &'m Unfoldin
             shallow.iter().filter(|(_, path)| path.1 != Some(false)).map(|(_, path)| &path.0).collect();
         absent.retain(|label| open.iter().any(|other| other.starts_with(label) || label.starts_with(other)));
     }
-    Cases {
-        infeasible: count - absent.len(),
-        unresolved: absent.iter().map(|label| name(model.spec, label)).collect(),
-        found: found.into_iter().map(|(label, leaves)| Case { name: name(model.spec, &label), leaves }).collect(),
-        is_infeasible,
-    }
+    (count - absent.len(), absent.iter().map(|label| name(model.spec, label)).collect())
 }

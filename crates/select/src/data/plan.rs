@@ -10,6 +10,8 @@ const UNFOLDED: usize = 2;
 const CASES: usize = 24;
 /// Random tests take these sizes in turn. The large ones are few, since each costs many calls.
 const SIZES: [usize; 16] = [2, 3, 4, 6, 3, 9, 2, 5, 4, 17, 3, 7, 5, 12, 4, 35];
+/// Each context builds both sides again, so a random test has few, and there are more such tests.
+const CONTEXTS: usize = 4;
 /// Random tests in a row that may come to nothing before the plan stops.
 const FRUITLESS: usize = 300;
 
@@ -38,6 +40,7 @@ impl Selector<'_> {
                 }
             }
         }
+        self.contexts = CONTEXTS;
         let (mut fruitless, mut round, mut spent) = (0, 0, [0, 0]);
         while fruitless < FRUITLESS && !self.operations.is_empty() {
             let (size, before) = (SIZES[round % SIZES.len()], self.left);

@@ -145,8 +145,13 @@ impl Selector<'_> {
 
     pub(super) fn add_random_term(&mut self, size: usize) -> bool {
         self.pick_palette(size);
-        let operations = self.operations.clone();
-        let term = self.picker.one_of(&operations).and_then(|&top| self.random_application(&operations, top, size + 1));
+        let (spec, operations) = (self.model.spec, self.operations.clone());
+        // An observation needs no second side, so it takes far fewer calls.
+        let mut tops = operations.clone();
+        if !self.picker.one_in(6) {
+            tops.retain(|&top| spec.class_for(spec.functions[top].result).is_none());
+        }
+        let term = self.picker.one_of(&tops).and_then(|&top| self.random_application(&operations, top, size + 1));
         self.picker.palette = Palette::Varied;
         term.is_some_and(|term| self.add_normal_form(term))
     }

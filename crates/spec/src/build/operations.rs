@@ -7,7 +7,8 @@
 use pertinent_syntax::Name;
 
 use crate::{
-    Class, ClassId, DataType, Freedom, FunctionId, MethodId, MethodKind, ModuleId, Purpose, Shape, SortId, Spec,
+    Class, ClassId, DataType, Equality, Freedom, FunctionId, MethodId, MethodKind, ModuleId, Purpose, Shape, SortId,
+    Spec,
 };
 
 /// The names of a class's own equality, and of the comparison of hashes.
@@ -132,6 +133,13 @@ impl Spec {
         });
         for &sort in &loose {
             (self.sorts[sort].shape, self.sorts[sort].freedom) = (Shape::Numeric { least: Some(0) }, Freedom::Free);
+        }
+        // What was open only because of those sorts is settled now.
+        for sort in self.sorts.ids().filter(|_| !loose.is_empty()) {
+            let is_free = |inner: SortId| self.sorts[inner].freedom == Freedom::Free;
+            if self.sorts[sort].equality == Equality::Open && self.sorts_within(&[sort]).into_iter().all(is_free) {
+                self.sorts[sort].equality = Equality::Identity;
+            }
         }
     }
 }
