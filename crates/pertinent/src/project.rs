@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pertinent_binding::{Config, data_module};
 use pertinent_select::data::has_axioms;
-use pertinent_spec::{ClassId, ModuleId, Spec};
+use pertinent_spec::{ClassId, ModuleId, Refused, Spec};
 use pertinent_syntax::ast::Modifier;
 use pertinent_syntax::limits::FILE_BYTES;
 use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, Span, listing};
@@ -146,7 +146,7 @@ impl Project {
         {
             return Err(Refusal(diagnostics.into_iter().chain(refusals).collect()));
         }
-        diagnostics.extend(refusals.map(|error| error.recoded(Code::Refused)));
+        diagnostics.extend(spec.refused.iter().map(Refused::warning));
         if spec.module_names().next().is_none() {
             let message = format!("there is no module in {}", listing(paths.iter().map(|(path, _)| shown(path))));
             return Err(Diagnostic::new(Code::Input, None, message)

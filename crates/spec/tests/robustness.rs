@@ -168,9 +168,9 @@ fn casl_that_nests_or_grows_meets_a_limit() {
             |at| format!("spec S{0} [sort E] = S{at} [sort E] with T[E] |-> T[E] and S{at} [sort P[E,E]]\n", at + 1);
         meets("longer than", format!("spec S0 [sort E] = sort T[E]\n{}", each(40, doubling)));
         let hiding = |at| format!("spec S{0} = {{S{at} hide f}} and {{S{at} hide f}} then op f : s\n", at + 1);
-        let generic = |at| format!("spec G{0} [sort e] = G{at} [sort a] and G{at} [sort b]\n", at + 1);
         assert_eq!(load_casl(&format!("spec S0 = sort s op f : s\n{}", each(40, hiding))).1, []);
-        meets("copy more parts", format!("spec G0 [sort e] = local op h : e within {{}}\n{}", each(40, generic)));
+        let wide = format!("spec W = sort s{}\n", each(2_000, |at| format!(", s{at}")));
+        meets("copy more parts", format!("{wide} spec X = W{}", " and W".repeat(600)));
     });
 }
 

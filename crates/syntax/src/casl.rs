@@ -110,6 +110,8 @@ pub enum Structure {
     Revealing(Box<Structure>, Vec<Mapping>),
     Local(Box<Structure>, Box<Structure>),
     Free(Box<Structure>),
+    /// It sees nothing of what is in scope.
+    Closed(Box<Structure>),
 }
 
 impl Structure {

@@ -135,6 +135,12 @@ impl Diagnostic {
         self
     }
 
+    /// The same problem, with what it leads to said first.
+    pub fn prefixed(mut self, consequence: &str) -> Self {
+        self.0.message.insert_str(0, consequence);
+        self
+    }
+
     pub fn is_error(&self) -> bool {
         self.code.severity() == Severity::Error
     }

@@ -19,7 +19,7 @@ mod theory;
 
 use std::rc::Rc;
 
-use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, casl};
+use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, Span, casl};
 use rustc_hash::FxHashMap;
 
 use crate::{FunctionId, ModuleId, Spec, Theorem, deep};
@@ -37,6 +37,14 @@ pub struct Refused {
     /// Empty for an error that lies in no specification.
     pub name: String,
     pub error: Diagnostic,
+}
+
+impl Refused {
+    /// For a command that can do without this specification.
+    pub fn warning(&self) -> Diagnostic {
+        let warning = self.error.clone().recoded(Code::Refused);
+        if self.name.is_empty() { warning } else { warning.prefixed(&format!("`{}` is left out: ", self.name)) }
+    }
 }
 
 /// What is kept of the CASL libraries after loading.
@@ -75,11 +83,14 @@ struct Loader<'s> {
     shelves: Vec<Shelf>,
     /// `None` while it is being checked.
     results: FxHashMap<Entry, Option<Result<Rc<Checked>, Diagnostic>>>,
+    /// The names of the project's usable specifications.
+    listed: FxHashMap<String, Span>,
 }
 
 /// The definition that is being checked.
 struct Context {
     shelf: usize,
+    span: Span,
     warnings: Vec<Diagnostic>,
     /// The named specifications that it is built from.
     references: Vec<Rc<Checked>>,
@@ -94,7 +105,13 @@ impl Spec {
         if files.is_empty() {
             return;
         }
-        let mut loader = Loader { spec: self, draft: Draft::new(), shelves: Vec::new(), results: FxHashMap::default() };
+        let mut loader = Loader {
+            spec: self,
+            draft: Draft::new(),
+            shelves: Vec::new(),
+            results: FxHashMap::default(),
+            listed: FxHashMap::default(),
+        };
         loader.shelve(files, find);
         for shelf in 0..files.len() {
             loader.check_library(shelf);
@@ -134,7 +151,15 @@ impl Loader<'_> {
                 None => self.ensure((shelf, at), &definition.name),
             };
             match checked {
-                Ok(checked) => self.spec.names.casl.modules.push(checked.realised.module),
+                Ok(checked) => {
+                    if let Some(other) = self.listed.insert(text.clone(), *span) {
+                        let message = format!("`{text}` is the name of a specification in another file too");
+                        let warning = Diagnostic::new(Code::LeftOut, *span, message).related(other, "this one");
+                        let help = "`--focus` and pertinent.toml mean the later one; give one file as the path to reach the other";
+                        self.spec.names.diagnostics.push(warning.help(help));
+                    }
+                    self.spec.names.casl.modules.push(checked.realised.module);
+                }
                 Err(error) => self.spec.refused.push(Refused { name: text.clone(), error }),
             }
         }
@@ -157,7 +182,7 @@ impl Loader<'_> {
     fn check(&mut self, (shelf, at): Entry) -> Result<Checked, Diagnostic> {
         let library = Rc::clone(&self.shelves[shelf].library);
         let (name, text) = (&library.definitions[at].name, library.definitions[at].text.as_ref()?);
-        let mut context = Context { shelf, warnings: Vec::new(), references: Vec::new() };
+        let mut context = Context { shelf, span: name.span, warnings: Vec::new(), references: Vec::new() };
         let mut generic = self.generic(&mut context, text)?;
         if self.shelves[shelf].is_built_in {
             self.draft.make_native(&name.text, &mut generic.whole);
@@ -180,6 +205,6 @@ impl Loader<'_> {
         }
         parameters.iter().for_each(|parameter| whole.add(parameter));
         let whole = whole.with(&self.structure(context, &text.body, &whole)?);
-        Ok(Generic { parameters, given, whole: self.draft.erased(whole, &Theory::default()) })
+        Ok(Generic { parameters, given, whole: self.draft.erased(whole, &Theory::default(), context.span)? })
     }
 }

@@ -87,7 +87,13 @@ impl Reader<'_> {
                         && !next.is("then")
                         && !next.is("else"))
             });
-            let is_undeclared = self.is_casl() && token.kind == Kind::Word && self.variable_sort(&token.text).is_none();
+            let is_undeclared = self.is_casl()
+                && match token.kind {
+                    Kind::Number => {
+                        !self.spec.visible_sorts(self.module).any(|sort| self.spec.sorts[sort].is_numeric())
+                    }
+                    _ => token.kind == Kind::Word && self.variable_sort(&token.text).is_none(),
+                };
             let suspect = token.kind == Kind::Symbol
                 || is_undeclared
                 || (self.may_be_new_variable(at) && (applied || self.tokens.len() == 1));

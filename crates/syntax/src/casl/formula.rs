@@ -228,7 +228,11 @@ impl<'c, 't> Speller<'c, 't> {
             } else if token.kind == Kind::Text && token.text.starts_with('"') && token.text.len() > 1 {
                 return Err(left_out("it has a string", token.span));
             } else if token.kind == Kind::Text || token.is("=") || token.is("if") || token.is("else") {
-                return Err(Cursor { tokens, at: 0, ..*self.cursor }.expected("the rest of a term"));
+                let error = Cursor { tokens, at: 0, ..*self.cursor }.expected("the rest of a term");
+                return Err(match token.kind {
+                    Kind::Text => error,
+                    _ => error.help("start each axiom with `.`, and write a choice as `a when condition else b`"),
+                });
             } else if token.opens() {
                 self.group(&tokens[..length], depth)?;
             } else {

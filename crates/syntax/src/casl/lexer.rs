@@ -116,7 +116,9 @@ fn plain_spelling(c: char) -> Option<&'static str> {
 fn token(rest: &str, first: char) -> (usize, Kind, String) {
     let run = |wanted: &dyn Fn(char) -> bool| rest.find(|c| !wanted(c)).unwrap_or(rest.len());
     let verbatim = |length: usize, kind| (length, kind, rest[..length].to_owned());
-    if let Some(spelling) = ["__", "=e="].into_iter().find(|spelling| rest.starts_with(spelling)) {
+    if let Some(spelling) =
+        ["__", "=e="].into_iter().find(|spelling| rest.starts_with(spelling) && !rest.starts_with("=e=>"))
+    {
         verbatim(spelling.len(), Kind::Symbol)
     } else if rest.starts_with("→?") {
         ("→?".len(), Kind::Symbol, "->?".to_owned())

@@ -31,7 +31,8 @@ impl Cursor<'_> {
             self.structure()?
         };
         if !self.eat(&["end"]) && self.peek().is_some() {
-            return Err(self.expected("a declaration, an axiom or `end`"));
+            let help = "put `;` between declarations, `.` before each axiom, and `then` after another specification";
+            return Err(self.expected("a declaration, an axiom or `end`").help(help));
         }
         if self.peek().is_some() {
             return Err(self.expected("`spec`, `view` or `from` after `end`"));
@@ -59,8 +60,9 @@ impl Cursor<'_> {
             Structure::Basic(self.items()?)
         } else if self.eat(&["free"]) {
             Structure::Free(Box::new(self.group()?))
+        } else if self.eat(&["closed"]) {
+            Structure::Closed(Box::new(self.group()?))
         } else {
-            self.eat(&["closed"]);
             self.group()?
         };
         self.translations(structure)

@@ -28,6 +28,9 @@ pub(super) struct Key {
     pub hiding: Option<usize>,
 }
 
+/// What tells functions apart: the notation, the hiding, and the sorts of the arguments and of the result.
+type Identity = (Vec<Part>, Option<usize>, Vec<SortId>, SortId);
+
 pub(super) struct Statement {
     pub theorem: Theorem,
     pub implied: bool,
@@ -41,7 +44,7 @@ pub(super) struct Draft {
     pub spec: Spec,
     pub module: ModuleId,
     sorts: FxHashMap<Key, SortId>,
-    functions: FxHashMap<(Vec<Part>, Option<usize>, Vec<SortId>, SortId), FunctionId>,
+    functions: FxHashMap<Identity, FunctionId>,
     /// The library's booleans have none.
     pub keys: FxHashMap<Symbol, Key>,
     pub statements: Vec<Statement>,
@@ -183,7 +186,7 @@ impl Draft {
 
     /// Counts the work of going through a theory, which repeated instantiation can make grow without end.
     pub(super) fn charge(&mut self, theory: &Theory, span: Span) -> Result<(), Diagnostic> {
-        self.work += theory.sorts.len() + theory.functions.len() + theory.statements.len();
+        self.work += 1 + theory.sorts.len() + theory.functions.len() + theory.statements.len();
         if self.work <= COPIES {
             return Ok(());
         }

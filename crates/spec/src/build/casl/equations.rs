@@ -24,7 +24,11 @@ impl Spec {
         for &id in functions {
             if self.functions[id].partial {
                 let own = &self.functions[id];
-                let notation = [Part::Keyword("def".to_owned())].into_iter().chain(own.notation.clone()).collect();
+                let mut notation = own.notation.clone();
+                match &mut notation[0] {
+                    Part::Keyword(first) => first.insert_str(0, "def "),
+                    Part::Operand => notation.insert(0, Part::Keyword("def".to_owned())),
+                }
                 let domain = Function {
                     span: own.span,
                     public: false,

@@ -119,10 +119,13 @@ fn idle_calls(spec: &Spec, rule: &Oriented, conditions: &[Term]) -> Vec<Term> {
         .collect()
 }
 
+/// The patterns of a rule, and its idle calls.
+type Chosen<'a> = (&'a [Term], Vec<Term>);
+
 /// Those of the numbered laws that become rules, each with its function. Of a circle, the last is left out.
 pub(super) fn rules<'a>(spec: &Spec, laws: impl Iterator<Item = (usize, &'a Theorem)>) -> Vec<(usize, FunctionId)> {
     let mut chosen = Vec::new();
-    let mut known: FxHashMap<FunctionId, Vec<(&[Term], Vec<Term>)>> = FxHashMap::default();
+    let mut known: FxHashMap<FunctionId, Vec<Chosen>> = FxHashMap::default();
     for (number, law) in laws {
         let Some(rule) = oriented(spec, law) else { continue };
         if !rule.is_domain {

@@ -1,7 +1,7 @@
 //! The meaning of a structured specification: the theory that it adds to what is already in scope.
 
 use pertinent_syntax::ast::Part;
-use pertinent_syntax::casl::{Id, Item, Mapping, Named, Structure, SymbolKind};
+use pertinent_syntax::casl::{Id, Item, Mapping, Named, Profile, Structure, SymbolKind};
 use pertinent_syntax::{Code, Diagnostic};
 use rustc_hash::FxHashMap;
 
@@ -30,6 +30,7 @@ impl Loader<'_> {
                 Some(items) => return self.basic(context, items, scope, true),
                 None => return part(self, inner, scope),
             },
+            Structure::Closed(inner) => own = part(self, inner, &Theory::default())?,
             Structure::Union(parts) => {
                 for next in parts {
                     own.add(&part(self, next, scope)?);
@@ -82,7 +83,7 @@ impl Loader<'_> {
                 own = self.draft.hidden(&both, scope, &|symbol| local.has(symbol), FxHashMap::default());
             }
         }
-        Ok(self.draft.erased(own, scope))
+        self.draft.erased(own, scope, context.span)
     }
 
     fn basic(
@@ -92,6 +93,7 @@ impl Loader<'_> {
         scope: &Theory,
         free: bool,
     ) -> Result<Theory, Diagnostic> {
+        self.draft.charge(scope, context.span)?;
         let (all, own) = (scope.clone(), Theory::default());
         let mut basic = Basic { draft: &mut self.draft, all, own, warnings: &mut context.warnings };
         basic.declare(items, free)?;
@@ -155,10 +157,21 @@ impl Draft {
                 let sort = theory.sorts.keys().find(|&&sort| self.is_called(Symbol::Sort(sort), &name.id));
                 sort.map(|&sort| theory.carrier(sort))
             };
-            kind.is_none_or(|kind| kind == own)
-                && profile
-                    .as_ref()
-                    .is_none_or(|own| own.arguments.iter().chain(&own.result).map(carrier).eq(sorts().map(Some)))
+            // `0 : Int` names the `0 : Nat` that it was declared over.
+            let has_sorts = |written: &Profile| {
+                let result = written.result.as_ref().map_or(Some(self.spec.boolean), carrier);
+                let function = &self.spec.functions[function];
+                let is_exact = written.arguments.iter().chain(&written.result).map(carrier).eq(sorts().map(Some));
+                let is_narrower = |result| {
+                    let same = self.known_function(self.key(symbol), &function.arguments, result);
+                    same.is_none_or(|same| !theory.functions.contains_key(&same))
+                        && theory.is_subsort(function.result, result)
+                };
+                is_exact
+                    || written.arguments.iter().map(carrier).eq(function.arguments.iter().copied().map(Some))
+                        && result.is_some_and(is_narrower)
+            };
+            kind.is_none_or(|kind| kind == own) && profile.as_ref().is_none_or(has_sorts)
         };
         let found: Vec<Symbol> =
             theory.symbols().filter(|&symbol| self.is_called(symbol, &from.id)).filter(fits).collect();

@@ -3,6 +3,7 @@
 //! Such a sort has no values of its own. A variable of it is one of the base sort, with the formula as a condition, and
 //! an operation on it is partial on the base sort. What is lost is only that a result lies in the subsort.
 
+use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Morphism, Symbol};
@@ -20,20 +21,28 @@ impl Draft {
     }
 
     /// Moves to the base sort what a renaming, an instance or a union has put on such a sort. A constructor would then
-    /// build values that do not exist, so a theory with one stays as it is, and is refused later.
-    pub(super) fn erased(&mut self, mut theory: Theory, scope: &Theory) -> Theory {
+    /// build values that do not exist, so a theory with one is refused.
+    pub(super) fn erased(&mut self, mut theory: Theory, scope: &Theory, span: Span) -> Result<Theory, Diagnostic> {
         let is_subset = |sort: SortId| theory.subsets.contains_key(&sort) || scope.subsets.contains_key(&sort);
         let mentions = |&statement: &usize| {
             self.statements[statement].symbols.iter().any(|own| matches!(*own, Symbol::Sort(sort) if is_subset(sort)))
         };
         if theory.subsets.is_empty() && scope.subsets.is_empty() {
-            return theory;
+            return Ok(theory);
         }
         let moved: Vec<_> = theory.functions.keys().copied().filter(|&own| self.profile(own).any(is_subset)).collect();
         let guarded: Vec<usize> = theory.statements.iter().copied().filter(mentions).collect();
         let mut constructors = theory.generation.values().flat_map(|generation| &generation.constructors);
-        if (moved.is_empty() && guarded.is_empty()) || constructors.any(|own| moved.contains(own)) {
-            return theory;
+        if let Some(&constructor) = constructors.find(|own| moved.contains(own)) {
+            let sort = self.profile(constructor).find(|&sort| is_subset(sort)).unwrap_or_default();
+            let (name, sort) = (&self.key(Symbol::Function(constructor)).id, &self.spec.sorts[sort].name);
+            let message = format!(
+                "a constructor on a sort that a formula defines, as `{name}` is on `{sort}`, is outside the subset of CASL that is read"
+            );
+            return Err(Diagnostic::new(Code::Unsupported, span, message).help("build the type on the base sort"));
+        }
+        if moved.is_empty() && guarded.is_empty() {
+            return Ok(theory);
         }
         let (all, mut morphism) = (scope.with(&theory), Morphism::default());
         morphism.sorts.extend(all.subsets.iter().map(|(&sort, subset)| (sort, subset.base)));
@@ -67,6 +76,6 @@ impl Draft {
         }
         theory.statements =
             theory.statements.iter().filter_map(|own| *restated.get(own).unwrap_or(&Some(*own))).collect();
-        theory
+        Ok(theory)
     }
 }
