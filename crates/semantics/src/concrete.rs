@@ -15,16 +15,19 @@ const PERMUTED: usize = 5;
 
 impl Domain for Concrete {
     type Value = Value;
+    const IS_GROUND: bool = true;
 
     #[inline]
     fn constant(value: &Value) -> Value {
         value.clone()
     }
 
+    #[inline]
     fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Value>) -> Run<Value> {
         Ok(Value::construct(generator, arguments))
     }
 
+    #[inline]
     fn as_ground(value: &Value) -> Option<&Value> {
         Some(value)
     }
@@ -36,12 +39,12 @@ impl Domain for Concrete {
 
     #[inline]
     fn generator(value: &Value) -> Option<FunctionId> {
-        value.as_construction().map(|(generator, _)| generator)
+        value.generator()
     }
 
     #[inline]
     fn argument(value: &Value, index: usize) -> Value {
-        value.as_construction().map_or(&[][..], |(_, arguments)| arguments)[index].clone()
+        value.argument(index).clone()
     }
 
     fn arithmetic(engine: &mut Engine<Self>, operation: Primitive, left: &Value, right: &Value) -> Run<Value> {
@@ -124,8 +127,11 @@ impl<'m> Model<'m> {
         Engine::new(self, Concrete, limits::EVENT_STEPS)
     }
 
-    pub fn normal_form(&'m self, term: &Term) -> Run<Value> {
-        Engine::new(self, Concrete, limits::TERM_STEPS).evaluate(term, &[])
+    /// The value of a term on its own, which may nest more deeply than one in an event.
+    pub fn normal_form(&'m self, term: &Term, steps: u64) -> Run<Value> {
+        let mut engine = Engine::new(self, Concrete, steps);
+        engine.room.nesting = limits::TERM_RECURSION;
+        engine.evaluate(term, &[])
     }
 
     /// The outcome of a call whose arguments are all given. One that mentions objects which the state does not

@@ -7,7 +7,7 @@ use pertinent_spec::schedule::Step;
 use pertinent_spec::{AxiomId, ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Spec, Value};
 use pertinent_syntax::Span;
 
-use crate::machine::Stacks;
+use crate::machine::{Room, Stacks};
 use crate::precision::Leaning;
 use crate::{Call, Firing, Model, Run, State, Stop, Unfolding, limits};
 
@@ -17,6 +17,8 @@ pub type Bindings<V> = Vec<Option<V>>;
 /// Values, with the decisions that rules make about them. A symbolic domain may answer either way.
 pub trait Domain: Sized {
     type Value: Clone + Debug + Ord + Hash;
+    /// Every value is ground, and looking at one decides nothing.
+    const IS_GROUND: bool = false;
 
     fn constant(value: &Value) -> Self::Value;
     fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Self::Value>) -> Run<Self::Value>;
@@ -120,6 +122,7 @@ pub struct Engine<'m, D: Domain> {
     pub(crate) applying: Vec<(FunctionId, bool)>,
     pub(crate) budget: u64,
     pub(crate) depth: usize,
+    pub(crate) room: Room,
     pub(crate) stacks: Stacks<'m, D::Value>,
     pub(crate) marks: Vec<Mark<D::Value>>,
     pub(crate) attempts: Vec<Attempt<D::Value>>,
@@ -149,6 +152,7 @@ impl<'m, D: Domain> Engine<'m, D> {
             applying: Vec::new(),
             budget: fuel,
             depth: 0,
+            room: Room::default(),
             stacks: Stacks::default(),
             marks: Vec::new(),
             attempts: Vec::new(),

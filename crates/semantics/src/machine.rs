@@ -1,45 +1,46 @@
 //! Applies functions, by running the code of their equations. Calls nest on the heap, and a call in tail position
 //! takes no room.
+//!
+//! Only a `Def` and a sort's own `=` start the machine afresh, on a native stack that grows as it needs.
 
-use pertinent_spec::{Equation, FunctionId, deep};
+mod bounds;
+mod decisions;
+mod operands;
+
+use std::hint::cold_path;
+
+use pertinent_spec::{Comparison, FunctionId, Value, deep};
 use pertinent_syntax::Span;
 
-use crate::compile::Op;
-use crate::engine::limit;
-use crate::{Domain, Engine, Mark, Run, Stop, limits};
+use crate::code::{Code, Form, Op};
+use crate::{Domain, Engine, Mark, Run, Stop, concrete};
+pub(crate) use bounds::Room;
+use operands::{cut, generator_key, number_key, pop};
 
 /// An application under way.
 #[derive(Clone, Copy)]
 struct Frame<'m> {
-    function: FunctionId,
-    /// Where it is written or, after a tail call in the library, where the user's own call is.
-    site: Span,
-    /// Unfolding opens it.
-    opened: bool,
-    code: &'m [Op],
-    /// The positions of the next instruction, of the next equation, and of its first argument among the values.
-    next: usize,
-    otherwise: usize,
-    base: usize,
+    code: &'m Code,
+    /// Where it is written or, after a tail call in the library, where the user's own call is. The outermost has none.
+    site: Option<&'m Span>,
+    /// The positions of the next instruction, and of its first argument among the values.
+    next: u32,
+    base: u32,
     /// The length of [`Engine::applying`] before it.
-    applying: usize,
+    applying: u32,
 }
 
 /// Kept between applications, for its memory.
 pub(crate) struct Stacks<'m, V> {
     values: Vec<V>,
-    callers: Vec<Frame<'m>>,
+    /// The last is the one that runs, and its `next` is out of date.
+    frames: Vec<Frame<'m>>,
 }
 
 impl<V> Default for Stacks<'_, V> {
     fn default() -> Self {
-        Stacks { values: Vec::new(), callers: Vec::new() }
+        Stacks { values: Vec::new(), frames: Vec::new() }
     }
-}
-
-#[inline]
-fn pop<V>(values: &mut Vec<V>) -> V {
-    values.pop().expect("compiled code pops only what it has pushed")
 }
 
 impl<'m, D: Domain> Engine<'m, D> {
@@ -49,194 +50,233 @@ impl<'m, D: Domain> Engine<'m, D> {
         if function.generator && function.equations.is_empty() {
             return D::construct(id, arguments);
         }
-        self.run_code::<false>(id, arguments, site)
+        self.run_code(id, arguments, site, false)
     }
 
     /// Does some equation of a function apply to these values?
     pub fn applies(&mut self, id: FunctionId, arguments: Vec<D::Value>) -> Run<bool> {
-        let answer = self.run_code::<true>(id, arguments, self.spec.functions[id].span)?;
+        let answer = self.run_code(id, arguments, self.spec.functions[id].span, true)?;
         self.is_true(&answer)
     }
 
-    /// With `ASKS`, the result is whether an equation applies, and its right side is not evaluated.
-    fn run_code<const ASKS: bool>(&mut self, id: FunctionId, arguments: Vec<D::Value>, site: Span) -> Run<D::Value> {
+    /// If it `asks`, the result is whether an equation applies, and its right side is not evaluated.
+    fn run_code(&mut self, id: FunctionId, arguments: Vec<D::Value>, site: Span, asks: bool) -> Run<D::Value> {
         let (mut stacks, depth, applying) = (std::mem::take(&mut self.stacks), self.depth, self.applying.len());
         stacks.values.reserve(64);
         stacks.values.extend(arguments);
-        let mut frame = self.frame(id, site, stacks.values.len());
-        let value = deep(|| self.execute::<ASKS>(&mut frame, &mut stacks)).map_err(|stop| match *stop {
-            // Inside the library, the user's own call is the place to show.
-            Stop::Stuck { span, .. } if !self.spec.in_project(span) => {
-                stacks.callers.push(frame);
-                let written = stacks.callers.iter().rposition(|frame| self.spec.in_project(frame.site));
-                self.stuck_in(&stacks.callers[written.unwrap_or(0)], &stacks.values)
+        let nesting = self.room.start_run();
+        let value = deep(|| {
+            if D::IS_GROUND && !asks && !self.probing && self.unfolding.is_none() {
+                self.execute::<true>(id, &site, &mut stacks, false)
+            } else {
+                self.execute::<false>(id, &site, &mut stacks, asks)
             }
-            _ => stop,
         });
+        let value = value.map_err(|stop| self.located(stop, &stacks, site));
+        self.room.end_run(nesting);
         self.applying.truncate(applying);
         stacks.values.clear();
-        stacks.callers.clear();
+        stacks.frames.clear();
         (self.stacks, self.depth) = (stacks, depth);
         value
     }
 
-    /// Starts an application to the last of so many values.
-    #[inline(always)]
-    fn frame(&mut self, function: FunctionId, site: Span, values: usize) -> Frame<'m> {
-        let (base, applying) = (values - self.spec.functions[function].arguments.len(), self.applying.len());
-        let (opened, code) = (self.enter(function), self.model.code(function));
-        Frame { function, site, opened, code, next: 0, otherwise: 0, base, applying }
-    }
-
-    fn stuck_in(&self, frame: &Frame, values: &[D::Value]) -> Box<Stop> {
-        self.stuck(frame.function, &values[frame.base..], frame.site)
-    }
-
-    /// Takes the fuel for an equation or one of its conditions, which can recur without ever applying it.
-    #[inline(always)]
-    fn take_turn(&mut self, frame: &Frame, case: usize) -> Run<&'m Equation> {
-        let function = &self.spec.functions[frame.function];
-        let equation = &function.equations[case];
-        let rule = || (equation.label.clone().unwrap_or_else(|| function.name()), equation.span);
-        self.spend(rule)?;
-        if self.depth > limits::RECURSION {
-            return Err(limit("nested operations", limits::RECURSION as u64, rule()));
+    /// Inside the library, the user's own call is the place to show that a term has no value.
+    #[cold]
+    fn located(&self, stop: Box<Stop>, stacks: &Stacks<'m, D::Value>, outermost: Span) -> Box<Stop> {
+        if !matches!(*stop, Stop::Stuck { span, .. } if !self.spec.in_project(span)) {
+            return stop;
         }
-        Ok(equation)
+        let site = |frame: &Frame| frame.site.copied().unwrap_or(outermost);
+        let frame = stacks.frames.iter().rfind(|frame| self.spec.in_project(site(frame))).unwrap_or(&stacks.frames[0]);
+        self.stuck(frame.code.function, &stacks.values[frame.base as usize..], site(frame))
     }
 
     #[inline(always)]
-    fn commit(&mut self, frame: &Frame, case: usize) -> Run<()> {
-        let site = self.take_turn(frame, case)?.span;
+    fn begin<const TUNED: bool>(&mut self, function: FunctionId) -> &'m Code {
+        if !TUNED {
+            self.enter(function);
+        }
+        self.model.code(function, if TUNED { Form::Tuned } else { Form::Literal })
+    }
+
+    #[inline(always)]
+    fn mark_case(&mut self, code: &Code, case: usize) {
+        let function = &self.spec.functions[code.function];
+        let site = function.equations[case].span;
         self.mark(site, || Mark::Case { site, truth: true });
-        if frame.opened {
-            let function = &self.spec.functions[frame.function];
+        if self.unfolding.is_some() && self.applying.last().is_some_and(|&(_, opened)| opened) {
             self.marks.push(Mark::Opened { site: function.span, case, cases: function.equations.len() });
         }
-        Ok(())
     }
 
-    fn execute<const ASKS: bool>(&mut self, frame: &mut Frame<'m>, stacks: &mut Stacks<'m, D::Value>) -> Run<D::Value> {
-        let Stacks { values, callers } = stacks;
+    #[inline(never)]
+    fn execute<const TUNED: bool>(
+        &mut self,
+        function: FunctionId,
+        outermost: &Span,
+        stacks: &mut Stacks<'m, D::Value>,
+        asks: bool,
+    ) -> Run<D::Value> {
+        let Stacks { values, frames } = stacks;
+        let applying = self.applying.len() as u32;
+        let (mut code, mut next, mut base) = (self.begin::<TUNED>(function), 0, 0);
+        let mut ops = &*code.ops;
+        frames.push(Frame { code, site: None, next: 0, base: 0, applying });
+        // A predicted branch lets the processor run ahead, where a conditional move would make it wait.
+        let jump = |to: u32| {
+            cold_path();
+            to as usize
+        };
         loop {
-            let op = &frame.code[frame.next];
-            frame.next += 1;
-            let value = match *op {
-                Op::Call(function, site) => {
-                    callers.push(*frame);
-                    self.depth += 1;
-                    *frame = self.frame(function, site, values.len());
-                    continue;
-                }
-                Op::Tail(function, site) => {
-                    let site = if self.spec.in_project(site) { site } else { frame.site };
-                    let callee = self.frame(function, site, values.len());
-                    values.drain(frame.base..callee.base);
-                    *frame = Frame { base: frame.base, applying: frame.applying, ..callee };
-                    continue;
-                }
-                Op::Commit(_) | Op::Otherwise if ASKS && callers.is_empty() => {
-                    self.boolean(matches!(op, Op::Commit(_)))
-                }
-                Op::Return => pop(values),
-                Op::Otherwise if self.spec.functions[frame.function].generator => {
-                    D::construct(frame.function, values.drain(frame.base..))?
-                }
-                Op::Otherwise => return Err(self.stuck_in(frame, values)),
-                _ => {
-                    if !self.perform(op, frame, values)? {
-                        values.truncate(frame.base + self.spec.functions[frame.function].arguments.len());
-                        frame.next = frame.otherwise;
+            let op = &ops[next];
+            next += 1;
+            match *op {
+                Op::Is(place, generator, otherwise) => {
+                    if generator_key(Self::read(values, base, place)) != i64::from(generator.0) {
+                        next = jump(otherwise);
                     }
                     continue;
                 }
-            };
-            let Some(caller) = callers.pop() else { return Ok(value) };
-            values.truncate(frame.base);
-            values.push(value);
-            self.applying.truncate(frame.applying);
-            (*frame, self.depth) = (caller, self.depth - 1);
+                Op::AtLeast(place, least, otherwise) => {
+                    if number_key(Self::read(values, base, place)) < least {
+                        next = jump(otherwise);
+                    }
+                    continue;
+                }
+                Op::ByGenerator(place, ref table) => {
+                    next = table.target(generator_key(Self::read(values, base, place))) as usize;
+                    continue;
+                }
+                Op::ByNumber(place, ref table) => {
+                    next = table.target(number_key(Self::read(values, base, place))) as usize;
+                    continue;
+                }
+                Op::Test(ref test) => {
+                    let truth = self.with_ground(values, base, &test.operands, |left, right| match test.comparison {
+                        Comparison::Equal => left == right,
+                        comparison => concrete::compare(comparison, left, right),
+                    });
+                    if truth == test.wanted {
+                        cut(values, base + test.heights[0] as usize);
+                    } else {
+                        cut(values, base + test.heights[1] as usize);
+                        next = jump(test.otherwise);
+                    }
+                    continue;
+                }
+                Op::Jump(to) => {
+                    next = to as usize;
+                    continue;
+                }
+                Op::Condition(case) => {
+                    self.take_turn(code, case)?;
+                    continue;
+                }
+                Op::Metered(case) => {
+                    values.push(D::constant(&Value::Small(self.fuel.cast_signed())));
+                    self.take_turn(code, case)?;
+                    continue;
+                }
+                Op::Again(afresh) => {
+                    if !self.pay_again(&mut values[base + code.arity]) {
+                        cut(values, base + code.arity);
+                        next = jump(afresh);
+                    }
+                    continue;
+                }
+                Op::Commit(_) | Op::Otherwise if !TUNED && asks && frames.len() == 1 => {
+                    return Ok(self.boolean(matches!(op, Op::Commit(_))));
+                }
+                Op::Commit(case) => {
+                    self.take_turn(code, case)?;
+                    if !TUNED {
+                        self.mark_case(code, case);
+                    }
+                    continue;
+                }
+                Op::Push(ref operand) => {
+                    self.push(values, base, operand);
+                    continue;
+                }
+                Op::Construct(generator, ref operands, slot) => {
+                    let value = self.construct(generator, values, base, operands)?;
+                    cut(values, base + slot as usize);
+                    values.push(value);
+                    self.take_room(1 + operands.len() / 4, code, values)?;
+                    continue;
+                }
+                Op::Call(function, ref operands, ref site) => {
+                    operands.iter().for_each(|operand| self.push(values, base, operand));
+                    self.check_height(code, values)?;
+                    let applying = if TUNED { 0 } else { self.applying.len() as u32 };
+                    frames.last_mut().expect("a frame runs").next = next as u32;
+                    code = self.begin::<TUNED>(function);
+                    (ops, next, base) = (&code.ops, 0, values.len() - code.arity);
+                    frames.push(Frame { code, site: Some(site), next: 0, base: base as u32, applying });
+                    self.depth += 1;
+                    continue;
+                }
+                Op::Tail(function, ref moves, ref site) => {
+                    for (slot, operand) in moves {
+                        self.set(values, base, *slot, operand);
+                    }
+                    let frame = frames.last_mut().expect("a frame runs");
+                    if site.is_some() {
+                        frame.site = site.as_ref();
+                    }
+                    if !TUNED || function != code.function {
+                        code = self.begin::<TUNED>(function);
+                        (frame.code, ops) = (code, &code.ops);
+                    }
+                    cut(values, base + code.arity);
+                    next = 0;
+                    continue;
+                }
+                Op::Match(ref test, otherwise) => {
+                    if !self.passes(test, values, base)? {
+                        cut(values, base + code.arity);
+                        next = jump(otherwise);
+                    }
+                    continue;
+                }
+                Op::Branch(site, otherwise) => {
+                    if !self.branches(site, &pop(values))? {
+                        next = jump(otherwise);
+                    }
+                    continue;
+                }
+                Op::Shortcut(primitive, site, end) => {
+                    if let Some(truth) = self.shortcut(primitive, site, &pop(values))? {
+                        values.push(self.boolean(truth));
+                        next = end as usize;
+                    }
+                    continue;
+                }
+                Op::Compute(ref compute) => {
+                    self.compute(compute, code, values, base)?;
+                    continue;
+                }
+                Op::Return(ref operand) => {
+                    self.leave(values, base, operand);
+                }
+                Op::Otherwise if self.spec.functions[code.function].generator => {
+                    let value = D::construct(code.function, values.drain(base..))?;
+                    values.push(value);
+                    self.take_room(1 + code.arity / 4, code, values)?;
+                }
+                Op::Otherwise => {
+                    let site = frames.last().and_then(|frame| frame.site).unwrap_or(outermost);
+                    return Err(self.stuck(code.function, &values[base..], *site));
+                }
+            }
+            let ended = frames.pop().expect("a frame runs");
+            let Some(caller) = frames.last() else { return Ok(pop(values)) };
+            if !TUNED {
+                self.applying.truncate(ended.applying as usize);
+            }
+            (code, ops, next, base) = (caller.code, &caller.code.ops, caller.next as usize, caller.base as usize);
+            self.depth -= 1;
         }
-    }
-
-    /// Performs an instruction that stays within its frame. Returns false if it fails.
-    #[inline(always)]
-    fn perform(&mut self, op: &Op, frame: &mut Frame, values: &mut Vec<D::Value>) -> Run<bool> {
-        let value = match *op {
-            Op::Open { slot, generator, parts } => {
-                let slot = frame.base + slot;
-                if let Some(revealed) = D::reveal(self, &values[slot])? {
-                    values[slot] = revealed;
-                }
-                if D::generator(&values[slot]) != Some(generator) {
-                    return Ok(false);
-                }
-                for at in 0..parts {
-                    values.push(D::argument(&values[slot], at));
-                }
-                return Ok(true);
-            }
-            Op::Same { slot, sort, site, sameness } => {
-                let expected = pop(values);
-                return self.is_expected(sort, site, &values[frame.base + slot], &expected, sameness);
-            }
-            Op::Offset { slot, subtracted, least } => {
-                let offset = pop(values);
-                let Some(rest) = self.without_offset(&values[frame.base + slot], &offset, subtracted, least)? else {
-                    return Ok(false);
-                };
-                rest
-            }
-            Op::Within { slot, sort } => {
-                let Some(value) = self.within(&values[frame.base + slot], sort)? else { return Ok(false) };
-                value
-            }
-            Op::Require => return self.is_true(&pop(values)),
-            Op::Condition(case) => return self.take_turn(frame, case).map(|_| true),
-            Op::Commit(case) => return self.commit(frame, case).map(|()| true),
-            Op::Try(otherwise) => {
-                frame.otherwise = otherwise;
-                return Ok(true);
-            }
-            Op::Jump(to) => {
-                frame.next = to;
-                return Ok(true);
-            }
-            Op::Branch(site, to) => {
-                if !self.branches(site, &pop(values))? {
-                    frame.next = to;
-                }
-                return Ok(true);
-            }
-            Op::Shortcut(primitive, site, to) => {
-                let Some(truth) = self.shortcut(primitive, site, &pop(values))? else { return Ok(true) };
-                frame.next = to;
-                self.boolean(truth)
-            }
-            Op::Load(slot) => values[frame.base + slot].clone(),
-            Op::Constant(ref value) => D::constant(value),
-            Op::Unbound => return Err(Box::new(Stop::Unbound)),
-            Op::Construct(generator, parts) => D::construct(generator, values.drain(values.len() - parts..))?,
-            Op::Truth { negated } => {
-                let truth = self.is_true(&pop(values))?;
-                self.boolean(truth != negated)
-            }
-            Op::Equal { sort, site, negated } => {
-                let (right, left) = (pop(values), pop(values));
-                let truth = self.equation(sort, site, left, right)?;
-                self.boolean(truth != negated)
-            }
-            Op::Calculate(primitive, ref term) => {
-                let right = (term.arguments.len() > 1).then(|| pop(values));
-                self.calculate(primitive, term, pop(values), right)?
-            }
-            Op::Defined(ref term, ref slots) => {
-                let bindings: Vec<_> = slots.iter().map(|slot| Some(values[frame.base + (*slot)?].clone())).collect();
-                self.evaluate(term, &bindings)?
-            }
-            Op::Call(..) | Op::Tail(..) | Op::Return | Op::Otherwise => unreachable!("these leave the frame"),
-        };
-        values.push(value);
-        Ok(true)
     }
 }

@@ -8,7 +8,8 @@ use pertinent_spec::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::compile::{Op, compile};
+use crate::code::{Code, Form};
+use crate::compile::compile;
 use crate::precision::Fractions;
 
 /// The least and greatest of some numbers, where there are such.
@@ -115,7 +116,7 @@ pub struct Model<'s> {
     pub ranges: Ranges,
     schedules: Vec<OnceLock<Box<Schedules>>>,
     inputs: Vec<OnceLock<usize>>,
-    code: Vec<OnceLock<Box<[Op]>>>,
+    code: Vec<[OnceLock<Box<Code>>; 2]>,
     /// For each class.
     transitions: Vec<Vec<MethodId>>,
     pub(crate) fractions: Fractions,
@@ -155,7 +156,7 @@ impl<'s> Model<'s> {
             ranges,
             schedules: spec.axioms.ids().map(|_| OnceLock::new()).collect(),
             inputs: spec.methods.ids().map(|_| OnceLock::new()).collect(),
-            code: spec.functions.ids().map(|_| OnceLock::new()).collect(),
+            code: spec.functions.ids().map(|_| Default::default()).collect(),
             transitions: spec
                 .classes
                 .iter()
@@ -169,8 +170,8 @@ impl<'s> Model<'s> {
     }
 
     #[inline]
-    pub(crate) fn code(&self, function: FunctionId) -> &[Op] {
-        self.code[function.0 as usize].get_or_init(|| compile(self.spec, &self.spec.functions[function]))
+    pub(crate) fn code(&self, function: FunctionId, form: Form) -> &Code {
+        self.code[function.0 as usize][form as usize].get_or_init(|| Box::new(compile(self, function, form)))
     }
 
     /// The rules of an axiom when the arguments with a bit in `given` are known.

@@ -116,6 +116,10 @@ impl Model<'_> {
         self.fractions.precisions.get(sort.0 as usize).copied().flatten()
     }
 
+    pub(crate) fn has_fractions(&self) -> bool {
+        self.fractions.precisions.iter().any(Option::is_some)
+    }
+
     /// The distance between two neighbouring arguments of a numeric sort.
     pub fn step(&self, sort: SortId) -> i128 {
         self.precision(sort).map_or(1, |precision| precision.step)

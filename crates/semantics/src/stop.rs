@@ -5,11 +5,15 @@ use pertinent_syntax::{Code, Diagnostic, Span};
 /// Bounds on evaluation.
 pub mod limits {
     /// Equations applied and axioms tried, for a term on its own.
-    pub const TERM_STEPS: u64 = 20_000_000;
+    pub const TERM_STEPS: u64 = 200_000_000;
     /// The same for one event, with its synchronisations and stabilisation.
     pub const EVENT_STEPS: u64 = 2_000_000;
     /// Operations waiting for an inner one.
     pub const RECURSION: usize = 100_000;
+    /// The same for a term on its own.
+    pub const TERM_RECURSION: usize = 2_000_000;
+    /// The memory of the values that an evaluation holds at one time. See [`pertinent_spec::Value::footprint`].
+    pub const PARTS: usize = 5_000_000;
     /// Methods waiting for a method that they synchronise with.
     pub const CALL_DEPTH: usize = 5_000;
     /// States in one stabilisation, and states that one formula can lead to.

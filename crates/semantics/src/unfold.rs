@@ -32,15 +32,12 @@ impl<D: Domain> Engine<'_, D> {
         })
     }
 
-    /// Notes that an application begins, and returns whether it is opened.
+    /// Notes that an application begins.
     #[inline]
-    pub(crate) fn enter(&mut self, function: FunctionId) -> bool {
-        if self.unfolding.is_none() {
-            return false;
+    pub(crate) fn enter(&mut self, function: FunctionId) {
+        if self.unfolding.is_some() {
+            self.applying.push((function, self.opens(function)));
         }
-        let opened = self.opens(function);
-        self.applying.push((function, opened));
-        opened
     }
 
     #[inline]

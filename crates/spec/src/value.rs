@@ -5,6 +5,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use dashu_int::IBig;
+use dashu_int::ops::BitTest;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{FunctionId, ObjectId, deep};
@@ -71,6 +73,52 @@ impl Value {
             Value::Node(node) => Some((node.generator, &node.arguments)),
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    pub fn generator(&self) -> Option<FunctionId> {
+        match self {
+            Value::Atom(generator) => Some(*generator),
+            Value::Node(node) => Some(node.generator),
+            _ => None,
+        }
+    }
+
+    /// An argument of a generator, which must have it.
+    #[inline(always)]
+    pub fn argument(&self, at: usize) -> &Value {
+        let Value::Node(node) = self else { unreachable!("only a generator has arguments") };
+        &node.arguments[at]
+    }
+
+    /// The memory of the value alone, without that of its arguments, in units of about one node.
+    #[inline]
+    pub fn weight(&self) -> usize {
+        match self {
+            Value::Big(number) => 1 + number.bit_len() / 512,
+            Value::Node(node) => 1 + node.arguments.len() / 4,
+            _ => 0,
+        }
+    }
+
+    /// The weight of some values and of all their parts. What they share counts once.
+    pub fn footprint<'v>(values: impl IntoIterator<Item = &'v Value>) -> usize {
+        let (mut seen, mut pending, mut total) = (FxHashSet::default(), Vec::new(), 0);
+        for value in values {
+            pending.push(value);
+            while let Some(value) = pending.pop() {
+                let (owners, address) = match value {
+                    Value::Big(number) => (Arc::strong_count(number), Arc::as_ptr(number).addr()),
+                    Value::Node(node) => (Arc::strong_count(node), Arc::as_ptr(node).addr()),
+                    _ => continue,
+                };
+                if owners == 1 || seen.insert(address) {
+                    total += value.weight();
+                    pending.extend(value.as_construction().map_or(&[][..], |(_, arguments)| arguments));
+                }
+            }
+        }
+        total
     }
 
     /// Has it fewer than `parts` generators and numbers? Sharing can make a value far larger than its memory.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pertinent_semantics::{Model, Run, Test};
+use pertinent_semantics::{Model, Run, Test, limits};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, formula, lex};
 use serde_json::{Value as Json, json};
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// The class of objects whose class is not written, or the module in whose scope a term is read
     #[arg(long, value_name = "MODULE")]
     focus: Vec<String>,
+    /// The equations and conditions that a term may take
+    #[arg(long, value_name = "N", default_value_t = limits::TERM_STEPS)]
+    max_steps: u64,
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
@@ -47,7 +50,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             Some(module) => spec.read_term_in(module, &tokens, whole)?,
             None => spec.read_term(&tokens, whole)?,
         };
-        let value = Model::new(spec, Default::default()).normal_form(&term);
+        let value = Model::new(spec, Default::default()).normal_form(&term, arguments.max_steps);
         if value.as_ref().is_ok_and(|value| !value.is_smaller_than(PRINTED)) {
             let message = format!("the value has more parts than the limit of {PRINTED} that are printed");
             return Err(Diagnostic::new(Code::Limit, whole, message).help("evaluate a part of it, or its size").into());
