@@ -51,10 +51,13 @@ struct Pair {
     path: Vec<Both<Call<Sym>>>,
 }
 
+/// A call that both sides can make, with the states after it.
+type Matched = (Both<Call<Sym>>, Both<State<Sym>>);
+
 /// One call on both sides, on one symbolic path.
 #[derive(Default)]
 struct Stepped {
-    matched: Vec<(Both<Call<Sym>>, Both<State<Sym>>)>,
+    matched: Vec<Matched>,
     /// Calls that only one side can make.
     unmatched: Vec<Both<Call<Sym>>>,
     is_exact: bool,

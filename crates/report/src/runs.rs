@@ -50,6 +50,9 @@ impl Runs<'_> {
     pub fn json(&self) -> Json {
         let each: Vec<Json> = self.runs.iter().map(RunReport::json).collect();
         let mut all = each[0].clone();
+        if each.len() == 1 {
+            return all;
+        }
         for key in ["tests", "calls", "failed", "diverted", "cut_short", "skipped", "unchanged"] {
             all[key] = json!(each.iter().filter_map(|run| run[key].as_u64()).sum::<u64>());
         }

@@ -2,7 +2,7 @@
 
 use pertinent_semantics::Model;
 use pertinent_semantics::instance::{Instance, application, equation, term_of, undefined_in};
-use pertinent_spec::{ClassId, FunctionId, Head, ModuleId, Primitive, Spec, Term, Variable};
+use pertinent_spec::{ClassId, FunctionId, Head, ModuleId, Primitive, Spec, Term, Theorem, Variable};
 use pertinent_syntax::Span;
 
 pub(super) struct Law {
@@ -20,21 +20,22 @@ fn name(spec: &Spec, label: Option<&String>, span: Span) -> String {
     label.map_or_else(|| format!("`{}`", spec.sources.excerpt(span)), String::clone)
 }
 
+fn stated(spec: &Spec, law: &Theorem) -> Law {
+    let Theorem { label, variables, conditions, claim, span, .. } = law.clone();
+    Law { name: name(spec, label.as_ref(), span), span, variables, conditions, claim, rank: None }
+}
+
 /// The axioms that a module states itself, or gets by inheritance or instantiation.
 pub(super) fn of(spec: &Spec, module: ModuleId) -> Vec<Law> {
-    let stated = spec.laws.iter().filter(|law| law.module == module).map(|law| Law {
-        name: name(spec, law.label.as_ref(), law.span),
-        span: law.span,
-        variables: law.variables.clone(),
-        conditions: law.conditions.clone(),
-        claim: law.claim.clone(),
-        rank: None,
-    });
-    let mut laws: Vec<Law> = stated.collect();
-    if !laws.is_empty() {
-        return laws;
+    if spec.is_casl(module) {
+        return spec.laws.iter().filter(|law| law.module == module).map(|law| stated(spec, law)).collect();
     }
-    for &function in &spec.modules[module].functions {
+    equations(spec, &spec.modules[module].functions)
+}
+
+fn equations(spec: &Spec, functions: &[FunctionId]) -> Vec<Law> {
+    let mut laws = Vec::new();
+    for &function in functions {
         laws.extend(spec.functions[function].equations.iter().enumerate().map(|(at, own)| Law {
             name: name(spec, own.label.as_ref(), own.span),
             span: own.span,
@@ -44,7 +45,7 @@ pub(super) fn of(spec: &Spec, module: ModuleId) -> Vec<Law> {
             rank: Some((function, at)),
         }));
     }
-    laws.sort_by_key(|law| law.span);
+    laws.sort_by_key(|law: &Law| law.span);
     laws
 }
 
@@ -52,9 +53,12 @@ pub fn has_axioms(spec: &Spec, module: ModuleId) -> bool {
     !of(spec, module).is_empty()
 }
 
-/// The axioms, of any module, that say something of an operation which the program performs.
-pub(super) fn on_the_program(spec: &Spec) -> Vec<Law> {
-    let mut laws: Vec<Law> = spec.modules.ids().flat_map(|module| of(spec, module)).collect();
+/// The axioms that hold in a module, its own or imported, and say something of an operation which the program performs.
+pub(super) fn on_the_program(spec: &Spec, module: ModuleId) -> Vec<Law> {
+    let mut laws: Vec<Law> = match spec.is_casl(module) {
+        true => spec.visible_laws(module).map(|law| stated(spec, law)).collect(),
+        false => equations(spec, &spec.operations_in_reach(module)),
+    };
     laws.retain(|law| {
         law.claim.subterms().filter_map(Term::function).any(|function| spec.method_for(function).is_some())
     });

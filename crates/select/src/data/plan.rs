@@ -19,7 +19,7 @@ impl Selector<'_> {
     /// Adds the tests, and returns their hypothesis.
     pub(super) fn plan(&mut self) -> String {
         let (model, budget) = (self.model, self.left);
-        let mut laws = laws::on_the_program(model.spec);
+        let mut laws = laws::on_the_program(model.spec, self.data_type.module);
         // Those of another data type that the program implements are tested with that one.
         let others = model.spec.data_types().filter_map(|class| model.spec.classes[class].data_type);
         for other in others.filter(|other| other.module != self.data_type.module) {
