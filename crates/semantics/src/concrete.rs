@@ -22,13 +22,18 @@ impl Domain for Concrete {
         value.clone()
     }
 
-    #[inline]
+    #[inline(always)]
     fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Value>) -> Run<Value> {
         Ok(Value::construct(generator, arguments))
     }
 
     #[inline]
     fn as_ground(value: &Value) -> Option<&Value> {
+        Some(value)
+    }
+
+    #[inline]
+    fn as_ground_mut(value: &mut Value) -> Option<&mut Value> {
         Some(value)
     }
 

@@ -23,6 +23,7 @@ pub trait Domain: Sized {
     fn constant(value: &Value) -> Self::Value;
     fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Self::Value>) -> Run<Self::Value>;
     fn as_ground(value: &Self::Value) -> Option<&Value>;
+    fn as_ground_mut(value: &mut Self::Value) -> Option<&mut Value>;
 
     /// The value with its outermost form decided, or `None` if that is so already.
     fn reveal(engine: &mut Engine<Self>, value: &Self::Value) -> Run<Option<Self::Value>>;

@@ -9,13 +9,13 @@ mod operands;
 
 use std::hint::cold_path;
 
-use pertinent_spec::{Comparison, FunctionId, Value, deep};
+use pertinent_spec::{Comparison, FunctionId, deep};
 use pertinent_syntax::Span;
 
-use crate::code::{Code, Form, Op};
+use crate::code::{Code, Compute, Form, Op};
 use crate::{Domain, Engine, Mark, Run, Stop, concrete};
 pub(crate) use bounds::Room;
-use operands::{cut, generator_key, number_key, pop};
+use operands::{generator_key, number_key, pop};
 
 /// An application under way.
 #[derive(Clone, Copy)]
@@ -123,24 +123,22 @@ impl<'m, D: Domain> Engine<'m, D> {
         let (mut code, mut next, mut base) = (self.begin::<TUNED>(function), 0, 0);
         let mut ops = &*code.ops;
         frames.push(Frame { code, site: None, next: 0, base: 0, applying });
-        // A predicted branch lets the processor run ahead, where a conditional move would make it wait.
-        let jump = |to: u32| {
-            cold_path();
-            to as usize
-        };
+        // `cold_path` keeps a jump a branch: the processor runs ahead of that, but waits for a conditional move.
         loop {
             let op = &ops[next];
             next += 1;
             match *op {
                 Op::Is(place, generator, otherwise) => {
                     if generator_key(Self::read(values, base, place)) != i64::from(generator.0) {
-                        next = jump(otherwise);
+                        cold_path();
+                        next = otherwise as usize;
                     }
                     continue;
                 }
                 Op::AtLeast(place, least, otherwise) => {
                     if number_key(Self::read(values, base, place)) < least {
-                        next = jump(otherwise);
+                        cold_path();
+                        next = otherwise as usize;
                     }
                     continue;
                 }
@@ -158,10 +156,10 @@ impl<'m, D: Domain> Engine<'m, D> {
                         comparison => concrete::compare(comparison, left, right),
                     });
                     if truth == test.wanted {
-                        cut(values, base + test.heights[0] as usize);
+                        Self::cut(values, base + test.heights[0] as usize);
                     } else {
-                        cut(values, base + test.heights[1] as usize);
-                        next = jump(test.otherwise);
+                        Self::cut(values, base + test.heights[1] as usize);
+                        next = test.otherwise as usize;
                     }
                     continue;
                 }
@@ -174,14 +172,14 @@ impl<'m, D: Domain> Engine<'m, D> {
                     continue;
                 }
                 Op::Metered(case) => {
-                    values.push(D::constant(&Value::Small(self.fuel.cast_signed())));
+                    Self::push_small(values, self.fuel.cast_signed());
                     self.take_turn(code, case)?;
                     continue;
                 }
                 Op::Again(afresh) => {
                     if !self.pay_again(&mut values[base + code.arity]) {
-                        cut(values, base + code.arity);
-                        next = jump(afresh);
+                        Self::cut(values, base + code.arity);
+                        next = afresh as usize;
                     }
                     continue;
                 }
@@ -201,13 +199,15 @@ impl<'m, D: Domain> Engine<'m, D> {
                 }
                 Op::Construct(generator, ref operands, slot) => {
                     let value = self.construct(generator, values, base, operands)?;
-                    cut(values, base + slot as usize);
+                    Self::cut(values, base + slot as usize);
                     values.push(value);
                     self.take_room(1 + operands.len() / 4, code, values)?;
                     continue;
                 }
                 Op::Call(function, ref operands, ref site) => {
-                    operands.iter().for_each(|operand| self.push(values, base, operand));
+                    for operand in operands {
+                        self.push(values, base, operand);
+                    }
                     self.check_height(code, values)?;
                     let applying = if TUNED { 0 } else { self.applying.len() as u32 };
                     frames.last_mut().expect("a frame runs").next = next as u32;
@@ -229,20 +229,20 @@ impl<'m, D: Domain> Engine<'m, D> {
                         code = self.begin::<TUNED>(function);
                         (frame.code, ops) = (code, &code.ops);
                     }
-                    cut(values, base + code.arity);
+                    Self::cut(values, base + code.arity);
                     next = 0;
                     continue;
                 }
                 Op::Match(ref test, otherwise) => {
                     if !self.passes(test, values, base)? {
-                        cut(values, base + code.arity);
-                        next = jump(otherwise);
+                        Self::cut(values, base + code.arity);
+                        next = otherwise as usize;
                     }
                     continue;
                 }
                 Op::Branch(site, otherwise) => {
                     if !self.branches(site, &pop(values))? {
-                        next = jump(otherwise);
+                        next = otherwise as usize;
                     }
                     continue;
                 }
@@ -254,7 +254,11 @@ impl<'m, D: Domain> Engine<'m, D> {
                     continue;
                 }
                 Op::Compute(ref compute) => {
-                    self.compute(compute, code, values, base)?;
+                    let is_done = matches!(**compute, Compute::Calculate(primitive, _)
+                        if Self::calculate_small(values, primitive).is_some());
+                    if !is_done {
+                        self.compute(compute, code, values, base)?;
+                    }
                     continue;
                 }
                 Op::Return(ref operand) => {

@@ -5,7 +5,7 @@ use pertinent_syntax::{Code, Diagnostic, Span};
 /// Bounds on evaluation.
 pub mod limits {
     /// Equations applied and axioms tried, for a term on its own.
-    pub const TERM_STEPS: u64 = 200_000_000;
+    pub const TERM_STEPS: u64 = 100_000_000;
     /// The same for one event, with its synchronisations and stabilisation.
     pub const EVENT_STEPS: u64 = 2_000_000;
     /// Operations waiting for an inner one.

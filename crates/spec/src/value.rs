@@ -29,9 +29,24 @@ pub struct Node {
     hash: u64,
     generator: FunctionId,
     holds_objects: bool,
-    /// Most generators have few, which then take no allocation of their own.
-    arguments: SmallVec<[Value; 3]>,
+    /// The nodes on the longest way down, this one included, up to [`TALL`].
+    height: u8,
+    /// How many of [`Arguments::Few`] are in use.
+    few: u8,
+    arguments: Arguments,
 }
+
+#[derive(Debug)]
+enum Arguments {
+    /// Most generators have few, which then take no allocation of their own.
+    Few([Value; 3]),
+    Many(Box<[Value]>),
+}
+
+/// Lower nodes are freed by recursion, which is quicker than a loop.
+const TALL: u8 = 64;
+/// Stands where there is no argument.
+const NOTHING: Value = Value::Small(0);
 
 impl Value {
     pub fn number(number: impl Into<IBig>) -> Value {
@@ -39,15 +54,23 @@ impl Value {
         i64::try_from(&number).map_or_else(|_| Value::Big(Arc::new(number)), Value::Small)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Value>) -> Value {
-        let arguments: SmallVec<_> = arguments.into_iter().collect();
-        if arguments.is_empty() {
-            return Value::Atom(generator);
+        let mut arguments = arguments.into_iter();
+        let mut few = [NOTHING; 3];
+        for (count, slot) in (0..).zip(&mut few) {
+            match arguments.next() {
+                Some(argument) => *slot = argument,
+                None if count == 0 => return Value::Atom(generator),
+                None => return Node::value(generator, count, Arguments::Few(few)),
+            }
         }
-        let hash = rustc_hash::FxBuildHasher.hash_one((generator, &arguments));
-        let holds_objects = arguments.iter().any(Value::holds_objects);
-        Value::Node(Arc::new(Node { hash, generator, holds_objects, arguments }))
+        match arguments.next() {
+            None => Node::value(generator, 3, Arguments::Few(few)),
+            Some(next) => {
+                Node::value(generator, 0, Arguments::Many(few.into_iter().chain([next]).chain(arguments).collect()))
+            }
+        }
     }
 
     pub fn as_number(&self) -> Option<IBig> {
@@ -70,7 +93,7 @@ impl Value {
     pub fn as_construction(&self) -> Option<(FunctionId, &[Value])> {
         match self {
             Value::Atom(generator) => Some((*generator, &[])),
-            Value::Node(node) => Some((node.generator, &node.arguments)),
+            Value::Node(node) => Some((node.generator, node.arguments())),
             _ => None,
         }
     }
@@ -88,7 +111,10 @@ impl Value {
     #[inline(always)]
     pub fn argument(&self, at: usize) -> &Value {
         let Value::Node(node) = self else { unreachable!("only a generator has arguments") };
-        &node.arguments[at]
+        match &node.arguments {
+            Arguments::Few(few) => &few[at],
+            Arguments::Many(many) => &many[at],
+        }
     }
 
     /// The memory of the value alone, without that of its arguments, in units of about one node.
@@ -96,7 +122,7 @@ impl Value {
     pub fn weight(&self) -> usize {
         match self {
             Value::Big(number) => 1 + number.bit_len() / 512,
-            Value::Node(node) => 1 + node.arguments.len() / 4,
+            Value::Node(node) => 1 + node.arguments().len() / 4,
             _ => 0,
         }
     }
@@ -153,17 +179,69 @@ impl Value {
     pub fn map_objects(&self, f: &mut impl FnMut(ObjectId) -> ObjectId) -> Value {
         match self {
             Value::Object(object) => Value::Object(f(*object)),
-            Value::Node(node) if node.holds_objects => {
-                deep(|| Value::construct(node.generator, node.arguments.iter().map(|argument| argument.map_objects(f))))
-            }
+            Value::Node(node) if node.holds_objects => deep(|| {
+                Value::construct(node.generator, node.arguments().iter().map(|argument| argument.map_objects(f)))
+            }),
             _ => self.clone(),
         }
     }
 }
 
+impl Node {
+    #[inline(always)]
+    fn value(generator: FunctionId, few: u8, arguments: Arguments) -> Value {
+        let mut node = Node { hash: 0, generator, holds_objects: false, height: 0, few, arguments };
+        let (mut holds_objects, mut below) = (false, 0);
+        for argument in node.arguments() {
+            holds_objects |= argument.holds_objects();
+            if let Value::Node(part) = argument {
+                below = part.height.max(below);
+            }
+        }
+        node.hash = rustc_hash::FxBuildHasher.hash_one((generator, node.arguments()));
+        (node.holds_objects, node.height) = (holds_objects, TALL.min(below + 1));
+        Value::Node(Arc::new(node))
+    }
+
+    #[inline(always)]
+    fn arguments(&self) -> &[Value] {
+        match &self.arguments {
+            Arguments::Few(few) => &few[..usize::from(self.few)],
+            Arguments::Many(many) => many,
+        }
+    }
+
+    /// Frees the tall nodes below in a loop: a list of a million items is a million nodes deep.
+    fn free_tall_parts(&mut self) {
+        let mut pending = SmallVec::<[Arc<Node>; 4]>::new();
+        self.give_up_tall_parts(&mut pending);
+        while let Some(part) = pending.pop() {
+            if let Some(mut part) = Arc::into_inner(part) {
+                part.give_up_tall_parts(&mut pending);
+            }
+        }
+    }
+
+    #[inline]
+    fn give_up_tall_parts(&mut self, pending: &mut SmallVec<[Arc<Node>; 4]>) {
+        let arguments = match &mut self.arguments {
+            Arguments::Few(few) => &mut few[..],
+            Arguments::Many(many) => many,
+        };
+        for argument in arguments {
+            if matches!(argument, Value::Node(part) if part.height == TALL)
+                && let Value::Node(part) = std::mem::replace(argument, NOTHING)
+            {
+                pending.push(part);
+            }
+        }
+        self.height = 0;
+    }
+}
+
 impl PartialEq for Node {
     fn eq(&self, other: &Node) -> bool {
-        self.hash == other.hash && self.generator == other.generator && deep(|| self.arguments == other.arguments)
+        self.hash == other.hash && self.generator == other.generator && deep(|| self.arguments() == other.arguments())
     }
 }
 
@@ -181,7 +259,7 @@ impl Ord for Node {
         if std::ptr::eq(self, other) {
             return Ordering::Equal;
         }
-        self.generator.cmp(&other.generator).then_with(|| deep(|| self.arguments.cmp(&other.arguments)))
+        self.generator.cmp(&other.generator).then_with(|| deep(|| self.arguments().cmp(other.arguments())))
     }
 }
 
@@ -192,18 +270,10 @@ impl PartialOrd for Node {
 }
 
 impl Drop for Node {
-    /// Frees the nodes below in a loop: a list of a million items is a million nodes deep.
+    #[inline]
     fn drop(&mut self) {
-        while let Some(argument) = self.arguments.pop() {
-            if let Value::Node(node) = argument
-                && let Some(mut node) = Arc::into_inner(node)
-            {
-                while let Some(part) = node.arguments.pop() {
-                    if matches!(part, Value::Node(_)) {
-                        self.arguments.push(part);
-                    }
-                }
-            }
+        if self.height == TALL {
+            self.free_tall_parts();
         }
     }
 }

@@ -69,9 +69,9 @@ impl<D: Domain> Engine<'_, D> {
     /// Spends once more all that has been spent since the fuel was `meter`, if there is that much.
     #[inline(always)]
     pub(super) fn pay_again(&mut self, meter: &mut D::Value) -> bool {
-        let Some(&Value::Small(before)) = D::as_ground(meter) else { return false };
+        let Some(Value::Small(before)) = D::as_ground_mut(meter) else { return false };
         let Some(left) = self.fuel.checked_sub(before.cast_unsigned() - self.fuel) else { return false };
-        (*meter, self.fuel) = (D::constant(&Value::Small(self.fuel.cast_signed())), left);
+        (*before, self.fuel) = (self.fuel.cast_signed(), left);
         true
     }
 

@@ -286,6 +286,10 @@ impl Domain for Symbolic {
         if let Sym::Ground(value) = value { Some(value) } else { None }
     }
 
+    fn as_ground_mut(value: &mut Sym) -> Option<&mut Value> {
+        if let Sym::Ground(value) = value { Some(value) } else { None }
+    }
+
     fn reveal(engine: &mut Engine<Self>, value: &Sym) -> Run<Option<Sym>> {
         if !matches!(value, Sym::Unknown(_)) {
             return Ok(None);
