@@ -70,7 +70,7 @@ pub(crate) fn counterexample(model: &Model, theorem: &Theorem) -> Option<Vec<Val
             true => Some(picker.number_of(model, sort, model.range(sort), true)),
             false => {
                 picker.forget();
-                picker.value(model, sort, round % 5, &[])
+                picker.value(model, sort, round % if round < SAMPLES / 2 { 5 } else { 17 }, &[])
             }
         };
         sorts().map(value).collect::<Option<Vec<Value>>>()

@@ -201,7 +201,7 @@ impl Config {
         for config in &self.bind {
             let Located { value: name, span } = &config.name;
             if let Some(data_type) = spec.class_named(name).and_then(|class| spec.classes[class].data_type) {
-                errors.extend(crate::operations::check_names(spec, config, data_type));
+                errors.extend(crate::operations::check_names(spec, self, config, data_type));
                 continue;
             }
             let misplaced = config.sort.iter().flatten().chain(&config.without).next();

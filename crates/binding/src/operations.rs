@@ -2,23 +2,14 @@
 //!
 //! In the call of an operation, `$1`, `$2` and so on are all its arguments.
 
-use pertinent_spec::{
-    ClassId, DataType, Function, FunctionId, Method, MethodId, MethodKind, ModuleId, Purpose, SortId, Spec,
-};
+mod keys;
+
+use pertinent_spec::{ClassId, DataType, Function, FunctionId, MethodId, MethodKind, ModuleId, Purpose, SortId, Spec};
 use pertinent_syntax::{Code, Diagnostic, listing};
 
 use crate::convention::{line, spellings};
 use crate::protocol::{Description, MemberKind};
 use crate::{CallConfig, ClassConfig, Config, Language, Located, Template};
-
-/// Is this a key for an operation? It may have `_` or `__` for the operands, and `/N` for their number.
-pub(crate) fn names(key: &str, function: &Function) -> bool {
-    let arity = format!("/{}", function.arguments.len());
-    let words = key.strip_suffix(&arity).filter(|rest| !rest.is_empty()).unwrap_or(key).replace("__", " ");
-    let bare: String = words.split_whitespace().filter(|word| *word != "_").collect();
-    let name = function.name().replace(' ', "");
-    bare == name || (!name.contains('_') && bare.replace('_', "") == name && !name.starts_with(char::is_alphabetic))
-}
 
 /// The module of a name, if that is no class.
 pub fn data_module(spec: &Spec, name: &str) -> Option<ModuleId> {
@@ -26,16 +17,27 @@ pub fn data_module(spec: &Spec, name: &str) -> Option<ModuleId> {
 }
 
 impl Config {
-    fn operation(&self, spec: &Spec, function: FunctionId) -> Option<&CallConfig> {
-        let tables = self.bind.iter().filter(|own| {
-            spec.class_named(&own.name.value).is_none_or(|class| spec.classes[class].data_type.is_some())
-        });
-        let calls = tables.flat_map(|own| &own.calls).filter(|call| names(&call.name.value, &spec.functions[function]));
-        calls.min_by_key(|call| !call.name.value.contains('/'))
+    /// The tables of data types, each with the operations that its keys can name.
+    fn tables<'c>(&'c self, spec: &'c Spec) -> impl Iterator<Item = (&'c ClassConfig, Vec<FunctionId>)> {
+        self.bind.iter().filter_map(|own| {
+            let data_type = spec.classes[spec.class_named(&own.name.value)?].data_type?;
+            Some((own, spec.operations_in_reach(data_type.module)))
+        })
+    }
+
+    fn operation<'c>(&'c self, spec: &'c Spec, function: FunctionId) -> Option<&'c CallConfig> {
+        self.tables(spec).find_map(|(own, among)| {
+            keys::closest(spec, own.calls.iter().map(|call| (call.name.value.as_str(), call)), function, &among)
+        })
     }
 
     /// The entry under `calls` for a method.
-    pub(crate) fn call<'c>(&'c self, spec: &Spec, method: MethodId, config: &'c ClassConfig) -> Option<&'c CallConfig> {
+    pub(crate) fn call<'c>(
+        &'c self,
+        spec: &'c Spec,
+        method: MethodId,
+        config: &'c ClassConfig,
+    ) -> Option<&'c CallConfig> {
         let own = &spec.methods[method];
         match own.purpose {
             Purpose::Operation(function) => self.operation(spec, function),
@@ -75,7 +77,10 @@ impl Config {
             None => {
                 let is_built = |&&function: &&FunctionId| {
                     spec.functions[function].generator
-                        && config.calls.iter().any(|call| names(&call.name.value, &spec.functions[function]))
+                        && config
+                            .calls
+                            .iter()
+                            .any(|call| keys::named(spec, &call.name.value, &functions).contains(&function))
                 };
                 functions
                     .iter()
@@ -107,7 +112,9 @@ impl Config {
             for function in spec.operations_in_reach(module) {
                 let (own, is_listed) = (&spec.functions[function], self.operation(spec, function).is_some());
                 let profile = || own.arguments.iter().copied().chain([own.result]);
-                let is_left_out = self.bind.iter().flat_map(|config| &config.without).any(|key| names(&key.value, own));
+                let is_left_out = self.tables(spec).any(|(config, among)| {
+                    config.without.iter().any(|key| keys::named(spec, &key.value, &among).contains(&function))
+                });
                 let is_usual = profile().any(|sort| spec.class_for(sort).is_some())
                     || (sort.is_none() && own.module == module && !own.generator);
                 let is_crossed = own.generator && spec.class_for(own.result).is_none();
@@ -126,21 +133,38 @@ impl Config {
     }
 }
 
-/// The errors for keys of a data type's table that name no operation of it.
-pub(crate) fn check_names(spec: &Spec, config: &ClassConfig, DataType { module, .. }: DataType) -> Vec<Diagnostic> {
-    let functions: Vec<&Function> =
-        spec.operations_in_reach(module).into_iter().map(|function| &spec.functions[function]).collect();
-    let own = || functions.iter().filter(|function| spec.in_project(function.span)).map(|function| function.name());
-    let keys = config.calls.iter().map(|call| &call.name).chain(&config.without);
-    let unknown = keys.filter(|key| {
-        key.value != pertinent_spec::SAME_AS && !functions.iter().any(|function| names(&key.value, function))
-    });
-    let error = |Located { value: key, span }: &Located<String>| {
-        Diagnostic::new(Code::Config, *span, format!("`{}` has no operation `{key}`", config.name.value))
-            .help(format!("it has {}", listing(own())))
-            .suggest(key, own())
+/// The errors for keys of a data type's table that name no operation of it, or several.
+pub(crate) fn check_names(spec: &Spec, whole: &Config, config: &ClassConfig, data_type: DataType) -> Vec<Diagnostic> {
+    let (among, mut errors) = (spec.operations_in_reach(data_type.module), Vec::new());
+    let own = || {
+        among
+            .iter()
+            .map(|&function| &spec.functions[function])
+            .filter(|own| spec.in_project(own.span))
+            .map(Function::name)
     };
-    unknown.map(error).collect()
+    for Located { value: key, span } in config.calls.iter().map(|call| &call.name).chain(&config.without) {
+        let mut named = keys::named(spec, key, &among);
+        if named.is_empty() && key != pertinent_spec::SAME_AS {
+            let error =
+                Diagnostic::new(Code::Config, *span, format!("`{}` has no operation `{key}`", config.name.value));
+            errors.push(error.help(format!("it has {}", listing(own()))).suggest(key, own()));
+        }
+        named.retain(|&function| {
+            spec.method_for(function).is_some()
+                && whole.operation(spec, function).is_some_and(|call| call.name.span == *span)
+        });
+        if named.len() > 1 {
+            let error = Diagnostic::new(Code::Config, *span, format!("`{key}` names {} operations", named.len()));
+            errors.push(
+                error.help(format!(
+                    "give each its own key: {}",
+                    listing(named.iter().map(|&own| keys::full(spec, own)))
+                )),
+            );
+        }
+    }
+    errors
 }
 
 /// How a language compares two objects, if it has one way that every class answers to.
@@ -206,14 +230,15 @@ pub(crate) fn by_convention(
     })
 }
 
-/// The call of an operation as its method has it. With `in_place`, its value is the argument that it changes.
+/// The call of an operation as its method has it. If it changes its argument in place, that is its value.
 pub(crate) fn as_method(
     spec: &Spec,
-    method: &Method,
+    id: MethodId,
     function: FunctionId,
     source: Template,
-    in_place: bool,
+    config: &Config,
 ) -> Template {
+    let (method, language) = (&spec.methods[id], config.target.as_ref().map(|target| target.language));
     let receiver = spec.receiver_of(function).map_or("$self".to_owned(), |at| format!("${}", at + 1));
     let with_receiver = spec.receiver_of(function).filter(|_| method.kind != MethodKind::Creation);
     let text = source.rewritten(if with_receiver.is_some() { "$self" } else { &receiver }, |at| match with_receiver {
@@ -221,6 +246,23 @@ pub(crate) fn as_method(
         Some(own) if own < at => format!("${at}"),
         _ => format!("${}", at + 1),
     });
-    let text = if in_place { format!("{}; {receiver}", text.trim_end().trim_end_matches(';')) } else { text };
+    let is_probed =
+        config.in_place.is_open && method.kind == MethodKind::Creation && spec.receiver_of(function).is_some();
+    let is_one_expression = !text.contains([';', '\n']) && !text.contains("await");
+    // A number or a text is no more the new value than nothing is, unless the old value is such too.
+    let text = match language {
+        _ if config.in_place.known.contains(&id) => format!("{}; {receiver}", text.trim_end().trim_end_matches(';')),
+        Some(Language::Python) if is_probed && is_one_expression => {
+            format!(
+                "(lambda r, plain: None if isinstance(r, plain) and not isinstance({receiver}, plain) else r)({text}, (int, float, str))"
+            )
+        }
+        Some(Language::Node) if is_probed && is_one_expression => {
+            format!(
+                "((r) => Object(r) !== r && r !== null && Object({receiver}) === {receiver} ? undefined : r)({text})"
+            )
+        }
+        _ => text,
+    };
     Template::parse(&text, method.parameters.len()).unwrap_or(source)
 }

@@ -162,7 +162,12 @@ impl Binding {
             let further =
                 spec.classes[*class].methods.iter().copied().filter(|method| destroys(method) || compares(method));
             let methods: Vec<MethodId> = spec.callable(*class).chain(further).collect();
-            errors.extend(methods.iter().filter_map(|&method| resolver.method(method, own, description).err()));
+            for &method in &methods {
+                // An operation that gives a value of one sort may be a method of another.
+                let owner = described.iter().find(|(other, _)| Some(*other) == spec.owner_of(method));
+                let owner = owner.and_then(|(other, description)| Some((config.class(spec, *other)?, description)));
+                errors.extend(resolver.method(method, own, owner.unwrap_or((own, description))).err());
+            }
             resolver.binding.descriptions.insert(own.implementation.value.clone(), description.clone());
             resolver.binding.classes.push(BoundClass {
                 class: *class,
@@ -383,7 +388,7 @@ impl Resolver<'_> {
             let callee = format!("$self.{}", convention::spellings(&spec.methods[id].name, language)[0]);
             let call = self.passed_by_clients(id).map(|inputs| convention::applied(&callee, inputs, None));
             let calls = call.map(|call| (convention::key(&spec.methods[id]), call)).into_iter().collect();
-            self.method(id, config, &Description { open: true, calls, ..Description::default() })?;
+            self.method(id, config, (config, &Description { open: true, calls, ..Description::default() }))?;
             let defined = self.binding.definitions.pop().map(|definition| definition.value);
             self.binding.methods.entry(id).and_modify(|bound| bound.definition = first);
             if let Some(Definition { parameters, result, role: Role::Call, .. }) = defined {
@@ -411,7 +416,13 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    fn method(&mut self, id: MethodId, config: &ClassConfig, description: &Description) -> Result<(), Diagnostic> {
+    /// `owner` is the class that the program has the method in.
+    fn method(
+        &mut self,
+        id: MethodId,
+        config: &ClassConfig,
+        (owner, description): (&ClassConfig, &Description),
+    ) -> Result<(), Diagnostic> {
         let (model, spec, method) = (self.model, self.model.spec, &self.model.spec.methods[id]);
         let count = method.parameters.len();
         let (own, language) = (self.config.call(spec, id, config), self.binding.language);
@@ -422,7 +433,7 @@ impl Resolver<'_> {
                 let value = match method.purpose {
                     Purpose::Axioms => convention::call(model, id, config, language, description)?,
                     Purpose::Operation(function) => {
-                        operations::by_convention(spec, function, config, language, description)?
+                        operations::by_convention(spec, function, owner, language, description)?
                     }
                     purpose => operations::comparison(purpose, language).unwrap_or_default().to_owned(),
                 };
@@ -435,7 +446,7 @@ impl Resolver<'_> {
         let template = match method.purpose {
             Purpose::Operation(function) => {
                 let written = parse(&source, spec.functions[function].arguments.len())?;
-                operations::as_method(spec, method, function, written, self.config.in_place.known.contains(&id))
+                operations::as_method(spec, id, function, written, self.config)
             }
             _ => parse(&source, count)?,
         };
@@ -471,7 +482,7 @@ impl Resolver<'_> {
             _ => Some(Crossing::Record { generator: SEVERAL, parts, fields: None, type_name: None }),
         };
 
-        let refuses = own.and_then(|own| own.refuses.as_ref()).unwrap_or(&config.refuses);
+        let refuses = own.and_then(|own| own.refuses.as_ref()).unwrap_or(&owner.refuses);
         let (mut exceptions, mut sentinels) = (Vec::new(), Vec::new());
         let given = results.iter().enumerate().map(|(at, result)| u64::from(!result) << at).sum();
         for Located { value: refusal, span } in refuses {

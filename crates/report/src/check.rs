@@ -73,6 +73,16 @@ fn inferred(spec: &Spec, class: ClassId) -> Vec<String> {
 fn calls(spec: &Spec, binding: Option<&Binding>, class: ClassId) -> Vec<(MethodId, String, Vec<String>)> {
     let call = |method| {
         let bound = binding?.methods.get(&method)?;
+        if let pertinent_spec::Purpose::Operation(function) = spec.methods[method].purpose {
+            // Its call is shown with the arguments as they are written.
+            let receiver = spec.receiver_of(function).filter(|_| bound.returned.is_some());
+            let number = |at: usize| format!("${}", at + 1 + usize::from(receiver.is_some_and(|own| own <= at)));
+            return Some((
+                method,
+                bound.template.fill("$class", &format!("${}", receiver.unwrap_or(0) + 1), number),
+                Vec::new(),
+            ));
+        }
         let results = (0..bound.results.len()).filter(|&at| bound.results[at]).map(|at| format!("${}", at + 1));
         Some((method, bound.template.to_string(), results.collect()))
     };
@@ -86,12 +96,19 @@ pub fn check_text(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) ->
         count => format!("{}, and {} more", names[..SHOWN].join(", "), count - SHOWN),
     };
     let (mut out, firewall) = (String::new(), firewall(spec));
-    for class in spec.concrete_classes() {
-        let kinds = classify(spec, class);
+    for class in spec.concrete_classes().chain(spec.data_types()) {
+        let is_data = spec.classes[class].data_type.is_some();
+        let kinds = if is_data { Default::default() } else { classify(spec, class) };
         _ = writeln!(
             out,
             "{} {}",
-            if spec.classes[class].singleton { "object" } else { "class" },
+            if is_data {
+                "data type"
+            } else if spec.classes[class].singleton {
+                "object"
+            } else {
+                "class"
+            },
             spec.classes[class].name
         );
         let groups = kinds.groups.iter().map(|group| format!("{{{}}}", brief(names(spec, group)))).collect();

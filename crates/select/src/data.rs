@@ -52,6 +52,8 @@ struct Selector<'m> {
     seen: FxHashSet<String>,
     /// Calls that further tests may make.
     left: usize,
+    /// Some test has not fitted in them.
+    is_short: bool,
     /// The most contexts that a test keeps.
     contexts: usize,
     tally: Tally,
@@ -72,6 +74,7 @@ impl<'m> Selector<'m> {
             tests,
             seen,
             left,
+            is_short: false,
             contexts: usize::MAX,
             tally,
         }
@@ -89,6 +92,7 @@ impl<'m> Selector<'m> {
             instance.contexts.remove(self.picker.below(instance.contexts.len()));
         }
         let calls = instance.operations(spec).len();
+        self.is_short |= calls > self.left;
         if instance.observations(spec).is_empty() || calls > self.left {
             return false;
         }
@@ -101,7 +105,7 @@ impl<'m> Selector<'m> {
 
     fn add_instance(&mut self, law: &Law, values: Vec<Term>, case: &str) -> bool {
         let instance = law.instance(self.model, self.class, values, self.observing.own_equality);
-        let goal = if case.is_empty() { law.name.clone() } else { format!("{}: {case}", law.name) };
+        let goal = law.in_case(case);
         instance.is_some_and(|instance| self.add(instance, &[("goal", goal)]))
     }
 
@@ -119,20 +123,25 @@ impl<'m> Selector<'m> {
             if is_covered {
                 self.tally.covered += 1;
             } else if cases.found.len() > 1 {
-                self.tally.leave_unresolved(|| format!("{}: {}", law.name, case.name));
+                self.tally.leave_unresolved(|| law.in_case(&case.name));
             }
             has_test |= is_covered;
         }
         if has_test {
             let (infeasible, unresolved) = narrow::absent(self.model, law, unfolding, given, &cases.found);
             self.tally.infeasible += infeasible;
-            unresolved.iter().for_each(|name| self.tally.leave_unresolved(|| format!("{}: {name}", law.name)));
+            unresolved.iter().for_each(|name| self.tally.leave_unresolved(|| law.in_case(name)));
         } else if cases.is_infeasible {
             self.tally.infeasible += 1;
-        } else if (0..terms::TRIES).any(|size| self.add_random_instance(law, 1 + size % 4, given)) {
+        } else if (0..terms::TRIES).any(|size| self.add_random_instance(law, 2 + size % 3, given)) {
             self.tally.covered += 1;
         } else {
-            self.tally.leave_unresolved(|| law.name.clone());
+            let why = if self.is_short {
+                "`--max-calls` leaves too few calls"
+            } else {
+                "no instance was found that the program can be asked"
+            };
+            self.tally.leave_unresolved(|| law.in_case(why));
         }
     }
 
@@ -168,7 +177,9 @@ pub fn select(model: &Model, options: &Options, criterion: Option<Criterion>) ->
     for (&class, data_type) in options.focus.iter().filter_map(|class| Some((class, spec.classes[*class].data_type?))) {
         let budget = if criterion.is_some() { usize::MAX } else { options.max_calls / options.focus.len() };
         let mut selector = Selector::new(model, class, data_type, options, budget);
-        let laws = laws::of(spec, data_type.module);
+        // A mere instance or union of specifications stands for those.
+        let laws = Some(laws::of(spec, data_type.module)).filter(|own| !own.is_empty());
+        let laws = laws.unwrap_or_else(|| laws::on_the_program(spec, data_type.module));
         let unfolded = if options.observing.unfolding.opens_anything() { " in each of its cases" } else { "" };
         let (what, hypothesis) = match criterion {
             None => ("axioms", selector.plan()),

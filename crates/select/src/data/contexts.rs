@@ -93,7 +93,7 @@ pub fn observe<'m>(model: &'m Model<'m>, instance: &mut Instance, depth: usize) 
         let is_fit = has_value(&context)
             || (is_loose
                 && is_total(&context)
-                && !super::laws::is_unspecified(model, &context.substituted(&|_| Some(right.clone()))));
+                && !super::laws::is_unspecified(model, &context.substituted(&|_| Some(right.clone())), false));
         let is_new = is_fit && !contexts.iter().any(|own| own.same(&context));
         contexts.extend(is_new.then_some(context));
         is_new

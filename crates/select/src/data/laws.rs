@@ -103,18 +103,30 @@ fn parts<'m>(model: &'m Model<'m>, term: &Term, compares: bool) -> Option<Term> 
     Some(Term { head: term.head.clone(), arguments: arguments.collect::<Option<_>>()?, ..*term })
 }
 
-/// Does a ground term come to a case that the equations of a defined operation leave out? A program may do anything there.
-pub(super) fn is_unspecified<'m>(model: &'m Model<'m>, term: &Term) -> bool {
+/// Does a ground term come to a case that the axioms leave out? A program may do anything there. With `is_claimed`, an
+/// axiom speaks of the term, and so of each partial operation in it that nothing else says is undefined.
+pub(super) fn is_unspecified<'m>(model: &'m Model<'m>, term: &Term, is_claimed: bool) -> bool {
+    let has_value = |term: &Term| matches!(model.value_of(term), Ok(Some(_)));
     let is_gap = |part: &Term| {
-        part.function().is_some_and(|function| {
-            model.spec.functions[function].partial || !model.spec.functions[function].equations.is_empty()
-        }) && part.arguments.iter().all(|argument| matches!(model.value_of(argument), Ok(Some(_))))
-            && !matches!(model.value_of(part), Ok(Some(_)))
+        let Some(function) = part.function().map(|function| &model.spec.functions[function]) else { return false };
+        let is_defined = || model.spec.definedness(part).and_then(|defined| model.truth_of(&defined));
+        let lacks_equation = || !function.equations.is_empty() && part.arguments.iter().all(has_value);
+        (function.partial || !function.equations.is_empty())
+            && !has_value(part)
+            && if function.partial {
+                is_defined().map_or_else(|| !is_claimed || lacks_equation(), |own| !own)
+            } else {
+                lacks_equation()
+            }
     };
-    !matches!(model.value_of(term), Ok(Some(_))) && term.subterms().any(is_gap)
+    !has_value(term) && term.subterms().any(is_gap)
 }
 
 impl Law {
+    pub(super) fn in_case(&self, case: &str) -> String {
+        if case.is_empty() { self.name.clone() } else { format!("{}: {case}", self.name) }
+    }
+
     /// The instance for some ground terms, if it is one that a right program passes and can be asked.
     pub(super) fn instance<'m>(
         &self,
@@ -151,6 +163,7 @@ impl Law {
             let first = model.engine().first_equation(function, &arguments.collect::<Option<Vec<_>>>()?, at + 1);
             (first == Ok(Some(at)) && model.truth_of(&claim) == Some(true)).then_some(())?;
         }
+        instance.sides().is_none_or(|[left, right]| !left.same(&right)).then_some(())?;
         // The axioms disagree with each other here, which `check` reports.
         (model.truth_of(&claim) != Some(false)).then_some(())?;
         // The axiom itself speaks of its left side, and of what it says is undefined.
@@ -160,7 +173,7 @@ impl Law {
             if matches!(model.value_of(&right), Ok(Some(_))) { left.arguments } else { vec![left, right] }
         });
         parts.extend(instance.premises.iter().map(|premise| instance.ground(premise)));
-        (speaks_of_gaps || !parts.iter().any(|part| is_unspecified(model, part))).then_some(())?;
+        (speaks_of_gaps || !parts.iter().any(|part| is_unspecified(model, part, true))).then_some(())?;
         as_asked(model, instance, compares)
     }
 }

@@ -40,7 +40,7 @@ impl Selector<'_> {
         let is_generated = spec.generators(sort).next().is_some();
         let builds = |&function: &FunctionId| {
             let own = &spec.functions[function];
-            spec.class_for(own.result).is_some() && if is_generated { own.generator } else { !own.partial }
+            spec.class_for(own.result).is_some() && (own.generator || !is_generated)
         };
         self.operations.iter().copied().filter(builds).collect()
     }
@@ -66,8 +66,8 @@ impl Selector<'_> {
         tops.extend(tops.clone().into_iter().filter(|&own| spec.functions[own].generator));
         let top = *self.picker.one_of(&tops)?;
         let term = self.random_application(operations, top, size)?;
-        let is_defined =
-            spec.functions[top].generator && !spec.functions[top].partial || !super::laws::is_unspecified(model, &term);
+        let is_defined = spec.functions[top].generator && !spec.functions[top].partial
+            || !super::laws::is_unspecified(model, &term, false);
         if is_defined { Some(term) } else { term.arguments.into_iter().find(|part| part.sort == sort) }
     }
 
@@ -120,6 +120,18 @@ impl Selector<'_> {
         }
         self.picker.palette = Palette::Varied;
         values.into_iter().collect::<Option<Vec<Term>>>().is_some_and(|values| self.add_instance(law, values, ""))
+    }
+
+    /// An instance in which each value of an implemented sort has exactly so many generators.
+    pub(super) fn add_instance_of_size(&mut self, law: &Law, size: usize) -> bool {
+        self.pick_palette(size);
+        let values = law
+            .variables
+            .iter()
+            .map(|own| self.random_term(&self.builders(own.sort), own.sort, size))
+            .collect::<Option<_>>();
+        self.picker.palette = Palette::Varied;
+        values.is_some_and(|values| self.add_instance(law, values, ""))
     }
 
     fn add_normal_form(&mut self, term: Term) -> bool {

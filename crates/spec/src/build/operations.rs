@@ -82,6 +82,12 @@ impl Spec {
         self.functions[function].arguments.iter().position(|&sort| self.class_for(sort).is_some())
     }
 
+    /// For the method of an operation, the class of the first argument that has one.
+    pub fn owner_of(&self, method: MethodId) -> Option<ClassId> {
+        let Purpose::Operation(function) = self.methods[method].purpose else { return None };
+        self.class_for(self.functions[function].arguments[self.receiver_of(function)?])
+    }
+
     /// Has the program perform an operation. One that involves no implemented sort belongs to `home`. There is no
     /// method if an implemented sort lies inside another of its sorts.
     pub fn add_operation(&mut self, function: FunctionId, home: ClassId) -> Option<MethodId> {
