@@ -4,11 +4,15 @@
 use pertinent_binding::{Config, InPlace, Language};
 use pertinent_drive::Program;
 use pertinent_oracle::{Reply, Subject, in_place};
+use pertinent_semantics::instance::undefined_in;
 use pertinent_semantics::{Call, Model, Test};
 use pertinent_spec::{FunctionId, MethodKind, ObjectId, Purpose, Term, Value};
 use pertinent_syntax::Diagnostic;
 
 use crate::output::Refusal;
+
+/// Terms that are run for one operation. A single one might raise before it comes to that.
+const TRIES: usize = 4;
 
 /// The program with its calls for operations that return nothing made to give their argument, if any might.
 pub fn with_changes_in_place<'a>(
@@ -18,7 +22,7 @@ pub fn with_changes_in_place<'a>(
     start: impl Fn(&Config) -> Result<Program<'a>, Vec<Diagnostic>>,
 ) -> Result<Option<Program<'a>>, Refusal> {
     let (spec, language) = (model.spec, config.target.as_ref().map(|target| target.language));
-    let mut smallest: Vec<(FunctionId, Term)> = Vec::new();
+    let mut samples: Vec<(FunctionId, Term)> = Vec::new();
     let instances = tests
         .iter()
         .filter_map(|test| test.instance.as_ref())
@@ -27,22 +31,26 @@ pub fn with_changes_in_place<'a>(
         for (function, term) in claim.subterms().filter_map(|term| Some((term.function()?, term))) {
             let may_change = spec.class_for(term.sort).is_some()
                 && spec.receiver_of(function).is_some_and(|at| term.arguments[at].sort == term.sort);
-            // Only where the axioms give it a value can nothing be no refusal.
+            let tried = || samples.iter().filter(|(own, _)| *own == function);
+            // Where it is undefined, to return nothing may be a refusal.
+            let is_claimed = undefined_in(spec, &claim).is_none();
             if may_change
-                && smallest.iter().all(|(own, _)| *own != function)
-                && (!spec.functions[function].partial || model.value_of(term).is_ok_and(|value| value.is_some()))
+                && is_claimed
+                && tried().count() < TRIES
+                && tried().all(|(_, own)| !own.same(term))
+                && !model.is_unspecified(term, true)
             {
-                smallest.push((function, term.clone()));
+                samples.push((function, term.clone()));
             }
         }
     }
     let (mut config, mut found) = (config.clone(), Vec::new());
-    while !smallest.is_empty() {
+    while !samples.is_empty() {
         config.in_place = InPlace { known: found.clone(), is_open: true };
         let program = start(&config)?;
-        let mut more = in_place(model, &mut program.driver(model), smallest.iter().map(|(_, term)| term))?;
+        let mut more = in_place(model, &mut program.driver(model), samples.iter().map(|(_, term)| term))?;
         more.retain(|method| {
-            !found.contains(method) && smallest.iter().any(|&(function, _)| spec.method_for(function) == Some(*method))
+            !found.contains(method) && samples.iter().any(|&(function, _)| spec.method_for(function) == Some(*method))
         });
         if more.is_empty() {
             break;

@@ -133,6 +133,24 @@ impl<'m> Model<'m> {
         }
     }
 
+    /// Does a ground term come to a case that the axioms leave out? A program may do anything there. With `is_claimed`,
+    /// an axiom speaks of the term, and so of each partial operation in it that nothing else says is undefined.
+    pub fn is_unspecified(&'m self, term: &Term, is_claimed: bool) -> bool {
+        let has_value = |term: &Term| matches!(self.value_of(term), Ok(Some(_)));
+        let is_gap = |part: &Term| {
+            let Some((id, function)) = part.function().map(|id| (id, &self.spec.functions[id])) else { return false };
+            let is_defined = || self.truth_of(&self.spec.definedness(part).filter(|_| self.spec.has_domain(id))?);
+            let lacks_equation = || !function.equations.is_empty() && part.arguments.iter().all(has_value);
+            (function.partial || !function.equations.is_empty())
+                && !has_value(part)
+                && match function.partial {
+                    true => is_defined().map_or_else(|| !is_claimed || lacks_equation(), |is_defined| !is_defined),
+                    false => lacks_equation(),
+                }
+        };
+        !has_value(term) && term.subterms().any(is_gap)
+    }
+
     /// The truth of a ground boolean term, if the axioms settle it.
     pub fn truth_of(&'m self, term: &Term) -> Option<bool> {
         self.value_of(term).ok()?.map(|value| value == self.spec.truth(true))

@@ -90,7 +90,11 @@ fn confirmed<'m>(model: &'m Model<'m>, original: &Instance, mut candidate: Insta
             .map(|term| instance.ground(term));
         conditions.chain(instance.observations(spec)).map(|term| model.truth_of(&term)).collect()
     };
-    (truths(&candidate) == truths(original)).then_some(candidate)
+    let has_gap =
+        |instance: &Instance| instance.observations(spec).iter().any(|claim| model.is_unspecified(claim, true));
+    let are_values = candidate.values.iter().all(|(_, value)| !model.is_unspecified(value, false));
+    (are_values && has_gap(&candidate) == has_gap(original) && truths(&candidate) == truths(original))
+        .then_some(candidate)
 }
 
 pub(crate) fn shrink<S: Subject>(

@@ -55,7 +55,7 @@ pub fn observe<'m>(model: &'m Model<'m>, instance: &mut Instance, depth: usize) 
     let mut mentioned: Vec<Term> = Vec::new();
     for part in left.subterms().chain(right.subterms()) {
         let is_small = matches!(part.head, Head::Constant(_))
-            || (spec.class_for(part.sort).is_some() && part.subterms().count() <= 5);
+            || (spec.class_for(part.sort).is_some() && part.subterms().count() <= 3);
         mentioned.extend(
             (is_small && !mentioned.iter().any(|own| own.sort == part.sort && own.same(part))).then(|| part.clone()),
         );
@@ -83,17 +83,13 @@ pub fn observe<'m>(model: &'m Model<'m>, instance: &mut Instance, depth: usize) 
     for observer in taking(left.sort, true) {
         direct.extend((0..DIRECT).filter_map(|turn| builder.around(observer, &hole, turn)));
     }
-    // Where the axioms give no observation a value, those that are total must still agree.
+    // Where the axioms give no observation a value, those that are defined must still agree.
     let is_loose = !direct.iter().any(has_value) && !matches!(model.value_of(&right), Ok(Some(_)))
         || direct.iter().all(|context| context.function().is_some_and(|own| spec.functions[own].equations.is_empty()));
-    let is_total =
-        |context: &Term| context.subterms().filter_map(Term::function).all(|own| !spec.functions[own].partial);
     let mut contexts: Vec<Term> = Vec::new();
     let mut keep = |context: Term| {
         let is_fit = has_value(&context)
-            || (is_loose
-                && is_total(&context)
-                && !super::laws::is_unspecified(model, &context.substituted(&|_| Some(right.clone())), false));
+            || (is_loose && !model.is_unspecified(&context.substituted(&|_| Some(right.clone())), false));
         let is_new = is_fit && !contexts.iter().any(|own| own.same(&context));
         contexts.extend(is_new.then_some(context));
         is_new

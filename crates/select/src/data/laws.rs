@@ -103,25 +103,6 @@ fn parts<'m>(model: &'m Model<'m>, term: &Term, compares: bool) -> Option<Term> 
     Some(Term { head: term.head.clone(), arguments: arguments.collect::<Option<_>>()?, ..*term })
 }
 
-/// Does a ground term come to a case that the axioms leave out? A program may do anything there. With `is_claimed`, an
-/// axiom speaks of the term, and so of each partial operation in it that nothing else says is undefined.
-pub(super) fn is_unspecified<'m>(model: &'m Model<'m>, term: &Term, is_claimed: bool) -> bool {
-    let has_value = |term: &Term| matches!(model.value_of(term), Ok(Some(_)));
-    let is_gap = |part: &Term| {
-        let Some(function) = part.function().map(|function| &model.spec.functions[function]) else { return false };
-        let is_defined = || model.spec.definedness(part).and_then(|defined| model.truth_of(&defined));
-        let lacks_equation = || !function.equations.is_empty() && part.arguments.iter().all(has_value);
-        (function.partial || !function.equations.is_empty())
-            && !has_value(part)
-            && if function.partial {
-                is_defined().map_or_else(|| !is_claimed || lacks_equation(), |own| !own)
-            } else {
-                lacks_equation()
-            }
-    };
-    !has_value(term) && term.subterms().any(is_gap)
-}
-
 impl Law {
     pub(super) fn in_case(&self, case: &str) -> String {
         if case.is_empty() { self.name.clone() } else { format!("{}: {case}", self.name) }
@@ -157,6 +138,14 @@ impl Law {
             instance.conditions.push(signed(condition));
             instance.claim = signed(defined);
         }
+        // An equation of an implemented sort can be asked where it is to hold, though not where it is to fail.
+        if let (Head::Equal(_), [equation, condition]) = (&self.claim.head, &self.claim.arguments[..])
+            && matches!(equation.head, Head::Equal(sort) if spec.class_for(sort).is_some())
+            && model.truth_of(&instance.ground(condition)) == Some(true)
+        {
+            instance.conditions.push(condition.clone());
+            instance.claim = equation.clone();
+        }
         let claim = instance.ground(&instance.claim);
         if let Some((function, at)) = self.rank {
             let arguments = claim.arguments[0].arguments.iter().map(|part| model.value_of(part).ok()?);
@@ -173,7 +162,7 @@ impl Law {
             if matches!(model.value_of(&right), Ok(Some(_))) { left.arguments } else { vec![left, right] }
         });
         parts.extend(instance.premises.iter().map(|premise| instance.ground(premise)));
-        (speaks_of_gaps || !parts.iter().any(|part| is_unspecified(model, part, true))).then_some(())?;
+        (speaks_of_gaps || !parts.iter().any(|part| model.is_unspecified(part, true))).then_some(())?;
         as_asked(model, instance, compares)
     }
 }

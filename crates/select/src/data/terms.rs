@@ -66,8 +66,8 @@ impl Selector<'_> {
         tops.extend(tops.clone().into_iter().filter(|&own| spec.functions[own].generator));
         let top = *self.picker.one_of(&tops)?;
         let term = self.random_application(operations, top, size)?;
-        let is_defined = spec.functions[top].generator && !spec.functions[top].partial
-            || !super::laws::is_unspecified(model, &term, false);
+        let is_defined =
+            spec.functions[top].generator && !spec.functions[top].partial || !model.is_unspecified(&term, false);
         if is_defined { Some(term) } else { term.arguments.into_iter().find(|part| part.sort == sort) }
     }
 
@@ -111,6 +111,16 @@ impl Selector<'_> {
             // Other operations than generators reach representations that those may not.
             let operations = if self.picker.one_in(3) { self.operations.clone() } else { self.builders(variable.sort) };
             let size = 1 + size / 2 + self.picker.below(size.div_ceil(2) + 1);
+            let earlier = values
+                .iter()
+                .flatten()
+                .find(|own: &&Term| own.sort == variable.sort && !own.arguments.is_empty())
+                .cloned();
+            let twin = earlier.filter(|_| given.is_none() && self.picker.one_in(3)).and_then(|own| self.shuffled(own));
+            if twin.is_some() {
+                values.push(twin);
+                continue;
+            }
             values.push(
                 given
                     .as_ref()
@@ -120,6 +130,20 @@ impl Selector<'_> {
         }
         self.picker.palette = Palette::Varied;
         values.into_iter().collect::<Option<Vec<Term>>>().is_some_and(|values| self.add_instance(law, values, ""))
+    }
+
+    /// A term with two of its constants exchanged, which is often another way to build the same value.
+    fn shuffled(&mut self, term: Term) -> Option<Term> {
+        fn exchanged(term: &Term, pair: [&Term; 2]) -> Term {
+            let other = pair.iter().position(|own| std::ptr::eq(*own, term)).map(|at| pair[1 - at].clone());
+            let arguments = || term.arguments.iter().map(|part| deep(|| exchanged(part, pair))).collect();
+            other.unwrap_or_else(|| Term { head: term.head.clone(), arguments: arguments(), ..*term })
+        }
+        let mut constants: Vec<&Term> = term.subterms().filter(|part| matches!(part.head, Head::Constant(_))).collect();
+        let one = *self.picker.one_of(&constants)?;
+        constants.retain(|other| other.sort == one.sort && !other.same(one));
+        Some(exchanged(&term, [one, self.picker.one_of(&constants)?]))
+            .filter(|own| !self.model.is_unspecified(own, false))
     }
 
     /// An instance in which each value of an implemented sort has exactly so many generators.

@@ -81,6 +81,11 @@ impl Spec {
         (applies && term.subterms().any(is_casl)).then(|| self.defined(term))
     }
 
+    /// Does some axiom say where a partial operation of CASL is defined?
+    pub fn has_domain(&self, function: crate::FunctionId) -> bool {
+        self.names.casl.domains.contains_key(&function)
+    }
+
     fn defined(&self, term: &Term) -> Term {
         let truth = |truth| Term::leaf(Head::Constant(self.truth(truth)), self.boolean, term.span);
         let choice = |arguments| Term { head: Head::If, arguments, sort: self.boolean, span: term.span };
