@@ -3,6 +3,7 @@
 //! From each state the solver gives a call for every path of every method, and one for each boundary on that
 //! path. Only so many states of each kind are expanded, so an abstract state or transition can be missed.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 
 use pertinent_analysis::Cast;
@@ -18,6 +19,8 @@ use crate::draft::{Added, Draft};
 /// Concrete states that are expanded at first for each abstract one, and in all.
 const PER_STATE: usize = 12;
 const EXPANDED: usize = 1_500;
+/// The symbolic work after which no further state is expanded.
+const WORK: u64 = 3_000_000;
 /// Calls of one method from one state.
 const CALLS: usize = 8;
 
@@ -48,12 +51,21 @@ pub(super) struct Graph<'m> {
     pub vertices: Vec<Vertex<'m>>,
     known: FxHashMap<(State, Vec<(ObjectId, ClassId)>), usize>,
     expansions: usize,
+    work: Cell<u64>,
 }
 
 impl<'m> Graph<'m> {
     /// Explores from the start, and from along some paths that lead far.
     pub(super) fn explore(model: &'m Model<'m>, cast: &'m Cast, picker: Picker, paths: &[Draft<'m>]) -> Run<Self> {
-        let mut graph = Graph { model, cast, picker, vertices: Vec::new(), known: FxHashMap::default(), expansions: 0 };
+        let mut graph = Graph {
+            model,
+            cast,
+            picker,
+            vertices: Vec::new(),
+            known: FxHashMap::default(),
+            expansions: 0,
+            work: Cell::new(0),
+        };
         graph.vertex(Draft::new(model, &cast.statics)?);
         for path in paths {
             let fired = path.calls.iter().filter(|(_, fires)| *fires);
@@ -97,6 +109,7 @@ impl<'m> Graph<'m> {
             engine.require(outcome.admissible && !outcome.firings.is_empty())?;
             Ok((call, outcome.firings.iter().map(|firing| firing.fired[0]).collect()))
         });
+        self.work.set(self.work.get() + tried.work);
         tried.leaves.into_iter().map(|leaf| (leaf.store, leaf.value.0, leaf.value.1)).collect()
     }
 
@@ -146,7 +159,7 @@ impl<'m> Graph<'m> {
 
     /// Gives a vertex its edges, unless it has them or the budget is spent.
     pub(super) fn expand(&mut self, at: usize) {
-        if self.vertices[at].expanded || self.expansions == EXPANDED {
+        if self.vertices[at].expanded || self.expansions == EXPANDED || self.work.get() > WORK {
             return;
         }
         (self.vertices[at].expanded, self.expansions) = (true, self.expansions + 1);

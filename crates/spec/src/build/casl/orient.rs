@@ -107,9 +107,15 @@ fn repeats(spec: &Spec, rule: &Oriented, conditions: &[Term]) -> bool {
 
 /// The calls that come no closer to an end: each argument is one of the rule's own, or a constant.
 fn idle_calls(spec: &Spec, rule: &Oriented, conditions: &[Term]) -> Vec<Term> {
-    let is_idle = |term: &Term| {
-        rule.arguments.iter().any(|own| own.same(term)) || (term.variables().next().is_none() && is_pattern(spec, term))
+    let is_own = |term: &Term| rule.arguments.iter().any(|own| own.same(term));
+    // A premise may give one of them another name.
+    let is_alias = |term: &Term| {
+        let mut equations = conditions.iter().filter(|own| matches!(own.head, Head::Equal(_)));
+        matches!(term.head, Head::Variable(_))
+            && equations.any(|own| own.arguments.iter().any(|side| side.same(term)) && own.arguments.iter().any(is_own))
     };
+    let is_idle =
+        |term: &Term| is_own(term) || is_alias(term) || (term.variables().next().is_none() && is_pattern(spec, term));
     let calls = conditions.iter().chain([&rule.right]).flat_map(Term::subterms);
     calls
         .filter(|call| {
