@@ -6,7 +6,7 @@ use pertinent_select::Selection;
 use pertinent_select::data::{Observing, as_asked, observe};
 use pertinent_semantics::instance::Instance;
 use pertinent_semantics::{Model, Test};
-use pertinent_spec::{ClassId, HASHES_AS, OpenFormula, Purpose, SAME_AS, Spec, Synchronisation, Term};
+use pertinent_spec::{ClassId, HASHES_AS, Head, OpenFormula, Purpose, SAME_AS, Spec, Synchronisation, Term};
 use pertinent_syntax::suite::{self, Annotations, Line, Subject};
 use pertinent_syntax::{Code, Diagnostic, Span, Token, limits};
 
@@ -36,6 +36,7 @@ fn read_equation(spec: &mut Spec, parts: &[Vec<Token>], span: Span) -> Result<St
             .collect::<Result<Vec<Term>, _>>()
         {
             Ok(terms) if terms.iter().all(|term| term.sort == spec.boolean) => {
+                add_comparisons(spec, &terms[..terms.len() - 1]);
                 return Ok(Stored::Equation(class, terms));
             }
             Ok(_) => {}
@@ -43,6 +44,17 @@ fn read_equation(spec: &mut Spec, parts: &[Vec<Token>], span: Span) -> Result<St
         }
     }
     Err(first_error.unwrap_or(Diagnostic::new(Code::Sort, span, "this is no equation").help("write `term = term`")))
+}
+
+/// A premise that compares two values of a data type is put to the program's own equality.
+fn add_comparisons(spec: &mut Spec, premises: &[Term]) {
+    for part in premises.iter().flat_map(Term::subterms) {
+        if let Head::Equal(sort) | Head::Differ(sort) = part.head
+            && let Some(class) = spec.class_for(sort)
+        {
+            spec.add_comparison(class, Purpose::Equality);
+        }
+    }
 }
 
 /// A stored equation as a test, with its truth. One that the axioms leave open is taken to be true.
