@@ -57,6 +57,7 @@ codes! {
     Overlap "overlap" Warning,
     LeftOut "left-out" Warning,
     Refused "refused" Warning,
+    Header "header" Warning,
     NoAxioms "no-axioms" Warning,
     Spelling "spelling" Warning,
     Unusable "unusable-binding" Warning,

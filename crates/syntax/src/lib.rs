@@ -4,6 +4,7 @@
 //! mixfix operators cannot be read before their declarations are known.
 
 pub mod ast;
+pub mod aut;
 pub mod casl;
 mod clause;
 pub mod constraint;
