@@ -14,7 +14,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::{Language, protocol};
 use implementations::Alternative;
-pub use plans::{Plan, SUBTYPES};
+pub use plans::{Plan, SUBTYPES, SYNTHESES};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Located<T> {

@@ -16,7 +16,7 @@ pub mod source;
 mod template;
 mod values;
 
-pub use config::{CallConfig, ClassConfig, Config, InPlace, Located, Plan, Refusal, SUBTYPES, Target};
+pub use config::{CallConfig, ClassConfig, Config, InPlace, Located, Plan, Refusal, SUBTYPES, SYNTHESES, Target};
 pub use crossing::{Crossing, folded};
 pub use datum::{Datum, Form, Kind};
 pub use language::Language;

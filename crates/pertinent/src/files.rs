@@ -14,6 +14,10 @@ pub fn shown(path: &Path) -> String {
     path.strip_prefix(".").unwrap_or(path).display().to_string()
 }
 
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 /// Adds a file of at most `limit` bytes to the sources. `named_at` is where its name was written.
 pub fn read(sources: &mut Sources, path: &Path, limit: usize, named_at: Option<Span>) -> Result<FileId, Diagnostic> {
     let mut bytes = Vec::new();

@@ -2,18 +2,21 @@
 
 mod bindings;
 
+use std::path::Path;
+
 use pertinent_analysis::{descends, is_subtype};
-use pertinent_binding::{Plan, SUBTYPES};
+use pertinent_binding::{Plan, SUBTYPES, SYNTHESES};
+use pertinent_purpose::Way;
 use pertinent_select::data::Observing;
 use pertinent_select::{Criterion, Hypothesis, Options, Splitting};
 use pertinent_semantics::Model;
 use pertinent_spec::{ClassId, Purpose, Spec};
-use pertinent_syntax::{Code, Diagnostic, Span, listing};
+use pertinent_syntax::{Code, Diagnostic, Sources, Span, listing};
 
-use crate::code;
 use crate::output::Refusal;
 use crate::project::{CONFIG, Project, class_named};
 use crate::strategy::{Method, Parent, Strategy};
+use crate::{code, purposes};
 
 const MAX_CALLS: usize = 20_000;
 
@@ -33,6 +36,12 @@ pub struct Flags {
     /// A short suite that covers `axioms`, `states`, `transitions`, `switch=N` or `pairs`; or `size=N` or `terms=N` of a data type
     #[arg(long, value_name = "CRITERION")]
     cover: Option<String>,
+    /// A test that meets a purpose, such as 'push(3) ... pop', or an .aut or .purposes file; repeatable
+    #[arg(long, value_name = "TEXT|FILE", conflicts_with_all = ["constraint", "cover"])]
+    purpose: Vec<String>,
+    /// With --purpose: the shortest test, a random one, or all the ways to meet it [default: shortest]
+    #[arg(long, value_parser = SYNTHESES)]
+    synthesis: Option<String>,
     /// With --where, or --cover on a data type: open conditions, or one operation, into their cases to a depth
     #[arg(long, value_name = "N|OP=N")]
     unfold: Vec<String>,
@@ -66,8 +75,20 @@ pub struct Flags {
 }
 
 /// The flags that make no sense beside a stored suite.
-pub const SELECTING: [&str; 10] =
-    ["plan", "constraint", "cover", "unfold", "boundaries", "minimize", "seed", "max_calls", "subtypes", "parent"];
+pub const SELECTING: [&str; 12] = [
+    "plan",
+    "constraint",
+    "cover",
+    "purpose",
+    "synthesis",
+    "unfold",
+    "boundaries",
+    "minimize",
+    "seed",
+    "max_calls",
+    "subtypes",
+    "parent",
+];
 
 fn invalid(span: Option<Span>, message: String, help: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::Input, span, message).help(help)
@@ -145,6 +166,31 @@ impl Flags {
             strategies.push(Strategy { options, config, title, method, parent, minimize, warnings });
         }
         Ok(strategies)
+    }
+
+    /// The purposes of the flags, or of the plan where the flags choose no way to select.
+    pub fn purposes(
+        &self,
+        plan: &Plan,
+        sources: &mut Sources,
+        project: &Path,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<pertinent_purpose::Purpose>, Diagnostic> {
+        let is_silent = self.purpose.is_empty() && self.constraint.is_none() && self.cover.is_none();
+        let planned = plan.purposes.iter().filter(|_| is_silent).map(|text| (&text.value, Some(text.span)));
+        let mut read = Vec::new();
+        for (text, span) in self.purpose.iter().map(|text| (text, None)).chain(planned) {
+            read.extend(purposes::read(sources, text, span, project, warnings)?);
+        }
+        Ok(read)
+    }
+
+    pub fn way(&self, plan: &Plan) -> Way {
+        match self.synthesis.as_ref().or(plan.synthesis.as_ref()).map(String::as_str) {
+            Some("random") => Way::Random,
+            Some("graph") => Way::Graph,
+            _ => Way::Shortest,
+        }
     }
 
     fn splitting(&self, plan: &Plan, spec: &Spec) -> Result<Splitting, Diagnostic> {

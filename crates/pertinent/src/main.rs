@@ -9,6 +9,7 @@ mod history;
 mod output;
 mod probe;
 mod project;
+mod purposes;
 mod strategy;
 mod suite;
 

@@ -9,7 +9,7 @@ use pertinent_syntax::ast::Modifier;
 use pertinent_syntax::limits::FILE_BYTES;
 use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, Span, listing};
 
-use crate::files::{read, shown};
+use crate::files::{has_extension, read, shown};
 use crate::output::Refusal;
 
 pub const CONFIG: &str = "pertinent.toml";
@@ -18,10 +18,6 @@ pub struct Project {
     pub folder: PathBuf,
     pub config: Config,
     pub warnings: Vec<Diagnostic>,
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
 fn specifications_in(folder: &Path, named_at: Option<Span>) -> Result<Vec<PathBuf>, Diagnostic> {

@@ -1,4 +1,4 @@
-//! Text to trees: CO-OPN/2 modules, CASL libraries, formulas and suite files. Internal to `pertinent`.
+//! Text to trees: CO-OPN/2 modules, CASL libraries, formulas, purposes and suite files. Internal to `pertinent`.
 //!
 //! Parsing always yields a tree and a list of diagnostics. Terms stay runs of tokens ([`Phrase`]), because
 //! mixfix operators cannot be read before their declarations are known.
@@ -14,6 +14,7 @@ mod lexer;
 pub mod limits;
 mod module;
 pub mod phrase;
+pub mod purpose;
 mod source;
 pub mod suite;
 

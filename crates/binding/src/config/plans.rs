@@ -4,6 +4,8 @@ use super::{Item, Located, Reader};
 
 /// What may stand for a type: one class, each subtype, or those that differ from the first.
 pub const SUBTYPES: [&str; 3] = ["one", "all", "changed"];
+/// Which of the tests that meet a purpose are wanted.
+pub const SYNTHESES: [&str; 3] = ["shortest", "random", "graph"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
@@ -11,6 +13,8 @@ pub struct Plan {
     pub focus: Vec<String>,
     pub constraint: Option<String>,
     pub cover: Option<Located<String>>,
+    pub purposes: Vec<Located<String>>,
+    pub synthesis: Option<String>,
     pub unfold: Vec<Located<String>>,
     pub boundaries: bool,
     pub minimize: bool,
@@ -28,11 +32,25 @@ impl Reader {
         self.expected(item, T::try_from(number).ok(), "a number from 0 up", "100")
     }
 
+    fn one_of(&mut self, key: &str, item: Option<&Item>, [a, b, c]: [&str; 3]) -> Option<String> {
+        let word = self.string(item?)?;
+        if ![a, b, c].contains(&&*word.value) {
+            self.error(
+                word.span,
+                format!("`{key}` cannot be `{}`", word.value),
+                format!("write {a:?}, {b:?} or {c:?}"),
+            );
+        }
+        Some(word.value)
+    }
+
     pub(super) fn plan(&mut self, name: Located<String>, table: &Item) -> Plan {
         let [
             focus,
             constraint,
             cover,
+            purpose,
+            synthesis,
             unfold,
             boundaries,
             minimize,
@@ -48,6 +66,8 @@ impl Reader {
                 "focus",
                 "where",
                 "cover",
+                "purpose",
+                "synthesis",
                 "unfold",
                 "boundaries",
                 "minimize",
@@ -62,14 +82,11 @@ impl Reader {
         if constraint.is_some() && cover.is_some() {
             self.error(name.span, "a plan has `where` or `cover`, not both", "make two plans");
         }
-        let subtypes = subtypes.and_then(|subtypes| self.string(subtypes));
-        if let Some(other) = subtypes.as_ref().filter(|subtypes| !SUBTYPES.contains(&&*subtypes.value)) {
-            self.error(
-                other.span,
-                format!("`subtypes` cannot be `{}`", other.value),
-                "write \"one\", \"all\" or \"changed\"",
-            );
+        if purpose.is_some() && (constraint.is_some() || cover.is_some()) {
+            self.error(name.span, "a plan with `purpose` has no `where` or `cover`", "make two plans");
         }
+        let (subtypes, synthesis) =
+            (self.one_of("subtypes", subtypes, SUBTYPES), self.one_of("synthesis", synthesis, SYNTHESES));
         let depth = |item: &Item| match item.get_ref().as_integer() {
             Some(depth) => Some(Located { value: depth.as_str().to_owned(), span: self.span(item) }),
             None => self.string(item),
@@ -86,7 +103,9 @@ impl Reader {
             contexts: self.count(contexts),
             own_equality: self.flag(own_equality).unwrap_or(false),
             max_calls: self.count(max_calls),
-            subtypes: subtypes.map(|subtypes| subtypes.value),
+            subtypes,
+            synthesis,
+            purposes: purpose.map(|purpose| self.strings(purpose)).unwrap_or_default(),
             parent: parent.and_then(|parent| self.string(parent)),
         }
     }

@@ -1,0 +1,16 @@
+//! Test purposes, and their relations to tests and specifications. Internal to `pertinent`.
+//!
+//! After Ledru and others, *Test purposes: adapting the notion of specification to testing*. Nothing here knows what
+//! an event is: classes and transition systems each say which patterns one matches.
+
+mod aut;
+mod automaton;
+mod pattern;
+mod regex;
+mod relations;
+mod text;
+
+pub use automaton::{Position, Progress, Purpose};
+pub use pattern::{COMPARISONS, Pattern};
+pub use regex::LabelRegex;
+pub use relations::{Reference, Synthesis, Way};
