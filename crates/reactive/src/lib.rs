@@ -1,0 +1,25 @@
+//! Tests from an input/output transition system, and their verdicts on a reactive program. Internal to `pertinent`.
+//!
+//! Synthesis follows TGV, as Ledru and others describe it. The program is behind [`Subject`], so nothing here touches
+//! a file, a process or the clock.
+
+pub mod case;
+pub mod cover;
+mod cycles;
+mod judge;
+mod labels;
+mod relations;
+mod run;
+mod sets;
+mod synthesis;
+mod system;
+mod test;
+mod tracker;
+
+pub use labels::{Conventions, Direction, Label, SILENCE};
+pub use relations::Objection;
+pub use run::{Ending, Fault, Heard, Outcome, Subject, Wait, run};
+pub use sets::Budget;
+pub use synthesis::Synthesiser;
+pub use system::{Edge, LabelId, State, System};
+pub use test::{Mark, Step, Test};
