@@ -2,6 +2,7 @@
 
 mod implementations;
 mod plans;
+mod reactive;
 
 use std::collections::BTreeMap;
 
@@ -15,6 +16,7 @@ use toml::de::{DeTable, DeValue};
 use crate::{Language, protocol};
 use implementations::Alternative;
 pub use plans::{Plan, SUBTYPES, SYNTHESES};
+pub use reactive::Reactive;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Located<T> {
@@ -107,6 +109,7 @@ pub struct Config {
     pub bind: Vec<ClassConfig>,
     pub values: Vec<ValueConfig>,
     pub plans: Vec<Plan>,
+    pub reactive: Reactive,
     pub in_place: InPlace,
 }
 
@@ -122,13 +125,15 @@ impl Config {
         let root = DeTable::parse(sources.text(file)).map_err(|error| vec![malformed(sources, file, &error)])?;
         let mut reader = Reader { file, errors: Vec::new() };
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
-        let [spec, target, bind, values, plans] = reader.keys(&root, ["spec", "target", "bind", "values", "plans"]);
+        let [spec, target, bind, values, plans, reactive] =
+            reader.keys(&root, ["spec", "target", "bind", "values", "plans", "reactive"]);
         let config = Config {
             spec: spec.map(|spec| reader.strings(spec)),
             target: target.and_then(|target| reader.target(target)),
             bind: reader.entries(bind).into_iter().map(|(name, class)| reader.class(name, class)).collect(),
             values: reader.entries(values).into_iter().map(|(name, value)| reader.value(name, value)).collect(),
             plans: reader.entries(plans).into_iter().map(|(name, plan)| reader.plan(name, plan)).collect(),
+            reactive: reactive.map(|table| reader.reactive(table)).unwrap_or_default(),
             in_place: InPlace::default(),
         };
         if let Some(class) = config.bind.first().filter(|_| target.is_none()) {

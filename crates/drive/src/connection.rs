@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::process::{Process, Silence};
+use crate::process::{Lines, Process, Silence};
 use crate::toolchain::{Errors, Launch, Toolchain};
 
 /// The least time that importing and setting up may take, however short the limit on a call.
@@ -52,7 +52,7 @@ impl Connection {
         let name = command.get_program().to_string_lossy().into_owned();
         let span = target.executable.as_ref().or(target.command.first()).map_or(target.span, |named| named.span);
         command.current_dir(folder);
-        let process = Process::spawn(command)
+        let process = Process::spawn(command, Lines::Messages)
             .map_err(|error| set_up_error(span, format!("cannot start `{name}`: {error}")).help(help))?;
         let (folder, patience) = (folder.to_owned(), timeout.max(SET_UP));
         let mut connection = Connection { process: Some(process), capabilities: Vec::new(), folder, patience };

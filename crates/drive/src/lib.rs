@@ -3,9 +3,11 @@
 mod connection;
 mod process;
 mod program;
+mod reactive;
 mod subject;
 mod toolchain;
 
 pub use program::Program;
+pub use reactive::{Launcher, Waits};
 pub use subject::Driver;
 pub use toolchain::Surroundings;

@@ -7,7 +7,7 @@ use std::io::{BufRead, Cursor, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -22,6 +22,19 @@ const PER_LINE: Duration = Duration::from_micros(3);
 const GATHERED: usize = 500;
 /// How long a child whose channel has closed gets to exit by itself.
 const GRACE: Duration = Duration::from_millis(500);
+/// Reads from the child that may wait to be taken. A child that floods its channel is then held up.
+const BACKLOG: usize = 1_024;
+/// Bytes after which a line of plain text is cut.
+const LONGEST: usize = 1 << 16;
+
+/// What a child's lines are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lines {
+    /// Of any length, and worthless unless they are whole.
+    Messages,
+    /// Short, and the last may lack its end.
+    Text,
+}
 
 pub(crate) enum Silence {
     TimedOut,
@@ -41,6 +54,8 @@ pub(crate) struct Process {
     printed: Arc<Mutex<VecDeque<u8>>>,
     listener: JoinHandle<()>,
     warden: Option<Child>,
+    /// Has it ended by itself with a status other than 0?
+    pub(crate) has_crashed: bool,
 }
 
 /// Starts a member of the child's group that kills the group once its input closes, as it does however this
@@ -60,7 +75,7 @@ fn warden(_: u32) -> Option<Child> {
 
 /// Passes on what a child writes. Waking for each line would cost more than most calls do, so while more lines are
 /// owed it lets them gather.
-fn read_lines(mut pipe: impl Read, lines: &Sender<Vec<u8>>, owed: &AtomicUsize) {
+fn read_lines(mut pipe: impl Read, kind: Lines, lines: &SyncSender<Vec<u8>>, owed: &AtomicUsize) {
     let (mut buffer, mut gathered) = (vec![0; 1 << 16], Vec::new());
     while let Ok(count @ 1..) = pipe.read(&mut buffer) {
         gathered.extend_from_slice(&buffer[..count]);
@@ -74,12 +89,21 @@ fn read_lines(mut pipe: impl Read, lines: &Sender<Vec<u8>>, owed: &AtomicUsize) 
             if let Some(left @ 3..) = before.checked_sub(ended) {
                 std::thread::sleep(PER_LINE * left.min(GATHERED) as u32);
             }
+        } else if kind == Lines::Text && gathered.len() > LONGEST {
+            gathered.push(b'\n');
+            if lines.send(std::mem::take(&mut gathered)).is_err() {
+                return;
+            }
         }
+    }
+    if kind == Lines::Text && !gathered.is_empty() {
+        gathered.push(b'\n');
+        _ = lines.send(gathered);
     }
 }
 
 impl Process {
-    pub(crate) fn spawn(mut command: Command) -> std::io::Result<Process> {
+    pub(crate) fn spawn(mut command: Command, kind: Lines) -> std::io::Result<Process> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
@@ -95,9 +119,9 @@ impl Process {
 
         let (outgoing, to_write) = channel::<Vec<u8>>();
         std::thread::spawn(move || to_write.into_iter().try_for_each(|line| stdin.write_all(&line)));
-        let ((read, incoming), owed) = (channel(), Arc::new(AtomicUsize::new(0)));
+        let ((read, incoming), owed) = (sync_channel(BACKLOG), Arc::new(AtomicUsize::new(0)));
         let expected = Arc::clone(&owed);
-        std::thread::spawn(move || read_lines(stdout, &read, &expected));
+        std::thread::spawn(move || read_lines(stdout, kind, &read, &expected));
         let printed = Arc::new(Mutex::new(VecDeque::new()));
         let tail = Arc::clone(&printed);
         let listener = std::thread::spawn(move || {
@@ -117,6 +141,7 @@ impl Process {
             printed,
             listener,
             warden,
+            has_crashed: false,
         })
     }
 
@@ -162,6 +187,7 @@ impl Process {
             status = process.child.inner_mut().try_wait().ok().flatten();
             status.is_some()
         });
+        self.has_crashed = status.is_some_and(|status| !status.success());
         _ = self.child.start_kill();
         self.linger(|process| process.listener.is_finished());
         let printed = self
@@ -176,9 +202,13 @@ impl Process {
         }
     }
 
+    pub(crate) fn close_input(&mut self) {
+        self.outgoing = None;
+    }
+
     /// Closes the child's input, which asks it to exit, and gives it a moment to.
     pub(crate) fn finish(mut self) {
-        self.outgoing = None;
+        self.close_input();
         _ = self.incoming.recv_timeout(GRACE);
     }
 }

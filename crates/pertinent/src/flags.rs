@@ -1,6 +1,7 @@
 //! The flags of selection, which `select`, `test` and `export` share, and the strategies that they come to.
 
 mod bindings;
+pub mod reactive;
 
 use std::path::Path;
 

@@ -10,16 +10,18 @@ mod output;
 mod probe;
 mod project;
 mod purposes;
+mod reactive;
 mod strategy;
 mod suite;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
-use output::{Format, Outcome, Status};
+use output::{Format, Outcome, Refusal, Status};
 
 /// Enough for the deepest term and formula that the limits on input allow. Only what is used is ever mapped.
 const STACK: usize = 256 << 20;
@@ -37,6 +39,8 @@ struct Arguments {
     /// How to print the result
     #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
     format: Format,
+    #[command(flatten)]
+    reading: reactive::Reading,
 }
 
 #[derive(Subcommand)]
@@ -55,6 +59,41 @@ enum Command {
     Diff(commands::diff::Arguments),
 }
 
+impl Command {
+    /// The project that it works on.
+    fn path(&self) -> &Path {
+        match self {
+            Command::Check(arguments) => &arguments.path,
+            Command::Diff(arguments) => &arguments.path,
+            Command::Eval(arguments) => &arguments.path,
+            Command::Select(arguments) => &arguments.path,
+            Command::Export(arguments) => &arguments.tests.path,
+            Command::Test(arguments) => &arguments.tests.path,
+        }
+    }
+}
+
+fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec) -> Result<Outcome, Refusal> {
+    let format = *format;
+    if let Some(loaded) = reactive::Loaded::find(command.path(), reading, &mut spec.sources)? {
+        return match command {
+            Command::Check(_) => Ok(reactive::check::run(loaded, &spec.sources, format)),
+            Command::Select(arguments) => reactive::select::run(&loaded, arguments, spec, format),
+            Command::Test(arguments) => reactive::test::run(&loaded, arguments, spec, format),
+            Command::Diff(_) | Command::Eval(_) | Command::Export(_) => Err(loaded.unsuited(&spec.sources)),
+        };
+    }
+    reading.refuse()?;
+    match command {
+        Command::Check(arguments) => commands::check::run(arguments, spec, format),
+        Command::Diff(arguments) => commands::diff::run(arguments, spec, format),
+        Command::Eval(arguments) => commands::eval::run(arguments, spec, format),
+        Command::Select(arguments) => commands::select::run(arguments, spec, format),
+        Command::Export(arguments) => commands::export::run(arguments, spec, format),
+        Command::Test(arguments) => commands::test::run(arguments, spec, format),
+    }
+}
+
 fn run() -> Status {
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
@@ -62,15 +101,7 @@ fn run() -> Status {
     };
     // The specification outlives the command, since every diagnostic points into its sources.
     let mut spec = Spec::default();
-    let format = arguments.format;
-    let outcome = match &arguments.command {
-        Command::Check(arguments) => commands::check::run(arguments, &mut spec, format),
-        Command::Diff(arguments) => commands::diff::run(arguments, &mut spec, format),
-        Command::Eval(arguments) => commands::eval::run(arguments, &mut spec, format),
-        Command::Select(arguments) => commands::select::run(arguments, &mut spec, format),
-        Command::Export(arguments) => commands::export::run(arguments, &mut spec, format),
-        Command::Test(arguments) => commands::test::run(arguments, &mut spec, format),
-    };
+    let (format, outcome) = (arguments.format, dispatch(&arguments, &mut spec));
     outcome.unwrap_or_else(Outcome::from).print(&spec.sources, format)
 }
 
@@ -83,7 +114,7 @@ fn usage(error: &clap::Error) -> Status {
         let message = error.to_string();
         let first_line = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
         let diagnostic = Diagnostic::new(Code::Input, None, first_line).help("see `pertinent --help`");
-        return Outcome::from(output::Refusal::from(diagnostic)).print(&Default::default(), Format::Json);
+        return Outcome::from(Refusal::from(diagnostic)).print(&Default::default(), Format::Json);
     }
     _ = error.print();
     if error.use_stderr() { Status::Error } else { Status::Pass }

@@ -3,6 +3,7 @@
 use std::io::{IsTerminal, Write};
 
 use clap::ValueEnum;
+use pertinent_oracle::Verdict;
 use pertinent_report::{Style, diagnostics_json, render};
 use pertinent_syntax::{Diagnostic, Sources};
 use serde_json::{Value as Json, json};
@@ -22,6 +23,16 @@ pub enum Status {
     Fault = 1,
     Error = 2,
     Undecided = 3,
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass => Status::Pass,
+            Verdict::Fail => Status::Fault,
+            Verdict::Undecided => Status::Undecided,
+        }
+    }
 }
 
 pub enum Printed {

@@ -20,7 +20,8 @@ pub struct Project {
     pub warnings: Vec<Diagnostic>,
 }
 
-fn specifications_in(folder: &Path, named_at: Option<Span>) -> Result<Vec<PathBuf>, Diagnostic> {
+/// The files of a folder that have one of some extensions, in order.
+pub fn files_in(folder: &Path, extensions: &[&str], named_at: Option<Span>) -> Result<Vec<PathBuf>, Diagnostic> {
     let entries = std::fs::read_dir(folder)
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<PathBuf>, _>>());
     let mut files = entries.map_err(|error| {
@@ -29,11 +30,16 @@ fn specifications_in(folder: &Path, named_at: Option<Span>) -> Result<Vec<PathBu
     })?;
     // Hidden files are the leavings of editors and archivers.
     files.retain(|path| {
-        (has_extension(path, "coopn") || has_extension(path, "casl"))
+        extensions.iter().any(|extension| has_extension(path, extension))
             && !path.is_dir()
             && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
     });
     files.sort();
+    Ok(files)
+}
+
+fn specifications_in(folder: &Path, named_at: Option<Span>) -> Result<Vec<PathBuf>, Diagnostic> {
+    let files = files_in(folder, &["coopn", "casl"], named_at)?;
     if files.is_empty() {
         return Err(Diagnostic::new(
             Code::Input,
@@ -93,28 +99,39 @@ pub fn class_named(spec: &Spec, name: &str, span: Option<Span>) -> Result<ClassI
     })
 }
 
+fn is_one_file(path: &Path) -> bool {
+    !path.is_dir() && !has_extension(path, "toml")
+}
+
 impl Project {
-    /// Loads a folder, a `pertinent.toml` or one specification file into `spec`. One file takes its binding, if
-    /// `bound`, from the `pertinent.toml` beside it.
-    pub fn load(path: &Path, spec: &mut Spec, bound: bool) -> Result<Project, Refusal> {
+    /// The project of a path, before its specification is read. One file takes its binding, if `bound`, from the
+    /// `pertinent.toml` beside it.
+    pub fn configured(path: &Path, sources: &mut Sources, bound: bool) -> Result<Project, Refusal> {
         let folder = if path.is_dir() {
             path
         } else {
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
         };
-        let is_one_file = !path.is_dir() && !has_extension(path, "toml");
+        let is_one_file = is_one_file(path);
         let config_path = if path.is_dir() || is_one_file {
             Some(folder.join(CONFIG)).filter(|path| path.exists() && (bound || !is_one_file))
         } else {
             Some(path.to_owned())
         };
-        let mut config = match config_path {
+        let config = match config_path {
             Some(path) => {
-                let file = read(&mut spec.sources, &path, FILE_BYTES, None)?;
-                Config::parse(&spec.sources, file)?
+                let file = read(sources, &path, FILE_BYTES, None)?;
+                Config::parse(sources, file)?
             }
             None => Config::default(),
         };
+        Ok(Project { folder: folder.to_owned(), config, warnings: Vec::new() })
+    }
+
+    /// Loads a folder, a `pertinent.toml` or one specification file into `spec`.
+    pub fn load(path: &Path, spec: &mut Spec, bound: bool) -> Result<Project, Refusal> {
+        let Project { folder, mut config, .. } = Project::configured(path, &mut spec.sources, bound)?;
+        let (folder, is_one_file) = (folder.as_path(), is_one_file(path));
         let mut paths: Vec<(PathBuf, Option<Span>)> = Vec::new();
         match &config.spec {
             _ if is_one_file => paths.push((path.to_owned(), None)),

@@ -8,11 +8,15 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use crate::run::describe;
 use crate::{RunReport, Runs, Style};
 
+pub(crate) fn document(seconds: f64, suites: impl IntoIterator<Item = TestSuite>) -> String {
+    let mut report = Report::new("pertinent");
+    report.set_time(Duration::from_secs_f64(seconds)).add_test_suites(suites);
+    report.to_string().unwrap_or_default()
+}
+
 impl Runs<'_> {
     pub fn junit(&self) -> String {
-        let (mut report, seconds) = (Report::new("pertinent"), self.runs.iter().map(|run| run.seconds).sum());
-        report.set_time(Duration::from_secs_f64(seconds)).add_test_suites(self.runs.iter().flat_map(RunReport::suites));
-        report.to_string().unwrap_or_default()
+        document(self.runs.iter().map(|run| run.seconds).sum(), self.runs.iter().flat_map(RunReport::suites))
     }
 }
 

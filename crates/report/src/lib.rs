@@ -9,6 +9,7 @@ mod diff;
 mod equation;
 pub mod export;
 mod junit;
+pub mod reactive;
 mod run;
 mod runs;
 mod selection;

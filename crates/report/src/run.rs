@@ -15,8 +15,8 @@ use crate::selection::coverage_json;
 use crate::{Style, counted, coverage_text, equation};
 
 /// Calls of one failure that are printed; of more, the middle is left out.
-const SHOWN_CALLS: usize = 80;
-const SHOWN_FAILURES: usize = 10;
+pub(crate) const SHOWN_CALLS: usize = 80;
+pub(crate) const SHOWN_FAILURES: usize = 10;
 const SHOWN_RESULTS: usize = 5;
 /// Where the comments beside calls start, unless a call is longer.
 const COMMENT_COLUMN: usize = 48;

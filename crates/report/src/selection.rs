@@ -7,9 +7,11 @@ use pertinent_select::{Coverage, Kind, Selection, Status, Tally};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::suite::VERSION;
+use pertinent_syntax::trace;
 use serde_json::{Map, Value as Json, json};
 
 use crate::diagnostics::place_json;
+use crate::reactive::Annotated;
 
 const KINDS: [(Kind, &str, &str); 3] = [
     (Kind::Axiom, "axiom", "axioms"),
@@ -41,10 +43,20 @@ impl<'a> SuiteWriter<'a> {
     }
 
     pub fn test(&mut self, test: &Test) -> io::Result<()> {
+        self.line(&test.annotations, &test.formula_text(self.spec), test.expected, test.methods(self.spec).len())
+    }
+
+    /// A test of a transition system.
+    pub fn trace(&mut self, Annotated { test, annotations }: &Annotated) -> io::Result<()> {
+        let events = test.events();
+        self.line(annotations, &trace::formula(events.iter().copied()), test.expected, events.len())
+    }
+
+    fn line(&mut self, notes: &[(String, String)], formula: &str, expected: bool, events: usize) -> io::Result<()> {
         self.start()?;
-        test.annotations.iter().try_for_each(|(key, value)| writeln!(self.out, ";;@ {key} {value}"))?;
-        (self.tests, self.events) = (self.tests + 1, self.events + test.methods(self.spec).len());
-        writeln!(self.out, "{}, {}", test.formula_text(self.spec), test.expected)
+        notes.iter().try_for_each(|(key, value)| writeln!(self.out, ";;@ {key} {value}"))?;
+        (self.tests, self.events) = (self.tests + 1, self.events + events);
+        writeln!(self.out, "{formula}, {expected}")
     }
 
     /// Ends the file with what its tests leave out, and returns how many tests and events it has.

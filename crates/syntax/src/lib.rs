@@ -17,6 +17,7 @@ pub mod phrase;
 pub mod purpose;
 mod source;
 pub mod suite;
+pub mod trace;
 
 pub use diagnostic::{Code, Diagnostic, Severity, closest, listing};
 pub use lexer::{Kind, Token, lex};

@@ -72,7 +72,7 @@ pub struct Sources {
 impl Sources {
     /// Stores a text with its line ends made `\n`.
     pub fn add(&mut self, name: impl Into<String>, text: &str) -> FileId {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         self.files.push(File { name: name.into(), text, line_starts });
         FileId(self.files.len() as u32 - 1)

@@ -36,6 +36,31 @@ pub fn parse(
     errors: &mut Vec<Diagnostic>,
     mut each: impl FnMut(Line) -> Result<(), Diagnostic>,
 ) -> Annotations {
+    lines(sources, file, errors, |span, pending, errors| {
+        let before = errors.len();
+        let tokens = lex(sources, span, errors);
+        if !tokens.is_empty() && errors.len() == before {
+            let span = phrase::span_of(&tokens, span);
+            let annotations = std::mem::take(pending);
+            let line = test(&tokens, span, has_equations).map(|(subject, expected)| Line {
+                subject,
+                expected,
+                annotations,
+                span,
+            });
+            errors.extend(line.and_then(&mut each).err());
+        }
+    })
+}
+
+/// Hands each line that is no annotation to `each`, with the annotations that no test has taken yet, and returns the
+/// file's own.
+pub fn lines(
+    sources: &Sources,
+    file: FileId,
+    errors: &mut Vec<Diagnostic>,
+    mut each: impl FnMut(Span, &mut Annotations, &mut Vec<Diagnostic>),
+) -> Annotations {
     let (mut header, mut pending) = (Vec::new(), Vec::new());
     let mut start = 0;
     for text in sources.text(file).split('\n') {
@@ -55,19 +80,7 @@ pub fn parse(
             owner.push((key.to_owned(), value.trim().to_owned()));
             continue;
         }
-        let before = errors.len();
-        let tokens = lex(sources, span, errors);
-        if !tokens.is_empty() && errors.len() == before {
-            let span = phrase::span_of(&tokens, span);
-            let annotations = std::mem::take(&mut pending);
-            let line = test(&tokens, span, has_equations).map(|(subject, expected)| Line {
-                subject,
-                expected,
-                annotations,
-                span,
-            });
-            errors.extend(line.and_then(&mut each).err());
-        }
+        each(span, &mut pending, errors);
         if errors.len() >= limits::ERRORS || text.contains('\0') {
             break;
         }

@@ -18,7 +18,7 @@ use crate::project::Project;
 pub struct Arguments {
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {

@@ -17,7 +17,7 @@ pub struct Arguments {
     child: String,
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {

@@ -20,7 +20,7 @@ pub struct Arguments {
     text: String,
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
-    path: PathBuf,
+    pub path: PathBuf,
     /// The class of objects whose class is not written, or the module in whose scope a term is read
     #[arg(long, value_name = "MODULE")]
     focus: Vec<String>,

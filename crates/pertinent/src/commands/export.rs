@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    tests: bench::Arguments,
+    pub tests: bench::Arguments,
 }
 
 /// The way from one folder to a path.

@@ -19,12 +19,12 @@ use crate::strategy::Strategy;
 pub struct Arguments {
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
-    path: PathBuf,
+    pub path: PathBuf,
     /// Write the suite to a file
     #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    pub output: Option<PathBuf>,
     #[command(flatten)]
-    flags: Flags,
+    pub flags: Flags,
 }
 
 /// A selection, with how many tests and events it has. Its tests are gone if they were streamed.

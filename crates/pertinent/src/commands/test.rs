@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use pertinent_oracle::{RunOptions, Summary, TestOutcome, Verdict};
+use pertinent_oracle::{RunOptions, Summary, TestOutcome};
 use pertinent_report::{RunReport, Runs, suite_text};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
@@ -16,6 +16,7 @@ use crate::files::{self, quoted, quoted_word};
 use crate::history::{self, History, Key};
 use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
+use crate::reactive::test::Running;
 use crate::strategy::Strategy;
 
 const TIMEOUT: &str = "10";
@@ -24,30 +25,32 @@ const TIMEOUT: &str = "10";
 pub struct Arguments {
     /// How long one call may take
     #[arg(long, default_value = TIMEOUT, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Duration,
+    pub timeout: Duration,
     /// Report each failure as it was found
     #[arg(long)]
     no_shrink: bool,
     /// Run each test this many times, for a program that varies
     #[arg(long, default_value = "1", value_name = "N")]
-    repeat: NonZeroUsize,
+    pub repeat: NonZeroUsize,
     /// Run tests in this many processes at once
     #[arg(short, long, default_value = "1", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
-    jobs: u16,
+    pub jobs: u16,
     /// Run only the Kth of N parts of the suite
     #[arg(long, value_name = "K/N", value_parser = shard)]
-    shard: Option<(usize, usize)>,
+    pub shard: Option<(usize, usize)>,
     /// Run only the tests whose specification or code has changed since they last passed
     #[arg(long)]
-    changed: bool,
+    pub changed: bool,
     /// Also write the result as JUnit XML
     #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
     #[command(flatten)]
-    tests: bench::Arguments,
+    pub tests: bench::Arguments,
+    #[command(flatten)]
+    pub running: Running,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
 }
@@ -110,6 +113,7 @@ fn run_one<'a>(
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let mut started = Instant::now();
+    arguments.running.refuse()?;
     let loaded = Loaded::read(&arguments.tests, spec)?;
     let project = &loaded.project;
     let (history, warning) = arguments.changed.then(|| History::read(project)).unzip();
@@ -152,11 +156,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     } else {
         Printed::Text(report.text(output::style(&std::io::stdout())))
     };
-    let status = match report.verdict() {
-        Verdict::Pass => Status::Pass,
-        Verdict::Fail => Status::Fault,
-        Verdict::Undecided => Status::Undecided,
-    };
+    let status = Status::from(report.verdict());
     let remarks = match &arguments.tests.suite {
         _ if arguments.changed && runs.iter().any(|ran| ran.keys.contains(&None)) => {
             "some of the code could not be found or followed, so its tests run every time\n"
@@ -202,7 +202,7 @@ fn record(project: &Project, runs: &[Ran]) -> Result<(), Diagnostic> {
     History::record(project, passed, failed)
 }
 
-/// Stores the failures as a suite, and returns the command that runs it.
+/// Keeps the failures, if there are any.
 fn keep_failures(arguments: &Arguments, project: &Project, runs: &[Ran]) -> Result<Option<String>, Diagnostic> {
     let mut tests: Vec<Test> = Vec::new();
     for Ran { bench, summary, .. } in runs {
@@ -214,23 +214,25 @@ fn keep_failures(arguments: &Arguments, project: &Project, runs: &[Ran]) -> Resu
     if tests.is_empty() {
         return Ok(None);
     }
-    let path = project.kept("failures.hml");
-    let is_running = arguments.tests.suite.as_ref().is_some_and(|suite| {
-        suite.canonicalize().is_ok_and(|suite| path.canonicalize().is_ok_and(|path| path == suite))
-    });
-    if !is_running {
-        project.prepare_to_keep();
-        files::write(&path, &suite_text(runs[0].bench.model.spec, &tests))?;
+    arguments.keep(project, &suite_text(runs[0].bench.model.spec, &tests)).map(Some)
+}
+
+impl Arguments {
+    /// Stores a suite of failures, and returns the command that runs it.
+    pub fn keep(&self, project: &Project, suite: &str) -> Result<String, Diagnostic> {
+        let path = project.kept("failures.hml");
+        let is_running = self.tests.suite.as_ref().is_some_and(|suite| files::is_same(suite, &path));
+        if !is_running {
+            project.prepare_to_keep();
+            files::write(&path, suite)?;
+        }
+        let project =
+            if self.tests.path == Path::new(".") { String::new() } else { format!(" {}", quoted(&self.tests.path)) };
+        let is_usual = seconds(TIMEOUT) == Ok(self.timeout);
+        let timeout = if is_usual { String::new() } else { format!(" --timeout {}", self.timeout.as_secs_f64()) };
+        let repeat = if self.repeat.get() > 1 { format!(" --repeat {}", self.repeat) } else { String::new() };
+        let chosen = self.tests.flags.implementation.as_ref();
+        let chosen = chosen.map(|name| format!(" --implementation {}", quoted_word(name))).unwrap_or_default();
+        Ok(format!("pertinent test{project} --suite {}{chosen}{timeout}{repeat}", quoted(&path)))
     }
-    let project = if arguments.tests.path == Path::new(".") {
-        String::new()
-    } else {
-        format!(" {}", quoted(&arguments.tests.path))
-    };
-    let is_usual = seconds(TIMEOUT) == Ok(arguments.timeout);
-    let timeout = if is_usual { String::new() } else { format!(" --timeout {}", arguments.timeout.as_secs_f64()) };
-    let repeat = if arguments.repeat.get() > 1 { format!(" --repeat {}", arguments.repeat) } else { String::new() };
-    let chosen = arguments.tests.flags.implementation.as_ref();
-    let chosen = chosen.map(|name| format!(" --implementation {}", quoted_word(name))).unwrap_or_default();
-    Ok(Some(format!("pertinent test{project} --suite {}{chosen}{timeout}{repeat}", quoted(&path))))
 }
