@@ -16,6 +16,8 @@ pub struct Offer {
     pub alike: Vec<(ClassId, ClassId)>,
     /// Methods that a plan does not call.
     pub left_out: Vec<MethodId>,
+    /// An operational profile: how often walks call a method, if not as often as one of weight 1.
+    pub weights: Vec<(MethodId, usize)>,
 }
 
 impl Offer {
@@ -56,6 +58,8 @@ pub struct Cast {
     pub statics: Vec<(ObjectId, ClassId)>,
     /// Types that a method needs an object of, and that no offered class has; and opaque sorts that none makes.
     pub lacking: Vec<SortId>,
+    /// Those of the offer that are for its methods.
+    pub weights: Vec<(MethodId, usize)>,
 }
 
 /// The class types that values of these sorts can hold.
@@ -161,7 +165,22 @@ impl Cast {
             parts: classes.iter().map(part).collect(),
             statics: statics.into_iter().map(|object| (object, spec.objects[object].class)).collect(),
             lacking,
+            weights: offer
+                .weights
+                .iter()
+                .copied()
+                .filter(|&(own, _)| classes.contains(&spec.methods[own].class))
+                .collect(),
         }
+    }
+
+    /// Adds the classes and objects of another cast.
+    pub fn join(&mut self, mut other: Cast) {
+        other.parts.retain(|part| self.part(part.class).is_none());
+        other.statics.retain(|object| !self.statics.contains(object));
+        self.parts.append(&mut other.parts);
+        self.statics.append(&mut other.statics);
+        self.parts.sort_by_key(|part| part.class);
     }
 
     pub fn part(&self, class: ClassId) -> Option<&Part> {

@@ -52,6 +52,10 @@ pub struct Witness {
 }
 
 impl Node {
+    pub fn new(from: Option<(Arc<Node>, Call<Sym>)>, state: State<Sym>, store: Store, named: Named) -> Node {
+        Node { depth: from.as_ref().map_or(0, |(before, _)| before.depth + 1), from, state, store, named, id: 0 }
+    }
+
     pub fn ancestors(&self) -> impl Iterator<Item = &Node> {
         std::iter::successors(Some(self), |node| node.from.as_ref().map(|(parent, _)| &**parent))
     }
@@ -76,9 +80,22 @@ impl Node {
         last: &Call<Option<Sym>>,
         picker: &mut Picker,
     ) -> Option<Witness> {
+        let given: Vec<Sym> = last.arguments.iter().flatten().cloned().collect();
+        let (path, values) = self.ground(model, store, &given, picker)?;
+        let mut values = values.into_iter();
+        Some(Witness { path, last: last.map(|_, argument| argument.as_ref().and_then(|_| values.next())) })
+    }
+
+    /// Values for the path and for some `more` that satisfy `store`, which extends this node's.
+    pub fn ground(
+        &self,
+        model: &Model,
+        store: &Store,
+        more: &[Sym],
+        picker: &mut Picker,
+    ) -> Option<(Vec<Call>, Vec<Value>)> {
         let path = self.path();
-        let wanted: Vec<Sym> =
-            path.iter().flat_map(|call| &call.arguments).chain(last.arguments.iter().flatten()).cloned().collect();
+        let wanted: Vec<Sym> = path.iter().flat_map(|call| &call.arguments).chain(more).cloned().collect();
         picker.forget();
         let mut values = store.ground(model, &wanted, picker, &self.named)?.into_iter();
         let path = path.into_iter().map(|call| Call {
@@ -86,11 +103,37 @@ impl Node {
             method: call.method,
             arguments: values.by_ref().take(call.arguments.len()).collect(),
         });
-        Some(Witness {
-            path: path.collect(),
-            last: last.map(|_, argument| argument.as_ref().and_then(|_| values.next())),
-        })
+        Some((path.collect(), values.collect()))
     }
+
+    /// Hashes of how many tokens the state has, and of their shapes and sizes. One that is new shows progress.
+    pub fn features(&self) -> Vec<u64> {
+        let tokens = self.state.tokens();
+        let places = tokens.chunk_by(|a, b| (a.object, a.place) == (b.object, b.place));
+        let outline: Vec<_> =
+            places.clone().map(|alike| (alike[0].place, alike.len().min(2), outline(&alike[0].value, 1))).collect();
+        let mut features = vec![FxBuildHasher.hash_one((outline, self.named.len()))];
+        features.extend(places.map(|alike| FxBuildHasher.hash_one((alike[0].place, alike.len()))));
+        features.extend(tokens.iter().map(|token| FxBuildHasher.hash_one((token.place, 0, magnitude(&token.value)))));
+        features
+    }
+}
+
+/// The objects that a test can name in the state after a call.
+pub fn named_after(
+    spec: &Spec,
+    before: &[(ObjectId, ClassId)],
+    receiver: ObjectId,
+    arguments: &[Sym],
+    state: &State<Sym>,
+) -> Named {
+    let mut named = before.to_vec();
+    for object in arguments.iter().flat_map(objects_in).chain([receiver]) {
+        let is_new = named.iter().all(|&(other, _)| other != object) && spec.objects.get(object).is_none();
+        named.extend(state.class_of(object).filter(|_| is_new).map(|class| (object, class)));
+    }
+    named.retain(|&(object, _)| state.class_of(object).is_some());
+    named
 }
 
 /// What a test can do after calling the `past` methods. Creations that need no object come first and in one
@@ -173,9 +216,7 @@ impl<'m> Search<'m> {
             breadth_first: BREADTH_FIRST,
             work,
         };
-        starts.for_each(|(state, store)| {
-            search.add(Node { from: None, state, store, named: named.to_vec(), depth: 0, id: 0 }, false)
-        });
+        starts.for_each(|(state, store)| search.add(Node::new(None, state, store, named.to_vec()), false));
         search
     }
 
@@ -231,13 +272,7 @@ impl<'m> Search<'m> {
             {
                 let state = firing.state.map(|value| leaf.store.expand(value));
                 let arguments: Vec<Sym> = firing.arguments.iter().map(|value| leaf.store.expand(value)).collect();
-                let mut named = node.named.clone();
-                for object in arguments.iter().flat_map(objects_in).chain([call.object]) {
-                    let is_new = named.iter().all(|&(other, _)| other != object)
-                        && self.model.spec.objects.get(object).is_none();
-                    named.extend(state.class_of(object).filter(|_| is_new).map(|class| (object, class)));
-                }
-                named.retain(|&(object, _)| state.class_of(object).is_some());
+                let named = named_after(self.model.spec, &node.named, call.object, &arguments, &state);
                 // An ancestor with the same state has fewer constraints, so it can do all that this one can.
                 let repeats = |earlier: &Node| {
                     earlier.named == named && earlier.state.map(|value| leaf.store.expand(value)) == state
@@ -245,10 +280,7 @@ impl<'m> Search<'m> {
                 self.work = self.work.saturating_sub(4 + state.tokens().len() as u64);
                 if !node.ancestors().take(4).any(repeats) {
                     let from = Some((Arc::clone(node), Call { object: call.object, method: call.method, arguments }));
-                    self.add(
-                        Node { from, state, store: leaf.store.clone(), named, depth: node.depth + 1, id: 0 },
-                        promising,
-                    );
+                    self.add(Node::new(from, state, leaf.store.clone(), named), promising);
                 }
             }
         }
@@ -261,14 +293,8 @@ impl<'m> Search<'m> {
         {
             return;
         }
-        let places = tokens.chunk_by(|a, b| (a.object, a.place) == (b.object, b.place));
-        let outline: Vec<_> =
-            places.clone().map(|alike| (alike[0].place, alike.len().min(2), outline(&alike[0].value, 1))).collect();
-        let mut features = vec![FxBuildHasher.hash_one((outline, node.named.len()))];
-        features.extend(places.map(|alike| FxBuildHasher.hash_one((alike[0].place, alike.len()))));
-        features.extend(tokens.iter().map(|token| FxBuildHasher.hash_one((token.place, 0, magnitude(&token.value)))));
         let known = self.features.len();
-        self.features.extend(features);
+        self.features.extend(node.features());
         let node = Arc::new(Node { id: self.visited.len(), ..node });
         self.visited.push(false);
         if self.features.len() > known || promising {

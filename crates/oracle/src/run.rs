@@ -40,6 +40,8 @@ pub enum TestOutcome {
     Failed(usize),
     TimedOut,
     Unresolved,
+    /// It passed, by a way that does not serve its purpose.
+    Inconclusive,
     NotRun,
 }
 
@@ -69,15 +71,26 @@ pub struct Summary {
     pub unresolved: Vec<Diagnostic>,
     /// For each test, in the order that they were given.
     pub outcomes: Vec<TestOutcome>,
+    /// What was done instead in each of the diverted tests that have annotations, with its position.
+    pub diversions: Vec<(usize, Trace)>,
+    /// Tests that passed, but that the program kept from their purpose.
+    pub inconclusive: usize,
+    /// The best that the verdict can be, if something that was asked for has no test.
+    pub at_best: Option<Verdict>,
     /// There is a good reason to have run no test.
     pub is_excused: bool,
 }
 
 impl Summary {
     pub fn verdict(&self) -> Verdict {
-        if !self.failures.is_empty() {
+        if !self.failures.is_empty() || self.at_best == Some(Verdict::Fail) {
             Verdict::Fail
-        } else if (self.calls == 0 && !self.is_excused) || !self.timeouts.is_empty() || !self.unresolved.is_empty() {
+        } else if (self.calls == 0 && !self.is_excused)
+            || !self.timeouts.is_empty()
+            || !self.unresolved.is_empty()
+            || self.inconclusive > 0
+            || self.at_best == Some(Verdict::Undecided)
+        {
             Verdict::Undecided
         } else {
             Verdict::Pass
@@ -93,6 +106,8 @@ struct Ran<'t> {
     cut_short: bool,
     /// The calls of each run.
     runs: Vec<Vec<Cow<'t, Call>>>,
+    /// The last run that passed by another way.
+    diversion: Option<Trace>,
     /// The first run that did not pass.
     trace: Option<Trace>,
 }
@@ -101,7 +116,11 @@ impl Ran<'_> {
     fn add(&mut self, trace: Trace) {
         (self.calls, self.diverted) = (self.calls + trace.made.len(), self.diverted | trace.diverted);
         self.runs.push(calls_of(&trace).into_iter().map(Cow::Owned).collect());
-        self.trace = Some(trace).filter(|trace| !matches!(trace.ending, Ending::Passed));
+        match trace.ending {
+            Ending::Passed if trace.diverted => self.diversion = Some(trace),
+            Ending::Passed => {}
+            _ => self.trace = Some(trace),
+        }
     }
 }
 
@@ -238,6 +257,7 @@ pub fn run<S: Subject + Send>(
         let Some(trace) = ran.trace else {
             summary.cut_short += usize::from(ran.cut_short);
             summary.diverted += usize::from(ran.diverted);
+            summary.diversions.extend(ran.diversion.filter(|_| !test.annotations.is_empty()).map(|trace| (at, trace)));
             summary.outcomes[at] = TestOutcome::Passed;
             continue;
         };

@@ -4,5 +4,7 @@ pub mod check;
 pub mod diff;
 pub mod eval;
 pub mod export;
+pub mod purposes;
 pub mod select;
+pub mod suite;
 pub mod test;

@@ -1,6 +1,7 @@
 //! The flags of selection, which `select`, `test` and `export` share, and the strategies that they come to.
 
 mod bindings;
+mod profile;
 pub mod reactive;
 
 use std::path::Path;
@@ -9,17 +10,16 @@ use pertinent_analysis::{descends, is_subtype};
 use pertinent_binding::{Plan, SUBTYPES, SYNTHESES};
 use pertinent_purpose::Way;
 use pertinent_select::data::Observing;
+use pertinent_select::purpose::Aim;
 use pertinent_select::{Criterion, Hypothesis, Options, Splitting};
 use pertinent_semantics::Model;
 use pertinent_spec::{ClassId, Purpose, Spec};
 use pertinent_syntax::{Code, Diagnostic, Sources, Span, listing};
 
 use crate::output::Refusal;
-use crate::project::{CONFIG, Project, class_named};
+use crate::project::{CONFIG, MAX_CALLS, Project, class_named};
 use crate::strategy::{Method, Parent, Strategy};
 use crate::{code, purposes};
-
-const MAX_CALLS: usize = 20_000;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Selection")]
@@ -58,6 +58,9 @@ pub struct Flags {
     /// The most calls that the default plan makes [default: 20000]
     #[arg(long, value_name = "N")]
     max_calls: Option<usize>,
+    /// An operational profile: how often the default plan's walks call a method, where the others have 1; repeatable
+    #[arg(long, value_name = "METHOD=N")]
+    weight: Vec<String>,
     /// Where a type is needed, pass objects of one class, of all its subtypes, or of those that differ [default: one]
     #[arg(long, value_parser = SUBTYPES)]
     subtypes: Option<String>,
@@ -76,7 +79,7 @@ pub struct Flags {
 }
 
 /// The flags that make no sense beside a stored suite.
-pub const SELECTING: [&str; 12] = [
+pub const SELECTING: [&str; 13] = [
     "plan",
     "constraint",
     "cover",
@@ -87,6 +90,7 @@ pub const SELECTING: [&str; 12] = [
     "minimize",
     "seed",
     "max_calls",
+    "weight",
     "subtypes",
     "parent",
 ];
@@ -132,12 +136,18 @@ impl Flags {
         if subtypes == "changed" {
             offer.alike = alike(project, &project.model(spec)?, &offer.classes, &mut warnings);
         }
+        offer.weights = profile::weights(spec, &offer.classes, &plan.weights, &self.weight)?;
+        let purposes = self.purposes(&plan, &mut spec.sources, &project.folder, &mut warnings)?;
+        if !purposes.is_empty() && parent.is_some() {
+            let message = "`--parent` does not apply to purposes".to_owned();
+            return Err(invalid(None, message, "name the child with `--focus`").into());
+        }
         let (seed, max_calls) =
             (self.seed.or(plan.seed).unwrap_or(0), self.max_calls.or(plan.max_calls).unwrap_or(MAX_CALLS));
         let mut strategies = Vec::new();
         for (config, focus, title) in self.bindings(project, spec, &focus, parent, subtypes)? {
             let mut warnings = warnings.clone();
-            let method = self.method(&plan, spec, &focus, &mut warnings)?;
+            let mut method = self.method(&plan, spec, &focus, &mut warnings)?;
             let depth = self.contexts.map(usize::from).or(plan.contexts).unwrap_or(Observing::default().depth);
             let (own_equality, unfolding) =
                 (self.own_equality || plan.own_equality, self.splitting(&plan, spec)?.unfolding);
@@ -164,6 +174,19 @@ impl Flags {
             };
             let (options, minimize) =
                 (Options { focus, offer: offer.clone(), seed, max_calls, observing }, self.minimize || plan.minimize);
+            if !purposes.is_empty() {
+                let aims = purposes.iter().map(|purpose| Aim::read(spec, purpose.clone(), &options, &mut warnings));
+                method = Method::Purposes(aims.collect::<Result<_, _>>()?, self.way(&plan));
+            }
+            for (is_ignored, message) in [
+                (self.synthesis.is_some() && purposes.is_empty(), "`--synthesis` applies only to `--purpose`"),
+                (
+                    !self.weight.is_empty() && !matches!(method, Method::Default),
+                    "`--weight` applies only to the default plan",
+                ),
+            ] {
+                warnings.extend(is_ignored.then(|| Diagnostic::new(Code::Ignored, None, message).help("leave it out")));
+            }
             strategies.push(Strategy { options, config, title, method, parent, minimize, warnings });
         }
         Ok(strategies)
@@ -220,7 +243,7 @@ impl Flags {
             focus.iter().partition(|&&class| spec.classes[class].data_type.is_some());
         let splits = splitting.boundaries || splitting.unfolding.opens_anything();
         let (constraint, criterion) = match (&self.constraint, &self.cover) {
-            (None, None) => (
+            (None, None) if self.purpose.is_empty() => (
                 plan.constraint.clone().map(|text| (format!("<plans.{}.where>", plan.name), text)),
                 plan.cover.clone().map(|text| (text.value, Some(text.span))),
             ),

@@ -57,6 +57,10 @@ enum Command {
     Export(commands::export::Arguments),
     /// Show what a class keeps, modifies, adds and removes of its parent
     Diff(commands::diff::Arguments),
+    /// Verify, search or minimize a stored suite
+    Suite(commands::suite::Arguments),
+    /// List test purposes that together meet a coverage criterion
+    Purposes(commands::purposes::Arguments),
 }
 
 impl Command {
@@ -68,6 +72,8 @@ impl Command {
             Command::Eval(arguments) => &arguments.path,
             Command::Select(arguments) => &arguments.path,
             Command::Export(arguments) => &arguments.tests.path,
+            Command::Suite(arguments) => arguments.path(),
+            Command::Purposes(arguments) => &arguments.path,
             Command::Test(arguments) => &arguments.tests.path,
         }
     }
@@ -80,7 +86,9 @@ fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec)
             Command::Check(_) => Ok(reactive::check::run(loaded, &spec.sources, format)),
             Command::Select(arguments) => reactive::select::run(&loaded, arguments, spec, format),
             Command::Test(arguments) => reactive::test::run(&loaded, arguments, spec, format),
-            Command::Diff(_) | Command::Eval(_) | Command::Export(_) => Err(loaded.unsuited(&spec.sources)),
+            Command::Diff(_) | Command::Eval(_) | Command::Export(_) | Command::Suite(_) | Command::Purposes(_) => {
+                Err(loaded.unsuited(&spec.sources))
+            }
         };
     }
     reading.refuse()?;
@@ -90,6 +98,8 @@ fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec)
         Command::Eval(arguments) => commands::eval::run(arguments, spec, format),
         Command::Select(arguments) => commands::select::run(arguments, spec, format),
         Command::Export(arguments) => commands::export::run(arguments, spec, format),
+        Command::Suite(arguments) => commands::suite::run(arguments, spec, format),
+        Command::Purposes(arguments) => commands::purposes::run(arguments, spec, format),
         Command::Test(arguments) => commands::test::run(arguments, spec, format),
     }
 }

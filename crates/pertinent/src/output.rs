@@ -5,7 +5,7 @@ use std::io::{IsTerminal, Write};
 use clap::ValueEnum;
 use pertinent_oracle::Verdict;
 use pertinent_report::{Style, diagnostics_json, render};
-use pertinent_syntax::{Diagnostic, Sources};
+use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::{Value as Json, json};
 
 /// Diagnostics that are printed in full.
@@ -31,6 +31,18 @@ impl From<Verdict> for Status {
             Verdict::Pass => Status::Pass,
             Verdict::Fail => Status::Fault,
             Verdict::Undecided => Status::Undecided,
+        }
+    }
+}
+
+impl Status {
+    /// The status of a command that did its work, but left out what these diagnostics say.
+    pub fn considering(self, diagnostics: &[Diagnostic]) -> Status {
+        let has = |codes: &[Code]| diagnostics.iter().any(|diagnostic| codes.contains(&diagnostic.code));
+        match self {
+            Status::Pass | Status::Undecided if has(&[Code::InconsistentPurpose, Code::StaleTest]) => Status::Fault,
+            Status::Pass if has(&[Code::UndecidedPurpose]) => Status::Undecided,
+            _ => self,
         }
     }
 }

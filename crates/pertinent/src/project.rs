@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pertinent_binding::{Config, data_module};
+use pertinent_select::Options;
 use pertinent_select::data::has_axioms;
 use pertinent_spec::{ClassId, ModuleId, Refused, Spec};
 use pertinent_syntax::ast::Modifier;
@@ -13,6 +14,8 @@ use crate::files::{has_extension, read, shown};
 use crate::output::Refusal;
 
 pub const CONFIG: &str = "pertinent.toml";
+
+pub const MAX_CALLS: usize = 20_000;
 
 pub struct Project {
     pub folder: PathBuf,
@@ -224,6 +227,13 @@ impl Project {
         };
         let modules: Vec<_> = spec.modules.ids().filter(is_wanted).collect();
         self.config.declare_data_types(spec, &modules)
+    }
+
+    /// The options of a selection that has no flags but `--focus`.
+    pub fn options(&self, spec: &mut Spec, focus: &[String]) -> Result<Options, Diagnostic> {
+        self.declare_focus(spec, focus)?;
+        let (focus, offer) = (self.focus(spec, focus)?, self.config.offer(spec));
+        Ok(Options { focus, offer, seed: 0, max_calls: MAX_CALLS, observing: Default::default() })
     }
 
     /// The named classes, else those that are bound, else all, each after those that it needs.

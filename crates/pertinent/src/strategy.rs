@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use pertinent_analysis::{Diff, lint};
 use pertinent_binding::Config;
+use pertinent_purpose::{Reference, Way};
+use pertinent_select::purpose::{self, Aim, Classes};
 use pertinent_select::{
     Criterion, Hypothesis, Options, Selection, Sink, Splitting, assumptions, cover, data, default_plan, increment,
     minimize, plan_hypotheses,
@@ -23,6 +25,7 @@ pub enum Method {
     Default,
     Where(Hypothesis, Splitting),
     Cover(Criterion),
+    Purposes(Vec<Aim>, Way),
 }
 
 /// The class whose tests those of the focus are derived from.
@@ -102,6 +105,7 @@ impl Method {
             Method::Cover(own) => {
                 both(cover(model, &part(classes), *own)?, data::select(model, &part(data), Some(*own))?)
             }
+            Method::Purposes(aims, way) => purpose::select(model, options, aims, *way),
             Method::Where(hypothesis, splitting) => {
                 let mut progress = Progress { next: Instant::now() + Duration::from_secs(1), tests: 0, shown: false };
                 let mut counted = |test| {
@@ -173,6 +177,13 @@ impl Strategy {
         matches!(self.method, Method::Default)
     }
 
+    /// Would these calls, which a program made of a test, still serve the purposes that it was selected for?
+    pub fn is_served(&self, model: &Model, test: &Test, made: &Test) -> bool {
+        let Method::Purposes(aims, _) = &self.method else { return true };
+        let is_own = |aim: &&Aim| test.annotations.iter().any(|(_, value)| *value == aim.purpose.name);
+        aims.iter().filter(is_own).all(|aim| Classes { model, options: &self.options }.refines(made, aim) == Ok(true))
+    }
+
     /// The hypotheses, if they are known beforehand and the tests can be handed on as they come.
     pub fn streams(&self, spec: &Spec) -> Option<Vec<String>> {
         let Method::Where(hypothesis, splitting) = &self.method else { return None };
@@ -213,6 +224,7 @@ impl Strategy {
             .warnings
             .iter()
             .chain(&self.warnings)
+            .chain(&selection.unmet)
             .cloned()
             .chain(slips)
             .chain(unanswered)
@@ -228,6 +240,7 @@ impl Strategy {
             Method::Where(..) => {
                 "no test was selected: no formula satisfies the constraint, or none has a subdomain that was resolved\n"
             }
+            Method::Purposes(..) => "no test was selected\n",
             Method::Cover(_) => "no test was selected: no call can be made\n",
             Method::Default => "no test was selected: no call can be made, or `--max-calls` is too small\n",
         }

@@ -5,15 +5,17 @@ use std::path::Path;
 use pertinent_select::Selection;
 use pertinent_select::data::{Observing, as_asked, observe};
 use pertinent_semantics::instance::Instance;
-use pertinent_semantics::{Model, Test};
+use pertinent_semantics::{Model, Stop, Test};
 use pertinent_spec::{ClassId, HASHES_AS, Head, OpenFormula, Purpose, SAME_AS, Spec, Synchronisation, Term};
+use pertinent_syntax::formula::Formula;
 use pertinent_syntax::suite::{self, Annotations, Line, Subject};
-use pertinent_syntax::{Code, Diagnostic, Span, Token, limits};
+use pertinent_syntax::{Code, Diagnostic, FileId, Span, Token, limits};
 
 use crate::files;
 use crate::output::Refusal;
 
 pub struct Suite {
+    pub file: FileId,
     header: Annotations,
     tests: Vec<(Stored, bool, Annotations, Span)>,
 }
@@ -22,6 +24,8 @@ enum Stored {
     Formula(OpenFormula),
     /// Of a data type: the premises, then the claim.
     Equation(ClassId, Vec<Term>),
+    /// Its names or sorts are not today's.
+    Unfit(Diagnostic),
 }
 
 /// Reads an equation in the first of the data types in which it means something.
@@ -57,29 +61,56 @@ fn add_comparisons(spec: &mut Spec, premises: &[Term]) {
     }
 }
 
-/// A stored equation as a test, with its truth. One that the axioms leave open is taken to be true.
+/// A stored equation as a test.
 fn grounded(
     model: &Model,
     class: ClassId,
     terms: &[Term],
     span: Span,
     observing: &Observing,
-) -> Result<(bool, Test), Diagnostic> {
+) -> Result<Test, Diagnostic> {
     let (mut premises, (conditions, values, contexts)) = (terms.to_vec(), Default::default());
     let claim = premises.remove(terms.len() - 1);
-    let truth =
-        model.truth_of(&claim).unwrap_or(true) || premises.iter().any(|premise| model.truth_of(premise) == Some(false));
     let instance = Instance { class, origin: Some(span), conditions, premises, claim, values, contexts };
+    // What the program is asked may have parts that the axioms have settled.
+    if !instance.is_true(model) {
+        return Ok(Test::of_instance(instance));
+    }
     let mut instance = as_asked(model, instance, true).ok_or_else(|| {
         Diagnostic::new(Code::Binding, span, "the program cannot be asked this")
             .help("it needs an operation that is not bound, and that the axioms give no value")
     })?;
     observe(model, &mut instance, observing.depth);
-    Ok((truth, Test::of_instance(instance)))
+    Ok(Test::of_instance(instance))
+}
+
+/// The error for a test that does not conform, with the first of its calls that cannot happen, if that is why.
+pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
+    let (marked, events) = (test.expected, &test.formula.events);
+    let message = format!("this test is marked `{marked}`, but the specification makes it `{}`", !marked);
+    let happen = |count: &usize| model.satisfies(&Formula::sequence(events[..=*count].to_vec())) != Ok(false);
+    let first = Vec::from_iter(0..events.len()).partition_point(happen);
+    let label = events.get(first).map(|event| format!("`{}` cannot happen", test.event_text(model.spec, event, false)));
+    Diagnostic::new(Code::StaleTest, span, message)
+        .label(label.unwrap_or_default())
+        .help("the suite is stale: `pertinent suite verify` checks it, and with `--repair` brings it up to date")
+}
+
+fn unevaluated(stop: &Stop, test: Span) -> Diagnostic {
+    stop.diagnostic().related(test, "while evaluating this test")
 }
 
 impl Suite {
     pub fn read(path: &Path, spec: &mut Spec, focus: &[ClassId]) -> Result<Suite, Refusal> {
+        Suite::read_keeping(path, spec, focus, &[])
+    }
+
+    /// Keeps the tests that a change of the specification can have made unreadable.
+    pub fn read_as_far_as_it_fits(path: &Path, spec: &mut Spec, focus: &[ClassId]) -> Result<Suite, Refusal> {
+        Suite::read_keeping(path, spec, focus, &[Code::UnknownName, Code::Sort, Code::Module])
+    }
+
+    fn read_keeping(path: &Path, spec: &mut Spec, focus: &[ClassId], kept: &[Code]) -> Result<Suite, Refusal> {
         let file = files::read(&mut spec.sources, path, files::SUITE_BYTES, None)?;
         // Reading a formula may add to the specification's own sources.
         let (sources, mut errors, mut tests) = (spec.sources.clone(), Vec::new(), Vec::new());
@@ -100,10 +131,15 @@ impl Suite {
             has_equations,
             &mut errors,
             |Line { subject, expected, annotations, span }| {
+                let unfit = |why: Diagnostic| if kept.contains(&why.code) { Ok(Stored::Unfit(why)) } else { Err(why) };
                 let formula = match subject {
                     Subject::Formula(formula) => formula,
+                    Subject::Equation(_) if !expected => {
+                        let error = Diagnostic::new(Code::Syntax, span, "an equation is a test only if it is true");
+                        return Err(error.help("write its negation"));
+                    }
                     Subject::Equation(parts) => {
-                        tests.push((read_equation(spec, &parts, span)?, expected, annotations, span));
+                        tests.push((read_equation(spec, &parts, span).or_else(unfit)?, expected, annotations, span));
                         return Ok(());
                     }
                 };
@@ -117,34 +153,47 @@ impl Suite {
                     )
                     .help("a program is called one method at a time; these operators are for `eval`"));
                 }
-                tests.push((Stored::Formula(spec.read_formula(&formula, focus)?), expected, annotations, span));
+                tests.push((
+                    spec.read_formula(&formula, focus).map(Stored::Formula).or_else(unfit)?,
+                    expected,
+                    annotations,
+                    span,
+                ));
                 Ok(())
             },
         );
-        if errors.is_empty() { Ok(Suite { header, tests }) } else { Err(Refusal(errors)) }
+        if errors.is_empty() { Ok(Suite { file, header, tests }) } else { Err(Refusal(errors)) }
+    }
+
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        self.tests.iter().map(|(.., span)| *span)
+    }
+
+    /// Each test with its values, whether or not it conforms.
+    pub fn grounded(&self, model: &Model, observing: &Observing) -> impl Iterator<Item = Result<Test, Diagnostic>> {
+        self.tests.iter().map(move |&(ref open, expected, ref annotations, span)| {
+            let test = match open {
+                Stored::Unfit(why) => return Err(why.clone()),
+                Stored::Equation(class, terms) => grounded(model, *class, terms, span, observing)?,
+                Stored::Formula(open) => {
+                    Test::ground(model, open, expected)?.map_err(|stop| unevaluated(&stop, span))?
+                }
+            };
+            Ok(Test { annotations: annotations.clone(), ..test })
+        })
     }
 
     /// The tests, provided that each has the verdict which the specification now gives it.
     pub fn verified(&self, model: &Model, observing: &Observing) -> Result<Selection, Refusal> {
         let (mut tests, mut errors) = (Vec::new(), Vec::new());
-        for &(ref open, expected, ref annotations, span) in &self.tests {
-            let evaluated = match open {
-                Stored::Equation(..) if !expected => {
-                    Err(Diagnostic::new(Code::Syntax, span, "an equation is a test only if it is true")
-                        .help("write its negation"))
-                }
-                Stored::Equation(class, terms) => grounded(model, *class, terms, span, observing),
-                Stored::Formula(open) => Test::ground(model, open, expected).and_then(|test| {
-                    let judged = test.and_then(|test| Ok((model.satisfies(&test.formula)?, test)));
-                    judged.map_err(|stop| stop.diagnostic().related(span, "while evaluating this test"))
-                }),
-            };
-            match evaluated {
-                Ok((truth, test)) if truth == expected => tests.push(Test { annotations: annotations.clone(), ..test }),
-                Ok((truth, _)) => errors.push(
-                    Diagnostic::new(Code::StaleTest, span, format!("this test is marked `{expected}`, but the specification makes it `{truth}`"))
-                        .help("the suite is stale: verify it against the specification with `pertinent eval`, or select it again"),
-                ),
+        for (test, span) in self.grounded(model, observing).zip(self.spans()) {
+            let judged = test.and_then(|test| match test.conforms(model) {
+                Ok(true) => Ok(test),
+                Ok(false) => Err(stale(model, &test, span)),
+                Err(stop) => Err(unevaluated(&stop, span)),
+            });
+            match judged {
+                Ok(test) => tests.push(test),
                 Err(error) => errors.push(error),
             }
             if errors.len() == limits::ERRORS {

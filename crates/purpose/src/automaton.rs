@@ -68,6 +68,10 @@ impl<C> Position<C> {
     pub fn map<D: Ord>(&self, mut f: impl FnMut(&C) -> D) -> Position<D> {
         Position::of(self.0.iter().map(|(state, captured)| (*state, f(captured))).collect())
     }
+
+    pub fn try_map<D: Ord, X>(&self, mut f: impl FnMut(&C) -> Result<D, X>) -> Result<Position<D>, X> {
+        self.0.iter().map(|(state, captured)| Ok((*state, f(captured)?))).collect::<Result<_, X>>().map(Position::of)
+    }
 }
 
 impl<C: Ord> Position<C> {
@@ -78,27 +82,28 @@ impl<C: Ord> Position<C> {
     }
 }
 
-impl Purpose {
-    pub(crate) fn new(name: String, span: Span, patterns: Vec<Pattern>, states: Vec<State>, initial: usize) -> Self {
-        let mut entering = vec![Vec::new(); states.len()];
-        for (from, state) in states.iter().enumerate().filter(|(_, state)| !state.refuses) {
-            state.edges.iter().for_each(|(guard, to)| entering[*to].push((from, matches!(guard, Guard::Silent))));
-        }
-        let goals = states.iter().enumerate().filter(|(_, state)| state.accepts && !state.refuses);
-        let mut pending: VecDeque<_> = goals.map(|(at, _)| (at, 0)).collect();
-        let mut distances = vec![None; states.len()];
-        while let Some((at, distance)) = pending.pop_front() {
-            if distances[at].is_none() {
-                distances[at] = Some(distance);
-                for &(from, is_silent) in &entering[at] {
-                    if is_silent {
-                        pending.push_front((from, distance))
-                    } else {
-                        pending.push_back((from, distance + 1))
-                    }
-                }
+/// For each state, the fewest counted edges on a way to an accepting one. `counts` is `None` for an edge that is shut.
+fn costs(states: &[State], counts: impl Fn(&Guard) -> Option<bool>) -> Vec<Option<usize>> {
+    let mut entering = vec![Vec::new(); states.len()];
+    for (from, state) in states.iter().enumerate().filter(|(_, state)| !state.refuses) {
+        state.edges.iter().for_each(|(guard, to)| entering[*to].extend(counts(guard).map(|counts| (from, counts))));
+    }
+    let goals = states.iter().enumerate().filter(|(_, state)| state.accepts && !state.refuses);
+    let (mut pending, mut costs) = (goals.map(|(at, _)| (at, 0)).collect::<VecDeque<_>>(), vec![None; states.len()]);
+    while let Some((at, cost)) = pending.pop_front() {
+        if costs[at].is_none() {
+            costs[at] = Some(cost);
+            for &(from, counts) in &entering[at] {
+                if counts { pending.push_back((from, cost + 1)) } else { pending.push_front((from, cost)) }
             }
         }
+    }
+    costs
+}
+
+impl Purpose {
+    pub(crate) fn new(name: String, span: Span, patterns: Vec<Pattern>, states: Vec<State>, initial: usize) -> Self {
+        let distances = costs(&states, |guard| Some(!matches!(guard, Guard::Silent)));
         Purpose { name, span, patterns, states, initial, avoided: Vec::new(), distances }
     }
 
@@ -188,18 +193,12 @@ impl Purpose {
 
     /// Could the purpose be met, if only the patterns that are `possible` ever match?
     pub fn can_be_met(&self, possible: impl Fn(usize) -> bool) -> bool {
-        let (mut seen, mut pending) = (vec![false; self.states.len()], vec![self.initial]);
-        while let Some(at) = pending.pop() {
-            let state = &self.states[at];
-            if !state.refuses && !std::mem::replace(&mut seen[at], true) {
-                if state.accepts {
-                    return true;
-                }
-                let is_open = |guard: &Guard| guard.event().is_none_or(&possible);
-                pending.extend(state.edges.iter().filter(|(guard, _)| is_open(guard)).map(|(_, to)| *to));
-            }
-        }
-        false
+        costs(&self.states, |guard| guard.event().is_none_or(&possible).then_some(false))[self.initial].is_some()
+    }
+
+    /// The fewest matches of some patterns that the purpose can be met with.
+    pub fn fewest(&self, counts: impl Fn(usize) -> bool) -> Option<usize> {
+        costs(&self.states, |guard| Some(guard.event().is_some_and(&counts)))[self.initial]
     }
 
     pub fn avoided(&self) -> &[usize] {

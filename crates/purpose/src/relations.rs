@@ -24,6 +24,14 @@ pub enum Synthesis<T> {
 }
 
 impl<T> Synthesis<T> {
+    pub fn map<U>(self, f: impl FnOnce(T) -> U) -> Synthesis<U> {
+        match self {
+            Synthesis::Found(found) => Synthesis::Found(f(found)),
+            Synthesis::Inconsistent(reason) => Synthesis::Inconsistent(reason),
+            Synthesis::Undecided(bound) => Synthesis::Undecided(bound),
+        }
+    }
+
     /// What was found, or else why nothing was.
     pub fn found(self, purpose: &Purpose) -> Result<T, Diagnostic> {
         match self {

@@ -35,6 +35,9 @@ impl RunReport<'_> {
                 TestOutcome::NotRun => with(TestCaseStatus::skipped(), "the run stopped before this test"),
                 TestOutcome::TimedOut => with(undecided(), "a call did not return in time"),
                 TestOutcome::Unresolved => with(undecided(), "the specification had no answer for a call"),
+                TestOutcome::Inconclusive => {
+                    with(undecided(), "the program went an allowed way that misses the purpose")
+                }
                 TestOutcome::Failed(failure) => {
                     let (failure, mut text) = (&failures[failure], String::new());
                     let kind = describe(failure.fault).0;
@@ -47,7 +50,8 @@ impl RunReport<'_> {
             let class = test.methods(spec).into_iter().map(|method| spec.methods[method].class).max();
             let class = class.map_or("suite", |class| &spec.classes[class].name);
             let class = &self.title.map_or(class.to_owned(), |title| format!("{class} ({title})"));
-            let about = test.annotations.iter().find(|(key, _)| key == "goal" || key == "subdomain");
+            let about =
+                test.annotations.iter().find(|(key, _)| ["purpose", "goal", "subdomain"].contains(&key.as_str()));
             let about = about.map_or(format!("{} events", test.methods(spec).len()), |(_, text)| text.clone());
             let mut case = TestCase::new(format!("{number}: {about}"), status);
             case.set_classname(class);

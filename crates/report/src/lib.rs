@@ -19,7 +19,7 @@ pub use diagnostics::{Style, diagnostics_json, render};
 pub use diff::{diff_json, diff_text, increments_text};
 pub use run::RunReport;
 pub use runs::Runs;
-pub use selection::{SuiteWriter, coverage_text, selection_json, suite_text};
+pub use selection::{SuiteWriter, coverage_text, selection_json, suite_text, test_json};
 
 /// `1 test`, `2 tests`
 pub fn counted(count: usize, noun: &str) -> String {

@@ -228,6 +228,7 @@ impl<'a> RunReport<'a> {
             (self.unchanged, "unchanged since they passed"),
             (summary.cut_short, "cut short by too many possible states"),
             (summary.diverted, "went another allowed way"),
+            (summary.inconclusive, "inconclusive"),
         ] {
             _ = if count > 0 { write!(out, ", {count} {what}") } else { Ok(()) };
         }
@@ -285,6 +286,7 @@ impl<'a> RunReport<'a> {
             "calls": summary.calls,
             "failed": summary.failed,
             "diverted": summary.diverted,
+            "inconclusive": summary.inconclusive,
             "cut_short": summary.cut_short,
             "skipped": summary.skipped,
             "unchanged": self.unchanged,

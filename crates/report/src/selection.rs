@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::io;
 
+use pertinent_select::purpose::PURPOSE;
 use pertinent_select::{Coverage, Kind, Selection, Status, Tally};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
@@ -143,15 +144,17 @@ pub(crate) fn coverage_json(spec: &Spec, coverage: &Coverage) -> Json {
     Json::Object(object)
 }
 
-fn test_json(spec: &Spec, test: &Test) -> Json {
+pub fn test_json(spec: &Spec, test: &Test) -> Json {
     let events: Json = test.formula.all_events().into_iter().map(|event| test.event_text(spec, event, false)).collect();
     let mut object =
         json!({ "formula": test.formula_text(spec), "expected": test.expected, "events": events, "origin": "new" });
     if let Some(instance) = test.instance.as_ref().filter(|instance| !instance.contexts.is_empty()) {
         object["contexts"] = instance.contexts.iter().map(|context| spec.show_term(context)).collect();
     }
-    for (key, value) in &test.annotations {
-        object[key] = json!(value);
+    let (purposes, others): (Vec<_>, Vec<_>) = test.annotations.iter().partition(|(key, _)| key == PURPOSE);
+    others.into_iter().for_each(|(key, value)| object[key] = json!(value));
+    if !purposes.is_empty() {
+        object["purposes"] = purposes.into_iter().map(|(_, value)| value.as_str()).collect();
     }
     object
 }

@@ -13,6 +13,7 @@ mod increment;
 mod minimize;
 mod pairwise;
 mod plan;
+pub mod purpose;
 mod subtypes;
 mod transfer;
 
@@ -50,6 +51,8 @@ pub struct Selection {
     pub hypotheses: Vec<String>,
     /// Where the specification gave no answer, so that some calls were left out.
     pub unanswered: Vec<Diagnostic>,
+    /// Why some purposes have no test.
+    pub unmet: Vec<Diagnostic>,
     /// Calls that the symbolic step proposed and the concrete step did not confirm. Any is a fault of ours.
     pub disagreements: Vec<String>,
     /// For each class that is tested only where it differs from its parent.
@@ -68,6 +71,7 @@ impl Selection {
         other.hypotheses.retain(|hypothesis| !self.hypotheses.contains(hypothesis));
         self.hypotheses.append(&mut other.hypotheses);
         other.unanswered.into_iter().for_each(|why| self.leave_unanswered(why));
+        self.unmet.append(&mut other.unmet);
         self.disagreements.append(&mut other.disagreements);
         self.increments.append(&mut other.increments);
     }

@@ -132,6 +132,11 @@ impl<'m> Model<'m> {
         Engine::new(self, Concrete, limits::EVENT_STEPS)
     }
 
+    /// An engine for terms that may ask for the classes of a state's objects.
+    pub fn engine_in(&'m self, state: Option<&State>) -> Engine<'m, Concrete> {
+        Engine { classes: state.into_iter().flat_map(State::objects).collect(), ..self.engine() }
+    }
+
     /// The value of a term on its own, which may nest more deeply than one in an event.
     pub fn normal_form(&'m self, term: &Term, steps: u64) -> Run<Value> {
         let mut engine = Engine::new(self, Concrete, steps);

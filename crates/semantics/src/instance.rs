@@ -61,6 +61,12 @@ pub fn term_of(spec: &Spec, sort: SortId, value: &Value) -> Term {
 }
 
 impl Instance {
+    /// One that the axioms leave open is taken to be true.
+    pub fn is_true(&self, model: &crate::Model) -> bool {
+        model.truth_of(&self.claim).unwrap_or(true)
+            || self.premises.iter().any(|own| model.truth_of(own) == Some(false))
+    }
+
     /// The variable of a context.
     pub const HOLE: usize = 0;
 

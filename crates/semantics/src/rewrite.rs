@@ -318,6 +318,30 @@ impl<'m, D: Domain> Engine<'m, D> {
         }
     }
 
+    /// Matches terms with values of the given sorts, and tests conditions. Some of their variables may be bound
+    /// already, and it fails if one stays free.
+    pub fn match_all(
+        &mut self,
+        sorts: &[SortId],
+        terms: &[Term],
+        values: &[D::Value],
+        conditions: &[Term],
+        bindings: &mut Bindings<D::Value>,
+    ) -> Run<bool> {
+        let (bound, count) = (bindings.iter().map(Option::is_some).collect(), bindings.len());
+        let rule = pertinent_spec::schedule::matching(self.spec, bound, sorts, terms, conditions);
+        bindings.resize(rule.slots, None);
+        let mut holds = rule.chosen().next().is_none();
+        for (pattern, value) in rule.patterns.iter().zip(values) {
+            holds = holds && self.matches(pattern, value, bindings, Sameness::Equality)?;
+        }
+        for step in &rule.steps {
+            holds = holds && self.check(step, bindings)?;
+        }
+        bindings.truncate(count);
+        Ok(holds)
+    }
+
     pub(crate) fn matches(
         &mut self,
         pattern: &Pattern,

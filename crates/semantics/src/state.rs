@@ -116,12 +116,17 @@ impl<V: Ord> State<V> {
 
     /// The same objects, with each token's value changed.
     pub fn map<W: Ord>(&self, mut f: impl FnMut(&V) -> W) -> State<W> {
+        let Ok(state) = self.try_map(|_, value| Ok::<_, std::convert::Infallible>(f(value)));
+        state
+    }
+
+    pub fn try_map<W: Ord, X>(&self, mut f: impl FnMut(PlaceId, &V) -> Result<W, X>) -> Result<State<W>, X> {
         let mut state =
             State { objects: self.objects.clone(), tokens: Vec::new(), clock: self.clock, created: self.created };
         for &Token { object, place, ref value, since } in &self.tokens {
-            state.insert(Token { object, place, value: f(value), since });
+            state.insert(Token { object, place, value: f(place, value)?, since });
         }
-        state
+        Ok(state)
     }
 }
 

@@ -8,6 +8,7 @@
 
 mod domain;
 mod numbers;
+mod outline;
 mod store;
 
 use std::collections::VecDeque;
@@ -18,6 +19,7 @@ use pertinent_spec::{ClassId, ObjectId, SortId, Value};
 use crate::engine::Bindings;
 use crate::{Engine, Model, Picker, Run, Stop};
 pub use domain::Symbolic;
+pub use outline::Outline;
 pub use store::{Fact, Store, Sym};
 
 /// The work that an exploration may spend for each run that it is allowed.

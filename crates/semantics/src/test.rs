@@ -151,6 +151,12 @@ impl Test {
         Ok(formula.map(|formula| Test::new(formula, expected, names)))
     }
 
+    /// Does it have the verdict that the specification gives it?
+    pub fn conforms(&self, model: &Model) -> Run<bool> {
+        let truth = self.instance.as_ref().map_or_else(|| model.satisfies(&self.formula), |own| Ok(own.is_true(model)));
+        Ok(truth? == self.expected)
+    }
+
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.formula.all_events().into_iter().flat_map(Synchronisation::calls)
     }

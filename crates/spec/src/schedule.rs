@@ -109,6 +109,13 @@ pub fn equation(
     scheduler.finish([right], patterns)
 }
 
+/// The rule that matches terms with values of the given sorts under some conditions, when some variables are `bound`.
+pub fn matching(spec: &Spec, bound: Vec<bool>, sorts: &[SortId], terms: &[Term], conditions: &[Term]) -> Rule {
+    let mut scheduler = Scheduler { bound, ..Scheduler::new(spec, 0, conditions) };
+    let patterns = terms.iter().zip(sorts).map(|(term, &sort)| scheduler.pattern(term, sort, None)).collect();
+    scheduler.finish([], patterns)
+}
+
 /// The rules of an axiom, one for each way through its `+`, when the arguments marked in `given` are known.
 /// With `outputs`, the others are computed at the end.
 pub fn axiom(spec: &Spec, axiom: &Axiom, given: &[bool], outputs: bool) -> Vec<Rule> {

@@ -49,6 +49,7 @@ codes! {
     Binding "binding" Error,
     Constraint "constraint" Error,
     StaleTest "stale-test" Error,
+    LostPurpose "lost-purpose" Error,
     InconsistentPurpose "inconsistent-purpose" Error,
     UndecidedPurpose "undecided-purpose" Warning,
     UnknownLabel "unknown-label" Warning,

@@ -27,6 +27,12 @@ pub struct Line {
     pub span: Span,
 }
 
+/// The key and the value of a line, if it is an annotation.
+pub fn annotation(line: &str) -> Option<(&str, &str)> {
+    let rest = line.trim().strip_prefix(";;@")?.trim();
+    Some(rest.split_once(char::is_whitespace).map_or((rest, ""), |(key, value)| (key, value.trim())))
+}
+
 /// Hands each test of a file to `each`, and returns the file's own annotations. With `has_equations`, a line that
 /// is no formula is a test of a data type.
 pub fn parse(
@@ -66,10 +72,8 @@ pub fn lines(
     for text in sources.text(file).split('\n') {
         let span = Span::new(file, start..start + text.len());
         start += text.len() + 1;
-        if let Some(annotation) = text.trim().strip_prefix(";;@") {
-            let annotation = annotation.trim();
-            let (key, value) = annotation.split_once(char::is_whitespace).unwrap_or((annotation, ""));
-            if key == "version" && !value.trim().parse().is_ok_and(|version: u32| (1..=VERSION).contains(&version)) {
+        if let Some((key, value)) = annotation(text) {
+            if key == "version" && !value.parse().is_ok_and(|version: u32| (1..=VERSION).contains(&version)) {
                 let message = format!("this suite has format version `{value}`, and the newest known is {VERSION}");
                 errors.push(
                     Diagnostic::new(Code::Input, span, message).help("upgrade pertinent, or select the suite again"),
@@ -77,7 +81,7 @@ pub fn lines(
                 break;
             }
             let owner = if FILE_KEYS.contains(&key) { &mut header } else { &mut pending };
-            owner.push((key.to_owned(), value.trim().to_owned()));
+            owner.push((key.to_owned(), value.to_owned()));
             continue;
         }
         each(span, &mut pending, errors);

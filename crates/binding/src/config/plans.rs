@@ -20,6 +20,7 @@ pub struct Plan {
     pub minimize: bool,
     pub seed: Option<u64>,
     pub max_calls: Option<usize>,
+    pub weights: Vec<(Located<String>, usize)>,
     pub subtypes: Option<String>,
     pub parent: Option<Located<String>>,
     pub contexts: Option<usize>,
@@ -56,6 +57,7 @@ impl Reader {
             minimize,
             seed,
             max_calls,
+            weights,
             subtypes,
             parent,
             contexts,
@@ -73,6 +75,7 @@ impl Reader {
                 "minimize",
                 "seed",
                 "max-calls",
+                "weights",
                 "subtypes",
                 "parent",
                 "contexts",
@@ -103,6 +106,11 @@ impl Reader {
             contexts: self.count(contexts),
             own_equality: self.flag(own_equality).unwrap_or(false),
             max_calls: self.count(max_calls),
+            weights: self
+                .entries(weights)
+                .into_iter()
+                .filter_map(|(name, own)| Some((name, self.count(Some(own))?)))
+                .collect(),
             subtypes,
             synthesis,
             purposes: purpose.map(|purpose| self.strings(purpose)).unwrap_or_default(),

@@ -128,6 +128,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             (Status::Pass, format!("wrote {} to {}{cut}\n{account}", counted(count, "test"), shown(path)))
         }
     };
+    let status = status.considering(&selection.unmet);
     let (result, remarks) = match format {
         Format::Json => {
             (Printed::Json(json!({ "exported": count, "cut_short": cut_short, "stale": stale })), String::new())

@@ -109,5 +109,6 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         0 => (Status::Undecided, format!("{}{account}", strategy.no_tests())),
         _ => (Status::Pass, format!("{}, {}\n{account}", counted(tests, "test"), counted(events, "event"))),
     };
+    let status = status.considering(&selection.unmet);
     Ok(Outcome { status, result, diagnostics: strategy.warnings(&project, &model, &selection), remarks })
 }

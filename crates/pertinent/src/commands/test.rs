@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use pertinent_oracle::{RunOptions, Summary, TestOutcome};
+use pertinent_oracle::{RunOptions, Summary, TestOutcome, Verdict};
 use pertinent_report::{RunReport, Runs, suite_text};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
@@ -106,6 +106,16 @@ fn run_one<'a>(
     let mut drivers: Vec<_> = (0..arguments.jobs).map(|_| bench.program.driver(&bench.model)).collect();
     let mut summary = pertinent_oracle::run(&bench.model, &mut drivers, &bench.selection.tests, options)?;
     drop(drivers);
+    for (at, trace) in std::mem::take(&mut summary.diversions) {
+        if !strategy.is_served(&bench.model, &bench.selection.tests[at], &trace.test(&bench.model)) {
+            (summary.outcomes[at], summary.inconclusive) = (TestOutcome::Inconclusive, summary.inconclusive + 1);
+        }
+    }
+    summary.at_best = match Status::Pass.considering(&bench.selection.unmet) {
+        Status::Pass => None,
+        Status::Undecided => Some(Verdict::Undecided),
+        _ => Some(Verdict::Fail),
+    };
     summary.is_excused = whole > 0 && numbers.is_empty();
     let seconds = std::mem::replace(started, Instant::now()).elapsed().as_secs_f64();
     Ok(Ran { strategy, bench, summary, numbers, keys, unchanged, seconds })

@@ -41,6 +41,7 @@ impl Flags {
             ("--unfold", !self.unfold.is_empty() || !plan.unfold.is_empty()),
             ("--boundaries", self.boundaries || plan.boundaries),
             ("--max-calls", self.max_calls.or(plan.max_calls).is_some()),
+            ("--weight", !self.weight.is_empty() || !plan.weights.is_empty()),
             ("--subtypes", self.subtypes.is_some() || plan.subtypes.is_some()),
             ("--contexts", self.contexts.is_some() || plan.contexts.is_some()),
             ("--own-equality", self.own_equality || plan.own_equality),

@@ -29,7 +29,8 @@ const WORDS: [(&str, &str); 15] = [
 
 /// What a run of a test checks, on one line.
 pub(super) fn about(spec: &Spec, test: &Test, run: &[Rehearsed]) -> String {
-    let noted = ["goal", "subdomain"].iter().find_map(|key| test.annotations.iter().find(|(own, _)| own == key));
+    let noted =
+        ["goal", "subdomain", "purpose"].iter().find_map(|key| test.annotations.iter().find(|(own, _)| own == key));
     let text =
         noted.map(|(_, text)| text.clone()).or_else(|| Some(test.instance.as_ref()?.text(spec))).unwrap_or_else(|| {
             let methods = run.iter().map(|made| &spec.methods[made.call.method]);

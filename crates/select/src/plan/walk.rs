@@ -137,7 +137,9 @@ impl<'m> Planner<'m, '_> {
                 let count = |order| seen.orders.get(&order).copied().unwrap_or(0);
                 (count([None, newer, Some(**method)]).min(2), count([older, newer, Some(**method)]).min(2))
             };
-            let Some(&method) = [(); 3].iter().filter_map(|()| self.picker.one_of(&menu)).min_by_key(count) else {
+            // A profile says how often each method comes, which a choice among several would blur.
+            let choices = if self.cast.weights.is_empty() { 3 } else { 1 };
+            let Some(&method) = (0..choices).filter_map(|_| self.picker.one_of(&menu)).min_by_key(count) else {
                 break;
             };
             for order in [[None, newer, Some(method)], [older, newer, Some(method)]] {
@@ -163,6 +165,7 @@ impl<'m> Planner<'m, '_> {
         self.create(walk)?;
         (walk.pause, walk.refusals) = (size, 16);
         let mutators = self.cast.part(self.cast.focus).map_or(&[][..], |part| &part.mutators);
+        let mutators = &self.weighted(mutators);
         let target = walk.draft.calls.len() + size + self.picker.below(3);
         // A method that changes nothing, or cannot go on, makes way for another.
         for _ in 0..4 {
@@ -201,9 +204,19 @@ impl<'m> Planner<'m, '_> {
         Ok(())
     }
 
-    /// The methods to pick from, each of the focus's mutators as often as one of the weights says.
+    /// Each method as often as the operational profile says.
+    fn weighted<'a>(&self, methods: impl IntoIterator<Item = &'a MethodId>) -> Vec<MethodId> {
+        let weight = |method| self.cast.weights.iter().rfind(|(own, _)| *own == method).map_or(1, |(_, own)| *own);
+        methods.into_iter().flat_map(|&method| std::iter::repeat_n(method, weight(method))).collect()
+    }
+
+    /// The methods to pick from. With no profile, each of the focus's mutators is there as often as one of the
+    /// weights says.
     fn menu(&mut self, weights: &[usize]) -> Vec<MethodId> {
         let (spec, cast, mut menu) = (self.model.spec, self.cast, Vec::new());
+        if !cast.weights.is_empty() {
+            return self.weighted(cast.parts.iter().flat_map(|part| part.mutators.iter().chain(&part.observers)));
+        }
         for part in &cast.parts {
             for &method in part.mutators.iter().chain(&part.observers) {
                 let weight =

@@ -6,7 +6,9 @@ use pertinent_syntax::{Code, Diagnostic, Name, Span, Token, listing, phrase};
 
 use super::{Goal, Inference, Slot};
 use crate::schedule::{ALTERNATIVES, count_alternatives};
-use crate::{Axiom, ClassId, Head, MethodId, MethodKind, Request, Shape, Spec, Synchronisation, Term, Value, Variable};
+use crate::{
+    Axiom, ClassId, Head, MethodId, MethodKind, Request, Shape, SortId, Spec, Synchronisation, Term, Value, Variable,
+};
 
 /// A call whose arguments are still being read, with the overloads that it might be.
 pub(crate) struct OpenCall {
@@ -237,13 +239,24 @@ impl Spec {
         near: Span,
         variables: &mut Vec<Variable>,
     ) -> Result<Term, Diagnostic> {
+        Ok(self.read_terms(&[(tokens.to_vec(), self.boolean)], near, variables)?.remove(0))
+    }
+
+    /// Reads terms of the given sorts together, over `variables`, to which it adds any that are new.
+    pub fn read_terms(
+        &mut self,
+        phrases: &[(Vec<Token>, SortId)],
+        near: Span,
+        variables: &mut Vec<Variable>,
+    ) -> Result<Vec<Term>, Diagnostic> {
         let mut inference = Inference::new(self.outermost_scope());
-        inference.variables.clone_from(variables);
-        let slot = inference.add(tokens, Goal::Term(self.boolean), near);
+        (inference.wildcards, inference.variables) = (variables.len(), variables.clone());
+        let slots: Vec<Slot> =
+            phrases.iter().map(|(tokens, sort)| inference.add(tokens, Goal::Term(*sort), near)).collect();
         inference.solve(self)?;
         self.settle_equalities();
         variables.clone_from(&inference.variables);
-        Ok(inference.term(slot))
+        Ok(slots.into_iter().map(|slot| inference.term(slot)).collect())
     }
 
     /// Resolves a formula. An object whose class is not written has the one class that offers all the methods

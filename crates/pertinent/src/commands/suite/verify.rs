@@ -1,0 +1,158 @@
+//! `pertinent suite verify`: which tests a change of the specification has outdated, and new ones for those.
+
+use std::path::Path;
+
+use pertinent_report::counted;
+use pertinent_syntax::{Code, Diagnostic};
+use serde_json::{Value as Json, json};
+
+use super::stored::Fate;
+use super::{Keeper, Material};
+use crate::files;
+use crate::output::{Format, Outcome, Printed, Refusal, Status};
+
+/// How a test stands with the specification.
+struct Standing {
+    /// `None` if the specification has no answer.
+    conforms: Option<bool>,
+    /// Those of its purposes that it does not refine.
+    lost: Vec<usize>,
+    problems: Vec<Diagnostic>,
+}
+
+impl Standing {
+    fn name(&self) -> &'static str {
+        match self.conforms {
+            None => "undecided",
+            Some(false) => "nonconforming",
+            Some(true) if self.lost.is_empty() => "valid",
+            Some(true) => "lost-purpose",
+        }
+    }
+}
+
+fn standing<K: Keeper>(
+    keeper: &K,
+    material: &Material<K::Test, K::Purpose>,
+    at: usize,
+) -> Result<Standing, Diagnostic> {
+    let (span, owned) = (material.stored.entries[at].span, &material.owned[at]);
+    let outdated = |why| Ok(Standing { conforms: Some(false), lost: owned.clone(), problems: vec![why] });
+    let test = match &material.tests[at] {
+        Ok(test) if keeper.conforms(test)? => test,
+        Ok(test) => return outdated(keeper.objection(test, span)),
+        Err(why) if matches!(why.code, Code::Evaluation | Code::Limit) => return Err(why.clone()),
+        Err(why) => return outdated(why.clone().recoded(Code::StaleTest).prefixed("this test does not conform: ")),
+    };
+    let mut standing = Standing { conforms: Some(true), lost: Vec::new(), problems: Vec::new() };
+    for &own in owned {
+        standing.problems.push(match &material.recorded[own] {
+            Ok(purpose) if keeper.refines(test, purpose)? => continue,
+            Ok(purpose) => {
+                let name = &keeper.purpose(purpose).name;
+                Diagnostic::new(Code::LostPurpose, span, format!("this test conforms, but no longer serves `{name}`"))
+                    .help("`--repair` selects a new test for the purpose")
+            }
+            Err(why) => why.clone().recoded(Code::LostPurpose).prefixed("this purpose no longer fits: "),
+        });
+        standing.lost.push(own);
+    }
+    Ok(standing)
+}
+
+/// The lines that take the place of an outdated test, with their purposes.
+fn repaired<K: Keeper>(
+    keeper: &K,
+    material: &Material<K::Test, K::Purpose>,
+    at: usize,
+    standing: &Standing,
+) -> Result<Vec<(Vec<String>, K::Test)>, Option<Diagnostic>> {
+    let old = material.tests[at].as_ref().ok();
+    // The least change keeps what the author wrote, so it is tried first.
+    let nearest =
+        old.and_then(|old| if standing.conforms == Some(true) { Some(old.clone()) } else { keeper.amended(old) });
+    if material.owned[at].is_empty() {
+        return nearest.map(|test| vec![(Vec::new(), test)]).ok_or(None);
+    }
+    let mut tests = Vec::from_iter(nearest.map(|test| (Vec::new(), test)));
+    for &own in &material.owned[at] {
+        let purpose =
+            material.recorded[own].as_ref().map_err(|why| (standing.conforms != Some(true)).then(|| why.clone()))?;
+        let name = keeper.purpose(purpose).name.clone();
+        match tests.iter_mut().find(|(_, test)| keeper.refines(test, purpose) == Ok(true)) {
+            Some((purposes, _)) => purposes.push(name),
+            None => tests.push((vec![name], keeper.regenerated(purpose, old)?)),
+        }
+    }
+    tests.retain(|(purposes, _)| !purposes.is_empty());
+    Ok(tests)
+}
+
+/// With `repair`, that file is rewritten.
+pub(super) fn run<K: Keeper>(
+    keeper: &K,
+    mut material: Material<K::Test, K::Purpose>,
+    repair: Option<&Path>,
+    format: Format,
+) -> Result<Outcome, Refusal> {
+    let (sources, mut diagnostics) = (keeper.sources(), std::mem::take(&mut material.warnings));
+    let (mut tests, mut fates, mut names, mut text) = (Vec::new(), Vec::new(), Vec::new(), String::new());
+    for (at, entry) in material.stored.entries.iter().enumerate() {
+        let mut standing = standing(keeper, &material, at).unwrap_or_else(|why| {
+            let why = why.recoded(Code::Unanswered).related(entry.span, "while verifying this test");
+            Standing { conforms: None, lost: Vec::new(), problems: vec![why] }
+        });
+        let (mut test, mut name, mut fate) =
+            (material.json(keeper, at, standing.conforms), standing.name(), Fate::Kept(Vec::new()));
+        test["status"] = json!(name);
+        if repair.is_some() && standing.conforms.is_some() && !standing.problems.is_empty() {
+            match repaired(keeper, &material, at, &standing) {
+                Ok(new) => {
+                    test["repaired"] = new.iter().map(|(_, own)| keeper.json(own)).collect();
+                    text += &format!(
+                        "{}: {}\n  - {}\n",
+                        sources.locate(entry.span),
+                        name.replace('-', " "),
+                        sources.slice(entry.span)
+                    );
+                    let lines: Vec<_> = new.into_iter().map(|(purposes, own)| (purposes, keeper.line(&own))).collect();
+                    lines.iter().for_each(|(_, line)| text += &format!("  + {line}\n"));
+                    (name, fate, standing.problems) = ("repaired", Fate::Replaced(lines), Vec::new());
+                }
+                Err(why) => {
+                    let by_hand = |own: Diagnostic| own.label("this cannot be repaired, and is left as it is");
+                    standing.problems = standing.problems.into_iter().map(by_hand).chain(why).collect();
+                }
+            }
+        }
+        standing.problems.retain(|problem| !diagnostics.contains(problem));
+        diagnostics.append(&mut standing.problems);
+        tests.push(test);
+        fates.push(fate);
+        names.push(name);
+    }
+    let count = |name| names.iter().filter(|&&own| own == name).count();
+    if let Some(path) = repair.filter(|_| count("repaired") > 0) {
+        material.stored.save(sources, &material.stored.rewritten(sources, &fates), path, path)?;
+    }
+    let (status, verdict) = match () {
+        () if count("nonconforming") + count("lost-purpose") > 0 => (Status::Fault, "FAIL"),
+        () if count("undecided") > 0 || names.is_empty() => (Status::Undecided, "UNDECIDED"),
+        () => (Status::Pass, "PASS"),
+    };
+    text += &format!("{verdict}  {}: {} valid", counted(names.len(), "test"), count("valid"));
+    let rewritten = format!("repaired in {}", repair.map(files::shown).unwrap_or_default());
+    for (name, what) in [
+        ("nonconforming", "not conforming"),
+        ("lost-purpose", "with a lost purpose"),
+        ("undecided", "undecided"),
+        ("repaired", &rewritten),
+    ] {
+        text += &if count(name) > 0 { format!(", {} {what}", count(name)) } else { String::new() };
+    }
+    let result = match format {
+        Format::Json => Printed::Json(json!({ "tests": Json::Array(tests) })),
+        Format::Text => Printed::Text(text + "\n"),
+    };
+    Ok(Outcome { status, result, diagnostics, remarks: String::new() })
+}

@@ -1,0 +1,56 @@
+//! Test purposes for classes: the tests that meet one, and the relations of the paper.
+//!
+//! The symbolic search proposes calls, and each test is kept only if it refines its purpose on the concrete step.
+
+mod aim;
+mod amend;
+mod generate;
+mod proof;
+mod relations;
+mod search;
+mod step;
+mod synthesis;
+
+use pertinent_purpose::{Synthesis, Way};
+use pertinent_semantics::{Model, Test};
+use pertinent_syntax::Diagnostic;
+
+use crate::{Options, Selection, Tally};
+pub use aim::Aim;
+pub use amend::amended;
+pub use generate::generate;
+pub use relations::Classes;
+
+/// The annotation that records what a test is for.
+pub const PURPOSE: &str = "purpose";
+
+/// The tests for each purpose. One that serves several is there once.
+pub fn select(model: &Model, options: &Options, aims: &[Aim], way: Way) -> Result<Selection, Diagnostic> {
+    let (mut selection, mut tally) = (Selection::default(), Tally { what: "purposes", ..Tally::default() });
+    for aim in aims {
+        let synthesis = synthesis::tests(model, options, aim, way).map_err(|stop| stop.diagnostic())?;
+        match synthesis {
+            Synthesis::Found(_) => tally.covered += 1,
+            Synthesis::Inconsistent(_) => tally.infeasible += 1,
+            Synthesis::Undecided(_) => tally.leave_unresolved(|| aim.purpose.name.clone()),
+        }
+        let tests = synthesis.found(&aim.purpose).map_err(|why| selection.unmet.push(why));
+        for mut test in tests.unwrap_or_default() {
+            test.annotations.insert(0, (PURPOSE.to_owned(), aim.purpose.name.clone()));
+            match selection.tests.iter_mut().find(|other: &&mut Test| other.formula == test.formula) {
+                Some(same) if same.annotations.contains(&test.annotations[0]) => {}
+                Some(same) => same.annotations.append(&mut test.annotations),
+                None => selection.tests.push(test),
+            }
+        }
+    }
+    selection.coverage.tally = Some(tally);
+    selection.hypotheses.push(
+        match way {
+            Way::Graph => "uniformity: a step towards a purpose that is right once is always right",
+            _ => "uniformity: a class that is right on one test of a purpose is right on all",
+        }
+        .to_owned(),
+    );
+    Ok(selection)
+}

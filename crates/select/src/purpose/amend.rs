@@ -1,0 +1,38 @@
+//! Brings a test that has no purpose up to date: the same calls and inputs, with today's results and verdict.
+
+use pertinent_semantics::{Event, Model, Run, State, Test};
+use pertinent_spec::{Value, deep};
+use pertinent_syntax::formula::{Formula, Then};
+
+use crate::coverage::opened;
+
+/// Corrects the results of the events that are meant to happen, as far as they can.
+fn correct(model: &Model, mut states: Vec<State>, formula: &mut Formula<Event>) -> Run<()> {
+    for event in &mut formula.events {
+        let (Event::Call(call), Some(first)) = (event, states.first()) else { return Ok(()) };
+        let mut next = Vec::new();
+        for state in &states {
+            next.extend(model.perform(state, call)?.firings);
+        }
+        if next.is_empty() {
+            next.extend(model.engine().step(first, &opened(model, call))?.firings.into_iter().take(1));
+            // An object that is handed out would need a name.
+            next.retain(|firing| !firing.arguments[model.inputs(call.method)..].iter().any(Value::holds_objects));
+            next.iter().for_each(|firing| call.arguments.clone_from(&firing.arguments));
+        }
+        states = next.into_iter().map(|firing| firing.state).collect();
+        states.dedup();
+    }
+    let Then::And(branches) = &mut formula.then else { return Ok(()) };
+    branches.iter_mut().try_for_each(|branch| deep(|| correct(model, states.clone(), branch)))
+}
+
+/// `None` for an equation, which has no verdict to change, and where the specification has no answer.
+pub fn amended(model: &Model, test: &Test) -> Option<Test> {
+    let mut formula = test.instance.is_none().then(|| test.formula.clone())?;
+    if test.expected {
+        correct(model, model.engine().start().ok()?, &mut formula).ok()?;
+    }
+    let expected = model.satisfies(&formula).ok()?;
+    Some(Test::new(formula, expected, test.names.clone()))
+}

@@ -1,0 +1,266 @@
+//! From a purpose to tests: the objects that take part, the search, and values for the path that it finds.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use pertinent_analysis::Cast;
+use pertinent_purpose::{Synthesis, Way};
+use pertinent_semantics::{Firing, Model, Picker, Run, Test};
+use pertinent_spec::{ClassId, MethodId, MethodKind, Spec};
+
+use super::aim::Receiver;
+use super::search::{Point, Product, Search};
+use super::step::Fate;
+use super::{Aim, proof, relations};
+use crate::Options;
+use crate::coverage::{axiom_name, opened};
+use crate::draft::{Added, Draft};
+
+/// Work for the search that finds a shortest test, for each call that the purpose itself needs on top of that, and
+/// for the greedy search after it.
+const WORK: u64 = 1_000_000;
+const WORK_PER_CALL: u64 = 20_000;
+const GREEDY_WORK: u64 = 6_000_000;
+/// Work for going on from some point to the end of a purpose that is known to be consistent.
+const FINISHING: u64 = 40_000;
+/// Work for finding the steps of a test graph, and for all the tests through them.
+const STEPS_WORK: u64 = 300_000;
+const GRAPH_WORK: u64 = 6_000_000;
+/// Choices of values for one path, and paths that may fail them all.
+const TRIES: usize = 4;
+const FAILURES: usize = 50;
+/// Detours in a random test, and the most calls in each.
+const DETOURS: usize = 4;
+const DETOUR: usize = 5;
+
+/// The classes of the focus that a purpose has the most patterns for, or else those of any class.
+fn subjects(spec: &Spec, options: &Options, aim: &Aim) -> Vec<ClassId> {
+    let count = |class: ClassId| {
+        aim.readings.iter().filter(|own| own.iter().any(|own| spec.methods[own.method].class == class)).count()
+    };
+    let mut classes = options.focus.clone();
+    classes.retain(|&class| spec.classes[class].data_type.is_none());
+    let most = classes.iter().map(|&class| count(class)).max().unwrap_or(0);
+    classes.retain(|&class| count(class) == most);
+    classes.extend(aim.all().map(|own| spec.methods[own.method].class).take(usize::from(classes.is_empty())));
+    classes
+}
+
+/// The cast of a class, with whatever else the purpose calls, and with as many objects as it names or creates.
+fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) -> Cast {
+    let (mut cast, class_of) = (Cast::of(spec, focus, &options.offer), |method: MethodId| spec.methods[method].class);
+    for readings in &aim.readings {
+        if let Some(first) =
+            readings.first().filter(|_| readings.iter().all(|own| cast.part(class_of(own.method)).is_none()))
+        {
+            cast.join(Cast::of(spec, class_of(first.method), &options.offer));
+        }
+        for own in readings {
+            if let Receiver::Static(object) = own.receiver
+                && options.offer.objects.contains(&object)
+                && cast.statics.iter().all(|&(other, _)| other != object)
+            {
+                cast.statics.push((object, class_of(own.method)));
+            }
+        }
+    }
+    for part in &mut cast.parts {
+        let own = || aim.all().filter(|own| class_of(own.method) == part.class);
+        let is_named =
+            |&&variable: &&usize| own().any(|own| matches!(own.receiver, Receiver::Variable(at) if at == variable));
+        let is_creation = |pattern: usize| {
+            let creates =
+                |method: MethodId| spec.methods[method].kind == MethodKind::Creation && class_of(method) == part.class;
+            aim.readings[pattern].iter().all(|own| creates(own.method) || class_of(own.method) != part.class)
+                && aim.readings[pattern].iter().any(|own| creates(own.method) && !own.refused)
+        };
+        // A refused creation needs room too.
+        let refusals =
+            usize::from(own().any(|own| own.refused && spec.methods[own.method].kind == MethodKind::Creation));
+        let needed = aim.receivers.iter().filter(is_named).count().max(aim.purpose.fewest(is_creation).unwrap_or(0));
+        part.most = part.most.max(needed + refusals);
+    }
+    cast
+}
+
+/// Tests for each class that the purpose is about and that has any, those of the class with the shortest first.
+pub(super) fn tests(model: &Model, options: &Options, aim: &Aim, way: Way) -> Run<Synthesis<Vec<Test>>> {
+    let (mut found, mut unmet) = (Vec::<Vec<Test>>::new(), None);
+    for class in subjects(model.spec, options, aim) {
+        let cast = cast(model.spec, options, aim, class);
+        let mut builder =
+            Builder { product: Product { model, cast: &cast, aim }, picker: Picker::new(options.seed, 0) };
+        match builder.tests(way)? {
+            Synthesis::Found(tests) => found.push(tests),
+            undecided @ Synthesis::Undecided(_) => unmet = Some(undecided),
+            inconsistent => unmet = unmet.or(Some(inconsistent)),
+        }
+    }
+    found.sort_by_key(|tests| tests[0].calls().count());
+    Ok(match unmet {
+        _ if !found.is_empty() => Synthesis::Found(found.concat()),
+        Some(unmet) => unmet,
+        None => Synthesis::Inconsistent("no class has what it asks for".to_owned()),
+    })
+}
+
+/// A step of the test graph: from some states of the purpose to others, by one outcome of a method.
+type Edge = (Vec<usize>, MethodId, Fate, Vec<usize>);
+
+fn edge(point: &Point) -> Option<Edge> {
+    let ((before, fate), (_, call)) = (point.before.as_ref()?, point.node.from.as_ref()?);
+    let states = |point: &Point| point.position.states().collect::<BTreeSet<_>>().into_iter().collect();
+    Some((states(before), call.method, *fate, states(point)))
+}
+
+struct Builder<'m> {
+    product: Product<'m>,
+    picker: Picker,
+}
+
+impl Builder<'_> {
+    fn tests(&mut self, way: Way) -> Run<Synthesis<Vec<Test>>> {
+        let Product { model, cast, aim } = self.product;
+        if !aim.purpose.can_be_met(|pattern| !aim.readings[pattern].is_empty()) {
+            return Ok(Synthesis::Inconsistent("it needs an event that the specification lacks".to_owned()));
+        }
+        let starts = self.product.starts()?;
+        let extra = WORK_PER_CALL * starts.first().map_or(0, |start| start.distance.min(2_000)) as u64;
+        let mut search = Search::new(self.product, starts, WORK / 20);
+        // Most purposes are met at once, and most others are soon proved inconsistent.
+        let mut found = self.finish(&mut search)?;
+        let is_exhausted = |search: &Search| search.is_exact && search.least_length().is_none();
+        let is_proved = found.is_none() && (is_exhausted(&search) || proof::is_inconsistent(self.product)?);
+        let mut least = None;
+        for (is_greedy, work) in [(false, WORK + extra), (true, GREEDY_WORK)] {
+            if found.is_none() && !is_proved {
+                (search.is_greedy, search.work, least) = (is_greedy, work, search.least_length().filter(|_| is_greedy));
+                found = self.finish(&mut search)?;
+            }
+        }
+        let Some((end, mut test)) = found else {
+            let objects = cast.parts.iter().filter(|part| part.most > 0 && !part.creations.is_empty());
+            let objects: Vec<_> =
+                objects.map(|part| format!("{} `{}`", part.most, model.spec.classes[part.class].name)).collect();
+            let objects =
+                if objects.is_empty() { "no object".to_owned() } else { format!("up to {}", objects.join(" and ")) };
+            return Ok(match search.least_length().filter(|_| search.is_exact) {
+                _ if is_proved || is_exhausted(&search) => Synthesis::Inconsistent(format!(
+                    "the specification allows no such calls, in a test of any length that creates {objects}"
+                )),
+                Some(length) => Synthesis::Undecided(format!(
+                    "none has fewer than {length} calls, and the search of longer ones ran out; if there is one, write out more of its events"
+                )),
+                None => Synthesis::Undecided(
+                    "some conditions are beyond the solver, or have no value; write out more of its events and values"
+                        .to_owned(),
+                ),
+            });
+        };
+        let bound = least.filter(|&least| least < end.node.depth && way == Way::Shortest);
+        test.annotations.extend(
+            bound.map(|least| ("bound".to_owned(), format!("a shorter test may exist, of {least} calls or more"))),
+        );
+        Ok(Synthesis::Found(match way {
+            Way::Shortest => vec![test],
+            Way::Random => vec![self.wander(end, test)?],
+            Way::Graph => self.graph(end, test)?,
+        }))
+    }
+
+    /// Goes on with a search until one of its paths has a test.
+    fn finish(&mut self, search: &mut Search) -> Run<Option<(Rc<Point>, Test)>> {
+        for _ in 0..FAILURES {
+            let Some(end) = search.next_end() else { break };
+            for _ in 0..TRIES {
+                if let Some(test) = self.ground(&end) {
+                    return Ok(Some((end, test)));
+                }
+            }
+            search.is_exact = false;
+        }
+        Ok(None)
+    }
+
+    /// Picks values for a path, and makes its calls on the concrete step.
+    fn ground(&mut self, end: &Rc<Point>) -> Option<Test> {
+        let Product { model, cast, aim } = self.product;
+        let path = end.node.ground(model, &end.node.store, &[], &mut self.picker)?.0;
+        let fates: Vec<Fate> = end.path().filter_map(|point| Some(point.before.as_ref()?.1)).collect();
+        let mut draft = Draft::new(model, &cast.statics).ok()?;
+        for (call, &fate) in path.iter().zip(fates.iter().rev()) {
+            let mut full = draft.localised(&call.map(|_, value| Some(value.clone())));
+            full.arguments.resize(model.spec.methods[call.method].parameters.len(), None);
+            let score = |firing: &Firing| {
+                let agreeing = firing.arguments.iter().zip(&full.arguments).filter(|(a, b)| Some(*a) == b.as_ref());
+                2 * agreeing.count() + usize::from(Fate::Fired(firing.fired.first().copied()) == fate)
+            };
+            let mut made = if let Fate::Fired(_) = fate { draft.localised(&opened(model, call)) } else { full.clone() };
+            let mut outcome = draft.try_call(&made, false).ok()?;
+            // A wrong result is no refusal to the program, and of a result that it chooses only a few values are tried.
+            draft.determined &= !matches!(fate, Fate::Refused(given) if given > model.inputs(call.method));
+            if !outcome.complete && !call.arguments.iter().any(|value| value.holds_objects()) {
+                (made, draft.determined) = (full.clone(), false);
+                outcome = draft.try_call(&made, false).ok()?;
+            }
+            if let Added::Omitted = draft.add(&made, outcome, &mut self.picker, score).ok()? {
+                return None;
+            }
+        }
+        draft.finish().filter(|test| relations::refines(model, aim, test) == Ok(true))
+    }
+
+    /// Leaves a test's path a few times at random, and finds the way from there to the end.
+    fn wander(&mut self, mut end: Rc<Point>, mut test: Test) -> Run<Test> {
+        for _ in 0..DETOURS {
+            let path: Vec<Rc<Point>> = end.path().skip(1).cloned().collect();
+            let Some(mut point) = self.picker.one_of(&path).cloned() else { break };
+            let mut search = Search::new(self.product, Vec::new(), FINISHING);
+            for _ in 0..1 + self.picker.below(DETOUR) {
+                let next = search.successors(&point);
+                point = self.picker.one_of(&next).map_or(point, Rc::clone);
+                if point.distance == 0 {
+                    break;
+                }
+            }
+            (end, test) = self.finish(&mut Search::new(self.product, vec![point], FINISHING))?.unwrap_or((end, test));
+        }
+        Ok(test)
+    }
+
+    /// A test through each step that a bounded search finds, and from which the purpose can be met.
+    fn graph(&mut self, end: Rc<Point>, test: Test) -> Run<Vec<Test>> {
+        let mut search = Search::new(self.product, self.product.starts()?, STEPS_WORK);
+        // What lies along a far end is out of reach from the start.
+        let (mut along, mut points) =
+            (end.path().skip(1).cloned().collect::<Vec<_>>(), Vec::<(Edge, Rc<Point>)>::new());
+        while let Some(point) = along.pop().or_else(|| search.next_point()) {
+            for next in if point.distance > 0 { search.successors(&point) } else { Vec::new() } {
+                let is_rare = |own: &Edge| points.iter().filter(|(other, _)| other == own).count() < TRIES;
+                points.extend(edge(&next).filter(is_rare).map(|own| (own, Rc::clone(&next))));
+                search.add(next);
+            }
+        }
+        points.sort_by_key(|(_, point)| point.node.depth);
+        let mut covered: BTreeSet<Edge> = end.path().filter_map(|point| edge(point)).collect();
+        let (mut tests, mut work) = (vec![test], GRAPH_WORK);
+        for (own, point) in points {
+            let mut search = Search::new(self.product, vec![point], FINISHING.min(work));
+            let before = search.work;
+            if !covered.contains(&own)
+                && let Some((end, mut test)) = self.finish(&mut search)?
+            {
+                covered.extend(end.path().filter_map(|point| edge(point)));
+                let spec = self.product.model.spec;
+                let step = match own.2 {
+                    Fate::Fired(Some(axiom)) => axiom_name(spec, axiom, true),
+                    _ => format!("{} is refused", spec.method_name(own.1)),
+                };
+                test.annotations.push(("goal".to_owned(), step));
+                tests.push(test);
+            }
+            work -= before - search.work;
+        }
+        Ok(tests)
+    }
+}
