@@ -19,7 +19,7 @@ use pertinent_spec::{ClassId, ObjectId, SortId, Value};
 use crate::engine::Bindings;
 use crate::{Engine, Model, Picker, Run, Stop};
 pub use domain::Symbolic;
-pub use outline::Outline;
+pub use outline::{Grain, Outline};
 pub use store::{Fact, Store, Sym};
 
 /// The work that an exploration may spend for each run that it is allowed.
@@ -59,6 +59,15 @@ pub struct Exploration<T> {
     pub stops: Vec<Leaf<Box<Stop>>>,
     /// Steps and decisions, as a measure of the time taken.
     pub work: u64,
+    /// The solver's fuel, of which `work` has only an estimate for easy queries.
+    solving: u64,
+}
+
+impl<T> Exploration<T> {
+    /// Work that keeps in step with time on long paths of dense constraints too.
+    pub fn effort(&self) -> u64 {
+        self.work + self.solving / 16
+    }
 }
 
 pub fn explore<'m, T>(
@@ -67,7 +76,7 @@ pub fn explore<'m, T>(
     bounds: Bounds,
     mut code: impl FnMut(&mut SymbolicEngine<'m>) -> Run<T>,
 ) -> Exploration<T> {
-    let mut found = Exploration { leaves: Vec::new(), complete: true, stops: Vec::new(), work: 0 };
+    let mut found = Exploration { leaves: Vec::new(), complete: true, stops: Vec::new(), work: 0, solving: 0 };
     let mut trails = VecDeque::from([(Vec::new(), store.numbers.clone())]);
     for _ in 0..bounds.runs {
         let is_affordable = found.work < WORK_PER_RUN * bounds.runs as u64;
@@ -75,6 +84,7 @@ pub fn explore<'m, T>(
         let mut engine = Engine::new(model, Symbolic::replaying(store, trail, numbers, bounds.narrowing), bounds.steps);
         let result = code(&mut engine);
         found.work += 4 + engine.spent() + engine.domain.work;
+        found.solving += engine.domain.solving;
         found.complete &= engine.domain.exact;
         trails.extend(std::mem::take(&mut engine.domain.alternatives));
         match result {

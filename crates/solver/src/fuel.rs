@@ -13,11 +13,15 @@ pub(crate) enum Stop {
     Spent,
 }
 
-pub(crate) struct Fuel(u64);
+pub struct Fuel(u64);
 
 impl Fuel {
-    pub(crate) fn new(units: u64) -> Self {
+    pub fn new(units: u64) -> Self {
         Self(units)
+    }
+
+    pub fn left(&self) -> u64 {
+        self.0
     }
 
     pub(crate) fn burn(&mut self, units: usize) -> Result<(), Stop> {

@@ -25,8 +25,8 @@ use std::borrow::Borrow;
 use component::Links;
 pub use constraint::{Constraint, Relation};
 use difference::Pushed;
-pub use fuel::FUEL;
-use fuel::{Fuel, Stop};
+use fuel::Stop;
+pub use fuel::{FUEL, Fuel};
 pub use interval::Interval;
 pub use linear::{Linear, Var};
 
@@ -45,6 +45,16 @@ pub enum Answer {
 ///
 /// The new model stays near the old one, and is the old one if that fits.
 pub fn extend<C: Borrow<Constraint>>(known: &[C], model: &[i128], added: &Constraint, fuel: u64) -> Answer {
+    extend_within(known, model, added, &mut Fuel::new(fuel))
+}
+
+/// As [`extend`], for a caller that wants to know what is left of the fuel.
+pub fn extend_within<C: Borrow<Constraint>>(
+    known: &[C],
+    model: &[i128],
+    added: &Constraint,
+    fuel: &mut Fuel,
+) -> Answer {
     let known = known.iter().map(Borrow::borrow);
     let fits = |values: &[i128]| added.holds(values) == Some(true) && satisfies(known.clone(), values);
     if fits(model) {
@@ -59,8 +69,7 @@ pub fn extend<C: Borrow<Constraint>>(known: &[C], model: &[i128], added: &Constr
     if let Some(moved) = repair::move_one(known.clone(), model, added).filter(|values| fits(values)) {
         return Answer::Model(moved);
     }
-    let mut fuel = Fuel::new(fuel);
-    match difference::push(known.clone(), model, added, &mut fuel) {
+    match difference::push(known.clone(), model, added, fuel) {
         Some(Pushed::Cycle) => return Answer::Infeasible,
         Some(Pushed::Values(values)) if fits(&values) => return Answer::Model(values),
         _ => {}
@@ -69,7 +78,7 @@ pub fn extend<C: Borrow<Constraint>>(known: &[C], model: &[i128], added: &Constr
     let Some(&(start, _)) = added.expr.terms().first() else { return Answer::Unknown };
     let Some(component) = Links::new(&all, model.len()).take(start) else { return Answer::Unknown };
     let mut values = model.to_vec();
-    match search::decide(&component, &mut values, &mut fuel, &mut |var, _| model[var as usize]) {
+    match search::decide(&component, &mut values, fuel, &mut |var, _| model[var as usize]) {
         Ok(()) if fits(&values) => Answer::Model(values),
         Err(Stop::Infeasible) => Answer::Infeasible,
         _ => Answer::Unknown,

@@ -14,7 +14,7 @@ use pertinent_analysis::search::{Node, named_after};
 use pertinent_purpose::Position;
 use pertinent_semantics::symbolic::{Bounds, Leaf, Store, Sym, explore};
 use pertinent_semantics::{Model, Run, State};
-use pertinent_spec::{ClassId, ObjectId};
+use pertinent_spec::{ClassId, MethodId, ObjectId};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Aim;
@@ -31,12 +31,23 @@ pub(super) struct Point {
     /// The fewest further calls that could meet the purpose.
     pub distance: usize,
     created: Vec<ClassId>,
+    /// The last method, and which of its paths the call took.
+    way: Option<(MethodId, usize)>,
 }
 
 impl Point {
     /// From this one back to the start.
     pub fn path(self: &Rc<Point>) -> impl Iterator<Item = &Rc<Point>> {
         std::iter::successors(Some(self), |point| point.before.as_ref().map(|(before, _)| before))
+    }
+
+    /// Hashes of how long the last call, and the last two, have been repeated. A far value is often reached by a loop.
+    fn loops(self: &Rc<Point>) -> [u64; 2] {
+        let ways = || self.path().map(|point| point.way);
+        [1, 2].map(|period| {
+            let length = ways().zip(ways().skip(period)).take_while(|(way, earlier)| way == earlier).count();
+            FxBuildHasher.hash_one((length, ways().take(period).collect::<Vec<_>>()))
+        })
     }
 }
 
@@ -54,12 +65,19 @@ impl Product<'_> {
             let state = state.map(|value| Sym::Ground(value.clone()));
             let node = Arc::new(Node::new(None, state, Store::default(), self.cast.statics.clone()));
             let distance = self.aim.purpose.distance(&position)?;
-            Some(Rc::new(Point { node, before: None, position: position.clone(), distance, created: Vec::new() }))
+            Some(Rc::new(Point {
+                node,
+                before: None,
+                position: position.clone(),
+                distance,
+                created: Vec::new(),
+                way: None,
+            }))
         };
         Ok(self.model.engine().start()?.into_iter().filter_map(start).collect())
     }
 
-    fn after(&self, point: &Rc<Point>, Leaf { store, value }: Leaf<Stepped>) -> Option<Rc<Point>> {
+    fn after(&self, point: &Rc<Point>, path: usize, Leaf { store, value }: Leaf<Stepped>) -> Option<Rc<Point>> {
         let (call, state) = (value.call.map(|_, own| store.expand(own)), value.state.map(|own| store.expand(own)));
         let named = named_after(self.model.spec, &point.node.named, call.object, &call.arguments, &state);
         Some(Rc::new(Point {
@@ -68,6 +86,7 @@ impl Product<'_> {
             created: created_after(self.model, &point.created, &value),
             node: Arc::new(Node::new(Some((Arc::clone(&point.node), call)), state, store, named)),
             before: Some((Rc::clone(point), value.fate)),
+            way: Some((value.call.method, path)),
         }))
     }
 }
@@ -154,8 +173,10 @@ impl<'m> Search<'m> {
                 aim.advance(engine, (&node.state, &point.position), own, &mut self.is_exact)
             });
             self.is_exact &= tried.complete && tried.stops.is_empty();
-            self.work = self.work.saturating_sub(tried.work + (4 + node.depth as u64) * tried.leaves.len() as u64);
-            next.extend(tried.leaves.into_iter().filter_map(|leaf| self.product.after(point, leaf)));
+            self.work = self.work.saturating_sub(tried.effort() + (4 + node.depth as u64) * tried.leaves.len() as u64);
+            next.extend(
+                tried.leaves.into_iter().enumerate().filter_map(|(at, leaf)| self.product.after(point, at, leaf)),
+            );
         }
         next
     }
@@ -184,7 +205,8 @@ impl<'m> Search<'m> {
         }
         let (at, known) = (self.points.len(), self.features.len());
         let states: Vec<usize> = position.states().collect();
-        self.features.extend(node.features().into_iter().map(|own| FxBuildHasher.hash_one((own, &states))));
+        self.features
+            .extend(node.features().into_iter().chain(point.loops()).map(|own| FxBuildHasher.hash_one((own, &states))));
         if self.features.len() > known || *distance == 0 {
             self.novel.push(Reverse((*distance, 0, at)));
         }

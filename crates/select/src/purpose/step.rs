@@ -72,7 +72,7 @@ impl Reading {
     }
 
     /// How many arguments a call is given: its inputs, and any results that the pattern writes.
-    fn given(&self, model: &Model) -> usize {
+    pub(super) fn given(&self, model: &Model) -> usize {
         model.inputs(self.method).max(self.arguments.len())
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use pertinent_analysis::Cast;
+use pertinent_analysis::{Cast, guards, least_tokens};
 use pertinent_purpose::{Synthesis, Way};
 use pertinent_semantics::{Firing, Model, Picker, Run, Test};
-use pertinent_spec::{ClassId, MethodId, MethodKind, Spec};
+use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, Spec};
 
-use super::aim::Receiver;
+use super::aim::{Reading, Receiver};
 use super::search::{Point, Product, Search};
 use super::step::Fate;
 use super::{Aim, proof, relations};
@@ -123,6 +123,19 @@ impl Builder<'_> {
         let Product { model, cast, aim } = self.product;
         if !aim.purpose.can_be_met(|pattern| !aim.readings[pattern].is_empty()) {
             return Ok(Synthesis::Inconsistent("it needs an event that the specification lacks".to_owned()));
+        }
+        let least = least_tokens(model.spec);
+        let always_fires = |own: &Reading| {
+            let is_sure = |&axiom: &AxiomId| {
+                model.spec.axioms[axiom].synchronisation.is_none()
+                    && guards(model, &least, axiom, (1 << own.given(model)) - 1).is_empty()
+            };
+            model.spec.methods[own.method].axioms.iter().any(is_sure)
+        };
+        if !aim.purpose.can_be_met(|pattern| aim.readings[pattern].iter().any(|own| !own.refused || !always_fires(own)))
+        {
+            let help = "it needs the refusal of a call that is always allowed; for a wrong result, write one, as in `refused size(n)`";
+            return Ok(Synthesis::Inconsistent(help.to_owned()));
         }
         let starts = self.product.starts()?;
         let extra = WORK_PER_CALL * starts.first().map_or(0, |start| start.distance.min(2_000)) as u64;

@@ -36,6 +36,7 @@ pub struct Symbolic {
     /// No feasible side of a decision has been passed over.
     pub(super) exact: bool,
     pub(super) work: u64,
+    pub(super) solving: u64,
 }
 
 impl Symbolic {
@@ -53,6 +54,7 @@ impl Symbolic {
             alternatives: Vec::new(),
             exact: true,
             work,
+            solving: 0,
         }
     }
 

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use dashu_int::ops::Gcd;
-use pertinent_solver::{Answer, Constraint, FUEL, Linear, Relation, extend};
+use pertinent_solver::{Answer, Constraint, FUEL, Fuel, Linear, Relation, extend_within};
 use pertinent_spec::decimal::ONE;
 use pertinent_spec::{Comparison, Primitive, SortId};
 
@@ -74,8 +74,9 @@ impl SymbolicEngine<'_> {
             None => {
                 let store = &self.domain.store;
                 let holds = or_cut(constraint.holds(&store.numbers))?;
-                let other =
-                    extend(&store.constraints, &store.numbers, if holds { &negation } else { &constraint }, FUEL);
+                let (added, mut fuel) = (if holds { &negation } else { &constraint }, Fuel::new(FUEL));
+                let other = extend_within(&store.constraints, &store.numbers, added, &mut fuel);
+                self.domain.solving += FUEL - fuel.left();
                 self.domain.work += 4 + store.constraints.len() as u64 / 2;
                 let side = u32::from(holds) | if other == Answer::Infeasible { FORCED } else { 0 };
                 match other {
