@@ -15,11 +15,11 @@ pub(crate) fn on_internal_cycles(system: &System) -> Vec<State> {
             if let Some(state) = entered.take() {
                 stack.push(state);
                 low[state as usize] = stack.len() as u32;
-                calls.push((state, stack.len() as u32, system.edges(state).iter()));
+                calls.push((state, stack.len() as u32, system.internal_edges(state)));
             }
             let Some((state, height, edges)) = calls.last_mut() else { break };
             let (state, height) = (*state, *height);
-            if let Some(edge) = edges.find(|edge| system.is_internal(edge.label)) {
+            if let Some(edge) = edges.next() {
                 cyclic.extend((edge.to == state).then_some(state));
                 match low[edge.to as usize] {
                     UNSEEN => entered = Some(edge.to),

@@ -55,7 +55,7 @@ impl<'s> Sets<'s> {
         let kernel: Rc<[State]> = states[..].into();
         let (mut added, mut at) = (FxHashSet::default(), 0);
         while let Some(&state) = states.get(at) {
-            let internal = self.system.edges(state).iter().filter(|edge| self.system.is_internal(edge.label));
+            let internal = self.system.internal_edges(state);
             states.extend(
                 internal.map(|edge| edge.to).filter(|to| kernel.binary_search(to).is_err() && added.insert(*to)),
             );

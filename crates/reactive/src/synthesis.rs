@@ -142,9 +142,8 @@ impl Synthesiser<'_> {
         let mut enter = |queue: &mut Vec<Reached>, reached: Reached| {
             let mut at = queue.len();
             queue.extend(visited.insert(reached.state, reached.stage).then_some(reached));
-            while let Some(&Reached { state, stage, .. }) = queue.get(at).filter(|_| system.has_internal) {
-                let internal = system.edges(state).iter().filter(|edge| system.is_internal(edge.label));
-                let new = internal.filter(|edge| visited.insert(edge.to, stage));
+            while let Some(&Reached { state, stage, .. }) = queue.get(at) {
+                let new = system.internal_edges(state).filter(|edge| visited.insert(edge.to, stage));
                 queue.extend(new.map(|edge| Reached { state: edge.to, stage, by: edge.label, from: at as u32 }));
                 at += 1;
             }

@@ -32,9 +32,10 @@ pub struct System {
     /// Where each state is first written.
     pub states: Vec<Span>,
     pub(crate) edges: Vec<Edge>,
-    pub(crate) has_internal: bool,
     starts: Vec<u32>,
     quiet: Vec<bool>,
+    /// Which states have an internal action. It spares a search the edges of the others, which lie far apart.
+    unstable: Vec<bool>,
     by_text: FxHashMap<Arc<str>, LabelId>,
     /// The outputs, by the lines that stand for them.
     by_line: FxHashMap<Box<str>, LabelId>,
@@ -65,11 +66,14 @@ impl System {
         }
         let (mut edges, mut quiet) =
             (vec![Edge { label: 0, to: 0, at: 0 }; transitions.len()], vec![true; states.len()]);
+        let mut unstable = vec![false; states.len()];
         for transition in transitions.into_iter().rev() {
             let from = transition.from as usize;
             starts[from] -= 1;
             edges[starts[from] as usize] = Edge { label: transition.label, to: transition.to, at: transition.at };
-            quiet[from] &= labels[transition.label as usize].direction == Direction::Input;
+            let direction = labels[transition.label as usize].direction;
+            quiet[from] &= direction == Direction::Input;
+            unstable[from] |= direction == Direction::Internal;
         }
         let by_text = labels.iter().zip(0..).map(|(label, id)| (label.text.clone(), id)).collect();
         let mut by_line = FxHashMap::default();
@@ -83,9 +87,8 @@ impl System {
                     .help("spell them alike"));
             }
         }
-        let has_internal = labels.iter().any(|label| label.direction == Direction::Internal);
-        let mut system = System { file, labels, states, edges, has_internal, starts, quiet, by_text, by_line };
-        if has_internal {
+        let mut system = System { file, labels, states, edges, starts, quiet, unstable, by_text, by_line };
+        if system.unstable.contains(&true) {
             on_internal_cycles(&system).into_iter().for_each(|state| system.quiet[state as usize] = true);
         }
         Ok(system)
@@ -101,6 +104,11 @@ impl System {
 
     pub fn edges(&self, state: State) -> &[Edge] {
         &self.edges[self.edge_range(state)]
+    }
+
+    pub(crate) fn internal_edges(&self, state: State) -> impl Iterator<Item = &Edge> {
+        let edges = if self.unstable[state as usize] { self.edges(state) } else { &[] };
+        edges.iter().filter(|edge| self.is_internal(edge.label))
     }
 
     /// Can the program be silent here?

@@ -63,7 +63,7 @@ pub fn parse(sources: &Sources, file: FileId, warnings: &mut Vec<Diagnostic>) ->
     let automaton = Automaton { file, ..Automaton::default() };
     let (labels, named) = Default::default();
     let mut reader = Reader { text, automaton, labels, numbered: Vec::new(), named, greatest: None };
-    let mut lines = text.split('\n').map(trim).filter(|line| !line.is_empty());
+    let mut lines = sources.lines(file).map(trim).filter(|line| !line.is_empty());
     let (transitions, states) = reader.header(lines.next().unwrap_or(&text[..0]))?;
     lines.try_for_each(|line| reader.transition(line))?;
 
@@ -234,7 +234,7 @@ pub fn parse_io(sources: &Sources, file: FileId) -> Result<Directions, Diagnosti
             .help("an `.io` file is `input` or `output`, then one pattern a line; all other labels go the other way")
     };
     let side = |line: &str| ["output", "input"].iter().position(|word| line.eq_ignore_ascii_case(word));
-    let mut lines = text.split('\n').map(trim).filter(|line| !line.is_empty());
+    let mut lines = sources.lines(file).map(trim).filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or(&text[..0]);
     let lists_inputs = side(first).ok_or_else(|| error(first, "expected `input` or `output`"))? == 1;
     let patterns = lines.map(|line| match unquoted(line) {

@@ -73,7 +73,8 @@ impl Sources {
     /// Stores a text with its line ends made `\n`.
     pub fn add(&mut self, name: impl Into<String>, text: &str) -> FileId {
         let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
-        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
+        let line_starts =
+            [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1)).collect();
         self.files.push(File { name: name.into(), text, line_starts });
         FileId(self.files.len() as u32 - 1)
     }
@@ -88,6 +89,13 @@ impl Sources {
 
     pub fn text(&self, file: FileId) -> &str {
         &self.file(file).text
+    }
+
+    /// Each line of a text, without its end.
+    pub fn lines(&self, file: FileId) -> impl Iterator<Item = &str> {
+        let File { text, line_starts, .. } = self.file(file);
+        let ends = line_starts[1..].iter().map(|&next| next as usize - 1).chain([text.len()]);
+        line_starts.iter().zip(ends).map(|(&start, end)| &text[start as usize..end])
     }
 
     pub fn whole(&self, file: FileId) -> Span {

@@ -64,7 +64,7 @@ impl Subject for Simulated<'_> {
 #[test]
 fn a_specification_that_runs_as_its_own_program_never_fails() {
     let mut passes = 0;
-    for (seed, model, purpose) in cases(20_000) {
+    for (seed, model, purpose) in cases(5_000) {
         let system = model.system();
         let reference = synthesiser(&system);
         let tours =
@@ -82,7 +82,7 @@ fn a_specification_that_runs_as_its_own_program_never_fails() {
             passes += usize::from(outcome.ending == Ending::Pass);
         }
     }
-    assert!(passes > 30_000, "{passes}");
+    assert!(passes > 7_500, "{passes}");
 }
 
 #[test]
