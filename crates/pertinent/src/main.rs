@@ -86,9 +86,9 @@ fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec)
             Command::Check(_) => Ok(reactive::check::run(loaded, &spec.sources, format)),
             Command::Select(arguments) => reactive::select::run(&loaded, arguments, spec, format),
             Command::Test(arguments) => reactive::test::run(&loaded, arguments, spec, format),
-            Command::Diff(_) | Command::Eval(_) | Command::Export(_) | Command::Suite(_) | Command::Purposes(_) => {
-                Err(loaded.unsuited(&spec.sources))
-            }
+            Command::Suite(arguments) => commands::suite::systems::run(&loaded, arguments, &mut spec.sources, format),
+            Command::Purposes(arguments) => commands::purposes::run_on_system(&loaded, arguments, format),
+            Command::Diff(_) | Command::Eval(_) | Command::Export(_) => Err(loaded.unsuited(&spec.sources)),
         };
     }
     reading.refuse()?;

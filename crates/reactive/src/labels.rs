@@ -37,7 +37,7 @@ impl Label {
 }
 
 /// The direction that `?` or `!` gives at either end of a label, and the rest.
-fn marked(text: &str) -> Option<(Direction, &str)> {
+pub(crate) fn marked(text: &str) -> Option<(Direction, &str)> {
     let (text, marks) = (text.trim(), [(Direction::Input, '?'), (Direction::Output, '!')]);
     let leading = marks.iter().find_map(|&(direction, mark)| Some((direction, text.strip_prefix(mark)?.trim())));
     let trailing = || marks.iter().find_map(|&(direction, mark)| Some((direction, text.strip_suffix(mark)?.trim())));

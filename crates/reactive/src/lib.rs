@@ -3,6 +3,7 @@
 //! Synthesis follows TGV, as Ledru and others describe it. The program is behind [`Subject`], so nothing here touches
 //! a file, a process or the clock.
 
+mod amend;
 pub mod case;
 pub mod cover;
 mod cycles;

@@ -1,8 +1,10 @@
 //! `pertinent purposes`
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use pertinent_purpose::{Purpose, Reference};
+use pertinent_reactive::cover::{Cover, cover};
 use pertinent_report::counted;
 use pertinent_select::purpose::{Aim, Classes, generate};
 use pertinent_spec::Spec;
@@ -10,8 +12,10 @@ use pertinent_syntax::{Code, Diagnostic};
 use serde_json::json;
 
 use crate::files;
+use crate::flags::reactive::criterion;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
+use crate::reactive::{Loaded, refuse_flags};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -55,6 +59,35 @@ fn of_classes(arguments: &Arguments, spec: &mut Spec, warnings: &mut Vec<Diagnos
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let mut diagnostics = Vec::new();
     let generated = of_classes(arguments, spec, &mut diagnostics)?;
+    listed(arguments, generated, diagnostics, format)
+}
+
+/// The purposes of a transition system are its tours, which are consistent as they are made.
+pub fn run_on_system(loaded: &Loaded, arguments: &Arguments, format: Format) -> Result<Outcome, Refusal> {
+    refuse_flags(&[("--focus", !arguments.focus.is_empty())], true)?;
+    let (mut generated, mut seen, mut diagnostics) =
+        (Generated::new(), HashSet::new(), loaded.project.warnings.clone());
+    for text in &arguments.cover {
+        let Cover { tours, unresolved, .. } =
+            cover(&loaded.system, criterion(text, None)?, loaded.synthesiser().budget);
+        generated.extend(
+            tours.into_iter().filter(|tour| seen.insert(tour.purpose.clone())).map(|tour| (tour.purpose, Some(true))),
+        );
+        diagnostics.extend((unresolved > 0).then(|| {
+            let message =
+                format!("`--cover {text}` reached its bound, with at least {} left", counted(unresolved, "goal"));
+            Diagnostic::new(Code::Unanswered, None, message).help("`--max-states` raises the bound")
+        }));
+    }
+    listed(arguments, generated, diagnostics, format)
+}
+
+fn listed(
+    arguments: &Arguments,
+    generated: Generated,
+    diagnostics: Vec<Diagnostic>,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     let those =
         |wanted| generated.iter().filter(move |(_, own)| *own == wanted).map(|(text, _)| text).collect::<Vec<_>>();
     let [consistent, inconsistent, undecided] = [Some(true), Some(false), None].map(those);

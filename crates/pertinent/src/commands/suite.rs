@@ -3,6 +3,7 @@
 mod classes;
 mod retrieve;
 mod stored;
+pub mod systems;
 mod verify;
 
 use std::path::{Path, PathBuf};

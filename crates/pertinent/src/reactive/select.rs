@@ -7,6 +7,7 @@ use pertinent_reactive::case;
 use pertinent_reactive::cover::{Cover, Criterion, cover};
 use pertinent_report::reactive::{Annotated, tests_json};
 use pertinent_report::{SuiteWriter, counted, coverage_text};
+use pertinent_select::purpose::PURPOSE;
 use pertinent_select::{Selection, Tally};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
@@ -49,7 +50,7 @@ impl Selected {
                     synthesiser.review(&purpose, &mut diagnostics)?;
                     match synthesiser.test(&purpose, way, seed).found(&purpose) {
                         Ok(test) => {
-                            let annotations = vec![("purpose".to_owned(), purpose.name.clone())];
+                            let annotations = vec![(PURPOSE.to_owned(), purpose.name.clone())];
                             tests.push(Chosen { test: Annotated { test, annotations }, purpose: Some(purpose) });
                         }
                         Err(why) => {
@@ -69,7 +70,7 @@ impl Selected {
                 };
                 account.hypotheses.push(format!("a fault shows whichever way one of the {what} is reached"));
                 tests.extend(cover.tours.drain(..).map(|tour| {
-                    let annotations = vec![("goal".to_owned(), what.to_owned()), ("purpose".to_owned(), tour.purpose)];
+                    let annotations = vec![("goal".to_owned(), what.to_owned()), (PURPOSE.to_owned(), tour.purpose)];
                     Chosen { test: Annotated { test: tour.test, annotations }, purpose: None }
                 }));
                 let examples = (cover.unresolved > 0)
@@ -85,16 +86,6 @@ impl Selected {
         };
         account.coverage.tally = Some(tally);
         Ok(Selected { tests, account, seed, cover: plan, diagnostics })
-    }
-
-    /// A status, with what the purposes that have no test make of it.
-    pub fn status(&self, otherwise: Status) -> Status {
-        let has = |code| self.diagnostics.iter().any(|diagnostic| diagnostic.code == code);
-        match otherwise {
-            _ if has(Code::InconsistentPurpose) => Status::Fault,
-            Status::Pass if has(Code::UndecidedPurpose) => Status::Undecided,
-            otherwise => otherwise,
-        }
     }
 
     fn write_suite(&self, spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
@@ -143,6 +134,7 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     let events = tests().flat_map(|own| own.test.nodes().map(|node| own.test.steps(node).len())).sum();
     let account = coverage_text(spec, &selected.account.coverage);
     let remarks = format!("{}, {}\n{account}", counted(selected.tests.len(), "test"), counted(events, "event"));
-    let status = selected.status(if selected.tests.is_empty() { Status::Undecided } else { Status::Pass });
+    let status =
+        (if selected.tests.is_empty() { Status::Undecided } else { Status::Pass }).considering(&selected.diagnostics);
     Ok(Outcome { status, result, diagnostics: selected.diagnostics, remarks })
 }

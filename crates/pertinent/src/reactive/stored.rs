@@ -1,14 +1,15 @@
 //! The stored tests of a transition system: traces in a suite file, or one test case in an `.aut` file.
 
-use std::path::Path;
-
 use pertinent_reactive::{Synthesiser, Test, case};
 use pertinent_report::reactive::Annotated;
-use pertinent_syntax::{Code, Diagnostic, Sources, Span, suite, trace};
+use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, suite, trace};
 
-use crate::files::{self, SUITE_BYTES, has_extension};
+use crate::files::has_extension;
 use crate::output::Refusal;
 
+pub const STALE: &str = "this test does not conform to the specification";
+
+#[derive(Clone)]
 pub struct Stored {
     pub test: Annotated,
     /// Its line, or for a test case its whole file.
@@ -17,15 +18,18 @@ pub struct Stored {
     places: Vec<Span>,
 }
 
-pub fn read(path: &Path, sources: &mut Sources, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Stored>, Refusal> {
-    let file = files::read(sources, path, SUITE_BYTES, None)?;
-    if has_extension(path, "aut") {
+impl From<Test> for Stored {
+    /// One that is not written anywhere yet.
+    fn from(test: Test) -> Self {
+        Stored { test: Annotated { test, annotations: Vec::new() }, span: Span::default(), places: Vec::new() }
+    }
+}
+
+pub fn parse(sources: &Sources, file: FileId, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Stored>, Refusal> {
+    if has_extension(sources.name(file).as_ref(), "aut") {
         let (test, places) = case::read(sources, file, warnings)?;
-        return Ok(vec![Stored {
-            test: Annotated { test, annotations: Vec::new() },
-            span: sources.whole(file),
-            places,
-        }]);
+        let span = Span::new(file, 0..sources.text(file).trim_end().len());
+        return Ok(vec![Stored { span, places, ..test.into() }]);
     }
     let (mut tests, mut errors) = (Vec::new(), Vec::new());
     suite::lines(sources, file, &mut errors, |line, annotations, errors| match trace::parse(sources, line) {
@@ -45,8 +49,7 @@ impl Stored {
     pub fn staleness(&self, synthesiser: &Synthesiser) -> Result<Option<Diagnostic>, Diagnostic> {
         Ok(synthesiser.objection(&self.test.test)?.map(|objection| {
             let place = self.places.get(objection.node as usize).unwrap_or(&self.span);
-            Diagnostic::new(Code::StaleTest, *place, "this test does not conform to the specification")
-                .label(objection.message)
+            Diagnostic::new(Code::StaleTest, *place, STALE).label(objection.message)
         }))
     }
 }

@@ -19,7 +19,7 @@ use super::select::{Chosen, Selected};
 use super::{Loaded, refuse_flags, stored};
 use crate::commands::test::{Arguments, seconds};
 use crate::files::{self, quoted, quoted_word};
-use crate::output::{self, Format, Outcome, Printed, Refusal};
+use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
 use crate::project::CONFIG;
 
 const QUIESCENCE: Duration = Duration::from_millis(100);
@@ -72,9 +72,11 @@ impl Running {
 /// The tests of a file, provided that each conforms.
 fn verified(loaded: &Loaded, path: &Path, sources: &mut Sources) -> Result<Selected, Refusal> {
     let mut selected = Selected { diagnostics: loaded.project.warnings.clone(), ..Selected::default() };
-    let tests = stored::read(path, sources, &mut selected.diagnostics)?;
+    let file = files::read(sources, path, files::SUITE_BYTES, None)?;
+    let tests = stored::parse(sources, file, &mut selected.diagnostics)?;
     let stale = tests.iter().filter_map(|stored| stored.staleness(&loaded.synthesiser()).transpose());
-    let help = format!("the suite is stale: see `pertinent suite verify {}`, or select it again", quoted(path));
+    let (path, system) = (quoted(path), quoted_word(sources.name(loaded.system.file)));
+    let help = format!("the suite is stale: see `pertinent suite verify {path} {system}`, or select it again");
     let errors: Vec<_> =
         stale.take(limits::ERRORS).map(|stale| stale.map_or_else(|error| error, |stale| stale.help(&help))).collect();
     selected.tests.extend(tests.into_iter().map(|stored| Chosen { test: stored.test, purpose: None }));
@@ -166,7 +168,7 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
         Format::Text => Printed::Text(report.text(output::style(&std::io::stdout()))),
     };
     let remarks = if report.is_excused { "this shard has no test\n".to_owned() } else { String::new() };
-    let status = selected.status(report.verdict().into());
+    let status = Status::from(report.verdict()).considering(&selected.diagnostics);
     selected.diagnostics.extend(kept.err().map(|error| error.recoded(Code::Unsaved)));
     Ok(Outcome { status, result, diagnostics: selected.diagnostics, remarks })
 }

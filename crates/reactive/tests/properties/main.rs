@@ -42,6 +42,9 @@ fn the_relations_obey_their_laws_and_agree_with_a_naive_account() {
             let (conforms, weakly) =
                 (reference.conforms(&test).unwrap(), reference.weakly_refines(&test, &purpose).unwrap());
             assert_eq!((conforms, weakly), (model.has(events), meets(events, &purpose)), "seed {seed}: {events:?}");
+            let amended = reference.amended(&test);
+            assert!(amended.iter().all(|amended| model.has(&amended.events())), "seed {seed}: {events:?}");
+            assert!(!conforms || amended.as_ref() == Some(&test), "seed {seed}: {events:?}");
             let refines = reference.refines(&test, &purpose).unwrap();
             assert_eq!(refines, conforms && weakly && is_consistent, "seed {seed}: {events:?}");
             refining += usize::from(refines);
