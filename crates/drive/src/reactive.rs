@@ -16,6 +16,8 @@ use crate::toolchain::tools;
 
 /// How long a program whose input has closed gets to flush what it holds.
 const FLUSHING: Duration = Duration::from_secs(1);
+/// How long a program is watched for a crash that no input causes.
+const LAUNCH: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Waits {
@@ -91,7 +93,11 @@ impl Subject for Running {
     }
 
     fn listen(&mut self, wait: Wait) -> Heard {
-        self.receive(if wait == Wait::Short { self.waits.short } else { self.waits.long.max(self.waits.short) })
+        self.receive(match wait {
+            Wait::Short => self.waits.short,
+            Wait::Long => self.waits.long,
+            Wait::Launch => LAUNCH.min(self.waits.long),
+        })
     }
 
     fn hang_up(&mut self) -> Heard {

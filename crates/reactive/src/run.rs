@@ -27,6 +27,8 @@ pub enum Wait {
     Short,
     /// Enough for any output.
     Long,
+    /// Enough for a program that cannot start to say so.
+    Launch,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,18 +88,21 @@ pub fn run<S: Subject>(
         let (system, subject) = (synthesiser.system, start()?);
         let mut run = Run { system, judge: Judge::new(system), subject, pause, trace: Vec::new(), is_hasty: false };
         let ending = run.pursue(synthesiser, test, purpose).unwrap_or_else(|ending| ending);
-        match &ending {
-            Ending::Fail(Fault { heard: Heard::Ended { how, crashed: true }, .. }) if run.trace.is_empty() => {
-                Err(Diagnostic::new(Code::Binding, None, format!("the program ended as it started ({how})"))
-                    .help("run the command by hand, to see all that it prints"))
-            }
-            _ => Ok((run.is_hasty, Outcome { ending, trace: run.trace })),
-        }
+        Ok::<_, Diagnostic>((run.is_hasty, Outcome { ending, trace: run.trace }))
     };
-    match attempt(Wait::Short)? {
-        (true, outcome) if !matches!(outcome.ending, Ending::Pass | Ending::Diverted) => Ok(attempt(Wait::Long)?.1),
-        (_, outcome) => Ok(outcome),
+    let outcome = match attempt(Wait::Short)? {
+        (true, outcome) if !matches!(outcome.ending, Ending::Pass | Ending::Diverted) => attempt(Wait::Long)?.1,
+        (_, outcome) => outcome,
+    };
+    // A program that is slow to fail at start-up has been sent an input by then, which is not to blame.
+    if let Ending::Fail(Fault { heard: Heard::Ended { crashed: true, .. }, .. }) = outcome.ending
+        && outcome.trace.iter().all(|&label| synthesiser.system.direction(label) != Direction::Output)
+        && let Heard::Ended { how, crashed: true } = start()?.listen(Wait::Launch)
+    {
+        return Err(Diagnostic::new(Code::Binding, None, format!("the program ended as it started ({how})"))
+            .help("run the command by hand, to see all that it prints"));
     }
+    Ok(outcome)
 }
 
 struct Run<'s, S> {

@@ -114,7 +114,7 @@ pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
             .collect(),
     };
     missing.iter().for_each(|line| _ = writeln!(out, "  {line}"));
-    if let Some(more @ 1..) = left_out(coverage).1.checked_sub(LISTED) {
+    if let Some(more @ 1..) = left_out(coverage).1.checked_sub(LISTED).filter(|_| missing.len() == LISTED) {
         _ = writeln!(out, "  and {more} more; `--format json` has a longer list");
     }
     out
