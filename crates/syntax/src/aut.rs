@@ -64,7 +64,7 @@ pub fn parse(sources: &Sources, file: FileId, warnings: &mut Vec<Diagnostic>) ->
     let (labels, named) = Default::default();
     let mut reader = Reader { text, automaton, labels, numbered: Vec::new(), named, greatest: None };
     let mut lines = sources.lines(file).map(trim).filter(|line| !line.is_empty());
-    let (transitions, states) = reader.header(lines.next().unwrap_or(&text[..0]))?;
+    let [transitions, states] = reader.header(lines.next().unwrap_or(&text[..0]))?;
     lines.try_for_each(|line| reader.transition(line))?;
 
     let wrong = |span, message: String| Diagnostic::new(Code::Header, span, message);
@@ -124,7 +124,7 @@ impl<'t> Reader<'t> {
     }
 
     /// The counts of transitions and of states, with their places.
-    fn header(&mut self, line: &'t str) -> Result<((u64, Span), (u64, Span)), Diagnostic> {
+    fn header(&mut self, line: &'t str) -> Result<[(u64, Span); 2], Diagnostic> {
         let rest = line.get(..3).filter(|word| word.eq_ignore_ascii_case("des")).map(|_| trim(&line[3..]));
         let parts = rest.and_then(|rest| fields(rest.strip_prefix('(')?.strip_suffix(')')?));
         let [initial, transitions, states] = parts.ok_or_else(|| {
@@ -135,8 +135,8 @@ impl<'t> Reader<'t> {
             Ok(count) => Ok((count, self.span(text))),
             Err(_) => Err(self.error(text, "expected a count", HEADER)),
         };
-        match (count(transitions)?, count(states)?) {
-            (_, (0, _)) => Err(self.error(states, "an automaton has at least its initial state", HEADER)),
+        match [count(transitions)?, count(states)?] {
+            [_, (0, _)] => Err(self.error(states, "an automaton has at least its initial state", HEADER)),
             counts => Ok(counts),
         }
     }
