@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BINARY = os.environ.get("PERTINENT", ROOT / "target/debug/pertinent")
 SCHEMA = json.loads((ROOT / "docs/output.schema.json").read_text())
 HEIR = "Class Heir; Inherit Parcel; Subtype heir < parcel; End;"
+SUITE = "<p.create> T, true\n;;@ purpose seal\n<p.add(1)> T, true\n"
 
 
 def closed(schema):
@@ -29,6 +30,7 @@ class SchemaTest(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(ROOT / "examples/shipping", folder, dirs_exist_ok=True)
             Path(folder, "heir.coopn").write_text(HEIR)
+            Path(folder, "old.hml").write_text(SUITE)
             command = [BINARY, *arguments, "--format", "json"]
             output = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout)
         Draft202012Validator(SCHEMA).validate(output)
@@ -63,6 +65,12 @@ class SchemaTest(unittest.TestCase):
 
     def test_data_types(self):
         self.check("select", "pass", "select", str(ROOT / "examples/persistent-vector"), "--cover", "axioms")
+
+    def test_purposes(self):
+        self.check("select", "fail", "select", "--purpose", "seal", "--purpose", "seal . seal")
+        self.check("purposes", "pass", "purposes")
+        self.check("suite", "pass", "suite", "verify", "old.hml", "--repair")
+        self.check("suite", "pass", "suite", "find", "old.hml", "--purpose", "create")
 
     def test_export(self):
         self.check("export", "pass", "export", "--max-calls", "100", "-o", "test_parcel.py")

@@ -93,7 +93,7 @@ pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
     let label = events.get(first).map(|event| format!("`{}` cannot happen", test.event_text(model.spec, event, false)));
     Diagnostic::new(Code::StaleTest, span, message)
         .label(label.unwrap_or_default())
-        .help("the suite is stale: `pertinent suite verify` checks it, and with `--repair` brings it up to date")
+        .help("the suite is stale: `pertinent suite verify --repair` brings it up to date")
 }
 
 fn unevaluated(stop: &Stop, test: Span) -> Diagnostic {

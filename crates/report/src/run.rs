@@ -286,7 +286,7 @@ impl<'a> RunReport<'a> {
             "calls": summary.calls,
             "failed": summary.failed,
             "diverted": summary.diverted,
-            "inconclusive": summary.inconclusive,
+            "missed_purpose": summary.inconclusive,
             "cut_short": summary.cut_short,
             "skipped": summary.skipped,
             "unchanged": self.unchanged,

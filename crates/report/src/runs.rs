@@ -53,7 +53,7 @@ impl Runs<'_> {
         if each.len() == 1 {
             return all;
         }
-        for key in ["tests", "calls", "failed", "diverted", "inconclusive", "cut_short", "skipped", "unchanged"] {
+        for key in ["tests", "calls", "failed", "diverted", "missed_purpose", "cut_short", "skipped", "unchanged"] {
             all[key] = json!(each.iter().filter_map(|run| run[key].as_u64()).sum::<u64>());
         }
         for key in ["failures", "timeouts", "increments"] {

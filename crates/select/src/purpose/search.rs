@@ -110,6 +110,8 @@ pub(super) struct Search<'m> {
     /// The least depth of each.
     ground: FxHashMap<Ground, usize>,
     turns: usize,
+    /// The depth of its starts. What lies before them is not searched.
+    root: usize,
     pub is_greedy: bool,
     /// No outcome of any move has been left out.
     pub is_exact: bool,
@@ -128,6 +130,7 @@ impl<'m> Search<'m> {
             features,
             ground,
             turns: 0,
+            root: starts.first().map_or(0, |start| start.node.depth),
             is_greedy: false,
             is_exact: true,
             work,
@@ -190,7 +193,7 @@ impl<'m> Search<'m> {
                 && expanded(&earlier.position, &node.store) == *position
                 && earlier.node.state.map(|value| node.store.expand(value)) == node.state
         };
-        if point.path().skip(1).take(LOOK_BACK).any(repeats) {
+        if point.path().skip(1).take(LOOK_BACK.min(node.depth - self.root)).any(repeats) {
             return;
         }
         let values =

@@ -60,13 +60,16 @@ fn standing<K: Keeper>(
     Ok(standing)
 }
 
-/// The lines that take the place of an outdated test, with their purposes.
+/// Tests, each with the names of its purposes.
+type Replacement<T> = Vec<(Vec<String>, T)>;
+
+/// What takes the place of an outdated test, or else why nothing can, if there is more to say.
 fn repaired<K: Keeper>(
     keeper: &K,
     material: &Material<K::Test, K::Purpose>,
     at: usize,
     standing: &Standing,
-) -> Result<Vec<(Vec<String>, K::Test)>, Option<Diagnostic>> {
+) -> Result<Replacement<K::Test>, Option<Diagnostic>> {
     let old = material.tests[at].as_ref().ok();
     // The least change keeps what the author wrote, so it is tried first.
     let nearest =

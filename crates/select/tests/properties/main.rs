@@ -1,5 +1,7 @@
 //! Seeded properties of selection, on classes that are generated at random.
 
+mod purposes;
+
 use pertinent_analysis::Offer;
 use pertinent_select::{
     Criterion, Hypothesis, Options, Selection, Splitting, Status, cover, default_plan, measure, minimize,
