@@ -4,6 +4,7 @@
 
 mod aim;
 mod amend;
+mod cast;
 mod generate;
 mod proof;
 mod relations;

@@ -1,19 +1,22 @@
-//! From a purpose to tests: the objects that take part, the search, and values for the path that it finds.
+//! From a purpose to tests: the search, and values for the path that it finds.
 
-use std::collections::BTreeSet;
+mod graph;
+mod random;
+
 use std::rc::Rc;
 
-use pertinent_analysis::{Cast, guards, least_tokens};
+use pertinent_analysis::{guards, least_tokens};
 use pertinent_purpose::{Synthesis, Way};
 use pertinent_semantics::{Firing, Model, Picker, Run, Test};
-use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, Spec};
+use pertinent_spec::AxiomId;
 
-use super::aim::{Reading, Receiver};
+use super::aim::Reading;
+use super::cast::{cast, subjects};
 use super::search::{Point, Product, Search};
 use super::step::Fate;
 use super::{Aim, proof, relations};
 use crate::Options;
-use crate::coverage::{axiom_name, opened};
+use crate::coverage::opened;
 use crate::draft::{Added, Draft};
 
 /// Work for the search that finds a shortest test, for each call that the purpose itself needs on top of that, and
@@ -23,65 +26,9 @@ const WORK_PER_CALL: u64 = 20_000;
 const GREEDY_WORK: u64 = 6_000_000;
 /// Work for going on from some point to the end of a purpose that is known to be consistent.
 const FINISHING: u64 = 40_000;
-/// Work for finding the steps of a test graph, and for all the tests through them.
-const STEPS_WORK: u64 = 300_000;
-const GRAPH_WORK: u64 = 6_000_000;
 /// Choices of values for one path, and paths that may fail them all.
 const TRIES: usize = 4;
 const FAILURES: usize = 50;
-/// Detours in a random test, and the most calls in each.
-const DETOURS: usize = 4;
-const DETOUR: usize = 5;
-
-/// The classes of the focus that a purpose has the most patterns for, or else those of any class.
-fn subjects(spec: &Spec, options: &Options, aim: &Aim) -> Vec<ClassId> {
-    let count = |class: ClassId| {
-        aim.readings.iter().filter(|own| own.iter().any(|own| spec.methods[own.method].class == class)).count()
-    };
-    let mut classes = options.focus.clone();
-    classes.retain(|&class| spec.classes[class].data_type.is_none());
-    let most = classes.iter().map(|&class| count(class)).max().unwrap_or(0);
-    classes.retain(|&class| count(class) == most);
-    classes.extend(aim.all().map(|own| spec.methods[own.method].class).take(usize::from(classes.is_empty())));
-    classes
-}
-
-/// The cast of a class, with whatever else the purpose calls, and with as many objects as it names or creates.
-fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) -> Cast {
-    let (mut cast, class_of) = (Cast::of(spec, focus, &options.offer), |method: MethodId| spec.methods[method].class);
-    for readings in &aim.readings {
-        if let Some(first) =
-            readings.first().filter(|_| readings.iter().all(|own| cast.part(class_of(own.method)).is_none()))
-        {
-            cast.join(Cast::of(spec, class_of(first.method), &options.offer));
-        }
-        for own in readings {
-            if let Receiver::Static(object) = own.receiver
-                && options.offer.objects.contains(&object)
-                && cast.statics.iter().all(|&(other, _)| other != object)
-            {
-                cast.statics.push((object, class_of(own.method)));
-            }
-        }
-    }
-    for part in &mut cast.parts {
-        let own = || aim.all().filter(|own| class_of(own.method) == part.class);
-        let is_named =
-            |&&variable: &&usize| own().any(|own| matches!(own.receiver, Receiver::Variable(at) if at == variable));
-        let is_creation = |pattern: usize| {
-            let creates =
-                |method: MethodId| spec.methods[method].kind == MethodKind::Creation && class_of(method) == part.class;
-            aim.readings[pattern].iter().all(|own| creates(own.method) || class_of(own.method) != part.class)
-                && aim.readings[pattern].iter().any(|own| creates(own.method) && !own.refused)
-        };
-        // A refused creation needs room too.
-        let refusals =
-            usize::from(own().any(|own| own.refused && spec.methods[own.method].kind == MethodKind::Creation));
-        let needed = aim.receivers.iter().filter(is_named).count().max(aim.purpose.fewest(is_creation).unwrap_or(0));
-        part.most = part.most.max(needed + refusals);
-    }
-    cast
-}
 
 /// Tests for each class that the purpose is about and that has any, those of the class with the shortest first.
 pub(super) fn tests(model: &Model, options: &Options, aim: &Aim, way: Way) -> Run<Synthesis<Vec<Test>>> {
@@ -102,15 +49,6 @@ pub(super) fn tests(model: &Model, options: &Options, aim: &Aim, way: Way) -> Ru
         Some(unmet) => unmet,
         None => Synthesis::Inconsistent("no class has what it asks for".to_owned()),
     })
-}
-
-/// A step of the test graph: from some states of the purpose to others, by one outcome of a method.
-type Edge = (Vec<usize>, MethodId, Fate, Vec<usize>);
-
-fn edge(point: &Point) -> Option<Edge> {
-    let ((before, fate), (_, call)) = (point.before.as_ref()?, point.node.from.as_ref()?);
-    let states = |point: &Point| point.position.states().collect::<BTreeSet<_>>().into_iter().collect();
-    Some((states(before), call.method, *fate, states(point)))
 }
 
 struct Builder<'m> {
@@ -221,59 +159,5 @@ impl Builder<'_> {
             }
         }
         draft.finish().filter(|test| relations::refines(model, aim, test) == Ok(true))
-    }
-
-    /// Leaves a test's path a few times at random, and finds the way from there to the end.
-    fn wander(&mut self, mut end: Rc<Point>, mut test: Test) -> Run<Test> {
-        for _ in 0..DETOURS {
-            let path: Vec<Rc<Point>> = end.path().skip(1).cloned().collect();
-            let Some(mut point) = self.picker.one_of(&path).cloned() else { break };
-            let mut search = Search::new(self.product, Vec::new(), FINISHING);
-            for _ in 0..1 + self.picker.below(DETOUR) {
-                let next = search.successors(&point);
-                point = self.picker.one_of(&next).map_or(point, Rc::clone);
-                if point.distance == 0 {
-                    break;
-                }
-            }
-            (end, test) = self.finish(&mut Search::new(self.product, vec![point], FINISHING))?.unwrap_or((end, test));
-        }
-        Ok(test)
-    }
-
-    /// A test through each step that a bounded search finds, and from which the purpose can be met.
-    fn graph(&mut self, end: Rc<Point>, test: Test) -> Run<Vec<Test>> {
-        let mut search = Search::new(self.product, self.product.starts()?, STEPS_WORK);
-        // What lies along a far end is out of reach from the start.
-        let (mut along, mut points) =
-            (end.path().skip(1).cloned().collect::<Vec<_>>(), Vec::<(Edge, Rc<Point>)>::new());
-        while let Some(point) = along.pop().or_else(|| search.next_point()) {
-            for next in if point.distance > 0 { search.successors(&point) } else { Vec::new() } {
-                let is_rare = |own: &Edge| points.iter().filter(|(other, _)| other == own).count() < TRIES;
-                points.extend(edge(&next).filter(is_rare).map(|own| (own, Rc::clone(&next))));
-                search.add(next);
-            }
-        }
-        points.sort_by_key(|(_, point)| point.node.depth);
-        let mut covered: BTreeSet<Edge> = end.path().filter_map(|point| edge(point)).collect();
-        let (mut tests, mut work) = (vec![test], GRAPH_WORK);
-        for (own, point) in points {
-            let mut search = Search::new(self.product, vec![point], FINISHING.min(work));
-            let before = search.work;
-            if !covered.contains(&own)
-                && let Some((end, mut test)) = self.finish(&mut search)?
-            {
-                covered.extend(end.path().filter_map(|point| edge(point)));
-                let spec = self.product.model.spec;
-                let step = match own.2 {
-                    Fate::Fired(Some(axiom)) => axiom_name(spec, axiom, true),
-                    _ => format!("{} is refused", spec.method_name(own.1)),
-                };
-                test.annotations.push(("goal".to_owned(), step));
-                tests.push(test);
-            }
-            work -= before - search.work;
-        }
-        Ok(tests)
     }
 }
