@@ -1,7 +1,7 @@
 //! Which classes a purpose is about, and the objects that its tests may use.
 
-use pertinent_analysis::Cast;
-use pertinent_spec::{ClassId, MethodId, MethodKind, Spec};
+use pertinent_analysis::{Cast, Offer, statics_behind, types_within};
+use pertinent_spec::{ClassId, MethodId, MethodKind, Shape, SortId, Spec};
 
 use super::Aim;
 use super::aim::Receiver;
@@ -22,12 +22,14 @@ pub(super) fn subjects(spec: &Spec, options: &Options, aim: &Aim) -> Vec<ClassId
 
 /// The cast of a class, with whatever else the purpose calls, and with as many objects as it names or creates.
 pub(super) fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) -> Cast {
-    let (mut cast, class_of) = (Cast::of(spec, focus, &options.offer), |method: MethodId| spec.methods[method].class);
+    // A purpose may be within reach of only one subtype, however alike they look.
+    let offer = Offer { all_subtypes: true, alike: Vec::new(), ..options.offer.clone() };
+    let (mut cast, class_of) = (Cast::of(spec, focus, &offer), |method: MethodId| spec.methods[method].class);
     for readings in &aim.readings {
         if let Some(first) =
             readings.first().filter(|_| readings.iter().all(|own| cast.part(class_of(own.method)).is_none()))
         {
-            cast.join(Cast::of(spec, class_of(first.method), &options.offer));
+            cast.join(Cast::of(spec, class_of(first.method), &offer));
         }
         for own in readings {
             if let Receiver::Static(object) = own.receiver
@@ -36,6 +38,13 @@ pub(super) fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) ->
             {
                 cast.statics.push((object, class_of(own.method)));
             }
+        }
+    }
+    // What a static object does may depend on any class that calls it.
+    let is_shared = |object: &_| aim.all().any(|own| spec.objects[*object].class == class_of(own.method));
+    for &class in &offer.classes {
+        if cast.part(class).is_none() && statics_behind(spec, spec.callable(class)).iter().any(is_shared) {
+            cast.join(Cast::of(spec, class, &offer));
         }
     }
     for part in &mut cast.parts {
@@ -55,4 +64,23 @@ pub(super) fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) ->
         part.most = part.most.max(needed + refusals);
     }
     cast
+}
+
+/// The same cast with more of the objects that its methods take, if a test could make use of more.
+pub(super) fn crowded(spec: &Spec, cast: &Cast, more: usize) -> Option<Cast> {
+    let methods = cast.parts.iter().flat_map(|part| spec.callable(part.class)).map(|method| &spec.methods[method]);
+    let parameters = methods.flat_map(|method| {
+        // An object is created once, so only a collection can bring it many.
+        let is_once =
+            |sort: SortId| method.kind == MethodKind::Creation && matches!(spec.sorts[sort].shape, Shape::Object(_));
+        method.parameters.iter().copied().filter(move |&sort| !is_once(sort))
+    });
+    let offer = Offer { all_subtypes: true, ..Offer::everything(spec) };
+    let types = types_within(spec, &parameters.collect::<Vec<_>>());
+    let passed: Vec<ClassId> = types.into_iter().flat_map(|sort| offer.classes_for(spec, sort)).collect();
+    let (mut wider, mut is_wider) = (cast.clone(), false);
+    for part in wider.parts.iter_mut().filter(|part| passed.contains(&part.class) && !part.creations.is_empty()) {
+        (part.most, is_wider) = (part.most + more, true);
+    }
+    is_wider.then_some(wider)
 }

@@ -11,7 +11,7 @@ use pertinent_semantics::{Firing, Model, Picker, Run, Test};
 use pertinent_spec::AxiomId;
 
 use super::aim::Reading;
-use super::cast::{cast, subjects};
+use super::cast::{cast, crowded, subjects};
 use super::search::{Point, Product, Search};
 use super::step::Fate;
 use super::{Aim, proof, relations};
@@ -24,6 +24,9 @@ use crate::draft::{Added, Draft};
 const WORK: u64 = 1_000_000;
 const WORK_PER_CALL: u64 = 20_000;
 const GREEDY_WORK: u64 = 6_000_000;
+/// Further objects of each class that is passed, in the searches after those, and the work for each search.
+const CROWDS: [usize; 3] = [1, 4, 30];
+const CROWDED_WORK: u64 = 400_000;
 /// Work for going on from some point to the end of a purpose that is known to be consistent.
 const FINISHING: u64 = 40_000;
 /// Choices of values for one path, and paths that may fail them all.
@@ -35,8 +38,11 @@ pub(super) fn tests(model: &Model, options: &Options, aim: &Aim, way: Way) -> Ru
     let (mut found, mut unmet) = (Vec::<Vec<Test>>::new(), None);
     for class in subjects(model.spec, options, aim) {
         let cast = cast(model.spec, options, aim, class);
-        let mut builder =
-            Builder { product: Product { model, cast: &cast, aim }, picker: Picker::new(options.seed, 0) };
+        let mut builder = Builder {
+            product: Product { model, cast: &cast, aim },
+            picker: Picker::new(options.seed, 0),
+            seed: options.seed,
+        };
         match builder.tests(way)? {
             Synthesis::Found(tests) => found.push(tests),
             undecided @ Synthesis::Undecided(_) => unmet = Some(undecided),
@@ -54,6 +60,7 @@ pub(super) fn tests(model: &Model, options: &Options, aim: &Aim, way: Way) -> Ru
 struct Builder<'m> {
     product: Product<'m>,
     picker: Picker,
+    seed: u64,
 }
 
 impl Builder<'_> {
@@ -89,13 +96,32 @@ impl Builder<'_> {
                 found = self.finish(&mut search)?;
             }
         }
-        let Some((end, mut test)) = found else {
+        let Some((end, test)) = found else {
+            let crowds: Vec<_> = CROWDS.iter().filter_map(|&more| crowded(model.spec, cast, more)).collect();
+            for cast in &crowds {
+                let mut wider = Builder {
+                    product: Product { model, cast, aim },
+                    picker: Picker::new(self.seed, 0),
+                    seed: self.seed,
+                };
+                let mut search = Search::new(wider.product, wider.product.starts()?, 0);
+                for is_greedy in [false, true] {
+                    (search.is_greedy, search.work) = (is_greedy, CROWDED_WORK);
+                    let own = search.least_length().filter(|_| is_greedy);
+                    if let Some((end, test)) = wider.finish(&mut search)? {
+                        return wider.elaborate(way, end, test, own);
+                    }
+                }
+            }
             let objects = cast.parts.iter().filter(|part| part.most > 0 && !part.creations.is_empty());
             let objects: Vec<_> =
                 objects.map(|part| format!("{} `{}`", part.most, model.spec.classes[part.class].name)).collect();
             let objects =
                 if objects.is_empty() { "no object".to_owned() } else { format!("up to {}", objects.join(" and ")) };
             return Ok(match search.least_length().filter(|_| search.is_exact) {
+                _ if (is_proved || is_exhausted(&search)) && !crowds.is_empty() => Synthesis::Undecided(format!(
+                    "there is none that creates {objects}, and the search with more objects ran out; if there is one, write out more of its events"
+                )),
                 _ if is_proved || is_exhausted(&search) => Synthesis::Inconsistent(format!(
                     "the specification allows no such calls, in a test of any length that creates {objects}"
                 )),
@@ -108,6 +134,17 @@ impl Builder<'_> {
                 ),
             });
         };
+        self.elaborate(way, end, test, least)
+    }
+
+    /// The tests of a way, from the first that was found. If that was by a greedy search, none is shorter than `least`.
+    fn elaborate(
+        &mut self,
+        way: Way,
+        end: Rc<Point>,
+        mut test: Test,
+        least: Option<usize>,
+    ) -> Run<Synthesis<Vec<Test>>> {
         let bound = least.filter(|&least| least < end.node.depth && way == Way::Shortest);
         test.annotations.extend(
             bound.map(|least| ("bound".to_owned(), format!("a shorter test may exist, of {least} calls or more"))),
