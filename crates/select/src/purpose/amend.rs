@@ -6,9 +6,9 @@ use pertinent_syntax::formula::{Formula, Then};
 
 use crate::coverage::opened;
 
-/// Corrects the results of the events that are meant to happen, as far as they can.
+/// Corrects the results of the events that are meant to happen, and ends the formula at one that cannot.
 fn correct(model: &Model, mut states: Vec<State>, formula: &mut Formula<Event>) -> Run<()> {
-    for event in &mut formula.events {
+    for (at, event) in formula.events.iter_mut().enumerate() {
         let (Event::Call(call), Some(first)) = (event, states.first()) else { return Ok(()) };
         let mut next = Vec::new();
         for state in &states {
@@ -19,6 +19,12 @@ fn correct(model: &Model, mut states: Vec<State>, formula: &mut Formula<Event>) 
             // An object that is handed out would need a name.
             next.retain(|firing| !firing.arguments[model.inputs(call.method)..].iter().any(Value::holds_objects));
             next.iter().for_each(|firing| call.arguments.clone_from(&firing.arguments));
+        }
+        if next.is_empty() {
+            // With more after it, a program could pass by accepting this call and refusing a later one.
+            formula.events.truncate(at + 1);
+            formula.then = Then::True;
+            return Ok(());
         }
         states = next.into_iter().map(|firing| firing.state).collect();
         states.dedup();
