@@ -19,14 +19,16 @@ from typing import Any, BinaryIO
 from calls import NOTHING, Perform, line_of, performer
 from lookup import SetUpError, locate, locate_in_module, parts, prefer_project
 from natives import callee, natives
+from play import Player
 from raising import exception_class, importable, is_instance, is_misuse, lines_of, place, shown
 from reflection import describe
 from shapes import Handles
 from snippets import Waiter, compile_snippet
 from stubs import Stage
+from survey import Survey
 
 PROTOCOL = 1
-CAPABILITIES = ["describe", "objects", "captured", "stubs"]
+CAPABILITIES = ["describe", "objects", "captured", "stubs", "explore"]
 
 Json = Any
 
@@ -44,6 +46,7 @@ class Driver:
         self.stage = Stage(ask, self.handles)
         self.exceptions = self.stage.exceptions
         self.waiter = Waiter()
+        self.player: Player | None = None
 
     def load(self, dotted: str) -> Any:
         """What a dotted name stands for. Its top module comes into scope, as `import` would bring it."""
@@ -135,15 +138,21 @@ class Driver:
             return {**describe(self.load(name)), "module": locate_in_module(name)[0]}
         if kind == "define":
             return self.define(request)
+        if kind == "survey":
+            survey = Survey(self.load(request["implementation"]), request["invariants"])
+            self.player = Player(survey, self.path)
+            return survey.answer()
         raise SetUpError(f"the driver has no request `{kind}`")
 
     def serve(self, line: bytes, send: Callable[[bytes], object]) -> None:
         try:
             request = json.loads(line)
-            answer = None if request["request"] == "run" else self.answer(request)
+            answer = None if request["request"] in ("run", "play") else self.answer(request)
         except BaseException as error:  # noqa: BLE001 - importing runs the program's own code
             answer = self.problem(error)
-        if answer is None:
+        if answer is None and self.player:
+            self.player.play(request, send)
+        elif answer is None:
             self.run(request, send)
         else:
             send(line_of(answer))

@@ -156,6 +156,8 @@ pub struct Source<'b> {
 impl<'b> Source<'b> {
     pub fn new(spec: &'b Spec, binding: &'b Binding) -> Self {
         let words = binding.dialect().reserved().split_whitespace().chain(binding.words());
+        // An exported test names an exception by its module.
+        let words = words.chain(binding.exception_names.values().filter_map(|name| name.split(['.', ':']).next()));
         Source { spec, binding, names: Vec::new(), taken: words.map(str::to_owned).collect() }
     }
 

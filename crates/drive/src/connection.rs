@@ -19,6 +19,8 @@ pub(crate) const SET_UP: Duration = Duration::from_secs(60);
 pub(crate) struct Connection {
     /// `None` once it has crashed or hung.
     process: Option<Process>,
+    /// It has ended by itself, with a status other than 0.
+    pub(crate) has_crashed: bool,
     capabilities: Vec<String>,
     folder: PathBuf,
     patience: Duration,
@@ -48,14 +50,26 @@ impl Connection {
         folder: &Path,
         timeout: Duration,
     ) -> Result<Self, Diagnostic> {
-        let (Launch { mut command, path }, help) = (toolchain.launch(), toolchain.advice().install);
+        let mut launch = toolchain.launch();
+        launch.command.current_dir(folder);
+        Connection::launch(launch, toolchain.advice().install, target, folder, timeout)
+    }
+
+    /// As [`Connection::open`], in whatever folder the command has. `help` is for a driver that does not start.
+    pub(crate) fn launch(
+        Launch { command, path }: Launch,
+        help: &str,
+        target: &Target,
+        folder: &Path,
+        timeout: Duration,
+    ) -> Result<Self, Diagnostic> {
         let name = command.get_program().to_string_lossy().into_owned();
         let span = target.executable.as_ref().or(target.command.first()).map_or(target.span, |named| named.span);
-        command.current_dir(folder);
         let process = Process::spawn(command, Lines::Messages)
             .map_err(|error| set_up_error(span, format!("cannot start `{name}`: {error}")).help(help))?;
         let (folder, patience) = (folder.to_owned(), timeout.max(SET_UP));
-        let mut connection = Connection { process: Some(process), capabilities: Vec::new(), folder, patience };
+        let mut connection =
+            Connection { process: Some(process), has_crashed: false, capabilities: Vec::new(), folder, patience };
         let path: Vec<String> = path.iter().map(|path| path.to_string_lossy().into_owned()).collect();
         let hello: Hello =
             connection.ask(&Request::Hello { protocol: protocol::VERSION, path: &path }, span, "", help)?;
@@ -138,13 +152,24 @@ impl Connection {
             .process
             .as_mut()
             .map_or(Err(Silence::Ended("it is not running".to_owned())), |process| process.receive(patience));
-        line.inspect_err(|_| self.process = None)
+        line.inspect_err(|_| self.has_crashed = self.process.take().is_some_and(|process| process.has_crashed))
     }
 
     /// The answer to a request of the set-up. `name` is what it asks about, for a hint if that is not found.
     fn ask<T: DeserializeOwned>(
         &mut self,
         request: &Request,
+        span: impl Into<Option<Span>>,
+        name: &str,
+        help: &str,
+    ) -> Result<T, Diagnostic> {
+        self.request(request, matches!(request, Request::Hello { .. }), span, name, help)
+    }
+
+    pub(crate) fn request<T: DeserializeOwned>(
+        &mut self,
+        request: &impl Serialize,
+        is_hello: bool,
         span: impl Into<Option<Span>>,
         name: &str,
         help: &str,
@@ -158,7 +183,7 @@ impl Connection {
                         .help(help)
                 }
                 Silence::Ended(how) => set_up_error(span, format!("the program's process ended while loading ({how})"))
-                    .help(if matches!(request, Request::Hello { .. }) {
+                    .help(if is_hello {
                         help
                     } else {
                         "loading a module must not end the process; check what it runs at its top level"
@@ -170,7 +195,7 @@ impl Connection {
             match serde_json::from_slice(&line) {
                 Ok(answer) => return Ok(answer),
                 // A start-up script can print before the driver has the channel to itself.
-                Err(_) if matches!(request, Request::Hello { .. }) => {}
+                Err(_) if is_hello => {}
                 Err(error) => return Err(garbled(&error)),
             }
         }

@@ -4,10 +4,12 @@ mod connection;
 mod process;
 mod program;
 mod reactive;
+mod session;
 mod subject;
 mod toolchain;
 
 pub use program::Program;
 pub use reactive::{Launcher, Waits};
+pub use session::Session;
 pub use subject::Driver;
 pub use toolchain::Surroundings;

@@ -3,7 +3,9 @@
 pub mod check;
 pub mod diff;
 pub mod eval;
+pub mod explore;
 pub mod export;
+pub mod init;
 pub mod purposes;
 pub mod select;
 pub mod suite;

@@ -45,6 +45,16 @@ pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
     replace(path, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(path, &error))
 }
 
+/// Writes a file that must not exist yet.
+pub fn create(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    let created = || {
+        let mut draft = tempfile::Builder::new().make_in(".", |draft| File::create_new(draft))?;
+        draft.write_all(text.as_bytes())?;
+        draft.persist_noclobber(path).map(drop).map_err(|error| error.error)
+    };
+    created().map_err(|error| unwritable(path, &error))
+}
+
 /// Replaces a file by what `fill` writes, provided that it succeeds.
 pub fn replace<T, E: From<std::io::Error>>(
     path: &Path,

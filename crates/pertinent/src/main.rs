@@ -3,11 +3,13 @@
 mod bench;
 mod code;
 mod commands;
+mod exploring;
 mod files;
 mod flags;
 mod history;
 mod output;
 mod probe;
+mod progress;
 mod project;
 mod purposes;
 mod reactive;
@@ -45,6 +47,10 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Test a class that has no specification, by running it with invented arguments
+    Explore(commands::explore::Arguments),
+    /// Write pertinent.toml and a skeleton of a specification, after running a class with invented arguments
+    Init(commands::init::Arguments),
     /// Read, type-check and review a specification, and show what was inferred
     Check(commands::check::Arguments),
     /// Print the value of a term, or the truth of a formula
@@ -64,9 +70,10 @@ enum Command {
 }
 
 impl Command {
-    /// The project that it works on.
-    fn path(&self) -> &Path {
-        match self {
+    /// The project that it works on, if it needs one.
+    fn path(&self) -> Option<&Path> {
+        Some(match self {
+            Command::Explore(_) | Command::Init(_) => return None,
             Command::Check(arguments) => &arguments.path,
             Command::Diff(arguments) => &arguments.path,
             Command::Eval(arguments) => &arguments.path,
@@ -75,24 +82,27 @@ impl Command {
             Command::Suite(arguments) => arguments.path(),
             Command::Purposes(arguments) => &arguments.path,
             Command::Test(arguments) => &arguments.tests.path,
-        }
+        })
     }
 }
 
 fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec) -> Result<Outcome, Refusal> {
     let format = *format;
-    if let Some(loaded) = reactive::Loaded::find(command.path(), reading, &mut spec.sources)? {
+    let found = command.path().map(|path| reactive::Loaded::find(path, reading, &mut spec.sources));
+    if let Some(loaded) = found.transpose()?.flatten() {
         return match command {
             Command::Check(_) => Ok(reactive::check::run(loaded, &spec.sources, format)),
             Command::Select(arguments) => reactive::select::run(&loaded, arguments, spec, format),
             Command::Test(arguments) => reactive::test::run(&loaded, arguments, spec, format),
             Command::Suite(arguments) => commands::suite::systems::run(&loaded, arguments, &mut spec.sources, format),
             Command::Purposes(arguments) => commands::purposes::run_on_system(&loaded, arguments, format),
-            Command::Diff(_) | Command::Eval(_) | Command::Export(_) => Err(loaded.unsuited(&spec.sources)),
+            _ => Err(loaded.unsuited(&spec.sources)),
         };
     }
     reading.refuse()?;
     match command {
+        Command::Explore(arguments) => commands::explore::run(arguments, &mut spec.sources, format),
+        Command::Init(arguments) => commands::init::run(arguments, &mut spec.sources, format),
         Command::Check(arguments) => commands::check::run(arguments, spec, format),
         Command::Diff(arguments) => commands::diff::run(arguments, spec, format),
         Command::Eval(arguments) => commands::eval::run(arguments, spec, format),

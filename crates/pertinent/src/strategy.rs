@@ -1,8 +1,5 @@
 //! How tests are selected for one binding, and the warnings that bear on them.
 
-use std::io::{IsTerminal, Write};
-use std::time::{Duration, Instant};
-
 use pertinent_analysis::{Diff, lint};
 use pertinent_binding::Config;
 use pertinent_purpose::{Reference, Way};
@@ -15,6 +12,7 @@ use pertinent_semantics::{Model, Test};
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::{Code, Diagnostic};
 
+use crate::progress::Progress;
 use crate::project::Project;
 
 /// Events in a suite that must be held whole, to be minimised, run or printed as JSON.
@@ -51,34 +49,6 @@ pub struct Strategy {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Shows on standard error that a long selection is going on.
-struct Progress {
-    next: Instant,
-    tests: usize,
-    shown: bool,
-}
-
-impl Progress {
-    fn tick(&mut self) {
-        self.tests += 1;
-        if self.tests.is_multiple_of(64) && Instant::now() >= self.next {
-            let mut errors = std::io::stderr();
-            let (pause, end) =
-                if errors.is_terminal() { (Duration::from_millis(200), '\r') } else { (Duration::from_secs(5), '\n') };
-            _ = write!(errors, "selecting: {} tests so far{end}", self.tests);
-            (self.next, self.shown) = (Instant::now() + pause, errors.is_terminal());
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if self.shown {
-            _ = write!(std::io::stderr(), "\x1b[K");
-        }
-    }
-}
-
 impl Method {
     /// Selects. The tests of a constraint go to `sink`; any others are in the result.
     fn stream(&self, model: &Model, options: &Options, sink: Sink) -> Result<Selection, Diagnostic> {
@@ -107,9 +77,12 @@ impl Method {
             }
             Method::Purposes(aims, way) => purpose::select(model, options, aims, *way),
             Method::Where(hypothesis, splitting) => {
-                let mut progress = Progress { next: Instant::now() + Duration::from_secs(1), tests: 0, shown: false };
+                let (mut progress, mut tests) = (Progress::new(), 0usize);
                 let mut counted = |test| {
-                    progress.tick();
+                    tests += 1;
+                    if tests.is_multiple_of(64) {
+                        progress.show(|| format!("selecting: {tests} tests so far"));
+                    }
                     sink(test)
                 };
                 let selection = hypothesis.select(model, options, splitting, &mut counted)?;

@@ -11,17 +11,19 @@ mod names;
 mod node;
 mod pytest;
 mod readers;
+mod regressions;
 mod rust;
 
 mod steps;
 mod stubs;
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use pertinent_binding::source::Expression;
 use pertinent_binding::{Binding, Datum, Language, Stub, Target};
 use serde_json::Value as Json;
 
+pub use regressions::regression_cases;
 pub use steps::{Run, cases};
 
 #[derive(Debug)]
@@ -36,6 +38,8 @@ pub enum Step<'b> {
     /// items, sets, bags and maps in any order, objects by identity, decimals within [`Export::tolerance`].
     /// Several are allowed only if `actual` is a variable.
     Expect { actual: Expression<'b>, allowed: Vec<Datum<'b>> },
+    /// Two expressions that a driver has spelt must be equal, as the runner compares them.
+    Is { actual: String, expected: String },
     /// Two variables must hold the same number, truth, name or text.
     Agree { left: String, right: String },
     /// The call must raise one of the exceptions, or a subclass, or return one of the sentinels. There may be none.
@@ -91,9 +95,9 @@ pub struct Export<'b> {
     /// The file's name without its extension.
     pub stem: String,
     /// The way from the file's folder to that of `pertinent.toml`, which is empty if they are the same.
-    pub project: &'b Path,
+    pub project: PathBuf,
     /// The file's path from the folder of `pertinent.toml`.
-    pub file: &'b Path,
+    pub file: PathBuf,
     /// How far a decimal may be from the expected one: this much, or this fraction of it if that is more.
     pub tolerance: f64,
     pub cases: Vec<Case<'b>>,

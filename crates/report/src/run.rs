@@ -123,35 +123,8 @@ impl<'a> RunReport<'a> {
     }
 
     fn write_listing(&self, out: &mut String, listing: &Listing) {
-        let comment = self.binding.dialect().comment();
-        let shown = |at: usize| {
-            listing.calls.len() <= SHOWN_CALLS
-                || at < SHOWN_CALLS / 4
-                || at + SHOWN_CALLS * 3 / 4 >= listing.calls.len()
-        };
-        let width = listing
-            .calls
-            .iter()
-            .map(|(call, _)| call.chars().count())
-            .filter(|&width| width < COMMENT_COLUMN)
-            .max()
-            .unwrap_or(0);
         listing.setup.iter().flat_map(|statement| statement.lines()).for_each(|line| _ = writeln!(out, "    {line}"));
-        for (at, (call, happened)) in listing.calls.iter().enumerate() {
-            let happened = happened.as_deref().or((at + 1 == listing.calls.len()).then_some("returned normally"));
-            _ = match happened {
-                _ if !shown(at) && shown(at - 1) => {
-                    writeln!(
-                        out,
-                        "    {comment} ... {} calls, which `--format json` lists",
-                        listing.calls.len() - SHOWN_CALLS
-                    )
-                }
-                _ if !shown(at) => Ok(()),
-                Some(happened) => writeln!(out, "    {:<width$}    {comment} {happened}", call.replace('\n', "\n    ")),
-                None => writeln!(out, "    {}", call.replace('\n', "\n    ")),
-            };
-        }
+        write_calls(out, self.binding.dialect().comment(), &listing.calls);
     }
 
     pub(crate) fn headline(&self, failure: &Failure) -> String {
@@ -296,6 +269,25 @@ impl<'a> RunReport<'a> {
             "coverage": coverage_json(spec, &self.selection.coverage),
             "hypotheses": self.selection.hypotheses,
         })
+    }
+}
+
+/// Calls as source, each with what it did in a comment.
+pub(crate) fn write_calls(out: &mut String, comment: &str, calls: &[(String, Option<String>)]) {
+    let shown =
+        |at: usize| calls.len() <= SHOWN_CALLS || at < SHOWN_CALLS / 4 || at + SHOWN_CALLS * 3 / 4 >= calls.len();
+    let width =
+        calls.iter().map(|(call, _)| call.chars().count()).filter(|&width| width < COMMENT_COLUMN).max().unwrap_or(0);
+    for (at, (call, happened)) in calls.iter().enumerate() {
+        let happened = happened.as_deref().or((at + 1 == calls.len()).then_some("returned normally"));
+        _ = match happened {
+            _ if !shown(at) && shown(at - 1) => {
+                writeln!(out, "    {comment} ... {} calls, which `--format json` lists", calls.len() - SHOWN_CALLS)
+            }
+            _ if !shown(at) => Ok(()),
+            Some(happened) => writeln!(out, "    {:<width$}    {comment} {happened}", call.replace('\n', "\n    ")),
+            None => writeln!(out, "    {}", call.replace('\n', "\n    ")),
+        };
     }
 }
 

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
+use pertinent_binding::{Binding, Target};
 use pertinent_oracle::{Subject, rehearse};
-use pertinent_report::export::{Export, FRAMEWORKS, Run, cases};
+use pertinent_report::export::{Export, FRAMEWORKS, Framework, Run, cases};
 use pertinent_report::{counted, coverage_text, increments_text};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, listing};
@@ -39,6 +40,34 @@ fn way(from: &Path, to: &Path) -> PathBuf {
         Path::new(".").join(path).canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default()
     };
     pathdiff::diff_paths(real(to), real(from)).unwrap_or_default()
+}
+
+/// The kind of tests that is asked for, or else the language's own.
+pub fn framework(to: Option<&str>, target: &Target) -> Result<&'static Framework, Diagnostic> {
+    let suits = || FRAMEWORKS.iter().filter(|kind| kind.language == target.language);
+    suits().find(|kind| to.is_none_or(|to| to == kind.name)).ok_or_else(|| {
+        let message = format!("there are no {} tests for this language", to.unwrap_or("exported"));
+        let help = match suits().next() {
+            Some(_) => format!("it takes {}", listing(suits().map(|kind| format!("--to {}", kind.name)))),
+            None => "run it with `pertinent test`".to_owned(),
+        };
+        Diagnostic::new(Code::Input, target.span, message).help(help)
+    })
+}
+
+/// A file at `path` for the project in a folder, with no tests yet.
+pub fn exported<'b>(binding: &'b Binding, target: &'b Target, project: &Path, path: &Path) -> Export<'b> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    Export {
+        binding,
+        target,
+        header: Vec::new(),
+        stem: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        project: way(folder, project),
+        file: way(project, folder).join(path.file_name().unwrap_or_default()),
+        tolerance: 0.0,
+        cases: Vec::new(),
+    }
 }
 
 /// The runs of the tests. Where there are stubs, each is also made on the program, to see what that asks of them.
@@ -78,15 +107,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let strategy = &loaded.strategies[0];
     let bench = loaded.bench(strategy, spec, TIMEOUT)?;
     let Bench { model, program, target, selection, .. } = &bench;
-    let suits = || FRAMEWORKS.iter().filter(|kind| kind.language == target.language);
-    let Some(framework) = suits().find(|kind| arguments.to.as_ref().is_none_or(|to| to == kind.name)) else {
-        let message = format!("there are no {} tests for this language", arguments.to.as_deref().unwrap_or("exported"));
-        let help = match suits().next() {
-            Some(_) => format!("it takes {}", listing(suits().map(|kind| format!("--to {}", kind.name)))),
-            None => "run it with `pertinent test`".to_owned(),
-        };
-        return Err(Diagnostic::new(Code::Input, target.span, message).help(help).into());
-    };
+    let framework = framework(arguments.to.as_deref(), target)?;
     if let Some(object) = program.binding.unreset.first().map(|&object| &spec.objects[object]) {
         let error =
             Diagnostic::new(Code::Binding, object.span, format!("exported tests would share `{}`", object.name));
@@ -100,19 +121,14 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     }));
     let (cases, cut_short) = cases(model, &program.binding, &runs(&bench, &mut diagnostics)?);
     let (path, count) = (&arguments.output, cases.len());
-    let folder = path.parent().unwrap_or(Path::new(""));
     let header = ["Written by `pertinent export` from a specification. Change that, and export again.".to_owned()];
     let hypotheses =
         selection.hypotheses.iter().map(|line| format!("Hypothesis, {}.", line.replace(char::is_control, " ")));
     let text = (framework.write)(&Export {
-        binding: &program.binding,
-        target,
         header: header.into_iter().chain(hypotheses).collect(),
-        stem: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-        project: &way(folder, &loaded.project.folder),
-        file: &way(&loaded.project.folder, folder).join(path.file_name().unwrap_or_default()),
         tolerance: model.tolerance(),
         cases,
+        ..exported(&program.binding, target, &loaded.project.folder, path)
     });
     // A checkout may have changed the ends of its lines.
     let stale = arguments.check && std::fs::read_to_string(path).ok().is_none_or(|old| old.lines().ne(text.lines()));

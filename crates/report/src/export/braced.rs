@@ -39,6 +39,8 @@ pub(super) trait Braced {
     /// The call goes in a function, with the statements that lead to its `value`, since any of them may refuse.
     fn refuse(&self, call: &Expression, value: &str, exceptions: &[String], sentinels: &[Json]) -> String;
 
+    fn equal(&self, actual: &str, expected: &str) -> String;
+
     fn differ(&self, value: &str, other: &str, by_identity: bool) -> String;
 
     fn stub(&self, lines: &mut Lines, name: &str, stub: &Stub, rows: &[Row]);
@@ -101,6 +103,7 @@ pub(super) trait Braced {
                 }
             }
             Step::Expect { actual, allowed } => self.using(lines, actual, |value| self.expect(actual, value, allowed)),
+            Step::Is { actual, expected } => lines.add(self.equal(actual, expected)),
             Step::Agree { left, right } => {
                 lines.add(format!("assertMatches({});", self.sides(left, &same(right, false))))
             }

@@ -194,7 +194,9 @@ impl Writer<'_> {
                     ),
                 }
             }
-            Step::Agree { left, right } => format!("ASSERT_EQ({left}, {right});"),
+            Step::Agree { left, right } | Step::Is { actual: left, expected: right } => {
+                format!("ASSERT_EQ({left}, {right});")
+            }
             Step::Refuse { call, exceptions, sentinels } => self.refusal(call, exceptions, sentinels),
             Step::Differ { value, others } => {
                 others.iter().map(|other| assertion(&same(value, other), false)).collect::<Vec<_>>().join("\n")

@@ -246,6 +246,10 @@ impl Braced for Writer<'_> {
         }
     }
 
+    fn equal(&self, actual: &str, expected: &str) -> String {
+        format!("assertEquals({expected}, {actual});")
+    }
+
     fn differ(&self, value: &str, other: &str, by_identity: bool) -> String {
         if by_identity {
             format!("assertNotSame({other}, {value});")

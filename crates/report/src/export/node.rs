@@ -171,6 +171,10 @@ impl Braced for Writer<'_> {
         }
     }
 
+    fn equal(&self, actual: &str, expected: &str) -> String {
+        format!("assert.deepEqual({actual}, {expected});")
+    }
+
     fn differ(&self, value: &str, other: &str, by_identity: bool) -> String {
         if by_identity {
             format!("assert.notEqual({value}, {other});")

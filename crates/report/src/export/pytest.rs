@@ -1,5 +1,6 @@
 //! A file for pytest.
 
+use pertinent_binding::protocol::texts;
 use pertinent_binding::source::python::{Python, string, tuple};
 use pertinent_binding::source::text::{separated, split_last};
 use pertinent_binding::source::{Dialect, Expression};
@@ -59,6 +60,7 @@ fn imports(export: &Export, body: &str) -> [Vec<String>; 4] {
     let (runner, standard): (Vec<_>, Vec<_>) = offered.filter(is_used).partition(|line| line == "import pytest");
     let mut own = Python.imports(export.binding);
     own.retain(|line| line.starts_with("import ") || is_used(line));
+    own.extend(texts(&export.binding.notes["imports"]).map(str::to_owned).filter(is_used));
     let modules = export.binding.exception_names.values().filter_map(|name| name.split_once(':'));
     own.extend(modules.map(|(module, _)| format!("import {module}")).filter(is_used));
     own.retain(|line| !standard.contains(line));
@@ -231,6 +233,10 @@ impl Writer<'_> {
                     [only] => format!("assert {}", self.comparison(actual, only, true)),
                     _ => format!("assert {actual} in {}", tuple(allowed.iter().map(|own| self.pattern(own)).collect())),
                 }
+            }
+            Step::Is { actual, expected } => {
+                let is_unique = ["True", "False", "None"].contains(&expected.as_str());
+                format!("assert {} {} {expected}", operand(actual), if is_unique { "is" } else { "==" })
             }
             Step::Agree { left, right } => format!("assert {left} == {right}"),
             Step::Refuse { call, exceptions, sentinels } => {

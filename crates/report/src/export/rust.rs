@@ -198,7 +198,9 @@ impl Writer<'_> {
                     format!("assert!([{allowed}].iter().any(|allowed| {} == *allowed));", actual.source)
                 }
             },
-            Step::Agree { left, right } => format!("assert_eq!({left}, {right});"),
+            Step::Agree { left, right } | Step::Is { actual: left, expected: right } => {
+                format!("assert_eq!({left}, {right});")
+            }
             Step::Refuse { call, exceptions, sentinels } => refusal(call, exceptions, sentinels),
             // An object that the result owns is no other.
             Step::Differ { value, .. } | Step::StopIfAmong { value, .. } if value.form.is_some_and(is_owned_object) => {

@@ -1,0 +1,36 @@
+//! Tests a class that has no specification. Internal to `pertinent`.
+//!
+//! After Pacheco and others' feedback-directed random testing, as Fraser's lecture on object-oriented testing has it.
+//! Each sequence of calls extends an earlier one and is run at once. What it does decides whether it is kept. The
+//! oracles are contracts that any class should keep, and another class to compare with.
+//!
+//! Nothing is reported that has not failed again on new objects, and nothing that a wrong guess at a parameter's type
+//! could explain. Nothing here starts a process or reads the clock.
+
+mod arguments;
+mod call;
+mod contract;
+mod explorer;
+mod findings;
+mod gallery;
+mod listing;
+mod probes;
+mod regression;
+mod reply;
+mod shrink;
+mod stage;
+mod step;
+mod survey;
+mod usage;
+mod values;
+
+pub use call::{Argument, Call};
+pub use contract::Contract;
+pub use explorer::{Exploration, Options, Progress, explore};
+pub use findings::{Finding, Stall};
+pub use listing::{Line, Listing};
+pub use regression::{Assertion, Regression, regressions};
+pub use reply::{Fault, Look, Outcome, Raised, Reply};
+pub use stage::{Play, Played, Stage, Subject};
+pub use survey::{Operation, Parameter, Protocol, Role, Survey, Type};
+pub use usage::Usage;

@@ -1,0 +1,146 @@
+//! Tests that pin down what a class does today. Each is run in several processes, and says only what they agree on.
+
+use pertinent_binding::Language;
+use pertinent_syntax::Diagnostic;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::listing::{spell, types};
+use crate::stage::Stage;
+use crate::{Call, Exploration, Fault, Line, Protocol, Role};
+
+const RUNS: usize = 3;
+/// Observers at the end of one test, for each object that its last call has had.
+const OBSERVERS: usize = 8;
+/// An operation whose results differ in more than one of so many calls is never asserted.
+const STEADY: usize = 20;
+
+#[derive(Clone, Debug)]
+pub enum Assertion {
+    /// Only that it returns.
+    Returns,
+    /// That an expression, which makes the call, equals another.
+    Gives(String, String),
+    Raises(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Regression {
+    /// The operation that it is about.
+    pub operation: String,
+    pub lines: Vec<(Line, Assertion)>,
+}
+
+struct Draft {
+    calls: Vec<Call>,
+    /// How many of them are the sample's own. The others only observe.
+    own: usize,
+    types: Vec<Option<usize>>,
+    runs: Vec<Vec<Line>>,
+}
+
+fn draft(stage: &mut Stage, exploration: &Exploration, sample: &[Call]) -> Result<Option<Draft>, Diagnostic> {
+    let (mut calls, last) = (sample.to_vec(), sample.len() - 1);
+    let mut types = types(stage, sample)?;
+    let Some(reply) = stage.play(last, &sample[last..], &[])?.replies.pop().filter(|_| !stage.is_lost) else {
+        return Ok(None);
+    };
+    types[last] = reply.r#type.filter(|_| reply.same.is_none());
+    let is_fault = |raised: &crate::Raised| {
+        matches!(raised.kind, Fault::Resource | Fault::Slip)
+            || exploration.faults.iter().any(|own| own.place == raised.place && own.r#type == raised.r#type)
+    };
+    let mut objects = Vec::from_iter(sample[last].slots().chain([last]));
+    objects.dedup();
+    for (slot, owner) in
+        objects.into_iter().filter_map(|slot| Some((slot, types[slot]?))).filter(|_| reply.view().is_some())
+    {
+        let mut observers = exploration.observers.clone();
+        observers.retain(|&own| {
+            stage.survey.operations[own].owner == owner
+                && (own, Some(slot)) != (sample[last].operation, sample[last].receiver)
+        });
+        observers.sort_by_key(|&own| stage.survey.operations[own].protocol.is_none());
+        calls.extend(observers.into_iter().take(OBSERVERS).map(|own| Call::on(own, slot, &[])));
+    }
+    types.resize(calls.len(), None);
+    Ok((!reply.raised().is_some_and(is_fault)).then_some(Draft { calls, own: sample.len(), types, runs: Vec::new() }))
+}
+
+impl Draft {
+    fn varies(&self, at: usize) -> bool {
+        self.runs.iter().any(|run| run[at].reply.expected != self.runs[0][at].reply.expected)
+    }
+
+    fn finished(self, stage: &Stage, is_stable: &dyn Fn(usize, &str) -> bool) -> Option<Regression> {
+        let (survey, mut lines) = (&stage.survey, Vec::new());
+        for (at, (call, line)) in self.calls.iter().zip(&self.runs[0]).enumerate() {
+            let raised =
+                |line: &Line| line.reply.raised().map(|raised| raised.source.clone().unwrap_or(raised.r#type.clone()));
+            let has_outcome = line.reply.view().is_some() || line.reply.raised().is_some();
+            let is_steady = has_outcome
+                && self.runs.iter().all(|run| {
+                    (raised(&run[at]), run[at].reply.view().is_some()) == (raised(line), line.reply.view().is_some())
+                });
+            let own = &survey.operations[call.operation];
+            let literal = line.reply.actual.clone().zip(line.reply.expected.clone()).filter(|(_, expected)| {
+                // That a change gives nothing goes without saying.
+                let says_nothing = line.reply.view().is_some_and(|view| view.is_null())
+                    && own.role != Role::Read
+                    && (own.result.is_none() || at + 1 < self.own);
+                line.variable.is_none()
+                    && !says_nothing
+                    && own.protocol != Some(Protocol::Hash)
+                    && !self.varies(at)
+                    && is_stable(call.operation, expected)
+            });
+            let assertion = match (raised(line), literal) {
+                _ if at < self.own && (!is_steady || (raised(line).is_some() && at + 1 < self.own)) => return None,
+                (Some(exception), _) if at < self.own => Assertion::Raises(exception),
+                (None, Some((actual, expected))) if is_steady => Assertion::Gives(actual, expected),
+                (None, None) if at < self.own => Assertion::Returns,
+                _ => continue,
+            };
+            lines.push((line.clone(), assertion));
+        }
+        let operation = survey.operations[self.calls[self.own - 1].operation].name.clone();
+        Some(Regression { operation, lines })
+    }
+}
+
+/// `is_fleeting` says whether a literal is of this day or this place, which every run would agree on.
+pub fn regressions(
+    stage: &mut Stage,
+    exploration: &Exploration,
+    language: Language,
+    is_fleeting: &dyn Fn(&str) -> bool,
+) -> Result<Vec<Regression>, Diagnostic> {
+    stage.dismiss_reference();
+    let (mut seen, mut drafts) = (FxHashSet::default(), Vec::new());
+    for sample in exploration.samples.iter().filter(|&sample| seen.insert(sample)) {
+        drafts.extend(draft(stage, exploration, sample)?);
+    }
+    for run in 0..RUNS {
+        stage.restart();
+        // In another order, what one test leaves behind for the next shows as a difference.
+        let mut order: Vec<&mut Draft> = drafts.iter_mut().collect();
+        let middle = order.len() / 2;
+        if run == 1 {
+            order.reverse()
+        } else {
+            order.rotate_left(middle * run / 2)
+        }
+        for draft in order {
+            draft.runs.push(spell(stage, language, &draft.calls, &draft.types, false)?);
+        }
+    }
+    let mut counts = FxHashMap::<usize, (usize, usize)>::default();
+    for (draft, at) in drafts.iter().flat_map(|draft| (0..draft.calls.len()).map(move |at| (draft, at))) {
+        let (calls, varying) = counts.entry(draft.calls[at].operation).or_default();
+        (*calls, *varying) = (*calls + 1, *varying + usize::from(draft.varies(at)));
+    }
+    let is_stable = |operation: usize, literal: &str| {
+        counts[&operation].1 * STEADY <= counts[&operation].0 && !is_fleeting(literal)
+    };
+    drafts.sort_by_key(|draft| (draft.calls[draft.own - 1].operation, draft.own));
+    Ok(drafts.into_iter().filter_map(|draft| draft.finished(stage, &is_stable)).collect())
+}

@@ -1,0 +1,149 @@
+//! The program, and the reference if there is one, with the calls that their live objects have had.
+
+use pertinent_syntax::Diagnostic;
+
+use crate::call::{around, only};
+use crate::survey::CLASS;
+use crate::{Argument, Call, Look, Protocol, Reply, Survey};
+
+pub(crate) type Tried<T> = Result<T, Diagnostic>;
+
+/// Calls for a driver to make.
+#[derive(Clone, Copy)]
+pub struct Play<'p> {
+    /// The slot of the first call. At 0, all slots are emptied.
+    pub first: usize,
+    pub calls: &'p [Call],
+    pub look: &'p [usize],
+    /// The variable of each slot, if the calls are to be spelt.
+    pub names: Option<&'p [String]>,
+    /// The last call is only spelt.
+    pub unmade: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Played {
+    /// One for each call. Those after a crash or a hang are absent.
+    pub replies: Vec<Reply>,
+    pub looks: Vec<Option<Look>>,
+    /// The process has ended, and its objects with it.
+    pub is_lost: bool,
+    /// Those of the reference, if there is one.
+    pub references: Vec<Reply>,
+}
+
+/// A program that makes calls. An error is a fault of the set-up.
+pub trait Subject {
+    fn survey(&self) -> &Survey;
+    fn play(&mut self, play: Play) -> Result<Played, Diagnostic>;
+    /// Has the next calls made by a new process, which differs from the last in whatever may vary between runs.
+    fn restart(&mut self);
+}
+
+struct Reference<'s> {
+    subject: &'s mut dyn Subject,
+    /// Its own for each operation, and for each type, of the program.
+    operations: Vec<Option<usize>>,
+    types: Vec<Option<usize>>,
+}
+
+pub struct Stage<'s> {
+    pub survey: Survey,
+    subject: &'s mut dyn Subject,
+    reference: Option<Reference<'s>>,
+    /// The calls whose results are in the slots, each with whether it returned.
+    live: Vec<(Call, bool)>,
+    /// Sequences whose last call was the first to take some branch.
+    pub(crate) pioneers: Vec<Vec<Call>>,
+    pub(crate) calls: usize,
+    /// A process has ended, and the objects with it.
+    pub(crate) is_lost: bool,
+}
+
+impl<'s> Stage<'s> {
+    pub fn new(subject: &'s mut dyn Subject, reference: Option<&'s mut dyn Subject>) -> Self {
+        let survey = subject.survey().clone();
+        let reference = reference.map(|subject| {
+            let other = subject.survey();
+            let like = |at: usize| (1..other.types.len()).find(|&own| other.short_name(own) == survey.short_name(at));
+            let types: Vec<_> =
+                (0..survey.types.len()).map(|at| if at == CLASS { Some(at) } else { like(at) }).collect();
+            let operations = survey.operations.iter().map(|own| {
+                other.operations.iter().position(|other| {
+                    (Some(other.owner), other.role, &other.signature) == (types[own.owner], own.role, &own.signature)
+                })
+            });
+            Reference { operations: operations.collect(), types, subject }
+        });
+        Stage { survey, subject, reference, live: Vec::new(), pioneers: Vec::new(), calls: 0, is_lost: false }
+    }
+
+    pub(crate) fn has_reference(&self) -> bool {
+        self.reference.is_some()
+    }
+
+    /// Does the reference have it too, if there is one?
+    pub fn is_shared(&self, operation: usize) -> bool {
+        let is_invariant = self.survey.operations[operation].protocol == Some(Protocol::Invariant);
+        is_invariant || self.reference.as_ref().is_none_or(|reference| reference.operations[operation].is_some())
+    }
+
+    pub(crate) fn restart(&mut self) {
+        self.subject.restart();
+        self.reference.iter_mut().for_each(|reference| reference.subject.restart());
+    }
+
+    /// From here on, only the program is called.
+    pub(crate) fn dismiss_reference(&mut self) {
+        self.reference = None;
+    }
+
+    /// Makes calls after the first so many of the live ones.
+    pub(crate) fn play(&mut self, first: usize, calls: &[Call], look: &[usize]) -> Tried<Played> {
+        self.perform(Play { first, calls, look, names: None, unmade: false })
+    }
+
+    pub(crate) fn perform(&mut self, play: Play) -> Tried<Played> {
+        let mut played = self.subject.play(play)?;
+        self.calls += play.calls.len();
+        if let Some(reference) = &mut self.reference {
+            let theirs = play.calls.iter().map_while(|call| reference.translated(call, &self.survey));
+            let theirs = reference.subject.play(Play { calls: &Vec::from_iter(theirs), look: &[], ..play })?;
+            (played.references, played.is_lost) = (theirs.replies, played.is_lost || theirs.is_lost);
+            played.references.resize(play.calls.len(), Reply::default());
+        }
+        self.is_lost = (self.is_lost && play.first > 0) || played.is_lost;
+        self.live.truncate(play.first);
+        for (call, reply) in play.calls.iter().zip(&played.replies) {
+            self.live.push((call.clone(), reply.view().is_some()));
+            if reply.reached > 0 {
+                let (calls, last) =
+                    (Vec::from_iter(self.live.iter().map(|(call, _)| call.clone())), self.live.len() - 1);
+                let (calls, positions) = only(&calls, |at| self.live[at].1 || at == last);
+                self.pioneers.extend(positions[last].map(|last| around(&calls, last).0));
+            }
+        }
+        Ok(played)
+    }
+}
+
+impl Reference<'_> {
+    fn translated(&self, call: &Call, survey: &Survey) -> Option<Call> {
+        let (mut theirs, mut is_whole) = (Call { operation: self.operations[call.operation]?, ..call.clone() }, true);
+        theirs.change(&mut |argument| {
+            if let Argument::Constant(owner, at) = argument {
+                // The source of a member of an enumeration starts with its package, which two versions need not share.
+                let end = |source: &'_ String| source.rsplit('.').next().unwrap_or_default().to_owned();
+                let (source, other) = (&survey.types[*owner].constants[*at], self.subject.survey());
+                let found = self.types[*owner].and_then(|owner| {
+                    let constants = || other.types[owner].constants.iter();
+                    let same = constants().position(|own| own == source);
+                    Some((owner, same.or_else(|| constants().position(|own| end(own) == end(source)))?))
+                });
+                is_whole &= found.is_some();
+                (*owner, *at) = found.unwrap_or_default();
+            }
+        });
+        is_whole.then_some(theirs)
+    }
+}

@@ -1,0 +1,143 @@
+//! What `explore` and `init` share: the class, where it is, and how far to explore it.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use pertinent_binding::{Language, Located, Target};
+use pertinent_drive::Session;
+use pertinent_explore::{Contract, Exploration, Options, Stage, Survey, explore};
+use pertinent_syntax::{Code, Diagnostic, Sources, listing};
+
+use crate::commands::test::seconds;
+use crate::output::Refusal;
+use crate::progress::Progress;
+use crate::project::MAX_CALLS;
+
+pub const WARNING: &str = "This RUNS YOUR CODE with invented arguments. It does so in an empty scratch folder, but that is no sandbox: a \
+method that deletes files, sends messages or writes to a database will do so. Leave such methods out with --exclude.";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// As `module.Class`, `package.Class`, or for JavaScript `./file.mjs#Class`
+    pub class: String,
+    #[arg(long, value_name = "python|java|node", value_parser = language)]
+    pub language: Language,
+    /// A folder or a jar to load code from; repeatable [default: .]
+    #[arg(long, value_name = "PATH")]
+    pub path: Vec<String>,
+    /// A Maven artifact, as group:name:version; repeatable
+    #[arg(long, value_name = "ARTIFACT")]
+    pub dependency: Vec<String>,
+    /// The interpreter
+    #[arg(long, value_name = "PROGRAM")]
+    executable: Option<String>,
+    /// A method that is never called, as `name` or `Class.name`, with * for any text; repeatable
+    #[arg(long, value_name = "METHOD", value_delimiter = ',')]
+    exclude: Vec<String>,
+    /// Stop after so many calls [default: 20000, or none with --seconds]
+    #[arg(long, value_name = "N")]
+    max_calls: Option<usize>,
+    /// Stop after so long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    seconds: Option<Duration>,
+    /// The same seed makes the same calls
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How long one call may take
+    #[arg(long, default_value = "2", value_name = "SECONDS", value_parser = seconds)]
+    timeout: Duration,
+}
+
+fn language(name: &str) -> Result<Language, &'static str> {
+    let explores = |own: &Language| matches!(own, Language::Python | Language::Java | Language::Node);
+    Language::named(name)
+        .filter(explores)
+        .ok_or("only `python`, `java` and `node` can be explored; other languages need a specification")
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    match pattern.split_once('*') {
+        None => pattern == name,
+        Some((start, rest)) => name.strip_prefix(start).is_some_and(|name| {
+            (0..=name.len())
+                .filter(|&at| name.is_char_boundary(at))
+                .any(|at| matches(rest.trim_start_matches('*'), &name[at..]))
+        }),
+    }
+}
+
+/// A word of the command line, with a place for errors to point to.
+pub fn located(sources: &mut Sources, flag: &str, value: &str) -> Located<String> {
+    let file = sources.add(format!("<{flag}>"), value);
+    Located { value: value.to_owned(), span: sources.whole(file) }
+}
+
+impl Arguments {
+    pub fn target(
+        &self,
+        sources: &mut Sources,
+        path: &[String],
+        dependencies: &[String],
+    ) -> Result<Target, Diagnostic> {
+        let (span, here) = (located(sources, "--language", self.language.name()).span, [".".to_owned()]);
+        let mut each =
+            |flag, values: &[String]| values.iter().map(|value| located(sources, flag, value)).collect::<Vec<_>>();
+        let (path, dependencies) =
+            (each("--path", if path.is_empty() { &here } else { path }), each("--dependency", dependencies));
+        if let Some(first) = dependencies.first().filter(|_| self.language != Language::Java) {
+            return Err(Diagnostic::new(Code::Input, first.span, "only Java takes dependencies")
+                .help("install it with the language's own package manager, and name its folder with `--path`"));
+        }
+        let executable = each("--executable", self.executable.as_slice()).pop();
+        Ok(Target {
+            language: self.language,
+            span,
+            path,
+            imports: Vec::new(),
+            dependencies,
+            executable,
+            command: Vec::new(),
+        })
+    }
+
+    pub fn session(&self, target: &Target, class: Located<String>, invariants: &[String]) -> Result<Session, Refusal> {
+        Ok(Session::start(target.clone(), Path::new("."), class, invariants, self.timeout)?)
+    }
+
+    /// A pattern that matches nothing is an error, since the method that was meant would be called.
+    pub fn excluded(&self, survey: &Survey) -> Result<Vec<usize>, Diagnostic> {
+        let (mut excluded, names) = (Vec::new(), || survey.operations.iter().map(|own| &own.name));
+        for pattern in self.exclude.iter().map(|pattern| pattern.trim()) {
+            let is_meant =
+                |&at: &usize| matches(pattern, &survey.operations[at].name) || matches(pattern, &survey.qualified(at));
+            let known = excluded.len();
+            excluded.extend((0..survey.operations.len()).filter(is_meant));
+            if excluded.len() == known {
+                let error = Diagnostic::new(Code::Input, None, format!("`--exclude {pattern}` matches no method"));
+                return Err(error.help(format!("the methods are {}", listing(names()))).suggest(pattern, names()));
+            }
+        }
+        Ok(excluded)
+    }
+
+    /// `usual_calls` is the budget if none is given.
+    pub fn explore(
+        &self,
+        stage: &mut Stage,
+        without: Vec<Contract>,
+        usual_calls: Option<usize>,
+    ) -> Result<Exploration, Diagnostic> {
+        let usual = if self.seconds.is_some() { usize::MAX } else { usual_calls.unwrap_or(MAX_CALLS) };
+        let (max_calls, excluded) = (self.max_calls.unwrap_or(usual), self.excluded(&stage.survey)?);
+        let (options, started) =
+            (Options { language: self.language, seed: self.seed, max_calls, excluded, without }, Instant::now());
+        let mut progress = Progress::new();
+        explore(stage, &options, &mut |own| {
+            progress.show(|| {
+                format!("exploring: {} calls, {} states, {} faults so far", own.calls, own.states, own.findings)
+            });
+            self.seconds.is_none_or(|limit| started.elapsed() < limit)
+        })
+    }
+}
