@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -46,6 +47,23 @@ final class ClassPath {
 
     /** The names of all classes as source spells them, the program's before those of its libraries. */
     static List<String> classes() {
+        return classes(true);
+    }
+
+    /** The classes in folders, and not in jars, that can be loaded. None is initialised. */
+    static List<Class<?>> ownClasses(Scope scope) {
+        List<Class<?>> all = new ArrayList<>();
+        for (String name : classes(false)) {
+            try {
+                all.add(scope.find(name));
+            } catch (SetUpError | LinkageError lacking) {
+                continue;
+            }
+        }
+        return all.stream().filter(Objects::nonNull).distinct().toList();
+    }
+
+    private static List<String> classes(boolean withJars) {
         List<String> files = new ArrayList<>();
         try {
             for (String entry : ENTRIES) {
@@ -56,7 +74,7 @@ final class ClassPath {
                                 .sorted()
                                 .forEach(files::add);
                     }
-                } else if (Files.exists(root)) {
+                } else if (withJars && Files.exists(root)) {
                     try (ZipFile jar = new ZipFile(entry)) {
                         jar.stream().map(ZipEntry::getName).forEach(files::add);
                     }

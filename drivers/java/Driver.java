@@ -19,6 +19,7 @@ final class Driver {
     private final Handles handles = new Handles();
     private final List<Performer> performers = new ArrayList<>();
     private Exceptions exceptions;
+    private Explorer explorer;
     private Class<?> compiled;
     /** Of the compiled binding, whose fields are the variables of the test in hand. */
     private Object instance;
@@ -34,7 +35,10 @@ final class Driver {
         try {
             switch (request.text("request")) {
                 case "hello" -> channel.send(Json.object(
-                        "protocol", PROTOCOL, "capabilities", List.of("describe", "objects", "captured", "stubs")));
+                        "protocol",
+                        PROTOCOL,
+                        "capabilities",
+                        List.of("describe", "objects", "captured", "stubs", "explore")));
                 case "import" -> {
                     scope.add(request.text("module"));
                     channel.send(Map.of());
@@ -42,6 +46,11 @@ final class Driver {
                 case "describe" -> channel.send(Description.of(scope.subject(request.text("implementation"))));
                 case "define" -> channel.send(define(request));
                 case "run" -> run(request);
+                case "survey" -> {
+                    explorer = new Explorer(request, scope, cache);
+                    channel.send(explorer.survey());
+                }
+                case "play" -> explorer.play(request, channel);
                 default -> throw new SetUpError("the driver has no request `" + request.text("request") + "`");
             }
         } catch (SetUpError error) {
@@ -54,11 +63,7 @@ final class Driver {
     private Object define(Json request) throws IOException, ReflectiveOperationException {
         List<Json> definitions = request.get("definitions").items();
         scope.addImplementations(definitions);
-        String name = cache.name(scope.entries() + "\n" + request);
-        Json answer = cache.answer(name);
-        if (answer == null) {
-            answer = new Json(new Generator(scope, cache, name, request).build());
-        }
+        Json answer = Generator.answer(scope, cache, request);
         if (answer.get("problems").items().isEmpty()) {
             compiled = Class.forName(answer.text("class"));
             exceptions = new Exceptions(

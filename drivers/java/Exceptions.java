@@ -57,9 +57,68 @@ final class Exceptions {
 
     private static String clipped(String text) {
         String start = text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) + "..." : text;
-        // A hash code would make two runs differ, and half a surrogate pair is no text.
-        String steady = start.indexOf('@') < 0 ? start : start.replaceAll("(?<=[\\w;])@[0-9a-f]{6,8}\\b", "");
-        return new String(steady.getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8);
+        return wellFormed(steady(start));
+    }
+
+    /** Without the hash codes and the numbers of lambdas that would make two runs differ. */
+    static String steady(String text) {
+        return text.indexOf('@') < 0
+                ? text
+                : text.replaceAll("[\\w.$]*\\$\\$Lambda[$\\d]*/0x\\p{XDigit}+", "Lambda")
+                        .replaceAll("(?<=[\\w;])@[0-9a-f]{5,8}\\b", "");
+    }
+
+    /** Half a surrogate pair is no text. */
+    static String wellFormed(String text) {
+        return new String(text.getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8);
+    }
+
+    /** What exploring is told, which has no binding to name exceptions. */
+    static Map<String, Object> classified(Throwable error) {
+        List<String> bases = new ArrayList<>();
+        for (Class<?> base = error.getClass().getSuperclass(); base != Object.class; base = base.getSuperclass()) {
+            bases.add(base.getSimpleName());
+        }
+        bases.removeAll(List.of("Throwable", "Exception", "RuntimeException", "Error"));
+        return Json.object(
+                "type",
+                name(error),
+                "message",
+                message(error),
+                "place",
+                place(error),
+                "bases",
+                bases,
+                "kind",
+                kind(error));
+    }
+
+    private static String kind(Throwable error) {
+        if (error instanceof NullPointerException) {
+            // Only the runtime words it so. One that a check throws has the program's message, or none.
+            boolean isDereference = String.valueOf(error.getMessage())
+                    .matches("(?s)Cannot (invoke \"|(read|assign) field \"|(load from|store to) \\S+ array"
+                            + "|read the array length|(throw exception|enter synchronized block)( because|$)).*");
+            return isDereference ? "null" : "other";
+        } else if (error instanceof ClassCastException || error instanceof ArrayStoreException) {
+            return "type";
+        } else if (error instanceof UnsupportedOperationException || error instanceof CloneNotSupportedException) {
+            return "unsupported";
+        }
+        // A class that is missing or cannot start is a fault of the set-up, and says nothing of the call.
+        return error instanceof VirtualMachineError
+                ? "resource"
+                : error instanceof LinkageError ? "unsupported" : "other";
+    }
+
+    private static String name(Throwable error) {
+        Class<?> type = error.getClass();
+        return type.isAnonymousClass() ? type.getName() : type.getSimpleName();
+    }
+
+    private static String message(Throwable error) {
+        String cause = error.getCause() == null ? "" : error.getCause().toString();
+        return clipped(error.getMessage() == null ? cause : error.getMessage());
     }
 
     Object report(Throwable error) {
@@ -70,23 +129,17 @@ final class Exceptions {
             }
         }
         boolean isMisuse = error instanceof SetUpError;
-        String type = error.getClass().isAnonymousClass()
-                ? error.getClass().getName()
-                : error.getClass().getSimpleName();
-        String message = error.getMessage() != null
-                ? error.getMessage()
-                : error.getCause() != null ? error.getCause().toString() : "";
         // A library that is missing from the class path is no fault of the program's.
         boolean isMissing = error instanceof NoClassDefFoundError && error.getCause() instanceof ClassNotFoundException;
         return Json.object(
                 "raised",
                 Json.object(
                         "type",
-                        isMisuse ? "IllegalArgumentException" : type,
+                        isMisuse ? "IllegalArgumentException" : name(error),
                         "matches",
                         matches,
                         "message",
-                        clipped(message),
+                        message(error),
                         "place",
                         place(error),
                         "misuse",

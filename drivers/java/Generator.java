@@ -31,11 +31,18 @@ final class Generator {
     /** The definition that starts at each position of the last source. */
     private final TreeMap<Long, Integer> starts = new TreeMap<>();
 
-    Generator(Scope scope, Cache cache, String name, Json request) throws IOException {
+    private Generator(Scope scope, Cache cache, String name, Json request) throws IOException {
         this.scope = scope;
         this.cache = cache;
         this.name = name;
         this.request = request;
+    }
+
+    /** The answer to a request to define, from the cache if it is there. */
+    static Json answer(Scope scope, Cache cache, Json request) throws IOException, ReflectiveOperationException {
+        String name = cache.name(scope.entries() + "\n" + request);
+        Json answer = cache.answer(name);
+        return answer == null ? new Json(new Generator(scope, cache, name, request).build()) : answer;
     }
 
     static String methodName(int definition) {
@@ -52,7 +59,7 @@ final class Generator {
     }
 
     /** The answer to the request. If that has no problems, it and the class are in the cache. */
-    Object build() throws IOException, ReflectiveOperationException {
+    private Object build() throws IOException, ReflectiveOperationException {
         List<Class<?>> exceptions = read();
         if (problems.isEmpty()) {
             infer();

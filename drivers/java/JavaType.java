@@ -22,6 +22,25 @@ record JavaType(Class<?> raw, List<JavaType> arguments) {
         return type.isPrimitive() ? MethodType.methodType(type).wrap().returnType() : type;
     }
 
+    static Class<?> unboxed(Class<?> type) {
+        return MethodType.methodType(type).unwrap().returnType();
+    }
+
+    /** A class with each of its variables at its bound. */
+    static JavaType bounded(Class<?> type) {
+        List<JavaType> bounds = new ArrayList<>();
+        for (TypeVariable<?> variable : type.getTypeParameters()) {
+            bounds.add(of(variable.getBounds()[0]));
+        }
+        return new JavaType(type, bounds);
+    }
+
+    /** A declared type, but never wider than the declaration's erasure, which has a variable's bound. */
+    JavaType resolve(Type type, Class<?> erased) {
+        JavaType resolved = resolve(type);
+        return erased.isAssignableFrom(resolved.raw) ? resolved : of(erased);
+    }
+
     /** What an optional holds. Any other type is its own content. */
     JavaType content() {
         Class<?> primitive = Form.PRIMITIVE_OPTIONALS.get(raw);

@@ -98,7 +98,7 @@ public final class Values {
         return value instanceof Enum<?> member ? member.name() : textOf(value);
     }
 
-    private static Iterator<?> iteratorOf(Object value) {
+    static Iterator<?> iteratorOf(Object value) {
         if (value instanceof Map<?, ?> map) {
             return map.entrySet().iterator();
         } else if (value instanceof Iterable<?> iterable) {

@@ -18,11 +18,13 @@ use crate::connection::set_up_error;
 use sources::Sources;
 
 const DRIVER: &[(&str, &str)] = embedded!("java":
-    "Accessors.java",
-    "Cache.java", "Channel.java", "ClassPath.java", "Compiler.java", "Decoder.java", "Description.java",
-    "Driver.java", "Encoder.java", "Exceptions.java", "Fitting.java", "Form.java", "Generator.java", "Handles.java",
-    "Inference.java", "JavaType.java", "Json.java", "Main.java", "Mirrors.java", "Natives.java", "Numbers.java",
-    "Overloads.java", "Owner.java", "Scope.java", "SetUpError.java", "Snippet.java", "Stub.java", "Values.java",
+    "Accessors.java", "Arguments.java", "Cache.java", "Catalog.java", "Channel.java", "ClassPath.java", "Compiler.java",
+    "Constants.java", "Decoder.java", "Description.java", "Digest.java", "Driver.java", "Encoder.java",
+    "Exceptions.java", "Explorer.java", "Fitting.java", "Form.java", "Generator.java", "Handles.java", "Inference.java",
+    "JavaType.java", "Json.java", "Kinds.java", "Library.java", "Literals.java", "Main.java", "Members.java",
+    "Mirrors.java", "Natives.java", "Numbers.java", "Operation.java", "Overloads.java", "Owner.java", "Protocols.java",
+    "Scope.java", "SetUpError.java", "Slots.java", "Snippet.java", "Spelling.java", "Stub.java", "Values.java",
+    "View.java",
 );
 
 const INSTALL: &str = "install a JDK, 17 or later; name its `java` with `executable` under [target], or set JAVA_HOME";
