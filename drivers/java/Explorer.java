@@ -87,9 +87,12 @@ final class Explorer {
             Thread.interrupted();
         }
         slots.names = request.get("names").texts();
-        for (Json wire : request.get("calls").items()) {
-            Call call = prepare(wire.items(), !request.get("names").isNull());
-            channel.send(call == null ? Json.object("absent", true) : perform(call));
+        List<Json> calls = request.get("calls").items();
+        int made = calls.size() - (Boolean.TRUE.equals(request.get("unmade").value()) ? 1 : 0);
+        for (int at = 0; at < calls.size(); at++) {
+            Call call = prepare(calls.get(at).items(), !request.get("names").isNull());
+            String source = call == null || call.source() == null ? "" : call.source();
+            channel.send(call == null || at >= made ? Json.object("absent", true, "source", source) : perform(call));
         }
         List<Object> states = new ArrayList<>();
         for (Json slot : request.get("look").items()) {

@@ -20,10 +20,10 @@ record Kinds(Catalog catalog) {
         return Json.object("kind", "object", "type", position);
     }
 
-    /** Null if nothing but null can be passed. */
+    /** Null if nothing but null can be passed. Any value includes null. */
     Object ofParameter(JavaType type) {
         List<Object> all = choices(type);
-        if (!all.isEmpty() && !type.raw().isPrimitive() && !all.contains(NULL)) {
+        if (!all.isEmpty() && !type.raw().isPrimitive() && !all.contains(NULL) && !all.contains(ANY)) {
             all.add(NULL);
         }
         return one(all);

@@ -71,7 +71,7 @@ impl Session {
             set_up_error(None, format!("cannot make a scratch folder: {error}"))
                 .help("set TMPDIR to a folder that can be written to")
         })?;
-        let mut launch = self.toolchain.launch();
+        let mut launch = self.toolchain.launch_exploring(scratch.path());
         launch.command.current_dir(scratch.path()).env("TMPDIR", scratch.path());
         for (name, folders) in
             ["PYTHONPATH", "NODE_PATH"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)))

@@ -69,6 +69,11 @@ pub(crate) trait Toolchain: Send + Sync {
 
     fn launch(&self) -> Launch;
 
+    /// For a driver that is given invented arguments, and keeps its files in `scratch`.
+    fn launch_exploring(&self, _scratch: &Path) -> Launch {
+        self.launch()
+    }
+
     /// `None` if they are not known.
     fn surroundings(&self) -> Option<Surroundings> {
         None

@@ -65,7 +65,11 @@ impl<'s> Stage<'s> {
         let survey = subject.survey().clone();
         let reference = reference.map(|subject| {
             let other = subject.survey();
-            let like = |at: usize| (1..other.types.len()).find(|&own| other.short_name(own) == survey.short_name(at));
+            // A generic interface is listed once for each set of functions that it has.
+            let like = |at: usize| {
+                let named = (1..other.types.len()).filter(|&own| other.short_name(own) == survey.short_name(at));
+                named.min_by_key(|&own| other.types[own].constants != survey.types[at].constants)
+            };
             let types: Vec<_> =
                 (0..survey.types.len()).map(|at| if at == CLASS { Some(at) } else { like(at) }).collect();
             let operations = survey.operations.iter().map(|own| {

@@ -32,6 +32,9 @@ const INSTALL: &str = "install a JDK, 17 or later; name its `java` with `executa
 /// A process lives for seconds, which is too short for the optimising compiler or a concurrent collector to pay.
 const SHORT_LIVED: [&str; 3] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
 
+/// The heap is a quarter of this, so an invented size soon runs out of memory. The user's own `-Xmx` still counts.
+const SMALL_HEAP: &str = "-XX:MaxRAM=1g";
+
 pub(super) struct Java {
     java: PathBuf,
     class_path: OsString,
@@ -94,6 +97,14 @@ impl Java {
         let jars = sources.libraries.iter().filter(|library| library.is_file()).cloned().collect();
         Ok(Java { java, class_path: joined(all, span)?, classes, compiled, jars })
     }
+
+    fn launch_with(&self, options: &[&str]) -> Launch {
+        let mut command = tools::with_channel_moved(&self.java);
+        // Test runners enable assertions too.
+        command.args(SHORT_LIVED).args(options).args(["-ea", "-cp"]).arg(&self.class_path);
+        command.arg("pertinent.driver.Main").arg(&self.classes);
+        Launch { command, path: Vec::new() }
+    }
 }
 
 impl Toolchain for Java {
@@ -105,11 +116,11 @@ impl Toolchain for Java {
     }
 
     fn launch(&self) -> Launch {
-        let mut command = tools::with_channel_moved(&self.java);
-        // Test runners enable assertions too.
-        command.args(SHORT_LIVED).args(["-ea", "-cp"]).arg(&self.class_path);
-        command.arg("pertinent.driver.Main").arg(&self.classes);
-        Launch { command, path: Vec::new() }
+        self.launch_with(&[])
+    }
+
+    fn launch_exploring(&self, scratch: &Path) -> Launch {
+        self.launch_with(&[SMALL_HEAP, &format!("-Djava.io.tmpdir={}", scratch.display())])
     }
 
     fn surroundings(&self) -> Option<Surroundings> {

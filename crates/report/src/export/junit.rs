@@ -92,6 +92,14 @@ fn notes<'b>(expression: &Expression<'b>) -> &'b Json {
     expression.method.map_or(&Json::Null, |method| &method.natives.notes)
 }
 
+/// Can it stand as a statement? An explored call has no notes, but only a cast or a field's value cannot.
+fn is_statement(call: &Expression) -> bool {
+    let source = &call.source;
+    let is_cast = source.starts_with('(') && !source.starts_with("((");
+    let is_plain = || !is_cast && (source.ends_with(')') || source.contains(" = "));
+    call.method.map_or_else(is_plain, |_| notes(call)["statement"] != false)
+}
+
 impl Writer<'_> {
     fn class(&self, full: &'static str) -> &'static str {
         java::class(self.0.binding, full)
@@ -169,7 +177,7 @@ impl Braced for Writer<'_> {
     }
 
     fn run(&self, call: &Expression, value: &str) -> String {
-        if notes(call)["statement"] == false { format!("ignore({value});") } else { format!("{value};") }
+        if is_statement(call) { format!("{value};") } else { format!("ignore({value});") }
     }
 
     fn variable(&self, expression: &Expression, value: &str, _: bool) -> (String, String) {
@@ -219,11 +227,11 @@ impl Braced for Writer<'_> {
         let is_read = is_collection(call) && sentinels.is_empty();
         let read = format!("itemsOf({value})");
         let value = if is_read { read.as_str() } else { value };
-        let is_statement = !has_value(call) || notes(call)["statement"] != false;
+
         match (exceptions, sentinels) {
-            ([only], []) if is_statement => {
+            ([only], []) if !has_value(call) || is_statement(call) => {
                 let before = split_last(&call.source, &[]).0;
-                let is_expression = before.is_empty() && notes(call)["expression"] == true;
+                let is_expression = before.is_empty() && (call.method.is_none() || notes(call)["expression"] == true);
                 let body = if is_expression { value.to_owned() } else { format!("{{ {before}{value}; }}") };
                 format!("assertThrows({}, () -> {body});", self.exception(only))
             }
