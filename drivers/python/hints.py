@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import collections.abc as abc
 import enum
 import inspect
@@ -187,4 +188,32 @@ class Catalogue:
         if declared != ANY:
             return {"kind": "one", "of": [declared, NULL]} if parameter.default is None else declared
         default = ... if parameter.default is parameter.empty else parameter.default
-        return {"kind": "any", "likely": self.likely(parameter.name, default)}
+        return {
+            "kind": "any",
+            "likely": [*self.likely(parameter.name, default), *self.mentioned(parameter.name, owner)],
+        }
+
+    def guessed(self, name: str) -> Json:
+        return {"kind": "any", "likely": self.likely(name, ...)}
+
+    def mentioned(self, name: str, function: Any) -> list[Json]:
+        """The classes that a parameter is named after, and those that its function asks whether something is."""
+        code, home = getattr(function, "__code__", None), getattr(function, "__globals__", {})
+        asked = code.co_names if code and "isinstance" in code.co_names else ()
+        stem = name.replace("_", "").lower()
+        named = [
+            (own, kind) for own, kind in home.items() if own.lower() in (stem, stem[:-1]) and isinstance(kind, type)
+        ]
+        found = [
+            self.of_hint(kind, function)
+            if own.lower() == stem
+            else {"kind": "list", "item": self.of_hint(kind, function)}
+            for own, kind in named
+        ]
+        kinds = (home.get(own, getattr(builtins, own, None)) for own in asked)
+        found += [
+            self.of_hint(kind, function)
+            for kind in kinds
+            if isinstance(kind, type) and not issubclass(kind, BaseException)
+        ]
+        return [own for own in found if own != ANY]

@@ -72,7 +72,8 @@ class Player:
     def __init__(self, survey: Survey, path: list[str]) -> None:
         self.survey, self.path, self.files = survey, path, survey.files()
         self.subject, self.scope = survey.catalogue.subject, survey.catalogue.scope
-        self.types = {kind: at for at, kind in enumerate(survey.catalogue.keys) if isinstance(kind, type)}
+        kinds = zip(survey.catalogue.keys, survey.catalogue.entries)
+        self.types = {kind: at for at, (kind, entry) in enumerate(kinds) if not entry["constants"]}
         self.slots: dict[int, Any] = {}
         self.branches: set[tuple[str, int, int]] = set()
         with contextlib.suppress(ImportError, ValueError, OSError):
@@ -107,7 +108,8 @@ class Player:
         if kind == "slot":
             return self.slots[content]
         if kind == "constant":
-            return eval(self.constant(argument), self.scope)  # noqa: S307 - the source is the driver's own
+            # Inside a function, as in a test, since that decides whether a lambda has a name to be pickled by.
+            return eval(f"(lambda: {self.constant(argument)})()", self.scope)  # noqa: S307 - the source is the driver's own
         if kind in COLLECTIONS:
             return COLLECTIONS[kind](self.value(content))
         return content.encode() if kind == "bytes" else float(content)
@@ -182,9 +184,7 @@ class Player:
                 result = list(itertools.islice(result, MOST + 1))
                 if names and len(result) > MOST:
                     answer["source"] = source = f"list(zip({source[5:-1]}, range({MOST + 1})))"
-            answer["view"] = (
-                OPAQUE if type(result) in self.types and not hasattr(result, "_value_") else view(result, self.subject)
-            )
+            answer["view"] = OPAQUE if type(result) in self.types else view(result, self.subject)
         except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
             sys.settrace(None)
             return {
@@ -196,7 +196,7 @@ class Player:
         self.slots[slot] = result
         if operation.json["protocol"] == "items" and self.survey.is_unordered() and isinstance(answer["view"], list):
             answer["view"] = {"set": sorted(answer["view"], key=json.dumps)}
-        if type(result) in self.types and not self.survey.catalogue.entries[self.types[type(result)]]["constants"]:
+        if type(result) in self.types:
             same = next(at for at, own in self.slots.items() if own is result)
             answer.update(type=self.types[type(result)], same=None if same == slot else same)
         if names:

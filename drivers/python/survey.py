@@ -32,8 +32,8 @@ SPECIAL: dict[str, tuple[str, str | None]] = {
     "copy": ("copy.copy($self)", "copy"),
     "deepcopy": ("copy.deepcopy($self)", "copy"),
     "ne": ("$self != $1", None),
-    "gt": ("$self > $1", None),
-    "ge": ("$self >= $1", None),
+    "gt": ("$self > $1", "less"),
+    "ge": ("$self >= $1", "at-most"),
     "contains": ("$1 in $self", None),
     "getitem": ("$self[$1]", None),
     "setitem": ("$self[$1] = $2", None),
@@ -121,6 +121,17 @@ def attributes(kind: type) -> list[str]:
     return found
 
 
+def documented(function: Any) -> list[tuple[str, bool]]:
+    """The parameters of compiled code, each with whether it is optional, if its help starts as in `D.pop(k[, d])`."""
+    forms = re.findall(
+        rf"^(?:\w+\.)?{re.escape(getattr(function, '__name__', ''))}\(([^()]*)\)", function.__doc__ or "", re.MULTILINE
+    )
+    if len(forms) != 1:
+        return [(f"argument{at}", True) for at in (1, 2, 3)]
+    names = re.finditer(r"(?:^|,)[\s\[]*(\w+)", forms[0])
+    return [(own[1], bool(re.search(r"[\[=]", forms[0][: own.end() + 1].rstrip("[")))) for own in names]
+
+
 class Survey:
     def __init__(self, subject: Any, invariants: list[str]) -> None:
         if not isinstance(subject, type):
@@ -148,7 +159,10 @@ class Survey:
         declared = parameters_of(function)
         owner = function.__init__ if isinstance(function, type) and is_own(function, "__init__") else function
         if declared is None:
-            return [{"name": f"argument{at}", "type": ANY, "optional": True} for at in (1, 2, 3)]
+            return [
+                {"name": name, "type": self.catalogue.guessed(name), "optional": optional}
+                for name, optional in documented(function)
+            ]
         found: list[Json] = []
         for own in declared[skipped * (bool(declared) and declared[0].kind != declared[0].VAR_POSITIONAL) :]:
             entry = {"name": own.name, "type": self.catalogue.of_parameter(own, owner), "optional": True}
@@ -210,9 +224,13 @@ class Survey:
         for name in sorted({*dir(kind), *attributes(kind)}):
             member, special = inspect.getattr_static(kind, name, None), SPECIAL.get(name[2:-2])
             if name.startswith("__") and special and is_own(kind, name) and (owner == 0 or name == "__hash__"):
-                # To iterate an iterator is to use it up.
-                is_iterator = name == "__iter__" and is_own(kind, "__next__")
-                self.add(name, owner, "method", special[0], getattr(kind, name), None if is_iterator else special[1])
+                # To iterate an iterator is to use it up, and the order of sets is inclusion, whatever their equality.
+                is_exempt = (
+                    is_own(kind, "__next__")
+                    if name == "__iter__"
+                    else special[1] == "at-most" and issubclass(kind, abc.Set)
+                )
+                self.add(name, owner, "method", special[0], getattr(kind, name), None if is_exempt else special[1])
             elif name == "__call__" and is_own(kind, name):
                 self.add(name, owner, "method", "$self($*)", getattr(kind, name))
             elif name.startswith("_") or isinstance(member, type):

@@ -2,7 +2,7 @@
 //! guesses fit.
 
 use pertinent_semantics::Picker;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::survey::CLASS;
 use crate::values::Values;
@@ -38,8 +38,14 @@ pub(crate) struct Chooser {
     records: FxHashMap<(usize, usize, Choice), Record>,
     /// What is mostly guessed in this sequence, so that the items of one container can be compared.
     flavour: Type,
+    /// Whole arguments of this sequence, by their types.
+    earlier: Vec<(Type, Argument)>,
     /// Other guesses are common too.
     is_wild: bool,
+    /// The operations that have been called with no wrong type.
+    fitted: FxHashSet<usize>,
+    /// The call in hand goes by the records. Now and then one does not, since a failure blames all of its guesses.
+    is_learned: bool,
     /// The types whose values need no call.
     constant: Vec<usize>,
 }
@@ -58,6 +64,9 @@ impl Chooser {
             records: FxHashMap::default(),
             flavour: Type::INTEGER,
             is_wild: false,
+            earlier: Vec::new(),
+            fitted: FxHashSet::default(),
+            is_learned: false,
             constant,
         }
     }
@@ -71,14 +80,24 @@ impl Chooser {
         (self.flavour, self.is_wild) = (earlier.cloned().unwrap_or(fresh), picker.one_in(3));
         self.values.spread = [3, 4, 4, 6, 10, 40][picker.below(6)];
         self.values.seen.clear();
+        let guessed =
+            calls.iter().flat_map(|call| call.guesses.iter().map(|(at, of)| (of.clone(), call.arguments[*at].clone())));
+        self.earlier = guessed.filter(|(of, _)| !of.holds_objects()).collect();
         calls.iter().flat_map(Call::leaves).for_each(|leaf| self.values.remember(leaf));
     }
 
     fn promise(&self, (operation, parameter): (usize, usize), choice: Choice) -> usize {
-        self.records.get(&(operation, parameter, choice)).copied().unwrap_or_default().promise()
+        let record = self.records.get(&(operation, parameter, choice)).filter(|_| self.is_learned);
+        record.copied().unwrap_or_default().promise()
     }
 
-    pub fn learn(&mut self, survey: &Survey, call: &Call, fits: bool) {
+    pub fn has_fitted(&self, operation: usize) -> bool {
+        self.fitted.contains(&operation)
+    }
+
+    /// Counts a call as so many that fit, or that do not.
+    pub fn learn(&mut self, survey: &Survey, call: &Call, fits: bool, weight: usize) {
+        self.fitted.extend(fits.then_some(call.operation));
         let parameters = survey.operations[call.operation].parameters.iter().enumerate();
         let is_given = |at: usize| call.arguments.get(at).is_some_and(|own| *own != Argument::Omitted);
         // One that follows an omitted one was not chosen at all.
@@ -86,7 +105,7 @@ impl Chooser {
         let choices = chosen.map(|(at, _)| (at, Choice::Given(is_given(at))));
         for (at, choice) in choices.chain(call.guesses.iter().map(|(at, own)| (*at, Choice::Guess(own.clone())))) {
             let record = self.records.entry((call.operation, at, choice)).or_default();
-            (record.tries, record.fits) = (record.tries + 1, record.fits + usize::from(fits));
+            (record.tries, record.fits) = (record.tries + weight, record.fits + weight * usize::from(fits));
         }
     }
 
@@ -210,10 +229,11 @@ impl Chooser {
         picker: &mut Picker,
         objects: Objects,
     ) -> Option<Call> {
+        self.is_learned = !picker.one_in(if self.has_fitted(operation) { 8 } else { 2 });
         let mut call = Call { operation, receiver, arguments: Vec::new(), guesses: Vec::new() };
         for (at, parameter) in survey.operations[operation].parameters.iter().enumerate() {
-            let odds =
-                [(true, 2), (false, 3)].map(|(is, weight)| weight * self.promise((operation, at), Choice::Given(is)));
+            let odds = [(true, 2), (false, if self.is_wild { 2 } else { 4 })]
+                .map(|(is, weight)| weight * self.promise((operation, at), Choice::Given(is)));
             let can_follow = parameter.named || !call.arguments.contains(&Argument::Omitted);
             let is_given = !parameter.optional || (can_follow && weighted(picker, &odds) == Some(0));
             let candidates = if is_given { self.candidates(&parameter.r#type) } else { Vec::new() };
@@ -228,7 +248,15 @@ impl Chooser {
             }
             let mut value = None;
             while let Some(chosen) = weighted(picker, &weights).filter(|_| value.is_none()) {
-                (value, weights[chosen]) = (self.value(&options[chosen].0, picker, objects), 0);
+                let (of, is_guess) = &options[chosen];
+                // A key that an earlier call has had is the one that will be found.
+                let earlier = self.earlier.iter().filter(|(own, _)| own == of).map(|(_, value)| value);
+                let earlier =
+                    picker.one_of(&Vec::from_iter(earlier)).filter(|_| picker.one_in(4)).map(|&own| own.clone());
+                (value, weights[chosen]) = (earlier.or_else(|| self.value(of, picker, objects)), 0);
+                let is_plain =
+                    |own: &&Argument| !of.holds_objects() && !matches!(own, Argument::Null) && (*is_guess || at == 0);
+                self.earlier.extend(value.as_ref().filter(is_plain).map(|own| (of.clone(), own.clone())));
                 call.guesses.extend((value.is_some() && options[chosen].1).then(|| (at, options[chosen].0.clone())));
             }
             call.arguments.push(value.or(parameter.optional.then_some(Argument::Omitted))?);

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use crate::stage::Played;
 use crate::survey::CLASS;
-use crate::{Argument, Call, Fault, Outcome, Protocol, Reply, Survey, Type};
+use crate::{Argument, Call, Fault, Outcome, Protocol, Reply, Survey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Contract {
@@ -215,10 +215,6 @@ fn is_mutable(value: &Argument) -> bool {
     matches!(value, Argument::List(_) | Argument::Set(_) | Argument::Map(_)) || value.parts().iter().any(is_mutable)
 }
 
-fn holds_object(guess: &Type) -> bool {
-    matches!(guess, Type::Object { .. }) || guess.parts().into_iter().any(holds_object)
-}
-
 impl Case {
     /// The position of the rule's first call.
     pub fn start(&self) -> usize {
@@ -238,7 +234,7 @@ impl Case {
         };
         // A container may then hold itself, or a key that changes.
         let stores_object =
-            |call: &Call| call.guesses.iter().any(|(_, guess)| holds_object(guess)) && call.passed().next().is_some();
+            |call: &Call| call.guesses.iter().any(|(_, guess)| guess.holds_objects()) && call.passed().next().is_some();
         match self.rule.contract() {
             Contract::Crash | Contract::Against => false,
             Contract::Null => self.calls.iter().any(|call| gives_null(call) || stores_object(call)),

@@ -95,6 +95,8 @@ pub(crate) struct Explorer<'e, 's> {
     pub behaviours: FxHashMap<u64, usize>,
     pub stalled: Vec<(Vec<Call>, Reply)>,
     pub raised: Vec<Raised>,
+    /// Calls of this round that failed for a wrong type, though their operations have worked.
+    pub misfits: usize,
     /// Told of the progress, it says whether to go on.
     pub watch: &'e mut dyn FnMut(Progress) -> bool,
     is_stopped: bool,
@@ -113,6 +115,7 @@ pub fn explore(
         findings: Findings::new(&options.without),
         usage: vec![Usage::default(); stage.survey.operations.len()],
         is_stale: false,
+        misfits: 0,
         is_stopped: false,
         stage,
         options,
@@ -204,7 +207,7 @@ impl Explorer<'_, '_> {
             let worth = match own.role {
                 _ if own.protocol == Some(Protocol::Invariant) || !self.may_call(at) => 0,
                 _ if usage.calls < 8 => 16,
-                _ if usage.returns == 0 && usage.calls > 60 => 1,
+                _ if usage.returns == 0 && usage.calls > 60 => 2,
                 Role::Create | Role::Static => 3,
                 _ if usage.changes > 0 => 16,
                 _ if own.parameters.is_empty() && own.protocol.is_none() => 3,
@@ -217,12 +220,16 @@ impl Explorer<'_, '_> {
     }
 
     fn round(&mut self) -> Tried<()> {
-        let start = self.earlier().filter(|_| !self.picker.one_in(6)).unwrap_or_default();
+        let start = self
+            .earlier()
+            .filter(|_| !self.picker.one_in(if self.states.len() < 200 { 2 } else { 5 }))
+            .unwrap_or_default();
         self.chooser.begin(&start.calls, &mut self.picker);
-        (self.live, self.is_stale) = (start, true);
+        (self.live, self.is_stale, self.misfits) = (start, true, 0);
         let (mut menu, mut repeats, mut last) = (self.menu(), 0, None);
-        for _ in 0..6 + self.picker.below(20) + self.live.calls.len() / 2 {
-            if !self.refresh()? || self.live.calls.len() >= LONGEST {
+        for turn in 0..6 + self.picker.below(20) + self.live.calls.len() / 2 {
+            // The object was probably made of the wrong things.
+            if 2 * self.misfits > turn + 4 || !self.refresh()? || self.live.calls.len() >= LONGEST {
                 break;
             }
             if self.live.objects.iter().all(|object| object.r#type != CLASS) && self.create(CLASS, NESTING)?.is_some() {

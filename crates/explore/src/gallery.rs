@@ -80,10 +80,9 @@ impl Explorer<'_, '_> {
     /// Builds a few related objects, and compares each with each. Returns whether it has.
     pub fn compare_objects(&mut self) -> Tried<bool> {
         let first = |protocol| self.playing(protocol).first().map(|&operation| (protocol, operation));
-        let relations: Vec<_> = [Protocol::Equals, Protocol::Less, Protocol::AtMost, Protocol::Compare]
-            .into_iter()
-            .filter_map(first)
-            .collect();
+        let all = |protocol| self.playing(protocol).into_iter().map(move |operation| (protocol, operation));
+        let relations: Vec<_> =
+            [Protocol::Equals, Protocol::Less, Protocol::AtMost, Protocol::Compare].into_iter().flat_map(all).collect();
         let hash = first(Protocol::Hash).filter(|_| first(Protocol::Equals).is_some());
         let Some(members) = (!relations.is_empty()).then(|| self.members()).flatten() else { return Ok(false) };
         let mut built = Vec::new();

@@ -22,15 +22,25 @@ pub struct Listing {
     pub judged: usize,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Occasion {
+    Test,
+    Failure,
+    /// The last call would not come back.
+    Fatal,
+}
+
 /// Runs calls on new objects, and has them spelt. `types` has that of each result that a later call uses.
 pub(crate) fn spell(
     stage: &mut Stage,
     language: Language,
     calls: &[Call],
     types: &[Option<usize>],
-    unmade: bool,
+    occasion: Occasion,
 ) -> Tried<Vec<Line>> {
     let (survey, mut names) = (&stage.survey, Vec::<String>::new());
+    // A test may name a module, as it does for an exception.
+    let parts = if occasion == Occasion::Test { usize::MAX } else { 1 };
     let is_used = |at: usize| calls[at + 1..].iter().any(|call| call.slots().any(|slot| slot == at));
     for (at, own) in types.iter().enumerate() {
         let stem = snake_case(own.filter(|_| is_used(at)).map_or("result", |own| survey.short_name(own)));
@@ -39,13 +49,13 @@ pub(crate) fn spell(
         let is_free = |name: &String| {
             !names.contains(name)
                 && language.dialect().reserved().split_whitespace().all(|word| word != name)
-                && survey.types.iter().flat_map(|own| own.name.split(['.', '$'])).all(|word| word != name)
+                && survey.types.iter().flat_map(|own| own.name.rsplit(['.', '$']).take(parts)).all(|word| word != name)
         };
         let numbered = (1 + usize::from(names.contains(&stem))..).map(|count| format!("{stem}{count}"));
         names.extend(std::iter::once(stem.clone()).chain(numbered).find(is_free));
     }
     let Played { replies, references, .. } =
-        stage.perform(Play { first: 0, calls, look: &[], names: Some(&names), unmade })?;
+        stage.perform(Play { first: 0, calls, look: &[], names: Some(&names), unmade: occasion == Occasion::Fatal })?;
     let mut references = references.into_iter();
     let line =
         |(at, (reply, name))| Line { variable: is_used(at).then_some(name), reply, reference: references.next() };
@@ -70,7 +80,8 @@ impl Listing {
         last: &Reply,
     ) -> Tried<Listing> {
         let types = types(stage, calls)?;
-        let mut lines = spell(stage, language, calls, &types, last.is_fatal())?;
+        let mut lines =
+            spell(stage, language, calls, &types, if last.is_fatal() { Occasion::Fatal } else { Occasion::Failure })?;
         if let Some(line) = lines.last_mut().filter(|_| last.is_fatal()) {
             line.reply.outcome = last.outcome.clone();
         }

@@ -4,7 +4,7 @@ use pertinent_binding::Language;
 use pertinent_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::listing::{spell, types};
+use crate::listing::{Occasion, spell, types};
 use crate::stage::Stage;
 use crate::{Call, Exploration, Fault, Line, Protocol, Role};
 
@@ -130,7 +130,7 @@ pub fn regressions(
             order.rotate_left(middle * run / 2)
         }
         for draft in order {
-            draft.runs.push(spell(stage, language, &draft.calls, &draft.types, false)?);
+            draft.runs.push(spell(stage, language, &draft.calls, &draft.types, Occasion::Test)?);
         }
     }
     let mut counts = FxHashMap::<usize, (usize, usize)>::default();

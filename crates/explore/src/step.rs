@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use pertinent_syntax::{Code, Diagnostic};
 use rustc_hash::FxBuildHasher;
 use serde_json::Value as Json;
 
@@ -46,6 +47,13 @@ impl Explorer<'_, '_> {
             Some(Protocol::Show) => Contract::PrintReturns,
             _ => Contract::Null,
         };
+        if let Some(raised) = reply.raised().filter(|own| contract == Contract::Invariant && own.kind == Fault::Slip) {
+            let invariant = &self.stage.survey.operations[call.operation].name;
+            let message = format!("the invariant `{invariant}` raised {}: {}", raised.r#type, raised.message);
+            return Err(
+                Diagnostic::new(Code::Input, None, message).help("it can name `$self`, the class and what is built in")
+            );
+        }
         if Rule::Call(contract).is_broken_by(&[reply]) && (is_own || reply.is_fatal()) {
             self.raised.extend(
                 reply.raised().filter(|own| !self.raised.iter().any(|other| other.place == own.place)).cloned(),
@@ -95,10 +103,12 @@ impl Explorer<'_, '_> {
         self.usage[call.operation].note(&call, reply, has_changed);
         let fault = reply.raised().map(|raised| raised.kind);
         let fits = !matches!(fault, Some(Fault::Type | Fault::Null)) && reply.outcome != Outcome::Absent;
-        // A wrong type that a constructor takes shows only in the calls after it.
-        for own in [&call].into_iter().chain(call.receiver.map(|receiver| &before[receiver])) {
-            self.chooser.learn(&self.stage.survey, own, fits);
-        }
+        // A wrong type that a constructor takes shows only in later calls, and best in those that work elsewhere.
+        let (survey, has_fitted) = (&self.stage.survey, self.chooser.has_fitted(call.operation));
+        let weight = if fits { usize::from(has_changed != Some(false)) } else { usize::from(has_fitted) };
+        call.receiver.iter().for_each(|&made| self.chooser.learn(survey, &before[made], fits, weight));
+        self.chooser.learn(survey, &call, fits, if fits && reply.reached > 0 { 4 } else { 1 });
+        self.misfits += usize::from(!fits && has_fitted);
         let can_go_on = self.judge(&before, &call, &played, 0)?
             && (0..touched.len()).all(|at| look(at).is_none_or(|own| !own.large));
         let previous = before.iter().rfind(|own| own.receiver == call.receiver).map(|own| own.operation);

@@ -133,6 +133,10 @@ impl Type {
         matches!(self, Type::Any { .. }) || self.parts().into_iter().any(Type::is_open)
     }
 
+    pub(crate) fn holds_objects(&self) -> bool {
+        matches!(self, Type::Object { .. }) || self.parts().into_iter().any(Type::holds_objects)
+    }
+
     pub(crate) fn suggests_null(&self) -> bool {
         match self {
             Type::One { of: types } | Type::Any { likely: types } => types.iter().any(Type::suggests_null),

@@ -135,7 +135,12 @@ impl Arguments {
         let mut progress = Progress::new();
         explore(stage, &options, &mut |own| {
             progress.show(|| {
-                format!("exploring: {} calls, {} states, {} faults so far", own.calls, own.states, own.findings)
+                format!(
+                    "exploring: {} calls, {} states, {} so far",
+                    own.calls,
+                    own.states,
+                    pertinent_report::counted(own.findings, "fault")
+                )
             });
             self.seconds.is_none_or(|limit| started.elapsed() < limit)
         })

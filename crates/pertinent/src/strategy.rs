@@ -9,7 +9,7 @@ use pertinent_select::{
     minimize, plan_hypotheses,
 };
 use pertinent_semantics::{Model, Test};
-use pertinent_spec::{ClassId, Spec};
+use pertinent_spec::{ClassId, MethodKind, Spec};
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::progress::Progress;
@@ -206,8 +206,25 @@ impl Strategy {
     }
 
     /// Why a selection may be empty.
-    pub fn no_tests(&self) -> &'static str {
+    pub fn no_tests(&self, spec: &Spec) -> &'static str {
+        let lacks_axioms = |&class: &ClassId| {
+            spec.classes[class]
+                .methods
+                .iter()
+                .map(|&own| &spec.methods[own])
+                .any(|own| own.kind == MethodKind::Creation && own.axioms.is_empty())
+        };
         match self.method {
+            Method::Default
+                if !self.options.focus.is_empty()
+                    && self
+                        .options
+                        .focus
+                        .iter()
+                        .all(|class| lacks_axioms(class) && spec.classes[*class].data_type.is_none()) =>
+            {
+                "no test was selected: a creation method needs an axiom before any other can be called\n"
+            }
             _ if self.options.focus.is_empty() => "there is no class to test\n",
             _ if self.parent.is_some() => "no test was selected: nothing that the tests call differs from the parent\n",
             Method::Where(..) => {

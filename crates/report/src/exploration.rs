@@ -79,7 +79,9 @@ impl ExplorationReport<'_> {
         let is_due = |at: &usize| !self.excluded.contains(at) && !self.unshared.contains(at);
         let has_worked = |name: &str| {
             operations().any(|(_, (own, usage))| {
-                own.owner == 0 && own.name == name && (usage.returns > 0 || own.protocol.is_some())
+                own.owner == 0
+                    && own.name == name
+                    && (usage.returns > 0 || own.protocol.is_some() || own.name.starts_with("__"))
             })
         };
         [true, false].map(|was_called| {

@@ -1,13 +1,18 @@
 //! The first specification of an explored class, and its `pertinent.toml`: real signatures, and no axioms yet.
 
+mod config;
+mod sorts;
+
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use pertinent_binding::Target;
-use pertinent_binding::convention::{applied, line};
+use pertinent_binding::convention::applied;
 use pertinent_binding::source::text::{pascal_case, separated, snake_case};
 use pertinent_explore::{Operation, Protocol, Role, Survey, Type, Usage};
-use serde_json::json;
+
+use config::config;
+use sorts::Sorts;
 
 pub struct Skeleton {
     /// For the specification's file.
@@ -26,49 +31,6 @@ struct Method<'s> {
     result: Option<String>,
     call: String,
     refusals: Vec<&'s String>,
-}
-
-/// The sort of a type. Where nothing says what a collection holds, it is taken to be numbers.
-fn sort(of: &Type, own: &str, is_item: bool) -> Option<String> {
-    let item = |part: &Type| sort(part, own, true);
-    Some(match of {
-        Type::Integer { .. } => "integer".to_owned(),
-        Type::Any { .. } if is_item => "integer".to_owned(),
-        Type::Float => "decimal".to_owned(),
-        Type::Boolean => "boolean".to_owned(),
-        Type::String => "string".to_owned(),
-        Type::Character => "character".to_owned(),
-        Type::List { item: part } => format!("list ({})", item(part)?),
-        Type::Set { item: part } => format!("set ({})", item(part)?),
-        Type::Map { key, value } => format!("map ({}, {})", item(key)?, item(value)?),
-        Type::Tuple { items } if items.len() > 1 => {
-            format!("({})", items.iter().map(item).collect::<Option<Vec<_>>>()?.join(", "))
-        }
-        Type::Object { r#type: 0 } => own.to_owned(),
-        Type::One { of } => of.iter().find_map(|part| sort(part, own, is_item))?,
-        _ => return None,
-    })
-}
-
-/// What the method was seen to accept most readily, and of several such the plainest.
-fn accepted(usage: &Usage, parameter: usize, own: &str) -> Option<String> {
-    let tried = usage.guesses.iter().filter(|((at, _), (_, accepted))| *at == parameter && *accepted > 0);
-    let ranked = tried.filter_map(|((_, guess), (tried, accepted))| {
-        Some((std::cmp::Reverse(4 * accepted / (tried + 1)), guess, sort(guess, own, true)?))
-    });
-    ranked.min().map(|(.., sort)| sort)
-}
-
-/// `Some(None)` if it gives nothing, and `None` if what it gives has no sort.
-fn result(operation: &Operation, usage: &Usage, own: &str) -> Option<Option<String>> {
-    let seen = usage.results.iter().filter(|(of, _)| **of != Type::Null);
-    // Integers are what an open parameter is declared to take, so they are what comes back.
-    let seen = seen.max_by_key(|&(of, count)| (matches!(of, Type::Integer { .. }), count)).map(|(of, _)| of);
-    match (&operation.result, seen) {
-        _ if !operation.has_receiver() => Some(None),
-        (None, _) | (Some(Type::Any { .. }), None) | (_, Some(Type::Object { r#type: 0 })) => Some(None),
-        (Some(declared), seen) => sort(declared, own, false).or_else(|| sort(seen?, own, false)).map(Some),
-    }
 }
 
 fn name_of(operation: &Operation) -> Option<String> {
@@ -102,7 +64,7 @@ fn name_of(operation: &Operation) -> Option<String> {
 }
 
 /// `Err` has the name of one that has a value with no sort.
-fn method<'s>(operation: &'s Operation, usage: &'s Usage, own: &str) -> Option<Result<Method<'s>, &'s str>> {
+fn method<'s>(operation: &'s Operation, usage: &'s Usage, sorts: &Sorts) -> Option<Result<Method<'s>, &'s str>> {
     let is_factory = operation.role == Role::Static && usage.results.contains_key(&Type::Object { r#type: 0 });
     let name = name_of(operation).filter(|_| operation.owner == 0 && (operation.role != Role::Static || is_factory))?;
     let mut call = operation.call.clone();
@@ -117,10 +79,10 @@ fn method<'s>(operation: &'s Operation, usage: &'s Usage, own: &str) -> Option<R
     let input = |&at: &usize| {
         let parameter = &operation.parameters[at];
         let is_open = matches!(parameter.r#type, Type::Any { .. });
-        let sort = sort(&parameter.r#type, own, false).or_else(|| accepted(usage, at, own));
+        let sort = sorts.of(&parameter.r#type, false).or_else(|| sorts.accepted(usage, at));
         Some((parameter.name.as_str(), sort.or(is_open.then(|| "integer".to_owned()))?))
     };
-    let Some((inputs, result)) = positions.iter().map(input).collect::<Option<_>>().zip(result(operation, usage, own))
+    let Some((inputs, result)) = positions.iter().map(input).collect::<Option<_>>().zip(sorts.result(operation, usage))
     else {
         return Some(Err(&operation.name));
     };
@@ -129,6 +91,11 @@ fn method<'s>(operation: &'s Operation, usage: &'s Usage, own: &str) -> Option<R
 }
 
 impl Method<'_> {
+    /// If it is the only creation, the class has it with no declaration and no axiom.
+    fn is_implicit(&self) -> bool {
+        self.name == "create" && self.inputs.is_empty()
+    }
+
     fn sorts(&self) -> Vec<&str> {
         self.inputs.iter().map(|(_, sort)| sort).chain(&self.result).map(String::as_str).collect()
     }
@@ -157,57 +124,34 @@ impl Method<'_> {
     }
 }
 
-/// An axiom that says an observer shows a place, or else that a method is always allowed.
-fn example(methods: &[Method]) -> String {
-    let lasting = || methods.iter().filter(|own| own.operation.has_receiver());
-    let observer =
-        lasting().filter(|own| own.inputs.is_empty() && own.result.is_some()).min_by_key(|own| own.refusals.len());
-    let (place, axiom) = match (observer, lasting().next().or(methods.first())) {
-        (Some(own), _) => (own.result.as_deref().unwrap_or_default(), format!("{} : ?state x;", own.event("x"))),
-        (None, first) => (
-            "integer",
-            format!("{} : state n -> state n + 1;", first.map_or("method".to_owned(), |own| own.event("x"))),
-        ),
+/// The first axiom that is needed: that of a creation, unless that is implicit, and else that of an observer.
+fn example(methods: &[Method], is_alone: bool) -> String {
+    let observers = methods.iter().filter(|own| own.inputs.is_empty() && own.result.is_some());
+    let observer = observers.min_by_key(|own| (own.result.as_deref() != Some("integer"), own.refusals.len()));
+    let sort = observer.and_then(|own| own.result.as_deref()).unwrap_or("integer");
+    let first = match sort.split(' ').next() {
+        Some("boolean") => "false",
+        Some("string") => "\"\"",
+        Some("list") => "[]",
+        Some("set" | "map") => "{}",
+        _ => "0",
     };
-    format!(
-        "  ;; A place holds a part of the state. An axiom says when a call is allowed, and what it does:\n  ;;   condition => method (arguments) : place before -> place after;\n  ;; `?place` only reads. A call that no axiom allows must be refused. For example:\n  ;; Places state : {place};\n  ;; Axioms {axiom}\n"
-    )
-}
-
-fn config(target: &Target, implementation: &str, class: &str, methods: &[Method]) -> String {
-    let list = |items: Vec<&String>| format!("[{}]", separated(items, |item| json!(item).to_string()));
-    let mut out = format!("[target]\nlanguage = \"{}\"\n", target.language.name());
-    for (key, items) in [("path", &target.path), ("dependencies", &target.dependencies)] {
-        let items: Vec<&String> = items.iter().map(|own| &own.value).collect();
-        _ = if items.is_empty() || items == ["."] { Ok(()) } else { writeln!(out, "{key} = {}", list(items)) };
-    }
-    target.executable.iter().for_each(|own| _ = writeln!(out, "executable = {}", json!(own.value)));
-    let refusals: BTreeSet<&String> = methods.iter().flat_map(|own| own.refusals.iter().copied()).collect();
-    _ = writeln!(
-        out,
-        "\n[bind.{class}]\nimplementation = {}\nrefuses = {}",
-        json!(implementation),
-        list(refusals.into_iter().collect())
-    );
-    let is_conventional = |own: &&Method| {
-        let callee = match own.operation.role {
-            Role::Create => "$class".to_owned(),
-            _ => format!("$self.{}", own.operation.name),
-        };
-        let is_plain = own.call.trim_start_matches("new ") == applied(&callee, own.inputs.len(), None)
-            && own.inputs.len() == own.operation.parameters.len();
-        (is_plain || own.call == callee)
-            && (own.name == "create" || snake_case(&own.operation.name) == own.name.replace('-', "_"))
+    let creation =
+        methods.iter().find(|own| !own.operation.has_receiver()).filter(|own| !is_alone || !own.is_implicit());
+    let axiom = match (creation, observer) {
+        (Some(own), _) => format!("{} : ;", own.event("x")),
+        (None, Some(own)) => format!("{} : ?state x;", own.event("x")),
+        (None, None) => format!("{} : ;", methods.last().map_or("method".to_owned(), |own| own.event("x"))),
     };
-    for (at, own) in methods.iter().filter(|own| !is_conventional(own)).enumerate() {
-        _ = writeln!(
-            out,
-            "{}{}",
-            if at == 0 { format!("\n[bind.{class}.calls]\n") } else { String::new() },
-            line(&own.name, &own.call.replace('\\', r"\\").replace('"', "\\\""))
-        );
-    }
-    out
+    let lines = [
+        "A place holds a part of the state. An axiom says when a call is allowed, and what it does:",
+        "  condition => method (arguments) : place before -> place after;",
+        "`?place` only reads. A call that no axiom allows must be refused. To start from:",
+        &format!("Places state : {sort};"),
+        &format!("Initial state {first};"),
+        &format!("Axioms {axiom}"),
+    ];
+    lines.map(|line| format!("  ;; {line}\n")).concat()
 }
 
 /// The class has its own name, unless that `is_taken` by the language or its library.
@@ -216,8 +160,9 @@ pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementatio
     let is_free = stem.starts_with(char::is_alphabetic) && !is_taken;
     let words = if is_free { stem.clone() } else { format!("my_{stem}") };
     let (class, own) = (pascal_case(&words), words.replace('_', "-"));
+    let sorts = Sorts { survey, own: &own };
     let (mut methods, mut left_out) = (Vec::<Method>::new(), BTreeSet::new());
-    for found in survey.operations.iter().zip(usage).filter_map(|(operation, usage)| method(operation, usage, &own)) {
+    for found in survey.operations.iter().zip(usage).filter_map(|(operation, usage)| method(operation, usage, &sorts)) {
         match found {
             Ok(mut method) => {
                 let names =
@@ -233,10 +178,14 @@ pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementatio
         ";; What {} should do. A method is tested once it has an axiom.\n\nClass {class};\nInterface\n  Type {own};\n",
         implementation.replace(char::is_control, " ")
     );
+    let used: Vec<&str> = methods.iter().flat_map(Method::sorts).collect();
+    sorts.declarations(&used).iter().for_each(|line| _ = writeln!(out, "  {line}"));
+    let is_alone = methods.iter().filter(|own| !own.operation.has_receiver()).count() == 1;
+    let declared = || methods.iter().filter(|own| !(is_alone && own.is_implicit()));
     let width =
         methods.iter().map(|own| own.declaration().0.chars().count()).filter(|&width| width < 50).max().unwrap_or(0);
     for (heading, has_receiver) in [("Creation", false), ("Methods", true)] {
-        for (at, method) in methods.iter().filter(|own| own.operation.has_receiver() == has_receiver).enumerate() {
+        for (at, method) in declared().filter(|own| own.operation.has_receiver() == has_receiver).enumerate() {
             let (declaration, notes) = method.declaration();
             _ = if at == 0 { writeln!(out, "  {heading}") } else { Ok(()) };
             _ = if notes.is_empty() {
@@ -253,7 +202,7 @@ pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementatio
             separated(left_out, str::to_owned)
         );
     }
-    _ = write!(out, "Body\n{}End {class};\n", example(&methods));
+    _ = write!(out, "Body\n{}End {class};\n", example(&methods, is_alone));
     let config = config(target, implementation, &class, &methods);
     Skeleton { stem, specification: out, config, methods: methods.into_iter().map(|own| own.name).collect() }
 }

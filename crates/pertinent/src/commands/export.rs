@@ -133,7 +133,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     // A checkout may have changed the ends of its lines.
     let stale = arguments.check && std::fs::read_to_string(path).ok().is_none_or(|old| old.lines().ne(text.lines()));
     let (status, remark) = match (count, arguments.check, stale) {
-        (0, ..) => (Status::Undecided, strategy.no_tests().to_owned()),
+        (0, ..) => (Status::Undecided, strategy.no_tests(spec).to_owned()),
         (_, true, true) => (Status::Fault, format!("{} is stale: export it again, without --check\n", shown(path))),
         (_, true, false) => (Status::Pass, format!("{} is up to date\n", shown(path))),
         _ => {

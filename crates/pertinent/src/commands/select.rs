@@ -106,7 +106,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     };
     let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);
     let (status, remarks) = match tests {
-        0 => (Status::Undecided, format!("{}{account}", strategy.no_tests())),
+        0 => (Status::Undecided, format!("{}{account}", strategy.no_tests(spec))),
         _ => (Status::Pass, format!("{}, {}\n{account}", counted(tests, "test"), counted(events, "event"))),
     };
     let status = status.considering(&selection.unmet);

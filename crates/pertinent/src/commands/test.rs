@@ -175,7 +175,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         _ if runs.iter().any(|ran| !ran.unchanged.is_empty()) => "nothing has changed since these tests passed\n",
         _ if runs[0].summary.is_excused => "this shard has no test\n",
         Some(_) => "the suite makes no call\n",
-        None => runs[0].strategy.no_tests(),
+        None => runs[0].strategy.no_tests(spec),
     };
     Ok(Outcome { status, result, diagnostics, remarks: remarks.to_owned() })
 }
