@@ -130,7 +130,8 @@ impl Chooser {
             Type::List { item: Box::new(pair.clone()) },
             pair,
             Type::Map { key: any(), value: any() },
-            Type::Set { item: any() },
+            // The order of a set of strings may differ from one run to the next.
+            Type::Set { item: Box::new(Type::INTEGER) },
         ];
         let constants = self.constant.iter().map(|&at| Type::Object { r#type: at });
         let likely = likely.iter().map(|own| (own.clone(), if *own == Type::Null { 4 } else { 96 / likely.len() + 8 }));

@@ -38,10 +38,17 @@ pub(crate) struct Findings {
     attempts: FxHashMap<Key, usize>,
     /// Each with what its last call did.
     found: Vec<(Key, Case, Reply)>,
-    /// An operation has returned after a parameter of another was given this type.
-    fitting: FxHashSet<(usize, usize, usize, Type)>,
+    /// A call like this has returned after a parameter of some operation was given this type.
+    fitting: FxHashSet<(Likeness, usize, usize, Type)>,
     /// The counts of items for which something that is only named like a length has been right.
     pub agreed: FxHashSet<usize>,
+}
+
+/// The operation of a call, and how many objects it is passed.
+type Likeness = (usize, usize);
+
+fn likeness(call: &Call) -> Likeness {
+    (call.operation, call.passed().count())
 }
 
 fn guesses(calls: &[Call]) -> impl Iterator<Item = (usize, usize, &Type)> {
@@ -63,8 +70,9 @@ impl Findings {
     }
 
     pub fn note_success(&mut self, before: &[Call], call: &Call) {
+        let like = likeness(call);
         let all = guesses(before).chain(guesses(std::slice::from_ref(call)));
-        self.fitting.extend(all.map(|(operation, at, guess)| (call.operation, operation, at, guess.clone())));
+        self.fitting.extend(all.map(|(operation, at, guess)| (like, operation, at, guess.clone())));
     }
 
     /// Has this very exception been reported?
@@ -75,9 +83,13 @@ impl Findings {
 
     /// Could the exception that breaks a contract come from a value that the class was never meant to get?
     fn is_doubtful(&self, case: &Case, raised: Option<&Raised>) -> bool {
-        let last = case.calls[case.calls.len() - 1].operation;
-        let has_fitted =
-            || guesses(&case.calls).all(|(own, at, guess)| self.fitting.contains(&(last, own, at, guess.clone())));
+        let last = likeness(&case.calls[case.calls.len() - 1]);
+        // A list or a function may stand in for an object of a class that does more.
+        let is_plain = |guess: &Type| guess.parts().is_empty() && !guess.holds_objects();
+        let has_fitted = || {
+            guesses(&case.calls)
+                .all(|(own, at, guess)| is_plain(guess) && self.fitting.contains(&(last, own, at, guess.clone())))
+        };
         match raised.map(|raised| raised.kind) {
             _ if !is_guessed(&case.calls) || case.rule.contract() == Contract::Against => false,
             None | Some(Fault::Slip) => false,

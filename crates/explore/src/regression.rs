@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::listing::{Occasion, spell, types};
 use crate::stage::Stage;
-use crate::{Call, Exploration, Fault, Line, Protocol, Role};
+use crate::{Argument, Call, Exploration, Fault, Line, Protocol, Role};
 
-const RUNS: usize = 3;
+const RUNS: usize = 5;
 /// Observers at the end of one test, for each object that its last call has had.
 const OBSERVERS: usize = 8;
 /// An operation whose results differ in more than one of so many calls is never asserted.
@@ -123,11 +123,11 @@ pub fn regressions(
         stage.restart();
         // In another order, what one test leaves behind for the next shows as a difference.
         let mut order: Vec<&mut Draft> = drafts.iter_mut().collect();
-        let middle = order.len() / 2;
-        if run == 1 {
+        let shift = order.len() * run / RUNS;
+        if run % 2 == 1 {
             order.reverse()
         } else {
-            order.rotate_left(middle * run / 2)
+            order.rotate_left(shift)
         }
         for draft in order {
             draft.runs.push(spell(stage, language, &draft.calls, &draft.types, Occasion::Test)?);
@@ -138,9 +138,15 @@ pub fn regressions(
         let (calls, varying) = counts.entry(draft.calls[at].operation).or_default();
         (*calls, *varying) = (*calls + 1, *varying + usize::from(draft.varies(at)));
     }
-    let is_stable = |operation: usize, literal: &str| {
-        counts[&operation].1 * STEADY <= counts[&operation].0 && !is_fleeting(literal)
-    };
     drafts.sort_by_key(|draft| (draft.calls[draft.own - 1].operation, draft.own));
-    Ok(drafts.into_iter().filter_map(|draft| draft.finished(stage, &is_stable)).collect())
+    let finished = |draft: Draft| {
+        // The order of a few strings in a set can come out the same in every run.
+        let has_text =
+            draft.calls.iter().flat_map(Call::leaves).any(|own| matches!(own, Argument::Text(_) | Argument::Bytes(_)));
+        draft.finished(stage, &|operation, literal| {
+            let (calls, varying) = counts[&operation];
+            (varying == 0 || (varying * STEADY <= calls && !has_text)) && !is_fleeting(literal)
+        })
+    };
+    Ok(drafts.into_iter().filter_map(finished).collect())
 }
