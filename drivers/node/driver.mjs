@@ -1,6 +1,7 @@
 // Answers the requests of the protocol.
 
 import { setImmediate } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 
 import { Modules, SetUpError } from "./modules.mjs";
 import { Exceptions, Misuse, place, problem, shown } from "./raising.mjs";
@@ -16,7 +17,7 @@ import { Waiter } from "./waiter.mjs";
 /** @typedef {(handle: number, wire: Json[]) => Json | Promise<Json>} Performer */
 
 const PROTOCOL = 1;
-const CAPABILITIES = ["describe", "objects", "captured", "stubs"];
+const CAPABILITIES = ["describe", "objects", "captured", "stubs", "explore"];
 const COLLECTIONS = ["list", "set", "bag", "map"];
 
 export class Driver {
@@ -29,6 +30,8 @@ export class Driver {
   #waiter = new Waiter();
   /** @type {Performer[]} */
   #performers = [];
+  /** @type {import("./play.mjs").Player | undefined} */
+  #player;
 
   /** @param {Channel} channel */
   constructor(channel) {
@@ -39,6 +42,7 @@ export class Driver {
   /** @param {Json} request */
   async serve(request) {
     if (request.request === "run") return this.#run(request);
+    if (request.request === "play" && this.#player) return this.#player.play(request);
     const answer = await this.#answer(request).catch((error) => problem(error, this.#modules.path));
     this.#channel.send(answer);
   }
@@ -59,9 +63,22 @@ export class Driver {
         return describe(request.implementation, this.#modules);
       case "define":
         return this.#define(request);
+      case "survey":
+        return this.#survey(request);
       default:
         throw new SetUpError(`the driver has no request \`${request.request}\``);
     }
+  }
+
+  /** @param {{implementation: string, invariants: string[]}} request */
+  async #survey(request) {
+    // No other command should wait for these to load.
+    const [{ Survey }, { Player }] = await Promise.all([import("./survey.mjs"), import("./play.mjs")]);
+    // The process is in a scratch folder, and the driver in `.pertinent/node/VERSION` of the project.
+    this.#modules.project = fileURLToPath(new URL("../../..", import.meta.url));
+    const survey = await Survey.of(this.#modules, request);
+    this.#player = new Player(survey, this.#channel, this.#waiter);
+    return survey.answer();
   }
 
   /** @param {{definitions: Json[], exceptions: string[]}} request */

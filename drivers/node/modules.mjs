@@ -1,10 +1,10 @@
 // Finds what the names in a binding stand for, and keeps the names that its source can use.
 //
 // A reference is a global ("Map"), a module's default export ("lru-cache"), or another export ("./card.mjs#Card").
-// Packages are found from where the driver lies, which is inside the project.
+// Packages are found from where the driver lies, which is inside the project, unless a folder of the path has its own.
 
 import { spawnSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import { createRequire, isBuiltin } from "node:module";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -50,6 +50,23 @@ function attempt(resolve) {
   }
 }
 
+/** The folder of the package that a file would get. @type {(specifier: string, file: string) => string | undefined} */
+function installed(specifier, file) {
+  const name = specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
+  const folders = (createRequire(file).resolve.paths(name) ?? []).map((folder) => join(folder, name));
+  return folders.map((folder) => attempt(() => realpathSync(folder))).find(Boolean);
+}
+
+/**
+ * The file that a folder would import. A process can ask that only of itself, so another one is started there.
+ * @type {(specifier: string, cwd: string) => string | undefined}
+ */
+function importable(specifier, cwd) {
+  const source = `console.log(import.meta.resolve(${JSON.stringify(specifier)}))`;
+  const { stdout } = spawnSync(process.execPath, ["--input-type=module", "-e", source], { cwd, timeout: 10_000 });
+  return attempt(() => realpathSync(fileURLToPath(String(stdout).trim())));
+}
+
 /** `node:fs` is `fs`, and `./multi-set.js` is `multiSet`. @param {string} specifier */
 function nameOfModule(specifier) {
   const last = specifier.replace(/(\/index)?\.[cm]?[jt]s$/, "").replace(/.*[/:]/, "");
@@ -70,6 +87,8 @@ function withPlace(/** @type {any} */ error, /** @type {string} */ url) {
 export class Modules {
   /** @type {string[]} */
   path = [];
+  /** The folder that the origins of files are relative to. */
+  project = process.cwd();
   /** @type {Map<string, Export>} */
   scope = new Map();
   /** Whether some module in scope is not the project's own. */
@@ -118,13 +137,18 @@ export class Modules {
       this.loaded.add(url.startsWith("file:") ? fileURLToPath(url) : url);
       return { value, origin: { module, loader: "import", keys: [] } };
     };
-    const folders = [...this.path, process.cwd()];
+    const folders = [...this.path, this.project];
     const resolved = (/** @type {string} */ wanted) =>
       folders.map((folder) => attempt(() => createRequire(join(folder, "package.json")).resolve(wanted))).find(Boolean);
     /** @param {string} file */
-    const fromProject = (file) => `./${relative(process.cwd(), file).replaceAll(sep, "/")}`;
+    const fromProject = (file) => `./${relative(this.project, file).replaceAll(sep, "/")}`;
     if (isBuiltin(specifier)) return imported(specifier, specifier.replace(/^(node:)?/, "node:"));
-    if (!isFile(specifier)) {
+    const home = this.path.find((folder) => !isFile(specifier) && installed(specifier, join(folder, "package.json")));
+    if (home && installed(specifier, join(home, "package.json")) !== installed(specifier, import.meta.url)) {
+      const file =
+        attempt(() => createRequire(join(home, "package.json")).resolve(specifier)) ?? importable(specifier, home);
+      if (file) return imported(pathToFileURL(file).href, fromProject(file));
+    } else if (!isFile(specifier)) {
       const url = attempt(() => import.meta.resolve(specifier));
       if (url && statSync(new URL(url), { throwIfNoEntry: false })?.isFile()) return imported(url, specifier);
       // Some modules of a package can only be required, such as those named without their extension.

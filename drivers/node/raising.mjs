@@ -34,7 +34,7 @@ export function shown(value) {
 }
 
 /** @param {any} error */
-function summary(error) {
+export function summary(error) {
   const isObject = typeof error?.message === "string";
   const own = isObject && error.name !== "Error" ? error.name : undefined;
   return {
@@ -44,15 +44,16 @@ function summary(error) {
 }
 
 /** @param {any} error */
-function frames(error) {
+export function frames(error) {
   const lines = typeof error?.stack === "string" ? error.stack.split("\n") : [];
   // The place of a syntax error comes before its message.
-  const pattern = /^\s+at (?:.*? \(|async )?(.+?):(\d+):\d+\)?$|^((?:file:|\/|\w:\\).*):(\d+)$/;
+  const pattern = /^\s+at (?:.*? \(|async )?(.+?):(\d+):(\d+)\)?$|^((?:file:|\/|\w:\\).*):(\d+)$/;
   return lines.flatMap((/** @type {string} */ line) => {
     const found = pattern.exec(line);
-    const file = found?.[1] ?? found?.[3];
+    const file = found?.[1] ?? found?.[4];
     if (!found || !file) return [];
-    return [{ file: file.startsWith("file:///") ? fileURLToPath(file) : file, line: Number(found[2] ?? found[4]) }];
+    const [number, column] = [found[2] ?? found[5], found[3] ?? 1].map(Number);
+    return [{ file: file.startsWith("file:///") ? fileURLToPath(file) : file, line: number, column }];
   });
 }
 
@@ -67,7 +68,8 @@ export function place(error, path) {
   const files = all.filter(({ file }) => file !== FILE && !file.startsWith("node:") && !file.startsWith(DRIVER));
   const isOwn = (/** @type {string} */ file) =>
     path.some((folder) => file.startsWith(join(folder, sep))) && !file.includes(`${sep}node_modules${sep}`);
-  return files.find(({ file }) => isOwn(file)) ?? files[0] ?? null;
+  const found = files.find(({ file }) => isOwn(file)) ?? files[0];
+  return found ? { file: found.file, line: found.line } : null;
 }
 
 /**

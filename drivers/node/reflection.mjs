@@ -9,7 +9,7 @@ import { folded } from "./values.mjs";
 /** @import { Token } from "./tokens.mjs" */
 
 /** A last parameter with such a name is optional by custom, whether or not it has a default. */
-const OPTIONS = /(^o|O)pt(ion)?s$|^(config|scope|context|thisArg)$/;
+export const OPTIONS = /(^o|O)pt(ion)?s$|^(config|scope|context|thisArg)$/;
 
 const FALLBACK = /^(default(Val(ue)?)?|fallback(Value)?|notSetValue)$/;
 
@@ -26,7 +26,12 @@ function isTestedFor(name, body) {
 }
 
 /** @param {Function} callable */
-const sourceOf = (callable) => Function.prototype.toString.call(callable);
+export const sourceOf = (callable) => Function.prototype.toString.call(callable);
+
+const NATIVE = /\{\s*\[native code\]\s*\}\s*$/;
+
+/** @param {Function} callable */
+export const isNative = (callable) => NATIVE.test(sourceOf(callable));
 
 /** @param {any} value Is it to be called with `new`? */
 export function isClass(value) {
@@ -59,7 +64,7 @@ function parametersIn(tokens, open, keyword) {
  * @returns {Json}
  */
 export function signature(callable, source = callable ? sourceOf(callable) : "") {
-  if (/\{\s*\[native code\]\s*\}\s*$/.test(source)) return null;
+  if (NATIVE.test(source)) return null;
   const tokens = tokenize(source);
   const ofClass = tokens[0].text === "class" && tokens[1].text !== "(";
   const open = tokens.findIndex(({ text, depth }, at) =>
@@ -95,7 +100,8 @@ export function signature(callable, source = callable ? sourceOf(callable) : "")
 function method(kind, source) {
   const found = signature(undefined, source);
   if (found?.parameters.length > 1 && OPTIONS.test(found.parameters.at(-1).name)) found.parameters.pop();
-  return { kind, signature: found };
+  // The source is for a survey, and stays out of any answer.
+  return Object.defineProperty({ kind, signature: found }, "source", { value: source });
 }
 
 const PROPERTY = { kind: "property", signature: null };
@@ -150,7 +156,7 @@ export function definedIn(factory) {
  * @param {string} kind Of those that can be called.
  * @param {Map<string, Json>} members
  */
-function addMembers(holder, kind, members) {
+export function addMembers(holder, kind, members) {
   /** @type {Function[]} */
   const sources = [];
   for (

@@ -46,6 +46,8 @@ pub(crate) struct Chooser {
     fitted: FxHashSet<usize>,
     /// The call in hand goes by the records. Now and then one does not, since a failure blames all of its guesses.
     is_learned: bool,
+    /// Nothing is judged after a guess with no reason, so few are made.
+    is_wary: bool,
     /// The types whose values need no call.
     constant: Vec<usize>,
 }
@@ -67,6 +69,7 @@ impl Chooser {
             earlier: Vec::new(),
             fitted: FxHashSet::default(),
             is_learned: false,
+            is_wary: survey.coerces,
             constant,
         }
     }
@@ -78,6 +81,9 @@ impl Chooser {
             guesses.find(|own| matches!(own, Type::Integer { .. } | Type::String)).filter(|_| !picker.one_in(4));
         let fresh = [Type::INTEGER, Type::String, Type::Float][weighted(picker, &[6, 4, 1]).unwrap_or(0)].clone();
         (self.flavour, self.is_wild) = (earlier.cloned().unwrap_or(fresh), picker.one_in(3));
+        if self.is_wary && !picker.one_in(8) {
+            (self.flavour, self.is_wild) = (Type::INTEGER, false);
+        }
         self.values.spread = [3, 4, 4, 6, 10, 40][picker.below(6)];
         self.values.seen.clear();
         let guessed =
@@ -242,6 +248,7 @@ impl Chooser {
             let mut weights = Vec::new();
             for (candidate, weight) in candidates {
                 let (closed, is_guess) = (self.closed(&candidate, picker), parameter.r#type.is_open());
+                let weight = if self.is_wary && parameter.r#type.expects(&closed) { 32 * weight } else { weight };
                 weights.push(
                     weight * if is_guess { self.promise((operation, at), Choice::Guess(closed.clone())) } else { 1 },
                 );

@@ -235,7 +235,12 @@ impl Case {
         // A container may then hold itself, or a key that changes.
         let stores_object =
             |call: &Call| call.guesses.iter().any(|(_, guess)| guess.holds_objects()) && call.passed().next().is_some();
+        let is_far_fetched = |call: &Call| {
+            let parameters = &survey.operations[call.operation].parameters;
+            call.guesses.iter().any(|(at, guess)| !parameters[*at].r#type.expects(guess))
+        };
         match self.rule.contract() {
+            _ if survey.coerces && self.calls.iter().any(is_far_fetched) => true,
             Contract::Crash | Contract::Against => false,
             Contract::Null => self.calls.iter().any(|call| gives_null(call) || stores_object(call)),
             _ => self.calls.iter().any(stores_object),

@@ -14,6 +14,8 @@ pub struct Survey {
     pub integers: Vec<f64>,
     pub floats: Vec<f64>,
     pub strings: Vec<String>,
+    /// The language makes something of a value of the wrong type, so no exception shows that a guess was wrong.
+    pub coerces: bool,
     pub notes: Json,
 }
 
@@ -135,6 +137,19 @@ impl Type {
 
     pub(crate) fn holds_objects(&self) -> bool {
         matches!(self, Type::Object { .. }) || self.parts().into_iter().any(Type::holds_objects)
+    }
+
+    /// Is there a reason for a guess at it? Where nothing is known, integers have one: they add, compare and print.
+    pub(crate) fn expects(&self, guess: &Type) -> bool {
+        match (self, guess) {
+            (Type::Any { likely }, _) if likely.is_empty() => *guess == Type::INTEGER,
+            (_, Type::One { of }) => of.iter().all(|own| self.expects(own)),
+            (Type::Any { likely: types } | Type::One { of: types }, _) => types.iter().any(|own| own.expects(guess)),
+            _ if self.parts().is_empty() || std::mem::discriminant(self) != std::mem::discriminant(guess) => {
+                self == guess
+            }
+            _ => self.parts().into_iter().zip(guess.parts()).all(|(own, guess)| own.expects(guess)),
+        }
     }
 
     pub(crate) fn suggests_null(&self) -> bool {

@@ -37,6 +37,7 @@ fn type_of(view: &Json) -> Type {
         Json::Number(_) => Type::INTEGER,
         Json::String(_) => Type::String,
         Json::Array(items) => Type::List { item: item(items) },
+        _ if view.get("null").is_some() => Type::Null,
         _ if view.get("number").is_some() => Type::Float,
         _ => match (view["set"].as_array(), view["map"].as_array()) {
             (Some(items), _) => Type::Set { item: item(items) },

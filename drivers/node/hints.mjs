@@ -1,0 +1,195 @@
+// What the parameters of a function take: from its JSDoc comment, or else from their defaults, uses and names.
+//
+// JavaScript makes something of nearly any value, so no exception would tell a wrong guess. Where the signs are strong,
+// the type is therefore given as if it were declared.
+
+import { ANY, BOOLEAN, INTEGER, NUMBER, STRING } from "./catalogue.mjs";
+import { OPTIONS, signature } from "./reflection.mjs";
+import { isWord, itemsIn, tokenize } from "./tokens.mjs";
+
+/** @import { Catalogue } from "./catalogue.mjs" */
+/** @import { Json } from "./channel.mjs" */
+/** @import { Comment } from "./sources.mjs" */
+
+/**
+ * A parameter as the protocol has it. With `key`, it is passed as that key of one last object. `defaulted` says that
+ * leaving it out leaves nothing undefined.
+ * @typedef {{name: string, type: Json, optional: boolean, named?: boolean, key?: string, defaulted?: boolean}} Parameter
+ * @typedef {{at: number, text: string, members: Set<string>}} Owner A class: its position, all its code, and its names.
+ */
+
+const MOST_KEYS = 8;
+const SIZE = /(^|_)(capacity|size|length|len|limit|width|height|depth|max|maximum)$/;
+const WHOLE = /(^|_)(count|index|idx|position|pos|offset|times|radix|digits|places|precision)$|^([ijn]|num_.*)$/;
+const LIFETIME = /(^|_)(ttl|max_age|lifetime|expiry|expires?(_in|_after)?)(_ms)?$/;
+const FLAG = /^(is|has|allow|no|use|should|ignore|update|include)_|^(enabled|strict|reversed?|deep|force)$/;
+const TEXT = /(^|_)(name|text|string|str|label|title|prefix|suffix|word|message|separator|sep|pattern|char)$/;
+const MANY = /(^|_)(items|values|elements|array|arr|list|iterable|keys)$/;
+const CALLBACK = /(^|_)(fn|func|function|callback|cb|predicate|listener|handler|mapper|iteratee)$/;
+const OF_TEXT = / @ \. (to(Lower|Upper)Case|char(Code)?At|localeCompare|trim|split|(starts|ends)With|replace|match) /;
+const ARITHMETIC =
+  / @ ([-*/%^]|< <|> >|& (?!&)|\| 0) ?(?<![-*/%^] = ?)|[^-] [-*/%] (= )?(\w+ \. )?@ (?![.([])|Math \. \w+ \( @ [,)]/;
+
+/** Source with one space around each token, which patterns can be matched against. @param {string} source */
+export const spaced = (source) => ` ${tokenize(source).reduce((all, { text }) => `${all}${text} `, "")}`;
+
+/** @param {string} name */
+const wordsOf = (name) => name.replace(/(?<=[a-z\d])[A-Z]/g, "_$&").toLowerCase();
+
+/** @type {(...likely: Json[]) => Json} */
+const likely = (...types) => ({ ...ANY, likely: types });
+
+/** A body with `@` for a variable. @type {(body: string, name: string) => string} */
+const marked = (body, name) => body.replaceAll(`. ${name} `, ". _ ").replaceAll(` ${name} `, " @ ");
+
+/**
+ * The code that uses a parameter, with `@` for it and for a field that it is kept in.
+ * @type {(body: string, name: string, owner: Owner) => string}
+ */
+function usesOf(body, name, owner) {
+  const own = marked(body, name);
+  const field = / this \. (\S+) = @ [;,}|?]/.exec(own)?.[1];
+  return field ? own + owner.text.replaceAll(` this . ${field} `, " @ ") : own;
+}
+
+/** The kind of number that a name stands for, if it is a whole one. @param {string} words */
+function wholeNumber(words) {
+  // What expires in the middle of a test would make it pass or fail by chance.
+  if (LIFETIME.test(words)) return { ...INTEGER, min: 100_000 };
+  if (SIZE.test(words)) return { ...INTEGER, min: /capacity|max/.test(words) ? 1 : 0 };
+  return WHOLE.test(words) ? INTEGER : undefined;
+}
+
+/** @type {(words: string, catalogue: Catalogue) => Json} */
+function functionFor(words, catalogue) {
+  return catalogue.stock(
+    /compar|cmp|order|sort/.test(words) ? "Comparator" : /equal/.test(words) ? "Equality" : "Function",
+  );
+}
+
+/**
+ * @param {string} name
+ * @param {string} uses
+ * @param {Owner} owner
+ * @param {Catalogue} catalogue
+ * @returns {Promise<Json>}
+ */
+async function guessed(name, uses, owner, catalogue) {
+  const [words, own] = [wordsOf(name), { kind: "object", type: owner.at }];
+  const initial = / @ (?:= (?:@ (?:\| \||\? \?) )?|\?\? )(?:- )?(\S+(?: \. \d)?)/.exec(uses)?.[1] ?? "";
+  const members = Array.from(uses.matchAll(/ @ \. (\S+)/g), ([, member]) => member);
+  const list = { kind: "list", item: ANY };
+  if (/ new @ \(/.test(uses)) return catalogue.stock("Constructor");
+  if (
+    / @ (\? \. )?(\(|\. (call|apply) \()|\. sort \( @ \)/.test(uses) ||
+    CALLBACK.test(words) ||
+    /^(compar|cmp$)/.test(words)
+  ) {
+    return functionFor(/\. sort \( @ \)| @ \([^()]*\) [<>]/.test(uses) ? "compare" : words, catalogue);
+  }
+  if (/^(true|false)$/.test(initial) || FLAG.test(words)) return BOOLEAN;
+  if (wholeNumber(words) && members.length === 0) return wholeNumber(words);
+  const tested = [
+    ...(/typeof @ \S+ .number/.test(uses) ? [INTEGER] : []),
+    ...(/typeof @ \S+ .string/.test(uses) ? [STRING] : []),
+    ...(/isArray \( @ \)/.test(uses) ? [list] : []),
+  ];
+  for (const [, kind] of uses.matchAll(/ @ instanceof (\w+)/g)) tested.push(await catalogue.read(kind));
+  if (tested.length > 0) return likely(...tested);
+  if (/^["'`]/.test(initial) || OF_TEXT.test(uses)) return STRING;
+  if (/isInteger \( @ \)|isSafeInteger \( @ \)/.test(uses)) return INTEGER;
+  if (/^\d+n$/.test(initial) || / @ \S+ \d+n /.test(uses)) return { ...INTEGER, bigint: true };
+  if (members.length === 0 && (/^\d/.test(initial) || ARITHMETIC.test(uses))) {
+    // A fraction is a fair value only where the code shows that it reckons with them.
+    return / \d+ \. \d| \d+e - \d|Math \. (abs|sqrt|round|hypot)|EPSILON/.test(owner.text) ? NUMBER : INTEGER;
+  }
+  const isOwn = (/** @type {string} */ member) =>
+    member.startsWith("#") || (owner.members.has(member) && !(member in []));
+  if (members.length > 0 && /^(other|that|rhs)$/.test(words)) return own;
+  if (members.some(isOwn)) return members.every(isOwn) ? own : likely(own);
+  const namesake = members.length > 0 ? await catalogue.named(name.replace(/^./, (first) => first.toUpperCase())) : ANY;
+  if (namesake !== ANY) return likely(namesake);
+  if (/^(entries|pairs)$/.test(words)) return likely({ kind: "list", item: { kind: "tuple", items: [ANY, ANY] } });
+  if (initial === "[" || MANY.test(words) || / (of|\.\.\.) @ [^.]| @ \. (forEach|map) /.test(uses)) return likely(list);
+  if (TEXT.test(words)) return likely(STRING);
+  if (/^(other|that|rhs)$/.test(words)) return likely(own);
+  // Numbers and strings have no order among each other.
+  return words === "key" && !/ompar| key [<>] | [<>] key /.test(owner.text) ? likely(INTEGER, STRING) : ANY;
+}
+
+/**
+ * The keys that a function reads from an object of options.
+ * @type {(body: string, name: string) => string[]}
+ */
+function keysOf(body, name) {
+  const own = marked(body, name);
+  const read = Array.from(own.matchAll(/ @ (?:\? )?\. (\S+)/g), ([, key]) => key);
+  const pattern = / (?:const|let|var) (\{(?:[^{};]|\{ \})*\}) = @ /.exec(own)?.[1];
+  const taken = pattern ? itemsIn(tokenize(pattern), 0).map(([first]) => first.text) : [];
+  return [...new Set([...taken, ...read])].filter((key) => isWord(key) && !(key in Object.prototype));
+}
+
+/**
+ * @param {string} source Of a function, or for a class of its constructor.
+ * @param {Comment} comment
+ * @param {Owner} owner
+ * @param {Catalogue} catalogue
+ * @returns {Promise<{parameters: Parameter[], hasObject: boolean} | undefined>} Nothing, if the source does not show
+ *   them. `hasObject` says that the last object is passed even if it has no key.
+ */
+export async function parametersOf(source, comment, owner, catalogue) {
+  const [declared, body] = [signature(undefined, source), spaced(source)];
+  const rest = /^[^)]*\.\.\. (\S+) \)/.exec(body)?.[1];
+  if (!declared && !rest) return undefined;
+  const tags = comment.parameters.filter(({ name }) => !name.includes("."));
+  /** @type {(name: string, tag: {type: string} | undefined, code: string) => Promise<Json>} */
+  const typeOf = async (name, tag, code) => {
+    const [type, words] = [await catalogue.read(tag?.type ?? ""), wordsOf(name)];
+    if (type === NUMBER)
+      return wholeNumber(words) ?? (/ @ (> >|< <|& [^&])|\[ @ \]/.test(marked(code, name)) ? INTEGER : type);
+    if (catalogue.entries[type.type]?.name === "Function") {
+      return functionFor(/^\(.*,.*\)\s*=>\s*number$/.test(tag?.type ?? "") ? "compare" : words, catalogue);
+    }
+    return type === ANY ? guessed(name, usesOf(code, name, owner), owner, catalogue) : type;
+  };
+  /** @type {(name: string) => boolean} */
+  const hasDefault = (name) => / @ (= |\| \| |\? \? )/.test(marked(body, name));
+  /** @type {Parameter[]} */
+  const parameters = [];
+  /** @type {(key: string, optional: boolean, code: string) => Promise<unknown>} */
+  const addKey = async (key, optional, code) => {
+    const inline = new RegExp(`[{,;]\\s*${key.replaceAll("$", "\\$")}\\??:([^,;}]*)`).exec(tags.at(-1)?.type ?? "");
+    const tag = comment.parameters.find(({ name }) => name.endsWith(`.${key}`)) ?? { type: inline?.[1] ?? "" };
+    const type = await typeOf(key, tag, code);
+    // An option that nothing is known of is best left as it is.
+    if (optional && (type === ANY || parameters.length >= MOST_KEYS)) return;
+    parameters.push({ name: key, type, optional, named: true, key, defaulted: hasDefault(key) });
+  };
+  /** @type {{name: string, required: boolean, keyword?: boolean}[]} */
+  const all = declared?.parameters ?? [];
+  let hasObject = all.some(({ keyword }) => keyword);
+  for (const [at, { name, required, keyword }] of all.entries()) {
+    const tag = tags.find((own) => own.name === name) ?? (tags.length === all.length ? tags[at] : undefined);
+    const keys = at === all.length - 1 && !keyword ? keysOf(body, name) : [];
+    const isOptions = OPTIONS.test(name) && !/^(scope|context|thisArg)$/.test(name) && at === all.length - 1;
+    if (keyword) {
+      await addKey(name, hasDefault(name) || /^[^)]*\} = \{ \} \)/.test(body), body);
+    } else if (isOptions || (keys.length > 0 && /^(object$|\{)/i.test(tag?.type ?? ""))) {
+      hasObject = !hasDefault(name) && !tag?.optional;
+      const code = body.replaceAll(` ${name} . `, " ").replaceAll(` ${name} ? . `, " ");
+      for (const key of keys) await addKey(key, isOptions, code);
+    } else {
+      const type = name === "[" ? likely({ kind: "list", item: ANY }) : await typeOf(name, tag, body);
+      parameters.push({ name, type, optional: !required || Boolean(tag?.optional), defaulted: hasDefault(name) });
+    }
+  }
+  // Arguments go by position, so one that is needed makes those before it needed too.
+  const needed = parameters.findLastIndex(({ optional, key }) => !optional || key);
+  for (const own of parameters.slice(0, Math.max(0, needed)))
+    own.optional &&= Boolean(own.key) || parameters[needed].optional;
+  if (rest) {
+    const type = await catalogue.read(tags.find(({ name }) => name === rest)?.type.replace(/\[\]$/, "") ?? "");
+    parameters.push(...[0, 1].map(() => ({ name: rest, type, optional: true, defaulted: true })));
+  }
+  return { parameters, hasObject };
+}
