@@ -4,6 +4,7 @@
 // the type is therefore given as if it were declared.
 
 import { ANY, BOOLEAN, INTEGER, NUMBER, STRING } from "./catalogue.mjs";
+import { spelledObject } from "./operations.mjs";
 import { OPTIONS, signature } from "./reflection.mjs";
 import { isWord, itemsIn, tokenize } from "./tokens.mjs";
 
@@ -48,7 +49,9 @@ const marked = (body, name) => body.replaceAll(`. ${name} `, ". _ ").replaceAll(
  */
 function usesOf(body, name, owner) {
   const own = marked(body, name);
-  const field = / this \. (\S+) = @ [;,}|?]/.exec(own)?.[1];
+  const field = [...body.matchAll(/ this \. (\S+) = (\S+)(?= [;,}|?]| this )/g)].find(
+    (found) => found[2] === name,
+  )?.[1];
   return field ? own + owner.text.replaceAll(` this . ${field} `, " @ ") : own;
 }
 
@@ -65,6 +68,24 @@ function functionFor(words, catalogue) {
   return catalogue.stock(
     /compar|cmp|order|sort/.test(words) ? "Comparator" : /equal/.test(words) ? "Equality" : "Function",
   );
+}
+
+/**
+ * A type that has some fields: the class of the same name as the parameter, or else plain objects.
+ * @type {(name: string, fields: string[], uses: string, owner: Owner, catalogue: Catalogue) => Promise<Json>}
+ */
+async function holder(name, fields, uses, owner, catalogue) {
+  const title = name.replace(/^./, (first) => first.toUpperCase());
+  // What the class makes for itself, such as the nodes of a list, is not for a caller to put together.
+  if (owner.text.includes(` new ${title} (`)) return catalogue.add(title, ["{}"]);
+  const namesake = await catalogue.named(title);
+  if (namesake !== ANY) return namesake;
+  const value = (/** @type {string} */ field, /** @type {number} */ count) => {
+    if (uses.includes(` @ . ${field} (`)) return `() => ${count}`;
+    return TEXT.test(wordsOf(field)) ? `"${" abc"[count]}"` : String(count);
+  };
+  const objects = [1, 2, 3].map((count) => spelledObject(fields.map((field) => [field, value(field, count)])));
+  return catalogue.add([title, ...fields].join("_"), objects);
 }
 
 /**
@@ -103,12 +124,13 @@ async function guessed(name, uses, owner, catalogue) {
     // A fraction is a fair value only where the code shows that it reckons with them.
     return / \d+ \. \d| \d+e - \d|Math \. (abs|sqrt|round|hypot)|EPSILON/.test(owner.text) ? NUMBER : INTEGER;
   }
-  const isOwn = (/** @type {string} */ member) =>
-    member.startsWith("#") || (owner.members.has(member) && !(member in []));
+  const isOwn = (/** @type {string} */ member) => owner.members.has(member) && !(member in []);
   if (members.length > 0 && /^(other|that|rhs)$/.test(words)) return own;
-  if (members.some(isOwn)) return members.every(isOwn) ? own : likely(own);
-  const namesake = members.length > 0 ? await catalogue.named(name.replace(/^./, (first) => first.toUpperCase())) : ANY;
-  if (namesake !== ANY) return likely(namesake);
+  if (members.some((member) => member.startsWith("#"))) return own;
+  if (members.length > 0 && members.every(isOwn)) return likely(own);
+  const fields = [...new Set(members)].filter((member) => isWord(member) && !(member in Object.prototype));
+  if (fields.some((field) => !(field in []) && !(field in String.prototype)))
+    return likely(await holder(name, fields, uses, owner, catalogue));
   if (/^(entries|pairs)$/.test(words)) return likely({ kind: "list", item: { kind: "tuple", items: [ANY, ANY] } });
   if (initial === "[" || MANY.test(words) || / (of|\.\.\.) @ [^.]| @ \. (forEach|map) /.test(uses)) return likely(list);
   if (TEXT.test(words)) return likely(STRING);
@@ -162,25 +184,30 @@ export async function parametersOf(source, comment, owner, catalogue) {
     const tag = comment.parameters.find(({ name }) => name.endsWith(`.${key}`)) ?? { type: inline?.[1] ?? "" };
     const type = await typeOf(key, tag, code);
     // An option that nothing is known of is best left as it is.
-    if (optional && (type === ANY || parameters.length >= MOST_KEYS)) return;
+    if (optional && (type.kind === "any" || parameters.length >= MOST_KEYS)) return;
     parameters.push({ name: key, type, optional, named: true, key, defaulted: hasDefault(key) });
   };
   /** @type {{name: string, required: boolean, keyword?: boolean}[]} */
   const all = declared?.parameters ?? [];
-  let hasObject = all.some(({ keyword }) => keyword);
+  const isWholeOptional = /^[^)]*\} = \{ \} \)/.test(body);
+  let hasObject = all.some(({ keyword }) => keyword) && !isWholeOptional;
   for (const [at, { name, required, keyword }] of all.entries()) {
     const tag = tags.find((own) => own.name === name) ?? (tags.length === all.length ? tags[at] : undefined);
     const keys = at === all.length - 1 && !keyword ? keysOf(body, name) : [];
     const isOptions = OPTIONS.test(name) && !/^(scope|context|thisArg)$/.test(name) && at === all.length - 1;
     if (keyword) {
-      await addKey(name, hasDefault(name) || /^[^)]*\} = \{ \} \)/.test(body), body);
+      await addKey(name, hasDefault(name) || isWholeOptional, body);
     } else if (isOptions || (keys.length > 0 && /^(object$|\{)/i.test(tag?.type ?? ""))) {
       hasObject = !hasDefault(name) && !tag?.optional;
       const code = body.replaceAll(` ${name} . `, " ").replaceAll(` ${name} ? . `, " ");
       for (const key of keys) await addKey(key, isOptions, code);
     } else {
       const type = name === "[" ? likely({ kind: "list", item: ANY }) : await typeOf(name, tag, body);
-      parameters.push({ name, type, optional: !required || Boolean(tag?.optional), defaulted: hasDefault(name) });
+      // A function that counts its arguments is mostly doing so for the sake of the later ones.
+      const isNeeded =
+        required ||
+        (at === 0 && signature(undefined, source.replaceAll("arguments.length", "0"))?.parameters[0].required);
+      parameters.push({ name, type, optional: !isNeeded || Boolean(tag?.optional), defaulted: hasDefault(name) });
     }
   }
   // Arguments go by position, so one that is needed makes those before it needed too.
@@ -188,8 +215,9 @@ export async function parametersOf(source, comment, owner, catalogue) {
   for (const own of parameters.slice(0, Math.max(0, needed)))
     own.optional &&= Boolean(own.key) || parameters[needed].optional;
   if (rest) {
+    const isAlone = parameters.length === 0 && !/^ (constructor|function [A-Z])/.test(body);
     const type = await catalogue.read(tags.find(({ name }) => name === rest)?.type.replace(/\[\]$/, "") ?? "");
-    parameters.push(...[0, 1].map(() => ({ name: rest, type, optional: true, defaulted: true })));
+    parameters.push(...[!isAlone, true].map((optional) => ({ name: rest, type, optional, defaulted: true })));
   }
   return { parameters, hasObject };
 }

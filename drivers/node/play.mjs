@@ -17,7 +17,6 @@ import { literal, MOST, OPAQUE, spelledKey, view } from "./views.mjs";
 /** @import { Waiter } from "./waiter.mjs" */
 
 const LONGEST_LITERAL = 300;
-const COMPARING = ["equals", "compare", "less", "copy", "invariant"];
 
 /** Does a type, or a part of it, have a mark? @type {(type: Json, mark: string) => boolean} */
 const has = (type, mark) => JSON.stringify(type).includes(mark);
@@ -241,9 +240,7 @@ export class Player {
     for (const [at, call] of calls.entries()) {
       this.#channel.send(await this.#call(call, names, !unmade || at + 1 < calls.length));
     }
-    // A violation is confirmed on new objects, so only then does a NaN have to be found.
-    const isThorough = fresh && calls.some(([at]) => COMPARING.includes(this.#survey.operations[at].json.protocol));
-    const states = wanted.map((slot) => (this.#slots.has(slot) ? look(this.#slots.get(slot), isThorough) : null));
+    const states = wanted.map((slot) => (this.#slots.has(slot) ? look(this.#slots.get(slot)) : null));
     this.#channel.send({ states });
   }
 }

@@ -1,18 +1,18 @@
 // Looks at all that an object holds, without running any of the program's code.
 
 import { createHash } from "node:crypto";
-import { createRequire } from "node:module";
 import { types } from "node:util";
 
 import { codeOf, constructorOf } from "./anatomy.mjs";
+import { privateValues } from "./privates.mjs";
 import { isNative, sourceOf } from "./reflection.mjs";
 import { tokenize } from "./tokens.mjs";
 
-/** @import { Json } from "./channel.mjs" */
-
 const LARGE = 2000;
+/** Objects whose private fields are read in one look, since each takes as long as several calls. */
+const MOST_PRIVATE = 12;
 
-/** @type {WeakMap<object, {isHidden: boolean, creation: string, name: string}>} */
+/** @type {WeakMap<object, {isHidden: boolean, hasPrivate: boolean, isStateless: boolean, creation: string, name: string}>} */
 const known = new WeakMap();
 
 /** What the code of a class says of its objects. @param {object} prototype */
@@ -23,8 +23,10 @@ function traitsOf(prototype) {
     const [code, creation] =
       typeof kind === "function" && kind.prototype ? [codeOf(kind), constructorOf(kind)] : ["", ""];
     // Compilers turn a private field into a WeakMap, and so did people before there were any.
-    const isHidden = tokenize(code).some(({ text }) => /^#./.test(text)) || /PrivateField|\.get\(this\)/.test(code);
-    known.set(prototype, (traits = { isHidden, creation, name: String(kind?.name) }));
+    const isHidden = /PrivateField|\.get\(this\)/.test(code);
+    const hasPrivate = tokenize(code).some(({ text }) => /^#./.test(text));
+    const isStateless = prototype === Object.prototype || (/^class [\w$]* ?\{/.test(code) && !/\bthis\b/.test(code));
+    known.set(prototype, (traits = { isHidden, hasPrivate, isStateless, creation, name: String(kind?.name) }));
   }
   return traits;
 }
@@ -40,42 +42,11 @@ function contentOf(value) {
   return types.isTypedArray(value) ? value : undefined;
 }
 
-/** @type {import("node:inspector").Session | undefined} */
-let session;
-
-/** Only a debugger can read a private field, and slowly. @param {object} value */
-function hasPrivateNaN(value) {
-  const key = Symbol.for("pertinent");
-  /** @type {(method: string, parameters: object) => Json} */
-  const ask = (method, parameters) => {
-    let answer;
-    session?.post(method, parameters, (_, result) => (answer = result));
-    return answer;
-  };
-  if (!session && process.features.inspector) {
-    session = new (createRequire(import.meta.url)("node:inspector").Session)();
-    session?.connect();
-  }
-  Reflect.set(globalThis, key, value);
-  const found = ask("Runtime.evaluate", { expression: `globalThis[Symbol.for("pertinent")]`, objectGroup: "look" });
-  const fields = ask("Runtime.getProperties", {
-    objectId: found?.result.objectId,
-    ownProperties: true,
-    generatePreview: true,
-  });
-  ask("Runtime.releaseObjectGroup", { objectGroup: "look" });
-  Reflect.deleteProperty(globalThis, key);
-  return JSON.stringify(fields?.privateProperties ?? []).includes('"NaN"');
-}
-
-/**
- * @param {unknown} root
- * @param {boolean} isThorough Whether to look for NaN in private fields too.
- */
-export function look(root, isThorough) {
+/** @param {unknown} root */
+export function look(root) {
   /** @type {Map<unknown, number>} Each object by when it was met, so that sharing and cycles show. */
   const met = new Map();
-  let [text, parts, nan, isHidden] = ["", 0, false, false];
+  let [text, parts, opened, nan, isHidden] = ["", 0, 0, false, false];
   /** @param {unknown} value */
   const add = (value) => {
     parts++;
@@ -110,9 +81,11 @@ export function look(root, isThorough) {
         isHidden ||= traits.creation.includes(sourceOf(code));
       }
     }
-    // What has no fields and is no plain object, such as a promise or a WeakMap, keeps its state elsewhere.
-    isHidden ||= traits.isHidden || (keys.length === 0 && !content && prototype !== Object.prototype && parts <= LARGE);
-    nan ||= isThorough && traits.isHidden && hasPrivateNaN(value);
+    const values = traits.hasPrivate && opened++ < MOST_PRIVATE ? privateValues(value) : undefined;
+    values?.forEach(add);
+    // What has no fields and yet uses `this`, as a promise or a WeakMap does, keeps its state elsewhere.
+    const isBare = keys.length === 0 && !content && !values && !traits.isStateless && parts <= LARGE;
+    isHidden ||= traits.isHidden || isBare || (traits.hasPrivate && !values);
   }
   return { digest: isHidden ? null : createHash("sha1").update(text).digest("base64"), nan, large: parts > LARGE };
 }

@@ -29,8 +29,7 @@ const PROTOCOLS = /** @type {const} */ ([
   ["copy", 0, /^(clone|copy)$/],
 ]);
 const OBSERVING = /^(get|is|has|to|as|peek)[A-Z]|^(keys|values|entries|peek|top|first|last|front|back|count|empty)$/;
-/** @type {Record<string, Json>} */
-const RESULTS = { void: null, undefined: null, boolean: BOOLEAN, string: STRING };
+const RESULTS = new Map(Object.entries({ boolean: BOOLEAN, string: STRING }));
 
 export class Survey {
   /** @type {Operation[]} */
@@ -213,7 +212,8 @@ export class Survey {
     if (protocol)
       parameters = taken ? [{ name: "other", type: { kind: "object", type: owner.at }, optional: false }] : [];
     const declared = comment.result?.replace(/^Promise<(.*)>$/, "$1") ?? "";
-    const result = Object.hasOwn(RESULTS, declared) ? RESULTS[declared] : protocol === "size" ? INTEGER : ANY;
+    const isVoid = !protocol && !/ (return [^;}]|yield |=> |native code )/.test(spaced(source));
+    const result = isVoid ? null : (RESULTS.get(declared) ?? (protocol === "size" ? INTEGER : ANY));
     const json = { name, owner: owner.at, role, parameters, result, protocol, observer: OBSERVING.test(name) };
     const template = `${role === "static" ? "$class" : "$self"}.${name}($*)`;
     this.#add(
