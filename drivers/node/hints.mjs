@@ -163,6 +163,7 @@ export async function parametersOf(source, comment, owner, catalogue) {
   const [declared, body] = [signature(undefined, source), spaced(source)];
   const rest = /^[^)]*\.\.\. (\S+) \)/.exec(body)?.[1];
   if (!declared && !rest) return undefined;
+  const isCreation = /^ (constructor|function [A-Z])/.test(body);
   const tags = comment.parameters.filter(({ name }) => !name.includes("."));
   /** @type {(name: string, tag: {type: string} | undefined, code: string) => Promise<Json>} */
   const typeOf = async (name, tag, code) => {
@@ -200,12 +201,15 @@ export async function parametersOf(source, comment, owner, catalogue) {
     } else if (isOptions || (keys.length > 0 && /^(object$|\{)/i.test(tag?.type ?? ""))) {
       hasObject = !hasDefault(name) && !tag?.optional;
       const code = body.replaceAll(` ${name} . `, " ").replaceAll(` ${name} ? . `, " ");
-      for (const key of keys) await addKey(key, isOptions, code);
+      // Of options that must be given, the first bound is likely to be the reason.
+      const bound = hasObject && isCreation ? keys.find((key) => SIZE.test(wordsOf(key))) : undefined;
+      for (const key of keys) await addKey(key, isOptions && key !== bound, code);
     } else {
       const type = name === "[" ? likely({ kind: "list", item: ANY }) : await typeOf(name, tag, body);
-      // A function that counts its arguments is mostly doing so for the sake of the later ones.
+      // A value is tested for its own sake, and arguments are mostly counted for the sake of the later ones.
       const isNeeded =
         required ||
+        (/^(v|val|value)$/.test(name) && !hasDefault(name)) ||
         (at === 0 && signature(undefined, source.replaceAll("arguments.length", "0"))?.parameters[0].required);
       parameters.push({ name, type, optional: !isNeeded || Boolean(tag?.optional), defaulted: hasDefault(name) });
     }
@@ -215,7 +219,7 @@ export async function parametersOf(source, comment, owner, catalogue) {
   for (const own of parameters.slice(0, Math.max(0, needed)))
     own.optional &&= Boolean(own.key) || parameters[needed].optional;
   if (rest) {
-    const isAlone = parameters.length === 0 && !/^ (constructor|function [A-Z])/.test(body);
+    const isAlone = parameters.length === 0 && !isCreation;
     const type = await catalogue.read(tags.find(({ name }) => name === rest)?.type.replace(/\[\]$/, "") ?? "");
     parameters.push(...[!isAlone, true].map((optional) => ({ name: rest, type, optional, defaulted: true })));
   }

@@ -90,7 +90,7 @@ export class Survey {
     const needed = [...parameters.keys()].filter((at) => !parameters[at].optional);
     const values = arranged(
       operation,
-      new Map(needed.map((at, count) => [at, `$${count + 1}`])),
+      new Map(needed.map((at, count) => [at, parameters[at].type.bigint ? `BigInt($${count + 1})` : `$${count + 1}`])),
       "undefined",
       spelledObject,
     );
