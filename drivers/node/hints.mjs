@@ -3,7 +3,7 @@
 // JavaScript makes something of nearly any value, so no exception would tell a wrong guess. Where the signs are strong,
 // the type is therefore given as if it were declared.
 
-import { ANY, BOOLEAN, INTEGER, NUMBER, STRING } from "./catalogue.mjs";
+import { ANY, BOOLEAN, INTEGER, NULL, NUMBER, STRING } from "./catalogue.mjs";
 import { spelledObject } from "./operations.mjs";
 import { OPTIONS, signature } from "./reflection.mjs";
 import { isWord, itemsIn, tokenize } from "./tokens.mjs";
@@ -77,7 +77,7 @@ function functionFor(words, catalogue) {
 async function holder(name, fields, uses, owner, catalogue) {
   const title = name.replace(/^./, (first) => first.toUpperCase());
   // What the class makes for itself, such as the nodes of a list, is not for a caller to put together.
-  if (owner.text.includes(` new ${title} (`)) return catalogue.add(title, ["{}"]);
+  if (owner.text.includes(` new ${title} (`)) return NULL;
   const namesake = await catalogue.named(title);
   if (namesake !== ANY) return namesake;
   const value = (/** @type {string} */ field, /** @type {number} */ count) => {
@@ -121,18 +121,23 @@ async function guessed(name, uses, owner, catalogue) {
   if (/isInteger \( @ \)|isSafeInteger \( @ \)/.test(uses)) return INTEGER;
   if (/^\d+n$/.test(initial) || / @ \S+ \d+n /.test(uses)) return { ...INTEGER, bigint: true };
   if (members.length === 0 && (/^\d/.test(initial) || ARITHMETIC.test(uses))) {
+    const isFractional = / \d+ \. \d| \d+e - \d|Math \. (abs|sqrt|round|hypot)|EPSILON/.test(owner.text);
+    // A power of two as the default is that of a size, whatever its name.
+    if (/^\d+$/.test(initial) && Number.isInteger(Math.log2(Number(initial))) && Number(initial) >= 8)
+      return { ...INTEGER, min: 1 };
     // A fraction is a fair value only where the code shows that it reckons with them.
-    return / \d+ \. \d| \d+e - \d|Math \. (abs|sqrt|round|hypot)|EPSILON/.test(owner.text) ? NUMBER : INTEGER;
+    return isFractional ? NUMBER : INTEGER;
   }
   const isOwn = (/** @type {string} */ member) => owner.members.has(member) && !(member in []);
   if (members.length > 0 && /^(other|that|rhs)$/.test(words)) return own;
   if (members.some((member) => member.startsWith("#"))) return own;
   if (members.length > 0 && members.every(isOwn)) return likely(own);
+  if (members.some((member) => /^(forEach|map|filter|reduce)$/.test(member))) return likely(list);
   const fields = [...new Set(members)].filter((member) => isWord(member) && !(member in Object.prototype));
   if (fields.some((field) => !(field in []) && !(field in String.prototype)))
     return likely(await holder(name, fields, uses, owner, catalogue));
   if (/^(entries|pairs)$/.test(words)) return likely({ kind: "list", item: { kind: "tuple", items: [ANY, ANY] } });
-  if (initial === "[" || MANY.test(words) || / (of|\.\.\.) @ [^.]| @ \. (forEach|map) /.test(uses)) return likely(list);
+  if (initial === "[" || MANY.test(words) || / (of|\.\.\.) @ [^.]/.test(uses)) return likely(list);
   if (TEXT.test(words)) return likely(STRING);
   if (/^(other|that|rhs)$/.test(words)) return likely(own);
   // Numbers and strings have no order among each other.

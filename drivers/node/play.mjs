@@ -212,7 +212,12 @@ export class Player {
       this.#slots.set(slot, result);
       if (type !== undefined) {
         const same = [...this.#slots].find(([, own]) => own === result)?.[0];
-        return { ...answer, type, same: same === slot ? null : same, text: names && "an object" };
+        return {
+          ...answer,
+          type,
+          same: same === slot ? null : same,
+          text: names && (literal(result) ?? "an object").slice(0, LONGEST_LITERAL),
+        };
       }
       if (!names) return answer;
       if (protocol === "items" && result.length > MOST) answer.source = `${names[receiver ?? 0]}[Symbol.iterator]()`;

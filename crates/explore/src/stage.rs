@@ -4,7 +4,7 @@ use pertinent_syntax::Diagnostic;
 
 use crate::call::{around, only};
 use crate::survey::CLASS;
-use crate::{Argument, Call, Look, Protocol, Reply, Survey};
+use crate::{Argument, Call, Look, Parameter, Protocol, Reply, Survey};
 
 pub(crate) type Tried<T> = Result<T, Diagnostic>;
 
@@ -132,8 +132,23 @@ impl<'s> Stage<'s> {
 }
 
 impl Reference<'_> {
+    /// The arguments of a call in the reference's order, since two versions need not list the same options.
+    fn arranged(&self, call: &Call, parameters: &[Parameter]) -> Option<Vec<Argument>> {
+        let (theirs, mut arguments) = (&self.subject.survey().operations[call.operation].parameters, Vec::new());
+        for (at, argument) in call.arguments.iter().enumerate().filter(|(_, own)| **own != Argument::Omitted) {
+            let at = match &parameters[at].key {
+                None => theirs.get(at).is_none_or(|own| own.key.is_none()).then_some(at)?,
+                key => theirs.iter().position(|own| own.key == *key)?,
+            };
+            arguments.resize(arguments.len().max(at + 1), Argument::Omitted);
+            arguments[at] = argument.clone();
+        }
+        Some(arguments)
+    }
+
     fn translated(&self, call: &Call, survey: &Survey) -> Option<Call> {
         let (mut theirs, mut is_whole) = (Call { operation: self.operations[call.operation]?, ..call.clone() }, true);
+        theirs.arguments = self.arranged(&theirs, &survey.operations[call.operation].parameters)?;
         theirs.change(&mut |argument| {
             if let Argument::Constant(owner, at) = argument {
                 // The source of a member of an enumeration starts with its package, which two versions need not share.

@@ -76,6 +76,8 @@ pub struct Parameter {
     pub optional: bool,
     #[serde(default)]
     pub named: bool,
+    /// It is passed as this key of an object.
+    pub key: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]

@@ -79,6 +79,10 @@ fn method<'s>(operation: &'s Operation, usage: &'s Usage, sorts: &Sorts) -> Opti
     let input = |&at: &usize| {
         let parameter = &operation.parameters[at];
         let is_open = matches!(parameter.r#type, Type::Any { .. });
+        // That a number was not rejected says little, where the code reads the fields of an object.
+        if matches!(&parameter.r#type, Type::Any { likely } if matches!(likely[..], [Type::Object { r#type: 1.. }])) {
+            return None;
+        }
         let sort = sorts.of(&parameter.r#type, false).or_else(|| sorts.accepted(usage, at));
         Some((parameter.name.as_str(), sort.or(is_open.then(|| "integer".to_owned()))?))
     };
