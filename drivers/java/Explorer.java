@@ -15,11 +15,14 @@ final class Explorer {
     /** The bytes that a call may allocate before its objects count as large. */
     private static final long MOST_BYTES = 16 << 20;
 
+    private static final int RESERVE = 4 << 20;
     private static final int LONGEST_TEXT = 100;
 
     private final Spelling spelling;
     private final Catalog catalog;
     private final Slots slots = new Slots();
+    /** Memory to give back when the program has filled the heap, so that there is room to say so. */
+    private final List<byte[]> reserve = new ArrayList<>();
     private final Arguments builder;
     private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
@@ -84,7 +87,11 @@ final class Explorer {
     void play(Json request, Channel channel) {
         if (Boolean.TRUE.equals(request.get("fresh").value())) {
             slots.clear();
+            // An interruption that the last sequence has left would spoil the first wait of this one.
             Thread.interrupted();
+            if (reserve.isEmpty()) {
+                reserve.add(new byte[RESERVE]);
+            }
         }
         slots.names = request.get("names").texts();
         List<Json> calls = request.get("calls").items();
@@ -141,8 +148,8 @@ final class Explorer {
         } catch (Throwable thrown) {
             Throwable error = thrown instanceof InvocationTargetException ? thrown.getCause() : thrown;
             if (error instanceof OutOfMemoryError) {
-                // What has filled the heap must go before there is room to say so.
-                slots.clear();
+                reserve.clear();
+                slots.weigh(call.receiver());
             }
             Map<String, Object> raised = Exceptions.classified(error);
             Map<String, Object> answer = Json.object("raised", raised);
