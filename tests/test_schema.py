@@ -26,11 +26,13 @@ def closed(schema):
 
 
 class SchemaTest(unittest.TestCase):
-    def check(self, kind, verdict, *arguments):
+    def check(self, kind, verdict, *arguments, bound=True):
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(ROOT / "examples/shipping", folder, dirs_exist_ok=True)
             Path(folder, "heir.coopn").write_text(HEIR)
             Path(folder, "old.hml").write_text(SUITE)
+            if not bound:
+                Path(folder, "pertinent.toml").unlink()
             command = [BINARY, *arguments, "--format", "json"]
             output = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout)
         Draft202012Validator(SCHEMA).validate(output)
@@ -75,3 +77,8 @@ class SchemaTest(unittest.TestCase):
     def test_export(self):
         self.check("export", "pass", "export", "--max-calls", "100", "-o", "test_parcel.py")
         self.check("export", "fail", "export", "--max-calls", "100", "-o", "test_parcel.py", "--check")
+
+    def test_exploring(self):
+        flags = ["--language", "python", "--max-calls", "300"]
+        self.check("explore", "fail", "explore", "parcel.Parcel", *flags, "--invariant", "False", "-o", "test_it.py")
+        self.check("init", "pass", "init", "collections.deque", *flags, bound=False)

@@ -2,6 +2,7 @@ package pertinent.driver;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -69,7 +70,8 @@ final class Catalog {
         if (type != subject) {
             // Nothing is to be learnt from the methods of the JDK's values.
             all.addAll(Library.has(type) ? List.of() : members.others(type));
-            all.removeIf(each -> "static".equals(each.role) || Protocols.isByIdentity(each));
+            all.removeIf(each ->
+                    "static".equals(each.role) || each.member instanceof Method method && Protocols.isOfObject(method));
             return all;
         }
         for (Class<?> each : implementations(type)) {

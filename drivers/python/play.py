@@ -184,7 +184,8 @@ class Player:
                 result = list(itertools.islice(result, MOST + 1))
                 if names and len(result) > MOST:
                     answer["source"] = source = f"list(zip({source[5:-1]}, range({MOST + 1})))"
-            answer["view"] = OPAQUE if type(result) in self.types else view(result, self.subject)
+            is_object = type(result) in self.types and type(result).__module__ != "builtins"
+            answer["view"] = OPAQUE if is_object else view(result, self.subject)
         except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
             sys.settrace(None)
             return {
@@ -201,7 +202,7 @@ class Player:
             answer.update(type=self.types[type(result)], same=None if same == slot else same)
         if names:
             with contextlib.suppress(Exception):
-                answer["text"] = "an object" if "type" in answer else shown(result).replace("\n", " ")
+                answer["text"] = "an object" if is_object else shown(result).replace("\n", " ")
                 answer.update({} if operation.is_statement() or "type" in answer else self.expectation(source, result))
         return {**answer, "reached": len(self.branches) - known}
 

@@ -50,7 +50,7 @@ def view(value: Any, subject: type, depth: int = 0) -> Json:
         return value
     if type(value) is int:
         return value if abs(value) <= 2**53 else {"number": hex(value)[:PARTS]}
-    if isinstance(value, subject) or depth > 3:
+    if (isinstance(value, subject) and subject.__module__ != "builtins") or depth > 3:
         return OPAQUE
     if isinstance(value, enum.Enum):
         return value.name

@@ -182,6 +182,21 @@ impl Rule {
     }
 }
 
+/// An object that shows nothing of itself may stand for any value, as a subclass of a list does for a list.
+fn could_be_alike(own: &Json, other: &Json) -> bool {
+    match (own, other) {
+        _ if own["object"] == true || other["object"] == true => !own.is_null() && !other.is_null(),
+        (Json::Array(own), Json::Array(other)) => {
+            own.len() == other.len() && own.iter().zip(other).all(|(own, other)| could_be_alike(own, other))
+        }
+        (Json::Object(own), Json::Object(other)) => {
+            let is_matched = |(key, own)| other.get(key).is_some_and(|other| could_be_alike(own, other));
+            own.len() == other.len() && own.iter().all(is_matched)
+        }
+        _ => own == other,
+    }
+}
+
 /// Does a call do something else on the program than on the reference?
 pub(crate) fn diverges(survey: &Survey, call: &Call, is_guessed: bool, own: &Reply, other: &Reply) -> bool {
     use Protocol::{Compare, Hash, Invariant, Show};
@@ -197,7 +212,7 @@ pub(crate) fn diverges(survey: &Survey, call: &Call, is_guessed: bool, own: &Rep
         (Outcome::Returned(own), Outcome::Returned(other)) if protocol == Some(Compare) => {
             own.as_i64().map(i64::signum) != other.as_i64().map(i64::signum)
         }
-        (Outcome::Returned(own), Outcome::Returned(other)) => own != other,
+        (Outcome::Returned(own), Outcome::Returned(other)) => !could_be_alike(own, other),
         (Outcome::Raised(own), Outcome::Raised(other)) => {
             let names = |raised: &'_ crate::Raised| [raised.bases.clone(), vec![raised.r#type.clone()]].concat();
             !names(own).contains(&other.r#type) && !names(other).contains(&own.r#type)

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::contract::{Case, Rule, is_guessed};
 use crate::listing::Listing;
 use crate::shrink::{confirm, shrink};
-use crate::stage::{Stage, Tried};
+use crate::stage::{Played, Stage, Tried};
 use crate::{Call, Contract, Fault, Raised, Reply, Type};
 
 /// Suspicions of one kind that are looked into before it is dropped.
@@ -53,6 +53,22 @@ fn likeness(call: &Call) -> Likeness {
 
 fn guesses(calls: &[Call]) -> impl Iterator<Item = (usize, usize, &Type)> {
     calls.iter().flat_map(|call| call.guesses.iter().map(|(at, guess)| (call.operation, *at, guess)))
+}
+
+/// Is the state already wrong before a case's last call, by the same method and observer as in a known difference?
+fn is_shown_by(stage: &mut Stage, case: &Case, known: &[&Case]) -> Tried<bool> {
+    let (before, last) = (&case.calls[..case.start()], &case.calls[case.start()]);
+    for known in known {
+        let [.., spoiler, observer] = &known.calls[..] else { continue };
+        let spoilt = before.iter().rfind(|own| own.operation == spoiler.operation).and_then(|own| own.receiver);
+        if spoilt.is_some() && last.slots().any(|own| Some(own) == spoilt) && observer.arguments.is_empty() {
+            let calls = [before, &[Call { receiver: spoilt, ..observer.clone() }]].concat();
+            if confirm(stage, &Case { rule: case.rule, calls })?.is_some() {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 impl Findings {
@@ -135,9 +151,20 @@ impl Findings {
     /// What is sure, shortest first, then what is doubtful.
     pub fn listed(&self, stage: &mut Stage, language: Language) -> Tried<[Vec<Finding>; 2]> {
         let mut found: Vec<_> = self.found.iter().collect();
-        found.sort_by_key(|(_, case, _)| (case.calls.len(), case.rule.contract()));
-        let (mut lists, mut causes) = ([Vec::new(), Vec::new()], Vec::new());
+        found.sort_by_key(|(_, case, _)| (!case.calls[case.start()].arguments.is_empty(), case.calls.len()));
+        let (mut lists, mut causes, mut differences) = ([Vec::new(), Vec::new()], Vec::new(), Vec::new());
+        if found.iter().any(|(_, case, _)| case.rule.contract() == Contract::Against) {
+            stage.restart();
+        }
         for (_, case, reply) in found {
+            if case.rule.contract() == Contract::Against {
+                // What comes of an address is the same all through one process, and so passes for a difference there.
+                let is_repeated = |played: Played| played.replies.last().is_some_and(|again| again.repeats(reply));
+                if !confirm(stage, case)?.is_some_and(is_repeated) || is_shown_by(stage, case, &differences)? {
+                    continue;
+                }
+                differences.push(case);
+            }
             let raised = reply.raised().cloned();
             let (contract, last) = (case.rule.contract(), &case.calls[case.calls.len() - 1]);
             let names_only =
@@ -168,6 +195,7 @@ impl Findings {
                 causes.push((is_doubtful, cause));
             }
         }
+        lists.iter_mut().for_each(|list| list.sort_by_key(|own: &Finding| (own.listing.lines.len(), own.contract)));
         Ok(lists)
     }
 }

@@ -32,14 +32,16 @@ impl Explorer<'_, '_> {
         let is_used =
             |calls: &[Call], at: usize| at == *slot || calls.iter().any(|call| call.slots().any(|own| own == at));
         let free = Vec::from_iter((*slot + 1..calls.len()).filter(|&at| !is_used(&calls, at)));
-        match (self.picker.below(6), self.picker.one_of(&free), self.picker.one_of(&free)) {
-            (0 | 1, Some(&first), Some(&second)) if first != second => {
+        match (self.picker.below(6), self.picker.one_of(&free)) {
+            (0 | 1, Some(&first)) if free.len() > 1 => {
+                let unlike = Vec::from_iter(free.iter().copied().filter(|&own| calls[own] != calls[first]));
+                let second = *self.picker.one_of(&unlike)?;
                 calls.swap(first, second);
                 calls.iter().enumerate().all(|(at, call)| call.slots().all(|own| own < at)).then_some(())?;
             }
-            (2, Some(&dropped), _) => calls = only(&calls, |at| at != dropped).0,
-            (3, Some(&repeated), _) => calls.push(calls[repeated].clone()),
-            (4, ..) => calls[at].change(&mut |value| {
+            (2, Some(&dropped)) => calls = only(&calls, |at| at != dropped).0,
+            (3, Some(&repeated)) => calls.push(calls[repeated].clone()),
+            (4, _) => calls[at].change(&mut |value| {
                 if let Argument::List(items) | Argument::Set(items) | Argument::Map(items) = value {
                     items.reverse();
                 }

@@ -59,6 +59,9 @@ fn shorter(case: &Case) -> Vec<Case> {
             (case.calls[other].operation, &case.calls[other].arguments) == (call.operation, &call.arguments)
         };
         all.extend(without(case, is_like));
+        let is_first =
+            |own: usize| !(0..own).any(|at| is_like(at) && case.calls[at].receiver == case.calls[own].receiver);
+        all.extend(without(case, |own| is_like(own) && is_first(own)));
         all.extend(
             (at + 1..start)
                 .filter(|&other| start <= 24 || is_like(other))

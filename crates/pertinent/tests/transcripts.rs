@@ -41,7 +41,8 @@ fn lines_match(patterns: &[&str], lines: &[&str]) -> bool {
 }
 
 fn significant(text: &str) -> Vec<&str> {
-    text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect()
+    // Progress depends on the machine's speed.
+    text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !line.starts_with("exploring: ")).collect()
 }
 
 fn run(command: &str, folder: &Path) -> String {

@@ -80,6 +80,11 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         .as_ref()
         .map(|path| framework(arguments.to.as_deref(), &target).map(|own| (own, path)))
         .transpose()?;
+    if let Some((_, path)) = output {
+        // A long search should not end in a file that cannot be written.
+        let folder = std::path::absolute(path).and_then(|path| path.parent().unwrap_or(&path).read_dir());
+        folder.map_err(|error| files::unwritable(path, &error))?;
+    }
     let mut session = subject.session(&target, located(sources, "CLASS", &subject.class), &arguments.invariant)?;
     let mut reference = None;
     if let Some(class) = &arguments.against {
