@@ -26,7 +26,7 @@ import javax.tools.ToolProvider;
 /** The JDK's compiler, on sources and classes in memory. */
 final class Compiler {
     private static final List<String> OPTIONS = List.of(
-            "-proc:none", "-nowarn", "-XDstringConcat=inline", "-XDshould-stop.ifError=FLOW", "-Xmaxerrs", "10000");
+            "-proc:none", "-parameters", "-nowarn", "-XDstringConcat=inline", "-XDshould-stop.ifError=FLOW", "-Xmaxerrs", "10000");
 
     private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
     private final JavaFileManager files;
@@ -56,12 +56,16 @@ final class Compiler {
         };
     }
 
-    Job parse(String source) throws IOException {
-        JavaFileObject file =
-                new SimpleJavaFileObject(URI.create("memory:///Binding.java"), JavaFileObject.Kind.SOURCE) {
+    static JavaFileObject file(String name, String source) {
+        return new SimpleJavaFileObject(URI.create("memory:///Binding.java"), JavaFileObject.Kind.SOURCE) {
                     @Override
                     public CharSequence getCharContent(boolean ignoreErrors) {
                         return source;
+                    }
+
+                    @Override
+                    public String getName() {
+                        return name;
                     }
 
                     @Override
@@ -69,8 +73,28 @@ final class Compiler {
                         return true;
                     }
                 };
+    }
+
+    Job parse(String source) throws IOException {
         List<Diagnostic<?>> errors = new ArrayList<>();
-        JavacTask task = (JavacTask) javac.getTask(
+        JavacTask task = task(List.of(file("Binding.java", source)), errors);
+        return new Job(task, task.parse().iterator().next(), errors);
+    }
+
+    /** Makes these sources' classes the only ones that it has. Gives the first error, or null. */
+    String compile(List<JavaFileObject> sources) {
+        List<Diagnostic<?>> errors = new ArrayList<>();
+        classes.clear();
+        if (task(sources, errors).call()) {
+            return null;
+        }
+        Diagnostic<?> error = errors.get(0);
+        String place = error.getSource() instanceof FileObject file ? file.getName() + ":" + error.getLineNumber() + ": " : "";
+        return place + message(error);
+    }
+
+    private JavacTask task(List<JavaFileObject> sources, List<Diagnostic<?>> errors) {
+        return (JavacTask) javac.getTask(
                 Writer.nullWriter(),
                 files,
                 diagnostic -> {
@@ -80,8 +104,7 @@ final class Compiler {
                 },
                 OPTIONS,
                 null,
-                List.of(file));
-        return new Job(task, task.parse().iterator().next(), errors);
+                sources);
     }
 
     /** The classes that jobs have generated, by their binary names. */

@@ -15,8 +15,8 @@ final class Driver {
 
     private final Channel channel;
     private final Cache cache;
-    private final Scope scope = new Scope();
-    private final Handles handles = new Handles();
+    private Scope scope = new Scope();
+    private Handles handles = new Handles();
     private final List<Performer> performers = new ArrayList<>();
     private Exceptions exceptions;
     private Explorer explorer;
@@ -38,7 +38,13 @@ final class Driver {
                         "protocol",
                         PROTOCOL,
                         "capabilities",
-                        List.of("describe", "objects", "captured", "stubs", "explore")));
+                        List.of("describe", "objects", "captured", "stubs", "explore", "load", "unload")));
+                case "load" -> channel.send(Json.object("uncompiled", Overlay.install(request.get("files").items(), cache.folder())));
+                case "unload" -> {
+ scope = new Scope();
+ handles = new Handles();
+ channel.send(Map.of());
+ }
                 case "import" -> {
                     scope.add(request.text("module"));
                     channel.send(Map.of());
@@ -65,7 +71,7 @@ final class Driver {
         scope.addImplementations(definitions);
         Json answer = Generator.answer(scope, cache, request);
         if (answer.get("problems").items().isEmpty()) {
-            compiled = Class.forName(answer.text("class"));
+            compiled = Class.forName(answer.text("class"), true, Overlay.loader());
             exceptions = new Exceptions(
                     request.get("exceptions").texts(), answer.get("exceptions").texts(), scope);
             performers.clear();

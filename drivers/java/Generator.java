@@ -75,6 +75,8 @@ final class Generator {
                 problems,
                 "class",
                 binaryName,
+                "generated",
+                source(false),
                 "natives",
                 natives,
                 "exceptions",

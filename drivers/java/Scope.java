@@ -182,7 +182,7 @@ final class Scope {
 
     private static Class<?> load(String name) {
         try {
-            return Class.forName(name, false, Scope.class.getClassLoader());
+            return Class.forName(name, false, Overlay.loader());
         } catch (ClassNotFoundException error) {
             int cut = name.lastIndexOf('.');
             return cut <= 0 ? null : load(name.substring(0, cut) + "$" + name.substring(cut + 1));

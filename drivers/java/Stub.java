@@ -73,7 +73,7 @@ final class Stub implements InvocationHandler {
         }
         types.put(type.raw(), type);
         return proxies.computeIfAbsent(
-                type.raw(), key -> Proxy.newProxyInstance(Stub.class.getClassLoader(), new Class<?>[] {key}, this));
+                type.raw(), key -> Proxy.newProxyInstance(Overlay.loader(), new Class<?>[] {key}, this));
     }
 
     boolean is(Object value) {

@@ -16,6 +16,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, BinaryIO
 
+import overlay
 from calls import NOTHING, Perform, line_of, performer
 from lookup import SetUpError, locate, locate_in_module, parts, prefer_project
 from natives import callee, natives
@@ -28,9 +29,15 @@ from stubs import Stage
 from survey import Survey
 
 PROTOCOL = 1
-CAPABILITIES = ["describe", "objects", "captured", "stubs", "explore"]
+CAPABILITIES = ["describe", "objects", "captured", "stubs", "explore", "load", *["unload"] * hasattr(os, "fork")]
 
 Json = Any
+
+
+def leave(status: int) -> None:
+    # The usual way out would wait for any threads that the program has left running.
+    atexit._run_exitfuncs()
+    os._exit(status)
 
 
 class Driver:
@@ -47,6 +54,7 @@ class Driver:
         self.exceptions = self.stage.exceptions
         self.waiter = Waiter()
         self.player: Player | None = None
+        self.is_forked = False
 
     def load(self, dotted: str) -> Any:
         """What a dotted name stands for. Its top module comes into scope, as `import` would bring it."""
@@ -124,12 +132,29 @@ class Driver:
             self.reports[origin] = line_of({"raised": raised})
         return self.reports[origin]
 
+    def replace(self, files: list[Json]) -> Json:
+        """The process that forks here gives its answer later, to `unload`."""
+        try:
+            codes = overlay.compiled(files)
+        except SyntaxError as error:
+            return {"uncompiled": f"{error.filename}:{error.lineno}: {error.msg}: {(error.text or '').strip()}"}
+        self.is_forked = "unload" in CAPABILITIES and overlay.fork()
+        if self.is_forked or "unload" not in CAPABILITIES:
+            overlay.install(codes)
+        return {}
+
     def answer(self, request: Json) -> Json:
         kind = request["request"]
         if kind == "hello":
             self.path = [os.path.normpath(folder) for folder in request["path"]]
             sys.path[:0] = self.path
             return {"protocol": PROTOCOL, "capabilities": CAPABILITIES}
+        if kind == "load":
+            return self.replace(request["files"])
+        if kind == "unload":
+            if self.is_forked:
+                leave(overlay.UNLOADED)
+            return {}
         if kind == "import":
             self.load(request["module"])
             return {}
@@ -181,6 +206,4 @@ def serve(requests: BinaryIO) -> None:
     send(b"\n")
     for line in requests:
         driver.serve(line, send)
-    # The usual way out would wait for any threads that the program has left running.
-    atexit._run_exitfuncs()
-    os._exit(0)
+    leave(0)

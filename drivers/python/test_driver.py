@@ -92,7 +92,8 @@ def outcomes(definitions, *calls):
 
 class Protocol(unittest.TestCase):
     def test_hello_gives_the_version_and_capabilities(self):
-        self.assertEqual(exchange(), [{"protocol": 1, "capabilities": ["describe", "objects", "captured", "stubs"]}])
+        capabilities = ["describe", "objects", "captured", "stubs", "explore", "load", "unload"]
+        self.assertEqual(exchange(), [{"protocol": 1, "capabilities": capabilities}])
 
     def test_a_captured_value_is_recognised_by_equality_and_passed_back(self):
         definitions = define(

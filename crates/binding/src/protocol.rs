@@ -49,6 +49,30 @@ pub enum Request<'a> {
         fresh: bool,
         calls: &'a [Invocation],
     },
+    Load {
+        files: &'a [SourceFile],
+    },
+    Unload,
+}
+
+/// Source to take for that of a file.
+#[derive(Clone, Debug, Serialize)]
+pub struct SourceFile {
+    pub file: String,
+    pub source: String,
+    /// The file is no UTF-8, and each character stands for a byte.
+    pub raw: bool,
+}
+
+impl SourceFile {
+    pub fn bytes(&self) -> Vec<u8> {
+        if self.raw { self.source.chars().map(|own| own as u8).collect() } else { self.source.clone().into() }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Loaded {
+    pub uncompiled: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -83,6 +107,8 @@ pub struct Defined {
     /// For each exception, the name by which source can import it, where that is another.
     #[serde(default)]
     pub exceptions: Vec<Option<String>>,
+    /// The source that the driver has compiled the definitions from.
+    pub generated: Option<String>,
     /// For the language's dialect, which alone reads them.
     #[serde(default)]
     pub notes: Json,

@@ -23,7 +23,8 @@ pub(crate) struct Connection {
     pub(crate) has_crashed: bool,
     capabilities: Vec<String>,
     folder: PathBuf,
-    patience: Duration,
+    /// For a request of the set-up.
+    pub(crate) patience: Duration,
 }
 
 pub(crate) fn set_up_error(span: impl Into<Option<Span>>, message: String) -> Diagnostic {
@@ -50,12 +51,22 @@ impl Connection {
         folder: &Path,
         timeout: Duration,
     ) -> Result<Self, Diagnostic> {
+        Connection::start(toolchain, target, folder, timeout)?.import(target)
+    }
+
+    /// As [`Connection::open`], with nothing imported.
+    pub(crate) fn start(
+        toolchain: &dyn Toolchain,
+        target: &Target,
+        folder: &Path,
+        timeout: Duration,
+    ) -> Result<Self, Diagnostic> {
         let mut launch = toolchain.launch();
         launch.command.current_dir(folder);
         Connection::launch(launch, toolchain.advice().install, target, folder, timeout)
     }
 
-    /// As [`Connection::open`], in whatever folder the command has. `help` is for a driver that does not start.
+    /// As [`Connection::start`], in whatever folder the command has. `help` is for a driver that does not start.
     pub(crate) fn launch(
         Launch { command, path }: Launch,
         help: &str,
@@ -78,11 +89,15 @@ impl Connection {
             let message = format!("the driver does not speak version {} of the protocol in full", protocol::VERSION);
             return Err(set_up_error(span, message).help(help));
         }
+        Ok(connection)
+    }
+
+    pub(crate) fn import(mut self, target: &Target) -> Result<Self, Diagnostic> {
         for Located { value: module, span } in &target.imports {
             let help = "check its name, and `path` under [target]";
-            connection.ask::<Json>(&Request::Import { module }, *span, module, help)?;
+            self.ask::<Json>(&Request::Import { module }, *span, module, help)?;
         }
-        Ok(connection)
+        Ok(self)
     }
 
     pub(crate) fn is_open(&self) -> bool {
@@ -156,7 +171,7 @@ impl Connection {
     }
 
     /// The answer to a request of the set-up. `name` is what it asks about, for a hint if that is not found.
-    fn ask<T: DeserializeOwned>(
+    pub(crate) fn ask<T: DeserializeOwned>(
         &mut self,
         request: &Request,
         span: impl Into<Option<Span>>,

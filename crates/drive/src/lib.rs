@@ -1,15 +1,19 @@
 //! Driver processes, their deadlines and their protocol: the real subject of a test. Internal to `pertinent`.
 
 mod connection;
+mod overlay;
 mod process;
 mod program;
 mod reactive;
+mod replica;
 mod session;
 mod subject;
 mod toolchain;
 
+pub use overlay::{Checker, Compiler};
 pub use program::Program;
 pub use reactive::{Launcher, Waits};
+pub use replica::{Exit, Replica};
 pub use session::Session;
 pub use subject::Driver;
 pub use toolchain::Surroundings;

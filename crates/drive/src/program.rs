@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use pertinent_binding::protocol::Description;
+use pertinent_binding::protocol::{Description, SourceFile};
 use pertinent_binding::{Binding, Config, Located, Target};
 use pertinent_semantics::Model;
 use pertinent_spec::ClassId;
 use pertinent_syntax::Diagnostic;
 
 use crate::connection::{Connection, set_up_error};
+use crate::overlay;
 use crate::subject::Driver;
 use crate::toolchain::{Errors, Surroundings, Toolchain, toolchain, tools};
 
@@ -21,6 +22,8 @@ pub struct Program<'a> {
     /// For one call.
     pub(crate) timeout: Duration,
     pub binding: Binding,
+    /// The source of the binding, if it is compiled against the program.
+    pub generated: Option<String>,
     /// The driver that set-up has left ready, until a subject takes it.
     spare: Mutex<Option<Connection>>,
 }
@@ -85,7 +88,15 @@ impl<'a> Program<'a> {
         let defined = connection.define(&binding)?;
         binding.learn(&defined.natives, defined.exceptions);
         binding.notes = defined.notes;
-        Ok(Program { target, toolchain, folder, timeout, binding, spare: Some(connection).into() })
+        Ok(Program {
+            target,
+            toolchain,
+            folder,
+            timeout,
+            binding,
+            generated: defined.generated,
+            spare: Some(connection).into(),
+        })
     }
 
     /// The project's folder, made absolute.
@@ -112,7 +123,20 @@ impl<'a> Program<'a> {
         if let Some(spare) = self.spare.lock().ok().and_then(|mut spare| spare.take()) {
             return Ok(spare);
         }
-        let mut connection = Connection::open(&*self.toolchain, self.target, &self.folder, self.timeout)?;
+        self.prepare(Connection::start(&*self.toolchain, self.target, &self.folder, self.timeout)?)
+    }
+
+    pub(crate) fn load(
+        &self,
+        used: Option<Connection>,
+        files: &[SourceFile],
+    ) -> Result<(Connection, Option<String>), Diagnostic> {
+        overlay::load((&*self.toolchain, self.target, &self.folder), used, files)
+    }
+
+    /// Makes a driver that has imported nothing ready to run calls.
+    pub(crate) fn prepare(&self, connection: Connection) -> Result<Connection, Diagnostic> {
+        let mut connection = connection.import(self.target)?;
         connection.define(&self.binding).map_err(|mut errors| errors.swap_remove(0))?;
         Ok(connection)
     }

@@ -86,7 +86,8 @@ impl Session {
                 .env("TZ", ["EAST-13", "WEST+11"][self.restarts % 2]);
         }
         let mut connection =
-            Connection::launch(launch, self.toolchain.advice().install, &self.target, &self.folder, self.timeout)?;
+            Connection::launch(launch, self.toolchain.advice().install, &self.target, &self.folder, self.timeout)?
+                .import(&self.target)?;
         let Located { value: implementation, span } = &self.implementation;
         if !connection.can("explore") {
             return Err(set_up_error(self.target.span, "this driver cannot explore".to_owned())

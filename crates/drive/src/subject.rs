@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pertinent_binding::protocol::{self, Invocation, Outcome, Request, StubAnswer, StubCall};
+use pertinent_binding::protocol::{self, Invocation, Outcome, Request, SourceFile, StubAnswer, StubCall};
 use pertinent_binding::{Binding, BoundMethod, Statement};
 use pertinent_oracle::{Answer, Exception, Passing, Played, Player, Reply, Subject};
 use pertinent_semantics::{Call, Model};
@@ -24,6 +24,11 @@ pub struct Driver<'p> {
     binding: &'p Binding,
     spec: &'p Spec,
     connection: Option<Connection>,
+    /// Source to take for the program's own, and a driver that has loaded it and imported nothing.
+    overlay: Option<Vec<SourceFile>>,
+    loaded: Option<Connection>,
+    /// For one call.
+    timeout: Duration,
     player: Player<'p>,
     /// The next request to run calls is the first of its test.
     fresh: bool,
@@ -44,6 +49,9 @@ impl<'p> Driver<'p> {
             binding: &program.binding,
             spec: model.spec,
             connection: None,
+            overlay: None,
+            loaded: None,
+            timeout: program.timeout,
             player: Player::new(model),
             fresh: true,
             wary: false,
@@ -56,6 +64,28 @@ impl<'p> Driver<'p> {
     /// What stubs have been asked since the test began, by the test and by the program.
     pub fn stub_calls(&self) -> &[Call<Option<Value>>] {
         self.player.history()
+    }
+
+    /// Has the tests that follow run with other source for some files, and with another limit on a call, which holds
+    /// for importing too. Gives the first error if the source does not compile.
+    pub fn load(&mut self, files: Vec<SourceFile>, timeout: Duration) -> Result<Option<String>, Diagnostic> {
+        let (loaded, error) = self.program.load(self.connection.take().or(self.loaded.take()), &files)?;
+        (self.overlay, self.loaded, self.timeout, self.wary) = (Some(files), Some(loaded), timeout, false);
+        Ok(error)
+    }
+
+    /// Leaves nothing of earlier tests.
+    fn reconnect(&mut self) -> Result<Connection, Diagnostic> {
+        let Some(files) = &self.overlay else {
+            self.connection = None;
+            return self.program.connect();
+        };
+        let mut loaded = match self.loaded.take() {
+            Some(loaded) => loaded,
+            None => self.program.load(self.connection.take(), files)?.0,
+        };
+        loaded.patience = self.timeout;
+        self.program.prepare(loaded)
     }
 
     /// The outcomes of some invocations, up to the first that the driver does not answer.
@@ -142,8 +172,10 @@ impl<'p> Driver<'p> {
         let invocation = |statement: &Statement| {
             Invocation(statement.definition, statement.object.map(|(object, _)| object.0), Vec::new())
         };
-        let (outcomes, silence) =
-            self.invoke(&statements.iter().map(invocation).collect::<Vec<_>>(), self.program.timeout.max(SET_UP))?;
+        let (outcomes, silence) = self.invoke(
+            &statements.iter().map(invocation).collect::<Vec<_>>(),
+            if self.overlay.is_some() { self.timeout } else { self.timeout.max(SET_UP) },
+        )?;
         let raised = outcomes.iter().enumerate().find_map(|(at, outcome)| match outcome {
             Outcome::Raised(raised) => Some((at, format!("raised {}: {}", raised.r#type, raised.message))),
             _ => None,
@@ -268,8 +300,7 @@ impl Subject for Driver<'_> {
 
     fn begin(&mut self, isolated: bool) -> Result<(), Diagnostic> {
         if self.connection.is_none() || isolated || !self.binding.unreset.is_empty() {
-            self.connection = None;
-            self.connection = Some(self.program.connect()?);
+            self.connection = Some(self.reconnect()?);
         }
         (self.fresh, self.doubt) = (true, None);
         self.player.reset();
@@ -285,7 +316,7 @@ impl Subject for Driver<'_> {
             match played.filter(|played| !creates || !matches!(played, Played::Returned(_))) {
                 Some(played) => replies.push(played.reply()),
                 None => {
-                    let answered = self.invoke(&self.invocations(calls), self.program.timeout)?;
+                    let answered = self.invoke(&self.invocations(calls), self.timeout)?;
                     if !self.add_replies(calls, answered, &mut replies) {
                         break;
                     }
@@ -310,8 +341,7 @@ impl Subject for Driver<'_> {
         let mut all = Vec::new();
         for (calls, sent) in tests.iter().zip(&sent) {
             if self.connection.is_some() {
-                let (answered, mut replies) =
-                    (self.outcomes(sent, self.program.timeout)?, Vec::with_capacity(calls.len()));
+                let (answered, mut replies) = (self.outcomes(sent, self.timeout)?, Vec::with_capacity(calls.len()));
                 self.add_replies(calls, answered, &mut replies);
                 all.push(replies);
             }

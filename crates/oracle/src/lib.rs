@@ -28,7 +28,7 @@ pub use failure::Failure;
 pub use judge::{Allowed, Fault, Made, Rehearsed, Trace, rehearse};
 pub use ownership::Passing;
 pub use player::{Played, Player};
-pub use run::{RunOptions, Summary, TestOutcome, Verdict, run};
+pub use run::{RunOptions, Summary, TestOutcome, Verdict, detect, run};
 
 /// The program under test.
 pub trait Subject {

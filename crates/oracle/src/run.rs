@@ -20,6 +20,8 @@ const TIMEOUTS: usize = 3;
 const CRASHES: usize = 25;
 /// Calls in one exchange of several tests.
 const TOGETHER: usize = 2_000;
+/// The same, at the start of a search for any one failure.
+const FIRST: usize = 100;
 /// For a thread that runs tests. Only what is used is ever mapped.
 const STACK: usize = 256 << 20;
 
@@ -220,6 +222,30 @@ fn run_ahead<S: Subject + Send>(
         done.for_each(|(at, ran)| results[at] = Some(ran));
     });
     results
+}
+
+/// Runs tests in their order until one fails or hangs, and gives its position and how it ended. Most faults show early,
+/// so few calls go in the first exchange.
+pub fn detect<S: Subject>(
+    model: &Model,
+    subject: &mut S,
+    tests: &[&Test],
+    max_calls: usize,
+) -> Result<Option<(usize, TestOutcome)>, Diagnostic> {
+    let (mut together, mut calls) = (VecDeque::new(), 0);
+    for (at, test) in tests.iter().enumerate() {
+        if together.is_empty() {
+            together = run_together(model, subject, &tests[at..], (calls / 2).clamp(FIRST, TOGETHER))?;
+        }
+        let ran = together.pop_front().map_or_else(|| run_test(model, subject, test, max_calls, 1), Ok)?;
+        calls += ran.calls;
+        match ran.trace.map(|trace| trace.ending) {
+            Some(Ending::Failed(..)) => return Ok(Some((at, TestOutcome::Failed(0)))),
+            Some(Ending::TimedOut) => return Ok(Some((at, TestOutcome::TimedOut))),
+            _ => {}
+        }
+    }
+    Ok(None)
 }
 
 /// Runs the tests, the shortest first, on one subject or more. How many makes no difference to the summary.

@@ -14,7 +14,7 @@ use pertinent_syntax::{Code, Diagnostic};
 use crate::project::Project;
 
 /// The language of a program, if its source can be read.
-fn readable(language: Language) -> Option<program::Language> {
+pub fn readable(language: Language) -> Option<program::Language> {
     match language {
         Language::Python => Some(program::Language::Python),
         Language::Java => Some(program::Language::Java),

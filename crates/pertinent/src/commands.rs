@@ -1,11 +1,14 @@
 //! One module for each command.
 
+pub mod analyze;
 pub mod check;
+pub mod coverage;
 pub mod diff;
 pub mod eval;
 pub mod explore;
 pub mod export;
 pub mod init;
+pub mod mutate;
 pub mod purposes;
 pub mod select;
 pub mod suite;

@@ -14,7 +14,9 @@ mod project;
 mod purposes;
 mod reactive;
 mod strategy;
+mod subject;
 mod suite;
+mod trial;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -61,6 +63,12 @@ enum Command {
     Test(commands::test::Arguments),
     /// Write plain tests for the program's own test runner
     Export(commands::export::Arguments),
+    /// Score a suite by how many small changes to the program it notices
+    Mutate(commands::mutate::Arguments),
+    /// Show which data flows, couplings, throws and handlers of the program a suite does not reach
+    Coverage(commands::coverage::Arguments),
+    /// Find faults of inheritance in the program's source, and list its couplings
+    Analyze(commands::analyze::Arguments),
     /// Show what a class keeps, modifies, adds and removes of its parent
     Diff(commands::diff::Arguments),
     /// Verify, search or minimize a stored suite
@@ -70,10 +78,11 @@ enum Command {
 }
 
 impl Command {
-    /// The project that it works on, if it needs one.
+    /// The project that it works on, if it needs a specification.
     fn path(&self) -> Option<&Path> {
         Some(match self {
             Command::Explore(_) | Command::Init(_) => return None,
+            Command::Mutate(_) | Command::Coverage(_) | Command::Analyze(_) => return None,
             Command::Check(arguments) => &arguments.path,
             Command::Diff(arguments) => &arguments.path,
             Command::Eval(arguments) => &arguments.path,
@@ -104,6 +113,9 @@ fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec)
         Command::Explore(arguments) => commands::explore::run(arguments, &mut spec.sources, format),
         Command::Init(arguments) => commands::init::run(arguments, &mut spec.sources, format),
         Command::Check(arguments) => commands::check::run(arguments, spec, format),
+        Command::Mutate(arguments) => commands::mutate::run(arguments, spec, format),
+        Command::Coverage(arguments) => commands::coverage::run(arguments, spec, format),
+        Command::Analyze(arguments) => commands::analyze::run(arguments, &mut spec.sources, format),
         Command::Diff(arguments) => commands::diff::run(arguments, spec, format),
         Command::Eval(arguments) => commands::eval::run(arguments, spec, format),
         Command::Select(arguments) => commands::select::run(arguments, spec, format),

@@ -42,7 +42,8 @@ fn lines_match(patterns: &[&str], lines: &[&str]) -> bool {
 
 fn significant(text: &str) -> Vec<&str> {
     // Progress depends on the machine's speed.
-    text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !line.starts_with("exploring: ")).collect()
+    let is_progress = |line: &str| line.starts_with("exploring: ") || line.starts_with("mutating: ");
+    text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_progress(line)).collect()
 }
 
 fn run(command: &str, folder: &Path) -> String {

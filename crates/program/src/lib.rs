@@ -1,17 +1,23 @@
-//! What the source under test says: how a subclass differs from its parent, and which code a call can run.
+//! What the source under test says: how a subclass differs from its parent, which code a call can run, and its mutants,
+//! anomalies and obligations of coverage.
 //!
 //! A reader for each language fills in one model, and the analyses are written once over that. Nothing is run.
 //! Where an answer cannot be known, it is the one that has more tests run.
 
+mod anomalies;
 mod cache;
 mod change;
+mod coverage;
 mod fingerprint;
+mod flow;
 mod forwarding;
 mod java;
 mod javascript;
 mod lineage;
 mod lookup;
 mod model;
+mod mutants;
+mod outline;
 mod python;
 mod reach;
 mod resolve;
@@ -23,11 +29,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use anomalies::Anomaly;
 use cache::Cache;
 use change::Pair;
+pub use coverage::{CRITERIA, CallSet, Coupling, Obligation, Probed};
 use fingerprint::Program;
+use flow::Flows;
 use lookup::View;
 use model::{Body, CLASS, SELF};
+pub use mutants::{Mutant, OPERATORS};
+use outline::Outline;
+pub use outline::{Extent, Place, Scope, Text};
 use reach::Reach;
 use sources::{Dependency, Sources};
 use state::Construction;
@@ -110,6 +122,27 @@ impl Codebase {
         let entries = fingerprint::entries(&self.sources, implementation, &source)?;
         let program = self.programs.get(entries.clone(), || Program::load(&self.sources, entries).map(Arc::new))?;
         Some(program.fingerprint(implementation, &source))
+    }
+
+    /// The files of a Java or Python project, and the part of them that the methods below are about.
+    pub fn extent(&self, scope: &Scope) -> Extent {
+        Extent::of(&self.sources, scope)
+    }
+
+    pub fn mutants(&self, extent: &Extent, operators: &[&str]) -> Vec<Mutant> {
+        Outline::with(&self.sources, extent, |outline| mutants::all(outline, operators))
+    }
+
+    pub fn analyze(&self, extent: &Extent) -> (Vec<Anomaly>, Vec<Coupling>) {
+        Outline::with(&self.sources, extent, |outline| {
+            let flows = Flows::of(outline);
+            (anomalies::all(&flows), coverage::couplings(&flows))
+        })
+    }
+
+    /// Source that writes what it does to files in `folder` whose names end in `.events`, an event a line.
+    pub fn instrument(&self, extent: &Extent, folder: &Path) -> Probed {
+        Outline::with(&self.sources, extent, |outline| coverage::instrument(&Flows::of(outline), folder))
     }
 
     fn compare<T>(

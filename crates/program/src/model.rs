@@ -2,8 +2,6 @@
 //!
 //! Readers fill this in from one file at a time, so names here are as written, and not yet resolved.
 
-use std::ops::Range;
-
 use crate::tree::Node;
 
 /// What `$self` and `$class` are called when a call is parsed.
@@ -93,8 +91,6 @@ pub struct Member {
     pub is_abstract: bool,
     /// A Java field that has no initial value.
     pub starts_blank: bool,
-    #[expect(dead_code, reason = "no analysis rewrites source")]
-    pub range: Range<usize>,
     pub line: usize,
     pub body: Body,
     pub forwarding: Forwarding,
@@ -102,7 +98,7 @@ pub struct Member {
 
 impl Member {
     pub fn at(node: Node, name: &str, kind: Kind) -> Member {
-        Member { name: name.into(), kind, range: node.range(), line: node.line(), ..Member::default() }
+        Member { name: name.into(), kind, line: node.line(), ..Member::default() }
     }
 
     pub fn is_code(&self) -> bool {

@@ -96,10 +96,12 @@ impl<'a> Resolver<'a> {
         // Enclosing classes come before the file.
         let scopes = class.name.rmatch_indices('.').map(|(at, _)| join(&class.name[..at], name));
         let nested = scopes.filter_map(|name| classes(&class.file).find(|it| it.name == name && it != class)).next();
-        nested.or_else(|| match self.sources.language {
-            Language::Java => self.java(&class.file, name),
-            _ => self.name(&class.file, name),
-        })
+        nested.or_else(|| self.in_file(&class.file, name))
+    }
+
+    /// A name at the top level of a file.
+    pub fn in_file(mut self, file: &Arc<File>, name: &str) -> Option<ClassRef> {
+        if self.sources.language == Language::Java { self.java(file, name) } else { self.name(file, name) }
     }
 
     /// A dotted name at the top level of a Python or JavaScript file.

@@ -88,6 +88,10 @@ impl Sources {
 
     /// Every source file under the roots.
     pub fn all(&self) -> Vec<PathBuf> {
+        self.under(&self.roots)
+    }
+
+    pub fn under(&self, starts: &[PathBuf]) -> Vec<PathBuf> {
         let is_source = |path: &Path| match self.language {
             Language::Python => path.extension().is_some_and(|it| it == "py"),
             Language::Java => path.extension().is_some_and(|it| it == "java"),
@@ -99,7 +103,7 @@ impl Sources {
         };
         let walk = |root| WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(wanted);
         let files =
-            self.roots.iter().flat_map(walk).flatten().filter(|it| it.file_type().is_file() && is_source(it.path()));
+            starts.iter().flat_map(walk).flatten().filter(|it| it.file_type().is_file() && is_source(it.path()));
         files.map(|entry| canonical(entry.path())).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -212,7 +216,7 @@ impl Sources {
     }
 }
 
-fn canonical(path: &Path) -> PathBuf {
+pub fn canonical(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
@@ -224,8 +228,13 @@ fn installed(path: &Path) -> Option<PathBuf> {
     path.ancestors().find(|it| it.parent().is_some_and(holds_packages)).map(Path::to_owned)
 }
 
-/// Other encodings than UTF-8 are read a byte to a character, so that different bytes stay different.
 fn text(path: &Path) -> Option<String> {
+    decoded(path).map(|(text, _)| text)
+}
+
+/// A file's text, and whether it is no UTF-8. Then it is read a byte to a character, so that no byte is lost.
+pub fn decoded(path: &Path) -> Option<(String, bool)> {
     let bytes = path.is_file().then(|| fs::read(path).ok())??;
-    Some(String::from_utf8(bytes).unwrap_or_else(|error| error.as_bytes().iter().copied().map(char::from).collect()))
+    let raw = |bytes: &[u8]| (bytes.iter().copied().map(char::from).collect(), true);
+    Some(String::from_utf8(bytes).map_or_else(|error| raw(error.as_bytes()), |text| (text, false)))
 }

@@ -79,6 +79,11 @@ impl<'a> Node<'a> {
         self.node.child_by_field_name(name).map(|node| Node { node, ..self })
     }
 
+    /// All the nodes that fill a field.
+    pub fn fields(self, name: &str) -> Vec<Node<'a>> {
+        self.node.children_by_field_name(name, &mut self.node.walk()).map(|node| Node { node, ..self }).collect()
+    }
+
     /// The text of a field, which is empty if there is no such field.
     pub fn text_of(self, field: &str) -> &'a str {
         self.field(field).map_or("", Node::text)
@@ -86,6 +91,17 @@ impl<'a> Node<'a> {
 
     pub fn parent(self) -> Option<Node<'a>> {
         self.node.parent().map(|node| Node { node, ..self })
+    }
+
+    /// This node, its parent, and so on.
+    pub fn upwards(self) -> impl Iterator<Item = Node<'a>> {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
+    /// The white space before it, if nothing else is on its line.
+    pub fn indentation(self) -> Option<&'a str> {
+        let before = self.source[..self.range().start].rsplit('\n').next().unwrap_or_default();
+        before.trim_start_matches('\u{feff}').trim().is_empty().then_some(before)
     }
 
     /// The children with punctuation and keywords, but no comments.

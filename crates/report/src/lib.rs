@@ -10,20 +10,24 @@ mod equation;
 mod exploration;
 pub mod export;
 mod junit;
+mod mutation;
 pub mod reactive;
 mod run;
 mod runs;
 mod selection;
 mod skeleton;
+mod structure;
 
 pub use check::{check_json, check_text};
 pub use diagnostics::{Style, diagnostics_json, render};
 pub use diff::{diff_json, diff_text, increments_text};
 pub use exploration::ExplorationReport;
+pub use mutation::{Fate, MutationReport};
 pub use run::RunReport;
 pub use runs::Runs;
 pub use selection::{SuiteWriter, coverage_text, selection_json, suite_text, test_json};
 pub use skeleton::{Skeleton, skeleton};
+pub use structure::{AnalysisReport, CoverageReport};
 
 /// `1 test`, `2 tests`
 pub fn counted(count: usize, noun: &str) -> String {

@@ -43,11 +43,11 @@ fn erased(node: Node) -> String {
     node.text().chars().filter(outside).collect()
 }
 
-fn modifiers(node: Node<'_>) -> Vec<Node<'_>> {
+pub fn modifiers(node: Node<'_>) -> Vec<Node<'_>> {
     node.part("modifiers").map(Node::parts).unwrap_or_default()
 }
 
-fn has(node: Node, names: &str) -> bool {
+pub fn has(node: Node, names: &str) -> bool {
     modifiers(node).iter().any(|it| among(names, it.kind()))
 }
 

@@ -6,7 +6,7 @@ mod body;
 mod class;
 pub mod modules;
 
-pub use body::call;
+pub use body::{call, is_target};
 pub use class::{PLAIN_DECORATORS, decorators};
 
 use crate::model::{Import, Module, Patch};

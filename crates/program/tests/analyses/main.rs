@@ -1,15 +1,17 @@
 //! Each case is a project as text, in which `--- name` starts a file, and what is said of calls in it.
 
+mod anomalies;
 mod fingerprints;
 mod hostile;
 mod java;
 mod javascript;
+mod mutants;
 mod python;
 
 use std::fs;
 use std::path::Path;
 
-use pertinent_program::{Change, Codebase, Language};
+use pertinent_program::{Change, Codebase, Extent, Language, Scope};
 use tempfile::TempDir;
 
 struct Project {
@@ -38,6 +40,16 @@ impl Project {
         let folder = self.folder.path();
         let root = Some(folder.join("src")).filter(|it| Path::is_dir(it)).unwrap_or(folder.into());
         Codebase::read(self.language, folder, &[root], &[folder.join("standard"), folder.join("site-packages")])
+    }
+
+    /// A project of one file, all of which is the subject.
+    fn whole(language: Language, source: &str) -> (Project, Codebase, Extent) {
+        let project = Project::new(language, "");
+        project.write(if language == Language::Java { "All.java" } else { "all.py" }, source);
+        let codebase = project.read();
+        let extent = codebase.extent(&Scope::Paths(&[project.folder.path().into()]));
+        assert!(extent.unread.is_empty(), "it does not parse:\n{source}");
+        (project, codebase, extent)
     }
 
     /// Each line is `call => answer`. The answer is the start of the change's name or reason, followed by

@@ -1,0 +1,34 @@
+//! `pertinent analyze`
+
+use std::path::PathBuf;
+
+use pertinent_report::AnalysisReport;
+use pertinent_syntax::Sources;
+
+use crate::output::{Format, Outcome, Printed, Refusal, Status};
+use crate::subject::{self, Subject};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A folder, a pertinent.toml or one file of source
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// Also list each coupling sequence, with the methods that its calls can run
+    #[arg(long)]
+    couplings: bool,
+    #[command(flatten)]
+    source: subject::Arguments,
+}
+
+pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Result<Outcome, Refusal> {
+    let Subject { code, extent, warnings, .. } = arguments.source.read(&arguments.path, None, sources)?;
+    let (anomalies, couplings) = code.analyze(&extent);
+    let report = AnalysisReport { extent: &extent, anomalies: &anomalies, couplings: &couplings };
+    let result = if format == Format::Json {
+        Printed::Json(report.json())
+    } else {
+        Printed::Text(report.text(arguments.couplings))
+    };
+    let status = if anomalies.is_empty() { Status::Pass } else { Status::Fault };
+    Ok(Outcome { status, result, diagnostics: warnings, remarks: String::new() })
+}

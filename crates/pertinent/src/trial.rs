@@ -1,0 +1,219 @@
+//! Runs a suite, or the user's own command, on versions of the program's source.
+
+use std::time::Duration;
+
+use pertinent_binding::Language;
+use pertinent_binding::protocol::SourceFile;
+use pertinent_drive::{Checker, Compiler, Driver, Exit, Replica};
+use pertinent_oracle::{TestOutcome, detect};
+use pertinent_semantics::Test;
+use pertinent_spec::Spec;
+use pertinent_syntax::{Code, Diagnostic};
+
+use crate::bench::{self, Bench, Loaded};
+use crate::flags::SELECTING;
+use crate::output::Refusal;
+use crate::subject::{self, Subject};
+
+/// For what has no reason to hang.
+const PATIENCE: Duration = Duration::from_secs(3_600);
+/// For one call of the program as it is.
+const CALL: Duration = Duration::from_secs(10);
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// Take your own tests, which this shell command runs in a copy of the project
+    #[arg(long, value_name = "COMMAND", conflicts_with = "suite", conflicts_with_all = SELECTING)]
+    pub command: Option<String>,
+    /// What compiles the copy before each run of --command
+    #[arg(long, value_name = "COMMAND", requires = "command")]
+    build: Option<String>,
+    #[command(flatten)]
+    pub source: subject::Arguments,
+    #[command(flatten)]
+    pub tests: bench::Arguments,
+}
+
+/// Other source for some files.
+#[derive(Clone, Default)]
+pub struct Version {
+    pub files: Vec<SourceFile>,
+    /// With a change to declarations, the other files that use those.
+    pub dependents: Option<Vec<SourceFile>>,
+}
+
+pub enum Ending {
+    Passed,
+    /// With what is known of the cause.
+    Failed(String),
+    TimedOut,
+    Uncompiled(String),
+}
+
+/// The tests, before any process runs them.
+pub enum Tests<'a> {
+    Suites(Vec<Bench<'a>>),
+    /// With no command, versions are only compiled.
+    Own {
+        command: Option<&'a str>,
+        build: Option<&'a str>,
+        compiler: Option<Compiler<'a>>,
+    },
+}
+
+/// Runs the tests on one version at a time.
+pub enum Trial<'a> {
+    Suites(Vec<(&'a Bench<'a>, Vec<&'a Test>, Driver<'a>)>),
+    Own { command: Option<&'a str>, build: Option<&'a str>, checker: Option<Checker<'a>>, replica: Option<Replica> },
+}
+
+impl Version {
+    fn compiled(&self) -> impl Iterator<Item = SourceFile> {
+        self.files.iter().chain(self.dependents.iter().flatten()).cloned()
+    }
+}
+
+impl Arguments {
+    pub fn subject(&self, spec: &mut Spec) -> Result<Subject, Refusal> {
+        self.source.read(&self.tests.path, Some(&self.tests.flags.focus), &mut spec.sources)
+    }
+
+    /// The specification, unless the tests are the user's own.
+    pub fn load(&self, subject: &Subject, spec: &mut Spec) -> Result<Option<Loaded>, Refusal> {
+        if self.command.is_none() && subject.project.config.bind.is_empty() {
+            let error = Diagnostic::new(
+                Code::Input,
+                None,
+                "there are no tests to run, since no class is bound to a specification",
+            );
+            return Err(error.help("say how to run your own, as in `--command 'pytest -x'`").into());
+        }
+        self.command.is_none().then(|| Loaded::read(&self.tests, spec)).transpose()
+    }
+
+    /// With nothing `loaded` and no need to `run`, versions are only compiled.
+    pub fn tests<'a>(
+        &'a self,
+        subject: &'a Subject,
+        loaded: Option<&'a Loaded>,
+        spec: &'a Spec,
+        runs: bool,
+    ) -> Result<Tests<'a>, Refusal> {
+        if let Some(loaded) = loaded {
+            return Ok(Tests::Suites(
+                loaded
+                    .strategies
+                    .iter()
+                    .map(|strategy| loaded.bench(strategy, spec, CALL))
+                    .collect::<Result<_, _>>()?,
+            ));
+        }
+        let compiler = self.build.is_none().then(|| Compiler::find(&subject.target, &subject.folder)).transpose();
+        let compiler = compiler.map_err(|errors| match subject.target.language {
+            Language::Java => errors
+                .into_iter()
+                .map(|error| {
+                    error.help(
+                        "if it needs libraries, list them in pertinent.toml, or give both `--build` and `--command`",
+                    )
+                })
+                .collect(),
+            _ => errors,
+        })?;
+        Ok(Tests::Own { command: self.command.as_deref().filter(|_| runs), build: self.build.as_deref(), compiler })
+    }
+}
+
+fn uncopied(error: std::io::Error) -> Diagnostic {
+    Diagnostic::new(Code::Input, None, format!("cannot work in a copy of the project: {error}"))
+        .help("the source must be inside the project's folder, and TMPDIR must have room for that")
+}
+
+impl<'a> Tests<'a> {
+    pub fn trial(&'a self, subject: &Subject) -> Result<Trial<'a>, Diagnostic> {
+        let suite = |bench: &'a Bench<'a>| {
+            let mut tests: Vec<&Test> = bench.selection.tests.iter().collect();
+            tests.sort_by_cached_key(|test| test.methods(bench.model.spec).len());
+            (bench, tests, bench.program.driver(&bench.model))
+        };
+        Ok(match self {
+            Tests::Suites(benches) => Trial::Suites(benches.iter().map(suite).collect()),
+            &Tests::Own { command, build, ref compiler } => {
+                let replica = command
+                    .or(build)
+                    .map(|_| Replica::of(&subject.folder, &subject.roots))
+                    .transpose()
+                    .map_err(uncopied)?;
+                Trial::Own { command, build, checker: compiler.as_ref().map(Compiler::checker), replica }
+            }
+        })
+    }
+}
+
+impl Trial<'_> {
+    /// `limit` is for a command, or for one call of a suite.
+    pub fn run(&mut self, version: &Version, limit: Option<Duration>) -> Result<Ending, Diagnostic> {
+        if let Trial::Own { checker: Some(checker), .. } = self
+            && let Some(error) = checker.check(&Vec::from_iter(version.compiled()))?
+        {
+            return Ok(Ending::Uncompiled(error));
+        }
+        self.test(version, limit)
+    }
+
+    /// The same, but a command runs even if the version does not compile.
+    pub fn test(&mut self, version: &Version, limit: Option<Duration>) -> Result<Ending, Diagnostic> {
+        match self {
+            Trial::Suites(suites) => {
+                for (bench, tests, driver) in suites {
+                    let generated = bench.program.generated.clone().filter(|_| version.dependents.is_some());
+                    let files = version.compiled().chain(generated.map(|source| SourceFile {
+                        file: String::new(),
+                        source,
+                        raw: false,
+                    }));
+                    if let Some(error) = driver.load(files.collect(), limit.unwrap_or(CALL))? {
+                        return Ok(Ending::Uncompiled(error));
+                    }
+                    match detect(&bench.model, driver, tests, bench.max_calls) {
+                        Ok(None) => {}
+                        Ok(Some((_, TestOutcome::TimedOut))) => return Ok(Ending::TimedOut),
+                        Ok(Some(_)) => return Ok(Ending::Failed("a test fails; `pertinent test` shows it".to_owned())),
+                        // The binding fits the program as it is, so this is the version's doing.
+                        Err(error) => return Ok(Ending::Failed(error.message.clone())),
+                    }
+                }
+            }
+            Trial::Own { command, build, replica, .. } => {
+                let Some(replica) = replica else { return Ok(Ending::Passed) };
+                replica.change(&version.files).map_err(uncopied)?;
+                if let Some(Exit::Failure(output)) =
+                    build.map(|line| replica.run(line, PATIENCE)).transpose().map_err(uncopied)?
+                {
+                    return Ok(Ending::Uncompiled(output));
+                }
+                match command.map(|line| replica.run(line, limit.unwrap_or(PATIENCE))).transpose().map_err(uncopied)? {
+                    Some(Exit::Failure(output)) => return Ok(Ending::Failed(output)),
+                    Some(Exit::TimedOut) => return Ok(Ending::TimedOut),
+                    Some(Exit::Success) | None => {}
+                }
+            }
+        }
+        Ok(Ending::Passed)
+    }
+}
+
+impl Ending {
+    /// An error unless the tests have passed. `program` says which version they ran on.
+    pub fn required(self, program: &str) -> Result<(), Diagnostic> {
+        let (what, cause) = match self {
+            Ending::Passed => return Ok(()),
+            Ending::Failed(cause) => ("does not pass its tests", cause),
+            Ending::TimedOut => ("does not pass its tests", "a test hangs".to_owned()),
+            Ending::Uncompiled(cause) => ("does not compile", cause),
+        };
+        let cause = if cause.is_empty() { "the command fails, and prints nothing".to_owned() } else { cause };
+        Err(Diagnostic::new(Code::Baseline, None, format!("{program} {what}")).help(cause))
+    }
+}
