@@ -12,9 +12,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
+import tomllib
 from published import PUBLISHED, ROW, install
 
 
@@ -30,7 +30,9 @@ def findings(command: list[str], folder: Path) -> list[str]:
     if run.returncode == 2:
         sys.exit(run.stdout + run.stderr)
     failures = json.loads(run.stdout)["failures"]
-    return [f"{own['contract']}: {'; '.join(own['calls'])} {own['results'][-1]} / {own['expected']}" for own in failures]
+    return [
+        f"{own['contract']}: {'; '.join(own['calls'])} {own['results'][-1]} / {own['expected']}" for own in failures
+    ]
 
 
 def main() -> None:

@@ -8,12 +8,17 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, validate
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = os.environ.get("PERTINENT", ROOT / "target/debug/pertinent")
 SCHEMA = json.loads((ROOT / "docs/output.schema.json").read_text())
 HEIR = "Class Heir; Inherit Parcel; Subtype heir < parcel; End;"
+CHILD = """from parcel import Parcel
+class Light(Parcel):
+    def __init__(self): self.label = ""
+def pack(parcel: Parcel): parcel.add(1); parcel.add(2)
+"""
 SUITE = "<p.create> T, true\n;;@ purpose seal\n<p.add(1)> T, true\n"
 
 
@@ -31,6 +36,7 @@ class SchemaTest(unittest.TestCase):
             shutil.copytree(ROOT / "examples/shipping", folder, dirs_exist_ok=True)
             Path(folder, "heir.coopn").write_text(HEIR)
             Path(folder, "old.hml").write_text(SUITE)
+            Path(folder, "light.py").write_text(CHILD)
             if not bound:
                 Path(folder, "pertinent.toml").unlink()
             command = [BINARY, *arguments, "--format", "json"]
@@ -82,3 +88,33 @@ class SchemaTest(unittest.TestCase):
         flags = ["--language", "python", "--max-calls", "300"]
         self.check("explore", "fail", "explore", "parcel.Parcel", *flags, "--invariant", "False", "-o", "test_it.py")
         self.check("init", "pass", "init", "collections.deque", *flags, bound=False)
+
+    def test_structure(self):
+        self.check("mutate", "fail", "mutate", "--cover", "axioms", "--operators", "ROR")
+        self.check("mutate", "pass", "mutate", "--list")
+        self.check("analyze", "fail", "analyze")
+        self.check("structural_coverage", "pass", "coverage", "--cover", "axioms", "--source", ".")
+
+
+@unittest.skipUnless(shutil.which("npm") or os.environ.get("SKIP_NOTHING"), "the schema comes from npm")
+class MutationReportTest(unittest.TestCase):
+    def test_it_fits_the_schema_of_mutation_testing_elements(self):
+        with tempfile.TemporaryDirectory() as folder:
+            install = ["npm", "install", "--silent", "--prefix", folder, "mutation-testing-report-schema@3.9.0"]
+            subprocess.run(install, check=True)
+            schema = json.loads(next(Path(folder).rglob("mutation-testing-report-schema.json")).read_text())
+            project = shutil.copytree(ROOT / "examples/shipping", Path(folder, "project"))
+            subprocess.run(
+                [BINARY, "mutate", "--cover", "axioms", "--report", "r.json"],
+                cwd=project,
+                capture_output=True,
+                check=False,
+            )
+            report = json.loads((project / "r.json").read_text())
+        validate(report, schema)
+        file = report["files"]["parcel.py"]
+        self.assertEqual({own["status"] for own in file["mutants"]}, {"Killed", "Survived"})
+        start, end = next(own["location"].values() for own in file["mutants"] if own["mutatorName"] == "ROR")
+        self.assertIn(
+            file["source"].splitlines()[start["line"] - 1][start["column"] - 1 : end["column"] - 1], "<= >= =="
+        )

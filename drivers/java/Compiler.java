@@ -26,7 +26,13 @@ import javax.tools.ToolProvider;
 /** The JDK's compiler, on sources and classes in memory. */
 final class Compiler {
     private static final List<String> OPTIONS = List.of(
-            "-proc:none", "-parameters", "-nowarn", "-XDstringConcat=inline", "-XDshould-stop.ifError=FLOW", "-Xmaxerrs", "10000");
+            "-proc:none",
+            "-parameters",
+            "-nowarn",
+            "-XDstringConcat=inline",
+            "-XDshould-stop.ifError=FLOW",
+            "-Xmaxerrs",
+            "10000");
 
     private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
     private final JavaFileManager files;
@@ -58,21 +64,21 @@ final class Compiler {
 
     static JavaFileObject file(String name, String source) {
         return new SimpleJavaFileObject(URI.create("memory:///Binding.java"), JavaFileObject.Kind.SOURCE) {
-                    @Override
-                    public CharSequence getCharContent(boolean ignoreErrors) {
-                        return source;
-                    }
+            @Override
+            public CharSequence getCharContent(boolean ignoreErrors) {
+                return source;
+            }
 
-                    @Override
-                    public String getName() {
-                        return name;
-                    }
+            @Override
+            public String getName() {
+                return name;
+            }
 
-                    @Override
-                    public boolean isNameCompatible(String name, Kind kind) {
-                        return true;
-                    }
-                };
+            @Override
+            public boolean isNameCompatible(String name, Kind kind) {
+                return true;
+            }
+        };
     }
 
     Job parse(String source) throws IOException {
@@ -89,7 +95,8 @@ final class Compiler {
             return null;
         }
         Diagnostic<?> error = errors.get(0);
-        String place = error.getSource() instanceof FileObject file ? file.getName() + ":" + error.getLineNumber() + ": " : "";
+        String place =
+                error.getSource() instanceof FileObject file ? file.getName() + ":" + error.getLineNumber() + ": " : "";
         return place + message(error);
     }
 

@@ -39,12 +39,13 @@ final class Driver {
                         PROTOCOL,
                         "capabilities",
                         List.of("describe", "objects", "captured", "stubs", "explore", "load", "unload")));
-                case "load" -> channel.send(Json.object("uncompiled", Overlay.install(request.get("files").items(), cache.folder())));
+                case "load" -> channel.send(Json.object(
+                        "uncompiled", Overlay.install(request.get("files").items(), cache.folder())));
                 case "unload" -> {
- scope = new Scope();
- handles = new Handles();
- channel.send(Map.of());
- }
+                    scope = new Scope();
+                    handles = new Handles();
+                    channel.send(Map.of());
+                }
                 case "import" -> {
                     scope.add(request.text("module"));
                     channel.send(Map.of());

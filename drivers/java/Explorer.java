@@ -23,6 +23,7 @@ final class Explorer {
     private final Slots slots = new Slots();
     /** Memory to give back when the program has filled the heap, so that there is room to say so. */
     private final List<byte[]> reserve = new ArrayList<>();
+
     private final Arguments builder;
     private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 

@@ -39,7 +39,9 @@ final class Overlay extends SecureClassLoader {
         List<String> sources = files.stream().map(file -> file.text("source")).toList();
         if (!String.join("\0", sources).equals(last)) {
             last = null;
-            String error = compiler.compile(files.stream().map(file -> Compiler.file(file.text("file"), file.text("source"))).toList());
+            String error = compiler.compile(files.stream()
+                    .map(file -> Compiler.file(file.text("file"), file.text("source")))
+                    .toList());
             if (error != null) {
                 return error;
             }
@@ -63,7 +65,8 @@ final class Overlay extends SecureClassLoader {
         }
         try {
             byte[] bytes = classes.containsKey(name) ? classes.get(name).toByteArray() : Files.readAllBytes(file);
-            return defineClass(name, bytes, 0, bytes.length, new CodeSource(folder.toUri().toURL(), (CodeSigner[]) null));
+            return defineClass(
+                    name, bytes, 0, bytes.length, new CodeSource(folder.toUri().toURL(), (CodeSigner[]) null));
         } catch (IOException error) {
             throw new ClassNotFoundException(name, error);
         }

@@ -83,7 +83,8 @@ public final class PertinentProbes {
                     String event = "coupled " + first.site + " " + second.site + " " + last.site + " " + site;
                     String name = owner.getClass().getName();
                     record(event);
-                    record(event + " " + name.substring(name.lastIndexOf('.') + 1).replace('$', '.'));
+                    record(event + " "
+                            + name.substring(name.lastIndexOf('.') + 1).replace('$', '.'));
                 }
             }
         }

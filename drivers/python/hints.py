@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import collections.abc as abc
 import enum
 import inspect
 import re
@@ -11,6 +10,7 @@ import sys
 import sysconfig
 import types
 import typing
+from collections import abc
 from typing import Any
 
 Json = Any
@@ -60,7 +60,7 @@ def evaluated(hint: Any, owner: Any, subject: type) -> Any:
         return hint
     home = vars(sys.modules.get(getattr(owner, "__module__", None) or "", sys))
     try:
-        found = eval(text, {**vars(typing), subject.__name__: subject, **home})  # noqa: S307 - as get_type_hints does
+        found = eval(text, {**vars(typing), subject.__name__: subject, **home})
     except Exception:  # noqa: BLE001 - any expression may stand there
         return Any
     return evaluated(found, owner, subject) if found != text else Any

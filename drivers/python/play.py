@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import collections.abc as abc
 import contextlib
 import dis
 import itertools
 import json
 import re
 import sys
+from collections import abc
 from collections.abc import Callable
 from types import FrameType
 from typing import Any
@@ -17,7 +17,7 @@ from calls import line_of
 from lookup import locate
 from raising import importable, place, shown
 from survey import Operation, Survey
-from views import MOST, OPAQUE, literal, look, view
+from views import MOST, OPAQUE, literal, look, prints_address, view
 
 Json = Any
 
@@ -109,7 +109,7 @@ class Player:
             return self.slots[content]
         if kind == "constant":
             # Inside a function, as in a test, since that decides whether a lambda has a name to be pickled by.
-            return eval(f"(lambda: {self.constant(argument)})()", self.scope)  # noqa: S307 - the source is the driver's own
+            return eval(f"(lambda: {self.constant(argument)})()", self.scope)
         if kind in COLLECTIONS:
             return COLLECTIONS[kind](self.value(content))
         return content.encode() if kind == "bytes" else float(content)
@@ -153,12 +153,13 @@ class Player:
             expected = literal(list(result)) if is_sequence else None
             source, expected = (f"list({source})", expected) if expected else (f"len({source})", str(len(result)))
             expected = None if isinstance(result, str) else expected
-        elif expected is None and type(result).__repr__ is not object.__repr__:
+        elif expected is None and not prints_address(type(result)):
             source, expected = f"repr({source})", literal(repr(result))
         return {"actual": source, "expected": expected} if expected and len(expected) <= LONGEST_LITERAL else {}
 
     def call(self, call: Json, names: list[str] | None, is_made: bool) -> Json:
-        operation, receiver, arguments, slot = self.survey.operations[call[0]], *call[1:]
+        position, receiver, arguments, slot = call
+        operation = self.survey.operations[position]
         given = [not (isinstance(own, dict) and "omitted" in own) for own in arguments]
         arguments, keywords = list(itertools.compress(arguments, given)), operation.keywords(given)
         answer: Json = {}

@@ -29,7 +29,9 @@ class Open(threading.local):
         self.sends: list[Send] = []
 
 
-RECORD = os.open(os.path.join(os.path.dirname(__file__), f"{os.getpid()}.events"), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+RECORD = os.open(
+    os.path.join(os.path.dirname(__file__), f"{os.getpid()}.events"), os.O_WRONLY | os.O_APPEND | os.O_CREAT
+)
 OPEN = Open()
 SEEN: set[tuple[object, ...]] = set()
 # For each object, the last definition of each field, and the calls that it was made in.

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import collections.abc as abc
 import dis
 import inspect
 import re
 import sys
+from collections import abc
 from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any
@@ -157,7 +157,8 @@ class Survey:
 
     def parameters(self, function: Any, skipped: int) -> list[Json]:
         declared = parameters_of(function)
-        owner = function.__init__ if isinstance(function, type) and is_own(function, "__init__") else function
+        is_made = isinstance(function, type) and is_own(function, "__init__")
+        owner = function.__init__ if is_made else function
         if declared is None:
             return [
                 {"name": name, "type": self.catalogue.guessed(name), "optional": optional}
@@ -270,7 +271,9 @@ class Survey:
             ]
             for value in (*code.co_consts, *named):
                 values += sorted(value, key=repr)[:20] if type(value) in (tuple, frozenset) else [value]
-        mined = {kind: list(dict.fromkeys(own for own in values if type(own) is kind)) for kind in (int, float, str)}
+        mined: dict[type, list[Any]] = {
+            kind: list(dict.fromkeys(own for own in values if type(own) is kind)) for kind in (int, float, str)
+        }
         return {
             "types": self.catalogue.entries,
             "operations": [operation.json for operation in self.operations],

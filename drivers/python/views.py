@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import collections.abc as abc
 import enum
 import itertools
 import json
@@ -11,6 +10,7 @@ import math
 import numbers
 import re
 import types
+from collections import abc
 from typing import Any
 
 from hints import is_standard
@@ -23,6 +23,10 @@ OPAQUE = {"object": True}
 ADDRESS = re.compile(r"0x[0-9a-fA-F]{8,}|(?<!\d)\d{13,15}(?!\d)")
 NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, types.MethodType, enum.Enum)
 BASES = (collections.OrderedDict, dict, list, tuple, collections.deque, set, frozenset)
+
+
+def prints_address(kind: Any) -> bool:
+    return kind.__repr__ is object.__repr__
 
 
 def fields(value: Any) -> dict[str, Any]:
@@ -131,7 +135,7 @@ def look(root: Any) -> Json:
                 parts.append((base.__len__(value), getattr(value, "maxlen", 0) if base is collections.deque else 0))
             elif not all(own.__dictoffset__ or "__slots__" in vars(own) for own in kind.__mro__[:-1]):
                 # What compiled code holds shows only in its text.
-                is_hidden = is_hidden or (value is root and kind.__repr__ is object.__repr__)
+                is_hidden = is_hidden or (value is root and prints_address(kind))
                 try:
                     parts.append(text(repr(value)))
                 except Exception:  # noqa: BLE001 - the program's own __repr__ may raise anything

@@ -96,7 +96,10 @@ impl Arguments {
             [&(language, ..)] => language,
             [] => return Err(no_source(paths)),
             _ => {
-                return Err(input("there is source in both Python and Java".to_owned(), "choose one with `--language`"));
+                return Err(input(
+                    "there is source in both Python and Java".to_owned(),
+                    "choose one with `--language`",
+                ));
             }
         };
         let depth = folder.ancestors().take_while(|own| own.join("__init__.py").exists()).count();

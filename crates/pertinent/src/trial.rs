@@ -65,7 +65,12 @@ pub enum Tests<'a> {
 /// Runs the tests on one version at a time.
 pub enum Trial<'a> {
     Suites(Vec<(&'a Bench<'a>, Vec<&'a Test>, Driver<'a>)>),
-    Own { command: Option<&'a str>, build: Option<&'a str>, checker: Option<Checker<'a>>, replica: Option<Replica> },
+    Own {
+        command: Option<&'a str>,
+        build: Option<&'a str>,
+        checker: Option<Box<Checker<'a>>>,
+        replica: Option<Replica>,
+    },
 }
 
 impl Version {
@@ -145,7 +150,7 @@ impl<'a> Tests<'a> {
                     .map(|_| Replica::of(&subject.folder, &subject.roots))
                     .transpose()
                     .map_err(uncopied)?;
-                Trial::Own { command, build, checker: compiler.as_ref().map(Compiler::checker), replica }
+                Trial::Own { command, build, checker: compiler.as_ref().map(|own| own.checker().into()), replica }
             }
         })
     }

@@ -11,6 +11,9 @@ const CHANGING: &str = "add addAll addFirst addLast append appendleft clear comp
     offerLast poll pollFirst pollLast pop popitem popleft push put putAll putIfAbsent remove removeAll removeFirst \
     removeIf removeLast retainAll reverse rotate set setLength setdefault sort update";
 
+/// What may stand between a place and the `++` on it.
+const AROUND: &str = "cast_expression unary_expression parenthesized_expression";
+
 /// Python's functions that only look at an object.
 const LOOKING: &str = "isinstance type id super";
 
@@ -25,7 +28,9 @@ fn holds_part(node: Node) -> Option<Node> {
 
 /// The assignment or update of Java that stores to a place.
 pub fn storing(node: Node) -> Option<Node> {
-    node.parent().filter(|_| matches!(node.role(), ("assignment_expression", "left") | ("update_expression", _)))
+    // The grammar takes `(int) x++` for `((int) x)++`.
+    let whole = node.upwards().find(|it| !among(AROUND, it.role().0))?;
+    whole.parent().filter(|_| matches!(whole.role(), ("assignment_expression", "left") | ("update_expression", _)))
 }
 
 impl<'o, 'a> Reader<'_, 'o, 'a> {
@@ -112,7 +117,10 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
 
     fn store(&mut self, node: Node<'a>, target: Node<'a>) -> Vec<Step<'a>> {
         let mut steps = self.steps(node.children());
-        let mut inwards = std::iter::successors(Some(target), |it| it.field("array").or(it.field("object")));
+        let mut inwards = std::iter::successors(Some(target), |it| match it.kind() {
+            "array_access" | "field_access" => it.children().first().copied(),
+            kind => it.children().pop().filter(|_| among(AROUND, kind)),
+        });
         if let Some((field, (slot, _))) = inwards.find_map(|it| Some((it, self.slot(it)?))) {
             steps.extend(self.access(slot, true, field, Moment::After(node)));
         }

@@ -101,13 +101,16 @@ enum Step<'a> {
 /// A method, or after all those the constructor that Java gives a class.
 pub type Routine = usize;
 
+/// `None` while it is worked out.
+type Known<'a> = Option<Rc<Summary<'a>>>;
+
 pub struct Flows<'o, 'a> {
     pub outline: &'o Outline<'a>,
     pub accesses: Vec<Access<'a>>,
     pub calls: Vec<Call<'a>>,
     routines: Vec<Vec<Step<'a>>>,
-    /// By the object's class. `None` while it is worked out.
-    summaries: RefCell<HashMap<(usize, Routine), Option<Rc<Summary<'a>>>>>,
+    /// By the object's class.
+    summaries: RefCell<HashMap<(usize, Routine), Known<'a>>>,
 }
 
 /// Reads the code of one method, or the initialisers of a class.

@@ -46,7 +46,7 @@ pub fn of_class(maker: &mut Maker, class: usize) {
             maker.redeclares(class, name, false);
         }
         let is_default = |it: &Node| among("null false 0 0L 0.0 0f 0.0f 0d", it.text());
-        if let Some(value) = value.filter(|it| !is_default(it) && !(field.is_final && field.is_static)) {
+        if let Some(value) = value.filter(|it| !(is_default(it) || (field.is_final && field.is_static))) {
             let named = value.parent().and_then(|it| it.field("dimensions").or(it.field("name"))).unwrap_or(value);
             let mut edits = vec![(named.range().end..value.range().end, String::new())];
             // A final field must have a value.
