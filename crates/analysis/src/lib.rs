@@ -10,6 +10,7 @@ mod lint;
 mod methods;
 mod relations;
 pub mod search;
+mod space;
 mod theorems;
 mod unify;
 
@@ -20,4 +21,5 @@ pub use guards::{can_refuse, guards, least_tokens};
 pub use lint::lint;
 pub use methods::{Classification, classify, is_observer, reached_methods, rules_behind};
 pub use relations::{descends, firewall, is_subtype};
+pub use space::{Situation, Space, Transit, Ways};
 pub use theorems::check_theorems;

@@ -1,7 +1,7 @@
 //! Finds the place in the specification that a failure contradicts.
 
 use pertinent_semantics::{Attempt, Mark, Model};
-use pertinent_spec::{AxiomId, Head, Term, Value};
+use pertinent_spec::{AxiomId, Head, MethodId, Term, Value};
 use pertinent_syntax::Span;
 
 use crate::{Failure, Fault};
@@ -11,6 +11,10 @@ use crate::{Failure, Fault};
 pub struct Reason {
     pub span: Span,
     pub label: String,
+}
+
+fn reason(span: Span, label: &str) -> Reason {
+    Reason { span, label: label.to_owned() }
 }
 
 /// The main reason first.
@@ -23,7 +27,6 @@ pub fn explain(model: &Model, failure: &Failure) -> Vec<Reason> {
     let mut engine = model.engine();
     engine.probing = true;
     let attempts = engine.step(&allowed.before[0], &last.call).map(|outcome| outcome.attempts).unwrap_or_default();
-    let reason = |span, label: &str| Reason { span, label: label.to_owned() };
     let mut reasons = Vec::new();
     if let Some(firing) = allowed.firings.first() {
         let axiom = firing.fired[0];
@@ -44,25 +47,12 @@ pub fn explain(model: &Model, failure: &Failure) -> Vec<Reason> {
     } else {
         let named = allowed.refusals.iter().filter(|_| failure.fault == Fault::WrongRefusal);
         reasons.extend(named.map(|&refusal| reason(spec.axioms[refusal].span, "this says how the call is refused")));
-        for (attempt, guard) in attempts
-            .iter()
-            .filter(|attempt| attempt.outermost)
-            .filter_map(|attempt| Some((attempt, attempt.missed?)))
-            .take(3)
-        {
-            let is_token = spec.axioms[attempt.axiom].pre.iter().any(|arc| arc.span == guard);
-            let is_call = spec.axioms[attempt.axiom].requests().iter().any(|request| request.span == guard);
-            reasons.push(match comparison(model, attempt, |site| guard.contains(site), false) {
-                _ if is_token => reason(guard, "there is no such token"),
-                _ if is_call => reason(guard, "this call cannot happen"),
-                Some((_, values)) => reason(guard, &format!("does not hold, with {values}")),
-                None => reason(guard, "does not hold"),
-            });
-        }
-        if reasons.is_empty() {
-            let axioms = spec.methods[last.call.method].axioms.iter().take(3);
-            reasons.extend(axioms.map(|&axiom| reason(spec.axioms[axiom].span, "this cannot fire here")));
-        }
+        let why = why_refused(model, last.call.method, &attempts);
+        let is_general = |own: &Reason| {
+            spec.methods[last.call.method].axioms.iter().any(|&axiom| spec.axioms[axiom].span == own.span)
+        };
+        let is_named = !reasons.is_empty();
+        reasons.extend(why.into_iter().filter(|own| !is_named || !is_general(own)));
     }
     if failure.fault == Fault::WrongResult {
         reasons.extend(
@@ -71,6 +61,31 @@ pub fn explain(model: &Model, failure: &Failure) -> Vec<Reason> {
         );
     }
     reasons.dedup_by_key(|reason| reason.span);
+    reasons
+}
+
+/// The guards that alone keep the axioms of a method from firing, or else those axioms.
+pub fn why_refused(model: &Model, method: MethodId, attempts: &[Attempt<Value>]) -> Vec<Reason> {
+    let (spec, mut reasons) = (model.spec, Vec::new());
+    for (attempt, guard) in attempts
+        .iter()
+        .filter(|attempt| attempt.outermost)
+        .filter_map(|attempt| Some((attempt, attempt.missed?)))
+        .take(3)
+    {
+        let is_token = spec.axioms[attempt.axiom].pre.iter().any(|arc| arc.span == guard);
+        let is_call = spec.axioms[attempt.axiom].requests().iter().any(|request| request.span == guard);
+        reasons.push(match comparison(model, attempt, |site| guard.contains(site), false) {
+            _ if is_token => reason(guard, "there is no such token"),
+            _ if is_call => reason(guard, "this call cannot happen"),
+            Some((_, values)) => reason(guard, &format!("does not hold, with {values}")),
+            None => reason(guard, "does not hold"),
+        });
+    }
+    if reasons.is_empty() {
+        let axioms = spec.methods[method].axioms.iter().take(3);
+        reasons.extend(axioms.map(|&axiom| reason(spec.axioms[axiom].span, "this cannot fire here")));
+    }
     reasons
 }
 

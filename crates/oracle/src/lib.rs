@@ -23,7 +23,7 @@ use pertinent_spec::{MethodId, Value};
 use pertinent_syntax::Diagnostic;
 
 pub use equation::{Observed, in_place};
-pub use explain::{Reason, explain};
+pub use explain::{Reason, explain, why_refused};
 pub use failure::Failure;
 pub use judge::{Allowed, Fault, Made, Rehearsed, Trace, rehearse};
 pub use ownership::Passing;

@@ -21,11 +21,11 @@ mod trial;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
-use output::{Format, Outcome, Refusal, Status};
+use output::{Format, Outcome, Printed, Refusal, Status};
 
 /// Enough for the deepest term and formula that the limits on input allow. Only what is used is ever mapped.
 const STACK: usize = 256 << 20;
@@ -57,6 +57,10 @@ enum Command {
     Check(commands::check::Arguments),
     /// Print the value of a term, or the truth of a formula
     Eval(commands::eval::Arguments),
+    /// Step through a specification at a prompt
+    Sim(commands::sim::Arguments),
+    /// Draw a class as a net, or the states that it can reach
+    Graph(commands::graph::Arguments),
     /// Select a suite of tests
     Select(commands::select::Arguments),
     /// Select or load a suite, and run it on the program
@@ -75,16 +79,20 @@ enum Command {
     Suite(commands::suite::Arguments),
     /// List test purposes that together meet a coverage criterion
     Purposes(commands::purposes::Arguments),
+    /// Print the script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
     /// The project that it works on, if it needs a specification.
     fn path(&self) -> Option<&Path> {
         Some(match self {
-            Command::Explore(_) | Command::Init(_) => return None,
+            Command::Explore(_) | Command::Init(_) | Command::Completions { .. } => return None,
             Command::Mutate(_) | Command::Coverage(_) | Command::Analyze(_) => return None,
             Command::Check(arguments) => &arguments.path,
             Command::Diff(arguments) => &arguments.path,
+            Command::Sim(arguments) => &arguments.path,
+            Command::Graph(arguments) => &arguments.path,
             Command::Eval(arguments) => &arguments.path,
             Command::Select(arguments) => &arguments.path,
             Command::Export(arguments) => &arguments.tests.path,
@@ -105,6 +113,7 @@ fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec)
             Command::Test(arguments) => reactive::test::run(&loaded, arguments, spec, format),
             Command::Suite(arguments) => commands::suite::systems::run(&loaded, arguments, &mut spec.sources, format),
             Command::Purposes(arguments) => commands::purposes::run_on_system(&loaded, arguments, format),
+            Command::Graph(arguments) => commands::graph::run_on_system(&loaded, arguments, spec, format),
             _ => Err(loaded.unsuited(&spec.sources)),
         };
     }
@@ -117,6 +126,9 @@ fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec)
         Command::Coverage(arguments) => commands::coverage::run(arguments, spec, format),
         Command::Analyze(arguments) => commands::analyze::run(arguments, &mut spec.sources, format),
         Command::Diff(arguments) => commands::diff::run(arguments, spec, format),
+        Command::Sim(arguments) => commands::sim::run(arguments, spec, format),
+        Command::Graph(arguments) => commands::graph::run(arguments, spec, format),
+        Command::Completions { shell } => Ok(completions(*shell, format)),
         Command::Eval(arguments) => commands::eval::run(arguments, spec, format),
         Command::Select(arguments) => commands::select::run(arguments, spec, format),
         Command::Export(arguments) => commands::export::run(arguments, spec, format),
@@ -124,6 +136,18 @@ fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec)
         Command::Purposes(arguments) => commands::purposes::run(arguments, spec, format),
         Command::Test(arguments) => commands::test::run(arguments, spec, format),
     }
+}
+
+fn completions(shell: clap_complete::Shell, format: Format) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "pertinent", &mut script);
+    let script = String::from_utf8_lossy(&script).into_owned();
+    let result = if format == Format::Json {
+        Printed::Json(serde_json::json!({ "script": script }))
+    } else {
+        Printed::Text(script)
+    };
+    Outcome { status: Status::Pass, result, diagnostics: Vec::new(), remarks: String::new() }
 }
 
 fn run() -> Status {

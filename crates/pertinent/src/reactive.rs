@@ -179,7 +179,7 @@ impl Loaded {
             sources.name(self.system.file)
         );
         Diagnostic::new(Code::Input, None, message)
-            .help("its commands are `check`, `select`, `test`, `suite` and `purposes`")
+            .help("its commands are `check`, `select`, `test`, `graph`, `suite` and `purposes`")
             .into()
     }
 }

@@ -63,7 +63,7 @@ pub fn render(sources: &Sources, diagnostic: &Diagnostic, style: Style) -> Strin
 }
 
 /// Labelled places with no title.
-pub(crate) fn excerpts(sources: &Sources, places: &[(Span, &str)], style: Style) -> String {
+pub fn excerpts(sources: &Sources, places: &[(Span, &str)], style: Style) -> String {
     style.renderer().render(&[Group::with_level(Level::ERROR).elements(snippets(sources, places))])
 }
 

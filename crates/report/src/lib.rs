@@ -1,4 +1,4 @@
-//! Text and JSON for people and programs. Internal to `pertinent`.
+//! Text, JSON, pages and pictures for people and programs. Internal to `pertinent`.
 //!
 //! Everything here returns strings or JSON values; the caller decides where they go. `docs/output.schema.json`
 //! describes the JSON.
@@ -9,8 +9,10 @@ mod diff;
 mod equation;
 mod exploration;
 pub mod export;
+mod html;
 mod junit;
 mod mutation;
+pub mod picture;
 pub mod reactive;
 mod run;
 mod runs;
@@ -19,7 +21,7 @@ mod skeleton;
 mod structure;
 
 pub use check::{check_json, check_text};
-pub use diagnostics::{Style, diagnostics_json, render};
+pub use diagnostics::{Style, diagnostics_json, excerpts, render};
 pub use diff::{diff_json, diff_text, increments_text};
 pub use exploration::ExplorationReport;
 pub use mutation::{Fate, MutationReport};

@@ -145,7 +145,7 @@ impl<'a> RunReport<'a> {
         }
     }
 
-    fn reasons(&self, failure: &Failure) -> Vec<Reason> {
+    pub(crate) fn reasons(&self, failure: &Failure) -> Vec<Reason> {
         match &failure.trace.observed {
             Some(observed) => equation::reasons(self.model.spec, observed),
             None => explain(self.model, failure),
@@ -180,17 +180,15 @@ impl<'a> RunReport<'a> {
         };
     }
 
-    pub(crate) fn text(&self, style: Style) -> String {
+    pub(crate) fn write_timeout(&self, out: &mut String, trace: &Trace) {
+        _ = writeln!(out, "TIMEOUT  {} did not return; `--timeout` gives it longer\n", self.method(trace));
+        self.write_listing(out, &self.listing(trace));
+        out.push('\n');
+    }
+
+    /// The verdict, with what was run and what that covers.
+    pub(crate) fn account(&self) -> String {
         let (mut out, summary, spec) = (String::new(), self.summary, self.model.spec);
-        summary.failures.iter().take(SHOWN_FAILURES).for_each(|failure| self.write_failure(&mut out, failure, style));
-        if summary.failures.len() > SHOWN_FAILURES {
-            _ = writeln!(out, "and {} more, which `--format json` lists\n", summary.failures.len() - SHOWN_FAILURES);
-        }
-        if let Some(trace) = summary.timeouts.first() {
-            _ = writeln!(out, "TIMEOUT  {} did not return; `--timeout` gives it longer\n", self.method(trace));
-            self.write_listing(&mut out, &self.listing(trace));
-            out.push('\n');
-        }
         _ = write!(out, "{}  {}", verdict(summary.verdict()).to_uppercase(), counted(summary.tests, "test"));
         if summary.failed > 0 {
             _ = write!(out, ", {} failed ({})", summary.failed, counted(summary.failures.len(), "distinct fault"));
@@ -208,6 +206,17 @@ impl<'a> RunReport<'a> {
         _ = writeln!(out, ", {}, {:.2} s", counted(summary.calls, "call"), self.seconds);
         out.push_str(&increments_text(spec, &self.selection.increments));
         out.push_str(&coverage_text(spec, &self.selection.coverage));
+        out
+    }
+
+    pub(crate) fn text(&self, style: Style) -> String {
+        let (mut out, summary, spec) = (String::new(), self.summary, self.model.spec);
+        summary.failures.iter().take(SHOWN_FAILURES).for_each(|failure| self.write_failure(&mut out, failure, style));
+        if summary.failures.len() > SHOWN_FAILURES {
+            _ = writeln!(out, "and {} more, which `--format json` lists\n", summary.failures.len() - SHOWN_FAILURES);
+        }
+        summary.timeouts.iter().take(1).for_each(|trace| self.write_timeout(&mut out, trace));
+        out.push_str(&self.account());
         let is_relevant =
             |hypothesis: &&String| summary.verdict() == Verdict::Pass || hypothesis.starts_with("assumed");
         for (at, hypothesis) in self.selection.hypotheses.iter().filter(is_relevant).enumerate() {

@@ -166,6 +166,19 @@ impl Coverage {
         Coverage { entries, tally: None }
     }
 
+    /// For each entry, the positions of the tests that reach it.
+    pub fn tests_of(&self, model: &Model, tests: &[Test]) -> Vec<Vec<usize>> {
+        let (mut reaching, start) =
+            (FxHashMap::<Goal, Vec<usize>>::default(), model.engine().start().unwrap_or_default());
+        for (at, test) in tests.iter().enumerate() {
+            _ = follow(model, start.clone(), &test.formula, &mut |goal| {
+                let own = reaching.entry(goal).or_default();
+                own.extend((own.last() != Some(&at)).then_some(at));
+            });
+        }
+        self.entries.iter().map(|entry| reaching.get(&entry.goal).cloned().unwrap_or_default()).collect()
+    }
+
     /// Marks what the tests cover.
     pub(crate) fn add_tests(&mut self, model: &Model, tests: &[Test]) {
         let mut open: FxHashMap<Goal, Vec<usize>> = FxHashMap::default();

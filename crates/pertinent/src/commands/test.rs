@@ -44,6 +44,9 @@ pub struct Arguments {
     /// Also write the result as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
+    /// Also write the result as one page, for people to read
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     #[command(flatten)]
     pub tests: bench::Arguments,
     #[command(flatten)]
@@ -161,6 +164,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     if let Some(path) = &arguments.junit {
         files::write(path, &report.junit())?;
     }
+    arguments.html.iter().try_for_each(|path| files::write(path, &report.html(&diagnostics)))?;
     let result = if format == Format::Json {
         Printed::Json(report.json())
     } else {

@@ -163,6 +163,7 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     if let Some(path) = &arguments.junit {
         files::write(path, &report.junit())?;
     }
+    arguments.html.iter().try_for_each(|path| files::write(path, &report.html(&selected.diagnostics)))?;
     let result = match format {
         Format::Json => Printed::Json(report.json()),
         Format::Text => Printed::Text(report.text(output::style(&std::io::stdout()))),

@@ -14,14 +14,19 @@ use serde_json::{Value as Json, json};
 
 use super::Annotated;
 use crate::diagnostics::{excerpts, place_json};
+use crate::html::{Case, Page, Shade, TestRow};
+use crate::picture::StateSpace;
 use crate::run::{SHOWN_CALLS, SHOWN_FAILURES, verdict};
 use crate::selection::coverage_json;
 use crate::{Style, counted, coverage_text, junit};
+use pertinent_syntax::Diagnostic;
 
 /// Transitions that a failure points at.
 const SHOWN_PLACES: usize = 4;
 /// Characters of a line from the program that are printed.
 const SHOWN_TEXT: usize = 200;
+/// States in the picture on a page.
+const DRAWN: usize = 20;
 
 pub struct Ran<'a> {
     /// In the whole suite, from 1.
@@ -205,11 +210,15 @@ impl<'a> ReactiveReport<'a> {
             .sum()
     }
 
-    pub fn text(&self, style: Style) -> String {
-        let (mut out, failures, ran) = (String::new(), self.failures(), self.outcomes().count());
+    /// The failures, then the runs that leave the verdict open.
+    fn notable(&self) -> Vec<(&Ran<'a>, &Outcome)> {
         let is_undecided = self.verdict() == Verdict::Undecided;
         let undecided = self.inconclusive().filter(|(ran, _)| is_undecided || ran.verdict() == Verdict::Undecided);
-        let shown: Vec<_> = failures.iter().map(|&(ran, outcome, ..)| (ran, outcome)).chain(undecided).collect();
+        self.failures().into_iter().map(|(ran, outcome, ..)| (ran, outcome)).chain(undecided).collect()
+    }
+
+    pub fn text(&self, style: Style) -> String {
+        let (mut out, shown) = (String::new(), self.notable());
         shown
             .iter()
             .take(SHOWN_FAILURES)
@@ -217,6 +226,11 @@ impl<'a> ReactiveReport<'a> {
         if let Some(more @ 1..) = shown.len().checked_sub(SHOWN_FAILURES) {
             _ = writeln!(out, "and {more} more, which `--format json` lists\n");
         }
+        out + &self.summary()
+    }
+
+    fn summary(&self) -> String {
+        let (mut out, failures, ran) = (String::new(), self.failures(), self.outcomes().count());
         _ = write!(out, "{}  {}", verdict(self.verdict()).to_uppercase(), counted(ran, "test"));
         if let failed @ 1.. = self.count(|ending| matches!(ending, Ending::Fail(_))) {
             _ = write!(out, ", {failed} failed ({})", counted(failures.len(), "distinct fault"));
@@ -228,6 +242,45 @@ impl<'a> ReactiveReport<'a> {
         out.push_str(&coverage_text(self.spec, &self.account.coverage));
         self.replay.iter().for_each(|replay| _ = writeln!(out, "replay: {replay}"));
         out
+    }
+
+    pub fn html(&self, diagnostics: &[Diagnostic]) -> String {
+        let row = |ran: &Ran| TestRow {
+            number: ran.number,
+            outcome: match ran.verdict() {
+                _ if ran.outcome.is_none() => "skipped",
+                Verdict::Pass => "passed",
+                Verdict::Fail => "failed",
+                Verdict::Undecided => "undecided",
+            },
+            about: ran.test.annotation("purpose").or(ran.test.annotation("goal")).unwrap_or_default().to_owned(),
+            formula: trace::formula(ran.test.test.events().iter().copied()),
+        };
+        let unresolved = self.account.coverage.tally.iter().flat_map(|tally| &tally.examples).cloned();
+        let case = |description| Case {
+            description,
+            span: None,
+            shade: Shade::NotReached,
+            reason: "no run went that way".to_owned(),
+            tests: Vec::new(),
+        };
+        let page = Page {
+            sources: &self.spec.sources,
+            title: self.spec.sources.name(self.system.file).to_owned(),
+            verdict: self.verdict(),
+            summary: self.summary(),
+            failures: self
+                .notable()
+                .into_iter()
+                .map(|(ran, outcome)| self.details(ran, outcome, Style::Plain))
+                .collect(),
+            blamed: Vec::new(),
+            hypotheses: self.account.hypotheses.clone(),
+            cases: unresolved.map(case).collect(),
+            tests: self.runs.iter().map(row).collect(),
+            pictures: vec![("The states nearest to the start.", StateSpace::of_system(self.system, DRAWN).svg())],
+        };
+        page.html(diagnostics)
     }
 
     fn kind(ending: &Ending) -> &'static str {

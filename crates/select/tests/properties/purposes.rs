@@ -95,7 +95,9 @@ fn an_amended_test_conforms_and_makes_the_same_calls() {
         for test in (0..30).map(|_| random_test(&old, &mut picker)) {
             let amended = amended(&new, &test).unwrap();
             assert!(amended.conforms(&new).unwrap());
-            assert_eq!(amended.methods(&after), test.methods(&before));
+            // It ends at a call that is now refused.
+            let (kept, all) = (amended.methods(&after), test.methods(&before));
+            assert!(if amended.expected == test.expected { kept == all } else { all.starts_with(&kept) });
         }
     }
 }

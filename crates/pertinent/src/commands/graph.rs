@@ -1,0 +1,159 @@
+//! `pertinent graph`
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use pertinent_analysis::{Cast, Offer, Space};
+use pertinent_report::counted;
+use pertinent_report::picture::{Net, StateSpace};
+use pertinent_spec::{ClassId, Spec};
+use pertinent_syntax::{Code, Diagnostic, listing};
+use serde_json::json;
+
+use crate::files::{self, shown};
+use crate::output::{Format, Outcome, Printed, Refusal, Status};
+use crate::project::{Project, class_named};
+use crate::reactive::Loaded;
+
+const BOUND: usize = 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Kind {
+    Svg,
+    Dot,
+    Aut,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A folder, a pertinent.toml or one specification file
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+    /// The class to draw, with those that it calls; repeatable [default: all]
+    #[arg(long, value_name = "CLASS")]
+    focus: Vec<String>,
+    /// Draw the states that the class can reach, and not its net
+    #[arg(long)]
+    states: bool,
+    /// The most states to draw; implies --states [default: 20]
+    #[arg(long, value_name = "N")]
+    bound: Option<NonZeroUsize>,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The format; `aut` implies --states [default: by the file's extension, else svg]
+    #[arg(long, value_enum, value_name = "KIND")]
+    to: Option<Kind>,
+}
+
+impl Arguments {
+    fn kind(&self) -> Result<Kind, Diagnostic> {
+        let Some(extension) = self.output.as_ref().and_then(|path| path.extension()).filter(|_| self.to.is_none())
+        else {
+            return Ok(self.to.unwrap_or(Kind::Svg));
+        };
+        let extension = extension.to_string_lossy();
+        Kind::from_str(&extension.to_lowercase().replace("gv", "dot"), true).map_err(|_| {
+            Diagnostic::new(Code::Input, None, format!("a picture cannot be written as `.{extension}`"))
+                .help("end the name in `.svg`, `.dot` or `.aut`")
+        })
+    }
+
+    fn bound(&self) -> usize {
+        self.bound.map_or(BOUND, usize::from)
+    }
+
+    fn deliver(
+        &self,
+        text: String,
+        what: &str,
+        diagnostics: Vec<Diagnostic>,
+        format: Format,
+    ) -> Result<Outcome, Refusal> {
+        self.output.iter().try_for_each(|path| files::write(path, &text))?;
+        let (file, inline) = (self.output.as_deref().map(shown), self.output.is_none().then_some(text));
+        let remarks = file.as_ref().map(|file| format!("wrote {what} to {file}\n")).unwrap_or_default();
+        let result = match format {
+            Format::Json => Printed::Json(json!({ "file": file, "picture": inline })),
+            Format::Text => Printed::Text(inline.unwrap_or_default()),
+        };
+        Ok(Outcome { status: Status::Pass, result, diagnostics, remarks })
+    }
+
+    fn deliver_states(
+        &self,
+        space: &StateSpace,
+        diagnostics: Vec<Diagnostic>,
+        format: Format,
+    ) -> Result<Outcome, Refusal> {
+        let text = match self.kind()? {
+            Kind::Svg => space.svg(),
+            Kind::Dot => space.dot(),
+            Kind::Aut => space.aut(),
+        };
+        let (states, edges, is_cut) = space.size();
+        let mut outcome = self.deliver(
+            text,
+            &format!("{} and {}", counted(states, "state"), counted(edges, "event")),
+            diagnostics,
+            format,
+        )?;
+        outcome.remarks.extend(is_cut.then_some("there are more states than `--bound` allows\n"));
+        Ok(outcome)
+    }
+}
+
+pub fn run_on_system(loaded: &Loaded, arguments: &Arguments, spec: &Spec, format: Format) -> Result<Outcome, Refusal> {
+    if arguments
+        .output
+        .as_ref()
+        .is_some_and(|path| files::is_same(path, spec.sources.name(loaded.system.file).as_ref()))
+    {
+        return Err(Diagnostic::new(Code::Input, None, "that would overwrite the specification")
+            .help("give `-o` another name")
+            .into());
+    }
+    arguments.deliver_states(
+        &StateSpace::of_system(&loaded.system, arguments.bound()),
+        loaded.project.warnings.clone(),
+        format,
+    )
+}
+
+pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+    let (kind, project) = (arguments.kind()?, Project::load(&arguments.path, spec, true)?);
+    let mut classes =
+        arguments.focus.iter().map(|name| class_named(spec, name, None)).collect::<Result<Vec<ClassId>, _>>()?;
+    if classes.is_empty() {
+        // Clients come first, above what they call.
+        classes = Vec::from_iter(spec.concrete_classes()).into_iter().rev().collect();
+    }
+    let refusal = |message: &str, help: String| Err(Diagnostic::new(Code::Input, None, message).help(help).into());
+    let wants_states = arguments.states || arguments.bound.is_some() || kind == Kind::Aut;
+    match classes[..] {
+        [] => refusal("there is no class to draw", "a data type has no net and no states".to_owned()),
+        _ if !wants_states => {
+            let net = Net::of(spec, &classes);
+            arguments.deliver(
+                if kind == Kind::Svg { net.svg() } else { net.dot() },
+                "the net",
+                project.warnings,
+                format,
+            )
+        }
+        [class] => {
+            let space =
+                Space::of(&project.model(spec)?, &Cast::of(spec, class, &Offer::everything(spec)), arguments.bound());
+            arguments.deliver_states(
+                &StateSpace::of_class(spec, &space.map_err(|stop| stop.diagnostic())?),
+                project.warnings,
+                format,
+            )
+        }
+        _ => refusal(
+            "a state space is that of one class",
+            format!("give `--focus` one of {}", listing(classes.iter().map(|&class| &spec.classes[class].name))),
+        ),
+    }
+}
