@@ -89,6 +89,11 @@ class SchemaTest(unittest.TestCase):
         self.check("explore", "fail", "explore", "parcel.Parcel", *flags, "--invariant", "False", "-o", "test_it.py")
         self.check("init", "pass", "init", "collections.deque", *flags, bound=False)
 
+    def test_pictures(self):
+        self.check("graph", "pass", "graph")
+        self.check("graph", "pass", "graph", "--focus", "Parcel", "-o", "states.aut")
+        self.check("completions", "pass", "completions", "zsh")
+
     def test_structure(self):
         self.check("mutate", "fail", "mutate", "--cover", "axioms", "--operators", "ROR")
         self.check("mutate", "pass", "mutate", "--list")

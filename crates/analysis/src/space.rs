@@ -122,7 +122,7 @@ impl Situation {
                 let place = &spec.places[token.place];
                 let mut text = format!("{} ", place.name);
                 spec.write_value(&mut text, place.sort, &token.value, &|object| self.name(spec, object));
-                text
+                if place.components.is_empty() { place.name.clone() } else { text }
             }))
         };
         let objects = self.state.objects().filter(|&(_, class)| !spec.classes[class].opaque);

@@ -145,6 +145,17 @@ fn the_commands_behave_as_the_transcripts_say() {
     check_files(markdown_in("crates/pertinent/tests/transcripts"));
 }
 
+/// The samples are files as a release wrote or accepted them. They never change, and a new version adds its own.
+#[test]
+fn files_of_earlier_releases_are_read() {
+    if std::env::var_os("TRANSCRIPT").is_none() {
+        let copy = folder_with("crates/pertinent/tests/formats");
+        let folder = copy.path().join("formats");
+        let (commands, mismatches) = check_section(&fs::read_to_string(folder.join("README.md")).unwrap(), &folder);
+        assert!(commands > 0 && mismatches.is_empty(), "{}", mismatches.join("\n"));
+    }
+}
+
 /// See `conformance/README.md`.
 mod conformance {
     use super::*;

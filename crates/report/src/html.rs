@@ -67,6 +67,12 @@ impl Shade {
     }
 }
 
+/// Text in which backquotes enclose source.
+fn with_code(text: &str) -> String {
+    let part = |(at, part)| if at % 2 == 0 { escaped(part) } else { format!("<code>{}</code>", escaped(part)) };
+    text.split('`').enumerate().map(part).collect()
+}
+
 impl Page<'_> {
     fn failures(&self) -> String {
         let failure = |text: &String| {
@@ -91,7 +97,7 @@ impl Page<'_> {
                 0 => escaped(&case.reason),
                 count => format!(r##"<a href="#tests" data-case="{at}">{}</a>"##, counted(count, "test")),
             };
-            let (shade, description) = (case.shade.name(), escaped(&case.description));
+            let (shade, description) = (case.shade.name(), with_code(&case.description));
             _ = writeln!(
                 rows,
                 r#"<tr id="case-{at}"><td><span class="{shade}">{shade}</span><td>{description}<td>{}<td>{tests}"#,
@@ -106,7 +112,7 @@ impl Page<'_> {
     }
 
     pub(crate) fn html(&self, diagnostics: &[Diagnostic]) -> String {
-        let hypotheses: String = self.hypotheses.iter().map(|text| format!("<li>{}\n", escaped(text))).collect();
+        let hypotheses: String = self.hypotheses.iter().map(|text| format!("<li>{}\n", with_code(text))).collect();
         let warning = |own| format!("<pre>{}</pre>\n", escaped(&render(self.sources, own, Style::Plain)));
         let picture =
             |(caption, svg): &(&str, String)| format!("<figure><figcaption>{caption}</figcaption>{svg}</figure>");

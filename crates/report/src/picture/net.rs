@@ -57,8 +57,15 @@ impl Bar {
         let axioms = || own.axioms.iter().map(|&axiom| &spec.axioms[axiom]);
         let flow = |&place: &PlaceId| {
             let tokens = |arcs: &[Arc]| {
-                let token =
-                    |arc: &Arc| format!("{}{}", if arc.read { "?" } else { "" }, spec.sources.excerpt(arc.token.span));
+                let token = |arc: &Arc| {
+                    // A token of several components has the place's name in its span.
+                    let (text, name) = (spec.sources.excerpt(arc.token.span), format!("{} ", spec.places[place].name));
+                    format!(
+                        "{}{}",
+                        if arc.read { "?" } else { "" },
+                        text.trim_start_matches('?').strip_prefix(&name).unwrap_or(&text)
+                    )
+                };
                 Vec::from_iter(arcs.iter().filter(|arc| arc.place == place).map(token)).join(", ")
             };
             let initial = (own.kind == MethodKind::Creation).then(|| (String::new(), tokens(&class.initial)));
