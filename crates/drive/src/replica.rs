@@ -28,7 +28,7 @@ pub struct Replica {
     changed: Vec<(PathBuf, Option<Vec<u8>>)>,
     /// That of the last file written. Python takes two versions of one length and one second for the same.
     date: SystemTime,
-    _scratch: TempDir,
+    scratch: TempDir,
 }
 
 pub enum Exit {
@@ -85,7 +85,7 @@ impl Replica {
             roots,
             changed: Vec::new(),
             date: SystemTime::UNIX_EPOCH,
-            _scratch: scratch,
+            scratch,
         })
     }
 
@@ -125,6 +125,12 @@ impl Replica {
         let known = std::env::var_os("PYTHONPATH").unwrap_or_default();
         let path = self.roots.iter().cloned().chain(std::env::split_paths(&known).filter(|_| !known.is_empty()));
         command.args(shell).arg(line).current_dir(&self.copy);
+        // Compiling the tests again for each mutant can take longer than running them.
+        if std::env::var_os("PYTHONDONTWRITEBYTECODE").is_some() {
+            command
+                .env_remove("PYTHONDONTWRITEBYTECODE")
+                .env("PYTHONPYCACHEPREFIX", self.scratch.path().join(".bytecode"));
+        }
         command.env("PYTHONPATH", std::env::join_paths(path).map_err(io::Error::other)?);
         let (mut process, started, mut printed) =
             (Process::spawn(command, Lines::Text)?, Instant::now(), VecDeque::new());
