@@ -87,8 +87,10 @@ impl Arguments {
 
     /// For a folder with no `pertinent.toml`.
     fn target(&self, folder: &Path, paths: &[PathBuf], sources: &mut Sources) -> Result<Target, Diagnostic> {
-        let has_source =
-            |language| !Codebase::read(language, folder, &[], &[]).extent(&Scope::Paths(paths)).texts.is_empty();
+        let has_source = |language| {
+            let extent = Codebase::read(language, folder, &[], &[]).extent(&Scope::Paths(paths));
+            !extent.texts.is_empty() || !extent.unread.is_empty()
+        };
         let found = LANGUAGES
             .iter()
             .filter(|&&(own, read, _)| self.language.map_or_else(|| has_source(read), |named| named == own));
@@ -150,7 +152,9 @@ impl Arguments {
         let paths = if paths.is_empty() { &roots } else { &paths };
         let extent = code.extent(&if classes.is_empty() { Scope::Paths(paths) } else { Scope::Classes(&classes) });
         let unread = |name: &String| match classes.is_empty() {
-            true => input(format!("`{name}` cannot be parsed"), "correct its syntax"),
+            true => {
+                input(format!("`{name}` cannot be parsed"), "correct its syntax, and end its lines with LF or CRLF")
+            }
             false => {
                 input(format!("no source that can be parsed was found for `{name}`"), "name the files with `--source`")
             }
