@@ -33,6 +33,8 @@ use observe::Care;
 const RUNAWAYS: usize = 20;
 /// Numbers up to this size cannot excuse passing a limit.
 const MODEST: i128 = 12;
+/// Nor can a state with fewer parts.
+const MODEST_STATE: usize = 1_000;
 /// The work of a step, apart from the equations that it applies.
 const STEP: u64 = 6;
 
@@ -150,13 +152,17 @@ impl<'m, 's> Planner<'m, 's> {
     /// without it.
     fn answer(&mut self, draft: &Draft, call: &Call<Option<Value>>, probing: bool) -> Run<Option<Outcome>> {
         let stop = match self.outcome(&draft.state, call, probing) {
-            Ok(value) => return Ok(Some(value)),
+            Ok(outcome) if self.engine.spent() > MODEST_STATE as u64 && snowballs(&draft.state, &outcome) => {
+                return Ok(None);
+            }
+            Ok(outcome) => return Ok(Some(outcome)),
             Err(stop) => stop,
         };
         if stop.is_runaway() {
             let arguments =
                 draft.calls.iter().flat_map(|(call, _)| &call.arguments).chain(call.arguments.iter().flatten());
             let is_modest = draft.calls.len() <= MODEST as usize
+                && size(&draft.state, MODEST_STATE) < MODEST_STATE
                 && arguments.filter_map(Value::as_i128).all(|number| number.abs() <= MODEST);
             self.runaways += 1;
             if is_modest || matches!(*stop, Stop::Restless { .. }) {
@@ -167,6 +173,18 @@ impl<'m, 's> Planner<'m, 's> {
         self.selection.leave_unanswered(stop.diagnostic());
         Ok(None)
     }
+}
+
+/// The parts of a state's tokens, counted as far as `most`.
+fn size(state: &State, most: usize) -> usize {
+    Value::size(state.tokens().iter().map(|token| &token.value), most)
+}
+
+/// Does a call add much to a state that is large already? Repeated, that would soon take all the time there is.
+fn snowballs(state: &State, outcome: &Outcome) -> bool {
+    let before = size(state, 100 * MODEST_STATE);
+    let most = before + MODEST_STATE;
+    before >= MODEST_STATE && outcome.firings.iter().any(|firing| size(&firing.state, most) == most)
 }
 
 /// What must be true of a program for a pass of these planned tests to mean that it is correct.

@@ -149,12 +149,18 @@ impl Value {
 
     /// Has it fewer than `parts` generators and numbers? Sharing can make a value far larger than its memory.
     pub fn is_smaller_than(&self, parts: usize) -> bool {
-        let mut pending = vec![self];
-        (0..parts).any(|_| {
-            let next = pending.pop();
-            pending.extend(next.and_then(Value::as_construction).map_or(&[][..], |(_, arguments)| arguments));
-            next.is_none()
-        })
+        Value::size([self], parts) < parts
+    }
+
+    /// The generators and numbers in some values, counted as far as `most`.
+    pub fn size<'v>(values: impl IntoIterator<Item = &'v Value>, most: usize) -> usize {
+        let (mut values, mut pending) = (values.into_iter(), Vec::new());
+        let next = || {
+            let value = pending.pop().or_else(|| values.next())?;
+            pending.extend(value.as_construction().map_or(&[][..], |(_, arguments)| arguments));
+            Some(())
+        };
+        std::iter::from_fn(next).take(most).count()
     }
 
     #[inline]

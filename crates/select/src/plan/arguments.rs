@@ -13,6 +13,8 @@ use crate::draft::Draft;
 const MEMORY: usize = 12;
 /// Parts of a value that are looked at.
 const PARTS: usize = 300;
+/// Parts of a value that is used again. A method that appends would otherwise double its list with each call.
+const REUSED: usize = 80;
 
 pub(super) type OpenCall = Call<Option<Value>>;
 
@@ -155,7 +157,7 @@ impl<'m> Planner<'m, '_> {
                     && number % model.step(sort) == 0
                     && (!self.picker.cautious || number.abs() <= super::MODEST)
             };
-            if let Some(known) = known.filter(|value| value.as_i128().is_none_or(fits)) {
+            if let Some(known) = known.filter(|own| own.as_i128().map_or_else(|| own.is_smaller_than(REUSED), fits)) {
                 return Some(known);
             }
         }

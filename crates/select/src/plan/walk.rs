@@ -8,7 +8,7 @@
 use std::hash::BuildHasher;
 
 use pertinent_semantics::{Palette, Run, Test};
-use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, PlaceId};
+use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, PlaceId, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Planner;
@@ -20,6 +20,9 @@ use crate::draft::{Added, Draft};
 
 /// Calls in one test, which keeps its formula within the limit on nesting.
 pub(super) const LONGEST: usize = 600;
+/// Parts in all that the calls of a walk pass and return, and in its state. Larger tests are slow and unreadable, and
+/// would not fit in a method of Java.
+const BULK: usize = 8_000;
 /// Walks in a row that may come to nothing before the plan stops.
 const FRUITLESS: usize = 50;
 /// Long walks take these powers of two in turn. The large ones are few, since each costs many calls.
@@ -49,11 +52,21 @@ struct Walk<'m> {
     refusals: usize,
     writers: FxHashMap<(ObjectId, PlaceId), Writers>,
     past: [Option<MethodId>; 2],
+    /// How many of its calls have been measured, and their parts.
+    measured: (usize, usize),
 }
 
 impl Walk<'_> {
-    fn is_over(&self) -> bool {
-        self.draft.calls.len() >= self.most || self.draft.is_blurred()
+    fn is_over(&mut self) -> bool {
+        let (Draft { calls, state, .. }, (count, parts)) = (&self.draft, &mut self.measured);
+        if *count < calls.len() {
+            *parts += Value::size(calls[*count..].iter().flat_map(|(call, _)| &call.arguments), BULK);
+            *count = calls.len();
+            if *parts + super::size(state, BULK) >= BULK {
+                self.most = 0;
+            }
+        }
+        calls.len() >= self.most || self.draft.is_blurred()
     }
 }
 
@@ -79,7 +92,8 @@ impl<'m> Planner<'m, '_> {
             let draft = start.map_or_else(|| Draft::new(self.model, &self.cast.statics), Ok)?;
             // A small budget goes further as several walks than as one.
             let most = left.min((budget / 8).min(LONGEST).max(draft.calls.len() + 20));
-            let mut walk = Walk { draft, most, pause: 1, refusals: 3, writers: FxHashMap::default(), past: [None; 2] };
+            let (writers, past, measured) = Default::default();
+            let mut walk = Walk { draft, most, pause: 1, refusals: 3, writers, past, measured };
             let is_long = spent[0] > spent[1] || fruitless > FRUITLESS / 4;
             if is_long {
                 self.long_walk(&mut walk, POWERS[long_walks % POWERS.len()], &mut seen)?;
