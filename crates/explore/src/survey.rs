@@ -133,8 +133,14 @@ impl Type {
     }
 
     /// Does a value of it take a guess at some type?
-    pub(crate) fn is_open(&self) -> bool {
+    pub fn is_open(&self) -> bool {
         matches!(self, Type::Any { .. }) || self.parts().into_iter().any(Type::is_open)
+    }
+
+    /// Is it made of integers alone?
+    pub fn is_integral(&self) -> bool {
+        let parts = self.parts();
+        matches!(self, Type::Integer { .. }) || (!parts.is_empty() && parts.into_iter().all(Type::is_integral))
     }
 
     pub(crate) fn holds_objects(&self) -> bool {

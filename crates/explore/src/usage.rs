@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
-use crate::{Call, Fault, Operation, Outcome, Reply, Type};
+use crate::{Argument, Call, Fault, Operation, Outcome, Reply, Type};
 
 /// Calls that must leave their receiver as it was before an operation counts as an observer.
 const QUIET: usize = 8;
@@ -24,6 +24,8 @@ pub struct Usage {
     pub results: BTreeMap<Type, usize>,
     /// How often it has returned with so many arguments.
     pub arities: BTreeMap<usize, usize>,
+    /// The positions of the arguments that it has returned without, though later ones were given.
+    pub omitted: BTreeSet<usize>,
     /// Returns with no argument, from an object whose whole state could be seen.
     quiet: usize,
 }
@@ -64,13 +66,15 @@ impl Usage {
             Outcome::Returned(view) => {
                 self.returns += 1;
                 self.quiet += usize::from(call.arguments.is_empty() && has_changed.is_some() && !view.is_null());
+                let positions = call.arguments.iter().enumerate();
+                self.omitted.extend(positions.filter(|(_, own)| **own == Argument::Omitted).map(|(at, _)| at));
                 *self.arities.entry(call.arguments.len()).or_default() += 1;
                 *self
                     .results
                     .entry(reply.r#type.map_or_else(|| type_of(view), |r#type| Type::Object { r#type }))
                     .or_default() += 1;
             }
-            Outcome::Raised(raised) if is_accepted && !call.arguments.contains(&crate::Argument::Null) => {
+            Outcome::Raised(raised) if is_accepted && !call.arguments.contains(&Argument::Null) => {
                 self.refusals.insert(raised.r#type.clone());
             }
             Outcome::Ended(..) | Outcome::TimedOut => self.stalls += 1,

@@ -7,9 +7,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use pertinent_binding::Target;
-use pertinent_binding::convention::applied;
 use pertinent_binding::source::text::{pascal_case, separated, snake_case};
-use pertinent_explore::{Operation, Protocol, Role, Survey, Type, Usage};
+use pertinent_explore::{Operation, Parameter, Protocol, Role, Survey, Type, Usage};
 
 use config::config;
 use sorts::Sorts;
@@ -63,6 +62,23 @@ fn name_of(operation: &Operation) -> Option<String> {
     words.starts_with(char::is_alphabetic).then(|| if is_taken { format!("do-{words}") } else { words })
 }
 
+/// Source that passes some parameters, each by its position, its name or its key.
+fn arguments(operation: &Operation, positions: &[usize]) -> String {
+    let (mut values, mut keys) = (Vec::new(), Vec::new());
+    for (count, &at) in (1..).zip(positions) {
+        match &operation.parameters[at] {
+            Parameter { key: Some(key), .. } => keys.push(format!("{key}: ${count}")),
+            Parameter { name, named, .. } if *named || at != values.len() => values.push(format!("{name}=${count}")),
+            _ => values.push(format!("${count}")),
+        }
+    }
+    if !keys.is_empty() {
+        values.resize(operation.parameters.iter().filter(|own| own.key.is_none()).count(), "undefined".to_owned());
+        values.push(format!("{{ {} }}", keys.join(", ")));
+    }
+    values.join(", ")
+}
+
 /// `Err` has the name of one that has a value with no sort.
 fn method<'s>(operation: &'s Operation, usage: &'s Usage, sorts: &Sorts) -> Option<Result<Method<'s>, &'s str>> {
     let is_factory = operation.role == Role::Static && usage.results.contains_key(&Type::Object { r#type: 0 });
@@ -71,10 +87,11 @@ fn method<'s>(operation: &'s Operation, usage: &'s Usage, sorts: &Sorts) -> Opti
     let mut positions: Vec<usize> =
         (0..operation.parameters.len()).filter(|&at| !operation.parameters[at].optional).collect();
     // What has no signature needs as many arguments as it was ever seen to return with.
-    if let Some((&least @ 1.., _)) =
-        usage.arities.first_key_value().filter(|_| positions.is_empty() && call.ends_with("()"))
+    if let Some((&least @ 1.., _)) = usage.arities.first_key_value().filter(|_| positions.is_empty())
+        && let Some(callee) = call.strip_suffix("()").or(call.strip_suffix("({})"))
     {
-        (call, positions) = (applied(&call[..call.len() - 2], least, None), (0..least).collect());
+        positions = (0..least).filter(|at| !usage.omitted.contains(at)).collect();
+        call = format!("{callee}({})", arguments(operation, &positions));
     }
     let input = |&at: &usize| {
         let parameter = &operation.parameters[at];
@@ -131,18 +148,21 @@ impl Method<'_> {
 /// The first axiom that is needed: that of a creation, unless that is implicit, and else that of an observer.
 fn example(methods: &[Method], is_alone: bool) -> String {
     let observers = methods.iter().filter(|own| own.inputs.is_empty() && own.result.is_some());
-    let observer = observers.min_by_key(|own| (own.result.as_deref() != Some("integer"), own.refusals.len()));
+    let observer =
+        observers.min_by_key(|own| (!matches!(own.result.as_deref(), Some("integer" | "natural")), own.refusals.len()));
     let sort = observer.and_then(|own| own.result.as_deref()).unwrap_or("integer");
     let first = match sort.split(' ').next() {
         Some("boolean") => "false",
         Some("string") => "\"\"",
         Some("list") => "[]",
+        Some("option") => "none",
         Some("set" | "map") => "{}",
         _ => "0",
     };
     let creation =
         methods.iter().find(|own| !own.operation.has_receiver()).filter(|own| !is_alone || !own.is_implicit());
     let axiom = match (creation, observer) {
+        (Some(own), _) if !own.refusals.is_empty() => format!("condition => {} : ;", own.event("x")),
         (Some(own), _) => format!("{} : ;", own.event("x")),
         (None, Some(own)) => format!("{} : ?state x;", own.event("x")),
         (None, None) => format!("{} : ;", methods.last().map_or("method".to_owned(), |own| own.event("x"))),
@@ -158,6 +178,19 @@ fn example(methods: &[Method], is_alone: bool) -> String {
     lines.map(|line| format!("  ;; {line}\n")).concat()
 }
 
+/// A name that several have stays with the one that the program calls by it.
+fn number_namesakes(methods: &mut [Method]) {
+    let mut order: Vec<&mut Method> = methods.iter_mut().collect();
+    order.sort_by_key(|own| {
+        own.operation.role != Role::Create && snake_case(&own.operation.name) != own.name.replace('-', "_")
+    });
+    let mut taken = BTreeSet::new();
+    for method in order {
+        let names = std::iter::once(method.name.clone()).chain((2..).map(|count| format!("{}{count}", method.name)));
+        method.name = { names }.find(|name| taken.insert(name.clone())).unwrap_or_default();
+    }
+}
+
 /// The class has its own name, unless that `is_taken` by the language or its library.
 pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementation: &str, is_taken: bool) -> Skeleton {
     let stem = snake_case(survey.short_name(0)).trim_matches('_').to_owned();
@@ -168,16 +201,11 @@ pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementatio
     let (mut methods, mut left_out) = (Vec::<Method>::new(), BTreeSet::new());
     for found in survey.operations.iter().zip(usage).filter_map(|(operation, usage)| method(operation, usage, &sorts)) {
         match found {
-            Ok(mut method) => {
-                let names =
-                    std::iter::once(method.name.clone()).chain((2..).map(|count| format!("{}{count}", method.name)));
-                method.name =
-                    { names }.find(|name| methods.iter().all(|other| other.name != *name)).unwrap_or_default();
-                methods.push(method);
-            }
+            Ok(method) => methods.push(method),
             Err(name) => _ = left_out.insert(name),
         }
     }
+    number_namesakes(&mut methods);
     let mut out = format!(
         ";; What {} should do. A method is tested once it has an axiom.\n\nClass {class};\nInterface\n  Type {own};\n",
         implementation.replace(char::is_control, " ")

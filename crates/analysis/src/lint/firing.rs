@@ -26,15 +26,16 @@ pub(super) fn idle_axioms(model: &Model, class: ClassId, warnings: &mut Vec<Diag
             constants.insert((arc.place, value));
         }
     }
-    for method in
-        methods().filter(|method| method.axioms.is_empty() && method.purpose == pertinent_spec::Purpose::Axioms)
-    {
-        let warning = Diagnostic::new(
-            Code::NoAxioms,
-            method.span,
-            format!("`{}` has no axioms, so it is never called", method.name),
-        );
-        warnings.push(warning.help("describe it under `Axioms`"));
+    let mut idle =
+        methods().filter(|method| method.axioms.is_empty() && method.purpose == pertinent_spec::Purpose::Axioms);
+    if let Some(method) = idle.next() {
+        let message = format!("`{}` has no axioms, so it is never called", method.name);
+        let warning = Diagnostic::new(Code::NoAxioms, method.span, message);
+        let others = Vec::from_iter(idle.map(|other| format!("`{}`", other.name))).join(", ");
+        warnings.push(warning.help(match others.is_empty() {
+            true => "describe it under `Axioms`".to_owned(),
+            false => format!("describe it under `Axioms`, and likewise {others}"),
+        }));
     }
     for id in axioms() {
         let axiom = &spec.axioms[id];

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use pertinent_binding::source::text::snake_case;
-use pertinent_explore::{Operation, Role, Survey, Type, Usage};
+use pertinent_explore::{Operation, Protocol, Role, Survey, Type, Usage};
 
 pub(super) struct Sorts<'s> {
     pub survey: &'s Survey,
@@ -80,12 +80,25 @@ impl Sorts<'_> {
     pub fn result(&self, operation: &Operation, usage: &Usage) -> Option<Option<String>> {
         let seen = usage.results.iter().filter(|(of, _)| **of != Type::Null);
         // Integers are what an open parameter is declared to take, so they are what comes back.
-        let seen = seen.max_by_key(|&(of, count)| (matches!(of, Type::Integer { .. }), count)).map(|(of, _)| of);
+        let seen = seen
+            .max_by_key(|&(of, count)| (matches!(of, Type::Integer { .. }), of.is_integral(), !of.is_open(), count))
+            .map(|(of, _)| of);
         match (&operation.result, seen) {
             _ if !operation.has_receiver() => Some(None),
             (Some(Type::Any { .. }), None) if operation.role == Role::Read => None,
             (None, _) | (Some(Type::Any { .. }), None) | (_, Some(Type::Object { r#type: 0 })) => Some(None),
-            (Some(declared), seen) => self.of(declared, false).or_else(|| self.of(seen?, false)).map(Some),
+            (Some(declared), seen) => {
+                let sort = self.of(declared, false).or_else(|| self.of(seen?, false))?;
+                // A rare null, or one beside refusals, is more likely a value that was stored.
+                let nulls = usage.results.get(&Type::Null).copied().unwrap_or(0);
+                Some(Some(match sort.as_str() {
+                    _ if 5 * nulls > usage.returns && usage.refusals.is_empty() => format!("option ({sort})"),
+                    "integer" if matches!(operation.protocol, Some(Protocol::Length | Protocol::Size)) => {
+                        "natural".to_owned()
+                    }
+                    _ => sort,
+                }))
+            }
         }
     }
 }
