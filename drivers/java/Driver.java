@@ -6,8 +6,10 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.BaseStream;
 
 /** Answers the requests of the protocol. */
 final class Driver {
@@ -145,6 +147,13 @@ final class Driver {
             handles.put(handle.number(), Values.content(value));
         }
         try {
+            // These can be read only once, and a failure has to show the items.
+            if (performer.result() != null
+                    && List.of("list", "set", "bag", "map")
+                            .contains(performer.result().kind())
+                    && (value instanceof Iterator || value instanceof BaseStream)) {
+                value = Values.itemsOf(value);
+            }
             return Json.object(
                     "value", performer.result() == null ? null : Encoder.encode(performer.result(), value, handles));
         } catch (Values.Unfit unfit) {

@@ -10,7 +10,7 @@ import { Shapes } from "./shapes.mjs";
 import { Snippets } from "./snippets.mjs";
 import { Stubs } from "./stubs.mjs";
 import { isSynchronous } from "./synchrony.mjs";
-import { collected, Unfit } from "./values.mjs";
+import { collected, itemsOf, Unfit } from "./values.mjs";
 import { Waiter } from "./waiter.mjs";
 
 /** @import { Channel, Json } from "./channel.mjs" */
@@ -161,6 +161,8 @@ export class Driver {
       }
       if (role === "create") shapes.handles.set(handle, value);
       try {
+        // An iterator can be read only once, and a failure has to show the items.
+        if (isCollection && typeof value?.next === "function") value = itemsOf(value);
         return { value: encode(value) };
       } catch (error) {
         if (error instanceof Unfit) return { unfit: shown(value) };

@@ -6,9 +6,10 @@ A run makes tens of thousands of calls, so the commonest results take the shorte
 from __future__ import annotations
 
 import inspect
+import itertools
 import json
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from raising import shown
@@ -53,6 +54,9 @@ def reporter(definition: Json, handles: Handles, waiter: Waiter) -> Callable[[An
                 raise TypeError("it names a method without calling it")
             if is_collection and hasattr(result, "__aiter__"):
                 result = waiter.collect(result, MOST_ITEMS)
+            elif is_collection and isinstance(result, Iterator) and not hasattr(result, "items"):
+                # It can be read only once, and a failure has to show the items.
+                result = [*itertools.islice(result, MOST_ITEMS + 1)]
         for at, sentinel in enumerate(sentinels):
             if type(result) is type(sentinel) and result == sentinel:
                 return b'{"sentinel":%d}\n' % at

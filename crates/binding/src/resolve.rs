@@ -502,9 +502,19 @@ impl Resolver<'_> {
                             && !creates
                             && own.is_none_or(|own| own.refuses.is_none())) =>
                 {
-                    let name = &method.name;
-                    return Err(error(*span, format!("`{}` cannot tell a refusal of `{name}` from its success", language.dialect().sentinel(literal)))
-                        .help(format!("under [bind.{}.calls], give it its own list, as in `{name} = {{ refuses = [\"ValueError\"] }}`", config.name.value)));
+                    let (name, usual) =
+                        (&method.name, if language == Language::Node { "RangeError" } else { "ValueError" });
+                    return Err(error(
+                        *span,
+                        format!(
+                            "`{}` cannot tell a refusal of `{name}` from its success",
+                            language.dialect().sentinel(literal)
+                        ),
+                    )
+                    .help(format!(
+                        "under [bind.{}.calls], give it its own list, as in `{name} = {{ refuses = [\"{usual}\"] }}`",
+                        config.name.value
+                    )));
                 }
                 Refusal::Value(literal) => sentinels.push(literal.clone()),
             }

@@ -182,18 +182,26 @@ impl Rule {
     }
 }
 
-/// An object that shows nothing of itself may stand for any value, as a subclass of a list does for a list.
-fn could_be_alike(own: &Json, other: &Json) -> bool {
+/// The way into two views to the first part that differs, as in `.next[0]`. An object that shows nothing of itself may
+/// stand for any value, as a subclass of a list does for a list.
+pub fn difference(own: &Json, other: &Json) -> Option<String> {
+    let here = |differs: bool| differs.then(String::new);
     match (own, other) {
-        _ if own["object"] == true || other["object"] == true => !own.is_null() && !other.is_null(),
-        (Json::Array(own), Json::Array(other)) => {
-            own.len() == other.len() && own.iter().zip(other).all(|(own, other)| could_be_alike(own, other))
+        _ if own["object"] == true || other["object"] == true => here(own.is_null() || other.is_null()),
+        (Json::Array(own), Json::Array(other)) if own.len() == other.len() => {
+            let mut items = own.iter().zip(other).enumerate();
+            items.find_map(|(at, (own, other))| Some(format!("[{at}]{}", difference(own, other)?)))
         }
-        (Json::Object(own), Json::Object(other)) => {
-            let is_matched = |(key, own)| other.get(key).is_some_and(|other| could_be_alike(own, other));
-            own.len() == other.len() && own.iter().all(is_matched)
-        }
-        _ => own == other,
+        (Json::Object(own), Json::Object(other)) if own.len() == other.len() => own.iter().find_map(|(key, own)| {
+            let Some(other) = other.get(key) else { return here(true) };
+            let way = difference(own, other)?;
+            Some(match key.as_str() {
+                "fields" | "many" => way,
+                "set" | "map" => String::new(),
+                name => format!(".{}{way}", name.escape_debug()),
+            })
+        }),
+        _ => here(own != other),
     }
 }
 
@@ -212,7 +220,7 @@ pub(crate) fn diverges(survey: &Survey, call: &Call, is_guessed: bool, own: &Rep
         (Outcome::Returned(own), Outcome::Returned(other)) if protocol == Some(Compare) => {
             own.as_i64().map(i64::signum) != other.as_i64().map(i64::signum)
         }
-        (Outcome::Returned(own), Outcome::Returned(other)) => !could_be_alike(own, other),
+        (Outcome::Returned(own), Outcome::Returned(other)) => difference(own, other).is_some(),
         (Outcome::Raised(own), Outcome::Raised(other)) => {
             let names = |raised: &'_ crate::Raised| [raised.bases.clone(), vec![raised.r#type.clone()]].concat();
             !names(own).contains(&other.r#type) && !names(other).contains(&own.r#type)

@@ -25,7 +25,7 @@ mod usage;
 mod values;
 
 pub use call::{Argument, Call};
-pub use contract::Contract;
+pub use contract::{Contract, difference};
 pub use explorer::{Exploration, Options, Progress, explore};
 pub use findings::{Finding, Stall};
 pub use listing::{Line, Listing};

@@ -139,7 +139,7 @@ impl Arguments {
                     "exploring: {} calls, {} states, {} so far",
                     own.calls,
                     own.states,
-                    pertinent_report::counted(own.findings, "fault")
+                    pertinent_report::counted(own.findings, "violation")
                 )
             });
             self.seconds.is_none_or(|limit| started.elapsed() < limit)

@@ -67,11 +67,11 @@ enum Command {
     Test(commands::test::Arguments),
     /// Write plain tests for the program's own test runner
     Export(commands::export::Arguments),
-    /// Score a suite by how many small changes to the program it notices
+    /// Score a suite by how many small changes to a Python or Java program it notices
     Mutate(commands::mutate::Arguments),
-    /// Show which data flows, couplings, throws and handlers of the program a suite does not reach
+    /// Show which data flows, couplings, throws and handlers of Python or Java a suite does not reach
     Coverage(commands::coverage::Arguments),
-    /// Find faults of inheritance in the program's source, and list its couplings
+    /// Find faults of inheritance in Python or Java source, and list its couplings
     Analyze(commands::analyze::Arguments),
     /// Show what a class keeps, modifies, adds and removes of its parent
     Diff(commands::diff::Arguments),

@@ -40,6 +40,13 @@ fn happened(reply: &Reply) -> String {
     text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 
+/// Where two results that print alike differ.
+fn hidden_difference(finding: &Finding) -> Option<String> {
+    let Line { reply, reference, .. } = finding.listing.lines.last()?;
+    let other = reference.as_ref().filter(|other| finding.contract == Contract::Against && other.text == reply.text)?;
+    pertinent_explore::difference(reply.view()?, other.view()?).filter(|way| !way.is_empty())
+}
+
 impl ExplorationReport<'_> {
     pub fn verdict(&self) -> Verdict {
         let Exploration { findings, stalls, progress, .. } = self.exploration;
@@ -114,6 +121,7 @@ impl ExplorationReport<'_> {
             write_calls(&mut out, comment, &self.calls(&finding.listing));
             out.push('\n');
             Self::expected(finding).into_iter().for_each(|expected| _ = writeln!(out, "the reference {expected}"));
+            hidden_difference(finding).into_iter().for_each(|way| _ = writeln!(out, "the two differ in their `{way}`"));
             self.place(finding).into_iter().for_each(|place| _ = writeln!(out, "the exception was raised at {place}"));
             _ = writeln!(out, "contract: {}\n", finding.contract.name());
         }

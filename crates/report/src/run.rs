@@ -162,6 +162,13 @@ impl<'a> RunReport<'a> {
         {
             _ = writeln!(out, "{} was raised at {place}", exception.name);
         }
+        if let Some(Reply::Unfit(nothing)) = failure.trace.made.last().map(|made| &made.reply)
+            && failure.allowed.firings.is_empty()
+            && failure.allowed.as_listed
+            && ["None", "null", "undefined"].contains(&nothing.as_str())
+        {
+            _ = writeln!(out, "if that is how it refuses, add \"{nothing}\" to `refuses` in pertinent.toml");
+        }
         if failure.flaky {
             out.push_str("this did not fail again in a new process: the program varies, or its objects share state\n");
         }
@@ -193,9 +200,10 @@ impl<'a> RunReport<'a> {
         if summary.failed > 0 {
             _ = write!(out, ", {} failed ({})", summary.failed, counted(summary.failures.len(), "distinct fault"));
         }
+        let was_stopped = summary.failed > 0 || !summary.timeouts.is_empty();
         for (count, what) in [
             (summary.timeouts.len(), "timed out"),
-            (summary.skipped, "not run"),
+            (summary.skipped, if was_stopped { "not run" } else { "not run for want of calls" }),
             (self.unchanged, "unchanged since they passed"),
             (summary.cut_short, "cut short by too many possible states"),
             (summary.diverted, "went another allowed way"),

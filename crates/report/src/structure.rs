@@ -89,6 +89,9 @@ impl CoverageReport<'_> {
     pub fn text(&self) -> String {
         let (mut out, mut table) = (String::new(), String::new());
         for (name, meaning, total, missed) in self.criteria() {
+            if total == 0 && !self.obligations.is_empty() {
+                continue;
+            }
             for Obligation { description, places, .. } in &missed {
                 _ = writeln!(out, "NOT COVERED ({name}) {description}");
                 places.iter().for_each(|place| _ = writeln!(out, "{}", quoted(self.extent, place)));

@@ -143,13 +143,13 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             )
         }
         [class] => {
-            let space =
-                Space::of(&project.model(spec)?, &Cast::of(spec, class, &Offer::everything(spec)), arguments.bound());
-            arguments.deliver_states(
-                &StateSpace::of_class(spec, &space.map_err(|stop| stop.diagnostic())?),
-                project.warnings,
-                format,
-            )
+            let model = project.model(spec)?;
+            let space = Space::of(&model, &Cast::of(spec, class, &Offer::everything(spec)), arguments.bound());
+            let space = StateSpace::of_class(spec, &space.map_err(|stop| stop.diagnostic())?);
+            let is_sample = spec.classes[class].methods.iter().any(|&own| model.inputs(own) > 0) && !space.size().2;
+            let mut outcome = arguments.deliver_states(&space, project.warnings, format)?;
+            outcome.remarks.extend(is_sample.then_some("only a few arguments were tried, so there may be more\n"));
+            Ok(outcome)
         }
         _ => refusal(
             "a state space is that of one class",

@@ -197,7 +197,7 @@ impl Simulation {
                         spec.sorts[term.sort].name
                     );
                     return Err(Diagnostic::new(Code::UnknownName, term.span, message)
-                        .help("`state` shows calls that can happen"));
+                        .help("the axioms do not compute it; `state` shows calls that can happen"));
                 }
             }
         }
