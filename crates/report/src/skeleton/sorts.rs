@@ -80,9 +80,10 @@ impl Sorts<'_> {
     pub fn result(&self, operation: &Operation, usage: &Usage) -> Option<Option<String>> {
         let seen = usage.results.iter().filter(|(of, _)| **of != Type::Null);
         // Integers are what an open parameter is declared to take, so they are what comes back.
-        let seen = seen
-            .max_by_key(|&(of, count)| (matches!(of, Type::Integer { .. }), of.is_integral(), !of.is_open(), count))
-            .map(|(of, _)| of);
+        let mut parameters = self.survey.operations.iter().filter(|own| own.owner == 0).flat_map(|own| &own.parameters);
+        let holds_anything = parameters.any(|own| own.r#type.is_open());
+        let rank = |of: &Type| (matches!(of, Type::Integer { .. }), holds_anything && of.is_integral(), !of.is_open());
+        let seen = seen.max_by_key(|&(of, count)| (rank(of), count)).map(|(of, _)| of);
         match (&operation.result, seen) {
             _ if !operation.has_receiver() => Some(None),
             (Some(Type::Any { .. }), None) if operation.role == Role::Read => None,
