@@ -40,11 +40,16 @@ fn happened(reply: &Reply) -> String {
     text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
 }
 
+/// The last replies of the program and of the reference, if the fault is that they differ.
+fn diverging(finding: &Finding) -> Option<(&Reply, &Reply)> {
+    let line = finding.listing.lines.last().filter(|_| finding.contract == Contract::Against)?;
+    Some((&line.reply, line.reference.as_ref()?))
+}
+
 /// Where two results that print alike differ.
 fn hidden_difference(finding: &Finding) -> Option<String> {
-    let Line { reply, reference, .. } = finding.listing.lines.last()?;
-    let other = reference.as_ref().filter(|other| finding.contract == Contract::Against && other.text == reply.text)?;
-    pertinent_explore::difference(reply.view()?, other.view()?).filter(|way| !way.is_empty())
+    let (own, other) = diverging(finding).filter(|(own, other)| own.text == other.text)?;
+    pertinent_explore::difference(own.view()?, other.view()?).filter(|way| !way.is_empty())
 }
 
 impl ExplorationReport<'_> {
@@ -76,8 +81,7 @@ impl ExplorationReport<'_> {
     }
 
     fn expected(finding: &Finding) -> Option<String> {
-        let reference = finding.listing.lines.last()?.reference.as_ref();
-        reference.filter(|_| finding.contract == Contract::Against).map(happened)
+        diverging(finding).map(|(_, reference)| happened(reference))
     }
 
     /// The operations of the class that were called and never returned, and those that were never called.

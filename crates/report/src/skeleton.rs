@@ -6,9 +6,9 @@ mod sorts;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use pertinent_binding::Target;
 use pertinent_binding::source::text::{pascal_case, separated, snake_case};
-use pertinent_explore::{Operation, Parameter, Protocol, Role, Survey, Type, Usage};
+use pertinent_binding::{Language, Target};
+use pertinent_explore::{Operation, Protocol, Role, Survey, Type, Usage};
 
 use config::config;
 use sorts::Sorts;
@@ -63,24 +63,31 @@ fn name_of(operation: &Operation) -> Option<String> {
 }
 
 /// Source that passes some parameters, each by its position, its name or its key.
-fn arguments(operation: &Operation, positions: &[usize]) -> String {
-    let (mut values, mut keys) = (Vec::new(), Vec::new());
+fn arguments(operation: &Operation, positions: &[usize], language: Language) -> String {
+    let (mut values, mut named) = (Vec::new(), Vec::new());
     for (count, &at) in (1..).zip(positions) {
-        match &operation.parameters[at] {
-            Parameter { key: Some(key), .. } => keys.push(format!("{key}: ${count}")),
-            Parameter { name, named, .. } if *named || at != values.len() => values.push(format!("{name}=${count}")),
-            _ => values.push(format!("${count}")),
+        let (parameter, value) = (&operation.parameters[at], format!("${count}"));
+        if parameter.named || at != values.len() {
+            named.push((parameter.key.as_deref().unwrap_or(&parameter.name), value));
+        } else {
+            values.push(value);
         }
     }
-    if !keys.is_empty() {
+    // The object that holds the keys comes after every other parameter.
+    if positions.iter().any(|&at| operation.parameters[at].key.is_some()) {
         values.resize(operation.parameters.iter().filter(|own| own.key.is_none()).count(), "undefined".to_owned());
-        values.push(format!("{{ {} }}", keys.join(", ")));
     }
+    values.extend((!named.is_empty()).then(|| language.dialect().keywords(named)));
     values.join(", ")
 }
 
 /// `Err` has the name of one that has a value with no sort.
-fn method<'s>(operation: &'s Operation, usage: &'s Usage, sorts: &Sorts) -> Option<Result<Method<'s>, &'s str>> {
+fn method<'s>(
+    operation: &'s Operation,
+    usage: &'s Usage,
+    sorts: &Sorts,
+    language: Language,
+) -> Option<Result<Method<'s>, &'s str>> {
     let is_factory = operation.role == Role::Static && usage.results.contains_key(&Type::Object { r#type: 0 });
     let name = name_of(operation).filter(|_| operation.owner == 0 && (operation.role != Role::Static || is_factory))?;
     let mut call = operation.call.clone();
@@ -91,7 +98,7 @@ fn method<'s>(operation: &'s Operation, usage: &'s Usage, sorts: &Sorts) -> Opti
         && let Some(callee) = call.strip_suffix("()").or(call.strip_suffix("({})"))
     {
         positions = (0..least).filter(|at| !usage.omitted.contains(at)).collect();
-        call = format!("{callee}({})", arguments(operation, &positions));
+        call = format!("{callee}({})", arguments(operation, &positions, language));
     }
     let input = |&at: &usize| {
         let parameter = &operation.parameters[at];
@@ -115,6 +122,11 @@ impl Method<'_> {
     /// If it is the only creation, the class has it with no declaration and no axiom.
     fn is_implicit(&self) -> bool {
         self.name == "create" && self.inputs.is_empty()
+    }
+
+    /// Is it named as the convention would find it in the program?
+    fn has_its_own_name(&self) -> bool {
+        self.name == "create" || snake_case(&self.operation.name) == self.name.replace('-', "_")
     }
 
     fn sorts(&self) -> Vec<&str> {
@@ -181,9 +193,7 @@ fn example(methods: &[Method], is_alone: bool) -> String {
 /// A name that several have stays with the one that the program calls by it.
 fn number_namesakes(methods: &mut [Method]) {
     let mut order: Vec<&mut Method> = methods.iter_mut().collect();
-    order.sort_by_key(|own| {
-        own.operation.role != Role::Create && snake_case(&own.operation.name) != own.name.replace('-', "_")
-    });
+    order.sort_by_key(|own| !own.has_its_own_name());
     let mut taken = BTreeSet::new();
     for method in order {
         let names = std::iter::once(method.name.clone()).chain((2..).map(|count| format!("{}{count}", method.name)));
@@ -199,7 +209,8 @@ pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementatio
     let (class, own) = (pascal_case(&words), words.replace('_', "-"));
     let sorts = Sorts { survey, own: &own };
     let (mut methods, mut left_out) = (Vec::<Method>::new(), BTreeSet::new());
-    for found in survey.operations.iter().zip(usage).filter_map(|(operation, usage)| method(operation, usage, &sorts)) {
+    let operations = survey.operations.iter().zip(usage);
+    for found in operations.filter_map(|(operation, usage)| method(operation, usage, &sorts, target.language)) {
         match found {
             Ok(method) => methods.push(method),
             Err(name) => _ = left_out.insert(name),

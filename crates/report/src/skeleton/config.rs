@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use pertinent_binding::Target;
 use pertinent_binding::convention::{applied, line};
-use pertinent_binding::source::text::{separated, snake_case};
+use pertinent_binding::source::text::separated;
 use pertinent_explore::Role;
 use serde_json::json;
 
@@ -33,8 +33,7 @@ pub(super) fn config(target: &Target, implementation: &str, class: &str, methods
         };
         let is_plain = own.call.trim_start_matches("new ") == applied(&callee, own.inputs.len(), None)
             && own.inputs.len() == own.operation.parameters.len();
-        (is_plain || own.call == callee)
-            && (own.name == "create" || snake_case(&own.operation.name) == own.name.replace('-', "_"))
+        (is_plain || own.call == callee) && own.has_its_own_name()
     };
     for (at, own) in methods.iter().filter(|own| !is_conventional(own)).enumerate() {
         _ = writeln!(
