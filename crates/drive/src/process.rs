@@ -3,6 +3,7 @@
 //! The child leads its own process group, or job on Windows, so that stopping it stops what it started.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::io::{BufRead, Cursor, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::AtomicUsize;
@@ -58,18 +59,18 @@ pub(crate) struct Process {
     pub(crate) has_crashed: bool,
 }
 
-/// Starts a member of the child's group that kills the group once its input closes, as it does however this
-/// process ends. The child cannot be left to notice, since it may be stuck in a call.
+/// Starts a shell in a process group, or in a new one for 0. It runs `script` once its input closes, as it does
+/// however this process ends.
 #[cfg(unix)]
-fn warden(group: u32) -> Option<Child> {
+pub(crate) fn warden(group: u32, script: &str, arguments: &[&OsStr]) -> Option<Child> {
     use std::os::unix::process::CommandExt;
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", "read -r line; kill -s KILL 0"]).process_group(i32::try_from(group).ok()?);
+    command.args(["-c", &format!("read -r line; {script}")]).args(arguments).process_group(i32::try_from(group).ok()?);
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
 }
 
 #[cfg(not(unix))]
-fn warden(_: u32) -> Option<Child> {
+pub(crate) fn warden(_: u32, _: &str, _: &[&OsStr]) -> Option<Child> {
     None
 }
 
@@ -111,7 +112,8 @@ impl Process {
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
         let mut child = command.spawn()?;
-        let warden = warden(child.id());
+        // The child cannot be left to notice that this process has ended, since it may be stuck in a call.
+        let warden = warden(child.id(), "kill -s KILL 0", &[]);
         let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
             return Err(std::io::ErrorKind::BrokenPipe.into());

@@ -8,10 +8,10 @@ use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use pertinent_binding::protocol::SourceFile;
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use crate::process::{Lines, Process, Silence};
+use crate::scratch::Scratch;
 
 /// Lines of a command's output that are kept.
 const KEPT: usize = 15;
@@ -28,7 +28,7 @@ pub struct Replica {
     changed: Vec<(PathBuf, Option<Vec<u8>>)>,
     /// That of the last file written. Python takes two versions of one length and one second for the same.
     date: SystemTime,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 pub enum Exit {
@@ -46,7 +46,7 @@ use std::os::windows::fs::symlink_dir as symlink;
 impl Replica {
     /// Links are followed, so that nothing written to the copy reaches the original. Only installed packages are shared.
     pub fn of(folder: &Path, roots: &[PathBuf]) -> io::Result<Replica> {
-        let scratch = tempfile::Builder::new().prefix(PREFIX).tempdir()?;
+        let scratch = Scratch::new(PREFIX)?;
         let copy = scratch.path().canonicalize()?.join(folder.file_name().unwrap_or("project".as_ref()));
         let mut walk = WalkDir::new(folder).follow_links(true).into_iter();
         while let Some(entry) = walk.next() {

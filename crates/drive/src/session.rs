@@ -8,10 +8,10 @@ use pertinent_explore::{Look, Outcome, Play, Played, Reply, Subject, Survey};
 use pertinent_syntax::Diagnostic;
 use serde::Deserialize;
 use serde_json::json;
-use tempfile::TempDir;
 
 use crate::connection::{Connection, garbled, set_up_error};
 use crate::process::Silence;
+use crate::scratch::Scratch;
 use crate::toolchain::{Errors, Toolchain, toolchain};
 
 /// Long enough for a clock that counts seconds to move.
@@ -25,7 +25,7 @@ pub struct Session {
     invariants: Vec<String>,
     timeout: Duration,
     /// The driver is dropped before its folder.
-    running: Option<(Connection, TempDir)>,
+    running: Option<(Connection, Scratch)>,
     restarts: usize,
     survey: Survey,
 }
@@ -67,7 +67,7 @@ impl Session {
     }
 
     fn open(&mut self) -> Result<Survey, Diagnostic> {
-        let scratch = tempfile::Builder::new().prefix("pertinent-").tempdir().map_err(|error| {
+        let scratch = Scratch::new("pertinent-").map_err(|error| {
             set_up_error(None, format!("cannot make a scratch folder: {error}"))
                 .help("set TMPDIR to a folder that can be written to")
         })?;

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use pertinent_binding::Language;
 use pertinent_binding::protocol::SourceFile;
+use pertinent_drive::Scratch;
 use pertinent_program::{CRITERIA, Probed};
 use pertinent_report::CoverageReport;
 use pertinent_spec::Spec;
@@ -35,10 +36,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let subject = arguments.trial.subject(spec)?;
     let loaded = arguments.trial.load(&subject, spec)?;
     let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, true)?;
-    let scratch = tempfile::Builder::new()
-        .prefix("pertinent-")
-        .tempdir()
-        .map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
+    let scratch = Scratch::new("pertinent-").map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
     let Probed { obligations, sources, runtime: (path, source) } =
         subject.code.instrument(&subject.extent, scratch.path());
     let mut files: Vec<SourceFile> =
