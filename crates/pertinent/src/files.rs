@@ -41,6 +41,11 @@ pub fn unwritable(path: &Path, error: &std::io::Error) -> Diagnostic {
         .help("check that its folder exists and can be written to")
 }
 
+/// Makes the folder of a file of exported tests, which a project may not have yet.
+pub fn make_folder_for(path: &Path) -> Result<(), Diagnostic> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|error| unwritable(path, &error))
+}
+
 pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
     replace(path, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(path, &error))
 }

@@ -80,11 +80,6 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         .as_ref()
         .map(|path| framework(arguments.to.as_deref(), &target).map(|own| (own, path)))
         .transpose()?;
-    if let Some((_, path)) = output {
-        // A long search should not end in a file that cannot be written.
-        let folder = std::path::absolute(path).and_then(|path| path.parent().unwrap_or(&path).read_dir());
-        folder.map_err(|error| files::unwritable(path, &error))?;
-    }
     let mut session = subject.session(&target, located(sources, "CLASS", &subject.class), &arguments.invariant)?;
     let mut reference = None;
     if let Some(class) = &arguments.against {
@@ -99,6 +94,8 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         let target = subject.target(sources, &path, &dependencies)?;
         reference = Some(subject.session(&target, located(sources, "--against", class), &[])?);
     }
+    // A long search should not end in a file that cannot be written.
+    output.iter().try_for_each(|(_, path)| files::make_folder_for(path))?;
     let mut stage = Stage::new(&mut session, reference.as_mut().map(|own| own as &mut dyn Subject));
     let without = Contract::ALL.iter().filter(|(_, name, _)| arguments.without.iter().any(|own| own == name));
     let exploration = subject.explore(&mut stage, without.map(|(contract, ..)| *contract).collect(), None)?;

@@ -137,7 +137,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         (_, true, true) => (Status::Fault, format!("{} is stale: export it again, without --check\n", shown(path))),
         (_, true, false) => (Status::Pass, format!("{} is up to date\n", shown(path))),
         _ => {
-            path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|error| files::unwritable(path, &error))?;
+            files::make_folder_for(path)?;
             files::write(path, &text)?;
             let cut =
                 if cut_short > 0 { format!(", {cut_short} of them cut short with a note") } else { String::new() };

@@ -123,7 +123,12 @@ pub(super) fn run<K: Keeper>(
                     (name, fate, standing.problems) = ("repaired", Fate::Replaced(lines), Vec::new());
                 }
                 Err(why) => {
-                    let by_hand = |own: Diagnostic| own.label("this cannot be repaired, and is left as it is");
+                    let by_hand = |own: Diagnostic| {
+                        let advises_repair = own.help.as_ref().is_some_and(|help| help.contains("--repair"));
+                        let own =
+                            if advises_repair { own.help("edit or remove the test, or its purpose") } else { own };
+                        own.label("this cannot be repaired, and is left as it is")
+                    };
                     standing.problems = standing.problems.into_iter().map(by_hand).chain(why).collect();
                 }
             }
