@@ -3,7 +3,7 @@
 //! - A block fenced as `LANGUAGE file=NAME` is written to that file.
 //! - In a block fenced as `console`, each `$ ` line is run by `sh`, with standard error merged into its output.
 //!   `[..]` stands for any text in a line, and a line `...` for any lines. `[exit N]` ends a command that fails.
-//! - Each `## ` section starts in a new folder that holds only a copy of `examples/`.
+//! - Each `## ` section starts in a new folder that holds only a copy of `examples/`. Sections run in parallel.
 //! - A line `<!-- needs: TOOL.. -->` skips its section where a tool is missing, or before any section the whole
 //!   file. With `SKIP_NOTHING` set, that is a failure.
 //!
@@ -15,6 +15,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use rayon::prelude::*;
 use tempfile::TempDir;
 
 fn root() -> PathBuf {
@@ -108,20 +109,24 @@ fn check_section(section: &str, folder: &Path) -> (usize, Vec<String>) {
 
 fn check_files(files: Vec<PathBuf>) {
     let only = std::env::var_os("TRANSCRIPT").map(PathBuf::from);
-    let (mut commands, mut report) = (0, String::new());
+    let mut sections = Vec::new();
     for file in files.iter().filter(|file| only.as_ref().is_none_or(|only| file.ends_with(only))) {
         let (text, name) = (fs::read_to_string(file).unwrap(), file.file_name().unwrap().display());
         for (at, section) in text.split("\n## ").enumerate() {
             let title = format!("{name}: {}", section.lines().next().unwrap());
             match (can_run(&title, section), at) {
-                (true, _) if section.contains("```console") => {}
+                (true, _) if section.contains("```console") => sections.push((title, section.to_owned())),
                 (false, 0) => break,
-                _ => continue,
+                _ => {}
             }
-            let (count, mismatches) = check_section(section, folder_with("examples").path());
-            commands += count;
-            report.extend(mismatches.iter().map(|mismatch| format!("\n{title}\n{mismatch}\n")));
         }
+    }
+    let check = |(_, section): &(String, String)| check_section(section, folder_with("examples").path());
+    let results: Vec<_> = sections.par_iter().with_max_len(1).map(check).collect();
+    let (mut commands, mut report) = (0, String::new());
+    for ((title, _), (count, mismatches)) in sections.iter().zip(results) {
+        commands += count;
+        report.extend(mismatches.iter().map(|mismatch| format!("\n{title}\n{mismatch}\n")));
     }
     assert!(report.is_empty(), "{report}");
     assert!(commands > 0 || only.is_some(), "no commands were found");
