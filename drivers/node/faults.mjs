@@ -18,6 +18,8 @@ const RESOURCE =
   /^(Maximum call stack|Invalid string length|Array buffer allocation|(Map|Set) maximum size|Maximum BigInt)/;
 const WRONG_TYPE =
   /\b((must|should) be|not|expect(s|ed|ing)?) an? (valid )?(number|integer|string|function|array|object|iterable|instance)|invalid (argument )?type|cannot be converted/i;
+const OUT_OF_RANGE =
+  /\b((greater|less|larger|smaller) than|positive|(non-?)?negative|at (least|most)|between|range)\b/i;
 /** A field of the object itself, or what is looked up in one. */
 const OWN = String.raw`this\.#?[\w$]+(\[[^[\]]*\]|\.(get|at|find|pop|shift)\((?:[^()]|\([^()]*\))*\))?`;
 
@@ -44,8 +46,11 @@ export function kindOf(error, { guessed, omitted }, survey) {
   if (error instanceof ReferenceError && / is not defined$|before initialization$/.test(message)) return "slip";
   if (/\b(not (yet )?(implemented|supported)|unsupported operation|abstract (method|class))/i.test(message))
     return "unsupported";
-  if (!(error instanceof TypeError)) return WRONG_TYPE.test(message) ? "type" : "other";
   const nothing = DEREFERENCE.exec(message)?.slice(1).find(Boolean);
+  // One check often covers both the type and the range, and where the type is right it is the value that is refused.
+  if (!nothing && !guessed && !omitted && /\b(must|should|expect)/i.test(message) && OUT_OF_RANGE.test(message))
+    return "other";
+  if (!(error instanceof TypeError)) return WRONG_TYPE.test(message) ? "type" : "other";
   if (nothing === "null") return "null";
   if (nothing) return !omitted && (!guessed || isOwnUndefined(error, survey)) ? "null" : "type";
   const member = /^this\.([\w$]+) is not a function$/.exec(message)?.[1];
