@@ -301,7 +301,7 @@ impl Explorer<'_, '_> {
                     .get(at)
                     .copied()
                     .map(Argument::Slot)
-                    .or((constants > 0).then(|| Argument::Constant(r#type, at - fitting.len())));
+                    .or_else(|| (constants > 0).then(|| Argument::Constant(r#type, at - fitting.len())));
                 let is_due = found.is_none() || (constants == 0 && fitting.len() < 3 && picker.one_in(4));
                 wanted = wanted.or((is_due && nesting > 0 && !is_last).then_some(r#type));
                 found.or((!is_last && nesting > 0).then_some(Argument::Null))
