@@ -46,6 +46,21 @@ pub fn make_folder_for(path: &Path) -> Result<(), Diagnostic> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|error| unwritable(path, &error))
 }
 
+/// Refuses to have a file written that the command has read.
+pub fn spare(sources: &Sources, path: &Path) -> Result<(), Diagnostic> {
+    if path.is_file() && sources.names().any(|name| is_same(path, name.as_ref())) {
+        let message = format!("`{}` is an input of this command, and would be overwritten", shown(path));
+        return Err(Diagnostic::new(Code::Input, None, message).help("write to another file"));
+    }
+    Ok(())
+}
+
+/// Writes a file that the user has named as an output.
+pub fn output(sources: &Sources, path: &Path, text: &str) -> Result<(), Diagnostic> {
+    spare(sources, path).and_then(|()| write(path, text))
+}
+
+/// Writes a file that is pertinent's own, or one that the command is there to rewrite. Any other is an [`output`].
 pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
     replace(path, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(path, &error))
 }

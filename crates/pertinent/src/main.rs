@@ -112,7 +112,9 @@ fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec)
             Command::Select(arguments) => reactive::select::run(&loaded, arguments, spec, format),
             Command::Test(arguments) => reactive::test::run(&loaded, arguments, spec, format),
             Command::Suite(arguments) => commands::suite::systems::run(&loaded, arguments, &mut spec.sources, format),
-            Command::Purposes(arguments) => commands::purposes::run_on_system(&loaded, arguments, format),
+            Command::Purposes(arguments) => {
+                commands::purposes::run_on_system(&loaded, arguments, &spec.sources, format)
+            }
             Command::Graph(arguments) => commands::graph::run_on_system(&loaded, arguments, spec, format),
             _ => Err(loaded.unsuited(&spec.sources)),
         };

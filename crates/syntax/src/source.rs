@@ -87,6 +87,10 @@ impl Sources {
         &self.file(file).name
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|file| file.name.as_str())
+    }
+
     pub fn text(&self, file: FileId) -> &str {
         &self.file(file).text
     }

@@ -95,7 +95,7 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         reference = Some(subject.session(&target, located(sources, "--against", class), &[])?);
     }
     // A long search should not end in a file that cannot be written.
-    output.iter().try_for_each(|(_, path)| files::make_folder_for(path))?;
+    output.iter().try_for_each(|(_, path)| files::spare(sources, path).and_then(|()| files::make_folder_for(path)))?;
     let mut stage = Stage::new(&mut session, reference.as_mut().map(|own| own as &mut dyn Subject));
     let without = Contract::ALL.iter().filter(|(_, name, _)| arguments.without.iter().any(|own| own == name));
     let exploration = subject.explore(&mut stage, without.map(|(contract, ..)| *contract).collect(), None)?;

@@ -138,7 +138,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         (_, true, false) => (Status::Pass, format!("{} is up to date\n", shown(path))),
         _ => {
             files::make_folder_for(path)?;
-            files::write(path, &text)?;
+            files::output(&spec.sources, path, &text)?;
             let cut =
                 if cut_short > 0 { format!(", {cut_short} of them cut short with a note") } else { String::new() };
             let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);

@@ -66,12 +66,13 @@ impl Arguments {
 
     fn deliver(
         &self,
+        spec: &Spec,
         text: String,
         what: &str,
         diagnostics: Vec<Diagnostic>,
         format: Format,
     ) -> Result<Outcome, Refusal> {
-        self.output.iter().try_for_each(|path| files::write(path, &text))?;
+        self.output.iter().try_for_each(|path| files::output(&spec.sources, path, &text))?;
         let (file, inline) = (self.output.as_deref().map(shown), self.output.is_none().then_some(text));
         let remarks = file.as_ref().map(|file| format!("wrote {what} to {file}\n")).unwrap_or_default();
         let result = match format {
@@ -83,6 +84,7 @@ impl Arguments {
 
     fn deliver_states(
         &self,
+        spec: &Spec,
         space: &StateSpace,
         diagnostics: Vec<Diagnostic>,
         format: Format,
@@ -94,6 +96,7 @@ impl Arguments {
         };
         let (states, edges, is_cut) = space.size();
         let mut outcome = self.deliver(
+            spec,
             text,
             &format!("{} and {}", counted(states, "state"), counted(edges, "event")),
             diagnostics,
@@ -105,16 +108,8 @@ impl Arguments {
 }
 
 pub fn run_on_system(loaded: &Loaded, arguments: &Arguments, spec: &Spec, format: Format) -> Result<Outcome, Refusal> {
-    if arguments
-        .output
-        .as_ref()
-        .is_some_and(|path| files::is_same(path, spec.sources.name(loaded.system.file).as_ref()))
-    {
-        return Err(Diagnostic::new(Code::Input, None, "that would overwrite the specification")
-            .help("give `-o` another name")
-            .into());
-    }
     arguments.deliver_states(
+        spec,
         &StateSpace::of_system(&loaded.system, arguments.bound()),
         loaded.project.warnings.clone(),
         format,
@@ -136,6 +131,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         _ if !wants_states => {
             let net = Net::of(spec, &classes);
             arguments.deliver(
+                spec,
                 if kind == Kind::Svg { net.svg() } else { net.dot() },
                 "the net",
                 project.warnings,
@@ -147,7 +143,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             let space = Space::of(&model, &Cast::of(spec, class, &Offer::everything(spec)), arguments.bound());
             let space = StateSpace::of_class(spec, &space.map_err(|stop| stop.diagnostic())?);
             let is_sample = spec.classes[class].methods.iter().any(|&own| model.inputs(own) > 0) && !space.size().2;
-            let mut outcome = arguments.deliver_states(&space, project.warnings, format)?;
+            let mut outcome = arguments.deliver_states(spec, &space, project.warnings, format)?;
             outcome.remarks.extend(is_sample.then_some("only a few arguments were tried, so there may be more\n"));
             Ok(outcome)
         }

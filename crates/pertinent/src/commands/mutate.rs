@@ -96,7 +96,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     }
     report.seconds = started.elapsed().as_secs_f64();
     if let Some(path) = &arguments.report {
-        files::write(path, &format!("{}\n", report.elements()))?;
+        files::output(&spec.sources, path, &format!("{}\n", report.elements()))?;
     }
     let status = match report.score() {
         Some(score) if score < arguments.min_score => Status::Fault,

@@ -8,7 +8,7 @@ use pertinent_reactive::cover::{Cover, cover};
 use pertinent_report::counted;
 use pertinent_select::purpose::{Aim, Classes, generate};
 use pertinent_spec::Spec;
-use pertinent_syntax::{Code, Diagnostic};
+use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::json;
 
 use crate::files;
@@ -59,11 +59,16 @@ fn of_classes(arguments: &Arguments, spec: &mut Spec, warnings: &mut Vec<Diagnos
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let mut diagnostics = Vec::new();
     let generated = of_classes(arguments, spec, &mut diagnostics)?;
-    listed(arguments, generated, diagnostics, format)
+    listed(arguments, &spec.sources, generated, diagnostics, format)
 }
 
 /// The purposes of a transition system are its tours, which are consistent as they are made.
-pub fn run_on_system(loaded: &Loaded, arguments: &Arguments, format: Format) -> Result<Outcome, Refusal> {
+pub fn run_on_system(
+    loaded: &Loaded,
+    arguments: &Arguments,
+    sources: &Sources,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     refuse_flags(&[("--focus", !arguments.focus.is_empty())], true)?;
     let (mut generated, mut seen, mut diagnostics) =
         (Generated::new(), HashSet::new(), loaded.project.warnings.clone());
@@ -79,11 +84,12 @@ pub fn run_on_system(loaded: &Loaded, arguments: &Arguments, format: Format) -> 
             Diagnostic::new(Code::Unanswered, None, message).help("`--max-states` raises the bound")
         }));
     }
-    listed(arguments, generated, diagnostics, format)
+    listed(arguments, sources, generated, diagnostics, format)
 }
 
 fn listed(
     arguments: &Arguments,
+    sources: &Sources,
     generated: Generated,
     diagnostics: Vec<Diagnostic>,
     format: Format,
@@ -98,7 +104,7 @@ fn listed(
     };
     let mut text: String = generated.iter().map(line).collect();
     if let Some(path) = &arguments.output {
-        files::write(path, &std::mem::take(&mut text))?;
+        files::output(sources, path, &std::mem::take(&mut text))?;
     }
     let remarks = format!(
         "{}   inconsistent {}   undecided {}\n",

@@ -80,6 +80,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let project = Project::load(&arguments.path, spec, true)?;
     let strategy = arguments.flags.strategies(&project, spec)?.swap_remove(0);
     let model = project.model(spec)?;
+    arguments.output.iter().try_for_each(|path| files::spare(&spec.sources, path))?;
     let write = |out: &mut dyn Write| write_suite(&strategy, &model, format == Format::Json, out);
     let written = match (&arguments.output, format) {
         (Some(path), _) => files::replace(path, write),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use pertinent_report::render;
 use pertinent_spec::Spec;
-use pertinent_syntax::{Code, Diagnostic};
+use pertinent_syntax::{Code, Diagnostic, Sources};
 
 use crate::files::{self, SUITE_BYTES, shown};
 use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
@@ -36,19 +36,21 @@ pub struct Arguments {
 }
 
 /// Adds a test to a suite, which need not exist yet.
-fn save(simulation: &Simulation, spec: &mut Spec, path: &Path) -> Result<String, Diagnostic> {
+fn save(simulation: &Simulation, spec: &Spec, path: &Path) -> Result<String, Diagnostic> {
     let refusal = |message: &str, help: &str| Err(Diagnostic::new(Code::Input, None, message).help(help));
     if !files::has_extension(path, "hml") {
         return refusal("the name of a suite ends in `.hml`", "write `save steps.hml`");
     }
     let Some(test) = simulation.test() else { return refusal("there is no step to save", "make a call first") };
-    let text = match path.exists().then(|| files::read(&mut spec.sources, path, SUITE_BYTES, None)).transpose()? {
+    // The suite is no input, so it is read apart from those.
+    let mut earlier = Sources::default();
+    let text = match path.exists().then(|| files::read(&mut earlier, path, SUITE_BYTES, None)).transpose()? {
         Some(file) => {
-            format!("{}\n{}, {}\n", spec.sources.text(file).trim_end(), test.formula_text(spec), test.expected)
+            format!("{}\n{}, {}\n", earlier.text(file).trim_end(), test.formula_text(spec), test.expected)
         }
         None => pertinent_report::suite_text(spec, &[test]),
     };
-    files::write(path, &text).map(|()| format!("saved a test in {}\n", shown(path)))
+    files::output(&spec.sources, path, &text).map(|()| format!("saved a test in {}\n", shown(path)))
 }
 
 fn obey(simulation: &mut Simulation, spec: &mut Spec, line: &str) -> Result<String, Diagnostic> {

@@ -162,9 +162,9 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         .extend(recorded.err().into_iter().chain(replay.clone().err()).map(|error| error.recoded(Code::Unsaved)));
     let report = Runs { runs: runs.iter().map(Ran::report).collect(), replay: replay.unwrap_or_default() };
     if let Some(path) = &arguments.junit {
-        files::write(path, &report.junit())?;
+        files::output(&spec.sources, path, &report.junit())?;
     }
-    arguments.html.iter().try_for_each(|path| files::write(path, &report.html(&diagnostics)))?;
+    arguments.html.iter().try_for_each(|path| files::output(&spec.sources, path, &report.html(&diagnostics)))?;
     let result = if format == Format::Json {
         Printed::Json(report.json())
     } else {

@@ -106,9 +106,6 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     let mut written = Vec::new();
     match (&selected.tests[..], output) {
         ([], _) => {}
-        (_, Some(path)) if files::is_same(path, spec.sources.name(loaded.system.file).as_ref()) => {
-            return refused(format!("`{}` is the specification", files::shown(path)), "write the test to another file");
-        }
         ([only], _) if as_case => {
             _ = case::write(&loaded.synthesiser().completed(only.test.test.clone())?, &mut written)
         }
@@ -124,7 +121,7 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     }
     let mut text = String::from_utf8(written).unwrap_or_default();
     if let Some(path) = output.filter(|_| !text.is_empty()) {
-        files::write(path, &std::mem::take(&mut text))?;
+        files::output(&spec.sources, path, &std::mem::take(&mut text))?;
     }
     let result = if format == Format::Json {
         Printed::Json(tests_json(spec, &selected.account, tests()))

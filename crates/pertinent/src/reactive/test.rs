@@ -161,9 +161,12 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     let kept = keep_failures(loaded, arguments, &report);
     report.replay = kept.clone().unwrap_or_default();
     if let Some(path) = &arguments.junit {
-        files::write(path, &report.junit())?;
+        files::output(&spec.sources, path, &report.junit())?;
     }
-    arguments.html.iter().try_for_each(|path| files::write(path, &report.html(&selected.diagnostics)))?;
+    arguments
+        .html
+        .iter()
+        .try_for_each(|path| files::output(&spec.sources, path, &report.html(&selected.diagnostics)))?;
     let result = match format {
         Format::Json => Printed::Json(report.json()),
         Format::Text => Printed::Text(report.text(output::style(&std::io::stdout()))),

@@ -119,6 +119,7 @@ impl Stored {
             .help("save the suite as UTF-8"));
         }
         let has_returns = original.is_file() && std::fs::read(original).is_ok_and(|bytes| bytes.contains(&b'\r'));
-        files::write(path, &if has_returns { text.replace('\n', "\r\n") } else { text.to_owned() })
+        let text = if has_returns { text.replace('\n', "\r\n") } else { text.to_owned() };
+        if files::is_same(original, path) { files::write(path, &text) } else { files::output(sources, path, &text) }
     }
 }
