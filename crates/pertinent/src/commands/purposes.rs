@@ -103,7 +103,7 @@ fn listed(
         None => format!(";; undecided: {text}\n"),
     };
     let mut text: String = generated.iter().map(line).collect();
-    if let Some(path) = &arguments.output {
+    if let Some(path) = arguments.output.as_ref().filter(|_| !consistent.is_empty()) {
         files::output(sources, path, &std::mem::take(&mut text))?;
     }
     let remarks = format!(

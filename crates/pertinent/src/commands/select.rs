@@ -37,6 +37,8 @@ struct Written {
 /// Why a suite was not written whole.
 enum Interruption {
     Refused(Diagnostic),
+    /// It has no test, and so is not worth the file that it would replace.
+    Empty(Box<Written>),
     Output(std::io::Error),
 }
 
@@ -83,12 +85,16 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     arguments.output.iter().try_for_each(|path| files::spare(&spec.sources, path))?;
     let write = |out: &mut dyn Write| write_suite(&strategy, &model, format == Format::Json, out);
     let written = match (&arguments.output, format) {
-        (Some(path), _) => files::replace(path, write),
+        (Some(path), _) => files::replace(path, |out| match write(out)? {
+            empty @ Written { tests: 0, .. } => Err(Interruption::Empty(empty.into())),
+            written => Ok(written),
+        }),
         (None, Format::Text) => write(&mut BufWriter::new(std::io::stdout().lock())),
         (None, Format::Json) => write(&mut std::io::sink()),
     };
     let Written { selection, tests, events } = match written {
         Ok(written) => written,
+        Err(Interruption::Empty(written)) => *written,
         Err(Interruption::Refused(error)) => return Err(error.into()),
         // A reader such as `head` may stop when it has enough.
         Err(Interruption::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
@@ -106,8 +112,9 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         Printed::Text(String::new())
     };
     let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);
+    let unwritten = if arguments.output.is_some() { "nothing was written\n" } else { "" };
     let (status, remarks) = match tests {
-        0 => (Status::Undecided, format!("{}{account}", strategy.no_tests(spec))),
+        0 => (Status::Undecided, format!("{}{account}{unwritten}", strategy.no_tests(spec))),
         _ => (Status::Pass, format!("{}, {}\n{account}", counted(tests, "test"), counted(events, "event"))),
     };
     let status = status.considering(&selection.unmet);
