@@ -140,7 +140,11 @@ impl Flags {
         let purposes = self.purposes(&plan, &mut spec.sources, &project.folder, &mut warnings)?;
         if !purposes.is_empty() && parent.is_some() {
             let message = "`--parent` does not apply to purposes".to_owned();
-            return Err(invalid(None, message, "name the child with `--focus`").into());
+            let help = match self.parent.is_some() && !self.purpose.is_empty() {
+                true => "drop either `--parent` or `--purpose`",
+                false => "drop either the parent or the purposes, from the flags or from the plan",
+            };
+            return Err(invalid(None, message, help).into());
         }
         let (seed, max_calls) =
             (self.seed.or(plan.seed).unwrap_or(0), self.max_calls.or(plan.max_calls).unwrap_or(MAX_CALLS));
