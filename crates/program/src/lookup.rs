@@ -141,6 +141,15 @@ impl View {
 
     fn search(&self, scope: &[Ancestor], owner: Option<&ClassRef>, name: &str, access: Access) -> Found {
         let mut found = Found::default();
+        // An override may take an array where the inherited method takes any number of arguments.
+        let fits = |member: &Member| {
+            let mut all = scope.iter().filter_map(Ancestor::class).flat_map(|class| &class.members);
+            let is_like = |other: &Member| {
+                (&other.name, other.kind, other.parameters.len())
+                    == (&member.name, member.kind, member.parameters.len())
+            };
+            all.any(|other| is_like(other) && self.fits(other, access))
+        };
         for ancestor in scope {
             match ancestor {
                 Ancestor::Foreign { name, interface } => {
@@ -153,8 +162,7 @@ impl View {
                     let visible = |member: &MemberRef| {
                         !member.bound || owner.is_none_or(|it| self.lineages.get(it).contains(ancestor))
                     };
-                    let more = members(class)
-                        .filter(|it| it.name == name && self.fits(it, access) && visible(it) && !hidden(it));
+                    let more = members(class).filter(|it| it.name == name && fits(it) && visible(it) && !hidden(it));
                     found.members.extend(more.collect::<Vec<_>>());
                 }
             }

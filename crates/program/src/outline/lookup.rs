@@ -100,14 +100,15 @@ impl<'a> Outline<'a> {
         let mut found: Vec<usize> = Vec::new();
         for (at, own) in lineage.iter().flat_map(|&class| self.methods_of(class)) {
             let count = own.parameters.len();
-            let fits = !self.is_java() || count == arguments || (own.is_variadic && arguments + 1 >= count);
+            // An override may take an array where the inherited method takes any number of arguments.
+            let is_variadic =
+                || std::iter::successors(Some(at), |&it| self.overridden(it)).any(|it| self.methods[it].is_variadic);
+            let fits = own.name == name
+                && (!self.is_java() || count == arguments || (arguments + 1 >= count && is_variadic()));
             let is_hidden = |&other: &usize| {
                 self.methods[other].class != own.class && (!self.is_java() || self.is_like(&self.methods[other], own))
             };
-            found.extend(
-                (own.name == name && fits && !self.is_shadowed(lineage, own) && !found.iter().any(is_hidden))
-                    .then_some(at),
-            );
+            found.extend((fits && !self.is_shadowed(lineage, own) && !found.iter().any(is_hidden)).then_some(at));
         }
         found
     }
