@@ -39,6 +39,7 @@ impl Search<'_, '_, '_> {
         // Java copies a constant to where it is used, and Python falls back on the class's attribute.
         let has_value = field.is_some_and(|it| {
             it.is_static
+                || it.is_constant()
                 || (it.is_final
                     && it
                         .variable

@@ -273,6 +273,11 @@ impl<'o, 'a> Flows<'o, 'a> {
         let exposed: BTreeSet<usize> = entries.iter().flat_map(|it| it.exposed.iter().copied()).collect();
         let across = last.iter().flat_map(|&definition| exposed.iter().map(move |&used| (definition, used)));
         let across = across.filter(|&(definition, used)| self.accesses[definition].slot == self.accesses[used].slot);
-        across.chain(all().flat_map(|it| it.pairs.iter().copied())).collect()
+        // Nothing flows from a constant at run time, and a probe on it would make it none.
+        let is_constant = |slot: Slot| {
+            self.outline.field(slot.owner.as_slice(), slot.name).is_some_and(|at| self.outline.fields[at].is_constant())
+        };
+        let within = all().flat_map(|it| it.pairs.iter().copied());
+        across.chain(within).filter(|&(_, used)| !is_constant(self.accesses[used].slot)).collect()
     }
 }

@@ -16,7 +16,7 @@ use crate::Language;
 use crate::lineage::{Ancestor, Lineages};
 use crate::resolve::classes;
 use crate::sources::Sources;
-use crate::tree::{Node, Tree, last_name};
+use crate::tree::{Node, Tree, among, last_name};
 pub use invocation::{Invocation, created};
 pub use python::is_mangled;
 pub use scope::{Edit, Extent, Scope, Text, edited};
@@ -120,6 +120,20 @@ impl<'a> Unit<'a> {
     /// In Java only.
     pub fn package(&self) -> &'a str {
         self.root.part("package_declaration").and_then(|it| it.children().pop()).map_or("", Node::text)
+    }
+}
+
+impl Field<'_> {
+    /// Might it be what Java calls a constant variable, whose value the compiler copies to where it is used? The
+    /// names in its value are taken for constants too.
+    pub fn is_constant(&self) -> bool {
+        let Variable { declared: Some(declared), value: Some(value), .. } = self.variable else { return false };
+        let computed = "method_invocation object_creation_expression array_initializer array_creation_expression \
+            array_access this null_literal assignment_expression update_expression switch_expression";
+        self.is_final
+            && (among("integral_type floating_point_type boolean_type", declared.kind())
+                || last_name(declared.text()) == "String")
+            && !value.descendants().iter().any(|it| among(computed, it.kind()))
     }
 }
 

@@ -59,6 +59,7 @@ fn construction() {
         &["construction: o = new X()"],
     );
     java("final int x = 3; void init() { v = x; }", &[]);
+    java("final int x = -3 * 2; void init() { v = x; }", &[]);
     java("int x; void init() { x = 1; v = x; }", &[]);
     java("List<String> l = new ArrayList<>(); void init() { if (l != null) l.clear(); }", &[]);
     let child = |first: &str, second: &str| {
