@@ -26,6 +26,19 @@ fn delete_field(maker: &mut Maker, field: &Field) {
     maker.edit("HVD", vec![(range, String::new())]);
 }
 
+/// Could any code of a class mean a field of this name, and not a method or a variable of its own?
+fn names_field(outline: &Outline, class: usize, name: &str) -> bool {
+    let own = &outline.classes[class];
+    own.node.descendants().into_iter().filter(|it| it.kind() == "identifier" && it.text() == name).any(|node| {
+        let at = node.range().start;
+        match node.role() {
+            ("method_invocation" | "method_declaration", "name") => false,
+            ("field_access", "") => true,
+            _ => !outline.methods.iter().any(|it| it.file == own.file && it.variable(name, at).is_some()),
+        }
+    })
+}
+
 pub fn of_class(maker: &mut Maker, class: usize) {
     let (outline, own) = (maker.outline, &maker.outline.classes[class]);
     let inherited =
@@ -50,13 +63,12 @@ pub fn of_class(maker: &mut Maker, class: usize) {
         let start = body.range().start + 1;
         maker.edit("HVI", vec![(start..start, declaration)]);
         let mut family = (0..outline.classes.len()).filter(|&other| outline.is_a(other, class));
-        let is_named = family.any(|other| words(outline.classes[other].node.text()).any(|word| word == name));
+        let is_named = family.any(|other| names_field(outline, other, name));
         let mut accesses = outline.units.iter().flat_map(|unit| {
-            unit.text
-                .source
-                .match_indices(&format!(".{name}"))
-                .map(|(at, _)| &unit.text.source[..at])
-                .collect::<Vec<_>>()
+            let (source, access) = (&unit.text.source, format!(".{name}"));
+            let goes_on = |at: usize| source[at..].starts_with(|c: char| c.is_alphanumeric() || "_(".contains(c));
+            let found = source.match_indices(&access).filter(|(at, _)| !goes_on(at + access.len()));
+            found.map(|(at, _)| &source[..at]).collect::<Vec<_>>()
         });
         maker.redeclares(
             class,

@@ -32,6 +32,8 @@ fn hiding_variables() {
     let source =
         "class A { protected int x; int y; private int p; static int s; } class B extends A { int f() { return x; } }";
     check(Java, "HVI", source, &["=> protected int x;", "=> int y; (idle)"]);
+    let source = "class A { int x, y; } class B extends A { int x(int x) { /* x */ return b.x(x); } void f(int y) { this.y = y; } }";
+    check(Java, "HVI", source, &["=> int x; (idle)", "=> int y;"]);
 }
 
 #[test]
