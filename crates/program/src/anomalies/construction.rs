@@ -38,7 +38,7 @@ impl Search<'_, '_, '_> {
             .map(|at| &outline.fields[at]);
         // Java copies a constant to where it is used, and Python falls back on the class's attribute.
         let has_value = field.is_some_and(|it| {
-            it.is_static
+            outline.has_class_value(it)
                 || it.is_constant()
                 || (it.is_final
                     && it

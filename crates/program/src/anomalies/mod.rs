@@ -65,8 +65,14 @@ impl<'a> Search<'_, '_, 'a> {
     fn calls(&self, routines: &[Routine]) -> Vec<String> {
         let outline = self.flows.outline;
         let constructors = self.flows.constructors(self.class);
-        let names = |at: Routine| {
-            Vec::from_iter(outline.methods.get(at).iter().flat_map(|it| &it.parameters).map(|it| it.name))
+        let names = |at: Routine| -> Vec<String> {
+            if let Some(method) = outline.methods.get(at) {
+                return method.parameters.iter().map(|it| it.name.to_owned()).collect();
+            }
+            let mut fields = outline.generated(at - outline.methods.len());
+            fields.sort_by_key(|it| it.is_keyword);
+            let required = fields.iter().filter(|it| it.is_required).map(|it| (it.field.variable.name, it.is_keyword));
+            required.map(|(name, is_keyword)| if is_keyword { format!("{name}={name}") } else { name.into() }).collect()
         };
         let constructor = routines
             .first()

@@ -63,7 +63,7 @@ impl<'a> Rewriter<'_, '_, 'a> {
                 // What is assigned must stay a field.
                 (Moment::Receiver, None) => self.wrap(file, node, format!("{call}this)."), ""),
                 (Moment::Receiver, Some(object)) if object.kind() != "super" => self.wrap(file, object, call, ")"),
-                (Moment::Receiver, Some(_)) => {}
+                (Moment::Receiver, Some(_)) | (Moment::Generated, _) => {}
             }
         }
     }

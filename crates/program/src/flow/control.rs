@@ -42,6 +42,26 @@ impl<'a> Reader<'_, '_, 'a> {
         steps
     }
 
+    /// The constructor of a Python class, if it is a dataclass that writes none.
+    pub(super) fn generated(&mut self, class: usize) -> Steps<'a> {
+        let (outline, mut steps) = (self.flows.outline, Vec::new());
+        if outline.generating(&[class]).is_none() {
+            return steps;
+        }
+        for field in outline.generated(class).into_iter().filter(|it| it.is_set).map(|it| it.field) {
+            let name = field.variable.name;
+            let slot = Slot { owner: field.is_private.then_some(field.class), name };
+            self.class = Some(field.class);
+            steps.extend(self.access(slot, true, field.declaration, Moment::Generated));
+        }
+        self.class = Some(class);
+        let (own, hook) = (&outline.classes[class], "__post_init__");
+        if outline.has_foreign_code(class) || !outline.callees(&own.lineage, hook, 0).is_empty() {
+            steps.push(self.call(Target::This, hook, 0, own.node));
+        }
+        steps
+    }
+
     /// Of Java. `node` is the class, if it declares none.
     pub(super) fn constructor(&mut self, node: Node<'a>, initialisers: &[Step<'a>]) -> Steps<'a> {
         let outline = self.flows.outline;

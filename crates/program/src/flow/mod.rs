@@ -36,6 +36,8 @@ pub enum Moment<'a> {
         declaration: Node<'a>,
         is_blank: bool,
     },
+    /// In the constructor of a dataclass, which has no source.
+    Generated,
 }
 
 pub struct Access<'a> {
@@ -98,7 +100,7 @@ enum Step<'a> {
     Throw,
 }
 
-/// A method, or after all those the constructor that Java gives a class.
+/// A method, or after all those the constructor that Java or `@dataclass` gives a class.
 pub type Routine = usize;
 
 /// `None` while it is worked out.
@@ -136,9 +138,12 @@ impl<'o, 'a> Flows<'o, 'a> {
             };
             flows.routines.push(steps);
         }
-        for class in classes() {
-            let steps = Reader { flows: &mut flows, class: Some(class), method: None }
-                .constructor(outline.classes[class].node, &initialisers[class]);
+        for (class, own) in outline.classes.iter().enumerate() {
+            let mut reader = Reader { flows: &mut flows, class: Some(class), method: None };
+            let steps = match initialisers.get(class) {
+                Some(initialisers) => reader.constructor(own.node, initialisers),
+                None => reader.generated(class),
+            };
             flows.routines.push(steps);
         }
         flows
@@ -146,6 +151,9 @@ impl<'o, 'a> Flows<'o, 'a> {
 
     pub fn constructors(&self, class: usize) -> Vec<Routine> {
         let outline = self.outline;
+        if let Some(dataclass) = outline.generating(&outline.classes[class].lineage) {
+            return vec![outline.methods.len() + dataclass];
+        }
         let mut all = outline.visible(class);
         all.retain(|&at| outline.methods[at].role == Role::Constructor);
         all.extend((all.is_empty() && outline.is_java()).then_some(outline.methods.len() + class));
@@ -183,10 +191,14 @@ impl<'o, 'a> Flows<'o, 'a> {
     pub fn callees(&self, class: usize, call: &Call) -> Vec<Routine> {
         let (outline, lineage) = (self.outline, &self.outline.classes[class].lineage[..]);
         let among = |lineage: &[usize]| outline.callees(lineage, call.name, call.arguments);
+        let upwards = |lineage: &[usize]| match outline.generating(lineage).filter(|_| call.name == "__init__") {
+            Some(dataclass) => vec![outline.methods.len() + dataclass],
+            None => among(lineage),
+        };
         match call.target {
             Target::Above(own) if outline.is_java() => among(outline.ancestors(own)),
-            Target::Above(own) => among(lineage.rsplit(|&it| it == own).next().unwrap_or_default()),
-            Target::From(own) => among(&outline.classes[own].lineage),
+            Target::Above(own) => upwards(lineage.rsplit(|&it| it == own).next().unwrap_or_default()),
+            Target::From(own) => upwards(&outline.classes[own].lineage),
             Target::Constructor(own) => {
                 let takes = |at: &Routine| {
                     outline.methods.get(*at).is_none_or(|it| it.parameters.len() == call.arguments || it.is_variadic)

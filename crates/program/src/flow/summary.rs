@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::{Flows, Routine, Slot, Step, Target};
+use super::{Flows, Moment, Routine, Slot, Step, Target};
 use crate::outline::Role;
 
 /// Loops inside this many others are followed once, since each level doubles the work.
@@ -278,6 +278,10 @@ impl<'o, 'a> Flows<'o, 'a> {
             self.outline.field(slot.owner.as_slice(), slot.name).is_some_and(|at| self.outline.fields[at].is_constant())
         };
         let within = all().flat_map(|it| it.pairs.iter().copied());
-        across.chain(within).filter(|&(_, used)| !is_constant(self.accesses[used].slot)).collect()
+        let has_source = |definition: usize| !matches!(self.accesses[definition].moment, Moment::Generated);
+        across
+            .chain(within)
+            .filter(|&(definition, used)| has_source(definition) && !is_constant(self.accesses[used].slot))
+            .collect()
     }
 }

@@ -3,6 +3,7 @@
 //! Classes are resolved as in the rest of this crate. A type is known only where it is written down, or where a
 //! variable is assigned a new object.
 
+mod dataclass;
 mod invocation;
 mod java;
 mod lookup;

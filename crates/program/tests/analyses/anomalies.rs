@@ -70,6 +70,24 @@ fn construction() {
 }
 
 #[test]
+fn construction_of_a_dataclass() {
+    let parent = "@dataclass\nclass W:\n  a: int\n  b: list = field(default_factory=list)\n  k: ClassVar[int]
+  def __post_init__(self): self.v = self.rate()\n  def rate(self): return 1";
+    let python = |head: &str, body: &str, expected| {
+        check(Python, parent, &format!("{head}class X(W):\n  {body}\n  def rate(self): return self.x"), expected)
+    };
+    let late = "def __post_init__(self): super().__post_init__(); self.x = 1";
+    python("", "def __init__(self, c): super().__init__(c); self.x = 1", &["construction: o = X(c)"]);
+    python("", "def __init__(self, c): self.x = 1; super().__init__(c)", &[]);
+    python("", late, &["construction: o = X(a)"]);
+    python("@dataclass\n", &format!("x: int = field(init=False)\n  {late}"), &["construction: o = X(a)"]);
+    python("@dataclass(kw_only=True)\n", &format!("y: int\n  {late}"), &["construction: o = X(a, y=y)"]);
+    python("@dataclass(kw_only=True)\n", &format!("x: int\n  {late}"), &[]);
+    python("@dataclass\n", &format!("x: list = field(default_factory=list)\n  {late}"), &[]);
+    python("@dataclass\n", &format!("x: int = field(init=False, default=0)\n  {late}"), &[]);
+}
+
+#[test]
 fn visibility() {
     let parent = "class W { private int v; void m() { v = 1; } int n() { return v; } } class Y extends X { void m() { super.m(); } }";
     check(
