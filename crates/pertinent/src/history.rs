@@ -3,6 +3,8 @@
 //! A key is a hash of the test and of all that its outcome rests on: the axioms and equations that it can reach, its
 //! calls in the binding, the code that those can run, and the tools and libraries around that. So a test is skipped
 //! only if it has passed with all of these as they are now. One with no key always runs.
+//!
+//! A test that fails though it has a recorded pass shows a change that no key sees. Then no pass is trusted.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
@@ -26,6 +28,9 @@ const FILE: &str = "history.json";
 const KEPT: usize = 200_000;
 
 pub type Key = u128;
+
+/// The bits of a key that stand for the flags, so that the rest is the same under any.
+const SETTINGS: Key = u32::MAX as Key;
 
 fn hash(parts: impl Hash) -> Key {
     let mut hasher = Xxh3::new();
@@ -56,9 +61,9 @@ pub fn keys(bench: &Bench, settings: impl Hash) -> Vec<Option<Key>> {
         .map(|own| piece(own.class, &own.template, own.definition))
         .collect();
     let tolerance = bench.model.tolerance().to_bits();
-    let shared = surroundings.zip(fixtures).map(|(own, fixtures)| {
-        hash((env!("CARGO_PKG_VERSION"), settings, own.stamp, fixtures, &binding.imports, tolerance))
-    });
+    let shared = surroundings
+        .zip(fixtures)
+        .map(|(own, fixtures)| hash((env!("CARGO_PKG_VERSION"), own.stamp, fixtures, &binding.imports, tolerance)));
     let of_method = |method: MethodId| {
         let rules: Vec<String> =
             rules_behind(spec, method).into_iter().map(|span| spec.sources.excerpt(span)).collect();
@@ -68,13 +73,24 @@ pub fn keys(bench: &Bench, settings: impl Hash) -> Vec<Option<Key>> {
         });
         Some(hash((rules, bound?)))
     };
-    let mut known = HashMap::new();
+    let (mut known, settings) = (HashMap::new(), hash(settings) & SETTINGS);
     let key = |test: &Test| {
         let methods =
             test.methods(spec).into_iter().map(|method| *known.entry(method).or_insert_with(|| of_method(method)));
-        Some(hash((shared?, test.formula_text(spec), test.expected, methods.collect::<Option<BTreeSet<Key>>>()?)))
+        let methods = methods.collect::<Option<BTreeSet<Key>>>()?;
+        Some((hash((shared?, test.formula_text(spec), test.expected, methods)) & !SETTINGS) | settings)
     };
     bench.selection.tests.iter().map(key).collect()
+}
+
+/// What a run has shown.
+#[derive(Default)]
+pub struct Results {
+    pub passed: Vec<Key>,
+    /// All that are to run again.
+    pub doubtful: HashSet<Key>,
+    /// Those of them that found a fault.
+    pub failed: Vec<Key>,
 }
 
 pub struct History {
@@ -107,17 +123,23 @@ impl History {
         (History { path, passed: passed.unwrap_or_default(), is_newer }, warning)
     }
 
+    pub fn exists(project: &Project) -> bool {
+        project.kept(FILE).exists()
+    }
+
     pub fn passed(&self) -> HashSet<Key> {
         self.passed.iter().copied().collect()
     }
 
-    /// Adds to the stored history, which another shard may have added to since it was first read.
-    pub fn record(project: &Project, passed: Vec<Key>, failed: HashSet<Key>) -> Result<(), Diagnostic> {
-        let (History { path, passed: earlier, is_newer }, mut seen) = (History::read(project).0, failed);
+    /// Brings the stored history up to date, which another shard may have added to since it was first read.
+    pub fn record(project: &Project, Results { passed, doubtful, failed }: Results) -> Result<(), Diagnostic> {
+        let (History { path, passed: earlier, is_newer }, mut seen) = (History::read(project).0, doubtful);
         if is_newer {
             return Ok(());
         }
-        let keys = passed.into_iter().chain(earlier).filter(|&key| seen.insert(key)).take(KEPT);
+        let failed: HashSet<Key> = failed.into_iter().map(|key| key & !SETTINGS).collect();
+        let is_trusted = earlier.iter().all(|key| !failed.contains(&(key & !SETTINGS)));
+        let keys = passed.into_iter().chain(earlier).filter(|&key| is_trusted && seen.insert(key)).take(KEPT);
         let json = json!({ "version": VERSION, "passed": keys.map(|key| format!("{key:032x}")).collect::<Json>() });
         project.prepare_to_keep();
         files::write(&path, &format!("{json:#}\n"))

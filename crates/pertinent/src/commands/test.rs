@@ -13,7 +13,7 @@ use pertinent_syntax::{Code, Diagnostic};
 
 use crate::bench::{self, Bench, Loaded};
 use crate::files::{self, quoted, quoted_word};
-use crate::history::{self, History, Key};
+use crate::history::{self, History, Key, Results};
 use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
 use crate::reactive::test::Running;
@@ -86,11 +86,7 @@ fn run_one<'a>(
     started: &mut Instant,
 ) -> Result<Ran<'a>, Diagnostic> {
     let ((part, parts), whole) = (arguments.shard.unwrap_or((1, 1)), bench.selection.tests.len());
-    let all_keys = if arguments.changed {
-        history::keys(&bench, (arguments.repeat, arguments.timeout))
-    } else {
-        vec![None; whole]
-    };
+    let all_keys = if arguments.changed { arguments.keys(&bench) } else { vec![None; whole] };
     let (mut numbers, mut keys, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
     let tests = std::mem::take(&mut bench.selection.tests).into_iter().zip(all_keys).zip(1..);
     for ((test, key), number) in tests.skip(part - 1).step_by(parts) {
@@ -156,7 +152,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         own.retain(|diagnostic| !diagnostics.contains(diagnostic));
         diagnostics.append(&mut own);
     }
-    let recorded = if arguments.changed { record(project, &runs) } else { Ok(()) };
+    let recorded = record(arguments, project, &runs);
     let replay = keep_failures(arguments, project, &runs);
     diagnostics
         .extend(recorded.err().into_iter().chain(replay.clone().err()).map(|error| error.recoded(Code::Unsaved)));
@@ -199,21 +195,28 @@ impl Ran<'_> {
     }
 }
 
-/// Adds the tests that have passed to the history.
-fn record(project: &Project, runs: &[Ran]) -> Result<(), Diagnostic> {
-    let (mut passed, mut failed) = (Vec::new(), HashSet::new());
-    for Ran { summary, keys, unchanged, .. } in runs {
+/// Takes the tests that have not passed out of the history. With `--changed`, it also adds those that have.
+fn record(arguments: &Arguments, project: &Project, runs: &[Ran]) -> Result<(), Diagnostic> {
+    let has_faults = |ran: &Ran| !ran.summary.failures.is_empty() || !ran.summary.timeouts.is_empty();
+    let is_needed = arguments.changed || (runs.iter().any(has_faults) && History::exists(project));
+    if !is_needed {
+        return Ok(());
+    }
+    let mut results = Results::default();
+    for Ran { bench, summary, keys, unchanged, .. } in runs {
+        let keys = if arguments.changed { keys } else { &arguments.keys(bench) };
         // A fault that takes other tests to show would hide if they were left out next time.
         let needs_others = summary.failures.iter().any(|failure| failure.flaky || failure.shared);
-        let outcomes = keys
-            .iter()
-            .zip(&summary.outcomes)
-            .filter_map(|(key, outcome)| Some(((*key)?, *outcome == TestOutcome::Passed)));
-        for (key, has_passed) in outcomes.chain(unchanged.iter().map(|&key| (key, true))) {
-            if has_passed && !needs_others { passed.push(key) } else { _ = failed.insert(key) }
+        let outcomes = keys.iter().zip(&summary.outcomes).filter_map(|(key, outcome)| Some(((*key)?, outcome)));
+        for (key, outcome) in outcomes.chain(unchanged.iter().map(|&key| (key, &TestOutcome::Passed))) {
+            match outcome {
+                TestOutcome::Passed if !needs_others => results.passed.extend(arguments.changed.then_some(key)),
+                _ => _ = results.doubtful.insert(key),
+            }
+            results.failed.extend(matches!(outcome, TestOutcome::Failed(_)).then_some(key));
         }
     }
-    History::record(project, passed, failed)
+    History::record(project, results)
 }
 
 /// Keeps the failures, if there are any.
@@ -232,6 +235,10 @@ fn keep_failures(arguments: &Arguments, project: &Project, runs: &[Ran]) -> Resu
 }
 
 impl Arguments {
+    fn keys(&self, bench: &Bench) -> Vec<Option<Key>> {
+        history::keys(bench, (self.repeat, self.timeout))
+    }
+
     /// Stores a suite of failures, and returns the command that runs it.
     pub fn keep(&self, project: &Project, suite: &str) -> Result<String, Diagnostic> {
         let path = project.kept("failures.hml");
