@@ -25,7 +25,7 @@ pub struct File {
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Dependency {
     Source(PathBuf),
-    /// The folder or file of an installed package.
+    /// The folder or file of an installed package, or the folder of them all.
     Installed(PathBuf),
     Data(PathBuf),
     /// Something that may be code, but cannot be read.
@@ -44,6 +44,8 @@ pub struct Sources {
     /// The source or the compiled file of each Python module, by its name and the folder that a relative name is from.
     python_files: Cache<(String, Option<PathBuf>), Option<PathBuf>>,
     java_types: OnceLock<BTreeMap<String, Vec<PathBuf>>>,
+    /// The hash of the packages or the data in some folders.
+    pub stamps: Cache<BTreeSet<PathBuf>, u128>,
 }
 
 impl Sources {
@@ -53,8 +55,18 @@ impl Sources {
         search.extend(libraries.iter().map(|it| canonical(it)));
         search.extend(libraries.iter().flat_map(|library| python::modules::editable(library)));
         let standard = search[roots.len()..].iter().filter(|it| it.join("os.py").is_file()).cloned().collect();
-        let (files, python_files, java_types) = Default::default();
-        Sources { language, folder: canonical(folder), roots, search, standard, files, python_files, java_types }
+        let (files, python_files, java_types, stamps) = Default::default();
+        Sources {
+            language,
+            folder: canonical(folder),
+            roots,
+            search,
+            standard,
+            files,
+            python_files,
+            java_types,
+            stamps,
+        }
     }
 
     /// `None` if the file cannot be read or parsed.
@@ -91,19 +103,22 @@ impl Sources {
         self.under(&self.roots)
     }
 
-    pub fn under(&self, starts: &[PathBuf]) -> Vec<PathBuf> {
-        let is_source = |path: &Path| match self.language {
+    pub fn is_source(&self, path: &Path) -> bool {
+        match self.language {
             Language::Python => path.extension().is_some_and(|it| it == "py"),
             Language::Java => path.extension().is_some_and(|it| it == "java"),
             Language::JavaScript => javascript::modules::is_source(path),
-        };
+        }
+    }
+
+    pub fn under(&self, starts: &[PathBuf]) -> Vec<PathBuf> {
         let wanted = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
             entry.depth() == 0 || !name.starts_with('.') && !among("node_modules site-packages __pycache__", &name)
         };
         let walk = |root| WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(wanted);
         let files =
-            starts.iter().flat_map(walk).flatten().filter(|it| it.file_type().is_file() && is_source(it.path()));
+            starts.iter().flat_map(walk).flatten().filter(|it| it.file_type().is_file() && self.is_source(it.path()));
         files.map(|entry| canonical(entry.path())).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -169,13 +184,13 @@ impl Sources {
     }
 
     fn javascript_module(&self, name: &str, folder: &Path) -> Option<Dependency> {
-        use javascript::modules::{find, is_relative, is_source, package};
-        if !is_relative(name) {
-            match package(name, folder) {
-                Some((package, _)) if installed(&package).is_some() => return Some(Dependency::Installed(package)),
-                None if !name.starts_with(['#', '@', '~']) && !name.starts_with("file:") => return None,
-                _ => {}
-            }
+        use javascript::modules::{find, is_built_in, is_relative, is_source, package};
+        if is_built_in(name) {
+            return None;
+        }
+        let package = (!is_relative(name)).then(|| package(name, folder)).flatten();
+        if let Some((package, _)) = package.filter(|(package, _)| installed(package).is_some()) {
+            return Some(Dependency::Installed(package));
         }
         Some(match find(name, folder).map(|path| canonical(&path)) {
             Some(path) if is_source(&path) => Dependency::Source(path),
@@ -194,6 +209,13 @@ impl Sources {
             let Some(file) = self.file(&path) else { continue };
             if file.module.imports_anything && !std::mem::replace(&mut took_all, true) {
                 pending.extend(self.all().into_iter().map(Dependency::Source));
+                let stores = self.search.iter().cloned().chain(path.ancestors().map(|it| it.join("node_modules")));
+                pending.extend(stores.filter(|it| holds_packages(it) && it.is_dir()).map(Dependency::Installed));
+            }
+            // What it names may lie outside the roots.
+            if file.module.imports_anything && self.language == Language::JavaScript {
+                let named = file.digest.strings.iter().flat_map(|name| self.load(name, &path));
+                pending.extend(named.filter(|it| *it != Dependency::Unknown));
             }
             pending.extend(file.module.redirects_imports.then_some(Dependency::Unknown));
             if self.language == Language::Java {
@@ -220,11 +242,12 @@ pub fn canonical(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
+pub fn holds_packages(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|it| among("site-packages dist-packages node_modules", &it.to_string_lossy()))
+}
+
 /// The package that a path is in, if a package manager put it there.
 fn installed(path: &Path) -> Option<PathBuf> {
-    let holds_packages = |folder: &Path| {
-        folder.file_name().is_some_and(|it| among("site-packages dist-packages node_modules", &it.to_string_lossy()))
-    };
     path.ancestors().find(|it| it.parent().is_some_and(holds_packages)).map(Path::to_owned)
 }
 

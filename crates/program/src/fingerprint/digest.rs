@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::tree::{Node, among, last_name};
+use crate::tree::{Node, among, last_name, words};
 use crate::{Language, java, python};
 
 /// What the language and its library call without the program naming it, besides Python's `__special__` methods.
@@ -23,7 +23,7 @@ pub fn looks_up(language: Language, name: &str) -> bool {
         Language::Java => {
             "getMethod getMethods getDeclaredMethod getDeclaredMethods findVirtual findStatic Introspector"
         }
-        Language::JavaScript => "eval Function Reflect getOwnPropertyNames getOwnPropertyDescriptors",
+        Language::JavaScript => "eval Function Reflect Proxy getOwnPropertyNames getOwnPropertyDescriptors",
     };
     among(names, name)
 }
@@ -67,6 +67,11 @@ impl Digest {
     }
 }
 
+/// The names that a string would look up if it were a format or a path: `{0.cap}`, `%(cap)s`, `owner.cap`.
+fn members_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['.', '{', '[', '(']).skip(1).filter_map(|rest| words(rest).next().filter(|it| rest.starts_with(it)))
+}
+
 struct Reader {
     language: Language,
     digest: Digest,
@@ -97,6 +102,9 @@ impl Reader {
         if let Some(text) = node.literal().filter(|it| it.len() < 256 && !it.contains('\n')) {
             self.digest.strings.insert(text.into());
             part.mentions.insert(text.into());
+        }
+        if among("string string_literal template_string", kind) && node.role().0 != "expression_statement" {
+            part.mentions.extend(members_in(node.text()).map(String::from));
         }
         if parts.is_empty() || among("string_content format_specifier interpolation", kind) {
             hasher.update(node.text().replace('\r', "").as_bytes());

@@ -1,10 +1,10 @@
 //! A hash of all the code that a call could run.
 //!
 //! It covers the functions that the call reaches by name, in whichever class, and all else in the files that can be
-//! loaded. Paths count from the project's folder, so that moving the project changes nothing.
+//! loaded, the project's data files and the installed packages. Paths count from the project's folder, so that moving the project changes nothing.
 //!
-//! Blind spots: methods that a library calls by name on an object whose class has no base from it, and data files
-//! whose names are computed.
+//! Blind spots: methods that a library calls by name on an object whose class has no base from it, and a data file
+//! whose name is computed, if it is outside the project or looks like an output.
 
 mod digest;
 mod stamp;
@@ -109,15 +109,26 @@ pub struct Program {
 impl Program {
     pub fn load(sources: &Sources, entries: BTreeSet<Dependency>) -> Option<Program> {
         let (mut files, mut hashes, mut data) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+        let mut stores = BTreeSet::new();
         for dependency in sources.closure(entries.into_iter().collect()) {
             match dependency {
                 Dependency::Source(path) => files.push(sources.file(&path)?),
-                Dependency::Installed(path) => drop(hashes.insert((String::new(), stamp::package(&path)))),
+                Dependency::Installed(path) => stores.extend(stamp::stores(&path)),
                 Dependency::Data(path) => drop(data.insert(path)),
                 Dependency::Unknown => return None,
             }
         }
         files.sort_by(|left, right| left.label.cmp(&right.label));
+        for store in stores {
+            hashes.insert((String::new(), sources.stamps.get([store.clone()].into(), || stamp::store(&store))));
+        }
+        // A package that is linked from elsewhere has its data there.
+        let is_package = |folder: &&Path| ["__init__.py", "package.json"].iter().any(|it| folder.join(it).exists());
+        let is_own = |file: &File| file.path.starts_with(&sources.folder);
+        let packages = files.iter().filter(|it| !is_own(it)).filter_map(|it| it.path.ancestors().find(is_package));
+        let mut homes: BTreeSet<PathBuf> = sources.roots.iter().chain([&sources.folder]).cloned().collect();
+        homes.extend(packages.map(Path::to_owned));
+        hashes.insert((String::new(), sources.stamps.get(homes.clone(), || stamp::data_under(sources, &homes))));
         // With abstract methods about, whether an object can be made depends on which methods its class has.
         let counts_names = files.iter().any(|file| file.digest.names().any(|name| name == "abstractmethod"));
         let (mut functions, mut always) = (HashMap::<_, Vec<_>>::new(), Vec::new());

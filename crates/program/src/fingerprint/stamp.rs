@@ -1,14 +1,35 @@
 //! Hashes of what is not read as source: installed packages, and data files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-/// Larger data files are known by size and time.
+use crate::sources::{Sources, holds_packages};
+use crate::tree::among;
+
+/// Larger data files are known by size and time, and so are all those of a project that has more in all.
 const MAX_DATA: u64 = 16 << 20;
+const MAX_ALL_DATA: u64 = 128 << 20;
+
+/// What marks the top of a package.
+const MANIFESTS: &str = "pom.xml build.gradle build.gradle.kts package.json pyproject.toml setup.py";
+const OUTPUT_FOLDERS: &str = "build target dist out log logs tmp coverage htmlcov docs";
+const OUTPUT_EXTENSIONS: &str = "class pyc log out tmp bak orig pid db db-journal db-shm db-wal sqlite sqlite3";
+const OWN_FILES: &str = "pertinent.toml equivalent-mutants.txt";
+const OWN_EXTENSIONS: &str = "coopn casl hml purposes aut";
+/// What all stands at the start of each kind of file that pertinent writes.
+const REPORTS: [&[&str]; 6] = [
+    &["<?xml", "<testsuite"],
+    &["<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=", "Content-Security-Policy"],
+    &["<svg xmlns=", "class=\"picture\" role=\"img\""],
+    &["digraph net {\n  rankdir=LR;"],
+    &["digraph states {\n  rankdir=LR;"],
+    &["\"schemaVersion\"", "\"name\":\"pertinent\""],
+];
 
 fn stamp(path: &Path, hasher: &mut Xxh3) {
     let Ok(metadata) = fs::metadata(path) else { return };
@@ -18,20 +39,78 @@ fn stamp(path: &Path, hasher: &mut Xxh3) {
     hasher.update(&time.unwrap_or_default().as_nanos().to_le_bytes());
 }
 
-/// The sizes and times of a package's files. The packages that it uses in turn are covered by the installer's
-/// records of all that lie beside it.
-pub fn package(path: &Path) -> u128 {
+/// The folders of installed packages that a path is in or can import from.
+pub fn stores(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_node = path.iter().any(|it| it == "node_modules");
+    let beside = path.ancestors().map(|it| it.join("node_modules")).filter(move |it| is_node && it.is_dir());
+    path.ancestors().filter(|it| holds_packages(it)).map(Path::to_owned).chain(beside)
+}
+
+/// The sizes and times of all the files in a folder of installed packages, since any of those may use any other.
+pub fn store(folder: &Path) -> u128 {
     let mut hasher = Xxh3::new();
-    let files = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(|it| it.file_name() != "__pycache__");
-    files.flatten().filter(|it| !it.file_type().is_dir()).for_each(|file| stamp(file.path(), &mut hasher));
-    for folder in path.ancestors().skip(1).take(2) {
-        let beside: BTreeSet<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
-        for other in beside {
-            if folder.ends_with("node_modules") {
-                stamp(&if other.is_dir() { other.join("package.json") } else { other }, &mut hasher);
-            } else if other.extension().is_some_and(|it| it == "dist-info" || it == "egg-info") {
-                stamp(&other, &mut hasher);
+    // Tools keep their caches in hidden folders, but pnpm keeps the packages in one.
+    let is_wanted = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        name != "__pycache__" && (entry.depth() != 1 || !name.starts_with('.') || name == ".pnpm")
+    };
+    let files = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted);
+    files.flatten().filter(|it| !it.path().is_dir()).for_each(|file| stamp(file.path(), &mut hasher));
+    hasher.digest128()
+}
+
+/// Is it a file or a folder that builds, runs, tools or pertinent write, or that is only for people?
+fn is_passed_over(entry: &DirEntry, project: &Path) -> bool {
+    let (path, name) = (entry.path(), entry.file_name().to_string_lossy());
+    let is_at_top =
+        || path.parent() == Some(project) || MANIFESTS.split(' ').any(|it| path.with_file_name(it).exists());
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if entry.file_type().is_dir() {
+        return name.starts_with('.')
+            || holds_packages(path)
+            || name == "__pycache__"
+            || extension == "egg-info"
+            || ["pyvenv.cfg", "CACHEDIR.TAG", "conda-meta"].iter().any(|it| path.join(it).exists())
+            || (among(OUTPUT_FOLDERS, &name) && is_at_top());
+    }
+    let is_of = |extensions: &str| !extension.is_empty() && among(extensions, &extension);
+    (name.starts_with('.') && !name.starts_with(".env"))
+        || name.ends_with('~')
+        || among(OWN_FILES, &name)
+        || is_of(OWN_EXTENSIONS)
+        || is_of(OUTPUT_EXTENSIONS)
+        || (is_of("md rst") && is_at_top())
+}
+
+/// Does a file start as the reports and pictures of pertinent do? Those can have any name.
+fn is_report(path: &Path) -> bool {
+    let mut start = Vec::new();
+    _ = fs::File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    REPORTS.iter().any(|marks| marks.iter().all(|mark| start.contains(mark)))
+}
+
+/// Every file under some folders that a program may read as data.
+pub fn data_under(sources: &Sources, starts: &BTreeSet<PathBuf>) -> u128 {
+    let (mut files, mut walked, mut bytes) = (BTreeSet::new(), HashSet::new(), 0);
+    for start in starts {
+        let walk = WalkDir::new(start).follow_links(true).into_iter().filter_entry(|entry| {
+            (entry.depth() == 0 || !is_passed_over(entry, &sources.folder))
+                && (!entry.file_type().is_dir() || walked.insert(entry.path().to_owned()))
+        });
+        for entry in walk.flatten().filter(|it| it.file_type().is_file() && !sources.is_source(it.path())) {
+            if !is_report(entry.path()) {
+                bytes += entry.metadata().map_or(0, |it| it.len());
+                files.insert(entry.into_path());
             }
+        }
+    }
+    let mut hasher = Xxh3::new();
+    for path in files {
+        hasher.update(sources.label(&path).as_bytes());
+        match (bytes <= MAX_ALL_DATA).then(|| data(&path)).flatten() {
+            Some(hash) => hasher.update(&hash.to_le_bytes()),
+            None => stamp(&path, &mut hasher),
         }
     }
     hasher.digest128()

@@ -27,7 +27,7 @@ pub fn read(root: Node) -> Module {
             _ => {}
         }
     }
-    let loaders = "forName loadClass ServiceLoader";
+    let loaders = "forName loadClass ServiceLoader ResourceBundle";
     module.imports_anything =
         root.descendants().iter().any(|it| it.kind() == "identifier" && among(loaders, it.text()));
     module

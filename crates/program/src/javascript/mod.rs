@@ -17,6 +17,7 @@ pub fn read(root: Node) -> Module {
     for node in root.descendants() {
         match node.kind() {
             "call_expression" => call_anywhere(node, &mut module),
+            "identifier" | "property_identifier" => module.imports_anything |= hides_loader(node),
             "member_expression" | "subscript_expression" if body::is_target(node) => {
                 let member = node.field("property").map(Node::text).filter(|it| !among("prototype __proto__", it));
                 patch(node.field("object"), member, &mut module);
@@ -25,6 +26,23 @@ pub fn read(root: Node) -> Module {
         }
     }
     module
+}
+
+/// Does a name give a way to load modules other than a plain call of the file's own `require`?
+fn hides_loader(name: Node) -> bool {
+    let Some(parent) = name.parent() else { return false };
+    match (name.text(), name.role()) {
+        ("require", ("call_expression", "function") | ("variable_declarator", "name") | ("unary_expression", _)) => {
+            false
+        }
+        ("require", ("member_expression", "object")) => !among("main resolve cache", parent.text_of("property")),
+        ("require", _) => true,
+        ("createRequire", ("import_specifier", _)) => parent.field("alias").is_some(),
+        ("createRequire", _) => !name.upwards().take(4).any(|it| {
+            it.text_of("name") == "require" && it.text_of("value").ends_with("createRequire(import.meta.url)")
+        }),
+        _ => false,
+    }
 }
 
 fn patch(target: Option<Node>, member: Option<&str>, module: &mut Module) {

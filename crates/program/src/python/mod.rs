@@ -76,6 +76,11 @@ fn import(node: Node, module: &mut Module) {
             }
         }
         "attribute" if among("sys.path sys.meta_path site.addsitedir", node.text()) => module.redirects_imports = true,
+        // Under another name, it could load anything.
+        "identifier" if among("import_module __import__", node.text()) => {
+            let whole = node.parent().filter(|it| among("attribute dotted_name", it.kind())).unwrap_or(node);
+            module.imports_anything |= !matches!(whole.role(), ("call", "function") | ("import_from_statement", _));
+        }
         "call" => {
             let function = last_name(node.text_of("function"));
             let name = node.children_of("arguments").first().and_then(|it| it.literal());

@@ -132,6 +132,69 @@ fn a_computed_import_covers_every_file() {
 }
 
 #[test]
+fn a_loader_under_another_name_covers_every_file() {
+    let text = "--- m.py\nfrom importlib import import_module as load\nclass A: pass\n--- l.py\nX = 1\n";
+    check(Python, text, "m.A", "a", &[("X = 1", "X = 2", "a")]);
+    let text = |name: &str| {
+        format!(
+            "--- src/m.mjs\nimport {{ createRequire }} from 'module';\nconst {name} = createRequire(import.meta.url);
+            {name}('../l'); export class A {{}}\n--- l.js\nx = 1;\n--- src/other.js\ny = 1;\n"
+        )
+    };
+    check(JavaScript, &text("load"), "./m.mjs#A", "a", &[("x = 1", "x = 2", "a"), ("y = 1", "y = 2", "a")]);
+    check(JavaScript, &text("require"), "./m.mjs#A", "a", &[("x = 1", "x = 2", "a"), ("y = 1", "y = 2", "")]);
+}
+
+#[test]
+fn packages_are_followed() {
+    let text = r#"--- m.mjs
+import 'app/limits'; import 'app/parts/p'; import 'lib'; export class A {}
+--- package.json
+{"name": "app", "exports": {"./limits": "./l.mjs", "./parts/*": "./parts/*.mjs"}}
+--- l.mjs
+x = 1;
+--- parts/p.mjs
+p = 1;
+--- node_modules/lib/index.js
+require('dep');
+--- node_modules/dep/index.js
+y = 1;
+--- node_modules/.cache/c
+z = 1;
+"#;
+    let edits = [("x = 1", "x = 2", "a"), ("p = 1", "p = 2", "a"), ("y = 1", "y = 20", "a"), ("z = 1", "z = 20", "")];
+    check(JavaScript, text, "./m.mjs#A", "a", &edits);
+    let lost = Project::new(JavaScript, "--- m.mjs\nimport 'lost'; export class A {}");
+    assert_eq!(lost.read().fingerprint("./m.mjs#A", "$class()"), None);
+}
+
+#[test]
+fn data_files_count_unless_they_are_outputs() {
+    let counted = "src/p/cap.txt src/META-INF/services/L src/p/build/x.md limits.properties .env";
+    let passed_over = "target/x.txt run.log .pertinent/x README.md a.coopn src/A.class";
+    for (names, expected) in [(counted, "a"), (passed_over, "")] {
+        for name in names.split(' ') {
+            check(
+                Java,
+                &format!("--- src/A.java\nclass A {{}}\n--- {name}\nten"),
+                "A",
+                "a",
+                &[("ten", "six", expected)],
+            );
+        }
+    }
+}
+
+#[test]
+fn members_that_no_identifier_names_are_reached() {
+    let text =
+        "--- m.py\nclass A:\n  'See A.cap'\n  def a(self): return '{0.cap}'.format(self)\n  def cap(self): return 1\n";
+    check(Python, text, "m.A", "a b", &[("return 1", "return 2", "a")]);
+    let text = "--- m.js\nclass H { get() { return 1; } }\nconst p = new Proxy({}, new H());\nexport class A {}\n";
+    check(JavaScript, text, "./m.js#A", "a", &[("return 1", "return 2", "a")]);
+}
+
+#[test]
 fn the_helpers_that_a_call_names_count() {
     for (language, class, name, before, after) in [
         (Python, "collections.deque", "helpers.py", "def drain(x): 1", "def drain(x): 2"),
