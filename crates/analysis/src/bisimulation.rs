@@ -4,6 +4,9 @@
 //! Two systems that differ only in the class of one object are stepped side by side, breadth first and with unknown
 //! arguments. Where one can do what the other cannot, the calls get values, and the bisimulation game is played along
 //! them on the concrete step. So a formula that is found is right, and one that is not found may be beyond the bound.
+//! The same search proposes the calls on which the subtype's contract may be the weaker.
+
+mod contract;
 
 use std::collections::VecDeque;
 
@@ -15,6 +18,7 @@ use rustc_hash::FxHashSet;
 
 use crate::search::{Move, moves, objects_in};
 use crate::{Cast, Diff, Offer};
+pub use contract::{Breach, Exceptions};
 
 const WORK: u64 = 60_000;
 /// Calls in a sequence. Finite systems may need many, and the others run out of work long before.
@@ -27,10 +31,39 @@ type Both<T> = [T; 2];
 pub struct Compared {
     /// One formula as each class has it, with its truth there.
     pub difference: Option<Both<Test>>,
+    /// Calls as each class has them, on the last of which the subtype promises less.
+    pub breach: Option<(Both<Test>, Breach)>,
     /// No sequence of up to this many calls tells the two apart.
     pub depth: usize,
     /// Nor does any longer one.
     pub is_exhaustive: bool,
+}
+
+impl Compared {
+    /// What shows that the claim is false, as each class has it.
+    pub fn refutation(&self) -> Option<&Both<Test>> {
+        let assumed = self.breach.as_ref().filter(|(_, breach)| *breach == Breach::Assumes);
+        self.difference.as_ref().or(assumed.map(|(tests, _)| tests))
+    }
+
+    /// Looks for a breach along some calls, and keeps it if it says more than the one that is known.
+    pub fn follow(&mut self, model: &Model, trace: &[Both<Call>]) {
+        let Some((count, breach)) = contract::breach(model, trace) else { return };
+        if self.breach.as_ref().is_none_or(|(_, known)| *known != Breach::Assumes && breach == Breach::Assumes) {
+            let mut shortest = trace[..count].to_vec();
+            // Later calls need the objects that earlier ones create.
+            for at in
+                (0..count - 1).rev().filter(|&at| model.spec.methods[trace[at][0].method].kind != MethodKind::Creation)
+            {
+                let shorter = [&shortest[..at], &shortest[at + 1..]].concat();
+                if contract::breach(model, &shorter).is_some_and(|own| own == (shorter.len(), breach.clone())) {
+                    shortest = shorter;
+                }
+            }
+            let found = tests(model, &Formula::sequence(shortest)).map(|tests| (tests, breach));
+            self.breach = found.or(self.breach.take());
+        }
+    }
 }
 
 /// A formula, and the side on which it alone holds.
@@ -60,6 +93,8 @@ struct Stepped {
     matched: Vec<Matched>,
     /// Calls that only one side can make.
     unmatched: Vec<Both<Call<Sym>>>,
+    /// A call on which the subtype seems to promise less.
+    suspect: Option<Both<Call<Sym>>>,
     is_exact: bool,
 }
 
@@ -69,6 +104,7 @@ struct Game<'m> {
     cast: Cast,
     picker: Picker,
     work: u64,
+    compared: Compared,
 }
 
 /// Compares the child of a Diff with its parent, from each of the pairs of creation methods that it has.
@@ -76,16 +112,18 @@ pub fn compare<'m>(model: &'m Model<'m>, diff: &'m Diff) -> Compared {
     let spec = model.spec;
     let cast = Cast::of(spec, diff.parent, &Offer::everything(spec));
     let past = Past { named: cast.statics.clone(), methods: Vec::new() };
-    let mut game = Game { model, diff, cast, picker: Picker::new(0, 0), work: WORK };
+    let mut game = Game { model, diff, cast, picker: Picker::new(0, 0), work: WORK, compared: Compared::default() };
     game.picker.cautious = true;
     let Some(start) = model.engine().start().ok().and_then(|states| states.into_iter().next()) else {
         return Compared::default();
     };
     let (found, depth, is_exhaustive) = game.search([&start, &start], &past, DEEPEST);
-    Compared { difference: found.and_then(|(formula, _)| tests(model, &formula)), depth, is_exhaustive }
+    let difference = found.and_then(|(formula, _)| tests(model, &formula));
+    let difference = difference.filter(|[upper, lower]| upper.expected != lower.expected);
+    Compared { difference, depth, is_exhaustive, ..game.compared }
 }
 
-/// The formula on each side, provided that the reference semantics tells them apart by it.
+/// The formula on each side, with its truth by the reference semantics.
 fn tests(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<Test>> {
     let (spec, mut namer) = (model.spec, Namer::default());
     for [call, _] in formula.all_events() {
@@ -98,7 +136,7 @@ fn tests(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<Test>> {
         let expected = model.satisfies(&formula).ok()?;
         Some(Test::new(formula, expected, namer.names.clone()))
     });
-    Some([upper?, lower?]).filter(|[upper, lower]| upper.expected != lower.expected)
+    Some([upper?, lower?])
 }
 
 impl<'m> Game<'m> {
@@ -130,13 +168,14 @@ impl<'m> Game<'m> {
     ) -> Run<Stepped> {
         let (model, [old, new]) = (self.model, methods.map(|method| &self.model.spec.methods[method].parameters));
         engine.domain.objects.clone_from(&pair.past.named);
-        let shared =
-            engine.fresh_inputs(methods[0], model.inputs(methods[0]).max(model.inputs(methods[1])).min(old.len()))?;
+        let shared = engine.fresh_inputs(methods[0], contract::inputs(model, methods))?;
         let further = new[old.len()..].iter().map(|&sort| engine.fresh(sort)).collect::<Run<Vec<Sym>>>()?;
         let arguments = shared.iter().cloned().chain(further.iter().cloned().map(Some)).collect();
-        let upper = engine.step(&pair.states[0], &Call { object, method: methods[0], arguments: shared })?;
+        let open =
+            [Call { object, method: methods[0], arguments: shared }, Call { object, method: methods[1], arguments }];
+        let upper = engine.step(&pair.states[0], &open[0])?;
         engine.require(upper.admissible)?;
-        let lower = engine.step(&pair.states[1], &Call { object, method: methods[1], arguments })?;
+        let lower = engine.step(&pair.states[1], &open[1])?;
         // The subtype's own parameters of creation are its own to refuse.
         engine.require(further.is_empty() || (lower.admissible && !lower.firings.is_empty()))?;
 
@@ -152,6 +191,21 @@ impl<'m> Game<'m> {
                     .map(|(method, arguments)| Call { object, method, arguments })
             };
         let mut stepped = Stepped { is_exact: upper.complete && lower.complete, ..Stepped::default() };
+        let mut is_suspect = !lower.has_contract;
+        if !is_suspect && firings().next().is_none() && !model.spec.methods[methods[0]].refusals.is_empty() {
+            let mut raised = |side: usize| {
+                engine.refusals(&pair.states[side], &open[side]).map(|own| contract::exceptions(model.spec, &own))
+            };
+            is_suspect = contract::raises_other(&[raised(0)?, raised(1)?]);
+        }
+        if is_suspect {
+            // A refused call has no results, so any will do to write it down.
+            let filled = |(given, &sort): (&Option<Sym>, _)| given.clone().map_or_else(|| engine.fresh(sort), Ok);
+            stepped.suspect = Some(match upper.firings.first() {
+                Some(firing) => calls(&firing.arguments),
+                None => calls(&open[0].arguments.iter().zip(old).map(filled).collect::<Run<Vec<Sym>>>()?),
+            });
+        }
         let mut is_matched = vec![false; firings().count()];
         for (at, one) in upper.firings.iter().enumerate() {
             for (other_at, other) in lower.firings.iter().enumerate() {
@@ -191,6 +245,16 @@ impl<'m> Game<'m> {
                 for leaf in tried.leaves {
                     let extended = |calls| pair.path.iter().cloned().chain([calls]).collect::<Vec<_>>();
                     is_exact &= leaf.value.is_exact && leaf.value.unmatched.is_empty();
+                    // A search within the game does not start where a client does.
+                    if let Some(calls) = leaf.value.suspect.filter(|_| past.methods.is_empty()) {
+                        let trace = self.ground(&leaf.store, &extended(calls), &pair.past).unwrap_or_default();
+                        self.work = self.work.saturating_sub(4 * trace.len() as u64);
+                        self.compared.follow(model, &trace);
+                        if self.compared.refutation().is_some() {
+                            return (None, depth, false);
+                        }
+                        is_exact &= self.compared.breach.is_some();
+                    }
                     for calls in leaf.value.unmatched {
                         let trace = self.ground(&leaf.store, &extended(calls), &pair.past);
                         if let Some(found) = trace.and_then(|trace| self.play(start, past, &trace)) {

@@ -49,6 +49,8 @@ pub struct Creation {
     pub child: MethodId,
     /// The child's places that it fills otherwise than the parent's does. `None` if it differs in more than that.
     pub differing: Option<Vec<PlaceId>>,
+    /// It has the same assumptions and refusals.
+    pub keeps_contract: bool,
     /// Its code does more than to pass its arguments on.
     pub is_rewritten: bool,
 }
@@ -162,7 +164,8 @@ fn creation(spec: &Spec, likeness: &Likeness, old: MethodId, child: ClassId, is_
             false => likeness.creation_differences(old, new),
         };
         let rank = (!is_namesake, differing.as_ref().map(Vec::len), own.parameters.len());
-        let creation = Creation { parent: old, child: new, differing, is_rewritten: true };
+        let keeps_contract = same_contract(spec, likeness, old, new);
+        let creation = Creation { parent: old, child: new, differing, keeps_contract, is_rewritten: true };
         (is_namesake || creation.differing.is_some()).then_some((rank, creation))
     });
     fitting.min_by_key(|(rank, _)| *rank).map(|(_, creation)| creation)

@@ -33,7 +33,9 @@ fn of_specifications(model: &Model, parent: ClassId, child: ClassId, warnings: &
     let written = spec.claims.iter().find(|own| own.subtype == child).map_or(spec.classes[child].span, |own| own.span);
     let checked = is_subtype(spec, child, parent)
         .then(|| check_claim(model, Claim { subtype: child, supertype: parent, span: written }));
-    let doubt = checked.as_ref().and_then(|checked| checked.diagnostic(spec));
+    // Other exceptions are no reason for doubt here, since Diff compares the refusals in any case.
+    let doubted = checked.as_ref().filter(|checked| checked.compared.is_none() || checked.difference().is_some());
+    let doubt = doubted.and_then(|checked| checked.diagnostic(spec));
     let holds = checked.is_some() && doubt.is_none();
     warnings.extend(
         doubt.map(|doubt| doubt.recoded(Code::Uncompared).help("the two classes are compared by their axioms")),

@@ -22,7 +22,10 @@ pub(crate) fn class_names(spec: &Spec, classes: &[ClassId]) -> Vec<String> {
 fn standing(checked: &Checked) -> String {
     match &checked.compared {
         None => "not tested".to_owned(),
-        Some(compared) if compared.difference.is_some() => "refuted".to_owned(),
+        Some(compared) if compared.refutation().is_some() => "refuted".to_owned(),
+        Some(compared) if compared.breach.is_some() => {
+            "only if its exceptions are subclasses of the other's".to_owned()
+        }
         Some(compared) if compared.is_exhaustive => "no sequence of calls tells them apart".to_owned(),
         Some(compared) => format!(
             "no sequence of up to {} tells them apart, nor do {}",
@@ -36,8 +39,8 @@ fn claim_json(spec: &Spec, checked: &Checked) -> Json {
     let [subtype, supertype] = [checked.claim.subtype, checked.claim.supertype].map(|class| &spec.classes[class].name);
     let status = match &checked.compared {
         None => "untested",
-        Some(compared) if compared.difference.is_some() => "refuted",
-        Some(compared) if compared.is_exhaustive => "proved",
+        Some(compared) if compared.refutation().is_some() => "refuted",
+        Some(compared) if compared.is_exhaustive && compared.breach.is_none() => "proved",
         Some(_) => "unrefuted",
     };
     let side = |at: usize| {

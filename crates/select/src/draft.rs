@@ -104,7 +104,7 @@ impl<'m> Draft<'m> {
         picker: &mut Picker,
         score: impl Fn(&Firing) -> usize,
     ) -> Run<Added> {
-        let Outcome { mut firings, complete, admissible, attempts } = outcome;
+        let Outcome { mut firings, complete, admissible, attempts, .. } = outcome;
         if !admissible || (firings.is_empty() && !complete) {
             return Ok(Added::Omitted);
         }

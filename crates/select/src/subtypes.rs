@@ -3,7 +3,7 @@
 //!
 //! A claim that survives is not proved. One that is refuted is false: the concrete step evaluates its formula on both.
 
-use pertinent_analysis::bisimulation::{self, Compared};
+use pertinent_analysis::bisimulation::{self, Breach, Compared, Exceptions};
 use pertinent_analysis::{Change, Diff, MethodDiff, Offer};
 use pertinent_semantics::{Event, Model, Picker, Test};
 use pertinent_spec::{Claim, Spec};
@@ -12,7 +12,7 @@ use pertinent_syntax::{Code, Diagnostic};
 
 use crate::Options;
 use crate::plan::planned;
-use crate::transfer::{transfer, verdict};
+use crate::transfer::{on_child, transfer, verdict};
 
 /// For the plan of each class.
 const CALLS: usize = 1_500;
@@ -42,25 +42,50 @@ pub fn check_claim(model: &Model, claim: Claim) -> Checked {
     let written = Diff::between(spec, claim.supertype, claim.subtype, false);
     let is_kept = |own: &MethodDiff| own.parent.is_none() || (own.semantics == Change::Kept && own.restarted.is_none());
     if written.methods.iter().all(is_kept)
-        && written.creations.iter().all(|own| own.differing.is_some())
+        && written.creations.iter().all(|own| own.differing.is_some() && own.keeps_contract)
         && model.transitions(claim.subtype).is_empty()
         && model.transitions(claim.supertype).is_empty()
     {
         return Checked { claim, compared: Some(Compared { is_exhaustive: true, ..Compared::default() }), tests: 0 };
     }
     let (mut compared, mut tests) = (bisimulation::compare(model, &down), 0);
-    if compared.difference.is_none() && !compared.is_exhaustive {
-        let upwards = |tests: &mut usize| by_plan(model, &up, tests).map(|[lower, upper]| [upper, lower]);
-        compared.difference = by_plan(model, &down, &mut tests).or_else(|| upwards(&mut tests));
+    if compared.refutation().is_none() && !compared.is_exhaustive {
+        let planned = plan(model, &down);
+        compared.difference = by_plan(model, &down, &planned, &mut tests)
+            .or_else(|| by_plan(model, &up, &plan(model, &up), &mut tests).map(|[lower, upper]| [upper, lower]));
+        if model.spec.methods.iter().any(|own| !own.assumptions.is_empty() || !own.refusals.is_empty()) {
+            planned.iter().for_each(|test| follow(model, &down, test, &mut compared));
+        }
     }
     Checked { claim, compared: Some(compared), tests }
 }
 
-/// A short formula on which the parent of a Diff and its child disagree, from the parent's plan.
-fn by_plan(model: &Model, diff: &Diff, agreed: &mut usize) -> Option<[Test; 2]> {
+/// The plan of the parent of a Diff, on the methods that the child has too.
+fn plan(model: &Model, diff: &Diff) -> Vec<Test> {
     let unshared = diff.methods.iter().filter(|own| own.semantics == Change::Removed).filter_map(|own| own.parent);
     let offer = Offer { left_out: unshared.collect(), ..Offer::everything(model.spec) };
     let options = Options { focus: vec![diff.parent], offer, seed: 0, max_calls: CALLS, observing: Default::default() };
+    // Some axioms may need the methods that are left out.
+    planned(model, &options, options.offer.left_out.is_empty()).map(|own| own.tests).unwrap_or_default()
+}
+
+/// Looks for a breach of the parent's contract along each way through one of its tests.
+fn follow(model: &Model, diff: &Diff, test: &Test, compared: &mut Compared) {
+    let Ok(other) = on_child(model, diff, test, &mut Picker::new(0, 0)) else { return };
+    let [upper, lower] = [&test.formula, &other].map(paths);
+    for (at, (own, other)) in upper.iter().zip(&lower).enumerate() {
+        if upper.get(at + 1).is_none_or(|next| !next.starts_with(own)) {
+            let calls = own.iter().zip(other).map_while(|events| match events {
+                (Event::Call(own), Event::Call(other)) => Some([own.clone(), other.clone()]),
+                _ => None,
+            });
+            compared.follow(model, &calls.collect::<Vec<_>>());
+        }
+    }
+}
+
+/// A short formula on which the parent of a Diff and its child disagree, from the parent's plan.
+fn by_plan(model: &Model, diff: &Diff, planned: &[Test], agreed: &mut usize) -> Option<[Test; 2]> {
     let on_both = |test: &Test, formula: Formula<Event>| {
         let expected = verdict(model, &formula)?;
         let own = Test::new(formula, expected, test.names.clone());
@@ -68,14 +93,12 @@ fn by_plan(model: &Model, diff: &Diff, agreed: &mut usize) -> Option<[Test; 2]> 
         Some([own, other])
     };
     let differs = |[own, other]: &[Test; 2]| own.expected != other.expected;
-    // Some axioms may need the methods that are left out.
-    let (test, whole) =
-        planned(model, &options, options.offer.left_out.is_empty()).ok()?.tests.into_iter().find_map(|test| {
-            let both = on_both(&test, test.formula.clone())?;
-            *agreed += usize::from(!differs(&both));
-            differs(&both).then_some((test, both))
-        })?;
-    let along = |events: Vec<Event>| on_both(&test, Formula::sequence(events)).filter(differs);
+    let (test, whole) = planned.iter().find_map(|test| {
+        let both = on_both(test, test.formula.clone())?;
+        *agreed += usize::from(!differs(&both));
+        differs(&both).then_some((test, both))
+    })?;
+    let along = |events: Vec<Event>| on_both(test, Formula::sequence(events)).filter(differs);
     let Some(mut shortest) = paths(&test.formula).into_iter().find_map(along) else { return Some(whole) };
     for at in (0..shortest[0].formula.events.len()).rev() {
         let mut events = shortest[0].formula.events.clone();
@@ -100,19 +123,44 @@ fn paths(formula: &Formula<Event>) -> Vec<Vec<Event>> {
 
 impl Checked {
     pub fn difference(&self) -> Option<&[Test; 2]> {
-        self.compared.as_ref()?.difference.as_ref()
+        self.compared.as_ref()?.refutation()
     }
 
-    /// The error for a false claim, or the warning for one that was not tested.
+    /// The error for a false claim, or the warning for one that was not tested or rests on the program.
     pub fn diagnostic(&self, spec: &Spec) -> Option<Diagnostic> {
         let [lower, upper] = [self.claim.subtype, self.claim.supertype].map(|class| &spec.classes[class].name);
-        if self.compared.is_none() {
+        let Some(compared) = &self.compared else {
             let message =
                 format!("this claim is not tested: no creation method of `{lower}` has the effect of one of `{upper}`");
             let help = format!("give `{lower}` one with the same name and parameters as one of `{upper}`");
             return Some(Diagnostic::new(Code::Uncompared, self.claim.span, message).help(help));
-        }
-        let [above, below] = self.difference()?;
+        };
+        let Some([above, below]) = &compared.difference else {
+            let ([_, below], breach) = compared.breach.as_ref()?;
+            let calls = below.formula_text(spec);
+            let named = |exceptions: &Exceptions| {
+                let name =
+                    |own: &Option<String>| own.as_ref().map_or("any exception".to_owned(), |own| format!("`{own}`"));
+                exceptions.iter().map(name).collect::<Vec<_>>().join(" or ")
+            };
+            return Some(match breach {
+                Breach::Assumes => {
+                    let message = format!("`{lower}` is no subtype of `{upper}`: it assumes more in `{calls}`");
+                    Diagnostic::new(Code::FalseSubtype, self.claim.span, message)
+                        .label(format!("the last call has a contract in `{upper}`, and none in `{lower}`"))
+                        .help(format!(
+                            "widen the `Assume` of `{lower}` to all that `{upper}` allows, or drop the claim"
+                        ))
+                }
+                Breach::Raises([above, below]) => {
+                    let message =
+                        format!("`{lower}` may be no subtype of `{upper}`: it refuses otherwise in `{calls}`");
+                    Diagnostic::new(Code::Uncompared, self.claim.span, message)
+                        .label(format!("the last call raises {} in `{upper}`, and {} in `{lower}`", named(above), named(below)))
+                        .help("name the same exception under `Refusals`, unless the program makes it a subclass of the other")
+                }
+            });
+        };
         let is_plain = below.formula.then == Then::True;
         let label = match (is_plain, below.expected) {
             (true, true) => format!("`{lower}` allows these calls, and `{upper}` does not"),

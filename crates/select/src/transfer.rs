@@ -43,15 +43,25 @@ fn is_admissible(model: &Model, mut states: Vec<State>, formula: &Formula<Event>
 /// The test with the parent's objects made the child's, and with the verdict that it then has. An object that is
 /// passed where the child's type does not fit stays the parent's.
 pub(crate) fn transfer(model: &Model, diff: &Diff, test: &Test, picker: &mut Picker) -> Result<Test, Obstacle> {
-    let formula = match translated(model, diff, test, &FxHashSet::default(), picker) {
+    let formula = on_child(model, diff, test, picker)?;
+    let expected = verdict(model, &formula).ok_or(Obstacle::Undefined)?;
+    Ok(Test { annotations: test.annotations.clone(), ..Test::new(formula, expected, test.names.clone()) })
+}
+
+/// The formula of [`transfer`], whether or not it has a verdict.
+pub(crate) fn on_child(
+    model: &Model,
+    diff: &Diff,
+    test: &Test,
+    picker: &mut Picker,
+) -> Result<Formula<Event>, Obstacle> {
+    match translated(model, diff, test, &FxHashSet::default(), picker) {
         Err(Obstacle::NoPlace) => {
             let passed = test.calls().flat_map(|call| call.objects().skip(1)).collect();
             translated(model, diff, test, &passed, picker)
         }
         other => other,
-    }?;
-    let expected = verdict(model, &formula).ok_or(Obstacle::Undefined)?;
-    Ok(Test { annotations: test.annotations.clone(), ..Test::new(formula, expected, test.names.clone()) })
+    }
 }
 
 /// The static object that a class is, if it is an `Object` module.

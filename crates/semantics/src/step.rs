@@ -19,6 +19,8 @@ pub struct Outcome<V = Value> {
     /// The call has a contract, keeps all values in their ranges, and does not turn on the rounding of a fraction.
     /// No test makes any other.
     pub admissible: bool,
+    /// The first of those alone: every `Assume` that the call meets allows it.
+    pub has_contract: bool,
     /// Only when probing.
     pub attempts: Vec<Attempt<V>>,
 }
@@ -53,13 +55,20 @@ impl<'m, D: Domain> Engine<'m, D> {
         for firing in self.invoke(state, call.object, call.method, &call.arguments)? {
             firings.extend(self.stabilise(firing, None)?);
         }
-        let mut admissible = !self.outside_contract
-            && self.arguments_in_range(call.method, call.arguments.iter().map(Option::as_ref))?;
+        let has_contract = !self.outside_contract;
+        let mut admissible =
+            has_contract && self.arguments_in_range(call.method, call.arguments.iter().map(Option::as_ref))?;
         for firing in &firings {
             admissible = admissible && self.in_range(call.method, firing)?;
         }
         admissible = admissible && D::is_robust(self, state, call, &firings)?;
-        Ok(Outcome { firings, complete: !self.partial, admissible, attempts: std::mem::take(&mut self.attempts) })
+        Ok(Outcome {
+            firings,
+            complete: !self.partial,
+            admissible,
+            has_contract,
+            attempts: std::mem::take(&mut self.attempts),
+        })
     }
 
     /// The entries under `Refusals` that describe a call.
