@@ -41,7 +41,10 @@ def fault(error: BaseException, operation: Operation, subject: type) -> str:
     is_meant = bool(last and code and dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS")
     message = shown(error, str)
     # The hash that a dataclass is given fails for a field that has none, as that of a tuple does.
-    is_unhashable = operation.json["protocol"] == "hash" and (is_meant or bool(code and code.co_filename == "<string>"))
+    is_generated = bool(code and code.co_filename == "<string>")
+    # Compiled code does not show its `raise`.
+    is_own = type(error) is not TypeError or bool(re.search(rf"unhashable.*\b{re.escape(subject.__name__)}\b", message))
+    is_unhashable = operation.json["protocol"] == "hash" and (is_meant or is_generated or is_own)
     if isinstance(error, (RecursionError, MemoryError)):
         return "resource"
     if isinstance(error, NotImplementedError) or (isinstance(error, TypeError) and is_unhashable):

@@ -61,10 +61,23 @@ fn imports(export: &Export, body: &str) -> [Vec<String>; 4] {
     let mut own = Python.imports(export.binding);
     own.retain(|line| line.starts_with("import ") || is_used(line));
     own.extend(texts(&export.binding.notes["imports"]).map(str::to_owned).filter(is_used));
-    let modules = export.binding.exception_names.values().filter_map(|name| name.split_once(':'));
-    own.extend(modules.map(|(module, _)| format!("import {module}")).filter(is_used));
+    own.extend(export.binding.exception_names.values().filter_map(|full| exception(export, full).0).filter(is_used));
     own.retain(|line| !standard.contains(line));
     [sorted(standard), runner, path, sorted(own)]
+}
+
+/// The import that an exception needs, and its name then. A class such as `array.array` hides its own module.
+fn exception(export: &Export, full: &str) -> (Option<String>, String) {
+    let Some((module, name)) = full.split_once(':') else { return (None, full.to_owned()) };
+    let first = |dotted: &str| dotted.split('.').next().unwrap_or(dotted).to_owned();
+    let hides = |line: &str| line.starts_with("from ") && line.ends_with(&format!(" import {}", first(module)));
+    if Python.imports(export.binding).iter().any(|line| hides(line))
+        || texts(&export.binding.notes["imports"]).any(hides)
+    {
+        (Some(format!("from {module} import {}", first(name))), name.to_owned())
+    } else {
+        (Some(format!("import {module}")), format!("{module}.{name}"))
+    }
 }
 
 /// Is the program known to give a value that `==` compares with its literal as the oracle would?
@@ -135,7 +148,7 @@ impl Writer<'_> {
     }
 
     fn exception(&self, name: &str) -> String {
-        self.export.binding.exception_names.get(name).map_or(name.to_owned(), |full| full.replace(':', "."))
+        self.export.binding.exception_names.get(name).map_or(name.to_owned(), |full| exception(self.export, full).1)
     }
 
     fn returns_any(actual: &str, sentinels: &[Json]) -> String {
