@@ -4,8 +4,9 @@
 //! CO-OPN/2 the first wins, which is meant where the later one covers all that the earlier one does. Each finding is
 //! confirmed on ground values; where the search finds nothing, nothing is proved.
 
+use pertinent_semantics::instance::{application, equation};
 use pertinent_semantics::{Concrete, Engine, Model};
-use pertinent_spec::{Equation, FunctionId, Head, Spec, Term, Theorem, Value, Variable};
+use pertinent_spec::{Equation, Freedom, FunctionId, Head, Spec, Term, Theorem, Value, Variable};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
@@ -160,6 +161,38 @@ fn applies(model: &Model, id: FunctionId, equation: &Equation, arguments: &[Valu
     })
 }
 
+/// What follows from an equation between constructors: each operation gives its two sides the same result.
+fn observed(spec: &Spec, law: &Theorem) -> Vec<Theorem> {
+    let Head::Equal(sort) = law.claim.head else { return Vec::new() };
+    let is_built = |term: &Term| term.subterms().filter_map(Term::function).all(|own| spec.functions[own].generator);
+    if spec.sorts[sort].freedom == Freedom::Free || !law.claim.arguments.iter().all(is_built) {
+        return Vec::new();
+    }
+    let mut claims = Vec::new();
+    for id in spec.operations_in_reach(law.module) {
+        let (function, known) = (&spec.functions[id], law.variables.len());
+        let holes = function.arguments.iter().enumerate().filter(|&(_, &own)| own == sort);
+        for (hole, _) in holes.filter(|_| !function.equations.is_empty()) {
+            let others = function.arguments.iter().enumerate().filter(|&(at, _)| at != hole);
+            let variable = |(at, &sort)| Variable {
+                name: format!("argument {}", at + 1usize),
+                sort,
+                declared: false,
+                span: law.span,
+            };
+            let variables: Vec<Variable> = law.variables.iter().cloned().chain(others.map(variable)).collect();
+            let [left, right] = [0, 1].map(|side| {
+                let leaf = |at: usize| Term::leaf(Head::Variable(at), variables[at].sort, law.span);
+                let mut arguments: Vec<Term> = (known..variables.len()).map(leaf).collect();
+                arguments.insert(hole, law.claim.arguments[side].clone());
+                application(spec, id, arguments)
+            });
+            claims.push(Theorem { variables, claim: equation(spec, left, right), ..law.clone() });
+        }
+    }
+    claims
+}
+
 /// The laws that are no equations, and that evaluation by the others makes false.
 fn false_laws(model: &Model, blamed: &mut FxHashSet<Span>, found: &mut Vec<Diagnostic>) {
     let spec = model.spec;
@@ -173,15 +206,19 @@ fn false_laws(model: &Model, blamed: &mut FxHashSet<Span>, found: &mut Vec<Diagn
         sides.any(|side| rules.contains(&(law.module, law.span, side.arguments.iter().map(|own| own.span).collect())))
     };
     for law in spec.laws.iter().filter(|law| spec.modules[law.module].in_project && !is_rule(law)) {
+        let mut claims = std::iter::once(law.clone()).chain(observed(spec, law));
         if !blamed.contains(&law.span)
-            && let Some(values) = counterexample(model, law)
+            && let Some((values, claim)) = claims.find_map(|own| Some((counterexample(model, &own)?, own)))
         {
+            let observer =
+                claim.claim.arguments.first().and_then(Term::function).filter(|_| !claim.claim.same(&law.claim));
+            let shown_by = observer.map(|own| format!(": `{}` tells its sides apart", spec.functions[own].name()));
             let name = law.label.as_ref().map_or("this axiom".to_owned(), |label| format!("axiom `{label}`"));
             let message = format!("`{}` is inconsistent: {name} contradicts the others", spec.modules[law.module].name);
             blamed.insert(law.span);
             found.push(
                 Diagnostic::new(Code::Inconsistent, law.span, message)
-                    .label(fails_for(spec, law, &values))
+                    .label(fails_for(spec, &claim, &values) + &shown_by.unwrap_or_default())
                     .help("no program satisfies them all; `pertinent eval` shows the value of each side"),
             );
         }
