@@ -145,8 +145,6 @@ void adopt_made(Object<Class, Own> objects, Make make) {
     using Made = decltype(make());
     if constexpr (std::is_reference_v<Made>) {
         objects.adopt(make(), handle().text);
-    } else if constexpr (is_future<Made>) {
-        adopt_made(objects, [&] { return make().get(); });
     } else if constexpr (is_nullable<Made> && !(std::is_same_v<Made, Own> && is_maybe<Made>)) {
         Made made = make();
         check_sentinels(made);
@@ -174,7 +172,12 @@ template <int Definition, class Objects, class Make>
 void create(Make make) {
     static_assert(!std::is_void_v<decltype(make())>, "the call gives no object");
     static_cast<void>(noted<Definition, result_position, creation_native<Objects, decltype(make())>>);
-    adopt_made(Objects{}, make);
+    // After an error in `make`, GCC takes both branches. So nothing here may recur, or it would never end.
+    if constexpr (is_future<decltype(make())> && !std::is_reference_v<decltype(make())>) {
+        adopt_made(Objects{}, [&] { return make().get(); });
+    } else {
+        adopt_made(Objects{}, make);
+    }
     reply();
 }
 

@@ -9,7 +9,7 @@ mod crossing;
 mod datum;
 mod language;
 mod natives;
-mod operations;
+pub mod operations;
 pub mod protocol;
 mod resolve;
 pub mod source;

@@ -31,6 +31,10 @@ impl Config {
         })
     }
 
+    pub fn gives_call(&self, spec: &Spec, function: FunctionId) -> bool {
+        self.operation(spec, function).is_some_and(|own| own.call.is_some())
+    }
+
     /// The entry under `calls` for a method.
     pub(crate) fn call<'c>(
         &'c self,
@@ -178,6 +182,20 @@ pub(crate) fn comparison(purpose: Purpose, language: Language) -> Option<&'stati
     }
 }
 
+/// What tells an operation from all others, among the calls of a [`Description`].
+pub fn key(function: FunctionId) -> String {
+    format!("#{}", function.0)
+}
+
+/// The call of an operation, from source that has `$self` for its receiver and numbers its other arguments.
+pub fn from_method(spec: &Spec, function: FunctionId, source: &str) -> String {
+    let parsed = Template::parse(source, spec.functions[function].arguments.len()).ok();
+    let Some((template, receiver)) = parsed.zip(spec.receiver_of(function)).filter(|_| source.contains("$self")) else {
+        return source.to_owned();
+    };
+    template.rewritten(&format!("${}", receiver + 1), |at| format!("${}", at + 1 + usize::from(at >= receiver)))
+}
+
 /// The call of an operation that `pertinent.toml` gives none: a method of its first argument of an implemented sort, or
 /// else a function of the implementation, or for a generator its constructor.
 pub(crate) fn by_convention(
@@ -187,12 +205,14 @@ pub(crate) fn by_convention(
     language: Language,
     description: &Description,
 ) -> Result<String, Diagnostic> {
+    if let Some(call) = description.calls.get(&key(function)) {
+        return Ok(call.clone());
+    }
     let (own, receiver) = (&spec.functions[function], spec.receiver_of(function));
-    let (name, is_compiled) = (own.name(), matches!(language, Language::Rust | Language::Cpp));
+    let name = own.name();
     let spelt = if name.starts_with(char::is_alphabetic) { spellings(&name, language) } else { Vec::new() };
     let member = spelt.iter().find_map(|spelling| description.members.get_key_value(spelling));
-    let guess =
-        spelt.first().filter(|_| is_compiled || description.open).map(|spelling| (spelling, MemberKind::Method));
+    let guess = spelt.first().filter(|_| description.open).map(|spelling| (spelling, MemberKind::Method));
     let passed = |left_out: Option<usize>| {
         (0..own.arguments.len())
             .filter(|&at| Some(at) != left_out)
@@ -200,15 +220,13 @@ pub(crate) fn by_convention(
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let (path, creates) = (if is_compiled { "::" } else { "." }, spec.class_for(own.result).is_some());
-    let is_function = |kind| kind == MemberKind::Static || (description.instance && !is_compiled);
+    let creates = spec.class_for(own.result).is_some();
+    let is_function = |kind| kind == MemberKind::Static || description.instance;
     Ok(match (member.map(|(name, own)| (name, own.kind)).or(guess), receiver) {
-        (_, None) if creates && member.is_none() && (is_compiled || !description.instance) => {
-            format!("$class{}({})", if language == Language::Rust { "::new" } else { "" }, passed(None))
-        }
+        (_, None) if creates && member.is_none() && !description.instance => format!("$class({})", passed(None)),
         (Some((member, MemberKind::Property)), None) if own.arguments.is_empty() => format!("$class.{member}"),
         (Some((member, kind)), _) if is_function(kind) || receiver.is_none() => {
-            format!("$class{path}{member}({})", passed(None))
+            format!("$class.{member}({})", passed(None))
         }
         (Some((member, MemberKind::Property)), Some(at)) if own.arguments.len() == 1 => format!("${}.{member}", at + 1),
         (Some((member, _)), Some(at)) => format!("${}.{member}({})", at + 1, passed(receiver)),
@@ -249,17 +267,21 @@ pub(crate) fn as_method(
     let is_probed =
         config.in_place.is_open && method.kind == MethodKind::Creation && spec.receiver_of(function).is_some();
     let is_one_expression = !text.contains([';', '\n']) && !text.contains("await");
-    // A number or a text is no more the new value than nothing is, unless the old value is such too.
+    // Plain data is no more the new value than nothing is, unless the old value is such too, or it holds one like that.
     let text = match language {
         _ if config.in_place.known.contains(&id) => format!("{}; {receiver}", text.trim_end().trim_end_matches(';')),
         Some(Language::Python) if is_probed && is_one_expression => {
             format!(
-                "(lambda r, plain: None if isinstance(r, plain) and not isinstance({receiver}, plain) else r)({text}, (int, float, str))"
+                "(lambda r, old, plain=(int, float, str, bytes, tuple, list, dict, set, frozenset): \
+                 None if isinstance(r, plain) and not isinstance(old, plain) \
+                 and not (isinstance(r, (tuple, list)) and any(isinstance(own, type(old)) for own in r)) else r)({text}, {receiver})"
             )
         }
         Some(Language::Node) if is_probed && is_one_expression => {
             format!(
-                "((r) => Object(r) !== r && r !== null && Object({receiver}) === {receiver} ? undefined : r)({text})"
+                "((r, old, plain = (own) => Object(own) !== own || [Object, Array].includes(own.constructor)) => \
+                 r !== null && plain(r) && (Object(r) !== r ? Object(old) === old : !plain(old)) \
+                 && !Object.values(r ?? 0).some((own) => own instanceof old.constructor) ? undefined : r)({text}, {receiver})"
             )
         }
         _ => text,

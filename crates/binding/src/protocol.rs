@@ -190,7 +190,7 @@ pub struct Description {
     #[serde(default)]
     pub types: BTreeMap<String, Declared>,
     /// Calls that a compiler has accepted, which take the place of the convention. A key is a method's name and
-    /// its number of parameters, as in `put/2`, or the name of a static object.
+    /// its number of parameters, as in `put/2`, the key of an operation, or the name of a static object.
     #[serde(skip)]
     pub calls: BTreeMap<String, String>,
 }

@@ -134,8 +134,10 @@ impl Connection {
                 let help = "name an exception class; if the program loads its module late, list that under `imports`";
                 self.diagnostic(error, Some(name.span), &name.value, help)
             } else {
-                let span = definition.and_then(|at| definitions.get(at)).map(|definition| definition.span);
-                self.diagnostic(error, span, "", "correct the source, or the entry under [values]")
+                let definition = definition.and_then(|at| definitions.get(at));
+                let help = definition.and_then(|own| in_place_advice(&own.value));
+                let help = help.as_deref().unwrap_or("correct the source, or the entry under [values]");
+                self.diagnostic(error, definition.map(|own| own.span), "", help)
             };
             // One mistake under [values] spoils every call that uses the sort.
             errors.extend(errors.iter().all(|earlier| earlier.message != error.message).then_some(error));
@@ -215,6 +217,15 @@ impl Connection {
             }
         }
     }
+}
+
+/// For an operation of a data type that is one call on an argument, and should give a new value.
+fn in_place_advice(definition: &protocol::Definition) -> Option<String> {
+    let source = &definition.source;
+    let (receiver, _) = source.split_once('.')?;
+    receiver.strip_prefix('$')?.parse::<usize>().ok()?;
+    (definition.role == protocol::Role::Create && !source.contains(';'))
+        .then(|| format!("if `{source}` changes its object in place, give its call as `{source}; {receiver}`"))
 }
 
 impl Drop for Connection {

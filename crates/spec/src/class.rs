@@ -46,6 +46,12 @@ pub enum Purpose {
     Hash,
 }
 
+impl Purpose {
+    pub fn operation(self) -> Option<FunctionId> {
+        if let Purpose::Operation(function) = self { Some(function) } else { None }
+    }
+}
+
 /// A `Subtype` clause between two classes.
 #[derive(Clone, Copy, Debug)]
 pub struct Claim {

@@ -5,6 +5,7 @@
 
 mod inquiry;
 mod listing;
+mod operations;
 mod questions;
 
 use std::ffi::OsString;

@@ -5,9 +5,9 @@
 
 use pertinent_binding::protocol::{Description, Member, MemberKind};
 use pertinent_binding::source::text::unbalanced;
-use pertinent_binding::{Binding, Config, convention};
+use pertinent_binding::{Binding, Config, convention, operations};
 use pertinent_semantics::Model;
-use pertinent_spec::{ClassId, Spec};
+use pertinent_spec::{ClassId, MethodId, Spec};
 use pertinent_syntax::Diagnostic;
 
 use super::questions::{self, Answer, Question, Subject};
@@ -85,6 +85,8 @@ impl<'i> Inquiry<'i> {
             let methods = spec.classes[class].methods.iter().map(|&method| &spec.methods[method]);
             let calls =
                 methods.map(|own| (convention::key(own), convention::applied("$class", own.parameters.len(), None)));
+            let operations = spec.functions.ids().filter(|&own| spec.method_for(own).is_some());
+            let calls = calls.chain(operations.map(|own| (operations::key(own), "$class()".to_owned())));
             (class, Description { instance: true, calls: calls.collect(), ..Description::default() })
         };
         let binding = Binding::resolve(model, config, &classes.iter().map(provisional).collect::<Vec<_>>(), &[])?;
@@ -163,8 +165,10 @@ impl<'i> Inquiry<'i> {
             match (&question.subject, question.assumed().map(|at| &question.answers[at]).filter(|own| !own.is_guess)) {
                 (_, None) => errors.push(self.error(question)),
                 (Subject::Call { definition, method, key: Some(key) }, Some(answer)) => {
-                    let description = &mut descriptions[self.plan.snippets[*definition].class];
-                    description.calls.insert(key.clone(), answer.source().to_owned());
+                    let owner = method.and_then(|method| self.spec.owner_of(method));
+                    let owner = self.plan.binding.classes.iter().position(|own| Some(own.class) == owner);
+                    let description = &mut descriptions[owner.unwrap_or(self.plan.snippets[*definition].class)];
+                    description.calls.insert(key.clone(), self.as_written(*method, answer));
                     description.instance |= method.is_none()
                         && !answer.source().ends_with("class()")
                         && !answer.source().ends_with("new()");
@@ -175,6 +179,12 @@ impl<'i> Inquiry<'i> {
         if errors.is_empty() { Ok(descriptions) } else { Err(errors) }
     }
 
+    /// An answer as `pertinent.toml` would give it.
+    fn as_written(&self, method: Option<MethodId>, answer: &Answer) -> String {
+        let function = method.and_then(|method| self.spec.methods[method].purpose.operation());
+        function.map_or(answer.source().to_owned(), |own| operations::from_method(self.spec, own, answer.source()))
+    }
+
     /// Why a question has no answer.
     fn error(&self, question: &Question) -> Diagnostic {
         let rejected = question.answers.iter().filter(|answer| !answer.is_guess);
@@ -183,10 +193,8 @@ impl<'i> Inquiry<'i> {
             unreachable!("a question has an answer that is no guess")
         };
         let (span, source) = (question.span, answer.source().trim());
-        let (definition, method) = match (&question.subject, &answer.trial) {
-            (&Subject::Call { definition, method: Some(method), key: Some(_) }, _) => {
-                (definition, &self.spec.methods[method])
-            }
+        let (definition, id) = match (&question.subject, &answer.trial) {
+            (&Subject::Call { definition, method: Some(method), key: Some(_) }, _) => (definition, method),
             (Subject::Member(constant), Trial::Member(enumeration, _)) => {
                 let error = set_up_error(
                     span,
@@ -203,13 +211,14 @@ impl<'i> Inquiry<'i> {
                 return complaint.diagnostic(span, &what, "correct it; what it names goes under `imports`");
             }
         };
+        let (method, source) = (&self.spec.methods[id], self.as_written(Some(id), answer));
         let (name, class) = (&method.name, &self.plan.binding.classes[self.plan.snippets[definition].class]);
         let table = format!("[bind.{}.calls]", self.spec.classes[class.class].name);
         let help = match (question.assumed(), &complaint.help) {
             (Some(guess), _) => {
                 format!(
                     "give the call under {table}, as in `{}`",
-                    convention::line(name, question.answers[guess].source())
+                    convention::line(name, &self.as_written(Some(id), &question.answers[guess]))
                 )
             }
             (None, Some(hint)) => {

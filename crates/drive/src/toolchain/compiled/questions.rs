@@ -8,7 +8,7 @@ use pertinent_semantics::Model;
 use pertinent_spec::{MethodId, MethodKind, ObjectId};
 use pertinent_syntax::Span;
 
-use super::{Compiler, Complaint, Plan, Snippet, Trial, product};
+use super::{Compiler, Complaint, Plan, Snippet, Trial, operations, product};
 
 /// Ways to pass the values of one call that are tried.
 const MOST_CHOICES: usize = 24;
@@ -160,14 +160,14 @@ fn with_inputs(snippet: &Snippet, inputs: usize) -> Snippet {
     snippet
 }
 
+fn written_as(source: String, snippet: &Snippet, compiler: &dyn Compiler) -> Vec<Answer> {
+    let mut snippet = snippet.clone();
+    snippet.definition.source = source;
+    variants(&snippet, compiler).map(answer).collect()
+}
+
 fn by_convention(wanted: &Wanted, compiler: &dyn Compiler) -> Vec<Answer> {
-    let mut answers = Vec::new();
-    for source in compiler.candidates(wanted) {
-        let mut snippet = wanted.snippet.clone();
-        snippet.definition.source = source;
-        answers.extend(variants(&snippet, compiler).map(answer));
-    }
-    answers
+    compiler.candidates(wanted).into_iter().flat_map(|source| written_as(source, wanted.snippet, compiler)).collect()
 }
 
 fn method_answers(model: &Model, plan: &Plan, id: MethodId, snippet: &Snippet, compiler: &dyn Compiler) -> Vec<Answer> {
@@ -252,7 +252,15 @@ pub(super) fn call(
         let object = &spec.objects[object];
         config.class(spec, object.class).is_some_and(|class| class.objects.contains_key(&object.name))
     };
+    let operation = method.and_then(|(&id, _)| spec.methods[id].purpose.operation());
     let (key, answers) = match (method, statement.and_then(|statement| statement.object)) {
+        _ if let Some(function) = operation.filter(|&function| !config.gives_call(spec, function)) => {
+            let answers = |(source, is_guess)| {
+                written_as(source, snippet, compiler).into_iter().map(move |own| Answer { is_guess, ..own })
+            };
+            let sources = operations::sources(spec, function, snippet, (binding.language, compiler));
+            (Some(pertinent_binding::operations::key(function)), sources.into_iter().flat_map(answers).collect())
+        }
         (Some((&id, bound)), _) if !bound.explicit => {
             (Some(convention::key(&spec.methods[id])), method_answers(model, plan, id, snippet, compiler))
         }

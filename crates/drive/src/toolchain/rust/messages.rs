@@ -77,6 +77,12 @@ fn help(message: &Message, code: &str) -> Option<String> {
     Some(name.map_or(child.message.clone(), |name| format!("did you mean `{name}`?")))
 }
 
+/// The text with each type that it quotes taken out of the driver's wrapper.
+fn unwrapped(text: &str) -> String {
+    let bare = |piece| str::strip_prefix(piece, "&Got<").and_then(|own| own.strip_suffix('>')).unwrap_or(piece);
+    text.split('`').map(bare).collect::<Vec<_>>().join("`")
+}
+
 fn complaint(message: &Message, package: &Path) -> Complaint {
     let code = message.code.as_ref().map_or("", |code| &code.code);
     let primary = message.spans.iter().find(|span| span.is_primary);
@@ -92,7 +98,7 @@ fn complaint(message: &Message, package: &Path) -> Complaint {
             Some((got, _)) => {
                 format!("`{}` cannot be iterated", unqualified(got.split_once('<').map_or(got, |own| own.1)))
             }
-            None => text.replace("pertinent_driver::shapes::", ""),
+            None => unwrapped(&text).replace("pertinent_driver::shapes::", ""),
         },
         help: help(message, code),
         grade: grade(code, &message.message),

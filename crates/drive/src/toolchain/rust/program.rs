@@ -52,8 +52,13 @@ impl Call<'_> {
                 "let __slot{at} = __objects{class}.slot(__call.arguments.at({at}))?; let mut __object{at} = __slot{at}.{hold}()?; "
             );
         }
+        // The source may name a moved object twice, as in `$1.push($2); $1`.
+        for at in (0..self.cast.len()).filter(|&at| self.cast[at].is_some() && self.borrowed(at).is_none()) {
+            text += &format!("let mut __object{at} = __parameter{at}.build(__call.arguments.at({at})); ");
+        }
         let argument = |at: usize| match self.borrowed(at) {
             Some(_) => format!("(*__object{at})"),
+            None if self.cast[at].is_some() => format!("__object{at}"),
             None => format!("__parameter{at}.build(__call.arguments.at({at}))"),
         };
         let mut source =
