@@ -88,10 +88,21 @@ pub trait Dialect: Sync {
     /// A part of the value of a variable, or of a part of one.
     fn part(&self, whole: &str, form: Form, part: Part) -> String;
 
+    /// A whole number of a type that a test can compute with, whatever the program's own.
+    fn whole(&self, _: Whole) -> Option<String> {
+        None
+    }
+
     /// The call that a method with no member of its name probably stands for.
     fn suggestion(&self, _name: &str, _inputs: usize, _count: usize, _description: &Description) -> Option<String> {
         None
     }
+}
+
+#[derive(Clone, Copy)]
+pub enum Whole<'w> {
+    Literal(i64),
+    Variable(&'w str),
 }
 
 /// A call with `new` before it if it makes a stub, whose source no driver spells.

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::text::{separated, split_last, utf16_quoted};
-use super::{Dialect, Expression, Part};
+use super::{Dialect, Expression, Part, Whole};
 use crate::protocol::{Description, texts};
 use crate::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind};
 
@@ -196,6 +196,13 @@ impl Dialect for Java {
             Kind::Map(pairs) => map(binding, form, pairs),
             Kind::Variable(name) => name.clone(),
         }
+    }
+
+    fn whole(&self, whole: Whole) -> Option<String> {
+        Some(match whole {
+            Whole::Literal(own) => format!("{own}L"),
+            Whole::Variable(name) => format!("((Number) {name}).longValue()"),
+        })
     }
 
     fn sentinel(&self, sentinel: &Json) -> String {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::text::{separated, split_last, utf16_quoted};
-use super::{Dialect, Expression, Part};
+use super::{Dialect, Expression, Part, Whole};
 use crate::protocol::{Description, texts};
 use crate::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind};
 
@@ -121,6 +121,13 @@ impl Dialect for Node {
                 }
             }
         }
+    }
+
+    fn whole(&self, whole: Whole) -> Option<String> {
+        Some(match whole {
+            Whole::Literal(own) => format!("{own}n"),
+            Whole::Variable(name) => format!("BigInt({name})"),
+        })
     }
 
     fn sentinel(&self, sentinel: &Json) -> String {

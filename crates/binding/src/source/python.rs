@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::text::{quoted, separated, split_last};
-use super::{Dialect, Expression, Part};
+use super::{Dialect, Expression, Part, Whole};
 use crate::protocol::Description;
 use crate::{Binding, BoundClass, Crossing, Datum, Form, Kind};
 
@@ -118,6 +118,13 @@ impl Dialect for Python {
 
     fn value(&self, binding: &Binding, datum: &Datum) -> String {
         value(binding, datum, false)
+    }
+
+    fn whole(&self, whole: Whole) -> Option<String> {
+        Some(match whole {
+            Whole::Literal(own) => own.to_string(),
+            Whole::Variable(name) => name.to_owned(),
+        })
     }
 
     fn sentinel(&self, sentinel: &Json) -> String {

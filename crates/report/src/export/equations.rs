@@ -1,13 +1,13 @@
 //! The tests of a data type as the steps of exported tests.
 //!
 //! An observation that the axioms give a value is compared with that. Any other is kept in a variable, to be passed on
-//! or compared with the other side. A test ends with a note where the specification would have to compute with one.
+//! or compared with the other side. A test ends with a note where it would need more of one than sums and products.
 
-use pertinent_binding::source::Expression;
+use pertinent_binding::source::{Expression, Whole};
 use pertinent_binding::{Binding, Crossing, Source};
 use pertinent_semantics::instance::{Instance, constant, undefined_in};
 use pertinent_semantics::{Call, Model};
-use pertinent_spec::{Head, MethodId, MethodKind, ObjectId, Primitive, Purpose, Term, Value, deep};
+use pertinent_spec::{Comparison, Head, MethodId, MethodKind, ObjectId, Primitive, Purpose, Term, Value, deep};
 
 use super::Step;
 
@@ -120,6 +120,32 @@ impl<'b> Writer<'_, 'b> {
         Ok(self.source.results(method, &[value]).map(|datum| (variable, datum)))
     }
 
+    /// Source for a whole number that rests on results which the axioms leave open.
+    fn whole(&mut self, term: &Term) -> Written<String> {
+        let (spec, language) = (self.model.spec, self.binding.language);
+        let sign = match term.primitive(spec).filter(|_| term.arguments.iter().all(|own| own.sort == term.sort)) {
+            Some(Primitive::Add) => "+",
+            Some(Primitive::Subtract) => "-",
+            Some(Primitive::Multiply) => "*",
+            _ => "",
+        };
+        if !sign.is_empty() {
+            let (left, right) = (deep(|| self.whole(&term.arguments[0]))?, deep(|| self.whole(&term.arguments[1]))?);
+            return Ok(format!("({left} {sign} {right})"));
+        }
+        let is_whole =
+            |own: &Expression| own.form.is_some_and(|form| matches!(form.crossing, Crossing::Integer { .. }));
+        let source = match self.operand(term)? {
+            Operand::Known(value) if self.model.step(term.sort) == 1 => value
+                .as_i128()
+                .and_then(|own| i64::try_from(own).ok())
+                .and_then(|own| language.dialect().whole(Whole::Literal(own))),
+            Operand::Kept(own, _) if is_whole(&own) => language.dialect().whole(Whole::Variable(&own.source)),
+            _ => None,
+        };
+        source.ok_or_else(|| self.beyond(term))
+    }
+
     fn claim(&mut self, claim: &Term) -> Written<()> {
         let (model, spec) = (self.model, self.model.spec);
         if let Some(term) = undefined_in(spec, claim) {
@@ -133,6 +159,25 @@ impl<'b> Writer<'_, 'b> {
             return Ok(());
         }
         let is_open = |side: &Term| !matches!(model.value_of(side), Ok(Some(_)));
+        let computes = |side: &Term| is_open(side) && side.primitive(spec).is_some();
+        if let Some(comparison) = claim.comparison(spec).filter(|_| is_open(claim))
+            && (!matches!(claim.head, Head::Equal(_)) || claim.arguments.iter().any(computes))
+        {
+            let (left, right) = (self.whole(&claim.arguments[0])?, self.whole(&claim.arguments[1])?);
+            let sign = match comparison {
+                Comparison::Equal if matches!(claim.head, Head::Differ(_)) => "!=",
+                Comparison::Equal => "",
+                Comparison::Less => "<",
+                Comparison::AtMost => "<=",
+                Comparison::AtLeast => ">=",
+                Comparison::Greater => ">",
+            };
+            let truth = || self.binding.dialect().sentinel(&true.into());
+            let (actual, expected) =
+                if sign.is_empty() { (left, right) } else { (format!("{left} {sign} {right}"), truth()) };
+            self.steps.push(Step::Is { actual, expected });
+            return Ok(());
+        }
         if let (Head::Equal(_), [left, right]) = (&claim.head, &claim.arguments[..])
             && is_open(left)
             && is_open(right)
@@ -157,10 +202,14 @@ impl<'b> Writer<'_, 'b> {
     }
 
     pub(super) fn add(&mut self, instance: &Instance) -> Written<()> {
+        let observations = self.model.bounded_observations(instance);
+        if observations.is_empty() {
+            return Err("its numbers do not fit the program's types".to_owned());
+        }
         for premise in &instance.premises {
             let wanted = self.condition(&instance.ground(premise), true)?;
             self.steps.extend(wanted.map(|(actual, value)| Step::StopUnless { actual, value }));
         }
-        instance.observations(self.model.spec).iter().try_for_each(|claim| self.claim(claim))
+        observations.iter().try_for_each(|(_, claim)| self.claim(claim))
     }
 }
