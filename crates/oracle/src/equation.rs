@@ -71,16 +71,25 @@ impl<S: Subject> Evaluator<'_, S> {
                     Reply::Unfit(_) => false,
                 };
                 self.owed = self.model.value_of(term).ok().flatten().map(|value| constant(term.sort, value));
+                let spec = self.model.spec;
+                let is_total = term.function().is_some_and(|own| !spec.functions[own].partial)
+                    && !self.model.is_unspecified(term, true);
                 return Err(match (&self.owed, reply) {
                     (Some(_), Reply::Unfit(_)) => Halt::Over(failed(Fault::WrongResult)),
                     (Some(_), _) => Halt::Over(failed(if is_listed { Fault::Refused } else { Fault::Raised })),
-                    // Where the axioms leave a value open, they may leave its form open too.
-                    (None, Reply::Unfit(_)) => Halt::Over(self.stuck(term)),
+                    (None, Reply::Unfit(_)) if self.may_have_any_form(term) => Halt::Over(self.stuck(term)),
+                    (None, Reply::Unfit(_)) if is_total => Halt::Over(failed(Fault::WrongResult)),
                     (None, _) => Halt::Undefined { is_listed },
                 });
             }
         }
         Ok(result)
+    }
+
+    /// Numbers only stand in for the values of a sort that nothing builds, and the program may have others.
+    fn may_have_any_form(&self, term: &Term) -> bool {
+        let spec = self.model.spec;
+        spec.sorts_within(&[term.sort]).into_iter().any(|sort| spec.sorts[sort].is_numbered)
     }
 
     fn stuck(&self, term: &Term) -> Ending {
@@ -198,14 +207,16 @@ pub(crate) fn run<S: Subject>(
     let mut evaluator = Evaluator { model, subject, pending: Vec::new(), made: Vec::new(), objects, owed: None };
     let (mut calls, mut diverted, mut sides, mut context) = (0, false, Vec::new(), 0);
     let mut follow = || {
+        let observations = model.bounded_observations(instance);
+        diverted = observations.is_empty();
         for premise in &instance.premises {
             diverted = diverted || evaluator.defined(&instance.ground(premise))? != Some(model.spec.truth(true));
         }
         let settled = evaluator.made.len();
-        for (at, claim) in instance.observations(model.spec).iter().enumerate().take_while(|_| !diverted) {
+        for (at, claim) in observations.into_iter().take_while(|_| !diverted) {
             calls += evaluator.made.drain(settled..).count();
             (context, sides) = (at, Vec::new());
-            if let Some(fault) = evaluator.judge(claim, &mut sides)? {
+            if let Some(fault) = evaluator.judge(&claim, &mut sides)? {
                 return Ok(failed(fault));
             }
         }

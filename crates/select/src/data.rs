@@ -91,9 +91,11 @@ impl<'m> Selector<'m> {
         while instance.contexts.len() > self.contexts {
             instance.contexts.remove(self.picker.below(instance.contexts.len()));
         }
+        let bounded = self.model.bounded_observations(&instance);
+        instance.contexts = bounded.iter().filter_map(|&(at, _)| instance.contexts.get(at).cloned()).collect();
         let calls = instance.operations(spec).len();
         self.is_short |= calls > self.left;
-        if instance.observations(spec).is_empty() || calls > self.left {
+        if bounded.is_empty() || calls == 0 || calls > self.left {
             return false;
         }
         self.left -= calls;
@@ -227,6 +229,7 @@ pub fn select(model: &Model, options: &Options, criterion: Option<Criterion>) ->
                 "oracle: values that agree in the tested contexts, of up to {depth} operations, are equal"
             ));
         }
+        own.hypotheses.extend(laws::left_out(spec, data_type));
         (own.tests, own.coverage.tally) = (tests, Some(Tally { what, ..tally }));
         selection.append(own);
     }

@@ -5,6 +5,7 @@
 //! reference that gives every expected verdict. Over [`symbolic`] values the same code runs once for each way
 //! that its decisions can fall, which yields path conditions, and yields them for refusals too.
 
+mod bounds;
 mod code;
 mod comparison;
 mod compile;

@@ -204,7 +204,7 @@ impl<'m, D: Domain> Engine<'m, D> {
         self.arguments_in_range(method, firing.arguments.iter().map(Some))
     }
 
-    fn arguments_in_range<'v>(
+    pub(crate) fn arguments_in_range<'v>(
         &mut self,
         method: MethodId,
         arguments: impl Iterator<Item = Option<&'v D::Value>>,
@@ -240,7 +240,7 @@ impl<'m, D: Domain> Engine<'m, D> {
         Ok(true)
     }
 
-    fn value_in_range(&mut self, sort: SortId, value: &D::Value) -> Run<bool> {
+    pub(crate) fn value_in_range(&mut self, sort: SortId, value: &D::Value) -> Run<bool> {
         if self.spec.sorts[sort].is_numeric() {
             return self.model.ranges.sorts.get(&sort).map_or(Ok(true), |&range| self.number_in_range(range, value));
         }

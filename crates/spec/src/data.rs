@@ -32,6 +32,8 @@ pub struct Sort {
     pub subsorts: Vec<SortId>,
     pub equality: Equality,
     pub freedom: Freedom,
+    /// Nothing builds its values, so numbers stand in for them.
+    pub is_numbered: bool,
 }
 
 /// How much a sort's generators say about its values.

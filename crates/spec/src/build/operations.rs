@@ -139,6 +139,7 @@ impl Spec {
         });
         for &sort in &loose {
             (self.sorts[sort].shape, self.sorts[sort].freedom) = (Shape::Numeric { least: Some(0) }, Freedom::Free);
+            self.sorts[sort].is_numbered = true;
         }
         // What was open only because of those sorts is settled now.
         for sort in self.sorts.ids().filter(|_| !loose.is_empty()) {

@@ -25,6 +25,7 @@ impl Spec {
             subsorts,
             equality,
             freedom: Default::default(),
+            is_numbered: false,
         });
         self.modules[module].sorts.push(sort);
         self.names.all_sorts.insert(module, sort);
