@@ -248,6 +248,15 @@ pub(crate) fn by_convention(
     })
 }
 
+/// Functions of a result and the old value, which give nothing if the result cannot be the new value. A number or a
+/// text cannot be one for an object. Nor can plain data for an object of a class, unless it holds one like that.
+const PYTHON_PROBE: &str = "lambda r, old, scalar=(int, float, str), data=(tuple, list, dict, set, frozenset): \
+    None if not isinstance(old, scalar) and (isinstance(r, scalar) or type(r) in data and not isinstance(old, data) \
+    and not any(isinstance(own, type(old)) for own in r)) else r";
+const NODE_PROBE: &str = "(r, old, isData = (own) => [Object, Array].includes(own.constructor)) => \
+    r !== null && Object(old) === old && (Object(r) !== r || (isData(r) && !isData(old) \
+    && !Object.values(r).some((own) => own?.constructor === old.constructor))) ? undefined : r";
+
 /// The call of an operation as its method has it. If it changes its argument in place, that is its value.
 pub(crate) fn as_method(
     spec: &Spec,
@@ -267,23 +276,10 @@ pub(crate) fn as_method(
     let is_probed =
         config.in_place.is_open && method.kind == MethodKind::Creation && spec.receiver_of(function).is_some();
     let is_one_expression = !text.contains([';', '\n']) && !text.contains("await");
-    // Plain data is no more the new value than nothing is, unless the old value is such too, or it holds one like that.
     let text = match language {
         _ if config.in_place.known.contains(&id) => format!("{}; {receiver}", text.trim_end().trim_end_matches(';')),
-        Some(Language::Python) if is_probed && is_one_expression => {
-            format!(
-                "(lambda r, old, plain=(int, float, str, bytes, tuple, list, dict, set, frozenset): \
-                 None if isinstance(r, plain) and not isinstance(old, plain) \
-                 and not (isinstance(r, (tuple, list)) and any(isinstance(own, type(old)) for own in r)) else r)({text}, {receiver})"
-            )
-        }
-        Some(Language::Node) if is_probed && is_one_expression => {
-            format!(
-                "((r, old, plain = (own) => Object(own) !== own || [Object, Array].includes(own.constructor)) => \
-                 r !== null && plain(r) && (Object(r) !== r ? Object(old) === old : !plain(old)) \
-                 && !Object.values(r ?? 0).some((own) => own instanceof old.constructor) ? undefined : r)({text}, {receiver})"
-            )
-        }
+        Some(Language::Python) if is_probed && is_one_expression => format!("({PYTHON_PROBE})({text}, {receiver})"),
+        Some(Language::Node) if is_probed && is_one_expression => format!("({NODE_PROBE})({text}, {receiver})"),
         _ => text,
     };
     Template::parse(&text, method.parameters.len()).unwrap_or(source)

@@ -10,7 +10,7 @@ use pertinent_report::export::{FRAMEWORKS, Framework, regression_cases};
 use pertinent_report::{ExplorationReport, counted};
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
-use super::export::{exported, framework};
+use super::export::{exported, framework, spare_source};
 use crate::exploring::{self, WARNING, located};
 use crate::files::{self, shown};
 use crate::output::{Format, Outcome, Printed, Refusal};
@@ -95,7 +95,10 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         reference = Some(subject.session(&target, located(sources, "--against", class), &[])?);
     }
     // A long search should not end in a file that cannot be written.
-    output.iter().try_for_each(|(_, path)| files::spare(sources, path).and_then(|()| files::make_folder_for(path)))?;
+    if let Some((_, path)) = output {
+        spare_source(path, arguments.against.iter().chain([&subject.class]))?;
+        files::make_folder_for(path)?;
+    }
     let mut stage = Stage::new(&mut session, reference.as_mut().map(|own| own as &mut dyn Subject));
     let without = Contract::ALL.iter().filter(|(_, name, _)| arguments.without.iter().any(|own| own == name));
     let exploration = subject.explore(&mut stage, without.map(|(contract, ..)| *contract).collect(), None)?;

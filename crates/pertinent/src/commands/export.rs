@@ -55,6 +55,18 @@ pub fn framework(to: Option<&str>, target: &Target) -> Result<&'static Framework
     })
 }
 
+/// Refuses to have tests written over the source of an implementation, which is known by its name.
+pub fn spare_source<'n>(path: &Path, implementations: impl IntoIterator<Item = &'n String>) -> Result<(), Diagnostic> {
+    let stem = path.file_stem().unwrap_or_default();
+    let mut words = implementations.into_iter().flat_map(|name| name.split(['.', '/', ':', '#']));
+    let is_foreign = |text: String| !text.lines().next().unwrap_or_default().contains("Written by `pertinent");
+    if words.any(|word| stem == word) && std::fs::read_to_string(path).is_ok_and(is_foreign) {
+        let message = format!("`{}` seems to be the program's own source, and would be overwritten", shown(path));
+        return Err(Diagnostic::new(Code::Input, None, message).help("give the tests a file of their own"));
+    }
+    Ok(())
+}
+
 /// A file at `path` for the project in a folder, with no tests yet.
 pub fn exported<'b>(binding: &'b Binding, target: &'b Target, project: &Path, path: &Path) -> Export<'b> {
     let folder = path.parent().unwrap_or(Path::new(""));
@@ -137,6 +149,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         (_, true, true) => (Status::Fault, format!("{} is stale: export it again, without --check\n", shown(path))),
         (_, true, false) => (Status::Pass, format!("{} is up to date\n", shown(path))),
         _ => {
+            spare_source(path, program.binding.classes.iter().map(|class| &class.implementation))?;
             files::make_folder_for(path)?;
             files::output(&spec.sources, path, &text)?;
             let cut =
