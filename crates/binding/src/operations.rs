@@ -273,8 +273,7 @@ pub(crate) fn as_method(
         Some(own) if own < at => format!("${at}"),
         _ => format!("${}", at + 1),
     });
-    let is_probed =
-        config.in_place.is_open && method.kind == MethodKind::Creation && spec.receiver_of(function).is_some();
+    let is_probed = config.in_place.is_open && spec.may_change_argument(function);
     let is_one_expression = !text.contains([';', '\n']) && !text.contains("await");
     let text = match language {
         _ if config.in_place.known.contains(&id) => format!("{}; {receiver}", text.trim_end().trim_end_matches(';')),

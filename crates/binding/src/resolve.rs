@@ -90,6 +90,8 @@ pub struct BoundClass {
     pub span: Span,
     /// The implementation with its type arguments.
     pub type_name: Option<String>,
+    /// A module of functions has none.
+    pub has_objects: bool,
     pub methods: Vec<MethodId>,
 }
 
@@ -174,6 +176,7 @@ impl Binding {
                 implementation: own.implementation.value.clone(),
                 span: own.implementation.span,
                 type_name: own.type_name.clone().map(|name| name.value),
+                has_objects: spec.classes[*class].data_type.is_none_or(|own| own.sort.is_some()),
                 methods,
             });
         }

@@ -29,12 +29,10 @@ pub fn with_changes_in_place<'a>(
         .filter(|_| matches!(language, Some(Language::Python | Language::Node)));
     for claim in instances.flat_map(|instance| instance.observations(spec)) {
         for (function, term) in claim.subterms().filter_map(|term| Some((term.function()?, term))) {
-            let may_change = spec.class_for(term.sort).is_some()
-                && spec.receiver_of(function).is_some_and(|at| term.arguments[at].sort == term.sort);
             let tried = || samples.iter().filter(|(own, _)| *own == function);
             // Where it is undefined, to return nothing may be a refusal.
             let is_claimed = undefined_in(spec, &claim).is_none();
-            if may_change
+            if spec.may_change_argument(function)
                 && is_claimed
                 && tried().count() < TRIES
                 && tried().all(|(_, own)| !own.same(term))

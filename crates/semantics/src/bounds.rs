@@ -1,6 +1,6 @@
 //! Keeps the tests of a data type within the bounds on values, as `admissible` keeps those of a class.
 
-use pertinent_spec::{Head, MethodKind, Shape, Term, Value, deep};
+use pertinent_spec::{Head, MethodId, MethodKind, Shape, Term, Value, deep};
 
 use crate::Model;
 use crate::instance::{Instance, constant};
@@ -21,7 +21,7 @@ impl<'m> Model<'m> {
 
     /// The value of a term, if it has one. `None` once a bound is passed.
     fn bounded(&'m self, term: &Term) -> Option<Option<Value>> {
-        let (spec, mut engine) = (self.spec, self.engine());
+        let spec = self.spec;
         let mut values = term.arguments.iter().map(|part| deep(|| self.bounded(part))).collect::<Option<Vec<_>>>()?;
         // Taking the values of its parts keeps the work in proportion to the term.
         let known = |(part, value): (&Term, &Option<Value>)| {
@@ -37,16 +37,32 @@ impl<'m> Model<'m> {
         let Some((function, method)) = term.function().and_then(|own| Some((own, spec.method_for(own)?))) else {
             return Some(value);
         };
-        let fits = if spec.methods[method].kind == MethodKind::Creation {
-            value.as_ref().map_or(Ok(true), |value| engine.value_in_range(term.sort, value))
-        } else {
+        if spec.methods[method].kind != MethodKind::Creation {
             spec.receiver_of(function).map(|at| values.remove(at));
             values.push(value.clone());
-            Ok(true)
-        };
-        // An object stands for a value of an implemented sort, which has been checked where it was built.
-        let is_plain = |at: usize| !matches!(spec.sorts[spec.methods[method].parameters[at]].shape, Shape::Object(_));
-        let plain = values.iter().enumerate().map(|(at, value)| value.as_ref().filter(|_| is_plain(at)));
-        (fits == Ok(true) && engine.arguments_in_range(method, plain) == Ok(true)).then_some(value)
+        }
+        let is_stored = value.as_ref().is_none_or(|value| self.can_build(value));
+        (is_stored && self.can_pass(method, values.iter().map(Option::as_ref))).then_some(value)
+    }
+
+    /// An object stands for a value of an implemented sort, which is checked where it is built.
+    fn can_pass<'v>(&'m self, method: MethodId, values: impl Iterator<Item = Option<&'v Value>>) -> bool {
+        let parameters = self.spec.methods[method].parameters.iter().zip(values).enumerate();
+        parameters.filter_map(|(at, (&sort, value))| Some((at, sort, value?))).all(|(at, sort, value)| {
+            let fits = match self.spec.sorts[sort].shape {
+                Shape::Object(_) => Ok(true),
+                Shape::Numeric { .. } => self.engine().number_in_range(self.own_range(method, at), value),
+                _ => self.engine().value_in_range(sort, value),
+            };
+            fits == Ok(true)
+        })
+    }
+
+    /// Would the program's own generators take all the parts of a value of an implemented sort?
+    fn can_build(&'m self, value: &Value) -> bool {
+        let Some((generator, parts)) = value.as_construction() else { return true };
+        self.spec.method_for(generator).is_none_or(|method| {
+            self.can_pass(method, parts.iter().map(Some)) && parts.iter().all(|part| deep(|| self.can_build(part)))
+        })
     }
 }

@@ -60,6 +60,21 @@ pub fn term_of(spec: &Spec, sort: SortId, value: &Value) -> Term {
     }
 }
 
+/// A ground term with the value of each part such as `length ([])`, whose text does not say which sort it is about.
+fn unambiguous(spec: &Spec, mut term: Term) -> Term {
+    term.arguments = term.arguments.into_iter().map(|part| deep(|| unambiguous(spec, part))).collect();
+    let is_constant = |part: &Term| matches!(part.head, Head::Constant(_));
+    let is_bare = |part: &Term| {
+        let is_generic = |sort: SortId| spec.sorts[sort].role.is_some() && !spec.sorts[sort].is_numeric();
+        part.sort != spec.boolean && is_generic(part.sort) && !spec.show_term(part).contains(char::is_numeric)
+    };
+    let is_due = term.function().is_none_or(|function| spec.method_for(function).is_none())
+        && term.arguments.iter().all(is_constant)
+        && term.arguments.iter().any(is_bare);
+    let value = is_due.then(|| Model::new(spec, Default::default()).value_of(&term).ok()?).flatten();
+    value.map(|value| constant(term.sort, value)).unwrap_or(term)
+}
+
 impl Instance {
     /// One that the axioms leave open is taken to be true.
     pub fn is_true(&self, model: &crate::Model) -> bool {
@@ -103,8 +118,8 @@ impl Instance {
 
     /// As a suite has it.
     pub fn text(&self, spec: &Spec) -> String {
-        let premises: Vec<String> = self.premises.iter().map(|premise| spec.show_term(&self.ground(premise))).collect();
-        let claim = spec.show_term(&self.ground(&self.claim));
+        let shown = |term: &Term| spec.show_term(&unambiguous(spec, self.ground(term)));
+        let (premises, claim): (Vec<String>, _) = (self.premises.iter().map(shown).collect(), shown(&self.claim));
         if premises.is_empty() { claim } else { format!("{} => {claim}", premises.join(" & ")) }
     }
 }

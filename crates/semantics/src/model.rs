@@ -241,6 +241,12 @@ impl<'s> Model<'s> {
         self.ranges.of_parameter(self.spec, method, index)
     }
 
+    /// As [`Model::parameter_range`], without the limits that the types of other parameters put on its sort.
+    pub(crate) fn own_range(&self, method: MethodId, index: usize) -> Range {
+        let stated = self.ranges.stated.as_deref().unwrap_or(&self.ranges).of_parameter(self.spec, method, index);
+        self.ranges.parameters.get(&(method, index)).map_or(stated, |&own| own.meet(stated))
+    }
+
     /// The ends of a parameter's range that are worth a test. Those of the program's type are not, since
     /// arithmetic on them overflows in most programs that are right for their purpose.
     pub fn ends(&self, method: MethodId, index: usize) -> impl Iterator<Item = i128> {

@@ -204,7 +204,7 @@ impl<'m, D: Domain> Engine<'m, D> {
         self.arguments_in_range(method, firing.arguments.iter().map(Some))
     }
 
-    pub(crate) fn arguments_in_range<'v>(
+    fn arguments_in_range<'v>(
         &mut self,
         method: MethodId,
         arguments: impl Iterator<Item = Option<&'v D::Value>>,
@@ -229,7 +229,7 @@ impl<'m, D: Domain> Engine<'m, D> {
         Ok(true)
     }
 
-    fn number_in_range(&mut self, range: Range, number: &D::Value) -> Run<bool> {
+    pub(crate) fn number_in_range(&mut self, range: Range, number: &D::Value) -> Run<bool> {
         for (comparison, bound) in [(Comparison::AtLeast, range.min), (Comparison::AtMost, range.max)] {
             if let Some(bound) = bound
                 && !D::compare(self, comparison, number, &D::constant(&Value::number(bound)))?

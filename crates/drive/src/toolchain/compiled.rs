@@ -108,7 +108,10 @@ impl Plan {
     pub(super) fn unfounded(&self) -> impl Iterator<Item = (usize, String)> {
         let is_founded = |class: usize| self.founders.iter().any(|&at| self.snippets[at].class == class);
         let classes = self.binding.classes.iter().enumerate().filter(move |&(at, _)| !is_founded(at));
-        classes.map(|(at, class)| (at, class.type_name.clone().unwrap_or_else(|| self.class_name(at))))
+        // A module of functions is no type and has no objects, so any type will do that both languages have.
+        let name =
+            move |at: usize| if self.binding.classes[at].has_objects { self.class_name(at) } else { "bool".to_owned() };
+        classes.map(move |(at, class)| (at, class.type_name.clone().unwrap_or_else(|| name(at))))
     }
 
     /// Those that give the types that a snippet rests on.

@@ -206,10 +206,9 @@ impl<'a> Search<'_, '_, 'a> {
             .find_map(|slots| flows.entries(self.class).into_iter().find_map(|it| alone(it, slots)));
         by_method.or_else(|| {
             let values = [theirs?, ours?].map(|it| it.variable.value.map(Node::text));
-            let is_literal = ours?
-                .variable
-                .value
-                .is_some_and(|it| it.kind().ends_with("_literal") || among("true false", it.kind()));
+            // With no value of its own, it is a constructor that sets it.
+            let is_literal =
+                ours?.variable.value.is_none_or(|it| it.kind().ends_with("_literal") || among("true false", it.kind()));
             let constructor = *flows
                 .constructors(self.class)
                 .first()

@@ -122,6 +122,12 @@ impl Extent {
             Scope::Classes(classes) => {
                 for name in *classes {
                     let class = Resolver::new(sources).implementation(name);
+                    // A data type may be bound to a module of functions.
+                    let is_module = class.is_none() && sources.language == Language::Python;
+                    if let Some(module) = is_module.then(|| sources.python_file(name, Path::new(""))).flatten() {
+                        starts.push(canonical(&module));
+                        continue;
+                    }
                     let lineage = class.and_then(|class| Lineages::default().work_out(sources, &class, 0));
                     extent.unread.extend(lineage.is_none().then(|| name.clone()));
                     let lineage = lineage.unwrap_or_default();

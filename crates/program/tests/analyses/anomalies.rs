@@ -43,6 +43,8 @@ fn hidden_variable() {
     java("int v; public void m(int i) { v = i; }", &["hidden-variable: o = new X(); o.m(i); o.n()"]);
     java("int v; public int n() { return v; }", &["hidden-variable: o = new X(); o.m(i); o.n()"]);
     java("String unit = \"ft\";", &["hidden-variable: o = new X(); o.unit()"]);
+    java("String unit; X() { unit = \"ft\"; }", &["hidden-variable: o = new X(); o.unit()"]);
+    java("String unit; X() { unit = \"ft\"; super.unit = unit; }", &[]);
     java("int v; public void m(int i) { v = i; } public int n() { return v; }", &[]);
     java("int v; public void m(int i) { v = i; super.v = i; }", &[]);
     let parent = "class W:\n  def m(self, i): self.__v = i\n  def n(self): return self.__v";

@@ -82,6 +82,12 @@ impl Spec {
         self.functions[function].arguments.iter().position(|&sort| self.class_for(sort).is_some())
     }
 
+    /// Does an operation give a value of its receiver's sort, and so perhaps the receiver itself?
+    pub fn may_change_argument(&self, function: FunctionId) -> bool {
+        let own = &self.functions[function];
+        self.receiver_of(function).is_some_and(|at| own.arguments[at] == own.result)
+    }
+
     /// For the method of an operation, the class of the first argument that has one.
     pub fn owner_of(&self, method: MethodId) -> Option<ClassId> {
         let Purpose::Operation(function) = self.methods[method].purpose else { return None };

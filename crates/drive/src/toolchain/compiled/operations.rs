@@ -39,7 +39,7 @@ pub(super) fn sources(
     let calls: Vec<String> = calls.iter().map(|source| from_method(spec, function, source)).collect();
     // A method that gives no value of the sort may change its object, or may give one inside a pair. Its type cannot tell.
     let itself = format!("${}", receiver + 1);
-    let in_place = calls.iter().flat_map(|call| {
+    let in_place = calls.iter().filter(|_| spec.may_change_argument(function)).flat_map(|call| {
         let checked = (own.partial && language == Language::Rust).then(|| format!("{call}.map(|_| {itself})"));
         checked.into_iter().chain([format!("{call}; {itself}")])
     });
