@@ -42,6 +42,10 @@ fn save(simulation: &Simulation, spec: &Spec, path: &Path) -> Result<String, Dia
         return refusal("the name of a suite ends in `.hml`", "write `save steps.hml`");
     }
     let Some(test) = simulation.test() else { return refusal("there is no step to save", "make a call first") };
+    if !simulation.is_certain(spec, &test) {
+        let help = "undo it, or first make a call whose result shows which way was taken";
+        return refusal("a refused call could happen after another way of an earlier one", help);
+    }
     // The suite is no input, so it is read apart from those.
     let mut earlier = Sources::default();
     let text = match path.exists().then(|| files::read(&mut earlier, path, SUITE_BYTES, None)).transpose()? {

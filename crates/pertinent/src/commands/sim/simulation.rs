@@ -114,6 +114,11 @@ impl Simulation {
         (!self.steps.is_empty()).then(|| Test::of_calls(self.calls(), self.here().namer.names.clone()))
     }
 
+    /// Does the verdict of a test hold whichever way each call goes?
+    pub fn is_certain(&self, spec: &Spec, test: &Test) -> bool {
+        self.model(spec).satisfies(&test.formula) != Ok(!test.expected)
+    }
+
     pub fn steps(&self, spec: &Spec) -> String {
         let line = |(call, fired): (Call, bool)| {
             format!("  {}{}\n", call.show(spec, &self.here().namer.names, true), if fired { "" } else { "   refused" })
