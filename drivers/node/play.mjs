@@ -203,12 +203,14 @@ export class Player {
     try {
       const { result, isRead } = await this.#settled(operation.perform(self, values), operation, answer);
       const type = isRead ? undefined : catalogue.typeOf(result);
+      // Which of the objects that it was given a call returns shows only in what that holds.
+      const isGiven = type !== undefined && type > 0 && [...this.#slots.values()].includes(result);
       answer.view =
         protocol === "invariant"
           ? Boolean(result)
           : type !== undefined && (result === self || role === "create")
             ? OPAQUE
-            : view(result);
+            : view(isGiven ? { ...result } : result);
       this.#slots.set(slot, result);
       if (type !== undefined) {
         const same = [...this.#slots].find(([, own]) => own === result)?.[0];

@@ -189,7 +189,9 @@ class Player:
                 if names and len(result) > MOST:
                     answer["source"] = source = f"list(zip({source[5:-1]}, range({MOST + 1})))"
             is_object = type(result) in self.types and type(result).__module__ != "builtins"
-            answer["view"] = OPAQUE if is_object else view(result, self.subject)
+            # Which of the objects that it was given a call returns shows only in what that holds.
+            is_given = is_object and any(own is result for own in self.slots.values())
+            answer["view"] = OPAQUE if is_object and not is_given else view(result, self.subject)
         except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
             sys.settrace(None)
             return {

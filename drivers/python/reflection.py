@@ -70,8 +70,13 @@ def hinted_types(function: Any, returned: bool = False) -> list[type]:
     taken = [each.annotation for each in parameters_of(function) or ()]
     hints = [getattr(function, "__annotations__", {}).get("return")] if returned else taken
     pending, found = [(hint, function) for hint in hints], []
+    seen = set()
     while pending:
         hint, owner = pending.pop()
+        # An alias may name itself.
+        if (repr(hint), id(owner)) in seen:
+            continue
+        seen.add((repr(hint), id(owner)))
         hint = hinted(hint, owner)
         pending.extend((part, owner) for part in (hint if isinstance(hint, tuple) else typing.get_args(hint)))
         if isinstance(hint, type) and hint not in found and "<" not in qualified(hint):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dis
+import enum
 import inspect
 import re
 import sys
@@ -103,6 +104,14 @@ def is_own(kind: type, name: str) -> bool:
     return any(vars(base).get(name) is not None for base in kind.__mro__[:-1]) and getattr(kind, name, None) is not None
 
 
+def is_from_library(kind: type, name: str) -> bool:
+    """Does the class have a member only by inheriting from another package?"""
+    base = next((base for base in kind.__mro__ if name in vars(base)), kind)
+    package = base.__module__.partition(".")[0]
+    is_package = hasattr(sys.modules.get(package), "__path__")
+    return is_package and not is_standard(base) and package != kind.__module__.partition(".")[0]
+
+
 def functions_of(kind: type) -> Iterator[Any]:
     for base in kind.__mro__[:-1]:
         for member in vars(base).values():
@@ -166,6 +175,8 @@ class Survey:
             ]
         found: list[Json] = []
         for own in declared[skipped * (bool(declared) and declared[0].kind != declared[0].VAR_POSITIONAL) :]:
+            if own.kind == own.KEYWORD_ONLY and own.name.startswith("_") and own.default is not own.empty:
+                continue
             entry = {"name": own.name, "type": self.catalogue.of_parameter(own, owner), "optional": True}
             if own.kind == own.VAR_POSITIONAL:
                 found += [entry] * 2
@@ -201,10 +212,16 @@ class Survey:
                 {**key, "likely": [{"kind": "integer"}, {"kind": "slice"}, ANY]} if key["kind"] == "any" else key
             )
         hint = getattr(function, "__annotations__", {}).get("return", Any)
-        # What is only returned is not needed.
+        declarers = [
+            base for base in self.catalogue.keys[owner].__mro__ if name in vars(base).get("__annotations__", ())
+        ]
         known = len(self.catalogue.keys)
-        result = self.catalogue.of_hint(hint, function)
-        if len(self.catalogue.keys) > known:
+        if role == "read" and not function and declarers:
+            result = self.catalogue.of_hint(declarers[0].__annotations__[name], declarers[0])
+        else:
+            result = self.catalogue.of_hint(hint, function)
+        # What is only returned is not needed, unless it is one of a few names.
+        if any(not isinstance(kind, enum.EnumMeta) for kind in self.catalogue.keys[known:]):
             del self.catalogue.keys[known:], self.catalogue.entries[known:]
             result = ANY
         if inspect.iscoroutinefunction(function):
@@ -231,6 +248,8 @@ class Survey:
                     if name == "__iter__"
                     else special[1] == "at-most" and issubclass(kind, abc.Set)
                 )
+                # A library's copy knows nothing of the class, and may be meant to be shallow.
+                is_exempt = is_exempt or (name == "__copy__" and is_from_library(kind, name))
                 self.add(name, owner, "method", special[0], getattr(kind, name), None if is_exempt else special[1])
             elif name == "__call__" and is_own(kind, name):
                 self.add(name, owner, "method", "$self($*)", getattr(kind, name))
@@ -243,7 +262,8 @@ class Survey:
             else:
                 function, is_static = getattr(kind, name), described == "static"
                 self.add(name, owner, described, f"{'$class' if is_static else '$self'}.{name}($*)", function)
-                if name in ("copy", "clone") and not is_static and "$1" not in self.operations[-1].json["call"]:
+                is_copy = name in ("copy", "clone") and not is_static and not is_from_library(kind, name)
+                if is_copy and "$1" not in self.operations[-1].json["call"]:
                     self.operations[-1].json["protocol"] = "copy"
 
     def codes(self) -> Iterator[CodeType]:

@@ -16,6 +16,11 @@ use crate::toolchain::{Errors, Toolchain, toolchain};
 
 /// Long enough for a clock that counts seconds to move.
 const TICK: Duration = Duration::from_millis(1_010);
+/// They differ in the day and the minute. C reads the offsets with no database of zones, and Java and Node only names.
+const ZONES: [&str; 4] = ["EAST-13:17", "WEST+11:43", "Pacific/Chatham", "Pacific/Pago_Pago"];
+/// In one process, so many calls of tests each wait for a clock that counts milliseconds to move.
+const PAUSED: usize = 2_000;
+const PAUSE: Duration = Duration::from_micros(1_100);
 
 pub struct Session {
     target: Target,
@@ -27,6 +32,7 @@ pub struct Session {
     /// The driver is dropped before its folder.
     running: Option<(Connection, Scratch)>,
     restarts: usize,
+    pauses: usize,
     survey: Survey,
 }
 
@@ -60,6 +66,7 @@ impl Session {
             timeout,
             running: None,
             restarts: 0,
+            pauses: 0,
             survey,
         };
         session.survey = session.open().map_err(|error| vec![error])?;
@@ -83,7 +90,7 @@ impl Session {
             launch
                 .command
                 .env("PYTHONHASHSEED", self.restarts.to_string())
-                .env("TZ", ["EAST-13", "WEST+11"][self.restarts % 2]);
+                .env("TZ", ZONES[self.restarts % ZONES.len()]);
         }
         let mut connection =
             Connection::launch(launch, self.toolchain.advice().install, &self.target, &self.folder, self.timeout)?
@@ -95,19 +102,16 @@ impl Session {
         }
         let request = json!({ "request": "survey", "implementation": implementation, "invariants": self.invariants });
         let help = self.toolchain.advice().implementation.split(", and check").next().unwrap_or_default();
-        let survey =
-            connection.request(&request, false, *span, implementation, &format!("{help}, and check `--path`"))?;
+        let survey = connection.request(&request, false, *span, implementation, &format!("{help}, and check `--path`"));
+        let survey = survey.map_err(|error| match self.invariants.iter().any(|own| error.message.contains(own)) {
+            true => set_up_error(None, error.message.clone()).help("give `--invariant` an expression over `$self`"),
+            false => error,
+        })?;
         self.running = Some((connection, scratch));
         Ok(survey)
     }
-}
 
-impl Subject for Session {
-    fn survey(&self) -> &Survey {
-        &self.survey
-    }
-
-    fn play(&mut self, Play { first, calls, look, names, unmade }: Play) -> Result<Played, Diagnostic> {
+    fn exchange(&mut self, Play { first, calls, look, names, unmade }: Play) -> Result<Played, Diagnostic> {
         if self.running.is_none() {
             self.open()?;
         }
@@ -137,6 +141,29 @@ impl Subject for Session {
             }
         }
         played.replies.resize(calls.len(), Reply::default());
+        Ok(played)
+    }
+}
+
+impl Subject for Session {
+    fn survey(&self) -> &Survey {
+        &self.survey
+    }
+
+    fn play(&mut self, play: Play) -> Result<Played, Diagnostic> {
+        if self.restarts != 3 || self.pauses >= PAUSED || play.unmade || !play.look.is_empty() {
+            return self.exchange(play);
+        }
+        let mut played = Played::default();
+        for (first, calls) in (play.first..).zip(play.calls.chunks(1)) {
+            if !played.is_lost {
+                std::thread::sleep(PAUSE);
+                let own = self.exchange(Play { first, calls, ..play })?;
+                (played.is_lost, self.pauses) = (own.is_lost, self.pauses + 1);
+                played.replies.extend(own.replies);
+            }
+        }
+        played.replies.resize(play.calls.len(), Reply::default());
         Ok(played)
     }
 

@@ -217,6 +217,7 @@ pub(crate) fn diverges(survey: &Survey, call: &Call, is_guessed: bool, own: &Rep
     };
     match (&own.outcome, &other.outcome) {
         _ if is_misuse(own) || is_misuse(other) || matches!(protocol, Some(Hash | Show | Invariant)) => false,
+        _ if own.same.is_some() && own.same == other.same && own.r#type != Some(CLASS) => false,
         (Outcome::Returned(own), Outcome::Returned(other)) if protocol == Some(Compare) => {
             own.as_i64().map(i64::signum) != other.as_i64().map(i64::signum)
         }
@@ -304,6 +305,9 @@ impl Case {
                     || played.replies.iter().filter_map(Reply::view).any(has_nan)
             }
         };
-        before.iter().all(|reply| reply.view().is_some()) && !is_excused && self.rule.is_broken_by(&Vec::from_iter(own))
+        // A refusal must not break an invariant either.
+        let is_refusal = |reply: &Reply| reply.raised().is_some_and(|raised| raised.kind == Fault::Other);
+        let goes_on = |reply: &Reply| reply.view().is_some() || (contract == Contract::Invariant && is_refusal(reply));
+        before.iter().all(goes_on) && !is_excused && self.rule.is_broken_by(&Vec::from_iter(own))
     }
 }

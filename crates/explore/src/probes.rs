@@ -68,10 +68,12 @@ impl Explorer<'_, '_> {
         observers
     }
 
-    /// What a refused call has left behind is compared with the reference too.
+    /// What a refused call has left behind is compared with the reference too, and held to the invariants.
     pub fn observe_after_refusal(&mut self, call: &Call) -> Tried<()> {
         let Some(receiver) = call.receiver else { return Ok(()) };
-        let observers = self.some_observers(self.stage.survey.operations[call.operation].owner, OBSERVERS);
+        let owner = self.stage.survey.operations[call.operation].owner;
+        let mut observers = if self.stage.has_reference() { self.some_observers(owner, OBSERVERS) } else { Vec::new() };
+        observers.extend(self.playing(Protocol::Invariant).into_iter().filter(|_| owner == CLASS));
         let probes: Vec<Probe> = observers.into_iter().map(|own| (None, vec![Call::on(own, receiver, &[])])).collect();
         self.run_probes(&[&self.live.calls[..], std::slice::from_ref(call)].concat(), &probes, &[]).map(drop)
     }

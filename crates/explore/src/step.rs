@@ -118,12 +118,7 @@ impl Explorer<'_, '_> {
             self.sample((previous, call.operation), &call);
         }
         let (Some(view), true) = (reply.view(), can_go_on) else {
-            if can_go_on
-                && has_changed != Some(false)
-                && self.stage.has_reference()
-                && !self.is_stale
-                && fault.is_some()
-            {
+            if can_go_on && has_changed != Some(false) && !self.is_stale && fault.is_some() {
                 self.observe_after_refusal(&call)?;
             }
             // That a refusal came at all is worth going on from.

@@ -100,6 +100,8 @@ pub struct Export<'b> {
     pub file: PathBuf,
     /// How far a decimal may be from the expected one: this much, or this fraction of it if that is more.
     pub tolerance: f64,
+    /// Its arguments are invented, and may name files. So it runs in a new folder, where the language can go to one.
+    pub is_invented: bool,
     pub cases: Vec<Case<'b>>,
 }
 

@@ -227,6 +227,10 @@ pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementatio
     let declared = || methods.iter().filter(|own| !(is_alone && own.is_implicit()));
     let width =
         methods.iter().map(|own| own.declaration().0.chars().count()).filter(|&width| width < 50).max().unwrap_or(0);
+    if methods.iter().all(|own| own.operation.has_receiver()) {
+        // With no parameter, the class would have a `create` that the program lacks.
+        out += "  Creation\n    create _ : integer;  ;; a stand-in: declare its real parameters, and give its call in pertinent.toml\n";
+    }
     for (heading, has_receiver) in [("Creation", false), ("Methods", true)] {
         for (at, method) in declared().filter(|own| own.operation.has_receiver() == has_receiver).enumerate() {
             let (declaration, notes) = method.declaration();

@@ -67,6 +67,7 @@ fn write_tests(
     let text = (framework.write)(&pertinent_report::export::Export {
         header,
         cases,
+        is_invented: true,
         ..exported(&binding, target, Path::new("."), path)
     });
     if tests.is_empty() { Ok(0) } else { files::write(path, &text).map(|()| tests.len()) }

@@ -78,6 +78,7 @@ pub fn exported<'b>(binding: &'b Binding, target: &'b Target, project: &Path, pa
         project: way(folder, project),
         file: way(project, folder).join(path.file_name().unwrap_or_default()),
         tolerance: 0.0,
+        is_invented: false,
         cases: Vec::new(),
     }
 }

@@ -25,6 +25,15 @@ fn untyped(module: &str) -> String {
     text.replace("\nexport ", "\n")
 }
 
+const SCRATCH: &str = r#"
+// The arguments are invented, and may name files.
+{
+  const [fs, os] = await Promise.all([import("node:fs"), import("node:os")]);
+  const folder = fs.mkdtempSync(`${os.tmpdir()}/explored-`);
+  process.chdir(folder);
+  process.on("exit", () => fs.rmSync(folder, { recursive: true, force: true }));
+}"#;
+
 pub(super) fn write(export: &Export) -> String {
     let (writer, mut tests) = (Writer(export), Lines::new("  "));
     export.cases.iter().for_each(|case| writer.case(&mut tests, case));
@@ -50,6 +59,7 @@ pub(super) fn write(export: &Export) -> String {
     };
     let own = node::imports(export.binding, |name| used.contains(name), file);
     lines.extend((!own.is_empty()).then(|| format!("\n{}", own.join("\n"))));
+    lines.extend(export.is_invented.then(|| SCRATCH.to_owned()));
     format!("{}\n{copied}{}", lines.join("\n"), tests.text)
 }
 

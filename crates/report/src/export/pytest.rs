@@ -12,6 +12,16 @@ use super::{Answer, Case, Export, Lines, Row, Step};
 /// Definitions that a file gets if its tests use them, with blank pairs of lines between them.
 const HELPERS: &str = include_str!("../../../../drivers/python/exported.py");
 
+const SCRATCH: &str = r#"
+
+@pytest.fixture(autouse=True, scope="module")
+def scratch_folder(tmp_path_factory):
+    """The arguments are invented, and may name files."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("explored"))
+        yield
+"#;
+
 struct Writer<'e> {
     export: &'e Export<'e>,
     lines: Lines,
@@ -20,7 +30,7 @@ struct Writer<'e> {
 pub(super) fn write(export: &Export) -> String {
     let mut writer = Writer { export, lines: Lines::new("    ") };
     export.cases.iter().for_each(|case| writer.case(case));
-    let mut body = writer.lines.text;
+    let mut body = if export.is_invented { SCRATCH.to_owned() } else { String::new() } + &writer.lines.text;
     for helper in HELPERS.split("\n\n\n").skip(1).collect::<Vec<_>>().into_iter().rev() {
         if uses(&body, helper.split([' ', '(', ':']).nth(1).unwrap_or_default()) {
             body = format!("\n\n{}\n{body}", helper.trim_end());

@@ -24,7 +24,10 @@ impl Sorts<'_> {
                 name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '_');
             (is_name && owner.ends_with(self.survey.short_name(of))).then(|| word(name))
         };
-        self.survey.types[of].constants.iter().map(member).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+        // A class that can make other values, such as a date, only has some constants too.
+        let is_closed = self.survey.operations.iter().all(|own| own.owner != of || own.has_receiver());
+        let all = self.survey.types[of].constants.iter().map(member).collect::<Option<Vec<_>>>();
+        all.filter(|all| is_closed && !all.is_empty())
     }
 
     /// Those of the enumerations that some sorts mention.
