@@ -111,6 +111,8 @@ pub struct Config {
     pub plans: Vec<Plan>,
     pub reactive: Reactive,
     pub in_place: InPlace,
+    /// Tests pass objects of every subtype, so a compiler must be asked about each.
+    pub all_subtypes: bool,
 }
 
 type Item<'i> = Spanned<DeValue<'i>>;
@@ -135,6 +137,7 @@ impl Config {
             plans: reader.entries(plans).into_iter().map(|(name, plan)| reader.plan(name, plan)).collect(),
             reactive: reactive.map(|table| reader.reactive(table)).unwrap_or_default(),
             in_place: InPlace::default(),
+            all_subtypes: false,
         };
         if let Some(class) = config.bind.first().filter(|_| target.is_none()) {
             reader.error(class.name.span, "a binding needs a target", "add `[target]` with `language = \"python\"`");
@@ -163,6 +166,7 @@ impl Config {
     /// What is bound, with a stub for each type that it takes and no bound class has. If nothing is bound, everything.
     pub fn offer(&self, spec: &Spec) -> Offer {
         let (everything, mut offer) = (Offer::everything(spec), Offer::everything(spec));
+        offer.all_subtypes = self.all_subtypes;
         if self.bind.is_empty() {
             return offer;
         }

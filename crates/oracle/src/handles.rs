@@ -2,6 +2,9 @@
 
 use pertinent_semantics::{Call, Namer, State, is_anonymous};
 use pertinent_spec::{ClassId, ObjectId, SortId, Spec, Value};
+use pertinent_syntax::Diagnostic;
+
+use crate::{Rehearsed, Reply, Subject};
 
 struct Handle {
     theirs: ObjectId,
@@ -75,4 +78,16 @@ impl Handles {
     pub(crate) fn forget_anonymous(&mut self) {
         self.known.iter_mut().filter(|known| is_anonymous(known.theirs)).for_each(|known| known.theirs = known.ours);
     }
+}
+
+/// Makes rehearsed calls on the program and judges nothing. What it hands out stands for what the rehearsal had there.
+pub fn enact(subject: &mut impl Subject, calls: &[Rehearsed]) -> Result<(), Diagnostic> {
+    let mut handles = Handles::new(&[]);
+    for Rehearsed { call, results, .. } in calls {
+        if let Some(Ok(Reply::Returned(given))) = subject.perform(&[handles.to_program(call)])?.pop() {
+            let pairs = results.iter().flatten().flat_map(Value::objects).zip(given.iter().flat_map(Value::objects));
+            handles.known.extend(pairs.map(|(ours, theirs)| Handle { theirs, ours, opaque: None }));
+        }
+    }
+    Ok(())
 }

@@ -25,6 +25,7 @@ use pertinent_syntax::Diagnostic;
 pub use equation::{Observed, in_place};
 pub use explain::{Reason, explain, why_refused};
 pub use failure::Failure;
+pub use handles::enact;
 pub use judge::{Allowed, Fault, Made, Rehearsed, Trace, rehearse};
 pub use ownership::Passing;
 pub use player::{Played, Player};

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pertinent_analysis::Cast;
+use pertinent_analysis::{Cast, Offer};
 use pertinent_binding::{Binding, Config, Target};
 use pertinent_drive::Program;
 use pertinent_select::{Kind, Options, Selection, Status, measure};
 use pertinent_semantics::{Event, Model, Test};
-use pertinent_spec::{ClassId, Spec, deep};
+use pertinent_spec::{ClassId, MethodKind, Spec, Value, deep};
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::{Code, Diagnostic};
 
@@ -40,6 +40,8 @@ pub struct Loaded {
     pub strategies: Vec<Strategy>,
     suite: Option<Suite>,
     is_focused: bool,
+    /// The flags name one.
+    has_implementation: bool,
 }
 
 pub struct Bench<'a> {
@@ -58,7 +60,9 @@ impl Loaded {
         let strategies = arguments.flags.strategies(&project, spec)?;
         let read = |path: &Path| Suite::read(path, spec, &strategies[0].options.focus);
         let suite = arguments.suite.as_deref().map(read).transpose()?;
-        Ok(Loaded { project, strategies, suite, is_focused: !arguments.flags.focus.is_empty() })
+        let (is_focused, has_implementation) =
+            (!arguments.flags.focus.is_empty(), arguments.flags.implementation.is_some());
+        Ok(Loaded { project, strategies, suite, is_focused, has_implementation })
     }
 
     /// `timeout` is for one call.
@@ -79,9 +83,8 @@ impl Loaded {
             None => (!strategy.is_default_plan()).then(|| strategy.select(&unlimited)).transpose()?,
         };
         // With another implementation of a class, only the stored tests that call it are worth running again.
-        if let Some(stored) =
-            stored.as_mut().filter(|_| self.suite.is_some() && !std::ptr::eq(strategy, &self.strategies[0]))
-        {
+        let is_other = self.has_implementation || !std::ptr::eq(strategy, &self.strategies[0]);
+        if let Some(stored) = stored.as_mut().filter(|_| self.suite.is_some() && is_other) {
             stored
                 .tests
                 .retain(|test| test.methods(spec).iter().any(|&method| focus.contains(&spec.methods[method].class)));
@@ -94,6 +97,9 @@ impl Loaded {
         let options = Options { focus, ..strategy.options.clone() };
         let classes = classes_needed(project, spec, &options, called, stored.as_ref())?;
         // A mistake in the binding shows before any time goes into the default plan.
+        let mut tests = stored.iter().flat_map(|stored| &stored.tests);
+        let all_subtypes = options.offer.all_subtypes || tests.any(|test| passes_subtype(spec, &options.offer, test));
+        let config = &Config { all_subtypes, ..config.clone() };
         let start = |config: &Config| Program::start(&unlimited, config, target, &project.folder, &classes, timeout);
         let program = start(config)?;
         let mut ranges = unlimited.ranges.clone();
@@ -125,6 +131,17 @@ impl Loaded {
         selection.hypotheses.extend(lacking);
         Ok(Bench { model, program, target, selection, max_calls })
     }
+}
+
+/// Does a test pass an object of another class than the one that is offered for its type?
+fn passes_subtype(spec: &Spec, offer: &Offer, test: &Test) -> bool {
+    let creations = test.calls().into_iter().filter(|call| spec.methods[call.method].kind == MethodKind::Creation);
+    let classes: Vec<_> = creations.map(|call| (Value::Object(call.object), spec.methods[call.method].class)).collect();
+    let mut arguments =
+        test.calls().into_iter().flat_map(|call| call.arguments.iter().zip(&spec.methods[call.method].parameters));
+    arguments.any(|(value, &sort)| {
+        classes.iter().any(|(object, class)| object == value && !offer.classes_for(spec, sort).contains(class))
+    })
 }
 
 /// An axiom that only the program's types keep from firing must not go untested in silence.
@@ -205,7 +222,7 @@ fn classes_needed(
             return Err(unbound(
                 project,
                 spec,
-                pertinent_analysis::Offer::everything(spec).classes_for(spec, sort).first().copied(),
+                Offer::everything(spec).classes_for(spec, sort).first().copied(),
                 &message,
             ));
         }

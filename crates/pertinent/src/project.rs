@@ -96,9 +96,12 @@ pub fn class_named(spec: &Spec, name: &str, span: Option<Span>) -> Result<ClassI
     };
     let names = || spec.classes.ids().filter(is_net).map(|class| &spec.classes[class].name);
     spec.class_named(name).filter(is_net).ok_or_else(|| {
-        Diagnostic::new(Code::UnknownName, span, format!("there is no class `{name}`"))
-            .help(format!("the classes are {}", listing(names())))
-            .suggest(name, names())
+        let error = Diagnostic::new(Code::UnknownName, span, format!("there is no class `{name}`"));
+        match spec.module_named(name).map(|module| &spec.modules[module]) {
+            Some(module) if module.modifier == Modifier::Generic => error.help("it is generic: name an instance of it"),
+            _ if data_module(spec, name).is_some() => error.help("it is a data type, and this applies only to classes"),
+            _ => error.help(format!("the classes are {}", listing(names()))).suggest(name, names()),
+        }
     })
 }
 

@@ -236,3 +236,10 @@ impl Strategy {
         }
     }
 }
+
+/// The warning of a command that takes only the first of several strategies.
+pub fn only_first(strategies: &[Strategy], command: &str) -> Option<Diagnostic> {
+    let title = strategies[0].title.as_ref().filter(|_| strategies.len() > 1)?;
+    let warning = Diagnostic::new(Code::Ignored, None, format!("these tests are only for {title}"));
+    Some(warning.help(format!("{command} each of the other implementations with `--implementation`")))
+}

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
 use pertinent_binding::{Binding, Target};
-use pertinent_oracle::{Subject, rehearse};
+use pertinent_oracle::{Subject, enact, rehearse};
 use pertinent_report::export::{Export, FRAMEWORKS, Framework, Run, cases};
 use pertinent_report::{counted, coverage_text, increments_text};
 use pertinent_spec::Spec;
@@ -15,6 +15,7 @@ use serde_json::json;
 use crate::bench::{self, Bench, Loaded};
 use crate::files::{self, shown};
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
+use crate::strategy::only_first;
 
 /// For a call that is made to see what it asks of stubs.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -104,7 +105,7 @@ fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Ru
             let mut stub_calls = Vec::new();
             if !bench.program.binding.stubs.is_empty() {
                 driver.begin(false)?;
-                driver.perform(&calls.iter().map(|made| made.call.clone()).collect::<Vec<_>>())?;
+                enact(&mut driver, &calls)?;
                 stub_calls = driver.stub_calls().to_vec();
                 driver.end()?;
             }
@@ -128,10 +129,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     }
 
     let mut diagnostics = strategy.warnings(&loaded.project, model, selection);
-    diagnostics.extend(strategy.title.iter().filter(|_| loaded.strategies.len() > 1).map(|title| {
-        let warning = Diagnostic::new(Code::Ignored, None, format!("these tests are only for {title}"));
-        warning.help("export each of the other implementations with `--implementation`")
-    }));
+    diagnostics.extend(only_first(&loaded.strategies, "export"));
     let (cases, cut_short) = cases(model, &program.binding, &runs(&bench, &mut diagnostics)?);
     let (path, count) = (&arguments.output, cases.len());
     let header = ["Written by `pertinent export` from a specification. Change that, and export again.".to_owned()];

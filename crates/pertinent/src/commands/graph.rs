@@ -138,6 +138,10 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
                 format,
             )
         }
+        [class] if !spec.classes[class].concrete => refusal(
+            "an abstract class has no objects of its own, and so no states",
+            "name a class that inherits from it".to_owned(),
+        ),
         [class] => {
             let model = project.model(spec)?;
             let space = Space::of(&model, &Cast::of(spec, class, &Offer::everything(spec)), arguments.bound());

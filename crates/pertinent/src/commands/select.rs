@@ -13,7 +13,7 @@ use crate::files;
 use crate::flags::Flags;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
-use crate::strategy::Strategy;
+use crate::strategy::{Strategy, only_first};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -80,7 +80,11 @@ fn write_suite(strategy: &Strategy, model: &Model, keep: bool, out: &mut dyn Wri
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let project = Project::load(&arguments.path, spec, true)?;
-    let strategy = arguments.flags.strategies(&project, spec)?.swap_remove(0);
+    let mut strategies = arguments.flags.strategies(&project, spec)?;
+    // With no parent, one suite serves every implementation.
+    let partial = only_first(&strategies, "select for").filter(|_| strategies[0].parent.is_some());
+    let mut strategy = strategies.swap_remove(0);
+    strategy.warnings.extend(partial);
     let model = project.model(spec)?;
     arguments.output.iter().try_for_each(|path| files::spare(&spec.sources, path))?;
     let write = |out: &mut dyn Write| write_suite(&strategy, &model, format == Format::Json, out);
