@@ -112,6 +112,16 @@ impl Suite {
 
     fn read_keeping(path: &Path, spec: &mut Spec, focus: &[ClassId], kept: &[Code]) -> Result<Suite, Refusal> {
         let file = files::read(&mut spec.sources, path, files::SUITE_BYTES, None)?;
+        Suite::parse(file, spec, focus, kept)
+    }
+
+    /// Keeps each test of a text that cannot be read, whatever the reason.
+    pub fn parse_leniently(text: &str, spec: &mut Spec, focus: &[ClassId]) -> Result<Suite, Refusal> {
+        let kept = [Code::UnknownName, Code::Sort, Code::Module, Code::Ambiguous, Code::Syntax, Code::Limit];
+        Suite::parse(spec.sources.add("<suite>", text), spec, focus, &kept)
+    }
+
+    fn parse(file: FileId, spec: &mut Spec, focus: &[ClassId], kept: &[Code]) -> Result<Suite, Refusal> {
         // Reading a formula may add to the specification's own sources.
         let (sources, mut errors, mut tests) = (spec.sources.clone(), Vec::new(), Vec::new());
         let text = sources.text(file);

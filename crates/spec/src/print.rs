@@ -99,7 +99,11 @@ fn is_call(notation: &[Part]) -> bool {
 }
 
 fn is_open(notation: &[Part]) -> bool {
-    !is_call(notation) && (notation.first() == Some(&Part::Operand) || notation.last() == Some(&Part::Operand))
+    // The reader cannot pair up the ends of `<__/__>` in a long term, as it does brackets.
+    let is_unpaired =
+        matches!(notation, [Part::Keyword(first), Part::Operand, ..] if ["<", "|"].contains(&first.as_str()));
+    !is_call(notation)
+        && (is_unpaired || notation.first() == Some(&Part::Operand) || notation.last() == Some(&Part::Operand))
 }
 
 struct Printer<'a> {

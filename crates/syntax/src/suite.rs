@@ -102,14 +102,19 @@ fn test(tokens: &[Token], span: Span, has_equations: bool) -> Result<(Subject, b
         };
         Ok(Subject::Equation(parts.into_iter().map(<[Token]>::to_vec).collect()))
     };
-    let is_equation = has_equations && !formula::is_formula(tokens);
+    // A term may start as a formula does, with a constant `T` or a constructor such as `<__/__>`.
+    let is_term = |tokens: &[Token]| !tokens.iter().any(|token| token.is(".")) && formula::parse(tokens, span).is_err();
+    let is_equation = |tokens: &[Token]| has_equations && (!formula::is_formula(tokens) || is_term(tokens));
     match tokens {
         [written @ .., comma, verdict] if comma.is(",") && (is(verdict, "true") || is(verdict, "false")) => {
-            let subject =
-                if is_equation { equation(written)? } else { Subject::Formula(formula::parse(written, span)?) };
+            let subject = if is_equation(written) {
+                equation(written)?
+            } else {
+                Subject::Formula(formula::parse(written, span)?)
+            };
             Ok((subject, is(verdict, "true")))
         }
-        _ if is_equation => Ok((equation(tokens)?, true)),
+        _ if is_equation(tokens) => Ok((equation(tokens)?, true)),
         _ => Err(Diagnostic::new(Code::Syntax, span.after(), "expected `, true` or `, false` at the end of the test")
             .help("a test is one line: a formula, a comma, and whether the specification satisfies it")),
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use pertinent_report::{SuiteWriter, counted, coverage_text, increments_text, selection_json};
 use pertinent_select::Selection;
-use pertinent_semantics::Model;
+use pertinent_semantics::{Model, Test};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
@@ -14,6 +14,7 @@ use crate::flags::Flags;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
 use crate::strategy::{Strategy, only_first};
+use crate::suite::Suite;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,6 +33,7 @@ struct Written {
     selection: Selection,
     tests: usize,
     events: usize,
+    warning: Option<Diagnostic>,
 }
 
 /// Why a suite was not written whole.
@@ -48,8 +50,41 @@ impl From<std::io::Error> for Interruption {
     }
 }
 
-/// Selects, and writes the suite. With `keep`, the tests stay in the selection.
-fn write_suite(strategy: &Strategy, model: &Model, keep: bool, out: &mut dyn Write) -> Result<Written, Interruption> {
+/// For each test of a text, whether it reads back as one that conforms. Reading changes a specification, so this has its own.
+fn reading_back(arguments: &Arguments, text: &str) -> Result<Vec<bool>, Refusal> {
+    let spec = &mut Spec::default();
+    let project = Project::load(&arguments.path, spec, true)?;
+    let options = arguments.flags.strategies(&project, spec)?.swap_remove(0).options;
+    let suite = Suite::parse_leniently(text, spec, &options.focus)?;
+    let model = project.model(spec)?;
+    let tests = suite.grounded(&model, &options.observing);
+    Ok(tests.map(|test| test.is_ok_and(|test| test.conforms(&model) == Ok(true))).collect())
+}
+
+/// Leaves out the equations that would make the whole suite unreadable, and returns a warning if there are any.
+fn keep_readable(arguments: &Arguments, spec: &Spec, tests: &mut Vec<Test>) -> Option<Diagnostic> {
+    let texts: Vec<String> = tests.iter().filter_map(|test| Some(test.instance.as_ref()?.text(spec))).collect();
+    let verdicts = (!texts.is_empty()).then(|| reading_back(arguments, &texts.join("\n")).ok())??;
+    let (example, _) = texts.iter().zip(&verdicts).find(|(_, reads)| !**reads && verdicts.len() == texts.len())?;
+    let (before, mut verdicts) = (tests.len(), verdicts.iter());
+    tests.retain(|test| test.instance.is_none() || verdicts.next() == Some(&true));
+    let message = format!(
+        "the suite lacks {} that would not read back, such as `{example}`",
+        counted(before - tests.len(), "test")
+    );
+    let help = "text cannot name a hidden operation, or say which overload is meant; `pertinent test` runs them all";
+    Some(Diagnostic::new(Code::Ignored, None, message).help(help))
+}
+
+/// Selects, and writes the suite. Under `--format json`, the tests stay in the selection.
+fn write_suite(
+    arguments: &Arguments,
+    strategy: &Strategy,
+    model: &Model,
+    format: Format,
+    out: &mut dyn Write,
+) -> Result<Written, Interruption> {
+    let (keep, mut warning) = (format == Format::Json, None);
     let header = |hypotheses: &[String]| {
         let hypotheses = hypotheses.iter().map(|hypothesis| ("hypothesis", hypothesis.clone()));
         [("seed", strategy.options.seed.to_string())].into_iter().chain(hypotheses).collect()
@@ -68,14 +103,17 @@ fn write_suite(strategy: &Strategy, model: &Model, keep: bool, out: &mut dyn Wri
             (streamed.map_err(|error| failure.map_or(Interruption::Refused(error), Interruption::Output))?, writer)
         }
         None => {
-            let selection = strategy.select(model).map_err(Interruption::Refused)?;
+            let mut selection = strategy.select(model).map_err(Interruption::Refused)?;
+            if !keep || arguments.output.is_some() {
+                warning = keep_readable(arguments, model.spec, &mut selection.tests);
+            }
             let mut writer = SuiteWriter::new(model.spec, out, header(&selection.hypotheses));
             selection.tests.iter().try_for_each(|test| writer.test(test))?;
             (selection, writer)
         }
     };
     let (tests, events) = writer.finish(&selection.coverage)?;
-    Ok(Written { selection, tests, events })
+    Ok(Written { selection, tests, events, warning })
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
@@ -87,7 +125,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     strategy.warnings.extend(partial);
     let model = project.model(spec)?;
     arguments.output.iter().try_for_each(|path| files::spare(&spec.sources, path))?;
-    let write = |out: &mut dyn Write| write_suite(&strategy, &model, format == Format::Json, out);
+    let write = |out: &mut dyn Write| write_suite(arguments, &strategy, &model, format, out);
     let written = match (&arguments.output, format) {
         (Some(path), _) => files::replace(path, |out| match write(out)? {
             empty @ Written { tests: 0, .. } => Err(Interruption::Empty(empty.into())),
@@ -96,7 +134,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         (None, Format::Text) => write(&mut BufWriter::new(std::io::stdout().lock())),
         (None, Format::Json) => write(&mut std::io::sink()),
     };
-    let Written { selection, tests, events } = match written {
+    let Written { selection, tests, events, warning } = match written {
         Ok(written) => written,
         Err(Interruption::Empty(written)) => *written,
         Err(Interruption::Refused(error)) => return Err(error.into()),
@@ -122,5 +160,10 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         _ => (Status::Pass, format!("{}, {}\n{account}", counted(tests, "test"), counted(events, "event"))),
     };
     let status = status.considering(&selection.unmet);
-    Ok(Outcome { status, result, diagnostics: strategy.warnings(&project, &model, &selection), remarks })
+    Ok(Outcome {
+        status,
+        result,
+        diagnostics: [strategy.warnings(&project, &model, &selection), Vec::from_iter(warning)].concat(),
+        remarks,
+    })
 }
