@@ -110,7 +110,8 @@ impl<'a> Campaign<'a> {
             let files = vec![version(&self.subject.extent.texts[file], broken.to_owned())];
             Ok(matches!(trial.test(&Version { files, dependents: None }, Some(limit))?, Ending::Passed).then_some(file))
         })?;
-        let subjects = self.subject.extent.texts.iter().filter(|text| text.is_subject()).count();
+        let texts = self.subject.extent.texts.iter();
+        let subjects = texts.filter(|text| text.is_subject() && !text.source.trim().is_empty()).count();
         if !unloaded.contains(&None) && unloaded.len() >= subjects.min(2) && !unloaded.is_empty() {
             let error = Diagnostic::new(
                 Code::Baseline,
