@@ -161,8 +161,9 @@ function keysOf(body, name) {
  * @param {Comment} comment
  * @param {Owner} owner
  * @param {Catalogue} catalogue
- * @returns {Promise<{parameters: Parameter[], hasObject: boolean} | undefined>} Nothing, if the source does not show
- *   them. `hasObject` says that the last object is passed even if it has no key.
+ * @returns {Promise<{parameters: Parameter[], hasObject: boolean, isPartial: boolean} | undefined>} Nothing, if the
+ *   source does not show them. `hasObject` says that the last object is passed even if it has no key, and `isPartial`
+ *   that it always lacks one that may be needed.
  */
 export async function parametersOf(source, comment, owner, catalogue) {
   const [declared, body] = [signature(undefined, source), spaced(source)];
@@ -180,8 +181,11 @@ export async function parametersOf(source, comment, owner, catalogue) {
     }
     return type === ANY ? guessed(name, usesOf(code, name, owner), owner, catalogue) : type;
   };
+  // Where arguments are counted, an assignment to one only moves them along.
+  const counts = body.includes(" arguments . length ");
+  let isPartial = false;
   /** @type {(name: string) => boolean} */
-  const hasDefault = (name) => / @ (= |\| \| |\? \? )/.test(marked(body, name));
+  const hasDefault = (name) => !counts && / @ (= |\| \| |\? \? )/.test(marked(body, name));
   /** @type {Parameter[]} */
   const parameters = [];
   /** @type {(key: string, optional: boolean, code: string) => Promise<unknown>} */
@@ -190,7 +194,10 @@ export async function parametersOf(source, comment, owner, catalogue) {
     const tag = comment.parameters.find(({ name }) => name.endsWith(`.${key}`)) ?? { type: inline?.[1] ?? "" };
     const type = await typeOf(key, tag, code);
     // An option that nothing is known of is best left as it is.
-    if (optional && (type.kind === "any" || parameters.length >= MOST_KEYS)) return;
+    if (optional && (type.kind === "any" || parameters.length >= MOST_KEYS)) {
+      isPartial ||= !hasDefault(key);
+      return;
+    }
     parameters.push({ name: key, type, optional, named: true, key, defaulted: hasDefault(key) });
   };
   /** @type {{name: string, required: boolean, keyword?: boolean}[]} */
@@ -228,5 +235,5 @@ export async function parametersOf(source, comment, owner, catalogue) {
     const type = await catalogue.read(tags.find(({ name }) => name === rest)?.type.replace(/\[\]$/, "") ?? "");
     parameters.push(...[!isAlone, true].map((optional) => ({ name: rest, type, optional, defaulted: true })));
   }
-  return { parameters, hasObject };
+  return { parameters, hasObject, isPartial: isPartial && hasObject };
 }

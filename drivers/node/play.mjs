@@ -187,10 +187,12 @@ export class Player {
     }
     this.#slots.delete(slot);
     this.#doubts[slot] = {
-      guessed: given.some((position) => manners[position]?.isOpen),
-      omitted: parameters.some(
-        (/** @type {Json} */ own, /** @type {number} */ position) => !own.defaulted && !given.includes(position),
-      ),
+      guessed: operation.json.isPartial || given.some((position) => manners[position]?.isOpen),
+      omitted:
+        operation.json.isPartial ||
+        parameters.some(
+          (/** @type {Json} */ own, /** @type {number} */ position) => !own.defaulted && !given.includes(position),
+        ),
     };
     let values;
     try {

@@ -120,6 +120,7 @@ export class Survey {
     return {
       parameters: Array.from({ length: Math.max(count, 1) + Number(count < 2) }, unknown),
       hasObject: false,
+      isPartial: false,
       comment,
     };
   }
@@ -134,7 +135,7 @@ export class Survey {
     if (at === 0) addMembers(kind, "static", statics);
     const owner = { at, text: spaced(codeOf(kind)), members: new Set(members.keys()) };
     if (at === 0) this.members = owner.members;
-    const { parameters, hasObject } = await this.#read(constructorOf(kind), kind.length, owner);
+    const { parameters, hasObject, isPartial } = await this.#read(constructorOf(kind), kind.length, owner);
     const creation = {
       name: this.catalogue.entries[at].name.replace(/.*\./, ""),
       owner: at,
@@ -142,7 +143,7 @@ export class Survey {
       parameters,
     };
     this.#add(
-      { ...creation, result: { kind: "object", type: at } },
+      { ...creation, isPartial, result: { kind: "object", type: at } },
       "new $class($*)",
       (_, values) => new kind(...values),
       hasObject,

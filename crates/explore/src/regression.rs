@@ -9,6 +9,8 @@ use crate::stage::Stage;
 use crate::{Argument, Call, Exploration, Fault, Line, Protocol, Role};
 
 const RUNS: usize = 5;
+/// Further runs of a test that changes an object by a call whose results vary, since what follows may hang on chance.
+const RERUNS: usize = 24;
 /// Observers at the end of one test, for each object that its last call has had.
 const OBSERVERS: usize = 8;
 /// An operation whose results differ in more than one of so many calls is never asserted.
@@ -137,6 +139,12 @@ pub fn regressions(
     for (draft, at) in drafts.iter().flat_map(|draft| (0..draft.calls.len()).map(move |at| (draft, at))) {
         let (calls, varying) = counts.entry(draft.calls[at].operation).or_default();
         (*calls, *varying) = (*calls + 1, *varying + usize::from(draft.varies(at)));
+    }
+    let is_erratic = |call: &Call| counts[&call.operation].1 > 0 && exploration.usage[call.operation].changes > 0;
+    for draft in drafts.iter_mut().filter(|draft| draft.calls[..draft.own].iter().any(is_erratic)) {
+        for _ in 0..RERUNS {
+            draft.runs.push(spell(stage, language, &draft.calls, &draft.types, Occasion::Test)?);
+        }
     }
     drafts.sort_by_key(|draft| (draft.calls[draft.own - 1].operation, draft.own));
     let finished = |draft: Draft| {
