@@ -135,10 +135,9 @@ impl Loaded {
 
 /// Does a test pass an object of another class than the one that is offered for its type?
 fn passes_subtype(spec: &Spec, offer: &Offer, test: &Test) -> bool {
-    let creations = test.calls().into_iter().filter(|call| spec.methods[call.method].kind == MethodKind::Creation);
+    let creations = test.calls().filter(|call| spec.methods[call.method].kind == MethodKind::Creation);
     let classes: Vec<_> = creations.map(|call| (Value::Object(call.object), spec.methods[call.method].class)).collect();
-    let mut arguments =
-        test.calls().into_iter().flat_map(|call| call.arguments.iter().zip(&spec.methods[call.method].parameters));
+    let mut arguments = test.calls().flat_map(|call| call.arguments.iter().zip(&spec.methods[call.method].parameters));
     arguments.any(|(value, &sort)| {
         classes.iter().any(|(object, class)| object == value && !offer.classes_for(spec, sort).contains(class))
     })
