@@ -71,14 +71,11 @@ impl<S: Subject> Evaluator<'_, S> {
                     Reply::Unfit(_) => false,
                 };
                 self.owed = self.model.value_of(term).ok().flatten().map(|value| constant(term.sort, value));
-                let spec = self.model.spec;
-                let is_total = term.function().is_some_and(|own| !spec.functions[own].partial)
-                    && !self.model.is_unspecified(term, true);
                 return Err(match (&self.owed, reply) {
                     (Some(_), Reply::Unfit(_)) => Halt::Over(failed(Fault::WrongResult)),
                     (Some(_), _) => Halt::Over(failed(if is_listed { Fault::Refused } else { Fault::Raised })),
                     (None, Reply::Unfit(_)) if self.may_have_any_form(term) => Halt::Over(self.stuck(term)),
-                    (None, Reply::Unfit(_)) if is_total => Halt::Over(failed(Fault::WrongResult)),
+                    (None, Reply::Unfit(_)) if self.must_have_value(term) => Halt::Over(failed(Fault::WrongResult)),
                     (None, _) => Halt::Undefined { is_listed },
                 });
             }
@@ -90,6 +87,11 @@ impl<S: Subject> Evaluator<'_, S> {
     fn may_have_any_form(&self, term: &Term) -> bool {
         let spec = self.model.spec;
         spec.sorts_within(&[term.sort]).into_iter().any(|sort| spec.sorts[sort].is_numbered)
+    }
+
+    fn must_have_value(&self, term: &Term) -> bool {
+        term.function().is_some_and(|own| !self.model.spec.functions[own].partial)
+            && !self.model.is_unspecified(term, true)
     }
 
     fn stuck(&self, term: &Term) -> Ending {

@@ -96,10 +96,10 @@ impl Loaded {
         }
         let options = Options { focus, ..strategy.options.clone() };
         let classes = classes_needed(project, spec, &options, called, stored.as_ref())?;
-        // A mistake in the binding shows before any time goes into the default plan.
         let mut tests = stored.iter().flat_map(|stored| &stored.tests);
         let all_subtypes = options.offer.all_subtypes || tests.any(|test| passes_subtype(spec, &options.offer, test));
         let config = &Config { all_subtypes, ..config.clone() };
+        // A mistake in the binding shows before any time goes into the default plan.
         let start = |config: &Config| Program::start(&unlimited, config, target, &project.folder, &classes, timeout);
         let program = start(config)?;
         let mut ranges = unlimited.ranges.clone();

@@ -8,7 +8,7 @@ use crate::instance::{Instance, constant};
 impl<'m> Model<'m> {
     /// Is each argument and result in a ground term within its bounds, as far as the axioms give it a value? The
     /// numbers in a value of an implemented sort count too, since the program must store them.
-    pub fn is_within_bounds(&'m self, term: &Term) -> bool {
+    fn is_within_bounds(&'m self, term: &Term) -> bool {
         (self.ranges.sorts.is_empty() && self.ranges.parameters.is_empty()) || self.bounded(term).is_some()
     }
 
