@@ -5,6 +5,7 @@ mod plans;
 mod reactive;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use pertinent_analysis::{Offer, reached_methods, types_within};
 use pertinent_spec::{ClassId, HASHES_AS, MethodKind, ObjectId, SAME_AS, Spec, decimal};
@@ -13,7 +14,7 @@ use serde_json::Value as Json;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Language, protocol};
+use crate::{Access, Language, protocol};
 use implementations::Alternative;
 pub use plans::{Plan, SUBTYPES, SYNTHESES};
 pub use reactive::Reactive;
@@ -110,6 +111,7 @@ pub struct Config {
     pub values: Vec<ValueConfig>,
     pub plans: Vec<Plan>,
     pub reactive: Reactive,
+    pub access: Access,
     pub in_place: InPlace,
     /// Tests pass objects of every subtype, so a compiler must be asked about each.
     pub all_subtypes: bool,
@@ -120,15 +122,18 @@ type Item<'i> = Spanned<DeValue<'i>>;
 struct Reader {
     file: FileId,
     errors: Vec<Diagnostic>,
+    /// The entries of `writes` so far, which two tables take.
+    writes: Vec<PathBuf>,
 }
 
 impl Config {
     pub fn parse(sources: &Sources, file: FileId) -> Result<Config, Vec<Diagnostic>> {
         let root = DeTable::parse(sources.text(file)).map_err(|error| vec![malformed(sources, file, &error)])?;
-        let mut reader = Reader { file, errors: Vec::new() };
+        let mut reader = Reader { file, errors: Vec::new(), writes: Vec::new() };
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
         let [spec, target, bind, values, plans, reactive] =
             reader.keys(&root, ["spec", "target", "bind", "values", "plans", "reactive"]);
+        let names_language = target.is_some_and(|table| !has_only_writes(table));
         let config = Config {
             spec: spec.map(|spec| reader.strings(spec)),
             target: target.and_then(|target| reader.target(target)),
@@ -136,10 +141,15 @@ impl Config {
             values: reader.entries(values).into_iter().map(|(name, value)| reader.value(name, value)).collect(),
             plans: reader.entries(plans).into_iter().map(|(name, plan)| reader.plan(name, plan)).collect(),
             reactive: reactive.map(|table| reader.reactive(table)).unwrap_or_default(),
+            access: Access {
+                writes: std::mem::take(&mut reader.writes),
+                table: target.map(|_| "target").or(reactive.map(|_| "reactive")),
+                ..Access::default()
+            },
             in_place: InPlace::default(),
             all_subtypes: false,
         };
-        if let Some(class) = config.bind.first().filter(|_| target.is_none()) {
+        if let Some(class) = config.bind.first().filter(|_| !names_language) {
             reader.error(class.name.span, "a binding needs a target", "add `[target]` with `language = \"python\"`");
         }
         reader.errors.sort_by_key(|error| error.span);
@@ -262,6 +272,11 @@ impl Config {
     }
 }
 
+/// Such a `[target]` needs no language, since it also serves a reactive program and the user's own tests.
+fn has_only_writes(table: &Item) -> bool {
+    table.get_ref().as_table().is_some_and(|keys| keys.len() == 1 && keys.contains_key("writes"))
+}
+
 fn malformed(sources: &Sources, file: FileId, error: &toml::de::Error) -> Diagnostic {
     let text = sources.text(file);
     let boundary = |at: usize| (0..=at.min(text.len())).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0);
@@ -381,9 +396,24 @@ impl Reader {
         self.string(item?)
     }
 
+    fn add_writes(&mut self, list: Option<&Item>) {
+        for Located { value: path, span } in list.map(|list| self.strings(list)).unwrap_or_default() {
+            if path.trim().is_empty() || path.contains(['*', '$', '\0']) {
+                let help =
+                    "name each file or folder in full; a folder stands for all that it holds, and `~` for your home";
+                self.error(span, "an entry of `writes` is a path, with no pattern or variable", help);
+            }
+            self.writes.push(path.into());
+        }
+    }
+
     fn target(&mut self, table: &Item) -> Option<Target> {
-        let [language, path, imports, dependencies, executable, command] =
-            self.keys(table, ["language", "path", "imports", "dependencies", "executable", "command"]);
+        let [language, path, imports, dependencies, executable, command, writes] =
+            self.keys(table, ["language", "path", "imports", "dependencies", "executable", "command", "writes"]);
+        self.add_writes(writes);
+        if has_only_writes(table) {
+            return None;
+        }
         let Located { value: name, span } = self.required(language, self.span(table), "language", "python")?;
         let Some(language) = Language::named(&name) else {
             let error = Diagnostic::new(Code::Config, span, format!("there is no driver for `{name}`"));

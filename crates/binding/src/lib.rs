@@ -3,6 +3,7 @@
 //! [`Config`] is `pertinent.toml` as it was written. With a driver's [`protocol::Description`] of each class it
 //! becomes a [`Binding`], which has for each method the source of its call and which parameters are results.
 
+mod access;
 mod config;
 pub mod convention;
 mod crossing;
@@ -16,6 +17,7 @@ pub mod source;
 mod template;
 mod values;
 
+pub use access::{Access, Denial};
 pub use config::{CallConfig, ClassConfig, Config, InPlace, Located, Plan, Refusal, SUBTYPES, SYNTHESES, Target};
 pub use crossing::{Crossing, folded};
 pub use datum::{Datum, Form, Kind};

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
+use crate::containment::{Containment, Enclosure, Incidents, no_private_folder, original_path};
 use crate::process::{Lines, Process, Silence};
 use crate::toolchain::{Errors, Launch, Toolchain};
 
@@ -19,6 +20,9 @@ pub(crate) const SET_UP: Duration = Duration::from_secs(60);
 pub(crate) struct Connection {
     /// `None` once it has crashed or hung.
     process: Option<Process>,
+    enclosure: Enclosure,
+    /// `None` when exploring, where a denial is a refusal and no error.
+    containment: Option<Containment>,
     /// It has ended by itself, with a status other than 0.
     pub(crate) has_crashed: bool,
     capabilities: Vec<String>,
@@ -39,49 +43,51 @@ pub(crate) fn garbled(error: &serde_json::Error) -> Diagnostic {
 /// A place in the program, by a path that works from the current folder.
 pub(crate) fn place(folder: &Path, place: &protocol::Place) -> String {
     let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
-    let (file, here) = (real(folder.join(&place.file)), real(PathBuf::from(".")));
+    let (file, here) = (real(folder.join(original_path(place.file.as_ref()))), real(PathBuf::from(".")));
     format!("{}:{}", file.strip_prefix(here).unwrap_or(&file).display(), place.line)
 }
 
-impl Connection {
+/// All that it takes to start a driver.
+#[derive(Clone, Copy)]
+pub(crate) struct Starter<'a> {
+    pub toolchain: &'a dyn Toolchain,
+    pub target: &'a Target,
+    /// The project's, made absolute.
+    pub folder: &'a Path,
+    pub containment: &'a Containment,
+}
+
+impl Starter<'_> {
     /// Starts a driver, and has it import what the target lists. `timeout` is for one call.
-    pub(crate) fn open(
-        toolchain: &dyn Toolchain,
-        target: &Target,
-        folder: &Path,
-        timeout: Duration,
-    ) -> Result<Self, Diagnostic> {
-        Connection::start(toolchain, target, folder, timeout)?.import(target)
+    pub fn open(self, timeout: Duration) -> Result<Connection, Diagnostic> {
+        self.start(timeout)?.import(self.target)
     }
 
-    /// As [`Connection::open`], with nothing imported.
-    pub(crate) fn start(
-        toolchain: &dyn Toolchain,
-        target: &Target,
-        folder: &Path,
-        timeout: Duration,
-    ) -> Result<Self, Diagnostic> {
-        let mut launch = toolchain.launch();
-        launch.command.current_dir(folder);
-        Connection::launch(launch, toolchain.advice().install, target, folder, timeout)
+    /// As [`Starter::open`], with nothing imported.
+    pub fn start(self, timeout: Duration) -> Result<Connection, Diagnostic> {
+        let enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
+        let launch = self.toolchain.launch(&enclosure);
+        self.start_in(enclosure, launch, timeout)
     }
 
-    /// As [`Connection::start`], in whatever folder the command has. `help` is for a driver that does not start.
-    pub(crate) fn launch(
-        Launch { command, path }: Launch,
-        help: &str,
-        target: &Target,
-        folder: &Path,
-        timeout: Duration,
-    ) -> Result<Self, Diagnostic> {
-        let name = command.get_program().to_string_lossy().into_owned();
+    pub fn start_in(self, enclosure: Enclosure, launch: Launch, timeout: Duration) -> Result<Connection, Diagnostic> {
+        let (target, help) = (self.target, self.toolchain.advice().install);
+        let name = launch.command.get_program().to_string_lossy().into_owned();
         let span = target.executable.as_ref().or(target.command.first()).map_or(target.span, |named| named.span);
-        let process = Process::spawn(command, Lines::Messages)
+        let path: Vec<String> =
+            launch.path.iter().map(|path| enclosure.path_inside(path).to_string_lossy().into_owned()).collect();
+        let process = enclosure
+            .spawn(launch.command, Lines::Messages)
             .map_err(|error| set_up_error(span, format!("cannot start `{name}`: {error}")).help(help))?;
-        let (folder, patience) = (folder.to_owned(), timeout.max(SET_UP));
-        let mut connection =
-            Connection { process: Some(process), has_crashed: false, capabilities: Vec::new(), folder, patience };
-        let path: Vec<String> = path.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+        let mut connection = Connection {
+            process: Some(process),
+            enclosure,
+            containment: self.containment.is_for_testing().then(|| self.containment.clone()),
+            has_crashed: false,
+            capabilities: Vec::new(),
+            folder: self.folder.to_owned(),
+            patience: timeout.max(SET_UP),
+        };
         let hello: Hello =
             connection.ask(&Request::Hello { protocol: protocol::VERSION, path: &path }, span, "", help)?;
         connection.capabilities = hello.capabilities;
@@ -90,6 +96,24 @@ impl Connection {
             return Err(set_up_error(span, message).help(help));
         }
         Ok(connection)
+    }
+}
+
+impl Connection {
+    /// What the program has touched or been denied since this was last asked.
+    pub(crate) fn incidents(&mut self) -> Incidents {
+        self.enclosure.incidents()
+    }
+
+    /// When testing, a denial is an error, since what the program did after it says nothing about the program.
+    pub(crate) fn check_denials(&mut self) -> Result<(), Diagnostic> {
+        let Some(containment) = &self.containment else { return Ok(()) };
+        self.enclosure.incidents().denials.first().map_or(Ok(()), |denial| Err(containment.error(denial)))
+    }
+
+    /// The path by which the program finds a file of the project.
+    pub(crate) fn path_inside(&self, path: &Path) -> PathBuf {
+        self.enclosure.path_inside(path)
     }
 
     pub(crate) fn import(mut self, target: &Target) -> Result<Self, Diagnostic> {
@@ -191,8 +215,19 @@ impl Connection {
         name: &str,
         help: &str,
     ) -> Result<T, Diagnostic> {
-        let (span, patience) = (span.into(), self.patience);
         self.send(&[request], 1);
+        let answer = self.answer(is_hello, span.into(), name, help);
+        self.check_denials().and(answer)
+    }
+
+    fn answer<T: DeserializeOwned>(
+        &mut self,
+        is_hello: bool,
+        span: Option<Span>,
+        name: &str,
+        help: &str,
+    ) -> Result<T, Diagnostic> {
+        let patience = self.patience;
         loop {
             let line = self.receive(patience).map_err(|silence| match silence {
                 Silence::TimedOut => {

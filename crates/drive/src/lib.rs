@@ -1,6 +1,7 @@
-//! Driver processes, their deadlines and their protocol: the real subject of a test. Internal to `pertinent`.
+//! Driver processes, their containment, deadlines and protocol: the real subject of a test. Internal to `pertinent`.
 
 mod connection;
+mod containment;
 mod overlay;
 mod process;
 mod program;
@@ -11,6 +12,7 @@ mod session;
 mod subject;
 mod toolchain;
 
+pub use containment::{Containment, PrivateText, supervise_if_asked};
 pub use overlay::{Checker, Compiler};
 pub use program::Program;
 pub use reactive::{Launcher, Waits};

@@ -8,22 +8,28 @@ use pertinent_binding::protocol::{Loaded, Request, SourceFile};
 use pertinent_syntax::Diagnostic;
 use serde_json::Value as Json;
 
-use crate::connection::{Connection, SET_UP};
+use crate::connection::{Connection, SET_UP, Starter};
+use crate::containment::Containment;
 use crate::toolchain::{Errors, Surroundings, Toolchain, toolchain};
 
 /// A driver that has imported nothing yet, and the first error if the files do not compile. `used` is one that may
 /// serve again.
 pub(crate) fn load(
-    (toolchain, target, folder): (&dyn Toolchain, &Target, &Path),
+    starter: Starter,
     used: Option<Connection>,
     files: &[SourceFile],
 ) -> Result<(Connection, Option<String>), Diagnostic> {
     let unloaded = used
         .filter(|used| used.can("unload"))
         .and_then(|mut used| used.ask::<Json>(&Request::Unload, None, "", "").ok().map(|_| used));
-    let mut connection = unloaded.map_or_else(|| Connection::start(toolchain, target, folder, Duration::ZERO), Ok)?;
+    let mut connection = unloaded.map_or_else(|| starter.start(Duration::ZERO), Ok)?;
     connection.patience = SET_UP;
-    let Loaded { uncompiled } = connection.ask(&Request::Load { files }, None, "", toolchain.advice().install)?;
+    let mut files = files.to_vec();
+    for version in files.iter_mut().filter(|version| !version.file.is_empty()) {
+        version.file = connection.path_inside(version.file.as_ref()).to_string_lossy().into_owned();
+    }
+    let request = Request::Load { files: &files };
+    let Loaded { uncompiled } = connection.ask(&request, None, "", starter.toolchain.advice().install)?;
     Ok((connection, uncompiled))
 }
 
@@ -37,6 +43,7 @@ pub struct Compiler<'a> {
 /// Says whether versions of some files compile.
 pub struct Checker<'a> {
     compiler: &'a Compiler<'a>,
+    containment: Containment,
     connection: Option<Connection>,
 }
 
@@ -50,8 +57,9 @@ impl<'a> Compiler<'a> {
         self.toolchain.surroundings()
     }
 
-    pub fn checker(&'a self) -> Checker<'a> {
-        Checker { compiler: self, connection: None }
+    pub fn checker(&'a self, containment: &Containment) -> Checker<'a> {
+        let containment = containment.clone().with_caches(&self.toolchain.caches());
+        Checker { compiler: self, containment, connection: None }
     }
 }
 
@@ -59,7 +67,8 @@ impl Checker<'_> {
     /// The first error, if there is one.
     pub fn check(&mut self, files: &[SourceFile]) -> Result<Option<String>, Diagnostic> {
         let Compiler { target, toolchain, folder } = self.compiler;
-        let (connection, error) = load((&**toolchain, target, folder), self.connection.take(), files)?;
+        let starter = Starter { toolchain: &**toolchain, target, folder, containment: &self.containment };
+        let (connection, error) = load(starter, self.connection.take(), files)?;
         self.connection = Some(connection);
         Ok(error)
     }

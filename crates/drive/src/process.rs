@@ -1,11 +1,12 @@
 //! A child process that exchanges lines, with a deadline on each that it owes.
 //!
-//! The child leads its own process group, or job on Windows, so that stopping it stops what it started.
+//! The child leads its own process group, or job on Windows, so that stopping it stops what it started. If the
+//! child is a supervisor, then that does the stopping, and says how the program has ended.
 
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io::{BufRead, Cursor, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
@@ -15,6 +16,8 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
+use crate::containment::Supervision;
+
 /// Bytes of the child's standard error that are kept.
 const KEPT: usize = 2_000;
 /// About what a quick call takes.
@@ -23,6 +26,8 @@ const PER_LINE: Duration = Duration::from_micros(3);
 const GATHERED: usize = 500;
 /// How long a child whose channel has closed gets to exit by itself.
 const GRACE: Duration = Duration::from_millis(500);
+/// How often a supervisor is asked whether it has started the program.
+const STARTING: Duration = Duration::from_micros(200);
 /// Reads from the child that may wait to be taken. A child that floods its channel is then held up.
 const BACKLOG: usize = 1_024;
 /// Bytes after which a line of plain text is cut.
@@ -55,6 +60,7 @@ pub(crate) struct Process {
     printed: Arc<Mutex<VecDeque<u8>>>,
     listener: JoinHandle<()>,
     warden: Option<Child>,
+    supervision: Option<Supervision>,
     /// Has it ended by itself with a status other than 0?
     pub(crate) has_crashed: bool,
 }
@@ -104,7 +110,12 @@ fn read_lines(mut pipe: impl Read, kind: Lines, lines: &SyncSender<Vec<u8>>, owe
 }
 
 impl Process {
-    pub(crate) fn spawn(mut command: Command, kind: Lines) -> std::io::Result<Process> {
+    /// Only an enclosure calls this, so that no program runs outside one.
+    pub(crate) fn spawn(
+        mut command: Command,
+        kind: Lines,
+        supervision: Option<Supervision>,
+    ) -> std::io::Result<Process> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
@@ -113,7 +124,7 @@ impl Process {
         command.wrap(process_wrap::std::JobObject);
         let mut child = command.spawn()?;
         // The child cannot be left to notice that this process has ended, since it may be stuck in a call.
-        let warden = warden(child.id(), "kill -s KILL 0", &[]);
+        let warden = if supervision.is_none() { warden(child.id(), "kill -s KILL 0", &[]) } else { None };
         let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
             return Err(std::io::ErrorKind::BrokenPipe.into());
@@ -134,7 +145,7 @@ impl Process {
                 tail.drain(..excess);
             }
         });
-        Ok(Process {
+        let mut process = Process {
             child,
             outgoing: Some(outgoing),
             incoming,
@@ -143,8 +154,37 @@ impl Process {
             printed,
             listener,
             warden,
+            supervision,
             has_crashed: false,
-        })
+        };
+        process.await_start().map(|()| process)
+    }
+
+    fn await_start(&mut self) -> std::io::Result<()> {
+        let Some(supervision) = &mut self.supervision else { return Ok(()) };
+        loop {
+            let end = self.child.inner_mut().try_wait()?;
+            if supervision.has_started()? {
+                return Ok(());
+            }
+            if let Some(status) = end {
+                return Err(std::io::Error::other(format!("its supervisor has ended ({status})")));
+            }
+            std::thread::sleep(STARTING);
+        }
+    }
+
+    /// How the program has ended, if it has.
+    fn status(&mut self) -> Option<ExitStatus> {
+        let reported = self.supervision.as_mut().and_then(Supervision::status);
+        reported.or_else(|| self.child.inner_mut().try_wait().ok().flatten())
+    }
+
+    fn kill(&mut self) {
+        match &mut self.supervision {
+            Some(supervision) => supervision.stop(),
+            None => _ = self.child.start_kill(),
+        }
     }
 
     /// Sends lines that should get so many `answers`. A child that has gone shows at the next [`Process::receive`].
@@ -165,7 +205,7 @@ impl Process {
             match self.incoming.recv_timeout(left.min(GRACE)) {
                 Ok(lines) => self.lines = Cursor::new(lines),
                 // Something that the child started may hold its channel open after it has gone.
-                Err(RecvTimeoutError::Timeout) if !matches!(self.child.inner_mut().try_wait(), Ok(Some(_))) => {
+                Err(RecvTimeoutError::Timeout) if self.status().is_none() => {
                     if left <= GRACE {
                         return Err(Silence::TimedOut);
                     }
@@ -186,11 +226,11 @@ impl Process {
     fn last_words(&mut self) -> String {
         let mut status = None;
         self.linger(|process| {
-            status = process.child.inner_mut().try_wait().ok().flatten();
+            status = process.status();
             status.is_some()
         });
         self.has_crashed = status.is_some_and(|status| !status.success());
-        _ = self.child.start_kill();
+        self.kill();
         self.linger(|process| process.listener.is_finished());
         let printed = self
             .printed
@@ -217,7 +257,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        _ = self.child.start_kill();
+        self.kill();
         _ = self.child.wait();
         _ = self.warden.as_mut().map(Child::wait);
     }

@@ -10,7 +10,8 @@ use pertinent_semantics::Model;
 use pertinent_spec::ClassId;
 use pertinent_syntax::Diagnostic;
 
-use crate::connection::{Connection, set_up_error};
+use crate::connection::{Connection, Starter, set_up_error};
+use crate::containment::Containment;
 use crate::overlay;
 use crate::subject::Driver;
 use crate::toolchain::{Errors, Surroundings, Toolchain, toolchain, tools};
@@ -18,6 +19,7 @@ use crate::toolchain::{Errors, Surroundings, Toolchain, toolchain, tools};
 pub struct Program<'a> {
     target: &'a Target,
     toolchain: Box<dyn Toolchain>,
+    containment: Containment,
     pub(crate) folder: PathBuf,
     /// For one call.
     pub(crate) timeout: Duration,
@@ -57,8 +59,12 @@ impl<'a> Program<'a> {
             return Err(vec![error.help("a path is taken from the folder of pertinent.toml")]);
         }
         let mut toolchain = toolchain(target, &folder)?;
+        let containment = Containment::for_testing(&folder, &tools::search_path(target, &folder), &config.access)
+            .map_err(|error| vec![error])?
+            .with_caches(&toolchain.caches());
         let open = |toolchain: &dyn Toolchain| {
-            Connection::open(toolchain, target, &folder, timeout).map_err(|error| vec![error])
+            let starter = Starter { toolchain, target, folder: &folder, containment: &containment };
+            starter.open(timeout).map_err(|error| vec![error])
         };
         let (real, stubs): (Vec<ClassId>, Vec<ClassId>) =
             classes.iter().partition(|&&class| config.class(spec, class).is_some_and(|own| !own.stub));
@@ -91,6 +97,7 @@ impl<'a> Program<'a> {
         Ok(Program {
             target,
             toolchain,
+            containment,
             folder,
             timeout,
             binding,
@@ -118,12 +125,21 @@ impl<'a> Program<'a> {
         Driver::new(self, model)
     }
 
+    fn starter(&self) -> Starter<'_> {
+        Starter {
+            toolchain: &*self.toolchain,
+            target: self.target,
+            folder: &self.folder,
+            containment: &self.containment,
+        }
+    }
+
     /// A driver that is ready to run calls, and has run none.
     pub(crate) fn connect(&self) -> Result<Connection, Diagnostic> {
         if let Some(spare) = self.spare.lock().ok().and_then(|mut spare| spare.take()) {
             return Ok(spare);
         }
-        self.prepare(Connection::start(&*self.toolchain, self.target, &self.folder, self.timeout)?)
+        self.prepare(self.starter().start(self.timeout)?)
     }
 
     pub(crate) fn load(
@@ -131,7 +147,7 @@ impl<'a> Program<'a> {
         used: Option<Connection>,
         files: &[SourceFile],
     ) -> Result<(Connection, Option<String>), Diagnostic> {
-        overlay::load((&*self.toolchain, self.target, &self.folder), used, files)
+        overlay::load(self.starter(), used, files)
     }
 
     /// Makes a driver that has imported nothing ready to run calls.

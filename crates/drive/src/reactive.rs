@@ -5,12 +5,14 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use pertinent_binding::Located;
+use pertinent_binding::{Access, Denial, Located};
 use pertinent_reactive::{Heard, Subject, Wait};
 use pertinent_syntax::{Code, Diagnostic, Span};
 
+use crate::containment::{Containment, Enclosure, no_private_folder};
 use crate::process::{Lines, Process, Silence};
 use crate::toolchain::tools;
 
@@ -30,44 +32,82 @@ pub struct Waits {
 pub struct Launcher {
     program: PathBuf,
     arguments: Vec<OsString>,
-    folder: PathBuf,
+    containment: Containment,
     /// Where the command is written.
     pub span: Option<Span>,
     waits: Waits,
+    /// The first operation that any run of the program was denied.
+    denial: OnceLock<Denial>,
 }
 
 impl Launcher {
-    /// A command from the command line, which runs in the current folder.
-    pub fn given(program: &OsString, arguments: &[OsString], waits: Waits) -> Self {
-        Launcher { program: program.into(), arguments: arguments.to_vec(), folder: ".".into(), span: None, waits }
+    /// A command from the command line, which runs in the current folder. `project` is the specification's folder.
+    pub fn given(
+        program: &OsString,
+        arguments: &[OsString],
+        project: &Path,
+        access: &Access,
+        waits: Waits,
+    ) -> Result<Self, Diagnostic> {
+        let project = Path::new(".").join(project).canonicalize().unwrap_or_else(|_| project.to_owned());
+        let mut access = access.clone();
+        for path in access.writes.iter_mut().filter(|path| !path.starts_with("~")) {
+            *path = project.join(&path);
+        }
+        let containment = Containment::for_testing(Path::new("."), &[project], &access)?;
+        let (program, arguments) = (program.into(), arguments.to_vec());
+        Ok(Launcher { program, arguments, containment, span: None, waits, denial: OnceLock::new() })
     }
 
     /// A command from `pertinent.toml`, which runs in that file's folder.
-    pub fn configured(program: &Located<String>, arguments: &[Located<String>], folder: &Path, waits: Waits) -> Self {
-        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
-        let arguments = arguments.iter().map(|argument| argument.value.clone().into()).collect();
-        Launcher { program: tools::program(program, &folder), arguments, folder, span: Some(program.span), waits }
+    pub fn configured(
+        program: &Located<String>,
+        arguments: &[Located<String>],
+        project: &Path,
+        access: &Access,
+        waits: Waits,
+    ) -> Result<Self, Diagnostic> {
+        let project = std::path::absolute(project).unwrap_or_else(|_| project.to_owned());
+        Ok(Launcher {
+            program: tools::program(program, &project),
+            arguments: arguments.iter().map(|argument| argument.value.clone().into()).collect(),
+            containment: Containment::for_testing(&project, &[], access)?,
+            span: Some(program.span),
+            waits,
+            denial: OnceLock::new(),
+        })
     }
 
-    pub fn start(&self) -> Result<impl Subject + use<>, Diagnostic> {
-        let mut command = Command::new(&self.program);
+    pub fn start(&self) -> Result<impl Subject, Diagnostic> {
+        let enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
+        let program =
+            if self.program.is_absolute() { enclosure.path_inside(&self.program) } else { self.program.clone() };
+        let mut command = Command::new(program);
         // Python would otherwise hold back what it prints to a pipe.
-        command.args(&self.arguments).current_dir(&self.folder).env("PYTHONUNBUFFERED", "1");
-        let process = Process::spawn(command, Lines::Text).map_err(|error| {
+        command.args(&self.arguments).env("PYTHONUNBUFFERED", "1");
+        let process = enclosure.spawn(command, Lines::Text).map_err(|error| {
             Diagnostic::new(Code::Binding, self.span, format!("cannot start `{}`: {error}", self.program.display()))
                 .help("give the program and each argument as a word of its own; a program in this folder is `./name`")
         })?;
-        Ok(Running { process, waits: self.waits, end: None })
+        Ok(Running { process, enclosure, denial: &self.denial, waits: self.waits, end: None })
+    }
+
+    /// An error if a run that has ended was denied something, since its outcome then says nothing about the program.
+    pub fn check_denials(&self) -> Result<(), Diagnostic> {
+        self.denial.get().map_or(Ok(()), |denial| Err(self.containment.error(denial)))
     }
 }
 
-struct Running {
+struct Running<'l> {
+    /// It is dropped before its enclosure.
     process: Process,
+    enclosure: Enclosure,
+    denial: &'l OnceLock<Denial>,
     waits: Waits,
     end: Option<Heard>,
 }
 
-impl Running {
+impl Running<'_> {
     fn receive(&mut self, patience: Duration) -> Heard {
         let start = Instant::now();
         loop {
@@ -87,7 +127,7 @@ impl Running {
     }
 }
 
-impl Subject for Running {
+impl Subject for Running<'_> {
     fn send(&mut self, line: &str) {
         self.process.send(line.into(), 0);
     }
@@ -106,10 +146,13 @@ impl Subject for Running {
     }
 }
 
-impl Drop for Running {
+impl Drop for Running<'_> {
     /// A program that ends with its input can then save what it has, such as a record of coverage.
     fn drop(&mut self) {
         self.process.close_input();
         self.receive(self.waits.short);
+        if let Some(denial) = self.enclosure.incidents().denials.into_iter().next() {
+            _ = self.denial.set(denial);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! A copy of a project, in which the user's own commands run on other versions of its source.
+//! A private version of a project, in which the user's own commands run on other versions of its source.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -8,132 +8,99 @@ use std::process::Command;
 use std::time::{Duration, Instant, SystemTime};
 
 use pertinent_binding::protocol::SourceFile;
-use walkdir::WalkDir;
+use pertinent_syntax::Diagnostic;
 
-use crate::process::{Lines, Process, Silence};
-use crate::scratch::Scratch;
+use crate::containment::{Containment, Enclosure};
+use crate::process::{Lines, Silence};
 
 /// Lines of a command's output that are kept.
 const KEPT: usize = 15;
-const PREFIX: &str = "pertinent-copy-";
-/// What no test needs.
-const LEFT_OUT: [&str; 5] = [".git", ".hg", ".pertinent", "__pycache__", ".mypy_cache"];
 
 pub struct Replica {
-    original: PathBuf,
-    copy: PathBuf,
-    /// Where Python is to look first, so that it does not find the original.
+    containment: Containment,
+    /// It lasts for all versions, so that a build can go on from the last.
+    enclosure: Enclosure,
+    /// Where Python is to look first, so that it does not find an installed copy of the project.
     roots: Vec<PathBuf>,
-    /// The files that differ, each with what it had before if it was there.
-    changed: Vec<(PathBuf, Option<Vec<u8>>)>,
+    /// The real paths of the files that differ.
+    changed: Vec<PathBuf>,
     /// That of the last file written. Python takes two versions of one length and one second for the same.
     date: SystemTime,
-    scratch: Scratch,
 }
 
 pub enum Exit {
     Success,
     /// With the last of its output.
     Failure(String),
+    /// It has failed, and something that it tried was denied.
+    Denied(Diagnostic),
     TimedOut,
 }
 
-#[cfg(unix)]
-use std::os::unix::fs::symlink;
-#[cfg(windows)]
-use std::os::windows::fs::symlink_dir as symlink;
-
 impl Replica {
-    /// Links are followed, so that nothing written to the copy reaches the original. Only installed packages are shared.
-    pub fn of(folder: &Path, roots: &[PathBuf]) -> io::Result<Replica> {
-        let scratch = Scratch::new(PREFIX)?;
-        let copy = scratch.path().canonicalize()?.join(folder.file_name().unwrap_or("project".as_ref()));
-        let mut walk = WalkDir::new(folder).follow_links(true).into_iter();
-        while let Some(entry) = walk.next() {
-            // A link that leads nowhere, or back to where it is, has nothing to copy.
-            let Ok(entry) = entry else { continue };
-            let (from, name) = (entry.path(), entry.file_name().to_string_lossy());
-            let to = copy.join(from.strip_prefix(folder).unwrap_or(from));
-            if entry.file_type().is_file() {
-                fs::copy(from, &to).map_err(|error| io::Error::other(format!("{}: {error}", from.display())))?;
-                // Builds go by dates. A file that its owner may not write to is never one that they remake.
-                _ = File::options()
-                    .write(true)
-                    .open(&to)
-                    .and_then(|file| file.set_modified(from.metadata()?.modified()?));
-            } else if entry.file_type().is_dir() {
-                let is_shared = entry.depth() > 0 && (name == "node_modules" || from.join("pyvenv.cfg").exists());
-                // The folder for temporary files may be inside the project.
-                let is_scratch = name.starts_with(PREFIX) && from.parent() == copy.ancestors().nth(2);
-                if is_shared || (entry.depth() > 0 && (is_scratch || LEFT_OUT.contains(&&*name))) {
-                    walk.skip_current_dir();
-                    is_shared.then(|| symlink(from, &to)).transpose()?;
-                } else {
-                    fs::create_dir_all(&to)?;
-                }
-            }
-        }
-        let moved = |root: &PathBuf| match root.strip_prefix(folder) {
-            Ok(inner) => copy.join(inner),
-            Err(_) if folder.parent() == Some(root) => copy.join(".."),
-            Err(_) => root.clone(),
-        };
-        let roots = roots.iter().map(moved).collect();
+    pub fn new(containment: &Containment, roots: &[PathBuf]) -> io::Result<Replica> {
+        let enclosure = containment.enclosure_for_versions()?;
         Ok(Replica {
-            original: folder.to_owned(),
-            copy,
-            roots,
+            containment: containment.clone(),
+            roots: roots.iter().map(|root| enclosure.path_inside(root)).collect(),
+            enclosure,
             changed: Vec::new(),
             date: SystemTime::UNIX_EPOCH,
-            scratch,
         })
     }
 
-    fn write(&mut self, path: &Path, bytes: Option<&[u8]>) -> io::Result<()> {
-        _ = fs::remove_file(path);
-        let Some(bytes) = bytes else { return Ok(()) };
+    /// Gives a file of the project some content here, or with `None` takes it away.
+    fn write(&mut self, file: &Path, content: Option<&[u8]>) -> io::Result<()> {
+        let Some(path) = self.enclosure.private_version_of(file) else {
+            return Err(io::Error::other(format!("`{}` is not part of the project's own source", file.display())));
+        };
+        // It may be a link to the real file.
+        _ = fs::remove_file(&path);
+        let Some(content) = content else { return Ok(()) };
+        path.parent().map(fs::create_dir_all).transpose()?;
         self.date = SystemTime::now().max(self.date + Duration::from_secs(1));
-        let mut file = File::create_new(path)?;
-        file.write_all(bytes)?;
-        file.set_modified(self.date)
+        let mut version = File::create_new(path)?;
+        version.write_all(content)?;
+        if let Ok(original) = file.metadata() {
+            version.set_permissions(original.permissions())?;
+        }
+        version.set_modified(self.date)
     }
 
     /// Makes these files the only ones that differ from the original. An error if one has no place of its own here.
     pub fn change(&mut self, files: &[SourceFile]) -> io::Result<()> {
-        for (path, bytes) in std::mem::take(&mut self.changed) {
-            self.write(&path, bytes.as_deref())?;
+        for file in std::mem::take(&mut self.changed) {
+            self.write(&file, fs::read(&file).ok().as_deref())?;
         }
-        for file in files {
-            let path = Path::new(&file.file).strip_prefix(&self.original).map(|inner| self.copy.join(inner)).ok();
-            let is_own = |path: &PathBuf| {
-                path.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(&self.copy))
-            };
-            let path = path
-                .filter(is_own)
-                .ok_or_else(|| io::Error::other(format!("`{}` is not part of the project's own source", file.file)))?;
-            self.changed.push((path.clone(), fs::read(&path).ok()));
-            self.write(&path, Some(&file.bytes()))?;
+        for version in files {
+            self.write(version.file.as_ref(), Some(&version.bytes()))?;
+            self.changed.push(PathBuf::from(&version.file));
         }
         Ok(())
     }
 
-    /// Runs a line of the shell, and stops all that it has started once the time is up.
-    pub fn run(&self, line: &str, limit: Duration) -> io::Result<Exit> {
+    fn command(&self, line: &str) -> io::Result<Command> {
         let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
         // The outer shell keeps the channel open until the status is known.
         let shell: &[&str] = if cfg!(windows) { &["/C"] } else { &["-c", r#"/bin/sh -c "$0" 2>&1; exit $?"#] };
-        let known = std::env::var_os("PYTHONPATH").unwrap_or_default();
-        let path = self.roots.iter().cloned().chain(std::env::split_paths(&known).filter(|_| !known.is_empty()));
-        command.args(shell).arg(line).current_dir(&self.copy);
+        command.args(shell).arg(line);
         // Compiling the tests again for each mutant can take longer than running them.
-        if std::env::var_os("PYTHONDONTWRITEBYTECODE").is_some() {
-            command
-                .env_remove("PYTHONDONTWRITEBYTECODE")
-                .env("PYTHONPYCACHEPREFIX", self.scratch.path().join(".bytecode"));
+        if std::env::var_os("PYTHONDONTWRITEBYTECODE").is_some()
+            && let Some(temporary) = self.enclosure.temporary_folder()
+        {
+            command.env_remove("PYTHONDONTWRITEBYTECODE").env("PYTHONPYCACHEPREFIX", temporary.join(".bytecode"));
         }
-        command.env("PYTHONPATH", std::env::join_paths(path).map_err(io::Error::other)?);
-        let (mut process, started, mut printed) =
-            (Process::spawn(command, Lines::Text)?, Instant::now(), VecDeque::new());
+        let mut python_path = self.roots.clone();
+        if let Some(known) = std::env::var_os("PYTHONPATH").filter(|known| !known.is_empty()) {
+            python_path.extend(std::env::split_paths(&known));
+        }
+        command.env("PYTHONPATH", std::env::join_paths(python_path).map_err(io::Error::other)?);
+        Ok(command)
+    }
+
+    fn run_to_end(&self, line: &str, limit: Duration) -> io::Result<Exit> {
+        let mut process = self.enclosure.spawn(self.command(line)?, Lines::Text)?;
+        let (started, mut printed) = (Instant::now(), VecDeque::new());
         process.close_input();
         while let Some(left) = limit.checked_sub(started.elapsed()) {
             match process.receive(left) {
@@ -147,5 +114,15 @@ impl Replica {
             printed.drain(..printed.len().saturating_sub(KEPT));
         }
         Ok(Exit::TimedOut)
+    }
+
+    /// Runs a line of the shell, and stops all that it has started once the time is up. A denial counts only if the
+    /// command fails, since test runners try many caches that they can do without.
+    pub fn run(&mut self, line: &str, limit: Duration) -> io::Result<Exit> {
+        let exit = self.run_to_end(line, limit)?;
+        Ok(match (exit, self.enclosure.incidents().denials.pop()) {
+            (Exit::Failure(_), Some(denial)) => Exit::Denied(self.containment.error(&denial)),
+            (exit, _) => exit,
+        })
     }
 }

@@ -1,17 +1,17 @@
-//! A driver that explores one class, in a scratch folder. A new one takes over after a crash or a hang.
+//! A driver that explores one class, cut off from the machine. A new one takes over after a crash or a hang.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pertinent_binding::{Located, Target};
+use pertinent_binding::{Access, Denial, Located, Target};
 use pertinent_explore::{Look, Outcome, Play, Played, Reply, Subject, Survey};
-use pertinent_syntax::Diagnostic;
+use pertinent_syntax::{Code, Diagnostic};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::connection::{Connection, garbled, set_up_error};
+use crate::connection::{Connection, Starter, garbled, set_up_error};
+use crate::containment::{Containment, no_private_folder, withheld_variable, withhold_secrets};
 use crate::process::Silence;
-use crate::scratch::Scratch;
 use crate::toolchain::{Errors, Toolchain, toolchain};
 
 /// Long enough for a clock that counts seconds to move.
@@ -29,8 +29,13 @@ pub struct Session {
     implementation: Located<String>,
     invariants: Vec<String>,
     timeout: Duration,
-    /// The driver is dropped before its folder.
-    running: Option<(Connection, Scratch)>,
+    access: Access,
+    containment: Containment,
+    running: Option<Connection>,
+    /// What the program was denied as it was first loaded.
+    denied_in_loading: Vec<Denial>,
+    /// Some call has been denied. From then on calls are sent one at a time, so that each denial is put down to one.
+    has_been_denied: bool,
     restarts: usize,
     pauses: usize,
     survey: Survey,
@@ -48,6 +53,7 @@ impl Session {
         folder: &Path,
         implementation: Located<String>,
         invariants: &[String],
+        access: &Access,
         timeout: Duration,
     ) -> Result<Session, Errors> {
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
@@ -56,9 +62,19 @@ impl Session {
                 set_up_error(missing.span, format!("there is no folder `{}`", missing.value)).help("check the path"),
             ]);
         }
-        let (toolchain, invariants, survey) = (toolchain(&target, &folder)?, invariants.to_vec(), Survey::default());
+        let containment = Containment::for_exploring(&folder, access).map_err(|error| vec![error])?;
+        let (mut toolchain, invariants, survey) =
+            (toolchain(&target, &folder)?, invariants.to_vec(), Survey::default());
+        // A path that the user has given may be a script that sets the runtime up.
+        if target.executable.as_ref().is_none_or(|name| !name.value.contains('/')) {
+            toolchain.bypass_version_manager(&folder);
+        }
         let mut session = Session {
             target,
+            access: access.clone(),
+            containment: containment.with_caches(&toolchain.caches()),
+            denied_in_loading: Vec::new(),
+            has_been_denied: false,
             toolchain,
             folder,
             implementation,
@@ -73,28 +89,53 @@ impl Session {
         Ok(session)
     }
 
-    fn open(&mut self) -> Result<Survey, Diagnostic> {
-        let scratch = Scratch::new("pertinent-").map_err(|error| {
-            set_up_error(None, format!("cannot make a scratch folder: {error}"))
-                .help("set TMPDIR to a folder that can be written to")
-        })?;
-        let mut launch = self.toolchain.launch_exploring(scratch.path());
-        launch.command.current_dir(scratch.path()).env("TMPDIR", scratch.path());
+    /// Is it known which calls have used a file or the network?
+    pub fn sees_contacts(&self) -> bool {
+        self.containment.sees_contacts()
+    }
+
+    /// Starts a driver. With a `variant` above 0, the settings of its environment are not the user's.
+    fn connect(&self, variant: usize) -> Result<Connection, Diagnostic> {
+        let mut enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
+        let mut launch = self.toolchain.launch_exploring(&enclosure);
         for (name, folders) in
             ["PYTHONPATH", "NODE_PATH"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)))
         {
             let absolute = std::env::join_paths(std::env::split_paths(&folders).map(|own| self.folder.join(own)));
             launch.command.env(name, absolute.unwrap_or(folders));
         }
-        if self.restarts > 1 {
+        if self.is_rehearsing() {
+            enclosure.note_contacts(self.restarts);
             launch
                 .command
                 .env("PYTHONHASHSEED", self.restarts.to_string())
                 .env("TZ", ZONES[self.restarts % ZONES.len()]);
         }
-        let mut connection =
-            Connection::launch(launch, self.toolchain.advice().install, &self.target, &self.folder, self.timeout)?
-                .import(&self.target)?;
+        if !self.access.is_unconfined || variant > 0 {
+            withhold_secrets(&mut launch.command, &self.access.variables, variant);
+        }
+        let (toolchain, containment) = (&*self.toolchain, &self.containment);
+        let starter = Starter { toolchain, target: &self.target, folder: &self.folder, containment };
+        starter.start_in(enclosure, launch, self.timeout)?.import(&self.target)
+    }
+
+    /// The first restart only clears away what exploring has left. The later ones are for regression tests.
+    fn is_rehearsing(&self) -> bool {
+        self.restarts > 1
+    }
+
+    fn open(&mut self) -> Result<Survey, Diagnostic> {
+        // A program may refuse to load with other settings.
+        if self.is_rehearsing()
+            && let Ok(survey) = self.load(self.restarts)
+        {
+            return Ok(survey);
+        }
+        self.load(0)
+    }
+
+    fn load(&mut self, variant: usize) -> Result<Survey, Diagnostic> {
+        let mut connection = self.connect(variant)?;
         let Located { value: implementation, span } = &self.implementation;
         if !connection.can("explore") {
             return Err(set_up_error(self.target.span, "this driver cannot explore".to_owned())
@@ -103,12 +144,30 @@ impl Session {
         let request = json!({ "request": "survey", "implementation": implementation, "invariants": self.invariants });
         let help = self.toolchain.advice().implementation.split(", and check").next().unwrap_or_default();
         let survey = connection.request(&request, false, *span, implementation, &format!("{help}, and check `--path`"));
-        let survey = survey.map_err(|error| match self.invariants.iter().any(|own| error.message.contains(own)) {
-            true => set_up_error(None, error.message.clone()).help("give `--invariant` an expression over `$self`"),
-            false => error,
-        })?;
-        self.running = Some((connection, scratch));
+        let mut denials = connection.incidents().denials;
+        let survey = survey.map_err(|error| self.explained(error, denials.last()))?;
+        // Libraries bind a socket as they load, only to see whether there is IPv6.
+        denials.retain(|denial| !matches!(denial, Denial::Serve(_)));
+        (self.running, self.denied_in_loading) = (Some(connection), denials);
         Ok(survey)
+    }
+
+    /// The error for a class that could not be surveyed, in terms of what the user can change.
+    fn explained(&self, error: Diagnostic, denial: Option<&Denial>) -> Diagnostic {
+        if self.invariants.iter().any(|invariant| error.message.contains(invariant)) {
+            return set_up_error(None, error.message.clone()).help("give `--invariant` an expression over `$self`");
+        }
+        if let Some(denial) = denial {
+            let help = self.containment.error(denial).help.clone().unwrap_or_default();
+            return error.recoded(Code::Denied).help(format!("it was kept from {denial} as it loaded; {help}"));
+        }
+        match withheld_variable(&error.message) {
+            Some(name) => {
+                let help = format!("`{name}` has a stand-in for its value; to pass it on, add `--allow-env {name}`");
+                error.help(help)
+            }
+            None => error,
+        }
     }
 
     fn exchange(&mut self, Play { first, calls, look, names, unmade }: Play) -> Result<Played, Diagnostic> {
@@ -116,7 +175,7 @@ impl Session {
             self.open()?;
         }
         let mut played = Played::default();
-        if let Some((connection, _)) = &mut self.running {
+        if let Some(connection) = &mut self.running {
             let wire: Vec<_> = calls
                 .iter()
                 .zip(first..)
@@ -137,10 +196,44 @@ impl Session {
                 Ok(line) => {
                     played.looks = serde_json::from_slice::<Looks>(&line).map_err(|error| garbled(&error))?.states
                 }
-                Err(_) => (self.running, played.is_lost) = (None, true),
+                Err(_) => played.is_lost = true,
+            }
+            let incidents = connection.incidents();
+            played.contact = incidents.contact;
+            if let Some(denial) = incidents.denials.into_iter().next() {
+                self.has_been_denied = true;
+                if let [reply] = &mut played.replies[..] {
+                    reply.deny(denial);
+                } else {
+                    // It is not known which of the calls was denied, so none of them counts.
+                    (played.replies, played.looks, played.is_lost) = (Vec::new(), Vec::new(), true);
+                }
             }
         }
+        if played.is_lost {
+            self.running = None;
+        }
         played.replies.resize(calls.len(), Reply::default());
+        Ok(played)
+    }
+
+    fn exchange_one_by_one(&mut self, play: Play, pauses: bool) -> Result<Played, Diagnostic> {
+        let mut played = Played::default();
+        for (position, call) in play.calls.chunks(1).enumerate() {
+            if pauses {
+                std::thread::sleep(PAUSE);
+                self.pauses += 1;
+            }
+            let is_last = position + 1 == play.calls.len();
+            let (look, unmade) = if is_last { (play.look, play.unmade) } else { (&[][..], false) };
+            let one = self.exchange(Play { first: play.first + position, calls: call, look, unmade, ..play })?;
+            played.replies.extend(one.replies);
+            (played.looks, played.is_lost, played.contact) = (one.looks, one.is_lost, played.contact.max(one.contact));
+            if played.is_lost {
+                break;
+            }
+        }
+        played.replies.resize(play.calls.len(), Reply::default());
         Ok(played)
     }
 }
@@ -150,21 +243,16 @@ impl Subject for Session {
         &self.survey
     }
 
+    fn denied_in_loading(&self) -> &[Denial] {
+        &self.denied_in_loading
+    }
+
     fn play(&mut self, play: Play) -> Result<Played, Diagnostic> {
-        if self.restarts != 3 || self.pauses >= PAUSED || play.unmade || !play.look.is_empty() {
-            return self.exchange(play);
+        let pauses = self.restarts == 3 && self.pauses < PAUSED && !play.unmade && play.look.is_empty();
+        if (pauses || self.has_been_denied) && !play.calls.is_empty() {
+            return self.exchange_one_by_one(play, pauses);
         }
-        let mut played = Played::default();
-        for (first, calls) in (play.first..).zip(play.calls.chunks(1)) {
-            if !played.is_lost {
-                std::thread::sleep(PAUSE);
-                let own = self.exchange(Play { first, calls, ..play })?;
-                (played.is_lost, self.pauses) = (own.is_lost, self.pauses + 1);
-                played.replies.extend(own.replies);
-            }
-        }
-        played.replies.resize(play.calls.len(), Reply::default());
-        Ok(played)
+        self.exchange(play)
     }
 
     fn restart(&mut self) {

@@ -111,7 +111,7 @@ impl<'p> Driver<'p> {
         while outcomes.len() < calls.len() {
             let line = match connection.receive(patience) {
                 Ok(line) => line,
-                Err(silence) => return Ok((outcomes, Some(silence))),
+                Err(silence) => return connection.check_denials().map(|()| (outcomes, Some(silence))),
             };
             match serde_json::from_slice(&line).map_err(|error| garbled(&error))? {
                 Outcome::Stub(_) if stub_calls == STUB_CALLS => return Ok((outcomes, Some(Silence::TimedOut))),
@@ -125,6 +125,7 @@ impl<'p> Driver<'p> {
                 }
             }
         }
+        connection.check_denials()?;
         self.connection = Some(connection);
         Ok((outcomes, None))
     }

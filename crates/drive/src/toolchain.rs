@@ -20,11 +20,12 @@ use pertinent_semantics::Model;
 use pertinent_spec::ClassId;
 use pertinent_syntax::Diagnostic;
 
+use crate::containment::Enclosure;
 use compiled::Compiled;
 
 pub(crate) type Errors = Vec<Diagnostic>;
 
-/// How to start a driver. It runs in the project's folder.
+/// How to start a driver. Its enclosure gives it a working folder.
 pub(crate) struct Launch {
     pub command: Command,
     /// What `hello` tells it to load code from.
@@ -67,11 +68,19 @@ pub(crate) trait Toolchain: Send + Sync {
         Ok(())
     }
 
-    fn launch(&self) -> Launch;
+    /// The folders in which the driver keeps what it compiles, for later runs.
+    fn caches(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
-    /// For a driver that is given invented arguments, and keeps its files in `scratch`.
-    fn launch_exploring(&self, _scratch: &Path) -> Launch {
-        self.launch()
+    /// Finds the runtime itself, where its name leads to a version manager. That would not work in an empty home folder.
+    fn bypass_version_manager(&mut self, _folder: &Path) {}
+
+    fn launch(&self, enclosure: &Enclosure) -> Launch;
+
+    /// For a driver that is given invented arguments.
+    fn launch_exploring(&self, enclosure: &Enclosure) -> Launch {
+        self.launch(enclosure)
     }
 
     /// `None` if they are not known.

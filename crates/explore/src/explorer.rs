@@ -3,7 +3,9 @@
 //! A call that is refused, or that changes nothing, is dropped from the sequence again. If a refused one may have
 //! changed something, the objects are built anew.
 
-use pertinent_binding::Language;
+use std::collections::BTreeMap;
+
+use pertinent_binding::{Denial, Language};
 use pertinent_semantics::Picker;
 use pertinent_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -51,6 +53,9 @@ pub struct Exploration {
     /// Exceptions that would break a contract, if the guessed types were right.
     pub doubts: Vec<Finding>,
     pub stalls: Vec<Stall>,
+    /// How often each operation was kept from each thing, and what the program was kept from as it loaded.
+    pub denials: BTreeMap<(usize, Denial), usize>,
+    pub denied_in_loading: Vec<Denial>,
     /// For each operation.
     pub usage: Vec<Usage>,
     /// Short sequences that together show all that was seen to happen.
@@ -112,7 +117,7 @@ pub fn explore(
     let mut explorer = Explorer {
         picker: Picker::new(options.seed, 0),
         chooser: Chooser::new(&stage.survey),
-        findings: Findings::new(&options.without),
+        findings: Findings::new(&options.without, !stage.denied_in_loading().is_empty()),
         usage: vec![Usage::default(); stage.survey.operations.len()],
         is_stale: false,
         misfits: 0,
@@ -347,6 +352,8 @@ impl Explorer<'_, '_> {
             findings,
             doubts,
             stalls,
+            denials: self.stage.denials.clone(),
+            denied_in_loading: self.stage.denied_in_loading(),
             usage: self.usage,
             samples,
             observers,

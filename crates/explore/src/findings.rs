@@ -35,6 +35,8 @@ type Key = (Contract, Option<usize>, String);
 
 pub(crate) struct Findings {
     off: Vec<Contract>,
+    /// The program was denied something as it loaded, so it may lack a connection or a file that it counts on.
+    is_hampered: bool,
     attempts: FxHashMap<Key, usize>,
     /// Each with what its last call did.
     found: Vec<(Key, Case, Reply)>,
@@ -72,9 +74,9 @@ fn is_shown_by(stage: &mut Stage, case: &Case, known: &[&Case]) -> Tried<bool> {
 }
 
 impl Findings {
-    pub fn new(off: &[Contract]) -> Self {
+    pub fn new(off: &[Contract], is_hampered: bool) -> Self {
         let (attempts, found, fitting, agreed) = Default::default();
-        Findings { off: off.to_vec(), attempts, found, fitting, agreed }
+        Findings { off: off.to_vec(), is_hampered, attempts, found, fitting, agreed }
     }
 
     pub fn count(&self) -> usize {
@@ -97,7 +99,8 @@ impl Findings {
         self.found.iter().any(|(_, case, own)| own.raised().is_some_and(is_it) && !self.is_doubtful(case, own.raised()))
     }
 
-    /// Could the exception that breaks a contract come from a value that the class was never meant to get?
+    /// Could the exception that breaks a contract come from a value that the class was never meant to get, or
+    /// from a denial?
     fn is_doubtful(&self, case: &Case, raised: Option<&Raised>) -> bool {
         let last = likeness(&case.calls[case.calls.len() - 1]);
         // A list or a function may stand in for an object of a class that does more.
@@ -107,6 +110,7 @@ impl Findings {
                 .all(|(own, at, guess)| is_plain(guess) && self.fitting.contains(&(last, own, at, guess.clone())))
         };
         match raised.map(|raised| raised.kind) {
+            _ if self.is_hampered && (raised.is_some() || case.rule.contract() == Contract::Crash) => true,
             _ if !is_guessed(&case.calls) || case.rule.contract() == Contract::Against => false,
             None | Some(Fault::Slip) => false,
             Some(Fault::Type | Fault::Resource) => true,
@@ -153,10 +157,15 @@ impl Findings {
         let mut found: Vec<_> = self.found.iter().collect();
         found.sort_by_key(|(_, case, _)| (!case.calls[case.start()].arguments.is_empty(), case.calls.len()));
         let (mut lists, mut causes, mut differences) = ([Vec::new(), Vec::new()], Vec::new(), Vec::new());
-        if found.iter().any(|(_, case, _)| case.rule.contract() == Contract::Against) {
+        let has_denials = !stage.denials.is_empty();
+        if has_denials || found.iter().any(|(_, case, _)| case.rule.contract() == Contract::Against) {
             stage.restart();
         }
         for (_, case, reply) in found {
+            // A denied call may have left the state of a module or a class broken, which a new process does not have.
+            if has_denials && confirm(stage, case)?.is_none() {
+                continue;
+            }
             if case.rule.contract() == Contract::Against {
                 // What comes of an address is the same all through one process, and so passes for a difference there.
                 let is_repeated = |played: Played| played.replies.last().is_some_and(|again| again.repeats(reply));

@@ -31,6 +31,6 @@ pub use findings::{Finding, Stall};
 pub use listing::{Line, Listing};
 pub use regression::{Assertion, Regression, regressions};
 pub use reply::{Fault, Look, Outcome, Raised, Reply};
-pub use stage::{Play, Played, Stage, Subject};
+pub use stage::{Contact, Play, Played, Stage, Subject};
 pub use survey::{Operation, Parameter, Protocol, Role, Survey, Type};
 pub use usage::Usage;

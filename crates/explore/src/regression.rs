@@ -1,11 +1,13 @@
 //! Tests that pin down what a class does today. Each is run in several processes, and says only what they agree on.
+//!
+//! The tests run uncontained in the user's suite, so none is kept that has used a file or the network.
 
 use pertinent_binding::Language;
 use pertinent_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::listing::{Occasion, spell, types};
-use crate::stage::Stage;
+use crate::stage::{Contact, Stage};
 use crate::{Argument, Call, Exploration, Fault, Line, Protocol, Role};
 
 const RUNS: usize = 5;
@@ -38,6 +40,7 @@ struct Draft {
     own: usize,
     types: Vec<Option<usize>>,
     runs: Vec<Vec<Line>>,
+    has_contact: bool,
 }
 
 fn draft(stage: &mut Stage, exploration: &Exploration, sample: &[Call]) -> Result<Option<Draft>, Diagnostic> {
@@ -65,10 +68,32 @@ fn draft(stage: &mut Stage, exploration: &Exploration, sample: &[Call]) -> Resul
         calls.extend(observers.into_iter().take(OBSERVERS).map(|own| Call::on(own, slot, &[])));
     }
     types.resize(calls.len(), None);
-    Ok((!reply.raised().is_some_and(is_fault)).then_some(Draft { calls, own: sample.len(), types, runs: Vec::new() }))
+    Ok((!reply.raised().is_some_and(is_fault)).then_some(Draft {
+        calls,
+        own: sample.len(),
+        types,
+        runs: Vec::new(),
+        has_contact: false,
+    }))
 }
 
 impl Draft {
+    fn rehearse(&mut self, stage: &mut Stage, language: Language) -> Result<(), Diagnostic> {
+        self.runs.push(spell(stage, language, &self.calls, &self.types, Occasion::Test)?);
+        if stage.contact == Contact::Read {
+            // A runtime loads its code only once, so what is read again is read by the program.
+            spell(stage, language, &self.calls, &self.types, Occasion::Test)?;
+        }
+        self.has_contact |= stage.contact != Contact::None;
+        Ok(())
+    }
+
+    /// Is any argument a text of this machine? A result can have become one.
+    fn passes_private_text(&self, is_private: &dyn Fn(&str) -> bool) -> bool {
+        let mut arguments = self.calls.iter().flat_map(Call::leaves);
+        arguments.any(|argument| matches!(argument, Argument::Text(text) | Argument::Bytes(text) if is_private(text)))
+    }
+
     fn varies(&self, at: usize) -> bool {
         self.runs.iter().any(|run| run[at].reply.expected != self.runs[0][at].reply.expected)
     }
@@ -109,12 +134,14 @@ impl Draft {
     }
 }
 
-/// `is_fleeting` says whether a literal is of this day or this place, which every run would agree on.
+/// `is_fleeting` says whether a literal is of this day, which every run would agree on. `is_private` says whether a
+/// text tells of this machine or its user.
 pub fn regressions(
     stage: &mut Stage,
     exploration: &Exploration,
     language: Language,
     is_fleeting: &dyn Fn(&str) -> bool,
+    is_private: &dyn Fn(&str) -> bool,
 ) -> Result<Vec<Regression>, Diagnostic> {
     stage.dismiss_reference();
     let (mut seen, mut drafts) = (FxHashSet::default(), Vec::new());
@@ -132,9 +159,12 @@ pub fn regressions(
             order.rotate_left(shift)
         }
         for draft in order {
-            draft.runs.push(spell(stage, language, &draft.calls, &draft.types, Occasion::Test)?);
+            if !draft.has_contact {
+                draft.rehearse(stage, language)?;
+            }
         }
     }
+    drafts.retain(|draft| !draft.has_contact && !draft.passes_private_text(is_private));
     let mut counts = FxHashMap::<usize, (usize, usize)>::default();
     for (draft, at) in drafts.iter().flat_map(|draft| (0..draft.calls.len()).map(move |at| (draft, at))) {
         let (calls, varying) = counts.entry(draft.calls[at].operation).or_default();
@@ -153,7 +183,9 @@ pub fn regressions(
             draft.calls.iter().flat_map(Call::leaves).any(|own| matches!(own, Argument::Text(_) | Argument::Bytes(_)));
         draft.finished(stage, &|operation, literal| {
             let (calls, varying) = counts[&operation];
-            (varying == 0 || (varying * STEADY <= calls && !has_text)) && !is_fleeting(literal)
+            let is_steady = varying == 0 || (varying * STEADY <= calls && !has_text);
+            let holds_text = literal.contains(['"', '\'']);
+            is_steady && !is_fleeting(literal) && !(holds_text && is_private(literal))
         })
     };
     Ok(drafts.into_iter().filter_map(finished).collect())

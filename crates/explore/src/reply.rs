@@ -1,5 +1,6 @@
 //! What a driver says of a call, and of an object. `docs/protocol.md` describes each key.
 
+use pertinent_binding::Denial;
 use pertinent_binding::protocol::Place;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -39,6 +40,8 @@ pub enum Outcome {
     /// How the process ended, and whether with a status other than 0.
     Ended(String, bool),
     TimedOut,
+    /// Containment kept it from something, so whatever it did after that counts as a refusal.
+    Denied(Denial),
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -80,6 +83,11 @@ impl Reply {
 
     pub fn of(outcome: Outcome) -> Reply {
         Reply { outcome, ..Reply::default() }
+    }
+
+    pub fn deny(&mut self, denial: Denial) {
+        let (source, statement) = (std::mem::take(&mut self.source), self.statement);
+        *self = Reply { source, statement, ..Reply::of(Outcome::Denied(denial)) };
     }
 
     pub fn view(&self) -> Option<&Json> {

@@ -1,10 +1,13 @@
 //! The program, and the reference if there is one, with the calls that their live objects have had.
 
+use std::collections::BTreeMap;
+
+use pertinent_binding::Denial;
 use pertinent_syntax::Diagnostic;
 
 use crate::call::{around, only};
 use crate::survey::CLASS;
-use crate::{Argument, Call, Look, Parameter, Protocol, Reply, Survey};
+use crate::{Argument, Call, Look, Outcome, Parameter, Protocol, Reply, Survey};
 
 pub(crate) type Tried<T> = Result<T, Diagnostic>;
 
@@ -21,8 +24,20 @@ pub struct Play<'p> {
     pub unmade: bool,
 }
 
+/// What some calls have had to do with the world outside their process, where that is noted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Contact {
+    #[default]
+    None,
+    /// A file was read, as one also is when code is first loaded.
+    Read,
+    /// A file was changed, the private folders were looked into, or the network was used.
+    Touched,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Played {
+    pub contact: Contact,
     /// One for each call. Those after a crash or a hang are absent.
     pub replies: Vec<Reply>,
     pub looks: Vec<Option<Look>>,
@@ -35,6 +50,8 @@ pub struct Played {
 /// A program that makes calls. An error is a fault of the set-up.
 pub trait Subject {
     fn survey(&self) -> &Survey;
+    /// What the program was kept from doing as it loaded.
+    fn denied_in_loading(&self) -> &[Denial];
     fn play(&mut self, play: Play) -> Result<Played, Diagnostic>;
     /// Has the next calls made by a new process, which differs from the last in whatever may vary between runs.
     fn restart(&mut self);
@@ -58,6 +75,10 @@ pub struct Stage<'s> {
     pub(crate) calls: usize,
     /// A process has ended, and the objects with it.
     pub(crate) is_lost: bool,
+    /// How often each operation has been denied each thing.
+    pub(crate) denials: BTreeMap<(usize, Denial), usize>,
+    /// That of the last calls.
+    pub(crate) contact: Contact,
 }
 
 impl<'s> Stage<'s> {
@@ -79,7 +100,22 @@ impl<'s> Stage<'s> {
             });
             Reference { operations: operations.collect(), types, subject }
         });
-        Stage { survey, subject, reference, live: Vec::new(), pioneers: Vec::new(), calls: 0, is_lost: false }
+        Stage {
+            survey,
+            subject,
+            reference,
+            live: Vec::new(),
+            pioneers: Vec::new(),
+            calls: 0,
+            is_lost: false,
+            denials: BTreeMap::new(),
+            contact: Contact::None,
+        }
+    }
+
+    pub(crate) fn denied_in_loading(&self) -> Vec<Denial> {
+        let of_reference = self.reference.iter().flat_map(|reference| reference.subject.denied_in_loading());
+        self.subject.denied_in_loading().iter().chain(of_reference).cloned().collect()
     }
 
     pub(crate) fn has_reference(&self) -> bool {
@@ -117,9 +153,13 @@ impl<'s> Stage<'s> {
             played.references.resize(play.calls.len(), Reply::default());
         }
         self.is_lost = (self.is_lost && play.first > 0) || played.is_lost;
+        self.contact = played.contact;
         self.live.truncate(play.first);
         for (call, reply) in play.calls.iter().zip(&played.replies) {
             self.live.push((call.clone(), reply.view().is_some()));
+            if let Outcome::Denied(denial) = &reply.outcome {
+                *self.denials.entry((call.operation, denial.clone())).or_default() += 1;
+            }
             if reply.reached > 0 {
                 let (calls, last) =
                     (Vec::from_iter(self.live.iter().map(|(call, _)| call.clone())), self.live.len() - 1);

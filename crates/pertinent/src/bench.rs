@@ -12,6 +12,7 @@ use pertinent_spec::{ClassId, MethodKind, Spec, Value, deep};
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::{Code, Diagnostic};
 
+use crate::flags::access::AccessFlags;
 use crate::flags::{Flags, SELECTING};
 use crate::output::Refusal;
 use crate::probe;
@@ -31,6 +32,8 @@ pub struct Arguments {
     pub suite: Option<PathBuf>,
     #[command(flatten)]
     pub flags: Flags,
+    #[command(flatten)]
+    pub access: AccessFlags,
 }
 
 /// All that is read before the specification is put to use.
@@ -56,7 +59,14 @@ pub struct Bench<'a> {
 
 impl Loaded {
     pub fn read(arguments: &Arguments, spec: &mut Spec) -> Result<Loaded, Refusal> {
-        let project = Project::load(&arguments.path, spec, true)?;
+        Loaded::read_allowing(arguments, spec, &[])
+    }
+
+    /// The program may also write to some folders of the command's own.
+    pub fn read_allowing(arguments: &Arguments, spec: &mut Spec, folders: &[PathBuf]) -> Result<Loaded, Refusal> {
+        let mut project = Project::load(&arguments.path, spec, true)?;
+        arguments.access.add_to(&mut project.config.access);
+        project.config.access.writes.extend_from_slice(folders);
         let strategies = arguments.flags.strategies(&project, spec)?;
         let read = |path: &Path| Suite::read(path, spec, &strategies[0].options.focus);
         let suite = arguments.suite.as_deref().map(read).transpose()?;

@@ -3,18 +3,19 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use pertinent_binding::{Language, Located, Target};
+use pertinent_binding::{Access, Language, Located, Target};
 use pertinent_drive::Session;
 use pertinent_explore::{Contract, Exploration, Options, Stage, Survey, explore};
 use pertinent_syntax::{Code, Diagnostic, Sources, listing};
 
 use crate::commands::test::seconds;
+use crate::flags::access::AccessFlags;
 use crate::output::Refusal;
 use crate::progress::Progress;
 use crate::project::MAX_CALLS;
 
-pub const WARNING: &str = "This RUNS YOUR CODE with invented arguments. It does so in an empty scratch folder, but that is no sandbox: a \
-method that deletes files, sends messages or writes to a database will do so. Leave such methods out with --exclude.";
+pub const WARNING: &str = "This runs your code with invented arguments. It gets private working, home and temporary \
+folders. It can write nowhere else, and has no network and none of your environment's secrets. It can read your files.";
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -47,6 +48,14 @@ pub struct Arguments {
     /// How long one call may take
     #[arg(long, default_value = "2", value_name = "SECONDS", value_parser = seconds)]
     timeout: Duration,
+    #[command(flatten)]
+    access: AccessFlags,
+    /// Let the class use the network, and sockets in the file system
+    #[arg(long, help_heading = "Containment")]
+    allow_network: bool,
+    /// A variable of the environment that keeps its value, though it might be a secret; repeatable
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Containment")]
+    allow_env: Vec<String>,
 }
 
 fn language(name: &str) -> Result<Language, &'static str> {
@@ -102,7 +111,10 @@ impl Arguments {
     }
 
     pub fn session(&self, target: &Target, class: Located<String>, invariants: &[String]) -> Result<Session, Refusal> {
-        Ok(Session::start(target.clone(), Path::new("."), class, invariants, self.timeout)?)
+        let allows_network = self.allow_network || self.access.unconfined;
+        let mut access = Access { allows_network, variables: self.allow_env.clone(), ..Access::default() };
+        self.access.add_to(&mut access);
+        Ok(Session::start(target.clone(), Path::new("."), class, invariants, &access, self.timeout)?)
     }
 
     /// A pattern that matches nothing is an error, since the method that was meant would be called.

@@ -1,5 +1,6 @@
 //! The flags of selection, which `select`, `test` and `export` share, and the strategies that they come to.
 
+pub mod access;
 mod bindings;
 mod profile;
 pub mod reactive;

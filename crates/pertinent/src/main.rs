@@ -179,6 +179,9 @@ fn usage(error: &clap::Error) -> Status {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = pertinent_drive::supervise_if_asked() {
+        return status;
+    }
     let worker = std::thread::Builder::new().stack_size(STACK).spawn(run);
     let status = worker.map_or_else(|_| Ok(run()), std::thread::JoinHandle::join);
     ExitCode::from(status.unwrap_or(Status::Error) as u8)

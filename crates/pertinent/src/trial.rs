@@ -1,10 +1,11 @@
 //! Runs a suite, or the user's own command, on versions of the program's source.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use pertinent_binding::Language;
 use pertinent_binding::protocol::SourceFile;
-use pertinent_drive::{Checker, Compiler, Driver, Exit, Replica};
+use pertinent_drive::{Checker, Compiler, Containment, Driver, Exit, Replica};
 use pertinent_oracle::{TestOutcome, detect};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
@@ -23,10 +24,10 @@ const CALL: Duration = Duration::from_secs(10);
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// Take your own tests, which this shell command runs in a copy of the project
+    /// Take your own tests, which this shell command runs in a private version of the project
     #[arg(long, value_name = "COMMAND", conflicts_with = "suite", conflicts_with_all = SELECTING)]
     pub command: Option<String>,
-    /// What compiles the copy before each run of --command
+    /// What compiles that version before each run of --command
     #[arg(long, value_name = "COMMAND", requires = "command")]
     build: Option<String>,
     #[command(flatten)]
@@ -49,6 +50,8 @@ pub enum Ending {
     Failed(String),
     TimedOut,
     Uncompiled(String),
+    /// Containment has kept the program from something.
+    Denied(Diagnostic),
 }
 
 /// The tests, before any process runs them.
@@ -59,6 +62,7 @@ pub enum Tests<'a> {
         command: Option<&'a str>,
         build: Option<&'a str>,
         compiler: Option<Compiler<'a>>,
+        containment: Box<Containment>,
     },
 }
 
@@ -69,7 +73,7 @@ pub enum Trial<'a> {
         command: Option<&'a str>,
         build: Option<&'a str>,
         checker: Option<Box<Checker<'a>>>,
-        replica: Option<Replica>,
+        replica: Option<Box<Replica>>,
     },
 }
 
@@ -84,8 +88,8 @@ impl Arguments {
         self.source.read(&self.tests.path, Some(&self.tests.flags.focus), &mut spec.sources)
     }
 
-    /// The specification, unless the tests are the user's own.
-    pub fn load(&self, subject: &Subject, spec: &mut Spec) -> Result<Option<Loaded>, Refusal> {
+    /// The specification, unless the tests are the user's own. The program may write to `records`.
+    pub fn load(&self, subject: &Subject, spec: &mut Spec, records: &[PathBuf]) -> Result<Option<Loaded>, Refusal> {
         if self.command.is_none() && subject.project.config.bind.is_empty() {
             let error = Diagnostic::new(
                 Code::Input,
@@ -94,7 +98,7 @@ impl Arguments {
             );
             return Err(error.help("say how to run your own, as in `--command 'pytest -x'`").into());
         }
-        self.command.is_none().then(|| Loaded::read(&self.tests, spec)).transpose()
+        self.command.is_none().then(|| Loaded::read_allowing(&self.tests, spec, records)).transpose()
     }
 
     /// With nothing `loaded` and no need to `run`, versions are only compiled.
@@ -103,6 +107,7 @@ impl Arguments {
         subject: &'a Subject,
         loaded: Option<&'a Loaded>,
         spec: &'a Spec,
+        records: &[PathBuf],
         runs: bool,
     ) -> Result<Tests<'a>, Refusal> {
         if let Some(loaded) = loaded {
@@ -126,13 +131,18 @@ impl Arguments {
                 .collect(),
             _ => errors,
         })?;
-        Ok(Tests::Own { command: self.command.as_deref().filter(|_| runs), build: self.build.as_deref(), compiler })
+        let mut access = subject.project.config.access.clone();
+        self.tests.access.add_to(&mut access);
+        access.writes.extend_from_slice(records);
+        let containment = Box::new(Containment::for_testing(&subject.folder, &subject.roots, &access)?);
+        let command = if runs { self.command.as_deref() } else { None };
+        Ok(Tests::Own { command, build: self.build.as_deref(), compiler, containment })
     }
 }
 
 fn uncopied(error: std::io::Error) -> Diagnostic {
-    Diagnostic::new(Code::Input, None, format!("cannot work in a copy of the project: {error}"))
-        .help("the source must be inside the project's folder, and TMPDIR must have room for that")
+    Diagnostic::new(Code::Input, None, format!("cannot work in a private version of the project: {error}"))
+        .help("the source must be inside the project's folder and outside `writes`, and TMPDIR must have room")
 }
 
 impl<'a> Tests<'a> {
@@ -144,13 +154,14 @@ impl<'a> Tests<'a> {
         };
         Ok(match self {
             Tests::Suites(benches) => Trial::Suites(benches.iter().map(suite).collect()),
-            &Tests::Own { command, build, ref compiler } => {
+            &Tests::Own { command, build, ref compiler, ref containment } => {
                 let replica = command
                     .or(build)
-                    .map(|_| Replica::of(&subject.folder, &subject.roots))
+                    .map(|_| Replica::new(containment, &subject.roots).map(Box::new))
                     .transpose()
                     .map_err(uncopied)?;
-                Trial::Own { command, build, checker: compiler.as_ref().map(|own| own.checker().into()), replica }
+                let checker = compiler.as_ref().map(|compiler| Box::new(compiler.checker(containment)));
+                Trial::Own { command, build, checker, replica }
             }
         })
     }
@@ -185,6 +196,7 @@ impl Trial<'_> {
                         Ok(None) => {}
                         Ok(Some((_, TestOutcome::TimedOut))) => return Ok(Ending::TimedOut),
                         Ok(Some(_)) => return Ok(Ending::Failed("a test fails; `pertinent test` shows it".to_owned())),
+                        Err(error) if error.code == Code::Denied => return Ok(Ending::Denied(error)),
                         // The binding fits the program as it is, so this is the version's doing.
                         Err(error) => return Ok(Ending::Failed(error.message.clone())),
                     }
@@ -193,13 +205,14 @@ impl Trial<'_> {
             Trial::Own { command, build, replica, .. } => {
                 let Some(replica) = replica else { return Ok(Ending::Passed) };
                 replica.change(&version.files).map_err(uncopied)?;
-                if let Some(Exit::Failure(output)) =
-                    build.map(|line| replica.run(line, PATIENCE)).transpose().map_err(uncopied)?
-                {
-                    return Ok(Ending::Uncompiled(output));
+                match build.map(|line| replica.run(line, PATIENCE)).transpose().map_err(uncopied)? {
+                    Some(Exit::Failure(output)) => return Ok(Ending::Uncompiled(output)),
+                    Some(Exit::Denied(error)) => return Ok(Ending::Denied(error)),
+                    _ => {}
                 }
                 match command.map(|line| replica.run(line, limit.unwrap_or(PATIENCE))).transpose().map_err(uncopied)? {
                     Some(Exit::Failure(output)) => return Ok(Ending::Failed(output)),
+                    Some(Exit::Denied(error)) => return Ok(Ending::Denied(error)),
                     Some(Exit::TimedOut) => return Ok(Ending::TimedOut),
                     Some(Exit::Success) | None => {}
                 }
@@ -214,6 +227,7 @@ impl Ending {
     pub fn required(self, program: &str) -> Result<(), Diagnostic> {
         let (what, cause) = match self {
             Ending::Passed => return Ok(()),
+            Ending::Denied(error) => return Err(error),
             Ending::Failed(cause) => ("does not pass its tests", cause),
             Ending::TimedOut => ("does not pass its tests", "a test hangs".to_owned()),
             Ending::Uncompiled(cause) => ("does not compile", cause),

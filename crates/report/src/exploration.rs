@@ -1,10 +1,11 @@
 //! What exploring a class has found.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 
-use pertinent_binding::Language;
 use pertinent_binding::source::Expression;
+use pertinent_binding::{Denial, Language};
 use pertinent_explore::{Contract, Exploration, Finding, Line, Listing, Outcome, Reply, Survey};
 use pertinent_oracle::Verdict;
 use serde_json::{Value as Json, json};
@@ -13,6 +14,8 @@ use crate::counted;
 use crate::run::{verdict, write_calls};
 
 const SHOWN: usize = 10;
+/// Operations whose denials get a line of the summary.
+const SHOWN_DENIALS: usize = 5;
 
 pub struct ExplorationReport<'a> {
     pub exploration: &'a Exploration,
@@ -35,6 +38,7 @@ fn happened(reply: &Reply) -> String {
         Outcome::Absent => "could not be made".to_owned(),
         Outcome::Ended(how, _) => format!("ended the process ({how})"),
         Outcome::TimedOut => "did not return in time".to_owned(),
+        Outcome::Denied(denial) => format!("was kept from {denial}"),
     };
     // The program's text must not break out of its comment, nor steer the terminal.
     text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
@@ -117,6 +121,46 @@ impl ExplorationReport<'_> {
         self.exploration.contracts.iter().map(|contract| contract.name()).collect()
     }
 
+    fn denied_calls(&self) -> usize {
+        self.exploration.denials.values().sum()
+    }
+
+    /// The summary's account of what containment has prevented, with one example for each operation.
+    fn write_denials(&self, out: &mut String) {
+        let Exploration { denials, denied_in_loading, .. } = self.exploration;
+        let mut examples: Vec<(String, &Denial)> = Vec::new();
+        examples.extend(denied_in_loading.first().map(|denial| ("loading the class".to_owned(), denial)));
+        for (operation, denial) in denials.keys() {
+            let name = self.survey.qualified(*operation);
+            if examples.iter().all(|(known, _)| *known != name) {
+                examples.push((name, denial));
+            }
+        }
+        if examples.is_empty() {
+            return;
+        }
+        let all = denials.keys().map(|(_, denial)| denial).chain(denied_in_loading);
+        let flags: BTreeSet<String> = all.map(|denial| format!("`{}`", denial.flag())).collect();
+        let (count, flags) = (counted(self.denied_calls(), "call"), Vec::from_iter(flags).join(" and "));
+        _ = writeln!(out, "denied: {count}, taken as refused; {flags} would allow more");
+        for (name, denial) in examples.iter().take(SHOWN_DENIALS) {
+            _ = writeln!(out, "  {name} was kept from {denial}");
+        }
+        if examples.len() > SHOWN_DENIALS {
+            _ = writeln!(out, "  and {} more, which `--format json` lists", examples.len() - SHOWN_DENIALS);
+        }
+    }
+
+    fn denials_json(&self) -> Json {
+        let Exploration { denials, denied_in_loading, .. } = self.exploration;
+        let entry = |operation: Option<String>, denial: &Denial, calls: usize| json!({ "operation": operation, "kept_from": denial.to_string(), "calls": calls });
+        let in_loading = denied_in_loading.iter().map(|denial| entry(None, denial, 0));
+        let in_calls = denials
+            .iter()
+            .map(|((operation, denial), calls)| entry(Some(self.survey.qualified(*operation)), denial, *calls));
+        in_loading.chain(in_calls).collect()
+    }
+
     pub fn text(&self) -> String {
         let (mut out, comment) = (String::new(), self.language.dialect().comment());
         let Exploration { findings, doubts, stalls, progress, .. } = self.exploration;
@@ -158,10 +202,14 @@ impl ExplorationReport<'_> {
         ] {
             _ = if names.is_empty() { Ok(()) } else { writeln!(out, "{what}: {}", names.join(", ")) };
         }
-        if progress.states == 0 {
+        self.write_denials(&mut out);
+        if progress.states == 0 && self.denied_calls() == 0 {
             out.push_str("no object could be made: give the constructor's parameters types, or explore a subclass that fills them in\n");
         }
-        if !doubts.is_empty() {
+        if !doubts.is_empty() && !self.exploration.denied_in_loading.is_empty() {
+            let count = counted(doubts.len(), "exception");
+            _ = writeln!(out, "{count} may come of what was denied in loading; see `doubts` under `--format json`");
+        } else if !doubts.is_empty() {
             let count = counted(doubts.len(), "exception");
             _ = writeln!(
                 out,
@@ -193,6 +241,8 @@ impl ExplorationReport<'_> {
             "failures": findings.iter().map(finding).collect::<Json>(),
             "doubts": doubts.iter().map(finding).collect::<Json>(),
             "stalls": stalls.iter().map(|stall| self.listing_json(&stall.listing)).collect::<Json>(),
+            "denied": self.denied_calls(),
+            "denials": self.denials_json(),
             "never_returned": refused,
             "never_called": uncalled,
             "not_in_reference": self.names(self.unshared),

@@ -47,6 +47,7 @@ codes! {
     Inconsistent "inconsistent" Error,
     Config "config" Error,
     Binding "binding" Error,
+    Denied "denied" Error,
     Constraint "constraint" Error,
     Baseline "baseline" Error,
     StaleTest "stale-test" Error,

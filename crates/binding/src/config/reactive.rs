@@ -16,7 +16,9 @@ pub struct Reactive {
 
 impl Reader {
     pub(super) fn reactive(&mut self, table: &Item) -> Reactive {
-        let [command, io, internal, quiescence] = self.keys(table, ["command", "io", "internal", "quiescence"]);
+        let [command, io, internal, quiescence, writes] =
+            self.keys(table, ["command", "io", "internal", "quiescence", "writes"]);
+        self.add_writes(writes);
         Reactive {
             command: command.map(|command| self.strings(command)).unwrap_or_default(),
             io: io.and_then(|io| self.string(io)),

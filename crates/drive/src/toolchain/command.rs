@@ -5,7 +5,7 @@ use std::process::Command;
 
 use pertinent_binding::Target;
 
-use super::{Advice, Launch, Toolchain, tools};
+use super::{Advice, Enclosure, Launch, Toolchain, tools};
 
 pub(super) struct Own {
     program: PathBuf,
@@ -31,7 +31,7 @@ impl Toolchain for Own {
         }
     }
 
-    fn launch(&self) -> Launch {
+    fn launch(&self, _: &Enclosure) -> Launch {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments);
         Launch { command, path: self.path.clone() }

@@ -224,7 +224,7 @@ impl<C: Compiler> Toolchain for Compiled<C> {
         Ok(())
     }
 
-    fn launch(&self) -> Launch {
+    fn launch(&self, _: &super::Enclosure) -> Launch {
         Launch { command: Command::new(&self.executable), path: Vec::new() }
     }
 

@@ -13,7 +13,7 @@ use pertinent_syntax::Span;
 
 use super::store::{Store, fingerprint, stamp, unpack};
 use super::tools::{self, embedded};
-use super::{Advice, Errors, Launch, Surroundings, Toolchain};
+use super::{Advice, Enclosure, Errors, Launch, Surroundings, Toolchain};
 use crate::connection::set_up_error;
 use sources::Sources;
 
@@ -98,8 +98,12 @@ impl Java {
         Ok(Java { java, class_path: joined(all, span)?, classes, compiled, jars })
     }
 
-    fn launch_with(&self, options: &[&str]) -> Launch {
+    fn launch_with(&self, enclosure: &Enclosure, options: &[&str]) -> Launch {
         let mut command = tools::with_channel_moved(&self.java);
+        // Java takes neither folder from the environment.
+        for (property, folder) in [("java.io.tmpdir", enclosure.temporary_folder()), ("user.home", enclosure.home())] {
+            command.args(folder.map(|folder| format!("-D{property}={}", folder.display())));
+        }
         // Test runners enable assertions too.
         command.args(SHORT_LIVED).args(options).args(["-ea", "-cp"]).arg(&self.class_path);
         command.arg("pertinent.driver.Main").arg(&self.classes);
@@ -115,12 +119,26 @@ impl Toolchain for Java {
         }
     }
 
-    fn launch(&self) -> Launch {
-        self.launch_with(&[])
+    fn caches(&self) -> Vec<PathBuf> {
+        vec![self.classes.clone()]
     }
 
-    fn launch_exploring(&self, scratch: &Path) -> Launch {
-        self.launch_with(&[SMALL_HEAP, &format!("-Djava.io.tmpdir={}", scratch.display())])
+    fn bypass_version_manager(&mut self, folder: &Path) {
+        let settings =
+            tools::ask_version_manager(&self.java, "java", &["-XshowSettings:properties", "-version"], folder);
+        if let Some(home) =
+            settings.unwrap_or_default().lines().find_map(|line| line.trim().strip_prefix("java.home = "))
+        {
+            self.java = Path::new(home).join("bin/java");
+        }
+    }
+
+    fn launch(&self, enclosure: &Enclosure) -> Launch {
+        self.launch_with(enclosure, &[])
+    }
+
+    fn launch_exploring(&self, enclosure: &Enclosure) -> Launch {
+        self.launch_with(enclosure, &[SMALL_HEAP])
     }
 
     fn surroundings(&self) -> Option<Surroundings> {

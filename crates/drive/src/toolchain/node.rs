@@ -6,7 +6,7 @@ use pertinent_binding::Target;
 
 use super::store::{Store, stamp, unpack};
 use super::tools::{self, embedded};
-use super::{Advice, Errors, Launch, Surroundings, Toolchain};
+use super::{Advice, Enclosure, Errors, Launch, Surroundings, Toolchain};
 
 const DRIVER: &[(&str, &str)] = embedded!("node":
     "channel.mjs", "driver.mjs", "main.mjs", "modules.mjs", "raising.mjs", "reflection.mjs", "shapes.mjs",
@@ -46,7 +46,13 @@ impl Toolchain for Node {
         }
     }
 
-    fn launch(&self) -> Launch {
+    fn bypass_version_manager(&mut self, folder: &Path) {
+        if let Some(node) = tools::ask_version_manager(&self.node, "node", &["-p", "process.execPath"], folder) {
+            self.node = node.trim().into();
+        }
+    }
+
+    fn launch(&self, _: &Enclosure) -> Launch {
         let mut command = tools::with_channel_moved(&self.node);
         command.arg(self.driver.join("main.mjs"));
         Launch { command, path: self.path.clone() }

@@ -6,7 +6,7 @@ use std::process::Command;
 use pertinent_binding::Target;
 
 use super::store::{Store, unpack};
-use super::{Advice, Errors, Launch, Surroundings, Toolchain, tools};
+use super::{Advice, Enclosure, Errors, Launch, Surroundings, Toolchain, tools};
 
 const DRIVER: &[(&str, &str)] = tools::embedded!("python":
     "boot.py", "lookup.py", "reflection.py", "shapes.py", "snippets.py", "raising.py", "natives.py", "stubs.py",
@@ -46,12 +46,32 @@ impl Toolchain for Python {
         }
     }
 
-    fn launch(&self) -> Launch {
+    fn caches(&self) -> Vec<PathBuf> {
+        let elsewhere =
+            std::env::var_os("PYTHONPYCACHEPREFIX").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        vec![elsewhere.unwrap_or_else(|| self.driver.join("__pycache__"))]
+    }
+
+    fn bypass_version_manager(&mut self, folder: &Path) {
+        let question = ["-S", "-c", "import sys; print(sys.executable)"];
+        if let Some(interpreter) = tools::ask_version_manager(&self.interpreter, "py", &question, folder) {
+            self.interpreter = interpreter.trim().into();
+        }
+    }
+
+    fn launch(&self, enclosure: &Enclosure) -> Launch {
         let mut command = Command::new(&self.interpreter);
         command.arg(self.driver.join("boot.py"));
         // The order of a set of strings would otherwise change from run to run.
         if std::env::var_os("PYTHONHASHSEED").is_none() {
             command.env("PYTHONHASHSEED", "0");
+        }
+        // What was installed with `pip install --user` stays within reach of a program with a private home folder.
+        if enclosure.home().is_some()
+            && std::env::var_os("PYTHONUSERBASE").is_none()
+            && let Some(home) = std::env::home_dir()
+        {
+            command.env("PYTHONUSERBASE", home.join(".local"));
         }
         Launch { command, path: self.path.clone() }
     }

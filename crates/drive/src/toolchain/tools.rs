@@ -1,5 +1,7 @@
 //! What the toolchains share: the paths of a project, and the programs that they find and run.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -24,6 +26,20 @@ pub(crate) fn program(name: &Located<String>, folder: &Path) -> PathBuf {
 pub(crate) fn locate(program: &Path, span: Span, help: &str) -> Result<PathBuf, Errors> {
     which::which(program)
         .map_err(|_| vec![set_up_error(span, format!("cannot find `{}`", program.display())).help(help)])
+}
+
+/// What a runtime prints for some arguments, if its name leads to a version manager's stand-in: to a script, or to a
+/// program whose name does not start with `stem`. It is asked in the project's folder, which may choose the version.
+pub(crate) fn ask_version_manager(runtime: &Path, stem: &str, arguments: &[&str], folder: &Path) -> Option<String> {
+    let file = which::which(runtime).ok()?.canonicalize().ok()?;
+    let mut start = [0; 2];
+    let is_script = File::open(&file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!";
+    if !is_script && file.file_name()?.to_string_lossy().starts_with(stem) {
+        return None;
+    }
+    let output = Command::new(runtime).args(arguments).current_dir(folder).output().ok()?;
+    let printed = if output.stdout.is_empty() { output.stderr } else { output.stdout };
+    output.status.success().then(|| String::from_utf8_lossy(&printed).into_owned())
 }
 
 /// A command for a runtime that cannot move a descriptor itself. A shell moves the channel out of the program's

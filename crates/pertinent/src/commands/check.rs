@@ -11,6 +11,7 @@ use pertinent_spec::{Claim, Spec};
 use pertinent_syntax::Code;
 use serde_json::json;
 
+use crate::flags::access::AccessFlags;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
 
@@ -19,10 +20,15 @@ pub struct Arguments {
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
     pub path: PathBuf,
+    #[command(flatten)]
+    access: AccessFlags,
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
-    let checked = Project::load(&arguments.path, spec, false).and_then(|project| review(project, spec, format));
+    let checked = Project::load(&arguments.path, spec, false).and_then(|mut project| {
+        arguments.access.add_to(&mut project.config.access);
+        review(project, spec, format)
+    });
     Ok(checked.unwrap_or_else(|refusal| {
         let modules = json!({ "modules": spec.module_names().collect::<Vec<_>>(), "order": [], "classes": {} });
         let errors = refusal.0.iter().filter(|diagnostic| diagnostic.is_error()).count();

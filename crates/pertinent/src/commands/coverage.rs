@@ -34,9 +34,10 @@ fn record(folder: &Path) -> Result<String, Diagnostic> {
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let criteria = chosen("--criteria", &arguments.criteria, &CRITERIA)?;
     let subject = arguments.trial.subject(spec)?;
-    let loaded = arguments.trial.load(&subject, spec)?;
-    let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, true)?;
-    let scratch = Scratch::new("pertinent-").map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
+    let scratch = Scratch::new().map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
+    let records = [scratch.path().to_owned()];
+    let loaded = arguments.trial.load(&subject, spec, &records)?;
+    let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, &records, true)?;
     let Probed { obligations, sources, runtime: (path, source) } =
         subject.code.instrument(&subject.extent, scratch.path());
     let mut files: Vec<SourceFile> =

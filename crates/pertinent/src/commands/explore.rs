@@ -5,6 +5,7 @@ use std::time::{Instant, SystemTime};
 
 use clap::builder::PossibleValuesParser;
 use pertinent_binding::Target;
+use pertinent_drive::PrivateText;
 use pertinent_explore::{Contract, Exploration, Stage, Subject, regressions};
 use pertinent_report::export::{FRAMEWORKS, Framework, regression_cases};
 use pertinent_report::{ExplorationReport, counted};
@@ -60,7 +61,10 @@ fn write_tests(
     framework: &Framework,
     path: &Path,
 ) -> Result<usize, Diagnostic> {
-    let tests = regressions(stage, exploration, target.language, &is_fleeting)?;
+    let here = std::env::current_dir().unwrap_or_default();
+    let folders: Vec<PathBuf> = target.path.iter().map(|path| here.join(&path.value)).chain([here.clone()]).collect();
+    let private_text = PrivateText::of_this_machine(&folders);
+    let tests = regressions(stage, exploration, target.language, &is_fleeting, &|text| private_text.occurs_in(text))?;
     let (binding, cases) = regression_cases(&stage.survey, target.language, &tests);
     let header =
         vec!["Written by `pertinent explore`. It asserts what the class did then, be that right or wrong.".to_owned()];
@@ -82,7 +86,7 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         .map(|path| framework(arguments.to.as_deref(), &target).map(|own| (own, path)))
         .transpose()?;
     let mut session = subject.session(&target, located(sources, "CLASS", &subject.class), &arguments.invariant)?;
-    let mut reference = None;
+    let (sees_contacts, mut reference) = (session.sees_contacts(), None);
     if let Some(class) = &arguments.against {
         let or =
             |own: &'_ Vec<String>, usual: &'_ Vec<String>| if own.is_empty() { usual.clone() } else { own.clone() };
@@ -129,6 +133,9 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
             } else {
                 format!("wrote {} to {}\n", counted(count, "test"), shown(path))
             };
+            if count > 0 && !sees_contacts {
+                remarks += "this system cannot tell which of them use a file or the network, so read them first\n";
+            }
         }
         Some(Err(error)) => (status, diagnostics) = (crate::output::Status::Error, vec![error]),
         None => {}

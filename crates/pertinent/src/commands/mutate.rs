@@ -76,8 +76,8 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let mut diagnostics = subject.warnings.clone();
     let (mut remarks, runs) = (String::new(), !arguments.list && arguments.equivalent.is_empty());
     if arguments.equivalent.is_empty() {
-        let loaded = if runs { arguments.trial.load(&subject, spec)? } else { None };
-        let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, runs)?;
+        let loaded = if runs { arguments.trial.load(&subject, spec, &[])? } else { None };
+        let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, &[], runs)?;
         let jobs =
             arguments.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
         let campaign = Campaign { subject: &subject, tests: &tests, runs, timeout: arguments.timeout };

@@ -254,6 +254,7 @@ impl Arguments {
         let repeat = if self.repeat.get() > 1 { format!(" --repeat {}", self.repeat) } else { String::new() };
         let chosen = self.tests.flags.implementation.as_ref();
         let chosen = chosen.map(|name| format!(" --implementation {}", quoted_word(name))).unwrap_or_default();
-        Ok(format!("pertinent test{project} --suite {}{chosen}{timeout}{repeat}", quoted(&path)))
+        let access = self.tests.access.words();
+        Ok(format!("pertinent test{project} --suite {}{chosen}{timeout}{repeat}{access}", quoted(&path)))
     }
 }

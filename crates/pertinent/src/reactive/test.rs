@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use pertinent_binding::Access;
 use pertinent_drive::{Launcher, Waits};
 use pertinent_purpose::Reference;
 use pertinent_reactive::{Ending, Fault, Heard, Outcome as TestOutcome, Test};
@@ -44,7 +45,7 @@ impl Running {
         refuse_flags(&[("--quiescence", self.quiescence.is_some()), ("-- COMMAND", !self.command.is_empty())], false)
     }
 
-    fn launcher(&self, loaded: &Loaded, timeout: Duration) -> Result<(Launcher, Waits), Diagnostic> {
+    fn launcher(&self, loaded: &Loaded, access: &Access, timeout: Duration) -> Result<(Launcher, Waits), Diagnostic> {
         if let Some(label) = loaded.system.labels.iter().find(|label| label.is_undirected) {
             return Err(Diagnostic::new(
                 Code::Binding,
@@ -57,9 +58,11 @@ impl Running {
         let short = self.quiescence.or(config.quiescence).unwrap_or(QUIESCENCE);
         let waits = Waits { short, long: timeout.max(short) };
         match (&self.command[..], &config.command[..]) {
-            ([program, arguments @ ..], _) => Ok((Launcher::given(program, arguments, waits), waits)),
+            ([program, arguments @ ..], _) => {
+                Ok((Launcher::given(program, arguments, &loaded.project.folder, access, waits)?, waits))
+            }
             (_, [program, arguments @ ..]) => {
-                Ok((Launcher::configured(program, arguments, &loaded.project.folder, waits), waits))
+                Ok((Launcher::configured(program, arguments, &loaded.project.folder, access, waits)?, waits))
             }
             _ => Err(Diagnostic::new(Code::Binding, None, "there is no program to test").help(format!(
                 "end the command line with `-- python3 program.py`, or add to {CONFIG}:\n\
@@ -91,7 +94,11 @@ fn run_all(
     tests: &[(usize, &Chosen)],
 ) -> Result<Vec<Option<TestOutcome>>, Diagnostic> {
     let run_one = |Chosen { test, purpose, .. }: &Chosen| {
-        let once = || pertinent_reactive::run(loaded.synthesiser(), &test.test, purpose.as_ref(), || launcher.start());
+        let once = || {
+            let outcome =
+                pertinent_reactive::run(loaded.synthesiser(), &test.test, purpose.as_ref(), || launcher.start());
+            launcher.check_denials().and(outcome)
+        };
         let mut worst = once()?;
         for _ in 1..arguments.repeat.get() {
             if matches!(worst.ending, Ending::Fail(_) | Ending::Withheld(_)) {
@@ -130,7 +137,9 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
         }
         None => Selected::new(loaded, &arguments.tests.flags, &mut spec.sources)?,
     };
-    let (launcher, waits) = arguments.running.launcher(loaded, arguments.timeout)?;
+    let mut access = loaded.project.config.access.clone();
+    arguments.tests.access.add_to(&mut access);
+    let (launcher, waits) = arguments.running.launcher(loaded, &access, arguments.timeout)?;
     let (part, parts) = arguments.shard.unwrap_or((1, 1));
     let tests: Vec<_> = (1..).zip(&selected.tests).skip(part - 1).step_by(parts).collect();
     let outcomes = run_all(loaded, arguments, &launcher, &tests)?;

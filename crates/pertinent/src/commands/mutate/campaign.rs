@@ -118,9 +118,9 @@ impl<'a> Campaign<'a> {
                 None,
                 "the tests pass even when the source is broken, so they do not use it",
             );
-            return Err(error.help(
-                "they run in a copy of the project: have them build and load the source there, by relative paths",
-            ));
+            return Err(
+                error.help("have them build and load the source in the folder that they run in, by relative paths")
+            );
         }
         Ok(unloaded.into_iter().flatten().collect())
     }
@@ -146,7 +146,8 @@ impl<'a> Campaign<'a> {
             Ok(match trial.run(&self.version(mutant), Some(limit))? {
                 Ending::Passed if self.runs => Fate::Survived,
                 Ending::Passed => Fate::Pending,
-                Ending::Failed(_) => Fate::Killed,
+                // The program as it is was denied nothing that mattered, so the mutant does something else.
+                Ending::Failed(_) | Ending::Denied(_) => Fate::Killed,
                 Ending::TimedOut => Fate::Timeout,
                 Ending::Uncompiled(_) => Fate::CompileError,
             })

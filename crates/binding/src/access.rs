@@ -1,0 +1,69 @@
+//! What the user lets a contained program do, and what it can be denied.
+
+use std::fmt::{self, Display, Formatter};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// What is allowed beyond the default, by `pertinent.toml` and by flags.
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    /// Real files and folders that the program may change. A relative path starts at the project's folder.
+    pub writes: Vec<PathBuf>,
+    /// The table of `pertinent.toml` that takes the key `writes`, if the project has one.
+    pub table: Option<&'static str>,
+    /// Only exploring denies the network.
+    pub allows_network: bool,
+    /// The variables of the environment that exploring passes on, whatever they hold.
+    pub variables: Vec<String>,
+    pub is_unconfined: bool,
+}
+
+/// An operation that containment has kept from happening.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Denial {
+    /// Of a change to the file or folder at this path.
+    Write(String),
+    /// Of a connection or a message to this address.
+    Connect(String),
+    /// Of listening at this address.
+    Serve(String),
+    /// Of a signal to another process, or of something that is shared with one.
+    Process,
+}
+
+impl Denial {
+    /// The flag that would allow it when exploring.
+    pub fn flag(&self) -> &'static str {
+        match self {
+            Denial::Write(_) => "--allow-write PATH",
+            Denial::Connect(_) | Denial::Serve(_) => "--allow-network",
+            Denial::Process => "--unconfined",
+        }
+    }
+
+    /// What to add so that it is allowed when testing. `table` is as in [`Access`].
+    pub fn way_to_allow_in_tests(&self, project: &Path, table: Option<&str>) -> String {
+        let Denial::Write(path) = self else { return "to allow that, add `--unconfined`".to_owned() };
+        let path = Path::new(path).strip_prefix(project).ok().and_then(Path::to_str).unwrap_or(path);
+        let way = match table {
+            Some(table) => format!("`writes = [{}]` under [{table}]", toml::Value::from(path)),
+            None => format!("`--allow-write '{}'`", path.replace('\'', r"'\''")),
+        };
+        format!("if it may change the real file, add {way}, or name a folder that holds it")
+    }
+}
+
+/// It completes the words "was kept from".
+impl Display for Denial {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        // The program chose these names, so they must not steer the terminal.
+        let plain = |text: &str| text.replace(char::is_control, " ");
+        match self {
+            Denial::Write(path) => write!(out, "writing to `{}`", plain(path)),
+            Denial::Connect(address) => write!(out, "connecting to {}", plain(address)),
+            Denial::Serve(address) => write!(out, "listening at {}", plain(address)),
+            Denial::Process => write!(out, "acting on another process"),
+        }
+    }
+}

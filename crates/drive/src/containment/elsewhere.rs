@@ -1,0 +1,28 @@
+//! A system on which the kernel does not help, so that there is never a supervisor.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, ExitStatus};
+
+use super::plan::Abilities;
+
+pub fn supervise_if_asked() -> Option<ExitCode> {
+    None
+}
+
+pub(super) fn abilities(_folders: &[PathBuf]) -> io::Result<Abilities> {
+    Ok(Abilities::default())
+}
+
+pub(super) fn executable() -> io::Result<PathBuf> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(super) fn hold_lifeline(_path: &Path) -> io::Result<File> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(super) fn exit_status(_raw: i32) -> ExitStatus {
+    ExitStatus::default()
+}
