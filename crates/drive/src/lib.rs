@@ -1,6 +1,7 @@
 //! Driver processes, their deadlines and their protocol: the real subject of a test. Internal to `pertinent`.
 
 mod connection;
+mod kept;
 mod overlay;
 mod process;
 mod program;
@@ -11,6 +12,7 @@ mod session;
 mod subject;
 mod toolchain;
 
+pub use kept::{KEPT_FOLDER, hide_kept_folder, make_kept_folder};
 pub use overlay::{Checker, Compiler};
 pub use program::Program;
 pub use reactive::{Launcher, Waits};

@@ -118,6 +118,7 @@ impl Project {
         } else {
             path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
         };
+        pertinent_drive::hide_kept_folder(folder);
         let is_one_file = is_one_file(path);
         let config_path = if path.is_dir() || is_one_file {
             Some(folder.join(CONFIG)).filter(|path| path.exists() && (bound || !is_one_file))
@@ -201,13 +202,12 @@ impl Project {
 
     /// Where a file is kept between runs.
     pub fn kept(&self, name: &str) -> PathBuf {
-        self.folder.join(".pertinent").join(name)
+        self.folder.join(pertinent_drive::KEPT_FOLDER).join(name)
     }
 
     /// Makes the folder for kept files. If that fails, so does writing one, with the cause.
     pub fn prepare_to_keep(&self) {
-        _ = std::fs::create_dir_all(self.kept(""));
-        _ = std::fs::write(self.kept(".gitignore"), "*\n");
+        _ = pertinent_drive::make_kept_folder(&self.folder);
     }
 
     /// Makes data types of the named modules that are not bound. With no names, no classes and no binding, those are

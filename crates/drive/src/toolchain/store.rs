@@ -10,11 +10,16 @@ use std::time::{Duration, SystemTime};
 use pertinent_syntax::{Code, Diagnostic};
 
 use super::Errors;
+use crate::kept::{KEPT_FOLDER, make_kept_folder};
 
 /// How long a folder that no run uses is kept.
 const KEPT: Duration = Duration::from_secs(3 * 24 * 60 * 60);
 
-pub(super) struct Store(PathBuf);
+pub(super) struct Store {
+    root: PathBuf,
+    /// The project in whose `.pertinent` it lies, if it does.
+    project: Option<PathBuf>,
+}
 
 pub(super) fn fingerprint(inputs: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -43,16 +48,20 @@ pub(super) fn unpack(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<PathBu
 
 impl Store {
     pub(super) fn of_project(project: &Path, kind: &str) -> Store {
-        Store(project.join(".pertinent").join(kind))
+        Store { root: project.join(KEPT_FOLDER).join(kind), project: Some(project.to_owned()) }
     }
 
     /// For what all of the user's projects share. If the user has nowhere to keep that, it is the project's.
     pub(super) fn of_user(project: &Path, kind: &str) -> Store {
         let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let cache = variable("XDG_CACHE_HOME").or(variable("LOCALAPPDATA"));
-        let own = cache.or(variable("HOME").map(|home| home.join(".cache"))).map(|cache| cache.join("pertinent"));
-        let is_writable = |own: &PathBuf| fs::create_dir_all(own).and_then(|()| tempfile::tempfile_in(own)).is_ok();
-        own.filter(is_writable).map_or_else(|| Store::of_project(project, kind), |own| Store(own.join(kind)))
+        let shared = cache.or(variable("HOME").map(|home| home.join(".cache"))).map(|cache| cache.join("pertinent"));
+        let is_writable =
+            |folder: &Path| fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok();
+        match shared {
+            Some(shared) if is_writable(&shared) => Store { root: shared.join(kind), project: None },
+            _ => Store::of_project(project, kind),
+        }
     }
 
     /// The folder for some inputs. If there is none yet, `build` fills an empty one.
@@ -61,13 +70,16 @@ impl Store {
         inputs: impl Hash,
         build: impl FnOnce(&Path) -> Result<(), Errors>,
     ) -> Result<PathBuf, Errors> {
-        let folder = self.0.join(format!("{:016x}", fingerprint(inputs)));
+        if let Some(project) = &self.project {
+            make_kept_folder(project).map_err(|error| unwritable(&self.root, &error))?;
+        }
+        let folder = self.root.join(format!("{:016x}", fingerprint(inputs)));
         if folder.is_dir() {
             _ = File::open(&folder).and_then(|used| used.set_modified(SystemTime::now()));
             return Ok(folder);
         }
-        let draft = fs::create_dir_all(&self.0).and_then(|()| tempfile::tempdir_in(&self.0));
-        let draft = draft.map_err(|error| unwritable(&self.0, &error))?;
+        let draft = fs::create_dir_all(&self.root).and_then(|()| tempfile::tempdir_in(&self.root));
+        let draft = draft.map_err(|error| unwritable(&self.root, &error))?;
         build(draft.path())?;
         self.prune();
         match fs::rename(draft.path(), &folder) {
@@ -78,7 +90,7 @@ impl Store {
     }
 
     fn prune(&self) {
-        for entry in fs::read_dir(&self.0).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(&self.root).into_iter().flatten().flatten() {
             let used = entry.metadata().and_then(|metadata| metadata.modified()).ok();
             if used.and_then(|used| used.elapsed().ok()).is_some_and(|idle| idle > KEPT) {
                 _ = fs::remove_dir_all(entry.path());
