@@ -13,6 +13,7 @@ use pertinent_syntax::{Diagnostic, Sources, Span};
 use serde_json::json;
 
 use crate::picture::escaped;
+use crate::provenance::GENERATOR;
 use crate::run::verdict;
 use crate::{Style, counted, render};
 
@@ -146,6 +147,7 @@ impl Page<'_> {
         });
         format!(
             "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\n\
+             {GENERATOR}\n\
              <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n<title>{shout}: {title}</title>\n<style>{style}</style>\n\
              <nav>{links}<input id=\"filter\" type=\"search\" placeholder=\"Filter cases and tests\" aria-label=\"Filter cases and tests\"></nav>\n\
              <main><header><h1><span class=\"{verdict}\">{shout}</span> {title}</h1><pre>{summary}</pre></header>\n{body}</main>\n\

@@ -13,6 +13,7 @@ mod html;
 mod junit;
 mod mutation;
 pub mod picture;
+pub mod provenance;
 pub mod reactive;
 mod run;
 mod runs;

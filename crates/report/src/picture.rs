@@ -8,6 +8,8 @@ mod space;
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use crate::provenance::WRITTEN;
+
 pub use net::Net;
 pub use space::StateSpace;
 
@@ -91,6 +93,7 @@ impl Canvas {
         let size = format!(r#"width="{width:.0}" height="{height:.0}""#);
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"picture\" role=\"img\" aria-label=\"{}\" {size} viewBox=\"0 0 {width:.0} {height:.0}\">\n\
+             <!-- {WRITTEN} -->\n\
              <style>{STYLE}</style><defs>{}{}</defs><rect {size} fill=\"#fff\"/>\n{}{}{}</svg>\n",
             escaped(title),
             marker("black"),

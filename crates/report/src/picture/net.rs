@@ -10,6 +10,7 @@ use pertinent_analysis::reached_methods;
 use pertinent_spec::{Arc, ClassId, MethodId, MethodKind, PlaceId, Shape, Spec};
 
 use super::{Canvas, LINE, Point, course, quoted, width};
+use crate::provenance::WRITTEN;
 
 const MARGIN: f64 = 20.0;
 const RADIUS: f64 = 15.0;
@@ -258,7 +259,7 @@ impl<'a> Net<'a> {
 
     pub fn dot(&self) -> String {
         let (spec, mut out, mut edges) =
-            (self.spec, "digraph net {\n  rankdir=LR;\n  compound=true;\n".to_owned(), String::new());
+            (self.spec, format!("digraph net {{\n  // {WRITTEN}\n  rankdir=LR;\n  compound=true;\n"), String::new());
         for Module { class, bars, uses } in &self.modules {
             _ = writeln!(
                 out,

@@ -8,6 +8,7 @@ use pertinent_reactive::System;
 use pertinent_spec::Spec;
 
 use super::{Canvas, LINE, course, quoted, width};
+use crate::provenance::WRITTEN;
 
 const MARGIN: f64 = 20.0;
 const FAN: f64 = 90.0;
@@ -132,7 +133,7 @@ impl StateSpace {
     }
 
     pub fn dot(&self) -> String {
-        let mut out = "digraph states {\n  rankdir=LR;\n  node [shape=box];\n".to_owned();
+        let mut out = format!("digraph states {{\n  // {WRITTEN}\n  rankdir=LR;\n  node [shape=box];\n");
         for (state, lines) in self.states.iter().enumerate() {
             let style = if self.frontier.contains(&state) { ", style=dashed" } else { "" };
             _ = writeln!(
