@@ -11,6 +11,7 @@ use pertinent_semantics::Model;
 use pertinent_spec::{Claim, ClassId, MethodId};
 use pertinent_syntax::{Code, Diagnostic};
 
+use crate::destination::is_our_file;
 use crate::project::Project;
 
 /// The language of a program, if its source can be read.
@@ -24,7 +25,8 @@ pub fn readable(language: Language) -> Option<program::Language> {
 }
 
 pub fn codebase(program: &Program, libraries: &[std::path::PathBuf]) -> Option<Codebase> {
-    Some(Codebase::read(readable(program.binding.language)?, program.folder(), &program.roots(), libraries))
+    let codebase = Codebase::read(readable(program.binding.language)?, program.folder(), &program.roots(), libraries);
+    Some(codebase.ignoring_outputs(is_our_file))
 }
 
 /// The Diff of the specifications. A `Subtype` claim is relied on unless it is refuted or cannot be tested.

@@ -2,12 +2,15 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use pertinent_drive::{KEPT_FOLDER, make_kept_folder};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span};
 
 /// Bytes in a suite, which a program writes and which can be far larger than a specification.
 pub const SUITE_BYTES: usize = 1 << 30;
+/// The most symbolic links that are followed in a row, as on Linux.
+const MAX_LINKS: usize = 40;
 
 /// A path as messages show it.
 pub fn shown(path: &Path) -> String {
@@ -41,26 +44,67 @@ pub fn unwritable(path: &Path, error: &std::io::Error) -> Diagnostic {
         .help("check that its folder exists and can be written to")
 }
 
-/// Makes the folder of a file of exported tests, which a project may not have yet.
+/// Makes the folder of a file, which a project may not have yet.
 pub fn make_folder_for(path: &Path) -> Result<(), Diagnostic> {
-    path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|error| unwritable(path, &error))
+    let make = || {
+        let path = std::path::absolute(path)?;
+        let kept_folder = path.ancestors().skip(1).find(|folder| folder.ends_with(KEPT_FOLDER));
+        if let Some(project) = kept_folder.and_then(Path::parent) {
+            std::fs::create_dir_all(project)?;
+            make_kept_folder(project)?;
+        }
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)
+    };
+    make().map_err(|error| unwritable(path, &error))
 }
 
-/// Refuses to have a file written that the command has read.
-pub fn spare(sources: &Sources, path: &Path) -> Result<(), Diagnostic> {
-    if path.is_file() && sources.names().any(|name| is_same(path, name.as_ref())) {
-        let message = format!("`{}` is an input of this command, and would be overwritten", shown(path));
-        return Err(Diagnostic::new(Code::Input, None, message).help("write to another file"));
+/// Does a path name something that this process has open, such as its standard output?
+fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|name| path.starts_with(name))
+}
+
+/// The absolute path that writing to a path reaches, through any symbolic links. No file need be there yet.
+pub fn link_target(path: &Path) -> std::io::Result<PathBuf> {
+    let mut target = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        if is_descriptor(&target) {
+            return Ok(target);
+        }
+        let Some((folder, name)) = target.parent().zip(target.file_name()) else { return Ok(target) };
+        let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+        match std::fs::read_link(&target) {
+            Ok(next) => target = folder.join(next),
+            Err(_) => return Ok(folder.join(name)),
+        }
     }
-    Ok(())
+    Err(std::io::Error::other("too many symbolic links"))
 }
 
-/// Writes a file that the user has named as an output.
-pub fn output(sources: &Sources, path: &Path, text: &str) -> Result<(), Diagnostic> {
-    spare(sources, path).and_then(|()| write(path, text))
+/// Is it a device, a pipe or an open descriptor? Such a thing is written to, and never read or replaced.
+pub fn is_stream(path: &Path) -> bool {
+    std::fs::metadata(path).is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
+        || link_target(path).is_ok_and(|target| is_descriptor(&target))
 }
 
-/// Writes a file that is pertinent's own, or one that the command is there to rewrite. Any other is an [`output`].
+/// Is it a block device? Unlike other devices, that holds data which writing would destroy.
+pub fn is_disk(path: &Path) -> bool {
+    #[cfg(unix)]
+    return std::fs::metadata(path)
+        .is_ok_and(|found| std::os::unix::fs::FileTypeExt::is_block_device(&found.file_type()));
+    #[cfg(not(unix))]
+    return false;
+}
+
+/// The shell may have sent a stream to a file. What is written must then follow what that file holds.
+fn open_stream(target: &Path) -> std::io::Result<Box<dyn Write>> {
+    Ok(match target.to_str() {
+        Some("/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1") => Box::new(std::io::stdout()),
+        Some("/dev/stderr" | "/dev/fd/2" | "/proc/self/fd/2") => Box::new(std::io::stderr()),
+        _ => Box::new(File::options().append(true).open(target)?),
+    })
+}
+
+/// Writes a file whose name pertinent has chosen. One that the user names is a [`crate::destination::Destination`].
 pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
     replace(path, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(path, &error))
 }
@@ -80,18 +124,17 @@ pub fn replace<T, E: From<std::io::Error>>(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> Result<T, E>,
 ) -> Result<T, E> {
-    let filled = |file: &File| {
+    let filled = |file: &mut dyn Write| {
         let mut out = BufWriter::new(file);
         fill(&mut out).and_then(|value| Ok(out.flush().map(|()| value)?))
     };
-    let existing = std::fs::metadata(path).ok();
-    // A device or a pipe cannot be replaced, only written to.
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return filled(&File::create(path)?);
+    let path = link_target(path)?;
+    if is_stream(&path) {
+        return filled(&mut open_stream(&path)?);
     }
-    let path = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let existing = std::fs::metadata(&path).ok();
     let draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
-    let value = filled(draft.as_file())?;
+    let value = filled(&mut draft.as_file())?;
     existing.map_or(Ok(()), |existing| draft.as_file().set_permissions(existing.permissions()))?;
     draft.persist(&path).map_err(|error| error.error)?;
     Ok(value)

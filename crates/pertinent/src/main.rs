@@ -3,6 +3,7 @@
 mod bench;
 mod code;
 mod commands;
+mod destination;
 mod exploring;
 mod files;
 mod flags;

@@ -84,6 +84,12 @@ impl Codebase {
         }
     }
 
+    /// Keeps the files that `is_output` accepts from counting as data in a fingerprint.
+    pub fn ignoring_outputs(mut self, is_output: fn(&Path) -> bool) -> Codebase {
+        self.sources.is_output = is_output;
+        self
+    }
+
     /// How the code that a call runs differs in `child` from `parent`. Constructors and initialisers play no part.
     pub fn change(&self, parent: &str, child: &str, call: &str) -> Change {
         if parent == child {

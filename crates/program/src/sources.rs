@@ -46,6 +46,8 @@ pub struct Sources {
     java_types: OnceLock<BTreeMap<String, Vec<PathBuf>>>,
     /// The hash of the packages or the data in some folders.
     pub stamps: Cache<BTreeSet<PathBuf>, u128>,
+    /// Tells the files that pertinent wrote, which are not the program's data.
+    pub is_output: fn(&Path) -> bool,
 }
 
 impl Sources {
@@ -66,6 +68,7 @@ impl Sources {
             python_files,
             java_types,
             stamps,
+            is_output: |_| false,
         }
     }
 

@@ -7,12 +7,13 @@ use clap::builder::PossibleValuesParser;
 use pertinent_binding::Target;
 use pertinent_explore::{Contract, Exploration, Stage, Subject, regressions};
 use pertinent_report::export::{FRAMEWORKS, Framework, regression_cases};
-use pertinent_report::{ExplorationReport, counted};
+use pertinent_report::{ExplorationReport, counted, provenance};
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
-use super::export::{exported, framework, spare_source};
+use super::export::{exported, framework};
+use crate::destination::{Destination, Replacing};
 use crate::exploring::{self, WARNING, located};
-use crate::files::{self, shown};
+use crate::files::shown;
 use crate::output::{Format, Outcome, Printed, Refusal};
 
 #[derive(clap::Args)]
@@ -41,6 +42,8 @@ pub struct Arguments {
     /// Write regression tests, which assert what the class does today
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    replacing: Replacing,
 }
 
 /// Does a literal hold this year, or about the time that has passed since 1970?
@@ -58,19 +61,19 @@ fn write_tests(
     exploration: &Exploration,
     target: &Target,
     framework: &Framework,
-    path: &Path,
+    destination: Destination,
+    inputs: &Sources,
 ) -> Result<usize, Diagnostic> {
     let tests = regressions(stage, exploration, target.language, &is_fleeting)?;
     let (binding, cases) = regression_cases(&stage.survey, target.language, &tests);
-    let header =
-        vec!["Written by `pertinent explore`. It asserts what the class did then, be that right or wrong.".to_owned()];
+    let header = vec![provenance::EXPLORED.to_owned()];
     let text = (framework.write)(&pertinent_report::export::Export {
         header,
         cases,
         is_invented: true,
-        ..exported(&binding, target, Path::new("."), path)
+        ..exported(&binding, target, Path::new("."), destination.path)
     });
-    if tests.is_empty() { Ok(0) } else { files::write(path, &text).map(|()| tests.len()) }
+    if tests.is_empty() { Ok(0) } else { destination.write(inputs, &text).map(|()| tests.len()) }
 }
 
 pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Result<Outcome, Refusal> {
@@ -81,6 +84,10 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         .as_ref()
         .map(|path| framework(arguments.to.as_deref(), &target).map(|own| (own, path)))
         .transpose()?;
+    let destination = |path| arguments.replacing.destination(path).making_folder();
+    if let Some((_, path)) = output {
+        destination(path).check(sources)?;
+    }
     let mut session = subject.session(&target, located(sources, "CLASS", &subject.class), &arguments.invariant)?;
     let mut reference = None;
     if let Some(class) = &arguments.against {
@@ -95,11 +102,6 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         let target = subject.target(sources, &path, &dependencies)?;
         reference = Some(subject.session(&target, located(sources, "--against", class), &[])?);
     }
-    // A long search should not end in a file that cannot be written.
-    if let Some((_, path)) = output {
-        spare_source(path, arguments.against.iter().chain([&subject.class]))?;
-        files::make_folder_for(path)?;
-    }
     let mut stage = Stage::new(&mut session, reference.as_mut().map(|own| own as &mut dyn Subject));
     let without = Contract::ALL.iter().filter(|(_, name, _)| arguments.without.iter().any(|own| own == name));
     let exploration = subject.explore(&mut stage, without.map(|(contract, ..)| *contract).collect(), None)?;
@@ -107,7 +109,7 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
     let unshared: Vec<usize> = (0..stage.survey.operations.len()).filter(|&own| !stage.is_shared(own)).collect();
     // The findings are worth printing even if the tests cannot be written.
     let written = output.map(|(framework, path)| {
-        write_tests(&mut stage, &exploration, &target, framework, path).map(|count| (count, path))
+        write_tests(&mut stage, &exploration, &target, framework, destination(path), sources).map(|count| (count, path))
     });
     let (survey, language, folder) = (&stage.survey, target.language, &std::env::current_dir().unwrap_or_default());
     let report = ExplorationReport {

@@ -7,13 +7,14 @@ use clap::builder::PossibleValuesParser;
 use pertinent_binding::{Binding, Target};
 use pertinent_oracle::{Subject, enact, rehearse};
 use pertinent_report::export::{Export, FRAMEWORKS, Framework, Run, cases};
-use pertinent_report::{counted, coverage_text, increments_text};
+use pertinent_report::{counted, coverage_text, increments_text, provenance};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, listing};
 use serde_json::json;
 
 use crate::bench::{self, Bench, Loaded};
-use crate::files::{self, shown};
+use crate::destination::Replacing;
+use crate::files::shown;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::strategy::only_first;
 
@@ -31,6 +32,8 @@ pub struct Arguments {
     /// Write nothing, and exit 1 if the file is not what would be written
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    replacing: Replacing,
     #[command(flatten)]
     pub tests: bench::Arguments,
 }
@@ -54,18 +57,6 @@ pub fn framework(to: Option<&str>, target: &Target) -> Result<&'static Framework
         };
         Diagnostic::new(Code::Input, target.span, message).help(help)
     })
-}
-
-/// Refuses to have tests written over the source of an implementation, which is known by its name.
-pub fn spare_source<'n>(path: &Path, implementations: impl IntoIterator<Item = &'n String>) -> Result<(), Diagnostic> {
-    let stem = path.file_stem().unwrap_or_default();
-    let mut words = implementations.into_iter().flat_map(|name| name.split(['.', '/', ':', '#']));
-    let is_foreign = |text: String| !text.lines().next().unwrap_or_default().contains("Written by `pertinent");
-    if words.any(|word| stem == word) && std::fs::read_to_string(path).is_ok_and(is_foreign) {
-        let message = format!("`{}` seems to be the program's own source, and would be overwritten", shown(path));
-        return Err(Diagnostic::new(Code::Input, None, message).help("give the tests a file of their own"));
-    }
-    Ok(())
 }
 
 /// A file at `path` for the project in a folder, with no tests yet.
@@ -118,6 +109,10 @@ fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Ru
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let loaded = Loaded::read(&arguments.tests, spec)?;
+    let destination = arguments.replacing.destination(&arguments.output).making_folder();
+    if !arguments.check {
+        destination.check(&spec.sources)?;
+    }
     let strategy = &loaded.strategies[0];
     let bench = loaded.bench(strategy, spec, TIMEOUT)?;
     let Bench { model, program, target, selection, .. } = &bench;
@@ -132,7 +127,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     diagnostics.extend(only_first(&loaded.strategies, "export"));
     let (cases, cut_short) = cases(model, &program.binding, &runs(&bench, &mut diagnostics)?);
     let (path, count) = (&arguments.output, cases.len());
-    let header = ["Written by `pertinent export` from a specification. Change that, and export again.".to_owned()];
+    let header = [provenance::EXPORTED.to_owned()];
     let hypotheses =
         selection.hypotheses.iter().map(|line| format!("Hypothesis, {}.", line.replace(char::is_control, " ")));
     let text = (framework.write)(&Export {
@@ -148,9 +143,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         (_, true, true) => (Status::Fault, format!("{} is stale: export it again, without --check\n", shown(path))),
         (_, true, false) => (Status::Pass, format!("{} is up to date\n", shown(path))),
         _ => {
-            spare_source(path, program.binding.classes.iter().map(|class| &class.implementation))?;
-            files::make_folder_for(path)?;
-            files::output(&spec.sources, path, &text)?;
+            destination.write(&spec.sources, &text)?;
             let cut =
                 if cut_short > 0 { format!(", {cut_short} of them cut short with a note") } else { String::new() };
             let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use pertinent_analysis::{Cast, Offer, Space};
+use pertinent_reactive::System;
 use pertinent_report::counted;
 use pertinent_report::picture::{Net, StateSpace};
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::{Code, Diagnostic, listing};
 use serde_json::json;
 
-use crate::files::{self, shown};
+use crate::destination::Replacing;
+use crate::files::shown;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::project::{Project, class_named};
 use crate::reactive::Loaded;
@@ -42,9 +44,17 @@ pub struct Arguments {
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    replacing: Replacing,
     /// The format; `aut` implies --states [default: by the file's extension, else svg]
     #[arg(long, value_enum, value_name = "KIND")]
     to: Option<Kind>,
+}
+
+/// The number of states in the header of an `.aut` text that starts as a picture does.
+fn counted_states(text: &str) -> Option<usize> {
+    let counts = text.lines().next()?.strip_prefix("des (0, ")?.strip_suffix(')')?;
+    counts.split_once(", ")?.1.parse().ok()
 }
 
 impl Arguments {
@@ -64,15 +74,31 @@ impl Arguments {
         self.bound.map_or(BOUND, usize::from)
     }
 
+    /// An `.aut` file has no mark, so it passes for now. Whether it is an earlier picture shows when this one is drawn.
+    fn check_output(&self, spec: &Spec) -> Result<(), Diagnostic> {
+        let Some(path) = &self.output else { return Ok(()) };
+        let is_aut = self.kind()? == Kind::Aut;
+        let may_be_picture = |existing: &str| is_aut && counted_states(existing).is_some();
+        self.replacing.destination(path).recognising(&may_be_picture).check(&spec.sources)
+    }
+
+    /// `system` is the transition system that is drawn, if it is one.
     fn deliver(
         &self,
         spec: &Spec,
+        system: Option<&System>,
         text: String,
         what: &str,
         diagnostics: Vec<Diagnostic>,
         format: Format,
     ) -> Result<Outcome, Refusal> {
-        self.output.iter().try_for_each(|path| files::output(&spec.sources, path, &text))?;
+        if let Some(path) = &self.output {
+            let is_earlier_picture = |existing: &str| match system.zip(counted_states(existing)) {
+                Some((system, bound)) => existing == StateSpace::of_system(system, bound).aut(),
+                None => existing == text,
+            };
+            self.replacing.destination(path).recognising(&is_earlier_picture).write(&spec.sources, &text)?;
+        }
         let (file, inline) = (self.output.as_deref().map(shown), self.output.is_none().then_some(text));
         let remarks = file.as_ref().map(|file| format!("wrote {what} to {file}\n")).unwrap_or_default();
         let result = match format {
@@ -85,6 +111,7 @@ impl Arguments {
     fn deliver_states(
         &self,
         spec: &Spec,
+        system: Option<&System>,
         space: &StateSpace,
         diagnostics: Vec<Diagnostic>,
         format: Format,
@@ -97,6 +124,7 @@ impl Arguments {
         let (states, edges, is_cut) = space.size();
         let mut outcome = self.deliver(
             spec,
+            system,
             text,
             &format!("{} and {}", counted(states, "state"), counted(edges, "event")),
             diagnostics,
@@ -108,8 +136,10 @@ impl Arguments {
 }
 
 pub fn run_on_system(loaded: &Loaded, arguments: &Arguments, spec: &Spec, format: Format) -> Result<Outcome, Refusal> {
+    arguments.check_output(spec)?;
     arguments.deliver_states(
         spec,
+        Some(&loaded.system),
         &StateSpace::of_system(&loaded.system, arguments.bound()),
         loaded.project.warnings.clone(),
         format,
@@ -118,6 +148,7 @@ pub fn run_on_system(loaded: &Loaded, arguments: &Arguments, spec: &Spec, format
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let (kind, project) = (arguments.kind()?, Project::load(&arguments.path, spec, true)?);
+    arguments.check_output(spec)?;
     let mut classes =
         arguments.focus.iter().map(|name| class_named(spec, name, None)).collect::<Result<Vec<ClassId>, _>>()?;
     if classes.is_empty() {
@@ -132,6 +163,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             let net = Net::of(spec, &classes);
             arguments.deliver(
                 spec,
+                None,
                 if kind == Kind::Svg { net.svg() } else { net.dot() },
                 "the net",
                 project.warnings,
@@ -147,7 +179,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             let space = Space::of(&model, &Cast::of(spec, class, &Offer::everything(spec)), arguments.bound());
             let space = StateSpace::of_class(spec, &space.map_err(|stop| stop.diagnostic())?);
             let is_sample = spec.classes[class].methods.iter().any(|&own| model.inputs(own) > 0) && !space.size().2;
-            let mut outcome = arguments.deliver_states(spec, &space, project.warnings, format)?;
+            let mut outcome = arguments.deliver_states(spec, None, &space, project.warnings, format)?;
             outcome.remarks.extend(is_sample.then_some("only a few arguments were tried, so there may be more\n"));
             Ok(outcome)
         }

@@ -11,7 +11,8 @@ use pertinent_report::{Fate, MutationReport};
 use pertinent_spec::Spec;
 
 use super::test::{seconds, shard};
-use crate::files::{self, quoted};
+use crate::destination::Replacing;
+use crate::files::quoted;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::subject::chosen;
 use crate::trial;
@@ -41,6 +42,8 @@ pub struct Arguments {
     /// Also write the JSON of mutation-testing-elements
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    replacing: Replacing,
     /// Only mark mutants as equivalent, so that they no longer count
     #[arg(long, value_name = "ID", value_delimiter = ',', conflicts_with_all = ["list", "shard", "report"])]
     equivalent: Vec<String>,
@@ -77,6 +80,9 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let (mut remarks, runs) = (String::new(), !arguments.list && arguments.equivalent.is_empty());
     if arguments.equivalent.is_empty() {
         let loaded = if runs { arguments.trial.load(&subject, spec)? } else { None };
+        if let Some(path) = &arguments.report {
+            arguments.replacing.destination(path).check(&spec.sources)?;
+        }
         let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, runs)?;
         let jobs =
             arguments.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
@@ -96,7 +102,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     }
     report.seconds = started.elapsed().as_secs_f64();
     if let Some(path) = &arguments.report {
-        files::output(&spec.sources, path, &format!("{}\n", report.elements()))?;
+        arguments.replacing.destination(path).write(&spec.sources, &format!("{}\n", report.elements()))?;
     }
     let status = match report.score() {
         Some(score) if score < arguments.min_score => Status::Fault,

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use pertinent_purpose::{Purpose, Reference};
 use pertinent_reactive::cover::{Cover, cover};
 use pertinent_report::counted;
+use pertinent_report::provenance::{WRITTEN, is_laid_out_as_purposes};
 use pertinent_select::purpose::{Aim, Classes, generate};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::json;
 
-use crate::files;
+use crate::destination::Replacing;
 use crate::flags::reactive::criterion;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
@@ -31,6 +32,16 @@ pub struct Arguments {
     /// Write them to a .purposes file, for `--purpose`
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    replacing: Replacing,
+}
+
+impl Arguments {
+    /// A list with no mark passes for now. It is replaced only if it turns out to be the list that is generated.
+    fn check_output(&self, inputs: &Sources) -> Result<(), Diagnostic> {
+        let Some(path) = &self.output else { return Ok(()) };
+        self.replacing.destination(path).recognising(&is_laid_out_as_purposes).check(inputs)
+    }
 }
 
 /// The text of each purpose, with whether it is consistent, if that is known.
@@ -38,6 +49,7 @@ type Generated = Vec<(String, Option<bool>)>;
 
 fn of_classes(arguments: &Arguments, spec: &mut Spec, warnings: &mut Vec<Diagnostic>) -> Result<Generated, Refusal> {
     let project = Project::load(&arguments.path, spec, true)?;
+    arguments.check_output(&spec.sources)?;
     let (options, mut aims) = (project.options(spec, &arguments.focus)?, Vec::<Aim>::new());
     warnings.clone_from(&project.warnings);
     for criterion in &arguments.cover {
@@ -70,6 +82,7 @@ pub fn run_on_system(
     format: Format,
 ) -> Result<Outcome, Refusal> {
     refuse_flags(&[("--focus", !arguments.focus.is_empty())], true)?;
+    arguments.check_output(sources)?;
     let (mut generated, mut seen, mut diagnostics) =
         (Generated::new(), HashSet::new(), loaded.project.warnings.clone());
     for text in &arguments.cover {
@@ -104,7 +117,10 @@ fn listed(
     };
     let mut text: String = generated.iter().map(line).collect();
     if let Some(path) = arguments.output.as_ref().filter(|_| !consistent.is_empty()) {
-        files::output(sources, path, &std::mem::take(&mut text))?;
+        let list = std::mem::take(&mut text);
+        let is_same_list = |existing: &str| existing == list;
+        let destination = arguments.replacing.destination(path).recognising(&is_same_list);
+        destination.write(sources, &format!(";; {WRITTEN}\n{list}"))?;
     }
     let remarks = format!(
         "{}   inconsistent {}   undecided {}\n",

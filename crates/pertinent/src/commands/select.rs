@@ -9,6 +9,7 @@ use pertinent_semantics::{Model, Test};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
+use crate::destination::Replacing;
 use crate::files;
 use crate::flags::Flags;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
@@ -24,6 +25,8 @@ pub struct Arguments {
     /// Write the suite to a file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub replacing: Replacing,
     #[command(flatten)]
     pub flags: Flags,
 }
@@ -124,13 +127,12 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let mut strategy = strategies.swap_remove(0);
     strategy.warnings.extend(partial);
     let model = project.model(spec)?;
-    arguments.output.iter().try_for_each(|path| files::spare(&spec.sources, path))?;
     let write = |out: &mut dyn Write| write_suite(arguments, &strategy, &model, format, out);
     let written = match (&arguments.output, format) {
-        (Some(path), _) => files::replace(path, |out| match write(out)? {
+        (Some(path), _) => arguments.replacing.destination(path).fill(&spec.sources, |out| match write(out)? {
             empty @ Written { tests: 0, .. } => Err(Interruption::Empty(empty.into())),
             written => Ok(written),
-        }),
+        })?,
         (None, Format::Text) => write(&mut BufWriter::new(std::io::stdout().lock())),
         (None, Format::Json) => write(&mut std::io::sink()),
     };

@@ -5,11 +5,13 @@ mod simulation;
 use std::io::{BufRead, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use pertinent_report::provenance::WRITTEN;
 use pertinent_report::render;
 use pertinent_spec::Spec;
-use pertinent_syntax::{Code, Diagnostic, Sources};
+use pertinent_syntax::{Code, Diagnostic};
 
-use crate::files::{self, SUITE_BYTES, shown};
+use crate::destination::Destination;
+use crate::files::{self, shown};
 use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
 use crate::project::Project;
 use simulation::Simulation;
@@ -46,15 +48,30 @@ fn save(simulation: &Simulation, spec: &Spec, path: &Path) -> Result<String, Dia
         let help = "undo it, or first make a call whose result shows which way was taken";
         return refusal("a refused call could happen after another way of an earlier one", help);
     }
-    // The suite is no input, so it is read apart from those.
-    let mut earlier = Sources::default();
-    let text = match path.exists().then(|| files::read(&mut earlier, path, SUITE_BYTES, None)).transpose()? {
-        Some(file) => {
-            format!("{}\n{}, {}\n", earlier.text(file).trim_end(), test.formula_text(spec), test.expected)
-        }
-        None => pertinent_report::suite_text(spec, &[test]),
+    let destination = Destination::edited(path);
+    destination.check(&spec.sources)?;
+    if !files::link_target(path).is_ok_and(|target| files::has_extension(&target, "hml")) {
+        return refusal(&format!("`{}` is a link to a file that is no suite", shown(path)), "save to another file");
+    }
+    let earlier = text_of_suite(path)?;
+    let text = if earlier.trim().is_empty() {
+        format!(";; {WRITTEN}\n{}", pertinent_report::suite_text(spec, &[test]))
+    } else {
+        let line_end = if earlier.contains("\r\n") { "\r\n" } else { "\n" };
+        format!("{}{line_end}{}, {}{line_end}", earlier.trim_end(), test.formula_text(spec), test.expected)
     };
-    files::output(&spec.sources, path, &text).map(|()| format!("saved a test in {}\n", shown(path)))
+    destination.write(&spec.sources, &text).map(|()| format!("saved a test in {}\n", shown(path)))
+}
+
+/// The text of a suite exactly as it is stored, which is empty if there is no such file yet.
+fn text_of_suite(path: &Path) -> Result<String, Diagnostic> {
+    if !path.is_file() {
+        return Ok(String::new());
+    }
+    std::fs::read_to_string(path).map_err(|error| {
+        Diagnostic::new(Code::Input, None, format!("cannot add to `{}`: {error}", shown(path)))
+            .help("save to another file, or to a suite in UTF-8")
+    })
 }
 
 fn obey(simulation: &mut Simulation, spec: &mut Spec, line: &str) -> Result<String, Diagnostic> {

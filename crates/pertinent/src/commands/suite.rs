@@ -13,6 +13,7 @@ use pertinent_spec::Spec;
 use pertinent_syntax::{Diagnostic, FileId, Sources, Span};
 use serde_json::{Value as Json, json};
 
+use crate::destination::Replacing;
 use crate::output::{Format, Outcome, Refusal};
 use crate::purposes;
 use stored::Stored;
@@ -51,6 +52,8 @@ enum Tool {
         /// Write the set to a file, which may be the suite itself
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
+        #[command(flatten)]
+        replacing: Replacing,
     },
 }
 
@@ -154,8 +157,9 @@ impl Tool {
         match self {
             Tool::Verify { input, repair } => verify::run(keeper, material, repair.then_some(&input.file), format),
             Tool::Find { .. } => retrieve::find(keeper, material, format),
-            Tool::Minimize { input, output, .. } => {
-                retrieve::minimize(keeper, material, &input.file, output.as_deref(), format)
+            Tool::Minimize { input, output, replacing, .. } => {
+                let output = output.as_deref().map(|path| replacing.destination(path));
+                retrieve::minimize(keeper, material, &input.file, output, format)
             }
         }
     }

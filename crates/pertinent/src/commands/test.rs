@@ -9,9 +9,10 @@ use pertinent_oracle::{RunOptions, Summary, TestOutcome, Verdict};
 use pertinent_report::{RunReport, Runs, suite_text};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
-use pertinent_syntax::{Code, Diagnostic};
+use pertinent_syntax::{Code, Diagnostic, Sources};
 
 use crate::bench::{self, Bench, Loaded};
+use crate::destination::{self, Replacing};
 use crate::files::{self, quoted, quoted_word};
 use crate::history::{self, History, Key, Results};
 use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
@@ -47,6 +48,8 @@ pub struct Arguments {
     /// Also write the result as one page, for people to read
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
+    #[command(flatten)]
+    replacing: Replacing,
     #[command(flatten)]
     pub tests: bench::Arguments,
     #[command(flatten)]
@@ -124,6 +127,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let mut started = Instant::now();
     arguments.running.refuse()?;
     let loaded = Loaded::read(&arguments.tests, spec)?;
+    arguments.check_reports(&spec.sources)?;
     let project = &loaded.project;
     let (history, warning) = arguments.changed.then(|| History::read(project)).unzip();
     let (passed, mut runs) = (history.map(|history| history.passed()).unwrap_or_default(), Vec::new());
@@ -157,10 +161,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     diagnostics
         .extend(recorded.err().into_iter().chain(replay.clone().err()).map(|error| error.recoded(Code::Unsaved)));
     let report = Runs { runs: runs.iter().map(Ran::report).collect(), replay: replay.unwrap_or_default() };
-    if let Some(path) = &arguments.junit {
-        files::output(&spec.sources, path, &report.junit())?;
-    }
-    arguments.html.iter().try_for_each(|path| files::output(&spec.sources, path, &report.html(&diagnostics)))?;
+    arguments.write_reports(&spec.sources, || report.junit(), || report.html(&diagnostics))?;
     let result = if format == Format::Json {
         Printed::Json(report.json())
     } else {
@@ -237,6 +238,28 @@ fn keep_failures(arguments: &Arguments, project: &Project, runs: &[Ran]) -> Resu
 impl Arguments {
     fn keys(&self, bench: &Bench) -> Vec<Option<Key>> {
         history::keys(bench, (self.repeat, self.timeout))
+    }
+
+    /// Decides whether `--junit` and `--html` may be written.
+    pub fn check_reports(&self, inputs: &Sources) -> Result<(), Diagnostic> {
+        let paths = self.junit.iter().chain(&self.html);
+        let destinations: Vec<_> = paths.map(|path| self.replacing.destination(path)).collect();
+        destination::check_all(&destinations, inputs)
+    }
+
+    pub fn write_reports(
+        &self,
+        inputs: &Sources,
+        junit: impl FnOnce() -> String,
+        html: impl FnOnce() -> String,
+    ) -> Result<(), Diagnostic> {
+        if let Some(path) = &self.junit {
+            self.replacing.destination(path).write(inputs, &junit())?;
+        }
+        if let Some(path) = &self.html {
+            self.replacing.destination(path).write(inputs, &html())?;
+        }
+        Ok(())
     }
 
     /// Stores a suite of failures, and returns the command that runs it.

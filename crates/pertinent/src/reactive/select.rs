@@ -14,7 +14,7 @@ use pertinent_syntax::{Code, Diagnostic, Sources};
 
 use super::Loaded;
 use crate::commands::select::Arguments;
-use crate::files::{self, has_extension};
+use crate::files::has_extension;
 use crate::flags::Flags;
 use crate::flags::reactive::Aim;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
@@ -98,7 +98,11 @@ impl Selected {
 }
 
 pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
-    let (selected, output) = (Selected::new(loaded, &arguments.flags, &mut spec.sources)?, arguments.output.as_deref());
+    let output = arguments.output.as_deref();
+    if let Some(path) = output {
+        arguments.replacing.destination(path).check(&spec.sources)?;
+    }
+    let selected = Selected::new(loaded, &arguments.flags, &mut spec.sources)?;
     let tests = || selected.tests.iter().map(|chosen| &chosen.test);
     let is_graph = tests().any(|own| own.test.is_complete);
     let as_case = output.map_or(is_graph && format == Format::Text, |path| has_extension(path, "aut"));
@@ -121,7 +125,7 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     }
     let mut text = String::from_utf8(written).unwrap_or_default();
     if let Some(path) = output.filter(|_| !text.is_empty()) {
-        files::output(&spec.sources, path, &std::mem::take(&mut text))?;
+        arguments.replacing.destination(path).write(&spec.sources, &std::mem::take(&mut text))?;
     }
     let result = if format == Format::Json {
         Printed::Json(tests_json(spec, &selected.account, tests()))

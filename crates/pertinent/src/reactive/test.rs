@@ -128,8 +128,13 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
             arguments.tests.flags.aim(&loaded.project, &mut spec.sources, &mut Vec::new())?;
             verified(loaded, path, &mut spec.sources)?
         }
-        None => Selected::new(loaded, &arguments.tests.flags, &mut spec.sources)?,
+        None => {
+            arguments.check_reports(&spec.sources)?;
+            Selected::new(loaded, &arguments.tests.flags, &mut spec.sources)?
+        }
     };
+    // Only now are the suite and the purposes among the inputs.
+    arguments.check_reports(&spec.sources)?;
     let (launcher, waits) = arguments.running.launcher(loaded, arguments.timeout)?;
     let (part, parts) = arguments.shard.unwrap_or((1, 1));
     let tests: Vec<_> = (1..).zip(&selected.tests).skip(part - 1).step_by(parts).collect();
@@ -160,13 +165,7 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     };
     let kept = keep_failures(loaded, arguments, &report);
     report.replay = kept.clone().unwrap_or_default();
-    if let Some(path) = &arguments.junit {
-        files::output(&spec.sources, path, &report.junit())?;
-    }
-    arguments
-        .html
-        .iter()
-        .try_for_each(|path| files::output(&spec.sources, path, &report.html(&selected.diagnostics)))?;
+    arguments.write_reports(&spec.sources, || report.junit(), || report.html(&selected.diagnostics))?;
     let result = match format {
         Format::Json => Printed::Json(report.json()),
         Format::Text => Printed::Text(report.text(output::style(&std::io::stdout()))),

@@ -21,15 +21,6 @@ const OUTPUT_FOLDERS: &str = "build target dist out log logs tmp coverage htmlco
 const OUTPUT_EXTENSIONS: &str = "class pyc log out tmp bak orig pid db db-journal db-shm db-wal sqlite sqlite3";
 const OWN_FILES: &str = "pertinent.toml equivalent-mutants.txt";
 const OWN_EXTENSIONS: &str = "coopn casl hml purposes aut";
-/// What all stands at the start of each kind of file that pertinent writes.
-const REPORTS: [&[&str]; 6] = [
-    &["<?xml", "<testsuite"],
-    &["<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=", "Content-Security-Policy"],
-    &["<svg xmlns=", "class=\"picture\" role=\"img\""],
-    &["digraph net {\n  rankdir=LR;"],
-    &["digraph states {\n  rankdir=LR;"],
-    &["\"schemaVersion\"", "\"name\":\"pertinent\""],
-];
 
 fn stamp(path: &Path, hasher: &mut Xxh3) {
     let Ok(metadata) = fs::metadata(path) else { return };
@@ -82,12 +73,12 @@ fn is_passed_over(entry: &DirEntry, project: &Path) -> bool {
         || (is_of("md rst") && is_at_top())
 }
 
-/// Does a file start as the reports and pictures of pertinent do? Those can have any name.
-fn is_report(path: &Path) -> bool {
+/// Is it a test runner's report in JUnit XML? That can have any name.
+fn is_test_report(path: &Path) -> bool {
     let mut start = Vec::new();
     _ = fs::File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
     let start = String::from_utf8_lossy(&start);
-    REPORTS.iter().any(|marks| marks.iter().all(|mark| start.contains(mark)))
+    start.contains("<?xml") && start.contains("<testsuite")
 }
 
 /// Every file under some folders that a program may read as data.
@@ -99,7 +90,7 @@ pub fn data_under(sources: &Sources, starts: &BTreeSet<PathBuf>) -> u128 {
                 && (!entry.file_type().is_dir() || walked.insert(entry.path().to_owned()))
         });
         for entry in walk.flatten().filter(|it| it.file_type().is_file() && !sources.is_source(it.path())) {
-            if !is_report(entry.path()) {
+            if !(sources.is_output)(entry.path()) && !is_test_report(entry.path()) {
                 bytes += entry.metadata().map_or(0, |it| it.len());
                 files.insert(entry.into_path());
             }

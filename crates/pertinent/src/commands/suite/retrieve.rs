@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use pertinent_report::counted;
-use pertinent_syntax::{Code, Diagnostic};
+use pertinent_report::{counted, provenance};
+use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::{Value as Json, json};
 
-use super::stored::Fate;
+use super::stored::{Fate, Stored};
 use super::{Keeper, Material};
+use crate::destination::Destination;
+use crate::files;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 
 /// Which purposes each test refines, and what there is to say of the tests that would but for the specification.
@@ -109,14 +111,42 @@ fn cover(served: &[Vec<usize>], mut kept: Vec<usize>, events: impl Fn(usize) -> 
     kept
 }
 
+/// Release 0.1 leaves no mark on the set that it draws from a person's suite. Any suite that records a purpose
+/// therefore passes for now, and is replaced only if it turns out to be that very set.
+fn check_output(destination: Destination, original: &Path, sources: &Sources) -> Result<(), Diagnostic> {
+    if files::is_same(original, destination.path) {
+        return destination.in_place().check(sources);
+    }
+    destination.recognising(&|existing| existing.contains(";;@ purpose ")).check(sources)
+}
+
+/// Writes the set. A copy is marked as pertinent's, and a suite that is minimized in place stays its author's.
+fn write_output(
+    destination: Destination,
+    original: &Path,
+    sources: &Sources,
+    stored: &Stored,
+    set: &str,
+) -> Result<(), Diagnostic> {
+    if files::is_same(original, destination.path) {
+        return stored.save(sources, set, original, destination.in_place());
+    }
+    let is_marked = provenance::is_ours(&mut set.as_bytes()).unwrap_or(false);
+    let mark = if is_marked { String::new() } else { format!(";; {}\n\n", provenance::WRITTEN) };
+    stored.save(sources, &(mark + set), original, destination.recognising(&|existing| existing == set))
+}
+
 pub(super) fn minimize<K: Keeper>(
     keeper: &K,
     material: Material<K::Test, K::Purpose>,
     original: &Path,
-    output: Option<&Path>,
+    output: Option<Destination>,
     format: Format,
 ) -> Result<Outcome, Refusal> {
     let (sources, entries) = (keeper.sources(), &material.stored.entries);
+    if let Some(destination) = output {
+        check_output(destination, original, sources)?;
+    }
     let recorded = material.recorded.iter().map(|purpose| purpose.as_ref().map_err(Diagnostic::clone));
     let purposes = material.given.iter().map(Ok).chain(recorded).collect::<Result<Vec<_>, _>>()?;
     if purposes.is_empty() {
@@ -148,7 +178,9 @@ pub(super) fn minimize<K: Keeper>(
         outcome.status = Status::Undecided;
     }
     match output {
-        Some(path) if outcome.status == Status::Pass => material.stored.save(sources, &text, original, path)?,
+        Some(destination) if outcome.status == Status::Pass => {
+            write_output(destination, original, sources, &material.stored, &text)?
+        }
         Some(_) => outcome.remarks += "nothing was written\n",
         None => {}
     }

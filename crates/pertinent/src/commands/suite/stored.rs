@@ -6,7 +6,7 @@ use pertinent_select::purpose::PURPOSE;
 use pertinent_syntax::suite::{FILE_KEYS, annotation};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span};
 
-use crate::files;
+use crate::destination::Destination;
 
 pub(super) struct Entry {
     /// The test itself, without a comment after it.
@@ -108,7 +108,13 @@ impl Stored {
     }
 
     /// Writes a new text of the suite at `original`, with the line ends that it has.
-    pub fn save(&self, sources: &Sources, text: &str, original: &Path, path: &Path) -> Result<(), Diagnostic> {
+    pub fn save(
+        &self,
+        sources: &Sources,
+        text: &str,
+        original: &Path,
+        destination: Destination,
+    ) -> Result<(), Diagnostic> {
         if let Some(at) = sources.text(self.file).find(char::REPLACEMENT_CHARACTER) {
             let span = Span::new(self.file, at..at + char::REPLACEMENT_CHARACTER.len_utf8());
             return Err(Diagnostic::new(
@@ -120,6 +126,6 @@ impl Stored {
         }
         let has_returns = original.is_file() && std::fs::read(original).is_ok_and(|bytes| bytes.contains(&b'\r'));
         let text = if has_returns { text.replace('\n', "\r\n") } else { text.to_owned() };
-        if files::is_same(original, path) { files::write(path, &text) } else { files::output(sources, path, &text) }
+        destination.write(sources, &text)
     }
 }

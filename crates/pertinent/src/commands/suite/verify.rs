@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::stored::Fate;
 use super::{Keeper, Material};
+use crate::destination::Destination;
 use crate::files;
 use crate::output::{Format, Outcome, Printed, Refusal, Status};
 
@@ -99,6 +100,9 @@ pub(super) fn run<K: Keeper>(
     format: Format,
 ) -> Result<Outcome, Refusal> {
     let (sources, mut diagnostics) = (keeper.sources(), std::mem::take(&mut material.warnings));
+    if let Some(path) = repair {
+        Destination::edited(path).in_place().check(sources)?;
+    }
     let (mut tests, mut fates, mut names, mut text) = (Vec::new(), Vec::new(), Vec::new(), String::new());
     for (at, entry) in material.stored.entries.iter().enumerate() {
         let mut standing = standing(keeper, &material, at).unwrap_or_else(|why| {
@@ -141,7 +145,12 @@ pub(super) fn run<K: Keeper>(
     }
     let count = |name| names.iter().filter(|&&own| own == name).count();
     if let Some(path) = repair.filter(|_| count("repaired") > 0) {
-        material.stored.save(sources, &material.stored.rewritten(sources, &fates), path, path)?;
+        material.stored.save(
+            sources,
+            &material.stored.rewritten(sources, &fates),
+            path,
+            Destination::edited(path).in_place(),
+        )?;
     }
     let (status, verdict) = match () {
         () if count("nonconforming") + count("lost-purpose") > 0 => (Status::Fault, "FAIL"),

@@ -1,0 +1,173 @@
+//! The files that the user names as outputs, and the one decision on whether each may be written.
+//!
+//! An output replaces only a file that pertinent wrote, or an empty one, unless the user gives `--force`. It never
+//! replaces an input of the same command. A command checks its destinations before its work, so that no run is
+//! wasted. Writing checks again, since a file may have appeared meanwhile.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use pertinent_report::provenance;
+use pertinent_syntax::{Code, Diagnostic, Sources};
+
+use crate::files::{self, shown, unwritable};
+
+/// The largest file that is read whole, to see whether it is blank or an output with no mark.
+const COMPARED_BYTES: u64 = 16 << 20;
+
+/// The flag of every command that has an output.
+#[derive(clap::Args, Clone, Copy, Default)]
+#[group(skip)]
+pub struct Replacing {
+    /// Let an output replace a file that pertinent did not write
+    #[arg(long)]
+    force: bool,
+}
+
+impl Replacing {
+    pub fn destination(self, path: &Path) -> Destination<'_> {
+        Destination { path, force: self.force, may_be_input: false, makes_folder: false, is_unmarked_output: None }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Destination<'a> {
+    pub path: &'a Path,
+    force: bool,
+    may_be_input: bool,
+    makes_folder: bool,
+    is_unmarked_output: Option<&'a dyn Fn(&str) -> bool>,
+}
+
+/// Did pertinent write this file? It is `false` if the file cannot be read.
+pub fn is_our_file(path: &Path) -> bool {
+    File::open(path).and_then(|mut file| provenance::is_ours(&mut file)).unwrap_or(false)
+}
+
+impl<'a> Destination<'a> {
+    /// A suite that a command edits. What its author wrote stays, so anyone may have written it.
+    pub fn edited(path: &'a Path) -> Self {
+        Replacing { force: true }.destination(path)
+    }
+
+    /// Lets it be a file that the command has read in order to rewrite it.
+    pub fn in_place(self) -> Self {
+        Destination { may_be_input: true, ..self }
+    }
+
+    /// Has its folder made if that is missing, as a project's folder of tests may be.
+    pub fn making_folder(self) -> Self {
+        Destination { makes_folder: true, ..self }
+    }
+
+    /// For a kind of output that may have no mark. Only the command can tell such a text for its own.
+    pub fn recognising(self, is_unmarked_output: &'a dyn Fn(&str) -> bool) -> Self {
+        Destination { is_unmarked_output: Some(is_unmarked_output), ..self }
+    }
+
+    /// Decides whether the file may be written. `inputs` are the files that the command has read.
+    pub fn check(&self, inputs: &Sources) -> Result<(), Diagnostic> {
+        let path = self.path;
+        if files::is_disk(path) && !self.force {
+            return Err(self.refusal("is a disk, and would be overwritten", "write to a file"));
+        }
+        if files::is_stream(path) {
+            return Ok(());
+        }
+        let existing = match fs::metadata(path) {
+            Ok(existing) => existing,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return self.check_folder(),
+            Err(error) => return Err(unwritable(path, &error)),
+        };
+        if existing.is_dir() {
+            return Err(self.refusal("is a folder", "name a file in it"));
+        }
+        if !self.may_be_input && inputs.names().any(|input| files::is_same(path, input.as_ref())) {
+            return Err(self.refusal("is an input of this command, and would be overwritten", "write to another file"));
+        }
+        if !self.force {
+            let help = "write to another file, or give `--force` to replace this one";
+            match self.is_replaceable() {
+                Ok(true) => {}
+                Ok(false) => return Err(self.refusal("was not written by pertinent, and would be overwritten", help)),
+                Err(error) => {
+                    return Err(self.refusal(&format!("cannot be read to see who wrote it: {error}"), help));
+                }
+            }
+        }
+        self.check_folder()
+    }
+
+    fn refusal(&self, problem: &str, help: &str) -> Diagnostic {
+        Diagnostic::new(Code::Input, None, format!("`{}` {problem}", shown(self.path))).help(help)
+    }
+
+    /// Is the file that exists one of pertinent's, or blank?
+    fn is_replaceable(&self) -> io::Result<bool> {
+        if provenance::is_ours(&mut File::open(self.path)?)? {
+            return Ok(true);
+        }
+        let mut bytes = Vec::new();
+        File::open(self.path)?.take(COMPARED_BYTES + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > COMPARED_BYTES {
+            return Ok(false);
+        }
+        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+        Ok(text.trim().is_empty() || self.is_unmarked_output.is_some_and(|is_output| is_output(&text)))
+    }
+
+    /// `.pertinent` is made whenever something is to be kept in it.
+    fn will_make_folder(&self) -> bool {
+        self.makes_folder || self.path.parent().is_some_and(|folder| folder.ends_with(pertinent_drive::KEPT_FOLDER))
+    }
+
+    /// Makes sure that a file can be made where this one is to go, and leaves nothing behind.
+    fn check_folder(&self) -> Result<(), Diagnostic> {
+        if self.path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(self.refusal("is the name of a folder", "name a file in it"));
+        }
+        let try_folder = || {
+            let target = files::link_target(self.path)?;
+            let mut folders = target.ancestors().skip(1);
+            let folder = if self.will_make_folder() { folders.find(|folder| folder.exists()) } else { folders.next() };
+            tempfile::tempfile_in(folder.unwrap_or(&target)).map(drop)
+        };
+        try_folder().map_err(|error| unwritable(self.path, &error))
+    }
+
+    /// Writes the file whole or not at all.
+    pub fn write(&self, inputs: &Sources, text: &str) -> Result<(), Diagnostic> {
+        self.fill(inputs, |out| out.write_all(text.as_bytes()))?.map_err(|error| unwritable(self.path, &error))
+    }
+
+    /// Replaces the file by what `fill` writes, provided that it succeeds. The outer error is a refusal to start.
+    pub fn fill<T, E: From<io::Error>>(
+        &self,
+        inputs: &Sources,
+        fill: impl FnOnce(&mut dyn Write) -> Result<T, E>,
+    ) -> Result<Result<T, E>, Diagnostic> {
+        self.check(inputs)?;
+        if self.will_make_folder() {
+            files::make_folder_for(self.path)?;
+        }
+        Ok(files::replace(self.path, fill))
+    }
+}
+
+/// Checks all the outputs of a command, of which no two may be one file.
+pub fn check_all(destinations: &[Destination], inputs: &Sources) -> Result<(), Diagnostic> {
+    let mut targets = Vec::new();
+    for destination in destinations {
+        destination.check(inputs)?;
+        if files::is_stream(destination.path) {
+            continue;
+        }
+        let target = files::link_target(destination.path).map_err(|error| unwritable(destination.path, &error))?;
+        if targets.contains(&target) {
+            return Err(destination.refusal("is named for two outputs", "give each output its own file"));
+        }
+        targets.push(target);
+    }
+    Ok(())
+}
