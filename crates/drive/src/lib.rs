@@ -2,6 +2,7 @@
 
 mod connection;
 mod containment;
+mod kept;
 mod overlay;
 mod process;
 mod program;
@@ -13,6 +14,7 @@ mod subject;
 mod toolchain;
 
 pub use containment::{Containment, PrivateText, supervise_if_asked};
+pub use kept::{KEPT_FOLDER, hide_kept_folder, make_kept_folder};
 pub use overlay::{Checker, Compiler};
 pub use program::Program;
 pub use reactive::{Launcher, Waits};

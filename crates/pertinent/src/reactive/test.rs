@@ -135,8 +135,13 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
             arguments.tests.flags.aim(&loaded.project, &mut spec.sources, &mut Vec::new())?;
             verified(loaded, path, &mut spec.sources)?
         }
-        None => Selected::new(loaded, &arguments.tests.flags, &mut spec.sources)?,
+        None => {
+            arguments.check_reports(&spec.sources)?;
+            Selected::new(loaded, &arguments.tests.flags, &mut spec.sources)?
+        }
     };
+    // Only now are the suite and the purposes among the inputs.
+    arguments.check_reports(&spec.sources)?;
     let mut access = loaded.project.config.access.clone();
     arguments.tests.access.add_to(&mut access);
     let (launcher, waits) = arguments.running.launcher(loaded, &access, arguments.timeout)?;
@@ -169,13 +174,7 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     };
     let kept = keep_failures(loaded, arguments, &report);
     report.replay = kept.clone().unwrap_or_default();
-    if let Some(path) = &arguments.junit {
-        files::output(&spec.sources, path, &report.junit())?;
-    }
-    arguments
-        .html
-        .iter()
-        .try_for_each(|path| files::output(&spec.sources, path, &report.html(&selected.diagnostics)))?;
+    arguments.write_reports(&spec.sources, || report.junit(), || report.html(&selected.diagnostics))?;
     let result = match format {
         Format::Json => Printed::Json(report.json()),
         Format::Text => Printed::Text(report.text(output::style(&std::io::stdout()))),
