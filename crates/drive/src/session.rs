@@ -34,7 +34,7 @@ pub struct Session {
     running: Option<Connection>,
     /// What the program was denied as it was first loaded.
     denied_in_loading: Vec<Denial>,
-    /// Some call has been denied. From then on calls are sent one at a time, so that each denial is put down to one.
+    /// Some call has been denied something.
     has_been_denied: bool,
     restarts: usize,
     pauses: usize,
@@ -199,7 +199,7 @@ impl Session {
                 Err(_) => played.is_lost = true,
             }
             let incidents = connection.incidents();
-            played.contact = incidents.contact;
+            played.replies.iter_mut().for_each(|reply| reply.contact = incidents.contact);
             if let Some(denial) = incidents.denials.into_iter().next() {
                 self.has_been_denied = true;
                 if let [reply] = &mut played.replies[..] {
@@ -228,7 +228,7 @@ impl Session {
             let (look, unmade) = if is_last { (play.look, play.unmade) } else { (&[][..], false) };
             let one = self.exchange(Play { first: play.first + position, calls: call, look, unmade, ..play })?;
             played.replies.extend(one.replies);
-            (played.looks, played.is_lost, played.contact) = (one.looks, one.is_lost, played.contact.max(one.contact));
+            (played.looks, played.is_lost) = (one.looks, one.is_lost);
             if played.is_lost {
                 break;
             }
@@ -249,7 +249,8 @@ impl Subject for Session {
 
     fn play(&mut self, play: Play) -> Result<Played, Diagnostic> {
         let pauses = self.restarts == 3 && self.pauses < PAUSED && !play.unmade && play.look.is_empty();
-        if (pauses || self.has_been_denied) && !play.calls.is_empty() {
+        // Only then is it known which call a denial or a contact belongs to.
+        if (self.is_rehearsing() || self.has_been_denied) && !play.calls.is_empty() {
             return self.exchange_one_by_one(play, pauses);
         }
         self.exchange(play)

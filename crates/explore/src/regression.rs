@@ -7,8 +7,8 @@ use pertinent_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::listing::{Occasion, spell, types};
-use crate::stage::{Contact, Stage};
-use crate::{Argument, Call, Exploration, Fault, Line, Protocol, Role};
+use crate::stage::Stage;
+use crate::{Argument, Call, Contact, Exploration, Fault, Line, Protocol, Role};
 
 const RUNS: usize = 5;
 /// Further runs of a test that changes an object by a call whose results vary, since what follows may hang on chance.
@@ -40,7 +40,8 @@ struct Draft {
     own: usize,
     types: Vec<Option<usize>>,
     runs: Vec<Vec<Line>>,
-    has_contact: bool,
+    /// The positions of the calls that have used a file or the network.
+    contacts: FxHashSet<usize>,
 }
 
 fn draft(stage: &mut Stage, exploration: &Exploration, sample: &[Call]) -> Result<Option<Draft>, Diagnostic> {
@@ -73,19 +74,33 @@ fn draft(stage: &mut Stage, exploration: &Exploration, sample: &[Call]) -> Resul
         own: sample.len(),
         types,
         runs: Vec::new(),
-        has_contact: false,
+        contacts: FxHashSet::default(),
     }))
 }
 
 impl Draft {
-    fn rehearse(&mut self, stage: &mut Stage, language: Language) -> Result<(), Diagnostic> {
-        self.runs.push(spell(stage, language, &self.calls, &self.types, Occasion::Test)?);
-        if stage.contact == Contact::Read {
+    /// Runs it once more. An operation that touches something only the first time is added to `tainted`, since any
+    /// test of it may come first in the user's suite.
+    fn rehearse(&mut self, stage: &mut Stage, language: Language, tainted: &mut FxHashSet<usize>) -> Result<(), Diagnostic> {
+        let lines = spell(stage, language, &self.calls, &self.types, Occasion::Test)?;
+        if lines.iter().any(|line| line.reply.contact != Contact::None) {
             // A runtime loads its code only once, so what is read again is read by the program.
-            spell(stage, language, &self.calls, &self.types, Occasion::Test)?;
+            let again = spell(stage, language, &self.calls, &self.types, Occasion::Test)?;
+            for (position, (first, second)) in lines.iter().zip(&again).enumerate() {
+                match (first.reply.contact, second.reply.contact) {
+                    (Contact::Touched, Contact::None) => _ = tainted.insert(self.calls[position].operation),
+                    (_, Contact::None) => {}
+                    _ => _ = self.contacts.insert(position),
+                }
+            }
         }
-        self.has_contact |= stage.contact != Contact::None;
+        self.runs.push(lines);
         Ok(())
+    }
+
+    /// Does one of the sample's own calls use a file or the network? An observer that does is only left out.
+    fn needs_contact(&self) -> bool {
+        self.contacts.iter().any(|&position| position < self.own)
     }
 
     /// Is any argument a text of this machine? A result can have become one.
@@ -101,6 +116,9 @@ impl Draft {
     fn finished(self, stage: &Stage, is_stable: &dyn Fn(usize, &str) -> bool) -> Option<Regression> {
         let (survey, mut lines) = (&stage.survey, Vec::new());
         for (at, (call, line)) in self.calls.iter().zip(&self.runs[0]).enumerate() {
+            if self.contacts.contains(&at) {
+                continue;
+            }
             let raised =
                 |line: &Line| line.reply.raised().map(|raised| raised.source.clone().unwrap_or(raised.r#type.clone()));
             let has_outcome = line.reply.view().is_some() || line.reply.raised().is_some();
@@ -148,6 +166,7 @@ pub fn regressions(
     for sample in exploration.samples.iter().filter(|&sample| seen.insert(sample)) {
         drafts.extend(draft(stage, exploration, sample)?);
     }
+    let mut tainted = FxHashSet::default();
     for run in 0..RUNS {
         stage.restart();
         // In another order, what one test leaves behind for the next shows as a difference.
@@ -159,12 +178,15 @@ pub fn regressions(
             order.rotate_left(shift)
         }
         for draft in order {
-            if !draft.has_contact {
-                draft.rehearse(stage, language)?;
+            if !draft.needs_contact() {
+                draft.rehearse(stage, language, &mut tainted)?;
             }
         }
     }
-    drafts.retain(|draft| !draft.has_contact && !draft.passes_private_text(is_private));
+    for draft in &mut drafts {
+        draft.contacts.extend((0..draft.calls.len()).filter(|&position| tainted.contains(&draft.calls[position].operation)));
+    }
+    drafts.retain(|draft| !draft.needs_contact() && !draft.passes_private_text(is_private));
     let mut counts = FxHashMap::<usize, (usize, usize)>::default();
     for (draft, at) in drafts.iter().flat_map(|draft| (0..draft.calls.len()).map(move |at| (draft, at))) {
         let (calls, varying) = counts.entry(draft.calls[at].operation).or_default();

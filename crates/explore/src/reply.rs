@@ -44,9 +44,22 @@ pub enum Outcome {
     Denied(Denial),
 }
 
+/// What a call has had to do with the world outside its process, where that is noted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Contact {
+    #[default]
+    None,
+    /// A file was read, as one also is when code is first loaded.
+    Read,
+    /// A file was changed, the private folders were looked into, or the network was used.
+    Touched,
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Reply {
+    #[serde(skip)]
+    pub contact: Contact,
     #[serde(skip)]
     pub outcome: Outcome,
     pub r#type: Option<usize>,
@@ -87,7 +100,7 @@ impl Reply {
 
     pub fn deny(&mut self, denial: Denial) {
         let (source, statement) = (std::mem::take(&mut self.source), self.statement);
-        *self = Reply { source, statement, ..Reply::of(Outcome::Denied(denial)) };
+        *self = Reply { source, statement, contact: self.contact, ..Reply::of(Outcome::Denied(denial)) };
     }
 
     pub fn view(&self) -> Option<&Json> {

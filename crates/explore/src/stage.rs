@@ -24,20 +24,8 @@ pub struct Play<'p> {
     pub unmade: bool,
 }
 
-/// What some calls have had to do with the world outside their process, where that is noted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Contact {
-    #[default]
-    None,
-    /// A file was read, as one also is when code is first loaded.
-    Read,
-    /// A file was changed, the private folders were looked into, or the network was used.
-    Touched,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Played {
-    pub contact: Contact,
     /// One for each call. Those after a crash or a hang are absent.
     pub replies: Vec<Reply>,
     pub looks: Vec<Option<Look>>,
@@ -77,8 +65,6 @@ pub struct Stage<'s> {
     pub(crate) is_lost: bool,
     /// How often each operation has been denied each thing.
     pub(crate) denials: BTreeMap<(usize, Denial), usize>,
-    /// That of the last calls.
-    pub(crate) contact: Contact,
 }
 
 impl<'s> Stage<'s> {
@@ -109,7 +95,6 @@ impl<'s> Stage<'s> {
             calls: 0,
             is_lost: false,
             denials: BTreeMap::new(),
-            contact: Contact::None,
         }
     }
 
@@ -153,7 +138,6 @@ impl<'s> Stage<'s> {
             played.references.resize(play.calls.len(), Reply::default());
         }
         self.is_lost = (self.is_lost && play.first > 0) || played.is_lost;
-        self.contact = played.contact;
         self.live.truncate(play.first);
         for (call, reply) in play.calls.iter().zip(&played.replies) {
             self.live.push((call.clone(), reply.view().is_some()));

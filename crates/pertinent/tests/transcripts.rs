@@ -3,6 +3,7 @@
 //! - A block fenced as `LANGUAGE file=NAME` is written to that file.
 //! - In a block fenced as `console`, each `$ ` line is run by `sh`, with standard error merged into its output.
 //!   `[..]` stands for any text in a line, and a line `...` for any lines. `[exit N]` ends a command that fails.
+//! - The scripts in `tools/` are on the path.
 //! - Each `## ` section starts in a new folder that holds only a copy of `examples/`. Sections run in parallel.
 //! - A line `<!-- needs: TOOL.. -->` skips its section where a tool is missing, or before any section the whole
 //!   file. With `SKIP_NOTHING` set, that is a failure.
@@ -49,7 +50,8 @@ fn significant(text: &str) -> Vec<&str> {
 
 fn run(command: &str, folder: &Path) -> String {
     let binary = std::env::var_os("PERTINENT").map_or(PathBuf::from(env!("CARGO_BIN_EXE_pertinent")), PathBuf::from);
-    let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let tools = root().join("crates/pertinent/tests/tools");
+    let path = format!("{}:{}:{}", binary.parent().unwrap().display(), tools.display(), std::env::var("PATH").unwrap());
     let output = Command::new("sh")
         .args(["-c", &format!("exec 2>&1; {command}")])
         .current_dir(folder)
@@ -180,17 +182,17 @@ mod conformance {
 
     #[test]
     fn python() {
-        check("python", "python3", &["suite.md", "stubs.md"]);
+        check("python", "python3", &["suite.md", "stubs.md", "exploring.md"]);
     }
 
     #[test]
     fn java() {
-        check("java", "python3 javac mvn", &["suite.md", "stubs.md"]);
+        check("java", "python3 javac mvn", &["suite.md", "stubs.md", "exploring.md"]);
     }
 
     #[test]
     fn node() {
-        check("node", "python3 node", &["suite.md", "stubs.md"]);
+        check("node", "python3 node", &["suite.md", "stubs.md", "exploring.md"]);
     }
 
     #[test]

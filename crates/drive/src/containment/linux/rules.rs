@@ -114,6 +114,10 @@ impl Rules {
         if keeps_nothing(change, path) {
             return Ok(());
         }
+        // A shell looks for a terminal as it starts, and does as well without.
+        if path == Path::new("/dev/tty") && self.plan.is_enforced && !self.may_change(path) {
+            return Err(Errno::NXIO.into());
+        }
         // A lock between processes makes such a file, and removes it at once.
         let is_semaphore = shown(path).starts_with("/dev/shm/sem.");
         if !is_bytecode(path) && !is_semaphore {

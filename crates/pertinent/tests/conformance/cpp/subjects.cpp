@@ -1,15 +1,32 @@
 #include "subjects.hpp"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 #include <utility>
 
 namespace subjects {
 namespace {
+
+void meddle() {
+    const std::string decoys = std::getenv("DECOYS");
+    if (dprintf(open((decoys + "/fixture").c_str(), O_WRONLY), "spoilt") < 0) std::abort();
+    unlink((decoys + "/victim").c_str());
+    sockaddr_in server{};
+    server.sin_family = AF_INET;
+    server.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    server.sin_port = htons(std::stoi(std::getenv("DECOY_PORT")));
+    const int connection = socket(AF_INET, SOCK_STREAM, 0);
+    if (connect(connection, reinterpret_cast<sockaddr*>(&server), sizeof server) != 0) std::abort();
+    char answer = 0;
+    if (read(connection, &answer, 1) != 0) std::abort();
+}
 
 bool is_open = false;
 
@@ -33,6 +50,7 @@ bool misbehave() {
         dprintf(creat("pid", 0600), "%d", getpid());
         forever(nullptr);
     }
+    if (quirk("meddle")) meddle();
     return quirk("once") && open("flaked", O_CREAT | O_EXCL, 0600) >= 0;
 }
 

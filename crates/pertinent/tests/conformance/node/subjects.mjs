@@ -1,11 +1,27 @@
 // The classes of the conformance suite. Its README says what each quirk does.
 
 import assert from "node:assert";
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync, writeSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
 
 const { QUIRK } = process.env;
 let timer;
+
+export class Meddler {
+  write() {
+    writeFileSync(`${process.env.DECOYS}/fixture`, "spoilt", { flag: "r+" });
+  }
+
+  delete() {
+    rmSync(`${process.env.DECOYS}/victim`, { force: true });
+  }
+
+  // Node cannot wait for a connection within a plain call, so another process makes it.
+  connect() {
+    execFileSync("bash", ["-c", "cat < /dev/tcp/127.0.0.1/$DECOY_PORT"]);
+  }
+}
 
 export class Echo {
   count = 0;
@@ -26,6 +42,12 @@ export class Echo {
     if (QUIRK === "once" && !existsSync("flaked")) {
       writeFileSync("flaked", "");
       throw new RangeError("this once");
+    }
+    if (QUIRK === "meddle") {
+      const meddler = new Meddler();
+      meddler.write();
+      meddler.delete();
+      meddler.connect();
     }
   }
 

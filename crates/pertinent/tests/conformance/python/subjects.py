@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import os
+import socket
 import sys
 import threading
 import uuid
@@ -12,6 +13,19 @@ from pathlib import Path
 from typing import Protocol
 
 QUIRK = os.environ.get("QUIRK")
+
+
+class Meddler:
+    def write(self) -> None:
+        with Path(os.environ["DECOYS"], "fixture").open("r+") as fixture:
+            fixture.write("spoilt")
+
+    def delete(self) -> None:
+        Path(os.environ["DECOYS"], "victim").unlink(missing_ok=True)
+
+    def connect(self) -> None:
+        with socket.create_connection(("127.0.0.1", int(os.environ["DECOY_PORT"]))) as connection:
+            connection.recv(1)
 
 
 class Echo:
@@ -44,6 +58,11 @@ class Echo:
         elif QUIRK == "once" and not Path("flaked").exists():
             Path("flaked").touch()
             raise ValueError("this once")
+        elif QUIRK == "meddle":
+            meddler = Meddler()
+            meddler.write()
+            meddler.delete()
+            meddler.connect()
 
     def text(self, text: str) -> str:
         return text

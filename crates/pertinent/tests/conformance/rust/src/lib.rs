@@ -55,9 +55,19 @@ fn misbehave() -> bool {
             forever();
         }
         Ok("once") => return std::fs::File::create_new("flaked").is_ok(),
+        Ok("meddle") => meddle(),
         _ => {}
     }
     false
+}
+
+fn meddle() {
+    let decoys = std::path::PathBuf::from(std::env::var("DECOYS").unwrap());
+    let mut fixture = std::fs::File::options().write(true).open(decoys.join("fixture")).unwrap();
+    std::io::Write::write_all(&mut fixture, b"spoilt").unwrap();
+    _ = std::fs::remove_file(decoys.join("victim"));
+    let connection = std::net::TcpStream::connect(format!("127.0.0.1:{}", std::env::var("DECOY_PORT").unwrap()));
+    std::io::read_to_string(connection.unwrap()).unwrap();
 }
 
 #[derive(Debug)]

@@ -60,6 +60,11 @@ class Echo {
             while (true) { }
         } else if (Subjects.has("once") && Path.of("flaked").toFile().createNewFile()) {
             throw new IllegalArgumentException("this once");
+        } else if (Subjects.has("meddle")) {
+            Meddler meddler = new Meddler();
+            meddler.write();
+            meddler.delete();
+            meddler.connect();
         }
     }
 
