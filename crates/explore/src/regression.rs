@@ -81,7 +81,12 @@ fn draft(stage: &mut Stage, exploration: &Exploration, sample: &[Call]) -> Resul
 impl Draft {
     /// Runs it once more. An operation that touches something only the first time is added to `tainted`, since any
     /// test of it may come first in the user's suite.
-    fn rehearse(&mut self, stage: &mut Stage, language: Language, tainted: &mut FxHashSet<usize>) -> Result<(), Diagnostic> {
+    fn rehearse(
+        &mut self,
+        stage: &mut Stage,
+        language: Language,
+        tainted: &mut FxHashSet<usize>,
+    ) -> Result<(), Diagnostic> {
         let lines = spell(stage, language, &self.calls, &self.types, Occasion::Test)?;
         if lines.iter().any(|line| line.reply.contact != Contact::None) {
             // A runtime loads its code only once, so what is read again is read by the program.
@@ -184,7 +189,9 @@ pub fn regressions(
         }
     }
     for draft in &mut drafts {
-        draft.contacts.extend((0..draft.calls.len()).filter(|&position| tainted.contains(&draft.calls[position].operation)));
+        draft
+            .contacts
+            .extend((0..draft.calls.len()).filter(|&position| tainted.contains(&draft.calls[position].operation)));
     }
     drafts.retain(|draft| !draft.needs_contact() && !draft.passes_private_text(is_private));
     let mut counts = FxHashMap::<usize, (usize, usize)>::default();

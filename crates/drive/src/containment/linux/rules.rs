@@ -216,8 +216,9 @@ impl Rules {
             Request::Influence(target) => self.check_influence(target)?,
             Request::Share => self.deny(Denial::Process)?,
             Request::NameMachine(address) => {
-                let renames = |isolation: &&Isolation| isolation.notes_contacts && !isolation.allows_network;
-                if let Some(isolation) = self.plan.isolation.as_ref().filter(renames) {
+                if let Some(isolation) = &self.plan.isolation
+                    && isolation.notes_contacts
+                {
                     return Ok(Rules::name_machine(isolation, thread, address));
                 }
             }
