@@ -67,6 +67,8 @@ pub(crate) struct Object {
     pub digest: Option<String>,
     /// Another object may hold it as a key, so it must not change.
     pub is_frozen: bool,
+    /// It was built to be an argument, so it gets no call.
+    pub is_collaborator: bool,
 }
 
 /// Calls that have all returned, and the objects that they have made.
@@ -241,7 +243,9 @@ impl Explorer<'_, '_> {
             } else {
                 usize::from(self.picker.one_in(24)) * (3 + self.picker.below(20))
             };
-            let Some(operation) = last.filter(|_| repeats > 0).or_else(|| weighted(&mut self.picker, &menu)) else {
+            let available = self.available(&menu);
+            let Some(operation) = last.filter(|_| repeats > 0).or_else(|| weighted(&mut self.picker, &available))
+            else {
                 break;
             };
             let length = self.live.calls.len();
@@ -257,9 +261,8 @@ impl Explorer<'_, '_> {
     fn create(&mut self, r#type: usize, nesting: usize) -> Tried<Option<usize>> {
         let known = self.live.objects.len();
         let weight = |(at, own): (usize, &crate::Operation)| {
-            let (usage, made) = (&self.usage[at], crate::Type::Object { r#type });
-            let makes = (own.role == Role::Create && own.owner == r#type)
-                || (!own.has_receiver() && usage.results.contains_key(&made));
+            let usage = &self.usage[at];
+            let makes = own.builds(r#type, usage);
             usize::from(makes && self.may_call(at)) * (1 + 32 * (usage.returns + 1) / (usage.calls + 1))
         };
         let weights: Vec<usize> = self.stage.survey.operations.iter().enumerate().map(weight).collect();
@@ -281,7 +284,7 @@ impl Explorer<'_, '_> {
             let own = &survey.operations[operation];
             let may_change = self.usage[operation].changes > 0 || self.usage[operation].calls < 8;
             let receivers =
-                objects.iter().rev().filter(|object| object.r#type == own.owner && !(object.is_frozen && may_change));
+                objects.iter().rev().filter(|object| object.can_receive(own) && !(object.is_frozen && may_change));
             let receivers: Vec<usize> = receivers.map(|object| object.slot).collect();
             // Mostly one object, so that its state gets somewhere.
             let receiver =

@@ -9,6 +9,7 @@
 
 mod arguments;
 mod call;
+mod collaborators;
 mod contract;
 mod explorer;
 mod findings;

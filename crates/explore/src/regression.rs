@@ -42,6 +42,9 @@ struct Draft {
 
 fn draft(stage: &mut Stage, exploration: &Exploration, sample: &[Call]) -> Result<Option<Draft>, Diagnostic> {
     let (mut calls, last) = (sample.to_vec(), sample.len() - 1);
+    if sample[last].builds_collaborator(&stage.survey) {
+        return Ok(None);
+    }
     let mut types = types(stage, sample)?;
     let Some(reply) = stage.play(last, &sample[last..], &[])?.replies.pop().filter(|_| !stage.is_lost) else {
         return Ok(None);
@@ -53,6 +56,7 @@ fn draft(stage: &mut Stage, exploration: &Exploration, sample: &[Call]) -> Resul
     };
     let mut objects = Vec::from_iter(sample[last].slots().chain([last]));
     objects.dedup();
+    objects.retain(|&slot| !sample[slot].builds_collaborator(&stage.survey));
     for (slot, owner) in
         objects.into_iter().filter_map(|slot| Some((slot, types[slot]?))).filter(|_| reply.view().is_some())
     {

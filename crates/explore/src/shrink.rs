@@ -1,6 +1,7 @@
 //! Confirms a violation on new objects, and makes it short. The result is locally minimal.
 
 use crate::call::{around, only};
+use crate::collaborators::calls_collaborator;
 use crate::contract::Case;
 use crate::stage::{Played, Stage, Tried};
 use crate::{Argument, Contract, Reply};
@@ -12,7 +13,7 @@ const RUNS: usize = 1_500;
 const CRASHES: usize = 12;
 
 fn run(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
-    if case.is_exempt(&stage.survey) {
+    if case.is_exempt(&stage.survey) || calls_collaborator(&stage.survey, &case.calls) {
         return Ok(None);
     }
     let objects: Vec<usize> = case.calls[case.start()..].iter().flat_map(|call| call.slots()).collect();

@@ -129,7 +129,8 @@ impl Explorer<'_, '_> {
             return Ok(());
         };
         self.chooser.values.remember_result(view);
-        let made = reply.r#type.filter(|_| reply.same.is_none() && self.live.objects.len() < 8);
+        let is_collaborator = call.builds_collaborator(&self.stage.survey);
+        let made = if reply.same.is_none() && self.has_room(is_collaborator) { reply.r#type } else { None };
         // A call that seems to change nothing may fill a cache, so now and then it stays.
         if has_changed == Some(false) && made.is_none() && !self.picker.one_in(10) {
             if (is_new || reply.reached > 0) && !before.is_empty() {
@@ -139,13 +140,23 @@ impl Explorer<'_, '_> {
         }
         let survey = &self.stage.survey;
         let is_kept = survey.operations[call.operation].protocol.is_none();
-        self.live.objects.extend(made.map(|r#type| Object { slot, r#type, digest: None, is_frozen: false }));
+        self.live.objects.extend(made.map(|r#type| Object {
+            slot,
+            r#type,
+            digest: None,
+            is_frozen: false,
+            is_collaborator,
+        }));
         let mut fresh = Vec::new();
         for object in &mut self.live.objects {
             let Some(at) = touched.iter().position(|&own| own == object.slot) else { continue };
             let is_passed = call.receiver != Some(object.slot) && object.slot != slot;
             object.is_frozen |= is_passed && is_kept && survey.playing(object.r#type, Protocol::Hash).next().is_some();
             object.digest = digest(at);
+            // A collaborator is not probed, and its states are no progress.
+            if object.is_collaborator {
+                continue;
+            }
             let is_fresh = object
                 .digest
                 .as_ref()
