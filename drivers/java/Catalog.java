@@ -6,7 +6,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -92,7 +91,8 @@ final class Catalog {
         for (Operation each : members.others(type)) {
             if (!Protocols.isByIdentity(each)) {
                 each.protocol = Protocols.of(each);
-                all.add(builder(each));
+                addBuilder(each);
+                all.add(each);
             }
         }
         return all;
@@ -107,15 +107,11 @@ final class Catalog {
                                 && (each.getType().isPrimitive() || each.getType() == String.class));
     }
 
-    /** A static method that gives a builder of the class is that builder's creation. Any other stays as it is. */
-    private Operation builder(Operation operation) {
-        Class<?> result = operation.result.raw();
-        if (operation.hasReceiver() || !isBuilder(result) || position(result) == null) {
-            return operation;
+    /** Lists the builder of the class that a static method gives, so that the builder's methods are called. */
+    private void addBuilder(Operation operation) {
+        if (!operation.hasReceiver() && isBuilder(operation.result.raw())) {
+            position(operation.result.raw());
         }
-        Operation creation = new Operation("create", result, operation.member);
-        Collections.copy(creation.exact, operation.exact);
-        return creation;
     }
 
     private boolean isBuilder(Class<?> type) {

@@ -20,6 +20,7 @@ final class ClassPath {
     private static final String[] ENTRIES =
             System.getProperty("java.class.path").split(File.pathSeparator);
     private static final Map<String, File> SOURCES = new HashMap<>();
+    private static List<String> ownNames;
 
     private ClassPath() {}
 
@@ -53,7 +54,10 @@ final class ClassPath {
     /** The classes in folders, and not in jars, that can be loaded. None is initialised. */
     static List<Class<?>> ownClasses(Scope scope) {
         List<Class<?>> all = new ArrayList<>();
-        for (String name : classes(false)) {
+        if (ownNames == null) {
+            ownNames = classes(false);
+        }
+        for (String name : ownNames) {
             try {
                 all.add(scope.find(name));
             } catch (SetUpError | LinkageError lacking) {

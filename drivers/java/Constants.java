@@ -77,7 +77,7 @@ record Constants(Spelling spelling) {
         Method method = onlyMethod(raw);
         List<Constant> all = new ArrayList<>();
         for (Lambda lambda : method == null ? List.<Lambda>of() : lambdas(type, method)) {
-            Object proxy = Proxy.newProxyInstance(Constants.class.getClassLoader(), new Class<?>[] {raw}, lambda);
+            Object proxy = Proxy.newProxyInstance(Overlay.loader(), new Class<?>[] {raw}, lambda);
             all.add(new Constant(spelling.cast(raw, lambda.source()), proxy));
         }
         return all;

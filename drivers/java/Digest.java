@@ -40,14 +40,19 @@ final class Digest {
     private static final long PRIME = 0x9E3779B97F4A7C15L;
 
     private final Map<Object, Integer> seen = new IdentityHashMap<>();
+    private final Collaborators collaborators;
     private long sum;
     private int parts;
     private boolean isHidden;
     private boolean hasNan;
 
+    private Digest(Collaborators collaborators) {
+        this.collaborators = collaborators;
+    }
+
     /** The state of the protocol. */
-    static Object of(Object value, boolean isHeavy) {
-        Digest digest = new Digest();
+    static Object of(Object value, boolean isHeavy, Collaborators collaborators) {
+        Digest digest = new Digest(collaborators);
         try {
             digest.walk(value);
         } catch (IllegalAccessException | RuntimeException | LinkageError | VirtualMachineError error) {
@@ -130,7 +135,10 @@ final class Digest {
             for (Field field : fieldsOf(type)) {
                 walk(field.get(value));
             }
-            inherited(value);
+            // The JDK's part is read through methods, which a collaborator may override.
+            if (!collaborators.contains(value)) {
+                inherited(value);
+            }
         }
     }
 

@@ -21,7 +21,7 @@ final class Driver {
     private Handles handles = new Handles();
     private final List<Performer> performers = new ArrayList<>();
     private Exceptions exceptions;
-    private Explorer explorer;
+    private Rehearsals rehearsals;
     private Class<?> compiled;
     /** Of the compiled binding, whose fields are the variables of the test in hand. */
     private Object instance;
@@ -56,10 +56,11 @@ final class Driver {
                 case "define" -> channel.send(define(request));
                 case "run" -> run(request);
                 case "survey" -> {
-                    explorer = new Explorer(request, scope, cache);
+                    Explorer explorer = new Explorer(request, scope, cache);
+                    rehearsals = new Rehearsals(explorer, request.text("implementation"), cache);
                     channel.send(explorer.survey());
                 }
-                case "play" -> explorer.play(request, channel);
+                case "play" -> rehearsals.explorerFor(request).play(request, channel);
                 default -> throw new SetUpError("the driver has no request `" + request.text("request") + "`");
             }
         } catch (SetUpError error) {

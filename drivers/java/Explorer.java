@@ -21,6 +21,7 @@ final class Explorer {
     private final Spelling spelling;
     private final Catalog catalog;
     private final Slots slots = new Slots();
+    private final Collaborators collaborators = new Collaborators();
     /** Memory to give back when the program has filled the heap, so that there is room to say so. */
     private final List<byte[]> reserve = new ArrayList<>();
 
@@ -81,8 +82,18 @@ final class Explorer {
     Object survey() throws IOException {
         Map<String, Object> answer = catalog.describe();
         answer.putAll(Literals.of(catalog.subject));
-        answer.put("notes", spelling.notes());
+        answer.put("notes", notes());
         return answer;
+    }
+
+    Map<String, Object> notes() {
+        Map<String, Object> notes = spelling.notes();
+        notes.put("reloaded", isOfProject() ? spelling.name(catalog.subject) : null);
+        return notes;
+    }
+
+    boolean isOfProject() {
+        return ClassPath.isOwn(catalog.subject);
     }
 
     void play(Json request, Channel channel) {
@@ -105,7 +116,7 @@ final class Explorer {
         List<Object> states = new ArrayList<>();
         for (Json slot : request.get("look").items()) {
             Object value = slots.value(slot.number());
-            states.add(value == null ? null : Digest.of(value, slots.isHeavy(value)));
+            states.add(value == null ? null : Digest.of(value, slots.isHeavy(value), collaborators));
         }
         channel.send(Json.object("states", states));
     }
@@ -118,6 +129,7 @@ final class Explorer {
             Arguments.Argument receiver =
                     operation.hasReceiver() ? slots.get(wire.get(1).number()) : null;
             Values.fit(receiver == null || operation.owner.isInstance(receiver.value()));
+            Values.fit(receiver == null || !collaborators.contains(receiver.value()));
             List<Arguments.Argument> arguments = new ArrayList<>();
             for (Json each : wire.get(2).items()) {
                 arguments.add(builder.build(each, operation.parameters.get(arguments.size())));
@@ -164,11 +176,24 @@ final class Explorer {
     }
 
     private Integer typeOf(Object value) {
-        return value == null || slots.isInvented(value) ? null : catalog.typeOf(value);
+        // A collaborator from an earlier sequence is no object to go on with.
+        boolean isLeftOver = collaborators.contains(value) && slots.holder(value) == null;
+        return value == null || slots.isInvented(value) || isLeftOver ? null : catalog.typeOf(value);
+    }
+
+    /** The JDK's objects are plain values, and are read as any result is. */
+    private void noteCollaborator(Operation operation, Object value) {
+        boolean isBuilt = value != null && "create".equals(operation.role) && slots.holder(value) == null;
+        if (isBuilt && !catalog.subject.isInstance(value) && !Library.has(value.getClass())) {
+            collaborators.add(value);
+        }
     }
 
     /** Iterating an object that has methods of its own might change it, unless it is a plain collection. */
     private boolean isOpaque(Object value) {
+        if (collaborators.contains(value)) {
+            return View.isIterated(value) || value instanceof Map.Entry || value instanceof Number;
+        }
         Integer type = typeOf(value);
         boolean isPlain = value instanceof Collection || value instanceof Map || !View.isIterated(value);
         return type != null && (type == 0 && !JavaType.unboxed(value.getClass()).isPrimitive() || !isPlain);
@@ -176,6 +201,7 @@ final class Explorer {
 
     private Object returned(Call call, Object value) throws IllegalAccessException {
         Operation operation = call.operation();
+        noteCollaborator(operation, value);
         View view = new View.Reader(spelling, this::isOpaque).read(value, 0);
         Integer type =
                 value != null && "create".equals(operation.role) ? catalog.known(operation.owner) : typeOf(value);

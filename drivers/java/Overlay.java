@@ -31,6 +31,11 @@ final class Overlay extends SecureClassLoader {
         return current;
     }
 
+    static void use(ClassLoader loader) {
+        current = loader;
+        Thread.currentThread().setContextClassLoader(loader);
+    }
+
     /** Gives the first error if the sources do not compile, or else null. The other classes are in the folder. */
     static String install(List<Json> files, Path folder) throws IOException {
         if (compiler == null) {
@@ -47,9 +52,8 @@ final class Overlay extends SecureClassLoader {
             }
             last = String.join("\0", sources);
         }
-        current = new Overlay(folder, Map.copyOf(compiler.classes()));
+        use(new Overlay(folder, Map.copyOf(compiler.classes())));
         current.setDefaultAssertionStatus(true);
-        Thread.currentThread().setContextClassLoader(current);
         return null;
     }
 

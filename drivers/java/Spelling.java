@@ -48,7 +48,7 @@ final class Spelling {
     }
 
     /** What the exporter needs to write a file with this source. */
-    Object notes() {
+    Map<String, Object> notes() {
         USUAL.forEach(this::name);
         Arguments.CONTAINERS.forEach(this::name);
         isClosed = true;

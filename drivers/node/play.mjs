@@ -8,6 +8,7 @@ import { limitMemory, trackIntervals } from "./limits.mjs";
 import { arranged, filled, spelledObject } from "./operations.mjs";
 import { place, shown, summary } from "./raising.mjs";
 import { look } from "./states.mjs";
+import { rememberStatics } from "./statics.mjs";
 import { literal, MOST, OPAQUE, spelledKey, view } from "./views.mjs";
 
 /** @import { Channel, Json } from "./channel.mjs" */
@@ -35,6 +36,13 @@ async function awaitedFirstOf(iterable) {
   return items;
 }
 
+/** A plain copy of the fields of an object, without any that a getter would have to give. @param {object} object */
+function dataOf(object) {
+  const properties = Object.entries(Object.getOwnPropertyDescriptors(object));
+  const fields = properties.filter(([, property]) => property.enumerable && "value" in property);
+  return Object.fromEntries(fields.map(([key, { value }]) => [key, value]));
+}
+
 export class Player {
   #survey;
   #channel;
@@ -42,6 +50,10 @@ export class Player {
   #stopIntervals = trackIntervals();
   /** @type {Map<number, any>} */
   #slots = new Map();
+  /** The objects of other classes that were built to be arguments, in any sequence. They get no call. */
+  #collaborators = new WeakSet();
+  /** @type {(() => void) | undefined} Undoes what the last sequence did to static members, if it was spelt. */
+  #restoreStatics;
   /** @type {Doubts[]} Those of the call for each slot. */
   #doubts = [];
   /** @type {Map<string, () => unknown>} */
@@ -202,17 +214,23 @@ export class Player {
     }
     if (!isMade || (receiver !== null && !this.#slots.has(receiver))) return { ...answer, absent: true };
     const self = this.#slots.get(receiver ?? -1);
+    if (this.#collaborators.has(self)) return { ...answer, absent: true };
     try {
       const { result, isRead } = await this.#settled(operation.perform(self, values), operation, answer);
-      const type = isRead ? undefined : catalogue.typeOf(result);
+      const isBuilt = role === "create" && owner > 0;
+      const isHeld = [...this.#slots.values()].includes(result);
+      if (isBuilt && !isHeld && !(result instanceof catalogue.classes[0])) this.#collaborators.add(result);
+      // A collaborator from an earlier sequence is no object to go on with.
+      const isLeftOver = this.#collaborators.has(result) && !isBuilt && !isHeld;
+      const type = isRead || isLeftOver ? undefined : catalogue.typeOf(result);
       // Which of the objects that it was given a call returns shows only in what that holds.
-      const isGiven = type !== undefined && type > 0 && [...this.#slots.values()].includes(result);
+      const isGiven = type !== undefined && type > 0 && isHeld;
       answer.view =
         protocol === "invariant"
           ? Boolean(result)
           : type !== undefined && (result === self || role === "create")
             ? OPAQUE
-            : view(isGiven ? { ...result } : result);
+            : view(isGiven ? dataOf(result) : result);
       this.#slots.set(slot, result);
       if (type !== undefined) {
         const same = [...this.#slots].find(([, own]) => own === result)?.[0];
@@ -229,7 +247,8 @@ export class Player {
       const fits = expected !== undefined && expected.length <= LONGEST_LITERAL;
       return {
         ...answer,
-        text: fits ? expected : shown(result).replace(/\s*\n\s*/g, " "),
+        // An object's own way to be inspected might be that of a collaborator.
+        text: fits ? expected : shown(result, false).replace(/\s*\n\s*/g, " "),
         ...(fits && { actual: answer.source, expected }),
       };
     } catch (error) {
@@ -245,6 +264,9 @@ export class Player {
       // What the last objects left to do later is done now, and not among the next calls.
       this.#stopIntervals();
       await setImmediate();
+      // A sequence that is spelt may become a test, so it is undone as that test would be.
+      this.#restoreStatics?.();
+      this.#restoreStatics = names && rememberStatics(this.#survey.catalogue.classes);
     }
     for (const [at, call] of calls.entries()) {
       this.#channel.send(await this.#call(call, names, !unmade || at + 1 < calls.length));

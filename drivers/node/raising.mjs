@@ -24,10 +24,13 @@ function clipped(text) {
   return Buffer.from(text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}...` : text).toString();
 }
 
-/** @param {unknown} value */
-export function shown(value) {
+/**
+ * @param {unknown} value
+ * @param {boolean} customInspect Whether an object may run its own code to show itself.
+ */
+export function shown(value, customInspect = true) {
   try {
-    return clipped(value instanceof Error ? String(value) : inspect(value, { breakLength: Infinity }));
+    return clipped(value instanceof Error ? String(value) : inspect(value, { breakLength: Infinity, customInspect }));
   } catch {
     return `<${typeof value}>`;
   }

@@ -260,6 +260,8 @@ export class Survey {
     const [subject] = this.catalogue.classes;
     const literals = literalsOf(subject, this.sources.around(subject));
     const operations = this.operations.map(({ json }) => json);
-    return { types: this.catalogue.entries, operations, ...literals, coerces: true, notes: this.modules.notes() };
+    const { entries } = this.catalogue;
+    const classes = entries.filter((_, at) => this.catalogue.classes[at]).map(({ name }) => name);
+    return { types: entries, operations, ...literals, coerces: true, notes: { ...this.modules.notes(), classes } };
   }
 }

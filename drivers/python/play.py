@@ -14,6 +14,8 @@ from types import FrameType
 from typing import Any
 
 from calls import line_of
+from collaborators import Collaborators
+from isolation import Isolation
 from lookup import locate
 from raising import importable, place, shown
 from survey import Operation, Survey
@@ -78,6 +80,9 @@ class Player:
         kinds = zip(survey.catalogue.keys, survey.catalogue.entries)
         self.types = {kind: at for at, (kind, entry) in enumerate(kinds) if not entry["constants"]}
         self.slots: dict[int, Any] = {}
+        self.collaborators = Collaborators()
+        self.isolation: Isolation | None = Isolation(survey.packages())
+        self.end_of_test = contextlib.ExitStack()
         self.branches: set[tuple[str, int, int]] = set()
         with contextlib.suppress(ImportError, ValueError, OSError):
             import resource
@@ -150,15 +155,30 @@ class Player:
 
     def expectation(self, source: str, result: Any) -> Json:
         """Two expressions for a test to compare."""
+        if result in self.collaborators:
+            return {}
         expected = literal(result)
         if expected is None and type(result) not in self.types and isinstance(result, abc.Collection):
             is_sequence = not isinstance(result, (str, set, frozenset, abc.Mapping)) and len(result) <= MOST
             expected = literal(list(result)) if is_sequence else None
             source, expected = (f"list({source})", expected) if expected else (f"len({source})", str(len(result)))
             expected = None if isinstance(result, str) else expected
-        elif expected is None and not prints_address(type(result)):
+        elif expected is None and not prints_address(type(result)) and not self.collaborators.would_print(result):
             source, expected = f"repr({source})", literal(repr(result))
         return {"actual": source, "expected": expected} if expected and len(expected) <= LONGEST_LITERAL else {}
+
+    def calls_collaborator(self, operation: Operation, receiver: Any, arguments: list[Any]) -> bool:
+        # Python asks the left operand first.
+        is_reflected = operation.template.startswith("$1 ") and operation.json["name"] != "__contains__"
+        return receiver in self.collaborators or (is_reflected and arguments[0] in self.collaborators)
+
+    def note_collaborator(self, operation: Operation, result: Any) -> bool:
+        """Returns whether the result is of a call that builds an argument."""
+        is_built = operation.json["owner"] != 0 and operation.json["role"] in ("create", "static")
+        is_new = is_built and all(held is not result for held in self.slots.values())
+        if is_new and type(result) in self.types and self.subject not in type(result).__mro__:
+            self.collaborators.add(result)
+        return is_built
 
     def call(self, call: Json, names: list[str] | None, is_made: bool) -> Json:
         position, receiver, arguments, slot = call
@@ -176,13 +196,14 @@ class Player:
             values = [None if receiver is None else self.slots[receiver], *self.value(arguments)]
         except (KeyError, TypeError, SyntaxError):
             is_made = False
-        if not is_made:
+        if not is_made or self.calls_collaborator(operation, values[0], values[1:]):
             return {**answer, "absent": True}
         known = len(self.branches)
         sys.settrace(self.trace)
         try:
             result = function(*values)
-            if isinstance(result, abc.Iterator) and type(result) not in self.types:
+            is_built = self.note_collaborator(operation, result)
+            if type(result) not in self.types and isinstance(result, abc.Iterator):
                 if names:
                     answer["source"] = source = re.sub(r"^list\(iter\((\w+)\)\)$", r"list(\1)", f"list({source})")
                 result = list(itertools.islice(result, MOST + 1))
@@ -191,7 +212,7 @@ class Player:
             is_object = type(result) in self.types and type(result).__module__ != "builtins"
             # Which of the objects that it was given a call returns shows only in what that holds.
             is_given = is_object and any(own is result for own in self.slots.values())
-            answer["view"] = OPAQUE if is_object and not is_given else view(result, self.subject)
+            answer["view"] = OPAQUE if is_object and not is_given else view(result, self.subject, self.collaborators)
         except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
             sys.settrace(None)
             return {
@@ -203,19 +224,36 @@ class Player:
         self.slots[slot] = result
         if operation.json["protocol"] == "items" and self.survey.is_unordered() and isinstance(answer["view"], list):
             answer["view"] = {"set": sorted(answer["view"], key=json.dumps)}
-        if type(result) in self.types:
+        # A collaborator from an earlier sequence is no object to go on with.
+        if type(result) in self.types and (is_built or is_given or result not in self.collaborators):
             same = next(at for at, own in self.slots.items() if own is result)
             answer.update(type=self.types[type(result)], same=None if same == slot else same)
         if names:
             with contextlib.suppress(Exception):
-                answer["text"] = "an object" if is_object else shown(result).replace("\n", " ")
+                answer["text"] = (
+                    "an object" if is_object else shown(self.collaborators.masked(result)).replace("\n", " ")
+                )
                 answer.update({} if operation.is_statement() or "type" in answer else self.expectation(source, result))
         return {**answer, "reached": len(self.branches) - known}
+
+    def begin_sequence(self, is_spelt: bool) -> None:
+        """A sequence that is spelt may become a test, so it is isolated as that test would be."""
+        self.slots = {}
+        self.end_of_test.close()
+        self.collaborators.release_unused()
+        if not is_spelt:
+            # After a search, what is spelt is a failure, which may need the state that it was found in.
+            self.isolation = None
+        if self.isolation:
+            self.end_of_test.enter_context(self.isolation.one_test())
 
     def play(self, request: Json, send: Callable[[bytes], object]) -> None:
         calls = request["calls"]
         first = calls[0][3] if calls else 0
-        self.slots = {} if request["fresh"] else {at: own for at, own in self.slots.items() if at < first}
+        if request["fresh"]:
+            self.begin_sequence(bool(request.get("names")))
+        self.slots = {at: own for at, own in self.slots.items() if at < first}
         for at, call in enumerate(calls):
             send(line_of(self.call(call, request.get("names"), not request.get("unmade") or at + 1 < len(calls))))
-        send(line_of({"states": [look(self.slots[at]) if at in self.slots else None for at in request["look"]]}))
+        states = [look(self.slots[at], self.collaborators) if at in self.slots else None for at in request["look"]]
+        send(line_of({"states": states}))

@@ -278,6 +278,11 @@ class Survey:
         bases = [base for base in subject.__mro__ if base is subject or not is_standard(base)]
         return {getattr(sys.modules.get(base.__module__), "__file__", None) or "" for base in bases}
 
+    def packages(self) -> list[str]:
+        """The top-level packages of the classes that are built."""
+        built = {self.catalogue.keys[operation.json["owner"]] for operation in self.operations}
+        return sorted({kind.__module__.partition(".")[0] for kind in built})
+
     def is_unordered(self) -> bool:
         subject = self.catalogue.subject
         return issubclass(subject, abc.Set) and not issubclass(subject, abc.Reversible)
@@ -301,5 +306,5 @@ class Survey:
             "floats": [own for own in mined[float] if abs(own) < 2**53],
             # A sentence is a message, and no value.
             "strings": [own for own in mined[str] if own.count(" ") < 2 and own.isprintable()],
-            "notes": {"imports": sorted(set(self.catalogue.imports))},
+            "notes": {"imports": sorted(set(self.catalogue.imports)), "packages": self.packages()},
         }

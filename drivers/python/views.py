@@ -13,6 +13,7 @@ import types
 from collections import abc
 from typing import Any
 
+from collaborators import Collaborators
 from hints import is_standard
 
 Json = Any
@@ -46,14 +47,20 @@ def text(value: str) -> str:
     return ADDRESS.sub("0x", value[: 10 * PARTS]).encode(errors="backslashreplace").decode()
 
 
-def view(value: Any, subject: type, depth: int = 0) -> Json:
+def view(value: Any, subject: type, collaborators: Collaborators, depth: int = 0) -> Json:
     def each(items: Any) -> list[Json]:
-        return [view(item, subject, depth + 1) for item in itertools.islice(items, MOST + 1)]
+        return [view(item, subject, collaborators, depth + 1) for item in itertools.islice(items, MOST + 1)]
+
+    def public_fields() -> Json:
+        public = {name: field for name, field in sorted(fields(value).items()) if not name.startswith("_")}
+        return {"fields": dict(zip(public, each(public.values())))} if public else OPAQUE
 
     if value is None or value is True or value is False:
         return value
     if type(value) is int:
         return value if abs(value) <= 2**53 else {"number": hex(value)[:PARTS]}
+    if value in collaborators:
+        return OPAQUE if depth > 3 else public_fields()
     if (isinstance(value, subject) and subject.__module__ != "builtins") or depth > 3:
         return OPAQUE
     if isinstance(value, enum.Enum):
@@ -72,8 +79,7 @@ def view(value: Any, subject: type, depth: int = 0) -> Json:
         return {kind: sorted(items, key=json.dumps)} if kind else items
     if isinstance(value, NAMED) or is_standard(type(value)):
         return {"fields": {"text": str(value)}} if type(value).__module__ in ("datetime", "uuid") else OPAQUE
-    public = {name: own for name, own in sorted(fields(value).items()) if not name.startswith("_")}
-    return {"fields": dict(zip(public, each(public.values())))} if public else OPAQUE
+    return public_fields()
 
 
 def literal(value: Any, depth: int = 0) -> str | None:
@@ -101,7 +107,15 @@ def literal(value: Any, depth: int = 0) -> str | None:
     return members if kind is set and known else f"{kind.__name__}({members})"
 
 
-def look(root: Any) -> Json:
+def quiet_repr(value: Any, collaborators: Collaborators) -> str:
+    """Its text, as far as that can be had without running the code of a collaborator."""
+    if value in collaborators:
+        builtin: Any = next(base for base in type(value).__mro__ if base.__module__ == "builtins")
+        return str(builtin.__repr__(value)) if builtin in (int, float, str, bytes) else ""
+    return repr(collaborators.masked(value))
+
+
+def look(root: Any, collaborators: Collaborators) -> Json:
     parts: list[Any] = []
     seen: dict[int, Any] = {}
     pending, nan, size, is_hidden = [root], False, 0, False
@@ -116,7 +130,7 @@ def look(root: Any) -> Json:
             parts.append(value)
         elif id(value) in seen:
             parts.append(seen[id(value)][:1])
-        elif isinstance(value, NAMED):
+        elif value not in collaborators and isinstance(value, NAMED):
             parts.append(
                 getattr(getattr(value, "__code__", None), "co_code", None)
                 or getattr(value, "__name__", None)
@@ -124,7 +138,7 @@ def look(root: Any) -> Json:
             )
         else:
             seen[id(value)] = (len(seen), value)
-            base: Any = kind if kind in BASES else next((own for own in BASES if isinstance(value, own)), None)
+            base: Any = kind if kind in BASES else next((own for own in BASES if issubclass(kind, own)), None)
             parts.append(kind.__name__)
             if base:
                 items = base.items(value) if issubclass(base, dict) else base.__iter__(value)
@@ -137,7 +151,7 @@ def look(root: Any) -> Json:
                 # What compiled code holds shows only in its text.
                 is_hidden = is_hidden or (value is root and prints_address(kind))
                 try:
-                    parts.append(text(repr(value)))
+                    parts.append(text(quiet_repr(value, collaborators)))
                 except Exception:  # noqa: BLE001 - the program's own __repr__ may raise anything
                     is_hidden = True
                 nan, size = nan or bool(re.search(r"(?i)\bnan\b", str(parts[-1]))), size + len(str(parts[-1])) // 4

@@ -24,7 +24,7 @@ const DRIVER: &[(&str, &str)] = embedded!("java":
     "JavaType.java", "Json.java", "Kinds.java", "Library.java", "Literals.java", "Main.java", "Members.java",
     "Mirrors.java", "Natives.java", "Numbers.java", "Operation.java", "Overloads.java", "Owner.java", "Protocols.java",
     "Scope.java", "SetUpError.java", "Slots.java", "Snippet.java", "Spelling.java", "Stub.java", "Values.java",
-    "View.java", "Overlay.java",
+    "View.java", "Overlay.java", "Collaborators.java", "Rehearsals.java", "Reloader.java",
 );
 
 const INSTALL: &str = "install a JDK, 17 or later; name its `java` with `executable` under [target], or set JAVA_HOME";

@@ -12,7 +12,7 @@ const DRIVER: &[(&str, &str)] = embedded!("node":
     "channel.mjs", "driver.mjs", "main.mjs", "modules.mjs", "raising.mjs", "reflection.mjs", "shapes.mjs",
     "snippets.mjs", "stubs.mjs", "synchrony.mjs", "tokens.mjs", "values.mjs", "waiter.mjs",
     "anatomy.mjs", "catalogue.mjs", "faults.mjs", "hints.mjs", "limits.mjs", "operations.mjs", "play.mjs",
-    "privates.mjs", "sources.mjs", "states.mjs", "survey.mjs", "views.mjs",
+    "privates.mjs", "sources.mjs", "states.mjs", "survey.mjs", "views.mjs", "statics.mjs",
 );
 
 const INSTALL: &str = "install Node 20 or later, or name it with `executable` under [target]";

@@ -9,10 +9,11 @@ use serde_json::Value as Json;
 use super::braced::{Braced, comment, function_body, has_value, is_collection};
 use super::{Answer, Case, Export, Lines, Row, Step, copies};
 
-const HELPERS: [&str; 3] = [
+const HELPERS: [&str; 4] = [
     include_str!("../../../../drivers/java/Exported.java"),
     include_str!("../../../../drivers/java/Values.java"),
     include_str!("../../../../drivers/java/Accessors.java"),
+    include_str!("../../../../drivers/java/Isolated.java"),
 ];
 
 /// What the tests themselves may name, beside what the helpers import.
@@ -28,6 +29,13 @@ pub(super) fn write(export: &Export) -> String {
     lines.depth = 1;
     if !declarations.is_empty() {
         lines.add(format!("\n{}", declarations.join("\n")));
+    }
+    if export.is_invented {
+        let register = writer.class("org.junit.jupiter.api.extension.RegisterExtension");
+        let reloaded = binding.notes["reloaded"].as_str().map_or("null".to_owned(), |name| format!("{name}.class"));
+        lines.add(format!(
+            "\n@{register}\nstatic final SeparateStatics SEPARATE_STATICS = new SeparateStatics({reloaded});"
+        ));
     }
     // Every test has the same fixtures. Those that come after a static object's need its variable.
     let shared = binding.before.iter().take_while(|statement| statement.object.is_none()).count();

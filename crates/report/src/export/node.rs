@@ -1,5 +1,6 @@
 //! A file for `node:test`, as an ES module.
 
+use pertinent_binding::protocol::texts;
 use pertinent_binding::source::node::{self, Node, object, string};
 use pertinent_binding::source::text::{separated, split_last};
 use pertinent_binding::source::{Dialect, Expression};
@@ -9,8 +10,11 @@ use serde_json::Value as Json;
 use super::braced::{Braced, comment, function_body, is_collection};
 use super::{Answer, Case, Export, Lines, Row, Step, copies};
 
-const HELPERS: [&str; 2] =
-    [include_str!("../../../../drivers/node/exported.mjs"), include_str!("../../../../drivers/node/values.mjs")];
+const HELPERS: [&str; 3] = [
+    include_str!("../../../../drivers/node/exported.mjs"),
+    include_str!("../../../../drivers/node/values.mjs"),
+    include_str!("../../../../drivers/node/statics.mjs"),
+];
 
 struct Writer<'e>(&'e Export<'e>);
 
@@ -36,6 +40,10 @@ const SCRATCH: &str = r#"
 
 pub(super) fn write(export: &Export) -> String {
     let (writer, mut tests) = (Writer(export), Lines::new("  "));
+    if export.is_invented {
+        let classes: Vec<&str> = texts(&export.binding.notes["classes"]).collect();
+        tests.add(format!("\nconst exploredClasses = [{}];", classes.join(", ")));
+    }
     export.cases.iter().for_each(|case| writer.case(&mut tests, case));
     let helpers = HELPERS.map(untyped).join("\n");
     // Tests run as they are declared, so what they use must come first.
@@ -80,6 +88,9 @@ impl Writer<'_> {
 
     fn case(&self, lines: &mut Lines, case: &Case) {
         let mut body = Lines::new("  ");
+        if self.0.is_invented {
+            body.add("context.after(rememberStatics(exploredClasses));");
+        }
         case.setup.iter().for_each(|statement| body.add(statement));
         let steps = |lines: &mut Lines| case.steps.iter().for_each(|step| self.step(lines, step));
         if case.teardown.is_empty() {

@@ -22,6 +22,34 @@ def scratch_folder(tmp_path_factory):
         yield
 "#;
 
+const ISOLATION: &str = include_str!("../../../../drivers/python/isolation.py");
+
+const ISOLATING_FIXTURE: &str = r#"
+
+@pytest.fixture(autouse=True)
+def isolated_state():
+    """Each test starts from the program as it was imported, and leaves it as it found it."""
+    with _ISOLATION.one_test():
+        yield
+"#;
+
+/// The end of a file of regression tests. The module is copied into a function, where its names hide none of the
+/// program's.
+fn isolation(export: &Export) -> String {
+    let mut lines = Lines::new("    ");
+    lines.block("\n\ndef _isolation(packages):", "", |lines| {
+        let paragraphs = ISOLATION.trim_end().split("\n\n").map(|paragraph| paragraph.trim_start_matches('\n'));
+        // A comment that stands alone is about the module's own file.
+        for paragraph in paragraphs.filter(|paragraph| !paragraph.lines().all(|line| line.starts_with('#'))) {
+            lines.add(format!("{paragraph}\n"));
+        }
+        lines.add("return Isolation(packages)");
+    });
+    let packages = separated(texts(&export.binding.notes["packages"]), string);
+    lines.add(format!("\n\n_ISOLATION = _isolation([{packages}])"));
+    lines.text
+}
+
 struct Writer<'e> {
     export: &'e Export<'e>,
     lines: Lines,
@@ -30,7 +58,8 @@ struct Writer<'e> {
 pub(super) fn write(export: &Export) -> String {
     let mut writer = Writer { export, lines: Lines::new("    ") };
     export.cases.iter().for_each(|case| writer.case(case));
-    let mut body = if export.is_invented { SCRATCH.to_owned() } else { String::new() } + &writer.lines.text;
+    let mut body =
+        if export.is_invented { [SCRATCH, ISOLATING_FIXTURE].concat() } else { String::new() } + &writer.lines.text;
     for helper in HELPERS.split("\n\n\n").skip(1).collect::<Vec<_>>().into_iter().rev() {
         if uses(&body, helper.split([' ', '(', ':']).nth(1).unwrap_or_default()) {
             body = format!("\n\n{}\n{body}", helper.trim_end());
@@ -38,7 +67,8 @@ pub(super) fn write(export: &Export) -> String {
     }
     let header: String = export.header.iter().map(|line| format!("# {line}\n")).collect();
     let groups = imports(export, &body).into_iter().filter(|group| !group.is_empty());
-    header + &groups.map(|group| format!("\n{}\n", group.join("\n"))).collect::<String>() + &body
+    let ending = if export.is_invented { isolation(export) } else { String::new() };
+    header + &groups.map(|group| format!("\n{}\n", group.join("\n"))).collect::<String>() + &body + &ending
 }
 
 /// Does some source have a name, other than as an attribute?
