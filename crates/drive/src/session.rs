@@ -36,7 +36,8 @@ pub struct Session {
     denied_in_loading: Vec<Denial>,
     /// Some call has been denied something.
     has_been_denied: bool,
-    restarts: usize,
+    /// The number of the run of regression tests, from 1. It is 0 while exploring.
+    rehearsal: usize,
     pauses: usize,
     survey: Survey,
 }
@@ -81,7 +82,7 @@ impl Session {
             invariants,
             timeout,
             running: None,
-            restarts: 0,
+            rehearsal: 0,
             pauses: 0,
             survey,
         };
@@ -105,11 +106,14 @@ impl Session {
             launch.command.env(name, absolute.unwrap_or(folders));
         }
         if self.is_rehearsing() {
-            enclosure.note_contacts(self.restarts);
+            enclosure.note_contacts(self.rehearsal);
+        }
+        // The first run has the user's own time zone.
+        if self.rehearsal > 1 {
             launch
                 .command
-                .env("PYTHONHASHSEED", self.restarts.to_string())
-                .env("TZ", ZONES[self.restarts % ZONES.len()]);
+                .env("PYTHONHASHSEED", self.rehearsal.to_string())
+                .env("TZ", ZONES[self.rehearsal % ZONES.len()]);
         }
         if !self.access.is_unconfined || variant > 0 {
             withhold_secrets(&mut launch.command, &self.access.variables, variant);
@@ -119,15 +123,14 @@ impl Session {
         starter.start_in(enclosure, launch, self.timeout)?.import(&self.target)
     }
 
-    /// The first restart only clears away what exploring has left. The later ones are for regression tests.
     fn is_rehearsing(&self) -> bool {
-        self.restarts > 1
+        self.rehearsal > 0
     }
 
     fn open(&mut self) -> Result<Survey, Diagnostic> {
         // A program may refuse to load with other settings.
-        if self.is_rehearsing()
-            && let Ok(survey) = self.load(self.restarts)
+        if self.rehearsal > 1
+            && let Ok(survey) = self.load(self.rehearsal)
         {
             return Ok(survey);
         }
@@ -248,7 +251,7 @@ impl Subject for Session {
     }
 
     fn play(&mut self, play: Play) -> Result<Played, Diagnostic> {
-        let pauses = self.restarts == 3 && self.pauses < PAUSED && !play.unmade && play.look.is_empty();
+        let pauses = self.rehearsal == 3 && self.pauses < PAUSED && !play.unmade && play.look.is_empty();
         // Only then is it known which call a denial or a contact belongs to.
         if (self.is_rehearsing() || self.has_been_denied) && !play.calls.is_empty() {
             return self.exchange_one_by_one(play, pauses);
@@ -257,8 +260,12 @@ impl Subject for Session {
     }
 
     fn restart(&mut self) {
-        (self.running, self.restarts) = (None, self.restarts + 1);
-        if self.restarts == 2 {
+        self.running = None;
+    }
+
+    fn restart_for_rehearsal(&mut self) {
+        (self.running, self.rehearsal) = (None, self.rehearsal + 1);
+        if self.rehearsal == 2 {
             std::thread::sleep(TICK);
         }
     }

@@ -177,7 +177,7 @@ pub fn regressions(
     }
     let mut tainted = FxHashSet::default();
     for run in 0..RUNS {
-        stage.restart();
+        stage.restart_for_rehearsal();
         // In another order, what one test leaves behind for the next shows as a difference.
         let mut order: Vec<&mut Draft> = drafts.iter_mut().collect();
         let shift = order.len() * run / RUNS;

@@ -41,8 +41,10 @@ pub trait Subject {
     /// What the program was kept from doing as it loaded.
     fn denied_in_loading(&self) -> &[Denial];
     fn play(&mut self, play: Play) -> Result<Played, Diagnostic>;
-    /// Has the next calls made by a new process, which differs from the last in whatever may vary between runs.
+    /// Has the next calls made by a new process.
     fn restart(&mut self);
+    /// The same, but the process differs from the last in whatever may vary between runs, and its contacts are noted.
+    fn restart_for_rehearsal(&mut self);
 }
 
 struct Reference<'s> {
@@ -116,6 +118,10 @@ impl<'s> Stage<'s> {
     pub(crate) fn restart(&mut self) {
         self.subject.restart();
         self.reference.iter_mut().for_each(|reference| reference.subject.restart());
+    }
+
+    pub(crate) fn restart_for_rehearsal(&mut self) {
+        self.subject.restart_for_rehearsal();
     }
 
     /// From here on, only the program is called.
