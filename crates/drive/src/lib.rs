@@ -2,6 +2,7 @@
 
 mod connection;
 mod containment;
+mod deadline;
 mod kept;
 mod overlay;
 mod process;
@@ -14,6 +15,7 @@ mod subject;
 mod toolchain;
 
 pub use containment::{Containment, PrivateText, supervise_if_asked};
+pub use deadline::Deadline;
 pub use kept::{KEPT_FOLDER, hide_kept_folder, make_kept_folder};
 pub use overlay::{Checker, Compiler};
 pub use program::Program;

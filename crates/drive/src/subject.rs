@@ -10,9 +10,9 @@ use pertinent_spec::{MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Program;
 use crate::connection::{Connection, SET_UP, garbled, place, set_up_error};
 use crate::process::Silence;
+use crate::{Deadline, Program};
 
 /// Calls in one request, so that little runs on after a fault.
 const BATCH: usize = 256;
@@ -40,6 +40,7 @@ pub struct Driver<'p> {
     places: FxHashMap<protocol::Place, String>,
     /// Why a failure of this test might not be the program's.
     doubt: Option<Diagnostic>,
+    pub deadline: Deadline,
 }
 
 impl<'p> Driver<'p> {
@@ -58,6 +59,7 @@ impl<'p> Driver<'p> {
             proven: FxHashSet::default(),
             places: FxHashMap::default(),
             doubt: None,
+            deadline: Deadline::default(),
         }
     }
 
@@ -356,5 +358,9 @@ impl Subject for Driver<'_> {
 
     fn end(&mut self) -> Result<(), Diagnostic> {
         self.run_statements(&self.binding.after)
+    }
+
+    fn is_past_grace(&self) -> bool {
+        self.deadline.is_past_grace()
     }
 }

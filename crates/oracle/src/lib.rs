@@ -65,6 +65,18 @@ pub trait Subject {
 
     /// Ends a test, however it went.
     fn end(&mut self) -> Result<(), Diagnostic>;
+
+    /// Has the user's patience run out, so that what has been found must be reported as it is?
+    fn is_past_grace(&self) -> bool;
+}
+
+/// Why a run has ended before its last test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// By Ctrl-C or SIGTERM.
+    Interrupted,
+    /// Its `--seconds` are spent.
+    OutOfTime,
 }
 
 /// A reply, unless the call showed that the set-up is wrong.

@@ -9,9 +9,8 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use pertinent_report::provenance;
+use pertinent_session::files::{self, shown, unwritable};
 use pertinent_syntax::{Code, Diagnostic, Sources};
-
-use crate::files::{self, shown, unwritable};
 
 /// The largest file that is read whole, to see whether it is blank or an output with no mark.
 const COMPARED_BYTES: u64 = 16 << 20;
@@ -38,11 +37,6 @@ pub struct Destination<'a> {
     may_be_input: bool,
     makes_folder: bool,
     is_unmarked_output: Option<&'a dyn Fn(&str) -> bool>,
-}
-
-/// Did pertinent write this file? It is `false` if the file cannot be read.
-pub fn is_our_file(path: &Path) -> bool {
-    File::open(path).and_then(|mut file| provenance::is_ours(&mut file)).unwrap_or(false)
 }
 
 impl<'a> Destination<'a> {

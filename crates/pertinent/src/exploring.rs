@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 use pertinent_binding::{Access, Language, Located, Target};
 use pertinent_drive::Session;
 use pertinent_explore::{Contract, Exploration, Options, Stage, Survey, explore};
+use pertinent_session::Progress;
+use pertinent_session::Refusal;
+use pertinent_session::project::{MAX_CALLS, located};
 use pertinent_syntax::{Code, Diagnostic, Sources, listing};
 
 use crate::commands::test::seconds;
 use crate::flags::access::AccessFlags;
-use crate::output::Refusal;
-use crate::progress::Progress;
-use crate::project::MAX_CALLS;
+use crate::progress::StandardError;
 
 pub const WARNING: &str = "This runs your code with invented arguments. It gets private working, home and temporary \
 folders. It can write nowhere else, and has no network and none of your environment's secrets. It can read your files.";
@@ -74,12 +75,6 @@ fn matches(pattern: &str, name: &str) -> bool {
                 .any(|at| matches(rest.trim_start_matches('*'), &name[at..]))
         }),
     }
-}
-
-/// A word of the command line, with a place for errors to point to.
-pub fn located(sources: &mut Sources, flag: &str, value: &str) -> Located<String> {
-    let file = sources.add(format!("<{flag}>"), value);
-    Located { value: value.to_owned(), span: sources.whole(file) }
 }
 
 impl Arguments {
@@ -144,9 +139,9 @@ impl Arguments {
         let (max_calls, excluded) = (self.max_calls.unwrap_or(usual), self.excluded(&stage.survey)?);
         let (options, started) =
             (Options { language: self.language, seed: self.seed, max_calls, excluded, without }, Instant::now());
-        let mut progress = Progress::new();
+        let progress = StandardError::new();
         explore(stage, &options, &mut |own| {
-            progress.show(|| {
+            progress.update(self.seconds.is_none().then_some((own.calls, max_calls)), &|| {
                 format!(
                     "exploring: {} calls, {} states, {} so far",
                     own.calls,

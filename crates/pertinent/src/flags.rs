@@ -4,8 +4,12 @@ pub mod access;
 mod bindings;
 mod profile;
 pub mod reactive;
+pub mod source;
+pub mod tests;
+pub mod trial;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use pertinent_analysis::{descends, is_subtype};
 use pertinent_binding::{Plan, SUBTYPES, SYNTHESES};
@@ -14,13 +18,14 @@ use pertinent_select::data::Observing;
 use pertinent_select::purpose::Aim;
 use pertinent_select::{Criterion, Hypothesis, Options, Splitting};
 use pertinent_semantics::Model;
+use pertinent_session::Refusal;
+use pertinent_session::project::{CONFIG, MAX_CALLS, Project, class_named};
+use pertinent_session::strategy::{Method, Parent, Strategy};
+use pertinent_session::{code, purposes};
 use pertinent_spec::{ClassId, Purpose, Spec};
 use pertinent_syntax::{Code, Diagnostic, Sources, Span, listing};
 
-use crate::output::Refusal;
-use crate::project::{CONFIG, MAX_CALLS, Project, class_named};
-use crate::strategy::{Method, Parent, Strategy};
-use crate::{code, purposes};
+use crate::progress::StandardError;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Selection")]
@@ -192,7 +197,8 @@ impl Flags {
             ] {
                 warnings.extend(is_ignored.then(|| Diagnostic::new(Code::Ignored, None, message).help("leave it out")));
             }
-            strategies.push(Strategy { options, config, title, method, parent, minimize, warnings });
+            let progress = Arc::new(StandardError::new());
+            strategies.push(Strategy { options, config, title, method, parent, minimize, warnings, progress });
         }
         Ok(strategies)
     }

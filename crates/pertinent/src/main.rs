@@ -1,35 +1,23 @@
 //! The command line of `pertinent`.
 
-mod bench;
-mod code;
 mod commands;
 mod destination;
 mod exploring;
-mod files;
 mod flags;
-mod history;
 mod output;
-mod probe;
 mod progress;
-mod project;
-mod purposes;
 mod reactive;
-mod strategy;
-mod subject;
-mod suite;
-mod trial;
+mod signals;
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use pertinent_session::{Refusal, STACK};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
-use output::{Format, Outcome, Printed, Refusal, Status};
-
-/// Enough for the deepest term and formula that the limits on input allow. Only what is used is ever mapped.
-const STACK: usize = 256 << 20;
+use output::{Format, Outcome, Printed, Status};
 
 /// Rewriting makes and frees many small values, which this does a good deal faster than the system's allocator.
 #[global_allocator]

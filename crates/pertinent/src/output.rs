@@ -5,6 +5,7 @@ use std::io::{IsTerminal, Write};
 use clap::ValueEnum;
 use pertinent_oracle::Verdict;
 use pertinent_report::{Style, diagnostics_json, render};
+use pertinent_session::Refusal;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::{Value as Json, json};
 
@@ -59,21 +60,6 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
     /// For standard error, after the diagnostics.
     pub remarks: String,
-}
-
-/// Bad input or set-up.
-pub struct Refusal(pub Vec<Diagnostic>);
-
-impl From<Diagnostic> for Refusal {
-    fn from(diagnostic: Diagnostic) -> Self {
-        Refusal(vec![diagnostic])
-    }
-}
-
-impl From<Vec<Diagnostic>> for Refusal {
-    fn from(diagnostics: Vec<Diagnostic>) -> Self {
-        Refusal(diagnostics)
-    }
 }
 
 impl From<Refusal> for Outcome {

@@ -8,12 +8,11 @@ pub mod test;
 use std::path::{Path, PathBuf};
 
 use pertinent_reactive::{Budget, Conventions, Synthesiser, System, case};
+use pertinent_session::Refusal;
+use pertinent_session::files::{self, SUITE_BYTES, has_extension, shown};
+use pertinent_session::project::{Project, files_in};
 use pertinent_syntax::limits::FILE_BYTES;
 use pertinent_syntax::{Code, Diagnostic, Sources, Span, aut, listing};
-
-use crate::files::{self, SUITE_BYTES, has_extension, shown};
-use crate::output::Refusal;
-use crate::project::{Project, files_in};
 
 /// How to read a transition system.
 #[derive(clap::Args)]

@@ -43,7 +43,9 @@ pub(super) struct Mirror<'a> {
 }
 
 #[cfg(unix)]
-pub(super) use std::os::unix::fs::symlink as link;
+pub(super) fn link(target: &Path, path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, path)
+}
 
 #[cfg(windows)]
 pub(super) fn link(target: &Path, path: &Path) -> io::Result<()> {

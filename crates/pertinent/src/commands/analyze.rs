@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use pertinent_report::AnalysisReport;
+use pertinent_session::Refusal;
+use pertinent_session::subject::Subject;
 use pertinent_syntax::Sources;
 
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::subject::{self, Subject};
+use crate::flags::source::SourceFlags;
+use crate::output::{Format, Outcome, Printed, Status};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,7 +19,7 @@ pub struct Arguments {
     #[arg(long)]
     couplings: bool,
     #[command(flatten)]
-    source: subject::Arguments,
+    source: SourceFlags,
 }
 
 pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Result<Outcome, Refusal> {

@@ -7,13 +7,14 @@ use pertinent_analysis::{check_equations, check_theorems, lint};
 use pertinent_drive::Program;
 use pertinent_report::{check_json, check_text, counted};
 use pertinent_select::{Checked, check_claim};
+use pertinent_session::Refusal;
+use pertinent_session::project::Project;
 use pertinent_spec::{Claim, Spec};
 use pertinent_syntax::Code;
 use serde_json::json;
 
 use crate::flags::access::AccessFlags;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::project::Project;
+use crate::output::{Format, Outcome, Printed, Status};
 
 #[derive(clap::Args)]
 pub struct Arguments {

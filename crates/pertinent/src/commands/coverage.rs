@@ -8,14 +8,17 @@ use pertinent_binding::protocol::SourceFile;
 use pertinent_drive::Scratch;
 use pertinent_program::{CRITERIA, Probed};
 use pertinent_report::CoverageReport;
+use pertinent_session::Refusal;
+use pertinent_session::files::{self, unwritable};
+use pertinent_session::project::files_in;
+use pertinent_session::subject::version;
+use pertinent_session::trial::Version;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::files::{self, unwritable};
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::project::files_in;
-use crate::subject::{chosen, version};
-use crate::trial::{self, Version};
+use crate::flags::source::chosen;
+use crate::flags::trial::TrialFlags;
+use crate::output::{Format, Outcome, Printed, Status};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,7 +26,7 @@ pub struct Arguments {
     #[arg(long, value_name = "all|A,B", default_value = "all", value_delimiter = ',')]
     criteria: Vec<String>,
     #[command(flatten)]
-    trial: trial::Arguments,
+    trial: TrialFlags,
 }
 
 /// A line for each event.

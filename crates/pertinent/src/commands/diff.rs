@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use pertinent_report::{diff_json, diff_text};
+use pertinent_session::Refusal;
+use pertinent_session::code;
+use pertinent_session::project::{Project, class_named};
 use pertinent_spec::Spec;
 
-use crate::code;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::project::{Project, class_named};
+use crate::output::{Format, Outcome, Printed, Status};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use pertinent_semantics::{Model, Run, Test, limits};
+use pertinent_session::Refusal;
+use pertinent_session::project::{Project, module_named};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, formula, lex};
 use serde_json::{Value as Json, json};
 
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::project::{Project, module_named};
+use crate::output::{Format, Outcome, Printed, Status};
 
 /// Generators and numbers in a value that is printed.
 const PRINTED: usize = 10_000_000;

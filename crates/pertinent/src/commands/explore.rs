@@ -9,13 +9,15 @@ use pertinent_drive::PrivateText;
 use pertinent_explore::{Contract, Exploration, Stage, Subject, regressions};
 use pertinent_report::export::{FRAMEWORKS, Framework, regression_cases};
 use pertinent_report::{ExplorationReport, counted, provenance};
+use pertinent_session::Refusal;
+use pertinent_session::files::shown;
+use pertinent_session::project::located;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
 use super::export::{exported, framework};
 use crate::destination::{Destination, Replacing};
-use crate::exploring::{self, WARNING, located};
-use crate::files::shown;
-use crate::output::{Format, Outcome, Printed, Refusal};
+use crate::exploring::{self, WARNING};
+use crate::output::{Format, Outcome, Printed};
 
 #[derive(clap::Args)]
 #[command(after_help = WARNING)]

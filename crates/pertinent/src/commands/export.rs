@@ -8,15 +8,17 @@ use pertinent_binding::{Binding, Target};
 use pertinent_oracle::{Subject, enact, rehearse};
 use pertinent_report::export::{Export, FRAMEWORKS, Framework, Run, cases};
 use pertinent_report::{counted, coverage_text, increments_text, provenance};
+use pertinent_session::Refusal;
+use pertinent_session::bench::Bench;
+use pertinent_session::files::shown;
+use pertinent_session::strategy::only_first;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, listing};
 use serde_json::json;
 
-use crate::bench::{self, Bench, Loaded};
 use crate::destination::Replacing;
-use crate::files::shown;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::strategy::only_first;
+use crate::flags::tests::TestsFlags;
+use crate::output::{Format, Outcome, Printed, Status};
 
 /// For a call that is made to see what it asks of stubs.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -35,7 +37,7 @@ pub struct Arguments {
     #[command(flatten)]
     replacing: Replacing,
     #[command(flatten)]
-    pub tests: bench::Arguments,
+    pub tests: TestsFlags,
 }
 
 /// The way from one folder to a path.
@@ -108,7 +110,7 @@ fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Ru
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
-    let loaded = Loaded::read(&arguments.tests, spec)?;
+    let loaded = arguments.tests.load(spec, &[])?;
     let destination = arguments.replacing.destination(&arguments.output).making_folder();
     if !arguments.check {
         destination.check(&spec.sources)?;

@@ -8,14 +8,15 @@ use pertinent_analysis::{Cast, Offer, Space};
 use pertinent_reactive::System;
 use pertinent_report::counted;
 use pertinent_report::picture::{Net, StateSpace};
+use pertinent_session::Refusal;
+use pertinent_session::files::shown;
+use pertinent_session::project::{Project, class_named};
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::{Code, Diagnostic, listing};
 use serde_json::json;
 
 use crate::destination::Replacing;
-use crate::files::shown;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::project::{Project, class_named};
+use crate::output::{Format, Outcome, Printed, Status};
 use crate::reactive::Loaded;
 
 const BOUND: usize = 20;

@@ -4,14 +4,16 @@ use std::path::Path;
 
 use pertinent_explore::{Contract, Stage, Subject};
 use pertinent_report::{counted, skeleton};
+use pertinent_session::Refusal;
+use pertinent_session::files;
+use pertinent_session::project::CONFIG;
+use pertinent_session::project::located;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::json;
 
-use crate::exploring::{self, WARNING, located};
-use crate::files;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::project::CONFIG;
+use crate::exploring::{self, WARNING};
+use crate::output::{Format, Outcome, Printed, Status};
 
 /// Enough to see the refusals and the results of most methods.
 const CALLS: usize = 5_000;

@@ -1,6 +1,5 @@
 //! `pertinent mutate`
 
-mod campaign;
 mod equivalents;
 
 use std::path::{Path, PathBuf};
@@ -8,15 +7,17 @@ use std::time::{Duration, Instant};
 
 use pertinent_program::{Mutant, OPERATORS};
 use pertinent_report::{Fate, MutationReport};
+use pertinent_session::Refusal;
+use pertinent_session::campaign::Campaign;
+use pertinent_session::files::quoted;
 use pertinent_spec::Spec;
 
 use super::test::{seconds, shard};
 use crate::destination::Replacing;
-use crate::files::quoted;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::subject::chosen;
-use crate::trial;
-use campaign::Campaign;
+use crate::flags::source::chosen;
+use crate::flags::trial::TrialFlags;
+use crate::output::{Format, Outcome, Printed, Status};
+use crate::progress::StandardError;
 use equivalents::Equivalents;
 
 #[derive(clap::Args)]
@@ -48,7 +49,7 @@ pub struct Arguments {
     #[arg(long, value_name = "ID", value_delimiter = ',', conflicts_with_all = ["list", "shard", "report"])]
     equivalent: Vec<String>,
     #[command(flatten)]
-    trial: trial::Arguments,
+    trial: TrialFlags,
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -86,7 +87,9 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, &[], runs)?;
         let jobs =
             arguments.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
-        let campaign = Campaign { subject: &subject, tests: &tests, runs, timeout: arguments.timeout };
+        let progress = StandardError::new();
+        let campaign =
+            Campaign { subject: &subject, tests: &tests, runs, timeout: arguments.timeout, progress: &progress };
         let fates = campaign.run(&mutants, jobs, &mut diagnostics)?;
         report.mutants = mutants
             .into_iter()

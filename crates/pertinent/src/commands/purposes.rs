@@ -8,14 +8,15 @@ use pertinent_reactive::cover::{Cover, cover};
 use pertinent_report::counted;
 use pertinent_report::provenance::{WRITTEN, is_laid_out_as_purposes};
 use pertinent_select::purpose::{Aim, Classes, generate};
+use pertinent_session::Refusal;
+use pertinent_session::project::Project;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::json;
 
 use crate::destination::Replacing;
 use crate::flags::reactive::criterion;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::project::Project;
+use crate::output::{Format, Outcome, Printed, Status};
 use crate::reactive::{Loaded, refuse_flags};
 
 #[derive(clap::Args)]

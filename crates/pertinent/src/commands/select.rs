@@ -6,16 +6,17 @@ use std::path::PathBuf;
 use pertinent_report::{SuiteWriter, counted, coverage_text, increments_text, selection_json};
 use pertinent_select::Selection;
 use pertinent_semantics::{Model, Test};
+use pertinent_session::Refusal;
+use pertinent_session::files;
+use pertinent_session::project::Project;
+use pertinent_session::strategy::{Strategy, only_first};
+use pertinent_session::suite::Suite;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::destination::Replacing;
-use crate::files;
 use crate::flags::Flags;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
-use crate::project::Project;
-use crate::strategy::{Strategy, only_first};
-use crate::suite::Suite;
+use crate::output::{Format, Outcome, Printed, Status};
 
 #[derive(clap::Args)]
 pub struct Arguments {

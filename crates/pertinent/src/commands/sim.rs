@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use pertinent_report::provenance::WRITTEN;
 use pertinent_report::render;
+use pertinent_session::Refusal;
+use pertinent_session::files::{self, shown};
+use pertinent_session::project::Project;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::destination::Destination;
-use crate::files::{self, shown};
-use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
-use crate::project::Project;
+use crate::output::{self, Format, Outcome, Printed, Status};
 use simulation::Simulation;
 
 const HELP: &str = "  o.method(1, 2)   make a call; leave out its results, or write _ for one

@@ -9,13 +9,14 @@ mod verify;
 use std::path::{Path, PathBuf};
 
 use pertinent_purpose::{Purpose, Reference};
+use pertinent_session::Refusal;
+use pertinent_session::purposes;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Diagnostic, FileId, Sources, Span};
 use serde_json::{Value as Json, json};
 
 use crate::destination::Replacing;
-use crate::output::{Format, Outcome, Refusal};
-use crate::purposes;
+use crate::output::{Format, Outcome};
 use stored::Stored;
 
 #[derive(clap::Args)]

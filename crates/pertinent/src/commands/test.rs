@@ -8,17 +8,19 @@ use std::time::{Duration, Instant};
 use pertinent_oracle::{RunOptions, Summary, TestOutcome, Verdict};
 use pertinent_report::{RunReport, Runs, suite_text};
 use pertinent_semantics::Test;
+use pertinent_session::Refusal;
+use pertinent_session::bench::Bench;
+use pertinent_session::files::{self, quoted, quoted_word};
+use pertinent_session::history::{self, History, Key, Results};
+use pertinent_session::project::Project;
+use pertinent_session::strategy::Strategy;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
-use crate::bench::{self, Bench, Loaded};
 use crate::destination::{self, Replacing};
-use crate::files::{self, quoted, quoted_word};
-use crate::history::{self, History, Key, Results};
-use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
-use crate::project::Project;
+use crate::flags::tests::TestsFlags;
+use crate::output::{self, Format, Outcome, Printed, Status};
 use crate::reactive::test::Running;
-use crate::strategy::Strategy;
 
 const TIMEOUT: &str = "10";
 
@@ -27,9 +29,15 @@ pub struct Arguments {
     /// How long one call may take
     #[arg(long, default_value = TIMEOUT, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Duration,
+    /// Begin no test after so long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub seconds: Option<Duration>,
+    /// Make the run undecided if it has not reached every goal
+    #[arg(long)]
+    pub strict: bool,
     /// Report each failure as it was found
     #[arg(long)]
-    no_shrink: bool,
+    pub no_shrink: bool,
     /// Run each test this many times, for a program that varies
     #[arg(long, default_value = "1", value_name = "N")]
     pub repeat: NonZeroUsize,
@@ -51,7 +59,7 @@ pub struct Arguments {
     #[command(flatten)]
     replacing: Replacing,
     #[command(flatten)]
-    pub tests: bench::Arguments,
+    pub tests: TestsFlags,
     #[command(flatten)]
     pub running: Running,
 }
@@ -106,6 +114,8 @@ fn run_one<'a>(
     let max_calls = if arguments.shard.is_some() || arguments.changed { usize::MAX } else { bench.max_calls };
     let options = RunOptions { shrink: !arguments.no_shrink, max_calls, repeat: arguments.repeat.get() };
     let mut drivers: Vec<_> = (0..arguments.jobs).map(|_| bench.program.driver(&bench.model)).collect();
+    let deadline = crate::signals::deadline(arguments.seconds);
+    drivers.iter_mut().for_each(|driver| driver.deadline = deadline.clone());
     let mut summary = pertinent_oracle::run(&bench.model, &mut drivers, &bench.selection.tests, options)?;
     drop(drivers);
     for (at, trace) in std::mem::take(&mut summary.diversions) {
@@ -126,7 +136,7 @@ fn run_one<'a>(
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let mut started = Instant::now();
     arguments.running.refuse()?;
-    let loaded = Loaded::read(&arguments.tests, spec)?;
+    let loaded = arguments.tests.load(spec, &[])?;
     arguments.check_reports(&spec.sources)?;
     let project = &loaded.project;
     let (history, warning) = arguments.changed.then(|| History::read(project)).unzip();

@@ -2,13 +2,13 @@
 
 use pertinent_analysis::{Cast, firewall};
 use pertinent_binding::Config;
+use pertinent_session::Refusal;
+use pertinent_session::code;
+use pertinent_session::project::{CONFIG, Project};
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::listing;
 
 use super::{Flags, invalid};
-use crate::code;
-use crate::output::Refusal;
-use crate::project::{CONFIG, Project};
 
 /// A binding with one implementation of each class, the classes to test in it, and its title.
 type Choice = (Config, Vec<ClassId>, Option<String>);

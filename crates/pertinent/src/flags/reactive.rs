@@ -2,10 +2,10 @@
 
 use pertinent_purpose::{Purpose, Way};
 use pertinent_reactive::cover::Criterion;
+use pertinent_session::project::Project;
 use pertinent_syntax::{Code, Diagnostic, Sources, Span};
 
 use super::{Flags, invalid};
-use crate::project::Project;
 use crate::reactive::refuse_flags;
 
 pub enum Aim {

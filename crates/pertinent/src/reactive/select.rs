@@ -9,15 +9,16 @@ use pertinent_report::reactive::{Annotated, tests_json};
 use pertinent_report::{SuiteWriter, counted, coverage_text};
 use pertinent_select::purpose::PURPOSE;
 use pertinent_select::{Selection, Tally};
+use pertinent_session::Refusal;
+use pertinent_session::files::has_extension;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
 use super::Loaded;
 use crate::commands::select::Arguments;
-use crate::files::has_extension;
 use crate::flags::Flags;
 use crate::flags::reactive::Aim;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
+use crate::output::{Format, Outcome, Printed, Status};
 
 pub struct Chosen {
     pub test: Annotated,

@@ -2,10 +2,9 @@
 
 use pertinent_reactive::{Synthesiser, Test, case};
 use pertinent_report::reactive::Annotated;
+use pertinent_session::Refusal;
+use pertinent_session::files::has_extension;
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, suite, trace};
-
-use crate::files::has_extension;
-use crate::output::Refusal;
 
 pub const STALE: &str = "this test does not conform to the specification";
 

@@ -13,15 +13,16 @@ use pertinent_purpose::Reference;
 use pertinent_reactive::{Ending, Fault, Heard, Outcome as TestOutcome, Test};
 use pertinent_report::SuiteWriter;
 use pertinent_report::reactive::{Annotated, Ran, ReactiveReport};
+use pertinent_session::Refusal;
+use pertinent_session::files::{self, quoted, quoted_word};
+use pertinent_session::project::CONFIG;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources, limits};
 
 use super::select::{Chosen, Selected};
 use super::{Loaded, refuse_flags, stored};
 use crate::commands::test::{Arguments, seconds};
-use crate::files::{self, quoted, quoted_word};
-use crate::output::{self, Format, Outcome, Printed, Refusal, Status};
-use crate::project::CONFIG;
+use crate::output::{self, Format, Outcome, Printed, Status};
 
 const QUIESCENCE: Duration = Duration::from_millis(100);
 /// Tests that may wait out the whole timeout for an output, before the rest are skipped.

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use pertinent_program::Mutant;
 use pertinent_report::{Fate, MutationReport, counted};
+use pertinent_session::files::{self, shown};
+use pertinent_session::project::Project;
 use pertinent_syntax::limits::FILE_BYTES;
 use pertinent_syntax::{Code, Diagnostic, Sources};
-
-use crate::files::{self, shown};
-use crate::project::Project;
 
 pub const MARKED: Fate = Fate::Ignored("marked as equivalent");
 

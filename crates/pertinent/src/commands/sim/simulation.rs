@@ -6,11 +6,12 @@ use pertinent_analysis::{Situation, Transit, Ways};
 use pertinent_oracle::why_refused;
 use pertinent_report::excerpts;
 use pertinent_semantics::{Call, Model, Ranges, Test};
+use pertinent_session::Refusal;
+use pertinent_session::project::Project;
 use pertinent_spec::{ClassId, MethodKind, ObjectId, OpenFormula, Shape, Spec, Synchronisation, Value};
 use pertinent_syntax::{Code, Diagnostic, formula, lex};
 
-use crate::output::{self, Refusal};
-use crate::project::Project;
+use crate::output::{self};
 
 /// Results that may be left out of a call.
 const RESULTS: usize = 4;

@@ -5,14 +5,15 @@ use pertinent_report::test_json;
 use pertinent_select::Options;
 use pertinent_select::purpose::{Aim, Classes, amended};
 use pertinent_semantics::Test;
+use pertinent_session::Refusal;
+use pertinent_session::project::Project;
+use pertinent_session::suite::{Suite, stale};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Diagnostic, Sources, Span};
 use serde_json::Value as Json;
 
 use super::{Keeper, Material, Tool};
-use crate::output::{Format, Outcome, Refusal};
-use crate::project::Project;
-use crate::suite::{Suite, stale};
+use crate::output::{Format, Outcome};
 
 pub(super) fn run(tool: &Tool, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let input = tool.input();

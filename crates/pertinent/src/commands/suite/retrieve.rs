@@ -4,14 +4,15 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use pertinent_report::{counted, provenance};
+use pertinent_session::Refusal;
+use pertinent_session::files;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::{Value as Json, json};
 
 use super::stored::{Fate, Stored};
 use super::{Keeper, Material};
 use crate::destination::Destination;
-use crate::files;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
+use crate::output::{Format, Outcome, Printed, Status};
 
 /// Which purposes each test refines, and what there is to say of the tests that would but for the specification.
 struct Service {

@@ -2,12 +2,13 @@
 
 use pertinent_purpose::{Purpose, Reference, Synthesis};
 use pertinent_reactive::Synthesiser;
+use pertinent_session::Refusal;
+use pertinent_session::files::{self, SUITE_BYTES, has_extension};
 use pertinent_syntax::{Code, Diagnostic, Sources, Span, trace};
 use serde_json::Value as Json;
 
 use super::{Arguments, Keeper, Tool};
-use crate::files::{self, SUITE_BYTES, has_extension};
-use crate::output::{Format, Outcome, Refusal};
+use crate::output::{Format, Outcome};
 use crate::reactive::stored::{self, Stored};
 use crate::reactive::{Loaded, refuse_flags};
 

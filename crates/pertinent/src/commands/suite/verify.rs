@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use pertinent_report::counted;
+use pertinent_session::Refusal;
+use pertinent_session::files;
 use pertinent_syntax::{Code, Diagnostic};
 use serde_json::{Value as Json, json};
 
 use super::stored::Fate;
 use super::{Keeper, Material};
 use crate::destination::Destination;
-use crate::files;
-use crate::output::{Format, Outcome, Printed, Refusal, Status};
+use crate::output::{Format, Outcome, Printed, Status};
 
 /// How a test stands with the specification.
 struct Standing {

@@ -1,40 +1,23 @@
 //! Runs a suite, or the user's own command, on versions of the program's source.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use pertinent_binding::Language;
 use pertinent_binding::protocol::SourceFile;
+use pertinent_binding::{Access, Language};
 use pertinent_drive::{Checker, Compiler, Containment, Driver, Exit, Replica};
 use pertinent_oracle::{TestOutcome, detect};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::bench::{self, Bench, Loaded};
-use crate::flags::SELECTING;
-use crate::output::Refusal;
-use crate::subject::{self, Subject};
+use crate::Refusal;
+use crate::bench::{Bench, Loaded};
+use crate::subject::Subject;
 
 /// For what has no reason to hang.
 const PATIENCE: Duration = Duration::from_secs(3_600);
 /// For one call of the program as it is.
 const CALL: Duration = Duration::from_secs(10);
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Arguments {
-    /// Take your own tests, which this shell command runs in a private version of the project
-    #[arg(long, value_name = "COMMAND", conflicts_with = "suite", conflicts_with_all = SELECTING)]
-    pub command: Option<String>,
-    /// What compiles that version before each run of --command
-    #[arg(long, value_name = "COMMAND", requires = "command")]
-    build: Option<String>,
-    #[command(flatten)]
-    pub source: subject::Arguments,
-    #[command(flatten)]
-    pub tests: bench::Arguments,
-}
 
 /// Other source for some files.
 #[derive(Clone, Default)]
@@ -83,69 +66,36 @@ impl Version {
     }
 }
 
-impl Arguments {
-    pub fn subject(&self, spec: &mut Spec) -> Result<Subject, Refusal> {
-        self.source.read(&self.tests.path, Some(&self.tests.flags.focus), &mut spec.sources)
-    }
-
-    /// The specification, unless the tests are the user's own. The program may write to `records`.
-    pub fn load(&self, subject: &Subject, spec: &mut Spec, records: &[PathBuf]) -> Result<Option<Loaded>, Refusal> {
-        if self.command.is_none() && subject.project.config.bind.is_empty() {
-            let error = Diagnostic::new(
-                Code::Input,
-                None,
-                "there are no tests to run, since no class is bound to a specification",
-            );
-            return Err(error.help("say how to run your own, as in `--command 'pytest -x'`").into());
-        }
-        self.command.is_none().then(|| Loaded::read_allowing(&self.tests, spec, records)).transpose()
-    }
-
-    /// With nothing `loaded` and no need to `run`, versions are only compiled.
-    pub fn tests<'a>(
-        &'a self,
-        subject: &'a Subject,
-        loaded: Option<&'a Loaded>,
-        spec: &'a Spec,
-        records: &[PathBuf],
-        runs: bool,
-    ) -> Result<Tests<'a>, Refusal> {
-        if let Some(loaded) = loaded {
-            return Ok(Tests::Suites(
-                loaded
-                    .strategies
-                    .iter()
-                    .map(|strategy| loaded.bench(strategy, spec, CALL))
-                    .collect::<Result<_, _>>()?,
-            ));
-        }
-        let compiler = self.build.is_none().then(|| Compiler::find(&subject.target, &subject.folder)).transpose();
-        let compiler = compiler.map_err(|errors| match subject.target.language {
-            Language::Java => errors
-                .into_iter()
-                .map(|error| {
-                    error.help(
-                        "if it needs libraries, list them in pertinent.toml, or give both `--build` and `--command`",
-                    )
-                })
-                .collect(),
-            _ => errors,
-        })?;
-        let mut access = subject.project.config.access.clone();
-        self.tests.access.add_to(&mut access);
-        access.writes.extend_from_slice(records);
-        let containment = Box::new(Containment::for_testing(&subject.folder, &subject.roots, &access)?);
-        let command = if runs { self.command.as_deref() } else { None };
-        Ok(Tests::Own { command, build: self.build.as_deref(), compiler, containment })
-    }
-}
-
 fn uncopied(error: std::io::Error) -> Diagnostic {
     Diagnostic::new(Code::Input, None, format!("cannot work in a private version of the project: {error}"))
         .help("the source must be inside the project's folder and outside `writes`, and TMPDIR must have room")
 }
 
 impl<'a> Tests<'a> {
+    pub fn of_suites(loaded: &'a Loaded, spec: &'a Spec) -> Result<Tests<'a>, Refusal> {
+        let benches = loaded.strategies.iter().map(|strategy| loaded.bench(strategy, spec, CALL));
+        Ok(Tests::Suites(benches.collect::<Result<_, _>>()?))
+    }
+
+    /// The user's own tests. Without a `build`, the language's tools say whether a version compiles.
+    pub fn of_commands(
+        subject: &'a Subject,
+        command: Option<&'a str>,
+        build: Option<&'a str>,
+        access: &Access,
+    ) -> Result<Tests<'a>, Refusal> {
+        let with_advice = |error: Diagnostic| match subject.target.language {
+            Language::Java => {
+                error.help("if it needs libraries, list them in pertinent.toml, or give both `--build` and `--command`")
+            }
+            _ => error,
+        };
+        let compiler = build.is_none().then(|| Compiler::find(&subject.target, &subject.folder)).transpose();
+        let compiler = compiler.map_err(|errors| Refusal(errors.into_iter().map(with_advice).collect()))?;
+        let containment = Box::new(Containment::for_testing(&subject.folder, &subject.roots, access)?);
+        Ok(Tests::Own { command, build, compiler, containment })
+    }
+
     pub fn trial(&'a self, subject: &Subject) -> Result<Trial<'a>, Diagnostic> {
         let suite = |bench: &'a Bench<'a>| {
             let mut tests: Vec<&Test> = bench.selection.tests.iter().collect();

@@ -1,7 +1,6 @@
 //! Tries mutants on several trials at once, after making sure that the trials can tell them from the program.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -10,7 +9,7 @@ use pertinent_program::{Mutant, Text};
 use pertinent_report::Fate;
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::progress::Progress;
+use crate::Progress;
 use crate::subject::{Subject, version};
 use crate::trial::{Ending, Tests, Trial, Version};
 
@@ -24,6 +23,7 @@ pub struct Campaign<'a> {
     /// Otherwise, mutants are only compiled.
     pub runs: bool,
     pub timeout: Option<Duration>,
+    pub progress: &'a dyn Progress,
 }
 
 /// The results of some items, in their order. Each trial takes the next that is left, until one has an error.
@@ -137,9 +137,8 @@ impl<'a> Campaign<'a> {
         let usual = self.baseline(&mut trials, warnings)?;
         let limit = self.timeout.unwrap_or(SLACK + usual * SLOWER);
         let unloaded = if self.runs { self.unloaded(&mut trials, mutants, limit)? } else { Vec::new() };
-        let progress = Mutex::new(Progress::new());
         share(&mut trials, mutants, |trial, at, mutant| {
-            progress.lock().into_iter().for_each(|mut own| own.show(|| format!("mutating: {at} of {}", mutants.len())));
+            self.progress.update(Some((at, mutants.len())), &|| format!("mutating: {at} of {}", mutants.len()));
             if unloaded.contains(&mutant.file) {
                 return Ok(Fate::NoCoverage);
             }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pertinent_binding::{Config, data_module};
+use pertinent_binding::{Config, Located, data_module};
 use pertinent_select::Options;
 use pertinent_select::data::has_axioms;
 use pertinent_spec::{ClassId, ModuleId, Refused, Spec};
@@ -10,8 +10,8 @@ use pertinent_syntax::ast::Modifier;
 use pertinent_syntax::limits::FILE_BYTES;
 use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, Span, listing};
 
+use crate::Refusal;
 use crate::files::{has_extension, read, shown};
-use crate::output::Refusal;
 
 pub const CONFIG: &str = "pertinent.toml";
 
@@ -103,6 +103,12 @@ pub fn class_named(spec: &Spec, name: &str, span: Option<Span>) -> Result<ClassI
             _ => error.help(format!("the classes are {}", listing(names()))).suggest(name, names()),
         }
     })
+}
+
+/// A word of the command line, with a place for errors to point to.
+pub fn located(sources: &mut Sources, flag: &str, value: &str) -> Located<String> {
+    let file = sources.add(format!("<{flag}>"), value);
+    Located { value: value.to_owned(), span: sources.whole(file) }
 }
 
 fn is_one_file(path: &Path) -> bool {

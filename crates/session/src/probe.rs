@@ -9,7 +9,7 @@ use pertinent_semantics::{Call, Model, Test};
 use pertinent_spec::{FunctionId, MethodKind, ObjectId, Purpose, Term, Value};
 use pertinent_syntax::Diagnostic;
 
-use crate::output::Refusal;
+use crate::Refusal;
 
 /// Terms that are run for one operation. A single one might raise before it comes to that.
 const TRIES: usize = 4;

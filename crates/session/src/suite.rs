@@ -11,8 +11,8 @@ use pertinent_syntax::formula::Formula;
 use pertinent_syntax::suite::{self, Annotations, Line, Subject};
 use pertinent_syntax::{Code, Diagnostic, FileId, Span, Token, limits};
 
+use crate::Refusal;
 use crate::files;
-use crate::output::Refusal;
 
 pub struct Suite {
     pub file: FileId,

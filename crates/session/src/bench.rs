@@ -1,6 +1,6 @@
 //! What `test` and `export` share: a program that is bound and ready, and the tests for it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use pertinent_analysis::{Cast, Offer};
@@ -12,28 +12,20 @@ use pertinent_spec::{ClassId, MethodKind, Spec, Value, deep};
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::flags::access::AccessFlags;
-use crate::flags::{Flags, SELECTING};
-use crate::output::Refusal;
+use crate::Refusal;
 use crate::probe;
 use crate::project::{CONFIG, Project};
 use crate::strategy::Strategy;
 use crate::suite::Suite;
 
-/// Which tests to take, and for which project.
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Arguments {
-    /// A folder, a pertinent.toml or one specification file
-    #[arg(default_value = ".")]
-    pub path: PathBuf,
-    /// Take a stored suite, and select nothing
-    #[arg(long, value_name = "FILE", conflicts_with_all = SELECTING)]
-    pub suite: Option<PathBuf>,
-    #[command(flatten)]
-    pub flags: Flags,
-    #[command(flatten)]
-    pub access: AccessFlags,
+/// Which tests the user has asked for.
+pub struct Choice<'a> {
+    /// At least one.
+    pub strategies: Vec<Strategy>,
+    /// A stored suite to take in place of a selection.
+    pub suite: Option<&'a Path>,
+    pub names_focus: bool,
+    pub names_implementation: bool,
 }
 
 /// All that is read before the specification is put to use.
@@ -58,21 +50,10 @@ pub struct Bench<'a> {
 }
 
 impl Loaded {
-    pub fn read(arguments: &Arguments, spec: &mut Spec) -> Result<Loaded, Refusal> {
-        Loaded::read_allowing(arguments, spec, &[])
-    }
-
-    /// The program may also write to some folders of the command's own.
-    pub fn read_allowing(arguments: &Arguments, spec: &mut Spec, folders: &[PathBuf]) -> Result<Loaded, Refusal> {
-        let mut project = Project::load(&arguments.path, spec, true)?;
-        arguments.access.add_to(&mut project.config.access);
-        project.config.access.writes.extend_from_slice(folders);
-        let strategies = arguments.flags.strategies(&project, spec)?;
-        let read = |path: &Path| Suite::read(path, spec, &strategies[0].options.focus);
-        let suite = arguments.suite.as_deref().map(read).transpose()?;
-        let (is_focused, has_implementation) =
-            (!arguments.flags.focus.is_empty(), arguments.flags.implementation.is_some());
-        Ok(Loaded { project, strategies, suite, is_focused, has_implementation })
+    pub fn new(project: Project, choice: Choice, spec: &mut Spec) -> Result<Loaded, Refusal> {
+        let Choice { strategies, suite, names_focus, names_implementation } = choice;
+        let suite = suite.map(|path| Suite::read(path, spec, &strategies[0].options.focus)).transpose()?;
+        Ok(Loaded { project, strategies, suite, is_focused: names_focus, has_implementation: names_implementation })
     }
 
     /// `timeout` is for one call.

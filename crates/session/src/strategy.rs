@@ -1,5 +1,7 @@
 //! How tests are selected for one binding, and the warnings that bear on them.
 
+use std::sync::Arc;
+
 use pertinent_analysis::{Diff, lint};
 use pertinent_binding::Config;
 use pertinent_purpose::{Reference, Way};
@@ -12,7 +14,7 @@ use pertinent_semantics::{Model, Test};
 use pertinent_spec::{ClassId, MethodKind, Spec};
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::progress::Progress;
+use crate::Progress;
 use crate::project::Project;
 
 /// Events in a suite that must be held whole, to be minimised, run or printed as JSON.
@@ -47,11 +49,18 @@ pub struct Strategy {
     pub parent: Option<Parent>,
     pub minimize: bool,
     pub warnings: Vec<Diagnostic>,
+    pub progress: Arc<dyn Progress>,
 }
 
 impl Method {
     /// Selects. The tests of a constraint go to `sink`; any others are in the result.
-    fn stream(&self, model: &Model, options: &Options, sink: Sink) -> Result<Selection, Diagnostic> {
+    fn stream(
+        &self,
+        model: &Model,
+        options: &Options,
+        progress: &dyn Progress,
+        sink: Sink,
+    ) -> Result<Selection, Diagnostic> {
         let (data, classes): (Vec<_>, Vec<_>) =
             options.focus.iter().partition(|&&class| model.spec.classes[class].data_type.is_some());
         let (has_data, has_classes, count) = (!data.is_empty(), !classes.is_empty(), options.focus.len().max(1));
@@ -77,23 +86,25 @@ impl Method {
             }
             Method::Purposes(aims, way) => purpose::select(model, options, aims, *way),
             Method::Where(hypothesis, splitting) => {
-                let (mut progress, mut tests) = (Progress::new(), 0usize);
+                let mut tests = 0usize;
                 let mut counted = |test| {
                     tests += 1;
                     if tests.is_multiple_of(64) {
-                        progress.show(|| format!("selecting: {tests} tests so far"));
+                        progress.update(None, &|| format!("selecting: {tests} tests so far"));
                     }
                     sink(test)
                 };
-                let selection = hypothesis.select(model, options, splitting, &mut counted)?;
+                let selection = hypothesis.select(model, options, splitting, &mut counted);
+                progress.clear();
+                let selection = selection?;
                 Ok(Selection { hypotheses: hypothesis.statements(model.spec, splitting), ..selection })
             }
         }
     }
 
-    fn select(&self, model: &Model, options: &Options) -> Result<Selection, Diagnostic> {
+    fn select(&self, model: &Model, options: &Options, progress: &dyn Progress) -> Result<Selection, Diagnostic> {
         let (mut tests, mut events) = (Vec::new(), 0);
-        let mut selection = self.stream(model, options, &mut |test: Test| {
+        let mut selection = self.stream(model, options, progress, &mut |test: Test| {
             events += test.calls().count();
             tests.push(test);
             if events <= HELD_EVENTS {
@@ -112,7 +123,7 @@ impl Method {
 }
 
 impl Parent {
-    fn select(&self, model: &Model, options: &Options) -> Result<Selection, Diagnostic> {
+    fn select(&self, model: &Model, options: &Options, progress: &dyn Progress) -> Result<Selection, Diagnostic> {
         let (spec, mut selection) = (model.spec, Selection::default());
         let alone = |class| Options {
             focus: vec![class],
@@ -125,10 +136,11 @@ impl Parent {
             spec.callable(self.class)
                 .for_each(|own| diff.counterpart(own).into_iter().for_each(|other| ranges.limit_like(own, other)));
         }
-        let inherited = self.method.as_ref().map(|method| method.select(&Model::new(spec, ranges), &alone(self.class)));
+        let inherited =
+            self.method.as_ref().map(|method| method.select(&Model::new(spec, ranges), &alone(self.class), progress));
         let inherited = inherited.transpose()?.unwrap_or_default();
         for (diff, method) in &self.children {
-            let select = |options: &Options| method.select(model, options);
+            let select = |options: &Options| method.select(model, options, progress);
             let is_plan = matches!(method, Method::Default);
             selection.append(increment(model, diff, &inherited, &alone(diff.child), &select, is_plan)?);
         }
@@ -166,13 +178,13 @@ impl Strategy {
 
     /// Selects where [`Strategy::streams`] allows it, and gives the tests to `sink`.
     pub fn stream(&self, model: &Model, sink: Sink) -> Result<Selection, Diagnostic> {
-        self.method.stream(model, &self.options, sink)
+        self.method.stream(model, &self.options, &*self.progress, sink)
     }
 
     pub fn select(&self, model: &Model) -> Result<Selection, Diagnostic> {
         let mut selection = match &self.parent {
-            Some(parent) => parent.select(model, &self.options)?,
-            None => self.method.select(model, &self.options)?,
+            Some(parent) => parent.select(model, &self.options, &*self.progress)?,
+            None => self.method.select(model, &self.options, &*self.progress)?,
         };
         selection.hypotheses.extend(assumptions(model.spec, &self.options.focus));
         if self.minimize {

@@ -11,7 +11,7 @@ use pertinent_semantics::Model;
 use pertinent_spec::{Claim, ClassId, MethodId};
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::destination::is_our_file;
+use crate::files::is_our_file;
 use crate::project::Project;
 
 /// The language of a program, if its source can be read.

@@ -8,24 +8,19 @@ use pertinent_drive::Compiler;
 use pertinent_program::{self as program, Codebase, Extent, Scope, Text};
 use pertinent_syntax::{Code, Diagnostic, Sources, listing};
 
+use crate::Refusal;
 use crate::code::readable;
-use crate::exploring::located;
-use crate::files::{has_extension, quoted, shown};
-use crate::output::Refusal;
-use crate::project::Project;
+use crate::files::{has_extension, shown};
+use crate::project::{Project, located};
 
 const LANGUAGES: [(Language, program::Language, &str); 2] =
     [(Language::Python, program::Language::Python, "py"), (Language::Java, program::Language::Java, "java")];
 
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Arguments {
-    /// A file or a folder of source to look at; repeatable
-    #[arg(long, value_name = "PATH")]
-    source: Vec<PathBuf>,
-    /// For a project with no pertinent.toml that has source in both
-    #[arg(long, value_name = "python|java", value_parser = language)]
-    language: Option<Language>,
+/// What the user has said about the source.
+pub struct SourceChoice<'a> {
+    /// The files and folders to look at.
+    pub source: &'a [PathBuf],
+    pub language: Option<Language>,
 }
 
 pub struct Subject {
@@ -39,10 +34,9 @@ pub struct Subject {
     pub warnings: Vec<Diagnostic>,
 }
 
-fn language(name: &str) -> Result<Language, &'static str> {
-    Language::named(name)
-        .filter(|own| LANGUAGES.iter().any(|(known, ..)| known == own))
-        .ok_or("expected `python` or `java`")
+/// Can the source of a language be mutated, measured and analysed?
+pub fn is_readable(language: Language) -> bool {
+    LANGUAGES.iter().any(|(known, ..)| *known == language)
 }
 
 fn input(message: String, help: &str) -> Diagnostic {
@@ -51,18 +45,6 @@ fn input(message: String, help: &str) -> Diagnostic {
 
 fn real(path: &Path) -> Result<PathBuf, Diagnostic> {
     path.canonicalize().map_err(|error| input(format!("cannot read `{}`: {error}", shown(path)), "check the path"))
-}
-
-/// Entries of a list on the command line, each by its name in `known`.
-pub fn chosen(flag: &str, names: &[String], known: &[(&'static str, &str)]) -> Result<Vec<&'static str>, Diagnostic> {
-    let all = || known.iter().map(|(name, _)| *name);
-    let find = |name: &String| {
-        all().find(|own| own.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
-            input(format!("`{flag}` has no `{name}`"), &format!("it takes {}", all().collect::<Vec<_>>().join(", ")))
-                .suggest(name, all())
-        })
-    };
-    if names.iter().any(|name| name == "all") { Ok(all().collect()) } else { names.iter().map(find).collect() }
 }
 
 pub fn version(text: &Text, source: String) -> SourceFile {
@@ -78,13 +60,7 @@ fn implementations(config: &Config, focus: &[String]) -> Vec<String> {
     bound.map(|own| own.implementation.value).collect()
 }
 
-impl Arguments {
-    /// What gives another command the same source.
-    pub fn flags(&self) -> String {
-        let sources = self.source.iter().map(|path| format!(" --source {}", quoted(path)));
-        sources.chain(self.language.map(|own| format!(" --language {}", own.name()))).collect()
-    }
-
+impl SourceChoice<'_> {
     /// For a folder with no `pertinent.toml`.
     fn target(&self, folder: &Path, paths: &[PathBuf], sources: &mut Sources) -> Result<Target, Diagnostic> {
         let has_source = |language| {

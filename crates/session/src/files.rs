@@ -5,6 +5,7 @@ use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use pertinent_drive::{KEPT_FOLDER, make_kept_folder};
+use pertinent_report::provenance;
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span};
 
 /// Bytes in a suite, which a program writes and which can be far larger than a specification.
@@ -20,6 +21,11 @@ pub fn shown(path: &Path) -> String {
 /// Do two paths name one file that exists?
 pub fn is_same(path: &Path, other: &Path) -> bool {
     path.canonicalize().is_ok_and(|path| other.canonicalize().is_ok_and(|other| path == other))
+}
+
+/// Did pertinent write this file? It is `false` if the file cannot be read.
+pub fn is_our_file(path: &Path) -> bool {
+    File::open(path).and_then(|mut file| provenance::is_ours(&mut file)).unwrap_or(false)
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
@@ -104,7 +110,7 @@ fn open_stream(target: &Path) -> std::io::Result<Box<dyn Write>> {
     })
 }
 
-/// Writes a file whose name pertinent has chosen. One that the user names is a [`crate::destination::Destination`].
+/// Writes a file whose name pertinent has chosen. One that the user names is checked first, by the command line.
 pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
     replace(path, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(path, &error))
 }
