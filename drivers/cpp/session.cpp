@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <deque>
 #include <exception>
+#include <iostream>
 #include <map>
 
 namespace pertinent {
@@ -91,6 +92,19 @@ std::string defined() {
     return R"({"problems":[],"natives":)" + array(natives) + ",\"exceptions\":" + array(names) + '}';
 }
 
+// From now on, what the program prints is written at once, so that a crash loses none of it.
+void stop_buffering() {
+    static_cast<void>(std::setvbuf(stdout, nullptr, _IONBF, 0));
+    std::cout << std::unitbuf;
+    std::clog << std::unitbuf;
+}
+
+void flush_output() {
+    std::cout.flush();
+    std::clog.flush();
+    static_cast<void>(std::fflush(stdout));
+}
+
 // Answers other requests until there is a call to make. False if they end first.
 bool await_call() {
     Json request;
@@ -98,11 +112,15 @@ bool await_call() {
         const std::string& kind = request.get("request").text;
         if (kind == "run") {
             session().fresh = session().fresh || request.get("fresh").is("true");
+            if (request.get("watch").is("true")) {
+                stop_buffering();
+            }
             session().pending.assign(request.get("calls").items.begin(), request.get("calls").items.end());
         } else if (kind == "hello") {
             send("{\"protocol\":" + std::to_string(protocol) + R"(,"capabilities":["objects","captured"]})");
         } else if (kind == "define") {
             session().definitions = request.get("definitions");
+            flush_output();
             send(defined());
         } else {
             send(kind == "import" ? "{}" : "{\"error\":" + in_quotes("the driver has no request `" + kind + '`') + '}');

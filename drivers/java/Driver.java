@@ -83,7 +83,13 @@ final class Driver {
                 performers.add(performer(definition, Generator.method(compiled, performers.size())));
             }
         }
+        flushOutput();
         return answer.value();
+    }
+
+    private static void flushOutput() {
+        System.out.flush();
+        System.err.flush();
     }
 
     private Performer performer(Json definition, Method method) {
@@ -105,6 +111,7 @@ final class Driver {
             Thread.interrupted();
             instance = compiled.getConstructor().newInstance();
         }
+        boolean isWatched = Boolean.TRUE.equals(request.get("watch").value());
         for (Json call : request.get("calls").items()) {
             List<Json> parts = call.items();
             Object outcome;
@@ -114,10 +121,13 @@ final class Driver {
                         parts.get(1),
                         parts.get(2).items());
             } catch (InvocationTargetException error) {
-                outcome = exceptions.report(error.getCause());
+                outcome = exceptions.report(error.getCause(), isWatched);
             } catch (Throwable error) {
                 // A result that is lazy runs the program's code as it is read.
-                outcome = exceptions.report(error);
+                outcome = exceptions.report(error, isWatched);
+            }
+            if (isWatched) {
+                flushOutput();
             }
             channel.send(exceptions.unlessLacking(outcome));
         }

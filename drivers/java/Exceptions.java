@@ -121,7 +121,7 @@ final class Exceptions {
         return clipped(error.getMessage() == null ? cause : error.getMessage());
     }
 
-    Object report(Throwable error) {
+    Object report(Throwable error, boolean isWatched) {
         List<String> matches = new ArrayList<>();
         for (Map.Entry<String, Class<?>> entry : classes.entrySet()) {
             if (entry.getValue().isInstance(error)) {
@@ -142,15 +142,44 @@ final class Exceptions {
                         message(error),
                         "place",
                         place(error),
+                        "traceback",
+                        isWatched ? traceback(error) : List.of(),
                         "misuse",
                         isMisuse || isMissing));
     }
 
+    private static Throwable origin(Throwable error) {
+        return error instanceof ExceptionInInitializerError && error.getCause() != null ? error.getCause() : error;
+    }
+
+    /** The frames above those of the driver and the binding, the outermost first. */
+    private static List<Object> traceback(Throwable error) {
+        List<Object> frames = new ArrayList<>();
+        for (StackTraceElement frame : origin(error).getStackTrace()) {
+            String owner = frame.getClassName();
+            if (owner.startsWith(Exceptions.class.getPackageName())) {
+                // A stub's frames come before the program's.
+                if (frames.isEmpty() && owner.startsWith(Stub.class.getName())) {
+                    continue;
+                }
+                break;
+            }
+            if (owner.matches(BINDING)) {
+                break;
+            }
+            if (frame.getFileName() != null && frame.getLineNumber() > 0) {
+                File source = ClassPath.source(owner, frame.getFileName());
+                String file = source == null ? frame.getFileName() : source.getPath();
+                String function = owner.substring(owner.lastIndexOf('.') + 1) + "." + frame.getMethodName();
+                frames.add(0, Json.object("file", file, "line", frame.getLineNumber(), "function", function));
+            }
+        }
+        return frames;
+    }
+
     /** The innermost line in the project's own sources. */
     private static Object place(Throwable error) {
-        Throwable origin =
-                error instanceof ExceptionInInitializerError && error.getCause() != null ? error.getCause() : error;
-        for (StackTraceElement frame : origin.getStackTrace()) {
+        for (StackTraceElement frame : origin(error).getStackTrace()) {
             boolean isOwn = frame.getModuleName() == null
                     && !frame.getClassName().startsWith(Exceptions.class.getPackageName());
             File source = isOwn ? ClassPath.source(frame.getClassName(), frame.getFileName()) : null;

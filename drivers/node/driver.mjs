@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 import { Modules, SetUpError } from "./modules.mjs";
-import { Exceptions, Misuse, place, problem, shown } from "./raising.mjs";
+import { Exceptions, Misuse, place, problem, shown, traceback } from "./raising.mjs";
 import { definedIn, describe, isClass } from "./reflection.mjs";
 import { Shapes } from "./shapes.mjs";
 import { Snippets } from "./snippets.mjs";
@@ -19,6 +19,14 @@ import { Waiter } from "./waiter.mjs";
 const PROTOCOL = 1;
 const CAPABILITIES = ["describe", "objects", "captured", "stubs", "explore"];
 const COLLECTIONS = ["list", "set", "bag", "map"];
+const WATCHED_FRAMES = 200;
+
+/** Node keeps back what does not fit into the pipe. */
+async function flushOutput() {
+  for (const stream of [process.stdout, process.stderr]) {
+    if (stream.writableLength > 0) await new Promise((resolve) => stream.write("", resolve));
+  }
+}
 
 export class Driver {
   #channel;
@@ -108,6 +116,7 @@ export class Driver {
     for (const [at, name] of exceptions.entries()) await this.#exceptions.add(name).catch(report({ exception: at }));
     if (problems.length > 0) return { problems };
     this.#snippets.link(this.#modules.scope);
+    await flushOutput();
     return { problems, natives, notes: { ...this.#modules.notes(), exceptions: this.#exceptions.notes() } };
   }
 
@@ -181,8 +190,9 @@ export class Driver {
     };
   }
 
-  /** @param {{fresh: boolean, calls: [number, number, Json[]][]}} request */
-  async #run({ fresh, calls }) {
+  /** @param {{fresh: boolean, watch?: boolean, calls: [number, number, Json[]][]}} request */
+  async #run({ fresh, watch, calls }) {
+    if (watch) Error.stackTraceLimit = WATCHED_FRAMES;
     if (fresh) {
       // What the last test left to do later is done now, and not in the middle of this one.
       await setImmediate();
@@ -196,8 +206,10 @@ export class Driver {
         if (outcome instanceof Promise) outcome = await outcome;
       } catch (error) {
         thrown = error;
-        outcome = { raised: { ...this.#exceptions.report(error), place: place(error, this.#modules.path) } };
+        const raised = { ...this.#exceptions.report(error), place: place(error, this.#modules.path) };
+        outcome = { raised: watch ? { ...raised, traceback: traceback(error) } : raised };
       }
+      if (watch) await flushOutput();
       const message = this.#stubs.lack(thrown);
       this.#channel.send(message ? { raised: { type: "TypeError", message, matches: [], stub: true } } : outcome);
     }

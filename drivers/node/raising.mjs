@@ -50,14 +50,29 @@ export function summary(error) {
 export function frames(error) {
   const lines = typeof error?.stack === "string" ? error.stack.split("\n") : [];
   // The place of a syntax error comes before its message.
-  const pattern = /^\s+at (?:.*? \(|async )?(.+?):(\d+):(\d+)\)?$|^((?:file:|\/|\w:\\).*):(\d+)$/;
+  const pattern = /^\s+at (?:async )?(?:(.*?) \()?(.+?):(\d+):(\d+)\)?$|^((?:file:|\/|\w:\\).*):(\d+)$/;
   return lines.flatMap((/** @type {string} */ line) => {
     const found = pattern.exec(line);
-    const file = found?.[1] ?? found?.[4];
+    const file = found?.[2] ?? found?.[5];
     if (!found || !file) return [];
-    const [number, column] = [found[2] ?? found[5], found[3] ?? 1].map(Number);
-    return [{ file: file.startsWith("file:///") ? fileURLToPath(file) : file, line: number, column }];
+    const [number, column] = [found[3] ?? found[6], found[4] ?? 1].map(Number);
+    return [{ file: file.startsWith("file:///") ? fileURLToPath(file) : file, line: number, column, name: found[1] }];
   });
+}
+
+/** @param {{file: string}} frame */
+function isProgram({ file }) {
+  return file !== FILE && !file.startsWith("node:") && !file.startsWith(DRIVER);
+}
+
+/**
+ * The program's frames, the outermost first.
+ * @param {unknown} error
+ */
+export function traceback(error) {
+  /** @type {{file: string, line: number, name?: string}[]} */
+  const innermostFirst = frames(error).filter(isProgram);
+  return innermostFirst.map(({ file, line, name }) => ({ file, line, function: name })).reverse();
 }
 
 /**
@@ -68,7 +83,7 @@ export function frames(error) {
 export function place(error, path) {
   /** @type {{file: string, line: number}[]} */
   const all = frames(error);
-  const files = all.filter(({ file }) => file !== FILE && !file.startsWith("node:") && !file.startsWith(DRIVER));
+  const files = all.filter(isProgram);
   const isOwn = (/** @type {string} */ file) =>
     path.some((folder) => file.startsWith(join(folder, sep))) && !file.includes(`${sep}node_modules${sep}`);
   const found = files.find(({ file }) => isOwn(file)) ?? files[0];

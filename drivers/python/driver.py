@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import atexit
 import builtins
+import contextlib
+import faulthandler
 import inspect
 import io
 import json
@@ -21,7 +23,7 @@ from calls import NOTHING, Perform, line_of, performer
 from lookup import SetUpError, locate, locate_in_module, parts, prefer_project
 from natives import callee, natives
 from play import Player
-from raising import exception_class, importable, is_instance, is_misuse, lines_of, place, shown
+from raising import exception_class, frames, importable, is_instance, is_misuse, lines_of, place, shown
 from reflection import describe
 from shapes import Handles
 from snippets import Waiter, compile_snippet
@@ -38,6 +40,14 @@ def leave(status: int) -> None:
     # The usual way out would wait for any threads that the program has left running.
     atexit._run_exitfuncs()
     os._exit(status)
+
+
+def flush_output() -> None:
+    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
+        # The program may have closed a stream, or put anything in its place.
+        with contextlib.suppress(Exception):
+            if stream:
+                stream.flush()
 
 
 class Driver:
@@ -100,6 +110,7 @@ class Driver:
                 self.exceptions[name] = exception_class(name, set(self.imported))
             except Exception as error:  # noqa: BLE001 - as above
                 problems.append({"exception": at, **self.problem(error)})
+        flush_output()
         return {"problems": problems, "natives": types, "exceptions": [*map(importable, self.exceptions.values())]}
 
     def run(self, request: Json, send: Callable[[bytes], object]) -> None:
@@ -107,20 +118,24 @@ class Driver:
             self.handles.clear()
             self.scope.clear()
             self.scope.update(self.imported, __builtins__=builtins)
-        definitions, stage = self.definitions, self.stage
+        definitions, stage, is_watched = self.definitions, self.stage, bool(request.get("watch"))
+        if is_watched:
+            faulthandler.enable(2, all_threads=False)
         for definition, handle, arguments in request["calls"]:
             try:
                 line = definitions[definition](handle, arguments)
             except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
-                line = self.raised(error)
+                line = self.raised(error, is_watched)
             if stage.lacking:
                 line = line_of({"raised": {"type": "", "matches": [], "message": stage.lacking, "stub": True}})
                 stage.lacking = None
+            if is_watched:
+                flush_output()
             send(line)
 
-    def raised(self, error: BaseException) -> bytes:
+    def raised(self, error: BaseException, is_watched: bool) -> bytes:
         # A refusal comes from the same line with the same words, time and again.
-        origin = (type(error), shown(error, str), *lines_of(error))
+        origin = (type(error), shown(error, str), is_watched, *lines_of(error))
         if origin not in self.reports:
             raised = {
                 "type": type(error).__name__,
@@ -129,6 +144,8 @@ class Driver:
                 "place": place(error, self.path),
                 "misuse": is_misuse(error),
             }
+            if is_watched:
+                raised["traceback"] = frames(error)
             self.reports[origin] = line_of({"raised": raised})
         return self.reports[origin]
 

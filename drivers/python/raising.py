@@ -87,6 +87,15 @@ def place(error: BaseException, path: list[str]) -> Json:
     return {"file": shown(file, str), "line": line or 1}
 
 
+def frames(error: BaseException) -> list[Json]:
+    """The lines that an exception has come through, outermost first, without those of the driver and the binding."""
+    return [
+        {"file": shown(code.co_filename, str), "line": line or 1, "function": shown(code.co_name, str)}
+        for code, line in lines_of(error)
+        if not code.co_filename.startswith((snippets.FILE, HOME))
+    ]
+
+
 def is_misuse(error: BaseException) -> bool:
     """Did the definition's own source go wrong, before it reached the program's code?"""
     codes = [code for code, _ in lines_of(error)]

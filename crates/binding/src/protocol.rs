@@ -47,6 +47,9 @@ pub enum Request<'a> {
     },
     Run {
         fresh: bool,
+        /// The driver is asked to flush what the program prints, and to give tracebacks.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        watch: bool,
         calls: &'a [Invocation],
     },
     Load {
@@ -96,6 +99,13 @@ pub struct Error {
 pub struct Place {
     pub file: String,
     pub line: u32,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Frame {
+    #[serde(flatten)]
+    pub place: Place,
+    pub function: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -383,6 +393,9 @@ pub struct Raised {
     pub matches: Vec<String>,
     pub message: String,
     pub place: Option<Place>,
+    /// In a run that is watched, the program's frames, the outermost first.
+    #[serde(default)]
+    pub traceback: Vec<Frame>,
     /// The definition's own source was at fault: it names something that is not there, or passes the wrong
     /// number of arguments.
     #[serde(default)]

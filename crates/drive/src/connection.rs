@@ -25,6 +25,8 @@ pub(crate) struct Connection {
     containment: Option<Containment>,
     /// It has ended by itself, with a status other than 0.
     pub(crate) has_crashed: bool,
+    /// What the process had printed when it crashed or hung.
+    last_printed: String,
     capabilities: Vec<String>,
     folder: PathBuf,
     /// For a request of the set-up.
@@ -84,6 +86,7 @@ impl Starter<'_> {
             enclosure,
             containment: self.containment.is_for_testing().then(|| self.containment.clone()),
             has_crashed: false,
+            last_printed: String::new(),
             capabilities: Vec::new(),
             folder: self.folder.to_owned(),
             patience: timeout.max(SET_UP),
@@ -193,7 +196,23 @@ impl Connection {
             .process
             .as_mut()
             .map_or(Err(Silence::Ended("it is not running".to_owned())), |process| process.receive(patience));
-        line.inspect_err(|_| self.has_crashed = self.process.take().is_some_and(|process| process.has_crashed))
+        if line.is_err()
+            && let Some(mut process) = self.process.take()
+        {
+            (self.has_crashed, self.last_printed) = (process.has_crashed, process.printed.text());
+        }
+        line
+    }
+
+    pub(crate) fn clear_printed(&mut self) {
+        if let Some(process) = &mut self.process {
+            process.printed.clear();
+        }
+    }
+
+    /// What the program has printed since [`Connection::clear_printed`].
+    pub(crate) fn printed(&mut self) -> String {
+        self.process.as_mut().map_or_else(|| self.last_printed.clone(), |process| process.printed.text())
     }
 
     /// The answer to a request of the set-up. `name` is what it asks about, for a hint if that is not found.

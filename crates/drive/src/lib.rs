@@ -5,6 +5,7 @@ mod containment;
 mod deadline;
 mod kept;
 mod overlay;
+mod printed;
 mod process;
 mod program;
 mod reactive;
@@ -13,6 +14,7 @@ mod scratch;
 mod session;
 mod subject;
 mod toolchain;
+mod traceback;
 
 pub use containment::{Containment, PrivateText, supervise_if_asked};
 pub use deadline::Deadline;

@@ -3,23 +3,22 @@
 //! The child leads its own process group, or job on Windows, so that stopping it stops what it started. If the
 //! child is a supervisor, then that does the stopping, and says how the program has ended.
 
-use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::io::{BufRead, Cursor, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
-use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use crate::containment::Supervision;
+use crate::printed::Printed;
 
-/// Bytes of the child's standard error that are kept.
-const KEPT: usize = 2_000;
+/// Characters of the child's last line that are shown when it ends.
+const LAST_WORDS: usize = 2_000;
 /// About what a quick call takes.
 const PER_LINE: Duration = Duration::from_micros(3);
 /// Lines that may gather, which keeps the wait far below any limit on a call.
@@ -57,8 +56,7 @@ pub(crate) struct Process {
     lines: Cursor<Vec<u8>>,
     /// How many lines the child is expected to write before it waits.
     owed: Arc<AtomicUsize>,
-    printed: Arc<Mutex<VecDeque<u8>>>,
-    listener: JoinHandle<()>,
+    pub(crate) printed: Printed,
     warden: Option<Child>,
     supervision: Option<Supervision>,
     /// Has it ended by itself with a status other than 0?
@@ -116,7 +114,8 @@ impl Process {
         kind: Lines,
         supervision: Option<Supervision>,
     ) -> std::io::Result<Process> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (printed, stderr) = Printed::listen()?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());
@@ -125,8 +124,8 @@ impl Process {
         let mut child = command.spawn()?;
         // The child cannot be left to notice that this process has ended, since it may be stuck in a call.
         let warden = if supervision.is_none() { warden(child.id(), "kill -s KILL 0", &[]) } else { None };
-        let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
-        let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
+        let pipes = (child.stdin().take(), child.stdout().take());
+        let (Some(mut stdin), Some(stdout)) = pipes else {
             return Err(std::io::ErrorKind::BrokenPipe.into());
         };
 
@@ -135,16 +134,6 @@ impl Process {
         let ((read, incoming), owed) = (sync_channel(BACKLOG), Arc::new(AtomicUsize::new(0)));
         let expected = Arc::clone(&owed);
         std::thread::spawn(move || read_lines(stdout, kind, &read, &expected));
-        let printed = Arc::new(Mutex::new(VecDeque::new()));
-        let tail = Arc::clone(&printed);
-        let listener = std::thread::spawn(move || {
-            let mut buffer = [0; 8192];
-            while let (Ok(count @ 1..), Ok(mut tail)) = (stderr.read(&mut buffer), tail.lock()) {
-                tail.extend(&buffer[..count]);
-                let excess = tail.len().saturating_sub(KEPT);
-                tail.drain(..excess);
-            }
-        });
         let mut process = Process {
             child,
             outgoing: Some(outgoing),
@@ -152,7 +141,6 @@ impl Process {
             lines: Cursor::default(),
             owed,
             printed,
-            listener,
             warden,
             supervision,
             has_crashed: false,
@@ -231,15 +219,14 @@ impl Process {
         });
         self.has_crashed = status.is_some_and(|status| !status.success());
         self.kill();
-        self.linger(|process| process.listener.is_finished());
-        let printed = self
-            .printed
-            .lock()
-            .map(|mut tail| String::from_utf8_lossy(tail.make_contiguous()).into_owned())
-            .unwrap_or_default();
+        self.linger(|process| process.printed.close());
+        let printed = self.printed.text();
         let how = status.map_or("it closed its channel".to_owned(), |status| status.to_string());
         match printed.lines().rfind(|line| !line.trim().is_empty()) {
-            Some(line) => format!("{how}; its last output was: {}", line.trim()),
+            Some(line) => {
+                let excess = line.trim().chars().count().saturating_sub(LAST_WORDS);
+                format!("{how}; its last output was: {}", line.trim().chars().skip(excess).collect::<String>())
+            }
             None => how,
         }
     }

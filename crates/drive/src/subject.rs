@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pertinent_binding::protocol::{self, Invocation, Outcome, Request, SourceFile, StubAnswer, StubCall};
 use pertinent_binding::{Binding, BoundMethod, Statement};
-use pertinent_oracle::{Answer, Exception, Passing, Played, Player, Reply, Subject};
+use pertinent_oracle::{Answer, Evidence, Exception, Passing, Played, Player, Reply, Subject};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::Diagnostic;
@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::connection::{Connection, SET_UP, garbled, place, set_up_error};
 use crate::process::Silence;
-use crate::{Deadline, Program};
+use crate::{Deadline, Program, traceback};
 
 /// Calls in one request, so that little runs on after a fault.
 const BATCH: usize = 256;
@@ -40,6 +40,8 @@ pub struct Driver<'p> {
     places: FxHashMap<protocol::Place, String>,
     /// Why a failure of this test might not be the program's.
     doubt: Option<Diagnostic>,
+    /// What has been gathered of the test in hand, if that is watched.
+    evidence: Option<Evidence>,
     pub deadline: Deadline,
 }
 
@@ -59,6 +61,7 @@ impl<'p> Driver<'p> {
             proven: FxHashSet::default(),
             places: FxHashMap::default(),
             doubt: None,
+            evidence: None,
             deadline: Deadline::default(),
         }
     }
@@ -97,7 +100,8 @@ impl<'p> Driver<'p> {
         patience: Duration,
     ) -> Result<(Vec<Outcome>, Option<Silence>), Diagnostic> {
         if let Some(connection) = self.connection.as_mut().filter(|_| !calls.is_empty()) {
-            connection.send(&[Request::Run { fresh: std::mem::take(&mut self.fresh), calls }], calls.len());
+            let (fresh, watch) = (std::mem::take(&mut self.fresh), self.evidence.is_some());
+            connection.send(&[Request::Run { fresh, watch, calls }], calls.len());
         }
         self.outcomes(calls, patience)
     }
@@ -113,7 +117,13 @@ impl<'p> Driver<'p> {
         while outcomes.len() < calls.len() {
             let line = match connection.receive(patience) {
                 Ok(line) => line,
-                Err(silence) => return connection.check_denials().map(|()| (outcomes, Some(silence))),
+                Err(silence) => {
+                    if let Some(evidence) = &mut self.evidence {
+                        evidence.printed = connection.printed();
+                        evidence.traceback = traceback::of_crash(&self.program.folder, &mut evidence.printed);
+                    }
+                    return connection.check_denials().map(|()| (outcomes, Some(silence)));
+                }
             };
             match serde_json::from_slice(&line).map_err(|error| garbled(&error))? {
                 Outcome::Stub(_) if stub_calls == STUB_CALLS => return Ok((outcomes, Some(Silence::TimedOut))),
@@ -267,6 +277,12 @@ impl<'p> Driver<'p> {
             if !matches!(outcome, Outcome::Raised(_)) {
                 self.proven.insert(call.method);
             }
+            if let (Some(evidence), None) = (&mut self.evidence, &silence) {
+                evidence.traceback = match &outcome {
+                    Outcome::Raised(raised) => traceback::of_exception(&self.program.folder, raised),
+                    _ => Vec::new(),
+                };
+            }
             // An error counts only if the calls before it were right, since it may lack an object that they owed.
             replies.push(self.reply(call.method, outcome));
             if replies.last().is_some_and(Result::is_err) {
@@ -307,7 +323,11 @@ impl Subject for Driver<'_> {
         }
         (self.fresh, self.doubt) = (true, None);
         self.player.reset();
-        self.run_statements(&self.binding.before)
+        self.run_statements(&self.binding.before)?;
+        if let (Some(_), Some(connection)) = (&self.evidence, &mut self.connection) {
+            connection.clear_printed();
+        }
+        Ok(())
     }
 
     fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Answer>, Diagnostic> {
@@ -338,7 +358,7 @@ impl Subject for Driver<'_> {
         self.begin(false)?;
         let sent: Vec<_> = tests.iter().map(|calls| self.invocations(calls)).collect();
         if let Some(connection) = &mut self.connection {
-            let requests: Vec<_> = sent.iter().map(|calls| Request::Run { fresh: true, calls }).collect();
+            let requests: Vec<_> = sent.iter().map(|calls| Request::Run { fresh: true, watch: false, calls }).collect();
             connection.send(&requests, sent.iter().map(Vec::len).sum());
         }
         let mut all = Vec::new();
@@ -357,10 +377,25 @@ impl Subject for Driver<'_> {
     }
 
     fn end(&mut self) -> Result<(), Diagnostic> {
-        self.run_statements(&self.binding.after)
+        if let (Some(evidence), Some(connection)) = (&mut self.evidence, &mut self.connection) {
+            evidence.printed = connection.printed();
+        }
+        // A crash in the tear-down must not pass for one of the calls.
+        let evidence = self.evidence.clone();
+        let ended = self.run_statements(&self.binding.after);
+        self.evidence = evidence;
+        ended
     }
 
     fn is_past_grace(&self) -> bool {
         self.deadline.is_past_grace()
+    }
+
+    fn watch(&mut self) {
+        self.evidence = Some(Evidence::default());
+    }
+
+    fn evidence(&mut self) -> Evidence {
+        self.evidence.take().unwrap_or_default()
     }
 }

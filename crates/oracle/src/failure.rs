@@ -1,15 +1,24 @@
-//! Confirms each cause of failure in a new process, and has it shrunk.
+//! Makes the failed tests of a run into one failure for each cause, and confirms each in a new process.
+//!
+//! A symptom is what a test noticed, and a cause is the call that went wrong. Causes are found by experiments on the
+//! program. Where those cannot be made or do not repeat, failures are grouped by their symptoms.
+
+mod blame;
+mod causes;
+mod course;
+mod probes;
 
 use pertinent_semantics::Model;
 use pertinent_spec::MethodId;
-use pertinent_syntax::{Diagnostic, Span};
+use pertinent_syntax::Span;
 
 use crate::history::History;
 use crate::judge::Ending;
+use crate::replayer::Replayer;
 use crate::shrink::{Shrinker, calls_of, replay};
-use crate::{Allowed, Fault, Reply, RunOptions, Subject, Trace, equation};
+use crate::{Allowed, Evidence, Fault, Reply, RunOptions, Subject, Trace, equation};
 
-/// Causes that are shrunk. Further ones are reported as they were found.
+/// Symptoms with no known cause that are shrunk. Further ones are reported as they were found.
 const SHRUNK: usize = 8;
 
 /// One cause of failure, with the shortest calls that were found to show it.
@@ -24,106 +33,178 @@ pub struct Failure {
     pub flaky: bool,
     /// They fail only after calls on other objects, which come first.
     pub shared: bool,
+    /// See [`Evidence`]. Both are empty unless the calls have failed again.
+    pub traceback: Vec<String>,
+    pub printed: String,
 }
 
 impl Failure {
-    fn of(trace: Trace, tests: Vec<usize>, flaky: bool) -> Option<Failure> {
+    fn of(trace: Trace, mut tests: Vec<usize>, repetition: Repetition) -> Option<Failure> {
         let Ending::Failed(fault, allowed) = trace.ending.clone() else { return None };
-        Some(Failure { trace, fault, allowed: *allowed, tests, flaky, shared: false })
+        let flaky = matches!(repetition, Repetition::Differs);
+        let Evidence { traceback, printed } = match repetition {
+            Repetition::Alike(evidence) => evidence,
+            _ => Evidence::default(),
+        };
+        tests.sort_unstable();
+        Some(Failure { trace, fault, allowed: *allowed, tests, flaky, shared: false, traceback, printed })
     }
 }
 
-/// What tells one failure from another.
-#[derive(PartialEq)]
-pub(crate) enum Cause<'t> {
+/// How a failure showed.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Symptom {
     /// The method, the fault and the exception.
-    Call(MethodId, Fault, &'t str),
+    Call(MethodId, Fault, String),
     /// The axiom of a data type, or none for a normal form.
     Claim(Option<Span>, Fault),
 }
 
-pub(crate) fn cause(trace: &Trace) -> Option<Cause<'_>> {
+pub(crate) fn symptom(trace: &Trace) -> Option<Symptom> {
     let (Ending::Failed(fault, _), Some(last)) = (&trace.ending, trace.made.last()) else { return None };
-    Some(match (trace.observed.as_ref().filter(|own| own.owed.is_none() && *fault != Fault::Crashed), &last.reply) {
-        (Some(observed), _) => Cause::Claim(observed.instance.origin, *fault),
-        (_, Reply::Raised(exception)) => Cause::Call(last.call.method, *fault, &exception.name),
-        _ => Cause::Call(last.call.method, *fault, ""),
+    Some(match (&trace.observed, &last.reply) {
+        (Some(observed), _) if observed.owed.is_none() && *fault != Fault::Crashed => {
+            Symptom::Claim(observed.instance.origin, *fault)
+        }
+        (_, Reply::Raised(exception)) => Symptom::Call(last.call.method, *fault, exception.name.clone()),
+        _ => Symptom::Call(last.call.method, *fault, String::new()),
     })
 }
 
-/// The failures for some causes, each given as its shortest trace and its tests. The shortest come first.
+/// The position of a test, and its run that failed.
+pub(crate) type Failed = (usize, Trace);
+
+/// What came of making the calls of a failure again.
+enum Repetition {
+    Alike(Evidence),
+    Differs,
+    /// There was no time left, or the set-up failed.
+    Unknown,
+}
+
+/// The distinct failures among all the failed tests of a run. The shortest come first.
 pub(crate) fn failures<S: Subject>(
     model: &Model,
     subject: &mut S,
-    mut causes: Vec<(Trace, Vec<usize>)>,
+    mut failed: Vec<Failed>,
     history: &History,
     options: RunOptions,
-) -> Result<Vec<Failure>, Diagnostic> {
+) -> Vec<Failure> {
+    failed.sort_by_key(|(test, trace)| (trace.made.len(), *test));
+    let (causes, mut unexplained) =
+        if options.shrink { causes::find(model, subject, failed, options.repeat) } else { (Vec::new(), failed) };
     let mut failures = Vec::new();
-    causes.sort_by_key(|(trace, _)| trace.made.len());
-    // A wrong normal form follows from a broken axiom, which says more.
-    let is_claim = |trace: &Trace, of_axiom: bool| matches!(cause(trace), Some(Cause::Claim(origin, _)) if origin.is_some() == of_axiom);
-    if let Some(first) = causes.iter().position(|(trace, _)| is_claim(trace, true)) {
-        let tests: Vec<usize> =
-            causes.iter().filter(|(trace, _)| is_claim(trace, false)).flat_map(|(_, tests)| tests.clone()).collect();
-        causes[first].1.extend(tests);
-        causes.retain(|(trace, _)| !is_claim(trace, false));
-    }
-    for (at, (mut trace, tests)) in causes.into_iter().enumerate() {
-        let flaky = !repeats(model, subject, &trace, options.repeat)?;
-        if !flaky && options.shrink && at < SHRUNK {
-            trace = shortened(model, subject, trace, options.repeat)?;
+    for cause in causes {
+        match repeat(model, subject, &cause.shortest, options.repeat) {
+            // One experiment may have left something behind for the next.
+            Repetition::Differs => unexplained.extend(cause.failed),
+            repetition => {
+                let tests = cause.failed.iter().map(|(test, _)| *test).collect();
+                failures.extend(Failure::of(cause.shortest, tests, repetition));
+            }
         }
-        failures.extend(Failure::of(trace, tests, flaky));
     }
+    for (position, (trace, tests)) in by_symptom(unexplained).into_iter().enumerate() {
+        let (trace, repetition) = match repeat(model, subject, &trace, options.repeat) {
+            Repetition::Alike(evidence) if options.shrink && position < SHRUNK => {
+                shortened(model, subject, &trace, options.repeat).unwrap_or((trace, Repetition::Alike(evidence)))
+            }
+            repetition => (trace, repetition),
+        };
+        failures.extend(Failure::of(trace, tests, repetition));
+    }
+    explain_flaky(model, subject, &mut failures, history, options);
+    failures.sort_by_key(|failure| (failure.flaky, failure.trace.made.len()));
+    failures
+}
+
+/// For each symptom, its shortest trace and its tests. The shortest come first.
+fn by_symptom(mut failed: Vec<Failed>) -> Vec<(Trace, Vec<usize>)> {
+    failed.sort_by_key(|(test, trace)| (trace.made.len(), *test));
+    let mut groups: Vec<(Trace, Vec<usize>)> = Vec::new();
+    for (test, trace) in failed {
+        match groups.iter_mut().find(|(first, _)| symptom(first) == symptom(&trace)) {
+            Some((_, tests)) => tests.push(test),
+            None => groups.push((trace, vec![test])),
+        }
+    }
+    // A wrong normal form follows from a broken axiom, which says more.
+    let is_of_axiom = |(trace, _): &(Trace, _)| matches!(symptom(trace), Some(Symptom::Claim(Some(_), _)));
+    if groups.iter().any(is_of_axiom) {
+        let normal_forms = groups.extract_if(.., |(trace, _)| matches!(symptom(trace), Some(Symptom::Claim(None, _))));
+        let their_tests: Vec<usize> = normal_forms.flat_map(|(_, tests)| tests).collect();
+        if let Some((_, tests)) = groups.iter_mut().find(|group| is_of_axiom(group)) {
+            tests.extend(their_tests);
+        }
+    }
+    groups
+}
+
+/// Puts the flaky failures down to shared state if earlier tests reproduce one, and else shrinks them.
+fn explain_flaky<S: Subject>(
+    model: &Model,
+    subject: &mut S,
+    failures: &mut Vec<Failure>,
+    history: &History,
+    options: RunOptions,
+) {
     if failures.iter().any(|failure| failure.flaky)
-        && let Some(trace) = history.reproduce(model, subject)?
+        && let Some(trace) = history.reproduce(model, subject)
     {
         let tests = failures.extract_if(.., |failure| failure.flaky).flat_map(|failure| failure.tests).collect();
-        failures.extend(Failure::of(trace, tests, false).map(|failure| Failure { shared: true, ..failure }));
+        let failure = Failure::of(trace.clone(), tests, repeat(model, subject, &trace, 1));
+        failures.extend(failure.map(|failure| Failure { shared: true, flaky: false, ..failure }));
+    }
+    if !options.shrink {
+        return;
     }
     // Calls that fail only now and then are still easier to read when they are few.
-    for failure in failures
-        .iter_mut()
-        .filter(|failure| failure.flaky && options.shrink && failure.trace.observed.is_none())
-        .take(SHRUNK)
+    for failure in failures.iter_mut().filter(|failure| failure.flaky && failure.trace.observed.is_none()).take(SHRUNK)
     {
-        let shorter = Shrinker::new(model, subject, failure.trace.clone(), false, options.repeat).shrink()?;
-        if let Some(shorter) = Failure::of(shorter, failure.tests.clone(), true) {
+        let mut replayer = Replayer::new(model, subject, false, options.repeat);
+        let shorter = Shrinker::new(&mut replayer, failure.trace.clone()).shrink();
+        if let Some(shorter) = Failure::of(shorter, failure.tests.clone(), Repetition::Differs) {
             *failure = shorter;
         }
     }
-    failures.sort_by_key(|failure| (failure.flaky, failure.trace.made.len()));
-    Ok(failures)
 }
 
-/// Do the same calls fail alike in a new process, within so many tries?
-fn repeats<S: Subject>(model: &Model, subject: &mut S, trace: &Trace, tries: usize) -> Result<bool, Diagnostic> {
+/// Makes the calls of a failure again in a new process, up to so many times, and watches the program.
+fn repeat<S: Subject>(model: &Model, subject: &mut S, trace: &Trace, tries: usize) -> Repetition {
     for attempt in 0..tries {
+        if subject.is_past_grace() {
+            return Repetition::Unknown;
+        }
+        subject.watch();
         let again = match &trace.observed {
-            Some(observed) => equation::run(model, subject, &observed.instance, attempt == 0)?.0,
-            None => replay(model, subject, &calls_of(trace), &trace.names, attempt == 0)?,
+            Some(observed) => equation::run(model, subject, &observed.instance, attempt == 0).map(|(again, _)| again),
+            None => replay(model, subject, &calls_of(trace), &trace.names, attempt == 0),
         };
-        if cause(&again) == cause(trace) {
-            return Ok(true);
+        let evidence = subject.evidence();
+        match again {
+            Ok(again) if symptom(&again) == symptom(trace) => return Repetition::Alike(evidence),
+            Ok(_) if !subject.is_past_grace() => {}
+            _ => return Repetition::Unknown,
         }
     }
-    Ok(false)
+    Repetition::Differs
 }
 
-/// The shortest form of a failure that still repeats in a new process.
-fn shortened<S: Subject>(model: &Model, subject: &mut S, failure: Trace, tries: usize) -> Result<Trace, Diagnostic> {
+/// A shorter form of a failure, with the same symptom, unless none repeats in a new process.
+fn shortened<S: Subject>(model: &Model, subject: &mut S, failure: &Trace, tries: usize) -> Option<(Trace, Repetition)> {
     // One candidate can leave something behind for the next. Only then is each worth a process of its own.
-    for isolated in [false, true] {
+    for is_isolated in [false, true] {
         let best = match failure.observed {
-            Some(_) => equation::shrink::shrink(model, subject, failure.clone(), isolated)?,
-            None => Shrinker::new(model, subject, failure.clone(), isolated, tries).shrink()?,
+            Some(_) => equation::shrink::shrink(model, subject, failure.clone(), is_isolated),
+            None => Shrinker::new(&mut Replayer::new(model, subject, is_isolated, tries), failure.clone()).shrink(),
         };
-        if (failure.observed.is_none() && calls_of(&best) == calls_of(&failure))
-            || repeats(model, subject, &best, tries)?
-        {
-            return Ok(best);
+        if failure.observed.is_none() && calls_of(&best) == calls_of(failure) {
+            continue;
+        }
+        match repeat(model, subject, &best, tries) {
+            Repetition::Differs => {}
+            repetition => return Some((best, repetition)),
         }
     }
-    Ok(failure)
+    None
 }

@@ -7,9 +7,9 @@ use std::collections::VecDeque;
 
 use pertinent_semantics::{Call, Model, Namer};
 use pertinent_spec::ObjectId;
-use pertinent_syntax::Diagnostic;
 
-use crate::failure::cause;
+use crate::failure::symptom;
+use crate::replayer::Replayer;
 use crate::shrink::{Shrinker, calls_of, replay};
 use crate::{Subject, Trace};
 
@@ -54,22 +54,20 @@ impl<'t> History<'t> {
     }
 
     /// Short calls that fail time after time in a new process, if the remembered runs hold any.
-    pub(crate) fn reproduce<S: Subject>(&self, model: &Model, subject: &mut S) -> Result<Option<Trace>, Diagnostic> {
-        for count in [2, 4, KEPT] {
+    pub(crate) fn reproduce<S: Subject>(&self, model: &Model, subject: &mut S) -> Option<Trace> {
+        let mut replayer = Replayer::new(model, subject, true, 1);
+        let joined_failure = [2, 4, KEPT].into_iter().find_map(|count| {
             let (calls, names) = self.joined(model, count);
-            let trace = replay(model, subject, &calls, &names, true)?;
-            if cause(&trace).is_some() {
-                let best = Shrinker::new(model, subject, trace, true, 1).shrink()?;
-                // A program that merely varies can fail once by chance.
-                for _ in 0..3 {
-                    let again = replay(model, subject, &calls_of(&best), &best.names, true)?;
-                    if cause(&again) != cause(&best) || again.made.len() != best.made.len() {
-                        return Ok(None);
-                    }
-                }
-                return Ok(Some(best));
+            replayer.failure(&calls, &names)
+        })?;
+        let best = Shrinker::new(&mut replayer, joined_failure).shrink();
+        // A program that merely varies can fail once by chance.
+        for _ in 0..3 {
+            let again = replay(model, subject, &calls_of(&best), &best.names, true).ok()?;
+            if symptom(&again) != symptom(&best) || again.made.len() != best.made.len() {
+                return None;
             }
         }
-        Ok(None)
+        Some(best)
     }
 }

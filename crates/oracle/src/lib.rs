@@ -12,6 +12,7 @@ mod history;
 mod judge;
 mod ownership;
 mod player;
+mod replayer;
 mod run;
 mod script;
 mod shrink;
@@ -68,6 +69,21 @@ pub trait Subject {
 
     /// Has the user's patience run out, so that what has been found must be reported as it is?
     fn is_past_grace(&self) -> bool;
+
+    /// Has the tests that follow watched, which makes them slower, until [`Subject::evidence`] is asked for.
+    fn watch(&mut self);
+
+    /// What the program showed of itself in the last test that was watched.
+    fn evidence(&mut self) -> Evidence;
+}
+
+/// What a program shows of itself in one test, besides its replies.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    /// The program's frames, the outermost first, if the last call raised or crashed.
+    pub traceback: Vec<String>,
+    /// What the calls wrote to standard output and standard error, without the set-up and the tear-down.
+    pub printed: String,
 }
 
 /// Why a run has ended before its last test.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use pertinent_semantics::{Call, Model, Test};
 use pertinent_syntax::Diagnostic;
 
-use crate::failure::{Failure, cause, failures};
+use crate::failure::{Failure, failures, symptom};
 use crate::history::History;
 use crate::judge::{Ending, Judge, rests_on_assumption};
 use crate::script::scripts;
@@ -258,7 +258,7 @@ pub fn run<S: Subject + Send>(
 ) -> Result<Summary, Diagnostic> {
     let (mut summary, mut crashes) =
         (Summary { outcomes: vec![TestOutcome::NotRun; tests.len()], ..Summary::default() }, 0);
-    let (mut causes, mut history) = (Vec::<(Trace, Vec<usize>)>::new(), History::default());
+    let (mut failed, mut history) = (Vec::new(), History::default());
     let mut order: Vec<usize> = (0..tests.len()).collect();
     order.sort_by_cached_key(|&at| tests[at].methods(model.spec).len());
     let sorted: Vec<&Test> = order.iter().map(|&at| &tests[at]).collect();
@@ -279,7 +279,7 @@ pub fn run<S: Subject + Send>(
             together.pop_front().or_else(|| ahead.next().flatten()).filter(|ran| ran.calls / options.repeat <= left);
         let ran = ran.map_or_else(|| run_test(model, subject, test, left, options.repeat), Ok)?;
         (summary.tests, summary.calls) = (summary.tests + 1, summary.calls + ran.calls);
-        history.record(ran.runs, ran.trace.as_ref().and_then(cause).is_some());
+        history.record(ran.runs, ran.trace.as_ref().and_then(symptom).is_some());
         let Some(trace) = ran.trace else {
             summary.cut_short += usize::from(ran.cut_short);
             summary.diverted += usize::from(ran.diverted);
@@ -300,19 +300,11 @@ pub fn run<S: Subject + Send>(
             }
             Ending::Failed(fault, _) => {
                 (summary.failed, crashes) = (summary.failed + 1, crashes + usize::from(*fault == Fault::Crashed));
-                match causes.iter_mut().find(|(other, _)| cause(other) == cause(&trace)) {
-                    Some((shortest, failed)) => {
-                        failed.push(at);
-                        if trace.made.len() < shortest.made.len() {
-                            *shortest = trace;
-                        }
-                    }
-                    None => causes.push((trace, vec![at])),
-                }
+                failed.push((at, trace));
             }
         }
     }
-    summary.failures = failures(model, subject, causes, &history, options)?;
+    summary.failures = failures(model, subject, failed, &history, options);
     for (at, failure) in summary.failures.iter().enumerate() {
         failure.tests.iter().for_each(|&test| summary.outcomes[test] = TestOutcome::Failed(at));
     }

@@ -1,7 +1,7 @@
 //! What came of a call, and its line in the protocol.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use crate::Json;
 
@@ -20,9 +20,11 @@ pub enum Stop {
 
 thread_local! {
     static LAST_PANIC: RefCell<Json> = const { RefCell::new(Json::Null) };
+    /// What is printed now is shown as the program's own.
+    pub(crate) static IS_WATCHED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Notes where each panic starts. Its message is still printed, in case it ends the process.
+/// Notes where each panic starts. Unless the run is watched, its message is printed, in case it ends the process.
 pub(crate) fn watch_panics() {
     std::panic::set_hook(Box::new(|panic| {
         let is_source = |file: &str| std::path::Path::new(file).is_absolute() && !file.starts_with("/rustc/");
@@ -30,7 +32,9 @@ pub(crate) fn watch_panics() {
         LAST_PANIC.set(place.map_or(Json::Null, |place| {
             Json::object([("file", Json::string(place.file())), ("line", Json::number(place.line()))])
         }));
-        eprintln!("{}", message(panic.payload()));
+        if !IS_WATCHED.get() {
+            eprintln!("{}", message(panic.payload()));
+        }
     }));
 }
 

@@ -70,6 +70,7 @@ impl Session {
             let answer = match request.get("request").text() {
                 "run" => {
                     self.fresh |= *request.get("fresh") == Json::Bool(true);
+                    outcome::IS_WATCHED.set(*request.get("watch") == Json::Bool(true));
                     self.pending.extend(request.get("calls").items().iter().cloned());
                     continue;
                 }
@@ -79,6 +80,7 @@ impl Session {
                 ]),
                 "import" => Json::object([]),
                 "define" => {
+                    _ = std::io::stdout().flush();
                     self.exceptions = request.get("exceptions").items().to_vec();
                     let natives = (self.natives)().into_iter().map(|own| own.unwrap_or(Json::Null)).collect();
                     Json::object([("problems", Json::Array(Vec::new())), ("natives", Json::Array(natives))])
@@ -114,6 +116,9 @@ impl Session {
 
     fn reply(&mut self, outcome: Outcome) {
         self.pending.pop_front();
+        if outcome::IS_WATCHED.get() {
+            _ = std::io::stdout().flush();
+        }
         self.send(outcome::line(outcome, &self.exceptions));
     }
 }

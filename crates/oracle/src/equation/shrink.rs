@@ -5,9 +5,8 @@
 use pertinent_semantics::Model;
 use pertinent_semantics::instance::{Instance, constant, term_of};
 use pertinent_spec::{Head, Term, deep};
-use pertinent_syntax::Diagnostic;
 
-use crate::failure::cause;
+use crate::failure::symptom;
 use crate::simpler::simpler;
 use crate::{Subject, Trace, equation};
 
@@ -102,11 +101,15 @@ pub(crate) fn shrink<S: Subject>(
     subject: &mut S,
     mut best: Trace,
     isolated: bool,
-) -> Result<Trace, Diagnostic> {
+) -> Trace {
     let mut runs = if isolated { RUNS - RUNS / 20 } else { 0 };
     'again: while let Some(instance) = best.observed.as_ref().map(|observed| observed.instance.clone()) {
         for candidate in candidates(model, &instance).into_iter().filter_map(|own| confirmed(model, &instance, own)) {
-            let (trace, _) = equation::run(model, subject, &candidate, isolated)?;
+            if subject.is_past_grace() {
+                break 'again;
+            }
+            // After an error of the set-up, the failure stands as it is.
+            let Ok((trace, _)) = equation::run(model, subject, &candidate, isolated) else { break 'again };
             runs += if matches!(trace.made.last().map(|made| &made.reply), Some(crate::Reply::TimedOut)) {
                 RUNS
             } else {
@@ -115,12 +118,12 @@ pub(crate) fn shrink<S: Subject>(
             if runs > RUNS {
                 break 'again;
             }
-            if cause(&trace) == cause(&best) {
+            if symptom(&trace) == symptom(&best) {
                 best = trace;
                 continue 'again;
             }
         }
         break;
     }
-    Ok(best)
+    best
 }

@@ -1,0 +1,97 @@
+//! Runs candidate sequences on the program, within a budget.
+//!
+//! The budget counts runs and calls, not time, so the same failures give the same report. A candidate that meets an
+//! error of the set-up counts as one that did not fail, since a failure has been found already.
+
+use pertinent_semantics::{Call, Model};
+use rustc_hash::FxHashMap;
+
+use crate::failure::symptom;
+use crate::judge::Ending;
+use crate::shrink::replay;
+use crate::{Fault, Subject, Trace};
+
+/// The work for one failure, in calls.
+const FOR_ONE: usize = 250_000;
+/// What a run costs besides its calls, and what a new process costs.
+const RUN: usize = 60;
+const RESTART: usize = 50 * RUN;
+
+pub(crate) struct Replayer<'a, S> {
+    pub model: &'a Model<'a>,
+    pub subject: &'a mut S,
+    /// How often a candidate gets to fail.
+    tries: usize,
+    /// Each candidate runs with nothing left of the one before.
+    is_isolated: bool,
+    /// The program may be in disorder, so the next candidate gets a new process.
+    needs_restart: bool,
+    work: usize,
+    limit: usize,
+    hangs: usize,
+    /// The failure of each candidate that has been run, if it failed.
+    known: FxHashMap<Vec<Call>, Option<Trace>>,
+}
+
+impl<'a, S: Subject> Replayer<'a, S> {
+    pub(crate) fn new(model: &'a Model<'a>, subject: &'a mut S, is_isolated: bool, tries: usize) -> Self {
+        let known = FxHashMap::default();
+        Replayer { model, subject, tries, is_isolated, needs_restart: false, work: 0, limit: FOR_ONE, hangs: 0, known }
+    }
+
+    /// Gives the next failure a budget of its own, unless that of so many failures has been used up in all.
+    pub(crate) fn renew(&mut self, most_failures: usize, most_hangs: usize) -> bool {
+        self.limit = self.work + FOR_ONE;
+        self.work < most_failures * FOR_ONE && self.hangs < most_hangs && !self.subject.is_past_grace()
+    }
+
+    /// Keeps a part of the budget back from a step, for the steps that follow it.
+    pub(crate) fn sparing<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+        let spared = self.limit.saturating_sub(self.work) / 4;
+        let hangs = self.hangs;
+        self.limit -= spared;
+        let result = step(self);
+        if self.hangs == hangs {
+            self.limit += spared;
+        }
+        result
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.work >= self.limit || self.subject.is_past_grace()
+    }
+
+    /// The calls up to the first that fails, if any does and the budget allows a run.
+    pub(crate) fn failure(&mut self, calls: &[Call], names: &[String]) -> Option<Trace> {
+        if let Some(known) = self.known.get(calls) {
+            return known.clone();
+        }
+        let mut failure = None;
+        for _ in 0..self.tries {
+            if self.is_spent() {
+                return None;
+            }
+            failure = self.run(calls, names).filter(|trace| symptom(trace).is_some());
+            if failure.is_some() {
+                break;
+            }
+        }
+        self.known.insert(calls.to_vec(), failure.clone());
+        failure
+    }
+
+    fn run(&mut self, calls: &[Call], names: &[String]) -> Option<Trace> {
+        let is_new_process = self.is_isolated || self.needs_restart;
+        let trace = replay(self.model, self.subject, calls, names, is_new_process).ok();
+        self.needs_restart = trace.is_none();
+        let ending = trace.as_ref().map(|trace| &trace.ending);
+        let has_crashed = matches!(ending, Some(Ending::Failed(Fault::Crashed, _)));
+        let overhead = if is_new_process || has_crashed { RESTART } else { RUN };
+        self.work += (overhead + calls.len()).div_ceil(self.tries);
+        if matches!(ending, Some(Ending::TimedOut)) {
+            self.hangs += 1;
+            self.limit = self.work;
+        }
+        trace
+    }
+}
