@@ -11,10 +11,10 @@ import ast
 import itertools
 import json
 import random
+import resource
 import shutil
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
@@ -22,6 +22,7 @@ from statistics import mean
 from mutants import mutants
 
 HERE = Path(__file__).resolve().parent
+CALLS = 3_000
 
 
 @dataclass
@@ -30,14 +31,19 @@ class Run:
     seconds: float
 
 
+def processor_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run(binary: Path, module: Path, source: str) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
         project = shutil.copytree(module.parent, Path(scratch, "project"), ignore=shutil.ignore_patterns(".*"))
         (project / module.name).write_text(source)
-        start = time.monotonic()
-        command = [str(binary), "test", "--format", "json", "--timeout", "1"]
+        start = processor_seconds()
+        command = [str(binary), "test", "--format", "json", "--timeout", "1", "--max-calls", str(CALLS)]
         report = json.loads(subprocess.run(command, cwd=project, capture_output=True, check=False).stdout)
-        return Run([failure["calls"] for failure in report.get("failures", [])], time.monotonic() - start)
+        return Run([failure["calls"] for failure in report.get("failures", [])], processor_seconds() - start)
 
 
 def method_of(mutant: str) -> str:

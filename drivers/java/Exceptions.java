@@ -11,6 +11,8 @@ import java.util.Map;
 /** Reports an exception: which of the binding's names it has, where it came from, and whose mistake it is. */
 final class Exceptions {
     private static final int LONGEST_TEXT = 300;
+    /** The class that is compiled from the binding, as {@link Cache#name} names it. */
+    private static final String BINDING = "(.*\\.)?Binding\\p{XDigit}{6,}(\\$.*)?";
 
     /** What a stub could not do during the call in hand, or null. */
     volatile String lack;

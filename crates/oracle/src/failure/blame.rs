@@ -12,11 +12,11 @@ use super::probes::{Probe, probes};
 use crate::replayer::Replayer;
 use crate::shrink::{Shrinker, calls_of};
 use crate::simpler::simpler;
-use crate::{Subject, Trace};
+use crate::{Reply, Subject, Trace};
 
 /// The starts of a sequence after which the observers are asked. A longer sequence has them spread over it.
 const STARTS: usize = 24;
-/// A failure with more calls is shrunk again through other methods that see it, and through so many of them.
+/// A failure with more calls may move as it shrinks, and is shrunk again through several of the methods that see it.
 const BRIEF: usize = 4;
 const WITNESSES: usize = 3;
 /// Wrong values that are imagined for one token.
@@ -28,11 +28,24 @@ pub(super) struct Blame {
     pub culprit: Site,
     /// Other sites that the experiments have not cleared.
     suspects: Vec<Site>,
+    /// Where the last call raised an exception that is no refusal, if no other method sees anything wrong.
+    lone_exception: Option<String>,
 }
 
 impl Blame {
     pub(super) fn agrees_with(&self, other: &Blame) -> bool {
-        self.culprit == other.culprit || self.suspects.contains(&other.culprit) || other.suspects.contains(&self.culprit)
+        self.culprit == other.culprit
+            || self.suspects.contains(&other.culprit)
+            || other.suspects.contains(&self.culprit)
+            || (self.lone_exception.is_some() && self.lone_exception == other.lone_exception)
+    }
+
+    /// Of two blames for one failure, that with the fewer calls, which keeps the other's culprit as a suspect.
+    fn joined(self, other: Blame) -> Blame {
+        let (mut kept, dropped) =
+            if other.trace.made.len() < self.trace.made.len() { (other, self) } else { (self, other) };
+        kept.suspects.push(dropped.culprit);
+        kept
     }
 }
 
@@ -40,18 +53,21 @@ impl Blame {
 pub(super) fn blame<S: Subject>(replayer: &mut Replayer<S>, failure: Trace) -> Blame {
     let shrunk = shrink_to_first_sign(replayer, failure);
     let (mut best, witnesses) = weigh(replayer, shrunk);
-    if best.trace.made.len() <= BRIEF {
-        return best;
+    let is_long = best.trace.made.len() > BRIEF;
+    // An observer often needs less than the method that happened to notice.
+    for witness in witnesses.into_iter().take(if is_long { WITNESSES } else { 1 }) {
+        let shrunk = shrink_to_first_sign(replayer, witness);
+        let (rival, _) = weigh(replayer, shrunk);
+        if rival.culprit.method == best.culprit.method || rival.agrees_with(&best) {
+            best = best.joined(rival);
+        }
     }
-    let mut rivals = vec![replayer.sparing(|replayer| Shrinker::moving(replayer, best.trace.clone()).shrink())];
-    rivals.extend(witnesses.into_iter().take(WITNESSES).map(|witness| shrink_to_first_sign(replayer, witness)));
-    for rival in rivals {
-        if rival.made.len() < best.trace.made.len() {
-            // A failure that has moved may have slipped to another cause.
-            let (rival, _) = weigh(replayer, rival);
-            if rival.agrees_with(&best) {
-                best = rival;
-            }
+    if best.trace.made.len() > BRIEF {
+        let moved = replayer.sparing(|replayer| Shrinker::moving(replayer, best.trace.clone()).shrink());
+        // A failure that has moved may have slipped to another cause.
+        let (rival, _) = weigh(replayer, moved);
+        if rival.agrees_with(&best) {
+            best = best.joined(rival);
         }
     }
     best
@@ -100,8 +116,16 @@ fn weigh<S: Subject>(replayer: &mut Replayer<S>, trace: Trace) -> (Blame, Vec<Tr
     let (course, calls) = (Course::of(model, &trace), calls_of(&trace));
     let last = course.last();
     let failing = course.site(model, last);
+    let (has_refused, exception_place) = match &trace.made[last].reply {
+        Reply::Raised(exception) if exception.listed => (true, None),
+        Reply::Raised(exception) => (true, exception.place.clone()),
+        reply => (matches!(reply, Reply::Declined(_)), None),
+    };
+    // The guard that refuses too much here may let too much through elsewhere.
+    let guard = has_refused.then(|| Site::refusal(failing.method));
     let Some(previous) = last.checked_sub(1) else {
-        return (Blame { trace, culprit: failing, suspects: Vec::new() }, Vec::new());
+        let suspects = guard.into_iter().collect();
+        return (Blame { trace, culprit: failing, suspects, lone_exception: exception_place }, Vec::new());
     };
     let (mut witnesses, mut passed) = (Vec::<Trace>::new(), Vec::new());
     let mut seen_by = vec![failing.method];
@@ -125,12 +149,15 @@ fn weigh<S: Subject>(replayer: &mut Replayer<S>, trace: Trace) -> (Blame, Vec<Tr
         suspects.push(change);
         suspects.remove(0)
     } else if !course.comes_back(previous) && vouch_for_change(model, &course, &passed) {
+        suspects.extend(guard);
         failing
     } else {
         suspects.push(failing);
+        suspects.extend(guard);
         change
     };
-    (Blame { trace, culprit, suspects }, witnesses)
+    let lone_exception = if witnesses.is_empty() { exception_place } else { None };
+    (Blame { trace, culprit, suspects, lone_exception }, witnesses)
 }
 
 /// Would the probes that passed have seen any damage by the last change that could mislead the failing call?

@@ -112,9 +112,15 @@ impl<S: Subject> Search<'_, S> {
         self.findings.len() - 1
     }
 
-    /// With no budget left for experiments: the finding whose culprit a test has called last.
+    /// With no budget left for experiments: the finding whose culprit a test has called last. That call must be at the
+    /// test's end, unless the finding has shown the same symptom.
     fn likeliest(&self, trace: &Trace) -> Option<usize> {
-        let called = self.findings.iter().enumerate().filter_map(|(at, finding)| Some((finding.culprit_in(trace)?, at)));
+        let symptom = symptom(trace);
+        let called = self.findings.iter().enumerate().filter_map(|(at, finding)| {
+            let position = finding.culprit_in(trace)?;
+            let is_familiar = finding.outlines.iter().any(|outline| outline.symptom == symptom);
+            (is_familiar || position + 2 >= trace.made.len()).then_some((position, at))
+        });
         called.max().map(|(_, finding)| finding)
     }
 }

@@ -17,10 +17,16 @@ pub(super) struct Site {
     part: Part,
 }
 
+impl Site {
+    pub(super) fn refusal(method: MethodId) -> Site {
+        Site { method, part: Part::Refusal }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 enum Part {
-    /// The decision whether to refuse, and what a refusal leaves behind.
-    Guard,
+    /// A refusal, and what it leaves behind.
+    Refusal,
     /// What one axiom does, with the way that each choice written in that axiom went.
     Effect(AxiomId, Vec<(Span, bool)>),
     /// Whatever ends the process.
@@ -78,8 +84,7 @@ impl<'t> Course<'t> {
         let made = &self.trace.made[position];
         let part = match &self.trace.ending {
             Ending::Failed(Fault::Crashed, _) if position == self.last() => Part::Crash,
-            Ending::Failed(Fault::Refused, _) if position == self.last() => Part::Guard,
-            _ => effect(model, &self.states[position], made).unwrap_or(Part::Guard),
+            _ => effect(model, &self.states[position], made).unwrap_or(Part::Refusal),
         };
         Site { method: made.call.method, part }
     }

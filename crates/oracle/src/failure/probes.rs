@@ -1,9 +1,9 @@
 //! Calls that can be added to a sequence to look at the state that it has led to.
 
 use pertinent_semantics::{Call, Model, State, is_anonymous};
-use pertinent_spec::{MethodId, MethodKind, PlaceId, SortId, Spec, Value};
+use pertinent_spec::{MethodId, MethodKind, PlaceId, Role, SortId, Spec, Value};
 
-use crate::{Subject, Trace};
+use crate::{Made, Subject, Trace};
 
 /// Calls of one method on one object, and calls in all.
 const PER_METHOD: usize = 6;
@@ -38,11 +38,15 @@ fn places_read(spec: &Spec, method: MethodId) -> Vec<PlaceId> {
 /// The values of a sort that the calls have passed or returned, the latest first, and then the least numbers.
 fn values_of(spec: &Spec, trace: &Trace, sort: SortId) -> Vec<Value> {
     let mut values = Vec::new();
-    for (call, _) in trace.made.iter().rev().filter(|made| made.event.1).map(|made| &made.event) {
-        let typed = call.arguments.iter().zip(&spec.methods[call.method].parameters);
-        values.extend(typed.filter(|(_, other)| **other == sort).map(|(value, _)| value.clone()));
+    for Made { call, event: (event, fires), .. } in trace.made.iter().rev() {
+        for (at, &parameter) in spec.methods[call.method].parameters.iter().enumerate() {
+            // A refused call has no results.
+            if parameter == sort && (*fires || call.arguments[at].is_some()) {
+                values.push(event.arguments[at].clone());
+            }
+        }
     }
-    if spec.sorts[sort].is_numeric() && spec.sorts[sort].role != Some(pertinent_spec::Role::Character) {
+    if spec.sorts[sort].is_numeric() && spec.sorts[sort].role != Some(Role::Character) {
         values.extend([0, 1, 2].map(Value::Small));
     }
     let mut distinct = Vec::new();

@@ -60,6 +60,8 @@ Tickets tickets;
 
 void Echo::poke(unsigned n) {
     for (int descriptor = 1; quirk("print") && descriptor <= 2; ++descriptor) dprintf(descriptor, "{\n{\"value\":1}\n");
+    if (quirk("chatter")) std::printf("<%u>", n);
+    if (quirk("chatter") && n == 20) throw std::bad_alloc();
     while (quirk("read") && std::getchar() != EOF) continue;
     if (n > 20 || (n == 20 && misbehave())) throw std::invalid_argument(std::to_string(n) + " is refused");
     ++count;

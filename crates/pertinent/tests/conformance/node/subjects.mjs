@@ -28,6 +28,7 @@ export class Echo {
 
   poke(n) {
     if (QUIRK === "print") for (const descriptor of [1, 2]) writeSync(descriptor, '{\n{"value":1}\n');
+    if (QUIRK === "chatter") process.stdout.write(`<${n}>`);
     if (QUIRK === "read") readFileSync(0);
     if (n === 20) this.#misbehave();
     if (n > 20) throw new RangeError(String(n));
@@ -35,6 +36,7 @@ export class Echo {
   }
 
   #misbehave() {
+    if (QUIRK === "chatter") throw new URIError("chatter");
     if (QUIRK === "thread") timer ??= setInterval(() => {}, 10);
     if (QUIRK === "exit") process.exit(0);
     if (QUIRK === "crash") process.abort();

@@ -36,6 +36,8 @@ class Echo:
         if QUIRK == "print":
             for descriptor in (1, 2):
                 os.write(descriptor, b'{\n{"value":1}\n')
+        if QUIRK == "chatter":
+            print(f"<{n}>", end="")
         if QUIRK == "read":
             sys.stdin.read()
         if n == 20:
@@ -45,6 +47,8 @@ class Echo:
         self.count += 1
 
     def _misbehave(self) -> None:
+        if QUIRK == "chatter":
+            raise ZeroDivisionError
         if QUIRK == "thread" and threading.active_count() == 1:
             threading.Thread(target=threading.Event().wait).start()
         elif QUIRK == "exit":

@@ -21,6 +21,10 @@ impl Echo {
             let noise = b"{\n{\"value\":1}\n";
             std::io::stdout().write_all(noise).and(std::io::stderr().write_all(noise)).unwrap();
         }
+        if quirk("chatter") {
+            print!("<{n}>");
+            assert_ne!(n, 20);
+        }
         if quirk("read") {
             std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
         }

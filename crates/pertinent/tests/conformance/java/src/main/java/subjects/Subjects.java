@@ -35,6 +35,9 @@ class Echo {
                 new FileOutputStream(descriptor).write("{\n{\"value\":1}\n".getBytes());
             }
         }
+        if (Subjects.has("chatter")) {
+            ("<" + n + ">").chars().forEach(System.out::write);
+        }
         if (Subjects.has("read")) {
             while (new FileInputStream(FileDescriptor.in).read() >= 0 || System.in.read() >= 0) { }
         }
@@ -48,6 +51,9 @@ class Echo {
     }
 
     private static void misbehave() throws IOException {
+        if (Subjects.has("chatter")) {
+            throw new ArithmeticException();
+        }
         if (Subjects.has("thread") && idler == null) {
             idler = new Thread(new Semaphore(0)::acquireUninterruptibly);
             idler.start();
