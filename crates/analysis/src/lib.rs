@@ -21,5 +21,5 @@ pub use guards::{can_refuse, guards, least_tokens};
 pub use lint::lint;
 pub use methods::{Classification, classify, is_observer, reached_methods, rules_behind};
 pub use relations::{descends, firewall, is_subtype};
-pub use space::{Situation, Space, Transit, Ways};
+pub use space::{Space, Transit, Ways, examples, marking, receivers, shown_name, ways};
 pub use theorems::check_theorems;

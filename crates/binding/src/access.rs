@@ -24,6 +24,8 @@ pub struct Access {
 pub enum Denial {
     /// Of a change to the file or folder at this path.
     Write(String),
+    /// The same, where the change could not be thrown away because of who owns the file.
+    WriteToForeign(String),
     /// Of a connection or a message to this address.
     Connect(String),
     /// Of listening at this address.
@@ -36,7 +38,7 @@ impl Denial {
     /// The flag that would allow it when exploring.
     pub fn flag(&self) -> &'static str {
         match self {
-            Denial::Write(_) => "--allow-write PATH",
+            Denial::Write(_) | Denial::WriteToForeign(_) => "--allow-write PATH",
             Denial::Connect(_) | Denial::Serve(_) => "--allow-network",
             Denial::Process => "--unconfined",
         }
@@ -44,12 +46,20 @@ impl Denial {
 
     /// What to add so that it is allowed when testing. `table` is as in [`Access`].
     pub fn way_to_allow_in_tests(&self, project: &Path, table: Option<&str>) -> String {
-        let Denial::Write(path) = self else { return "to allow that, add `--unconfined`".to_owned() };
+        let (Denial::Write(path) | Denial::WriteToForeign(path)) = self else {
+            return "to allow that, add `--unconfined`".to_owned();
+        };
         let path = Path::new(path).strip_prefix(project).ok().and_then(Path::to_str).unwrap_or(path);
         let way = match table {
             Some(table) => format!("`writes = [{}]` under [{table}]", toml::Value::from(path)),
             None => format!("`--allow-write '{}'`", path.replace('\'', r"'\''")),
         };
+        if matches!(self, Denial::WriteToForeign(_)) {
+            return format!(
+                "it or a folder above it has another owner or group, so the change cannot be thrown away; give them \
+                 your own with `chgrp` or `chown`, or if it may change the real file, add {way}"
+            );
+        }
         format!("if it may change the real file, add {way}, or name a folder that holds it")
     }
 }
@@ -60,7 +70,7 @@ impl Display for Denial {
         // The program chose these names, so they must not steer the terminal.
         let plain = |text: &str| text.replace(char::is_control, " ");
         match self {
-            Denial::Write(path) => write!(out, "writing to `{}`", plain(path)),
+            Denial::Write(path) | Denial::WriteToForeign(path) => write!(out, "writing to `{}`", plain(path)),
             Denial::Connect(address) => write!(out, "connecting to {}", plain(address)),
             Denial::Serve(address) => write!(out, "listening at {}", plain(address)),
             Denial::Process => write!(out, "acting on another process"),

@@ -111,6 +111,18 @@ impl Connection {
         self.enclosure.incidents().denials.first().map_or(Ok(()), |denial| Err(containment.error(denial)))
     }
 
+    /// Why a failure in this process may be containment's doing.
+    pub(crate) fn doubt(&self) -> Option<Diagnostic> {
+        self.enclosure.was_interrupted.then(|| {
+            Diagnostic::new(
+                Code::Denied,
+                None,
+                "a call failed after the program's alarm had interrupted a file operation",
+            )
+            .help("only under containment can it do that; have the handler restart system calls, or add `--unconfined`")
+        })
+    }
+
     /// The path by which the program finds a file of the project.
     pub(crate) fn path_inside(&self, path: &Path) -> PathBuf {
         self.enclosure.path_inside(path)
@@ -189,10 +201,17 @@ impl Connection {
     }
 
     pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
-        let line = self
-            .process
-            .as_mut()
-            .map_or(Err(Silence::Ended("it is not running".to_owned())), |process| process.receive(patience));
+        self.receive_unless(patience, &|| false)
+    }
+
+    pub(crate) fn receive_unless(
+        &mut self,
+        patience: Duration,
+        gives_up: &dyn Fn() -> bool,
+    ) -> Result<Vec<u8>, Silence> {
+        let line = self.process.as_mut().map_or(Err(Silence::Ended("it is not running".to_owned())), |process| {
+            process.receive_unless(patience, gives_up)
+        });
         line.inspect_err(|_| self.has_crashed = self.process.take().is_some_and(|process| process.has_crashed))
     }
 

@@ -38,9 +38,13 @@ impl Deadline {
         self.limit.is_some_and(|(end, _)| Instant::now() >= end).then_some(Halt::OutOfTime)
     }
 
+    /// Is a call that is still running not to be waited for any more?
+    pub fn abandons_calls(&self) -> bool {
+        self.interruption().is_some_and(|time| time.elapsed() >= GRACE)
+    }
+
     /// Must shrinking end too? A run with a limit on its seconds gets a quarter as long again for that.
     pub fn is_past_grace(&self) -> bool {
-        self.interruption().is_some_and(|time| time.elapsed() >= GRACE)
-            || self.limit.is_some_and(|(end, seconds)| end.elapsed() >= GRACE.max(seconds / 4))
+        self.abandons_calls() || self.limit.is_some_and(|(end, seconds)| end.elapsed() >= GRACE.max(seconds / 4))
     }
 }

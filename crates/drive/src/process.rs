@@ -195,6 +195,15 @@ impl Process {
     }
 
     pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
+        self.receive_unless(patience, &|| false)
+    }
+
+    /// It times out early if `gives_up` says so, which it asks now and then while the child is silent.
+    pub(crate) fn receive_unless(
+        &mut self,
+        patience: Duration,
+        gives_up: &dyn Fn() -> bool,
+    ) -> Result<Vec<u8>, Silence> {
         let (mut start, mut line) = (None, Vec::new());
         loop {
             if self.lines.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
@@ -206,7 +215,7 @@ impl Process {
                 Ok(lines) => self.lines = Cursor::new(lines),
                 // Something that the child started may hold its channel open after it has gone.
                 Err(RecvTimeoutError::Timeout) if self.status().is_none() => {
-                    if left <= GRACE {
+                    if left <= GRACE || gives_up() {
                         return Err(Silence::TimedOut);
                     }
                 }

@@ -1,10 +1,10 @@
 //! Makes the calls of tests through a driver. A new one starts whenever the last has crashed or hung.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pertinent_binding::protocol::{self, Invocation, Outcome, Request, SourceFile, StubAnswer, StubCall};
 use pertinent_binding::{Binding, BoundMethod, Statement};
-use pertinent_oracle::{Answer, Exception, Passing, Played, Player, Reply, Subject};
+use pertinent_oracle::{Answer, Calling, Exception, Passing, Played, Player, Reply, Subject};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::Diagnostic;
@@ -16,6 +16,11 @@ use crate::{Deadline, Program};
 
 /// Calls in one request, so that little runs on after a fault.
 const BATCH: usize = 256;
+/// Calls of several tests in one exchange, at first and at most.
+const FIRST_EXCHANGE: usize = 64;
+const LARGEST_EXCHANGE: usize = 2_000;
+/// An exchange should take no longer, so that a run of slow calls can show progress and stop when it is asked to.
+const EXCHANGE_TIME: Duration = Duration::from_millis(500);
 /// Calls of stubs within one call of the program, beyond which that is taken to hang.
 const STUB_CALLS: usize = 100_000;
 
@@ -41,6 +46,10 @@ pub struct Driver<'p> {
     /// Why a failure of this test might not be the program's.
     doubt: Option<Diagnostic>,
     pub deadline: Deadline,
+    /// How many calls the next exchange may have, by the pace of the last.
+    room: usize,
+    /// It is running a set-up or a tear-down, which is waited for even after the user's signal.
+    is_in_fixture: bool,
 }
 
 impl<'p> Driver<'p> {
@@ -60,6 +69,8 @@ impl<'p> Driver<'p> {
             places: FxHashMap::default(),
             doubt: None,
             deadline: Deadline::default(),
+            room: FIRST_EXCHANGE,
+            is_in_fixture: false,
         }
     }
 
@@ -111,10 +122,11 @@ impl<'p> Driver<'p> {
         let (mut outcomes, mut stub_calls) = (Vec::with_capacity(calls.len()), 0);
         let Some(mut connection) = self.connection.take() else { return Ok((outcomes, None)) };
         while outcomes.len() < calls.len() {
-            let line = match connection.receive(patience) {
-                Ok(line) => line,
-                Err(silence) => return connection.check_denials().map(|()| (outcomes, Some(silence))),
-            };
+            let line =
+                match connection.receive_unless(patience, &|| !self.is_in_fixture && self.deadline.abandons_calls()) {
+                    Ok(line) => line,
+                    Err(silence) => return connection.check_denials().map(|()| (outcomes, Some(silence))),
+                };
             match serde_json::from_slice(&line).map_err(|error| garbled(&error))? {
                 Outcome::Stub(_) if stub_calls == STUB_CALLS => return Ok((outcomes, Some(Silence::TimedOut))),
                 Outcome::Stub(call) => {
@@ -175,10 +187,11 @@ impl<'p> Driver<'p> {
         let invocation = |statement: &Statement| {
             Invocation(statement.definition, statement.object.map(|(object, _)| object.0), Vec::new())
         };
-        let (outcomes, silence) = self.invoke(
-            &statements.iter().map(invocation).collect::<Vec<_>>(),
-            if self.overlay.is_some() { self.timeout } else { self.timeout.max(SET_UP) },
-        )?;
+        let patience = if self.overlay.is_some() { self.timeout } else { self.timeout.max(SET_UP) };
+        self.is_in_fixture = true;
+        let answered = self.invoke(&statements.iter().map(invocation).collect::<Vec<_>>(), patience);
+        self.is_in_fixture = false;
+        let (outcomes, silence) = answered?;
         let raised = outcomes.iter().enumerate().find_map(|(at, outcome)| match outcome {
             Outcome::Raised(raised) => Some((at, format!("raised {}: {}", raised.r#type, raised.message))),
             _ => None,
@@ -191,6 +204,20 @@ impl<'p> Driver<'p> {
             Err(set_up_error(statements[at].span, format!("this {what}"))
                 .help("it runs around every test; the modules that it names go under `imports`"))
         })
+    }
+
+    /// Runs the tear-down that a crash or a hang has cut off, in a new process. The set-up comes first, for the sake of
+    /// the variables that it sets, and may well fail on what was left behind.
+    fn tear_down_anew(&mut self) -> Result<(), Diagnostic> {
+        (self.connection, self.fresh) = (Some(self.reconnect()?), true);
+        _ = self.run_statements(&self.binding.before);
+        self.run_statements(&self.binding.after)
+    }
+
+    fn note_pace(&mut self, calls: usize, started: Instant) {
+        let affordable = calls as f64 * EXCHANGE_TIME.div_duration_f64(started.elapsed());
+        // A few quick calls say little about the many that follow, so the room grows by steps.
+        self.room = (affordable as usize).min(self.room + 2 * calls).clamp(1, LARGEST_EXCHANGE);
     }
 
     fn misuse(&self, method: MethodId, raised: &protocol::Raised) -> Diagnostic {
@@ -279,7 +306,7 @@ impl<'p> Driver<'p> {
     }
 }
 
-impl Subject for Driver<'_> {
+impl Calling for Driver<'_> {
     fn results(&self, method: MethodId) -> Option<&[bool]> {
         self.binding.methods.get(&method).map(|bound| &bound.results[..])
     }
@@ -296,9 +323,11 @@ impl Subject for Driver<'_> {
         };
         self.binding.methods.get(&method).iter().flat_map(|bound| &bound.natives.passing).map(way).collect()
     }
+}
 
+impl Subject for Driver<'_> {
     fn batch(&self) -> usize {
-        if self.wary { 1 } else { BATCH }
+        if self.wary { 1 } else { BATCH.min(self.room) }
     }
 
     fn begin(&mut self, isolated: bool) -> Result<(), Diagnostic> {
@@ -319,7 +348,9 @@ impl Subject for Driver<'_> {
             match played.filter(|played| !creates || !matches!(played, Played::Returned(_))) {
                 Some(played) => replies.push(played.reply()),
                 None => {
+                    let started = Instant::now();
                     let answered = self.invoke(&self.invocations(calls), self.timeout)?;
+                    self.note_pace(calls.len(), started);
                     if !self.add_replies(calls, answered, &mut replies) {
                         break;
                     }
@@ -329,13 +360,15 @@ impl Subject for Driver<'_> {
         Ok(replies)
     }
 
-    fn takes_many(&self) -> bool {
+    fn calls_at_once(&self) -> usize {
         let Binding { stubs, before, after, unreset, .. } = self.binding;
-        !self.wary && stubs.is_empty() && before.is_empty() && after.is_empty() && unreset.is_empty()
+        let needs_nothing_between = stubs.is_empty() && before.is_empty() && after.is_empty() && unreset.is_empty();
+        if needs_nothing_between && !self.wary { self.room } else { 0 }
     }
 
     fn perform_many(&mut self, tests: &[&[Call<Option<Value>>]]) -> Result<Vec<Vec<Answer>>, Diagnostic> {
         self.begin(false)?;
+        let started = Instant::now();
         let sent: Vec<_> = tests.iter().map(|calls| self.invocations(calls)).collect();
         if let Some(connection) = &mut self.connection {
             let requests: Vec<_> = sent.iter().map(|calls| Request::Run { fresh: true, calls }).collect();
@@ -349,14 +382,18 @@ impl Subject for Driver<'_> {
                 all.push(replies);
             }
         }
+        self.note_pace(sent.iter().map(Vec::len).sum(), started);
         Ok(all)
     }
 
     fn doubt(&mut self) -> Option<Diagnostic> {
-        self.doubt.take()
+        self.doubt.take().or_else(|| self.connection.as_ref()?.doubt())
     }
 
     fn end(&mut self) -> Result<(), Diagnostic> {
+        if self.connection.is_none() && !self.binding.after.is_empty() {
+            return self.tear_down_anew();
+        }
         self.run_statements(&self.binding.after)
     }
 

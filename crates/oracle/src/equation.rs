@@ -11,8 +11,7 @@ use pertinent_semantics::{Call, Model, Stop};
 use pertinent_spec::{Head, MethodId, MethodKind, ObjectId, Purpose, Term, Value, deep};
 use pertinent_syntax::Diagnostic;
 
-use crate::judge::Ending;
-use crate::{Fault, Made, Reply, Subject, Trace};
+use crate::{Course, Ending, Fault, Made, Reply, Subject, Trace};
 
 /// The observation of an instance that a trace is of.
 #[derive(Clone, Debug)]
@@ -58,7 +57,7 @@ impl<S: Subject> Evaluator<'_, S> {
             for ((call, term), reply) in batch.iter().zip(self.subject.perform(&calls).map_err(Halt::SetUp)?) {
                 let reply = reply.map_err(Halt::SetUp)?;
                 let event = (Call { object: call.object, method: call.method, arguments: Vec::new() }, true);
-                self.made.push(Made { call: call.clone(), reply: reply.clone(), event });
+                self.made.push(Made { call: call.clone(), reply: reply.clone(), event, fired: Vec::new() });
                 let is_listed = match reply {
                     Reply::Returned(results) => {
                         result = results.into_iter().next();
@@ -198,7 +197,7 @@ impl<S: Subject> Evaluator<'_, S> {
 
 /// Runs a test up to its first observation that fails. Returns the trace of that one, or else of the last, and the
 /// calls that all made.
-pub(crate) fn run<S: Subject>(
+pub fn run<S: Subject>(
     model: &Model,
     subject: &mut S,
     instance: &Instance,
@@ -239,7 +238,8 @@ pub(crate) fn run<S: Subject>(
         }
     };
     calls += made.len();
-    Ok((Trace { made, names: Vec::new(), ending, diverted, observed }, calls))
+    let course = if diverted { Course::Diverted } else { Course::Foreseen };
+    Ok((Trace { made, names: Vec::new(), ending, course, observed }, calls))
 }
 
 /// The operations that give nothing back, and so are taken to change their argument in place. Each is found by

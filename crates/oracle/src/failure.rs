@@ -5,8 +5,8 @@ use pertinent_spec::MethodId;
 use pertinent_syntax::{Diagnostic, Span};
 
 use crate::history::History;
-use crate::judge::Ending;
 use crate::shrink::{Shrinker, calls_of, replay};
+use crate::trace::Ending;
 use crate::{Allowed, Fault, Reply, RunOptions, Subject, Trace, equation};
 
 /// Causes that are shrunk. Further ones are reported as they were found.
@@ -52,14 +52,25 @@ pub(crate) fn cause(trace: &Trace) -> Option<Cause<'_>> {
 }
 
 /// The failures for some causes, each given as its shortest trace and its tests. The shortest come first.
-pub(crate) fn failures<S: Subject>(
+pub fn failures<S: Subject>(
     model: &Model,
     subject: &mut S,
-    mut causes: Vec<(Trace, Vec<usize>)>,
+    failed: Vec<(usize, Trace)>,
     history: &History,
     options: RunOptions,
 ) -> Result<Vec<Failure>, Diagnostic> {
-    let mut failures = Vec::new();
+    let (mut failures, mut causes) = (Vec::new(), Vec::<(Trace, Vec<usize>)>::new());
+    for (position, trace) in failed {
+        match causes.iter_mut().find(|(other, _)| cause(other) == cause(&trace)) {
+            Some((shortest, tests)) => {
+                tests.push(position);
+                if trace.made.len() < shortest.made.len() {
+                    *shortest = trace;
+                }
+            }
+            None => causes.push((trace, vec![position])),
+        }
+    }
     causes.sort_by_key(|(trace, _)| trace.made.len());
     // A wrong normal form follows from a broken axiom, which says more.
     let is_claim = |trace: &Trace, of_axiom: bool| matches!(cause(trace), Some(Cause::Claim(origin, _)) if origin.is_some() == of_axiom);

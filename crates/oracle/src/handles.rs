@@ -13,18 +13,14 @@ struct Handle {
     opaque: Option<ClassId>,
 }
 
+#[derive(Default)]
 pub(crate) struct Handles {
     known: Vec<Handle>,
     /// Names of opaque values for which the program gave another than the test had in mind, with that one's name.
     aliases: Vec<(ObjectId, ObjectId)>,
-    pub namer: Namer,
 }
 
 impl Handles {
-    pub(crate) fn new(names: &[String]) -> Self {
-        Handles { known: Vec::new(), aliases: Vec::new(), namer: Namer { names: names.to_vec() } }
-    }
-
     /// A value of the test's, with the opaque values that the program really gave.
     pub(crate) fn current(&self, value: &Value) -> Value {
         let alias = |object| self.aliases.iter().find(|(written, _)| *written == object).map(|&(_, actual)| actual);
@@ -45,8 +41,8 @@ impl Handles {
         &mut self,
         spec: &Spec,
         state: &State,
-        sort: SortId,
-        result: &Value,
+        namer: &mut Namer,
+        (sort, result): (SortId, &Value),
         written: &Value,
     ) -> Value {
         let (found, written) = (spec.objects_in(sort, result), spec.objects_in(sort, written));
@@ -59,7 +55,7 @@ impl Handles {
                 let is_free =
                     |object: ObjectId| !state.knows(object) && self.known.iter().all(|known| known.ours != object);
                 let free = written.iter().find(|&&(object, own)| own == class && is_free(object));
-                let ours = free.map_or_else(|| self.namer.name(spec, class), |&(object, _)| object);
+                let ours = free.map_or_else(|| namer.name(spec, class), |&(object, _)| object);
                 self.known.push(Handle { theirs, ours, opaque });
                 ours
             }));
@@ -82,7 +78,7 @@ impl Handles {
 
 /// Makes rehearsed calls on the program and judges nothing. What it hands out stands for what the rehearsal had there.
 pub fn enact(subject: &mut impl Subject, calls: &[Rehearsed]) -> Result<(), Diagnostic> {
-    let mut handles = Handles::new(&[]);
+    let mut handles = Handles::default();
     for Rehearsed { call, results, .. } in calls {
         if let Some(Ok(Reply::Returned(given))) = subject.perform(&[handles.to_program(call)])?.pop() {
             let pairs = results.iter().flatten().flat_map(Value::objects).zip(given.iter().flat_map(Value::objects));

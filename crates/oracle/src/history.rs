@@ -18,14 +18,14 @@ const KEPT: usize = 16;
 
 /// The last runs up to the first that failed.
 #[derive(Default)]
-pub(crate) struct History<'t> {
+pub struct History<'t> {
     runs: VecDeque<Vec<Cow<'t, Call>>>,
     has_failed: bool,
 }
 
 impl<'t> History<'t> {
     /// Adds the runs of one test.
-    pub(crate) fn record(&mut self, runs: Vec<Vec<Cow<'t, Call>>>, failed: bool) {
+    pub fn record(&mut self, runs: Vec<Vec<Cow<'t, Call>>>, failed: bool) {
         if !self.has_failed {
             self.runs.extend(runs);
             self.runs.drain(..self.runs.len().saturating_sub(KEPT));

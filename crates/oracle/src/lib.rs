@@ -4,35 +4,47 @@
 //! accepts whatever one of them allows. Where the specification gives no answer it says so; it never guesses.
 //! The program is behind [`Subject`], so nothing here starts a process.
 
+mod detour;
+mod dialogue;
 mod equation;
 mod explain;
 mod failure;
+mod follower;
 mod handles;
 mod history;
 mod judge;
 mod ownership;
 mod player;
-mod run;
+mod rehearsal;
 mod script;
 mod shrink;
 mod simpler;
 mod skim;
+mod summary;
+mod trace;
 
 use pertinent_semantics::Call;
 use pertinent_spec::{MethodId, Value};
 use pertinent_syntax::Diagnostic;
 
-pub use equation::{Observed, in_place};
+pub use dialogue::{Dialogue, Tester};
+pub use equation::{Observed, in_place, run as run_equation};
 pub use explain::{Reason, explain, why_refused};
-pub use failure::Failure;
+pub use failure::{Failure, failures};
+pub use follower::Follower;
 pub use handles::enact;
-pub use judge::{Allowed, Fault, Made, Rehearsed, Trace, rehearse};
+pub use history::History;
+pub use judge::{Expectation, Judge};
 pub use ownership::Passing;
 pub use player::{Played, Player};
-pub use run::{RunOptions, Summary, TestOutcome, Verdict, detect, run};
+pub use rehearsal::{Rehearsed, rehearse};
+pub use script::{Line, scripts};
+pub use skim::Skim;
+pub use summary::{Obstacle, RunOptions, Shortfall, Summary, TestOutcome, Verdict};
+pub use trace::{Allowed, Course, Ending, Fault, Made, Trace};
 
-/// The program under test.
-pub trait Subject {
+/// How the methods of a program are called.
+pub trait Calling {
     /// For each parameter of a method, whether the program returns it. `None` if the method is not bound.
     fn results(&self, method: MethodId) -> Option<&[bool]>;
 
@@ -41,7 +53,10 @@ pub trait Subject {
 
     /// How a method takes its receiver, then each of its inputs. What is left out is shared.
     fn passing(&self, method: MethodId) -> Vec<Passing>;
+}
 
+/// The program under test.
+pub trait Subject: Calling {
     /// The most calls to make before their replies are judged.
     fn batch(&self) -> usize;
 
@@ -53,8 +68,8 @@ pub trait Subject {
     /// spells wrongly has an error for its reply.
     fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Answer>, Diagnostic>;
 
-    /// Can it be given several whole tests at once?
-    fn takes_many(&self) -> bool;
+    /// How many calls it can be given as several whole tests at once. It may be none.
+    fn calls_at_once(&self) -> usize;
 
     /// Makes the calls of some tests, each as if between [`Subject::begin`] and [`Subject::end`], with no wait
     /// between them. A test that crashes or hangs is the last to have replies.
@@ -96,7 +111,7 @@ pub enum Reply {
     TimedOut,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Exception {
     pub name: String,
     /// Of the exceptions that the binding and the specification name, those that it is an instance of.

@@ -8,7 +8,7 @@ use pertinent_spec::Synchronisation;
 use pertinent_syntax::formula::{Formula, Then};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Line<'t> {
+pub struct Line<'t> {
     pub call: &'t Call,
     pub aside: bool,
 }
@@ -29,7 +29,7 @@ fn lines(event: &Event, aside: bool) -> impl Iterator<Item = Line<'_>> {
     Synchronisation::calls(event).into_iter().map(move |call| Line { call, aside })
 }
 
-pub(crate) fn scripts(formula: &Formula<Event>) -> Vec<Vec<Line<'_>>> {
+pub fn scripts(formula: &Formula<Event>) -> Vec<Vec<Line<'_>>> {
     let (mut scripts, mut pending) = (Vec::new(), vec![(Vec::new(), formula)]);
     while let Some((mut script, formula)) = pending.pop() {
         script.extend(formula.events.iter().flat_map(|event| lines(event, false)));

@@ -8,10 +8,9 @@ use pertinent_spec::Value;
 use pertinent_syntax::Diagnostic;
 
 use crate::failure::cause;
-use crate::judge::{Ending, Judge};
 use crate::script::Line;
 use crate::simpler::{gatherings, simpler};
-use crate::{Subject, Trace};
+use crate::{Dialogue, Ending, Follower, Subject, Trace};
 
 /// Runs and calls for one failure.
 const RUNS: usize = 1_500;
@@ -38,7 +37,7 @@ pub(crate) fn replay<'a, S: Subject>(
     isolated: bool,
 ) -> Result<Trace, Diagnostic> {
     let script: Vec<Line> = calls.iter().map(|call| Line { call, aside: false }).collect();
-    Judge::new(model, subject, names).run(&script, isolated)
+    Dialogue::new(model, subject, names).run(&mut Follower::new(&script), None, isolated)
 }
 
 pub(crate) fn calls_of(trace: &Trace) -> Vec<Call> {

@@ -5,10 +5,11 @@ use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, Value};
 use rustc_hash::FxHashSet;
 
+use crate::judge::rests_on_assumption;
 use crate::script::{Line, siblings};
-use crate::{Answer, Passing, Reply, Subject};
+use crate::{Answer, Calling, Passing, Reply};
 
-pub(crate) struct Skim<'t> {
+pub struct Skim<'t> {
     /// With their inputs alone.
     pub calls: Vec<Call<Option<Value>>>,
     /// Each as it is written, with whether it happens.
@@ -17,7 +18,7 @@ pub(crate) struct Skim<'t> {
 
 impl<'t> Skim<'t> {
     /// `None` if some reply would take the specification to judge. `fires` is [`pertinent_semantics::Test::foreseen`].
-    pub(crate) fn of(model: &Model, subject: &impl Subject, script: &[Line<'t>], fires: &[bool]) -> Option<Self> {
+    pub fn of(model: &Model, subject: &impl Calling, script: &[Line<'t>], fires: &[bool]) -> Option<Self> {
         let is_usual = |method: MethodId| {
             let is_result = |(at, &result): (usize, &bool)| result == (at >= model.inputs(method));
             subject.results(method).is_some_and(|results| results.iter().enumerate().all(is_result))
@@ -43,8 +44,13 @@ impl<'t> Skim<'t> {
         Some(skim)
     }
 
+    /// Can all its calls be made before any is judged?
+    pub fn is_safe_unwatched(&self, model: &Model) -> bool {
+        self.calls.iter().all(|call| !rests_on_assumption(model.spec, call.method))
+    }
+
     /// Are the replies, to the calls from `start` on, the written ones?
-    pub(crate) fn expects(&self, model: &Model, start: usize, replies: &[Answer]) -> bool {
+    pub fn expects(&self, model: &Model, start: usize, replies: &[Answer]) -> bool {
         replies.iter().zip(&self.events[start..]).all(|(reply, &(written, fires))| match reply {
             Ok(Reply::Returned(results)) => fires && *results == written.arguments[model.inputs(written.method)..],
             Ok(Reply::Raised(exception)) => !fires && exception.listed,

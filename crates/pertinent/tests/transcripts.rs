@@ -19,6 +19,9 @@ use std::process::{Command, Stdio};
 use rayon::prelude::*;
 use tempfile::TempDir;
 
+/// How the lines start that show progress.
+const PROGRESS: [&str; 5] = ["exploring: ", "mutating: ", "testing: ", "found: ", "shrinking what"];
+
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
@@ -44,7 +47,7 @@ fn lines_match(patterns: &[&str], lines: &[&str]) -> bool {
 
 fn significant(text: &str) -> Vec<&str> {
     // Progress depends on the machine's speed.
-    let is_progress = |line: &str| line.starts_with("exploring: ") || line.starts_with("mutating: ");
+    let is_progress = |line: &str| PROGRESS.iter().any(|start| line.starts_with(start));
     text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_progress(line)).collect()
 }
 

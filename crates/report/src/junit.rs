@@ -33,6 +33,7 @@ impl RunReport<'_> {
             let status = match *outcome {
                 TestOutcome::Passed => TestCaseStatus::success(),
                 TestOutcome::NotRun => with(TestCaseStatus::skipped(), "the run stopped before this test"),
+                TestOutcome::NotJudged(obstacle) => with(TestCaseStatus::skipped(), &obstacle.to_string()),
                 TestOutcome::TimedOut => with(undecided(), "a call did not return in time"),
                 TestOutcome::Unresolved => with(undecided(), "the specification had no answer for a call"),
                 TestOutcome::Inconclusive => {

@@ -8,12 +8,11 @@ mod graph;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use pertinent_analysis::Cast;
-use pertinent_semantics::{Model, Picker, Run};
+use pertinent_semantics::{Model, Picker, Run, Situation};
 use pertinent_spec::{AxiomId, Spec};
 use pertinent_syntax::Diagnostic;
 
 use crate::coverage::{axiom_name, opened};
-use crate::draft::Draft;
 use crate::goals::Goal as AxiomGoal;
 use crate::plan::Planner;
 use crate::{Coverage, Options, Selection, Status, Tally};
@@ -153,22 +152,33 @@ fn cover_class(mut planner: Planner, criterion: Target, picker: Picker, tally: &
             .collect(),
         Target::Switch(count) => sequences(&mut graph, count + 1, model.spec.classes[cast.focus].span)?,
     };
-    let goals = open.len();
-    while let Some(walk) = Some(tour(&mut graph, criterion, &mut open)).filter(|walk| !walk.is_empty()) {
-        let test = replay(&mut planner, &graph, &walk).map_err(|stop| stop.diagnostic())?;
-        planner.selection.tests.extend(test.finish());
+    loop {
+        let was_open = open.clone();
+        let walk = tour(&mut graph, criterion, &mut open);
+        if walk.is_empty() {
+            // The start is reached with no call.
+            tally.covered += was_open.len() - open.len();
+            break;
+        }
+        let mut test = replay(&mut planner, &graph, &walk).map_err(|stop| stop.diagnostic())?.finish(model);
+        for goal in was_open.difference(&open) {
+            match &mut test {
+                Some(test) => tally.cover(test, describe(model.spec, goal)),
+                None => tally.leave_unresolved(|| describe(model.spec, goal)),
+            }
+        }
+        planner.selection.tests.extend(test);
     }
-    tally.covered += goals - open.len();
     open.iter().for_each(|goal| tally.leave_unresolved(|| describe(model.spec, goal)));
     Ok(graph.is_closed())
 }
 
-fn replay<'m>(planner: &mut Planner<'m, '_>, graph: &Graph<'m>, walk: &Walk) -> Run<Draft<'m>> {
+fn replay<'m>(planner: &mut Planner<'m, '_>, graph: &Graph<'m>, walk: &Walk) -> Run<Situation> {
     let mut draft = graph.vertices[0].draft.clone();
     for (_, edge) in walk {
         let (call, target) = (opened(planner.model, &edge.call), &graph.vertices[edge.to].draft.state);
-        let outcome = draft.try_call(&call, false)?;
-        draft.add(&call, outcome, &mut planner.picker, |firing| {
+        let outcome = draft.try_call(planner.model, &call)?;
+        draft.add(planner.model, &call, outcome, &mut planner.picker, |firing| {
             usize::from(firing.fired == edge.fired) + usize::from(firing.state == *target)
         })?;
     }

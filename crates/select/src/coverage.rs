@@ -15,6 +15,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::goals::{self, Goal};
 
+mod ledger;
+
+pub use ledger::{Ledger, OpenGoals};
+
 /// For showing that a goal is infeasible.
 const PROOF: Bounds = Bounds { runs: 64, steps: 5_000, narrowing: 3 };
 /// Possible states that are followed through a test.
@@ -65,6 +69,12 @@ pub struct Tally {
 
 impl Tally {
     const EXAMPLES: usize = 100;
+
+    /// Counts one more as covered, by a test.
+    pub(crate) fn cover(&mut self, test: &mut Test, description: String) {
+        self.covered += 1;
+        test.tallied.push(description);
+    }
 
     pub(crate) fn leave_unresolved(&mut self, description: impl FnOnce() -> String) {
         self.unresolved += 1;

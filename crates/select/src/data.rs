@@ -105,6 +105,12 @@ impl<'m> Selector<'m> {
         true
     }
 
+    fn cover_by_last_test(&mut self, description: String) {
+        if let Some(test) = self.tests.last_mut() {
+            self.tally.cover(test, description);
+        }
+    }
+
     fn add_instance(&mut self, law: &Law, values: Vec<Term>, case: &str) -> bool {
         let instance = law.instance(self.model, self.class, values, self.observing.own_equality);
         let goal = law.in_case(case);
@@ -123,7 +129,7 @@ impl<'m> Selector<'m> {
                 })
             });
             if is_covered {
-                self.tally.covered += 1;
+                self.cover_by_last_test(law.in_case(&case.name));
             } else if cases.found.len() > 1 {
                 self.tally.leave_unresolved(|| law.in_case(&case.name));
             }
@@ -136,7 +142,7 @@ impl<'m> Selector<'m> {
         } else if cases.is_infeasible {
             self.tally.infeasible += 1;
         } else if (0..terms::TRIES).any(|size| self.add_random_instance(law, 2 + size % 3, given)) {
-            self.tally.covered += 1;
+            self.cover_by_last_test(law.in_case(""));
         } else {
             let why = if self.is_short {
                 "`--max-calls` leaves too few calls"

@@ -209,11 +209,10 @@ impl Context<'_> {
             let built = self.build(&mut form, &cast);
             let named = |label: &[decompose::Choice]| format!("{text}: {}", describe::path(spec, label));
             for (label, (preamble, worlds)) in &built.subdomains {
-                let tests = self.instantiate(&Subdomain { form: &form, text: &text, label, preamble, worlds });
-                if tests.is_empty() {
-                    all.tally.leave_unresolved(|| named(label))
-                } else {
-                    all.tally.covered += 1
+                let mut tests = self.instantiate(&Subdomain { form: &form, text: &text, label, preamble, worlds });
+                match tests.first_mut() {
+                    Some(test) => all.tally.cover(test, named(label)),
+                    None => all.tally.leave_unresolved(|| named(label)),
                 }
                 all.tests.extend(tests);
             }

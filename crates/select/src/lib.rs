@@ -6,7 +6,6 @@
 mod cover;
 mod coverage;
 pub mod data;
-mod draft;
 mod goals;
 mod hypothesis;
 mod increment;
@@ -23,11 +22,11 @@ use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::Diagnostic;
 
 pub use cover::{Criterion, cover};
-pub use coverage::{Coverage, Entry, Kind, Status, Tally, measure};
+pub use coverage::{Coverage, Entry, Kind, Ledger, OpenGoals, Status, Tally, measure};
 pub use hypothesis::{Hypothesis, Splitting};
 pub use increment::{Increment, Selector, increment};
 pub use minimize::minimize;
-pub use plan::{default_plan, plan_hypotheses};
+pub use plan::{Walker, default_plan, plan_hypotheses};
 pub use subtypes::{Checked, check_claim};
 
 /// Takes tests as they are selected. An error stops the selection.

@@ -17,17 +17,18 @@ mod revoke;
 mod substitute;
 mod variants;
 mod walk;
+mod walker;
 mod writes;
 
 use pertinent_analysis::{Cast, Offer};
-use pertinent_semantics::{Call, Concrete, Engine, Model, Outcome, Picker, Run, State, Stop, Test};
+use pertinent_semantics::{Call, Concrete, Engine, Model, Outcome, Picker, Run, Situation, State, Stop, Test};
 use pertinent_spec::{AxiomId, Value};
 use pertinent_syntax::Diagnostic;
 
 use crate::coverage::describe;
-use crate::draft::Draft;
 use crate::{Coverage, Options, Selection};
 use observe::Care;
+pub use walker::Walker;
 
 /// Calls that may pass a limit of evaluation, on large numbers, before the plan stops trying.
 const RUNAWAYS: usize = 20;
@@ -64,6 +65,8 @@ pub(crate) struct Planner<'m, 's> {
     engine: Engine<'m, Concrete>,
     runaways: usize,
     is_patient: bool,
+    /// Where a running test stands, if the search is to go on from there and not from the start.
+    origin: Option<Situation>,
     /// Equations applied so far. Effort is limited by this and not by time, so that a seed gives one suite.
     work: u64,
     style: arguments::Style,
@@ -84,6 +87,7 @@ impl<'m, 's> Planner<'m, 's> {
             engine: model.engine(),
             runaways: 0,
             is_patient: true,
+            origin: None,
             work: 0,
             style,
             key: None,
@@ -94,7 +98,7 @@ impl<'m, 's> Planner<'m, 's> {
     }
 
     /// A short sequence of calls to each goal of an account that can be found.
-    pub(crate) fn paths_to_goals(&mut self, coverage: &Coverage) -> Run<Vec<Draft<'m>>> {
+    pub(crate) fn paths_to_goals(&mut self, coverage: &Coverage) -> Run<Vec<Situation>> {
         Ok(self.reach_goals(coverage)?.into_iter().map(|found| found.draft).collect())
     }
 
@@ -121,16 +125,16 @@ impl<'m, 's> Planner<'m, 's> {
             self.expose(&mut longer, found.draft.calls.len(), left - reserve)?;
             left -= longer.calls.len() - draft.calls.len();
             let goal = vec![("goal".to_owned(), describe(spec, found.goal))];
-            tests.extend(longer.finish().map(|test| Test { annotations: goal, ..test }));
+            tests.extend(longer.finish(self.model).map(|test| Test { annotations: goal, ..test }));
         }
-        let starts: Vec<Draft> = reached.into_iter().map(|found| found.draft).collect();
+        let starts: Vec<Situation> = reached.into_iter().map(|found| found.draft).collect();
         for draft in if offer.all_subtypes { self.substitutions(&starts, left / 2)? } else { Vec::new() } {
             left -= draft.calls.len();
-            tests.extend(draft.finish());
+            tests.extend(draft.finish(self.model));
         }
         for draft in self.hidden_writes(&starts, left * 2 / 3)? {
             left -= draft.calls.len();
-            tests.extend(draft.finish());
+            tests.extend(draft.finish(self.model));
         }
         coverage.add_tests(self.model, &tests);
         left -= self.walks(&starts, left, &mut coverage, &mut tests)?;
@@ -150,7 +154,7 @@ impl<'m, 's> Planner<'m, 's> {
 
     /// The outcome of one more call, or `None` if the specification has no answer for it and the plan can do
     /// without it.
-    fn answer(&mut self, draft: &Draft, call: &Call<Option<Value>>, probing: bool) -> Run<Option<Outcome>> {
+    fn answer(&mut self, draft: &Situation, call: &Call<Option<Value>>, probing: bool) -> Run<Option<Outcome>> {
         let stop = match self.outcome(&draft.state, call, probing) {
             Ok(outcome) if self.engine.spent() > MODEST_STATE as u64 && snowballs(&draft.state, &outcome) => {
                 return Ok(None);

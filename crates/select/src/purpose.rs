@@ -31,16 +31,22 @@ pub fn select(model: &Model, options: &Options, aims: &[Aim], way: Way) -> Resul
     for aim in aims {
         let synthesis = synthesis::tests(model, options, aim, way).map_err(|stop| stop.diagnostic())?;
         match synthesis {
-            Synthesis::Found(_) => tally.covered += 1,
+            Synthesis::Found(_) => {}
             Synthesis::Inconsistent(_) => tally.infeasible += 1,
             Synthesis::Undecided(_) => tally.leave_unresolved(|| aim.purpose.name.clone()),
         }
         let tests = synthesis.found(&aim.purpose).map_err(|why| selection.unmet.push(why));
-        for mut test in tests.unwrap_or_default() {
+        for (position, mut test) in tests.unwrap_or_default().into_iter().enumerate() {
+            if position == 0 {
+                tally.cover(&mut test, aim.purpose.name.clone());
+            }
             test.annotations.insert(0, (PURPOSE.to_owned(), aim.purpose.name.clone()));
             match selection.tests.iter_mut().find(|other: &&mut Test| other.formula == test.formula) {
                 Some(same) if same.annotations.contains(&test.annotations[0]) => {}
-                Some(same) => same.annotations.append(&mut test.annotations),
+                Some(same) => {
+                    same.annotations.append(&mut test.annotations);
+                    same.tallied.append(&mut test.tallied);
+                }
                 None => selection.tests.push(test),
             }
         }

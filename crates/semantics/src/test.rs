@@ -61,13 +61,15 @@ pub struct Test {
     /// Whether each call happens, in written order, if each is known to go only the written way when the results
     /// that its axioms determine are left open. It saves evaluating the calls of a run that goes that way.
     pub foreseen: Option<Vec<bool>>,
+    /// The subdomains, transitions or other things that its selection counts as covered because of this test.
+    pub tallied: Vec<String>,
     /// For a test of a data type, whose formula is `T`.
     pub instance: Option<Box<Instance>>,
 }
 
 impl Test {
     pub fn new(formula: Formula<Event>, expected: bool, names: Vec<String>) -> Test {
-        Test { formula, expected, names, annotations: Vec::new(), foreseen: None, instance: None }
+        Test { formula, expected, names, annotations: Vec::new(), foreseen: None, tallied: Vec::new(), instance: None }
     }
 
     pub fn of_instance(instance: Instance) -> Test {

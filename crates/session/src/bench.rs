@@ -56,6 +56,10 @@ impl Loaded {
         Ok(Loaded { project, strategies, suite, is_focused: names_focus, has_implementation: names_implementation })
     }
 
+    pub fn has_suite(&self) -> bool {
+        self.suite.is_some()
+    }
+
     /// `timeout` is for one call.
     pub fn bench<'a>(
         &'a self,

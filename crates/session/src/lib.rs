@@ -11,9 +11,11 @@ mod probe;
 mod progress;
 pub mod project;
 pub mod purposes;
+pub mod run;
 pub mod strategy;
 pub mod subject;
 pub mod suite;
+pub mod testing;
 pub mod trial;
 
 use pertinent_syntax::Diagnostic;

@@ -5,13 +5,13 @@ use std::time::Duration;
 use pertinent_binding::protocol::SourceFile;
 use pertinent_binding::{Access, Language};
 use pertinent_drive::{Checker, Compiler, Containment, Driver, Exit, Replica};
-use pertinent_oracle::{TestOutcome, detect};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::Refusal;
 use crate::bench::{Bench, Loaded};
+use crate::run::detect;
 use crate::subject::Subject;
 
 /// For what has no reason to hang.
@@ -144,7 +144,7 @@ impl Trial<'_> {
                     }
                     match detect(&bench.model, driver, tests, bench.max_calls) {
                         Ok(None) => {}
-                        Ok(Some((_, TestOutcome::TimedOut))) => return Ok(Ending::TimedOut),
+                        Ok(Some(pertinent_oracle::Ending::TimedOut)) => return Ok(Ending::TimedOut),
                         Ok(Some(_)) => return Ok(Ending::Failed("a test fails; `pertinent test` shows it".to_owned())),
                         Err(error) if error.code == Code::Denied => return Ok(Ending::Denied(error)),
                         // The binding fits the program as it is, so this is the version's doing.

@@ -34,6 +34,8 @@ pub(crate) struct Enclosure {
     /// The project's folder, if the program runs in a copy of that.
     copied: Option<PathBuf>,
     incidents: Journal<Incident>,
+    /// It is as of the last look at the incidents.
+    pub(crate) was_interrupted: bool,
     /// The real path of the scratch folder.
     folder: PathBuf,
     _scratch: Scratch,
@@ -85,7 +87,16 @@ impl Enclosure {
             ..Plan::default()
         };
         let incidents = Journal::create(&folder.join(plan::INCIDENTS))?;
-        Ok(Enclosure { plan, home: None, temporary: None, copied: None, incidents, folder, _scratch: scratch })
+        Ok(Enclosure {
+            plan,
+            home: None,
+            temporary: None,
+            copied: None,
+            incidents,
+            was_interrupted: false,
+            folder,
+            _scratch: scratch,
+        })
     }
 
     fn private_folder(&self, name: &str) -> io::Result<PathBuf> {
@@ -258,6 +269,10 @@ impl Enclosure {
                 Incident::Denied(denial) => {
                     incidents.denials.push(denial);
                     Contact::Touched
+                }
+                Incident::Interrupted => {
+                    self.was_interrupted = true;
+                    Contact::None
                 }
                 Incident::Touched => Contact::Touched,
                 Incident::Read => Contact::Read,

@@ -104,6 +104,8 @@ pub(super) enum Stage {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Incident {
     Denied(Denial),
+    /// An alarm of the program's has made a call fail, which on a plain system it would not have.
+    Interrupted,
     /// The program has changed a file, looked into its private folders, or used the network.
     Touched,
     /// It has looked at some other file, as a runtime also does when it first loads code.

@@ -89,7 +89,7 @@ fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Ru
             }));
             continue;
         }
-        let rehearsed = rehearse(&bench.model, &mut driver, test).unwrap_or_else(|stop| {
+        let rehearsed = rehearse(&bench.model, &driver, test).unwrap_or_else(|stop| {
             unanswered
                 .push(stop.diagnostic().recoded(Code::Unanswered).label("a test that comes to this was left out"));
             Vec::new()

@@ -22,7 +22,7 @@ fn row(run: &RunReport, at: usize, test: &Test) -> TestRow {
         TestOutcome::Passed => "passed",
         TestOutcome::Failed(_) => "failed",
         TestOutcome::TimedOut | TestOutcome::Unresolved | TestOutcome::Inconclusive => "undecided",
-        TestOutcome::NotRun => "skipped",
+        TestOutcome::NotRun | TestOutcome::NotJudged(_) => "skipped",
     };
     let notes =
         test.annotations.iter().filter(|(key, _)| CASES.contains(&key.as_str())).map(|(_, value)| value.as_str());

@@ -36,7 +36,7 @@ impl StateSpace {
             .iter()
             .map(|(from, call, to)| (*from, call.show(spec, &space.states[*to].namer.names, false), *to));
         StateSpace {
-            states: space.states.iter().map(|own| lines(own.marking(spec))).collect(),
+            states: space.states.iter().map(|own| lines(pertinent_analysis::marking(spec, own))).collect(),
             edges: edges.collect(),
             frontier: space.frontier.clone(),
         }

@@ -9,12 +9,11 @@ use std::collections::VecDeque;
 use pertinent_analysis::Cast;
 use pertinent_analysis::search::{Move, moves};
 use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
-use pertinent_semantics::{Call, Firing, Model, Picker, Run, State};
+use pertinent_semantics::{Added, Call, Firing, Model, Picker, Run, Situation, State};
 use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Value};
 use rustc_hash::FxHashMap;
 
 use crate::coverage::opened;
-use crate::draft::{Added, Draft};
 
 /// Concrete states that are expanded at first for each abstract one, and in all.
 const PER_STATE: usize = 12;
@@ -36,9 +35,9 @@ pub(super) struct Edge {
     pub own: bool,
 }
 
-pub(super) struct Vertex<'m> {
+pub(super) struct Vertex {
     /// The first calls that were found to lead here.
-    pub draft: Draft<'m>,
+    pub draft: Situation,
     pub state: Abstract,
     pub edges: Vec<Edge>,
     expanded: bool,
@@ -48,7 +47,7 @@ pub(super) struct Graph<'m> {
     model: &'m Model<'m>,
     cast: &'m Cast,
     picker: Picker,
-    pub vertices: Vec<Vertex<'m>>,
+    pub vertices: Vec<Vertex>,
     known: FxHashMap<(State, Vec<(ObjectId, ClassId)>), usize>,
     expansions: usize,
     work: Cell<u64>,
@@ -56,7 +55,7 @@ pub(super) struct Graph<'m> {
 
 impl<'m> Graph<'m> {
     /// Explores from the start, and from along some paths that lead far.
-    pub(super) fn explore(model: &'m Model<'m>, cast: &'m Cast, picker: Picker, paths: &[Draft<'m>]) -> Run<Self> {
+    pub(super) fn explore(model: &'m Model<'m>, cast: &'m Cast, picker: Picker, paths: &[Situation]) -> Run<Self> {
         let mut graph = Graph {
             model,
             cast,
@@ -66,7 +65,7 @@ impl<'m> Graph<'m> {
             expansions: 0,
             work: Cell::new(0),
         };
-        graph.vertex(Draft::new(model, &cast.statics)?);
+        graph.vertex(Situation::new(model, &cast.statics)?);
         for path in paths {
             let fired = path.calls.iter().filter(|(_, fires)| *fires);
             _ = fired.into_iter().try_fold(0, |at, (call, _)| {
@@ -92,14 +91,14 @@ impl<'m> Graph<'m> {
         self.vertices.iter().all(|vertex| vertex.expanded)
     }
 
-    fn subject(&self, draft: &Draft) -> Option<ObjectId> {
+    fn subject(&self, draft: &Situation) -> Option<ObjectId> {
         let of_focus = draft.named.iter().filter(|&&(_, class)| class == self.cast.focus).map(|&(object, _)| object);
         let is_singleton = self.model.spec.classes[self.cast.focus].singleton;
         of_focus.into_iter().find(|&object| is_singleton || self.model.spec.objects.get(object).is_none())
     }
 
     /// The paths of a call with any inputs, each with the axioms that it fires.
-    fn paths(&self, draft: &Draft, Move { object, method }: Move) -> Vec<(Store, Call<Option<Sym>>, Vec<AxiomId>)> {
+    fn paths(&self, draft: &Situation, Move { object, method }: Move) -> Vec<(Store, Call<Option<Sym>>, Vec<AxiomId>)> {
         let (model, state) = (self.model, draft.state.map(|value| Sym::Ground(value.clone())));
         let store = Store::keeping_facts();
         let tried = explore(model, &store, Bounds { runs: 48, ..Bounds::default() }, |engine| {
@@ -113,7 +112,7 @@ impl<'m> Graph<'m> {
         tried.leaves.into_iter().map(|leaf| (leaf.store, leaf.value.0, leaf.value.1)).collect()
     }
 
-    fn vertex(&mut self, draft: Draft<'m>) -> usize {
+    fn vertex(&mut self, draft: Situation) -> usize {
         let key = (draft.state.clone(), draft.named.clone());
         if let Some(&known) = self.known.get(&key) {
             return known;
@@ -137,11 +136,11 @@ impl<'m> Graph<'m> {
 
     /// Adds an edge for each wanted firing of a call, and returns where they lead.
     fn follow(&mut self, from: usize, call: &Call<Option<Value>>, wanted: impl Fn(&Firing) -> bool) -> Vec<usize> {
-        let Ok(outcome) = self.vertices[from].draft.try_call(call, false) else { return Vec::new() };
+        let Ok(outcome) = self.vertices[from].draft.try_call(self.model, call) else { return Vec::new() };
         let mut reached = Vec::new();
         for firing in outcome.firings.iter().filter(|firing| wanted(firing)).take(CALLS) {
             let mut draft = self.vertices[from].draft.clone();
-            let Ok(Added::Fired(fired)) = draft.add(call, outcome.clone(), &mut self.picker, |other| {
+            let Ok(Added::Fired(fired)) = draft.add(self.model, call, outcome.clone(), &mut self.picker, |other| {
                 usize::from(other.state == firing.state && other.fired == firing.fired)
             }) else {
                 continue;
@@ -166,7 +165,7 @@ impl<'m> Graph<'m> {
         let (model, draft) = (self.model, self.vertices[at].draft.clone());
         for mut next in moves(model.spec, self.cast, &draft.named, draft.calls.iter().map(|(call, _)| call.method)) {
             if model.spec.methods[next.method].kind == MethodKind::Creation {
-                next.object = draft.next_object();
+                next.object = draft.next_object(self.model);
             }
             let paths = self.paths(&draft, next);
             let beside = paths.iter().flat_map(|(store, call, _)| {

@@ -210,7 +210,7 @@ impl Selector<'_> {
                     self.filled(&shape).is_some_and(|term| self.add_normal_form(term))
                 });
             if is_covered {
-                self.tally.covered += 1;
+                self.cover_by_last_test(format!("`{}`", spec.show_term(&shape)));
             } else {
                 self.tally.leave_unresolved(|| format!("`{}` has no normal form", spec.show_term(&shape)));
             }

@@ -2,17 +2,18 @@
 //! values beside those, and values on a boundary.
 
 use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
-use pertinent_semantics::{Call, Mark, Outcome, Palette, Run};
+use pertinent_semantics::{Call, Mark, Outcome, Palette, Run, Situation};
 use pertinent_spec::{MethodId, MethodKind, ObjectId, Role, Shape, SortId, Spec, Value};
 use pertinent_syntax::Span;
 
 use super::Planner;
-use crate::draft::Draft;
 
 /// Calls that are searched for values to use again.
 const MEMORY: usize = 12;
 /// Parts of a value that are looked at.
 const PARTS: usize = 300;
+/// Items to which a string or a list is stretched, so that its length meets a comparison.
+const STRETCHED: i128 = 1_100;
 /// Parts of a value that is used again. A method that appends would otherwise double its list with each call.
 const REUSED: usize = 80;
 
@@ -76,7 +77,7 @@ pub(super) fn comparisons(probed: &Outcome) -> impl Iterator<Item = (Span, (i128
 
 impl<'m> Planner<'m, '_> {
     /// Values of a sort that the last calls have passed or received, the latest first. Parts of values count too.
-    pub(super) fn recent<'d>(&self, draft: &'d Draft, sort: SortId, most: usize) -> Vec<&'d Value> {
+    pub(super) fn recent<'d>(&self, draft: &'d Situation, sort: SortId, most: usize) -> Vec<&'d Value> {
         let (spec, mut found) = (self.model.spec, Vec::new());
         for (call, _) in draft.calls.iter().rev().take(MEMORY * most) {
             let sorts = &spec.methods[call.method].parameters;
@@ -92,7 +93,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// A value of a sort that the state holds or, for a number, a position in one of its collections.
-    fn held(&mut self, draft: &Draft, sort: SortId) -> Option<Value> {
+    fn held(&mut self, draft: &Situation, sort: SortId) -> Option<Value> {
         let (spec, mut found, mut lengths) = (self.model.spec, Vec::new(), Vec::new());
         for token in draft.state.tokens().iter().take(PARTS) {
             parts(spec, spec.places[token.place].sort, &token.value, sort, &mut found, &mut lengths);
@@ -127,7 +128,12 @@ impl<'m> Planner<'m, '_> {
 
     /// Now and then, the first argument of a late call of a mutator that has others too. To overwrite an entry is a
     /// case of its own in most programs, though seldom in a specification.
-    pub(super) fn key_to_write_again(&mut self, draft: &Draft, object: ObjectId, method: MethodId) -> Option<Value> {
+    pub(super) fn key_to_write_again(
+        &mut self,
+        draft: &Situation,
+        object: ObjectId,
+        method: MethodId,
+    ) -> Option<Value> {
         if self.style.reuse == 0 || self.model.inputs(method) < 2 || self.observes(method) || !self.picker.one_in(3) {
             return None;
         }
@@ -137,7 +143,7 @@ impl<'m> Planner<'m, '_> {
         keys[self.picker.below(2)].or(keys[0]).filter(|key| !key.holds_objects()).cloned()
     }
 
-    fn any_argument(&mut self, draft: &Draft, method: MethodId, at: usize) -> Option<Value> {
+    fn any_argument(&mut self, draft: &Situation, method: MethodId, at: usize) -> Option<Value> {
         if at == 0 && self.key.is_some() {
             return self.key.take();
         }
@@ -178,14 +184,14 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// A call with plausible inputs, chosen without a look at the axioms.
-    pub(super) fn guess(&mut self, draft: &Draft, object: ObjectId, method: MethodId) -> Option<OpenCall> {
+    pub(super) fn guess(&mut self, draft: &Situation, object: ObjectId, method: MethodId) -> Option<OpenCall> {
         let (inputs, count) = (self.model.inputs(method), self.model.spec.methods[method].parameters.len());
         let argument = |at| if at < inputs { self.any_argument(draft, method, at).map(Some) } else { Some(None) };
         Some(Call { object, method, arguments: (0..count).map(argument).collect::<Option<_>>()? })
     }
 
     /// After a guess that came to nothing: one with known values alone, or with new ones alone.
-    pub(super) fn guess_again(&mut self, draft: &Draft, object: ObjectId, method: MethodId) -> Option<OpenCall> {
+    pub(super) fn guess_again(&mut self, draft: &Situation, object: ObjectId, method: MethodId) -> Option<OpenCall> {
         let usual = std::mem::replace(&mut self.style.reuse, if self.picker.one_in(4) { 0 } else { 8 });
         let call = self.guess(draft, object, method);
         self.style.reuse = usual;
@@ -214,8 +220,49 @@ impl<'m> Planner<'m, '_> {
             .then(|| call.map(|other, value| if other == at { Some(Value::number(moved)) } else { value.clone() }))
     }
 
+    /// The call with a string or a list cut or stretched, if its length is one side of a comparison, so that the sides
+    /// are `offset` apart.
+    pub(super) fn resized(
+        &mut self,
+        draft: &Situation,
+        call: &OpenCall,
+        (left, right): (i128, i128),
+        offset: i128,
+    ) -> Option<OpenCall> {
+        let (model, spec) = (self.model, self.model.spec);
+        for (position, (argument, &sort)) in
+            call.arguments.iter().zip(&spec.methods[call.method].parameters).enumerate()
+        {
+            let (Some(value), Shape::Chain(chain)) = (argument, spec.sorts[sort].shape) else { continue };
+            // The items of a set or a map must differ, so one cannot simply be added.
+            if matches!(spec.sorts[sort].role, Some(Role::Set | Role::Map)) {
+                continue;
+            }
+            let mut items: Vec<Vec<Value>> = chain.items(value).into_iter().map(<[Value]>::to_vec).collect();
+            let wanted = match items.len() as i128 {
+                length if length == left => right.checked_add(offset)?,
+                length if length == right => left.checked_sub(offset)?,
+                _ => continue,
+            };
+            if !(0..=STRETCHED).contains(&wanted) {
+                continue;
+            }
+            for _ in 0..wanted {
+                if (items.len() as i128) < wanted {
+                    let more = self.picker.value(model, sort, 1, &draft.named)?;
+                    items.extend(chain.items(&more).into_iter().map(<[Value]>::to_vec));
+                }
+            }
+            items.truncate(wanted as usize);
+            let mut resized = call.clone();
+            resized.arguments[position] = Some(chain.fold(items, Value::construct));
+            return Some(resized);
+        }
+        None
+    }
+
     /// A call that the solver expects to fire.
-    pub(super) fn solved(&mut self, draft: &Draft, object: ObjectId, method: MethodId) -> Option<OpenCall> {
+    pub(super) fn solved(&mut self, draft: &Situation, object: ObjectId, method: MethodId) -> Option<OpenCall> {
         let model = self.model;
         let state = draft.state.map(|value| Sym::Ground(value.clone()));
         let tried = explore(model, &Store::default(), Bounds { runs: 12, steps: 20_000, narrowing: 4 }, |engine| {
@@ -234,7 +281,7 @@ impl<'m> Planner<'m, '_> {
     /// Adds up to `most` refused calls for each result of a call, with a wrong value in that place.
     pub(super) fn wrong_results(
         &mut self,
-        draft: &mut Draft<'m>,
+        draft: &mut Situation,
         call: &OpenCall,
         right: &[Value],
         most: usize,
@@ -267,7 +314,12 @@ impl<'m> Planner<'m, '_> {
                 });
                 let outcome = self.answer(draft, &changed, false)?;
                 if outcome.is_some_and(|outcome| outcome.admissible && outcome.complete && outcome.firings.is_empty()) {
-                    draft.add_refusal(&changed, right.iter().cloned().map(Some).collect(), &mut self.picker)?;
+                    draft.add_refusal(
+                        self.model,
+                        &changed,
+                        right.iter().cloned().map(Some).collect(),
+                        &mut self.picker,
+                    )?;
                 }
             }
         }

@@ -1,12 +1,11 @@
 //! One more call for a test: mostly one that fires, and often one on a boundary.
 
-use pertinent_semantics::{Firing, Outcome, Run};
+use pertinent_semantics::{Added, Firing, Outcome, Run, Situation};
 use pertinent_spec::{MethodId, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Planner;
 use super::arguments::{OpenCall, comparisons};
-use crate::draft::{Added, Draft};
 use crate::goals::{self, Goal};
 
 /// The solver's work that walks may spend at first, and for each call that they choose.
@@ -49,7 +48,7 @@ impl<'m> Planner<'m, '_> {
     /// if a few guesses can make it.
     pub(super) fn choose(
         &mut self,
-        draft: &Draft<'m>,
+        draft: &Situation,
         object: ObjectId,
         method: MethodId,
         may_be_refused: bool,
@@ -110,7 +109,7 @@ impl<'m> Planner<'m, '_> {
         Ok(idle)
     }
 
-    fn solved_if_cheap(&mut self, draft: &Draft, object: ObjectId, method: MethodId) -> Option<OpenCall> {
+    fn solved_if_cheap(&mut self, draft: &Situation, object: ObjectId, method: MethodId) -> Option<OpenCall> {
         let record = self.lessons.solved.get(&method).copied().unwrap_or_default();
         let is_affordable = self.lessons.solving < SOLVING + SOLVING_PER_CALL * self.lessons.calls;
         (is_affordable && record.is_worth_a_try(&mut self.picker)).then_some(())?;
@@ -122,7 +121,7 @@ impl<'m> Planner<'m, '_> {
     /// Adds a call of a method, which is mostly one that fires.
     pub(super) fn call(
         &mut self,
-        draft: &mut Draft<'m>,
+        draft: &mut Situation,
         object: ObjectId,
         method: MethodId,
         refusals: usize,
@@ -132,7 +131,7 @@ impl<'m> Planner<'m, '_> {
             return Ok(Added::Omitted);
         };
         if !call.arguments.contains(&None) || !self.picker.one_in(6) {
-            return draft.add(&call, outcome, &mut self.picker, |_| 0);
+            return draft.add(self.model, &call, outcome, &mut self.picker, |_| 0);
         }
         let newest = outcome.firings.iter().map(|firing| firing.opaque_values(spec)).max();
         let likely: Vec<&Firing> =
@@ -141,12 +140,14 @@ impl<'m> Planner<'m, '_> {
         if let Some(results) = &results {
             self.wrong_results(draft, &call, results, 1)?;
         }
-        draft.add(&call, outcome, &mut self.picker, |firing| usize::from(Some(&firing.arguments) == results.as_ref()))
+        draft.add(self.model, &call, outcome, &mut self.picker, |firing| {
+            usize::from(Some(&firing.arguments) == results.as_ref())
+        })
     }
 
     /// Adds a call that has been tried already, on a sketch. Returns whether the test may make it.
-    pub(super) fn add(&mut self, draft: &mut Draft<'m>, call: &OpenCall) -> Run<bool> {
+    pub(super) fn add(&mut self, draft: &mut Situation, call: &OpenCall) -> Run<bool> {
         let Some(outcome) = self.answer(draft, call, false)? else { return Ok(false) };
-        Ok(!matches!(draft.add(call, outcome, &mut self.picker, |_| 0)?, Added::Omitted))
+        Ok(!matches!(draft.add(self.model, call, outcome, &mut self.picker, |_| 0)?, Added::Omitted))
     }
 }

@@ -4,14 +4,13 @@
 //! nothing comes closer.
 
 use pertinent_analysis::reached_methods;
-use pertinent_semantics::{Outcome, Run};
+use pertinent_semantics::{Added, Outcome, Run, Situation};
 use pertinent_spec::{AxiomId, MethodId, ObjectId};
 
 use super::Planner;
 use super::arguments::{OpenCall, comparisons};
 use super::reach::Found;
 use super::walk::LONGEST;
-use crate::draft::{Added, Draft};
 use crate::goals::{self, Goal};
 
 /// Moves that are tried from one state, and the calls in one move.
@@ -38,14 +37,14 @@ fn fired(outcome: &Outcome) -> Vec<AxiomId> {
 
 impl<'m> Planner<'m, '_> {
     /// Calls whose last reaches a goal, with all the goals that it reaches.
-    pub(super) fn climb(&mut self, goal: Goal, found: &[Found<'m>]) -> Run<Option<(Draft<'m>, Vec<Goal>)>> {
+    pub(super) fn climb(&mut self, goal: Goal, found: &[Found]) -> Run<Option<(Situation, Vec<Goal>)>> {
         let (spec, cast) = (self.model.spec, self.cast);
         let leads_there = |&method: &MethodId| {
             goal.axiom().is_none_or(|axiom| reached_methods(spec, [method]).contains(&spec.axioms[axiom].method))
         };
         let own = cast.part(cast.focus).into_iter().flat_map(|part| part.mutators.iter().chain(&part.observers));
         let methods: Vec<MethodId> = own.copied().filter(leads_there).collect();
-        let mut best: Option<(Nearest, &Draft<'m>)> = None;
+        let mut best: Option<(Nearest, &Situation)> = None;
         for Found { draft, .. } in found.iter().rev().step_by(1 + found.len() / STARTS) {
             if let Some(nearest) = self.nearest(draft, goal, &methods, None)?
                 && best.as_ref().is_none_or(|(best, other)| {
@@ -83,7 +82,7 @@ impl<'m> Planner<'m, '_> {
         let wanted = |firing: &pertinent_semantics::Firing| {
             usize::from(goal.axiom().is_some_and(|axiom| firing.fired.contains(&axiom)))
         };
-        let reached = match draft.add(&nearest.call, outcome, &mut self.picker, wanted)? {
+        let reached = match draft.add(self.model, &nearest.call, outcome, &mut self.picker, wanted)? {
             Added::Fired(fired) => goals::reached(self.model, &attempts, &fired),
             Added::Refused => goals::reached(self.model, &attempts, &[]),
             Added::Omitted => Vec::new(),
@@ -92,7 +91,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// The move from a state that gains most on `nearest` for each of its calls.
-    fn advance(&mut self, draft: &Draft<'m>, goal: Goal, nearest: &Nearest, last: &[OpenCall]) -> Run<Option<Advance>> {
+    fn advance(&mut self, draft: &Situation, goal: Goal, nearest: &Nearest, last: &[OpenCall]) -> Run<Option<Advance>> {
         let gain = |(after, calls): &Advance| {
             nearest.distance.saturating_sub(after.distance).saturating_mul(LONGEST as u128) / calls.len() as u128
         };
@@ -113,7 +112,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// One call again and again, until other axioms fire for it. That is how one counter carries into another.
-    fn burst(&mut self, draft: &Draft<'m>) -> Run<Option<(Draft<'m>, Vec<OpenCall>)>> {
+    fn burst(&mut self, draft: &Situation) -> Run<Option<(Situation, Vec<OpenCall>)>> {
         let spec = self.model.spec;
         let mut branching = self.mutators(draft);
         branching.retain(|&(_, method)| spec.methods[method].axioms.len() > 1);
@@ -123,7 +122,7 @@ impl<'m> Planner<'m, '_> {
         for count in 1..=BURST {
             let Some(outcome) = self.answer(&sketch, &call, false)? else { break };
             let has_carried = fired(&outcome) != fired(&first);
-            if !matches!(sketch.add(&call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_)) {
+            if !matches!(sketch.add(self.model, &call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_)) {
                 break;
             } else if has_carried {
                 return Ok((count > 2).then(|| (sketch, vec![call; count])));
@@ -135,10 +134,10 @@ impl<'m> Planner<'m, '_> {
     /// A few calls that fire, made on a sketch. The first attempts repeat the last move, then its methods.
     fn some_move(
         &mut self,
-        draft: &Draft<'m>,
+        draft: &Situation,
         last: &[OpenCall],
         attempt: usize,
-    ) -> Run<Option<(Draft<'m>, Vec<OpenCall>)>> {
+    ) -> Run<Option<(Situation, Vec<OpenCall>)>> {
         let (mut sketch, mut calls) = (draft.sketch(), Vec::new());
         let repeats = attempt < 4 && !last.is_empty();
         for at in 0..if repeats { last.len() } else { 1 + self.picker.below(1 + attempt * CALLS / MOVES) } {
@@ -153,7 +152,7 @@ impl<'m> Planner<'m, '_> {
                 self.choose(&sketch, object, method, false)?
             };
             if let Some((call, outcome)) = chosen
-                && matches!(sketch.add(&call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_))
+                && matches!(sketch.add(self.model, &call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_))
             {
                 calls.push(call);
             }
@@ -161,7 +160,7 @@ impl<'m> Planner<'m, '_> {
         Ok((!calls.is_empty()).then_some((sketch, calls)))
     }
 
-    pub(super) fn mutators(&self, draft: &Draft) -> Vec<(ObjectId, MethodId)> {
+    pub(super) fn mutators(&self, draft: &Situation) -> Vec<(ObjectId, MethodId)> {
         let cast = self.cast;
         let of_object = |&(object, class): &(ObjectId, _)| {
             cast.part(class).into_iter().flat_map(|part| &part.mutators).map(move |&method| (object, method))
@@ -171,7 +170,7 @@ impl<'m> Planner<'m, '_> {
 
     fn nearest(
         &mut self,
-        draft: &Draft<'m>,
+        draft: &Situation,
         goal: Goal,
         methods: &[MethodId],
         earlier: Option<&OpenCall>,
@@ -196,6 +195,7 @@ impl<'m> Planner<'m, '_> {
                 && let Some((_, sides)) = comparisons(&outcome).filter(|(site, _)| place.contains(*site)).last()
             {
                 calls.extend(self.aimed(&call, sides, offset).map(|moved| (moved, false)));
+                calls.extend(self.resized(draft, &call, sides, offset).map(|moved| (moved, false)));
             }
             if let Some(distance) =
                 distance.filter(|&own| outcome.admissible && best.as_ref().is_none_or(|best| own < best.distance))

@@ -3,14 +3,13 @@
 //!
 //! The specification is run from both, side by side. The search goes on first from the states that are most new.
 
-use pertinent_semantics::{Outcome, Run, State};
+use pertinent_semantics::{Added, Outcome, Run, Situation, State};
 use pertinent_spec::{MethodId, ObjectId};
 
 use super::Planner;
 use super::arguments::{OpenCall, comparisons};
 use super::novelty::Frontier;
 use super::variants::Variant;
-use crate::draft::{Added, Draft};
 
 /// Methods that are tried in one state, and earlier calls that are.
 const METHODS: usize = 4;
@@ -39,8 +38,8 @@ pub(super) fn after(right: &Outcome, variant: Run<Outcome>, before: &State) -> A
 }
 
 /// Where some calls lead, from the right state and from the variant.
-struct Pair<'m> {
-    right: Draft<'m>,
+struct Pair {
+    right: Situation,
     wrong: State,
     /// The last call, and the position of the pair before it.
     by: Option<(OpenCall, usize)>,
@@ -57,7 +56,7 @@ impl<'m> Planner<'m, '_> {
     /// A sequence from the end of a draft, if one is found within some `work`.
     pub(super) fn distinguishing(
         &mut self,
-        draft: &Draft<'m>,
+        draft: &Situation,
         variant: &Variant,
         work: u64,
     ) -> Run<Option<Vec<OpenCall>>> {
@@ -81,7 +80,7 @@ impl<'m> Planner<'m, '_> {
                     After::Gone => continue,
                 };
                 let mut right = pairs[at].right.sketch();
-                if !matches!(right.add(&call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_)) {
+                if !matches!(right.add(self.model, &call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_)) {
                     continue;
                 }
                 let is_lead = frontier.push(pairs.len(), &right.state);
@@ -98,7 +97,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// The methods whose outcome may depend on the place with the slip.
-    fn readers(&self, draft: &Draft<'m>, variant: &Variant) -> Vec<(ObjectId, MethodId)> {
+    fn readers(&self, draft: &Situation, variant: &Variant) -> Vec<(ObjectId, MethodId)> {
         let spec = self.model.spec;
         let reads = |&(_, method): &(ObjectId, MethodId)| {
             let mut axioms = spec.methods[method].axioms.iter().map(|&axiom| &spec.axioms[axiom]);
@@ -113,7 +112,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// Some calls that change the right state, each in its own way: the last one again, the leads, and guesses.
-    fn moves(&mut self, pair: &Pair<'m>, variant: &Variant) -> Run<Vec<(OpenCall, Outcome)>> {
+    fn moves(&mut self, pair: &Pair, variant: &Variant) -> Run<Vec<(OpenCall, Outcome)>> {
         let (draft, mut mutators) = (&pair.right, self.mutators(&pair.right));
         let leads = self.exposure.leads.get(&variant.place).into_iter().flatten();
         let mut known: Vec<OpenCall> = Vec::new();
@@ -145,7 +144,7 @@ impl<'m> Planner<'m, '_> {
     /// A call of one method that goes differently in a variant, if one is guessed or a comparison leads to it.
     fn exposing(
         &mut self,
-        draft: &Draft<'m>,
+        draft: &Situation,
         variant: &State,
         object: ObjectId,
         method: MethodId,
@@ -170,7 +169,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// The calls, less those that the last does not need in order to expose the variant.
-    fn without_detours(&mut self, draft: &Draft<'m>, variant: &Variant, mut calls: Vec<OpenCall>) -> Vec<OpenCall> {
+    fn without_detours(&mut self, draft: &Situation, variant: &Variant, mut calls: Vec<OpenCall>) -> Vec<OpenCall> {
         let mut exposes = |calls: &[OpenCall]| {
             let (mut right, mut wrong) = (draft.state.clone(), variant.state.clone());
             for call in calls {

@@ -1,6 +1,6 @@
 //! Adds to a test the calls that expose wrong states which no observer shows.
 
-use pertinent_semantics::Run;
+use pertinent_semantics::{Run, Situation};
 use pertinent_spec::PlaceId;
 use rustc_hash::FxHashMap;
 
@@ -9,7 +9,6 @@ use super::arguments::OpenCall;
 use super::call::Record;
 use super::distinguish::{After, after};
 use super::variants::{Slip, Variant, variants};
-use crate::draft::Draft;
 
 /// Variants that one exposure searches for.
 const SEARCHED: usize = 4;
@@ -41,7 +40,7 @@ impl Exposure {
 
 impl<'m> Planner<'m, '_> {
     /// Adds up to `most` calls that would expose wrong states. The calls from `observed` on have changed nothing.
-    pub(super) fn expose(&mut self, draft: &mut Draft<'m>, observed: usize, most: usize) -> Run<()> {
+    pub(super) fn expose(&mut self, draft: &mut Situation, observed: usize, most: usize) -> Run<()> {
         let before = self.work;
         if self.exposure.work < WORK + WORK_PER_CALL * self.lessons.calls {
             self.add_exposing_calls(draft, observed, most)?;
@@ -50,7 +49,7 @@ impl<'m> Planner<'m, '_> {
         Ok(())
     }
 
-    fn add_exposing_calls(&mut self, draft: &mut Draft<'m>, observed: usize, most: usize) -> Run<()> {
+    fn add_exposing_calls(&mut self, draft: &mut Situation, observed: usize, most: usize) -> Run<()> {
         let (model, seen) = (self.model, &self.exposure.seen);
         let is_hidden = |place| seen.get(&place).is_none_or(|&(shown, hidden)| shown < TRUSTED + 4 * hidden);
         let mut hidden = variants(model, &draft.state, &mut self.picker, is_hidden);
@@ -85,7 +84,7 @@ impl<'m> Planner<'m, '_> {
     /// Adds calls, and makes them on some variants too. Returns those that they expose, and leaves those still hidden.
     pub(super) fn add_beside(
         &mut self,
-        draft: &mut Draft<'m>,
+        draft: &mut Situation,
         calls: Vec<OpenCall>,
         hidden: &mut Vec<Variant>,
     ) -> Run<Vec<Variant>> {
@@ -99,7 +98,7 @@ impl<'m> Planner<'m, '_> {
                     After::Gone => {}
                 }
             }
-            draft.add(&call, outcome, &mut self.picker, |_| 0)?;
+            draft.add(self.model, &call, outcome, &mut self.picker, |_| 0)?;
         }
         Ok(exposed)
     }

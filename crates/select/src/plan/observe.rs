@@ -1,12 +1,11 @@
 //! Calls of the observers, which show the state as far as it can be seen directly.
 
 use pertinent_analysis::is_observer;
-use pertinent_semantics::Run;
+use pertinent_semantics::{Run, Situation};
 use pertinent_spec::{MethodId, ObjectId, Value};
 
 use super::Planner;
 use super::arguments::OpenCall;
-use crate::draft::Draft;
 
 /// Objects that an observation looks at.
 const OBSERVED: usize = 4;
@@ -26,7 +25,7 @@ impl<'m> Planner<'m, '_> {
         self.cast.parts.iter().any(|part| part.observers.contains(&method))
     }
 
-    pub(super) fn observe(&mut self, draft: &mut Draft<'m>, care: Care) -> Run<()> {
+    pub(super) fn observe(&mut self, draft: &mut Situation, care: Care) -> Run<()> {
         let cast = self.cast;
         let mut objects = draft.named.clone();
         objects.retain(|&(_, class)| cast.part(class).is_some());
@@ -48,7 +47,7 @@ impl<'m> Planner<'m, '_> {
         Ok(())
     }
 
-    fn observe_by(&mut self, draft: &mut Draft<'m>, object: ObjectId, method: MethodId, care: Care) -> Run<()> {
+    fn observe_by(&mut self, draft: &mut Situation, object: ObjectId, method: MethodId, care: Care) -> Run<()> {
         let has_inputs = self.model.inputs(method) > 0;
         if care != Care::Glance && has_inputs {
             let guess = self.guess(draft, object, method);
@@ -72,13 +71,13 @@ impl<'m> Planner<'m, '_> {
         if (care != Care::Thorough || !has_inputs)
             && let Some((call, outcome)) = self.choose(draft, object, method, false)?
         {
-            draft.add(&call, outcome, &mut self.picker, |_| 0)?;
+            draft.add(self.model, &call, outcome, &mut self.picker, |_| 0)?;
         }
         Ok(())
     }
 
     /// Calls once each observer of the focus that can fire, unless it has been called since the last change.
-    pub(crate) fn observe_plainly(&mut self, draft: &mut Draft<'m>) -> Run<()> {
+    pub(crate) fn observe_plainly(&mut self, draft: &mut Situation) -> Run<()> {
         let cast = self.cast;
         let Some(object) = draft.objects_of(cast.focus).last() else { return Ok(()) };
         for &method in cast.part(cast.focus).iter().flat_map(|part| &part.observers) {

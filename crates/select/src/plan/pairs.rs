@@ -2,7 +2,7 @@
 //! to it. Both objects are then observed, and compared by the class's own equality and hash.
 
 use pertinent_analysis::{Cast, types_within};
-use pertinent_semantics::{Call, Model, Palette, Picker, Run};
+use pertinent_semantics::{Added, Call, Model, Palette, Picker, Run, Situation};
 use pertinent_spec::{ObjectId, PlaceId, Purpose, Value};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -11,7 +11,6 @@ use super::Planner;
 use super::arguments::Style;
 use super::observe::Care;
 use crate::coverage::opened;
-use crate::draft::{Added, Draft};
 use crate::{Options, Selection, Tally};
 
 /// Random sequences, their most calls, and the pairs of each kind that are kept.
@@ -26,7 +25,10 @@ pub(crate) fn pairs(model: &Model, options: &Options) -> Result<Selection, Diagn
     for (at, &class) in options.focus.iter().enumerate() {
         let cast = Cast::of(model.spec, class, &options.offer);
         let mut planner = Planner::new(model, &cast, Picker::new(options.seed, at as u64), &mut selection);
-        tally.covered += planner.pairs().map_err(|stop| stop.diagnostic())?;
+        planner.pairs().map_err(|stop| stop.diagnostic())?;
+    }
+    for (test, number) in selection.tests.iter_mut().zip(1..) {
+        tally.cover(test, format!("pair {number}"));
     }
     selection.coverage.tally = Some(tally);
     selection.hypotheses = vec![
@@ -56,8 +58,8 @@ impl<'m> Planner<'m, '_> {
             self.style =
                 Style { creation: Palette::Few { low: 2, count: 2 }, first: few, others: few, reuse: 2, items: 2 };
             self.picker.forget();
-            let mut draft = Draft::new(self.model, &self.cast.statics)?;
-            let object = draft.next_object();
+            let mut draft = Situation::new(self.model, &self.cast.statics)?;
+            let object = draft.next_object(self.model);
             for turn in 0..2 + self.picker.below(LONGEST - 1) {
                 let Some(&method) = self.picker.one_of(if turn == 0 { &creations } else { &mutators }) else { break };
                 if !matches!(self.call(&mut draft, object, method, usize::MAX)?, Added::Fired(_)) {
@@ -88,8 +90,8 @@ impl<'m> Planner<'m, '_> {
         Ok(all)
     }
 
-    /// Adds the tests of one class, and returns how many.
-    fn pairs(&mut self) -> Run<usize> {
+    /// Adds the tests of one class.
+    fn pairs(&mut self) -> Run<()> {
         let (all, mut by_size) = (self.sequences()?, FxHashMap::<usize, Vec<usize>>::default());
         let (mut chosen, mut kinds): (Vec<(usize, usize, bool)>, FxHashMap<_, usize>) = Default::default();
         let methods = |at: usize| all[at].0.iter().map(|call| call.method).collect::<Vec<_>>();
@@ -118,26 +120,25 @@ impl<'m> Planner<'m, '_> {
                 }
             }
         }
-        let before = self.selection.tests.len();
         for kind in [true, false] {
             let own: Vec<_> = chosen.iter().filter(|pair| pair.2 == kind).collect();
             // Half are the shortest, and the others are spread over the rest.
             let spread = own.iter().skip(PAIRS / 2).step_by(1 + own.len() / (PAIRS / 2));
             for &&(one, other, _) in own.iter().take(PAIRS / 2).chain(spread) {
-                let test = self.compared([&all[one].0, &all[other].0])?.and_then(Draft::finish);
+                let test = self.compared([&all[one].0, &all[other].0])?.and_then(|draft| draft.finish(self.model));
                 let goal = format!("two sequences that are {}", if kind { "equivalent" } else { "not equivalent" });
                 self.selection.tests.extend(
                     test.map(|test| pertinent_semantics::Test { annotations: vec![("goal".to_owned(), goal)], ..test }),
                 );
             }
         }
-        Ok(self.selection.tests.len() - before)
+        Ok(())
     }
 
-    fn compared(&mut self, sequences: [&[Call]; 2]) -> Run<Option<Draft<'m>>> {
-        let (mut draft, mut objects) = (Draft::new(self.model, &self.cast.statics)?, Vec::<ObjectId>::new());
+    fn compared(&mut self, sequences: [&[Call]; 2]) -> Run<Option<Situation>> {
+        let (mut draft, mut objects) = (Situation::new(self.model, &self.cast.statics)?, Vec::<ObjectId>::new());
         for calls in sequences {
-            let object = draft.next_object();
+            let object = draft.next_object(self.model);
             objects.push(object);
             for call in calls {
                 if !self.add(&mut draft, &Call { object, ..opened(self.model, call) })? {

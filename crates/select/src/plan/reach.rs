@@ -2,14 +2,13 @@
 
 use pertinent_analysis::search::{BREADTH_FIRST, Move, Node, Search, Witness};
 use pertinent_semantics::symbolic::{Store, Sym};
-use pertinent_semantics::{Call, Model, Run};
+use pertinent_semantics::{Added, Call, Model, Run, Situation};
 use pertinent_spec::{AxiomId, ClassId, MethodKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Planner;
 use crate::Coverage;
 use crate::coverage::opened;
-use crate::draft::{Added, Draft};
 use crate::goals::{self, Goal};
 
 /// Work for the search of one class, and for each of its goals on top of that.
@@ -27,26 +26,26 @@ const ROUNDS: usize = 3;
 const EXTRAS: usize = 300;
 
 /// Calls that end in a goal.
-pub(super) struct Found<'m> {
-    pub draft: Draft<'m>,
+pub(super) struct Found {
+    pub draft: Situation,
     pub goal: Goal,
     /// Lower comes first.
     pub rank: u8,
 }
 
 #[derive(Default)]
-struct Progress<'m> {
+struct Progress {
     /// The goals of the account that are still to be reached.
     open: FxHashSet<Goal>,
     reached: FxHashSet<Goal>,
     tries: FxHashMap<Goal, usize>,
-    found: Vec<Found<'m>>,
+    found: Vec<Found>,
     extras: usize,
 }
 
-impl<'m> Progress<'m> {
+impl Progress {
     /// Keeps calls that were looked for to reach `goal`, and whose last reaches all these goals.
-    fn record(&mut self, draft: Draft<'m>, goal: Goal, reached: Vec<Goal>) {
+    fn record(&mut self, draft: Situation, goal: Goal, reached: Vec<Goal>) {
         let rank = reached.iter().filter(|goal| self.open.contains(goal)).min().map_or(3, |first| match first {
             Goal::Fires(_) => 0,
             Goal::Misses(..) => 1,
@@ -76,20 +75,31 @@ fn beside_tokens(model: &Model, class: ClassId) -> Vec<Goal> {
 }
 
 impl<'m> Planner<'m, '_> {
-    pub(super) fn reach_goals(&mut self, coverage: &Coverage) -> Run<Vec<Found<'m>>> {
-        let (model, spec) = (self.model, self.model.spec);
-        let mut progress = Progress { open: coverage.open().collect(), ..Progress::default() };
-        let mut search =
-            Search::new(model, &self.cast.statics, WORK + WORK_PER_GOAL * progress.open.len().min(2_000) as u64)?;
+    pub(super) fn reach_goals(&mut self, coverage: &Coverage) -> Run<Vec<Found>> {
+        let open: FxHashSet<Goal> = coverage.open().collect();
+        let search = Search::new(self.model, &self.cast.statics, WORK + WORK_PER_GOAL * open.len().min(2_000) as u64)?;
+        self.search_goals(open, search)
+    }
+
+    /// The situation in which a path of the search begins.
+    fn path_start(&self) -> Run<Situation> {
+        self.origin.clone().map_or_else(|| Situation::new(self.model, &self.cast.statics), Ok)
+    }
+
+    /// From an origin, it ends at the first goal that it finds.
+    pub(super) fn search_goals(&mut self, open: FxHashSet<Goal>, mut search: Search) -> Run<Vec<Found>> {
+        let (spec, is_planning) = (self.model.spec, self.origin.is_none());
+        let mut progress = Progress { open, ..Progress::default() };
         let mut last_success = search.work;
         while let Some(node) = search.next_node() {
             // Near the start, every new case is worth a test. Further on, only the account's goals are.
-            let exploring = search.turns() <= BREADTH_FIRST;
-            if search.turns() == BREADTH_FIRST + 1 {
+            let exploring = is_planning && search.turns() <= BREADTH_FIRST;
+            if is_planning && search.turns() == BREADTH_FIRST + 1 {
                 self.climb_to_goals(&mut progress)?;
                 last_success = search.work;
             }
             let is_done = progress.open.is_empty()
+                || (!is_planning && !progress.found.is_empty())
                 || (last_success - search.work > PATIENCE
                     && !(self.is_patient && progress.open.iter().any(|goal| matches!(goal, Goal::Fires(_)))));
             if (!exploring && is_done) || self.runaways > super::RUNAWAYS {
@@ -128,13 +138,13 @@ impl<'m> Planner<'m, '_> {
                 }
             }
         }
-        if search.turns() <= BREADTH_FIRST {
+        if is_planning && search.turns() <= BREADTH_FIRST {
             self.climb_to_goals(&mut progress)?;
         }
         Ok(progress.found)
     }
 
-    fn climb_to_goals(&mut self, progress: &mut Progress<'m>) -> Run<()> {
+    fn climb_to_goals(&mut self, progress: &mut Progress) -> Run<()> {
         let mut open: Vec<Goal> = progress.open.iter().copied().collect();
         open.sort();
         open.extend(
@@ -163,7 +173,7 @@ impl<'m> Planner<'m, '_> {
         next: Move,
         axiom: AxiomId,
         exploring: bool,
-        progress: &mut Progress<'m>,
+        progress: &mut Progress,
     ) -> Run<()> {
         let tried = search.attempt(node, next, Some(axiom));
         for leaf in &tried.leaves {
@@ -184,13 +194,13 @@ impl<'m> Planner<'m, '_> {
         }
         // The concrete step tells whether the trouble is real, and says it with values.
         for stop in tried.stops.iter().take(1).filter(|_| exploring) {
-            let mut draft = Draft::new(self.model, &self.cast.statics)?;
+            let mut draft = self.path_start()?;
             let open = Call { object: next.object, method: next.method, arguments: Vec::new() };
             if let Some(witness) = node.witness(self.model, &stop.store, &open, &mut self.picker)
                 && self.replay(&mut draft, &witness)?
                 && let Some(call) = self.guess(&draft, next.object, next.method)
             {
-                let call = draft.localised(&call);
+                let call = draft.localised(self.model, &call);
                 self.answer(&draft, &call, false)?;
             }
         }
@@ -198,15 +208,15 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// Adds the calls that lead to a node. Returns whether the concrete step allows them all.
-    fn replay(&mut self, draft: &mut Draft<'m>, witness: &Witness) -> Run<bool> {
+    fn replay(&mut self, draft: &mut Situation, witness: &Witness) -> Run<bool> {
         for call in &witness.path {
-            let full = draft.localised(&call.map(|_, value| Some(value.clone())));
-            let open = draft.localised(&opened(self.model, call));
+            let full = draft.localised(self.model, &call.map(|_, value| Some(value.clone())));
+            let open = draft.localised(self.model, &opened(self.model, call));
             let Some(outcome) = self.answer(draft, &open, false)? else { return Ok(false) };
             let agrees = |firing: &pertinent_semantics::Firing| {
                 firing.arguments.iter().zip(&full.arguments).filter(|(a, b)| Some(*a) == b.as_ref()).count()
             };
-            if !matches!(draft.add(&open, outcome, &mut self.picker, agrees)?, Added::Fired(_)) {
+            if !matches!(draft.add(self.model, &open, outcome, &mut self.picker, agrees)?, Added::Fired(_)) {
                 return Ok(false);
             }
         }
@@ -221,16 +231,16 @@ impl<'m> Planner<'m, '_> {
         call: &Call<Option<Sym>>,
         goal: Goal,
         exact: bool,
-        progress: &mut Progress<'m>,
+        progress: &mut Progress,
     ) -> Run<()> {
         let (model, spec) = (self.model, self.model.spec);
         let Some(witness) = node.witness(model, store, call, &mut self.picker) else { return Ok(()) };
-        let mut draft = Draft::new(model, &self.cast.statics)?;
+        let mut draft = self.path_start()?;
         let unanswered = (self.selection.unanswered.len(), self.runaways);
         let mut reached = Vec::new();
         let mut omitted = true;
         if self.replay(&mut draft, &witness)? {
-            let last = draft.localised(&witness.last);
+            let last = draft.localised(self.model, &witness.last);
             if let Some(mut outcome) = self.answer(&draft, &last, true)? {
                 let attempts = outcome.attempts.clone();
                 outcome
@@ -247,7 +257,7 @@ impl<'m> Planner<'m, '_> {
                 {
                     self.wrong_results(&mut draft, &last, &firing.arguments, 3)?;
                 }
-                let fired = match draft.add(&last, outcome, &mut self.picker, wanted)? {
+                let fired = match draft.add(self.model, &last, outcome, &mut self.picker, wanted)? {
                     Added::Fired(fired) => Some(fired),
                     Added::Refused => Some(Vec::new()),
                     Added::Omitted => None,
@@ -267,7 +277,7 @@ impl<'m> Planner<'m, '_> {
                 && !omitted
                 && unanswered == (self.selection.unanswered.len(), self.runaways)
             {
-                let calls = draft.finish().map(|test| test.formula_text(spec)).unwrap_or_default();
+                let calls = draft.finish(self.model).map(|test| test.formula_text(spec)).unwrap_or_default();
                 self.selection
                     .disagreements
                     .push(format!("{calls} does not reach: {}", crate::coverage::describe(spec, goal)));

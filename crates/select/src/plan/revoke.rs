@@ -2,13 +2,12 @@
 //!
 //! A program that tidies up lazily may still accept them. They come before any observer, which might do the tidying.
 
-use pertinent_semantics::Run;
+use pertinent_semantics::{Run, Situation};
 use pertinent_spec::{MethodId, ObjectId, Value};
 use rustc_hash::FxHashMap;
 
 use super::Planner;
 use super::arguments::OpenCall;
-use crate::draft::Draft;
 
 /// Tries for one pair of methods, and how many of them a refusal counts as.
 const TRIES: usize = 16;
@@ -22,7 +21,7 @@ impl<'m> Planner<'m, '_> {
     /// A call that an object allows now, to try after a call of `next`.
     pub(super) fn allowed_before(
         &mut self,
-        draft: &Draft<'m>,
+        draft: &Situation,
         object: ObjectId,
         next: MethodId,
         tried: &Revocations,
@@ -38,7 +37,7 @@ impl<'m> Planner<'m, '_> {
     /// Adds such a call, if the change that `last` has made rules it out.
     pub(super) fn add_if_revoked(
         &mut self,
-        draft: &mut Draft<'m>,
+        draft: &mut Situation,
         last: MethodId,
         call: &OpenCall,
         tried: &mut Revocations,
@@ -49,7 +48,7 @@ impl<'m> Planner<'m, '_> {
         let refusal = outcome.filter(|outcome| outcome.firings.is_empty());
         *tried.0.entry((last, call.method)).or_default() += if refusal.is_some() { REFUSAL } else { 1 };
         if let Some(outcome) = refusal {
-            draft.add(call, outcome, &mut self.picker, |_| 0)?;
+            draft.add(self.model, call, outcome, &mut self.picker, |_| 0)?;
         }
         Ok(())
     }

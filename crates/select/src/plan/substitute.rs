@@ -1,13 +1,12 @@
 //! Tests of a client with objects of each subtype: the calls to each goal again, with the classes of the objects that
 //! they pass varied pairwise.
 
-use pertinent_semantics::{Call, Run};
+use pertinent_semantics::{Added, Call, Run, Situation};
 use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Shape, SortId, Value};
 
 use super::Planner;
 use super::observe::Care;
 use crate::coverage::opened;
-use crate::draft::{Added, Draft};
 use crate::pairwise::pairwise;
 
 /// Tries at a call that happens with a different object for each parameter.
@@ -26,7 +25,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// Tests of at most `left` calls in all.
-    pub(super) fn substitutions(&mut self, starts: &[Draft<'m>], mut left: usize) -> Run<Vec<Draft<'m>>> {
+    pub(super) fn substitutions(&mut self, starts: &[Situation], mut left: usize) -> Run<Vec<Situation>> {
         let (mut bases, mut tests) = (Vec::new(), Vec::new());
         for method in self.model.spec.callable(self.cast.focus) {
             bases.extend(self.with_distinct_objects(method)?);
@@ -45,7 +44,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// The objects that a draft creates and passes, each with the classes that it could be of, if those are several.
-    fn choices(&self, draft: &Draft) -> Vec<(ObjectId, Vec<ClassId>)> {
+    fn choices(&self, draft: &Situation) -> Vec<(ObjectId, Vec<ClassId>)> {
         let (spec, calls) = (self.model.spec, || draft.calls.iter().map(|(call, _)| call));
         let passed: Vec<(ObjectId, ClassId)> = calls()
             .flat_map(|call| spec.methods[call.method].parameters.iter().zip(&call.arguments))
@@ -62,8 +61,8 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// The calls of a draft with some objects of other classes, with the results that they then have, and observed.
-    fn recast(&mut self, base: &Draft<'m>, classes: &[(ObjectId, ClassId)]) -> Run<Option<Draft<'m>>> {
-        let (spec, mut draft) = (self.model.spec, Draft::new(self.model, &self.cast.statics)?);
+    fn recast(&mut self, base: &Situation, classes: &[(ObjectId, ClassId)]) -> Run<Option<Situation>> {
+        let (spec, mut draft) = (self.model.spec, Situation::new(self.model, &self.cast.statics)?);
         for (call, _) in &base.calls {
             let class = classes.iter().find(|(object, _)| *object == call.object).map(|&(_, class)| class);
             let is_added = match class.map_or(Some(call.method), |class| spec.dispatch(class, call.method)) {
@@ -81,15 +80,16 @@ impl<'m> Planner<'m, '_> {
         Ok(Some(draft))
     }
 
-    fn create_one(&mut self, draft: &mut Draft<'m>, class: ClassId) -> Run<Option<ObjectId>> {
-        let (object, creations) = (draft.next_object(), self.cast.part(class).map_or(&[][..], |part| &part.creations));
+    fn create_one(&mut self, draft: &mut Situation, class: ClassId) -> Run<Option<ObjectId>> {
+        let (object, creations) =
+            (draft.next_object(self.model), self.cast.part(class).map_or(&[][..], |part| &part.creations));
         let Some(&method) = self.picker.one_of(creations) else { return Ok(None) };
         Ok(matches!(self.call(draft, object, method, usize::MAX)?, Added::Fired(_)).then_some(object))
     }
 
     /// Calls that end in one of a method with several polymorphic parameters. The way to a goal is a shortest one, so
     /// it tends to pass one object for them all.
-    fn with_distinct_objects(&mut self, method: MethodId) -> Run<Option<Draft<'m>>> {
+    fn with_distinct_objects(&mut self, method: MethodId) -> Run<Option<Situation>> {
         let (own, cast) = (&self.model.spec.methods[method], self.cast);
         let inputs = own.parameters.iter().take(self.model.inputs(method)).enumerate();
         let wanted: Vec<(usize, Vec<ClassId>)> =
@@ -97,13 +97,13 @@ impl<'m> Planner<'m, '_> {
         let is_polymorphic = wanted.iter().filter(|(_, classes)| classes.len() > 1).count() > 1;
         let mut best = None;
         'tries: for changes in (0..TRIES).filter(|_| is_polymorphic) {
-            let (mut draft, mut objects) = (Draft::new(self.model, &cast.statics)?, Vec::new());
+            let (mut draft, mut objects) = (Situation::new(self.model, &cast.statics)?, Vec::new());
             for (at, classes) in &wanted {
                 let Some(object) = self.create_one(&mut draft, classes[0])? else { continue 'tries };
                 objects.push((*at, object));
             }
             let receiver = match own.kind {
-                MethodKind::Creation => Some(draft.next_object()),
+                MethodKind::Creation => Some(draft.next_object(self.model)),
                 _ => self.create_one(&mut draft, cast.focus)?.or(draft.objects_of(cast.focus).next()),
             };
             for _ in 0..changes / 2 {

@@ -7,7 +7,7 @@
 
 use std::hash::BuildHasher;
 
-use pertinent_semantics::{Palette, Run, Test};
+use pertinent_semantics::{Added, Palette, Run, Situation, Test};
 use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, PlaceId, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -16,7 +16,6 @@ use super::arguments::Style;
 use super::observe::Care;
 use super::revoke::Revocations;
 use crate::Coverage;
-use crate::draft::{Added, Draft};
 
 /// Calls in one test, which keeps its formula within the limit on nesting.
 pub(super) const LONGEST: usize = 600;
@@ -42,8 +41,8 @@ struct Seen {
 type Writers = ([Option<AxiomId>; 2], usize);
 
 /// One walk under way.
-struct Walk<'m> {
-    draft: Draft<'m>,
+struct Walk {
+    draft: Situation,
     /// The most calls that it may have.
     most: usize,
     /// It observes after one change in so many, if the change is nothing new.
@@ -56,9 +55,9 @@ struct Walk<'m> {
     measured: (usize, usize),
 }
 
-impl Walk<'_> {
+impl Walk {
     fn is_over(&mut self) -> bool {
-        let (Draft { calls, state, .. }, (count, parts)) = (&self.draft, &mut self.measured);
+        let (Situation { calls, state, .. }, (count, parts)) = (&self.draft, &mut self.measured);
         if *count < calls.len() {
             *parts += Value::size(calls[*count..].iter().flat_map(|(call, _)| &call.arguments), BULK);
             *count = calls.len();
@@ -74,7 +73,7 @@ impl<'m> Planner<'m, '_> {
     /// Adds walks of at most `budget` calls in all, some of them from where a goal was reached. Returns their calls.
     pub(super) fn walks(
         &mut self,
-        starts: &[Draft<'m>],
+        starts: &[Situation],
         budget: usize,
         coverage: &mut Coverage,
         tests: &mut Vec<Test>,
@@ -89,7 +88,7 @@ impl<'m> Planner<'m, '_> {
             self.picker.forget();
             let start = self.picker.one_of(starts).filter(|start| start.calls.len() < left / 4).cloned();
             let start = start.filter(|start| self.picker.one_in(3 + start.calls.len() / 4));
-            let draft = start.map_or_else(|| Draft::new(self.model, &self.cast.statics), Ok)?;
+            let draft = start.map_or_else(|| Situation::new(self.model, &self.cast.statics), Ok)?;
             // A small budget goes further as several walks than as one.
             let most = left.min((budget / 8).min(LONGEST).max(draft.calls.len() + 20));
             let (writers, past, measured) = Default::default();
@@ -115,7 +114,7 @@ impl<'m> Planner<'m, '_> {
             }
             let calls = draft.calls.len();
             let is_new = calls > 1 && (calls > 12 || short.insert(draft.calls.clone()));
-            let Some(test) = draft.finish().filter(|_| is_new) else {
+            let Some(test) = draft.finish(self.model).filter(|_| is_new) else {
                 fruitless += 1;
                 continue;
             };
@@ -133,7 +132,7 @@ impl<'m> Planner<'m, '_> {
         Palette::Few { low: [0, 0, 1, 1, -1, -2][self.picker.below(6)], count: counts[self.picker.below(counts.len())] }
     }
 
-    fn tour(&mut self, walk: &mut Walk<'m>, seen: &mut Seen) -> Run<()> {
+    fn tour(&mut self, walk: &mut Walk, seen: &mut Seen) -> Run<()> {
         let (first, creation) = (self.few(&[2, 3, 3, 4, 6]), self.few(&[3, 4, 6]));
         self.style = Style {
             creation: if self.picker.one_in(6) { Palette::Varied } else { creation },
@@ -164,7 +163,7 @@ impl<'m> Planner<'m, '_> {
         Ok(())
     }
 
-    fn long_walk(&mut self, walk: &mut Walk<'m>, power: u32, seen: &mut Seen) -> Run<()> {
+    fn long_walk(&mut self, walk: &mut Walk, power: u32, seen: &mut Seen) -> Run<()> {
         let (size, powers) = (1 << power, Palette::Powers { top: power + 1 });
         let (many, few) = (self.few(&[size, size + size / 2, 2 * size]), self.few(&[2, 4]));
         let around = Palette::Few { low: size as i128 - 1, count: 3 };
@@ -202,7 +201,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// Creates the objects that a walk lacks.
-    fn create(&mut self, walk: &mut Walk<'m>) -> Run<()> {
+    fn create(&mut self, walk: &mut Walk) -> Run<()> {
         let (spec, draft) = (self.model.spec, &mut walk.draft);
         for part in &self.cast.parts {
             let wanted = if part.most > 1 { 1 + self.picker.below(part.most + 1) } else { part.most };
@@ -211,7 +210,7 @@ impl<'m> Planner<'m, '_> {
                     && draft.objects_of(part.class).filter(|&object| spec.objects.get(object).is_none()).count()
                         < wanted
                 {
-                    self.call(draft, draft.next_object(), method, 8)?;
+                    self.call(draft, draft.next_object(self.model), method, 8)?;
                 }
             }
         }
@@ -246,7 +245,7 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// Adds a call of a method, and looks at its effect as closely as it is new. Returns whether it changed the state.
-    fn step(&mut self, walk: &mut Walk<'m>, method: MethodId, seen: &mut Seen) -> Run<bool> {
+    fn step(&mut self, walk: &mut Walk, method: MethodId, seen: &mut Seen) -> Run<bool> {
         let spec = self.model.spec;
         let receivers = walk.draft.objects_of(spec.methods[method].class).count();
         if walk.is_over() || receivers == 0 {

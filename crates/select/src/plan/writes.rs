@@ -4,14 +4,13 @@
 
 use std::collections::VecDeque;
 
-use pertinent_semantics::{Run, State};
+use pertinent_semantics::{Added, Run, Situation, State};
 use pertinent_spec::{AxiomId, MethodId, ObjectId, PlaceId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Planner;
 use super::arguments::OpenCall;
 use super::variants::{Slip, Variant, stale, variants};
-use crate::draft::{Added, Draft};
 
 /// How often each method is tried after each start, since one guess meets only one of its axioms.
 const ROUNDS: usize = 8;
@@ -23,7 +22,7 @@ const WORK: u64 = 500_000;
 
 impl<'m> Planner<'m, '_> {
     /// Tests of at most `left` calls in all, each of which goes on from one of the `starts`.
-    pub(super) fn hidden_writes(&mut self, starts: &[Draft<'m>], mut left: usize) -> Run<Vec<Draft<'m>>> {
+    pub(super) fn hidden_writes(&mut self, starts: &[Situation], mut left: usize) -> Run<Vec<Situation>> {
         let mut starts = starts.to_vec();
         starts.sort_by_key(|start| start.calls.len());
         let Some(first) = starts.iter().map(|start| start.state.clone()).find(|state| !state.tokens().is_empty())
@@ -88,13 +87,13 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// Adds a call from the solver, which meets an axiom for one value as often as an axiom for all the others.
-    fn add_solved(&mut self, draft: &mut Draft<'m>, object: ObjectId, method: MethodId) -> Run<Added> {
+    fn add_solved(&mut self, draft: &mut Situation, object: ObjectId, method: MethodId) -> Run<Added> {
         let before = self.lessons.solving;
         let call = self.solved(draft, object, method);
         self.work += self.lessons.solving - before;
         let Some(call) = call else { return Ok(Added::Omitted) };
         let Some(outcome) = self.answer(draft, &call, false)? else { return Ok(Added::Omitted) };
-        draft.add(&call, outcome, &mut self.picker, |_| 0)
+        draft.add(self.model, &call, outcome, &mut self.picker, |_| 0)
     }
 
     /// The hidden places with a token that they do not have in the `first` state.
@@ -108,7 +107,7 @@ impl<'m> Planner<'m, '_> {
 
     /// A program may hold -1 for a natural of 0, which no variant can. Once a test has counted up to where one too
     /// many shows, one too few is a variant like any other, so the test goes on to expose that.
-    fn expose_below(&mut self, test: &mut Draft<'m>, above: &Variant, left: usize) -> Run<()> {
+    fn expose_below(&mut self, test: &mut Situation, above: &Variant, left: usize) -> Run<()> {
         let mut slips = variants(self.model, &test.state, &mut self.picker, |place| place == above.place);
         slips.retain(|variant| is_below(variant, above));
         let Some(below) = slips.first() else { return Ok(()) };
@@ -122,6 +121,6 @@ fn is_below(variant: &Variant, above: &Variant) -> bool {
     (variant.place, variant.slip) == (above.place, (above.slip.0, Slip::Less))
 }
 
-fn fits(draft: &Draft, calls: &[OpenCall], left: usize) -> bool {
+fn fits(draft: &Situation, calls: &[OpenCall], left: usize) -> bool {
     draft.calls.len() + calls.len() <= left.min(super::walk::LONGEST)
 }

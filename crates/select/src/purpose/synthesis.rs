@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use pertinent_analysis::{guards, least_tokens};
 use pertinent_purpose::{Synthesis, Way};
-use pertinent_semantics::{Firing, Model, Picker, Run, Test};
+use pertinent_semantics::{Added, Firing, Model, Picker, Run, Situation, Test};
 use pertinent_spec::AxiomId;
 
 use super::aim::Reading;
@@ -17,7 +17,6 @@ use super::step::Fate;
 use super::{Aim, proof, relations};
 use crate::Options;
 use crate::coverage::opened;
-use crate::draft::{Added, Draft};
 
 /// Work for the search that finds a shortest test, for each call that the purpose itself needs on top of that, and
 /// for the greedy search after it.
@@ -175,26 +174,27 @@ impl Builder<'_> {
         let Product { model, cast, aim } = self.product;
         let path = end.node.ground(model, &end.node.store, &[], &mut self.picker)?.0;
         let fates: Vec<Fate> = end.path().filter_map(|point| Some(point.before.as_ref()?.1)).collect();
-        let mut draft = Draft::new(model, &cast.statics).ok()?;
+        let mut draft = Situation::new(model, &cast.statics).ok()?;
         for (call, &fate) in path.iter().zip(fates.iter().rev()) {
-            let mut full = draft.localised(&call.map(|_, value| Some(value.clone())));
+            let mut full = draft.localised(model, &call.map(|_, value| Some(value.clone())));
             full.arguments.resize(model.spec.methods[call.method].parameters.len(), None);
             let score = |firing: &Firing| {
                 let agreeing = firing.arguments.iter().zip(&full.arguments).filter(|(a, b)| Some(*a) == b.as_ref());
                 2 * agreeing.count() + usize::from(Fate::Fired(firing.fired.first().copied()) == fate)
             };
-            let mut made = if let Fate::Fired(_) = fate { draft.localised(&opened(model, call)) } else { full.clone() };
-            let mut outcome = draft.try_call(&made, false).ok()?;
+            let mut made =
+                if let Fate::Fired(_) = fate { draft.localised(model, &opened(model, call)) } else { full.clone() };
+            let mut outcome = draft.try_call(model, &made).ok()?;
             // A wrong result is no refusal to the program, and of a result that it chooses only a few values are tried.
             draft.determined &= !matches!(fate, Fate::Refused(given) if given > model.inputs(call.method));
             if !outcome.complete && !call.arguments.iter().any(|value| value.holds_objects()) {
                 (made, draft.determined) = (full.clone(), false);
-                outcome = draft.try_call(&made, false).ok()?;
+                outcome = draft.try_call(model, &made).ok()?;
             }
-            if let Added::Omitted = draft.add(&made, outcome, &mut self.picker, score).ok()? {
+            if let Added::Omitted = draft.add(model, &made, outcome, &mut self.picker, score).ok()? {
                 return None;
             }
         }
-        draft.finish().filter(|test| relations::refines(model, aim, test) == Ok(true))
+        draft.finish(model).filter(|test| relations::refines(model, aim, test) == Ok(true))
     }
 }

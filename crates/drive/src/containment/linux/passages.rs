@@ -10,12 +10,14 @@ use std::os::unix::fs::{DirBuilderExt, FileTypeExt, symlink};
 use std::path::Path;
 
 use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
 use rustix::mount::{UnmountFlags, mount_bind_recursive, unmount};
 use walkdir::WalkDir;
 
 use super::layers::Layers;
 use super::requests::Change;
-use super::seccomp::Answer;
+use super::seccomp::{Answer, Reopened};
+use super::thread::Thread;
 use crate::containment::mirror::copy_file;
 use crate::containment::plan::Passage;
 
@@ -66,7 +68,8 @@ impl Passage {
         Ok(mount_bind_recursive(real, &self.entrance)?)
     }
 
-    /// Takes the entrance away, and leaves the real file.
+    /// Takes the entrance away, and leaves the real file. That must still exist, since a layer does not bear changes to
+    /// what it is showing.
     fn close(&self) -> io::Result<()> {
         if self.is_mount() {
             _ = unmount(&self.entrance, UnmountFlags::DETACH);
@@ -105,23 +108,64 @@ pub(super) fn change(layers: &Layers, passage: &Passage, change: Change) -> io::
             Ok(Answer::Proceed)
         }
         Change::Remove { is_folder } if exists(&passage.entrance) => {
-            if is_folder { fs::remove_dir(real) } else { fs::remove_file(real) }?;
-            passage.close().map(|()| Answer::Done)
+            if is_folder != real.is_dir() || (is_folder && fs::read_dir(&real)?.next().is_some()) {
+                let error = if is_folder && real.is_dir() {
+                    Errno::NOTEMPTY
+                } else if is_folder {
+                    Errno::NOTDIR
+                } else {
+                    Errno::ISDIR
+                };
+                return Ok(Answer::Fail(error));
+            }
+            passage.close()?;
+            let removed = if is_folder { fs::remove_dir(real) } else { fs::remove_file(real) };
+            removed.inspect_err(|_| _ = passage.open(layers)).map(|()| Answer::Done)
         }
         _ => Ok(Answer::Proceed),
     }
 }
 
-/// Renames by copying and removing, where the kernel would refuse only because of a layer or a passage.
-pub(super) fn rename(layers: &Layers, passages: &[Passage], from: &Path, to: &Path) -> io::Result<Answer> {
-    let passage_at = |path: &Path| passages.iter().find(|passage| passage.entrance == path);
+fn passage_at<'p>(passages: &'p [Passage], path: &Path) -> Option<&'p Passage> {
+    passages.iter().find(|passage| passage.entrance == path)
+}
+
+/// Would the kernel take two paths to be on different mounts, only because of a layer?
+fn are_parted_by_layer(layers: &Layers, passages: &[Passage], one: &Path, other: &Path) -> bool {
     let passage_to = |path: &Path| passages.iter().position(|passage| path.starts_with(&passage.entrance));
     let mount_of = |path: &Path| (layers.layer_of(path), passage_to(path));
-    let is_layered = layers.layer_of(from).is_some() || layers.layer_of(to).is_some();
-    let moves_passage = passage_at(from).is_some() || passage_at(to).is_some();
-    let may_be_refused = is_layered && (mount_of(from) != mount_of(to) || is_folder(from));
+    (layers.layer_of(one).is_some() || layers.layer_of(other).is_some()) && mount_of(one) != mount_of(other)
+}
+
+/// Puts a copy at a path in one step, as a rename would.
+fn put_copy(layers: &Layers, passages: &[Passage], from: &Path, to: &Path) -> io::Result<()> {
+    let passage = passage_at(passages, to);
+    let destination = match passage {
+        Some(passage) => passage.make_real_parent(layers).map(|()| layers.real(&passage.real))?,
+        None => to.to_owned(),
+    };
+    let drafts = tempfile::tempdir_in(destination.parent().unwrap_or(&destination))?;
+    let draft = drafts.path().join("draft");
+    copy_tree(from, &draft)?;
+    let Some(passage) = passage else { return fs::rename(draft, destination) };
+    passage.close()?;
+    let renamed = fs::rename(draft, destination);
+    passage.open(layers).and(renamed)
+}
+
+/// Renames by copying and removing, where the kernel would refuse only because of a layer or a passage.
+pub(super) fn rename(
+    layers: &Layers,
+    passages: &[Passage],
+    thread: &Thread,
+    from: &Path,
+    to: &Path,
+) -> io::Result<Answer> {
+    let moves_passage = passage_at(passages, from).is_some() || passage_at(passages, to).is_some();
+    let moves_layered_folder = layers.layer_of(from).is_some() && is_folder(from);
+    let may_be_refused = moves_passage || moves_layered_folder || are_parted_by_layer(layers, passages, from, to);
     let is_valid = exists(from) && !to.starts_with(from) && (!exists(to) || from.is_dir() == to.is_dir());
-    if !is_valid || !(moves_passage || may_be_refused) {
+    if !is_valid || !may_be_refused {
         return Ok(Answer::Proceed);
     }
     if !moves_passage {
@@ -130,30 +174,40 @@ pub(super) fn rename(layers: &Layers, passages: &[Passage], from: &Path, to: &Pa
             outcome => return outcome.map(|()| Answer::Done),
         }
     }
-    let source = passage_at(from).map_or_else(|| from.to_owned(), |passage| layers.real(&passage.real));
-    let destination = match passage_at(to) {
-        Some(passage) => passage.make_real_parent(layers).map(|()| layers.real(&passage.real))?,
-        None => to.to_owned(),
-    };
-    // The destination changes in one step, as it would in a plain rename.
-    let drafts = tempfile::tempdir_in(destination.parent().unwrap_or(&destination))?;
-    copy_tree(&source, &drafts.path().join("draft"))?;
-    fs::rename(drafts.path().join("draft"), &destination)?;
-    if let Some(passage) = passage_at(to) {
-        passage.close()?;
-        passage.open(layers)?;
-    }
+    let open_files = thread.open_files_below(from);
+    let source = passage_at(passages, from).map_or_else(|| from.to_owned(), |passage| layers.real(&passage.real));
+    put_copy(layers, passages, &source, to)?;
+    passage_at(passages, from).map_or(Ok(()), Passage::close)?;
     remove_tree(&source)?;
-    passage_at(from).map_or(Ok(()), Passage::close).map(|()| Answer::Done)
+    // What the program goes on to write through a descriptor must reach the copy.
+    let mut reopened = Vec::new();
+    for open in open_files {
+        let path = if open.below.as_os_str().is_empty() { to.to_owned() } else { to.join(&open.below) };
+        let Ok(file) = rustix::fs::open(path, open.flags | OFlags::CLOEXEC, Mode::empty()) else { continue };
+        _ = rustix::fs::seek(&file, rustix::fs::SeekFrom::Start(open.position));
+        reopened.push(Reopened { number: open.number, file, closes_on_exec: open.flags.contains(OFlags::CLOEXEC) });
+    }
+    Ok(Answer::Moved(reopened))
 }
 
-/// Lets the program connect to a server whose socket lies under a layer.
-pub(super) fn reveal_socket(layers: &Layers, path: &Path) -> io::Result<()> {
-    if layers.layer_of(path).is_none() || layers.is_changed(path) {
+/// Gives a copy for a hard link that cannot be made across a layer. Most programs link in order to publish a file that
+/// they have finished.
+pub(super) fn link(layers: &Layers, passages: &[Passage], from: &Path, to: &Path) -> io::Result<Answer> {
+    let is_parted = passage_at(passages, to).is_some() || are_parted_by_layer(layers, passages, from, to);
+    if !is_parted || !from.is_file() || exists(to) {
+        return Ok(Answer::Proceed);
+    }
+    put_copy(layers, passages, &from.canonicalize()?, to).map(|()| Answer::Done)
+}
+
+/// Lets the program reach whoever is at the other end of a socket or a named pipe that lies under a layer.
+pub(super) fn reveal_channel(layers: &Layers, path: &Path) -> io::Result<()> {
+    if layers.layer_of(path).is_none() {
         return Ok(());
     }
     let real = layers.real(path);
-    if real.symlink_metadata()?.file_type().is_socket() {
+    let kind = real.symlink_metadata()?.file_type();
+    if (kind.is_socket() || kind.is_fifo()) && !layers.is_changed(path) {
         // A server that has started again has a new socket.
         _ = unmount(path, UnmountFlags::DETACH);
         mount_bind_recursive(real, path)?;

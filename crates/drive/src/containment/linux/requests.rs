@@ -52,6 +52,15 @@ pub(super) enum Request {
         to: PathBuf,
         is_plain: bool,
     },
+    HardLink {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    /// With the address of the new action.
+    SetSignalAction {
+        signal: i32,
+        action: u64,
+    },
     Connect(Address),
     Serve(Address),
     /// A socket that can do nothing until it is given an address.
@@ -203,6 +212,11 @@ impl Call<'_> {
             Meaning::MakeFolder { folder, mode } => {
                 self.change(Change::MakeFolder { mode: arguments[mode] as u32 }, folder)?
             }
+            Meaning::HardLink { from, to } => match (self.file(from, false)?, self.file(to, false)?) {
+                (Some(from), Some(to)) => Request::HardLink { from, to },
+                _ => self.change(Change::MakeOther, to)?,
+            },
+            Meaning::SetSignalAction => Request::SetSignalAction { signal: self.integer(0), action: arguments[1] },
             Meaning::MakeOther(file) => self.change(Change::MakeOther, file)?,
             #[cfg(target_arch = "x86_64")]
             Meaning::Remove { file, is_folder } => self.change(Change::Remove { is_folder }, file)?,

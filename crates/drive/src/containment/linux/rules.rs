@@ -1,5 +1,6 @@
 //! Decides each request of the program by the plan, and notes what was denied or touched.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io;
 use std::path::Path;
@@ -11,9 +12,9 @@ use rustix::io::Errno;
 use super::layers::Layers;
 use super::requests::{self, Address, Change, Request};
 use super::restrictions::HARMLESS_DEVICES;
-use super::seccomp::{Answer, Listener};
+use super::seccomp::{Answer, Event, Listener};
 use super::thread::Thread;
-use super::{descendants, passages, record};
+use super::{descendants, passages, record, signals};
 use crate::containment::is_below_any;
 use crate::containment::plan::{Incident, Isolation, Plan};
 
@@ -26,6 +27,8 @@ pub(super) struct Rules {
     plan: Plan,
     layers: Layers,
     incidents: File,
+    /// The program has a handler for alarms, which can make a call fail that waits for its answer.
+    has_alarm: Cell<bool>,
 }
 
 fn errno(error: &io::Error) -> Errno {
@@ -69,11 +72,17 @@ fn would_succeed(change: Change, path: &Path) -> Result<(), Errno> {
 
 impl Rules {
     pub fn new(plan: Plan, layers: Layers, incidents: File) -> Rules {
-        Rules { plan, layers, incidents }
+        Rules { plan, layers, incidents, has_alarm: Cell::new(false) }
     }
 
     pub fn answer_all(&self, listener: &Listener) {
-        while let Some(question) = listener.next() {
+        while let Some(event) = listener.next() {
+            let Event::Asked(question) = event else {
+                if self.has_alarm.get() {
+                    record(&self.incidents, &Incident::Interrupted);
+                }
+                continue;
+            };
             let decoded =
                 Thread::open(question.thread).and_then(|thread| Ok((requests::decode(&question, &thread)?, thread)));
             let answer = match decoded {
@@ -127,7 +136,11 @@ impl Rules {
             return Ok(());
         }
         would_succeed(change, path)?;
-        if is_bytecode(path) { Err(Errno::ACCESS.into()) } else { self.deny(Denial::Write(shown(path))) }
+        match self.layers.layer_of(path) {
+            _ if is_bytecode(path) => Err(Errno::ACCESS.into()),
+            Some(_) if self.plan.isolation.is_none() => self.deny(Denial::WriteToForeign(shown(path))),
+            _ => self.deny(Denial::Write(shown(path))),
+        }
     }
 
     fn note_look(&self, path: &Path) {
@@ -154,7 +167,7 @@ impl Rules {
         }
         self.check_network(Denial::Connect(shown(socket)))?;
         if !is_below_any(socket, &self.plan.writable) {
-            _ = passages::reveal_socket(&self.layers, socket);
+            _ = passages::reveal_channel(&self.layers, socket);
         }
         Ok(())
     }
@@ -199,13 +212,25 @@ impl Rules {
                 if let Some(passage) = self.plan.passages.iter().find(|passage| passage.entrance == path) {
                     return passages::change(&self.layers, passage, change);
                 }
+                if matches!(change, Change::Open { .. }) && !is_below_any(&path, &self.plan.writable) {
+                    _ = passages::reveal_channel(&self.layers, &path);
+                }
             }
             Request::Rename { from, to, is_plain } => {
                 self.check_change(Change::Remove { is_folder: from.is_dir() }, &from)?;
                 from.symlink_metadata()?;
                 self.check_change(Change::Replace, &to)?;
                 if is_plain {
-                    return passages::rename(&self.layers, &self.plan.passages, &from, &to);
+                    return passages::rename(&self.layers, &self.plan.passages, thread, &from, &to);
+                }
+            }
+            Request::HardLink { from, to } => {
+                self.check_change(Change::MakeOther, &to)?;
+                return passages::link(&self.layers, &self.plan.passages, &from, &to);
+            }
+            Request::SetSignalAction { signal, action } => {
+                if signals::make_restarting(thread, signal, action).unwrap_or(false) {
+                    self.has_alarm.set(true);
                 }
             }
             Request::Connect(Address::File(socket)) => self.check_local_connection(&socket)?,

@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
 use libc::{BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, seccomp_data, sock_filter};
-use rustix::event::{PollFd, PollFlags, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 /// The kernel's `AUDIT_ARCH` for this processor.
@@ -27,6 +27,11 @@ pub(super) enum Rule {
         number: libc::c_long,
         argument: usize,
         bits: u32,
+    },
+    /// Ask only if the first argument has this value.
+    AskIfFirstIs {
+        number: libc::c_long,
+        value: i32,
     },
     /// The program is told that the kernel has no such call.
     Hide(libc::c_long),
@@ -48,11 +53,26 @@ pub(super) enum Answer {
     Fail(Errno),
     /// The supervisor has done what was asked, and the call returns 0.
     Done,
+    /// The same, for a rename that has moved open files.
+    Moved(Vec<Reopened>),
     /// The call returns a descriptor for a file that the supervisor has opened.
     Opened {
         file: OwnedFd,
         closes_on_exec: bool,
     },
+}
+
+/// A file that is to take the place of one that the asking process has open.
+pub(super) struct Reopened {
+    pub number: u32,
+    pub file: OwnedFd,
+    pub closes_on_exec: bool,
+}
+
+pub(super) enum Event {
+    Asked(Question),
+    /// A signal has come to a thread before its question could be taken, and the call was not made.
+    Withdrawn,
 }
 
 pub(super) struct Listener(OwnedFd);
@@ -85,6 +105,11 @@ fn compile(rules: &[Rule]) -> Vec<sock_filter> {
                 let low_half = load(offset_of!(seccomp_data, args) + argument * size_of::<u64>());
                 program.extend([skip(BPF_JEQ, number as u32, 0, 4), low_half, skip(BPF_JSET, bits, 0, 1), ask, allow]);
             }
+            Rule::AskIfFirstIs { number, value } => {
+                let (first, value) = (load(offset_of!(seccomp_data, args)), value.cast_unsigned());
+                program.extend([skip(BPF_JEQ, number as u32, 0, 4), first, skip(BPF_JEQ, value, 0, 1), ask]);
+                program.push(load(offset_of!(seccomp_data, nr)));
+            }
             Rule::HideForeignCalls => {}
         }
     }
@@ -116,32 +141,41 @@ impl Listener {
         Ok(listener)
     }
 
-    /// Waits for a question. There is none once every process that was bound has ended.
-    pub fn next(&self) -> Option<Question> {
+    fn has_no_askers(&self) -> bool {
+        let mut watched = [PollFd::new(&self.0, PollFlags::IN)];
+        poll(&mut watched, Some(&Timespec::default())).is_ok() && watched[0].revents().contains(PollFlags::HUP)
+    }
+
+    /// Waits for a question. Once every process that was bound has ended, it gives `None` or waits for ever.
+    pub fn next(&self) -> Option<Event> {
         loop {
-            let mut waiting = [PollFd::new(&self.0, PollFlags::IN)];
-            match poll(&mut waiting, None) {
-                Err(Errno::INTR) => continue,
-                Ok(_) if waiting[0].revents().contains(PollFlags::IN) => {}
-                _ => return None,
-            }
             let data = seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
             let mut notice = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
             // SAFETY: `notice` is zeroed, and has the type that this request fills.
-            let result = unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice) };
-            // It fails if the asking thread has been interrupted or killed meanwhile.
-            if result == 0 {
+            if unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice) } == 0 {
                 let (number, arguments) = (notice.data.nr.into(), notice.data.args);
-                return Some(Question { id: notice.id, thread: notice.pid, number, arguments });
+                return Some(Event::Asked(Question { id: notice.id, thread: notice.pid, number, arguments }));
+            }
+            match Errno::from_io_error(&io::Error::last_os_error()) {
+                Some(Errno::INTR) => {}
+                Some(Errno::NOENT) if !self.has_no_askers() => return Some(Event::Withdrawn),
+                _ => return None,
             }
         }
     }
 
-    /// Gives the asking process a descriptor for a file, and returns its number.
-    fn hand_over(&self, question: &Question, file: &OwnedFd, closes_on_exec: bool) -> Result<i64, Errno> {
+    /// Gives the asking process a descriptor for a file, under a `wanted` number or else a free one, and returns that.
+    fn hand_over(
+        &self,
+        question: &Question,
+        file: &OwnedFd,
+        wanted: Option<u32>,
+        closes_on_exec: bool,
+    ) -> Result<i64, Errno> {
         let newfd_flags = if closes_on_exec { libc::O_CLOEXEC as u32 } else { 0 };
         let srcfd = file.as_raw_fd().cast_unsigned();
-        let request = libc::seccomp_notif_addfd { id: question.id, flags: 0, srcfd, newfd: 0, newfd_flags };
+        let (flags, newfd) = wanted.map_or((0, 0), |number| (libc::SECCOMP_ADDFD_FLAG_SETFD as u32, number));
+        let request = libc::seccomp_notif_addfd { id: question.id, flags, srcfd, newfd, newfd_flags };
         // SAFETY: `request` has the type that this request reads.
         let number = unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) };
         if number < 0 { Err(Errno::MFILE) } else { Ok(number.into()) }
@@ -153,7 +187,12 @@ impl Listener {
             Answer::Proceed => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Answer::Fail(error) => response.error = -error.raw_os_error(),
             Answer::Done => {}
-            Answer::Opened { file, closes_on_exec } => match self.hand_over(question, &file, closes_on_exec) {
+            Answer::Moved(files) => {
+                for Reopened { number, file, closes_on_exec } in files {
+                    _ = self.hand_over(question, &file, Some(number), closes_on_exec);
+                }
+            }
+            Answer::Opened { file, closes_on_exec } => match self.hand_over(question, &file, None, closes_on_exec) {
                 Ok(number) => response.val = number,
                 Err(error) => response.error = -error.raw_os_error(),
             },

@@ -3,6 +3,7 @@
 use libc::c_long;
 
 use super::seccomp::Rule;
+use super::signals;
 use crate::containment::plan::Plan;
 
 /// The flags with which opening a file may change it.
@@ -48,7 +49,11 @@ pub(super) enum Meaning {
         folder: Operand,
         mode: usize,
     },
-    /// Makes a link or a special file.
+    HardLink {
+        from: Operand,
+        to: Operand,
+    },
+    /// Makes a symbolic link or a special file.
     MakeOther(Operand),
     #[cfg(target_arch = "x86_64")]
     Remove {
@@ -77,6 +82,7 @@ pub(super) enum Meaning {
     /// Uses a queue, semaphore, segment of memory or key that other processes can have too.
     Share,
     NameMachine,
+    SetSignalAction,
 }
 
 use LastLink::{ByFlags, Followed, Itself};
@@ -89,7 +95,7 @@ const FILES: &[(c_long, Meaning)] = &[
     (libc::SYS_mkdirat, MakeFolder { folder: PathAt(0), mode: 2 }),
     (libc::SYS_mknodat, MakeOther(PathAt(0))),
     (libc::SYS_symlinkat, MakeOther(PathAt(1))),
-    (libc::SYS_linkat, MakeOther(PathAt(2))),
+    (libc::SYS_linkat, HardLink { from: PathAt(0), to: PathAt(2) }),
     (libc::SYS_unlinkat, RemoveByFlags),
     (RENAMEAT, Rename { from: PathAt(0), to: PathAt(2), flags: None }),
     (libc::SYS_renameat2, Rename { from: PathAt(0), to: PathAt(2), flags: Some(4) }),
@@ -112,6 +118,8 @@ const FILES: &[(c_long, Meaning)] = &[
     // A socket can be a file.
     (libc::SYS_connect, Connect),
     (libc::SYS_bind, Bind),
+    // A handler decides whether a signal makes a call fail that waits for its answer.
+    (libc::SYS_rt_sigaction, SetSignalAction),
 ];
 
 /// The `libc` crate does not list it for every target.
@@ -125,7 +133,7 @@ const OLDER: &[(c_long, Meaning)] = &[
     (libc::SYS_mkdir, MakeFolder { folder: Path(0), mode: 1 }),
     (libc::SYS_mknod, MakeOther(Path(0))),
     (libc::SYS_symlink, MakeOther(Path(1))),
-    (libc::SYS_link, MakeOther(Path(1))),
+    (libc::SYS_link, HardLink { from: Path(0), to: Path(1) }),
     (libc::SYS_unlink, Remove { file: Path(0), is_folder: false }),
     (libc::SYS_rmdir, Remove { file: Path(0), is_folder: true }),
     (libc::SYS_rename, Rename { from: Path(0), to: Path(1), flags: None }),
@@ -203,6 +211,7 @@ pub(super) fn watched(plan: &Plan) -> Vec<Rule> {
         match meaning {
             Open { flags, .. } if !notes_reads => rules.push(Rule::AskIfSet { number, argument: flags, bits: WRITING }),
             Look(_) if !notes_reads => {}
+            SetSignalAction => rules.extend(signals::OF_INTEREST.map(|value| Rule::AskIfFirstIs { number, value })),
             _ => rules.push(Rule::Ask(number)),
         }
     }

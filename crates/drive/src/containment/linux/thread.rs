@@ -7,6 +7,8 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::OFlags;
+
 /// The kernel's own limits on one path.
 const LONGEST_PATH: usize = libc::PATH_MAX as usize;
 const MOST_LINKS: usize = 40;
@@ -15,6 +17,15 @@ pub(super) struct Thread {
     /// Its folder under `/proc`.
     folder: PathBuf,
     memory: File,
+}
+
+/// A file that a process has open.
+pub(super) struct OpenFile {
+    pub number: u32,
+    /// Its path from the one that was asked about.
+    pub below: PathBuf,
+    pub flags: OFlags,
+    pub position: u64,
 }
 
 /// Above this setting, the security module Yama keeps even a parent from the memory of its child.
@@ -63,6 +74,22 @@ impl Thread {
         } else {
             self.folder.join(format!("fd/{descriptor}"))
         }
+    }
+
+    /// The files that its process has open at a path, or below it.
+    pub fn open_files_below(&self, top: &Path) -> Vec<OpenFile> {
+        let open_file = |entry: fs::DirEntry| {
+            let below = fs::read_link(entry.path()).ok()?.strip_prefix(top).ok()?.to_owned();
+            let facts = fs::read_to_string(self.folder.join("fdinfo").join(entry.file_name())).ok()?;
+            let fact = |name: &str| facts.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
+            Some(OpenFile {
+                number: entry.file_name().to_str()?.parse().ok()?,
+                below,
+                flags: OFlags::from_bits_retain(u32::from_str_radix(fact("flags:")?, 8).ok()?),
+                position: fact("pos:")?.parse().ok()?,
+            })
+        };
+        fs::read_dir(self.folder.join("fd")).into_iter().flatten().flatten().filter_map(open_file).collect()
     }
 
     /// The absolute path, with no link in it, that the kernel would come to from a folder's descriptor. It stays under

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use pertinent_analysis::{Situation, Transit, Ways};
+use pertinent_analysis::{Transit, Ways, examples, marking, receivers, shown_name, ways};
 use pertinent_oracle::why_refused;
 use pertinent_report::excerpts;
-use pertinent_semantics::{Call, Model, Ranges, Test};
+use pertinent_semantics::{Call, Model, Ranges, Situation, Test};
 use pertinent_session::Refusal;
 use pertinent_session::project::Project;
 use pertinent_spec::{ClassId, MethodKind, ObjectId, OpenFormula, Shape, Spec, Synchronisation, Value};
@@ -54,7 +54,7 @@ impl Simulation {
         let focus = if focus.is_empty() { all } else { project.focus(spec, focus)? };
         Ok(Simulation {
             focus,
-            start: Situation::start(&model).map_err(|stop| stop.diagnostic())?,
+            start: Situation::new(&model, &[]).map_err(|stop| stop.diagnostic())?,
             ranges: model.ranges,
             steps: Vec::new(),
         })
@@ -71,11 +71,11 @@ impl Simulation {
     /// The tokens, a call for each case that can happen, and the methods that have none.
     pub fn state(&self, spec: &Spec) -> String {
         let (model, here, mut out) = (self.model(spec), self.here(), String::new());
-        for (name, class, tokens) in here.marking(spec) {
+        for (name, class, tokens) in marking(spec, here) {
             _ = writeln!(out, "  {name} : {}   {}", spec.classes[class].name, tokens.join(", "));
         }
         let creates = |method: &_| spec.methods[*method].kind == MethodKind::Creation;
-        let calls = here.objects(spec).into_iter().flat_map(|(object, class)| {
+        let calls = receivers(spec, here).into_iter().flat_map(|(object, class)| {
             spec.callable(class).filter(|own| !creates(own)).map(move |method| (Some(object), method))
         });
         let creations =
@@ -83,14 +83,14 @@ impl Simulation {
         let mut lists = [("can fire", Vec::new()), ("cannot", Vec::new()), ("not known", Vec::new())];
         for (object, method) in calls.chain(creations) {
             let ((found, is_certain), owner) =
-                (here.examples(&model, object, method), &spec.classes[spec.methods[method].class].name);
+                (examples(&model, here, object, method), &spec.classes[spec.methods[method].class].name);
             let mut shown = Vec::from_iter(
                 found.iter().map(|own| own.call.show(spec, &own.after.namer.names, self.focus.len() > 1)),
             );
             shown.dedup();
             let name = format!(
                 "{}.{}",
-                object.map_or(owner.clone(), |object| here.name(spec, object)),
+                object.map_or(owner.clone(), |object| shown_name(spec, here, object)),
                 spec.methods[method].name
             );
             lists[if is_certain { 1 } else { 2 }].1.extend(shown.is_empty().then_some(name));
@@ -212,7 +212,7 @@ impl Simulation {
     }
 
     fn ways(&self, spec: &Spec, Typed { call, names }: &Typed) -> Result<Ways, Diagnostic> {
-        let mut ways = self.here().fire(&self.model(spec), call).map_err(|stop| stop.diagnostic())?;
+        let mut ways = ways(&self.model(spec), self.here(), call).map_err(|stop| stop.diagnostic())?;
         for transit in &mut ways.transits {
             transit
                 .after
@@ -230,7 +230,8 @@ impl Simulation {
     fn reasons(&self, spec: &Spec, call: &Call<Option<Value>>, ways: &Ways) -> String {
         let (model, here) = (self.model(spec), self.here());
         let asked = call.map(|at, value| value.clone().filter(|_| at < model.inputs(call.method)));
-        let instead = here.fire(&model, &asked).ok().and_then(|own| own.transits.into_iter().next());
+        let instead =
+            pertinent_analysis::ways(&model, here, &asked).ok().and_then(|own| own.transits.into_iter().next());
         let (headline, places) = match (ways.transits.first(), instead) {
             (Some(transit), _) => (
                 "it can happen".to_owned(),
