@@ -13,7 +13,7 @@ use pertinent_spec::MethodId;
 use pertinent_syntax::Span;
 
 use crate::history::History;
-use crate::judge::Ending;
+use crate::trace::Ending;
 use crate::replayer::Replayer;
 use crate::shrink::{Shrinker, calls_of, replay};
 use crate::{Allowed, Evidence, Fault, Reply, RunOptions, Subject, Trace, equation};
@@ -72,7 +72,7 @@ pub(crate) fn symptom(trace: &Trace) -> Option<Symptom> {
 }
 
 /// The position of a test, and its run that failed.
-pub(crate) type Failed = (usize, Trace);
+pub type Failed = (usize, Trace);
 
 /// What came of making the calls of a failure again.
 enum Repetition {
@@ -83,7 +83,7 @@ enum Repetition {
 }
 
 /// The distinct failures among all the failed tests of a run. The shortest come first.
-pub(crate) fn failures<S: Subject>(
+pub fn failures<S: Subject>(
     model: &Model,
     subject: &mut S,
     mut failed: Vec<Failed>,

@@ -7,7 +7,7 @@ use pertinent_semantics::{Call, Model};
 use rustc_hash::FxHashMap;
 
 use crate::failure::symptom;
-use crate::judge::Ending;
+use crate::trace::Ending;
 use crate::shrink::replay;
 use crate::{Fault, Subject, Trace};
 

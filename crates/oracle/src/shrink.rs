@@ -10,11 +10,10 @@ use pertinent_spec::Value;
 use pertinent_syntax::Diagnostic;
 
 use crate::failure::symptom;
-use crate::judge::Judge;
 use crate::replayer::Replayer;
 use crate::script::Line;
 use crate::simpler::{gatherings, simpler};
-use crate::{Subject, Trace};
+use crate::{Dialogue, Follower, Subject, Trace};
 
 /// Windows up to this size are dropped at every position, and larger ones only side by side.
 const SLIDING: usize = 3;
@@ -34,7 +33,7 @@ pub(crate) fn replay<'a, S: Subject>(
     isolated: bool,
 ) -> Result<Trace, Diagnostic> {
     let script: Vec<Line> = calls.iter().map(|call| Line { call, aside: false }).collect();
-    Judge::new(model, subject, names).run(&script, isolated)
+    Dialogue::new(model, subject, names).run(&mut Follower::new(&script), None, isolated)
 }
 
 pub(crate) fn calls_of(trace: &Trace) -> Vec<Call> {

@@ -4,7 +4,7 @@ use pertinent_semantics::{Mark, Model, State};
 use pertinent_spec::{AxiomId, MethodId};
 use pertinent_syntax::Span;
 
-use crate::judge::Ending;
+use crate::trace::Ending;
 use crate::{Fault, Made, Trace};
 
 /// Possible states that are followed at once.
