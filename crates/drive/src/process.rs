@@ -223,6 +223,12 @@ impl Process {
         }
     }
 
+    /// The last of the child's standard error that has been read.
+    pub(crate) fn standard_error(&self) -> String {
+        let tail = self.printed.lock();
+        tail.map(|mut tail| String::from_utf8_lossy(tail.make_contiguous()).into_owned()).unwrap_or_default()
+    }
+
     fn last_words(&mut self) -> String {
         let mut status = None;
         self.linger(|process| {
@@ -232,11 +238,7 @@ impl Process {
         self.has_crashed = status.is_some_and(|status| !status.success());
         self.kill();
         self.linger(|process| process.listener.is_finished());
-        let printed = self
-            .printed
-            .lock()
-            .map(|mut tail| String::from_utf8_lossy(tail.make_contiguous()).into_owned())
-            .unwrap_or_default();
+        let printed = self.standard_error();
         let how = status.map_or("it closed its channel".to_owned(), |status| status.to_string());
         match printed.lines().rfind(|line| !line.trim().is_empty()) {
             Some(line) => format!("{how}; its last output was: {}", line.trim()),

@@ -1,6 +1,6 @@
 //! A reactive program as a child process: a label a line, on its standard input and output.
 //!
-//! Blank lines, white space around a line and all of standard error mean nothing.
+//! Blank lines and white space around a line mean nothing. Standard error is never judged, only shown with a failure.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use pertinent_binding::{Access, Denial, Located};
 use pertinent_reactive::{Heard, Subject, Wait};
 use pertinent_syntax::{Code, Diagnostic, Span};
 
+use crate::Deadline;
 use crate::containment::{Containment, Enclosure, no_private_folder};
 use crate::process::{Lines, Process, Silence};
 use crate::toolchain::tools;
@@ -20,6 +21,10 @@ use crate::toolchain::tools;
 const FLUSHING: Duration = Duration::from_secs(1);
 /// How long a program is watched for a crash that no input causes.
 const LAUNCH: Duration = Duration::from_secs(2);
+/// How often a long wait looks whether the run must end.
+const BETWEEN_CHECKS: Duration = Duration::from_millis(500);
+/// How long standard error gets to catch up with standard output, since another thread reads it.
+const CATCHING_UP: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Waits {
@@ -36,6 +41,8 @@ pub struct Launcher {
     /// Where the command is written.
     pub span: Option<Span>,
     waits: Waits,
+    /// Once it is past its grace, every wait ends at once in silence.
+    pub deadline: Deadline,
     /// The first operation that any run of the program was denied.
     denial: OnceLock<Denial>,
 }
@@ -56,7 +63,15 @@ impl Launcher {
         }
         let containment = Containment::for_testing(Path::new("."), &[project], &access)?;
         let (program, arguments) = (program.into(), arguments.to_vec());
-        Ok(Launcher { program, arguments, containment, span: None, waits, denial: OnceLock::new() })
+        Ok(Launcher {
+            program,
+            arguments,
+            containment,
+            span: None,
+            waits,
+            deadline: Deadline::default(),
+            denial: OnceLock::new(),
+        })
     }
 
     /// A command from `pertinent.toml`, which runs in that file's folder.
@@ -74,6 +89,7 @@ impl Launcher {
             containment: Containment::for_testing(&project, &[], access)?,
             span: Some(program.span),
             waits,
+            deadline: Deadline::default(),
             denial: OnceLock::new(),
         })
     }
@@ -89,7 +105,7 @@ impl Launcher {
             Diagnostic::new(Code::Binding, self.span, format!("cannot start `{}`: {error}", self.program.display()))
                 .help("give the program and each argument as a word of its own; a program in this folder is `./name`")
         })?;
-        Ok(Running { process, enclosure, denial: &self.denial, waits: self.waits, end: None })
+        Ok(Running { process, enclosure, denial: &self.denial, waits: self.waits, deadline: &self.deadline, end: None })
     }
 
     /// An error if a run that has ended was denied something, since its outcome then says nothing about the program.
@@ -104,6 +120,7 @@ struct Running<'l> {
     enclosure: Enclosure,
     denial: &'l OnceLock<Denial>,
     waits: Waits,
+    deadline: &'l Deadline,
     end: Option<Heard>,
 }
 
@@ -114,12 +131,16 @@ impl Running<'_> {
             if let Some(end) = &self.end {
                 return end.clone();
             }
-            match self.process.receive(patience.saturating_sub(start.elapsed())) {
+            if self.deadline.is_past_grace() {
+                return Heard::Silence;
+            }
+            match self.process.receive(patience.saturating_sub(start.elapsed()).min(BETWEEN_CHECKS)) {
                 Ok(line) => match String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim() {
                     "" if start.elapsed() < patience => {}
                     "" => return Heard::Silence,
                     text => return Heard::Line(text.to_owned()),
                 },
+                Err(Silence::TimedOut) if start.elapsed() < patience => {}
                 Err(Silence::TimedOut) => return Heard::Silence,
                 Err(Silence::Ended(how)) => self.end = Some(Heard::Ended { how, crashed: self.process.has_crashed }),
             }
@@ -143,6 +164,11 @@ impl Subject for Running<'_> {
     fn hang_up(&mut self) -> Heard {
         self.process.close_input();
         self.receive(FLUSHING)
+    }
+
+    fn printed(&mut self) -> String {
+        std::thread::sleep(CATCHING_UP);
+        self.process.standard_error()
     }
 }
 

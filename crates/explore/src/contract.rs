@@ -1,13 +1,14 @@
 //! What any class should keep to. Each rule is a judgement of the last few calls of a sequence, so a violation is
 //! plain source, and shrinks as any other sequence does.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::stage::Played;
 use crate::survey::CLASS;
 use crate::{Argument, Call, Fault, Outcome, Protocol, Reply, Survey};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Contract {
     Crash,
     Invariant,
@@ -70,7 +71,7 @@ impl Contract {
 }
 
 /// A contract, as the calls that end a sequence. `a`, `b` and `c` are objects of the class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Rule {
     /// Any one call, for the contracts that need no more.
     Call(Contract),

@@ -13,7 +13,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::arguments::{Chooser, weighted};
 use crate::call::around;
 use crate::findings::Findings;
-use crate::listing::Listing;
 use crate::stage::{Stage, Tried};
 use crate::survey::CLASS;
 use crate::{Argument, Call, Contract, Finding, Protocol, Raised, Reply, Role, Stall, Usage};
@@ -45,6 +44,7 @@ pub struct Progress {
     pub findings: usize,
 }
 
+#[derive(Default)]
 pub struct Exploration {
     pub progress: Progress,
     /// Those that were checked.
@@ -329,10 +329,7 @@ impl Explorer<'_, '_> {
         let [findings, doubts] = self.findings.listed(self.stage, language)?;
         let mut stalls = Vec::new();
         for (calls, reply) in &self.stalled {
-            let calls = around(calls, calls.len() - 1).0;
-            let operation = self.stage.survey.qualified(calls[calls.len() - 1].operation);
-            stalls
-                .push(Stall { operation, listing: Listing::of(self.stage, language, &calls, calls.len() - 1, reply)? });
+            stalls.push(Stall::of(self.stage, language, around(calls, calls.len() - 1).0, reply)?);
         }
         self.raised.retain(|raised| self.findings.explains(raised));
         let observers = (0..self.stage.survey.types.len()).flat_map(|owner| self.observers(owner)).collect();

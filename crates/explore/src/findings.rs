@@ -21,6 +21,22 @@ pub struct Finding {
     pub listing: Listing,
     /// The exception of its last call.
     pub raised: Option<Raised>,
+    pub(crate) case: Case,
+}
+
+impl Finding {
+    /// `last` is what the case's last call did.
+    pub(crate) fn of(stage: &mut Stage, language: Language, case: &Case, last: &Reply) -> Tried<Finding> {
+        let contract = case.rule.contract();
+        let culprit = match contract {
+            Contract::Crash | Contract::Against | Contract::Null => {
+                stage.survey.qualified(case.calls[case.calls.len() - 1].operation)
+            }
+            _ => stage.survey.short_name(crate::survey::CLASS).to_owned(),
+        };
+        let listing = Listing::of(stage, language, &case.calls, case.start(), last)?;
+        Ok(Finding { contract, culprit, listing, raised: last.raised().cloned(), case: case.clone() })
+    }
 }
 
 /// A call that did not return, or that ended the process in good order. Neither need be a fault.
@@ -28,6 +44,16 @@ pub struct Finding {
 pub struct Stall {
     pub operation: String,
     pub listing: Listing,
+    pub(crate) calls: Vec<Call>,
+}
+
+impl Stall {
+    /// `last` is what the last call did.
+    pub(crate) fn of(stage: &mut Stage, language: Language, calls: Vec<Call>, last: &Reply) -> Tried<Stall> {
+        let position = calls.len() - 1;
+        let operation = stage.survey.qualified(calls[position].operation);
+        Ok(Stall { operation, listing: Listing::of(stage, language, &calls, position, last)?, calls })
+    }
 }
 
 /// What tells one violation from another: the contract, the operation if that matters, and where it raised.
@@ -195,12 +221,7 @@ impl Findings {
             };
             let is_doubtful = self.is_doubtful(case, raised.as_ref());
             if !causes.contains(&(is_doubtful, cause.clone())) {
-                let culprit = match contract {
-                    Contract::Crash | Contract::Against | Contract::Null => stage.survey.qualified(last.operation),
-                    _ => stage.survey.short_name(crate::survey::CLASS).to_owned(),
-                };
-                let listing = Listing::of(stage, language, &case.calls, case.start(), reply)?;
-                lists[usize::from(is_doubtful)].push(Finding { contract, culprit, listing, raised: raised.clone() });
+                lists[usize::from(is_doubtful)].push(Finding::of(stage, language, case, reply)?);
                 causes.push((is_doubtful, cause));
             }
         }

@@ -13,7 +13,7 @@ const RUNS: usize = 1_500;
 const CRASHES: usize = 12;
 
 fn run(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
-    if case.is_exempt(&stage.survey) || calls_collaborator(&stage.survey, &case.calls) {
+    if calls_collaborator(&stage.survey, &case.calls) {
         return Ok(None);
     }
     let objects: Vec<usize> = case.calls[case.start()..].iter().flat_map(|call| call.slots()).collect();
@@ -23,6 +23,11 @@ fn run(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
 
 /// A run that breaks the rule, if every one does so in the same way.
 pub(crate) fn confirm(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
+    if case.is_exempt(&stage.survey) { Ok(None) } else { repeated_breach(stage, case) }
+}
+
+/// The same, for calls that the contract is known to apply to.
+pub(crate) fn repeated_breach(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
     let Some(first) = run(stage, case)? else { return Ok(None) };
     let alike = |own: &[Reply], other: &[Reply]| own.iter().zip(other).all(|(own, other)| own.repeats(other));
     for _ in 1..if case.rule.contract() == Contract::Crash { 1 } else { CONFIRMATIONS } {
@@ -145,7 +150,12 @@ pub(crate) fn shrink(stage: &mut Stage, mut case: Case, played: &Played) -> Trie
     let mut left = if case.rule.contract() == Contract::Crash { CRASHES } else { RUNS };
     'progress: loop {
         for candidate in shorter(&case).into_iter().chain(simpler(stage, &case)) {
-            let is_same = left > 0 && run(stage, &candidate)?.is_some_and(|again| raised(&again) == raised(played));
+            if (stage.must_hurry)() {
+                return Ok(case);
+            }
+            let is_same = left > 0
+                && !candidate.is_exempt(&stage.survey)
+                && run(stage, &candidate)?.is_some_and(|again| raised(&again) == raised(played));
             // A hang costs the whole limit on a call.
             left = left.saturating_sub(if stage.is_lost && !is_same { left.div_ceil(2) } else { 1 });
             if is_same {

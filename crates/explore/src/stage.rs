@@ -56,6 +56,8 @@ struct Reference<'s> {
 
 pub struct Stage<'s> {
     pub survey: Survey,
+    /// Has the user's patience run out, so that a violation must be reported with no more shrinking?
+    pub must_hurry: &'s dyn Fn() -> bool,
     subject: &'s mut dyn Subject,
     reference: Option<Reference<'s>>,
     /// The calls whose results are in the slots, each with whether it returned.
@@ -90,6 +92,7 @@ impl<'s> Stage<'s> {
         });
         Stage {
             survey,
+            must_hurry: &|| false,
             subject,
             reference,
             live: Vec::new(),

@@ -4,16 +4,19 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use pertinent_binding::{Access, Language, Located, Target};
-use pertinent_drive::Session;
+use pertinent_drive::{Deadline, Session};
 use pertinent_explore::{Contract, Exploration, Options, Stage, Survey, explore};
 use pertinent_session::Progress;
 use pertinent_session::Refusal;
+use pertinent_session::files::quoted_word;
 use pertinent_session::project::{MAX_CALLS, located};
 use pertinent_syntax::{Code, Diagnostic, Sources, listing};
 
 use crate::commands::test::seconds;
 use crate::flags::access::AccessFlags;
 use crate::progress::StandardError;
+
+const TIMEOUT: &str = "2";
 
 pub const WARNING: &str = "This runs your code with invented arguments. It gets private working, home and temporary \
 folders. It can write nowhere else, and has no network and none of your environment's secrets. It can read your files.";
@@ -47,7 +50,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How long one call may take
-    #[arg(long, default_value = "2", value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, default_value = TIMEOUT, value_name = "SECONDS", value_parser = seconds)]
     timeout: Duration,
     #[command(flatten)]
     access: AccessFlags,
@@ -77,7 +80,33 @@ fn matches(pattern: &str, name: &str) -> bool {
     }
 }
 
+/// A flag with each of its values, as words that a shell takes as they are. Each flag has a space before it.
+pub fn flag_words<'v>(flag: &str, values: impl IntoIterator<Item = &'v String>) -> String {
+    let words = |value: &String| {
+        // A value that starts with a dash would be taken for another flag.
+        let separator = if value.starts_with('-') { '=' } else { ' ' };
+        format!(" {flag}{separator}{}", quoted_word(value))
+    };
+    values.into_iter().map(words).collect()
+}
+
 impl Arguments {
+    /// What makes another command load the same class in the same way. The limits of the search are left out.
+    pub fn words(&self) -> String {
+        let mut words = format!("{} --language {}", quoted_word(&self.class), self.language.name());
+        words += &flag_words("--path", &self.path);
+        words += &flag_words("--dependency", &self.dependency);
+        words += &flag_words("--executable", &self.executable);
+        if seconds(TIMEOUT) != Ok(self.timeout) {
+            words += &format!(" --timeout {}", self.timeout.as_secs_f64());
+        }
+        words += &self.access.words();
+        if self.allow_network {
+            words += " --allow-network";
+        }
+        words + &flag_words("--allow-env", &self.allow_env)
+    }
+
     pub fn target(
         &self,
         sources: &mut Sources,
@@ -113,7 +142,7 @@ impl Arguments {
     }
 
     /// A pattern that matches nothing is an error, since the method that was meant would be called.
-    pub fn excluded(&self, survey: &Survey) -> Result<Vec<usize>, Diagnostic> {
+    fn excluded(&self, survey: &Survey) -> Result<Vec<usize>, Diagnostic> {
         let (mut excluded, names) = (Vec::new(), || survey.operations.iter().map(|own| &own.name));
         for pattern in self.exclude.iter().map(|pattern| pattern.trim()) {
             let is_meant =
@@ -129,27 +158,26 @@ impl Arguments {
     }
 
     /// `usual_calls` is the budget if none is given.
-    pub fn explore(
+    pub fn options(
         &self,
-        stage: &mut Stage,
+        survey: &Survey,
         without: Vec<Contract>,
         usual_calls: Option<usize>,
-    ) -> Result<Exploration, Diagnostic> {
+    ) -> Result<Options, Diagnostic> {
         let usual = if self.seconds.is_some() { usize::MAX } else { usual_calls.unwrap_or(MAX_CALLS) };
-        let (max_calls, excluded) = (self.max_calls.unwrap_or(usual), self.excluded(&stage.survey)?);
-        let (options, started) =
-            (Options { language: self.language, seed: self.seed, max_calls, excluded, without }, Instant::now());
-        let progress = StandardError::new();
-        explore(stage, &options, &mut |own| {
-            progress.update(self.seconds.is_none().then_some((own.calls, max_calls)), &|| {
-                format!(
-                    "exploring: {} calls, {} states, {} so far",
-                    own.calls,
-                    own.states,
-                    pertinent_report::counted(own.findings, "violation")
-                )
+        let (max_calls, excluded) = (self.max_calls.unwrap_or(usual), self.excluded(survey)?);
+        Ok(Options { language: self.language, seed: self.seed, max_calls, excluded, without })
+    }
+
+    /// Searches until the calls or the seconds are spent, or `signals` has an interruption.
+    pub fn explore(&self, stage: &mut Stage, options: &Options, signals: &Deadline) -> Result<Exploration, Diagnostic> {
+        let (started, progress) = (Instant::now(), StandardError::new());
+        explore(stage, options, &mut |so_far| {
+            progress.update(self.seconds.is_none().then_some((so_far.calls, options.max_calls)), &|| {
+                let violations = pertinent_report::counted(so_far.findings, "violation");
+                format!("exploring: {} calls, {} states, {violations} so far", so_far.calls, so_far.states)
             });
-            self.seconds.is_none_or(|limit| started.elapsed() < limit)
+            signals.halt().is_none() && self.seconds.is_none_or(|limit| started.elapsed() < limit)
         })
     }
 }

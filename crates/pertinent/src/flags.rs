@@ -4,6 +4,7 @@ pub mod access;
 mod bindings;
 mod profile;
 pub mod reactive;
+pub mod reports;
 pub mod source;
 pub mod tests;
 pub mod trial;

@@ -4,6 +4,7 @@ use std::io::{IsTerminal, Write};
 
 use clap::ValueEnum;
 use pertinent_oracle::Verdict;
+use pertinent_report::result::Report;
 use pertinent_report::{Style, diagnostics_json, render};
 use pertinent_session::Refusal;
 use pertinent_syntax::{Code, Diagnostic, Sources};
@@ -52,6 +53,15 @@ pub enum Printed {
     Text(String),
     /// An object, which gains `verdict` and `diagnostics`.
     Json(Json),
+}
+
+impl Printed {
+    pub fn report(report: &Report, sources: &Sources, format: Format) -> Printed {
+        match format {
+            Format::Text => Printed::Text(report.text(sources, style(&std::io::stdout()))),
+            Format::Json => Printed::Json(report.json()),
+        }
+    }
 }
 
 pub struct Outcome {

@@ -11,6 +11,8 @@
 //! `TRANSCRIPT=FILE` runs one file alone, and `PERTINENT` names another binary.
 #![cfg(unix)]
 
+mod schema;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};

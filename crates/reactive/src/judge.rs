@@ -119,6 +119,14 @@ impl<'s> Judge<'s> {
         self.edges().filter(|edge| self.system.direction(edge.label) == Direction::Output)
     }
 
+    /// Each expected output once, with the offset of its first transition.
+    pub fn expected_outputs(&self) -> Vec<(LabelId, u32)> {
+        let mut outputs: Vec<_> = self.outputs().map(|edge| (edge.label, edge.at)).collect();
+        outputs.sort_unstable();
+        outputs.dedup_by_key(|(label, _)| *label);
+        outputs
+    }
+
     pub fn may_write(&self) -> bool {
         !self.behind.is_empty() || self.outputs().next().is_some()
     }

@@ -10,7 +10,7 @@ use pertinent_syntax::{Code, Diagnostic};
 use crate::judge::Judge;
 use crate::labels::Direction;
 use crate::synthesis::Synthesiser;
-use crate::system::{Edge, LabelId, System};
+use crate::system::{LabelId, System};
 use crate::test::{Mark, Test};
 use crate::tracker::Tracker;
 
@@ -44,6 +44,10 @@ pub trait Subject {
     fn listen(&mut self, wait: Wait) -> Heard;
     /// Closes the program's input, and listens once more.
     fn hang_up(&mut self) -> Heard;
+    /// The last that it has written to standard error, if it has such a channel.
+    fn printed(&mut self) -> String {
+        String::new()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,6 +60,8 @@ pub struct Fault {
     pub may_be_silent: bool,
     /// The offset of the transition before.
     pub after: Option<u32>,
+    /// The last that the program had written to standard error.
+    pub printed: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -225,16 +231,16 @@ impl<S: Subject> Run<'_, S> {
         if let Some(input) = self.judge.unspecified {
             return Err(Ending::Unspecified(input));
         }
+        // What it prints once its input is closed is no part of the failure.
+        let printed = self.subject.printed();
         if heard == Heard::Silence
             && let Heard::Line(line) = self.subject.hang_up()
             && let Some(late) = system.output(&line).filter(|&late| self.judge.hear(late))
         {
             return Err(Ending::Withheld(late));
         }
-        let mut outputs: Vec<_> = self.judge.outputs().map(|&Edge { label, at, .. }| (label, at)).collect();
-        outputs.sort_unstable();
-        outputs.dedup_by_key(|(label, _)| *label);
+        let outputs = self.judge.expected_outputs();
         let (may_be_silent, after) = (self.judge.may_be_silent(), self.judge.last);
-        Err(Ending::Fail(Fault { heard, is_known: event.is_some(), outputs, may_be_silent, after }))
+        Err(Ending::Fail(Fault { heard, is_known: event.is_some(), outputs, may_be_silent, after, printed }))
     }
 }

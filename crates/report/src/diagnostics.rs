@@ -2,6 +2,8 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use pertinent_syntax::{Diagnostic, Sources, Span};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,27 +69,70 @@ pub fn excerpts(sources: &Sources, places: &[(Span, &str)], style: Style) -> Str
     style.renderer().render(&[Group::with_level(Level::ERROR).elements(snippets(sources, places))])
 }
 
-pub(crate) fn place_json(sources: &Sources, span: Option<Span>, mut object: Json) -> Json {
-    let location = span.map(|span| sources.locate(span));
-    object["file"] = json!(location.as_ref().map(|location| &location.file));
-    object["line"] = json!(location.as_ref().map(|location| location.line));
-    object["column"] = json!(location.as_ref().map(|location| location.column));
-    object
+/// Where something is written. All three are null if it is written nowhere
+#[derive(Clone, Default, Serialize, JsonSchema)]
+pub(crate) struct Position {
+    file: Option<String>,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+impl Position {
+    pub(crate) fn of(sources: &Sources, span: Option<Span>) -> Position {
+        let Some(span) = span else { return Position::default() };
+        let location = sources.locate(span);
+        Position { file: Some(location.file), line: Some(location.line), column: Some(location.column) }
+    }
+}
+
+/// A labelled place in an input
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Reason {
+    label: String,
+    #[serde(flatten)]
+    position: Position,
+}
+
+impl Reason {
+    pub(crate) fn all(sources: &Sources, places: &[(Span, String)]) -> Vec<Reason> {
+        let reason = |(span, label): &(Span, String)| Reason {
+            label: label.clone(),
+            position: Position::of(sources, Some(*span)),
+        };
+        places.iter().map(reason).collect()
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct DiagnosticRecord<'a> {
+    severity: Severity,
+    code: &'a str,
+    message: &'a str,
+    label: &'a str,
+    help: Option<&'a str>,
+    related: Vec<Reason>,
+    #[serde(flatten)]
+    position: Position,
 }
 
 pub fn diagnostics_json(sources: &Sources, diagnostics: &[Diagnostic]) -> Json {
-    let one = |diagnostic: &Diagnostic| {
-        let related =
-            diagnostic.related.iter().map(|(span, label)| place_json(sources, Some(*span), json!({ "label": label })));
-        let object = json!({
-            "severity": if diagnostic.is_error() { "error" } else { "warning" },
-            "code": diagnostic.code.name(),
-            "message": diagnostic.message,
-            "label": diagnostic.label,
-            "help": diagnostic.help,
-            "related": related.collect::<Json>(),
-        });
-        place_json(sources, diagnostic.span, object)
+    let record = |diagnostic: &Diagnostic| {
+        json!(DiagnosticRecord {
+            severity: if diagnostic.is_error() { Severity::Error } else { Severity::Warning },
+            code: diagnostic.code.name(),
+            message: &diagnostic.message,
+            label: &diagnostic.label,
+            help: diagnostic.help.as_deref(),
+            related: Reason::all(sources, &diagnostic.related),
+            position: Position::of(sources, diagnostic.span),
+        })
     };
-    diagnostics.iter().map(one).collect()
+    diagnostics.iter().map(record).collect()
 }

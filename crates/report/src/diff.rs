@@ -9,6 +9,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::check::class_names;
 use crate::counted;
+use crate::result::{self, DroppedTest};
 
 const SIDES: [&str; 3] = ["interface", "semantics", "implementation"];
 /// Reasons for dropping tests that are listed in text.
@@ -107,18 +108,21 @@ pub fn increments_text(spec: &Spec, increments: &[Increment]) -> String {
 }
 
 /// With `formulas`, it lists the dropped tests.
-pub(crate) fn increments_json(spec: &Spec, increments: &[Increment], formulas: bool) -> Json {
-    let one = |Increment { parent, child, reused, new, dropped }: &Increment| {
-        let [parent, child] = [parent, child].map(|&class| &spec.classes[class].name);
-        let mut object =
-            json!({ "parent": parent, "child": child, "reused": reused, "new": new, "dropped": dropped.len() });
-        if formulas {
-            let tests = dropped.iter().map(
-                |(test, why)| json!({ "formula": test.formula_text(spec), "expected": test.expected, "reason": why }),
-            );
-            object["dropped_tests"] = tests.collect();
+pub(crate) fn increments(spec: &Spec, increments: &[Increment], formulas: bool) -> Vec<result::Increment> {
+    let convert = |increment: &Increment| {
+        let dropped_tests = increment.dropped.iter().map(|(test, reason)| DroppedTest {
+            formula: test.formula_text(spec),
+            expected: test.expected,
+            reason: reason.clone(),
+        });
+        result::Increment {
+            parent: spec.classes[increment.parent].name.to_string(),
+            child: spec.classes[increment.child].name.to_string(),
+            reused: increment.reused,
+            new: increment.new,
+            dropped: increment.dropped.len(),
+            dropped_tests: formulas.then(|| dropped_tests.collect()),
         }
-        object
     };
-    increments.iter().map(one).collect()
+    increments.iter().map(convert).collect()
 }

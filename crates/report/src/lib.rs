@@ -1,36 +1,33 @@
 //! Text, JSON, pages and pictures for people and programs. Internal to `pertinent`.
 //!
 //! Everything here returns strings or JSON values; the caller decides where they go. `docs/output.schema.json`
-//! describes the JSON.
+//! describes the JSON. A run of a program is converted once to a [`result::Report`], which has one writer for each form.
 
 mod check;
+mod convert;
 mod diagnostics;
 mod diff;
-mod equation;
-mod exploration;
 pub mod export;
-mod html;
-mod junit;
 mod mutation;
 pub mod picture;
+mod printable;
 pub mod provenance;
 pub mod reactive;
-mod run;
-mod runs;
+pub mod result;
 mod selection;
 mod skeleton;
 mod structure;
+mod write;
 
 pub use check::{check_json, check_text};
+pub use convert::{ClassRun, ExplorationRun, Ran, ReactiveRun};
 pub use diagnostics::{Style, diagnostics_json, excerpts, render};
 pub use diff::{diff_json, diff_text, increments_text};
-pub use exploration::ExplorationReport;
 pub use mutation::{Fate, MutationReport};
-pub use run::RunReport;
-pub use runs::Runs;
 pub use selection::{SuiteWriter, coverage_text, selection_json, suite_text, test_json};
 pub use skeleton::{Skeleton, skeleton};
 pub use structure::{AnalysisReport, CoverageReport};
+pub use write::with_derived_definitions;
 
 /// `1 test`, `2 tests`
 pub fn counted(count: usize, noun: &str) -> String {

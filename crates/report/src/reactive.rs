@@ -1,7 +1,5 @@
 //! What was read of a transition system, and the tests that were selected from it.
 
-mod run;
-
 use std::fmt::Write;
 
 use pertinent_reactive::{Direction, Label, System, Test, case};
@@ -12,7 +10,6 @@ use pertinent_syntax::{listing, trace};
 use serde_json::{Value as Json, json};
 
 use crate::{counted, selection_json};
-pub use run::{Ran, ReactiveReport};
 
 /// A test with what a suite file says of it.
 #[derive(Clone)]

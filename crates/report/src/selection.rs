@@ -9,16 +9,12 @@ use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::suite::VERSION;
 use pertinent_syntax::trace;
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
-use crate::diagnostics::place_json;
 use crate::reactive::Annotated;
+use crate::result;
 
-const KINDS: [(Kind, &str, &str); 3] = [
-    (Kind::Axiom, "axiom", "axioms"),
-    (Kind::Refusal, "refusal", "refusals"),
-    (Kind::Boundary, "boundary", "boundaries"),
-];
+const KINDS: [(Kind, &str); 3] = [(Kind::Axiom, "axioms"), (Kind::Refusal, "refusals"), (Kind::Boundary, "boundaries")];
 /// Goals that were not reached and are listed in text.
 const LISTED: usize = 8;
 
@@ -93,7 +89,7 @@ pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
         );
     }
     if !coverage.entries.is_empty() {
-        for (kind, _, plural) in KINDS {
+        for (kind, plural) in KINDS {
             let covered = coverage.count(Some(kind), Status::Covered);
             _ = write!(out, "{plural} {covered}/{}   ", covered + coverage.count(Some(kind), Status::NotReached));
         }
@@ -120,30 +116,6 @@ pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
     out
 }
 
-pub(crate) fn coverage_json(spec: &Spec, coverage: &Coverage) -> Json {
-    let mut object = Map::new();
-    for (kind, _, plural) in KINDS {
-        let count = |status| coverage.count(Some(kind), status);
-        object.insert(plural.to_owned(), json!({ "covered": count(Status::Covered), "infeasible": count(Status::Infeasible), "not_reached": count(Status::NotReached) }));
-    }
-    let goals = coverage.entries.iter().map(|entry| {
-        let kind = KINDS.iter().find(|(kind, ..)| *kind == entry.kind).map(|(_, name, _)| name);
-        let status = match entry.status {
-            Status::Covered => "covered",
-            Status::Infeasible => "infeasible",
-            Status::NotReached => "not_reached",
-        };
-        let goal = json!({ "class": spec.classes[entry.class].name, "kind": kind, "status": status, "description": entry.description });
-        place_json(&spec.sources, Some(entry.span), goal)
-    });
-    object.insert("goals".to_owned(), goals.collect());
-    let tally = coverage.tally.as_ref().map(|Tally { what, covered, infeasible, unresolved, examples }| {
-        json!({ "of": what, "covered": covered, "infeasible": infeasible, "unresolved": unresolved, "examples": examples })
-    });
-    object.insert("tally".to_owned(), json!(tally));
-    Json::Object(object)
-}
-
 pub fn test_json(spec: &Spec, test: &Test) -> Json {
     let events: Json = test.formula.all_events().into_iter().map(|event| test.event_text(spec, event, false)).collect();
     let mut object =
@@ -164,8 +136,8 @@ pub fn selection_json(spec: &Spec, selection: &Selection) -> Json {
         "tests": selection.tests.iter().map(|test| test_json(spec, test)).collect::<Json>(),
         "infeasible": left_out(&selection.coverage).0,
         "unresolved": left_out(&selection.coverage).1,
-        "coverage": coverage_json(spec, &selection.coverage),
+        "coverage": result::Coverage::of(spec, &selection.coverage),
         "hypotheses": selection.hypotheses,
-        "increments": crate::diff::increments_json(spec, &selection.increments, true),
+        "increments": crate::diff::increments(spec, &selection.increments, true),
     })
 }

@@ -11,6 +11,7 @@ mod probe;
 mod progress;
 pub mod project;
 pub mod purposes;
+pub mod reactive;
 pub mod strategy;
 pub mod subject;
 pub mod suite;

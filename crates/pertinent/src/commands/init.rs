@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use pertinent_drive::Deadline;
 use pertinent_explore::{Contract, Stage, Subject};
 use pertinent_report::{counted, skeleton};
 use pertinent_session::Refusal;
@@ -45,7 +46,8 @@ pub fn run(Arguments { subject }: &Arguments, sources: &mut Sources, format: For
     let mut session = subject.session(&target, located(sources, "CLASS", &subject.class), &[])?;
     let survey = session.survey().clone();
     let contracts = Contract::ALL.map(|(contract, ..)| contract).to_vec();
-    let exploration = subject.explore(&mut Stage::new(&mut session, None), contracts, Some(CALLS))?;
+    let options = subject.options(&survey, contracts, Some(CALLS))?;
+    let exploration = subject.explore(&mut Stage::new(&mut session, None), &options, &Deadline::default())?;
     let named = |is_taken| skeleton(&survey, &exploration.usage, &target, &subject.class, is_taken);
     let skeleton = named(!is_readable(&named(false).specification));
     let name = format!("{}.coopn", skeleton.stem);

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use pertinent_oracle::{RunOptions, Summary, TestOutcome, Verdict};
-use pertinent_report::{RunReport, Runs, suite_text};
+use pertinent_report::result::Report;
+use pertinent_report::{ClassRun, suite_text};
 use pertinent_semantics::Test;
 use pertinent_session::Refusal;
 use pertinent_session::bench::Bench;
@@ -17,9 +18,10 @@ use pertinent_session::strategy::Strategy;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
-use crate::destination::{self, Replacing};
+use crate::destination;
+use crate::flags::reports::ReportFlags;
 use crate::flags::tests::TestsFlags;
-use crate::output::{self, Format, Outcome, Printed, Status};
+use crate::output::{Format, Outcome, Printed, Status};
 use crate::reactive::test::Running;
 
 const TIMEOUT: &str = "10";
@@ -50,14 +52,8 @@ pub struct Arguments {
     /// Run only the tests whose specification or code has changed since they last passed
     #[arg(long)]
     pub changed: bool,
-    /// Also write the result as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    pub junit: Option<PathBuf>,
-    /// Also write the result as one page, for people to read
-    #[arg(long, value_name = "FILE")]
-    pub html: Option<PathBuf>,
     #[command(flatten)]
-    replacing: Replacing,
+    pub reports: ReportFlags,
     #[command(flatten)]
     pub tests: TestsFlags,
     #[command(flatten)]
@@ -86,6 +82,8 @@ struct Ran<'a> {
     keys: Vec<Option<Key>>,
     /// The keys of those that were left out.
     unchanged: Vec<Key>,
+    /// Those tests themselves, with their numbers.
+    left_out: Vec<(usize, Test)>,
     seconds: f64,
 }
 
@@ -99,10 +97,14 @@ fn run_one<'a>(
     let ((part, parts), whole) = (arguments.shard.unwrap_or((1, 1)), bench.selection.tests.len());
     let all_keys = if arguments.changed { arguments.keys(&bench) } else { vec![None; whole] };
     let (mut numbers, mut keys, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
+    let mut left_out = Vec::new();
     let tests = std::mem::take(&mut bench.selection.tests).into_iter().zip(all_keys).zip(1..);
     for ((test, key), number) in tests.skip(part - 1).step_by(parts) {
         match key.filter(|key| passed.contains(key)) {
-            Some(key) => unchanged.push(key),
+            Some(key) => {
+                unchanged.push(key);
+                left_out.push((number, test));
+            }
             None => {
                 bench.selection.tests.push(test);
                 numbers.push(number);
@@ -130,7 +132,7 @@ fn run_one<'a>(
     };
     summary.is_excused = whole > 0 && numbers.is_empty();
     let seconds = std::mem::replace(started, Instant::now()).elapsed().as_secs_f64();
-    Ok(Ran { strategy, bench, summary, numbers, keys, unchanged, seconds })
+    Ok(Ran { strategy, bench, summary, numbers, keys, unchanged, left_out, seconds })
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
@@ -170,13 +172,11 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let replay = keep_failures(arguments, project, &runs);
     diagnostics
         .extend(recorded.err().into_iter().chain(replay.clone().err()).map(|error| error.recoded(Code::Unsaved)));
-    let report = Runs { runs: runs.iter().map(Ran::report).collect(), replay: replay.unwrap_or_default() };
-    arguments.write_reports(&spec.sources, || report.junit(), || report.html(&diagnostics))?;
-    let result = if format == Format::Json {
-        Printed::Json(report.json())
-    } else {
-        Printed::Text(report.text(output::style(&std::io::stdout())))
-    };
+    let class_runs: Vec<ClassRun> = runs.iter().map(Ran::class_run).collect();
+    let mut report = Report::of_classes(&class_runs, arguments.reports.detail());
+    report.replay = replay.unwrap_or_default();
+    arguments.reports.write(&report, &spec.sources, &diagnostics)?;
+    let result = Printed::report(&report, &spec.sources, format);
     let status = Status::from(report.verdict());
     let remarks = match &arguments.tests.suite {
         _ if arguments.changed && runs.iter().any(|ran| ran.keys.contains(&None)) => {
@@ -192,16 +192,18 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
 }
 
 impl Ran<'_> {
-    fn report(&self) -> RunReport<'_> {
-        RunReport {
+    fn class_run(&self) -> ClassRun<'_> {
+        ClassRun {
             model: &self.bench.model,
             binding: &self.bench.program.binding,
             selection: &self.bench.selection,
             summary: &self.summary,
             seconds: self.seconds,
             numbers: &self.numbers,
-            unchanged: self.unchanged.len(),
+            unchanged: &self.left_out,
             title: self.strategy.title.as_deref(),
+            halt: None,
+            undecided: Vec::new(),
         }
     }
 }
@@ -252,24 +254,7 @@ impl Arguments {
 
     /// Decides whether `--junit` and `--html` may be written.
     pub fn check_reports(&self, inputs: &Sources) -> Result<(), Diagnostic> {
-        let paths = self.junit.iter().chain(&self.html);
-        let destinations: Vec<_> = paths.map(|path| self.replacing.destination(path)).collect();
-        destination::check_all(&destinations, inputs)
-    }
-
-    pub fn write_reports(
-        &self,
-        inputs: &Sources,
-        junit: impl FnOnce() -> String,
-        html: impl FnOnce() -> String,
-    ) -> Result<(), Diagnostic> {
-        if let Some(path) = &self.junit {
-            self.replacing.destination(path).write(inputs, &junit())?;
-        }
-        if let Some(path) = &self.html {
-            self.replacing.destination(path).write(inputs, &html())?;
-        }
-        Ok(())
+        destination::check_all(&self.reports.destinations(), inputs)
     }
 
     /// Stores a suite of failures, and returns the command that runs it.

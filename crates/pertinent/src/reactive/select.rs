@@ -2,7 +2,6 @@
 
 use std::io::Write;
 
-use pertinent_purpose::Purpose;
 use pertinent_reactive::case;
 use pertinent_reactive::cover::{Cover, Criterion, cover};
 use pertinent_report::reactive::{Annotated, tests_json};
@@ -11,6 +10,7 @@ use pertinent_select::purpose::PURPOSE;
 use pertinent_select::{Selection, Tally};
 use pertinent_session::Refusal;
 use pertinent_session::files::has_extension;
+use pertinent_session::reactive::Chosen;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
@@ -19,12 +19,6 @@ use crate::commands::select::Arguments;
 use crate::flags::Flags;
 use crate::flags::reactive::Aim;
 use crate::output::{Format, Outcome, Printed, Status};
-
-pub struct Chosen {
-    pub test: Annotated,
-    /// If the user gave it.
-    pub purpose: Option<Purpose>,
-}
 
 #[derive(Default)]
 pub struct Selected {

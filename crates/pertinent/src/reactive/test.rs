@@ -2,31 +2,27 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use pertinent_binding::Access;
 use pertinent_drive::{Launcher, Waits};
-use pertinent_purpose::Reference;
-use pertinent_reactive::{Ending, Fault, Heard, Outcome as TestOutcome, Test};
-use pertinent_report::SuiteWriter;
-use pertinent_report::reactive::{Annotated, Ran, ReactiveReport};
+use pertinent_reactive::{Ending, Failure, Outcome as TestOutcome};
+use pertinent_report::result::Report;
+use pertinent_report::{Ran, ReactiveRun};
 use pertinent_session::Refusal;
 use pertinent_session::files::{self, quoted, quoted_word};
 use pertinent_session::project::CONFIG;
+use pertinent_session::reactive::{Chosen, Results, Runner, suite_of_failures};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources, limits};
 
-use super::select::{Chosen, Selected};
+use super::select::Selected;
 use super::{Loaded, refuse_flags, stored};
 use crate::commands::test::{Arguments, seconds};
-use crate::output::{self, Format, Outcome, Printed, Status};
+use crate::output::{Format, Outcome, Printed, Status};
+use crate::progress::StandardError;
 
 const QUIESCENCE: Duration = Duration::from_millis(100);
-/// Tests that may wait out the whole timeout for an output, before the rest are skipped.
-const SILENCES: usize = 2;
 
 /// How to run a reactive program.
 #[derive(clap::Args)]
@@ -87,45 +83,18 @@ fn verified(loaded: &Loaded, path: &Path, sources: &mut Sources) -> Result<Selec
     if errors.is_empty() { Ok(selected) } else { Err(Refusal(errors)) }
 }
 
-/// The outcome of each test that was run: the worst of its repetitions.
-fn run_all(
-    loaded: &Loaded,
-    arguments: &Arguments,
-    launcher: &Launcher,
-    tests: &[(usize, &Chosen)],
-) -> Result<Vec<Option<TestOutcome>>, Diagnostic> {
-    let run_one = |Chosen { test, purpose, .. }: &Chosen| {
-        let once = || {
-            let outcome =
-                pertinent_reactive::run(loaded.synthesiser(), &test.test, purpose.as_ref(), || launcher.start());
-            launcher.check_denials().and(outcome)
-        };
-        let mut worst = once()?;
-        for _ in 1..arguments.repeat.get() {
-            if matches!(worst.ending, Ending::Fail(_) | Ending::Withheld(_)) {
-                break;
-            }
-            // One run that meets the purpose is enough, unless another fails.
-            worst = Some(once()?)
-                .filter(|own| !matches!(own.ending, Ending::Diverted | Ending::Unspecified(_)))
-                .unwrap_or(worst);
-        }
-        Ok::<_, Diagnostic>(worst)
+/// Turns the coverage of the plan into that of the run. `numbers` are those of the tests that were to run.
+fn count_reached(selected: &mut Selected, loaded: &Loaded, numbers: &[usize], outcomes: &[Option<TestOutcome>]) {
+    let Some(tally) = &mut selected.account.coverage.tally else { return };
+    let trace_of = |test: usize| {
+        let position = numbers.binary_search(&(test + 1)).ok()?;
+        Some(&outcomes[position].as_ref()?.trace[..])
     };
-    let (outcomes, next, silences) = (vec![OnceLock::new(); tests.len()], AtomicUsize::new(0), AtomicUsize::new(0));
-    let work = || {
-        while silences.load(Relaxed) < SILENCES {
-            let at = next.fetch_add(1, Relaxed);
-            let Some((_, chosen)) = tests.get(at) else { break };
-            let weight = match outcomes[at].get_or_init(|| run_one(chosen)).as_ref().map(|outcome| &outcome.ending) {
-                Err(_) | Ok(Ending::Withheld(_)) => SILENCES,
-                Ok(ending) => usize::from(matches!(ending, Ending::Fail(Fault { heard: Heard::Silence, .. }))),
-            };
-            silences.fetch_add(weight, Relaxed);
-        }
+    let reached = match &selected.cover {
+        Some(cover) => cover.reached(&loaded.system, trace_of),
+        None => outcomes.iter().flatten().filter(|outcome| outcome.ending == Ending::Pass).count(),
     };
-    std::thread::scope(|scope| (0..arguments.jobs).for_each(|_| _ = scope.spawn(work)));
-    outcomes.into_iter().map(|outcome| outcome.into_inner().transpose()).collect()
+    (tally.covered, tally.unresolved) = (reached, tally.unresolved + tally.covered - reached);
 }
 
 pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
@@ -145,66 +114,61 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     arguments.check_reports(&spec.sources)?;
     let mut access = loaded.project.config.access.clone();
     arguments.tests.access.add_to(&mut access);
-    let (launcher, waits) = arguments.running.launcher(loaded, &access, arguments.timeout)?;
+    let (mut launcher, waits) = arguments.running.launcher(loaded, &access, arguments.timeout)?;
+    launcher.deadline = crate::signals::deadline(arguments.seconds);
+
     let (part, parts) = arguments.shard.unwrap_or((1, 1));
-    let tests: Vec<_> = (1..).zip(&selected.tests).skip(part - 1).step_by(parts).collect();
-    let outcomes = run_all(loaded, arguments, &launcher, &tests)?;
-    if let Some(tally) = &mut selected.account.coverage.tally {
-        let happened = |at: usize| {
-            let own = tests.binary_search_by_key(&(at + 1), |&(number, _)| number).ok()?;
-            Some(&outcomes[own].as_ref()?.trace[..])
-        };
-        let passed = outcomes.iter().flatten().filter(|outcome| outcome.ending == Ending::Pass).count();
-        let reached = selected.cover.as_ref().map_or(passed, |cover| cover.reached(&loaded.system, happened));
-        (tally.covered, tally.unresolved) = (reached, tally.unresolved + tally.covered - reached);
-    }
-    let runs: Vec<_> = tests
-        .iter()
-        .zip(outcomes)
-        .map(|(&(number, chosen), outcome)| Ran { number, test: &chosen.test, outcome })
-        .collect();
-    let mut report = ReactiveReport {
+    let all_tests = std::mem::take(&mut selected.tests);
+    let (numbers, tests): (Vec<usize>, Vec<&Chosen>) = (1..).zip(&all_tests).skip(part - 1).step_by(parts).unzip();
+    let runner = Runner {
+        synthesiser: loaded.synthesiser(),
+        launcher: &launcher,
+        progress: &StandardError::new(),
+        jobs: arguments.jobs.into(),
+        repeat: arguments.repeat.get(),
+        shrinks: !arguments.no_shrink,
+    };
+    let Results { outcomes, failures, halt } = runner.run(&tests)?;
+    count_reached(&mut selected, loaded, &numbers, &outcomes);
+
+    let ran = |((&number, test), outcome)| Ran { number, test, outcome };
+    let run = ReactiveRun {
         spec,
         system: &loaded.system,
-        runs: &runs,
+        tests: &Vec::from_iter(numbers.iter().zip(tests.iter().map(|chosen| &chosen.test)).zip(outcomes).map(ran)),
+        failures: &failures,
         account: &selected.account,
-        is_excused: runs.is_empty() && !selected.tests.is_empty(),
+        is_excused: tests.is_empty() && !all_tests.is_empty(),
+        is_strict: arguments.strict,
+        halt,
         timeout: waits.long,
         seconds: started.elapsed().as_secs_f64(),
-        replay: None,
     };
-    let kept = keep_failures(loaded, arguments, &report);
+    let mut report = Report::of_reactive(&run, arguments.reports.detail());
+    let kept = keep_failures(loaded, arguments, spec, &tests, &failures);
     report.replay = kept.clone().unwrap_or_default();
-    arguments.write_reports(&spec.sources, || report.junit(), || report.html(&selected.diagnostics))?;
-    let result = match format {
-        Format::Json => Printed::Json(report.json()),
-        Format::Text => Printed::Text(report.text(output::style(&std::io::stdout()))),
-    };
-    let remarks = if report.is_excused { "this shard has no test\n".to_owned() } else { String::new() };
+    arguments.reports.write(&report, &spec.sources, &selected.diagnostics)?;
+
+    let remarks = if run.is_excused { "this shard has no test\n".to_owned() } else { String::new() };
     let status = Status::from(report.verdict()).considering(&selected.diagnostics);
     selected.diagnostics.extend(kept.err().map(|error| error.recoded(Code::Unsaved)));
+    let result = Printed::report(&report, &spec.sources, format);
     Ok(Outcome { status, result, diagnostics: selected.diagnostics, remarks })
 }
 
-/// Stores the failures as a suite, and returns the command that runs it.
+/// Stores the failures as a suite, if there are any, and returns the command that runs it.
 fn keep_failures(
     loaded: &Loaded,
     arguments: &Arguments,
-    report: &ReactiveReport,
+    spec: &Spec,
+    tests: &[&Chosen],
+    failures: &[Failure],
 ) -> Result<Option<String>, Diagnostic> {
-    let mut text = Vec::new();
-    let mut writer = SuiteWriter::new(report.spec, &mut text, Vec::new());
-    for (ran, outcome, fault, _) in report.failures() {
-        let owed = fault.outputs.first().filter(|_| !fault.may_be_silent).map(|(label, _)| label);
-        let test = Test::trace(outcome.trace.iter().chain(owed).map(|&label| loaded.system.text(label).clone()), true);
-        // Where an output crossed an input, what was seen is no trace of the specification.
-        let test = if loaded.synthesiser().conforms(&test)? { test } else { ran.test.test.clone() };
-        _ = writer.trace(&Annotated { test, annotations: Vec::new() });
-    }
-    if text.is_empty() {
+    if failures.is_empty() {
         return Ok(None);
     }
-    let mut replay = arguments.keep(&loaded.project, &String::from_utf8_lossy(&text))?;
+    let suite = suite_of_failures(spec, loaded.synthesiser(), tests, failures)?;
+    let mut replay = arguments.keep(&loaded.project, &suite)?;
     let Running { quiescence, command } = &arguments.running;
     replay.extend(loaded.flags.iter().map(|word| format!(" {}", quoted_word(word))));
     replay.extend(quiescence.map(|time| format!(" --quiescence {}", time.as_secs_f64())));

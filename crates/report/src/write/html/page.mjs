@@ -8,7 +8,7 @@ const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById
 /** @type {{ tests: [number, string, string, string][], cases: [string, number[]][] }} */
 const { tests, cases } = JSON.parse(element("data").textContent ?? "");
 const texts = tests.map((test) => test.join(" ").toLowerCase());
-const order = ["failed", "undecided", "skipped", "passed"];
+const order = ["failed", "undecided", "unjudged", "skipped", "passed"];
 const all = [...tests.keys()].sort((one, other) => order.indexOf(tests[one][1]) - order.indexOf(tests[other][1]));
 
 /** @type {[string, number[]] | undefined} */

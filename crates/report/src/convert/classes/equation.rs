@@ -5,10 +5,10 @@ use pertinent_oracle::{Failure, Fault, Observed, Reason};
 use pertinent_semantics::instance::undefined_in;
 use pertinent_spec::{Head, Spec};
 
-use crate::RunReport;
+use super::ClassRun;
 
 /// What is said of the data type.
-pub(crate) fn headline(observed: &Observed, fault: Fault) -> Option<&'static str> {
+pub(super) fn headline(observed: &Observed, fault: Fault) -> Option<&'static str> {
     match (fault, observed.instance.origin) {
         _ if observed.owed.is_some() || fault == Fault::Crashed => None,
         (Fault::WrongResult, Some(_)) => Some("breaks an axiom"),
@@ -17,16 +17,16 @@ pub(crate) fn headline(observed: &Observed, fault: Fault) -> Option<&'static str
     }
 }
 
-pub(crate) fn reasons(spec: &Spec, Observed { instance, .. }: &Observed) -> Vec<Reason> {
+pub(super) fn reasons(spec: &Spec, Observed { instance, .. }: &Observed) -> Vec<Reason> {
     let values: Vec<String> =
         instance.values.iter().map(|(name, value)| format!("{name} = {}", spec.show_term(value))).collect();
     let label = if values.is_empty() { "this does not hold".to_owned() } else { format!("with {}", values.join(", ")) };
     instance.origin.into_iter().map(|span| Reason { span, label: label.clone() }).collect()
 }
 
-impl RunReport<'_> {
+impl ClassRun<'_> {
     /// What was expected, as the end of a sentence that starts with "expected it".
-    pub(crate) fn expected_of(&self, failure: &Failure, observed: &Observed, source: &mut Source) -> String {
+    pub(super) fn expected_of(&self, failure: &Failure, observed: &Observed, source: &mut Source) -> String {
         let (spec, last) = (self.model.spec, failure.trace.made.last().map(|made| made.call.method));
         let Some((claim, last)) = observed.instance.observations(spec).into_iter().next().zip(last) else {
             return String::new();

@@ -6,8 +6,9 @@ use std::fmt::Write;
 
 use pertinent_syntax::{FileId, Span};
 
-use super::{Page, Shade};
+use super::Page;
 use crate::picture::escaped;
+use crate::result::Shade;
 
 /// What is known of one piece.
 struct Piece {
@@ -48,7 +49,7 @@ fn file(page: &Page, file: FileId, pieces: &[(&Span, &Piece)]) -> String {
     out + "</pre>\n"
 }
 
-pub fn coloured(page: &Page) -> String {
+pub(super) fn coloured(page: &Page) -> String {
     let cases = page.cases.iter().enumerate().filter_map(|(at, case)| {
         // A failure is shown on what it contradicts, and not on all that its tests pass through.
         let shade = if case.shade == Shade::Failed { Shade::Covered } else { case.shade };

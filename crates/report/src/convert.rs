@@ -1,0 +1,40 @@
+//! Turns each kind of run into a [`Report`](crate::result::Report). All that needs a model or a binding happens here.
+
+mod classes;
+mod exploration;
+mod reactive;
+
+use pertinent_select::Selection;
+use serde::Serialize;
+
+use crate::counted;
+
+pub use classes::ClassRun;
+pub use exploration::ExplorationRun;
+pub use reactive::{Ran, ReactiveRun};
+
+/// Why a run with no failure is undecided after Ctrl-C.
+const INTERRUPTED: &str = "the run was interrupted before it had found a fault";
+
+fn hypotheses(selection: &Selection) -> Vec<String> {
+    selection.hypotheses.iter().map(ToString::to_string).collect()
+}
+
+/// The start of the summary line of a run of tests. Of the `other_counts`, those that are 0 are left out.
+fn test_figures(tests: usize, failed: usize, faults: usize, other_counts: &[(usize, &str)]) -> Vec<String> {
+    let mut figures = vec![counted(tests, "test")];
+    if failed > 0 {
+        figures.push(format!("{failed} failed ({})", counted(faults, "distinct fault")));
+    }
+    figures.extend(other_counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")));
+    figures
+}
+
+fn lines(text: &str) -> Vec<String> {
+    text.lines().map(str::to_owned).collect()
+}
+
+/// The name that a variant with no fields has in JSON.
+fn json_name(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}

@@ -1,0 +1,75 @@
+//! The goals and subdomains of a run, each with the tests that pass through it.
+
+use std::collections::BTreeMap;
+
+use pertinent_oracle::TestOutcome;
+use pertinent_select::{Coverage, Entry, Kind, Status};
+use pertinent_syntax::Span;
+
+use super::{CASES, ClassRun, annotations};
+use crate::result::{Case, Shade};
+
+impl ClassRun<'_> {
+    pub(super) fn cases(&self) -> Vec<Case> {
+        let coverage = &self.selection.coverage;
+        let mut cases = Vec::new();
+        for (entry, tests) in coverage.entries.iter().zip(coverage.tests_of(self.model, &self.selection.tests)) {
+            let shade = match entry.status {
+                Status::Covered => Shade::Covered,
+                Status::Infeasible => Shade::Infeasible,
+                Status::NotReached => Shade::NotReached,
+            };
+            let (description, reason) = (entry.description.clone(), why_untested(coverage, entry).to_owned());
+            cases.push(Case { description, span: Some(entry.span), shade, reason, tests });
+        }
+        for ((span, description), tests) in self.subdomains() {
+            cases.push(Case { description, span, shade: Shade::Covered, reason: String::new(), tests });
+        }
+        for example in coverage.tally.iter().flat_map(|tally| &tally.examples) {
+            let reason = "the search neither found values for it nor proved that there are none".to_owned();
+            let description = example.clone();
+            cases.push(Case { description, span: None, shade: Shade::NotReached, reason, tests: Vec::new() });
+        }
+        let has_failed = |&test: &usize| matches!(self.summary.outcomes[test], TestOutcome::Failed(_));
+        for case in &mut cases {
+            if !case.tests.is_empty() && case.tests.iter().all(has_failed) {
+                case.shade = Shade::Failed;
+            }
+        }
+        cases
+    }
+
+    /// What the tests were selected for, apart from the goals, with the positions of those tests.
+    fn subdomains(&self) -> BTreeMap<(Option<Span>, String), Vec<usize>> {
+        let is_goal = |text: &str| self.selection.coverage.entries.iter().any(|entry| entry.description == text);
+        let mut subdomains = BTreeMap::<_, Vec<usize>>::new();
+        for (position, test) in self.selection.tests.iter().enumerate() {
+            let axiom = test.instance.as_ref().and_then(|instance| instance.origin);
+            let mut descriptions: Vec<String> =
+                annotations(test, &CASES).filter(|text| !is_goal(text)).map(str::to_owned).collect();
+            if descriptions.is_empty() {
+                descriptions.extend(axiom.map(|span| self.model.spec.sources.excerpt(span)));
+            }
+            for description in descriptions {
+                subdomains.entry((axiom, description)).or_default().push(position);
+            }
+        }
+        subdomains
+    }
+}
+
+fn why_untested(coverage: &Coverage, entry: &Entry) -> &'static str {
+    let never_fires =
+        |axiom: &Entry| axiom.kind == Kind::Axiom && axiom.status != Status::Covered && axiom.span.contains(entry.span);
+    match entry.status {
+        Status::Covered => "its tests were left out of this run",
+        Status::Infeasible => "it is proved that no state and no arguments lead to it",
+        Status::NotReached if coverage.tally.is_some() => "the tests were selected for something else",
+        Status::NotReached if entry.kind != Kind::Axiom && coverage.entries.iter().any(never_fires) => {
+            "no test makes its axiom fire"
+        }
+        Status::NotReached => {
+            "no calls of this suite lead to it, and it is not proved impossible; a plan with a larger --max-calls searches further"
+        }
+    }
+}

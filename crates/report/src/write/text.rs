@@ -1,0 +1,156 @@
+//! A report as text for a terminal. JUnit XML and the page show findings and summaries in the same words.
+
+use std::fmt::Write;
+
+use pertinent_oracle::{Halt, Verdict};
+use pertinent_syntax::Sources;
+
+use super::verdict_name;
+use crate::printable::shortened;
+use crate::result::{Finding, Kind, Listing, Report, Run};
+use crate::{Style, counted, excerpts};
+
+/// Faults that are printed, and likewise findings that are no fault.
+const SHOWN_FINDINGS: usize = 10;
+/// Steps of one finding that are printed. Of more, the middle is left out.
+const SHOWN_STEPS: usize = 80;
+/// The last lines of a traceback, and of the program's output, that are printed.
+const SHOWN_LINES: usize = 20;
+/// Where the comments beside calls start, unless a call is longer.
+const COMMENT_COLUMN: usize = 48;
+
+impl Report {
+    pub fn text(&self, sources: &Sources, style: Style) -> String {
+        let mut out = String::new();
+        let has_several_runs = self.runs.len() > 1;
+        for run in &self.runs {
+            write_run(&mut out, run, sources, style);
+            if has_several_runs {
+                out.push('\n');
+            }
+        }
+        if has_several_runs {
+            self.write_overall_verdict(&mut out);
+        }
+        if let Some(replay) = &self.replay {
+            _ = writeln!(out, "replay: {replay}");
+        }
+        out
+    }
+
+    fn write_overall_verdict(&self, out: &mut String) {
+        _ = write!(out, "{}  {}", verdict_name(self.verdict()).to_uppercase(), counted(self.runs.len(), "run"));
+        let failing_runs = self.runs.iter().filter(|run| run.verdict == Verdict::Fail);
+        let titles: Vec<&str> = failing_runs.filter_map(|run| run.title.as_deref()).collect();
+        if !titles.is_empty() {
+            _ = write!(out, ", with faults in {}", titles.join("; "));
+        }
+        out.push('\n');
+    }
+}
+
+fn write_run(out: &mut String, run: &Run, sources: &Sources, style: Style) {
+    if let Some(title) = &run.title {
+        _ = writeln!(out, "== {title}");
+    }
+    let (faults, mut others): (Vec<_>, Vec<_>) = run.findings().into_iter().partition(|finding| finding.is_fault());
+    others.retain(|finding| !finding.is_minor);
+    // Later timeouts are nearly always the same hang again.
+    others.dedup_by(|later, earlier| later.kind == Kind::Timeout && earlier.kind == Kind::Timeout);
+    for findings in [faults, others] {
+        for finding in findings.iter().take(SHOWN_FINDINGS) {
+            out.push_str(&finding_text(finding, sources, style));
+        }
+        if findings.len() > SHOWN_FINDINGS {
+            _ = writeln!(out, "and {} more, which `--format json` lists\n", findings.len() - SHOWN_FINDINGS);
+        }
+    }
+    out.push_str(&summary_text(run));
+    for line in &run.footnotes {
+        _ = writeln!(out, "{line}");
+    }
+}
+
+/// The verdict, with what was run and what that covers.
+pub(super) fn summary_text(run: &Run) -> String {
+    let ending = match run.halt {
+        Some(Halt::Interrupted) => "interrupted after ",
+        Some(Halt::OutOfTime) => "out of time after ",
+        None => "",
+    };
+    let verdict = verdict_name(run.verdict).to_uppercase();
+    let mut out = format!("{verdict}  {}, {ending}{:.2} s\n", run.figures.join(", "), run.seconds);
+    for line in run.undecided.iter().chain(&run.notes) {
+        _ = writeln!(out, "{line}");
+    }
+    out
+}
+
+/// It starts with a line for the headline, and ends with a blank line.
+pub(super) fn finding_text(finding: &Finding, sources: &Sources, style: Style) -> String {
+    let label = match finding.kind {
+        Kind::Failure => "FAIL",
+        Kind::Flaky => "FLAKY",
+        Kind::Timeout => "TIMEOUT",
+        Kind::Stall => "STALL",
+        Kind::Inconclusive => "INCONCLUSIVE",
+    };
+    let mut out = format!("{label}  {}\n\n", finding.headline);
+    write_listing(&mut out, &finding.listing);
+    out.push('\n');
+
+    let listing_end = out.len();
+    for remark in &finding.remarks {
+        _ = writeln!(out, "{remark}");
+    }
+    if !finding.places.is_empty() {
+        let places: Vec<_> = finding.places.iter().map(|(span, label)| (*span, label.as_str())).collect();
+        _ = writeln!(out, "{}", excerpts(sources, &places, style));
+    }
+    write_program_text(&mut out, "traceback, outermost first:", &finding.traceback.join("\n"));
+    write_program_text(&mut out, "the program printed:", &finding.printed);
+    if out.len() > listing_end {
+        out.push('\n');
+    }
+    out
+}
+
+fn write_listing(out: &mut String, Listing { comment, setup, steps }: &Listing) {
+    for line in setup.iter().flat_map(|statement| statement.lines()) {
+        _ = writeln!(out, "    {line}");
+    }
+    let hidden = SHOWN_STEPS / 4..SHOWN_STEPS / 4 + steps.len().saturating_sub(SHOWN_STEPS);
+    let widths = steps.iter().map(|step| step.text.chars().count());
+    let width = widths.filter(|&width| width < COMMENT_COLUMN).max().unwrap_or(0);
+    for (position, step) in steps.iter().enumerate() {
+        if !hidden.contains(&position) {
+            let text = step.text.replace('\n', "\n    ");
+            _ = match comment.zip(step.happened.as_ref()) {
+                Some((comment, happened)) => writeln!(out, "    {text:<width$}    {comment} {happened}"),
+                None => writeln!(out, "    {text}"),
+            };
+        } else if position == hidden.start {
+            let gap = match comment {
+                Some(comment) => format!("{comment} ... {}", counted(hidden.len(), "call")),
+                None => format!("... {}", counted(hidden.len(), "event")),
+            };
+            _ = writeln!(out, "    {gap}, which `--format json` lists");
+        }
+    }
+}
+
+/// Writes the end of a text that came from the program, unless it is blank.
+fn write_program_text(out: &mut String, heading: &str, text: &str) {
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    if lines.is_empty() {
+        return;
+    }
+    _ = writeln!(out, "{heading}");
+    let hidden = lines.len().saturating_sub(SHOWN_LINES);
+    if hidden > 0 {
+        _ = writeln!(out, "    ... {}, which `--format json` lists", counted(hidden, "line"));
+    }
+    for line in &lines[hidden..] {
+        _ = writeln!(out, "    {}", shortened(&line.replace('\t', "    ")));
+    }
+}

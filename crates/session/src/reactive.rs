@@ -1,0 +1,181 @@
+//! Runs the tests of a transition system, each in a new process, and shrinks what fails.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use pertinent_drive::Launcher;
+use pertinent_oracle::Halt;
+use pertinent_purpose::Purpose;
+use pertinent_reactive::{Ending, Failure, Fault, Heard, Outcome, Synthesiser};
+use pertinent_report::reactive::Annotated;
+use pertinent_report::{ReactiveRun, SuiteWriter, counted};
+use pertinent_spec::Spec;
+use pertinent_syntax::Diagnostic;
+
+use crate::Progress;
+
+/// Tests that may wait out the whole timeout for an output, before the rest are skipped.
+const SILENCES: usize = 2;
+/// Failures that are shrunk, the shortest first. The text of a report shows no more.
+const SHRUNK: usize = 10;
+/// How often progress is told of while no test ends.
+const HEARTBEAT: Duration = Duration::from_millis(200);
+
+pub struct Chosen {
+    pub test: Annotated,
+    /// If the user gave it.
+    pub purpose: Option<Purpose>,
+}
+
+pub struct Runner<'a> {
+    pub synthesiser: Synthesiser<'a>,
+    /// Its deadline is that of the run.
+    pub launcher: &'a Launcher,
+    pub progress: &'a dyn Progress,
+    pub jobs: usize,
+    /// How often each test runs.
+    pub repeat: usize,
+    pub shrinks: bool,
+}
+
+pub struct Results {
+    /// For each test, the worst of its repetitions, or none if the run stopped before it had ended.
+    pub outcomes: Vec<Option<Outcome>>,
+    /// Shortest first.
+    pub failures: Vec<Failure>,
+    pub halt: Option<Halt>,
+}
+
+/// What the workers share.
+struct Queue<'a> {
+    tests: &'a [&'a Chosen],
+    next: AtomicUsize,
+    silences: AtomicUsize,
+}
+
+impl Runner<'_> {
+    pub fn run(&self, tests: &[&Chosen]) -> Result<Results, Diagnostic> {
+        let outcomes = self.run_all(tests)?;
+        let mut halt = None;
+        if outcomes.iter().any(Option::is_none) {
+            halt = self.launcher.deadline.halt();
+        }
+        let mut failures = pertinent_reactive::failures(&outcomes);
+        if self.shrinks {
+            self.shrink(&mut failures);
+        }
+        self.progress.clear();
+        Ok(Results { outcomes, failures, halt })
+    }
+
+    fn run_all(&self, tests: &[&Chosen]) -> Result<Vec<Option<Outcome>>, Diagnostic> {
+        let queue = &Queue { tests, next: AtomicUsize::new(0), silences: AtomicUsize::new(0) };
+        let mut results = vec![None; tests.len()];
+        let (mut ended, mut faults) = (0, Vec::<Fault>::new());
+        std::thread::scope(|scope| {
+            let (sender, receiver) = mpsc::channel();
+            for sender in vec![sender; self.jobs] {
+                scope.spawn(move || self.work(queue, &sender));
+            }
+            loop {
+                let line = || {
+                    format!(
+                        "testing: {ended} of {}, {} so far",
+                        counted(tests.len(), "test"),
+                        counted(faults.len(), "fault")
+                    )
+                };
+                self.progress.update(Some((ended, tests.len())), &line);
+                let (position, result) = match receiver.recv_timeout(HEARTBEAT) {
+                    Ok(message) => message,
+                    Err(RecvTimeoutError::Timeout) => continue,
+                    Err(RecvTimeoutError::Disconnected) => break,
+                };
+                if let Ok(Outcome { ending: Ending::Fail(fault), .. }) = &result
+                    && !faults.iter().any(|known| known.is_same(fault))
+                {
+                    self.progress.announce(format!("found: {}", ReactiveRun::headline(fault)));
+                    faults.push(fault.clone());
+                }
+                results[position] = Some(result);
+                ended += 1;
+            }
+        });
+        results.into_iter().map(Option::transpose).collect()
+    }
+
+    /// Takes tests from the queue until it is empty or the run must stop, and sends each result with its position.
+    fn work(&self, queue: &Queue, results: &Sender<(usize, Result<Outcome, Diagnostic>)>) {
+        let deadline = &self.launcher.deadline;
+        while queue.silences.load(Relaxed) < SILENCES && deadline.halt().is_none() {
+            let position = queue.next.fetch_add(1, Relaxed);
+            let Some(chosen) = queue.tests.get(position) else { return };
+            let result = self.run_repeatedly(chosen);
+            // The launcher has cut the test's waits short, so its silences mean nothing.
+            if deadline.is_past_grace() {
+                return;
+            }
+            let silences = match result.as_ref().map(|outcome| &outcome.ending) {
+                // Every later test would end the same way.
+                Err(_) | Ok(Ending::Withheld(_)) => SILENCES,
+                Ok(Ending::Fail(Fault { heard: Heard::Silence, .. })) => 1,
+                Ok(_) => 0,
+            };
+            queue.silences.fetch_add(silences, Relaxed);
+            _ = results.send((position, result));
+        }
+    }
+
+    /// One repetition that meets the purpose is enough, unless another fails.
+    fn run_repeatedly(&self, chosen: &Chosen) -> Result<Outcome, Diagnostic> {
+        let mut worst = self.run_once(chosen)?;
+        for _ in 1..self.repeat {
+            if matches!(worst.ending, Ending::Fail(_) | Ending::Withheld(_)) || self.launcher.deadline.halt().is_some()
+            {
+                break;
+            }
+            let again = self.run_once(chosen)?;
+            if !matches!(again.ending, Ending::Diverted | Ending::Unspecified(_)) {
+                worst = again;
+            }
+        }
+        Ok(worst)
+    }
+
+    fn run_once(&self, Chosen { test, purpose }: &Chosen) -> Result<Outcome, Diagnostic> {
+        let outcome = pertinent_reactive::run(self.synthesiser, &test.test, purpose.as_ref(), || self.launcher.start());
+        self.launcher.check_denials().and(outcome)
+    }
+
+    fn shrink(&self, failures: &mut [Failure]) {
+        let must_stop = || self.launcher.deadline.is_past_grace() || self.launcher.check_denials().is_err();
+        let count = failures.len().min(SHRUNK);
+        for (done, failure) in failures.iter_mut().take(count).enumerate() {
+            let start = || {
+                self.progress.update(Some((done, count)), &|| format!("shrinking: fault {} of {count}", done + 1));
+                self.launcher.start()
+            };
+            pertinent_reactive::shrink(self.synthesiser, failure, start, must_stop);
+        }
+        failures.sort_by_key(|failure| failure.trace.len());
+    }
+}
+
+/// A suite file with one test for each failure. `tests` are those that were run.
+pub fn suite_of_failures(
+    spec: &Spec,
+    synthesiser: Synthesiser,
+    tests: &[&Chosen],
+    failures: &[Failure],
+) -> Result<String, Diagnostic> {
+    let mut text = Vec::new();
+    let mut writer = SuiteWriter::new(spec, &mut text, Vec::new());
+    for failure in failures {
+        let test = synthesiser.test_for(&failure.trace, &failure.fault)?;
+        let test = test.unwrap_or_else(|| tests[failure.tests[0]].test.test.clone());
+        _ = writer.trace(&Annotated { test, annotations: Vec::new() });
+    }
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
