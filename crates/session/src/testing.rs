@@ -39,10 +39,10 @@ pub struct Ran<'a> {
     /// For each of those tests, its number in the whole suite and its key in the history.
     pub numbers: Vec<usize>,
     pub keys: Vec<Option<Key>>,
-    /// The keys of those that have passed before, and so were left out.
-    pub unchanged: Vec<Key>,
-    /// Those tests, and the tests of other shards.
-    left_out: Vec<Test>,
+    /// The tests that have passed before and so were left out, with their numbers; and their keys.
+    pub unchanged: Vec<(usize, Test)>,
+    unchanged_keys: Vec<Key>,
+    of_other_shards: Vec<Test>,
     pub seconds: f64,
 }
 
@@ -75,14 +75,24 @@ impl<'a> Ran<'a> {
         let (part, parts) = settings.shard.unwrap_or((1, 1));
         let keys = if settings.only_changed { settings.keys(&bench) } else { vec![None; bench.selection.tests.len()] };
         let tests = std::mem::take(&mut bench.selection.tests);
-        let (summary, numbers, kept_keys, unchanged, left_out) = Default::default();
-        let mut ran = Ran { strategy, bench, summary, numbers, keys: kept_keys, unchanged, left_out, seconds: 0.0 };
+        let (summary, numbers, kept_keys, unchanged, unchanged_keys, of_other_shards) = Default::default();
+        let mut ran = Ran {
+            strategy,
+            bench,
+            summary,
+            numbers,
+            keys: kept_keys,
+            unchanged,
+            unchanged_keys,
+            of_other_shards,
+            seconds: 0.0,
+        };
         for (position, (test, key)) in tests.into_iter().zip(keys).enumerate() {
             match key {
-                _ if position % parts != part - 1 => ran.left_out.push(test),
+                _ if position % parts != part - 1 => ran.of_other_shards.push(test),
                 Some(key) if passed.contains(&key) => {
-                    ran.unchanged.push(key);
-                    ran.left_out.push(test);
+                    ran.unchanged.push((position + 1, test));
+                    ran.unchanged_keys.push(key);
                 }
                 _ => {
                     ran.bench.selection.tests.push(test);
@@ -106,6 +116,7 @@ impl<'a> Ran<'a> {
         // A limit on some of the tests would leave out others than one on the whole.
         let is_partial = settings.shard.is_some() || settings.only_changed;
         let max_calls = if is_partial { usize::MAX } else { *max_calls };
+        let left_out: Vec<&Test> = self.unchanged.iter().map(|(_, test)| test).chain(&self.of_other_shards).collect();
         let run = Run {
             model,
             tests: &selection.tests,
@@ -115,7 +126,7 @@ impl<'a> Ran<'a> {
                 // What `--parent` leaves out, the parent's tests answer for.
                 every_method: is_planned && strategy.parent.is_none(),
                 every_goal: settings.is_strict,
-                left_out: &self.left_out,
+                left_out: &left_out,
                 is_served: &|test, made| strategy.is_served(model, test, made),
             },
             deadline,
@@ -126,7 +137,7 @@ impl<'a> Ran<'a> {
         self.summary = run.on(&mut drivers, &mut selection.coverage)?;
         drop(drivers);
         self.summary.at_best = best_verdict(&selection.unmet);
-        self.summary.is_excused = self.numbers.is_empty() && !self.left_out.is_empty();
+        self.summary.is_excused = self.numbers.is_empty() && !left_out.is_empty();
         self.seconds += started.elapsed().as_secs_f64();
         Ok(())
     }
@@ -193,14 +204,14 @@ impl<'a> Testing<'a> {
             return Ok(());
         }
         let mut results = Results::default();
-        for Ran { bench, summary, keys, unchanged, .. } in &self.runs {
+        for Ran { bench, summary, keys, unchanged_keys, .. } in &self.runs {
             let keys = if only_changed { keys } else { &self.settings.keys(bench) };
             // A fault that takes other tests to show would hide if they were left out next time, and so would a
             // shortfall of the whole run.
             let needs_others = summary.failures.iter().any(|failure| failure.flaky || failure.shared)
                 || (!summary.shortfalls.is_empty() && summary.halt.is_none());
             let outcomes = keys.iter().zip(&summary.outcomes).filter_map(|(key, outcome)| Some(((*key)?, outcome)));
-            for (key, outcome) in outcomes.chain(unchanged.iter().map(|&key| (key, &TestOutcome::Passed))) {
+            for (key, outcome) in outcomes.chain(unchanged_keys.iter().map(|&key| (key, &TestOutcome::Passed))) {
                 match outcome {
                     TestOutcome::Passed | TestOutcome::NotJudged(_) if !needs_others => {
                         results.passed.extend(only_changed.then_some(key));

@@ -1,10 +1,11 @@
 //! `pertinent test`
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use pertinent_report::{RunReport, Runs, suite_text};
+use pertinent_report::result::Report;
+use pertinent_report::{ClassRun, suite_text};
 use pertinent_session::Refusal;
 use pertinent_session::files::{self, quoted, quoted_word};
 use pertinent_session::project::Project;
@@ -12,9 +13,10 @@ use pertinent_session::testing::{Ran, Settings, Testing};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
-use crate::destination::{self, Replacing};
+use crate::destination;
+use crate::flags::reports::ReportFlags;
 use crate::flags::tests::TestsFlags;
-use crate::output::{self, Format, Outcome, Printed, Status};
+use crate::output::{Format, Outcome, Printed, Status};
 use crate::progress::StandardError;
 use crate::reactive::test::Running;
 use crate::signals;
@@ -47,14 +49,8 @@ pub struct Arguments {
     /// Run only the tests whose specification or code has changed since they last passed
     #[arg(long)]
     pub changed: bool,
-    /// Also write the result as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    pub junit: Option<PathBuf>,
-    /// Also write the result as one page, for people to read
-    #[arg(long, value_name = "FILE")]
-    pub html: Option<PathBuf>,
     #[command(flatten)]
-    replacing: Replacing,
+    pub reports: ReportFlags,
     #[command(flatten)]
     pub tests: TestsFlags,
     #[command(flatten)]
@@ -86,13 +82,11 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         .then(|| arguments.keep(&loaded.project, &suite_text(spec, &failing_tests)))
         .transpose();
     diagnostics.extend(replay.clone().err().map(|error| error.recoded(Code::Unsaved)));
-    let report = Runs { runs: runs.iter().map(report).collect(), replay: replay.unwrap_or_default() };
-    arguments.write_reports(&spec.sources, || report.junit(), || report.html(&diagnostics))?;
-    let result = if format == Format::Json {
-        Printed::Json(report.json())
-    } else {
-        Printed::Text(report.text(output::style(&std::io::stdout())))
-    };
+    let class_runs: Vec<ClassRun> = runs.iter().map(class_run).collect();
+    let mut report = Report::of_classes(&class_runs, arguments.reports.detail());
+    report.replay = replay.unwrap_or_default();
+    arguments.reports.write(&report, &spec.sources, &diagnostics)?;
+    let result = Printed::report(&report, &spec.sources, format);
     let status = Status::from(report.verdict());
     let remarks = match &arguments.tests.suite {
         _ if arguments.changed && runs.iter().any(|ran| ran.keys.contains(&None)) => {
@@ -107,15 +101,15 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     Ok(Outcome { status, result, diagnostics, remarks: remarks.to_owned() })
 }
 
-fn report<'a>(ran: &'a Ran) -> RunReport<'a> {
-    RunReport {
+fn class_run<'a>(ran: &'a Ran) -> ClassRun<'a> {
+    ClassRun {
         model: &ran.bench.model,
         binding: &ran.bench.program.binding,
         selection: &ran.bench.selection,
         summary: &ran.summary,
         seconds: ran.seconds,
         numbers: &ran.numbers,
-        unchanged: ran.unchanged.len(),
+        unchanged: &ran.unchanged,
         title: ran.strategy.title.as_deref(),
     }
 }
@@ -131,6 +125,11 @@ impl Arguments {
             only_changed: self.changed,
             is_strict: self.strict,
         }
+    }
+
+    /// Decides whether `--junit` and `--html` may be written.
+    pub fn check_reports(&self, inputs: &Sources) -> Result<(), Diagnostic> {
+        destination::check_all(&self.reports.destinations(), inputs)
     }
 
     /// Stores a suite of failures, and returns the command that runs it.

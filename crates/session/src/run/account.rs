@@ -19,7 +19,7 @@ pub struct Demands<'a> {
     pub every_method: bool,
     pub every_goal: bool,
     /// The tests that a shard or `--changed` has left out. What they would reach is not missed.
-    pub left_out: &'a [Test],
+    pub left_out: &'a [&'a Test],
     /// Would the second test, which is what the program made of the first, still serve the purposes of that?
     pub is_served: &'a dyn Fn(&Test, &Test) -> bool,
 }
@@ -141,9 +141,9 @@ impl<'a> Account<'a> {
     }
 
     /// Counts the tests that were judged, and some others as judged or as missed.
-    fn settle_tally(&self, coverage: &mut Coverage, also_judged: &[Test], also_missed: &[Test]) {
+    fn settle_tally(&self, coverage: &mut Coverage, also_judged: &[&Test], also_missed: &[&Test]) {
         let Some(tally) = &mut coverage.tally else { return };
-        let (mut judged, mut missed) = (Vec::from_iter(also_judged), Vec::from_iter(also_missed));
+        let (mut judged, mut missed) = (also_judged.to_vec(), also_missed.to_vec());
         for (test, &is_judged) in self.tests.iter().zip(&self.is_judged) {
             if is_judged { judged.push(test) } else { missed.push(test) }
         }
