@@ -67,6 +67,10 @@ class SchemaTest(unittest.TestCase):
         self.check("test", "pass", "test", "--cover", "axioms")
         self.check(None, "error", "test", "--no-such-flag")
 
+    def test_reactive(self):
+        vending = str(ROOT / "examples/vending/vending.aut")
+        self.check("reactive_test", "pass", "test", vending, "--purpose", "!welcome")
+
     def test_inheritance(self):
         self.check("diff", "pass", "diff", "Parcel", "Heir")
         self.check("select", "pass", "select", "--focus", "Heir", "--parent", "Parcel", "--max-calls", "200")
