@@ -13,9 +13,9 @@ use pertinent_spec::MethodId;
 use pertinent_syntax::Span;
 
 use crate::history::History;
-use crate::trace::Ending;
 use crate::replayer::Replayer;
 use crate::shrink::{Shrinker, calls_of, replay};
+use crate::trace::Ending;
 use crate::{Allowed, Evidence, Fault, Reply, RunOptions, Subject, Trace, equation};
 
 /// Symptoms with no known cause that are shrunk. Further ones are reported as they were found.

@@ -7,8 +7,8 @@ use pertinent_semantics::{Call, Model};
 use rustc_hash::FxHashMap;
 
 use crate::failure::symptom;
-use crate::trace::Ending;
 use crate::shrink::replay;
+use crate::trace::Ending;
 use crate::{Fault, Subject, Trace};
 
 /// The work for one failure, in calls.

@@ -96,12 +96,7 @@ fn confirmed<'m>(model: &'m Model<'m>, original: &Instance, mut candidate: Insta
         .then_some(candidate)
 }
 
-pub(crate) fn shrink<S: Subject>(
-    model: &Model,
-    subject: &mut S,
-    mut best: Trace,
-    isolated: bool,
-) -> Trace {
+pub(crate) fn shrink<S: Subject>(model: &Model, subject: &mut S, mut best: Trace, isolated: bool) -> Trace {
     let mut runs = if isolated { RUNS - RUNS / 20 } else { 0 };
     'again: while let Some(instance) = best.observed.as_ref().map(|observed| observed.instance.clone()) {
         for candidate in candidates(model, &instance).into_iter().filter_map(|own| confirmed(model, &instance, own)) {
