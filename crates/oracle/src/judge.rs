@@ -2,13 +2,17 @@
 //!
 //! The judge chooses no call and makes none. It keeps the [`Situation`] that the replies have led to.
 
-use pertinent_semantics::{Call, Firing, Model, Run, Situation, State, Stop, is_anonymous};
+use pertinent_semantics::{Call, Firing, Model, Outcome, Run, Situation, State, Stop, is_anonymous};
 use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Spec, Value};
 use rustc_hash::FxHashSet;
 
 use crate::handles::Handles;
 use crate::ownership::moves;
 use crate::{Allowed, Calling, Ending, Fault, Made, Reply};
+
+/// Values that are worked out for a result which the axioms leave open. They serve only as examples, since the one that
+/// the program returns is put to the specification itself, and each costs a call of the solver.
+const SAMPLED_RESULTS: usize = 6;
 
 /// A call with its inputs alone.
 pub type OpenCall = Call<Option<Value>>;
@@ -52,6 +56,8 @@ pub struct Judge<'m> {
     situation: Situation,
     /// The situation has all the states that the specification could be in.
     is_exact: bool,
+    /// It works out as many of the allowed results as it can, as an exported test needs.
+    pub(crate) lists_all_results: bool,
     handles: Handles,
     /// Objects that calls have taken for good.
     moved: Vec<ObjectId>,
@@ -98,7 +104,7 @@ impl<'m> Judge<'m> {
         let mut situation = Situation::new(model, &[])?;
         situation.namer.names = names.to_vec();
         let (handles, moved, last_fired) = Default::default();
-        Ok(Judge { model, situation, is_exact: true, handles, moved, last_fired })
+        Ok(Judge { model, situation, is_exact: true, lists_all_results: false, handles, moved, last_fired })
     }
 
     pub fn model(&self) -> &'m Model<'m> {
@@ -158,11 +164,25 @@ impl<'m> Judge<'m> {
         }))
     }
 
+    fn outcome(&self, state: &State, call: &OpenCall) -> Run<Outcome> {
+        if !self.lists_all_results {
+            let mut engine = self.model.engine();
+            engine.choices = SAMPLED_RESULTS;
+            let outcome = engine.step(state, call)?;
+            let has_many_results =
+                outcome.firings.iter().any(|firing| firing.arguments != outcome.firings[0].arguments);
+            if outcome.complete || has_many_results {
+                return Ok(outcome);
+            }
+        }
+        self.model.engine().step(state, call)
+    }
+
     fn allowed(&self, call: &OpenCall) -> Run<Option<Allowed>> {
         let before = self.situation.states().cloned().collect();
         let mut allowed = Allowed { complete: true, before, ..Allowed::default() };
         for state in self.situation.states() {
-            let mut outcome = self.model.engine().step(state, call)?;
+            let mut outcome = self.outcome(state, call)?;
             if !outcome.admissible {
                 return Ok(None);
             }

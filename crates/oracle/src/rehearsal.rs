@@ -33,6 +33,7 @@ pub fn rehearse(model: &Model, calling: &dyn Calling, test: &Test) -> Run<Vec<Ve
     let (mut runs, mut pending) = (Vec::new(), VecDeque::from(scripts(&test.formula)));
     while let Some(script) = pending.pop_front() {
         let (mut judge, mut follower, mut run) = (Judge::new(model, &test.names)?, Follower::new(&script), Vec::new());
+        judge.lists_all_results = true;
         while judge.situation().state_count() <= TRACKED
             && let Some(expectation) = follower.propose(&judge, calling)?
         {

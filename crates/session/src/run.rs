@@ -11,7 +11,9 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pertinent_drive::Deadline;
-use pertinent_oracle::{Course, Ending, Fault, History, RunOptions, Subject, Summary, TestOutcome, Trace, failures};
+use pertinent_oracle::{
+    Calling, Course, Ending, Fault, History, RunOptions, Subject, Summary, TestOutcome, Trace, failures,
+};
 use pertinent_select::{Coverage, Options, Walker};
 use pertinent_semantics::{Model, Test};
 use pertinent_syntax::{Code, Diagnostic};
@@ -60,16 +62,21 @@ impl<'a> Run<'a> {
         let summary = Summary { outcomes: vec![TestOutcome::NotRun; self.tests.len()], ..Summary::default() };
         let mut tallies =
             Tallies { summary, crashes: 0, failed: Vec::new(), history: History::default(), is_shaken: false };
+        let calling = &subjects[0];
+        coverage.leave_out_choices(self.model, &|method, position| {
+            calling.results(method).is_some_and(|is_result| is_result[position])
+        });
         let mut account = Account::new(self.model, self.tests, coverage);
         let walker = self.plan.map(|options| Walker::new(self.model, options));
         let mut order: Vec<usize> = (0..self.tests.len()).collect();
         order.sort_by_cached_key(|&position| self.tests[position].methods(self.model.spec).len());
 
+        let returns_inputs = self.returns_planned_inputs(&subjects[0]);
         let (mut rest, mut wave_size) = (&order[..], FIRST_WAVE);
         while !rest.is_empty() && !self.must_end(&mut tallies) {
             let wave;
             (wave, rest) = rest.split_at(wave_size.min(rest.len()));
-            let leaves_choices = wave.iter().any(|&position| self.tests[position].foreseen.is_none());
+            let leaves_choices = returns_inputs || wave.iter().any(|&position| self.tests[position].foreseen.is_none());
             let guidance = match (&walker, self.plan) {
                 (Some(walker), Some(plan)) if leaves_choices => Some(account.guidance(walker, plan.seed)),
                 _ => None,
@@ -88,6 +95,15 @@ impl<'a> Run<'a> {
         summary.skipped = self.tests.len() - summary.tests;
         account.close(coverage, &mut summary, &self.demands);
         Ok(summary)
+    }
+
+    /// Does the program return a value that a plan takes for an input, since no axiom determines it? It then has a
+    /// choice even in a test that is foreseen.
+    fn returns_planned_inputs(&self, calling: &impl Calling) -> bool {
+        self.model.spec.methods.ids().any(|method| {
+            let is_result = calling.results(method).unwrap_or_default();
+            is_result.iter().take(self.model.inputs(method)).any(|&is_result| is_result)
+        })
     }
 
     fn calls_left(&self, summary: &Summary) -> usize {

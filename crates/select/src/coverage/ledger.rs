@@ -4,10 +4,10 @@
 //! that no call shows, a goal counts only if it was reached whichever way that went.
 
 use pertinent_semantics::{Call, Model, Run, State, Test};
-use pertinent_spec::{AxiomId, MethodId, MethodKind};
+use pertinent_spec::{AxiomId, MethodId, MethodKind, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Coverage, Entry, Status, Tally, follow, opened};
+use super::{Coverage, Entry, Kind, Status, Tally, follow, opened};
 use crate::goals::{self, Goal};
 
 /// The goals that the plan has a way to, and that the run has not reached yet.
@@ -105,6 +105,27 @@ impl<'m> Ledger<'m> {
         for entry in coverage.entries.iter_mut().filter(|entry| entry.status != Status::Infeasible) {
             entry.status = if self.open.contains(&entry.goal) { Status::NotReached } else { Status::Covered };
         }
+    }
+}
+
+impl Coverage {
+    /// Drops the goals that turn on a value which the program chooses, though the plan took it for an input. No test
+    /// can steer those. `is_result` tells of a method and the position of a parameter.
+    pub fn leave_out_choices(&mut self, model: &Model, is_result: &dyn Fn(MethodId, usize) -> bool) {
+        let is_chosen =
+            |method: MethodId, position: usize| position < model.inputs(method) && is_result(method, position);
+        self.entries.retain(|entry| {
+            let Some(axiom) = entry.goal.axiom().map(|axiom| &model.spec.axioms[axiom]) else { return true };
+            let arguments = axiom.arguments.iter().enumerate();
+            let chosen = arguments.filter(|&(position, _)| is_chosen(axiom.method, position));
+            let chosen: Vec<usize> = chosen.flat_map(|(_, argument)| argument.variables()).collect();
+            let turns_on_choice =
+                |term: &Term| term.span == entry.span && term.variables().any(|name| chosen.contains(&name));
+            match entry.goal {
+                Goal::End { parameter, .. } => !is_chosen(axiom.method, parameter),
+                _ => entry.kind == Kind::Axiom || !axiom.terms().flat_map(Term::subterms).any(turns_on_choice),
+            }
+        });
     }
 }
 

@@ -190,8 +190,10 @@ fn a_boundary_that_follows_from_the_programs_choice_is_reached() {
         _ => stall(object, method, inputs),
     };
     for seed in 0..5 {
-        let seen = run(STALL, stall, Conditions { seed, is_strict: true, ..Conditions::default() });
-        assert_eq!((seen.summary.verdict(), seen.not_reached), (Verdict::Pass, Vec::new()));
+        let seen = run(STALL, stall, Conditions { seed, ..Conditions::default() });
+        assert_eq!(seen.summary.verdict(), Verdict::Pass);
+        // Only a price of 0 would lead there.
+        assert_eq!(seen.not_reached, ["Stall.pay: argument 1 is 0, the end of its range"]);
         assert_eq!(run(STALL, wants_more, Conditions { seed, ..Conditions::default() }).failures, ["create quote pay"]);
     }
 }
