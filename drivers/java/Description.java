@@ -42,9 +42,10 @@ final class Description {
         }
         methods.forEach((name, overloads) -> {
             boolean isStatic = overloads.stream().allMatch(each -> Modifier.isStatic(each.getModifiers()));
-            description.members.put(
-                    name,
-                    Json.object("kind", isStatic ? "static" : "method", "signature", description.signature(overloads)));
+            Map<String, Object> member =
+                    Json.object("kind", isStatic ? "static" : "method", "signature", description.signature(overloads));
+            member.put("incidental", overloads.stream().noneMatch(Description::isOffered));
+            description.members.put(name, member);
         });
         List<Executable> constructors = new ArrayList<>(List.of(type.getDeclaredConstructors()));
         constructors.removeIf(each -> !isVisible(each) || factory(type) != null);
@@ -87,6 +88,11 @@ final class Description {
         return type.getSuperclass() == Object.class
                 && !all.isEmpty()
                 && all.stream().allMatch(member -> Modifier.isStatic(member.getModifiers()));
+    }
+
+    /** Is it public, and not just what every object has? */
+    private static boolean isOffered(Member member) {
+        return Modifier.isPublic(member.getModifiers()) && member.getDeclaringClass() != Object.class;
     }
 
     private static boolean isVisible(Member member) {

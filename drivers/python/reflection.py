@@ -115,6 +115,8 @@ def describe_member(owner: Any, name: str) -> Json:
             return {
                 "kind": "static" if is_static else "method",
                 "signature": signature(value, is_static or not of_class),
+                # A module also holds the functions that it has imported.
+                "incidental": inspect.ismodule(owner) and getattr(value, "__module__", None) != owner.__name__,
             }
     return {"kind": "property", "signature": None}
 

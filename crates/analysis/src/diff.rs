@@ -195,7 +195,7 @@ impl Diff {
         };
         let shared = |old: MethodId, new: MethodId| {
             let widens = likeness.widens(old, new);
-            let has_axioms = [old, new].map(|method| !spec.methods[method].axioms.is_empty());
+            let has_axioms = [old, new].map(|method| !spec.methods[method].cases().is_empty());
             let semantics = match has_axioms {
                 [true, false] => Change::Removed,
                 [true, true] if is_subtype && widens => Change::Modified(WIDER.to_owned()),

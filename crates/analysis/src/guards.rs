@@ -36,6 +36,21 @@ pub fn least_tokens(spec: &Spec) -> Vec<usize> {
     least.into_iter().zip(shrinks).map(|(least, shrinks)| if shrinks { 0 } else { least.max(0) as usize }).collect()
 }
 
+/// A number of tokens that a place never exceeds, if no axiom adds to it once its object is created.
+pub(crate) fn most_tokens(spec: &Spec, place: PlaceId) -> Option<usize> {
+    let class = &spec.classes[spec.places[place].class];
+    let mut created = 0;
+    for method in class.methods.iter().map(|&method| &spec.methods[method]) {
+        let greatest_gain = method.axioms.iter().map(|&axiom| gain(&spec.axioms[axiom], place)).max().unwrap_or(0);
+        if method.kind == MethodKind::Creation {
+            created = created.max(greatest_gain);
+        } else if greatest_gain > 0 {
+            return None;
+        }
+    }
+    Some(class.initial.iter().filter(|arc| arc.place == place).count() + created as usize)
+}
+
 fn can_fail(spec: &Spec, pattern: &Pattern) -> bool {
     match pattern {
         Pattern::Bind(_) => false,

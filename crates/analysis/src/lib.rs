@@ -4,6 +4,7 @@
 pub mod bisimulation;
 mod cast;
 mod conflicts;
+mod contracts;
 mod diff;
 mod guards;
 mod lint;
@@ -16,6 +17,7 @@ mod unify;
 
 pub use cast::{Cast, Offer, Part, statics_behind, types_within};
 pub use conflicts::check_equations;
+pub use contracts::{Circumstance, Contracts};
 pub use diff::{Change, Creation, Diff, MethodDiff};
 pub use guards::{can_refuse, guards, least_tokens};
 pub use lint::lint;

@@ -10,6 +10,8 @@ pub struct Classification {
     pub constructors: Vec<MethodId>,
     pub mutators: Vec<MethodId>,
     pub observers: Vec<MethodId>,
+    /// The methods that only refuse.
+    pub refused: Vec<MethodId>,
     /// Methods of different groups share no place, not even through other objects.
     pub groups: Vec<Vec<MethodId>>,
 }
@@ -119,6 +121,7 @@ pub fn classify(spec: &Spec, class: ClassId) -> Classification {
     let (mut kinds, mutators) = (Classification::default(), mutators_behind(spec, spec.callable(class)));
     for method in spec.callable(class) {
         match spec.methods[method].kind {
+            _ if spec.methods[method].only_refuses() => kinds.refused.push(method),
             MethodKind::Creation => kinds.constructors.push(method),
             _ if !mutators.contains(&method) => kinds.observers.push(method),
             _ => kinds.mutators.push(method),
@@ -182,7 +185,7 @@ fn groups(spec: &Spec, class: ClassId) -> Vec<Vec<MethodId>> {
         }
     }
     let (mut groups, mut index) = (Vec::<Vec<MethodId>>::new(), FxHashMap::default());
-    for method in spec.callable(class).filter(lasting) {
+    for method in spec.callable(class).filter(|method| lasting(method) && !spec.methods[*method].only_refuses()) {
         let at = *index.entry(partition.root(Member::Method(method))).or_insert(groups.len());
         groups.resize(groups.len().max(at + 1), Vec::new());
         groups[at].push(method);

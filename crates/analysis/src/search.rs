@@ -251,6 +251,7 @@ impl<'m> Search<'m> {
         let bounds = Bounds { runs: if *spent > GREEDY { few } else { Bounds::default().runs }, ..Bounds::default() };
         let tried = explore(model, &node.store, bounds, |engine| {
             (engine.probing, engine.only) = (probe.is_some(), probe);
+            engine.keeps_to_contracts = true;
             engine.domain.objects.clone_from(&node.named);
             let call = Call { object, method, arguments: engine.fresh_inputs(method, model.inputs(method))? };
             let outcome = engine.step(&node.state, &call)?;

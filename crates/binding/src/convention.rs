@@ -86,7 +86,7 @@ pub(crate) fn call(
     let may_be_factory = has_siblings || !["create", "new"].contains(&name.as_str());
 
     let (callee, signature) = match (method.kind, member) {
-        (MethodKind::Creation, Some((own, Member { kind: MemberKind::Static, signature }))) if may_be_factory => {
+        (MethodKind::Creation, Some((own, Member { kind: MemberKind::Static, signature, .. }))) if may_be_factory => {
             (format!("$class.{own}"), signature.as_ref())
         }
         (MethodKind::Creation, _) if description.instance => {

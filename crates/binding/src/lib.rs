@@ -15,6 +15,7 @@ pub mod protocol;
 mod resolve;
 pub mod source;
 mod template;
+mod unspecified;
 mod values;
 
 pub use access::{Access, Denial};

@@ -208,6 +208,9 @@ pub enum Declared {
 pub struct Member {
     pub kind: MemberKind,
     pub signature: Option<Signature>,
+    /// It can be called, but is no part of the class's own public interface.
+    #[serde(default)]
+    pub incidental: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -494,7 +494,7 @@ impl Resolver<'_> {
                     exceptions.push(name.clone());
                     self.binding.exceptions.push(Located { value: name.clone(), span: *span });
                 }
-                Refusal::Value(_) if !can_refuse(model, &self.least, id, given) => {}
+                Refusal::Value(_) if method.only_refuses() || !can_refuse(model, &self.least, id, given) => {}
                 // With no result in the specification, Python's `None` and JavaScript's `undefined` are what
                 // success looks like too.
                 Refusal::Value(literal)

@@ -102,6 +102,13 @@ impl Template {
         text.strip_prefix('.')?.split(|c: char| !c.is_alphanumeric() && c != '_').next()
     }
 
+    /// The names in its plain text that follow a dot, as `pop` does in `$self.pop()`.
+    pub(crate) fn members(&self) -> impl Iterator<Item = &str> {
+        let texts = self.0.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
+        let qualified = texts.flat_map(|text| text.split('.').skip(1));
+        qualified.filter_map(|rest| rest.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next())
+    }
+
     /// The words of its plain text.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         let texts = self.0.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });

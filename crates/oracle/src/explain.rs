@@ -76,6 +76,7 @@ pub fn why_refused(model: &Model, method: MethodId, attempts: &[Attempt<Value>])
         let is_token = spec.axioms[attempt.axiom].pre.iter().any(|arc| arc.span == guard);
         let is_call = spec.axioms[attempt.axiom].requests().iter().any(|request| request.span == guard);
         reasons.push(match comparison(model, attempt, |site| guard.contains(site), false) {
+            _ if spec.methods[method].only_refuses() => reason(guard, "this says that the call is refused"),
             _ if is_token => reason(guard, "there is no such token"),
             _ if is_call => reason(guard, "this call cannot happen"),
             Some((_, values)) => reason(guard, &format!("does not hold, with {values}")),

@@ -117,7 +117,7 @@ pub fn rehearse<S: Subject>(model: &Model, subject: &mut S, test: &Test) -> Run<
 pub(crate) fn rests_on_assumption(spec: &Spec, method: MethodId) -> bool {
     let method = &spec.methods[method];
     let calls_others = method.axioms.iter().any(|&axiom| spec.axioms[axiom].synchronisation.is_some());
-    !method.assumptions.is_empty() || (calls_others && spec.methods.iter().any(|other| !other.assumptions.is_empty()))
+    method.has_partial_contract() || (calls_others && spec.methods.iter().any(|other| other.has_partial_contract()))
 }
 
 struct Planned<'t> {

@@ -92,6 +92,10 @@ fn calls(spec: &Spec, binding: Option<&Binding>, class: ClassId) -> Vec<(MethodI
     spec.callable(class).filter_map(call).collect()
 }
 
+fn unspecified(spec: &Spec, binding: Option<&Binding>, class: ClassId) -> Vec<String> {
+    binding.map(|binding| binding.unspecified(spec, class)).unwrap_or_default()
+}
+
 pub fn check_text(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) -> String {
     const SHOWN: usize = 24;
     let brief = |names: Vec<String>| match names.len() {
@@ -119,6 +123,7 @@ pub fn check_text(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) ->
             ("constructors", names(spec, &kinds.constructors)),
             ("mutators", names(spec, &kinds.mutators)),
             ("observers", names(spec, &kinds.observers)),
+            ("refused", names(spec, &kinds.refused)),
             ("groups", groups),
             ("inferred", inferred(spec, class)),
             ("firewall", class_names(spec, &firewall(class))),
@@ -146,6 +151,10 @@ pub fn check_text(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) ->
                 spec.methods[method].name
             );
         }
+        let unspecified = unspecified(spec, binding, class);
+        if !unspecified.is_empty() {
+            _ = writeln!(out, "  {:<13} {}", "not specified", brief(unspecified));
+        }
         out.push('\n');
     }
     let order: Vec<ClassId> = spec.concrete_classes().collect();
@@ -166,6 +175,8 @@ pub fn check_json(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) ->
             "constructors": names(spec, &kinds.constructors),
             "mutators": names(spec, &kinds.mutators),
             "observers": names(spec, &kinds.observers),
+            "refused": names(spec, &kinds.refused),
+            "unspecified": unspecified(spec, binding, class),
             "groups": kinds.groups.iter().map(|group| names(spec, group)).collect::<Vec<_>>(),
             "inferred": inferred(spec, class),
             "firewall": class_names(spec, &firewall(class)),

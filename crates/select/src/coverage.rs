@@ -1,7 +1,7 @@
 //! The account of a suite: each goal of its classes is covered, proved infeasible, or not reached.
 
-use pertinent_analysis::{guards, least_tokens, reached_methods};
-use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
+use pertinent_analysis::{Contracts, guards, least_tokens, reached_methods};
+use pertinent_semantics::symbolic::{Store, Sym, explore};
 use pertinent_semantics::{Call, Event, Mark, Model, Outcome, Run, State, Test};
 use pertinent_solver::Answer;
 use pertinent_spec::schedule::Step;
@@ -13,10 +13,9 @@ use pertinent_syntax::Span;
 use pertinent_syntax::formula::Formula;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::feasibility::{Feasibility, PROOF};
 use crate::goals::{self, Goal};
 
-/// For showing that a goal is infeasible.
-const PROOF: Bounds = Bounds { runs: 64, steps: 5_000, narrowing: 3 };
 /// Possible states that are followed through a test.
 const FOLLOWED: usize = 8;
 
@@ -91,7 +90,7 @@ impl Coverage {
     /// The goals of a class, none of them covered yet.
     pub(crate) fn of(model: &Model, class: ClassId) -> Coverage {
         let spec = model.spec;
-        let least = least_tokens(spec);
+        let (least, contracts) = (least_tokens(spec), Contracts::new(model));
         let own = spec.callable(class).chain(model.transitions(class).iter().copied());
         let mut methods: Vec<MethodId> =
             reached_methods(spec, own).into_iter().filter(|&method| spec.methods[method].class == class).collect();
@@ -136,18 +135,33 @@ impl Coverage {
             goals.retain(|&(kind, _, span, _)| {
                 kind == Kind::Axiom || !unsteered.iter().any(|guard| guard.contains(span))
             });
-            let possible = possible_goals(model, id, inputs);
+            let feasibility = Feasibility::of(model, &contracts, id);
             for (kind, goal, span, by_state) in goals {
                 let is_negative =
                     matches!(goal, Goal::Boundary { site, difference, .. } if negative.contains(&(site, difference)));
-                let may_be = by_state || possible.as_ref().is_none_or(|possible| possible.contains(&goal));
+                let may_be = feasibility.allows(goal, by_state);
                 let status = if may_be && !is_negative { Status::NotReached } else { Status::Infeasible };
                 entries.push(Entry { kind, status, class, description: describe(spec, goal), span, goal });
             }
-            possible_anywhere = possible_anywhere.zip(possible).map(|(mut all, possible)| {
+            possible_anywhere = possible_anywhere.zip(feasibility.possible()).map(|(mut all, possible)| {
                 all.extend(possible);
                 all
             });
+        }
+        for method in spec.callable(class).map(|method| &spec.methods[method]).filter(|method| method.only_refuses()) {
+            for &refusal in &method.refusals {
+                let may_apply = Feasibility::of(model, &contracts, refusal).allows(Goal::Fires(refusal), false);
+                let status = if may_apply { Status::NotReached } else { Status::Infeasible };
+                let (goal, span) = (Goal::of_case(spec, refusal), spec.axioms[refusal].span);
+                entries.push(Entry {
+                    kind: Kind::Refusal,
+                    status,
+                    class,
+                    description: describe(spec, goal),
+                    span,
+                    goal,
+                });
+            }
         }
         in_operations.sort();
         in_operations.dedup();
@@ -342,28 +356,17 @@ fn below_zero(spec: &Spec, terms: &[&Term]) -> Vec<(Span, i8)> {
         .collect()
 }
 
-/// The goals of an axiom that some state and arguments might reach, unless there were too many cases to tell.
-fn possible_goals(model: &Model, axiom: AxiomId, inputs: usize) -> Option<FxHashSet<Goal>> {
-    let tried = explore(model, &Store::default(), PROOF, |engine| engine.try_anywhere(axiom, inputs));
-    let mut possible = FxHashSet::default();
-    for leaf in tried.leaves.iter().filter(|_| tried.complete) {
-        for reach in leaf.value.iter().flat_map(|attempt| goals::reaches(model, attempt)) {
-            if !possible.contains(&reach.goals[0]) && !matches!(reach.within(&leaf.store), Err(Answer::Infeasible)) {
-                possible.extend(reach.goals);
-            }
-        }
-    }
-    (tried.complete && tried.stops.is_empty()).then_some(possible)
-}
-
 /// An axiom by its method, with its class if `qualified`.
 pub(crate) fn axiom_name(spec: &Spec, id: AxiomId, qualified: bool) -> String {
     let axiom = &spec.axioms[id];
     let method = &spec.methods[axiom.method];
     let name =
         if qualified { format!("{}.{}", spec.classes[method.class].name, method.name) } else { method.name.clone() };
-    match (&axiom.label, method.axioms.iter().position(|&other| other == id)) {
+    match (&axiom.label, method.cases().iter().position(|&other| other == id)) {
         (Some(label), _) => format!("{name} ({label})"),
+        (None, Some(at)) if method.only_refuses() && method.refusals.len() > 1 => {
+            format!("{name} (refusal {})", at + 1)
+        }
         (None, Some(at)) if method.axioms.len() > 1 => format!("{name} (axiom {})", at + 1),
         _ => name,
     }
@@ -381,6 +384,9 @@ pub(crate) fn describe(spec: &Spec, goal: Goal) -> String {
             format!("{} fires", axiom_name(spec, axiom, true))
         }
         Goal::Fires(axiom) => format!("{} succeeds", axiom_name(spec, axiom, true)),
+        Goal::Misses(refusal, _) if goal.is_whole_case(spec) => {
+            format!("{} is refused", axiom_name(spec, refusal, true))
+        }
         Goal::Misses(axiom, guard) => format!("{}: only `{}` fails", axiom_name(spec, axiom, true), text(guard)),
         Goal::Boundary { axiom: None, site, difference } => boundary(site, difference),
         Goal::Boundary { axiom: Some(axiom), site, difference } | Goal::Deciding { axiom, site, difference, .. } => {

@@ -76,7 +76,7 @@ impl<'a> Tables<'a> {
     fn of(model: &'a Model<'a>, diff: &'a Diff) -> Self {
         let (spec, mut rerun, mut fresh) = (model.spec, Reasons::default(), Reasons::default());
         for own in &diff.methods {
-            let Some(method) = own.child.filter(|&method| !spec.methods[method].axioms.is_empty()) else { continue };
+            let Some(method) = own.child.filter(|&method| !spec.methods[method].cases().is_empty()) else { continue };
             let is_new = match (&own.interface, &own.semantics) {
                 (Change::Added, _) => Some("is added".to_owned()),
                 (_, Change::Modified(why)) | (Change::Modified(why), _) => Some(why.clone()),

@@ -7,6 +7,7 @@ mod cover;
 mod coverage;
 pub mod data;
 mod draft;
+mod feasibility;
 mod goals;
 mod hypothesis;
 mod increment;

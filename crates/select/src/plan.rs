@@ -143,6 +143,7 @@ impl<'m, 's> Planner<'m, 's> {
     fn outcome(&mut self, state: &State, call: &Call<Option<Value>>, probing: bool) -> Run<Outcome> {
         self.engine.refuel();
         self.engine.probing = probing;
+        self.engine.keeps_to_contracts = true;
         let outcome = self.engine.step(state, call);
         self.work += STEP + self.engine.spent();
         outcome.inspect_err(|_| self.engine = self.model.engine())

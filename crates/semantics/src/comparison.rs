@@ -67,7 +67,7 @@ impl<D: Domain> Engine<'_, D> {
         let (spec, Some(class)) = (self.spec, state.class_of(one)) else { return Ok(false) };
         for method in spec
             .callable(class)
-            .filter(|&own| spec.methods[own].kind == MethodKind::Method && spec.methods[own].assumptions.is_empty())
+            .filter(|&own| spec.methods[own].kind == MethodKind::Method && !spec.methods[own].has_partial_contract())
         {
             let sorts = &spec.methods[method].parameters;
             let inputs = match self.model.inputs(method) {

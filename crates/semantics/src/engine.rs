@@ -94,7 +94,8 @@ pub enum Mark<V> {
 #[derive(Clone, Debug)]
 pub struct Attempt<V> {
     pub axiom: AxiomId,
-    /// The guard that failed, if any did.
+    /// The guard that failed, if any did. For a method that only refuses, `axiom` is the entry under `Refusals` that
+    /// describes the call, and this is the whole of that entry.
     pub missed: Option<Span>,
     pub marks: Vec<Mark<V>>,
     /// The arguments, as far as they are known.
@@ -115,6 +116,8 @@ pub struct Engine<'m, D: Domain> {
     pub choices: usize,
     /// Go on past the first guard that fails, and record each [`Attempt`].
     pub probing: bool,
+    /// Try no axiom for a call that has no contract. It is for those who only want calls that a test may make.
+    pub keeps_to_contracts: bool,
     /// Of the outermost method's axioms, try only this one.
     pub only: Option<AxiomId>,
     /// How far to open operations into cases, when probing.
@@ -146,6 +149,7 @@ impl<'m, D: Domain> Engine<'m, D> {
             domain,
             fuel,
             partial: false,
+            keeps_to_contracts: false,
             choices: limits::CHOICES,
             probing: false,
             only: None,

@@ -139,6 +139,15 @@ impl<'m, D: Domain> Engine<'m, D> {
                 self.outside_contract = true;
             }
             let mut firings = Vec::new();
+            if self.outside_contract && self.keeps_to_contracts {
+                self.partial = true;
+                return Ok(firings);
+            }
+            if method.only_refuses() {
+                let is_described = self.try_refusals(&state, object, &method.refusals, given)?;
+                self.outside_contract |= !is_described;
+                return Ok(firings);
+            }
             for &axiom in only.as_ref().map_or(&method.axioms[..], std::slice::from_ref) {
                 self.try_axiom(&state, object, axiom, given, false, &mut firings)?;
             }
@@ -146,6 +155,28 @@ impl<'m, D: Domain> Engine<'m, D> {
         })();
         self.active.pop();
         firings
+    }
+
+    /// Does one of the entries of a method that only refuses describe a call? When probing, each entry that does is
+    /// recorded as an attempt that missed.
+    fn try_refusals(
+        &mut self,
+        state: &State<D::Value>,
+        object: ObjectId,
+        entries: &[AxiomId],
+        given: &[Option<D::Value>],
+    ) -> Run<bool> {
+        let earlier = self.attempts.len();
+        let mut described = Vec::new();
+        for &entry in entries {
+            self.try_axiom(state, object, entry, given, true, &mut described)?;
+        }
+        for attempt in self.attempts.split_off(earlier) {
+            if attempt.missed.is_none() && entries.contains(&attempt.axiom) {
+                self.attempts.push(Attempt { missed: Some(self.spec.axioms[attempt.axiom].span), ..attempt });
+            }
+        }
+        Ok(!described.is_empty())
     }
 
     /// Those of some assumptions or refusals that describe a call.

@@ -203,6 +203,10 @@ impl<'s> Model<'s> {
             if self.spec.methods[method].purpose != Purpose::Axioms {
                 return count - usize::from(self.spec.methods[method].kind != MethodKind::Creation);
             }
+            // No axiom gives such a method a result.
+            if self.spec.methods[method].only_refuses() {
+                return count;
+            }
             let creates = self.spec.methods[method].kind == MethodKind::Creation;
             let determined = |&inputs: &usize| !creates && self.determines(method, (1 << inputs) - 1, &mut Vec::new());
             let least = self.ranges.passed.get(&method).copied().unwrap_or(0);

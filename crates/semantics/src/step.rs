@@ -21,6 +21,8 @@ pub struct Outcome<V = Value> {
     pub admissible: bool,
     /// The first of those alone: every `Assume` that the call meets allows it.
     pub has_contract: bool,
+    /// Why the axioms gave no answer to a call that has no contract. They need not give one.
+    pub stop: Option<Box<Stop>>,
     /// Only when probing.
     pub attempts: Vec<Attempt<V>>,
 }
@@ -51,10 +53,11 @@ impl<'m, D: Domain> Engine<'m, D> {
         (self.partial, self.outside_contract, self.leaning.near) = (false, false, 0);
         self.classes.clear();
         self.classes.extend(state.objects());
-        let mut firings = Vec::new();
-        for firing in self.invoke(state, call.object, call.method, &call.arguments)? {
-            firings.extend(self.stabilise(firing, None)?);
-        }
+        let (firings, stop) = match self.rested_firings(state, call) {
+            Ok(firings) => (firings, None),
+            Err(stop) if self.outside_contract && *stop != Stop::Infeasible => (Vec::new(), Some(stop)),
+            Err(stop) => return Err(stop),
+        };
         let has_contract = !self.outside_contract;
         let mut admissible =
             has_contract && self.arguments_in_range(call.method, call.arguments.iter().map(Option::as_ref))?;
@@ -64,11 +67,20 @@ impl<'m, D: Domain> Engine<'m, D> {
         admissible = admissible && D::is_robust(self, state, call, &firings)?;
         Ok(Outcome {
             firings,
-            complete: !self.partial,
+            complete: !self.partial && stop.is_none(),
             admissible,
             has_contract,
+            stop,
             attempts: std::mem::take(&mut self.attempts),
         })
+    }
+
+    fn rested_firings(&mut self, state: &State<D::Value>, call: &Call<Option<D::Value>>) -> Run<Vec<Firing<D::Value>>> {
+        let mut firings = Vec::new();
+        for firing in self.invoke(state, call.object, call.method, &call.arguments)? {
+            firings.extend(self.stabilise(firing, None)?);
+        }
+        Ok(firings)
     }
 
     /// The entries under `Refusals` that describe a call.

@@ -60,6 +60,9 @@ impl<'m> Model<'m> {
     fn successors(&'m self, state: &State, event: &Event, out: &mut Vec<State>) -> Run<bool> {
         if let Synchronisation::Call(call) = event {
             let outcome = self.perform(state, call)?;
+            if let Some(stop) = outcome.stop {
+                return Err(stop);
+            }
             out.extend(outcome.firings.into_iter().map(|firing| firing.state));
             return Ok(outcome.complete);
         }

@@ -84,6 +84,24 @@ pub struct Method {
     pub refusals: Vec<AxiomId>,
 }
 
+impl Method {
+    /// Is it listed under `Refusals`, with no axiom? Then the calls that an entry describes must be refused, and no
+    /// other call has a contract.
+    pub fn only_refuses(&self) -> bool {
+        self.axioms.is_empty() && !self.refusals.is_empty()
+    }
+
+    /// What says how its calls end: the axioms, or the entries under `Refusals` if it only refuses.
+    pub fn cases(&self) -> &[AxiomId] {
+        if self.only_refuses() { &self.refusals } else { &self.axioms }
+    }
+
+    /// May some of its calls have no contract?
+    pub fn has_partial_contract(&self) -> bool {
+        !self.assumptions.is_empty() || self.only_refuses()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Place {
     pub name: String,

@@ -108,11 +108,12 @@ impl Spec {
         })
     }
 
-    /// The methods of a class that a test may call: public, and with an axiom; or the operations of a data type.
+    /// The methods of a class that a test may call: public, and with an axiom or a refusal; or the operations
+    /// of a data type.
     pub fn callable(&self, class: ClassId) -> impl Iterator<Item = MethodId> {
         self.classes[class].methods.iter().copied().filter(|&method| {
             let method = &self.methods[method];
-            let has_meaning = !method.axioms.is_empty() || matches!(method.purpose, Purpose::Operation(_));
+            let has_meaning = !method.cases().is_empty() || matches!(method.purpose, Purpose::Operation(_));
             method.public && has_meaning && !(method.implicit && method.kind == MethodKind::Destruction)
         })
     }

@@ -1,10 +1,12 @@
 //! Finds arguments to which no equation of an operation applies.
 
 use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
-use pertinent_semantics::{Model, Picker};
-use pertinent_spec::FunctionId;
+use pertinent_semantics::{Model, Picker, Stop};
+use pertinent_spec::{AxiomId, FunctionId, Method};
 use pertinent_syntax::ast::Modifier;
 use pertinent_syntax::{Code, Diagnostic};
+
+use crate::{Contracts, rules_behind};
 
 pub(super) fn missing_cases(model: &Model, warnings: &mut Vec<Diagnostic>) {
     let spec = model.spec;
@@ -30,6 +32,8 @@ pub(super) fn missing_cases(model: &Model, warnings: &mut Vec<Diagnostic>) {
                 Diagnostic::new(Code::MissingCase, function.span, format!("`{name}` has no equations"))
                     .help("define it under `Axioms`, or move it under `Generators`"),
             )
+        } else if is_guarded_by_assumptions(model, id) {
+            None
         } else {
             uncovered(model, id).map(|example| {
                 Diagnostic::new(
@@ -42,6 +46,23 @@ pub(super) fn missing_cases(model: &Model, warnings: &mut Vec<Diagnostic>) {
         };
         warnings.extend(warning);
     }
+}
+
+/// Do only methods with assumptions use an operation, and is no call found that they allow and that gets stuck?
+fn is_guarded_by_assumptions(model: &Model, id: FunctionId) -> bool {
+    let spec = model.spec;
+    if spec.methods.iter().all(|method| method.assumptions.is_empty()) {
+        return false;
+    }
+    let equation = spec.functions[id].equations[0].span;
+    let users: Vec<_> = spec.methods.ids().filter(|&method| rules_behind(spec, method).contains(&equation)).collect();
+    let contracts = Contracts::new(model);
+    let may_get_stuck =
+        |&case: &AxiomId| contracts.attempts(case).stops.iter().any(|stop| matches!(*stop.value, Stop::Stuck { .. }));
+    let is_guarded = |method: &Method| {
+        !method.assumptions.is_empty() && !method.axioms.iter().chain(&method.refusals).any(may_get_stuck)
+    };
+    !users.is_empty() && users.iter().all(|&method| is_guarded(&spec.methods[method]))
 }
 
 fn uncovered(model: &Model, id: FunctionId) -> Option<String> {

@@ -27,7 +27,7 @@ pub(super) fn idle_axioms(model: &Model, class: ClassId, warnings: &mut Vec<Diag
         }
     }
     let mut idle =
-        methods().filter(|method| method.axioms.is_empty() && method.purpose == pertinent_spec::Purpose::Axioms);
+        methods().filter(|method| method.cases().is_empty() && method.purpose == pertinent_spec::Purpose::Axioms);
     if let Some(method) = idle.next() {
         let message = format!("`{}` has no axioms, so it is never called", method.name);
         let warning = Diagnostic::new(Code::NoAxioms, method.span, message);

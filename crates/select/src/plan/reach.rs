@@ -91,7 +91,7 @@ impl<'m> Planner<'m, '_> {
             }
             let is_done = progress.open.is_empty()
                 || (last_success - search.work > PATIENCE
-                    && !(self.is_patient && progress.open.iter().any(|goal| matches!(goal, Goal::Fires(_)))));
+                    && !(self.is_patient && progress.open.iter().any(|goal| goal.is_whole_case(spec))));
             if (!exploring && is_done) || self.runaways > super::RUNAWAYS {
                 break;
             }
@@ -105,7 +105,7 @@ impl<'m> Planner<'m, '_> {
                 .filter(|next| spec.methods[next.method].class == self.cast.focus || wanted.iter().any(is_inner))
             {
                 for &axiom in spec.methods[next.method]
-                    .axioms
+                    .cases()
                     .iter()
                     .filter(|&&axiom| any_will_do || wanted.contains(&Some(axiom)))
                 {

@@ -41,8 +41,9 @@ pub fn generate(spec: &Spec, focus: &[ClassId], criterion: &str) -> Result<Vec<S
     for &class in focus.iter().filter(|&&class| spec.classes[class].data_type.is_none()) {
         if matches!(criterion, "methods" | "refusals") {
             let prefix = if criterion == "refusals" { "refused " } else { "" };
-            purposes
-                .extend(spec.callable(class).map(method).map(|(name, arguments)| format!("{prefix}{name}{arguments}")));
+            let methods =
+                spec.callable(class).filter(|&id| criterion == "refusals" || !spec.methods[id].only_refuses());
+            purposes.extend(methods.map(method).map(|(name, arguments)| format!("{prefix}{name}{arguments}")));
             continue;
         }
         let axioms = |creations: bool| {

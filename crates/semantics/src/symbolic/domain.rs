@@ -1,8 +1,11 @@
 //! The symbolic domain: decisions along a trail, and narrowing.
 
+use std::ops::RangeInclusive;
+
 use pertinent_spec::schedule::Step;
 use pertinent_spec::{
-    AxiomId, Chain, ClassId, Comparison, FunctionId, MethodId, ObjectId, Primitive, Role, Shape, SortId, Spec, Value,
+    AxiomId, Chain, ClassId, Comparison, FunctionId, MethodId, ObjectId, PlaceId, Primitive, Role, Shape, SortId, Spec,
+    Value,
 };
 
 use super::SymbolicEngine;
@@ -205,19 +208,49 @@ impl<'m> SymbolicEngine<'m> {
     /// Tries an axiom with any inputs, any tokens and any results of its synchronisations, probing. What
     /// cannot happen here cannot happen in any state.
     pub fn try_anywhere(&mut self, axiom: AxiomId, inputs: usize) -> Run<Vec<Attempt<Sym>>> {
+        let method = self.spec.axioms[axiom].method;
+        let object = self.probe_any_object(method);
+        self.domain.ignores_tokens = true;
+        let given = self.fresh_inputs(method, inputs)?;
+        self.try_axiom(&State::default(), object, axiom, &given, false, &mut Vec::new())?;
+        Ok(std::mem::take(&mut self.attempts))
+    }
+
+    /// As [`Self::try_anywhere`], for the calls that the method's assumptions allow. With `tokens`, the assumptions and
+    /// the axiom see one state, in which each of these places has a number of arbitrary tokens within its range.
+    pub fn try_within_contract(
+        &mut self,
+        axiom: AxiomId,
+        inputs: usize,
+        tokens: Option<&[(PlaceId, RangeInclusive<usize>)]>,
+    ) -> Run<Vec<Attempt<Sym>>> {
         let spec = self.spec;
         let method = spec.axioms[axiom].method;
+        let object = self.probe_any_object(method);
+        self.domain.ignores_tokens = tokens.is_none();
+        let given = self.fresh_inputs(method, inputs)?;
+        let mut state = State::default();
+        for (place, counts) in tokens.unwrap_or_default() {
+            let count = counts.start() + self.domain.fork(counts.clone().count())?;
+            for _ in 0..count {
+                state.put(object, *place, self.fresh(spec.places[*place].sort)?);
+            }
+        }
+        let assumptions = &spec.methods[method].assumptions;
+        let is_assumed = assumptions.is_empty() || !self.applicable(&state, object, assumptions, &given)?.is_empty();
+        self.require(is_assumed)?;
+        self.try_axiom(&state, object, axiom, &given, false, &mut Vec::new())?;
+        Ok(std::mem::take(&mut self.attempts))
+    }
+
+    /// Starts to probe a method, with any results of its synchronisations. Returns the object that it is called on.
+    fn probe_any_object(&mut self, method: MethodId) -> ObjectId {
+        let spec = self.spec;
         let this = (ObjectId(spec.objects.count() as u32), spec.methods[method].class);
         self.domain.objects =
             spec.objects.ids().map(|object| (object, spec.objects[object].class)).chain([this]).collect();
-        (self.domain.ignores_tokens, self.domain.ignores_calls, self.probing) = (true, true, true);
-        let given = self.fresh_inputs(method, inputs)?;
-        let assumptions = &spec.methods[method].assumptions;
-        let assumed =
-            assumptions.is_empty() || !self.applicable(&State::default(), this.0, assumptions, &given)?.is_empty();
-        self.require(assumed)?;
-        self.try_axiom(&State::default(), this.0, axiom, &given, false, &mut Vec::new())?;
-        Ok(std::mem::take(&mut self.attempts))
+        (self.domain.ignores_calls, self.probing) = (true, true);
+        this.0
     }
 
     /// Adds an object whose places hold the given numbers of arbitrary tokens.

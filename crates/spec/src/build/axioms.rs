@@ -38,10 +38,13 @@ impl Spec {
                 }
             }
         }
-        // Creation and destruction need no axiom if they take nothing and change no place.
+        // Creation and destruction need no axiom if they take nothing and change no place, unless they always refuse.
         for id in self.classes[class].methods.clone() {
             let method = &self.methods[id];
+            let is_unconditional = |refusal: &Axiom| refusal.conditions.is_empty() && refusal.pre.is_empty();
+            let always_refuses = method.refusals.iter().any(|&refusal| is_unconditional(&self.axioms[refusal]));
             if method.axioms.is_empty()
+                && !always_refuses
                 && method.parameters.is_empty()
                 && matches!(method.kind, MethodKind::Creation | MethodKind::Destruction)
             {

@@ -57,25 +57,26 @@ impl Spec {
     ) {
         for old in self.classes[self.class_of(parent.from)].methods.clone() {
             let method = self.methods[old].clone();
-            let Some(&new) =
-                parent.methods.get(&old).filter(|_| !method.axioms.is_empty() || !method.assumptions.is_empty())
-            else {
-                continue;
-            };
+            let Some(&new) = parent.methods.get(&old) else { continue };
             if redefined.contains(&new) {
                 continue;
             }
             let spans: Vec<Span> = method.axioms.iter().map(|&axiom| self.axioms[axiom].span).collect();
-            if let Some(earlier) = origins.insert(new, spans.clone()) {
+            // Refusals alone never conflict with what another parent says of the method.
+            let has_meaning = !method.axioms.is_empty() || !method.assumptions.is_empty();
+            if has_meaning && let Some(earlier) = origins.insert(new, spans.clone()) {
                 if earlier != spans {
                     self.report(parent.into, inherited_twice(&method.name, parent));
                 }
                 continue;
             }
+            let inherited: Vec<Span> = self.methods[new].refusals.iter().map(|&id| self.axioms[id].span).collect();
+            let mut refusals = method.refusals;
+            refusals.retain(|&refusal| !inherited.contains(&self.axioms[refusal].span));
             let lists = [
                 (ClauseKind::Axiom, method.axioms),
                 (ClauseKind::Assumption, method.assumptions),
-                (ClauseKind::Refusal, method.refusals),
+                (ClauseKind::Refusal, refusals),
             ];
             for (kind, id) in lists.into_iter().flat_map(|(kind, ids)| ids.into_iter().map(move |id| (kind, id))) {
                 match self.copied_axiom(parent, id, new) {

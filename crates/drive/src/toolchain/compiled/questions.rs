@@ -218,7 +218,7 @@ pub(super) fn snippets(model: &Model, config: &Config, binding: &Binding) -> Vec
         };
         snippet.class = position(method.class).unwrap_or_default();
         snippet.classes = (0..bound.results.len()).filter(|&at| !bound.results[at]).map(classes).collect();
-        snippet.observes = method.kind != MethodKind::Destruction && is_observer(spec, id);
+        snippet.observes = method.kind != MethodKind::Destruction && !method.only_refuses() && is_observer(spec, id);
     }
     snippets
 }

@@ -1,0 +1,88 @@
+//! Proofs about the calls that a method's `Assume` entries allow.
+//!
+//! There are two, and each allows more than a real system can do, so what either rules out cannot happen. One runs the
+//! assumptions and an axiom on the same arbitrary tokens. It follows the equations, and so gives up on a recursion
+//! such as `length (l)`. The other, in [`conditions`], knows of an operation only that it is a function.
+
+mod conditions;
+
+use std::ops::RangeInclusive;
+
+use pertinent_semantics::symbolic::{Bounds, Exploration, Store, Sym, explore};
+use pertinent_semantics::{Attempt, Model};
+use pertinent_spec::schedule::Step;
+use pertinent_spec::{AxiomId, MethodKind, PlaceId};
+
+use crate::guards::most_tokens;
+use crate::least_tokens;
+pub use conditions::Circumstance;
+
+const PROOF: Bounds = Bounds { runs: 256, steps: 5_000, narrowing: 3 };
+
+pub struct Contracts<'m> {
+    model: &'m Model<'m>,
+    /// See [`least_tokens`].
+    least: Vec<usize>,
+}
+
+impl<'m> Contracts<'m> {
+    pub fn new(model: &'m Model<'m>) -> Self {
+        Contracts { model, least: least_tokens(model.spec) }
+    }
+
+    /// Probes an axiom with each call that has a contract, in any state.
+    pub fn attempts(&self, axiom: AxiomId) -> Exploration<Vec<Attempt<Sym>>> {
+        let inputs = self.model.inputs(self.model.spec.axioms[axiom].method);
+        let tokens = self.sees_one_state(axiom).then(|| self.token_counts(axiom));
+        explore(self.model, &Store::default(), PROOF, |engine| {
+            engine.try_within_contract(axiom, inputs, tokens.as_deref())
+        })
+    }
+
+    /// Is it proved, from their conditions alone, that the assumptions keep an axiom out of a circumstance?
+    pub fn rule_out(&self, axiom: AxiomId, circumstance: Circumstance) -> bool {
+        let spec = self.model.spec;
+        let mut single_places = Vec::new();
+        if self.sees_one_state(axiom) {
+            let places = spec.axioms[axiom].pre.iter().map(|arc| arc.place);
+            single_places.extend(places.filter(|&place| most_tokens(spec, place) == Some(1)));
+        }
+        let tried = explore(self.model, &Store::default(), PROOF, |engine| {
+            conditions::require_call(engine, axiom, circumstance, &single_places)
+        });
+        tried.complete && tried.stops.is_empty() && tried.leaves.is_empty()
+    }
+
+    /// Do an axiom and its method's assumptions take their tokens before any synchronisation can change them? Only
+    /// then does [`Contracts::attempts`] show where a token is lacking.
+    pub fn sees_one_state(&self, axiom: AxiomId) -> bool {
+        let (model, spec) = (self.model, self.model.spec);
+        let method = spec.axioms[axiom].method;
+        let given = (1 << model.inputs(method)) - 1;
+        let clauses = spec.methods[method].assumptions.iter().chain([&axiom]);
+        clauses.flat_map(|&clause| model.rules(clause, given)).all(|rule| {
+            let mut from_first_call = rule.steps.iter().skip_while(|step| !matches!(step, Step::Call(_)));
+            !from_first_call.any(|step| matches!(step, Step::Take { .. }))
+        })
+    }
+
+    /// The numbers of tokens that stand for all, on each place that an axiom or an assumption takes from. What happens
+    /// in a state also happens with only the tokens that one assumption and the axiom have taken there.
+    fn token_counts(&self, id: AxiomId) -> Vec<(PlaceId, RangeInclusive<usize>)> {
+        let spec = self.model.spec;
+        let method = &spec.methods[spec.axioms[id].method];
+        let mut counts = Vec::new();
+        for &place in &spec.classes[method.class].places {
+            let taken_by = |clause: AxiomId| spec.axioms[clause].pre.iter().filter(|arc| arc.place == place).count();
+            let taken = taken_by(id) + method.assumptions.iter().map(|&clause| taken_by(clause)).max().unwrap_or(0);
+            if taken == 0 {
+                continue;
+            }
+            let most = most_tokens(spec, place).map_or(taken, |most| most.min(taken));
+            // An object that is being created does not have the tokens of its creation yet.
+            let least = if method.kind == MethodKind::Creation { 0 } else { self.least[place.0 as usize] };
+            counts.push((place, least.min(most)..=most));
+        }
+        counts
+    }
+}
