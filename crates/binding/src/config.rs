@@ -122,6 +122,8 @@ type Item<'i> = Spanned<DeValue<'i>>;
 struct Reader {
     file: FileId,
     errors: Vec<Diagnostic>,
+    /// The keys that were suggested in place of the unknown keys of the table that was read last.
+    misspelt: Vec<String>,
     /// The entries of `writes` so far, which two tables take.
     writes: Vec<PathBuf>,
 }
@@ -129,7 +131,7 @@ struct Reader {
 impl Config {
     pub fn parse(sources: &Sources, file: FileId) -> Result<Config, Vec<Diagnostic>> {
         let root = DeTable::parse(sources.text(file)).map_err(|error| vec![malformed(sources, file, &error)])?;
-        let mut reader = Reader { file, errors: Vec::new(), writes: Vec::new() };
+        let mut reader = Reader { file, errors: Vec::new(), misspelt: Vec::new(), writes: Vec::new() };
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
         let [spec, target, bind, values, plans, reactive] =
             reader.keys(&root, ["spec", "target", "bind", "values", "plans", "reactive"]);
@@ -333,14 +335,16 @@ impl Reader {
 
     fn keys<'a, 'i, const N: usize>(&mut self, table: &'a Item<'i>, known: [&str; N]) -> [Option<&'a Item<'i>>; N] {
         let mut found = [None; N];
+        self.misspelt.clear();
         for (key, item) in self.entries(Some(table)) {
             match known.iter().position(|known| *known == key.value) {
                 Some(at) => found[at] = Some(item),
-                None => self.errors.push(
-                    Diagnostic::new(Code::Config, key.span, format!("unknown key `{}`", key.value))
-                        .help(format!("the keys here are {}", listing(known)))
-                        .suggest(&key.value, known),
-                ),
+                None => {
+                    let error = Diagnostic::new(Code::Config, key.span, format!("unknown key `{}`", key.value));
+                    let help = format!("the keys here are {}", listing(known));
+                    self.errors.push(error.help(help).suggest(&key.value, known));
+                    self.misspelt.extend(pertinent_syntax::closest(&key.value, known));
+                }
             }
         }
         found
@@ -385,12 +389,7 @@ impl Reader {
 
     fn required(&mut self, item: Option<&Item>, table: Span, key: &str, example: &str) -> Option<Located<String>> {
         // A misspelt key has its own error.
-        if item.is_none()
-            && self
-                .errors
-                .last()
-                .is_none_or(|error| error.help.as_ref().is_none_or(|help| !help.contains(&format!("mean `{key}`"))))
-        {
+        if item.is_none() && !self.misspelt.iter().any(|meant| meant == key) {
             self.error(table, format!("`{key}` is missing"), format!("add `{key} = \"{example}\"`"));
         }
         self.string(item?)

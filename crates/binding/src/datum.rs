@@ -2,7 +2,7 @@
 
 use pertinent_spec::{ObjectId, Role, Spec, Value};
 
-use crate::protocol::Native;
+use crate::protocol::{Fact, Native};
 use crate::{Crossing, crossing};
 
 /// What is known of the values at one place in a call.
@@ -29,8 +29,8 @@ impl<'b> Form<'b> {
     }
 
     /// Does the driver note this of the program's type?
-    pub fn is(self, note: &str) -> bool {
-        self.native.is_some_and(|native| native.is(note))
+    pub fn is(self, fact: Fact) -> bool {
+        self.native.is_some_and(|native| native.is(fact))
     }
 
     /// Does it, or a part at any depth, pass the test?

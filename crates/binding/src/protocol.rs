@@ -2,10 +2,14 @@
 //!
 //! These types are the wire format and nothing else, so that no change to terms or values can alter it.
 
+mod notes;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+
+pub use notes::{CallNotes, Fact, Import, Loader, ProgramNotes, TypeNotes, TypeSpelling};
 
 pub const VERSION: u32 = 1;
 
@@ -20,11 +24,6 @@ pub fn undefined() -> Json {
 /// Is the sentinel a language's way to say "nothing"?
 pub fn is_nothing(sentinel: &Json) -> bool {
     sentinel.is_null() || sentinel.is_object()
-}
-
-/// The strings of an array in a driver's notes.
-pub fn texts(note: &Json) -> impl Iterator<Item = &str> {
-    note.as_array().into_iter().flatten().filter_map(Json::as_str)
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -111,7 +110,7 @@ pub struct Defined {
     pub generated: Option<String>,
     /// For the language's dialect, which alone reads them.
     #[serde(default)]
-    pub notes: Json,
+    pub notes: ProgramNotes,
 }
 
 /// The program's own types in one definition.
@@ -129,7 +128,7 @@ pub struct Natives {
     /// For the receiver, then for each parameter. One that is left out is shared.
     pub passing: Vec<Passing>,
     /// For the language's dialect.
-    pub notes: Json,
+    pub notes: CallNotes,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -145,13 +144,12 @@ pub struct Native {
     /// As the shape has parts.
     pub parts: Vec<Native>,
     /// For the language's dialect.
-    pub notes: Json,
+    pub notes: TypeNotes,
 }
 
 impl Native {
-    /// Are its notes a list that has this word?
-    pub fn is(&self, note: &str) -> bool {
-        self.notes.as_array().is_some_and(|notes| notes.iter().any(|own| own == note))
+    pub fn is(&self, fact: Fact) -> bool {
+        self.notes.facts.contains(&fact)
     }
 }
 

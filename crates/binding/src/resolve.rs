@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use crate::config::ValueConfig;
-use crate::protocol::{Declared, Definition, Description, Natives, Role, StubMethod, is_nothing};
+use crate::protocol::{Declared, Definition, Description, Natives, ProgramNotes, Role, StubMethod, is_nothing};
 use crate::template::Piece;
 use crate::{ClassConfig, Config, Crossing, Form, Language, Located, Refusal, Template, convention, operations};
 
@@ -123,7 +123,7 @@ pub struct Binding {
     pub descriptions: BTreeMap<String, Description>,
     pub imports: Vec<String>,
     /// What the driver has said for its language's dialect.
-    pub notes: Json,
+    pub notes: ProgramNotes,
 }
 
 struct Resolver<'a> {

@@ -14,7 +14,7 @@ use pertinent_semantics::{Call, is_anonymous};
 use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Role, Spec, Value};
 use serde_json::Value as Json;
 
-use crate::protocol::Description;
+use crate::protocol::{Description, Fact};
 use crate::template::Piece;
 use crate::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind, Statement, Template, folded};
 
@@ -30,8 +30,8 @@ pub struct Expression<'b> {
 
 impl Expression<'_> {
     /// Is it a call, and does the driver note this of what that returns?
-    pub fn returns(&self, note: &str) -> bool {
-        self.method.and_then(|method| method.natives.result.as_ref()).is_some_and(|native| native.is(note))
+    pub fn returns(&self, fact: Fact) -> bool {
+        self.method.and_then(|method| method.natives.result.as_ref()).is_some_and(|native| native.is(fact))
     }
 }
 

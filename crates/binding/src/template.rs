@@ -102,6 +102,15 @@ impl Template {
         text.strip_prefix('.')?.split(|c: char| !c.is_alphanumeric() && c != '_').next()
     }
 
+    /// The parameter whose member it calls, as in `$1.push($2)`, if it has no other statement.
+    pub fn called_parameter(&self) -> Option<usize> {
+        let [Piece::Text(before), Piece::Parameter(parameter), Piece::Text(after), ..] = &self.0[..] else {
+            return None;
+        };
+        let has_statements = self.0.iter().any(|piece| matches!(piece, Piece::Text(text) if text.contains(';')));
+        (before.is_empty() && after.starts_with('.') && !has_statements).then_some(*parameter)
+    }
+
     /// The names in its plain text that follow a dot, as `pop` does in `$self.pop()`.
     pub(crate) fn members(&self) -> impl Iterator<Item = &str> {
         let texts = self.0.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });

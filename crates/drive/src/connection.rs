@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pertinent_binding::protocol::{self, Defined, Description, Hello, Request};
-use pertinent_binding::{Binding, Located, Target};
+use pertinent_binding::{Binding, Located, Target, Template};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -257,10 +257,11 @@ impl Connection {
 /// For an operation of a data type that is one call on an argument, and should give a new value.
 fn in_place_advice(definition: &protocol::Definition) -> Option<String> {
     let source = &definition.source;
-    let (receiver, _) = source.split_once('.')?;
-    receiver.strip_prefix('$')?.parse::<usize>().ok()?;
-    (definition.role == protocol::Role::Create && !source.contains(';'))
-        .then(|| format!("if `{source}` changes its object in place, give its call as `{source}; {receiver}`"))
+    if definition.role != protocol::Role::Create {
+        return None;
+    }
+    let receiver = Template::parse(source, definition.parameters.len()).ok()?.called_parameter()? + 1;
+    Some(format!("if `{source}` changes its object in place, give its call as `{source}; ${receiver}`"))
 }
 
 impl Drop for Connection {

@@ -74,7 +74,7 @@ impl<'a> Program<'a> {
             None => {
                 let named: Vec<_> =
                     real.iter().filter_map(|&class| Some(&config.class(spec, class)?.implementation)).collect();
-                describe(connection.insert(open(&*toolchain)?), &named, toolchain.advice().implementation)?
+                describe(connection.insert(open(&*toolchain)?), &named, &toolchain.advice().implementation())?
             }
         };
         let described: Vec<_> = real.into_iter().zip(descriptions).collect();

@@ -144,10 +144,20 @@ impl Session {
             return Err(set_up_error(self.target.span, "this driver cannot explore".to_owned())
                 .help("use `python`, `java` or `node`"));
         }
-        let request = json!({ "request": "survey", "implementation": implementation, "invariants": self.invariants });
-        let help = self.toolchain.advice().implementation.split(", and check").next().unwrap_or_default();
-        let survey = connection.request(&request, false, *span, implementation, &format!("{help}, and check `--path`"));
+        let help = format!("{}, and check `--path`", self.toolchain.advice().naming);
+        let survey_with = |connection: &mut Connection, invariants: &[String]| {
+            let request = json!({ "request": "survey", "implementation": implementation, "invariants": invariants });
+            connection.request::<Survey>(&request, false, *span, implementation, &help)
+        };
+        let survey = survey_with(&mut connection, &self.invariants);
         let mut denials = connection.incidents().denials;
+        // The fault lies with an invariant if the class can be surveyed without any.
+        if let Err(error) = &survey
+            && !self.invariants.is_empty()
+            && survey_with(&mut connection, &[]).is_ok()
+        {
+            return Err(set_up_error(None, error.message.clone()).help("give `--invariant` an expression over `$self`"));
+        }
         let survey = survey.map_err(|error| self.explained(error, denials.last()))?;
         // Libraries bind a socket as they load, only to see whether there is IPv6.
         denials.retain(|denial| !matches!(denial, Denial::Serve(_)));
@@ -157,9 +167,6 @@ impl Session {
 
     /// The error for a class that could not be surveyed, in terms of what the user can change.
     fn explained(&self, error: Diagnostic, denial: Option<&Denial>) -> Diagnostic {
-        if self.invariants.iter().any(|invariant| error.message.contains(invariant)) {
-            return set_up_error(None, error.message.clone()).help("give `--invariant` an expression over `$self`");
-        }
         if let Some(denial) = denial {
             let help = self.containment.error(denial).help.clone().unwrap_or_default();
             return error.recoded(Code::Denied).help(format!("it was kept from {denial} as it loaded; {help}"));

@@ -36,8 +36,20 @@ pub(crate) struct Launch {
 pub(crate) struct Advice {
     /// When the driver does not start.
     pub install: &'static str,
+    /// How to name an implementation.
+    pub naming: &'static str,
+    /// The keys under `[target]` that say where an implementation is found, unless `naming` speaks of them.
+    pub search_keys: Option<&'static str>,
+}
+
+impl Advice {
     /// When an implementation is not found.
-    pub implementation: &'static str,
+    pub(crate) fn implementation(&self) -> String {
+        match self.search_keys {
+            Some(keys) => format!("{}, and check {keys} under [target]", self.naming),
+            None => self.naming.to_owned(),
+        }
+    }
 }
 
 /// What a program runs on, apart from source that can be read.

@@ -1,7 +1,7 @@
 //! What a driver says can be called. `docs/protocol.md` describes each key.
 
+use pertinent_binding::protocol::ProgramNotes;
 use serde::Deserialize;
-use serde_json::Value as Json;
 
 /// The position of the class under test among the types.
 pub(crate) const CLASS: usize = 0;
@@ -16,7 +16,7 @@ pub struct Survey {
     pub strings: Vec<String>,
     /// The language makes something of a value of the wrong type, so no exception shows that a guess was wrong.
     pub coerces: bool,
-    pub notes: Json,
+    pub notes: ProgramNotes,
 }
 
 #[derive(Clone, Debug, Deserialize)]

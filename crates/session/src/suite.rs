@@ -84,6 +84,9 @@ fn grounded(
     Ok(Test::of_instance(instance))
 }
 
+/// What to do about a [`stale`] test.
+pub const REPAIR_ADVICE: &str = "the suite is stale: `pertinent suite verify --repair` brings it up to date";
+
 /// The error for a test that does not conform, with the first of its calls that cannot happen, if that is why.
 pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
     let (marked, events) = (test.expected, &test.formula.events);
@@ -91,9 +94,7 @@ pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
     let happen = |count: &usize| model.satisfies(&Formula::sequence(events[..=*count].to_vec())) != Ok(false);
     let first = Vec::from_iter(0..events.len()).partition_point(happen);
     let label = events.get(first).map(|event| format!("`{}` cannot happen", test.event_text(model.spec, event, false)));
-    Diagnostic::new(Code::StaleTest, span, message)
-        .label(label.unwrap_or_default())
-        .help("the suite is stale: `pertinent suite verify --repair` brings it up to date")
+    Diagnostic::new(Code::StaleTest, span, message).label(label.unwrap_or_default())
 }
 
 fn unevaluated(stop: &Stop, test: Span) -> Diagnostic {
@@ -199,7 +200,7 @@ impl Suite {
         for (test, span) in self.grounded(model, observing).zip(self.spans()) {
             let judged = test.and_then(|test| match test.conforms(model) {
                 Ok(true) => Ok(test),
-                Ok(false) => Err(stale(model, &test, span)),
+                Ok(false) => Err(stale(model, &test, span).help(REPAIR_ADVICE)),
                 Err(stop) => Err(unevaluated(&stop, span)),
             });
             match judged {

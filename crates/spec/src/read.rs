@@ -33,11 +33,11 @@ pub(crate) enum Goal {
     Equation,
     /// An equation if it can be, else a condition.
     Claim,
-    /// Terms side by side or in brackets, with one of these lists of sorts. If `ranked`, earlier lists win ties.
+    /// Terms side by side or in brackets, with one of these lists of sorts. For a place's token, earlier lists win ties.
     Row {
         what: String,
         choices: Vec<Vec<SortId>>,
-        ranked: bool,
+        is_token: bool,
     },
 }
 

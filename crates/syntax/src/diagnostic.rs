@@ -92,6 +92,15 @@ pub struct Details {
     /// Other places that bear on the problem.
     pub related: Vec<(Span, String)>,
     pub help: Option<String>,
+    /// Why the problem arises, for a diagnostic that reports a consequence of this one.
+    pub cause: Option<Cause>,
+}
+
+/// What lies at the root of a problem.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    pub span: Span,
+    pub text: String,
 }
 
 impl std::ops::Deref for Diagnostic {
@@ -111,7 +120,15 @@ impl From<&Diagnostic> for Diagnostic {
 impl Diagnostic {
     pub fn new(code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         let (span, message) = (span.into(), message.into());
-        Diagnostic(Box::new(Details { code, message, span, label: String::new(), related: Vec::new(), help: None }))
+        Diagnostic(Box::new(Details {
+            code,
+            message,
+            span,
+            label: String::new(),
+            related: Vec::new(),
+            help: None,
+            cause: None,
+        }))
     }
 
     pub fn label(mut self, label: impl Into<String>) -> Self {
@@ -126,6 +143,11 @@ impl Diagnostic {
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
+        self
+    }
+
+    pub fn caused_by(mut self, cause: Cause) -> Self {
+        self.0.cause = Some(cause);
         self
     }
 

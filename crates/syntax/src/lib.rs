@@ -19,7 +19,7 @@ mod source;
 pub mod suite;
 pub mod trace;
 
-pub use diagnostic::{Code, Diagnostic, Severity, closest, listing};
+pub use diagnostic::{Cause, Code, Diagnostic, Severity, closest, listing};
 pub use lexer::{Kind, Token, lex};
 pub use module::parse_modules;
 pub use phrase::{Name, Phrase};

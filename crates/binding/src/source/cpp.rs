@@ -4,6 +4,7 @@ use serde_json::Value as Json;
 
 use super::text::{quoted, separated, split_last};
 use super::{Dialect, Expression, Part};
+use crate::protocol::Fact;
 use crate::{Binding, BoundClass, Crossing, Datum, Form, Kind};
 
 pub struct Cpp;
@@ -129,7 +130,7 @@ pub fn awaited(expression: &Expression) -> String {
         }
         (before, last) => format!("[&] {{ {before}return {last}; }}()"),
     };
-    if expression.returns("future") { operand(&source) + ".get()" } else { source }
+    if expression.returns(Fact::Future) { operand(&source) + ".get()" } else { source }
 }
 
 pub fn integer(digits: &str) -> String {
@@ -153,8 +154,8 @@ fn value(binding: &Binding, datum: &Datum) -> String {
     let (form, name) = (datum.form, type_name(datum.form).unwrap_or_default());
     let each = |items: &[Datum]| separated(items, |item| value(binding, item));
     match &datum.kind {
-        Kind::Integer(digits) | Kind::Decimal(digits) if form.is("digits") => format!("{name}(\"{digits}\")"),
-        Kind::Integer(digits) if form.is("exact") && name != "int" => {
+        Kind::Integer(digits) | Kind::Decimal(digits) if form.is(Fact::Digits) => format!("{name}(\"{digits}\")"),
+        Kind::Integer(digits) if form.is(Fact::Exact) && name != "int" => {
             format!("static_cast<{name}>({})", integer(digits))
         }
         Kind::Integer(digits) => integer(digits),
@@ -163,16 +164,16 @@ fn value(binding: &Binding, datum: &Datum) -> String {
         Kind::Character(own @ ('\'' | '\\')) => format!("'\\{own}'"),
         Kind::Character(own @ ' '..='~') => format!("'{own}'"),
         Kind::Character(own) => format!("{}'\\x{:x}'", if own.is_ascii() { "" } else { "U" }, u32::from(*own)),
-        Kind::Text(own) => text(own, form.is("exact")),
-        Kind::Name(own, None) => text(own, form.is("exact")),
+        Kind::Text(own) => text(own, form.is(Fact::Exact)),
+        Kind::Name(own, None) => text(own, form.is(Fact::Exact)),
         Kind::Name(own, Some(kind)) => {
             format!("{}::{}", without_header(kind), binding.member(kind, own).unwrap_or(own))
         }
         Kind::Unit => "{}".to_owned(),
-        Kind::Absent if form.is("pointer") => "nullptr".to_owned(),
-        Kind::Absent if form.is("exact") => format!("{name}()"),
+        Kind::Absent if form.is(Fact::Pointer) => "nullptr".to_owned(),
+        Kind::Absent if form.is(Fact::Exact) => format!("{name}()"),
         Kind::Absent => "std::nullopt".to_owned(),
-        Kind::Present(item) if form.is("exact") => format!("{name}({})", value(binding, item)),
+        Kind::Present(item) if form.is(Fact::Exact) => format!("{name}({})", value(binding, item)),
         Kind::Present(item) => value(binding, item),
         Kind::List(items)
         | Kind::Set(items)
@@ -184,7 +185,7 @@ fn value(binding: &Binding, datum: &Datum) -> String {
         Kind::Map(pairs) => {
             format!("{name}{{{}}}", separated(pairs, |(key, own)| format!("{{{}}}", each(&[key.clone(), own.clone()]))))
         }
-        Kind::Variable(own) if form.is("pointer") && !form.is("held by pointer") && !own.contains(' ') => {
+        Kind::Variable(own) if form.is(Fact::Pointer) && !form.is(Fact::HeldByPointer) && !own.contains(' ') => {
             format!("&{own}")
         }
         Kind::Variable(own) if name == "const char*" && matches!(form.crossing, Crossing::Captured) => {
@@ -226,7 +227,7 @@ impl Dialect for Cpp {
 
     fn statement(&self, expression: &Expression) -> String {
         match split_last(&expression.source, &[]).0 {
-            _ if expression.returns("future") => awaited(expression) + ";",
+            _ if expression.returns(Fact::Future) => awaited(expression) + ";",
             // Its variables must not meet those of the next such call.
             before if !before.is_empty() && expression.method.is_some() => format!("{{ {}; }}", expression.source),
             _ => format!("{};", expression.source),
@@ -236,24 +237,24 @@ impl Dialect for Cpp {
     fn declaration(&self, name: &str, expression: &Expression) -> String {
         let mut source = awaited(expression);
         let is_whole = |form: Form| !matches!(form.crossing, Crossing::Option { .. });
-        if expression.returns("optional") && expression.form.is_none_or(is_whole) {
+        if expression.returns(Fact::Optional) && expression.form.is_none_or(is_whole) {
             source = operand(&source) + ".value()";
         }
         let Some(form) = expression.form else {
             return format!("auto{} {name} = {source};", if expression.method.is_some() { "" } else { "&&" });
         };
         match form.crossing {
-            Crossing::Object(_) if form.is("held by pointer") => format!("auto {name} = {source};"),
-            Crossing::Object(_) if form.is("pointer") => {
+            Crossing::Object(_) if form.is(Fact::HeldByPointer) => format!("auto {name} = {source};"),
+            Crossing::Object(_) if form.is(Fact::Pointer) => {
                 format!("auto&& {name}_pointer = {source}; auto& {name} = *{name}_pointer;")
             }
-            Crossing::Object(_) if !expression.returns("optional") => format!("auto&& {name} = {source};"),
+            Crossing::Object(_) if !expression.returns(Fact::Optional) => format!("auto&& {name} = {source};"),
             Crossing::Captured
                 if type_name(form).is_some_and(|own| ["const char*", "std::string_view"].contains(&own.as_str())) =>
             {
                 format!("std::string {name}({source});")
             }
-            _ if expression.returns("behind") && !expression.returns("optional") => {
+            _ if expression.returns(Fact::Behind) && !expression.returns(Fact::Optional) => {
                 format!("auto {name} = *{};", operand(&source))
             }
             _ => format!("auto {name} = {source};"),
@@ -263,10 +264,10 @@ impl Dialect for Cpp {
     fn part(&self, whole: &str, form: Form, part: Part) -> String {
         let nth = |at: usize| format!("(*std::next(std::begin({whole}), {at}))");
         match (part, form.crossing) {
-            (Part::Present, _) if form.is("pointer") && form.parts().iter().any(|item| !item.is("behind")) => {
+            (Part::Present, _) if form.is(Fact::Pointer) && form.parts().iter().any(|item| !item.is(Fact::Behind)) => {
                 whole.to_owned()
             }
-            (Part::Present, _) if form.is("pointer") => format!("(*{whole})"),
+            (Part::Present, _) if form.is(Fact::Pointer) => format!("(*{whole})"),
             (Part::Present, _) => format!("{whole}.value()"),
             (Part::Item(at), _) => nth(at),
             (Part::Key(at), _) => nth(at) + ".first",

@@ -1,10 +1,12 @@
 //! Java's spelling. The driver's notes say what type each place has, and which names are taken.
 
+use std::sync::LazyLock;
+
 use serde_json::Value as Json;
 
 use super::text::{separated, split_last, utf16_quoted};
 use super::{Dialect, Expression, Part, Whole};
-use crate::protocol::{Description, texts};
+use crate::protocol::{CallNotes, Description, TypeSpelling};
 use crate::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind};
 
 pub struct Java;
@@ -32,20 +34,23 @@ pub fn simple_name(full: &str) -> &str {
 
 /// How source names a class: by its simple name, unless the program has another use for that.
 pub fn class<'n>(binding: &Binding, full: &'n str) -> &'n str {
-    if binding.notes["names"][simple_name(full)].as_str().is_some_and(|other| other != full) {
-        full
-    } else {
-        simple_name(full)
-    }
+    if binding.notes.names.get(simple_name(full)).is_some_and(|other| other != full) { full } else { simple_name(full) }
 }
 
-fn note<'b>(form: Form<'b>, key: &str) -> &'b Json {
-    form.native.map_or(&Json::Null, |native| &native.notes[key])
+fn spelling(form: Form<'_>) -> &TypeSpelling {
+    static UNKNOWN: LazyLock<TypeSpelling> = LazyLock::new(TypeSpelling::default);
+    form.native.map_or(&UNKNOWN, |native| &native.notes.spelling)
+}
+
+/// What the driver has said of a call. It has said nothing of a call that was explored.
+pub fn notes<'b>(expression: &Expression<'b>) -> &'b CallNotes {
+    static NONE: LazyLock<CallNotes> = LazyLock::new(CallNotes::default);
+    expression.method.map_or(&NONE, |method| &method.natives.notes)
 }
 
 /// The class of a place, such as `int`, `java.lang.Long` or `long[]`. It is empty if that is not known.
 pub fn raw_type<'b>(form: Form<'b>) -> &'b str {
-    note(form, "class").as_str().unwrap_or_default()
+    &spelling(form).class
 }
 
 /// As source has it, without type arguments.
@@ -90,8 +95,8 @@ fn item(binding: &Binding, datum: &Datum) -> String {
 
 /// A new collection or map that can be changed, with the contents of another.
 fn container(form: Form, contents: &str, is_empty: bool) -> Option<String> {
-    let diamond = if note(form, "generic") == true { "<>" } else { "" };
-    Some(format!("new {}{diamond}({})", note(form, "container").as_str()?, if is_empty { "" } else { contents }))
+    let diamond = if spelling(form).is_generic { "<>" } else { "" };
+    Some(format!("new {}{diamond}({})", spelling(form).container.as_ref()?, if is_empty { "" } else { contents }))
 }
 
 fn sequence(binding: &Binding, datum: &Datum, items: &[Datum]) -> String {
@@ -108,7 +113,7 @@ fn sequence(binding: &Binding, datum: &Datum, items: &[Datum]) -> String {
             format!("new java.util.AbstractMap.SimpleEntry<>({all})")
         }
         _ if raw == "java.util.Map$Entry" => format!("{}.entry({all})", class(binding, "java.util.Map")),
-        _ if note(form, "container").is_string() => container(form, &contents, items.is_empty()).unwrap_or_default(),
+        _ if spelling(form).container.is_some() => container(form, &contents, items.is_empty()).unwrap_or_default(),
         Kind::Tuple(_) | Kind::Record { .. } if !["", "java.lang.Object"].contains(&raw) => {
             let is_generic = form.native.is_some_and(|native| native.name.ends_with('>'));
             format!("new {}{}({all})", bare_type(form), if is_generic { "<>" } else { "" })
@@ -145,11 +150,11 @@ fn receiver(source: &str) -> String {
 
 /// The type of a variable for a value, and the expression to assign to it. `last` gives the value.
 pub fn kept(expression: &Expression, last: &str) -> (String, String) {
-    let notes = expression.method.map_or(&Json::Null, |method| &method.natives.notes);
-    let last = if notes["unwraps"] == true { format!("{}.orElse(null)", receiver(last)) } else { last.to_owned() };
-    match notes["kept"].as_str() {
-        Some(own) if notes["type"] != own => (own.to_owned(), format!("({own}) {}", receiver(&last))),
-        _ => (notes["type"].as_str().unwrap_or("var").to_owned(), last),
+    let notes = notes(expression);
+    let last = if notes.unwraps { format!("{}.orElse(null)", receiver(last)) } else { last.to_owned() };
+    match &notes.kept_type {
+        Some(kept) if notes.kept_type != notes.value_type => (kept.clone(), format!("({kept}) {}", receiver(&last))),
+        _ => (notes.value_type.as_deref().unwrap_or("var").to_owned(), last),
     }
 }
 
@@ -168,11 +173,11 @@ impl Dialect for Java {
     /// With the declarations of what set-up assigns, which is all that JShell needs.
     fn imports(&self, binding: &Binding) -> Vec<String> {
         let builders = BUILDERS.into_iter().filter(|&full| class(binding, full) != full);
-        let mut names: Vec<&str> = texts(&binding.notes["imports"]).chain(builders).collect();
+        let mut names: Vec<&str> = binding.notes.imports.iter().map(String::as_str).chain(builders).collect();
         names.retain(|name| name.strip_prefix("java.lang.").is_none_or(|rest| rest.contains('.')));
         names.sort_unstable();
         names.dedup();
-        let declarations = texts(&binding.notes["declarations"]).map(str::to_owned);
+        let declarations = binding.notes.declarations.iter().cloned();
         names.iter().map(|name| format!("import {name};")).chain(declarations).collect()
     }
 
@@ -184,8 +189,9 @@ impl Dialect for Java {
             Kind::Character(own) => character(*own, raw),
             Kind::Text(text) if raw == "char[]" => format!("{}.toCharArray()", string(text)),
             Kind::Text(text) => string(text),
-            Kind::Name(name, _) => note(form, "constants")[name]
-                .as_str()
+            Kind::Name(name, _) => spelling(form)
+                .constants
+                .get(*name)
                 .map_or_else(|| string(name), |constant| format!("{}.{constant}", bare_type(form))),
             Kind::Absent if is_optional(form) => format!("{}.empty()", bare_type(form)),
             Kind::Unit | Kind::Absent => "null".to_owned(),
@@ -239,14 +245,14 @@ impl Dialect for Java {
             _ => source,
         };
         // An optional that the shape does not have is no part of the native type.
-        let whole = &if note(form, "wrapped") == true { format!("{whole}.get()") } else { whole.to_owned() };
+        let whole = &if spelling(form).is_wrapped { format!("{whole}.get()") } else { whole.to_owned() };
         match (part, form.crossing) {
             (Part::Present, _) if raw == "java.util.Optional" => format!("{whole}.get()"),
             (Part::Present, _) if is_optional(form) => format!("{whole}.orElseThrow()"),
             (Part::Present, _) => whole.to_owned(),
             (Part::Item(at) | Part::Component(at), _) if raw.ends_with("[]") => format!("{whole}[{at}]"),
             (Part::Item(at) | Part::Component(at), _) if raw == "java.util.List" => format!("{whole}.get({at})"),
-            (Part::Component(at), Crossing::Record { fields, .. }) => match note(form, "accessors")[at].as_str() {
+            (Part::Component(at), Crossing::Record { fields, .. }) => match spelling(form).accessors.get(at) {
                 Some(accessor) => format!("{whole}.{accessor}"),
                 None => {
                     let fields = separated(fields.iter().flatten(), |field| string(field));

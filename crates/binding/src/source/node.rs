@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::text::{separated, split_last, utf16_quoted};
 use super::{Dialect, Expression, Part, Whole};
-use crate::protocol::{Description, texts};
+use crate::protocol::{Description, Loader};
 use crate::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind};
 
 pub struct Node;
@@ -35,23 +35,22 @@ pub fn object<K: AsRef<str>>(entries: impl IntoIterator<Item = (K, String)>) -> 
 
 /// The source for a class or object that the binding refers to.
 pub fn expression<'b>(binding: &'b Binding, reference: &'b str) -> &'b str {
-    binding.notes["names"][reference].as_str().unwrap_or(reference)
+    binding.notes.names.get(reference).map_or(reference, String::as_str)
 }
 
 /// The lines that bind each name that the binding mentions and that `is_used`. `file` gives the way to one of the project's.
 pub fn imports(binding: &Binding, is_used: impl Fn(&str) -> bool, file: impl Fn(&str) -> String) -> Vec<String> {
     let (mut lines, mut constants, mut named) = (Vec::new(), Vec::new(), BTreeMap::<String, Vec<String>>::new());
-    let located = binding.notes["names"].as_object().into_iter().flatten();
-    let heads = located.filter_map(|(_, source)| source.as_str()?.split('.').next());
+    let heads = binding.notes.names.values().filter_map(|source| source.split('.').next());
     let mentioned: Vec<&str> = heads.chain(binding.words()).collect();
-    let origins = binding.notes["origins"].as_object().into_iter().flatten();
+    let origins = binding.notes.origins.iter();
     for (name, origin) in origins.filter(|(name, _)| mentioned.contains(&name.as_str()) && is_used(name)) {
-        let module = origin["module"].as_str().unwrap_or_default();
+        let module = origin.module.as_str();
         let module = string(&if module.starts_with('.') { file(module) } else { module.to_owned() });
-        let keys: Vec<&str> = texts(&origin["keys"]).collect();
+        let keys: Vec<&str> = origin.keys.iter().map(String::as_str).collect();
         let path: String = keys.iter().map(|key| access(key)).collect();
         match keys[..] {
-            _ if origin["loader"] == "require" => {
+            _ if origin.loader == Loader::Require => {
                 lines.push("import { createRequire } from \"node:module\";".to_owned());
                 constants.push(format!("const {name} = createRequire(import.meta.url)({module}){path};"));
             }
@@ -86,7 +85,8 @@ impl Dialect for Node {
 
     fn value(&self, binding: &Binding, datum: &Datum) -> String {
         let each = |items: &[Datum]| separated(items, |item| self.value(binding, item));
-        let (native, notes) = datum.form.native.map_or(("number", &Json::Null), |own| (&own.name, &own.notes));
+        let native = datum.form.native.map_or("number", |native| &native.name);
+        let spelling = datum.form.native.map(|native| &native.notes.spelling);
         match &datum.kind {
             Kind::Integer(digits) if native == "bigint" => format!("{digits}n"),
             Kind::Decimal(digits) if native == "string" => string(digits),
@@ -98,7 +98,8 @@ impl Dialect for Node {
             Kind::Unit | Kind::Absent => "null".to_owned(),
             Kind::Name(name, None) => string(name),
             Kind::Name(name, Some(kind)) => {
-                format!("{}{}", expression(binding, kind), access(notes["keys"][name].as_str().unwrap_or(name)))
+                let key = spelling.and_then(|spelling| spelling.constants.get(*name));
+                format!("{}{}", expression(binding, kind), access(key.map_or(name, String::as_str)))
             }
             Kind::Present(item) => self.value(binding, item),
             Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => format!("[{}]", each(items)),
@@ -115,7 +116,7 @@ impl Dialect for Node {
                 let values = parts.iter().map(|part| self.value(binding, part));
                 let keyed = object(fields.unwrap_or_default().iter().zip(values));
                 match type_name.map(|name| expression(binding, name)) {
-                    Some(name) if notes["keyed"] == true => format!("new {name}({keyed})"),
+                    Some(name) if spelling.is_some_and(|spelling| spelling.is_keyed) => format!("new {name}({keyed})"),
                     Some(name) => format!("new {name}({})", each(parts)),
                     None => keyed,
                 }

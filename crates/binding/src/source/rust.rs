@@ -4,6 +4,7 @@ use serde_json::Value as Json;
 
 use super::text::{quoted, separated, split_last};
 use super::{Dialect, Expression, Part};
+use crate::protocol::Fact;
 use crate::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind};
 
 pub struct Rust;
@@ -97,18 +98,18 @@ pub fn block(source: &str) -> String {
 /// What a call returns, once it has been waited for.
 pub fn awaited(expression: &Expression) -> String {
     let source = block(&expression.source);
-    if expression.returns("future") { format!("block_on({source})") } else { source }
+    if expression.returns(Fact::Future) { format!("block_on({source})") } else { source }
 }
 
 /// The value of a call that succeeds.
 pub fn unwrapped(expression: &Expression) -> String {
-    let steps = [("mute", ".ok()"), ("result", ".unwrap()"), ("option", ".unwrap()")];
-    let steps = steps.iter().filter(|(note, _)| expression.returns(note));
+    let steps = [(Fact::Mute, ".ok()"), (Fact::Result, ".unwrap()"), (Fact::Option, ".unwrap()")];
+    let steps = steps.into_iter().filter(|&(fact, _)| expression.returns(fact));
     steps.fold(awaited(expression), |source, (_, step)| operand(&source) + step)
 }
 
 pub fn is_owned_object(form: Form) -> bool {
-    matches!(form.crossing, Crossing::Object(_)) && !form.is("counted") && outline(form).0 == 0
+    matches!(form.crossing, Crossing::Object(_)) && !form.is(Fact::Counted) && outline(form).0 == 0
 }
 
 fn number(digits: &str, form: Form, name: &str) -> String {
@@ -118,7 +119,7 @@ fn number(digits: &str, form: Form, name: &str) -> String {
     match type_name {
         _ if name.starts_with("NonZero") => format!("std::num::NonZero::new({digits}).unwrap()"),
         Some(own) if !is_primitive(own) => format!("\"{digits}\".parse::<{own}>().unwrap()"),
-        Some(own) if form.is("settled") => format!("{digits}_{own}"),
+        Some(own) if form.is(Fact::Settled) => format!("{digits}_{own}"),
         _ => digits.to_owned(),
     }
 }
@@ -139,9 +140,9 @@ fn text(text: &str, references: usize, name: &str) -> String {
 /// `is_open` if the call does not say what its type is. `is_lent` if the driver has it by one more reference than
 /// the value that it is a part of does.
 fn value(binding: &Binding, datum: &Datum, is_open: bool, is_lent: bool) -> String {
-    let ((references, name), is_open) = (outline(datum.form), is_open || datum.form.is("settled"));
-    let lends = references > 0 || datum.form.is("behind") || matches!(datum.kind, Kind::Record { .. });
-    let (lends, references) = (lends && datum.form.is("read"), references.saturating_sub(usize::from(is_lent)));
+    let ((references, name), is_open) = (outline(datum.form), is_open || datum.form.is(Fact::Settled));
+    let lends = references > 0 || datum.form.is(Fact::Behind) || matches!(datum.kind, Kind::Record { .. });
+    let (lends, references) = (lends && datum.form.is(Fact::Read), references.saturating_sub(usize::from(is_lent)));
     let each = |items: &[Datum]| items.iter().map(|item| value(binding, item, is_open, lends)).collect::<Vec<_>>();
     let arguments = datum.form.native.filter(|_| is_open).and_then(|native| native.name.split_once('<'));
     let arguments = arguments.map(|(_, rest)| format!("::<{}", unqualified(rest))).unwrap_or_default();
@@ -159,7 +160,7 @@ fn value(binding: &Binding, datum: &Datum, is_open: bool, is_lent: bool) -> Stri
         Kind::Boolean(truth) => truth.to_string(),
         Kind::Character(character) => format!("{character:?}"),
         Kind::Text(own) => return text(own, references, &name),
-        Kind::Name(own, None) if datum.form.is("shown") => return (*own).to_owned(),
+        Kind::Name(own, None) if datum.form.is(Fact::Shown) => return (*own).to_owned(),
         Kind::Name(own, None) => return text(own, references, &name),
         Kind::Name(own, Some(kind)) => {
             format!("{}::{}", short_name(binding, kind), binding.member(kind, own).unwrap_or(own))
@@ -188,7 +189,7 @@ fn value(binding: &Binding, datum: &Datum, is_open: bool, is_lent: bool) -> Stri
         },
         Kind::Variable(variable) => {
             let is_copied =
-                references == 0 && (matches!(datum.form.crossing, Crossing::Captured) || datum.form.is("counted"));
+                references == 0 && (matches!(datum.form.crossing, Crossing::Captured) || datum.form.is(Fact::Counted));
             let is_plain = is_primitive(&name) || variable.contains(' ');
             if is_copied && !is_plain { format!("{variable}.clone()") } else { variable.clone() }
         }
@@ -232,7 +233,7 @@ impl Dialect for Rust {
     }
 
     fn statement(&self, expression: &Expression) -> String {
-        format!("{};", if expression.returns("future") { awaited(expression) } else { expression.source.clone() })
+        format!("{};", if expression.returns(Fact::Future) { awaited(expression) } else { expression.source.clone() })
     }
 
     fn declaration(&self, name: &str, expression: &Expression) -> String {
@@ -240,9 +241,9 @@ impl Dialect for Rust {
         let Some(form) = expression.form else { return format!("let mut {name} = {source};") };
         let is_lent = outline(form).0 > 0 || expression.method.is_none();
         let source = match form.crossing {
-            Crossing::Object(_) if !form.is("counted") => source,
+            Crossing::Object(_) if !form.is(Fact::Counted) => source,
             Crossing::Captured | Crossing::Object(_) if is_lent => operand(&source) + ".to_owned()",
-            Crossing::Collection { .. } if form.is("iterator") => operand(&source) + ".collect::<Vec<_>>()",
+            Crossing::Collection { .. } if form.is(Fact::Iterator) => operand(&source) + ".collect::<Vec<_>>()",
             _ => source,
         };
         format!("let {}{name} = {source};", if form.has(&is_owned_object) { "mut " } else { "" })

@@ -27,7 +27,8 @@ impl Toolchain for Own {
     fn advice(&self) -> Advice {
         Advice {
             install: "`command` under [target] lists a program that speaks the driver protocol, then its arguments",
-            implementation: "write a name that the driver knows",
+            naming: "write a name that the driver knows",
+            search_keys: None,
         }
     }
 

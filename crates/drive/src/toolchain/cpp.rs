@@ -101,7 +101,11 @@ impl Cxx {
 
 impl Compiler for Cxx {
     fn advice(&self) -> Advice {
-        Advice { install: INSTALL, implementation: "write `header.hpp#Class`, with the header's folder under `path`" }
+        Advice {
+            install: INSTALL,
+            naming: "write `header.hpp#Class`, with the header's folder under `path`",
+            search_keys: None,
+        }
     }
 
     fn candidates(&self, wanted: &Wanted) -> Vec<String> {

@@ -113,10 +113,7 @@ impl Java {
 
 impl Toolchain for Java {
     fn advice(&self) -> Advice {
-        Advice {
-            install: INSTALL,
-            implementation: "write `package.Class`, and check `path` and `dependencies` under [target]",
-        }
+        Advice { install: INSTALL, naming: "write `package.Class`", search_keys: Some("`path` and `dependencies`") }
     }
 
     fn caches(&self) -> Vec<PathBuf> {

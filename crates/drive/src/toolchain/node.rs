@@ -42,7 +42,8 @@ impl Toolchain for Node {
     fn advice(&self) -> Advice {
         Advice {
             install: INSTALL,
-            implementation: "write `./file.mjs#Class`, `package#Class`, or a module alone for its default export",
+            naming: "write `./file.mjs#Class`, `package#Class`, or a module alone for its default export",
+            search_keys: None,
         }
     }
 

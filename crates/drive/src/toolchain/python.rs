@@ -43,7 +43,8 @@ impl Toolchain for Python {
     fn advice(&self) -> Advice {
         Advice {
             install: "install Python 3.9 or later, or name it with `executable` under [target]",
-            implementation: "write `module.Class`, and check `path` and `executable` under [target]",
+            naming: "write `module.Class`",
+            search_keys: Some("`path` and `executable`"),
         }
     }
 

@@ -68,7 +68,8 @@ impl Compiler for Cargo {
     fn advice(&self) -> Advice {
         Advice {
             install: INSTALL,
-            implementation: "write `crate_name::Type` for a public type of a library that is under `path` or `dependencies`",
+            naming: "write `crate_name::Type` for a public type of a library that is under `path` or `dependencies`",
+            search_keys: None,
         }
     }
 

@@ -81,6 +81,8 @@ trait Keeper: Reference<Test: Clone> {
     fn purpose<'p>(&self, purpose: &'p Self::Purpose) -> &'p Purpose;
     /// Why a test does not conform.
     fn objection(&self, test: &Self::Test, span: Span) -> Diagnostic;
+    /// The help for an objection, if `--repair` is what to advise.
+    const REPAIR_ADVICE: Option<&'static str> = None;
     /// A test that conforms, and is like this one, which does not.
     fn amended(&self, test: &Self::Test) -> Option<Self::Test>;
 

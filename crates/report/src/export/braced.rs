@@ -140,7 +140,7 @@ fn same(variable: &str, by_identity: bool) -> String {
 
 /// Does a call end in an expression that gives something?
 pub(super) fn has_value(call: &Expression) -> bool {
-    call.method.is_none_or(|method| method.natives.notes["hasValue"] == true)
+    call.method.is_none_or(|method| method.natives.notes.has_value)
 }
 
 /// The values by which a call can refuse.

@@ -2,6 +2,7 @@
 
 mod values;
 
+use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::cpp::{Cpp, awaited, operand, plain_name, string};
 use pertinent_binding::source::text::{pascal_case, separated, snake_case};
 use pertinent_binding::source::{Dialect, Expression};
@@ -84,14 +85,14 @@ fn argument(source: &str) -> String {
 fn is_sentinel(call: &Expression, value: &str, sentinels: &[Json]) -> Option<String> {
     let native = call.method?.natives.result.as_ref()?;
     let test = |sentinel: &Json| match sentinel {
-        Json::Null if native.is("nullable") => Some(format!("!{}", operand(value))),
-        Json::Bool(truth) if native.is("boolean") => {
+        Json::Null if native.is(Fact::Nullable) => Some(format!("!{}", operand(value))),
+        Json::Bool(truth) if native.is(Fact::Boolean) => {
             Some(format!("{}{}", if *truth { "" } else { "!" }, operand(value)))
         }
-        Json::Number(number) if native.is("number") => {
+        Json::Number(number) if native.is(Fact::Number) => {
             Some(format!("{} == static_cast<{}>({number})", operand(value), plain_name(&native.name)))
         }
-        Json::String(text) if native.is("string") => Some(format!("std::string({value}) == {}", string(text))),
+        Json::String(text) if native.is(Fact::String) => Some(format!("std::string({value}) == {}", string(text))),
         _ => None,
     };
     let tests: Vec<String> = sentinels.iter().filter_map(test).collect();
@@ -141,11 +142,9 @@ impl Writer<'_> {
         }
         // A variable has what was behind the result.
         let mut native = form.native.cloned().unwrap_or_default();
-        native
-            .notes
-            .as_array_mut()
-            .into_iter()
-            .for_each(|notes| notes.retain(|note| actual.method.is_some() || note != "behind"));
+        if actual.method.is_none() {
+            native.notes.facts.retain(|&fact| fact != Fact::Behind);
+        }
         let form = Form { native: Some(&native), ..form };
         if form.parts().is_empty() {
             return (values::read(&source, form), plain);
@@ -176,7 +175,8 @@ impl Writer<'_> {
                     format!("const auto {name} = {read};")
                 }
                 _ => {
-                    let is_whole = !value.returns("nullable") || (value.form.is_none() && !value.returns("optional"));
+                    let is_whole =
+                        !value.returns(Fact::Nullable) || (value.form.is_none() && !value.returns(Fact::Optional));
                     let check = unrefused(value, name).filter(|_| is_whole);
                     [Some(Cpp.declaration(name, value)), check].into_iter().flatten().collect::<Vec<_>>().join("\n")
                 }

@@ -1,5 +1,6 @@
 //! A file for JUnit 5.
 
+use pertinent_binding::source::java::notes;
 use pertinent_binding::source::java::{self, Java, raw_type, simple_name, string};
 use pertinent_binding::source::text::{camel_case, separated, split_last, utf16_escaped};
 use pertinent_binding::source::{Dialect, Expression};
@@ -32,7 +33,7 @@ pub(super) fn write(export: &Export) -> String {
     }
     if export.is_invented {
         let register = writer.class("org.junit.jupiter.api.extension.RegisterExtension");
-        let reloaded = binding.notes["reloaded"].as_str().map_or("null".to_owned(), |name| format!("{name}.class"));
+        let reloaded = binding.notes.reloaded.as_ref().map_or("null".to_owned(), |name| format!("{name}.class"));
         lines.add(format!(
             "\n@{register}\nstatic final SeparateStatics SEPARATE_STATICS = new SeparateStatics({reloaded});"
         ));
@@ -64,7 +65,7 @@ pub(super) fn write(export: &Export) -> String {
     let copied = copies::needed(&members, 4, &lines.text);
     let body = copied.iter().fold(lines.text, |body, own| format!("{body}\n{own}\n"));
 
-    let (used, package) = (copies::names(&body), binding.notes["package"].as_str().unwrap_or_default());
+    let (used, package) = (copies::names(&body), binding.notes.package.as_deref().unwrap_or_default());
     imports.retain(|line| {
         let (holder, name) = line.trim_end_matches(';').rsplit_once('.').unwrap_or_default();
         (name == "*" || used.contains(name)) && holder.strip_prefix("import ") != Some(package)
@@ -96,8 +97,8 @@ fn qualified(source: &str, full: &str) -> String {
     pieces.map(spelt).collect()
 }
 
-fn notes<'b>(expression: &Expression<'b>) -> &'b Json {
-    expression.method.map_or(&Json::Null, |method| &method.natives.notes)
+fn gives_boolean(call: &Expression) -> bool {
+    notes(call).value_type.as_deref() == Some("boolean")
 }
 
 /// Can it stand as a statement? An explored call has no notes, but only a cast or a field's value cannot.
@@ -105,7 +106,7 @@ fn is_statement(call: &Expression) -> bool {
     let source = &call.source;
     let is_cast = source.starts_with('(') && !source.starts_with("((");
     let is_plain = || !is_cast && (source.ends_with(')') || source.contains(" = "));
-    call.method.map_or_else(is_plain, |_| notes(call)["statement"] != false)
+    call.method.map_or_else(is_plain, |_| notes(call).is_statement != Some(false))
 }
 
 impl Writer<'_> {
@@ -114,7 +115,7 @@ impl Writer<'_> {
     }
 
     fn exception(&self, name: &str) -> String {
-        format!("{}.class", self.0.binding.notes["exceptions"][name].as_str().unwrap_or(name))
+        format!("{}.class", self.0.binding.notes.exceptions.get(name).map_or(name, String::as_str))
     }
 
     fn method(&self, lines: &mut Lines, annotations: &str, name: &str, statements: &[String]) {
@@ -178,7 +179,7 @@ impl Braced for Writer<'_> {
             } else {
                 ", "
             };
-            return format!("askStub({stub}, {}{gap}{arguments}", notes(expression)["name"]);
+            return format!("askStub({stub}, {}{gap}{arguments}", string(&notes(expression).stub_method));
         }
         let future = last.strip_suffix(".get()").filter(|_| expression.method.is_some_and(|own| own.natives.awaited));
         future.map_or(last.to_owned(), |future| format!("await({future})"))
@@ -189,7 +190,7 @@ impl Braced for Writer<'_> {
     }
 
     fn variable(&self, expression: &Expression, value: &str, _: bool) -> (String, String) {
-        if notes(expression)["once"] == true && is_collection(expression) {
+        if notes(expression).is_read_once && is_collection(expression) {
             return (format!("{}<Object>", self.class("java.util.List")), format!("itemsOf({value})"));
         }
         java::kept(expression, value)
@@ -197,7 +198,7 @@ impl Braced for Writer<'_> {
 
     fn unrefused(&self, call: &Expression, value: &str, sentinels: &[Json]) -> String {
         match sentinels {
-            [Json::Bool(false)] if notes(call)["type"] == "boolean" => format!("assertTrue({value});"),
+            [Json::Bool(false)] if gives_boolean(call) => format!("assertTrue({value});"),
             [only] => format!("assertDiffers({}, {value});", self.refusal(only)),
             _ => format!("assertDiffers(oneOf({}), {value});", separated(sentinels, |own| self.refusal(own))),
         }
@@ -210,7 +211,8 @@ impl Braced for Writer<'_> {
         let content = if let Kind::Present(item) = &only.kind { item } else { only };
         let (raw, value) = (raw_type(only.form), Java.value(self.0.binding, content));
         // Equality judges as the oracle does only where the declared type leaves one way to have each value.
-        let is_bare = only.form.native.is_some_and(|native| notes(expression)["type"] == native.name.as_str());
+        let is_bare =
+            only.form.native.is_some_and(|native| notes(expression).value_type.as_ref() == Some(&native.name));
         let is_one_of = |types: &[&str]| types.iter().any(|own| simple_name(raw).eq_ignore_ascii_case(own));
         match &content.kind {
             _ if !is_bare || raw == "java.lang.Object" || raw.starts_with("java.util.Optional") => None,
@@ -239,13 +241,11 @@ impl Braced for Writer<'_> {
         match (exceptions, sentinels) {
             ([only], []) if !has_value(call) || is_statement(call) => {
                 let before = split_last(&call.source, &[]).0;
-                let is_expression = before.is_empty() && (call.method.is_none() || notes(call)["expression"] == true);
+                let is_expression = before.is_empty() && (call.method.is_none() || notes(call).is_expression);
                 let body = if is_expression { value.to_owned() } else { format!("{{ {before}{value}; }}") };
                 format!("assertThrows({}, () -> {body});", self.exception(only))
             }
-            ([], [Json::Bool(false)])
-                if notes(call)["type"] == "boolean" && function_body(call, value, "") == value =>
-            {
+            ([], [Json::Bool(false)]) if gives_boolean(call) && function_body(call, value, "") == value => {
                 format!("assertFalse({value});")
             }
             ([], [only]) if function_body(call, value, "") == value => {
@@ -284,7 +284,7 @@ impl Braced for Writer<'_> {
                 }
                 Answer::Sentinel(Json::Number(number)) => {
                     let result = binding.methods[&stub.methods[row.method]].natives.result.as_ref();
-                    let raw = result.and_then(|own| own.notes["class"].as_str()).unwrap_or_default();
+                    let raw = result.map_or("", |native| &native.notes.spelling.class);
                     format!("() -> {}", java::number(binding, &number.to_string(), raw))
                 }
                 Answer::Sentinel(sentinel) => format!("() -> {}", Java.sentinel(sentinel)),
@@ -293,10 +293,10 @@ impl Braced for Writer<'_> {
                 }
             };
             let (list, arguments) = (self.class("java.util.List"), separated(&row.arguments, |own| self.expected(own)));
-            let method = &notes(row.method)["name"];
+            let method = string(&notes(row.method).stub_method);
             format!(",\n    new StubRow({}, {method}, {list}.of({arguments}), {}, {answer})", row.state, row.next)
         };
-        let interface = stub.methods.first().and_then(|_| notes(0)["stub"].as_str()).unwrap_or("Cloneable");
+        let interface = stub.methods.first().and_then(|_| notes(0).stub_interface.as_deref()).unwrap_or("Cloneable");
         let raw = interface.split('<').next().unwrap_or(interface);
         lines.add(format!("{interface} {name} = tableStub({raw}.class{});", rows.iter().map(row).collect::<String>()));
     }

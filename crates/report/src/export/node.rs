@@ -1,6 +1,5 @@
 //! A file for `node:test`, as an ES module.
 
-use pertinent_binding::protocol::texts;
 use pertinent_binding::source::node::{self, Node, object, string};
 use pertinent_binding::source::text::{separated, split_last};
 use pertinent_binding::source::{Dialect, Expression};
@@ -41,8 +40,7 @@ const SCRATCH: &str = r#"
 pub(super) fn write(export: &Export) -> String {
     let (writer, mut tests) = (Writer(export), Lines::new("  "));
     if export.is_invented {
-        let classes: Vec<&str> = texts(&export.binding.notes["classes"]).collect();
-        tests.add(format!("\nconst exploredClasses = [{}];", classes.join(", ")));
+        tests.add(format!("\nconst exploredClasses = [{}];", export.binding.notes.classes.join(", ")));
     }
     export.cases.iter().for_each(|case| writer.case(&mut tests, case));
     let helpers = HELPERS.map(untyped).join("\n");
@@ -83,7 +81,7 @@ fn read(call: &Expression, value: &str) -> String {
 
 impl Writer<'_> {
     fn kind(&self, exception: &str) -> String {
-        self.0.binding.notes["exceptions"][exception].as_str().map_or_else(|| string(exception), str::to_owned)
+        self.0.binding.notes.exceptions.get(exception).cloned().unwrap_or_else(|| string(exception))
     }
 
     fn case(&self, lines: &mut Lines, case: &Case) {

@@ -1,6 +1,5 @@
 //! A file for pytest.
 
-use pertinent_binding::protocol::texts;
 use pertinent_binding::source::python::{Python, string, tuple};
 use pertinent_binding::source::text::{separated, split_last};
 use pertinent_binding::source::{Dialect, Expression};
@@ -45,7 +44,7 @@ fn isolation(export: &Export) -> String {
         }
         lines.add("return Isolation(packages)");
     });
-    let packages = separated(texts(&export.binding.notes["packages"]), string);
+    let packages = separated(export.binding.notes.packages.iter().map(String::as_str), string);
     lines.add(format!("\n\n_ISOLATION = _isolation([{packages}])"));
     lines.text
 }
@@ -100,7 +99,7 @@ fn imports(export: &Export, body: &str) -> [Vec<String>; 4] {
     let (runner, standard): (Vec<_>, Vec<_>) = offered.filter(is_used).partition(|line| line == "import pytest");
     let mut own = Python.imports(export.binding);
     own.retain(|line| line.starts_with("import ") || is_used(line));
-    own.extend(texts(&export.binding.notes["imports"]).map(str::to_owned).filter(is_used));
+    own.extend(export.binding.notes.imports.iter().filter(|line| is_used(line)).cloned());
     own.extend(export.binding.exception_names.values().filter_map(|full| exception(export, full).0).filter(is_used));
     own.retain(|line| !standard.contains(line));
     [sorted(standard), runner, path, sorted(own)]
@@ -112,7 +111,7 @@ fn exception(export: &Export, full: &str) -> (Option<String>, String) {
     let first = |dotted: &str| dotted.split('.').next().unwrap_or(dotted).to_owned();
     let hides = |line: &str| line.starts_with("from ") && line.ends_with(&format!(" import {}", first(module)));
     if Python.imports(export.binding).iter().any(|line| hides(line))
-        || texts(&export.binding.notes["imports"]).any(hides)
+        || export.binding.notes.imports.iter().any(|line| hides(line))
     {
         (Some(format!("from {module} import {}", first(name))), name.to_owned())
     } else {

@@ -4,7 +4,6 @@ use pertinent_binding::source::Expression;
 use pertinent_binding::{Binding, Language};
 use pertinent_explore::{Assertion, Line, Regression, Survey};
 use rustc_hash::FxHashSet;
-use serde_json::json;
 
 use super::{Case, Step, names};
 
@@ -20,7 +19,7 @@ pub fn regression_cases<'b>(
     let mut step = |(Line { variable, reply, .. }, assertion): &(Line, Assertion)| match (variable, assertion) {
         (_, Assertion::Raises(exception)) => {
             binding.exception_names.insert(exception.clone(), exception.clone());
-            binding.notes["exceptions"][exception] = json!(exception);
+            binding.notes.exceptions.insert(exception.clone(), exception.clone());
             Step::Refuse { call: plain(&reply.source), exceptions: vec![exception.clone()], sentinels: Vec::new() }
         }
         (Some(name), _) => Step::Keep { name: name.clone(), value: plain(&reply.source) },

@@ -2,6 +2,7 @@
 
 mod values;
 
+use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::rust::{Rust, awaited, is_owned_object, operand, string, unqualified, unwrapped};
 use pertinent_binding::source::text::separated;
 use pertinent_binding::source::{Dialect, Expression};
@@ -50,7 +51,7 @@ pub(super) fn write(export: &Export) -> String {
 
 /// The condition that a value is one of the sentinels other than `None`, if it can be.
 fn is_sentinel(call: &Expression, value: &str, sentinels: &[Json]) -> Option<String> {
-    let native = call.method?.natives.result.as_ref().filter(|native| native.is("literal"))?;
+    let native = call.method?.natives.result.as_ref().filter(|native| native.is(Fact::Literal))?;
     let name = unqualified(&native.name);
     let plain = format!("{}{}", "*".repeat(name.matches('&').count()), operand(value));
     let test = |sentinel: &Json| match (sentinel, name.trim_start_matches('&')) {
@@ -81,13 +82,14 @@ fn negated(condition: &str) -> String {
 
 /// The condition that a call refuses by what it returns, if it can.
 fn refuses(call: &Expression, exceptions: &[String], sentinels: &[Json]) -> Option<String> {
-    let (source, is_result, is_option) = (operand(&awaited(call)), call.returns("result"), call.returns("option"));
+    let (source, is_result, is_option) =
+        (operand(&awaited(call)), call.returns(Fact::Result), call.returns(Fact::Option));
     let names: Vec<String> =
         exceptions.iter().filter(|&name| name != "panic").map(|name| string(&unqualified(name))).collect();
     let is_listed = match names.join(", ") {
         _ if !is_result || names.is_empty() => None,
         _ if exceptions.iter().any(|name| name == "Err") => Some("true".to_owned()),
-        names if call.returns("mute") => Some(format!("mentions(std::any::type_name_of_val(&error), &[{names}])")),
+        names if call.returns(Fact::Mute) => Some(format!("mentions(std::any::type_name_of_val(&error), &[{names}])")),
         names => Some(format!("is_named(&error, &[{names}])")),
     };
     let is_none = is_option && sentinels.contains(&Json::Null);
@@ -174,7 +176,7 @@ impl Writer<'_> {
         Some(match step {
             Step::Note(text) => format!("// {text}"),
             Step::Run(call) => unrefused(call, &unwrapped(call)).unwrap_or_else(|| {
-                match call.returns("result") || call.returns("option") {
+                match call.returns(Fact::Result) || call.returns(Fact::Option) {
                     true => unwrapped(call) + ";",
                     false => Rust.statement(call),
                 }

@@ -160,7 +160,7 @@ impl Spec {
         let goal = Goal::Row {
             what: format!("place `{}`", self.places[place].name),
             choices: [components.clone()].into_iter().chain(whole).collect(),
-            ranked: true,
+            is_token: true,
         };
         Ok(OpenArc { place, slot: Some(inference.add(rest, goal, span)), read, span })
     }

@@ -62,7 +62,7 @@ impl Inference {
                 .suggest(name, &known));
         }
         let choices = methods.iter().map(|&method| spec.methods[method].parameters.clone()).collect();
-        let goal = Goal::Row { what: format!("`{name}`"), choices, ranked: false };
+        let goal = Goal::Row { what: format!("`{name}`"), choices, is_token: false };
         Ok(OpenCall { methods, arguments: self.add(&call.arguments, goal, call.span) })
     }
 

@@ -39,7 +39,7 @@ impl Reader<'_> {
             Goal::AnyTerm => self.blame(whole, None),
             Goal::Claim => self.blame(whole, Some(self.spec.boolean)),
             Goal::Equation => self.blame_equation(),
-            Goal::Row { what, choices, .. } => self.blame_row(what, choices),
+            Goal::Row { what, choices, is_token } => self.blame_row(what, choices, *is_token),
         };
         if error.code == Code::Ambiguous { Attempt::Undecided(error) } else { Attempt::Failed(error) }
     }
@@ -114,7 +114,7 @@ impl Reader<'_> {
         }
     }
 
-    fn blame_row(&mut self, what: &str, choices: &[Vec<SortId>]) -> Diagnostic {
+    fn blame_row(&mut self, what: &str, choices: &[Vec<SortId>], is_token: bool) -> Diagnostic {
         let whole = self.whole();
         let listed = self.inside(whole, "(").map(|inner| self.split(inner, ","));
         let single: Vec<Range> = self.top_level(whole).map(|at| self.group_at(at)).collect();
@@ -132,10 +132,10 @@ impl Reader<'_> {
         }
         let takes = choices
             .iter()
-            .filter(|sorts| sorts.len() > 1 || choices.len() == 1 || !what.starts_with("place"))
+            .filter(|sorts| sorts.len() > 1 || choices.len() == 1 || !is_token)
             .map(|sorts| self.names_of(sorts));
         Diagnostic::new(Code::Sort, self.span, format!("{what} takes {}", takes.collect::<Vec<_>>().join(", or ")))
-            .help(if what.starts_with("place") {
+            .help(if is_token {
                 "write a term for each sort after the place's name, or `_` for any value"
             } else {
                 "give one term for each sort; a method's result is written as its last argument"

@@ -14,9 +14,9 @@ impl Reader<'_> {
             Goal::AnyTerm => self.read_any(self.whole()),
             Goal::Equation => self.equation(true).or_else(|| self.equation(false)),
             Goal::Claim => self.equation(false).or_else(|| self.read_best(self.whole(), self.spec.boolean)),
-            Goal::Row { choices, ranked, .. } => {
+            Goal::Row { choices, is_token, .. } => {
                 let rows = choices.iter().enumerate().filter_map(|(choice, sorts)| {
-                    Some(self.row(choice, sorts)?.costing(if *ranked { choice as u32 * PRECEDENCE } else { 0 }))
+                    Some(self.row(choice, sorts)?.costing(if *is_token { choice as u32 * PRECEDENCE } else { 0 }))
                 });
                 best(rows.collect::<Vec<_>>())
             }

@@ -23,6 +23,7 @@ fn word(text: &str, span: Span) -> Token {
 /// The warning for an axiom that is outside the subset.
 pub fn left_out(why: &str, span: Span) -> Diagnostic {
     Diagnostic::new(Code::LeftOut, span, format!("this axiom is left out, because {why}"))
+        .caused_by(crate::Cause { span, text: why.to_string() })
         .help("nothing is evaluated or tested by it; state its cases as equations if they matter")
 }
 

@@ -121,12 +121,14 @@ impl Listing {
                 Origin::Frame | Origin::Trial(_) | Origin::Premise => continue,
                 Origin::Import(name) => {
                     let message = format!("cannot find `{name}`: {}", complaint.message);
-                    let help = complaint.help.as_deref().unwrap_or(advice.implementation);
+                    let help = complaint.help.clone().unwrap_or_else(|| advice.implementation());
                     set_up_error(import_span(name, binding, target), message).help(help)
                 }
-                &Origin::Class(class) => {
-                    complaint.diagnostic(binding.classes[class].span, "the type of this class", advice.implementation)
-                }
+                &Origin::Class(class) => complaint.diagnostic(
+                    binding.classes[class].span,
+                    "the type of this class",
+                    &advice.implementation(),
+                ),
                 &Origin::Definition(at) => {
                     let definition = &binding.definitions[at];
                     let source = definition.value.source.trim();

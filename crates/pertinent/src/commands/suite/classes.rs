@@ -7,7 +7,7 @@ use pertinent_select::purpose::{Aim, Classes, amended};
 use pertinent_semantics::Test;
 use pertinent_session::Refusal;
 use pertinent_session::project::Project;
-use pertinent_session::suite::{Suite, stale};
+use pertinent_session::suite::{REPAIR_ADVICE, Suite, stale};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Diagnostic, Sources, Span};
 use serde_json::Value as Json;
@@ -50,6 +50,8 @@ impl Keeper for Classes<'_> {
     fn purpose<'p>(&self, aim: &'p Aim) -> &'p Purpose {
         &aim.purpose
     }
+
+    const REPAIR_ADVICE: Option<&'static str> = Some(REPAIR_ADVICE);
 
     fn objection(&self, test: &Test, span: Span) -> Diagnostic {
         stale(self.model, test, span)

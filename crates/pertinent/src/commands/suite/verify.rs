@@ -19,7 +19,33 @@ struct Standing {
     conforms: Option<bool>,
     /// Those of its purposes that it does not refine.
     lost: Vec<usize>,
-    problems: Vec<Diagnostic>,
+    problems: Vec<Problem>,
+}
+
+struct Problem {
+    diagnostic: Diagnostic,
+    /// The help that speaks of `--repair`, for as long as that has not failed.
+    repair_advice: Option<&'static str>,
+}
+
+impl Problem {
+    fn plain(diagnostic: Diagnostic) -> Problem {
+        Problem { diagnostic, repair_advice: None }
+    }
+
+    fn into_diagnostic(self) -> Diagnostic {
+        match self.repair_advice {
+            Some(advice) => self.diagnostic.help(advice),
+            None => self.diagnostic,
+        }
+    }
+
+    fn beyond_repair(self) -> Problem {
+        Problem {
+            diagnostic: self.diagnostic.label("this cannot be repaired, and is left as it is"),
+            repair_advice: self.repair_advice.and(Some("edit or remove the test, or its purpose")),
+        }
+    }
 }
 
 impl Standing {
@@ -42,9 +68,15 @@ fn standing<K: Keeper>(
     let outdated = |why| Ok(Standing { conforms: Some(false), lost: owned.clone(), problems: vec![why] });
     let test = match &material.tests[at] {
         Ok(test) if keeper.conforms(test)? => test,
-        Ok(test) => return outdated(keeper.objection(test, span)),
+        Ok(test) => {
+            return outdated(Problem { diagnostic: keeper.objection(test, span), repair_advice: K::REPAIR_ADVICE });
+        }
         Err(why) if matches!(why.code, Code::Evaluation | Code::Limit) => return Err(why.clone()),
-        Err(why) => return outdated(why.clone().recoded(Code::StaleTest).prefixed("this test does not conform: ")),
+        Err(why) => {
+            return outdated(Problem::plain(
+                why.clone().recoded(Code::StaleTest).prefixed("this test does not conform: "),
+            ));
+        }
     };
     let mut standing = Standing { conforms: Some(true), lost: Vec::new(), problems: Vec::new() };
     for &own in owned {
@@ -52,10 +84,15 @@ fn standing<K: Keeper>(
             Ok(purpose) if keeper.refines(test, purpose)? => continue,
             Ok(purpose) => {
                 let name = &keeper.purpose(purpose).name;
-                Diagnostic::new(Code::LostPurpose, span, format!("this test conforms, but no longer serves `{name}`"))
-                    .help("`--repair` selects a new test for the purpose")
+                let message = format!("this test conforms, but no longer serves `{name}`");
+                Problem {
+                    diagnostic: Diagnostic::new(Code::LostPurpose, span, message),
+                    repair_advice: Some("`--repair` selects a new test for the purpose"),
+                }
             }
-            Err(why) => why.clone().recoded(Code::LostPurpose).prefixed("this purpose no longer fits: "),
+            Err(why) => {
+                Problem::plain(why.clone().recoded(Code::LostPurpose).prefixed("this purpose no longer fits: "))
+            }
         });
         standing.lost.push(own);
     }
@@ -108,7 +145,7 @@ pub(super) fn run<K: Keeper>(
     for (at, entry) in material.stored.entries.iter().enumerate() {
         let mut standing = standing(keeper, &material, at).unwrap_or_else(|why| {
             let why = why.recoded(Code::Unanswered).related(entry.span, "while verifying this test");
-            Standing { conforms: None, lost: Vec::new(), problems: vec![why] }
+            Standing { conforms: None, lost: Vec::new(), problems: vec![Problem::plain(why)] }
         });
         let (mut test, mut name, mut fate) =
             (material.json(keeper, at, standing.conforms), standing.name(), Fate::Kept(Vec::new()));
@@ -128,18 +165,14 @@ pub(super) fn run<K: Keeper>(
                     (name, fate, standing.problems) = ("repaired", Fate::Replaced(lines), Vec::new());
                 }
                 Err(why) => {
-                    let by_hand = |own: Diagnostic| {
-                        let advises_repair = own.help.as_ref().is_some_and(|help| help.contains("--repair"));
-                        let own =
-                            if advises_repair { own.help("edit or remove the test, or its purpose") } else { own };
-                        own.label("this cannot be repaired, and is left as it is")
-                    };
-                    standing.problems = standing.problems.into_iter().map(by_hand).chain(why).collect();
+                    let left = standing.problems.into_iter().map(Problem::beyond_repair);
+                    standing.problems = left.chain(why.map(Problem::plain)).collect();
                 }
             }
         }
-        standing.problems.retain(|problem| !diagnostics.contains(problem));
-        diagnostics.append(&mut standing.problems);
+        let mut problems: Vec<Diagnostic> = standing.problems.into_iter().map(Problem::into_diagnostic).collect();
+        problems.retain(|problem| !diagnostics.contains(problem));
+        diagnostics.append(&mut problems);
         tests.push(test);
         fates.push(fate);
         names.push(name);

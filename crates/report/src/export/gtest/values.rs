@@ -1,5 +1,6 @@
 //! Results and expected values in one plain form, which `==` compares as the oracle would.
 
+use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::cpp::{Cpp, integer, operand, string, text, type_name};
 use pertinent_binding::source::text::separated;
 use pertinent_binding::source::{Dialect, Part};
@@ -18,7 +19,7 @@ fn item_type(form: Form) -> String {
 pub(super) fn plain_type(form: Form) -> String {
     let own = type_name(form).unwrap_or_default();
     match form.crossing {
-        _ if form.is("digits") => "std::string".to_owned(),
+        _ if form.is(Fact::Digits) => "std::string".to_owned(),
         Crossing::Integer { .. } if form.native.is_some_and(|native| native.min.is_none()) => "long long".to_owned(),
         Crossing::Decimal { .. } => "Near".to_owned(),
         Crossing::Boolean(_) | Crossing::Unit(_) => "bool".to_owned(),
@@ -35,24 +36,24 @@ pub(super) fn plain_type(form: Form) -> String {
 
 /// The address of the object in a variable.
 pub(super) fn address(name: &str, form: Form) -> String {
-    format!("address_of({}{name})", if form.is("held by pointer") { "*" } else { "" })
+    format!("address_of({}{name})", if form.is(Fact::HeldByPointer) { "*" } else { "" })
 }
 
 /// A value with parts is read more than once, so its source must be a variable or a part of one.
 pub(super) fn read(source: &str, form: Form) -> String {
-    let notes = form.native.and_then(|native| native.notes.as_array()).into_iter().flatten();
+    let facts = form.native.into_iter().flat_map(|native| &native.notes.facts);
     let source =
-        notes.filter(|note| *note == "behind").fold(source.to_owned(), |source, _| format!("value_of({source})"));
+        facts.filter(|&&fact| fact == Fact::Behind).fold(source.to_owned(), |source, _| format!("value_of({source})"));
     let (parts, plain) = (form.parts(), plain_type(form));
     match form.crossing {
-        _ if form.is("digits") => format!("digits_of({source})"),
+        _ if form.is(Fact::Digits) => format!("digits_of({source})"),
         Crossing::Decimal { .. } => format!("Near{{static_cast<long double>({source})}}"),
         Crossing::Unit(_) => format!("(static_cast<void>({source}), true)"),
         Crossing::Names { enumeration: None, .. } => format!("folded(std::string({source}))"),
-        Crossing::Object(_) if form.is("pointer") => format!("address_of(value_of({source}))"),
+        Crossing::Object(_) if form.is(Fact::Pointer) => format!("address_of(value_of({source}))"),
         Crossing::Object(_) => format!("address_of({source})"),
         Crossing::Option { .. } => {
-            let item = if form.is("pointer") { source.clone() } else { format!("(*{source})") };
+            let item = if form.is(Fact::Pointer) { source.clone() } else { format!("(*{source})") };
             format!("({source} ? {plain}({}) : std::nullopt)", read(&item, parts[0]))
         }
         Crossing::Collection { role, .. } => {
@@ -89,7 +90,7 @@ pub(super) fn expected(binding: &Binding, datum: &Datum, name: &str) -> String {
         }
     };
     match &datum.kind {
-        Kind::Integer(digits) | Kind::Decimal(digits) if datum.form.is("digits") => string(trimmed(digits)),
+        Kind::Integer(digits) | Kind::Decimal(digits) if datum.form.is(Fact::Digits) => string(trimmed(digits)),
         Kind::Integer(digits) if name.starts_with("unsigned") => format!("{digits}U"),
         Kind::Integer(digits) => integer(digits),
         Kind::Decimal(digits) => format!("Near{{{digits}L}}"),

@@ -1,5 +1,6 @@
 //! Results and expected values in one plain form, which `==` compares as the oracle would.
 
+use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::Dialect;
 use pertinent_binding::source::rust::{Rust, is_primitive, operand, outline, short_name, string, tuple, unqualified};
 use pertinent_binding::source::text::{separated, snake_case};
@@ -60,7 +61,7 @@ fn text(source: &str, form: Form) -> String {
 
 /// The address of an object behind so many references.
 pub(super) fn address(source: &str, form: Form, references: usize) -> String {
-    format!("address_of(&{}{})", "*".repeat(references + usize::from(form.is("counted"))), operand(source))
+    format!("address_of(&{}{})", "*".repeat(references + usize::from(form.is(Fact::Counted))), operand(source))
 }
 
 /// The function that names the variants of an enumeration.
@@ -119,7 +120,7 @@ pub(super) fn read(source: &str, form: Form) -> String {
         Crossing::Text(_) => text(source, form),
         Crossing::Unit(_) => format!("drop({source})"),
         Crossing::Names { enumeration: Some(path), .. } => format!("{}(&{})", namer(path), receiver(source)),
-        Crossing::Names { .. } if form.is("shown") => format!("folded(format!(\"{{:?}}\", {source}))"),
+        Crossing::Names { .. } if form.is(Fact::Shown) => format!("folded(format!(\"{{:?}}\", {source}))"),
         Crossing::Names { .. } => format!("folded({})", text(source, form)),
         Crossing::Captured if references > 0 => receiver(source) + ".to_owned()",
         Crossing::Captured | Crossing::Wrapper(..) => source.to_owned(),
@@ -133,7 +134,7 @@ pub(super) fn read(source: &str, form: Form) -> String {
             )
         }
         Crossing::Collection { role, .. } => {
-            let whole = if form.is("behind") { format!("&*{}", operand(source)) } else { source.to_owned() };
+            let whole = if form.is(Fact::Behind) { format!("&*{}", operand(source)) } else { source.to_owned() };
             let (pattern, item) = match parts[..] {
                 [key, value] => ("(key, value)", tuple(vec![read("key", key), read("value", value)])),
                 _ => ("item", read("item", parts[0])),

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use pertinent_syntax::casl::{self, Library, Precedence};
-use pertinent_syntax::{Code, Diagnostic, FileId, Name};
+use pertinent_syntax::{Cause, Code, Diagnostic, FileId, Name};
 use rustc_hash::FxHashMap;
 
 use super::{Checked, Context, Entry, FindLibrary, Loader};
@@ -134,9 +134,9 @@ impl Loader<'_> {
 /// The brief error for a use of what is refused. It points at the first cause.
 pub(super) fn needs(name: &Name, cause: &Diagnostic) -> Diagnostic {
     let error = Diagnostic::new(Code::Module, name.span, format!("this needs `{}`, which cannot be used", name.text));
-    let inherited = cause.related.first().filter(|_| cause.message.starts_with("this needs `")).cloned();
-    match inherited.or(cause.span.map(|span| (span, cause.message.clone()))) {
-        Some((span, why)) => error.related(span, why),
+    let direct = cause.span.map(|span| Cause { span, text: cause.message.clone() });
+    match cause.cause.clone().or(direct) {
+        Some(first) => error.related(first.span, first.text.clone()).caused_by(first),
         None => error,
     }
     .help("correct that first")

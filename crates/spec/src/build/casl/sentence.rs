@@ -179,9 +179,9 @@ impl Basic<'_> {
 
     fn subset(&mut self, name: &Named, sentence: &Sentence) -> Result<(), Diagnostic> {
         let (sort, mut member) = (self.sort(name)?, self.bound(&sentence.variables)?);
-        let why = |warning: Diagnostic| match warning.message.split_once("because ") {
-            Some((_, why)) if !warning.is_error() => {
-                let message = format!("the formula that defines `{}` is left out, because {why}", name.id);
+        let why = |warning: Diagnostic| match &warning.cause {
+            Some(cause) if warning.code == Code::LeftOut => {
+                let message = format!("the formula that defines `{}` is left out, because {}", name.id, cause.text);
                 Diagnostic::new(Code::LeftOut, warning.span, message)
                     .help("so are the axioms on variables of that sort")
             }
