@@ -1,7 +1,7 @@
 //! What a driver says can be called. `docs/protocol.md` describes each key.
 
 use pertinent_binding::protocol::ProgramNotes;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// The position of the class under test among the types.
 pub(crate) const CLASS: usize = 0;
@@ -26,7 +26,7 @@ pub struct Surveyed {
     pub constants: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     Create,
@@ -36,7 +36,7 @@ pub enum Role {
     Write,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Protocol {
     Equals,
