@@ -16,7 +16,7 @@ pub use reactive::{Ran, ReactiveRun};
 /// Why a run with no failure is undecided after Ctrl-C.
 const INTERRUPTED: &str = "the run was interrupted before it had found a fault";
 
-fn hypotheses(selection: &Selection) -> Vec<String> {
+pub(crate) fn hypotheses(selection: &Selection) -> Vec<String> {
     selection.hypotheses.iter().map(ToString::to_string).collect()
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use pertinent_reactive::{Direction, Label, System, Test, case};
 use pertinent_select::Selection;
 use pertinent_spec::Spec;
-use pertinent_syntax::suite::Annotations;
+use pertinent_syntax::suite::{Annotation, Annotations, Origin};
 use pertinent_syntax::{listing, trace};
 use serde_json::{Value as Json, json};
 
@@ -19,20 +19,25 @@ pub struct Annotated {
 }
 
 impl Annotated {
-    pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations.iter().find(|(own, _)| own == key).map(|(_, value)| value.as_str())
+    pub fn purpose(&self) -> Option<&str> {
+        self.annotations.iter().find_map(Annotation::as_purpose)
+    }
+
+    pub fn goal(&self) -> Option<&str> {
+        self.annotations.iter().find_map(Annotation::as_goal)
     }
 
     /// Of a graph, the formula and the events are a shortest way through it.
     pub fn json(&self) -> Json {
         let (test, events) = (&self.test, self.test.events());
         let formula = trace::formula(events.iter().copied());
-        let mut object = json!({ "formula": formula, "expected": test.expected, "events": events, "origin": "new" });
+        let mut object =
+            json!({ "formula": formula, "expected": test.expected, "events": events, "origin": Origin::New.name() });
         let mut graph = Vec::new();
         if test.is_complete && case::write(test, &mut graph).is_ok() {
             object["graph"] = json!(String::from_utf8_lossy(&graph));
         }
-        self.annotations.iter().for_each(|(key, value)| object[key] = json!(value));
+        self.annotations.iter().map(Annotation::key_and_value).for_each(|(key, value)| object[key] = json!(value));
         object
     }
 }

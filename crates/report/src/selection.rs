@@ -3,11 +3,10 @@
 use std::fmt::Write;
 use std::io;
 
-use pertinent_select::purpose::PURPOSE;
 use pertinent_select::{Coverage, Kind, Selection, Status, Tally};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
-use pertinent_syntax::suite::VERSION;
+use pertinent_syntax::suite::{Annotation, Origin, VERSION};
 use pertinent_syntax::trace;
 use serde_json::{Value as Json, json};
 
@@ -49,9 +48,9 @@ impl<'a> SuiteWriter<'a> {
         self.line(annotations, &trace::formula(events.iter().copied()), test.expected, events.len())
     }
 
-    fn line(&mut self, notes: &[(String, String)], formula: &str, expected: bool, events: usize) -> io::Result<()> {
+    fn line(&mut self, annotations: &[Annotation], formula: &str, expected: bool, events: usize) -> io::Result<()> {
         self.start()?;
-        notes.iter().try_for_each(|(key, value)| writeln!(self.out, ";;@ {key} {value}"))?;
+        annotations.iter().try_for_each(|annotation| writeln!(self.out, "{annotation}"))?;
         (self.tests, self.events) = (self.tests + 1, self.events + events);
         writeln!(self.out, "{formula}, {expected}")
     }
@@ -118,15 +117,15 @@ pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
 
 pub fn test_json(spec: &Spec, test: &Test) -> Json {
     let events: Json = test.formula.all_events().into_iter().map(|event| test.event_text(spec, event, false)).collect();
-    let mut object =
-        json!({ "formula": test.formula_text(spec), "expected": test.expected, "events": events, "origin": "new" });
+    let mut object = json!({ "formula": test.formula_text(spec), "expected": test.expected, "events": events, "origin": Origin::New.name() });
     if let Some(instance) = test.instance.as_ref().filter(|instance| !instance.contexts.is_empty()) {
         object["contexts"] = instance.contexts.iter().map(|context| spec.show_term(context)).collect();
     }
-    let (purposes, others): (Vec<_>, Vec<_>) = test.annotations.iter().partition(|(key, _)| key == PURPOSE);
-    others.into_iter().for_each(|(key, value)| object[key] = json!(value));
+    let (purposes, others): (Vec<_>, Vec<_>) =
+        test.annotations.iter().partition(|annotation| annotation.as_purpose().is_some());
+    others.into_iter().map(Annotation::key_and_value).for_each(|(key, value)| object[key] = json!(value));
     if !purposes.is_empty() {
-        object["purposes"] = purposes.into_iter().map(|(_, value)| value.as_str()).collect();
+        object["purposes"] = purposes.into_iter().map(Annotation::value).collect();
     }
     object
 }
@@ -137,7 +136,7 @@ pub fn selection_json(spec: &Spec, selection: &Selection) -> Json {
         "infeasible": left_out(&selection.coverage).0,
         "unresolved": left_out(&selection.coverage).1,
         "coverage": result::Coverage::of(spec, &selection.coverage),
-        "hypotheses": selection.hypotheses,
+        "hypotheses": crate::convert::hypotheses(selection),
         "increments": crate::diff::increments(spec, &selection.increments, true),
     })
 }

@@ -11,6 +11,7 @@ use pertinent_analysis::Cast;
 use pertinent_semantics::{Model, Picker, Run};
 use pertinent_spec::{AxiomId, Spec};
 use pertinent_syntax::Diagnostic;
+use pertinent_syntax::suite::HypothesisKind;
 
 use crate::coverage::{axiom_name, opened};
 use crate::draft::Draft;
@@ -121,10 +122,11 @@ pub fn cover(model: &Model, options: &Options, criterion: Criterion) -> Result<S
         }
         Target::Axioms => "an axiom that is right for one call is right for all".to_owned(),
     };
-    selection.hypotheses.push(format!("uniformity: {unit}; refusals are not tested"));
+    selection.hypotheses.push(HypothesisKind::Uniformity.that(format!("{unit}; refusals are not tested")));
     if sampled && criterion != Target::Axioms {
         selection.hypotheses.push(
-            "regularity: the class has no states or transitions but those that a bounded search found".to_owned(),
+            HypothesisKind::Regularity
+                .that("the class has no states or transitions but those that a bounded search found"),
         );
     }
     Ok(selection)

@@ -40,7 +40,7 @@ pub struct Entry {
     pub class: ClassId,
     pub description: String,
     pub span: Span,
-    pub(crate) goal: Goal,
+    pub goal: Goal,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -81,6 +81,14 @@ impl Tally {
 impl Coverage {
     pub fn count(&self, kind: Option<Kind>, status: Status) -> usize {
         self.entries.iter().filter(|entry| entry.status == status && kind.is_none_or(|kind| entry.kind == kind)).count()
+    }
+
+    /// Reads back the goals of stored tests, of which a suite file has only the descriptions.
+    pub fn read_goals(&self, tests: &mut [Test]) {
+        let goals: FxHashMap<&str, Goal> = self.entries.iter().map(|entry| (&*entry.description, entry.goal)).collect();
+        for test in tests {
+            test.goal = test.annotations.iter().find_map(|annotation| goals.get(annotation.as_goal()?).copied());
+        }
     }
 
     pub(crate) fn open(&self) -> impl Iterator<Item = Goal> {

@@ -13,6 +13,7 @@ mod terms;
 use pertinent_semantics::instance::Instance;
 use pertinent_semantics::{Model, Picker, Test, Unfolding};
 use pertinent_spec::{ClassId, DataType, FunctionId, Term};
+use pertinent_syntax::suite::{Annotation, HypothesisKind};
 use pertinent_syntax::{Code, Diagnostic};
 use rustc_hash::FxHashSet;
 
@@ -81,7 +82,7 @@ impl<'m> Selector<'m> {
     }
 
     /// Adds a test with its contexts. Returns whether it is one that a program can be judged by.
-    fn add(&mut self, mut instance: Instance, annotations: &[(&str, String)]) -> bool {
+    fn add(&mut self, mut instance: Instance, goal: String) -> bool {
         let spec = self.model.spec;
         let text = instance.text(spec);
         if self.seen.contains(&text) {
@@ -100,7 +101,7 @@ impl<'m> Selector<'m> {
         }
         self.left -= calls;
         self.seen.insert(text);
-        let annotations = annotations.iter().map(|(key, value)| ((*key).to_owned(), value.clone())).collect();
+        let annotations = vec![Annotation::Goal(goal)];
         self.tests.push(Test { annotations, ..Test::of_instance(instance) });
         true
     }
@@ -108,7 +109,7 @@ impl<'m> Selector<'m> {
     fn add_instance(&mut self, law: &Law, values: Vec<Term>, case: &str) -> bool {
         let instance = law.instance(self.model, self.class, values, self.observing.own_equality);
         let goal = law.in_case(case);
-        instance.is_some_and(|instance| self.add(instance, &[("goal", goal)]))
+        instance.is_some_and(|instance| self.add(instance, goal))
     }
 
     /// One test for each feasible case of an axiom, with its account.
@@ -191,25 +192,24 @@ pub fn select(model: &Model, options: &Options, criterion: Option<Criterion>) ->
                 });
                 (
                     if unfolded.is_empty() { "axioms" } else { "subdomains" },
-                    format!("uniformity: an axiom that is right for one instance{unfolded} is right for all"),
+                    HypothesisKind::Uniformity
+                        .that(format!("an axiom that is right for one instance{unfolded} is right for all")),
                 )
             }
             Some(Criterion::Size(size)) => {
                 selector.cover_sizes(&laws, size);
                 (
                     "subdomains",
-                    format!(
-                        "regularity: an axiom that is right{unfolded} for values of up to {size} generators, with one choice of their parts, is right for all"
-                    ),
+                    HypothesisKind::Regularity.that(format!("an axiom that is right{unfolded} for values of up to {size} generators, with one choice of their parts, is right for all"
+                    )),
                 )
             }
             Some(Criterion::Terms(size)) => {
                 selector.cover_terms(size);
                 (
                     "terms",
-                    format!(
-                        "regularity: a program that gives terms of up to {size} operations their normal forms, with one choice of their constants, does so for all"
-                    ),
+                    HypothesisKind::Regularity.that(format!("a program that gives terms of up to {size} operations their normal forms, with one choice of their constants, does so for all"
+                    )),
                 )
             }
             Some(_) => {
@@ -225,9 +225,10 @@ pub fn select(model: &Model, options: &Options, criterion: Option<Criterion>) ->
         let mut own = Selection { hypotheses: vec![hypothesis], ..Selection::default() };
         if tests.iter().any(|test| test.instance.as_ref().is_some_and(|instance| !instance.contexts.is_empty())) {
             let depth = options.observing.depth;
-            own.hypotheses.push(format!(
-                "oracle: values that agree in the tested contexts, of up to {depth} operations, are equal"
-            ));
+            own.hypotheses.push(
+                HypothesisKind::Oracle
+                    .that(format!("values that agree in the tested contexts, of up to {depth} operations, are equal")),
+            );
         }
         own.hypotheses.extend(laws::left_out(spec, data_type));
         (own.tests, own.coverage.tally) = (tests, Some(Tally { what, ..tally }));

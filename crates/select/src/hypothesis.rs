@@ -22,6 +22,7 @@ use std::sync::OnceLock;
 use pertinent_analysis::{Offer, can_refuse, least_tokens};
 use pertinent_semantics::{Model, State, Stop, Test, Unfolding};
 use pertinent_spec::{ClassId, MethodId, Spec};
+use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 use pertinent_syntax::{Code, Diagnostic, Span, constraint, lex};
 use rayon::prelude::*;
 
@@ -64,7 +65,7 @@ impl Hypothesis {
     }
 
     /// What must be true of a program for a pass to mean that it is correct.
-    pub fn statements(&self, spec: &Spec, splitting: &Splitting) -> Vec<String> {
+    pub fn statements(&self, spec: &Spec, splitting: &Splitting) -> Vec<StatedHypothesis> {
         let Unfolding { depth, operations } = &splitting.unfolding;
         let mut opened: Vec<String> = operations
             .iter()
@@ -80,11 +81,12 @@ impl Hypothesis {
             "one value of a subdomain"
         };
         vec![
-            format!(
-                "regularity: a program that is right on the formulas f with `{}` is right on all",
+            HypothesisKind::Regularity.that(format!(
+                "a program that is right on the formulas f with `{}` is right on all",
                 spec.sources.excerpt(self.span)
-            ),
-            format!("uniformity: a formula that is right for {tested} is right for all its values{unfolded}"),
+            )),
+            HypothesisKind::Uniformity
+                .that(format!("a formula that is right for {tested} is right for all its values{unfolded}")),
         ]
     }
 

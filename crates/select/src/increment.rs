@@ -9,6 +9,7 @@ use pertinent_analysis::{Change, Diff, MethodDiff, is_observer, reached_methods}
 use pertinent_semantics::{Model, Picker, Test};
 use pertinent_spec::{ClassId, MethodId, MethodKind, Spec};
 use pertinent_syntax::Diagnostic;
+use pertinent_syntax::suite::{Annotation, Origin};
 
 use crate::transfer::{Obstacle, transfer};
 use crate::{Options, Selection, Status, measure};
@@ -168,11 +169,11 @@ impl<'a> Tables<'a> {
 }
 
 fn is_for_a_goal(test: &Test) -> bool {
-    test.annotations.iter().any(|(key, _)| key == "goal")
+    test.annotations.iter().any(|annotation| annotation.as_goal().is_some())
 }
 
-fn marked(mut test: Test, origin: &str, reason: String) -> Test {
-    test.annotations.extend([("origin".to_owned(), origin.to_owned()), ("reason".to_owned(), reason)]);
+fn marked(mut test: Test, origin: Origin, reason: String) -> Test {
+    test.annotations.extend([Annotation::Origin(origin), Annotation::Reason(reason)]);
     test
 }
 
@@ -219,7 +220,7 @@ pub fn increment(
             let reason = reason.ok_or("nothing that it calls has changed")?;
             allowance
                 .takes(&own)
-                .then(|| marked(own, "reused", reason))
+                .then(|| marked(own, Origin::Reused, reason))
                 .ok_or("the changed methods have had their share of `--max-calls`".to_owned())
         });
         match reused {
@@ -258,7 +259,7 @@ pub fn increment(
                 tables.fresh.for_test(&test).cloned().or_else(|| tables.tests_creation(&test).filter(|_| is_plan));
             if let Some(reason) = reason.filter(|_| allowance.takes(&test)) {
                 let test = if is_plan { test } else { widen::beyond_parent(model, diff, test, &mut picker) };
-                tests.push(marked(test, "new", reason));
+                tests.push(marked(test, Origin::New, reason));
             }
         }
     }

@@ -22,6 +22,7 @@ use pertinent_analysis::Offer;
 use pertinent_semantics::Test;
 use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::Diagnostic;
+use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 
 pub use cover::{Criterion, cover};
 pub use coverage::{Coverage, Entry, Kind, Status, Tally, measure};
@@ -49,7 +50,7 @@ pub struct Selection {
     pub tests: Vec<Test>,
     pub coverage: Coverage,
     /// What must be true of a program for a pass to mean that it is correct.
-    pub hypotheses: Vec<String>,
+    pub hypotheses: Vec<StatedHypothesis>,
     /// Where the specification gave no answer, so that some calls were left out.
     pub unanswered: Vec<Diagnostic>,
     /// Why some purposes have no test.
@@ -85,8 +86,10 @@ impl Selection {
 }
 
 /// The calls that the classes' `Assume` sections say have a contract, as hypotheses.
-pub fn assumptions(spec: &Spec, focus: &[ClassId]) -> Vec<String> {
+pub fn assumptions(spec: &Spec, focus: &[ClassId]) -> Vec<StatedHypothesis> {
     let assumptions =
         focus.iter().flat_map(|&class| spec.callable(class)).flat_map(|method| &spec.methods[method].assumptions);
-    assumptions.map(|&assumption| format!("assumed: {}", spec.sources.excerpt(spec.axioms[assumption].span))).collect()
+    assumptions
+        .map(|&assumption| HypothesisKind::Assumed.that(spec.sources.excerpt(spec.axioms[assumption].span)))
+        .collect()
 }

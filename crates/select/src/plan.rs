@@ -23,6 +23,7 @@ use pertinent_analysis::{Cast, Offer};
 use pertinent_semantics::{Call, Concrete, Engine, Model, Outcome, Picker, Run, State, Stop, Test};
 use pertinent_spec::{AxiomId, Value};
 use pertinent_syntax::Diagnostic;
+use pertinent_syntax::suite::{Annotation, HypothesisKind, StatedHypothesis};
 
 use crate::coverage::describe;
 use crate::draft::Draft;
@@ -120,8 +121,8 @@ impl<'m, 's> Planner<'m, 's> {
             let mut longer = draft.clone();
             self.expose(&mut longer, found.draft.calls.len(), left - reserve)?;
             left -= longer.calls.len() - draft.calls.len();
-            let goal = vec![("goal".to_owned(), describe(spec, found.goal))];
-            tests.extend(longer.finish().map(|test| Test { annotations: goal, ..test }));
+            let annotations = vec![Annotation::Goal(describe(spec, found.goal))];
+            tests.extend(longer.finish().map(|test| Test { annotations, goal: Some(found.goal), ..test }));
         }
         let starts: Vec<Draft> = reached.into_iter().map(|found| found.draft).collect();
         for draft in if offer.all_subtypes { self.substitutions(&starts, left / 2)? } else { Vec::new() } {
@@ -189,10 +190,12 @@ fn snowballs(state: &State, outcome: &Outcome) -> bool {
 }
 
 /// What must be true of a program for a pass of these planned tests to mean that it is correct.
-pub fn plan_hypotheses(tests: &[Test]) -> Vec<String> {
+pub fn plan_hypotheses(tests: &[Test]) -> Vec<StatedHypothesis> {
     let longest = tests.iter().map(|test| test.calls().count()).max().unwrap_or(0);
     vec![
-        "uniformity: a call that is right for the tested values of a case is right for all its values".to_owned(),
-        format!("regularity: a class that is right on the tested sequences, of up to {longest} calls, is right on all"),
+        HypothesisKind::Uniformity
+            .that("a call that is right for the tested values of a case is right for all its values"),
+        HypothesisKind::Regularity
+            .that(format!("a class that is right on the tested sequences, of up to {longest} calls, is right on all")),
     ]
 }

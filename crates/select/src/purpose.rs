@@ -15,15 +15,13 @@ mod synthesis;
 use pertinent_purpose::{Synthesis, Way};
 use pertinent_semantics::{Model, Test};
 use pertinent_syntax::Diagnostic;
+use pertinent_syntax::suite::{Annotation, HypothesisKind};
 
 use crate::{Options, Selection, Tally};
 pub use aim::Aim;
 pub use amend::amended;
 pub use generate::generate;
 pub use relations::Classes;
-
-/// The annotation that records what a test is for.
-pub const PURPOSE: &str = "purpose";
 
 /// The tests for each purpose. One that serves several is there once.
 pub fn select(model: &Model, options: &Options, aims: &[Aim], way: Way) -> Result<Selection, Diagnostic> {
@@ -37,7 +35,7 @@ pub fn select(model: &Model, options: &Options, aims: &[Aim], way: Way) -> Resul
         }
         let tests = synthesis.found(&aim.purpose).map_err(|why| selection.unmet.push(why));
         for mut test in tests.unwrap_or_default() {
-            test.annotations.insert(0, (PURPOSE.to_owned(), aim.purpose.name.clone()));
+            test.annotations.insert(0, Annotation::Purpose(aim.purpose.name.clone()));
             match selection.tests.iter_mut().find(|other: &&mut Test| other.formula == test.formula) {
                 Some(same) if same.annotations.contains(&test.annotations[0]) => {}
                 Some(same) => same.annotations.append(&mut test.annotations),
@@ -46,12 +44,9 @@ pub fn select(model: &Model, options: &Options, aims: &[Aim], way: Way) -> Resul
         }
     }
     selection.coverage.tally = Some(tally);
-    selection.hypotheses.push(
-        match way {
-            Way::Graph => "uniformity: a step towards a purpose that is right once is always right",
-            _ => "uniformity: a class that is right on one test of a purpose is right on all",
-        }
-        .to_owned(),
-    );
+    selection.hypotheses.push(HypothesisKind::Uniformity.that(match way {
+        Way::Graph => "a step towards a purpose that is right once is always right",
+        _ => "a class that is right on one test of a purpose is right on all",
+    }));
     Ok(selection)
 }

@@ -58,6 +58,8 @@ pub struct Test {
     /// The names of the objects after the static ones.
     pub names: Vec<String>,
     pub annotations: Annotations,
+    /// The goal that its annotation describes, if that is one of a class's.
+    pub goal: Option<crate::Goal>,
     /// Whether each call happens, in written order, if each is known to go only the written way when the results
     /// that its axioms determine are left open. It saves evaluating the calls of a run that goes that way.
     pub foreseen: Option<Vec<bool>>,
@@ -67,7 +69,7 @@ pub struct Test {
 
 impl Test {
     pub fn new(formula: Formula<Event>, expected: bool, names: Vec<String>) -> Test {
-        Test { formula, expected, names, annotations: Vec::new(), foreseen: None, instance: None }
+        Test { formula, expected, names, annotations: Vec::new(), goal: None, foreseen: None, instance: None }
     }
 
     pub fn of_instance(instance: Instance) -> Test {

@@ -7,7 +7,7 @@ use pertinent_analysis::{Cast, Offer};
 use pertinent_binding::{Binding, Config, Target};
 use pertinent_drive::Program;
 use pertinent_select::{Kind, Options, Selection, Status, measure};
-use pertinent_semantics::{Event, Model, Test};
+use pertinent_semantics::{Event, Goal, Model, Test};
 use pertinent_spec::{ClassId, MethodKind, Spec, Value, deep};
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::{Code, Diagnostic};
@@ -107,6 +107,9 @@ impl Loaded {
                 if strategy.parent.is_none() {
                     stored.coverage.entries = measure(&model, &options.focus, &stored.tests).entries;
                 }
+                if self.suite.is_some() {
+                    stored.coverage.read_goals(&mut stored.tests);
+                }
                 stored
             }
             None => {
@@ -142,15 +145,15 @@ fn check_axioms_fit(
     selection: &Selection,
 ) -> Result<(), Diagnostic> {
     let entries = selection.coverage.entries.iter();
-    let missed: Vec<&String> = entries
-        .filter(|goal| goal.kind == Kind::Axiom && goal.status != Status::Covered)
-        .map(|goal| &goal.description)
+    let missed: Vec<Goal> = entries
+        .filter(|entry| entry.kind == Kind::Axiom && entry.status != Status::Covered)
+        .map(|entry| entry.goal)
         .collect();
     if missed.is_empty() {
         return Ok(());
     }
     let tests = strategy.select(unlimited)?.tests;
-    let mut lost = tests.iter().filter(|test| test.annotations.iter().any(|(_, goal)| missed.contains(&goal)));
+    let mut lost = tests.iter().filter(|test| test.goal.is_some_and(|goal| missed.contains(&goal)));
     lost.try_for_each(|test| check_fit(unlimited.spec, binding, &test.formula, test.expected))
 }
 

@@ -8,6 +8,7 @@ use pertinent_semantics::instance::undefined_in;
 use pertinent_semantics::{Call, Model, Test};
 use pertinent_spec::{FunctionId, MethodKind, ObjectId, Purpose, Term, Value};
 use pertinent_syntax::Diagnostic;
+use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 
 use crate::Refusal;
 
@@ -60,7 +61,11 @@ pub fn with_changes_in_place<'a>(
 }
 
 /// Unbinds the comparisons of each class of which two objects created alike are not equal, and returns a line about it.
-pub fn keep_own_comparisons(model: &Model, program: &mut Program, tests: &[Test]) -> Result<Vec<String>, Diagnostic> {
+pub fn keep_own_comparisons(
+    model: &Model,
+    program: &mut Program,
+    tests: &[Test],
+) -> Result<Vec<StatedHypothesis>, Diagnostic> {
     let (spec, mut lacking, mut lines) = (model.spec, Vec::new(), Vec::new());
     for class in spec.concrete_classes().filter(|&class| spec.comparison(class, Purpose::Equality).is_some()) {
         let creates = |call: &&Call| {
@@ -94,10 +99,10 @@ pub fn keep_own_comparisons(model: &Model, program: &mut Program, tests: &[Test]
         let [equality, hash] = [Purpose::Equality, Purpose::Hash].map(|purpose| spec.comparison(class, purpose));
         if equality.map(answer).transpose()?.flatten() != Some(true) {
             lacking.extend([equality, hash]);
-            lines.push(format!(
-                "assumed: `{}` has no equality of its own, so only observers compare its objects",
+            lines.push(HypothesisKind::Assumed.that(format!(
+                "`{}` has no equality of its own, so only observers compare its objects",
                 spec.classes[class].name
-            ));
+            )));
         } else if hash.map(answer).transpose()?.flatten().is_none() {
             // A hash that raises is no hash, but one that differs is a fault.
             lacking.push(hash);

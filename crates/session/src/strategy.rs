@@ -12,6 +12,7 @@ use pertinent_select::{
 };
 use pertinent_semantics::{Model, Test};
 use pertinent_spec::{ClassId, MethodKind, Spec};
+use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::Progress;
@@ -149,9 +150,10 @@ impl Parent {
         }
         if self.children.iter().any(|(diff, _)| diff.untested.is_none()) {
             let parent = &spec.classes[self.class].name;
-            selection.hypotheses.push(format!(
-                "incrementality: `{parent}` passes its own tests, and what is kept of it behaves as it does there"
-            ));
+            selection.hypotheses.push(
+                HypothesisKind::Incrementality
+                    .that(format!("`{parent}` passes its own tests, and what is kept of it behaves as it does there")),
+            );
         }
         Ok(selection)
     }
@@ -165,12 +167,13 @@ impl Strategy {
     /// Would these calls, which a program made of a test, still serve the purposes that it was selected for?
     pub fn is_served(&self, model: &Model, test: &Test, made: &Test) -> bool {
         let Method::Purposes(aims, _) = &self.method else { return true };
-        let is_own = |aim: &&Aim| test.annotations.iter().any(|(_, value)| *value == aim.purpose.name);
+        let is_own =
+            |aim: &&Aim| test.annotations.iter().any(|annotation| annotation.as_purpose() == Some(&aim.purpose.name));
         aims.iter().filter(is_own).all(|aim| Classes { model, options: &self.options }.refines(made, aim) == Ok(true))
     }
 
     /// The hypotheses, if they are known beforehand and the tests can be handed on as they come.
-    pub fn streams(&self, spec: &Spec) -> Option<Vec<String>> {
+    pub fn streams(&self, spec: &Spec) -> Option<Vec<StatedHypothesis>> {
         let Method::Where(hypothesis, splitting) = &self.method else { return None };
         (!self.minimize && self.parent.is_none())
             .then(|| [hypothesis.statements(spec, splitting), assumptions(spec, &self.options.focus)].concat())

@@ -8,7 +8,7 @@ use pertinent_semantics::instance::Instance;
 use pertinent_semantics::{Model, Stop, Test};
 use pertinent_spec::{ClassId, HASHES_AS, Head, OpenFormula, Purpose, SAME_AS, Spec, Synchronisation, Term};
 use pertinent_syntax::formula::Formula;
-use pertinent_syntax::suite::{self, Annotations, Line, Subject};
+use pertinent_syntax::suite::{self, Annotations, Line, StatedHypothesis, Subject};
 use pertinent_syntax::{Code, Diagnostic, FileId, Span, Token, limits};
 
 use crate::Refusal;
@@ -16,7 +16,7 @@ use crate::files;
 
 pub struct Suite {
     pub file: FileId,
-    header: Annotations,
+    hypotheses: Vec<StatedHypothesis>,
     tests: Vec<(Stored, bool, Annotations, Span)>,
 }
 
@@ -136,7 +136,7 @@ impl Suite {
                 .for_each(|class| spec.add_comparison(class, purpose));
         }
         let has_equations = spec.data_types().next().is_some();
-        let header = suite::parse(
+        let hypotheses = suite::parse(
             &sources,
             file,
             has_equations,
@@ -173,7 +173,7 @@ impl Suite {
                 Ok(())
             },
         );
-        if errors.is_empty() { Ok(Suite { file, header, tests }) } else { Err(Refusal(errors)) }
+        if errors.is_empty() { Ok(Suite { file, hypotheses, tests }) } else { Err(Refusal(errors)) }
     }
 
     pub fn spans(&self) -> impl Iterator<Item = Span> {
@@ -211,10 +211,8 @@ impl Suite {
                 break;
             }
         }
-        let hypotheses =
-            self.header.iter().filter(|(key, _)| key == "hypothesis").map(|(_, value)| value.clone()).collect();
         if errors.is_empty() {
-            Ok(Selection { tests, hypotheses, ..Selection::default() })
+            Ok(Selection { tests, hypotheses: self.hypotheses.clone(), ..Selection::default() })
         } else {
             Err(Refusal(errors))
         }

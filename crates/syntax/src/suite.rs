@@ -1,15 +1,21 @@
 //! Suite files (`.hml`): one test a line, with `;;@ key value` annotations.
 
+mod annotation;
+
 use crate::formula::{self, Written};
 use crate::{Code, Diagnostic, FileId, Sources, Span, Token, lex, limits, phrase};
+
+pub use annotation::{Annotation, HypothesisKind, Origin, StatedHypothesis};
 
 /// The format version that is written, and the newest that is read.
 pub const VERSION: u32 = 1;
 
-/// Annotations that speak of the whole file, wherever they stand. Any other belongs to the next test.
-pub const FILE_KEYS: &[&str] = &["version", "hypothesis", "seed", "infeasible", "unresolved"];
+pub const HYPOTHESIS: &str = "hypothesis";
 
-pub type Annotations = Vec<(String, String)>;
+/// Annotations that speak of the whole file, wherever they stand. Any other belongs to the next test.
+pub const FILE_KEYS: &[&str] = &["version", HYPOTHESIS, "seed", "infeasible", "unresolved"];
+
+pub type Annotations = Vec<Annotation>;
 
 /// What a test says.
 #[derive(Clone, Debug)]
@@ -33,7 +39,7 @@ pub fn annotation(line: &str) -> Option<(&str, &str)> {
     Some(rest.split_once(char::is_whitespace).map_or((rest, ""), |(key, value)| (key, value.trim())))
 }
 
-/// Hands each test of a file to `each`, and returns the file's own annotations. With `has_equations`, a line that
+/// Hands each test of a file to `each`, and returns the file's hypotheses. With `has_equations`, a line that
 /// is no formula is a test of a data type.
 pub fn parse(
     sources: &Sources,
@@ -41,7 +47,7 @@ pub fn parse(
     has_equations: bool,
     errors: &mut Vec<Diagnostic>,
     mut each: impl FnMut(Line) -> Result<(), Diagnostic>,
-) -> Annotations {
+) -> Vec<StatedHypothesis> {
     lines(sources, file, errors, |span, pending, errors| {
         let before = errors.len();
         let tokens = lex(sources, span, errors);
@@ -60,14 +66,14 @@ pub fn parse(
 }
 
 /// Hands each line that is no annotation to `each`, with the annotations that no test has taken yet, and returns the
-/// file's own.
+/// file's hypotheses.
 pub fn lines(
     sources: &Sources,
     file: FileId,
     errors: &mut Vec<Diagnostic>,
     mut each: impl FnMut(Span, &mut Annotations, &mut Vec<Diagnostic>),
-) -> Annotations {
-    let (mut header, mut pending) = (Vec::new(), Vec::new());
+) -> Vec<StatedHypothesis> {
+    let (mut hypotheses, mut pending) = (Vec::new(), Vec::new());
     let mut start = 0;
     for text in sources.text(file).split('\n') {
         let span = Span::new(file, start..start + text.len());
@@ -80,8 +86,11 @@ pub fn lines(
                 );
                 break;
             }
-            let owner = if FILE_KEYS.contains(&key) { &mut header } else { &mut pending };
-            owner.push((key.to_owned(), value.to_owned()));
+            if key == HYPOTHESIS {
+                hypotheses.push(StatedHypothesis::read(value));
+            } else if !FILE_KEYS.contains(&key) {
+                pending.push(Annotation::read(key, value));
+            }
             continue;
         }
         each(span, &mut pending, errors);
@@ -89,7 +98,7 @@ pub fn lines(
             break;
         }
     }
-    header
+    hypotheses
 }
 
 fn test(tokens: &[Token], span: Span, has_equations: bool) -> Result<(Subject, bool), Diagnostic> {

@@ -130,8 +130,10 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let (cases, cut_short) = cases(model, &program.binding, &runs(&bench, &mut diagnostics)?);
     let (path, count) = (&arguments.output, cases.len());
     let header = [provenance::EXPORTED.to_owned()];
-    let hypotheses =
-        selection.hypotheses.iter().map(|line| format!("Hypothesis, {}.", line.replace(char::is_control, " ")));
+    let hypotheses = selection
+        .hypotheses
+        .iter()
+        .map(|line| format!("Hypothesis, {}.", line.to_string().replace(char::is_control, " ")));
     let text = (framework.write)(&Export {
         header: header.into_iter().chain(hypotheses).collect(),
         tolerance: model.tolerance(),

@@ -12,6 +12,7 @@ use pertinent_session::project::Project;
 use pertinent_session::strategy::{Strategy, only_first};
 use pertinent_session::suite::Suite;
 use pertinent_spec::Spec;
+use pertinent_syntax::suite::{HYPOTHESIS, StatedHypothesis};
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::destination::Replacing;
@@ -89,8 +90,8 @@ fn write_suite(
     out: &mut dyn Write,
 ) -> Result<Written, Interruption> {
     let (keep, mut warning) = (format == Format::Json, None);
-    let header = |hypotheses: &[String]| {
-        let hypotheses = hypotheses.iter().map(|hypothesis| ("hypothesis", hypothesis.clone()));
+    let header = |hypotheses: &[StatedHypothesis]| {
+        let hypotheses = hypotheses.iter().map(|hypothesis| (HYPOTHESIS, hypothesis.to_string()));
         [("seed", strategy.options.seed.to_string())].into_iter().chain(hypotheses).collect()
     };
     let (selection, writer) = match strategy.streams(model.spec).filter(|_| !keep) {

@@ -6,12 +6,12 @@ use pertinent_reactive::case;
 use pertinent_reactive::cover::{Cover, Criterion, cover};
 use pertinent_report::reactive::{Annotated, tests_json};
 use pertinent_report::{SuiteWriter, counted, coverage_text};
-use pertinent_select::purpose::PURPOSE;
 use pertinent_select::{Selection, Tally};
 use pertinent_session::Refusal;
 use pertinent_session::files::has_extension;
 use pertinent_session::reactive::Chosen;
 use pertinent_spec::Spec;
+use pertinent_syntax::suite::{Annotation, HYPOTHESIS, StatedHypothesis};
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
 use super::Loaded;
@@ -45,7 +45,7 @@ impl Selected {
                     synthesiser.review(&purpose, &mut diagnostics)?;
                     match synthesiser.test(&purpose, way, seed).found(&purpose) {
                         Ok(test) => {
-                            let annotations = vec![(PURPOSE.to_owned(), purpose.name.clone())];
+                            let annotations = vec![Annotation::Purpose(purpose.name.clone())];
                             tests.push(Chosen { test: Annotated { test, annotations }, purpose: Some(purpose) });
                         }
                         Err(why) => {
@@ -63,9 +63,10 @@ impl Selected {
                     Criterion::Switch(0) => "transitions",
                     Criterion::Switch(_) => "sequences",
                 };
-                account.hypotheses.push(format!("a fault shows whichever way one of the {what} is reached"));
+                let text = format!("a fault shows whichever way one of the {what} is reached");
+                account.hypotheses.push(StatedHypothesis { kind: None, text });
                 tests.extend(cover.tours.drain(..).map(|tour| {
-                    let annotations = vec![("goal".to_owned(), what.to_owned()), (PURPOSE.to_owned(), tour.purpose)];
+                    let annotations = vec![Annotation::Goal(what.to_owned()), Annotation::Purpose(tour.purpose)];
                     Chosen { test: Annotated { test: tour.test, annotations }, purpose: None }
                 }));
                 let examples = (cover.unresolved > 0)
@@ -84,7 +85,7 @@ impl Selected {
     }
 
     fn write_suite(&self, spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
-        let hypotheses = self.account.hypotheses.iter().map(|hypothesis| ("hypothesis", hypothesis.clone()));
+        let hypotheses = self.account.hypotheses.iter().map(|hypothesis| (HYPOTHESIS, hypothesis.to_string()));
         let mut writer =
             SuiteWriter::new(spec, out, [("seed", self.seed.to_string())].into_iter().chain(hypotheses).collect());
         self.tests.iter().try_for_each(|chosen| writer.trace(&chosen.test))?;

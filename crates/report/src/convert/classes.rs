@@ -8,6 +8,7 @@ use pertinent_binding::Binding;
 use pertinent_oracle::{Halt, Summary, TestOutcome, Verdict};
 use pertinent_select::Selection;
 use pertinent_semantics::{Model, Test};
+use pertinent_syntax::suite::{Annotation, HypothesisKind};
 
 use super::{hypotheses, lines, test_figures};
 use crate::diff::increments;
@@ -18,10 +19,8 @@ use crate::{counted, coverage_text, increments_text};
 const NET: &str = "Bars are methods, grey if they create and white if they fire by themselves. Circles are places. A black \
     arrow takes, reads (?) or puts a token, and a grey one is a call.";
 
-/// The annotations that say which case a test is for.
-const CASES: [&str; 4] = ["purpose", "subdomain", "boundary", "goal"];
-/// The annotations that a test may be named after.
-const NAMES: [&str; 3] = ["purpose", "goal", "subdomain"];
+/// How many methods that the specification lacks are named in text.
+const UNSPECIFIED_SHOWN: usize = 6;
 
 pub struct ClassRun<'a> {
     pub model: &'a Model<'a>,
@@ -63,7 +62,9 @@ impl Report {
 impl ClassRun<'_> {
     fn result(&self, detail: Detail) -> Run {
         let (spec, selection) = (self.model.spec, self.selection);
-        let notes = increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);
+        let mut notes =
+            lines(&(increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage)));
+        notes.extend(self.unspecified_note());
         Run {
             title: self.title.map(str::to_owned),
             verdict: self.summary.verdict(),
@@ -71,7 +72,7 @@ impl ClassRun<'_> {
             undecided: self.undecided.clone(),
             seconds: self.seconds,
             figures: self.figures(),
-            notes: lines(&notes),
+            notes,
             footnotes: self.footnotes(),
             account: Account::Classes(self.account()),
             tests: if detail >= Detail::Tests { self.tests(detail) } else { Vec::new() },
@@ -95,8 +96,31 @@ impl ClassRun<'_> {
             timeouts: summary.timeouts.iter().map(|trace| self.timeout(trace)).collect(),
             coverage: Coverage::of(spec, &self.selection.coverage),
             hypotheses: hypotheses(self.selection),
+            unspecified: self.unspecified(),
             implementations: self.binding.classes.iter().map(|bound| bound.implementation.clone()).collect(),
             runs: Vec::new(),
+        }
+    }
+
+    fn unspecified(&self) -> Vec<String> {
+        let spec = self.model.spec;
+        let mut qualified = Vec::new();
+        for bound in &self.binding.classes {
+            let class = &spec.classes[bound.class].name;
+            qualified.extend(self.binding.unspecified(spec, bound.class).iter().map(|name| format!("{class}.{name}")));
+        }
+        qualified
+    }
+
+    fn unspecified_note(&self) -> Option<String> {
+        let names = self.unspecified();
+        match names.len() {
+            0 => None,
+            1..=UNSPECIFIED_SHOWN => Some(format!("not specified: {}", names.join(", "))),
+            count => {
+                let (shown, others) = (names[..UNSPECIFIED_SHOWN].join(", "), count - UNSPECIFIED_SHOWN);
+                Some(format!("not specified: {shown}, and {others} more"))
+            }
         }
     }
 
@@ -120,8 +144,11 @@ impl ClassRun<'_> {
         let mut footnotes = Vec::new();
         // Only an assumption bears on a run that has not passed.
         let has_passed = self.summary.verdict() == Verdict::Pass;
-        let relevant =
-            self.selection.hypotheses.iter().filter(|hypothesis| has_passed || hypothesis.starts_with("assumed"));
+        let relevant = self
+            .selection
+            .hypotheses
+            .iter()
+            .filter(|hypothesis| has_passed || hypothesis.kind == Some(HypothesisKind::Assumed));
         footnotes.extend(relevant.map(|hypothesis| format!("  {hypothesis}")));
         if !footnotes.is_empty() {
             footnotes.insert(0, "hypotheses:".to_owned());
@@ -163,7 +190,9 @@ impl ClassRun<'_> {
         let spec = self.model.spec;
         let methods = test.methods(spec);
         let class = methods.iter().map(|&method| spec.methods[method].class).max();
-        let name = annotations(test, &NAMES).next().map_or_else(|| format!("{} events", methods.len()), str::to_owned);
+        let naming = case_annotations(test).find(|annotation| !matches!(annotation, Annotation::Boundary(_)));
+        let name =
+            naming.map_or_else(|| format!("{} events", methods.len()), |annotation| annotation.value().to_owned());
         let formula = match detail {
             Detail::Page => format!("{}, {}", test.formula_text(spec), test.expected),
             _ => String::new(),
@@ -172,7 +201,7 @@ impl ClassRun<'_> {
             number,
             group: class.map_or("suite", |class| &spec.classes[class].name).to_owned(),
             name,
-            about: Vec::from_iter(annotations(test, &CASES)).join("; "),
+            about: Vec::from_iter(case_annotations(test).map(Annotation::value)).join("; "),
             formula,
             outcome,
             finding: None,
@@ -180,7 +209,8 @@ impl ClassRun<'_> {
     }
 }
 
-/// The values of a test's annotations that have one of these keys.
-fn annotations<'t>(test: &'t Test, keys: &[&str]) -> impl Iterator<Item = &'t str> {
-    test.annotations.iter().filter(|(key, _)| keys.contains(&key.as_str())).map(|(_, value)| value.as_str())
+/// The annotations that say which case a test is for.
+fn case_annotations(test: &Test) -> impl Iterator<Item = &Annotation> {
+    use Annotation::{Boundary, Goal, Purpose, Subdomain};
+    test.annotations.iter().filter(|annotation| matches!(annotation, Purpose(_) | Subdomain(_) | Boundary(_) | Goal(_)))
 }

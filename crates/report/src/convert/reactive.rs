@@ -41,7 +41,7 @@ impl Ran<'_> {
     /// Does it leave the verdict open? A test of a criterion is not owed its goal, as one of a purpose is.
     fn is_undecided(&self) -> bool {
         match self.ending() {
-            Some(Ending::Diverted | Ending::Unspecified(_)) => self.test.annotation("goal").is_none(),
+            Some(Ending::Diverted | Ending::Unspecified(_)) => self.test.goal().is_none(),
             Some(Ending::Withheld(_)) => true,
             Some(Ending::Pass | Ending::Fail(_)) | None => false,
         }
@@ -180,7 +180,7 @@ impl ReactiveRun<'_> {
     fn exchange(&self, ran: &Ran, trace: &[LabelId], finding: Finding) -> Exchange {
         let events: Vec<String> = trace.iter().map(|&label| self.system.text(label).to_string()).collect();
         let formula = trace::formula(events.iter().map(String::as_str));
-        Exchange { finding, events, formula, purpose: ran.test.annotation("purpose").map(str::to_owned) }
+        Exchange { finding, events, formula, purpose: ran.test.purpose().map(str::to_owned) }
     }
 
     fn failure(&self, Failure { trace, fault, tests }: &Failure) -> ReactiveFailure {
@@ -248,7 +248,7 @@ impl ReactiveRun<'_> {
             Ending::Diverted => (
                 Cause::Diverted,
                 "the program took another way that the specification allows".to_owned(),
-                match ran.test.annotation("purpose") {
+                match ran.test.purpose() {
                     Some(purpose) => {
                         format!("it did nothing wrong, but did not meet the purpose `{}`", shortened(purpose))
                     }
@@ -292,12 +292,12 @@ impl ReactiveRun<'_> {
                     (if ran.is_undecided() { Outcome::Undecided(reason) } else { Outcome::NotJudged(reason) }, finding)
                 }
             };
-            let (events, purpose) = (ran.test.test.events(), ran.test.annotation("purpose"));
+            let (events, purpose) = (ran.test.test.events(), ran.test.purpose());
             results.push(TestResult {
                 number: ran.number,
                 group: self.name().to_owned(),
                 name: purpose.map_or_else(|| counted(events.len(), "event"), shortened),
-                about: purpose.or(ran.test.annotation("goal")).unwrap_or_default().to_owned(),
+                about: purpose.or(ran.test.goal()).unwrap_or_default().to_owned(),
                 formula: trace::formula(events.iter().copied()),
                 outcome,
                 finding,

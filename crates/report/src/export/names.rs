@@ -4,6 +4,7 @@ use pertinent_binding::source::text::snake_case;
 use pertinent_oracle::Rehearsed;
 use pertinent_semantics::Test;
 use pertinent_spec::{MethodKind, Spec};
+use pertinent_syntax::suite::Annotation;
 use rustc_hash::FxHashSet;
 
 const LONGEST: usize = 90;
@@ -29,23 +30,23 @@ const WORDS: [(&str, &str); 15] = [
 
 /// What a run of a test checks, on one line.
 pub(super) fn about(spec: &Spec, test: &Test, run: &[Rehearsed]) -> String {
-    let noted =
-        ["goal", "subdomain", "purpose"].iter().find_map(|key| test.annotations.iter().find(|(own, _)| own == key));
-    let text =
-        noted.map(|(_, text)| text.clone()).or_else(|| Some(test.instance.as_ref()?.text(spec))).unwrap_or_else(|| {
-            let methods = run.iter().map(|made| &spec.methods[made.call.method]);
-            let mut names: Vec<&str> = Vec::new();
-            for method in methods.filter(|method| method.kind != MethodKind::Creation) {
-                names.extend((!names.contains(&method.name.as_str())).then_some(method.name.as_str()));
-            }
-            names.truncate(4);
-            let ending = if run.last().is_some_and(|made| made.results.is_none()) { ", the last refused" } else { "" };
-            format!(
-                "sequence of {} calls with {}{ending}",
-                run.len(),
-                if names.is_empty() { "creation".to_owned() } else { names.join(", ") }
-            )
-        });
+    let noted = [Annotation::as_goal, Annotation::as_subdomain, Annotation::as_purpose]
+        .into_iter()
+        .find_map(|text_of| test.annotations.iter().find_map(text_of));
+    let text = noted.map(str::to_owned).or_else(|| Some(test.instance.as_ref()?.text(spec))).unwrap_or_else(|| {
+        let methods = run.iter().map(|made| &spec.methods[made.call.method]);
+        let mut names: Vec<&str> = Vec::new();
+        for method in methods.filter(|method| method.kind != MethodKind::Creation) {
+            names.extend((!names.contains(&method.name.as_str())).then_some(method.name.as_str()));
+        }
+        names.truncate(4);
+        let ending = if run.last().is_some_and(|made| made.results.is_none()) { ", the last refused" } else { "" };
+        format!(
+            "sequence of {} calls with {}{ending}",
+            run.len(),
+            if names.is_empty() { "creation".to_owned() } else { names.join(", ") }
+        )
+    });
     one_line(&text)
 }
 

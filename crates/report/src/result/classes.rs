@@ -29,6 +29,8 @@ pub struct ClassAccount {
     pub timeouts: Vec<ClassTrace>,
     pub coverage: Coverage,
     pub hypotheses: Vec<String>,
+    /// The program's public methods that the specification lacks, each after its class and a dot
+    pub unspecified: Vec<String>,
     /// The implementation of each bound class.
     #[serde(skip)]
     pub implementations: Vec<String>,
@@ -118,6 +120,9 @@ impl ClassAccount {
         self.cut_short += other.cut_short;
         self.skipped += other.skipped;
         self.unchanged += other.unchanged;
+        self.unspecified.extend_from_slice(&other.unspecified);
+        self.unspecified.sort();
+        self.unspecified.dedup();
         self.increments.extend_from_slice(&other.increments);
         self.timeouts.extend_from_slice(&other.timeouts);
         self.failures.extend_from_slice(&other.failures);

@@ -3,6 +3,7 @@
 use pertinent_semantics::Model;
 use pertinent_semantics::instance::{Instance, application, equation, term_of, undefined_in};
 use pertinent_spec::{ClassId, DataType, FunctionId, Head, ModuleId, Primitive, Spec, Term, Theorem, Variable};
+use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 use pertinent_syntax::{Span, listing};
 
 pub(super) struct Law {
@@ -66,7 +67,7 @@ pub(super) fn on_the_program(spec: &Spec, module: ModuleId) -> Vec<Law> {
 }
 
 /// A hypothesis that names the project's operations on an implemented sort which the program is never asked.
-pub(super) fn left_out(spec: &Spec, data_type: DataType) -> Option<String> {
+pub(super) fn left_out(spec: &Spec, data_type: DataType) -> Option<StatedHypothesis> {
     let is_left_out = |&function: &FunctionId| {
         let own = &spec.functions[function];
         let sorts = spec.sorts_within(&[&own.arguments[..], &[own.result]].concat());
@@ -77,7 +78,8 @@ pub(super) fn left_out(spec: &Spec, data_type: DataType) -> Option<String> {
     };
     let all = spec.operations_in_reach(data_type.module).into_iter().filter(is_left_out);
     let names: Vec<String> = all.map(|function| spec.functions[function].name()).collect();
-    (!names.is_empty()).then(|| format!("assumed: nothing is wrong with {}, which no test calls", listing(names)))
+    (!names.is_empty())
+        .then(|| HypothesisKind::Assumed.that(format!("nothing is wrong with {}, which no test calls", listing(names))))
 }
 
 /// A ground term as a program can be asked it. What the program has no part in is evaluated, and so is what it cannot

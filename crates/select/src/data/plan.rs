@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use pertinent_semantics::Unfolding;
 use pertinent_spec::{FunctionId, Head, Term};
+use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 
 use super::{Selector, laws, narrow};
 
@@ -28,7 +29,7 @@ fn operation(law: &laws::Law) -> Option<FunctionId> {
 
 impl Selector<'_> {
     /// Adds the tests, and returns their hypothesis.
-    pub(super) fn plan(&mut self) -> String {
+    pub(super) fn plan(&mut self) -> StatedHypothesis {
         let (model, budget) = (self.model, self.left);
         let mut laws = laws::on_the_program(model.spec, self.data_type.module);
         // Those of another data type that the program implements are tested with that one.
@@ -81,6 +82,7 @@ impl Selector<'_> {
             (fruitless, round) =
                 (if self.left < before { 0 } else { fruitless + 1 }, round + 1 + usize::from(self.picker.one_in(4)));
         }
-        "uniformity: an axiom that is right for the tested instances of each of its cases is right for all".to_owned()
+        HypothesisKind::Uniformity
+            .that("an axiom that is right for the tested instances of each of its cases is right for all")
     }
 }

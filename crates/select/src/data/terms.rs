@@ -176,7 +176,7 @@ impl Selector<'_> {
             Instance { class: self.class, origin: None, conditions, premises, claim, values, contexts },
             false,
         );
-        instance.is_some_and(|instance| self.add(instance, &[("goal", goal)]))
+        instance.is_some_and(|instance| self.add(instance, goal))
     }
 
     pub(super) fn add_random_term(&mut self, size: usize) -> bool {

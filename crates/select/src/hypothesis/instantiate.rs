@@ -8,6 +8,7 @@ use pertinent_semantics::symbolic::{Store, Sym};
 use pertinent_semantics::{Call, Namer, Picker, State, Test, is_anonymous};
 use pertinent_spec::{ObjectId, Synchronisation, Value};
 use pertinent_syntax::formula::{Formula, Then};
+use pertinent_syntax::suite::Annotation;
 use rustc_hash::FxBuildHasher;
 
 use super::Context;
@@ -40,16 +41,14 @@ impl Context<'_> {
             return Vec::new();
         };
         let annotated = |test: Test, boundary: Option<String>| {
-            let notes = [
-                ("form", subdomain.text.to_owned()),
-                ("path", describe::path(spec, label)),
-                ("subdomain", describe::subdomain(spec, form, preamble, worlds)),
+            let mut annotations = vec![
+                Annotation::Form(subdomain.text.to_owned()),
+                Annotation::Path(describe::path(spec, label)),
+                Annotation::Subdomain(describe::subdomain(spec, form, preamble, worlds)),
             ];
-            let notes = notes
-                .into_iter()
-                .chain(boundary.map(|boundary| ("boundary", boundary)))
-                .filter(|(_, text)| !text.is_empty());
-            Test { annotations: notes.map(|(key, text)| (key.to_owned(), text)).collect(), ..test }
+            annotations.extend(boundary.map(Annotation::Boundary));
+            annotations.retain(|annotation| !annotation.value().is_empty());
+            Test { annotations, ..test }
         };
         let mut tests = vec![annotated(test, None)];
         let mut done = Vec::new();

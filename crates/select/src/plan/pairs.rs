@@ -5,6 +5,7 @@ use pertinent_analysis::{Cast, types_within};
 use pertinent_semantics::{Call, Model, Palette, Picker, Run};
 use pertinent_spec::{ObjectId, PlaceId, Purpose, Value};
 use pertinent_syntax::Diagnostic;
+use pertinent_syntax::suite::{Annotation, HypothesisKind};
 use rustc_hash::FxHashMap;
 
 use super::Planner;
@@ -30,10 +31,10 @@ pub(crate) fn pairs(model: &Model, options: &Options) -> Result<Selection, Diagn
     }
     selection.coverage.tally = Some(tally);
     selection.hypotheses = vec![
-        format!(
-            "regularity: a class that is right on the tested pairs of sequences, of up to {LONGEST} calls, is right on all"
-        ),
-        "assumed: the class's own equality, if it has one, is meant to compare all of its state".to_owned(),
+        HypothesisKind::Regularity.that(format!(
+            "a class that is right on the tested pairs of sequences, of up to {LONGEST} calls, is right on all"
+        )),
+        HypothesisKind::Assumed.that("the class's own equality, if it has one, is meant to compare all of its state"),
     ];
     Ok(selection)
 }
@@ -127,7 +128,7 @@ impl<'m> Planner<'m, '_> {
                 let test = self.compared([&all[one].0, &all[other].0])?.and_then(Draft::finish);
                 let goal = format!("two sequences that are {}", if kind { "equivalent" } else { "not equivalent" });
                 self.selection.tests.extend(
-                    test.map(|test| pertinent_semantics::Test { annotations: vec![("goal".to_owned(), goal)], ..test }),
+                    test.map(|test| pertinent_semantics::Test { annotations: vec![Annotation::Goal(goal)], ..test }),
                 );
             }
         }

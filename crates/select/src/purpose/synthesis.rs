@@ -9,6 +9,7 @@ use pertinent_analysis::{guards, least_tokens};
 use pertinent_purpose::{Synthesis, Way};
 use pertinent_semantics::{Firing, Model, Picker, Run, Test};
 use pertinent_spec::AxiomId;
+use pertinent_syntax::suite::Annotation;
 
 use super::aim::Reading;
 use super::cast::{cast, crowded, subjects};
@@ -147,7 +148,7 @@ impl Builder<'_> {
     ) -> Run<Synthesis<Vec<Test>>> {
         let bound = least.filter(|&least| least < end.node.depth && way == Way::Shortest);
         test.annotations.extend(
-            bound.map(|least| ("bound".to_owned(), format!("a shorter test may exist, of {least} calls or more"))),
+            bound.map(|least| Annotation::Bound(format!("a shorter test may exist, of {least} calls or more"))),
         );
         Ok(Synthesis::Found(match way {
             Way::Shortest => vec![test],

@@ -123,7 +123,8 @@ impl<'i> Inquiry<'i> {
                 }
                 (_, Trial::Member(enumeration, name)) => {
                     let members = &mut binding.descriptions.entry(enumeration.clone()).or_default().members;
-                    members.insert(name.clone(), Member { kind: MemberKind::Static, signature: None, incidental: false });
+                    members
+                        .insert(name.clone(), Member { kind: MemberKind::Static, signature: None, incidental: false });
                 }
                 _ => {}
             }

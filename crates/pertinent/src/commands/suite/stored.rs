@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use pertinent_select::purpose::PURPOSE;
-use pertinent_syntax::suite::{FILE_KEYS, annotation};
+use pertinent_syntax::suite::{Annotation, FILE_KEYS, annotation};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span};
 
 use crate::destination::Destination;
@@ -31,13 +30,12 @@ pub(super) enum Fate {
 }
 
 fn purpose_lines(purposes: &[String]) -> String {
-    purposes.iter().map(|purpose| format!(";;@ {PURPOSE} {purpose}\n")).collect()
+    purposes.iter().map(|purpose| format!("{}\n", Annotation::Purpose(purpose.clone()))).collect()
 }
 
 /// The annotations that selection gives a test. Any other is the user's own.
 fn describes_test(line: &str) -> bool {
-    const KEYS: [&str; 9] = [PURPOSE, "bound", "goal", "form", "path", "subdomain", "boundary", "origin", "reason"];
-    annotation(line).is_some_and(|(key, _)| KEYS.contains(&key))
+    annotation(line).is_some_and(|(key, value)| !matches!(Annotation::read(key, value), Annotation::Other { .. }))
 }
 
 impl Stored {
@@ -47,8 +45,11 @@ impl Stored {
         let entry = |span: Span| {
             let (mut purposes, end) = (Vec::new(), sources.lines_of(span).end as usize);
             for line in text[start..end].split('\n') {
-                let own = annotation(line).filter(|(key, _)| *key == PURPOSE);
-                purposes.extend(own.map(|(_, value)| (value.to_owned(), Span::new(file, start..start + line.len()))));
+                if let Some(Annotation::Purpose(name)) =
+                    annotation(line).map(|(key, value)| Annotation::read(key, value))
+                {
+                    purposes.push((name, Span::new(file, start..start + line.len())));
+                }
                 start += line.len() + 1;
             }
             Entry { span, purposes }

@@ -6,7 +6,7 @@ use pertinent_oracle::TestOutcome;
 use pertinent_select::{Coverage, Entry, Kind, Status};
 use pertinent_syntax::Span;
 
-use super::{CASES, ClassRun, annotations};
+use super::{ClassRun, case_annotations};
 use crate::result::{Case, Shade};
 
 impl ClassRun<'_> {
@@ -41,12 +41,12 @@ impl ClassRun<'_> {
 
     /// What the tests were selected for, apart from the goals, with the positions of those tests.
     fn subdomains(&self) -> BTreeMap<(Option<Span>, String), Vec<usize>> {
-        let is_goal = |text: &str| self.selection.coverage.entries.iter().any(|entry| entry.description == text);
         let mut subdomains = BTreeMap::<_, Vec<usize>>::new();
         for (position, test) in self.selection.tests.iter().enumerate() {
             let axiom = test.instance.as_ref().and_then(|instance| instance.origin);
-            let mut descriptions: Vec<String> =
-                annotations(test, &CASES).filter(|text| !is_goal(text)).map(str::to_owned).collect();
+            let has_listed_goal = self.selection.coverage.entries.iter().any(|entry| Some(entry.goal) == test.goal);
+            let others = case_annotations(test).filter(|annotation| !has_listed_goal || annotation.as_goal().is_none());
+            let mut descriptions: Vec<String> = others.map(|annotation| annotation.value().to_owned()).collect();
             if descriptions.is_empty() {
                 descriptions.extend(axiom.map(|span| self.model.spec.sources.excerpt(span)));
             }

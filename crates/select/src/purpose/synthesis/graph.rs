@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use pertinent_semantics::{Run, Test};
 use pertinent_spec::MethodId;
+use pertinent_syntax::suite::Annotation;
 
 use super::{Builder, FINISHING, TRIES};
 use crate::coverage::axiom_name;
@@ -53,7 +54,7 @@ impl Builder<'_> {
                     Fate::Fired(Some(axiom)) => axiom_name(spec, axiom, true),
                     _ => format!("{} is refused", spec.method_name(own.1)),
                 };
-                test.annotations.push(("goal".to_owned(), step));
+                test.annotations.push(Annotation::Goal(step));
                 tests.push(test);
             }
             work -= before - search.work;
