@@ -106,6 +106,8 @@ impl Coverage {
         let (mut entries, mut in_operations, mut negative) = (Vec::new(), Vec::new(), FxHashSet::default());
         // The goals that some axiom may reach. It is unknown if an exploration was cut short.
         let mut possible_anywhere = Some(FxHashSet::default());
+        // The boundaries in operations that a call with a contract may reach.
+        let mut within_contract = FxHashSet::default();
         for &id in methods.iter().flat_map(|&method| &spec.methods[method].axioms) {
             let (axiom, method) = (&spec.axioms[id], spec.axioms[id].method);
             let (inputs, public) = (model.inputs(method), spec.methods[method].public);
@@ -137,7 +139,7 @@ impl Coverage {
             }));
             let behind = operations_behind(spec, terms);
             negative.extend(below_zero(spec, &behind));
-            in_operations.extend(boundaries(model, behind));
+            let sites_behind = boundaries(model, behind);
 
             let unsteered = unsteered(model, id, given);
             goals.retain(|&(kind, _, span, _)| {
@@ -150,6 +152,12 @@ impl Coverage {
                 let may_be = feasibility.allows(goal, by_state);
                 let status = if may_be && !is_negative { Status::NotReached } else { Status::Infeasible };
                 entries.push(Entry { kind, status, class, description: describe(spec, goal), span, goal });
+            }
+            for (site, difference) in sites_behind {
+                in_operations.push((site, difference));
+                if !feasibility.is_outside_contract(Goal::Boundary { axiom: None, site, difference }) {
+                    within_contract.insert((site, difference));
+                }
             }
             possible_anywhere = possible_anywhere.zip(feasibility.possible()).map(|(mut all, possible)| {
                 all.extend(possible);
@@ -176,6 +184,7 @@ impl Coverage {
         entries.extend(in_operations.into_iter().map(|(site, difference)| {
             let goal = Goal::Boundary { axiom: None, site, difference };
             let status = if possible_anywhere.as_ref().is_none_or(|possible| possible.contains(&goal))
+                && within_contract.contains(&(site, difference))
                 && !negative.contains(&(site, difference))
                 && !is_ruled_out(model, site, difference)
             {

@@ -49,6 +49,11 @@ impl<'a> Feasibility<'a> {
         circumstances(goal).into_iter().all(|circumstance| !contracts.rule_out(self.axiom, circumstance))
     }
 
+    /// Has the method assumptions, and is it proved that no call which they allow reaches the goal?
+    pub(crate) fn is_outside_contract(&self, goal: Goal) -> bool {
+        matches!(&self.assumed, Some((_, Some(within_contract))) if !within_contract.contains(&goal))
+    }
+
     /// All the goals that a call of the axiom might reach, those within operations too.
     pub(crate) fn possible(self) -> Possible {
         self.assumed.and_then(|(_, within_contract)| within_contract).or(self.anywhere)
