@@ -16,6 +16,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::feasibility::{Feasibility, PROOF};
 use crate::goals::{self, Goal};
 
+mod ledger;
+
+pub use ledger::{Ledger, OpenGoals};
+
 /// Possible states that are followed through a test.
 const FOLLOWED: usize = 8;
 
@@ -64,6 +68,12 @@ pub struct Tally {
 
 impl Tally {
     const EXAMPLES: usize = 100;
+
+    /// Counts one more as covered, by a test.
+    pub(crate) fn cover(&mut self, test: &mut Test, description: String) {
+        self.covered += 1;
+        test.tallied.push(description);
+    }
 
     pub(crate) fn leave_unresolved(&mut self, description: impl FnOnce() -> String) {
         self.unresolved += 1;

@@ -12,9 +12,11 @@ mod progress;
 pub mod project;
 pub mod purposes;
 pub mod reactive;
+pub mod run;
 pub mod strategy;
 pub mod subject;
 pub mod suite;
+pub mod testing;
 pub mod trial;
 
 use pertinent_syntax::Diagnostic;

@@ -34,9 +34,6 @@ pub struct ClassRun<'a> {
     pub unchanged: &'a [(usize, Test)],
     /// What sets it apart from the command's other runs.
     pub title: Option<&'a str>,
-    pub halt: Option<Halt>,
-    /// Plain sentences that say why the verdict is undecided.
-    pub undecided: Vec<String>,
 }
 
 impl Report {
@@ -68,8 +65,8 @@ impl ClassRun<'_> {
         Run {
             title: self.title.map(str::to_owned),
             verdict: self.summary.verdict(),
-            halt: self.halt,
-            undecided: self.undecided.clone(),
+            halt: self.summary.halt,
+            undecided: self.why_undecided(),
             seconds: self.seconds,
             figures: self.figures(),
             notes,
@@ -126,7 +123,7 @@ impl ClassRun<'_> {
 
     fn figures(&self) -> Vec<String> {
         let summary = self.summary;
-        let was_stopped = summary.failed > 0 || !summary.timeouts.is_empty() || self.halt.is_some();
+        let was_stopped = summary.failed > 0 || !summary.timeouts.is_empty() || self.summary.halt.is_some();
         let other_counts = [
             (summary.timeouts.len(), "timed out"),
             (summary.skipped, if was_stopped { "not run" } else { "not run for want of calls" }),
@@ -174,12 +171,21 @@ impl ClassRun<'_> {
         results
     }
 
+    fn why_undecided(&self) -> Vec<String> {
+        let summary = self.summary;
+        if summary.halt == Some(Halt::Interrupted) && summary.failures.is_empty() {
+            return vec![super::INTERRUPTED.to_owned()];
+        }
+        summary.shortfalls.iter().map(ToString::to_string).collect()
+    }
+
     fn outcome(&self, outcome: &TestOutcome) -> Outcome {
         let undecided = |reason: &str| Outcome::Undecided(reason.to_owned());
         match outcome {
             TestOutcome::Passed => Outcome::Passed,
             TestOutcome::Failed(_) => Outcome::Failed,
-            TestOutcome::NotRun => Outcome::not_begun(self.halt),
+            TestOutcome::NotRun => Outcome::not_begun(self.summary.halt),
+            TestOutcome::NotJudged(obstacle) => Outcome::NotJudged(obstacle.to_string()),
             TestOutcome::TimedOut => undecided("a call did not return in time"),
             TestOutcome::Unresolved => undecided("the specification had no answer for a call"),
             TestOutcome::Inconclusive => undecided("the program went an allowed way that misses the purpose"),

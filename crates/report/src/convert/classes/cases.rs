@@ -9,21 +9,31 @@ use pertinent_syntax::Span;
 use super::{ClassRun, case_annotations};
 use crate::result::{Case, Shade};
 
+const NOT_AS_PLANNED: &str = "the tests that were planned for it did not run, or the program took another way";
+
 impl ClassRun<'_> {
     pub(super) fn cases(&self) -> Vec<Case> {
         let coverage = &self.selection.coverage;
         let mut cases = Vec::new();
-        for (entry, tests) in coverage.entries.iter().zip(coverage.tests_of(self.model, &self.selection.tests)) {
+        for (entry, mut tests) in coverage.entries.iter().zip(coverage.tests_of(self.model, &self.selection.tests)) {
             let shade = match entry.status {
                 Status::Covered => Shade::Covered,
                 Status::Infeasible => Shade::Infeasible,
                 Status::NotReached => Shade::NotReached,
             };
-            let (description, reason) = (entry.description.clone(), why_untested(coverage, entry).to_owned());
+            let (description, mut reason) = (entry.description.clone(), why_untested(coverage, entry).to_owned());
+            if entry.status == Status::NotReached && !std::mem::take(&mut tests).is_empty() {
+                reason = NOT_AS_PLANNED.to_owned();
+            }
+            tests.retain(|&test| self.summary.outcomes[test] != TestOutcome::NotRun);
             cases.push(Case { description, span: Some(entry.span), shade, reason, tests });
         }
         for ((span, description), tests) in self.subdomains() {
-            cases.push(Case { description, span, shade: Shade::Covered, reason: String::new(), tests });
+            let is_judged =
+                |&test: &usize| matches!(self.summary.outcomes[test], TestOutcome::Passed | TestOutcome::Failed(_));
+            let tests: Vec<usize> = tests.into_iter().filter(is_judged).collect();
+            let shade = if tests.is_empty() { Shade::NotReached } else { Shade::Covered };
+            cases.push(Case { description, span, shade, reason: NOT_AS_PLANNED.to_owned(), tests });
         }
         for example in coverage.tally.iter().flat_map(|tally| &tally.examples) {
             let reason = "the search neither found values for it nor proved that there are none".to_owned();
@@ -62,7 +72,7 @@ fn why_untested(coverage: &Coverage, entry: &Entry) -> &'static str {
     let never_fires =
         |axiom: &Entry| axiom.kind == Kind::Axiom && axiom.status != Status::Covered && axiom.span.contains(entry.span);
     match entry.status {
-        Status::Covered => "its tests were left out of this run",
+        Status::Covered => "a test came to it after the program had chosen otherwise than planned",
         Status::Infeasible => "it is proved that no state and no arguments lead to it",
         Status::NotReached if coverage.tally.is_some() => "the tests were selected for something else",
         Status::NotReached if entry.kind != Kind::Axiom && coverage.entries.iter().any(never_fires) => {

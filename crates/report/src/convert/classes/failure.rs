@@ -23,7 +23,7 @@ impl ClassRun<'_> {
             Some(observed) => equation::reasons(spec, observed),
             None => explain(self.model, failure),
         };
-        let fault = describe(failure.fault).0;
+        let fault = fault_in_result(failure.fault);
         let kind = if failure.flaky { Kind::Flaky } else { Kind::Failure };
         let finding = Finding {
             name: json_name(fault),
@@ -103,7 +103,7 @@ impl ClassRun<'_> {
         match last_method.map(|method| (method.purpose, &spec.classes[method.class].name)) {
             Some((Purpose::Equality, class)) => format!("the equality of {class} does not follow its state"),
             Some((Purpose::Hash, class)) => format!("the hash of {class} differs for equal objects"),
-            _ => format!("{} {}", self.method(&failure.trace), describe(failure.fault).1),
+            _ => format!("{} {}", self.method(&failure.trace), failure.fault),
         }
     }
 
@@ -194,14 +194,13 @@ fn raised(failure: &Failure) -> Option<&Exception> {
     if let Reply::Raised(exception) = &failure.trace.made.last()?.reply { Some(exception) } else { None }
 }
 
-/// A fault as the result has it, and what it says of a method.
-fn describe(fault: Fault) -> (ClassFault, &'static str) {
+fn fault_in_result(fault: Fault) -> ClassFault {
     match fault {
-        Fault::Refused => (ClassFault::Refused, "refused a call that the specification allows"),
-        Fault::Accepted => (ClassFault::Accepted, "accepted a call that the specification refuses"),
-        Fault::WrongResult => (ClassFault::WrongResult, "returned a wrong result"),
-        Fault::WrongRefusal => (ClassFault::WrongRefusal, "refused a call, but not in a listed way"),
-        Fault::Raised => (ClassFault::Raised, "raised an exception on a call that the specification allows"),
-        Fault::Crashed => (ClassFault::Crashed, "ended the program's process"),
+        Fault::Refused => ClassFault::Refused,
+        Fault::Accepted => ClassFault::Accepted,
+        Fault::WrongResult => ClassFault::WrongResult,
+        Fault::WrongRefusal => ClassFault::WrongRefusal,
+        Fault::Raised => ClassFault::Raised,
+        Fault::Crashed => ClassFault::Crashed,
     }
 }
