@@ -69,7 +69,7 @@ pub struct Judge<'m> {
 pub(crate) fn rests_on_assumption(spec: &Spec, method: MethodId) -> bool {
     let method = &spec.methods[method];
     let calls_others = method.axioms.iter().any(|&axiom| spec.axioms[axiom].synchronisation.is_some());
-    !method.assumptions.is_empty() || (calls_others && spec.methods.iter().any(|other| !other.assumptions.is_empty()))
+    method.has_partial_contract() || (calls_others && spec.methods.iter().any(|other| other.has_partial_contract()))
 }
 
 /// Does a firing give a result that is a new object?
