@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use crate::config::ValueConfig;
-use crate::protocol::{Declared, Definition, Description, Natives, Role, StubMethod, is_nothing};
+use crate::protocol::{Declared, Definition, Description, Natives, ProgramNotes, Role, StubMethod, is_nothing};
 use crate::template::Piece;
 use crate::{ClassConfig, Config, Crossing, Form, Language, Located, Refusal, Template, convention, operations};
 
@@ -123,7 +123,7 @@ pub struct Binding {
     pub descriptions: BTreeMap<String, Description>,
     pub imports: Vec<String>,
     /// What the driver has said for its language's dialect.
-    pub notes: Json,
+    pub notes: ProgramNotes,
 }
 
 struct Resolver<'a> {
@@ -494,7 +494,7 @@ impl Resolver<'_> {
                     exceptions.push(name.clone());
                     self.binding.exceptions.push(Located { value: name.clone(), span: *span });
                 }
-                Refusal::Value(_) if !can_refuse(model, &self.least, id, given) => {}
+                Refusal::Value(_) if method.only_refuses() || !can_refuse(model, &self.least, id, given) => {}
                 // With no result in the specification, Python's `None` and JavaScript's `undefined` are what
                 // success looks like too.
                 Refusal::Value(literal)

@@ -84,7 +84,7 @@ impl<'a> Account<'a> {
     }
 
     fn has_purposes(&self, test: &Test) -> bool {
-        test.annotations.iter().any(|(key, _)| key == pertinent_select::purpose::PURPOSE)
+        test.annotations.iter().any(|annotation| annotation.as_purpose().is_some())
     }
 
     fn enter_all(&mut self) {
