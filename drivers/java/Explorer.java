@@ -96,6 +96,16 @@ final class Explorer {
         return ClassPath.isOwn(catalog.subject);
     }
 
+    /** Runs the static initializer of the class, and returns whether that has succeeded. */
+    boolean initialize() {
+        try {
+            Class.forName(catalog.subject.getName(), true, catalog.subject.getClassLoader());
+            return true;
+        } catch (ClassNotFoundException | LinkageError error) {
+            return false;
+        }
+    }
+
     void play(Json request, Channel channel) {
         if (Boolean.TRUE.equals(request.get("fresh").value())) {
             slots.clear();
@@ -118,7 +128,9 @@ final class Explorer {
             Object value = slots.value(slot.number());
             states.add(value == null ? null : Digest.of(value, slots.isHeavy(value), collaborators));
         }
-        channel.send(Json.object("states", states));
+        boolean isSpelt = !request.get("names").isNull();
+        boolean isBusy = isSpelt && (calls.isEmpty() ? Threads.stayBusy() : Threads.areBusy());
+        channel.send(Json.object("states", states, "busy", isBusy));
     }
 
     /** Null if the call cannot be made. */

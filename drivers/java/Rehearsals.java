@@ -37,13 +37,22 @@ final class Rehearsals {
             return current;
         }
         if (copies == null || copies.mayHoldState()) {
-            copies = new Reloader();
-            Overlay.use(copies);
-            rehearsing = new Explorer(new Json(Map.of("implementation", implementation)), new Scope(), cache);
-            // The same classes then go by their simple names.
-            rehearsing.notes();
+            reload();
+            // What the class does as it loads is then not taken for the doing of the first call.
+            if (!rehearsing.initialize()) {
+                // A class fails in this way only once, and a test would see that.
+                reload();
+            }
         }
         current = rehearsing;
         return current;
+    }
+
+    private void reload() throws IOException, ReflectiveOperationException {
+        copies = new Reloader();
+        Overlay.use(copies);
+        rehearsing = new Explorer(new Json(Map.of("implementation", implementation)), new Scope(), cache);
+        // The same classes then go by their simple names.
+        rehearsing.notes();
     }
 }

@@ -28,7 +28,10 @@ export class Channel {
       parts.push(Buffer.from(this.#unread));
       const count = readSync(this.#input, this.#buffer);
       // The usual way out would wait for any timers that the program has left running.
-      if (count === 0) process.exit(0);
+      if (count === 0) {
+        process.emit("beforeExit", 0);
+        process.exit(0);
+      }
       this.#unread = this.#buffer.subarray(0, count);
     }
     const line = Buffer.concat([...parts, this.#unread.subarray(0, end)]);

@@ -8,7 +8,7 @@ import { limitMemory, trackIntervals } from "./limits.mjs";
 import { arranged, filled, spelledObject } from "./operations.mjs";
 import { place, shown, summary } from "./raising.mjs";
 import { look } from "./states.mjs";
-import { rememberStatics } from "./statics.mjs";
+import { isolateTest } from "./statics.mjs";
 import { literal, MOST, OPAQUE, spelledKey, view } from "./views.mjs";
 
 /** @import { Channel, Json } from "./channel.mjs" */
@@ -18,6 +18,15 @@ import { literal, MOST, OPAQUE, spelledKey, view } from "./views.mjs";
 /** @import { Waiter } from "./waiter.mjs" */
 
 const LONGEST_LITERAL = 300;
+/** In milliseconds. */
+const LONGEST_WAIT = 200;
+
+/** Waits for the operations on files that no call has waited for, so that they count for the test that began them. */
+async function fileOperations() {
+  const isPending = () => process.getActiveResourcesInfo().some((resource) => resource.startsWith("FSReq"));
+  const deadline = performance.now() + LONGEST_WAIT;
+  while (isPending() && performance.now() < deadline) await setImmediate();
+}
 
 /** Does a type, or a part of it, have a mark? @type {(type: Json, mark: string) => boolean} */
 const has = (type, mark) => JSON.stringify(type).includes(mark);
@@ -52,8 +61,8 @@ export class Player {
   #slots = new Map();
   /** The objects of other classes that were built to be arguments, in any sequence. They get no call. */
   #collaborators = new WeakSet();
-  /** @type {(() => void) | undefined} Undoes what the last sequence did to static members, if it was spelt. */
-  #restoreStatics;
+  /** @type {(() => void) | undefined} Undoes what the last sequence did, if it was spelt. */
+  #endTest;
   /** @type {Doubts[]} Those of the call for each slot. */
   #doubts = [];
   /** @type {Map<string, () => unknown>} */
@@ -264,14 +273,17 @@ export class Player {
       // What the last objects left to do later is done now, and not among the next calls.
       this.#stopIntervals();
       await setImmediate();
+      if (this.#endTest) await fileOperations();
       // A sequence that is spelt may become a test, so it is undone as that test would be.
-      this.#restoreStatics?.();
-      this.#restoreStatics = names && rememberStatics(this.#survey.catalogue.classes);
+      this.#endTest?.();
+      this.#endTest = names && isolateTest(this.#survey.catalogue.classes);
     }
     for (const [at, call] of calls.entries()) {
       this.#channel.send(await this.#call(call, names, !unmade || at + 1 < calls.length));
     }
     const states = wanted.map((slot) => (this.#slots.has(slot) ? look(this.#slots.get(slot)) : null));
-    this.#channel.send({ states });
+    // Until a test has ended, its timers can still be cancelled.
+    const busy = fresh && calls.length === 0 && process.getActiveResourcesInfo().includes("Timeout");
+    this.#channel.send({ states, busy });
   }
 }

@@ -1,8 +1,30 @@
-// Puts back the static members of classes and the environment. Each file of regression tests has a copy.
-// Private fields and the variables of modules are out of reach.
+// Puts back the static members of classes and the environment, and drops the work that a test has left for later. Each
+// file of regression tests has a copy. Private fields and the variables of modules are out of reach.
+
+import { createHook } from "node:async_hooks";
+
+// Notes the timers and exit handlers that are made from now on. Returns a function that cancels them.
+function trackLaterWork() {
+  const timers = /** @type {any[]} */ ([]);
+  const hook = createHook({
+    init(_id, type, _cause, resource) {
+      if (type === "Timeout") timers.push(resource);
+    },
+  }).enable();
+  const emitter = /** @type {NodeJS.EventEmitter} */ (process);
+  const earlier = ["exit", "beforeExit"].map((event) => ({ event, listeners: emitter.listeners(event) }));
+  return () => {
+    hook.disable();
+    for (const timer of timers) clearTimeout(timer);
+    for (const { event, listeners } of earlier) {
+      const added = emitter.listeners(event).filter((listener) => !listeners.includes(listener));
+      for (const listener of added) emitter.off(event, /** @type {() => void} */ (listener));
+    }
+  };
+}
 
 // Notes what some classes hold, at any depth. Returns a function that restores it in place.
-export function rememberStatics(/** @type {unknown[]} */ classes) {
+function rememberStatics(/** @type {unknown[]} */ classes) {
   const mostObjects = 20000;
   const environment = { ...process.env };
   const steps = /** @type {(() => void)[]} */ ([]);
@@ -37,5 +59,15 @@ export function rememberStatics(/** @type {unknown[]} */ classes) {
     for (const step of steps) step();
     for (const name of Object.keys(process.env)) if (!(name in environment)) delete process.env[name];
     for (const [name, text] of Object.entries(environment)) if (process.env[name] !== text) process.env[name] = text;
+  };
+}
+
+// It is called as a test starts. Returns a function that ends the test.
+export function isolateTest(/** @type {unknown[]} */ classes) {
+  const restoreStatics = rememberStatics(classes);
+  const cancelLaterWork = trackLaterWork();
+  return () => {
+    cancelLaterWork();
+    restoreStatics();
   };
 }

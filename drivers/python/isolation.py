@@ -2,11 +2,13 @@
 
 The program is the packages that are named, and the modules that they use which are neither standard nor installed.
 Its state is whatever can be reached from those modules. It is restored in place, so references to it stay good.
+The timers that a test has started are cancelled, and the exit handlers that the program has added in it are dropped.
 Generators, and the insides of compiled objects and of other libraries, are not restored.
 """
 
 # Each file of regression tests has a copy of this module inside a function, so it has no `__future__` import.
 
+import atexit
 import collections
 import contextlib
 import functools
@@ -14,6 +16,7 @@ import itertools
 import operator
 import os
 import sys
+import threading
 import types
 import warnings
 import weakref
@@ -341,6 +344,13 @@ def link_submodules(module_names: Any) -> None:
             vars(sys.modules[parent]).setdefault(child, sys.modules[name])
 
 
+def return_to(folder: str) -> None:
+    with contextlib.suppress(OSError):
+        if os.getcwd() == folder:
+            return
+    os.chdir(folder)
+
+
 def keep_environment(undo: contextlib.ExitStack) -> None:
     def restore(variables: dict[str, str]) -> None:
         time_zone = os.environ.get("TZ")
@@ -355,7 +365,7 @@ def keep_environment(undo: contextlib.ExitStack) -> None:
     os.umask(mask)
     undo.callback(os.umask, mask)
     with contextlib.suppress(OSError):
-        undo.callback(os.chdir, os.getcwd())
+        undo.callback(return_to, os.getcwd())
 
 
 def keep_interpreter(undo: contextlib.ExitStack) -> None:
@@ -416,6 +426,30 @@ def keep_random(undo: contextlib.ExitStack, source: Any) -> None:
         source.seed()
 
 
+def drop_later_work(undo: contextlib.ExitStack, is_of_program: Callable[[Any], bool]) -> None:
+    """What a test leaves for later would run among other tests, or after them in the user's folder."""
+    register, earlier_threads = atexit.register, set(threading.enumerate())
+
+    def register_for_libraries(handler: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if is_in_test and is_of_program(sys._getframe(1).f_globals.get("__name__")):
+            return handler
+        return register(handler, *arguments, **keywords)
+
+    def end() -> None:
+        nonlocal is_in_test
+        is_in_test = False
+        vars(atexit)["register"] = register
+        for thread in set(threading.enumerate()) - earlier_threads:
+            # The test runner may have a timer of its own.
+            if isinstance(thread, threading.Timer) and "pytest" not in thread.name:
+                thread.cancel()
+                thread.join(1)
+
+    is_in_test = True
+    vars(atexit)["register"] = register_for_libraries
+    undo.callback(end)
+
+
 class Isolation:
     """It is made just after the program is imported."""
 
@@ -439,6 +473,7 @@ class Isolation:
             self.found.unload(later_modules)
             self.imported.restore(self.imported.stand_ins())
             link_submodules(later_modules)
+            drop_later_work(undo, self.found.is_of_program)
             yield
 
     def put_back(self, earlier_modules: set[str]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dis
+import gc
 import itertools
 import json
 import re
@@ -13,6 +14,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from busy import has_busy_thread, stays_busy
 from calls import line_of
 from collaborators import Collaborators
 from isolation import Isolation
@@ -245,6 +247,9 @@ class Player:
             # After a search, what is spelt is a failure, which may need the state that it was found in.
             self.isolation = None
         if self.isolation:
+            # The finalizers of the last test's objects run now. What is left need never be looked at again.
+            gc.collect()
+            gc.freeze()
             self.end_of_test.enter_context(self.isolation.one_test())
 
     def play(self, request: Json, send: Callable[[bytes], object]) -> None:
@@ -256,4 +261,6 @@ class Player:
         for at, call in enumerate(calls):
             send(line_of(self.call(call, request.get("names"), not request.get("unmade") or at + 1 < len(calls))))
         states = [look(self.slots[at], self.collaborators) if at in self.slots else None for at in request["look"]]
-        send(line_of({"states": states}))
+        # Until a test has ended, its timers can still be cancelled.
+        is_busy = bool(self.isolation) and (has_busy_thread(counts_timers=False) if calls else stays_busy())
+        send(line_of({"states": states, "busy": is_busy}))

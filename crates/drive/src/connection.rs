@@ -124,6 +124,14 @@ impl Connection {
         Ok(self)
     }
 
+    /// Has the driver end as the program would by itself, with its exit handlers, and waits for that.
+    pub(crate) fn end(&mut self, patience: Duration) {
+        if let Some(mut process) = self.process.take() {
+            process.close_input();
+            _ = process.receive(patience);
+        }
+    }
+
     pub(crate) fn is_open(&self) -> bool {
         self.process.is_some()
     }

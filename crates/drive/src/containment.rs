@@ -26,7 +26,7 @@ use pertinent_syntax::{Code, Diagnostic};
 
 pub(crate) use enclosure::{Enclosure, Incidents};
 pub use environment::PrivateText;
-pub(crate) use environment::{withheld_variable, withhold_secrets};
+pub(crate) use environment::{optional_variables, withheld_variable, withhold_secrets};
 pub(crate) use mirror::original_path;
 use plan::Abilities;
 pub(crate) use supervision::Supervision;

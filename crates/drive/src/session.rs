@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pertinent_binding::{Access, Denial, Located, Target};
-use pertinent_explore::{Look, Outcome, Play, Played, Reply, Subject, Survey};
+use pertinent_explore::{Aftermath, Look, Outcome, Play, Played, Reply, Subject, Survey, WITHOUT_VARIABLES};
 use pertinent_syntax::{Code, Diagnostic};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::connection::{Connection, Starter, garbled, set_up_error};
-use crate::containment::{Containment, no_private_folder, withheld_variable, withhold_secrets};
+use crate::containment::{
+    Containment, Incidents, no_private_folder, optional_variables, withheld_variable, withhold_secrets,
+};
 use crate::process::Silence;
 use crate::toolchain::{Errors, Toolchain, toolchain};
 
@@ -38,6 +40,12 @@ pub struct Session {
     has_been_denied: bool,
     /// The number of the run of regression tests, from 1. It is 0 while exploring.
     rehearsal: usize,
+    /// The environment variables that one rehearsal does without.
+    lacking: Vec<String>,
+    /// The driver has been told that a test starts, and has had none of its calls.
+    is_test_prepared: bool,
+    /// What the program has done since its last test ended, or since it began to load.
+    aftermath: Aftermath,
     pauses: usize,
     survey: Survey,
 }
@@ -45,6 +53,8 @@ pub struct Session {
 #[derive(Deserialize)]
 struct Looks {
     states: Vec<Option<Look>>,
+    #[serde(default)]
+    busy: bool,
 }
 
 impl Session {
@@ -83,6 +93,9 @@ impl Session {
             timeout,
             running: None,
             rehearsal: 0,
+            lacking: optional_variables(),
+            is_test_prepared: false,
+            aftermath: Aftermath::default(),
             pauses: 0,
             survey,
         };
@@ -98,15 +111,15 @@ impl Session {
     /// Starts a driver. With a `variant` above 0, the settings of its environment are not the user's.
     fn connect(&self, variant: usize) -> Result<Connection, Diagnostic> {
         let mut enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
+        if self.is_rehearsing() {
+            enclosure.note_contacts(self.rehearsal);
+        }
         let mut launch = self.toolchain.launch_exploring(&enclosure);
         for (name, folders) in
             ["PYTHONPATH", "NODE_PATH"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)))
         {
             let absolute = std::env::join_paths(std::env::split_paths(&folders).map(|own| self.folder.join(own)));
             launch.command.env(name, absolute.unwrap_or(folders));
-        }
-        if self.is_rehearsing() {
-            enclosure.note_contacts(self.rehearsal);
         }
         // The first run has the user's own time zone.
         if self.rehearsal > 1 {
@@ -118,9 +131,19 @@ impl Session {
         if !self.access.is_unconfined || variant > 0 {
             withhold_secrets(&mut launch.command, &self.access.variables, variant);
         }
+        if variant == WITHOUT_VARIABLES {
+            for name in &self.lacking {
+                launch.command.env_remove(name);
+            }
+        }
         let (toolchain, containment) = (&*self.toolchain, &self.containment);
         let starter = Starter { toolchain, target: &self.target, folder: &self.folder, containment };
-        starter.start_in(enclosure, launch, self.timeout)?.import(&self.target)
+        let mut connection = starter.start_in(enclosure, launch, self.timeout)?;
+        if self.is_rehearsing() {
+            // What the runtime does as it starts is not the program's doing.
+            connection.incidents();
+        }
+        connection.import(&self.target)
     }
 
     fn is_rehearsing(&self) -> bool {
@@ -129,10 +152,12 @@ impl Session {
 
     fn open(&mut self) -> Result<Survey, Diagnostic> {
         // A program may refuse to load with other settings.
-        if self.rehearsal > 1
-            && let Ok(survey) = self.load(self.rehearsal)
-        {
-            return Ok(survey);
+        while self.rehearsal > 1 {
+            match self.load(self.rehearsal) {
+                Ok(survey) => return Ok(survey),
+                Err(error) if self.rehearsal == WITHOUT_VARIABLES && self.keep_variables_named_in(&error.message) => {}
+                Err(_) => break,
+            }
         }
         self.load(0)
     }
@@ -147,11 +172,12 @@ impl Session {
         let request = json!({ "request": "survey", "implementation": implementation, "invariants": self.invariants });
         let help = self.toolchain.advice().implementation.split(", and check").next().unwrap_or_default();
         let survey = connection.request(&request, false, *span, implementation, &format!("{help}, and check `--path`"));
-        let mut denials = connection.incidents().denials;
+        let Incidents { mut denials, effect, .. } = connection.incidents();
         let survey = survey.map_err(|error| self.explained(error, denials.last()))?;
         // Libraries bind a socket as they load, only to see whether there is IPv6.
         denials.retain(|denial| !matches!(denial, Denial::Serve(_)));
         (self.running, self.denied_in_loading) = (Some(connection), denials);
+        (self.aftermath, self.is_test_prepared) = (Aftermath { effect, is_busy: false }, false);
         Ok(survey)
     }
 
@@ -184,7 +210,9 @@ impl Session {
                 .zip(first..)
                 .map(|(call, slot)| (call.operation, call.receiver, &call.arguments, slot))
                 .collect();
-            let mut request = json!({ "request": "play", "fresh": first == 0, "calls": wire, "look": look });
+            let is_prepared = std::mem::take(&mut self.is_test_prepared) && !calls.is_empty();
+            let mut request =
+                json!({ "request": "play", "fresh": first == 0 && !is_prepared, "calls": wire, "look": look });
             names.into_iter().for_each(|names| (request["names"], request["unmade"]) = (json!(names), json!(unmade)));
             // The lines of a few calls come faster than it pays to let them gather.
             connection.send(&[request], 0);
@@ -197,17 +225,23 @@ impl Session {
             }
             match connection.receive(self.timeout) {
                 Ok(line) => {
-                    played.looks = serde_json::from_slice::<Looks>(&line).map_err(|error| garbled(&error))?.states
+                    let looks: Looks = serde_json::from_slice(&line).map_err(|error| garbled(&error))?;
+                    (played.looks, self.aftermath.is_busy) = (looks.states, looks.busy);
                 }
                 Err(_) => played.is_lost = true,
             }
             let incidents = connection.incidents();
-            played.replies.iter_mut().for_each(|reply| reply.contact = incidents.contact);
+            for reply in &mut played.replies {
+                (reply.contact, reply.is_busy) = (incidents.contact, self.aftermath.is_busy);
+            }
+            if calls.is_empty() {
+                self.aftermath.effect = self.aftermath.effect.take().or(incidents.effect);
+            }
             if let Some(denial) = incidents.denials.into_iter().next() {
                 self.has_been_denied = true;
                 if let [reply] = &mut played.replies[..] {
                     reply.deny(denial);
-                } else {
+                } else if self.rehearsal == 0 {
                     // It is not known which of the calls was denied, so none of them counts.
                     (played.replies, played.looks, played.is_lost) = (Vec::new(), Vec::new(), true);
                 }
@@ -263,10 +297,32 @@ impl Subject for Session {
         self.running = None;
     }
 
-    fn restart_for_rehearsal(&mut self) {
-        (self.running, self.rehearsal) = (None, self.rehearsal + 1);
-        if self.rehearsal == 2 {
+    fn restart_for_rehearsal(&mut self, number: usize) {
+        if (self.rehearsal, number) == (1, 2) {
             std::thread::sleep(TICK);
         }
+        (self.running, self.rehearsal) = (None, number);
+    }
+
+    fn end_test(&mut self) -> Result<Aftermath, Diagnostic> {
+        // A driver isolates a sequence that has names.
+        let names = ["result".to_owned()];
+        self.exchange(Play { first: 0, calls: &[], look: &[], names: Some(&names), unmade: false })?;
+        self.is_test_prepared = true;
+        Ok(std::mem::take(&mut self.aftermath))
+    }
+
+    fn end_process(&mut self) -> Option<Denial> {
+        let mut connection = self.running.take()?;
+        connection.end(self.timeout);
+        connection.incidents().effect
+    }
+
+    fn keep_variables_named_in(&mut self, error: &str) -> bool {
+        let words: Vec<&str> =
+            error.split(|character: char| !character.is_alphanumeric() && character != '_').collect();
+        let count = self.lacking.len();
+        self.lacking.retain(|name| !words.iter().any(|word| word.eq_ignore_ascii_case(name)));
+        self.lacking.len() < count
     }
 }

@@ -49,9 +49,9 @@ pub enum Outcome {
 pub enum Contact {
     #[default]
     None,
-    /// A file was read, as one also is when code is first loaded.
+    /// Source code was read, as it is when it is first loaded.
     Read,
-    /// A file was changed, the private folders were looked into, or the network was used.
+    /// Any other use was made of a file, the network, another process or a fact of the machine.
     Touched,
 }
 
@@ -60,6 +60,9 @@ pub enum Contact {
 pub struct Reply {
     #[serde(skip)]
     pub contact: Contact,
+    /// After it, a thread of the program had work in hand. That is noted only where contacts are.
+    #[serde(skip)]
+    pub is_busy: bool,
     #[serde(skip)]
     pub outcome: Outcome,
     pub r#type: Option<usize>,

@@ -35,6 +35,15 @@ pub struct Played {
     pub references: Vec<Reply>,
 }
 
+/// What a program has done outside any call.
+#[derive(Clone, Debug, Default)]
+pub struct Aftermath {
+    /// The first thing that would have changed something outside an uncontained process.
+    pub effect: Option<Denial>,
+    /// A thread or a timer still has work in hand.
+    pub is_busy: bool,
+}
+
 /// A program that makes calls. An error is a fault of the set-up.
 pub trait Subject {
     fn survey(&self) -> &Survey;
@@ -44,7 +53,13 @@ pub trait Subject {
     /// Has the next calls made by a new process.
     fn restart(&mut self);
     /// The same, but the process differs from the last in whatever may vary between runs, and its contacts are noted.
-    fn restart_for_rehearsal(&mut self);
+    fn restart_for_rehearsal(&mut self, number: usize);
+    /// Ends a rehearsed test as the exported file would, and prepares the next. Before the first, it loads the program.
+    fn end_test(&mut self) -> Result<Aftermath, Diagnostic>;
+    /// Ends a rehearsal's process in good order, and gives the first effect of that.
+    fn end_process(&mut self) -> Option<Denial>;
+    /// Has no later process lack the environment variables that an error names. Returns whether any of them is new.
+    fn keep_variables_named_in(&mut self, error: &str) -> bool;
 }
 
 struct Reference<'s> {
@@ -120,8 +135,8 @@ impl<'s> Stage<'s> {
         self.reference.iter_mut().for_each(|reference| reference.subject.restart());
     }
 
-    pub(crate) fn restart_for_rehearsal(&mut self) {
-        self.subject.restart_for_rehearsal();
+    pub(crate) fn subject(&mut self) -> &mut dyn Subject {
+        self.subject
     }
 
     /// From here on, only the program is called.

@@ -9,6 +9,7 @@ mod gtest;
 mod junit;
 mod names;
 mod node;
+mod omissions;
 mod pytest;
 mod readers;
 mod regressions;
@@ -23,6 +24,7 @@ use pertinent_binding::source::Expression;
 use pertinent_binding::{Binding, Datum, Language, Stub, Target};
 use serde_json::Value as Json;
 
+pub use omissions::omissions_text;
 pub use regressions::regression_cases;
 pub use steps::{Run, cases};
 

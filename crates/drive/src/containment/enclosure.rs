@@ -9,7 +9,7 @@ use pertinent_binding::Denial;
 use pertinent_explore::Contact;
 
 use super::mirror::{self, Mirror};
-use super::plan::{self, Incident, Isolation, Passage, Plan};
+use super::plan::{self, Incident, Isolation, Passage, Plan, Sight};
 use super::supervision::{Journal, Supervision};
 use super::{Containment, Occasion, environment, is_below_any, real, system};
 use crate::process::{Lines, Process};
@@ -23,6 +23,24 @@ const SHARED: [&str; 6] = ["/tmp", "/var/tmp", "/dev", "/proc", "/run/user", "/r
 pub(crate) struct Incidents {
     pub denials: Vec<Denial>,
     pub contact: Contact,
+    /// The first thing that would have changed something outside, if the program were not contained.
+    pub effect: Option<Denial>,
+}
+
+/// What it means that one call has seen these things. To load code, a runtime also looks at folders and tries names.
+fn contact_by(sights: &[Sight]) -> Contact {
+    let saw = |sight: Sight| sights.contains(&sight);
+    let may_have_loaded = saw(Sight::Code) || saw(Sight::Bytecode);
+    if sights.is_empty() {
+        Contact::None
+    } else if saw(Sight::Data) || !may_have_loaded {
+        Contact::Touched
+    } else if saw(Sight::Bytecode) && !saw(Sight::Fact) {
+        // Each test imports anew the modules of the project that the last was the first to import.
+        Contact::None
+    } else {
+        Contact::Read
+    }
 }
 
 /// All that is written in it is thrown away with it. Processes that run in it one after another share those writes.
@@ -115,9 +133,15 @@ impl Enclosure {
             }
             self.home = Some(home);
         }
+        let homes = self.home.iter().chain(&containment.home);
+        let mut disposable: Vec<PathBuf> = homes.map(|home| real(&home.join(".cache"))).collect();
+        disposable.extend(self.temporary.iter().chain(&containment.caches).cloned());
         self.plan.isolation = Some(Isolation {
+            disposable,
+            driver_caches: containment.caches.clone(),
             allows_network: containment.access.allows_network,
             notes_contacts: false,
+            variant: 0,
             host_name: environment::stand_in("host", 0),
         });
         Ok(())
@@ -181,7 +205,13 @@ impl Enclosure {
         if let Some(isolation) = &mut self.plan.isolation {
             isolation.notes_contacts = true;
             isolation.host_name = environment::stand_in("host", variant);
+            isolation.variant = variant;
         }
+    }
+
+    /// The number of the rehearsal, or 0. A runtime that the supervisor cannot follow varies the machine by it.
+    pub(crate) fn variant(&self) -> usize {
+        self.plan.isolation.as_ref().map_or(0, |isolation| isolation.variant)
     }
 
     pub(crate) fn home(&self) -> Option<&Path> {
@@ -252,7 +282,7 @@ impl Enclosure {
     }
 
     pub(crate) fn incidents(&mut self) -> Incidents {
-        let mut incidents = Incidents::default();
+        let (mut incidents, mut sights) = (Incidents::default(), Vec::new());
         for incident in self.incidents.new_entries() {
             let contact = match incident {
                 Incident::Denied(denial) => {
@@ -260,10 +290,18 @@ impl Enclosure {
                     Contact::Touched
                 }
                 Incident::Touched => Contact::Touched,
-                Incident::Read => Contact::Read,
+                Incident::Effect(effect) => {
+                    incidents.effect.get_or_insert(effect);
+                    Contact::Touched
+                }
+                Incident::Saw(sight) => {
+                    sights.push(sight);
+                    Contact::None
+                }
             };
             incidents.contact = incidents.contact.max(contact);
         }
+        incidents.contact = incidents.contact.max(contact_by(&sights));
         incidents
     }
 }

@@ -148,6 +148,13 @@ pub(crate) fn withhold_secrets(command: &mut Command, allowed: &[String], varian
     }
 }
 
+/// The names of the user's variables that no runtime needs.
+pub(crate) fn optional_variables() -> Vec<String> {
+    let variables = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+    let optional = variables.filter(|(name, value)| kind(name, &value.to_string_lossy()) != Kind::Runtime);
+    optional.map(|(name, _)| name).collect()
+}
+
 pub(super) fn set_temporary_folder(command: &mut Command, folder: &Path) {
     for name in ["TMPDIR", "TMP", "TEMP"] {
         command.env(name, folder);

@@ -20,6 +20,8 @@ mod restrictions;
 mod rules;
 #[path = "linux/seccomp.rs"]
 mod seccomp;
+#[path = "linux/sights.rs"]
+mod sights;
 #[path = "linux/syscalls.rs"]
 mod syscalls;
 #[path = "linux/thread.rs"]

@@ -67,6 +67,12 @@ pub(super) struct Isolation {
     pub notes_contacts: bool,
     /// What the program is told that the machine is called.
     pub host_name: String,
+    /// The number of the rehearsal, or 0.
+    pub variant: usize,
+    /// Where the driver keeps what it has compiled.
+    pub driver_caches: Vec<PathBuf>,
+    /// The temporary and cache folders, in which a change outside any call does no harm.
+    pub disposable: Vec<PathBuf>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -100,12 +106,27 @@ pub(super) enum Stage {
     Ended(i32),
 }
 
+/// What a program has read or asked about.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Sight {
+    /// Python's, which only an import looks for.
+    Bytecode,
+    /// Source, or a part of the runtime or of an installed library.
+    Code,
+    Folder,
+    /// Whether a file exists, or something about the machine.
+    Fact,
+    /// The content of any other file.
+    Data,
+}
+
 /// What a supervisor has seen. It writes each as a line of [`INCIDENTS`], before the system call returns.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Incident {
     Denied(Denial),
     /// The program has changed a file, looked into its private folders, or used the network.
     Touched,
-    /// It has looked at some other file, as a runtime also does when it first loads code.
-    Read,
+    /// It has tried something that would have an effect outside, if it were not contained.
+    Effect(Denial),
+    Saw(Sight),
 }

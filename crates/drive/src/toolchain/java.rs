@@ -24,7 +24,7 @@ const DRIVER: &[(&str, &str)] = embedded!("java":
     "JavaType.java", "Json.java", "Kinds.java", "Library.java", "Literals.java", "Main.java", "Members.java",
     "Mirrors.java", "Natives.java", "Numbers.java", "Operation.java", "Overloads.java", "Owner.java", "Protocols.java",
     "Scope.java", "SetUpError.java", "Slots.java", "Snippet.java", "Spelling.java", "Stub.java", "Values.java",
-    "View.java", "Overlay.java", "Collaborators.java", "Rehearsals.java", "Reloader.java",
+    "View.java", "Overlay.java", "Collaborators.java", "Rehearsals.java", "Reloader.java", "Threads.java",
 );
 
 const INSTALL: &str = "install a JDK, 17 or later; name its `java` with `executable` under [target], or set JAVA_HOME";
@@ -138,7 +138,14 @@ impl Toolchain for Java {
     }
 
     fn launch_exploring(&self, enclosure: &Enclosure) -> Launch {
-        self.launch_with(enclosure, &[SMALL_HEAP])
+        let variant = enclosure.variant();
+        if variant < 2 {
+            return self.launch_with(enclosure, &[SMALL_HEAP]);
+        }
+        // A result that comes from the machine then differs between rehearsals.
+        let processors = format!("-XX:ActiveProcessorCount={}", (variant - 2) * 3 + 1);
+        let memory = format!("-XX:MaxRAM={}m", 1024 + 64 * variant);
+        self.launch_with(enclosure, &[&processors, &memory, &format!("-Duser.name=user{}", "x".repeat(variant))])
     }
 
     fn surroundings(&self) -> Option<Surroundings> {

@@ -11,7 +11,7 @@ use super::{Advice, Enclosure, Errors, Launch, Surroundings, Toolchain, tools};
 const DRIVER: &[(&str, &str)] = tools::embedded!("python":
     "boot.py", "lookup.py", "reflection.py", "shapes.py", "snippets.py", "raising.py", "natives.py", "stubs.py",
     "calls.py", "driver.py", "hints.py", "survey.py", "views.py", "play.py", "overlay.py", "collaborators.py",
-    "isolation.py",
+    "isolation.py", "busy.py",
 );
 
 pub(super) struct Python {

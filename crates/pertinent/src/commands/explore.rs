@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use pertinent_binding::Target;
 use pertinent_drive::PrivateText;
 use pertinent_explore::{Contract, Exploration, Stage, Subject, regressions};
-use pertinent_report::export::{FRAMEWORKS, Framework, regression_cases};
+use pertinent_report::export::{FRAMEWORKS, Framework, omissions_text, regression_cases};
 use pertinent_report::{ExplorationReport, counted, provenance};
 use pertinent_session::Refusal;
 use pertinent_session::files::shown;
@@ -58,7 +58,7 @@ fn is_fleeting(literal: &str) -> bool {
         .any(|own| (own.starts_with(&year) && own.len() % 2 == 0) || (own.len() >= 10 && own.starts_with(&about_now)))
 }
 
-/// Returns how many tests there are. With none, it writes nothing.
+/// Returns how many tests there are, and lines on what was left out. With no test, it writes nothing.
 fn write_tests(
     stage: &mut Stage,
     exploration: &Exploration,
@@ -66,11 +66,12 @@ fn write_tests(
     framework: &Framework,
     destination: Destination,
     inputs: &Sources,
-) -> Result<usize, Diagnostic> {
+) -> Result<(usize, String), Diagnostic> {
     let here = std::env::current_dir().unwrap_or_default();
     let folders: Vec<PathBuf> = target.path.iter().map(|path| here.join(&path.value)).chain([here.clone()]).collect();
     let private_text = PrivateText::of_this_machine(&folders);
-    let tests = regressions(stage, exploration, target.language, &is_fleeting, &|text| private_text.occurs_in(text))?;
+    let (tests, omissions) =
+        regressions(stage, exploration, target.language, &is_fleeting, &|text| private_text.occurs_in(text))?;
     let (binding, cases) = regression_cases(&stage.survey, target.language, &tests);
     let header = vec![provenance::EXPLORED.to_owned()];
     let text = (framework.write)(&pertinent_report::export::Export {
@@ -79,7 +80,10 @@ fn write_tests(
         is_invented: true,
         ..exported(&binding, target, Path::new("."), destination.path)
     });
-    if tests.is_empty() { Ok(0) } else { destination.write(inputs, &text).map(|()| tests.len()) }
+    if !tests.is_empty() {
+        destination.write(inputs, &text)?;
+    }
+    Ok((tests.len(), omissions_text(&omissions)))
 }
 
 pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Result<Outcome, Refusal> {
@@ -130,13 +134,14 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
     let (mut status, mut diagnostics, mut remarks, mut json) =
         (report.verdict().into(), Vec::new(), String::new(), report.json());
     match written {
-        Some(Ok((count, path))) => {
+        Some(Ok(((count, left_out), path))) => {
             json["exported"] = count.into();
             remarks = if count == 0 {
                 "there is no test to write\n".to_owned()
             } else {
                 format!("wrote {} to {}\n", counted(count, "test"), shown(path))
             };
+            remarks += &left_out;
             if count > 0 && !sees_contacts {
                 remarks += "this system cannot tell which of them use a file or the network, so read them first\n";
             }

@@ -52,8 +52,12 @@ pub(super) fn write(export: &Export) -> String {
 
     let mut lines: Vec<String> = export.header.iter().map(|line| comment(line)).collect();
     lines.push(String::new());
-    let standard =
-        [("assert", "assert", "assert/strict"), ("test", "{ test }", "test"), ("inspect", "{ inspect }", "util")];
+    let standard = [
+        ("assert", "assert", "assert/strict"),
+        ("test", "{ test }", "test"),
+        ("inspect", "{ inspect }", "util"),
+        ("createHook", "{ createHook }", "async_hooks"),
+    ];
     for (name, bound, module) in standard {
         let is_used = used.contains(name) || used_by_copies.contains(name);
         lines.extend(is_used.then(|| format!("import {bound} from \"node:{module}\";")));
@@ -89,7 +93,7 @@ impl Writer<'_> {
     fn case(&self, lines: &mut Lines, case: &Case) {
         let mut body = Lines::new("  ");
         if self.0.is_invented {
-            body.add("context.after(rememberStatics(exploredClasses));");
+            body.add("context.after(isolateTest(exploredClasses));");
         }
         case.setup.iter().for_each(|statement| body.add(statement));
         let steps = |lines: &mut Lines| case.steps.iter().for_each(|step| self.step(lines, step));

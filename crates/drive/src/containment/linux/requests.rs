@@ -45,6 +45,9 @@ pub(super) enum Request {
     /// It concerns nothing outside the process, or must fail.
     Nothing,
     Look(PathBuf),
+    /// A file is opened to be read, or is run.
+    Read(PathBuf),
+    AskAboutMachine,
     Change(Change, PathBuf),
     /// It is plain unless it has flags that ask for more than a move.
     Rename {
@@ -101,7 +104,7 @@ impl Call<'_> {
         let follows_last_link = !flags.contains(OFlags::NOFOLLOW) && !flags.contains(OFlags::CREATE | OFlags::EXCL);
         Ok(match self.file(operand, follows_last_link)? {
             None => Request::Nothing,
-            Some(path) if flags.bits() & WRITING == 0 => Request::Look(path),
+            Some(path) if flags.bits() & WRITING == 0 => Request::Read(path),
             Some(path) => Request::Change(Change::Open { flags, mode: mode as u32 }, path),
         })
     }
@@ -220,6 +223,8 @@ impl Call<'_> {
             },
             Meaning::Alter(file, last_link) => self.alter(file, last_link)?,
             Meaning::Look(file) => self.file(file, false)?.map_or(Request::Nothing, Request::Look),
+            Meaning::Execute(file) => self.file(file, true)?.map_or(Request::Nothing, Request::Read),
+            Meaning::AskAboutMachine => Request::AskAboutMachine,
             Meaning::Connect => self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Connect),
             Meaning::Bind => self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Serve),
             Meaning::SendTo => self.address(arguments[4], arguments[5])?.map_or(Request::Nothing, Request::Connect),

@@ -12,13 +12,14 @@ use super::layers::Layers;
 use super::requests::{self, Address, Change, Request};
 use super::restrictions::HARMLESS_DEVICES;
 use super::seccomp::{Answer, Listener};
+use super::sights;
 use super::thread::Thread;
 use super::{descendants, passages, record};
 use crate::containment::is_below_any;
-use crate::containment::plan::{Incident, Isolation, Plan};
+use crate::containment::plan::{Incident, Isolation, Plan, Sight};
 
-/// What runtimes read again and again for themselves, whatever the program does.
-const READ_BY_RUNTIMES: [&str; 5] = ["/proc", "/sys", "/dev", "/etc/localtime", "/usr/share/zoneinfo"];
+/// The sockets through which the C library looks up users and hosts.
+const NAME_SERVICES: [&str; 3] = ["/run/nscd", "/run/systemd/userdb", "/var/lib/sss"];
 /// The length of each field of the kernel's `utsname`.
 const NAME_LENGTH: usize = 65;
 
@@ -94,7 +95,33 @@ impl Rules {
         }
     }
 
+    fn note_change(&self, change: Change, path: &Path) {
+        let Some(isolation) = &self.plan.isolation else { return };
+        let changes_nothing = matches!(change, Change::MakeFolder { .. }) && path.exists();
+        if changes_nothing || is_below_any(path, &isolation.disposable) {
+            return self.note(&Incident::Touched);
+        }
+        // The private folders stand for the user's.
+        let named = if let Ok(below) = path.strip_prefix(&self.plan.working_folder) {
+            below.to_owned()
+        } else if let Ok(below) = path.strip_prefix(self.plan.private.join("home")) {
+            Path::new("~").join(below)
+        } else {
+            path.to_owned()
+        };
+        self.note(&Incident::Effect(Denial::Write(shown(&named))));
+    }
+
+    fn note_sight(&self, sight: Option<Sight>) {
+        if let Some(sight) = sight {
+            self.note(&Incident::Saw(sight));
+        }
+    }
+
     fn deny(&self, denial: Denial) -> io::Result<()> {
+        if denial == Denial::Process {
+            self.note(&Incident::Effect(Denial::Process));
+        }
         if !self.plan.is_enforced {
             self.note(&Incident::Touched);
             return Ok(());
@@ -121,7 +148,7 @@ impl Rules {
         // A lock between processes makes such a file, and removes it at once.
         let is_semaphore = shown(path).starts_with("/dev/shm/sem.");
         if !is_bytecode(path) && !is_semaphore {
-            self.note(&Incident::Touched);
+            self.note_change(change, path);
         }
         if !self.plan.is_enforced || self.may_change(path) {
             return Ok(());
@@ -130,15 +157,22 @@ impl Rules {
         if is_bytecode(path) { Err(Errno::ACCESS.into()) } else { self.deny(Denial::Write(shown(path))) }
     }
 
-    fn note_look(&self, path: &Path) {
+    fn note_look(&self, path: &Path, is_opened: bool, thread: &Thread) {
+        let Some(isolation) = &self.plan.isolation else { return };
         if path.starts_with(&self.plan.private) {
             self.note(&Incident::Touched);
-        } else if !READ_BY_RUNTIMES.iter().any(|folder| path.starts_with(folder)) {
-            self.note(&Incident::Read);
+        } else {
+            self.note_sight(sights::of_path(path, is_opened, isolation, thread));
         }
     }
 
     fn check_network(&self, denial: Denial) -> io::Result<()> {
+        // Libraries bind a socket as they load, only to see whether there is IPv6.
+        if let Denial::Connect(address) = &denial
+            && !NAME_SERVICES.iter().any(|folder| address.starts_with(folder))
+        {
+            self.note(&Incident::Effect(denial.clone()));
+        }
         if self.plan.isolation.as_ref().is_some_and(|isolation| !isolation.allows_network) {
             return self.deny(denial);
         }
@@ -146,10 +180,10 @@ impl Rules {
         Ok(())
     }
 
-    fn check_local_connection(&self, socket: &Path) -> io::Result<()> {
+    fn check_local_connection(&self, socket: &Path, thread: &Thread) -> io::Result<()> {
         // Only the program can have made a socket in its private folders.
         if socket.starts_with(&self.plan.private) || !socket.exists() {
-            self.note_look(socket);
+            self.note_look(socket, false, thread);
             return Ok(());
         }
         self.check_network(Denial::Connect(shown(socket)))?;
@@ -176,15 +210,17 @@ impl Rules {
         }
     }
 
-    /// Answers `uname` with another name for the machine, so that the real one reaches no result.
+    /// Answers `uname` with other names for the machine and its kernel, so that the real ones reach no result.
     fn name_machine(isolation: &Isolation, thread: &Thread, address: u64) -> Answer {
         let real = rustix::system::uname();
         let (system, release, version, processor) = (real.sysname(), real.release(), real.version(), real.machine());
         let [system, release, version, processor] = [system, release, version, processor].map(|name| name.to_bytes());
+        let suffix = "+".repeat(isolation.variant);
+        let [release, version] = [release, version].map(|name| [name, suffix.as_bytes()].concat());
         let mut fields = Vec::new();
-        for name in [system, isolation.host_name.as_bytes(), release, version, processor, b"(none)"] {
+        for name in [system, isolation.host_name.as_bytes(), &release, &version, processor, b"(none)"] {
             let end = fields.len() + NAME_LENGTH;
-            fields.extend(name);
+            fields.extend(name.iter().take(NAME_LENGTH - 1));
             fields.resize(end, 0);
         }
         if thread.write(address, &fields).is_ok() { Answer::Done } else { Answer::Proceed }
@@ -193,7 +229,9 @@ impl Rules {
     fn decide(&self, request: Request, thread: &Thread) -> io::Result<Answer> {
         match request {
             Request::Nothing => {}
-            Request::Look(path) => self.note_look(&path),
+            Request::Look(path) => self.note_look(&path, false, thread),
+            Request::Read(path) => self.note_look(&path, true, thread),
+            Request::AskAboutMachine => self.note_sight(sights::of_machine(thread)),
             Request::Change(change, path) => {
                 self.check_change(change, &path)?;
                 if let Some(passage) = self.plan.passages.iter().find(|passage| passage.entrance == path) {
@@ -208,17 +246,18 @@ impl Rules {
                     return passages::rename(&self.layers, &self.plan.passages, &from, &to);
                 }
             }
-            Request::Connect(Address::File(socket)) => self.check_local_connection(&socket)?,
+            Request::Connect(Address::File(socket)) => self.check_local_connection(&socket, thread)?,
             Request::Connect(Address::Network(address)) => self.check_network(Denial::Connect(address))?,
             Request::Serve(Address::File(socket)) => self.check_change(Change::MakeOther, &socket)?,
             Request::Serve(Address::Network(address)) => self.check_network(Denial::Serve(address))?,
-            Request::PlainSocket => self.note(&Incident::Read),
+            Request::PlainSocket => self.note_sight(Some(Sight::Fact)),
             Request::Influence(target) => self.check_influence(target)?,
             Request::Share => self.deny(Denial::Process)?,
             Request::NameMachine(address) => {
                 if let Some(isolation) = &self.plan.isolation
                     && isolation.notes_contacts
                 {
+                    self.note_sight(sights::of_machine(thread));
                     return Ok(Rules::name_machine(isolation, thread, address));
                 }
             }

@@ -64,6 +64,9 @@ pub(super) enum Meaning {
     /// Changes the length, mode, owner, dates or attributes of a file.
     Alter(Operand, LastLink),
     Look(Operand),
+    Execute(Operand),
+    /// Asks about the user, the processors or the memory.
+    AskAboutMachine,
     Connect,
     Bind,
     Socket,
@@ -150,7 +153,15 @@ const LOOKS: &[(c_long, Meaning)] = &[
     (libc::SYS_faccessat2, Look(PathAt(0))),
     (libc::SYS_readlinkat, Look(PathAt(0))),
     (libc::SYS_chdir, Look(Path(0))),
-    (libc::SYS_execve, Look(Path(0))),
+    (libc::SYS_statfs, Look(Path(0))),
+    (libc::SYS_execve, Execute(Path(0))),
+    (libc::SYS_getuid, AskAboutMachine),
+    (libc::SYS_geteuid, AskAboutMachine),
+    (libc::SYS_getgid, AskAboutMachine),
+    (libc::SYS_getegid, AskAboutMachine),
+    (libc::SYS_getgroups, AskAboutMachine),
+    (libc::SYS_sysinfo, AskAboutMachine),
+    (libc::SYS_sched_getaffinity, AskAboutMachine),
 ];
 
 const OUTSIDE_WORLD: &[(c_long, Meaning)] = &[
@@ -202,7 +213,7 @@ pub(super) fn watched(plan: &Plan) -> Vec<Rule> {
     for &(number, meaning) in FILES.iter().chain(OLDER).chain(LOOKS) {
         match meaning {
             Open { flags, .. } if !notes_reads => rules.push(Rule::AskIfSet { number, argument: flags, bits: WRITING }),
-            Look(_) if !notes_reads => {}
+            Look(_) | Execute(_) | AskAboutMachine if !notes_reads => {}
             _ => rules.push(Rule::Ask(number)),
         }
     }

@@ -1,0 +1,44 @@
+//! Why sequences have not become regression tests.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pertinent_binding::Denial;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    /// A call has used a file, the network, another process or a fact of the machine.
+    Contact,
+    /// A thread, a finalizer or an exit handler was left with something to do.
+    LaterWork,
+    /// An argument tells of the machine.
+    PrivateText,
+}
+
+/// What the program does outside any call, and so would do under any test.
+#[derive(Clone, Debug)]
+pub enum Obstacle {
+    Loading(Denial),
+    BusyAfterLoading,
+    Ending(Denial),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Omitted {
+    pub sequences: usize,
+    /// The names of the operations that were the cause.
+    pub operations: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Omissions {
+    pub by_reason: BTreeMap<Reason, Omitted>,
+    pub obstacle: Option<Obstacle>,
+}
+
+impl Omissions {
+    pub(super) fn add(&mut self, reason: Reason, operation: String) {
+        let omitted = self.by_reason.entry(reason).or_default();
+        omitted.sequences += 1;
+        omitted.operations.insert(operation);
+    }
+}
