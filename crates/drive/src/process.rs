@@ -195,6 +195,15 @@ impl Process {
     }
 
     pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
+        self.receive_unless(patience, &|| false)
+    }
+
+    /// It times out early if `gives_up` says so, which it asks now and then while the child is silent.
+    pub(crate) fn receive_unless(
+        &mut self,
+        patience: Duration,
+        gives_up: &dyn Fn() -> bool,
+    ) -> Result<Vec<u8>, Silence> {
         let (mut start, mut line) = (None, Vec::new());
         loop {
             if self.lines.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
@@ -206,7 +215,7 @@ impl Process {
                 Ok(lines) => self.lines = Cursor::new(lines),
                 // Something that the child started may hold its channel open after it has gone.
                 Err(RecvTimeoutError::Timeout) if self.status().is_none() => {
-                    if left <= GRACE {
+                    if left <= GRACE || gives_up() {
                         return Err(Silence::TimedOut);
                     }
                 }
@@ -223,6 +232,12 @@ impl Process {
         }
     }
 
+    /// The last of the child's standard error that has been read.
+    pub(crate) fn standard_error(&self) -> String {
+        let tail = self.printed.lock();
+        tail.map(|mut tail| String::from_utf8_lossy(tail.make_contiguous()).into_owned()).unwrap_or_default()
+    }
+
     fn last_words(&mut self) -> String {
         let mut status = None;
         self.linger(|process| {
@@ -232,11 +247,7 @@ impl Process {
         self.has_crashed = status.is_some_and(|status| !status.success());
         self.kill();
         self.linger(|process| process.listener.is_finished());
-        let printed = self
-            .printed
-            .lock()
-            .map(|mut tail| String::from_utf8_lossy(tail.make_contiguous()).into_owned())
-            .unwrap_or_default();
+        let printed = self.standard_error();
         let how = status.map_or("it closed its channel".to_owned(), |status| status.to_string());
         match printed.lines().rfind(|line| !line.trim().is_empty()) {
             Some(line) => format!("{how}; its last output was: {}", line.trim()),

@@ -112,7 +112,7 @@ impl Session {
     fn connect(&self, variant: usize) -> Result<Connection, Diagnostic> {
         let mut enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
         if self.is_rehearsing() {
-            enclosure.note_contacts(self.rehearsal);
+            enclosure.note_contacts(self.rehearsal, variant);
         }
         let mut launch = self.toolchain.launch_exploring(&enclosure);
         for (name, folders) in

@@ -52,6 +52,8 @@ pub(crate) struct Enclosure {
     /// The project's folder, if the program runs in a copy of that.
     copied: Option<PathBuf>,
     incidents: Journal<Incident>,
+    /// It is as of the last look at the incidents.
+    pub(crate) was_interrupted: bool,
     /// The real path of the scratch folder.
     folder: PathBuf,
     _scratch: Scratch,
@@ -103,7 +105,16 @@ impl Enclosure {
             ..Plan::default()
         };
         let incidents = Journal::create(&folder.join(plan::INCIDENTS))?;
-        Ok(Enclosure { plan, home: None, temporary: None, copied: None, incidents, folder, _scratch: scratch })
+        Ok(Enclosure {
+            plan,
+            home: None,
+            temporary: None,
+            copied: None,
+            incidents,
+            was_interrupted: false,
+            folder,
+            _scratch: scratch,
+        })
     }
 
     fn private_folder(&self, name: &str) -> io::Result<PathBuf> {
@@ -200,16 +211,17 @@ impl Enclosure {
         Ok(())
     }
 
-    /// From here on, each use of a file or of the network is noted. `variant` gives the machine another name.
-    pub(crate) fn note_contacts(&mut self, variant: usize) {
+    /// From here on, each use of a file or of the network is noted. Each rehearsal has another host name. With a
+    /// `variant` above 0, other facts of the machine differ too.
+    pub(crate) fn note_contacts(&mut self, rehearsal: usize, variant: usize) {
         if let Some(isolation) = &mut self.plan.isolation {
             isolation.notes_contacts = true;
-            isolation.host_name = environment::stand_in("host", variant);
+            isolation.host_name = environment::stand_in("host", rehearsal);
             isolation.variant = variant;
         }
     }
 
-    /// The number of the rehearsal, or 0. A runtime that the supervisor cannot follow varies the machine by it.
+    /// The number by which the facts of the machine are varied, or 0 for the real ones.
     pub(crate) fn variant(&self) -> usize {
         self.plan.isolation.as_ref().map_or(0, |isolation| isolation.variant)
     }
@@ -288,6 +300,10 @@ impl Enclosure {
                 Incident::Denied(denial) => {
                     incidents.denials.push(denial);
                     Contact::Touched
+                }
+                Incident::Interrupted => {
+                    self.was_interrupted = true;
+                    Contact::None
                 }
                 Incident::Touched => Contact::Touched,
                 Incident::Effect(effect) => {

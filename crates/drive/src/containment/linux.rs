@@ -8,6 +8,8 @@
 
 #[path = "linux/descendants.rs"]
 mod descendants;
+#[path = "linux/disguise.rs"]
+mod disguise;
 #[path = "linux/layers.rs"]
 mod layers;
 #[path = "linux/passages.rs"]
@@ -22,6 +24,8 @@ mod rules;
 mod seccomp;
 #[path = "linux/sights.rs"]
 mod sights;
+#[path = "linux/signals.rs"]
+mod signals;
 #[path = "linux/syscalls.rs"]
 mod syscalls;
 #[path = "linux/thread.rs"]

@@ -67,7 +67,7 @@ pub(super) struct Isolation {
     pub notes_contacts: bool,
     /// What the program is told that the machine is called.
     pub host_name: String,
-    /// The number of the rehearsal, or 0.
+    /// The number by which the facts of the machine are varied, or 0 for the real ones.
     pub variant: usize,
     /// Where the driver keeps what it has compiled.
     pub driver_caches: Vec<PathBuf>,
@@ -124,6 +124,8 @@ pub(super) enum Sight {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Incident {
     Denied(Denial),
+    /// An alarm of the program's has made a call fail, which on a plain system it would not have.
+    Interrupted,
     /// The program has changed a file, looked into its private folders, or used the network.
     Touched,
     /// It has tried something that would have an effect outside, if it were not contained.

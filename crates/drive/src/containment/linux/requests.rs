@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
 
+use super::disguise::Topic;
 use super::seccomp::Question;
 use super::syscalls::{self, LastLink, Meaning, Operand, WRITING};
 use super::thread::Thread;
@@ -47,13 +48,23 @@ pub(super) enum Request {
     Look(PathBuf),
     /// A file is opened to be read, or is run.
     Read(PathBuf),
-    AskAboutMachine,
+    /// With the arguments of the call.
+    AskAboutMachine(Topic, [u64; 6]),
     Change(Change, PathBuf),
     /// It is plain unless it has flags that ask for more than a move.
     Rename {
         from: PathBuf,
         to: PathBuf,
         is_plain: bool,
+    },
+    HardLink {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    /// With the address of the new action.
+    SetSignalAction {
+        signal: i32,
+        action: u64,
     },
     Connect(Address),
     Serve(Address),
@@ -206,6 +217,11 @@ impl Call<'_> {
             Meaning::MakeFolder { folder, mode } => {
                 self.change(Change::MakeFolder { mode: arguments[mode] as u32 }, folder)?
             }
+            Meaning::HardLink { from, to } => match (self.file(from, false)?, self.file(to, false)?) {
+                (Some(from), Some(to)) => Request::HardLink { from, to },
+                _ => self.change(Change::MakeOther, to)?,
+            },
+            Meaning::SetSignalAction => Request::SetSignalAction { signal: self.integer(0), action: arguments[1] },
             Meaning::MakeOther(file) => self.change(Change::MakeOther, file)?,
             #[cfg(target_arch = "x86_64")]
             Meaning::Remove { file, is_folder } => self.change(Change::Remove { is_folder }, file)?,
@@ -224,7 +240,7 @@ impl Call<'_> {
             Meaning::Alter(file, last_link) => self.alter(file, last_link)?,
             Meaning::Look(file) => self.file(file, false)?.map_or(Request::Nothing, Request::Look),
             Meaning::Execute(file) => self.file(file, true)?.map_or(Request::Nothing, Request::Read),
-            Meaning::AskAboutMachine => Request::AskAboutMachine,
+            Meaning::AskAboutMachine(topic) => Request::AskAboutMachine(topic, arguments),
             Meaning::Connect => self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Connect),
             Meaning::Bind => self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Serve),
             Meaning::SendTo => self.address(arguments[4], arguments[5])?.map_or(Request::Nothing, Request::Connect),

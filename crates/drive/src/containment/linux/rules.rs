@@ -1,5 +1,6 @@
 //! Decides each request of the program by the plan, and notes what was denied or touched.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io;
 use std::path::Path;
@@ -11,22 +12,21 @@ use rustix::io::Errno;
 use super::layers::Layers;
 use super::requests::{self, Address, Change, Request};
 use super::restrictions::HARMLESS_DEVICES;
-use super::seccomp::{Answer, Listener};
-use super::sights;
+use super::seccomp::{Answer, Event, Listener};
 use super::thread::Thread;
-use super::{descendants, passages, record};
+use super::{descendants, disguise, passages, record, sights, signals};
 use crate::containment::is_below_any;
-use crate::containment::plan::{Incident, Isolation, Plan, Sight};
+use crate::containment::plan::{Incident, Plan, Sight};
 
 /// The sockets through which the C library looks up users and hosts.
 const NAME_SERVICES: [&str; 3] = ["/run/nscd", "/run/systemd/userdb", "/var/lib/sss"];
-/// The length of each field of the kernel's `utsname`.
-const NAME_LENGTH: usize = 65;
 
 pub(super) struct Rules {
     plan: Plan,
     layers: Layers,
     incidents: File,
+    /// The program has a handler for alarms, which can make a call fail that waits for its answer.
+    has_alarm: Cell<bool>,
 }
 
 fn errno(error: &io::Error) -> Errno {
@@ -70,11 +70,17 @@ fn would_succeed(change: Change, path: &Path) -> Result<(), Errno> {
 
 impl Rules {
     pub fn new(plan: Plan, layers: Layers, incidents: File) -> Rules {
-        Rules { plan, layers, incidents }
+        Rules { plan, layers, incidents, has_alarm: Cell::new(false) }
     }
 
     pub fn answer_all(&self, listener: &Listener) {
-        while let Some(question) = listener.next() {
+        while let Some(event) = listener.next() {
+            let Event::Asked(question) = event else {
+                if self.has_alarm.get() {
+                    record(&self.incidents, &Incident::Interrupted);
+                }
+                continue;
+            };
             let decoded =
                 Thread::open(question.thread).and_then(|thread| Ok((requests::decode(&question, &thread)?, thread)));
             let answer = match decoded {
@@ -154,7 +160,11 @@ impl Rules {
             return Ok(());
         }
         would_succeed(change, path)?;
-        if is_bytecode(path) { Err(Errno::ACCESS.into()) } else { self.deny(Denial::Write(shown(path))) }
+        match self.layers.layer_of(path) {
+            _ if is_bytecode(path) => Err(Errno::ACCESS.into()),
+            Some(_) if self.plan.isolation.is_none() => self.deny(Denial::WriteToForeign(shown(path))),
+            _ => self.deny(Denial::Write(shown(path))),
+        }
     }
 
     fn note_look(&self, path: &Path, is_opened: bool, thread: &Thread) {
@@ -188,7 +198,7 @@ impl Rules {
         }
         self.check_network(Denial::Connect(shown(socket)))?;
         if !is_below_any(socket, &self.plan.writable) {
-            _ = passages::reveal_socket(&self.layers, socket);
+            _ = passages::reveal_channel(&self.layers, socket);
         }
         Ok(())
     }
@@ -210,32 +220,31 @@ impl Rules {
         }
     }
 
-    /// Answers `uname` with other names for the machine and its kernel, so that the real ones reach no result.
-    fn name_machine(isolation: &Isolation, thread: &Thread, address: u64) -> Answer {
-        let real = rustix::system::uname();
-        let (system, release, version, processor) = (real.sysname(), real.release(), real.version(), real.machine());
-        let [system, release, version, processor] = [system, release, version, processor].map(|name| name.to_bytes());
-        let suffix = "+".repeat(isolation.variant);
-        let [release, version] = [release, version].map(|name| [name, suffix.as_bytes()].concat());
-        let mut fields = Vec::new();
-        for name in [system, isolation.host_name.as_bytes(), &release, &version, processor, b"(none)"] {
-            let end = fields.len() + NAME_LENGTH;
-            fields.extend(name.iter().take(NAME_LENGTH - 1));
-            fields.resize(end, 0);
-        }
-        if thread.write(address, &fields).is_ok() { Answer::Done } else { Answer::Proceed }
-    }
-
     fn decide(&self, request: Request, thread: &Thread) -> io::Result<Answer> {
         match request {
             Request::Nothing => {}
             Request::Look(path) => self.note_look(&path, false, thread),
-            Request::Read(path) => self.note_look(&path, true, thread),
-            Request::AskAboutMachine => self.note_sight(sights::of_machine(thread)),
+            Request::Read(path) => {
+                self.note_look(&path, true, thread);
+                if let Some(answer) =
+                    self.plan.isolation.as_ref().and_then(|isolation| disguise::open(isolation, &path))
+                {
+                    return Ok(answer);
+                }
+            }
+            Request::AskAboutMachine(topic, arguments) => {
+                self.note_sight(sights::of_machine(thread));
+                if let Some(isolation) = &self.plan.isolation {
+                    return Ok(disguise::answer(isolation, thread, topic, arguments));
+                }
+            }
             Request::Change(change, path) => {
                 self.check_change(change, &path)?;
                 if let Some(passage) = self.plan.passages.iter().find(|passage| passage.entrance == path) {
                     return passages::change(&self.layers, passage, change);
+                }
+                if matches!(change, Change::Open { .. }) && !is_below_any(&path, &self.plan.writable) {
+                    _ = passages::reveal_channel(&self.layers, &path);
                 }
             }
             Request::Rename { from, to, is_plain } => {
@@ -243,7 +252,16 @@ impl Rules {
                 from.symlink_metadata()?;
                 self.check_change(Change::Replace, &to)?;
                 if is_plain {
-                    return passages::rename(&self.layers, &self.plan.passages, &from, &to);
+                    return passages::rename(&self.layers, &self.plan.passages, thread, &from, &to);
+                }
+            }
+            Request::HardLink { from, to } => {
+                self.check_change(Change::MakeOther, &to)?;
+                return passages::link(&self.layers, &self.plan.passages, &from, &to);
+            }
+            Request::SetSignalAction { signal, action } => {
+                if signals::make_restarting(thread, signal, action).unwrap_or(false) {
+                    self.has_alarm.set(true);
                 }
             }
             Request::Connect(Address::File(socket)) => self.check_local_connection(&socket, thread)?,
@@ -258,7 +276,7 @@ impl Rules {
                     && isolation.notes_contacts
                 {
                     self.note_sight(sights::of_machine(thread));
-                    return Ok(Rules::name_machine(isolation, thread, address));
+                    return Ok(disguise::name_machine(isolation, thread, address));
                 }
             }
         }

@@ -2,7 +2,9 @@
 
 use libc::c_long;
 
+use super::disguise::Topic;
 use super::seccomp::Rule;
+use super::signals;
 use crate::containment::plan::Plan;
 
 /// The flags with which opening a file may change it.
@@ -48,7 +50,11 @@ pub(super) enum Meaning {
         folder: Operand,
         mode: usize,
     },
-    /// Makes a link or a special file.
+    HardLink {
+        from: Operand,
+        to: Operand,
+    },
+    /// Makes a symbolic link or a special file.
     MakeOther(Operand),
     #[cfg(target_arch = "x86_64")]
     Remove {
@@ -66,7 +72,7 @@ pub(super) enum Meaning {
     Look(Operand),
     Execute(Operand),
     /// Asks about the user, the processors or the memory.
-    AskAboutMachine,
+    AskAboutMachine(Topic),
     Connect,
     Bind,
     Socket,
@@ -80,6 +86,7 @@ pub(super) enum Meaning {
     /// Uses a queue, semaphore, segment of memory or key that other processes can have too.
     Share,
     NameMachine,
+    SetSignalAction,
 }
 
 use LastLink::{ByFlags, Followed, Itself};
@@ -92,7 +99,7 @@ const FILES: &[(c_long, Meaning)] = &[
     (libc::SYS_mkdirat, MakeFolder { folder: PathAt(0), mode: 2 }),
     (libc::SYS_mknodat, MakeOther(PathAt(0))),
     (libc::SYS_symlinkat, MakeOther(PathAt(1))),
-    (libc::SYS_linkat, MakeOther(PathAt(2))),
+    (libc::SYS_linkat, HardLink { from: PathAt(0), to: PathAt(2) }),
     (libc::SYS_unlinkat, RemoveByFlags),
     (RENAMEAT, Rename { from: PathAt(0), to: PathAt(2), flags: None }),
     (libc::SYS_renameat2, Rename { from: PathAt(0), to: PathAt(2), flags: Some(4) }),
@@ -115,6 +122,8 @@ const FILES: &[(c_long, Meaning)] = &[
     // A socket can be a file.
     (libc::SYS_connect, Connect),
     (libc::SYS_bind, Bind),
+    // A handler decides whether a signal makes a call fail that waits for its answer.
+    (libc::SYS_rt_sigaction, SetSignalAction),
 ];
 
 /// The `libc` crate does not list it for every target.
@@ -128,7 +137,7 @@ const OLDER: &[(c_long, Meaning)] = &[
     (libc::SYS_mkdir, MakeFolder { folder: Path(0), mode: 1 }),
     (libc::SYS_mknod, MakeOther(Path(0))),
     (libc::SYS_symlink, MakeOther(Path(1))),
-    (libc::SYS_link, MakeOther(Path(1))),
+    (libc::SYS_link, HardLink { from: Path(0), to: Path(1) }),
     (libc::SYS_unlink, Remove { file: Path(0), is_folder: false }),
     (libc::SYS_rmdir, Remove { file: Path(0), is_folder: true }),
     (libc::SYS_rename, Rename { from: Path(0), to: Path(1), flags: None }),
@@ -155,13 +164,13 @@ const LOOKS: &[(c_long, Meaning)] = &[
     (libc::SYS_chdir, Look(Path(0))),
     (libc::SYS_statfs, Look(Path(0))),
     (libc::SYS_execve, Execute(Path(0))),
-    (libc::SYS_getuid, AskAboutMachine),
-    (libc::SYS_geteuid, AskAboutMachine),
-    (libc::SYS_getgid, AskAboutMachine),
-    (libc::SYS_getegid, AskAboutMachine),
-    (libc::SYS_getgroups, AskAboutMachine),
-    (libc::SYS_sysinfo, AskAboutMachine),
-    (libc::SYS_sched_getaffinity, AskAboutMachine),
+    (libc::SYS_getuid, AskAboutMachine(Topic::Identity)),
+    (libc::SYS_geteuid, AskAboutMachine(Topic::Identity)),
+    (libc::SYS_getgid, AskAboutMachine(Topic::Identity)),
+    (libc::SYS_getegid, AskAboutMachine(Topic::Identity)),
+    (libc::SYS_getgroups, AskAboutMachine(Topic::Other)),
+    (libc::SYS_sysinfo, AskAboutMachine(Topic::Other)),
+    (libc::SYS_sched_getaffinity, AskAboutMachine(Topic::Affinity)),
 ];
 
 const OUTSIDE_WORLD: &[(c_long, Meaning)] = &[
@@ -213,7 +222,8 @@ pub(super) fn watched(plan: &Plan) -> Vec<Rule> {
     for &(number, meaning) in FILES.iter().chain(OLDER).chain(LOOKS) {
         match meaning {
             Open { flags, .. } if !notes_reads => rules.push(Rule::AskIfSet { number, argument: flags, bits: WRITING }),
-            Look(_) | Execute(_) | AskAboutMachine if !notes_reads => {}
+            Look(_) | Execute(_) | AskAboutMachine(_) if !notes_reads => {}
+            SetSignalAction => rules.extend(signals::OF_INTEREST.map(|value| Rule::AskIfFirstIs { number, value })),
             _ => rules.push(Rule::Ask(number)),
         }
     }
