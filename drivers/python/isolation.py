@@ -429,6 +429,8 @@ def keep_random(undo: contextlib.ExitStack, source: Any) -> None:
 def drop_later_work(undo: contextlib.ExitStack, is_of_program: Callable[[Any], bool]) -> None:
     """What a test leaves for later would run among other tests, or after them in the user's folder."""
     register, earlier_threads = atexit.register, set(threading.enumerate())
+    # A module may keep the stand-in for `register` beyond the test.
+    is_in_test = True
 
     def register_for_libraries(handler: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if is_in_test and is_of_program(sys._getframe(1).f_globals.get("__name__")):
@@ -445,7 +447,6 @@ def drop_later_work(undo: contextlib.ExitStack, is_of_program: Callable[[Any], b
                 thread.cancel()
                 thread.join(1)
 
-    is_in_test = True
     vars(atexit)["register"] = register_for_libraries
     undo.callback(end)
 

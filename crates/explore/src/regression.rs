@@ -69,7 +69,7 @@ pub fn regressions(
         (*calls, *varying) = (*calls + 1, *varying + usize::from(draft.varies(at)));
     }
     let is_erratic = |call: &Call| counts[&call.operation].1 > 0 && exploration.usage[call.operation].changes > 0;
-    for draft in drafts.iter_mut().filter(|draft| draft.calls[..draft.sampled].iter().any(is_erratic)) {
+    for draft in drafts.iter_mut().filter(|draft| draft.sample().iter().any(is_erratic)) {
         for _ in 0..RERUNS {
             let (lines, _) = rehearsals.play(draft)?;
             draft.runs.push(lines);

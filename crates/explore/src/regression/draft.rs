@@ -57,6 +57,11 @@ impl Draft {
         Ok(Some(Draft { calls, sampled: sample.len(), types, runs: Vec::new() }))
     }
 
+    /// The calls before those that only observe.
+    pub fn sample(&self) -> &[Call] {
+        &self.calls[..self.sampled]
+    }
+
     /// The call that the test is about.
     pub fn subject(&self) -> &Call {
         &self.calls[self.sampled - 1]

@@ -145,16 +145,17 @@ impl<'r, 's> Rehearsals<'r, 's> {
     /// goes on without the calls that were objected to. Otherwise it is left out.
     fn rehearse_each(&mut self, drafts: &mut Vec<Draft>, may_shorten: bool) -> Tried<bool> {
         let mut are_unchanged = true;
-        let mut seen: FxHashSet<_> = drafts.iter().map(|draft| draft.calls.clone()).collect();
+        let mut seen: FxHashSet<_> = drafts.iter().map(|draft| draft.sample().to_vec()).collect();
         for mut draft in std::mem::take(drafts) {
             let Some(Objection { positions, reason }) = self.rehearse(&mut draft)? else {
                 drafts.push(draft);
                 continue;
             };
             are_unchanged = false;
+            seen.remove(draft.sample());
             match draft.without(&positions) {
                 Some(shorter) if may_shorten => {
-                    if seen.insert(shorter.calls.clone()) {
+                    if seen.insert(shorter.sample().to_vec()) {
                         drafts.push(shorter);
                     }
                 }
@@ -223,7 +224,7 @@ impl<'r, 's> Rehearsals<'r, 's> {
             return Ok(Some(obstacle));
         }
         // The order of the tests in a file follows that of the samples.
-        let first_order: FxHashMap<_, _> = drafts.iter().map(|draft| draft.calls.clone()).zip(0_usize..).collect();
+        let first_order: FxHashMap<_, _> = drafts.iter().map(|draft| draft.sample().to_vec()).zip(0_usize..).collect();
         for number in 2..=REHEARSALS {
             self.number = number;
             // In another order, what one test leaves behind for the next shows as a difference.
@@ -243,7 +244,7 @@ impl<'r, 's> Rehearsals<'r, 's> {
                 }
             }
         }
-        drafts.sort_by_key(|draft| first_order[&draft.calls]);
+        drafts.sort_by_key(|draft| first_order[draft.sample()]);
         for draft in std::mem::take(drafts) {
             match self.banned_calls(&draft) {
                 Some(Objection { positions, reason }) => {
