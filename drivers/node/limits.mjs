@@ -8,11 +8,14 @@ const MEMORY = 768 << 20;
 // stopped looks like the endless loop that it is likely to be in, and the deadline ends it.
 const WATCH = `
   const most = process.memoryUsage.rss() + ${MEMORY};
-  setInterval(() => process.memoryUsage.rss() > most && process.kill(process.pid, "SIGSTOP"), 25);`;
+  setInterval(() => process.memoryUsage.rss() > most && process.kill(process.pid, "SIGSTOP"), 25);
+  require("node:worker_threads").parentPort.postMessage("watching");`;
 
+/** @returns {Promise<unknown>} It settles once the watch has started, which reads some files. */
 export function limitMemory() {
+  const watcher = new Worker(WATCH, { eval: true, execArgv: [] });
   // Where there are no threads or no such signal, V8's limit is left.
-  new Worker(WATCH, { eval: true, execArgv: [] }).on("error", () => {}).unref();
+  return new Promise((resolve) => watcher.once("message", resolve).on("error", resolve)).then(() => watcher.unref());
 }
 
 /** @returns {() => void} Stops the intervals that have been started since it was last called. */

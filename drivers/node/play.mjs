@@ -56,6 +56,7 @@ export class Player {
   #survey;
   #channel;
   #waiter;
+  #memoryLimited = limitMemory();
   #stopIntervals = trackIntervals();
   /** @type {Map<number, any>} */
   #slots = new Map();
@@ -86,7 +87,6 @@ export class Player {
         isPlain: !has(type, '"plain":false'),
       })),
     );
-    limitMemory();
   }
 
   /**
@@ -273,6 +273,8 @@ export class Player {
       // What the last objects left to do later is done now, and not among the next calls.
       this.#stopIntervals();
       await setImmediate();
+      // What the watch reads as it starts must not be taken for the doing of a call.
+      if (names) await this.#memoryLimited;
       if (this.#endTest) await fileOperations();
       // A sequence that is spelt may become a test, so it is undone as that test would be.
       this.#endTest?.();
