@@ -8,7 +8,7 @@ use pertinent_semantics::instance::Instance;
 use pertinent_semantics::{Model, Stop, Test};
 use pertinent_spec::{ClassId, HASHES_AS, Head, OpenFormula, Purpose, SAME_AS, Spec, Synchronisation, Term};
 use pertinent_syntax::formula::Formula;
-use pertinent_syntax::suite::{self, Annotations, Line, Subject};
+use pertinent_syntax::suite::{self, Annotations, Line, StatedHypothesis, Subject};
 use pertinent_syntax::{Code, Diagnostic, FileId, Span, Token, limits};
 
 use crate::Refusal;
@@ -16,7 +16,7 @@ use crate::files;
 
 pub struct Suite {
     pub file: FileId,
-    header: Annotations,
+    hypotheses: Vec<StatedHypothesis>,
     tests: Vec<(Stored, bool, Annotations, Span)>,
 }
 
@@ -84,6 +84,9 @@ fn grounded(
     Ok(Test::of_instance(instance))
 }
 
+/// What to do about a [`stale`] test.
+pub const REPAIR_ADVICE: &str = "the suite is stale: `pertinent suite verify --repair` brings it up to date";
+
 /// The error for a test that does not conform, with the first of its calls that cannot happen, if that is why.
 pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
     let (marked, events) = (test.expected, &test.formula.events);
@@ -91,9 +94,7 @@ pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
     let happen = |count: &usize| model.satisfies(&Formula::sequence(events[..=*count].to_vec())) != Ok(false);
     let first = Vec::from_iter(0..events.len()).partition_point(happen);
     let label = events.get(first).map(|event| format!("`{}` cannot happen", test.event_text(model.spec, event, false)));
-    Diagnostic::new(Code::StaleTest, span, message)
-        .label(label.unwrap_or_default())
-        .help("the suite is stale: `pertinent suite verify --repair` brings it up to date")
+    Diagnostic::new(Code::StaleTest, span, message).label(label.unwrap_or_default())
 }
 
 fn unevaluated(stop: &Stop, test: Span) -> Diagnostic {
@@ -135,7 +136,7 @@ impl Suite {
                 .for_each(|class| spec.add_comparison(class, purpose));
         }
         let has_equations = spec.data_types().next().is_some();
-        let header = suite::parse(
+        let hypotheses = suite::parse(
             &sources,
             file,
             has_equations,
@@ -172,7 +173,7 @@ impl Suite {
                 Ok(())
             },
         );
-        if errors.is_empty() { Ok(Suite { file, header, tests }) } else { Err(Refusal(errors)) }
+        if errors.is_empty() { Ok(Suite { file, hypotheses, tests }) } else { Err(Refusal(errors)) }
     }
 
     pub fn spans(&self) -> impl Iterator<Item = Span> {
@@ -199,7 +200,7 @@ impl Suite {
         for (test, span) in self.grounded(model, observing).zip(self.spans()) {
             let judged = test.and_then(|test| match test.conforms(model) {
                 Ok(true) => Ok(test),
-                Ok(false) => Err(stale(model, &test, span)),
+                Ok(false) => Err(stale(model, &test, span).help(REPAIR_ADVICE)),
                 Err(stop) => Err(unevaluated(&stop, span)),
             });
             match judged {
@@ -210,10 +211,8 @@ impl Suite {
                 break;
             }
         }
-        let hypotheses =
-            self.header.iter().filter(|(key, _)| key == "hypothesis").map(|(_, value)| value.clone()).collect();
         if errors.is_empty() {
-            Ok(Selection { tests, hypotheses, ..Selection::default() })
+            Ok(Selection { tests, hypotheses: self.hypotheses.clone(), ..Selection::default() })
         } else {
             Err(Refusal(errors))
         }
