@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use pertinent_binding::Target;
 use pertinent_drive::{KEPT_FOLDER, PrivateText, Session, make_kept_folder};
 use pertinent_explore::{Contract, Exploration, Stage, Stored, Subject, Survey, regressions, replay};
-use pertinent_report::export::{FRAMEWORKS, Framework, regression_cases};
+use pertinent_report::export::{FRAMEWORKS, Framework, omissions_text, regression_cases};
 use pertinent_report::result::Report;
 use pertinent_report::{ExplorationRun, counted, provenance};
 use pertinent_session::Refusal;
@@ -63,7 +63,7 @@ fn is_fleeting(literal: &str) -> bool {
         .any(|own| (own.starts_with(&year) && own.len() % 2 == 0) || (own.len() >= 10 && own.starts_with(&about_now)))
 }
 
-/// Returns how many tests there are. With none, it writes nothing.
+/// Returns how many tests there are, and lines on what was left out. With no test, it writes nothing.
 fn write_tests(
     stage: &mut Stage,
     exploration: &Exploration,
@@ -71,11 +71,12 @@ fn write_tests(
     framework: &Framework,
     destination: Destination,
     inputs: &Sources,
-) -> Result<usize, Diagnostic> {
+) -> Result<(usize, String), Diagnostic> {
     let here = std::env::current_dir().unwrap_or_default();
     let folders: Vec<PathBuf> = target.path.iter().map(|path| here.join(&path.value)).chain([here.clone()]).collect();
     let private_text = PrivateText::of_this_machine(&folders);
-    let tests = regressions(stage, exploration, target.language, &is_fleeting, &|text| private_text.occurs_in(text))?;
+    let (tests, omissions) =
+        regressions(stage, exploration, target.language, &is_fleeting, &|text| private_text.occurs_in(text))?;
     let (binding, cases) = regression_cases(&stage.survey, target.language, &tests);
     let header = vec![provenance::EXPLORED.to_owned()];
     let text = (framework.write)(&pertinent_report::export::Export {
@@ -84,7 +85,10 @@ fn write_tests(
         is_invented: true,
         ..exported(&binding, target, Path::new("."), destination.path)
     });
-    if tests.is_empty() { Ok(0) } else { destination.write(inputs, &text).map(|()| tests.len()) }
+    if !tests.is_empty() {
+        destination.write(inputs, &text)?;
+    }
+    Ok((tests.len(), omissions_text(&omissions)))
 }
 
 fn read_stored(path: &Path, sources: &mut Sources) -> Result<Stored, Diagnostic> {
@@ -191,8 +195,9 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         Some(_) if is_interrupted => remarks += "no test was written, since the search was interrupted\n",
         Some((framework, destination)) => {
             match write_tests(&mut stage, &exploration, &target, framework, destination, sources) {
-                Ok(count) => {
-                    (exported, remarks) = (Some(count), remarks_on_tests(count, destination.path, sees_contacts))
+                Ok((count, left_out)) => {
+                    (exported, remarks) =
+                        (Some(count), remarks_on_tests(count, destination.path, sees_contacts) + &left_out)
                 }
                 Err(error) => diagnostics.push(error),
             }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
 
+use super::disguise::Topic;
 use super::seccomp::Question;
 use super::syscalls::{self, LastLink, Meaning, Operand, WRITING};
 use super::thread::Thread;
@@ -45,6 +46,10 @@ pub(super) enum Request {
     /// It concerns nothing outside the process, or must fail.
     Nothing,
     Look(PathBuf),
+    /// A file is opened to be read, or is run.
+    Read(PathBuf),
+    /// With the arguments of the call.
+    AskAboutMachine(Topic, [u64; 6]),
     Change(Change, PathBuf),
     /// It is plain unless it has flags that ask for more than a move.
     Rename {
@@ -110,7 +115,7 @@ impl Call<'_> {
         let follows_last_link = !flags.contains(OFlags::NOFOLLOW) && !flags.contains(OFlags::CREATE | OFlags::EXCL);
         Ok(match self.file(operand, follows_last_link)? {
             None => Request::Nothing,
-            Some(path) if flags.bits() & WRITING == 0 => Request::Look(path),
+            Some(path) if flags.bits() & WRITING == 0 => Request::Read(path),
             Some(path) => Request::Change(Change::Open { flags, mode: mode as u32 }, path),
         })
     }
@@ -234,6 +239,8 @@ impl Call<'_> {
             },
             Meaning::Alter(file, last_link) => self.alter(file, last_link)?,
             Meaning::Look(file) => self.file(file, false)?.map_or(Request::Nothing, Request::Look),
+            Meaning::Execute(file) => self.file(file, true)?.map_or(Request::Nothing, Request::Read),
+            Meaning::AskAboutMachine(topic) => Request::AskAboutMachine(topic, arguments),
             Meaning::Connect => self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Connect),
             Meaning::Bind => self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Serve),
             Meaning::SendTo => self.address(arguments[4], arguments[5])?.map_or(Request::Nothing, Request::Connect),

@@ -55,6 +55,8 @@ pub(super) enum Answer {
     Done,
     /// The same, for a rename that has moved open files.
     Moved(Vec<Reopened>),
+    /// The call is not made, and returns this number.
+    Returns(i64),
     /// The call returns a descriptor for a file that the supervisor has opened.
     Opened {
         file: OwnedFd,
@@ -187,6 +189,7 @@ impl Listener {
             Answer::Proceed => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Answer::Fail(error) => response.error = -error.raw_os_error(),
             Answer::Done => {}
+            Answer::Returns(number) => response.val = number,
             Answer::Moved(files) => {
                 for Reopened { number, file, closes_on_exec } in files {
                     _ = self.hand_over(question, &file, Some(number), closes_on_exec);

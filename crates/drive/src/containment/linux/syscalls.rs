@@ -2,6 +2,7 @@
 
 use libc::c_long;
 
+use super::disguise::Topic;
 use super::seccomp::Rule;
 use super::signals;
 use crate::containment::plan::Plan;
@@ -69,6 +70,9 @@ pub(super) enum Meaning {
     /// Changes the length, mode, owner, dates or attributes of a file.
     Alter(Operand, LastLink),
     Look(Operand),
+    Execute(Operand),
+    /// Asks about the user, the processors or the memory.
+    AskAboutMachine(Topic),
     Connect,
     Bind,
     Socket,
@@ -158,7 +162,15 @@ const LOOKS: &[(c_long, Meaning)] = &[
     (libc::SYS_faccessat2, Look(PathAt(0))),
     (libc::SYS_readlinkat, Look(PathAt(0))),
     (libc::SYS_chdir, Look(Path(0))),
-    (libc::SYS_execve, Look(Path(0))),
+    (libc::SYS_statfs, Look(Path(0))),
+    (libc::SYS_execve, Execute(Path(0))),
+    (libc::SYS_getuid, AskAboutMachine(Topic::Identity)),
+    (libc::SYS_geteuid, AskAboutMachine(Topic::Identity)),
+    (libc::SYS_getgid, AskAboutMachine(Topic::Identity)),
+    (libc::SYS_getegid, AskAboutMachine(Topic::Identity)),
+    (libc::SYS_getgroups, AskAboutMachine(Topic::Other)),
+    (libc::SYS_sysinfo, AskAboutMachine(Topic::Other)),
+    (libc::SYS_sched_getaffinity, AskAboutMachine(Topic::Affinity)),
 ];
 
 const OUTSIDE_WORLD: &[(c_long, Meaning)] = &[
@@ -210,7 +222,7 @@ pub(super) fn watched(plan: &Plan) -> Vec<Rule> {
     for &(number, meaning) in FILES.iter().chain(OLDER).chain(LOOKS) {
         match meaning {
             Open { flags, .. } if !notes_reads => rules.push(Rule::AskIfSet { number, argument: flags, bits: WRITING }),
-            Look(_) if !notes_reads => {}
+            Look(_) | Execute(_) | AskAboutMachine(_) if !notes_reads => {}
             SetSignalAction => rules.extend(signals::OF_INTEREST.map(|value| Rule::AskIfFirstIs { number, value })),
             _ => rules.push(Rule::Ask(number)),
         }
