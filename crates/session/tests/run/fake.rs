@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pertinent_oracle::{Answer, Calling, Exception, Passing, Reply, Subject};
+use pertinent_oracle::{Answer, Calling, Evidence, Exception, Passing, Reply, Subject};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, MethodKind, ObjectId, Value};
 use pertinent_syntax::Diagnostic;
@@ -144,5 +144,11 @@ impl Subject for Fake<'_> {
 
     fn is_past_grace(&self) -> bool {
         false
+    }
+
+    fn watch(&mut self) {}
+
+    fn evidence(&mut self) -> Evidence {
+        Evidence::default()
     }
 }
