@@ -19,8 +19,8 @@ const VARIED_INPUTS: usize = 3;
 /// The call that was proposed last.
 struct Proposed {
     written: Call,
-    /// The axiom of each way in which it was meant to fire. With none, it was meant to be refused.
-    axioms: Vec<AxiomId>,
+    /// For each way in which it was meant to fire, the axiom, which an equality lacks. With no way, it was to be refused.
+    axioms: Vec<Option<AxiomId>>,
     has_choice: bool,
 }
 
@@ -63,7 +63,7 @@ impl Detour {
             self.written_states = distinct_states(&meaning);
             self.written_states.truncate(TRACKED);
         }
-        let axioms = meaning.iter().map(|firing| firing.fired[0]).collect();
+        let axioms = meaning.iter().map(|firing| firing.fired.first().copied()).collect();
         self.last = Some(Proposed { written: written.clone(), axioms, has_choice });
     }
 
@@ -82,7 +82,7 @@ impl Detour {
         for ((written, actual), &sort) in written.arguments.iter().zip(&actual.arguments).zip(sorts) {
             self.pair(spec, sort, written, actual, has_choice);
         }
-        fired.first().is_none_or(|axiom| axioms.contains(axiom))
+        fired.first().is_none_or(|&axiom| axioms.contains(&Some(axiom)))
     }
 
     /// A value that the program `has_chosen` takes the place of an earlier one. One that merely follows does not.
@@ -148,7 +148,7 @@ impl Detour {
         // How well a reading fits: whether it can do what was meant, and whether with the very results.
         let fit = |reading: &Call, expectation: &Expectation| {
             let allowed = &expectation.allowed;
-            let is_meant = |firing: &&Firing| meaning.iter().any(|meant| meant.fired[0] == firing.fired[0]);
+            let is_meant = |firing: &&Firing| meaning.iter().any(|meant| meant.fired.first() == firing.fired.first());
             let mut firings = allowed.firings.iter().filter(is_meant).peekable();
             match meaning.is_empty() {
                 true => (!allowed.refusing.is_empty(), true),

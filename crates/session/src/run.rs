@@ -86,7 +86,9 @@ impl<'a> Run<'a> {
         }
 
         let Tallies { mut summary, failed, history, .. } = tallies;
-        self.progress.update(None, &|| "shrinking what has failed".to_owned());
+        if !failed.is_empty() {
+            self.progress.update(None, &|| "shrinking what has failed".to_owned());
+        }
         summary.failures = failures(self.model, &mut subjects[0], failed, &history, self.options);
         for (number, failure) in summary.failures.iter().enumerate() {
             failure.tests.iter().for_each(|&test| summary.outcomes[test] = TestOutcome::Failed(number));

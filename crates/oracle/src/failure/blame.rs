@@ -5,7 +5,7 @@
 //! method can see until later calls have been made may be put down to one of those.
 
 use pertinent_semantics::{Call, Model, State};
-use pertinent_spec::{Shape, SortId, Value};
+use pertinent_spec::{MethodKind, Purpose, Shape, SortId, Value};
 
 use super::course::{Course, Site};
 use super::probes::{Probe, probes};
@@ -148,6 +148,15 @@ fn weigh<S: Subject>(replayer: &mut Replayer<S>, trace: Trace) -> (Blame, Vec<Tr
     let culprit = if !witnesses.is_empty() {
         suspects.push(change);
         suspects.remove(0)
+    } else if model.spec.methods[failing.method].purpose != Purpose::Axioms {
+        // Every observer finds the states right, so the equality or the hash is wrong about them.
+        failing
+    } else if model.spec.methods[change.method].kind == MethodKind::Creation {
+        // No other method sees anything wrong with the new object. All methods follow a creation, so to blame that
+        // would make one fault of all those that show at once.
+        suspects.push(change);
+        suspects.extend(guard);
+        failing
     } else if !course.comes_back(previous) && vouch_for_change(model, &course, &passed) {
         suspects.extend(guard);
         failing

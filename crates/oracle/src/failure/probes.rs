@@ -1,7 +1,7 @@
 //! Calls that can be added to a sequence to look at the state that it has led to.
 
 use pertinent_semantics::{Call, Model, State, is_anonymous};
-use pertinent_spec::{MethodId, MethodKind, PlaceId, Role, SortId, Spec, Value};
+use pertinent_spec::{MethodId, MethodKind, PlaceId, Purpose, Role, SortId, Spec, Value};
 
 use crate::{Made, Subject, Trace};
 
@@ -96,11 +96,12 @@ pub(super) fn probes(model: &Model, subject: &impl Subject, trace: &Trace, state
     let spec = model.spec;
     let Some(failing) = trace.made.last() else { return Vec::new() };
     let places = places_read(spec, failing.call.method);
+    let compares_states = spec.methods[failing.call.method].purpose != Purpose::Axioms;
     let mut probes = Vec::new();
     for (object, class) in state.objects() {
         for &method in &spec.classes[class].methods {
             let Some(results) = subject.results(method) else { continue };
-            let is_related = places_read(spec, method).iter().any(|place| places.contains(place));
+            let is_related = compares_states || places_read(spec, method).iter().any(|place| places.contains(place));
             if is_related && spec.methods[method].kind != MethodKind::Creation {
                 let lists = argument_lists(spec, trace, method, results).into_iter();
                 probes.extend(lists.filter_map(|arguments| probe(model, state, Call { object, method, arguments })));

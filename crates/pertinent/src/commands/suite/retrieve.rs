@@ -32,9 +32,8 @@ fn service<K: Keeper>(keeper: &K, material: &Material<K::Test, K::Purpose>, purp
                 served.extend(serves.then_some(at));
             }
             if !conforms && !std::mem::take(&mut served).is_empty() {
-                service
-                    .problems
-                    .push(keeper.objection(test, entry.span).related(entry.span, "otherwise it could serve"));
+                let objection = keeper.objection(test, entry.span).related(entry.span, "otherwise it could serve");
+                service.problems.push(K::REPAIR_ADVICE.into_iter().fold(objection, Diagnostic::help));
             }
             Ok((Some(conforms), served))
         });
