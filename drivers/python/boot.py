@@ -13,6 +13,14 @@ def boot() -> None:
     gc.disable()
     import driver
 
+    # A test run starts sooner without the modules for exploring. They cannot wait until the program's are loaded.
+    player_class = None
+    if sys.argv[1:] == ["explore"]:
+        import play
+
+        player_class = play.Player
+    del sys.argv[1:]
+
     gc.freeze()
     gc.enable()
     del sys.path[0]
@@ -20,7 +28,7 @@ def boot() -> None:
     sys.dont_write_bytecode = True
     for file in os.listdir(home):
         sys.modules.pop(file.removesuffix(".py"), None)
-    driver.serve(os.fdopen(os.dup(0), "rb"))
+    driver.serve(os.fdopen(os.dup(0), "rb"), player_class)
 
 
 boot()

@@ -16,22 +16,23 @@ import os
 import re
 import sys
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import overlay
 from calls import NOTHING, Perform, line_of, performer
 from lookup import SetUpError, locate, locate_in_module, parts, prefer_project
 from natives import callee, natives
-from play import Player
 from raising import exception_class, frames, importable, is_instance, is_misuse, lines_of, place, shown
 from reflection import describe
 from shapes import Handles
 from snippets import Waiter, compile_snippet
 from stubs import Stage
-from survey import Survey
+
+if TYPE_CHECKING:
+    from play import Player
 
 PROTOCOL = 1
-CAPABILITIES = ["describe", "objects", "captured", "stubs", "explore", "load", *["unload"] * hasattr(os, "fork")]
+CAPABILITIES = ["describe", "objects", "captured", "stubs", "load", *["unload"] * hasattr(os, "fork")]
 
 Json = Any
 
@@ -51,8 +52,9 @@ def flush_output() -> None:
 
 
 class Driver:
-    def __init__(self, ask: Callable[[Json], Json]) -> None:
-        """`ask` sends a line to pertinent, and gives the line that comes back."""
+    def __init__(self, ask: Callable[[Json], Json], player_class: type[Player] | None) -> None:
+        """`ask` sends a line to pertinent, and gives the line that comes back. Exploring needs `player_class`."""
+        self.player_class = player_class
         self.path: list[str] = []
         self.imported: dict[str, Any] = {}
         # The globals of every definition, and so where `setup` keeps its variables.
@@ -165,7 +167,7 @@ class Driver:
         if kind == "hello":
             self.path = [os.path.normpath(folder) for folder in request["path"]]
             sys.path[:0] = self.path
-            return {"protocol": PROTOCOL, "capabilities": CAPABILITIES}
+            return {"protocol": PROTOCOL, "capabilities": CAPABILITIES + ["explore"] * bool(self.player_class)}
         if kind == "load":
             return self.replace(request["files"])
         if kind == "unload":
@@ -180,10 +182,9 @@ class Driver:
             return {**describe(self.load(name)), "module": locate_in_module(name)[0]}
         if kind == "define":
             return self.define(request)
-        if kind == "survey":
-            survey = Survey(self.load(request["implementation"]), request["invariants"])
-            self.player = Player(survey, self.path)
-            return survey.answer()
+        if kind == "survey" and self.player_class:
+            self.player = self.player_class(self.load(request["implementation"]), request["invariants"], self.path)
+            return self.player.survey.answer()
         raise SetUpError(f"the driver has no request `{kind}`")
 
     def serve(self, line: bytes, send: Callable[[bytes], object]) -> None:
@@ -200,7 +201,7 @@ class Driver:
             send(line_of(answer))
 
 
-def serve(requests: BinaryIO) -> None:
+def serve(requests: BinaryIO, player_class: type[Player] | None) -> None:
     """Answers requests until they end, then ends the process."""
     # The channel moves to a new descriptor. The program reads nothing, and all that it prints is standard error.
     channel = os.dup(1)
@@ -218,7 +219,7 @@ def serve(requests: BinaryIO) -> None:
         send(line_of(question))
         return json.loads(requests.readline())
 
-    driver = Driver(ask)
+    driver = Driver(ask, player_class)
     # This ends any line that a start-up script has begun.
     send(b"\n")
     for line in requests:

@@ -76,7 +76,8 @@ def is_importable(kind: type) -> bool:
 
 
 class Player:
-    def __init__(self, survey: Survey, path: list[str]) -> None:
+    def __init__(self, subject: Any, invariants: list[str], path: list[str]) -> None:
+        survey = Survey(subject, invariants)
         self.survey, self.path, self.files = survey, path, survey.files()
         self.subject, self.scope = survey.catalogue.subject, survey.catalogue.scope
         kinds = zip(survey.catalogue.keys, survey.catalogue.entries)

@@ -1,11 +1,12 @@
 //! Keeps the meaning of a written test after the program has chosen otherwise than is written.
 //!
 //! A test that was planned with ticket 0 means "the ticket that was handed out" when it passes 0 back. So each value
-//! that the program has given in place of a written one is noted, and is passed in its place. The written test is
-//! followed on the specification too, to see what each call was meant to do.
+//! that the program has given in place of a written one is noted, and is passed in its place. A number that
+//! only lies near such a value, as a bid does near a price, may move with it. The written test is followed on the specification too, to see what each call was meant to do.
 
-use pertinent_semantics::{Call, Firing, Model, Run, State};
+use pertinent_semantics::{Call, Firing, Mark, Model, Run, State};
 use pertinent_spec::{AxiomId, Role, SortId, Spec, Value, deep};
+use pertinent_syntax::Span;
 use rustc_hash::FxHashMap;
 
 use crate::Calling;
@@ -15,6 +16,8 @@ use crate::script::Line;
 
 /// Inputs of one call that are tried both as they are written and as the program has given them.
 const VARIED_INPUTS: usize = 3;
+/// Numbers of the program's choice that a written one may move with.
+const ANCHORS: usize = 2;
 
 /// The call that was proposed last.
 struct Proposed {
@@ -29,6 +32,8 @@ pub(crate) struct Detour {
     written_states: Vec<State>,
     /// What the program has given for each written value.
     given: FxHashMap<(SortId, Value), Value>,
+    /// The latest numbers that the program has chosen: the sort, the written one and its own.
+    chosen_numbers: Vec<(SortId, i128, i128)>,
     last: Option<Proposed>,
 }
 
@@ -37,9 +42,24 @@ fn is_atom(spec: &Spec, sort: SortId) -> bool {
     spec.sorts[sort].is_numeric() || spec.sorts[sort].role == Some(Role::Text)
 }
 
+/// For each comparison of numbers that a call makes, how far its left side is above its right, in steps. All that are
+/// more than one step apart count alike.
+fn margins(model: &Model, state: &State, call: &Call, is_result: &[bool]) -> Run<Vec<(Span, i128)>> {
+    let mut engine = model.engine();
+    engine.probing = true;
+    let open = call.map(|position, value| (is_result.get(position) != Some(&true)).then(|| value.clone()));
+    let marks = engine.step(state, &open)?.attempts.into_iter().flat_map(|attempt| attempt.marks);
+    let margin = |mark: Mark<Value>| {
+        let Mark::Compared { site, sort, left, right } = mark else { return None };
+        let steps = left.as_i128()?.saturating_sub(right.as_i128()?) / model.step(sort);
+        Some((site, steps.clamp(-2, 2)))
+    };
+    Ok(marks.filter_map(margin).collect())
+}
+
 impl Detour {
     pub fn new(written_states: Vec<State>) -> Detour {
-        Detour { written_states, given: FxHashMap::default(), last: None }
+        Detour { written_states, given: FxHashMap::default(), chosen_numbers: Vec::new(), last: None }
     }
 
     /// The ways in which a call fires in the written test. Unless it `is_aside`, a wrong result does not keep it from
@@ -92,6 +112,10 @@ impl Detour {
             if written != actual && (has_chosen || !self.given.contains_key(&key)) {
                 self.given.insert(key, actual.clone());
             }
+            if let (true, Some(written), Some(actual)) = (has_chosen, written.as_i128(), actual.as_i128()) {
+                self.chosen_numbers.insert(0, (sort, written, actual));
+                self.chosen_numbers.truncate(ANCHORS);
+            }
         } else if let (Some((generator, written_parts)), Some((same, actual_parts))) =
             (written.as_construction(), actual.as_construction())
             && generator == same
@@ -141,6 +165,51 @@ impl Detour {
         readings
     }
 
+    /// Forms of a reading in which one number has moved as far as one that the program has chosen.
+    fn shifted_readings(&self, model: &Model, reading: &Call, is_result: &[bool]) -> Vec<Call> {
+        let sorts = &model.spec.methods[reading.method].parameters;
+        let mut readings = Vec::new();
+        for &(sort, written, actual) in self.chosen_numbers.iter().filter(|(_, written, actual)| written != actual) {
+            let inputs = (0..sorts.len()).filter(|&at| sorts[at] == sort && is_result.get(at) != Some(&true));
+            for position in inputs.take(VARIED_INPUTS) {
+                let number = reading.arguments[position].as_i128();
+                let shifted = number.and_then(|number| number.checked_add(actual.checked_sub(written)?));
+                if let Some(shifted) = shifted.filter(|&shifted| model.range(sort).contains(shifted)) {
+                    let mut moved = reading.clone();
+                    moved.arguments[position] = Value::number(shifted);
+                    readings.push(moved);
+                }
+            }
+        }
+        readings
+    }
+
+    /// A shifted reading that meets the boundaries that the written call meets, if the `best` so far does not.
+    fn on_same_boundaries(
+        &self,
+        judge: &Judge,
+        calling: &dyn Calling,
+        written: &Call,
+        best: &Expectation,
+    ) -> Run<Option<(Call, Expectation)>> {
+        let (model, is_result) = (judge.model(), calling.results(written.method).unwrap_or_default());
+        let readings = self.shifted_readings(model, written, is_result);
+        let (Some(state), false) = (best.allowed.before.first(), readings.is_empty()) else { return Ok(None) };
+        let meant = margins(model, &self.written_states[0], written, is_result)?;
+        if margins(model, state, &best.written, is_result)? == meant {
+            return Ok(None);
+        }
+        for reading in readings {
+            if margins(model, state, &reading, is_result)? == meant
+                && let Some(call) = judge.open(calling, &reading)
+                && let Some(expectation) = judge.expect(calling, &reading, call)?
+            {
+                return Ok(Some((reading, expectation)));
+            }
+        }
+        Ok(None)
+    }
+
     /// The reading of a line that comes nearest to what it was meant to do, and whether it can do that.
     pub fn expect(&mut self, judge: &Judge, calling: &dyn Calling, line: Line) -> Run<(Option<Expectation>, bool)> {
         let (model, written) = (judge.model(), line.call);
@@ -167,9 +236,14 @@ impl Detour {
                 break;
             }
         }
-        let Some(expectation) = best else {
+        let Some(mut expectation) = best else {
             return Ok((None, meaning.is_empty() || calling.results(written.method).is_none()));
         };
+        if let Some((reading, shifted)) = self.on_same_boundaries(judge, calling, written, &expectation)?
+            && fit(&reading, &shifted).0
+        {
+            (expectation, best_fit.0) = (shifted, true);
+        }
         let states = line.aside.then(|| self.written_states.clone());
         self.follow(written, meaning, !expectation.is_foreseen);
         if let Some(states) = states {

@@ -40,12 +40,13 @@ pub struct Failure {
 
 impl Failure {
     fn of(trace: Trace, mut tests: Vec<usize>, repetition: Repetition) -> Option<Failure> {
-        let Ending::Failed(fault, allowed) = trace.ending.clone() else { return None };
         let flaky = matches!(repetition, Repetition::Differs);
-        let Evidence { traceback, printed } = match repetition {
-            Repetition::Alike(evidence) => evidence,
-            _ => Evidence::default(),
+        // The program may choose other values each time, so the calls must be of the run that the evidence is of.
+        let (trace, Evidence { traceback, printed }) = match repetition {
+            Repetition::Alike(again, evidence) => (*again, evidence),
+            _ => (trace, Evidence::default()),
         };
+        let Ending::Failed(fault, allowed) = trace.ending.clone() else { return None };
         tests.sort_unstable();
         Some(Failure { trace, fault, allowed: *allowed, tests, flaky, shared: false, traceback, printed })
     }
@@ -76,7 +77,7 @@ pub type Failed = (usize, Trace);
 
 /// What came of making the calls of a failure again.
 enum Repetition {
-    Alike(Evidence),
+    Alike(Box<Trace>, Evidence),
     Differs,
     /// There was no time left, or the set-up failed.
     Unknown,
@@ -106,8 +107,8 @@ pub fn failures<S: Subject>(
     }
     for (position, (trace, tests)) in by_symptom(unexplained).into_iter().enumerate() {
         let (trace, repetition) = match repeat(model, subject, &trace, options.repeat) {
-            Repetition::Alike(evidence) if options.shrink && position < SHRUNK => {
-                shortened(model, subject, &trace, options.repeat).unwrap_or((trace, Repetition::Alike(evidence)))
+            repetition @ Repetition::Alike(..) if options.shrink && position < SHRUNK => {
+                shortened(model, subject, &trace, options.repeat).unwrap_or((trace, repetition))
             }
             repetition => (trace, repetition),
         };
@@ -182,7 +183,7 @@ fn repeat<S: Subject>(model: &Model, subject: &mut S, trace: &Trace, tries: usiz
         };
         let evidence = subject.evidence();
         match again {
-            Ok(again) if symptom(&again) == symptom(trace) => return Repetition::Alike(evidence),
+            Ok(again) if symptom(&again) == symptom(trace) => return Repetition::Alike(Box::new(again), evidence),
             Ok(_) if !subject.is_past_grace() => {}
             _ => return Repetition::Unknown,
         }

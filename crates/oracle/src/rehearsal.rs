@@ -16,6 +16,8 @@ pub struct Rehearsed {
     /// `None` if it is refused.
     pub results: Option<Vec<Value>>,
     pub allowed: Allowed,
+    /// The call with all its arguments, and whether it happens.
+    pub event: (Call, bool),
 }
 
 /// The written results if they are allowed, and else those with a new object, or any.
@@ -40,7 +42,8 @@ pub fn rehearse(model: &Model, calling: &dyn Calling, test: &Test) -> Run<Vec<Ve
             judge.commit(&expectation);
             let mut results = likely_results(&expectation);
             judge.suppose(&expectation, results.as_mut())?;
-            run.push(Rehearsed { call: expectation.call, results, allowed: expectation.allowed });
+            let Some(event) = judge.situation().calls.last().cloned() else { break };
+            run.push(Rehearsed { call: expectation.call, results, allowed: expectation.allowed, event });
             if expectation.spoils {
                 break;
             }

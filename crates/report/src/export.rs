@@ -26,7 +26,7 @@ use serde_json::Value as Json;
 
 pub use omissions::omissions_text;
 pub use regressions::regression_cases;
-pub use steps::{Run, cases};
+pub use steps::{Cases, Run, cases};
 
 #[derive(Debug)]
 pub enum Step<'b> {

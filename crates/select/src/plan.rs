@@ -194,8 +194,8 @@ fn snowballs(state: &State, outcome: &Outcome) -> bool {
 }
 
 /// What must be true of a program for a pass of these planned tests to mean that it is correct.
-pub fn plan_hypotheses(tests: &[Test]) -> Vec<StatedHypothesis> {
-    let longest = tests.iter().map(|test| test.calls().count()).max().unwrap_or(0);
+pub fn plan_hypotheses<'t>(tests: impl IntoIterator<Item = &'t Test>) -> Vec<StatedHypothesis> {
+    let longest = tests.into_iter().map(|test| test.calls().count()).max().unwrap_or(0);
     vec![
         HypothesisKind::Uniformity
             .that("a call that is right for the tested values of a case is right for all its values"),

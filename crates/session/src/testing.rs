@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use pertinent_drive::Deadline;
 use pertinent_oracle::{RunOptions, Summary, TestOutcome, Verdict};
+use pertinent_select::{Selection, plan_hypotheses};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
@@ -138,8 +139,25 @@ impl<'a> Ran<'a> {
         drop(drivers);
         self.summary.at_best = best_verdict(&selection.unmet);
         self.summary.is_excused = self.numbers.is_empty() && !left_out.is_empty();
+        if is_planned {
+            self.restate_hypotheses();
+        }
         self.seconds += started.elapsed().as_secs_f64();
         Ok(())
+    }
+
+    /// Makes the hypotheses of the default plan speak of the tests that have run, now or before.
+    fn restate_hypotheses(&mut self) {
+        let Selection { tests, hypotheses, .. } = &mut self.bench.selection;
+        let unchanged = || self.unchanged.iter().map(|(_, test)| test);
+        let outcomes = tests.iter().zip(&self.summary.outcomes);
+        let have_run = outcomes.filter(|(_, outcome)| **outcome != TestOutcome::NotRun).map(|(test, _)| test);
+        let planned = plan_hypotheses(tests.iter().chain(unchanged()).chain(&self.of_other_shards));
+        for (planned, actual) in planned.into_iter().zip(plan_hypotheses(have_run.chain(unchanged()))) {
+            if let Some(stated) = hypotheses.iter_mut().find(|stated| **stated == planned) {
+                *stated = actual;
+            }
+        }
     }
 
     /// The warnings that bear on its verdict.

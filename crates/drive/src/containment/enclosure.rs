@@ -46,6 +46,7 @@ fn contact_by(sights: &[Sight]) -> Contact {
 /// All that is written in it is thrown away with it. Processes that run in it one after another share those writes.
 pub(crate) struct Enclosure {
     plan: Plan,
+    pub(crate) is_for_exploring: bool,
     /// `None` where the program keeps the user's own.
     home: Option<PathBuf>,
     temporary: Option<PathBuf>,
@@ -107,6 +108,7 @@ impl Enclosure {
         let incidents = Journal::create(&folder.join(plan::INCIDENTS))?;
         Ok(Enclosure {
             plan,
+            is_for_exploring: !containment.is_for_testing(),
             home: None,
             temporary: None,
             copied: None,

@@ -63,7 +63,7 @@ impl Toolchain for Python {
 
     fn launch(&self, enclosure: &Enclosure) -> Launch {
         let mut command = Command::new(&self.interpreter);
-        command.arg(self.driver.join("boot.py"));
+        command.arg(self.driver.join("boot.py")).args(enclosure.is_for_exploring.then_some("explore"));
         // The order of a set of strings would otherwise change from run to run.
         if std::env::var_os("PYTHONHASHSEED").is_none() {
             command.env("PYTHONHASHSEED", "0");

@@ -6,8 +6,10 @@ use std::time::Duration;
 use clap::builder::PossibleValuesParser;
 use pertinent_binding::{Binding, Target};
 use pertinent_oracle::{Subject, enact, rehearse};
-use pertinent_report::export::{Export, FRAMEWORKS, Framework, Run, cases};
+use pertinent_report::export::{Cases, Export, FRAMEWORKS, Framework, Run, cases};
 use pertinent_report::{counted, coverage_text, increments_text, provenance};
+use pertinent_select::{Coverage, Ledger};
+use pertinent_semantics::Test;
 use pertinent_session::Refusal;
 use pertinent_session::bench::Bench;
 use pertinent_session::files::shown;
@@ -109,6 +111,28 @@ fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Ru
     Ok(runs)
 }
 
+/// What the exported tests cover, whatever the program chooses. Each makes so many calls of its run for sure.
+fn sure_coverage(bench: &Bench, runs: &[Run], sure_calls: &[usize]) -> Coverage {
+    let mut coverage = bench.selection.coverage.clone();
+    let sure_runs = || runs.iter().zip(sure_calls.iter().copied());
+    let shortened: Vec<&Test> =
+        sure_runs().filter(|(run, sure)| *sure < run.calls.len()).map(|(run, _)| run.test).collect();
+    if shortened.is_empty() {
+        return coverage;
+    }
+    let mut ledger = Ledger::new(&bench.model, &coverage);
+    for (run, sure) in sure_runs() {
+        ledger.add_calls(&run.calls[..sure].iter().map(|made| made.event.clone()).collect::<Vec<_>>());
+    }
+    ledger.settle(&mut coverage);
+    if let Some(tally) = &mut coverage.tally {
+        let is_shortened = |test: &&Test| shortened.iter().any(|other| std::ptr::eq(*other, *test));
+        let (missed, whole): (Vec<&Test>, Vec<&Test>) = bench.selection.tests.iter().partition(is_shortened);
+        tally.settle(&whole, &missed);
+    }
+    coverage
+}
+
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let loaded = arguments.tests.load(spec, &[])?;
     let destination = arguments.replacing.destination(&arguments.output).making_folder();
@@ -127,7 +151,8 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
 
     let mut diagnostics = strategy.warnings(&loaded.project, model, selection);
     diagnostics.extend(only_first(&loaded.strategies, "export"));
-    let (cases, cut_short) = cases(model, &program.binding, &runs(&bench, &mut diagnostics)?);
+    let runs = runs(&bench, &mut diagnostics)?;
+    let Cases { cases, cut_short, sure_calls } = cases(model, &program.binding, &runs);
     let (path, count) = (&arguments.output, cases.len());
     let header = [provenance::EXPORTED.to_owned()];
     let hypotheses = selection
@@ -150,7 +175,8 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             destination.write(&spec.sources, &text)?;
             let cut =
                 if cut_short > 0 { format!(", {cut_short} of them cut short with a note") } else { String::new() };
-            let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);
+            let coverage = sure_coverage(&bench, &runs, &sure_calls);
+            let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &coverage);
             (Status::Pass, format!("wrote {} to {}{cut}\n{account}", counted(count, "test"), shown(path)))
         }
     };

@@ -176,7 +176,16 @@ impl ClassRun<'_> {
         if summary.halt == Some(Halt::Interrupted) && summary.failures.is_empty() {
             return vec![super::INTERRUPTED.to_owned()];
         }
-        summary.shortfalls.iter().map(ToString::to_string).collect()
+        let mut reasons: Vec<String> = summary.shortfalls.iter().map(ToString::to_string).collect();
+        if summary.failures.is_empty() {
+            let outcomes = [TestOutcome::TimedOut, TestOutcome::Unresolved, TestOutcome::Inconclusive];
+            for outcome in outcomes.iter().filter(|outcome| summary.outcomes.contains(outcome)) {
+                if let Outcome::Undecided(reason) = self.outcome(outcome) {
+                    reasons.push(reason);
+                }
+            }
+        }
+        reasons
     }
 
     fn outcome(&self, outcome: &TestOutcome) -> Outcome {

@@ -32,10 +32,22 @@ struct Writer<'b> {
     steps: Vec<Step<'b>>,
 }
 
-/// The cases, and how many of them end early.
-pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> (Vec<Case<'b>>, usize) {
-    let (spec, mut taken, mut cases, mut cut) = (model.spec, FxHashSet::default(), Vec::new(), 0);
-    for run in runs.iter().filter(|run| !run.calls.is_empty() || run.test.instance.is_some()) {
+/// Some runs as exported tests.
+pub struct Cases<'b> {
+    pub cases: Vec<Case<'b>>,
+    /// How many of them end early.
+    pub cut_short: usize,
+    /// For each run, how many of its first calls are made and checked whatever the program chooses.
+    pub sure_calls: Vec<usize>,
+}
+
+pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> Cases<'b> {
+    let (spec, mut taken, mut cases, mut cut_short) = (model.spec, FxHashSet::default(), Vec::new(), 0);
+    let mut sure_calls = vec![0; runs.len()];
+    for (run, sure_calls) in runs.iter().zip(&mut sure_calls) {
+        if run.calls.is_empty() && run.test.instance.is_none() {
+            continue;
+        }
         let mut source = Source::new(spec, binding);
         let setup = binding.before.iter().filter_map(|statement| source.statement(statement)).collect();
         let mut writer = Writer { model, binding, source, held: Vec::new(), steps: Vec::new() };
@@ -44,11 +56,11 @@ pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> (V
                 let (source, steps, objects) = (&mut writer.source, &mut writer.steps, spec.objects.count() as u32);
                 equations::Writer { model, binding, source, steps, objects }.add(instance)
             }
-            None => run.calls.iter().try_for_each(|made| writer.add(made, &run.stub_calls)),
+            None => writer.add_all(run, sure_calls),
         };
         if let Err(why) = written {
             writer.steps.push(Step::Note(names::one_line(&format!("The rest is left out, since {why}."))));
-            cut += 1;
+            cut_short += 1;
         }
         let is_idle = |step: &Step| matches!(step, Step::StopUnless { .. } | Step::StopIfAmong { .. });
         writer.steps.truncate(writer.steps.iter().rposition(|step| !is_idle(step)).map_or(0, |last| last + 1));
@@ -64,10 +76,22 @@ pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> (V
         let (name, steps) = (names::name(&about, class, &mut taken), writer.steps);
         cases.push(Case { name, class: class.to_owned(), about, setup, steps, teardown });
     }
-    (cases, cut)
+    Cases { cases, cut_short, sure_calls }
 }
 
 impl<'b> Writer<'b> {
+    /// It counts the calls up to the first choice that may end the test.
+    fn add_all(&mut self, run: &Run, sure_calls: &mut usize) -> Result<(), String> {
+        let mut is_sure = true;
+        for made in &run.calls {
+            let earlier_steps = self.steps.len();
+            self.add(made, &run.stub_calls)?;
+            *sure_calls += usize::from(is_sure);
+            is_sure &= !self.steps[earlier_steps..].iter().any(|step| matches!(step, Step::StopUnless { .. }));
+        }
+        Ok(())
+    }
+
     /// An error says why the test cannot go on.
     fn add(&mut self, made: &Rehearsed, stub_calls: &[Call<Option<Value>>]) -> Result<(), String> {
         let (spec, allowed, id) = (self.model.spec, &made.allowed, made.call.method);
