@@ -16,12 +16,17 @@ const FOR_ONE: usize = 250_000;
 /// What a run costs besides its calls, and what a new process costs.
 const RUN: usize = 60;
 const RESTART: usize = 50 * RUN;
+/// A candidate gets so many times the tries that failures have needed on average.
+const PATIENCE: usize = 6;
 
 pub(crate) struct Replayer<'a, S> {
     pub model: &'a Model<'a>,
     pub subject: &'a mut S,
-    /// How often a candidate gets to fail.
+    /// How often a candidate gets to fail, at most.
     tries: usize,
+    /// How many candidates have failed, and the tries that those have taken.
+    failures: usize,
+    tries_to_failures: usize,
     /// Each candidate runs with nothing left of the one before.
     is_isolated: bool,
     /// The program may be in disorder, so the next candidate gets a new process.
@@ -35,8 +40,19 @@ pub(crate) struct Replayer<'a, S> {
 
 impl<'a, S: Subject> Replayer<'a, S> {
     pub(crate) fn new(model: &'a Model<'a>, subject: &'a mut S, is_isolated: bool, tries: usize) -> Self {
-        let known = FxHashMap::default();
-        Replayer { model, subject, tries, is_isolated, needs_restart: false, work: 0, limit: FOR_ONE, hangs: 0, known }
+        Replayer {
+            model,
+            subject,
+            tries,
+            failures: 0,
+            tries_to_failures: 0,
+            is_isolated,
+            needs_restart: false,
+            work: 0,
+            limit: FOR_ONE,
+            hangs: 0,
+            known: FxHashMap::default(),
+        }
     }
 
     /// Gives the next failure a budget of its own, unless that of so many failures has been used up in all.
@@ -67,12 +83,15 @@ impl<'a, S: Subject> Replayer<'a, S> {
             return known.clone();
         }
         let mut failure = None;
-        for _ in 0..self.tries {
+        self.needs_restart |= self.is_isolated;
+        for attempt in 1..=self.patience() {
             if self.is_spent() {
                 return None;
             }
             failure = self.run(calls, names).filter(|trace| symptom(trace).is_some());
             if failure.is_some() {
+                self.failures += 1;
+                self.tries_to_failures += attempt;
                 break;
             }
         }
@@ -80,14 +99,22 @@ impl<'a, S: Subject> Replayer<'a, S> {
         failure
     }
 
+    /// The tries that a candidate gets. Most candidates do not fail, and so use up all of them.
+    fn patience(&self) -> usize {
+        // The first few failures say little, so all the tries are counted in as if one had needed them.
+        let usual = (PATIENCE * self.tries_to_failures + self.tries).div_ceil(self.failures + 1);
+        usual.min(self.tries)
+    }
+
     fn run(&mut self, calls: &[Call], names: &[String]) -> Option<Trace> {
-        let is_new_process = self.is_isolated || self.needs_restart;
+        let is_new_process = self.needs_restart;
         let trace = replay(self.model, self.subject, calls, names, is_new_process).ok();
         self.needs_restart = trace.is_none();
         let ending = trace.as_ref().map(|trace| &trace.ending);
         let has_crashed = matches!(ending, Some(Ending::Failed(Fault::Crashed, _)));
         let overhead = if is_new_process || has_crashed { RESTART } else { RUN };
-        self.work += (overhead + calls.len()).div_ceil(self.tries);
+        // Many tries get a larger budget, though not in proportion.
+        self.work += (overhead + calls.len()).div_ceil(self.tries.isqrt());
         if matches!(ending, Some(Ending::TimedOut)) {
             self.hangs += 1;
             self.limit = self.work;

@@ -8,6 +8,7 @@ mod jointly;
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::Value;
 use pertinent_syntax::Diagnostic;
+use rustc_hash::FxHashSet;
 
 use crate::failure::symptom;
 use crate::replayer::Replayer;
@@ -23,6 +24,9 @@ pub(crate) struct Shrinker<'r, 'a, S> {
     best: Trace,
     /// A candidate may fail at another method, or in another way.
     may_move: bool,
+    /// The calls that have been the best. As one value is made simpler, the program may choose a larger for another,
+    /// which could lead round in a circle.
+    former: FxHashSet<Vec<Call>>,
 }
 
 pub(crate) fn replay<'a, S: Subject>(
@@ -64,12 +68,12 @@ fn replaced_everywhere(model: &Model, calls: &[Call], (call, at): Input, simple:
 impl<'r, 'a, S: Subject> Shrinker<'r, 'a, S> {
     /// Its candidates must fail in the same way at the same method.
     pub(crate) fn new(replayer: &'r mut Replayer<'a, S>, failure: Trace) -> Self {
-        Shrinker { replayer, best: failure, may_move: false }
+        Shrinker { replayer, best: failure, may_move: false, former: FxHashSet::default() }
     }
 
     /// Its candidates may fail anywhere, so what it gives may have another cause.
     pub(crate) fn moving(replayer: &'r mut Replayer<'a, S>, failure: Trace) -> Self {
-        Shrinker { replayer, best: failure, may_move: true }
+        Shrinker { replayer, best: failure, may_move: true, former: FxHashSet::default() }
     }
 
     /// Only drops calls, which is quick.
@@ -96,12 +100,30 @@ impl<'r, 'a, S: Subject> Shrinker<'r, 'a, S> {
     fn accepts(&mut self, candidate: &[Call]) -> bool {
         match self.replayer.failure(candidate, &self.best.names) {
             Some(trace) if self.may_move || symptom(&trace) == symptom(&self.best) => {
-                let is_other = calls_of(&trace) != calls_of(&self.best);
-                self.best = trace;
-                is_other
+                let is_progress = self.is_progress(candidate, &trace) && self.former.insert(calls_of(&trace));
+                if is_progress {
+                    self.best = trace;
+                }
+                is_progress
             }
             _ => false,
         }
+    }
+
+    /// Is the run of a candidate shorter, or has it the changes that were asked for? A program that chooses values
+    /// makes each run differ from the last, and may undo a change.
+    fn is_progress(&self, candidate: &[Call], trace: &Trace) -> bool {
+        if trace.made.len() != self.best.made.len() {
+            return trace.made.len() < self.best.made.len();
+        }
+        let best = calls_of(&self.best);
+        let input = |calls: &[Call], (call, at): Input| {
+            calls.get(call).map(|call| (call.method, call.arguments.get(at).cloned()))
+        };
+        let is_changed = |&position: &Input| input(candidate, position) != input(&best, position);
+        let (changed, made): (Vec<Input>, _) =
+            (inputs(trace).into_iter().filter(is_changed).collect(), calls_of(trace));
+        !changed.is_empty() && changed.iter().all(|&position| input(&made, position) == input(candidate, position))
     }
 
     fn take_first(&mut self, candidates: fn(&Model, &Trace) -> Vec<Vec<Call>>) -> bool {
