@@ -21,9 +21,14 @@ def is_idle(frame: FrameType) -> bool:
 
 def has_busy_thread(counts_timers: bool) -> bool:
     ignored = {threading.get_ident()} | {
-        thread.ident for thread in threading.enumerate() if isinstance(thread, threading.Timer) and not counts_timers
+        thread.ident
+        for thread in threading.enumerate()
+        if isinstance(thread, threading.Timer) and not counts_timers
     }
-    return any(ident not in ignored and not is_idle(frame) for ident, frame in sys._current_frames().items())
+    return any(
+        ident not in ignored and not is_idle(frame)
+        for ident, frame in sys._current_frames().items()
+    )
 
 
 def stays_busy() -> bool:

@@ -38,7 +38,11 @@ def are_small_integers(value: Any) -> bool:
 
 def reporter(definition: Json, handles: Handles, waiter: Waiter) -> Callable[[Any, Any], bytes]:
     """For the handle of a call and what it returned, the line."""
-    shape, sentinels, creates = definition["result"], definition["sentinels"], definition["role"] == "create"
+    shape, sentinels, creates = (
+        definition["result"],
+        definition["sentinels"],
+        definition["role"] == "create",
+    )
     encode = encoder(shape, handles) if shape else None
     # An object that can be awaited, such as a future, may itself be what is made or handed out.
     is_object = creates or (shape and shape["shape"] in ("object", "captured"))
@@ -50,7 +54,9 @@ def reporter(definition: Json, handles: Handles, waiter: Waiter) -> Callable[[An
         if type(result) not in PLAIN:
             while must_wait(result):
                 result = waiter.run(result)
-            if is_bare and (inspect.isroutine(result) or isinstance(result, types.MethodWrapperType)):
+            if is_bare and (
+                inspect.isroutine(result) or isinstance(result, types.MethodWrapperType)
+            ):
                 raise TypeError("it names a method without calling it")
             if is_collection and hasattr(result, "__aiter__"):
                 result = waiter.collect(result, MOST_ITEMS)
@@ -70,10 +76,16 @@ def reporter(definition: Json, handles: Handles, waiter: Waiter) -> Callable[[An
     return report
 
 
-def performer(definition: Json, call: Callable[..., Any], owner: Any, handles: Handles, waiter: Waiter) -> Perform:
+def performer(
+    definition: Json, call: Callable[..., Any], owner: Any, handles: Handles, waiter: Waiter
+) -> Perform:
     """`call` takes the class, the object and the arguments."""
     decoders = [decoder(shape, handles) for shape in definition["parameters"]]
-    report, receiver, shape = reporter(definition, handles, waiter), handles.get, definition["result"]
+    report, receiver, shape = (
+        reporter(definition, handles, waiter),
+        handles.get,
+        definition["result"],
+    )
     is_usual = definition["role"] == "call" and not definition["sentinels"]
     counts, is_silent = is_usual and shape and shape["shape"] == "integer", is_usual and not shape
     lists = is_usual and shape and shape["shape"] == "list" and shape["item"]["shape"] == "integer"
@@ -84,7 +96,11 @@ def performer(definition: Json, call: Callable[..., Any], owner: Any, handles: H
         elif len(arguments) == 1:
             result = call(owner, receiver(handle), decoders[0](arguments[0]))
         else:
-            result = call(owner, receiver(handle), *[decode(each) for decode, each in zip(decoders, arguments)])
+            result = call(
+                owner,
+                receiver(handle),
+                *[decode(each) for decode, each in zip(decoders, arguments)],
+            )
         if counts and type(result) is int and -EXACT <= result <= EXACT:
             return b'{"value":%d}\n' % result
         if lists and are_small_integers(result):

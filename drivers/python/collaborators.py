@@ -57,5 +57,8 @@ class Collaborators:
         if type(value) in (list, tuple, set, frozenset) and depth < 3:
             return type(value)(self.masked(item, depth + 1) for item in value)
         if type(value) is dict and depth < 3:
-            return {self.masked(key, depth + 1): self.masked(item, depth + 1) for key, item in value.items()}
+            return {
+                self.masked(key, depth + 1): self.masked(item, depth + 1)
+                for key, item in value.items()
+            }
         return Label(value)

@@ -22,7 +22,16 @@ import overlay
 from calls import NOTHING, Perform, line_of, performer
 from lookup import SetUpError, locate, locate_in_module, parts, prefer_project
 from natives import callee, natives
-from raising import exception_class, frames, importable, is_instance, is_misuse, lines_of, place, shown
+from raising import (
+    exception_class,
+    frames,
+    importable,
+    is_instance,
+    is_misuse,
+    lines_of,
+    place,
+    shown,
+)
 from reflection import describe
 from shapes import Handles
 from snippets import Waiter, compile_snippet
@@ -32,7 +41,14 @@ if TYPE_CHECKING:
     from play import Player
 
 PROTOCOL = 1
-CAPABILITIES = ["describe", "objects", "captured", "stubs", "load", *["unload"] * hasattr(os, "fork")]
+CAPABILITIES = [
+    "describe",
+    "objects",
+    "captured",
+    "stubs",
+    "load",
+    *["unload"] * hasattr(os, "fork"),
+]
 
 Json = Any
 
@@ -99,10 +115,16 @@ class Driver:
         problems, types = [], []
         self.definitions.clear()
         self.exceptions.clear()
-        asynchronous = any(re.search(r"\bawait\b", definition["source"]) for definition in request["definitions"])
+        asynchronous = any(
+            re.search(r"\bawait\b", definition["source"]) for definition in request["definitions"]
+        )
         for at, definition in enumerate(request["definitions"]):
             try:
-                owner = self.load(definition["implementation"]) if definition["implementation"] else None
+                owner = (
+                    self.load(definition["implementation"])
+                    if definition["implementation"]
+                    else None
+                )
                 types.append(natives(definition, callee(definition["source"], owner), owner))
                 self.definitions.append(self.performer(definition, owner, asynchronous))
             except Exception as error:  # noqa: BLE001 - importing runs the program's own code
@@ -113,7 +135,11 @@ class Driver:
             except Exception as error:  # noqa: BLE001 - as above
                 problems.append({"exception": at, **self.problem(error)})
         flush_output()
-        return {"problems": problems, "natives": types, "exceptions": [*map(importable, self.exceptions.values())]}
+        return {
+            "problems": problems,
+            "natives": types,
+            "exceptions": [*map(importable, self.exceptions.values())],
+        }
 
     def run(self, request: Json, send: Callable[[bytes], object]) -> None:
         if request["fresh"]:
@@ -129,7 +155,9 @@ class Driver:
             except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
                 line = self.raised(error, is_watched)
             if stage.lacking:
-                line = line_of({"raised": {"type": "", "matches": [], "message": stage.lacking, "stub": True}})
+                line = line_of(
+                    {"raised": {"type": "", "matches": [], "message": stage.lacking, "stub": True}}
+                )
                 stage.lacking = None
             if is_watched:
                 flush_output()
@@ -141,7 +169,9 @@ class Driver:
         if origin not in self.reports:
             raised = {
                 "type": type(error).__name__,
-                "matches": [name for name, kind in self.exceptions.items() if is_instance(error, name, kind)],
+                "matches": [
+                    name for name, kind in self.exceptions.items() if is_instance(error, name, kind)
+                ],
                 "message": origin[1],
                 "place": place(error, self.path),
                 "misuse": is_misuse(error),
@@ -156,7 +186,9 @@ class Driver:
         try:
             codes = overlay.compiled(files)
         except SyntaxError as error:
-            return {"uncompiled": f"{error.filename}:{error.lineno}: {error.msg}: {(error.text or '').strip()}"}
+            return {
+                "uncompiled": f"{error.filename}:{error.lineno}: {error.msg}: {(error.text or '').strip()}"
+            }
         self.is_forked = "unload" in CAPABILITIES and overlay.fork()
         if self.is_forked or "unload" not in CAPABILITIES:
             overlay.install(codes)
@@ -167,7 +199,10 @@ class Driver:
         if kind == "hello":
             self.path = [os.path.normpath(folder) for folder in request["path"]]
             sys.path[:0] = self.path
-            return {"protocol": PROTOCOL, "capabilities": CAPABILITIES + ["explore"] * bool(self.player_class)}
+            return {
+                "protocol": PROTOCOL,
+                "capabilities": CAPABILITIES + ["explore"] * bool(self.player_class),
+            }
         if kind == "load":
             return self.replace(request["files"])
         if kind == "unload":
@@ -183,7 +218,9 @@ class Driver:
         if kind == "define":
             return self.define(request)
         if kind == "survey" and self.player_class:
-            self.player = self.player_class(self.load(request["implementation"]), request["invariants"], self.path)
+            self.player = self.player_class(
+                self.load(request["implementation"]), request["invariants"], self.path
+            )
             return self.player.survey.answer()
         raise SetUpError(f"the driver has no request `{kind}`")
 

@@ -49,7 +49,10 @@ def named(name: str) -> Matching:
 
 
 def in_order(*items: object) -> Matching:
-    return Matching(repr(list(items)), lambda actual: list(items) == list(itertools.islice(actual, len(items) + 1)))
+    return Matching(
+        repr(list(items)),
+        lambda actual: list(items) == list(itertools.islice(actual, len(items) + 1)),
+    )
 
 
 def in_any_order(*items: object) -> Matching:
@@ -67,14 +70,18 @@ def bag_of(*items: object) -> Matching:
         counts = isinstance(bag, Mapping) and all(type(count) is int for count in bag.values())
         return [item for item, count in bag.items() for _ in range(count)] if counts else bag
 
-    return Matching(f"{list(items)} in any order", lambda actual: in_any_order(*items) == elements(actual))
+    return Matching(
+        f"{list(items)} in any order", lambda actual: in_any_order(*items) == elements(actual)
+    )
 
 
 def components(*parts: object) -> Matching:
     """A tuple, any other iterable of that length, or a dataclass."""
 
     def values(whole: Any) -> Any:
-        fields = getattr(whole, "__match_args__", None) or getattr(whole, "__dataclass_fields__", None)
+        fields = getattr(whole, "__match_args__", None) or getattr(
+            whole, "__dataclass_fields__", None
+        )
         return [getattr(whole, field) for field in fields] if fields else whole
 
     return Matching(repr(parts), lambda actual: in_order(*parts) == values(actual))
@@ -82,7 +89,10 @@ def components(*parts: object) -> Matching:
 
 def entries(*pairs: Any) -> Matching:
     expected = in_any_order(*(components(*pair) for pair in pairs))
-    return Matching(repr(expected), lambda actual: expected == (actual.items() if hasattr(actual, "items") else actual))
+    return Matching(
+        repr(expected),
+        lambda actual: expected == (actual.items() if hasattr(actual, "items") else actual),
+    )
 
 
 def record(fields: Any) -> Matching:
@@ -100,7 +110,11 @@ def field(whole: Any, name: str, position: int) -> Any:
     """A part of a record, which is an object, a mapping or a tuple."""
     if hasattr(whole, "keys"):
         return whole[name]
-    return getattr(whole, name) if hasattr(whole, name) and type(whole) not in (tuple, list) else whole[position]
+    return (
+        getattr(whole, name)
+        if hasattr(whole, name) and type(whole) not in (tuple, list)
+        else whole[position]
+    )
 
 
 class Stub:
@@ -112,7 +126,9 @@ class Stub:
     def __getattr__(self, name: str) -> Any:
         def call(*arguments: object, **keywords: object) -> Any:
             for state, method, expected, after, answer in self._rows:
-                if (state, expected) == (self._state, [*arguments, *keywords.values()]) and named(method) == name:
+                if (state, expected) == (self._state, [*arguments, *keywords.values()]) and named(
+                    method
+                ) == name:
                     self._state = after
                     if isinstance(answer, type) and issubclass(answer, BaseException):
                         raise answer.__new__(answer)

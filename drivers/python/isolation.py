@@ -26,8 +26,27 @@ from typing import Any
 MOST_OBJECTS = 100_000
 SCALARS = {type(None), bool, int, float, complex, str, bytes}
 # The objects of these packages are tied to the system or to the test runner, and must not be set back.
-LEFT_ALONE = {"__main__", "_pytest", "asyncio", "concurrent", "importlib", "logging", "multiprocessing", "os"}
-LEFT_ALONE |= {"pluggy", "pytest", "selectors", "socket", "ssl", "subprocess", "sys", "threading", "typing"}
+LEFT_ALONE = {
+    "__main__",
+    "_pytest",
+    "asyncio",
+    "concurrent",
+    "importlib",
+    "logging",
+    "multiprocessing",
+    "os",
+}
+LEFT_ALONE |= {
+    "pluggy",
+    "pytest",
+    "selectors",
+    "socket",
+    "ssl",
+    "subprocess",
+    "sys",
+    "threading",
+    "typing",
+}
 CACHE: Any = type(functools.lru_cache(len))
 # The attributes through which an object that has no dictionary for them leads to more state.
 LINKS: dict[type, tuple[str, ...]] = {
@@ -92,7 +111,9 @@ def paired(keys_then_values: list[Any]) -> list[tuple[Any, Any]]:
 
 
 def dictionary_holder(dictionary: Any) -> Holder:
-    base: Any = collections.OrderedDict if issubclass(type(dictionary), collections.OrderedDict) else dict
+    base: Any = (
+        collections.OrderedDict if issubclass(type(dictionary), collections.OrderedDict) else dict
+    )
 
     def write(saved: list[Any]) -> None:
         pairs = [pair for pair in paired(saved) if not any(map(is_dead, pair))]
@@ -143,7 +164,9 @@ def field_holder(field: Any, owner: object) -> Holder:
 
 
 def defaults_holder(function: Any) -> Holder:
-    return lambda: list(function.__defaults__ or ()), lambda saved: setattr(function, "__defaults__", tuple(saved))
+    return lambda: list(function.__defaults__ or ()), lambda saved: setattr(
+        function, "__defaults__", tuple(saved)
+    )
 
 
 def variable_holder(variable: Any) -> Holder:
@@ -160,8 +183,14 @@ def variable_holder(variable: Any) -> Holder:
 
 def options_holder(library: Any) -> Holder:
     """The public numbers, texts and flags of a module or a class that is not the program's."""
-    members = vars(library) if isinstance(library, type) else object.__getattribute__(library, "__dict__")
-    names = [name for name, value in members.items() if type(value) in SCALARS and not str(name).startswith("_")]
+    members = (
+        vars(library) if isinstance(library, type) else object.__getattribute__(library, "__dict__")
+    )
+    names = [
+        name
+        for name, value in members.items()
+        if type(value) in SCALARS and not str(name).startswith("_")
+    ]
 
     def write(saved: list[Any]) -> None:
         for name, value in zip(names, saved):
@@ -188,7 +217,11 @@ def holders_in(value: Any) -> Iterator[Holder]:
         elif base.__module__ == "_thread" and base.__name__ == "_local":
             yield dictionary_holder(value.__dict__)
         elif "__slots__" in vars(base):
-            slots = [member for member in vars(base).values() if type(member) is types.MemberDescriptorType]
+            slots = [
+                member
+                for member in vars(base).values()
+                if type(member) is types.MemberDescriptorType
+            ]
             yield from (field_holder(slot, value) for slot in slots)
     if kind.__dictoffset__:
         yield dictionary_holder(object.__getattribute__(value, "__dict__"))
@@ -198,7 +231,9 @@ def copier(value: Any) -> Any:
     """For a counter or a cache, which cannot be set back, a function that makes a stand-in. Otherwise None."""
     if type(value) is itertools.count:
         numbers = repr(value).removeprefix("count(").removesuffix(")").split(", ")
-        return functools.partial(itertools.count, *(float(text) if "." in text else int(text) for text in numbers))
+        return functools.partial(
+            itertools.count, *(float(text) if "." in text else int(text) for text in numbers)
+        )
     if type(value) is CACHE:
         return lambda: functools.lru_cache(**value.cache_parameters())(value.__wrapped__)
     if type(value) in (type(iter([])), type(iter(())), type(iter(range(0)))):
@@ -217,7 +252,9 @@ def rewrapped(wrapper: Any, stand_ins: dict[int, Any]) -> Any:
         return wrapper.getter(stand_ins[id(wrapper.fget)])
     if kind is types.MethodWrapperType and id(wrapper.__self__) in stand_ins:
         return getattr(stand_ins[id(wrapper.__self__)], wrapper.__name__)
-    if kind is functools.partial and any(id(part) in stand_ins for part in (wrapper.func, *wrapper.args)):
+    if kind is functools.partial and any(
+        id(part) in stand_ins for part in (wrapper.func, *wrapper.args)
+    ):
         parts = [stand_ins.get(id(part), part) for part in (wrapper.func, *wrapper.args)]
         return kind(*parts, **wrapper.keywords)
     return None
@@ -254,7 +291,11 @@ class Snapshot:
     def add_package(self, package: str) -> None:
         if package not in self.packages and package not in LEFT_ALONE:
             self.packages.add(package)
-            names = [name for name in list(sys.modules) if package_of(name) == package and not is_test(name)]
+            names = [
+                name
+                for name in list(sys.modules)
+                if package_of(name) == package and not is_test(name)
+            ]
             modules = {name: sys.modules[name] for name in names}
             self.modules.update(modules)
             self.add(modules.values())
@@ -307,7 +348,10 @@ class Snapshot:
             self.add(self.save(holder))
 
     def is_current(self) -> bool:
-        if any(package_of(name) in self.packages or is_of_project(name) for name in sys.modules.keys() ^ self.loaded):
+        if any(
+            package_of(name) in self.packages or is_of_project(name)
+            for name in sys.modules.keys() ^ self.loaded
+        ):
             return False
         return all(are_same(read(), held) for (read, _), held in self.saved)
 
@@ -332,7 +376,9 @@ class Snapshot:
     def unload(self, module_names: Any) -> None:
         """Has these modules run again when they are next imported, since what they did on import is undone."""
         sources = [name for name in module_names if file_of(sys.modules.get(name)).endswith(".py")]
-        for name in [name for name in sources if package_of(name) in self.packages or is_of_project(name)]:
+        for name in [
+            name for name in sources if package_of(name) in self.packages or is_of_project(name)
+        ]:
             del sys.modules[name]
 
 
@@ -379,18 +425,36 @@ def keep_interpreter(undo: contextlib.ExitStack) -> None:
 
 def keep_logging(undo: contextlib.ExitStack, logging: Any) -> None:
     def settings() -> dict[Any, tuple[Any, ...]]:
-        named = [logger for logger in logging.root.manager.loggerDict.values() if isinstance(logger, logging.Logger)]
+        named = [
+            logger
+            for logger in logging.root.manager.loggerDict.values()
+            if isinstance(logger, logging.Logger)
+        ]
         return {
-            logger: (logger.level, logger.disabled, logger.propagate, logger.handlers[:], logger.filters[:])
+            logger: (
+                logger.level,
+                logger.disabled,
+                logger.propagate,
+                logger.handlers[:],
+                logger.filters[:],
+            )
             for logger in (logging.root, *named)
         }
 
     def restore(saved: dict[Any, tuple[Any, ...]], disabled_level: int) -> None:
         for logger in settings():
             # A library that was imported meanwhile keeps the handler that silences it.
-            silencers = [handler for handler in logger.handlers if isinstance(handler, logging.NullHandler)]
+            silencers = [
+                handler for handler in logger.handlers if isinstance(handler, logging.NullHandler)
+            ]
             wanted = saved.get(logger, (logging.NOTSET, False, True, silencers, []))
-            logger.level, logger.disabled, logger.propagate, logger.handlers[:], logger.filters[:] = wanted
+            (
+                logger.level,
+                logger.disabled,
+                logger.propagate,
+                logger.handlers[:],
+                logger.filters[:],
+            ) = wanted
         # This also empties each logger's cache of levels.
         logging.disable(disabled_level)
 

@@ -60,5 +60,10 @@ def prefer_project(dotted: str, path: list[str]) -> None:
     """Lets a module of the project have a name that the driver has loaded from the standard library."""
     name = parts(dotted)[0]
     own = importlib.machinery.PathFinder.find_spec(name, path)
-    if own and own.origin and name in sys.modules and getattr(sys.modules[name], "__file__", "") != own.origin:
+    if (
+        own
+        and own.origin
+        and name in sys.modules
+        and getattr(sys.modules[name], "__file__", "") != own.origin
+    ):
         del sys.modules[name]

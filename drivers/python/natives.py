@@ -26,18 +26,27 @@ def function_of(member: Any) -> Any:
 def callee(source: str, owner: Any) -> Any:
     """The function that a definition calls, if its source starts with that call."""
     found = CALLEE.match(source)
-    return found and function_of(inspect.getattr_static(owner, found[1], None) if found[1] else owner)
+    return found and function_of(
+        inspect.getattr_static(owner, found[1], None) if found[1] else owner
+    )
 
 
 def fraction_type(functions: list[Any]) -> str | None:
     """The one type for fractions that some functions are declared to take or return."""
-    kinds = (kind for each in functions for returned in (False, True) for kind in hinted_types(each, returned))
+    kinds = (
+        kind
+        for each in functions
+        for returned in (False, True)
+        for kind in hinted_types(each, returned)
+    )
     names = {FRACTIONS[qualified(kind)] for kind in kinds if qualified(kind) in FRACTIONS}
     return names.pop() if len(names) == 1 else None
 
 
 def parts(shape: Json) -> list[Json]:
-    return [shape[key] for key in ("item", "key", "value") if key in shape] + list(shape.get("items", ()))
+    return [shape[key] for key in ("item", "key", "value") if key in shape] + list(
+        shape.get("items", ())
+    )
 
 
 def native(shape: Json, function: Any, owner: Any) -> Json:
@@ -45,7 +54,9 @@ def native(shape: Json, function: Any, owner: Any) -> Json:
     found: Json = {"parts": [native(part, function, owner) for part in parts(shape)]}
     if shape["shape"] == "decimal":
         members = [owner, *map(function_of, getattr(owner, "__dict__", {}).values())]
-        hinted = fraction_type([function]) or fraction_type([each for each in members if callable(each)])
+        hinted = fraction_type([function]) or fraction_type(
+            [each for each in members if callable(each)]
+        )
         name = shape["type"] or hinted or "float"
         name = next((full for full in FRACTIONS.values() if full.endswith(f".{name}")), name)
         if not callable(locate(name)):

@@ -20,7 +20,10 @@ def compiled(files: list[Any]) -> dict[str, CodeType]:
         warnings.simplefilter("ignore")
         return {
             os.path.realpath(own["file"]): compile(
-                own["source"].encode("latin-1" if own["raw"] else "utf-8"), own["file"], "exec", dont_inherit=True
+                own["source"].encode("latin-1" if own["raw"] else "utf-8"),
+                own["file"],
+                "exec",
+                dont_inherit=True,
             )
             for own in files
         }

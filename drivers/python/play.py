@@ -47,13 +47,19 @@ def fault(error: BaseException, operation: Operation, subject: type) -> str:
     # The hash that a dataclass is given fails for a field that has none, as that of a tuple does.
     is_generated = bool(code and code.co_filename == "<string>")
     # Compiled code does not show its `raise`.
-    is_own = type(error) is not TypeError or bool(re.search(rf"unhashable.*\b{re.escape(subject.__name__)}\b", message))
+    is_own = type(error) is not TypeError or bool(
+        re.search(rf"unhashable.*\b{re.escape(subject.__name__)}\b", message)
+    )
     is_unhashable = operation.json["protocol"] == "hash" and (is_meant or is_generated or is_own)
     if isinstance(error, (RecursionError, MemoryError)):
         return "resource"
     if isinstance(error, NotImplementedError) or (isinstance(error, TypeError) and is_unhashable):
         return "unsupported"
-    if not is_meant and isinstance(error, (AttributeError, TypeError)) and re.search(DEREFERENCE, message):
+    if (
+        not is_meant
+        and isinstance(error, (AttributeError, TypeError))
+        and re.search(DEREFERENCE, message)
+    ):
         return "null"
     if isinstance(error, NameError) or (
         isinstance(error, AttributeError)
@@ -61,10 +67,13 @@ def fault(error: BaseException, operation: Operation, subject: type) -> str:
         and message.startswith(f"'{subject.__name__}' object has no attribute")
     ):
         return "slip"
-    is_form = isinstance(error, ValueError) and re.search("format|literal|unpack|convert|sequence element", message)
+    is_form = isinstance(error, ValueError) and re.search(
+        "format|literal|unpack|convert|sequence element", message
+    )
     return (
         "type"
-        if isinstance(error, TypeError) or (not is_meant and (isinstance(error, AttributeError) or is_form))
+        if isinstance(error, TypeError)
+        or (not is_meant and (isinstance(error, AttributeError) or is_form))
         else "other"
     )
 
@@ -127,11 +136,19 @@ class Player:
 
     def source(self, argument: Json, names: list[str]) -> str:
         if not isinstance(argument, dict):
-            return json.dumps(argument, ensure_ascii=False) if isinstance(argument, str) else repr(argument)
+            return (
+                json.dumps(argument, ensure_ascii=False)
+                if isinstance(argument, str)
+                else repr(argument)
+            )
         ((kind, content),) = argument.items()
         if kind == "map":
             return (
-                "{" + ", ".join(f"{self.source(key, names)}: {self.source(own, names)}" for key, own in content) + "}"
+                "{"
+                + ", ".join(
+                    f"{self.source(key, names)}: {self.source(own, names)}" for key, own in content
+                )
+                + "}"
             )
         if kind in COLLECTIONS:
             items = ", ".join(self.source(own, names) for own in content)
@@ -161,19 +178,39 @@ class Player:
         if result in self.collaborators:
             return {}
         expected = literal(result)
-        if expected is None and type(result) not in self.types and isinstance(result, abc.Collection):
-            is_sequence = not isinstance(result, (str, set, frozenset, abc.Mapping)) and len(result) <= MOST
+        if (
+            expected is None
+            and type(result) not in self.types
+            and isinstance(result, abc.Collection)
+        ):
+            is_sequence = (
+                not isinstance(result, (str, set, frozenset, abc.Mapping)) and len(result) <= MOST
+            )
             expected = literal(list(result)) if is_sequence else None
-            source, expected = (f"list({source})", expected) if expected else (f"len({source})", str(len(result)))
+            source, expected = (
+                (f"list({source})", expected) if expected else (f"len({source})", str(len(result)))
+            )
             expected = None if isinstance(result, str) else expected
-        elif expected is None and not prints_address(type(result)) and not self.collaborators.would_print(result):
+        elif (
+            expected is None
+            and not prints_address(type(result))
+            and not self.collaborators.would_print(result)
+        ):
             source, expected = f"repr({source})", literal(repr(result))
-        return {"actual": source, "expected": expected} if expected and len(expected) <= LONGEST_LITERAL else {}
+        return (
+            {"actual": source, "expected": expected}
+            if expected and len(expected) <= LONGEST_LITERAL
+            else {}
+        )
 
     def calls_collaborator(self, operation: Operation, receiver: Any, arguments: list[Any]) -> bool:
         # Python asks the left operand first.
-        is_reflected = operation.template.startswith("$1 ") and operation.json["name"] != "__contains__"
-        return receiver in self.collaborators or (is_reflected and arguments[0] in self.collaborators)
+        is_reflected = (
+            operation.template.startswith("$1 ") and operation.json["name"] != "__contains__"
+        )
+        return receiver in self.collaborators or (
+            is_reflected and arguments[0] in self.collaborators
+        )
 
     def note_collaborator(self, operation: Operation, result: Any) -> bool:
         """Returns whether the result is of a call that builds an argument."""
@@ -191,7 +228,9 @@ class Player:
         answer: Json = {}
         if names:
             spelt = list(zip(keywords, (self.source(own, names) for own in arguments)))
-            source = operation.filled(operation.template, names[receiver or 0], spelt, operation.class_source)
+            source = operation.filled(
+                operation.template, names[receiver or 0], spelt, operation.class_source
+            )
             answer = {"source": source, "statement": operation.is_statement()}
         self.slots.pop(slot, None)
         try:
@@ -208,14 +247,20 @@ class Player:
             is_built = self.note_collaborator(operation, result)
             if type(result) not in self.types and isinstance(result, abc.Iterator):
                 if names:
-                    answer["source"] = source = re.sub(r"^list\(iter\((\w+)\)\)$", r"list(\1)", f"list({source})")
+                    answer["source"] = source = re.sub(
+                        r"^list\(iter\((\w+)\)\)$", r"list(\1)", f"list({source})"
+                    )
                 result = list(itertools.islice(result, MOST + 1))
                 if names and len(result) > MOST:
                     answer["source"] = source = f"list(zip({source[5:-1]}, range({MOST + 1})))"
             is_object = type(result) in self.types and type(result).__module__ != "builtins"
             # Which of the objects that it was given a call returns shows only in what that holds.
             is_given = is_object and any(own is result for own in self.slots.values())
-            answer["view"] = OPAQUE if is_object and not is_given else view(result, self.subject, self.collaborators)
+            answer["view"] = (
+                OPAQUE
+                if is_object and not is_given
+                else view(result, self.subject, self.collaborators)
+            )
         except BaseException as error:  # noqa: BLE001 - even SystemExit is an outcome to report
             sys.settrace(None)
             return {
@@ -225,18 +270,30 @@ class Player:
             }
         sys.settrace(None)
         self.slots[slot] = result
-        if operation.json["protocol"] == "items" and self.survey.is_unordered() and isinstance(answer["view"], list):
+        if (
+            operation.json["protocol"] == "items"
+            and self.survey.is_unordered()
+            and isinstance(answer["view"], list)
+        ):
             answer["view"] = {"set": sorted(answer["view"], key=json.dumps)}
         # A collaborator from an earlier sequence is no object to go on with.
-        if type(result) in self.types and (is_built or is_given or result not in self.collaborators):
+        if type(result) in self.types and (
+            is_built or is_given or result not in self.collaborators
+        ):
             same = next(at for at, own in self.slots.items() if own is result)
             answer.update(type=self.types[type(result)], same=None if same == slot else same)
         if names:
             with contextlib.suppress(Exception):
                 answer["text"] = (
-                    "an object" if is_object else shown(self.collaborators.masked(result)).replace("\n", " ")
+                    "an object"
+                    if is_object
+                    else shown(self.collaborators.masked(result)).replace("\n", " ")
                 )
-                answer.update({} if operation.is_statement() or "type" in answer else self.expectation(source, result))
+                answer.update(
+                    {}
+                    if operation.is_statement() or "type" in answer
+                    else self.expectation(source, result)
+                )
         return {**answer, "reached": len(self.branches) - known}
 
     def begin_sequence(self, is_spelt: bool) -> None:
@@ -260,8 +317,19 @@ class Player:
             self.begin_sequence(bool(request.get("names")))
         self.slots = {at: own for at, own in self.slots.items() if at < first}
         for at, call in enumerate(calls):
-            send(line_of(self.call(call, request.get("names"), not request.get("unmade") or at + 1 < len(calls))))
-        states = [look(self.slots[at], self.collaborators) if at in self.slots else None for at in request["look"]]
+            send(
+                line_of(
+                    self.call(
+                        call, request.get("names"), not request.get("unmade") or at + 1 < len(calls)
+                    )
+                )
+            )
+        states = [
+            look(self.slots[at], self.collaborators) if at in self.slots else None
+            for at in request["look"]
+        ]
         # Until a test has ended, its timers can still be cancelled.
-        is_busy = bool(self.isolation) and (has_busy_thread(counts_timers=False) if calls else stays_busy())
+        is_busy = bool(self.isolation) and (
+            has_busy_thread(counts_timers=False) if calls else stays_busy()
+        )
         send(line_of({"states": states, "busy": is_busy}))

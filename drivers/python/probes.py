@@ -30,7 +30,8 @@ class Open(threading.local):
 
 
 RECORD = os.open(
-    os.path.join(os.path.dirname(__file__), f"{os.getpid()}.events"), os.O_WRONLY | os.O_APPEND | os.O_CREAT
+    os.path.join(os.path.dirname(__file__), f"{os.getpid()}.events"),
+    os.O_WRONLY | os.O_APPEND | os.O_CREAT,
 )
 OPEN = Open()
 SEEN: set[tuple[object, ...]] = set()
@@ -73,7 +74,9 @@ def use(site: int, field: int, owner: T) -> T:
             for first in last[1]:
                 if first is not second and first.frame is second.frame:
                     record("coupled", first.site, second.site, last[0], site)
-                    record("coupled", first.site, second.site, last[0], site, type(owner).__qualname__)
+                    record(
+                        "coupled", first.site, second.site, last[0], site, type(owner).__qualname__
+                    )
     return owner
 
 

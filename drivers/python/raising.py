@@ -16,10 +16,10 @@ Json = Any
 
 HOME = os.path.join(os.path.dirname(__file__), "")
 LONGEST_TEXT = 300
-WRONG_ARGUMENTS = (
-    r"\b(takes|expected|missing|required|multiple values for|unexpected keyword|invalid keyword)\b.*\barguments?\b"
+WRONG_ARGUMENTS = r"\b(takes|expected|missing|required|multiple values for|unexpected keyword|invalid keyword)\b.*\barguments?\b"
+WRONG_OPERATOR = (
+    r"is not (callable|subscriptable|iterable)|has no len|support item|can't be used in 'await"
 )
-WRONG_OPERATOR = r"is not (callable|subscriptable|iterable)|has no len|support item|can't be used in 'await"
 
 
 def shown(value: object, show: Callable[[object], str] = repr) -> str:
@@ -49,7 +49,9 @@ def exception_class(name: str, packages: set[str]) -> type[BaseException]:
     except (ImportError, SetUpError):
         found = None
     if not (isinstance(found, type) and issubclass(found, BaseException)):
-        raise SetUpError(f"the program has no exception `{name}`", {kind.__name__ for kind in kinds})
+        raise SetUpError(
+            f"the program has no exception `{name}`", {kind.__name__ for kind in kinds}
+        )
     return found
 
 
@@ -59,7 +61,9 @@ def is_instance(error: BaseException, name: str, kind: type) -> bool:
 
 
 def importable(kind: type) -> str:
-    return kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__}:{kind.__qualname__}"
+    return (
+        kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__}:{kind.__qualname__}"
+    )
 
 
 def lines_of(error: BaseException) -> list[tuple[CodeType, int]]:
@@ -80,7 +84,11 @@ def place(error: BaseException, path: list[str]) -> Json:
     lines = [(code.co_filename, line) for code, line in lines_of(error)]
     lines = [(file, line) for file, line in lines if not file.startswith(("<", HOME))]
     folders = tuple(os.path.join(folder, "") for folder in path)
-    own = [(file, line) for file, line in lines if file.startswith(folders) and "site-packages" not in file]
+    own = [
+        (file, line)
+        for file, line in lines
+        if file.startswith(folders) and "site-packages" not in file
+    ]
     if not own and (not lines or isinstance(error, ImportError)):
         return None
     file, line = (own or lines)[-1]
@@ -90,7 +98,11 @@ def place(error: BaseException, path: list[str]) -> Json:
 def frames(error: BaseException) -> list[Json]:
     """The lines that an exception has come through, outermost first, without those of the driver and the binding."""
     return [
-        {"file": shown(code.co_filename, str), "line": line or 1, "function": shown(code.co_name, str)}
+        {
+            "file": shown(code.co_filename, str),
+            "line": line or 1,
+            "function": shown(code.co_name, str),
+        }
         for code, line in lines_of(error)
         if not code.co_filename.startswith((snippets.FILE, HOME))
     ]
@@ -111,4 +123,6 @@ def is_misuse(error: BaseException) -> bool:
             codes.pop()
         return codes[-1].co_filename == snippets.FILE
     is_operator = isinstance(error, TypeError) and re.search(WRONG_OPERATOR, message) is not None
-    return codes[-1].co_filename == snippets.FILE and (is_operator or isinstance(error, (NameError, AttributeError)))
+    return codes[-1].co_filename == snippets.FILE and (
+        is_operator or isinstance(error, (NameError, AttributeError))
+    )

@@ -46,14 +46,20 @@ def signature(function: Any, bound: bool) -> Json:
         return None
     if not bound and parameters and parameters[0].kind != parameters[0].VAR_POSITIONAL:
         del parameters[0]
-    named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    named = [
+        each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    ]
     variadic = any(each.kind == each.VAR_POSITIONAL for each in parameters)
     if variadic and not named and (len(parameters) == 2 or getattr(function, "__closure__", None)):
         # A wrapper that passes everything on says nothing of what it wraps.
         return None
     return {
         "parameters": [
-            {"name": each.name, "required": each.default is each.empty, "keyword": each.kind == each.KEYWORD_ONLY}
+            {
+                "name": each.name,
+                "required": each.default is each.empty,
+                "keyword": each.kind == each.KEYWORD_ONLY,
+            }
             for each in named
         ],
         "variadic": variadic,
@@ -78,10 +84,14 @@ def hinted_types(function: Any, returned: bool = False) -> list[type]:
             continue
         seen.add((repr(hint), id(owner)))
         hint = hinted(hint, owner)
-        pending.extend((part, owner) for part in (hint if isinstance(hint, tuple) else typing.get_args(hint)))
+        pending.extend(
+            (part, owner) for part in (hint if isinstance(hint, tuple) else typing.get_args(hint))
+        )
         if isinstance(hint, type) and hint not in found and "<" not in qualified(hint):
             found.append(hint)
-            pending.extend((each.annotation, hint) for each in (is_record(hint) and parameters_of(hint)) or ())
+            pending.extend(
+                (each.annotation, hint) for each in (is_record(hint) and parameters_of(hint)) or ()
+            )
     return found
 
 
@@ -91,7 +101,10 @@ def add_parameter_types(function: Any, found: dict[str, Json]) -> None:
         if isinstance(kind, enum.EnumMeta):
             found[qualified(kind)] = {"kind": "enum", "names": list(kind.__members__)}
         elif is_record(kind):
-            found[qualified(kind)] = {"kind": "record", "names": [each.name for each in parameters_of(kind) or ()]}
+            found[qualified(kind)] = {
+                "kind": "record",
+                "names": [each.name for each in parameters_of(kind) or ()],
+            }
 
 
 def assigned_attributes(kind: type) -> Iterator[str]:
@@ -99,7 +112,11 @@ def assigned_attributes(kind: type) -> Iterator[str]:
     for base in kind.__mro__:
         yield from getattr(base, "__annotations__", ())
         for member in vars(base).values():
-            code = getattr(inspect.unwrap(member), "__code__", None) if inspect.isfunction(member) else None
+            code = (
+                getattr(inspect.unwrap(member), "__code__", None)
+                if inspect.isfunction(member)
+                else None
+            )
             steps = dis.get_instructions(code) if code else ()
             yield from (step.argval for step in steps if step.opname == "STORE_ATTR")
 
@@ -107,7 +124,10 @@ def assigned_attributes(kind: type) -> Iterator[str]:
 def describe_member(owner: Any, name: str) -> Json:
     member = inspect.getattr_static(owner, name, None)
     of_class = isinstance(owner, type)
-    is_static = isinstance(member, (staticmethod, classmethod)) or type(member).__name__ == "classmethod_descriptor"
+    is_static = (
+        isinstance(member, (staticmethod, classmethod))
+        or type(member).__name__ == "classmethod_descriptor"
+    )
     is_wrapped = isinstance(member, (functools.partialmethod, functools.singledispatchmethod))
     if is_static or is_wrapped or (callable(member) and not isinstance(member, type)):
         value = getattr(owner, name, None)
@@ -116,7 +136,8 @@ def describe_member(owner: Any, name: str) -> Json:
                 "kind": "static" if is_static else "method",
                 "signature": signature(value, is_static or not of_class),
                 # A module also holds the functions that it has imported.
-                "incidental": inspect.ismodule(owner) and getattr(value, "__module__", None) != owner.__name__,
+                "incidental": inspect.ismodule(owner)
+                and getattr(value, "__module__", None) != owner.__name__,
             }
     return {"kind": "property", "signature": None}
 
@@ -124,10 +145,16 @@ def describe_member(owner: Any, name: str) -> Json:
 def describe(subject: Any) -> Json:
     is_factory = inspect.isroutine(subject) or isinstance(subject, functools.partial)
     is_instance = not is_factory and not isinstance(subject, type)
-    made = hinted(getattr(subject, "__annotations__", {}).get("return"), subject) if is_factory else subject
+    made = (
+        hinted(getattr(subject, "__annotations__", {}).get("return"), subject)
+        if is_factory
+        else subject
+    )
     members: dict[str, Json] = {}
     if isinstance(made, type) or not is_factory:
-        names = itertools.chain(assigned_attributes(made if isinstance(made, type) else type(made)), dir(made))
+        names = itertools.chain(
+            assigned_attributes(made if isinstance(made, type) else type(made)), dir(made)
+        )
         members = {name: describe_member(made, name) for name in names}
     types: dict[str, Json] = {}
     methods = [getattr(made, name) for name, member in members.items() if member["signature"]]

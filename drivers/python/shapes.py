@@ -77,7 +77,9 @@ def decoder(shape: Shape, handles: Handles, hashed: bool = False) -> Convert:
         item = decoder(shape["item"], handles, hashed or kind == "set")
         if kind == "option":
             return lambda wire: item(wire[0]) if wire else None
-        make: Convert = (frozenset if hashed else set) if kind == "set" else (tuple if hashed else list)
+        make: Convert = (
+            (frozenset if hashed else set) if kind == "set" else (tuple if hashed else list)
+        )
         return lambda wire: make(map(item, wire))
     if kind == "map":
         key, value = decoder(shape["key"], handles, True), decoder(shape["value"], handles)
@@ -110,14 +112,23 @@ def integer(value: Any) -> Json:
 def fraction(value: Any) -> str:
     fit(hasattr(value, "__float__") and not isinstance(value, bool))
     try:
-        top, bottom = (value if hasattr(value, "as_integer_ratio") else float(value)).as_integer_ratio()
+        top, bottom = (
+            value if hasattr(value, "as_integer_ratio") else float(value)
+        ).as_integer_ratio()
     except (ValueError, OverflowError):
         raise Unfit from None
-    return repr(float(value)) if isinstance(value, float) else f"{top * 10**PLACES // bottom}e-{PLACES}"
+    return (
+        repr(float(value))
+        if isinstance(value, float)
+        else f"{top * 10**PLACES // bottom}e-{PLACES}"
+    )
 
 
 def text(value: Any) -> str:
-    fit(isinstance(value, str) and (value.isascii() or not any("\ud800" <= each <= "\udfff" for each in value)))
+    fit(
+        isinstance(value, str)
+        and (value.isascii() or not any("\ud800" <= each <= "\udfff" for each in value))
+    )
     return str.__str__(value)
 
 
@@ -137,7 +148,9 @@ def elements_of(bag: Any) -> list[Any]:
 
 def parts_of(value: Any, fields: list[str], count: int) -> list[Any]:
     """The components of a tuple or record."""
-    fields = fields or list(getattr(value, "__match_args__", None) or getattr(value, "__dataclass_fields__", ()))
+    fields = fields or list(
+        getattr(value, "__match_args__", None) or getattr(value, "__dataclass_fields__", ())
+    )
     is_plain = type(value) in (tuple, list) or isinstance(value, Mapping)
     if fields and not is_plain and all(hasattr(value, field) for field in fields):
         parts = [getattr(value, field) for field in fields]
@@ -157,14 +170,19 @@ def encoder(shape: Shape, handles: Handles) -> Convert:
     inner = [encoder(shape[key], handles) for key in ("item", "key", "value") if key in shape]
     inner += [encoder(part, handles) for part in shape.get("items", ())]
     # By member, so that an alias has the name that the specification gives it.
-    names = {member: name for name, member in members_of(shape).items()} if shape.get("enum") else {}
+    names = (
+        {member: name for name, member in members_of(shape).items()} if shape.get("enum") else {}
+    )
 
     def boolean(value: Any) -> Json:
         fit(value is True or value is False or integer(value) in (0, 1))
         return bool(value)
 
     def components(value: Any) -> Json:
-        return [part(each) for part, each in zip(inner, parts_of(value, shape.get("fields", []), len(inner)))]
+        return [
+            part(each)
+            for part, each in zip(inner, parts_of(value, shape.get("fields", []), len(inner)))
+        ]
 
     def reference(value: Any) -> Json:
         fit(type(value) not in (type(None), bool, int, float, str))
@@ -178,19 +196,24 @@ def encoder(shape: Shape, handles: Handles) -> Convert:
         return [*map(inner[0], (elements_of if kind == "bag" else items_of)(value))]
 
     encoders: dict[str, Convert] = {
-        "integer": lambda value: value if type(value) is int and -EXACT <= value <= EXACT else integer(value),
+        "integer": lambda value: (
+            value if type(value) is int and -EXACT <= value <= EXACT else integer(value)
+        ),
         "boolean": boolean,
         "decimal": fraction,
         "character": text,
         "string": text,
         "unit": lambda _: None,
-        "name": lambda value: text(names.get(value, value.name) if isinstance(value, enum.Enum) else value),
+        "name": lambda value: text(
+            names.get(value, value.name) if isinstance(value, enum.Enum) else value
+        ),
         "option": lambda value: [] if value is None else [inner[0](value)],
         "list": sequence,
         "set": sequence,
         "bag": sequence,
         "map": lambda value: [
-            components(pair) for pair in items_of(value.items() if hasattr(value, "items") else value)
+            components(pair)
+            for pair in items_of(value.items() if hasattr(value, "items") else value)
         ],
         "tuple": components,
         "record": components,

@@ -32,14 +32,17 @@ def compile_snippet(source: str, count: int, scope: dict[str, Any]) -> Callable[
         return made["call"]
 
     waits = any(
-        isinstance(node, (ast.Await, ast.AsyncFor, ast.AsyncWith)) or getattr(node, "is_async", False)
+        isinstance(node, (ast.Await, ast.AsyncFor, ast.AsyncWith))
+        or getattr(node, "is_async", False)
         for statement in body
         for node in ast.walk(statement)
     )
     keyword = "async def" if waits else "def"
     call = function_of(body, keyword)
     # What one definition assigns, another may use, so its variables are global.
-    assigned = [name for name in call.__code__.co_varnames + call.__code__.co_cellvars if name not in names]
+    assigned = [
+        name for name in call.__code__.co_varnames + call.__code__.co_cellvars if name not in names
+    ]
     return function_of([ast.Global(assigned), *body], keyword) if assigned else call
 
 

@@ -35,7 +35,12 @@ class Stage:
 
     def method(self, at: int, method: Json, interface: Any) -> Callable[[int], Any]:
         """For the handle of a stub, what its attribute for one method is."""
-        declared = next(filter(None, (inspect.getattr_static(interface, name, None) for name in method["names"])), None)
+        declared = next(
+            filter(
+                None, (inspect.getattr_static(interface, name, None) for name in method["names"])
+            ),
+            None,
+        )
         function = function_of(declared)
         awaited = natives(method, function, interface)["awaited"] or method["awaited"]
         encoders = [encoder(shape, self.handles) for shape in method["parameters"]]
@@ -47,7 +52,9 @@ class Stage:
                 bound.apply_defaults()
                 return list(bound.arguments.values())[1 : 1 + len(encoders)]
             if len(keywords) > 1:
-                raise self.lack(f"the order of the keywords of `{method['names'][0]}`; name its `implementation`")
+                raise self.lack(
+                    f"the order of the keywords of `{method['names'][0]}`; name its `implementation`"
+                )
             return [*arguments, *keywords.values()]
 
         def call(handle: int, values: list[Any]) -> Any:
@@ -78,7 +85,10 @@ class Stage:
         """Makes stubs, each for a handle. `interface` is the class that they pass for, or None."""
         stage, members = self, dict[str, Callable[[int], Any]]()
         for at, method in enumerate(definition["methods"]):
-            members = {**dict.fromkeys(method["names"], self.method(at, method, interface)), **members}
+            members = {
+                **dict.fromkeys(method["names"], self.method(at, method, interface)),
+                **members,
+            }
 
         def make(handle: int) -> Any:
             class Stub:

@@ -117,29 +117,45 @@ class Protocol(unittest.TestCase):
     def test_large_integers_cross_as_hexadecimal(self):
         definitions = define(definition("$1 * 2", [INTEGER], INTEGER))
         answers = outcomes(definitions, [1, 0, [2**52]], [1, 0, [2**53]], [1, 0, [hex(-(2**70))]])
-        self.assertEqual(answers, [{"value": 2**53}, {"value": hex(2**54)}, {"value": hex(-(2**71))}])
+        self.assertEqual(
+            answers, [{"value": 2**53}, {"value": hex(2**54)}, {"value": hex(-(2**71))}]
+        )
 
     def test_a_sentinel_is_matched_by_type_and_other_shapes_are_unfit(self):
-        definitions = define(definition("[False, 0, '$$0'][$1]", [INTEGER], INTEGER, sentinels=[None, False]))
+        definitions = define(
+            definition("[False, 0, '$$0'][$1]", [INTEGER], INTEGER, sentinels=[None, False])
+        )
         answers = outcomes(definitions, [1, 0, [0]], [1, 0, [1]], [1, 0, [2]])
         self.assertEqual(answers, [{"sentinel": 1}, {"value": 0}, {"unfit": "'$0'"}])
 
     def test_an_exception_lists_the_names_that_it_matches(self):
         names = ["LookupError", "ValueError", "store.Alias"]
-        definitions = define(definition("$self.get(1)"), definition("$self.get()"), exceptions=names)
-        refused, misused = (answer["raised"] for answer in outcomes(definitions, [1, 0, []], [2, 0, []]))
-        self.assertEqual((refused["type"], refused["matches"]), ("Unknown", ["LookupError", "store.Alias"]))
+        definitions = define(
+            definition("$self.get(1)"), definition("$self.get()"), exceptions=names
+        )
+        refused, misused = (
+            answer["raised"] for answer in outcomes(definitions, [1, 0, []], [2, 0, []])
+        )
+        self.assertEqual(
+            (refused["type"], refused["matches"]), ("Unknown", ["LookupError", "store.Alias"])
+        )
         self.assertEqual(Path(refused["place"]["file"]).name, "store.py")
         self.assertIn("raise Unknown", PROGRAM.splitlines()[refused["place"]["line"] - 1])
         self.assertEqual((refused["misuse"], misused["misuse"]), (False, True))
 
     def test_the_variables_of_set_up_last_for_one_test(self):
-        definitions = define(definition("seed = 4", role="setup"), definition("seed", result=INTEGER))
-        *_, kept, lost = exchange(definitions, run([1, None, []]), run([2, None, []], fresh=False), run([2, None, []]))
+        definitions = define(
+            definition("seed = 4", role="setup"), definition("seed", result=INTEGER)
+        )
+        *_, kept, lost = exchange(
+            definitions, run([1, None, []]), run([2, None, []], fresh=False), run([2, None, []])
+        )
         self.assertEqual((kept, lost["raised"]["type"]), ({"value": 4}, "NameError"))
 
     def test_problems_say_which_definition_or_exception_is_wrong(self):
-        definitions = define(definition("1 +"), definition("1", result={"shape": "matrix"}), exceptions=["Nope"])
+        definitions = define(
+            definition("1 +"), definition("1", result={"shape": "matrix"}), exceptions=["Nope"]
+        )
         problems = exchange(definitions)[1]["problems"]
         positions = [(problem.get("definition"), problem.get("exception")) for problem in problems]
         self.assertEqual(positions, [(1, None), (2, None), (None, 0)])
@@ -147,7 +163,9 @@ class Protocol(unittest.TestCase):
 
     def test_a_description_has_members_parameters_and_declared_types(self):
         description = exchange({"request": "describe", "implementation": "store.Store"})[1]
-        self.assertEqual((description["module"], description["members"]["items"]["kind"]), ("store", "property"))
+        self.assertEqual(
+            (description["module"], description["members"]["items"]["kind"]), ("store", "property")
+        )
         self.assertEqual(
             description["members"]["add"]["signature"]["parameters"],
             [
@@ -164,7 +182,9 @@ class Protocol(unittest.TestCase):
         )
 
     def test_an_unknown_request_is_an_error_and_the_driver_goes_on(self):
-        _, error, answer = exchange({"request": "dance"}, {"request": "import", "module": "decimal"})
+        _, error, answer = exchange(
+            {"request": "dance"}, {"request": "import", "module": "decimal"}
+        )
         self.assertIn("dance", error["error"])
         self.assertEqual(answer, {})
 

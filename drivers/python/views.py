@@ -22,7 +22,14 @@ MOST = 100
 PARTS = 2_000
 OPAQUE = {"object": True}
 ADDRESS = re.compile(r"0x[0-9a-fA-F]{8,}|(?<!\d)\d{13,15}(?!\d)")
-NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, types.MethodType, enum.Enum)
+NAMED = (
+    type,
+    types.FunctionType,
+    types.BuiltinFunctionType,
+    types.ModuleType,
+    types.MethodType,
+    enum.Enum,
+)
 BASES = (collections.OrderedDict, dict, list, tuple, collections.deque, set, frozenset)
 
 
@@ -40,7 +47,11 @@ def fields(value: Any) -> dict[str, Any]:
                     found[name] = member.__get__(value)
                 except AttributeError:
                     continue
-    return {**found, **object.__getattribute__(value, "__dict__")} if type(value).__dictoffset__ else found
+    return (
+        {**found, **object.__getattribute__(value, "__dict__")}
+        if type(value).__dictoffset__
+        else found
+    )
 
 
 def text(value: str) -> str:
@@ -49,10 +60,15 @@ def text(value: str) -> str:
 
 def view(value: Any, subject: type, collaborators: Collaborators, depth: int = 0) -> Json:
     def each(items: Any) -> list[Json]:
-        return [view(item, subject, collaborators, depth + 1) for item in itertools.islice(items, MOST + 1)]
+        return [
+            view(item, subject, collaborators, depth + 1)
+            for item in itertools.islice(items, MOST + 1)
+        ]
 
     def public_fields() -> Json:
-        public = {name: field for name, field in sorted(fields(value).items()) if not name.startswith("_")}
+        public = {
+            name: field for name, field in sorted(fields(value).items()) if not name.startswith("_")
+        }
         return {"fields": dict(zip(public, each(public.values())))} if public else OPAQUE
 
     if value is None or value is True or value is False:
@@ -75,10 +91,20 @@ def view(value: Any, subject: type, collaborators: Collaborators, depth: int = 0
         items = each(value.items() if isinstance(value, abc.Mapping) else value)
         if len(items) > MOST:
             return OPAQUE if isinstance(value, (set, frozenset)) else {"many": items[:MOST]}
-        kind = "map" if isinstance(value, abc.Mapping) else "set" if isinstance(value, (set, frozenset)) else None
+        kind = (
+            "map"
+            if isinstance(value, abc.Mapping)
+            else "set"
+            if isinstance(value, (set, frozenset))
+            else None
+        )
         return {kind: sorted(items, key=json.dumps)} if kind else items
     if isinstance(value, NAMED) or is_standard(type(value)):
-        return {"fields": {"text": str(value)}} if type(value).__module__ in ("datetime", "uuid") else OPAQUE
+        return (
+            {"fields": {"text": str(value)}}
+            if type(value).__module__ in ("datetime", "uuid")
+            else OPAQUE
+        )
     return public_fields()
 
 
@@ -86,19 +112,32 @@ def literal(value: Any, depth: int = 0) -> str | None:
     """Source that is equal to a value, if it needs no name."""
     kind = type(value)
     if kind is str:
-        return None if ADDRESS.search(value) else json.dumps(value) if value.isascii() else ascii(value)
+        return (
+            None
+            if ADDRESS.search(value)
+            else json.dumps(value)
+            if value.isascii()
+            else ascii(value)
+        )
     if value is None or kind in (bool, bytes) or (kind is int and abs(value) < 10**80):
         return repr(value)
     if kind is float:
         return repr(value) if math.isfinite(value) else None
     if kind not in (list, tuple, set, frozenset, dict) or depth > 3 or len(value) > MOST:
         return None
-    parts = [literal(own, depth + 1) for own in (itertools.chain(*value.items()) if kind is dict else value)]
+    parts = [
+        literal(own, depth + 1)
+        for own in (itertools.chain(*value.items()) if kind is dict else value)
+    ]
     known = [own for own in parts if own is not None]
     if len(known) < len(parts):
         return None
     if kind is dict:
-        return "{" + ", ".join(sorted(f"{key}: {own}" for key, own in zip(known[::2], known[1::2]))) + "}"
+        return (
+            "{"
+            + ", ".join(sorted(f"{key}: {own}" for key, own in zip(known[::2], known[1::2])))
+            + "}"
+        )
     if kind is list:
         return f"[{', '.join(known)}]"
     if kind is tuple:
@@ -138,7 +177,11 @@ def look(root: Any, collaborators: Collaborators) -> Json:
             )
         else:
             seen[id(value)] = (len(seen), value)
-            base: Any = kind if kind in BASES else next((own for own in BASES if issubclass(kind, own)), None)
+            base: Any = (
+                kind
+                if kind in BASES
+                else next((own for own in BASES if issubclass(kind, own)), None)
+            )
             parts.append(kind.__name__)
             if base:
                 items = base.items(value) if issubclass(base, dict) else base.__iter__(value)
@@ -146,18 +189,34 @@ def look(root: Any, collaborators: Collaborators) -> Json:
                     itertools.chain.from_iterable(items) if issubclass(base, dict) else items, PARTS
                 )
                 pending += items
-                parts.append((base.__len__(value), getattr(value, "maxlen", 0) if base is collections.deque else 0))
-            elif not all(own.__dictoffset__ or "__slots__" in vars(own) for own in kind.__mro__[:-1]):
+                parts.append(
+                    (
+                        base.__len__(value),
+                        getattr(value, "maxlen", 0) if base is collections.deque else 0,
+                    )
+                )
+            elif not all(
+                own.__dictoffset__ or "__slots__" in vars(own) for own in kind.__mro__[:-1]
+            ):
                 # What compiled code holds shows only in its text.
                 is_hidden = is_hidden or (value is root and prints_address(kind))
                 try:
                     parts.append(text(quiet_repr(value, collaborators)))
                 except Exception:  # noqa: BLE001 - the program's own __repr__ may raise anything
                     is_hidden = True
-                nan, size = nan or bool(re.search(r"(?i)\bnan\b", str(parts[-1]))), size + len(str(parts[-1])) // 4
+                nan, size = (
+                    nan or bool(re.search(r"(?i)\bnan\b", str(parts[-1]))),
+                    size + len(str(parts[-1])) // 4,
+                )
             # A logger leads to every other one.
-            if kind is not base and (value is root or kind.__module__.partition(".")[0] not in ("logging", "asyncio")):
+            if kind is not base and (
+                value is root or kind.__module__.partition(".")[0] not in ("logging", "asyncio")
+            ):
                 own_fields = fields(value)
                 parts += own_fields
                 pending += own_fields.values()
-    return {"digest": None if is_hidden else str(hash(repr(parts))), "nan": nan, "large": bool(pending) or size > PARTS}
+    return {
+        "digest": None if is_hidden else str(hash(repr(parts))),
+        "nan": nan,
+        "large": bool(pending) or size > PARTS,
+    }

@@ -19,7 +19,9 @@ struct AnyOrder<T>(Vec<T>);
 impl<T: PartialEq> PartialEq for AnyOrder<T> {
     fn eq(&self, expected: &Self) -> bool {
         let mut left: Vec<&T> = self.0.iter().collect();
-        let take = |item| left.iter().position(|own| *own == item).map(|at| left.swap_remove(at)).is_some();
+        let take = |item| {
+            left.iter().position(|own| *own == item).map(|at| left.swap_remove(at)).is_some()
+        };
         expected.0.iter().all(take) && left.is_empty()
     }
 }
@@ -37,7 +39,8 @@ fn folded(name: impl ToString) -> String {
 /// A number without zeros at the end of its fraction.
 fn digits_of(number: impl ToString) -> String {
     let digits = number.to_string();
-    if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { &digits }.to_owned()
+    if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { &digits }
+        .to_owned()
 }
 
 fn address_of<T: ?Sized>(object: &T) -> *const () {

@@ -49,14 +49,21 @@ impl Compared {
     /// Looks for a breach along some calls, and keeps it if it says more than the one that is known.
     pub fn follow(&mut self, model: &Model, trace: &[Both<Call>]) {
         let Some((count, breach)) = contract::breach(model, trace) else { return };
-        if self.breach.as_ref().is_none_or(|(_, known)| *known != Breach::Assumes && breach == Breach::Assumes) {
+        if self
+            .breach
+            .as_ref()
+            .is_none_or(|(_, known)| *known != Breach::Assumes && breach == Breach::Assumes)
+        {
             let mut shortest = trace[..count].to_vec();
             // Later calls need the objects that earlier ones create.
-            for at in
-                (0..count - 1).rev().filter(|&at| model.spec.methods[trace[at][0].method].kind != MethodKind::Creation)
+            for at in (0..count - 1)
+                .rev()
+                .filter(|&at| model.spec.methods[trace[at][0].method].kind != MethodKind::Creation)
             {
                 let shorter = [&shortest[..at], &shortest[at + 1..]].concat();
-                if contract::breach(model, &shorter).is_some_and(|own| own == (shorter.len(), breach.clone())) {
+                if contract::breach(model, &shorter)
+                    .is_some_and(|own| own == (shorter.len(), breach.clone()))
+                {
                     shortest = shorter;
                 }
             }
@@ -112,9 +119,17 @@ pub fn compare<'m>(model: &'m Model<'m>, diff: &'m Diff) -> Compared {
     let spec = model.spec;
     let cast = Cast::of(spec, diff.parent, &Offer::everything(spec));
     let past = Past { named: cast.statics.clone(), methods: Vec::new() };
-    let mut game = Game { model, diff, cast, picker: Picker::new(0, 0), work: WORK, compared: Compared::default() };
+    let mut game = Game {
+        model,
+        diff,
+        cast,
+        picker: Picker::new(0, 0),
+        work: WORK,
+        compared: Compared::default(),
+    };
     game.picker.cautious = true;
-    let Some(start) = model.engine().start().ok().and_then(|states| states.into_iter().next()) else {
+    let Some(start) = model.engine().start().ok().and_then(|states| states.into_iter().next())
+    else {
         return Compared::default();
     };
     let (found, depth, is_exhaustive) = game.search([&start, &start], &past, DEEPEST);
@@ -142,7 +157,8 @@ fn tests(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<Test>> {
 impl<'m> Game<'m> {
     fn after<V>(&self, past: &Past, call: &Call<V>) -> Past {
         let (mut past, method) = (past.clone(), &self.model.spec.methods[call.method]);
-        past.named.extend((method.kind == MethodKind::Creation).then_some((call.object, method.class)));
+        past.named
+            .extend((method.kind == MethodKind::Creation).then_some((call.object, method.class)));
         past.methods.push(call.method);
         past
     }
@@ -154,8 +170,10 @@ impl<'m> Game<'m> {
         let subject = created.find(|&&(_, class)| class == self.diff.parent).map(|&(own, _)| own);
         let is_subject = spec.methods[method].class == self.diff.parent
             && subject.map_or(spec.objects.get(object).is_none(), |subject| subject == object);
-        let by_name =
-            || spec.dispatch(self.diff.child, method).filter(|_| spec.methods[method].kind != MethodKind::Creation);
+        let by_name = || {
+            spec.dispatch(self.diff.child, method)
+                .filter(|_| spec.methods[method].kind != MethodKind::Creation)
+        };
         if is_subject { by_name().or_else(|| self.diff.counterpart(method)) } else { Some(method) }
     }
 
@@ -166,13 +184,17 @@ impl<'m> Game<'m> {
         object: ObjectId,
         methods: Both<MethodId>,
     ) -> Run<Stepped> {
-        let (model, [old, new]) = (self.model, methods.map(|method| &self.model.spec.methods[method].parameters));
+        let (model, [old, new]) =
+            (self.model, methods.map(|method| &self.model.spec.methods[method].parameters));
         engine.domain.objects.clone_from(&pair.past.named);
         let shared = engine.fresh_inputs(methods[0], contract::inputs(model, methods))?;
-        let further = new[old.len()..].iter().map(|&sort| engine.fresh(sort)).collect::<Run<Vec<Sym>>>()?;
+        let further =
+            new[old.len()..].iter().map(|&sort| engine.fresh(sort)).collect::<Run<Vec<Sym>>>()?;
         let arguments = shared.iter().cloned().chain(further.iter().cloned().map(Some)).collect();
-        let open =
-            [Call { object, method: methods[0], arguments: shared }, Call { object, method: methods[1], arguments }];
+        let open = [
+            Call { object, method: methods[0], arguments: shared },
+            Call { object, method: methods[1], arguments },
+        ];
         let upper = engine.step(&pair.states[0], &open[0])?;
         engine.require(upper.admissible)?;
         let lower = engine.step(&pair.states[1], &open[1])?;
@@ -184,26 +206,35 @@ impl<'m> Game<'m> {
         if firings().flat_map(|firing| &firing.arguments).flat_map(objects_in).any(is_anonymous) {
             return Ok(Stepped::default());
         }
-        let calls =
-            |arguments: &[Sym]| {
-                let shared = &arguments[..old.len()];
-                [(methods[0], shared.to_vec()), (methods[1], [shared, &further].concat())]
-                    .map(|(method, arguments)| Call { object, method, arguments })
-            };
-        let mut stepped = Stepped { is_exact: upper.complete && lower.complete, ..Stepped::default() };
+        let calls = |arguments: &[Sym]| {
+            let shared = &arguments[..old.len()];
+            [(methods[0], shared.to_vec()), (methods[1], [shared, &further].concat())]
+                .map(|(method, arguments)| Call { object, method, arguments })
+        };
+        let mut stepped =
+            Stepped { is_exact: upper.complete && lower.complete, ..Stepped::default() };
         let mut is_suspect = !lower.has_contract;
-        if !is_suspect && firings().next().is_none() && !model.spec.methods[methods[0]].refusals.is_empty() {
+        if !is_suspect
+            && firings().next().is_none()
+            && !model.spec.methods[methods[0]].refusals.is_empty()
+        {
             let mut raised = |side: usize| {
-                engine.refusals(&pair.states[side], &open[side]).map(|own| contract::exceptions(model.spec, &own))
+                engine
+                    .refusals(&pair.states[side], &open[side])
+                    .map(|own| contract::exceptions(model.spec, &own))
             };
             is_suspect = contract::raises_other(&[raised(0)?, raised(1)?]);
         }
         if is_suspect {
             // A refused call has no results, so any will do to write it down.
-            let filled = |(given, &sort): (&Option<Sym>, _)| given.clone().map_or_else(|| engine.fresh(sort), Ok);
+            let filled = |(given, &sort): (&Option<Sym>, _)| {
+                given.clone().map_or_else(|| engine.fresh(sort), Ok)
+            };
             stepped.suspect = Some(match upper.firings.first() {
                 Some(firing) => calls(&firing.arguments),
-                None => calls(&open[0].arguments.iter().zip(old).map(filled).collect::<Run<Vec<Sym>>>()?),
+                None => calls(
+                    &open[0].arguments.iter().zip(old).map(filled).collect::<Run<Vec<Sym>>>()?,
+                ),
             });
         }
         let mut is_matched = vec![false; firings().count()];
@@ -215,7 +246,9 @@ impl<'m> Game<'m> {
                 }
                 if same {
                     (is_matched[at], is_matched[upper.firings.len() + other_at]) = (true, true);
-                    stepped.matched.push((calls(&one.arguments), [one.state.clone(), other.state.clone()]));
+                    stepped
+                        .matched
+                        .push((calls(&one.arguments), [one.state.clone(), other.state.clone()]));
                 }
             }
         }
@@ -225,14 +258,26 @@ impl<'m> Game<'m> {
     }
 
     /// A difference within `deepest` calls. Otherwise how many calls are known to show none, and whether more would not.
-    fn search(&mut self, start: Both<&State>, past: &Past, deepest: usize) -> (Option<Difference>, usize, bool) {
-        let (model, states) = (self.model, start.map(|state| state.map(|value| Sym::Ground(value.clone()))));
-        let mut pending =
-            VecDeque::from([Pair { states, store: Store::default(), past: past.clone(), path: Vec::new() }]);
+    fn search(
+        &mut self,
+        start: Both<&State>,
+        past: &Past,
+        deepest: usize,
+    ) -> (Option<Difference>, usize, bool) {
+        let (model, states) =
+            (self.model, start.map(|state| state.map(|value| Sym::Ground(value.clone()))));
+        let mut pending = VecDeque::from([Pair {
+            states,
+            store: Store::default(),
+            past: past.clone(),
+            path: Vec::new(),
+        }]);
         let (mut seen, mut clear) = (FxHashSet::default(), None::<usize>);
         while let Some(pair) = pending.pop_front() {
             let depth = pair.path.len();
-            for next in moves(model.spec, &self.cast, &pair.past.named, pair.past.methods.iter().copied()) {
+            for next in
+                moves(model.spec, &self.cast, &pair.past.named, pair.past.methods.iter().copied())
+            {
                 if self.work == 0 || depth == deepest {
                     return (None, clear.unwrap_or(depth), false);
                 }
@@ -243,11 +288,14 @@ impl<'m> Game<'m> {
                 self.work = self.work.saturating_sub(tried.work);
                 let mut is_exact = tried.complete && tried.stops.is_empty();
                 for leaf in tried.leaves {
-                    let extended = |calls| pair.path.iter().cloned().chain([calls]).collect::<Vec<_>>();
+                    let extended =
+                        |calls| pair.path.iter().cloned().chain([calls]).collect::<Vec<_>>();
                     is_exact &= leaf.value.is_exact && leaf.value.unmatched.is_empty();
                     // A search within the game does not start where a client does.
                     if let Some(calls) = leaf.value.suspect.filter(|_| past.methods.is_empty()) {
-                        let trace = self.ground(&leaf.store, &extended(calls), &pair.past).unwrap_or_default();
+                        let trace = self
+                            .ground(&leaf.store, &extended(calls), &pair.past)
+                            .unwrap_or_default();
                         self.work = self.work.saturating_sub(4 * trace.len() as u64);
                         self.compared.follow(model, &trace);
                         if self.compared.refutation().is_some() {
@@ -257,7 +305,8 @@ impl<'m> Game<'m> {
                     }
                     for calls in leaf.value.unmatched {
                         let trace = self.ground(&leaf.store, &extended(calls), &pair.past);
-                        if let Some(found) = trace.and_then(|trace| self.play(start, past, &trace)) {
+                        if let Some(found) = trace.and_then(|trace| self.play(start, past, &trace))
+                        {
                             return (Some(found), depth, false);
                         }
                     }
@@ -267,10 +316,16 @@ impl<'m> Game<'m> {
                         let tokens = || states.iter().flat_map(State::tokens);
                         self.work = self.work.saturating_sub(4 + (tokens().count() + depth) as u64);
                         let is_ground = tokens().all(|token| matches!(token.value, Sym::Ground(_)));
-                        if states != pair.states.each_ref().map(expanded) && (!is_ground || seen.insert(states.clone()))
+                        if states != pair.states.each_ref().map(expanded)
+                            && (!is_ground || seen.insert(states.clone()))
                         {
                             let past = self.after(&pair.past, &calls[0]);
-                            pending.push_back(Pair { states, store: leaf.store.clone(), past, path: extended(calls) });
+                            pending.push_back(Pair {
+                                states,
+                                store: leaf.store.clone(),
+                                past,
+                                path: extended(calls),
+                            });
                         }
                     }
                 }
@@ -283,11 +338,17 @@ impl<'m> Game<'m> {
         (None, 0, false)
     }
 
-    fn ground(&mut self, store: &Store, path: &[Both<Call<Sym>>], past: &Past) -> Option<Vec<Both<Call>>> {
+    fn ground(
+        &mut self,
+        store: &Store,
+        path: &[Both<Call<Sym>>],
+        past: &Past,
+    ) -> Option<Vec<Both<Call>>> {
         // The subtype's call has all the arguments of the supertype's.
         let wanted: Vec<Sym> = path.iter().flat_map(|[_, call]| call.arguments.clone()).collect();
         self.picker.forget();
-        let mut values = store.ground(self.model, &wanted, &mut self.picker, &past.named)?.into_iter();
+        let mut values =
+            store.ground(self.model, &wanted, &mut self.picker, &past.named)?.into_iter();
         let ground = |calls: &Both<Call<Sym>>| {
             let own: Vec<Value> = values.by_ref().take(calls[1].arguments.len()).collect();
             calls.each_ref().map(|call| call.map(|at, _| own[at].clone()))
@@ -296,12 +357,22 @@ impl<'m> Game<'m> {
     }
 
     /// Plays the game from two states, along calls after which some choice on one side has no match on the other.
-    fn play(&mut self, states: Both<&State>, past: &Past, trace: &[Both<Call>]) -> Option<Difference> {
+    fn play(
+        &mut self,
+        states: Both<&State>,
+        past: &Past,
+        trace: &[Both<Call>],
+    ) -> Option<Difference> {
         let (calls, rest) = trace.split_first()?;
         self.work = self.work.checked_sub(20)?;
         let [upper, lower] = [0, 1].map(|side| {
-            let outcome = self.model.perform(states[side], &calls[side]).ok().filter(|outcome| outcome.complete)?;
-            let mut states: Vec<State> = outcome.firings.into_iter().map(|firing| firing.state).collect();
+            let outcome = self
+                .model
+                .perform(states[side], &calls[side])
+                .ok()
+                .filter(|outcome| outcome.complete)?;
+            let mut states: Vec<State> =
+                outcome.firings.into_iter().map(|firing| firing.state).collect();
             states.dedup();
             Some(states)
         });
@@ -311,14 +382,18 @@ impl<'m> Game<'m> {
             formula
         };
         if let ([upper], [lower]) = (&next[0][..], &next[1][..]) {
-            return self.play([upper, lower], &past, rest).map(|(formula, side)| (prefixed(formula), side));
+            return self
+                .play([upper, lower], &past, rest)
+                .map(|(formula, side)| (prefixed(formula), side));
         }
         // One side wins with a choice that it can tell from every choice of the other.
-        let choices = [0, 1].into_iter().flat_map(|side| next[side].iter().map(move |state| (side, state)));
+        let choices =
+            [0, 1].into_iter().flat_map(|side| next[side].iter().map(move |state| (side, state)));
         choices.into_iter().find_map(|(side, state)| {
             let against = |other| {
                 let pair = if side == 0 { [state, other] } else { [other, state] };
-                let found = self.play(pair, &past, rest).or_else(|| self.search(pair, &past, rest.len()).0);
+                let found =
+                    self.play(pair, &past, rest).or_else(|| self.search(pair, &past, rest.len()).0);
                 found.map(|(formula, own)| if own == side { formula } else { formula.negated() })
             };
             let mut parts = next[1 - side].iter().map(against).collect::<Option<Vec<_>>>()?;

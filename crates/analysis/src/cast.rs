@@ -22,17 +22,24 @@ pub struct Offer {
 
 impl Offer {
     pub fn everything(spec: &Spec) -> Offer {
-        Offer { classes: spec.concrete_classes().collect(), objects: spec.objects.ids().collect(), ..Offer::default() }
+        Offer {
+            classes: spec.concrete_classes().collect(),
+            objects: spec.objects.ids().collect(),
+            ..Offer::default()
+        }
     }
 
     /// The classes whose objects are to stand for a type.
     pub fn classes_for(&self, spec: &Spec, sort: SortId) -> Vec<ClassId> {
-        let classes = spec
-            .subsorts(sort)
-            .filter_map(|sort| if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None });
-        let mut classes: Vec<ClassId> = classes.filter(|class| self.classes.contains(class)).collect();
+        let classes = spec.subsorts(sort).filter_map(|sort| {
+            if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None }
+        });
+        let mut classes: Vec<ClassId> =
+            classes.filter(|class| self.classes.contains(class)).collect();
         if let Some(&first) = classes.first() {
-            classes.retain(|&class| class == first || self.all_subtypes && !self.alike.contains(&(first, class)));
+            classes.retain(|&class| {
+                class == first || self.all_subtypes && !self.alike.contains(&(first, class))
+            });
         }
         classes
     }
@@ -64,14 +71,15 @@ pub struct Cast {
 
 /// The class types that values of these sorts can hold.
 pub fn types_within(spec: &Spec, sorts: &[SortId]) -> Vec<SortId> {
-    let is_type =
-        |&sort: &SortId| matches!(spec.sorts[sort].shape, Shape::Object(class) if !spec.classes[class].opaque);
+    let is_type = |&sort: &SortId| matches!(spec.sorts[sort].shape, Shape::Object(class) if !spec.classes[class].opaque);
     spec.sorts_within(sorts).into_iter().filter(is_type).collect()
 }
 
 /// Can a call of one of a class's methods come to make a new value of an opaque sort?
 fn makes(spec: &Spec, class: ClassId, sort: SortId) -> bool {
-    let mut axioms = reached_methods(spec, spec.callable(class)).into_iter().flat_map(|own| &spec.methods[own].axioms);
+    let mut axioms = reached_methods(spec, spec.callable(class))
+        .into_iter()
+        .flat_map(|own| &spec.methods[own].axioms);
     axioms.any(|&axiom| {
         let mut variables = spec.axioms[axiom].variables.iter().enumerate();
         variables.any(|(at, variable)| variable.sort == sort && spec.generates(axiom, at))
@@ -92,7 +100,10 @@ pub fn statics_behind(spec: &Spec, methods: impl IntoIterator<Item = MethodId>) 
             .iter()
             .flat_map(|&method| &spec.methods[method].axioms)
             .flat_map(|&axiom| spec.axioms[axiom].terms());
-        let initial = classes[known..].iter().flat_map(|&class| &spec.classes[class].initial).map(|arc| &arc.token);
+        let initial = classes[known..]
+            .iter()
+            .flat_map(|&class| &spec.classes[class].initial)
+            .map(|arc| &arc.token);
         for term in axioms.chain(initial).flat_map(|term| term.subterms()) {
             if let Head::Constant(value) = &term.head {
                 found.extend(Value::objects(value));
@@ -101,7 +112,9 @@ pub fn statics_behind(spec: &Spec, methods: impl IntoIterator<Item = MethodId>) 
         let transitions = classes[known..].iter().flat_map(|&class| &spec.classes[class].methods);
         methods = reached_methods(
             spec,
-            transitions.copied().filter(|&method| spec.methods[method].kind == MethodKind::Transition),
+            transitions
+                .copied()
+                .filter(|&method| spec.methods[method].kind == MethodKind::Transition),
         );
     }
     found.sort();
@@ -116,8 +129,10 @@ impl Cast {
         let mut at = 0;
         while let Some(&class) = classes.get(at) {
             at += 1;
-            let parameters: Vec<SortId> =
-                spec.callable(class).flat_map(|method| spec.methods[method].parameters.clone()).collect();
+            let parameters: Vec<SortId> = spec
+                .callable(class)
+                .flat_map(|method| spec.methods[method].parameters.clone())
+                .collect();
             let mut needed = Vec::new();
             for sort in types_within(spec, &parameters) {
                 let offered = offer.classes_for(spec, sort);
@@ -125,7 +140,11 @@ impl Cast {
                 needed.extend(offered);
             }
             passed.extend(needed.iter().copied());
-            for sort in spec.sorts_within(&parameters).into_iter().filter(|&sort| spec.opaque_class(sort).is_some()) {
+            for sort in spec
+                .sorts_within(&parameters)
+                .into_iter()
+                .filter(|&sort| spec.opaque_class(sort).is_some())
+            {
                 let mut candidates = classes.iter().chain(&needed).chain(&offer.classes).copied();
                 let maker = candidates.find(|&other| makes(spec, other, sort));
                 lacking.extend((maker.is_none() && class == focus).then_some(sort));
@@ -133,15 +152,20 @@ impl Cast {
                 needed.extend(maker);
             }
             statics.extend(
-                statics_behind(spec, spec.callable(class)).into_iter().filter(|object| offer.objects.contains(object)),
+                statics_behind(spec, spec.callable(class))
+                    .into_iter()
+                    .filter(|object| offer.objects.contains(object)),
             );
-            for other in needed.into_iter().chain(statics.iter().map(|&object| spec.objects[object].class)) {
+            for other in
+                needed.into_iter().chain(statics.iter().map(|&object| spec.objects[object].class))
+            {
                 classes.extend((!classes.contains(&other)).then_some(other));
             }
         }
         classes.sort();
         let is_only_object = |&object: &ObjectId| {
-            spec.classes[spec.objects[object].class].singleton && classes.contains(&spec.objects[object].class)
+            spec.classes[spec.objects[object].class].singleton
+                && classes.contains(&spec.objects[object].class)
         };
         statics.extend(spec.objects.ids().filter(is_only_object));
         statics.sort();
@@ -151,10 +175,15 @@ impl Cast {
             let (creations, lasting): (Vec<_>, Vec<_>) =
                 offered.partition(|&method| spec.methods[method].kind == MethodKind::Creation);
             let changing = mutators_behind(spec, lasting.iter().copied());
-            let (mutators, observers) = lasting.into_iter().partition(|method| changing.contains(method));
+            let (mutators, observers) =
+                lasting.into_iter().partition(|method| changing.contains(method));
             Part {
                 class,
-                most: if passed.contains(&class) { 2 } else { usize::from(class == focus || makers.contains(&class)) },
+                most: if passed.contains(&class) {
+                    2
+                } else {
+                    usize::from(class == focus || makers.contains(&class))
+                },
                 creations,
                 mutators,
                 observers,
@@ -163,7 +192,10 @@ impl Cast {
         Cast {
             focus,
             parts: classes.iter().map(part).collect(),
-            statics: statics.into_iter().map(|object| (object, spec.objects[object].class)).collect(),
+            statics: statics
+                .into_iter()
+                .map(|object| (object, spec.objects[object].class))
+                .collect(),
             lacking,
             weights: offer
                 .weights

@@ -20,16 +20,20 @@ const COMPARED: usize = 64;
 pub fn check_equations(model: &Model) -> Vec<Diagnostic> {
     let spec = model.spec;
     let (mut found, mut blamed) = (Vec::new(), FxHashSet::default());
-    for id in spec.functions.ids().filter(|&id| spec.modules[spec.functions[id].module].in_project) {
+    for id in spec.functions.ids().filter(|&id| spec.modules[spec.functions[id].module].in_project)
+    {
         let equations = &spec.functions[id].equations;
-        let pairs =
-            (0..equations.len()).flat_map(|later| (later.saturating_sub(COMPARED)..later).map(move |at| (at, later)));
-        let pairs =
-            pairs.filter(|&(at, later)| spec.in_project(equations[at].span) || spec.in_project(equations[later].span));
-        let overlaps = pairs
-            .filter_map(|(at, later)| Some((at, later, Overlap::of(spec, id, &equations[at], &equations[later])?)));
-        for (at, later, overlap) in
-            overlaps.filter(|(.., overlap)| !overlap.results[0].same(&overlap.results[1])).take(COMPARED)
+        let pairs = (0..equations.len())
+            .flat_map(|later| (later.saturating_sub(COMPARED)..later).map(move |at| (at, later)));
+        let pairs = pairs.filter(|&(at, later)| {
+            spec.in_project(equations[at].span) || spec.in_project(equations[later].span)
+        });
+        let overlaps = pairs.filter_map(|(at, later)| {
+            Some((at, later, Overlap::of(spec, id, &equations[at], &equations[later])?))
+        });
+        for (at, later, overlap) in overlaps
+            .filter(|(.., overlap)| !overlap.results[0].same(&overlap.results[1]))
+            .take(COMPARED)
         {
             let spans = [equations[at].span, equations[later].span];
             if !spans.iter().all(|span| blamed.contains(span))
@@ -56,16 +60,29 @@ struct Overlap {
 }
 
 impl Overlap {
-    fn of(spec: &Spec, function: FunctionId, earlier: &Equation, later: &Equation) -> Option<Overlap> {
+    fn of(
+        spec: &Spec,
+        function: FunctionId,
+        earlier: &Equation,
+        later: &Equation,
+    ) -> Option<Overlap> {
         let (count, function) = (earlier.variables.len(), &spec.functions[function]);
         let leaf = |at: usize, own: &Variable| Term::leaf(Head::Variable(at), own.sort, own.span);
-        let apart = |term: &Term| term.substituted(&|at| Some(leaf(count + at, &later.variables[at])));
+        let apart =
+            |term: &Term| term.substituted(&|at| Some(leaf(count + at, &later.variables[at])));
         let patterns: Vec<Term> = later.arguments.iter().map(apart).collect();
-        let unifier = Unifier::of(spec, count + later.variables.len(), &earlier.arguments, &patterns)?;
+        let unifier =
+            Unifier::of(spec, count + later.variables.len(), &earlier.arguments, &patterns)?;
         let theirs: Vec<Term> = later.conditions.iter().map(apart).collect();
-        let conditions: Vec<Term> =
-            earlier.conditions.iter().chain(&unifier.rest).chain(&theirs).map(|own| unifier.applied(own)).collect();
-        let arguments: Vec<Term> = earlier.arguments.iter().map(|own| unifier.applied(own)).collect();
+        let conditions: Vec<Term> = earlier
+            .conditions
+            .iter()
+            .chain(&unifier.rest)
+            .chain(&theirs)
+            .map(|own| unifier.applied(own))
+            .collect();
+        let arguments: Vec<Term> =
+            earlier.arguments.iter().map(|own| unifier.applied(own)).collect();
         let results = [&earlier.right, &apart(&later.right)].map(|own| unifier.applied(own));
         let is_unchanged = arguments.iter().zip(&earlier.arguments).all(|(new, old)| new.same(old));
 
@@ -74,8 +91,11 @@ impl Overlap {
             conditions.iter().chain(&arguments).chain(&results).flat_map(Term::variables).collect();
         left.sort_unstable();
         left.dedup();
-        let old = |at: usize| earlier.variables.get(at).unwrap_or_else(|| &later.variables[at - count]);
-        let packed = |term: &Term| term.substituted(&|at| Some(leaf(left.binary_search(&at).ok()?, old(at))));
+        let old =
+            |at: usize| earlier.variables.get(at).unwrap_or_else(|| &later.variables[at - count]);
+        let packed = |term: &Term| {
+            term.substituted(&|at| Some(leaf(left.binary_search(&at).ok()?, old(at))))
+        };
         let results = results.each_ref().map(packed);
         let agreement = Theorem {
             module: function.module,
@@ -91,44 +111,71 @@ impl Overlap {
             span: later.span,
         };
         let within = is_unchanged.then_some(earlier.conditions.len());
-        Some(Overlap { agreement, arguments: arguments.iter().map(packed).collect(), results, within })
+        Some(Overlap {
+            agreement,
+            arguments: arguments.iter().map(packed).collect(),
+            results,
+            within,
+        })
     }
 
     /// Does the later equation apply wherever the earlier one does, as far as a search shows?
     fn is_general_case(&self, model: &Model) -> bool {
-        let Some((given, asked)) = self.within.map(|count| self.agreement.conditions.split_at(count)) else {
+        let Some((given, asked)) =
+            self.within.map(|count| self.agreement.conditions.split_at(count))
+        else {
             return false;
         };
         // A condition with a variable of its own asks whether some value exists, which a counterexample cannot deny.
-        let known: Vec<usize> = self.arguments.iter().chain(given).flat_map(Term::variables).collect();
-        asked.iter().filter(|claim| claim.variables().all(|own| known.contains(&own))).all(|claim| {
-            let implication = Theorem { conditions: given.to_vec(), claim: claim.clone(), ..self.agreement.clone() };
-            counterexample(model, &implication).is_none()
-        })
+        let known: Vec<usize> =
+            self.arguments.iter().chain(given).flat_map(Term::variables).collect();
+        asked.iter().filter(|claim| claim.variables().all(|own| known.contains(&own))).all(
+            |claim| {
+                let implication = Theorem {
+                    conditions: given.to_vec(),
+                    claim: claim.clone(),
+                    ..self.agreement.clone()
+                };
+                counterexample(model, &implication).is_none()
+            },
+        )
     }
 }
 
-fn conflict(model: &Model, id: FunctionId, (at, later): (usize, usize), overlap: &Overlap) -> Option<Diagnostic> {
+fn conflict(
+    model: &Model,
+    id: FunctionId,
+    (at, later): (usize, usize),
+    overlap: &Overlap,
+) -> Option<Diagnostic> {
     let (spec, function) = (model.spec, &model.spec.functions[id]);
     let is_ordered = !spec.is_casl(function.module);
     // An equation that is never used has a warning of its own.
     let is_unused = || {
         let (first, second) = (&function.equations[at], &function.equations[later]);
-        first.conditions.is_empty() && Overlap::of(spec, id, second, first).is_some_and(|own| own.within.is_some())
+        first.conditions.is_empty()
+            && Overlap::of(spec, id, second, first).is_some_and(|own| own.within.is_some())
     };
     if is_ordered && (is_unused() || overlap.is_general_case(model)) {
         return None;
     }
-    let bindings: Vec<Option<Value>> = counterexample(model, &overlap.agreement)?.into_iter().map(Some).collect();
+    let bindings: Vec<Option<Value>> =
+        counterexample(model, &overlap.agreement)?.into_iter().map(Some).collect();
     let value = |term: &Term| Engine::new(model, Concrete, STEPS).evaluate(term, &bindings).ok();
     let arguments = overlap.arguments.iter().map(value).collect::<Option<Vec<Value>>>()?;
-    let [first, second] = overlap.results.each_ref().map(|own| Some(spec.operand(function.result, &value(own)?).0));
+    let [first, second] =
+        overlap.results.each_ref().map(|own| Some(spec.operand(function.result, &value(own)?).0));
     let (first, second) = first.zip(second)?;
-    if is_ordered && function.equations[..at].iter().any(|before| applies(model, id, before, &arguments)) {
+    if is_ordered
+        && function.equations[..at].iter().any(|before| applies(model, id, before, &arguments))
+    {
         return None;
     }
-    let operands: Vec<_> =
-        arguments.iter().zip(&function.arguments).map(|(own, &sort)| spec.operand(sort, own)).collect();
+    let operands: Vec<_> = arguments
+        .iter()
+        .zip(&function.arguments)
+        .map(|(own, &sort)| spec.operand(sort, own))
+        .collect();
     let mut call = String::new();
     spec.write_application(&mut call, id, &operands);
     let (earlier, later) = (function.equations[at].span, function.equations[later].span);
@@ -152,19 +199,27 @@ fn conflict(model: &Model, id: FunctionId, (at, later): (usize, usize), overlap:
 
 fn applies(model: &Model, id: FunctionId, equation: &Equation, arguments: &[Value]) -> bool {
     let (spec, span) = (model.spec, equation.span);
-    let constant = |(value, &sort): (&Value, _)| Term::leaf(Head::Constant(value.clone()), sort, span);
+    let constant =
+        |(value, &sort): (&Value, _)| Term::leaf(Head::Constant(value.clone()), sort, span);
     let arguments = arguments.iter().zip(&spec.functions[id].arguments).map(constant).collect();
-    let ground = Equation { arguments, variables: Vec::new(), conditions: Vec::new(), ..equation.clone() };
-    let ground = Equation { right: Term::leaf(Head::Constant(spec.truth(false)), spec.boolean, span), ..ground };
+    let ground =
+        Equation { arguments, variables: Vec::new(), conditions: Vec::new(), ..equation.clone() };
+    let ground = Equation {
+        right: Term::leaf(Head::Constant(spec.truth(false)), spec.boolean, span),
+        ..ground
+    };
     Overlap::of(spec, id, &ground, equation).is_some_and(|overlap| {
-        counterexample(model, &Theorem { claim: ground.right.clone(), ..overlap.agreement }).is_some()
+        counterexample(model, &Theorem { claim: ground.right.clone(), ..overlap.agreement })
+            .is_some()
     })
 }
 
 /// What follows from an equation between constructors: each operation gives its two sides the same result.
 fn observed(spec: &Spec, law: &Theorem) -> Vec<Theorem> {
     let Head::Equal(sort) = law.claim.head else { return Vec::new() };
-    let is_built = |term: &Term| term.subterms().filter_map(Term::function).all(|own| spec.functions[own].generator);
+    let is_built = |term: &Term| {
+        term.subterms().filter_map(Term::function).all(|own| spec.functions[own].generator)
+    };
     if spec.sorts[sort].freedom == Freedom::Free || !law.claim.arguments.iter().all(is_built) {
         return Vec::new();
     }
@@ -180,7 +235,8 @@ fn observed(spec: &Spec, law: &Theorem) -> Vec<Theorem> {
                 declared: false,
                 span: law.span,
             };
-            let variables: Vec<Variable> = law.variables.iter().cloned().chain(others.map(variable)).collect();
+            let variables: Vec<Variable> =
+                law.variables.iter().cloned().chain(others.map(variable)).collect();
             let [left, right] = [0, 1].map(|side| {
                 let leaf = |at: usize| Term::leaf(Head::Variable(at), variables[at].sort, law.span);
                 let mut arguments: Vec<Term> = (known..variables.len()).map(leaf).collect();
@@ -196,25 +252,47 @@ fn observed(spec: &Spec, law: &Theorem) -> Vec<Theorem> {
 /// The laws that are no equations, and that evaluation by the others makes false.
 fn false_laws(model: &Model, blamed: &mut FxHashSet<Span>, found: &mut Vec<Diagnostic>) {
     let spec = model.spec;
-    let equations =
-        spec.functions.iter().flat_map(|function| function.equations.iter().map(|own| (function.module, own)));
+    let equations = spec
+        .functions
+        .iter()
+        .flat_map(|function| function.equations.iter().map(|own| (function.module, own)));
     let rules: FxHashSet<_> = equations
-        .map(|(module, own)| (module, own.span, own.arguments.iter().map(|own| own.span).collect::<Vec<_>>()))
+        .map(|(module, own)| {
+            (module, own.span, own.arguments.iter().map(|own| own.span).collect::<Vec<_>>())
+        })
         .collect();
     let is_rule = |law: &Theorem| {
         let mut sides = law.claim.subterms().take(3);
-        sides.any(|side| rules.contains(&(law.module, law.span, side.arguments.iter().map(|own| own.span).collect())))
+        sides.any(|side| {
+            rules.contains(&(
+                law.module,
+                law.span,
+                side.arguments.iter().map(|own| own.span).collect(),
+            ))
+        })
     };
     for law in spec.laws.iter().filter(|law| spec.modules[law.module].in_project && !is_rule(law)) {
         let mut claims = std::iter::once(law.clone()).chain(observed(spec, law));
         if !blamed.contains(&law.span)
-            && let Some((values, claim)) = claims.find_map(|own| Some((counterexample(model, &own)?, own)))
+            && let Some((values, claim)) =
+                claims.find_map(|own| Some((counterexample(model, &own)?, own)))
         {
-            let observer =
-                claim.claim.arguments.first().and_then(Term::function).filter(|_| !claim.claim.same(&law.claim));
-            let shown_by = observer.map(|own| format!(": `{}` tells its sides apart", spec.functions[own].name()));
-            let name = law.label.as_ref().map_or("this axiom".to_owned(), |label| format!("axiom `{label}`"));
-            let message = format!("`{}` is inconsistent: {name} contradicts the others", spec.modules[law.module].name);
+            let observer = claim
+                .claim
+                .arguments
+                .first()
+                .and_then(Term::function)
+                .filter(|_| !claim.claim.same(&law.claim));
+            let shown_by = observer
+                .map(|own| format!(": `{}` tells its sides apart", spec.functions[own].name()));
+            let name = law
+                .label
+                .as_ref()
+                .map_or("this axiom".to_owned(), |label| format!("axiom `{label}`"));
+            let message = format!(
+                "`{}` is inconsistent: {name} contradicts the others",
+                spec.modules[law.module].name
+            );
             blamed.insert(law.span);
             found.push(
                 Diagnostic::new(Code::Inconsistent, law.span, message)

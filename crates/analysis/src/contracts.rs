@@ -61,7 +61,8 @@ impl<'m> Contracts<'m> {
         let given = (1 << model.inputs(method)) - 1;
         let clauses = spec.methods[method].assumptions.iter().chain([&axiom]);
         clauses.flat_map(|&clause| model.rules(clause, given)).all(|rule| {
-            let mut from_first_call = rule.steps.iter().skip_while(|step| !matches!(step, Step::Call(_)));
+            let mut from_first_call =
+                rule.steps.iter().skip_while(|step| !matches!(step, Step::Call(_)));
             !from_first_call.any(|step| matches!(step, Step::Take { .. }))
         })
     }
@@ -73,14 +74,18 @@ impl<'m> Contracts<'m> {
         let method = &spec.methods[spec.axioms[id].method];
         let mut counts = Vec::new();
         for &place in &spec.classes[method.class].places {
-            let taken_by = |clause: AxiomId| spec.axioms[clause].pre.iter().filter(|arc| arc.place == place).count();
-            let taken = taken_by(id) + method.assumptions.iter().map(|&clause| taken_by(clause)).max().unwrap_or(0);
+            let taken_by = |clause: AxiomId| {
+                spec.axioms[clause].pre.iter().filter(|arc| arc.place == place).count()
+            };
+            let taken = taken_by(id)
+                + method.assumptions.iter().map(|&clause| taken_by(clause)).max().unwrap_or(0);
             if taken == 0 {
                 continue;
             }
             let most = most_tokens(spec, place).map_or(taken, |most| most.min(taken));
             // An object that is being created does not have the tokens of its creation yet.
-            let least = if method.kind == MethodKind::Creation { 0 } else { self.least[place.0 as usize] };
+            let least =
+                if method.kind == MethodKind::Creation { 0 } else { self.least[place.0 as usize] };
             counts.push((place, least.min(most)..=most));
         }
         counts

@@ -18,22 +18,34 @@ pub fn least_tokens(spec: &Spec) -> Vec<usize> {
     let mut shrinks = vec![false; least.len()];
     for (id, class) in spec.classes.ids().zip(spec.classes.iter()) {
         let axioms = |kinds: &'static [MethodKind]| {
-            let methods =
-                class.methods.iter().map(|&method| &spec.methods[method]).filter(|method| kinds.contains(&method.kind));
+            let methods = class
+                .methods
+                .iter()
+                .map(|&method| &spec.methods[method])
+                .filter(|method| kinds.contains(&method.kind));
             methods.flat_map(|method| &method.axioms).map(|&axiom| &spec.axioms[axiom])
         };
         class.initial.iter().for_each(|arc| least[arc.place.0 as usize] += 1);
         if spec.objects.iter().all(|object| object.class != id) {
             for &place in &class.places {
-                least[place.0 as usize] +=
-                    axioms(&[MethodKind::Creation]).map(|axiom| gain(axiom, place)).min().unwrap_or(0);
+                least[place.0 as usize] += axioms(&[MethodKind::Creation])
+                    .map(|axiom| gain(axiom, place))
+                    .min()
+                    .unwrap_or(0);
             }
         }
         for axiom in axioms(&[MethodKind::Method, MethodKind::Transition]) {
-            axiom.pre.iter().for_each(|arc| shrinks[arc.place.0 as usize] |= gain(axiom, arc.place) < 0);
+            axiom
+                .pre
+                .iter()
+                .for_each(|arc| shrinks[arc.place.0 as usize] |= gain(axiom, arc.place) < 0);
         }
     }
-    least.into_iter().zip(shrinks).map(|(least, shrinks)| if shrinks { 0 } else { least.max(0) as usize }).collect()
+    least
+        .into_iter()
+        .zip(shrinks)
+        .map(|(least, shrinks)| if shrinks { 0 } else { least.max(0) as usize })
+        .collect()
 }
 
 /// A number of tokens that a place never exceeds, if no axiom adds to it once its object is created.
@@ -41,7 +53,8 @@ pub(crate) fn most_tokens(spec: &Spec, place: PlaceId) -> Option<usize> {
     let class = &spec.classes[spec.places[place].class];
     let mut created = 0;
     for method in class.methods.iter().map(|&method| &spec.methods[method]) {
-        let greatest_gain = method.axioms.iter().map(|&axiom| gain(&spec.axioms[axiom], place)).max().unwrap_or(0);
+        let greatest_gain =
+            method.axioms.iter().map(|&axiom| gain(&spec.axioms[axiom], place)).max().unwrap_or(0);
         if method.kind == MethodKind::Creation {
             created = created.max(greatest_gain);
         } else if greatest_gain > 0 {
@@ -119,7 +132,13 @@ pub fn can_refuse(model: &Model, least: &[usize], method: MethodId, given: u64) 
     refuses_within(model, least, method, given, &mut Vec::new())
 }
 
-fn refuses_within(model: &Model, least: &[usize], method: MethodId, given: u64, open: &mut Vec<MethodId>) -> bool {
+fn refuses_within(
+    model: &Model,
+    least: &[usize],
+    method: MethodId,
+    given: u64,
+    open: &mut Vec<MethodId>,
+) -> bool {
     if open.contains(&method) {
         return false;
     }

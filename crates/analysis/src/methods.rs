@@ -31,36 +31,55 @@ pub fn reached_methods(spec: &Spec, from: impl IntoIterator<Item = MethodId>) ->
 /// Where all the rules are written that can bear on a call of a method: axioms, initial tokens and equations.
 pub fn rules_behind(spec: &Spec, method: MethodId) -> Vec<Span> {
     let (mut methods, mut classes) = (reached_methods(spec, [method]), Vec::new());
-    while let Some(class) = methods.iter().map(|&own| spec.methods[own].class).find(|class| !classes.contains(class)) {
+    while let Some(class) =
+        methods.iter().map(|&own| spec.methods[own].class).find(|class| !classes.contains(class))
+    {
         classes.push(class);
         let own = spec.classes[class].methods.iter().copied();
-        let transitions =
-            own.filter(|&own| spec.methods[own].kind == MethodKind::Transition && !methods.contains(&own));
+        let transitions = own.filter(|&own| {
+            spec.methods[own].kind == MethodKind::Transition && !methods.contains(&own)
+        });
         methods = reached_methods(spec, methods.iter().copied().chain(transitions));
     }
-    let axioms =
-        methods.iter().map(|&own| &spec.methods[own]).flat_map(|own| [&own.axioms, &own.assumptions, &own.refusals]);
+    let axioms = methods
+        .iter()
+        .map(|&own| &spec.methods[own])
+        .flat_map(|own| [&own.axioms, &own.assumptions, &own.refusals]);
     let axioms: Vec<&Axiom> = axioms.flatten().map(|&axiom| &spec.axioms[axiom]).collect();
     let initial = || classes.iter().flat_map(|&class| &spec.classes[class].initial);
-    let mut spans: Vec<Span> = axioms.iter().map(|axiom| axiom.span).chain(initial().map(|arc| arc.span)).collect();
-    let mut terms: Vec<&Term> =
-        axioms.iter().flat_map(|axiom| axiom.terms()).chain(initial().map(|arc| &arc.token)).collect();
-    let operation = if let pertinent_spec::Purpose::Operation(function) = spec.methods[method].purpose {
-        Some(function)
-    } else {
-        None
-    };
+    let mut spans: Vec<Span> =
+        axioms.iter().map(|axiom| axiom.span).chain(initial().map(|arc| arc.span)).collect();
+    let mut terms: Vec<&Term> = axioms
+        .iter()
+        .flat_map(|axiom| axiom.terms())
+        .chain(initial().map(|arc| &arc.token))
+        .collect();
+    let operation =
+        if let pertinent_spec::Purpose::Operation(function) = spec.methods[method].purpose {
+            Some(function)
+        } else {
+            None
+        };
     spans.extend(
-        operation.iter().flat_map(|&function| &spec.functions[function].equations).map(|equation| equation.span),
+        operation
+            .iter()
+            .flat_map(|&function| &spec.functions[function].equations)
+            .map(|equation| equation.span),
     );
     let mut seen = FxHashSet::default();
     while let Some(term) = terms.pop() {
-        let equality =
-            if let Equality::Declared(function) = spec.sorts[term.sort].equality { Some(function) } else { None };
-        let functions = term.function().into_iter().chain(equality).filter(|&function| seen.insert(function));
+        let equality = if let Equality::Declared(function) = spec.sorts[term.sort].equality {
+            Some(function)
+        } else {
+            None
+        };
+        let functions =
+            term.function().into_iter().chain(equality).filter(|&function| seen.insert(function));
         for equation in functions.flat_map(|function| &spec.functions[function].equations) {
             spans.push(equation.span);
-            terms.extend(equation.arguments.iter().chain(&equation.conditions).chain([&equation.right]));
+            terms.extend(
+                equation.arguments.iter().chain(&equation.conditions).chain([&equation.right]),
+            );
         }
         terms.extend(&term.arguments);
     }
@@ -68,11 +87,16 @@ pub fn rules_behind(spec: &Spec, method: MethodId) -> Vec<Span> {
 }
 
 fn callees(spec: &Spec, method: MethodId) -> impl Iterator<Item = MethodId> {
-    let requests = spec.methods[method].axioms.iter().flat_map(|&axiom| spec.axioms[axiom].requests());
+    let requests =
+        spec.methods[method].axioms.iter().flat_map(|&axiom| spec.axioms[axiom].requests());
     requests.flat_map(move |request| {
         let is_self = request.receiver.head == pertinent_spec::Head::Variable(Axiom::SELF);
         // In an inherited axiom, the object itself may still have the parent's type.
-        let sort = if is_self { spec.classes[spec.methods[method].class].sort } else { request.receiver.sort };
+        let sort = if is_self {
+            spec.classes[spec.methods[method].class].sort
+        } else {
+            request.receiver.sort
+        };
         let types = spec.subsorts(sort).take(if is_self { 1 } else { usize::MAX });
         types.filter_map(move |sort| match spec.sorts[sort].shape {
             pertinent_spec::Shape::Object(class) => spec.dispatch(class, request.method),
@@ -98,7 +122,10 @@ pub fn is_observer(spec: &Spec, method: MethodId) -> bool {
 }
 
 /// Those of the given methods, and of all that they reach, that are no observers.
-pub(crate) fn mutators_behind(spec: &Spec, methods: impl IntoIterator<Item = MethodId>) -> FxHashSet<MethodId> {
+pub(crate) fn mutators_behind(
+    spec: &Spec,
+    methods: impl IntoIterator<Item = MethodId>,
+) -> FxHashSet<MethodId> {
     let mut pending = reached_methods(spec, methods);
     let mut callers: FxHashMap<MethodId, Vec<MethodId>> = FxHashMap::default();
     for &caller in &pending {
@@ -118,7 +145,8 @@ pub(crate) fn mutators_behind(spec: &Spec, methods: impl IntoIterator<Item = Met
 }
 
 pub fn classify(spec: &Spec, class: ClassId) -> Classification {
-    let (mut kinds, mutators) = (Classification::default(), mutators_behind(spec, spec.callable(class)));
+    let (mut kinds, mutators) =
+        (Classification::default(), mutators_behind(spec, spec.callable(class)));
     for method in spec.callable(class) {
         match spec.methods[method].kind {
             _ if spec.methods[method].only_refuses() => kinds.refused.push(method),
@@ -146,7 +174,9 @@ impl<T: Copy + Eq + std::hash::Hash> Partition<T> {
     }
 
     pub(crate) fn root(&mut self, member: T) -> T {
-        let root = std::iter::successors(Some(member), |member| self.0.get(member).copied()).last().unwrap_or(member);
+        let root = std::iter::successors(Some(member), |member| self.0.get(member).copied())
+            .last()
+            .unwrap_or(member);
         let mut next = member;
         while next != root {
             next = self.0.insert(next, root).unwrap_or(root);
@@ -173,19 +203,25 @@ fn groups(spec: &Spec, class: ClassId) -> Vec<Vec<MethodId>> {
         .flat_map(|&class| &spec.classes[class].methods)
         .filter(|&&method| spec.methods[method].kind == MethodKind::Transition);
     let mut partition = Partition::new();
-    for method in reached_methods(spec, own.iter().chain(others).copied()).into_iter().filter(lasting) {
+    for method in
+        reached_methods(spec, own.iter().chain(others).copied()).into_iter().filter(lasting)
+    {
         let arcs = spec.methods[method]
             .axioms
             .iter()
             .flat_map(|&axiom| spec.axioms[axiom].pre.iter().chain(&spec.axioms[axiom].post));
-        for member in
-            arcs.map(|arc| Member::Place(arc.place)).chain(callees(spec, method).filter(lasting).map(Member::Method))
+        for member in arcs
+            .map(|arc| Member::Place(arc.place))
+            .chain(callees(spec, method).filter(lasting).map(Member::Method))
         {
             partition.join(Member::Method(method), member);
         }
     }
     let (mut groups, mut index) = (Vec::<Vec<MethodId>>::new(), FxHashMap::default());
-    for method in spec.callable(class).filter(|method| lasting(method) && !spec.methods[*method].only_refuses()) {
+    for method in spec
+        .callable(class)
+        .filter(|method| lasting(method) && !spec.methods[*method].only_refuses())
+    {
         let at = *index.entry(partition.root(Member::Method(method))).or_insert(groups.len());
         groups.resize(groups.len().max(at + 1), Vec::new());
         groups[at].push(method);

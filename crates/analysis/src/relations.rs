@@ -28,15 +28,21 @@ fn relied_on(spec: &Spec, class: ClassId) -> Vec<ClassId> {
     let axioms = || methods().flat_map(|method| &method.axioms).map(|&axiom| &spec.axioms[axiom]);
     let variables = axioms().flat_map(|axiom| &axiom.variables).map(|variable| variable.sort);
     let places = own.places.iter().map(|&place| spec.places[place].sort);
-    let mut sorts: Vec<SortId> =
-        methods().flat_map(|method| method.parameters.iter().copied()).chain(places).chain(variables).collect();
+    let mut sorts: Vec<SortId> = methods()
+        .flat_map(|method| method.parameters.iter().copied())
+        .chain(places)
+        .chain(variables)
+        .collect();
     sorts.retain(|&sort| sort != own.sort);
     let types = types_within(spec, &sorts).into_iter().flat_map(|sort| spec.subsorts(sort));
-    let classes = types
-        .chain(spec.sorts[own.sort].supersorts.iter().copied())
-        .filter_map(|sort| if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None });
+    let classes = types.chain(spec.sorts[own.sort].supersorts.iter().copied()).filter_map(|sort| {
+        if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None }
+    });
     let statics = statics_behind(spec, own.methods.iter().copied()).into_iter();
-    classes.chain(own.parents.iter().copied()).chain(statics.map(|object| spec.objects[object].class)).collect()
+    classes
+        .chain(own.parents.iter().copied())
+        .chain(statics.map(|object| spec.objects[object].class))
+        .collect()
 }
 
 /// For each class, the others that a change to it can affect, in the order of testing (section 3.1.6 of Barbey's
@@ -44,7 +50,9 @@ fn relied_on(spec: &Spec, class: ClassId) -> Vec<ClassId> {
 pub fn firewall(spec: &Spec) -> impl Fn(ClassId) -> Vec<ClassId> {
     let mut dependants = vec![Vec::new(); spec.classes.count()];
     for class in spec.classes.ids() {
-        relied_on(spec, class).into_iter().for_each(|other| dependants[other.0 as usize].push(class));
+        relied_on(spec, class)
+            .into_iter()
+            .for_each(|other| dependants[other.0 as usize].push(class));
     }
     move |changed| {
         let (mut affected, mut pending) = (vec![false; dependants.len()], vec![changed]);
@@ -53,6 +61,8 @@ pub fn firewall(spec: &Spec) -> impl Fn(ClassId) -> Vec<ClassId> {
                 pending.extend(&dependants[class.0 as usize]);
             }
         }
-        spec.concrete_classes().filter(|&class| class != changed && affected[class.0 as usize]).collect()
+        spec.concrete_classes()
+            .filter(|&class| class != changed && affected[class.0 as usize])
+            .collect()
     }
 }

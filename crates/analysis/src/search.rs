@@ -52,8 +52,20 @@ pub struct Witness {
 }
 
 impl Node {
-    pub fn new(from: Option<(Arc<Node>, Call<Sym>)>, state: State<Sym>, store: Store, named: Named) -> Node {
-        Node { depth: from.as_ref().map_or(0, |(before, _)| before.depth + 1), from, state, store, named, id: 0 }
+    pub fn new(
+        from: Option<(Arc<Node>, Call<Sym>)>,
+        state: State<Sym>,
+        store: Store,
+        named: Named,
+    ) -> Node {
+        Node {
+            depth: from.as_ref().map_or(0, |(before, _)| before.depth + 1),
+            from,
+            state,
+            store,
+            named,
+            id: 0,
+        }
     }
 
     pub fn ancestors(&self) -> impl Iterator<Item = &Node> {
@@ -83,7 +95,10 @@ impl Node {
         let given: Vec<Sym> = last.arguments.iter().flatten().cloned().collect();
         let (path, values) = self.ground(model, store, &given, picker)?;
         let mut values = values.into_iter();
-        Some(Witness { path, last: last.map(|_, argument| argument.as_ref().and_then(|_| values.next())) })
+        Some(Witness {
+            path,
+            last: last.map(|_, argument| argument.as_ref().and_then(|_| values.next())),
+        })
     }
 
     /// Values for the path and for some `more` that satisfy `store`, which extends this node's.
@@ -95,7 +110,8 @@ impl Node {
         picker: &mut Picker,
     ) -> Option<(Vec<Call>, Vec<Value>)> {
         let path = self.path();
-        let wanted: Vec<Sym> = path.iter().flat_map(|call| &call.arguments).chain(more).cloned().collect();
+        let wanted: Vec<Sym> =
+            path.iter().flat_map(|call| &call.arguments).chain(more).cloned().collect();
         picker.forget();
         let mut values = store.ground(model, &wanted, picker, &self.named)?.into_iter();
         let path = path.into_iter().map(|call| Call {
@@ -110,11 +126,17 @@ impl Node {
     pub fn features(&self) -> Vec<u64> {
         let tokens = self.state.tokens();
         let places = tokens.chunk_by(|a, b| (a.object, a.place) == (b.object, b.place));
-        let outline: Vec<_> =
-            places.clone().map(|alike| (alike[0].place, alike.len().min(2), outline(&alike[0].value, 1))).collect();
+        let outline: Vec<_> = places
+            .clone()
+            .map(|alike| (alike[0].place, alike.len().min(2), outline(&alike[0].value, 1)))
+            .collect();
         let mut features = vec![FxBuildHasher.hash_one((outline, self.named.len()))];
         features.extend(places.map(|alike| FxBuildHasher.hash_one((alike[0].place, alike.len()))));
-        features.extend(tokens.iter().map(|token| FxBuildHasher.hash_one((token.place, 0, magnitude(&token.value)))));
+        features.extend(
+            tokens
+                .iter()
+                .map(|token| FxBuildHasher.hash_one((token.place, 0, magnitude(&token.value)))),
+        );
         features
     }
 }
@@ -129,7 +151,8 @@ pub fn named_after(
 ) -> Named {
     let mut named = before.to_vec();
     for object in arguments.iter().flat_map(objects_in).chain([receiver]) {
-        let is_new = named.iter().all(|&(other, _)| other != object) && spec.objects.get(object).is_none();
+        let is_new =
+            named.iter().all(|&(other, _)| other != object) && spec.objects.get(object).is_none();
         named.extend(state.class_of(object).filter(|_| is_new).map(|class| (object, class)));
     }
     named.retain(|&(object, _)| state.class_of(object).is_some());
@@ -144,28 +167,39 @@ pub fn moves(
     named: &[(ObjectId, ClassId)],
     past: impl Iterator<Item = MethodId>,
 ) -> Vec<Move> {
-    let needs_objects = |method: MethodId| !types_within(spec, &spec.methods[method].parameters).is_empty();
+    let needs_objects =
+        |method: MethodId| !types_within(spec, &spec.methods[method].parameters).is_empty();
     let past: Vec<&Method> = past.map(|method| &spec.methods[method]).collect();
-    let created: Vec<ClassId> =
-        past.iter().filter(|method| method.kind == MethodKind::Creation).map(|method| method.class).collect();
+    let created: Vec<ClassId> = past
+        .iter()
+        .filter(|method| method.kind == MethodKind::Creation)
+        .map(|method| method.class)
+        .collect();
     let has_focus = named.iter().any(|&(_, class)| class == cast.focus);
-    let waits = cast.part(cast.focus).is_some_and(|part| part.creations.iter().any(|&method| needs_objects(method)));
+    let waits = cast
+        .part(cast.focus)
+        .is_some_and(|part| part.creations.iter().any(|&method| needs_objects(method)));
     let mut moves = Vec::new();
     for &(object, class) in named.iter().filter(|_| has_focus || waits) {
         if let Some(part) = cast.part(class) {
             let observers = part.observers.iter().filter(|_| class == cast.focus);
-            moves.extend(part.mutators.iter().chain(observers).map(|&method| Move { object, method }));
+            moves.extend(
+                part.mutators.iter().chain(observers).map(|&method| Move { object, method }),
+            );
         }
     }
-    for part in
-        cast.parts.iter().filter(|part| created.iter().filter(|&&class| class == part.class).count() < part.most)
+    for part in cast
+        .parts
+        .iter()
+        .filter(|part| created.iter().filter(|&&class| class == part.class).count() < part.most)
     {
-        let in_order = past.last().is_none_or(|last| last.kind == MethodKind::Creation && last.class <= part.class);
+        let in_order = past
+            .last()
+            .is_none_or(|last| last.kind == MethodKind::Creation && last.class <= part.class);
         let object = ObjectId((spec.objects.count() + created.len()) as u32);
-        let methods = part
-            .creations
-            .iter()
-            .filter(|&&method| in_order || needs_objects(method) || (part.class == cast.focus && !has_focus));
+        let methods = part.creations.iter().filter(|&&method| {
+            in_order || needs_objects(method) || (part.class == cast.focus && !has_focus)
+        });
         moves.extend(methods.map(|&method| Move { object, method }));
     }
     moves
@@ -193,8 +227,14 @@ pub struct Search<'m> {
 impl<'m> Search<'m> {
     /// A search from the start of a test.
     pub fn new(model: &'m Model<'m>, statics: &[(ObjectId, ClassId)], work: u64) -> Run<Self> {
-        let lifted = |state: State| (state.map(|value| Sym::Ground(value.clone())), Store::default());
-        Ok(Search::starting_at(model, model.engine().start()?.into_iter().map(lifted), statics, work))
+        let lifted =
+            |state: State| (state.map(|value| Sym::Ground(value.clone())), Store::default());
+        Ok(Search::starting_at(
+            model,
+            model.engine().start()?.into_iter().map(lifted),
+            statics,
+            work,
+        ))
     }
 
     pub fn starting_at(
@@ -216,7 +256,9 @@ impl<'m> Search<'m> {
             breadth_first: BREADTH_FIRST,
             work,
         };
-        starts.for_each(|(state, store)| search.add(Node::new(None, state, store, named.to_vec()), false));
+        starts.for_each(|(state, store)| {
+            search.add(Node::new(None, state, store, named.to_vec()), false)
+        });
         search
     }
 
@@ -227,8 +269,9 @@ impl<'m> Search<'m> {
 
     pub fn next_node(&mut self) -> Option<Arc<Node>> {
         while self.work > 0 {
-            let by_novelty =
-                self.turns >= self.breadth_first && !self.turns.is_multiple_of(4) && !self.novel.is_empty();
+            let by_novelty = self.turns >= self.breadth_first
+                && !self.turns.is_multiple_of(4)
+                && !self.novel.is_empty();
             let node = if by_novelty { self.novel.pop_front() } else { self.shallow.pop_front() }?;
             if !std::mem::replace(&mut self.visited[node.id], true) {
                 self.turns += 1;
@@ -248,12 +291,19 @@ impl<'m> Search<'m> {
         let model = self.model;
         let spent = self.spent.entry(method).or_default();
         let few = 4 + 2 * if probe.is_some() { 4 } else { model.spec.methods[method].axioms.len() };
-        let bounds = Bounds { runs: if *spent > GREEDY { few } else { Bounds::default().runs }, ..Bounds::default() };
+        let bounds = Bounds {
+            runs: if *spent > GREEDY { few } else { Bounds::default().runs },
+            ..Bounds::default()
+        };
         let tried = explore(model, &node.store, bounds, |engine| {
             (engine.probing, engine.only) = (probe.is_some(), probe);
             engine.keeps_to_contracts = true;
             engine.domain.objects.clone_from(&node.named);
-            let call = Call { object, method, arguments: engine.fresh_inputs(method, model.inputs(method))? };
+            let call = Call {
+                object,
+                method,
+                arguments: engine.fresh_inputs(method, model.inputs(method))?,
+            };
             let outcome = engine.step(&node.state, &call)?;
             engine.require(outcome.admissible)?;
             Ok((call, outcome))
@@ -268,19 +318,29 @@ impl<'m> Search<'m> {
         for leaf in tried.leaves.iter().filter(|_| node.depth < LONGEST_PATH) {
             let (call, outcome) = &leaf.value;
             // A program seldom uses an opaque value again where it may make a new one.
-            let newest = outcome.firings.iter().map(|firing| firing.opaque_values(self.model.spec)).max();
-            for firing in outcome.firings.iter().filter(|firing| Some(firing.opaque_values(self.model.spec)) == newest)
+            let newest =
+                outcome.firings.iter().map(|firing| firing.opaque_values(self.model.spec)).max();
+            for firing in outcome
+                .firings
+                .iter()
+                .filter(|firing| Some(firing.opaque_values(self.model.spec)) == newest)
             {
                 let state = firing.state.map(|value| leaf.store.expand(value));
-                let arguments: Vec<Sym> = firing.arguments.iter().map(|value| leaf.store.expand(value)).collect();
-                let named = named_after(self.model.spec, &node.named, call.object, &arguments, &state);
+                let arguments: Vec<Sym> =
+                    firing.arguments.iter().map(|value| leaf.store.expand(value)).collect();
+                let named =
+                    named_after(self.model.spec, &node.named, call.object, &arguments, &state);
                 // An ancestor with the same state has fewer constraints, so it can do all that this one can.
                 let repeats = |earlier: &Node| {
-                    earlier.named == named && earlier.state.map(|value| leaf.store.expand(value)) == state
+                    earlier.named == named
+                        && earlier.state.map(|value| leaf.store.expand(value)) == state
                 };
                 self.work = self.work.saturating_sub(4 + state.tokens().len() as u64);
                 if !node.ancestors().take(4).any(repeats) {
-                    let from = Some((Arc::clone(node), Call { object: call.object, method: call.method, arguments }));
+                    let from = Some((
+                        Arc::clone(node),
+                        Call { object: call.object, method: call.method, arguments },
+                    ));
                     self.add(Node::new(from, state, leaf.store.clone(), named), promising);
                 }
             }
@@ -318,14 +378,20 @@ fn outline(value: &Sym, depth: usize) -> u64 {
     let (generator, arguments) = match value {
         Sym::Node(node) => (node.generator, node.arguments.clone()),
         Sym::Ground(value) => match value.as_construction() {
-            Some((generator, arguments)) => (generator, arguments.iter().cloned().map(Sym::Ground).collect()),
+            Some((generator, arguments)) => {
+                (generator, arguments.iter().cloned().map(Sym::Ground).collect())
+            }
             None => return 0,
         },
         _ => return 0,
     };
     FxBuildHasher.hash_one((
         generator,
-        arguments.iter().filter(|_| depth > 0).map(|argument| outline(argument, depth - 1)).collect::<Vec<_>>(),
+        arguments
+            .iter()
+            .filter(|_| depth > 0)
+            .map(|argument| outline(argument, depth - 1))
+            .collect::<Vec<_>>(),
     ))
 }
 
@@ -333,9 +399,10 @@ fn outline(value: &Sym, depth: usize) -> u64 {
 fn magnitude(value: &Sym) -> u64 {
     const COUNTED: usize = 2_000;
     match value {
-        Sym::Number(linear) => {
-            FxBuildHasher.hash_one((linear.terms().len(), if linear.terms().len() == 1 { linear.offset() } else { 0 }))
-        }
+        Sym::Number(linear) => FxBuildHasher.hash_one((
+            linear.terms().len(),
+            if linear.terms().len() == 1 { linear.offset() } else { 0 },
+        )),
         Sym::Ground(value) if value.as_construction().is_none() => FxBuildHasher.hash_one(value),
         _ => {
             let (mut parts, mut pending) = (0, vec![value.clone()]);
@@ -345,8 +412,14 @@ fn magnitude(value: &Sym) -> u64 {
                 match part {
                     Sym::Node(node) => pending.extend(node.arguments.iter().cloned()),
                     Sym::Ground(value) => match value.as_construction() {
-                        Some((_, arguments)) => pending.extend(arguments.iter().cloned().map(Sym::Ground)),
-                        None => numbers = numbers.max(value.as_i128().map_or(0, |number| number.unsigned_abs() as u64)),
+                        Some((_, arguments)) => {
+                            pending.extend(arguments.iter().cloned().map(Sym::Ground))
+                        }
+                        None => {
+                            numbers = numbers.max(
+                                value.as_i128().map_or(0, |number| number.unsigned_abs() as u64),
+                            )
+                        }
                     },
                     _ => {}
                 }

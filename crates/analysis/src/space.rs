@@ -38,14 +38,18 @@ pub struct Space {
 
 /// The objects that a call can be made on.
 pub fn receivers(spec: &Spec, here: &Situation) -> Vec<(ObjectId, ClassId)> {
-    here.state.objects().filter(|&(object, class)| !is_anonymous(object) && !spec.classes[class].opaque).collect()
+    here.state
+        .objects()
+        .filter(|&(object, class)| !is_anonymous(object) && !spec.classes[class].opaque)
+        .collect()
 }
 
 /// A missing argument is a result. Objects that have no name yet get one.
 pub fn ways(model: &Model, here: &Situation, call: &Call<Option<Value>>) -> Run<Ways> {
     let mut engine = model.engine();
     engine.probing = true;
-    let (attempts, outcome) = (engine.step(&here.state, call)?.attempts, here.try_call(model, call)?);
+    let (attempts, outcome) =
+        (engine.step(&here.state, call)?.attempts, here.try_call(model, call)?);
     let mut transits = Vec::new();
     for firing in outcome.firings {
         let (mut after, fired) = (here.sketch(), firing.fired.clone());
@@ -58,13 +62,23 @@ pub fn ways(model: &Model, here: &Situation, call: &Call<Option<Value>>) -> Run<
 
 /// Calls of a method that can happen, and whether it is certain that each case has been tried. With no object, the
 /// method creates one.
-pub fn examples(model: &Model, here: &Situation, object: Option<ObjectId>, method: MethodId) -> (Vec<Transit>, bool) {
+pub fn examples(
+    model: &Model,
+    here: &Situation,
+    object: Option<ObjectId>,
+    method: MethodId,
+) -> (Vec<Transit>, bool) {
     let start = (here.state.map(|value| Sym::Ground(value.clone())), Store::default());
     let named: Vec<_> = here.state.objects().filter(|&(object, _)| !is_anonymous(object)).collect();
     let mut search = Search::starting_at(model, std::iter::once(start), &named, WORK);
     let Some(node) = search.next_node() else { return (Vec::new(), false) };
-    let tried = search.attempt(&node, Move { object: object.unwrap_or(here.namer.next(model.spec)), method }, None);
-    let (mut found, mut is_certain) = (Vec::<Transit>::new(), tried.complete && tried.stops.is_empty());
+    let tried = search.attempt(
+        &node,
+        Move { object: object.unwrap_or(here.namer.next(model.spec)), method },
+        None,
+    );
+    let (mut found, mut is_certain) =
+        (Vec::<Transit>::new(), tried.complete && tried.stops.is_empty());
     for leaf in tried.leaves.iter().filter(|leaf| !leaf.value.1.firings.is_empty()).take(CASES) {
         // The same values in each state let paths meet.
         let mut picker = Picker::new(0, 0);
@@ -87,7 +101,11 @@ pub fn examples(model: &Model, here: &Situation, object: Option<ObjectId>, metho
 
 /// What an object is called, or for one with no name its number.
 pub fn shown_name(spec: &Spec, here: &Situation, object: ObjectId) -> String {
-    let unnamed = here.state.objects().filter(|&(own, _)| is_anonymous(own)).position(|(own, _)| own == object);
+    let unnamed = here
+        .state
+        .objects()
+        .filter(|&(own, _)| is_anonymous(own))
+        .position(|(own, _)| own == object);
     unnamed.map_or_else(|| spec.object_name(object, &here.namer.names), |at| format!("#{}", at + 1))
 }
 
@@ -98,7 +116,9 @@ pub fn marking(spec: &Spec, here: &Situation) -> Vec<(String, ClassId, Vec<Strin
         Vec::from_iter(own.map(|token| {
             let place = &spec.places[token.place];
             let mut text = format!("{} ", place.name);
-            spec.write_value(&mut text, place.sort, &token.value, &|object| shown_name(spec, here, object));
+            spec.write_value(&mut text, place.sort, &token.value, &|object| {
+                shown_name(spec, here, object)
+            });
             if place.components.is_empty() { place.name.clone() } else { text }
         }))
     };
@@ -110,8 +130,10 @@ impl Space {
     /// The first states that the tests of a class can reach, breadth first.
     pub fn of(model: &Model, cast: &Cast, bound: usize) -> Run<Space> {
         let (spec, start) = (model.spec, Situation::new(model, &[])?);
-        let (mut known, mut pasts) = (FxHashMap::from_iter([(start.state.clone(), 0)]), vec![Vec::new()]);
-        let (mut space, mut at) = (Space { states: vec![start], edges: Vec::new(), frontier: Vec::new() }, 0);
+        let (mut known, mut pasts) =
+            (FxHashMap::from_iter([(start.state.clone(), 0)]), vec![Vec::new()]);
+        let (mut space, mut at) =
+            (Space { states: vec![start], edges: Vec::new(), frontier: Vec::new() }, 0);
         while let Some(here) = space.states.get(at).cloned() {
             for Move { object, method } in
                 search::moves(spec, cast, &receivers(spec, &here), pasts[at].clone().into_iter())

@@ -37,7 +37,9 @@ pub fn check_theorems(model: &Model) -> (usize, Vec<Diagnostic>) {
 }
 
 pub(crate) fn fails_for(spec: &Spec, theorem: &Theorem, values: &[Value]) -> String {
-    let shown = |(variable, value): (&Variable, _)| format!("{} = {}", variable.name, spec.show(variable.sort, value));
+    let shown = |(variable, value): (&Variable, _)| {
+        format!("{} = {}", variable.name, spec.show(variable.sort, value))
+    };
     let shown: Vec<String> = theorem.variables.iter().zip(values).map(shown).collect();
     if shown.is_empty() { String::new() } else { format!("it fails for {}", shown.join(", ")) }
 }
@@ -54,17 +56,26 @@ fn fails<D: Domain>(engine: &mut Engine<D>, theorem: &Theorem, values: &[D::Valu
 
 pub(crate) fn counterexample(model: &Model, theorem: &Theorem) -> Option<Vec<Value>> {
     let sorts = || theorem.variables.iter().map(|variable| variable.sort);
-    let tried =
-        explore(model, &Store::default(), Bounds { runs: SAMPLES, steps: STEPS / 40, narrowing: 4 }, |engine| {
+    let tried = explore(
+        model,
+        &Store::default(),
+        Bounds { runs: SAMPLES, steps: STEPS / 40, narrowing: 4 },
+        |engine| {
             let values = sorts().map(|sort| engine.fresh(sort)).collect::<Run<Vec<_>>>()?;
             let fails = fails(engine, theorem, &values)?;
             engine.require(fails).map(|()| values)
-        });
+        },
+    );
     let mut picker = Picker::new(0, 0);
     picker.cautious = true;
-    let confirmed = |values: &Vec<Value>| fails(&mut Engine::new(model, Concrete, STEPS), theorem, values) == Ok(true);
-    let solved =
-        tried.leaves.iter().filter_map(|leaf| leaf.store.ground(model, &leaf.value, &mut picker, &[])).find(confirmed);
+    let confirmed = |values: &Vec<Value>| {
+        fails(&mut Engine::new(model, Concrete, STEPS), theorem, values) == Ok(true)
+    };
+    let solved = tried
+        .leaves
+        .iter()
+        .filter_map(|leaf| leaf.store.ground(model, &leaf.value, &mut picker, &[]))
+        .find(confirmed);
     let mut sample = |round: usize| {
         let value = |sort| match model.spec.sorts[sort].is_numeric() {
             true => Some(picker.number_of(model, sort, model.range(sort), true)),
@@ -75,6 +86,9 @@ pub(crate) fn counterexample(model: &Model, theorem: &Theorem) -> Option<Vec<Val
         };
         sorts().map(value).collect::<Option<Vec<Value>>>()
     };
-    solved
-        .or_else(|| (0..if theorem.variables.is_empty() { 1 } else { SAMPLES }).filter_map(&mut sample).find(confirmed))
+    solved.or_else(|| {
+        (0..if theorem.variables.is_empty() { 1 } else { SAMPLES })
+            .filter_map(&mut sample)
+            .find(confirmed)
+    })
 }

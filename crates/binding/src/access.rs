@@ -49,7 +49,8 @@ impl Denial {
         let (Denial::Write(path) | Denial::WriteToForeign(path)) = self else {
             return "to allow that, add `--unconfined`".to_owned();
         };
-        let path = Path::new(path).strip_prefix(project).ok().and_then(Path::to_str).unwrap_or(path);
+        let path =
+            Path::new(path).strip_prefix(project).ok().and_then(Path::to_str).unwrap_or(path);
         let way = match table {
             Some(table) => format!("`writes = [{}]` under [{table}]", toml::Value::from(path)),
             None => format!("`--allow-write '{}'`", path.replace('\'', r"'\''")),
@@ -70,7 +71,9 @@ impl Display for Denial {
         // The program chose these names, so they must not steer the terminal.
         let plain = |text: &str| text.replace(char::is_control, " ");
         match self {
-            Denial::Write(path) | Denial::WriteToForeign(path) => write!(out, "writing to `{}`", plain(path)),
+            Denial::Write(path) | Denial::WriteToForeign(path) => {
+                write!(out, "writing to `{}`", plain(path))
+            }
             Denial::Connect(address) => write!(out, "connecting to {}", plain(address)),
             Denial::Serve(address) => write!(out, "listening at {}", plain(address)),
             Denial::Process => write!(out, "acting on another process"),

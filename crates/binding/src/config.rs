@@ -130,8 +130,10 @@ struct Reader {
 
 impl Config {
     pub fn parse(sources: &Sources, file: FileId) -> Result<Config, Vec<Diagnostic>> {
-        let root = DeTable::parse(sources.text(file)).map_err(|error| vec![malformed(sources, file, &error)])?;
-        let mut reader = Reader { file, errors: Vec::new(), misspelt: Vec::new(), writes: Vec::new() };
+        let root = DeTable::parse(sources.text(file))
+            .map_err(|error| vec![malformed(sources, file, &error)])?;
+        let mut reader =
+            Reader { file, errors: Vec::new(), misspelt: Vec::new(), writes: Vec::new() };
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
         let [spec, target, bind, values, plans, reactive] =
             reader.keys(&root, ["spec", "target", "bind", "values", "plans", "reactive"]);
@@ -139,9 +141,21 @@ impl Config {
         let config = Config {
             spec: spec.map(|spec| reader.strings(spec)),
             target: target.and_then(|target| reader.target(target)),
-            bind: reader.entries(bind).into_iter().map(|(name, class)| reader.class(name, class)).collect(),
-            values: reader.entries(values).into_iter().map(|(name, value)| reader.value(name, value)).collect(),
-            plans: reader.entries(plans).into_iter().map(|(name, plan)| reader.plan(name, plan)).collect(),
+            bind: reader
+                .entries(bind)
+                .into_iter()
+                .map(|(name, class)| reader.class(name, class))
+                .collect(),
+            values: reader
+                .entries(values)
+                .into_iter()
+                .map(|(name, value)| reader.value(name, value))
+                .collect(),
+            plans: reader
+                .entries(plans)
+                .into_iter()
+                .map(|(name, plan)| reader.plan(name, plan))
+                .collect(),
             reactive: reactive.map(|table| reader.reactive(table)).unwrap_or_default(),
             access: Access {
                 writes: std::mem::take(&mut reader.writes),
@@ -152,7 +166,11 @@ impl Config {
             all_subtypes: false,
         };
         if let Some(class) = config.bind.first().filter(|_| !names_language) {
-            reader.error(class.name.span, "a binding needs a target", "add `[target]` with `language = \"python\"`");
+            reader.error(
+                class.name.span,
+                "a binding needs a target",
+                "add `[target]` with `language = \"python\"`",
+            );
         }
         reader.errors.sort_by_key(|error| error.span);
         if reader.errors.is_empty() { Ok(config) } else { Err(reader.errors) }
@@ -165,13 +183,16 @@ impl Config {
     /// Is there a way to get at a static object in the program?
     pub fn binds_object(&self, spec: &Spec, object: ObjectId) -> bool {
         let object = &spec.objects[object];
-        self.class(spec, object.class)
-            .is_some_and(|class| spec.classes[object.class].singleton || class.objects.contains_key(&object.name))
+        self.class(spec, object.class).is_some_and(|class| {
+            spec.classes[object.class].singleton || class.objects.contains_key(&object.name)
+        })
     }
 
     /// The classes that are bound to real code, or if none is, all.
     pub fn implemented(&self, spec: &Spec) -> Vec<ClassId> {
-        let is_real = |&class: &ClassId| self.bind.is_empty() || self.class(spec, class).is_some_and(|own| !own.stub);
+        let is_real = |&class: &ClassId| {
+            self.bind.is_empty() || self.class(spec, class).is_some_and(|own| !own.stub)
+        };
         spec.concrete_classes().chain(spec.data_types()).filter(is_real).collect()
     }
 
@@ -185,11 +206,15 @@ impl Config {
         offer.classes.retain(|&class| self.class(spec, class).is_some());
         offer.objects.retain(|&object| self.binds_object(spec, object));
         let mut at = 0;
-        while let Some(&class) =
-            offer.classes.get(at).filter(|_| self.target.as_ref().is_some_and(|target| target.language.has_stubs()))
+        while let Some(&class) = offer
+            .classes
+            .get(at)
+            .filter(|_| self.target.as_ref().is_some_and(|target| target.language.has_stubs()))
         {
-            let parameters: Vec<_> =
-                spec.callable(class).flat_map(|method| spec.methods[method].parameters.clone()).collect();
+            let parameters: Vec<_> = spec
+                .callable(class)
+                .flat_map(|method| spec.methods[method].parameters.clone())
+                .collect();
             for sort in types_within(spec, &parameters) {
                 if offer.classes_for(spec, sort).is_empty() {
                     offer.classes.extend(everything.classes_for(spec, sort));
@@ -221,18 +246,29 @@ impl Config {
         let mut errors = Vec::new();
         for config in &self.bind {
             let Located { value: name, span } = &config.name;
-            if let Some(data_type) = spec.class_named(name).and_then(|class| spec.classes[class].data_type) {
+            if let Some(data_type) =
+                spec.class_named(name).and_then(|class| spec.classes[class].data_type)
+            {
                 errors.extend(crate::operations::check_names(spec, self, config, data_type));
                 continue;
             }
             let misplaced = config.sort.iter().flatten().chain(&config.without).next();
             errors.extend(misplaced.map(|key| {
-                Diagnostic::new(Code::Config, key.span, "`sort` and `without` are for a data type").help("delete this")
+                Diagnostic::new(Code::Config, key.span, "`sort` and `without` are for a data type")
+                    .help("delete this")
             }));
-            let Some(class) = spec.class_named(name).filter(|&class| spec.classes[class].concrete) else {
-                let modules =
-                    spec.modules.iter().filter(|own| own.in_project && own.class.is_none()).map(|own| &own.name);
-                let classes = spec.concrete_classes().map(|class| &spec.classes[class].name).chain(modules).collect();
+            let Some(class) = spec.class_named(name).filter(|&class| spec.classes[class].concrete)
+            else {
+                let modules = spec
+                    .modules
+                    .iter()
+                    .filter(|own| own.in_project && own.class.is_none())
+                    .map(|own| &own.name);
+                let classes = spec
+                    .concrete_classes()
+                    .map(|class| &spec.classes[class].name)
+                    .chain(modules)
+                    .collect();
                 errors.push(unknown(
                     name,
                     *span,
@@ -250,18 +286,33 @@ impl Config {
                 .collect();
             for Located { value: key, span } in config.calls.iter().map(|call| &call.name) {
                 let overloads = |&method: &pertinent_spec::MethodId| {
-                    *key == format!("{}/{}", spec.methods[method].name, spec.methods[method].parameters.len())
+                    *key == format!(
+                        "{}/{}",
+                        spec.methods[method].name,
+                        spec.methods[method].parameters.len()
+                    )
                 };
                 if !methods.contains(&key)
                     && ![SAME_AS, HASHES_AS].contains(&key.as_str())
                     && !spec.classes[class].methods.iter().any(overloads)
                 {
-                    errors.push(unknown(key, *span, format!("`{name}` has no method `{key}`"), methods.clone()));
+                    errors.push(unknown(
+                        key,
+                        *span,
+                        format!("`{name}` has no method `{key}`"),
+                        methods.clone(),
+                    ));
                 }
             }
-            let objects: Vec<&String> =
-                spec.objects.iter().filter(|object| object.class == class).map(|object| &object.name).collect();
-            for (object, expression) in config.objects.iter().filter(|(object, _)| !objects.contains(object)) {
+            let objects: Vec<&String> = spec
+                .objects
+                .iter()
+                .filter(|object| object.class == class)
+                .map(|object| &object.name)
+                .collect();
+            for (object, expression) in
+                config.objects.iter().filter(|(object, _)| !objects.contains(object))
+            {
                 errors.push(unknown(
                     object,
                     expression.span,
@@ -281,19 +332,30 @@ fn has_only_writes(table: &Item) -> bool {
 
 fn malformed(sources: &Sources, file: FileId, error: &toml::de::Error) -> Diagnostic {
     let text = sources.text(file);
-    let boundary = |at: usize| (0..=at.min(text.len())).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0);
-    let span = Span::new(file, error.span().map_or(0..0, |range| boundary(range.start)..boundary(range.end)));
+    let boundary = |at: usize| {
+        (0..=at.min(text.len())).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0)
+    };
+    let span = Span::new(
+        file,
+        error.span().map_or(0..0, |range| boundary(range.start)..boundary(range.end)),
+    );
     let line = sources.slice(sources.lines_of(span));
     let help = match line {
         _ if line.contains(['“', '”', '‘', '’', '„']) => {
             "this line has typographic quotes; TOML needs plain ones, \" or '"
         }
-        _ if line.contains(['−', '–', '—']) => "this line has a typographic dash; TOML needs a plain `-`",
+        _ if line.contains(['−', '–', '—']) => {
+            "this line has a typographic dash; TOML needs a plain `-`"
+        }
         _ if line.contains(['\u{a0}', '\u{200b}', '\u{202f}', '\u{feff}']) => {
             "this line has a no-break or invisible space; type it again"
         }
-        _ if line.contains('\0') => "the file may be UTF-16 with no byte order mark; save it as UTF-8",
-        _ if line.contains(char::REPLACEMENT_CHARACTER) => "the file is not valid UTF-8; save it as UTF-8",
+        _ if line.contains('\0') => {
+            "the file may be UTF-16 with no byte order mark; save it as UTF-8"
+        }
+        _ if line.contains(char::REPLACEMENT_CHARACTER) => {
+            "the file is not valid UTF-8; save it as UTF-8"
+        }
         _ if line.contains('\\') => "a backslash starts an escape; write paths with `/`",
         _ => "each line is `key = \"value\"`, `key = [\"value\"]` or a `[table]`",
     };
@@ -309,7 +371,13 @@ impl Reader {
         self.errors.push(Diagnostic::new(Code::Config, span, message).help(help));
     }
 
-    fn expected<T>(&mut self, item: &Item, found: Option<T>, what: &str, example: &str) -> Option<T> {
+    fn expected<T>(
+        &mut self,
+        item: &Item,
+        found: Option<T>,
+        what: &str,
+        example: &str,
+    ) -> Option<T> {
         if found.is_none() {
             self.error(
                 self.span(item),
@@ -321,26 +389,40 @@ impl Reader {
     }
 
     /// The entries of a table, in written order.
-    fn entries<'a, 'i>(&mut self, table: Option<&'a Item<'i>>) -> Vec<(Located<String>, &'a Item<'i>)> {
-        let table =
-            table.and_then(|item| self.expected(item, item.get_ref().as_table(), "a table", "{ key = \"value\" }"));
+    fn entries<'a, 'i>(
+        &mut self,
+        table: Option<&'a Item<'i>>,
+    ) -> Vec<(Located<String>, &'a Item<'i>)> {
+        let table = table.and_then(|item| {
+            self.expected(item, item.get_ref().as_table(), "a table", "{ key = \"value\" }")
+        });
         let mut entries: Vec<_> = table
             .into_iter()
             .flatten()
-            .map(|(key, item)| (Located { value: key.get_ref().to_string(), span: self.span(key) }, item))
+            .map(|(key, item)| {
+                (Located { value: key.get_ref().to_string(), span: self.span(key) }, item)
+            })
             .collect();
         entries.sort_by_key(|(key, _)| key.span);
         entries
     }
 
-    fn keys<'a, 'i, const N: usize>(&mut self, table: &'a Item<'i>, known: [&str; N]) -> [Option<&'a Item<'i>>; N] {
+    fn keys<'a, 'i, const N: usize>(
+        &mut self,
+        table: &'a Item<'i>,
+        known: [&str; N],
+    ) -> [Option<&'a Item<'i>>; N] {
         let mut found = [None; N];
         self.misspelt.clear();
         for (key, item) in self.entries(Some(table)) {
             match known.iter().position(|known| *known == key.value) {
                 Some(at) => found[at] = Some(item),
                 None => {
-                    let error = Diagnostic::new(Code::Config, key.span, format!("unknown key `{}`", key.value));
+                    let error = Diagnostic::new(
+                        Code::Config,
+                        key.span,
+                        format!("unknown key `{}`", key.value),
+                    );
                     let help = format!("the keys here are {}", listing(known));
                     self.errors.push(error.help(help).suggest(&key.value, known));
                     self.misspelt.extend(pertinent_syntax::closest(&key.value, known));
@@ -351,9 +433,14 @@ impl Reader {
     }
 
     fn string(&mut self, item: &Item) -> Option<Located<String>> {
-        let value = self.expected(item, item.get_ref().as_str(), "a string", "\"text\"")?.to_owned();
+        let value =
+            self.expected(item, item.get_ref().as_str(), "a string", "\"text\"")?.to_owned();
         if value.contains(char::REPLACEMENT_CHARACTER) {
-            self.error(self.span(item), "this is not valid UTF-8", "the file is in another encoding; save it as UTF-8");
+            self.error(
+                self.span(item),
+                "this is not valid UTF-8",
+                "the file is in another encoding; save it as UTF-8",
+            );
         }
         Some(Located { value, span: self.span(item) })
     }
@@ -370,7 +457,9 @@ impl Reader {
     /// A number may be in quotes, since TOML itself promises only 64 bits.
     fn integer(&mut self, item: &Item) -> Option<i128> {
         let number = match item.get_ref() {
-            DeValue::Integer(integer) => i128::from_str_radix(integer.as_str(), integer.radix()).ok(),
+            DeValue::Integer(integer) => {
+                i128::from_str_radix(integer.as_str(), integer.radix()).ok()
+            }
             other => other.as_str().and_then(|text| text.parse().ok()),
         };
         self.expected(item, number, "a whole number", "100")
@@ -383,39 +472,62 @@ impl Reader {
             DeValue::Float(float) => Some(float.as_str().to_owned()),
             other => other.as_str().map(str::to_owned),
         };
-        let value = self.expected(item, text.filter(|text| decimal::parse(text, 0).is_some()), "a number", "100")?;
+        let value = self.expected(
+            item,
+            text.filter(|text| decimal::parse(text, 0).is_some()),
+            "a number",
+            "100",
+        )?;
         Some(Located { value, span: self.span(item) })
     }
 
-    fn required(&mut self, item: Option<&Item>, table: Span, key: &str, example: &str) -> Option<Located<String>> {
+    fn required(
+        &mut self,
+        item: Option<&Item>,
+        table: Span,
+        key: &str,
+        example: &str,
+    ) -> Option<Located<String>> {
         // A misspelt key has its own error.
         if item.is_none() && !self.misspelt.iter().any(|meant| meant == key) {
-            self.error(table, format!("`{key}` is missing"), format!("add `{key} = \"{example}\"`"));
+            self.error(
+                table,
+                format!("`{key}` is missing"),
+                format!("add `{key} = \"{example}\"`"),
+            );
         }
         self.string(item?)
     }
 
     fn add_writes(&mut self, list: Option<&Item>) {
-        for Located { value: path, span } in list.map(|list| self.strings(list)).unwrap_or_default() {
+        for Located { value: path, span } in list.map(|list| self.strings(list)).unwrap_or_default()
+        {
             if path.trim().is_empty() || path.contains(['*', '$', '\0']) {
-                let help =
-                    "name each file or folder in full; a folder stands for all that it holds, and `~` for your home";
-                self.error(span, "an entry of `writes` is a path, with no pattern or variable", help);
+                let help = "name each file or folder in full; a folder stands for all that it holds, and `~` for your home";
+                self.error(
+                    span,
+                    "an entry of `writes` is a path, with no pattern or variable",
+                    help,
+                );
             }
             self.writes.push(path.into());
         }
     }
 
     fn target(&mut self, table: &Item) -> Option<Target> {
-        let [language, path, imports, dependencies, executable, command, writes] =
-            self.keys(table, ["language", "path", "imports", "dependencies", "executable", "command", "writes"]);
+        let [language, path, imports, dependencies, executable, command, writes] = self.keys(
+            table,
+            ["language", "path", "imports", "dependencies", "executable", "command", "writes"],
+        );
         self.add_writes(writes);
         if has_only_writes(table) {
             return None;
         }
-        let Located { value: name, span } = self.required(language, self.span(table), "language", "python")?;
+        let Located { value: name, span } =
+            self.required(language, self.span(table), "language", "python")?;
         let Some(language) = Language::named(&name) else {
-            let error = Diagnostic::new(Code::Config, span, format!("there is no driver for `{name}`"));
+            let error =
+                Diagnostic::new(Code::Config, span, format!("there is no driver for `{name}`"));
             let help = format!("the languages are {}", listing(Language::names()));
             self.errors.push(error.help(help).suggest(&name, Language::names()));
             return None;
@@ -423,22 +535,35 @@ impl Reader {
         let target = Target {
             language,
             span,
-            path: path.map_or(vec![Located { value: ".".to_owned(), span }], |path| self.strings(path)),
+            path: path
+                .map_or(vec![Located { value: ".".to_owned(), span }], |path| self.strings(path)),
             imports: imports.map(|imports| self.strings(imports)).unwrap_or_default(),
-            dependencies: dependencies.map(|dependencies| self.dependencies(dependencies)).unwrap_or_default(),
+            dependencies: dependencies
+                .map(|dependencies| self.dependencies(dependencies))
+                .unwrap_or_default(),
             executable: executable.and_then(|executable| self.string(executable)),
             command: command.map(|command| self.strings(command)).unwrap_or_default(),
         };
-        if let Some(first) =
-            target.dependencies.first().filter(|_| !matches!(language, Language::Java | Language::Rust))
+        if let Some(first) = target
+            .dependencies
+            .first()
+            .filter(|_| !matches!(language, Language::Java | Language::Rust))
         {
             let help = "install them with the language's own package manager";
             self.error(first.span, "only Java and Rust take `dependencies`", help);
         }
         match (language == Language::Command, target.command.first()) {
-            (true, None) => self.error(span, "`command` is missing", "add `command = [\"./driver\", \"argument\"]`"),
+            (true, None) => self.error(
+                span,
+                "`command` is missing",
+                "add `command = [\"./driver\", \"argument\"]`",
+            ),
             (false, Some(first)) => {
-                self.error(first.span, "`command` needs `language = \"command\"`", "to name a tool, use `executable`");
+                self.error(
+                    first.span,
+                    "`command` needs `language = \"command\"`",
+                    "to name a tool, use `executable`",
+                );
             }
             _ => {}
         }
@@ -453,7 +578,10 @@ impl Reader {
         let entries = self.entries(Some(item));
         let joined = |(name, version): (Located<String>, &Item)| {
             let separator = if name.value.contains(':') { ':' } else { '@' };
-            Some(Located { value: format!("{}{separator}{}", name.value, self.string(version)?.value), ..name })
+            Some(Located {
+                value: format!("{}{separator}{}", name.value, self.string(version)?.value),
+                ..name
+            })
         };
         entries.into_iter().filter_map(joined).collect()
     }
@@ -473,7 +601,12 @@ impl Reader {
                         DeValue::String(text) => Json::from(text.as_ref()),
                         DeValue::Boolean(truth) => Json::Bool(*truth),
                         _ => Json::from(self.integer(value).and_then(|number| {
-                            self.expected(value, i64::try_from(number).ok(), "a smaller number", "-1")
+                            self.expected(
+                                value,
+                                i64::try_from(number).ok(),
+                                "a smaller number",
+                                "-1",
+                            )
                         })?),
                     })
                 }
@@ -539,7 +672,8 @@ impl Reader {
         if implementation.is_none() && !stub {
             self.required(None, name.span, "implementation", "module.Class");
         }
-        let mut alternatives = implementation.map(|names| self.implementations(names, type_name)).unwrap_or_default();
+        let mut alternatives =
+            implementation.map(|names| self.implementations(names, type_name)).unwrap_or_default();
         let first = if alternatives.is_empty() {
             let implementation = Located { value: String::new(), span: name.span };
             Alternative { implementation, type_name: type_name.and_then(|name| self.string(name)) }
@@ -550,7 +684,11 @@ impl Reader {
             self.error(second.implementation.span, "a stub stands for one type", "list only one");
         }
         if let Some(awaited) = awaited.filter(|_| !stub) {
-            self.error(self.span(awaited), "`async` is for a stub", "delete it: a call is awaited if it can be");
+            self.error(
+                self.span(awaited),
+                "`async` is for a stub",
+                "delete it: a call is awaited if it can be",
+            );
         }
         ClassConfig {
             implementation: first.implementation,
@@ -570,14 +708,21 @@ impl Reader {
                 .into_iter()
                 .filter_map(|(name, item)| Some((name.value, self.string(item)?)))
                 .collect(),
-            calls: self.entries(calls).into_iter().map(|(name, item)| self.call(name, item)).collect(),
+            calls: self
+                .entries(calls)
+                .into_iter()
+                .map(|(name, item)| self.call(name, item))
+                .collect(),
             name,
         }
     }
 
     fn call(&mut self, name: Located<String>, item: &Item) -> CallConfig {
-        let [call, refuses] =
-            if item.get_ref().as_table().is_some() { self.keys(item, ["call", "refuses"]) } else { [Some(item), None] };
+        let [call, refuses] = if item.get_ref().as_table().is_some() {
+            self.keys(item, ["call", "refuses"])
+        } else {
+            [Some(item), None]
+        };
         CallConfig {
             name,
             call: call.and_then(|call| self.string(call)),

@@ -60,12 +60,18 @@ pub enum Crossing {
 }
 
 pub(crate) fn name_of<'c>(constants: &'c [(FunctionId, String)], value: &Value) -> Option<&'c str> {
-    constants.iter().find(|(constant, _)| Value::Atom(*constant) == *value).map(|(_, name)| name.as_str())
+    constants
+        .iter()
+        .find(|(constant, _)| Value::Atom(*constant) == *value)
+        .map(|(_, name)| name.as_str())
 }
 
 /// A name without its case and separators, so that `on-hold`, `ON_HOLD` and `OnHold` agree.
 pub fn folded(name: &str) -> String {
-    name.chars().filter(|&c| c != '-' && c != '_' && c != ' ').flat_map(char::to_lowercase).collect()
+    name.chars()
+        .filter(|&c| c != '-' && c != '_' && c != ' ')
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 impl Crossing {
@@ -94,13 +100,21 @@ impl Crossing {
             parts
         };
         let named = |name: &str| {
-            generators.iter().copied().find(|&generator| folded(&spec.functions[generator].name()) == name)
+            generators
+                .iter()
+                .copied()
+                .find(|&generator| folded(&spec.functions[generator].name()) == name)
         };
-        let (mut fields, mut type_name) =
-            (bound.and_then(|bound| bound.fields.clone()), bound.and_then(|bound| bound.type_name.clone()));
+        let (mut fields, mut type_name) = (
+            bound.and_then(|bound| bound.fields.clone()),
+            bound.and_then(|bound| bound.type_name.clone()),
+        );
         let enumeration = bound.and_then(|bound| bound.enumeration.clone());
         let is_called = |dotted: &str, name: &str| {
-            dotted.rsplit(['.', ':', '#', '$']).next().is_some_and(|last| folded(last) == folded(name))
+            dotted
+                .rsplit(['.', ':', '#', '$'])
+                .next()
+                .is_some_and(|last| folded(last) == folded(name))
         };
         let enumerations = declared.iter().filter(|(_, kind)| {
             let has = |members: &[String], &constant: &FunctionId| {
@@ -108,11 +122,14 @@ impl Crossing {
             };
             matches!(kind, Declared::Enum(members) if generators.iter().all(|constant| has(members, constant)))
         });
-        let suiting = enumerations.map(|(name, _)| name).min_by_key(|name| !is_called(name, &sort.name));
+        let suiting =
+            enumerations.map(|(name, _)| name).min_by_key(|name| !is_called(name, &sort.name));
         for (name, kind) in declared {
-            if let (Declared::Record(own), &[generator], None, None) = (kind, &generators[..], &fields, &type_name)
+            if let (Declared::Record(own), &[generator], None, None) =
+                (kind, &generators[..], &fields, &type_name)
                 && own.len() == parts_of(generator).len()
-                && (is_called(name, &sort.name) || is_called(name, &spec.functions[generator].name()))
+                && (is_called(name, &sort.name)
+                    || is_called(name, &spec.functions[generator].name()))
             {
                 (fields, type_name) = (Some(own.clone()), Some(name.clone()));
             }
@@ -120,7 +137,8 @@ impl Crossing {
         Ok(match (sort.shape, sort.role, &generators[..]) {
             (Shape::Object(class), ..) if spec.classes[class].opaque => Crossing::Captured,
             (Shape::Object(class), ..) => {
-                let implementation = config.class(spec, class).map(|own| own.implementation.value.clone());
+                let implementation =
+                    config.class(spec, class).map(|own| own.implementation.value.clone());
                 Crossing::Object(implementation.filter(|name| !name.is_empty()))
             }
             (Shape::Numeric { .. }, Some(Role::Character), _) => Crossing::Character,
@@ -132,12 +150,18 @@ impl Crossing {
                 None => Crossing::Integer { least, type_name },
             },
             (Shape::Chain(chain), Some(Role::Text), _) => Crossing::Text(chain),
-            (Shape::Chain(chain), role, _) => {
-                Crossing::Collection { role: role.unwrap_or(Role::List), chain, parts: inner(spec.item_sorts(chain))? }
+            (Shape::Chain(chain), role, _) => Crossing::Collection {
+                role: role.unwrap_or(Role::List),
+                chain,
+                parts: inner(spec.item_sorts(chain))?,
+            },
+            _ if sort.subsorts.iter().any(|&lower| spec.sorts[lower].is_numeric()) => {
+                return Err(id);
             }
-            _ if sort.subsorts.iter().any(|&lower| spec.sorts[lower].is_numeric()) => return Err(id),
             (_, Some(Role::Unique), &[only]) => Crossing::Unit(only),
-            (_, _, [_, ..]) if generators.iter().all(|&generator| parts_of(generator).is_empty()) => {
+            (_, _, [_, ..])
+                if generators.iter().all(|&generator| parts_of(generator).is_empty()) =>
+            {
                 match (named("false"), named("true")) {
                     (Some(no), Some(yes)) if generators.len() == 2 && enumeration.is_none() => {
                         Crossing::Boolean([no, yes])
@@ -158,10 +182,13 @@ impl Crossing {
                 parts => Crossing::Record { generator, parts, fields, type_name },
             },
             (_, _, &[one, other]) => {
-                let (none, some) = if parts_of(one).is_empty() { (one, other) } else { (other, one) };
+                let (none, some) =
+                    if parts_of(one).is_empty() { (one, other) } else { (other, one) };
                 match (parts_of(none), &mut inner(parts_of(some))?[..]) {
                     // A program has only one way to say "nothing".
-                    ([], [item]) if !matches!(item, Crossing::Option { .. } | Crossing::Unit(_)) => {
+                    ([], [item])
+                        if !matches!(item, Crossing::Option { .. } | Crossing::Unit(_)) =>
+                    {
                         Crossing::Option { none, some, item: Box::new(item.clone()) }
                     }
                     _ => return Err(id),
@@ -189,8 +216,12 @@ impl Crossing {
             Crossing::Collection { role: Role::Map, parts, .. } => {
                 Shape::Map { key: boxed(&parts[0]), value: boxed(&parts[1]) }
             }
-            Crossing::Collection { role: Role::Set, parts, .. } => Shape::Set { item: boxed(&parts[0]) },
-            Crossing::Collection { role: Role::Bag, parts, .. } => Shape::Bag { item: boxed(&parts[0]) },
+            Crossing::Collection { role: Role::Set, parts, .. } => {
+                Shape::Set { item: boxed(&parts[0]) }
+            }
+            Crossing::Collection { role: Role::Bag, parts, .. } => {
+                Shape::Bag { item: boxed(&parts[0]) }
+            }
             Crossing::Collection { parts, .. } => Shape::List { item: boxed(&parts[0]) },
             Crossing::Option { item, .. } => Shape::Option { item: boxed(item) },
             Crossing::Wrapper(_, inner) => inner.shape(),
@@ -202,39 +233,54 @@ impl Crossing {
                 items: parts.iter().map(Crossing::shape).collect(),
                 r#type: type_name.clone(),
             },
-            Crossing::Object(implementation) => Shape::Object { implementation: implementation.clone() },
+            Crossing::Object(implementation) => {
+                Shape::Object { implementation: implementation.clone() }
+            }
         }
     }
 
     pub fn encode(&self, spec: &Spec, value: &Value) -> Json {
-        let (generator, arguments) =
-            value.as_construction().map_or((None, &[][..]), |(generator, arguments)| (Some(generator), arguments));
+        let (generator, arguments) = value
+            .as_construction()
+            .map_or((None, &[][..]), |(generator, arguments)| (Some(generator), arguments));
         let all = |parts: &[Crossing], values: &[Value]| -> Json {
             parts.iter().zip(values).map(|(part, value)| part.encode(spec, value)).collect()
         };
         match (self, value) {
-            (Crossing::Integer { .. }, &Value::Small(number)) if (-EXACT..=EXACT).contains(&number) => {
+            (Crossing::Integer { .. }, &Value::Small(number))
+                if (-EXACT..=EXACT).contains(&number) =>
+            {
                 Json::from(number)
             }
-            (Crossing::Integer { .. }, _) => Json::from(format!("{:#x}", value.as_number().unwrap_or_default())),
+            (Crossing::Integer { .. }, _) => {
+                Json::from(format!("{:#x}", value.as_number().unwrap_or_default()))
+            }
             (Crossing::Decimal { places, .. }, _) => {
                 Json::from(decimal::show(&value.as_number().unwrap_or_default(), *places))
             }
-            (Crossing::Character, _) => {
-                Json::from(value.as_i128().and_then(|code| char::from_u32(code as u32)).map(String::from))
-            }
+            (Crossing::Character, _) => Json::from(
+                value.as_i128().and_then(|code| char::from_u32(code as u32)).map(String::from),
+            ),
             (Crossing::Text(chain), _) => Json::from(spec.text_of(*chain, value)),
             (Crossing::Boolean([_, yes]), _) => Json::from(generator == Some(*yes)),
             (Crossing::Names { constants, .. }, _) => Json::from(name_of(constants, value)),
             (Crossing::Collection { chain, parts, .. }, _) => chain
                 .items(value)
                 .into_iter()
-                .map(|item| if let [part] = &parts[..] { part.encode(spec, &item[0]) } else { all(parts, item) })
+                .map(|item| {
+                    if let [part] = &parts[..] {
+                        part.encode(spec, &item[0])
+                    } else {
+                        all(parts, item)
+                    }
+                })
                 .collect(),
             (Crossing::Option { item, .. }, _) => all(std::slice::from_ref(item), arguments),
             (Crossing::Wrapper(_, inner), _) => inner.encode(spec, &arguments[0]),
             (Crossing::Record { parts, .. }, _) => all(parts, arguments),
-            (Crossing::Object(_) | Crossing::Captured, Value::Object(object)) => Json::from(object.0),
+            (Crossing::Object(_) | Crossing::Captured, Value::Object(object)) => {
+                Json::from(object.0)
+            }
             (Crossing::Unit(_) | Crossing::Object(_) | Crossing::Captured, _) => Json::Null,
         }
     }
@@ -254,42 +300,67 @@ impl Crossing {
         };
         Some(match self {
             Crossing::Integer { least, .. } => match json.as_i64() {
-                Some(small) => least.is_none_or(|least| small >= least).then_some(Value::Small(small))?,
+                Some(small) => {
+                    least.is_none_or(|least| small >= least).then_some(Value::Small(small))?
+                }
                 None => number(IBig::from_str_with_radix_prefix(json.as_str()?).ok()?.0, least)?,
             },
-            Crossing::Decimal { places, least, .. } => number(decimal::parse(json.as_str()?, *places)?, least)?,
-            Crossing::Character => character(json.as_str()?.parse().ok()?),
-            Crossing::Text(chain) => {
-                chain.fold(json.as_str()?.chars().map(|each| vec![character(each)]).collect(), Value::construct)
+            Crossing::Decimal { places, least, .. } => {
+                number(decimal::parse(json.as_str()?, *places)?, least)?
             }
+            Crossing::Character => character(json.as_str()?.parse().ok()?),
+            Crossing::Text(chain) => chain.fold(
+                json.as_str()?.chars().map(|each| vec![character(each)]).collect(),
+                Value::construct,
+            ),
             Crossing::Boolean(truths) => Value::Atom(truths[usize::from(json.as_bool()?)]),
             Crossing::Unit(only) => Value::Atom(*only),
             Crossing::Names { constants, .. } => {
                 let name = json.as_str()?;
                 let exact = constants.iter().find(|(_, own)| own == name);
-                Value::Atom(exact.or_else(|| constants.iter().find(|(_, own)| folded(own) == folded(name)))?.0)
+                Value::Atom(
+                    exact
+                        .or_else(|| constants.iter().find(|(_, own)| folded(own) == folded(name)))?
+                        .0,
+                )
             }
             Crossing::Collection { role, chain, parts } => {
-                let item =
-                    |json| if let [part] = &parts[..] { Some(vec![part.decode(json)?]) } else { all(parts, json) };
-                let items: Vec<Vec<Value>> = json.as_array()?.iter().map(item).collect::<Option<_>>()?;
+                let item = |json| {
+                    if let [part] = &parts[..] {
+                        Some(vec![part.decode(json)?])
+                    } else {
+                        all(parts, json)
+                    }
+                };
+                let items: Vec<Vec<Value>> =
+                    json.as_array()?.iter().map(item).collect::<Option<_>>()?;
                 let mut seen = FxHashSet::default();
-                let distinct =
-                    !matches!(role, Role::Set | Role::Map) || items.iter().all(|item| seen.insert(item[0].clone()));
+                let distinct = !matches!(role, Role::Set | Role::Map)
+                    || items.iter().all(|item| seen.insert(item[0].clone()));
                 distinct.then(|| chain.fold(items, Value::construct))?
             }
             Crossing::Option { none, .. } if json.as_array()?.is_empty() => Value::Atom(*none),
-            Crossing::Option { some, item, .. } => Value::construct(*some, all(std::slice::from_ref(item), json)?),
-            Crossing::Wrapper(generator, inner) => Value::construct(*generator, vec![inner.decode(json)?]),
-            Crossing::Record { generator, parts, .. } => Value::construct(*generator, all(parts, json)?),
-            Crossing::Object(_) | Crossing::Captured => Value::Object(ObjectId(u32::try_from(json.as_u64()?).ok()?)),
+            Crossing::Option { some, item, .. } => {
+                Value::construct(*some, all(std::slice::from_ref(item), json)?)
+            }
+            Crossing::Wrapper(generator, inner) => {
+                Value::construct(*generator, vec![inner.decode(json)?])
+            }
+            Crossing::Record { generator, parts, .. } => {
+                Value::construct(*generator, all(parts, json)?)
+            }
+            Crossing::Object(_) | Crossing::Captured => {
+                Value::Object(ObjectId(u32::try_from(json.as_u64()?).ok()?))
+            }
         })
     }
 
     /// Of an option's or a collection's item, a map's key and value, or the arguments of its one generator.
     pub fn parts(&self) -> &[Crossing] {
         match self {
-            Crossing::Option { item: inner, .. } | Crossing::Wrapper(_, inner) => std::slice::from_ref(inner),
+            Crossing::Option { item: inner, .. } | Crossing::Wrapper(_, inner) => {
+                std::slice::from_ref(inner)
+            }
             Crossing::Collection { parts, .. } | Crossing::Record { parts, .. } => parts,
             _ => &[],
         }
@@ -298,7 +369,8 @@ impl Crossing {
     /// The program's enumerations and record types that it names, at any depth.
     pub fn types(&self) -> Vec<&String> {
         let own = match self {
-            Crossing::Names { enumeration: name, .. } | Crossing::Record { type_name: name, .. } => name.as_ref(),
+            Crossing::Names { enumeration: name, .. }
+            | Crossing::Record { type_name: name, .. } => name.as_ref(),
             _ => None,
         };
         own.into_iter().chain(self.parts().iter().flat_map(Crossing::types)).collect()
@@ -311,7 +383,9 @@ impl Crossing {
             Crossing::Wrapper(_, inner) => inner.can_be(literal),
             Crossing::Unit(_) => is_nothing(literal),
             Crossing::Object(_) | Crossing::Captured => false,
-            Crossing::Decimal { .. } => literal.is_number() && self.decode(&Json::from(literal.to_string())).is_some(),
+            Crossing::Decimal { .. } => {
+                literal.is_number() && self.decode(&Json::from(literal.to_string())).is_some()
+            }
             Crossing::Integer { .. } => literal.is_number() && self.decode(literal).is_some(),
             _ => self.decode(literal).is_some(),
         }

@@ -25,7 +25,12 @@ impl<'b> Form<'b> {
     /// Of an option's or a collection's item, a map's key and value, or the components of a tuple or record.
     pub fn parts(self) -> Vec<Form<'b>> {
         let native = |at: usize| self.native.and_then(|native| native.parts.get(at));
-        self.crossing.parts().iter().enumerate().map(|(at, part)| Form::new(part, native(at))).collect()
+        self.crossing
+            .parts()
+            .iter()
+            .enumerate()
+            .map(|(at, part)| Form::new(part, native(at)))
+            .collect()
     }
 
     /// Does the driver note this of the program's type?
@@ -83,41 +88,55 @@ impl<'b> Datum<'b> {
         value: &Value,
         name: &mut dyn FnMut(ObjectId, &Crossing) -> String,
     ) -> Datum<'b> {
-        let (form, arguments) = (Form::new(crossing, native), value.as_construction().unzip().1.unwrap_or_default());
+        let (form, arguments) =
+            (Form::new(crossing, native), value.as_construction().unzip().1.unwrap_or_default());
         let mut each = |values: &[Value]| -> Vec<Datum<'b>> {
             let native = |at: usize| native.and_then(|native| native.parts.get(at));
             let parts = crossing.parts().iter().zip(values).enumerate();
-            parts.map(|(at, (part, value))| Datum::of(spec, part, native(at), value, name)).collect()
+            parts
+                .map(|(at, (part, value))| Datum::of(spec, part, native(at), value, name))
+                .collect()
         };
         let text = || crossing.encode(spec, value).as_str().unwrap_or_default().to_owned();
         let kind = match crossing {
-            Crossing::Wrapper(_, inner) => return Datum::of(spec, inner, native, &arguments[0], name),
-            Crossing::Integer { .. } => Kind::Integer(value.as_number().unwrap_or_default().to_string()),
+            Crossing::Wrapper(_, inner) => {
+                return Datum::of(spec, inner, native, &arguments[0], name);
+            }
+            Crossing::Integer { .. } => {
+                Kind::Integer(value.as_number().unwrap_or_default().to_string())
+            }
             Crossing::Decimal { .. } => Kind::Decimal(text()),
             Crossing::Character => Kind::Character(text().chars().next().unwrap_or_default()),
             Crossing::Text(_) => Kind::Text(text()),
             Crossing::Boolean([_, yes]) => Kind::Boolean(*value == Value::Atom(*yes)),
             Crossing::Unit(_) => Kind::Unit,
-            Crossing::Names { constants, enumeration } => {
-                Kind::Name(crossing::name_of(constants, value).unwrap_or_default(), enumeration.as_deref())
+            Crossing::Names { constants, enumeration } => Kind::Name(
+                crossing::name_of(constants, value).unwrap_or_default(),
+                enumeration.as_deref(),
+            ),
+            Crossing::Option { .. } => {
+                each(arguments).pop().map_or(Kind::Absent, |item| Kind::Present(Box::new(item)))
             }
-            Crossing::Option { .. } => each(arguments).pop().map_or(Kind::Absent, |item| Kind::Present(Box::new(item))),
             Crossing::Collection { role, chain, .. } => {
                 let items = chain.items(value).into_iter().map(each);
                 match role {
-                    Role::Map => Kind::Map(items.map(|mut pair| (pair.remove(0), pair.remove(0))).collect()),
+                    Role::Map => {
+                        Kind::Map(items.map(|mut pair| (pair.remove(0), pair.remove(0))).collect())
+                    }
                     Role::Set => Kind::Set(items.flatten().collect()),
                     Role::Bag => Kind::Bag(items.flatten().collect()),
                     _ => Kind::List(items.flatten().collect()),
                 }
             }
             Crossing::Record { fields: None, type_name: None, .. } => Kind::Tuple(each(arguments)),
-            Crossing::Record { fields, type_name, .. } => {
-                Kind::Record { type_name: type_name.as_deref(), fields: fields.as_deref(), parts: each(arguments) }
-            }
-            Crossing::Object(_) | Crossing::Captured => {
-                Kind::Variable(value.objects().first().map(|&object| name(object, crossing)).unwrap_or_default())
-            }
+            Crossing::Record { fields, type_name, .. } => Kind::Record {
+                type_name: type_name.as_deref(),
+                fields: fields.as_deref(),
+                parts: each(arguments),
+            },
+            Crossing::Object(_) | Crossing::Captured => Kind::Variable(
+                value.objects().first().map(|&object| name(object, crossing)).unwrap_or_default(),
+            ),
         };
         Datum { form, kind }
     }

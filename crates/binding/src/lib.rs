@@ -19,7 +19,9 @@ mod unspecified;
 mod values;
 
 pub use access::{Access, Denial};
-pub use config::{CallConfig, ClassConfig, Config, InPlace, Located, Plan, Refusal, SUBTYPES, SYNTHESES, Target};
+pub use config::{
+    CallConfig, ClassConfig, Config, InPlace, Located, Plan, Refusal, SUBTYPES, SYNTHESES, Target,
+};
 pub use crossing::{Crossing, folded};
 pub use datum::{Datum, Form, Kind};
 pub use language::Language;

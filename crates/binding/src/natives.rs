@@ -47,17 +47,29 @@ impl Binding {
         let (mut widest, mut nested) = (FxHashMap::<SortId, Range>::default(), Vec::new());
         let mut tolerances = FxHashMap::<SortId, Vec<Option<f64>>>::default();
         for (&method, bound) in self.methods.iter().filter(|(_, bound)| !bound.stubbed) {
-            if bound.forms().any(|form| form.has(&|part| matches!(part.crossing, Crossing::Captured))) {
-                ranges.passed.insert(method, bound.results.iter().take_while(|&&result| !result).count());
+            if bound
+                .forms()
+                .any(|form| form.has(&|part| matches!(part.crossing, Crossing::Captured)))
+            {
+                ranges
+                    .passed
+                    .insert(method, bound.results.iter().take_while(|&&result| !result).count());
             }
             for (at, &parameter) in spec.methods[method].parameters.iter().enumerate() {
-                for (sort, form) in numbers(spec, parameter, &bound.crossings[at], bound.native(at)) {
+                for (sort, form) in numbers(spec, parameter, &bound.crossings[at], bound.native(at))
+                {
                     if matches!(form.crossing, Crossing::Decimal { .. }) {
-                        tolerances.entry(sort).or_default().push(form.native.and_then(|native| native.tolerance));
+                        tolerances
+                            .entry(sort)
+                            .or_default()
+                            .push(form.native.and_then(|native| native.tolerance));
                         continue;
                     }
                     let range = form.native.map(Native::range).unwrap_or_default();
-                    widest.entry(sort).and_modify(|known| *known = known.hull(range)).or_insert(range);
+                    widest
+                        .entry(sort)
+                        .and_modify(|known| *known = known.hull(range))
+                        .or_insert(range);
                     if sort == parameter {
                         ranges.limit_parameter((method, at), range);
                     } else {
@@ -69,7 +81,9 @@ impl Binding {
         for (sort, all) in tolerances {
             // A type that states no tolerance keeps the usual one, unless another type is coarser still.
             let coarsest = all.iter().flatten().copied().reduce(f64::max);
-            if let Some(coarsest) = coarsest.filter(|&coarsest| coarsest > USUAL_TOLERANCE || !all.contains(&None)) {
+            if let Some(coarsest) =
+                coarsest.filter(|&coarsest| coarsest > USUAL_TOLERANCE || !all.contains(&None))
+            {
                 ranges.tolerances.entry(sort).or_insert(if coarsest > 0.0 {
                     coarsest.max(USUAL_TOLERANCE)
                 } else {
@@ -91,14 +105,21 @@ fn misfit_in(datum: &Datum) -> Option<(String, String)> {
             fails.then(|| (digits.clone(), native.name.clone()))
         }
         Kind::Character(own) => {
-            let native = datum.form.native.filter(|native| !native.range().contains(u32::from(*own).into()))?;
+            let native = datum
+                .form
+                .native
+                .filter(|native| !native.range().contains(u32::from(*own).into()))?;
             Some((format!("{own:?}"), native.name.clone()))
         }
         Kind::Present(item) => misfit_in(item),
-        Kind::List(parts) | Kind::Set(parts) | Kind::Bag(parts) | Kind::Tuple(parts) | Kind::Record { parts, .. } => {
-            parts.iter().find_map(misfit_in)
+        Kind::List(parts)
+        | Kind::Set(parts)
+        | Kind::Bag(parts)
+        | Kind::Tuple(parts)
+        | Kind::Record { parts, .. } => parts.iter().find_map(misfit_in),
+        Kind::Map(pairs) => {
+            pairs.iter().find_map(|(key, value)| misfit_in(key).or_else(|| misfit_in(value)))
         }
-        Kind::Map(pairs) => pairs.iter().find_map(|(key, value)| misfit_in(key).or_else(|| misfit_in(value))),
         _ => None,
     }
 }
@@ -106,12 +127,19 @@ fn misfit_in(datum: &Datum) -> Option<(String, String)> {
 impl BoundMethod {
     /// The program's type for a parameter, whether that is passed or returned.
     pub fn native(&self, parameter: usize) -> Option<&Native> {
-        let earlier = self.results[..parameter].iter().filter(|&&result| result == self.results[parameter]).count();
+        let earlier = self.results[..parameter]
+            .iter()
+            .filter(|&&result| result == self.results[parameter])
+            .count();
         if !self.results[parameter] {
             return self.natives.parameters.get(earlier)?.as_ref();
         }
         let whole = self.natives.result.as_ref()?;
-        if self.results.iter().filter(|&&result| result).count() > 1 { whole.parts.get(earlier) } else { Some(whole) }
+        if self.results.iter().filter(|&&result| result).count() > 1 {
+            whole.parts.get(earlier)
+        } else {
+            Some(whole)
+        }
     }
 
     /// A number in the value of a parameter that the program's type cannot hold, and the name of that type.
@@ -120,6 +148,8 @@ impl BoundMethod {
         if value.as_i128().is_some_and(|number| native.range().contains(number)) {
             return None;
         }
-        misfit_in(&Datum::of(spec, &self.crossings[parameter], Some(native), value, &mut |_, _| String::new()))
+        misfit_in(&Datum::of(spec, &self.crossings[parameter], Some(native), value, &mut |_, _| {
+            String::new()
+        }))
     }
 }

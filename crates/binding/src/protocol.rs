@@ -68,7 +68,11 @@ pub struct SourceFile {
 
 impl SourceFile {
     pub fn bytes(&self) -> Vec<u8> {
-        if self.raw { self.source.chars().map(|own| own as u8).collect() } else { self.source.clone().into() }
+        if self.raw {
+            self.source.chars().map(|own| own as u8).collect()
+        } else {
+            self.source.clone().into()
+        }
     }
 }
 
@@ -302,7 +306,10 @@ pub enum Shape {
 impl Shape {
     pub fn parts(&self) -> Vec<&Shape> {
         match self {
-            Shape::List { item } | Shape::Set { item } | Shape::Bag { item } | Shape::Option { item } => vec![item],
+            Shape::List { item }
+            | Shape::Set { item }
+            | Shape::Bag { item }
+            | Shape::Option { item } => vec![item],
             Shape::Map { key, value } => vec![key, value],
             Shape::Tuple { items } | Shape::Record { items, .. } => items.iter().collect(),
             _ => Vec::new(),

@@ -5,15 +5,22 @@ use std::collections::BTreeMap;
 use pertinent_analysis::{can_refuse, least_tokens, statics_behind};
 use pertinent_semantics::Model;
 use pertinent_spec::schedule::{Argument, Step};
-use pertinent_spec::{AxiomId, ClassId, FunctionId, MethodId, MethodKind, ObjectId, Purpose, Spec, Value};
+use pertinent_spec::{
+    AxiomId, ClassId, FunctionId, MethodId, MethodKind, ObjectId, Purpose, Spec, Value,
+};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use crate::config::ValueConfig;
-use crate::protocol::{Declared, Definition, Description, Natives, ProgramNotes, Role, StubMethod, is_nothing};
+use crate::protocol::{
+    Declared, Definition, Description, Natives, ProgramNotes, Role, StubMethod, is_nothing,
+};
 use crate::template::Piece;
-use crate::{ClassConfig, Config, Crossing, Form, Language, Located, Refusal, Template, convention, operations};
+use crate::{
+    ClassConfig, Config, Crossing, Form, Language, Located, Refusal, Template, convention,
+    operations,
+};
 
 #[derive(Clone, Debug)]
 pub struct BoundMethod {
@@ -42,14 +49,22 @@ const SEVERAL: FunctionId = FunctionId(u32::MAX);
 impl BoundMethod {
     /// The results as one value that crosses as [`BoundMethod::returned`].
     pub fn joined(&self, results: &[Value]) -> Value {
-        if let [only] = results { only.clone() } else { Value::construct(SEVERAL, results.to_vec()) }
+        if let [only] = results {
+            only.clone()
+        } else {
+            Value::construct(SEVERAL, results.to_vec())
+        }
     }
 
     /// The results in what a driver reports, or `None` if their sorts have no such values.
     pub fn decode(&self, json: &Json) -> Option<Vec<Value>> {
         let Some(crossing) = &self.returned else { return Some(Vec::new()) };
         let value = crossing.decode(json)?;
-        Some(if let Some((SEVERAL, parts)) = value.as_construction() { parts.to_vec() } else { vec![value] })
+        Some(if let Some((SEVERAL, parts)) = value.as_construction() {
+            parts.to_vec()
+        } else {
+            vec![value]
+        })
     }
 
     /// The arguments in what a driver reports of a call of a stub, with the results left open.
@@ -62,7 +77,9 @@ impl BoundMethod {
     }
 
     pub fn encode(&self, spec: &Spec, results: &[Value]) -> Json {
-        self.returned.as_ref().map_or(Json::Null, |crossing| crossing.encode(spec, &self.joined(results)))
+        self.returned
+            .as_ref()
+            .map_or(Json::Null, |crossing| crossing.encode(spec, &self.joined(results)))
     }
 
     /// Of each parameter.
@@ -143,7 +160,8 @@ impl Binding {
         stubs: &[ClassId],
     ) -> Result<Binding, Vec<Diagnostic>> {
         let spec = model.spec;
-        let declared = described.iter().flat_map(|(_, description)| description.types.clone()).collect();
+        let declared =
+            described.iter().flat_map(|(_, description)| description.types.clone()).collect();
         let language = config.target.as_ref().map(|target| target.language).unwrap_or_default();
         let binding = Binding { language, ..Binding::default() };
         let mut resolver = Resolver { model, config, declared, least: least_tokens(spec), binding };
@@ -159,18 +177,30 @@ impl Binding {
             let compares = |&method: &MethodId| {
                 let purpose = spec.methods[method].purpose;
                 matches!(purpose, Purpose::Equality | Purpose::Hash)
-                    && (config.call(spec, method, own).is_some() || operations::comparison(purpose, language).is_some())
+                    && (config.call(spec, method, own).is_some()
+                        || operations::comparison(purpose, language).is_some())
             };
-            let further =
-                spec.classes[*class].methods.iter().copied().filter(|method| destroys(method) || compares(method));
+            let further = spec.classes[*class]
+                .methods
+                .iter()
+                .copied()
+                .filter(|method| destroys(method) || compares(method));
             let methods: Vec<MethodId> = spec.callable(*class).chain(further).collect();
             for &method in &methods {
                 // An operation that gives a value of one sort may be a method of another.
-                let owner = described.iter().find(|(other, _)| Some(*other) == spec.owner_of(method));
-                let owner = owner.and_then(|(other, description)| Some((config.class(spec, *other)?, description)));
-                errors.extend(resolver.method(method, own, owner.unwrap_or((own, description))).err());
+                let owner =
+                    described.iter().find(|(other, _)| Some(*other) == spec.owner_of(method));
+                let owner = owner.and_then(|(other, description)| {
+                    Some((config.class(spec, *other)?, description))
+                });
+                errors.extend(
+                    resolver.method(method, own, owner.unwrap_or((own, description))).err(),
+                );
             }
-            resolver.binding.descriptions.insert(own.implementation.value.clone(), description.clone());
+            resolver
+                .binding
+                .descriptions
+                .insert(own.implementation.value.clone(), description.clone());
             resolver.binding.classes.push(BoundClass {
                 class: *class,
                 implementation: own.implementation.value.clone(),
@@ -183,12 +213,21 @@ impl Binding {
         errors.extend(stubs.iter().filter_map(|&class| resolver.stub(class).err()));
         let mut binding = resolver.binding;
         binding.after.reverse();
-        binding.imports =
-            config.target.iter().flat_map(|target| &target.imports).map(|module| module.value.clone()).collect();
-        let is_renewed =
-            |object: ObjectId| binding.before.iter().any(|statement| statement.object == Some((object, false)));
+        binding.imports = config
+            .target
+            .iter()
+            .flat_map(|target| &target.imports)
+            .map(|module| module.value.clone())
+            .collect();
+        let is_renewed = |object: ObjectId| {
+            binding.before.iter().any(|statement| statement.object == Some((object, false)))
+        };
         let behind = statics_behind(spec, binding.methods.keys().copied());
-        let named = binding.before.iter().filter_map(|statement| statement.object).map(|(object, _)| object);
+        let named = binding
+            .before
+            .iter()
+            .filter_map(|statement| statement.object)
+            .map(|(object, _)| object);
         let mut unreset: Vec<ObjectId> =
             behind.into_iter().chain(named).filter(|&object| !is_renewed(object)).collect();
         unreset.sort();
@@ -226,13 +265,17 @@ impl Binding {
             statement.template.respell(own.and_then(|own| own.source.as_deref()), &[]);
         }
         for stub in &self.stubs {
-            let told = natives.get(stub.definition).into_iter().flatten().flat_map(|own| &own.methods);
+            let told =
+                natives.get(stub.definition).into_iter().flatten().flat_map(|own| &own.methods);
             for (&method, own) in stub.methods.iter().zip(told) {
-                self.methods.entry(method).and_modify(|bound| bound.natives = own.clone().unwrap_or_default());
+                self.methods
+                    .entry(method)
+                    .and_modify(|bound| bound.natives = own.clone().unwrap_or_default());
             }
         }
         let named = self.exceptions.iter().zip(exceptions);
-        self.exception_names = named.filter_map(|(name, full)| Some((name.value.clone(), full?))).collect();
+        self.exception_names =
+            named.filter_map(|(name, full)| Some((name.value.clone(), full?))).collect();
     }
 
     /// The program's enumerations and record types that values cross as, each with its entry under `[values]`.
@@ -243,14 +286,23 @@ impl Binding {
             };
             (name.clone(), config.values.iter().find(names).map(|value| value.name.span))
         };
-        self.methods.values().flat_map(|method| &method.crossings).flat_map(Crossing::types).map(entry).collect()
+        self.methods
+            .values()
+            .flat_map(|method| &method.crossings)
+            .flat_map(Crossing::types)
+            .map(entry)
+            .collect()
     }
 
     /// The line of `pertinent.toml` that gives a method a call with all its parameters.
     pub fn example_line(&self, spec: &Spec, id: MethodId) -> String {
         let (method, call) = (&spec.methods[id], self.methods[&id].template.to_string());
-        let all: Vec<String> = (1..=method.parameters.len()).map(|number| format!("${number}")).collect();
-        convention::line(&method.name, &format!("{}({})", call.split('(').next().unwrap_or(&call), all.join(", ")))
+        let all: Vec<String> =
+            (1..=method.parameters.len()).map(|number| format!("${number}")).collect();
+        convention::line(
+            &method.name,
+            &format!("{}({})", call.split('(').next().unwrap_or(&call), all.join(", ")),
+        )
     }
 }
 
@@ -298,50 +350,84 @@ impl Resolver<'_> {
     ) -> Result<Statement, Diagnostic> {
         let template = parse(source, 0)?;
         if template.mentions(&Piece::Receiver) && object.is_none_or(|(_, yields)| yields) {
-            return Err(Diagnostic::new(Code::Binding, source.span, "`$self` stands for nothing here")
-                .help("this runs outside any object; `reset` and `calls` have `$self`"));
+            return Err(Diagnostic::new(
+                Code::Binding,
+                source.span,
+                "`$self` stands for nothing here",
+            )
+            .help("this runs outside any object; `reset` and `calls` have `$self`"));
         }
         let definition = Definition::new(role, template.to_string(), config);
-        Ok(Statement { template, class, span: source.span, object, definition: self.define(definition, source.span) })
+        Ok(Statement {
+            template,
+            class,
+            span: source.span,
+            object,
+            definition: self.define(definition, source.span),
+        })
     }
 
-    fn fixtures(&mut self, class: ClassId, config: &ClassConfig, description: &Description) -> Result<(), Diagnostic> {
+    fn fixtures(
+        &mut self,
+        class: ClassId,
+        config: &ClassConfig,
+        description: &Description,
+    ) -> Result<(), Diagnostic> {
         let spec = self.model.spec;
         let mut before: Vec<_> = config.setup.iter().map(|setup| (setup.clone(), None)).collect();
         for object in spec.objects.ids().filter(|&object| spec.objects[object].class == class) {
             let usual = if description.instance { "$class" } else { "$class()" };
             let itself = Located {
-                value: description.calls.get(&spec.objects[object].name).map_or(usual, String::as_str).to_owned(),
+                value: description
+                    .calls
+                    .get(&spec.objects[object].name)
+                    .map_or(usual, String::as_str)
+                    .to_owned(),
                 span: config.implementation.span,
             };
             let explicit = config.objects.get(&spec.objects[object].name).cloned();
-            let others =
-                spec.concrete_classes().filter(|&other| other != class && self.config.class(spec, other).is_some());
-            let is_made = explicit.is_none() && spec.classes[class].singleton && !description.instance;
-            if is_made && statics_behind(spec, others.flat_map(|other| spec.callable(other))).contains(&object) {
+            let others = spec
+                .concrete_classes()
+                .filter(|&other| other != class && self.config.class(spec, other).is_some());
+            let is_made =
+                explicit.is_none() && spec.classes[class].singleton && !description.instance;
+            if is_made
+                && statics_behind(spec, others.flat_map(|other| spec.callable(other)))
+                    .contains(&object)
+            {
                 let (name, implementation) = (&spec.objects[object].name, &config.implementation);
-                let message =
-                    format!("other classes use `{name}`, but calling `{}` may make another one", implementation.value);
+                let message = format!(
+                    "other classes use `{name}`, but calling `{}` may make another one",
+                    implementation.value
+                );
                 return Err(Diagnostic::new(Code::Binding, implementation.span, message).help(format!(
                     "name the object that they use; or, if that call gives it, add `objects.{name} = \"$class()\"`"
                 )));
             }
             let expression = explicit.or(spec.classes[class].singleton.then_some(itself));
             // With no way to the object, a `reset` that does without `$self` can still clear it.
-            let reset = config.reset.clone().filter(|reset| expression.is_some() || !reset.value.contains("$self"));
+            let reset = config
+                .reset
+                .clone()
+                .filter(|reset| expression.is_some() || !reset.value.contains("$self"));
             before.extend(expression.map(|expression| (expression, Some((object, true)))));
             before.extend(reset.map(|reset| (reset, Some((object, false)))));
         }
-        if let Some(reset) = config.reset.as_ref().filter(|_| before.iter().all(|(_, object)| object.is_none())) {
+        if let Some(reset) =
+            config.reset.as_ref().filter(|_| before.iter().all(|(_, object)| object.is_none()))
+        {
             return Err(Diagnostic::new(
                 Code::Binding,
                 reset.span,
                 format!("`{}` has no bound static object to reset", config.name.value),
             )
-            .help("name the object under `objects`; for a statement before each test, use `setup`"));
+            .help(
+                "name the object under `objects`; for a statement before each test, use `setup`",
+            ));
         }
         for (source, object) in before {
-            let role = object.map_or(Role::Setup, |(_, yields)| if yields { Role::Create } else { Role::Call });
+            let role = object
+                .map_or(Role::Setup, |(_, yields)| if yields { Role::Create } else { Role::Call });
             let statement = self.statement(class, config, &source, object, role)?;
             self.binding.before.push(statement);
         }
@@ -359,7 +445,9 @@ impl Resolver<'_> {
         let rules = spec.axioms.ids().flat_map(|axiom| {
             let client = spec.axioms[axiom].method;
             let bound = self.binding.methods.get(&client);
-            let inputs = bound.map_or(model.inputs(client), |own| own.results.iter().take_while(|&&out| !out).count());
+            let inputs = bound.map_or(model.inputs(client), |own| {
+                own.results.iter().take_while(|&&out| !out).count()
+            });
             model.rules(axiom, (1 << inputs) - 1)
         });
         let passed = rules.flat_map(|rule| &rule.steps).filter_map(|step| match step {
@@ -379,31 +467,54 @@ impl Resolver<'_> {
         let (spec, language) = (self.model.spec, self.binding.language);
         let own = &spec.classes[class];
         let implementation = Located { value: String::new(), span: own.span };
-        let unbound = ClassConfig { stub: true, atomic: true, implementation, ..ClassConfig::default() };
+        let unbound =
+            ClassConfig { stub: true, atomic: true, implementation, ..ClassConfig::default() };
         let config = self.config.class(spec, class).unwrap_or(&unbound);
         if !language.has_stubs() {
-            let error =
-                Diagnostic::new(Code::Binding, config.implementation.span, "there are no stubs in this language");
-            return Err(error.help("give the class an `implementation`, such as a fake of your own"));
+            let error = Diagnostic::new(
+                Code::Binding,
+                config.implementation.span,
+                "there are no stubs in this language",
+            );
+            return Err(
+                error.help("give the class an `implementation`, such as a fake of your own")
+            );
         }
-        let (first, mut methods, mut played) = (self.binding.definitions.len(), Vec::new(), Vec::new());
+        let (first, mut methods, mut played) =
+            (self.binding.definitions.len(), Vec::new(), Vec::new());
         for id in spec.callable(class) {
-            let callee = format!("$self.{}", convention::spellings(&spec.methods[id].name, language)[0]);
-            let call = self.passed_by_clients(id).map(|inputs| convention::applied(&callee, inputs, None));
-            let calls = call.map(|call| (convention::key(&spec.methods[id]), call)).into_iter().collect();
-            self.method(id, config, (config, &Description { open: true, calls, ..Description::default() }))?;
+            let callee =
+                format!("$self.{}", convention::spellings(&spec.methods[id].name, language)[0]);
+            let call =
+                self.passed_by_clients(id).map(|inputs| convention::applied(&callee, inputs, None));
+            let calls =
+                call.map(|call| (convention::key(&spec.methods[id]), call)).into_iter().collect();
+            self.method(
+                id,
+                config,
+                (config, &Description { open: true, calls, ..Description::default() }),
+            )?;
             let defined = self.binding.definitions.pop().map(|definition| definition.value);
             self.binding.methods.entry(id).and_modify(|bound| bound.definition = first);
             if let Some(Definition { parameters, result, role: Role::Call, .. }) = defined {
                 let bound = &self.binding.methods[&id];
                 let is_made = |form: Form| matches!(form.crossing, Crossing::Captured);
-                let hands_out = bound.returned.as_ref().is_some_and(|returned| Form::new(returned, None).has(&is_made));
-                let makes =
-                    |&axiom: &AxiomId| (0..spec.axioms[axiom].variables.len()).any(|at| spec.generates(axiom, at));
+                let hands_out = bound
+                    .returned
+                    .as_ref()
+                    .is_some_and(|returned| Form::new(returned, None).has(&is_made));
+                let makes = |&axiom: &AxiomId| {
+                    (0..spec.axioms[axiom].variables.len()).any(|at| spec.generates(axiom, at))
+                };
                 if hands_out && spec.methods[id].axioms.iter().any(makes) {
-                    let message = format!("the stub of `{}` would have to make up a value of an opaque sort", own.name);
+                    let message = format!(
+                        "the stub of `{}` would have to make up a value of an opaque sort",
+                        own.name
+                    );
                     let help = "give the sort values, as in `Sort id = natural`, or bind the class to real code";
-                    return Err(Diagnostic::new(Code::Binding, spec.methods[id].span, message).help(help));
+                    return Err(
+                        Diagnostic::new(Code::Binding, spec.methods[id].span, message).help(help)
+                    );
                 }
                 let called = self.binding.methods[&id].template.member().map(str::to_owned);
                 let mut names = convention::spellings(&spec.methods[id].name, language);
@@ -413,7 +524,8 @@ impl Resolver<'_> {
                 methods.push(id);
             }
         }
-        let definition = Definition { methods: played, ..Definition::new(Role::Stub, String::new(), config) };
+        let definition =
+            Definition { methods: played, ..Definition::new(Role::Stub, String::new(), config) };
         let definition = self.define(definition, config.implementation.span);
         self.binding.stubs.push(Stub { class, methods, definition });
         Ok(())
@@ -438,13 +550,16 @@ impl Resolver<'_> {
                     Purpose::Operation(function) => {
                         operations::by_convention(spec, function, owner, language, description)?
                     }
-                    purpose => operations::comparison(purpose, language).unwrap_or_default().to_owned(),
+                    purpose => {
+                        operations::comparison(purpose, language).unwrap_or_default().to_owned()
+                    }
                 };
                 Located { value, span: config.implementation.span }
             }
         };
         let error = |span: Span, message: String| {
-            Diagnostic::new(Code::Binding, span, message).related(method.span, "the method is declared here")
+            Diagnostic::new(Code::Binding, span, message)
+                .related(method.span, "the method is declared here")
         };
         let template = match method.purpose {
             Purpose::Operation(function) => {
@@ -465,7 +580,10 @@ impl Resolver<'_> {
         if creates && (results.contains(&true) || template.mentions(&Piece::Receiver)) {
             return Err(error(
                 source.span,
-                format!("`{}` creates the object, so its call takes every parameter and has no `$self`", method.name),
+                format!(
+                    "`{}` creates the object, so its call takes every parameter and has no `$self`",
+                    method.name
+                ),
             )
             .help("write it as in `$class($1, size=$2)`"));
         }
@@ -475,14 +593,21 @@ impl Resolver<'_> {
                     .help("a sort crosses if it is a number, constants alone, a list, an option, or one generator, and does not otherwise contain itself")
             })
         };
-        let crossings = method.parameters.iter().map(crossing).collect::<Result<Vec<Crossing>, _>>()?;
+        let crossings =
+            method.parameters.iter().map(crossing).collect::<Result<Vec<Crossing>, _>>()?;
         let of_kind = |result: bool| {
-            crossings.iter().zip(&results).filter(move |(_, own)| **own == result).map(|(crossing, _)| crossing)
+            crossings
+                .iter()
+                .zip(&results)
+                .filter(move |(_, own)| **own == result)
+                .map(|(crossing, _)| crossing)
         };
         let mut parts: Vec<Crossing> = of_kind(true).cloned().collect();
         let returned = match parts.len() {
             0 | 1 => parts.pop(),
-            _ => Some(Crossing::Record { generator: SEVERAL, parts, fields: None, type_name: None }),
+            _ => {
+                Some(Crossing::Record { generator: SEVERAL, parts, fields: None, type_name: None })
+            }
         };
 
         let refuses = own.and_then(|own| own.refuses.as_ref()).unwrap_or(&owner.refuses);
@@ -494,19 +619,25 @@ impl Resolver<'_> {
                     exceptions.push(name.clone());
                     self.binding.exceptions.push(Located { value: name.clone(), span: *span });
                 }
-                Refusal::Value(_) if method.only_refuses() || !can_refuse(model, &self.least, id, given) => {}
+                Refusal::Value(_)
+                    if method.only_refuses() || !can_refuse(model, &self.least, id, given) => {}
                 // With no result in the specification, Python's `None` and JavaScript's `undefined` are what
                 // success looks like too.
                 Refusal::Value(literal)
                     if returned.as_ref().is_some_and(|returned| returned.can_be(literal))
                         || (returned.is_none()
                             && is_nothing(literal)
-                            && matches!(language, Language::Python | Language::Node | Language::Command)
+                            && matches!(
+                                language,
+                                Language::Python | Language::Node | Language::Command
+                            )
                             && !creates
                             && own.is_none_or(|own| own.refuses.is_none())) =>
                 {
-                    let (name, usual) =
-                        (&method.name, if language == Language::Node { "RangeError" } else { "ValueError" });
+                    let (name, usual) = (
+                        &method.name,
+                        if language == Language::Node { "RangeError" } else { "ValueError" },
+                    );
                     return Err(error(
                         *span,
                         format!(
@@ -522,15 +653,23 @@ impl Resolver<'_> {
                 Refusal::Value(literal) => sentinels.push(literal.clone()),
             }
         }
-        if self.config.in_place.is_open && creates && matches!(method.purpose, Purpose::Operation(_)) {
-            sentinels.push(if language == Language::Node { crate::protocol::undefined() } else { Json::Null });
+        if self.config.in_place.is_open
+            && creates
+            && matches!(method.purpose, Purpose::Operation(_))
+        {
+            sentinels.push(if language == Language::Node {
+                crate::protocol::undefined()
+            } else {
+                Json::Null
+            });
         }
         let named = method.refusals.iter().map(|&refusal| &spec.axioms[refusal]);
-        self.binding
-            .exceptions
-            .extend(named.filter_map(|refusal| Some(Located { value: refusal.raises.clone()?, span: refusal.span })));
+        self.binding.exceptions.extend(named.filter_map(|refusal| {
+            Some(Located { value: refusal.raises.clone()?, span: refusal.span })
+        }));
 
-        let renumbered = template.renumbered(|at| 1 + results[..at].iter().filter(|result| !**result).count());
+        let renumbered =
+            template.renumbered(|at| 1 + results[..at].iter().filter(|result| !**result).count());
         let definition = Definition {
             parameters: of_kind(false).map(Crossing::shape).collect(),
             result: returned.as_ref().map(Crossing::shape),

@@ -16,7 +16,9 @@ use serde_json::Value as Json;
 
 use crate::protocol::{Description, Fact};
 use crate::template::Piece;
-use crate::{Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind, Statement, Template, folded};
+use crate::{
+    Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind, Statement, Template, folded,
+};
 
 /// Source that has a value. It is several statements, of which the last gives the value, if the user wrote so.
 #[derive(Clone, Debug)]
@@ -31,7 +33,9 @@ pub struct Expression<'b> {
 impl Expression<'_> {
     /// Is it a call, and does the driver note this of what that returns?
     pub fn returns(&self, fact: Fact) -> bool {
-        self.method.and_then(|method| method.natives.result.as_ref()).is_some_and(|native| native.is(fact))
+        self.method
+            .and_then(|method| method.natives.result.as_ref())
+            .is_some_and(|native| native.is(fact))
     }
 }
 
@@ -94,7 +98,13 @@ pub trait Dialect: Sync {
     }
 
     /// The call that a method with no member of its name probably stands for.
-    fn suggestion(&self, _name: &str, _inputs: usize, _count: usize, _description: &Description) -> Option<String> {
+    fn suggestion(
+        &self,
+        _name: &str,
+        _inputs: usize,
+        _count: usize,
+        _description: &Description,
+    ) -> Option<String> {
         None
     }
 }
@@ -107,7 +117,11 @@ pub enum Whole<'w> {
 
 /// A call with `new` before it if it makes a stub, whose source no driver spells.
 fn constructed(method: &BoundMethod, filled: String) -> String {
-    if method.stubbed && method.template.mentions(&Piece::Class) { format!("new {filled}") } else { filled }
+    if method.stubbed && method.template.mentions(&Piece::Class) {
+        format!("new {filled}")
+    } else {
+        filled
+    }
 }
 
 impl Binding {
@@ -118,7 +132,9 @@ impl Binding {
     /// The words that the binding's own source uses.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         let statements = self.before.iter().chain(&self.after).map(|statement| &statement.template);
-        statements.chain(self.methods.values().map(|method| &method.template)).flat_map(Template::words)
+        statements
+            .chain(self.methods.values().map(|method| &method.template))
+            .flat_map(Template::words)
     }
 
     /// The member of an enumeration for a constant, if the driver has described it.
@@ -140,12 +156,19 @@ impl Binding {
             values.map(|(part, item)| self.show_wire(part, item)).collect()
         };
         match (crossing, wire) {
-            (Crossing::Integer { .. } | Crossing::Decimal { .. }, Json::String(digits)) => digits.clone(),
+            (Crossing::Integer { .. } | Crossing::Decimal { .. }, Json::String(digits)) => {
+                digits.clone()
+            }
             (Crossing::Wrapper(_, inner), _) => self.show_wire(inner, wire),
-            (Crossing::Option { .. }, _) => parts(wire).pop().unwrap_or(self.dialect().sentinel(&Json::Null)),
+            (Crossing::Option { .. }, _) => {
+                parts(wire).pop().unwrap_or(self.dialect().sentinel(&Json::Null))
+            }
             (Crossing::Record { .. }, _) => format!("({})", parts(wire).join(", ")),
             (Crossing::Collection { role: Role::Map, .. }, _) => {
-                format!("{{{}}}", items().map(|pair| parts(pair).join(": ")).collect::<Vec<_>>().join(", "))
+                format!(
+                    "{{{}}}",
+                    items().map(|pair| parts(pair).join(": ")).collect::<Vec<_>>().join(", ")
+                )
             }
             (Crossing::Collection { .. }, _) => format!("[{}]", parts(wire).join(", ")),
             (_, Json::Array(_) | Json::Object(_)) => wire.to_string(),
@@ -168,7 +191,9 @@ impl<'b> Source<'b> {
     pub fn new(spec: &'b Spec, binding: &'b Binding) -> Self {
         let words = binding.dialect().reserved().split_whitespace().chain(binding.words());
         // An exported test names an exception by its module.
-        let words = words.chain(binding.exception_names.values().filter_map(|name| name.split(['.', ':']).next()));
+        let words = words.chain(
+            binding.exception_names.values().filter_map(|name| name.split(['.', ':']).next()),
+        );
         Source { spec, binding, names: Vec::new(), taken: words.map(str::to_owned).collect() }
     }
 
@@ -191,13 +216,20 @@ impl<'b> Source<'b> {
             stem = text::camel_case(&stem);
         }
         let is_static = object.is_some_and(|object| self.spec.objects.get(object).is_some());
-        let classes = self.binding.classes.iter().filter(|_| !is_static).map(|class| self.class_name(class.class));
+        let classes = self
+            .binding
+            .classes
+            .iter()
+            .filter(|_| !is_static)
+            .map(|class| self.class_name(class.class));
         let classes: Vec<String> = classes.collect();
         let hides = |name: &String| {
-            self.taken.contains(name) || classes.iter().any(|class| class.split('.').next() == Some(name))
+            self.taken.contains(name)
+                || classes.iter().any(|class| class.split('.').next() == Some(name))
         };
         let numbered = (1 + usize::from(!hides(&stem))..).map(|count| format!("{stem}{count}"));
-        let is_free = |name: &String| !hides(name) && self.names.iter().all(|(_, other)| other != name);
+        let is_free =
+            |name: &String| !hides(name) && self.names.iter().all(|(_, other)| other != name);
         let name = std::iter::once(stem.clone()).chain(numbered).find(is_free).unwrap_or_default();
         self.names.push((object, name.clone()));
         name
@@ -210,14 +242,23 @@ impl<'b> Source<'b> {
 
     pub fn name(&mut self, object: ObjectId, class: Option<ClassId>) -> String {
         let spec = self.spec;
-        let words = spec.objects.get(object).map(|own| &own.name).or(class.map(|class| &spec.classes[class].name));
-        self.known(object).cloned().unwrap_or_else(|| self.named(Some(object), words.map_or("other", String::as_str)))
+        let words = spec
+            .objects
+            .get(object)
+            .map(|own| &own.name)
+            .or(class.map(|class| &spec.classes[class].name));
+        self.known(object)
+            .cloned()
+            .unwrap_or_else(|| self.named(Some(object), words.map_or("other", String::as_str)))
     }
 
     /// Statements that run before or after a test. `None` for an object that has its name already.
     pub fn statement(&mut self, statement: &Statement) -> Option<String> {
-        let receiver = statement.object.map(|(object, _)| self.name(object, None)).unwrap_or_default();
-        let source = statement.template.fill(&self.class_name(statement.class), &receiver, |_| String::new());
+        let receiver =
+            statement.object.map(|(object, _)| self.name(object, None)).unwrap_or_default();
+        let source = statement
+            .template
+            .fill(&self.class_name(statement.class), &receiver, |_| String::new());
         let expression = Expression { source: text::dedented(&source), form: None, method: None };
         if statement.object.is_some_and(|(_, yields)| yields) {
             let is_needed = expression.source != receiver && !expression.source.is_empty();
@@ -258,16 +299,28 @@ impl<'b> Source<'b> {
     }
 
     /// A call in which `open` gives the source for each argument that has no value.
-    pub fn call_with(&mut self, call: &Call<Option<Value>>, open: &dyn Fn(usize) -> String) -> Expression<'b> {
+    pub fn call_with(
+        &mut self,
+        call: &Call<Option<Value>>,
+        open: &dyn Fn(usize) -> String,
+    ) -> Expression<'b> {
         let (binding, class) = (self.binding, self.spec.methods[call.method].class);
         let (bound, dialect) = (&binding.methods[&call.method], binding.dialect());
         let (class, receiver) = (self.class_name(class), self.name(call.object, Some(class)));
         let filled = bound.template.fill(&class, &receiver, |at| {
-            let datum = call.arguments[at].as_ref().map(|value| self.argument(call.method, at, value));
+            let datum =
+                call.arguments[at].as_ref().map(|value| self.argument(call.method, at, value));
             datum.map_or_else(|| open(at), |datum| dialect.value(binding, &datum))
         });
-        let form = bound.returned.as_ref().map(|crossing| Form::new(crossing, bound.natives.result.as_ref()));
-        Expression { source: dialect.call(bound, text::dedented(&filled)), form, method: Some(bound) }
+        let form = bound
+            .returned
+            .as_ref()
+            .map(|crossing| Form::new(crossing, bound.natives.result.as_ref()));
+        Expression {
+            source: dialect.call(bound, text::dedented(&filled)),
+            form,
+            method: Some(bound),
+        }
     }
 
     /// The variables that keep the new objects and values among the results of a call, each with what to assign
@@ -279,12 +332,21 @@ impl<'b> Source<'b> {
         results: &[Value],
     ) -> Vec<(String, Expression<'b>)> {
         let (spec, bound, before) = (self.spec, &self.binding.methods[&method], self.names.len());
-        let sorts = spec.methods[method].parameters.iter().zip(&bound.results).filter(|(_, result)| **result);
+        let sorts = spec.methods[method]
+            .parameters
+            .iter()
+            .zip(&bound.results)
+            .filter(|(_, result)| **result);
         for ((&sort, _), value) in sorts.zip(results) {
-            spec.objects_in(sort, value).into_iter().for_each(|(object, class)| _ = self.name(object, Some(class)));
+            spec.objects_in(sort, value)
+                .into_iter()
+                .for_each(|(object, class)| _ = self.name(object, Some(class)));
         }
-        let mut new: Vec<String> = self.names[before..].iter().map(|(_, name)| name.clone()).collect();
-        let Some(datum) = self.results(method, results).filter(|_| !new.is_empty()) else { return Vec::new() };
+        let mut new: Vec<String> =
+            self.names[before..].iter().map(|(_, name)| name.clone()).collect();
+        let Some(datum) = self.results(method, results).filter(|_| !new.is_empty()) else {
+            return Vec::new();
+        };
         if let Kind::Variable(name) = datum.kind {
             return vec![(name, call.clone())];
         }
@@ -300,13 +362,17 @@ impl<'b> Source<'b> {
         new: &mut Vec<String>,
         found: &mut Vec<(String, Expression<'b>)>,
     ) {
-        let numbered = |items: &'_ [Datum<'b>], part: fn(usize) -> Part| -> Vec<(Part, Datum<'b>)> {
-            items.iter().enumerate().map(|(at, item)| (part(at), item.clone())).collect()
-        };
+        let numbered =
+            |items: &'_ [Datum<'b>], part: fn(usize) -> Part| -> Vec<(Part, Datum<'b>)> {
+                items.iter().enumerate().map(|(at, item)| (part(at), item.clone())).collect()
+            };
         let parts = match &datum.kind {
             Kind::Variable(name) if new.contains(name) => {
                 new.retain(|other| other != name);
-                return found.push((name.clone(), Expression { source, form: Some(datum.form), method: None }));
+                return found.push((
+                    name.clone(),
+                    Expression { source, form: Some(datum.form), method: None },
+                ));
             }
             Kind::Present(item) => vec![(Part::Present, (**item).clone())],
             Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => numbered(items, Part::Item),
@@ -318,7 +384,12 @@ impl<'b> Source<'b> {
             _ => Vec::new(),
         };
         for (part, item) in parts {
-            self.find_new(self.binding.dialect().part(&source, datum.form, part), &item, new, found);
+            self.find_new(
+                self.binding.dialect().part(&source, datum.form, part),
+                &item,
+                new,
+                found,
+            );
         }
     }
 

@@ -24,21 +24,29 @@ impl Template {
         Ok(Template(template))
     }
 
-    fn parse_stretch(source: &str, parameters: usize, template: &mut Vec<Piece>) -> Result<(), String> {
+    fn parse_stretch(
+        source: &str,
+        parameters: usize,
+        template: &mut Vec<Piece>,
+    ) -> Result<(), String> {
         let mut pieces = source.split('$');
         template.push(Piece::Text(pieces.next().unwrap_or_default().to_owned()));
         for piece in pieces {
             let is_number = piece.starts_with(|c: char| c.is_ascii_digit());
             let (name, rest) = piece.split_at(
                 piece
-                    .find(|c: char| if is_number { !c.is_ascii_digit() } else { !c.is_alphabetic() })
+                    .find(
+                        |c: char| if is_number { !c.is_ascii_digit() } else { !c.is_alphabetic() },
+                    )
                     .unwrap_or(piece.len()),
             );
             template.push(match (name, name.parse::<usize>()) {
                 ("", _) => Piece::Text("$".to_owned()),
                 ("class", _) => Piece::Class,
                 ("self", _) => Piece::Receiver,
-                (_, Ok(position)) if (1..=parameters).contains(&position) => Piece::Parameter(position - 1),
+                (_, Ok(position)) if (1..=parameters).contains(&position) => {
+                    Piece::Parameter(position - 1)
+                }
                 _ => return Err(format!("${name}")),
             });
             template.push(Piece::Text(rest.to_owned()));
@@ -49,8 +57,12 @@ impl Template {
     /// Takes a driver's spelling of it, which counts only the parameters that are no `results`.
     pub(crate) fn respell(&mut self, source: Option<&str>, results: &[bool]) {
         let inputs: Vec<usize> = (0..results.len()).filter(|&at| !results[at]).collect();
-        if let Some(Template(pieces)) = source.and_then(|source| Template::parse(source, inputs.len()).ok()) {
-            let own = |piece| if let Piece::Parameter(at) = piece { Piece::Parameter(inputs[at]) } else { piece };
+        if let Some(Template(pieces)) =
+            source.and_then(|source| Template::parse(source, inputs.len()).ok())
+        {
+            let own = |piece| {
+                if let Piece::Parameter(at) = piece { Piece::Parameter(inputs[at]) } else { piece }
+            };
             self.0 = pieces.into_iter().map(own).collect();
         }
     }
@@ -59,7 +71,12 @@ impl Template {
         self.0.contains(piece)
     }
 
-    pub fn fill(&self, class: &str, receiver: &str, parameter: impl FnMut(usize) -> String) -> String {
+    pub fn fill(
+        &self,
+        class: &str,
+        receiver: &str,
+        parameter: impl FnMut(usize) -> String,
+    ) -> String {
         self.write("$", class, receiver, parameter)
     }
 
@@ -69,11 +86,21 @@ impl Template {
     }
 
     /// The source with other placeholders for the receiver and each parameter.
-    pub(crate) fn rewritten(&self, receiver: &str, parameter: impl FnMut(usize) -> String) -> String {
+    pub(crate) fn rewritten(
+        &self,
+        receiver: &str,
+        parameter: impl FnMut(usize) -> String,
+    ) -> String {
         self.write("$$", "$class", receiver, parameter)
     }
 
-    fn write(&self, dollar: &str, class: &str, receiver: &str, mut parameter: impl FnMut(usize) -> String) -> String {
+    fn write(
+        &self,
+        dollar: &str,
+        class: &str,
+        receiver: &str,
+        mut parameter: impl FnMut(usize) -> String,
+    ) -> String {
         let text = |(index, piece): (usize, &Piece)| match piece {
             Piece::Text(text) => text.clone(),
             Piece::Dollar => dollar.to_owned(),
@@ -104,23 +131,34 @@ impl Template {
 
     /// The parameter whose member it calls, as in `$1.push($2)`, if it has no other statement.
     pub fn called_parameter(&self) -> Option<usize> {
-        let [Piece::Text(before), Piece::Parameter(parameter), Piece::Text(after), ..] = &self.0[..] else {
+        let [Piece::Text(before), Piece::Parameter(parameter), Piece::Text(after), ..] =
+            &self.0[..]
+        else {
             return None;
         };
-        let has_statements = self.0.iter().any(|piece| matches!(piece, Piece::Text(text) if text.contains(';')));
+        let has_statements =
+            self.0.iter().any(|piece| matches!(piece, Piece::Text(text) if text.contains(';')));
         (before.is_empty() && after.starts_with('.') && !has_statements).then_some(*parameter)
     }
 
     /// The names in its plain text that follow a dot, as `pop` does in `$self.pop()`.
     pub(crate) fn members(&self) -> impl Iterator<Item = &str> {
-        let texts = self.0.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
+        let texts = self
+            .0
+            .iter()
+            .filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
         let qualified = texts.flat_map(|text| text.split('.').skip(1));
-        qualified.filter_map(|rest| rest.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next())
+        qualified.filter_map(|rest| {
+            rest.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next()
+        })
     }
 
     /// The words of its plain text.
     pub fn words(&self) -> impl Iterator<Item = &str> {
-        let texts = self.0.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
+        let texts = self
+            .0
+            .iter()
+            .filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
         let words = texts
             .flat_map(|text| text.split("..."))
             .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.'));

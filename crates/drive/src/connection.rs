@@ -45,7 +45,8 @@ pub(crate) fn garbled(error: &serde_json::Error) -> Diagnostic {
 /// A place in the program, by a path that works from the current folder.
 pub(crate) fn place(folder: &Path, place: &protocol::Place) -> String {
     let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
-    let (file, here) = (real(folder.join(original_path(place.file.as_ref()))), real(PathBuf::from(".")));
+    let (file, here) =
+        (real(folder.join(original_path(place.file.as_ref()))), real(PathBuf::from(".")));
     format!("{}:{}", file.strip_prefix(here).unwrap_or(&file).display(), place.line)
 }
 
@@ -72,15 +73,27 @@ impl Starter<'_> {
         self.start_in(enclosure, launch, timeout)
     }
 
-    pub fn start_in(self, enclosure: Enclosure, launch: Launch, timeout: Duration) -> Result<Connection, Diagnostic> {
+    pub fn start_in(
+        self,
+        enclosure: Enclosure,
+        launch: Launch,
+        timeout: Duration,
+    ) -> Result<Connection, Diagnostic> {
         let (target, help) = (self.target, self.toolchain.advice().install);
         let name = launch.command.get_program().to_string_lossy().into_owned();
-        let span = target.executable.as_ref().or(target.command.first()).map_or(target.span, |named| named.span);
-        let path: Vec<String> =
-            launch.path.iter().map(|path| enclosure.path_inside(path).to_string_lossy().into_owned()).collect();
-        let process = enclosure
-            .spawn(launch.command, Lines::Messages)
-            .map_err(|error| set_up_error(span, format!("cannot start `{name}`: {error}")).help(help))?;
+        let span = target
+            .executable
+            .as_ref()
+            .or(target.command.first())
+            .map_or(target.span, |named| named.span);
+        let path: Vec<String> = launch
+            .path
+            .iter()
+            .map(|path| enclosure.path_inside(path).to_string_lossy().into_owned())
+            .collect();
+        let process = enclosure.spawn(launch.command, Lines::Messages).map_err(|error| {
+            set_up_error(span, format!("cannot start `{name}`: {error}")).help(help)
+        })?;
         let mut connection = Connection {
             process: Some(process),
             enclosure,
@@ -91,11 +104,18 @@ impl Starter<'_> {
             folder: self.folder.to_owned(),
             patience: timeout.max(SET_UP),
         };
-        let hello: Hello =
-            connection.ask(&Request::Hello { protocol: protocol::VERSION, path: &path }, span, "", help)?;
+        let hello: Hello = connection.ask(
+            &Request::Hello { protocol: protocol::VERSION, path: &path },
+            span,
+            "",
+            help,
+        )?;
         connection.capabilities = hello.capabilities;
         if hello.protocol != protocol::VERSION || !connection.can("objects") {
-            let message = format!("the driver does not speak version {} of the protocol in full", protocol::VERSION);
+            let message = format!(
+                "the driver does not speak version {} of the protocol in full",
+                protocol::VERSION
+            );
             return Err(set_up_error(span, message).help(help));
         }
         Ok(connection)
@@ -111,7 +131,11 @@ impl Connection {
     /// When testing, a denial is an error, since what the program did after it says nothing about the program.
     pub(crate) fn check_denials(&mut self) -> Result<(), Diagnostic> {
         let Some(containment) = &self.containment else { return Ok(()) };
-        self.enclosure.incidents().denials.first().map_or(Ok(()), |denial| Err(containment.error(denial)))
+        self.enclosure
+            .incidents()
+            .denials
+            .first()
+            .map_or(Ok(()), |denial| Err(containment.error(denial)))
     }
 
     /// Why a failure in this process may be containment's doing.
@@ -171,33 +195,49 @@ impl Connection {
     pub(crate) fn define(&mut self, binding: &Binding) -> Result<Defined, Errors> {
         let (definitions, exceptions) = (&binding.definitions, &binding.exceptions);
         let request = Request::Define {
-            definitions: &definitions.iter().map(|definition| &definition.value).collect::<Vec<_>>(),
+            definitions: &definitions
+                .iter()
+                .map(|definition| &definition.value)
+                .collect::<Vec<_>>(),
             exceptions: &exceptions.iter().map(|name| name.value.as_str()).collect::<Vec<_>>(),
         };
-        let mut defined: Defined = self.ask(&request, None, "", "check pertinent.toml").map_err(|error| vec![error])?;
+        let mut defined: Defined =
+            self.ask(&request, None, "", "check pertinent.toml").map_err(|error| vec![error])?;
         let mut errors: Vec<Diagnostic> = Vec::new();
-        for protocol::Problem { definition, exception, error } in std::mem::take(&mut defined.problems) {
+        for protocol::Problem { definition, exception, error } in
+            std::mem::take(&mut defined.problems)
+        {
             let error = if let Some(name) = exception.and_then(|at| exceptions.get(at)) {
                 let help = "name an exception class; if the program loads its module late, list that under `imports`";
                 self.diagnostic(error, Some(name.span), &name.value, help)
             } else {
                 let definition = definition.and_then(|at| definitions.get(at));
                 let help = definition.and_then(|own| in_place_advice(&own.value));
-                let help = help.as_deref().unwrap_or("correct the source, or the entry under [values]");
+                let help =
+                    help.as_deref().unwrap_or("correct the source, or the entry under [values]");
                 self.diagnostic(error, definition.map(|own| own.span), "", help)
             };
             // One mistake under [values] spoils every call that uses the sort.
-            errors.extend(errors.iter().all(|earlier| earlier.message != error.message).then_some(error));
+            errors.extend(
+                errors.iter().all(|earlier| earlier.message != error.message).then_some(error),
+            );
         }
         if errors.is_empty() { Ok(defined) } else { Err(errors) }
     }
 
     /// `name` is what was asked about, for a hint if that was not found.
-    fn diagnostic(&self, error: protocol::Error, span: Option<Span>, name: &str, help: &str) -> Diagnostic {
+    fn diagnostic(
+        &self,
+        error: protocol::Error,
+        span: Option<Span>,
+        name: &str,
+        help: &str,
+    ) -> Diagnostic {
         let (place, help) = match &error.place {
-            Some(at) => {
-                (format!(" (at {})", place(&self.folder, at)), "the program failed as it was loaded; correct it there")
-            }
+            Some(at) => (
+                format!(" (at {})", place(&self.folder, at)),
+                "the program failed as it was loaded; correct it there",
+            ),
             None => (String::new(), help),
         };
         let last = name.rsplit(['.', ':', '#']).next().unwrap_or(name);
@@ -220,9 +260,12 @@ impl Connection {
         patience: Duration,
         gives_up: &dyn Fn() -> bool,
     ) -> Result<Vec<u8>, Silence> {
-        let line = self.process.as_mut().map_or(Err(Silence::Ended("it is not running".to_owned())), |process| {
-            process.receive_unless(patience, gives_up)
-        });
+        let line = self
+            .process
+            .as_mut()
+            .map_or(Err(Silence::Ended("it is not running".to_owned())), |process| {
+                process.receive_unless(patience, gives_up)
+            });
         if line.is_err()
             && let Some(mut process) = self.process.take()
         {
@@ -239,7 +282,9 @@ impl Connection {
 
     /// What the program has printed since [`Connection::clear_printed`].
     pub(crate) fn printed(&mut self) -> String {
-        self.process.as_mut().map_or_else(|| self.last_printed.clone(), |process| process.printed.text())
+        self.process
+            .as_mut()
+            .map_or_else(|| self.last_printed.clone(), |process| process.printed.text())
     }
 
     /// The answer to a request of the set-up. `name` is what it asks about, for a hint if that is not found.
@@ -276,16 +321,20 @@ impl Connection {
         let patience = self.patience;
         loop {
             let line = self.receive(patience).map_err(|silence| match silence {
-                Silence::TimedOut => {
-                    set_up_error(span, format!("the program did not load within {} seconds", patience.as_secs()))
-                        .help(help)
-                }
-                Silence::Ended(how) => set_up_error(span, format!("the program's process ended while loading ({how})"))
-                    .help(if is_hello {
-                        help
-                    } else {
-                        "loading a module must not end the process; check what it runs at its top level"
-                    }),
+                Silence::TimedOut => set_up_error(
+                    span,
+                    format!("the program did not load within {} seconds", patience.as_secs()),
+                )
+                .help(help),
+                Silence::Ended(how) => set_up_error(
+                    span,
+                    format!("the program's process ended while loading ({how})"),
+                )
+                .help(if is_hello {
+                    help
+                } else {
+                    "loading a module must not end the process; check what it runs at its top level"
+                }),
             })?;
             if let Ok(error) = serde_json::from_slice(&line) {
                 return Err(self.diagnostic(error, span, name, help));
@@ -306,8 +355,11 @@ fn in_place_advice(definition: &protocol::Definition) -> Option<String> {
     if definition.role != protocol::Role::Create {
         return None;
     }
-    let receiver = Template::parse(source, definition.parameters.len()).ok()?.called_parameter()? + 1;
-    Some(format!("if `{source}` changes its object in place, give its call as `{source}; ${receiver}`"))
+    let receiver =
+        Template::parse(source, definition.parameters.len()).ok()?.called_parameter()? + 1;
+    Some(format!(
+        "if `{source}` changes its object in place, give its call as `{source}; ${receiver}`"
+    ))
 }
 
 impl Drop for Connection {

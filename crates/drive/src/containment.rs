@@ -33,7 +33,8 @@ pub(crate) use supervision::Supervision;
 pub use system::supervise_if_asked;
 
 /// Folders that hold what a project's tools install or build, wherever the user has put them.
-const TOOL_FOLDERS: [&str; 4] = ["VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR"];
+const TOOL_FOLDERS: [&str; 4] =
+    ["VIRTUAL_ENV", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR"];
 /// Entries of the project's folder that are searched for links. The limit keeps the cost from growing with it.
 const SEARCHED_ENTRIES: usize = 1_000;
 /// Where POSIX semaphores live, which even a class that only has a lock may need.
@@ -83,7 +84,8 @@ fn is_below_any(path: &Path, folders: &[PathBuf]) -> bool {
 /// environments of its tools.
 fn folders_of_project(project: &Path, roots: &[PathBuf]) -> Vec<PathBuf> {
     let mut folders = vec![project.to_owned()];
-    let is_repository = |folder: &&Path| folder.join(".git").exists() || folder.join(".hg").exists();
+    let is_repository =
+        |folder: &&Path| folder.join(".git").exists() || folder.join(".hg").exists();
     folders.extend(project.ancestors().find(is_repository).map(Path::to_owned));
     folders.extend(roots.iter().cloned());
     for entry in std::fs::read_dir(project).into_iter().flatten().flatten().take(SEARCHED_ENTRIES) {
@@ -91,13 +93,19 @@ fn folders_of_project(project: &Path, roots: &[PathBuf]) -> Vec<PathBuf> {
             folders.push(entry.path());
         }
     }
-    folders.extend(TOOL_FOLDERS.iter().filter_map(std::env::var_os).map(|folder| project.join(folder)));
+    folders.extend(
+        TOOL_FOLDERS.iter().filter_map(std::env::var_os).map(|folder| project.join(folder)),
+    );
     folders
 }
 
 pub(crate) fn no_private_folder(error: &io::Error) -> Diagnostic {
-    Diagnostic::new(Code::Binding, None, format!("cannot make a private folder for the program: {error}"))
-        .help("set TMPDIR to a folder that can be written to")
+    Diagnostic::new(
+        Code::Binding,
+        None,
+        format!("cannot make a private folder for the program: {error}"),
+    )
+    .help("set TMPDIR to a folder that can be written to")
 }
 
 impl Containment {
@@ -125,20 +133,26 @@ impl Containment {
     }
 
     /// For a program that the user has bound or named. `roots` are the folders of its source.
-    pub fn for_testing(project: &Path, roots: &[PathBuf], access: &Access) -> Result<Containment, Diagnostic> {
+    pub fn for_testing(
+        project: &Path,
+        roots: &[PathBuf],
+        access: &Access,
+    ) -> Result<Containment, Diagnostic> {
         let mut containment = Containment::new(Occasion::Testing, project, access);
         if access.is_unconfined {
             return Ok(containment);
         }
         let mut guarded = folders_of_project(&containment.project, roots);
         guarded.extend(containment.home.clone());
-        let mut guarded: Vec<PathBuf> = guarded.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
+        let mut guarded: Vec<PathBuf> =
+            guarded.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
         // The root of the file system cannot be covered, and is denied in any case.
         guarded.retain(|folder| folder.is_dir() && folder.parent().is_some());
         guarded.retain(|folder| !is_below_any(folder, &containment.listed));
         guarded.sort();
         guarded.dedup();
-        containment.abilities = system::abilities(&guarded).map_err(|error| no_private_folder(&error))?;
+        containment.abilities =
+            system::abilities(&guarded).map_err(|error| no_private_folder(&error))?;
         containment.guarded = guarded;
         Ok(containment)
     }
@@ -148,11 +162,14 @@ impl Containment {
         let mut containment = Containment::new(Occasion::Exploring, project, access);
         let shared_memory = Path::new(SHARED_MEMORY).canonicalize().ok();
         let mut covered: Vec<PathBuf> = shared_memory.into_iter().collect();
-        covered.retain(|folder| !access.is_unconfined && !is_below_any(folder, &containment.listed));
-        containment.abilities = system::abilities(&covered).map_err(|error| no_private_folder(&error))?;
+        covered
+            .retain(|folder| !access.is_unconfined && !is_below_any(folder, &containment.listed));
+        containment.abilities =
+            system::abilities(&covered).map_err(|error| no_private_folder(&error))?;
         match containment.abilities.lacking_for_exploring() {
             Some(lacking) if !access.is_unconfined => {
-                let message = format!("this system cannot contain the class, since it lacks {lacking}");
+                let message =
+                    format!("this system cannot contain the class, since it lacks {lacking}");
                 Err(Diagnostic::new(Code::Denied, None, message).help(
                     "nothing was run; if no method can delete a file, send a message or do other harm here, \
                      add `--unconfined`",
@@ -184,6 +201,7 @@ impl Containment {
             Occasion::Testing => denial.way_to_allow_in_tests(&self.project, self.access.table),
             Occasion::Exploring => format!("to allow that, add `{}`", denial.flag()),
         };
-        Diagnostic::new(Code::Denied, None, format!("the program was kept from {denial}")).help(help)
+        Diagnostic::new(Code::Denied, None, format!("the program was kept from {denial}"))
+            .help(help)
     }
 }

@@ -22,12 +22,15 @@ pub struct Deadline {
 impl Deadline {
     /// The seconds count from now.
     pub fn new(is_interrupted: Arc<AtomicBool>, seconds: Option<Duration>) -> Deadline {
-        let limit = seconds.and_then(|seconds| Some((Instant::now().checked_add(seconds)?, seconds)));
+        let limit =
+            seconds.and_then(|seconds| Some((Instant::now().checked_add(seconds)?, seconds)));
         Deadline { is_interrupted, interruption: Arc::default(), limit }
     }
 
     fn interruption(&self) -> Option<Instant> {
-        self.is_interrupted.load(Ordering::Relaxed).then(|| *self.interruption.get_or_init(Instant::now))
+        self.is_interrupted
+            .load(Ordering::Relaxed)
+            .then(|| *self.interruption.get_or_init(Instant::now))
     }
 
     /// Why no further test may begin, if none may.
@@ -45,6 +48,7 @@ impl Deadline {
 
     /// Must shrinking end too? A run with a limit on its seconds gets a quarter as long again for that.
     pub fn is_past_grace(&self) -> bool {
-        self.abandons_calls() || self.limit.is_some_and(|(end, seconds)| end.elapsed() >= GRACE.max(seconds / 4))
+        self.abandons_calls()
+            || self.limit.is_some_and(|(end, seconds)| end.elapsed() >= GRACE.max(seconds / 4))
     }
 }

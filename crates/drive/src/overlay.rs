@@ -29,7 +29,8 @@ pub(crate) fn load(
         version.file = connection.path_inside(version.file.as_ref()).to_string_lossy().into_owned();
     }
     let request = Request::Load { files: &files };
-    let Loaded { uncompiled } = connection.ask(&request, None, "", starter.toolchain.advice().install)?;
+    let Loaded { uncompiled } =
+        connection.ask(&request, None, "", starter.toolchain.advice().install)?;
     Ok((connection, uncompiled))
 }
 
@@ -67,7 +68,8 @@ impl Checker<'_> {
     /// The first error, if there is one.
     pub fn check(&mut self, files: &[SourceFile]) -> Result<Option<String>, Diagnostic> {
         let Compiler { target, toolchain, folder } = self.compiler;
-        let starter = Starter { toolchain: &**toolchain, target, folder, containment: &self.containment };
+        let starter =
+            Starter { toolchain: &**toolchain, target, folder, containment: &self.containment };
         let (connection, error) = load(starter, self.connection.take(), files)?;
         self.connection = Some(connection);
         Ok(error)

@@ -105,7 +105,9 @@ impl Printed {
             std::thread::sleep(POLL);
         }
         self.marks += 1;
-        while self.heard.lock().is_ok_and(|heard| heard.marks < self.marks) && start.elapsed() < PATIENCE {
+        while self.heard.lock().is_ok_and(|heard| heard.marks < self.marks)
+            && start.elapsed() < PATIENCE
+        {
             std::thread::sleep(POLL);
         }
     }

@@ -69,7 +69,10 @@ pub(crate) struct Process {
 pub(crate) fn warden(group: u32, script: &str, arguments: &[&OsStr]) -> Option<Child> {
     use std::os::unix::process::CommandExt;
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", &format!("read -r line; {script}")]).args(arguments).process_group(i32::try_from(group).ok()?);
+    command
+        .args(["-c", &format!("read -r line; {script}")])
+        .args(arguments)
+        .process_group(i32::try_from(group).ok()?);
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
 }
 
@@ -85,8 +88,12 @@ fn read_lines(mut pipe: impl Read, kind: Lines, lines: &SyncSender<Vec<u8>>, owe
     while let Ok(count @ 1..) = pipe.read(&mut buffer) {
         gathered.extend_from_slice(&buffer[..count]);
         let ended = buffer[..count].iter().filter(|&&byte| byte == b'\n').count();
-        if let Some(last) = (ended > 0).then(|| gathered.iter().rposition(|&byte| byte == b'\n')).flatten() {
-            let before = owed.fetch_update(Relaxed, Relaxed, |owed| Some(owed.saturating_sub(ended))).unwrap_or(0);
+        if let Some(last) =
+            (ended > 0).then(|| gathered.iter().rposition(|&byte| byte == b'\n')).flatten()
+        {
+            let before = owed
+                .fetch_update(Relaxed, Relaxed, |owed| Some(owed.saturating_sub(ended)))
+                .unwrap_or(0);
             let rest = gathered.split_off(last + 1);
             if lines.send(std::mem::replace(&mut gathered, rest)).is_err() {
                 return;
@@ -123,14 +130,17 @@ impl Process {
         command.wrap(process_wrap::std::JobObject);
         let mut child = command.spawn()?;
         // The child cannot be left to notice that this process has ended, since it may be stuck in a call.
-        let warden = if supervision.is_none() { warden(child.id(), "kill -s KILL 0", &[]) } else { None };
+        let warden =
+            if supervision.is_none() { warden(child.id(), "kill -s KILL 0", &[]) } else { None };
         let pipes = (child.stdin().take(), child.stdout().take());
         let (Some(mut stdin), Some(stdout)) = pipes else {
             return Err(std::io::ErrorKind::BrokenPipe.into());
         };
 
         let (outgoing, to_write) = channel::<Vec<u8>>();
-        std::thread::spawn(move || to_write.into_iter().try_for_each(|line| stdin.write_all(&line)));
+        std::thread::spawn(move || {
+            to_write.into_iter().try_for_each(|line| stdin.write_all(&line))
+        });
         let ((read, incoming), owed) = (sync_channel(BACKLOG), Arc::new(AtomicUsize::new(0)));
         let expected = Arc::clone(&owed);
         std::thread::spawn(move || read_lines(stdout, kind, &read, &expected));
@@ -234,7 +244,10 @@ impl Process {
         match printed.lines().rfind(|line| !line.trim().is_empty()) {
             Some(line) => {
                 let excess = line.trim().chars().count().saturating_sub(LAST_WORDS);
-                format!("{how}; its last output was: {}", line.trim().chars().skip(excess).collect::<String>())
+                format!(
+                    "{how}; its last output was: {}",
+                    line.trim().chars().skip(excess).collect::<String>()
+                )
             }
             None => how,
         }

@@ -31,7 +31,11 @@ pub struct Program<'a> {
 }
 
 /// Asks a driver about the classes.
-fn describe(connection: &mut Connection, named: &[&Located<String>], help: &str) -> Result<Vec<Description>, Errors> {
+fn describe(
+    connection: &mut Connection,
+    named: &[&Located<String>],
+    help: &str,
+) -> Result<Vec<Description>, Errors> {
     let (mut descriptions, mut errors) = (Vec::new(), Vec::new());
     for Located { value: implementation, span } in named {
         match connection.describe(implementation, Some(*span), help) {
@@ -53,42 +57,61 @@ impl<'a> Program<'a> {
         classes: &[ClassId],
         timeout: Duration,
     ) -> Result<Self, Errors> {
-        let (spec, folder) = (model.spec, std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned()));
+        let (spec, folder) =
+            (model.spec, std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned()));
         if let Some(missing) = target.path.iter().find(|path| !folder.join(&path.value).exists()) {
-            let error = set_up_error(missing.span, format!("there is no folder `{}`", missing.value));
+            let error =
+                set_up_error(missing.span, format!("there is no folder `{}`", missing.value));
             return Err(vec![error.help("a path is taken from the folder of pertinent.toml")]);
         }
         let mut toolchain = toolchain(target, &folder)?;
-        let containment = Containment::for_testing(&folder, &tools::search_path(target, &folder), &config.access)
-            .map_err(|error| vec![error])?
-            .with_caches(&toolchain.caches());
+        let containment =
+            Containment::for_testing(&folder, &tools::search_path(target, &folder), &config.access)
+                .map_err(|error| vec![error])?
+                .with_caches(&toolchain.caches());
         let open = |toolchain: &dyn Toolchain| {
             let starter = Starter { toolchain, target, folder: &folder, containment: &containment };
             starter.open(timeout).map_err(|error| vec![error])
         };
-        let (real, stubs): (Vec<ClassId>, Vec<ClassId>) =
-            classes.iter().partition(|&&class| config.class(spec, class).is_some_and(|own| !own.stub));
+        let (real, stubs): (Vec<ClassId>, Vec<ClassId>) = classes
+            .iter()
+            .partition(|&&class| config.class(spec, class).is_some_and(|own| !own.stub));
         let mut connection = None;
         let descriptions = match toolchain.describe(model, config, &real)? {
             Some(descriptions) => descriptions,
             None => {
-                let named: Vec<_> =
-                    real.iter().filter_map(|&class| Some(&config.class(spec, class)?.implementation)).collect();
-                describe(connection.insert(open(&*toolchain)?), &named, &toolchain.advice().implementation())?
+                let named: Vec<_> = real
+                    .iter()
+                    .filter_map(|&class| Some(&config.class(spec, class)?.implementation))
+                    .collect();
+                describe(
+                    connection.insert(open(&*toolchain)?),
+                    &named,
+                    &toolchain.advice().implementation(),
+                )?
             }
         };
         let described: Vec<_> = real.into_iter().zip(descriptions).collect();
         let mut binding = Binding::resolve(model, config, &described, &stubs)?;
         if let Some(connection) = &mut connection {
             for (name, span) in binding.types(config) {
-                let description = connection.describe(&name, span, "name the type as an `implementation` is named");
+                let description = connection.describe(
+                    &name,
+                    span,
+                    "name the type as an `implementation` is named",
+                );
                 binding.descriptions.insert(name, description.map_err(|error| vec![error])?);
             }
         }
         toolchain.build(&mut binding)?;
         let mut connection = connection.map_or_else(|| open(&*toolchain), Ok)?;
-        if let Some((capability, span)) = binding.needs().into_iter().find(|(needed, _)| !connection.can(needed)) {
-            let error = set_up_error(span, format!("this needs the capability `{capability}`, which the driver lacks"));
+        if let Some((capability, span)) =
+            binding.needs().into_iter().find(|(needed, _)| !connection.can(needed))
+        {
+            let error = set_up_error(
+                span,
+                format!("this needs the capability `{capability}`, which the driver lacks"),
+            );
             return Err(vec![error.help("the manual's page on the protocol says what that takes")]);
         }
         let defined = connection.define(&binding)?;

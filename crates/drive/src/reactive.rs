@@ -54,7 +54,8 @@ impl Launcher {
         access: &Access,
         waits: Waits,
     ) -> Result<Self, Diagnostic> {
-        let project = Path::new(".").join(project).canonicalize().unwrap_or_else(|_| project.to_owned());
+        let project =
+            Path::new(".").join(project).canonicalize().unwrap_or_else(|_| project.to_owned());
         let mut access = access.clone();
         for path in access.writes.iter_mut().filter(|path| !path.starts_with("~")) {
             *path = project.join(&path);
@@ -94,8 +95,11 @@ impl Launcher {
 
     pub fn start(&self) -> Result<impl Subject, Diagnostic> {
         let enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
-        let program =
-            if self.program.is_absolute() { enclosure.path_inside(&self.program) } else { self.program.clone() };
+        let program = if self.program.is_absolute() {
+            enclosure.path_inside(&self.program)
+        } else {
+            self.program.clone()
+        };
         let mut command = Command::new(program);
         // Python would otherwise hold back what it prints to a pipe.
         command.args(&self.arguments).env("PYTHONUNBUFFERED", "1");
@@ -103,7 +107,14 @@ impl Launcher {
             Diagnostic::new(Code::Binding, self.span, format!("cannot start `{}`: {error}", self.program.display()))
                 .help("give the program and each argument as a word of its own; a program in this folder is `./name`")
         })?;
-        Ok(Running { process, enclosure, denial: &self.denial, waits: self.waits, deadline: &self.deadline, end: None })
+        Ok(Running {
+            process,
+            enclosure,
+            denial: &self.denial,
+            waits: self.waits,
+            deadline: &self.deadline,
+            end: None,
+        })
     }
 
     /// An error if a run that has ended was denied something, since its outcome then says nothing about the program.
@@ -132,15 +143,20 @@ impl Running<'_> {
             if self.deadline.is_past_grace() {
                 return Heard::Silence;
             }
-            match self.process.receive(patience.saturating_sub(start.elapsed()).min(BETWEEN_CHECKS)) {
-                Ok(line) => match String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim() {
-                    "" if start.elapsed() < patience => {}
-                    "" => return Heard::Silence,
-                    text => return Heard::Line(text.to_owned()),
-                },
+            match self.process.receive(patience.saturating_sub(start.elapsed()).min(BETWEEN_CHECKS))
+            {
+                Ok(line) => {
+                    match String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim() {
+                        "" if start.elapsed() < patience => {}
+                        "" => return Heard::Silence,
+                        text => return Heard::Line(text.to_owned()),
+                    }
+                }
                 Err(Silence::TimedOut) if start.elapsed() < patience => {}
                 Err(Silence::TimedOut) => return Heard::Silence,
-                Err(Silence::Ended(how)) => self.end = Some(Heard::Ended { how, crashed: self.process.has_crashed }),
+                Err(Silence::Ended(how)) => {
+                    self.end = Some(Heard::Ended { how, crashed: self.process.has_crashed })
+                }
             }
         }
     }

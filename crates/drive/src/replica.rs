@@ -52,7 +52,10 @@ impl Replica {
     /// Gives a file of the project some content here, or with `None` takes it away.
     fn write(&mut self, file: &Path, content: Option<&[u8]>) -> io::Result<()> {
         let Some(path) = self.enclosure.private_version_of(file) else {
-            return Err(io::Error::other(format!("`{}` is not part of the project's own source", file.display())));
+            return Err(io::Error::other(format!(
+                "`{}` is not part of the project's own source",
+                file.display()
+            )));
         };
         // It may be a link to the real file.
         _ = fs::remove_file(&path);
@@ -82,13 +85,16 @@ impl Replica {
     fn command(&self, line: &str) -> io::Result<Command> {
         let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
         // The outer shell keeps the channel open until the status is known.
-        let shell: &[&str] = if cfg!(windows) { &["/C"] } else { &["-c", r#"/bin/sh -c "$0" 2>&1; exit $?"#] };
+        let shell: &[&str] =
+            if cfg!(windows) { &["/C"] } else { &["-c", r#"/bin/sh -c "$0" 2>&1; exit $?"#] };
         command.args(shell).arg(line);
         // Compiling the tests again for each mutant can take longer than running them.
         if std::env::var_os("PYTHONDONTWRITEBYTECODE").is_some()
             && let Some(temporary) = self.enclosure.temporary_folder()
         {
-            command.env_remove("PYTHONDONTWRITEBYTECODE").env("PYTHONPYCACHEPREFIX", temporary.join(".bytecode"));
+            command
+                .env_remove("PYTHONDONTWRITEBYTECODE")
+                .env("PYTHONPYCACHEPREFIX", temporary.join(".bytecode"));
         }
         let mut python_path = self.roots.clone();
         if let Some(known) = std::env::var_os("PYTHONPATH").filter(|known| !known.is_empty()) {

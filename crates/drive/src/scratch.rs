@@ -11,7 +11,8 @@ use crate::process::warden;
 
 const PREFIX: &str = "pertinent-scratch-";
 /// The pause is for the children, which may still be writing there. They may also have left folders locked.
-const REMOVAL: &str = r#"sleep 1; find "$0" -type d ! -perm -700 -exec chmod u+rwx {} \; ; rm -rf -- "$0""#;
+const REMOVAL: &str =
+    r#"sleep 1; find "$0" -type d ! -perm -700 -exec chmod u+rwx {} \; ; rm -rf -- "$0""#;
 
 pub struct Scratch {
     folder: TempDir,
@@ -32,7 +33,9 @@ fn make_private(folder: &Path) -> io::Result<()> {
 
 /// Removes a folder with all that it holds, even if some of the folders in it are locked.
 pub(crate) fn remove(folder: &Path) {
-    if !fs::remove_dir_all(folder).is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied) {
+    if !fs::remove_dir_all(folder)
+        .is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
+    {
         return;
     }
     let mut locked = vec![folder.to_owned()];
@@ -40,7 +43,9 @@ pub(crate) fn remove(folder: &Path) {
         _ = make_private(&inner);
         let entries = fs::read_dir(inner).into_iter().flatten().flatten();
         locked.extend(
-            entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
+            entries
+                .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()))
+                .map(|entry| entry.path()),
         );
     }
     _ = fs::remove_dir_all(folder);

@@ -4,14 +4,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pertinent_binding::{Access, Denial, Located, Target};
-use pertinent_explore::{Aftermath, Look, Outcome, Play, Played, Reply, Subject, Survey, WITHOUT_VARIABLES};
+use pertinent_explore::{
+    Aftermath, Look, Outcome, Play, Played, Reply, Subject, Survey, WITHOUT_VARIABLES,
+};
 use pertinent_syntax::{Code, Diagnostic};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::connection::{Connection, Starter, garbled, set_up_error};
 use crate::containment::{
-    Containment, Incidents, no_private_folder, optional_variables, withheld_variable, withhold_secrets,
+    Containment, Incidents, no_private_folder, optional_variables, withheld_variable,
+    withhold_secrets,
 };
 use crate::process::Silence;
 use crate::toolchain::{Errors, Toolchain, toolchain};
@@ -70,10 +73,12 @@ impl Session {
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
         if let Some(missing) = target.path.iter().find(|path| !folder.join(&path.value).exists()) {
             return Err(vec![
-                set_up_error(missing.span, format!("there is no folder `{}`", missing.value)).help("check the path"),
+                set_up_error(missing.span, format!("there is no folder `{}`", missing.value))
+                    .help("check the path"),
             ]);
         }
-        let containment = Containment::for_exploring(&folder, access).map_err(|error| vec![error])?;
+        let containment =
+            Containment::for_exploring(&folder, access).map_err(|error| vec![error])?;
         let (mut toolchain, invariants, survey) =
             (toolchain(&target, &folder)?, invariants.to_vec(), Survey::default());
         // A path that the user has given may be a script that sets the runtime up.
@@ -110,15 +115,19 @@ impl Session {
 
     /// Starts a driver. With a `variant` above 0, the settings of its environment are not the user's.
     fn connect(&self, variant: usize) -> Result<Connection, Diagnostic> {
-        let mut enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
+        let mut enclosure =
+            self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
         if self.is_rehearsing() {
             enclosure.note_contacts(self.rehearsal, variant);
         }
         let mut launch = self.toolchain.launch_exploring(&enclosure);
-        for (name, folders) in
-            ["PYTHONPATH", "NODE_PATH"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)))
+        for (name, folders) in ["PYTHONPATH", "NODE_PATH"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var_os(name)?)))
         {
-            let absolute = std::env::join_paths(std::env::split_paths(&folders).map(|own| self.folder.join(own)));
+            let absolute = std::env::join_paths(
+                std::env::split_paths(&folders).map(|own| self.folder.join(own)),
+            );
             launch.command.env(name, absolute.unwrap_or(folders));
         }
         // The first run has the user's own time zone.
@@ -137,7 +146,8 @@ impl Session {
             }
         }
         let (toolchain, containment) = (&*self.toolchain, &self.containment);
-        let starter = Starter { toolchain, target: &self.target, folder: &self.folder, containment };
+        let starter =
+            Starter { toolchain, target: &self.target, folder: &self.folder, containment };
         let mut connection = starter.start_in(enclosure, launch, self.timeout)?;
         if self.is_rehearsing() {
             // What the runtime does as it starts is not the program's doing.
@@ -155,7 +165,9 @@ impl Session {
         while self.rehearsal > 1 {
             match self.load(self.rehearsal) {
                 Ok(survey) => return Ok(survey),
-                Err(error) if self.rehearsal == WITHOUT_VARIABLES && self.keep_variables_named_in(&error.message) => {}
+                Err(error)
+                    if self.rehearsal == WITHOUT_VARIABLES
+                        && self.keep_variables_named_in(&error.message) => {}
                 Err(_) => break,
             }
         }
@@ -181,7 +193,8 @@ impl Session {
             && !self.invariants.is_empty()
             && survey_with(&mut connection, &[]).is_ok()
         {
-            return Err(set_up_error(None, error.message.clone()).help("give `--invariant` an expression over `$self`"));
+            return Err(set_up_error(None, error.message.clone())
+                .help("give `--invariant` an expression over `$self`"));
         }
         let survey = survey.map_err(|error| self.explained(error, denials.last()))?;
         // Libraries bind a socket as they load, only to see whether there is IPv6.
@@ -195,18 +208,25 @@ impl Session {
     fn explained(&self, error: Diagnostic, denial: Option<&Denial>) -> Diagnostic {
         if let Some(denial) = denial {
             let help = self.containment.error(denial).help.clone().unwrap_or_default();
-            return error.recoded(Code::Denied).help(format!("it was kept from {denial} as it loaded; {help}"));
+            return error
+                .recoded(Code::Denied)
+                .help(format!("it was kept from {denial} as it loaded; {help}"));
         }
         match withheld_variable(&error.message) {
             Some(name) => {
-                let help = format!("`{name}` has a stand-in for its value; to pass it on, add `--allow-env {name}`");
+                let help = format!(
+                    "`{name}` has a stand-in for its value; to pass it on, add `--allow-env {name}`"
+                );
                 error.help(help)
             }
             None => error,
         }
     }
 
-    fn exchange(&mut self, Play { first, calls, look, names, unmade }: Play) -> Result<Played, Diagnostic> {
+    fn exchange(
+        &mut self,
+        Play { first, calls, look, names, unmade }: Play,
+    ) -> Result<Played, Diagnostic> {
         if self.running.is_none() {
             self.open()?;
         }
@@ -218,21 +238,25 @@ impl Session {
                 .map(|(call, slot)| (call.operation, call.receiver, &call.arguments, slot))
                 .collect();
             let is_prepared = std::mem::take(&mut self.is_test_prepared) && !calls.is_empty();
-            let mut request =
-                json!({ "request": "play", "fresh": first == 0 && !is_prepared, "calls": wire, "look": look });
-            names.into_iter().for_each(|names| (request["names"], request["unmade"]) = (json!(names), json!(unmade)));
+            let mut request = json!({ "request": "play", "fresh": first == 0 && !is_prepared, "calls": wire, "look": look });
+            names.into_iter().for_each(|names| {
+                (request["names"], request["unmade"]) = (json!(names), json!(unmade))
+            });
             // The lines of a few calls come faster than it pays to let them gather.
             connection.send(&[request], 0);
             while connection.is_open() && played.replies.len() < calls.len() {
                 played.replies.push(match connection.receive(self.timeout) {
                     Ok(line) => Reply::parse(&line).map_err(|error| garbled(&error))?,
                     Err(Silence::TimedOut) => Reply::of(Outcome::TimedOut),
-                    Err(Silence::Ended(how)) => Reply::of(Outcome::Ended(how, connection.has_crashed)),
+                    Err(Silence::Ended(how)) => {
+                        Reply::of(Outcome::Ended(how, connection.has_crashed))
+                    }
                 });
             }
             match connection.receive(self.timeout) {
                 Ok(line) => {
-                    let looks: Looks = serde_json::from_slice(&line).map_err(|error| garbled(&error))?;
+                    let looks: Looks =
+                        serde_json::from_slice(&line).map_err(|error| garbled(&error))?;
                     (played.looks, self.aftermath.is_busy) = (looks.states, looks.busy);
                 }
                 Err(_) => played.is_lost = true,
@@ -270,7 +294,13 @@ impl Session {
             }
             let is_last = position + 1 == play.calls.len();
             let (look, unmade) = if is_last { (play.look, play.unmade) } else { (&[][..], false) };
-            let one = self.exchange(Play { first: play.first + position, calls: call, look, unmade, ..play })?;
+            let one = self.exchange(Play {
+                first: play.first + position,
+                calls: call,
+                look,
+                unmade,
+                ..play
+            })?;
             played.replies.extend(one.replies);
             (played.looks, played.is_lost) = (one.looks, one.is_lost);
             if played.is_lost {
@@ -292,7 +322,8 @@ impl Subject for Session {
     }
 
     fn play(&mut self, play: Play) -> Result<Played, Diagnostic> {
-        let pauses = self.rehearsal == 3 && self.pauses < PAUSED && !play.unmade && play.look.is_empty();
+        let pauses =
+            self.rehearsal == 3 && self.pauses < PAUSED && !play.unmade && play.look.is_empty();
         // Only then is it known which call a denial or a contact belongs to.
         if (self.is_rehearsing() || self.has_been_denied) && !play.calls.is_empty() {
             return self.exchange_one_by_one(play, pauses);
@@ -314,7 +345,13 @@ impl Subject for Session {
     fn end_test(&mut self) -> Result<Aftermath, Diagnostic> {
         // A driver isolates a sequence that has names.
         let names = ["result".to_owned()];
-        self.exchange(Play { first: 0, calls: &[], look: &[], names: Some(&names), unmade: false })?;
+        self.exchange(Play {
+            first: 0,
+            calls: &[],
+            look: &[],
+            names: Some(&names),
+            unmade: false,
+        })?;
         self.is_test_prepared = true;
         Ok(std::mem::take(&mut self.aftermath))
     }
@@ -326,8 +363,9 @@ impl Subject for Session {
     }
 
     fn keep_variables_named_in(&mut self, error: &str) -> bool {
-        let words: Vec<&str> =
-            error.split(|character: char| !character.is_alphanumeric() && character != '_').collect();
+        let words: Vec<&str> = error
+            .split(|character: char| !character.is_alphanumeric() && character != '_')
+            .collect();
         let count = self.lacking.len();
         self.lacking.retain(|name| !words.iter().any(|word| word.eq_ignore_ascii_case(name)));
         self.lacking.len() < count

@@ -2,9 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use pertinent_binding::protocol::{self, Invocation, Outcome, Request, SourceFile, StubAnswer, StubCall};
+use pertinent_binding::protocol::{
+    self, Invocation, Outcome, Request, SourceFile, StubAnswer, StubCall,
+};
 use pertinent_binding::{Binding, BoundMethod, Statement};
-use pertinent_oracle::{Answer, Calling, Evidence, Exception, Passing, Played, Player, Reply, Subject};
+use pertinent_oracle::{
+    Answer, Calling, Evidence, Exception, Passing, Played, Player, Reply, Subject,
+};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, MethodKind, ObjectId, Spec, Value};
 use pertinent_syntax::Diagnostic;
@@ -84,9 +88,15 @@ impl<'p> Driver<'p> {
 
     /// Has the tests that follow run with other source for some files, and with another limit on a call, which holds
     /// for importing too. Gives the first error if the source does not compile.
-    pub fn load(&mut self, files: Vec<SourceFile>, timeout: Duration) -> Result<Option<String>, Diagnostic> {
-        let (loaded, error) = self.program.load(self.connection.take().or(self.loaded.take()), &files)?;
-        (self.overlay, self.loaded, self.timeout, self.wary) = (Some(files), Some(loaded), timeout, false);
+    pub fn load(
+        &mut self,
+        files: Vec<SourceFile>,
+        timeout: Duration,
+    ) -> Result<Option<String>, Diagnostic> {
+        let (loaded, error) =
+            self.program.load(self.connection.take().or(self.loaded.take()), &files)?;
+        (self.overlay, self.loaded, self.timeout, self.wary) =
+            (Some(files), Some(loaded), timeout, false);
         Ok(error)
     }
 
@@ -132,13 +142,16 @@ impl<'p> Driver<'p> {
                 Err(silence) => {
                     if let (Some(evidence), false) = (&mut self.evidence, self.is_in_fixture) {
                         evidence.printed = connection.printed();
-                        evidence.traceback = traceback::of_crash(&self.program.folder, &mut evidence.printed);
+                        evidence.traceback =
+                            traceback::of_crash(&self.program.folder, &mut evidence.printed);
                     }
                     return connection.check_denials().map(|()| (outcomes, Some(silence)));
                 }
             };
             match serde_json::from_slice(&line).map_err(|error| garbled(&error))? {
-                Outcome::Stub(_) if stub_calls == STUB_CALLS => return Ok((outcomes, Some(Silence::TimedOut))),
+                Outcome::Stub(_) if stub_calls == STUB_CALLS => {
+                    return Ok((outcomes, Some(Silence::TimedOut)));
+                }
                 Outcome::Stub(call) => {
                     stub_calls += 1;
                     connection.send(&[self.answer(&call, calls[outcomes.len()].0)], 1);
@@ -158,21 +171,32 @@ impl<'p> Driver<'p> {
     fn answer(&mut self, call: &StubCall, in_hand: usize) -> StubAnswer {
         let (binding, spec, object) = (self.binding, self.spec, ObjectId(call.handle));
         let failure = |message: String| StubAnswer::Raise { raise: None, message };
-        let stub = binding.stubs.iter().find(|stub| Some(stub.class) == self.player.class_of(object));
+        let stub =
+            binding.stubs.iter().find(|stub| Some(stub.class) == self.player.class_of(object));
         let Some(&method) = stub.and_then(|stub| stub.methods.get(call.method)) else {
             return failure("this stub belongs to an earlier test".to_owned());
         };
         let (bound, name) = (&binding.methods[&method], spec.method_name(method));
-        let Some(arguments) = call.arguments.as_ref().and_then(|inputs| bound.decode_inputs(inputs)) else {
-            return failure(format!("the stub's `{name}` was passed values that its parameters cannot have"));
+        let Some(arguments) =
+            call.arguments.as_ref().and_then(|inputs| bound.decode_inputs(inputs))
+        else {
+            return failure(format!(
+                "the stub's `{name}` was passed values that its parameters cannot have"
+            ));
         };
         let named = match self.player.play(&Call { object, method, arguments }) {
-            Played::Returned(results) => return StubAnswer::Value { value: bound.encode(spec, &results) },
+            Played::Returned(results) => {
+                return StubAnswer::Value { value: bound.encode(spec, &results) };
+            }
             Played::Refused(named) => named,
-            Played::NoContract => return failure(format!("the stub's `{name}` was called outside its contract")),
+            Played::NoContract => {
+                return failure(format!("the stub's `{name}` was called outside its contract"));
+            }
             Played::Unanswered(why) => {
                 self.doubt = Some(why);
-                return failure(format!("the specification has no answer for this call of `{name}`"));
+                return failure(format!(
+                    "the specification has no answer for this call of `{name}`"
+                ));
             }
         };
         let message = format!("the specification of `{name}` refuses this call");
@@ -184,10 +208,17 @@ impl<'p> Driver<'p> {
                     spec.methods[method].span,
                     format!("the stub had to refuse `{name}`, and nothing says how"),
                 );
-                self.doubt = Some(error.help(format!("under [bind.{class}], write `stub = true` and its `refuses`")));
+                self.doubt =
+                    Some(error.help(format!(
+                        "under [bind.{class}], write `stub = true` and its `refuses`"
+                    )));
                 // Most clients let a supplier's refusal through as their own.
-                let client = binding.methods.values().find(|own| !own.stubbed && own.definition == in_hand);
-                StubAnswer::Raise { raise: client.and_then(|own| own.exceptions.first().cloned()), message }
+                let client =
+                    binding.methods.values().find(|own| !own.stubbed && own.definition == in_hand);
+                StubAnswer::Raise {
+                    raise: client.and_then(|own| own.exceptions.first().cloned()),
+                    message,
+                }
             }
             (raise, _) => StubAnswer::Raise { raise, message },
         }
@@ -195,15 +226,22 @@ impl<'p> Driver<'p> {
 
     fn run_statements(&mut self, statements: &[Statement]) -> Result<(), Diagnostic> {
         let invocation = |statement: &Statement| {
-            Invocation(statement.definition, statement.object.map(|(object, _)| object.0), Vec::new())
+            Invocation(
+                statement.definition,
+                statement.object.map(|(object, _)| object.0),
+                Vec::new(),
+            )
         };
         let patience = if self.overlay.is_some() { self.timeout } else { self.timeout.max(SET_UP) };
         self.is_in_fixture = true;
-        let answered = self.invoke(&statements.iter().map(invocation).collect::<Vec<_>>(), patience);
+        let answered =
+            self.invoke(&statements.iter().map(invocation).collect::<Vec<_>>(), patience);
         self.is_in_fixture = false;
         let (outcomes, silence) = answered?;
         let raised = outcomes.iter().enumerate().find_map(|(at, outcome)| match outcome {
-            Outcome::Raised(raised) => Some((at, format!("raised {}: {}", raised.r#type, raised.message))),
+            Outcome::Raised(raised) => {
+                Some((at, format!("raised {}: {}", raised.r#type, raised.message)))
+            }
             _ => None,
         });
         let unanswered = silence.map(|silence| match silence {
@@ -251,28 +289,41 @@ impl<'p> Driver<'p> {
         let bound = &self.binding.methods[&method];
         Ok(match outcome {
             Outcome::Raised(raised) if raised.stub => {
-                let error = set_up_error(bound.span, format!("the program needs more of a stub: {}", raised.message));
-                return Err(error.help("add that to the specification of its class, or bind the class to real code"));
+                let error = set_up_error(
+                    bound.span,
+                    format!("the program needs more of a stub: {}", raised.message),
+                );
+                return Err(error.help(
+                    "add that to the specification of its class, or bind the class to real code",
+                ));
             }
             Outcome::Raised(raised) if raised.misuse && !self.proven.contains(&method) => {
                 return Err(self.misuse(method, &raised));
             }
             Outcome::Raised(raised) => Reply::Raised(Exception {
                 listed: bound.exceptions.iter().any(|name| raised.matches.contains(name)),
-                place: raised
-                    .place
-                    .map(|at| self.places.entry(at).or_insert_with_key(|at| place(&self.program.folder, at)).clone()),
+                place: raised.place.map(|at| {
+                    self.places
+                        .entry(at)
+                        .or_insert_with_key(|at| place(&self.program.folder, at))
+                        .clone()
+                }),
                 name: raised.r#type,
                 matches: raised.matches,
                 message: raised.message,
             }),
             Outcome::Error(why) => {
                 let message = format!("`{}` cannot be tested: {why}", bound.template);
-                return Err(set_up_error(bound.span, message).help("change its call, or its sorts under [values]"));
+                return Err(set_up_error(bound.span, message)
+                    .help("change its call, or its sorts under [values]"));
             }
             Outcome::Unfit(text) => Reply::Unfit(text),
             Outcome::Sentinel(at) => Reply::Declined(
-                bound.sentinels.get(at).map(|own| self.binding.dialect().sentinel(own)).unwrap_or_default(),
+                bound
+                    .sentinels
+                    .get(at)
+                    .map(|own| self.binding.dialect().sentinel(own))
+                    .unwrap_or_default(),
             ),
             Outcome::Value(json) => match (bound.decode(&json), &bound.returned) {
                 (None, Some(returned)) => Reply::Unfit(self.binding.show_wire(returned, &json)),
@@ -286,7 +337,8 @@ impl<'p> Driver<'p> {
         let invocation = |call: &Call<Option<Value>>| {
             let bound: &BoundMethod = &self.binding.methods[&call.method];
             let given = bound.crossings.iter().zip(&call.arguments).filter(|_| !bound.stubbed);
-            let inputs = given.filter_map(|(crossing, value)| Some(crossing.encode(self.spec, value.as_ref()?)));
+            let inputs = given
+                .filter_map(|(crossing, value)| Some(crossing.encode(self.spec, value.as_ref()?)));
             Invocation(bound.definition, Some(call.object.0), inputs.collect())
         };
         calls.iter().map(invocation).collect()
@@ -306,7 +358,9 @@ impl<'p> Driver<'p> {
             }
             if let (Some(evidence), None) = (&mut self.evidence, &silence) {
                 evidence.traceback = match &outcome {
-                    Outcome::Raised(raised) => traceback::of_exception(&self.program.folder, raised),
+                    Outcome::Raised(raised) => {
+                        traceback::of_exception(&self.program.folder, raised)
+                    }
                     _ => Vec::new(),
                 };
             }
@@ -317,7 +371,11 @@ impl<'p> Driver<'p> {
             }
         }
         let Some(silence) = silence else { return true };
-        replies.push(Ok(if let Silence::Ended(how) = silence { Reply::Crashed(how) } else { Reply::TimedOut }));
+        replies.push(Ok(if let Silence::Ended(how) = silence {
+            Reply::Crashed(how)
+        } else {
+            Reply::TimedOut
+        }));
         false
     }
 }
@@ -337,7 +395,13 @@ impl Calling for Driver<'_> {
             protocol::Passing::Exclusive => Passing::Exclusive,
             protocol::Passing::Moved => Passing::Moved,
         };
-        self.binding.methods.get(&method).iter().flat_map(|bound| &bound.natives.passing).map(way).collect()
+        self.binding
+            .methods
+            .get(&method)
+            .iter()
+            .flat_map(|bound| &bound.natives.passing)
+            .map(way)
+            .collect()
     }
 }
 
@@ -382,22 +446,30 @@ impl Subject for Driver<'_> {
 
     fn calls_at_once(&self) -> usize {
         let Binding { stubs, before, after, unreset, .. } = self.binding;
-        let needs_nothing_between = stubs.is_empty() && before.is_empty() && after.is_empty() && unreset.is_empty();
+        let needs_nothing_between =
+            stubs.is_empty() && before.is_empty() && after.is_empty() && unreset.is_empty();
         if needs_nothing_between && !self.wary { self.room } else { 0 }
     }
 
-    fn perform_many(&mut self, tests: &[&[Call<Option<Value>>]]) -> Result<Vec<Vec<Answer>>, Diagnostic> {
+    fn perform_many(
+        &mut self,
+        tests: &[&[Call<Option<Value>>]],
+    ) -> Result<Vec<Vec<Answer>>, Diagnostic> {
         self.begin(false)?;
         let started = Instant::now();
         let sent: Vec<_> = tests.iter().map(|calls| self.invocations(calls)).collect();
         if let Some(connection) = &mut self.connection {
-            let requests: Vec<_> = sent.iter().map(|calls| Request::Run { fresh: true, watch: false, calls }).collect();
+            let requests: Vec<_> = sent
+                .iter()
+                .map(|calls| Request::Run { fresh: true, watch: false, calls })
+                .collect();
             connection.send(&requests, sent.iter().map(Vec::len).sum());
         }
         let mut all = Vec::new();
         for (calls, sent) in tests.iter().zip(&sent) {
             if self.connection.is_some() {
-                let (answered, mut replies) = (self.outcomes(sent, self.timeout)?, Vec::with_capacity(calls.len()));
+                let (answered, mut replies) =
+                    (self.outcomes(sent, self.timeout)?, Vec::with_capacity(calls.len()));
                 self.add_replies(calls, answered, &mut replies);
                 all.push(replies);
             }

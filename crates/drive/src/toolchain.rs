@@ -71,7 +71,12 @@ pub(crate) trait Toolchain: Send + Sync {
     fn advice(&self) -> Advice;
 
     /// Describes the classes, each of which has an entry in `config`. With `None`, the driver is started and asked.
-    fn describe(&mut self, _: &Model, _: &Config, _: &[ClassId]) -> Result<Option<Vec<Description>>, Errors> {
+    fn describe(
+        &mut self,
+        _: &Model,
+        _: &Config,
+        _: &[ClassId],
+    ) -> Result<Option<Vec<Description>>, Errors> {
         Ok(None)
     }
 
@@ -110,7 +115,9 @@ pub(crate) fn toolchain(target: &Target, folder: &Path) -> Result<Box<dyn Toolch
         Language::Java => Box::new(java::Java::build(target, folder)?),
         Language::Node => Box::new(node::Node::find(target, folder)?),
 
-        Language::Rust => Box::new(Compiled::new(rust::Cargo::find(target, folder)?, target, folder)),
+        Language::Rust => {
+            Box::new(Compiled::new(rust::Cargo::find(target, folder)?, target, folder))
+        }
         Language::Cpp => Box::new(Compiled::new(cpp::Cxx::find(target, folder)?, target, folder)),
     })
 }

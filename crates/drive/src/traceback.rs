@@ -25,7 +25,12 @@ fn lines(folder: &Path, frames: &[Frame]) -> Vec<String> {
         return frames.iter().map(line).collect();
     }
     let gap = format!("[{} frames left out]", frames.len() - 2 * KEPT);
-    frames[..KEPT].iter().map(line).chain([gap]).chain(frames[frames.len() - KEPT..].iter().map(line)).collect()
+    frames[..KEPT]
+        .iter()
+        .map(line)
+        .chain([gap])
+        .chain(frames[frames.len() - KEPT..].iter().map(line))
+        .collect()
 }
 
 /// With no frames from the driver, the place of the exception is all that is known.
@@ -39,7 +44,8 @@ pub(crate) fn of_exception(folder: &Path, raised: &Raised) -> Vec<String> {
 /// Takes the stack that Python writes as it dies out of what was printed. The line that says why it died stays.
 pub(crate) fn of_crash(folder: &Path, printed: &mut String) -> Vec<String> {
     let Some(start) = printed.rfind(FATAL) else { return Vec::new() };
-    let stack = printed.split_off(printed[start..].find('\n').map_or(printed.len(), |end| start + end + 1));
+    let stack =
+        printed.split_off(printed[start..].find('\n').map_or(printed.len(), |end| start + end + 1));
     let frames = stack.lines().filter_map(|line| {
         let (file, rest) = line.strip_prefix("  File \"")?.rsplit_once("\", line ")?;
         let (line, function) = rest.split_once(" in ")?;
@@ -47,7 +53,8 @@ pub(crate) fn of_crash(folder: &Path, printed: &mut String) -> Vec<String> {
         Some(Frame { place, function: Some(function.to_owned()) })
     });
     // What called the binding's source is the driver.
-    let mut frames: Vec<Frame> = frames.take_while(|frame| frame.place.file != PYTHON_BINDING).collect();
+    let mut frames: Vec<Frame> =
+        frames.take_while(|frame| frame.place.file != PYTHON_BINDING).collect();
     frames.reverse();
     lines(folder, &frames)
 }

@@ -38,7 +38,9 @@ impl Serialize for Argument {
             Argument::List(items) => json!({ "list": items }),
             Argument::Tuple(items) => json!({ "tuple": items }),
             Argument::Set(items) => json!({ "set": items }),
-            Argument::Map(pairs) => json!({ "map": pairs.iter().map(Argument::parts).collect::<Vec<_>>() }),
+            Argument::Map(pairs) => {
+                json!({ "map": pairs.iter().map(Argument::parts).collect::<Vec<_>>() })
+            }
             Argument::Slice(ends) => json!({ "slice": ends }),
             Argument::Slot(slot) => json!({ "slot": slot }),
             Argument::Constant(owner, at) => json!({ "constant": [owner, at] }),
@@ -54,12 +56,20 @@ impl Argument {
 
     pub(crate) fn parts(&self) -> &[Argument] {
         use Argument::{List, Map, Set, Slice, Tuple};
-        if let List(parts) | Tuple(parts) | Set(parts) | Map(parts) | Slice(parts) = self { parts } else { &[] }
+        if let List(parts) | Tuple(parts) | Set(parts) | Map(parts) | Slice(parts) = self {
+            parts
+        } else {
+            &[]
+        }
     }
 
     pub(crate) fn parts_mut(&mut self) -> Option<&mut Vec<Argument>> {
         use Argument::{List, Map, Set, Slice, Tuple};
-        if let List(parts) | Tuple(parts) | Set(parts) | Map(parts) | Slice(parts) = self { Some(parts) } else { None }
+        if let List(parts) | Tuple(parts) | Set(parts) | Map(parts) | Slice(parts) = self {
+            Some(parts)
+        } else {
+            None
+        }
     }
 
     fn add_leaves<'a>(&'a self, leaves: &mut Vec<&'a Argument>) {
@@ -99,7 +109,9 @@ impl Call {
 
     /// The slots that are passed to it.
     pub(crate) fn passed(&self) -> impl Iterator<Item = usize> {
-        self.leaves().into_iter().filter_map(|leaf| if let Argument::Slot(slot) = leaf { Some(*slot) } else { None })
+        self.leaves()
+            .into_iter()
+            .filter_map(|leaf| if let Argument::Slot(slot) = leaf { Some(*slot) } else { None })
     }
 
     pub(crate) fn slots(&self) -> impl Iterator<Item = usize> {
@@ -122,7 +134,10 @@ impl Call {
 }
 
 /// The calls that are `wanted` and need no other, with the new position of each.
-pub(crate) fn only(calls: &[Call], wanted: impl Fn(usize) -> bool) -> (Vec<Call>, Vec<Option<usize>>) {
+pub(crate) fn only(
+    calls: &[Call],
+    wanted: impl Fn(usize) -> bool,
+) -> (Vec<Call>, Vec<Option<usize>>) {
     let (mut kept, mut positions) = (Vec::new(), Vec::<Option<usize>>::new());
     for (at, call) in calls.iter().enumerate() {
         let stays = wanted(at) && call.slots().all(|slot| positions[slot].is_some());
@@ -135,7 +150,9 @@ pub(crate) fn only(calls: &[Call], wanted: impl Fn(usize) -> bool) -> (Vec<Call>
 /// The calls that are joined to the one at a position by the objects that they share.
 pub(crate) fn around(calls: &[Call], position: usize) -> (Vec<Call>, Vec<Option<usize>>) {
     let mut groups: Vec<usize> = (0..calls.len()).collect();
-    for (at, slot) in calls.iter().enumerate().flat_map(|(at, call)| call.slots().map(move |slot| (at, slot))) {
+    for (at, slot) in
+        calls.iter().enumerate().flat_map(|(at, call)| call.slots().map(move |slot| (at, slot)))
+    {
         let (old, new) = (groups[at], groups[slot]);
         groups[..=at].iter_mut().filter(|group| **group == old).for_each(|group| *group = new);
     }

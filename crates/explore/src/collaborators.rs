@@ -25,7 +25,9 @@ impl Operation {
         let wanted = Type::Object { r#type };
         match self.role {
             Role::Create if self.owner == r#type => true,
-            Role::Create | Role::Static if self.owner == CLASS => usage.results.contains_key(&wanted),
+            Role::Create | Role::Static if self.owner == CLASS => {
+                usage.results.contains_key(&wanted)
+            }
             Role::Static if self.owner == r#type => match &self.result {
                 Some(Type::One { of: alternatives }) => alternatives.contains(&wanted),
                 declared => *declared == Some(wanted),
@@ -58,15 +60,19 @@ impl Explorer<'_, '_> {
     pub fn available(&self, menu: &[usize]) -> Vec<usize> {
         let is_available = |operation: &Operation| {
             operation.owner == CLASS
-                || (operation.has_receiver() && self.live.objects.iter().any(|object| object.can_receive(operation)))
+                || (operation.has_receiver()
+                    && self.live.objects.iter().any(|object| object.can_receive(operation)))
         };
         let weighted_operations = self.stage.survey.operations.iter().zip(menu);
-        weighted_operations.map(|(operation, &weight)| if is_available(operation) { weight } else { 0 }).collect()
+        weighted_operations
+            .map(|(operation, &weight)| if is_available(operation) { weight } else { 0 })
+            .collect()
     }
 
     /// Can the live sequence take one more object? Collaborators count apart, so that they crowd out no other object.
     pub fn has_room(&self, is_collaborator: bool) -> bool {
-        let alike = self.live.objects.iter().filter(|object| object.is_collaborator == is_collaborator);
+        let alike =
+            self.live.objects.iter().filter(|object| object.is_collaborator == is_collaborator);
         alike.count() < MOST_OBJECTS
     }
 }

@@ -35,12 +35,20 @@ impl Contract {
         (Contract::Symmetric, "equality-symmetric", "has an equality that is not symmetric"),
         (Contract::Transitive, "equality-transitive", "has an equality that is not transitive"),
         (Contract::EqualHash, "equal-hash", "has equal objects with different hashes"),
-        (Contract::Ordering, "ordering", "has an ordering that disagrees with its equality, or with itself"),
+        (
+            Contract::Ordering,
+            "ordering",
+            "has an ordering that disagrees with its equality, or with itself",
+        ),
         (Contract::HashReturns, "hash-returns", "raised an exception when it was hashed"),
         (Contract::PrintReturns, "print-returns", "raised an exception when it was printed"),
         (Contract::Length, "length", "has a length that differs from the number of its items"),
         (Contract::CopyEqual, "copy-equal", "made a copy that differs from the original"),
-        (Contract::CopyIndependent, "copy-independent", "made a copy whose change shows in the original"),
+        (
+            Contract::CopyIndependent,
+            "copy-independent",
+            "made a copy whose change shows in the original",
+        ),
         (Contract::Null, "null-dereference", "dereferenced a null that it was not given"),
     ];
 
@@ -50,7 +58,9 @@ impl Contract {
 
     /// The operations that a class must have for it to apply: one of each list.
     pub(crate) fn needs(self) -> &'static [&'static [Protocol]] {
-        use Protocol::{AtMost, Compare, Copy, Equals, Hash, Invariant, Items, Length, Less, Show, Size};
+        use Protocol::{
+            AtMost, Compare, Copy, Equals, Hash, Invariant, Items, Length, Less, Show, Size,
+        };
         match self {
             Contract::Crash | Contract::Against | Contract::Null => &[],
             Contract::Invariant => &[&[Invariant]],
@@ -113,7 +123,8 @@ fn has_nan(view: &Json) -> bool {
     match view {
         Json::Array(items) => items.iter().any(has_nan),
         Json::Object(keys) => keys.iter().any(|(key, own)| {
-            (key == "number" && own.as_str().is_some_and(|own| own.eq_ignore_ascii_case("nan"))) || has_nan(own)
+            (key == "number" && own.as_str().is_some_and(|own| own.eq_ignore_ascii_case("nan")))
+                || has_nan(own)
         }),
         _ => false,
     }
@@ -148,12 +159,18 @@ impl Rule {
     pub fn is_broken_by(self, replies: &[&Reply]) -> bool {
         let (truth, view) = (|at: usize| replies[at].truth(), |at: usize| replies[at].view());
         let sign = |at: usize| view(at).and_then(Json::as_i64).map(i64::signum);
-        let differ = |left: usize, right: usize| view(left).zip(view(right)).is_some_and(|(left, right)| left != right);
+        let differ = |left: usize, right: usize| {
+            view(left).zip(view(right)).is_some_and(|(left, right)| left != right)
+        };
         let fault = || replies[0].raised().map(|raised| raised.kind);
         let is_steady = || view(1).is_some() && view(1) == view(2) && replies[0].same.is_none();
         match self {
             // What gives no object of the class is only named like a copy.
-            Rule::CopyEqual | Rule::CopyAlike | Rule::CopyIndependent if replies[0].r#type != Some(CLASS) => false,
+            Rule::CopyEqual | Rule::CopyAlike | Rule::CopyIndependent
+                if replies[0].r#type != Some(CLASS) =>
+            {
+                false
+            }
             Rule::Call(Contract::Crash) => matches!(replies[0].outcome, Outcome::Ended(_, true)),
             Rule::Call(Contract::Invariant) => truth(0) == Some(false) || fault().is_some(),
             Rule::Call(Contract::Reflexive) => truth(0) == Some(false),
@@ -168,17 +185,25 @@ impl Rule {
             Rule::OrderOfEqual(Protocol::Compare) => {
                 truth(0).zip(sign(1)).is_some_and(|(equal, sign)| equal != (sign == 0))
             }
-            Rule::OrderOfEqual(order) => truth(0) == Some(true) && truth(1) == Some(order == Protocol::Less),
-            Rule::Antisymmetric(Protocol::Compare) => sign(0).zip(sign(1)).is_some_and(|(there, back)| there != -back),
+            Rule::OrderOfEqual(order) => {
+                truth(0) == Some(true) && truth(1) == Some(order == Protocol::Less)
+            }
+            Rule::Antisymmetric(Protocol::Compare) => {
+                sign(0).zip(sign(1)).is_some_and(|(there, back)| there != -back)
+            }
             Rule::Antisymmetric(_) => [0, 1].map(truth) == [Some(true); 2],
             Rule::BothAtMost => [0, 1, 2].map(truth) == [false, true, true].map(Some),
             Rule::Length(lengths) => view(lengths).and_then(count).is_some_and(|count| {
-                (0..lengths).all(|at| view(at).and_then(Json::as_i64).is_some_and(|length| length != count as i64))
+                (0..lengths).all(|at| {
+                    view(at).and_then(Json::as_i64).is_some_and(|length| length != count as i64)
+                })
             }),
             Rule::CopyEqual => truth(1) == Some(false),
             Rule::CopyAlike => is_steady() && differ(2, 3),
             // A copy that is the original is right for what cannot change, and then no call on it shows.
-            Rule::CopyIndependent => view(1).is_some() && view(1) == view(2) && view(3).is_some() && differ(2, 4),
+            Rule::CopyIndependent => {
+                view(1).is_some() && view(1) == view(2) && view(3).is_some() && differ(2, 4)
+            }
         }
     }
 }
@@ -188,46 +213,66 @@ impl Rule {
 pub fn difference(own: &Json, other: &Json) -> Option<String> {
     let here = |differs: bool| differs.then(String::new);
     match (own, other) {
-        _ if own["object"] == true || other["object"] == true => here(own.is_null() || other.is_null()),
+        _ if own["object"] == true || other["object"] == true => {
+            here(own.is_null() || other.is_null())
+        }
         (Json::Array(own), Json::Array(other)) if own.len() == other.len() => {
             let mut items = own.iter().zip(other).enumerate();
             items.find_map(|(at, (own, other))| Some(format!("[{at}]{}", difference(own, other)?)))
         }
-        (Json::Object(own), Json::Object(other)) if own.len() == other.len() => own.iter().find_map(|(key, own)| {
-            let Some(other) = other.get(key) else { return here(true) };
-            let way = difference(own, other)?;
-            Some(match key.as_str() {
-                "fields" | "many" => way,
-                "set" | "map" => String::new(),
-                name => format!(".{}{way}", name.escape_debug()),
+        (Json::Object(own), Json::Object(other)) if own.len() == other.len() => {
+            own.iter().find_map(|(key, own)| {
+                let Some(other) = other.get(key) else { return here(true) };
+                let way = difference(own, other)?;
+                Some(match key.as_str() {
+                    "fields" | "many" => way,
+                    "set" | "map" => String::new(),
+                    name => format!(".{}{way}", name.escape_debug()),
+                })
             })
-        }),
+        }
         _ => here(own != other),
     }
 }
 
 /// Does a call do something else on the program than on the reference?
-pub(crate) fn diverges(survey: &Survey, call: &Call, is_guessed: bool, own: &Reply, other: &Reply) -> bool {
+pub(crate) fn diverges(
+    survey: &Survey,
+    call: &Call,
+    is_guessed: bool,
+    own: &Reply,
+    other: &Reply,
+) -> bool {
     use Protocol::{Compare, Hash, Invariant, Show};
     let protocol = survey.operations[call.operation].protocol;
     // Neither class promises anything for a value of the wrong type.
     let is_misuse = |reply: &Reply| {
         reply.raised().is_some_and(|own| {
-            own.kind == Fault::Resource || (is_guessed && matches!(own.kind, Fault::Type | Fault::Null))
+            own.kind == Fault::Resource
+                || (is_guessed && matches!(own.kind, Fault::Type | Fault::Null))
         })
     };
     match (&own.outcome, &other.outcome) {
-        _ if is_misuse(own) || is_misuse(other) || matches!(protocol, Some(Hash | Show | Invariant)) => false,
+        _ if is_misuse(own)
+            || is_misuse(other)
+            || matches!(protocol, Some(Hash | Show | Invariant)) =>
+        {
+            false
+        }
         _ if own.same.is_some() && own.same == other.same && own.r#type != Some(CLASS) => false,
         (Outcome::Returned(own), Outcome::Returned(other)) if protocol == Some(Compare) => {
             own.as_i64().map(i64::signum) != other.as_i64().map(i64::signum)
         }
         (Outcome::Returned(own), Outcome::Returned(other)) => difference(own, other).is_some(),
         (Outcome::Raised(own), Outcome::Raised(other)) => {
-            let names = |raised: &'_ crate::Raised| [raised.bases.clone(), vec![raised.r#type.clone()]].concat();
+            let names = |raised: &'_ crate::Raised| {
+                [raised.bases.clone(), vec![raised.r#type.clone()]].concat()
+            };
             !names(own).contains(&other.r#type) && !names(other).contains(&own.r#type)
         }
-        (Outcome::Raised(_), Outcome::Returned(_)) | (Outcome::Returned(_), Outcome::Raised(_)) => true,
+        (Outcome::Raised(_), Outcome::Returned(_)) | (Outcome::Returned(_), Outcome::Raised(_)) => {
+            true
+        }
         _ => false,
     }
 }
@@ -237,7 +282,8 @@ pub(crate) fn is_guessed(calls: &[Call]) -> bool {
 }
 
 fn is_mutable(value: &Argument) -> bool {
-    matches!(value, Argument::List(_) | Argument::Set(_) | Argument::Map(_)) || value.parts().iter().any(is_mutable)
+    matches!(value, Argument::List(_) | Argument::Set(_) | Argument::Map(_))
+        || value.parts().iter().any(is_mutable)
 }
 
 impl Case {
@@ -250,16 +296,20 @@ impl Case {
     pub fn is_exempt(&self, survey: &Survey) -> bool {
         let gives_null = |call: &Call| {
             let parameters = survey.operations[call.operation].parameters.iter().enumerate();
-            let mut omitted =
-                parameters.filter(|&(at, _)| call.arguments.get(at).is_none_or(|own| *own == Argument::Omitted));
+            let mut omitted = parameters.filter(|&(at, _)| {
+                call.arguments.get(at).is_none_or(|own| *own == Argument::Omitted)
+            });
             let is_null = |own: &Argument| {
-                *own == Argument::Null || (!matches!(own, Argument::Slice(_)) && own.parts().contains(&Argument::Null))
+                *own == Argument::Null
+                    || (!matches!(own, Argument::Slice(_)) && own.parts().contains(&Argument::Null))
             };
             call.arguments.iter().any(is_null) || omitted.any(|(_, own)| own.r#type.suggests_null())
         };
         // A container may then hold itself, or a key that changes.
-        let stores_object =
-            |call: &Call| call.guesses.iter().any(|(_, guess)| guess.holds_objects()) && call.passed().next().is_some();
+        let stores_object = |call: &Call| {
+            call.guesses.iter().any(|(_, guess)| guess.holds_objects())
+                && call.passed().next().is_some()
+        };
         let is_far_fetched = |call: &Call| {
             let parameters = &survey.operations[call.operation].parameters;
             call.guesses.iter().any(|(at, guess)| !parameters[*at].r#type.expects(guess))
@@ -274,18 +324,20 @@ impl Case {
 
     /// Does a run of the whole sequence, which looked at the objects of the rule, break it?
     pub fn is_broken_by(&self, survey: &Survey, played: &Played) -> bool {
-        let ((before, own), contract) = (played.replies.split_at(self.start()), self.rule.contract());
+        let ((before, own), contract) =
+            (played.replies.split_at(self.start()), self.rule.contract());
         let differs = |at: usize| {
             let is_guessed = is_guessed(&self.calls[..=at]);
-            played
-                .references
-                .get(at)
-                .is_some_and(|other| diverges(survey, &self.calls[at], is_guessed, &played.replies[at], other))
+            played.references.get(at).is_some_and(|other| {
+                diverges(survey, &self.calls[at], is_guessed, &played.replies[at], other)
+            })
         };
         if contract == Contract::Against {
             let both_go_on = |at: usize| {
                 before[at].repeats(&played.references[at])
-                    || (before[at].view().is_some() && !differs(at) && played.references[at].view().is_some())
+                    || (before[at].view().is_some()
+                        && !differs(at)
+                        && played.references[at].view().is_some())
             };
             return (0..before.len()).all(both_go_on) && differs(before.len());
         }
@@ -293,8 +345,10 @@ impl Case {
         let is_excused = match contract {
             Contract::Crash | Contract::Invariant | Contract::Length | Contract::Null => false,
             Contract::HashReturns | Contract::PrintReturns => {
-                let is_given_null =
-                    || Case { rule: Rule::Call(Contract::Null), calls: self.calls.clone() }.is_exempt(survey);
+                let is_given_null = || {
+                    Case { rule: Rule::Call(Contract::Null), calls: self.calls.clone() }
+                        .is_exempt(survey)
+                };
                 // An object that is led back to itself has no finite hash or text.
                 (fault == Some(Fault::Resource) && self.calls.iter().any(|call| call.passed().next().is_some()))
                     || (matches!(fault, Some(Fault::Null | Fault::Type)) && is_given_null())
@@ -307,8 +361,11 @@ impl Case {
             }
         };
         // A refusal must not break an invariant either.
-        let is_refusal = |reply: &Reply| reply.raised().is_some_and(|raised| raised.kind == Fault::Other);
-        let goes_on = |reply: &Reply| reply.view().is_some() || (contract == Contract::Invariant && is_refusal(reply));
+        let is_refusal =
+            |reply: &Reply| reply.raised().is_some_and(|raised| raised.kind == Fault::Other);
+        let goes_on = |reply: &Reply| {
+            reply.view().is_some() || (contract == Contract::Invariant && is_refusal(reply))
+        };
         before.iter().all(goes_on) && !is_excused && self.rule.is_broken_by(&Vec::from_iter(own))
     }
 }

@@ -138,21 +138,27 @@ pub fn explore(
     };
     let (mut fruitless, mut compared) = (0, 0);
     while fruitless < FRUITLESS && explorer.affords(1) {
-        let (known, before) = (explorer.states.len() + explorer.samples.len(), explorer.stage.calls);
+        let (known, before) =
+            (explorer.states.len() + explorer.samples.len(), explorer.stage.calls);
         // Comparing objects with each other gets a quarter of the calls.
         if compared * 4 < before && explorer.compare_objects()? {
             compared += explorer.stage.calls - before + 1;
         } else {
             explorer.round()?;
         }
-        fruitless = if explorer.states.len() + explorer.samples.len() > known { 0 } else { fruitless + 1 };
+        fruitless =
+            if explorer.states.len() + explorer.samples.len() > known { 0 } else { fruitless + 1 };
     }
     explorer.finish()
 }
 
 impl Explorer<'_, '_> {
     fn progress(&self) -> Progress {
-        Progress { calls: self.stage.calls, states: self.states.len(), findings: self.findings.count() }
+        Progress {
+            calls: self.stage.calls,
+            states: self.states.len(),
+            findings: self.findings.count(),
+        }
     }
 
     pub fn affords(&mut self, calls: usize) -> bool {
@@ -174,8 +180,9 @@ impl Explorer<'_, '_> {
 
     pub fn observers(&self, owner: usize) -> Vec<usize> {
         let operations = self.stage.survey.operations.iter().enumerate();
-        let observers =
-            operations.filter(|&(at, own)| own.owner == owner && self.may_call(at) && self.usage[at].observes(own));
+        let observers = operations.filter(|&(at, own)| {
+            own.owner == owner && self.may_call(at) && self.usage[at].observes(own)
+        });
         observers.map(|(at, _)| at).collect()
     }
 
@@ -184,7 +191,12 @@ impl Explorer<'_, '_> {
         if std::mem::take(&mut self.is_stale) || self.stage.is_lost {
             self.is_stale = !self.affords(self.live.calls.len() + 1)
                 || self.live.calls.iter().any(|call| !self.may_call(call.operation))
-                || self.stage.play(0, &self.live.calls, &[])?.replies.iter().any(|reply| reply.view().is_none());
+                || self
+                    .stage
+                    .play(0, &self.live.calls, &[])?
+                    .replies
+                    .iter()
+                    .any(|reply| reply.view().is_none());
         }
         Ok(!self.is_stale && !self.stage.is_lost)
     }
@@ -239,7 +251,9 @@ impl Explorer<'_, '_> {
             if 2 * self.misfits > turn + 4 || !self.refresh()? || self.live.calls.len() >= LONGEST {
                 break;
             }
-            if self.live.objects.iter().all(|object| object.r#type != CLASS) && self.create(CLASS, NESTING)?.is_some() {
+            if self.live.objects.iter().all(|object| object.r#type != CLASS)
+                && self.create(CLASS, NESTING)?.is_some()
+            {
                 continue;
             }
             // Some faults take a size, which only one call made again and again reaches.
@@ -249,7 +263,8 @@ impl Explorer<'_, '_> {
                 usize::from(self.picker.one_in(24)) * (3 + self.picker.below(20))
             };
             let available = self.available(&menu);
-            let Some(operation) = last.filter(|_| repeats > 0).or_else(|| weighted(&mut self.picker, &available))
+            let Some(operation) =
+                last.filter(|_| repeats > 0).or_else(|| weighted(&mut self.picker, &available))
             else {
                 break;
             };
@@ -268,14 +283,18 @@ impl Explorer<'_, '_> {
         let weight = |(at, own): (usize, &crate::Operation)| {
             let usage = &self.usage[at];
             let makes = own.builds(r#type, usage);
-            usize::from(makes && self.may_call(at)) * (1 + 32 * (usage.returns + 1) / (usage.calls + 1))
+            usize::from(makes && self.may_call(at))
+                * (1 + 32 * (usage.returns + 1) / (usage.calls + 1))
         };
-        let weights: Vec<usize> = self.stage.survey.operations.iter().enumerate().map(weight).collect();
+        let weights: Vec<usize> =
+            self.stage.survey.operations.iter().enumerate().map(weight).collect();
         for _ in 0..3 {
             if let Some(operation) = weighted(&mut self.picker, &weights).filter(|_| nesting > 0) {
                 self.attempt(operation, nesting - 1)?;
             }
-            if let Some(object) = self.live.objects.iter().skip(known).rfind(|object| object.r#type == r#type) {
+            if let Some(object) =
+                self.live.objects.iter().skip(known).rfind(|object| object.r#type == r#type)
+            {
                 return Ok(Some(object.slot));
             }
         }
@@ -288,36 +307,48 @@ impl Explorer<'_, '_> {
             let (survey, objects) = (&self.stage.survey, &self.live.objects);
             let own = &survey.operations[operation];
             let may_change = self.usage[operation].changes > 0 || self.usage[operation].calls < 8;
-            let receivers =
-                objects.iter().rev().filter(|object| object.can_receive(own) && !(object.is_frozen && may_change));
+            let receivers = objects
+                .iter()
+                .rev()
+                .filter(|object| object.can_receive(own) && !(object.is_frozen && may_change));
             let receivers: Vec<usize> = receivers.map(|object| object.slot).collect();
             // Mostly one object, so that its state gets somewhere.
-            let receiver =
-                if self.picker.one_in(3) { self.picker.one_of(&receivers) } else { receivers.last() }.copied();
+            let receiver = if self.picker.one_in(3) {
+                self.picker.one_of(&receivers)
+            } else {
+                receivers.last()
+            }
+            .copied();
             if own.has_receiver() && receiver.is_none() {
                 return Ok(false);
             }
             let (receiver, mut wanted) = (receiver.filter(|_| own.has_receiver()), None);
             let mut find = |r#type: usize, picker: &mut Picker| {
                 let constants = survey.types[r#type].constants.len();
-                let fitting = objects.iter().filter(|object| object.r#type == r#type).map(|object| object.slot);
+                let fitting = objects
+                    .iter()
+                    .filter(|object| object.r#type == r#type)
+                    .map(|object| object.slot);
                 // An object that is passed to itself may never be done with itself.
-                let fitting: Vec<usize> =
-                    fitting.filter(|&slot| Some(slot) != receiver || own.protocol.is_some()).collect();
+                let fitting: Vec<usize> = fitting
+                    .filter(|&slot| Some(slot) != receiver || own.protocol.is_some())
+                    .collect();
                 let at = picker.below((constants + fitting.len()).max(1));
-                let found = fitting
-                    .get(at)
-                    .copied()
-                    .map(Argument::Slot)
-                    .or_else(|| (constants > 0).then(|| Argument::Constant(r#type, at - fitting.len())));
-                let is_due = found.is_none() || (constants == 0 && fitting.len() < 3 && picker.one_in(4));
+                let found = fitting.get(at).copied().map(Argument::Slot).or_else(|| {
+                    (constants > 0).then(|| Argument::Constant(r#type, at - fitting.len()))
+                });
+                let is_due =
+                    found.is_none() || (constants == 0 && fitting.len() < 3 && picker.one_in(4));
                 wanted = wanted.or((is_due && nesting > 0 && !is_last).then_some(r#type));
                 found.or((!is_last && nesting > 0).then_some(Argument::Null))
             };
-            let call = self.chooser.call(survey, (operation, receiver), &mut self.picker, &mut find);
+            let call =
+                self.chooser.call(survey, (operation, receiver), &mut self.picker, &mut find);
             match (wanted, call) {
                 (Some(r#type), _) => _ = self.create(r#type, nesting)?,
-                (None, Some(call)) if self.refresh()? && self.affords(1) => return self.step(call).map(|()| true),
+                (None, Some(call)) if self.refresh()? && self.affords(1) => {
+                    return self.step(call).map(|()| true);
+                }
                 (None, _) => break,
             }
         }
@@ -332,13 +363,18 @@ impl Explorer<'_, '_> {
             stalls.push(Stall::of(self.stage, language, around(calls, calls.len() - 1).0, reply)?);
         }
         self.raised.retain(|raised| self.findings.explains(raised));
-        let observers = (0..self.stage.survey.types.len()).flat_map(|owner| self.observers(owner)).collect();
-        let mut samples = [std::mem::take(&mut self.stage.pioneers), std::mem::take(&mut self.samples)].concat();
+        let observers =
+            (0..self.stage.survey.types.len()).flat_map(|owner| self.observers(owner)).collect();
+        let mut samples =
+            [std::mem::take(&mut self.stage.pioneers), std::mem::take(&mut self.samples)].concat();
         samples.retain(|calls| calls.iter().all(|call| self.usage[call.operation].stalls == 0));
         let progress = Progress { findings: findings.len(), ..progress };
         let applies = |contract: &Contract| match contract {
             Contract::Against => self.stage.has_reference(),
-            _ => contract.needs().iter().all(|any| any.iter().any(|&own| !self.playing(own).is_empty())),
+            _ => contract
+                .needs()
+                .iter()
+                .all(|any| any.iter().any(|&own| !self.playing(own).is_empty())),
         };
         let contracts = Contract::ALL
             .iter()

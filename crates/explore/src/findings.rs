@@ -26,7 +26,12 @@ pub struct Finding {
 
 impl Finding {
     /// `last` is what the case's last call did.
-    pub(crate) fn of(stage: &mut Stage, language: Language, case: &Case, last: &Reply) -> Tried<Finding> {
+    pub(crate) fn of(
+        stage: &mut Stage,
+        language: Language,
+        case: &Case,
+        last: &Reply,
+    ) -> Tried<Finding> {
         let contract = case.rule.contract();
         let culprit = match contract {
             Contract::Crash | Contract::Against | Contract::Null => {
@@ -35,7 +40,13 @@ impl Finding {
             _ => stage.survey.short_name(crate::survey::CLASS).to_owned(),
         };
         let listing = Listing::of(stage, language, &case.calls, case.start(), last)?;
-        Ok(Finding { contract, culprit, listing, raised: last.raised().cloned(), case: case.clone() })
+        Ok(Finding {
+            contract,
+            culprit,
+            listing,
+            raised: last.raised().cloned(),
+            case: case.clone(),
+        })
     }
 }
 
@@ -49,10 +60,19 @@ pub struct Stall {
 
 impl Stall {
     /// `last` is what the last call did.
-    pub(crate) fn of(stage: &mut Stage, language: Language, calls: Vec<Call>, last: &Reply) -> Tried<Stall> {
+    pub(crate) fn of(
+        stage: &mut Stage,
+        language: Language,
+        calls: Vec<Call>,
+        last: &Reply,
+    ) -> Tried<Stall> {
         let position = calls.len() - 1;
         let operation = stage.survey.qualified(calls[position].operation);
-        Ok(Stall { operation, listing: Listing::of(stage, language, &calls, position, last)?, calls })
+        Ok(Stall {
+            operation,
+            listing: Listing::of(stage, language, &calls, position, last)?,
+            calls,
+        })
     }
 }
 
@@ -80,7 +100,9 @@ fn likeness(call: &Call) -> Likeness {
 }
 
 fn guesses(calls: &[Call]) -> impl Iterator<Item = (usize, usize, &Type)> {
-    calls.iter().flat_map(|call| call.guesses.iter().map(|(at, guess)| (call.operation, *at, guess)))
+    calls
+        .iter()
+        .flat_map(|call| call.guesses.iter().map(|(at, guess)| (call.operation, *at, guess)))
 }
 
 /// Is the state already wrong before a case's last call, by the same method and observer as in a known difference?
@@ -88,8 +110,14 @@ fn is_shown_by(stage: &mut Stage, case: &Case, known: &[&Case]) -> Tried<bool> {
     let (before, last) = (&case.calls[..case.start()], &case.calls[case.start()]);
     for known in known {
         let [.., spoiler, observer] = &known.calls[..] else { continue };
-        let spoilt = before.iter().rfind(|own| own.operation == spoiler.operation).and_then(|own| own.receiver);
-        if spoilt.is_some() && last.slots().any(|own| Some(own) == spoilt) && observer.arguments.is_empty() {
+        let spoilt = before
+            .iter()
+            .rfind(|own| own.operation == spoiler.operation)
+            .and_then(|own| own.receiver);
+        if spoilt.is_some()
+            && last.slots().any(|own| Some(own) == spoilt)
+            && observer.arguments.is_empty()
+        {
             let calls = [before, &[Call { receiver: spoilt, ..observer.clone() }]].concat();
             if confirm(stage, &Case { rule: case.rule, calls })?.is_some() {
                 return Ok(true);
@@ -122,7 +150,9 @@ impl Findings {
     /// Has this very exception been reported?
     pub fn explains(&self, raised: &Raised) -> bool {
         let is_it = |own: &Raised| (&own.r#type, &own.place) == (&raised.r#type, &raised.place);
-        self.found.iter().any(|(_, case, own)| own.raised().is_some_and(is_it) && !self.is_doubtful(case, own.raised()))
+        self.found.iter().any(|(_, case, own)| {
+            own.raised().is_some_and(is_it) && !self.is_doubtful(case, own.raised())
+        })
     }
 
     /// Could the exception that breaks a contract come from a value that the class was never meant to get, or
@@ -132,11 +162,16 @@ impl Findings {
         // A list or a function may stand in for an object of a class that does more.
         let is_plain = |guess: &Type| guess.parts().is_empty() && !guess.holds_objects();
         let has_fitted = || {
-            guesses(&case.calls)
-                .all(|(own, at, guess)| is_plain(guess) && self.fitting.contains(&(last, own, at, guess.clone())))
+            guesses(&case.calls).all(|(own, at, guess)| {
+                is_plain(guess) && self.fitting.contains(&(last, own, at, guess.clone()))
+            })
         };
         match raised.map(|raised| raised.kind) {
-            _ if self.is_hampered && (raised.is_some() || case.rule.contract() == Contract::Crash) => true,
+            _ if self.is_hampered
+                && (raised.is_some() || case.rule.contract() == Contract::Crash) =>
+            {
+                true
+            }
             _ if !is_guessed(&case.calls) || case.rule.contract() == Contract::Against => false,
             None | Some(Fault::Slip) => false,
             Some(Fault::Type | Fault::Resource) => true,
@@ -146,14 +181,20 @@ impl Findings {
 
     /// Looks into calls that seem to break a rule. Returns whether it has run any, so that the live objects are gone.
     pub fn suspect(&mut self, stage: &mut Stage, case: Case, last: &Reply) -> Tried<bool> {
-        let (contract, operation) = (case.rule.contract(), case.calls[case.calls.len() - 1].operation);
-        let place =
-            last.raised().filter(|_| contract != Contract::Against).map(|raised| (&raised.r#type, &raised.place));
-        let by_operation = matches!(contract, Contract::Crash | Contract::Invariant | Contract::Against)
-            || place.is_some_and(|(_, place)| place.is_none());
+        let (contract, operation) =
+            (case.rule.contract(), case.calls[case.calls.len() - 1].operation);
+        let place = last
+            .raised()
+            .filter(|_| contract != Contract::Against)
+            .map(|raised| (&raised.r#type, &raised.place));
+        let by_operation =
+            matches!(contract, Contract::Crash | Contract::Invariant | Contract::Against)
+                || place.is_some_and(|(_, place)| place.is_none());
         let key = (contract, by_operation.then_some(operation), format!("{place:?}"));
-        let is_settled =
-            self.found.iter().any(|(own, case, last)| *own == key && !self.is_doubtful(case, last.raised()));
+        let is_settled = self
+            .found
+            .iter()
+            .any(|(own, case, last)| *own == key && !self.is_doubtful(case, last.raised()));
         // An exception with no guess before it is the one that can settle a doubt.
         let is_sure = place.is_some() && !is_guessed(&case.calls);
         let attempts = self.attempts.get(&key).copied().unwrap_or(0);
@@ -170,7 +211,8 @@ impl Findings {
         if let Some(played) = confirm(stage, &case)? {
             let shortest = shrink(stage, case.clone(), &played)?;
             // Chance may have led the shrinking astray.
-            let (case, played) = confirm(stage, &shortest)?.map_or((case, played), |again| (shortest, again));
+            let (case, played) =
+                confirm(stage, &shortest)?.map_or((case, played), |again| (shortest, again));
             self.found.retain(|(own, ..)| *own != key);
             self.found.push((key, case, played.replies.last().cloned().unwrap_or_default()));
         }
@@ -181,10 +223,14 @@ impl Findings {
     /// What is sure, shortest first, then what is doubtful.
     pub fn listed(&self, stage: &mut Stage, language: Language) -> Tried<[Vec<Finding>; 2]> {
         let mut found: Vec<_> = self.found.iter().collect();
-        found.sort_by_key(|(_, case, _)| (!case.calls[case.start()].arguments.is_empty(), case.calls.len()));
-        let (mut lists, mut causes, mut differences) = ([Vec::new(), Vec::new()], Vec::new(), Vec::new());
+        found.sort_by_key(|(_, case, _)| {
+            (!case.calls[case.start()].arguments.is_empty(), case.calls.len())
+        });
+        let (mut lists, mut causes, mut differences) =
+            ([Vec::new(), Vec::new()], Vec::new(), Vec::new());
         let has_denials = !stage.denials.is_empty();
-        if has_denials || found.iter().any(|(_, case, _)| case.rule.contract() == Contract::Against) {
+        if has_denials || found.iter().any(|(_, case, _)| case.rule.contract() == Contract::Against)
+        {
             stage.restart();
         }
         for (_, case, reply) in found {
@@ -194,16 +240,22 @@ impl Findings {
             }
             if case.rule.contract() == Contract::Against {
                 // What comes of an address is the same all through one process, and so passes for a difference there.
-                let is_repeated = |played: Played| played.replies.last().is_some_and(|again| again.repeats(reply));
-                if !confirm(stage, case)?.is_some_and(is_repeated) || is_shown_by(stage, case, &differences)? {
+                let is_repeated = |played: Played| {
+                    played.replies.last().is_some_and(|again| again.repeats(reply))
+                };
+                if !confirm(stage, case)?.is_some_and(is_repeated)
+                    || is_shown_by(stage, case, &differences)?
+                {
                     continue;
                 }
                 differences.push(case);
             }
             let raised = reply.raised().cloned();
             let (contract, last) = (case.rule.contract(), &case.calls[case.calls.len() - 1]);
-            let names_only =
-                |&at: &usize| stage.survey.operations[case.calls[at].operation].protocol == Some(crate::Protocol::Size);
+            let names_only = |&at: &usize| {
+                stage.survey.operations[case.calls[at].operation].protocol
+                    == Some(crate::Protocol::Size)
+            };
             if matches!(case.rule, Rule::Length(_))
                 && (case.start()..case.calls.len() - 1).all(|at| names_only(&at))
                 && self.agreed.len() < 2
@@ -211,10 +263,17 @@ impl Findings {
                 continue;
             }
             // Several observers show one wrong state, and one exception breaks several contracts.
-            let before = Vec::from_iter(case.calls[..case.start()].iter().map(|call| call.operation));
-            let cause = match raised.as_ref().filter(|own| own.place.is_some() && contract != Contract::Against) {
+            let before =
+                Vec::from_iter(case.calls[..case.start()].iter().map(|call| call.operation));
+            let cause = match raised
+                .as_ref()
+                .filter(|own| own.place.is_some() && contract != Contract::Against)
+            {
                 Some(raised) => format!("{} {:?}", raised.r#type, raised.place),
-                None if contract == Contract::Against && last.arguments.is_empty() && before.len() > 1 => {
+                None if contract == Contract::Against
+                    && last.arguments.is_empty()
+                    && before.len() > 1 =>
+                {
                     format!("{before:?}")
                 }
                 None => format!("{contract:?} {}", last.operation),
@@ -225,7 +284,9 @@ impl Findings {
                 causes.push((is_doubtful, cause));
             }
         }
-        lists.iter_mut().for_each(|list| list.sort_by_key(|own: &Finding| (own.listing.lines.len(), own.contract)));
+        lists.iter_mut().for_each(|list| {
+            list.sort_by_key(|own: &Finding| (own.listing.lines.len(), own.contract))
+        });
         Ok(lists)
     }
 }

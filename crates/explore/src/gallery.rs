@@ -19,7 +19,9 @@ type Member = (Vec<Call>, usize);
 impl Explorer<'_, '_> {
     fn member(&mut self) -> Option<Member> {
         let sequence = self.earlier()?;
-        let slots = Vec::from_iter(sequence.objects.iter().filter(|own| own.r#type == CLASS).map(|own| own.slot));
+        let slots = Vec::from_iter(
+            sequence.objects.iter().filter(|own| own.r#type == CLASS).map(|own| own.slot),
+        );
         let slot = *self.picker.one_of(&slots)?;
         let length = sequence.calls.len().min(slot + 1 + self.picker.below(LONGEST));
         let (calls, positions) = around(&sequence.calls[..length], slot);
@@ -29,15 +31,21 @@ impl Explorer<'_, '_> {
 
     fn relative(&mut self, (calls, slot): &Member) -> Option<Member> {
         let (mut calls, at) = (calls.clone(), self.picker.below(calls.len()));
-        let is_used =
-            |calls: &[Call], at: usize| at == *slot || calls.iter().any(|call| call.slots().any(|own| own == at));
+        let is_used = |calls: &[Call], at: usize| {
+            at == *slot || calls.iter().any(|call| call.slots().any(|own| own == at))
+        };
         let free = Vec::from_iter((*slot + 1..calls.len()).filter(|&at| !is_used(&calls, at)));
         match (self.picker.below(6), self.picker.one_of(&free)) {
             (0 | 1, Some(&first)) if free.len() > 1 => {
-                let unlike = Vec::from_iter(free.iter().copied().filter(|&own| calls[own] != calls[first]));
+                let unlike =
+                    Vec::from_iter(free.iter().copied().filter(|&own| calls[own] != calls[first]));
                 let second = *self.picker.one_of(&unlike)?;
                 calls.swap(first, second);
-                calls.iter().enumerate().all(|(at, call)| call.slots().all(|own| own < at)).then_some(())?;
+                calls
+                    .iter()
+                    .enumerate()
+                    .all(|(at, call)| call.slots().all(|own| own < at))
+                    .then_some(())?;
             }
             (2, Some(&dropped)) => calls = only(&calls, |at| at != dropped).0,
             (3, Some(&repeated)) => calls.push(calls[repeated].clone()),
@@ -49,7 +57,8 @@ impl Explorer<'_, '_> {
             _ => {
                 let (values, picker) = (&self.chooser.values, &mut self.picker);
                 // All of them doubled are the same fraction.
-                let (is_scaled, chosen) = (picker.one_in(6), picker.below(calls[at].leaves().len().max(1)));
+                let (is_scaled, chosen) =
+                    (picker.one_in(6), picker.below(calls[at].leaves().len().max(1)));
                 let mut turn = 0;
                 calls[at].change(&mut |value| {
                     match value {
@@ -81,18 +90,34 @@ impl Explorer<'_, '_> {
 
     /// Builds a few related objects, and compares each with each. Returns whether it has.
     pub fn compare_objects(&mut self) -> Tried<bool> {
-        let first = |protocol| self.playing(protocol).first().map(|&operation| (protocol, operation));
-        let all = |protocol| self.playing(protocol).into_iter().map(move |operation| (protocol, operation));
+        let first =
+            |protocol| self.playing(protocol).first().map(|&operation| (protocol, operation));
+        let all = |protocol| {
+            self.playing(protocol).into_iter().map(move |operation| (protocol, operation))
+        };
         let relations: Vec<_> =
-            [Protocol::Equals, Protocol::Less, Protocol::AtMost, Protocol::Compare].into_iter().flat_map(all).collect();
+            [Protocol::Equals, Protocol::Less, Protocol::AtMost, Protocol::Compare]
+                .into_iter()
+                .flat_map(all)
+                .collect();
         let hash = first(Protocol::Hash).filter(|_| first(Protocol::Equals).is_some());
-        let Some(members) = (!relations.is_empty()).then(|| self.members()).flatten() else { return Ok(false) };
+        let Some(members) = (!relations.is_empty()).then(|| self.members()).flatten() else {
+            return Ok(false);
+        };
         let mut built = Vec::new();
-        let slots: Vec<usize> = members.iter().map(|(calls, slot)| append(&mut built, calls) + slot).collect();
-        let pairs = || slots.iter().flat_map(|&a| slots.iter().filter(move |&&b| b != a).map(move |&b| (a, b)));
-        let mut asked: Vec<Call> =
-            relations.iter().flat_map(|&(_, own)| pairs().map(move |(a, b)| Call::on(own, a, &[b]))).collect();
-        asked.extend(hash.iter().flat_map(|&(_, own)| slots.iter().map(move |&slot| Call::on(own, slot, &[]))));
+        let slots: Vec<usize> =
+            members.iter().map(|(calls, slot)| append(&mut built, calls) + slot).collect();
+        let pairs = || {
+            slots.iter().flat_map(|&a| slots.iter().filter(move |&&b| b != a).map(move |&b| (a, b)))
+        };
+        let mut asked: Vec<Call> = relations
+            .iter()
+            .flat_map(|&(_, own)| pairs().map(move |(a, b)| Call::on(own, a, &[b])))
+            .collect();
+        asked.extend(
+            hash.iter()
+                .flat_map(|&(_, own)| slots.iter().map(move |&slot| Call::on(own, slot, &[]))),
+        );
         if !self.affords(built.len() + asked.len()) {
             return Ok(false);
         }
@@ -104,11 +129,15 @@ impl Explorer<'_, '_> {
         let (sound, positions) = only(&built, |at| made[at].view().is_some());
         let mut checks: Vec<(Rule, Vec<Call>)> = Vec::new();
         let equal = |a, b| {
-            relations.first().filter(|(own, _)| *own == Protocol::Equals).map(|&(_, own)| Call::on(own, a, &[b]))
+            relations
+                .first()
+                .filter(|(own, _)| *own == Protocol::Equals)
+                .map(|&(_, own)| Call::on(own, a, &[b]))
         };
         for (a, b) in pairs() {
             let mut add = |rule, calls: &[Option<Call>]| {
-                checks.extend(calls.iter().cloned().collect::<Option<_>>().map(|calls| (rule, calls)))
+                checks
+                    .extend(calls.iter().cloned().collect::<Option<_>>().map(|calls| (rule, calls)))
             };
             let hashed = |slot| hash.map(|(_, own)| Call::on(own, slot, &[]));
             add(Rule::Symmetric, &[equal(a, b), equal(b, a)]);
@@ -127,11 +156,17 @@ impl Explorer<'_, '_> {
             }
         }
         for (rule, calls) in checks {
-            let own: Vec<&Reply> =
-                calls.iter().filter_map(|call| Some(&replies[asked.iter().position(|own| own == call)?])).collect();
-            if rule.is_broken_by(&own) && calls.iter().flat_map(Call::slots).all(|slot| positions[slot].is_some()) {
+            let own: Vec<&Reply> = calls
+                .iter()
+                .filter_map(|call| Some(&replies[asked.iter().position(|own| own == call)?]))
+                .collect();
+            if rule.is_broken_by(&own)
+                && calls.iter().flat_map(Call::slots).all(|slot| positions[slot].is_some())
+            {
                 let calls = Vec::from_iter(
-                    calls.iter().map(|call| call.renumbered(|slot| positions[slot].unwrap_or_default())),
+                    calls
+                        .iter()
+                        .map(|call| call.renumbered(|slot| positions[slot].unwrap_or_default())),
                 );
                 self.suspect(rule, &sound, &calls, own[own.len() - 1])?;
             }
@@ -147,7 +182,9 @@ fn further(before: &[Call], last: &[Call]) -> Vec<Call> {
     for (call, earlier) in next.iter_mut().zip(before) {
         for pair in call.arguments.iter_mut().zip(&earlier.arguments) {
             match pair {
-                (Argument::Integer(own), Argument::Integer(earlier)) if (*own - earlier).abs() < 100 => {
+                (Argument::Integer(own), Argument::Integer(earlier))
+                    if (*own - earlier).abs() < 100 =>
+                {
                     *own += *own - earlier
                 }
                 (Argument::Float(own), Argument::Float(earlier)) => {

@@ -32,7 +32,9 @@ pub use contract::{Contract, difference};
 pub use explorer::{Exploration, Options, Progress, explore};
 pub use findings::{Finding, Stall};
 pub use listing::{Line, Listing};
-pub use regression::{Assertion, Obstacle, Omissions, Omitted, Reason, Regression, WITHOUT_VARIABLES, regressions};
+pub use regression::{
+    Assertion, Obstacle, Omissions, Omitted, Reason, Regression, WITHOUT_VARIABLES, regressions,
+};
 pub use replay::{Replayed, replay};
 pub use reply::{Contact, Fault, Look, Outcome, Raised, Reply};
 pub use stage::{Aftermath, Play, Played, Stage, Subject};

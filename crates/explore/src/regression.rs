@@ -64,11 +64,15 @@ pub fn regressions(
     }
     drafts.retain(|draft| !draft.ends_in_fault(exploration));
     let mut counts = FxHashMap::<usize, (usize, usize)>::default();
-    for (draft, at) in drafts.iter().flat_map(|draft| (0..draft.calls.len()).map(move |at| (draft, at))) {
+    for (draft, at) in
+        drafts.iter().flat_map(|draft| (0..draft.calls.len()).map(move |at| (draft, at)))
+    {
         let (calls, varying) = counts.entry(draft.calls[at].operation).or_default();
         (*calls, *varying) = (*calls + 1, *varying + usize::from(draft.varies(at)));
     }
-    let is_erratic = |call: &Call| counts[&call.operation].1 > 0 && exploration.usage[call.operation].changes > 0;
+    let is_erratic = |call: &Call| {
+        counts[&call.operation].1 > 0 && exploration.usage[call.operation].changes > 0
+    };
     for draft in drafts.iter_mut().filter(|draft| draft.sample().iter().any(is_erratic)) {
         for _ in 0..RERUNS {
             let (lines, _) = rehearsals.play(draft)?;
@@ -79,8 +83,11 @@ pub fn regressions(
     drafts.sort_by_key(|draft| (draft.subject().operation, draft.sampled));
     let finished = |draft: Draft| {
         // The order of a few strings in a set can come out the same in every run.
-        let has_text =
-            draft.calls.iter().flat_map(Call::leaves).any(|own| matches!(own, Argument::Text(_) | Argument::Bytes(_)));
+        let has_text = draft
+            .calls
+            .iter()
+            .flat_map(Call::leaves)
+            .any(|own| matches!(own, Argument::Text(_) | Argument::Bytes(_)));
         draft.finished(stage, &|operation, literal| {
             let (calls, varying) = counts[&operation];
             let is_steady = varying == 0 || (varying * STEADY <= calls && !has_text);

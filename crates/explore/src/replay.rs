@@ -35,7 +35,8 @@ pub fn replay(
     stored: &Stored,
     may_go_on: &dyn Fn() -> bool,
 ) -> Result<(Exploration, Replayed), Diagnostic> {
-    let (mut exploration, mut replayed, mut calls) = (Exploration::default(), Replayed::default(), 0);
+    let (mut exploration, mut replayed, mut calls) =
+        (Exploration::default(), Replayed::default(), 0);
     for sequence in &stored.sequences {
         let ending = match sequence.case(&stage.survey) {
             _ if !may_go_on() => Ending::LeftOut,
@@ -52,7 +53,9 @@ pub fn replay(
         match ending {
             Ending::Broken(finding) => exploration.findings.push(finding),
             Ending::Stalled(stall) => exploration.stalls.push(stall),
-            Ending::Obstacle(obstacle) if !replayed.obstacles.contains(&obstacle) => replayed.obstacles.push(obstacle),
+            Ending::Obstacle(obstacle) if !replayed.obstacles.contains(&obstacle) => {
+                replayed.obstacles.push(obstacle)
+            }
             _ => {}
         }
     }
@@ -67,7 +70,9 @@ pub fn replay(
 /// It adds the calls of the sequence to `calls`, but not those that confirm and spell a failure.
 fn run(stage: &mut Stage, options: &Options, case: &Case, calls: &mut usize) -> Tried<Ending> {
     let contract = case.rule.contract();
-    if options.without.contains(&contract) || case.calls.iter().any(|call| options.excluded.contains(&call.operation)) {
+    if options.without.contains(&contract)
+        || case.calls.iter().any(|call| options.excluded.contains(&call.operation))
+    {
         return Ok(Ending::LeftOut);
     }
     if let Some(obstacle) = obstacle(stage, case) {
@@ -78,7 +83,9 @@ fn run(stage: &mut Stage, options: &Options, case: &Case, calls: &mut usize) -> 
     let fatal = replies.iter().position(Reply::is_fatal);
     if let Some(position) = fatal {
         let (made, reply) = (case.calls[..=position].to_vec(), &replies[position]);
-        if !matches!(reply.outcome, Outcome::Ended(_, true)) || options.without.contains(&Contract::Crash) {
+        if !matches!(reply.outcome, Outcome::Ended(_, true))
+            || options.without.contains(&Contract::Crash)
+        {
             return Ok(Ending::Stalled(Stall::of(stage, options.language, made, reply)?));
         }
         let crash = Case { rule: Rule::Call(Contract::Crash), calls: made };
@@ -86,7 +93,9 @@ fn run(stage: &mut Stage, options: &Options, case: &Case, calls: &mut usize) -> 
     }
     let was_denied = replies.iter().any(|reply| matches!(reply.outcome, Outcome::Denied(_)));
     if was_denied || stage.is_lost {
-        return Ok(Ending::Obstacle("a call was denied something, or the process ended after it".to_owned()));
+        return Ok(Ending::Obstacle(
+            "a call was denied something, or the process ended after it".to_owned(),
+        ));
     }
     match repeated_breach(stage, case)?.and_then(|mut played| played.replies.pop()) {
         Some(last) => Ok(Ending::Broken(Finding::of(stage, options.language, case, &last)?)),

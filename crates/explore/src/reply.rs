@@ -103,7 +103,12 @@ impl Reply {
 
     pub fn deny(&mut self, denial: Denial) {
         let (source, statement) = (std::mem::take(&mut self.source), self.statement);
-        *self = Reply { source, statement, contact: self.contact, ..Reply::of(Outcome::Denied(denial)) };
+        *self = Reply {
+            source,
+            statement,
+            contact: self.contact,
+            ..Reply::of(Outcome::Denied(denial))
+        };
     }
 
     pub fn view(&self) -> Option<&Json> {

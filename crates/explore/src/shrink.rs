@@ -16,7 +16,8 @@ fn run(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
     if calls_collaborator(&stage.survey, &case.calls) {
         return Ok(None);
     }
-    let objects: Vec<usize> = case.calls[case.start()..].iter().flat_map(|call| call.slots()).collect();
+    let objects: Vec<usize> =
+        case.calls[case.start()..].iter().flat_map(|call| call.slots()).collect();
     let played = stage.play(0, &case.calls, &objects)?;
     Ok(case.is_broken_by(&stage.survey, &played).then_some(played))
 }
@@ -29,13 +30,20 @@ pub(crate) fn confirm(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
 /// The same, for calls that the contract is known to apply to.
 pub(crate) fn repeated_breach(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
     let Some(first) = run(stage, case)? else { return Ok(None) };
-    let alike = |own: &[Reply], other: &[Reply]| own.iter().zip(other).all(|(own, other)| own.repeats(other));
+    let alike = |own: &[Reply], other: &[Reply]| {
+        own.iter().zip(other).all(|(own, other)| own.repeats(other))
+    };
     for _ in 1..if case.rule.contract() == Contract::Crash { 1 } else { CONFIRMATIONS } {
         let Some(again) = run(stage, case)? else { return Ok(None) };
         // A hash may come from an address. What is compared with another class must not vary at all.
-        let is_compared =
-            matches!(case.rule.contract(), Contract::Against | Contract::CopyEqual | Contract::CopyIndependent);
-        if is_compared && !(alike(&first.replies, &again.replies) && alike(&first.references, &again.references)) {
+        let is_compared = matches!(
+            case.rule.contract(),
+            Contract::Against | Contract::CopyEqual | Contract::CopyIndependent
+        );
+        if is_compared
+            && !(alike(&first.replies, &again.replies)
+                && alike(&first.references, &again.references))
+        {
             return Ok(None);
         }
     }
@@ -53,20 +61,26 @@ fn shorter(case: &Case) -> Vec<Case> {
     let joined = around(&case.calls, case.calls.len() - 1).1;
     all.extend(without(case, |at| joined[at].is_none()));
     for size in
-        std::iter::successors(Some(start.div_ceil(2)), |&size| (size > 1).then_some(size / 2)).filter(|&size| size > 0)
+        std::iter::successors(Some(start.div_ceil(2)), |&size| (size > 1).then_some(size / 2))
+            .filter(|&size| size > 0)
     {
         all.extend(
-            (0..start).step_by(size).rev().filter_map(|from| without(case, |at| (from..from + size).contains(&at))),
+            (0..start)
+                .step_by(size)
+                .rev()
+                .filter_map(|from| without(case, |at| (from..from + size).contains(&at))),
         );
     }
     for (at, call) in case.calls[..start].iter().enumerate() {
         // What two equal objects both have must go from both.
         let is_like = |other: usize| {
-            (case.calls[other].operation, &case.calls[other].arguments) == (call.operation, &call.arguments)
+            (case.calls[other].operation, &case.calls[other].arguments)
+                == (call.operation, &call.arguments)
         };
         all.extend(without(case, is_like));
-        let is_first =
-            |own: usize| !(0..own).any(|at| is_like(at) && case.calls[at].receiver == case.calls[own].receiver);
+        let is_first = |own: usize| {
+            !(0..own).any(|at| is_like(at) && case.calls[at].receiver == case.calls[own].receiver)
+        };
         all.extend(without(case, |own| is_like(own) && is_first(own)));
         all.extend(
             (at + 1..start)
@@ -75,7 +89,10 @@ fn shorter(case: &Case) -> Vec<Case> {
         );
         // An object may stand in for one that was made from it.
         for earlier in call.slots() {
-            let calls = case.calls.iter().map(|own| own.renumbered(|slot| if slot == at { earlier } else { slot }));
+            let calls = case
+                .calls
+                .iter()
+                .map(|own| own.renumbered(|slot| if slot == at { earlier } else { slot }));
             all.extend(without(&Case { rule: case.rule, calls: calls.collect() }, |own| own == at));
         }
     }
@@ -87,11 +104,18 @@ fn simpler_values(value: &Argument) -> Vec<Argument> {
     let mut all = match value {
         Argument::Integer(own) => {
             let nearer = [0, 1, 2, own / 2, own - own.signum(), -own].into_iter();
-            nearer.filter(|other| (other.abs(), *other < 0) < (own.abs(), *own < 0)).map(Argument::Integer).collect()
+            nearer
+                .filter(|other| (other.abs(), *other < 0) < (own.abs(), *own < 0))
+                .map(Argument::Integer)
+                .collect()
         }
         Argument::Float(bits) => {
             let own = f64::from_bits(*bits);
-            [0.0, 1.0, own.trunc()].into_iter().filter(|other| other.abs() < own.abs()).map(Argument::float).collect()
+            [0.0, 1.0, own.trunc()]
+                .into_iter()
+                .filter(|other| other.abs() < own.abs())
+                .map(Argument::float)
+                .collect()
         }
         Argument::Text(own) if !["a", "b", "c", ""].contains(&own.as_str()) => {
             let half = own.chars().take(own.chars().count() / 2).collect::<String>();
@@ -120,14 +144,19 @@ fn simpler(stage: &Stage, case: &Case) -> Vec<Case> {
         let parameters = &stage.survey.operations[call.operation].parameters;
         if call.arguments.len().checked_sub(1).is_some_and(|last| parameters[last].optional) {
             all.push(changed(at, &|call| {
-                while call.arguments.pop().is_some() && call.arguments.last() == Some(&Argument::Omitted) {}
+                while call.arguments.pop().is_some()
+                    && call.arguments.last() == Some(&Argument::Omitted)
+                {}
                 call.guesses.retain(|(position, _)| *position < call.arguments.len());
             }));
         }
-        call.clone().change(&mut |value| values.extend((!values.contains(value)).then(|| value.clone())));
+        call.clone()
+            .change(&mut |value| values.extend((!values.contains(value)).then(|| value.clone())));
     }
     // First wherever a value stands, since what matters is often that two are equal.
-    for (old, new) in values.iter().flat_map(|old| simpler_values(old).into_iter().map(move |new| (old, new))) {
+    for (old, new) in
+        values.iter().flat_map(|old| simpler_values(old).into_iter().map(move |new| (old, new)))
+    {
         let replace = |call: &mut crate::Call| {
             call.change(&mut |value| {
                 if value == old {
@@ -137,8 +166,9 @@ fn simpler(stage: &Stage, case: &Case) -> Vec<Case> {
         };
         let mut everywhere = case.clone();
         everywhere.calls.iter_mut().for_each(replace);
-        let each =
-            (0..case.calls.len()).map(|at| changed(at, &replace)).filter(|own| own != case && *own != everywhere);
+        let each = (0..case.calls.len())
+            .map(|at| changed(at, &replace))
+            .filter(|own| own != case && *own != everywhere);
         all.extend([everywhere.clone()].into_iter().chain(each));
     }
     all
@@ -146,7 +176,9 @@ fn simpler(stage: &Stage, case: &Case) -> Vec<Case> {
 
 /// A shorter case that breaks the same rule, and ends with the same kind of exception if it has one.
 pub(crate) fn shrink(stage: &mut Stage, mut case: Case, played: &Played) -> Tried<Case> {
-    let raised = |played: &Played| played.replies.last().and_then(Reply::raised).map(|own| own.r#type.clone());
+    let raised = |played: &Played| {
+        played.replies.last().and_then(Reply::raised).map(|own| own.r#type.clone())
+    };
     let mut left = if case.rule.contract() == Contract::Crash { CRASHES } else { RUNS };
     'progress: loop {
         for candidate in shorter(&case).into_iter().chain(simpler(stage, &case)) {
@@ -157,7 +189,8 @@ pub(crate) fn shrink(stage: &mut Stage, mut case: Case, played: &Played) -> Trie
                 && !candidate.is_exempt(&stage.survey)
                 && run(stage, &candidate)?.is_some_and(|again| raised(&again) == raised(played));
             // A hang costs the whole limit on a call.
-            left = left.saturating_sub(if stage.is_lost && !is_same { left.div_ceil(2) } else { 1 });
+            left =
+                left.saturating_sub(if stage.is_lost && !is_same { left.div_ceil(2) } else { 1 });
             if is_same {
                 case = candidate;
                 continue 'progress;

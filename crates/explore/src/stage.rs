@@ -93,14 +93,17 @@ impl<'s> Stage<'s> {
             let other = subject.survey();
             // A generic interface is listed once for each set of functions that it has.
             let like = |at: usize| {
-                let named = (1..other.types.len()).filter(|&own| other.short_name(own) == survey.short_name(at));
+                let named = (1..other.types.len())
+                    .filter(|&own| other.short_name(own) == survey.short_name(at));
                 named.min_by_key(|&own| other.types[own].constants != survey.types[at].constants)
             };
-            let types: Vec<_> =
-                (0..survey.types.len()).map(|at| if at == CLASS { Some(at) } else { like(at) }).collect();
+            let types: Vec<_> = (0..survey.types.len())
+                .map(|at| if at == CLASS { Some(at) } else { like(at) })
+                .collect();
             let operations = survey.operations.iter().map(|own| {
                 other.operations.iter().position(|other| {
-                    (Some(other.owner), other.role, &other.signature) == (types[own.owner], own.role, &own.signature)
+                    (Some(other.owner), other.role, &other.signature)
+                        == (types[own.owner], own.role, &own.signature)
                 })
             });
             Reference { operations: operations.collect(), types, subject }
@@ -119,7 +122,8 @@ impl<'s> Stage<'s> {
     }
 
     pub(crate) fn denied_in_loading(&self) -> Vec<Denial> {
-        let of_reference = self.reference.iter().flat_map(|reference| reference.subject.denied_in_loading());
+        let of_reference =
+            self.reference.iter().flat_map(|reference| reference.subject.denied_in_loading());
         self.subject.denied_in_loading().iter().chain(of_reference).cloned().collect()
     }
 
@@ -130,7 +134,11 @@ impl<'s> Stage<'s> {
     /// Does the reference have it too, if there is one?
     pub fn is_shared(&self, operation: usize) -> bool {
         let is_invariant = self.survey.operations[operation].protocol == Some(Protocol::Invariant);
-        is_invariant || self.reference.as_ref().is_none_or(|reference| reference.operations[operation].is_some())
+        is_invariant
+            || self
+                .reference
+                .as_ref()
+                .is_none_or(|reference| reference.operations[operation].is_some())
     }
 
     pub(crate) fn restart(&mut self) {
@@ -156,9 +164,15 @@ impl<'s> Stage<'s> {
         let mut played = self.subject.play(play)?;
         self.calls += play.calls.len();
         if let Some(reference) = &mut self.reference {
-            let theirs = play.calls.iter().map_while(|call| reference.translated(call, &self.survey));
-            let theirs = reference.subject.play(Play { calls: &Vec::from_iter(theirs), look: &[], ..play })?;
-            (played.references, played.is_lost) = (theirs.replies, played.is_lost || theirs.is_lost);
+            let theirs =
+                play.calls.iter().map_while(|call| reference.translated(call, &self.survey));
+            let theirs = reference.subject.play(Play {
+                calls: &Vec::from_iter(theirs),
+                look: &[],
+                ..play
+            })?;
+            (played.references, played.is_lost) =
+                (theirs.replies, played.is_lost || theirs.is_lost);
             played.references.resize(play.calls.len(), Reply::default());
         }
         self.is_lost = (self.is_lost && play.first > 0) || played.is_lost;
@@ -169,8 +183,10 @@ impl<'s> Stage<'s> {
                 *self.denials.entry((call.operation, denial.clone())).or_default() += 1;
             }
             if reply.reached > 0 {
-                let (calls, last) =
-                    (Vec::from_iter(self.live.iter().map(|(call, _)| call.clone())), self.live.len() - 1);
+                let (calls, last) = (
+                    Vec::from_iter(self.live.iter().map(|(call, _)| call.clone())),
+                    self.live.len() - 1,
+                );
                 let (calls, positions) = only(&calls, |at| self.live[at].1 || at == last);
                 self.pioneers.extend(positions[last].map(|last| around(&calls, last).0));
             }
@@ -182,8 +198,11 @@ impl<'s> Stage<'s> {
 impl Reference<'_> {
     /// The arguments of a call in the reference's order, since two versions need not list the same options.
     fn arranged(&self, call: &Call, parameters: &[Parameter]) -> Option<Vec<Argument>> {
-        let (theirs, mut arguments) = (&self.subject.survey().operations[call.operation].parameters, Vec::new());
-        for (at, argument) in call.arguments.iter().enumerate().filter(|(_, own)| **own != Argument::Omitted) {
+        let (theirs, mut arguments) =
+            (&self.subject.survey().operations[call.operation].parameters, Vec::new());
+        for (at, argument) in
+            call.arguments.iter().enumerate().filter(|(_, own)| **own != Argument::Omitted)
+        {
             let at = match &parameters[at].key {
                 None => theirs.get(at).is_none_or(|own| own.key.is_none()).then_some(at)?,
                 key => theirs.iter().position(|own| own.key == *key)?,
@@ -195,17 +214,22 @@ impl Reference<'_> {
     }
 
     fn translated(&self, call: &Call, survey: &Survey) -> Option<Call> {
-        let (mut theirs, mut is_whole) = (Call { operation: self.operations[call.operation]?, ..call.clone() }, true);
+        let (mut theirs, mut is_whole) =
+            (Call { operation: self.operations[call.operation]?, ..call.clone() }, true);
         theirs.arguments = self.arranged(&theirs, &survey.operations[call.operation].parameters)?;
         theirs.change(&mut |argument| {
             if let Argument::Constant(owner, at) = argument {
                 // The source of a member of an enumeration starts with its package, which two versions need not share.
-                let end = |source: &'_ String| source.rsplit('.').next().unwrap_or_default().to_owned();
+                let end =
+                    |source: &'_ String| source.rsplit('.').next().unwrap_or_default().to_owned();
                 let (source, other) = (&survey.types[*owner].constants[*at], self.subject.survey());
                 let found = self.types[*owner].and_then(|owner| {
                     let constants = || other.types[owner].constants.iter();
                     let same = constants().position(|own| own == source);
-                    Some((owner, same.or_else(|| constants().position(|own| end(own) == end(source)))?))
+                    Some((
+                        owner,
+                        same.or_else(|| constants().position(|own| end(own) == end(source)))?,
+                    ))
                 });
                 is_whole &= found.is_some();
                 (*owner, *at) = found.unwrap_or_default();

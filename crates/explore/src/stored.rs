@@ -67,12 +67,17 @@ fn damaged() -> Misfit {
 impl Stored {
     /// None if there is neither a failure nor a stall.
     pub fn of(exploration: &Exploration, survey: &Survey) -> Option<Stored> {
-        let failures = exploration.findings.iter().map(|finding| (finding.case.rule, &finding.case.calls));
+        let failures =
+            exploration.findings.iter().map(|finding| (finding.case.rule, &finding.case.calls));
         // Of the contracts, only that against crashes says anything of a call that does not come back.
-        let stalls = exploration.stalls.iter().map(|stall| (Rule::Call(Contract::Crash), &stall.calls));
+        let stalls =
+            exploration.stalls.iter().map(|stall| (Rule::Call(Contract::Crash), &stall.calls));
         let mut sequences = Vec::new();
         for (rule, calls) in failures.chain(stalls) {
-            sequences.push(StoredCase { rule, calls: calls.iter().map(|call| StoredCall::of(call, survey)).collect() });
+            sequences.push(StoredCase {
+                rule,
+                calls: calls.iter().map(|call| StoredCall::of(call, survey)).collect(),
+            });
         }
         if sequences.is_empty() { None } else { Some(Stored { sequences }) }
     }
@@ -119,7 +124,10 @@ impl StoredCall {
         let parameters = &survey.operations[operation].parameters;
         let mut omitted = parameters.iter().skip(self.arguments.len());
         if self.arguments.len() > parameters.len() || omitted.any(|parameter| !parameter.optional) {
-            return Err(Misfit::Obstacle(format!("{} takes other arguments now", survey.qualified(operation))));
+            return Err(Misfit::Obstacle(format!(
+                "{} takes other arguments now",
+                survey.qualified(operation)
+            )));
         }
         if self.receiver.is_some() != survey.operations[operation].has_receiver() {
             return Err(damaged());
@@ -142,7 +150,9 @@ impl StoredCall {
         let namesakes: Vec<usize> = (0..survey.operations.len()).filter(is_namesake).collect();
         match namesakes[..] {
             [only] => Some(only),
-            _ => namesakes.into_iter().find(|&position| survey.operations[position].signature == self.signature),
+            _ => namesakes
+                .into_iter()
+                .find(|&position| survey.operations[position].signature == self.signature),
         }
     }
 
@@ -153,7 +163,9 @@ impl StoredCall {
                 && survey.playing(CLASS, protocol).next().is_none()
         };
         match self.protocol {
-            Some(Protocol::Invariant) => Misfit::Obstacle(format!("no `--invariant` is `{}`", self.name)),
+            Some(Protocol::Invariant) => {
+                Misfit::Obstacle(format!("no `--invariant` is `{}`", self.name))
+            }
             Some(protocol) if is_given_up(protocol) => Misfit::ContractGone,
             _ => Misfit::Obstacle(format!("there is no `{}` of {}", self.name, self.owner)),
         }
@@ -178,7 +190,10 @@ impl StoredArgument {
             Argument::Slot(slot) => Self::Slot(*slot),
             Argument::Constant(owner, position) => {
                 let owner = &survey.types[*owner];
-                Self::Constant { owner: owner.name.clone(), source: owner.constants[*position].clone() }
+                Self::Constant {
+                    owner: owner.name.clone(),
+                    source: owner.constants[*position].clone(),
+                }
             }
         };
         arguments.iter().map(store).collect()
@@ -210,7 +225,10 @@ impl StoredArgument {
 fn constant(survey: &Survey, owner: &str, source: &str) -> Result<Argument, Misfit> {
     let mut owners = survey.types.iter().enumerate().filter(|(_, surveyed)| surveyed.name == owner);
     let found = owners.find_map(|(owner, surveyed)| {
-        Some(Argument::Constant(owner, surveyed.constants.iter().position(|constant| constant == source)?))
+        Some(Argument::Constant(
+            owner,
+            surveyed.constants.iter().position(|constant| constant == source)?,
+        ))
     });
     found.ok_or_else(|| Misfit::Obstacle(format!("there is no `{source}`")))
 }

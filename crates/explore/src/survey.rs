@@ -140,7 +140,8 @@ impl Type {
     /// Is it made of integers alone?
     pub fn is_integral(&self) -> bool {
         let parts = self.parts();
-        matches!(self, Type::Integer { .. }) || (!parts.is_empty() && parts.into_iter().all(Type::is_integral))
+        matches!(self, Type::Integer { .. })
+            || (!parts.is_empty() && parts.into_iter().all(Type::is_integral))
     }
 
     pub(crate) fn holds_objects(&self) -> bool {
@@ -152,8 +153,12 @@ impl Type {
         match (self, guess) {
             (Type::Any { likely }, _) if likely.is_empty() => *guess == Type::INTEGER,
             (_, Type::One { of }) => of.iter().all(|own| self.expects(own)),
-            (Type::Any { likely: types } | Type::One { of: types }, _) => types.iter().any(|own| own.expects(guess)),
-            _ if self.parts().is_empty() || std::mem::discriminant(self) != std::mem::discriminant(guess) => {
+            (Type::Any { likely: types } | Type::One { of: types }, _) => {
+                types.iter().any(|own| own.expects(guess))
+            }
+            _ if self.parts().is_empty()
+                || std::mem::discriminant(self) != std::mem::discriminant(guess) =>
+            {
                 self == guess
             }
             _ => self.parts().into_iter().zip(guess.parts()).all(|(own, guess)| own.expects(guess)),
@@ -162,7 +167,9 @@ impl Type {
 
     pub(crate) fn suggests_null(&self) -> bool {
         match self {
-            Type::One { of: types } | Type::Any { likely: types } => types.iter().any(Type::suggests_null),
+            Type::One { of: types } | Type::Any { likely: types } => {
+                types.iter().any(Type::suggests_null)
+            }
             other => *other == Type::Null,
         }
     }

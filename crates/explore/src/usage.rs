@@ -44,7 +44,9 @@ fn type_of(view: &Json) -> Type {
         _ => match (view["set"].as_array(), view["map"].as_array()) {
             (Some(items), _) => Type::Set { item: item(items) },
             (_, Some(pairs)) => {
-                let part = |at: usize| Box::new(pairs.first().map_or(Type::ANY, |pair| type_of(&pair[at])));
+                let part = |at: usize| {
+                    Box::new(pairs.first().map_or(Type::ANY, |pair| type_of(&pair[at])))
+                };
                 Type::Map { key: part(0), value: part(1) }
             }
             _ => Type::ANY,
@@ -65,13 +67,21 @@ impl Usage {
         match &reply.outcome {
             Outcome::Returned(view) => {
                 self.returns += 1;
-                self.quiet += usize::from(call.arguments.is_empty() && has_changed.is_some() && !view.is_null());
+                self.quiet += usize::from(
+                    call.arguments.is_empty() && has_changed.is_some() && !view.is_null(),
+                );
                 let positions = call.arguments.iter().enumerate();
-                self.omitted.extend(positions.filter(|(_, own)| **own == Argument::Omitted).map(|(at, _)| at));
+                self.omitted.extend(
+                    positions.filter(|(_, own)| **own == Argument::Omitted).map(|(at, _)| at),
+                );
                 *self.arities.entry(call.arguments.len()).or_default() += 1;
                 *self
                     .results
-                    .entry(reply.r#type.map_or_else(|| type_of(view), |r#type| Type::Object { r#type }))
+                    .entry(
+                        reply
+                            .r#type
+                            .map_or_else(|| type_of(view), |r#type| Type::Object { r#type }),
+                    )
                     .or_default() += 1;
             }
             Outcome::Raised(raised) if is_accepted && !call.arguments.contains(&Argument::Null) => {
@@ -83,7 +93,9 @@ impl Usage {
     }
 
     pub(crate) fn observes(&self, operation: &Operation) -> bool {
-        let is_known = operation.observer || operation.protocol.is_some() || operation.role == crate::Role::Read;
+        let is_known = operation.observer
+            || operation.protocol.is_some()
+            || operation.role == crate::Role::Read;
         let needs_arguments = self.calls >= 2 * QUIET && !self.arities.contains_key(&0);
         operation.could_observe()
             && self.stalls == 0

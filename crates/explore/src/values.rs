@@ -10,7 +10,8 @@ const LARGEST: f64 = 100_000.0;
 const LONGEST_TEXT: usize = 40;
 const REMEMBERED: usize = 24;
 const WORDS: [&str; 6] = ["a", "b", "c", "A", "d", "ab"];
-const PIECES: [&str; 16] = ["", "a", "b", "Z", "0", "1", "2", "10", " ", ".", ",", "-", "_", "=", ":", "é"];
+const PIECES: [&str; 16] =
+    ["", "a", "b", "Z", "0", "1", "2", "10", " ", ".", ",", "-", "_", "=", ":", "é"];
 
 pub(crate) struct Values {
     integers: Vec<i64>,
@@ -24,13 +25,19 @@ pub(crate) struct Values {
 
 /// Could it name a file outside the scratch folder, or another machine?
 fn leads_away(text: &str) -> bool {
-    text.starts_with(['/', '\\', '~']) || text.contains("..") || text.contains("://") || text.contains(":\\")
+    text.starts_with(['/', '\\', '~'])
+        || text.contains("..")
+        || text.contains("://")
+        || text.contains(":\\")
 }
 
 impl Values {
     pub fn new(survey: &Survey) -> Self {
-        let modest = |numbers: &[f64]| numbers.iter().copied().filter(|own| own.abs() <= LARGEST).collect::<Vec<_>>();
-        let strings = survey.strings.iter().filter(|own| own.len() <= LONGEST_TEXT).cloned().collect();
+        let modest = |numbers: &[f64]| {
+            numbers.iter().copied().filter(|own| own.abs() <= LARGEST).collect::<Vec<_>>()
+        };
+        let strings =
+            survey.strings.iter().filter(|own| own.len() <= LONGEST_TEXT).cloned().collect();
         let integers = modest(&survey.integers).into_iter().map(|own| own as i64).collect();
         Values { integers, floats: modest(&survey.floats), strings, seen: Vec::new(), spread: 4 }
     }
@@ -61,12 +68,16 @@ impl Values {
     }
 
     pub fn integer(&self, picker: &mut Picker) -> i64 {
-        if let Some(Argument::Integer(seen)) = self.again(picker, |own| matches!(own, Argument::Integer(_))) {
+        if let Some(Argument::Integer(seen)) =
+            self.again(picker, |own| matches!(own, Argument::Integer(_)))
+        {
             return seen;
         }
         let beside = [0, 0, 1, -1][picker.below(4)];
         match picker.below(20) {
-            0..=2 if !self.integers.is_empty() => self.integers[picker.below(self.integers.len())] + beside,
+            0..=2 if !self.integers.is_empty() => {
+                self.integers[picker.below(self.integers.len())] + beside
+            }
             3 | 4 => -1 - picker.below(self.spread) as i64,
             5 => (4 << picker.below(5)) + beside,
             6 => picker.below(100) as i64,
@@ -87,24 +98,27 @@ impl Values {
     }
 
     pub fn text(&self, picker: &mut Picker) -> String {
-        let piece = |picker: &mut Picker| match picker.one_of(&self.strings).filter(|_| picker.one_in(2)) {
-            Some(own) => own.clone(),
-            None => PIECES[picker.below(PIECES.len())].to_owned(),
-        };
-        let text = match (self.again(picker, |own| matches!(own, Argument::Text(_))), picker.below(10)) {
-            (Some(Argument::Text(seen)), 0) => seen + &piece(picker),
-            (Some(Argument::Text(seen)), _) => seen,
-            (_, 0..=2) => piece(picker),
-            (_, 3) => (0..2 + picker.below(4)).map(|_| piece(picker)).collect(),
-            (_, 4) if picker.one_in(2) => {
-                let separator = piece(picker);
-                Vec::from_iter((0..2 + picker.below(3)).map(|_| picker.below(12).to_string())).join(&separator)
-            }
-            _ => match picker.below(self.spread) {
-                at if at < WORDS.len() => WORDS[at].to_owned(),
-                at => format!("k{at}"),
-            },
-        };
+        let piece =
+            |picker: &mut Picker| match picker.one_of(&self.strings).filter(|_| picker.one_in(2)) {
+                Some(own) => own.clone(),
+                None => PIECES[picker.below(PIECES.len())].to_owned(),
+            };
+        let text =
+            match (self.again(picker, |own| matches!(own, Argument::Text(_))), picker.below(10)) {
+                (Some(Argument::Text(seen)), 0) => seen + &piece(picker),
+                (Some(Argument::Text(seen)), _) => seen,
+                (_, 0..=2) => piece(picker),
+                (_, 3) => (0..2 + picker.below(4)).map(|_| piece(picker)).collect(),
+                (_, 4) if picker.one_in(2) => {
+                    let separator = piece(picker);
+                    Vec::from_iter((0..2 + picker.below(3)).map(|_| picker.below(12).to_string()))
+                        .join(&separator)
+                }
+                _ => match picker.below(self.spread) {
+                    at if at < WORDS.len() => WORDS[at].to_owned(),
+                    at => format!("k{at}"),
+                },
+            };
         if leads_away(&text) { WORDS[0].to_owned() } else { text }
     }
 
@@ -112,7 +126,9 @@ impl Values {
     pub fn near(&self, value: &Argument, picker: &mut Picker) -> Argument {
         let step = [1, 1, -1][picker.below(3)];
         match value {
-            Argument::Integer(own) if picker.one_in(3) => Argument::Integer((own * 2).min(LARGEST as i64)),
+            Argument::Integer(own) if picker.one_in(3) => {
+                Argument::Integer((own * 2).min(LARGEST as i64))
+            }
             Argument::Integer(own) => Argument::Integer(own + step),
             Argument::Float(0) => Argument::float(-0.0),
             Argument::Float(bits) => {

@@ -44,10 +44,16 @@ fn is_atom(spec: &Spec, sort: SortId) -> bool {
 
 /// For each comparison of numbers that a call makes, how far its left side is above its right, in steps. All that are
 /// more than one step apart count alike.
-fn margins(model: &Model, state: &State, call: &Call, is_result: &[bool]) -> Run<Vec<(Span, i128)>> {
+fn margins(
+    model: &Model,
+    state: &State,
+    call: &Call,
+    is_result: &[bool],
+) -> Run<Vec<(Span, i128)>> {
     let mut engine = model.engine();
     engine.probing = true;
-    let open = call.map(|position, value| (is_result.get(position) != Some(&true)).then(|| value.clone()));
+    let open =
+        call.map(|position, value| (is_result.get(position) != Some(&true)).then(|| value.clone()));
     let marks = engine.step(state, &open)?.attempts.into_iter().flat_map(|attempt| attempt.marks);
     let margin = |mark: Mark<Value>| {
         let Mark::Compared { site, sort, left, right } = mark else { return None };
@@ -59,7 +65,12 @@ fn margins(model: &Model, state: &State, call: &Call, is_result: &[bool]) -> Run
 
 impl Detour {
     pub fn new(written_states: Vec<State>) -> Detour {
-        Detour { written_states, given: FxHashMap::default(), chosen_numbers: Vec::new(), last: None }
+        Detour {
+            written_states,
+            given: FxHashMap::default(),
+            chosen_numbers: Vec::new(),
+            last: None,
+        }
     }
 
     /// The ways in which a call fires in the written test. Unless it `is_aside`, a wrong result does not keep it from
@@ -72,7 +83,9 @@ impl Detour {
         let inputs = model.inputs(written.method);
         if firings.is_empty() && !is_aside && inputs < written.arguments.len() {
             let open = written.map(|position, value| (position < inputs).then(|| value.clone()));
-            firings.extend(model.engine().step(&self.written_states[0], &open)?.firings.into_iter().take(1));
+            firings.extend(
+                model.engine().step(&self.written_states[0], &open)?.firings.into_iter().take(1),
+            );
         }
         Ok(firings)
     }
@@ -93,26 +106,41 @@ impl Detour {
     }
 
     /// Notes the values of a call that has been made, and returns whether it has done what it was meant to.
-    pub fn learn(&mut self, spec: &Spec, (actual, has_fired): &(Call, bool), fired: &[AxiomId]) -> bool {
+    pub fn learn(
+        &mut self,
+        spec: &Spec,
+        (actual, has_fired): &(Call, bool),
+        fired: &[AxiomId],
+    ) -> bool {
         let Some(Proposed { written, axioms, has_choice }) = self.last.take() else { return true };
         if !*has_fired || axioms.is_empty() {
             return *has_fired != axioms.is_empty();
         }
         let sorts = &spec.methods[actual.method].parameters;
-        for ((written, actual), &sort) in written.arguments.iter().zip(&actual.arguments).zip(sorts) {
+        for ((written, actual), &sort) in written.arguments.iter().zip(&actual.arguments).zip(sorts)
+        {
             self.pair(spec, sort, written, actual, has_choice);
         }
         fired.first().is_none_or(|&axiom| axioms.contains(&Some(axiom)))
     }
 
     /// A value that the program `has_chosen` takes the place of an earlier one. One that merely follows does not.
-    fn pair(&mut self, spec: &Spec, sort: SortId, written: &Value, actual: &Value, has_chosen: bool) {
+    fn pair(
+        &mut self,
+        spec: &Spec,
+        sort: SortId,
+        written: &Value,
+        actual: &Value,
+        has_chosen: bool,
+    ) {
         if is_atom(spec, sort) {
             let key = (sort, written.clone());
             if written != actual && (has_chosen || !self.given.contains_key(&key)) {
                 self.given.insert(key, actual.clone());
             }
-            if let (true, Some(written), Some(actual)) = (has_chosen, written.as_i128(), actual.as_i128()) {
+            if let (true, Some(written), Some(actual)) =
+                (has_chosen, written.as_i128(), actual.as_i128())
+            {
                 self.chosen_numbers.insert(0, (sort, written, actual));
                 self.chosen_numbers.truncate(ANCHORS);
             }
@@ -136,12 +164,16 @@ impl Detour {
         let is_keyed = matches!(spec.sorts[sort].role, Some(Role::Set | Role::Map));
         match written.as_construction() {
             Some((generator, parts))
-                if !is_keyed && !parts.is_empty() && spec.functions[generator].equations.is_empty() =>
+                if !is_keyed
+                    && !parts.is_empty()
+                    && spec.functions[generator].equations.is_empty() =>
             {
                 let parts = parts.iter().zip(&spec.functions[generator].arguments);
                 Value::construct(
                     generator,
-                    parts.map(|(part, &sort)| deep(|| self.translated(spec, sort, part))).collect::<Vec<_>>(),
+                    parts
+                        .map(|(part, &sort)| deep(|| self.translated(spec, sort, part)))
+                        .collect::<Vec<_>>(),
                 )
             }
             _ => written.clone(),
@@ -152,9 +184,12 @@ impl Detour {
     /// equal a ticket may be an amount.
     fn readings(&self, spec: &Spec, written: &Call, is_result: &[bool]) -> Vec<Call> {
         let sorts = &spec.methods[written.method].parameters;
-        let translated = written.map(|position, value| self.translated(spec, sorts[position], value));
-        let differs = |&position: &usize| translated.arguments[position] != written.arguments[position];
-        let inputs = (0..sorts.len()).filter(|&position| !is_result.get(position).is_some_and(|&is_result| is_result));
+        let translated =
+            written.map(|position, value| self.translated(spec, sorts[position], value));
+        let differs =
+            |&position: &usize| translated.arguments[position] != written.arguments[position];
+        let inputs = (0..sorts.len())
+            .filter(|&position| !is_result.get(position).is_some_and(|&is_result| is_result));
         let mut readings = vec![translated.clone()];
         for position in inputs.filter(differs).take(VARIED_INPUTS) {
             for mut reading in readings.clone() {
@@ -169,12 +204,18 @@ impl Detour {
     fn shifted_readings(&self, model: &Model, reading: &Call, is_result: &[bool]) -> Vec<Call> {
         let sorts = &model.spec.methods[reading.method].parameters;
         let mut readings = Vec::new();
-        for &(sort, written, actual) in self.chosen_numbers.iter().filter(|(_, written, actual)| written != actual) {
-            let inputs = (0..sorts.len()).filter(|&at| sorts[at] == sort && is_result.get(at) != Some(&true));
+        for &(sort, written, actual) in
+            self.chosen_numbers.iter().filter(|(_, written, actual)| written != actual)
+        {
+            let inputs = (0..sorts.len())
+                .filter(|&at| sorts[at] == sort && is_result.get(at) != Some(&true));
             for position in inputs.take(VARIED_INPUTS) {
                 let number = reading.arguments[position].as_i128();
-                let shifted = number.and_then(|number| number.checked_add(actual.checked_sub(written)?));
-                if let Some(shifted) = shifted.filter(|&shifted| model.range(sort).contains(shifted)) {
+                let shifted =
+                    number.and_then(|number| number.checked_add(actual.checked_sub(written)?));
+                if let Some(shifted) =
+                    shifted.filter(|&shifted| model.range(sort).contains(shifted))
+                {
                     let mut moved = reading.clone();
                     moved.arguments[position] = Value::number(shifted);
                     readings.push(moved);
@@ -192,9 +233,12 @@ impl Detour {
         written: &Call,
         best: &Expectation,
     ) -> Run<Option<(Call, Expectation)>> {
-        let (model, is_result) = (judge.model(), calling.results(written.method).unwrap_or_default());
+        let (model, is_result) =
+            (judge.model(), calling.results(written.method).unwrap_or_default());
         let readings = self.shifted_readings(model, written, is_result);
-        let (Some(state), false) = (best.allowed.before.first(), readings.is_empty()) else { return Ok(None) };
+        let (Some(state), false) = (best.allowed.before.first(), readings.is_empty()) else {
+            return Ok(None);
+        };
         let meant = margins(model, &self.written_states[0], written, is_result)?;
         if margins(model, state, &best.written, is_result)? == meant {
             return Ok(None);
@@ -211,21 +255,33 @@ impl Detour {
     }
 
     /// The reading of a line that comes nearest to what it was meant to do, and whether it can do that.
-    pub fn expect(&mut self, judge: &Judge, calling: &dyn Calling, line: Line) -> Run<(Option<Expectation>, bool)> {
+    pub fn expect(
+        &mut self,
+        judge: &Judge,
+        calling: &dyn Calling,
+        line: Line,
+    ) -> Run<(Option<Expectation>, bool)> {
         let (model, written) = (judge.model(), line.call);
         let meaning = self.meaning(model, written, line.aside)?;
         // How well a reading fits: whether it can do what was meant, and whether with the very results.
         let fit = |reading: &Call, expectation: &Expectation| {
             let allowed = &expectation.allowed;
-            let is_meant = |firing: &&Firing| meaning.iter().any(|meant| meant.fired.first() == firing.fired.first());
+            let is_meant = |firing: &&Firing| {
+                meaning.iter().any(|meant| meant.fired.first() == firing.fired.first())
+            };
             let mut firings = allowed.firings.iter().filter(is_meant).peekable();
             match meaning.is_empty() {
                 true => (!allowed.refusing.is_empty(), true),
-                false => (firings.peek().is_some(), firings.any(|firing| firing.arguments == reading.arguments)),
+                false => (
+                    firings.peek().is_some(),
+                    firings.any(|firing| firing.arguments == reading.arguments),
+                ),
             }
         };
         let (mut best, mut best_fit) = (None, (false, false));
-        for reading in self.readings(model.spec, written, calling.results(written.method).unwrap_or_default()) {
+        for reading in
+            self.readings(model.spec, written, calling.results(written.method).unwrap_or_default())
+        {
             let Some(call) = judge.open(calling, &reading) else { continue };
             let Some(expectation) = judge.expect(calling, &reading, call)? else { continue };
             let reading_fit = fit(&reading, &expectation);
@@ -239,7 +295,8 @@ impl Detour {
         let Some(mut expectation) = best else {
             return Ok((None, meaning.is_empty() || calling.results(written.method).is_none()));
         };
-        if let Some((reading, shifted)) = self.on_same_boundaries(judge, calling, written, &expectation)?
+        if let Some((reading, shifted)) =
+            self.on_same_boundaries(judge, calling, written, &expectation)?
             && fit(&reading, &shifted).0
         {
             (expectation, best_fit.0) = (shifted, true);

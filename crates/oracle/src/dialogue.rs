@@ -67,7 +67,12 @@ impl<'a, S: Subject> Dialogue<'a, S> {
 
     /// Runs between the set-up and the tear-down. While the replies are those of `skim`, the tester is not needed. With
     /// `isolated`, nothing of earlier runs is left.
-    pub fn run(mut self, tester: &mut dyn Tester, skim: Option<Skim>, isolated: bool) -> Result<Trace, Diagnostic> {
+    pub fn run(
+        mut self,
+        tester: &mut dyn Tester,
+        skim: Option<Skim>,
+        isolated: bool,
+    ) -> Result<Trace, Diagnostic> {
         self.subject.begin(isolated)?;
         let ending = match skim.map_or(Ok(false), |skim| self.skim(skim)) {
             Ok(true) => Ok(Ending::Passed),
@@ -87,7 +92,12 @@ impl<'a, S: Subject> Dialogue<'a, S> {
     }
 
     /// Judges a run that has been made already, and whose objects are gone.
-    pub fn review(mut self, tester: &mut dyn Tester, skim: Skim, replies: Vec<Answer>) -> Result<Trace, Diagnostic> {
+    pub fn review(
+        mut self,
+        tester: &mut dyn Tester,
+        skim: Skim,
+        replies: Vec<Answer>,
+    ) -> Result<Trace, Diagnostic> {
         (self.early, self.is_over) = (skim.calls.into_iter().zip(replies).collect(), true);
         let ending = self.follow(tester)?;
         Ok(self.trace(ending))
@@ -104,11 +114,14 @@ impl<'a, S: Subject> Dialogue<'a, S> {
     /// Makes foreseen calls for as long as each reply is the expected one, and returns whether all were. If not, the
     /// replies are left to be judged.
     fn skim(&mut self, skim: Skim) -> Result<bool, Diagnostic> {
-        let (mut replies, mut is_plain) = (Vec::with_capacity(skim.calls.len()), skim.calls.len() <= self.allowance);
+        let (mut replies, mut is_plain) =
+            (Vec::with_capacity(skim.calls.len()), skim.calls.len() <= self.allowance);
         while is_plain && replies.len() < skim.calls.len() {
             let (start, rest) = (replies.len(), &skim.calls[replies.len()..]);
             let most = rest.iter().take(self.subject.batch()).skip(1);
-            let count = 1 + most.take_while(|call| !rests_on_assumption(self.model.spec, call.method)).count();
+            let count = 1 + most
+                .take_while(|call| !rests_on_assumption(self.model.spec, call.method))
+                .count();
             replies.extend(self.subject.perform(&rest[..count])?);
             is_plain = skim.expects(self.model, start, &replies[start..])
                 && (replies.len() == skim.calls.len() || !(self.must_stop)(self.subject));
@@ -119,7 +132,12 @@ impl<'a, S: Subject> Dialogue<'a, S> {
             return Ok(false);
         }
         for ((call, reply), (written, fires)) in answered.zip(skim.events) {
-            self.made.push(Made { call, reply: reply?, event: (written.clone(), fires), fired: Vec::new() });
+            self.made.push(Made {
+                call,
+                reply: reply?,
+                event: (written.clone(), fires),
+                fired: Vec::new(),
+            });
         }
         Ok(true)
     }
@@ -128,8 +146,8 @@ impl<'a, S: Subject> Dialogue<'a, S> {
     fn perform(&mut self, calls: &[OpenCall]) -> Result<Vec<Answer>, Diagnostic> {
         let early = self.early.drain(..calls.len().min(self.early.len()));
         let mut replies: Vec<_> = early.map(|(_, reply)| reply).collect();
-        let has_stopped =
-            self.is_over || matches!(replies.last(), Some(Err(_) | Ok(Reply::Crashed(_) | Reply::TimedOut)));
+        let has_stopped = self.is_over
+            || matches!(replies.last(), Some(Err(_) | Ok(Reply::Crashed(_) | Reply::TimedOut)));
         if replies.len() < calls.len() && !has_stopped {
             replies.extend(self.subject.perform(&calls[replies.len()..])?);
         }
@@ -140,17 +158,26 @@ impl<'a, S: Subject> Dialogue<'a, S> {
     /// the batch are still to be judged.
     fn fill(&mut self, batch: &mut Batch, judge: &mut Judge, tester: &mut dyn Tester) -> Run<()> {
         while batch.expectations.len() < self.subject.batch() {
-            let proposed = batch.held.take().map_or_else(|| tester.propose(judge, self.subject), |held| Ok(Some(held)));
+            let proposed = batch
+                .held
+                .take()
+                .map_or_else(|| tester.propose(judge, self.subject), |held| Ok(Some(held)));
             let Some(expectation) = proposed? else {
                 batch.is_last = true;
                 break;
             };
             if self.allowance == 0 || judge.situation().state_count() > TRACKED {
-                self.depart(if self.allowance == 0 { Course::Unfinished } else { Course::CutShort });
+                self.depart(if self.allowance == 0 {
+                    Course::Unfinished
+                } else {
+                    Course::CutShort
+                });
                 batch.is_last = true;
                 break;
             }
-            if !batch.expectations.is_empty() && rests_on_assumption(self.model.spec, expectation.call.method) {
+            if !batch.expectations.is_empty()
+                && rests_on_assumption(self.model.spec, expectation.call.method)
+            {
                 batch.held = Some(expectation);
                 break;
             }
@@ -167,8 +194,13 @@ impl<'a, S: Subject> Dialogue<'a, S> {
     }
 
     /// Makes and judges the calls of a batch. Returns how the run has ended, if it has.
-    fn exchange(&mut self, judge: &mut Judge, expectations: Vec<Expectation>) -> Result<Option<Ending>, Diagnostic> {
-        let calls: Vec<OpenCall> = expectations.iter().map(|expected| judge.to_program(&expected.call)).collect();
+    fn exchange(
+        &mut self,
+        judge: &mut Judge,
+        expectations: Vec<Expectation>,
+    ) -> Result<Option<Ending>, Diagnostic> {
+        let calls: Vec<OpenCall> =
+            expectations.iter().map(|expected| judge.to_program(&expected.call)).collect();
         // No reply is ever put down to another call than its own.
         if calls.iter().zip(&self.early).any(|(call, (made, _))| call != made) {
             self.depart(Course::Diverted);
@@ -205,7 +237,9 @@ impl<'a, S: Subject> Dialogue<'a, S> {
                 break Ending::Passed;
             }
             let filled = self.fill(&mut batch, &mut judge, tester);
-            if let Some(ending) = self.exchange(&mut judge, std::mem::take(&mut batch.expectations))? {
+            if let Some(ending) =
+                self.exchange(&mut judge, std::mem::take(&mut batch.expectations))?
+            {
                 break ending;
             }
             if let Err(stop) = filled {

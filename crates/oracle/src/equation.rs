@@ -54,10 +54,20 @@ impl<S: Subject> Evaluator<'_, S> {
         let (pending, mut result) = (std::mem::take(&mut self.pending), None);
         for batch in pending.chunks(self.subject.batch()) {
             let calls: Vec<_> = batch.iter().map(|(call, _)| call.clone()).collect();
-            for ((call, term), reply) in batch.iter().zip(self.subject.perform(&calls).map_err(Halt::SetUp)?) {
+            for ((call, term), reply) in
+                batch.iter().zip(self.subject.perform(&calls).map_err(Halt::SetUp)?)
+            {
                 let reply = reply.map_err(Halt::SetUp)?;
-                let event = (Call { object: call.object, method: call.method, arguments: Vec::new() }, true);
-                self.made.push(Made { call: call.clone(), reply: reply.clone(), event, fired: Vec::new() });
+                let event = (
+                    Call { object: call.object, method: call.method, arguments: Vec::new() },
+                    true,
+                );
+                self.made.push(Made {
+                    call: call.clone(),
+                    reply: reply.clone(),
+                    event,
+                    fired: Vec::new(),
+                });
                 let is_listed = match reply {
                     Reply::Returned(results) => {
                         result = results.into_iter().next();
@@ -69,12 +79,23 @@ impl<S: Subject> Evaluator<'_, S> {
                     Reply::Raised(ref exception) => exception.listed,
                     Reply::Unfit(_) => false,
                 };
-                self.owed = self.model.value_of(term).ok().flatten().map(|value| constant(term.sort, value));
+                self.owed = self
+                    .model
+                    .value_of(term)
+                    .ok()
+                    .flatten()
+                    .map(|value| constant(term.sort, value));
                 return Err(match (&self.owed, reply) {
                     (Some(_), Reply::Unfit(_)) => Halt::Over(failed(Fault::WrongResult)),
-                    (Some(_), _) => Halt::Over(failed(if is_listed { Fault::Refused } else { Fault::Raised })),
-                    (None, Reply::Unfit(_)) if self.may_have_any_form(term) => Halt::Over(self.stuck(term)),
-                    (None, Reply::Unfit(_)) if self.must_have_value(term) => Halt::Over(failed(Fault::WrongResult)),
+                    (Some(_), _) => {
+                        Halt::Over(failed(if is_listed { Fault::Refused } else { Fault::Raised }))
+                    }
+                    (None, Reply::Unfit(_)) if self.may_have_any_form(term) => {
+                        Halt::Over(self.stuck(term))
+                    }
+                    (None, Reply::Unfit(_)) if self.must_have_value(term) => {
+                        Halt::Over(failed(Fault::WrongResult))
+                    }
                     (None, _) => Halt::Undefined { is_listed },
                 });
             }
@@ -94,7 +115,10 @@ impl<S: Subject> Evaluator<'_, S> {
     }
 
     fn stuck(&self, term: &Term) -> Ending {
-        Ending::Unresolved(Box::new(Stop::Stuck { application: self.model.spec.show_term(term), span: term.span }))
+        Ending::Unresolved(Box::new(Stop::Stuck {
+            application: self.model.spec.show_term(term),
+            span: term.span,
+        }))
     }
 
     fn call(
@@ -118,7 +142,8 @@ impl<S: Subject> Evaluator<'_, S> {
             return Ok(Value::Object(object));
         }
         let result = self.settle()?.ok_or_else(|| Halt::Over(self.stuck(term)))?;
-        let exact = self.model.value_of(term).ok().flatten().filter(|_| self.model.tolerance() > 0.0);
+        let exact =
+            self.model.value_of(term).ok().flatten().filter(|_| self.model.tolerance() > 0.0);
         Ok(self.model.snapped(term.sort, &result, exact.iter()))
     }
 
@@ -139,7 +164,8 @@ impl<S: Subject> Evaluator<'_, S> {
             Head::Constant(value) => return Ok(value.clone()),
             Head::Defined => return Ok(spec.truth(self.defined(&term.arguments[0])?.is_some())),
             Head::If => {
-                let branch = if self.value(&term.arguments[0])? == spec.truth(true) { 1 } else { 2 };
+                let branch =
+                    if self.value(&term.arguments[0])? == spec.truth(true) { 1 } else { 2 };
                 return deep(|| self.value(&term.arguments[branch]));
             }
             _ => {
@@ -152,32 +178,50 @@ impl<S: Subject> Evaluator<'_, S> {
             .class_for(term.arguments.first().map_or(term.sort, |first| first.sort))
             .and_then(|class| spec.comparison(class, Purpose::Equality));
         match (method.zip(term.function()), own_equality, &term.head) {
-            (Some((method, function)), ..) => self.call(method, arguments, spec.receiver_of(function), term),
+            (Some((method, function)), ..) => {
+                self.call(method, arguments, spec.receiver_of(function), term)
+            }
             (_, Some(equality), Head::Equal(_) | Head::Differ(_)) => {
                 let are_equal = self.call(equality, arguments, Some(0), term)? == spec.truth(true);
                 Ok(spec.truth(are_equal == matches!(term.head, Head::Equal(_))))
             }
             _ => {
-                let arguments = term.arguments.iter().zip(arguments).map(|(part, value)| constant(part.sort, value));
-                let applied = Term { head: term.head.clone(), arguments: arguments.collect(), ..*term };
-                let value = self.model.value_of(&applied).map_err(|stop| Halt::Over(Ending::Unresolved(stop)))?;
+                let arguments = term
+                    .arguments
+                    .iter()
+                    .zip(arguments)
+                    .map(|(part, value)| constant(part.sort, value));
+                let applied =
+                    Term { head: term.head.clone(), arguments: arguments.collect(), ..*term };
+                let value = self
+                    .model
+                    .value_of(&applied)
+                    .map_err(|stop| Halt::Over(Ending::Unresolved(stop)))?;
                 value.ok_or_else(|| Halt::Over(self.stuck(term)))
             }
         }
     }
 
     /// Judges one observation. `sides` gets the values of an equation's.
-    fn judge(&mut self, claim: &Term, sides: &mut Vec<Option<Value>>) -> Result<Option<Fault>, Halt> {
+    fn judge(
+        &mut self,
+        claim: &Term,
+        sides: &mut Vec<Option<Value>>,
+    ) -> Result<Option<Fault>, Halt> {
         let spec = self.model.spec;
         if let Some(term) = undefined_in(spec, claim) {
             return match self.value(term).and_then(|_| self.settle()) {
                 Ok(_) => Ok(Some(Fault::Accepted)),
-                Err(Halt::Undefined { is_listed }) => Ok((!is_listed).then_some(Fault::WrongRefusal)),
+                Err(Halt::Undefined { is_listed }) => {
+                    Ok((!is_listed).then_some(Fault::WrongRefusal))
+                }
                 Err(halt) => Err(halt),
             };
         }
         let Head::Equal(sort) = claim.head else {
-            return Ok((self.defined(claim)? != Some(spec.truth(true))).then_some(Fault::WrongResult));
+            return Ok(
+                (self.defined(claim)? != Some(spec.truth(true))).then_some(Fault::WrongResult)
+            );
         };
         for side in &claim.arguments {
             sides.push(self.defined(side)?);
@@ -185,10 +229,15 @@ impl<S: Subject> Evaluator<'_, S> {
         let agree = match &sides[..] {
             [Some(left), Some(right)] => {
                 let left = self.model.snapped(sort, left, std::iter::once(right));
-                self.model.engine().same(sort, &left, right).map_err(|stop| Halt::Over(Ending::Unresolved(stop)))?
+                self.model
+                    .engine()
+                    .same(sort, &left, right)
+                    .map_err(|stop| Halt::Over(Ending::Unresolved(stop)))?
             }
             // A predicate is false of what is undefined.
-            _ if sort == spec.boolean => sides.iter().flatten().all(|value| *value == spec.truth(false)),
+            _ if sort == spec.boolean => {
+                sides.iter().flatten().all(|value| *value == spec.truth(false))
+            }
             _ => sides[0] == sides[1],
         };
         Ok((!agree).then_some(Fault::WrongResult))
@@ -205,13 +254,15 @@ pub fn run<S: Subject>(
 ) -> Result<(Trace, usize), Diagnostic> {
     subject.begin(isolated)?;
     let objects = model.spec.objects.count() as u32;
-    let mut evaluator = Evaluator { model, subject, pending: Vec::new(), made: Vec::new(), objects, owed: None };
+    let mut evaluator =
+        Evaluator { model, subject, pending: Vec::new(), made: Vec::new(), objects, owed: None };
     let (mut calls, mut diverted, mut sides, mut context) = (0, false, Vec::new(), 0);
     let mut follow = || {
         let observations = model.bounded_observations(instance);
         diverted = observations.is_empty();
         for premise in &instance.premises {
-            diverted = diverted || evaluator.defined(&instance.ground(premise))? != Some(model.spec.truth(true));
+            diverted = diverted
+                || evaluator.defined(&instance.ground(premise))? != Some(model.spec.truth(true));
         }
         let settled = evaluator.made.len();
         for (at, claim) in observations.into_iter().take_while(|_| !diverted) {
@@ -234,7 +285,11 @@ pub fn run<S: Subject>(
         Ending::Passed => ended.map(|()| None)?,
         _ => {
             let contexts = instance.contexts.get(context).cloned().into_iter().collect();
-            Some(Box::new(Observed { instance: Instance { contexts, ..instance.clone() }, sides, owed }))
+            Some(Box::new(Observed {
+                instance: Instance { contexts, ..instance.clone() },
+                sides,
+                owed,
+            }))
         }
     };
     calls += made.len();
@@ -253,7 +308,14 @@ pub fn in_place<'t, S: Subject>(
     for term in terms {
         subject.begin(false)?;
         let objects = model.spec.objects.count() as u32;
-        let mut evaluator = Evaluator { model, subject, pending: Vec::new(), made: Vec::new(), objects, owed: None };
+        let mut evaluator = Evaluator {
+            model,
+            subject,
+            pending: Vec::new(),
+            made: Vec::new(),
+            objects,
+            owed: None,
+        };
         // Whatever else goes wrong shows again in the run itself.
         _ = evaluator.defined(term);
         let last = evaluator.made.pop().filter(|made| matches!(made.reply, Reply::Declined(_)));

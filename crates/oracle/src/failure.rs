@@ -48,7 +48,16 @@ impl Failure {
         };
         let Ending::Failed(fault, allowed) = trace.ending.clone() else { return None };
         tests.sort_unstable();
-        Some(Failure { trace, fault, allowed: *allowed, tests, flaky, shared: false, traceback, printed })
+        Some(Failure {
+            trace,
+            fault,
+            allowed: *allowed,
+            tests,
+            flaky,
+            shared: false,
+            traceback,
+            printed,
+        })
     }
 }
 
@@ -62,12 +71,16 @@ pub(crate) enum Symptom {
 }
 
 pub(crate) fn symptom(trace: &Trace) -> Option<Symptom> {
-    let (Ending::Failed(fault, _), Some(last)) = (&trace.ending, trace.made.last()) else { return None };
+    let (Ending::Failed(fault, _), Some(last)) = (&trace.ending, trace.made.last()) else {
+        return None;
+    };
     Some(match (&trace.observed, &last.reply) {
         (Some(observed), _) if observed.owed.is_none() && *fault != Fault::Crashed => {
             Symptom::Claim(observed.instance.origin, *fault)
         }
-        (_, Reply::Raised(exception)) => Symptom::Call(last.call.method, *fault, exception.name.clone()),
+        (_, Reply::Raised(exception)) => {
+            Symptom::Call(last.call.method, *fault, exception.name.clone())
+        }
         _ => Symptom::Call(last.call.method, *fault, String::new()),
     })
 }
@@ -92,8 +105,11 @@ pub fn failures<S: Subject>(
     options: RunOptions,
 ) -> Vec<Failure> {
     failed.sort_by_key(|(test, trace)| (trace.made.len(), *test));
-    let (causes, mut unexplained) =
-        if options.shrink { causes::find(model, subject, failed, options.repeat) } else { (Vec::new(), failed) };
+    let (causes, mut unexplained) = if options.shrink {
+        causes::find(model, subject, failed, options.repeat)
+    } else {
+        (Vec::new(), failed)
+    };
     let mut failures = Vec::new();
     for cause in causes {
         match repeat(model, subject, &cause.shortest, options.repeat) {
@@ -130,9 +146,11 @@ fn by_symptom(mut failed: Vec<Failed>) -> Vec<(Trace, Vec<usize>)> {
         }
     }
     // A wrong normal form follows from a broken axiom, which says more.
-    let is_of_axiom = |(trace, _): &(Trace, _)| matches!(symptom(trace), Some(Symptom::Claim(Some(_), _)));
+    let is_of_axiom =
+        |(trace, _): &(Trace, _)| matches!(symptom(trace), Some(Symptom::Claim(Some(_), _)));
     if groups.iter().any(is_of_axiom) {
-        let normal_forms = groups.extract_if(.., |(trace, _)| matches!(symptom(trace), Some(Symptom::Claim(None, _))));
+        let normal_forms = groups
+            .extract_if(.., |(trace, _)| matches!(symptom(trace), Some(Symptom::Claim(None, _))));
         let their_tests: Vec<usize> = normal_forms.flat_map(|(_, tests)| tests).collect();
         if let Some((_, tests)) = groups.iter_mut().find(|group| is_of_axiom(group)) {
             tests.extend(their_tests);
@@ -152,7 +170,10 @@ fn explain_flaky<S: Subject>(
     if failures.iter().any(|failure| failure.flaky)
         && let Some(trace) = history.reproduce(model, subject)
     {
-        let tests = failures.extract_if(.., |failure| failure.flaky).flat_map(|failure| failure.tests).collect();
+        let tests = failures
+            .extract_if(.., |failure| failure.flaky)
+            .flat_map(|failure| failure.tests)
+            .collect();
         let failure = Failure::of(trace.clone(), tests, repeat(model, subject, &trace, 1));
         failures.extend(failure.map(|failure| Failure { shared: true, flaky: false, ..failure }));
     }
@@ -160,7 +181,10 @@ fn explain_flaky<S: Subject>(
         return;
     }
     // Calls that fail only now and then are still easier to read when they are few.
-    for failure in failures.iter_mut().filter(|failure| failure.flaky && failure.trace.observed.is_none()).take(SHRUNK)
+    for failure in failures
+        .iter_mut()
+        .filter(|failure| failure.flaky && failure.trace.observed.is_none())
+        .take(SHRUNK)
     {
         let mut replayer = Replayer::new(model, subject, false, options.repeat);
         let shorter = Shrinker::new(&mut replayer, failure.trace.clone()).shrink();
@@ -178,12 +202,15 @@ fn repeat<S: Subject>(model: &Model, subject: &mut S, trace: &Trace, tries: usiz
         }
         subject.watch();
         let again = match &trace.observed {
-            Some(observed) => equation::run(model, subject, &observed.instance, attempt == 0).map(|(again, _)| again),
+            Some(observed) => equation::run(model, subject, &observed.instance, attempt == 0)
+                .map(|(again, _)| again),
             None => replay(model, subject, &calls_of(trace), &trace.names, attempt == 0),
         };
         let evidence = subject.evidence();
         match again {
-            Ok(again) if symptom(&again) == symptom(trace) => return Repetition::Alike(Box::new(again), evidence),
+            Ok(again) if symptom(&again) == symptom(trace) => {
+                return Repetition::Alike(Box::new(again), evidence);
+            }
             Ok(_) if !subject.is_past_grace() => {}
             _ => return Repetition::Unknown,
         }
@@ -192,12 +219,21 @@ fn repeat<S: Subject>(model: &Model, subject: &mut S, trace: &Trace, tries: usiz
 }
 
 /// A shorter form of a failure, with the same symptom, unless none repeats in a new process.
-fn shortened<S: Subject>(model: &Model, subject: &mut S, failure: &Trace, tries: usize) -> Option<(Trace, Repetition)> {
+fn shortened<S: Subject>(
+    model: &Model,
+    subject: &mut S,
+    failure: &Trace,
+    tries: usize,
+) -> Option<(Trace, Repetition)> {
     // One candidate can leave something behind for the next. Only then is each worth a process of its own.
     for is_isolated in [false, true] {
         let best = match failure.observed {
             Some(_) => equation::shrink::shrink(model, subject, failure.clone(), is_isolated),
-            None => Shrinker::new(&mut Replayer::new(model, subject, is_isolated, tries), failure.clone()).shrink(),
+            None => Shrinker::new(
+                &mut Replayer::new(model, subject, is_isolated, tries),
+                failure.clone(),
+            )
+            .shrink(),
         };
         if failure.observed.is_none() && calls_of(&best) == calls_of(failure) {
             continue;

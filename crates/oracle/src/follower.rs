@@ -63,11 +63,17 @@ impl<'s, 't> Follower<'s, 't> {
     fn is_made_later(&self, position: usize, judge: &Judge, calling: &dyn Calling) -> bool {
         let Some(call) = judge.open(calling, self.script[position].call) else { return false };
         call.arguments.contains(&None)
-            && siblings(self.script, position).any(|line| judge.open(calling, line.call).as_ref() == Some(&call))
+            && siblings(self.script, position)
+                .any(|line| judge.open(calling, line.call).as_ref() == Some(&call))
     }
 
     /// What a line comes to here, and whether that is what the test means by it.
-    fn expect(&mut self, line: Line, judge: &Judge, calling: &dyn Calling) -> Run<(Option<Expectation>, bool)> {
+    fn expect(
+        &mut self,
+        line: Line,
+        judge: &Judge,
+        calling: &dyn Calling,
+    ) -> Run<(Option<Expectation>, bool)> {
         if let Some(detour) = &mut self.detour {
             return detour.expect(judge, calling, line);
         }

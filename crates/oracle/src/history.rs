@@ -37,7 +37,8 @@ impl<'t> History<'t> {
     fn joined(&self, model: &Model, count: usize) -> (Vec<Call>, Vec<String>) {
         let (spec, mut namer, mut calls) = (model.spec, Namer::default(), Vec::new());
         for run in self.runs.iter().skip(self.runs.len().saturating_sub(count)) {
-            let mut renamed: Vec<(ObjectId, ObjectId)> = spec.objects.ids().map(|object| (object, object)).collect();
+            let mut renamed: Vec<(ObjectId, ObjectId)> =
+                spec.objects.ids().map(|object| (object, object)).collect();
             for call in run {
                 let mut rename = |object: ObjectId| {
                     let known = renamed.iter().find(|(old, _)| *old == object).map(|&(_, new)| new);
@@ -47,7 +48,10 @@ impl<'t> History<'t> {
                         new
                     })
                 };
-                calls.push(Call { object: rename(call.object), ..call.map(|_, value| value.map_objects(&mut rename)) });
+                calls.push(Call {
+                    object: rename(call.object),
+                    ..call.map(|_, value| value.map_objects(&mut rename))
+                });
             }
         }
         (calls, namer.names)

@@ -2,7 +2,9 @@
 //!
 //! The judge chooses no call and makes none. It keeps the [`Situation`] that the replies have led to.
 
-use pertinent_semantics::{Call, Firing, Model, Outcome, Run, Situation, State, Stop, is_anonymous};
+use pertinent_semantics::{
+    Call, Firing, Model, Outcome, Run, Situation, State, Stop, is_anonymous,
+};
 use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, Spec, Value};
 use rustc_hash::FxHashSet;
 
@@ -68,13 +70,18 @@ pub struct Judge<'m> {
 /// May an earlier fault have made a call of this method unsafe?
 pub(crate) fn rests_on_assumption(spec: &Spec, method: MethodId) -> bool {
     let method = &spec.methods[method];
-    let calls_others = method.axioms.iter().any(|&axiom| spec.axioms[axiom].synchronisation.is_some());
-    method.has_partial_contract() || (calls_others && spec.methods.iter().any(|other| other.has_partial_contract()))
+    let calls_others =
+        method.axioms.iter().any(|&axiom| spec.axioms[axiom].synchronisation.is_some());
+    method.has_partial_contract()
+        || (calls_others && spec.methods.iter().any(|other| other.has_partial_contract()))
 }
 
 /// Does a firing give a result that is a new object?
 pub(crate) fn hands_out_object(firing: &Firing) -> bool {
-    firing.arguments.iter().any(|value| value.holds_objects() && value.objects().into_iter().any(is_anonymous))
+    firing
+        .arguments
+        .iter()
+        .any(|value| value.holds_objects() && value.objects().into_iter().any(is_anonymous))
 }
 
 pub(crate) fn distinct_states(firings: &[Firing]) -> Vec<State> {
@@ -104,7 +111,15 @@ impl<'m> Judge<'m> {
         let mut situation = Situation::new(model, &[])?;
         situation.namer.names = names.to_vec();
         let (handles, moved, last_fired) = Default::default();
-        Ok(Judge { model, situation, is_exact: true, lists_all_results: false, handles, moved, last_fired })
+        Ok(Judge {
+            model,
+            situation,
+            is_exact: true,
+            lists_all_results: false,
+            handles,
+            moved,
+            last_fired,
+        })
     }
 
     pub fn model(&self) -> &'m Model<'m> {
@@ -130,26 +145,44 @@ impl<'m> Judge<'m> {
         let class = self.situation.state.class_of(call.object);
         let dispatched = class.and_then(|class| self.model.spec.dispatch(class, call.method));
         let mut methods = dispatched.into_iter().chain([call.method]);
-        let (method, results) = methods.find_map(|method| Some((method, calling.results(method)?)))?;
-        let inputs = call.map(|position, value| (!results[position]).then(|| self.handles.current(value)));
+        let (method, results) =
+            methods.find_map(|method| Some((method, calling.results(method)?)))?;
+        let inputs =
+            call.map(|position, value| (!results[position]).then(|| self.handles.current(value)));
         Some(Call { method, ..inputs }).filter(|call| self.has_objects_for(call))
     }
 
     fn has_objects_for(&self, call: &OpenCall) -> bool {
         let creates = self.model.spec.methods[call.method].kind == MethodKind::Creation;
         self.situation.states().all(|state| {
-            let mut passed =
-                call.arguments.iter().flatten().filter(|value| value.holds_objects()).flat_map(Value::objects);
+            let mut passed = call
+                .arguments
+                .iter()
+                .flatten()
+                .filter(|value| value.holds_objects())
+                .flat_map(Value::objects);
             passed.all(|object| state.class_of(object).is_some())
-                && if creates { !state.knows(call.object) } else { state.class_of(call.object).is_some() }
+                && if creates {
+                    !state.knows(call.object)
+                } else {
+                    state.class_of(call.object).is_some()
+                }
         })
     }
 
     /// `None` if the call has no contract in one of the possible states, or the program's language cannot make it.
-    pub fn expect(&self, calling: &dyn Calling, written: &Call, call: OpenCall) -> Run<Option<Expectation>> {
-        let Some(moves) = moves(&call, &calling.passing(call.method), &self.moved) else { return Ok(None) };
+    pub fn expect(
+        &self,
+        calling: &dyn Calling,
+        written: &Call,
+        call: OpenCall,
+    ) -> Run<Option<Expectation>> {
+        let Some(moves) = moves(&call, &calling.passing(call.method), &self.moved) else {
+            return Ok(None);
+        };
         let Some(allowed) = self.allowed(&call)? else { return Ok(None) };
-        let mut involved = allowed.firings.iter().flat_map(|firing| &firing.arguments).flat_map(Value::objects);
+        let mut involved =
+            allowed.firings.iter().flat_map(|firing| &firing.arguments).flat_map(Value::objects);
         if !self.moved.is_empty() && involved.any(|object| self.moved.contains(&object)) {
             let method = &self.model.spec.methods[call.method];
             return Err(Box::new(Stop::Moved { method: method.name.clone(), span: method.span }));
@@ -169,8 +202,10 @@ impl<'m> Judge<'m> {
             let mut engine = self.model.engine();
             engine.choices = SAMPLED_RESULTS;
             let outcome = engine.step(state, call)?;
-            let has_many_results =
-                outcome.firings.iter().any(|firing| firing.arguments != outcome.firings[0].arguments);
+            let has_many_results = outcome
+                .firings
+                .iter()
+                .any(|firing| firing.arguments != outcome.firings[0].arguments);
             if outcome.complete || has_many_results {
                 return Ok(outcome);
             }
@@ -220,7 +255,9 @@ impl<'m> Judge<'m> {
                 (Call { arguments: firing.arguments.clone(), ..*written }, true)
             }
             _ => (
-                call.map(|position, input| input.as_ref().unwrap_or(&written.arguments[position]).clone()),
+                call.map(|position, input| {
+                    input.as_ref().unwrap_or(&written.arguments[position]).clone()
+                }),
                 firing.is_some(),
             ),
         }
@@ -230,18 +267,33 @@ impl<'m> Judge<'m> {
     /// made exact.
     fn completed(&mut self, expectation: &Expectation, results: &mut [Value]) -> Call {
         let (model, Expectation { written, call, allowed, .. }) = (self.model, expectation);
-        let outputs = (0..call.arguments.len()).filter(|&position| call.arguments[position].is_none());
+        let outputs =
+            (0..call.arguments.len()).filter(|&position| call.arguments[position].is_none());
         for (position, value) in outputs.zip(results.iter_mut()) {
             let sort = model.spec.methods[call.method].parameters[position];
-            *value = model.snapped(sort, value, allowed.firings.iter().map(|firing| &firing.arguments[position]));
+            *value = model.snapped(
+                sort,
+                value,
+                allowed.firings.iter().map(|firing| &firing.arguments[position]),
+            );
             if value.holds_objects() {
                 let (namer, meant) = (&mut self.situation.namer, &written.arguments[position]);
-                *value = self.handles.receive(model.spec, &allowed.before[0], namer, (sort, value), meant);
+                *value = self.handles.receive(
+                    model.spec,
+                    &allowed.before[0],
+                    namer,
+                    (sort, value),
+                    meant,
+                );
             }
         }
         let mut results = results.iter();
         call.map(|position, input| {
-            input.as_ref().or_else(|| results.next()).unwrap_or(&written.arguments[position]).clone()
+            input
+                .as_ref()
+                .or_else(|| results.next())
+                .unwrap_or(&written.arguments[position])
+                .clone()
         })
     }
 
@@ -251,7 +303,8 @@ impl<'m> Judge<'m> {
         if expectation.is_foreseen {
             let Some(owed) = allowed.firings.first() else { return Ok(Vec::new()) };
             let sorts = &model.spec.methods[full.method].parameters;
-            for ((actual, expected), &sort) in full.arguments.iter().zip(&owed.arguments).zip(sorts) {
+            for ((actual, expected), &sort) in full.arguments.iter().zip(&owed.arguments).zip(sorts)
+            {
                 if actual != expected && !model.engine().same(sort, actual, expected)? {
                     return Ok(Vec::new());
                 }
@@ -268,22 +321,37 @@ impl<'m> Judge<'m> {
     }
 
     /// What is wrong with a reply that gives no results, if anything is.
-    fn fault_without_results(&self, Expectation { call, allowed, .. }: &Expectation, reply: &Reply) -> Option<Fault> {
+    fn fault_without_results(
+        &self,
+        Expectation { call, allowed, .. }: &Expectation,
+        reply: &Reply,
+    ) -> Option<Fault> {
         let (spec, may_refuse) = (self.model.spec, !allowed.refusing.is_empty());
         match reply {
             Reply::TimedOut => None,
             Reply::Crashed(_) => Some(Fault::Crashed),
-            Reply::Returned(_) | Reply::Unfit(_) if allowed.firings.is_empty() => Some(Fault::Accepted),
+            Reply::Returned(_) | Reply::Unfit(_) if allowed.firings.is_empty() => {
+                Some(Fault::Accepted)
+            }
             Reply::Returned(_) | Reply::Unfit(_) => Some(Fault::WrongResult),
             Reply::Declined(_) if may_refuse => (!allowed.as_listed).then_some(Fault::WrongRefusal),
             Reply::Declined(_) => Some(Fault::Refused),
             Reply::Raised(exception) => {
                 let is_named_in = |refusals: &[AxiomId]| {
-                    let mut names = refusals.iter().filter_map(|&refusal| spec.axioms[refusal].raises.as_ref());
+                    let mut names =
+                        refusals.iter().filter_map(|&refusal| spec.axioms[refusal].raises.as_ref());
                     names.any(|name| exception.matches.contains(name))
                 };
-                match (may_refuse, exception.listed || is_named_in(&spec.methods[call.method].refusals)) {
-                    (true, _) if is_named_in(&allowed.refusals) || (allowed.as_listed && exception.listed) => None,
+                match (
+                    may_refuse,
+                    exception.listed || is_named_in(&spec.methods[call.method].refusals),
+                ) {
+                    (true, _)
+                        if is_named_in(&allowed.refusals)
+                            || (allowed.as_listed && exception.listed) =>
+                    {
+                        None
+                    }
                     (true, _) => Some(Fault::WrongRefusal),
                     (false, true) => Some(Fault::Refused),
                     (false, false) => Some(Fault::Raised),
@@ -301,24 +369,40 @@ impl<'m> Judge<'m> {
             happened = (!firings.is_empty()).then_some(full);
         }
         let allowed = &expectation.allowed;
-        let fault = if happened.is_some() { None } else { self.fault_without_results(&expectation, &reply) };
-        let owed = if fault.is_some() || allowed.refusing.is_empty() { allowed.firings.first() } else { None };
+        let fault = if happened.is_some() {
+            None
+        } else {
+            self.fault_without_results(&expectation, &reply)
+        };
+        let owed = if fault.is_some() || allowed.refusing.is_empty() {
+            allowed.firings.first()
+        } else {
+            None
+        };
         let went_otherwise = !expectation.is_foreseen
-            && happened.as_ref().map_or(!allowed.firings.is_empty(), |full| *full != expectation.written);
+            && happened
+                .as_ref()
+                .map_or(!allowed.firings.is_empty(), |full| *full != expectation.written);
         let (event, fired) = match happened {
             Some(full) => ((full, true), certain_axioms(&firings)),
-            None => {
-                (Judge::owed_event(&expectation, owed), owed.map(|firing| firing.fired.clone()).unwrap_or_default())
-            }
+            None => (
+                Judge::owed_event(&expectation, owed),
+                owed.map(|firing| firing.fired.clone()).unwrap_or_default(),
+            ),
         };
         if !expectation.is_foreseen && fault.is_none() {
-            let states = if firings.is_empty() { allowed.refusing.clone() } else { distinct_states(&firings) };
+            let states = if firings.is_empty() {
+                allowed.refusing.clone()
+            } else {
+                distinct_states(&firings)
+            };
             self.situation.determined = false;
             self.situation.record(self.model.spec, event.0.clone(), event.1, states);
             self.last_fired.clone_from(&fired);
         }
         // With firings missing, only a result that was put to the specification itself is sure to be wrong.
-        let is_certain = allowed.complete || !allowed.firings.is_empty() || matches!(reply, Reply::Returned(_));
+        let is_certain =
+            allowed.complete || !allowed.firings.is_empty() || matches!(reply, Reply::Returned(_));
         let ending = match fault {
             None => (reply == Reply::TimedOut).then_some(Ending::TimedOut),
             Some(fault) if (self.is_exact && is_certain) || fault == Fault::Crashed => {
@@ -326,11 +410,19 @@ impl<'m> Judge<'m> {
             }
             Some(_) => Some(Ending::Unresolved(Box::new(Stop::TooManyChoices))),
         };
-        Ok(Judgement { made: Made { call: expectation.call, reply, event, fired }, ending, went_otherwise })
+        Ok(Judgement {
+            made: Made { call: expectation.call, reply, event, fired },
+            ending,
+            went_otherwise,
+        })
     }
 
     /// Moves on as if the program had returned results that came from the specification. They get the test's names.
-    pub(crate) fn suppose(&mut self, expectation: &Expectation, results: Option<&mut Vec<Value>>) -> Run<()> {
+    pub(crate) fn suppose(
+        &mut self,
+        expectation: &Expectation,
+        results: Option<&mut Vec<Value>>,
+    ) -> Run<()> {
         let (mut event, mut states) = (Judge::owed_event(expectation, None), Vec::new());
         if let Some(results) = results {
             event = (self.completed(expectation, results), true);

@@ -74,7 +74,10 @@ pub trait Subject: Calling {
 
     /// Makes the calls of some tests, each as if between [`Subject::begin`] and [`Subject::end`], with no wait
     /// between them. A test that crashes or hangs is the last to have replies.
-    fn perform_many(&mut self, tests: &[&[Call<Option<Value>>]]) -> Result<Vec<Vec<Answer>>, Diagnostic>;
+    fn perform_many(
+        &mut self,
+        tests: &[&[Call<Option<Value>>]],
+    ) -> Result<Vec<Vec<Answer>>, Diagnostic>;
 
     /// Why a failure of the test in hand might be a fault of the set-up.
     fn doubt(&mut self) -> Option<Diagnostic>;

@@ -22,7 +22,8 @@ impl Played {
     /// As the reply to a call that the test itself has made.
     pub fn reply(self) -> Result<Reply, Diagnostic> {
         let refusal = |matches: Vec<String>| {
-            let (name, message) = (matches.first().map_or("a refusal", String::as_str).to_owned(), String::new());
+            let (name, message) =
+                (matches.first().map_or("a refusal", String::as_str).to_owned(), String::new());
             Reply::Raised(Exception { name, matches, message, listed: true, place: None })
         };
         match self {
@@ -82,7 +83,8 @@ impl<'m> Player<'m> {
         // Where the supplier has a choice, the client should meet each way in time.
         let firing = outcome.firings.swap_remove(self.history.len() % outcome.firings.len());
         self.state = firing.state;
-        let results = firing.arguments.into_iter().zip(&call.arguments).filter(|(_, given)| given.is_none());
+        let results =
+            firing.arguments.into_iter().zip(&call.arguments).filter(|(_, given)| given.is_none());
         Ok(Played::Returned(results.map(|(value, _)| value).collect()))
     }
 }

@@ -24,8 +24,10 @@ pub struct Rehearsed {
 fn likely_results(Expectation { written, call, allowed, .. }: &Expectation) -> Option<Vec<Value>> {
     let is_written = |firing: &&Firing| firing.arguments == written.arguments;
     let firings = || allowed.firings.iter();
-    let chosen =
-        firings().find(is_written).or(firings().find(|firing| hands_out_object(firing))).or(firings().next())?;
+    let chosen = firings()
+        .find(is_written)
+        .or(firings().find(|firing| hands_out_object(firing)))
+        .or(firings().next())?;
     let results = chosen.arguments.iter().zip(&call.arguments).filter(|(_, input)| input.is_none());
     Some(results.map(|(value, _)| value.clone()).collect())
 }
@@ -34,7 +36,8 @@ fn likely_results(Expectation { written, call, allowed, .. }: &Expectation) -> O
 pub fn rehearse(model: &Model, calling: &dyn Calling, test: &Test) -> Run<Vec<Vec<Rehearsed>>> {
     let (mut runs, mut pending) = (Vec::new(), VecDeque::from(scripts(&test.formula)));
     while let Some(script) = pending.pop_front() {
-        let (mut judge, mut follower, mut run) = (Judge::new(model, &test.names)?, Follower::new(&script), Vec::new());
+        let (mut judge, mut follower, mut run) =
+            (Judge::new(model, &test.names)?, Follower::new(&script), Vec::new());
         judge.lists_all_results = true;
         while judge.situation().state_count() <= TRACKED
             && let Some(expectation) = follower.propose(&judge, calling)?
@@ -43,7 +46,12 @@ pub fn rehearse(model: &Model, calling: &dyn Calling, test: &Test) -> Run<Vec<Ve
             let mut results = likely_results(&expectation);
             judge.suppose(&expectation, results.as_mut())?;
             let Some(event) = judge.situation().calls.last().cloned() else { break };
-            run.push(Rehearsed { call: expectation.call, results, allowed: expectation.allowed, event });
+            run.push(Rehearsed {
+                call: expectation.call,
+                results,
+                allowed: expectation.allowed,
+                event,
+            });
             if expectation.spoils {
                 break;
             }

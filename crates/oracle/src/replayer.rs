@@ -39,7 +39,12 @@ pub(crate) struct Replayer<'a, S> {
 }
 
 impl<'a, S: Subject> Replayer<'a, S> {
-    pub(crate) fn new(model: &'a Model<'a>, subject: &'a mut S, is_isolated: bool, tries: usize) -> Self {
+    pub(crate) fn new(
+        model: &'a Model<'a>,
+        subject: &'a mut S,
+        is_isolated: bool,
+        tries: usize,
+    ) -> Self {
         Replayer {
             model,
             subject,
@@ -58,7 +63,9 @@ impl<'a, S: Subject> Replayer<'a, S> {
     /// Gives the next failure a budget of its own, unless that of so many failures has been used up in all.
     pub(crate) fn renew(&mut self, most_failures: usize, most_hangs: usize) -> bool {
         self.limit = self.work + FOR_ONE;
-        self.work < most_failures * FOR_ONE && self.hangs < most_hangs && !self.subject.is_past_grace()
+        self.work < most_failures * FOR_ONE
+            && self.hangs < most_hangs
+            && !self.subject.is_past_grace()
     }
 
     /// Keeps a part of the budget back from a step, for the steps that follow it.

@@ -33,11 +33,21 @@ pub fn scripts(formula: &Formula<Event>) -> Vec<Vec<Line<'_>>> {
     let (mut scripts, mut pending) = (Vec::new(), vec![(Vec::new(), formula)]);
     while let Some((mut script, formula)) = pending.pop() {
         script.extend(formula.events.iter().flat_map(|event| lines(event, false)));
-        let (asides, paths): (Vec<_>, Vec<_>) =
-            formula.branches().iter().partition(|branch| formula.branches().len() > 1 && lone_event(branch).is_some());
-        let prefix: Vec<Line> =
-            if paths.len() > 1 { script.iter().copied().filter(|line| !line.aside).collect() } else { Vec::new() };
-        script.extend(asides.iter().filter_map(|branch| lone_event(branch)).flat_map(|event| lines(event, true)));
+        let (asides, paths): (Vec<_>, Vec<_>) = formula
+            .branches()
+            .iter()
+            .partition(|branch| formula.branches().len() > 1 && lone_event(branch).is_some());
+        let prefix: Vec<Line> = if paths.len() > 1 {
+            script.iter().copied().filter(|line| !line.aside).collect()
+        } else {
+            Vec::new()
+        };
+        script.extend(
+            asides
+                .iter()
+                .filter_map(|branch| lone_event(branch))
+                .flat_map(|event| lines(event, true)),
+        );
         match paths.split_first() {
             Some((first, others)) => {
                 pending.extend(others.iter().rev().map(|&other| (prefix.clone(), other)));
@@ -54,6 +64,11 @@ pub fn scripts(formula: &Formula<Event>) -> Vec<Vec<Line<'_>>> {
 }
 
 /// The later lines that start from the same state as one.
-pub(crate) fn siblings<'s, 't>(script: &'s [Line<'t>], at: usize) -> impl Iterator<Item = &'s Line<'t>> {
-    script[at + 1..].iter().scan(script[at].aside, |more, line| std::mem::replace(more, line.aside).then_some(line))
+pub(crate) fn siblings<'s, 't>(
+    script: &'s [Line<'t>],
+    at: usize,
+) -> impl Iterator<Item = &'s Line<'t>> {
+    script[at + 1..]
+        .iter()
+        .scan(script[at].aside, |more, line| std::mem::replace(more, line.aside).then_some(line))
 }

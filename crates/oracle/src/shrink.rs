@@ -57,11 +57,17 @@ fn inputs(trace: &Trace) -> Vec<Input> {
 }
 
 /// The calls with `simple` for an input, and for every other that has the same sort and value.
-fn replaced_everywhere(model: &Model, calls: &[Call], (call, at): Input, simple: &Value) -> Vec<Call> {
+fn replaced_everywhere(
+    model: &Model,
+    calls: &[Call],
+    (call, at): Input,
+    simple: &Value,
+) -> Vec<Call> {
     let sort_of = |call: &Call, at: usize| model.spec.methods[call.method].parameters[at];
     let old = (sort_of(&calls[call], at), &calls[call].arguments[at]);
-    let replaced =
-        |call: &Call| call.map(|at, value| if (sort_of(call, at), value) == old { simple } else { value }.clone());
+    let replaced = |call: &Call| {
+        call.map(|at, value| if (sort_of(call, at), value) == old { simple } else { value }.clone())
+    };
     calls.iter().map(replaced).collect()
 }
 
@@ -100,7 +106,8 @@ impl<'r, 'a, S: Subject> Shrinker<'r, 'a, S> {
     fn accepts(&mut self, candidate: &[Call]) -> bool {
         match self.replayer.failure(candidate, &self.best.names) {
             Some(trace) if self.may_move || symptom(&trace) == symptom(&self.best) => {
-                let is_progress = self.is_progress(candidate, &trace) && self.former.insert(calls_of(&trace));
+                let is_progress =
+                    self.is_progress(candidate, &trace) && self.former.insert(calls_of(&trace));
                 if is_progress {
                     self.best = trace;
                 }
@@ -123,12 +130,15 @@ impl<'r, 'a, S: Subject> Shrinker<'r, 'a, S> {
         let is_changed = |&position: &Input| input(candidate, position) != input(&best, position);
         let (changed, made): (Vec<Input>, _) =
             (inputs(trace).into_iter().filter(is_changed).collect(), calls_of(trace));
-        !changed.is_empty() && changed.iter().all(|&position| input(&made, position) == input(candidate, position))
+        !changed.is_empty()
+            && changed.iter().all(|&position| input(&made, position) == input(candidate, position))
     }
 
     fn take_first(&mut self, candidates: fn(&Model, &Trace) -> Vec<Vec<Call>>) -> bool {
         !self.replayer.is_spent()
-            && candidates(self.replayer.model, &self.best).iter().any(|candidate| self.accepts(candidate))
+            && candidates(self.replayer.model, &self.best)
+                .iter()
+                .any(|candidate| self.accepts(candidate))
     }
 
     /// Drops all the calls of a method at once, and all the refused calls. Most of a long walk goes in these few runs.
@@ -156,7 +166,8 @@ impl<'r, 'a, S: Subject> Shrinker<'r, 'a, S> {
 
     fn drop_windows(&mut self) -> bool {
         let before = self.best.made.len();
-        let halves = std::iter::successors(Some(before / 2), |&size| Some(size / 2)).take_while(|&size| size > SLIDING);
+        let halves = std::iter::successors(Some(before / 2), |&size| Some(size / 2))
+            .take_while(|&size| size > SLIDING);
         for size in halves.chain((1..=SLIDING).rev()) {
             // From the end, since later calls may need earlier ones. The failing call stays.
             let mut end = self.best.made.len() - 1;
@@ -185,7 +196,9 @@ impl<'r, 'a, S: Subject> Shrinker<'r, 'a, S> {
 
     fn simplify(&mut self, (call, at): Input) -> bool {
         let (model, calls) = (self.replayer.model, calls_of(&self.best));
-        let Some(Some(value)) = self.best.made.get(call).and_then(|made| made.call.arguments.get(at)) else {
+        let Some(Some(value)) =
+            self.best.made.get(call).and_then(|made| made.call.arguments.get(at))
+        else {
             return false;
         };
         for simple in simpler(model, model.spec.methods[calls[call].method].parameters[at], value) {
@@ -206,7 +219,9 @@ impl<'r, 'a, S: Subject> Shrinker<'r, 'a, S> {
         'pairs: while at + 2 < self.best.made.len() && !self.replayer.is_spent() {
             let mut calls = calls_of(&self.best);
             calls.remove(at);
-            for gathered in gatherings(self.replayer.model, &self.best.made[at], &self.best.made[at + 1]) {
+            for gathered in
+                gatherings(self.replayer.model, &self.best.made[at], &self.best.made[at + 1])
+            {
                 calls[at] = gathered;
                 if self.accepts(&calls) {
                     continue 'pairs;

@@ -18,7 +18,12 @@ pub struct Skim<'t> {
 
 impl<'t> Skim<'t> {
     /// `None` if some reply would take the specification to judge. `fires` is [`pertinent_semantics::Test::foreseen`].
-    pub fn of(model: &Model, subject: &impl Calling, script: &[Line<'t>], fires: &[bool]) -> Option<Self> {
+    pub fn of(
+        model: &Model,
+        subject: &impl Calling,
+        script: &[Line<'t>],
+        fires: &[bool],
+    ) -> Option<Self> {
         let is_usual = |method: MethodId| {
             let is_result = |(at, &result): (usize, &bool)| result == (at >= model.inputs(method));
             subject.results(method).is_some_and(|results| results.iter().enumerate().all(is_result))
@@ -26,11 +31,16 @@ impl<'t> Skim<'t> {
         };
         let methods: FxHashSet<_> = script.iter().map(|line| line.call.method).collect();
         (fires.len() == script.len() && methods.into_iter().all(is_usual)).then_some(())?;
-        let mut skim = Skim { calls: Vec::with_capacity(script.len()), events: Vec::with_capacity(script.len()) };
+        let mut skim = Skim {
+            calls: Vec::with_capacity(script.len()),
+            events: Vec::with_capacity(script.len()),
+        };
         for (at, (line, &fires)) in script.iter().zip(fires).enumerate() {
             let (method, inputs) = (line.call.method, model.inputs(line.call.method));
             let is_plain = !line.call.arguments[inputs..].iter().any(Value::holds_objects)
-                && (fires || (model.spec.methods[method].refusals.is_empty() && subject.survives_refusal(method)));
+                && (fires
+                    || (model.spec.methods[method].refusals.is_empty()
+                        && subject.survives_refusal(method)));
             is_plain.then_some(())?;
             let is_alike = |other: &Line| {
                 (other.call.object, other.call.method) == (line.call.object, method)
@@ -52,7 +62,9 @@ impl<'t> Skim<'t> {
     /// Are the replies, to the calls from `start` on, the written ones?
     pub fn expects(&self, model: &Model, start: usize, replies: &[Answer]) -> bool {
         replies.iter().zip(&self.events[start..]).all(|(reply, &(written, fires))| match reply {
-            Ok(Reply::Returned(results)) => fires && *results == written.arguments[model.inputs(written.method)..],
+            Ok(Reply::Returned(results)) => {
+                fires && *results == written.arguments[model.inputs(written.method)..]
+            }
             Ok(Reply::Raised(exception)) => !fires && exception.listed,
             Ok(Reply::Declined(_)) => !fires,
             _ => false,

@@ -43,7 +43,9 @@ impl Display for Obstacle {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         out.write_str(match self {
             Obstacle::TooManyStates => "choices that no call shows left too many possible states",
-            Obstacle::FalsePremise => "a premise did not hold on the program, or a value was out of its range",
+            Obstacle::FalsePremise => {
+                "a premise did not hold on the program, or a value was out of its range"
+            }
             Obstacle::NoCall => "no call could be made",
         })
     }
@@ -64,7 +66,10 @@ impl Display for Shortfall {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Shortfall::NeverSucceeded { method, was_planned: true } => {
-                write!(out, "{method} never succeeded: the run did not come to the calls that were planned for it")
+                write!(
+                    out,
+                    "{method} never succeeded: the run did not come to the calls that were planned for it"
+                )
             }
             Shortfall::NeverSucceeded { method, was_planned: false } => write!(
                 out,
@@ -73,7 +78,9 @@ impl Display for Shortfall {
             Shortfall::MostlyNotJudged { not_judged, tests, obstacle } => {
                 write!(out, "{not_judged} of {tests} tests could not be judged: {obstacle}")
             }
-            Shortfall::GoalsNotReached(1) => write!(out, "1 goal was not reached, and `--strict` asks for all"),
+            Shortfall::GoalsNotReached(1) => {
+                write!(out, "1 goal was not reached, and `--strict` asks for all")
+            }
             Shortfall::GoalsNotReached(count) => {
                 write!(out, "{count} goals were not reached, and `--strict` asks for all")
             }

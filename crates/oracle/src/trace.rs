@@ -111,10 +111,17 @@ impl Trace {
     /// A test that makes the same calls.
     pub fn test(&self, model: &Model) -> Test {
         if let Some(Observed { instance, .. }) = self.observed.as_deref() {
-            let claim = instance.observations(model.spec).into_iter().next().unwrap_or(instance.claim.clone());
+            let claim = instance
+                .observations(model.spec)
+                .into_iter()
+                .next()
+                .unwrap_or(instance.claim.clone());
             return Test::of_instance(Instance { claim, contexts: Vec::new(), ..instance.clone() });
         }
-        let test = Test::of_calls(self.made.iter().map(|made| made.event.clone()).collect(), self.names.clone());
+        let test = Test::of_calls(
+            self.made.iter().map(|made| made.event.clone()).collect(),
+            self.names.clone(),
+        );
         Test { expected: model.satisfies(&test.formula).unwrap_or(test.expected), ..test }
     }
 }

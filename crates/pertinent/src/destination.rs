@@ -26,7 +26,13 @@ pub struct Replacing {
 
 impl Replacing {
     pub fn destination(self, path: &Path) -> Destination<'_> {
-        Destination { path, force: self.force, may_be_input: false, makes_folder: false, is_unmarked_output: None }
+        Destination {
+            path,
+            force: self.force,
+            may_be_input: false,
+            makes_folder: false,
+            is_unmarked_output: None,
+        }
     }
 }
 
@@ -78,15 +84,23 @@ impl<'a> Destination<'a> {
             return Err(self.refusal("is a folder", "name a file in it"));
         }
         if !self.may_be_input && inputs.names().any(|input| files::is_same(path, input.as_ref())) {
-            return Err(self.refusal("is an input of this command, and would be overwritten", "write to another file"));
+            return Err(self.refusal(
+                "is an input of this command, and would be overwritten",
+                "write to another file",
+            ));
         }
         if !self.force {
             let help = "write to another file, or give `--force` to replace this one";
             match self.is_replaceable() {
                 Ok(true) => {}
-                Ok(false) => return Err(self.refusal("was not written by pertinent, and would be overwritten", help)),
+                Ok(false) => {
+                    return Err(self
+                        .refusal("was not written by pertinent, and would be overwritten", help));
+                }
                 Err(error) => {
-                    return Err(self.refusal(&format!("cannot be read to see who wrote it: {error}"), help));
+                    return Err(
+                        self.refusal(&format!("cannot be read to see who wrote it: {error}"), help)
+                    );
                 }
             }
         }
@@ -108,12 +122,17 @@ impl<'a> Destination<'a> {
             return Ok(false);
         }
         let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
-        Ok(text.trim().is_empty() || self.is_unmarked_output.is_some_and(|is_output| is_output(&text)))
+        Ok(text.trim().is_empty()
+            || self.is_unmarked_output.is_some_and(|is_output| is_output(&text)))
     }
 
     /// `.pertinent` is made whenever something is to be kept in it.
     fn will_make_folder(&self) -> bool {
-        self.makes_folder || self.path.parent().is_some_and(|folder| folder.ends_with(pertinent_drive::KEPT_FOLDER))
+        self.makes_folder
+            || self
+                .path
+                .parent()
+                .is_some_and(|folder| folder.ends_with(pertinent_drive::KEPT_FOLDER))
     }
 
     /// Makes sure that a file can be made where this one is to go, and leaves nothing behind.
@@ -124,7 +143,11 @@ impl<'a> Destination<'a> {
         let try_folder = || {
             let target = files::link_target(self.path)?;
             let mut folders = target.ancestors().skip(1);
-            let folder = if self.will_make_folder() { folders.find(|folder| folder.exists()) } else { folders.next() };
+            let folder = if self.will_make_folder() {
+                folders.find(|folder| folder.exists())
+            } else {
+                folders.next()
+            };
             tempfile::tempfile_in(folder.unwrap_or(&target)).map(drop)
         };
         try_folder().map_err(|error| unwritable(self.path, &error))
@@ -132,7 +155,8 @@ impl<'a> Destination<'a> {
 
     /// Writes the file whole or not at all.
     pub fn write(&self, inputs: &Sources, text: &str) -> Result<(), Diagnostic> {
-        self.fill(inputs, |out| out.write_all(text.as_bytes()))?.map_err(|error| unwritable(self.path, &error))
+        self.fill(inputs, |out| out.write_all(text.as_bytes()))?
+            .map_err(|error| unwritable(self.path, &error))
     }
 
     /// Replaces the file by what `fill` writes, provided that it succeeds. The outer error is a refusal to start.
@@ -157,9 +181,12 @@ pub fn check_all(destinations: &[Destination], inputs: &Sources) -> Result<(), D
         if files::is_stream(destination.path) {
             continue;
         }
-        let target = files::link_target(destination.path).map_err(|error| unwritable(destination.path, &error))?;
+        let target = files::link_target(destination.path)
+            .map_err(|error| unwritable(destination.path, &error))?;
         if targets.contains(&target) {
-            return Err(destination.refusal("is named for two outputs", "give each output its own file"));
+            return Err(
+                destination.refusal("is named for two outputs", "give each output its own file")
+            );
         }
         targets.push(target);
     }

@@ -63,10 +63,11 @@ pub struct Arguments {
 }
 
 fn language(name: &str) -> Result<Language, &'static str> {
-    let explores = |own: &Language| matches!(own, Language::Python | Language::Java | Language::Node);
-    Language::named(name)
-        .filter(explores)
-        .ok_or("only `python`, `java` and `node` can be explored; other languages need a specification")
+    let explores =
+        |own: &Language| matches!(own, Language::Python | Language::Java | Language::Node);
+    Language::named(name).filter(explores).ok_or(
+        "only `python`, `java` and `node` can be explored; other languages need a specification",
+    )
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
@@ -113,11 +114,15 @@ impl Arguments {
         path: &[String],
         dependencies: &[String],
     ) -> Result<Target, Diagnostic> {
-        let (span, here) = (located(sources, "--language", self.language.name()).span, [".".to_owned()]);
-        let mut each =
-            |flag, values: &[String]| values.iter().map(|value| located(sources, flag, value)).collect::<Vec<_>>();
-        let (path, dependencies) =
-            (each("--path", if path.is_empty() { &here } else { path }), each("--dependency", dependencies));
+        let (span, here) =
+            (located(sources, "--language", self.language.name()).span, [".".to_owned()]);
+        let mut each = |flag, values: &[String]| {
+            values.iter().map(|value| located(sources, flag, value)).collect::<Vec<_>>()
+        };
+        let (path, dependencies) = (
+            each("--path", if path.is_empty() { &here } else { path }),
+            each("--dependency", dependencies),
+        );
         if let Some(first) = dependencies.first().filter(|_| self.language != Language::Java) {
             return Err(Diagnostic::new(Code::Input, first.span, "only Java takes dependencies")
                 .help("install it with the language's own package manager, and name its folder with `--path`"));
@@ -134,24 +139,45 @@ impl Arguments {
         })
     }
 
-    pub fn session(&self, target: &Target, class: Located<String>, invariants: &[String]) -> Result<Session, Refusal> {
+    pub fn session(
+        &self,
+        target: &Target,
+        class: Located<String>,
+        invariants: &[String],
+    ) -> Result<Session, Refusal> {
         let allows_network = self.allow_network || self.access.unconfined;
-        let mut access = Access { allows_network, variables: self.allow_env.clone(), ..Access::default() };
+        let mut access =
+            Access { allows_network, variables: self.allow_env.clone(), ..Access::default() };
         self.access.add_to(&mut access);
-        Ok(Session::start(target.clone(), Path::new("."), class, invariants, &access, self.timeout)?)
+        Ok(Session::start(
+            target.clone(),
+            Path::new("."),
+            class,
+            invariants,
+            &access,
+            self.timeout,
+        )?)
     }
 
     /// A pattern that matches nothing is an error, since the method that was meant would be called.
     fn excluded(&self, survey: &Survey) -> Result<Vec<usize>, Diagnostic> {
         let (mut excluded, names) = (Vec::new(), || survey.operations.iter().map(|own| &own.name));
         for pattern in self.exclude.iter().map(|pattern| pattern.trim()) {
-            let is_meant =
-                |&at: &usize| matches(pattern, &survey.operations[at].name) || matches(pattern, &survey.qualified(at));
+            let is_meant = |&at: &usize| {
+                matches(pattern, &survey.operations[at].name)
+                    || matches(pattern, &survey.qualified(at))
+            };
             let known = excluded.len();
             excluded.extend((0..survey.operations.len()).filter(is_meant));
             if excluded.len() == known {
-                let error = Diagnostic::new(Code::Input, None, format!("`--exclude {pattern}` matches no method"));
-                return Err(error.help(format!("the methods are {}", listing(names()))).suggest(pattern, names()));
+                let error = Diagnostic::new(
+                    Code::Input,
+                    None,
+                    format!("`--exclude {pattern}` matches no method"),
+                );
+                return Err(error
+                    .help(format!("the methods are {}", listing(names())))
+                    .suggest(pattern, names()));
             }
         }
         Ok(excluded)
@@ -164,19 +190,31 @@ impl Arguments {
         without: Vec<Contract>,
         usual_calls: Option<usize>,
     ) -> Result<Options, Diagnostic> {
-        let usual = if self.seconds.is_some() { usize::MAX } else { usual_calls.unwrap_or(MAX_CALLS) };
+        let usual =
+            if self.seconds.is_some() { usize::MAX } else { usual_calls.unwrap_or(MAX_CALLS) };
         let (max_calls, excluded) = (self.max_calls.unwrap_or(usual), self.excluded(survey)?);
         Ok(Options { language: self.language, seed: self.seed, max_calls, excluded, without })
     }
 
     /// Searches until the calls or the seconds are spent, or `signals` has an interruption.
-    pub fn explore(&self, stage: &mut Stage, options: &Options, signals: &Deadline) -> Result<Exploration, Diagnostic> {
+    pub fn explore(
+        &self,
+        stage: &mut Stage,
+        options: &Options,
+        signals: &Deadline,
+    ) -> Result<Exploration, Diagnostic> {
         let (started, progress) = (Instant::now(), StandardError::new());
         explore(stage, options, &mut |so_far| {
-            progress.update(self.seconds.is_none().then_some((so_far.calls, options.max_calls)), &|| {
-                let violations = pertinent_report::counted(so_far.findings, "violation");
-                format!("exploring: {} calls, {} states, {violations} so far", so_far.calls, so_far.states)
-            });
+            progress.update(
+                self.seconds.is_none().then_some((so_far.calls, options.max_calls)),
+                &|| {
+                    let violations = pertinent_report::counted(so_far.findings, "violation");
+                    format!(
+                        "exploring: {} calls, {} states, {violations} so far",
+                        so_far.calls, so_far.states
+                    )
+                },
+            );
             signals.halt().is_none() && self.seconds.is_none_or(|limit| started.elapsed() < limit)
         })
     }

@@ -129,14 +129,18 @@ impl Flags {
         let mut focus = project.focus(spec, named)?;
         let parent = match (&self.parent, &plan.parent) {
             (Some(name), _) => Some(class_named(spec, name, None)?),
-            (None, written) => {
-                written.as_ref().map(|name| class_named(spec, &name.value, Some(name.span))).transpose()?
-            }
+            (None, written) => written
+                .as_ref()
+                .map(|name| class_named(spec, &name.value, Some(name.span)))
+                .transpose()?,
         };
         if let Some(parent) = parent.filter(|_| named.is_empty()) {
-            focus.retain(|&class| class == parent || descends(spec, class, parent) || is_subtype(spec, class, parent));
+            focus.retain(|&class| {
+                class == parent || descends(spec, class, parent) || is_subtype(spec, class, parent)
+            });
         }
-        let subtypes = self.subtypes.as_ref().or(plan.subtypes.as_ref()).map_or("one", String::as_str);
+        let subtypes =
+            self.subtypes.as_ref().or(plan.subtypes.as_ref()).map_or("one", String::as_str);
         let mut offer = project.config.offer(spec);
         offer.all_subtypes = subtypes != "one";
         let mut warnings = Vec::new();
@@ -153,20 +157,28 @@ impl Flags {
             };
             return Err(invalid(None, message, help).into());
         }
-        let (seed, max_calls) =
-            (self.seed.or(plan.seed).unwrap_or(0), self.max_calls.or(plan.max_calls).unwrap_or(MAX_CALLS));
+        let (seed, max_calls) = (
+            self.seed.or(plan.seed).unwrap_or(0),
+            self.max_calls.or(plan.max_calls).unwrap_or(MAX_CALLS),
+        );
         let mut strategies = Vec::new();
         for (config, focus, title) in self.bindings(project, spec, &focus, parent, subtypes)? {
             let mut warnings = warnings.clone();
             let mut method = self.method(&plan, spec, &focus, &mut warnings)?;
-            let depth = self.contexts.map(usize::from).or(plan.contexts).unwrap_or(Observing::default().depth);
+            let depth = self
+                .contexts
+                .map(usize::from)
+                .or(plan.contexts)
+                .unwrap_or(Observing::default().depth);
             let (own_equality, unfolding) =
                 (self.own_equality || plan.own_equality, self.splitting(&plan, spec)?.unfolding);
             let observing = Observing { depth, own_equality, unfolding };
             for &class in &focus {
                 let is_data = spec.classes[class].data_type.is_some();
                 let purposes: &[Purpose] = match method {
-                    Method::Cover(Criterion::Pairs) if !is_data => &[Purpose::Equality, Purpose::Hash],
+                    Method::Cover(Criterion::Pairs) if !is_data => {
+                        &[Purpose::Equality, Purpose::Hash]
+                    }
                     _ if is_data && own_equality => &[Purpose::Equality],
                     _ => &[],
                 };
@@ -175,31 +187,58 @@ impl Flags {
             let parent = match parent {
                 None => None,
                 Some(class) => {
-                    let mut alone = |class| self.method(&plan, spec, &[class], &mut Vec::new()).ok();
-                    let methods: Vec<_> = focus.iter().filter_map(|&child| Some((child, alone(child)?))).collect();
+                    let mut alone =
+                        |class| self.method(&plan, spec, &[class], &mut Vec::new()).ok();
+                    let methods: Vec<_> =
+                        focus.iter().filter_map(|&child| Some((child, alone(child)?))).collect();
                     let (method, model) = (alone(class), project.model(spec)?);
-                    let diff =
-                        |(child, own)| (code::diff(project, &model, class, (child, &config), &mut warnings), own);
-                    Some(Parent { class, method, children: methods.into_iter().map(diff).collect() })
+                    let diff = |(child, own)| {
+                        (code::diff(project, &model, class, (child, &config), &mut warnings), own)
+                    };
+                    Some(Parent {
+                        class,
+                        method,
+                        children: methods.into_iter().map(diff).collect(),
+                    })
                 }
             };
-            let (options, minimize) =
-                (Options { focus, offer: offer.clone(), seed, max_calls, observing }, self.minimize || plan.minimize);
+            let (options, minimize) = (
+                Options { focus, offer: offer.clone(), seed, max_calls, observing },
+                self.minimize || plan.minimize,
+            );
             if !purposes.is_empty() {
-                let aims = purposes.iter().map(|purpose| Aim::read(spec, purpose.clone(), &options, &mut warnings));
+                let aims = purposes
+                    .iter()
+                    .map(|purpose| Aim::read(spec, purpose.clone(), &options, &mut warnings));
                 method = Method::Purposes(aims.collect::<Result<_, _>>()?, self.way(&plan));
             }
             for (is_ignored, message) in [
-                (self.synthesis.is_some() && purposes.is_empty(), "`--synthesis` applies only to `--purpose`"),
+                (
+                    self.synthesis.is_some() && purposes.is_empty(),
+                    "`--synthesis` applies only to `--purpose`",
+                ),
                 (
                     !self.weight.is_empty() && !matches!(method, Method::Default),
                     "`--weight` applies only to the default plan",
                 ),
             ] {
-                warnings.extend(is_ignored.then(|| Diagnostic::new(Code::Ignored, None, message).help("leave it out")));
+                warnings.extend(
+                    is_ignored.then(|| {
+                        Diagnostic::new(Code::Ignored, None, message).help("leave it out")
+                    }),
+                );
             }
             let progress = Arc::new(StandardError::new());
-            strategies.push(Strategy { options, config, title, method, parent, minimize, warnings, progress });
+            strategies.push(Strategy {
+                options,
+                config,
+                title,
+                method,
+                parent,
+                minimize,
+                warnings,
+                progress,
+            });
         }
         Ok(strategies)
     }
@@ -212,8 +251,10 @@ impl Flags {
         project: &Path,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<pertinent_purpose::Purpose>, Diagnostic> {
-        let is_silent = self.purpose.is_empty() && self.constraint.is_none() && self.cover.is_none();
-        let planned = plan.purposes.iter().filter(|_| is_silent).map(|text| (&text.value, Some(text.span)));
+        let is_silent =
+            self.purpose.is_empty() && self.constraint.is_none() && self.cover.is_none();
+        let planned =
+            plan.purposes.iter().filter(|_| is_silent).map(|text| (&text.value, Some(text.span)));
         let mut read = Vec::new();
         for (text, span) in self.purpose.iter().map(|text| (text, None)).chain(planned) {
             read.extend(purposes::read(sources, text, span, project, warnings)?);
@@ -230,7 +271,8 @@ impl Flags {
     }
 
     fn splitting(&self, plan: &Plan, spec: &Spec) -> Result<Splitting, Diagnostic> {
-        let mut splitting = Splitting { boundaries: self.boundaries || plan.boundaries, ..Splitting::default() };
+        let mut splitting =
+            Splitting { boundaries: self.boundaries || plan.boundaries, ..Splitting::default() };
         let unfolds = plan
             .unfold
             .iter()
@@ -275,19 +317,28 @@ impl Flags {
             }
             (Some((name, text)), _) => {
                 let file = spec.sources.add(name, &text);
-                Method::Where(Hypothesis::read(spec, spec.sources.whole(file), &classes)?, splitting)
+                Method::Where(
+                    Hypothesis::read(spec, spec.sources.whole(file), &classes)?,
+                    splitting,
+                )
             }
-            (None, Some((text, span))) => Method::Cover(
-                text.parse().map_err(|help: String| invalid(span, format!("there is no criterion `{text}`"), help))?,
-            ),
+            (None, Some((text, span))) => Method::Cover(text.parse().map_err(|help: String| {
+                invalid(span, format!("there is no criterion `{text}`"), help)
+            })?),
             (None, None) => Method::Default,
         };
         warnings.extend(
-            (splits && !matches!(method, Method::Where(..)) && (data.is_empty() || matches!(method, Method::Default)))
-                .then(|| {
-                    Diagnostic::new(Code::Ignored, None, "`--unfold` and `--boundaries` apply only to `--where`")
-                        .help("the default plan reaches cases and boundaries by itself")
-                }),
+            (splits
+                && !matches!(method, Method::Where(..))
+                && (data.is_empty() || matches!(method, Method::Default)))
+            .then(|| {
+                Diagnostic::new(
+                    Code::Ignored,
+                    None,
+                    "`--unfold` and `--boundaries` apply only to `--where`",
+                )
+                .help("the default plan reaches cases and boundaries by itself")
+            }),
         );
         Ok(method)
     }
@@ -301,14 +352,23 @@ fn alike(
     warnings: &mut Vec<Diagnostic>,
 ) -> Vec<(ClassId, ClassId)> {
     let pairs = classes.iter().flat_map(|&upper| classes.iter().map(move |&lower| (upper, lower)));
-    let mut is_changed =
-        |upper, lower| code::diff(project, model, upper, (lower, &project.config), warnings).changes_inherited();
-    pairs.filter(|&(upper, lower)| is_subtype(model.spec, lower, upper) && !is_changed(upper, lower)).collect()
+    let mut is_changed = |upper, lower| {
+        code::diff(project, model, upper, (lower, &project.config), warnings).changes_inherited()
+    };
+    pairs
+        .filter(|&(upper, lower)| is_subtype(model.spec, lower, upper) && !is_changed(upper, lower))
+        .collect()
 }
 
 /// Adds `N` or `OP=N` to a splitting.
-fn unfold(spec: &Spec, text: &str, span: Option<Span>, splitting: &mut Splitting) -> Result<(), Diagnostic> {
-    let (name, depth) = text.rsplit_once('=').map_or((None, text), |(name, depth)| (Some(name.trim()), depth));
+fn unfold(
+    spec: &Spec,
+    text: &str,
+    span: Option<Span>,
+    splitting: &mut Splitting,
+) -> Result<(), Diagnostic> {
+    let (name, depth) =
+        text.rsplit_once('=').map_or((None, text), |(name, depth)| (Some(name.trim()), depth));
     let depth = depth.trim().parse().map_err(|_| {
         invalid(
             span,
@@ -320,15 +380,23 @@ fn unfold(spec: &Spec, text: &str, span: Option<Span>, splitting: &mut Splitting
         splitting.unfolding.depth = depth;
         return Ok(());
     };
-    let operations = || spec.functions.ids().filter(|&function| !spec.functions[function].generator);
+    let operations =
+        || spec.functions.ids().filter(|&function| !spec.functions[function].generator);
     let known = splitting.unfolding.operations.len();
     splitting.unfolding.operations.extend(
-        operations().filter(|&function| spec.functions[function].name() == name).map(|function| (function, depth)),
+        operations()
+            .filter(|&function| spec.functions[function].name() == name)
+            .map(|function| (function, depth)),
     );
     if splitting.unfolding.operations.len() == known {
-        let error =
-            invalid(span, format!("there is no operation `{name}` to unfold"), "name one that the specification uses");
-        return Err(error.suggest(name, operations().map(|function| spec.functions[function].name())));
+        let error = invalid(
+            span,
+            format!("there is no operation `{name}` to unfold"),
+            "name one that the specification uses",
+        );
+        return Err(
+            error.suggest(name, operations().map(|function| spec.functions[function].name()))
+        );
     }
     Ok(())
 }

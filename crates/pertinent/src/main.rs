@@ -25,7 +25,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Selects tests for a stateful class from its specification, and runs them on the real code.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 pass, 1 a fault was found, 2 bad input or set-up, 3 undecided.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 pass, 1 a fault was found, 2 bad input or set-up, 3 undecided."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -92,7 +95,10 @@ impl Command {
     }
 }
 
-fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec) -> Result<Outcome, Refusal> {
+fn dispatch(
+    Arguments { command, format, reading }: &Arguments,
+    spec: &mut Spec,
+) -> Result<Outcome, Refusal> {
     let format = *format;
     let found = command.path().map(|path| reactive::Loaded::find(path, reading, &mut spec.sources));
     if let Some(loaded) = found.transpose()?.flatten() {
@@ -100,11 +106,15 @@ fn dispatch(Arguments { command, format, reading }: &Arguments, spec: &mut Spec)
             Command::Check(_) => Ok(reactive::check::run(loaded, &spec.sources, format)),
             Command::Select(arguments) => reactive::select::run(&loaded, arguments, spec, format),
             Command::Test(arguments) => reactive::test::run(&loaded, arguments, spec, format),
-            Command::Suite(arguments) => commands::suite::systems::run(&loaded, arguments, &mut spec.sources, format),
+            Command::Suite(arguments) => {
+                commands::suite::systems::run(&loaded, arguments, &mut spec.sources, format)
+            }
             Command::Purposes(arguments) => {
                 commands::purposes::run_on_system(&loaded, arguments, &spec.sources, format)
             }
-            Command::Graph(arguments) => commands::graph::run_on_system(&loaded, arguments, spec, format),
+            Command::Graph(arguments) => {
+                commands::graph::run_on_system(&loaded, arguments, spec, format)
+            }
             _ => Err(loaded.unsuited(&spec.sources)),
         };
     }
@@ -160,7 +170,8 @@ fn usage(error: &clap::Error) -> Status {
     if error.use_stderr() && asks_for_json {
         let message = error.to_string();
         let first_line = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
-        let diagnostic = Diagnostic::new(Code::Input, None, first_line).help("see `pertinent --help`");
+        let diagnostic =
+            Diagnostic::new(Code::Input, None, first_line).help("see `pertinent --help`");
         return Outcome::from(Refusal::from(diagnostic)).print(&Default::default(), Format::Json);
     }
     _ = error.print();

@@ -40,9 +40,14 @@ impl From<Verdict> for Status {
 impl Status {
     /// The status of a command that did its work, but left out what these diagnostics say.
     pub fn considering(self, diagnostics: &[Diagnostic]) -> Status {
-        let has = |codes: &[Code]| diagnostics.iter().any(|diagnostic| codes.contains(&diagnostic.code));
+        let has =
+            |codes: &[Code]| diagnostics.iter().any(|diagnostic| codes.contains(&diagnostic.code));
         match self {
-            Status::Pass | Status::Undecided if has(&[Code::InconsistentPurpose, Code::StaleTest]) => Status::Fault,
+            Status::Pass | Status::Undecided
+                if has(&[Code::InconsistentPurpose, Code::StaleTest]) =>
+            {
+                Status::Fault
+            }
             Status::Pass if has(&[Code::UndecidedPurpose]) => Status::Undecided,
             _ => self,
         }
@@ -74,7 +79,12 @@ pub struct Outcome {
 
 impl From<Refusal> for Outcome {
     fn from(Refusal(diagnostics): Refusal) -> Self {
-        Outcome { status: Status::Error, result: Printed::Text(String::new()), diagnostics, remarks: String::new() }
+        Outcome {
+            status: Status::Error,
+            result: Printed::Text(String::new()),
+            diagnostics,
+            remarks: String::new(),
+        }
     }
 }
 
@@ -94,14 +104,20 @@ impl Outcome {
             _ = writeln!(errors, "{}\n", render(sources, diagnostic, style(&errors)));
         }
         if diagnostics.len() > SHOWN {
-            _ = writeln!(errors, "and {} more, which `--format json` lists\n", diagnostics.len() - SHOWN);
+            _ = writeln!(
+                errors,
+                "and {} more, which `--format json` lists\n",
+                diagnostics.len() - SHOWN
+            );
         }
         _ = errors.write_all(self.remarks.as_bytes());
         let text = match (self.result, format) {
             (Printed::Text(text), Format::Text) => text,
             (result, _) => {
-                let mut object = if let Printed::Json(object) = result { object } else { json!({}) };
-                object["verdict"] = json!(["pass", "fail", "error", "undecided"][self.status as usize]);
+                let mut object =
+                    if let Printed::Json(object) = result { object } else { json!({}) };
+                object["verdict"] =
+                    json!(["pass", "fail", "error", "undecided"][self.status as usize]);
                 object["diagnostics"] = diagnostics_json(sources, &diagnostics);
                 format!("{object:#}\n")
             }

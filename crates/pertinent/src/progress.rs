@@ -33,7 +33,11 @@ fn is_terminal() -> bool {
 
 fn new_bar(has_steps: bool) -> ProgressBar {
     let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
-    let template = if has_steps { "{spinner} {bar:24} {elapsed} {wide_msg}" } else { "{spinner} {elapsed} {wide_msg}" };
+    let template = if has_steps {
+        "{spinner} {bar:24} {elapsed} {wide_msg}"
+    } else {
+        "{spinner} {elapsed} {wide_msg}"
+    };
     if let Ok(style) = ProgressStyle::with_template(template) {
         bar.set_style(style);
     }
@@ -53,7 +57,12 @@ impl Shown {
 
 impl StandardError {
     pub fn new() -> Self {
-        StandardError(Mutex::new(Shown { next: None, has_begun: false, held: Vec::new(), bar: None }))
+        StandardError(Mutex::new(Shown {
+            next: None,
+            has_begun: false,
+            held: Vec::new(),
+            bar: None,
+        }))
     }
 
     fn shown(&self) -> std::sync::MutexGuard<'_, Shown> {

@@ -33,8 +33,11 @@ pub struct Reading {
 /// The error for the first of some flags that is given, though it is only for the other kind of specification.
 pub fn refuse_flags(flags: &[(&str, bool)], is_reactive: bool) -> Result<(), Diagnostic> {
     let Some((flag, _)) = flags.iter().find(|(_, is_given)| *is_given) else { return Ok(()) };
-    let message =
-        if is_reactive { "means nothing for an `.aut` specification" } else { "is only for an `.aut` specification" };
+    let message = if is_reactive {
+        "means nothing for an `.aut` specification"
+    } else {
+        "is only for an `.aut` specification"
+    };
     Err(Diagnostic::new(Code::Input, None, format!("`{flag}` {message}")).help("leave it out"))
 }
 
@@ -46,7 +49,8 @@ impl Reading {
     }
 
     pub fn refuse(&self) -> Result<(), Diagnostic> {
-        let (io, internal, states) = (self.io.is_some(), !self.internal.is_empty(), self.max_states.is_some());
+        let (io, internal, states) =
+            (self.io.is_some(), !self.internal.is_empty(), self.max_states.is_some());
         refuse_flags(&[("--io", io), ("--internal", internal), ("--max-states", states)], false)
     }
 }
@@ -62,9 +66,11 @@ pub struct Loaded {
 /// Purposes and test cases are `.aut` files too, and may lie beside the specification.
 fn is_specification(path: &Path) -> bool {
     let mut sources = Sources::default();
-    let read =
-        files::read(&mut sources, path, SUITE_BYTES, None).and_then(|file| aut::parse(&sources, file, &mut Vec::new()));
-    !read.is_ok_and(|read| read.labels.iter().any(|label| ["ACCEPT", "accept", case::PASS].contains(&&*label.text)))
+    let read = files::read(&mut sources, path, SUITE_BYTES, None)
+        .and_then(|file| aut::parse(&sources, file, &mut Vec::new()));
+    !read.is_ok_and(|read| {
+        read.labels.iter().any(|label| ["ACCEPT", "accept", case::PASS].contains(&&*label.text))
+    })
 }
 
 /// The transition system of a folder that has no other kind of specification.
@@ -77,8 +83,10 @@ fn system_in(folder: &Path, named_at: Option<Span>) -> Result<Option<PathBuf>, D
         found.retain(|path| is_specification(path));
     }
     if found.len() > 1 {
-        let message =
-            format!("there are several transition systems: {}", listing(found.iter().map(|path| shown(path))));
+        let message = format!(
+            "there are several transition systems: {}",
+            listing(found.iter().map(|path| shown(path)))
+        );
         return Err(Diagnostic::new(Code::Input, named_at, message)
             .help("give the path of one, or name it as `spec` in pertinent.toml"));
     }
@@ -87,7 +95,11 @@ fn system_in(folder: &Path, named_at: Option<Span>) -> Result<Option<PathBuf>, D
 
 impl Loaded {
     /// Loads what a path names, if that is a transition system. If not, `sources` stays as it is.
-    pub fn find(path: &Path, reading: &Reading, sources: &mut Sources) -> Result<Option<Loaded>, Refusal> {
+    pub fn find(
+        path: &Path,
+        reading: &Reading,
+        sources: &mut Sources,
+    ) -> Result<Option<Loaded>, Refusal> {
         let is_system = has_extension(path, "aut") && !path.is_dir();
         if !is_system && !path.is_dir() && !has_extension(path, "toml") {
             return Ok(None);
@@ -102,21 +114,27 @@ impl Loaded {
             project => project?,
         };
         let listed = project.config.spec.as_deref();
-        let found =
-            match (listed, listed.into_iter().flatten().find(|entry| has_extension(entry.value.as_ref(), "aut"))) {
-                _ if is_system => Some((path.to_owned(), None)),
-                (None, _) => system_in(&project.folder, None)?.map(|path| (path, None)),
-                (Some([only]), _) if project.folder.join(&only.value).is_dir() => {
-                    system_in(&project.folder.join(&only.value), Some(only.span))?.map(|path| (path, Some(only.span)))
-                }
-                (Some([_]), Some(only)) => Some((project.folder.join(&only.value), Some(only.span))),
-                (_, Some(entry)) => {
-                    let error =
-                        Diagnostic::new(Code::Config, entry.span, "a transition system must be the only `spec`");
-                    return Err(error.help("give it a project of its own").into());
-                }
-                (_, None) => None,
-            };
+        let found = match (
+            listed,
+            listed.into_iter().flatten().find(|entry| has_extension(entry.value.as_ref(), "aut")),
+        ) {
+            _ if is_system => Some((path.to_owned(), None)),
+            (None, _) => system_in(&project.folder, None)?.map(|path| (path, None)),
+            (Some([only]), _) if project.folder.join(&only.value).is_dir() => {
+                system_in(&project.folder.join(&only.value), Some(only.span))?
+                    .map(|path| (path, Some(only.span)))
+            }
+            (Some([_]), Some(only)) => Some((project.folder.join(&only.value), Some(only.span))),
+            (_, Some(entry)) => {
+                let error = Diagnostic::new(
+                    Code::Config,
+                    entry.span,
+                    "a transition system must be the only `spec`",
+                );
+                return Err(error.help("give it a project of its own").into());
+            }
+            (_, None) => None,
+        };
         let Some((path, named_at)) = found else {
             *sources = before;
             return Ok(None);
@@ -134,9 +152,12 @@ impl Loaded {
         let (config, mut conventions) = (&project.config.reactive, Conventions::default());
         let file = files::read(sources, path, SUITE_BYTES, named_at)?;
         let automaton = aut::parse(sources, file, &mut project.warnings)?;
-        let configured = config.io.as_ref().map(|io| (project.folder.join(&io.value), Some(io.span)));
+        let configured =
+            config.io.as_ref().map(|io| (project.folder.join(&io.value), Some(io.span)));
         let beside = Some((path.with_extension("io"), None)).filter(|(path, _)| path.is_file());
-        if let Some((path, named_at)) = reading.io.clone().map(|path| (path, None)).or(configured).or(beside) {
+        if let Some((path, named_at)) =
+            reading.io.clone().map(|path| (path, None)).or(configured).or(beside)
+        {
             let file = files::read(sources, &path, FILE_BYTES, named_at)?;
             conventions.io = Some(aut::parse_io(sources, file)?);
         }
@@ -145,17 +166,19 @@ impl Loaded {
             conventions.internal.clone_from(labels);
             let known = || automaton.labels.iter().map(|label| &label.text);
             // `--internal tau` is how to say that `i` can be seen, whether or not there is a `tau`.
-            for label in
-                labels.iter().filter(|&label| !["", "tau"].contains(&&**label) && known().all(|own| own != label))
-            {
+            for label in labels.iter().filter(|&label| {
+                !["", "tau"].contains(&&**label) && known().all(|own| own != label)
+            }) {
                 let warning = Diagnostic::new(
                     Code::UnknownLabel,
                     None,
                     format!("the specification has no label `{label}` to hide"),
                 );
-                project
-                    .warnings
-                    .push(warning.help(format!("its labels are {}", listing(known()))).suggest(label, known()));
+                project.warnings.push(
+                    warning
+                        .help(format!("its labels are {}", listing(known())))
+                        .suggest(label, known()),
+                );
             }
         }
         let system = System::new(automaton, &conventions, &mut project.warnings)?;

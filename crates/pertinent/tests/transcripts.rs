@@ -32,7 +32,9 @@ fn line_matches(pattern: &str, line: &str) -> bool {
     match pattern.split_once("[..]") {
         None => pattern == line,
         Some((start, rest)) => line.strip_prefix(start).is_some_and(|line| {
-            (0..=line.len()).filter(|&at| line.is_char_boundary(at)).any(|at| line_matches(rest, &line[at..]))
+            (0..=line.len())
+                .filter(|&at| line.is_char_boundary(at))
+                .any(|at| line_matches(rest, &line[at..]))
         }),
     }
 }
@@ -42,7 +44,8 @@ fn lines_match(patterns: &[&str], lines: &[&str]) -> bool {
         None => lines.is_empty(),
         Some((&"...", rest)) => (0..=lines.len()).any(|at| lines_match(rest, &lines[at..])),
         Some((first, rest)) => {
-            lines.first().is_some_and(|line| line_matches(first, line)) && lines_match(rest, &lines[1..])
+            lines.first().is_some_and(|line| line_matches(first, line))
+                && lines_match(rest, &lines[1..])
         }
     }
 }
@@ -54,9 +57,15 @@ fn significant(text: &str) -> Vec<&str> {
 }
 
 fn run(command: &str, folder: &Path) -> String {
-    let binary = std::env::var_os("PERTINENT").map_or(PathBuf::from(env!("CARGO_BIN_EXE_pertinent")), PathBuf::from);
+    let binary = std::env::var_os("PERTINENT")
+        .map_or(PathBuf::from(env!("CARGO_BIN_EXE_pertinent")), PathBuf::from);
     let tools = root().join("crates/pertinent/tests/tools");
-    let path = format!("{}:{}:{}", binary.parent().unwrap().display(), tools.display(), std::env::var("PATH").unwrap());
+    let path = format!(
+        "{}:{}:{}",
+        binary.parent().unwrap().display(),
+        tools.display(),
+        std::env::var("PATH").unwrap()
+    );
     let output = Command::new("sh")
         .args(["-c", &format!("exec 2>&1; {command}")])
         .current_dir(folder)
@@ -75,18 +84,29 @@ fn run(command: &str, folder: &Path) -> String {
 
 /// Are the tools there that a text needs? If not, this says so, past the capture of a test's output.
 fn can_run(name: &str, text: &str) -> bool {
-    let needs = text.lines().filter_map(|line| line.strip_prefix("<!-- needs:")?.strip_suffix("-->"));
+    let needs =
+        text.lines().filter_map(|line| line.strip_prefix("<!-- needs:")?.strip_suffix("-->"));
     let is_missing = |tool: &&str| !run(&format!("command -v {tool}"), &root()).starts_with('/');
     let Some(tool) = needs.flat_map(str::split_whitespace).find(is_missing) else { return true };
     assert!(std::env::var_os("SKIP_NOTHING").is_none(), "{name} needs {tool}");
-    std::io::stderr().write_all(format!("skipped for want of {tool}: {name}\n").as_bytes()).unwrap();
+    std::io::stderr()
+        .write_all(format!("skipped for want of {tool}: {name}\n").as_bytes())
+        .unwrap();
     false
 }
 
 /// A new folder with a copy of one of the project's.
 fn folder_with(original: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    assert!(Command::new("cp").arg("-R").arg(root().join(original)).arg(folder.path()).status().unwrap().success());
+    assert!(
+        Command::new("cp")
+            .arg("-R")
+            .arg(root().join(original))
+            .arg(folder.path())
+            .status()
+            .unwrap()
+            .success()
+    );
     folder
 }
 
@@ -103,11 +123,15 @@ fn check_section(section: &str, folder: &Path) -> (usize, Vec<String>) {
         for exchange in format!("\n{body}").split("\n$ ").skip(1).filter(|_| fence == "console") {
             let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
             let actual = run(command, folder);
-            let statuses = [expected, &actual]
-                .map(|text| significant(text).last().copied().filter(|line| line.starts_with("[exit ")));
+            let statuses = [expected, &actual].map(|text| {
+                significant(text).last().copied().filter(|line| line.starts_with("[exit "))
+            });
             commands += 1;
-            if statuses[0] != statuses[1] || !lines_match(&significant(expected), &significant(&actual)) {
-                mismatches.push(format!("$ {command}\n--- expected\n{expected}\n--- printed\n{actual}"));
+            if statuses[0] != statuses[1]
+                || !lines_match(&significant(expected), &significant(&actual))
+            {
+                mismatches
+                    .push(format!("$ {command}\n--- expected\n{expected}\n--- printed\n{actual}"));
             }
         }
     }
@@ -122,13 +146,16 @@ fn check_files(files: Vec<PathBuf>) {
         for (at, section) in text.split("\n## ").enumerate() {
             let title = format!("{name}: {}", section.lines().next().unwrap());
             match (can_run(&title, section), at) {
-                (true, _) if section.contains("```console") => sections.push((title, section.to_owned())),
+                (true, _) if section.contains("```console") => {
+                    sections.push((title, section.to_owned()))
+                }
                 (false, 0) => break,
                 _ => {}
             }
         }
     }
-    let check = |(_, section): &(String, String)| check_section(section, folder_with("examples").path());
+    let check =
+        |(_, section): &(String, String)| check_section(section, folder_with("examples").path());
     let results: Vec<_> = sections.par_iter().with_max_len(1).map(check).collect();
     let (mut commands, mut report) = (0, String::new());
     for ((title, _), (count, mismatches)) in sections.iter().zip(results) {
@@ -163,7 +190,8 @@ fn files_of_earlier_releases_are_read() {
     if std::env::var_os("TRANSCRIPT").is_none() {
         let copy = folder_with("crates/pertinent/tests/formats");
         let folder = copy.path().join("formats");
-        let (commands, mismatches) = check_section(&fs::read_to_string(folder.join("README.md")).unwrap(), &folder);
+        let (commands, mismatches) =
+            check_section(&fs::read_to_string(folder.join("README.md")).unwrap(), &folder);
         assert!(commands > 0 && mismatches.is_empty(), "{}", mismatches.join("\n"));
     }
 }
@@ -173,7 +201,9 @@ mod conformance {
     use super::*;
 
     fn check(language: &str, tools: &str, transcripts: &[&str]) {
-        if std::env::var_os("TRANSCRIPT").is_some() || !can_run(language, &format!("<!-- needs: {tools} -->")) {
+        if std::env::var_os("TRANSCRIPT").is_some()
+            || !can_run(language, &format!("<!-- needs: {tools} -->"))
+        {
             return;
         }
         let copy = folder_with("crates/pertinent/tests/conformance");

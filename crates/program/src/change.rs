@@ -13,7 +13,8 @@ use crate::tree::among;
 use crate::{Change, Language};
 
 /// What every object has, in one of the languages.
-const UNIVERSAL: &str = "__eq__ __ne__ __hash__ __str__ __repr__ __format__ __bool__ equals hashCode toString valueOf";
+const UNIVERSAL: &str =
+    "__eq__ __ne__ __hash__ __str__ __repr__ __format__ __bool__ equals hashCode toString valueOf";
 
 pub struct Pair<'a> {
     pub parent: &'a View,
@@ -29,16 +30,22 @@ impl Pair<'_> {
             return Change::Modified(doubt);
         }
         let reach = Reach::of(self.parent, None, call);
-        let direct = reach.steps.iter().filter(|step| step.direct && !among(UNIVERSAL, &step.used.name));
-        let presence: Vec<_> = direct.map(|step| (has(self.parent, &step.used), has(self.child, &step.used))).collect();
+        let direct =
+            reach.steps.iter().filter(|step| step.direct && !among(UNIVERSAL, &step.used.name));
+        let presence: Vec<_> = direct
+            .map(|step| (has(self.parent, &step.used), has(self.child, &step.used)))
+            .collect();
         if presence.contains(&(Some(true), Some(false))) {
             return Change::Removed;
         }
         if presence.contains(&(Some(false), Some(true))) {
             return Change::Added;
         }
-        let missing =
-            || reach.missing(self.parent).map(|name| format!("not known: no definition of `{name}` was found"));
+        let missing = || {
+            reach
+                .missing(self.parent)
+                .map(|name| format!("not known: no definition of `{name}` was found"))
+        };
         self.difference(&reach).or_else(missing).map_or(Change::Kept, Change::Modified)
     }
 
@@ -54,7 +61,9 @@ impl Pair<'_> {
 
     pub fn doubt(&self) -> Option<String> {
         let mut classes = self.unshared().filter_map(Ancestor::class);
-        classes.find_map(|class| Some(format!("not known: `{}` {}", class.name, class.doubt.as_ref()?)))
+        classes.find_map(|class| {
+            Some(format!("not known: `{}` {}", class.name, class.doubt.as_ref()?))
+        })
     }
 
     /// Why code that has this reach in the parent may do something else in the child.
@@ -76,7 +85,9 @@ impl Pair<'_> {
             return None;
         }
         if let Some(base) = only_in_one(&before.foreign, &after.foreign) {
-            return Some(format!("not known: `{base}` may define `{name}`, and its source was not found"));
+            return Some(format!(
+                "not known: `{base}` may define `{name}`, and its source was not found"
+            ));
         }
         let what = if let Some(place) = only_in_one(&before.patches, &after.patches) {
             format!("replaced at {place}")
@@ -91,7 +102,9 @@ impl Pair<'_> {
         };
         Some(match step.direct {
             true => what,
-            false if what.starts_with("overridden") => format!("calls `{name}`, which is overridden"),
+            false if what.starts_with("overridden") => {
+                format!("calls `{name}`, which is overridden")
+            }
             false => format!("uses `{name}`, which is {what}"),
         })
     }
@@ -108,7 +121,9 @@ fn only_in_one<'a, T: PartialEq>(left: &'a [T], right: &'a [T]) -> Option<&'a T>
 /// Whether a class has something concrete for a use to mean, if that can be known.
 fn has(view: &View, used: &Use) -> Option<bool> {
     let found = view.lookup(None, used);
-    if found.members.iter().any(|member| !member.is_abstract) || !view.assigners(&used.name).is_empty() {
+    if found.members.iter().any(|member| !member.is_abstract)
+        || !view.assigners(&used.name).is_empty()
+    {
         return Some(true);
     }
     let intercepts = |name: &str| among("__getattr__ __getattribute__", name);
@@ -117,6 +132,7 @@ fn has(view: &View, used: &Use) -> Option<bool> {
     let may_be_set = view.language != Language::Java
         && found.members.is_empty()
         && (used.access == Access::Write
-            || members().any(|it| intercepts(&it.name) || !it.is_code() && it.body.opaque.is_some()));
+            || members()
+                .any(|it| intercepts(&it.name) || !it.is_code() && it.body.opaque.is_some()));
     (found.foreign.is_empty() && found.patches.is_empty() && !may_be_set).then_some(false)
 }

@@ -25,13 +25,18 @@ pub fn read(
             return Forwarding::Other;
         }
     }
-    for (position, statement) in statements.iter().enumerate().filter(|(position, _)| *position != index) {
-        let is_passed = |node: Node| node.kind() == "identifier" && passed.iter().any(|p| p.name == node.text());
+    for (position, statement) in
+        statements.iter().enumerate().filter(|(position, _)| *position != index)
+    {
+        let is_passed = |node: Node| {
+            node.kind() == "identifier" && passed.iter().any(|p| p.name == node.text())
+        };
         let interferes = |node: Node| {
             if position < index {
                 node.kind() == "return_statement" || is_passed(node) && !is_only_read(node)
             } else {
-                is_passed(node) && matches!(node.role(), (_, "object" | "array") | ("subscript", "value"))
+                is_passed(node)
+                    && matches!(node.role(), (_, "object" | "array") | ("subscript", "value"))
             }
         };
         if statement.descendants().into_iter().any(interferes) {
@@ -46,7 +51,9 @@ pub fn is_only_read(node: Node) -> bool {
     let node = node.with_parentheses();
     match node.role() {
         ("binary_operator" | "comparison_operator" | "not_operator" | "unary_operator", _) => true,
-        ("unary_expression" | "interpolation" | "template_substitution", _) | (_, "condition") => true,
+        ("unary_expression" | "interpolation" | "template_substitution", _) | (_, "condition") => {
+            true
+        }
         ("binary_expression", _) => {
             node.parent().is_some_and(|it| !matches!(it.text_of("operator"), "||" | "&&" | "??"))
         }

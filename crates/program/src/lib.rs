@@ -75,7 +75,12 @@ pub struct Codebase {
 impl Codebase {
     /// `folder` is the project's, and `roots` are the entries of `path` under `[target]`. `libraries` are further
     /// places that imports resolve in: Python's `sys.path`, or Java's jars. All are absolute.
-    pub fn read(language: Language, folder: &Path, roots: &[PathBuf], libraries: &[PathBuf]) -> Codebase {
+    pub fn read(
+        language: Language,
+        folder: &Path,
+        roots: &[PathBuf],
+        libraries: &[PathBuf],
+    ) -> Codebase {
         Codebase {
             sources: Sources::new(language, folder, roots, libraries),
             views: Cache::default(),
@@ -95,7 +100,8 @@ impl Codebase {
         if parent == child {
             return Change::Kept;
         }
-        self.compare(parent, child, call, |pair, body| pair.change(body)).unwrap_or_else(Change::Modified)
+        self.compare(parent, child, call, |pair, body| pair.change(body))
+            .unwrap_or_else(Change::Modified)
     }
 
     /// Why the call may start from other state in `child`: it reads something that a changed constructor,
@@ -106,7 +112,9 @@ impl Codebase {
             return None;
         }
         let reason = self.compare(parent, child, call, |pair, body| {
-            let construction = self.constructions.get((parent.into(), child.into()), || Construction::of(pair).into());
+            let construction = self
+                .constructions
+                .get((parent.into(), child.into()), || Construction::of(pair).into());
             construction.affects(&Reach::of(pair.child, None, body), call.contains("$class"))
         });
         reason.unwrap_or_else(Some)
@@ -126,7 +134,9 @@ impl Codebase {
     pub fn fingerprint(&self, implementation: &str, call: &str) -> Option<u128> {
         let source = source_of(call);
         let entries = fingerprint::entries(&self.sources, implementation, &source)?;
-        let program = self.programs.get(entries.clone(), || Program::load(&self.sources, entries).map(Arc::new))?;
+        let program = self
+            .programs
+            .get(entries.clone(), || Program::load(&self.sources, entries).map(Arc::new))?;
         Some(program.fingerprint(implementation, &source))
     }
 
@@ -148,7 +158,9 @@ impl Codebase {
 
     /// Source that writes what it does to files in `folder` whose names end in `.events`, an event a line.
     pub fn instrument(&self, extent: &Extent, folder: &Path) -> Probed {
-        Outline::with(&self.sources, extent, |outline| coverage::instrument(&Flows::of(outline), folder))
+        Outline::with(&self.sources, extent, |outline| {
+            coverage::instrument(&Flows::of(outline), folder)
+        })
     }
 
     fn compare<T>(
@@ -158,15 +170,18 @@ impl Codebase {
         call: &str,
         with: impl FnOnce(&Pair, &Body) -> T,
     ) -> Result<T, String> {
-        let view =
-            |name: &str| self.view(name).ok_or_else(|| format!("not known: the source of `{name}` was not found"));
+        let view = |name: &str| {
+            self.view(name)
+                .ok_or_else(|| format!("not known: the source of `{name}` was not found"))
+        };
         let (parent, child) = (view(parent)?, view(child)?);
         let body = self.body(call).ok_or("not known: the call could not be parsed")?;
         Ok(with(&Pair { parent: &parent, child: &child }, &body))
     }
 
     fn view(&self, implementation: &str) -> Option<Arc<View>> {
-        self.views.get(implementation.into(), || View::of(&self.sources, implementation).map(Arc::new))
+        self.views
+            .get(implementation.into(), || View::of(&self.sources, implementation).map(Arc::new))
     }
 
     fn body(&self, call: &str) -> Option<Body> {
@@ -181,6 +196,8 @@ impl Codebase {
 
 /// A template with its `$` names made into identifiers.
 fn source_of(call: &str) -> String {
-    let piece = |text: &str| text.replace("$self", SELF).replace("$class", CLASS).replace('$', "pertinent_");
+    let piece = |text: &str| {
+        text.replace("$self", SELF).replace("$class", CLASS).replace('$', "pertinent_")
+    };
     call.trim().split("$$").map(piece).collect::<Vec<_>>().join("$")
 }

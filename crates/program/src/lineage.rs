@@ -51,7 +51,12 @@ impl Lineages {
         self.known.get(&class.key()).and_then(Option::as_deref).unwrap_or_default()
     }
 
-    pub fn work_out(&mut self, sources: &Sources, class: &ClassRef, depth: usize) -> Option<Vec<Ancestor>> {
+    pub fn work_out(
+        &mut self,
+        sources: &Sources,
+        class: &ClassRef,
+        depth: usize,
+    ) -> Option<Vec<Ancestor>> {
         if let Some(known) = self.known.get(&class.key()) {
             return known.clone();
         }
@@ -63,11 +68,18 @@ impl Lineages {
                 Some(_) if depth == MAX_DEPTH => return None,
                 Some(found) => lines.push(self.work_out(sources, &found, depth + 1)?),
                 None if is_inert(&base.name) => {}
-                None => lines.push(vec![Ancestor::Foreign { name: base.name.clone(), interface: base.interface }]),
+                None => lines.push(vec![Ancestor::Foreign {
+                    name: base.name.clone(),
+                    interface: base.interface,
+                }]),
             }
         }
         let mut lineage = vec![Ancestor::Source(class.clone())];
-        lineage.extend(if sources.language == Language::Python { c3(lines)? } else { classes_first(&lines.concat()) });
+        lineage.extend(if sources.language == Language::Python {
+            c3(lines)?
+        } else {
+            classes_first(&lines.concat())
+        });
         self.known.insert(class.key(), Some(lineage.clone()));
         Some(lineage)
     }
@@ -81,8 +93,11 @@ fn c3(mut lines: Vec<Vec<Ancestor>>) -> Option<Vec<Ancestor>> {
         if lines.is_empty() {
             return Some(merged);
         }
-        let next =
-            lines.iter().map(|line| &line[0]).find(|head| lines.iter().all(|line| !line[1..].contains(head)))?.clone();
+        let next = lines
+            .iter()
+            .map(|line| &line[0])
+            .find(|head| lines.iter().all(|line| !line[1..].contains(head)))?
+            .clone();
         lines.iter_mut().for_each(|line| line.retain(|it| *it != next));
         merged.push(next);
     }

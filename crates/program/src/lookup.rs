@@ -68,13 +68,16 @@ impl View {
         let lineage = lineages.work_out(sources, &class, 0)?;
         let mut patches = Vec::new();
         if sources.language != Language::Java {
-            for dependency in sources.closure(crate::fingerprint::modules_of(sources, implementation)) {
+            for dependency in
+                sources.closure(crate::fingerprint::modules_of(sources, implementation))
+            {
                 let Dependency::Source(path) = dependency else { continue };
                 let Some(file) = sources.file(&path) else { continue };
                 for patch in &file.module.patches {
                     let patched = Resolver::new(sources).name(&file, &patch.class);
                     if patched.is_some_and(|class| lineage.contains(&Ancestor::Source(class))) {
-                        patches.push((patch.member.clone(), format!("{}:{}", file.label, patch.line)));
+                        patches
+                            .push((patch.member.clone(), format!("{}:{}", file.label, patch.line)));
                     }
                 }
             }
@@ -88,19 +91,31 @@ impl View {
 
     /// The members that assign to a field of the object.
     pub fn assigners(&self, name: &str) -> Vec<MemberRef> {
-        let assigns = |it: &Use| it.access == Access::Write && it.receiver == Receiver::This && it.name == name;
-        self.classes().flat_map(members).filter(|member| member.body.uses.iter().any(assigns)).collect()
+        let assigns = |it: &Use| {
+            it.access == Access::Write && it.receiver == Receiver::This && it.name == name
+        };
+        self.classes()
+            .flat_map(members)
+            .filter(|member| member.body.uses.iter().any(assigns))
+            .collect()
     }
 
     /// The ancestors that a use in `owner`'s code is looked up in, or `None` if it names a class that is not one.
     pub fn scope(&self, owner: Option<&ClassRef>, receiver: &Receiver) -> Option<&[Ancestor]> {
         match receiver {
             Receiver::This | Receiver::Other => Some(&self.lineage),
-            Receiver::Super if self.language != Language::Python => self.lineages.get(owner?).get(1..),
-            Receiver::Super => Some(&self.lineage[self.lineage.iter().position(|it| it.class() == owner)? + 1..]),
+            Receiver::Super if self.language != Language::Python => {
+                self.lineages.get(owner?).get(1..)
+            }
+            Receiver::Super => {
+                Some(&self.lineage[self.lineage.iter().position(|it| it.class() == owner)? + 1..])
+            }
             Receiver::Class(name) => {
                 let mut candidates = self.lineages.get(owner?).iter().filter_map(Ancestor::class);
-                Some(self.lineages.get(candidates.rfind(|it| last_name(&it.name) == last_name(name))?))
+                Some(
+                    self.lineages
+                        .get(candidates.rfind(|it| last_name(&it.name) == last_name(name))?),
+                )
             }
         }
     }
@@ -108,12 +123,17 @@ impl View {
     /// `owner` is the class whose code has the use, and `None` for a binding's call.
     pub fn lookup(&self, owner: Option<&ClassRef>, used: &Use) -> Found {
         let Some(scope) = self.scope(owner, &used.receiver) else {
-            return Found { foreign: vec!["a class that is called by name".into()], ..Found::default() };
+            return Found {
+                foreign: vec!["a class that is called by name".into()],
+                ..Found::default()
+            };
         };
         let is_call = matches!(used.access, Access::Call(_));
         if let (Some(owner), Receiver::This | Receiver::Other) = (owner, &used.receiver) {
-            let written = self.search(self.lineages.get(owner), Some(owner), &used.name, used.access);
-            let bound = !written.members.is_empty() && written.members.iter().all(|member| member.bound);
+            let written =
+                self.search(self.lineages.get(owner), Some(owner), &used.name, used.access);
+            let bound =
+                !written.members.is_empty() && written.members.iter().all(|member| member.bound);
             if bound || self.language == Language::Java && !is_call {
                 return written;
             }
@@ -123,7 +143,10 @@ impl View {
             let next = self.search(scope, owner, name, used.access);
             found.members = next.members;
             found.foreign.extend(next.foreign);
-            let patches = self.patches.iter().filter(|(member, _)| member.as_ref().is_none_or(|it| it == name));
+            let patches = self
+                .patches
+                .iter()
+                .filter(|(member, _)| member.as_ref().is_none_or(|it| it == name));
             found.patches.extend(patches.map(|(_, place)| place.clone()));
             if !found.members.is_empty() {
                 break;
@@ -139,7 +162,13 @@ impl View {
         found
     }
 
-    fn search(&self, scope: &[Ancestor], owner: Option<&ClassRef>, name: &str, access: Access) -> Found {
+    fn search(
+        &self,
+        scope: &[Ancestor],
+        owner: Option<&ClassRef>,
+        name: &str,
+        access: Access,
+    ) -> Found {
         let mut found = Found::default();
         // An override may take an array where the inherited method takes any number of arguments.
         let fits = |member: &Member| {
@@ -153,16 +182,21 @@ impl View {
         for ancestor in scope {
             match ancestor {
                 Ancestor::Foreign { name, interface } => {
-                    if found.members.is_empty() && (!interface || matches!(access, Access::Call(_))) {
+                    if found.members.is_empty() && (!interface || matches!(access, Access::Call(_)))
+                    {
                         found.foreign.push(name.clone());
                     }
                 }
                 Ancestor::Source(class) => {
-                    let hidden = |member: &MemberRef| found.members.iter().any(|it| it.signature == member.signature);
-                    let visible = |member: &MemberRef| {
-                        !member.bound || owner.is_none_or(|it| self.lineages.get(it).contains(ancestor))
+                    let hidden = |member: &MemberRef| {
+                        found.members.iter().any(|it| it.signature == member.signature)
                     };
-                    let more = members(class).filter(|it| it.name == name && fits(it) && visible(it) && !hidden(it));
+                    let visible = |member: &MemberRef| {
+                        !member.bound
+                            || owner.is_none_or(|it| self.lineages.get(it).contains(ancestor))
+                    };
+                    let more = members(class)
+                        .filter(|it| it.name == name && fits(it) && visible(it) && !hidden(it));
                     found.members.extend(more.collect::<Vec<_>>());
                 }
             }

@@ -62,14 +62,17 @@ impl Reach {
             let (body, start) = (member.as_ref().map_or(body, |it| &it.body), reach.steps.len());
             reach.creates |= body.creates;
             if let Some(why) = &body.opaque {
-                let who = member.as_ref().map_or("the call".into(), |it| format!("the code at {}", it.place()));
+                let who = member
+                    .as_ref()
+                    .map_or("the call".into(), |it| format!("the code at {}", it.place()));
                 reach.give_up(format!("{who} {why}"));
             }
             for used in &body.uses {
                 reach.step(view, member.as_ref().map(|it| &it.class), used);
             }
-            for next in
-                reach.steps[start..].iter().flat_map(|step| step.found.members.iter().chain(&step.found.assigners))
+            for next in reach.steps[start..]
+                .iter()
+                .flat_map(|step| step.found.members.iter().chain(&step.found.assigners))
             {
                 if next.kind != Kind::Field && !seen.contains(next) {
                     seen.push(next.clone());
@@ -77,7 +80,9 @@ impl Reach {
                 }
             }
         }
-        if let Some((class, doubt)) = view.classes().find_map(|class| Some((class, class.doubt.as_ref()?))) {
+        if let Some((class, doubt)) =
+            view.classes().find_map(|class| Some((class, class.doubt.as_ref()?)))
+        {
             reach.give_up(format!("`{}` {doubt}", class.name));
         }
         reach
@@ -85,8 +90,11 @@ impl Reach {
 
     /// A member that the call names, but that the class does not seem to have.
     pub fn missing(&self, view: &View) -> Option<&str> {
-        let absent = |step: &&Step| step.direct && step.found.is_empty() && view.assigners(&step.used.name).is_empty();
-        let expected = |step: &&Step| step.used.access != Access::Write && !step.used.name.starts_with("__");
+        let absent = |step: &&Step| {
+            step.direct && step.found.is_empty() && view.assigners(&step.used.name).is_empty()
+        };
+        let expected =
+            |step: &&Step| step.used.access != Access::Write && !step.used.name.starts_with("__");
         self.steps.iter().filter(absent).find(expected).map(|step| &*step.used.name)
     }
 
@@ -96,23 +104,30 @@ impl Reach {
 
     fn step(&mut self, view: &View, owner: Option<&ClassRef>, used: &Use) {
         let (found, name) = (view.lookup(owner, used), &used.name);
-        let (is_call, own) = (matches!(used.access, Access::Call(_)), used.receiver != Receiver::Other);
+        let (is_call, own) =
+            (matches!(used.access, Access::Call(_)), used.receiver != Receiver::Other);
         let declared = found.members.iter().find(|member| member.kind == Kind::Field);
-        let assigned = !found.has_code() && view.language != Language::Java && !view.assigners(name).is_empty();
+        let assigned = !found.has_code()
+            && view.language != Language::Java
+            && !view.assigners(name).is_empty();
         // In Java, a bare name that is not declared is that of a class or a package.
         let undeclared = own
             && !is_call
             && found.members.is_empty()
             && (view.language != Language::Java || !found.foreign.is_empty());
         if declared.is_some() || assigned || undeclared {
-            let field = declared.map_or_else(|| Field::named(name), |it| Field::declared_by(it, view.language));
+            let field = declared
+                .map_or_else(|| Field::named(name), |it| Field::declared_by(it, view.language));
             if used.access != Access::Read {
                 self.changed.insert(field.clone());
             }
-            if used.access == Access::Write { &mut self.written } else { &mut self.read }.insert(field);
+            if used.access == Access::Write { &mut self.written } else { &mut self.read }
+                .insert(field);
         }
-        if let Some(base) =
-            found.foreign.first().filter(|_| own && !assigned && (is_call || view.language != Language::Java))
+        if let Some(base) = found
+            .foreign
+            .first()
+            .filter(|_| own && !assigned && (is_call || view.language != Language::Java))
         {
             self.give_up(format!("`{name}` may come from `{base}`, whose source was not found"));
         }
@@ -128,11 +143,25 @@ impl Reach {
             _ if found.members.is_empty() && !assigned => &["__getattribute__", "__getattr__"],
             _ => &["__getattribute__"],
         };
-        self.steps.push(Step { owner: owner.cloned(), used: used.clone(), found, direct: own && owner.is_none() });
+        self.steps.push(Step {
+            owner: owner.cloned(),
+            used: used.clone(),
+            found,
+            direct: own && owner.is_none(),
+        });
         for &name in hooks {
-            let used =
-                Use { receiver: Receiver::This, name: name.into(), access: Access::Call(None), fallbacks: Vec::new() };
-            self.steps.push(Step { owner: None, found: view.lookup(None, &used), used, direct: false });
+            let used = Use {
+                receiver: Receiver::This,
+                name: name.into(),
+                access: Access::Call(None),
+                fallbacks: Vec::new(),
+            };
+            self.steps.push(Step {
+                owner: None,
+                found: view.lookup(None, &used),
+                used,
+                direct: false,
+            });
         }
     }
 }

@@ -76,9 +76,9 @@ impl<'a> Resolver<'a> {
         let sources = self.sources;
         match sources.language {
             Language::Python => self.in_python_module(Path::new(""), "", name),
-            Language::Java => self
-                .qualified(name)
-                .or_else(|| only(self.declared(name).filter(|it| it.name == name).map(Some).collect())),
+            Language::Java => self.qualified(name).or_else(|| {
+                only(self.declared(name).filter(|it| it.name == name).map(Some).collect())
+            }),
             Language::JavaScript => {
                 let (module, name) = reference(name);
                 let path = sources
@@ -95,21 +95,29 @@ impl<'a> Resolver<'a> {
         self.except = Some(class);
         // Enclosing classes come before the file.
         let scopes = class.name.rmatch_indices('.').map(|(at, _)| join(&class.name[..at], name));
-        let nested = scopes.filter_map(|name| classes(&class.file).find(|it| it.name == name && it != class)).next();
+        let nested = scopes
+            .filter_map(|name| classes(&class.file).find(|it| it.name == name && it != class))
+            .next();
         nested.or_else(|| self.in_file(&class.file, name))
     }
 
     /// A name at the top level of a file.
     pub fn in_file(mut self, file: &Arc<File>, name: &str) -> Option<ClassRef> {
-        if self.sources.language == Language::Java { self.java(file, name) } else { self.name(file, name) }
+        if self.sources.language == Language::Java {
+            self.java(file, name)
+        } else {
+            self.name(file, name)
+        }
     }
 
     /// A dotted name at the top level of a Python or JavaScript file.
     pub fn name(&mut self, file: &Arc<File>, name: &str) -> Option<ClassRef> {
         self.fuel = self.fuel.checked_sub(1)?;
         let (first, rest) = split(name.trim_end_matches(".prototype"));
-        let mut found: Vec<_> =
-            classes(file).filter(|it| it.name == join(first, rest) && Some(it) != self.except).map(Some).collect();
+        let mut found: Vec<_> = classes(file)
+            .filter(|it| it.name == join(first, rest) && Some(it) != self.except)
+            .map(Some)
+            .collect();
         for (_, value) in file.module.aliases.iter().filter(|(alias, _)| alias == first) {
             found.push(self.name(file, &join(value, rest)));
         }
@@ -144,13 +152,15 @@ impl<'a> Resolver<'a> {
         if self.sources.language == Language::Python {
             return self.in_python_module(&file.path, &import.module, &name);
         }
-        let module = self.sources.file(&javascript::modules::find(&import.module, file.path.parent()?)?)?;
+        let module =
+            self.sources.file(&javascript::modules::find(&import.module, file.path.parent()?)?)?;
         self.export(&module, &name)
     }
 
     fn export(&mut self, file: &Arc<File>, name: &str) -> Option<ClassRef> {
         // To an ES module, all of `module.exports` is the default export.
-        let name = if name.is_empty() { "default" } else { name.strip_prefix("default.").unwrap_or(name) };
+        let name =
+            if name.is_empty() { "default" } else { name.strip_prefix("default.").unwrap_or(name) };
         self.name(file, &exported(name))
     }
 
@@ -159,7 +169,8 @@ impl<'a> Resolver<'a> {
         let (first, rest) = split(name);
         let inner = python::modules::join(module, first);
         let file = self.sources.python_file(module, importer).filter(|_| !module.is_empty());
-        self.in_python_module(importer, &inner, rest).or_else(|| self.name(&self.sources.file(&file?)?, name))
+        self.in_python_module(importer, &inner, rest)
+            .or_else(|| self.name(&self.sources.file(&file?)?, name))
     }
 
     fn java(&self, file: &Arc<File>, name: &str) -> Option<ClassRef> {
@@ -170,16 +181,34 @@ impl<'a> Resolver<'a> {
         if let Some(import) = file.module.imports.iter().find(|import| import.local == first) {
             return self.qualified(&join(&import.module, rest));
         }
-        let wildcards = file.module.imports.iter().filter(|import| import.local == "*").map(|import| &*import.module);
-        [&*file.module.package].into_iter().chain(wildcards).chain([""]).find_map(|it| self.qualified(&join(it, name)))
+        let wildcards = file
+            .module
+            .imports
+            .iter()
+            .filter(|import| import.local == "*")
+            .map(|import| &*import.module);
+        [&*file.module.package]
+            .into_iter()
+            .chain(wildcards)
+            .chain([""])
+            .find_map(|it| self.qualified(&join(it, name)))
     }
 
     fn declared(&self, name: &str) -> impl Iterator<Item = ClassRef> {
-        let files = self.sources.declaring(last_name(name)).iter().filter_map(|path| self.sources.file(path));
+        let files = self
+            .sources
+            .declaring(last_name(name))
+            .iter()
+            .filter_map(|path| self.sources.file(path));
         files.flat_map(|file| classes(&file).collect::<Vec<_>>())
     }
 
     fn qualified(&self, name: &str) -> Option<ClassRef> {
-        only(self.declared(name).filter(|it| join(&it.file.module.package, &it.name) == name).map(Some).collect())
+        only(
+            self.declared(name)
+                .filter(|it| join(&it.file.module.package, &it.name) == name)
+                .map(Some)
+                .collect(),
+        )
     }
 }

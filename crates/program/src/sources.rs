@@ -51,12 +51,18 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn new(language: Language, folder: &Path, roots: &[PathBuf], libraries: &[PathBuf]) -> Sources {
+    pub fn new(
+        language: Language,
+        folder: &Path,
+        roots: &[PathBuf],
+        libraries: &[PathBuf],
+    ) -> Sources {
         let roots: Vec<_> = roots.iter().map(|it| canonical(it)).collect();
         let mut search = roots.clone();
         search.extend(libraries.iter().map(|it| canonical(it)));
         search.extend(libraries.iter().flat_map(|library| python::modules::editable(library)));
-        let standard = search[roots.len()..].iter().filter(|it| it.join("os.py").is_file()).cloned().collect();
+        let standard =
+            search[roots.len()..].iter().filter(|it| it.join("os.py").is_file()).cloned().collect();
         let (files, python_files, java_types, stamps) = Default::default();
         Sources {
             language,
@@ -117,11 +123,21 @@ impl Sources {
     pub fn under(&self, starts: &[PathBuf]) -> Vec<PathBuf> {
         let wanted = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !name.starts_with('.') && !among("node_modules site-packages __pycache__", &name)
+            entry.depth() == 0
+                || !name.starts_with('.') && !among("node_modules site-packages __pycache__", &name)
         };
-        let walk = |root| WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(wanted);
-        let files =
-            starts.iter().flat_map(walk).flatten().filter(|it| it.file_type().is_file() && self.is_source(it.path()));
+        let walk = |root| {
+            WalkDir::new(root)
+                .follow_links(true)
+                .sort_by_file_name()
+                .into_iter()
+                .filter_entry(wanted)
+        };
+        let files = starts
+            .iter()
+            .flat_map(walk)
+            .flatten()
+            .filter(|it| it.file_type().is_file() && self.is_source(it.path()));
         files.map(|entry| canonical(entry.path())).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -132,11 +148,14 @@ impl Sources {
             for path in self.all() {
                 let text = text(&path).unwrap_or_default();
                 let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-                let code =
-                    text.lines().filter(|line| !line.trim_start().starts_with(['*', '/']) || line.contains("*/"));
+                let code = text.lines().filter(|line| {
+                    !line.trim_start().starts_with(['*', '/']) || line.contains("*/")
+                });
                 let code: Vec<_> = code.flat_map(words).collect();
-                let declared =
-                    code.windows(2).filter(|pair| among("class interface enum record", pair[0])).map(|pair| pair[1]);
+                let declared = code
+                    .windows(2)
+                    .filter(|pair| among("class interface enum record", pair[0]))
+                    .map(|pair| pair[1]);
                 for name in declared.chain([&*stem]).collect::<BTreeSet<_>>() {
                     index.entry(name.into()).or_default().push(path.clone());
                 }
@@ -157,12 +176,15 @@ impl Sources {
                 let names = ends.chain([module.len()]).map(|end| &module[..end]);
                 names.filter_map(|name| self.python_module(name, importer)).collect()
             }
-            Language::Java => {
-                words(module).flat_map(|it| self.declaring(it)).cloned().map(Dependency::Source).collect()
-            }
-            Language::JavaScript => {
-                self.javascript_module(module, importer.parent().unwrap_or(importer)).into_iter().collect()
-            }
+            Language::Java => words(module)
+                .flat_map(|it| self.declaring(it))
+                .cloned()
+                .map(Dependency::Source)
+                .collect(),
+            Language::JavaScript => self
+                .javascript_module(module, importer.parent().unwrap_or(importer))
+                .into_iter()
+                .collect(),
         }
     }
 
@@ -197,7 +219,11 @@ impl Sources {
         }
         Some(match find(name, folder).map(|path| canonical(&path)) {
             Some(path) if is_source(&path) => Dependency::Source(path),
-            Some(path) if path.extension().is_some_and(|it| among("json node wasm", &it.to_string_lossy())) => {
+            Some(path)
+                if path
+                    .extension()
+                    .is_some_and(|it| among("json node wasm", &it.to_string_lossy())) =>
+            {
                 Dependency::Data(path)
             }
             _ => Dependency::Unknown,
@@ -208,12 +234,23 @@ impl Sources {
     pub fn closure(&self, mut pending: Vec<Dependency>) -> BTreeSet<Dependency> {
         let (mut found, mut took_all) = (BTreeSet::new(), false);
         while let Some(dependency) = pending.pop() {
-            let (true, Dependency::Source(path)) = (found.insert(dependency.clone()), dependency) else { continue };
+            let (true, Dependency::Source(path)) = (found.insert(dependency.clone()), dependency)
+            else {
+                continue;
+            };
             let Some(file) = self.file(&path) else { continue };
             if file.module.imports_anything && !std::mem::replace(&mut took_all, true) {
                 pending.extend(self.all().into_iter().map(Dependency::Source));
-                let stores = self.search.iter().cloned().chain(path.ancestors().map(|it| it.join("node_modules")));
-                pending.extend(stores.filter(|it| holds_packages(it) && it.is_dir()).map(Dependency::Installed));
+                let stores = self
+                    .search
+                    .iter()
+                    .cloned()
+                    .chain(path.ancestors().map(|it| it.join("node_modules")));
+                pending.extend(
+                    stores
+                        .filter(|it| holds_packages(it) && it.is_dir())
+                        .map(Dependency::Installed),
+                );
             }
             // What it names may lie outside the roots.
             if file.module.imports_anything && self.language == Language::JavaScript {
@@ -229,10 +266,16 @@ impl Sources {
                 pending.extend(self.load(&import.module, &path));
                 if self.language == Language::Python {
                     // What is taken from a package may be a module of it, and `*` takes those that `__all__` lists.
-                    let package = self.python_file(&import.module, &path).filter(|_| import.local == "*");
-                    let package = package.filter(|it| !self.is_standard(it)).and_then(|it| self.file(&it));
-                    for name in import.name.iter().chain(package.iter().flat_map(|it| &it.digest.strings)) {
-                        pending.extend(self.python_module(&python::modules::join(&import.module, name), &path));
+                    let package =
+                        self.python_file(&import.module, &path).filter(|_| import.local == "*");
+                    let package =
+                        package.filter(|it| !self.is_standard(it)).and_then(|it| self.file(&it));
+                    for name in
+                        import.name.iter().chain(package.iter().flat_map(|it| &it.digest.strings))
+                    {
+                        pending.extend(
+                            self.python_module(&python::modules::join(&import.module, name), &path),
+                        );
                     }
                 }
             }
@@ -246,7 +289,9 @@ pub fn canonical(path: &Path) -> PathBuf {
 }
 
 pub fn holds_packages(folder: &Path) -> bool {
-    folder.file_name().is_some_and(|it| among("site-packages dist-packages node_modules", &it.to_string_lossy()))
+    folder
+        .file_name()
+        .is_some_and(|it| among("site-packages dist-packages node_modules", &it.to_string_lossy()))
 }
 
 /// The package that a path is in, if a package manager put it there.

@@ -25,14 +25,18 @@ impl Construction {
         let mut construction = Construction { unknown: pair.doubt(), ..Construction::default() };
         for ancestor in pair.unshared() {
             match ancestor {
-                Ancestor::Source(class) => members(class).for_each(|member| construction.unshared(pair, &member)),
+                Ancestor::Source(class) => {
+                    members(class).for_each(|member| construction.unshared(pair, &member))
+                }
                 Ancestor::Foreign { interface: true, .. } => {}
                 Ancestor::Foreign { name, .. } => {
                     construction.give_up(&format!("the source of `{name}` was not found"))
                 }
             }
         }
-        for (member, place) in pair.child.patches.iter().filter(|patch| !pair.parent.patches.contains(patch)) {
+        for (member, place) in
+            pair.child.patches.iter().filter(|patch| !pair.parent.patches.contains(patch))
+        {
             match member {
                 Some(name) if name != "__init__" && name != "__new__" => {
                     construction.set([Field::named(name)], format!("set at {place}"))
@@ -49,12 +53,20 @@ impl Construction {
         if (reach.creates || names_class) && self.differs.is_some() {
             return self.unknown.clone().or(self.differs.clone());
         }
-        if let Some((field, why)) = reach.read.iter().find_map(|field| self.fields.get_key_value(field)) {
+        if let Some((field, why)) =
+            reach.read.iter().find_map(|field| self.fields.get_key_value(field))
+        {
             return Some(format!("reads `{}`, which is {why}", field.name));
         }
-        let may_read = reach.creates || names_class || reach.opaque.is_some() || !reach.read.is_empty();
-        let hidden =
-            || reach.opaque.as_ref().filter(|_| !self.fields.is_empty()).map(|why| format!("not known: {why}"));
+        let may_read =
+            reach.creates || names_class || reach.opaque.is_some() || !reach.read.is_empty();
+        let hidden = || {
+            reach
+                .opaque
+                .as_ref()
+                .filter(|_| !self.fields.is_empty())
+                .map(|why| format!("not known: {why}"))
+        };
         self.unknown.clone().filter(|_| may_read).or_else(hidden)
     }
 
@@ -73,7 +85,8 @@ impl Construction {
     fn run(&mut self, view: &View, member: &MemberRef, why: String) {
         let reach = Reach::of(view, Some(member), &member.body);
         reach.opaque.iter().for_each(|why| self.give_up(why));
-        let declared = (member.kind == Kind::Field).then(|| Field::declared_by(member, view.language));
+        let declared =
+            (member.kind == Kind::Field).then(|| Field::declared_by(member, view.language));
         self.set(declared.into_iter().chain(reach.changed), why);
     }
 
@@ -81,8 +94,13 @@ impl Construction {
         if member.is_code() || member.starts_blank {
             return;
         }
-        let (in_child, place) = (pair.child.classes().any(|class| *class == member.class), member.place());
-        self.run(if in_child { pair.child } else { pair.parent }, member, format!("set at {place}"));
+        let (in_child, place) =
+            (pair.child.classes().any(|class| *class == member.class), member.place());
+        self.run(
+            if in_child { pair.child } else { pair.parent },
+            member,
+            format!("set at {place}"),
+        );
         if member.kind == Kind::Field {
             return;
         }
@@ -91,12 +109,17 @@ impl Construction {
         }
         if member.kind == Kind::Constructor && !(in_child && forwards(pair.child, member)) {
             let why = format!("set by a constructor that the one at {place} does not plainly call");
-            self.differs
-                .get_or_insert_with(|| format!("the constructor at {place} does not plainly call the inherited one"));
-            for inherited in pair.parent.classes().flat_map(members).filter(|it| it.kind == Kind::Constructor) {
+            self.differs.get_or_insert_with(|| {
+                format!("the constructor at {place} does not plainly call the inherited one")
+            });
+            for inherited in
+                pair.parent.classes().flat_map(members).filter(|it| it.kind == Kind::Constructor)
+            {
                 self.run(pair.parent, &inherited, why.clone());
             }
-            if let Some(Ancestor::Foreign { name, .. }) = pair.parent.lineage.iter().find(|it| is_foreign_class(it)) {
+            if let Some(Ancestor::Foreign { name, .. }) =
+                pair.parent.lineage.iter().find(|it| is_foreign_class(it))
+            {
                 self.give_up(&format!("`{name}` may be given other arguments at {place}"));
             }
         }
@@ -104,16 +127,22 @@ impl Construction {
 
     /// Inherited constructors and initialisers differ if they call what is overridden, or read what differs.
     fn shared(&mut self, pair: &Pair) {
-        let classes = pair.parent.classes().filter(|class| pair.child.classes().any(|it| it == *class));
+        let classes =
+            pair.parent.classes().filter(|class| pair.child.classes().any(|it| it == *class));
         let starts = classes.flat_map(members).filter(|member| !member.is_code());
-        let mut pending: Vec<_> = starts.map(|it| (Reach::of(pair.parent, Some(&it), &it.body), it)).collect();
+        let mut pending: Vec<_> =
+            starts.map(|it| (Reach::of(pair.parent, Some(&it), &it.body), it)).collect();
         pending.retain(|(_, member)| !member.body.uses.is_empty() || member.body.opaque.is_some());
         loop {
             let next = pending.iter().enumerate().find_map(|(index, (reach, _))| {
-                let stale =
-                    reach.read.iter().find(|field| self.fields.contains_key(field) && !reach.written.contains(field));
-                let hidden =
-                    reach.opaque.as_ref().filter(|_| !self.fields.is_empty()).map(|_| "may read what differs".into());
+                let stale = reach.read.iter().find(|field| {
+                    self.fields.contains_key(field) && !reach.written.contains(field)
+                });
+                let hidden = reach
+                    .opaque
+                    .as_ref()
+                    .filter(|_| !self.fields.is_empty())
+                    .map(|_| "may read what differs".into());
                 let reads = stale.map(|field| format!("reads `{}`", field.name)).or(hidden);
                 Some((index, pair.difference(reach).or(reads)?))
             });
@@ -134,7 +163,8 @@ fn is_foreign_class(ancestor: &Ancestor) -> bool {
 /// The constructors of the first class that has any.
 fn constructors(view: &View, member: &MemberRef, to: &Receiver) -> Option<Vec<MemberRef>> {
     let classes = view.scope(Some(&member.class), to)?.iter().filter_map(Ancestor::class);
-    let mut each = classes.map(|class| members(class).filter(|it| it.kind == Kind::Constructor).collect::<Vec<_>>());
+    let mut each = classes
+        .map(|class| members(class).filter(|it| it.kind == Kind::Constructor).collect::<Vec<_>>());
     Some(each.find(|found| !found.is_empty()).unwrap_or_default())
 }
 
@@ -143,7 +173,9 @@ fn forwards(view: &View, member: &MemberRef) -> bool {
     let inherited = constructors(view, member, &Receiver::Super).unwrap_or_default();
     let (to, count, keywords) = match &member.forwarding {
         Forwarding::Other => return false,
-        Forwarding::Generated => return inherited.iter().all(|it| matches!(it.forwarding, Forwarding::Generated)),
+        Forwarding::Generated => {
+            return inherited.iter().all(|it| matches!(it.forwarding, Forwarding::Generated));
+        }
         Forwarding::Parameters { to, count, keywords, .. } => (to, *count, keywords),
     };
     let same_meaning = |next: &MemberRef| {
@@ -155,7 +187,10 @@ fn forwards(view: &View, member: &MemberRef) -> bool {
             && passed.all(|(position, own)| {
                 own.default.is_none() || at(position).is_some_and(|it| it.default == own.default)
             })
-            && keywords.iter().all(|(position, keyword)| at(*position).is_some_and(|it| it.name == *keyword))
+            && keywords
+                .iter()
+                .all(|(position, keyword)| at(*position).is_some_and(|it| it.name == *keyword))
     };
-    constructors(view, member, to).is_some_and(|called| called == inherited) && inherited.iter().all(same_meaning)
+    constructors(view, member, to).is_some_and(|called| called == inherited)
+        && inherited.iter().all(same_meaning)
 }

@@ -81,7 +81,10 @@ impl<'a> Node<'a> {
 
     /// All the nodes that fill a field.
     pub fn fields(self, name: &str) -> Vec<Node<'a>> {
-        self.node.children_by_field_name(name, &mut self.node.walk()).map(|node| Node { node, ..self }).collect()
+        self.node
+            .children_by_field_name(name, &mut self.node.walk())
+            .map(|node| Node { node, ..self })
+            .collect()
     }
 
     /// The text of a field, which is empty if there is no such field.
@@ -107,7 +110,11 @@ impl<'a> Node<'a> {
     /// The children with punctuation and keywords, but no comments.
     pub fn parts(self) -> Vec<Node<'a>> {
         let mut cursor = self.node.walk();
-        self.node.children(&mut cursor).filter(|node| !node.is_extra()).map(|node| Node { node, ..self }).collect()
+        self.node
+            .children(&mut cursor)
+            .filter(|node| !node.is_extra())
+            .map(|node| Node { node, ..self })
+            .collect()
     }
 
     pub fn children(self) -> Vec<Node<'a>> {
@@ -135,20 +142,40 @@ impl<'a> Node<'a> {
     /// The parent's kind, and the field of it that this node fills, out of those that readers ask about.
     pub fn role(self) -> (&'a str, &'a str) {
         let Some(parent) = self.parent() else { return ("", "") };
-        let fields = ["function", "object", "left", "right", "value", "condition", "constructor", "name", "array"];
-        (parent.kind(), fields.into_iter().find(|field| parent.field(field) == Some(self)).unwrap_or(""))
+        let fields = [
+            "function",
+            "object",
+            "left",
+            "right",
+            "value",
+            "condition",
+            "constructor",
+            "name",
+            "array",
+        ];
+        (
+            parent.kind(),
+            fields.into_iter().find(|field| parent.field(field) == Some(self)).unwrap_or(""),
+        )
     }
 
     /// The outermost parentheses around this node, or the node itself.
     pub fn with_parentheses(self) -> Node<'a> {
-        self.parent().filter(|parent| parent.kind() == "parenthesized_expression").map_or(self, Node::with_parentheses)
+        self.parent()
+            .filter(|parent| parent.kind() == "parenthesized_expression")
+            .map_or(self, Node::with_parentheses)
     }
 
     /// The text between the quotes of a string in which nothing is interpolated.
     pub fn literal(self) -> Option<&'a str> {
         let plain = matches!(self.kind(), "string" | "string_literal" | "template_string")
-            && !self.children().iter().any(|part| matches!(part.kind(), "interpolation" | "template_substitution"));
-        plain.then(|| self.text().trim_start_matches(char::is_alphabetic).trim_matches(['"', '\'', '`']))
+            && !self
+                .children()
+                .iter()
+                .any(|part| matches!(part.kind(), "interpolation" | "template_substitution"));
+        plain.then(|| {
+            self.text().trim_start_matches(char::is_alphabetic).trim_matches(['"', '\'', '`'])
+        })
     }
 }
 
@@ -158,7 +185,8 @@ pub fn last_name(dotted: &str) -> &str {
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$')
+        .filter(|word| !word.is_empty())
 }
 
 /// Whether a list of words with spaces between them has this one.

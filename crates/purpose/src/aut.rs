@@ -50,13 +50,21 @@ impl Purpose {
             }
         }
         for (at, (state, others)) in states.iter_mut().zip(others).enumerate() {
-            let listed: Vec<usize> = state.edges.iter().filter_map(|(guard, _)| guard.event()).collect();
+            let listed: Vec<usize> =
+                state.edges.iter().filter_map(|(guard, _)| guard.event()).collect();
             let targets = if others.is_empty() { vec![at] } else { others };
             state.edges.extend(targets.into_iter().map(|to| (Guard::NoneOf(listed.clone()), to)));
         }
-        let Some(accept) = meanings.iter().position(|meaning| matches!(meaning, Meaning::Accept)) else {
-            let error = Diagnostic::new(Code::Syntax, written.states.first().copied(), "this purpose has no ACCEPT");
-            return Err(error.help("mark the state where it is met with a loop, as in `(2, ACCEPT, 2)`"));
+        let Some(accept) = meanings.iter().position(|meaning| matches!(meaning, Meaning::Accept))
+        else {
+            let error = Diagnostic::new(
+                Code::Syntax,
+                written.states.first().copied(),
+                "this purpose has no ACCEPT",
+            );
+            return Err(
+                error.help("mark the state where it is met with a loop, as in `(2, ACCEPT, 2)`")
+            );
         };
         Ok(Purpose::new(name, sources.lines_of(written.labels[accept].span), patterns, states, 0))
     }

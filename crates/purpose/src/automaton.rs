@@ -69,8 +69,15 @@ impl<C> Position<C> {
         Position::of(self.0.iter().map(|(state, captured)| (*state, f(captured))).collect())
     }
 
-    pub fn try_map<D: Ord, X>(&self, mut f: impl FnMut(&C) -> Result<D, X>) -> Result<Position<D>, X> {
-        self.0.iter().map(|(state, captured)| Ok((*state, f(captured)?))).collect::<Result<_, X>>().map(Position::of)
+    pub fn try_map<D: Ord, X>(
+        &self,
+        mut f: impl FnMut(&C) -> Result<D, X>,
+    ) -> Result<Position<D>, X> {
+        self.0
+            .iter()
+            .map(|(state, captured)| Ok((*state, f(captured)?)))
+            .collect::<Result<_, X>>()
+            .map(Position::of)
     }
 }
 
@@ -86,15 +93,22 @@ impl<C: Ord> Position<C> {
 fn costs(states: &[State], counts: impl Fn(&Guard) -> Option<bool>) -> Vec<Option<usize>> {
     let mut entering = vec![Vec::new(); states.len()];
     for (from, state) in states.iter().enumerate().filter(|(_, state)| !state.refuses) {
-        state.edges.iter().for_each(|(guard, to)| entering[*to].extend(counts(guard).map(|counts| (from, counts))));
+        state.edges.iter().for_each(|(guard, to)| {
+            entering[*to].extend(counts(guard).map(|counts| (from, counts)))
+        });
     }
     let goals = states.iter().enumerate().filter(|(_, state)| state.accepts && !state.refuses);
-    let (mut pending, mut costs) = (goals.map(|(at, _)| (at, 0)).collect::<VecDeque<_>>(), vec![None; states.len()]);
+    let (mut pending, mut costs) =
+        (goals.map(|(at, _)| (at, 0)).collect::<VecDeque<_>>(), vec![None; states.len()]);
     while let Some((at, cost)) = pending.pop_front() {
         if costs[at].is_none() {
             costs[at] = Some(cost);
             for &(from, counts) in &entering[at] {
-                if counts { pending.push_back((from, cost + 1)) } else { pending.push_front((from, cost)) }
+                if counts {
+                    pending.push_back((from, cost + 1))
+                } else {
+                    pending.push_front((from, cost))
+                }
             }
         }
     }
@@ -102,7 +116,13 @@ fn costs(states: &[State], counts: impl Fn(&Guard) -> Option<bool>) -> Vec<Optio
 }
 
 impl Purpose {
-    pub(crate) fn new(name: String, span: Span, patterns: Vec<Pattern>, states: Vec<State>, initial: usize) -> Self {
+    pub(crate) fn new(
+        name: String,
+        span: Span,
+        patterns: Vec<Pattern>,
+        states: Vec<State>,
+        initial: usize,
+    ) -> Self {
         let distances = costs(&states, |guard| Some(!matches!(guard, Guard::Silent)));
         Purpose { name, span, patterns, states, initial, avoided: Vec::new(), distances }
     }
@@ -114,7 +134,8 @@ impl Purpose {
 
     /// After one more event, which `matches` some of the patterns.
     pub fn step(&self, from: &Position, mut matches: impl FnMut(usize) -> bool) -> Position {
-        let Ok(next) = self.try_step(from, |at, ()| Ok::<_, std::convert::Infallible>(matches(at).then_some(())));
+        let Ok(next) = self
+            .try_step(from, |at, ()| Ok::<_, std::convert::Infallible>(matches(at).then_some(())));
         next
     }
 
@@ -135,7 +156,9 @@ impl Purpose {
                     let taken = match guard {
                         Guard::Silent => None,
                         Guard::Event(pattern) => any(&[*pattern], captured)?,
-                        Guard::NoneOf(patterns) => any(patterns, captured)?.is_none().then(|| captured.clone()),
+                        Guard::NoneOf(patterns) => {
+                            any(patterns, captured)?.is_none().then(|| captured.clone())
+                        }
                     };
                     next.extend(taken.map(|captured| (*to, captured)));
                 }
@@ -154,7 +177,10 @@ impl Purpose {
             if count > 0 && seen.insert((at, captured.clone())) {
                 pending.extend(silent.map(|(_, to)| (*to, captured.clone())));
             }
-            kept.extend((state.accepts || state.refuses || count < state.edges.len()).then_some((at, captured)));
+            kept.extend(
+                (state.accepts || state.refuses || count < state.edges.len())
+                    .then_some((at, captured)),
+            );
         }
         Position::of(kept)
     }
@@ -174,7 +200,11 @@ impl Purpose {
     }
 
     /// Does some beginning of these events meet the purpose?
-    pub fn is_met_by<E>(&self, events: impl IntoIterator<Item = E>, matches: impl Fn(&Pattern, &E) -> bool) -> bool {
+    pub fn is_met_by<E>(
+        &self,
+        events: impl IntoIterator<Item = E>,
+        matches: impl Fn(&Pattern, &E) -> bool,
+    ) -> bool {
         let mut position = self.start();
         for event in events {
             if self.progress(&position) != Progress::Open {
@@ -193,7 +223,9 @@ impl Purpose {
 
     /// Could the purpose be met, if only the patterns that are `possible` ever match?
     pub fn can_be_met(&self, possible: impl Fn(usize) -> bool) -> bool {
-        costs(&self.states, |guard| guard.event().is_none_or(&possible).then_some(false))[self.initial].is_some()
+        costs(&self.states, |guard| guard.event().is_none_or(&possible).then_some(false))
+            [self.initial]
+            .is_some()
     }
 
     /// The fewest matches of some patterns that the purpose can be met with.

@@ -17,7 +17,8 @@ pub const COMPARISONS: [&str; 6] = ["<=", ">=", "!=", "<", ">", "="];
 
 /// The name of a label and its values: those in parentheses, or each after a space and `!` or `?`.
 fn parts(label: &str) -> (&str, Vec<&str>) {
-    let (name, rest) = label.split_at(label.find(|c: char| c == '(' || c.is_whitespace()).unwrap_or(label.len()));
+    let (name, rest) =
+        label.split_at(label.find(|c: char| c == '(' || c.is_whitespace()).unwrap_or(label.len()));
     let rest = rest.trim();
     let values = match bracketed(rest).filter(|_| rest.starts_with('(')) {
         Some((items, _)) => items.into_iter().map(|item| rest[item].trim()).collect(),
@@ -27,15 +28,27 @@ fn parts(label: &str) -> (&str, Vec<&str>) {
 }
 
 fn matches_value(pattern: &str, value: &str) -> bool {
-    let comparison = COMPARISONS.iter().find_map(|&symbol| Some((symbol, pattern.strip_prefix(symbol)?.trim())));
+    let comparison =
+        COMPARISONS.iter().find_map(|&symbol| Some((symbol, pattern.strip_prefix(symbol)?.trim())));
     let (symbol, other) = comparison.unwrap_or(("=", pattern));
-    let is_same = || value.split_whitespace().flat_map(str::chars).eq(other.split_whitespace().flat_map(str::chars));
-    let order = value.parse::<i128>().ok().zip(other.parse::<i128>().ok()).map(|(value, other)| value.cmp(&other));
+    let is_same = || {
+        value
+            .split_whitespace()
+            .flat_map(str::chars)
+            .eq(other.split_whitespace().flat_map(str::chars))
+    };
+    let order = value
+        .parse::<i128>()
+        .ok()
+        .zip(other.parse::<i128>().ok())
+        .map(|(value, other)| value.cmp(&other));
     match symbol {
         _ if pattern == "_" || pattern == "*" => true,
         "=" => is_same(),
         "!=" => !is_same(),
-        _ => order.is_some_and(|order| symbol.contains(["<", "=", ">"][(order as i8 + 1) as usize])),
+        _ => {
+            order.is_some_and(|order| symbol.contains(["<", "=", ">"][(order as i8 + 1) as usize]))
+        }
     }
 }
 
@@ -43,15 +56,27 @@ impl Pattern {
     pub(crate) fn new(event: Event) -> Result<Pattern, Diagnostic> {
         let regex = (event.spelling == Spelling::Regex).then(|| LabelRegex::new(&event.name.text));
         if regex.as_ref().is_some_and(|regex| !regex.is_valid()) {
-            return Err(Diagnostic::new(Code::Syntax, event.name.span, "this is no regular expression")
-                .help("put a label in quotes to match it letter for letter"));
+            return Err(Diagnostic::new(
+                Code::Syntax,
+                event.name.span,
+                "this is no regular expression",
+            )
+            .help("put a label in quotes to match it letter for letter"));
         }
         Ok(Pattern { event, regex })
     }
 
     pub(crate) fn of_label(&Label { ref text, span }: &Label) -> Pattern {
         let (name, spelling) = (Name { text: text.clone(), span }, Spelling::Regex);
-        let event = Event { span, refused: false, name, spelling, axiom: None, arguments: None, condition: None };
+        let event = Event {
+            span,
+            refused: false,
+            name,
+            spelling,
+            axiom: None,
+            arguments: None,
+            condition: None,
+        };
         Pattern { event, regex: Some(LabelRegex::new(text)) }
     }
 
@@ -67,7 +92,10 @@ impl Pattern {
                 let (own, values) = parts(label);
                 own == name.text
                     && values.len() == patterns.len()
-                    && patterns.iter().zip(values).all(|(pattern, value)| matches_value(&pattern.text, value))
+                    && patterns
+                        .iter()
+                        .zip(values)
+                        .all(|(pattern, value)| matches_value(&pattern.text, value))
             }
         }
     }
@@ -78,7 +106,11 @@ impl Pattern {
         if !refused && axiom.is_none() && condition.is_none() {
             return Ok(());
         }
-        Err(Diagnostic::new(Code::Syntax, *span, "`refused`, `#` and conditions are for the methods of a class")
-            .help("compare a value in place, as in `?coin(> 1)`, or put the label in quotes"))
+        Err(Diagnostic::new(
+            Code::Syntax,
+            *span,
+            "`refused`, `#` and conditions are for the methods of a class",
+        )
+        .help("compare a value in place, as in `?coin(> 1)`, or put the label in quotes"))
     }
 }

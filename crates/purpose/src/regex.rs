@@ -34,12 +34,17 @@ fn extended(basic: &str) -> String {
 impl LabelRegex {
     pub fn new(text: &str) -> LabelRegex {
         // Alone first, since the group around it could close a bracket of its own.
-        let whole = |regex: &str| Regex::new(regex).and_then(|_| Regex::new(&format!("^(?:{regex})$"))).ok();
+        let whole = |regex: &str| {
+            Regex::new(regex).and_then(|_| Regex::new(&format!("^(?:{regex})$"))).ok()
+        };
         // A `?` at the start has nothing to repeat, and marks an input.
         let marked = text.strip_prefix('?').map_or(text.to_owned(), |rest| format!(r"\?{rest}"));
         let mut readings = vec![extended(text), marked];
         readings.dedup();
-        LabelRegex { text: text.to_owned(), readings: readings.iter().filter_map(|regex| whole(regex)).collect() }
+        LabelRegex {
+            text: text.to_owned(),
+            readings: readings.iter().filter_map(|regex| whole(regex)).collect(),
+        }
     }
 
     pub fn is_valid(&self) -> bool {

@@ -65,7 +65,11 @@ pub trait Reference {
     fn conforms(&self, test: &Self::Test) -> Result<bool, Diagnostic>;
 
     /// Do the events of the test meet the purpose, whatever the specification allows?
-    fn weakly_refines(&self, test: &Self::Test, purpose: &Self::Purpose) -> Result<bool, Diagnostic>;
+    fn weakly_refines(
+        &self,
+        test: &Self::Test,
+        purpose: &Self::Purpose,
+    ) -> Result<bool, Diagnostic>;
 
     /// Is it a test of the specification that meets the purpose? The conjunction says so only where a purpose speaks
     /// of nothing but what a test shows.

@@ -60,8 +60,12 @@ impl Purpose {
         let patterns = written.events.into_iter().map(Pattern::new).collect::<Result<_, _>>()?;
         let mut builder = Builder { states: vec![State::default()], size: 0 };
         let end = builder.add(0, &written.sequence).ok_or_else(|| {
-            Diagnostic::new(Code::Limit, span, format!("written out, this purpose passes the limit of {SIZE} steps"))
-                .help("use smaller counts")
+            Diagnostic::new(
+                Code::Limit,
+                span,
+                format!("written out, this purpose passes the limit of {SIZE} steps"),
+            )
+            .help("use smaller counts")
         })?;
         builder.states[end].accepts = true;
         let mut purpose = Purpose::new(written.line, span, patterns, builder.states, 0);

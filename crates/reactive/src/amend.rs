@@ -17,10 +17,13 @@ impl Synthesiser<'_> {
         let (mut set, mut labels) = (sets.initial().ok()?, Vec::new());
         for event in old.events() {
             let own = system.label(event);
-            let direction = own.map(|own| system.direction(own)).or(marked(event).map(|(direction, _)| direction))?;
+            let direction = own
+                .map(|own| system.direction(own))
+                .or(marked(event).map(|(direction, _)| direction))?;
             for inserted in 0.. {
                 let next = own.map(|own| sets.after(set, own)).transpose().ok()?.flatten();
-                let output = sets.observable(set).into_iter().find(|&label| label != system.silence());
+                let output =
+                    sets.observable(set).into_iter().find(|&label| label != system.silence());
                 match (own.zip(next), output.filter(|_| inserted < INSERTED)) {
                     (Some((own, next)), _) => {
                         labels.push(own);

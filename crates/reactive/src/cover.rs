@@ -49,16 +49,28 @@ pub struct Cover {
 
 impl Cover {
     /// How many goals were covered, given what happened in each tour that was run.
-    pub fn reached<'t>(&self, system: &System, happened: impl Fn(usize) -> Option<&'t [LabelId]>) -> usize {
+    pub fn reached<'t>(
+        &self,
+        system: &System,
+        happened: impl Fn(usize) -> Option<&'t [LabelId]>,
+    ) -> usize {
         let (mut states, mut sequences) = (FxHashSet::default(), FxHashSet::default());
-        for (trace, path) in self.paths.iter().filter_map(|(tour, path)| Some((happened(*tour)?, path))) {
+        for (trace, path) in
+            self.paths.iter().filter_map(|(tour, path)| Some((happened(*tour)?, path)))
+        {
             let (edge, mut trace) = (|index: &u32| system.edges[*index as usize], trace.iter());
             let is_seen = |index: &u32| !system.is_internal(edge(index).label);
-            let parting = path.iter().position(|index| is_seen(index) && trace.next() != Some(&edge(index).label));
+            let parting = path
+                .iter()
+                .position(|index| is_seen(index) && trace.next() != Some(&edge(index).label));
             // Nothing shows that the internal actions before a parting were taken.
-            let end = parting.map_or(path.len(), |at| path[..at].iter().rposition(is_seen).map_or(0, |last| last + 1));
+            let end = parting.map_or(path.len(), |at| {
+                path[..at].iter().rposition(is_seen).map_or(0, |last| last + 1)
+            });
             match self.criterion {
-                Criterion::States => states.extend(path[..end].iter().map(|index| edge(index).to).chain([0])),
+                Criterion::States => {
+                    states.extend(path[..end].iter().map(|index| edge(index).to).chain([0]))
+                }
                 Criterion::Switch(switches) => sequences.extend(path[..end].windows(switches + 1)),
             }
         }
@@ -91,7 +103,9 @@ impl Planner<'_> {
                 let mut seen = FxHashSet::default();
                 let edges = self.system.edge_range(end).zip(self.system.edges(end));
                 let distinct = edges.filter(|(_, edge)| seen.insert((edge.label, edge.to)));
-                pending.extend(distinct.map(|(index, edge)| (edge.to, [&path[..], &[index as u32]].concat())));
+                pending.extend(
+                    distinct.map(|(index, edge)| (edge.to, [&path[..], &[index as u32]].concat())),
+                );
             }
         }
         0
@@ -116,15 +130,19 @@ impl Planner<'_> {
 
     /// A way to a goal nearby, with the goal. Only the goal may hold a choice.
     fn onward(&mut self, start: State) -> Option<Path> {
-        let (mut queue, mut seen) = (VecDeque::from([(start, Path::new())]), FxHashSet::from_iter([start]));
+        let (mut queue, mut seen) =
+            (VecDeque::from([(start, Path::new())]), FxHashSet::from_iter([start]));
         while let Some((state, path)) = queue.pop_front() {
             if let Some(goal) = self.open_goal(state) {
                 return Some([path, goal].concat());
             }
             if seen.len() < NEARBY && !self.has_choice(state) {
-                let edges = self.system.edge_range(state).zip(self.system.edges(state)).take(NEARBY);
+                let edges =
+                    self.system.edge_range(state).zip(self.system.edges(state)).take(NEARBY);
                 let new = edges.filter(|(_, edge)| seen.insert(edge.to));
-                queue.extend(new.map(|(index, edge)| (edge.to, [&path[..], &[index as u32]].concat())));
+                queue.extend(
+                    new.map(|(index, edge)| (edge.to, [&path[..], &[index as u32]].concat())),
+                );
             }
         }
         None
@@ -147,9 +165,11 @@ impl Planner<'_> {
             }
         }
         // After a last output, one more input shows something of the state that it led to.
-        let (system, last) = (self.system, path.last().map(|&index| self.system.edges[index as usize].label));
+        let (system, last) =
+            (self.system, path.last().map(|&index| self.system.edges[index as usize].label));
         if last.is_some_and(|last| !system.is_input(last)) && !self.has_choice(state) {
-            let input = system.edge_range(state).find(|&index| system.is_input(system.edges[index].label));
+            let input =
+                system.edge_range(state).find(|&index| system.is_input(system.edges[index].label));
             path.extend(input.map(|index| index as u32));
             path.len().checked_sub(length).map(|start| self.open.remove(&path[start..]));
         }
@@ -159,7 +179,11 @@ impl Planner<'_> {
 pub fn cover(system: &System, criterion: Criterion, budget: Budget) -> Cover {
     let tree = system.tree();
     let states: Vec<State> = tree.iter().map(|&(state, _)| state).collect();
-    let mut planner = Planner { system, goals: vec![Vec::new(); system.states.len()], open: FxHashSet::default() };
+    let mut planner = Planner {
+        system,
+        goals: vec![Vec::new(); system.states.len()],
+        open: FxHashSet::default(),
+    };
     let (length, infeasible, unlisted) = match criterion {
         Criterion::States => {
             let entries = tree.iter().rev().filter_map(|&(_, entry)| entry);
@@ -168,7 +192,11 @@ pub fn cover(system: &System, criterion: Criterion, budget: Budget) -> Cover {
         }
         Criterion::Switch(switches) => {
             let reachable: usize = states.iter().map(|&state| system.edges(state).len()).sum();
-            (switches + 1, system.transitions() - reachable, planner.list(&states, switches + 1, budget.0 / SHARE))
+            (
+                switches + 1,
+                system.transitions() - reachable,
+                planner.list(&states, switches + 1, budget.0 / SHARE),
+            )
         }
     };
     let goals = planner.open.len() + usize::from(criterion == Criterion::States);
@@ -186,7 +214,14 @@ pub fn cover(system: &System, criterion: Criterion, budget: Budget) -> Cover {
     }
     paths.extend((paths.is_empty() && criterion == Criterion::States).then(Path::new));
     let ((tours, paths), open) = (tours(system, paths), planner.open.len());
-    Cover { tours, planned: goals - open, infeasible, unresolved: open + unlisted, criterion, paths }
+    Cover {
+        tours,
+        planned: goals - open,
+        infeasible,
+        unresolved: open + unlisted,
+        criterion,
+        paths,
+    }
 }
 
 /// One tour for each trace that some paths show, the shortest first, and each path with its tour.
@@ -195,13 +230,17 @@ fn tours(system: &System, paths: Vec<Path>) -> (Vec<Tour>, Vec<(usize, Path)>) {
         let labels = path.iter().map(|&edge| system.edges[edge as usize].label);
         labels.filter(|&label| !system.is_internal(label)).collect::<Vec<_>>()
     };
-    let mut traces: Vec<Vec<LabelId>> = paths.iter().map(trace).filter(|trace| !trace.is_empty()).collect();
+    let mut traces: Vec<Vec<LabelId>> =
+        paths.iter().map(trace).filter(|trace| !trace.is_empty()).collect();
     // A path that shows nothing goes with the start of any test, and there must be one.
     if traces.is_empty() && !paths.is_empty() {
         let mut moves = system.reachable().flat_map(|state| system.moves(state));
-        traces.extend(moves.find(|&(label, _)| !system.is_internal(label)).map(|(label, _)| vec![label]));
+        traces.extend(
+            moves.find(|&(label, _)| !system.is_internal(label)).map(|(label, _)| vec![label]),
+        );
     }
-    let order = |one: &Vec<LabelId>, other: &Vec<LabelId>| (one.len(), one).cmp(&(other.len(), other));
+    let order =
+        |one: &Vec<LabelId>, other: &Vec<LabelId>| (one.len(), one).cmp(&(other.len(), other));
     traces.sort_unstable_by(order);
     traces.dedup();
     let number = |path: Path| {
@@ -209,13 +248,22 @@ fn tours(system: &System, paths: Vec<Path>) -> (Vec<Tour>, Vec<(usize, Path)>) {
         (traces.binary_search_by(|other| order(other, &own)).unwrap_or(0), path)
     };
     // A bare name also matches the labels that add values to it.
-    let with_values: FxHashSet<&str> = system.visible().filter(|&label| gate(label) != label).map(gate).collect();
+    let with_values: FxHashSet<&str> =
+        system.visible().filter(|&label| gate(label) != label).map(gate).collect();
     let tour = |trace: &Vec<LabelId>| {
         let labels = trace.iter().map(|&label| system.text(label));
-        let pattern =
-            |label: &str| if is_name(label) && !with_values.contains(label) { label.to_owned() } else { quoted(label) };
+        let pattern = |label: &str| {
+            if is_name(label) && !with_values.contains(label) {
+                label.to_owned()
+            } else {
+                quoted(label)
+            }
+        };
         let patterns: Vec<String> = labels.clone().map(|label| pattern(label)).collect();
-        Tour { purpose: format!("^ {}", patterns.join(" . ")), test: Test::trace(labels.cloned(), true) }
+        Tour {
+            purpose: format!("^ {}", patterns.join(" . ")),
+            test: Test::trace(labels.cloned(), true),
+        }
     };
     (traces.iter().map(tour).collect(), paths.into_iter().map(number).collect())
 }

@@ -37,7 +37,11 @@ pub fn failures(outcomes: &[Option<Outcome>]) -> Vec<Failure> {
     for (position, trace, fault) in failed {
         match failures.iter_mut().find(|known| known.fault.is_same(fault)) {
             Some(known) => known.tests.push(position),
-            None => failures.push(Failure { trace: trace.clone(), fault: fault.clone(), tests: vec![position] }),
+            None => failures.push(Failure {
+                trace: trace.clone(),
+                fault: fault.clone(),
+                tests: vec![position],
+            }),
         }
     }
     failures
@@ -52,7 +56,8 @@ impl Synthesiser<'_> {
         if !fault.may_be_silent {
             events.extend(fault.outputs.first().map(|&(label, _)| label));
         }
-        let test = Test::trace(events.into_iter().map(|label| self.system.text(label).clone()), true);
+        let test =
+            Test::trace(events.into_iter().map(|label| self.system.text(label).clone()), true);
         Ok(self.conforms(&test)?.then_some(test))
     }
 }

@@ -27,8 +27,14 @@ pub(crate) struct Judge<'s> {
 
 impl<'s> Judge<'s> {
     pub fn new(system: &'s System) -> Self {
-        let mut judge =
-            Judge { system, sent: Vec::new(), current: Vec::new(), behind: Vec::new(), unspecified: None, last: None };
+        let mut judge = Judge {
+            system,
+            sent: Vec::new(),
+            current: Vec::new(),
+            behind: Vec::new(),
+            unspecified: None,
+            last: None,
+        };
         judge.spread(vec![(0, 0)]);
         judge
     }
@@ -42,7 +48,9 @@ impl<'s> Judge<'s> {
             let input = self.sent.get(read).copied();
             for edge in system.edges(state) {
                 let next = if system.is_internal(edge.label) {
-                    input.iter().for_each(|_| sources.entry((edge.to, read)).or_default().push((state, read)));
+                    input.iter().for_each(|_| {
+                        sources.entry((edge.to, read)).or_default().push((state, read))
+                    });
                     (edge.to, read)
                 } else if input == Some(edge.label) {
                     readers.push((state, read));
@@ -68,14 +76,21 @@ impl<'s> Judge<'s> {
                 continue;
             };
             self.unspecified = self.unspecified.or((!can_read.contains(&place)).then_some(input));
-            if system.edges(state).iter().any(|edge| system.direction(edge.label) == Direction::Output) {
+            if system
+                .edges(state)
+                .iter()
+                .any(|edge| system.direction(edge.label) == Direction::Output)
+            {
                 self.behind.push(place);
             }
         }
     }
 
     fn places(&self) -> impl Iterator<Item = Place> {
-        self.current.iter().map(|&state| (state, self.sent.len())).chain(self.behind.iter().copied())
+        self.current
+            .iter()
+            .map(|&state| (state, self.sent.len()))
+            .chain(self.behind.iter().copied())
     }
 
     pub fn send(&mut self, input: LabelId) {

@@ -32,15 +32,25 @@ pub struct Label {
 impl Label {
     /// What the program reads or writes for it: the label without the mark of its direction.
     pub fn line(&self) -> &str {
-        if self.is_marked { marked(&self.text).map_or(&*self.text, |(_, rest)| rest) } else { self.text.trim() }
+        if self.is_marked {
+            marked(&self.text).map_or(&*self.text, |(_, rest)| rest)
+        } else {
+            self.text.trim()
+        }
     }
 }
 
 /// The direction that `?` or `!` gives at either end of a label, and the rest.
 pub(crate) fn marked(text: &str) -> Option<(Direction, &str)> {
     let (text, marks) = (text.trim(), [(Direction::Input, '?'), (Direction::Output, '!')]);
-    let leading = marks.iter().find_map(|&(direction, mark)| Some((direction, text.strip_prefix(mark)?.trim())));
-    let trailing = || marks.iter().find_map(|&(direction, mark)| Some((direction, text.strip_suffix(mark)?.trim())));
+    let leading = marks
+        .iter()
+        .find_map(|&(direction, mark)| Some((direction, text.strip_prefix(mark)?.trim())));
+    let trailing = || {
+        marks
+            .iter()
+            .find_map(|&(direction, mark)| Some((direction, text.strip_suffix(mark)?.trim())))
+    };
     leading.or_else(trailing).filter(|(_, rest)| !rest.is_empty())
 }
 
@@ -64,9 +74,14 @@ impl Default for Conventions {
 
 impl Conventions {
     /// The labels with their directions, and silence after them.
-    pub(crate) fn classify(&self, written: Vec<aut::Label>, warnings: &mut Vec<Diagnostic>) -> Vec<Label> {
+    pub(crate) fn classify(
+        &self,
+        written: Vec<aut::Label>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Vec<Label> {
         let patterns = self.io.iter().flat_map(|io| &io.patterns);
-        let mut patterns: Vec<_> = patterns.map(|pattern| (pattern, LabelRegex::new(&pattern.text), false)).collect();
+        let mut patterns: Vec<_> =
+            patterns.map(|pattern| (pattern, LabelRegex::new(&pattern.text), false)).collect();
         let mut labels = Vec::with_capacity(written.len() + 1);
         for aut::Label { text, span } in written {
             let (direction, is_marked) = match &self.io {
@@ -78,23 +93,39 @@ impl Conventions {
                             (*is_used, is_listed) = (true, true);
                         }
                     }
-                    (Some(if is_listed == io.lists_inputs { Direction::Input } else { Direction::Output }), false)
+                    (
+                        Some(if is_listed == io.lists_inputs {
+                            Direction::Input
+                        } else {
+                            Direction::Output
+                        }),
+                        false,
+                    )
                 }
                 None => (marked(&text).map(|(direction, _)| direction), true),
             };
-            let (is_undirected, direction) = (direction.is_none(), direction.unwrap_or(Direction::Output));
+            let (is_undirected, direction) =
+                (direction.is_none(), direction.unwrap_or(Direction::Output));
             labels.push(Label { text: text.into(), direction, is_undirected, span, is_marked });
         }
         for (pattern, ..) in patterns.into_iter().filter(|(.., is_used)| !is_used) {
             let known = labels.iter().flat_map(|label| [&*label.text, gate(&label.text)]);
             warnings.push(
-                Diagnostic::new(Code::UnknownLabel, pattern.span, format!("no label matches `{}`", pattern.text))
-                    .help("a pattern is a regular expression for a whole label, or for its first word")
-                    .suggest(&pattern.text, known),
+                Diagnostic::new(
+                    Code::UnknownLabel,
+                    pattern.span,
+                    format!("no label matches `{}`", pattern.text),
+                )
+                .help("a pattern is a regular expression for a whole label, or for its first word")
+                .suggest(&pattern.text, known),
             );
         }
-        let is_directed = |label: &Label| !label.is_undirected && label.direction != Direction::Internal;
-        if let Some(label) = labels.iter().find(|label| label.is_undirected).filter(|_| labels.iter().any(is_directed))
+        let is_directed =
+            |label: &Label| !label.is_undirected && label.direction != Direction::Internal;
+        if let Some(label) = labels
+            .iter()
+            .find(|label| label.is_undirected)
+            .filter(|_| labels.iter().any(is_directed))
         {
             let message = format!("`{}` has no `?` or `!`, so it counts as an output", label.text);
             warnings.push(
@@ -103,7 +134,13 @@ impl Conventions {
             );
         }
         let (text, span) = (SILENCE.into(), Span::default());
-        labels.push(Label { text, direction: Direction::Silence, is_undirected: false, span, is_marked: false });
+        labels.push(Label {
+            text,
+            direction: Direction::Silence,
+            is_undirected: false,
+            span,
+            is_marked: false,
+        });
         labels
     }
 }

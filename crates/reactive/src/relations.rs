@@ -21,13 +21,15 @@ pub struct Objection {
 
 impl Synthesiser<'_> {
     pub(crate) fn spent(&self, _: Spent) -> Diagnostic {
-        Diagnostic::new(Code::Limit, None, "the specification can be in too many states").help(self.bound())
+        Diagnostic::new(Code::Limit, None, "the specification can be in too many states")
+            .help(self.bound())
     }
 
     /// The first place where a test has an event that the specification lacks, or would fail a right program.
     pub fn objection(&self, test: &Test) -> Result<Option<Objection>, Diagnostic> {
         let found = self.search_objection(test).map_err(|spent| self.spent(spent))?;
-        let allowed = || Objection { node: 0, message: "the specification allows these events".to_owned() };
+        let allowed =
+            || Objection { node: 0, message: "the specification allows these events".to_owned() };
         Ok(if test.expected { found } else { found.is_none().then(allowed) })
     }
 
@@ -42,7 +44,10 @@ impl Synthesiser<'_> {
             let mut listed = FxHashSet::default();
             for Step { label, to } in test.steps(node) {
                 let Some(id) = system.label(label) else {
-                    return Ok(Some(Objection { node, message: format!("the specification has no label `{label}`") }));
+                    return Ok(Some(Objection {
+                        node,
+                        message: format!("the specification has no label `{label}`"),
+                    }));
                 };
                 let Some(next) = sets.after(set, id)? else {
                     return Ok(Some(Objection {
@@ -53,11 +58,14 @@ impl Synthesiser<'_> {
                 listed.insert(id);
                 pending.push((*to, next));
             }
-            let only_listens = test.is_complete && !listed.iter().any(|&label| system.is_input(label));
+            let only_listens =
+                test.is_complete && !listed.iter().any(|&label| system.is_input(label));
             let observable = if only_listens { sets.observable(set) } else { Vec::new() };
             if let Some(&missing) = observable.iter().find(|label| !listed.contains(label)) {
-                let message =
-                    format!("the specification allows `{}` here, which the test would fail", system.text(missing));
+                let message = format!(
+                    "the specification allows `{}` here, which the test would fail",
+                    system.text(missing)
+                );
                 return Ok(Some(Objection { node, message }));
             }
         }
@@ -87,8 +95,11 @@ impl Reference for Synthesiser<'_> {
                 Mark::Pass => can_pass = true,
                 Mark::Open if seen.insert((node, stage)) => {
                     budget.spend(1).map_err(|spent| self.spent(spent))?;
-                    pending
-                        .extend(test.steps(node).iter().map(|step| (step.to, tracker.after_text(stage, &step.label))));
+                    pending.extend(
+                        test.steps(node)
+                            .iter()
+                            .map(|step| (step.to, tracker.after_text(stage, &step.label))),
+                    );
                 }
                 _ => {}
             }

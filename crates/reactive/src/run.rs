@@ -92,21 +92,37 @@ pub fn run<S: Subject>(
 ) -> Result<Outcome, Diagnostic> {
     let mut attempt = |pause| {
         let (system, subject) = (synthesiser.system, start()?);
-        let mut run = Run { system, judge: Judge::new(system), subject, pause, trace: Vec::new(), is_hasty: false };
+        let mut run = Run {
+            system,
+            judge: Judge::new(system),
+            subject,
+            pause,
+            trace: Vec::new(),
+            is_hasty: false,
+        };
         let ending = run.pursue(synthesiser, test, purpose).unwrap_or_else(|ending| ending);
         Ok::<_, Diagnostic>((run.is_hasty, Outcome { ending, trace: run.trace }))
     };
     let outcome = match attempt(Wait::Short)? {
-        (true, outcome) if !matches!(outcome.ending, Ending::Pass | Ending::Diverted) => attempt(Wait::Long)?.1,
+        (true, outcome) if !matches!(outcome.ending, Ending::Pass | Ending::Diverted) => {
+            attempt(Wait::Long)?.1
+        }
         (_, outcome) => outcome,
     };
     // A program that is slow to fail at start-up has been sent an input by then, which is not to blame.
     if let Ending::Fail(Fault { heard: Heard::Ended { crashed: true, .. }, .. }) = outcome.ending
-        && outcome.trace.iter().all(|&label| synthesiser.system.direction(label) != Direction::Output)
+        && outcome
+            .trace
+            .iter()
+            .all(|&label| synthesiser.system.direction(label) != Direction::Output)
         && let Heard::Ended { how, crashed: true } = start()?.listen(Wait::Launch)
     {
-        return Err(Diagnostic::new(Code::Binding, None, format!("the program ended as it started ({how})"))
-            .help("run the command by hand, to see all that it prints"));
+        return Err(Diagnostic::new(
+            Code::Binding,
+            None,
+            format!("the program ended as it started ({how})"),
+        )
+        .help("run the command by hand, to see all that it prints"));
     }
     Ok(outcome)
 }
@@ -124,7 +140,12 @@ struct Run<'s, S> {
 
 /// An error is an ending that comes early.
 impl<S: Subject> Run<'_, S> {
-    fn pursue(&mut self, synthesiser: Synthesiser, test: &Test, purpose: Option<&Purpose>) -> Result<Ending, Ending> {
+    fn pursue(
+        &mut self,
+        synthesiser: Synthesiser,
+        test: &Test,
+        purpose: Option<&Purpose>,
+    ) -> Result<Ending, Ending> {
         // Of a trace that must not happen, it is enough to try what can: the judge fails the rest.
         let mut has_passed = self.follow(test)? || !test.expected;
         if let Some(mut tracker) = purpose.filter(|_| !test.is_complete).map(Tracker::new) {
@@ -132,8 +153,14 @@ impl<S: Subject> Run<'_, S> {
                 if has_passed {
                     break;
                 }
-                let stage = self.trace.iter().fold(0, |stage, &label| tracker.after(stage, self.system, label));
-                let Ok(Some(rest)) = synthesiser.shortest(&mut tracker, self.judge.states(), stage) else { break };
+                let stage = self
+                    .trace
+                    .iter()
+                    .fold(0, |stage, &label| tracker.after(stage, self.system, label));
+                let Ok(Some(rest)) = synthesiser.shortest(&mut tracker, self.judge.states(), stage)
+                else {
+                    break;
+                };
                 let is_stuck = self.trace.last() == Some(&self.system.silence());
                 if is_stuck
                     && rest
@@ -154,7 +181,9 @@ impl<S: Subject> Run<'_, S> {
     fn follow(&mut self, test: &Test) -> Result<bool, Ending> {
         let (system, distances, mut node) = (self.system, test.distances(), 0);
         for _ in 0..=distances[0].unwrap_or(0) as usize + DETOUR {
-            let Some(wanted) = test.best_step(node, &distances).and_then(|step| system.label(&step.label)) else {
+            let Some(wanted) =
+                test.best_step(node, &distances).and_then(|step| system.label(&step.label))
+            else {
                 break;
             };
             let event = match system.direction(wanted) {
@@ -165,7 +194,10 @@ impl<S: Subject> Run<'_, S> {
                 _ => self.observe(Wait::Long)?,
             };
             self.trace.extend((event == system.silence()).then_some(event));
-            let Some(step) = test.steps(node).iter().find(|step| step.label == *system.text(event)) else { break };
+            let Some(step) = test.steps(node).iter().find(|step| step.label == *system.text(event))
+            else {
+                break;
+            };
             // To hear the same silence again would change nothing.
             if event == system.silence() && step.to == node {
                 break;
@@ -198,7 +230,9 @@ impl<S: Subject> Run<'_, S> {
         for _ in 0..TRAILING {
             let owes_output = !self.judge.may_be_silent() && !self.judge.may_read();
             let heard = self.subject.listen(if owes_output { Wait::Long } else { Wait::Short });
-            if (heard == Heard::Silence && !owes_output) || self.judged(heard)? == self.system.silence() {
+            if (heard == Heard::Silence && !owes_output)
+                || self.judged(heard)? == self.system.silence()
+            {
                 break;
             }
         }
@@ -241,6 +275,13 @@ impl<S: Subject> Run<'_, S> {
         }
         let outputs = self.judge.expected_outputs();
         let (may_be_silent, after) = (self.judge.may_be_silent(), self.judge.last);
-        Err(Ending::Fail(Fault { heard, is_known: event.is_some(), outputs, may_be_silent, after, printed }))
+        Err(Ending::Fail(Fault {
+            heard,
+            is_known: event.is_some(),
+            outputs,
+            may_be_silent,
+            after,
+            printed,
+        }))
     }
 }

@@ -57,7 +57,9 @@ impl<'s> Sets<'s> {
         while let Some(&state) = states.get(at) {
             let internal = self.system.internal_edges(state);
             states.extend(
-                internal.map(|edge| edge.to).filter(|to| kernel.binary_search(to).is_err() && added.insert(*to)),
+                internal
+                    .map(|edge| edge.to)
+                    .filter(|to| kernel.binary_search(to).is_err() && added.insert(*to)),
             );
             at += 1;
         }
@@ -79,7 +81,8 @@ impl<'s> Sets<'s> {
 
     /// The set after a visible event, if that is possible.
     pub fn after(&mut self, set: SetId, label: LabelId) -> Result<Option<SetId>, Spent> {
-        let targets: Vec<State> = self.moves(set).filter(|&(own, _)| own == label).map(|(_, to)| to).collect();
+        let targets: Vec<State> =
+            self.moves(set).filter(|&(own, _)| own == label).map(|(_, to)| to).collect();
         (!targets.is_empty()).then(|| self.closure(targets)).transpose()
     }
 
@@ -92,8 +95,11 @@ impl<'s> Sets<'s> {
 
     /// What a right program may show next: outputs, then silence.
     pub fn observable(&self, set: SetId) -> Vec<LabelId> {
-        let mut labels: Vec<_> =
-            self.moves(set).map(|(label, _)| label).filter(|&label| !self.system.is_input(label)).collect();
+        let mut labels: Vec<_> = self
+            .moves(set)
+            .map(|(label, _)| label)
+            .filter(|&label| !self.system.is_input(label))
+            .collect();
         labels.sort_unstable();
         labels.dedup();
         labels

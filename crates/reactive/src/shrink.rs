@@ -48,8 +48,9 @@ pub fn shrink<S: Subject>(
             }
             let Ok(Some(test)) = synthesiser.test_for(&candidate, &failure.fault) else { continue };
             events_spent += candidate.len() + EVENTS_PER_START;
-            let outcome =
-                run(synthesiser, &test, None, || Ok(Counted { subject: start()?, long_silences: &long_silences }));
+            let outcome = run(synthesiser, &test, None, || {
+                Ok(Counted { subject: start()?, long_silences: &long_silences })
+            });
             if let Ok(Outcome { ending: Ending::Fail(fault), trace }) = outcome
                 && fault.is_same(&failure.fault)
                 && trace.len() < failure.trace.len()
@@ -73,7 +74,8 @@ fn candidates(system: &System, trace: &[LabelId], fault: &Fault) -> Vec<Vec<Labe
     cuts.truncate(CUTS);
     let remainders = cuts.into_iter().map(|cut| [&trace[..cut.start], &trace[cut.end..]].concat());
     let remainders = [without_loops(trace, &situations)].into_iter().chain(remainders);
-    let mut candidates: Vec<_> = remainders.filter_map(|events| mended(system, &events, fault)).collect();
+    let mut candidates: Vec<_> =
+        remainders.filter_map(|events| mended(system, &events, fault)).collect();
     candidates.retain(|candidate| candidate.len() < trace.len());
     candidates.sort_by_key(Vec::len);
     candidates
@@ -143,7 +145,9 @@ fn mended(system: &System, events: &[LabelId], fault: &Fault) -> Option<Vec<Labe
     let (mut judge, mut trace) = (Judge::new(system), Vec::new());
     for &event in events {
         if system.is_input(event) {
-            add_outputs(&mut judge, &mut trace, |judge| judge.accepts(event) || judge.may_be_silent());
+            add_outputs(&mut judge, &mut trace, |judge| {
+                judge.accepts(event) || judge.may_be_silent()
+            });
             if judge.accepts(event) {
                 judge.send(event);
                 trace.push(event);

@@ -40,7 +40,9 @@ struct Visited {
 
 impl Visited {
     fn insert(&mut self, state: State, stage: Stage) -> bool {
-        let Some(bits) = self.dense.get_mut(stage as usize) else { return self.sparse.insert((state, stage)) };
+        let Some(bits) = self.dense.get_mut(stage as usize) else {
+            return self.sparse.insert((state, stage));
+        };
         bits.resize(self.words, 0);
         let (word, bit) = (&mut bits[state as usize / 64], 1 << (state % 64));
         std::mem::replace(word, *word | bit) & bit == 0
@@ -60,25 +62,42 @@ const START: u32 = u32::MAX;
 
 impl Synthesiser<'_> {
     /// Refuses patterns that no label could match, and warns of those that none does.
-    pub fn review(&self, purpose: &Purpose, warnings: &mut Vec<Diagnostic>) -> Result<(), Diagnostic> {
+    pub fn review(
+        &self,
+        purpose: &Purpose,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<(), Diagnostic> {
         let (labels, mut seen) = (self.system.visible(), FxHashSet::default());
         for pattern in &purpose.patterns {
             pattern.check_for_labels()?;
             let event = &pattern.event;
-            let arguments = event.arguments.iter().flatten().map(|argument| &*argument.text).collect::<Vec<_>>();
+            let arguments = event
+                .arguments
+                .iter()
+                .flatten()
+                .map(|argument| &*argument.text)
+                .collect::<Vec<_>>();
             let name = &*event.name.text;
-            let written =
-                if event.arguments.is_some() { format!("{name}({})", arguments.join(", ")) } else { name.to_owned() };
-            if !seen.insert(written.clone()) || labels.clone().any(|label| pattern.matches_label(label)) {
+            let written = if event.arguments.is_some() {
+                format!("{name}({})", arguments.join(", "))
+            } else {
+                name.to_owned()
+            };
+            if !seen.insert(written.clone())
+                || labels.clone().any(|label| pattern.matches_label(label))
+            {
                 continue;
             }
             let unmarked = |text: &'_ str| text.trim_matches(['?', '!']).to_owned();
-            let namesakes: Vec<&str> = labels.clone().filter(|label| unmarked(gate(label)) == unmarked(name)).collect();
+            let namesakes: Vec<&str> =
+                labels.clone().filter(|label| unmarked(gate(label)) == unmarked(name)).collect();
             let message = format!("the specification has no label `{written}`");
             let warning = Diagnostic::new(Code::UnknownLabel, event.span, message);
             warnings.push(match namesakes[..] {
                 _ if self.system.labels.iter().any(|label| pattern.matches_label(&label.text)) => {
-                    warning.help("it is an internal action, which no test can see; `--internal` lists those")
+                    warning.help(
+                        "it is an internal action, which no test can see; `--internal` lists those",
+                    )
                 }
                 [] => warning
                     .help(format!("its labels are {}", pertinent_syntax::listing(labels.clone())))
@@ -95,13 +114,17 @@ impl Synthesiser<'_> {
         let found = self.shortest(&mut tracker, &[0], 0).and_then(|trace| match (trace, way) {
             (None, _) => Ok(None),
             (Some(trace), Way::Shortest) => Ok(Some(self.trace(trace))),
-            (Some(trace), Way::Random) => Ok(Some(self.trace(self.random(&mut tracker, trace, seed)))),
+            (Some(trace), Way::Random) => {
+                Ok(Some(self.trace(self.random(&mut tracker, trace, seed))))
+            }
             (Some(_), Way::Graph) => self.graph(&mut tracker).map(Some),
         });
         match found {
             Ok(Some(test)) => Synthesis::Found(test),
             Ok(None) => {
-                let exists = |at: usize| self.system.visible().any(|label| purpose.patterns[at].matches_label(label));
+                let exists = |at: usize| {
+                    self.system.visible().any(|label| purpose.patterns[at].matches_label(label))
+                };
                 let reason = if purpose.can_be_met(exists) {
                     "every path of the specification was searched, and none meets it"
                 } else if purpose.can_be_met(|_| true) {
@@ -116,7 +139,10 @@ impl Synthesiser<'_> {
     }
 
     pub(crate) fn bound(&self) -> String {
-        format!("the search stopped at its bound of {} states; `--max-states` raises that", self.budget.0)
+        format!(
+            "the search stopped at its bound of {} states; `--max-states` raises that",
+            self.budget.0
+        )
     }
 
     pub(crate) fn trace(&self, labels: Vec<LabelId>) -> Test {
@@ -143,22 +169,37 @@ impl Synthesiser<'_> {
             let mut at = queue.len();
             queue.extend(visited.insert(reached.state, reached.stage).then_some(reached));
             while let Some(&Reached { state, stage, .. }) = queue.get(at) {
-                let new = system.internal_edges(state).filter(|edge| visited.insert(edge.to, stage));
-                queue.extend(new.map(|edge| Reached { state: edge.to, stage, by: edge.label, from: at as u32 }));
+                let new =
+                    system.internal_edges(state).filter(|edge| visited.insert(edge.to, stage));
+                queue.extend(new.map(|edge| Reached {
+                    state: edge.to,
+                    stage,
+                    by: edge.label,
+                    from: at as u32,
+                }));
                 at += 1;
             }
         };
-        states.iter().for_each(|&state| enter(&mut queue, Reached { state, stage, by: 0, from: START }));
+        states
+            .iter()
+            .for_each(|&state| enter(&mut queue, Reached { state, stage, by: 0, from: START }));
         let mut at = 0;
         while let Some(&here) = queue.get(at) {
-            for (by, state) in system.moves(here.state).filter(|&(label, _)| !system.is_internal(label)) {
+            for (by, state) in
+                system.moves(here.state).filter(|&(label, _)| !system.is_internal(label))
+            {
                 let stage = tracker.after(here.stage, system, by);
                 match tracker.progress(stage) {
                     Progress::Cut => {}
-                    Progress::Open => enter(&mut queue, Reached { state, stage, by, from: at as u32 }),
+                    Progress::Open => {
+                        enter(&mut queue, Reached { state, stage, by, from: at as u32 })
+                    }
                     Progress::Met => {
-                        let back = std::iter::successors(Some(&here), |reached| queue.get(reached.from as usize));
-                        let earlier = back.filter(|reached| reached.from != START).map(|reached| reached.by);
+                        let back = std::iter::successors(Some(&here), |reached| {
+                            queue.get(reached.from as usize)
+                        });
+                        let earlier =
+                            back.filter(|reached| reached.from != START).map(|reached| reached.by);
                         let mut labels: Vec<_> = [by].into_iter().chain(earlier).collect();
                         labels.reverse();
                         return Ok(Some(labels));
@@ -179,10 +220,13 @@ impl Synthesiser<'_> {
         let mut below = |count: usize| (random.next_u64() % count as u64) as usize;
         let (mut walk, mut here) = (Vec::new(), (0, 0));
         for _ in 0..=below(WANDER + 2 * shortest.len()) {
-            let moves =
-                self.system.moves(here.0).map(|(label, to)| (label, (to, tracker.after(here.1, self.system, label))));
-            let mut moves: Vec<_> =
-                moves.filter(|&(label, next)| label != self.system.silence() || next != here).collect();
+            let moves = self
+                .system
+                .moves(here.0)
+                .map(|(label, to)| (label, (to, tracker.after(here.1, self.system, label))));
+            let mut moves: Vec<_> = moves
+                .filter(|&(label, next)| label != self.system.silence() || next != here)
+                .collect();
             moves.retain(|&(_, (_, stage))| tracker.progress(stage) != Progress::Cut);
             if moves.is_empty() || tracker.progress(here.1) == Progress::Met {
                 break;

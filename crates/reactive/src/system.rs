@@ -70,15 +70,18 @@ impl System {
         for transition in transitions.into_iter().rev() {
             let from = transition.from as usize;
             starts[from] -= 1;
-            edges[starts[from] as usize] = Edge { label: transition.label, to: transition.to, at: transition.at };
+            edges[starts[from] as usize] =
+                Edge { label: transition.label, to: transition.to, at: transition.at };
             let direction = labels[transition.label as usize].direction;
             quiet[from] &= direction == Direction::Input;
             unstable[from] |= direction == Direction::Internal;
         }
         let by_text = labels.iter().zip(0..).map(|(label, id)| (label.text.clone(), id)).collect();
         let mut by_line = FxHashMap::default();
-        for (label, id) in
-            labels.iter().zip(0..).filter(|(label, _)| label.direction == Direction::Output && !label.is_undirected)
+        for (label, id) in labels
+            .iter()
+            .zip(0..)
+            .filter(|(label, _)| label.direction == Direction::Output && !label.is_undirected)
         {
             if let Some(other) = by_line.insert(label.line().into(), id) {
                 let message = format!("two outputs are the same line, `{}`", label.line());
@@ -87,9 +90,12 @@ impl System {
                     .help("spell them alike"));
             }
         }
-        let mut system = System { file, labels, states, edges, starts, quiet, unstable, by_text, by_line };
+        let mut system =
+            System { file, labels, states, edges, starts, quiet, unstable, by_text, by_line };
         if system.unstable.contains(&true) {
-            on_internal_cycles(&system).into_iter().for_each(|state| system.quiet[state as usize] = true);
+            on_internal_cycles(&system)
+                .into_iter()
+                .for_each(|state| system.quiet[state as usize] = true);
         }
         Ok(system)
     }
@@ -149,7 +155,10 @@ impl System {
 
     /// The labels that a test can hold, silence included.
     pub fn visible(&self) -> impl Iterator<Item = &str> + Clone {
-        self.labels.iter().filter(|label| label.direction != Direction::Internal).map(|label| &*label.text)
+        self.labels
+            .iter()
+            .filter(|label| label.direction != Direction::Internal)
+            .map(|label| &*label.text)
     }
 
     /// What can happen next in a state, internal actions and silence included, and where it leads.
@@ -184,7 +193,8 @@ impl System {
         let mut last = vec![(State::MAX, 0); self.labels.len()];
         self.reachable().all(|state| {
             self.edges(state).iter().all(|edge| {
-                let (from, to) = std::mem::replace(&mut last[edge.label as usize], (state, edge.to));
+                let (from, to) =
+                    std::mem::replace(&mut last[edge.label as usize], (state, edge.to));
                 !self.is_internal(edge.label) && (from != state || to == edge.to)
             })
         })

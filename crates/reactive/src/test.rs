@@ -39,7 +39,10 @@ impl Test {
 
     pub fn trace(labels: impl IntoIterator<Item = Arc<str>>, expected: bool) -> Self {
         let mut test = Test { is_complete: false, expected, ..Test::graph() };
-        labels.into_iter().zip(1..).for_each(|(label, to)| test.add(Mark::Open, [Step { label, to }]));
+        labels
+            .into_iter()
+            .zip(1..)
+            .for_each(|(label, to)| test.add(Mark::Open, [Step { label, to }]));
         test.add(Mark::Pass, []);
         test
     }
@@ -67,15 +70,22 @@ impl Test {
         if !self.is_complete {
             return self.nodes().rev().map(Some).collect();
         }
-        let mut backward: Vec<(u32, u32)> =
-            self.nodes().flat_map(|node| self.steps(node).iter().map(move |step| (step.to, node))).collect();
+        let mut backward: Vec<(u32, u32)> = self
+            .nodes()
+            .flat_map(|node| self.steps(node).iter().map(move |step| (step.to, node)))
+            .collect();
         backward.sort_unstable();
-        let mut distances: Vec<_> = self.nodes().map(|node| (self.mark(node) == Mark::Pass).then_some(0)).collect();
-        let mut queue: VecDeque<_> =
-            self.nodes().filter(|&node| self.mark(node) == Mark::Pass).map(|node| (node, 0)).collect();
+        let mut distances: Vec<_> =
+            self.nodes().map(|node| (self.mark(node) == Mark::Pass).then_some(0)).collect();
+        let mut queue: VecDeque<_> = self
+            .nodes()
+            .filter(|&node| self.mark(node) == Mark::Pass)
+            .map(|node| (node, 0))
+            .collect();
         while let Some((node, distance)) = queue.pop_front() {
-            let into =
-                backward[backward.partition_point(|&(to, _)| to < node)..].iter().take_while(|&&(to, _)| to == node);
+            let into = backward[backward.partition_point(|&(to, _)| to < node)..]
+                .iter()
+                .take_while(|&&(to, _)| to == node);
             for &(_, from) in into {
                 if distances[from as usize].is_none() {
                     distances[from as usize] = Some(distance + 1);
@@ -89,7 +99,8 @@ impl Test {
     /// Without the nodes that cannot lead to a pass. No input goes to one, and each output that did is inconclusive.
     pub(crate) fn pruned(&self, is_input: impl Fn(&str) -> bool) -> Test {
         let (distances, mut live) = (self.distances(), 0..);
-        let numbers: Vec<Option<u32>> = distances.iter().map(|distance| distance.and_then(|_| live.next())).collect();
+        let numbers: Vec<Option<u32>> =
+            distances.iter().map(|distance| distance.and_then(|_| live.next())).collect();
         let (mut test, aside) = (Test::graph(), live.start);
         for node in self.nodes().filter(|&node| numbers[node as usize].is_some()) {
             let steps = self.steps(node).iter().filter_map(|Step { label, to }| {
@@ -106,14 +117,17 @@ impl Test {
 
     /// The first of the steps that bring a pass nearest.
     pub(crate) fn best_step(&self, node: u32, distances: &[Option<u32>]) -> Option<&Step> {
-        let live = self.steps(node).iter().filter_map(|step| Some((distances[step.to as usize]?, step)));
+        let live =
+            self.steps(node).iter().filter_map(|step| Some((distances[step.to as usize]?, step)));
         live.min_by_key(|&(distance, _)| distance).map(|(_, step)| step)
     }
 
     /// A shortest way to a pass. For a trace, that is all of it.
     pub fn events(&self) -> Vec<&str> {
         let distances = self.distances();
-        let path = std::iter::successors(self.best_step(0, &distances), |step| self.best_step(step.to, &distances));
+        let path = std::iter::successors(self.best_step(0, &distances), |step| {
+            self.best_step(step.to, &distances)
+        });
         path.map(|step| &*step.label).collect()
     }
 }

@@ -53,14 +53,22 @@ impl<'p> Tracker<'p> {
             return stage;
         }
         let purpose = self.purpose;
-        self.stage(purpose.step(&self.stages[stage as usize].0, |at| purpose.patterns[at].matches_label(label)))
+        self.stage(
+            purpose.step(&self.stages[stage as usize].0, |at| {
+                purpose.patterns[at].matches_label(label)
+            }),
+        )
     }
 
     pub fn after(&mut self, stage: Stage, system: &System, label: LabelId) -> Stage {
         if let Some(&next) = self.steps.get(&(stage, label)) {
             return next;
         }
-        let next = if system.is_internal(label) { stage } else { self.after_text(stage, system.text(label)) };
+        let next = if system.is_internal(label) {
+            stage
+        } else {
+            self.after_text(stage, system.text(label))
+        };
         self.steps.insert((stage, label), next);
         next
     }

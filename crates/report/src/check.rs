@@ -26,7 +26,9 @@ fn standing(checked: &Checked) -> String {
         Some(compared) if compared.breach.is_some() => {
             "only if its exceptions are subclasses of the other's".to_owned()
         }
-        Some(compared) if compared.is_exhaustive => "no sequence of calls tells them apart".to_owned(),
+        Some(compared) if compared.is_exhaustive => {
+            "no sequence of calls tells them apart".to_owned()
+        }
         Some(compared) => format!(
             "no sequence of up to {} tells them apart, nor do {}",
             counted(compared.depth, "call"),
@@ -36,7 +38,8 @@ fn standing(checked: &Checked) -> String {
 }
 
 fn claim_json(spec: &Spec, checked: &Checked) -> Json {
-    let [subtype, supertype] = [checked.claim.subtype, checked.claim.supertype].map(|class| &spec.classes[class].name);
+    let [subtype, supertype] =
+        [checked.claim.subtype, checked.claim.supertype].map(|class| &spec.classes[class].name);
     let status = match &checked.compared {
         None => "untested",
         Some(compared) if compared.refutation().is_some() => "refuted",
@@ -44,9 +47,9 @@ fn claim_json(spec: &Spec, checked: &Checked) -> Json {
         Some(_) => "unrefuted",
     };
     let side = |at: usize| {
-        checked
-            .difference()
-            .map(|tests| json!({ "formula": tests[at].formula_text(spec), "truth": tests[at].expected }))
+        checked.difference().map(
+            |tests| json!({ "formula": tests[at].formula_text(spec), "truth": tests[at].expected }),
+        )
     };
     json!({
         "subtype": subtype,
@@ -61,32 +64,42 @@ fn claim_json(spec: &Spec, checked: &Checked) -> Json {
 
 /// The variables of a class whose sorts were inferred, as `name : sort`.
 fn inferred(spec: &Spec, class: ClassId) -> Vec<String> {
-    let axioms = spec.classes[class].methods.iter().flat_map(|&method| &spec.methods[method].axioms);
+    let axioms =
+        spec.classes[class].methods.iter().flat_map(|&method| &spec.methods[method].axioms);
     let variables = axioms
         .flat_map(|&axiom| &spec.axioms[axiom].variables)
         .filter(|variable| !variable.declared && !variable.name.starts_with('_'));
-    let mut all: Vec<String> =
-        variables.map(|variable| format!("{} : {}", variable.name, spec.sorts[variable.sort].name)).collect();
+    let mut all: Vec<String> = variables
+        .map(|variable| format!("{} : {}", variable.name, spec.sorts[variable.sort].name))
+        .collect();
     all.sort();
     all.dedup();
     all
 }
 
 /// Each bound method of a class with its parameters, and its call with what it returns.
-fn calls(spec: &Spec, binding: Option<&Binding>, class: ClassId) -> Vec<(MethodId, String, Vec<String>)> {
+fn calls(
+    spec: &Spec,
+    binding: Option<&Binding>,
+    class: ClassId,
+) -> Vec<(MethodId, String, Vec<String>)> {
     let call = |method| {
         let bound = binding?.methods.get(&method)?;
         if let pertinent_spec::Purpose::Operation(function) = spec.methods[method].purpose {
             // Its call is shown with the arguments as they are written.
             let receiver = spec.receiver_of(function).filter(|_| bound.returned.is_some());
-            let number = |at: usize| format!("${}", at + 1 + usize::from(receiver.is_some_and(|own| own <= at)));
+            let number = |at: usize| {
+                format!("${}", at + 1 + usize::from(receiver.is_some_and(|own| own <= at)))
+            };
             return Some((
                 method,
                 bound.template.fill("$class", &format!("${}", receiver.unwrap_or(0) + 1), number),
                 Vec::new(),
             ));
         }
-        let results = (0..bound.results.len()).filter(|&at| bound.results[at]).map(|at| format!("${}", at + 1));
+        let results = (0..bound.results.len())
+            .filter(|&at| bound.results[at])
+            .map(|at| format!("${}", at + 1));
         Some((method, bound.template.to_string(), results.collect()))
     };
     spec.callable(class).filter_map(call).collect()
@@ -118,7 +131,8 @@ pub fn check_text(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) ->
             },
             spec.classes[class].name
         );
-        let groups = kinds.groups.iter().map(|group| format!("{{{}}}", brief(names(spec, group)))).collect();
+        let groups =
+            kinds.groups.iter().map(|group| format!("{{{}}}", brief(names(spec, group)))).collect();
         let rows = [
             ("constructors", names(spec, &kinds.constructors)),
             ("mutators", names(spec, &kinds.mutators)),
@@ -141,9 +155,17 @@ pub fn check_text(spec: &Spec, binding: Option<&Binding>, claims: &[Checked]) ->
             );
         }
         let calls = calls(spec, binding, class);
-        let width = calls.iter().map(|(method, ..)| spec.methods[*method].name.chars().count()).max().unwrap_or(0);
+        let width = calls
+            .iter()
+            .map(|(method, ..)| spec.methods[*method].name.chars().count())
+            .max()
+            .unwrap_or(0);
         for (at, (method, call, results)) in calls.into_iter().enumerate() {
-            let returns = if results.is_empty() { String::new() } else { format!("  returns {}", results.join(", ")) };
+            let returns = if results.is_empty() {
+                String::new()
+            } else {
+                format!("  returns {}", results.join(", "))
+            };
             _ = writeln!(
                 out,
                 "  {:<13} {:<width$}  {call}{returns}",

@@ -21,12 +21,22 @@ pub(crate) fn hypotheses(selection: &Selection) -> Vec<String> {
 }
 
 /// The start of the summary line of a run of tests. Of the `other_counts`, those that are 0 are left out.
-fn test_figures(tests: usize, failed: usize, faults: usize, other_counts: &[(usize, &str)]) -> Vec<String> {
+fn test_figures(
+    tests: usize,
+    failed: usize,
+    faults: usize,
+    other_counts: &[(usize, &str)],
+) -> Vec<String> {
     let mut figures = vec![counted(tests, "test")];
     if failed > 0 {
         figures.push(format!("{failed} failed ({})", counted(faults, "distinct fault")));
     }
-    figures.extend(other_counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")));
+    figures.extend(
+        other_counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}")),
+    );
     figures
 }
 

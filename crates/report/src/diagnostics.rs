@@ -29,7 +29,8 @@ fn snippets<'a>(
     let mut groups: Vec<Vec<(usize, Span, &str)>> = Vec::new();
     for (at, &(span, label)) in places.iter().enumerate() {
         let is_near = |group: &&mut Vec<(usize, Span, &str)>| {
-            group[0].1.file == span.file && sources.locate(group[0].1).line.abs_diff(sources.locate(span).line) <= NEAR
+            group[0].1.file == span.file
+                && sources.locate(group[0].1).line.abs_diff(sources.locate(span).line) <= NEAR
         };
         match groups.iter_mut().find(is_near) {
             Some(group) => group.push((at, span, label)),
@@ -37,9 +38,15 @@ fn snippets<'a>(
         }
     }
     let snippet = |group: Vec<(usize, Span, &'a str)>| {
-        let (start, end) =
-            (group.iter().map(|(_, span, _)| span.start).min(), group.iter().map(|(_, span, _)| span.end).max());
-        let lines = sources.lines_of(Span { file: group[0].1.file, start: start.unwrap_or(0), end: end.unwrap_or(0) });
+        let (start, end) = (
+            group.iter().map(|(_, span, _)| span.start).min(),
+            group.iter().map(|(_, span, _)| span.end).max(),
+        );
+        let lines = sources.lines_of(Span {
+            file: group[0].1.file,
+            start: start.unwrap_or(0),
+            end: end.unwrap_or(0),
+        });
         let annotations = group.into_iter().map(|(at, span, label)| {
             let kind = if at == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
             kind.span((span.start - lines.start) as usize..(span.end - lines.start) as usize)
@@ -56,11 +63,14 @@ fn snippets<'a>(
 pub fn render(sources: &Sources, diagnostic: &Diagnostic, style: Style) -> String {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let main = diagnostic.span.map(|span| (span, diagnostic.label.as_str()));
-    let places: Vec<(Span, &str)> =
-        main.into_iter().chain(diagnostic.related.iter().map(|(span, label)| (*span, label.as_str()))).collect();
-    let group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.name()))
-        .elements(snippets(sources, &places))
-        .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
+    let places: Vec<(Span, &str)> = main
+        .into_iter()
+        .chain(diagnostic.related.iter().map(|(span, label)| (*span, label.as_str())))
+        .collect();
+    let group =
+        Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.name()))
+            .elements(snippets(sources, &places))
+            .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
     style.renderer().render(&[group])
 }
 
@@ -81,7 +91,11 @@ impl Position {
     pub(crate) fn of(sources: &Sources, span: Option<Span>) -> Position {
         let Some(span) = span else { return Position::default() };
         let location = sources.locate(span);
-        Position { file: Some(location.file), line: Some(location.line), column: Some(location.column) }
+        Position {
+            file: Some(location.file),
+            line: Some(location.line),
+            column: Some(location.column),
+        }
     }
 }
 

@@ -33,8 +33,9 @@ fn reasons(spec: &Spec, method: &MethodDiff) -> Vec<(&'static str, String)> {
     let modified = |(side, change): (_, &Change)| {
         if let Change::Modified(why) = change { Some((side, why.clone())) } else { None }
     };
-    let restarted =
-        method.restarted.map(|place| format!("reads `{}`, which starts otherwise", spec.places[place].name));
+    let restarted = method
+        .restarted
+        .map(|place| format!("reads `{}`, which starts otherwise", spec.places[place].name));
     let unsettled = method.unsettled.clone().filter(|_| method.implementation == Change::Kept);
     let state = restarted.or(unsettled).map(|why| ("state", why));
     SIDES.into_iter().zip(sides(method)).filter_map(modified).chain(state).collect()
@@ -52,28 +53,40 @@ pub fn diff_text(spec: &Spec, diff: &Diff) -> String {
         .methods
         .iter()
         .flat_map(|method| {
-            reasons(spec, method).into_iter().map(|(side, why)| format!("{}, {side}: {why}", method.name))
+            reasons(spec, method)
+                .into_iter()
+                .map(|(side, why)| format!("{}, {side}: {why}", method.name))
         })
         .collect();
-    notes.extend(diff.untested.iter().map(|why| format!("{why}, so its tests are reused for kept methods too")));
+    notes.extend(
+        diff.untested
+            .iter()
+            .map(|why| format!("{why}, so its tests are reused for kept methods too")),
+    );
     let affected = class_names(spec, &firewall(spec)(diff.child)).join(", ");
     notes.extend(
-        (!affected.is_empty() && diff.child != diff.parent)
-            .then(|| format!("a change to {} can affect {affected}", spec.classes[diff.child].name)),
+        (!affected.is_empty() && diff.child != diff.parent).then(|| {
+            format!("a change to {} can affect {affected}", spec.classes[diff.child].name)
+        }),
     );
-    notes.iter().enumerate().for_each(|(at, note)| _ = writeln!(out, "{}{note}", if at == 0 { "\n" } else { "" }));
+    notes
+        .iter()
+        .enumerate()
+        .for_each(|(at, note)| _ = writeln!(out, "{}{note}", if at == 0 { "\n" } else { "" }));
     out
 }
 
 pub fn diff_json(spec: &Spec, diff: &Diff) -> Json {
-    let mut object = json!({ "parent": spec.classes[diff.parent].name, "child": spec.classes[diff.child].name });
+    let mut object =
+        json!({ "parent": spec.classes[diff.parent].name, "child": spec.classes[diff.child].name });
     for (at, side) in SIDES.into_iter().enumerate() {
         let with = |wanted: &str| {
             let methods = diff.methods.iter().filter(|own| word(sides(own)[at]) == wanted);
             (wanted.to_owned(), methods.map(|own| own.name.as_str()).collect())
         };
-        object[side] =
-            Json::Object(["removed", "kept", "modified", "added"].into_iter().map(with).collect::<Map<_, _>>());
+        object[side] = Json::Object(
+            ["removed", "kept", "modified", "added"].into_iter().map(with).collect::<Map<_, _>>(),
+        );
     }
     let reasons = diff.methods.iter().flat_map(|method| {
         reasons(spec, method)
@@ -102,13 +115,20 @@ pub fn increments_text(spec: &Spec, increments: &[Increment]) -> String {
                 None => reasons.push((why, 1)),
             }
         }
-        reasons.iter().take(LISTED).for_each(|(why, count)| _ = writeln!(out, "  {count} dropped: {why}"));
+        reasons
+            .iter()
+            .take(LISTED)
+            .for_each(|(why, count)| _ = writeln!(out, "  {count} dropped: {why}"));
     }
     out
 }
 
 /// With `formulas`, it lists the dropped tests.
-pub(crate) fn increments(spec: &Spec, increments: &[Increment], formulas: bool) -> Vec<result::Increment> {
+pub(crate) fn increments(
+    spec: &Spec,
+    increments: &[Increment],
+    formulas: bool,
+) -> Vec<result::Increment> {
     let convert = |increment: &Increment| {
         let dropped_tests = increment.dropped.iter().map(|(test, reason)| DroppedTest {
             formula: test.formula_text(spec),

@@ -138,13 +138,21 @@ impl Lines {
     /// Adds each line of a text. An empty text is a blank line.
     pub(crate) fn add(&mut self, text: impl AsRef<str>) {
         for line in text.as_ref().split('\n') {
-            self.text.extend(std::iter::repeat_n(self.indent, if line.is_empty() { 0 } else { self.depth }));
+            self.text.extend(std::iter::repeat_n(
+                self.indent,
+                if line.is_empty() { 0 } else { self.depth },
+            ));
             self.text.extend([line, "\n"]);
         }
     }
 
     /// Adds an opening line, what `body` adds one level deeper, and a closing line unless that is empty.
-    pub(crate) fn block(&mut self, open: impl AsRef<str>, close: &str, body: impl FnOnce(&mut Self)) {
+    pub(crate) fn block(
+        &mut self,
+        open: impl AsRef<str>,
+        close: &str,
+        body: impl FnOnce(&mut Self),
+    ) {
         self.add(open);
         self.depth += 1;
         body(self);

@@ -63,7 +63,10 @@ impl MutationReport<'_> {
     }
 
     fn tally(&self) -> (usize, usize) {
-        (self.count(&["Killed", "Timeout"]), self.count(&["Killed", "Timeout", "Survived", "NoCoverage"]))
+        (
+            self.count(&["Killed", "Timeout"]),
+            self.count(&["Killed", "Timeout", "Survived", "NoCoverage"]),
+        )
     }
 
     /// `None` if no mutant counts.
@@ -76,13 +79,18 @@ impl MutationReport<'_> {
         let text = &self.extent.texts[mutant.file];
         let source = mutant.source(text);
         let diff = TextDiff::from_lines(&text.source, &source);
-        diff.unified_diff().context_radius(CONTEXT).missing_newline_hint(false).to_string().replace("\r\n", "\n")
+        diff.unified_diff()
+            .context_radius(CONTEXT)
+            .missing_newline_hint(false)
+            .to_string()
+            .replace("\r\n", "\n")
     }
 
     /// Its identifier, its place and what it is.
     pub fn heading(&self, mutant: &Mutant) -> String {
         let text = &self.extent.texts[mutant.file];
-        let member = if mutant.member.is_empty() { String::new() } else { format!(" in {}", mutant.member) };
+        let member =
+            if mutant.member.is_empty() { String::new() } else { format!(" in {}", mutant.member) };
         format!(
             "{}  {}:{}{member}: {}, {}",
             mutant.id,
@@ -98,25 +106,38 @@ impl MutationReport<'_> {
         for (mutant, fate) in self.compiled() {
             match fate {
                 Fate::Pending => _ = writeln!(out, "{}", self.heading(mutant)),
-                Fate::Survived => _ = writeln!(out, "SURVIVED {}\n{}", self.heading(mutant), self.diff(mutant)),
-                Fate::NoCoverage => *unloaded.entry(&self.extent.texts[mutant.file].label).or_default() += 1,
+                Fate::Survived => {
+                    _ = writeln!(out, "SURVIVED {}\n{}", self.heading(mutant), self.diff(mutant))
+                }
+                Fate::NoCoverage => {
+                    *unloaded.entry(&self.extent.texts[mutant.file].label).or_default() += 1
+                }
                 _ => {}
             }
         }
         for (file, count) in unloaded {
             _ = writeln!(out, "NOT LOADED {file}, with {}\n", counted(count, "mutant"));
         }
-        let others =
-            [("Timeout", "by hanging"), ("Ignored", "equivalent"), ("CompileError", "left out for not compiling")];
+        let others = [
+            ("Timeout", "by hanging"),
+            ("Ignored", "equivalent"),
+            ("CompileError", "left out for not compiling"),
+        ];
         let others = others.map(|(name, what)| {
-            Some(self.count(&[name])).filter(|&count| count > 0).map(|count| format!("{count} {what}"))
+            Some(self.count(&[name]))
+                .filter(|&count| count > 0)
+                .map(|count| format!("{count} {what}"))
         });
         let others = others.into_iter().flatten().collect::<Vec<_>>().join(", ");
         let others = if others.is_empty() { others } else { format!(" ({others})") };
         let (detected, all) = self.tally();
         _ = match (100 * detected).checked_div(all) {
             Some(percent) => {
-                writeln!(out, "score {percent}%: {detected} of {} detected{others}", counted(all, "mutant"))
+                writeln!(
+                    out,
+                    "score {percent}%: {detected} of {} detected{others}",
+                    counted(all, "mutant")
+                )
             }
             None => writeln!(out, "{}{others}", counted(self.count(&["Pending"]), "mutant")),
         };
@@ -158,7 +179,10 @@ impl MutationReport<'_> {
         }
         let file = |(file, mutants): (usize, Vec<Json>)| {
             let text = &self.extent.texts[file];
-            (text.label.clone(), json!({ "language": self.language, "source": text.source, "mutants": mutants }))
+            (
+                text.label.clone(),
+                json!({ "language": self.language, "source": text.source, "mutants": mutants }),
+            )
         };
         json!({
             "schemaVersion": "2",

@@ -29,18 +29,22 @@ const STYLE: &str = ".picture text{font:12px ui-monospace,Menlo,Consolas,'DejaVu
 
 /// Text for HTML or XML, which has no way to write most control characters.
 pub(crate) fn escaped(text: &str) -> String {
-    let is_unwritable =
-        |own: char| (own.is_control() && !matches!(own, '\n' | '\t')) || matches!(own, '\u{fffe}' | '\u{ffff}');
+    let is_unwritable = |own: char| {
+        (own.is_control() && !matches!(own, '\n' | '\t')) || matches!(own, '\u{fffe}' | '\u{ffff}')
+    };
     quick_xml::escape::escape(text.replace(is_unwritable, "\u{fffd}")).into_owned()
 }
 
 fn shortened(text: &str) -> Cow<'_, str> {
-    text.char_indices().nth(LONGEST).map_or(text.into(), |(at, _)| format!("{}…", &text[..at]).into())
+    text.char_indices()
+        .nth(LONGEST)
+        .map_or(text.into(), |(at, _)| format!("{}…", &text[..at]).into())
 }
 
 /// That of the widest.
 fn width<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> f64 {
-    texts.into_iter().map(|text| shortened(text.as_ref()).chars().count()).max().unwrap_or(0) as f64 * CHARACTER
+    texts.into_iter().map(|text| shortened(text.as_ref()).chars().count()).max().unwrap_or(0) as f64
+        * CHARACTER
 }
 
 /// A string of DOT.
@@ -62,8 +66,13 @@ impl Canvas {
     /// `y` is that of its middle.
     fn text(&mut self, (x, y): Point, class: &str, text: &str) {
         let (short, y) = (shortened(text), y + 4.0);
-        let tip = if short == text { String::new() } else { format!("<title>{}</title>", escaped(text)) };
-        _ = writeln!(self.shapes, r#"<text x="{x:.0}" y="{y:.0}" class="{class}">{}{tip}</text>"#, escaped(&short));
+        let tip =
+            if short == text { String::new() } else { format!("<title>{}</title>", escaped(text)) };
+        _ = writeln!(
+            self.shapes,
+            r#"<text x="{x:.0}" y="{y:.0}" class="{class}">{}{tip}</text>"#,
+            escaped(&short)
+        );
     }
 
     fn rectangle(&mut self, (x, y): Point, (width, height): Point, class: &str) {
@@ -76,7 +85,8 @@ impl Canvas {
     /// `heads` are the markers at its start and at its end, if they are not empty.
     fn path(&mut self, course: &str, class: &str, heads: [&str; 2], tip: &str) {
         let markers = ["start", "end"].into_iter().zip(heads).filter(|(_, head)| !head.is_empty());
-        let markers: String = markers.map(|(end, head)| format!(r#" marker-{end}="url(#{head})""#)).collect();
+        let markers: String =
+            markers.map(|(end, head)| format!(r#" marker-{end}="url(#{head})""#)).collect();
         _ = writeln!(
             self.lines,
             r#"<path d="{course}" class="{class}"{markers}><title>{}</title></path>"#,
@@ -108,5 +118,9 @@ impl Canvas {
 /// Level as far as `turn`, then a curve that arrives level.
 fn course((x, y): Point, turn: f64, (to_x, to_y): Point) -> String {
     let pull = ((to_x - turn).abs() / 2.0).min(70.0);
-    format!("M{x:.0} {y:.0}H{turn:.0}C{:.0} {y:.0} {:.0} {to_y:.0} {to_x:.0} {to_y:.0}", turn + pull, to_x - pull)
+    format!(
+        "M{x:.0} {y:.0}H{turn:.0}C{:.0} {y:.0} {:.0} {to_y:.0} {to_x:.0} {to_y:.0}",
+        turn + pull,
+        to_x - pull
+    )
 }

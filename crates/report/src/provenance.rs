@@ -12,7 +12,8 @@ use std::io::{self, BufReader, Read};
 use pertinent_syntax::suite::annotation;
 
 /// The first comment of exported tests.
-pub const EXPORTED: &str = "Written by `pertinent export` from a specification. Change that, and export again.";
+pub const EXPORTED: &str =
+    "Written by `pertinent export` from a specification. Change that, and export again.";
 /// The first comment of regression tests.
 pub const EXPLORED: &str =
     "Written by `pertinent explore`. It asserts what the class did then, be that right or wrong.";
@@ -60,7 +61,9 @@ fn first_comments(text: &str) -> Vec<&str> {
     for line in text.lines().map(str::trim) {
         if is_in_block || line.starts_with("/*") {
             is_in_block = !line.contains("*/");
-        } else if !line.is_empty() && !["#", "//", ";;"].iter().any(|opener| line.starts_with(opener)) {
+        } else if !line.is_empty()
+            && !["#", "//", ";;"].iter().any(|opener| line.starts_with(opener))
+        {
             break;
         }
         comments.push(line.trim_start_matches(['#', '/', '*', ';', ' ']));
@@ -75,9 +78,9 @@ fn has_mark_in_first_comments(text: &str) -> bool {
         let mut words = lines.iter().flat_map(|line| line.split_whitespace());
         mark.split(' ').all(|word| words.next() == Some(word))
     };
-    (0..comments.len())
-        .filter(|&at| !comments[at].is_empty())
-        .any(|at| [EXPORTED, EXPLORED, WRITTEN].iter().any(|mark| starts_with_mark(&comments[at..], mark)))
+    (0..comments.len()).filter(|&at| !comments[at].is_empty()).any(|at| {
+        [EXPORTED, EXPLORED, WRITTEN].iter().any(|mark| starts_with_mark(&comments[at..], mark))
+    })
 }
 
 /// `select` starts a suite with its version and its seed, and ends it with the count of unresolved goals.
@@ -95,7 +98,9 @@ fn is_saved_suite(start: &str) -> bool {
     };
     let lines: Vec<&str> = start.lines().collect();
     match &lines[..] {
-        [";;@ version 1", tests @ ..] => !tests.is_empty() && tests.iter().all(|line| is_printed_test(line)),
+        [";;@ version 1", tests @ ..] => {
+            !tests.is_empty() && tests.iter().all(|line| is_printed_test(line))
+        }
         _ => false,
     }
 }
@@ -106,7 +111,8 @@ fn is_remark_on_purpose(line: &str) -> bool {
 
 /// Is a text laid out as the list that `purposes` prints? A person's list may be so too.
 pub fn is_laid_out_as_purposes(text: &str) -> bool {
-    let is_purpose = |line: &str| !line.is_empty() && line == line.trim() && !line.starts_with(";;");
+    let is_purpose =
+        |line: &str| !line.is_empty() && line == line.trim() && !line.starts_with(";;");
     text.lines().all(|line| is_purpose(line) || is_remark_on_purpose(line))
 }
 
@@ -128,7 +134,9 @@ fn is_junit(dense_start: &str) -> bool {
 }
 
 fn is_page(dense_start: &str) -> bool {
-    let Some(rest) = dense_start.strip_prefix(r#"<!doctypehtml><htmllang="en">"#) else { return false };
+    let Some(rest) = dense_start.strip_prefix(r#"<!doctypehtml><htmllang="en">"#) else {
+        return false;
+    };
     let before_title = rest.split("<title>").next().unwrap_or(rest);
     let is_of_first_release = before_title.contains(r#"<metahttp-equiv="content-security-policy""#)
         && rest.contains(r#"<inputid="filter"type="search"placeholder="filtercasesandtests""#);
@@ -136,10 +144,13 @@ fn is_page(dense_start: &str) -> bool {
 }
 
 fn is_svg(dense_start: &str) -> bool {
-    let Some((root, content)) = after_xml_declaration(dense_start).split_once('>') else { return false };
+    let Some((root, content)) = after_xml_declaration(dense_start).split_once('>') else {
+        return false;
+    };
     let is_of_first_release = root.contains(r#"class="picture"role="img""#)
         && content.contains(r#"<defs><markerid="black"viewbox="001010"refx="9""#);
-    root.starts_with("<svg") && (content.starts_with(&dense(&format!("<!-- {WRITTEN} -->"))) || is_of_first_release)
+    root.starts_with("<svg")
+        && (content.starts_with(&dense(&format!("<!-- {WRITTEN} -->"))) || is_of_first_release)
 }
 
 fn is_dot(dense_start: &str) -> bool {
@@ -147,7 +158,8 @@ fn is_dot(dense_start: &str) -> bool {
     let is_of_first_release = match graph {
         "digraphnet" => {
             body.starts_with("rankdir=lr;compound=true;subgraphcluster_")
-                && (body.contains(r#"[shape=circle,label="",width=0.4,xlabel="#) || body.contains(",style=filled,"))
+                && (body.contains(r#"[shape=circle,label="",width=0.4,xlabel="#)
+                    || body.contains(",style=filled,"))
         }
         "digraphstates" => body.starts_with(r#"rankdir=lr;node[shape=box];0[label="0"#),
         _ => return false,

@@ -31,19 +31,25 @@ impl Annotated {
     pub fn json(&self) -> Json {
         let (test, events) = (&self.test, self.test.events());
         let formula = trace::formula(events.iter().copied());
-        let mut object =
-            json!({ "formula": formula, "expected": test.expected, "events": events, "origin": Origin::New.name() });
+        let mut object = json!({ "formula": formula, "expected": test.expected, "events": events, "origin": Origin::New.name() });
         let mut graph = Vec::new();
         if test.is_complete && case::write(test, &mut graph).is_ok() {
             object["graph"] = json!(String::from_utf8_lossy(&graph));
         }
-        self.annotations.iter().map(Annotation::key_and_value).for_each(|(key, value)| object[key] = json!(value));
+        self.annotations
+            .iter()
+            .map(Annotation::key_and_value)
+            .for_each(|(key, value)| object[key] = json!(value));
         object
     }
 }
 
 /// `account` holds all but the tests.
-pub fn tests_json<'t>(spec: &Spec, account: &Selection, tests: impl Iterator<Item = &'t Annotated>) -> Json {
+pub fn tests_json<'t>(
+    spec: &Spec,
+    account: &Selection,
+    tests: impl Iterator<Item = &'t Annotated>,
+) -> Json {
     let mut object = selection_json(spec, account);
     object["tests"] = tests.map(Annotated::json).collect();
     object
@@ -52,7 +58,8 @@ pub fn tests_json<'t>(spec: &Spec, account: &Selection, tests: impl Iterator<Ite
 /// The labels of each kind, with its key in JSON and its name in text.
 fn kinds(system: &System) -> [(&str, &str, Vec<&str>); 4] {
     let those = |direction, is_undirected| {
-        let is_wanted = |label: &&Label| (label.direction, label.is_undirected) == (direction, is_undirected);
+        let is_wanted =
+            |label: &&Label| (label.direction, label.is_undirected) == (direction, is_undirected);
         system.labels.iter().filter(is_wanted).map(|label| &*label.text).collect()
     };
     [
@@ -94,10 +101,17 @@ pub fn system_json(name: &str, system: &System) -> Json {
 pub fn system_text(name: &str, system: &System) -> String {
     let ([reachable, quiescent, deadlocks], states) = (census(system), system.states.len());
     let kind = if system.is_deterministic() { "deterministic" } else { "nondeterministic" };
-    let mut out =
-        format!("{name}: {}, {}, {kind}\n", counted(states, "state"), counted(system.transitions(), "transition"));
+    let mut out = format!(
+        "{name}: {}, {}, {kind}\n",
+        counted(states, "state"),
+        counted(system.transitions(), "transition")
+    );
     let labels = kinds(system).map(|(_, title, labels)| (title, labels.len(), listing(labels)));
-    let counts = [("may be silent", quiescent), ("dead ends", deadlocks), ("unreachable", states - reachable)];
+    let counts = [
+        ("may be silent", quiescent),
+        ("dead ends", deadlocks),
+        ("unreachable", states - reachable),
+    ];
     let counts = counts.map(|(title, count)| (title, count, counted(count, "state")));
     for (title, _, text) in labels.into_iter().chain(counts).filter(|&(_, count, _)| count > 0) {
         _ = writeln!(out, "  {title:<15}{text}");

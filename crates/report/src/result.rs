@@ -13,11 +13,15 @@ mod reactive;
 use pertinent_oracle::{Halt, Verdict};
 use pertinent_syntax::Span;
 
-pub use classes::{ClassAccount, ClassFailure, ClassFault, ClassTrace, DroppedTest, Increment, RunOutline};
+pub use classes::{
+    ClassAccount, ClassFailure, ClassFault, ClassTrace, DroppedTest, Increment, RunOutline,
+};
 pub use coverage::Coverage;
 pub use exploration::{Denied, ExplorationAccount, Sequence, Violation};
 pub use finding::{Finding, Kind, Listing, Step};
-pub use reactive::{Cause, Exchange, Inconclusive, ReactiveAccount, ReactiveFailure, ReactiveFault};
+pub use reactive::{
+    Cause, Exchange, Inconclusive, ReactiveAccount, ReactiveFailure, ReactiveFault,
+};
 
 pub struct Report {
     /// What was tested.
@@ -121,7 +125,10 @@ impl Report {
     /// The worst verdict of its runs.
     pub fn verdict(&self) -> Verdict {
         let has = |verdict| self.runs.iter().any(|run| run.verdict == verdict);
-        [Verdict::Fail, Verdict::Undecided].into_iter().find(|&verdict| has(verdict)).unwrap_or(Verdict::Pass)
+        [Verdict::Fail, Verdict::Undecided]
+            .into_iter()
+            .find(|&verdict| has(verdict))
+            .unwrap_or(Verdict::Pass)
     }
 }
 
@@ -135,7 +142,9 @@ impl Run {
             }
             Account::Reactive(account) => {
                 let failures = account.failures.iter().map(|failure| &failure.exchange.finding);
-                failures.chain(account.inconclusive.iter().map(|test| &test.exchange.finding)).collect()
+                failures
+                    .chain(account.inconclusive.iter().map(|test| &test.exchange.finding))
+                    .collect()
             }
             Account::Exploration(account) => {
                 let failures = account.failures.iter().map(|failure| &failure.sequence);

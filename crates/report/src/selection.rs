@@ -13,7 +13,8 @@ use serde_json::{Value as Json, json};
 use crate::reactive::Annotated;
 use crate::result;
 
-const KINDS: [(Kind, &str); 3] = [(Kind::Axiom, "axioms"), (Kind::Refusal, "refusals"), (Kind::Boundary, "boundaries")];
+const KINDS: [(Kind, &str); 3] =
+    [(Kind::Axiom, "axioms"), (Kind::Refusal, "refusals"), (Kind::Boundary, "boundaries")];
 /// Goals that were not reached and are listed in text.
 const LISTED: usize = 8;
 
@@ -39,7 +40,12 @@ impl<'a> SuiteWriter<'a> {
     }
 
     pub fn test(&mut self, test: &Test) -> io::Result<()> {
-        self.line(&test.annotations, &test.formula_text(self.spec), test.expected, test.methods(self.spec).len())
+        self.line(
+            &test.annotations,
+            &test.formula_text(self.spec),
+            test.expected,
+            test.methods(self.spec).len(),
+        )
     }
 
     /// A test of a transition system.
@@ -48,7 +54,13 @@ impl<'a> SuiteWriter<'a> {
         self.line(annotations, &trace::formula(events.iter().copied()), test.expected, events.len())
     }
 
-    fn line(&mut self, annotations: &[Annotation], formula: &str, expected: bool, events: usize) -> io::Result<()> {
+    fn line(
+        &mut self,
+        annotations: &[Annotation],
+        formula: &str,
+        expected: bool,
+        events: usize,
+    ) -> io::Result<()> {
         self.start()?;
         annotations.iter().try_for_each(|annotation| writeln!(self.out, "{annotation}"))?;
         (self.tests, self.events) = (self.tests + 1, self.events + events);
@@ -74,7 +86,8 @@ pub fn suite_text(spec: &Spec, tests: &[Test]) -> String {
 
 /// How much of what the tests were selected for is infeasible, and how much unresolved.
 fn left_out(coverage: &Coverage) -> (usize, usize) {
-    let of_goals = || (coverage.count(None, Status::Infeasible), coverage.count(None, Status::NotReached));
+    let of_goals =
+        || (coverage.count(None, Status::Infeasible), coverage.count(None, Status::NotReached));
     coverage.tally.as_ref().map_or_else(of_goals, |tally| (tally.infeasible, tally.unresolved))
 }
 
@@ -90,7 +103,11 @@ pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
     if !coverage.entries.is_empty() {
         for (kind, plural) in KINDS {
             let covered = coverage.count(Some(kind), Status::Covered);
-            _ = write!(out, "{plural} {covered}/{}   ", covered + coverage.count(Some(kind), Status::NotReached));
+            _ = write!(
+                out,
+                "{plural} {covered}/{}   ",
+                covered + coverage.count(Some(kind), Status::NotReached)
+            );
         }
         _ = writeln!(
             out,
@@ -102,28 +119,47 @@ pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
     // Tests that were selected for something else are not expected to reach every goal.
     let not_reached = coverage.entries.iter().filter(|entry| entry.status == Status::NotReached);
     let missing: Vec<String> = match &coverage.tally {
-        Some(tally) => tally.examples.iter().take(LISTED).map(|example| format!("unresolved: {example}")).collect(),
+        Some(tally) => tally
+            .examples
+            .iter()
+            .take(LISTED)
+            .map(|example| format!("unresolved: {example}"))
+            .collect(),
         None => not_reached
             .take(LISTED)
-            .map(|entry| format!("not reached: {} ({})", entry.description, spec.sources.locate(entry.span)))
+            .map(|entry| {
+                format!("not reached: {} ({})", entry.description, spec.sources.locate(entry.span))
+            })
             .collect(),
     };
     missing.iter().for_each(|line| _ = writeln!(out, "  {line}"));
-    if let Some(more @ 1..) = left_out(coverage).1.checked_sub(LISTED).filter(|_| missing.len() == LISTED) {
+    if let Some(more @ 1..) =
+        left_out(coverage).1.checked_sub(LISTED).filter(|_| missing.len() == LISTED)
+    {
         _ = writeln!(out, "  and {more} more; `--format json` has a longer list");
     }
     out
 }
 
 pub fn test_json(spec: &Spec, test: &Test) -> Json {
-    let events: Json = test.formula.all_events().into_iter().map(|event| test.event_text(spec, event, false)).collect();
+    let events: Json = test
+        .formula
+        .all_events()
+        .into_iter()
+        .map(|event| test.event_text(spec, event, false))
+        .collect();
     let mut object = json!({ "formula": test.formula_text(spec), "expected": test.expected, "events": events, "origin": Origin::New.name() });
-    if let Some(instance) = test.instance.as_ref().filter(|instance| !instance.contexts.is_empty()) {
-        object["contexts"] = instance.contexts.iter().map(|context| spec.show_term(context)).collect();
+    if let Some(instance) = test.instance.as_ref().filter(|instance| !instance.contexts.is_empty())
+    {
+        object["contexts"] =
+            instance.contexts.iter().map(|context| spec.show_term(context)).collect();
     }
     let (purposes, others): (Vec<_>, Vec<_>) =
         test.annotations.iter().partition(|annotation| annotation.as_purpose().is_some());
-    others.into_iter().map(Annotation::key_and_value).for_each(|(key, value)| object[key] = json!(value));
+    others
+        .into_iter()
+        .map(Annotation::key_and_value)
+        .for_each(|(key, value)| object[key] = json!(value));
     if !purposes.is_empty() {
         object["purposes"] = purposes.into_iter().map(Annotation::value).collect();
     }

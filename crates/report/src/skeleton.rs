@@ -33,10 +33,13 @@ struct Method<'s> {
 }
 
 fn name_of(operation: &Operation) -> Option<String> {
-    let name = match (operation.name.strip_prefix("__").and_then(|own| own.strip_suffix("__")), operation.role) {
-        _ if operation
-            .protocol
-            .is_some_and(|own| !matches!(own, Protocol::Length | Protocol::Size | Protocol::Items)) =>
+    let name = match (
+        operation.name.strip_prefix("__").and_then(|own| own.strip_suffix("__")),
+        operation.role,
+    ) {
+        _ if operation.protocol.is_some_and(|own| {
+            !matches!(own, Protocol::Length | Protocol::Size | Protocol::Items)
+        }) =>
         {
             return None;
         }
@@ -57,9 +60,12 @@ fn name_of(operation: &Operation) -> Option<String> {
             known.into_iter().find(|(own, _)| *own == special)?.1.to_owned()
         }
     };
-    let words = snake_case(&name).split('_').filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    let words =
+        snake_case(&name).split('_').filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
     let is_taken = ["and", "or", "not", "if", "then", "else", "destroy"].contains(&words.as_str());
-    words.starts_with(char::is_alphabetic).then(|| if is_taken { format!("do-{words}") } else { words })
+    words
+        .starts_with(char::is_alphabetic)
+        .then(|| if is_taken { format!("do-{words}") } else { words })
 }
 
 /// Source that passes some parameters, each by its position, its name or its key.
@@ -75,7 +81,10 @@ fn arguments(operation: &Operation, positions: &[usize], language: Language) -> 
     }
     // The object that holds the keys comes after every other parameter.
     if positions.iter().any(|&at| operation.parameters[at].key.is_some()) {
-        values.resize(operation.parameters.iter().filter(|own| own.key.is_none()).count(), "undefined".to_owned());
+        values.resize(
+            operation.parameters.iter().filter(|own| own.key.is_none()).count(),
+            "undefined".to_owned(),
+        );
     }
     values.extend((!named.is_empty()).then(|| language.dialect().keywords(named)));
     values.join(", ")
@@ -88,13 +97,16 @@ fn method<'s>(
     sorts: &Sorts,
     language: Language,
 ) -> Option<Result<Method<'s>, &'s str>> {
-    let is_factory = operation.role == Role::Static && usage.results.contains_key(&Type::Object { r#type: 0 });
-    let name = name_of(operation).filter(|_| operation.owner == 0 && (operation.role != Role::Static || is_factory))?;
+    let is_factory =
+        operation.role == Role::Static && usage.results.contains_key(&Type::Object { r#type: 0 });
+    let name = name_of(operation)
+        .filter(|_| operation.owner == 0 && (operation.role != Role::Static || is_factory))?;
     let mut call = operation.call.clone();
     let mut positions: Vec<usize> =
         (0..operation.parameters.len()).filter(|&at| !operation.parameters[at].optional).collect();
     // What has no signature needs as many arguments as it was ever seen to return with.
-    if let Some((&least @ 1.., _)) = usage.arities.first_key_value().filter(|_| positions.is_empty())
+    if let Some((&least @ 1.., _)) =
+        usage.arities.first_key_value().filter(|_| positions.is_empty())
         && let Some(callee) = call.strip_suffix("()").or(call.strip_suffix("({})"))
     {
         positions = (0..least).filter(|at| !usage.omitted.contains(at)).collect();
@@ -104,18 +116,27 @@ fn method<'s>(
         let parameter = &operation.parameters[at];
         let is_open = matches!(parameter.r#type, Type::Any { .. });
         // That a number was not rejected says little, where the code reads the fields of an object.
-        if matches!(&parameter.r#type, Type::Any { likely } if matches!(likely[..], [Type::Object { r#type: 1.. }])) {
+        if matches!(&parameter.r#type, Type::Any { likely } if matches!(likely[..], [Type::Object { r#type: 1.. }]))
+        {
             return None;
         }
         let sort = sorts.of(&parameter.r#type, false).or_else(|| sorts.accepted(usage, at));
         Some((parameter.name.as_str(), sort.or(is_open.then(|| "integer".to_owned()))?))
     };
-    let Some((inputs, result)) = positions.iter().map(input).collect::<Option<_>>().zip(sorts.result(operation, usage))
+    let Some((inputs, result)) =
+        positions.iter().map(input).collect::<Option<_>>().zip(sorts.result(operation, usage))
     else {
         return Some(Err(&operation.name));
     };
     let call = call.replace("iter($self)", "list($self)");
-    Some(Ok(Method { name, operation, inputs, result, call, refusals: usage.refusals.iter().collect() }))
+    Some(Ok(Method {
+        name,
+        operation,
+        inputs,
+        result,
+        call,
+        refusals: usage.refusals.iter().collect(),
+    }))
 }
 
 impl Method<'_> {
@@ -140,11 +161,16 @@ impl Method<'_> {
         } else {
             format!("{} : {}", " _".repeat(sorts.len()), sorts.join(", "))
         };
-        let parameters = self.inputs.iter().map(|(name, _)| *name).chain(self.result.as_ref().map(|_| "the result"));
+        let parameters = self
+            .inputs
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(self.result.as_ref().map(|_| "the result"));
         notes.extend((!sorts.is_empty()).then(|| separated(parameters, str::to_owned)));
         notes.extend(
-            (!self.refusals.is_empty())
-                .then(|| format!("refuses with {}", separated(&self.refusals, |own| own.to_string()))),
+            (!self.refusals.is_empty()).then(|| {
+                format!("refuses with {}", separated(&self.refusals, |own| own.to_string()))
+            }),
         );
         (format!("{}{profile};", self.name), notes.join("; ").replace(char::is_control, " "))
     }
@@ -153,15 +179,20 @@ impl Method<'_> {
         let variables = separated(1..=self.sorts().len(), |at| {
             if self.sorts().len() == 1 { prefix.to_owned() } else { format!("{prefix}{at}") }
         });
-        if variables.is_empty() { self.name.clone() } else { format!("{} ({variables})", self.name) }
+        if variables.is_empty() {
+            self.name.clone()
+        } else {
+            format!("{} ({variables})", self.name)
+        }
     }
 }
 
 /// The first axiom that is needed: that of a creation, unless that is implicit, and else that of an observer.
 fn example(methods: &[Method], is_alone: bool) -> String {
     let observers = methods.iter().filter(|own| own.inputs.is_empty() && own.result.is_some());
-    let observer =
-        observers.min_by_key(|own| (!matches!(own.result.as_deref(), Some("integer" | "natural")), own.refusals.len()));
+    let observer = observers.min_by_key(|own| {
+        (!matches!(own.result.as_deref(), Some("integer" | "natural")), own.refusals.len())
+    });
     let sort = observer.and_then(|own| own.result.as_deref()).unwrap_or("integer");
     let first = match sort.split(' ').next() {
         Some("boolean") => "false",
@@ -171,13 +202,19 @@ fn example(methods: &[Method], is_alone: bool) -> String {
         Some("set" | "map") => "{}",
         _ => "0",
     };
-    let creation =
-        methods.iter().find(|own| !own.operation.has_receiver()).filter(|own| !is_alone || !own.is_implicit());
+    let creation = methods
+        .iter()
+        .find(|own| !own.operation.has_receiver())
+        .filter(|own| !is_alone || !own.is_implicit());
     let axiom = match (creation, observer) {
-        (Some(own), _) if !own.refusals.is_empty() => format!("condition => {} : ;", own.event("x")),
+        (Some(own), _) if !own.refusals.is_empty() => {
+            format!("condition => {} : ;", own.event("x"))
+        }
         (Some(own), _) => format!("{} : ;", own.event("x")),
         (None, Some(own)) => format!("{} : ?state x;", own.event("x")),
-        (None, None) => format!("{} : ;", methods.last().map_or("method".to_owned(), |own| own.event("x"))),
+        (None, None) => {
+            format!("{} : ;", methods.last().map_or("method".to_owned(), |own| own.event("x")))
+        }
     };
     let lines = [
         "A place holds a part of the state. An axiom says when a call is allowed, and what it does:",
@@ -196,13 +233,20 @@ fn number_namesakes(methods: &mut [Method]) {
     order.sort_by_key(|own| !own.has_its_own_name());
     let mut taken = BTreeSet::new();
     for method in order {
-        let names = std::iter::once(method.name.clone()).chain((2..).map(|count| format!("{}{count}", method.name)));
+        let names = std::iter::once(method.name.clone())
+            .chain((2..).map(|count| format!("{}{count}", method.name)));
         method.name = { names }.find(|name| taken.insert(name.clone())).unwrap_or_default();
     }
 }
 
 /// The class has its own name, unless that `is_taken` by the language or its library.
-pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementation: &str, is_taken: bool) -> Skeleton {
+pub fn skeleton(
+    survey: &Survey,
+    usage: &[Usage],
+    target: &Target,
+    implementation: &str,
+    is_taken: bool,
+) -> Skeleton {
     let stem = snake_case(survey.short_name(0)).trim_matches('_').to_owned();
     let is_free = stem.starts_with(char::is_alphabetic) && !is_taken;
     let words = if is_free { stem.clone() } else { format!("my_{stem}") };
@@ -210,7 +254,9 @@ pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementatio
     let sorts = Sorts { survey, own: &own };
     let (mut methods, mut left_out) = (Vec::<Method>::new(), BTreeSet::new());
     let operations = survey.operations.iter().zip(usage);
-    for found in operations.filter_map(|(operation, usage)| method(operation, usage, &sorts, target.language)) {
+    for found in operations
+        .filter_map(|(operation, usage)| method(operation, usage, &sorts, target.language))
+    {
         match found {
             Ok(method) => methods.push(method),
             Err(name) => _ = left_out.insert(name),
@@ -225,14 +271,20 @@ pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementatio
     sorts.declarations(&used).iter().for_each(|line| _ = writeln!(out, "  {line}"));
     let is_alone = methods.iter().filter(|own| !own.operation.has_receiver()).count() == 1;
     let declared = || methods.iter().filter(|own| !(is_alone && own.is_implicit()));
-    let width =
-        methods.iter().map(|own| own.declaration().0.chars().count()).filter(|&width| width < 50).max().unwrap_or(0);
+    let width = methods
+        .iter()
+        .map(|own| own.declaration().0.chars().count())
+        .filter(|&width| width < 50)
+        .max()
+        .unwrap_or(0);
     if methods.iter().all(|own| own.operation.has_receiver()) {
         // With no parameter, the class would have a `create` that the program lacks.
         out += "  Creation\n    create _ : integer;  ;; a stand-in: declare its real parameters, and give its call in pertinent.toml\n";
     }
     for (heading, has_receiver) in [("Creation", false), ("Methods", true)] {
-        for (at, method) in declared().filter(|own| own.operation.has_receiver() == has_receiver).enumerate() {
+        for (at, method) in
+            declared().filter(|own| own.operation.has_receiver() == has_receiver).enumerate()
+        {
             let (declaration, notes) = method.declaration();
             _ = if at == 0 { writeln!(out, "  {heading}") } else { Ok(()) };
             _ = if notes.is_empty() {
@@ -251,5 +303,10 @@ pub fn skeleton(survey: &Survey, usage: &[Usage], target: &Target, implementatio
     }
     _ = write!(out, "Body\n{}End {class};\n", example(&methods, is_alone));
     let config = config(target, implementation, &class, &methods);
-    Skeleton { stem, specification: out, config, methods: methods.into_iter().map(|own| own.name).collect() }
+    Skeleton {
+        stem,
+        specification: out,
+        config,
+        methods: methods.into_iter().map(|own| own.name).collect(),
+    }
 }

@@ -35,13 +35,22 @@ impl AnalysisReport<'_> {
         let mut out = String::new();
         for Anomaly { kind, class, message, places, calls, .. } in self.anomalies {
             _ = writeln!(out, "{kind} in {class}: {message}");
-            places.iter().for_each(|(place, what)| _ = writeln!(out, "  {}  {what}", location(self.extent, place)));
+            places.iter().for_each(|(place, what)| {
+                _ = writeln!(out, "  {}  {what}", location(self.extent, place))
+            });
             _ = writeln!(out, "  to see it: {}\n", calls.join("; "));
         }
-        for Coupling { method, variable, fields, calls } in self.couplings.iter().filter(|_| with_couplings) {
+        for Coupling { method, variable, fields, calls } in
+            self.couplings.iter().filter(|_| with_couplings)
+        {
             _ = writeln!(out, "coupling in {method}, through {} of `{variable}`", joined(fields));
             for CallSet { name, place, targets } in calls {
-                _ = writeln!(out, "  {}  {variable}.{name} runs {}", location(self.extent, place), joined(targets));
+                _ = writeln!(
+                    out,
+                    "  {}  {variable}.{name} runs {}",
+                    location(self.extent, place),
+                    joined(targets)
+                );
             }
             out.push('\n');
         }
@@ -80,10 +89,17 @@ pub struct CoverageReport<'a> {
 impl CoverageReport<'_> {
     /// Each criterion's name and meaning, how many obligations it has, and those that are not met.
     fn criteria(&self) -> impl Iterator<Item = (&str, &str, usize, Vec<&Obligation>)> {
-        CRITERIA.into_iter().filter(|(name, _)| self.criteria.contains(name)).map(|(name, meaning)| {
-            let own = self.obligations.iter().filter(|(own, _)| own.criterion == name);
-            (name, meaning, own.clone().count(), own.filter(|(_, is_met)| !is_met).map(|(own, _)| *own).collect())
-        })
+        CRITERIA.into_iter().filter(|(name, _)| self.criteria.contains(name)).map(
+            |(name, meaning)| {
+                let own = self.obligations.iter().filter(|(own, _)| own.criterion == name);
+                (
+                    name,
+                    meaning,
+                    own.clone().count(),
+                    own.filter(|(_, is_met)| !is_met).map(|(own, _)| *own).collect(),
+                )
+            },
+        )
     }
 
     pub fn text(&self) -> String {
@@ -97,7 +113,11 @@ impl CoverageReport<'_> {
                 places.iter().for_each(|place| _ = writeln!(out, "{}", quoted(self.extent, place)));
                 out.push('\n');
             }
-            _ = writeln!(table, "{name:<8}  {:>11}  {meaning}", format!("{} of {total}", total - missed.len()));
+            _ = writeln!(
+                table,
+                "{name:<8}  {:>11}  {meaning}",
+                format!("{} of {total}", total - missed.len())
+            );
         }
         out + &table
     }

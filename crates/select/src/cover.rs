@@ -54,8 +54,9 @@ impl std::str::FromStr for Criterion {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, count) =
-            text.split_once('=').map_or((text, None), |(name, count)| (name, Some(count.parse::<u8>())));
+        let (name, count) = text
+            .split_once('=')
+            .map_or((text, None), |(name, count)| (name, Some(count.parse::<u8>())));
         match (name, count) {
             ("axioms", None) => Ok(Criterion::Axioms),
             ("states", None) => Ok(Criterion::States),
@@ -89,12 +90,18 @@ enum Goal {
 /// A walk through the graph: each edge with the vertex that it leaves.
 type Walk = Vec<(usize, Edge)>;
 
-pub fn cover(model: &Model, options: &Options, criterion: Criterion) -> Result<Selection, Diagnostic> {
+pub fn cover(
+    model: &Model,
+    options: &Options,
+    criterion: Criterion,
+) -> Result<Selection, Diagnostic> {
     let mut selection = Selection::default();
     let (what, criterion) = match criterion {
         Criterion::Axioms => ("axioms", Target::Axioms),
         Criterion::States => ("states", Target::States),
-        Criterion::Switch(count) => (if count == 0 { "transitions" } else { "sequences" }, Target::Switch(count)),
+        Criterion::Switch(count) => {
+            (if count == 0 { "transitions" } else { "sequences" }, Target::Switch(count))
+        }
         Criterion::Pairs => return crate::plan::pairs::pairs(model, options),
         Criterion::Size(_) | Criterion::Terms(_) => {
             let error = Diagnostic::new(
@@ -109,30 +116,43 @@ pub fn cover(model: &Model, options: &Options, criterion: Criterion) -> Result<S
     let mut sampled = false;
     for (at, &class) in options.focus.iter().enumerate() {
         let cast = Cast::of(model.spec, class, &options.offer);
-        let planner = Planner::new(model, &cast, Picker::new(options.seed, at as u64), &mut selection);
-        sampled |= !cover_class(planner, criterion, Picker::new(options.seed, !(at as u64)), &mut tally)?;
+        let planner =
+            Planner::new(model, &cast, Picker::new(options.seed, at as u64), &mut selection);
+        sampled |=
+            !cover_class(planner, criterion, Picker::new(options.seed, !(at as u64)), &mut tally)?;
     }
     selection.coverage.tally = Some(tally);
     let unit = match criterion {
         Target::States => "a class that is right once in each state is right throughout".to_owned(),
         Target::Switch(0) => "a transition that is right once is always right".to_owned(),
         Target::Switch(count) => {
-            format!("a class that is right once on each sequence of {} transitions is right on all", count + 1)
+            format!(
+                "a class that is right once on each sequence of {} transitions is right on all",
+                count + 1
+            )
         }
         Target::Axioms => "an axiom that is right for one call is right for all".to_owned(),
     };
-    selection.hypotheses.push(HypothesisKind::Uniformity.that(format!("{unit}; refusals are not tested")));
+    selection
+        .hypotheses
+        .push(HypothesisKind::Uniformity.that(format!("{unit}; refusals are not tested")));
     if sampled && criterion != Target::Axioms {
         selection.hypotheses.push(
-            HypothesisKind::Regularity
-                .that("the class has no states or transitions but those that a bounded search found"),
+            HypothesisKind::Regularity.that(
+                "the class has no states or transitions but those that a bounded search found",
+            ),
         );
     }
     Ok(selection)
 }
 
 /// Adds the tests of one class. Returns whether the search met no state that it did not expand.
-fn cover_class(mut planner: Planner, criterion: Target, picker: Picker, tally: &mut Tally) -> Result<bool, Diagnostic> {
+fn cover_class(
+    mut planner: Planner,
+    criterion: Target,
+    picker: Picker,
+    tally: &mut Tally,
+) -> Result<bool, Diagnostic> {
     let (model, cast) = (planner.model, planner.cast);
     let account = Coverage::of(model, cast.focus);
     let far = planner.paths_to_goals(&account).map_err(|stop| stop.diagnostic())?;
@@ -140,9 +160,14 @@ fn cover_class(mut planner: Planner, criterion: Target, picker: Picker, tally: &
     let mut open: BTreeSet<Goal> = match criterion {
         Target::Axioms => {
             let axioms = account.entries.iter().filter_map(|entry| {
-                if let AxiomGoal::Fires(axiom) = entry.goal { Some((axiom, entry.status)) } else { None }
+                if let AxiomGoal::Fires(axiom) = entry.goal {
+                    Some((axiom, entry.status))
+                } else {
+                    None
+                }
             });
-            let (infeasible, open): (Vec<_>, Vec<_>) = axioms.partition(|&(_, status)| status == Status::Infeasible);
+            let (infeasible, open): (Vec<_>, Vec<_>) =
+                axioms.partition(|&(_, status)| status == Status::Infeasible);
             tally.infeasible += infeasible.len();
             open.into_iter().map(|(axiom, _)| Goal::Axiom(axiom)).collect()
         }
@@ -152,7 +177,9 @@ fn cover_class(mut planner: Planner, criterion: Target, picker: Picker, tally: &
             .filter(|vertex| vertex.state.is_some())
             .map(|vertex| Goal::State(vertex.state.clone()))
             .collect(),
-        Target::Switch(count) => sequences(&mut graph, count + 1, model.spec.classes[cast.focus].span)?,
+        Target::Switch(count) => {
+            sequences(&mut graph, count + 1, model.spec.classes[cast.focus].span)?
+        }
     };
     loop {
         let was_open = open.clone();
@@ -162,7 +189,8 @@ fn cover_class(mut planner: Planner, criterion: Target, picker: Picker, tally: &
             tally.covered += was_open.len() - open.len();
             break;
         }
-        let mut test = replay(&mut planner, &graph, &walk).map_err(|stop| stop.diagnostic())?.finish(model);
+        let mut test =
+            replay(&mut planner, &graph, &walk).map_err(|stop| stop.diagnostic())?.finish(model);
         for goal in was_open.difference(&open) {
             match &mut test {
                 Some(test) => tally.cover(test, describe(model.spec, goal)),
@@ -178,7 +206,8 @@ fn cover_class(mut planner: Planner, criterion: Target, picker: Picker, tally: &
 fn replay<'m>(planner: &mut Planner<'m, '_>, graph: &Graph<'m>, walk: &Walk) -> Run<Situation> {
     let mut draft = graph.vertices[0].draft.clone();
     for (_, edge) in walk {
-        let (call, target) = (opened(planner.model, &edge.call), &graph.vertices[edge.to].draft.state);
+        let (call, target) =
+            (opened(planner.model, &edge.call), &graph.vertices[edge.to].draft.state);
         let outcome = draft.try_call(planner.model, &call)?;
         draft.add(planner.model, &call, outcome, &mut planner.picker, |firing| {
             usize::from(firing.fired == edge.fired) + usize::from(firing.state == *target)
@@ -190,11 +219,16 @@ fn replay<'m>(planner: &mut Planner<'m, '_>, graph: &Graph<'m>, walk: &Walk) -> 
 
 fn transition(graph: &Graph, from: usize, edge: &Edge) -> Option<Transition> {
     let (before, after) = (&graph.vertices[from].state, &graph.vertices[edge.to].state);
-    (edge.own && (before.is_some() || after.is_some())).then(|| (before.clone(), edge.fired[0], after.clone()))
+    (edge.own && (before.is_some() || after.is_some()))
+        .then(|| (before.clone(), edge.fired[0], after.clone()))
 }
 
 /// The sequences of transitions that the abstract graph allows. The concrete graph grows to have them if it can.
-fn sequences(graph: &mut Graph, length: usize, class: pertinent_syntax::Span) -> Result<BTreeSet<Goal>, Diagnostic> {
+fn sequences(
+    graph: &mut Graph,
+    length: usize,
+    class: pertinent_syntax::Span,
+) -> Result<BTreeSet<Goal>, Diagnostic> {
     let mut leaving: BTreeMap<Abstract, BTreeSet<Transition>> = BTreeMap::new();
     let mut origins: BTreeMap<Transition, Vec<usize>> = BTreeMap::new();
     for (from, vertex) in graph.vertices.iter().enumerate() {
@@ -203,7 +237,8 @@ fn sequences(graph: &mut Graph, length: usize, class: pertinent_syntax::Span) ->
             origins.entry(transition).or_default().push(from);
         }
     }
-    let mut all: Vec<Vec<Transition>> = origins.keys().map(|transition| vec![transition.clone()]).collect();
+    let mut all: Vec<Vec<Transition>> =
+        origins.keys().map(|transition| vec![transition.clone()]).collect();
     for _ in 1..length {
         let longer = |sequence: Vec<Transition>| {
             let next: Vec<&Transition> = sequence
@@ -215,17 +250,24 @@ fn sequences(graph: &mut Graph, length: usize, class: pertinent_syntax::Span) ->
                 .collect();
             // A sequence that nothing can follow is as long as it gets.
             let ended = next.is_empty().then(|| sequence.clone());
-            next.into_iter().map(move |next| [&sequence[..], std::slice::from_ref(next)].concat()).chain(ended)
+            next.into_iter()
+                .map(move |next| [&sequence[..], std::slice::from_ref(next)].concat())
+                .chain(ended)
         };
         all = all.into_iter().flat_map(longer).take(SEQUENCES + 1).collect();
         if all.len() > SEQUENCES {
-            let message =
-                format!("this class has more sequences of {length} transitions than the limit of {SEQUENCES}");
-            return Err(Diagnostic::new(pertinent_syntax::Code::Limit, class, message).help("use a smaller `switch`"));
+            let message = format!(
+                "this class has more sequences of {length} transitions than the limit of {SEQUENCES}"
+            );
+            return Err(Diagnostic::new(pertinent_syntax::Code::Limit, class, message)
+                .help("use a smaller `switch`"));
         }
     }
     for sequence in &all {
-        _ = origins[&sequence[0]].iter().take(ORIGINS).any(|&origin| realise(graph, origin, sequence));
+        _ = origins[&sequence[0]]
+            .iter()
+            .take(ORIGINS)
+            .any(|&origin| realise(graph, origin, sequence));
     }
     Ok(all.into_iter().map(Goal::Sequence).collect())
 }
@@ -248,10 +290,16 @@ fn met(graph: &Graph, criterion: Target, walk: &[(usize, Edge)]) -> Vec<Goal> {
     let Some((from, last)) = walk.last() else { return Vec::new() };
     match criterion {
         Target::Axioms => last.fired.iter().copied().map(Goal::Axiom).collect(),
-        Target::States => [*from, last.to].map(|vertex| Goal::State(graph.vertices[vertex].state.clone())).into(),
+        Target::States => {
+            [*from, last.to].map(|vertex| Goal::State(graph.vertices[vertex].state.clone())).into()
+        }
         Target::Switch(count) => {
-            let mut recent: Vec<Transition> =
-                walk.iter().rev().take(count + 1).map_while(|(from, edge)| transition(graph, *from, edge)).collect();
+            let mut recent: Vec<Transition> = walk
+                .iter()
+                .rev()
+                .take(count + 1)
+                .map_while(|(from, edge)| transition(graph, *from, edge))
+                .collect();
             recent.reverse();
             (0..recent.len()).map(|start| Goal::Sequence(recent[start..].to_vec())).collect()
         }
@@ -302,15 +350,21 @@ fn nearest(graph: &Graph, criterion: Target, open: &BTreeSet<Goal>, walk: &Walk)
     let mut came_by: Vec<Option<(usize, &Edge)>> = vec![None; graph.vertices.len()];
     let mut queue = VecDeque::from([here]);
     while let Some(at) = queue.pop_front().filter(|_| !open.is_empty()) {
-        let way: Vec<(usize, &Edge)> = std::iter::successors(came_by[at], |(from, _)| came_by[*from]).collect();
-        let mut longer: Walk =
-            walk.iter().cloned().chain(way.into_iter().rev().map(|(from, edge)| (from, edge.clone()))).collect();
+        let way: Vec<(usize, &Edge)> =
+            std::iter::successors(came_by[at], |(from, _)| came_by[*from]).collect();
+        let mut longer: Walk = walk
+            .iter()
+            .cloned()
+            .chain(way.into_iter().rev().map(|(from, edge)| (from, edge.clone())))
+            .collect();
         let start = longer.len();
         if meets(graph, criterion, open, &mut longer, at, start, length) {
             return Some(longer);
         }
-        for edge in
-            graph.vertices[at].edges.iter().filter(|edge| edge.to != here && !graph.vertices[edge.to].edges.is_empty())
+        for edge in graph.vertices[at]
+            .edges
+            .iter()
+            .filter(|edge| edge.to != here && !graph.vertices[edge.to].edges.is_empty())
         {
             if came_by[edge.to].is_none() {
                 came_by[edge.to] = Some((at, edge));
@@ -324,7 +378,14 @@ fn nearest(graph: &Graph, criterion: Target, open: &BTreeSet<Goal>, walk: &Walk)
 fn describe(spec: &Spec, goal: &Goal) -> String {
     let state = |state: &Abstract| match state {
         Some(axioms) => {
-            format!("{{{}}}", axioms.iter().map(|&axiom| axiom_name(spec, axiom, false)).collect::<Vec<_>>().join(", "))
+            format!(
+                "{{{}}}",
+                axioms
+                    .iter()
+                    .map(|&axiom| axiom_name(spec, axiom, false))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            )
         }
         None => "no object".to_owned(),
     };
@@ -334,7 +395,9 @@ fn describe(spec: &Spec, goal: &Goal) -> String {
         Goal::Sequence(sequence) => {
             let steps: String = sequence
                 .iter()
-                .map(|(_, axiom, after)| format!(" -- {} -> {}", axiom_name(spec, *axiom, false), state(after)))
+                .map(|(_, axiom, after)| {
+                    format!(" -- {} -> {}", axiom_name(spec, *axiom, false), state(after))
+                })
                 .collect();
             format!("{}{steps}", state(&sequence[0].0))
         }

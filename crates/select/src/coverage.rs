@@ -6,8 +6,8 @@ use pertinent_semantics::{Call, Event, Mark, Model, Outcome, Run, State, Test};
 use pertinent_solver::Answer;
 use pertinent_spec::schedule::Step;
 use pertinent_spec::{
-    AxiomId, ClassId, Comparison, Equation, Head, MethodId, MethodKind, Primitive, Shape, Spec, Synchronisation, Term,
-    Value, deep,
+    AxiomId, ClassId, Comparison, Equation, Head, MethodId, MethodKind, Primitive, Shape, Spec,
+    Synchronisation, Term, Value, deep,
 };
 use pertinent_syntax::Span;
 use pertinent_syntax::formula::Formula;
@@ -90,19 +90,29 @@ impl Tally {
 
 impl Coverage {
     pub fn count(&self, kind: Option<Kind>, status: Status) -> usize {
-        self.entries.iter().filter(|entry| entry.status == status && kind.is_none_or(|kind| entry.kind == kind)).count()
+        self.entries
+            .iter()
+            .filter(|entry| entry.status == status && kind.is_none_or(|kind| entry.kind == kind))
+            .count()
     }
 
     /// Reads back the goals of stored tests, of which a suite file has only the descriptions.
     pub fn read_goals(&self, tests: &mut [Test]) {
-        let goals: FxHashMap<&str, Goal> = self.entries.iter().map(|entry| (&*entry.description, entry.goal)).collect();
+        let goals: FxHashMap<&str, Goal> =
+            self.entries.iter().map(|entry| (&*entry.description, entry.goal)).collect();
         for test in tests {
-            test.goal = test.annotations.iter().find_map(|annotation| goals.get(annotation.as_goal()?).copied());
+            test.goal = test
+                .annotations
+                .iter()
+                .find_map(|annotation| goals.get(annotation.as_goal()?).copied());
         }
     }
 
     pub(crate) fn open(&self) -> impl Iterator<Item = Goal> {
-        self.entries.iter().filter(|entry| entry.status == Status::NotReached).map(|entry| entry.goal)
+        self.entries
+            .iter()
+            .filter(|entry| entry.status == Status::NotReached)
+            .map(|entry| entry.goal)
     }
 
     /// The goals of a class, none of them covered yet.
@@ -110,10 +120,13 @@ impl Coverage {
         let spec = model.spec;
         let (least, contracts) = (least_tokens(spec), Contracts::new(model));
         let own = spec.callable(class).chain(model.transitions(class).iter().copied());
-        let mut methods: Vec<MethodId> =
-            reached_methods(spec, own).into_iter().filter(|&method| spec.methods[method].class == class).collect();
+        let mut methods: Vec<MethodId> = reached_methods(spec, own)
+            .into_iter()
+            .filter(|&method| spec.methods[method].class == class)
+            .collect();
         methods.sort();
-        let (mut entries, mut in_operations, mut negative) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let (mut entries, mut in_operations, mut negative) =
+            (Vec::new(), Vec::new(), FxHashSet::default());
         // The goals that some axiom may reach. It is unknown if an exploration was cut short.
         let mut possible_anywhere = Some(FxHashSet::default());
         // The boundaries in operations that a call with a contract may reach.
@@ -124,11 +137,9 @@ impl Coverage {
             let given = (1 << inputs) - 1;
             let mut goals = vec![(Kind::Axiom, Goal::Fires(id), axiom.span, false)];
             if public {
-                goals.extend(
-                    guards(model, &least, id, given)
-                        .into_iter()
-                        .map(|(guard, by_state)| (Kind::Refusal, Goal::Misses(id, guard), guard, by_state)),
-                );
+                goals.extend(guards(model, &least, id, given).into_iter().map(
+                    |(guard, by_state)| (Kind::Refusal, Goal::Misses(id, guard), guard, by_state),
+                ));
                 for parameter in 0..inputs {
                     let ends = goals::ends(model, method, parameter).into_iter();
                     goals.extend(ends.map(|value| {
@@ -157,26 +168,43 @@ impl Coverage {
             });
             let feasibility = Feasibility::of(model, &contracts, id);
             for (kind, goal, span, by_state) in goals {
-                let is_negative =
-                    matches!(goal, Goal::Boundary { site, difference, .. } if negative.contains(&(site, difference)));
+                let is_negative = matches!(goal, Goal::Boundary { site, difference, .. } if negative.contains(&(site, difference)));
                 let may_be = feasibility.allows(goal, by_state);
-                let status = if may_be && !is_negative { Status::NotReached } else { Status::Infeasible };
-                entries.push(Entry { kind, status, class, description: describe(spec, goal), span, goal });
+                let status =
+                    if may_be && !is_negative { Status::NotReached } else { Status::Infeasible };
+                entries.push(Entry {
+                    kind,
+                    status,
+                    class,
+                    description: describe(spec, goal),
+                    span,
+                    goal,
+                });
             }
             for (site, difference) in sites_behind {
                 in_operations.push((site, difference));
-                if !feasibility.is_outside_contract(Goal::Boundary { axiom: None, site, difference }) {
+                if !feasibility.is_outside_contract(Goal::Boundary {
+                    axiom: None,
+                    site,
+                    difference,
+                }) {
                     within_contract.insert((site, difference));
                 }
             }
-            possible_anywhere = possible_anywhere.zip(feasibility.possible()).map(|(mut all, possible)| {
-                all.extend(possible);
-                all
-            });
+            possible_anywhere =
+                possible_anywhere.zip(feasibility.possible()).map(|(mut all, possible)| {
+                    all.extend(possible);
+                    all
+                });
         }
-        for method in spec.callable(class).map(|method| &spec.methods[method]).filter(|method| method.only_refuses()) {
+        for method in spec
+            .callable(class)
+            .map(|method| &spec.methods[method])
+            .filter(|method| method.only_refuses())
+        {
             for &refusal in &method.refusals {
-                let may_apply = Feasibility::of(model, &contracts, refusal).allows(Goal::Fires(refusal), false);
+                let may_apply =
+                    Feasibility::of(model, &contracts, refusal).allows(Goal::Fires(refusal), false);
                 let status = if may_apply { Status::NotReached } else { Status::Infeasible };
                 let (goal, span) = (Goal::of_case(spec, refusal), spec.axioms[refusal].span);
                 entries.push(Entry {
@@ -193,16 +221,24 @@ impl Coverage {
         in_operations.dedup();
         entries.extend(in_operations.into_iter().map(|(site, difference)| {
             let goal = Goal::Boundary { axiom: None, site, difference };
-            let status = if possible_anywhere.as_ref().is_none_or(|possible| possible.contains(&goal))
-                && within_contract.contains(&(site, difference))
-                && !negative.contains(&(site, difference))
-                && !is_ruled_out(model, site, difference)
-            {
-                Status::NotReached
-            } else {
-                Status::Infeasible
-            };
-            Entry { kind: Kind::Boundary, status, class, description: describe(spec, goal), span: site, goal }
+            let status =
+                if possible_anywhere.as_ref().is_none_or(|possible| possible.contains(&goal))
+                    && within_contract.contains(&(site, difference))
+                    && !negative.contains(&(site, difference))
+                    && !is_ruled_out(model, site, difference)
+                {
+                    Status::NotReached
+                } else {
+                    Status::Infeasible
+                };
+            Entry {
+                kind: Kind::Boundary,
+                status,
+                class,
+                description: describe(spec, goal),
+                span: site,
+                goal,
+            }
         }));
         Coverage { entries, tally: None }
     }
@@ -217,13 +253,18 @@ impl Coverage {
                 own.extend((own.last() != Some(&at)).then_some(at));
             });
         }
-        self.entries.iter().map(|entry| reaching.get(&entry.goal).cloned().unwrap_or_default()).collect()
+        self.entries
+            .iter()
+            .map(|entry| reaching.get(&entry.goal).cloned().unwrap_or_default())
+            .collect()
     }
 
     /// Marks what the tests cover.
     pub(crate) fn add_tests(&mut self, model: &Model, tests: &[Test]) {
         let mut open: FxHashMap<Goal, Vec<usize>> = FxHashMap::default();
-        for (at, entry) in self.entries.iter().enumerate().filter(|(_, entry)| entry.status != Status::Covered) {
+        for (at, entry) in
+            self.entries.iter().enumerate().filter(|(_, entry)| entry.status != Status::Covered)
+        {
             open.entry(entry.goal).or_default().push(at);
         }
         let Ok(start) = model.engine().start() else { return };
@@ -233,7 +274,10 @@ impl Coverage {
             }
             // A test that the specification cannot evaluate covers what it had reached by then.
             _ = follow(model, start.clone(), &test.formula, &mut |goal| {
-                open.remove(&goal).into_iter().flatten().for_each(|at| self.entries[at].status = Status::Covered);
+                open.remove(&goal)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|at| self.entries[at].status = Status::Covered);
             });
         }
     }
@@ -241,8 +285,10 @@ impl Coverage {
 
 /// The account of any tests for some classes.
 pub fn measure(model: &Model, focus: &[ClassId], tests: &[Test]) -> Coverage {
-    let mut coverage =
-        Coverage { entries: focus.iter().flat_map(|&class| Coverage::of(model, class).entries).collect(), tally: None };
+    let mut coverage = Coverage {
+        entries: focus.iter().flat_map(|&class| Coverage::of(model, class).entries).collect(),
+        tally: None,
+    };
     coverage.add_tests(model, tests);
     coverage
 }
@@ -253,19 +299,27 @@ pub(crate) fn opened(model: &Model, call: &Call) -> Call<Option<Value>> {
 }
 
 /// Reports the goals along each path of a formula, as far as its events can happen.
-fn follow(model: &Model, mut states: Vec<State>, formula: &Formula<Event>, each: &mut dyn FnMut(Goal)) -> Run<()> {
+fn follow(
+    model: &Model,
+    mut states: Vec<State>,
+    formula: &Formula<Event>,
+    each: &mut dyn FnMut(Goal),
+) -> Run<()> {
     for event in &formula.events {
         let Synchronisation::Call(call) = event else { return Ok(()) };
         let mut next = Vec::new();
         for state in &states {
             let mut engine = model.engine();
             engine.probing = true;
-            let Outcome { mut firings, attempts, complete, .. } = engine.step(state, &opened(model, call))?;
+            let Outcome { mut firings, attempts, complete, .. } =
+                engine.step(state, &opened(model, call))?;
             firings.retain(|firing| firing.arguments == call.arguments);
-            if firings.is_empty() && (!complete || model.inputs(call.method) < call.arguments.len()) {
+            if firings.is_empty() && (!complete || model.inputs(call.method) < call.arguments.len())
+            {
                 firings = model.perform(state, call)?.firings;
             }
-            let fired: Vec<AxiomId> = firings.iter().flat_map(|firing| firing.fired.iter().copied()).collect();
+            let fired: Vec<AxiomId> =
+                firings.iter().flat_map(|firing| firing.fired.iter().copied()).collect();
             goals::reached(model, &attempts, &fired).into_iter().for_each(&mut *each);
             next.extend(firings.into_iter().map(|firing| firing.state));
         }
@@ -273,7 +327,10 @@ fn follow(model: &Model, mut states: Vec<State>, formula: &Formula<Event>, each:
         next.truncate(FOLLOWED);
         states = next;
     }
-    formula.branches().iter().try_for_each(|branch| deep(|| follow(model, states.clone(), branch, each)))
+    formula
+        .branches()
+        .iter()
+        .try_for_each(|branch| deep(|| follow(model, states.clone(), branch, each)))
 }
 
 /// The guards of an axiom that only bound a value which the program chooses, and which no test can steer.
@@ -282,15 +339,22 @@ fn unsteered(model: &Model, id: AxiomId, given: u64) -> Vec<Span> {
         .rules(id, given)
         .iter()
         .flat_map(|rule| rule.steps.iter().skip_while(|step| !matches!(step, Step::Choose(_))));
-    after_choice.filter_map(|step| if let Step::Test { guard, .. } = step { Some(*guard) } else { None }).collect()
+    after_choice
+        .filter_map(|step| if let Step::Test { guard, .. } = step { Some(*guard) } else { None })
+        .collect()
 }
 
 /// Is it proved that no arguments put a comparison in the conditions of an operation at this difference?
 fn is_ruled_out(model: &Model, site: Span, difference: i8) -> bool {
     let spec = model.spec;
-    let has_site = |equation: &Equation| equation.conditions.iter().any(|condition| condition.span.contains(site));
-    let mut owners =
-        spec.functions.ids().filter(|&function| spec.functions[function].equations.iter().any(has_site)).peekable();
+    let has_site = |equation: &Equation| {
+        equation.conditions.iter().any(|condition| condition.span.contains(site))
+    };
+    let mut owners = spec
+        .functions
+        .ids()
+        .filter(|&function| spec.functions[function].equations.iter().any(has_site))
+        .peekable();
     owners.peek().is_some()
         && owners.all(|function| {
             let tried = explore(model, &Store::default(), PROOF, |engine| {
@@ -306,7 +370,11 @@ fn is_ruled_out(model: &Model, site: Span, difference: i8) -> bool {
             let avoids = |store: &Store, mark: &Mark<Sym>| match mark {
                 Mark::Compared { site: own, sort, left, right } if *own == site => {
                     matches!(
-                        store.with_difference(left, right, i128::from(difference) * model.step(*sort)),
+                        store.with_difference(
+                            left,
+                            right,
+                            i128::from(difference) * model.step(*sort)
+                        ),
                         Err(Answer::Infeasible)
                     )
                 }
@@ -314,33 +382,45 @@ fn is_ruled_out(model: &Model, site: Span, difference: i8) -> bool {
             };
             tried.complete
                 && tried.stops.is_empty()
-                && tried.leaves.iter().all(|leaf| leaf.value.iter().all(|mark| avoids(&leaf.store, mark)))
+                && tried
+                    .leaves
+                    .iter()
+                    .all(|leaf| leaf.value.iter().all(|mark| avoids(&leaf.store, mark)))
         })
 }
 
 /// The terms of an axiom that are evaluated, rather than matched, when these arguments are given.
 fn evaluated_terms<'m>(model: &'m Model, id: AxiomId, given: u64) -> Vec<&'m Term> {
     let axiom = &model.spec.axioms[id];
-    let steps = model.rules(id, given).iter().flat_map(|rule| &rule.steps).filter_map(|step| match step {
-        Step::Test { condition, .. } => Some(condition),
-        Step::Match { subject, .. } => Some(subject),
-        _ => None,
-    });
+    let steps =
+        model.rules(id, given).iter().flat_map(|rule| &rule.steps).filter_map(|step| match step {
+            Step::Test { condition, .. } => Some(condition),
+            Step::Match { subject, .. } => Some(subject),
+            _ => None,
+        });
     let requests = axiom.requests().into_iter().flat_map(|request| &request.arguments);
-    steps.chain(requests).chain(&axiom.arguments).chain(axiom.post.iter().map(|arc| &arc.token)).collect()
+    steps
+        .chain(requests)
+        .chain(&axiom.arguments)
+        .chain(axiom.post.iter().map(|arc| &arc.token))
+        .collect()
 }
 
 /// The terms in the equations of the project's operations that some terms apply, at any depth.
 fn operations_behind<'s>(spec: &'s Spec, mut pending: Vec<&'s Term>) -> Vec<&'s Term> {
     let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
     while let Some(term) = pending.pop() {
-        for function in term.subterms().filter_map(Term::function).filter(|&function| seen.insert(function)) {
-            for equation in spec.functions[function].equations.iter().filter(|equation| spec.in_project(equation.span))
+        for function in
+            term.subterms().filter_map(Term::function).filter(|&function| seen.insert(function))
+        {
+            for equation in spec.functions[function]
+                .equations
+                .iter()
+                .filter(|equation| spec.in_project(equation.span))
             {
-                let tests =
-                    equation.rule.steps.iter().filter_map(|step| {
-                        if let Step::Test { condition, .. } = step { Some(condition) } else { None }
-                    });
+                let tests = equation.rule.steps.iter().filter_map(|step| {
+                    if let Step::Test { condition, .. } = step { Some(condition) } else { None }
+                });
                 let known = found.len();
                 found.extend(tests.chain([&equation.right]));
                 pending.extend(&found[known..]);
@@ -362,8 +442,9 @@ fn boundaries<'t>(model: &Model, terms: impl IntoIterator<Item = &'t Term>) -> V
         }
     };
     let subterms = terms.into_iter().flat_map(Term::subterms);
-    let mut sites: Vec<(Span, i8)> =
-        subterms.flat_map(|term| nearest(term).iter().map(|&difference| (term.span, difference))).collect();
+    let mut sites: Vec<(Span, i8)> = subterms
+        .flat_map(|term| nearest(term).iter().map(|&difference| (term.span, difference)))
+        .collect();
     sites.sort();
     sites.dedup();
     sites
@@ -372,13 +453,25 @@ fn boundaries<'t>(model: &Model, terms: impl IntoIterator<Item = &'t Term>) -> V
 /// The boundaries that would need a natural number below 0.
 fn below_zero(spec: &Spec, terms: &[&Term]) -> Vec<(Span, i8)> {
     let is_least = |side: &Term| match (spec.sorts[side.sort].shape, &side.head) {
-        (Shape::Numeric { least: Some(least) }, Head::Constant(value)) => *value == Value::Small(least),
-        (Shape::Numeric { least: Some(least) }, _) => side.primitive(spec) == Some(Primitive::Numeral(least)),
+        (Shape::Numeric { least: Some(least) }, Head::Constant(value)) => {
+            *value == Value::Small(least)
+        }
+        (Shape::Numeric { least: Some(least) }, _) => {
+            side.primitive(spec) == Some(Primitive::Numeral(least))
+        }
         _ => false,
     };
-    let comparisons = terms.iter().flat_map(|term| term.subterms()).filter(|term| term.comparison(spec).is_some());
+    let comparisons = terms
+        .iter()
+        .flat_map(|term| term.subterms())
+        .filter(|term| term.comparison(spec).is_some());
     comparisons
-        .flat_map(|term| term.arguments.iter().zip([1, -1]).map(|(side, difference)| (side, (term.span, difference))))
+        .flat_map(|term| {
+            term.arguments
+                .iter()
+                .zip([1, -1])
+                .map(|(side, difference)| (side, (term.span, difference)))
+        })
         .filter_map(|(side, boundary)| is_least(side).then_some(boundary))
         .collect()
 }
@@ -387,8 +480,11 @@ fn below_zero(spec: &Spec, terms: &[&Term]) -> Vec<(Span, i8)> {
 pub(crate) fn axiom_name(spec: &Spec, id: AxiomId, qualified: bool) -> String {
     let axiom = &spec.axioms[id];
     let method = &spec.methods[axiom.method];
-    let name =
-        if qualified { format!("{}.{}", spec.classes[method.class].name, method.name) } else { method.name.clone() };
+    let name = if qualified {
+        format!("{}.{}", spec.classes[method.class].name, method.name)
+    } else {
+        method.name.clone()
+    };
     match (&axiom.label, method.cases().iter().position(|&other| other == id)) {
         (Some(label), _) => format!("{name} ({label})"),
         (None, Some(at)) if method.only_refuses() && method.refusals.len() > 1 => {
@@ -402,27 +498,39 @@ pub(crate) fn axiom_name(spec: &Spec, id: AxiomId, qualified: bool) -> String {
 pub(crate) fn describe(spec: &Spec, goal: Goal) -> String {
     let text = |span| spec.sources.excerpt(span);
     let boundary = |site, difference| {
-        let how = ["its left side one below its right", "both sides equal", "its left side one above its right"]
-            [(difference + 1i8) as usize];
+        let how = [
+            "its left side one below its right",
+            "both sides equal",
+            "its left side one above its right",
+        ][(difference + 1i8) as usize];
         format!("`{}` with {how}", text(site))
     };
     match goal {
-        Goal::Fires(axiom) if spec.methods[spec.axioms[axiom].method].kind == MethodKind::Transition => {
+        Goal::Fires(axiom)
+            if spec.methods[spec.axioms[axiom].method].kind == MethodKind::Transition =>
+        {
             format!("{} fires", axiom_name(spec, axiom, true))
         }
         Goal::Fires(axiom) => format!("{} succeeds", axiom_name(spec, axiom, true)),
         Goal::Misses(refusal, _) if goal.is_whole_case(spec) => {
             format!("{} is refused", axiom_name(spec, refusal, true))
         }
-        Goal::Misses(axiom, guard) => format!("{}: only `{}` fails", axiom_name(spec, axiom, true), text(guard)),
+        Goal::Misses(axiom, guard) => {
+            format!("{}: only `{}` fails", axiom_name(spec, axiom, true), text(guard))
+        }
         Goal::Boundary { axiom: None, site, difference } => boundary(site, difference),
-        Goal::Boundary { axiom: Some(axiom), site, difference } | Goal::Deciding { axiom, site, difference, .. } => {
+        Goal::Boundary { axiom: Some(axiom), site, difference }
+        | Goal::Deciding { axiom, site, difference, .. } => {
             format!("{}: {}", axiom_name(spec, axiom, true), boundary(site, difference))
         }
         Goal::End { axiom, parameter, value } => {
             let sort = spec.methods[spec.axioms[axiom].method].parameters[parameter];
             let value = spec.show(sort, &pertinent_spec::Value::number(value));
-            format!("{}: argument {} is {value}, the end of its range", axiom_name(spec, axiom, true), parameter + 1)
+            format!(
+                "{}: argument {} is {value}, the end of its range",
+                axiom_name(spec, axiom, true),
+                parameter + 1
+            )
         }
         Goal::Case { axiom, site, truth } => {
             format!(

@@ -61,7 +61,13 @@ struct Selector<'m> {
 }
 
 impl<'m> Selector<'m> {
-    fn new(model: &'m Model<'m>, class: ClassId, data_type: DataType, options: &'m Options, left: usize) -> Self {
+    fn new(
+        model: &'m Model<'m>,
+        class: ClassId,
+        data_type: DataType,
+        options: &'m Options,
+        left: usize,
+    ) -> Self {
         let (tests, seen, tally) = Default::default();
         let (observing, operations) = (&options.observing, contexts::operations(model.spec));
         let picker = Picker::new(options.seed, u64::from(data_type.module.0));
@@ -93,7 +99,8 @@ impl<'m> Selector<'m> {
             instance.contexts.remove(self.picker.below(instance.contexts.len()));
         }
         let bounded = self.model.bounded_observations(&instance);
-        instance.contexts = bounded.iter().filter_map(|&(at, _)| instance.contexts.get(at).cloned()).collect();
+        instance.contexts =
+            bounded.iter().filter_map(|&(at, _)| instance.contexts.get(at).cloned()).collect();
         let calls = instance.operations(spec).len();
         self.is_short |= calls > self.left;
         if bounded.is_empty() || calls == 0 || calls > self.left {
@@ -137,7 +144,8 @@ impl<'m> Selector<'m> {
             has_test |= is_covered;
         }
         if has_test {
-            let (infeasible, unresolved) = narrow::absent(self.model, law, unfolding, given, &cases.found);
+            let (infeasible, unresolved) =
+                narrow::absent(self.model, law, unfolding, given, &cases.found);
             self.tally.infeasible += infeasible;
             unresolved.iter().for_each(|name| self.tally.leave_unresolved(|| law.in_case(name)));
         } else if cases.is_infeasible {
@@ -160,14 +168,21 @@ impl<'m> Selector<'m> {
             let mut choices = vec![Vec::new()];
             for variable in &law.variables {
                 let shapes = match self.model.spec.class_for(variable.sort) {
-                    Some(_) => terms::shapes(self.model.spec, &self.builders(variable.sort), variable.sort, size)
-                        .into_iter()
-                        .map(Some)
-                        .collect(),
+                    Some(_) => terms::shapes(
+                        self.model.spec,
+                        &self.builders(variable.sort),
+                        variable.sort,
+                        size,
+                    )
+                    .into_iter()
+                    .map(Some)
+                    .collect(),
                     None => vec![None],
                 };
                 let longer = choices.iter().flat_map(|given| {
-                    shapes.iter().map(move |shape| [&given[..], std::slice::from_ref(shape)].concat())
+                    shapes
+                        .iter()
+                        .map(move |shape| [&given[..], std::slice::from_ref(shape)].concat())
                 });
                 choices = longer.take(MOST + 1).collect();
             }
@@ -181,25 +196,38 @@ impl<'m> Selector<'m> {
 }
 
 /// The tests of each data type of the focus: those of a criterion, or with none the default plan.
-pub fn select(model: &Model, options: &Options, criterion: Option<Criterion>) -> Result<Selection, Diagnostic> {
+pub fn select(
+    model: &Model,
+    options: &Options,
+    criterion: Option<Criterion>,
+) -> Result<Selection, Diagnostic> {
     let (spec, mut selection) = (model.spec, Selection::default());
-    for (&class, data_type) in options.focus.iter().filter_map(|class| Some((class, spec.classes[*class].data_type?))) {
-        let budget = if criterion.is_some() { usize::MAX } else { options.max_calls / options.focus.len() };
+    for (&class, data_type) in
+        options.focus.iter().filter_map(|class| Some((class, spec.classes[*class].data_type?)))
+    {
+        let budget =
+            if criterion.is_some() { usize::MAX } else { options.max_calls / options.focus.len() };
         let mut selector = Selector::new(model, class, data_type, options, budget);
         // A mere instance or union of specifications stands for those.
         let laws = Some(laws::of(spec, data_type.module)).filter(|own| !own.is_empty());
         let laws = laws.unwrap_or_else(|| laws::on_the_program(spec, data_type.module));
-        let unfolded = if options.observing.unfolding.opens_anything() { " in each of its cases" } else { "" };
+        let unfolded =
+            if options.observing.unfolding.opens_anything() { " in each of its cases" } else { "" };
         let (what, hypothesis) = match criterion {
             None => ("axioms", selector.plan()),
             Some(Criterion::Axioms) => {
                 laws.iter().for_each(|law| {
-                    selector.cover_law(law, &options.observing.unfolding, &vec![None; law.variables.len()])
+                    selector.cover_law(
+                        law,
+                        &options.observing.unfolding,
+                        &vec![None; law.variables.len()],
+                    )
                 });
                 (
                     if unfolded.is_empty() { "axioms" } else { "subdomains" },
-                    HypothesisKind::Uniformity
-                        .that(format!("an axiom that is right for one instance{unfolded} is right for all")),
+                    HypothesisKind::Uniformity.that(format!(
+                        "an axiom that is right for one instance{unfolded} is right for all"
+                    )),
                 )
             }
             Some(Criterion::Size(size)) => {
@@ -219,8 +247,10 @@ pub fn select(model: &Model, options: &Options, criterion: Option<Criterion>) ->
                 )
             }
             Some(_) => {
-                let message = format!("`{}` is a data type, which has no states", spec.classes[class].name);
-                return Err(Diagnostic::new(Code::Input, None, message).help("cover `axioms`, `size=N` or `terms=N`"));
+                let message =
+                    format!("`{}` is a data type, which has no states", spec.classes[class].name);
+                return Err(Diagnostic::new(Code::Input, None, message)
+                    .help("cover `axioms`, `size=N` or `terms=N`"));
             }
         };
         if selector.tests.len() > MOST {
@@ -229,12 +259,13 @@ pub fn select(model: &Model, options: &Options, criterion: Option<Criterion>) ->
         }
         let Selector { tests, tally, .. } = selector;
         let mut own = Selection { hypotheses: vec![hypothesis], ..Selection::default() };
-        if tests.iter().any(|test| test.instance.as_ref().is_some_and(|instance| !instance.contexts.is_empty())) {
+        if tests.iter().any(|test| {
+            test.instance.as_ref().is_some_and(|instance| !instance.contexts.is_empty())
+        }) {
             let depth = options.observing.depth;
-            own.hypotheses.push(
-                HypothesisKind::Oracle
-                    .that(format!("values that agree in the tested contexts, of up to {depth} operations, are equal")),
-            );
+            own.hypotheses.push(HypothesisKind::Oracle.that(format!(
+                "values that agree in the tested contexts, of up to {depth} operations, are equal"
+            )));
         }
         own.hypotheses.extend(laws::left_out(spec, data_type));
         (own.tests, own.coverage.tally) = (tests, Some(Tally { what, ..tally }));

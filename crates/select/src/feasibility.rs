@@ -27,15 +27,19 @@ pub(crate) struct Feasibility<'a> {
 impl<'a> Feasibility<'a> {
     pub(crate) fn of(model: &'a Model<'a>, contracts: &'a Contracts<'a>, axiom: AxiomId) -> Self {
         let method = model.spec.axioms[axiom].method;
-        let tried = explore(model, &Store::default(), PROOF, |engine| engine.try_anywhere(axiom, model.inputs(method)));
+        let tried = explore(model, &Store::default(), PROOF, |engine| {
+            engine.try_anywhere(axiom, model.inputs(method))
+        });
         let has_assumptions = !model.spec.methods[method].assumptions.is_empty();
-        let assumed = has_assumptions.then(|| (contracts, possible_goals(model, &contracts.attempts(axiom))));
+        let assumed =
+            has_assumptions.then(|| (contracts, possible_goals(model, &contracts.attempts(axiom))));
         Feasibility { model, axiom, anywhere: possible_goals(model, &tried), assumed }
     }
 
     /// Might a call reach the goal? It is `by_state` if it is to lack a token, or a callee's firing.
     pub(crate) fn allows(&self, goal: Goal, by_state: bool) -> bool {
-        let is_among = |possible: &Possible| possible.as_ref().is_none_or(|possible| possible.contains(&goal));
+        let is_among =
+            |possible: &Possible| possible.as_ref().is_none_or(|possible| possible.contains(&goal));
         if !by_state && !is_among(&self.anywhere) {
             return false;
         }
@@ -46,7 +50,9 @@ impl<'a> Feasibility<'a> {
         if would_show && !is_among(within_contract) {
             return false;
         }
-        circumstances(goal).into_iter().all(|circumstance| !contracts.rule_out(self.axiom, circumstance))
+        circumstances(goal)
+            .into_iter()
+            .all(|circumstance| !contracts.rule_out(self.axiom, circumstance))
     }
 
     /// Has the method assumptions, and is it proved that no call which they allow reaches the goal?
@@ -82,7 +88,9 @@ fn possible_goals(model: &Model, tried: &Exploration<Vec<Attempt<Sym>>>) -> Poss
     let mut possible = FxHashSet::default();
     for leaf in &tried.leaves {
         for reach in leaf.value.iter().flat_map(|attempt| goals::reaches(model, attempt)) {
-            if !possible.contains(&reach.goals[0]) && !matches!(reach.within(&leaf.store), Err(Answer::Infeasible)) {
+            if !possible.contains(&reach.goals[0])
+                && !matches!(reach.within(&leaf.store), Err(Answer::Infeasible))
+            {
                 possible.extend(reach.goals);
             }
         }

@@ -54,13 +54,18 @@ pub struct Splitting {
 
 impl Hypothesis {
     /// Reads the constraint that stands at `span` in the specification's sources.
-    pub fn read(spec: &mut Spec, span: Span, focus: &[ClassId]) -> Result<Hypothesis, Vec<Diagnostic>> {
+    pub fn read(
+        spec: &mut Spec,
+        span: Span,
+        focus: &[ClassId],
+    ) -> Result<Hypothesis, Vec<Diagnostic>> {
         let mut errors = Vec::new();
         let tokens = lex(&spec.sources, span, &mut errors);
         if !errors.is_empty() {
             return Err(errors);
         }
-        let problems = constraint::parse(&tokens, span).and_then(|atoms| problem::resolve(spec, &atoms, span, focus));
+        let problems = constraint::parse(&tokens, span)
+            .and_then(|atoms| problem::resolve(spec, &atoms, span, focus));
         problems.map(|problems| Hypothesis { span, problems }).map_err(|error| vec![error])
     }
 
@@ -69,12 +74,17 @@ impl Hypothesis {
         let Unfolding { depth, operations } = &splitting.unfolding;
         let mut opened: Vec<String> = operations
             .iter()
-            .map(|&(function, depth)| format!("`{}` to depth {depth}", spec.functions[function].name()))
+            .map(|&(function, depth)| {
+                format!("`{}` to depth {depth}", spec.functions[function].name())
+            })
             .collect();
         opened.dedup();
         opened.extend((*depth > 0).then(|| format!("conditions to depth {depth}")));
-        let unfolded =
-            if opened.is_empty() { String::new() } else { format!(", with {} unfolded", opened.join(" and ")) };
+        let unfolded = if opened.is_empty() {
+            String::new()
+        } else {
+            format!(", with {} unfolded", opened.join(" and "))
+        };
         let tested = if splitting.boundaries {
             "one value of a subdomain and its boundaries"
         } else {
@@ -85,8 +95,9 @@ impl Hypothesis {
                 "a program that is right on the formulas f with `{}` is right on all",
                 spec.sources.excerpt(self.span)
             )),
-            HypothesisKind::Uniformity
-                .that(format!("a formula that is right for {tested} is right for all its values{unfolded}")),
+            HypothesisKind::Uniformity.that(format!(
+                "a formula that is right for {tested} is right for all its values{unfolded}"
+            )),
         ]
     }
 
@@ -100,7 +111,8 @@ impl Hypothesis {
     ) -> Result<Selection, Diagnostic> {
         let spec = model.spec;
         let start = model.engine().start().map_err(|stop| stop.diagnostic())?;
-        let (least, refusing) = (least_tokens(spec), spec.methods.ids().map(|_| OnceLock::new()).collect::<Vec<_>>());
+        let (least, refusing) =
+            (least_tokens(spec), spec.methods.ids().map(|_| OnceLock::new()).collect::<Vec<_>>());
         let unfolding = Some(&splitting.unfolding).filter(|unfolding| unfolding.opens_anything());
         let context = |vocabulary: &Vocabulary| Context {
             model,
@@ -129,8 +141,8 @@ impl Hypothesis {
             let (mut generator, context, mut batch) =
                 (Generator::new(spec, problem), context(&problem.vocabulary), Vec::new());
             let mut flush = |batch: &mut Vec<Form>| -> Result<(), Diagnostic> {
-                let yields: Vec<Result<Yield, Diagnostic>> =
-                    pool.install(|| batch.par_drain(..).map(|form| context.tests_of(form)).collect());
+                let yields: Vec<Result<Yield, Diagnostic>> = pool
+                    .install(|| batch.par_drain(..).map(|form| context.tests_of(form)).collect());
                 for each in yields {
                     let Yield { tests, tally: own, stops } = each?;
                     tally.add(own);
@@ -186,7 +198,8 @@ struct Yield {
 impl Context<'_> {
     fn can_refuse(&self, method: MethodId) -> bool {
         let all = (1 << self.model.spec.methods[method].parameters.len()) - 1;
-        *self.refusing[method.0 as usize].get_or_init(|| can_refuse(self.model, &self.least, method, all))
+        *self.refusing[method.0 as usize]
+            .get_or_init(|| can_refuse(self.model, &self.least, method, all))
     }
 
     fn tests_of(&self, form: Form) -> Result<Yield, Diagnostic> {
@@ -196,11 +209,16 @@ impl Context<'_> {
         for variable in form.unbuilt(self.model) {
             let own = &form.variables[variable];
             let mut classes = self.offer.classes_for(spec, own.sort);
-            classes
-                .extend(class_of(spec, own.sort).filter(|&class| classes.is_empty() && spec.classes[class].concrete));
+            classes.extend(
+                class_of(spec, own.sort)
+                    .filter(|&class| classes.is_empty() && spec.classes[class].concrete),
+            );
             classes.retain(|&class| !spec.classes[class].singleton);
             if classes.is_empty() {
-                let message = format!("no object can be created for `{}`, a `{}`", own.name, spec.sorts[own.sort].name);
+                let message = format!(
+                    "no object can be created for `{}`, a `{}`",
+                    own.name, spec.sorts[own.sort].name
+                );
                 return Err(Diagnostic::new(Code::Constraint, own.span, message)
                     .help("write the name of a static object in its place, or declare a class of that type"));
             }
@@ -209,9 +227,16 @@ impl Context<'_> {
         let (casts, text, mut all) = (pairwise(&choices), form.text(spec), Yield::default());
         for (mut form, cast) in std::iter::repeat_n(form, casts.len()).zip(casts) {
             let built = self.build(&mut form, &cast);
-            let named = |label: &[decompose::Choice]| format!("{text}: {}", describe::path(spec, label));
+            let named =
+                |label: &[decompose::Choice]| format!("{text}: {}", describe::path(spec, label));
             for (label, (preamble, worlds)) in &built.subdomains {
-                let mut tests = self.instantiate(&Subdomain { form: &form, text: &text, label, preamble, worlds });
+                let mut tests = self.instantiate(&Subdomain {
+                    form: &form,
+                    text: &text,
+                    label,
+                    preamble,
+                    worlds,
+                });
                 match tests.first_mut() {
                     Some(test) => all.tally.cover(test, named(label)),
                     None => all.tally.leave_unresolved(|| named(label)),
@@ -224,8 +249,12 @@ impl Context<'_> {
             let absent = describe::absent(spec, &known, &|method| self.can_refuse(method));
             match (built.cut, known.is_empty()) {
                 (true, true) => all.tally.leave_unresolved(|| text.clone()),
-                (true, false) => absent.iter().for_each(|label| all.tally.leave_unresolved(|| named(label))),
-                (false, _) => all.tally.infeasible += absent.len().max(usize::from(known.is_empty())),
+                (true, false) => {
+                    absent.iter().for_each(|label| all.tally.leave_unresolved(|| named(label)))
+                }
+                (false, _) => {
+                    all.tally.infeasible += absent.len().max(usize::from(known.is_empty()))
+                }
             }
             all.stops.extend(built.stops.into_iter().take(4));
         }

@@ -59,7 +59,9 @@ impl Reasons {
 fn invalidated(spec: &Spec, own: &MethodDiff) -> Option<String> {
     match (&own.semantics, own.restarted) {
         (Change::Modified(why), _) if !own.is_extension => Some(why.clone()),
-        (_, Some(place)) => Some(format!("reads `{}`, which starts otherwise", spec.places[place].name)),
+        (_, Some(place)) => {
+            Some(format!("reads `{}`, which starts otherwise", spec.places[place].name))
+        }
         _ => None,
     }
 }
@@ -77,22 +79,31 @@ impl<'a> Tables<'a> {
     fn of(model: &'a Model<'a>, diff: &'a Diff) -> Self {
         let (spec, mut rerun, mut fresh) = (model.spec, Reasons::default(), Reasons::default());
         for own in &diff.methods {
-            let Some(method) = own.child.filter(|&method| !spec.methods[method].cases().is_empty()) else { continue };
+            let Some(method) = own.child.filter(|&method| !spec.methods[method].cases().is_empty())
+            else {
+                continue;
+            };
             let is_new = match (&own.interface, &own.semantics) {
                 (Change::Added, _) => Some("is added".to_owned()),
                 (_, Change::Modified(why)) | (Change::Modified(why), _) => Some(why.clone()),
                 _ => invalidated(spec, own),
             };
             let is_other_code = match (&own.implementation, &own.unsettled) {
-                (Change::Modified(why), _) | (Change::Kept, Some(why)) => Some(format!("may run otherwise: {why}")),
+                (Change::Modified(why), _) | (Change::Kept, Some(why)) => {
+                    Some(format!("may run otherwise: {why}"))
+                }
                 (Change::Kept, None) => None,
                 _ => Some("has code in only one of the two".to_owned()),
             };
             is_new.iter().for_each(|why| fresh.add(spec, method, why));
-            is_other_code.iter().filter(|_| own.parent.is_some()).for_each(|why| rerun.add(spec, method, why));
+            is_other_code
+                .iter()
+                .filter(|_| own.parent.is_some())
+                .for_each(|why| rerun.add(spec, method, why));
         }
         for method in spec.callable(diff.child) {
-            let starts_alike = diff.creations.iter().any(|own| own.child == method && own.differing.is_some());
+            let starts_alike =
+                diff.creations.iter().any(|own| own.child == method && own.differing.is_some());
             if spec.methods[method].kind == MethodKind::Creation && !starts_alike {
                 fresh.add(spec, method, "has the effect of no creation method of the parent");
             }
@@ -105,12 +116,16 @@ impl<'a> Tables<'a> {
         let (spec, diff) = (self.model.spec, self.diff);
         for call in test.calls() {
             let name = &spec.methods[call.method].name;
-            if let Some(why) =
-                diff.methods.iter().find(|own| own.parent == Some(call.method)).and_then(|own| invalidated(spec, own))
+            if let Some(why) = diff
+                .methods
+                .iter()
+                .find(|own| own.parent == Some(call.method))
+                .and_then(|own| invalidated(spec, own))
             {
                 return Err(format!("`{name}` {why}"));
             }
-            if diff.creations.iter().any(|own| own.parent == call.method && own.differing.is_none()) {
+            if diff.creations.iter().any(|own| own.parent == call.method && own.differing.is_none())
+            {
                 return Err(format!("`{name}` has another effect"));
             }
         }
@@ -123,30 +138,40 @@ impl<'a> Tables<'a> {
                     .map(|call| call.method)
                     .filter(|&method| spec.methods[method].kind != MethodKind::Creation);
                 for method in lasting.filter(|&method| spec.methods[method].class == diff.child) {
-                    self.fresh.add(spec, method, "is in a test of the parent that has another verdict here");
+                    self.fresh.add(
+                        spec,
+                        method,
+                        "is in a test of the parent that has another verdict here",
+                    );
                 }
                 Err("it has another verdict in the child's specification".to_owned())
             }
-            Err(Obstacle::Lacks(method)) => Err(format!("`{}` has no counterpart", spec.methods[method].name)),
+            Err(Obstacle::Lacks(method)) => {
+                Err(format!("`{}` has no counterpart", spec.methods[method].name))
+            }
             Err(Obstacle::NoPlace) => Err("no object of the child fits in it".to_owned()),
-            Err(Obstacle::Undefined) => Err("it makes a call that the child has no contract for".to_owned()),
+            Err(Obstacle::Undefined) => {
+                Err("it makes a call that the child has no contract for".to_owned())
+            }
         }
     }
 
     /// A test of little but creation, where the child's is not simply the parent's.
     fn tests_creation(&self, test: &Test) -> Option<String> {
         let spec = self.model.spec;
-        let (creations, others): (Vec<_>, Vec<_>) =
-            test.calls().map(|call| call.method).partition(|&method| spec.methods[method].kind == MethodKind::Creation);
+        let (creations, others): (Vec<_>, Vec<_>) = test
+            .calls()
+            .map(|call| call.method)
+            .partition(|&method| spec.methods[method].kind == MethodKind::Creation);
         let is_plain = |method| {
             let count = |method: MethodId| spec.methods[method].parameters.len();
-            self.diff
-                .creations
-                .iter()
-                .any(|own| own.child == method && !own.is_rewritten && count(own.parent) == count(method))
+            self.diff.creations.iter().any(|own| {
+                own.child == method && !own.is_rewritten && count(own.parent) == count(method)
+            })
         };
-        let changed =
-            creations.into_iter().find(|&method| spec.methods[method].class == self.diff.child && !is_plain(method))?;
+        let changed = creations
+            .into_iter()
+            .find(|&method| spec.methods[method].class == self.diff.child && !is_plain(method))?;
         others
             .into_iter()
             .all(|method| is_observer(spec, method))
@@ -158,8 +183,9 @@ impl<'a> Tables<'a> {
         let spec = self.model.spec;
         let mut lasting: Vec<MethodId> = spec.callable(self.diff.child).collect();
         let is_changed = |method: &MethodId| reasons.iter().any(|own| own.of(*method).is_some());
-        let creations: Vec<_> =
-            lasting.extract_if(.., |&mut method| spec.methods[method].kind == MethodKind::Creation).collect();
+        let creations: Vec<_> = lasting
+            .extract_if(.., |&mut method| spec.methods[method].kind == MethodKind::Creation)
+            .collect();
         if self.diff.untested.is_some() || creations.iter().any(is_changed) {
             return budget;
         }
@@ -203,18 +229,24 @@ pub fn increment(
     select: Selector,
     is_plan: bool,
 ) -> Result<Selection, Diagnostic> {
-    let (spec, mut tables, mut picker) = (model.spec, Tables::of(model, diff), Picker::new(options.seed, 0));
+    let (spec, mut tables, mut picker) =
+        (model.spec, Tables::of(model, diff), Picker::new(options.seed, 0));
     let budget = if is_plan { options.max_calls } else { usize::MAX };
-    let share = |tables: &Tables, reasons: &[&Reasons]| if is_plan { tables.share(budget, reasons) } else { budget };
-    let applied: Vec<_> = inherited.tests.iter().map(|test| tables.applied(test, &mut picker)).collect();
+    let share = |tables: &Tables, reasons: &[&Reasons]| {
+        if is_plan { tables.share(budget, reasons) } else { budget }
+    };
+    let applied: Vec<_> =
+        inherited.tests.iter().map(|test| tables.applied(test, &mut picker)).collect();
     // The child's own tests need room for their goals too.
     let room = if tables.fresh.0.is_empty() { budget } else { budget / 2 };
-    let mut allowance = Allowance { spent: 0, share: share(&tables, &[&tables.rerun]).min(room), budget: room };
+    let mut allowance =
+        Allowance { spent: 0, share: share(&tables, &[&tables.rerun]).min(room), budget: room };
     let (mut tests, mut dropped, mut has_lost_goal) = (Vec::new(), Vec::new(), false);
     for (test, own) in inherited.tests.iter().zip(applied) {
         has_lost_goal |= own.is_err() && is_for_a_goal(test);
         let reused = own.and_then(|own| {
-            let untested = diff.untested.as_ref().map(|why| format!("{why}, so this has not run yet"));
+            let untested =
+                diff.untested.as_ref().map(|why| format!("{why}, so this has not run yet"));
             let reason = untested.or_else(|| tables.rerun.for_test(&own).cloned());
             let reason = reason.or_else(|| tables.tests_creation(&own).filter(|_| is_plan));
             let reason = reason.ok_or("nothing that it calls has changed")?;
@@ -228,44 +260,76 @@ pub fn increment(
             Err(why) => dropped.push((test.clone(), why)),
         }
     }
-    for method in spec.callable(diff.child).filter(|&method| spec.methods[method].kind != MethodKind::Creation) {
+    for method in spec
+        .callable(diff.child)
+        .filter(|&method| spec.methods[method].kind != MethodKind::Creation)
+    {
         let is_owed = diff.untested.is_some() || tables.rerun.of(method).is_some();
-        if is_owed && (has_lost_goal || !tests.iter().flat_map(Test::calls).any(|call| call.method == method)) {
-            tables.fresh.add(spec, method, "may run otherwise, and the parent's tests of it do not all apply");
+        if is_owed
+            && (has_lost_goal
+                || !tests.iter().flat_map(Test::calls).any(|call| call.method == method))
+        {
+            tables.fresh.add(
+                spec,
+                method,
+                "may run otherwise, and the parent's tests of it do not all apply",
+            );
         }
     }
 
-    let (reused, mut selection) = (tests.len(), Selection { tests: Vec::new(), ..inherited.clone() });
+    let (reused, mut selection) =
+        (tests.len(), Selection { tests: Vec::new(), ..inherited.clone() });
     let has_further_parameters = |own: &pertinent_analysis::Creation| {
         spec.methods[own.parent].parameters.len() < spec.methods[own.child].parameters.len()
     };
-    if !tables.fresh.0.is_empty() || (is_plan && diff.creations.iter().any(has_further_parameters)) {
+    if !tables.fresh.0.is_empty() || (is_plan && diff.creations.iter().any(has_further_parameters))
+    {
         let (mut options, fresh) = (options.clone(), tables.fresh.methods().collect::<Vec<_>>());
-        let creates = fresh.is_empty() || fresh.iter().any(|&method| spec.methods[method].kind == MethodKind::Creation);
+        let creates = fresh.is_empty()
+            || fresh.iter().any(|&method| spec.methods[method].kind == MethodKind::Creation);
         let strangers = if creates { Vec::new() } else { diff.strangers(spec, &fresh) };
         options.offer.left_out.extend(strangers.iter().filter(|_| is_plan));
         selection = select(&options)?;
         let mut own = std::mem::take(&mut selection.tests);
         // A constraint may allow no test of a method but with strangers.
         let is_close = |test: &Test| test.calls().all(|call| !strangers.contains(&call.method));
-        let served: Vec<MethodId> =
-            own.iter().filter(|test| is_close(test)).flat_map(Test::calls).map(|call| call.method).collect();
+        let served: Vec<MethodId> = own
+            .iter()
+            .filter(|test| is_close(test))
+            .flat_map(Test::calls)
+            .map(|call| call.method)
+            .collect();
         own.retain(|test| {
-            is_close(test) || test.calls().any(|call| fresh.contains(&call.method) && !served.contains(&call.method))
+            is_close(test)
+                || test
+                    .calls()
+                    .any(|call| fresh.contains(&call.method) && !served.contains(&call.method))
         });
-        allowance = Allowance { share: share(&tables, &[&tables.rerun, &tables.fresh]), budget, ..allowance };
+        allowance = Allowance {
+            share: share(&tables, &[&tables.rerun, &tables.fresh]),
+            budget,
+            ..allowance
+        };
         for test in own {
-            let reason =
-                tables.fresh.for_test(&test).cloned().or_else(|| tables.tests_creation(&test).filter(|_| is_plan));
+            let reason = tables
+                .fresh
+                .for_test(&test)
+                .cloned()
+                .or_else(|| tables.tests_creation(&test).filter(|_| is_plan));
             if let Some(reason) = reason.filter(|_| allowance.takes(&test)) {
-                let test = if is_plan { test } else { widen::beyond_parent(model, diff, test, &mut picker) };
+                let test = if is_plan {
+                    test
+                } else {
+                    widen::beyond_parent(model, diff, test, &mut picker)
+                };
                 tests.push(marked(test, Origin::New, reason));
             }
         }
     }
     account(&tables, &mut selection, &tests);
     let (parent, child) = (diff.parent, diff.child);
-    selection.increments = vec![Increment { parent, child, reused, new: tests.len() - reused, dropped }];
+    selection.increments =
+        vec![Increment { parent, child, reused, new: tests.len() - reused, dropped }];
     Ok(Selection { tests, ..selection })
 }
 

@@ -86,9 +86,13 @@ impl Selection {
 
 /// The calls that the classes' `Assume` sections say have a contract, as hypotheses.
 pub fn assumptions(spec: &Spec, focus: &[ClassId]) -> Vec<StatedHypothesis> {
-    let assumptions =
-        focus.iter().flat_map(|&class| spec.callable(class)).flat_map(|method| &spec.methods[method].assumptions);
+    let assumptions = focus
+        .iter()
+        .flat_map(|&class| spec.callable(class))
+        .flat_map(|method| &spec.methods[method].assumptions);
     assumptions
-        .map(|&assumption| HypothesisKind::Assumed.that(spec.sources.excerpt(spec.axioms[assumption].span)))
+        .map(|&assumption| {
+            HypothesisKind::Assumed.that(spec.sources.excerpt(spec.axioms[assumption].span))
+        })
         .collect()
 }

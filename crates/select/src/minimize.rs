@@ -36,7 +36,9 @@ fn normal(formula: &Formula<Event>) -> Conjuncts<'_> {
 fn implies(strong: &[Conjunct], weak: &[Conjunct]) -> bool {
     weak.iter().all(|weak| {
         strong.iter().any(|strong| match (strong, weak) {
-            (Conjunct::Next(event, strong), Conjunct::Next(other, weak)) => event == other && implies(strong, weak),
+            (Conjunct::Next(event, strong), Conjunct::Next(other, weak)) => {
+                event == other && implies(strong, weak)
+            }
             _ => strong == weak,
         })
     })
@@ -84,9 +86,9 @@ impl Suite<'_> {
         let part = |conjunct: &Conjunct| {
             let own = std::slice::from_ref(conjunct);
             let stated = truth
-                && all_paths(own)
-                    .last()
-                    .is_some_and(|&path| self.others(test, path, true).any(|strong| implies(strong, own)));
+                && all_paths(own).last().is_some_and(|&path| {
+                    self.others(test, path, true).any(|strong| implies(strong, own))
+                });
             stated || matches!(conjunct, Conjunct::Not(inner) if self.decide(test, inner, !truth))
         };
         if truth {
@@ -97,7 +99,9 @@ impl Suite<'_> {
             || all_paths(formula)
                 .into_iter()
                 .any(|path| self.others(test, path, false).any(|weak| implies(formula, weak)))
-            || self.others(test, all_paths(&negation)[0], true).any(|strong| implies(strong, &negation))
+            || self
+                .others(test, all_paths(&negation)[0], true)
+                .any(|strong| implies(strong, &negation))
     }
 }
 

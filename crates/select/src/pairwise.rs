@@ -12,16 +12,20 @@ pub(crate) fn pairwise<T: Copy>(columns: &[Vec<T>]) -> Vec<Vec<T>> {
         .collect();
     let pairs = options.iter().flat_map(|&one| options.iter().map(move |&other| (one, other)));
     // An option is paired with itself too, for a column that stands alone.
-    let mut open: BTreeSet<_> =
-        pairs.filter(|(one, other)| one.0 < other.0 || (columns.len() == 1 && one == other)).collect();
+    let mut open: BTreeSet<_> = pairs
+        .filter(|(one, other)| one.0 < other.0 || (columns.len() == 1 && one == other))
+        .collect();
     let mut rows = Vec::new();
     while let Some(&(one, other)) = open.first() {
         let mut row = vec![one, other];
         row.dedup();
         for column in (0..columns.len()).filter(|&column| column != one.0 && column != other.0) {
-            let gain =
-                |&new: &(usize, usize)| row.iter().filter(|&&old| open.contains(&(old.min(new), old.max(new)))).count();
-            row.extend(options.iter().copied().filter(|own| own.0 == column).rev().max_by_key(gain));
+            let gain = |&new: &(usize, usize)| {
+                row.iter().filter(|&&old| open.contains(&(old.min(new), old.max(new)))).count()
+            };
+            row.extend(
+                options.iter().copied().filter(|own| own.0 == column).rev().max_by_key(gain),
+            );
         }
         row.sort();
         open.retain(|(one, other)| !row.contains(one) || !row.contains(other));
@@ -41,7 +45,8 @@ mod tests {
         let rows = pairwise(&columns);
         assert!(rows.len() <= 18, "{} rows", rows.len());
         for (one, other) in (0..5).flat_map(|one| (0..one).map(move |other| (one, other))) {
-            let met: std::collections::BTreeSet<_> = rows.iter().map(|row| (row[one], row[other])).collect();
+            let met: std::collections::BTreeSet<_> =
+                rows.iter().map(|row| (row[one], row[other])).collect();
             assert_eq!(met.len(), 9, "columns {one} and {other}");
         }
     }

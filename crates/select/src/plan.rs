@@ -21,7 +21,9 @@ mod walker;
 mod writes;
 
 use pertinent_analysis::{Cast, Offer};
-use pertinent_semantics::{Call, Concrete, Engine, Model, Outcome, Picker, Run, Situation, State, Stop, Test};
+use pertinent_semantics::{
+    Call, Concrete, Engine, Model, Outcome, Picker, Run, Situation, State, Stop, Test,
+};
 use pertinent_spec::{AxiomId, Value};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{Annotation, HypothesisKind, StatedHypothesis};
@@ -46,14 +48,21 @@ pub fn default_plan(model: &Model, options: &Options) -> Result<Selection, Diagn
 }
 
 /// Unless it `is_patient`, the search soon gives up on an axiom that has not fired.
-pub(crate) fn planned(model: &Model, options: &Options, is_patient: bool) -> Result<Selection, Diagnostic> {
+pub(crate) fn planned(
+    model: &Model,
+    options: &Options,
+    is_patient: bool,
+) -> Result<Selection, Diagnostic> {
     let mut selection = Selection::default();
     let mut calls = options.max_calls;
     for (at, &class) in options.focus.iter().enumerate() {
         let cast = Cast::of(model.spec, class, &options.offer);
         let picker = Picker::new(options.seed, at as u64);
-        let mut planner = Planner { is_patient, ..Planner::new(model, &cast, picker, &mut selection) };
-        calls -= planner.plan(&options.offer, calls / (options.focus.len() - at)).map_err(|stop| stop.diagnostic())?;
+        let mut planner =
+            Planner { is_patient, ..Planner::new(model, &cast, picker, &mut selection) };
+        calls -= planner
+            .plan(&options.offer, calls / (options.focus.len() - at))
+            .map_err(|stop| stop.diagnostic())?;
     }
     selection.hypotheses = plan_hypotheses(&selection.tests);
     Ok(selection)
@@ -79,7 +88,12 @@ pub(crate) struct Planner<'m, 's> {
 }
 
 impl<'m, 's> Planner<'m, 's> {
-    pub(crate) fn new(model: &'m Model<'m>, cast: &'m Cast, picker: Picker, selection: &'s mut Selection) -> Self {
+    pub(crate) fn new(
+        model: &'m Model<'m>,
+        cast: &'m Cast,
+        picker: Picker,
+        selection: &'s mut Selection,
+    ) -> Self {
         let (style, lessons, exposure) = Default::default();
         Planner {
             model,
@@ -126,10 +140,16 @@ impl<'m, 's> Planner<'m, 's> {
             self.expose(&mut longer, found.draft.calls.len(), left - reserve)?;
             left -= longer.calls.len() - draft.calls.len();
             let annotations = vec![Annotation::Goal(describe(spec, found.goal))];
-            tests.extend(longer.finish(self.model).map(|test| Test { annotations, goal: Some(found.goal), ..test }));
+            tests.extend(longer.finish(self.model).map(|test| Test {
+                annotations,
+                goal: Some(found.goal),
+                ..test
+            }));
         }
         let starts: Vec<Situation> = reached.into_iter().map(|found| found.draft).collect();
-        for draft in if offer.all_subtypes { self.substitutions(&starts, left / 2)? } else { Vec::new() } {
+        for draft in
+            if offer.all_subtypes { self.substitutions(&starts, left / 2)? } else { Vec::new() }
+        {
             left -= draft.calls.len();
             tests.extend(draft.finish(self.model));
         }
@@ -145,7 +165,12 @@ impl<'m, 's> Planner<'m, 's> {
     }
 
     /// A step of the specification, counted as work.
-    fn outcome(&mut self, state: &State, call: &Call<Option<Value>>, probing: bool) -> Run<Outcome> {
+    fn outcome(
+        &mut self,
+        state: &State,
+        call: &Call<Option<Value>>,
+        probing: bool,
+    ) -> Run<Outcome> {
         self.engine.refuel();
         self.engine.probing = probing;
         self.engine.keeps_to_contracts = true;
@@ -156,17 +181,28 @@ impl<'m, 's> Planner<'m, 's> {
 
     /// The outcome of one more call, or `None` if the specification has no answer for it and the plan can do
     /// without it.
-    fn answer(&mut self, draft: &Situation, call: &Call<Option<Value>>, probing: bool) -> Run<Option<Outcome>> {
+    fn answer(
+        &mut self,
+        draft: &Situation,
+        call: &Call<Option<Value>>,
+        probing: bool,
+    ) -> Run<Option<Outcome>> {
         let stop = match self.outcome(&draft.state, call, probing) {
-            Ok(outcome) if self.engine.spent() > MODEST_STATE as u64 && snowballs(&draft.state, &outcome) => {
+            Ok(outcome)
+                if self.engine.spent() > MODEST_STATE as u64
+                    && snowballs(&draft.state, &outcome) =>
+            {
                 return Ok(None);
             }
             Ok(outcome) => return Ok(Some(outcome)),
             Err(stop) => stop,
         };
         if stop.is_runaway() {
-            let arguments =
-                draft.calls.iter().flat_map(|(call, _)| &call.arguments).chain(call.arguments.iter().flatten());
+            let arguments = draft
+                .calls
+                .iter()
+                .flat_map(|(call, _)| &call.arguments)
+                .chain(call.arguments.iter().flatten());
             let is_modest = draft.calls.len() <= MODEST as usize
                 && size(&draft.state, MODEST_STATE) < MODEST_STATE
                 && arguments.filter_map(Value::as_i128).all(|number| number.abs() <= MODEST);

@@ -24,10 +24,17 @@ pub use generate::generate;
 pub use relations::Classes;
 
 /// The tests for each purpose. One that serves several is there once.
-pub fn select(model: &Model, options: &Options, aims: &[Aim], way: Way) -> Result<Selection, Diagnostic> {
-    let (mut selection, mut tally) = (Selection::default(), Tally { what: "purposes", ..Tally::default() });
+pub fn select(
+    model: &Model,
+    options: &Options,
+    aims: &[Aim],
+    way: Way,
+) -> Result<Selection, Diagnostic> {
+    let (mut selection, mut tally) =
+        (Selection::default(), Tally { what: "purposes", ..Tally::default() });
     for aim in aims {
-        let synthesis = synthesis::tests(model, options, aim, way).map_err(|stop| stop.diagnostic())?;
+        let synthesis =
+            synthesis::tests(model, options, aim, way).map_err(|stop| stop.diagnostic())?;
         match synthesis {
             Synthesis::Found(_) => {}
             Synthesis::Inconsistent(_) => tally.infeasible += 1,
@@ -39,7 +46,8 @@ pub fn select(model: &Model, options: &Options, aims: &[Aim], way: Way) -> Resul
                 tally.cover(&mut test, aim.purpose.name.clone());
             }
             test.annotations.insert(0, Annotation::Purpose(aim.purpose.name.clone()));
-            match selection.tests.iter_mut().find(|other: &&mut Test| other.formula == test.formula) {
+            match selection.tests.iter_mut().find(|other: &&mut Test| other.formula == test.formula)
+            {
                 Some(same) if same.annotations.contains(&test.annotations[0]) => {}
                 Some(same) => {
                     same.annotations.append(&mut test.annotations);

@@ -34,26 +34,41 @@ pub fn check_claim(model: &Model, claim: Claim) -> Checked {
         diff.creations.retain(|own| own.differing.as_ref().is_some_and(Vec::is_empty));
         diff
     };
-    let (down, up) = (starting_alike(claim.supertype, claim.subtype), starting_alike(claim.subtype, claim.supertype));
+    let (down, up) = (
+        starting_alike(claim.supertype, claim.subtype),
+        starting_alike(claim.subtype, claim.supertype),
+    );
     if down.creations.is_empty() {
         return Checked { claim, compared: None, tests: 0 };
     }
     // An heir that only adds methods behaves as its parent does until one of those is called.
     let written = Diff::between(spec, claim.supertype, claim.subtype, false);
-    let is_kept = |own: &MethodDiff| own.parent.is_none() || (own.semantics == Change::Kept && own.restarted.is_none());
+    let is_kept = |own: &MethodDiff| {
+        own.parent.is_none() || (own.semantics == Change::Kept && own.restarted.is_none())
+    };
     if written.methods.iter().all(is_kept)
         && written.creations.iter().all(|own| own.differing.is_some() && own.keeps_contract)
         && model.transitions(claim.subtype).is_empty()
         && model.transitions(claim.supertype).is_empty()
     {
-        return Checked { claim, compared: Some(Compared { is_exhaustive: true, ..Compared::default() }), tests: 0 };
+        return Checked {
+            claim,
+            compared: Some(Compared { is_exhaustive: true, ..Compared::default() }),
+            tests: 0,
+        };
     }
     let (mut compared, mut tests) = (bisimulation::compare(model, &down), 0);
     if compared.refutation().is_none() && !compared.is_exhaustive {
         let planned = plan(model, &down);
-        compared.difference = by_plan(model, &down, &planned, &mut tests)
-            .or_else(|| by_plan(model, &up, &plan(model, &up), &mut tests).map(|[lower, upper]| [upper, lower]));
-        if model.spec.methods.iter().any(|own| !own.assumptions.is_empty() || !own.refusals.is_empty()) {
+        compared.difference = by_plan(model, &down, &planned, &mut tests).or_else(|| {
+            by_plan(model, &up, &plan(model, &up), &mut tests).map(|[lower, upper]| [upper, lower])
+        });
+        if model
+            .spec
+            .methods
+            .iter()
+            .any(|own| !own.assumptions.is_empty() || !own.refusals.is_empty())
+        {
             planned.iter().for_each(|test| follow(model, &down, test, &mut compared));
         }
     }
@@ -62,11 +77,23 @@ pub fn check_claim(model: &Model, claim: Claim) -> Checked {
 
 /// The plan of the parent of a Diff, on the methods that the child has too.
 fn plan(model: &Model, diff: &Diff) -> Vec<Test> {
-    let unshared = diff.methods.iter().filter(|own| own.semantics == Change::Removed).filter_map(|own| own.parent);
+    let unshared = diff
+        .methods
+        .iter()
+        .filter(|own| own.semantics == Change::Removed)
+        .filter_map(|own| own.parent);
     let offer = Offer { left_out: unshared.collect(), ..Offer::everything(model.spec) };
-    let options = Options { focus: vec![diff.parent], offer, seed: 0, max_calls: CALLS, observing: Default::default() };
+    let options = Options {
+        focus: vec![diff.parent],
+        offer,
+        seed: 0,
+        max_calls: CALLS,
+        observing: Default::default(),
+    };
     // Some axioms may need the methods that are left out.
-    planned(model, &options, options.offer.left_out.is_empty()).map(|own| own.tests).unwrap_or_default()
+    planned(model, &options, options.offer.left_out.is_empty())
+        .map(|own| own.tests)
+        .unwrap_or_default()
 }
 
 /// Looks for a breach of the parent's contract along each way through one of its tests.
@@ -99,7 +126,9 @@ fn by_plan(model: &Model, diff: &Diff, planned: &[Test], agreed: &mut usize) -> 
         differs(&both).then_some((test, both))
     })?;
     let along = |events: Vec<Event>| on_both(test, Formula::sequence(events)).filter(differs);
-    let Some(mut shortest) = paths(&test.formula).into_iter().find_map(along) else { return Some(whole) };
+    let Some(mut shortest) = paths(&test.formula).into_iter().find_map(along) else {
+        return Some(whole);
+    };
     for at in (0..shortest[0].formula.events.len()).rev() {
         let mut events = shortest[0].formula.events.clone();
         events.remove(at);
@@ -128,24 +157,30 @@ impl Checked {
 
     /// The error for a false claim, or the warning for one that was not tested or rests on the program.
     pub fn diagnostic(&self, spec: &Spec) -> Option<Diagnostic> {
-        let [lower, upper] = [self.claim.subtype, self.claim.supertype].map(|class| &spec.classes[class].name);
+        let [lower, upper] =
+            [self.claim.subtype, self.claim.supertype].map(|class| &spec.classes[class].name);
         let Some(compared) = &self.compared else {
-            let message =
-                format!("this claim is not tested: no creation method of `{lower}` has the effect of one of `{upper}`");
-            let help = format!("give `{lower}` one with the same name and parameters as one of `{upper}`");
+            let message = format!(
+                "this claim is not tested: no creation method of `{lower}` has the effect of one of `{upper}`"
+            );
+            let help =
+                format!("give `{lower}` one with the same name and parameters as one of `{upper}`");
             return Some(Diagnostic::new(Code::Uncompared, self.claim.span, message).help(help));
         };
         let Some([above, below]) = &compared.difference else {
             let ([_, below], breach) = compared.breach.as_ref()?;
             let calls = below.formula_text(spec);
             let named = |exceptions: &Exceptions| {
-                let name =
-                    |own: &Option<String>| own.as_ref().map_or("any exception".to_owned(), |own| format!("`{own}`"));
+                let name = |own: &Option<String>| {
+                    own.as_ref().map_or("any exception".to_owned(), |own| format!("`{own}`"))
+                };
                 exceptions.iter().map(name).collect::<Vec<_>>().join(" or ")
             };
             return Some(match breach {
                 Breach::Assumes => {
-                    let message = format!("`{lower}` is no subtype of `{upper}`: it assumes more in `{calls}`");
+                    let message = format!(
+                        "`{lower}` is no subtype of `{upper}`: it assumes more in `{calls}`"
+                    );
                     Diagnostic::new(Code::FalseSubtype, self.claim.span, message)
                         .label(format!("the last call has a contract in `{upper}`, and none in `{lower}`"))
                         .help(format!(
@@ -153,8 +188,9 @@ impl Checked {
                         ))
                 }
                 Breach::Raises([above, below]) => {
-                    let message =
-                        format!("`{lower}` may be no subtype of `{upper}`: it refuses otherwise in `{calls}`");
+                    let message = format!(
+                        "`{lower}` may be no subtype of `{upper}`: it refuses otherwise in `{calls}`"
+                    );
                     Diagnostic::new(Code::Uncompared, self.claim.span, message)
                         .label(format!("the last call raises {} in `{upper}`, and {} in `{lower}`", named(above), named(below)))
                         .help("name the same exception under `Refusals`, unless the program makes it a subclass of the other")
@@ -165,9 +201,15 @@ impl Checked {
         let label = match (is_plain, below.expected) {
             (true, true) => format!("`{lower}` allows these calls, and `{upper}` does not"),
             (true, false) => format!("`{upper}` allows these calls, and `{lower}` does not"),
-            (false, _) => format!("this is {} of `{lower}`, and {} of `{upper}`", below.expected, above.expected),
+            (false, _) => format!(
+                "this is {} of `{lower}`, and {} of `{upper}`",
+                below.expected, above.expected
+            ),
         };
-        let message = format!("`{lower}` is no subtype of `{upper}`: they differ on `{}`", below.formula_text(spec));
+        let message = format!(
+            "`{lower}` is no subtype of `{upper}`: they differ on `{}`",
+            below.formula_text(spec)
+        );
         let help = "correct the axioms, or drop the claim; `pertinent eval` shows the truth of the formula";
         Some(Diagnostic::new(Code::FalseSubtype, self.claim.span, message).label(label).help(help))
     }

@@ -9,12 +9,16 @@ impl<'m> Model<'m> {
     /// Is each argument and result in a ground term within its bounds, as far as the axioms give it a value? The
     /// numbers in a value of an implemented sort count too, since the program must store them.
     fn is_within_bounds(&'m self, term: &Term) -> bool {
-        (self.ranges.sorts.is_empty() && self.ranges.parameters.is_empty()) || self.bounded(term).is_some()
+        (self.ranges.sorts.is_empty() && self.ranges.parameters.is_empty())
+            || self.bounded(term).is_some()
     }
 
     /// The observations of an instance that pass no bound, each with the position of its context.
     pub fn bounded_observations(&'m self, instance: &Instance) -> Vec<(usize, Term)> {
-        let may_start = instance.premises.iter().all(|premise| self.is_within_bounds(&instance.ground(premise)));
+        let may_start = instance
+            .premises
+            .iter()
+            .all(|premise| self.is_within_bounds(&instance.ground(premise)));
         let all = instance.observations(self.spec).into_iter().enumerate();
         all.filter(|(_, claim)| may_start && self.is_within_bounds(claim)).collect()
     }
@@ -22,7 +26,11 @@ impl<'m> Model<'m> {
     /// The value of a term, if it has one. `None` once a bound is passed.
     fn bounded(&'m self, term: &Term) -> Option<Option<Value>> {
         let spec = self.spec;
-        let mut values = term.arguments.iter().map(|part| deep(|| self.bounded(part))).collect::<Option<Vec<_>>>()?;
+        let mut values = term
+            .arguments
+            .iter()
+            .map(|part| deep(|| self.bounded(part)))
+            .collect::<Option<Vec<_>>>()?;
         // Taking the values of its parts keeps the work in proportion to the term.
         let known = |(part, value): (&Term, &Option<Value>)| {
             value.clone().map_or_else(|| part.clone(), |value| constant(part.sort, value))
@@ -34,7 +42,9 @@ impl<'m> Model<'m> {
                 self.value_of(&Term { head: head.clone(), arguments, ..*term }).ok().flatten()
             }
         };
-        let Some((function, method)) = term.function().and_then(|own| Some((own, spec.method_for(own)?))) else {
+        let Some((function, method)) =
+            term.function().and_then(|own| Some((own, spec.method_for(own)?)))
+        else {
             return Some(value);
         };
         if spec.methods[method].kind != MethodKind::Creation {
@@ -46,23 +56,32 @@ impl<'m> Model<'m> {
     }
 
     /// An object stands for a value of an implemented sort, which is checked where it is built.
-    fn can_pass<'v>(&'m self, method: MethodId, values: impl Iterator<Item = Option<&'v Value>>) -> bool {
+    fn can_pass<'v>(
+        &'m self,
+        method: MethodId,
+        values: impl Iterator<Item = Option<&'v Value>>,
+    ) -> bool {
         let parameters = self.spec.methods[method].parameters.iter().zip(values).enumerate();
-        parameters.filter_map(|(at, (&sort, value))| Some((at, sort, value?))).all(|(at, sort, value)| {
-            let fits = match self.spec.sorts[sort].shape {
-                Shape::Object(_) => Ok(true),
-                Shape::Numeric { .. } => self.engine().number_in_range(self.own_range(method, at), value),
-                _ => self.engine().value_in_range(sort, value),
-            };
-            fits == Ok(true)
-        })
+        parameters.filter_map(|(at, (&sort, value))| Some((at, sort, value?))).all(
+            |(at, sort, value)| {
+                let fits = match self.spec.sorts[sort].shape {
+                    Shape::Object(_) => Ok(true),
+                    Shape::Numeric { .. } => {
+                        self.engine().number_in_range(self.own_range(method, at), value)
+                    }
+                    _ => self.engine().value_in_range(sort, value),
+                };
+                fits == Ok(true)
+            },
+        )
     }
 
     /// Would the program's own generators take all the parts of a value of an implemented sort?
     fn can_build(&'m self, value: &Value) -> bool {
         let Some((generator, parts)) = value.as_construction() else { return true };
         self.spec.method_for(generator).is_none_or(|method| {
-            self.can_pass(method, parts.iter().map(Some)) && parts.iter().all(|part| deep(|| self.can_build(part)))
+            self.can_pass(method, parts.iter().map(Some))
+                && parts.iter().all(|part| deep(|| self.can_build(part)))
         })
     }
 }

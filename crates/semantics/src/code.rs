@@ -45,7 +45,8 @@ impl Place {
     /// The place of an argument of this one, unless it is too deep or too far to the right.
     pub fn part(self, at: usize) -> Option<Place> {
         let shift = (u32::BITS - self.path.leading_zeros()).next_multiple_of(4);
-        (at < 15 && shift < u32::BITS).then(|| Place { path: self.path | (at as u32 + 1) << shift, ..self })
+        (at < 15 && shift < u32::BITS)
+            .then(|| Place { path: self.path | (at as u32 + 1) << shift, ..self })
     }
 
     pub fn operand(self) -> Operand {
@@ -187,7 +188,9 @@ pub(crate) enum Compute {
 impl Op {
     pub fn targets(&mut self) -> &mut [Label] {
         match self {
-            Op::Is(.., to) | Op::AtLeast(.., to) | Op::Jump(to) | Op::Again(to) => std::slice::from_mut(to),
+            Op::Is(.., to) | Op::AtLeast(.., to) | Op::Jump(to) | Op::Again(to) => {
+                std::slice::from_mut(to)
+            }
             Op::Match(_, to) | Op::Branch(_, to) | Op::Shortcut(.., to) => std::slice::from_mut(to),
             Op::Test(test) => std::slice::from_mut(&mut test.otherwise),
             Op::ByGenerator(_, table) | Op::ByNumber(_, table) => &mut table.targets,

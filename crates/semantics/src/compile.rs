@@ -34,7 +34,8 @@ struct Compiler<'m> {
 pub(crate) fn compile<'m>(model: &'m Model<'m>, id: FunctionId, form: Form) -> Code {
     let (spec, function) = (model.spec, &model.spec.functions[id]);
     let (ops, positions, asides, variables) = Default::default();
-    let mut compiler = Compiler { model, spec, function, form, ops, positions, asides, variables, height: 0 };
+    let mut compiler =
+        Compiler { model, spec, function, form, ops, positions, asides, variables, height: 0 };
     match form {
         Form::Literal => compiler.literal(),
         Form::Tuned if compiler.tuned().is_none() => return compile(model, id, Form::Literal),
@@ -113,7 +114,9 @@ impl Compiler<'_> {
                 self.term(offset);
                 (Match::Offset { slot, subtracted, least }, std::slice::from_ref(&**inner))
             }
-            Pattern::Within(sort, ref inner) => (Match::Within { slot, sort }, std::slice::from_ref(&**inner)),
+            Pattern::Within(sort, ref inner) => {
+                (Match::Within { slot, sort }, std::slice::from_ref(&**inner))
+            }
         };
         self.ops.push(Op::Match(Box::new(op), next));
         self.height = height;

@@ -3,10 +3,15 @@
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
 use pertinent_spec::schedule::Step;
-use pertinent_spec::{ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Term, Value, decimal};
+use pertinent_spec::{
+    ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Term, Value, decimal,
+};
 
 use crate::engine::{Bindings, limit};
-use crate::{Call, Domain, Engine, Firing, Model, Outcome, Run, State, Unfolding, is_anonymous, limits, symbolic};
+use crate::{
+    Call, Domain, Engine, Firing, Model, Outcome, Run, State, Unfolding, is_anonymous, limits,
+    symbolic,
+};
 
 pub struct Concrete;
 
@@ -52,19 +57,39 @@ impl Domain for Concrete {
         value.argument(index).clone()
     }
 
-    fn arithmetic(engine: &mut Engine<Self>, operation: Primitive, left: &Value, right: &Value) -> Run<Value> {
+    fn arithmetic(
+        engine: &mut Engine<Self>,
+        operation: Primitive,
+        left: &Value,
+        right: &Value,
+    ) -> Run<Value> {
         calculate(operation, left, right, &mut engine.fuel)
     }
 
-    fn compare(_: &mut Engine<Self>, comparison: Comparison, left: &Value, right: &Value) -> Run<bool> {
+    fn compare(
+        _: &mut Engine<Self>,
+        comparison: Comparison,
+        left: &Value,
+        right: &Value,
+    ) -> Run<bool> {
         Ok(compare(comparison, left, right))
     }
 
-    fn identical(_: &mut Engine<Self>, _: SortId, left: &Value, right: &Value) -> Run<Option<bool>> {
+    fn identical(
+        _: &mut Engine<Self>,
+        _: SortId,
+        left: &Value,
+        right: &Value,
+    ) -> Run<Option<bool>> {
         Ok(Some(left == right))
     }
 
-    fn is_robust(engine: &Engine<Self>, state: &State, call: &Call<Option<Value>>, firings: &[Firing]) -> Run<bool> {
+    fn is_robust(
+        engine: &Engine<Self>,
+        state: &State,
+        call: &Call<Option<Value>>,
+        firings: &[Firing],
+    ) -> Run<bool> {
         engine.is_robust(state, call, firings)
     }
 
@@ -92,7 +117,12 @@ pub(crate) fn compare(comparison: Comparison, left: &Value, right: &Value) -> bo
     })
 }
 
-pub(crate) fn calculate(operation: Primitive, left: &Value, right: &Value, fuel: &mut u64) -> Run<Value> {
+pub(crate) fn calculate(
+    operation: Primitive,
+    left: &Value,
+    right: &Value,
+    fuel: &mut u64,
+) -> Run<Value> {
     if let (&Value::Small(left), &Value::Small(right)) = (left, right) {
         let small = match operation {
             Primitive::Add => left.checked_add(right),
@@ -106,7 +136,8 @@ pub(crate) fn calculate(operation: Primitive, left: &Value, right: &Value, fuel:
             return Ok(Value::Small(small));
         }
     }
-    let (left, right) = (left.as_number().unwrap_or_default(), right.as_number().unwrap_or_default());
+    let (left, right) =
+        (left.as_number().unwrap_or_default(), right.as_number().unwrap_or_default());
     let floor = |left: &IBig, right: &IBig| {
         left / right - IBig::from(left % right != IBig::ZERO && left.sign() != right.sign())
     };
@@ -151,11 +182,21 @@ impl<'m> Model<'m> {
     }
 
     /// As [`Model::perform`]. With an unfolding, it also probes, and so records the cases that apply.
-    pub fn perform_unfolding(&'m self, state: &State, call: &Call, unfolding: Option<&'m Unfolding>) -> Run<Outcome> {
+    pub fn perform_unfolding(
+        &'m self,
+        state: &State,
+        call: &Call,
+        unfolding: Option<&'m Unfolding>,
+    ) -> Run<Outcome> {
         let mut engine = self.engine();
-        (engine.probing, engine.unfolding, engine.leaning.ignored) = (unfolding.is_some(), unfolding, true);
+        (engine.probing, engine.unfolding, engine.leaning.ignored) =
+            (unfolding.is_some(), unfolding, true);
         let is_new = |value: &Value| {
-            value.holds_objects() && value.objects().iter().any(|&object| !state.knows(object) && object != call.object)
+            value.holds_objects()
+                && value
+                    .objects()
+                    .iter()
+                    .any(|&object| !state.knows(object) && object != call.object)
         };
         let open = call.map(|_, value| Some(value.clone()).filter(|value| !is_new(value)));
         let mut outcome = engine.step(state, &open)?;
@@ -168,7 +209,13 @@ impl<'m> Model<'m> {
     }
 
     /// Adds each renaming of a firing that gives it the call's arguments. Returns whether all were tried.
-    fn capture(&'m self, state: &State, call: &Call, firing: &Firing, out: &mut Vec<Firing>) -> Run<bool> {
+    fn capture(
+        &'m self,
+        state: &State,
+        call: &Call,
+        firing: &Firing,
+        out: &mut Vec<Firing>,
+    ) -> Run<bool> {
         let distinct = |values: &[Value], wanted: &dyn Fn(ObjectId) -> bool| {
             let mut seen = rustc_hash::FxHashSet::default();
             values
@@ -177,17 +224,25 @@ impl<'m> Model<'m> {
                 .filter(|&object| wanted(object) && seen.insert(object))
                 .collect::<Vec<_>>()
         };
-        let names = distinct(&call.arguments, &|object| !state.knows(object) && object != call.object);
+        let names =
+            distinct(&call.arguments, &|object| !state.knows(object) && object != call.object);
         let unnamed = distinct(&firing.arguments, &is_anonymous);
         if names.len() != unnamed.len() {
             return Ok(true);
         }
         let before = out.len();
-        for order in if names.len() <= PERMUTED { permutations(&names) } else { vec![names.clone()] } {
-            let mut rename = |object| unnamed.iter().position(|&other| other == object).map_or(object, |at| order[at]);
+        for order in
+            if names.len() <= PERMUTED { permutations(&names) } else { vec![names.clone()] }
+        {
+            let mut rename = |object| {
+                unnamed.iter().position(|&other| other == object).map_or(object, |at| order[at])
+            };
             let mut agrees = true;
-            for ((actual, written), &sort) in
-                firing.arguments.iter().zip(&call.arguments).zip(&self.spec.methods[call.method].parameters)
+            for ((actual, written), &sort) in firing
+                .arguments
+                .iter()
+                .zip(&call.arguments)
+                .zip(&self.spec.methods[call.method].parameters)
             {
                 agrees &= self.engine().same(sort, &actual.map_objects(&mut rename), written)?;
             }
@@ -205,7 +260,11 @@ impl<'m> Model<'m> {
 
 fn permutations(items: &[ObjectId]) -> Vec<Vec<ObjectId>> {
     items.iter().fold(vec![Vec::new()], |orders, &item| {
-        let inserted = |order: &Vec<ObjectId>, at: usize| [&order[..at], &[item], &order[at..]].concat();
-        orders.iter().flat_map(|order| (0..=order.len()).rev().map(move |at| inserted(order, at))).collect()
+        let inserted =
+            |order: &Vec<ObjectId>, at: usize| [&order[..at], &[item], &order[at..]].concat();
+        orders
+            .iter()
+            .flat_map(|order| (0..=order.len()).rev().map(move |at| inserted(order, at)))
+            .collect()
     })
 }

@@ -4,7 +4,9 @@ use std::fmt::Debug;
 use std::hash::Hash;
 
 use pertinent_spec::schedule::Step;
-use pertinent_spec::{AxiomId, ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Spec, Value};
+use pertinent_spec::{
+    AxiomId, ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Spec, Value,
+};
 use pertinent_syntax::Span;
 
 use crate::machine::{Room, Stacks};
@@ -21,7 +23,10 @@ pub trait Domain: Sized {
     const IS_GROUND: bool = false;
 
     fn constant(value: &Value) -> Self::Value;
-    fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Self::Value>) -> Run<Self::Value>;
+    fn construct(
+        generator: FunctionId,
+        arguments: impl IntoIterator<Item = Self::Value>,
+    ) -> Run<Self::Value>;
     fn as_ground(value: &Self::Value) -> Option<&Value>;
     fn as_ground_mut(value: &mut Self::Value) -> Option<&mut Value>;
 
@@ -38,11 +43,19 @@ pub trait Domain: Sized {
         left: &Self::Value,
         right: &Self::Value,
     ) -> Run<Self::Value>;
-    fn compare(engine: &mut Engine<Self>, comparison: Comparison, left: &Self::Value, right: &Self::Value)
-    -> Run<bool>;
+    fn compare(
+        engine: &mut Engine<Self>,
+        comparison: Comparison,
+        left: &Self::Value,
+        right: &Self::Value,
+    ) -> Run<bool>;
     /// Whether two values are identical, if that can be settled without taking them apart.
-    fn identical(engine: &mut Engine<Self>, sort: SortId, left: &Self::Value, right: &Self::Value)
-    -> Run<Option<bool>>;
+    fn identical(
+        engine: &mut Engine<Self>,
+        sort: SortId,
+        left: &Self::Value,
+        right: &Self::Value,
+    ) -> Run<Option<bool>>;
 
     /// Values for `variables` that may let `steps` succeed. Sets [`Engine::partial`] if there could be others.
     fn choose(

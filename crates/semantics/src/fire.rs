@@ -8,7 +8,9 @@
 use std::borrow::Cow;
 
 use pertinent_spec::schedule::{self, Argument, Pattern, Step};
-use pertinent_spec::{Axiom, AxiomId, ClassId, MethodId, MethodKind, ObjectId, Purpose, SortId, Spec, Value, deep};
+use pertinent_spec::{
+    Axiom, AxiomId, ClassId, MethodId, MethodKind, ObjectId, Purpose, SortId, Spec, Value, deep,
+};
 use pertinent_syntax::Span;
 
 use crate::engine::{Bindings, limit};
@@ -54,7 +56,12 @@ impl<V: Ord> Withheld<V> {
             (Step::Next, Some((start, tokens))) => {
                 tokens.extend(state.tokens.extract_if(.., |token| token.since.0 > *start))
             }
-            _ => self.0.pop().into_iter().flat_map(|(_, tokens)| tokens).for_each(|token| state.insert(token)),
+            _ => self
+                .0
+                .pop()
+                .into_iter()
+                .flat_map(|(_, tokens)| tokens)
+                .for_each(|token| state.insert(token)),
         }
     }
 }
@@ -120,7 +127,8 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
             self.create(state.to_mut(), object, spec.methods[called].class)?;
         }
-        let Some((class, id)) = state.class_of(object).and_then(|class| Some((class, spec.dispatch(class, called)?)))
+        let Some((class, id)) =
+            state.class_of(object).and_then(|class| Some((class, spec.dispatch(class, called)?)))
         else {
             return Ok(Vec::new());
         };
@@ -129,12 +137,17 @@ impl<'m, D: Domain> Engine<'m, D> {
             return self.compare_objects(&state, object, id, given);
         }
         if self.active.len() > limits::CALL_DEPTH {
-            return Err(limit("nested calls", limits::CALL_DEPTH as u64, (method.name.clone(), method.span)));
+            return Err(limit(
+                "nested calls",
+                limits::CALL_DEPTH as u64,
+                (method.name.clone(), method.span),
+            ));
         }
         let only = self.only.filter(|_| self.active.is_empty() && self.stabilising == 0);
         self.active.push((object, class));
         let firings = (|| {
-            if !method.assumptions.is_empty() && self.applicable(&state, object, &method.assumptions, given)?.is_empty()
+            if !method.assumptions.is_empty()
+                && self.applicable(&state, object, &method.assumptions, given)?.is_empty()
             {
                 self.outside_contract = true;
             }
@@ -173,7 +186,10 @@ impl<'m, D: Domain> Engine<'m, D> {
         }
         for attempt in self.attempts.split_off(earlier) {
             if attempt.missed.is_none() && entries.contains(&attempt.axiom) {
-                self.attempts.push(Attempt { missed: Some(self.spec.axioms[attempt.axiom].span), ..attempt });
+                self.attempts.push(Attempt {
+                    missed: Some(self.spec.axioms[attempt.axiom].span),
+                    ..attempt
+                });
             }
         }
         Ok(!described.is_empty())
@@ -189,8 +205,9 @@ impl<'m, D: Domain> Engine<'m, D> {
     ) -> Run<Vec<AxiomId>> {
         let probing = std::mem::replace(&mut self.probing, false);
         let mut firings = Vec::new();
-        let tried =
-            clauses.iter().try_for_each(|&clause| self.try_axiom(state, object, clause, given, true, &mut firings));
+        let tried = clauses.iter().try_for_each(|&clause| {
+            self.try_axiom(state, object, clause, given, true, &mut firings)
+        });
         self.probing = probing;
         let mut found: Vec<AxiomId> = firings.iter().map(|firing| firing.fired[0]).collect();
         found.dedup();
@@ -214,8 +231,15 @@ impl<'m, D: Domain> Engine<'m, D> {
             bindings[Axiom::SELF] = Some(D::constant(&Value::Object(object)));
             bindings[axiom.variables.len()..][..given.len()].clone_from_slice(given);
             let (taken, fired, withheld) = (Vec::new(), Vec::new(), Withheld::new());
-            let frame =
-                Frame { bindings, state: Cow::Borrowed(state), taken, fired, withheld, missed: None, stuck: None };
+            let frame = Frame {
+                bindings,
+                state: Cow::Borrowed(state),
+                taken,
+                fired,
+                withheld,
+                missed: None,
+                stuck: None,
+            };
             self.branch_off(
                 &Try { id, axiom, object, given, marks: self.marks.len(), describes },
                 &rule.steps,
@@ -250,7 +274,8 @@ impl<'m, D: Domain> Engine<'m, D> {
         frame: &mut Frame<D::Value>,
         f: impl FnOnce(&mut Self, &mut Frame<D::Value>) -> Run<T>,
     ) -> Run<Option<T>> {
-        let reserve = if frame.missed.is_some() { self.fuel.saturating_sub(STEPS_AFTER_A_MISS) } else { 0 };
+        let reserve =
+            if frame.missed.is_some() { self.fuel.saturating_sub(STEPS_AFTER_A_MISS) } else { 0 };
         self.fuel -= reserve;
         let result = f(self, frame);
         self.fuel += reserve;
@@ -276,20 +301,25 @@ impl<'m, D: Domain> Engine<'m, D> {
             let rest = &steps[at + 1..];
             match step {
                 Step::Test { guard, .. } | Step::Match { guard, .. } => {
-                    let holds = self.tolerantly(&mut frame, |engine, frame| engine.check(step, &mut frame.bindings))?;
+                    let holds = self.tolerantly(&mut frame, |engine, frame| {
+                        engine.check(step, &mut frame.bindings)
+                    })?;
                     if holds == Some(false) && !self.miss(&mut frame, *guard) {
                         return Ok(());
                     }
                 }
                 Step::Take { place, pattern, read, guard } => {
-                    let (any, on) =
-                        (D::any_token(self, self.spec.places[*place].sort)?, frame.state.on(this.object, *place));
+                    let (any, on) = (
+                        D::any_token(self, self.spec.places[*place].sort)?,
+                        frame.state.on(this.object, *place),
+                    );
                     // Most places hold one token, which a variable takes with nothing to decide.
                     if let (Pattern::Bind(variable), None, 1) = (pattern, &any, on.len())
                         && frame.taken.iter().all(|&(taken, _)| taken != on.start)
                     {
                         self.fuel = self.fuel.saturating_sub(1);
-                        frame.bindings[*variable] = Some(frame.state.tokens[on.start].value.clone());
+                        frame.bindings[*variable] =
+                            Some(frame.state.tokens[on.start].value.clone());
                         frame.taken.push((on.start, *read));
                         continue;
                     }
@@ -300,7 +330,12 @@ impl<'m, D: Domain> Engine<'m, D> {
                     let last = ways.pop();
                     for (bindings, token) in ways {
                         let taken = frame.taken.iter().copied().chain(token).collect();
-                        self.branch_off(this, rest, Frame { bindings, taken, ..frame.clone() }, out)?;
+                        self.branch_off(
+                            this,
+                            rest,
+                            Frame { bindings, taken, ..frame.clone() },
+                            out,
+                        )?;
                     }
                     if let Some((bindings, token)) = last {
                         frame.bindings = bindings;
@@ -313,7 +348,9 @@ impl<'m, D: Domain> Engine<'m, D> {
                 Step::Call(call) => {
                     let ways = self.synchronise(call, rests_before(rest.first()), &mut frame)?;
                     if !ways.is_empty() || !self.miss(&mut frame, call.guard) {
-                        return ways.into_iter().try_for_each(|way| self.branch_off(this, rest, way, out));
+                        return ways
+                            .into_iter()
+                            .try_for_each(|way| self.branch_off(this, rest, way, out));
                     }
                 }
                 Step::Split | Step::Next | Step::Join => {
@@ -338,9 +375,13 @@ impl<'m, D: Domain> Engine<'m, D> {
                     }
                 }
                 Step::Choose(variables) => {
-                    let open = variables.iter().filter(|&&(variable, _)| frame.bindings[variable].is_none());
+                    let open = variables
+                        .iter()
+                        .filter(|&&(variable, _)| frame.bindings[variable].is_none());
                     let variables: Vec<_> = open.copied().collect();
-                    let opaque = |&(variable, sort): &(usize, SortId)| Some((variable, self.spec.opaque_class(sort)?));
+                    let opaque = |&(variable, sort): &(usize, SortId)| {
+                        Some((variable, self.spec.opaque_class(sort)?))
+                    };
                     if let Some((variable, class)) =
                         variables.iter().find_map(opaque).filter(|_| !D::has_any_object(self))
                     {
@@ -348,16 +389,21 @@ impl<'m, D: Domain> Engine<'m, D> {
                     } else if variables.is_empty() {
                         continue;
                     }
-                    let tests =
-                        rest.iter().take_while(|step| matches!(step, Step::Test { .. } | Step::Match { .. })).count();
-                    for values in
-                        D::choose(self, &variables, &rest[..tests], &frame.bindings, frame.state.objects().collect())?
-                    {
+                    let tests = rest
+                        .iter()
+                        .take_while(|step| matches!(step, Step::Test { .. } | Step::Match { .. }))
+                        .count();
+                    for values in D::choose(
+                        self,
+                        &variables,
+                        &rest[..tests],
+                        &frame.bindings,
+                        frame.state.objects().collect(),
+                    )? {
                         let mut way = frame.clone();
-                        variables
-                            .iter()
-                            .zip(values)
-                            .for_each(|(&(variable, _), value)| way.bindings[variable] = Some(value));
+                        variables.iter().zip(values).for_each(|(&(variable, _), value)| {
+                            way.bindings[variable] = Some(value)
+                        });
                         self.branch_off(this, rest, way, out)?;
                     }
                     return Ok(());
@@ -377,7 +423,8 @@ impl<'m, D: Domain> Engine<'m, D> {
         class: ClassId,
         out: &mut Firings<D::Value>,
     ) -> Run<()> {
-        let known = frame.state.objects().filter(|&(_, own)| own == class).map(|(known, _)| Some(known));
+        let known =
+            frame.state.objects().filter(|&(_, own)| own == class).map(|(known, _)| Some(known));
         for known in std::iter::once(None).chain(known) {
             let mut way = frame.clone();
             let value = known.unwrap_or_else(|| {
@@ -402,23 +449,26 @@ impl<'m, D: Domain> Engine<'m, D> {
         frame: &mut Frame<D::Value>,
     ) -> Run<Vec<(Bindings<D::Value>, Option<(usize, bool)>)>> {
         let mut ways = Vec::new();
-        let mut offer = |engine: &mut Self, frame: &mut Frame<D::Value>, value: &D::Value, claim| {
-            let mut bindings = frame.bindings.clone();
-            if engine
-                .tolerantly(frame, |engine, _| engine.matches(pattern, value, &mut bindings, Sameness::Equality))?
-                != Some(false)
-            {
-                ways.push((bindings, claim));
-            }
-            Run::Ok(())
-        };
+        let mut offer =
+            |engine: &mut Self, frame: &mut Frame<D::Value>, value: &D::Value, claim| {
+                let mut bindings = frame.bindings.clone();
+                if engine.tolerantly(frame, |engine, _| {
+                    engine.matches(pattern, value, &mut bindings, Sameness::Equality)
+                })? != Some(false)
+                {
+                    ways.push((bindings, claim));
+                }
+                Run::Ok(())
+            };
         if let Some(value) = any {
             offer(self, frame, &value, None)?;
         }
         let mut previous = None;
         for at in positions {
             let value = frame.state.tokens[at].value.clone();
-            if !frame.taken.iter().any(|&(taken, _)| taken == at) && previous.as_ref() != Some(&value) {
+            if !frame.taken.iter().any(|&(taken, _)| taken == at)
+                && previous.as_ref() != Some(&value)
+            {
                 self.fuel = self.fuel.saturating_sub(1);
                 offer(self, frame, &value, Some((at, read)))?;
                 previous = Some(value);
@@ -446,28 +496,39 @@ impl<'m, D: Domain> Engine<'m, D> {
         }
         let receiver = match &call.receiver {
             Argument::Input(term) => self.evaluate(term, &frame.bindings)?,
-            Argument::Output(_) => match D::any_results(self, &[spec.classes[method.class].sort])? {
-                Some(mut any) => any.remove(0),
-                None => D::constant(&Value::Object(frame.state.to_mut().next_anonymous())),
-            },
+            Argument::Output(_) => {
+                match D::any_results(self, &[spec.classes[method.class].sort])? {
+                    Some(mut any) => any.remove(0),
+                    None => D::constant(&Value::Object(frame.state.to_mut().next_anonymous())),
+                }
+            }
         };
         let mut firings = Vec::new();
         if let Some(mut arguments) = D::any_results(self, &method.parameters)? {
-            arguments
-                .iter_mut()
-                .zip(given)
-                .for_each(|(argument, given)| *argument = given.unwrap_or_else(|| argument.clone()));
-            firings.push(Firing { state: frame.state.as_ref().clone(), arguments, fired: Vec::new() });
+            arguments.iter_mut().zip(given).for_each(|(argument, given)| {
+                *argument = given.unwrap_or_else(|| argument.clone())
+            });
+            firings.push(Firing {
+                state: frame.state.as_ref().clone(),
+                arguments,
+                fired: Vec::new(),
+            });
         } else if let Some(&Value::Object(object)) = D::as_ground(&receiver) {
             for firing in self.invoke(&frame.state, object, call.method, &given)? {
-                if rests { firings.extend(self.stabilise(firing, Some(object))?) } else { firings.push(firing) }
+                if rests {
+                    firings.extend(self.stabilise(firing, Some(object))?)
+                } else {
+                    firings.push(firing)
+                }
             }
         }
         let mut ways = Vec::new();
         'firings: for Firing { state, arguments, fired } in firings {
             let mut bindings = frame.bindings.clone();
-            for (argument, value) in
-                [&call.receiver].into_iter().chain(&call.arguments).zip([&receiver].into_iter().chain(&arguments))
+            for (argument, value) in [&call.receiver]
+                .into_iter()
+                .chain(&call.arguments)
+                .zip([&receiver].into_iter().chain(&arguments))
             {
                 if let Argument::Output(pattern) = argument
                     && !self.matches(pattern, value, &mut bindings, Sameness::Equality)?
@@ -477,7 +538,8 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
             self.fuel = self.fuel.saturating_sub(fired.len() as u64 / 64);
             self.spend(|| (method.name.clone(), call.guard))?;
-            let (fired, withheld) = (frame.fired.iter().copied().chain(fired).collect(), frame.withheld.clone());
+            let (fired, withheld) =
+                (frame.fired.iter().copied().chain(fired).collect(), frame.withheld.clone());
             ways.push(Frame {
                 bindings,
                 state: Cow::Owned(state),
@@ -491,14 +553,20 @@ impl<'m, D: Domain> Engine<'m, D> {
         Ok(ways)
     }
 
-    fn finish(&mut self, this: &Try<D::Value>, mut frame: Frame<D::Value>, out: &mut Firings<D::Value>) -> Run<()> {
+    fn finish(
+        &mut self,
+        this: &Try<D::Value>,
+        mut frame: Frame<D::Value>,
+        out: &mut Firings<D::Value>,
+    ) -> Run<()> {
         let mut arguments = this.given.to_vec();
         for (argument, term) in arguments
             .iter_mut()
             .zip(&this.axiom.arguments)
             .filter(|(argument, _)| argument.is_none() && !this.describes)
         {
-            *argument = self.tolerantly(&mut frame, |engine, frame| engine.evaluate(term, &frame.bindings))?;
+            *argument = self
+                .tolerantly(&mut frame, |engine, frame| engine.evaluate(term, &frame.bindings))?;
         }
         if frame.missed.is_none() {
             if let Some(stuck) = frame.stuck.take() {
@@ -511,8 +579,10 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
         }
         if self.probing {
-            let (marks, outermost) =
-                (self.marks[this.marks..].to_vec(), self.active.len() <= 1 && self.stabilising == 0);
+            let (marks, outermost) = (
+                self.marks[this.marks..].to_vec(),
+                self.active.len() <= 1 && self.stabilising == 0,
+            );
             self.attempts.push(Attempt {
                 axiom: this.id,
                 missed: frame.missed,
@@ -522,17 +592,26 @@ impl<'m, D: Domain> Engine<'m, D> {
             });
         }
         if frame.missed.is_none() {
-            let (mut state, method) = (frame.state.into_owned(), &self.spec.methods[this.axiom.method]);
+            let (mut state, method) =
+                (frame.state.into_owned(), &self.spec.methods[this.axiom.method]);
             if method.kind == MethodKind::Destruction {
                 state.destroy(this.object);
             }
             // Copying the state is work too.
             self.fuel = self.fuel.saturating_sub(state.tokens.len() as u64 / 8);
             if state.tokens.len() > limits::TOKENS {
-                return Err(limit("tokens", limits::TOKENS as u64, (method.name.clone(), this.axiom.span)));
+                return Err(limit(
+                    "tokens",
+                    limits::TOKENS as u64,
+                    (method.name.clone(), this.axiom.span),
+                ));
             }
             frame.fired.insert(0, this.id);
-            out.push(Firing { state, arguments: arguments.into_iter().flatten().collect(), fired: frame.fired });
+            out.push(Firing {
+                state,
+                arguments: arguments.into_iter().flatten().collect(),
+                fired: frame.fired,
+            });
         }
         Ok(())
     }

@@ -40,7 +40,11 @@ impl Goal {
     /// The goal of a call that one of [`pertinent_spec::Method::cases`] describes.
     pub fn of_case(spec: &Spec, case: AxiomId) -> Goal {
         let axiom = &spec.axioms[case];
-        if spec.methods[axiom.method].only_refuses() { Goal::Misses(case, axiom.span) } else { Goal::Fires(case) }
+        if spec.methods[axiom.method].only_refuses() {
+            Goal::Misses(case, axiom.span)
+        } else {
+            Goal::Fires(case)
+        }
     }
 
     /// Is it the goal of a case as a whole, and not of a part of one?

@@ -46,7 +46,12 @@ pub fn application(spec: &Spec, function: FunctionId, arguments: Vec<Term>) -> T
 }
 
 pub fn equation(spec: &Spec, left: Term, right: Term) -> Term {
-    Term { head: Head::Equal(left.sort), sort: spec.boolean, span: left.span, arguments: vec![left, right] }
+    Term {
+        head: Head::Equal(left.sort),
+        sort: spec.boolean,
+        span: left.span,
+        arguments: vec![left, right],
+    }
 }
 
 /// A value as a term in which each generator of an implemented sort is applied, since the program must build those.
@@ -54,7 +59,11 @@ pub fn term_of(spec: &Spec, sort: SortId, value: &Value) -> Term {
     match value.as_construction().filter(|_| spec.class_for(sort).is_some()) {
         Some((generator, parts)) => {
             let parts = spec.functions[generator].arguments.iter().zip(parts);
-            application(spec, generator, parts.map(|(&sort, part)| deep(|| term_of(spec, sort, part))).collect())
+            application(
+                spec,
+                generator,
+                parts.map(|(&sort, part)| deep(|| term_of(spec, sort, part))).collect(),
+            )
         }
         None => constant(sort, value.clone()),
     }
@@ -62,16 +71,21 @@ pub fn term_of(spec: &Spec, sort: SortId, value: &Value) -> Term {
 
 /// A ground term with the value of each part such as `length ([])`, whose text does not say which sort it is about.
 fn unambiguous(spec: &Spec, mut term: Term) -> Term {
-    term.arguments = term.arguments.into_iter().map(|part| deep(|| unambiguous(spec, part))).collect();
+    term.arguments =
+        term.arguments.into_iter().map(|part| deep(|| unambiguous(spec, part))).collect();
     let is_constant = |part: &Term| matches!(part.head, Head::Constant(_));
     let is_bare = |part: &Term| {
-        let is_generic = |sort: SortId| spec.sorts[sort].role.is_some() && !spec.sorts[sort].is_numeric();
-        part.sort != spec.boolean && is_generic(part.sort) && !spec.show_term(part).contains(char::is_numeric)
+        let is_generic =
+            |sort: SortId| spec.sorts[sort].role.is_some() && !spec.sorts[sort].is_numeric();
+        part.sort != spec.boolean
+            && is_generic(part.sort)
+            && !spec.show_term(part).contains(char::is_numeric)
     };
     let is_due = term.function().is_none_or(|function| spec.method_for(function).is_none())
         && term.arguments.iter().all(is_constant)
         && term.arguments.iter().any(is_bare);
-    let value = is_due.then(|| Model::new(spec, Default::default()).value_of(&term).ok()?).flatten();
+    let value =
+        is_due.then(|| Model::new(spec, Default::default()).value_of(&term).ok()?).flatten();
     value.map(|value| constant(term.sort, value)).unwrap_or(term)
 }
 
@@ -101,8 +115,14 @@ impl Instance {
     pub fn observations(&self, spec: &Spec) -> Vec<Term> {
         match self.sides().filter(|[left, _]| spec.class_for(left.sort).is_some()) {
             Some(sides) => {
-                let within = |context: &Term| sides.each_ref().map(|side| context.substituted(&|_| Some(side.clone())));
-                self.contexts.iter().map(within).map(|[left, right]| equation(spec, left, right)).collect()
+                let within = |context: &Term| {
+                    sides.each_ref().map(|side| context.substituted(&|_| Some(side.clone())))
+                };
+                self.contexts
+                    .iter()
+                    .map(within)
+                    .map(|[left, right]| equation(spec, left, right))
+                    .collect()
             }
             None => vec![self.ground(&self.claim)],
         }
@@ -110,8 +130,12 @@ impl Instance {
 
     /// The operations that a run of it has the program perform, one for each call.
     pub fn operations(&self, spec: &Spec) -> Vec<FunctionId> {
-        let terms: Vec<Term> =
-            self.premises.iter().map(|premise| self.ground(premise)).chain(self.observations(spec)).collect();
+        let terms: Vec<Term> = self
+            .premises
+            .iter()
+            .map(|premise| self.ground(premise))
+            .chain(self.observations(spec))
+            .collect();
         let functions = terms.iter().flat_map(Term::subterms).filter_map(Term::function);
         functions.filter(|&function| spec.method_for(function).is_some()).collect()
     }
@@ -119,15 +143,23 @@ impl Instance {
     /// As a suite has it.
     pub fn text(&self, spec: &Spec) -> String {
         let shown = |term: &Term| spec.show_term(&unambiguous(spec, self.ground(term)));
-        let (premises, claim): (Vec<String>, _) = (self.premises.iter().map(shown).collect(), shown(&self.claim));
+        let (premises, claim): (Vec<String>, _) =
+            (self.premises.iter().map(shown).collect(), shown(&self.claim));
         if premises.is_empty() { claim } else { format!("{} => {claim}", premises.join(" & ")) }
     }
 }
 
 impl<D: Domain> Engine<'_, D> {
     /// The first of so many equations of a function that applies to some values.
-    pub fn first_equation(&mut self, function: FunctionId, arguments: &[D::Value], count: usize) -> Run<Option<usize>> {
-        'equations: for (at, equation) in self.spec.functions[function].equations.iter().enumerate().take(count) {
+    pub fn first_equation(
+        &mut self,
+        function: FunctionId,
+        arguments: &[D::Value],
+        count: usize,
+    ) -> Run<Option<usize>> {
+        'equations: for (at, equation) in
+            self.spec.functions[function].equations.iter().enumerate().take(count)
+        {
             let mut bindings = vec![None; equation.rule.slots];
             for (pattern, argument) in equation.rule.patterns.iter().zip(arguments) {
                 if !self.matches(pattern, argument, &mut bindings, Sameness::Identity)? {
@@ -159,13 +191,20 @@ impl<'m> Model<'m> {
     pub fn is_unspecified(&'m self, term: &Term, is_claimed: bool) -> bool {
         let has_value = |term: &Term| matches!(self.value_of(term), Ok(Some(_)));
         let is_gap = |part: &Term| {
-            let Some((id, function)) = part.function().map(|id| (id, &self.spec.functions[id])) else { return false };
-            let is_defined = || self.truth_of(&self.spec.definedness(part).filter(|_| self.spec.has_domain(id))?);
-            let lacks_equation = || !function.equations.is_empty() && part.arguments.iter().all(has_value);
+            let Some((id, function)) = part.function().map(|id| (id, &self.spec.functions[id]))
+            else {
+                return false;
+            };
+            let is_defined = || {
+                self.truth_of(&self.spec.definedness(part).filter(|_| self.spec.has_domain(id))?)
+            };
+            let lacks_equation =
+                || !function.equations.is_empty() && part.arguments.iter().all(has_value);
             (function.partial || !function.equations.is_empty())
                 && !has_value(part)
                 && match function.partial {
-                    true => is_defined().map_or_else(|| !is_claimed || lacks_equation(), |is_defined| !is_defined),
+                    true => is_defined()
+                        .map_or_else(|| !is_claimed || lacks_equation(), |is_defined| !is_defined),
                     false => lacks_equation(),
                 }
         };
@@ -180,6 +219,7 @@ impl<'m> Model<'m> {
 
 /// The term that a claim says has no value, if it says so.
 pub fn undefined_in<'t>(spec: &Spec, claim: &'t Term) -> Option<&'t Term> {
-    let inner = claim.arguments.first().filter(|_| claim.primitive(spec) == Some(Primitive::Not))?;
+    let inner =
+        claim.arguments.first().filter(|_| claim.primitive(spec) == Some(Primitive::Not))?;
     (inner.head == Head::Defined).then(|| &inner.arguments[0])
 }

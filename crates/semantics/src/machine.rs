@@ -60,8 +60,15 @@ impl<'m, D: Domain> Engine<'m, D> {
     }
 
     /// If it `asks`, the result is whether an equation applies, and its right side is not evaluated.
-    fn run_code(&mut self, id: FunctionId, arguments: Vec<D::Value>, site: Span, asks: bool) -> Run<D::Value> {
-        let (mut stacks, depth, applying) = (std::mem::take(&mut self.stacks), self.depth, self.applying.len());
+    fn run_code(
+        &mut self,
+        id: FunctionId,
+        arguments: Vec<D::Value>,
+        site: Span,
+        asks: bool,
+    ) -> Run<D::Value> {
+        let (mut stacks, depth, applying) =
+            (std::mem::take(&mut self.stacks), self.depth, self.applying.len());
         stacks.values.reserve(64);
         stacks.values.extend(arguments);
         let nesting = self.room.start_run();
@@ -83,12 +90,21 @@ impl<'m, D: Domain> Engine<'m, D> {
 
     /// Inside the library, the user's own call is the place to show that a term has no value.
     #[cold]
-    fn located(&self, stop: Box<Stop>, stacks: &Stacks<'m, D::Value>, outermost: Span) -> Box<Stop> {
+    fn located(
+        &self,
+        stop: Box<Stop>,
+        stacks: &Stacks<'m, D::Value>,
+        outermost: Span,
+    ) -> Box<Stop> {
         if !matches!(*stop, Stop::Stuck { span, .. } if !self.spec.in_project(span)) {
             return stop;
         }
         let site = |frame: &Frame| frame.site.copied().unwrap_or(outermost);
-        let frame = stacks.frames.iter().rfind(|frame| self.spec.in_project(site(frame))).unwrap_or(&stacks.frames[0]);
+        let frame = stacks
+            .frames
+            .iter()
+            .rfind(|frame| self.spec.in_project(site(frame)))
+            .unwrap_or(&stacks.frames[0]);
         self.stuck(frame.code.function, &stacks.values[frame.base as usize..], site(frame))
     }
 
@@ -106,7 +122,11 @@ impl<'m, D: Domain> Engine<'m, D> {
         let site = function.equations[case].span;
         self.mark(site, || Mark::Case { site, truth: true });
         if self.unfolding.is_some() && self.applying.last().is_some_and(|&(_, opened)| opened) {
-            self.marks.push(Mark::Opened { site: function.span, case, cases: function.equations.len() });
+            self.marks.push(Mark::Opened {
+                site: function.span,
+                case,
+                cases: function.equations.len(),
+            });
         }
     }
 
@@ -151,9 +171,11 @@ impl<'m, D: Domain> Engine<'m, D> {
                     continue;
                 }
                 Op::Test(ref test) => {
-                    let truth = self.with_ground(values, base, &test.operands, |left, right| match test.comparison {
-                        Comparison::Equal => left == right,
-                        comparison => concrete::compare(comparison, left, right),
+                    let truth = self.with_ground(values, base, &test.operands, |left, right| {
+                        match test.comparison {
+                            Comparison::Equal => left == right,
+                            comparison => concrete::compare(comparison, left, right),
+                        }
                     });
                     if truth == test.wanted {
                         Self::cut(values, base + test.heights[0] as usize);
@@ -213,7 +235,13 @@ impl<'m, D: Domain> Engine<'m, D> {
                     frames.last_mut().expect("a frame runs").next = next as u32;
                     code = self.begin::<TUNED>(function);
                     (ops, next, base) = (&code.ops, 0, values.len() - code.arity);
-                    frames.push(Frame { code, site: Some(site), next: 0, base: base as u32, applying });
+                    frames.push(Frame {
+                        code,
+                        site: Some(site),
+                        next: 0,
+                        base: base as u32,
+                        applying,
+                    });
                     self.depth += 1;
                     continue;
                 }
@@ -279,7 +307,8 @@ impl<'m, D: Domain> Engine<'m, D> {
             if !TUNED {
                 self.applying.truncate(ended.applying as usize);
             }
-            (code, ops, next, base) = (caller.code, &caller.code.ops, caller.next as usize, caller.base as usize);
+            (code, ops, next, base) =
+                (caller.code, &caller.code.ops, caller.next as usize, caller.base as usize);
             self.depth -= 1;
         }
     }

@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use pertinent_spec::schedule::{self, Argument, Rule, Step};
 use pertinent_spec::{
-    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, Purpose, Role, Shape, SortId, Spec, Term, deep,
+    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, Purpose, Role, Shape, SortId,
+    Spec, Term, deep,
 };
 use rustc_hash::FxHashMap;
 
@@ -26,7 +27,10 @@ impl Range {
 
     /// The least range that has the numbers of both.
     pub fn hull(self, other: Range) -> Range {
-        Range { min: self.min.min(other.min), max: self.max.zip(other.max).map(|(one, other)| one.max(other)) }
+        Range {
+            min: self.min.min(other.min),
+            max: self.max.zip(other.max).map(|(one, other)| one.max(other)),
+        }
     }
 
     /// The multiples of `step` that it has, counted in steps.
@@ -71,7 +75,10 @@ impl Ranges {
     pub fn limit_parameter(&mut self, parameter: (MethodId, usize), range: Range) {
         if range != Range::default() {
             self.keep_stated();
-            self.parameters.insert(parameter, self.parameters.get(&parameter).map_or(range, |own| own.meet(range)));
+            self.parameters.insert(
+                parameter,
+                self.parameters.get(&parameter).map_or(range, |own| own.meet(range)),
+            );
         }
     }
 
@@ -93,8 +100,10 @@ impl Ranges {
     fn of_sort(&self, spec: &Spec, sort: SortId) -> Range {
         let own = &spec.sorts[sort];
         let least = if let Shape::Numeric { least } = own.shape { least } else { None };
-        let inherent =
-            Range { min: least.map(i128::from), max: (own.role == Some(Role::Character)).then_some(LAST_CHARACTER) };
+        let inherent = Range {
+            min: least.map(i128::from),
+            max: (own.role == Some(Role::Character)).then_some(LAST_CHARACTER),
+        };
         self.sorts.get(&sort).map_or(inherent, |&range| range.meet(inherent))
     }
 
@@ -149,7 +158,8 @@ fn counts_up(axiom: &Axiom, given: u64, call: &schedule::Call) -> bool {
 
 impl<'s> Model<'s> {
     pub fn new(spec: &'s Spec, ranges: Ranges) -> Self {
-        let is_transition = |method: &MethodId| spec.methods[*method].kind == MethodKind::Transition;
+        let is_transition =
+            |method: &MethodId| spec.methods[*method].kind == MethodKind::Transition;
         Model {
             spec,
             fractions: Fractions::of(spec, &ranges),
@@ -171,7 +181,8 @@ impl<'s> Model<'s> {
 
     #[inline]
     pub(crate) fn code(&self, function: FunctionId, form: Form) -> &Code {
-        self.code[function.0 as usize][form as usize].get_or_init(|| Box::new(compile(self, function, form)))
+        self.code[function.0 as usize][form as usize]
+            .get_or_init(|| Box::new(compile(self, function, form)))
     }
 
     /// The rules of an axiom when the arguments with a bit in `given` are known.
@@ -181,7 +192,8 @@ impl<'s> Model<'s> {
             let entry = cell.get_or_init(|| {
                 let axiom = &self.spec.axioms[id];
                 let method = &self.spec.methods[axiom.method];
-                let known: Vec<bool> = (0..axiom.arguments.len()).map(|at| given >> at & 1 == 1).collect();
+                let known: Vec<bool> =
+                    (0..axiom.arguments.len()).map(|at| given >> at & 1 == 1).collect();
                 let describes = method.assumptions.contains(&id) || method.refusals.contains(&id);
                 Box::new(Schedules {
                     given,
@@ -208,7 +220,9 @@ impl<'s> Model<'s> {
                 return count;
             }
             let creates = self.spec.methods[method].kind == MethodKind::Creation;
-            let determined = |&inputs: &usize| !creates && self.determines(method, (1 << inputs) - 1, &mut Vec::new());
+            let determined = |&inputs: &usize| {
+                !creates && self.determines(method, (1 << inputs) - 1, &mut Vec::new())
+            };
             let least = self.ranges.passed.get(&method).copied().unwrap_or(0);
             (least..count).rev().take_while(determined).last().unwrap_or(count)
         })
@@ -224,8 +238,9 @@ impl<'s> Model<'s> {
         self.spec.methods[method].axioms.iter().all(|&id| {
             let axiom = &self.spec.axioms[id];
             self.rules(id, given).iter().zip(self.rules(id, all)).all(|(rule, reference)| {
-                let is_open =
-                    |&variable: &usize| variable >= axiom.variables.len() || !self.spec.generates(id, variable);
+                let is_open = |&variable: &usize| {
+                    variable >= axiom.variables.len() || !self.spec.generates(id, variable)
+                };
                 rule.chosen().filter(is_open).count() <= reference.chosen().filter(is_open).count()
                     && calls(rule).zip(calls(reference)).all(|(call, usual)| {
                         mode(call) == mode(usual)
@@ -247,14 +262,24 @@ impl<'s> Model<'s> {
 
     /// As [`Model::parameter_range`], without the limits that the types of other parameters put on its sort.
     pub(crate) fn own_range(&self, method: MethodId, index: usize) -> Range {
-        let stated = self.ranges.stated.as_deref().unwrap_or(&self.ranges).of_parameter(self.spec, method, index);
+        let stated = self
+            .ranges
+            .stated
+            .as_deref()
+            .unwrap_or(&self.ranges)
+            .of_parameter(self.spec, method, index);
         self.ranges.parameters.get(&(method, index)).map_or(stated, |&own| own.meet(stated))
     }
 
     /// The ends of a parameter's range that are worth a test. Those of the program's type are not, since
     /// arithmetic on them overflows in most programs that are right for their purpose.
     pub fn ends(&self, method: MethodId, index: usize) -> impl Iterator<Item = i128> {
-        let stated = self.ranges.stated.as_deref().unwrap_or(&self.ranges).of_parameter(self.spec, method, index);
+        let stated = self
+            .ranges
+            .stated
+            .as_deref()
+            .unwrap_or(&self.ranges)
+            .of_parameter(self.spec, method, index);
         let range = self.parameter_range(method, index);
         let ends = stated.min.into_iter().chain(stated.max.filter(|_| stated.max != stated.min));
         ends.filter(move |&end| range.contains(end))

@@ -62,12 +62,13 @@ impl Picker {
     }
 
     fn within(&mut self, range: Range, reach: i128) -> i128 {
-        let centre =
-            0.clamp(range.min.unwrap_or(i128::MIN), range.max.unwrap_or(i128::MAX).max(range.min.unwrap_or(i128::MIN)));
-        let low = range
-            .min
-            .unwrap_or(i128::MIN)
-            .max(centre.saturating_sub(if self.one_in(3) || centre < 0 || range.max == Some(0) { reach } else { 0 }));
+        let centre = 0.clamp(
+            range.min.unwrap_or(i128::MIN),
+            range.max.unwrap_or(i128::MAX).max(range.min.unwrap_or(i128::MIN)),
+        );
+        let low = range.min.unwrap_or(i128::MIN).max(centre.saturating_sub(
+            if self.one_in(3) || centre < 0 || range.max == Some(0) { reach } else { 0 },
+        ));
         let high = range.max.unwrap_or(i128::MAX).min(centre.saturating_add(reach)).max(low);
         low + self.below((high - low) as usize + 1) as i128
     }
@@ -99,14 +100,19 @@ impl Picker {
     fn character(&mut self, range: Range) -> i128 {
         let letters = range.meet(Range { min: Some('a' as i128), max: Some('z' as i128) });
         let printable = range.meet(Range { min: Some('!' as i128), max: None });
-        self.within([letters, printable].into_iter().find(|range| range.min <= range.max).unwrap_or(range), 25)
+        self.within(
+            [letters, printable].into_iter().find(|range| range.min <= range.max).unwrap_or(range),
+            25,
+        )
     }
 
     /// A number of a sort, counted in its steps as the range is.
     pub(crate) fn steps(&mut self, model: &Model, sort: SortId, range: Range, small: bool) -> i128 {
         let is_character = model.spec.sorts[sort].role == Some(Role::Character);
         let wanted = match self.palette {
-            Palette::Few { count, .. } if is_character => Some('a' as i128 + self.below(count.min(26)) as i128),
+            Palette::Few { count, .. } if is_character => {
+                Some('a' as i128 + self.below(count.min(26)) as i128)
+            }
             _ if is_character || model.precision(sort).is_some() => None,
             Palette::Few { low, count } => {
                 Some(low.max(range.min.unwrap_or(low)).saturating_add(self.below(count) as i128))
@@ -124,9 +130,11 @@ impl Picker {
         }
         // A fraction is a short number with its point put somewhere.
         let per_one = model.precision(sort).map_or(1, |precision| precision.one() / precision.step);
-        let coarse = if per_one > 1 { per_one / 10i128.pow(self.below(3) as u32).min(per_one) } else { 1 };
+        let coarse =
+            if per_one > 1 { per_one / 10i128.pow(self.below(3) as u32).min(per_one) } else { 1 };
         let roomy = |range: &Range| range.min.zip(range.max).is_none_or(|(min, max)| min < max);
-        let (range, coarse) = Some(range.in_steps(coarse)).filter(roomy).map_or((range, 1), |wide| (wide, coarse));
+        let (range, coarse) =
+            Some(range.in_steps(coarse)).filter(roomy).map_or((range, 1), |wide| (wide, coarse));
         let is_small = small || (per_one > 1 && coarse == per_one);
         coarse * if is_small { self.small_number(range) } else { self.number(range) }
     }
@@ -158,15 +166,21 @@ impl Picker {
     ) -> Option<Value> {
         let (spec, own) = (model.spec, &model.spec.sorts[sort]);
         match own.shape {
-            Shape::Numeric { .. } => return Some(self.number_of(model, sort, model.range(sort), false)),
+            Shape::Numeric { .. } => {
+                return Some(self.number_of(model, sort, model.range(sort), false));
+            }
             Shape::Object(_) => {
-                let fitting: Vec<_> =
-                    objects.iter().filter(|&&(_, class)| spec.is_subsort(spec.classes[class].sort, sort)).collect();
+                let fitting: Vec<_> = objects
+                    .iter()
+                    .filter(|&&(_, class)| spec.is_subsort(spec.classes[class].sort, sort))
+                    .collect();
                 return self.one_of(&fitting).map(|&&(object, _)| Value::Object(object));
             }
             Shape::Chain(chain) if spec.functions[chain.link].equations.is_empty() => {
                 let (sorts, mut items) = (spec.item_sorts(chain), Vec::<Vec<Value>>::new());
-                let is_brief = own.role == Some(Role::Text) && self.palette != Palette::Varied && !self.one_in(4);
+                let is_brief = own.role == Some(Role::Text)
+                    && self.palette != Palette::Varied
+                    && !self.one_in(4);
                 for _ in 0..if is_brief { 1 } else { size } {
                     let inner = |&sort: &SortId| {
                         let size = self.below(size.clamp(1, 4));
@@ -178,9 +192,15 @@ impl Picker {
                             open,
                         )
                     };
-                    let Some(item) = sorts.iter().map(inner).collect::<Option<Vec<Value>>>() else { break };
-                    let repeats = |other: &Vec<Value>| model.engine().same(sorts[0], &other[0], &item[0]) != Ok(false);
-                    if !matches!(own.role, Some(Role::Set | Role::Map)) || !items.iter().any(repeats) {
+                    let Some(item) = sorts.iter().map(inner).collect::<Option<Vec<Value>>>() else {
+                        break;
+                    };
+                    let repeats = |other: &Vec<Value>| {
+                        model.engine().same(sorts[0], &other[0], &item[0]) != Ok(false)
+                    };
+                    if !matches!(own.role, Some(Role::Set | Role::Map))
+                        || !items.iter().any(repeats)
+                    {
                         items.push(item);
                     }
                 }

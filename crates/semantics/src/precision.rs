@@ -59,12 +59,14 @@ impl Fractions {
             return Fractions::default();
         }
         let terms = applied_terms(spec);
-        let places = terms.iter().filter(|term| is_decimal(term.sort)).filter_map(|term| match &term.head {
-            Head::Constant(value) => value.as_i128(),
-            _ => None,
-        });
         let places =
-            places.filter_map(|units| (0..=decimal::PLACES).find(|&at| units % (decimal::ONE / 10i128.pow(at)) == 0));
+            terms.iter().filter(|term| is_decimal(term.sort)).filter_map(|term| match &term.head {
+                Head::Constant(value) => value.as_i128(),
+                _ => None,
+            });
+        let places = places.filter_map(|units| {
+            (0..=decimal::PLACES).find(|&at| units % (decimal::ONE / 10i128.pow(at)) == 0)
+        });
         let usual = places.fold(SCALE, u32::max);
         let precision = |sort: SortId| {
             let scale = ranges.scales.get(&sort).copied().or(is_decimal(sort).then_some(usual))?;
@@ -78,16 +80,31 @@ impl Fractions {
             precisions[term.sort.0 as usize].is_some()
                 && term.primitive(spec).is_some_and(|primitive| primitive != Primitive::Negate)
         };
-        let requested: FxHashSet<_> = spec.axioms.iter().flat_map(Axiom::requests).map(|call| call.method).collect();
+        let requested: FxHashSet<_> =
+            spec.axioms.iter().flat_map(Axiom::requests).map(|call| call.method).collect();
         let mut plain = FxHashSet::default();
         for axiom in spec.axioms.iter().filter(|axiom| !requested.contains(&axiom.method)) {
             let is_plain = |side: &Term| {
                 matches!(side.head, Head::Constant(_))
-                    || (axiom.arguments.iter().any(|argument| argument.arguments.is_empty() && argument.same(side))
-                        && axiom.pre.iter().flat_map(|arc| arc.token.subterms()).all(|held| !held.same(side)))
+                    || (axiom
+                        .arguments
+                        .iter()
+                        .any(|argument| argument.arguments.is_empty() && argument.same(side))
+                        && axiom
+                            .pre
+                            .iter()
+                            .flat_map(|arc| arc.token.subterms())
+                            .all(|held| !held.same(side)))
             };
-            let comparisons = axiom.terms().flat_map(Term::subterms).filter(|term| term.comparison(spec).is_some());
-            plain.extend(comparisons.filter(|term| term.arguments.iter().all(is_plain)).map(|term| term.span));
+            let comparisons = axiom
+                .terms()
+                .flat_map(Term::subterms)
+                .filter(|term| term.comparison(spec).is_some());
+            plain.extend(
+                comparisons
+                    .filter(|term| term.arguments.iter().all(is_plain))
+                    .map(|term| term.span),
+            );
         }
         Fractions { computed: terms.iter().any(computes), precisions, plain }
     }
@@ -102,7 +119,11 @@ fn applied_terms(spec: &Spec) -> Vec<&Term> {
     while let Some(term) = terms.get(at) {
         if let Some(function) = term.function().filter(|&function| seen.insert(function)) {
             let equations = spec.functions[function].equations.iter();
-            terms.extend(equations.flat_map(|own| own.conditions.iter().chain([&own.right])).flat_map(Term::subterms));
+            terms.extend(
+                equations
+                    .flat_map(|own| own.conditions.iter().chain([&own.right]))
+                    .flat_map(Term::subterms),
+            );
         }
         at += 1;
     }
@@ -127,12 +148,18 @@ impl Model<'_> {
 
     /// One that serves for the results of every sort.
     pub fn tolerance(&self) -> f64 {
-        self.fractions.precisions.iter().flatten().map(|precision| precision.tolerance).fold(ROUNDING, f64::max)
+        self.fractions
+            .precisions
+            .iter()
+            .flatten()
+            .map(|precision| precision.tolerance)
+            .fold(ROUNDING, f64::max)
     }
 
     /// Can a test rely on a comparison when its sides are equal?
     pub fn is_sharp(&self, sort: SortId, site: Span) -> bool {
-        self.precision(sort).is_none_or(|precision| precision.tolerance == 0.0) || self.is_uncomputed(site)
+        self.precision(sort).is_none_or(|precision| precision.tolerance == 0.0)
+            || self.is_uncomputed(site)
     }
 
     fn is_uncomputed(&self, site: Span) -> bool {
@@ -140,7 +167,12 @@ impl Model<'_> {
     }
 
     /// The value with each fraction in it, in written order, changed by `change`.
-    fn map_fractions(&self, sort: SortId, value: &Value, change: &mut dyn FnMut(Precision, &Value) -> Value) -> Value {
+    fn map_fractions(
+        &self,
+        sort: SortId,
+        value: &Value,
+        change: &mut dyn FnMut(Precision, &Value) -> Value,
+    ) -> Value {
         match (self.precision(sort), value.as_construction()) {
             (Some(precision), _) => change(precision, value),
             (None, None) => value.clone(),
@@ -148,14 +180,23 @@ impl Model<'_> {
                 let parts = self.spec.functions[generator].arguments.iter().zip(parts);
                 Value::construct(
                     generator,
-                    deep(|| parts.map(|(&sort, part)| self.map_fractions(sort, part, change)).collect::<Vec<_>>()),
+                    deep(|| {
+                        parts
+                            .map(|(&sort, part)| self.map_fractions(sort, part, change))
+                            .collect::<Vec<_>>()
+                    }),
                 )
             }
         }
     }
 
     /// A result with each of its fractions replaced by the expected one, where that is within the tolerance.
-    pub fn snapped<'v>(&self, sort: SortId, actual: &Value, expected: impl Iterator<Item = &'v Value>) -> Value {
+    pub fn snapped<'v>(
+        &self,
+        sort: SortId,
+        actual: &Value,
+        expected: impl Iterator<Item = &'v Value>,
+    ) -> Value {
         if self.fractions.precisions.is_empty() {
             return actual.clone();
         }
@@ -168,16 +209,24 @@ impl Model<'_> {
         }
         self.map_fractions(sort, actual, &mut |precision, fraction| {
             // The one in the same place comes first, but a set may be in any order.
-            let near = exact.get(at).into_iter().chain(&exact).find(|own| precision.is_near(fraction, own));
+            let near = exact
+                .get(at)
+                .into_iter()
+                .chain(&exact)
+                .find(|own| precision.is_near(fraction, own));
             at += 1;
             near.unwrap_or(fraction).clone()
         })
     }
 
     fn are_alike(&self, call: &Call<Option<Value>>, one: &Firing, other: &Firing) -> bool {
-        let is_near = |sort, one: &Value, other: &Value| self.snapped(sort, one, std::iter::once(other)) == *other;
-        let arguments =
-            self.spec.methods[call.method].parameters.iter().zip(one.arguments.iter().zip(&other.arguments));
+        let is_near = |sort, one: &Value, other: &Value| {
+            self.snapped(sort, one, std::iter::once(other)) == *other
+        };
+        let arguments = self.spec.methods[call.method]
+            .parameters
+            .iter()
+            .zip(one.arguments.iter().zip(&other.arguments));
         let (tokens, others) = (one.state.tokens(), other.state.tokens());
         arguments.into_iter().all(|(&sort, (one, other))| is_near(sort, one, other))
             && tokens.len() == others.len()
@@ -202,13 +251,20 @@ pub(crate) struct Leaning {
 impl<D: Domain> Engine<'_, D> {
     /// The order that two numbers are to be taken in, if not their own.
     #[inline]
-    pub(crate) fn lean(&mut self, sort: SortId, site: Span, left: &D::Value, right: &D::Value) -> Option<Ordering> {
+    pub(crate) fn lean(
+        &mut self,
+        sort: SortId,
+        site: Span,
+        left: &D::Value,
+        right: &D::Value,
+    ) -> Option<Ordering> {
         let precision = self.model.precision(sort).filter(|_| !self.leaning.ignored)?;
         let (left, right) = (D::as_ground(left)?, D::as_ground(right)?);
         // Digits in the last places mean that the specification itself has rounded.
         let is_exact = precision.tolerance == 0.0
             && left == right
-            && (precision.places < decimal::PLACES || left.as_i128().is_some_and(|units| units % 1_000 == 0));
+            && (precision.places < decimal::PLACES
+                || left.as_i128().is_some_and(|units| units % 1_000 == 0));
         if is_exact || self.model.is_uncomputed(site) || !precision.is_near(left, right) {
             return None;
         }
@@ -220,12 +276,18 @@ impl<D: Domain> Engine<'_, D> {
 
 impl Engine<'_, Concrete> {
     /// Does a call come to the same however its near comparisons fall?
-    pub(crate) fn is_robust(&self, state: &State, call: &Call<Option<Value>>, firings: &[Firing]) -> Run<bool> {
+    pub(crate) fn is_robust(
+        &self,
+        state: &State,
+        call: &Call<Option<Value>>,
+        firings: &[Firing],
+    ) -> Run<bool> {
         if self.leaning.near == 0 || self.leaning.ways.is_some() {
             return Ok(true);
         }
-        let refusals =
-            |engine: &mut Self| if firings.is_empty() { engine.refusals(state, call) } else { Ok(Vec::new()) };
+        let refusals = |engine: &mut Self| {
+            if firings.is_empty() { engine.refusals(state, call) } else { Ok(Vec::new()) }
+        };
         let usual = refusals(&mut self.model.engine())?;
         for ways in 0..1 << LEANING {
             let mut engine = self.model.engine();

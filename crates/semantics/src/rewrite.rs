@@ -4,7 +4,9 @@
 //! walked here. Those of equations are compiled, and the machine that runs them makes its decisions here too.
 
 use pertinent_spec::schedule::{Pattern, Step};
-use pertinent_spec::{Comparison, Equality, FunctionId, Head, Primitive, Role, Shape, SortId, Term, Value, deep};
+use pertinent_spec::{
+    Comparison, Equality, FunctionId, Head, Primitive, Role, Shape, SortId, Term, Value, deep,
+};
 use pertinent_syntax::Span;
 
 use crate::engine::{Bindings, limit};
@@ -31,7 +33,9 @@ impl<'m, D: Domain> Engine<'m, D> {
 
     pub fn evaluate(&mut self, term: &Term, bindings: &[Option<D::Value>]) -> Run<D::Value> {
         match &term.head {
-            Head::Variable(variable) => bindings[*variable].clone().ok_or_else(|| Box::new(Stop::Unbound)),
+            Head::Variable(variable) => {
+                bindings[*variable].clone().ok_or_else(|| Box::new(Stop::Unbound))
+            }
             Head::Constant(value) => Ok(D::constant(value)),
             _ => {
                 self.depth += 1;
@@ -61,16 +65,24 @@ impl<'m, D: Domain> Engine<'m, D> {
                 return self.evaluate(&term.arguments[branch], bindings);
             }
             Head::Equal(sort) | Head::Differ(sort) => {
-                let (left, right) =
-                    (self.evaluate(&term.arguments[0], bindings)?, self.evaluate(&term.arguments[1], bindings)?);
+                let (left, right) = (
+                    self.evaluate(&term.arguments[0], bindings)?,
+                    self.evaluate(&term.arguments[1], bindings)?,
+                );
                 self.equation(sort, term.span, left, right)? == matches!(term.head, Head::Equal(_))
             }
             Head::Defined => match self.evaluate(&term.arguments[0], bindings) {
                 Err(stop) if matches!(*stop, Stop::Stuck { .. }) => {
                     // In CASL, a term with no value is undefined only where the axioms say so.
-                    match self.spec.definedness(&term.arguments[0]).map(|defined| self.holds(&defined, bindings)) {
+                    match self
+                        .spec
+                        .definedness(&term.arguments[0])
+                        .map(|defined| self.holds(&defined, bindings))
+                    {
                         None | Some(Ok(false)) => false,
-                        Some(Err(other)) if !matches!(*other, Stop::Stuck { .. }) => return Err(other),
+                        Some(Err(other)) if !matches!(*other, Stop::Stuck { .. }) => {
+                            return Err(other);
+                        }
                         Some(_) => return Err(stop),
                     }
                 }
@@ -81,7 +93,11 @@ impl<'m, D: Domain> Engine<'m, D> {
         Ok(self.boolean(truth))
     }
 
-    pub(crate) fn evaluate_all(&mut self, terms: &[Term], bindings: &[Option<D::Value>]) -> Run<Vec<D::Value>> {
+    pub(crate) fn evaluate_all(
+        &mut self,
+        terms: &[Term],
+        bindings: &[Option<D::Value>],
+    ) -> Run<Vec<D::Value>> {
         let mut values = Vec::with_capacity(terms.len());
         for term in terms {
             values.push(self.evaluate(term, bindings)?);
@@ -97,7 +113,8 @@ impl<'m, D: Domain> Engine<'m, D> {
     #[inline]
     pub(crate) fn is_true(&mut self, value: &D::Value) -> Run<bool> {
         let revealed = D::reveal(self, value)?;
-        Ok(D::generator(revealed.as_ref().unwrap_or(value)) == Some(self.spec.truth_generator(true)))
+        Ok(D::generator(revealed.as_ref().unwrap_or(value))
+            == Some(self.spec.truth_generator(true)))
     }
 
     /// Does an `if` take its first branch?
@@ -111,29 +128,49 @@ impl<'m, D: Domain> Engine<'m, D> {
 
     /// The value of `and`, `or` or `implies`, if its left operand settles it.
     #[inline]
-    pub(crate) fn shortcut(&mut self, primitive: Primitive, site: Span, left: &D::Value) -> Run<Option<bool>> {
+    pub(crate) fn shortcut(
+        &mut self,
+        primitive: Primitive,
+        site: Span,
+        left: &D::Value,
+    ) -> Run<Option<bool>> {
         let left = self.is_true(left)?;
         self.open_branch(site, left);
         Ok((left == (primitive == Primitive::Or)).then_some(primitive != Primitive::And))
     }
 
     #[inline]
-    pub(crate) fn equation(&mut self, sort: SortId, site: Span, left: D::Value, right: D::Value) -> Run<bool> {
+    pub(crate) fn equation(
+        &mut self,
+        sort: SortId,
+        site: Span,
+        left: D::Value,
+        right: D::Value,
+    ) -> Run<bool> {
         let truth = match self.spec.sorts[sort].equality {
             Equality::Declared(equality) => self.declared_equal(equality, &left, &right)?,
             _ => self.equal_at(sort, site, &left, &right)?,
         };
         let numeric = self.spec.sorts[sort].is_numeric();
-        self.mark(
-            site,
-            || if numeric { Mark::Compared { site, sort, left, right } } else { Mark::Case { site, truth } },
-        );
+        self.mark(site, || {
+            if numeric {
+                Mark::Compared { site, sort, left, right }
+            } else {
+                Mark::Case { site, truth }
+            }
+        });
         Ok(truth)
     }
 
     /// The sort's `=`, where the text at `site` asks for it.
     #[inline]
-    fn equal_at(&mut self, sort: SortId, site: Span, left: &D::Value, right: &D::Value) -> Run<bool> {
+    fn equal_at(
+        &mut self,
+        sort: SortId,
+        site: Span,
+        left: &D::Value,
+        right: &D::Value,
+    ) -> Run<bool> {
         if self.model.precision(sort).is_some() {
             return self.compare_at(sort, site, Comparison::Equal, left, right);
         }
@@ -164,24 +201,40 @@ impl<'m, D: Domain> Engine<'m, D> {
     /// The library's `=` on ground sets, bags and maps, where sorting settles it. Its equations take quadratic time.
     fn equal_in_any_order(&self, sort: SortId, left: &Value, right: &Value) -> Option<bool> {
         let own = &self.spec.sorts[sort];
-        let (Shape::Chain(chain), Some(Role::Set | Role::Bag | Role::Map)) = (own.shape, own.role) else { return None };
+        let (Shape::Chain(chain), Some(Role::Set | Role::Bag | Role::Map)) = (own.shape, own.role)
+        else {
+            return None;
+        };
         let [mut left, mut right] = [left, right].map(|value| chain.items(value));
         left.sort_unstable();
         right.sort_unstable();
         let is_plain = |&item: &SortId| {
-            self.spec.sorts[item].equality == Equality::Identity && self.model.precision(item).is_none()
+            self.spec.sorts[item].equality == Equality::Identity
+                && self.model.precision(item).is_none()
         };
         Some(left == right).filter(|&same| same || self.spec.item_sorts(chain).iter().all(is_plain))
     }
 
-    fn declared_equal(&mut self, equality: FunctionId, left: &D::Value, right: &D::Value) -> Run<bool> {
+    fn declared_equal(
+        &mut self,
+        equality: FunctionId,
+        left: &D::Value,
+        right: &D::Value,
+    ) -> Run<bool> {
         let sort = self.spec.functions[equality].arguments[0];
-        let ground = D::as_ground(left).zip(D::as_ground(right)).filter(|_| self.unfolding.is_none());
-        if let Some(same) = ground.and_then(|(left, right)| self.equal_in_any_order(sort, left, right)) {
+        let ground =
+            D::as_ground(left).zip(D::as_ground(right)).filter(|_| self.unfolding.is_none());
+        if let Some(same) =
+            ground.and_then(|(left, right)| self.equal_in_any_order(sort, left, right))
+        {
             return Ok(same);
         }
         self.depth += 1;
-        let value = self.apply(equality, vec![left.clone(), right.clone()], self.spec.functions[equality].span);
+        let value = self.apply(
+            equality,
+            vec![left.clone(), right.clone()],
+            self.spec.functions[equality].span,
+        );
         self.depth -= 1;
         self.is_true(&value?)
     }
@@ -191,12 +244,20 @@ impl<'m, D: Domain> Engine<'m, D> {
         self.equal(sort, left, right, Sameness::Equality)
     }
 
-    pub(crate) fn equal(&mut self, sort: SortId, left: &D::Value, right: &D::Value, sameness: Sameness) -> Run<bool> {
+    pub(crate) fn equal(
+        &mut self,
+        sort: SortId,
+        left: &D::Value,
+        right: &D::Value,
+        sameness: Sameness,
+    ) -> Run<bool> {
         if left == right {
             return Ok(true);
         }
         match (self.spec.sorts[sort].equality, sameness) {
-            (Equality::Declared(equality), Sameness::Equality) => return self.declared_equal(equality, left, right),
+            (Equality::Declared(equality), Sameness::Equality) => {
+                return self.declared_equal(equality, left, right);
+            }
             (Equality::ByParts, Sameness::Equality) => {}
             (Equality::Open, Sameness::Equality) => {
                 let identical = self.equal(sort, left, right, Sameness::Identity)?;
@@ -222,25 +283,34 @@ impl<'m, D: Domain> Engine<'m, D> {
             _ => return Ok(false),
         };
         for (at, &part) in self.spec.functions[generator].arguments.iter().enumerate() {
-            if !deep(|| self.equal(part, &D::argument(&left, at), &D::argument(&right, at), sameness))? {
+            if !deep(|| {
+                self.equal(part, &D::argument(&left, at), &D::argument(&right, at), sameness)
+            })? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn primitive(&mut self, primitive: Primitive, term: &Term, bindings: &[Option<D::Value>]) -> Run<D::Value> {
+    fn primitive(
+        &mut self,
+        primitive: Primitive,
+        term: &Term,
+        bindings: &[Option<D::Value>],
+    ) -> Run<D::Value> {
         let operands = &term.arguments;
         let truth = match primitive {
             Primitive::Numeral(number) => return Ok(Self::number(number)),
             Primitive::Not => !self.holds(&operands[0], bindings)?,
             Primitive::And | Primitive::Or | Primitive::Implies => {
                 let left = self.evaluate(&operands[0], bindings)?;
-                self.shortcut(primitive, term.span, &left)?.map_or_else(|| self.holds(&operands[1], bindings), Ok)?
+                self.shortcut(primitive, term.span, &left)?
+                    .map_or_else(|| self.holds(&operands[1], bindings), Ok)?
             }
             _ => {
                 let left = self.evaluate(&operands[0], bindings)?;
-                let right = operands.get(1).map(|right| self.evaluate(right, bindings)).transpose()?;
+                let right =
+                    operands.get(1).map(|right| self.evaluate(right, bindings)).transpose()?;
                 return self.calculate(primitive, term, left, right);
             }
         };
@@ -256,11 +326,14 @@ impl<'m, D: Domain> Engine<'m, D> {
         right: Option<D::Value>,
     ) -> Run<D::Value> {
         let (site, sort, zero) = (term.span, term.arguments[0].sort, Self::number(0));
-        let stuck =
-            |engine: &Self, operands: &[D::Value]| engine.stuck(term.function().unwrap_or_default(), operands, site);
+        let stuck = |engine: &Self, operands: &[D::Value]| {
+            engine.stuck(term.function().unwrap_or_default(), operands, site)
+        };
         let Some(right) = right else {
             return match (primitive, self.spec.sorts[term.sort].shape) {
-                (Primitive::Successor, _) => D::arithmetic(self, Primitive::Add, &left, &Self::number(1)),
+                (Primitive::Successor, _) => {
+                    D::arithmetic(self, Primitive::Add, &left, &Self::number(1))
+                }
                 (Primitive::Negate, _) => D::arithmetic(self, Primitive::Subtract, &zero, &left),
                 (_, Shape::Numeric { least: Some(least) })
                     if D::compare(self, Comparison::Less, &left, &Self::number(least))? =>
@@ -280,14 +353,22 @@ impl<'m, D: Domain> Engine<'m, D> {
                 Ok(self.boolean(truth))
             }
             Primitive::Monus => {
-                self.mark(site, || Mark::Compared { site, sort, left: left.clone(), right: right.clone() });
+                self.mark(site, || Mark::Compared {
+                    site,
+                    sort,
+                    left: left.clone(),
+                    right: right.clone(),
+                });
                 if D::compare(self, Comparison::AtLeast, &left, &right)? {
                     D::arithmetic(self, Primitive::Subtract, &left, &right)
                 } else {
                     Ok(zero)
                 }
             }
-            Primitive::Ratio if self.compare_at(sort, site, Comparison::Equal, &right, &zero)? || right == zero => {
+            Primitive::Ratio
+                if self.compare_at(sort, site, Comparison::Equal, &right, &zero)?
+                    || right == zero =>
+            {
                 Err(stuck(self, &[left, right]))
             }
             Primitive::Divide { total } | Primitive::Modulo { total }
@@ -300,7 +381,9 @@ impl<'m, D: Domain> Engine<'m, D> {
                 }
             }
             _ => D::arithmetic(self, primitive, &left, &right).map_err(|stop| match *stop {
-                Stop::Limit { what, limit: most, .. } => limit(what, most, (self.spec.sources.excerpt(site), site)),
+                Stop::Limit { what, limit: most, .. } => {
+                    limit(what, most, (self.spec.sources.excerpt(site), site))
+                }
                 _ => stop,
             }),
         }
@@ -376,12 +459,14 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
             Pattern::Offset { offset, subtracted, least, inner } => {
                 let offset = self.evaluate(offset, bindings)?;
-                let Some(rest) = self.without_offset(value, &offset, *subtracted, *least)? else { return Ok(false) };
+                let Some(rest) = self.without_offset(value, &offset, *subtracted, *least)? else {
+                    return Ok(false);
+                };
                 deep(|| self.matches(inner, &rest, bindings, sameness))
             }
-            Pattern::Within(sort, inner) => {
-                self.within(value, *sort)?.map_or(Ok(false), |value| self.matches(inner, &value, bindings, sameness))
-            }
+            Pattern::Within(sort, inner) => self
+                .within(value, *sort)?
+                .map_or(Ok(false), |value| self.matches(inner, &value, bindings, sameness)),
         }
     }
 
@@ -398,7 +483,12 @@ impl<'m, D: Domain> Engine<'m, D> {
             return self.equal(sort, value, expected, sameness);
         }
         if self.probing && self.spec.sorts[sort].is_numeric() {
-            self.mark(site, || Mark::Compared { site, sort, left: value.clone(), right: expected.clone() });
+            self.mark(site, || Mark::Compared {
+                site,
+                sort,
+                left: value.clone(),
+                right: expected.clone(),
+            });
         }
         self.equal_at(sort, site, value, expected)
     }
@@ -411,9 +501,15 @@ impl<'m, D: Domain> Engine<'m, D> {
         subtracted: bool,
         least: Option<i64>,
     ) -> Run<Option<D::Value>> {
-        let rest = D::arithmetic(self, if subtracted { Primitive::Add } else { Primitive::Subtract }, value, offset)?;
-        let fits =
-            least.map_or(Ok(true), |least| D::compare(self, Comparison::AtLeast, &rest, &Self::number(least)))?;
+        let rest = D::arithmetic(
+            self,
+            if subtracted { Primitive::Add } else { Primitive::Subtract },
+            value,
+            offset,
+        )?;
+        let fits = least.map_or(Ok(true), |least| {
+            D::compare(self, Comparison::AtLeast, &rest, &Self::number(least))
+        })?;
         Ok(fits.then_some(rest))
     }
 
@@ -429,10 +525,9 @@ impl<'m, D: Domain> Engine<'m, D> {
             return Ok(spec.is_subsort(spec.functions[generator].result, sort));
         }
         if let Some(Value::Object(object)) = D::as_ground(value) {
-            return Ok(self
-                .classes
-                .iter()
-                .any(|&(id, class)| id == *object && spec.is_subsort(spec.classes[class].sort, sort)));
+            return Ok(self.classes.iter().any(|&(id, class)| {
+                id == *object && spec.is_subsort(spec.classes[class].sort, sort)
+            }));
         }
         match spec
             .subsorts(sort)
@@ -448,15 +543,22 @@ impl<'m, D: Domain> Engine<'m, D> {
 
     #[cold]
     fn undecided(&self, sort: SortId, sides: [&D::Value; 2]) -> Box<Stop> {
-        let sides =
-            sides.map(|side| D::as_ground(side).map_or("..".to_owned(), |value| self.spec.operand(sort, value).0));
+        let sides = sides.map(|side| {
+            D::as_ground(side).map_or("..".to_owned(), |value| self.spec.operand(sort, value).0)
+        });
         Box::new(Stop::Stuck { application: sides.join(" = "), span: self.spec.sorts[sort].span })
     }
 
     #[cold]
-    pub(crate) fn stuck(&self, function: FunctionId, arguments: &[D::Value], span: Span) -> Box<Stop> {
+    pub(crate) fn stuck(
+        &self,
+        function: FunctionId,
+        arguments: &[D::Value],
+        span: Span,
+    ) -> Box<Stop> {
         let operand = |(value, &sort): (&D::Value, &SortId)| {
-            D::as_ground(value).map_or(("..".to_owned(), false), |value| self.spec.operand(sort, value))
+            D::as_ground(value)
+                .map_or(("..".to_owned(), false), |value| self.spec.operand(sort, value))
         };
         let operands: Vec<(String, bool)> =
             arguments.iter().zip(&self.spec.functions[function].arguments).map(operand).collect();

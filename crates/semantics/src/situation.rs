@@ -80,7 +80,10 @@ impl Situation {
 
     /// The objects of a class that the test can name.
     pub fn objects_of(&self, class: ClassId) -> impl Iterator<Item = ObjectId> {
-        self.named.iter().filter(move |&&(_, named_class)| named_class == class).map(|&(object, _)| object)
+        self.named
+            .iter()
+            .filter(move |&&(_, named_class)| named_class == class)
+            .map(|&(object, _)| object)
     }
 
     /// The identity that the next object to be created will have.
@@ -114,8 +117,12 @@ impl Situation {
             self.aliases.retain(|&(theirs, _)| theirs != call.object);
             self.aliases.push((call.object, self.next_object(model)));
         }
-        let mut local =
-            |object| self.aliases.iter().find(|(theirs, _)| *theirs == object).map_or(object, |&(_, ours)| ours);
+        let mut local = |object| {
+            self.aliases
+                .iter()
+                .find(|(theirs, _)| *theirs == object)
+                .map_or(object, |&(_, ours)| ours)
+        };
         Call {
             object: local(call.object),
             ..call.map(|_, value| value.as_ref().map(|value| value.map_objects(&mut local)))
@@ -144,7 +151,10 @@ impl Situation {
         self.determined &= complete && !has_rivals;
         if firings.is_empty() {
             // The results that a near miss would have had keep the call refused for that one reason.
-            let near = attempts.iter().find(|attempt| attempt.outermost).map(|attempt| attempt.arguments.clone());
+            let near = attempts
+                .iter()
+                .find(|attempt| attempt.outermost)
+                .map(|attempt| attempt.arguments.clone());
             return self.add_refusal(model, call, near.unwrap_or_default(), picker);
         }
         if firings.len() > 1 {
@@ -152,7 +162,8 @@ impl Situation {
             let best = firings.iter().map(score).max();
             firings.retain(|firing| Some(score(firing)) == best);
         }
-        let firing = firings.swap_remove(if firings.len() > 1 { picker.below(firings.len()) } else { 0 });
+        let firing =
+            firings.swap_remove(if firings.len() > 1 { picker.below(firings.len()) } else { 0 });
         self.add_firing(model, call, firing, has_rivals)
     }
 
@@ -164,20 +175,24 @@ impl Situation {
         picker: &mut Picker,
     ) -> Run<Added> {
         let method = &model.spec.methods[call.method];
-        let nameable =
-            |value: &Value| value.objects().iter().all(|object| self.named.iter().any(|(named, _)| named == object));
+        let nameable = |value: &Value| {
+            value.objects().iter().all(|object| self.named.iter().any(|(named, _)| named == object))
+        };
         let mut arguments = Vec::new();
         for (at, (given, &sort)) in call.arguments.iter().zip(&method.parameters).enumerate() {
             let result = || results.get(at).cloned().flatten().filter(nameable);
-            let value = given.clone().or_else(result).or_else(|| picker.value(model, sort, 0, &self.named));
+            let value =
+                given.clone().or_else(result).or_else(|| picker.value(model, sort, 0, &self.named));
             // An object in a result gets a name that nothing else has.
             let unborn = || {
-                let classes =
-                    model.spec.sorts_within(&[sort]).into_iter().filter_map(|own| match model.spec.sorts[own].shape {
+                let classes = model.spec.sorts_within(&[sort]).into_iter().filter_map(|own| {
+                    match model.spec.sorts[own].shape {
                         Shape::Object(class) => Some(class),
                         _ => None,
-                    });
-                let unborn: Vec<_> = classes.map(|class| (self.namer.name(model.spec, class), class)).collect();
+                    }
+                });
+                let unborn: Vec<_> =
+                    classes.map(|class| (self.namer.name(model.spec, class), class)).collect();
                 picker.value(model, sort, 0, &unborn)
             };
             let Some(value) = value.or_else(unborn) else { return Ok(Added::Omitted) };
@@ -196,10 +211,17 @@ impl Situation {
 
     /// Moves to the state of one firing of a call, and names the objects that the call makes or hands out. Returns the
     /// call with its results, unless one of those is an object that no longer exists.
-    pub fn take(&mut self, spec: &Spec, call: &Call<Option<Value>>, firing: Firing) -> Option<Call> {
+    pub fn take(
+        &mut self,
+        spec: &Spec,
+        call: &Call<Option<Value>>,
+        firing: Firing,
+    ) -> Option<Call> {
         let method = &spec.methods[call.method];
-        let (mut full, mut state) =
-            (Call { object: call.object, method: call.method, arguments: firing.arguments }, firing.state);
+        let (mut full, mut state) = (
+            Call { object: call.object, method: call.method, arguments: firing.arguments },
+            firing.state,
+        );
         if method.kind == MethodKind::Creation {
             self.named.push((self.namer.name(spec, method.class), method.class));
         }
@@ -214,9 +236,13 @@ impl Situation {
         }
         if !handed_out.is_empty() {
             let mut rename = |object| {
-                handed_out.iter().find(|(anonymous, _)| *anonymous == object).map_or(object, |&(_, name)| name)
+                handed_out
+                    .iter()
+                    .find(|(anonymous, _)| *anonymous == object)
+                    .map_or(object, |&(_, name)| name)
             };
-            (full, state) = (full.map(|_, value| value.map_objects(&mut rename)), state.renamed(&mut rename));
+            (full, state) =
+                (full.map(|_, value| value.map_objects(&mut rename)), state.renamed(&mut rename));
             self.aliases.extend(handed_out);
         }
         self.state = state;
@@ -233,15 +259,22 @@ impl Situation {
         has_rivals: bool,
     ) -> Run<Added> {
         if !model.spec.methods[call.method].assumptions.is_empty() {
-            let full = Call { object: call.object, method: call.method, arguments: firing.arguments.clone() };
+            let full = Call {
+                object: call.object,
+                method: call.method,
+                arguments: firing.arguments.clone(),
+            };
             if !model.perform(&self.state, &full)?.admissible {
                 return Ok(Added::Omitted);
             }
         }
-        let (before, fired) = (has_rivals.then(|| self.state.clone()), std::mem::take(&mut firing.fired));
+        let (before, fired) =
+            (has_rivals.then(|| self.state.clone()), std::mem::take(&mut firing.fired));
         let Some(full) = self.take(model.spec, call, firing) else { return Ok(Added::Omitted) };
         for state in std::mem::take(&mut self.others).into_iter().chain(before) {
-            for Firing { state, .. } in model.perform(&state, &full).into_iter().flat_map(|outcome| outcome.firings) {
+            for Firing { state, .. } in
+                model.perform(&state, &full).into_iter().flat_map(|outcome| outcome.firings)
+            {
                 if !self.is_blurred() && state != self.state && !self.others.contains(&state) {
                     self.others.push(state);
                 }
@@ -253,7 +286,8 @@ impl Situation {
 
     /// The test, unless its truth is beyond the concrete step.
     pub fn finish(self, model: &Model) -> Option<Test> {
-        let foreseen = self.determined.then(|| self.calls.iter().map(|(_, fires)| *fires).collect());
+        let foreseen =
+            self.determined.then(|| self.calls.iter().map(|(_, fires)| *fires).collect());
         let mut test = Test { foreseen, ..Test::of_calls(self.calls, self.namer.names) };
         // Another of the possible states may allow what this one refuses.
         if !self.determined && !test.expected {

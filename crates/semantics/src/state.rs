@@ -82,10 +82,14 @@ impl<V: Ord> State<V> {
 
     /// The positions of the tokens on one place of one object.
     pub fn on(&self, object: ObjectId, place: PlaceId) -> std::ops::Range<usize> {
-        let start = self.tokens.partition_point(|token| (token.object, token.place) < (object, place));
+        let start =
+            self.tokens.partition_point(|token| (token.object, token.place) < (object, place));
         start
             ..start
-                + self.tokens[start..].iter().take_while(|token| (token.object, token.place) == (object, place)).count()
+                + self.tokens[start..]
+                    .iter()
+                    .take_while(|token| (token.object, token.place) == (object, place))
+                    .count()
     }
 
     pub(crate) fn put(&mut self, object: ObjectId, place: PlaceId, value: V) {
@@ -106,11 +110,17 @@ impl<V: Ord> State<V> {
     }
 
     pub(crate) fn add_object(&mut self, id: ObjectId, class: ClassId) {
-        self.objects.insert(self.objects.partition_point(|object| object.id < id), Object { id, class, alive: true });
+        self.objects.insert(
+            self.objects.partition_point(|object| object.id < id),
+            Object { id, class, alive: true },
+        );
     }
 
     pub(crate) fn destroy(&mut self, id: ObjectId) {
-        self.objects.iter_mut().filter(|object| object.id == id).for_each(|object| object.alive = false);
+        self.objects
+            .iter_mut()
+            .filter(|object| object.id == id)
+            .for_each(|object| object.alive = false);
         self.tokens.retain(|token| token.object != id);
     }
 
@@ -120,9 +130,16 @@ impl<V: Ord> State<V> {
         state
     }
 
-    pub fn try_map<W: Ord, X>(&self, mut f: impl FnMut(PlaceId, &V) -> Result<W, X>) -> Result<State<W>, X> {
-        let mut state =
-            State { objects: self.objects.clone(), tokens: Vec::new(), clock: self.clock, created: self.created };
+    pub fn try_map<W: Ord, X>(
+        &self,
+        mut f: impl FnMut(PlaceId, &V) -> Result<W, X>,
+    ) -> Result<State<W>, X> {
+        let mut state = State {
+            objects: self.objects.clone(),
+            tokens: Vec::new(),
+            clock: self.clock,
+            created: self.created,
+        };
         for &Token { object, place, ref value, since } in &self.tokens {
             state.insert(Token { object, place, value: f(place, value)?, since });
         }

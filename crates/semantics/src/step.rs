@@ -2,7 +2,8 @@
 
 use pertinent_spec::schedule::{self, Move};
 use pertinent_spec::{
-    AxiomId, ClassId, Comparison, MethodId, MethodKind, ObjectId, SortId, Synchronisation, Value, deep,
+    AxiomId, ClassId, Comparison, MethodId, MethodKind, ObjectId, SortId, Synchronisation, Value,
+    deep,
 };
 use rustc_hash::FxHashSet;
 
@@ -28,7 +29,12 @@ pub struct Outcome<V = Value> {
 }
 
 impl<'m, D: Domain> Engine<'m, D> {
-    pub(crate) fn create(&mut self, state: &mut State<D::Value>, object: ObjectId, class: ClassId) -> Run<()> {
+    pub(crate) fn create(
+        &mut self,
+        state: &mut State<D::Value>,
+        object: ObjectId,
+        class: ClassId,
+    ) -> Run<()> {
         state.add_object(object, class);
         self.classes.push((object, class));
         for arc in &self.spec.classes[class].initial {
@@ -44,23 +50,30 @@ impl<'m, D: Domain> Engine<'m, D> {
         for object in self.spec.objects.ids() {
             self.create(&mut state, object, self.spec.objects[object].class)?;
         }
-        let rested = self.stabilise(Firing { state, arguments: Vec::new(), fired: Vec::new() }, None)?;
+        let rested =
+            self.stabilise(Firing { state, arguments: Vec::new(), fired: Vec::new() }, None)?;
         Ok(rested.into_iter().map(|firing| firing.state).collect())
     }
 
     /// Makes one call. A missing argument is a result.
-    pub fn step(&mut self, state: &State<D::Value>, call: &Call<Option<D::Value>>) -> Run<Outcome<D::Value>> {
+    pub fn step(
+        &mut self,
+        state: &State<D::Value>,
+        call: &Call<Option<D::Value>>,
+    ) -> Run<Outcome<D::Value>> {
         (self.partial, self.outside_contract, self.leaning.near) = (false, false, 0);
         self.classes.clear();
         self.classes.extend(state.objects());
         let (firings, stop) = match self.rested_firings(state, call) {
             Ok(firings) => (firings, None),
-            Err(stop) if self.outside_contract && *stop != Stop::Infeasible => (Vec::new(), Some(stop)),
+            Err(stop) if self.outside_contract && *stop != Stop::Infeasible => {
+                (Vec::new(), Some(stop))
+            }
             Err(stop) => return Err(stop),
         };
         let has_contract = !self.outside_contract;
-        let mut admissible =
-            has_contract && self.arguments_in_range(call.method, call.arguments.iter().map(Option::as_ref))?;
+        let mut admissible = has_contract
+            && self.arguments_in_range(call.method, call.arguments.iter().map(Option::as_ref))?;
         for firing in &firings {
             admissible = admissible && self.in_range(call.method, firing)?;
         }
@@ -75,7 +88,11 @@ impl<'m, D: Domain> Engine<'m, D> {
         })
     }
 
-    fn rested_firings(&mut self, state: &State<D::Value>, call: &Call<Option<D::Value>>) -> Run<Vec<Firing<D::Value>>> {
+    fn rested_firings(
+        &mut self,
+        state: &State<D::Value>,
+        call: &Call<Option<D::Value>>,
+    ) -> Run<Vec<Firing<D::Value>>> {
         let mut firings = Vec::new();
         for firing in self.invoke(state, call.object, call.method, &call.arguments)? {
             firings.extend(self.stabilise(firing, None)?);
@@ -84,13 +101,19 @@ impl<'m, D: Domain> Engine<'m, D> {
     }
 
     /// The entries under `Refusals` that describe a call.
-    pub fn refusals(&mut self, state: &State<D::Value>, call: &Call<Option<D::Value>>) -> Run<Vec<AxiomId>> {
+    pub fn refusals(
+        &mut self,
+        state: &State<D::Value>,
+        call: &Call<Option<D::Value>>,
+    ) -> Run<Vec<AxiomId>> {
         let (spec, mut state) = (self.spec, state.clone());
         if spec.methods[call.method].kind == MethodKind::Creation && !state.knows(call.object) {
             self.create(&mut state, call.object, spec.methods[call.method].class)?;
         }
-        let method =
-            state.class_of(call.object).and_then(|class| spec.dispatch(class, call.method)).unwrap_or(call.method);
+        let method = state
+            .class_of(call.object)
+            .and_then(|class| spec.dispatch(class, call.method))
+            .unwrap_or(call.method);
         self.applicable(&state, call.object, &spec.methods[method].refusals, &call.arguments)
     }
 
@@ -105,10 +128,16 @@ impl<'m, D: Domain> Engine<'m, D> {
         for moves in schedule::alternatives(event) {
             let mut ways = vec![(state.clone(), Withheld::new())];
             for (at, next) in moves.iter().enumerate() {
-                let following = if let Some(Move::Bracket(step)) = moves.get(at + 1) { Some(step) } else { None };
+                let following = if let Some(Move::Bracket(step)) = moves.get(at + 1) {
+                    Some(step)
+                } else {
+                    None
+                };
                 for (mut state, mut withheld) in std::mem::take(&mut ways) {
                     let (firings, rests) = match next {
-                        Move::Call(call) => (self.invoke(&state, call.object, call.method, &call.arguments)?, true),
+                        Move::Call(call) => {
+                            (self.invoke(&state, call.object, call.method, &call.arguments)?, true)
+                        }
                         Move::Bracket(step) => {
                             withheld.bracket(step, &mut state);
                             (
@@ -118,9 +147,14 @@ impl<'m, D: Domain> Engine<'m, D> {
                         }
                     };
                     for firing in firings {
-                        let rested =
-                            if rests && rests_before(following) { self.stabilise(firing, None)? } else { vec![firing] };
-                        ways.extend(rested.into_iter().map(|firing| (firing.state, withheld.clone())));
+                        let rested = if rests && rests_before(following) {
+                            self.stabilise(firing, None)?
+                        } else {
+                            vec![firing]
+                        };
+                        ways.extend(
+                            rested.into_iter().map(|firing| (firing.state, withheld.clone())),
+                        );
                     }
                 }
             }
@@ -145,7 +179,11 @@ impl<'m, D: Domain> Engine<'m, D> {
         rested
     }
 
-    fn find_rest(&mut self, firing: Firing<D::Value>, callee: Option<ObjectId>) -> Run<Vec<Firing<D::Value>>> {
+    fn find_rest(
+        &mut self,
+        firing: Firing<D::Value>,
+        callee: Option<ObjectId>,
+    ) -> Run<Vec<Firing<D::Value>>> {
         let (mut stable, mut seen, mut last) = (Vec::new(), FxHashSet::default(), None);
         let mut pending = vec![firing];
         while let Some(current) = pending.pop() {
@@ -158,9 +196,9 @@ impl<'m, D: Domain> Engine<'m, D> {
                 last = fired.first().copied();
                 if seen.insert(state.clone()) {
                     // Which axioms fired matters, but not how often.
-                    let fired = current.fired.iter().chain(
-                        fired.iter().filter(|axiom| !current.fired[current.fired.len().min(1)..].contains(axiom)),
-                    );
+                    let fired = current.fired.iter().chain(fired.iter().filter(|axiom| {
+                        !current.fired[current.fired.len().min(1)..].contains(axiom)
+                    }));
                     pending.push(Firing {
                         state,
                         arguments: current.arguments.clone(),
@@ -183,7 +221,11 @@ impl<'m, D: Domain> Engine<'m, D> {
     }
 
     /// The firings of internal transitions, in the lowest class that has any.
-    fn transitions(&mut self, state: &State<D::Value>, callee: Option<ObjectId>) -> Run<Vec<Firing<D::Value>>> {
+    fn transitions(
+        &mut self,
+        state: &State<D::Value>,
+        callee: Option<ObjectId>,
+    ) -> Run<Vec<Firing<D::Value>>> {
         let model = self.model;
         let may_move = |&(object, class): &(ObjectId, ClassId)| {
             let is_below = self.active.last().is_none_or(|&(_, caller)| class < caller);
@@ -242,7 +284,9 @@ impl<'m, D: Domain> Engine<'m, D> {
     }
 
     pub(crate) fn number_in_range(&mut self, range: Range, number: &D::Value) -> Run<bool> {
-        for (comparison, bound) in [(Comparison::AtLeast, range.min), (Comparison::AtMost, range.max)] {
+        for (comparison, bound) in
+            [(Comparison::AtLeast, range.min), (Comparison::AtMost, range.max)]
+        {
             if let Some(bound) = bound
                 && !D::compare(self, comparison, number, &D::constant(&Value::number(bound)))?
             {
@@ -254,10 +298,17 @@ impl<'m, D: Domain> Engine<'m, D> {
 
     pub(crate) fn value_in_range(&mut self, sort: SortId, value: &D::Value) -> Run<bool> {
         if self.spec.sorts[sort].is_numeric() {
-            return self.model.ranges.sorts.get(&sort).map_or(Ok(true), |&range| self.number_in_range(range, value));
+            return self
+                .model
+                .ranges
+                .sorts
+                .get(&sort)
+                .map_or(Ok(true), |&range| self.number_in_range(range, value));
         }
-        for (at, &part) in
-            D::generator(value).iter().flat_map(|&generator| &self.spec.functions[generator].arguments).enumerate()
+        for (at, &part) in D::generator(value)
+            .iter()
+            .flat_map(|&generator| &self.spec.functions[generator].arguments)
+            .enumerate()
         {
             if !deep(|| self.value_in_range(part, &D::argument(value, at)))? {
                 return Ok(false);

@@ -76,12 +76,19 @@ pub fn explore<'m, T>(
     bounds: Bounds,
     mut code: impl FnMut(&mut SymbolicEngine<'m>) -> Run<T>,
 ) -> Exploration<T> {
-    let mut found = Exploration { leaves: Vec::new(), complete: true, stops: Vec::new(), work: 0, solving: 0 };
+    let mut found =
+        Exploration { leaves: Vec::new(), complete: true, stops: Vec::new(), work: 0, solving: 0 };
     let mut trails = VecDeque::from([(Vec::new(), store.numbers.clone())]);
     for _ in 0..bounds.runs {
         let is_affordable = found.work < WORK_PER_RUN * bounds.runs as u64;
-        let Some((trail, numbers)) = is_affordable.then(|| trails.pop_front()).flatten() else { break };
-        let mut engine = Engine::new(model, Symbolic::replaying(store, trail, numbers, bounds.narrowing), bounds.steps);
+        let Some((trail, numbers)) = is_affordable.then(|| trails.pop_front()).flatten() else {
+            break;
+        };
+        let mut engine = Engine::new(
+            model,
+            Symbolic::replaying(store, trail, numbers, bounds.narrowing),
+            bounds.steps,
+        );
         let result = code(&mut engine);
         found.work += 4 + engine.spent() + engine.domain.work;
         found.solving += engine.domain.solving;
@@ -93,7 +100,10 @@ pub fn explore<'m, T>(
             Err(stop) => {
                 found.complete &= matches!(*stop, Stop::Stuck { .. });
                 let runaway = stop.is_runaway();
-                found.stops.extend((*stop != Stop::Cut).then_some(Leaf { store: engine.domain.store, value: stop }));
+                found.stops.extend(
+                    (*stop != Stop::Cut)
+                        .then_some(Leaf { store: engine.domain.store, value: stop }),
+                );
                 if runaway {
                     break;
                 }
@@ -116,8 +126,10 @@ pub(crate) fn solutions<'m>(
     let first = explore(model, &Store::default(), Bounds::default(), |engine| {
         engine.domain.objects.clone_from(&objects);
         engine.domain.unbounded = true;
-        let mut bindings: Bindings<Sym> = bindings.iter().map(|value| value.clone().map(Sym::Ground)).collect();
-        let unknowns = variables.iter().map(|&(_, sort)| engine.fresh(sort)).collect::<Run<Vec<Sym>>>()?;
+        let mut bindings: Bindings<Sym> =
+            bindings.iter().map(|value| value.clone().map(Sym::Ground)).collect();
+        let unknowns =
+            variables.iter().map(|&(_, sort)| engine.fresh(sort)).collect::<Run<Vec<Sym>>>()?;
         variables
             .iter()
             .zip(&unknowns)
@@ -128,7 +140,8 @@ pub(crate) fn solutions<'m>(
         }
         Ok(unknowns)
     });
-    let (mut complete, mut open) = (first.complete && first.stops.is_empty(), VecDeque::from(first.leaves));
+    let (mut complete, mut open) =
+        (first.complete && first.stops.is_empty(), VecDeque::from(first.leaves));
     let (mut found, mut picker) = (Vec::new(), Picker::new(0, 0));
     while let Some(Leaf { store, value: unknowns }) = open.pop_front() {
         if found.len() == most {

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, OpenFormula, Shape, Spec, Synchronisation, Value};
+use pertinent_spec::{
+    ClassId, MethodId, MethodKind, ObjectId, OpenFormula, Shape, Spec, Synchronisation, Value,
+};
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::suite::Annotations;
 use pertinent_syntax::{Code, Diagnostic};
@@ -20,7 +22,8 @@ pub struct Call<V = Value> {
 impl<V> Call<V> {
     /// The same call with each argument, which comes with its position, changed.
     pub fn map<W>(&self, mut f: impl FnMut(usize, &V) -> W) -> Call<W> {
-        let arguments = self.arguments.iter().enumerate().map(|(at, argument)| f(at, argument)).collect();
+        let arguments =
+            self.arguments.iter().enumerate().map(|(at, argument)| f(at, argument)).collect();
         Call { object: self.object, method: self.method, arguments }
     }
 }
@@ -44,8 +47,9 @@ impl Call {
 
     /// The receiver, then the objects in the arguments.
     pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
-        std::iter::once(self.object)
-            .chain(self.arguments.iter().filter(|value| value.holds_objects()).flat_map(Value::objects))
+        std::iter::once(self.object).chain(
+            self.arguments.iter().filter(|value| value.holds_objects()).flat_map(Value::objects),
+        )
     }
 }
 
@@ -84,7 +88,10 @@ impl Test {
     }
 
     pub fn of_instance(instance: Instance) -> Test {
-        Test { instance: Some(Box::new(instance)), ..Test::new(Formula::sequence(Vec::new()), true, Vec::new()) }
+        Test {
+            instance: Some(Box::new(instance)),
+            ..Test::new(Formula::sequence(Vec::new()), true, Vec::new())
+        }
     }
 
     /// The method of each event, or of each operation that the program is to perform.
@@ -99,7 +106,8 @@ impl Test {
     /// The test that makes calls in turn, each marked with whether it can happen. One that cannot is a branch
     /// of its own, so that the calls after it check that it changed nothing.
     pub fn of_calls(calls: Vec<(Call, bool)>, names: Vec<String>) -> Test {
-        let only_last_is_refused = calls.iter().position(|(_, fires)| !fires).is_some_and(|at| at + 1 == calls.len());
+        let only_last_is_refused =
+            calls.iter().position(|(_, fires)| !fires).is_some_and(|at| at + 1 == calls.len());
         let (mut formula, mut refused) = (Formula::sequence(Vec::new()), Vec::new());
         let close = |formula: &mut Formula<Event>, refused: &mut Vec<Formula<Event>>| {
             let mut rest = std::mem::replace(formula, Formula::sequence(Vec::new()));
@@ -131,16 +139,27 @@ impl Test {
     }
 
     /// Evaluates the arguments of a formula whose only variables are objects.
-    pub fn ground(model: &Model, open: &OpenFormula, expected: bool) -> Result<Run<Test>, Diagnostic> {
+    pub fn ground(
+        model: &Model,
+        open: &OpenFormula,
+        expected: bool,
+    ) -> Result<Run<Test>, Diagnostic> {
         let spec = model.spec;
-        if let Some(variable) =
-            open.variables.iter().find(|variable| !matches!(spec.sorts[variable.sort].shape, Shape::Object(_)))
+        if let Some(variable) = open
+            .variables
+            .iter()
+            .find(|variable| !matches!(spec.sorts[variable.sort].shape, Shape::Object(_)))
         {
-            let constants = spec.generators(variable.sort).map(|generator| spec.functions[generator].name());
+            let constants =
+                spec.generators(variable.sort).map(|generator| spec.functions[generator].name());
             return Err(Diagnostic::new(
                 Code::UnknownName,
                 variable.span,
-                format!("`{}` is no value of `{}`", spec.sources.slice(variable.span), spec.sorts[variable.sort].name),
+                format!(
+                    "`{}` is no value of `{}`",
+                    spec.sources.slice(variable.span),
+                    spec.sorts[variable.sort].name
+                ),
             )
             .help("a test has no variables; write a value")
             .suggest(&variable.name, constants));
@@ -166,7 +185,10 @@ impl Test {
 
     /// Does it have the verdict that the specification gives it?
     pub fn conforms(&self, model: &Model) -> Run<bool> {
-        let truth = self.instance.as_ref().map_or_else(|| model.satisfies(&self.formula), |own| Ok(own.is_true(model)));
+        let truth = self
+            .instance
+            .as_ref()
+            .map_or_else(|| model.satisfies(&self.formula), |own| Ok(own.is_true(model)));
         Ok(truth? == self.expected)
     }
 
@@ -179,7 +201,8 @@ impl Test {
             return instance.text(spec);
         }
         let mut out = String::new();
-        self.formula.write(&mut out, &mut |event, out| out.push_str(&self.event_text(spec, event, true)));
+        self.formula
+            .write(&mut out, &mut |event, out| out.push_str(&self.event_text(spec, event, true)));
         out
     }
 
@@ -187,7 +210,8 @@ impl Test {
         match event {
             Synchronisation::Call(call) => call.show(spec, &self.names, class),
             Synchronisation::Join(operator, parts) => {
-                let parts: Vec<String> = parts.iter().map(|part| self.event_text(spec, part, class)).collect();
+                let parts: Vec<String> =
+                    parts.iter().map(|part| self.event_text(spec, part, class)).collect();
                 format!("({})", parts.join(&format!(" {} ", operator.symbol())))
             }
         }
@@ -219,7 +243,10 @@ fn check_objects_exist(spec: &Spec, open: &OpenFormula) -> Result<(), Diagnostic
                     class.name,
                     creation.map_or("create", |method| &method.name)
                 ))
-                .suggest(name, statics.chain(open.variables.iter().map(|variable| &variable.name))));
+                .suggest(
+                    name,
+                    statics.chain(open.variables.iter().map(|variable| &variable.name)),
+                ));
             }
         }
         request
@@ -251,8 +278,9 @@ impl Namer {
             .flat_map(char::to_lowercase)
             .collect();
         let is_free = |name: &String| !self.names.contains(name) && !spec.declares(name);
-        let name =
-            (1..).map(|count| if count == 1 { initial.clone() } else { format!("{initial}{count}") }).find(is_free);
+        let name = (1..)
+            .map(|count| if count == 1 { initial.clone() } else { format!("{initial}{count}") })
+            .find(is_free);
         let id = self.next(spec);
         self.names.extend(name);
         id

@@ -25,7 +25,11 @@ impl<'m> Model<'m> {
             }
             if next.len() > limits::STATES {
                 let method = &self.spec.methods[event.calls()[0].method];
-                return Err(limit("possible states", limits::STATES as u64, (method.name.clone(), method.span)));
+                return Err(limit(
+                    "possible states",
+                    limits::STATES as u64,
+                    (method.name.clone(), method.span),
+                ));
             }
             states = next;
         }
@@ -43,7 +47,9 @@ impl<'m> Model<'m> {
                 let Some((last, others)) = branches.split_last() else { return Ok(true) };
                 for branch in others {
                     let kept = states.into_iter().filter_map(|state| {
-                        holds(vec![state.clone()], branch).map(|truth| truth.then_some(state)).transpose()
+                        holds(vec![state.clone()], branch)
+                            .map(|truth| truth.then_some(state))
+                            .transpose()
                     });
                     states = kept.collect::<Run<_>>()?;
                 }
@@ -67,7 +73,12 @@ impl<'m> Model<'m> {
             return Ok(outcome.complete);
         }
         let mut engine = self.engine();
-        out.extend(engine.compound_step(state, &event.map(|call| call.map(|_, value| Some(value.clone()))))?);
+        out.extend(
+            engine.compound_step(
+                state,
+                &event.map(|call| call.map(|_, value| Some(value.clone()))),
+            )?,
+        );
         Ok(!engine.partial)
     }
 }

@@ -24,11 +24,14 @@ impl Unfolding {
 
 impl<D: Domain> Engine<'_, D> {
     fn opens(&self, function: FunctionId) -> bool {
-        self.unfolding.is_some_and(|unfolding| match unfolding.operations.iter().rfind(|(own, _)| *own == function) {
-            Some(&(_, depth)) => {
-                self.applying.iter().filter(|(outer, _)| *outer == function).take(depth).count() < depth
+        self.unfolding.is_some_and(|unfolding| {
+            match unfolding.operations.iter().rfind(|(own, _)| *own == function) {
+                Some(&(_, depth)) => {
+                    self.applying.iter().filter(|(outer, _)| *outer == function).take(depth).count()
+                        < depth
+                }
+                None => self.applying.len() < unfolding.depth,
             }
-            None => self.applying.len() < unfolding.depth,
         })
     }
 
@@ -42,10 +45,9 @@ impl<D: Domain> Engine<'_, D> {
 
     #[inline]
     pub(crate) fn open_branch(&mut self, site: Span, truth: bool) {
-        if self
-            .unfolding
-            .is_some_and(|unfolding| self.applying.last().map_or(unfolding.depth > 0, |&(_, opened)| opened))
-        {
+        if self.unfolding.is_some_and(|unfolding| {
+            self.applying.last().map_or(unfolding.depth > 0, |&(_, opened)| opened)
+        }) {
             self.marks.push(Mark::Opened { site, case: usize::from(!truth), cases: 2 });
         }
     }

@@ -41,18 +41,31 @@ impl Writer {
         options[self.picker.below(options.len())]
     }
 
-    fn apply(&mut self, name: &str, sorts: &[Sort], mut part: impl FnMut(&mut Self, Sort) -> String) -> String {
+    fn apply(
+        &mut self,
+        name: &str,
+        sorts: &[Sort],
+        mut part: impl FnMut(&mut Self, Sort) -> String,
+    ) -> String {
         let parts: Vec<String> = sorts.iter().map(|&sort| part(self, sort)).collect();
         if parts.is_empty() { name.to_owned() } else { format!("{name} ({})", parts.join(", ")) }
     }
 
-    fn generated(&mut self, sort: Sort, depth: usize, mut part: impl FnMut(&mut Self, Sort) -> String) -> String {
+    fn generated(
+        &mut self,
+        sort: Sort,
+        depth: usize,
+        mut part: impl FnMut(&mut Self, Sort) -> String,
+    ) -> String {
         match sort {
             Truth => self.pick(&["true", "false"]).to_owned(),
-            Number if depth > 0 && self.pick(&[true, false]) => format!("succ ({})", part(self, Number)),
+            Number if depth > 0 && self.pick(&[true, false]) => {
+                format!("succ ({})", part(self, Number))
+            }
             Number => self.pick(&NUMBERS).to_owned(),
             Tree => {
-                let (name, sorts) = self.pick(&GENERATORS[..if depth == 0 { 2 } else { GENERATORS.len() }]);
+                let (name, sorts) =
+                    self.pick(&GENERATORS[..if depth == 0 { 2 } else { GENERATORS.len() }]);
                 self.apply(name, sorts, part)
             }
         }
@@ -73,19 +86,28 @@ impl Writer {
     }
 
     fn term(&mut self, sort: Sort, depth: usize) -> String {
-        let variables: Vec<String> = self.bound.iter().filter(|own| own.1 == sort).map(|own| own.0.clone()).collect();
+        let variables: Vec<String> =
+            self.bound.iter().filter(|own| own.1 == sort).map(|own| own.0.clone()).collect();
         let part = |writer: &mut Self, sort| format!("({})", writer.term(sort, depth - 1));
         let infix = |writer: &mut Self, sort, signs: &[&str]| {
             format!("{} {} {}", part(writer, sort), writer.pick(signs), part(writer, sort))
         };
         match (self.picker.below(if depth == 0 { 3 } else { 10 }), sort) {
-            (0..3, _) if !variables.is_empty() => variables[self.picker.below(variables.len())].clone(),
+            (0..3, _) if !variables.is_empty() => {
+                variables[self.picker.below(variables.len())].clone()
+            }
             (3..5, _) => {
-                let fitting: Vec<_> = OPERATIONS.into_iter().filter(|operation| operation.2 == sort).collect();
+                let fitting: Vec<_> =
+                    OPERATIONS.into_iter().filter(|operation| operation.2 == sort).collect();
                 let (name, sorts, _) = self.pick(&fitting);
                 self.apply(name, sorts, part)
             }
-            (5, _) => format!("if {} then {} else {}", part(self, Truth), part(self, sort), part(self, sort)),
+            (5, _) => format!(
+                "if {} then {} else {}",
+                part(self, Truth),
+                part(self, sort),
+                part(self, sort)
+            ),
             (6, Number) => infix(self, Number, &["+", "-"]),
             (7, Number) => format!("at ([4, 7], {})", part(self, Number)),
             (6, Truth) => infix(self, Number, &["<", ">=", "=", "!="]),
@@ -108,8 +130,13 @@ impl Writer {
                 ["= 0", "= 1", "> 2"].map(|test| format!("{subject} {test} => ")).into()
             }
             2 => {
-                let subject = self.apply("p", &[Tree, Number], |writer, sort| format!("({})", writer.term(sort, 1)));
-                vec![format!("{subject} & ({}) => ", self.term(Truth, 1)), format!("not {subject} => ")]
+                let subject = self.apply("p", &[Tree, Number], |writer, sort| {
+                    format!("({})", writer.term(sort, 1))
+                });
+                vec![
+                    format!("{subject} & ({}) => ", self.term(Truth, 1)),
+                    format!("not {subject} => "),
+                ]
             }
             3 => {
                 let subject = self.term(Number, 1);
@@ -118,7 +145,10 @@ impl Writer {
             }
             _ => vec![String::new()],
         };
-        conditions.iter().map(|condition| format!("{condition}{left} = ({});\n", self.term(result, 2))).collect()
+        conditions
+            .iter()
+            .map(|condition| format!("{condition}{left} = ({});\n", self.term(result, 2)))
+            .collect()
     }
 
     fn module(&mut self) -> String {
@@ -185,7 +215,8 @@ fn both_forms_give_one_outcome_for_the_same_fuel() {
     for seed in 0..300 {
         let mut writer = Writer { picker: Picker::new(seed, 0), bound: Vec::new() };
         let text = writer.module();
-        let call = |(name, sorts, _)| writer.apply(name, sorts, |writer, sort| writer.value(sort, 2));
+        let call =
+            |(name, sorts, _)| writer.apply(name, sorts, |writer, sort| writer.value(sort, 2));
         let terms: Vec<String> = OPERATIONS.into_iter().cycle().take(40).map(call).collect();
         outcomes.extend(check(&text, &terms, &[3, 7, 40]));
     }
@@ -194,7 +225,10 @@ fn both_forms_give_one_outcome_for_the_same_fuel() {
         stops().filter(|stop| matches!(***stop, Stop::Stuck { .. })).count(),
         stops().filter(|stop| stop.is_runaway()).count(),
     );
-    assert!(stuck > 1000 && spent > 1000 && stops().count() < outcomes.len() / 2, "{stuck} stuck, {spent} spent");
+    assert!(
+        stuck > 1000 && spent > 1000 && stops().count() < outcomes.len() / 2,
+        "{stuck} stuck, {spent} spent"
+    );
 }
 
 #[test]
@@ -208,8 +242,10 @@ fn a_pattern_may_be_deeper_than_a_place() {
 #[test]
 fn a_table_may_be_too_large_for_a_tree() {
     for rows in [50, 1500] {
-        let axioms: String = (0..rows).map(|row| format!("f ({}, n0) = {row};", row * 100)).collect();
-        let outcomes = check(&module(&axioms), &["f (4200, 1)".to_owned(), "f (4201, 1)".to_owned()], &[10]);
+        let axioms: String =
+            (0..rows).map(|row| format!("f ({}, n0) = {row};", row * 100)).collect();
+        let outcomes =
+            check(&module(&axioms), &["f (4200, 1)".to_owned(), "f (4201, 1)".to_owned()], &[10]);
         assert!(outcomes[0] == Ok(Value::Small(42)) && outcomes[1].is_err());
     }
 }

@@ -52,8 +52,15 @@ pub struct Bench<'a> {
 impl Loaded {
     pub fn new(project: Project, choice: Choice, spec: &mut Spec) -> Result<Loaded, Refusal> {
         let Choice { strategies, suite, names_focus, names_implementation } = choice;
-        let suite = suite.map(|path| Suite::read(path, spec, &strategies[0].options.focus)).transpose()?;
-        Ok(Loaded { project, strategies, suite, is_focused: names_focus, has_implementation: names_implementation })
+        let suite =
+            suite.map(|path| Suite::read(path, spec, &strategies[0].options.focus)).transpose()?;
+        Ok(Loaded {
+            project,
+            strategies,
+            suite,
+            is_focused: names_focus,
+            has_implementation: names_implementation,
+        })
     }
 
     pub fn has_suite(&self) -> bool {
@@ -68,23 +75,33 @@ impl Loaded {
         timeout: Duration,
     ) -> Result<Bench<'a>, Refusal> {
         let project = &self.project;
-        let (config, unlimited, mut focus) = (&strategy.config, project.model(spec)?, strategy.options.focus.clone());
+        let (config, unlimited, mut focus) =
+            (&strategy.config, project.model(spec)?, strategy.options.focus.clone());
         let Some(target) = config.target.as_ref().filter(|_| !config.bind.is_empty()) else {
-            return Err(unbound(project, spec, focus.first().copied(), "nothing is bound to a program").into());
+            return Err(unbound(
+                project,
+                spec,
+                focus.first().copied(),
+                "nothing is bound to a program",
+            )
+            .into());
         };
         let mut stored = match &self.suite {
             Some(suite) => Some(suite.verified(&unlimited, &strategy.options.observing)?),
             // These tests may call classes that only their constraint names.
-            None => (!strategy.is_default_plan()).then(|| strategy.select(&unlimited)).transpose()?,
+            None => {
+                (!strategy.is_default_plan()).then(|| strategy.select(&unlimited)).transpose()?
+            }
         };
         // With another implementation of a class, only the stored tests that call it are worth running again.
         let is_other = self.has_implementation || !std::ptr::eq(strategy, &self.strategies[0]);
         if let Some(stored) = stored.as_mut().filter(|_| self.suite.is_some() && is_other) {
-            stored
-                .tests
-                .retain(|test| test.methods(spec).iter().any(|&method| focus.contains(&spec.methods[method].class)));
+            stored.tests.retain(|test| {
+                test.methods(spec).iter().any(|&method| focus.contains(&spec.methods[method].class))
+            });
         }
-        let methods = stored.iter().flat_map(|stored| &stored.tests).flat_map(|test| test.methods(spec));
+        let methods =
+            stored.iter().flat_map(|stored| &stored.tests).flat_map(|test| test.methods(spec));
         let called: Vec<ClassId> = methods.map(|method| spec.methods[method].class).collect();
         if stored.is_some() && !self.is_focused {
             focus.retain(|class| called.contains(class));
@@ -92,10 +109,13 @@ impl Loaded {
         let options = Options { focus, ..strategy.options.clone() };
         let classes = classes_needed(project, spec, &options, called, stored.as_ref())?;
         let mut tests = stored.iter().flat_map(|stored| &stored.tests);
-        let all_subtypes = options.offer.all_subtypes || tests.any(|test| passes_subtype(spec, &options.offer, test));
+        let all_subtypes = options.offer.all_subtypes
+            || tests.any(|test| passes_subtype(spec, &options.offer, test));
         let config = &Config { all_subtypes, ..config.clone() };
         // A mistake in the binding shows before any time goes into the default plan.
-        let start = |config: &Config| Program::start(&unlimited, config, target, &project.folder, &classes, timeout);
+        let start = |config: &Config| {
+            Program::start(&unlimited, config, target, &project.folder, &classes, timeout)
+        };
         let program = start(config)?;
         let mut ranges = unlimited.ranges.clone();
         program.binding.narrow(spec, &mut ranges);
@@ -104,12 +124,15 @@ impl Loaded {
         let mut selection = match stored {
             Some(mut stored) => {
                 if self.suite.is_some() {
-                    stored.tests.iter().try_for_each(|test| check_fit(spec, binding, &test.formula, test.expected))?;
+                    stored.tests.iter().try_for_each(|test| {
+                        check_fit(spec, binding, &test.formula, test.expected)
+                    })?;
                 } else if model.ranges.are_narrowed() {
                     stored = strategy.select(&model)?;
                 }
                 if strategy.parent.is_none() {
-                    stored.coverage.entries = measure(&model, &options.focus, &stored.tests).entries;
+                    stored.coverage.entries =
+                        measure(&model, &options.focus, &stored.tests).entries;
                 }
                 if self.suite.is_some() {
                     stored.coverage.read_goals(&mut stored.tests);
@@ -124,7 +147,8 @@ impl Loaded {
                 selection
             }
         };
-        let mut program = probe::with_changes_in_place(&model, config, &selection.tests, start)?.unwrap_or(program);
+        let mut program = probe::with_changes_in_place(&model, config, &selection.tests, start)?
+            .unwrap_or(program);
         let lacking = probe::keep_own_comparisons(&model, &mut program, &selection.tests)?;
         selection.hypotheses.extend(lacking);
         Ok(Bench { model, program, target, selection, max_calls })
@@ -133,11 +157,18 @@ impl Loaded {
 
 /// Does a test pass an object of another class than the one that is offered for its type?
 fn passes_subtype(spec: &Spec, offer: &Offer, test: &Test) -> bool {
-    let creations = test.calls().filter(|call| spec.methods[call.method].kind == MethodKind::Creation);
-    let classes: Vec<_> = creations.map(|call| (Value::Object(call.object), spec.methods[call.method].class)).collect();
-    let mut arguments = test.calls().flat_map(|call| call.arguments.iter().zip(&spec.methods[call.method].parameters));
+    let creations =
+        test.calls().filter(|call| spec.methods[call.method].kind == MethodKind::Creation);
+    let classes: Vec<_> = creations
+        .map(|call| (Value::Object(call.object), spec.methods[call.method].class))
+        .collect();
+    let mut arguments = test
+        .calls()
+        .flat_map(|call| call.arguments.iter().zip(&spec.methods[call.method].parameters));
     arguments.any(|(value, &sort)| {
-        classes.iter().any(|(object, class)| object == value && !offer.classes_for(spec, sort).contains(class))
+        classes.iter().any(|(object, class)| {
+            object == value && !offer.classes_for(spec, sort).contains(class)
+        })
     })
 }
 
@@ -162,14 +193,24 @@ fn check_axioms_fit(
 }
 
 /// Checks that the program's types can hold the inputs of a formula's events, and the results of those that `happen`.
-fn check_fit(spec: &Spec, binding: &Binding, formula: &Formula<Event>, happen: bool) -> Result<(), Diagnostic> {
+fn check_fit(
+    spec: &Spec,
+    binding: &Binding,
+    formula: &Formula<Event>,
+    happen: bool,
+) -> Result<(), Diagnostic> {
     for call in formula.events.iter().flat_map(Event::calls) {
         let Some(bound) = binding.methods.get(&call.method) else { continue };
-        for (at, value) in call.arguments.iter().enumerate().filter(|&(at, _)| happen || !bound.results[at]) {
+        for (at, value) in
+            call.arguments.iter().enumerate().filter(|&(at, _)| happen || !bound.results[at])
+        {
             if let Some((number, native)) = bound.misfit(spec, at, value) {
-                let (name, sort) = (spec.method_name(call.method), spec.methods[call.method].parameters[at]);
-                let message =
-                    format!("a test needs {number} as parameter {} of `{name}`, and `{native}` cannot hold it", at + 1);
+                let (name, sort) =
+                    (spec.method_name(call.method), spec.methods[call.method].parameters[at]);
+                let message = format!(
+                    "a test needs {number} as parameter {} of `{name}`, and `{native}` cannot hold it",
+                    at + 1
+                );
                 return Err(Diagnostic::new(Code::Binding, spec.methods[call.method].span, message).help(format!(
                     "widen the program's type, or under [values] give `{}` a `min` and `max` and select again",
                     spec.sorts[sort].name
@@ -178,12 +219,16 @@ fn check_fit(spec: &Spec, binding: &Binding, formula: &Formula<Event>, happen: b
         }
     }
     let happen = happen && !matches!(formula.then, Then::Not(_));
-    formula.branches().iter().try_for_each(|branch| deep(|| check_fit(spec, binding, branch, happen)))
+    formula
+        .branches()
+        .iter()
+        .try_for_each(|branch| deep(|| check_fit(spec, binding, branch, happen)))
 }
 
 fn unbound(project: &Project, spec: &Spec, class: Option<ClassId>, message: &str) -> Diagnostic {
     let name = class.map_or("ClassName", |class| &spec.classes[class].name);
-    let target = if project.config.target.is_some() { "" } else { "[target]\nlanguage = \"python\"\n\n" };
+    let target =
+        if project.config.target.is_some() { "" } else { "[target]\nlanguage = \"python\"\n\n" };
     Diagnostic::new(Code::Binding, class.map(|class| spec.classes[class].span), message).help(format!(
         "in {CONFIG}, write\n{target}[bind.{name}]\nimplementation = \"module.{name}\"\nrefuses = [\"ValueError\"]"
     ))
@@ -206,7 +251,9 @@ fn classes_needed(
         if let Some(&sort) = cast.lacking.first().filter(|_| stored.is_none()) {
             if spec.opaque_class(sort).is_some() {
                 let (own, name) = (&spec.sorts[sort], &spec.sorts[sort].name);
-                let message = format!("`{name}` has no generators, and no method of a bound class makes a new one");
+                let message = format!(
+                    "`{name}` has no generators, and no method of a bound class makes a new one"
+                );
                 return Err(Diagnostic::new(Code::Binding, own.span, message).help(format!(
                     "if tests should choose its values, write `Sort {name} = natural`; if the program does, give the \
                      method that returns one a condition such as `not (i in used)`"
@@ -236,9 +283,15 @@ fn classes_needed(
             &format!("`{}` is not bound to a program", spec.classes[class].name),
         ));
     }
-    let mut used = stored.iter().flat_map(|stored| &stored.tests).flat_map(Test::calls).flat_map(|call| call.objects());
+    let mut used = stored
+        .iter()
+        .flat_map(|stored| &stored.tests)
+        .flat_map(Test::calls)
+        .flat_map(|call| call.objects());
     if let Some(object) = used
-        .find(|&object| spec.objects.get(object).is_some() && !project.config.binds_object(spec, object))
+        .find(|&object| {
+            spec.objects.get(object).is_some() && !project.config.binds_object(spec, object)
+        })
         .map(|object| &spec.objects[object])
     {
         return Err(Diagnostic::new(
@@ -251,8 +304,16 @@ fn classes_needed(
             spec.classes[object.class].name, object.name
         )));
     }
-    let behind = pertinent_analysis::statics_behind(spec, classes.iter().flat_map(|&class| spec.callable(class)));
-    classes.extend(behind.into_iter().map(|object| spec.objects[object].class).filter(|&class| is_bound(class)));
+    let behind = pertinent_analysis::statics_behind(
+        spec,
+        classes.iter().flat_map(|&class| spec.callable(class)),
+    );
+    classes.extend(
+        behind
+            .into_iter()
+            .map(|object| spec.objects[object].class)
+            .filter(|&class| is_bound(class)),
+    );
     classes.sort();
     classes.dedup();
     Ok(classes)

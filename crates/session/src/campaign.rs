@@ -34,19 +34,27 @@ fn share<'a, I: Sync, T: Send>(
 ) -> Result<Vec<T>, Diagnostic> {
     let next = AtomicUsize::new(0);
     let work = |trial: &mut Trial<'a>| {
-        let turns = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&at| at < items.len());
-        Vec::from_iter(
-            turns.map(|at| (at, job(trial, at, &items[at]).inspect_err(|_| next.store(items.len(), Relaxed)))),
-        )
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+            .take_while(|&at| at < items.len());
+        Vec::from_iter(turns.map(|at| {
+            (at, job(trial, at, &items[at]).inspect_err(|_| next.store(items.len(), Relaxed)))
+        }))
     };
     let done: BTreeMap<usize, _> = on_each(trials, work).into_iter().flatten().collect();
     done.into_values().collect()
 }
 
-fn on_each<'a, T: Send>(trials: &mut [Trial<'a>], job: impl Fn(&mut Trial<'a>) -> T + Sync) -> Vec<T> {
+fn on_each<'a, T: Send>(
+    trials: &mut [Trial<'a>],
+    job: impl Fn(&mut Trial<'a>) -> T + Sync,
+) -> Vec<T> {
     std::thread::scope(|scope| {
-        let start =
-            |trial| std::thread::Builder::new().stack_size(crate::STACK).spawn_scoped(scope, || job(trial)).ok();
+        let start = |trial| {
+            std::thread::Builder::new()
+                .stack_size(crate::STACK)
+                .spawn_scoped(scope, || job(trial))
+                .ok()
+        };
         let workers: Vec<_> = trials.iter_mut().filter_map(start).collect();
         workers
             .into_iter()
@@ -57,22 +65,36 @@ fn on_each<'a, T: Send>(trials: &mut [Trial<'a>], job: impl Fn(&mut Trial<'a>) -
 
 impl<'a> Campaign<'a> {
     fn version(&self, mutant: &Mutant) -> Version {
-        let (extent, plain) = (&self.subject.extent, |text: &Text| version(text, text.source.clone()));
-        let dependents = mutant.dependents(extent).map(|texts| texts.into_iter().map(plain).collect());
+        let (extent, plain) =
+            (&self.subject.extent, |text: &Text| version(text, text.source.clone()));
+        let dependents =
+            mutant.dependents(extent).map(|texts| texts.into_iter().map(plain).collect());
         Version {
-            files: vec![version(&extent.texts[mutant.file], mutant.source(&extent.texts[mutant.file]))],
+            files: vec![version(
+                &extent.texts[mutant.file],
+                mutant.source(&extent.texts[mutant.file]),
+            )],
             dependents,
         }
     }
 
     /// Runs the unmutated program on every trial at once, as the mutants will be. Gives the time that it took.
-    fn baseline(&self, trials: &mut Vec<Trial<'a>>, warnings: &mut Vec<Diagnostic>) -> Result<Duration, Diagnostic> {
+    fn baseline(
+        &self,
+        trials: &mut Vec<Trial<'a>>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Duration, Diagnostic> {
         let subjects = self.subject.extent.texts.iter().filter(|text| text.is_subject());
-        let plain =
-            Version { files: subjects.map(|text| version(text, text.source.clone())).collect(), dependents: None };
+        let plain = Version {
+            files: subjects.map(|text| version(text, text.source.clone())).collect(),
+            dependents: None,
+        };
         let timed = |trial: &mut Trial| {
             let started = Instant::now();
-            trial.run(&plain, self.timeout)?.required("the unmutated program").map(|()| started.elapsed())
+            trial
+                .run(&plain, self.timeout)?
+                .required("the unmutated program")
+                .map(|()| started.elapsed())
         };
         match on_each(trials, timed).into_iter().collect::<Result<Vec<_>, _>>() {
             Ok(times) => Ok(times.into_iter().max().unwrap_or_default()),
@@ -108,10 +130,15 @@ impl<'a> Campaign<'a> {
         let broken = if is_python { "raise SystemExit(1)\n" } else { "broken\n" };
         let unloaded = share(trials, &Vec::from_iter(files), |trial, _, &file| {
             let files = vec![version(&self.subject.extent.texts[file], broken.to_owned())];
-            Ok(matches!(trial.test(&Version { files, dependents: None }, Some(limit))?, Ending::Passed).then_some(file))
+            Ok(matches!(
+                trial.test(&Version { files, dependents: None }, Some(limit))?,
+                Ending::Passed
+            )
+            .then_some(file))
         })?;
         let texts = self.subject.extent.texts.iter();
-        let subjects = texts.filter(|text| text.is_subject() && !text.source.trim().is_empty()).count();
+        let subjects =
+            texts.filter(|text| text.is_subject() && !text.source.trim().is_empty()).count();
         if !unloaded.contains(&None) && unloaded.len() >= subjects.min(2) && !unloaded.is_empty() {
             let error = Diagnostic::new(
                 Code::Baseline,
@@ -136,9 +163,12 @@ impl<'a> Campaign<'a> {
             .collect::<Result<Vec<_>, _>>()?;
         let usual = self.baseline(&mut trials, warnings)?;
         let limit = self.timeout.unwrap_or(SLACK + usual * SLOWER);
-        let unloaded = if self.runs { self.unloaded(&mut trials, mutants, limit)? } else { Vec::new() };
+        let unloaded =
+            if self.runs { self.unloaded(&mut trials, mutants, limit)? } else { Vec::new() };
         share(&mut trials, mutants, |trial, at, mutant| {
-            self.progress.update(Some((at, mutants.len())), &|| format!("mutating: {at} of {}", mutants.len()));
+            self.progress.update(Some((at, mutants.len())), &|| {
+                format!("mutating: {at} of {}", mutants.len())
+            });
             if unloaded.contains(&mutant.file) {
                 return Ok(Fate::NoCoverage);
             }

@@ -33,14 +33,28 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
 }
 
 /// Adds a file of at most `limit` bytes to the sources. `named_at` is where its name was written.
-pub fn read(sources: &mut Sources, path: &Path, limit: usize, named_at: Option<Span>) -> Result<FileId, Diagnostic> {
+pub fn read(
+    sources: &mut Sources,
+    path: &Path,
+    limit: usize,
+    named_at: Option<Span>,
+) -> Result<FileId, Diagnostic> {
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)).map_err(|error| {
-        Diagnostic::new(Code::Input, named_at, format!("cannot read `{}`: {error}", shown(path))).help("check the path")
-    })?;
+    File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)).map_err(
+        |error| {
+            Diagnostic::new(
+                Code::Input,
+                named_at,
+                format!("cannot read `{}`: {error}", shown(path)),
+            )
+            .help("check the path")
+        },
+    )?;
     if bytes.len() > limit {
         let message = format!("`{}` is larger than the limit of {} MiB", shown(path), limit >> 20);
-        return Err(Diagnostic::new(Code::Limit, named_at, message).help("split it into several files"));
+        return Err(
+            Diagnostic::new(Code::Limit, named_at, message).help("split it into several files")
+        );
     }
     Ok(sources.add(shown(path), &encoding_rs::UTF_8.decode(&bytes).0))
 }
@@ -66,7 +80,9 @@ pub fn make_folder_for(path: &Path) -> Result<(), Diagnostic> {
 
 /// Does a path name something that this process has open, such as its standard output?
 fn is_descriptor(path: &Path) -> bool {
-    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|name| path.starts_with(name))
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|name| path.starts_with(name))
 }
 
 /// The absolute path that writing to a path reaches, through any symbolic links. No file need be there yet.
@@ -76,7 +92,9 @@ pub fn link_target(path: &Path) -> std::io::Result<PathBuf> {
         if is_descriptor(&target) {
             return Ok(target);
         }
-        let Some((folder, name)) = target.parent().zip(target.file_name()) else { return Ok(target) };
+        let Some((folder, name)) = target.parent().zip(target.file_name()) else {
+            return Ok(target);
+        };
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         match std::fs::read_link(&target) {
             Ok(next) => target = folder.join(next),
@@ -139,7 +157,8 @@ pub fn replace<T, E: From<std::io::Error>>(
         return filled(&mut open_stream(&path)?);
     }
     let existing = std::fs::metadata(&path).ok();
-    let draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
+    let draft = tempfile::Builder::new()
+        .make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
     let value = filled(&mut draft.as_file())?;
     existing.map_or(Ok(()), |existing| draft.as_file().set_permissions(existing.permissions()))?;
     draft.persist(&path).map_err(|error| error.error)?;

@@ -40,8 +40,10 @@ fn hash(parts: impl Hash) -> Key {
 
 /// The key of each selected test. `settings` are the flags that bear on a verdict.
 pub fn keys(bench: &Bench, settings: impl Hash) -> Vec<Option<Key>> {
-    let (spec, binding, surroundings) = (bench.model.spec, &bench.program.binding, bench.program.surroundings());
-    let source = surroundings.as_ref().and_then(|own| crate::code::codebase(&bench.program, &own.libraries));
+    let (spec, binding, surroundings) =
+        (bench.model.spec, &bench.program.binding, bench.program.surroundings());
+    let source =
+        surroundings.as_ref().and_then(|own| crate::code::codebase(&bench.program, &own.libraries));
     let piece = |class: ClassId, template: &Template, definition: usize| {
         let real = binding.classes.iter().find(|own| own.class == class);
         // Where the source is not read, the surroundings have the whole compiled program.
@@ -61,9 +63,9 @@ pub fn keys(bench: &Bench, settings: impl Hash) -> Vec<Option<Key>> {
         .map(|own| piece(own.class, &own.template, own.definition))
         .collect();
     let tolerance = bench.model.tolerance().to_bits();
-    let shared = surroundings
-        .zip(fixtures)
-        .map(|(own, fixtures)| hash((env!("CARGO_PKG_VERSION"), own.stamp, fixtures, &binding.imports, tolerance)));
+    let shared = surroundings.zip(fixtures).map(|(own, fixtures)| {
+        hash((env!("CARGO_PKG_VERSION"), own.stamp, fixtures, &binding.imports, tolerance))
+    });
     let of_method = |method: MethodId| {
         let rules: Vec<String> =
             rules_behind(spec, method).into_iter().map(|span| spec.sources.excerpt(span)).collect();
@@ -75,10 +77,15 @@ pub fn keys(bench: &Bench, settings: impl Hash) -> Vec<Option<Key>> {
     };
     let (mut known, settings) = (HashMap::new(), hash(settings) & SETTINGS);
     let key = |test: &Test| {
-        let methods =
-            test.methods(spec).into_iter().map(|method| *known.entry(method).or_insert_with(|| of_method(method)));
+        let methods = test
+            .methods(spec)
+            .into_iter()
+            .map(|method| *known.entry(method).or_insert_with(|| of_method(method)));
         let methods = methods.collect::<Option<BTreeSet<Key>>>()?;
-        Some((hash((shared?, test.formula_text(spec), test.expected, methods)) & !SETTINGS) | settings)
+        Some(
+            (hash((shared?, test.formula_text(spec), test.expected, methods)) & !SETTINGS)
+                | settings,
+        )
     };
     bench.selection.tests.iter().map(key).collect()
 }
@@ -110,15 +117,23 @@ impl History {
     /// A history that cannot be read is empty, and comes with a warning.
     pub fn read(project: &Project) -> (History, Option<Diagnostic>) {
         let path = project.kept(FILE);
-        let json: Json =
-            std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        let (passed, is_newer) = (parse(&json), json["version"].as_u64().is_some_and(|version| version > VERSION));
+        let json: Json = std::fs::read(&path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default();
+        let (passed, is_newer) =
+            (parse(&json), json["version"].as_u64().is_some_and(|version| version > VERSION));
         let warning = (passed.is_none() && path.exists()).then(|| {
             let (what, help) = match is_newer {
                 true => ("is from a later release", "upgrade pertinent, or delete the file"),
                 false => ("is damaged", "nothing needs doing: this run writes it anew"),
             };
-            Diagnostic::new(Code::History, None, format!("`{}` {what}, so every test runs", shown(&path))).help(help)
+            Diagnostic::new(
+                Code::History,
+                None,
+                format!("`{}` {what}, so every test runs", shown(&path)),
+            )
+            .help(help)
         });
         (History { path, passed: passed.unwrap_or_default(), is_newer }, warning)
     }
@@ -132,14 +147,22 @@ impl History {
     }
 
     /// Brings the stored history up to date, which another shard may have added to since it was first read.
-    pub fn record(project: &Project, Results { passed, doubtful, failed }: Results) -> Result<(), Diagnostic> {
-        let (History { path, passed: earlier, is_newer }, mut seen) = (History::read(project).0, doubtful);
+    pub fn record(
+        project: &Project,
+        Results { passed, doubtful, failed }: Results,
+    ) -> Result<(), Diagnostic> {
+        let (History { path, passed: earlier, is_newer }, mut seen) =
+            (History::read(project).0, doubtful);
         if is_newer {
             return Ok(());
         }
         let failed: HashSet<Key> = failed.into_iter().map(|key| key & !SETTINGS).collect();
         let is_trusted = earlier.iter().all(|key| !failed.contains(&(key & !SETTINGS)));
-        let keys = passed.into_iter().chain(earlier).filter(|&key| is_trusted && seen.insert(key)).take(KEPT);
+        let keys = passed
+            .into_iter()
+            .chain(earlier)
+            .filter(|&key| is_trusted && seen.insert(key))
+            .take(KEPT);
         let json = json!({ "version": VERSION, "passed": keys.map(|key| format!("{key:032x}")).collect::<Json>() });
         project.prepare_to_keep();
         files::write(&path, &format!("{json:#}\n"))

@@ -47,9 +47,11 @@ pub fn with_changes_in_place<'a>(
     while !samples.is_empty() {
         config.in_place = InPlace { known: found.clone(), is_open: true };
         let program = start(&config)?;
-        let mut more = in_place(model, &mut program.driver(model), samples.iter().map(|(_, term)| term))?;
+        let mut more =
+            in_place(model, &mut program.driver(model), samples.iter().map(|(_, term)| term))?;
         more.retain(|method| {
-            !found.contains(method) && samples.iter().any(|&(function, _)| spec.method_for(function) == Some(*method))
+            !found.contains(method)
+                && samples.iter().any(|&(function, _)| spec.method_for(function) == Some(*method))
         });
         if more.is_empty() {
             break;
@@ -67,13 +69,20 @@ pub fn keep_own_comparisons(
     tests: &[Test],
 ) -> Result<Vec<StatedHypothesis>, Diagnostic> {
     let (spec, mut lacking, mut lines) = (model.spec, Vec::new(), Vec::new());
-    for class in spec.concrete_classes().filter(|&class| spec.comparison(class, Purpose::Equality).is_some()) {
+    for class in
+        spec.concrete_classes().filter(|&class| spec.comparison(class, Purpose::Equality).is_some())
+    {
         let creates = |call: &&Call| {
-            (spec.methods[call.method].class, spec.methods[call.method].kind) == (class, MethodKind::Creation)
+            (spec.methods[call.method].class, spec.methods[call.method].kind)
+                == (class, MethodKind::Creation)
         };
         let is_alone = |call: &&Call| call.objects().count() == 1;
-        let Some(creation) =
-            tests.iter().filter(|test| test.expected).flat_map(Test::calls).filter(creates).find(is_alone)
+        let Some(creation) = tests
+            .iter()
+            .filter(|test| test.expected)
+            .flat_map(Test::calls)
+            .filter(creates)
+            .find(is_alone)
         else {
             continue;
         };
@@ -87,8 +96,9 @@ pub fn keep_own_comparisons(
             ];
             let mut driver = program.driver(model);
             driver.begin(false)?;
-            let replies =
-                driver.perform(&calls[..if program.binding.methods.contains_key(&method) { 3 } else { 0 }])?;
+            let replies = driver.perform(
+                &calls[..if program.binding.methods.contains_key(&method) { 3 } else { 0 }],
+            )?;
             driver.end()?;
             Ok(if let Some(Ok(Reply::Returned(answer))) = replies.get(2) {
                 Some(*answer == [spec.truth(true)])
@@ -96,7 +106,8 @@ pub fn keep_own_comparisons(
                 None
             })
         };
-        let [equality, hash] = [Purpose::Equality, Purpose::Hash].map(|purpose| spec.comparison(class, purpose));
+        let [equality, hash] =
+            [Purpose::Equality, Purpose::Hash].map(|purpose| spec.comparison(class, purpose));
         if equality.map(answer).transpose()?.flatten() != Some(true) {
             lacking.extend([equality, hash]);
             lines.push(HypothesisKind::Assumed.that(format!(

@@ -24,12 +24,21 @@ pub struct Project {
 }
 
 /// The files of a folder that have one of some extensions, in order.
-pub fn files_in(folder: &Path, extensions: &[&str], named_at: Option<Span>) -> Result<Vec<PathBuf>, Diagnostic> {
-    let entries = std::fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<PathBuf>, _>>());
+pub fn files_in(
+    folder: &Path,
+    extensions: &[&str],
+    named_at: Option<Span>,
+) -> Result<Vec<PathBuf>, Diagnostic> {
+    let entries = std::fs::read_dir(folder).and_then(|entries| {
+        entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<PathBuf>, _>>()
+    });
     let mut files = entries.map_err(|error| {
-        Diagnostic::new(Code::Input, named_at, format!("cannot read `{}`: {error}", folder.display()))
-            .help("check the path")
+        Diagnostic::new(
+            Code::Input,
+            named_at,
+            format!("cannot read `{}`: {error}", folder.display()),
+        )
+        .help("check the path")
     })?;
     // Hidden files are the leavings of editors and archivers.
     files.retain(|path| {
@@ -63,15 +72,19 @@ fn library(
     name: &Name,
 ) -> Result<Option<FileId>, Diagnostic> {
     let Some((home, _)) = known.iter().find(|(_, file)| *file == from) else { return Ok(None) };
-    let mut candidates = home.ancestors().skip(1).map(|folder| folder.join(format!("{}.casl", name.text)));
-    let Some(path) = candidates.find(|path| path.is_file()).and_then(|path| std::fs::canonicalize(path).ok()) else {
+    let mut candidates =
+        home.ancestors().skip(1).map(|folder| folder.join(format!("{}.casl", name.text)));
+    let Some(path) =
+        candidates.find(|path| path.is_file()).and_then(|path| std::fs::canonicalize(path).ok())
+    else {
         return Ok(None);
     };
     if let Some((_, file)) = known.iter().find(|(own, _)| *own == path) {
         return Ok(Some(*file));
     }
     let here = std::env::current_dir().unwrap_or_default();
-    let file = read(sources, path.strip_prefix(here).unwrap_or(&path), FILE_BYTES, Some(name.span))?;
+    let file =
+        read(sources, path.strip_prefix(here).unwrap_or(&path), FILE_BYTES, Some(name.span))?;
     known.push((path, file));
     Ok(Some(file))
 }
@@ -79,13 +92,15 @@ fn library(
 /// The module of a name that was written at `span`, or on the command line. For a refused one, the reason.
 pub fn module_named(spec: &Spec, name: &str, span: Option<Span>) -> Result<ModuleId, Diagnostic> {
     let refused = spec.refused.iter().find(|refused| refused.name == name);
-    spec.module_named(name).filter(|&module| refused.is_none() || spec.modules[module].in_project).ok_or_else(|| {
-        refused.map(|refused| refused.error.clone()).unwrap_or_else(|| {
-            Diagnostic::new(Code::UnknownName, span, format!("there is no module `{name}`"))
-                .help(format!("the modules are {}", listing(spec.module_names())))
-                .suggest(name, spec.module_names())
+    spec.module_named(name)
+        .filter(|&module| refused.is_none() || spec.modules[module].in_project)
+        .ok_or_else(|| {
+            refused.map(|refused| refused.error.clone()).unwrap_or_else(|| {
+                Diagnostic::new(Code::UnknownName, span, format!("there is no module `{name}`"))
+                    .help(format!("the modules are {}", listing(spec.module_names())))
+                    .suggest(name, spec.module_names())
+            })
         })
-    })
 }
 
 /// The class of a name that was written at `span`, or on the command line. It may be abstract.
@@ -98,8 +113,12 @@ pub fn class_named(spec: &Spec, name: &str, span: Option<Span>) -> Result<ClassI
     spec.class_named(name).filter(is_net).ok_or_else(|| {
         let error = Diagnostic::new(Code::UnknownName, span, format!("there is no class `{name}`"));
         match spec.module_named(name).map(|module| &spec.modules[module]) {
-            Some(module) if module.modifier == Modifier::Generic => error.help("it is generic: name an instance of it"),
-            _ if data_module(spec, name).is_some() => error.help("it is a data type, and this applies only to classes"),
+            Some(module) if module.modifier == Modifier::Generic => {
+                error.help("it is generic: name an instance of it")
+            }
+            _ if data_module(spec, name).is_some() => {
+                error.help("it is a data type, and this applies only to classes")
+            }
             _ => error.help(format!("the classes are {}", listing(names()))).suggest(name, names()),
         }
     })
@@ -143,16 +162,20 @@ impl Project {
 
     /// Loads a folder, a `pertinent.toml` or one specification file into `spec`.
     pub fn load(path: &Path, spec: &mut Spec, bound: bool) -> Result<Project, Refusal> {
-        let Project { folder, mut config, .. } = Project::configured(path, &mut spec.sources, bound)?;
+        let Project { folder, mut config, .. } =
+            Project::configured(path, &mut spec.sources, bound)?;
         let (folder, is_one_file) = (folder.as_path(), is_one_file(path));
         let mut paths: Vec<(PathBuf, Option<Span>)> = Vec::new();
         match &config.spec {
             _ if is_one_file => paths.push((path.to_owned(), None)),
-            None => paths.extend(specifications_in(folder, None)?.into_iter().map(|path| (path, None))),
+            None => {
+                paths.extend(specifications_in(folder, None)?.into_iter().map(|path| (path, None)))
+            }
             Some(listed) => {
                 for entry in listed {
                     let (path, span) = (folder.join(&entry.value), Some(entry.span));
-                    let files = if path.is_dir() { specifications_in(&path, span)? } else { vec![path] };
+                    let files =
+                        if path.is_dir() { specifications_in(&path, span)? } else { vec![path] };
                     paths.extend(files.into_iter().map(|path| (path, span)));
                 }
             }
@@ -165,16 +188,22 @@ impl Project {
             }
         }
         let mut diagnostics;
-        let mut find = |sources: &mut Sources, from, name: &Name| library(sources, &mut known, from, name);
-        (*spec, diagnostics) = Spec::load_with(std::mem::take(&mut spec.sources), &files, &mut find);
+        let mut find =
+            |sources: &mut Sources, from, name: &Name| library(sources, &mut known, from, name);
+        (*spec, diagnostics) =
+            Spec::load_with(std::mem::take(&mut spec.sources), &files, &mut find);
         let refusals = spec.refused.iter().map(|refused| refused.error.clone());
-        if diagnostics.iter().any(Diagnostic::is_error) || (spec.module_names().next().is_none() && refusals.len() > 0)
+        if diagnostics.iter().any(Diagnostic::is_error)
+            || (spec.module_names().next().is_none() && refusals.len() > 0)
         {
             return Err(Refusal(diagnostics.into_iter().chain(refusals).collect()));
         }
         diagnostics.extend(spec.refused.iter().map(Refused::warning));
         if spec.module_names().next().is_none() {
-            let message = format!("there is no module in {}", listing(paths.iter().map(|(path, _)| shown(path))));
+            let message = format!(
+                "there is no module in {}",
+                listing(paths.iter().map(|(path, _)| shown(path)))
+            );
             return Err(Diagnostic::new(Code::Input, None, message)
                 .help("a specification starts with `Class`, `ADT` or `Object`, or in CASL with `spec`")
                 .into());
@@ -192,8 +221,12 @@ impl Project {
     /// Checks `pertinent.toml` against the specification, and makes the two ready to run.
     pub fn model<'s>(&self, spec: &'s Spec) -> Result<pertinent_semantics::Model<'s>, Refusal> {
         match (self.config.check_names(spec), self.config.ranges(spec)) {
-            (errors, Ok(ranges)) if errors.is_empty() => Ok(pertinent_semantics::Model::new(spec, ranges)),
-            (errors, ranges) => Err(Refusal(errors.into_iter().chain(ranges.err().into_iter().flatten()).collect())),
+            (errors, Ok(ranges)) if errors.is_empty() => {
+                Ok(pertinent_semantics::Model::new(spec, ranges))
+            }
+            (errors, ranges) => {
+                Err(Refusal(errors.into_iter().chain(ranges.err().into_iter().flatten()).collect()))
+            }
         }
     }
 
@@ -221,15 +254,20 @@ impl Project {
     pub fn declare_focus(&self, spec: &mut Spec, names: &[String]) -> Result<(), Diagnostic> {
         if let Some(refused) = spec.refused.iter().find(|own| {
             names.contains(&own.name)
-                && data_module(spec, &own.name).is_none_or(|module| !spec.modules[module].in_project)
+                && data_module(spec, &own.name)
+                    .is_none_or(|module| !spec.modules[module].in_project)
         }) {
             return Err(refused.error.clone());
         }
-        let takes_all = names.is_empty() && self.config.bind.is_empty() && spec.concrete_classes().next().is_none();
+        let takes_all = names.is_empty()
+            && self.config.bind.is_empty()
+            && spec.concrete_classes().next().is_none();
         let is_wanted = |&module: &ModuleId| {
             let own = &spec.modules[module];
-            let is_tested =
-                takes_all && own.in_project && own.modifier == Modifier::Effective && has_axioms(spec, module);
+            let is_tested = takes_all
+                && own.in_project
+                && own.modifier == Modifier::Effective
+                && has_axioms(spec, module);
             (names.contains(&own.name) || is_tested)
                 && data_module(spec, &own.name) == Some(module)
                 && spec.class_named(&own.name).is_none()

@@ -33,8 +33,15 @@ pub fn read(
     let file = files::read(sources, &path, FILE_BYTES, named_at)?;
     if has_extension(written, "aut") {
         let whole = |path: &Path| std::fs::canonicalize(path).ok();
-        let relative = whole(&path).zip(whole(project)).and_then(|(path, project)| pathdiff::diff_paths(path, project));
-        return Ok(vec![Purpose::of_aut(sources, file, files::shown(&relative.unwrap_or(path)), warnings)?]);
+        let relative = whole(&path)
+            .zip(whole(project))
+            .and_then(|(path, project)| pathdiff::diff_paths(path, project));
+        return Ok(vec![Purpose::of_aut(
+            sources,
+            file,
+            files::shown(&relative.unwrap_or(path)),
+            warnings,
+        )?]);
     }
     let (mut purposes, mut start) = (Vec::new(), 0);
     for line in sources.text(file).split('\n') {
@@ -46,7 +53,8 @@ pub fn read(
     }
     if purposes.is_empty() {
         let message = format!("`{}` has no purpose", files::shown(&path));
-        return Err(Diagnostic::new(Code::Input, named_at, message).help("write one a line, as in `push(3) ... pop`"));
+        return Err(Diagnostic::new(Code::Input, named_at, message)
+            .help("write one a line, as in `push(3) ... pop`"));
     }
     Ok(purposes)
 }

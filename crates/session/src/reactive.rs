@@ -132,7 +132,8 @@ impl Runner<'_> {
     fn run_repeatedly(&self, chosen: &Chosen) -> Result<Outcome, Diagnostic> {
         let mut worst = self.run_once(chosen)?;
         for _ in 1..self.repeat {
-            if matches!(worst.ending, Ending::Fail(_) | Ending::Withheld(_)) || self.launcher.deadline.halt().is_some()
+            if matches!(worst.ending, Ending::Fail(_) | Ending::Withheld(_))
+                || self.launcher.deadline.halt().is_some()
             {
                 break;
             }
@@ -145,16 +146,22 @@ impl Runner<'_> {
     }
 
     fn run_once(&self, Chosen { test, purpose }: &Chosen) -> Result<Outcome, Diagnostic> {
-        let outcome = pertinent_reactive::run(self.synthesiser, &test.test, purpose.as_ref(), || self.launcher.start());
+        let outcome =
+            pertinent_reactive::run(self.synthesiser, &test.test, purpose.as_ref(), || {
+                self.launcher.start()
+            });
         self.launcher.check_denials().and(outcome)
     }
 
     fn shrink(&self, failures: &mut [Failure]) {
-        let must_stop = || self.launcher.deadline.is_past_grace() || self.launcher.check_denials().is_err();
+        let must_stop =
+            || self.launcher.deadline.is_past_grace() || self.launcher.check_denials().is_err();
         let count = failures.len().min(SHRUNK);
         for (done, failure) in failures.iter_mut().take(count).enumerate() {
             let start = || {
-                self.progress.update(Some((done, count)), &|| format!("shrinking: fault {} of {count}", done + 1));
+                self.progress.update(Some((done, count)), &|| {
+                    format!("shrinking: fault {} of {count}", done + 1)
+                });
                 self.launcher.start()
             };
             pertinent_reactive::shrink(self.synthesiser, failure, start, must_stop);

@@ -12,7 +12,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pertinent_drive::Deadline;
 use pertinent_oracle::{
-    Calling, Course, Ending, Fault, History, RunOptions, Subject, Summary, TestOutcome, Trace, failures,
+    Calling, Course, Ending, Fault, History, RunOptions, Subject, Summary, TestOutcome, Trace,
+    failures,
 };
 use pertinent_select::{Coverage, Options, Walker};
 use pertinent_semantics::{Model, Test};
@@ -58,10 +59,20 @@ struct Tallies<'t> {
 impl<'a> Run<'a> {
     /// `coverage` comes as that of the plan, and is left as that of the run. An error is a fault of the set-up, not of
     /// the program.
-    pub fn on<S: Subject + Send>(&self, subjects: &mut [S], coverage: &mut Coverage) -> Result<Summary, Diagnostic> {
-        let summary = Summary { outcomes: vec![TestOutcome::NotRun; self.tests.len()], ..Summary::default() };
-        let mut tallies =
-            Tallies { summary, crashes: 0, failed: Vec::new(), history: History::default(), is_shaken: false };
+    pub fn on<S: Subject + Send>(
+        &self,
+        subjects: &mut [S],
+        coverage: &mut Coverage,
+    ) -> Result<Summary, Diagnostic> {
+        let summary =
+            Summary { outcomes: vec![TestOutcome::NotRun; self.tests.len()], ..Summary::default() };
+        let mut tallies = Tallies {
+            summary,
+            crashes: 0,
+            failed: Vec::new(),
+            history: History::default(),
+            is_shaken: false,
+        };
         let calling = &subjects[0];
         coverage.leave_out_choices(self.model, &|method, position| {
             calling.results(method).is_some_and(|is_result| is_result[position])
@@ -76,9 +87,12 @@ impl<'a> Run<'a> {
         while !rest.is_empty() && !self.must_end(&mut tallies) {
             let wave;
             (wave, rest) = rest.split_at(wave_size.min(rest.len()));
-            let leaves_choices = returns_inputs || wave.iter().any(|&position| self.tests[position].foreseen.is_none());
+            let leaves_choices = returns_inputs
+                || wave.iter().any(|&position| self.tests[position].foreseen.is_none());
             let guidance = match (&walker, self.plan) {
-                (Some(walker), Some(plan)) if leaves_choices => Some(account.guidance(walker, plan.seed)),
+                (Some(walker), Some(plan)) if leaves_choices => {
+                    Some(account.guidance(walker, plan.seed))
+                }
                 _ => None,
             };
             self.run_wave(subjects, wave, guidance.as_ref(), &mut tallies, &mut account)?;
@@ -91,7 +105,10 @@ impl<'a> Run<'a> {
         }
         summary.failures = failures(self.model, &mut subjects[0], failed, &history, self.options);
         for (number, failure) in summary.failures.iter().enumerate() {
-            failure.tests.iter().for_each(|&test| summary.outcomes[test] = TestOutcome::Failed(number));
+            failure
+                .tests
+                .iter()
+                .for_each(|&test| summary.outcomes[test] = TestOutcome::Failed(number));
         }
         summary.timeouts.sort_by_key(|trace| trace.made.len());
         summary.skipped = self.tests.len() - summary.tests;
@@ -144,10 +161,15 @@ impl<'a> Run<'a> {
         tallies: &mut Tallies<'a>,
         account: &mut Account<'a>,
     ) -> Result<(), Diagnostic> {
-        let tests: Vec<(usize, &'a Test)> = wave.iter().map(|&position| (position, &self.tests[position])).collect();
+        let tests: Vec<(usize, &'a Test)> =
+            wave.iter().map(|&position| (position, &self.tests[position])).collect();
         let exercise = Exercise { model: self.model, repeat: self.options.repeat, guidance };
         let is_alone = subjects.len() == 1;
-        let mut ahead = if is_alone { VecDeque::new() } else { self.run_ahead(&exercise, subjects, &tests, tallies) };
+        let mut ahead = if is_alone {
+            VecDeque::new()
+        } else {
+            self.run_ahead(&exercise, subjects, &tests, tallies)
+        };
         for (index, &(position, test)) in tests.iter().enumerate() {
             // What has run already is reported, even if the user has asked to stop since.
             let has_run = ahead.iter().any(Option::is_some);
@@ -159,10 +181,16 @@ impl<'a> Run<'a> {
             let mut next = || {
                 if is_alone && ahead.is_empty() {
                     check_in(0);
-                    ahead = exercise.run_together(subject, &tests[index..], left)?.into_iter().map(Some).collect();
+                    ahead = exercise
+                        .run_together(subject, &tests[index..], left)?
+                        .into_iter()
+                        .map(Some)
+                        .collect();
                 }
                 match ahead.pop_front().flatten() {
-                    Some(exercised) if exercised.calls / self.options.repeat <= left => Ok(exercised),
+                    Some(exercised) if exercised.calls / self.options.repeat <= left => {
+                        Ok(exercised)
+                    }
                     _ => exercise.run(subject, (position, test), left, &|| check_in(0)),
                 }
             };
@@ -188,14 +216,20 @@ impl<'a> Run<'a> {
         tallies: &Tallies,
     ) -> VecDeque<Option<Exercised<'a>>> {
         let check_in = self.check_in(&tallies.summary);
-        let [next, timeouts, crashes] = [0, tallies.summary.timeouts.len(), tallies.crashes].map(AtomicUsize::new);
+        let [next, timeouts, crashes] =
+            [0, tallies.summary.timeouts.len(), tallies.crashes].map(AtomicUsize::new);
         let must_stop = || check_in(next.load(Relaxed));
         let work = |subject: &mut S| {
             let mut results = Vec::new();
-            while timeouts.load(Relaxed) < TIMEOUTS && crashes.load(Relaxed) < CRASHES && !must_stop() {
+            while timeouts.load(Relaxed) < TIMEOUTS
+                && crashes.load(Relaxed) < CRASHES
+                && !must_stop()
+            {
                 let index = next.fetch_add(1, Relaxed);
                 let Some(&test) = tests.get(index) else { break };
-                let Ok(exercised) = exercise.run(subject, test, usize::MAX, &must_stop) else { break };
+                let Ok(exercised) = exercise.run(subject, test, usize::MAX, &must_stop) else {
+                    break;
+                };
                 match exercised.fault.as_ref().map(|trace| &trace.ending) {
                     Some(Ending::TimedOut) => _ = timeouts.fetch_add(1, Relaxed),
                     Some(Ending::Failed(Fault::Crashed, _)) => _ = crashes.fetch_add(1, Relaxed),
@@ -207,10 +241,16 @@ impl<'a> Run<'a> {
         };
         let mut results: VecDeque<Option<Exercised>> = tests.iter().map(|_| None).collect();
         std::thread::scope(|scope| {
-            let start =
-                |subject| std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || work(subject)).ok();
+            let start = |subject| {
+                std::thread::Builder::new()
+                    .stack_size(STACK)
+                    .spawn_scoped(scope, || work(subject))
+                    .ok()
+            };
             let workers: Vec<_> = subjects.iter_mut().filter_map(start).collect();
-            for (index, exercised) in workers.into_iter().flat_map(|worker| worker.join().unwrap_or_default()) {
+            for (index, exercised) in
+                workers.into_iter().flat_map(|worker| worker.join().unwrap_or_default())
+            {
                 results[index] = Some(exercised);
             }
         });
@@ -229,13 +269,13 @@ impl<'a> Run<'a> {
         if exercised.course == Course::Unfinished {
             summary.halt = self.deadline.halt();
         }
-        let serves_purpose = exercised
-            .diversion
-            .as_ref()
-            .is_none_or(|trace| (self.demands.is_served)(&self.tests[position], &trace.test(self.model)));
+        let serves_purpose = exercised.diversion.as_ref().is_none_or(|trace| {
+            (self.demands.is_served)(&self.tests[position], &trace.test(self.model))
+        });
         account.add(position, &exercised, serves_purpose);
         let ending = exercised.fault.as_ref().map(|trace| &trace.ending);
-        tallies.is_shaken = matches!(ending, Some(Ending::TimedOut | Ending::Failed(Fault::Crashed, _)));
+        tallies.is_shaken =
+            matches!(ending, Some(Ending::TimedOut | Ending::Failed(Fault::Crashed, _)));
         let has_failed = matches!(ending, Some(Ending::Failed(..)));
         tallies.history.record(exercised.take_calls(), has_failed);
         let was_halted = exercised.course == Course::Unfinished && summary.halt.is_some();
@@ -244,7 +284,8 @@ impl<'a> Run<'a> {
             None if was_halted => TestOutcome::NotRun,
             None => {
                 summary.cut_short += usize::from(exercised.course == Course::CutShort);
-                summary.diverted += usize::from(matches!(exercised.course, Course::Adapted | Course::Diverted));
+                summary.diverted +=
+                    usize::from(matches!(exercised.course, Course::Adapted | Course::Diverted));
                 summary.inconclusive += usize::from(!serves_purpose);
                 match exercised.obstacle(&self.tests[position]) {
                     _ if !serves_purpose => TestOutcome::Inconclusive,
@@ -284,7 +325,10 @@ impl<'a> Run<'a> {
                 if tallies.failed.iter().all(|(_, earlier)| earlier.symptom() != symptom)
                     && let Some((method, fault)) = symptom
                 {
-                    self.progress.announce(format!("found: {} {fault}", self.model.spec.method_name(method)));
+                    self.progress.announce(format!(
+                        "found: {} {fault}",
+                        self.model.spec.method_name(method)
+                    ));
                 }
                 tallies.failed.push((position, trace));
                 TestOutcome::Failed(0)

@@ -7,8 +7,8 @@ use pertinent_binding::Config;
 use pertinent_purpose::{Reference, Way};
 use pertinent_select::purpose::{self, Aim, Classes};
 use pertinent_select::{
-    Criterion, Hypothesis, Options, Selection, Sink, Splitting, assumptions, cover, data, default_plan, increment,
-    minimize, plan_hypotheses,
+    Criterion, Hypothesis, Options, Selection, Sink, Splitting, assumptions, cover, data,
+    default_plan, increment, minimize, plan_hypotheses,
 };
 use pertinent_semantics::{Model, Test};
 use pertinent_spec::{ClassId, MethodKind, Spec};
@@ -64,10 +64,14 @@ impl Method {
     ) -> Result<Selection, Diagnostic> {
         let (data, classes): (Vec<_>, Vec<_>) =
             options.focus.iter().partition(|&&class| model.spec.classes[class].data_type.is_some());
-        let (has_data, has_classes, count) = (!data.is_empty(), !classes.is_empty(), options.focus.len().max(1));
+        let (has_data, has_classes, count) =
+            (!data.is_empty(), !classes.is_empty(), options.focus.len().max(1));
         let part = |focus: Vec<ClassId>| {
-            let max_calls =
-                if focus.len() == count { options.max_calls } else { options.max_calls / count * focus.len() };
+            let max_calls = if focus.len() == count {
+                options.max_calls
+            } else {
+                options.max_calls / count * focus.len()
+            };
             Options { max_calls, focus, ..options.clone() }
         };
         let both = |mut first: Selection, second| {
@@ -77,14 +81,19 @@ impl Method {
         match self {
             Method::Default if !has_data => default_plan(model, options),
             Method::Default if !has_classes => data::select(model, options, None),
-            Method::Default => both(default_plan(model, &part(classes))?, data::select(model, &part(data), None)?),
+            Method::Default => {
+                both(default_plan(model, &part(classes))?, data::select(model, &part(data), None)?)
+            }
             Method::Cover(own) if !has_data || (has_classes && !own.suits_data_types()) => {
                 cover(model, &part(classes), *own)
             }
-            Method::Cover(own) if !has_classes || !own.suits_classes() => data::select(model, &part(data), Some(*own)),
-            Method::Cover(own) => {
-                both(cover(model, &part(classes), *own)?, data::select(model, &part(data), Some(*own))?)
+            Method::Cover(own) if !has_classes || !own.suits_classes() => {
+                data::select(model, &part(data), Some(*own))
             }
+            Method::Cover(own) => both(
+                cover(model, &part(classes), *own)?,
+                data::select(model, &part(data), Some(*own))?,
+            ),
             Method::Purposes(aims, way) => purpose::select(model, options, aims, *way),
             Method::Where(hypothesis, splitting) => {
                 let mut tests = 0usize;
@@ -98,12 +107,20 @@ impl Method {
                 let selection = hypothesis.select(model, options, splitting, &mut counted);
                 progress.clear();
                 let selection = selection?;
-                Ok(Selection { hypotheses: hypothesis.statements(model.spec, splitting), ..selection })
+                Ok(Selection {
+                    hypotheses: hypothesis.statements(model.spec, splitting),
+                    ..selection
+                })
             }
         }
     }
 
-    fn select(&self, model: &Model, options: &Options, progress: &dyn Progress) -> Result<Selection, Diagnostic> {
+    fn select(
+        &self,
+        model: &Model,
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Result<Selection, Diagnostic> {
         let (mut tests, mut events) = (Vec::new(), 0);
         let mut selection = self.stream(model, options, progress, &mut |test: Test| {
             events += test.calls().count();
@@ -124,7 +141,12 @@ impl Method {
 }
 
 impl Parent {
-    fn select(&self, model: &Model, options: &Options, progress: &dyn Progress) -> Result<Selection, Diagnostic> {
+    fn select(
+        &self,
+        model: &Model,
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Result<Selection, Diagnostic> {
         let (spec, mut selection) = (model.spec, Selection::default());
         let alone = |class| Options {
             focus: vec![class],
@@ -134,26 +156,35 @@ impl Parent {
         // The parent's tests must keep within the types of the program that they are to run on.
         let mut ranges = model.ranges.clone();
         for (diff, _) in &self.children {
-            spec.callable(self.class)
-                .for_each(|own| diff.counterpart(own).into_iter().for_each(|other| ranges.limit_like(own, other)));
+            spec.callable(self.class).for_each(|own| {
+                diff.counterpart(own).into_iter().for_each(|other| ranges.limit_like(own, other))
+            });
         }
-        let inherited =
-            self.method.as_ref().map(|method| method.select(&Model::new(spec, ranges), &alone(self.class), progress));
+        let inherited = self
+            .method
+            .as_ref()
+            .map(|method| method.select(&Model::new(spec, ranges), &alone(self.class), progress));
         let inherited = inherited.transpose()?.unwrap_or_default();
         for (diff, method) in &self.children {
             let select = |options: &Options| method.select(model, options, progress);
             let is_plan = matches!(method, Method::Default);
-            selection.append(increment(model, diff, &inherited, &alone(diff.child), &select, is_plan)?);
+            selection.append(increment(
+                model,
+                diff,
+                &inherited,
+                &alone(diff.child),
+                &select,
+                is_plan,
+            )?);
         }
         if matches!(self.method, Some(Method::Default)) {
             selection.hypotheses = plan_hypotheses(&selection.tests);
         }
         if self.children.iter().any(|(diff, _)| diff.untested.is_none()) {
             let parent = &spec.classes[self.class].name;
-            selection.hypotheses.push(
-                HypothesisKind::Incrementality
-                    .that(format!("`{parent}` passes its own tests, and what is kept of it behaves as it does there")),
-            );
+            selection.hypotheses.push(HypothesisKind::Incrementality.that(format!(
+                "`{parent}` passes its own tests, and what is kept of it behaves as it does there"
+            )));
         }
         Ok(selection)
     }
@@ -167,16 +198,23 @@ impl Strategy {
     /// Would these calls, which a program made of a test, still serve the purposes that it was selected for?
     pub fn is_served(&self, model: &Model, test: &Test, made: &Test) -> bool {
         let Method::Purposes(aims, _) = &self.method else { return true };
-        let is_own =
-            |aim: &&Aim| test.annotations.iter().any(|annotation| annotation.as_purpose() == Some(&aim.purpose.name));
-        aims.iter().filter(is_own).all(|aim| Classes { model, options: &self.options }.refines(made, aim) == Ok(true))
+        let is_own = |aim: &&Aim| {
+            test.annotations
+                .iter()
+                .any(|annotation| annotation.as_purpose() == Some(&aim.purpose.name))
+        };
+        aims.iter()
+            .filter(is_own)
+            .all(|aim| Classes { model, options: &self.options }.refines(made, aim) == Ok(true))
     }
 
     /// The hypotheses, if they are known beforehand and the tests can be handed on as they come.
     pub fn streams(&self, spec: &Spec) -> Option<Vec<StatedHypothesis>> {
         let Method::Where(hypothesis, splitting) = &self.method else { return None };
-        (!self.minimize && self.parent.is_none())
-            .then(|| [hypothesis.statements(spec, splitting), assumptions(spec, &self.options.focus)].concat())
+        (!self.minimize && self.parent.is_none()).then(|| {
+            [hypothesis.statements(spec, splitting), assumptions(spec, &self.options.focus)]
+                .concat()
+        })
     }
 
     /// Selects where [`Strategy::streams`] allows it, and gives the tests to `sink`.
@@ -191,22 +229,32 @@ impl Strategy {
         };
         selection.hypotheses.extend(assumptions(model.spec, &self.options.focus));
         if self.minimize {
-            let equations: Vec<Test> = selection.tests.extract_if(.., |test| test.instance.is_some()).collect();
+            let equations: Vec<Test> =
+                selection.tests.extract_if(.., |test| test.instance.is_some()).collect();
             selection.tests = minimize(selection.tests).into_iter().chain(equations).collect();
         }
         Ok(selection)
     }
 
     /// The warnings that bear on a selection: a slip in the specification can blame a correct program.
-    pub fn warnings(&self, project: &Project, model: &Model, selection: &Selection) -> Vec<Diagnostic> {
-        let slips = lint(model, false).into_iter().filter(|warning| warning.code != Code::MissingCase);
-        let unanswered = selection
-            .unanswered
-            .iter()
-            .map(|why| why.clone().recoded(Code::Unanswered).label("calls that come to this were left out"));
+    pub fn warnings(
+        &self,
+        project: &Project,
+        model: &Model,
+        selection: &Selection,
+    ) -> Vec<Diagnostic> {
+        let slips =
+            lint(model, false).into_iter().filter(|warning| warning.code != Code::MissingCase);
+        let unanswered = selection.unanswered.iter().map(|why| {
+            why.clone().recoded(Code::Unanswered).label("calls that come to this were left out")
+        });
         let disagreements = selection.disagreements.iter().take(1).map(|calls| {
-            Diagnostic::new(Code::Internal, None, format!("a proposed test was dropped, because {calls}"))
-                .help("the suite is sound without it; please report this")
+            Diagnostic::new(
+                Code::Internal,
+                None,
+                format!("a proposed test was dropped, because {calls}"),
+            )
+            .help("the suite is sound without it; please report this")
         });
         project
             .warnings
@@ -232,22 +280,24 @@ impl Strategy {
         match self.method {
             Method::Default
                 if !self.options.focus.is_empty()
-                    && self
-                        .options
-                        .focus
-                        .iter()
-                        .all(|class| lacks_axioms(class) && spec.classes[*class].data_type.is_none()) =>
+                    && self.options.focus.iter().all(|class| {
+                        lacks_axioms(class) && spec.classes[*class].data_type.is_none()
+                    }) =>
             {
                 "no test was selected: a creation method needs an axiom before any other can be called\n"
             }
             _ if self.options.focus.is_empty() => "there is no class to test\n",
-            _ if self.parent.is_some() => "no test was selected: nothing that the tests call differs from the parent\n",
+            _ if self.parent.is_some() => {
+                "no test was selected: nothing that the tests call differs from the parent\n"
+            }
             Method::Where(..) => {
                 "no test was selected: no formula satisfies the constraint, or none has a subdomain that was resolved\n"
             }
             Method::Purposes(..) => "no test was selected\n",
             Method::Cover(_) => "no test was selected: no call can be made\n",
-            Method::Default => "no test was selected: no call can be made, or `--max-calls` is too small\n",
+            Method::Default => {
+                "no test was selected: no call can be made, or `--max-calls` is too small\n"
+            }
         }
     }
 }
@@ -256,5 +306,8 @@ impl Strategy {
 pub fn only_first(strategies: &[Strategy], command: &str) -> Option<Diagnostic> {
     let title = strategies[0].title.as_ref().filter(|_| strategies.len() > 1)?;
     let warning = Diagnostic::new(Code::Ignored, None, format!("these tests are only for {title}"));
-    Some(warning.help(format!("{command} each of the other implementations with `--implementation`")))
+    Some(
+        warning
+            .help(format!("{command} each of the other implementations with `--implementation`")),
+    )
 }

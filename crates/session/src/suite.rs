@@ -6,7 +6,9 @@ use pertinent_select::Selection;
 use pertinent_select::data::{Observing, as_asked, observe};
 use pertinent_semantics::instance::Instance;
 use pertinent_semantics::{Model, Stop, Test};
-use pertinent_spec::{ClassId, HASHES_AS, Head, OpenFormula, Purpose, SAME_AS, Spec, Synchronisation, Term};
+use pertinent_spec::{
+    ClassId, HASHES_AS, Head, OpenFormula, Purpose, SAME_AS, Spec, Synchronisation, Term,
+};
 use pertinent_syntax::formula::Formula;
 use pertinent_syntax::suite::{self, Annotations, Line, StatedHypothesis, Subject};
 use pertinent_syntax::{Code, Diagnostic, FileId, Span, Token, limits};
@@ -31,8 +33,10 @@ enum Stored {
 /// Reads an equation in the first of the data types in which it means something.
 fn read_equation(spec: &mut Spec, parts: &[Vec<Token>], span: Span) -> Result<Stored, Diagnostic> {
     let mut first_error = None;
-    for (class, data_type) in
-        spec.data_types().filter_map(|class| Some((class, spec.classes[class].data_type?))).collect::<Vec<_>>()
+    for (class, data_type) in spec
+        .data_types()
+        .filter_map(|class| Some((class, spec.classes[class].data_type?)))
+        .collect::<Vec<_>>()
     {
         match parts
             .iter()
@@ -47,7 +51,9 @@ fn read_equation(spec: &mut Spec, parts: &[Vec<Token>], span: Span) -> Result<St
             Err(error) => first_error = first_error.or(Some(error)),
         }
     }
-    Err(first_error.unwrap_or(Diagnostic::new(Code::Sort, span, "this is no equation").help("write `term = term`")))
+    Err(first_error.unwrap_or(
+        Diagnostic::new(Code::Sort, span, "this is no equation").help("write `term = term`"),
+    ))
 }
 
 /// A premise that compares two values of a data type is put to the program's own equality.
@@ -71,7 +77,8 @@ fn grounded(
 ) -> Result<Test, Diagnostic> {
     let (mut premises, (conditions, values, contexts)) = (terms.to_vec(), Default::default());
     let claim = premises.remove(terms.len() - 1);
-    let instance = Instance { class, origin: Some(span), conditions, premises, claim, values, contexts };
+    let instance =
+        Instance { class, origin: Some(span), conditions, premises, claim, values, contexts };
     // What the program is asked may have parts that the axioms have settled.
     if !instance.is_true(model) {
         return Ok(Test::of_instance(instance));
@@ -85,15 +92,21 @@ fn grounded(
 }
 
 /// What to do about a [`stale`] test.
-pub const REPAIR_ADVICE: &str = "the suite is stale: `pertinent suite verify --repair` brings it up to date";
+pub const REPAIR_ADVICE: &str =
+    "the suite is stale: `pertinent suite verify --repair` brings it up to date";
 
 /// The error for a test that does not conform, with the first of its calls that cannot happen, if that is why.
 pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
     let (marked, events) = (test.expected, &test.formula.events);
-    let message = format!("this test is marked `{marked}`, but the specification makes it `{}`", !marked);
-    let happen = |count: &usize| model.satisfies(&Formula::sequence(events[..=*count].to_vec())) != Ok(false);
+    let message =
+        format!("this test is marked `{marked}`, but the specification makes it `{}`", !marked);
+    let happen = |count: &usize| {
+        model.satisfies(&Formula::sequence(events[..=*count].to_vec())) != Ok(false)
+    };
     let first = Vec::from_iter(0..events.len()).partition_point(happen);
-    let label = events.get(first).map(|event| format!("`{}` cannot happen", test.event_text(model.spec, event, false)));
+    let label = events
+        .get(first)
+        .map(|event| format!("`{}` cannot happen", test.event_text(model.spec, event, false)));
     Diagnostic::new(Code::StaleTest, span, message).label(label.unwrap_or_default())
 }
 
@@ -107,22 +120,47 @@ impl Suite {
     }
 
     /// Keeps the tests that a change of the specification can have made unreadable.
-    pub fn read_as_far_as_it_fits(path: &Path, spec: &mut Spec, focus: &[ClassId]) -> Result<Suite, Refusal> {
+    pub fn read_as_far_as_it_fits(
+        path: &Path,
+        spec: &mut Spec,
+        focus: &[ClassId],
+    ) -> Result<Suite, Refusal> {
         Suite::read_keeping(path, spec, focus, &[Code::UnknownName, Code::Sort, Code::Module])
     }
 
-    fn read_keeping(path: &Path, spec: &mut Spec, focus: &[ClassId], kept: &[Code]) -> Result<Suite, Refusal> {
+    fn read_keeping(
+        path: &Path,
+        spec: &mut Spec,
+        focus: &[ClassId],
+        kept: &[Code],
+    ) -> Result<Suite, Refusal> {
         let file = files::read(&mut spec.sources, path, files::SUITE_BYTES, None)?;
         Suite::parse(file, spec, focus, kept)
     }
 
     /// Keeps each test of a text that cannot be read, whatever the reason.
-    pub fn parse_leniently(text: &str, spec: &mut Spec, focus: &[ClassId]) -> Result<Suite, Refusal> {
-        let kept = [Code::UnknownName, Code::Sort, Code::Module, Code::Ambiguous, Code::Syntax, Code::Limit];
+    pub fn parse_leniently(
+        text: &str,
+        spec: &mut Spec,
+        focus: &[ClassId],
+    ) -> Result<Suite, Refusal> {
+        let kept = [
+            Code::UnknownName,
+            Code::Sort,
+            Code::Module,
+            Code::Ambiguous,
+            Code::Syntax,
+            Code::Limit,
+        ];
         Suite::parse(spec.sources.add("<suite>", text), spec, focus, &kept)
     }
 
-    fn parse(file: FileId, spec: &mut Spec, focus: &[ClassId], kept: &[Code]) -> Result<Suite, Refusal> {
+    fn parse(
+        file: FileId,
+        spec: &mut Spec,
+        focus: &[ClassId],
+        kept: &[Code],
+    ) -> Result<Suite, Refusal> {
         // Reading a formula may add to the specification's own sources.
         let (sources, mut errors, mut tests) = (spec.sources.clone(), Vec::new(), Vec::new());
         let text = sources.text(file);
@@ -142,27 +180,42 @@ impl Suite {
             has_equations,
             &mut errors,
             |Line { subject, expected, annotations, span }| {
-                let unfit = |why: Diagnostic| if kept.contains(&why.code) { Ok(Stored::Unfit(why)) } else { Err(why) };
+                let unfit = |why: Diagnostic| {
+                    if kept.contains(&why.code) { Ok(Stored::Unfit(why)) } else { Err(why) }
+                };
                 let formula = match subject {
                     Subject::Formula(formula) => formula,
                     Subject::Equation(_) if !expected => {
-                        let error = Diagnostic::new(Code::Syntax, span, "an equation is a test only if it is true");
+                        let error = Diagnostic::new(
+                            Code::Syntax,
+                            span,
+                            "an equation is a test only if it is true",
+                        );
                         return Err(error.help("write its negation"));
                     }
                     Subject::Equation(parts) => {
-                        tests.push((read_equation(spec, &parts, span).or_else(unfit)?, expected, annotations, span));
+                        tests.push((
+                            read_equation(spec, &parts, span).or_else(unfit)?,
+                            expected,
+                            annotations,
+                            span,
+                        ));
                         return Ok(());
                     }
                 };
-                if let Some(event) =
-                    formula.all_events().into_iter().find(|event| matches!(event, Synchronisation::Join(..)))
+                if let Some(event) = formula
+                    .all_events()
+                    .into_iter()
+                    .find(|event| matches!(event, Synchronisation::Join(..)))
                 {
                     return Err(Diagnostic::new(
                         Code::Syntax,
                         event.calls()[0].span.to(event.calls()[1].span),
                         "a test cannot have `//`, `..` or `+` in an event",
                     )
-                    .help("a program is called one method at a time; these operators are for `eval`"));
+                    .help(
+                        "a program is called one method at a time; these operators are for `eval`",
+                    ));
                 }
                 tests.push((
                     spec.read_formula(&formula, focus).map(Stored::Formula).or_else(unfit)?,
@@ -181,7 +234,11 @@ impl Suite {
     }
 
     /// Each test with its values, whether or not it conforms.
-    pub fn grounded(&self, model: &Model, observing: &Observing) -> impl Iterator<Item = Result<Test, Diagnostic>> {
+    pub fn grounded(
+        &self,
+        model: &Model,
+        observing: &Observing,
+    ) -> impl Iterator<Item = Result<Test, Diagnostic>> {
         self.tests.iter().map(move |&(ref open, expected, ref annotations, span)| {
             let test = match open {
                 Stored::Unfit(why) => return Err(why.clone()),

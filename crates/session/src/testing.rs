@@ -72,11 +72,21 @@ fn best_verdict(unmet: &[Diagnostic]) -> Option<Verdict> {
 
 impl<'a> Ran<'a> {
     /// Sets aside the tests that are not to run. `passed` has the keys of the history.
-    fn prepare(strategy: &'a Strategy, mut bench: Bench<'a>, settings: &Settings, passed: &HashSet<Key>) -> Ran<'a> {
+    fn prepare(
+        strategy: &'a Strategy,
+        mut bench: Bench<'a>,
+        settings: &Settings,
+        passed: &HashSet<Key>,
+    ) -> Ran<'a> {
         let (part, parts) = settings.shard.unwrap_or((1, 1));
-        let keys = if settings.only_changed { settings.keys(&bench) } else { vec![None; bench.selection.tests.len()] };
+        let keys = if settings.only_changed {
+            settings.keys(&bench)
+        } else {
+            vec![None; bench.selection.tests.len()]
+        };
         let tests = std::mem::take(&mut bench.selection.tests);
-        let (summary, numbers, kept_keys, unchanged, unchanged_keys, of_other_shards) = Default::default();
+        let (summary, numbers, kept_keys, unchanged, unchanged_keys, of_other_shards) =
+            Default::default();
         let mut ran = Ran {
             strategy,
             bench,
@@ -117,11 +127,16 @@ impl<'a> Ran<'a> {
         // A limit on some of the tests would leave out others than one on the whole.
         let is_partial = settings.shard.is_some() || settings.only_changed;
         let max_calls = if is_partial { usize::MAX } else { *max_calls };
-        let left_out: Vec<&Test> = self.unchanged.iter().map(|(_, test)| test).chain(&self.of_other_shards).collect();
+        let left_out: Vec<&Test> =
+            self.unchanged.iter().map(|(_, test)| test).chain(&self.of_other_shards).collect();
         let run = Run {
             model,
             tests: &selection.tests,
-            options: RunOptions { shrink: settings.shrinks, max_calls, repeat: settings.repeat.get() },
+            options: RunOptions {
+                shrink: settings.shrinks,
+                max_calls,
+                repeat: settings.repeat.get(),
+            },
             plan: is_planned.then_some(&strategy.options),
             demands: Demands {
                 // What `--parent` leaves out, the parent's tests answer for.
@@ -151,9 +166,12 @@ impl<'a> Ran<'a> {
         let Selection { tests, hypotheses, .. } = &mut self.bench.selection;
         let unchanged = || self.unchanged.iter().map(|(_, test)| test);
         let outcomes = tests.iter().zip(&self.summary.outcomes);
-        let have_run = outcomes.filter(|(_, outcome)| **outcome != TestOutcome::NotRun).map(|(test, _)| test);
+        let have_run =
+            outcomes.filter(|(_, outcome)| **outcome != TestOutcome::NotRun).map(|(test, _)| test);
         let planned = plan_hypotheses(tests.iter().chain(unchanged()).chain(&self.of_other_shards));
-        for (planned, actual) in planned.into_iter().zip(plan_hypotheses(have_run.chain(unchanged()))) {
+        for (planned, actual) in
+            planned.into_iter().zip(plan_hypotheses(have_run.chain(unchanged())))
+        {
             if let Some(stated) = hypotheses.iter_mut().find(|stated| **stated == planned) {
                 *stated = actual;
             }
@@ -162,9 +180,11 @@ impl<'a> Ran<'a> {
 
     /// The warnings that bear on its verdict.
     fn warnings(&self, project: &Project) -> Vec<Diagnostic> {
-        let mut warnings = self.strategy.warnings(project, &self.bench.model, &self.bench.selection);
+        let mut warnings =
+            self.strategy.warnings(project, &self.bench.model, &self.bench.selection);
         for why in &self.summary.unresolved {
-            warnings.push(why.clone().recoded(Code::Unanswered).label("a call could not be judged"));
+            warnings
+                .push(why.clone().recoded(Code::Unanswered).label("a call could not be judged"));
         }
         if let Some(error) = self.summary.aftermath.clone() {
             let help = "the program's process had ended, and what it left behind kept the next test from beginning";
@@ -182,10 +202,17 @@ impl<'a> Testing<'a> {
         settings: &'a Settings,
         mut started: Instant,
     ) -> Result<Self, Refusal> {
-        let (history, warning) = settings.only_changed.then(|| History::read(&loaded.project)).unzip();
-        let (passed, mut runs) = (history.map(|history| history.passed()).unwrap_or_default(), Vec::new());
+        let (history, warning) =
+            settings.only_changed.then(|| History::read(&loaded.project)).unzip();
+        let (passed, mut runs) =
+            (history.map(|history| history.passed()).unwrap_or_default(), Vec::new());
         for strategy in &loaded.strategies {
-            let mut ran = Ran::prepare(strategy, loaded.bench(strategy, spec, settings.timeout)?, settings, &passed);
+            let mut ran = Ran::prepare(
+                strategy,
+                loaded.bench(strategy, spec, settings.timeout)?,
+                settings,
+                &passed,
+            );
             ran.seconds = std::mem::replace(&mut started, Instant::now()).elapsed().as_secs_f64();
             runs.push(ran);
         }
@@ -216,8 +243,10 @@ impl<'a> Testing<'a> {
     /// Takes the tests that have not passed out of the history. With `--changed`, it also adds those that have.
     fn record_history(&self) -> Result<(), Diagnostic> {
         let (project, only_changed) = (&self.loaded.project, self.settings.only_changed);
-        let has_faults = |ran: &Ran| !ran.summary.failures.is_empty() || !ran.summary.timeouts.is_empty();
-        let is_needed = only_changed || (self.runs.iter().any(has_faults) && History::exists(project));
+        let has_faults =
+            |ran: &Ran| !ran.summary.failures.is_empty() || !ran.summary.timeouts.is_empty();
+        let is_needed =
+            only_changed || (self.runs.iter().any(has_faults) && History::exists(project));
         if !is_needed {
             return Ok(());
         }
@@ -226,10 +255,16 @@ impl<'a> Testing<'a> {
             let keys = if only_changed { keys } else { &self.settings.keys(bench) };
             // A fault that takes other tests to show would hide if they were left out next time, and so would a
             // shortfall of the whole run.
-            let needs_others = summary.failures.iter().any(|failure| failure.flaky || failure.shared)
-                || (!summary.shortfalls.is_empty() && summary.halt.is_none());
-            let outcomes = keys.iter().zip(&summary.outcomes).filter_map(|(key, outcome)| Some(((*key)?, outcome)));
-            for (key, outcome) in outcomes.chain(unchanged_keys.iter().map(|&key| (key, &TestOutcome::Passed))) {
+            let needs_others =
+                summary.failures.iter().any(|failure| failure.flaky || failure.shared)
+                    || (!summary.shortfalls.is_empty() && summary.halt.is_none());
+            let outcomes = keys
+                .iter()
+                .zip(&summary.outcomes)
+                .filter_map(|(key, outcome)| Some(((*key)?, outcome)));
+            for (key, outcome) in
+                outcomes.chain(unchanged_keys.iter().map(|&key| (key, &TestOutcome::Passed)))
+            {
                 match outcome {
                     TestOutcome::Passed | TestOutcome::NotJudged(_) if !needs_others => {
                         results.passed.extend(only_changed.then_some(key));
@@ -246,7 +281,12 @@ impl<'a> Testing<'a> {
     pub fn failing_tests(&self) -> Vec<Test> {
         let mut tests: Vec<Test> = Vec::new();
         for Ran { bench, summary, .. } in &self.runs {
-            for trace in summary.failures.iter().map(|failure| &failure.trace).chain(summary.timeouts.first()) {
+            for trace in summary
+                .failures
+                .iter()
+                .map(|failure| &failure.trace)
+                .chain(summary.timeouts.first())
+            {
                 let test = trace.test(&bench.model);
                 if !tests.contains(&test) {
                     tests.push(test);

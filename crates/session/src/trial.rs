@@ -84,15 +84,20 @@ impl<'a> Tests<'a> {
         build: Option<&'a str>,
         access: &Access,
     ) -> Result<Tests<'a>, Refusal> {
-        let with_advice = |error: Diagnostic| match subject.target.language {
+        let with_advice = |error: Diagnostic| {
+            match subject.target.language {
             Language::Java => {
                 error.help("if it needs libraries, list them in pertinent.toml, or give both `--build` and `--command`")
             }
             _ => error,
+        }
         };
-        let compiler = build.is_none().then(|| Compiler::find(&subject.target, &subject.folder)).transpose();
-        let compiler = compiler.map_err(|errors| Refusal(errors.into_iter().map(with_advice).collect()))?;
-        let containment = Box::new(Containment::for_testing(&subject.folder, &subject.roots, access)?);
+        let compiler =
+            build.is_none().then(|| Compiler::find(&subject.target, &subject.folder)).transpose();
+        let compiler =
+            compiler.map_err(|errors| Refusal(errors.into_iter().map(with_advice).collect()))?;
+        let containment =
+            Box::new(Containment::for_testing(&subject.folder, &subject.roots, access)?);
         Ok(Tests::Own { command, build, compiler, containment })
     }
 
@@ -110,7 +115,8 @@ impl<'a> Tests<'a> {
                     .map(|_| Replica::new(containment, &subject.roots).map(Box::new))
                     .transpose()
                     .map_err(uncopied)?;
-                let checker = compiler.as_ref().map(|compiler| Box::new(compiler.checker(containment)));
+                let checker =
+                    compiler.as_ref().map(|compiler| Box::new(compiler.checker(containment)));
                 Trial::Own { command, build, checker, replica }
             }
         })
@@ -119,7 +125,11 @@ impl<'a> Tests<'a> {
 
 impl Trial<'_> {
     /// `limit` is for a command, or for one call of a suite.
-    pub fn run(&mut self, version: &Version, limit: Option<Duration>) -> Result<Ending, Diagnostic> {
+    pub fn run(
+        &mut self,
+        version: &Version,
+        limit: Option<Duration>,
+    ) -> Result<Ending, Diagnostic> {
         if let Trial::Own { checker: Some(checker), .. } = self
             && let Some(error) = checker.check(&Vec::from_iter(version.compiled()))?
         {
@@ -129,11 +139,16 @@ impl Trial<'_> {
     }
 
     /// The same, but a command runs even if the version does not compile.
-    pub fn test(&mut self, version: &Version, limit: Option<Duration>) -> Result<Ending, Diagnostic> {
+    pub fn test(
+        &mut self,
+        version: &Version,
+        limit: Option<Duration>,
+    ) -> Result<Ending, Diagnostic> {
         match self {
             Trial::Suites(suites) => {
                 for (bench, tests, driver) in suites {
-                    let generated = bench.program.generated.clone().filter(|_| version.dependents.is_some());
+                    let generated =
+                        bench.program.generated.clone().filter(|_| version.dependents.is_some());
                     let files = version.compiled().chain(generated.map(|source| SourceFile {
                         file: String::new(),
                         source,
@@ -144,9 +159,17 @@ impl Trial<'_> {
                     }
                     match detect(&bench.model, driver, tests, bench.max_calls) {
                         Ok(None) => {}
-                        Ok(Some(pertinent_oracle::Ending::TimedOut)) => return Ok(Ending::TimedOut),
-                        Ok(Some(_)) => return Ok(Ending::Failed("a test fails; `pertinent test` shows it".to_owned())),
-                        Err(error) if error.code == Code::Denied => return Ok(Ending::Denied(error)),
+                        Ok(Some(pertinent_oracle::Ending::TimedOut)) => {
+                            return Ok(Ending::TimedOut);
+                        }
+                        Ok(Some(_)) => {
+                            return Ok(Ending::Failed(
+                                "a test fails; `pertinent test` shows it".to_owned(),
+                            ));
+                        }
+                        Err(error) if error.code == Code::Denied => {
+                            return Ok(Ending::Denied(error));
+                        }
                         // The binding fits the program as it is, so this is the version's doing.
                         Err(error) => return Ok(Ending::Failed(error.message.clone())),
                     }
@@ -160,7 +183,11 @@ impl Trial<'_> {
                     Some(Exit::Denied(error)) => return Ok(Ending::Denied(error)),
                     _ => {}
                 }
-                match command.map(|line| replica.run(line, limit.unwrap_or(PATIENCE))).transpose().map_err(uncopied)? {
+                match command
+                    .map(|line| replica.run(line, limit.unwrap_or(PATIENCE)))
+                    .transpose()
+                    .map_err(uncopied)?
+                {
                     Some(Exit::Failure(output)) => return Ok(Ending::Failed(output)),
                     Some(Exit::Denied(error)) => return Ok(Ending::Denied(error)),
                     Some(Exit::TimedOut) => return Ok(Ending::TimedOut),
@@ -182,7 +209,11 @@ impl Ending {
             Ending::TimedOut => ("does not pass its tests", "a test hangs".to_owned()),
             Ending::Uncompiled(cause) => ("does not compile", cause),
         };
-        let cause = if cause.is_empty() { "the command fails, and prints nothing".to_owned() } else { cause };
+        let cause = if cause.is_empty() {
+            "the command fails, and prints nothing".to_owned()
+        } else {
+            cause
+        };
         Err(Diagnostic::new(Code::Baseline, None, format!("{program} {what}")).help(cause))
     }
 }

@@ -26,7 +26,11 @@ impl<'a> Links<'a> {
             uses.extend(constraint.expr.terms().iter().map(|term| (term.0, index)));
         }
         uses.sort_unstable();
-        Self { constraints: constraints.iter().copied().map(Some).collect(), uses, seen: vec![false; variables] }
+        Self {
+            constraints: constraints.iter().copied().map(Some).collect(),
+            uses,
+            seen: vec![false; variables],
+        }
     }
 
     /// The component of `start`, unless it was taken before.

@@ -28,7 +28,8 @@ pub(crate) fn push<'a>(
     fuel: &mut Fuel,
 ) -> Option<Pushed> {
     let violated = edges(added, model).find(|edge| edge.slack < 0)?;
-    let mut graph: Vec<Edge> = known.flat_map(|known| edges(known, model)).filter(|edge| edge.slack >= 0).collect();
+    let mut graph: Vec<Edge> =
+        known.flat_map(|known| edges(known, model)).filter(|edge| edge.slack >= 0).collect();
     let gap = violated.slack.checked_neg()?;
     let zero = model.len();
 
@@ -46,7 +47,9 @@ pub(crate) fn push<'a>(
         for edge in &mut graph {
             (edge.from, edge.to) = (edge.to, edge.from);
         }
-        for (value, fall) in values.iter_mut().zip(spread(&mut graph, violated.from, excess, zero, fuel)?) {
+        for (value, fall) in
+            values.iter_mut().zip(spread(&mut graph, violated.from, excess, zero, fuel)?)
+        {
             *value = value.checked_sub(fall)?;
         }
     }
@@ -54,7 +57,13 @@ pub(crate) fn push<'a>(
 }
 
 /// How far each node moves when `start` moves by the positive `amount`.
-fn spread(graph: &mut [Edge], start: usize, amount: i128, zero: usize, fuel: &mut Fuel) -> Option<Vec<i128>> {
+fn spread(
+    graph: &mut [Edge],
+    start: usize,
+    amount: i128,
+    zero: usize,
+    fuel: &mut Fuel,
+) -> Option<Vec<i128>> {
     graph.sort_unstable_by_key(|edge| edge.from);
     let mut moves = vec![0; zero + 1];
     let mut queue = BinaryHeap::from([(amount, start)]);
@@ -84,10 +93,11 @@ fn edges(constraint: &Constraint, model: &[i128]) -> impl Iterator<Item = Edge> 
         [(to, 1), (from, -1)] | [(from, -1), (to, 1)] => Some((from as usize, to as usize)),
         _ => None,
     };
-    let forward = ends.and_then(|(from, to)| Some(Edge { from, to, slack: constraint.expr.value(model)? }));
-    let backward = forward
-        .as_ref()
-        .filter(|_| constraint.relation == Relation::Zero)
-        .and_then(|edge| Some(Edge { from: edge.to, to: edge.from, slack: edge.slack.checked_neg()? }));
+    let forward =
+        ends.and_then(|(from, to)| Some(Edge { from, to, slack: constraint.expr.value(model)? }));
+    let backward =
+        forward.as_ref().filter(|_| constraint.relation == Relation::Zero).and_then(|edge| {
+            Some(Edge { from: edge.to, to: edge.from, slack: edge.slack.checked_neg()? })
+        });
     forward.into_iter().chain(backward)
 }

@@ -37,11 +37,18 @@ pub(crate) struct Trail {
 impl Trail {
     /// Files `expr >= 0`, a consequence of the rows of step `at`, under the first later step that projects one of
     /// its variables. Returns that step.
-    pub(crate) fn learn(&mut self, mut expr: Linear, at: usize, fuel: &mut Fuel) -> Result<usize, Stop> {
+    pub(crate) fn learn(
+        &mut self,
+        mut expr: Linear,
+        at: usize,
+        fuel: &mut Fuel,
+    ) -> Result<usize, Stop> {
         fuel.burn(4 + expr.terms().len() + (self.steps.len() - at) / 4)?;
         for (index, step) in self.steps.iter_mut().enumerate().skip(at + 1) {
             match step {
-                Step::Solved { var, change } | Step::Changed { var, change } if expr.coefficient(*var) != 0 => {
+                Step::Solved { var, change } | Step::Changed { var, change }
+                    if expr.coefficient(*var) != 0 =>
+                {
                     fuel.burn(expr.terms().len() + change.terms().len())?;
                     expr = exact(expr.displaced(*var, change))?;
                 }
@@ -57,26 +64,42 @@ impl Trail {
             }
         }
         // The caller's values violate `expr`, so with no variable left it is a negative constant.
-        Err(if expr.as_constant().is_some_and(|constant| constant < 0) { Stop::Infeasible } else { Stop::Overflow })
+        Err(if expr.as_constant().is_some_and(|constant| constant < 0) {
+            Stop::Infeasible
+        } else {
+            Stop::Overflow
+        })
     }
 
     /// Rewrites an expression from just before step `at` in the original variables.
     pub(crate) fn restore(&self, expr: &Linear, at: usize) -> Option<Linear> {
         self.steps[..at].iter().rev().try_fold(expr.clone(), |expr, step| match step {
-            Step::Changed { var, change } => expr.combine(1, change, expr.coefficient(*var).checked_neg()?),
+            Step::Changed { var, change } => {
+                expr.combine(1, change, expr.coefficient(*var).checked_neg()?)
+            }
             _ => Some(expr),
         })
     }
 }
 
-pub(crate) fn eliminate(mut system: System, hints: &[i128], fuel: &mut Fuel) -> Result<Trail, Stop> {
+pub(crate) fn eliminate(
+    mut system: System,
+    hints: &[i128],
+    fuel: &mut Fuel,
+) -> Result<Trail, Stop> {
     let count = hints.len();
-    let mut trail = Trail { steps: Vec::with_capacity(count), auxiliary: vec![false; count], hints: hints.to_vec() };
+    let mut trail = Trail {
+        steps: Vec::with_capacity(count),
+        auxiliary: vec![false; count],
+        hints: hints.to_vec(),
+    };
     let mut live: Vec<Var> = (0..count as Var).collect();
     loop {
         fuel.burn(1 + live.len() / 4)?;
         // Ties go to auxiliary and late variables, so that the caller chooses the early ones first.
-        let rank = |var: &&Var| (cost(system.column(**var)), !trail.auxiliary[**var as usize], Reverse(**var));
+        let rank = |var: &&Var| {
+            (cost(system.column(**var)), !trail.auxiliary[**var as usize], Reverse(**var))
+        };
         let Some(&cheapest) = live.iter().min_by_key(rank) else { return Ok(trail) };
         let gone = match system.take_equality() {
             Some(equality) => solve_equality(&mut system, equality, &mut trail, fuel)?,
@@ -104,10 +127,17 @@ fn cost(column: &Column) -> i64 {
 }
 
 /// Removes one variable by means of `equality`, whose coefficients have no common factor, and returns it.
-fn solve_equality(system: &mut System, mut equality: Linear, trail: &mut Trail, fuel: &mut Fuel) -> Result<Var, Stop> {
+fn solve_equality(
+    system: &mut System,
+    mut equality: Linear,
+    trail: &mut Trail,
+    fuel: &mut Fuel,
+) -> Result<Var, Stop> {
     loop {
         fuel.burn(4 * equality.terms().len())?;
-        let rank = |&&(var, k): &&(Var, i128)| (k.unsigned_abs(), !trail.auxiliary[var as usize], Reverse(var));
+        let rank = |&&(var, k): &&(Var, i128)| {
+            (k.unsigned_abs(), !trail.auxiliary[var as usize], Reverse(var))
+        };
         let &(var, k) = exact(equality.terms().iter().min_by_key(rank))?;
         if k.unsigned_abs() == 1 {
             let change = exact(equality.times(-k))?;
@@ -115,7 +145,8 @@ fn solve_equality(system: &mut System, mut equality: Linear, trail: &mut Trail, 
             trail.steps.push(Step::Solved { var, change });
             return Ok(var);
         }
-        let quotient = |other, c| Some((other, if other == var { 0 } else { nearest(c, k)?.checked_neg()? }));
+        let quotient =
+            |other, c| Some((other, if other == var { 0 } else { nearest(c, k)?.checked_neg()? }));
         let change = exact(equality.mapped(0, quotient))?;
         let offset = centre(&equality, var, &change, &trail.hints).unwrap_or(0);
         let change = exact(change.shifted(offset))?;
@@ -144,11 +175,14 @@ fn displace(system: &mut System, var: Var, change: &Linear, fuel: &mut Fuel) -> 
 fn project(system: &mut System, var: Var, fuel: &mut Fuel) -> Result<Vec<Constraint>, Stop> {
     let mut rows = system.take_all(var)?;
     // Lower limits, then upper limits, then disequalities.
-    let class = |row: &Constraint| (row.relation != Relation::NonNegative, row.expr.coefficient(var) < 0);
+    let class =
+        |row: &Constraint| (row.relation != Relation::NonNegative, row.expr.coefficient(var) < 0);
     rows.sort_by_key(class);
     let limits = &rows[..rows.partition_point(|row| !class(row).0)];
     let (lowers, uppers) = limits.split_at(limits.partition_point(|row| !class(row).1));
-    if lowers.len().saturating_mul(uppers.len()) > MAX_PAIRS && limits.iter().any(|row| row.expr.terms().len() > 2) {
+    if lowers.len().saturating_mul(uppers.len()) > MAX_PAIRS
+        && limits.iter().any(|row| row.expr.terms().len() > 2)
+    {
         return Ok(rows);
     }
     for lower in lowers {

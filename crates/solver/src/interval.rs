@@ -26,7 +26,11 @@ impl Interval {
     /// Keeps the `x` with `k * x + rest >= 0`, for a `k` other than zero. Says whether the interval shrank.
     pub(crate) fn narrow(&mut self, k: i128, rest: i128) -> Option<bool> {
         let quotient = floor(rest, k.checked_abs()?)?;
-        let (side, bound) = if k > 0 { (&mut self.min, quotient.checked_neg()?) } else { (&mut self.max, quotient) };
+        let (side, bound) = if k > 0 {
+            (&mut self.min, quotient.checked_neg()?)
+        } else {
+            (&mut self.max, quotient)
+        };
         let tighter = side.is_none_or(|old| if k > 0 { bound > old } else { bound < old });
         if tighter {
             *side = Some(bound);
@@ -55,15 +59,18 @@ impl Allowed {
     pub(crate) fn require(&mut self, k: i128, rest: i128, relation: Relation) -> Option<bool> {
         match relation {
             Relation::NonNegative => self.interval.narrow(k, rest),
-            Relation::Zero => {
-                Some(self.interval.narrow(k, rest)? | self.interval.narrow(k.checked_neg()?, rest.checked_neg()?)?)
-            }
+            Relation::Zero => Some(
+                self.interval.narrow(k, rest)?
+                    | self.interval.narrow(k.checked_neg()?, rest.checked_neg()?)?,
+            ),
             Relation::NonZero => {
                 let mut root = Interval::ALL;
                 root.narrow(k, rest)?;
                 root.narrow(k.checked_neg()?, rest.checked_neg()?)?;
                 let Interval { min, max } = self.interval;
-                let inside = |hole: &i128| min.is_none_or(|min| min <= *hole) && max.is_none_or(|max| *hole <= max);
+                let inside = |hole: &i128| {
+                    min.is_none_or(|min| min <= *hole) && max.is_none_or(|max| *hole <= max)
+                };
                 let hole = root.only().filter(inside);
                 self.holes.extend(hole);
                 Some(hole.is_some())
@@ -73,14 +80,18 @@ impl Allowed {
 
     /// The allowed value nearest to `wish`, the larger on a tie; `None` if there is none.
     pub(crate) fn nearest(&mut self, wish: i128) -> Option<i128> {
-        let (min, max) = (self.interval.min.unwrap_or(i128::MIN), self.interval.max.unwrap_or(i128::MAX));
+        let (min, max) =
+            (self.interval.min.unwrap_or(i128::MIN), self.interval.max.unwrap_or(i128::MAX));
         if min > max {
             return None;
         }
         let start = wish.clamp(min, max);
         self.holes.sort_unstable();
         let open = |value: &i128| self.holes.binary_search(value).is_err();
-        [(start..=max).find(open), (min..=start).rfind(open)].into_iter().flatten().min_by_key(|x| x.abs_diff(start))
+        [(start..=max).find(open), (min..=start).rfind(open)]
+            .into_iter()
+            .flatten()
+            .min_by_key(|x| x.abs_diff(start))
     }
 
     /// Moves each end inward to an allowed value. `None` if there is none.

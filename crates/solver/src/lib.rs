@@ -44,7 +44,12 @@ pub enum Answer {
 /// Is `known` plus `added` satisfiable? `model` satisfies `known` and has a value for every variable.
 ///
 /// The new model stays near the old one, and is the old one if that fits.
-pub fn extend<C: Borrow<Constraint>>(known: &[C], model: &[i128], added: &Constraint, fuel: u64) -> Answer {
+pub fn extend<C: Borrow<Constraint>>(
+    known: &[C],
+    model: &[i128],
+    added: &Constraint,
+    fuel: u64,
+) -> Answer {
     extend_within(known, model, added, &mut Fuel::new(fuel))
 }
 
@@ -56,7 +61,8 @@ pub fn extend_within<C: Borrow<Constraint>>(
     fuel: &mut Fuel,
 ) -> Answer {
     let known = known.iter().map(Borrow::borrow);
-    let fits = |values: &[i128]| added.holds(values) == Some(true) && satisfies(known.clone(), values);
+    let fits =
+        |values: &[i128]| added.holds(values) == Some(true) && satisfies(known.clone(), values);
     if fits(model) {
         return Answer::Model(model.to_vec());
     }
@@ -66,7 +72,8 @@ pub fn extend_within<C: Borrow<Constraint>>(
     if !known.clone().chain([added]).all(|constraint| constraint.expr.is_over(model.len())) {
         return Answer::Unknown;
     }
-    if let Some(moved) = repair::move_one(known.clone(), model, added).filter(|values| fits(values)) {
+    if let Some(moved) = repair::move_one(known.clone(), model, added).filter(|values| fits(values))
+    {
         return Answer::Model(moved);
     }
     match difference::push(known.clone(), model, added, fuel) {
@@ -98,7 +105,9 @@ pub fn solve<C: Borrow<Constraint>>(
     choose: &mut dyn FnMut(Var, Interval) -> i128,
 ) -> Answer {
     let all: Vec<&Constraint> = constraints.iter().map(Borrow::borrow).collect();
-    if all.iter().any(|constraint| constraint.expr.terms().is_empty() && constraint.holds(&[]) == Some(false)) {
+    if all.iter().any(|constraint| {
+        constraint.expr.terms().is_empty() && constraint.holds(&[]) == Some(false)
+    }) {
         return Answer::Infeasible;
     }
     let Ok(count) = Var::try_from(variables) else { return Answer::Unknown };
@@ -122,7 +131,11 @@ pub fn solve<C: Borrow<Constraint>>(
             Err(Stop::Overflow | Stop::Spent) => decided = false,
         }
     }
-    if decided && satisfies(all.iter().copied(), &values) { Answer::Model(values) } else { Answer::Unknown }
+    if decided && satisfies(all.iter().copied(), &values) {
+        Answer::Model(values)
+    } else {
+        Answer::Unknown
+    }
 }
 
 fn satisfies<'a>(mut constraints: impl Iterator<Item = &'a Constraint>, values: &[i128]) -> bool {

@@ -55,9 +55,9 @@ impl Linear {
 
     /// `None` on overflow, or if `model` lacks one of the variables.
     pub fn value(&self, model: &[i128]) -> Option<i128> {
-        self.terms
-            .iter()
-            .try_fold(self.offset, |sum, &(var, k)| sum.checked_add(product(k, *model.get(var as usize)?)?))
+        self.terms.iter().try_fold(self.offset, |sum, &(var, k)| {
+            sum.checked_add(product(k, *model.get(var as usize)?)?)
+        })
     }
 
     /// `k * var + offset`, where `k` is not zero.
@@ -88,7 +88,10 @@ impl Linear {
         for &(var, k) in right {
             keep(var, product(b, k)?);
         }
-        Some(Self { terms, offset: product(a, self.offset)?.checked_add(product(b, other.offset)?)? })
+        Some(Self {
+            terms,
+            offset: product(a, self.offset)?.checked_add(product(b, other.offset)?)?,
+        })
     }
 
     /// Replaces `var` by `var + change`.
@@ -97,7 +100,11 @@ impl Linear {
     }
 
     /// Rewrites each term. `rewrite` keeps the variables in order.
-    pub(crate) fn mapped(&self, offset: i128, rewrite: impl Fn(Var, i128) -> Option<(Var, i128)>) -> Option<Self> {
+    pub(crate) fn mapped(
+        &self,
+        offset: i128,
+        rewrite: impl Fn(Var, i128) -> Option<(Var, i128)>,
+    ) -> Option<Self> {
         let mut terms = Vec::with_capacity(self.terms.len());
         for &(var, k) in &self.terms {
             terms.extend(Some(rewrite(var, k)?).filter(|term| term.1 != 0));
@@ -108,7 +115,8 @@ impl Linear {
     /// Divides by the coefficients' greatest common divisor, rounding the offset down. Says whether it divided
     /// evenly.
     pub(crate) fn reduce(&mut self) -> Option<bool> {
-        let divisor = self.terms.iter().fold(0, |divisor, term| gcd(term.1.unsigned_abs(), divisor));
+        let divisor =
+            self.terms.iter().fold(0, |divisor, term| gcd(term.1.unsigned_abs(), divisor));
         if divisor <= 1 {
             return Some(true);
         }

@@ -45,7 +45,8 @@ pub(crate) fn rebuild(
         match trail.steps[at] {
             Step::Solved { var, ref change } | Step::Changed { var, ref change } => {
                 fuel.burn(change.terms().len())?;
-                values[var as usize] = exact(exact(change.value(&values))?.checked_add(values[var as usize]))?;
+                values[var as usize] =
+                    exact(exact(change.value(&values))?.checked_add(values[var as usize]))?;
             }
             Step::Projected { var, ref rows } => {
                 fuel.burn(rows.iter().map(|row| 1 + row.expr.terms().len() / 2).sum())?;
@@ -66,7 +67,9 @@ pub(crate) fn rebuild(
                     Some(value) => value,
                     None if trail.auxiliary[var as usize] => {
                         let forecast = forecast(trail, at, &values, fuel)?;
-                        forecast.and_then(|forecast| steer(&forecast, open, hints, choose)).unwrap_or(0)
+                        forecast
+                            .and_then(|forecast| steer(&forecast, open, hints, choose))
+                            .unwrap_or(0)
                     }
                     None => choose(var, open),
                 };
@@ -89,7 +92,8 @@ fn undo(steps: &[Step], values: &mut [i128]) -> Result<(), Stop> {
         match *step {
             Step::Solved { var, .. } | Step::Projected { var, .. } => values[var as usize] = 0,
             Step::Changed { var, ref change } => {
-                values[var as usize] = exact(values[var as usize].checked_sub(exact(change.value(values))?))?;
+                values[var as usize] =
+                    exact(values[var as usize].checked_sub(exact(change.value(values))?))?;
             }
         }
     }
@@ -97,7 +101,11 @@ fn undo(steps: &[Step], values: &mut [i128]) -> Result<(), Stop> {
 }
 
 /// The values that `rows`, whose inequalities come first, leave to `var`.
-fn allowed(var: Var, rows: &[Constraint], values: &[i128]) -> Result<Result<Allowed, Conflict>, Stop> {
+fn allowed(
+    var: Var,
+    rows: &[Constraint],
+    values: &[i128],
+) -> Result<Result<Allowed, Conflict>, Stop> {
     let mut allowed = Allowed::within(Interval::ALL);
     let (mut lower, mut upper, mut forbidding) = (None, None, None);
     for Constraint { expr, relation } in rows {
@@ -115,7 +123,11 @@ fn allowed(var: Var, rows: &[Constraint], values: &[i128]) -> Result<Result<Allo
     {
         return Ok(Err(Conflict::Gap { var, lower: lower.clone(), upper: upper.clone(), max }));
     }
-    Ok(if allowed.trim().is_some() { Ok(allowed) } else { Err(Conflict::Forbidden(exact(forbidding)?.clone())) })
+    Ok(if allowed.trim().is_some() {
+        Ok(allowed)
+    } else {
+        Err(Conflict::Forbidden(exact(forbidding)?.clone()))
+    })
 }
 
 /// An original variable as `base + slope * t`, where `t` is the auxiliary variable being chosen.
@@ -128,14 +140,21 @@ struct Line {
 }
 
 /// How the original variables depend on the variable of step `at`; `None` on overflow.
-fn forecast(trail: &Trail, at: usize, values: &[i128], fuel: &mut Fuel) -> Result<Option<Vec<Line>>, Stop> {
-    let mut lines: Vec<Line> = values.iter().map(|&base| Line { base, slope: 0, provisional: false }).collect();
+fn forecast(
+    trail: &Trail,
+    at: usize,
+    values: &[i128],
+    fuel: &mut Fuel,
+) -> Result<Option<Vec<Line>>, Stop> {
+    let mut lines: Vec<Line> =
+        values.iter().map(|&base| Line { base, slope: 0, provisional: false }).collect();
     let mut work = lines.len();
     let finished = trail.steps[..=at].iter().enumerate().rev().try_for_each(|(index, step)| {
         match *step {
             Step::Projected { var, .. } if index == at => lines[var as usize].slope = 1,
             Step::Projected { var, .. } => {
-                lines[var as usize] = Line { base: trail.hints[var as usize], slope: 0, provisional: true };
+                lines[var as usize] =
+                    Line { base: trail.hints[var as usize], slope: 0, provisional: true };
             }
             Step::Solved { var, ref change } | Step::Changed { var, ref change } => {
                 work += change.terms().len();
@@ -159,7 +178,12 @@ fn forecast(trail: &Trail, at: usize, values: &[i128], fuel: &mut Fuel) -> Resul
 /// A value for an auxiliary variable that puts the original variable it moves fastest where that is wanted.
 fn steer(lines: &[Line], open: Interval, hints: &[i128], choose: &mut Choose) -> Option<i128> {
     let moved = lines.iter().enumerate().filter(|(_, line)| line.slope != 0);
-    let (var, line) = moved.max_by_key(|(_, line)| (!line.provisional, line.slope.unsigned_abs()))?;
-    let wish = if line.provisional { hints[var] } else { choose(var as Var, open.image(line.base, line.slope)) };
+    let (var, line) =
+        moved.max_by_key(|(_, line)| (!line.provisional, line.slope.unsigned_abs()))?;
+    let wish = if line.provisional {
+        hints[var]
+    } else {
+        choose(var as Var, open.image(line.base, line.slope))
+    };
     nearest(wish.checked_sub(line.base)?, line.slope)
 }

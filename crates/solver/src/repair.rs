@@ -15,15 +15,22 @@ pub(crate) fn move_one<'a>(
 ) -> Option<Vec<i128>> {
     // Later variables are newer, so fewer constraints hold them.
     added.expr.terms().iter().rev().take(ATTEMPTS).find_map(|&(var, _)| {
-        let value =
-            model[var as usize].checked_add(least_move([added].into_iter().chain(known.clone()), model, var)?)?;
+        let value = model[var as usize].checked_add(least_move(
+            [added].into_iter().chain(known.clone()),
+            model,
+            var,
+        )?)?;
         let mut moved = model.to_vec();
         moved[var as usize] = value;
         Some(moved)
     })
 }
 
-fn least_move<'a>(constraints: impl Iterator<Item = &'a Constraint>, model: &[i128], var: Var) -> Option<i128> {
+fn least_move<'a>(
+    constraints: impl Iterator<Item = &'a Constraint>,
+    model: &[i128],
+    var: Var,
+) -> Option<i128> {
     let mut moves = Allowed::within(Interval::ALL);
     for constraint in constraints {
         let k = constraint.expr.coefficient(var);

@@ -43,7 +43,12 @@ pub(crate) fn decide(
 }
 
 /// Searches the cases depth first.
-fn explore(component: &Component, hints: &[i128], fuel: &mut Fuel, choose: &mut Choose) -> Result<Vec<i128>, Stop> {
+fn explore(
+    component: &Component,
+    hints: &[i128],
+    fuel: &mut Fuel,
+    choose: &mut Choose,
+) -> Result<Vec<i128>, Stop> {
     let mut assumed: Vec<Constraint> = Vec::new();
     // Each waiting case, with the number of assumptions it inherits.
     let mut waiting: Vec<(usize, Constraint)> = Vec::new();
@@ -53,12 +58,16 @@ fn explore(component: &Component, hints: &[i128], fuel: &mut Fuel, choose: &mut 
             let mut trail = eliminate(system, hints, fuel)?;
             Ok(match rebuild(&mut trail, hints, fuel, choose)? {
                 Rebuilt::Values(values) => Outcome::Solved(values),
-                Rebuilt::Stuck { at, conflict } => Outcome::Split(exact(split(&trail, at, &conflict))?),
+                Rebuilt::Stuck { at, conflict } => {
+                    Outcome::Split(exact(split(&trail, at, &conflict))?)
+                }
             })
         });
         match cases {
             Ok(Outcome::Solved(values)) => return Ok(values),
-            Ok(Outcome::Split(cases)) => waiting.extend(cases.into_iter().rev().map(|case| (assumed.len(), case))),
+            Ok(Outcome::Split(cases)) => {
+                waiting.extend(cases.into_iter().rev().map(|case| (assumed.len(), case)))
+            }
             Err(Stop::Infeasible) => {}
             Err(Stop::Overflow) => verdict = Stop::Overflow,
             Err(Stop::Spent) => return Err(Stop::Spent),
@@ -78,7 +87,10 @@ fn load(component: &Component, assumed: &[Constraint], fuel: &mut Fuel) -> Resul
     let mut system = System::new(component.vars.len());
     let renumber = |var, k| Some((component.vars.binary_search(&var).ok()? as Var, k));
     for Constraint { expr, relation } in &component.constraints {
-        system.add(Constraint { expr: exact(expr.mapped(expr.offset(), renumber))?, relation: *relation }, fuel)?;
+        system.add(
+            Constraint { expr: exact(expr.mapped(expr.offset(), renumber))?, relation: *relation },
+            fuel,
+        )?;
     }
     for case in assumed {
         system.add(case.clone(), fuel)?;
@@ -90,14 +102,21 @@ fn load(component: &Component, assumed: &[Constraint], fuel: &mut Fuel) -> Resul
 fn split(trail: &Trail, at: usize, conflict: &Conflict) -> Option<Vec<Constraint>> {
     let cases = match *conflict {
         Conflict::Forbidden(ref expr) => {
-            vec![Constraint::non_negative(expr.shifted(-1)?), Constraint::non_negative(expr.clone()).negated()?]
+            vec![
+                Constraint::non_negative(expr.shifted(-1)?),
+                Constraint::non_negative(expr.clone()).negated()?,
+            ]
         }
-        Conflict::Gap { var, ref lower, ref upper, max } => dark_and_splinters(var, lower, upper).or_else(|| {
+        Conflict::Gap { var, ref lower, ref upper, max } => dark_and_splinters(var, lower, upper)
+            .or_else(|| {
             let below = Constraint::non_negative(Linear::term(var, -1, max));
             Some(vec![below.negated()?, below])
         })?,
     };
-    cases.into_iter().map(|case| Some(Constraint { expr: trail.restore(&case.expr, at)?, ..case })).collect()
+    cases
+        .into_iter()
+        .map(|case| Some(Constraint { expr: trail.restore(&case.expr, at)?, ..case }))
+        .collect()
 }
 
 /// `None` if the splinters are too many or overflow.
@@ -112,5 +131,8 @@ fn dark_and_splinters(var: Var, lower: &Linear, upper: &Linear) -> Option<Vec<Co
         return None;
     }
     let dark = real.shifted(-margin).map(Constraint::non_negative);
-    [dark].into_iter().chain((0..=last).map(|value| limit.shifted(-value).map(Constraint::zero))).collect()
+    [dark]
+        .into_iter()
+        .chain((0..=last).map(|value| limit.shifted(-value).map(Constraint::zero)))
+        .collect()
 }

@@ -41,7 +41,12 @@ pub(crate) struct System {
 
 impl System {
     pub(crate) fn new(variables: usize) -> Self {
-        let column = Column { bounds: Interval::ALL, below: Side::default(), above: Side::default(), rows: Vec::new() };
+        let column = Column {
+            bounds: Interval::ALL,
+            below: Side::default(),
+            above: Side::default(),
+            rows: Vec::new(),
+        };
         Self {
             rows: Vec::with_capacity(16),
             columns: vec![column; variables],
@@ -121,7 +126,12 @@ impl System {
         let index = *self.directions.get(&key)?;
         let other = &self.rows[index].as_ref()?.expr;
         let wanted = expr.terms().iter().map(|&(var, k)| (var, product(sign, k)));
-        other.terms().iter().map(|&(var, k)| (var, Some(k))).eq(wanted).then_some((index, other.offset()))
+        other
+            .terms()
+            .iter()
+            .map(|&(var, k)| (var, Some(k)))
+            .eq(wanted)
+            .then_some((index, other.offset()))
     }
 
     fn store(&mut self, row: Constraint) {

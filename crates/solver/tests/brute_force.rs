@@ -17,9 +17,14 @@ fn agrees_with_enumeration() {
         let mut system: Vec<_> = (0..3).flat_map(|var| band(&[(var, 1)], -4, 4)).collect();
         for _ in 0..dice.between(2, 7) {
             let (count, size) = (dice.between(1, 4), dice.pick(&[1, 4, 12, 60]));
-            system.push(row(&dice.terms(3, count, size), dice.between(-2 * size, 2 * size), dice.relation()));
+            system.push(row(
+                &dice.terms(3, count, size),
+                dice.between(-2 * size, 2 * size),
+                dice.relation(),
+            ));
         }
-        let holds = |rows: &[Constraint], point: &[i128]| rows.iter().all(|row| row.holds(point).unwrap());
+        let holds =
+            |rows: &[Constraint], point: &[i128]| rows.iter().all(|row| row.holds(point).unwrap());
         let (added, known) = system.split_last().unwrap();
         let parents: Vec<_> = points().filter(|point| holds(known, point)).collect();
         let expected = parents.iter().any(|point| holds(&system, point));
@@ -41,10 +46,12 @@ fn agrees_with_enumeration() {
 
 #[test]
 fn overflow_never_panics_or_refutes_a_planted_solution() {
-    let edges = [i128::MIN, i128::MIN + 1, -(1 << 64), -3, -1, 0, 1, 2, 1 << 63, (1 << 126) + 1, i128::MAX];
+    let edges =
+        [i128::MIN, i128::MIN + 1, -(1 << 64), -3, -1, 0, 1, 2, 1 << 63, (1 << 126) + 1, i128::MAX];
     for seed in 0..4000 {
         let mut dice = Dice::new(seed);
-        let [parent, planted] = [(); 2].map(|()| [dice.pick(&edges), dice.between(-1, 1), dice.between(-1, 1)]);
+        let [parent, planted] =
+            [(); 2].map(|()| [dice.pick(&edges), dice.between(-1, 1), dice.between(-1, 1)]);
         let mut system: Vec<_> = (0..10)
             .filter_map(|_| {
                 let mut expr = Linear::constant(dice.pick(&edges));
@@ -53,7 +60,11 @@ fn overflow_never_panics_or_refutes_a_planted_solution() {
                 }
                 Some(Constraint {
                     expr,
-                    relation: dice.pick(&[Relation::NonNegative, Relation::Zero, Relation::NonZero]),
+                    relation: dice.pick(&[
+                        Relation::NonNegative,
+                        Relation::Zero,
+                        Relation::NonZero,
+                    ]),
                 })
             })
             .filter(|row| fits(std::slice::from_ref(row), &planted))

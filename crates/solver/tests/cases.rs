@@ -52,7 +52,10 @@ fn negation_is_the_complement() {
 fn extension_stays_near_the_old_model() {
     let known = [less(0, 1), less(1, 2), row(&[(2, -1)], 30, NonNegative)];
     let check = |added, expected: [i128; 4]| {
-        assert_eq!(extend(&known, &[10, 20, 30, 7], &added, FUEL), Answer::Model(expected.to_vec()));
+        assert_eq!(
+            extend(&known, &[10, 20, 30, 7], &added, FUEL),
+            Answer::Model(expected.to_vec())
+        );
     };
     check(less(3, 0), [10, 20, 30, 7]);
     check(row(&[(0, 1)], -15, NonNegative), [15, 20, 30, 7]);
@@ -106,7 +109,10 @@ fn long_chains_are_decided() {
     system.extend((2..500).map(|var| row(&[(var - 2, -1), (var, 1)], -3, NonNegative)));
     let values = model(&system, 500, 0);
     assert_eq!(extend(&system, &values, &less(499, 0), FUEL), Answer::Infeasible);
-    assert_eq!(extend(&system, &values, &row(&[(498, -1), (499, -1)], 900, NonNegative), FUEL), Answer::Infeasible);
+    assert_eq!(
+        extend(&system, &values, &row(&[(498, -1), (499, -1)], 900, NonNegative), FUEL),
+        Answer::Infeasible
+    );
 }
 
 #[test]

@@ -32,18 +32,27 @@ fn difference(dice: &mut Dice) -> Vec<Constraint> {
     (0..dice.between(5, 14))
         .map(|_| {
             let terms = [(dice.var(variables), 1), (dice.var(variables), -1)];
-            row(dice.pick(&[&terms[..], &terms[..], &terms[..1], &terms[1..]]), dice.between(-4, 7), dice.relation())
+            row(
+                dice.pick(&[&terms[..], &terms[..], &terms[..1], &terms[1..]]),
+                dice.between(-4, 7),
+                dice.relation(),
+            )
         })
         .collect()
 }
 
 fn sums(dice: &mut Dice) -> Vec<Constraint> {
     let variables = dice.between(3, 6) as Var;
-    let mut system: Vec<_> =
-        (0..dice.between(0, variables.into())).flat_map(|var| band(&[(var as Var, 1)], 0, 1 << 64)).collect();
+    let mut system: Vec<_> = (0..dice.between(0, variables.into()))
+        .flat_map(|var| band(&[(var as Var, 1)], 0, 1 << 64))
+        .collect();
     for _ in 0..dice.between(4, 10) {
         let (count, size) = (dice.between(2, 4), dice.pick(&[1, 3, 7]));
-        system.push(row(&dice.terms(variables, count, size), dice.between(-20, 20), dice.relation()));
+        system.push(row(
+            &dice.terms(variables, count, size),
+            dice.between(-20, 20),
+            dice.relation(),
+        ));
     }
     system
 }
@@ -63,8 +72,13 @@ fn division(dice: &mut Dice) -> Vec<Constraint> {
     let mut system = [band(&[(0, 1)], 0, 1 << 64), band(&[(1, 1)], 0, 1 << 64)].concat();
     let mut variables = 2;
     for _ in 0..dice.between(1, 4) {
-        let (quotient, rest, divisor) = (variables, variables + 1, dice.pick(&[2, 3, 4, 6, 7, 10, 60, 256, 1000]));
-        system.push(row(&[(dice.var(variables), -1), (quotient, divisor), (rest, 1)], 0, Relation::Zero));
+        let (quotient, rest, divisor) =
+            (variables, variables + 1, dice.pick(&[2, 3, 4, 6, 7, 10, 60, 256, 1000]));
+        system.push(row(
+            &[(dice.var(variables), -1), (quotient, divisor), (rest, 1)],
+            0,
+            Relation::Zero,
+        ));
         system.extend(band(&[(rest, 1)], 0, divisor - 1));
         variables += 2;
     }
@@ -77,8 +91,9 @@ fn division(dice: &mut Dice) -> Vec<Constraint> {
 
 fn large(dice: &mut Dice) -> Vec<Constraint> {
     let near = |dice: &mut Dice| ((1 << 63) + dice.between(-3, 3)) * dice.pick(&[-1, 1]);
-    let mut system: Vec<_> =
-        (0..dice.between(0, 3)).flat_map(|var| band(&[(var as Var, 1)], -(1 << 63), (1 << 63) - 1)).collect();
+    let mut system: Vec<_> = (0..dice.between(0, 3))
+        .flat_map(|var| band(&[(var as Var, 1)], -(1 << 63), (1 << 63) - 1))
+        .collect();
     let scaled = dice.between(1, 2);
     for index in 0..dice.between(3, 7) {
         let mut terms = dice.terms(3, 2, 2);
@@ -92,7 +107,8 @@ fn large(dice: &mut Dice) -> Vec<Constraint> {
 
 fn disequalities(dice: &mut Dice) -> Vec<Constraint> {
     let variables = dice.between(3, 5) as Var;
-    let mut system: Vec<_> = (0..variables).flat_map(|var| band(&[(var, 1)], 0, dice.between(1, 4))).collect();
+    let mut system: Vec<_> =
+        (0..variables).flat_map(|var| band(&[(var, 1)], 0, dice.between(1, 4))).collect();
     for a in 0..variables {
         for b in 0..a {
             system.push(row(&[(a, 1), (b, -1)], dice.pick(&[0, 0, 0, 0, 1]), Relation::NonZero));
@@ -109,7 +125,9 @@ fn thin(dice: &mut Dice) -> Vec<Constraint> {
     let variables = dice.between(2, 3) as Var;
     (0..dice.between(2, variables.into()))
         .flat_map(|_| {
-            let terms: Vec<_> = (0..variables).map(|var| (var, dice.between(2, 19) * dice.pick(&[-1, 1]))).collect();
+            let terms: Vec<_> = (0..variables)
+                .map(|var| (var, dice.between(2, 19) * dice.pick(&[-1, 1])))
+                .collect();
             let min = dice.between(-50, 50);
             band(&terms, min, min + dice.between(1, 14))
         })
@@ -123,16 +141,24 @@ fn smt_lib(systems: &[Vec<Constraint>]) -> String {
     for system in systems {
         script.push_str("(push)\n");
         for Constraint { expr, relation } in system {
-            let terms: Vec<_> = expr.terms().iter().map(|&(var, k)| format!("(* {} x{var})", number(k))).collect();
+            let terms: Vec<_> =
+                expr.terms().iter().map(|&(var, k)| format!("(* {} x{var})", number(k))).collect();
             let operator = match relation {
                 Relation::NonNegative => ">=",
                 Relation::Zero => "=",
                 Relation::NonZero => "distinct",
             };
-            writeln!(script, "(assert ({operator} (+ 0 {} {}) 0))", number(expr.offset()), terms.join(" ")).unwrap();
+            writeln!(
+                script,
+                "(assert ({operator} (+ 0 {} {}) 0))",
+                number(expr.offset()),
+                terms.join(" ")
+            )
+            .unwrap();
         }
         // A resource limit, unlike a timeout, does not depend on the speed of the machine.
-        script.push_str("(set-option :rlimit 100000)\n(check-sat)\n(set-option :rlimit 0)\n(pop)\n");
+        script
+            .push_str("(set-option :rlimit 100000)\n(check-sat)\n(set-option :rlimit 0)\n(pop)\n");
     }
     script
 }
@@ -175,10 +201,15 @@ fn by_extension(system: &[Constraint]) -> Answer {
 fn agrees_with_z3() {
     let systems: Vec<_> = FAMILIES
         .iter()
-        .flat_map(|(_, family, _)| (0..SYSTEMS_PER_FAMILY).map(move |seed| family(&mut Dice::new(seed))))
+        .flat_map(|(_, family, _)| {
+            (0..SYSTEMS_PER_FAMILY).map(move |seed| family(&mut Dice::new(seed)))
+        })
         .collect();
     let Some(verdicts) = referee(&systems) else {
-        assert!(std::env::var_os("CI").is_none(), "z3 is required when CI is set: put it on PATH or name it in Z3");
+        assert!(
+            std::env::var_os("CI").is_none(),
+            "z3 is required when CI is set: put it on PATH or name it in Z3"
+        );
         eprintln!("skipped: no z3 on PATH, and Z3 is not set");
         return;
     };
@@ -194,7 +225,10 @@ fn agrees_with_z3() {
             for answer in [solved, by_extension(system)] {
                 match answer {
                     Answer::Model(model) => {
-                        assert!(fits(system, &model) && verdict != Some(false), "{name} {seed}: {model:?}, {system:?}");
+                        assert!(
+                            fits(system, &model) && verdict != Some(false),
+                            "{name} {seed}: {model:?}, {system:?}"
+                        );
                         models += 1;
                     }
                     Answer::Infeasible if verdict.is_none() => unrefereed += 1,
@@ -206,9 +240,14 @@ fn agrees_with_z3() {
                 }
             }
         }
-        println!("{name}: {models} models, {infeasible} infeasible, {unknown} unknown, {unrefereed} too hard for z3");
+        println!(
+            "{name}: {models} models, {infeasible} infeasible, {unknown} unknown, {unrefereed} too hard for z3"
+        );
         let queries = 2 * SYSTEMS_PER_FAMILY as usize;
-        if models.min(infeasible) < queries / 8 || unknown * 100 > queries * tolerance || unrefereed > queries / 50 {
+        if models.min(infeasible) < queries / 8
+            || unknown * 100 > queries * tolerance
+            || unrefereed > queries / 50
+        {
             weak.push(name);
         }
     }

@@ -30,7 +30,10 @@ use pertinent_syntax::ast::{self, Modifier, ModuleKind};
 use pertinent_syntax::{Code, Diagnostic, FileId, Name, Sources, Span, parse_modules};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{ClassId, FunctionId, MethodId, Module, ModuleId, ObjectId, PlaceId, SortId, Spec, deep, library, limits};
+use crate::{
+    ClassId, FunctionId, MethodId, Module, ModuleId, ObjectId, PlaceId, SortId, Spec, deep,
+    library, limits,
+};
 pub use casl::{FindLibrary, Refused};
 pub(crate) use scope::Scope;
 use visibility::ByModule;
@@ -101,10 +104,16 @@ impl Spec {
     }
 
     /// As [`Spec::load`], with a way to find the CASL libraries that `files` download from.
-    pub fn load_with(sources: Sources, files: &[FileId], find: &mut FindLibrary) -> (Spec, Vec<Diagnostic>) {
-        let (casl, coopn): (Vec<FileId>, Vec<FileId>) = files.iter().partition(|&&file| casl::is_casl(&sources, file));
+    pub fn load_with(
+        sources: Sources,
+        files: &[FileId],
+        find: &mut FindLibrary,
+    ) -> (Spec, Vec<Diagnostic>) {
+        let (casl, coopn): (Vec<FileId>, Vec<FileId>) =
+            files.iter().partition(|&&file| casl::is_casl(&sources, file));
         let mut spec = Spec { sources, ..Spec::default() };
-        spec.names.project_files = vec![false; files.iter().max().map_or(0, |last| last.index() + 1)];
+        spec.names.project_files =
+            vec![false; files.iter().max().map_or(0, |last| last.index() + 1)];
         files.iter().for_each(|file| spec.names.project_files[file.index()] = true);
         coopn.into_iter().for_each(|file| spec.register(file, false));
         let project = spec.names.sources.len();
@@ -115,7 +124,8 @@ impl Spec {
         spec.booleans(Span::default());
         if spec.truth[0] != spec.truth[1] {
             if let Some(extra) = spec.names.sources[..project].get(limits::MODULES) {
-                let message = format!("there are more modules than the limit of {}", limits::MODULES);
+                let message =
+                    format!("there are more modules than the limit of {}", limits::MODULES);
                 spec.give_up(
                     extra.ast.span,
                     message,
@@ -133,7 +143,12 @@ impl Spec {
 
     /// The names of the modules in the project's files, in written order, with the usable ones of CASL last.
     pub fn module_names(&self) -> impl Iterator<Item = &str> {
-        let coopn = self.names.sources.iter().filter(|source| !source.library).map(|source| source.ast.name.as_str());
+        let coopn = self
+            .names
+            .sources
+            .iter()
+            .filter(|source| !source.library)
+            .map(|source| source.ast.name.as_str());
         coopn.chain(self.casl_modules().map(|module| self.modules[module].name.as_str()))
     }
 
@@ -158,9 +173,13 @@ impl Spec {
             let index = if library { &mut names.library } else { &mut names.project };
             if let Some(&first) = index.get(&ast.name) {
                 names.diagnostics.push(
-                    Diagnostic::new(Code::Duplicate, ast.span, format!("module `{}` is declared twice", ast.name))
-                        .related(names.sources[first].ast.span, "first declared here")
-                        .help("rename one, or list the files to read under `spec` in pertinent.toml"),
+                    Diagnostic::new(
+                        Code::Duplicate,
+                        ast.span,
+                        format!("module `{}` is declared twice", ast.name),
+                    )
+                    .related(names.sources[first].ast.span, "first declared here")
+                    .help("rename one, or list the files to read under `spec` in pertinent.toml"),
                 );
                 continue;
             }
@@ -173,7 +192,11 @@ impl Spec {
 
     /// The source that a module name stands for, in the project or in the library.
     fn source_named(&self, name: &str, from_library: bool) -> Option<usize> {
-        let project = self.names.project.get(name).filter(|_| !from_library || library::SHARED.contains(&name));
+        let project = self
+            .names
+            .project
+            .get(name)
+            .filter(|_| !from_library || library::SHARED.contains(&name));
         project.or(self.names.library.get(name)).copied()
     }
 
@@ -186,9 +209,13 @@ impl Spec {
         if let Some(source) = self.source_named(&name.text, self.scope(from).library) {
             return self.ensure(source, name.span);
         }
-        let error = Diagnostic::new(Code::UnknownName, name.span, format!("there is no module `{}`", name.text))
-            .help("declare it in a `.coopn` file of the project, or use one of the library's")
-            .suggest(&name.text, self.names.project.keys().chain(self.names.library.keys()));
+        let error = Diagnostic::new(
+            Code::UnknownName,
+            name.span,
+            format!("there is no module `{}`", name.text),
+        )
+        .help("declare it in a `.coopn` file of the project, or use one of the library's")
+        .suggest(&name.text, self.names.project.keys().chain(self.names.library.keys()));
         self.report(from, error);
         None
     }
@@ -198,11 +225,20 @@ impl Spec {
         match self.names.sources[source].progress {
             Progress::Read(module) => Some(module),
             Progress::Reading => {
-                let cycle = self.names.reading.iter().skip_while(|&&other| other != source).chain([&source]);
-                let cycle: Vec<&str> = cycle.map(|&other| self.names.sources[other].ast.name.as_str()).collect();
-                let message = format!("modules depend on each other in a cycle: {}", cycle.join(" -> "));
+                let cycle = self
+                    .names
+                    .reading
+                    .iter()
+                    .skip_while(|&&other| other != source)
+                    .chain([&source]);
+                let cycle: Vec<&str> =
+                    cycle.map(|&other| self.names.sources[other].ast.name.as_str()).collect();
+                let message =
+                    format!("modules depend on each other in a cycle: {}", cycle.join(" -> "));
                 let help = "move what they share into a module that both use";
-                self.names.diagnostics.push(Diagnostic::new(Code::Cycle, needed_at, message).help(help));
+                self.names
+                    .diagnostics
+                    .push(Diagnostic::new(Code::Cycle, needed_at, message).help(help));
                 None
             }
             Progress::Unread if self.names.given_up => None,
@@ -271,12 +307,17 @@ impl Spec {
         let constant = |name: &str| {
             self.modules[module].functions.iter().copied().find(|&function| {
                 let function = &self.functions[function];
-                function.generator && function.arguments.is_empty() && function.name().eq_ignore_ascii_case(name)
+                function.generator
+                    && function.arguments.is_empty()
+                    && function.name().eq_ignore_ascii_case(name)
             })
         };
         match (constant("false"), constant("true")) {
             (Some(no), Some(yes))
-                if self.sorts[self.functions[no].result].generators.iter().eq(&[no.min(yes), no.max(yes)]) =>
+                if self.sorts[self.functions[no].result]
+                    .generators
+                    .iter()
+                    .eq(&[no.min(yes), no.max(yes)]) =>
             {
                 (self.boolean, self.truth) = (self.functions[no].result, [no, yes]);
                 true
@@ -284,9 +325,9 @@ impl Spec {
             _ => {
                 let message = "a module called `Booleans` needs a sort with just the generators `true` and `false`";
                 let help = "it takes the place of the library's module; give it another name if that is not meant";
-                self.names
-                    .diagnostics
-                    .push(Diagnostic::new(Code::Module, self.modules[module].span, message).help(help));
+                self.names.diagnostics.push(
+                    Diagnostic::new(Code::Module, self.modules[module].span, message).help(help),
+                );
                 false
             }
         }
@@ -298,10 +339,14 @@ impl Spec {
             return module;
         }
         let module = self.new_module(Module::default(), false);
-        let usable =
-            |module: &Module| module.in_project && matches!(module.modifier, Modifier::Effective | Modifier::Abstract);
-        for other in
-            self.modules.ids().filter(|&other| usable(&self.modules[other]) && !self.is_casl(other)).collect::<Vec<_>>()
+        let usable = |module: &Module| {
+            module.in_project && matches!(module.modifier, Modifier::Effective | Modifier::Abstract)
+        };
+        for other in self
+            .modules
+            .ids()
+            .filter(|&other| usable(&self.modules[other]) && !self.is_casl(other))
+            .collect::<Vec<_>>()
         {
             self.import(module, other);
         }

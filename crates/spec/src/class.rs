@@ -3,7 +3,8 @@
 use pertinent_syntax::Span;
 
 use crate::{
-    AxiomId, ClassId, FunctionId, MethodId, MethodKind, ModuleId, PlaceId, SortId, Synchronisation, Term, Variable,
+    AxiomId, ClassId, FunctionId, MethodId, MethodKind, ModuleId, PlaceId, SortId, Synchronisation,
+    Term, Variable,
 };
 
 #[derive(Clone, Debug)]
@@ -158,8 +159,10 @@ impl Axiom {
 
     /// Every outermost term of the axiom.
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
-        let requests =
-            self.requests().into_iter().flat_map(|request| request.arguments.iter().chain([&request.receiver]));
+        let requests = self
+            .requests()
+            .into_iter()
+            .flat_map(|request| request.arguments.iter().chain([&request.receiver]));
         let tokens = self.pre.iter().chain(&self.post).map(|arc| &arc.token);
         self.arguments.iter().chain(&self.conditions).chain(requests).chain(tokens)
     }

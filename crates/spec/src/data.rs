@@ -4,7 +4,10 @@ use pertinent_syntax::Span;
 use pertinent_syntax::ast::{Modifier, Part, keywords};
 
 use crate::schedule::Rule;
-use crate::{ClassId, Comparison, FunctionId, Head, MethodId, ModuleId, ObjectId, SortId, Spec, Term, Value, Variable};
+use crate::{
+    ClassId, Comparison, FunctionId, Head, MethodId, ModuleId, ObjectId, SortId, Spec, Term, Value,
+    Variable,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -80,13 +83,19 @@ impl Chain {
     /// Splits a link's arguments into those of the item and the rest of the chain.
     pub fn split<'a, T>(&self, arguments: &'a [T]) -> (&'a [T], &'a T) {
         let last = arguments.len() - 1;
-        if self.reversed { (&arguments[1..], &arguments[0]) } else { (&arguments[..last], &arguments[last]) }
+        if self.reversed {
+            (&arguments[1..], &arguments[0])
+        } else {
+            (&arguments[..last], &arguments[last])
+        }
     }
 
     /// The items of a value in written order. An item of a map has two parts, and any other has one.
     pub fn items<'v>(&self, mut value: &'v Value) -> Vec<&'v [Value]> {
         let mut items = Vec::new();
-        while let Some((_, arguments)) = value.as_construction().filter(|(generator, _)| *generator == self.link) {
+        while let Some((_, arguments)) =
+            value.as_construction().filter(|(generator, _)| *generator == self.link)
+        {
             let (item, rest) = self.split(arguments);
             items.push(item);
             value = rest;
@@ -98,7 +107,11 @@ impl Chain {
     }
 
     /// Builds a chain from items in written order, with `construct` for each generator.
-    pub fn fold<T>(&self, mut items: Vec<Vec<T>>, mut construct: impl FnMut(FunctionId, Vec<T>) -> T) -> T {
+    pub fn fold<T>(
+        &self,
+        mut items: Vec<Vec<T>>,
+        mut construct: impl FnMut(FunctionId, Vec<T>) -> T,
+    ) -> T {
         if !self.reversed {
             items.reverse();
         }
@@ -160,7 +173,12 @@ pub struct Function {
 
 impl Function {
     /// A public, total operation with no equations yet.
-    pub(crate) fn plain(module: ModuleId, notation: Vec<Part>, arguments: Vec<SortId>, result: SortId) -> Function {
+    pub(crate) fn plain(
+        module: ModuleId,
+        notation: Vec<Part>,
+        arguments: Vec<SortId>,
+        result: SortId,
+    ) -> Function {
         let (span, generator, partial, lacks, primitive, equations) = Default::default();
         Function {
             notation,
@@ -264,10 +282,14 @@ impl Spec {
     pub fn objects_in(&self, sort: SortId, value: &Value) -> Vec<(ObjectId, ClassId)> {
         let (mut found, mut pending) = (Vec::new(), vec![(sort, value)]);
         while let Some((sort, value)) = pending.pop() {
-            if let (Shape::Object(class), &Value::Object(object)) = (self.sorts[sort].shape, value) {
+            if let (Shape::Object(class), &Value::Object(object)) = (self.sorts[sort].shape, value)
+            {
                 found.push((object, class));
-            } else if let Some((generator, parts)) = value.as_construction().filter(|_| value.holds_objects()) {
-                pending.extend(self.functions[generator].arguments.iter().copied().zip(parts).rev());
+            } else if let Some((generator, parts)) =
+                value.as_construction().filter(|_| value.holds_objects())
+            {
+                pending
+                    .extend(self.functions[generator].arguments.iter().copied().zip(parts).rev());
             }
         }
         found

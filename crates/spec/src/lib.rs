@@ -17,11 +17,17 @@ mod term;
 mod value;
 
 pub use build::{FindLibrary, HASHES_AS, Refused, SAME_AS};
-pub use class::{Arc, Axiom, Claim, Class, DataType, Method, Place, Purpose, Request, StaticObject};
-pub use data::{Chain, Equality, Equation, Freedom, Function, Module, Primitive, Role, Shape, Sort, Theorem};
+pub use class::{
+    Arc, Axiom, Claim, Class, DataType, Method, Place, Purpose, Request, StaticObject,
+};
+pub use data::{
+    Chain, Equality, Equation, Freedom, Function, Module, Primitive, Role, Shape, Sort, Theorem,
+};
 pub use pertinent_syntax::ast::{MethodKind, Operator, Synchronisation};
 pub use read::OpenFormula;
-pub use table::{AxiomId, ClassId, FunctionId, MethodId, ModuleId, ObjectId, PlaceId, SortId, Table};
+pub use table::{
+    AxiomId, ClassId, FunctionId, MethodId, ModuleId, ObjectId, PlaceId, SortId, Table,
+};
 pub use term::{Comparison, Head, Term, Variable};
 pub use value::Value;
 
@@ -104,7 +110,11 @@ impl Spec {
         self.methods_named(class, &called.name).find(|&own| {
             let own = &self.methods[own];
             (own.kind, own.parameters.len()) == (called.kind, called.parameters.len())
-                && called.parameters.iter().zip(&own.parameters).all(|(&given, &taken)| self.is_subsort(given, taken))
+                && called
+                    .parameters
+                    .iter()
+                    .zip(&own.parameters)
+                    .all(|(&given, &taken)| self.is_subsort(given, taken))
         })
     }
 
@@ -113,8 +123,11 @@ impl Spec {
     pub fn callable(&self, class: ClassId) -> impl Iterator<Item = MethodId> {
         self.classes[class].methods.iter().copied().filter(|&method| {
             let method = &self.methods[method];
-            let has_meaning = !method.cases().is_empty() || matches!(method.purpose, Purpose::Operation(_));
-            method.public && has_meaning && !(method.implicit && method.kind == MethodKind::Destruction)
+            let has_meaning =
+                !method.cases().is_empty() || matches!(method.purpose, Purpose::Operation(_));
+            method.public
+                && has_meaning
+                && !(method.implicit && method.kind == MethodKind::Destruction)
         })
     }
 }

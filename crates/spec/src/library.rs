@@ -12,7 +12,8 @@ pub(crate) const FILES: [(&str, &str); 5] = [
 
 /// The CASL library that is built in, for a project that has no file for it.
 pub(crate) const CASL_NUMBERS_NAME: &str = "Basic/Numbers";
-pub(crate) const CASL_NUMBERS: (&str, &str) = ("<library>/numbers.casl", include_str!("../library/numbers.casl"));
+pub(crate) const CASL_NUMBERS: (&str, &str) =
+    ("<library>/numbers.casl", include_str!("../library/numbers.casl"));
 
 /// The modules for which the library, too, uses a project's module of the same name.
 pub(crate) const SHARED: [&str; 2] = ["Booleans", "Naturals"];
@@ -30,9 +31,13 @@ pub(crate) fn tuple_module(width: usize) -> String {
 
 /// The text of the module for tuples of three or more components, after that of its parameters.
 pub(crate) fn tuple_text(width: usize) -> String {
-    let each = |item: &dyn Fn(usize) -> String, separator| (1..=width).map(item).collect::<Vec<_>>().join(separator);
-    let parameters = each(&|at| format!("Parameter ADT Part{at}Of{width}; Interface Sort part{at}; End;\n"), "");
-    let (formals, sorts) = (each(&|at| format!("Part{at}Of{width}"), ", "), each(&|at| format!("part{at}"), ", "));
+    let each = |item: &dyn Fn(usize) -> String, separator| {
+        (1..=width).map(item).collect::<Vec<_>>().join(separator)
+    };
+    let parameters =
+        each(&|at| format!("Parameter ADT Part{at}Of{width}; Interface Sort part{at}; End;\n"), "");
+    let (formals, sorts) =
+        (each(&|at| format!("Part{at}Of{width}"), ", "), each(&|at| format!("part{at}"), ", "));
     format!(
         "{parameters}Generic ADT Tuple{width} ({formals}); Interface Sort tuple; Generator tuple : {sorts} -> tuple; End;"
     )
@@ -77,7 +82,9 @@ pub(crate) fn primitive(module: &str, name: &str, operands: usize) -> Option<Pri
         (_, "<=", _) => Primitive::Compare(Comparison::AtMost),
         (_, ">", _) => Primitive::Compare(Comparison::Greater),
         (_, ">=", _) => Primitive::Compare(Comparison::AtLeast),
-        (_, "to-integer" | "to-natural" | "code-point" | "to-units" | "of-units", _) => Primitive::Convert,
+        (_, "to-integer" | "to-natural" | "code-point" | "to-units" | "of-units", _) => {
+            Primitive::Convert
+        }
         _ => return None,
     })
 }

@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use pertinent_syntax::ast::Part;
 
-use crate::{Chain, FunctionId, Head, ObjectId, Role, Shape, SortId, Spec, Term, Value, decimal, deep};
+use crate::{
+    Chain, FunctionId, Head, ObjectId, Role, Shape, SortId, Spec, Term, Value, decimal, deep,
+};
 
 /// A longer chain prints as `[a, b, c]` even if it has a notation of its own, which might nest too deep to read.
 const LONG_CHAIN: usize = 100;
@@ -20,9 +22,10 @@ impl Spec {
     /// A value as an operand for [`Spec::write_application`], cut short if it is large.
     pub fn operand(&self, sort: SortId, value: &Value) -> (String, bool) {
         const SHOWN: usize = 120;
-        let text = if value.is_smaller_than(SHOWN) { self.show(sort, value) } else { "..".to_owned() };
-        let open =
-            text.starts_with('-') || value.as_construction().is_some_and(|(generator, _)| self.is_open(generator));
+        let text =
+            if value.is_smaller_than(SHOWN) { self.show(sort, value) } else { "..".to_owned() };
+        let open = text.starts_with('-')
+            || value.as_construction().is_some_and(|(generator, _)| self.is_open(generator));
         (text, open)
     }
 
@@ -34,10 +37,14 @@ impl Spec {
     fn term_operand(&self, term: &Term) -> (String, bool) {
         let operands: Vec<(String, bool)> =
             term.arguments.iter().map(|part| deep(|| self.term_operand(part))).collect();
-        let closed = |at: usize| if operands[at].1 { format!("({})", operands[at].0) } else { operands[at].0.clone() };
+        let closed = |at: usize| {
+            if operands[at].1 { format!("({})", operands[at].0) } else { operands[at].0.clone() }
+        };
         match &term.head {
             Head::Variable(_) => ("_".to_owned(), false),
-            Head::Constant(value) => (self.show(term.sort, value), self.operand(term.sort, value).1),
+            Head::Constant(value) => {
+                (self.show(term.sort, value), self.operand(term.sort, value).1)
+            }
             Head::Apply(function) => {
                 let mut out = String::new();
                 let is_open = self.write_application(&mut out, *function, &operands);
@@ -66,7 +73,13 @@ impl Spec {
             .map_or_else(|| "new-object".to_owned(), String::clone)
     }
 
-    pub fn write_value(&self, out: &mut String, sort: SortId, value: &Value, name: &dyn Fn(ObjectId) -> String) {
+    pub fn write_value(
+        &self,
+        out: &mut String,
+        sort: SortId,
+        value: &Value,
+        name: &dyn Fn(ObjectId) -> String,
+    ) {
         Printer { spec: self, out, name }.value(sort, value);
     }
 
@@ -77,7 +90,12 @@ impl Spec {
 
     /// Writes a function in its own notation around operands that are text already. Each operand says whether
     /// it needs brackets beside a keyword. Returns the same for the whole.
-    pub fn write_application(&self, out: &mut String, function: FunctionId, operands: &[(String, bool)]) -> bool {
+    pub fn write_application(
+        &self,
+        out: &mut String,
+        function: FunctionId,
+        operands: &[(String, bool)],
+    ) -> bool {
         let mut printer = Printer { spec: self, out, name: &|_| String::new() };
         printer.application(function, &mut |printer, index, exposed| match &operands[index] {
             (text, true) if exposed => _ = write!(printer.out, "({text})"),
@@ -100,10 +118,11 @@ fn is_call(notation: &[Part]) -> bool {
 
 fn is_open(notation: &[Part]) -> bool {
     // The reader cannot pair up the ends of `<__/__>` in a long term, as it does brackets.
-    let is_unpaired =
-        matches!(notation, [Part::Keyword(first), Part::Operand, ..] if ["<", "|"].contains(&first.as_str()));
+    let is_unpaired = matches!(notation, [Part::Keyword(first), Part::Operand, ..] if ["<", "|"].contains(&first.as_str()));
     !is_call(notation)
-        && (is_unpaired || notation.first() == Some(&Part::Operand) || notation.last() == Some(&Part::Operand))
+        && (is_unpaired
+            || notation.first() == Some(&Part::Operand)
+            || notation.last() == Some(&Part::Operand))
 }
 
 struct Printer<'a> {
@@ -115,12 +134,15 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn value(&mut self, sort: SortId, value: &Value) {
         let Some((generator, arguments)) = value.as_construction() else {
-            return match (value, character(value).filter(|_| self.spec.sorts[sort].role == Some(Role::Character))) {
+            return match (
+                value,
+                character(value).filter(|_| self.spec.sorts[sort].role == Some(Role::Character)),
+            ) {
                 (_, Some(character)) => self.text(&character.to_string()),
                 (Value::Object(object), _) => self.out.push_str(&(self.name)(*object)),
-                _ if self.spec.sorts[sort].role == Some(Role::Decimal) => {
-                    self.out.push_str(&decimal::show(&value.as_number().unwrap_or_default(), decimal::PLACES))
-                }
+                _ if self.spec.sorts[sort].role == Some(Role::Decimal) => self.out.push_str(
+                    &decimal::show(&value.as_number().unwrap_or_default(), decimal::PLACES),
+                ),
                 (Value::Small(number), _) => _ = write!(self.out, "{number}"),
                 _ => _ = write!(self.out, "{}", value.as_number().unwrap_or_default()),
             };
@@ -147,7 +169,9 @@ impl Printer<'_> {
 
     fn chain(&mut self, chain: Chain, role: Option<Role>, value: &Value) {
         let items = chain.items(value);
-        if let Some(text) = role.filter(|role| *role == Role::Text).and_then(|_| self.spec.text_of(chain, value)) {
+        if let Some(text) =
+            role.filter(|role| *role == Role::Text).and_then(|_| self.spec.text_of(chain, value))
+        {
             return self.text(&text);
         }
         if let Some((generator, arguments)) =
@@ -169,7 +193,8 @@ impl Printer<'_> {
         self.application(generator, &mut |printer, index, exposed| {
             let argument = &arguments[index];
             // The sorts leave only one reading of the rest of a chain.
-            let is_rest = chain.is_some_and(|chain| std::ptr::eq(chain.split(arguments).1, argument));
+            let is_rest =
+                chain.is_some_and(|chain| std::ptr::eq(chain.split(arguments).1, argument));
             let open = match argument.as_construction() {
                 Some((inner, _)) => spec.is_open(inner),
                 None => argument.as_number().is_some_and(|number| number < 0.into()),
@@ -182,13 +207,16 @@ impl Printer<'_> {
     }
 
     /// `operand` writes an operand, and is told whether a keyword or another operand stands right beside it.
-    fn application(&mut self, function: FunctionId, operand: &mut dyn FnMut(&mut Self, usize, bool)) {
+    fn application(
+        &mut self,
+        function: FunctionId,
+        operand: &mut dyn FnMut(&mut Self, usize, bool),
+    ) {
         let notation = &self.spec.functions[function].notation;
         let call = is_call(notation);
         let mut operands = 0;
         for (at, part) in notation.iter().enumerate() {
-            let is =
-                |part: &Part, brackets: &str| matches!(part, Part::Keyword(text) if brackets.contains(text.as_str()));
+            let is = |part: &Part, brackets: &str| matches!(part, Part::Keyword(text) if brackets.contains(text.as_str()));
             self.out.push_str(match at {
                 0 => "",
                 1 if call => "(",

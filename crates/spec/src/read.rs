@@ -144,7 +144,12 @@ impl Inference {
     }
 
     /// Tries one phrase. Returns why it is undecided, if it is.
-    fn attempt(&mut self, spec: &mut Spec, at: usize, defaults: bool) -> Result<Option<Diagnostic>, Diagnostic> {
+    fn attempt(
+        &mut self,
+        spec: &mut Spec,
+        at: usize,
+        defaults: bool,
+    ) -> Result<Option<Diagnostic>, Diagnostic> {
         let mut rounds = 0;
         loop {
             let phrase = &self.phrases[at];
@@ -164,21 +169,29 @@ impl Inference {
                 }
                 Attempt::Learnt(mut variables) => self.variables.append(&mut variables),
                 Attempt::Undecided(problem) => return Ok(Some(problem)),
-                Attempt::Failed(problem) if problem.code == Code::Limit || spec.is_casl(self.module) => {
+                Attempt::Failed(problem)
+                    if problem.code == Code::Limit || spec.is_casl(self.module) =>
+                {
                     return Err(problem);
                 }
                 Attempt::Failed(problem) => {
-                    let (wanted, span, sorts) =
-                        (reader.wanted_instances(), phrase.span, spec.visible_sorts(self.module).count());
+                    let (wanted, span, sorts) = (
+                        reader.wanted_instances(),
+                        phrase.span,
+                        spec.visible_sorts(self.module).count(),
+                    );
                     for (generic, actuals) in wanted {
                         let _ = match generic {
-                            Some(generic) => spec.inline_instance(self.module, generic, actuals, span),
+                            Some(generic) => {
+                                spec.inline_instance(self.module, generic, actuals, span)
+                            }
                             None => spec.tuple(self.module, &actuals, span),
                         };
                     }
                     spec.finish_instances(self.module);
                     rounds += 1;
-                    if spec.visible_sorts(self.module).count() == sorts || rounds == INSTANCE_ROUNDS {
+                    if spec.visible_sorts(self.module).count() == sorts || rounds == INSTANCE_ROUNDS
+                    {
                         return Err(problem);
                     }
                 }
@@ -204,13 +217,25 @@ impl Spec {
         }
         // The scope that knows all the names, or most of them, is the one that was meant.
         let progress = |error: &Diagnostic| {
-            (error.code != Code::UnknownName, error.span.filter(|_| error.code == Code::UnknownName))
+            (
+                error.code != Code::UnknownName,
+                error.span.filter(|_| error.code == Code::UnknownName),
+            )
         };
-        Err(errors.into_iter().rev().max_by_key(progress).expect("the outermost scope is always tried"))
+        Err(errors
+            .into_iter()
+            .rev()
+            .max_by_key(progress)
+            .expect("the outermost scope is always tried"))
     }
 
     /// Reads a term or an equation that has no variables, in the scope of a module.
-    pub fn read_term_in(&mut self, module: ModuleId, tokens: &[Token], near: Span) -> Result<Term, Diagnostic> {
+    pub fn read_term_in(
+        &mut self,
+        module: ModuleId,
+        tokens: &[Token],
+        near: Span,
+    ) -> Result<Term, Diagnostic> {
         phrase::check_balance(tokens)?;
         let sorts = self.sorts.count();
         if !self.is_casl(module) {
@@ -223,7 +248,9 @@ impl Spec {
             self.settle_equalities();
         }
         match inference.variables.first() {
-            Some(variable) => Err(hints::unknown_name(self, module, &variable.name, variable.span, &[])),
+            Some(variable) => {
+                Err(hints::unknown_name(self, module, &variable.name, variable.span, &[]))
+            }
             None => Ok(inference.term(slot)),
         }
     }

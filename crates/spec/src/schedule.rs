@@ -7,8 +7,8 @@
 use pertinent_syntax::Span;
 
 use crate::{
-    Axiom, FunctionId, Head, MethodId, MethodKind, Operator, PlaceId, Primitive, Request, SortId, Spec,
-    Synchronisation, Term, Value,
+    Axiom, FunctionId, Head, MethodId, MethodKind, Operator, PlaceId, Primitive, Request, SortId,
+    Spec, Synchronisation, Term, Value,
 };
 
 /// Ways through the `+` of one synchronisation.
@@ -104,15 +104,25 @@ pub fn equation(
     right: &Term,
 ) -> Rule {
     let mut scheduler = Scheduler::new(spec, variables, conditions);
-    let patterns =
-        arguments.iter().zip(sorts).map(|(argument, &sort)| scheduler.pattern(argument, sort, None)).collect();
+    let patterns = arguments
+        .iter()
+        .zip(sorts)
+        .map(|(argument, &sort)| scheduler.pattern(argument, sort, None))
+        .collect();
     scheduler.finish([right], patterns)
 }
 
 /// The rule that matches terms with values of the given sorts under some conditions, when some variables are `bound`.
-pub fn matching(spec: &Spec, bound: Vec<bool>, sorts: &[SortId], terms: &[Term], conditions: &[Term]) -> Rule {
+pub fn matching(
+    spec: &Spec,
+    bound: Vec<bool>,
+    sorts: &[SortId],
+    terms: &[Term],
+    conditions: &[Term],
+) -> Rule {
     let mut scheduler = Scheduler { bound, ..Scheduler::new(spec, 0, conditions) };
-    let patterns = terms.iter().zip(sorts).map(|(term, &sort)| scheduler.pattern(term, sort, None)).collect();
+    let patterns =
+        terms.iter().zip(sorts).map(|(term, &sort)| scheduler.pattern(term, sort, None)).collect();
     scheduler.finish([], patterns)
 }
 
@@ -122,9 +132,12 @@ pub fn axiom(spec: &Spec, axiom: &Axiom, given: &[bool], outputs: bool) -> Vec<R
     let ways = axiom.synchronisation.as_ref().map_or_else(|| vec![Vec::new()], alternatives);
     let parameters = &spec.methods[axiom.method].parameters;
     let schedule = |way: Vec<Move>| {
-        let mut scheduler = Scheduler::new(spec, axiom.variables.len() + given.len(), &axiom.conditions);
+        let mut scheduler =
+            Scheduler::new(spec, axiom.variables.len() + given.len(), &axiom.conditions);
         scheduler.bound[Axiom::SELF] = true;
-        for (index, argument) in axiom.arguments.iter().enumerate().filter(|(index, _)| given[*index]) {
+        for (index, argument) in
+            axiom.arguments.iter().enumerate().filter(|(index, _)| given[*index])
+        {
             let slot = axiom.variables.len() + index;
             scheduler.bound[slot] = true;
             let subject = Term::leaf(Head::Variable(slot), parameters[index], argument.span);
@@ -132,8 +145,14 @@ pub fn axiom(spec: &Spec, axiom: &Axiom, given: &[bool], outputs: bool) -> Vec<R
             scheduler.steps.push(Step::Match { subject, pattern, guard: argument.span });
         }
         for arc in &axiom.pre {
-            let pattern = scheduler.pattern(&arc.token, spec.places[arc.place].sort, Some(arc.span));
-            scheduler.steps.push(Step::Take { place: arc.place, pattern, read: arc.read, guard: arc.span });
+            let pattern =
+                scheduler.pattern(&arc.token, spec.places[arc.place].sort, Some(arc.span));
+            scheduler.steps.push(Step::Take {
+                place: arc.place,
+                pattern,
+                read: arc.read,
+                guard: arc.span,
+            });
         }
         for next in way {
             scheduler.drain();
@@ -171,7 +190,9 @@ pub fn count_alternatives<C>(synchronisation: &Synchronisation<C>) -> usize {
         Synchronisation::Join(Operator::Alternative, parts) => {
             parts.iter().map(count_alternatives).fold(0, usize::saturating_add)
         }
-        Synchronisation::Join(_, parts) => parts.iter().map(count_alternatives).fold(1, usize::saturating_mul),
+        Synchronisation::Join(_, parts) => {
+            parts.iter().map(count_alternatives).fold(1, usize::saturating_mul)
+        }
     }
 }
 
@@ -179,15 +200,21 @@ pub fn count_alternatives<C>(synchronisation: &Synchronisation<C>) -> usize {
 pub fn alternatives<C>(synchronisation: &Synchronisation<C>) -> Vec<Vec<Move<'_, C>>> {
     match synchronisation {
         Synchronisation::Call(call) => vec![vec![Move::Call(call)]],
-        Synchronisation::Join(Operator::Alternative, parts) => parts.iter().flat_map(alternatives).collect(),
+        Synchronisation::Join(Operator::Alternative, parts) => {
+            parts.iter().flat_map(alternatives).collect()
+        }
         Synchronisation::Join(operator, parts) => {
-            let bracket = |step| (*operator == Operator::Simultaneity).then_some(Move::Bracket(step));
+            let bracket =
+                |step| (*operator == Operator::Simultaneity).then_some(Move::Bracket(step));
             let mut ways = vec![Vec::from_iter(bracket(Step::Split))];
             for (index, part) in parts.iter().enumerate() {
                 let after = bracket(if index + 1 == parts.len() { Step::Join } else { Step::Next });
                 let tails = alternatives(part);
                 let extend = |way: &Vec<_>| -> Vec<Vec<_>> {
-                    tails.iter().map(|tail| way.iter().chain(tail).chain(&after).cloned().collect()).collect()
+                    tails
+                        .iter()
+                        .map(|tail| way.iter().chain(tail).chain(&after).cloned().collect())
+                        .collect()
                 };
                 ways = ways.iter().flat_map(extend).collect();
             }
@@ -206,7 +233,8 @@ struct Scheduler<'s> {
 
 impl<'s> Scheduler<'s> {
     fn new(spec: &'s Spec, slots: usize, conditions: &[Term]) -> Self {
-        let pending = conditions.iter().map(|condition| (condition.clone(), condition.span)).collect();
+        let pending =
+            conditions.iter().map(|condition| (condition.clone(), condition.span)).collect();
         Scheduler { spec, bound: vec![false; slots], pending, steps: Vec::new() }
     }
 
@@ -224,13 +252,13 @@ impl<'s> Scheduler<'s> {
     /// For `x + k`, `k + x` and, over integers, `x - k`: the unknown operand, the known one, and its sign.
     fn invertible<'t>(&self, term: &'t Term) -> Option<(&'t Term, &'t Term, bool)> {
         let [left, right] = &term.arguments[..] else { return None };
-        let (unknown, known, subtracted) = match (term.primitive(self.spec)?, self.is_ready(left), self.is_ready(right))
-        {
-            (Primitive::Add, true, false) => (right, left, false),
-            (Primitive::Add, false, true) => (left, right, false),
-            (Primitive::Subtract, false, true) => (left, right, true),
-            _ => return None,
-        };
+        let (unknown, known, subtracted) =
+            match (term.primitive(self.spec)?, self.is_ready(left), self.is_ready(right)) {
+                (Primitive::Add, true, false) => (right, left, false),
+                (Primitive::Add, false, true) => (left, right, false),
+                (Primitive::Subtract, false, true) => (left, right, true),
+                _ => return None,
+            };
         self.can_match(unknown).then_some((unknown, known, subtracted))
     }
 
@@ -238,15 +266,18 @@ impl<'s> Scheduler<'s> {
     fn can_match(&self, term: &Term) -> bool {
         match term.head {
             Head::Variable(_) => true,
-            Head::Apply(function) => self.spec.functions[function].generator || self.invertible(term).is_some(),
+            Head::Apply(function) => {
+                self.spec.functions[function].generator || self.invertible(term).is_some()
+            }
             _ => false,
         }
     }
 
     /// The pattern for a term that stands where a value of `sort` is expected.
     fn pattern(&mut self, term: &Term, sort: SortId, guard: Option<Span>) -> Pattern {
-        let narrowed =
-            |pattern| if term.sort == sort { pattern } else { Pattern::Within(term.sort, Box::new(pattern)) };
+        let narrowed = |pattern| {
+            if term.sort == sort { pattern } else { Pattern::Within(term.sort, Box::new(pattern)) }
+        };
         match &term.head {
             &Head::Variable(variable) if !self.bound[variable] => {
                 self.bound[variable] = true;
@@ -267,13 +298,24 @@ impl<'s> Scheduler<'s> {
                 }
                 let offset = Term::leaf(Head::Constant(Value::Small(1)), term.sort, term.span);
                 let inner = Box::new(parts.remove(0));
-                narrowed(Pattern::Offset { offset, subtracted: false, least: self.least(term.sort), inner })
+                narrowed(Pattern::Offset {
+                    offset,
+                    subtracted: false,
+                    least: self.least(term.sort),
+                    inner,
+                })
             }
             _ => {
                 let slot = self.bound.len();
                 self.bound.push(true);
-                let arguments = vec![Term::leaf(Head::Variable(slot), sort, term.span), term.clone()];
-                let equation = Term { head: Head::Equal(sort), arguments, sort: self.spec.boolean, span: term.span };
+                let arguments =
+                    vec![Term::leaf(Head::Variable(slot), sort, term.span), term.clone()];
+                let equation = Term {
+                    head: Head::Equal(sort),
+                    arguments,
+                    sort: self.spec.boolean,
+                    span: term.span,
+                };
                 self.pending.push((equation, guard.unwrap_or(term.span)));
                 Pattern::Bind(slot)
             }
@@ -285,7 +327,9 @@ impl<'s> Scheduler<'s> {
         if self.is_ready(condition) {
             return Some(Step::Test { condition: condition.clone(), guard });
         }
-        let (Head::Equal(sort), [left, right]) = (&condition.head, &condition.arguments[..]) else { return None };
+        let (Head::Equal(sort), [left, right]) = (&condition.head, &condition.arguments[..]) else {
+            return None;
+        };
         let (subject, unknown) = if self.is_ready(left) { (left, right) } else { (right, left) };
         if !self.is_ready(subject) || !self.can_match(unknown) {
             return None;
@@ -293,7 +337,12 @@ impl<'s> Scheduler<'s> {
         let pattern = match self.invertible(unknown) {
             Some((inner, offset, subtracted)) => {
                 let inner = Box::new(self.pattern(inner, unknown.sort, Some(guard)));
-                Pattern::Offset { offset: offset.clone(), subtracted, least: self.least(unknown.sort), inner }
+                Pattern::Offset {
+                    offset: offset.clone(),
+                    subtracted,
+                    least: self.least(unknown.sort),
+                    inner,
+                }
             }
             None => self.pattern(unknown, *sort, Some(guard)),
         };
@@ -339,26 +388,43 @@ impl<'s> Scheduler<'s> {
         if !creates {
             self.choose([&request.receiver]);
         }
-        let inputs: Vec<bool> = request.arguments.iter().map(|argument| self.is_ready(argument)).collect();
+        let inputs: Vec<bool> =
+            request.arguments.iter().map(|argument| self.is_ready(argument)).collect();
         let receiver = if creates {
-            Argument::Output(self.pattern(&request.receiver, request.receiver.sort, Some(request.span)))
+            Argument::Output(self.pattern(
+                &request.receiver,
+                request.receiver.sort,
+                Some(request.span),
+            ))
         } else {
             Argument::Input(request.receiver.clone())
         };
-        let arguments = request.arguments.iter().zip(&method.parameters).zip(inputs).map(|((term, &sort), input)| {
-            if input {
-                Argument::Input(term.clone())
-            } else {
-                Argument::Output(self.pattern(term, sort, Some(request.span)))
-            }
-        });
-        let call = Call { receiver, method: request.method, arguments: arguments.collect(), guard: request.span };
+        let arguments = request.arguments.iter().zip(&method.parameters).zip(inputs).map(
+            |((term, &sort), input)| {
+                if input {
+                    Argument::Input(term.clone())
+                } else {
+                    Argument::Output(self.pattern(term, sort, Some(request.span)))
+                }
+            },
+        );
+        let call = Call {
+            receiver,
+            method: request.method,
+            arguments: arguments.collect(),
+            guard: request.span,
+        };
         self.steps.push(Step::Call(call));
     }
 
-    fn finish<'t>(mut self, needed: impl IntoIterator<Item = &'t Term>, patterns: Vec<Pattern>) -> Rule {
+    fn finish<'t>(
+        mut self,
+        needed: impl IntoIterator<Item = &'t Term>,
+        patterns: Vec<Pattern>,
+    ) -> Rule {
         self.drain();
-        let waiting: Vec<Term> = self.pending.iter().map(|(condition, _)| condition.clone()).collect();
+        let waiting: Vec<Term> =
+            self.pending.iter().map(|(condition, _)| condition.clone()).collect();
         let needed: Vec<&Term> = needed.into_iter().collect();
         self.choose(waiting.iter().chain(needed));
         self.drain();

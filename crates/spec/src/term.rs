@@ -94,7 +94,9 @@ impl Term {
     /// The comparison of numbers that the term makes, if it is one. `!=` compares as `=` does.
     pub fn comparison(&self, spec: &Spec) -> Option<Comparison> {
         match (&self.head, self.primitive(spec)) {
-            (Head::Equal(sort) | Head::Differ(sort), _) if spec.sorts[*sort].is_numeric() => Some(Comparison::Equal),
+            (Head::Equal(sort) | Head::Differ(sort), _) if spec.sorts[*sort].is_numeric() => {
+                Some(Comparison::Equal)
+            }
             (_, Some(Primitive::Compare(comparison))) => Some(comparison),
             _ => None,
         }
@@ -107,12 +109,15 @@ impl Term {
         {
             return term;
         }
-        let arguments = crate::deep(|| self.arguments.iter().map(|argument| argument.substituted(image)).collect());
+        let arguments = crate::deep(|| {
+            self.arguments.iter().map(|argument| argument.substituted(image)).collect()
+        });
         Term { head: self.head.clone(), arguments, ..*self }
     }
 
     /// Are the two written alike, wherever they stand?
     pub fn same(&self, other: &Term) -> bool {
-        self.head == other.head && self.arguments.iter().zip(&other.arguments).all(|(left, right)| left.same(right))
+        self.head == other.head
+            && self.arguments.iter().zip(&other.arguments).all(|(left, right)| left.same(right))
     }
 }

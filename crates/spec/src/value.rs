@@ -67,9 +67,11 @@ impl Value {
         }
         match arguments.next() {
             None => Node::value(generator, 3, Arguments::Few(few)),
-            Some(next) => {
-                Node::value(generator, 0, Arguments::Many(few.into_iter().chain([next]).chain(arguments).collect()))
-            }
+            Some(next) => Node::value(
+                generator,
+                0,
+                Arguments::Many(few.into_iter().chain([next]).chain(arguments).collect()),
+            ),
         }
     }
 
@@ -140,7 +142,9 @@ impl Value {
                 };
                 if owners == 1 || seen.insert(address) {
                     total += value.weight();
-                    pending.extend(value.as_construction().map_or(&[][..], |(_, arguments)| arguments));
+                    pending.extend(
+                        value.as_construction().map_or(&[][..], |(_, arguments)| arguments),
+                    );
                 }
             }
         }
@@ -186,7 +190,10 @@ impl Value {
         match self {
             Value::Object(object) => Value::Object(f(*object)),
             Value::Node(node) if node.holds_objects => deep(|| {
-                Value::construct(node.generator, node.arguments().iter().map(|argument| argument.map_objects(f)))
+                Value::construct(
+                    node.generator,
+                    node.arguments().iter().map(|argument| argument.map_objects(f)),
+                )
             }),
             _ => self.clone(),
         }
@@ -247,7 +254,9 @@ impl Node {
 
 impl PartialEq for Node {
     fn eq(&self, other: &Node) -> bool {
-        self.hash == other.hash && self.generator == other.generator && deep(|| self.arguments() == other.arguments())
+        self.hash == other.hash
+            && self.generator == other.generator
+            && deep(|| self.arguments() == other.arguments())
     }
 }
 
@@ -265,7 +274,9 @@ impl Ord for Node {
         if std::ptr::eq(self, other) {
             return Ordering::Equal;
         }
-        self.generator.cmp(&other.generator).then_with(|| deep(|| self.arguments().cmp(other.arguments())))
+        self.generator
+            .cmp(&other.generator)
+            .then_with(|| deep(|| self.arguments().cmp(other.arguments())))
     }
 }
 

@@ -31,10 +31,9 @@ fn load() -> Spec {
 #[test]
 fn each_law_belongs_to_the_module_that_states_it() {
     let spec = load();
-    let laws = spec
-        .laws
-        .iter()
-        .map(|law| (&*spec.modules[law.module].name, law.label.as_deref().unwrap(), law.conditions.len()));
+    let laws = spec.laws.iter().map(|law| {
+        (&*spec.modules[law.module].name, law.label.as_deref().unwrap(), law.conditions.len())
+    });
     let expected = [
         ("Base", "head of nil", 0),
         ("Base", "head of cons", 0),
@@ -52,17 +51,28 @@ fn each_law_belongs_to_the_module_that_states_it() {
 fn a_module_owns_what_it_declares_or_says_more_about() {
     let spec = load();
     let module = |name| spec.module_named(name).unwrap();
-    let owned =
-        |name| spec.modules[module(name)].functions.iter().map(|&own| spec.functions[own].name()).collect::<Vec<_>>();
-    assert_eq!((owned("Adds"), owned("Refines")), (vec!["has".to_owned()], vec!["size".to_owned()]));
-    let sizes =
-        spec.visible_functions(module("Refines")).into_iter().filter(|&own| spec.functions[own].is_named("size"));
+    let owned = |name| {
+        spec.modules[module(name)]
+            .functions
+            .iter()
+            .map(|&own| spec.functions[own].name())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        (owned("Adds"), owned("Refines")),
+        (vec!["has".to_owned()], vec!["size".to_owned()])
+    );
+    let sizes = spec
+        .visible_functions(module("Refines"))
+        .into_iter()
+        .filter(|&own| spec.functions[own].is_named("size"));
     assert_eq!(sizes.collect::<Vec<_>>(), spec.modules[module("Refines")].functions);
 
     let sorts = spec.modules[module("Base")]
         .sorts
         .iter()
         .map(|&own| (spec.sorts[own].freedom, spec.sorts[own].generators.len()));
-    let expected = [(Freedom::Free, 2), (Freedom::Free, 2), (Freedom::Generated, 2), (Freedom::Loose, 1)];
+    let expected =
+        [(Freedom::Free, 2), (Freedom::Free, 2), (Freedom::Generated, 2), (Freedom::Loose, 1)];
     assert_eq!(sorts.collect::<Vec<_>>(), expected);
 }

@@ -24,7 +24,8 @@ const SUITE: &str = ";;@ version 1
 ;;@ purpose both ways
 <p:Purse.create> <q:Purse.create> (<p.earn(1) // q.earn(2)> T and <p.give(q) + Till.ring([1, 2], \"a\")> T), false
 ";
-const TERM: &str = "if 2 in {1, 2} and Def head ([(1, \"a\")]) then sum (values ({1: -2})) else abs (3 - 4)";
+const TERM: &str =
+    "if 2 in {1, 2} and Def head ([(1, \"a\")]) then sum (values ({1: -2})) else abs (3 - 4)";
 
 /// Runs a test on the stack that the command line has.
 fn on_large_stack(test: impl FnOnce() + Send + 'static) {
@@ -98,13 +99,15 @@ impl Mutator {
     fn by_byte(&mut self, text: &str) -> String {
         let characters = "\0\n\r\t\"\\;é−“≥\u{301}\u{feff}😀".split_inclusive(|_| true);
         let foreign: Vec<&[u8]> = characters.map(str::as_bytes).chain([&[0xff][..]]).collect();
-        String::from_utf8_lossy(&self.edit(text.as_bytes().chunks(1).collect(), &foreign).concat()).into_owned()
+        String::from_utf8_lossy(&self.edit(text.as_bytes().chunks(1).collect(), &foreign).concat())
+            .into_owned()
     }
 }
 
 /// Gives mutants of some texts to `read`, which says whether it accepts one. Some must pass and some must not.
 fn try_mutants(texts: &[&str], mut read: impl FnMut(&str) -> bool) {
-    let setting = |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
+    let setting =
+        |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
     let (first, count): (u64, u64) = (setting("MUTATION_SEED", 0), setting("MUTATIONS", 400));
     assert!(texts.iter().all(|text| read(text)), "the originals are valid");
     let mut accepted = 0;
@@ -147,8 +150,12 @@ fn truncated_casl_keeps_the_specifications_before_the_cut() {
         for (cut, _) in LIBRARY.char_indices().step_by(7) {
             let (spec, diagnostics) = load_casl(&LIBRARY[..cut]);
             assert_printable(&spec, &diagnostics);
-            let cuts_a_keyword = LIBRARY[..cut].rsplit_once("\nend\n").is_some_and(|(_, rest)| rest.len() <= 4);
-            assert!(cut < first_end || cuts_a_keyword || spec.module_named("Order").is_some(), "cut at {cut}");
+            let cuts_a_keyword =
+                LIBRARY[..cut].rsplit_once("\nend\n").is_some_and(|(_, rest)| rest.len() <= 4);
+            assert!(
+                cut < first_end || cuts_a_keyword || spec.module_named("Order").is_some(),
+                "cut at {cut}"
+            );
         }
     });
 }
@@ -157,17 +164,26 @@ fn truncated_casl_keeps_the_specifications_before_the_cut() {
 fn casl_that_nests_or_grows_meets_a_limit() {
     let meets = |limit: &str, text: String| {
         let errors = load_casl(&text).1;
-        assert!(errors.iter().any(|error| error.code == Code::Limit && error.message.contains(limit)), "{errors:?}");
+        assert!(
+            errors.iter().any(|error| error.code == Code::Limit && error.message.contains(limit)),
+            "{errors:?}"
+        );
     };
     on_large_stack(move || {
         meets("nests deeper", format!("spec A = {}", "{".repeat(100_000)));
         meets("nests deeper", format!("spec A = sort s {}", "with s ".repeat(100_000)));
         meets("nests deeper", format!("spec A = op {}", "f[".repeat(100_000)));
         meets("nests deeper", format!("spec A = . {} true", "not ".repeat(10_000)));
-        let doubling =
-            |at| format!("spec S{0} [sort E] = S{at} [sort E] with T[E] |-> T[E] and S{at} [sort P[E,E]]\n", at + 1);
+        let doubling = |at| {
+            format!(
+                "spec S{0} [sort E] = S{at} [sort E] with T[E] |-> T[E] and S{at} [sort P[E,E]]\n",
+                at + 1
+            )
+        };
         meets("longer than", format!("spec S0 [sort E] = sort T[E]\n{}", each(40, doubling)));
-        let hiding = |at| format!("spec S{0} = {{S{at} hide f}} and {{S{at} hide f}} then op f : s\n", at + 1);
+        let hiding = |at| {
+            format!("spec S{0} = {{S{at} hide f}} and {{S{at} hide f}} then op f : s\n", at + 1)
+        };
         assert_eq!(load_casl(&format!("spec S0 = sort s op f : s\n{}", each(40, hiding))).1, []);
         let wide = format!("spec W = sort s{}\n", each(2_000, |at| format!(", s{at}")));
         meets("copy more parts", format!("{wide} spec X = W{}", " and W".repeat(600)));
@@ -179,14 +195,17 @@ fn mutated_suites_are_read_or_explained() {
     on_large_stack(|| {
         let mut spec = load(SPECIFICATIONS[3]).0;
         try_mutants(&[SUITE], |text| {
-            let (file, mut errors, mut formulas) = (spec.sources.add("test.hml", text), Vec::new(), Vec::new());
+            let (file, mut errors, mut formulas) =
+                (spec.sources.add("test.hml", text), Vec::new(), Vec::new());
             suite::parse(&spec.sources, file, false, &mut errors, |line| {
                 if let suite::Subject::Formula(formula) = line.subject {
                     formulas.push(formula);
                 }
                 Ok(())
             });
-            errors.extend(formulas.iter().filter_map(|formula| spec.read_formula(formula, &[]).err()));
+            errors.extend(
+                formulas.iter().filter_map(|formula| spec.read_formula(formula, &[]).err()),
+            );
             assert_printable(&spec, &errors);
             errors.is_empty()
         });
@@ -202,7 +221,9 @@ fn mutated_terms_and_formulas_are_read_or_explained() {
             let whole = spec.sources.whole(file);
             let tokens = lex(&spec.sources, whole, &mut errors);
             errors.extend(match formula::is_formula(&tokens) {
-                true => formula::parse(&tokens, whole).and_then(|written| spec.read_formula(&written, &[])).err(),
+                true => formula::parse(&tokens, whole)
+                    .and_then(|written| spec.read_formula(&written, &[]))
+                    .err(),
                 false => spec.read_term(&tokens, whole).err(),
             });
             assert_printable(&spec, &errors);
@@ -216,7 +237,10 @@ fn check_limit(within: usize, past: usize, limit: &'static str, text: fn(usize) 
     on_large_stack(move || {
         assert_eq!(load(&text(within)).1, []);
         let errors = load(&text(past)).1;
-        assert!(errors.iter().any(|error| error.code == Code::Limit && error.message.contains(limit)), "{errors:?}");
+        assert!(
+            errors.iter().any(|error| error.code == Code::Limit && error.message.contains(limit)),
+            "{errors:?}"
+        );
     });
 }
 
@@ -230,12 +254,16 @@ fn defining(sort: &str, term: String) -> String {
 
 #[test]
 fn brackets() {
-    check_limit(1_000, 1_001, "brackets nest", |n| defining("natural", format!("{}n{}", "(".repeat(n), ")".repeat(n))));
+    check_limit(1_000, 1_001, "brackets nest", |n| {
+        defining("natural", format!("{}n{}", "(".repeat(n), ")".repeat(n)))
+    });
 }
 
 #[test]
 fn long_sums() {
-    check_limit(1_999, 2_001, "term nests", |n| defining("natural", format!("n{}", " + 1".repeat(n))));
+    check_limit(1_999, 2_001, "term nests", |n| {
+        defining("natural", format!("n{}", " + 1".repeat(n)))
+    });
 }
 
 #[test]
@@ -245,8 +273,12 @@ fn a_run_of_prefix_operators() {
 
 #[test]
 fn long_lists() {
-    check_limit(24_000, 25_000, "50000 tokens", |n| defining("list (natural)", format!("[0{}]", ", 1".repeat(n))));
-    check_limit(1_990, 2_001, "term nests", |n| defining("list (natural)", format!("{}[]", "n ' ".repeat(n))));
+    check_limit(24_000, 25_000, "50000 tokens", |n| {
+        defining("list (natural)", format!("[0{}]", ", 1".repeat(n)))
+    });
+    check_limit(1_990, 2_001, "term nests", |n| {
+        defining("list (natural)", format!("{}[]", "n ' ".repeat(n)))
+    });
 }
 
 #[test]
@@ -263,15 +295,22 @@ fn nested_sorts() {
 
 #[test]
 fn wide_tuples_and_methods() {
-    check_limit(16, 17, "more components", |n| format!("Class C; Place p : {}; End;", "natural ".repeat(n)));
-    check_limit(32, 33, "more parameters", |n| format!("Class C; Method m : {}; End;", "natural ".repeat(n)));
+    check_limit(16, 17, "more components", |n| {
+        format!("Class C; Place p : {}; End;", "natural ".repeat(n))
+    });
+    check_limit(32, 33, "more parameters", |n| {
+        format!("Class C; Method m : {}; End;", "natural ".repeat(n))
+    });
 }
 
 #[test]
 fn conditions_that_each_wait_for_the_next() {
     check_limit(256, 257, "more conditions", |n| {
         let conditions: Vec<String> = (0..n).map(|at| format!("x{at} = x{}", at + 1)).collect();
-        format!("Class C; Method m : natural, natural; Axioms {} => m (x{n}, x0); End;", conditions.join(" & "))
+        format!(
+            "Class C; Method m : natural, natural; Axioms {} => m (x{n}, x0); End;",
+            conditions.join(" & ")
+        )
     });
 }
 
@@ -285,7 +324,8 @@ fn alternatives() {
 #[test]
 fn a_chain_of_modules_that_each_need_the_next() {
     check_limit(20_000, 20_001, "more modules", |n| {
-        each(n - 1, |at| format!("ADT A{at}; Use A{}; End;\n", at + 1)) + &format!("ADT A{}; End;", n - 1)
+        each(n - 1, |at| format!("ADT A{at}; Use A{}; End;\n", at + 1))
+            + &format!("ADT A{}; End;", n - 1)
     });
 }
 
@@ -313,7 +353,10 @@ fn generics_that_double_their_instances() {
     check_limit(5, 40, "more instances", |n| {
         let level = |at| {
             let parts = format!("g{at} (option (elem)), g{at} ((elem, elem))");
-            format!("Generic ADT G{0} (Elem); Sort g{0}; Generator c : {parts} -> g{0}; End;\n", at + 1)
+            format!(
+                "Generic ADT G{0} (Elem); Sort g{0}; Generator c : {parts} -> g{0}; End;\n",
+                at + 1
+            )
         };
         format!("Generic ADT G0 (Elem); Sort g0; End;\n{}", each(n, level))
     });
@@ -322,7 +365,8 @@ fn generics_that_double_their_instances() {
 #[test]
 fn a_chain_of_heirs_that_each_add_to_what_is_copied() {
     check_limit(100, 1_500, "copy more parts", |n| {
-        let heir = |at| format!("Class C{0}; Inherit C{at}; Method m{0}; Axioms m{0}; End;\n", at + 1);
+        let heir =
+            |at| format!("Class C{0}; Inherit C{at}; Method m{0}; Axioms m{0}; End;\n", at + 1);
         format!("Class C0; End;\n{}", each(n, heir))
     });
 }
@@ -333,9 +377,11 @@ fn a_ladder_of_diamonds_has_each_method_once() {
         let sides = format!("Class L{at}; Inherit C{at}; End; Class R{at}; Inherit C{at}; End;");
         format!("{sides} Class C{}; Inherit L{at}, R{at}; End;", at + 1)
     };
-    let (spec, diagnostics) = load(&format!("Class C0; Method m; Axioms m; End; {}", each(60, rung)));
+    let (spec, diagnostics) =
+        load(&format!("Class C0; Method m; Axioms m; End; {}", each(60, rung)));
     assert_eq!(diagnostics, []);
-    let methods = spec.callable(spec.class_named("C60").unwrap()).map(|method| &spec.methods[method]);
+    let methods =
+        spec.callable(spec.class_named("C60").unwrap()).map(|method| &spec.methods[method]);
     assert_eq!(
         methods.map(|method| (&*method.name, method.axioms.len())).collect::<Vec<_>>(),
         [("m", 1), ("create", 1)]
@@ -344,7 +390,8 @@ fn a_ladder_of_diamonds_has_each_method_once() {
 
 #[test]
 fn a_flood_of_errors_is_cut_short() {
-    let (_, errors) = load(&format!("Class C; Axioms {} End;", each(5_000, |at| format!("m{at};\n"))));
+    let (_, errors) =
+        load(&format!("Class C; Axioms {} End;", each(5_000, |at| format!("m{at};\n"))));
     assert_eq!(errors.len(), 51);
     assert_eq!(errors[50].message, "checking stops here, at the limit of 50 errors");
 }

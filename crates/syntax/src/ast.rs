@@ -193,7 +193,8 @@ pub enum Operator {
 
 impl Operator {
     /// From the loosest to the tightest.
-    pub const ALL: [Operator; 3] = [Operator::Alternative, Operator::Simultaneity, Operator::Sequence];
+    pub const ALL: [Operator; 3] =
+        [Operator::Alternative, Operator::Simultaneity, Operator::Sequence];
 
     pub fn symbol(self) -> &'static str {
         match self {
@@ -220,12 +221,16 @@ impl<C> Synchronisation<C> {
         }
     }
 
-    pub fn try_map<D, E>(&self, f: &mut impl FnMut(&C) -> Result<D, E>) -> Result<Synchronisation<D>, E> {
+    pub fn try_map<D, E>(
+        &self,
+        f: &mut impl FnMut(&C) -> Result<D, E>,
+    ) -> Result<Synchronisation<D>, E> {
         Ok(match self {
             Synchronisation::Call(call) => Synchronisation::Call(f(call)?),
-            Synchronisation::Join(operator, parts) => {
-                Synchronisation::Join(*operator, parts.iter().map(|part| part.try_map(f)).collect::<Result<_, _>>()?)
-            }
+            Synchronisation::Join(operator, parts) => Synchronisation::Join(
+                *operator,
+                parts.iter().map(|part| part.try_map(f)).collect::<Result<_, _>>()?,
+            ),
         })
     }
 

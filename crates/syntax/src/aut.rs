@@ -42,7 +42,8 @@ pub fn transition_span(sources: &Sources, file: FileId, at: u32) -> Span {
     Span::new(file, at as usize..at as usize + line.trim_end().len())
 }
 
-const HEADER: &str = "the first line is `des (INITIAL STATE, NUMBER OF TRANSITIONS, NUMBER OF STATES)`";
+const HEADER: &str =
+    "the first line is `des (INITIAL STATE, NUMBER OF TRANSITIONS, NUMBER OF STATES)`";
 const TRANSITION: &str = "each line after the first is `(FROM, \"LABEL\", TO)`";
 const UNSEEN: u32 = u32::MAX;
 
@@ -58,11 +59,16 @@ struct Reader<'t> {
 }
 
 /// Reads an `.aut` file. A header whose counts are wrong is only a warning.
-pub fn parse(sources: &Sources, file: FileId, warnings: &mut Vec<Diagnostic>) -> Result<Automaton, Diagnostic> {
+pub fn parse(
+    sources: &Sources,
+    file: FileId,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Automaton, Diagnostic> {
     let text = sources.text(file);
     let automaton = Automaton { file, ..Automaton::default() };
     let (labels, named) = Default::default();
-    let mut reader = Reader { text, automaton, labels, numbered: Vec::new(), named, greatest: None };
+    let mut reader =
+        Reader { text, automaton, labels, numbered: Vec::new(), named, greatest: None };
     let mut lines = sources.lines(file).map(trim).filter(|line| !line.is_empty());
     let [transitions, states] = reader.header(lines.next().unwrap_or(&text[..0]))?;
     lines.try_for_each(|line| reader.transition(line))?;
@@ -70,15 +76,25 @@ pub fn parse(sources: &Sources, file: FileId, warnings: &mut Vec<Diagnostic>) ->
     let wrong = |span, message: String| Diagnostic::new(Code::Header, span, message);
     let (found, used) = (reader.automaton.transitions.len(), reader.automaton.states.len());
     if found as u64 != transitions.0 {
-        let message = format!("the header counts {} transitions, and the file has {found}", transitions.0);
-        warnings.push(wrong(transitions.1, message).help(format!("if no line is missing, write {found} here")));
+        let message =
+            format!("the header counts {} transitions, and the file has {found}", transitions.0);
+        warnings.push(
+            wrong(transitions.1, message)
+                .help(format!("if no line is missing, write {found} here")),
+        );
     }
     if let Some((number, span)) = reader.greatest.filter(|(number, _)| *number >= states.0) {
-        let warning = wrong(span, format!("the header counts {} states, and this is state {number}", states.0));
-        warnings.push(warning.help("states are numbered from 0: correct this number, or the header"));
+        let warning = wrong(
+            span,
+            format!("the header counts {} states, and this is state {number}", states.0),
+        );
+        warnings
+            .push(warning.help("states are numbered from 0: correct this number, or the header"));
     } else if used as u64 > states.0 {
         let message = format!("the header counts {} states, and the file has {used}", states.0);
-        warnings.push(wrong(states.1, message).help(format!("if no state is misspelt, write {used} here")));
+        warnings.push(
+            wrong(states.1, message).help(format!("if no state is misspelt, write {used} here")),
+        );
     }
     Ok(reader.automaton)
 }
@@ -101,8 +117,12 @@ fn span_in(text: &str, file: FileId, part: &str) -> Span {
 
 /// What stands before the first comma, between that and the last, and after the last.
 fn fields(inside: &str) -> Option<[&str; 3]> {
-    let (first, last) = (inside.bytes().position(|byte| byte == b',')?, inside.bytes().rposition(|byte| byte == b',')?);
-    (first < last).then(|| [&inside[..first], &inside[first + 1..last], &inside[last + 1..]].map(trim))
+    let (first, last) = (
+        inside.bytes().position(|byte| byte == b',')?,
+        inside.bytes().rposition(|byte| byte == b',')?,
+    );
+    (first < last)
+        .then(|| [&inside[..first], &inside[first + 1..last], &inside[last + 1..]].map(trim))
 }
 
 fn unquoted(text: &str) -> Option<&str> {
@@ -125,10 +145,15 @@ impl<'t> Reader<'t> {
 
     /// The counts of transitions and of states, with their places.
     fn header(&mut self, line: &'t str) -> Result<[(u64, Span); 2], Diagnostic> {
-        let rest = line.get(..3).filter(|word| word.eq_ignore_ascii_case("des")).map(|_| trim(&line[3..]));
+        let rest =
+            line.get(..3).filter(|word| word.eq_ignore_ascii_case("des")).map(|_| trim(&line[3..]));
         let parts = rest.and_then(|rest| fields(rest.strip_prefix('(')?.strip_suffix(')')?));
         let [initial, transitions, states] = parts.ok_or_else(|| {
-            self.error(line, if line.is_empty() { "the file is empty" } else { "expected a header" }, HEADER)
+            self.error(
+                line,
+                if line.is_empty() { "the file is empty" } else { "expected a header" },
+                HEADER,
+            )
         })?;
         self.state(initial)?;
         let count = |text: &str| match text.parse::<u64>() {
@@ -136,14 +161,17 @@ impl<'t> Reader<'t> {
             Err(_) => Err(self.error(text, "expected a count", HEADER)),
         };
         match [count(transitions)?, count(states)?] {
-            [_, (0, _)] => Err(self.error(states, "an automaton has at least its initial state", HEADER)),
+            [_, (0, _)] => {
+                Err(self.error(states, "an automaton has at least its initial state", HEADER))
+            }
             counts => Ok(counts),
         }
     }
 
     fn transition(&mut self, line: &'t str) -> Result<(), Diagnostic> {
         let parts = line.strip_prefix('(').and_then(|rest| fields(rest.strip_suffix(')')?));
-        let [from, label, to] = parts.ok_or_else(|| self.error(line, "expected a transition", TRANSITION))?;
+        let [from, label, to] =
+            parts.ok_or_else(|| self.error(line, "expected a transition", TRANSITION))?;
         let (from, label, to) = (self.state(from)?, self.label(label)?, self.state(to)?);
         self.automaton.transitions.push(Transition { from, label, to, at: self.span(line).start });
         Ok(())
@@ -175,9 +203,15 @@ impl<'t> Reader<'t> {
 
     fn state_name(&self, text: &'t str) -> Result<&'t str, Diagnostic> {
         if text.contains('/') && text.contains(char::is_whitespace) {
-            return Err(Diagnostic::new(Code::Unsupported, self.span(text), "this is a probability distribution")
-                .label("expected one state")
-                .help("no run can refute a probability: write each outcome as a transition labelled `i`"));
+            return Err(Diagnostic::new(
+                Code::Unsupported,
+                self.span(text),
+                "this is a probability distribution",
+            )
+            .label("expected one state")
+            .help(
+                "no run can refute a probability: write each outcome as a transition labelled `i`",
+            ));
         }
         let name = unquoted(text).unwrap_or(text);
         let is_name = name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
@@ -194,18 +228,24 @@ impl<'t> Reader<'t> {
         }
         let joins_two = text.match_indices(')').any(|(at, _)| {
             let closed = text[..at].rsplit_once(',').map(|(before, _)| before.trim_end());
-            let is_whole = |label: &str| if quoted.is_some() { label.ends_with('"') } else { !label.contains('(') };
+            let is_whole = |label: &str| {
+                if quoted.is_some() { label.ends_with('"') } else { !label.contains('(') }
+            };
             closed.is_some_and(is_whole) && text[at + 1..].trim_start().starts_with('(')
         });
         let problem = match () {
             () if text.trim().is_empty() => Some(("expected a label", TRANSITION)),
             () if joins_two => Some(("expected one transition on a line", TRANSITION)),
-            () if text.contains(['\0', char::REPLACEMENT_CHARACTER]) => Some(("expected a label", TRANSITION)),
+            () if text.contains(['\0', char::REPLACEMENT_CHARACTER]) => {
+                Some(("expected a label", TRANSITION))
+            }
             () if quoted.is_some() => None,
             () if text.contains(['"', '“', '”']) => {
                 Some(("the quotes of this label do not enclose it", "put a plain `\"` at each end"))
             }
-            () if text.contains('\\') => Some(("a label with `\\` needs quotes", "put a `\"` at each end")),
+            () if text.contains('\\') => {
+                Some(("a label with `\\` needs quotes", "put a `\"` at each end"))
+            }
             () => None,
         };
         if let Some((message, help)) = problem {
@@ -233,16 +273,20 @@ pub fn parse_io(sources: &Sources, file: FileId) -> Result<Directions, Diagnosti
         Diagnostic::new(Code::Syntax, span(part), message)
             .help("an `.io` file is `input` or `output`, then one pattern a line; all other labels go the other way")
     };
-    let side = |line: &str| ["output", "input"].iter().position(|word| line.eq_ignore_ascii_case(word));
+    let side =
+        |line: &str| ["output", "input"].iter().position(|word| line.eq_ignore_ascii_case(word));
     let mut lines = sources.lines(file).map(trim).filter(|line| !line.is_empty());
     let first = lines.next().unwrap_or(&text[..0]);
-    let lists_inputs = side(first).ok_or_else(|| error(first, "expected `input` or `output`"))? == 1;
+    let lists_inputs =
+        side(first).ok_or_else(|| error(first, "expected `input` or `output`"))? == 1;
     let patterns = lines.map(|line| match unquoted(line) {
-        None if side(line).is_some() => {
-            Err(error(line, "the file lists only one direction").label("put it in quotes if it is a label"))
-        }
+        None if side(line).is_some() => Err(error(line, "the file lists only one direction")
+            .label("put it in quotes if it is a label")),
         None if line.starts_with('"') => Err(error(line, "this quote is never closed")),
-        quoted => Ok(Label { text: quoted.unwrap_or(line).to_owned(), span: span(quoted.unwrap_or(line)) }),
+        quoted => Ok(Label {
+            text: quoted.unwrap_or(line).to_owned(),
+            span: span(quoted.unwrap_or(line)),
+        }),
     });
     Ok(Directions { lists_inputs, patterns: patterns.collect::<Result<_, _>>()? })
 }

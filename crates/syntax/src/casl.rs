@@ -31,7 +31,10 @@ impl Id {
         if let Some(Part::Keyword(last)) = parts.iter_mut().rfind(|part| **part != Part::Operand)
             && !self.components.is_empty()
         {
-            *last += &format!("[{}]", self.components.iter().map(Id::to_string).collect::<Vec<_>>().join(","));
+            *last += &format!(
+                "[{}]",
+                self.components.iter().map(Id::to_string).collect::<Vec<_>>().join(",")
+            );
         }
         if !parts.contains(&Part::Operand) {
             parts.extend(std::iter::repeat_n(Part::Operand, arguments));

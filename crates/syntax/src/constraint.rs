@@ -93,7 +93,8 @@ pub fn parse(tokens: &[Token], near: Span) -> Result<Vec<Atom>, Diagnostic> {
     phrase::check_balance(tokens)?;
     if tokens.len() > TOKENS {
         let message = format!("this constraint is longer than the limit of {TOKENS} tokens");
-        return Err(Diagnostic::new(Code::Limit, tokens[0].span, message).help("split it into several plans"));
+        return Err(Diagnostic::new(Code::Limit, tokens[0].span, message)
+            .help("split it into several plans"));
     }
     let mut atoms = Vec::new();
     conjunction(tokens, near, &mut atoms)?;
@@ -113,13 +114,14 @@ fn applied(tokens: &[Token]) -> Option<Application<'_>> {
 fn conjunction(tokens: &[Token], near: Span, atoms: &mut Vec<Atom>) -> Result<(), Diagnostic> {
     // `and` also joins atoms, where what follows it is no formula.
     let starts_atom = |rest: &[Token]| {
-        let rest = &rest[rest.iter().take_while(|token| token.is("(") || token.is("not")).count()..];
+        let rest =
+            &rest[rest.iter().take_while(|token| token.is("(") || token.is("not")).count()..];
         leading_name(rest).is_some_and(|(name, after)| {
             name.text != "T" && after.first().is_some_and(|next| next.is("(") || next.is("="))
         })
     };
-    let joint =
-        top_level(tokens).find(|&at| tokens[at].is("&") || (tokens[at].is("and") && starts_atom(&tokens[at + 1..])));
+    let joint = top_level(tokens)
+        .find(|&at| tokens[at].is("&") || (tokens[at].is("and") && starts_atom(&tokens[at + 1..])));
     match (joint, inside(tokens, "(")) {
         (Some(at), _) => {
             conjunction(&tokens[..at], tokens[at].span, atoms)?;
@@ -130,13 +132,20 @@ fn conjunction(tokens: &[Token], near: Span, atoms: &mut Vec<Atom>) -> Result<()
     }
 }
 
-fn atom(tokens: &[Token], span: Span, truth: bool, atoms: &mut Vec<Atom>) -> Result<(), Diagnostic> {
+fn atom(
+    tokens: &[Token],
+    span: Span,
+    truth: bool,
+    atoms: &mut Vec<Atom>,
+) -> Result<(), Diagnostic> {
     match tokens {
         [] => {
             return Err(expected(tokens, "a constraint", span)
                 .help("write one such as `positive-sequence(f) & nb-events(f) <= 3`"));
         }
-        [first, rest @ ..] if first.is("not") => return atom(inside(rest, "(").unwrap_or(rest), span, !truth, atoms),
+        [first, rest @ ..] if first.is("not") => {
+            return atom(inside(rest, "(").unwrap_or(rest), span, !truth, atoms);
+        }
         [rest @ .., equals, value] if equals.is("=") && (value.is("true") || value.is("false")) => {
             return atom(inside(rest, "(").unwrap_or(rest), span, truth == value.is("true"), atoms);
         }
@@ -145,11 +154,13 @@ fn atom(tokens: &[Token], span: Span, truth: bool, atoms: &mut Vec<Atom>) -> Res
     let known = atoms.len();
     match (applied(tokens), leading_name(tokens)) {
         (Some((name, arguments, rest)), _)
-            if !MEASURES.contains(&&*name.text) || (name.text == "depth" && arguments.len() == 2) =>
+            if !MEASURES.contains(&&*name.text)
+                || (name.text == "depth" && arguments.len() == 2) =>
         {
             application(&name, &arguments, span, atoms)?;
-            rest.first()
-                .map_or(Ok(()), |extra| Err(expected(rest, "`&`", extra.span).help("join constraints with `&`")))?;
+            rest.first().map_or(Ok(()), |extra| {
+                Err(expected(rest, "`&`", extra.span).help("join constraints with `&`"))
+            })?;
         }
         (_, Some((name, [equals, rest @ ..]))) if equals.is("=") && is_pattern(rest) => {
             atoms.push(Atom::Is(name, pattern(rest, span.after())?))
@@ -171,24 +182,39 @@ fn atom(tokens: &[Token], span: Span, truth: bool, atoms: &mut Vec<Atom>) -> Res
 
 fn is_pattern(tokens: &[Token]) -> bool {
     let is_number = tokens.iter().any(|token| {
-        token.kind == Kind::Number || token.is("+") || token.is("*") || token.is("nb") || token.is("depth")
+        token.kind == Kind::Number
+            || token.is("+")
+            || token.is("*")
+            || token.is("nb")
+            || token.is("depth")
     });
     !is_number || tokens.iter().any(|token| token.is("<") || token.is("|"))
 }
 
 fn variable(tokens: &[Token], near: Span) -> Result<Name, Diagnostic> {
-    phrase::name(tokens, "a formula's name", near)
-        .map_err(|error| error.help("use a name such as `f` here, and say what it is with `f = ..`"))
+    phrase::name(tokens, "a formula's name", near).map_err(|error| {
+        error.help("use a name such as `f` here, and say what it is with `f = ..`")
+    })
 }
 
 fn methods(tokens: &[Token], near: Span) -> Result<Vec<Name>, Diagnostic> {
     let items = inside(tokens, "{").map_or(vec![tokens], |inner| split(inner, &[","]));
-    items.into_iter().map(|item| phrase::name(item, "a method, or a set such as `{push, pop}`", near)).collect()
+    items
+        .into_iter()
+        .map(|item| phrase::name(item, "a method, or a set such as `{push, pop}`", near))
+        .collect()
 }
 
-fn application(name: &Name, arguments: &[&[Token]], span: Span, atoms: &mut Vec<Atom>) -> Result<(), Diagnostic> {
+fn application(
+    name: &Name,
+    arguments: &[&[Token]],
+    span: Span,
+    atoms: &mut Vec<Atom>,
+) -> Result<(), Diagnostic> {
     let formula = || variable(arguments[0], span);
-    let holds = |predicate| Ok::<_, Diagnostic>(Atom::Holds { formula: formula()?, predicate, truth: true });
+    let holds = |predicate| {
+        Ok::<_, Diagnostic>(Atom::Holds { formula: formula()?, predicate, truth: true })
+    };
     let atom = match (&*name.text, arguments) {
         ("onlyconstructor", [_]) => holds(Predicate::OnlyConstructor)?,
         ("onlymutator", [_]) => holds(Predicate::OnlyMutator)?,
@@ -201,16 +227,21 @@ fn application(name: &Name, arguments: &[&[Token]], span: Span, atoms: &mut Vec<
         ("uniform", [_]) => Atom::Uniform(formula()?),
         ("shape", [_, shape]) => Atom::Is(formula()?, pattern(shape, span)?),
         ("reach", [_, condition]) => Atom::Reach(formula()?, condition.to_vec()),
-        ("depth", [_, depth]) => {
-            Atom::Compare([vec![(-1, Quantity::Depth(formula()?))], sum(depth, span)?].concat(), [false, true, false])
-        }
+        ("depth", [_, depth]) => Atom::Compare(
+            [vec![(-1, Quantity::Depth(formula()?))], sum(depth, span)?].concat(),
+            [false, true, false],
+        ),
         ("objects", [.., last]) if cut(last, &[":"]).1.is_some() => {
             let mut waiting = Vec::new();
             for argument in arguments {
                 let (object, class) = cut(argument, &[":"]);
                 waiting.push(phrase::name(object, "an object's name", span)?);
-                if let Some(class) = class.map(|class| phrase::name(class, "a class", span)).transpose()? {
-                    atoms.extend(waiting.drain(..).map(|object| Atom::Object(object, class.clone())));
+                if let Some(class) =
+                    class.map(|class| phrase::name(class, "a class", span)).transpose()?
+                {
+                    atoms.extend(
+                        waiting.drain(..).map(|object| Atom::Object(object, class.clone())),
+                    );
                 }
             }
             return Ok(());
@@ -229,12 +260,16 @@ fn misapplied(name: &Name) -> Diagnostic {
         "objects" => "a, b : Account",
         known if MEASURES.contains(&known) || OTHERS.contains(&known) => "f",
         unknown => {
-            return Diagnostic::new(Code::UnknownName, name.span, format!("there is no constraint `{unknown}`"))
-                .help(format!(
-                    "the constraints are {}",
-                    MEASURES.iter().chain(&OTHERS).copied().collect::<Vec<_>>().join(", ")
-                ))
-                .suggest(unknown, MEASURES.iter().chain(&OTHERS));
+            return Diagnostic::new(
+                Code::UnknownName,
+                name.span,
+                format!("there is no constraint `{unknown}`"),
+            )
+            .help(format!(
+                "the constraints are {}",
+                MEASURES.iter().chain(&OTHERS).copied().collect::<Vec<_>>().join(", ")
+            ))
+            .suggest(unknown, MEASURES.iter().chain(&OTHERS));
         }
     };
     Diagnostic::new(Code::Constraint, name.span, format!("`{}` is not used this way", name.text))
@@ -243,23 +278,34 @@ fn misapplied(name: &Name) -> Diagnostic {
 
 /// `a <= b`. A chain such as `1 <= n <= 3` is not one.
 fn comparison(tokens: &[Token], span: Span) -> Result<Atom, Diagnostic> {
-    let is_relation = |token: &Token| token.kind == Kind::Symbol && token.text.chars().all(|c| "<=>!".contains(c));
+    let is_relation = |token: &Token| {
+        token.kind == Kind::Symbol && token.text.chars().all(|c| "<=>!".contains(c))
+    };
     let Some(start) = top_level(tokens).find(|&at| is_relation(&tokens[at])) else {
         sum(tokens, span)?;
-        return Err(
-            expected(&[], "a comparison", span.after()).help("compare it with a number, as in `nb-events(f) <= 3`")
-        );
+        return Err(expected(&[], "a comparison", span.after())
+            .help("compare it with a number, as in `nb-events(f) <= 3`"));
     };
     let end = start + tokens[start..].iter().take_while(|token| is_relation(token)).count();
     let relation = phrase::join(&tokens[start..end]);
     let orders = match &*relation.text {
-        "<" | "<=" | "=" | "==" | ">=" | ">" => ['<', '=', '>'].map(|symbol| relation.text.contains(symbol)),
+        "<" | "<=" | "=" | "==" | ">=" | ">" => {
+            ['<', '=', '>'].map(|symbol| relation.text.contains(symbol))
+        }
         "!=" => [true, false, true],
-        _ => return Err(expected(&tokens[start..], "one of `<`, `<=`, `=`, `!=`, `>=` and `>`", span)),
+        _ => {
+            return Err(expected(
+                &tokens[start..],
+                "one of `<`, `<=`, `=`, `!=`, `>=` and `>`",
+                span,
+            ));
+        }
     };
     let (left, right) = (sum(&tokens[..start], span)?, sum(&tokens[end..], span.after())?);
     Ok(Atom::Compare(
-        left.into_iter().chain(right.into_iter().map(|(factor, quantity)| (-factor, quantity))).collect(),
+        left.into_iter()
+            .chain(right.into_iter().map(|(factor, quantity)| (-factor, quantity)))
+            .collect(),
         orders,
     ))
 }
@@ -269,7 +315,11 @@ fn sum(mut tokens: &[Token], near: Span) -> Result<Sum, Diagnostic> {
     loop {
         let signs = tokens.iter().take_while(|token| token.is("+") || token.is("-")).count();
         let mut product = vec![(
-            if tokens[..signs].iter().filter(|token| token.is("-")).count() % 2 == 0 { 1 } else { -1 },
+            if tokens[..signs].iter().filter(|token| token.is("-")).count() % 2 == 0 {
+                1
+            } else {
+                -1
+            },
             Quantity::One,
         )];
         tokens = &tokens[signs..];
@@ -294,14 +344,20 @@ fn sum(mut tokens: &[Token], near: Span) -> Result<Sum, Diagnostic> {
 
 fn times(left: Sum, right: Sum, span: Span) -> Result<Sum, Diagnostic> {
     let constant = |sum: &Sum| {
-        sum.iter().map(|(factor, quantity)| matches!(quantity, Quantity::One).then_some(*factor)).sum::<Option<i128>>()
+        sum.iter()
+            .map(|(factor, quantity)| matches!(quantity, Quantity::One).then_some(*factor))
+            .sum::<Option<i128>>()
     };
     let (by, scaled) = match (constant(&left), constant(&right)) {
         (Some(by), _) => (by, right),
         (_, Some(by)) => (by, left),
         _ => {
-            return Err(Diagnostic::new(Code::Constraint, span, "two quantities cannot be multiplied")
-                .help("make one factor a number"));
+            return Err(Diagnostic::new(
+                Code::Constraint,
+                span,
+                "two quantities cannot be multiplied",
+            )
+            .help("make one factor a number"));
         }
     };
     let scale = |(factor, quantity): (i128, Quantity)| {
@@ -311,7 +367,8 @@ fn times(left: Sum, right: Sum, span: Span) -> Result<Sum, Diagnostic> {
 }
 
 fn too_large(span: Span) -> Diagnostic {
-    Diagnostic::new(Code::Limit, span, "this number is past the limit for a constraint").help("use a smaller one")
+    Diagnostic::new(Code::Limit, span, "this number is past the limit for a constraint")
+        .help("use a smaller one")
 }
 
 fn factor(tokens: &mut &[Token], span: Span) -> Result<Sum, Diagnostic> {
@@ -331,11 +388,14 @@ fn factor(tokens: &mut &[Token], span: Span) -> Result<Sum, Diagnostic> {
             };
             (vec![(1, quantity)], rest)
         }
-        ([word], ..) if word.kind == Kind::Word => (vec![(1, Quantity::Variable(phrase::join(first)))], after),
+        ([word], ..) if word.kind == Kind::Word => {
+            (vec![(1, Quantity::Variable(phrase::join(first)))], after)
+        }
         _ => (
             sum(
-                inside(first, "(")
-                    .ok_or_else(|| expected(tokens, "a number or a quantity such as `nb-events(f)`", span))?,
+                inside(first, "(").ok_or_else(|| {
+                    expected(tokens, "a number or a quantity such as `nb-events(f)`", span)
+                })?,
                 span,
             )?,
             after,
@@ -351,7 +411,8 @@ fn pattern(tokens: &[Token], near: Span) -> Result<Pattern, Diagnostic> {
     if let Some(bar) = top_level(tokens).filter(|&at| tokens[at].is("|")).last() {
         let after = &tokens[bar + 1..];
         let (group, rest) = after.split_at(top_level(after).nth(1).unwrap_or(after.len()));
-        let (path, rest) = inside(group, "[").map_or((None, after), |inner| (Some(path(inner)), rest));
+        let (path, rest) =
+            inside(group, "[").map_or((None, after), |inner| (Some(path(inner)), rest));
         return Ok(Pattern::Concatenation(
             boxed(&tokens[..bar], tokens[bar].span)?,
             path.transpose()?,
@@ -374,7 +435,9 @@ fn pattern(tokens: &[Token], near: Span) -> Result<Pattern, Diagnostic> {
             )
             .help("a program is called one method at a time"));
         }
-        (Some(Synchronisation::Call(call)), _) if call.object.is_none() && call.arguments.is_empty() => {
+        (Some(Synchronisation::Call(call)), _)
+            if call.object.is_none() && call.arguments.is_empty() =>
+        {
             Pattern::AnyEvent(call.method, boxed(rest, end)?)
         }
         (Some(Synchronisation::Call(call)), _) => Pattern::Event(Box::new(call), boxed(rest, end)?),
@@ -384,9 +447,8 @@ fn pattern(tokens: &[Token], near: Span) -> Result<Pattern, Diagnostic> {
             (Some(inner), _) => pattern(inner, near)?,
             (_, Some((name, []))) => Pattern::Variable(name),
             (_, Some((_, extra))) => {
-                return Err(
-                    expected(extra, "`|`, `and` or `&`", near).help("join formulas with `|`, and constraints with `&`")
-                );
+                return Err(expected(extra, "`|`, `and` or `&`", near)
+                    .help("join formulas with `|`, and constraints with `&`"));
             }
             _ => {
                 return Err(expected(tokens, "an event, `not`, `T` or a formula's name", near)
@@ -399,12 +461,15 @@ fn pattern(tokens: &[Token], near: Span) -> Result<Pattern, Diagnostic> {
 /// A path has only one way past an event, so `straight` says nothing.
 fn path(tokens: &[Token]) -> Result<Vec<Side>, Diagnostic> {
     let steps = tokens.iter().filter(|token| {
-        ![",", ".", "[", "]"].iter().any(|text| token.is(text)) && !token.text.eq_ignore_ascii_case("straight")
+        ![",", ".", "[", "]"].iter().any(|text| token.is(text))
+            && !token.text.eq_ignore_ascii_case("straight")
     });
     let side = |token: &Token| match &*token.text.to_lowercase() {
         "left" => Ok(Side::Left),
         "right" => Ok(Side::Right),
-        _ => Err(expected(std::slice::from_ref(token), "`left`, `right` or `straight`", token.span)),
+        _ => {
+            Err(expected(std::slice::from_ref(token), "`left`, `right` or `straight`", token.span))
+        }
     };
     steps.map(side).collect()
 }

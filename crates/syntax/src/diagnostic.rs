@@ -195,7 +195,8 @@ pub fn closest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) ->
 /// Names in backquotes, as a sentence lists them, cut short when there are many.
 pub fn listing<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
     const SHOWN: usize = 12;
-    let mut quoted: Vec<String> = names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
+    let mut quoted: Vec<String> =
+        names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
     if quoted.len() > SHOWN {
         let hidden = quoted.drain(SHOWN - 1..).count();
         quoted.push(format!("{hidden} more"));

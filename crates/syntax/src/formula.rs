@@ -53,9 +53,9 @@ impl<E> Formula<E> {
         let then = match &self.then {
             Then::True => Then::True,
             Then::Not(inner) => Then::Not(Box::new(inner.try_map(f)?)),
-            Then::And(branches) => {
-                Then::And(branches.iter().map(|branch| branch.try_map(f)).collect::<Result<_, _>>()?)
-            }
+            Then::And(branches) => Then::And(
+                branches.iter().map(|branch| branch.try_map(f)).collect::<Result<_, _>>()?,
+            ),
         };
         Ok(Formula { events, then })
     }
@@ -106,18 +106,19 @@ pub fn parse(tokens: &[Token], near: Span) -> Result<Written, Diagnostic> {
     let formula = reader.conjunction()?;
     match reader.rest {
         [] => Ok(formula),
-        rest => Err(expected(rest, "`and` or the end of the formula", near).help("a path ends with its `T`")),
+        rest => Err(expected(rest, "`and` or the end of the formula", near)
+            .help("a path ends with its `T`")),
     }
 }
 
 /// Takes `<event>` off the front of the tokens, if they start with one.
 pub(crate) fn event(rest: &mut &[Token]) -> Result<Option<Synchronisation<Call>>, Diagnostic> {
     let Some(open) = rest.first().filter(|token| token.is("<")) else { return Ok(None) };
-    let close = phrase::find(rest, &[">"]).filter(|&close| phrase::check_balance(&rest[..close]).is_ok());
+    let close =
+        phrase::find(rest, &[">"]).filter(|&close| phrase::check_balance(&rest[..close]).is_ok());
     let Some(close) = close.filter(|&close| phrase::find(&rest[1..close], &["<"]).is_none()) else {
-        return Err(
-            Diagnostic::new(Code::Syntax, open.span, "this event is never closed").help("add `>` after the call")
-        );
+        return Err(Diagnostic::new(Code::Syntax, open.span, "this event is never closed")
+            .help("add `>` after the call"));
     };
     let event = clause::synchronisation(&rest[1..close], open.span)?;
     *rest = &rest[close + 1..];
@@ -153,8 +154,11 @@ impl Reader<'_> {
         let here = span_of(&self.rest[..self.rest.len().min(1)], self.end);
         self.depth += 1;
         if self.depth > limits::NESTING {
-            let message = format!("this formula nests deeper than the limit of {}", limits::NESTING);
-            return Err(Diagnostic::new(Code::Limit, here, message).help("split it into several tests"));
+            let message =
+                format!("this formula nests deeper than the limit of {}", limits::NESTING);
+            return Err(
+                Diagnostic::new(Code::Limit, here, message).help("split it into several tests")
+            );
         }
         let mut events = Vec::new();
         while let Some(event) = event(&mut self.rest)? {

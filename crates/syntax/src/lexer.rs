@@ -51,7 +51,9 @@ pub fn lex(sources: &Sources, span: Span, errors: &mut Vec<Diagnostic>) -> Vec<T
     let (mut at, mut glued, mut starts_line, mut reported) = (0, false, true, 0);
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
-        let place = |length: usize| Span::new(span.file, span.start as usize + at..span.start as usize + at + length);
+        let place = |length: usize| {
+            Span::new(span.file, span.start as usize + at..span.start as usize + at + length)
+        };
         if rest.starts_with(";;") {
             at += rest.find('\n').unwrap_or(rest.len());
         } else if first.is_whitespace() || first == '\u{1a}' {
@@ -62,7 +64,9 @@ pub fn lex(sources: &Sources, span: Span, errors: &mut Vec<Diagnostic>) -> Vec<T
         } else {
             let (length, token) = next_token(rest, first);
             match token {
-                Ok((kind, text)) => tokens.push(Token { kind, text, span: place(length), glued, starts_line }),
+                Ok((kind, text)) => {
+                    tokens.push(Token { kind, text, span: place(length), glued, starts_line })
+                }
                 Err((message, help)) => {
                     errors.push(Diagnostic::new(Code::Input, place(length), message).help(help));
                     reported += 1;
@@ -89,7 +93,9 @@ fn next_token(rest: &str, first: char) -> (usize, Lexed) {
             run.unwrap_or_default().trim_end_matches('_').len()
         };
         let whole = digits(rest);
-        let fraction = rest[whole..].strip_prefix('.').filter(|after| after.starts_with(|c: char| c.is_ascii_digit()));
+        let fraction = rest[whole..]
+            .strip_prefix('.')
+            .filter(|after| after.starts_with(|c: char| c.is_ascii_digit()));
         let length = whole + fraction.map_or(0, |after| 1 + digits(after));
         (length, Ok((Kind::Number, rest[..length].replace('_', ""))))
     } else if rest.starts_with("-->") || rest.starts_with("==>") {
@@ -119,7 +125,8 @@ fn next_token(rest: &str, first: char) -> (usize, Lexed) {
 }
 
 const NOT_UTF8: &str = "this character is not valid UTF-8";
-const SAVE_AS_UTF8: &str = "the file is in another encoding, such as Windows-1252; save it as UTF-8";
+const SAVE_AS_UTF8: &str =
+    "the file is in another encoding, such as Windows-1252; save it as UTF-8";
 
 pub(crate) fn not_utf8(span: Span) -> Diagnostic {
     Diagnostic::new(Code::Input, span, NOT_UTF8).help(SAVE_AS_UTF8)
@@ -152,10 +159,15 @@ fn plain_spelling(c: char) -> Option<(Kind, &'static str)> {
 
 /// Letters and digits, with `_` between them: at either end, `_` marks an operand.
 fn word(rest: &str) -> (usize, Lexed) {
-    let inner = |c: char| c.is_alphanumeric() || c == '_' || is_combining_mark(c) || is_invisible(c);
+    let inner =
+        |c: char| c.is_alphanumeric() || c == '_' || is_combining_mark(c) || is_invisible(c);
     let run = &rest[..rest.find(|c| !inner(c)).unwrap_or(rest.len())];
     let run = run.trim_end_matches(|c| c == '_' || is_invisible(c));
-    let text = if run.is_ascii() { run.to_owned() } else { run.chars().filter(|&c| !is_invisible(c)).nfkc().collect() };
+    let text = if run.is_ascii() {
+        run.to_owned()
+    } else {
+        run.chars().filter(|&c| !is_invisible(c)).nfkc().collect()
+    };
     (run.len(), Ok((Kind::Word, text)))
 }
 
@@ -171,7 +183,10 @@ fn string(rest: &str, opening: char) -> (usize, Lexed) {
             '\\' => match escape(&mut chars.by_ref().map(|(_, c)| c)) {
                 Some(escaped) => content.push(escaped),
                 None => {
-                    problem = Some(("unknown escape in a string".to_owned(), r#"write \", \\, \n, \r, \t or \u{e9}"#))
+                    problem = Some((
+                        "unknown escape in a string".to_owned(),
+                        r#"write \", \\, \n, \r, \t or \u{e9}"#,
+                    ))
                 }
             },
             char::REPLACEMENT_CHARACTER => problem = Some((NOT_UTF8.to_owned(), SAVE_AS_UTF8)),

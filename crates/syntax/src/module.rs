@@ -41,11 +41,14 @@ impl<'t> Parser<'t> {
         let previous = at.checked_sub(1).map(|at| &self.tokens[at]);
         // A module may be called `Transition` or `Place-List`.
         let in_longer_name = next.is_some_and(|next| next.glued && next.is("-"))
-            || previous.is_some_and(|previous| self.tokens[at].glued && (previous.is("-") || previous.is(".")));
+            || previous.is_some_and(|previous| {
+                self.tokens[at].glued && (previous.is("-") || previous.is("."))
+            });
         let names_module = next.is_some_and(|next| next.is(";") || next.is(",") || next.is("("))
             && !self.tokens[at].starts_line
-            && previous
-                .is_some_and(|previous| previous.is(",") || Keyword::of(previous).is_some_and(Keyword::takes_module));
+            && previous.is_some_and(|previous| {
+                previous.is(",") || Keyword::of(previous).is_some_and(Keyword::takes_module)
+            });
         (!in_longer_name && !names_module).then_some(keyword)
     }
 
@@ -54,9 +57,12 @@ impl<'t> Parser<'t> {
             Some(Keyword::Modifier(_) | Keyword::Adt | Keyword::Class) => true,
             // `Object` also declares a static object, but then no `Interface` follows.
             Some(Keyword::Object) => {
-                let next =
-                    (at + 1..self.tokens.len()).find(|&at| self.tokens[at].is(":") || self.keyword_at(at).is_some());
-                matches!(next.and_then(|at| self.keyword_at(at)), Some(Keyword::Interface | Keyword::Inherit))
+                let next = (at + 1..self.tokens.len())
+                    .find(|&at| self.tokens[at].is(":") || self.keyword_at(at).is_some());
+                matches!(
+                    next.and_then(|at| self.keyword_at(at)),
+                    Some(Keyword::Interface | Keyword::Inherit)
+                )
             }
             _ => false,
         }
@@ -65,17 +71,22 @@ impl<'t> Parser<'t> {
     /// The tokens up to the next `;` or keyword, and the `;` too is passed.
     fn statement(&mut self) -> Result<&'t [Token], Diagnostic> {
         let start = self.at;
-        while self.at < self.tokens.len() && !self.tokens[self.at].is(";") && self.keyword_at(self.at).is_none() {
+        while self.at < self.tokens.len()
+            && !self.tokens[self.at].is(";")
+            && self.keyword_at(self.at).is_none()
+        {
             self.at += 1;
         }
         let tokens = &self.tokens[start..self.at];
         self.at += usize::from(self.tokens.get(self.at).is_some_and(|token| token.is(";")));
         phrase::check_balance(tokens)?;
         if tokens.len() > limits::STATEMENT_TOKENS {
-            let message = format!("this statement is longer than the limit of {} tokens", limits::STATEMENT_TOKENS);
-            return Err(
-                Diagnostic::new(Code::Limit, tokens[0].span, message).help("split it, with operations for its parts")
+            let message = format!(
+                "this statement is longer than the limit of {} tokens",
+                limits::STATEMENT_TOKENS
             );
+            return Err(Diagnostic::new(Code::Limit, tokens[0].span, message)
+                .help("split it, with operations for its parts"));
         }
         Ok(tokens)
     }
@@ -102,8 +113,9 @@ impl<'t> Parser<'t> {
                         .help("a module starts with `Class`, `ADT` or `Object`, and a comment with `;;`")
                         .suggest(&found.text, ["Class", "ADT", "Object", "Generic", "Abstract", "Parameter"]),
                 );
-                self.at =
-                    (self.at + 1..self.tokens.len()).find(|&at| self.starts_module(at)).unwrap_or(self.tokens.len());
+                self.at = (self.at + 1..self.tokens.len())
+                    .find(|&at| self.starts_module(at))
+                    .unwrap_or(self.tokens.len());
                 return None;
             }
         };
@@ -121,13 +133,19 @@ impl<'t> Parser<'t> {
         while self.errors.len() < limits::ERRORS {
             if self.at == self.tokens.len() || self.starts_module(self.at) {
                 let last = self.tokens[self.at - 1].span.after();
-                let error = Diagnostic::new(Code::Syntax, last, format!("module `{}` is never ended", module.name));
+                let error = Diagnostic::new(
+                    Code::Syntax,
+                    last,
+                    format!("module `{}` is never ended", module.name),
+                );
                 return self.errors.push(error.help(format!("add `End {};`", module.name)));
             }
             if self.skip_foreign_comment(section) {
                 continue;
             }
-            if let Some(keyword) = self.keyword_at(self.at).or_else(|| self.misspelt_keyword(module, section)) {
+            if let Some(keyword) =
+                self.keyword_at(self.at).or_else(|| self.misspelt_keyword(module, section))
+            {
                 self.at += 1;
                 match keyword {
                     Keyword::End => return self.end(module),
@@ -149,10 +167,15 @@ impl<'t> Parser<'t> {
             });
             if let Err(error) = read {
                 if !matches!(section, Keyword::Clauses(_) | Keyword::Initial) {
-                    module.dropped.extend(phrase::names_in(&self.tokens[start..self.at]).map(|name| name.text));
+                    module.dropped.extend(
+                        phrase::names_in(&self.tokens[start..self.at]).map(|name| name.text),
+                    );
                 }
                 // One error is enough for all the statements that stand in no section.
-                if !std::mem::replace(&mut lost, matches!(section, Keyword::Interface | Keyword::Body)) {
+                if !std::mem::replace(
+                    &mut lost,
+                    matches!(section, Keyword::Interface | Keyword::Body),
+                ) {
                     self.errors.push(error);
                 }
             }
@@ -164,10 +187,12 @@ impl<'t> Parser<'t> {
             [] => Ok(()),
             _ => match phrase::name(tokens, "the module's name", module.span)? {
                 name if name.text == module.name || module.name.is_empty() => Ok(()),
-                name => {
-                    Err(Diagnostic::new(Code::Syntax, name.span, format!("`End {}` ends `{}`", name.text, module.name))
-                        .help(format!("write `End {};`", module.name)))
-                }
+                name => Err(Diagnostic::new(
+                    Code::Syntax,
+                    name.span,
+                    format!("`End {}` ends `{}`", name.text, module.name),
+                )
+                .help(format!("write `End {};`", module.name))),
             },
         });
         self.errors.extend(named.err());
@@ -177,16 +202,25 @@ impl<'t> Parser<'t> {
 /// `Name`, `Name (Parameters)` or `Name As Generic (Actuals)`.
 fn header(module: &mut Module, tokens: &[Token]) -> Result<(), Diagnostic> {
     let (own, instance_of) = phrase::cut(tokens, &["As"]);
-    let (name, parameters) =
-        applied_module(own, module.span.after(), |inner| declaration::names(inner, "a module's name"))?;
+    let (name, parameters) = applied_module(own, module.span.after(), |inner| {
+        declaration::names(inner, "a module's name")
+    })?;
     (module.name, module.span, module.parameters) = (name.text, name.span, parameters);
     if let Some(tokens) = instance_of {
-        let (generic, actuals) = applied_module(tokens, module.span.after(), |inner| declaration::sort_list(inner, 0))?;
+        let (generic, actuals) =
+            applied_module(tokens, module.span.after(), |inner| declaration::sort_list(inner, 0))?;
         module.parents.push(parent(generic, Some(actuals)));
     }
     if module.parameters.is_empty() == (module.modifier == Modifier::Generic) {
-        return Err(Diagnostic::new(Code::Syntax, module.span, "a generic module, and no other, has parameters")
-            .help(format!("write `Generic ADT {} (Elem);` or `Generic Class {0} (Elem);`", module.name)));
+        return Err(Diagnostic::new(
+            Code::Syntax,
+            module.span,
+            "a generic module, and no other, has parameters",
+        )
+        .help(format!(
+            "write `Generic ADT {} (Elem);` or `Generic Class {0} (Elem);`",
+            module.name
+        )));
     }
     Ok(())
 }
@@ -196,7 +230,8 @@ fn applied_module<T>(
     near: Span,
     arguments: fn(&[Token]) -> Result<Vec<T>, Diagnostic>,
 ) -> Result<(Name, Vec<T>), Diagnostic> {
-    let (name, rest) = phrase::leading_name(tokens).ok_or_else(|| phrase::expected(tokens, "a module's name", near))?;
+    let (name, rest) = phrase::leading_name(tokens)
+        .ok_or_else(|| phrase::expected(tokens, "a module's name", near))?;
     match (rest.first(), phrase::inside(rest, "(")) {
         (_, Some(inner)) => Ok((name, arguments(inner)?)),
         (Some(extra), None) => Err(phrase::unexpected(extra, "`;`", name.span)),
@@ -205,25 +240,48 @@ fn applied_module<T>(
 }
 
 fn parent(name: Name, actuals: Option<Vec<SortExpr>>) -> Parent {
-    Parent { name, actuals, morphism: Vec::new(), renames: Vec::new(), redefined: Vec::new(), undefined: Vec::new() }
+    Parent {
+        name,
+        actuals,
+        morphism: Vec::new(),
+        renames: Vec::new(),
+        redefined: Vec::new(),
+        undefined: Vec::new(),
+    }
 }
 
-fn statement(module: &mut Module, section: Keyword, public: bool, tokens: &[Token]) -> Result<(), Diagnostic> {
+fn statement(
+    module: &mut Module,
+    section: Keyword,
+    public: bool,
+    tokens: &[Token],
+) -> Result<(), Diagnostic> {
     let span = span_of(tokens, module.span);
     let in_class = module.kind != ModuleKind::Adt;
     if section.needs_class() && !in_class {
-        return Err(Diagnostic::new(Code::Syntax, span, "an ADT has no types, objects, methods or places")
-            .help(format!("declare `Sorts`, `Generators` and `Operations`, or make `{}` a `Class`", module.name)));
+        return Err(Diagnostic::new(
+            Code::Syntax,
+            span,
+            "an ADT has no types, objects, methods or places",
+        )
+        .help(format!(
+            "declare `Sorts`, `Generators` and `Operations`, or make `{}` a `Class`",
+            module.name
+        )));
     }
-    let orphan =
-        || Diagnostic::new(Code::Syntax, span, "this needs a parent module").help("put it after `Inherit` or `As`");
+    let orphan = || {
+        Diagnostic::new(Code::Syntax, span, "this needs a parent module")
+            .help("put it after `Inherit` or `As`")
+    };
     let last_parent = module.parents.last_mut().ok_or_else(orphan);
     match section {
         Keyword::Use => module.uses.extend(declaration::names(tokens, "a module's name")?),
         Keyword::Inherit => {
-            module
-                .parents
-                .extend(declaration::names(tokens, "a module's name")?.into_iter().map(|name| parent(name, None)));
+            module.parents.extend(
+                declaration::names(tokens, "a module's name")?
+                    .into_iter()
+                    .map(|name| parent(name, None)),
+            );
         }
         Keyword::Rename => last_parent?.renames.extend(declaration::mappings(tokens)?),
         Keyword::Morphism => last_parent?.morphism.extend(declaration::mappings(tokens)?),
@@ -232,7 +290,11 @@ fn statement(module: &mut Module, section: Keyword, public: bool, tokens: &[Toke
         Keyword::Sort => module.sorts.extend(declaration::sorts(tokens, public)?),
         Keyword::Subsort => module.subsorts.extend(declaration::subsorts(tokens)?),
         Keyword::Generator | Keyword::Operation => {
-            module.functions.extend(declaration::functions(tokens, section == Keyword::Generator, public)?);
+            module.functions.extend(declaration::functions(
+                tokens,
+                section == Keyword::Generator,
+                public,
+            )?);
         }
         Keyword::Type if module.type_name.is_some() => {
             return Err(Diagnostic::new(Code::Duplicate, span, "a class has one type")
@@ -241,15 +303,22 @@ fn statement(module: &mut Module, section: Keyword, public: bool, tokens: &[Toke
         Keyword::Type => module.type_name = Some(phrase::name(tokens, "the name of a type", span)?),
         Keyword::Object => module.objects.extend(declaration::objects(tokens)?),
         Keyword::Methods(kind) => {
-            module.methods.extend(declaration::methods(tokens, kind, public && kind != MethodKind::Transition)?);
+            module.methods.extend(declaration::methods(
+                tokens,
+                kind,
+                public && kind != MethodKind::Transition,
+            )?);
         }
         Keyword::Place => module.places.extend(declaration::places(tokens)?),
         Keyword::Initial => module.initial.extend(clause::tokens_of_places(tokens)?),
         Keyword::Clauses(kind) => module.clauses.push(clause::clause(tokens, kind, in_class)?),
         Keyword::Where => module.variables.extend(declaration::variables(tokens)?),
         _ => {
-            let sections =
-                if in_class { "`Methods`, `Places` or `Axioms`" } else { "`Sorts`, `Operations` or `Axioms`" };
+            let sections = if in_class {
+                "`Methods`, `Places` or `Axioms`"
+            } else {
+                "`Sorts`, `Operations` or `Axioms`"
+            };
             return Err(Diagnostic::new(
                 Code::Syntax,
                 tokens[0].span,

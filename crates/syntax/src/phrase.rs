@@ -24,26 +24,36 @@ pub fn check_balance(tokens: &[Token]) -> Result<(), Diagnostic> {
             open.push(token);
             if open.len() > limits::NESTING {
                 let message = format!("brackets nest deeper than the limit of {}", limits::NESTING);
-                return Err(Diagnostic::new(Code::Limit, token.span, message).help("name a part with an operation"));
+                return Err(Diagnostic::new(Code::Limit, token.span, message)
+                    .help("name a part with an operation"));
             }
         } else if token.closes() {
             let error = |message: String| Diagnostic::new(Code::Syntax, token.span, message);
             match open.pop() {
                 Some(opener) if closer(opener) == token.text => {}
                 Some(opener) => {
-                    return Err(error(format!("expected `{}`, found `{}`", closer(opener), token.text))
-                        .related(opener.span, "opened here")
-                        .help("close each bracket with its own kind"));
+                    return Err(error(format!(
+                        "expected `{}`, found `{}`",
+                        closer(opener),
+                        token.text
+                    ))
+                    .related(opener.span, "opened here")
+                    .help("close each bracket with its own kind"));
                 }
                 None => {
-                    return Err(error(format!("this `{}` closes nothing", token.text)).help("delete it, or open it"));
+                    return Err(error(format!("this `{}` closes nothing", token.text))
+                        .help("delete it, or open it"));
                 }
             }
         }
     }
     open.pop().map_or(Ok(()), |opener| {
-        Err(Diagnostic::new(Code::Syntax, opener.span, format!("this `{}` is never closed", opener.text))
-            .help(format!("add `{}`", closer(opener))))
+        Err(Diagnostic::new(
+            Code::Syntax,
+            opener.span,
+            format!("this `{}` is never closed", opener.text),
+        )
+        .help(format!("add `{}`", closer(opener))))
     })
 }
 
@@ -60,7 +70,8 @@ pub fn top_level(tokens: &[Token]) -> impl Iterator<Item = usize> {
     let mut depth = 0usize;
     (0..tokens.len()).filter(move |&at| {
         let outside = depth == 0;
-        depth = (depth + usize::from(tokens[at].opens())).saturating_sub(usize::from(tokens[at].closes()));
+        depth = (depth + usize::from(tokens[at].opens()))
+            .saturating_sub(usize::from(tokens[at].closes()));
         outside
     })
 }
@@ -97,13 +108,17 @@ pub fn inside<'t>(tokens: &'t [Token], opener: &str) -> Option<&'t [Token]> {
 
 /// Tokens that touch each other, as one name.
 pub fn join(tokens: &[Token]) -> Name {
-    Name { text: tokens.iter().map(|token| &*token.text).collect(), span: span_of(tokens, Span::default()) }
+    Name {
+        text: tokens.iter().map(|token| &*token.text).collect(),
+        span: span_of(tokens, Span::default()),
+    }
 }
 
 /// The name that the tokens start with, such as `get-balance`, `empty?` or `#items`, and what follows it.
 pub fn leading_name(tokens: &[Token]) -> Option<(Name, &[Token])> {
     let is_word = |at: usize| tokens.get(at).is_some_and(|token| token.kind == Kind::Word);
-    let touches = |at: usize| tokens.get(at).is_some_and(|token| token.glued && token.kind != Kind::Text);
+    let touches =
+        |at: usize| tokens.get(at).is_some_and(|token| token.glued && token.kind != Kind::Text);
     let mut end = usize::from(tokens.first()?.is("#") && touches(1));
     if !is_word(end) {
         return None;
@@ -133,7 +148,9 @@ pub fn names_in(mut tokens: &[Token]) -> impl Iterator<Item = Name> {
 pub fn name(tokens: &[Token], what: &str, near: Span) -> Result<Name, Diagnostic> {
     match leading_name(tokens) {
         Some((name, [])) => Ok(name),
-        Some((name, rest)) => Err(unexpected(&rest[0], &format!("nothing after `{}`", name.text), name.span)),
+        Some((name, rest)) => {
+            Err(unexpected(&rest[0], &format!("nothing after `{}`", name.text), name.span))
+        }
         None => Err(expected(tokens, what, near)),
     }
 }
@@ -141,7 +158,11 @@ pub fn name(tokens: &[Token], what: &str, near: Span) -> Result<Name, Diagnostic
 /// The error for tokens that are not the `what` that was needed.
 pub fn expected(tokens: &[Token], what: &str, near: Span) -> Diagnostic {
     match tokens.first() {
-        Some(token) => Diagnostic::new(Code::Syntax, token.span, format!("expected {what}, found `{}`", token.text)),
+        Some(token) => Diagnostic::new(
+            Code::Syntax,
+            token.span,
+            format!("expected {what}, found `{}`", token.text),
+        ),
         None => Diagnostic::new(Code::Syntax, near, format!("expected {what}")),
     }
     .help(format!("write {what} here"))
@@ -157,5 +178,6 @@ pub fn unexpected(token: &Token, wanted: &str, previous: Span) -> Diagnostic {
 }
 
 pub fn missing_semicolon(previous: Span) -> Diagnostic {
-    Diagnostic::new(Code::Syntax, previous.after(), "a `;` is missing").help("end each statement with `;`")
+    Diagnostic::new(Code::Syntax, previous.after(), "a `;` is missing")
+        .help("end each statement with `;`")
 }

@@ -58,8 +58,14 @@ pub struct Written {
 }
 
 pub fn parse(sources: &Sources, span: Span) -> Result<Written, Diagnostic> {
-    let mut reader =
-        Reader { text: sources.slice(span), span, at: 0, events: Vec::new(), comments: Vec::new(), depth: 0 };
+    let mut reader = Reader {
+        text: sources.slice(span),
+        span,
+        at: 0,
+        events: Vec::new(),
+        comments: Vec::new(),
+        depth: 0,
+    };
     let is_anchored = reader.eat("^");
     let sequence = reader.alternatives()?;
     let mut avoided = Vec::new();
@@ -69,7 +75,8 @@ pub fn parse(sources: &Sources, span: Span) -> Result<Written, Diagnostic> {
     if !reader.rest().is_empty() {
         return Err(reader.unexpected());
     }
-    let sequence = if is_anchored { sequence } else { Sequence::Then(vec![Sequence::gap(), sequence]) };
+    let sequence =
+        if is_anchored { sequence } else { Sequence::Then(vec![Sequence::gap(), sequence]) };
     let mut line = reader.text.to_owned();
     reader.comments.into_iter().rev().for_each(|comment| line.replace_range(comment, ""));
     Ok(Written { line: line.trim().replace('\n', " "), events: reader.events, sequence, avoided })
@@ -82,7 +89,9 @@ fn is_in_name(c: char) -> bool {
 /// The length of the name that a text starts with. `.` and `?` are in it only before more of it.
 fn name_length(text: &str) -> usize {
     let continues = |at: usize| text[at + 1..].starts_with(is_in_name);
-    let ends = |&(at, c): &(usize, char)| !(is_in_name(c) || ((c == '?' || (c == '.' && at > 0)) && continues(at)));
+    let ends = |&(at, c): &(usize, char)| {
+        !(is_in_name(c) || ((c == '?' || (c == '.' && at > 0)) && continues(at)))
+    };
     text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
 }
 
@@ -102,7 +111,8 @@ pub fn quoted(label: &str) -> String {
 /// Splits a text that starts with a bracket at the commas of that bracket. The ranges are of its items, and the
 /// number is the length up to the end of the closing bracket.
 pub fn bracketed(text: &str) -> Option<(Vec<std::ops::Range<usize>>, usize)> {
-    let (mut items, mut start, mut depth, mut in_string, mut escaped) = (Vec::new(), 1, 0, false, false);
+    let (mut items, mut start, mut depth, mut in_string, mut escaped) =
+        (Vec::new(), 1, 0, false, false);
     for (at, c) in text.char_indices() {
         match c {
             _ if escaped => escaped = false,
@@ -112,7 +122,10 @@ pub fn bracketed(text: &str) -> Option<(Vec<std::ops::Range<usize>>, usize)> {
             '(' | '[' | '{' => depth += 1,
             ',' if depth == 1 => items.push(std::mem::replace(&mut start, at + 1)..at),
             ')' | ']' | '}' if depth == 1 => {
-                items.extend(Some(start..at).filter(|last| start > 1 || !text[last.clone()].trim().is_empty()));
+                items.extend(
+                    Some(start..at)
+                        .filter(|last| start > 1 || !text[last.clone()].trim().is_empty()),
+                );
                 return Some((items, at + 1));
             }
             ')' | ']' | '}' => depth -= 1,
@@ -135,7 +148,8 @@ impl<'t> Reader<'t> {
     /// What is left after spaces and comments.
     fn rest(&mut self) -> &'t str {
         loop {
-            let rest = self.text[self.at..].trim_start_matches(|c: char| c.is_whitespace() || is_invisible(c));
+            let rest = self.text[self.at..]
+                .trim_start_matches(|c: char| c.is_whitespace() || is_invisible(c));
             self.at = self.text.len() - rest.len();
             if !rest.starts_with(";;") {
                 return rest;
@@ -185,7 +199,11 @@ impl<'t> Reader<'t> {
         while self.eat("|") {
             alternatives.push(self.sequence()?);
         }
-        Ok(if alternatives.len() == 1 { alternatives.remove(0) } else { Sequence::Either(alternatives) })
+        Ok(if alternatives.len() == 1 {
+            alternatives.remove(0)
+        } else {
+            Sequence::Either(alternatives)
+        })
     }
 
     fn gap(&mut self) -> bool {
@@ -198,7 +216,10 @@ impl<'t> Reader<'t> {
             items.push(self.repetition()?);
             if self.gap() {
                 items.push(Sequence::gap());
-                if self.rest().is_empty() || self.rest().starts_with([')', '|']) || self.is_at("avoid") {
+                if self.rest().is_empty()
+                    || self.rest().starts_with([')', '|'])
+                    || self.is_at("avoid")
+                {
                     break;
                 }
             } else if self.rest().starts_with("..") || !self.eat(".") {
@@ -226,13 +247,19 @@ impl<'t> Reader<'t> {
         let items = self.list()?;
         let counts = match &items[..] {
             [only] => only.text.parse().ok().map(|count| (count, Some(count))),
-            [least, most] if most.text.is_empty() => least.text.parse().ok().map(|least| (least, None)),
+            [least, most] if most.text.is_empty() => {
+                least.text.parse().ok().map(|least| (least, None))
+            }
             [least, most] => least.text.parse().ok().zip(most.text.parse().ok().map(Some)),
             _ => None,
         };
         counts.filter(|&(least, most)| most.is_none_or(|most| least <= most)).ok_or_else(|| {
-            Diagnostic::new(Code::Syntax, self.place(start, self.at), "this is no number of repetitions")
-                .help("write `{3}`, `{2,5}` or `{2,}`")
+            Diagnostic::new(
+                Code::Syntax,
+                self.place(start, self.at),
+                "this is no number of repetitions",
+            )
+            .help("write `{3}`, `{2,5}` or `{2,}`")
         })
     }
 
@@ -247,7 +274,8 @@ impl<'t> Reader<'t> {
             return Ok(Sequence::Event(self.event()?));
         }
         if self.depth == limits::NESTING {
-            let message = format!("this purpose nests deeper than the limit of {}", limits::NESTING);
+            let message =
+                format!("this purpose nests deeper than the limit of {}", limits::NESTING);
             return Err(self.error(message, "simplify it").recoded(Code::Limit));
         }
         let open = self.at;
@@ -261,8 +289,12 @@ impl<'t> Reader<'t> {
     fn close(&mut self, open: usize) -> Result<(), Diagnostic> {
         match self.rest() {
             _ if self.eat(")") => Ok(()),
-            "" => Err(Diagnostic::new(Code::Syntax, self.place(open, open + 1), "this `(` is never closed")
-                .help("add the `)`")),
+            "" => Err(Diagnostic::new(
+                Code::Syntax,
+                self.place(open, open + 1),
+                "this `(` is never closed",
+            )
+            .help("add the `)`")),
             _ if self.is_at("avoid") => Err(self.error(
                 "`avoid` is for the whole purpose, and stands at its end",
                 "to avoid `c` only between `a` and `b`, write `a . (not c)* . b`",
@@ -301,7 +333,9 @@ impl<'t> Reader<'t> {
                 return Ok(Name { text, span: self.place(start, self.at) });
             }
             match (c == '\\').then(|| chars.next()).flatten() {
-                Some((_, kept)) if ends.contains(&kept) || (kept == '\\' && spelling == Spelling::Quoted) => {
+                Some((_, kept))
+                    if ends.contains(&kept) || (kept == '\\' && spelling == Spelling::Quoted) =>
+                {
                     text.push(kept)
                 }
                 next => text.extend([c].into_iter().chain(next.map(|(_, next)| next))),
@@ -312,11 +346,15 @@ impl<'t> Reader<'t> {
 
     fn list(&mut self) -> Result<Vec<Name>, Diagnostic> {
         let rest = self.rest();
-        let (items, length) = bracketed(rest).ok_or_else(|| self.error("this bracket is never closed", "close it"))?;
+        let (items, length) = bracketed(rest)
+            .ok_or_else(|| self.error("this bracket is never closed", "close it"))?;
         let item = |range: std::ops::Range<usize>| {
             let text = rest[range.clone()].trim_start();
             let start = self.at + range.end - text.len();
-            Name { text: text.trim_end().to_owned(), span: self.place(start, start + text.trim_end().len()) }
+            Name {
+                text: text.trim_end().to_owned(),
+                span: self.place(start, start + text.trim_end().len()),
+            }
         };
         let items = items.into_iter().map(item).collect();
         self.at += length;
@@ -330,19 +368,31 @@ impl<'t> Reader<'t> {
             Some('"') => (self.delimited(&['"'], Spelling::Quoted)?, Spelling::Quoted),
             Some('“') => (self.delimited(&['”', '"'], Spelling::Quoted)?, Spelling::Quoted),
             Some('/') => (self.delimited(&['/'], Spelling::Regex)?, Spelling::Regex),
-            _ => (self.name("an event", "write a method or a label, as in `push(3) ... pop`")?, Spelling::Bare),
+            _ => (
+                self.name("an event", "write a method or a label, as in `push(3) ... pop`")?,
+                Spelling::Bare,
+            ),
         };
         let mut end = self.at;
-        let mut event =
-            Event { span: name.span, refused, name, spelling, axiom: None, arguments: None, condition: None };
+        let mut event = Event {
+            span: name.span,
+            refused,
+            name,
+            spelling,
+            axiom: None,
+            arguments: None,
+            condition: None,
+        };
         if self.eat("#") {
-            event.axiom = Some(self.name("an axiom", "write its number or its label, as in `withdraw#2`")?);
+            event.axiom =
+                Some(self.name("an axiom", "write its number or its label, as in `withdraw#2`")?);
             end = self.at;
         }
         if spelling != Spelling::Regex && self.rest().starts_with('(') {
             let arguments = self.list()?;
             if let Some(empty) = arguments.iter().find(|argument| argument.text.is_empty()) {
-                let error = Diagnostic::new(Code::Syntax, empty.span, "an argument is missing here");
+                let error =
+                    Diagnostic::new(Code::Syntax, empty.span, "an argument is missing here");
                 return Err(error.help("`_` stands for any value"));
             }
             (event.arguments, end) = (Some(arguments), self.at);

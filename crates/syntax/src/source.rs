@@ -72,9 +72,15 @@ pub struct Sources {
 impl Sources {
     /// Stores a text with its line ends made `\n`.
     pub fn add(&mut self, name: impl Into<String>, text: &str) -> FileId {
-        let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
-        let line_starts =
-            [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1)).collect();
+        let text = if text.contains('\r') {
+            text.replace("\r\n", "\n").replace('\r', "\n")
+        } else {
+            text.to_owned()
+        };
+        let line_starts = [0]
+            .into_iter()
+            .chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1))
+            .collect();
         self.files.push(File { name: name.into(), text, line_starts });
         FileId(self.files.len() as u32 - 1)
     }
@@ -127,7 +133,8 @@ impl Sources {
     pub fn lines_of(&self, span: Span) -> Span {
         let text = self.text(span.file);
         let start = text[..span.start as usize].rfind('\n').map_or(0, |at| at + 1);
-        let end = text[span.end as usize..].find('\n').map_or(text.len(), |at| span.end as usize + at);
+        let end =
+            text[span.end as usize..].find('\n').map_or(text.len(), |at| span.end as usize + at);
         Span::new(span.file, start..end)
     }
 }

@@ -36,7 +36,9 @@ pub struct Line {
 /// The key and the value of a line, if it is an annotation.
 pub fn annotation(line: &str) -> Option<(&str, &str)> {
     let rest = line.trim().strip_prefix(";;@")?.trim();
-    Some(rest.split_once(char::is_whitespace).map_or((rest, ""), |(key, value)| (key, value.trim())))
+    Some(
+        rest.split_once(char::is_whitespace).map_or((rest, ""), |(key, value)| (key, value.trim())),
+    )
 }
 
 /// Hands each test of a file to `each`, and returns the file's hypotheses. With `has_equations`, a line that
@@ -79,10 +81,15 @@ pub fn lines(
         let span = Span::new(file, start..start + text.len());
         start += text.len() + 1;
         if let Some((key, value)) = annotation(text) {
-            if key == "version" && !value.parse().is_ok_and(|version: u32| (1..=VERSION).contains(&version)) {
-                let message = format!("this suite has format version `{value}`, and the newest known is {VERSION}");
+            if key == "version"
+                && !value.parse().is_ok_and(|version: u32| (1..=VERSION).contains(&version))
+            {
+                let message = format!(
+                    "this suite has format version `{value}`, and the newest known is {VERSION}"
+                );
                 errors.push(
-                    Diagnostic::new(Code::Input, span, message).help("upgrade pertinent, or select the suite again"),
+                    Diagnostic::new(Code::Input, span, message)
+                        .help("upgrade pertinent, or select the suite again"),
                 );
                 break;
             }
@@ -106,16 +113,23 @@ fn test(tokens: &[Token], span: Span, has_equations: bool) -> Result<(Subject, b
     let equation = |tokens: &[Token]| -> Result<Subject, Diagnostic> {
         phrase::check_balance(tokens)?;
         let parts = match phrase::cut(tokens, &["=>"]) {
-            (premises, Some(claim)) => phrase::split(premises, &["&"]).into_iter().chain([claim]).collect(),
+            (premises, Some(claim)) => {
+                phrase::split(premises, &["&"]).into_iter().chain([claim]).collect()
+            }
             (claim, None) => vec![claim],
         };
         Ok(Subject::Equation(parts.into_iter().map(<[Token]>::to_vec).collect()))
     };
     // A term may start as a formula does, with a constant `T` or a constructor such as `<__/__>`.
-    let is_term = |tokens: &[Token]| !tokens.iter().any(|token| token.is(".")) && formula::parse(tokens, span).is_err();
-    let is_equation = |tokens: &[Token]| has_equations && (!formula::is_formula(tokens) || is_term(tokens));
+    let is_term = |tokens: &[Token]| {
+        !tokens.iter().any(|token| token.is(".")) && formula::parse(tokens, span).is_err()
+    };
+    let is_equation =
+        |tokens: &[Token]| has_equations && (!formula::is_formula(tokens) || is_term(tokens));
     match tokens {
-        [written @ .., comma, verdict] if comma.is(",") && (is(verdict, "true") || is(verdict, "false")) => {
+        [written @ .., comma, verdict]
+            if comma.is(",") && (is(verdict, "true") || is(verdict, "false")) =>
+        {
             let subject = if is_equation(written) {
                 equation(written)?
             } else {
@@ -124,7 +138,13 @@ fn test(tokens: &[Token], span: Span, has_equations: bool) -> Result<(Subject, b
             Ok((subject, is(verdict, "true")))
         }
         _ if is_equation(tokens) => Ok((equation(tokens)?, true)),
-        _ => Err(Diagnostic::new(Code::Syntax, span.after(), "expected `, true` or `, false` at the end of the test")
-            .help("a test is one line: a formula, a comma, and whether the specification satisfies it")),
+        _ => Err(Diagnostic::new(
+            Code::Syntax,
+            span.after(),
+            "expected `, true` or `, false` at the end of the test",
+        )
+        .help(
+            "a test is one line: a formula, a comma, and whether the specification satisfies it",
+        )),
     }
 }

@@ -17,8 +17,13 @@ pub struct Trace {
 pub fn formula<'l>(labels: impl IntoIterator<Item = &'l str>) -> String {
     let mut out = String::new();
     for label in labels {
-        let is_plain = !label.contains(['<', '>', '"']) && !label.contains(";;") && label == label.trim();
-        if is_plain { out.extend(["<", label, "> "]) } else { out.extend(["<", &quoted(label), "> "]) }
+        let is_plain =
+            !label.contains(['<', '>', '"']) && !label.contains(";;") && label == label.trim();
+        if is_plain {
+            out.extend(["<", label, "> "])
+        } else {
+            out.extend(["<", &quoted(label), "> "])
+        }
     }
     out + "T"
 }
@@ -42,18 +47,24 @@ fn label(text: &str) -> Option<(String, &str)> {
 /// The test on a line, unless that is blank or a comment.
 pub fn parse(sources: &Sources, line: Span) -> Result<Option<Trace>, Diagnostic> {
     let text = sources.slice(line);
-    let between =
-        |from: &str, to: &str| Span::new(line.file, line.end as usize - from.len()..line.end as usize - to.len());
+    let between = |from: &str, to: &str| {
+        Span::new(line.file, line.end as usize - from.len()..line.end as usize - to.len())
+    };
     let (start, mut events) = (text.trim_start(), Vec::new());
     if start.is_empty() || start.starts_with(";;") {
         return Ok(None);
     }
     let mut rest = start;
     while let Some(inside) = rest.strip_prefix('<') {
-        let read = label(inside.trim_start()).and_then(|(text, after)| Some((text, after.strip_prefix('>')?)));
+        let read = label(inside.trim_start())
+            .and_then(|(text, after)| Some((text, after.strip_prefix('>')?)));
         let (text, after) = read.filter(|(text, _)| !text.is_empty()).ok_or_else(|| {
-            Diagnostic::new(Code::Syntax, between(rest, inside), "expected a label and `>` after this")
-                .help("put a label that holds `<` or `>` in quotes")
+            Diagnostic::new(
+                Code::Syntax,
+                between(rest, inside),
+                "expected a label and `>` after this",
+            )
+            .help("put a label that holds `<` or `>` in quotes")
         })?;
         events.push(Label { text, span: between(rest, after) });
         rest = after.trim_start();
@@ -63,8 +74,12 @@ pub fn parse(sources: &Sources, line: Span) -> Result<Option<Trace>, Diagnostic>
         "t,true" => true,
         "t,false" => false,
         _ => {
-            return Err(Diagnostic::new(Code::Syntax, between(rest, after), "expected `T, true` or `T, false` here")
-                .help("a test of a transition system is one trace, as in `<?coin> <!tea> T, true`"));
+            return Err(Diagnostic::new(
+                Code::Syntax,
+                between(rest, after),
+                "expected `T, true` or `T, false` here",
+            )
+            .help("a test of a transition system is one trace, as in `<?coin> <!tea> T, true`"));
         }
     };
     Ok(Some(Trace { events, expected, span: between(start, after) }))

@@ -54,7 +54,10 @@ impl<T, S: Builds<T>> Parameter<T, S> {
 }
 
 fn unfit<T>(value: impl std::fmt::Display) -> Stop {
-    Stop::Impossible(format!("{value} does not fit `{}`; bound it under [values]", type_name::<T>()))
+    Stop::Impossible(format!(
+        "{value} does not fit `{}`; bound it under [values]",
+        type_name::<T>()
+    ))
 }
 
 fn parsed<T: FromStr>(text: &str) -> Outcome<T> {
@@ -216,7 +219,11 @@ impl<S: Builds<P>, P, T> Builds<T> for Record<S, P, T> {
 
 impl<T, const N: usize> Builds<T> for Variants<T, N> {
     fn build(&self, wire: &Json) -> Outcome<T> {
-        self.0.iter().find(|(name, _)| *name == wire.text()).map(|(_, make)| make()).ok_or_else(|| unfit::<T>(wire))
+        self.0
+            .iter()
+            .find(|(name, _)| *name == wire.text())
+            .map(|(_, make)| make())
+            .ok_or_else(|| unfit::<T>(wire))
     }
 }
 

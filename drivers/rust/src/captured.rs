@@ -43,7 +43,10 @@ fn views<T: Clone + 'static>(value: &'static dyn Any) -> Vec<Box<dyn Any>> {
 
 fn keep<T: Clone + PartialEq + 'static>(value: T) -> Outcome {
     KEPT.with_borrow_mut(|kept| {
-        let at = kept.iter().position(|known| known.value.downcast_ref() == Some(&value)).unwrap_or(kept.len());
+        let at = kept
+            .iter()
+            .position(|known| known.value.downcast_ref() == Some(&value))
+            .unwrap_or(kept.len());
         if at == kept.len() {
             kept.push(Kept { value: Box::leak(Box::new(value)), views: views::<T> });
         }
@@ -77,10 +80,12 @@ impl<T> Owned<T> for Got<T> {
 
 impl<T: 'static> Builds<T> for Captured {
     fn build(&self, wire: &Json) -> Outcome<T> {
-        let at = wire.text().parse::<usize>().ok().and_then(|handle| handle.checked_sub(FIRST_HANDLE));
+        let at =
+            wire.text().parse::<usize>().ok().and_then(|handle| handle.checked_sub(FIRST_HANDLE));
         let views = KEPT.with_borrow(|kept| kept.get(at?).map(|kept| (kept.views)(kept.value)));
         let view = views.into_iter().flatten().find_map(|view| view.downcast().ok());
-        view.map(|view| *view)
-            .ok_or_else(|| Stop::Impossible(format!("the value was not given out as `{}`", type_name::<T>())))
+        view.map(|view| *view).ok_or_else(|| {
+            Stop::Impossible(format!("the value was not given out as `{}`", type_name::<T>()))
+        })
     }
 }

@@ -10,7 +10,10 @@ pub(crate) fn take() -> Result<(File, File)> {
     extern "C" {
         fn dup2(from: i32, to: i32) -> i32;
     }
-    let channel = (stdin().as_fd().try_clone_to_owned()?.into(), stdout().as_fd().try_clone_to_owned()?.into());
+    let channel = (
+        stdin().as_fd().try_clone_to_owned()?.into(),
+        stdout().as_fd().try_clone_to_owned()?.into(),
+    );
     let nothing = File::open("/dev/null")?;
     // SAFETY: all four descriptors are open, and the two that are replaced stay so.
     let failed = unsafe { dup2(nothing.as_raw_fd(), 0) < 0 || dup2(stderr().as_raw_fd(), 1) < 0 };
@@ -28,10 +31,15 @@ pub(crate) fn take() -> Result<(File, File)> {
     extern "system" {
         fn SetStdHandle(which: u32, handle: RawHandle) -> i32;
     }
-    let channel = (stdin().as_handle().try_clone_to_owned()?.into(), stdout().as_handle().try_clone_to_owned()?.into());
+    let channel = (
+        stdin().as_handle().try_clone_to_owned()?.into(),
+        stdout().as_handle().try_clone_to_owned()?.into(),
+    );
     let nothing = File::open("NUL")?.into_raw_handle();
     // SAFETY: both handles stay open until the process ends.
-    let failed = unsafe { SetStdHandle(INPUT, nothing) == 0 || SetStdHandle(OUTPUT, stderr().as_raw_handle()) == 0 };
+    let failed = unsafe {
+        SetStdHandle(INPUT, nothing) == 0 || SetStdHandle(OUTPUT, stderr().as_raw_handle()) == 0
+    };
     if failed {
         return Err(std::io::Error::last_os_error());
     }

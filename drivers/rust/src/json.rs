@@ -95,7 +95,9 @@ fn value(input: &mut Input) -> Option<Json> {
     } else if skip(input, '{') {
         return sequence(input, '}', entry).map(Json::Object);
     }
-    let word: String = std::iter::from_fn(|| input.next_if(|&c| c.is_alphanumeric() || "+-.".contains(c))).collect();
+    let word: String =
+        std::iter::from_fn(|| input.next_if(|&c| c.is_alphanumeric() || "+-.".contains(c)))
+            .collect();
     match word.as_str() {
         "" => None,
         "null" => Some(Json::Null),
@@ -142,7 +144,10 @@ impl Display for Json {
             Json::Text(text) => quote(text, f),
             Json::Array(items) => {
                 f.write_char('[')?;
-                items.iter().enumerate().try_for_each(|(at, item)| write!(f, "{}{item}", comma(at)))?;
+                items
+                    .iter()
+                    .enumerate()
+                    .try_for_each(|(at, item)| write!(f, "{}{item}", comma(at)))?;
                 f.write_char(']')
             }
             Json::Object(entries) => {

@@ -33,7 +33,11 @@ pub fn never<T>() -> T {
 /// The natives of one definition. `passing` is for the receiver, then for each parameter.
 pub fn natives(parameters: Vec<Json>, passing: &[&str], result: Outcome) -> Outcome {
     let passing = Json::Array(passing.iter().map(Json::string).collect());
-    Ok(Json::object([("parameters", Json::Array(parameters)), ("passing", passing), ("result", result?)]))
+    Ok(Json::object([
+        ("parameters", Json::Array(parameters)),
+        ("passing", passing),
+        ("result", result?),
+    ]))
 }
 
 pub(crate) fn named<T: ?Sized>() -> Json {

@@ -51,7 +51,9 @@ impl<T> Slot<T> {
 
     pub fn exclusive(&self) -> Outcome<RefMut<'_, T>> {
         let value = self.value.try_borrow_mut().ok();
-        value.and_then(|value| RefMut::filter_map(value, Option::as_mut).ok()).ok_or_else(unavailable)
+        value
+            .and_then(|value| RefMut::filter_map(value, Option::as_mut).ok())
+            .ok_or_else(unavailable)
     }
 
     pub fn moved(&self) -> Outcome<T> {
@@ -120,11 +122,14 @@ impl<T> Objects<T> {
         result.facts.extend(self.notes());
         result.either(|result| {
             let (address, share) = (self.address.get()(result.object()), self.share.get());
-            if let Some(known) = self.slots.borrow().iter().find(|slot| slot.address.get() == address) {
+            if let Some(known) =
+                self.slots.borrow().iter().find(|slot| slot.address.get() == address)
+            {
                 return Ok(known.handle.clone());
             }
             let value = share.map(|share| share(result.object())).or_else(|| result.owned());
-            let value = value.ok_or_else(|| impossible("a new object that is only lent cannot be kept"))?;
+            let value =
+                value.ok_or_else(|| impossible("a new object that is only lent cannot be kept"))?;
             let handle = Json::number(NEXT_HANDLE.fetch_add(1, Ordering::Relaxed));
             self.keep(&handle, Got::new(Some(value))).map(|_| handle)
         })
@@ -153,7 +158,11 @@ impl<T> Uncounted for Objects<T> {}
 impl<T> Drop for Objects<T> {
     /// A panic here belongs to no call, and must not keep `teardown` from running.
     fn drop(&mut self) {
-        self.slots.take().into_iter().rev().for_each(|slot| _ = catch_unwind(AssertUnwindSafe(|| drop(slot))));
+        self.slots
+            .take()
+            .into_iter()
+            .rev()
+            .for_each(|slot| _ = catch_unwind(AssertUnwindSafe(|| drop(slot))));
     }
 }
 
@@ -169,7 +178,9 @@ impl<T> Builds<T> for &Objects<T> {
     }
 }
 
-#[diagnostic::on_unimplemented(message = "an object of the type `{T}` cannot be read from `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "an object of the type `{T}` cannot be read from `{Self}`"
+)]
 pub trait Handed<T>: Sized {
     fn object(&self) -> &T;
 

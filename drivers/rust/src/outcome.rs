@@ -27,10 +27,16 @@ thread_local! {
 /// Notes where each panic starts. Unless the run is watched, its message is printed, in case it ends the process.
 pub(crate) fn watch_panics() {
     std::panic::set_hook(Box::new(|panic| {
-        let is_source = |file: &str| std::path::Path::new(file).is_absolute() && !file.starts_with("/rustc/");
-        let place = panic.location().filter(|place| is_source(place.file()) && !place.file().contains(".pertinent"));
+        let is_source =
+            |file: &str| std::path::Path::new(file).is_absolute() && !file.starts_with("/rustc/");
+        let place = panic
+            .location()
+            .filter(|place| is_source(place.file()) && !place.file().contains(".pertinent"));
         LAST_PANIC.set(place.map_or(Json::Null, |place| {
-            Json::object([("file", Json::string(place.file())), ("line", Json::number(place.line()))])
+            Json::object([
+                ("file", Json::string(place.file())),
+                ("line", Json::number(place.line())),
+            ])
         }));
         if !IS_WATCHED.get() {
             eprintln!("{}", message(panic.payload()));
@@ -45,14 +51,18 @@ fn message(payload: &dyn Any) -> &str {
 
 pub(crate) fn panicked(payload: Box<dyn Any + Send>) -> Stop {
     let stop = payload.downcast::<Stop>();
-    stop.map_or_else(|payload| Stop::Panic(message(&*payload).to_owned(), LAST_PANIC.replace(Json::Null)), |stop| *stop)
+    stop.map_or_else(
+        |payload| Stop::Panic(message(&*payload).to_owned(), LAST_PANIC.replace(Json::Null)),
+        |stop| *stop,
+    )
 }
 
 /// Is an error of this type or variant, at any depth? Only `Debug` can tell the variant of an unknown type.
 fn is_called(name: &str, kind: &str, shown: &str) -> bool {
     let names = format!("Err {kind} {}", shown.split('"').next().unwrap_or_default());
     let last = name.rsplit("::").next();
-    name != "panic" && names.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| Some(word) == last)
+    name != "panic"
+        && names.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| Some(word) == last)
 }
 
 pub(crate) fn line(outcome: Outcome, exceptions: &[Json]) -> Json {
@@ -71,7 +81,9 @@ pub(crate) fn line(outcome: Outcome, exceptions: &[Json]) -> Json {
         Err(Stop::Impossible(why)) => ("error", Json::Text(why)),
         Err(Stop::Error(kind, shown)) => (
             "raised",
-            raised("Err", if shown.is_empty() { kind } else { &shown }, &|name| is_called(name, kind, &shown)),
+            raised("Err", if shown.is_empty() { kind } else { &shown }, &|name| {
+                is_called(name, kind, &shown)
+            }),
         ),
         Err(Stop::Panic(text, place)) => {
             ("raised", raised("panic", &text, &|name| name == "panic").with("place", place))

@@ -35,8 +35,12 @@ impl<T> Got<T> {
     }
 
     pub(crate) fn native(&self) -> Json {
-        named::<T>()
-            .with("notes", Json::Array(self.facts.iter().map(Json::string).chain([Json::string("read")]).collect()))
+        named::<T>().with(
+            "notes",
+            Json::Array(
+                self.facts.iter().map(Json::string).chain([Json::string("read")]).collect(),
+            ),
+        )
     }
 
     /// The wire form of the value, or if there is none, the native.
@@ -116,8 +120,10 @@ pub struct Items<I>(Whole, Option<I>);
 impl<I: Iterator> Items<I> {
     pub fn list(self, mut item: impl FnMut(Got<I::Item>) -> Outcome) -> Outcome {
         let Some(items) = self.1 else { return self.0.join(vec![item(Got::new(None))?]) };
-        let items: Vec<Json> =
-            items.take(MOST_ITEMS + 1).map(|each| item(Got::new(Some(each)))).collect::<Outcome<_>>()?;
+        let items: Vec<Json> = items
+            .take(MOST_ITEMS + 1)
+            .map(|each| item(Got::new(Some(each))))
+            .collect::<Outcome<_>>()?;
         if items.len() > MOST_ITEMS {
             return Err(Stop::Unfit(format!("more than {MOST_ITEMS} items")));
         }
@@ -136,7 +142,10 @@ impl<T: IntoIterator> Got<T> {
         if std::any::type_name::<T>() == std::any::type_name::<T::IntoIter>() {
             self.facts.push("iterator".to_owned());
         }
-        Items(Whole(self.value.is_none().then(|| self.native())), self.value.take().map(T::into_iter))
+        Items(
+            Whole(self.value.is_none().then(|| self.native())),
+            self.value.take().map(T::into_iter),
+        )
     }
 }
 
@@ -151,7 +160,10 @@ where
 {
     fn items(&'a mut self) -> Items<I> {
         self.facts.push("behind".to_owned());
-        Items(Whole(self.value.is_none().then(|| self.native())), self.value.as_deref().map(IntoIterator::into_iter))
+        Items(
+            Whole(self.value.is_none().then(|| self.native())),
+            self.value.as_deref().map(IntoIterator::into_iter),
+        )
     }
 }
 
@@ -173,7 +185,9 @@ impl<T: Debug> Shown for Got<T> {
     }
 }
 
-#[diagnostic::on_unimplemented(message = "a result of the shape `{S}` cannot be read from `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "a result of the shape `{S}` cannot be read from `{Self}`"
+)]
 pub trait Scalar<S> {
     fn wire(&self) -> Outcome;
 
@@ -237,7 +251,9 @@ macro_rules! pointers {
 pointers!(&T, &mut T, Box<T>, Rc<T>, Arc<T>, Cow<'_, T>: ToOwned);
 pointers!(Ref<'_, T>, RefMut<'_, T>, MutexGuard<'_, T>, RwLockReadGuard<'_, T>);
 
-#[diagnostic::on_unimplemented(message = "a result of the shape `Optional` cannot be read from `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "a result of the shape `Optional` cannot be read from `{Self}`"
+)]
 pub trait MaybeItem {
     type Item;
 

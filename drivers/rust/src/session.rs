@@ -37,19 +37,23 @@ pub struct Session {
 /// Answers requests until they end, then ends the process without waiting for the program's threads.
 pub fn serve(natives: fn() -> Vec<Outcome>, test: fn(&mut Session)) -> ! {
     let (requests, answers) = channel::take().expect("the driver cannot move its channel");
-    let (requests, exceptions, pending) = (BufReader::new(requests).lines(), Vec::new(), VecDeque::new());
-    let mut session = Session { requests, answers, natives, exceptions, pending, fresh: false, statement: None };
+    let (requests, exceptions, pending) =
+        (BufReader::new(requests).lines(), Vec::new(), VecDeque::new());
+    let mut session =
+        Session { requests, answers, natives, exceptions, pending, fresh: false, statement: None };
     outcome::watch_panics();
     // This ends any line that the program has begun before `main`.
     _ = session.answers.write_all(b"\n");
     while session.wait() {
         session.fresh = false;
         captured::forget();
-        let mut failure = catch_unwind(AssertUnwindSafe(|| test(&mut session))).err().map(outcome::panicked);
+        let mut failure =
+            catch_unwind(AssertUnwindSafe(|| test(&mut session))).err().map(outcome::panicked);
         // Only a statement that has panicked leaves calls over, and its answer ends the run.
         while let Some(definition) = session.next_definition() {
             let is_at_fault = session.statement == Some(definition);
-            session.reply(if is_at_fault { failure.take() } else { None }.map_or(Ok(Json::Null), Err));
+            session
+                .reply(if is_at_fault { failure.take() } else { None }.map_or(Ok(Json::Null), Err));
         }
     }
     std::process::exit(0)
@@ -82,10 +86,17 @@ impl Session {
                 "define" => {
                     _ = std::io::stdout().flush();
                     self.exceptions = request.get("exceptions").items().to_vec();
-                    let natives = (self.natives)().into_iter().map(|own| own.unwrap_or(Json::Null)).collect();
-                    Json::object([("problems", Json::Array(Vec::new())), ("natives", Json::Array(natives))])
+                    let natives =
+                        (self.natives)().into_iter().map(|own| own.unwrap_or(Json::Null)).collect();
+                    Json::object([
+                        ("problems", Json::Array(Vec::new())),
+                        ("natives", Json::Array(natives)),
+                    ])
                 }
-                other => Json::object([("error", Json::Text(format!("the driver has no request `{other}`")))]),
+                other => Json::object([(
+                    "error",
+                    Json::Text(format!("the driver has no request `{other}`")),
+                )]),
             };
             self.send(answer);
         }
@@ -94,7 +105,8 @@ impl Session {
 
     /// The definition of the next call of this test, if it has one more.
     pub fn next_definition(&mut self) -> Option<usize> {
-        (self.wait() && !self.fresh).then(|| self.pending[0].at(0).text().parse().unwrap_or(usize::MAX))
+        (self.wait() && !self.fresh)
+            .then(|| self.pending[0].at(0).text().parse().unwrap_or(usize::MAX))
     }
 
     /// Puts a panic from here on down to this statement.
@@ -109,7 +121,10 @@ impl Session {
 
     /// Makes the next call, and answers it.
     pub fn perform(&mut self, call: impl FnOnce(&Call) -> Outcome) {
-        let next = Call { handle: self.pending[0].at(1).clone(), arguments: self.pending[0].at(2).clone() };
+        let next = Call {
+            handle: self.pending[0].at(1).clone(),
+            arguments: self.pending[0].at(2).clone(),
+        };
         let outcome = catch_unwind(AssertUnwindSafe(|| call(&next)));
         self.reply(outcome.unwrap_or_else(|panic| Err(outcome::panicked(panic))));
     }

@@ -31,9 +31,15 @@ const EXACT: u64 = 1 << 53;
 
 /// The decimal digits of a number on the wire.
 pub(crate) fn digits(wire: &Json) -> Outcome<String> {
-    let Some((sign, hexadecimal)) = wire.text().split_once("0x") else { return Ok(wire.text().to_owned()) };
+    let Some((sign, hexadecimal)) = wire.text().split_once("0x") else {
+        return Ok(wire.text().to_owned());
+    };
     let magnitude = u128::from_str_radix(hexadecimal, 16);
-    Ok(format!("{sign}{}", magnitude.map_err(|_| Stop::Impossible(format!("{} has more than 128 bits", wire.text())))?))
+    Ok(format!(
+        "{sign}{}",
+        magnitude
+            .map_err(|_| Stop::Impossible(format!("{} has more than 128 bits", wire.text())))?
+    ))
 }
 
 pub(crate) fn whole(number: impl Display) -> Json {
@@ -76,7 +82,12 @@ macro_rules! float {
 macro_rules! for_integers {
     ($each:ident) => {
         $each!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
-        $each!(std::num::NonZeroU8, std::num::NonZeroU16, std::num::NonZeroU32, std::num::NonZeroU64);
+        $each!(
+            std::num::NonZeroU8,
+            std::num::NonZeroU16,
+            std::num::NonZeroU32,
+            std::num::NonZeroU64
+        );
         $each!(std::num::NonZeroUsize);
     };
 }

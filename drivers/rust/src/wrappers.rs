@@ -35,7 +35,10 @@ pub fn block_on<F: IntoFuture>(future: F) -> F::Output {
 impl<T> Got<T> {
     fn inner<U>(&mut self, fact: String, take: impl FnOnce(T) -> Outcome<U>) -> Outcome<Got<U>> {
         self.facts.push(fact);
-        Ok(Got { value: self.value.take().map(take).transpose()?, facts: std::mem::take(&mut self.facts) })
+        Ok(Got {
+            value: self.value.take().map(take).transpose()?,
+            facts: std::mem::take(&mut self.facts),
+        })
     }
 }
 
@@ -61,7 +64,9 @@ pub trait Mute<T> {
 impl<T, E> Mute<T> for Got<Result<T, E>> {
     fn succeeded(mut self) -> Outcome<Got<T>> {
         self.facts.push("mute".to_owned());
-        self.inner("result".to_owned(), |result| result.map_err(|_| Stop::Error(type_name::<E>(), String::new())))
+        self.inner("result".to_owned(), |result| {
+            result.map_err(|_| Stop::Error(type_name::<E>(), String::new()))
+        })
     }
 }
 
@@ -72,7 +77,9 @@ fn position(sentinels: &str, value: &Json) -> Option<usize> {
 
 impl<T> Got<Option<T>> {
     pub fn present(&mut self, sentinels: &str) -> Outcome<Got<T>> {
-        let absent = || position(sentinels, &Json::Null).map_or(Stop::Unfit("None".to_owned()), Stop::Sentinel);
+        let absent = || {
+            position(sentinels, &Json::Null).map_or(Stop::Unfit("None".to_owned()), Stop::Sentinel)
+        };
         self.inner("option".to_owned(), |option| option.ok_or_else(absent))
     }
 }
@@ -81,7 +88,9 @@ impl<T: Scalar<Literal>> Got<T> {
     pub fn no_sentinel(&mut self, sentinels: &str) -> Outcome<()> {
         self.facts.push("literal".to_owned());
         let value = self.value.as_ref().map(T::wire).transpose()?;
-        value.and_then(|value| position(sentinels, &value)).map_or(Ok(()), |at| Err(Stop::Sentinel(at)))
+        value
+            .and_then(|value| position(sentinels, &value))
+            .map_or(Ok(()), |at| Err(Stop::Sentinel(at)))
     }
 }
 

@@ -22,7 +22,8 @@ pub enum Breach {
 }
 
 pub(super) fn exceptions(spec: &Spec, refusals: &[AxiomId]) -> Exceptions {
-    let named: Exceptions = refusals.iter().map(|&refusal| spec.axioms[refusal].raises.clone()).collect();
+    let named: Exceptions =
+        refusals.iter().map(|&refusal| spec.axioms[refusal].raises.clone()).collect();
     if named.is_empty() { Exceptions::from([None]) } else { named }
 }
 
@@ -50,7 +51,9 @@ fn terms(model: &Model, states: &FxHashSet<State>, call: &Call, inputs: usize) -
         terms.is_admissible &= outcome.admissible;
         terms.has_contract &= outcome.has_contract;
         if outcome.firings.is_empty() {
-            terms.raised.extend(exceptions(model.spec, &model.engine().refusals(state, &open).ok()?));
+            terms
+                .raised
+                .extend(exceptions(model.spec, &model.engine().refusals(state, &open).ok()?));
         }
     }
     Some(terms)
@@ -66,17 +69,23 @@ pub fn breach(model: &Model, trace: &[Both<Call>]) -> Option<(usize, Breach)> {
         if calls[0].arguments.len() == calls[1].arguments.len() {
             let inputs = inputs(model, calls.each_ref().map(|call| call.method));
             let both = [0, 1].map(|side| terms(model, &states[side], &calls[side], inputs));
-            let [Some(upper @ Terms { is_admissible: true, .. }), Some(lower)] = both else { break };
+            let [Some(upper @ Terms { is_admissible: true, .. }), Some(lower)] = both else {
+                break;
+            };
             if !lower.has_contract {
                 return Some((count, Breach::Assumes));
             }
             let raised = [upper.raised, lower.raised];
-            found = found.or_else(|| raises_other(&raised).then_some((count, Breach::Raises(raised))));
+            found =
+                found.or_else(|| raises_other(&raised).then_some((count, Breach::Raises(raised))));
         }
         let after = |side: usize| {
             let mut next = FxHashSet::default();
             for state in &states[side] {
-                let outcome = model.perform(state, &calls[side]).ok().filter(|own| own.complete && own.admissible)?;
+                let outcome = model
+                    .perform(state, &calls[side])
+                    .ok()
+                    .filter(|own| own.complete && own.admissible)?;
                 next.extend(outcome.firings.into_iter().map(|firing| firing.state));
             }
             Some(next).filter(|next| !next.is_empty())

@@ -8,8 +8,8 @@ use pertinent_semantics::Run;
 use pertinent_semantics::symbolic::{Sym, SymbolicEngine};
 use pertinent_solver::Answer;
 use pertinent_spec::{
-    Axiom, AxiomId, Equality, Function, FunctionId, Head, ObjectId, PlaceId, Primitive, Shape, SortId, Term, Value,
-    deep,
+    Axiom, AxiomId, Equality, Function, FunctionId, Head, ObjectId, PlaceId, Primitive, Shape,
+    SortId, Term, Value, deep,
 };
 use pertinent_syntax::Span;
 
@@ -67,7 +67,8 @@ pub(super) fn require_call(
     let axiom = &spec.axioms[id];
     let method = &spec.methods[axiom.method];
     engine.domain.unbounded = true;
-    let assumption = &spec.axioms[method.assumptions[engine.domain.fork(method.assumptions.len())?]];
+    let assumption =
+        &spec.axioms[method.assumptions[engine.domain.fork(method.assumptions.len())?]];
     let mut reader = Reader { engine, unknowns: Vec::new(), single_places, objects: 0 };
     let mut assumed = reader.bindings(assumption)?;
     for condition in &assumption.conditions {
@@ -75,21 +76,30 @@ pub(super) fn require_call(
     }
     let mut bindings = reader.bindings(axiom)?;
     match circumstance {
-        Circumstance::ConditionsHold => {
-            axiom.conditions.iter().try_for_each(|condition| reader.require(condition, true, &mut bindings))
+        Circumstance::ConditionsHold => axiom
+            .conditions
+            .iter()
+            .try_for_each(|condition| reader.require(condition, true, &mut bindings)),
+        Circumstance::GuardFails(guard) => {
+            match axiom.conditions.iter().find(|condition| condition.span == guard) {
+                Some(condition) => reader.require(condition, false, &mut bindings),
+                None => Ok(()),
+            }
         }
-        Circumstance::GuardFails(guard) => match axiom.conditions.iter().find(|condition| condition.span == guard) {
-            Some(condition) => reader.require(condition, false, &mut bindings),
-            None => Ok(()),
-        },
         Circumstance::SidesDiffer { site, steps } => {
             let mut terms = axiom.terms().flat_map(Term::subterms);
-            let Some(term) = terms.find(|term| term.span == site && term.comparison(spec).is_some()) else {
+            let Some(term) =
+                terms.find(|term| term.span == site && term.comparison(spec).is_some())
+            else {
                 return Ok(());
             };
             let left = reader.value(&term.arguments[0], &mut bindings)?;
             let right = reader.value(&term.arguments[1], &mut bindings)?;
-            reader.require_difference(&left, &right, i128::from(steps) * model.step(term.arguments[0].sort))
+            reader.require_difference(
+                &left,
+                &right,
+                i128::from(steps) * model.step(term.arguments[0].sort),
+            )
         }
         Circumstance::InputIs { parameter, value } => {
             let sort = method.parameters[parameter];
@@ -143,7 +153,8 @@ impl Reader<'_, '_> {
         };
         match pattern.head {
             Head::Variable(variable) if bindings[variable].is_none() => {
-                bindings[variable] = Some(self.unknown(Unknown::Matched(source, pattern.sort), pattern.sort)?);
+                bindings[variable] =
+                    Some(self.unknown(Unknown::Matched(source, pattern.sort), pattern.sort)?);
             }
             Head::Apply(generator) if is_free(&spec.functions[generator]) => {
                 for (position, part) in pattern.arguments.iter().enumerate() {
@@ -174,17 +185,22 @@ impl Reader<'_, '_> {
             return self.unknown(Unknown::Applied(term.head.clone(), arguments), term.sort);
         }
         let variables = term.arguments.iter().enumerate();
-        let variables = variables.map(|(at, argument)| Term::leaf(Head::Variable(at), argument.sort, argument.span));
+        let variables = variables
+            .map(|(at, argument)| Term::leaf(Head::Variable(at), argument.sort, argument.span));
         let shallow = Term { head: term.head.clone(), arguments: variables.collect(), ..*term };
         self.engine.evaluate(&shallow, &arguments.into_iter().map(Some).collect::<Bindings>())
     }
 
     fn keeps_meaning(&self, term: &Term) -> bool {
-        use Primitive::{Add, And, Implies, Monus, Multiply, Negate, Not, Numeral, Or, Subtract, Successor};
+        use Primitive::{
+            Add, And, Implies, Monus, Multiply, Negate, Not, Numeral, Or, Subtract, Successor,
+        };
         let spec = self.engine.spec;
         let is_constant = |term: &Term| matches!(term.head, Head::Constant(_));
         match term.primitive(spec) {
-            Some(Numeral(_) | Successor | Add | Subtract | Monus | Negate | Not | And | Or | Implies) => true,
+            Some(
+                Numeral(_) | Successor | Add | Subtract | Monus | Negate | Not | And | Or | Implies,
+            ) => true,
             Some(Multiply) => term.arguments.iter().any(is_constant),
             _ => is_constant(term) || term.comparison(spec).is_some(),
         }

@@ -1,7 +1,8 @@
 //! Whether two classes have the same axioms, as they are written. Variables may have other names.
 
 use pertinent_spec::{
-    Arc, Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, PlaceId, SortId, Spec, Synchronisation, Term,
+    Arc, Axiom, AxiomId, ClassId, Head, MethodId, MethodKind, PlaceId, SortId, Spec,
+    Synchronisation, Term,
 };
 
 use crate::descends;
@@ -33,25 +34,32 @@ fn all_alike<T>(old: &[T], new: &[T], mut alike: impl FnMut(&T, &T) -> bool) -> 
 impl<'s> Likeness<'s> {
     pub(super) fn of(spec: &'s Spec, parent: ClassId, child: ClassId) -> Self {
         let inherits = descends(spec, child, parent);
-        let mut likeness = Likeness { spec, parent, child, inherits, methods: Vec::new(), places: Vec::new() };
+        let mut likeness =
+            Likeness { spec, parent, child, inherits, methods: Vec::new(), places: Vec::new() };
         let (old, new) = (&spec.classes[parent], &spec.classes[child]);
         // What is inherited keeps its place in the source, whatever it is renamed to.
         for &place in &old.places {
             let (wanted, others) = (&spec.places[place], || new.places.iter().copied());
             let twin = others().find(|&other| inherits && spec.places[other].span == wanted.span);
-            let twin = twin.or_else(|| others().find(|&other| spec.places[other].name == wanted.name));
+            let twin =
+                twin.or_else(|| others().find(|&other| spec.places[other].name == wanted.name));
             likeness.places.extend(twin.map(|twin| (place, twin)));
         }
-        for &method in old.methods.iter().filter(|&&method| spec.methods[method].kind != MethodKind::Creation) {
+        for &method in
+            old.methods.iter().filter(|&&method| spec.methods[method].kind != MethodKind::Creation)
+        {
             let wanted = &spec.methods[method];
             let fitting = new.methods.iter().copied().filter(|&other| {
                 let other = &spec.methods[other];
                 other.kind == wanted.kind
-                    && all_alike(&wanted.parameters, &other.parameters, |&old, &new| likeness.accepts(old, new))
+                    && all_alike(&wanted.parameters, &other.parameters, |&old, &new| {
+                        likeness.accepts(old, new)
+                    })
                     && (other.name == wanted.name || inherits && other.span == wanted.span)
             });
-            let twin =
-                fitting.min_by_key(|&other| (likeness.widens(method, other), spec.methods[other].name != wanted.name));
+            let twin = fitting.min_by_key(|&other| {
+                (likeness.widens(method, other), spec.methods[other].name != wanted.name)
+            });
             likeness.methods.extend(twin.map(|twin| (method, twin)));
         }
         likeness
@@ -64,7 +72,9 @@ impl<'s> Likeness<'s> {
         let holds = |sort, own| spec.sorts_within(&[sort]).contains(&own);
         old == new
             || (old, new) == (parent, child)
-            || (spec.sorts[old].role == spec.sorts[new].role && holds(old, parent) && holds(new, child))
+            || (spec.sorts[old].role == spec.sorts[new].role
+                && holds(old, parent)
+                && holds(new, child))
     }
 
     pub(super) fn accepts(&self, old: SortId, new: SortId) -> bool {
@@ -73,7 +83,8 @@ impl<'s> Likeness<'s> {
 
     /// Does the child's method take more values than its counterpart?
     pub(super) fn widens(&self, old: MethodId, new: MethodId) -> bool {
-        let mut sorts = self.spec.methods[old].parameters.iter().zip(&self.spec.methods[new].parameters);
+        let mut sorts =
+            self.spec.methods[old].parameters.iter().zip(&self.spec.methods[new].parameters);
         sorts.any(|(&old, &new)| !self.same_sort(old, new))
     }
 
@@ -98,17 +109,24 @@ impl<'s> Likeness<'s> {
 
     /// The child's places that it fills otherwise than the parent does, or `None` if the two creation methods differ
     /// in more than that. The child's may have further parameters, with conditions of their own.
-    pub(super) fn creation_differences(&self, old: MethodId, new: MethodId) -> Option<Vec<PlaceId>> {
+    pub(super) fn creation_differences(
+        &self,
+        old: MethodId,
+        new: MethodId,
+    ) -> Option<Vec<PlaceId>> {
         let spec = self.spec;
         let (old, new) = (&spec.methods[old], &spec.methods[new]);
-        let mut differing =
-            self.pairing(None).differing(&spec.classes[self.parent].initial, &spec.classes[self.child].initial);
+        let mut differing = self
+            .pairing(None)
+            .differing(&spec.classes[self.parent].initial, &spec.classes[self.child].initial);
         let alike = all_alike(&old.axioms, &new.axioms, |&old, &new| {
             let (old, new) = (&spec.axioms[old], &spec.axioms[new]);
             let (shared, further) = new.arguments.split_at(old.arguments.len());
             let further: Vec<usize> = further.iter().flat_map(Term::variables).collect();
             let mut conditions = new.conditions.clone();
-            conditions.retain(|condition| !condition.variables().all(|variable| further.contains(&variable)));
+            conditions.retain(|condition| {
+                !condition.variables().all(|variable| further.contains(&variable))
+            });
             let mut pairing = self.pairing(Some([old, new]));
             let alike = pairing.terms(&old.arguments, shared)
                 && pairing.terms(&old.conditions, &conditions)
@@ -142,7 +160,11 @@ impl Pairing<'_> {
         self.variables.push((old, new));
         self.axioms.is_some_and(|axioms| {
             let (old, new) = (axioms[0].variables[old].sort, axioms[1].variables[new].sort);
-            if self.widens { self.likeness.accepts(old, new) } else { self.likeness.same_sort(old, new) }
+            if self.widens {
+                self.likeness.accepts(old, new)
+            } else {
+                self.likeness.same_sort(old, new)
+            }
         })
     }
 
@@ -154,18 +176,24 @@ impl Pairing<'_> {
 
     /// The child's places, of those that the parent has too, on which two lists of arcs differ.
     fn differing(&mut self, old: &[Arc], new: &[Arc]) -> Vec<PlaceId> {
-        let on = |arcs: &[Arc], place| arcs.iter().filter(|arc| arc.place == place).cloned().collect::<Vec<_>>();
+        let on = |arcs: &[Arc], place| {
+            arcs.iter().filter(|arc| arc.place == place).cloned().collect::<Vec<_>>()
+        };
         let places = self.likeness.places.iter();
-        let differing = places
-            .filter(|&&(theirs, ours)| !all_alike(&on(old, theirs), &on(new, ours), |old, new| self.arc(old, new)));
+        let differing = places.filter(|&&(theirs, ours)| {
+            !all_alike(&on(old, theirs), &on(new, ours), |old, new| self.arc(old, new))
+        });
         differing.map(|&(_, ours)| ours).collect()
     }
 
     fn synchronisations(&mut self, old: &Axiom, new: &Axiom) -> bool {
-        let shape = |axiom: &Axiom| axiom.synchronisation.as_ref().map(|calls| Synchronisation::map(calls, |_| ()));
+        let shape = |axiom: &Axiom| {
+            axiom.synchronisation.as_ref().map(|calls| Synchronisation::map(calls, |_| ()))
+        };
         shape(old) == shape(new)
             && all_alike(&old.requests(), &new.requests(), |old, new| {
-                (old.method == new.method || self.likeness.methods.contains(&(old.method, new.method)))
+                (old.method == new.method
+                    || self.likeness.methods.contains(&(old.method, new.method)))
                     && self.term(&old.receiver, &new.receiver)
                     && self.terms(&old.arguments, &new.arguments)
             })

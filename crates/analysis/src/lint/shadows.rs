@@ -11,10 +11,16 @@ pub(super) fn shadowed_equations(spec: &Spec, warnings: &mut Vec<Diagnostic>) {
     let is_ordered = |module| spec.modules[module].in_project && !spec.is_casl(module);
     for function in spec.functions.iter().filter(|function| is_ordered(function.module)) {
         let module = spec.modules[function.module].span;
-        let is_own = |equation: &Equation| equation.span.file == module.file && module.start < equation.span.start;
-        for (at, later) in function.equations.iter().enumerate().filter(|(_, later)| spec.in_project(later.span)) {
+        let is_own = |equation: &Equation| {
+            equation.span.file == module.file && module.start < equation.span.start
+        };
+        for (at, later) in
+            function.equations.iter().enumerate().filter(|(_, later)| spec.in_project(later.span))
+        {
             let mut earlier = function.equations[..at].iter().rev().take(COMPARED);
-            let Some(earlier) = earlier.find(|earlier| covers(spec, earlier, later)) else { continue };
+            let Some(earlier) = earlier.find(|earlier| covers(spec, earlier, later)) else {
+                continue;
+            };
             let name = function.name();
             let help = if is_own(earlier) {
                 "the first equation that applies is used, so put the special case first".to_owned()
@@ -22,9 +28,13 @@ pub(super) fn shadowed_equations(spec: &Spec, warnings: &mut Vec<Diagnostic>) {
                 format!("to replace the inherited equations, write `Redefine {name};`")
             };
             warnings.push(
-                Diagnostic::new(Code::UnusedEquation, later.span, format!("this equation of `{name}` is never used"))
-                    .related(earlier.span, "this one applies first")
-                    .help(help),
+                Diagnostic::new(
+                    Code::UnusedEquation,
+                    later.span,
+                    format!("this equation of `{name}` is never used"),
+                )
+                .related(earlier.span, "this one applies first")
+                .help(help),
             );
         }
     }
@@ -51,7 +61,8 @@ fn generalises(spec: &Spec, general: &Term, special: &Term, seen: &mut Vec<usize
         _ => {
             let mut parts = general.arguments.iter().zip(&special.arguments);
             general.head == special.head
-                && parts.all(|(general, special)| deep(|| generalises(spec, general, special, seen)))
+                && parts
+                    .all(|(general, special)| deep(|| generalises(spec, general, special, seen)))
         }
     }
 }

@@ -9,24 +9,35 @@ use crate::methods::Partition;
 
 /// The places whose number of tokens an axiom changes.
 fn changes(axiom: &Axiom) -> Vec<(PlaceId, isize)> {
-    let mut places: Vec<PlaceId> = axiom.pre.iter().chain(&axiom.post).map(|arc| arc.place).collect();
+    let mut places: Vec<PlaceId> =
+        axiom.pre.iter().chain(&axiom.post).map(|arc| arc.place).collect();
     places.sort();
     places.dedup();
-    places.into_iter().map(|place| (place, gain(axiom, place))).filter(|&(_, gain)| gain != 0).collect()
+    places
+        .into_iter()
+        .map(|place| (place, gain(axiom, place)))
+        .filter(|&(_, gain)| gain != 0)
+        .collect()
 }
 
 pub(super) fn lost_and_extra_tokens(spec: &Spec, class: ClassId, warnings: &mut Vec<Diagnostic>) {
     let class = &spec.classes[class];
     let axioms = |kinds: &[MethodKind]| -> Vec<&Axiom> {
-        let methods =
-            class.methods.iter().map(|&method| &spec.methods[method]).filter(|method| kinds.contains(&method.kind));
+        let methods = class
+            .methods
+            .iter()
+            .map(|&method| &spec.methods[method])
+            .filter(|method| kinds.contains(&method.kind));
         methods.flat_map(|method| &method.axioms).map(|&axiom| &spec.axioms[axiom]).collect()
     };
-    let (creations, lasting) = (axioms(&[MethodKind::Creation]), axioms(&[MethodKind::Method, MethodKind::Transition]));
+    let (creations, lasting) =
+        (axioms(&[MethodKind::Creation]), axioms(&[MethodKind::Method, MethodKind::Transition]));
     let mut initial: FxHashMap<PlaceId, isize> = FxHashMap::default();
     class.initial.iter().for_each(|arc| *initial.entry(arc.place).or_default() += 1);
     let initial = |place| initial.get(&place).copied().unwrap_or(0);
-    let at_first = |place| initial(place) + creations.iter().map(|axiom| gain(axiom, place)).max().unwrap_or(0);
+    let at_first = |place| {
+        initial(place) + creations.iter().map(|axiom| gain(axiom, place)).max().unwrap_or(0)
+    };
 
     // Places between which tokens move, as the states of a machine, count as one.
     let mut circuits = Partition::new();
@@ -46,14 +57,20 @@ pub(super) fn lost_and_extra_tokens(spec: &Spec, class: ClassId, warnings: &mut 
     }
     let mut totals = |axiom: &Axiom| {
         let mut totals = FxHashMap::default();
-        changes(axiom).into_iter().for_each(|(place, gain)| *totals.entry(circuits.root(place)).or_insert(0) += gain);
+        changes(axiom)
+            .into_iter()
+            .for_each(|(place, gain)| *totals.entry(circuits.root(place)).or_insert(0) += gain);
         let roots: FxHashMap<PlaceId, PlaceId> =
             axiom.pre.iter().map(|arc| (arc.place, circuits.root(arc.place))).collect();
         (totals, roots)
     };
     let totals: Vec<_> = lasting.iter().map(|axiom| totals(axiom)).collect();
-    let refilled: FxHashSet<PlaceId> =
-        totals.iter().flat_map(|(totals, _)| totals).filter(|(_, total)| **total > 0).map(|(&root, _)| root).collect();
+    let refilled: FxHashSet<PlaceId> = totals
+        .iter()
+        .flat_map(|(totals, _)| totals)
+        .filter(|(_, total)| **total > 0)
+        .map(|(&root, _)| root)
+        .collect();
 
     // A place that is only ever asked for one constant is a flag, and taking its token clears it.
     let mut flags = FxHashMap::default();
@@ -95,20 +112,26 @@ pub(super) fn lost_and_extra_tokens(spec: &Spec, class: ClassId, warnings: &mut 
 
     for axiom in &lasting {
         let is_surplus = |&(at, arc): &(usize, &pertinent_spec::Arc)| {
-            let before = axiom.pre[..at].iter().filter(|other| other.place == arc.place).count() as isize;
+            let before =
+                axiom.pre[..at].iter().filter(|other| other.place == arc.place).count() as isize;
             before > 0 && !filled.contains(&arc.place) && before == at_first(arc.place)
         };
         if let Some((_, arc)) = axiom.pre.iter().enumerate().find(is_surplus) {
-            let message = format!("this axiom of `{}` can never fire", spec.methods[axiom.method].name);
+            let message =
+                format!("this axiom of `{}` can never fire", spec.methods[axiom.method].name);
             warnings.push(
                 Diagnostic::new(Code::NeverFires, arc.span, message)
-                    .label(format!("`{}` never holds this many tokens", spec.places[arc.place].name))
+                    .label(format!(
+                        "`{}` never holds this many tokens",
+                        spec.places[arc.place].name
+                    ))
                     .help("each mention of a place needs a token of its own; name the token once"),
             );
         }
     }
 
-    let rewritten: FxHashSet<PlaceId> = lasting.iter().flat_map(|axiom| &axiom.pre).map(|arc| arc.place).collect();
+    let rewritten: FxHashSet<PlaceId> =
+        lasting.iter().flat_map(|axiom| &axiom.pre).map(|arc| arc.place).collect();
     let extra = |arc: &pertinent_spec::Arc, help: String| {
         let place = &spec.places[arc.place].name;
         Diagnostic::new(
@@ -120,14 +143,22 @@ pub(super) fn lost_and_extra_tokens(spec: &Spec, class: ClassId, warnings: &mut 
         .help(help)
     };
     let is_variable = |place| rewritten.contains(&place) && !drained.contains(&place);
-    for (axiom, creates) in
-        lasting.iter().map(|axiom| (axiom, false)).chain(creations.iter().map(|axiom| (axiom, true)))
+    for (axiom, creates) in lasting
+        .iter()
+        .map(|axiom| (axiom, false))
+        .chain(creations.iter().map(|axiom| (axiom, true)))
     {
-        for arc in axiom.post.iter().filter(|arc| gain(axiom, arc.place) == 1 && is_variable(arc.place)) {
+        for arc in
+            axiom.post.iter().filter(|arc| gain(axiom, arc.place) == 1 && is_variable(arc.place))
+        {
             let place = &spec.places[arc.place].name;
             if creates && initial(arc.place) == 1 {
-                warnings
-                    .push(extra(arc, format!("delete the token of `{place}` under `Initial`, or take it before `->`")));
+                warnings.push(extra(
+                    arc,
+                    format!(
+                        "delete the token of `{place}` under `Initial`, or take it before `->`"
+                    ),
+                ));
             } else if !creates && at_first(arc.place) == 1 {
                 warnings.push(extra(
                     arc,
@@ -136,14 +167,19 @@ pub(super) fn lost_and_extra_tokens(spec: &Spec, class: ClassId, warnings: &mut 
             }
         }
     }
-    let (own, inherited): (Vec<_>, Vec<_>) =
-        class.initial.iter().partition(|arc| arc.span.file == class.span.file && class.span.start < arc.span.start);
+    let (own, inherited): (Vec<_>, Vec<_>) = class
+        .initial
+        .iter()
+        .partition(|arc| arc.span.file == class.span.file && class.span.start < arc.span.start);
     let inherited: FxHashSet<PlaceId> = inherited.into_iter().map(|arc| arc.place).collect();
     for arc in own {
         if is_variable(arc.place) && inherited.contains(&arc.place) {
             warnings.push(extra(
                 arc,
-                format!("to replace the inherited token, write `Redefine {};`", spec.places[arc.place].name),
+                format!(
+                    "to replace the inherited token, write `Redefine {};`",
+                    spec.places[arc.place].name
+                ),
             ));
         }
     }

@@ -86,19 +86,34 @@ impl Reader {
             self.error(name.span, "a plan has `where` or `cover`, not both", "make two plans");
         }
         if purpose.is_some() && (constraint.is_some() || cover.is_some()) {
-            self.error(name.span, "a plan with `purpose` has no `where` or `cover`", "make two plans");
+            self.error(
+                name.span,
+                "a plan with `purpose` has no `where` or `cover`",
+                "make two plans",
+            );
         }
-        let (subtypes, synthesis) =
-            (self.one_of("subtypes", subtypes, SUBTYPES), self.one_of("synthesis", synthesis, SYNTHESES));
+        let (subtypes, synthesis) = (
+            self.one_of("subtypes", subtypes, SUBTYPES),
+            self.one_of("synthesis", synthesis, SYNTHESES),
+        );
         let depth = |item: &Item| match item.get_ref().as_integer() {
-            Some(depth) => Some(Located { value: depth.as_str().to_owned(), span: self.span(item) }),
+            Some(depth) => {
+                Some(Located { value: depth.as_str().to_owned(), span: self.span(item) })
+            }
             None => self.string(item),
         };
         Plan {
             unfold: unfold.into_iter().flat_map(Self::items).filter_map(depth).collect(),
             name: name.value,
-            focus: focus.map(|focus| self.strings(focus)).into_iter().flatten().map(|class| class.value).collect(),
-            constraint: constraint.and_then(|constraint| self.string(constraint)).map(|constraint| constraint.value),
+            focus: focus
+                .map(|focus| self.strings(focus))
+                .into_iter()
+                .flatten()
+                .map(|class| class.value)
+                .collect(),
+            constraint: constraint
+                .and_then(|constraint| self.string(constraint))
+                .map(|constraint| constraint.value),
             cover: cover.and_then(|cover| self.string(cover)),
             boundaries: self.flag(boundaries).unwrap_or(false),
             minimize: self.flag(minimize).unwrap_or(false),

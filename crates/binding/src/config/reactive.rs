@@ -22,14 +22,19 @@ impl Reader {
         Reactive {
             command: command.map(|command| self.strings(command)).unwrap_or_default(),
             io: io.and_then(|io| self.string(io)),
-            internal: internal.map(|labels| self.strings(labels).into_iter().map(|label| label.value).collect()),
+            internal: internal
+                .map(|labels| self.strings(labels).into_iter().map(|label| label.value).collect()),
             quiescence: quiescence.and_then(|item| {
                 let seconds = self.numeral(item)?.value.parse().ok();
                 let time = seconds
                     .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
                     .filter(|time| !time.is_zero());
                 if time.is_none() {
-                    self.error(self.span(item), "this is no `quiescence`", "write a number of seconds above 0");
+                    self.error(
+                        self.span(item),
+                        "this is no `quiescence`",
+                        "write a number of seconds above 0",
+                    );
                 }
                 time
             }),

@@ -31,7 +31,9 @@ const PLAIN_NAMES: [(&str, &str); 11] = [
 ];
 
 pub fn plain_name(name: &str) -> String {
-    PLAIN_NAMES.iter().fold(name.to_owned(), |name, (printed, written)| name.replace(printed, written))
+    PLAIN_NAMES
+        .iter()
+        .fold(name.to_owned(), |name, (printed, written)| name.replace(printed, written))
 }
 
 pub fn type_name(form: Form) -> Option<String> {
@@ -40,7 +42,9 @@ pub fn type_name(form: Form) -> Option<String> {
 
 /// In UTF-8. An octal escape has three digits, so that it cannot take in the next character.
 pub fn string(text: &str) -> String {
-    let octal = |character: char| character.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect();
+    let octal = |character: char| {
+        character.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect()
+    };
     quoted(text, octal).replace("??", "?\\?")
 }
 
@@ -51,20 +55,22 @@ pub fn without_header(name: &str) -> &str {
 
 /// The header that a name gives, or that a class of the standard library is in.
 fn header(name: &str) -> Option<&str> {
-    let standard = name.strip_prefix("std::").and_then(|own| own.split('<').next()).map(|own| match own {
-        "priority_queue" => "queue",
-        "multiset" => "set",
-        "multimap" => "map",
-        "unordered_multiset" => "unordered_set",
-        "unordered_multimap" => "unordered_map",
-        own => own,
-    });
+    let standard =
+        name.strip_prefix("std::").and_then(|own| own.split('<').next()).map(|own| match own {
+            "priority_queue" => "queue",
+            "multiset" => "set",
+            "multimap" => "map",
+            "unordered_multiset" => "unordered_set",
+            "unordered_multimap" => "unordered_map",
+            own => own,
+        });
     name.rsplit_once('#').map(|(header, _)| header).or(standard)
 }
 
 /// Each `#include`, after the name in the binding that needs it.
 pub fn includes(binding: &Binding) -> Vec<(String, String)> {
-    let mut crossings: Vec<&Crossing> = binding.methods.values().flat_map(|method| &method.crossings).collect();
+    let mut crossings: Vec<&Crossing> =
+        binding.methods.values().flat_map(|method| &method.crossings).collect();
     let mut types: Vec<&String> = binding.exceptions.iter().map(|name| &name.value).collect();
     while let Some(crossing) = crossings.pop() {
         let (Crossing::Integer { type_name: name, .. }
@@ -86,7 +92,9 @@ pub fn includes(binding: &Binding) -> Vec<(String, String)> {
     for (name, header) in listed.chain(named.filter_map(|name| Some((name, header(name)?)))) {
         let line = match header {
             _ if header.starts_with(['<', '"']) => format!("#include {header}"),
-            _ if header.contains('.') => format!("#include \"{}\"", header.trim_start_matches("./")),
+            _ if header.contains('.') => {
+                format!("#include \"{}\"", header.trim_start_matches("./"))
+            }
             _ => format!("#include <{header}>"),
         };
         lines.extend(lines.iter().all(|(_, other)| *other != line).then(|| (name.clone(), line)));
@@ -104,7 +112,10 @@ pub fn fields_of(fields: &[String], count: usize) -> String {
     if fields.iter().all(|field| !field.ends_with(')')) {
         return format!("return std::tie({parts});");
     }
-    format!("return std::tuple<{}>({parts});", separated(fields, |field| format!("decltype((whole.{field}))")))
+    format!(
+        "return std::tuple<{}>({parts});",
+        separated(fields, |field| format!("decltype((whole.{field}))"))
+    )
 }
 
 /// Is the last part of some source a statement, which has no value?
@@ -117,7 +128,8 @@ pub fn is_statement(last: &str) -> bool {
 
 /// Source as one expression that a member can be taken of.
 pub fn operand(source: &str) -> String {
-    let is_loose = source.starts_with(['&', '*', '-', '+', '!']) || !split_last(source, &[' ']).0.is_empty();
+    let is_loose =
+        source.starts_with(['&', '*', '-', '+', '!']) || !split_last(source, &[' ']).0.is_empty();
     if is_loose { format!("({source})") } else { source.to_owned() }
 }
 
@@ -154,7 +166,9 @@ fn value(binding: &Binding, datum: &Datum) -> String {
     let (form, name) = (datum.form, type_name(datum.form).unwrap_or_default());
     let each = |items: &[Datum]| separated(items, |item| value(binding, item));
     match &datum.kind {
-        Kind::Integer(digits) | Kind::Decimal(digits) if form.is(Fact::Digits) => format!("{name}(\"{digits}\")"),
+        Kind::Integer(digits) | Kind::Decimal(digits) if form.is(Fact::Digits) => {
+            format!("{name}(\"{digits}\")")
+        }
         Kind::Integer(digits) if form.is(Fact::Exact) && name != "int" => {
             format!("static_cast<{name}>({})", integer(digits))
         }
@@ -163,7 +177,9 @@ fn value(binding: &Binding, datum: &Datum) -> String {
         Kind::Boolean(truth) => truth.to_string(),
         Kind::Character(own @ ('\'' | '\\')) => format!("'\\{own}'"),
         Kind::Character(own @ ' '..='~') => format!("'{own}'"),
-        Kind::Character(own) => format!("{}'\\x{:x}'", if own.is_ascii() { "" } else { "U" }, u32::from(*own)),
+        Kind::Character(own) => {
+            format!("{}'\\x{:x}'", if own.is_ascii() { "" } else { "U" }, u32::from(*own))
+        }
         Kind::Text(own) => text(own, form.is(Fact::Exact)),
         Kind::Name(own, None) => text(own, form.is(Fact::Exact)),
         Kind::Name(own, Some(kind)) => {
@@ -183,12 +199,19 @@ fn value(binding: &Binding, datum: &Datum) -> String {
             format!("{name}{{{}}}", each(items))
         }
         Kind::Map(pairs) => {
-            format!("{name}{{{}}}", separated(pairs, |(key, own)| format!("{{{}}}", each(&[key.clone(), own.clone()]))))
+            format!(
+                "{name}{{{}}}",
+                separated(pairs, |(key, own)| format!("{{{}}}", each(&[key.clone(), own.clone()])))
+            )
         }
-        Kind::Variable(own) if form.is(Fact::Pointer) && !form.is(Fact::HeldByPointer) && !own.contains(' ') => {
+        Kind::Variable(own)
+            if form.is(Fact::Pointer) && !form.is(Fact::HeldByPointer) && !own.contains(' ') =>
+        {
             format!("&{own}")
         }
-        Kind::Variable(own) if name == "const char*" && matches!(form.crossing, Crossing::Captured) => {
+        Kind::Variable(own)
+            if name == "const char*" && matches!(form.crossing, Crossing::Captured) =>
+        {
             format!("{own}.c_str()")
         }
         Kind::Variable(own) => own.clone(),
@@ -203,9 +226,13 @@ impl Dialect for Cpp {
     fn class_name(&self, _: &Binding, class: &BoundClass) -> String {
         let name = without_header(&class.implementation);
         let is_own = |stated: &&str| {
-            stated.split('<').next().is_some_and(|head| name == head || name.ends_with(&format!("::{head}")))
+            stated
+                .split('<')
+                .next()
+                .is_some_and(|head| name == head || name.ends_with(&format!("::{head}")))
         };
-        let arguments = class.type_name.as_deref().filter(is_own).and_then(|stated| stated.split_once('<'));
+        let arguments =
+            class.type_name.as_deref().filter(is_own).and_then(|stated| stated.split_once('<'));
         arguments.map_or(name.to_owned(), |(_, arguments)| format!("{name}<{arguments}"))
     }
 
@@ -229,7 +256,9 @@ impl Dialect for Cpp {
         match split_last(&expression.source, &[]).0 {
             _ if expression.returns(Fact::Future) => awaited(expression) + ";",
             // Its variables must not meet those of the next such call.
-            before if !before.is_empty() && expression.method.is_some() => format!("{{ {}; }}", expression.source),
+            before if !before.is_empty() && expression.method.is_some() => {
+                format!("{{ {}; }}", expression.source)
+            }
             _ => format!("{};", expression.source),
         }
     }
@@ -241,16 +270,25 @@ impl Dialect for Cpp {
             source = operand(&source) + ".value()";
         }
         let Some(form) = expression.form else {
-            return format!("auto{} {name} = {source};", if expression.method.is_some() { "" } else { "&&" });
+            return format!(
+                "auto{} {name} = {source};",
+                if expression.method.is_some() { "" } else { "&&" }
+            );
         };
         match form.crossing {
-            Crossing::Object(_) if form.is(Fact::HeldByPointer) => format!("auto {name} = {source};"),
+            Crossing::Object(_) if form.is(Fact::HeldByPointer) => {
+                format!("auto {name} = {source};")
+            }
             Crossing::Object(_) if form.is(Fact::Pointer) => {
                 format!("auto&& {name}_pointer = {source}; auto& {name} = *{name}_pointer;")
             }
-            Crossing::Object(_) if !expression.returns(Fact::Optional) => format!("auto&& {name} = {source};"),
+            Crossing::Object(_) if !expression.returns(Fact::Optional) => {
+                format!("auto&& {name} = {source};")
+            }
             Crossing::Captured
-                if type_name(form).is_some_and(|own| ["const char*", "std::string_view"].contains(&own.as_str())) =>
+                if type_name(form).is_some_and(|own| {
+                    ["const char*", "std::string_view"].contains(&own.as_str())
+                }) =>
             {
                 format!("std::string {name}({source});")
             }
@@ -264,7 +302,10 @@ impl Dialect for Cpp {
     fn part(&self, whole: &str, form: Form, part: Part) -> String {
         let nth = |at: usize| format!("(*std::next(std::begin({whole}), {at}))");
         match (part, form.crossing) {
-            (Part::Present, _) if form.is(Fact::Pointer) && form.parts().iter().any(|item| !item.is(Fact::Behind)) => {
+            (Part::Present, _)
+                if form.is(Fact::Pointer)
+                    && form.parts().iter().any(|item| !item.is(Fact::Behind)) =>
+            {
                 whole.to_owned()
             }
             (Part::Present, _) if form.is(Fact::Pointer) => format!("(*{whole})"),
@@ -272,12 +313,19 @@ impl Dialect for Cpp {
             (Part::Item(at), _) => nth(at),
             (Part::Key(at), _) => nth(at) + ".first",
             (Part::Value(at), _) => nth(at) + ".second",
-            (Part::Component(at), Crossing::Record { fields: Some(fields), .. }) => format!("{whole}.{}", fields[at]),
-            (Part::Component(at), _) if type_name(form).is_some_and(|name| name.starts_with("std::")) => {
+            (Part::Component(at), Crossing::Record { fields: Some(fields), .. }) => {
+                format!("{whole}.{}", fields[at])
+            }
+            (Part::Component(at), _)
+                if type_name(form).is_some_and(|name| name.starts_with("std::")) =>
+            {
                 format!("std::get<{at}>({whole})")
             }
             (Part::Component(at), _) => {
-                format!("std::get<{at}>([](auto& whole) {{ {} }}({whole}))", fields_of(&[], form.parts().len()))
+                format!(
+                    "std::get<{at}>([](auto& whole) {{ {} }}({whole}))",
+                    fields_of(&[], form.parts().len())
+                )
             }
         }
     }

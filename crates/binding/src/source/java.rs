@@ -34,7 +34,11 @@ pub fn simple_name(full: &str) -> &str {
 
 /// How source names a class: by its simple name, unless the program has another use for that.
 pub fn class<'n>(binding: &Binding, full: &'n str) -> &'n str {
-    if binding.notes.names.get(simple_name(full)).is_some_and(|other| other != full) { full } else { simple_name(full) }
+    if binding.notes.names.get(simple_name(full)).is_some_and(|other| other != full) {
+        full
+    } else {
+        simple_name(full)
+    }
 }
 
 fn spelling(form: Form<'_>) -> &TypeSpelling {
@@ -56,8 +60,9 @@ pub fn raw_type<'b>(form: Form<'b>) -> &'b str {
 /// As source has it, without type arguments.
 fn bare_type(form: Form) -> String {
     let name = form.native.map_or("Object", |native| &native.name);
-    name.split_once('<')
-        .map_or(name.to_owned(), |(bare, rest)| format!("{bare}{}", simple_name(&rest.replace('>', "."))))
+    name.split_once('<').map_or(name.to_owned(), |(bare, rest)| {
+        format!("{bare}{}", simple_name(&rest.replace('>', ".")))
+    })
 }
 
 /// A number as one of a class. Any other class gets the plainest literal that holds it.
@@ -65,7 +70,9 @@ pub fn number(binding: &Binding, digits: &str, raw: &str) -> String {
     let built = |full: &str| format!("new {}(\"{digits}\")", class(binding, full));
     match raw.trim_start_matches("java.lang.") {
         "long" | "Long" if digits.parse::<i64>().is_ok() => format!("{digits}L"),
-        "short" | "Short" | "byte" | "Byte" => format!("({}) {digits}", simple_name(raw).to_lowercase()),
+        "short" | "Short" | "byte" | "Byte" => {
+            format!("({}) {digits}", simple_name(raw).to_lowercase())
+        }
         "float" | "Float" => format!("{digits}f"),
         "double" | "Double" if !digits.contains('.') => format!("{digits}.0"),
         "String" => string(digits),
@@ -88,7 +95,9 @@ fn character(character: char, raw: &str) -> String {
 /// An item among others, where a bare `null` or array would be taken for all of them.
 fn item(binding: &Binding, datum: &Datum) -> String {
     match Java.value(binding, datum) {
-        null if null == "null" => format!("({}) null", datum.form.native.map_or("Object", |native| &native.name)),
+        null if null == "null" => {
+            format!("({}) null", datum.form.native.map_or("Object", |native| &native.name))
+        }
         other => other,
     }
 }
@@ -96,15 +105,23 @@ fn item(binding: &Binding, datum: &Datum) -> String {
 /// A new collection or map that can be changed, with the contents of another.
 fn container(form: Form, contents: &str, is_empty: bool) -> Option<String> {
     let diamond = if spelling(form).is_generic { "<>" } else { "" };
-    Some(format!("new {}{diamond}({})", spelling(form).container.as_ref()?, if is_empty { "" } else { contents }))
+    Some(format!(
+        "new {}{diamond}({})",
+        spelling(form).container.as_ref()?,
+        if is_empty { "" } else { contents }
+    ))
 }
 
 fn sequence(binding: &Binding, datum: &Datum, items: &[Datum]) -> String {
     let (form, all) = (datum.form, separated(items, |own| item(binding, own)));
     let (list, raw) = (class(binding, "java.util.List"), raw_type(form));
     let contents = match items {
-        _ if all.contains(") null") => format!("{}.asList({all})", class(binding, "java.util.Arrays")),
-        [only] if raw_type(only.form).ends_with("[]") => format!("{list}.<{}>of({all})", bare_type(only.form)),
+        _ if all.contains(") null") => {
+            format!("{}.asList({all})", class(binding, "java.util.Arrays"))
+        }
+        [only] if raw_type(only.form).ends_with("[]") => {
+            format!("{list}.<{}>of({all})", bare_type(only.form))
+        }
         _ => format!("{list}.of({all})"),
     };
     match &datum.kind {
@@ -112,8 +129,12 @@ fn sequence(binding: &Binding, datum: &Datum, items: &[Datum]) -> String {
         _ if raw == "java.util.Map$Entry" && all.contains(") null") => {
             format!("new java.util.AbstractMap.SimpleEntry<>({all})")
         }
-        _ if raw == "java.util.Map$Entry" => format!("{}.entry({all})", class(binding, "java.util.Map")),
-        _ if spelling(form).container.is_some() => container(form, &contents, items.is_empty()).unwrap_or_default(),
+        _ if raw == "java.util.Map$Entry" => {
+            format!("{}.entry({all})", class(binding, "java.util.Map"))
+        }
+        _ if spelling(form).container.is_some() => {
+            container(form, &contents, items.is_empty()).unwrap_or_default()
+        }
         Kind::Tuple(_) | Kind::Record { .. } if !["", "java.lang.Object"].contains(&raw) => {
             let is_generic = form.native.is_some_and(|native| native.name.ends_with('>'));
             format!("new {}{}({all})", bare_type(form), if is_generic { "<>" } else { "" })
@@ -123,12 +144,17 @@ fn sequence(binding: &Binding, datum: &Datum, items: &[Datum]) -> String {
 }
 
 fn map(binding: &Binding, form: Form, pairs: &[(Datum, Datum)]) -> String {
-    let pairs: Vec<String> =
-        pairs.iter().map(|(key, own)| format!("{}, {}", item(binding, key), item(binding, own))).collect();
+    let pairs: Vec<String> = pairs
+        .iter()
+        .map(|(key, own)| format!("{}, {}", item(binding, key), item(binding, own)))
+        .collect();
     let map = class(binding, "java.util.Map");
     if pairs.iter().any(|pair| pair.contains(") null")) {
         let puts: String = pairs.iter().map(|pair| format!(" put({pair});")).collect();
-        return format!("{} {{{{{puts} }}}}", container(form, "", true).unwrap_or("new java.util.HashMap<>()".into()));
+        return format!(
+            "{} {{{{{puts} }}}}",
+            container(form, "", true).unwrap_or("new java.util.HashMap<>()".into())
+        );
     }
     let contents = if pairs.len() <= MAP_OF {
         format!("{map}.of({})", pairs.join(", "))
@@ -151,9 +177,12 @@ fn receiver(source: &str) -> String {
 /// The type of a variable for a value, and the expression to assign to it. `last` gives the value.
 pub fn kept(expression: &Expression, last: &str) -> (String, String) {
     let notes = notes(expression);
-    let last = if notes.unwraps { format!("{}.orElse(null)", receiver(last)) } else { last.to_owned() };
+    let last =
+        if notes.unwraps { format!("{}.orElse(null)", receiver(last)) } else { last.to_owned() };
     match &notes.kept_type {
-        Some(kept) if notes.kept_type != notes.value_type => (kept.clone(), format!("({kept}) {}", receiver(&last))),
+        Some(kept) if notes.kept_type != notes.value_type => {
+            (kept.clone(), format!("({kept}) {}", receiver(&last)))
+        }
         _ => (notes.value_type.as_deref().unwrap_or("var").to_owned(), last),
     }
 }
@@ -173,7 +202,8 @@ impl Dialect for Java {
     /// With the declarations of what set-up assigns, which is all that JShell needs.
     fn imports(&self, binding: &Binding) -> Vec<String> {
         let builders = BUILDERS.into_iter().filter(|&full| class(binding, full) != full);
-        let mut names: Vec<&str> = binding.notes.imports.iter().map(String::as_str).chain(builders).collect();
+        let mut names: Vec<&str> =
+            binding.notes.imports.iter().map(String::as_str).chain(builders).collect();
         names.retain(|name| name.strip_prefix("java.lang.").is_none_or(|rest| rest.contains('.')));
         names.sort_unstable();
         names.dedup();
@@ -195,9 +225,13 @@ impl Dialect for Java {
                 .map_or_else(|| string(name), |constant| format!("{}.{constant}", bare_type(form))),
             Kind::Absent if is_optional(form) => format!("{}.empty()", bare_type(form)),
             Kind::Unit | Kind::Absent => "null".to_owned(),
-            Kind::Present(own) if is_optional(form) => format!("{}.of({})", bare_type(form), self.value(binding, own)),
+            Kind::Present(own) if is_optional(form) => {
+                format!("{}.of({})", bare_type(form), self.value(binding, own))
+            }
             Kind::Present(own) => self.value(binding, own),
-            Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => sequence(binding, datum, items),
+            Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => {
+                sequence(binding, datum, items)
+            }
             Kind::Tuple(parts) | Kind::Record { parts, .. } => sequence(binding, datum, parts),
             Kind::Map(pairs) => map(binding, form, pairs),
             Kind::Variable(name) => name.clone(),
@@ -214,7 +248,9 @@ impl Dialect for Java {
     fn sentinel(&self, sentinel: &Json) -> String {
         match sentinel {
             Json::String(text) => string(text),
-            Json::Number(number) if number.as_i64().is_some_and(|own| i32::try_from(own).is_err()) => {
+            Json::Number(number)
+                if number.as_i64().is_some_and(|own| i32::try_from(own).is_err()) =>
+            {
                 format!("{number}L")
             }
             Json::Number(_) | Json::Bool(_) => sentinel.to_string(),
@@ -227,15 +263,18 @@ impl Dialect for Java {
     }
 
     fn statement(&self, expression: &Expression) -> String {
-        let is_whole =
-            expression.source.is_empty() || ["\n}", "; }"].iter().any(|end| expression.source.ends_with(end));
+        let is_whole = expression.source.is_empty()
+            || ["\n}", "; }"].iter().any(|end| expression.source.ends_with(end));
         format!("{}{}", expression.source, if is_whole { "" } else { ";" })
     }
 
     fn declaration(&self, name: &str, expression: &Expression) -> String {
         let (before, last) = split_last(&expression.source, &[]);
         let (own, value) = kept(expression, last);
-        format!("{before}{} {name} = {value};", if value.starts_with(&format!("new {own}(")) { "var" } else { &own })
+        format!(
+            "{before}{} {name} = {value};",
+            if value.starts_with(&format!("new {own}(")) { "var" } else { &own }
+        )
     }
 
     fn part(&self, whole: &str, form: Form, part: Part) -> String {
@@ -245,29 +284,47 @@ impl Dialect for Java {
             _ => source,
         };
         // An optional that the shape does not have is no part of the native type.
-        let whole = &if spelling(form).is_wrapped { format!("{whole}.get()") } else { whole.to_owned() };
+        let whole =
+            &if spelling(form).is_wrapped { format!("{whole}.get()") } else { whole.to_owned() };
         match (part, form.crossing) {
             (Part::Present, _) if raw == "java.util.Optional" => format!("{whole}.get()"),
             (Part::Present, _) if is_optional(form) => format!("{whole}.orElseThrow()"),
             (Part::Present, _) => whole.to_owned(),
-            (Part::Item(at) | Part::Component(at), _) if raw.ends_with("[]") => format!("{whole}[{at}]"),
-            (Part::Item(at) | Part::Component(at), _) if raw == "java.util.List" => format!("{whole}.get({at})"),
-            (Part::Component(at), Crossing::Record { fields, .. }) => match spelling(form).accessors.get(at) {
-                Some(accessor) => format!("{whole}.{accessor}"),
-                None => {
-                    let fields = separated(fields.iter().flatten(), |field| string(field));
-                    cast(at, format!("partsOf({whole}, java.util.List.of({fields})).get({at})"))
+            (Part::Item(at) | Part::Component(at), _) if raw.ends_with("[]") => {
+                format!("{whole}[{at}]")
+            }
+            (Part::Item(at) | Part::Component(at), _) if raw == "java.util.List" => {
+                format!("{whole}.get({at})")
+            }
+            (Part::Component(at), Crossing::Record { fields, .. }) => {
+                match spelling(form).accessors.get(at) {
+                    Some(accessor) => format!("{whole}.{accessor}"),
+                    None => {
+                        let fields = separated(fields.iter().flatten(), |field| string(field));
+                        cast(at, format!("partsOf({whole}, java.util.List.of({fields})).get({at})"))
+                    }
                 }
-            },
-            (Part::Item(at) | Part::Component(at), _) => cast(0, format!("itemsOf({whole}).get({at})")),
+            }
+            (Part::Item(at) | Part::Component(at), _) => {
+                cast(0, format!("itemsOf({whole}).get({at})"))
+            }
             (Part::Key(at) | Part::Value(at), _) => {
                 let side = usize::from(matches!(part, Part::Value(_)));
-                cast(side, format!("partsOf(itemsOf({whole}).get({at}), java.util.List.of()).get({side})"))
+                cast(
+                    side,
+                    format!("partsOf(itemsOf({whole}).get({at}), java.util.List.of()).get({side})"),
+                )
             }
         }
     }
 
-    fn suggestion(&self, name: &str, inputs: usize, count: usize, description: &Description) -> Option<String> {
+    fn suggestion(
+        &self,
+        name: &str,
+        inputs: usize,
+        count: usize,
+        description: &Description,
+    ) -> Option<String> {
         let (member, source) = match (name, inputs, count) {
             ("length" | "len" | "count", 0, 1) => ("size", "$self.size()"),
             ("empty", 0, 1) => ("isEmpty", "$self.isEmpty()"),

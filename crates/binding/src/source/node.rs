@@ -16,7 +16,8 @@ pub fn string(text: &str) -> String {
 }
 
 fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_numeric()) && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
+    name.starts_with(|c: char| !c.is_numeric())
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '$')
 }
 
 /// What follows an object to read one of its keys.
@@ -39,20 +40,30 @@ pub fn expression<'b>(binding: &'b Binding, reference: &'b str) -> &'b str {
 }
 
 /// The lines that bind each name that the binding mentions and that `is_used`. `file` gives the way to one of the project's.
-pub fn imports(binding: &Binding, is_used: impl Fn(&str) -> bool, file: impl Fn(&str) -> String) -> Vec<String> {
-    let (mut lines, mut constants, mut named) = (Vec::new(), Vec::new(), BTreeMap::<String, Vec<String>>::new());
+pub fn imports(
+    binding: &Binding,
+    is_used: impl Fn(&str) -> bool,
+    file: impl Fn(&str) -> String,
+) -> Vec<String> {
+    let (mut lines, mut constants, mut named) =
+        (Vec::new(), Vec::new(), BTreeMap::<String, Vec<String>>::new());
     let heads = binding.notes.names.values().filter_map(|source| source.split('.').next());
     let mentioned: Vec<&str> = heads.chain(binding.words()).collect();
     let origins = binding.notes.origins.iter();
-    for (name, origin) in origins.filter(|(name, _)| mentioned.contains(&name.as_str()) && is_used(name)) {
+    for (name, origin) in
+        origins.filter(|(name, _)| mentioned.contains(&name.as_str()) && is_used(name))
+    {
         let module = origin.module.as_str();
-        let module = string(&if module.starts_with('.') { file(module) } else { module.to_owned() });
+        let module =
+            string(&if module.starts_with('.') { file(module) } else { module.to_owned() });
         let keys: Vec<&str> = origin.keys.iter().map(String::as_str).collect();
         let path: String = keys.iter().map(|key| access(key)).collect();
         match keys[..] {
             _ if origin.loader == Loader::Require => {
                 lines.push("import { createRequire } from \"node:module\";".to_owned());
-                constants.push(format!("const {name} = createRequire(import.meta.url)({module}){path};"));
+                constants.push(format!(
+                    "const {name} = createRequire(import.meta.url)({module}){path};"
+                ));
             }
             [] => lines.push(format!("import * as {name} from {module};")),
             ["default"] => lines.push(format!("import {name} from {module};")),
@@ -61,8 +72,14 @@ pub fn imports(binding: &Binding, is_used: impl Fn(&str) -> bool, file: impl Fn(
             _ => constants.push(format!("const {name} = (await import({module})){path};")),
         }
     }
-    lines.extend(named.iter().map(|(module, names)| format!("import {{ {} }} from {module};", names.join(", "))));
-    lines.sort_by_key(|line| line.rsplit(" from ").next().map(|module| (module.starts_with("\"."), module.to_owned())));
+    lines.extend(
+        named
+            .iter()
+            .map(|(module, names)| format!("import {{ {} }} from {module};", names.join(", "))),
+    );
+    lines.sort_by_key(|line| {
+        line.rsplit(" from ").next().map(|module| (module.starts_with("\"."), module.to_owned()))
+    });
     lines.dedup();
     [lines, constants].concat()
 }
@@ -90,7 +107,9 @@ impl Dialect for Node {
         match &datum.kind {
             Kind::Integer(digits) if native == "bigint" => format!("{digits}n"),
             Kind::Decimal(digits) if native == "string" => string(digits),
-            Kind::Decimal(digits) if native != "number" => format!("new {}(\"{digits}\")", expression(binding, native)),
+            Kind::Decimal(digits) if native != "number" => {
+                format!("new {}(\"{digits}\")", expression(binding, native))
+            }
             Kind::Integer(text) | Kind::Decimal(text) | Kind::Variable(text) => text.clone(),
             Kind::Boolean(truth) => truth.to_string(),
             Kind::Character(character) => string(&character.to_string()),
@@ -102,7 +121,9 @@ impl Dialect for Node {
                 format!("{}{}", expression(binding, kind), access(key.map_or(name, String::as_str)))
             }
             Kind::Present(item) => self.value(binding, item),
-            Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => format!("[{}]", each(items)),
+            Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => {
+                format!("[{}]", each(items))
+            }
             Kind::Set(items) if items.is_empty() => "new Set()".to_owned(),
             Kind::Map(pairs) if pairs.is_empty() => "new Map()".to_owned(),
             Kind::Set(items) => format!("new Set([{}])", each(items)),
@@ -116,7 +137,9 @@ impl Dialect for Node {
                 let values = parts.iter().map(|part| self.value(binding, part));
                 let keyed = object(fields.unwrap_or_default().iter().zip(values));
                 match type_name.map(|name| expression(binding, name)) {
-                    Some(name) if spelling.is_some_and(|spelling| spelling.is_keyed) => format!("new {name}({keyed})"),
+                    Some(name) if spelling.is_some_and(|spelling| spelling.is_keyed) => {
+                        format!("new {name}({keyed})")
+                    }
                     Some(name) => format!("new {name}({})", each(parts)),
                     None => keyed,
                 }
@@ -149,7 +172,11 @@ impl Dialect for Node {
 
     fn statement(&self, expression: &Expression) -> String {
         let source = &expression.source;
-        if source.starts_with('{') && source.contains(':') { format!("({source});") } else { format!("{source};") }
+        if source.starts_with('{') && source.contains(':') {
+            format!("({source});")
+        } else {
+            format!("{source};")
+        }
     }
 
     fn declaration(&self, name: &str, expression: &Expression) -> String {
@@ -170,7 +197,13 @@ impl Dialect for Node {
         }
     }
 
-    fn suggestion(&self, name: &str, inputs: usize, count: usize, description: &Description) -> Option<String> {
+    fn suggestion(
+        &self,
+        name: &str,
+        inputs: usize,
+        count: usize,
+        description: &Description,
+    ) -> Option<String> {
         let (member, source) = match (name, inputs, count) {
             ("size" | "len" | "count", 0, 1) => ("length", "$self.length"),
             ("contains" | "member", 1, 2) => ("has", "$self.has($1)"),

@@ -22,23 +22,27 @@ pub fn tuple(items: Vec<String>) -> String {
 
 /// A dotted name without its module.
 pub fn short_name<'n>(binding: &Binding, dotted: &'n str) -> &'n str {
-    let module = binding.descriptions.get(dotted).and_then(|description| description.module.as_ref());
+    let module =
+        binding.descriptions.get(dotted).and_then(|description| description.module.as_ref());
     module.and_then(|module| dotted.get(module.len() + 1..)).unwrap_or(dotted)
 }
 
 /// The exact type that a decimal crosses as, unless it is a float.
 pub fn exact_type<'b>(form: Form<'b>) -> Option<&'b str> {
-    form.native.map(|native| native.name.as_str()).filter(|&name| name != "float" && !name.is_empty())
+    form.native
+        .map(|native| native.name.as_str())
+        .filter(|&name| name != "float" && !name.is_empty())
 }
 
 /// `hashed` asks for a form that can be a key.
 fn value(binding: &Binding, datum: &Datum, hashed: bool) -> String {
-    let each = |items: &[Datum], hashed| items.iter().map(|item| value(binding, item, hashed)).collect::<Vec<_>>();
+    let each = |items: &[Datum], hashed| {
+        items.iter().map(|item| value(binding, item, hashed)).collect::<Vec<_>>()
+    };
     match &datum.kind {
         Kind::Integer(text) | Kind::Variable(text) => text.clone(),
-        Kind::Decimal(digits) => {
-            exact_type(datum.form).map_or(digits.clone(), |name| format!("{}(\"{digits}\")", last_part(name)))
-        }
+        Kind::Decimal(digits) => exact_type(datum.form)
+            .map_or(digits.clone(), |name| format!("{}(\"{digits}\")", last_part(name))),
         Kind::Boolean(truth) => Python.sentinel(&Json::Bool(*truth)),
         Kind::Character(character) => string(&character.to_string()),
         Kind::Text(text) => string(text),
@@ -51,7 +55,9 @@ fn value(binding: &Binding, datum: &Datum, hashed: bool) -> String {
         Kind::Set(items) if hashed => format!("frozenset([{}])", each(items, true).join(", ")),
         Kind::Set(items) if items.is_empty() => "set()".to_owned(),
         Kind::Set(items) => format!("{{{}}}", each(items, true).join(", ")),
-        Kind::List(items) | Kind::Bag(items) if !hashed => format!("[{}]", each(items, false).join(", ")),
+        Kind::List(items) | Kind::Bag(items) if !hashed => {
+            format!("[{}]", each(items, false).join(", "))
+        }
         Kind::List(items) | Kind::Bag(items) | Kind::Tuple(items) => tuple(each(items, hashed)),
         Kind::Map(pairs) => {
             let entry = |(key, item): &(Datum, Datum)| {
@@ -61,12 +67,20 @@ fn value(binding: &Binding, datum: &Datum, hashed: bool) -> String {
         }
         Kind::Record { type_name: None, fields, parts } => {
             let entries = fields.unwrap_or_default().iter().zip(each(parts, hashed));
-            format!("{{{}}}", separated(entries, |(field, part)| format!("{}: {part}", string(field))))
+            format!(
+                "{{{}}}",
+                separated(entries, |(field, part)| format!("{}: {part}", string(field)))
+            )
         }
         Kind::Record { type_name: Some(name), fields, parts } => {
-            let label = |at: usize| fields.map(|fields| format!("{}=", fields[at])).unwrap_or_default();
+            let label =
+                |at: usize| fields.map(|fields| format!("{}=", fields[at])).unwrap_or_default();
             let arguments = each(parts, hashed).into_iter().enumerate();
-            format!("{}({})", short_name(binding, name), separated(arguments, |(at, part)| label(at) + &part))
+            format!(
+                "{}({})",
+                short_name(binding, name),
+                separated(arguments, |(at, part)| label(at) + &part)
+            )
         }
     }
 }
@@ -91,19 +105,26 @@ impl Dialect for Python {
     }
 
     fn imports(&self, binding: &Binding) -> Vec<String> {
-        let mut lines: Vec<String> = binding.imports.iter().map(|module| format!("import {module}")).collect();
+        let mut lines: Vec<String> =
+            binding.imports.iter().map(|module| format!("import {module}")).collect();
         for (dotted, description) in &binding.descriptions {
-            let is_named = |module: &str| binding.words().any(|word| module.split('.').next() == Some(word));
-            let (module, name) = (description.module.as_deref(), short_name(binding, dotted).split('.').next());
-            lines.extend(module.zip(name).map(|(module, name)| format!("from {module} import {name}")));
+            let is_named =
+                |module: &str| binding.words().any(|word| module.split('.').next() == Some(word));
+            let (module, name) =
+                (description.module.as_deref(), short_name(binding, dotted).split('.').next());
+            lines.extend(
+                module.zip(name).map(|(module, name)| format!("from {module} import {name}")),
+            );
             let whole = module
                 .filter(|module| is_named(module))
                 .or(Some(dotted.as_str()).filter(|_| module.is_none() && description.instance));
             lines.extend(whole.map(|module| format!("import {module}")));
         }
-        let mut forms: Vec<Form> = binding.methods.values().flat_map(|method| method.forms()).collect();
+        let mut forms: Vec<Form> =
+            binding.methods.values().flat_map(|method| method.forms()).collect();
         while let Some(form) = forms.pop() {
-            let exact = exact_type(form).filter(|_| matches!(form.crossing, Crossing::Decimal { .. }));
+            let exact =
+                exact_type(form).filter(|_| matches!(form.crossing, Crossing::Decimal { .. }));
             lines.extend(
                 exact
                     .and_then(|name| name.rsplit_once('.'))
@@ -150,7 +171,8 @@ impl Dialect for Python {
             (Part::Present, _) => whole.to_owned(),
             (Part::Component(at), Crossing::Record { fields: Some(fields), type_name, .. }) => {
                 // With no type to go by, the record may be an object, a mapping or a tuple.
-                if type_name.is_some() || form.native.is_some_and(|native| !native.name.is_empty()) {
+                if type_name.is_some() || form.native.is_some_and(|native| !native.name.is_empty())
+                {
                     format!("{whole}.{}", fields[at])
                 } else {
                     format!("field({whole}, {}, {at})", string(&fields[at]))
@@ -163,7 +185,13 @@ impl Dialect for Python {
         }
     }
 
-    fn suggestion(&self, name: &str, inputs: usize, count: usize, description: &Description) -> Option<String> {
+    fn suggestion(
+        &self,
+        name: &str,
+        inputs: usize,
+        count: usize,
+        description: &Description,
+    ) -> Option<String> {
         let (special, source) = match (name, inputs, count) {
             ("size" | "len" | "length" | "count", 0, 1) => ("__len__", "len($self)"),
             ("contains" | "has" | "member", 1, 2) => ("__contains__", "$1 in $self"),

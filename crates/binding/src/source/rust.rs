@@ -20,7 +20,8 @@ pub fn string(text: &str) -> String {
 pub use super::python::tuple;
 
 pub fn is_primitive(name: &str) -> bool {
-    name.strip_prefix(['i', 'u', 'f']).is_some_and(|size| ["8", "16", "32", "64", "128", "size"].contains(&size))
+    name.strip_prefix(['i', 'u', 'f'])
+        .is_some_and(|size| ["8", "16", "32", "64", "128", "size"].contains(&size))
 }
 
 /// A type with no paths before its names.
@@ -46,23 +47,35 @@ fn imported(path: &str) -> &str {
 /// The classes, enumerations and records that the binding names.
 fn named(binding: &Binding) -> impl Iterator<Item = &String> {
     let crossings = binding.methods.values().flat_map(|method| &method.crossings);
-    binding.classes.iter().map(|class| &class.implementation).chain(crossings.flat_map(Crossing::types))
+    binding
+        .classes
+        .iter()
+        .map(|class| &class.implementation)
+        .chain(crossings.flat_map(Crossing::types))
 }
 
 /// A path as it is written once the imports are made. It stays whole if its name is taken.
 pub fn short_name<'n>(binding: &Binding, path: &'n str) -> &'n str {
     let (item, name) = (imported(path), unqualified(imported(path)));
     let mut others = named(binding).chain(&binding.imports).map(|other| imported(other));
-    let is_taken = others.any(|other| other != item && other.contains("::") && unqualified(other) == name);
+    let is_taken =
+        others.any(|other| other != item && other.contains("::") && unqualified(other) == name);
     if is_taken { path } else { &path[item.len() - name.len()..] }
 }
 
 /// Each line that brings something into scope, after the name in the binding that needs it.
 pub fn imports(binding: &Binding) -> Vec<(String, String)> {
-    let shortened = named(binding).filter(|path| short_name(binding, path) != *path).map(|path| (path, imported(path)));
-    let listed = binding.imports.iter().map(|path| (path, path.trim_start_matches("use ").trim_end_matches(';')));
-    let mut lines: Vec<_> =
-        listed.chain(shortened).map(|(name, item)| (name.clone(), format!("use {item};"))).collect();
+    let shortened = named(binding)
+        .filter(|path| short_name(binding, path) != *path)
+        .map(|path| (path, imported(path)));
+    let listed = binding
+        .imports
+        .iter()
+        .map(|path| (path, path.trim_start_matches("use ").trim_end_matches(';')));
+    let mut lines: Vec<_> = listed
+        .chain(shortened)
+        .map(|(name, item)| (name.clone(), format!("use {item};")))
+        .collect();
     lines.sort_by(|a, b| a.1.cmp(&b.1));
     lines.dedup_by(|a, b| a.1 == b.1);
     lines
@@ -72,9 +85,14 @@ pub fn imports(binding: &Binding) -> Vec<(String, String)> {
 pub fn record(name: &str, fields: &[String], parts: Vec<String>) -> String {
     let is_function = imported(name) != name && !name.contains('<');
     match fields.first() {
-        Some(first) if !is_function && first.ends_with(')') => format!("{name}::new({})", parts.join(", ")),
+        Some(first) if !is_function && first.ends_with(')') => {
+            format!("{name}::new({})", parts.join(", "))
+        }
         Some(_) if !is_function => {
-            format!("{name} {{ {} }}", separated(fields.iter().zip(parts), |(field, part)| format!("{field}: {part}")))
+            format!(
+                "{name} {{ {} }}",
+                separated(fields.iter().zip(parts), |(field, part)| format!("{field}: {part}"))
+            )
         }
         _ => format!("{name}({})", parts.join(", ")),
     }
@@ -82,7 +100,8 @@ pub fn record(name: &str, fields: &[String], parts: Vec<String>) -> String {
 
 /// Source as one expression that a method can be called on.
 pub fn operand(source: &str) -> String {
-    let is_loose = source.starts_with(['&', '*', '-', '!', '{']) || !split_last(source, &[' ']).0.is_empty();
+    let is_loose =
+        source.starts_with(['&', '*', '-', '!', '{']) || !split_last(source, &[' ']).0.is_empty();
     if is_loose { format!("({source})") } else { source.to_owned() }
 }
 
@@ -113,7 +132,8 @@ pub fn is_owned_object(form: Form) -> bool {
 }
 
 fn number(digits: &str, form: Form, name: &str) -> String {
-    let (Crossing::Integer { type_name, .. } | Crossing::Decimal { type_name, .. }) = form.crossing else {
+    let (Crossing::Integer { type_name, .. } | Crossing::Decimal { type_name, .. }) = form.crossing
+    else {
         return digits.to_owned();
     };
     match type_name {
@@ -140,15 +160,23 @@ fn text(text: &str, references: usize, name: &str) -> String {
 /// `is_open` if the call does not say what its type is. `is_lent` if the driver has it by one more reference than
 /// the value that it is a part of does.
 fn value(binding: &Binding, datum: &Datum, is_open: bool, is_lent: bool) -> String {
-    let ((references, name), is_open) = (outline(datum.form), is_open || datum.form.is(Fact::Settled));
-    let lends = references > 0 || datum.form.is(Fact::Behind) || matches!(datum.kind, Kind::Record { .. });
-    let (lends, references) = (lends && datum.form.is(Fact::Read), references.saturating_sub(usize::from(is_lent)));
-    let each = |items: &[Datum]| items.iter().map(|item| value(binding, item, is_open, lends)).collect::<Vec<_>>();
-    let arguments = datum.form.native.filter(|_| is_open).and_then(|native| native.name.split_once('<'));
-    let arguments = arguments.map(|(_, rest)| format!("::<{}", unqualified(rest))).unwrap_or_default();
+    let ((references, name), is_open) =
+        (outline(datum.form), is_open || datum.form.is(Fact::Settled));
+    let lends =
+        references > 0 || datum.form.is(Fact::Behind) || matches!(datum.kind, Kind::Record { .. });
+    let (lends, references) =
+        (lends && datum.form.is(Fact::Read), references.saturating_sub(usize::from(is_lent)));
+    let each = |items: &[Datum]| {
+        items.iter().map(|item| value(binding, item, is_open, lends)).collect::<Vec<_>>()
+    };
+    let arguments =
+        datum.form.native.filter(|_| is_open).and_then(|native| native.name.split_once('<'));
+    let arguments =
+        arguments.map(|(_, rest)| format!("::<{}", unqualified(rest))).unwrap_or_default();
     let collection = |items: Vec<String>| match name.as_str() {
         "Vec" if items.is_empty() && is_open => format!("Vec{arguments}::new()"),
-        "VecDeque" | "LinkedList" | "BinaryHeap" | "BTreeSet" | "BTreeMap" | "HashSet" | "HashMap" => {
+        "VecDeque" | "LinkedList" | "BinaryHeap" | "BTreeSet" | "BTreeMap" | "HashSet"
+        | "HashMap" => {
             format!("std::collections::{name}::from_iter([{}])", items.join(", "))
         }
         "Box" => format!("Box::new([{}])", items.join(", ")),
@@ -169,9 +197,9 @@ fn value(binding: &Binding, datum: &Datum, is_open: bool, is_lent: bool) -> Stri
         Kind::Absent => format!("None{arguments}"),
         Kind::Present(item) => format!("Some({})", value(binding, item, is_open, lends)),
         Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => collection(each(items)),
-        Kind::Map(pairs) => {
-            collection(pairs.iter().map(|(key, own)| tuple(each(&[key.clone(), own.clone()]))).collect())
-        }
+        Kind::Map(pairs) => collection(
+            pairs.iter().map(|(key, own)| tuple(each(&[key.clone(), own.clone()]))).collect(),
+        ),
         Kind::Record { type_name: Some(own), fields, parts } => {
             record(short_name(binding, own), fields.unwrap_or_default(), each(parts))
         }
@@ -188,8 +216,9 @@ fn value(binding: &Binding, datum: &Datum, is_open: bool, is_lent: bool) -> Stri
             _ => tuple(each(parts)),
         },
         Kind::Variable(variable) => {
-            let is_copied =
-                references == 0 && (matches!(datum.form.crossing, Crossing::Captured) || datum.form.is(Fact::Counted));
+            let is_copied = references == 0
+                && (matches!(datum.form.crossing, Crossing::Captured)
+                    || datum.form.is(Fact::Counted));
             let is_plain = is_primitive(&name) || variable.contains(' ');
             if is_copied && !is_plain { format!("{variable}.clone()") } else { variable.clone() }
         }
@@ -206,7 +235,9 @@ impl Dialect for Rust {
         let name = short_name(binding, &class.implementation);
         let stated = class.type_name.as_deref().or(Some(name)).and_then(|own| own.split_once('<'));
         let own = name.split('<').next().unwrap_or(name).trim_end_matches("::");
-        match stated.filter(|(head, _)| unqualified(head.trim_end_matches("::")) == unqualified(own)) {
+        match stated
+            .filter(|(head, _)| unqualified(head.trim_end_matches("::")) == unqualified(own))
+        {
             Some((_, arguments)) => format!("{own}::<{arguments}"),
             None => name.to_owned(),
         }
@@ -229,11 +260,22 @@ impl Dialect for Rust {
     }
 
     fn call(&self, method: &BoundMethod, filled: String) -> String {
-        if method.template.to_string().contains(".await") { format!("block_on(async {{ {filled} }})") } else { filled }
+        if method.template.to_string().contains(".await") {
+            format!("block_on(async {{ {filled} }})")
+        } else {
+            filled
+        }
     }
 
     fn statement(&self, expression: &Expression) -> String {
-        format!("{};", if expression.returns(Fact::Future) { awaited(expression) } else { expression.source.clone() })
+        format!(
+            "{};",
+            if expression.returns(Fact::Future) {
+                awaited(expression)
+            } else {
+                expression.source.clone()
+            }
+        )
     }
 
     fn declaration(&self, name: &str, expression: &Expression) -> String {
@@ -243,7 +285,9 @@ impl Dialect for Rust {
         let source = match form.crossing {
             Crossing::Object(_) if !form.is(Fact::Counted) => source,
             Crossing::Captured | Crossing::Object(_) if is_lent => operand(&source) + ".to_owned()",
-            Crossing::Collection { .. } if form.is(Fact::Iterator) => operand(&source) + ".collect::<Vec<_>>()",
+            Crossing::Collection { .. } if form.is(Fact::Iterator) => {
+                operand(&source) + ".collect::<Vec<_>>()"
+            }
             _ => source,
         };
         format!("let {}{name} = {source};", if form.has(&is_owned_object) { "mut " } else { "" })
@@ -259,7 +303,9 @@ impl Dialect for Rust {
             (Part::Item(at), _) => format!("(*{})", nth(at)),
             (Part::Key(at), _) => format!("{}.0", nth(at)),
             (Part::Value(at), _) => format!("{}.1", nth(at)),
-            (Part::Component(at), Crossing::Record { fields: Some(fields), .. }) => format!("{whole}.{}", fields[at]),
+            (Part::Component(at), Crossing::Record { fields: Some(fields), .. }) => {
+                format!("{whole}.{}", fields[at])
+            }
             (Part::Component(at), _) => format!("{whole}.{at}"),
         }
     }

@@ -5,7 +5,8 @@ pub fn snake_case(name: &str) -> String {
     let mut snake = String::new();
     for (at, &character) in characters.iter().enumerate() {
         let after = |test: fn(char) -> bool| at > 0 && test(characters[at - 1]);
-        let ends_acronym = after(char::is_uppercase) && characters.get(at + 1).is_some_and(|next| next.is_lowercase());
+        let ends_acronym = after(char::is_uppercase)
+            && characters.get(at + 1).is_some_and(|next| next.is_lowercase());
         if character.is_uppercase() && (after(char::is_lowercase) || ends_acronym) {
             snake.push('_');
         }
@@ -22,7 +23,9 @@ pub fn pascal_case(snake: &str) -> String {
 }
 
 pub fn camel_case(snake: &str) -> String {
-    snake.split_once('_').map_or(snake.to_owned(), |(first, rest)| format!("{first}{}", pascal_case(rest)))
+    snake
+        .split_once('_')
+        .map_or(snake.to_owned(), |(first, rest)| format!("{first}{}", pascal_case(rest)))
 }
 
 /// Text in double quotes. `escape` spells each character that is not printable ASCII, a letter or a digit.
@@ -38,7 +41,10 @@ pub fn quoted(text: &str, escape: impl Fn(char) -> String) -> String {
 
 /// Text in double quotes for Java or JavaScript. Java would read `\u000d` as the end of its line.
 pub fn utf16_quoted(text: &str) -> String {
-    quoted(text, |character| if character == '\r' { "\\r".to_owned() } else { utf16_escaped(character) })
+    quoted(
+        text,
+        |character| if character == '\r' { "\\r".to_owned() } else { utf16_escaped(character) },
+    )
 }
 
 pub fn utf16_escaped(character: char) -> String {
@@ -68,8 +74,16 @@ pub fn split_last<'s>(source: &'s str, ends: &[char]) -> (&'s str, &'s str) {
 /// Source without the indentation that all its lines share, the blank lines in it, and a last `;`.
 pub fn dedented(source: &str) -> String {
     let lines = || source.lines().filter(|line| !line.trim().is_empty());
-    let margin = lines().map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
-    lines().map(|line| line[margin..].trim_end()).collect::<Vec<_>>().join("\n").trim_end_matches(';').to_owned()
+    let margin = lines()
+        .map(|line| line.len() - line.trim_start_matches([' ', '\t']).len())
+        .min()
+        .unwrap_or(0);
+    lines()
+        .map(|line| line[margin..].trim_end())
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim_end_matches(';')
+        .to_owned()
 }
 
 /// The items, each written by `write`, with commas between them.
@@ -84,11 +98,17 @@ pub fn unbalanced(source: &str) -> Option<char> {
         let after = rest.as_str();
         match (character, open.last()) {
             ('\\', _) => _ = rest.next(),
-            ('"', Some('"')) | (')', Some('(')) | (']', Some('[')) | ('}', Some('{')) => _ = open.pop(),
+            ('"', Some('"')) | (')', Some('(')) | (']', Some('[')) | ('}', Some('{')) => {
+                _ = open.pop()
+            }
             (_, Some('"')) => {}
             ('/', _) if after.starts_with('/') => _ = rest.find(|&next| next == '\n'),
-            ('/', _) if after.starts_with('*') => rest = after.split_once("*/").unwrap_or_default().1.chars(),
-            ('\'', _) if after.chars().nth(1) == Some('\'') && !after.starts_with('\\') => _ = rest.nth(1),
+            ('/', _) if after.starts_with('*') => {
+                rest = after.split_once("*/").unwrap_or_default().1.chars()
+            }
+            ('\'', _) if after.chars().nth(1) == Some('\'') && !after.starts_with('\\') => {
+                _ = rest.nth(1)
+            }
             ('"' | '(' | '[' | '{', _) => open.push(character),
             (')' | ']' | '}', _) => return Some(character),
             _ => {}

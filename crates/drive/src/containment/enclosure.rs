@@ -93,7 +93,8 @@ impl Enclosure {
         let folder = scratch.path().canonicalize()?;
         let private = folder.join("private");
         fs::create_dir(&private)?;
-        let writable = [&containment.listed[..], &containment.caches, std::slice::from_ref(&private)].concat();
+        let writable =
+            [&containment.listed[..], &containment.caches, std::slice::from_ref(&private)].concat();
         let is_hidden = |path: &&PathBuf| containment.abilities.layer_of(path).is_some();
         let passages = writable.iter().filter(is_hidden);
         let plan = Plan {
@@ -101,7 +102,9 @@ impl Enclosure {
             is_enforced: !containment.access.is_unconfined,
             working_folder: containment.project.clone(),
             private,
-            passages: passages.map(|path| Passage { entrance: path.clone(), real: path.clone() }).collect(),
+            passages: passages
+                .map(|path| Passage { entrance: path.clone(), real: path.clone() })
+                .collect(),
             writable,
             ..Plan::default()
         };
@@ -128,7 +131,9 @@ impl Enclosure {
     fn add_passages(&mut self, listed: &[PathBuf], real_folder: &Path, private_folder: &Path) {
         for path in listed {
             if let Ok(below) = path.strip_prefix(real_folder) {
-                self.plan.passages.push(Passage { entrance: private_folder.join(below), real: path.clone() });
+                self.plan
+                    .passages
+                    .push(Passage { entrance: private_folder.join(below), real: path.clone() });
             }
         }
     }
@@ -173,16 +178,23 @@ impl Enclosure {
         if !is_layered(&containment.project) && !may_stay_real {
             self.copy_project(containment, extent)?;
         }
-        if let Some(real_home) = containment.home.as_ref().filter(|home| !is_layered(home) && !is_listed(home)) {
+        if let Some(real_home) =
+            containment.home.as_ref().filter(|home| !is_layered(home) && !is_listed(home))
+        {
             let home = self.private_folder("home")?;
-            Mirror::new(mirror::Extent::Home, &containment.listed, &self.folder).fill(real_home, &home)?;
+            Mirror::new(mirror::Extent::Home, &containment.listed, &self.folder)
+                .fill(real_home, &home)?;
             self.add_passages(&containment.listed, real_home, &home);
             self.home = Some(home);
         }
         Ok(())
     }
 
-    fn copy_project(&mut self, containment: &Containment, extent: mirror::Extent) -> io::Result<()> {
+    fn copy_project(
+        &mut self,
+        containment: &Containment,
+        extent: mirror::Extent,
+    ) -> io::Result<()> {
         let project = &containment.project;
         let listed: Vec<PathBuf> =
             containment.listed.iter().filter(|path| !project.starts_with(path)).cloned().collect();
@@ -253,7 +265,12 @@ impl Enclosure {
     pub(crate) fn private_version_of(&self, file: &Path) -> Option<PathBuf> {
         let (folder, name) = (file.parent()?, file.file_name()?);
         if let Some(project) = &self.copied {
-            let inside = self.plan.working_folder.join(folder.strip_prefix(project).ok()?).canonicalize().ok()?;
+            let inside = self
+                .plan
+                .working_folder
+                .join(folder.strip_prefix(project).ok()?)
+                .canonicalize()
+                .ok()?;
             return inside.starts_with(&self.plan.working_folder).then(|| inside.join(name));
         }
         let file = folder.canonicalize().ok()?.join(name);
@@ -285,7 +302,11 @@ impl Enclosure {
             return Process::spawn(command, kind, None);
         }
         let mut supervisor = Command::new(system::executable()?);
-        supervisor.arg(plan::SUPERVISE).arg(&self.folder).arg(command.get_program()).args(command.get_args());
+        supervisor
+            .arg(plan::SUPERVISE)
+            .arg(&self.folder)
+            .arg(command.get_program())
+            .args(command.get_args());
         for (name, value) in command.get_envs() {
             match value {
                 Some(value) => supervisor.env(name, value),

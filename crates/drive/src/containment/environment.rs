@@ -27,8 +27,17 @@ const SECRET_WORDS: [&str; 14] = [
     "_PWD",
 ];
 /// The variables that a runtime or a framework needs in order to load code as it usually does.
-const RUNTIME_NAMES: [&str; 9] =
-    ["PATH", "LANG", "LANGUAGE", "TZ", "TERM", "SHELL", "CLASSPATH", "VIRTUAL_ENV", "DJANGO_SETTINGS_MODULE"];
+const RUNTIME_NAMES: [&str; 9] = [
+    "PATH",
+    "LANG",
+    "LANGUAGE",
+    "TZ",
+    "TERM",
+    "SHELL",
+    "CLASSPATH",
+    "VIRTUAL_ENV",
+    "DJANGO_SETTINGS_MODULE",
+];
 const RUNTIME_PREFIXES: [&str; 15] = [
     "PYTHON",
     "PYENV_",
@@ -50,8 +59,15 @@ const RUNTIME_PREFIXES: [&str; 15] = [
 const SETTING_SUFFIXES: [&str; 5] = ["_ENV", "_ENVIRONMENT", "_LEVEL", "_MODE", "_REGION"];
 const SWITCHES: [&str; 8] = ["true", "false", "yes", "no", "on", "off", "localhost", "127.0.0.1"];
 /// The variables that lead into the user's home folder or desktop. A program falls back on `HOME` without them.
-const HOME_VARIABLES: [&str; 7] =
-    ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "OLDPWD", "BASH_ENV"];
+const HOME_VARIABLES: [&str; 7] = [
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+    "XDG_RUNTIME_DIR",
+    "OLDPWD",
+    "BASH_ENV",
+];
 /// A text of at least this length is private wherever it occurs. A shorter one must stand as a word of its own.
 const DISTINCTIVE: usize = 8;
 
@@ -84,7 +100,8 @@ fn speaks_of_secret(text: &str) -> bool {
 
 fn is_path_list(value: &str) -> bool {
     let is_path = |path: PathBuf| {
-        let has_folder = path.parent().is_some_and(|folder| folder.parent().is_some() && folder.is_dir());
+        let has_folder =
+            path.parent().is_some_and(|folder| folder.parent().is_some() && folder.is_dir());
         path.is_absolute() && (path.exists() || has_folder)
     };
     std::env::split_paths(value).all(is_path)
@@ -102,13 +119,16 @@ fn kind(name: &str, value: &str) -> Kind {
     if speaks_of_secret(name) {
         return Kind::PossibleSecret;
     }
-    if RUNTIME_NAMES.contains(&name) || RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
+    if RUNTIME_NAMES.contains(&name)
+        || RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    {
         let mut options = value.split_whitespace().filter_map(|option| option.split_once('='));
         let has_secret = options.any(|(option, _)| speaks_of_secret(option));
         let has_login = value.contains("://") && value.contains('@');
         return if has_secret || has_login { Kind::RuntimeWithSecret } else { Kind::Runtime };
     }
-    let is_word = value.len() <= 16 && value.chars().all(|character| character.is_alphanumeric() || character == '-');
+    let is_word = value.len() <= 16
+        && value.chars().all(|character| character.is_alphanumeric() || character == '-');
     let is_setting = value.is_empty()
         || value.parse::<u16>().is_ok()
         || SWITCHES.contains(&value.to_lowercase().as_str())
@@ -141,7 +161,9 @@ pub(crate) fn withhold_secrets(command: &mut Command, allowed: &[String], varian
             Kind::Runtime => {}
             Kind::RuntimeWithSecret if is_allowed => {}
             Kind::RuntimeWithSecret => _ = command.env_remove(&name),
-            Kind::PossibleSecret if !is_allowed => _ = command.env(&name, stand_in(&shown_name, variant)),
+            Kind::PossibleSecret if !is_allowed => {
+                _ = command.env(&name, stand_in(&shown_name, variant))
+            }
             _ if variant > 0 => _ = command.env(&name, varied(&shown_name, &value, variant)),
             _ => {}
         }
@@ -150,8 +172,10 @@ pub(crate) fn withhold_secrets(command: &mut Command, allowed: &[String], varian
 
 /// The names of the user's variables that no runtime needs.
 pub(crate) fn optional_variables() -> Vec<String> {
-    let variables = std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-    let optional = variables.filter(|(name, value)| kind(name, &value.to_string_lossy()) != Kind::Runtime);
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+    let optional =
+        variables.filter(|(name, value)| kind(name, &value.to_string_lossy()) != Kind::Runtime);
     optional.map(|(name, _)| name).collect()
 }
 
@@ -179,7 +203,8 @@ pub(super) fn set_home(command: &mut Command, folder: &Path, is_empty: bool) {
 pub(super) fn redirect_paths(command: &mut Command, moved: impl Fn(&Path) -> PathBuf) {
     for name in ["PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR"] {
         let Some(paths) = std::env::var_os(name) else { continue };
-        let paths = std::env::split_paths(&paths).map(|path| if path.is_absolute() { moved(&path) } else { path });
+        let paths = std::env::split_paths(&paths)
+            .map(|path| if path.is_absolute() { moved(&path) } else { path });
         if let Ok(paths) = std::env::join_paths(paths) {
             command.env(name, paths);
         }
@@ -198,15 +223,21 @@ impl PrivateText {
         let mut texts = vec![STAND_IN.to_owned(), lossy(gethostname::gethostname().as_os_str())];
         for (_, value) in std::env::vars_os() {
             texts.extend(
-                std::env::split_paths(&value).filter(|path| path.is_absolute()).map(|path| lossy(path.as_ref())),
+                std::env::split_paths(&value)
+                    .filter(|path| path.is_absolute())
+                    .map(|path| lossy(path.as_ref())),
             );
             texts.push(lossy(&value));
         }
-        for folder in folders.iter().cloned().chain(std::env::home_dir()).chain([std::env::temp_dir()]) {
+        for folder in
+            folders.iter().cloned().chain(std::env::home_dir()).chain([std::env::temp_dir()])
+        {
             texts.extend([lossy(super::real(&folder).as_ref()), lossy(folder.as_ref())]);
         }
         // Short numbers and switches occur in any program. Rehearsals vary them instead.
-        let is_common = |text: &str| text.parse::<u16>().is_ok() || SWITCHES.contains(&text.to_lowercase().as_str());
+        let is_common = |text: &str| {
+            text.parse::<u16>().is_ok() || SWITCHES.contains(&text.to_lowercase().as_str())
+        };
         texts.retain(|text| text.chars().count() > 1 && !is_common(text));
         PrivateText { texts: texts.iter().map(|text| text.to_lowercase()).collect() }
     }
@@ -224,9 +255,12 @@ impl PrivateText {
         };
         let is_path_here = |word: &str| {
             let path = Path::new(word);
-            path.is_absolute() && path.ancestors().any(|folder| folder.components().count() > 2 && folder.exists())
+            path.is_absolute()
+                && path.ancestors().any(|folder| folder.components().count() > 2 && folder.exists())
         };
-        let mut words = text.split(|character: char| character.is_whitespace() || "\"'`=:,()[]".contains(character));
+        let mut words = text.split(|character: char| {
+            character.is_whitespace() || "\"'`=:,()[]".contains(character)
+        });
         self.texts.iter().any(occurs) || words.any(is_path_here)
     }
 }

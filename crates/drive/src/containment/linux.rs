@@ -73,7 +73,8 @@ pub(super) fn abilities(folders: &[PathBuf]) -> io::Result<Abilities> {
     let scratch = Scratch::new()?;
     let mut trial = Command::new(executable()?);
     trial.arg(plan::TRY_KERNEL).arg(scratch.path().canonicalize()?).args(folders);
-    let answer = trial.stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
+    let answer =
+        trial.stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
     Ok(serde_json::from_slice(&answer).unwrap_or_default())
 }
 
@@ -82,7 +83,9 @@ pub(super) fn abilities(folders: &[PathBuf]) -> io::Result<Abilities> {
 pub fn supervise_if_asked() -> Option<ExitCode> {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     let outcome = match &arguments[..] {
-        [mode, folder, folders @ ..] if mode == plan::TRY_KERNEL => try_kernel(folder.as_ref(), folders),
+        [mode, folder, folders @ ..] if mode == plan::TRY_KERNEL => {
+            try_kernel(folder.as_ref(), folders)
+        }
         [mode, folder, program, rest @ ..] if mode == plan::SUPERVISE => {
             let mut command = Command::new(program);
             command.args(rest);
@@ -97,7 +100,8 @@ fn try_kernel(plan_folder: &Path, folders: &[OsString]) -> io::Result<()> {
     let folders: Vec<PathBuf> = folders.iter().map(PathBuf::from).collect();
     let (layered, uncovered) = layers::try_on(plan_folder, &folders).unwrap_or_default();
     let can_watch = thread::memory_can_be_read() && Listener::install(&[]).is_ok();
-    let abilities = Abilities { layered, uncovered, has_landlock: restrictions::has_landlock(), can_watch };
+    let abilities =
+        Abilities { layered, uncovered, has_landlock: restrictions::has_landlock(), can_watch };
     io::stdout().write_all(&serde_json::to_vec(&abilities)?)
 }
 
@@ -117,7 +121,10 @@ fn termination_signals() -> SigSet {
 fn supervise(folder: &Path, command: Command) -> io::Result<()> {
     // A layer may come to cover the plan's folder, so its files are opened first.
     let stages = File::options().append(true).open(folder.join(plan::STAGES))?;
-    let mut lifeline = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(folder.join(plan::LIFELINE))?;
+    let mut lifeline = File::options()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(folder.join(plan::LIFELINE))?;
     rustix::fs::fcntl_setfl(&lifeline, OFlags::empty())?;
     // Only the lifeline ends a supervisor, or else the program would be left behind.
     termination_signals().thread_block()?;
@@ -130,8 +137,9 @@ fn supervise(folder: &Path, command: Command) -> io::Result<()> {
     };
     record(&stages, &Stage::Started);
     release_standard_streams()?;
-    let reaper =
-        std::thread::spawn(move || descendants::reap(program, |status| record(&stages, &Stage::Ended(status))));
+    let reaper = std::thread::spawn(move || {
+        descendants::reap(program, |status| record(&stages, &Stage::Ended(status)))
+    });
     _ = lifeline.read(&mut [0]);
     descendants::kill_all(program, || reaper.is_finished());
     Ok(())
@@ -150,7 +158,9 @@ fn start(folder: &Path, mut command: Command) -> io::Result<u32> {
     // Landlock and seccomp bind one thread and what it starts, so the other threads stay free to supervise.
     let (listener_sender, listener_receiver) = channel();
     let rules = Rules::new(plan.clone(), layers, incidents);
-    std::thread::spawn(move || listener_receiver.recv().map(|listener| rules.answer_all(&listener)));
+    std::thread::spawn(move || {
+        listener_receiver.recv().map(|listener| rules.answer_all(&listener))
+    });
     let starter = std::thread::spawn(move || {
         termination_signals().thread_unblock()?;
         restrictions::apply(&plan)?;

@@ -137,7 +137,12 @@ impl<'a> Mirror<'a> {
         Some(entries)
     }
 
-    fn copy_or_link_file(&mut self, entry: &DirEntry, copy: &Path, is_counted: bool) -> io::Result<()> {
+    fn copy_or_link_file(
+        &mut self,
+        entry: &DirEntry,
+        copy: &Path,
+        is_counted: bool,
+    ) -> io::Result<()> {
         let size = entry.metadata()?.len();
         let has_room = size <= self.bytes_left && (is_counted || self.entries_left > 0);
         // A file that cannot be read fails in the same way through a link.
@@ -151,7 +156,12 @@ impl<'a> Mirror<'a> {
 
     /// Copies a link as a link, into the copy if it leads into the original. Returns true, and copies nothing, if the
     /// link is to be followed.
-    fn copy_link(&mut self, path: &Path, copy: &Path, (top, copied_top): (&Path, &Path)) -> io::Result<bool> {
+    fn copy_link(
+        &mut self,
+        path: &Path,
+        copy: &Path,
+        (top, copied_top): (&Path, &Path),
+    ) -> io::Result<bool> {
         let target = super::real(&path.with_file_name(fs::read_link(path)?));
         if let Ok(below) = target.strip_prefix(top) {
             return link(&copied_top.join(below), copy).map(|()| false);
@@ -165,14 +175,19 @@ impl<'a> Mirror<'a> {
 
     /// Fills an empty folder with the copy of another.
     pub fn fill(mut self, top: &Path, copied_top: &Path) -> io::Result<()> {
-        let top_entries: Vec<DirEntry> = fs::read_dir(top).into_iter().flatten().flatten().collect();
+        let top_entries: Vec<DirEntry> =
+            fs::read_dir(top).into_iter().flatten().flatten().collect();
         let mut pending = VecDeque::from([(top_entries, copied_top.to_owned())]);
         let mut environments = Vec::new();
         while let Some((entries, copied_folder)) = pending.pop_front() {
             for entry in entries {
                 let (path, copy) = (entry.path(), copied_folder.join(entry.file_name()));
-                let is_scratch = path.parent() == self.scratch.parent() && crate::scratch::is_scratch(&path);
-                if is_scratch || self.listed.contains(&path) || LEFT_OUT.iter().any(|name| path.ends_with(name)) {
+                let is_scratch =
+                    path.parent() == self.scratch.parent() && crate::scratch::is_scratch(&path);
+                if is_scratch
+                    || self.listed.contains(&path)
+                    || LEFT_OUT.iter().any(|name| path.ends_with(name))
+                {
                     continue;
                 }
                 let kind = entry.file_type()?;

@@ -46,7 +46,8 @@ impl Abilities {
     pub fn layer_of(&self, path: &Path) -> Option<usize> {
         let number = self.layered.iter().rposition(|folder| path.starts_with(folder))?;
         let layer = &self.layered[number];
-        let shows_through = self.uncovered.iter().any(|mount| path.starts_with(mount) && mount.starts_with(layer));
+        let shows_through =
+            self.uncovered.iter().any(|mount| path.starts_with(mount) && mount.starts_with(layer));
         (!shows_through).then_some(number)
     }
 }

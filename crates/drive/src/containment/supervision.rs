@@ -27,7 +27,8 @@ impl<T: DeserializeOwned> Journal<T> {
 
     pub fn new_entries(&mut self) -> Vec<T> {
         _ = self.file.read_to_end(&mut self.unfinished);
-        let whole = self.unfinished.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+        let whole =
+            self.unfinished.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
         let lines: Vec<u8> = self.unfinished.drain(..whole).collect();
         serde_json::Deserializer::from_slice(&lines).into_iter().map_while(Result::ok).collect()
     }

@@ -16,8 +16,17 @@ pub(super) struct Own {
 impl Own {
     pub(super) fn new(target: &Target, folder: &Path) -> Self {
         Own {
-            program: target.command.first().map(|name| tools::program(name, folder)).unwrap_or_default(),
-            arguments: target.command.iter().skip(1).map(|argument| argument.value.clone()).collect(),
+            program: target
+                .command
+                .first()
+                .map(|name| tools::program(name, folder))
+                .unwrap_or_default(),
+            arguments: target
+                .command
+                .iter()
+                .skip(1)
+                .map(|argument| argument.value.clone())
+                .collect(),
             path: tools::search_path(target, folder),
         }
     }

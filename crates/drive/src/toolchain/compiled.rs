@@ -57,7 +57,9 @@ impl Snippet {
 pub(super) fn product<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
     lists.into_iter().fold(vec![Vec::new()], |heads, list| {
         let longer = |head: &Vec<T>| {
-            list.iter().map(|item| [&head[..], std::slice::from_ref(item)].concat()).collect::<Vec<_>>()
+            list.iter()
+                .map(|item| [&head[..], std::slice::from_ref(item)].concat())
+                .collect::<Vec<_>>()
         };
         heads.iter().flat_map(longer).collect()
     })
@@ -84,7 +86,10 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn with_role(&self, role: Role) -> impl DoubleEndedIterator<Item = (usize, &Snippet)> {
+    pub(super) fn with_role(
+        &self,
+        role: Role,
+    ) -> impl DoubleEndedIterator<Item = (usize, &Snippet)> {
         self.snippets.iter().enumerate().filter(move |(_, snippet)| snippet.definition.role == role)
     }
 
@@ -93,24 +98,41 @@ impl Plan {
     }
 
     /// The source of a snippet, with the source of each value in its place.
-    pub(super) fn filled(&self, snippet: &Snippet, receiver: &str, argument: impl FnMut(usize) -> String) -> String {
+    pub(super) fn filled(
+        &self,
+        snippet: &Snippet,
+        receiver: &str,
+        argument: impl FnMut(usize) -> String,
+    ) -> String {
         let template = Template::parse(&snippet.definition.source, snippet.classes.len());
-        template.map(|own| own.fill(&self.class_name(snippet.class), receiver, argument)).unwrap_or_default()
+        template
+            .map(|own| own.fill(&self.class_name(snippet.class), receiver, argument))
+            .unwrap_or_default()
     }
 
     /// The class of the objects that have a shape.
     pub(super) fn class_of(&self, shape: &Shape) -> Option<usize> {
         let Shape::Object { implementation } = shape else { return None };
-        self.binding.classes.iter().position(|class| Some(&class.implementation) == implementation.as_ref())
+        self.binding
+            .classes
+            .iter()
+            .position(|class| Some(&class.implementation) == implementation.as_ref())
     }
 
     /// The classes that no definition creates, each with the type of its objects.
     pub(super) fn unfounded(&self) -> impl Iterator<Item = (usize, String)> {
-        let is_founded = |class: usize| self.founders.iter().any(|&at| self.snippets[at].class == class);
-        let classes = self.binding.classes.iter().enumerate().filter(move |&(at, _)| !is_founded(at));
+        let is_founded =
+            |class: usize| self.founders.iter().any(|&at| self.snippets[at].class == class);
+        let classes =
+            self.binding.classes.iter().enumerate().filter(move |&(at, _)| !is_founded(at));
         // A module of functions is no type and has no objects, so any type will do that both languages have.
-        let name =
-            move |at: usize| if self.binding.classes[at].has_objects { self.class_name(at) } else { "bool".to_owned() };
+        let name = move |at: usize| {
+            if self.binding.classes[at].has_objects {
+                self.class_name(at)
+            } else {
+                "bool".to_owned()
+            }
+        };
         classes.map(move |(at, class)| (at, class.type_name.clone().unwrap_or_else(|| name(at))))
     }
 
@@ -151,7 +173,12 @@ pub(super) trait Compiler: Send + Sync {
     fn program(&self, plan: &Plan) -> Listing;
 
     /// Compiles source, in a folder of its own, to an executable. With none, it is only checked.
-    fn compile(&self, source: &str, folder: &Path, executable: Option<&Path>) -> Result<Vec<Complaint>, Errors>;
+    fn compile(
+        &self,
+        source: &str,
+        folder: &Path,
+        executable: Option<&Path>,
+    ) -> Result<Vec<Complaint>, Errors>;
 }
 
 pub(super) struct Compiled<C> {
@@ -167,7 +194,14 @@ pub(super) struct Compiled<C> {
 impl<C: Compiler> Compiled<C> {
     pub(super) fn new(compiler: C, target: &Target, folder: &Path) -> Self {
         let store = Store::of_project(folder, "drivers");
-        Compiled { compiler, target: target.clone(), store, fingerprint: 0, plan: None, executable: PathBuf::new() }
+        Compiled {
+            compiler,
+            target: target.clone(),
+            store,
+            fingerprint: 0,
+            plan: None,
+            executable: PathBuf::new(),
+        }
     }
 
     fn complaints(&self, listing: &Listing) -> Result<Vec<Complaint>, Errors> {
@@ -176,7 +210,9 @@ impl<C: Compiler> Compiled<C> {
             let complaints = self.compiler.compile(&listing.text, folder, None)?;
             unpack(folder, &[(KEPT, &serde_json::json!(complaints).to_string())]).map(drop)
         })?;
-        let kept = std::fs::read(folder.join(KEPT)).ok().and_then(|kept| serde_json::from_slice(&kept).ok());
+        let kept = std::fs::read(folder.join(KEPT))
+            .ok()
+            .and_then(|kept| serde_json::from_slice(&kept).ok());
         kept.map_or_else(|| self.compiler.compile(&listing.text, &folder, None), Ok)
     }
 }
@@ -197,8 +233,13 @@ impl<C: Compiler> Toolchain for Compiled<C> {
         while let Some(round) = inquiry.round() {
             let listing = self.compiler.probe(&inquiry.plan, &inquiry.trials(&round));
             let complaints = self.complaints(&listing)?;
-            let verdicts =
-                listing.verdicts(complaints, round.len(), &inquiry.plan.binding, &self.target, &self.advice())?;
+            let verdicts = listing.verdicts(
+                complaints,
+                round.len(),
+                &inquiry.plan.binding,
+                &self.target,
+                &self.advice(),
+            )?;
             inquiry.record(&round, verdicts)?;
         }
         let descriptions = inquiry.descriptions()?;
@@ -213,13 +254,19 @@ impl<C: Compiler> Toolchain for Compiled<C> {
         }
         binding.descriptions.clone_from(&plan.binding.descriptions);
         let listing = self.compiler.program(&plan);
-        let folder = self.store.folder((self.fingerprint, &listing.text, self.compiler.linked()), |folder| {
-            let complaints = self.compiler.compile(&listing.text, folder, Some(&folder.join(EXECUTABLE)))?;
-            let mut errors = listing.errors(&complaints, binding, &self.target, &self.advice());
-            let other = complaints.first().filter(|_| errors.is_empty());
-            errors.extend(other.map(|first| first.diagnostic(self.target.span, "the driver", "check [values]")));
-            if errors.is_empty() { Ok(()) } else { Err(errors) }
-        })?;
+        let folder = self.store.folder(
+            (self.fingerprint, &listing.text, self.compiler.linked()),
+            |folder| {
+                let complaints =
+                    self.compiler.compile(&listing.text, folder, Some(&folder.join(EXECUTABLE)))?;
+                let mut errors = listing.errors(&complaints, binding, &self.target, &self.advice());
+                let other = complaints.first().filter(|_| errors.is_empty());
+                errors.extend(other.map(|first| {
+                    first.diagnostic(self.target.span, "the driver", "check [values]")
+                }));
+                if errors.is_empty() { Ok(()) } else { Err(errors) }
+            },
+        )?;
         self.executable = folder.join(EXECUTABLE);
         Ok(())
     }

@@ -45,20 +45,43 @@ pub(super) struct Java {
     jars: Vec<PathBuf>,
 }
 
-fn joined<'p>(paths: impl IntoIterator<Item = &'p PathBuf>, span: Span) -> Result<OsString, Errors> {
+fn joined<'p>(
+    paths: impl IntoIterator<Item = &'p PathBuf>,
+    span: Span,
+) -> Result<OsString, Errors> {
     std::env::join_paths(paths).map_err(|error| {
-        vec![set_up_error(span, format!("Java cannot have this class path: {error}")).help("rename that folder")]
+        vec![
+            set_up_error(span, format!("Java cannot have this class path: {error}"))
+                .help("rename that folder"),
+        ]
     })
 }
 
 /// Arguments go through a file, since a project may have more sources than a command line holds.
-fn javac(javac: &Path, output: &Path, options: &[&str], files: &[PathBuf]) -> Result<Command, Errors> {
-    let words = options.iter().map(|&option| option.into()).chain(files.iter().map(|file| file.to_string_lossy()));
-    let quoted = words.map(|word| format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\"")));
+fn javac(
+    javac: &Path,
+    output: &Path,
+    options: &[&str],
+    files: &[PathBuf],
+) -> Result<Command, Errors> {
+    let words = options
+        .iter()
+        .map(|&option| option.into())
+        .chain(files.iter().map(|file| file.to_string_lossy()));
+    let quoted =
+        words.map(|word| format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\"")));
     unpack(output, &[("arguments", &quoted.collect::<String>())])?;
     let mut command = Command::new(javac);
     command.current_dir(output).args(SHORT_LIVED.map(|option| format!("-J{option}")));
-    command.args(["-J-Duser.language=en", "-encoding", "UTF-8", "-nowarn", "-d", ".", "@arguments"]);
+    command.args([
+        "-J-Duser.language=en",
+        "-encoding",
+        "UTF-8",
+        "-nowarn",
+        "-d",
+        ".",
+        "@arguments",
+    ]);
     Ok(command)
 }
 
@@ -68,31 +91,50 @@ impl Java {
         let usual = home.map_or("java".into(), |home| Path::new(&home).join("bin/java"));
         let named = target.executable.as_ref();
         let span = named.map_or(target.span, |name| name.span);
-        let java = tools::locate(&named.map_or(usual, |name| tools::program(name, folder)), span, INSTALL)?;
+        let java = tools::locate(
+            &named.map_or(usual, |name| tools::program(name, folder)),
+            span,
+            INSTALL,
+        )?;
         // The compiler must be that of the same JDK, which a link in a shared folder does not promise.
         let real = java.canonicalize().unwrap_or(java.clone()).with_file_name("javac");
-        let compiler = tools::locate(if real.exists() { &real } else { Path::new("javac") }, span, INSTALL)?;
+        let compiler =
+            tools::locate(if real.exists() { &real } else { Path::new("javac") }, span, INSTALL)?;
 
-        let driver = Store::of_user(folder, "java-driver").folder((DRIVER, stamp(&compiler)), |draft| {
-            let options = ["--release", "17", "-XDstringConcat=inline"];
-            tools::run(&mut javac(&compiler, draft, &options, &unpack(draft, DRIVER)?)?, span, |printed| {
-                let message = format!("`{}` cannot compile the driver", compiler.display());
-                vec![set_up_error(span, message).label(printed.lines().next().unwrap_or_default()).help(INSTALL)]
-            })
-        })?;
+        let driver =
+            Store::of_user(folder, "java-driver").folder((DRIVER, stamp(&compiler)), |draft| {
+                let options = ["--release", "17", "-XDstringConcat=inline"];
+                tools::run(
+                    &mut javac(&compiler, draft, &options, &unpack(draft, DRIVER)?)?,
+                    span,
+                    |printed| {
+                        let message = format!("`{}` cannot compile the driver", compiler.display());
+                        vec![
+                            set_up_error(span, message)
+                                .label(printed.lines().next().unwrap_or_default())
+                                .help(INSTALL),
+                        ]
+                    },
+                )
+            })?;
         let mut sources = Sources::find(&tools::search_path(target, folder));
         sources.libraries.extend(maven::resolve(&target.dependencies, folder)?);
         let libraries = joined(&sources.libraries, span)?;
-        let classes = Store::of_project(folder, "java").folder((&driver, sources.fingerprint()), |draft| {
-            if sources.files.is_empty() {
-                return Ok(());
-            }
-            let options = ["-g", "-parameters", "-sourcepath", "", "-cp", &libraries.to_string_lossy()];
-            let span = target.path.first().map_or(target.span, |path| path.span);
-            let mut command = javac(&compiler, draft, &options, &sources.files)?;
-            tools::run(&mut command, span, |printed| sources::errors(printed, folder, span))
-        })?;
-        let all = [&classes].into_iter().chain(&sources.libraries).chain(&sources.roots).chain([&driver]);
+        let classes = Store::of_project(folder, "java").folder(
+            (&driver, sources.fingerprint()),
+            |draft| {
+                if sources.files.is_empty() {
+                    return Ok(());
+                }
+                let options =
+                    ["-g", "-parameters", "-sourcepath", "", "-cp", &libraries.to_string_lossy()];
+                let span = target.path.first().map_or(target.span, |path| path.span);
+                let mut command = javac(&compiler, draft, &options, &sources.files)?;
+                tools::run(&mut command, span, |printed| sources::errors(printed, folder, span))
+            },
+        )?;
+        let all =
+            [&classes].into_iter().chain(&sources.libraries).chain(&sources.roots).chain([&driver]);
         let compiled = fingerprint((stamp(&compiler), sources.compiled()));
         let jars = sources.libraries.iter().filter(|library| library.is_file()).cloned().collect();
         Ok(Java { java, class_path: joined(all, span)?, classes, compiled, jars })
@@ -101,7 +143,9 @@ impl Java {
     fn launch_with(&self, enclosure: &Enclosure, options: &[&str]) -> Launch {
         let mut command = tools::with_channel_moved(&self.java);
         // Java takes neither folder from the environment.
-        for (property, folder) in [("java.io.tmpdir", enclosure.temporary_folder()), ("user.home", enclosure.home())] {
+        for (property, folder) in
+            [("java.io.tmpdir", enclosure.temporary_folder()), ("user.home", enclosure.home())]
+        {
             command.args(folder.map(|folder| format!("-D{property}={}", folder.display())));
         }
         // Test runners enable assertions too.
@@ -113,7 +157,11 @@ impl Java {
 
 impl Toolchain for Java {
     fn advice(&self) -> Advice {
-        Advice { install: INSTALL, naming: "write `package.Class`", search_keys: Some("`path` and `dependencies`") }
+        Advice {
+            install: INSTALL,
+            naming: "write `package.Class`",
+            search_keys: Some("`path` and `dependencies`"),
+        }
     }
 
     fn caches(&self) -> Vec<PathBuf> {
@@ -121,10 +169,16 @@ impl Toolchain for Java {
     }
 
     fn bypass_version_manager(&mut self, folder: &Path) {
-        let settings =
-            tools::ask_version_manager(&self.java, "java", &["-XshowSettings:properties", "-version"], folder);
-        if let Some(home) =
-            settings.unwrap_or_default().lines().find_map(|line| line.trim().strip_prefix("java.home = "))
+        let settings = tools::ask_version_manager(
+            &self.java,
+            "java",
+            &["-XshowSettings:properties", "-version"],
+            folder,
+        );
+        if let Some(home) = settings
+            .unwrap_or_default()
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("java.home = "))
         {
             self.java = Path::new(home).join("bin/java");
         }
@@ -142,7 +196,10 @@ impl Toolchain for Java {
         // A result that comes from the machine then differs between rehearsals.
         let processors = format!("-XX:ActiveProcessorCount={}", (variant - 2) * 3 + 1);
         let memory = format!("-XX:MaxRAM={}m", 1024 + 64 * variant);
-        self.launch_with(enclosure, &[&processors, &memory, &format!("-Duser.name=user{}", "x".repeat(variant))])
+        self.launch_with(
+            enclosure,
+            &[&processors, &memory, &format!("-Duser.name=user{}", "x".repeat(variant))],
+        )
     }
 
     fn surroundings(&self) -> Option<Surroundings> {

@@ -30,10 +30,14 @@ impl Node {
             None => tools::locate(Path::new("node"), target.span, INSTALL)?,
         };
         if let Some(package) = target.dependencies.first() {
-            let error = crate::connection::set_up_error(package.span, "Node's packages are not listed here".to_owned());
+            let error = crate::connection::set_up_error(
+                package.span,
+                "Node's packages are not listed here".to_owned(),
+            );
             return Err(vec![error.help("list them in package.json, and install them as usual")]);
         }
-        let driver = Store::of_project(folder, "node").folder(DRIVER, |draft| unpack(draft, DRIVER).map(drop))?;
+        let driver = Store::of_project(folder, "node")
+            .folder(DRIVER, |draft| unpack(draft, DRIVER).map(drop))?;
         Ok(Node { node, driver, path: tools::search_path(target, folder) })
     }
 }
@@ -48,7 +52,9 @@ impl Toolchain for Node {
     }
 
     fn bypass_version_manager(&mut self, folder: &Path) {
-        if let Some(node) = tools::ask_version_manager(&self.node, "node", &["-p", "process.execPath"], folder) {
+        if let Some(node) =
+            tools::ask_version_manager(&self.node, "node", &["-p", "process.execPath"], folder)
+        {
             self.node = node.trim().into();
         }
     }

@@ -24,12 +24,19 @@ pub(super) struct Python {
 impl Python {
     /// The configured interpreter, else that of the active or the project's virtual environment, else the usual one.
     pub(super) fn find(target: &Target, folder: &Path) -> Result<Self, Errors> {
-        let (inside, usual) = if cfg!(windows) { ("Scripts/python.exe", "python") } else { ("bin/python", "python3") };
+        let (inside, usual) = if cfg!(windows) {
+            ("Scripts/python.exe", "python")
+        } else {
+            ("bin/python", "python3")
+        };
         let active = std::env::var_os("VIRTUAL_ENV").map(PathBuf::from);
         let environments = active.into_iter().chain([folder.join(".venv"), folder.join("venv")]);
-        let found = environments.map(|environment| environment.join(inside)).find(|python| python.is_file());
+        let found = environments
+            .map(|environment| environment.join(inside))
+            .find(|python| python.is_file());
         let named = target.executable.as_ref().map(|name| tools::program(name, folder));
-        let driver = Store::of_user(folder, "python").folder(DRIVER, |draft| unpack(draft, DRIVER).map(drop))?;
+        let driver = Store::of_user(folder, "python")
+            .folder(DRIVER, |draft| unpack(draft, DRIVER).map(drop))?;
         Ok(Python {
             interpreter: named.or(found).unwrap_or(usual.into()),
             driver,
@@ -49,21 +56,26 @@ impl Toolchain for Python {
     }
 
     fn caches(&self) -> Vec<PathBuf> {
-        let elsewhere =
-            std::env::var_os("PYTHONPYCACHEPREFIX").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let elsewhere = std::env::var_os("PYTHONPYCACHEPREFIX")
+            .map(PathBuf::from)
+            .filter(|folder| folder.is_absolute());
         vec![elsewhere.unwrap_or_else(|| self.driver.join("__pycache__"))]
     }
 
     fn bypass_version_manager(&mut self, folder: &Path) {
         let question = ["-S", "-c", "import sys; print(sys.executable)"];
-        if let Some(interpreter) = tools::ask_version_manager(&self.interpreter, "py", &question, folder) {
+        if let Some(interpreter) =
+            tools::ask_version_manager(&self.interpreter, "py", &question, folder)
+        {
             self.interpreter = interpreter.trim().into();
         }
     }
 
     fn launch(&self, enclosure: &Enclosure) -> Launch {
         let mut command = Command::new(&self.interpreter);
-        command.arg(self.driver.join("boot.py")).args(enclosure.is_for_exploring.then_some("explore"));
+        command
+            .arg(self.driver.join("boot.py"))
+            .args(enclosure.is_for_exploring.then_some("explore"));
         // The order of a set of strings would otherwise change from run to run.
         if std::env::var_os("PYTHONHASHSEED").is_none() {
             command.env("PYTHONHASHSEED", "0");
@@ -79,9 +91,15 @@ impl Toolchain for Python {
     }
 
     fn surroundings(&self) -> Option<Surroundings> {
-        let question = "import sys; del sys.path[0]; import json; print(json.dumps([sys.version, sys.path]))";
-        let answer = Command::new(&self.interpreter).args(["-c", question]).current_dir(&self.folder).output().ok()?;
-        let (version, libraries): (String, Vec<PathBuf>) = serde_json::from_slice(&answer.stdout).ok()?;
+        let question =
+            "import sys; del sys.path[0]; import json; print(json.dumps([sys.version, sys.path]))";
+        let answer = Command::new(&self.interpreter)
+            .args(["-c", question])
+            .current_dir(&self.folder)
+            .output()
+            .ok()?;
+        let (version, libraries): (String, Vec<PathBuf>) =
+            serde_json::from_slice(&answer.stdout).ok()?;
         Some(Surroundings { libraries, ..Surroundings::of(version)? })
     }
 }

@@ -19,7 +19,8 @@ use super::{Advice, Errors, tools};
 use crate::connection::set_up_error;
 use messages::Build;
 
-const INSTALL: &str = "install Rust 1.78 or later with its cargo, or name cargo with `executable` under [target]";
+const INSTALL: &str =
+    "install Rust 1.78 or later with its cargo, or name cargo with `executable` under [target]";
 
 pub(super) struct Cargo {
     cargo: PathBuf,
@@ -43,22 +44,35 @@ impl Cargo {
     }
 
     /// Builds the package's library, or the source of its binary. Then `with` has the package to itself.
-    fn build<T>(&self, main: Option<&str>, with: impl FnOnce(Build) -> Result<T, Errors>) -> Result<T, Errors> {
+    fn build<T>(
+        &self,
+        main: Option<&str>,
+        with: impl FnOnce(Build) -> Result<T, Errors>,
+    ) -> Result<T, Errors> {
         let lock = self.package.join("lock");
         let _lock = File::create(&lock)
             .and_then(|file| file.lock().map(|()| file))
             .map_err(|error| unwritable(&lock, &error))?;
         main.map(|main| unpack(&self.package, &[(package::MAIN, main)])).transpose()?;
         let mut command = Command::new(&self.cargo);
-        command.args(["build", "--quiet", "--color=never", "--message-format=json", "--target-dir=target"]);
+        command.args([
+            "build",
+            "--quiet",
+            "--color=never",
+            "--message-format=json",
+            "--target-dir=target",
+        ]);
         command.arg(if main.is_some() { "--bins" } else { "--lib" }).current_dir(&self.package);
         let output = tools::output(&mut command, self.span)?;
         let build = messages::read(&output.stdout, &self.package);
         if !output.status.success() && build.complaints.is_empty() {
-            let error = set_up_error(self.dependencies, format!("cargo failed: {}", messages::cause(&output.stderr)));
-            return Err(vec![
-                error.help("check `path` and `dependencies` under [target], and that `cargo build` works"),
-            ]);
+            let error = set_up_error(
+                self.dependencies,
+                format!("cargo failed: {}", messages::cause(&output.stderr)),
+            );
+            return Err(vec![error.help(
+                "check `path` and `dependencies` under [target], and that `cargo build` works",
+            )]);
         }
         with(build)
     }
@@ -85,7 +99,12 @@ impl Compiler for Cargo {
     fn prepare(&mut self, _: &Plan) -> Result<u64, Errors> {
         self.build(None, |build| {
             if !build.complaints.is_empty() {
-                return Err(build.complaints.iter().take(3).map(|complaint| complaint.of_program(self.span)).collect());
+                return Err(build
+                    .complaints
+                    .iter()
+                    .take(3)
+                    .map(|complaint| complaint.of_program(self.span))
+                    .collect());
             }
             Ok(fingerprint(
                 build
@@ -105,7 +124,12 @@ impl Compiler for Cargo {
         program::program(plan)
     }
 
-    fn compile(&self, source: &str, _: &Path, executable: Option<&Path>) -> Result<Vec<Complaint>, Errors> {
+    fn compile(
+        &self,
+        source: &str,
+        _: &Path,
+        executable: Option<&Path>,
+    ) -> Result<Vec<Complaint>, Errors> {
         self.build(Some(source), |build| {
             if let (Some(built), Some(kept)) = (&build.executable, executable) {
                 std::fs::copy(built, kept).map_err(|error| unwritable(kept, &error))?;

@@ -33,7 +33,8 @@ pub(super) fn stamp(file: &Path) -> (&Path, Option<(u64, Option<SystemTime>)>) {
 }
 
 pub(super) fn unwritable(path: &Path, error: &std::io::Error) -> Errors {
-    let error = Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", path.display()));
+    let error =
+        Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", path.display()));
     vec![error.help("the driver is built there, so that folder must be writable")]
 }
 
@@ -53,13 +54,19 @@ impl Store {
 
     /// For what all of the user's projects share. If the user has nowhere to keep that, it is the project's.
     pub(super) fn of_user(project: &Path, kind: &str) -> Store {
-        let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let variable =
+            |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let cache = variable("XDG_CACHE_HOME").or(variable("LOCALAPPDATA"));
-        let shared = cache.or(variable("HOME").map(|home| home.join(".cache"))).map(|cache| cache.join("pertinent"));
-        let is_writable =
-            |folder: &Path| fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok();
+        let shared = cache
+            .or(variable("HOME").map(|home| home.join(".cache")))
+            .map(|cache| cache.join("pertinent"));
+        let is_writable = |folder: &Path| {
+            fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok()
+        };
         match shared {
-            Some(shared) if is_writable(&shared) => Store { root: shared.join(kind), project: None },
+            Some(shared) if is_writable(&shared) => {
+                Store { root: shared.join(kind), project: None }
+            }
             _ => Store::of_project(project, kind),
         }
     }

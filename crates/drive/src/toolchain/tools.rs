@@ -24,16 +24,23 @@ pub(crate) fn program(name: &Located<String>, folder: &Path) -> PathBuf {
 
 /// The file that a program's name or path stands for, or the error that it is missing.
 pub(crate) fn locate(program: &Path, span: Span, help: &str) -> Result<PathBuf, Errors> {
-    which::which(program)
-        .map_err(|_| vec![set_up_error(span, format!("cannot find `{}`", program.display())).help(help)])
+    which::which(program).map_err(|_| {
+        vec![set_up_error(span, format!("cannot find `{}`", program.display())).help(help)]
+    })
 }
 
 /// What a runtime prints for some arguments, if its name leads to a version manager's stand-in: to a script, or to a
 /// program whose name does not start with `stem`. It is asked in the project's folder, which may choose the version.
-pub(crate) fn ask_version_manager(runtime: &Path, stem: &str, arguments: &[&str], folder: &Path) -> Option<String> {
+pub(crate) fn ask_version_manager(
+    runtime: &Path,
+    stem: &str,
+    arguments: &[&str],
+    folder: &Path,
+) -> Option<String> {
     let file = which::which(runtime).ok()?.canonicalize().ok()?;
     let mut start = [0; 2];
-    let is_script = File::open(&file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!";
+    let is_script = File::open(&file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"#!";
     if !is_script && file.file_name()?.to_string_lossy().starts_with(stem) {
         return None;
     }
@@ -56,12 +63,19 @@ pub(crate) fn with_channel_moved(program: &Path) -> Command {
 /// Runs a build tool to its end.
 pub(crate) fn output(command: &mut Command, span: Span) -> Result<Output, Errors> {
     command.output().map_err(|error| {
-        vec![set_up_error(span, format!("cannot start `{}`: {error}", command.get_program().display()))]
+        vec![set_up_error(
+            span,
+            format!("cannot start `{}`: {error}", command.get_program().display()),
+        )]
     })
 }
 
 /// Runs a build tool to its end. If it fails, `explain` makes the errors from all that it printed.
-pub(crate) fn run(command: &mut Command, span: Span, explain: impl FnOnce(&str) -> Errors) -> Result<(), Errors> {
+pub(crate) fn run(
+    command: &mut Command,
+    span: Span,
+    explain: impl FnOnce(&str) -> Errors,
+) -> Result<(), Errors> {
     let output = output(command, span)?;
     let printed = [output.stdout, output.stderr].concat();
     if output.status.success() { Ok(()) } else { Err(explain(&String::from_utf8_lossy(&printed))) }

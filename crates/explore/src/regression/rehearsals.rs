@@ -36,7 +36,9 @@ struct Objection {
 
 /// The first call whose outcome is not what it was in the first rehearsal.
 fn first_difference(draft: &Draft, lines: &[Line]) -> Option<usize> {
-    let outcome = |line: &Line| (line.reply.view().is_some(), line.reply.raised().map(|raised| raised.r#type.clone()));
+    let outcome = |line: &Line| {
+        (line.reply.view().is_some(), line.reply.raised().map(|raised| raised.r#type.clone()))
+    };
     draft.runs.first()?.iter().zip(lines).position(|(usual, line)| outcome(usual) != outcome(line))
 }
 
@@ -58,8 +60,10 @@ impl<'r, 's> Rehearsals<'r, 's> {
     }
 
     fn banned_calls(&self, draft: &Draft) -> Option<Objection> {
-        let reason_at = |position: usize| self.banned.get(&draft.calls[position].operation).copied();
-        let positions: Vec<usize> = (0..draft.calls.len()).filter(|&position| reason_at(position).is_some()).collect();
+        let reason_at =
+            |position: usize| self.banned.get(&draft.calls[position].operation).copied();
+        let positions: Vec<usize> =
+            (0..draft.calls.len()).filter(|&position| reason_at(position).is_some()).collect();
         Some(Objection { reason: reason_at(*positions.first()?)?, positions })
     }
 
@@ -108,7 +112,10 @@ impl<'r, 's> Rehearsals<'r, 's> {
             return Ok(Some(Objection { positions, reason: Reason::Contact }));
         }
         if aftermath.effect.is_some() {
-            return Ok(Some(Objection { positions: vec![draft.sampled - 1], reason: Reason::LaterWork }));
+            return Ok(Some(Objection {
+                positions: vec![draft.sampled - 1],
+                reason: Reason::LaterWork,
+            }));
         }
         draft.runs.push(lines);
         Ok(None)
@@ -129,7 +136,13 @@ impl<'r, 's> Rehearsals<'r, 's> {
                     continue;
                 }
                 self.restart()?;
-                spell(self.stage, self.language, &draft.calls[..length], &draft.types[..length], Occasion::Test)?;
+                spell(
+                    self.stage,
+                    self.language,
+                    &draft.calls[..length],
+                    &draft.types[..length],
+                    Occasion::Test,
+                )?;
                 self.stage.subject().end_test()?;
                 if self.stage.subject().end_process().is_some() {
                     self.banned.insert(operation, Reason::LaterWork);
@@ -159,7 +172,9 @@ impl<'r, 's> Rehearsals<'r, 's> {
                         drafts.push(shorter);
                     }
                 }
-                _ => self.omissions.add(reason, self.stage.survey.qualified(draft.calls[positions[0]].operation)),
+                _ => self
+                    .omissions
+                    .add(reason, self.stage.survey.qualified(draft.calls[positions[0]].operation)),
             }
         }
         Ok(are_unchanged)
@@ -204,7 +219,9 @@ impl<'r, 's> Rehearsals<'r, 's> {
         for draft in drafts {
             let Some(lines) = draft.runs.pop() else { continue };
             let is_constructor = |position: usize| {
-                position == 0 || self.stage.survey.operations[draft.calls[position].operation].role == Role::Create
+                position == 0
+                    || self.stage.survey.operations[draft.calls[position].operation].role
+                        == Role::Create
             };
             match first_difference(draft, &lines) {
                 Some(position) if is_constructor(position) => {
@@ -224,7 +241,8 @@ impl<'r, 's> Rehearsals<'r, 's> {
             return Ok(Some(obstacle));
         }
         // The order of the tests in a file follows that of the samples.
-        let first_order: FxHashMap<_, _> = drafts.iter().map(|draft| draft.sample().to_vec()).zip(0_usize..).collect();
+        let first_order: FxHashMap<_, _> =
+            drafts.iter().map(|draft| draft.sample().to_vec()).zip(0_usize..).collect();
         for number in 2..=REHEARSALS {
             self.number = number;
             // In another order, what one test leaves behind for the next shows as a difference.
@@ -248,7 +266,10 @@ impl<'r, 's> Rehearsals<'r, 's> {
         for draft in std::mem::take(drafts) {
             match self.banned_calls(&draft) {
                 Some(Objection { positions, reason }) => {
-                    self.omissions.add(reason, self.stage.survey.qualified(draft.calls[positions[0]].operation));
+                    self.omissions.add(
+                        reason,
+                        self.stage.survey.qualified(draft.calls[positions[0]].operation),
+                    );
                 }
                 None => drafts.push(draft),
             }

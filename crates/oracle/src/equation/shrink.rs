@@ -17,7 +17,9 @@ fn smaller(term: &Term) -> Vec<Term> {
     let mut all: Vec<Term> = term
         .subterms()
         .skip(1)
-        .filter(|part| part.sort == term.sort && part.variables().count() == term.variables().count())
+        .filter(|part| {
+            part.sort == term.sort && part.variables().count() == term.variables().count()
+        })
         .cloned()
         .collect();
     all.reverse();
@@ -49,7 +51,8 @@ fn free(instance: &mut Instance) -> impl Iterator<Item = &mut Term> {
 }
 
 fn candidates(model: &Model, instance: &Instance) -> Vec<Instance> {
-    let (terms, mut all): (Vec<Term>, _) = (free(&mut instance.clone()).map(|term| term.clone()).collect(), Vec::new());
+    let (terms, mut all): (Vec<Term>, _) =
+        (free(&mut instance.clone()).map(|term| term.clone()).collect(), Vec::new());
     for (at, term) in terms.iter().enumerate() {
         all.extend(smaller(term).into_iter().map(|other| {
             let mut own = instance.clone();
@@ -74,7 +77,11 @@ fn candidates(model: &Model, instance: &Instance) -> Vec<Instance> {
 }
 
 /// The candidate, if the axioms hold it true as they did the original.
-fn confirmed<'m>(model: &'m Model<'m>, original: &Instance, mut candidate: Instance) -> Option<Instance> {
+fn confirmed<'m>(
+    model: &'m Model<'m>,
+    original: &Instance,
+    mut candidate: Instance,
+) -> Option<Instance> {
     let spec = model.spec;
     if candidate.origin.is_none() {
         let term = &candidate.values.first()?.1;
@@ -89,23 +96,41 @@ fn confirmed<'m>(model: &'m Model<'m>, original: &Instance, mut candidate: Insta
             .map(|term| instance.ground(term));
         conditions.chain(instance.observations(spec)).map(|term| model.truth_of(&term)).collect()
     };
-    let has_gap =
-        |instance: &Instance| instance.observations(spec).iter().any(|claim| model.is_unspecified(claim, true));
+    let has_gap = |instance: &Instance| {
+        instance.observations(spec).iter().any(|claim| model.is_unspecified(claim, true))
+    };
     let are_values = candidate.values.iter().all(|(_, value)| !model.is_unspecified(value, false));
-    (are_values && has_gap(&candidate) == has_gap(original) && truths(&candidate) == truths(original))
-        .then_some(candidate)
+    (are_values
+        && has_gap(&candidate) == has_gap(original)
+        && truths(&candidate) == truths(original))
+    .then_some(candidate)
 }
 
-pub(crate) fn shrink<S: Subject>(model: &Model, subject: &mut S, mut best: Trace, isolated: bool) -> Trace {
+pub(crate) fn shrink<S: Subject>(
+    model: &Model,
+    subject: &mut S,
+    mut best: Trace,
+    isolated: bool,
+) -> Trace {
     let mut runs = if isolated { RUNS - RUNS / 20 } else { 0 };
-    'again: while let Some(instance) = best.observed.as_ref().map(|observed| observed.instance.clone()) {
-        for candidate in candidates(model, &instance).into_iter().filter_map(|own| confirmed(model, &instance, own)) {
+    'again: while let Some(instance) =
+        best.observed.as_ref().map(|observed| observed.instance.clone())
+    {
+        for candidate in candidates(model, &instance)
+            .into_iter()
+            .filter_map(|own| confirmed(model, &instance, own))
+        {
             if subject.is_past_grace() {
                 break 'again;
             }
             // After an error of the set-up, the failure stands as it is.
-            let Ok((trace, _)) = equation::run(model, subject, &candidate, isolated) else { break 'again };
-            runs += if matches!(trace.made.last().map(|made| &made.reply), Some(crate::Reply::TimedOut)) {
+            let Ok((trace, _)) = equation::run(model, subject, &candidate, isolated) else {
+                break 'again;
+            };
+            runs += if matches!(
+                trace.made.last().map(|made| &made.reply),
+                Some(crate::Reply::TimedOut)
+            ) {
                 RUNS
             } else {
                 1

@@ -42,8 +42,11 @@ impl Blame {
 
     /// Of two blames for one failure, that with the fewer calls, which keeps the other's culprit as a suspect.
     fn joined(self, other: Blame) -> Blame {
-        let (mut kept, dropped) =
-            if other.trace.made.len() < self.trace.made.len() { (other, self) } else { (self, other) };
+        let (mut kept, dropped) = if other.trace.made.len() < self.trace.made.len() {
+            (other, self)
+        } else {
+            (self, other)
+        };
         kept.suspects.push(dropped.culprit);
         kept
     }
@@ -63,7 +66,8 @@ pub(super) fn blame<S: Subject>(replayer: &mut Replayer<S>, failure: Trace) -> B
         }
     }
     if best.trace.made.len() > BRIEF {
-        let moved = replayer.sparing(|replayer| Shrinker::moving(replayer, best.trace.clone()).shrink());
+        let moved =
+            replayer.sparing(|replayer| Shrinker::moving(replayer, best.trace.clone()).shrink());
         // A failure that has moved may have slipped to another cause.
         let (rival, _) = weigh(replayer, moved);
         if rival.agrees_with(&best) {
@@ -93,7 +97,9 @@ fn earlier_sign<S: Subject>(replayer: &mut Replayer<S>, failure: &Trace) -> Opti
         let probes = probes(replayer.model, replayer.subject, failure, &course.states[length]);
         let observers = probes.into_iter().filter(|probe| probe.only_reads).map(|probe| probe.call);
         let observed: Vec<Call> = calls[..length].iter().cloned().chain(observers).collect();
-        let Some(observer) = replayer.failure(&observed, &failure.names).and_then(|sign| calls_of(&sign).pop()) else {
+        let Some(observer) =
+            replayer.failure(&observed, &failure.names).and_then(|sign| calls_of(&sign).pop())
+        else {
             continue;
         };
         if let Some(sign) = sign_of(replayer, &calls[..length], &observer, &failure.names) {
@@ -104,8 +110,14 @@ fn earlier_sign<S: Subject>(replayer: &mut Replayer<S>, failure: &Trace) -> Opti
 }
 
 /// The failure of one call after some others, if it fails there, and not already before the last of them.
-fn sign_of<S: Subject>(replayer: &mut Replayer<S>, start: &[Call], call: &Call, names: &[String]) -> Option<Trace> {
-    let mut failure_after = |start: &[Call]| replayer.failure(&[start, std::slice::from_ref(call)].concat(), names);
+fn sign_of<S: Subject>(
+    replayer: &mut Replayer<S>,
+    start: &[Call],
+    call: &Call,
+    names: &[String],
+) -> Option<Trace> {
+    let mut failure_after =
+        |start: &[Call]| replayer.failure(&[start, std::slice::from_ref(call)].concat(), names);
     let sign = failure_after(start)?;
     failure_after(&start[..start.len() - 1]).is_none().then_some(sign)
 }
@@ -125,7 +137,10 @@ fn weigh<S: Subject>(replayer: &mut Replayer<S>, trace: Trace) -> (Blame, Vec<Tr
     let guard = has_refused.then(|| Site::refusal(failing.method));
     let Some(previous) = last.checked_sub(1) else {
         let suspects = guard.into_iter().collect();
-        return (Blame { trace, culprit: failing, suspects, lone_exception: exception_place }, Vec::new());
+        return (
+            Blame { trace, culprit: failing, suspects, lone_exception: exception_place },
+            Vec::new(),
+        );
     };
     let (mut witnesses, mut passed) = (Vec::<Trace>::new(), Vec::new());
     let mut seen_by = vec![failing.method];
@@ -178,13 +193,19 @@ fn vouch_for_change(model: &Model, course: &Course, passed: &[Probe]) -> bool {
         Some(firings.into_iter().map(|firing| firing.arguments).collect())
     };
     let mut damaged = vec![before.clone()];
-    for (at, token) in after.tokens().iter().enumerate().filter(|(_, token)| !before.tokens().contains(token)) {
+    for (at, token) in
+        after.tokens().iter().enumerate().filter(|(_, token)| !before.tokens().contains(token))
+    {
         let values = wrong_values(model, model.spec.places[token.place].sort, &token.value);
-        damaged.extend(values.into_iter().take(IMAGINED).map(|value| after.with_token(at, Some(value))));
+        damaged.extend(
+            values.into_iter().take(IMAGINED).map(|value| after.with_token(at, Some(value))),
+        );
     }
     damaged.iter().all(|state| {
-        let is_seen_by = |question: &Call<Option<Value>>| answers(state, question) != answers(after, question);
-        !is_seen_by(&course.trace.made[last].call) || passed.iter().any(|probe| is_seen_by(&probe.question))
+        let is_seen_by =
+            |question: &Call<Option<Value>>| answers(state, question) != answers(after, question);
+        !is_seen_by(&course.trace.made[last].call)
+            || passed.iter().any(|probe| is_seen_by(&probe.question))
     })
 }
 
@@ -192,8 +213,13 @@ fn vouch_for_change(model: &Model, course: &Course, passed: &[Probe]) -> bool {
 fn wrong_values(model: &Model, sort: SortId, value: &Value) -> Vec<Value> {
     let spec = model.spec;
     if let Some(number) = value.as_i128().filter(|_| spec.sorts[sort].is_numeric()) {
-        let neighbours = [number.saturating_add(model.step(sort)), number.saturating_sub(model.step(sort))];
-        return neighbours.into_iter().filter(|&near| model.range(sort).contains(near)).map(Value::number).collect();
+        let neighbours =
+            [number.saturating_add(model.step(sort)), number.saturating_sub(model.step(sort))];
+        return neighbours
+            .into_iter()
+            .filter(|&near| model.range(sort).contains(near))
+            .map(Value::number)
+            .collect();
     }
     let mut values = Vec::new();
     if let Some((generator, parts)) = value.as_construction() {
@@ -202,7 +228,10 @@ fn wrong_values(model: &Model, sort: SortId, value: &Value) -> Vec<Value> {
             // The rest of a collection is left as it is, since it may be long.
             if !is_chain || part_sort != sort {
                 for wrong in wrong_values(model, part_sort, &parts[at]).into_iter().take(2) {
-                    values.push(Value::construct(generator, [&parts[..at], &[wrong], &parts[at + 1..]].concat()));
+                    values.push(Value::construct(
+                        generator,
+                        [&parts[..at], &[wrong], &parts[at + 1..]].concat(),
+                    ));
                 }
             }
         }

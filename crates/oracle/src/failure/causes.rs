@@ -82,7 +82,9 @@ impl<S: Subject> Search<'_, S> {
         let course = Course::of(model, trace);
         let last_change = course.last_change(model).map(|position| course.site(model, position));
         let outline = Outline { symptom: symptom(trace), last_change };
-        let is_alike = |finding: &Finding| finding.outlines.contains(&outline) && finding.culprit_in(trace).is_some();
+        let is_alike = |finding: &Finding| {
+            finding.outlines.contains(&outline) && finding.culprit_in(trace).is_some()
+        };
         if let Some(finding) = self.findings.iter().position(is_alike) {
             return Some(finding);
         }
@@ -101,14 +103,21 @@ impl<S: Subject> Search<'_, S> {
 
     fn examine(&mut self, trace: &Trace) -> usize {
         let model = self.replayer.model;
-        let trimmed = self.replayer.sparing(|replayer| Shrinker::new(replayer, trace.clone()).trim());
+        let trimmed =
+            self.replayer.sparing(|replayer| Shrinker::new(replayer, trace.clone()).trim());
         let course = Course::of(model, &trimmed);
-        let sites: Vec<Site> = (0..=course.last()).map(|position| course.site(model, position)).collect();
+        let sites: Vec<Site> =
+            (0..=course.last()).map(|position| course.site(model, position)).collect();
         if let Some(finding) = self.findings.iter().position(|finding| finding.trimmed == sites) {
             return finding;
         }
         let blame = blame(&mut self.replayer, trimmed);
-        self.findings.push(Finding { blame, outlines: Vec::new(), trimmed: sites, failed: Vec::new() });
+        self.findings.push(Finding {
+            blame,
+            outlines: Vec::new(),
+            trimmed: sites,
+            failed: Vec::new(),
+        });
         self.findings.len() - 1
     }
 
@@ -130,7 +139,10 @@ fn merged(mut findings: Vec<Finding>) -> Vec<Cause> {
     findings.sort_by_key(|finding| finding.blame.trace.made.len());
     let mut groups: Vec<Vec<Finding>> = Vec::new();
     for finding in findings {
-        match groups.iter_mut().find(|group| group.iter().any(|other| other.blame.agrees_with(&finding.blame))) {
+        match groups
+            .iter_mut()
+            .find(|group| group.iter().any(|other| other.blame.agrees_with(&finding.blame)))
+        {
             Some(group) => group.push(finding),
             None => groups.push(vec![finding]),
         }

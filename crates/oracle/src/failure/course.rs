@@ -69,10 +69,16 @@ impl<'t> Course<'t> {
     pub(super) fn last_change(&self, model: &Model) -> Option<usize> {
         (0..self.last()).rfind(|&position| {
             let (call, fires) = &self.trace.made[position].event;
-            let mut axioms = model.spec.methods[call.method].axioms.iter().map(|&axiom| &model.spec.axioms[axiom]);
+            let mut axioms = model.spec.methods[call.method]
+                .axioms
+                .iter()
+                .map(|&axiom| &model.spec.axioms[axiom]);
             let overwrites = axioms.any(|axiom| {
                 let is_put_back = |arc: &pertinent_spec::Arc| {
-                    axiom.pre.iter().any(|taken| taken.place == arc.place && taken.token.same(&arc.token))
+                    axiom
+                        .pre
+                        .iter()
+                        .any(|taken| taken.place == arc.place && taken.token.same(&arc.token))
                 };
                 !axiom.post.iter().all(is_put_back)
             });
@@ -95,7 +101,8 @@ fn effect(model: &Model, state: &State, made: &Made) -> Option<Part> {
     engine.probing = true;
     let outcome = engine.step(state, &made.call).ok()?;
     let axiom = *outcome.firings.first()?.fired.first()?;
-    let attempt = outcome.attempts.iter().find(|attempt| attempt.axiom == axiom && attempt.missed.is_none());
+    let attempt =
+        outcome.attempts.iter().find(|attempt| attempt.axiom == axiom && attempt.missed.is_none());
     let mut choices = Vec::new();
     for mark in attempt.iter().flat_map(|attempt| &attempt.marks) {
         if let Mark::Case { site, truth } = mark

@@ -59,12 +59,23 @@ fn values_of(spec: &Spec, trace: &Trace, sort: SortId) -> Vec<Value> {
 }
 
 /// Some lists of arguments for a method, with its results left open.
-fn argument_lists(spec: &Spec, trace: &Trace, method: MethodId, results: &[bool]) -> Vec<Vec<Option<Value>>> {
+fn argument_lists(
+    spec: &Spec,
+    trace: &Trace,
+    method: MethodId,
+    results: &[bool],
+) -> Vec<Vec<Option<Value>>> {
     let mut lists = vec![Vec::new()];
     for (&sort, &is_result) in spec.methods[method].parameters.iter().zip(results) {
-        let choices = if is_result { vec![None] } else { values_of(spec, trace, sort).into_iter().map(Some).collect() };
+        let choices = if is_result {
+            vec![None]
+        } else {
+            values_of(spec, trace, sort).into_iter().map(Some).collect()
+        };
         let extended = choices.iter().flat_map(|choice| {
-            lists.iter().map(move |list: &Vec<Option<Value>>| [&list[..], std::slice::from_ref(choice)].concat())
+            lists.iter().map(move |list: &Vec<Option<Value>>| {
+                [&list[..], std::slice::from_ref(choice)].concat()
+            })
         });
         lists = extended.take(PER_METHOD).collect();
     }
@@ -77,22 +88,39 @@ fn probe(model: &Model, state: &State, question: Call<Option<Value>>) -> Option<
     if passed.into_iter().any(|object| state.class_of(object).is_none()) {
         return None;
     }
-    let outcome = model.engine().step(state, &question).ok().filter(|outcome| outcome.admissible)?;
+    let outcome =
+        model.engine().step(state, &question).ok().filter(|outcome| outcome.admissible)?;
     let arguments = match outcome.firings.first() {
-        Some(firing) if firing.arguments.iter().flat_map(Value::objects).any(is_anonymous) => return None,
+        Some(firing) if firing.arguments.iter().flat_map(Value::objects).any(is_anonymous) => {
+            return None;
+        }
         Some(firing) => firing.arguments.clone(),
         None => {
-            let stand_in = |sort: SortId| model.spec.sorts[sort].is_numeric().then_some(Value::Small(0));
-            let typed = question.arguments.iter().zip(&model.spec.methods[question.method].parameters);
-            typed.map(|(given, &sort)| given.clone().or_else(|| stand_in(sort))).collect::<Option<_>>()?
+            let stand_in =
+                |sort: SortId| model.spec.sorts[sort].is_numeric().then_some(Value::Small(0));
+            let typed =
+                question.arguments.iter().zip(&model.spec.methods[question.method].parameters);
+            typed
+                .map(|(given, &sort)| given.clone().or_else(|| stand_in(sort)))
+                .collect::<Option<_>>()?
         }
     };
-    let only_reads = !outcome.firings.is_empty() && outcome.firings.iter().all(|firing| firing.state == *state);
-    Some(Probe { call: Call { object: question.object, method: question.method, arguments }, question, only_reads })
+    let only_reads =
+        !outcome.firings.is_empty() && outcome.firings.iter().all(|firing| firing.state == *state);
+    Some(Probe {
+        call: Call { object: question.object, method: question.method, arguments },
+        question,
+        only_reads,
+    })
 }
 
 /// Calls in a state that look at some place which the failing call of a trace looks at. Those that only read come first.
-pub(super) fn probes(model: &Model, subject: &impl Subject, trace: &Trace, state: &State) -> Vec<Probe> {
+pub(super) fn probes(
+    model: &Model,
+    subject: &impl Subject,
+    trace: &Trace,
+    state: &State,
+) -> Vec<Probe> {
     let spec = model.spec;
     let Some(failing) = trace.made.last() else { return Vec::new() };
     let places = places_read(spec, failing.call.method);
@@ -101,10 +129,13 @@ pub(super) fn probes(model: &Model, subject: &impl Subject, trace: &Trace, state
     for (object, class) in state.objects() {
         for &method in &spec.classes[class].methods {
             let Some(results) = subject.results(method) else { continue };
-            let is_related = compares_states || places_read(spec, method).iter().any(|place| places.contains(place));
+            let is_related = compares_states
+                || places_read(spec, method).iter().any(|place| places.contains(place));
             if is_related && spec.methods[method].kind != MethodKind::Creation {
                 let lists = argument_lists(spec, trace, method, results).into_iter();
-                probes.extend(lists.filter_map(|arguments| probe(model, state, Call { object, method, arguments })));
+                probes.extend(lists.filter_map(|arguments| {
+                    probe(model, state, Call { object, method, arguments })
+                }));
             }
         }
     }

@@ -24,7 +24,12 @@ fn number_at(calls: &[Call], (call, at): Input) -> Option<i128> {
 }
 
 /// The calls with another number for an input, if the parameter can have that number.
-fn with_number(model: &Model, calls: &[Call], (call, at): Input, number: i128) -> Option<Vec<Call>> {
+fn with_number(
+    model: &Model,
+    calls: &[Call],
+    (call, at): Input,
+    number: i128,
+) -> Option<Vec<Call>> {
     if !model.parameter_range(calls[call].method, at).contains(number) {
         return None;
     }
@@ -73,7 +78,9 @@ pub(super) fn smaller_bounds(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
     let (calls, inputs) = (calls_of(trace), inputs(trace));
     let numbers = inputs.iter().filter_map(|&input| Some((input, number_at(&calls, input)?)));
     let mut candidates = Vec::new();
-    for (input, bound) in numbers.filter(|(_, number)| (1..LARGEST_BOUND).contains(number)).take(BOUNDS) {
+    for (input, bound) in
+        numbers.filter(|(_, number)| (1..LARGEST_BOUND).contains(number)).take(BOUNDS)
+    {
         let mut lower = vec![0, 1, 2, 3, bound / 2, bound - 2, bound - 1];
         lower.retain(|lower| (0..bound).contains(lower) && bound - lower < calls.len() as i128);
         lower.sort_unstable();
@@ -83,8 +90,11 @@ pub(super) fn smaller_bounds(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
             // An index near the bound has to come down with it.
             let mut shifted = lowered.clone();
             for &other in inputs.iter().filter(|&&other| other != input) {
-                if let Some(number) = number_at(&calls, other).filter(|number| number.abs_diff(bound) <= 1) {
-                    shifted = with_number(model, &shifted, other, number - (bound - lower)).unwrap_or(shifted);
+                if let Some(number) =
+                    number_at(&calls, other).filter(|number| number.abs_diff(bound) <= 1)
+                {
+                    shifted = with_number(model, &shifted, other, number - (bound - lower))
+                        .unwrap_or(shifted);
                 }
             }
             let first = if input.0 + 1 == calls.len() { 0 } else { input.0 + 1 };
@@ -101,7 +111,8 @@ pub(super) fn without_pairs(_: &Model, trace: &Trace) -> Vec<Vec<Call>> {
     let calls = calls_of(trace);
     let reach = if calls.len() <= SHORT { SHORT } else { REACH };
     let last = calls.len() - 1;
-    let pairs = (2..=reach).flat_map(|gap| (gap..last).rev().map(move |second| [second - gap, second]));
+    let pairs =
+        (2..=reach).flat_map(|gap| (gap..last).rev().map(move |second| [second - gap, second]));
     pairs.take(PAIRS).map(|pair| without(&calls, &pair)).collect()
 }
 
@@ -111,10 +122,19 @@ pub(super) fn merged_numbers(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
     let reach = if calls.len() <= SHORT { SHORT } else { 1 };
     let mut candidates = Vec::new();
     for &gone in inputs.iter().filter(|&&(call, _)| call + 1 < calls.len()) {
-        for &kept in inputs.iter().filter(|&&(call, _)| (1..=reach).contains(&call.abs_diff(gone.0))) {
-            let Some((moved, number)) = number_at(&calls, gone).zip(number_at(&calls, kept)) else { continue };
-            for merged in [number.checked_add(moved), number.checked_sub(moved)].into_iter().flatten() {
-                candidates.extend(with_number(model, &calls, kept, merged).map(|calls| without(&calls, &[gone.0])));
+        for &kept in
+            inputs.iter().filter(|&&(call, _)| (1..=reach).contains(&call.abs_diff(gone.0)))
+        {
+            let Some((moved, number)) = number_at(&calls, gone).zip(number_at(&calls, kept)) else {
+                continue;
+            };
+            for merged in
+                [number.checked_add(moved), number.checked_sub(moved)].into_iter().flatten()
+            {
+                candidates.extend(
+                    with_number(model, &calls, kept, merged)
+                        .map(|calls| without(&calls, &[gone.0])),
+                );
             }
         }
         if candidates.len() > PAIRS {
@@ -128,9 +148,14 @@ pub(super) fn merged_numbers(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
 pub(super) fn simpler_pairs(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
     let calls = calls_of(trace);
     let simpler_values = |(call, at): Input| {
-        simpler(model, model.spec.methods[calls[call].method].parameters[at], &calls[call].arguments[at])
+        simpler(
+            model,
+            model.spec.methods[calls[call].method].parameters[at],
+            &calls[call].arguments[at],
+        )
     };
-    let mut choices: Vec<_> = inputs(trace).into_iter().map(|input| (input, simpler_values(input))).collect();
+    let mut choices: Vec<_> =
+        inputs(trace).into_iter().map(|input| (input, simpler_values(input))).collect();
     choices.retain(|(_, values)| !values.is_empty());
     let mut candidates = Vec::new();
     for (position, (first, first_values)) in choices.iter().enumerate() {
@@ -154,14 +179,23 @@ pub(super) fn simpler_pairs(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
 
 /// Brings two numbers nearer to zero by the same amount, the largest first.
 fn lowered_alike(model: &Model, calls: &[Call], first: Input, second: Input) -> Vec<Vec<Call>> {
-    let Some((one, other)) = number_at(calls, first).zip(number_at(calls, second)) else { return Vec::new() };
-    let step_of = |(call, at): Input| model.step(model.spec.methods[calls[call].method].parameters[at]);
+    let Some((one, other)) = number_at(calls, first).zip(number_at(calls, second)) else {
+        return Vec::new();
+    };
+    let step_of =
+        |(call, at): Input| model.step(model.spec.methods[calls[call].method].parameters[at]);
     let step = step_of(first).max(step_of(second));
     let room = one.saturating_abs().min(other.saturating_abs()) / step;
-    let halves = std::iter::successors(Some(room / 2), |&amount| Some(amount / 2)).take_while(|&amount| amount > 0);
+    let halves = std::iter::successors(Some(room / 2), |&amount| Some(amount / 2))
+        .take_while(|&amount| amount > 0);
     let lowered = |amount: i128| {
         let calls = with_number(model, calls, first, one - one.signum() * amount * step)?;
         with_number(model, &calls, second, other - other.signum() * amount * step)
     };
-    [room, room - 1].into_iter().chain(halves.take(16)).filter(|&amount| amount > 0).filter_map(lowered).collect()
+    [room, room - 1]
+        .into_iter()
+        .chain(halves.take(16))
+        .filter(|&amount| amount > 0)
+        .filter_map(lowered)
+        .collect()
 }

@@ -22,10 +22,15 @@ pub struct Arguments {
     source: SourceFlags,
 }
 
-pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    arguments: &Arguments,
+    sources: &mut Sources,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     let mut read = |focus| arguments.source.read(&arguments.path, focus, sources);
     // A project with no source of its own may bind the classes of a library.
-    let Subject { code, extent, warnings, .. } = read(None).or_else(|why| read(Some(&[])).map_err(|_| why))?;
+    let Subject { code, extent, warnings, .. } =
+        read(None).or_else(|why| read(Some(&[])).map_err(|_| why))?;
     let (anomalies, couplings) = code.analyze(&extent);
     let report = AnalysisReport { extent: &extent, anomalies: &anomalies, couplings: &couplings };
     let result = if format == Format::Json {

@@ -49,7 +49,8 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
     let (theorems, mut refuted) = check_theorems(&model);
     let false_theorems = refuted.len();
     let is_tested = |claim: &&Claim| spec.classes[claim.subtype].concrete;
-    let claims: Vec<Checked> = spec.claims.iter().filter(is_tested).map(|&claim| check_claim(&model, claim)).collect();
+    let claims: Vec<Checked> =
+        spec.claims.iter().filter(is_tested).map(|&claim| check_claim(&model, claim)).collect();
     for doubt in claims.iter().filter_map(|checked| checked.diagnostic(spec)) {
         if doubt.is_error() { refuted.push(doubt) } else { diagnostics.push(doubt) }
     }
@@ -58,7 +59,9 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
     let (config, classes) = (&project.config, project.config.offer(spec).classes);
     let target = config.target.as_ref().filter(|_| !config.bind.is_empty());
     let started = target
-        .map(|target| Program::start(&model, config, target, &project.folder, &classes, Duration::ZERO))
+        .map(|target| {
+            Program::start(&model, config, target, &project.folder, &classes, Duration::ZERO)
+        })
         .transpose();
     let program = started.unwrap_or_else(|errors| {
         diagnostics.extend(errors.into_iter().map(|error| error.recoded(Code::Unusable)));
@@ -81,8 +84,13 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
                 (refuted.len() - false_theorems, claims.len(), "subtype claim"),
             ];
             let tried = tried.into_iter().filter(|&(_, count, _)| count > 0);
-            counts.extend(tried.map(|(refuted, count, noun)| format!("{refuted} of {} refuted", counted(count, noun))));
-            counts.extend((!contradictions.is_empty()).then(|| counted(contradictions.len(), "contradiction")));
+            counts.extend(tried.map(|(refuted, count, noun)| {
+                format!("{refuted} of {} refuted", counted(count, noun))
+            }));
+            counts.extend(
+                (!contradictions.is_empty())
+                    .then(|| counted(contradictions.len(), "contradiction")),
+            );
             counts.extend((!spec.refused.is_empty()).then(|| counted(spec.refused.len(), "error")));
             counts.push(counted(diagnostics.len(), "warning"));
             Printed::Text(format!("{}{}\n", check_text(spec, binding, &claims), counts.join(", ")))
@@ -93,6 +101,12 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
         () if !refuted.is_empty() || !contradictions.is_empty() => Status::Fault,
         () => Status::Pass,
     };
-    diagnostics.extend(spec.refused.iter().map(|refused| refused.error.clone()).chain(contradictions).chain(refuted));
+    diagnostics.extend(
+        spec.refused
+            .iter()
+            .map(|refused| refused.error.clone())
+            .chain(contradictions)
+            .chain(refuted),
+    );
     Ok(Outcome { status, result, diagnostics, remarks: String::new() })
 }

@@ -42,27 +42,36 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         let focus = project.focus(spec, &arguments.focus)?;
         let open = spec.read_formula(&formula::parse(&tokens, whole)?, &focus)?;
         let model = Model::new(spec, Default::default());
-        let truth = Test::ground(&model, &open, true)?.and_then(|test| model.satisfies(&test.formula));
+        let truth =
+            Test::ground(&model, &open, true)?.and_then(|test| model.satisfies(&test.formula));
         truth.map(|truth| json!({ "value": truth.to_string(), "sort": null }))
     } else {
-        let scopes =
-            arguments.focus.iter().map(|name| module_named(spec, name, None)).collect::<Result<Vec<_>, _>>()?;
+        let scopes = arguments
+            .focus
+            .iter()
+            .map(|name| module_named(spec, name, None))
+            .collect::<Result<Vec<_>, _>>()?;
         let term = match scopes.into_iter().rfind(|&module| spec.modules[module].class.is_none()) {
             Some(module) => spec.read_term_in(module, &tokens, whole)?,
             None => spec.read_term(&tokens, whole)?,
         };
         let value = Model::new(spec, Default::default()).normal_form(&term, arguments.max_steps);
         if value.as_ref().is_ok_and(|value| !value.is_smaller_than(PRINTED)) {
-            let message = format!("the value has more parts than the limit of {PRINTED} that are printed");
-            return Err(Diagnostic::new(Code::Limit, whole, message).help("evaluate a part of it, or its size").into());
+            let message =
+                format!("the value has more parts than the limit of {PRINTED} that are printed");
+            return Err(Diagnostic::new(Code::Limit, whole, message)
+                .help("evaluate a part of it, or its size")
+                .into());
         }
         value.map(|value| json!({ "value": spec.show(term.sort, &value), "sort": spec.sorts[term.sort].name }))
     };
     let (status, result, diagnostics) = match answer {
         Ok(answer) if format == Format::Json => (Status::Pass, Printed::Json(answer), Vec::new()),
-        Ok(answer) => {
-            (Status::Pass, Printed::Text(format!("{}\n", answer["value"].as_str().unwrap_or_default())), Vec::new())
-        }
+        Ok(answer) => (
+            Status::Pass,
+            Printed::Text(format!("{}\n", answer["value"].as_str().unwrap_or_default())),
+            Vec::new(),
+        ),
         Err(stop) => (
             if stop.is_runaway() { Status::Error } else { Status::Undecided },
             Printed::Text(String::new()),
@@ -70,5 +79,10 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         ),
     };
     let refusals = project.warnings.into_iter().filter(|warning| warning.code == Code::Refused);
-    Ok(Outcome { status, result, diagnostics: refusals.chain(diagnostics).collect(), remarks: String::new() })
+    Ok(Outcome {
+        status,
+        result,
+        diagnostics: refusals.chain(diagnostics).collect(),
+        remarks: String::new(),
+    })
 }

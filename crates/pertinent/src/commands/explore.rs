@@ -6,7 +6,9 @@ use std::time::{Instant, SystemTime};
 use clap::builder::PossibleValuesParser;
 use pertinent_binding::Target;
 use pertinent_drive::{KEPT_FOLDER, PrivateText, Session, make_kept_folder};
-use pertinent_explore::{Contract, Exploration, Stage, Stored, Subject, Survey, regressions, replay};
+use pertinent_explore::{
+    Contract, Exploration, Stage, Stored, Subject, Survey, regressions, replay,
+};
 use pertinent_report::export::{FRAMEWORKS, Framework, omissions_text, regression_cases};
 use pertinent_report::result::Report;
 use pertinent_report::{ExplorationRun, counted, provenance};
@@ -56,11 +58,14 @@ pub struct Arguments {
 
 /// Does a literal hold this year, or about the time that has passed since 1970?
 fn is_fleeting(literal: &str) -> bool {
-    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_secs());
+    let now =
+        SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_secs());
     let (year, about_now) = ((1970 + now / 31_556_952).to_string(), (now / 1_000_000).to_string());
     let mut numbers = literal.split(|c: char| !c.is_ascii_digit());
-    numbers
-        .any(|own| (own.starts_with(&year) && own.len() % 2 == 0) || (own.len() >= 10 && own.starts_with(&about_now)))
+    numbers.any(|own| {
+        (own.starts_with(&year) && own.len() % 2 == 0)
+            || (own.len() >= 10 && own.starts_with(&about_now))
+    })
 }
 
 /// Returns how many tests there are, and lines on what was left out. With no test, it writes nothing.
@@ -73,10 +78,13 @@ fn write_tests(
     inputs: &Sources,
 ) -> Result<(usize, String), Diagnostic> {
     let here = std::env::current_dir().unwrap_or_default();
-    let folders: Vec<PathBuf> = target.path.iter().map(|path| here.join(&path.value)).chain([here.clone()]).collect();
+    let folders: Vec<PathBuf> =
+        target.path.iter().map(|path| here.join(&path.value)).chain([here.clone()]).collect();
     let private_text = PrivateText::of_this_machine(&folders);
     let (tests, omissions) =
-        regressions(stage, exploration, target.language, &is_fleeting, &|text| private_text.occurs_in(text))?;
+        regressions(stage, exploration, target.language, &is_fleeting, &|text| {
+            private_text.occurs_in(text)
+        })?;
     let (binding, cases) = regression_cases(&stage.survey, target.language, &tests);
     let header = vec![provenance::EXPLORED.to_owned()];
     let text = (framework.write)(&pertinent_report::export::Export {
@@ -94,8 +102,12 @@ fn write_tests(
 fn read_stored(path: &Path, sources: &mut Sources) -> Result<Stored, Diagnostic> {
     let file = files::read(sources, path, files::SUITE_BYTES, None)?;
     serde_json::from_str(sources.text(file)).map_err(|error| {
-        Diagnostic::new(Code::Input, None, format!("`{}` holds no sequences of `explore`: {error}", shown(path)))
-            .help("explore the class again, and use the `replay:` line of its report")
+        Diagnostic::new(
+            Code::Input,
+            None,
+            format!("`{}` holds no sequences of `explore`: {error}", shown(path)),
+        )
+        .help("explore the class again, and use the `replay:` line of its report")
     })
 }
 
@@ -104,10 +116,14 @@ impl Arguments {
     fn reference(&self, sources: &mut Sources) -> Result<Option<Session>, Refusal> {
         let (Some(class), subject) = (&self.against, &self.subject) else { return Ok(None) };
         let path = if self.against_path.is_empty() { &subject.path } else { &self.against_path };
-        let dependencies =
-            if self.against_dependency.is_empty() { &subject.dependency } else { &self.against_dependency };
+        let dependencies = if self.against_dependency.is_empty() {
+            &subject.dependency
+        } else {
+            &self.against_dependency
+        };
         if (class, path, dependencies) == (&subject.class, &subject.path, &subject.dependency) {
-            let error = Diagnostic::new(Code::Input, None, "the class would be compared with itself");
+            let error =
+                Diagnostic::new(Code::Input, None, "the class would be compared with itself");
             return Err(error.help("say where its other version is with `--against-path`").into());
         }
         let target = subject.target(sources, path, dependencies)?;
@@ -116,17 +132,24 @@ impl Arguments {
 
     fn unchecked_contracts(&self) -> Vec<Contract> {
         let contracts = Contract::ALL.into_iter().map(|(contract, ..)| contract);
-        contracts.filter(|contract| self.without.iter().any(|name| name == contract.name())).collect()
+        contracts
+            .filter(|contract| self.without.iter().any(|name| name == contract.name()))
+            .collect()
     }
 
     /// Stores the failures and stalls, if there are any, and returns the command that runs them again.
-    fn keep_failures(&self, exploration: &Exploration, survey: &Survey) -> Result<Option<String>, Diagnostic> {
+    fn keep_failures(
+        &self,
+        exploration: &Exploration,
+        survey: &Survey,
+    ) -> Result<Option<String>, Diagnostic> {
         let Some(stored) = Stored::of(exploration, survey) else { return Ok(None) };
         let path = match &self.replay {
             // The file also has the sequences that have passed this time, so it stays as it is.
             Some(path) => path.clone(),
             None => {
-                let class: String = survey.short_name(0).chars().filter(|c| c.is_alphanumeric()).collect();
+                let class: String =
+                    survey.short_name(0).chars().filter(|c| c.is_alphanumeric()).collect();
                 let path = Path::new(KEPT_FOLDER).join(format!("explored-{class}.json"));
                 // If this fails, so does writing the file, with the cause.
                 _ = make_kept_folder(Path::new("."));
@@ -141,7 +164,12 @@ impl Arguments {
             flag_words("--against-path", &self.against_path),
             flag_words("--against-dependency", &self.against_dependency),
         ];
-        Ok(Some(format!("pertinent explore {}{} --replay {}", self.subject.words(), checks.concat(), quoted(&path))))
+        Ok(Some(format!(
+            "pertinent explore {}{} --replay {}",
+            self.subject.words(),
+            checks.concat(),
+            quoted(&path)
+        )))
     }
 }
 
@@ -152,12 +180,17 @@ fn remarks_on_tests(count: usize, path: &Path, sees_contacts: bool) -> String {
     }
     let mut remarks = format!("wrote {} to {}\n", counted(count, "test"), shown(path));
     if !sees_contacts {
-        remarks += "this system cannot tell which of them use a file or the network, so read them first\n";
+        remarks +=
+            "this system cannot tell which of them use a file or the network, so read them first\n";
     }
     remarks
 }
 
-pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    arguments: &Arguments,
+    sources: &mut Sources,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     let (started, subject, reports) = (Instant::now(), &arguments.subject, &arguments.reports);
     let target = subject.target(sources, &subject.path, &subject.dependency)?;
     let stored = arguments.replay.as_ref().map(|path| read_stored(path, sources)).transpose()?;
@@ -170,17 +203,23 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
     destinations.extend(tests_output.map(|(_, destination)| destination));
     destination::check_all(&destinations, sources)?;
 
-    let mut session = subject.session(&target, located(sources, "CLASS", &subject.class), &arguments.invariant)?;
+    let mut session = subject.session(
+        &target,
+        located(sources, "CLASS", &subject.class),
+        &arguments.invariant,
+    )?;
     let (sees_contacts, mut reference) = (session.sees_contacts(), arguments.reference(sources)?);
     // The search has `--seconds` as its budget, so only a signal halts it.
     let signals = crate::signals::deadline(None);
     let must_hurry = || signals.is_past_grace();
-    let mut stage = Stage::new(&mut session, reference.as_mut().map(|session| session as &mut dyn Subject));
+    let mut stage =
+        Stage::new(&mut session, reference.as_mut().map(|session| session as &mut dyn Subject));
     stage.must_hurry = &must_hurry;
     let options = subject.options(&stage.survey, arguments.unchecked_contracts(), None)?;
     let (exploration, replayed) = match &stored {
         Some(stored) => {
-            let (exploration, replayed) = replay(&mut stage, &options, stored, &|| signals.halt().is_none())?;
+            let (exploration, replayed) =
+                replay(&mut stage, &options, stored, &|| signals.halt().is_none())?;
             (exploration, Some(replayed))
         }
         None => (subject.explore(&mut stage, &options, &signals)?, None),
@@ -192,12 +231,16 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
     // The findings are worth printing even if a file cannot be written.
     let (mut diagnostics, mut remarks, mut exported) = (Vec::new(), String::new(), None);
     match tests_output {
-        Some(_) if is_interrupted => remarks += "no test was written, since the search was interrupted\n",
+        Some(_) if is_interrupted => {
+            remarks += "no test was written, since the search was interrupted\n"
+        }
         Some((framework, destination)) => {
             match write_tests(&mut stage, &exploration, &target, framework, destination, sources) {
                 Ok((count, left_out)) => {
-                    (exported, remarks) =
-                        (Some(count), remarks_on_tests(count, destination.path, sees_contacts) + &left_out)
+                    (exported, remarks) = (
+                        Some(count),
+                        remarks_on_tests(count, destination.path, sees_contacts) + &left_out,
+                    )
                 }
                 Err(error) => diagnostics.push(error),
             }
@@ -222,6 +265,10 @@ pub fn run(arguments: &Arguments, sources: &mut Sources, format: Format) -> Resu
         Err(error) => diagnostics.push(error.recoded(Code::Unsaved)),
     }
     diagnostics.extend(reports.write(&report, sources, &diagnostics).err());
-    let status = if diagnostics.iter().any(Diagnostic::is_error) { Status::Error } else { report.verdict().into() };
+    let status = if diagnostics.iter().any(Diagnostic::is_error) {
+        Status::Error
+    } else {
+        report.verdict().into()
+    };
     Ok(Outcome { status, result: Printed::report(&report, sources, format), diagnostics, remarks })
 }

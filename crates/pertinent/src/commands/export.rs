@@ -45,7 +45,11 @@ pub struct Arguments {
 /// The way from one folder to a path.
 fn way(from: &Path, to: &Path) -> PathBuf {
     let real = |path: &Path| {
-        Path::new(".").join(path).canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default()
+        Path::new(".")
+            .join(path)
+            .canonicalize()
+            .or_else(|_| std::path::absolute(path))
+            .unwrap_or_default()
     };
     pathdiff::diff_paths(real(to), real(from)).unwrap_or_default()
 }
@@ -56,7 +60,9 @@ pub fn framework(to: Option<&str>, target: &Target) -> Result<&'static Framework
     suits().find(|kind| to.is_none_or(|to| to == kind.name)).ok_or_else(|| {
         let message = format!("there are no {} tests for this language", to.unwrap_or("exported"));
         let help = match suits().next() {
-            Some(_) => format!("it takes {}", listing(suits().map(|kind| format!("--to {}", kind.name)))),
+            Some(_) => {
+                format!("it takes {}", listing(suits().map(|kind| format!("--to {}", kind.name))))
+            }
             None => "run it with `pertinent test`".to_owned(),
         };
         Diagnostic::new(Code::Input, target.span, message).help(help)
@@ -64,7 +70,12 @@ pub fn framework(to: Option<&str>, target: &Target) -> Result<&'static Framework
 }
 
 /// A file at `path` for the project in a folder, with no tests yet.
-pub fn exported<'b>(binding: &'b Binding, target: &'b Target, project: &Path, path: &Path) -> Export<'b> {
+pub fn exported<'b>(
+    binding: &'b Binding,
+    target: &'b Target,
+    project: &Path,
+    path: &Path,
+) -> Export<'b> {
     let folder = path.parent().unwrap_or(Path::new(""));
     Export {
         binding,
@@ -80,7 +91,10 @@ pub fn exported<'b>(binding: &'b Binding, target: &'b Target, project: &Path, pa
 }
 
 /// The runs of the tests. Where there are stubs, each is also made on the program, to see what that asks of them.
-fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Run<'b>>, Diagnostic> {
+fn runs<'b>(
+    bench: &'b Bench,
+    unanswered: &mut Vec<Diagnostic>,
+) -> Result<Vec<Run<'b>>, Diagnostic> {
     let (mut driver, mut runs) = (bench.program.driver(&bench.model), Vec::new());
     for test in &bench.selection.tests {
         if test.instance.is_some() {
@@ -92,8 +106,11 @@ fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Ru
             continue;
         }
         let rehearsed = rehearse(&bench.model, &driver, test).unwrap_or_else(|stop| {
-            unanswered
-                .push(stop.diagnostic().recoded(Code::Unanswered).label("a test that comes to this was left out"));
+            unanswered.push(
+                stop.diagnostic()
+                    .recoded(Code::Unanswered)
+                    .label("a test that comes to this was left out"),
+            );
             Vec::new()
         });
         for calls in rehearsed {
@@ -115,19 +132,24 @@ fn runs<'b>(bench: &'b Bench, unanswered: &mut Vec<Diagnostic>) -> Result<Vec<Ru
 fn sure_coverage(bench: &Bench, runs: &[Run], sure_calls: &[usize]) -> Coverage {
     let mut coverage = bench.selection.coverage.clone();
     let sure_runs = || runs.iter().zip(sure_calls.iter().copied());
-    let shortened: Vec<&Test> =
-        sure_runs().filter(|(run, sure)| *sure < run.calls.len()).map(|(run, _)| run.test).collect();
+    let shortened: Vec<&Test> = sure_runs()
+        .filter(|(run, sure)| *sure < run.calls.len())
+        .map(|(run, _)| run.test)
+        .collect();
     if shortened.is_empty() {
         return coverage;
     }
     let mut ledger = Ledger::new(&bench.model, &coverage);
     for (run, sure) in sure_runs() {
-        ledger.add_calls(&run.calls[..sure].iter().map(|made| made.event.clone()).collect::<Vec<_>>());
+        ledger.add_calls(
+            &run.calls[..sure].iter().map(|made| made.event.clone()).collect::<Vec<_>>(),
+        );
     }
     ledger.settle(&mut coverage);
     if let Some(tally) = &mut coverage.tally {
         let is_shortened = |test: &&Test| shortened.iter().any(|other| std::ptr::eq(*other, *test));
-        let (missed, whole): (Vec<&Test>, Vec<&Test>) = bench.selection.tests.iter().partition(is_shortened);
+        let (missed, whole): (Vec<&Test>, Vec<&Test>) =
+            bench.selection.tests.iter().partition(is_shortened);
         tally.settle(&whole, &missed);
     }
     coverage
@@ -144,9 +166,14 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let Bench { model, program, target, selection, .. } = &bench;
     let framework = framework(arguments.to.as_deref(), target)?;
     if let Some(object) = program.binding.unreset.first().map(|&object| &spec.objects[object]) {
-        let error =
-            Diagnostic::new(Code::Binding, object.span, format!("exported tests would share `{}`", object.name));
-        return Err(error.help(format!("under [bind.{}], give it a `reset`", spec.classes[object.class].name)).into());
+        let error = Diagnostic::new(
+            Code::Binding,
+            object.span,
+            format!("exported tests would share `{}`", object.name),
+        );
+        return Err(error
+            .help(format!("under [bind.{}], give it a `reset`", spec.classes[object.class].name))
+            .into());
     }
 
     let mut diagnostics = strategy.warnings(&loaded.project, model, selection);
@@ -166,25 +193,36 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         ..exported(&program.binding, target, &loaded.project.folder, path)
     });
     // A checkout may have changed the ends of its lines.
-    let stale = arguments.check && std::fs::read_to_string(path).ok().is_none_or(|old| old.lines().ne(text.lines()));
+    let stale = arguments.check
+        && std::fs::read_to_string(path).ok().is_none_or(|old| old.lines().ne(text.lines()));
     let (status, remark) = match (count, arguments.check, stale) {
         (0, ..) => (Status::Undecided, strategy.no_tests(spec).to_owned()),
-        (_, true, true) => (Status::Fault, format!("{} is stale: export it again, without --check\n", shown(path))),
+        (_, true, true) => {
+            (Status::Fault, format!("{} is stale: export it again, without --check\n", shown(path)))
+        }
         (_, true, false) => (Status::Pass, format!("{} is up to date\n", shown(path))),
         _ => {
             destination.write(&spec.sources, &text)?;
-            let cut =
-                if cut_short > 0 { format!(", {cut_short} of them cut short with a note") } else { String::new() };
+            let cut = if cut_short > 0 {
+                format!(", {cut_short} of them cut short with a note")
+            } else {
+                String::new()
+            };
             let coverage = sure_coverage(&bench, &runs, &sure_calls);
-            let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &coverage);
-            (Status::Pass, format!("wrote {} to {}{cut}\n{account}", counted(count, "test"), shown(path)))
+            let account =
+                increments_text(spec, &selection.increments) + &coverage_text(spec, &coverage);
+            (
+                Status::Pass,
+                format!("wrote {} to {}{cut}\n{account}", counted(count, "test"), shown(path)),
+            )
         }
     };
     let status = status.considering(&selection.unmet);
     let (result, remarks) = match format {
-        Format::Json => {
-            (Printed::Json(json!({ "exported": count, "cut_short": cut_short, "stale": stale })), String::new())
-        }
+        Format::Json => (
+            Printed::Json(json!({ "exported": count, "cut_short": cut_short, "stale": stale })),
+            String::new(),
+        ),
         Format::Text => (Printed::Text(String::new()), remark),
     };
     Ok(Outcome { status, result, diagnostics, remarks })

@@ -60,14 +60,19 @@ fn counted_states(text: &str) -> Option<usize> {
 
 impl Arguments {
     fn kind(&self) -> Result<Kind, Diagnostic> {
-        let Some(extension) = self.output.as_ref().and_then(|path| path.extension()).filter(|_| self.to.is_none())
+        let Some(extension) =
+            self.output.as_ref().and_then(|path| path.extension()).filter(|_| self.to.is_none())
         else {
             return Ok(self.to.unwrap_or(Kind::Svg));
         };
         let extension = extension.to_string_lossy();
         Kind::from_str(&extension.to_lowercase().replace("gv", "dot"), true).map_err(|_| {
-            Diagnostic::new(Code::Input, None, format!("a picture cannot be written as `.{extension}`"))
-                .help("end the name in `.svg`, `.dot` or `.aut`")
+            Diagnostic::new(
+                Code::Input,
+                None,
+                format!("a picture cannot be written as `.{extension}`"),
+            )
+            .help("end the name in `.svg`, `.dot` or `.aut`")
         })
     }
 
@@ -98,10 +103,15 @@ impl Arguments {
                 Some((system, bound)) => existing == StateSpace::of_system(system, bound).aut(),
                 None => existing == text,
             };
-            self.replacing.destination(path).recognising(&is_earlier_picture).write(&spec.sources, &text)?;
+            self.replacing
+                .destination(path)
+                .recognising(&is_earlier_picture)
+                .write(&spec.sources, &text)?;
         }
-        let (file, inline) = (self.output.as_deref().map(shown), self.output.is_none().then_some(text));
-        let remarks = file.as_ref().map(|file| format!("wrote {what} to {file}\n")).unwrap_or_default();
+        let (file, inline) =
+            (self.output.as_deref().map(shown), self.output.is_none().then_some(text));
+        let remarks =
+            file.as_ref().map(|file| format!("wrote {what} to {file}\n")).unwrap_or_default();
         let result = match format {
             Format::Json => Printed::Json(json!({ "file": file, "picture": inline })),
             Format::Text => Printed::Text(inline.unwrap_or_default()),
@@ -136,7 +146,12 @@ impl Arguments {
     }
 }
 
-pub fn run_on_system(loaded: &Loaded, arguments: &Arguments, spec: &Spec, format: Format) -> Result<Outcome, Refusal> {
+pub fn run_on_system(
+    loaded: &Loaded,
+    arguments: &Arguments,
+    spec: &Spec,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     arguments.check_output(spec)?;
     arguments.deliver_states(
         spec,
@@ -150,16 +165,23 @@ pub fn run_on_system(loaded: &Loaded, arguments: &Arguments, spec: &Spec, format
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let (kind, project) = (arguments.kind()?, Project::load(&arguments.path, spec, true)?);
     arguments.check_output(spec)?;
-    let mut classes =
-        arguments.focus.iter().map(|name| class_named(spec, name, None)).collect::<Result<Vec<ClassId>, _>>()?;
+    let mut classes = arguments
+        .focus
+        .iter()
+        .map(|name| class_named(spec, name, None))
+        .collect::<Result<Vec<ClassId>, _>>()?;
     if classes.is_empty() {
         // Clients come first, above what they call.
         classes = Vec::from_iter(spec.concrete_classes()).into_iter().rev().collect();
     }
-    let refusal = |message: &str, help: String| Err(Diagnostic::new(Code::Input, None, message).help(help).into());
+    let refusal = |message: &str, help: String| {
+        Err(Diagnostic::new(Code::Input, None, message).help(help).into())
+    };
     let wants_states = arguments.states || arguments.bound.is_some() || kind == Kind::Aut;
     match classes[..] {
-        [] => refusal("there is no class to draw", "a data type has no net and no states".to_owned()),
+        [] => {
+            refusal("there is no class to draw", "a data type has no net and no states".to_owned())
+        }
         _ if !wants_states => {
             let net = Net::of(spec, &classes);
             arguments.deliver(
@@ -177,16 +199,27 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         ),
         [class] => {
             let model = project.model(spec)?;
-            let space = Space::of(&model, &Cast::of(spec, class, &Offer::everything(spec)), arguments.bound());
+            let space = Space::of(
+                &model,
+                &Cast::of(spec, class, &Offer::everything(spec)),
+                arguments.bound(),
+            );
             let space = StateSpace::of_class(spec, &space.map_err(|stop| stop.diagnostic())?);
-            let is_sample = spec.classes[class].methods.iter().any(|&own| model.inputs(own) > 0) && !space.size().2;
-            let mut outcome = arguments.deliver_states(spec, None, &space, project.warnings, format)?;
-            outcome.remarks.extend(is_sample.then_some("only a few arguments were tried, so there may be more\n"));
+            let is_sample = spec.classes[class].methods.iter().any(|&own| model.inputs(own) > 0)
+                && !space.size().2;
+            let mut outcome =
+                arguments.deliver_states(spec, None, &space, project.warnings, format)?;
+            outcome.remarks.extend(
+                is_sample.then_some("only a few arguments were tried, so there may be more\n"),
+            );
             Ok(outcome)
         }
         _ => refusal(
             "a state space is that of one class",
-            format!("give `--focus` one of {}", listing(classes.iter().map(|&class| &spec.classes[class].name))),
+            format!(
+                "give `--focus` one of {}",
+                listing(classes.iter().map(|&class| &spec.classes[class].name))
+            ),
         ),
     }
 }

@@ -30,8 +30,12 @@ fn check_absent(name: &str) -> Result<(), Diagnostic> {
     if Path::new(name).symlink_metadata().is_err() {
         return Ok(());
     }
-    Err(Diagnostic::new(Code::Input, None, format!("`{name}` is there already, and nothing was written"))
-        .help("run `init` in another folder, with `--path` for the code, and copy over what you need"))
+    Err(Diagnostic::new(
+        Code::Input,
+        None,
+        format!("`{name}` is there already, and nothing was written"),
+    )
+    .help("run `init` in another folder, with `--path` for the code, and copy over what you need"))
 }
 
 fn is_readable(specification: &str) -> bool {
@@ -40,22 +44,30 @@ fn is_readable(specification: &str) -> bool {
     !Spec::load(sources, &[file]).1.iter().any(Diagnostic::is_error)
 }
 
-pub fn run(Arguments { subject }: &Arguments, sources: &mut Sources, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    Arguments { subject }: &Arguments,
+    sources: &mut Sources,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     check_absent(CONFIG)?;
     let target = subject.target(sources, &subject.path, &subject.dependency)?;
     let mut session = subject.session(&target, located(sources, "CLASS", &subject.class), &[])?;
     let survey = session.survey().clone();
     let contracts = Contract::ALL.map(|(contract, ..)| contract).to_vec();
     let options = subject.options(&survey, contracts, Some(CALLS))?;
-    let exploration = subject.explore(&mut Stage::new(&mut session, None), &options, &Deadline::default())?;
+    let exploration =
+        subject.explore(&mut Stage::new(&mut session, None), &options, &Deadline::default())?;
     let named = |is_taken| skeleton(&survey, &exploration.usage, &target, &subject.class, is_taken);
     let skeleton = named(!is_readable(&named(false).specification));
     let name = format!("{}.coopn", skeleton.stem);
     check_absent(&name)?;
     files::create(Path::new(&name), &skeleton.specification)?;
-    files::create(Path::new(CONFIG), &skeleton.config).inspect_err(|_| _ = std::fs::remove_file(&name))?;
+    files::create(Path::new(CONFIG), &skeleton.config)
+        .inspect_err(|_| _ = std::fs::remove_file(&name))?;
     let result = match format {
-        Format::Json => Printed::Json(json!({ "written": [&name, CONFIG], "methods": skeleton.methods })),
+        Format::Json => {
+            Printed::Json(json!({ "written": [&name, CONFIG], "methods": skeleton.methods }))
+        }
         Format::Text => Printed::Text(format!(
             "wrote {name}, with {}, and {CONFIG}\ngive a method an axiom there, then run `pertinent test`\n",
             counted(skeleton.methods.len(), "method")

@@ -53,23 +53,33 @@ pub struct Arguments {
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("expected a number from 0 to 1")
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("expected a number from 0 to 1")
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
-    let (started, mut operators) = (Instant::now(), chosen("--operators", &arguments.operators, &OPERATORS)?);
+    let (started, mut operators) =
+        (Instant::now(), chosen("--operators", &arguments.operators, &OPERATORS)?);
     if operators.is_empty() {
         operators.extend(
-            OPERATORS.iter().map(|(name, _)| *name).filter(|name| *name != "AMC" || !arguments.equivalent.is_empty()),
+            OPERATORS
+                .iter()
+                .map(|(name, _)| *name)
+                .filter(|name| *name != "AMC" || !arguments.equivalent.is_empty()),
         );
     }
     let subject = arguments.trial.subject(spec)?;
-    let (all, equivalents) =
-        (subject.code.mutants(&subject.extent, &operators), Equivalents::read(&subject.project, &mut spec.sources)?);
+    let (all, equivalents) = (
+        subject.code.mutants(&subject.extent, &operators),
+        Equivalents::read(&subject.project, &mut spec.sources)?,
+    );
     let (path, (part, parts)) = (&arguments.trial.tests.path, arguments.shard.unwrap_or((1, 1)));
     let mutants: Vec<&Mutant> = all.iter().skip(part - 1).step_by(parts).collect();
     let project = if path == Path::new(".") { String::new() } else { format!(" {}", quoted(path)) };
-    let marking = format!("pertinent mutate{project}{} --equivalent", arguments.trial.source.flags());
+    let marking =
+        format!("pertinent mutate{project}{} --equivalent", arguments.trial.source.flags());
     let mut report = MutationReport {
         extent: &subject.extent,
         language: subject.target.language.name(),
@@ -85,11 +95,18 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             arguments.replacing.destination(path).check(&spec.sources)?;
         }
         let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, &[], runs)?;
-        let jobs =
-            arguments.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+        let jobs = arguments.jobs.map_or_else(
+            || std::thread::available_parallelism().map_or(1, usize::from),
+            usize::from,
+        );
         let progress = StandardError::new();
-        let campaign =
-            Campaign { subject: &subject, tests: &tests, runs, timeout: arguments.timeout, progress: &progress };
+        let campaign = Campaign {
+            subject: &subject,
+            tests: &tests,
+            runs,
+            timeout: arguments.timeout,
+            progress: &progress,
+        };
         let fates = campaign.run(&mutants, jobs, &mut diagnostics)?;
         report.mutants = mutants
             .into_iter()
@@ -105,7 +122,10 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     }
     report.seconds = started.elapsed().as_secs_f64();
     if let Some(path) = &arguments.report {
-        arguments.replacing.destination(path).write(&spec.sources, &format!("{}\n", report.elements()))?;
+        arguments
+            .replacing
+            .destination(path)
+            .write(&spec.sources, &format!("{}\n", report.elements()))?;
     }
     let status = match report.score() {
         Some(score) if score < arguments.min_score => Status::Fault,
@@ -119,7 +139,11 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     };
     let result = match format {
         Format::Json => Printed::Json(report.json()),
-        Format::Text => Printed::Text(if arguments.equivalent.is_empty() { report.text() } else { String::new() }),
+        Format::Text => Printed::Text(if arguments.equivalent.is_empty() {
+            report.text()
+        } else {
+            String::new()
+        }),
     };
     Ok(Outcome { status, result, diagnostics, remarks })
 }

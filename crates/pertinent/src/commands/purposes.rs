@@ -48,14 +48,23 @@ impl Arguments {
 /// The text of each purpose, with whether it is consistent, if that is known.
 type Generated = Vec<(String, Option<bool>)>;
 
-fn of_classes(arguments: &Arguments, spec: &mut Spec, warnings: &mut Vec<Diagnostic>) -> Result<Generated, Refusal> {
+fn of_classes(
+    arguments: &Arguments,
+    spec: &mut Spec,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Generated, Refusal> {
     let project = Project::load(&arguments.path, spec, true)?;
     arguments.check_output(&spec.sources)?;
     let (options, mut aims) = (project.options(spec, &arguments.focus)?, Vec::<Aim>::new());
     warnings.clone_from(&project.warnings);
     for criterion in &arguments.cover {
         let texts = generate(spec, &options.focus, criterion).map_err(|help| {
-            Diagnostic::new(Code::Input, None, format!("there are no purposes for `--cover {criterion}`")).help(help)
+            Diagnostic::new(
+                Code::Input,
+                None,
+                format!("there are no purposes for `--cover {criterion}`"),
+            )
+            .help(help)
         })?;
         for text in texts {
             if aims.iter().all(|aim| aim.purpose.name != text) {
@@ -90,11 +99,16 @@ pub fn run_on_system(
         let Cover { tours, unresolved, .. } =
             cover(&loaded.system, criterion(text, None)?, loaded.synthesiser().budget);
         generated.extend(
-            tours.into_iter().filter(|tour| seen.insert(tour.purpose.clone())).map(|tour| (tour.purpose, Some(true))),
+            tours
+                .into_iter()
+                .filter(|tour| seen.insert(tour.purpose.clone()))
+                .map(|tour| (tour.purpose, Some(true))),
         );
         diagnostics.extend((unresolved > 0).then(|| {
-            let message =
-                format!("`--cover {text}` reached its bound, with at least {} left", counted(unresolved, "goal"));
+            let message = format!(
+                "`--cover {text}` reached its bound, with at least {} left",
+                counted(unresolved, "goal")
+            );
             Diagnostic::new(Code::Unanswered, None, message).help("`--max-states` raises the bound")
         }));
     }
@@ -108,8 +122,13 @@ fn listed(
     diagnostics: Vec<Diagnostic>,
     format: Format,
 ) -> Result<Outcome, Refusal> {
-    let those =
-        |wanted| generated.iter().filter(move |(_, own)| *own == wanted).map(|(text, _)| text).collect::<Vec<_>>();
+    let those = |wanted| {
+        generated
+            .iter()
+            .filter(move |(_, own)| *own == wanted)
+            .map(|(text, _)| text)
+            .collect::<Vec<_>>()
+    };
     let [consistent, inconsistent, undecided] = [Some(true), Some(false), None].map(those);
     let line = |(text, is_consistent): &(String, _)| match is_consistent {
         Some(true) => format!("{text}\n"),
@@ -130,9 +149,9 @@ fn listed(
         undecided.len()
     );
     let result = match format {
-        Format::Json => {
-            Printed::Json(json!({ "purposes": consistent, "inconsistent": inconsistent, "undecided": undecided }))
-        }
+        Format::Json => Printed::Json(
+            json!({ "purposes": consistent, "inconsistent": inconsistent, "undecided": undecided }),
+        ),
         Format::Text => Printed::Text(text),
     };
     Ok(Outcome {

@@ -68,9 +68,12 @@ fn reading_back(arguments: &Arguments, text: &str) -> Result<Vec<bool>, Refusal>
 
 /// Leaves out the equations that would make the whole suite unreadable, and returns a warning if there are any.
 fn keep_readable(arguments: &Arguments, spec: &Spec, tests: &mut Vec<Test>) -> Option<Diagnostic> {
-    let texts: Vec<String> = tests.iter().filter_map(|test| Some(test.instance.as_ref()?.text(spec))).collect();
-    let verdicts = (!texts.is_empty()).then(|| reading_back(arguments, &texts.join("\n")).ok())??;
-    let (example, _) = texts.iter().zip(&verdicts).find(|(_, reads)| !**reads && verdicts.len() == texts.len())?;
+    let texts: Vec<String> =
+        tests.iter().filter_map(|test| Some(test.instance.as_ref()?.text(spec))).collect();
+    let verdicts =
+        (!texts.is_empty()).then(|| reading_back(arguments, &texts.join("\n")).ok())??;
+    let (example, _) =
+        texts.iter().zip(&verdicts).find(|(_, reads)| !**reads && verdicts.len() == texts.len())?;
     let (before, mut verdicts) = (tests.len(), verdicts.iter());
     tests.retain(|test| test.instance.is_none() || verdicts.next() == Some(&true));
     let message = format!(
@@ -96,7 +99,8 @@ fn write_suite(
     };
     let (selection, writer) = match strategy.streams(model.spec).filter(|_| !keep) {
         Some(hypotheses) => {
-            let (mut writer, mut failure) = (SuiteWriter::new(model.spec, out, header(&hypotheses)), None);
+            let (mut writer, mut failure) =
+                (SuiteWriter::new(model.spec, out, header(&hypotheses)), None);
             let streamed = strategy.stream(model, &mut |test| {
                 failure = writer.test(&test).err();
                 if failure.is_some() {
@@ -105,7 +109,12 @@ fn write_suite(
                     Ok(())
                 }
             });
-            (streamed.map_err(|error| failure.map_or(Interruption::Refused(error), Interruption::Output))?, writer)
+            (
+                streamed.map_err(|error| {
+                    failure.map_or(Interruption::Refused(error), Interruption::Output)
+                })?,
+                writer,
+            )
         }
         None => {
             let mut selection = strategy.select(model).map_err(Interruption::Refused)?;
@@ -131,10 +140,12 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     let model = project.model(spec)?;
     let write = |out: &mut dyn Write| write_suite(arguments, &strategy, &model, format, out);
     let written = match (&arguments.output, format) {
-        (Some(path), _) => arguments.replacing.destination(path).fill(&spec.sources, |out| match write(out)? {
-            empty @ Written { tests: 0, .. } => Err(Interruption::Empty(empty.into())),
-            written => Ok(written),
-        })?,
+        (Some(path), _) => {
+            arguments.replacing.destination(path).fill(&spec.sources, |out| match write(out)? {
+                empty @ Written { tests: 0, .. } => Err(Interruption::Empty(empty.into())),
+                written => Ok(written),
+            })?
+        }
         (None, Format::Text) => write(&mut BufWriter::new(std::io::stdout().lock())),
         (None, Format::Json) => write(&mut std::io::sink()),
     };
@@ -147,9 +158,11 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             return Ok(Outcome { status: Status::Pass, ..Outcome::from(Refusal(Vec::new())) });
         }
         Err(Interruption::Output(error)) => {
-            return Err(
-                files::unwritable(arguments.output.as_deref().unwrap_or("standard output".as_ref()), &error).into()
-            );
+            return Err(files::unwritable(
+                arguments.output.as_deref().unwrap_or("standard output".as_ref()),
+                &error,
+            )
+            .into());
         }
     };
     let result = if format == Format::Json {
@@ -157,17 +170,22 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     } else {
         Printed::Text(String::new())
     };
-    let account = increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);
+    let account =
+        increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);
     let unwritten = if arguments.output.is_some() { "nothing was written\n" } else { "" };
     let (status, remarks) = match tests {
         0 => (Status::Undecided, format!("{}{account}{unwritten}", strategy.no_tests(spec))),
-        _ => (Status::Pass, format!("{}, {}\n{account}", counted(tests, "test"), counted(events, "event"))),
+        _ => (
+            Status::Pass,
+            format!("{}, {}\n{account}", counted(tests, "test"), counted(events, "event")),
+        ),
     };
     let status = status.considering(&selection.unmet);
     Ok(Outcome {
         status,
         result,
-        diagnostics: [strategy.warnings(&project, &model, &selection), Vec::from_iter(warning)].concat(),
+        diagnostics: [strategy.warnings(&project, &model, &selection), Vec::from_iter(warning)]
+            .concat(),
         remarks,
     })
 }

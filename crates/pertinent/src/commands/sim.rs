@@ -40,11 +40,14 @@ pub struct Arguments {
 
 /// Adds a test to a suite, which need not exist yet.
 fn save(simulation: &Simulation, spec: &Spec, path: &Path) -> Result<String, Diagnostic> {
-    let refusal = |message: &str, help: &str| Err(Diagnostic::new(Code::Input, None, message).help(help));
+    let refusal =
+        |message: &str, help: &str| Err(Diagnostic::new(Code::Input, None, message).help(help));
     if !files::has_extension(path, "hml") {
         return refusal("the name of a suite ends in `.hml`", "write `save steps.hml`");
     }
-    let Some(test) = simulation.test() else { return refusal("there is no step to save", "make a call first") };
+    let Some(test) = simulation.test() else {
+        return refusal("there is no step to save", "make a call first");
+    };
     if !simulation.is_certain(spec, &test) {
         let help = "undo it, or first make a call whose result shows which way was taken";
         return refusal("a refused call could happen after another way of an earlier one", help);
@@ -52,14 +55,22 @@ fn save(simulation: &Simulation, spec: &Spec, path: &Path) -> Result<String, Dia
     let destination = Destination::edited(path);
     destination.check(&spec.sources)?;
     if !files::link_target(path).is_ok_and(|target| files::has_extension(&target, "hml")) {
-        return refusal(&format!("`{}` is a link to a file that is no suite", shown(path)), "save to another file");
+        return refusal(
+            &format!("`{}` is a link to a file that is no suite", shown(path)),
+            "save to another file",
+        );
     }
     let earlier = text_of_suite(path)?;
     let text = if earlier.trim().is_empty() {
         format!(";; {WRITTEN}\n{}", pertinent_report::suite_text(spec, &[test]))
     } else {
         let line_end = if earlier.contains("\r\n") { "\r\n" } else { "\n" };
-        format!("{}{line_end}{}, {}{line_end}", earlier.trim_end(), test.formula_text(spec), test.expected)
+        format!(
+            "{}{line_end}{}, {}{line_end}",
+            earlier.trim_end(),
+            test.formula_text(spec),
+            test.expected
+        )
     };
     destination.write(&spec.sources, &text).map(|()| format!("saved a test in {}\n", shown(path)))
 }
@@ -76,7 +87,8 @@ fn text_of_suite(path: &Path) -> Result<String, Diagnostic> {
 }
 
 fn obey(simulation: &mut Simulation, spec: &mut Spec, line: &str) -> Result<String, Diagnostic> {
-    let (word, rest) = line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()));
+    let (word, rest) =
+        line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()));
     match (word.to_lowercase().as_str(), rest) {
         ("help" | "?", "") => Ok(HELP.to_owned()),
         ("state", "") => Ok(simulation.state(spec)),
@@ -100,9 +112,15 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
     }
     let project = Project::load(&arguments.path, spec, true)?;
     let mut simulation = Simulation::start(&project, spec, &arguments.focus)?;
-    let (is_typed, mut out, mut status) = (std::io::stdin().is_terminal(), std::io::stdout(), Status::Pass);
+    let (is_typed, mut out, mut status) =
+        (std::io::stdin().is_terminal(), std::io::stdout(), Status::Pass);
     let prompt = if is_typed { "> " } else { "" };
-    _ = write!(out, "{}{}{prompt}", simulation.state(spec), if is_typed { "`help` lists the commands\n" } else { "" });
+    _ = write!(
+        out,
+        "{}{}{prompt}",
+        simulation.state(spec),
+        if is_typed { "`help` lists the commands\n" } else { "" }
+    );
     _ = out.flush();
     for bytes in std::io::stdin().lock().split(b'\n').map_while(Result::ok) {
         let text = encoding_rs::UTF_8.decode(&bytes).0;
@@ -128,5 +146,10 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             break;
         }
     }
-    Ok(Outcome { status, result: Printed::Text(String::new()), diagnostics: Vec::new(), remarks: String::new() })
+    Ok(Outcome {
+        status,
+        result: Printed::Text(String::new()),
+        diagnostics: Vec::new(),
+        remarks: String::new(),
+    })
 }

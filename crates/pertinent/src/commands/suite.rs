@@ -87,7 +87,11 @@ trait Keeper: Reference<Test: Clone> {
     fn amended(&self, test: &Self::Test) -> Option<Self::Test>;
 
     /// A test for a purpose, in place of one that has lost it.
-    fn regenerated(&self, purpose: &Self::Purpose, _old: Option<&Self::Test>) -> Result<Self::Test, Diagnostic> {
+    fn regenerated(
+        &self,
+        purpose: &Self::Purpose,
+        _old: Option<&Self::Test>,
+    ) -> Result<Self::Test, Diagnostic> {
         self.synthesise(purpose)?.found(self.purpose(purpose))
     }
 }
@@ -114,7 +118,8 @@ impl Arguments {
 
 impl Tool {
     fn input(&self) -> &Input {
-        let (Tool::Verify { input, .. } | Tool::Find { input, .. } | Tool::Minimize { input, .. }) = self;
+        let (Tool::Verify { input, .. } | Tool::Find { input, .. } | Tool::Minimize { input, .. }) =
+            self;
         input
     }
 
@@ -127,20 +132,24 @@ impl Tool {
         tests: Vec<(Span, Result<T, Diagnostic>)>,
     ) -> Result<Material<T, Purpose>, Diagnostic> {
         let (spans, tests): (Vec<_>, Vec<_>) = tests.into_iter().unzip();
-        let (stored, mut warnings, mut given) = (Stored::new(sources, file, spans), Vec::new(), Vec::new());
+        let (stored, mut warnings, mut given) =
+            (Stored::new(sources, file, spans), Vec::new(), Vec::new());
         if let Tool::Find { purpose, .. } | Tool::Minimize { purpose, .. } = self {
             for text in purpose {
                 given.extend(purposes::read(sources, text, None, project, &mut warnings)?);
             }
         }
-        let (mut known, mut recorded, mut owned) = (std::collections::HashMap::new(), Vec::new(), Vec::new());
+        let (mut known, mut recorded, mut owned) =
+            (std::collections::HashMap::new(), Vec::new(), Vec::new());
         for entry in &stored.entries {
             let mut own = Vec::new();
             for (text, span) in entry.purposes.iter().filter(|_| given.is_empty()) {
                 if !known.contains_key(text) {
                     let first = recorded.len();
                     recorded.extend(
-                        purposes::read(sources, text, Some(*span), project, &mut warnings)?.into_iter().map(Ok),
+                        purposes::read(sources, text, Some(*span), project, &mut warnings)?
+                            .into_iter()
+                            .map(Ok),
                     );
                     known.insert(text, first..recorded.len());
                 }
@@ -158,7 +167,9 @@ impl Tool {
         format: Format,
     ) -> Result<Outcome, Refusal> {
         match self {
-            Tool::Verify { input, repair } => verify::run(keeper, material, repair.then_some(&input.file), format),
+            Tool::Verify { input, repair } => {
+                verify::run(keeper, material, repair.then_some(&input.file), format)
+            }
             Tool::Find { .. } => retrieve::find(keeper, material, format),
             Tool::Minimize { input, output, replacing, .. } => {
                 let output = output.as_deref().map(|path| replacing.destination(path));
@@ -175,8 +186,12 @@ impl<T> Material<T, Purpose> {
         mut resolve: impl FnMut(Purpose, &mut Vec<Diagnostic>) -> Result<P, Diagnostic>,
     ) -> Result<Material<T, P>, Diagnostic> {
         let Material { stored, tests, given, recorded, owned, mut warnings } = self;
-        let given = given.into_iter().map(|purpose| resolve(purpose, &mut warnings)).collect::<Result<_, _>>()?;
-        let recorded = recorded.into_iter().map(|purpose| resolve(purpose?, &mut warnings)).collect();
+        let given = given
+            .into_iter()
+            .map(|purpose| resolve(purpose, &mut warnings))
+            .collect::<Result<_, _>>()?;
+        let recorded =
+            recorded.into_iter().map(|purpose| resolve(purpose?, &mut warnings)).collect();
         Ok(Material { stored, tests, given, recorded, owned, warnings })
     }
 }
@@ -186,13 +201,16 @@ impl<T, P> Material<T, P> {
     fn json(&self, keeper: &impl Keeper<Test = T>, at: usize, conforms: Option<bool>) -> Json {
         let (entry, sources) = (&self.stored.entries[at], keeper.sources());
         let unread = |_| {
-            let (formula, verdict) =
-                sources.slice(entry.span).rsplit_once(',').unwrap_or((sources.slice(entry.span), ""));
+            let (formula, verdict) = sources
+                .slice(entry.span)
+                .rsplit_once(',')
+                .unwrap_or((sources.slice(entry.span), ""));
             let expected = !verdict.trim().eq_ignore_ascii_case("false");
             json!({ "formula": formula.trim(), "expected": expected, "events": [], "origin": "new" })
         };
         let mut test = self.tests[at].as_ref().map_or_else(unread, |test| keeper.json(test));
-        (test["line"], test["conforms"]) = (json!(sources.locate(entry.span).line), json!(conforms));
+        (test["line"], test["conforms"]) =
+            (json!(sources.locate(entry.span).line), json!(conforms));
         test["purposes"] = entry.purposes.iter().map(|(text, _)| text.as_str()).collect();
         test
     }

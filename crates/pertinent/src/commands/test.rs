@@ -63,9 +63,12 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 pub fn shard(text: &str) -> Result<(usize, usize), &'static str> {
-    let numbers =
-        text.split_once('/').and_then(|(part, parts)| part.trim().parse().ok().zip(parts.trim().parse().ok()));
-    numbers.filter(|(part, parts)| (1..=*parts).contains(part)).ok_or("expected K/N, with K from 1 to N")
+    let numbers = text
+        .split_once('/')
+        .and_then(|(part, parts)| part.trim().parse().ok().zip(parts.trim().parse().ok()));
+    numbers
+        .filter(|(part, parts)| (1..=*parts).contains(part))
+        .ok_or("expected K/N, with K from 1 to N")
 }
 
 pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
@@ -93,7 +96,9 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             "some of the code could not be found or followed, so its tests run every time\n"
         }
         _ if runs.iter().any(|ran| ran.summary.calls > 0 || ran.summary.halt.is_some()) => "",
-        _ if runs.iter().any(|ran| !ran.unchanged.is_empty()) => "nothing has changed since these tests passed\n",
+        _ if runs.iter().any(|ran| !ran.unchanged.is_empty()) => {
+            "nothing has changed since these tests passed\n"
+        }
         _ if runs[0].summary.is_excused => "this shard has no test\n",
         Some(_) => "the suite makes no call\n",
         None => runs[0].strategy.no_tests(spec),
@@ -135,19 +140,36 @@ impl Arguments {
     /// Stores a suite of failures, and returns the command that runs it.
     pub fn keep(&self, project: &Project, suite: &str) -> Result<String, Diagnostic> {
         let path = project.kept("failures.hml");
-        let is_running = self.tests.suite.as_ref().is_some_and(|suite| files::is_same(suite, &path));
+        let is_running =
+            self.tests.suite.as_ref().is_some_and(|suite| files::is_same(suite, &path));
         if !is_running {
             project.prepare_to_keep();
             files::write(&path, suite)?;
         }
-        let project =
-            if self.tests.path == Path::new(".") { String::new() } else { format!(" {}", quoted(&self.tests.path)) };
+        let project = if self.tests.path == Path::new(".") {
+            String::new()
+        } else {
+            format!(" {}", quoted(&self.tests.path))
+        };
         let is_usual = seconds(TIMEOUT) == Ok(self.timeout);
-        let timeout = if is_usual { String::new() } else { format!(" --timeout {}", self.timeout.as_secs_f64()) };
-        let repeat = if self.repeat.get() > 1 { format!(" --repeat {}", self.repeat) } else { String::new() };
+        let timeout = if is_usual {
+            String::new()
+        } else {
+            format!(" --timeout {}", self.timeout.as_secs_f64())
+        };
+        let repeat = if self.repeat.get() > 1 {
+            format!(" --repeat {}", self.repeat)
+        } else {
+            String::new()
+        };
         let chosen = self.tests.flags.implementation.as_ref();
-        let chosen = chosen.map(|name| format!(" --implementation {}", quoted_word(name))).unwrap_or_default();
+        let chosen = chosen
+            .map(|name| format!(" --implementation {}", quoted_word(name)))
+            .unwrap_or_default();
         let access = self.tests.access.words();
-        Ok(format!("pertinent test{project} --suite {}{chosen}{timeout}{repeat}{access}", quoted(&path)))
+        Ok(format!(
+            "pertinent test{project} --suite {}{chosen}{timeout}{repeat}{access}",
+            quoted(&path)
+        ))
     }
 }

@@ -29,8 +29,10 @@ impl AccessFlags {
 
     /// What gives another command the same flags.
     pub fn words(&self) -> String {
-        let writes =
-            self.allow_write.iter().map(|path| format!(" --allow-write {}", pertinent_session::files::quoted(path)));
+        let writes = self
+            .allow_write
+            .iter()
+            .map(|path| format!(" --allow-write {}", pertinent_session::files::quoted(path)));
         writes.chain(self.unconfined.then(|| " --unconfined".to_owned())).collect()
     }
 }

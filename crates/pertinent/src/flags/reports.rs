@@ -34,7 +34,12 @@ impl ReportFlags {
         self.junit.iter().chain(&self.html).map(|path| self.replacing.destination(path)).collect()
     }
 
-    pub fn write(&self, report: &Report, inputs: &Sources, diagnostics: &[Diagnostic]) -> Result<(), Diagnostic> {
+    pub fn write(
+        &self,
+        report: &Report,
+        inputs: &Sources,
+        diagnostics: &[Diagnostic],
+    ) -> Result<(), Diagnostic> {
         if let Some(path) = &self.junit {
             self.replacing.destination(path).write(inputs, &report.junit(inputs))?;
         }

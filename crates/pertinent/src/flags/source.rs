@@ -20,11 +20,17 @@ pub struct SourceFlags {
 }
 
 fn language(name: &str) -> Result<Language, &'static str> {
-    Language::named(name).filter(|&language| is_readable(language)).ok_or("expected `python` or `java`")
+    Language::named(name)
+        .filter(|&language| is_readable(language))
+        .ok_or("expected `python` or `java`")
 }
 
 /// Entries of a list on the command line, each by its name in `known`.
-pub fn chosen(flag: &str, names: &[String], known: &[(&'static str, &str)]) -> Result<Vec<&'static str>, Diagnostic> {
+pub fn chosen(
+    flag: &str,
+    names: &[String],
+    known: &[(&'static str, &str)],
+) -> Result<Vec<&'static str>, Diagnostic> {
     let all = || known.iter().map(|(name, _)| *name);
     let find = |name: &String| {
         all().find(|known| known.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
@@ -33,17 +39,28 @@ pub fn chosen(flag: &str, names: &[String], known: &[(&'static str, &str)]) -> R
                 .suggest(name, all())
         })
     };
-    if names.iter().any(|name| name == "all") { Ok(all().collect()) } else { names.iter().map(find).collect() }
+    if names.iter().any(|name| name == "all") {
+        Ok(all().collect())
+    } else {
+        names.iter().map(find).collect()
+    }
 }
 
 impl SourceFlags {
     /// What gives another command the same source.
     pub fn flags(&self) -> String {
         let sources = self.source.iter().map(|path| format!(" --source {}", quoted(path)));
-        sources.chain(self.language.map(|language| format!(" --language {}", language.name()))).collect()
+        sources
+            .chain(self.language.map(|language| format!(" --language {}", language.name())))
+            .collect()
     }
 
-    pub fn read(&self, path: &Path, focus: Option<&[String]>, sources: &mut Sources) -> Result<Subject, Refusal> {
+    pub fn read(
+        &self,
+        path: &Path,
+        focus: Option<&[String]>,
+        sources: &mut Sources,
+    ) -> Result<Subject, Refusal> {
         SourceChoice { source: &self.source, language: self.language }.read(path, focus, sources)
     }
 }

@@ -34,14 +34,21 @@ impl TrialFlags {
     }
 
     /// The specification, unless the tests are the user's own. The program may write to `records`.
-    pub fn load(&self, subject: &Subject, spec: &mut Spec, records: &[PathBuf]) -> Result<Option<Loaded>, Refusal> {
+    pub fn load(
+        &self,
+        subject: &Subject,
+        spec: &mut Spec,
+        records: &[PathBuf],
+    ) -> Result<Option<Loaded>, Refusal> {
         if self.command.is_some() {
             return Ok(None);
         }
         if subject.project.config.bind.is_empty() {
             let message = "there are no tests to run, since no class is bound to a specification";
             let error = Diagnostic::new(Code::Input, None, message);
-            return Err(error.help("say how to run your own, as in `--command 'pytest -x'`").into());
+            return Err(error
+                .help("say how to run your own, as in `--command 'pytest -x'`")
+                .into());
         }
         self.tests.load(spec, records).map(Some)
     }

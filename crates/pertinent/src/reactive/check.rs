@@ -12,9 +12,11 @@ pub fn run(loaded: Loaded, sources: &Sources, format: Format) -> Outcome {
     let name = sources.name(system.file);
     let result = match format {
         Format::Json => Printed::Json(system_json(name, system)),
-        Format::Text => {
-            Printed::Text(format!("{}{}\n", system_text(name, system), counted(diagnostics.len(), "warning")))
-        }
+        Format::Text => Printed::Text(format!(
+            "{}{}\n",
+            system_text(name, system),
+            counted(diagnostics.len(), "warning")
+        )),
     };
     Outcome { status: Status::Pass, result, diagnostics, remarks: String::new() }
 }

@@ -33,10 +33,15 @@ pub struct Selected {
 }
 
 impl Selected {
-    pub fn new(loaded: &Loaded, flags: &Flags, sources: &mut Sources) -> Result<Selected, Diagnostic> {
+    pub fn new(
+        loaded: &Loaded,
+        flags: &Flags,
+        sources: &mut Sources,
+    ) -> Result<Selected, Diagnostic> {
         let mut diagnostics = loaded.project.warnings.clone();
         let (aim, seed) = flags.aim(&loaded.project, sources, &mut diagnostics)?;
-        let (synthesiser, mut tests, mut account) = (loaded.synthesiser(), Vec::new(), Selection::default());
+        let (synthesiser, mut tests, mut account) =
+            (loaded.synthesiser(), Vec::new(), Selection::default());
         let mut plan = None;
         let tally = match aim {
             Aim::Purposes(purposes, way) => {
@@ -46,10 +51,17 @@ impl Selected {
                     match synthesiser.test(&purpose, way, seed).found(&purpose) {
                         Ok(test) => {
                             let annotations = vec![Annotation::Purpose(purpose.name.clone())];
-                            tests.push(Chosen { test: Annotated { test, annotations }, purpose: Some(purpose) });
+                            tests.push(Chosen {
+                                test: Annotated { test, annotations },
+                                purpose: Some(purpose),
+                            });
                         }
                         Err(why) => {
-                            *(if why.is_error() { &mut tally.infeasible } else { &mut tally.unresolved }) += 1;
+                            *(if why.is_error() {
+                                &mut tally.infeasible
+                            } else {
+                                &mut tally.unresolved
+                            }) += 1;
                             diagnostics.push(why);
                         }
                     }
@@ -66,7 +78,8 @@ impl Selected {
                 let text = format!("a fault shows whichever way one of the {what} is reached");
                 account.hypotheses.push(StatedHypothesis { kind: None, text });
                 tests.extend(cover.tours.drain(..).map(|tour| {
-                    let annotations = vec![Annotation::Goal(what.to_owned()), Annotation::Purpose(tour.purpose)];
+                    let annotations =
+                        vec![Annotation::Goal(what.to_owned()), Annotation::Purpose(tour.purpose)];
                     Chosen { test: Annotated { test: tour.test, annotations }, purpose: None }
                 }));
                 let examples = (cover.unresolved > 0)
@@ -85,15 +98,24 @@ impl Selected {
     }
 
     fn write_suite(&self, spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
-        let hypotheses = self.account.hypotheses.iter().map(|hypothesis| (HYPOTHESIS, hypothesis.to_string()));
-        let mut writer =
-            SuiteWriter::new(spec, out, [("seed", self.seed.to_string())].into_iter().chain(hypotheses).collect());
+        let hypotheses =
+            self.account.hypotheses.iter().map(|hypothesis| (HYPOTHESIS, hypothesis.to_string()));
+        let mut writer = SuiteWriter::new(
+            spec,
+            out,
+            [("seed", self.seed.to_string())].into_iter().chain(hypotheses).collect(),
+        );
         self.tests.iter().try_for_each(|chosen| writer.trace(&chosen.test))?;
         writer.finish(&self.account.coverage).map(|_| ())
     }
 }
 
-pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    loaded: &Loaded,
+    arguments: &Arguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     let output = arguments.output.as_deref();
     if let Some(path) = output {
         arguments.replacing.destination(path).check(&spec.sources)?;
@@ -101,8 +123,11 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     let selected = Selected::new(loaded, &arguments.flags, &mut spec.sources)?;
     let tests = || selected.tests.iter().map(|chosen| &chosen.test);
     let is_graph = tests().any(|own| own.test.is_complete);
-    let as_case = output.map_or(is_graph && format == Format::Text, |path| has_extension(path, "aut"));
-    let refused = |message: String, help: &str| Err(Diagnostic::new(Code::Input, None, message).help(help).into());
+    let as_case =
+        output.map_or(is_graph && format == Format::Text, |path| has_extension(path, "aut"));
+    let refused = |message: String, help: &str| {
+        Err(Diagnostic::new(Code::Input, None, message).help(help).into())
+    };
     let mut written = Vec::new();
     match (&selected.tests[..], output) {
         ([], _) => {}
@@ -114,7 +139,10 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
             return refused(message, "give one purpose, or write traces to an `.hml` file");
         }
         (_, Some(_)) if is_graph => {
-            return refused("a suite file cannot hold a graph".to_owned(), "write it to an `.aut` file");
+            return refused(
+                "a suite file cannot hold a graph".to_owned(),
+                "write it to an `.aut` file",
+            );
         }
         (_, None) if format == Format::Json => {}
         _ => _ = selected.write_suite(spec, &mut written),
@@ -128,10 +156,15 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     } else {
         Printed::Text(text)
     };
-    let events = tests().flat_map(|own| own.test.nodes().map(|node| own.test.steps(node).len())).sum();
+    let events =
+        tests().flat_map(|own| own.test.nodes().map(|node| own.test.steps(node).len())).sum();
     let account = coverage_text(spec, &selected.account.coverage);
-    let remarks = format!("{}, {}\n{account}", counted(selected.tests.len(), "test"), counted(events, "event"));
-    let status =
-        (if selected.tests.is_empty() { Status::Undecided } else { Status::Pass }).considering(&selected.diagnostics);
+    let remarks = format!(
+        "{}, {}\n{account}",
+        counted(selected.tests.len(), "test"),
+        counted(events, "event")
+    );
+    let status = (if selected.tests.is_empty() { Status::Undecided } else { Status::Pass })
+        .considering(&selected.diagnostics);
     Ok(Outcome { status, result, diagnostics: selected.diagnostics, remarks })
 }

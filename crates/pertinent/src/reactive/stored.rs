@@ -20,25 +20,43 @@ pub struct Stored {
 impl From<Test> for Stored {
     /// One that is not written anywhere yet.
     fn from(test: Test) -> Self {
-        Stored { test: Annotated { test, annotations: Vec::new() }, span: Span::default(), places: Vec::new() }
+        Stored {
+            test: Annotated { test, annotations: Vec::new() },
+            span: Span::default(),
+            places: Vec::new(),
+        }
     }
 }
 
-pub fn parse(sources: &Sources, file: FileId, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Stored>, Refusal> {
+pub fn parse(
+    sources: &Sources,
+    file: FileId,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<Stored>, Refusal> {
     if has_extension(sources.name(file).as_ref(), "aut") {
         let (test, places) = case::read(sources, file, warnings)?;
         let span = Span::new(file, 0..sources.text(file).trim_end().len());
         return Ok(vec![Stored { span, places, ..test.into() }]);
     }
     let (mut tests, mut errors) = (Vec::new(), Vec::new());
-    suite::lines(sources, file, &mut errors, |line, annotations, errors| match trace::parse(sources, line) {
-        Ok(None) => {}
-        Ok(Some(trace::Trace { events, expected, span })) => {
-            let places = if expected { events.iter().map(|event| event.span).collect() } else { Vec::new() };
-            let test = Test::trace(events.into_iter().map(|event| event.text.into()), expected);
-            tests.push(Stored { test: Annotated { test, annotations: std::mem::take(annotations) }, span, places });
+    suite::lines(sources, file, &mut errors, |line, annotations, errors| {
+        match trace::parse(sources, line) {
+            Ok(None) => {}
+            Ok(Some(trace::Trace { events, expected, span })) => {
+                let places = if expected {
+                    events.iter().map(|event| event.span).collect()
+                } else {
+                    Vec::new()
+                };
+                let test = Test::trace(events.into_iter().map(|event| event.text.into()), expected);
+                tests.push(Stored {
+                    test: Annotated { test, annotations: std::mem::take(annotations) },
+                    span,
+                    places,
+                });
+            }
+            Err(error) => errors.push(error),
         }
-        Err(error) => errors.push(error),
     });
     if errors.is_empty() { Ok(tests) } else { Err(Refusal(errors)) }
 }

@@ -39,52 +39,82 @@ pub struct Running {
 
 impl Running {
     pub fn refuse(&self) -> Result<(), Diagnostic> {
-        refuse_flags(&[("--quiescence", self.quiescence.is_some()), ("-- COMMAND", !self.command.is_empty())], false)
+        refuse_flags(
+            &[
+                ("--quiescence", self.quiescence.is_some()),
+                ("-- COMMAND", !self.command.is_empty()),
+            ],
+            false,
+        )
     }
 
-    fn launcher(&self, loaded: &Loaded, access: &Access, timeout: Duration) -> Result<(Launcher, Waits), Diagnostic> {
+    fn launcher(
+        &self,
+        loaded: &Loaded,
+        access: &Access,
+        timeout: Duration,
+    ) -> Result<(Launcher, Waits), Diagnostic> {
         if let Some(label) = loaded.system.labels.iter().find(|label| label.is_undirected) {
             return Err(Diagnostic::new(
                 Code::Binding,
                 label.span,
                 format!("is `{}` an input or an output?", label.text),
             )
-            .help("start inputs with `?` and outputs with `!`, or list the inputs in an `.io` file"));
+            .help(
+                "start inputs with `?` and outputs with `!`, or list the inputs in an `.io` file",
+            ));
         }
         let config = &loaded.project.config.reactive;
         let short = self.quiescence.or(config.quiescence).unwrap_or(QUIESCENCE);
         let waits = Waits { short, long: timeout.max(short) };
         match (&self.command[..], &config.command[..]) {
-            ([program, arguments @ ..], _) => {
-                Ok((Launcher::given(program, arguments, &loaded.project.folder, access, waits)?, waits))
-            }
-            (_, [program, arguments @ ..]) => {
-                Ok((Launcher::configured(program, arguments, &loaded.project.folder, access, waits)?, waits))
-            }
-            _ => Err(Diagnostic::new(Code::Binding, None, "there is no program to test").help(format!(
-                "end the command line with `-- python3 program.py`, or add to {CONFIG}:\n\
+            ([program, arguments @ ..], _) => Ok((
+                Launcher::given(program, arguments, &loaded.project.folder, access, waits)?,
+                waits,
+            )),
+            (_, [program, arguments @ ..]) => Ok((
+                Launcher::configured(program, arguments, &loaded.project.folder, access, waits)?,
+                waits,
+            )),
+            _ => Err(Diagnostic::new(Code::Binding, None, "there is no program to test").help(
+                format!(
+                    "end the command line with `-- python3 program.py`, or add to {CONFIG}:\n\
                  [reactive]\ncommand = [\"python3\", \"program.py\"]"
-            ))),
+                ),
+            )),
         }
     }
 }
 
 /// The tests of a file, provided that each conforms.
 fn verified(loaded: &Loaded, path: &Path, sources: &mut Sources) -> Result<Selected, Refusal> {
-    let mut selected = Selected { diagnostics: loaded.project.warnings.clone(), ..Selected::default() };
+    let mut selected =
+        Selected { diagnostics: loaded.project.warnings.clone(), ..Selected::default() };
     let file = files::read(sources, path, files::SUITE_BYTES, None)?;
     let tests = stored::parse(sources, file, &mut selected.diagnostics)?;
-    let stale = tests.iter().filter_map(|stored| stored.staleness(&loaded.synthesiser()).transpose());
+    let stale =
+        tests.iter().filter_map(|stored| stored.staleness(&loaded.synthesiser()).transpose());
     let (path, system) = (quoted(path), quoted_word(sources.name(loaded.system.file)));
-    let help = format!("the suite is stale: see `pertinent suite verify {path} {system}`, or select it again");
-    let errors: Vec<_> =
-        stale.take(limits::ERRORS).map(|stale| stale.map_or_else(|error| error, |stale| stale.help(&help))).collect();
-    selected.tests.extend(tests.into_iter().map(|stored| Chosen { test: stored.test, purpose: None }));
+    let help = format!(
+        "the suite is stale: see `pertinent suite verify {path} {system}`, or select it again"
+    );
+    let errors: Vec<_> = stale
+        .take(limits::ERRORS)
+        .map(|stale| stale.map_or_else(|error| error, |stale| stale.help(&help)))
+        .collect();
+    selected
+        .tests
+        .extend(tests.into_iter().map(|stored| Chosen { test: stored.test, purpose: None }));
     if errors.is_empty() { Ok(selected) } else { Err(Refusal(errors)) }
 }
 
 /// Turns the coverage of the plan into that of the run. `numbers` are those of the tests that were to run.
-fn count_reached(selected: &mut Selected, loaded: &Loaded, numbers: &[usize], outcomes: &[Option<TestOutcome>]) {
+fn count_reached(
+    selected: &mut Selected,
+    loaded: &Loaded,
+    numbers: &[usize],
+    outcomes: &[Option<TestOutcome>],
+) {
     let Some(tally) = &mut selected.account.coverage.tally else { return };
     let trace_of = |test: usize| {
         let position = numbers.binary_search(&(test + 1)).ok()?;
@@ -97,7 +127,12 @@ fn count_reached(selected: &mut Selected, loaded: &Loaded, numbers: &[usize], ou
     (tally.covered, tally.unresolved) = (reached, tally.unresolved + tally.covered - reached);
 }
 
-pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    loaded: &Loaded,
+    arguments: &Arguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     let started = Instant::now();
     refuse_flags(&[("--changed", arguments.changed)], true)?;
     let mut selected = match &arguments.tests.suite {
@@ -119,7 +154,8 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
 
     let (part, parts) = arguments.shard.unwrap_or((1, 1));
     let all_tests = std::mem::take(&mut selected.tests);
-    let (numbers, tests): (Vec<usize>, Vec<&Chosen>) = (1..).zip(&all_tests).skip(part - 1).step_by(parts).unzip();
+    let (numbers, tests): (Vec<usize>, Vec<&Chosen>) =
+        (1..).zip(&all_tests).skip(part - 1).step_by(parts).unzip();
     let runner = Runner {
         synthesiser: loaded.synthesiser(),
         launcher: &launcher,
@@ -135,7 +171,9 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     let run = ReactiveRun {
         spec,
         system: &loaded.system,
-        tests: &Vec::from_iter(numbers.iter().zip(tests.iter().map(|chosen| &chosen.test)).zip(outcomes).map(ran)),
+        tests: &Vec::from_iter(
+            numbers.iter().zip(tests.iter().map(|chosen| &chosen.test)).zip(outcomes).map(ran),
+        ),
         failures: &failures,
         account: &selected.account,
         is_excused: tests.is_empty() && !all_tests.is_empty(),
@@ -149,7 +187,8 @@ pub fn run(loaded: &Loaded, arguments: &Arguments, spec: &mut Spec, format: Form
     report.replay = kept.clone().unwrap_or_default();
     arguments.reports.write(&report, &spec.sources, &selected.diagnostics)?;
 
-    let remarks = if run.is_excused { "this shard has no test\n".to_owned() } else { String::new() };
+    let remarks =
+        if run.is_excused { "this shard has no test\n".to_owned() } else { String::new() };
     let status = Status::from(report.verdict()).considering(&selected.diagnostics);
     selected.diagnostics.extend(kept.err().map(|error| error.recoded(Code::Unsaved)));
     let result = Printed::report(&report, &spec.sources, format);

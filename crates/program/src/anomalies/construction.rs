@@ -12,7 +12,8 @@ fn is_guarded(body: Node, name: &str) -> bool {
         let parts = node.children();
         let is_flag = among("if_statement ternary_expression", node.kind())
             && node.field("condition").is_some_and(|it| {
-                last_name(it.text().trim_matches(['(', ')', '!'])) == name && it.kind() == "parenthesized_expression"
+                last_name(it.text().trim_matches(['(', ')', '!'])) == name
+                    && it.kind() == "parenthesized_expression"
             });
         is_flag
             || (node.kind() == "binary_expression"
@@ -24,37 +25,48 @@ fn is_guarded(body: Node, name: &str) -> bool {
 
 impl Search<'_, '_, '_> {
     fn early_use(&self, constructor: Routine, used: usize) -> Option<Anomaly> {
-        let (flows, outline, summary) = (self.flows, self.flows.outline, self.flows.summary(self.class, constructor));
+        let (flows, outline, summary) =
+            (self.flows, self.flows.outline, self.flows.summary(self.class, constructor));
         let (slot, user) = (flows.accesses[used].slot, flows.accesses[used].method?);
         let definition = self.among(
-            summary
-                .last
-                .iter()
-                .filter(|&&at| flows.accesses[at].class == self.class && flows.accesses[at].gives_value()),
+            summary.last.iter().filter(|&&at| {
+                flows.accesses[at].class == self.class && flows.accesses[at].gives_value()
+            }),
             slot,
         )?;
         let field = outline
-            .field(slot.owner.map_or(outline.classes[self.class].lineage.clone(), |it| vec![it]).as_slice(), slot.name)
+            .field(
+                slot.owner
+                    .map_or(outline.classes[self.class].lineage.clone(), |it| vec![it])
+                    .as_slice(),
+                slot.name,
+            )
             .map(|at| &outline.fields[at]);
         // Java copies a constant to where it is used, and Python falls back on the class's attribute.
         let has_value = field.is_some_and(|it| {
             outline.has_class_value(it)
                 || it.is_constant()
                 || (it.is_final
-                    && it
-                        .variable
-                        .value
-                        .is_some_and(|value| value.kind().ends_with("_literal") || among("true false", value.kind())))
+                    && it.variable.value.is_some_and(|value| {
+                        value.kind().ends_with("_literal") || among("true false", value.kind())
+                    }))
         });
-        if has_value || (summary.is_opaque && !outline.is_java()) || is_guarded(outline.methods[user].body?, slot.name)
+        if has_value
+            || (summary.is_opaque && !outline.is_java())
+            || is_guarded(outline.methods[user].body?, slot.name)
         {
             return None;
         }
         let &(call, callee) = summary.calls.iter().find(|&&(call, callee)| {
-            let (call, below) = (&flows.calls[call], outline.methods.get(callee).and_then(|it| it.class));
-            let goes_down =
-                call.class.zip(below).is_some_and(|(above, below)| above != below && outline.is_a(below, above));
-            call.target == Target::This && goes_down && flows.summary(self.class, callee).unset.contains(&used)
+            let (call, below) =
+                (&flows.calls[call], outline.methods.get(callee).and_then(|it| it.class));
+            let goes_down = call
+                .class
+                .zip(below)
+                .is_some_and(|(above, below)| above != below && outline.is_a(below, above));
+            call.target == Target::This
+                && goes_down
+                && flows.summary(self.class, callee).unset.contains(&used)
         })?;
         let (call, above) = (&flows.calls[call], &outline.classes[flows.calls[call].class?]);
         let message = format!(
@@ -64,8 +76,10 @@ impl Search<'_, '_, '_> {
             slot.name,
             self.name()
         );
-        let early =
-            (Place { file: above.file, line: call.node.line() }, format!("`{}` calls `{}`", above.name, call.name));
+        let early = (
+            Place { file: above.file, line: call.node.line() },
+            format!("`{}` calls `{}`", above.name, call.name),
+        );
         Some(self.anomaly(
             "construction",
             slot,
@@ -77,7 +91,12 @@ impl Search<'_, '_, '_> {
 
     pub(super) fn early_uses(&self) -> Vec<Anomaly> {
         let unset = |constructor| {
-            self.flows.summary(self.class, constructor).unset.clone().into_iter().map(move |used| (constructor, used))
+            self.flows
+                .summary(self.class, constructor)
+                .unset
+                .clone()
+                .into_iter()
+                .map(move |used| (constructor, used))
         };
         self.flows
             .constructors(self.class)

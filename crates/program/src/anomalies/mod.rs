@@ -33,31 +33,50 @@ impl<'a> Search<'_, '_, 'a> {
         &self.flows.outline.classes[self.class].name
     }
 
-    fn among<'i>(&self, accesses: impl IntoIterator<Item = &'i usize>, slot: Slot) -> Option<usize> {
+    fn among<'i>(
+        &self,
+        accesses: impl IntoIterator<Item = &'i usize>,
+        slot: Slot,
+    ) -> Option<usize> {
         accesses.into_iter().copied().find(|&at| self.flows.accesses[at].slot == slot)
     }
 
     /// A definition of a field that gives it a value, at any point of a call.
     fn definition(&self, summary: &Summary, slot: Slot) -> Option<usize> {
-        self.among(summary.accesses.iter().filter(|&&at| self.flows.accesses[at].gives_value()), slot)
+        self.among(
+            summary.accesses.iter().filter(|&&at| self.flows.accesses[at].gives_value()),
+            slot,
+        )
     }
 
     /// A method that uses what earlier calls have left in a field, with that use. One that changes nothing comes first.
     fn reader(&self, slot: Slot, is_fit: impl Fn(usize) -> bool) -> Option<(usize, usize)> {
-        let read = |method| Some((method, self.among(&self.flows.summary(self.class, method).exposed, slot)?));
-        let readers = self.flows.entries(self.class).into_iter().filter(|&it| is_fit(it)).filter_map(read);
+        let read = |method| {
+            Some((method, self.among(&self.flows.summary(self.class, method).exposed, slot)?))
+        };
+        let readers =
+            self.flows.entries(self.class).into_iter().filter(|&it| is_fit(it)).filter_map(read);
         readers.min_by_key(|&(method, _)| self.flows.summary(self.class, method).last.len())
     }
 
     fn at_access(&self, access: usize) -> (Place, String) {
         let own = &self.flows.accesses[access];
         let verb = if own.is_definition { "sets" } else { "reads" };
-        (self.flows.place(access), format!("`{}` {verb} `{}`", self.flows.member(access), own.slot.name))
+        (
+            self.flows.place(access),
+            format!("`{}` {verb} `{}`", self.flows.member(access), own.slot.name),
+        )
     }
 
     fn at_method(&self, method: usize, what: &str) -> (Place, String) {
         let (outline, own) = (self.flows.outline, &self.flows.outline.methods[method]);
-        let line = own.node.field("definition").unwrap_or(own.node).field("name").unwrap_or(own.node).line();
+        let line = own
+            .node
+            .field("definition")
+            .unwrap_or(own.node)
+            .field("name")
+            .unwrap_or(own.node)
+            .line();
         (Place { file: own.file, line }, format!("`{}` {what}", outline.qualified(method)))
     }
 
@@ -71,21 +90,36 @@ impl<'a> Search<'_, '_, 'a> {
             }
             let mut fields = outline.generated(at - outline.methods.len());
             fields.sort_by_key(|it| it.is_keyword);
-            let required = fields.iter().filter(|it| it.is_required).map(|it| (it.field.variable.name, it.is_keyword));
-            required.map(|(name, is_keyword)| if is_keyword { format!("{name}={name}") } else { name.into() }).collect()
+            let required = fields
+                .iter()
+                .filter(|it| it.is_required)
+                .map(|it| (it.field.variable.name, it.is_keyword));
+            required
+                .map(
+                    |(name, is_keyword)| {
+                        if is_keyword { format!("{name}={name}") } else { name.into() }
+                    },
+                )
+                .collect()
         };
         let constructor = routines
             .first()
             .filter(|it| constructors.contains(it))
             .or(constructors.iter().min_by_key(|&&it| names(it).len()));
         let arguments = constructor.map(|&it| names(it).join(", ")).unwrap_or_default();
-        let creation = format!("o = {}{}({arguments})", if outline.is_java() { "new " } else { "" }, self.name());
+        let creation = format!(
+            "o = {}{}({arguments})",
+            if outline.is_java() { "new " } else { "" },
+            self.name()
+        );
         let call = |&at: &Routine| match (outline.methods[at].role, outline.methods[at].name) {
             (Role::Getter, name) => format!("o.{name}"),
             (Role::Setter, name) => format!("o.{name} = value"),
             (_, name) => format!("o.{name}({})", names(at).join(", ")),
         };
-        std::iter::once(creation).chain(routines.iter().filter(|it| !constructors.contains(it)).map(call)).collect()
+        std::iter::once(creation)
+            .chain(routines.iter().filter(|it| !constructors.contains(it)).map(call))
+            .collect()
     }
 
     fn anomaly(

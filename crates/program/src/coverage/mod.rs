@@ -54,8 +54,16 @@ fn coupling(flows: &Flows, sequence: &Sequence) -> Coupling {
     let (outline, calls) = (flows.outline, sequence.calls.map(|at| &flows.calls[at]));
     Coupling {
         method: outline.qualified(sequence.method),
-        variable: if let Target::Variable(name) = calls[0].target { name.into() } else { String::new() },
-        fields: sequence.paths.iter().map(|&(_, definition, _)| flows.accesses[definition].slot.name.into()).collect(),
+        variable: if let Target::Variable(name) = calls[0].target {
+            name.into()
+        } else {
+            String::new()
+        },
+        fields: sequence
+            .paths
+            .iter()
+            .map(|&(_, definition, _)| flows.accesses[definition].slot.name.into())
+            .collect(),
         calls: calls.map(|call| CallSet {
             name: call.name.into(),
             place: Place { file: outline.methods[sequence.method].file, line: call.node.line() },
@@ -77,27 +85,43 @@ pub(crate) fn couplings(flows: &Flows) -> Vec<Coupling> {
 fn exceptions<'a>(flows: &Flows<'_, 'a>) -> Vec<(usize, Node<'a>)> {
     let kinds = "throw_statement raise_statement catch_clause except_clause except_group_clause";
     let units = flows.outline.units.iter().enumerate().filter(|(_, unit)| unit.text.is_subject());
-    let all = units.flat_map(|(file, unit)| unit.root.descendants().into_iter().map(move |node| (file, node)));
-    all.filter(|&(file, node)| among(kinds, node.kind()) && flows.outline.is_wanted(file, node)).collect()
+    let all = units
+        .flat_map(|(file, unit)| unit.root.descendants().into_iter().map(move |node| (file, node)));
+    all.filter(|&(file, node)| among(kinds, node.kind()) && flows.outline.is_wanted(file, node))
+        .collect()
 }
 
 /// What falls on the same lines with the same words is one obligation, since a reader could not tell them apart.
-fn obligations(flows: &Flows, sequences: &[Sequence], exceptions: &[(usize, Node)]) -> Vec<Obligation> {
+fn obligations(
+    flows: &Flows,
+    sequences: &[Sequence],
+    exceptions: &[(usize, Node)],
+) -> Vec<Obligation> {
     let (outline, mut all) = (flows.outline, BTreeMap::<_, Vec<String>>::new());
-    let mut add = |criterion: &'static str, places: Vec<Place>, description: String, event: String| {
-        let order = CRITERIA.iter().position(|(name, _)| *name == criterion);
-        all.entry((order, places, description, criterion)).or_default().push(event);
-    };
+    let mut add =
+        |criterion: &'static str, places: Vec<Place>, description: String, event: String| {
+            let order = CRITERIA.iter().position(|(name, _)| *name == criterion);
+            all.entry((order, places, description, criterion)).or_default().push(event);
+        };
     let flow = |definition: usize, used: usize| {
-        format!("`{}` from `{}` to `{}`", flows.accesses[used].slot.name, flows.member(definition), flows.member(used))
+        format!(
+            "`{}` from `{}` to `{}`",
+            flows.accesses[used].slot.name,
+            flows.member(definition),
+            flows.member(used)
+        )
     };
-    let is_wanted = |access: usize| outline.is_wanted(flows.place(access).file, flows.accesses[access].node);
+    let is_wanted =
+        |access: usize| outline.is_wanted(flows.place(access).file, flows.accesses[access].node);
     // A class that is only a base is tested through what extends it.
-    for class in
-        flows.subjects().filter(|&class| !outline.classes[class].is_abstract || outline.family(class).is_empty())
+    for class in flows
+        .subjects()
+        .filter(|&class| !outline.classes[class].is_abstract || outline.family(class).is_empty())
     {
-        for (definition, used) in
-            flows.pairs(class).into_iter().filter(|&(definition, used)| is_wanted(definition) || is_wanted(used))
+        for (definition, used) in flows
+            .pairs(class)
+            .into_iter()
+            .filter(|&(definition, used)| is_wanted(definition) || is_wanted(used))
         {
             add(
                 "du-pairs",
@@ -118,7 +142,12 @@ fn obligations(flows: &Flows, sequences: &[Sequence], exceptions: &[(usize, Node
             let event = format!("coupled {first} {second} {definition} {used}");
             let places = [&calls[..], &[flows.place(definition), flows.place(used)]].concat();
             add("ACS", calls.to_vec(), title.clone(), event.clone());
-            add("APC", calls.to_vec(), format!("{title}, on a `{name}`"), format!("{event} {name}"));
+            add(
+                "APC",
+                calls.to_vec(),
+                format!("{title}, on a `{name}`"),
+                format!("{event} {name}"),
+            );
             add(
                 "APDU",
                 places.clone(),
@@ -129,13 +158,26 @@ fn obligations(flows: &Flows, sequences: &[Sequence], exceptions: &[(usize, Node
         }
     }
     for (at, &(file, node)) in exceptions.iter().enumerate() {
-        let (criterion, what) =
-            if node.kind().ends_with("statement") { ("throws", "a throw") } else { ("handlers", "a handler") };
+        let (criterion, what) = if node.kind().ends_with("statement") {
+            ("throws", "a throw")
+        } else {
+            ("handlers", "a handler")
+        };
         let member = Some(outline.member_at(file, node.range().start)).filter(|it| !it.is_empty());
         let description = member.map_or(what.to_owned(), |member| format!("{what} in `{member}`"));
-        add(criterion, vec![Place { file, line: node.line() }], description, format!("reached {at}"));
+        add(
+            criterion,
+            vec![Place { file, line: node.line() }],
+            description,
+            format!("reached {at}"),
+        );
     }
     all.into_iter()
-        .map(|((_, places, description, criterion), events)| Obligation { criterion, description, places, events })
+        .map(|((_, places, description, criterion), events)| Obligation {
+            criterion,
+            description,
+            places,
+            events,
+        })
         .collect()
 }

@@ -10,8 +10,10 @@ use crate::flow::{Flows, Moment, Sequence, Slot, storing};
 use crate::outline::{Edit, Invocation, edited};
 use crate::tree::Node;
 
-const PYTHON: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../drivers/python/probes.py"));
-const JAVA: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../drivers/java/PertinentProbes.java"));
+const PYTHON: &str =
+    include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../drivers/python/probes.py"));
+const JAVA: &str =
+    include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../drivers/java/PertinentProbes.java"));
 
 pub struct Probed {
     pub obligations: Vec<Obligation>,
@@ -50,8 +52,11 @@ impl<'a> Rewriter<'_, '_, 'a> {
         for (at, access) in flows.accesses.iter().enumerate() {
             let Ok(slot) = slots.binary_search(&access.slot) else { continue };
             let (file, node) = (flows.place(at).file, access.node);
-            let call =
-                format!("{}.{}({at}, {slot}, ", self.probes, if access.is_definition { "define" } else { "use" });
+            let call = format!(
+                "{}.{}({at}, {slot}, ",
+                self.probes,
+                if access.is_definition { "define" } else { "use" }
+            );
             match (access.moment, node.field("object")) {
                 (Moment::Declared { declaration, .. }, _) => {
                     self.wrap(file, declaration, String::new(), &format!(" {{ {call}this); }}"))
@@ -62,7 +67,9 @@ impl<'a> Rewriter<'_, '_, 'a> {
                 }
                 // What is assigned must stay a field.
                 (Moment::Receiver, None) => self.wrap(file, node, format!("{call}this)."), ""),
-                (Moment::Receiver, Some(object)) if object.kind() != "super" => self.wrap(file, object, call, ")"),
+                (Moment::Receiver, Some(object)) if object.kind() != "super" => {
+                    self.wrap(file, object, call, ")")
+                }
                 (Moment::Receiver, Some(_)) | (Moment::Generated, _) => {}
             }
         }
@@ -73,19 +80,28 @@ impl<'a> Rewriter<'_, '_, 'a> {
         let (flows, outline, probes) = (self.flows, self.flows.outline, self.probes.clone());
         for at in sequences.iter().flat_map(|it| it.calls).collect::<BTreeSet<_>>() {
             let node = flows.calls[at].node;
-            let Some((receiver, method)) = Invocation::of(node).and_then(|it| it.receiver).zip(flows.calls[at].method)
+            let Some((receiver, method)) =
+                Invocation::of(node).and_then(|it| it.receiver).zip(flows.calls[at].method)
             else {
                 continue;
             };
-            let (file, frame) =
-                (outline.methods[method].file, if outline.is_java() { "pertinent$frame, " } else { "" });
+            let (file, frame) = (
+                outline.methods[method].file,
+                if outline.is_java() { "pertinent$frame, " } else { "" },
+            );
             self.wrap(file, receiver, format!("{probes}.send({frame}{at}, "), ")");
             match node.parent().filter(|_| outline.is_java()) {
                 // It may have no value.
                 Some(statement)
-                    if statement.kind() == "expression_statement" && statement.role().0 != "switch_rule" =>
+                    if statement.kind() == "expression_statement"
+                        && statement.role().0 != "switch_rule" =>
                 {
-                    self.wrap(file, statement, "{ ".to_owned(), &format!(" {probes}.sent({frame}{at}); }}"));
+                    self.wrap(
+                        file,
+                        statement,
+                        "{ ".to_owned(),
+                        &format!(" {probes}.sent({frame}{at}); }}"),
+                    );
                 }
                 Some(other)
                     if other.kind() == "expression_statement"
@@ -99,11 +115,22 @@ impl<'a> Rewriter<'_, '_, 'a> {
     /// Gives each run of a Java method an object that stands for it. Python has its frames for that.
     fn frames(&mut self, sequences: &[Sequence]) {
         let (outline, probes) = (self.flows.outline, self.probes.clone());
-        for method in sequences.iter().map(|it| it.method).filter(|_| outline.is_java()).collect::<BTreeSet<_>>() {
-            let (own, mut statements) = (&outline.methods[method], outline.methods[method].statements());
+        for method in sequences
+            .iter()
+            .map(|it| it.method)
+            .filter(|_| outline.is_java())
+            .collect::<BTreeSet<_>>()
+        {
+            let (own, mut statements) =
+                (&outline.methods[method], outline.methods[method].statements());
             statements.retain(|it| it.kind() != "explicit_constructor_invocation");
             if let Some((&first, &last)) = statements.first().zip(statements.last()) {
-                self.wrap(own.file, first, "Object pertinent$frame = new Object(); try { ".to_owned(), "");
+                self.wrap(
+                    own.file,
+                    first,
+                    "Object pertinent$frame = new Object(); try { ".to_owned(),
+                    "",
+                );
                 self.wrap(
                     own.file,
                     last,
@@ -116,8 +143,9 @@ impl<'a> Rewriter<'_, '_, 'a> {
 
     /// Has a line of Python run before a statement.
     fn precede(&mut self, file: usize, statement: Node<'a>, line: &str) {
-        let separator =
-            statement.indentation().map_or("; ".to_owned(), |it| format!("\n{}", it.trim_start_matches('\u{feff}')));
+        let separator = statement
+            .indentation()
+            .map_or("; ".to_owned(), |it| format!("\n{}", it.trim_start_matches('\u{feff}')));
         self.wrap(file, statement, format!("{line}{separator}"), "");
     }
 
@@ -126,7 +154,11 @@ impl<'a> Rewriter<'_, '_, 'a> {
         if self.flows.outline.is_java() {
             self.wrap(file, handler.unwrap_or(node), format!("{{ {call}; "), " }");
         } else {
-            self.precede(file, handler.and_then(|it| it.children().first().copied()).unwrap_or(node), &call);
+            self.precede(
+                file,
+                handler.and_then(|it| it.children().first().copied()).unwrap_or(node),
+                &call,
+            );
         }
     }
 
@@ -134,8 +166,10 @@ impl<'a> Rewriter<'_, '_, 'a> {
         let mut order: Vec<usize> = (0..wraps.len()).collect();
         order.sort_by_key(|&at| (wraps[at].node.range().len(), at));
         let closing = order.iter().map(|&at| (wraps[at].node.range().end, &wraps[at].after));
-        let opening = order.iter().rev().map(|&at| (wraps[at].node.range().start, &wraps[at].before));
-        let edits: Vec<Edit> = closing.chain(opening).map(|(at, text)| (at..at, text.clone())).collect();
+        let opening =
+            order.iter().rev().map(|&at| (wraps[at].node.range().start, &wraps[at].before));
+        let edits: Vec<Edit> =
+            closing.chain(opening).map(|(at, text)| (at..at, text.clone())).collect();
         let source = &self.flows.outline.units[file].text.source;
         edited(source, 0..source.len(), edits)
     }
@@ -151,36 +185,54 @@ pub(crate) fn instrument(flows: &Flows, folder: &Path) -> Probed {
     let (probes, runtime) = match home {
         Some(home) => {
             let package = Some(home.package()).filter(|it| !it.is_empty());
-            let source = JAVA
-                .replace("package pertinent.driver;", &package.map(|it| format!("package {it};")).unwrap_or_default());
-            let file = (home.text.path.with_file_name("PertinentProbes.java"), source.replace("\"FOLDER\"", &quoted));
-            (package.map_or("PertinentProbes".to_owned(), |it| format!("{it}.PertinentProbes")), file)
+            let source = JAVA.replace(
+                "package pertinent.driver;",
+                &package.map(|it| format!("package {it};")).unwrap_or_default(),
+            );
+            let file = (
+                home.text.path.with_file_name("PertinentProbes.java"),
+                source.replace("\"FOLDER\"", &quoted),
+            );
+            (
+                package.map_or("PertinentProbes".to_owned(), |it| format!("{it}.PertinentProbes")),
+                file,
+            )
         }
         None => ("_probes_".to_owned(), (folder.join("pertinent_probes.py"), PYTHON.to_owned())),
     };
     let mut rewriter = Rewriter { flows, probes, wraps: BTreeMap::new() };
     let pairs = flows.subjects().flat_map(|class| flows.pairs(class)).map(|(_, used)| used);
     let coupled = sequences.iter().flat_map(|it| &it.paths).map(|&(_, _, used)| used);
-    let slots: BTreeSet<Slot> = pairs.chain(coupled).map(|used| flows.accesses[used].slot).collect();
+    let slots: BTreeSet<Slot> =
+        pairs.chain(coupled).map(|used| flows.accesses[used].slot).collect();
     rewriter.accesses(&Vec::from_iter(slots));
     rewriter.sends(&sequences);
     exceptions.iter().enumerate().for_each(|(at, &(file, node))| rewriter.reach(at, file, node));
     rewriter.frames(&sequences);
     for file in Vec::from_iter(rewriter.wraps.keys().copied().filter(|_| !outline.is_java())) {
         let is_opening = |it: &Node| {
-            it.kind() == "future_import_statement" || it.children().first().is_some_and(|own| own.kind() == "string")
+            it.kind() == "future_import_statement"
+                || it.children().first().is_some_and(|own| own.kind() == "string")
         };
-        if let Some(first) = outline.units[file].root.children().into_iter().find(|it| !is_opening(it)) {
+        if let Some(first) =
+            outline.units[file].root.children().into_iter().find(|it| !is_opening(it))
+        {
             rewriter.precede(
                 file,
                 first,
-                &format!("__import__('sys').path.append({quoted}); import pertinent_probes as _probes_"),
+                &format!(
+                    "__import__('sys').path.append({quoted}); import pertinent_probes as _probes_"
+                ),
             );
         }
     }
     Probed {
         obligations,
-        sources: rewriter.wraps.iter().map(|(&file, wraps)| (file, rewriter.source(file, wraps))).collect(),
+        sources: rewriter
+            .wraps
+            .iter()
+            .map(|(&file, wraps)| (file, rewriter.source(file, wraps)))
+            .collect(),
         runtime,
     }
 }

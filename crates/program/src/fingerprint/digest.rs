@@ -10,9 +10,9 @@ use crate::tree::{Node, among, last_name, words};
 use crate::{Language, java, python};
 
 /// What the language and its library call without the program naming it, besides Python's `__special__` methods.
-const JAVA_IMPLICIT: &str =
-    "toString equals hashCode clone finalize compareTo close readObject writeObject readResolve writeReplace";
-const JAVASCRIPT_IMPLICIT: &str = "constructor toString valueOf toJSON then next return throw handleEvent";
+const JAVA_IMPLICIT: &str = "toString equals hashCode clone finalize compareTo close readObject writeObject readResolve writeReplace";
+const JAVASCRIPT_IMPLICIT: &str =
+    "constructor toString valueOf toJSON then next return throw handleEvent";
 
 /// Names through which any function can be reached.
 pub fn looks_up(language: Language, name: &str) -> bool {
@@ -23,7 +23,9 @@ pub fn looks_up(language: Language, name: &str) -> bool {
         Language::Java => {
             "getMethod getMethods getDeclaredMethod getDeclaredMethods findVirtual findStatic Introspector"
         }
-        Language::JavaScript => "eval Function Reflect Proxy getOwnPropertyNames getOwnPropertyDescriptors",
+        Language::JavaScript => {
+            "eval Function Reflect Proxy getOwnPropertyNames getOwnPropertyDescriptors"
+        }
     };
     among(names, name)
 }
@@ -69,7 +71,9 @@ impl Digest {
 
 /// The names that a string would look up if it were a format or a path: `{0.cap}`, `%(cap)s`, `owner.cap`.
 fn members_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['.', '{', '[', '(']).skip(1).filter_map(|rest| words(rest).next().filter(|it| rest.starts_with(it)))
+    text.split(['.', '{', '[', '('])
+        .skip(1)
+        .filter_map(|rest| words(rest).next().filter(|it| rest.starts_with(it)))
 }
 
 struct Reader {
@@ -89,7 +93,11 @@ impl Reader {
         if let Some((class, name)) = class.and_then(|class| Some((class, self.function(node)?))) {
             let mut part = self.part(node, None);
             part.mentions.remove(name);
-            return self.digest.functions.push(Function { name: name.into(), class: class.into(), part });
+            return self.digest.functions.push(Function {
+                name: name.into(),
+                class: class.into(),
+                part,
+            });
         }
         if class.is_some() && self.is_idle(node) {
             let idle = self.part(node, None);
@@ -103,7 +111,9 @@ impl Reader {
             self.digest.strings.insert(text.into());
             part.mentions.insert(text.into());
         }
-        if among("string string_literal template_string", kind) && node.role().0 != "expression_statement" {
+        if among("string string_literal template_string", kind)
+            && node.role().0 != "expression_statement"
+        {
             part.mentions.extend(members_in(node.text()).map(String::from));
         }
         if parts.is_empty() || among("string_content format_specifier interpolation", kind) {
@@ -112,11 +122,19 @@ impl Reader {
                 part.mentions.insert(self.unmangled(node.text()).into());
             }
         }
-        let declares = among("class_definition class_declaration class", kind) || among(java::DECLARATIONS, kind);
-        let inner = class.filter(|_| declares).map(|outer| format!("{outer}.{}", node.text_of("name")));
+        let declares = among("class_definition class_declaration class", kind)
+            || among(java::DECLARATIONS, kind);
+        let inner =
+            class.filter(|_| declares).map(|outer| format!("{outer}.{}", node.text_of("name")));
         // What a decorator or the maker of an anonymous class is given, it may call.
-        let is_given = among("decorated_definition function_definition object_creation_expression enum_constant", kind);
-        let class = inner.as_deref().or(class).filter(|_| !is_given || node.text_of("definition").starts_with("class"));
+        let is_given = among(
+            "decorated_definition function_definition object_creation_expression enum_constant",
+            kind,
+        );
+        let class = inner
+            .as_deref()
+            .or(class)
+            .filter(|_| !is_given || node.text_of("definition").starts_with("class"));
         hasher.update(&[1]);
         parts.into_iter().for_each(|child| self.visit(child, class, hasher, part));
         hasher.update(&[0]);
@@ -124,7 +142,8 @@ impl Reader {
 
     /// `__secret` of `_Account__secret`.
     fn unmangled<'a>(&self, name: &'a str) -> &'a str {
-        let mangled = self.language == Language::Python && name.starts_with('_') && !name.starts_with("__");
+        let mangled =
+            self.language == Language::Python && name.starts_with('_') && !name.starts_with("__");
         name.find("__").filter(|_| mangled && !name.ends_with("__")).map_or(name, |at| &name[at..])
     }
 
@@ -133,27 +152,43 @@ impl Reader {
         match self.language {
             Language::Python => {
                 let definition = node.field("definition").unwrap_or(node);
-                let name = Some(definition).filter(|it| it.kind() == "function_definition")?.text_of("name");
-                let plain = python::decorators(node).iter().all(|it| among(python::PLAIN_DECORATORS, last_name(it)));
+                let name = Some(definition)
+                    .filter(|it| it.kind() == "function_definition")?
+                    .text_of("name");
+                let plain = python::decorators(node)
+                    .iter()
+                    .all(|it| among(python::PLAIN_DECORATORS, last_name(it)));
                 // Default values are computed when the file is loaded.
-                let computes = definition.field("parameters")?.descendants().iter().any(|it| it.kind() == "call");
-                (plain && !computes && !(name.starts_with("__") && name.ends_with("__"))).then(|| self.unmangled(name))
+                let computes = definition
+                    .field("parameters")?
+                    .descendants()
+                    .iter()
+                    .any(|it| it.kind() == "call");
+                (plain && !computes && !(name.starts_with("__") && name.ends_with("__")))
+                    .then(|| self.unmangled(name))
             }
             Language::Java => {
-                let plain = node.kind() == "method_declaration" && java::active_annotation(node).is_none();
+                let plain =
+                    node.kind() == "method_declaration" && java::active_annotation(node).is_none();
                 Some(node.text_of("name")).filter(|name| plain && !among(JAVA_IMPLICIT, name))
             }
             Language::JavaScript => {
-                let holds_function =
-                    |field| node.field(field).is_some_and(|it| among("arrow_function function_expression", it.kind()));
+                let holds_function = |field| {
+                    node.field(field)
+                        .is_some_and(|it| among("arrow_function function_expression", it.kind()))
+                };
                 let name = match node.kind() {
-                    "function_declaration" | "generator_function_declaration" => {
-                        node.field("name").filter(|_| node.parent().is_some_and(|it| it.part("default").is_none()))
-                    }
-                    "method_definition" if node.role().0 == "class_body" && node.part("decorator").is_none() => {
+                    "function_declaration" | "generator_function_declaration" => node
+                        .field("name")
+                        .filter(|_| node.parent().is_some_and(|it| it.part("default").is_none())),
+                    "method_definition"
+                        if node.role().0 == "class_body" && node.part("decorator").is_none() =>
+                    {
                         node.field("name")
                     }
-                    "field_definition" if holds_function("value") && node.part("decorator").is_none() => {
+                    "field_definition"
+                        if holds_function("value") && node.part("decorator").is_none() =>
+                    {
                         node.field("property")
                     }
                     "variable_declarator" if holds_function("value") => node.field("name"),
@@ -170,11 +205,14 @@ impl Reader {
     fn is_idle(&self, node: Node) -> bool {
         let renames = || node.descendants().iter().any(|it| it.field("alias").is_some());
         match node.kind() {
-            "import_from_statement" | "import_declaration" | "named_imports" | "export_clause" => !renames(),
-            "assignment" => node.text_of("left") == "__all__",
-            "shorthand_property_identifier" => {
-                node.parent().and_then(Node::parent).is_some_and(|it| it.text_of("left") == "module.exports")
+            "import_from_statement" | "import_declaration" | "named_imports" | "export_clause" => {
+                !renames()
             }
+            "assignment" => node.text_of("left") == "__all__",
+            "shorthand_property_identifier" => node
+                .parent()
+                .and_then(Node::parent)
+                .is_some_and(|it| it.text_of("left") == "module.exports"),
             "shorthand_property_identifier_pattern" => {
                 let value = node.parent().and_then(Node::parent).and_then(|it| it.field("value"));
                 value.is_some_and(|it| it.text_of("function") == "require")
@@ -190,13 +228,19 @@ impl Reader {
                 call.and_then(|it| it.children_of("arguments").get(1)?.literal()).is_none()
             }
             "subscript_expression"
-                if node.field("index").is_some_and(|it| it.literal().is_none() && it.kind() != "number") =>
+                if node
+                    .field("index")
+                    .is_some_and(|it| it.literal().is_none() && it.kind() != "number") =>
             {
                 let object = node.text_of("object");
-                let invoked = node.parent().is_some_and(|it| among("call apply bind", it.text_of("property")));
-                let is_whole =
-                    among("this super", object) || object.ends_with("prototype") || object.ends_with("constructor");
-                !node.text_of("index").starts_with("Symbol.") && (is_whole || invoked || node.role().1 == "function")
+                let invoked = node
+                    .parent()
+                    .is_some_and(|it| among("call apply bind", it.text_of("property")));
+                let is_whole = among("this super", object)
+                    || object.ends_with("prototype")
+                    || object.ends_with("constructor");
+                !node.text_of("index").starts_with("Symbol.")
+                    && (is_whole || invoked || node.role().1 == "function")
             }
             _ => false,
         }

@@ -38,7 +38,10 @@ impl<'a> Flows<'_, 'a> {
     /// A field of Python, as the constructor that assigns it has it.
     fn assigned(&self, method: &Method<'a>, field: Node) -> Option<(&Method<'a>, Variable<'a>)> {
         let outline = self.outline;
-        let constructors = outline.classes[method.class?].lineage.iter().flat_map(|&class| outline.methods_of(class));
+        let constructors = outline.classes[method.class?]
+            .lineage
+            .iter()
+            .flat_map(|&class| outline.methods_of(class));
         constructors.filter(|(_, it)| it.role == Role::Constructor).find_map(|(_, constructor)| {
             let assignment = constructor
                 .body?
@@ -54,11 +57,16 @@ impl<'a> Flows<'_, 'a> {
     /// The classes of the objects that some calls on one variable can go to.
     pub fn family(&self, method: usize, name: &str, calls: &[&Call<'a>]) -> Vec<usize> {
         let (outline, own) = (self.outline, &self.outline.methods[method]);
-        let Some(receiver) = Invocation::of(calls[0].node).and_then(|it| it.receiver) else { return Vec::new() };
-        let known =
-            outline.variable(own, receiver).map(|it| (own, it.clone())).or_else(|| self.assigned(own, receiver));
+        let Some(receiver) = Invocation::of(calls[0].node).and_then(|it| it.receiver) else {
+            return Vec::new();
+        };
+        let known = outline
+            .variable(own, receiver)
+            .map(|it| (own, it.clone()))
+            .or_else(|| self.assigned(own, receiver));
         let Some((holder, variable)) = known else { return Vec::new() };
-        let is_fixed = own.locals.iter().any(|it| it.name == name) && rebindings(&self.routines[method], name) == 1;
+        let is_fixed = own.locals.iter().any(|it| it.name == name)
+            && rebindings(&self.routines[method], name) == 1;
         let made = variable
             .value
             .filter(|_| is_fixed)
@@ -70,7 +78,8 @@ impl<'a> Flows<'_, 'a> {
             (_, class)
                 if outline.is_java()
                     || (class.is_none()
-                        && (variable.declared.is_some() || calls.iter().all(|it| among(COMMON, it.name)))) =>
+                        && (variable.declared.is_some()
+                            || calls.iter().all(|it| among(COMMON, it.name)))) =>
             {
                 Vec::new()
             }
@@ -101,7 +110,8 @@ impl<'a> Flows<'_, 'a> {
             if !self.outline.is_wanted(self.outline.methods[method].file, calls[0].node) {
                 continue;
             }
-            let (family, mut sequences) = (self.family(method, name, &calls), BTreeMap::<_, BTreeSet<_>>::new());
+            let (family, mut sequences) =
+                (self.family(method, name, &calls), BTreeMap::<_, BTreeSet<_>>::new());
             for &class in &family {
                 for (first, second, definition, used) in self.coupled(method, name, class) {
                     sequences.entry([first, second]).or_default().insert((class, definition, used));

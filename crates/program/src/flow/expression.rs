@@ -21,7 +21,9 @@ fn holds_part(node: Node) -> Option<Node> {
     node.parent().filter(|_| {
         matches!(
             node.role(),
-            ("array_access", "array") | ("subscript", "value") | ("field_access" | "attribute", "object")
+            ("array_access", "array")
+                | ("subscript", "value")
+                | ("field_access" | "attribute", "object")
         )
     })
 }
@@ -30,7 +32,9 @@ fn holds_part(node: Node) -> Option<Node> {
 pub fn storing(node: Node) -> Option<Node> {
     // The grammar takes `(int) x++` for `((int) x)++`.
     let whole = node.upwards().find(|it| !among(AROUND, it.role().0))?;
-    whole.parent().filter(|_| matches!(whole.role(), ("assignment_expression", "left") | ("update_expression", _)))
+    whole.parent().filter(|_| {
+        matches!(whole.role(), ("assignment_expression", "left") | ("update_expression", _))
+    })
 }
 
 impl<'o, 'a> Reader<'_, 'o, 'a> {
@@ -50,12 +54,32 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
         node: Node<'a>,
         moment: Moment<'a>,
     ) -> Option<Step<'a>> {
-        self.flows.accesses.push(Access { slot, is_definition, class: self.class?, method: self.method, node, moment });
+        self.flows.accesses.push(Access {
+            slot,
+            is_definition,
+            class: self.class?,
+            method: self.method,
+            node,
+            moment,
+        });
         Some(Step::Access(self.flows.accesses.len() - 1))
     }
 
-    pub(super) fn call(&mut self, target: Target<'a>, name: &'a str, arguments: usize, node: Node<'a>) -> Step<'a> {
-        self.flows.calls.push(Call { target, name, arguments, class: self.class, method: self.method, node });
+    pub(super) fn call(
+        &mut self,
+        target: Target<'a>,
+        name: &'a str,
+        arguments: usize,
+        node: Node<'a>,
+    ) -> Step<'a> {
+        self.flows.calls.push(Call {
+            target,
+            name,
+            arguments,
+            class: self.class,
+            method: self.method,
+            node,
+        });
         Step::Call(self.flows.calls.len() - 1)
     }
 
@@ -66,7 +90,8 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
 
     /// The field of the object that an expression names, and whether its value may be a container.
     fn slot(&self, node: Node<'a>) -> Option<(Slot<'a>, bool)> {
-        let (outline, class, this, object) = (self.flows.outline, self.class?, self.this()?, node.text_of("object"));
+        let (outline, class, this, object) =
+            (self.flows.outline, self.class?, self.this()?, node.text_of("object"));
         let lineage = &outline.classes[class].lineage[..];
         let (name, lineage) = match node.kind() {
             "attribute" if object == this => {
@@ -75,15 +100,22 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
             }
             "field_access" if object == this => (node.text_of("field"), lineage),
             "field_access" if object == "super" => (node.text_of("field"), &lineage[1..]),
-            "identifier" if outline.is_java() && !self.is_local(node) && node.role().1 != "name" => {
+            "identifier"
+                if outline.is_java() && !self.is_local(node) && node.role().1 != "name" =>
+            {
                 (node.text(), lineage)
             }
             _ => return None,
         };
-        let field = outline.field(lineage, name).map(|at| &outline.fields[at]).filter(|it| !it.is_static)?;
+        let field = outline
+            .field(lineage, name)
+            .map(|at| &outline.fields[at])
+            .filter(|it| !it.is_static)?;
         // An object of the project has fields of its own, and its `add` may do anything.
         let written = field.declaration.text_of("type");
-        let is_own = outline.class_named(outline.classes[field.class].file, Some(field.class), written).is_some();
+        let is_own = outline
+            .class_named(outline.classes[field.class].file, Some(field.class), written)
+            .is_some();
         Some((
             Slot { owner: Some(field.class), name },
             !is_own && !among("String BigDecimal BigInteger", last_name(bare(written))),
@@ -98,8 +130,10 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
             ("method_invocation", "object") => whole.parent().map_or("", |it| it.text_of("name")),
             _ => "",
         };
-        let is_changed =
-            can_change && !name.is_empty() && among(CHANGING, name) && (whole != node || self.flows.outline.is_java());
+        let is_changed = can_change
+            && !name.is_empty()
+            && among(CHANGING, name)
+            && (whole != node || self.flows.outline.is_java());
         let is_replaced = |it: Node| match storing(it) {
             Some(store) => store.text_of("operator") == "=",
             None => is_target(it) && it.role().0 != "augmented_assignment",
@@ -130,7 +164,11 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
 
     /// The name of a local variable, or of a field.
     fn variable(&self, node: Node<'a>) -> Option<&'a str> {
-        if self.is_local(node) { Some(node.text()) } else { self.slot(node).map(|(slot, _)| slot.name) }
+        if self.is_local(node) {
+            Some(node.text())
+        } else {
+            self.slot(node).map(|(slot, _)| slot.name)
+        }
     }
 
     fn invocation(&mut self, node: Node<'a>, call: &Invocation<'a>) -> Vec<Step<'a>> {
@@ -149,7 +187,8 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
             Some(receiver) if Some(receiver.text()) == self.this() => Some(Target::This),
             Some(_)
                 if node.upwards().any(|it| {
-                    among("lambda_expression generator_expression", it.kind()) || it.kind().ends_with("comprehension")
+                    among("lambda_expression generator_expression", it.kind())
+                        || it.kind().ends_with("comprehension")
                 }) =>
             {
                 None
@@ -157,8 +196,9 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
             Some(receiver) => self.variable(receiver).map(Target::Variable),
         };
         let receiver = call.receiver.filter(|_| matches!(target, None | Some(Target::Variable(_))));
-        let mut steps =
-            self.steps(receiver.into_iter().chain(call.arguments.iter().copied().skip(ancestor.iter().len())));
+        let mut steps = self.steps(
+            receiver.into_iter().chain(call.arguments.iter().copied().skip(ancestor.iter().len())),
+        );
         steps.extend(target.map(|target| self.call(target, name, call.arguments.len(), node)));
         steps
     }
@@ -166,8 +206,10 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
     /// What comes of using the object itself as a value.
     fn object(&mut self, node: Node<'a>) -> Option<Step<'a>> {
         let parent = node.parent()?;
-        let function =
-            parent.parent().filter(|_| parent.kind() == "argument_list").map_or("", |it| it.text_of("function"));
+        let function = parent
+            .parent()
+            .filter(|_| parent.kind() == "argument_list")
+            .map_or("", |it| it.text_of("function"));
         let name = match (node.role(), function) {
             (("subscript", "value"), _) if parent.role().0 == "delete_statement" => "__delitem__",
             (("subscript", "value"), _) if is_target(parent) => "__setitem__",
@@ -181,7 +223,11 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
             }
             (_, "len") => "__len__",
             (("return_statement" | "field_access", _), _) => return None,
-            _ if among("== !=", parent.text_of("operator")) && parent.kind() == "binary_expression" => return None,
+            _ if among("== !=", parent.text_of("operator"))
+                && parent.kind() == "binary_expression" =>
+            {
+                return None;
+            }
             _ if !function.is_empty() && among(LOOKING, function) => return None,
             _ => return Some(Step::Escape),
         };
@@ -192,7 +238,10 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
     pub(super) fn expression(&mut self, node: Node<'a>) -> Option<Vec<Step<'a>>> {
         if let Some((slot, can_change)) = self.slot(node) {
             let mut steps = self.field(node, slot, can_change);
-            steps.extend((is_target(node) && !self.flows.outline.is_java()).then_some(Step::Rebind(slot.name)));
+            steps.extend(
+                (is_target(node) && !self.flows.outline.is_java())
+                    .then_some(Step::Rebind(slot.name)),
+            );
             steps.extend((slot.name == "__dict__").then_some(Step::Escape));
             return Some(steps);
         }
@@ -200,9 +249,15 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
             return Some(self.invocation(node, &call));
         }
         Some(match node.kind() {
-            "assignment_expression" | "update_expression" => self.store(node, *node.children().first()?),
-            "assignment" => self
-                .steps(node.field("right").into_iter().flat_map(|value| [Some(value), node.field("left")]).flatten()),
+            "assignment_expression" | "update_expression" => {
+                self.store(node, *node.children().first()?)
+            }
+            "assignment" => self.steps(
+                node.field("right")
+                    .into_iter()
+                    .flat_map(|value| [Some(value), node.field("left")])
+                    .flatten(),
+            ),
             "variable_declarator" => {
                 [self.steps(node.field("value")), vec![Step::Rebind(node.text_of("name"))]].concat()
             }
@@ -210,13 +265,20 @@ impl<'o, 'a> Reader<'_, 'o, 'a> {
             "keyword_argument" => self.steps(node.field("value")),
             "method_reference" | "labeled_statement" => {
                 let parts = node.children();
-                self.steps(if node.kind() == "method_reference" { parts.first() } else { parts.last() }.copied())
+                self.steps(
+                    if node.kind() == "method_reference" { parts.first() } else { parts.last() }
+                        .copied(),
+                )
             }
             "annotation" | "marker_annotation" => Vec::new(),
             // `{self.x=}` prints its own source.
             "interpolation" if node.part("=").is_some() => Vec::new(),
-            "this" | "identifier" if Some(node.text()) == self.this() => Vec::from_iter(self.object(node)),
-            "identifier" if self.is_local(node) && !self.flows.outline.is_java() && is_target(node) => {
+            "this" | "identifier" if Some(node.text()) == self.this() => {
+                Vec::from_iter(self.object(node))
+            }
+            "identifier"
+                if self.is_local(node) && !self.flows.outline.is_java() && is_target(node) =>
+            {
                 vec![Step::Rebind(node.text())]
             }
             _ => return None,

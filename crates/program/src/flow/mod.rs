@@ -128,12 +128,16 @@ impl<'o, 'a> Flows<'o, 'a> {
         let mut flows = Flows { outline, accesses, calls, routines, summaries };
         let classes = || (0..outline.classes.len()).filter(|_| outline.is_java());
         let initialisers: Vec<_> = classes()
-            .map(|class| Reader { flows: &mut flows, class: Some(class), method: None }.initialisers())
+            .map(|class| {
+                Reader { flows: &mut flows, class: Some(class), method: None }.initialisers()
+            })
             .collect();
         for (at, method) in outline.methods.iter().enumerate() {
             let mut reader = Reader { flows: &mut flows, class: method.class, method: Some(at) };
             let steps = match method.class.and_then(|class| initialisers.get(class)) {
-                Some(initialisers) if method.role == Role::Constructor => reader.constructor(method.node, initialisers),
+                Some(initialisers) if method.role == Role::Constructor => {
+                    reader.constructor(method.node, initialisers)
+                }
                 _ => reader.steps(method.body),
             };
             flows.routines.push(steps);
@@ -165,7 +169,9 @@ impl<'o, 'a> Flows<'o, 'a> {
         let mut all = self.outline.visible(class);
         all.retain(|&at| {
             let own = &self.outline.methods[at];
-            own.body.is_some() && !own.is_private && !matches!(own.role, Role::Constructor | Role::Function)
+            own.body.is_some()
+                && !own.is_private
+                && !matches!(own.role, Role::Constructor | Role::Function)
         });
         all
     }
@@ -173,7 +179,8 @@ impl<'o, 'a> Flows<'o, 'a> {
     /// The classes of which some part is the subject.
     pub fn subjects(&self) -> impl Iterator<Item = usize> {
         let outline = self.outline;
-        (0..outline.classes.len()).filter(|&at| outline.is_wanted(outline.classes[at].file, outline.classes[at].node))
+        (0..outline.classes.len())
+            .filter(|&at| outline.is_wanted(outline.classes[at].file, outline.classes[at].node))
     }
 
     pub fn place(&self, access: usize) -> Place {
@@ -184,32 +191,48 @@ impl<'o, 'a> Flows<'o, 'a> {
     /// The method that has an access, or else the class.
     pub fn member(&self, access: usize) -> String {
         let own = &self.accesses[access];
-        own.method.map_or_else(|| self.outline.classes[own.class].name.clone(), |method| self.outline.qualified(method))
+        own.method.map_or_else(
+            || self.outline.classes[own.class].name.clone(),
+            |method| self.outline.qualified(method),
+        )
     }
 
     /// What a call may run on an object of a class.
     pub fn callees(&self, class: usize, call: &Call) -> Vec<Routine> {
         let (outline, lineage) = (self.outline, &self.outline.classes[class].lineage[..]);
         let among = |lineage: &[usize]| outline.callees(lineage, call.name, call.arguments);
-        let upwards = |lineage: &[usize]| match outline.generating(lineage).filter(|_| call.name == "__init__") {
+        let upwards = |lineage: &[usize]| match outline
+            .generating(lineage)
+            .filter(|_| call.name == "__init__")
+        {
             Some(dataclass) => vec![outline.methods.len() + dataclass],
             None => among(lineage),
         };
         match call.target {
             Target::Above(own) if outline.is_java() => among(outline.ancestors(own)),
-            Target::Above(own) => upwards(lineage.rsplit(|&it| it == own).next().unwrap_or_default()),
+            Target::Above(own) => {
+                upwards(lineage.rsplit(|&it| it == own).next().unwrap_or_default())
+            }
             Target::From(own) => upwards(&outline.classes[own].lineage),
             Target::Constructor(own) => {
                 let takes = |at: &Routine| {
-                    outline.methods.get(*at).is_none_or(|it| it.parameters.len() == call.arguments || it.is_variadic)
+                    outline
+                        .methods
+                        .get(*at)
+                        .is_none_or(|it| it.parameters.len() == call.arguments || it.is_variadic)
                 };
                 self.constructors(own).into_iter().filter(takes).collect()
             }
             Target::This | Target::Variable(_) => {
-                let written =
-                    call.class.filter(|_| call.target == Target::This).map(|own| among(&outline.classes[own].lineage));
-                let is_bound = |at: &usize| !outline.is_like(&outline.methods[*at], &outline.methods[*at]);
-                written.filter(|all| !all.is_empty() && all.iter().all(is_bound)).unwrap_or_else(|| among(lineage))
+                let written = call
+                    .class
+                    .filter(|_| call.target == Target::This)
+                    .map(|own| among(&outline.classes[own].lineage));
+                let is_bound =
+                    |at: &usize| !outline.is_like(&outline.methods[*at], &outline.methods[*at]);
+                written
+                    .filter(|all| !all.is_empty() && all.iter().all(is_bound))
+                    .unwrap_or_else(|| among(lineage))
             }
         }
     }

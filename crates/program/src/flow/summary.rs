@@ -80,15 +80,24 @@ impl<'a> Walk<'_, '_, 'a> {
         self.flows.accesses[access].slot
     }
 
-    fn apply(&mut self, mut state: State<'a>, site: Option<usize>, effect: &Summary<'a>) -> Reached<'a> {
+    fn apply(
+        &mut self,
+        mut state: State<'a>,
+        site: Option<usize>,
+        effect: &Summary<'a>,
+    ) -> Reached<'a> {
         for &used in &effect.exposed {
             let (slot, is_first, mut is_unset) =
                 (self.slot(used), effect.first.contains(&used), effect.unset.contains(&used));
-            for &(earlier, definition) in state.reaching.iter().filter(|(_, it)| self.flows.accesses[*it].slot == slot)
+            for &(earlier, definition) in
+                state.reaching.iter().filter(|(_, it)| self.flows.accesses[*it].slot == slot)
             {
                 self.summary.pairs.insert((definition, used));
                 self.coupled.extend(
-                    earlier.zip(site).filter(|_| is_first).map(|(earlier, site)| (earlier, site, definition, used)),
+                    earlier
+                        .zip(site)
+                        .filter(|_| is_first)
+                        .map(|(earlier, site)| (earlier, site, definition, used)),
                 );
                 is_unset = false;
             }
@@ -112,7 +121,10 @@ impl<'a> Walk<'_, '_, 'a> {
     fn run(&mut self, state: State<'a>, site: Option<usize>, routines: &[Routine]) -> Reached<'a> {
         let (mut after, known) = (None, self.summary.unset.clone());
         for &routine in routines {
-            join(&mut after, self.apply(state.clone(), site, &self.flows.summary(self.class, routine)));
+            join(
+                &mut after,
+                self.apply(state.clone(), site, &self.flows.summary(self.class, routine)),
+            );
         }
         // What holds of one overload may not hold of the one that is meant.
         if routines.len() > 1 {
@@ -132,10 +144,16 @@ impl<'a> Walk<'_, '_, 'a> {
             let role = if own.is_definition { Role::Setter } else { Role::Getter };
             let property = members.into_iter().find(|&it| outline.methods[it].role == role);
             self.summary.is_opaque |= property.is_none();
-            return property.map_or(Some(state.clone()), |property| self.run(state, None, &[property]));
+            return property
+                .map_or(Some(state.clone()), |property| self.run(state, None, &[property]));
         }
         let (only, slots) = (BTreeSet::from([at]), BTreeSet::from([own.slot]));
-        let plain = Summary { accesses: only.clone(), touched: slots.clone(), can_return: true, ..Summary::default() };
+        let plain = Summary {
+            accesses: only.clone(),
+            touched: slots.clone(),
+            can_return: true,
+            ..Summary::default()
+        };
         let effect = if own.is_definition {
             Summary { last: only, defined: slots, ..plain }
         } else {
@@ -152,7 +170,8 @@ impl<'a> Walk<'_, '_, 'a> {
         }
         let callees = self.flows.callees(self.class, call);
         if callees.is_empty() {
-            self.summary.is_opaque |= call.name != "__init__" || self.flows.outline.has_foreign_code(self.class);
+            self.summary.is_opaque |=
+                call.name != "__init__" || self.flows.outline.has_foreign_code(self.class);
             return Some(state);
         }
         self.summary.calls.extend(callees.iter().map(|&callee| (at, callee)));
@@ -176,7 +195,8 @@ impl<'a> Walk<'_, '_, 'a> {
         [body, then, finally]: [&[Step<'a>]; 3],
         handlers: &[Vec<Step<'a>>],
     ) -> Reached<'a> {
-        let (mut outer, returned) = (self.thrown.replace(Some(state.clone())), self.returned.take());
+        let (mut outer, returned) =
+            (self.thrown.replace(Some(state.clone())), self.returned.take());
         let done = self.steps(Some(state), body);
         let mut thrown = self.thrown.take().flatten();
         join(&mut thrown, done.clone());
@@ -198,18 +218,24 @@ impl<'a> Walk<'_, '_, 'a> {
             Step::Rebind(name) if self.variable == Some(name) => return Some(State::default()),
             Step::Access(_) | Step::Rebind(_) => return Some(state),
             Step::Escape => (after, self.summary.is_opaque) = (Some(state), true),
-            Step::Either(ways) => ways.iter().for_each(|way| join(&mut after, self.steps(Some(state.clone()), way))),
+            Step::Either(ways) => {
+                ways.iter().for_each(|way| join(&mut after, self.steps(Some(state.clone()), way)))
+            }
             Step::Repeat(body, then) => self.repeat(state, body, then),
             Step::Breakable(body) => {
                 let outer = self.broken.take();
                 after = self.steps(Some(state), body);
                 join(&mut after, std::mem::replace(&mut self.broken, outer));
             }
-            Step::Try { body, then, handlers, finally } => return self.attempt(state, [body, then, finally], handlers),
+            Step::Try { body, then, handlers, finally } => {
+                return self.attempt(state, [body, then, finally], handlers);
+            }
             Step::Break => join(&mut self.broken, Some(state)),
             Step::Continue => join(&mut self.continued, Some(state)),
             Step::Return => join(&mut self.returned, Some(state)),
-            Step::Throw => self.thrown.iter_mut().for_each(|thrown| join(thrown, Some(state.clone()))),
+            Step::Throw => {
+                self.thrown.iter_mut().for_each(|thrown| join(thrown, Some(state.clone())))
+            }
         }
         after
     }
@@ -241,7 +267,8 @@ impl<'o, 'a> Flows<'o, 'a> {
 
     /// A call that comes back to itself is taken to do nothing the second time.
     pub fn summary(&self, class: usize, routine: Routine) -> Rc<Summary<'a>> {
-        let nothing = |is_opaque| Rc::new(Summary { can_return: true, is_opaque, ..Summary::default() });
+        let nothing =
+            |is_opaque| Rc::new(Summary { can_return: true, is_opaque, ..Summary::default() });
         if self.outline.methods.get(routine).is_some_and(|it| it.body.is_none()) {
             return nothing(true);
         }
@@ -260,28 +287,45 @@ impl<'o, 'a> Flows<'o, 'a> {
     }
 
     /// What the calls on a variable in a method pass to each other, if it holds an object of a class.
-    pub(super) fn coupled(&self, method: usize, variable: &'a str, class: usize) -> BTreeSet<Coupled> {
+    pub(super) fn coupled(
+        &self,
+        method: usize,
+        variable: &'a str,
+        class: usize,
+    ) -> BTreeSet<Coupled> {
         self.walk(class, method, Some(variable)).coupled
     }
 
     /// Each definition with each use that it can reach on an object of a class, by any calls of its methods.
     pub fn pairs(&self, class: usize) -> BTreeSet<(usize, usize)> {
-        let summaries = |routines: Vec<Routine>| Vec::from_iter(routines.into_iter().map(|it| self.summary(class, it)));
-        let (constructors, entries) = (summaries(self.constructors(class)), summaries(self.entries(class)));
+        let summaries = |routines: Vec<Routine>| {
+            Vec::from_iter(routines.into_iter().map(|it| self.summary(class, it)))
+        };
+        let (constructors, entries) =
+            (summaries(self.constructors(class)), summaries(self.entries(class)));
         let all = || constructors.iter().chain(&entries);
         let last: BTreeSet<usize> = all().flat_map(|it| it.last.iter().copied()).collect();
-        let exposed: BTreeSet<usize> = entries.iter().flat_map(|it| it.exposed.iter().copied()).collect();
-        let across = last.iter().flat_map(|&definition| exposed.iter().map(move |&used| (definition, used)));
-        let across = across.filter(|&(definition, used)| self.accesses[definition].slot == self.accesses[used].slot);
+        let exposed: BTreeSet<usize> =
+            entries.iter().flat_map(|it| it.exposed.iter().copied()).collect();
+        let across =
+            last.iter().flat_map(|&definition| exposed.iter().map(move |&used| (definition, used)));
+        let across = across.filter(|&(definition, used)| {
+            self.accesses[definition].slot == self.accesses[used].slot
+        });
         // Nothing flows from a constant at run time, and a probe on it would make it none.
         let is_constant = |slot: Slot| {
-            self.outline.field(slot.owner.as_slice(), slot.name).is_some_and(|at| self.outline.fields[at].is_constant())
+            self.outline
+                .field(slot.owner.as_slice(), slot.name)
+                .is_some_and(|at| self.outline.fields[at].is_constant())
         };
         let within = all().flat_map(|it| it.pairs.iter().copied());
-        let has_source = |definition: usize| !matches!(self.accesses[definition].moment, Moment::Generated);
+        let has_source =
+            |definition: usize| !matches!(self.accesses[definition].moment, Moment::Generated);
         across
             .chain(within)
-            .filter(|&(definition, used)| has_source(definition) && !is_constant(self.accesses[used].slot))
+            .filter(|&(definition, used)| {
+                has_source(definition) && !is_constant(self.accesses[used].slot)
+            })
             .collect()
     }
 }

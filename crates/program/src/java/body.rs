@@ -39,7 +39,9 @@ impl Reader {
         let scope = self.locals.len();
         match node.kind() {
             _ if is_this(node) => self.itself(node.with_parentheses()),
-            "identifier" if self.in_call || self.locals.iter().any(|local| local == node.text()) => {
+            "identifier"
+                if self.in_call || self.locals.iter().any(|local| local == node.text()) =>
+            {
                 if node.role() == ("enhanced_for_statement", "value") {
                     self.body.add(Receiver::Other, "iterator", Access::Call(Some(0)));
                 }
@@ -52,7 +54,10 @@ impl Reader {
             "method_invocation" => self.invocation(node),
             "method_reference" => {
                 let parts = node.parts();
-                let (receiver, name) = (self.receiver(parts.first().copied()), parts.last().map_or("", |it| it.text()));
+                let (receiver, name) = (
+                    self.receiver(parts.first().copied()),
+                    parts.last().map_or("", |it| it.text()),
+                );
                 self.body.add(receiver, name, Access::Call(None));
                 if name == "new" {
                     self.create(parts[0]);
@@ -74,7 +79,9 @@ impl Reader {
                 self.locals.push(node.text_of("name").into());
                 self.visit_all(node.field("body"));
             }
-            "method_declaration" => self.visit_all(node.field("parameters").into_iter().chain(node.field("body"))),
+            "method_declaration" => {
+                self.visit_all(node.field("parameters").into_iter().chain(node.field("body")))
+            }
             "modifiers" => {}
             _ => self.visit_all(node.children()),
         }
@@ -116,8 +123,7 @@ impl Reader {
             }
             object => self.receiver(object),
         };
-        let reflection =
-            "getMethod getDeclaredMethod getMethods getDeclaredMethods getField getDeclaredField findVirtual";
+        let reflection = "getMethod getDeclaredMethod getMethods getDeclaredMethods getField getDeclaredField findVirtual";
         if among(reflection, name) || name == "getClass" && receiver != Receiver::Other {
             self.body.give_up(format!("uses `{name}`"));
         }
@@ -132,7 +138,11 @@ impl Reader {
             self.body.add(receiver.clone(), name, Access::Write);
         }
         if !assigned || node.parent().is_some_and(|it| it.text_of("operator") != "=") {
-            self.body.add(receiver, name, if is_only_read(node) { Access::Read } else { Access::Share });
+            self.body.add(
+                receiver,
+                name,
+                if is_only_read(node) { Access::Read } else { Access::Share },
+            );
         }
     }
 
@@ -140,7 +150,9 @@ impl Reader {
         match (node.role(), node.parent().map_or("", |it| it.text_of("operator"))) {
             (("return_statement" | "synchronized_statement" | "expression_statement", _), _) => {}
             (("binary_expression", _), "==" | "!=") => {}
-            (("binary_expression", _), "+") => self.body.add(Receiver::This, "toString", Access::Call(Some(0))),
+            (("binary_expression", _), "+") => {
+                self.body.add(Receiver::This, "toString", Access::Call(Some(0)))
+            }
             (("enhanced_for_statement", "value"), _) => {
                 self.body.add(Receiver::This, "iterator", Access::Call(Some(0)))
             }

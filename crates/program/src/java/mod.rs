@@ -7,16 +7,24 @@ mod body;
 pub use body::call;
 
 use crate::forwarding;
-use crate::model::{Access, Base, Class, Forwarding, Import, Kind, Member, Module, Parameter, Receiver};
+use crate::model::{
+    Access, Base, Class, Forwarding, Import, Kind, Member, Module, Parameter, Receiver,
+};
 use crate::tree::{Node, among, last_name};
 use body::Reader;
 
-pub const DECLARATIONS: &str = "class_declaration interface_declaration enum_declaration record_declaration";
+pub const DECLARATIONS: &str =
+    "class_declaration interface_declaration enum_declaration record_declaration";
 
 pub fn read(root: Node) -> Module {
     let mut module = Module::default();
     for node in root.children() {
-        let name = || node.children().into_iter().find(|it| it.kind().ends_with("identifier")).map_or("", Node::text);
+        let name = || {
+            node.children()
+                .into_iter()
+                .find(|it| it.kind().ends_with("identifier"))
+                .map_or("", Node::text)
+        };
         match node.kind() {
             "package_declaration" => module.package = name().into(),
             "import_declaration" => {
@@ -63,16 +71,25 @@ pub fn active_annotation(node: Node<'_>) -> Option<&str> {
 
 fn class(node: Node, outer: &str, classes: &mut Vec<Class>) {
     let name = format!("{outer}{}", node.text_of("name"));
-    let mut class = Class { name, interface: node.kind() == "interface_declaration", ..Class::default() };
+    let mut class =
+        Class { name, interface: node.kind() == "interface_declaration", ..Class::default() };
     class.doubt = active_annotation(node).map(|name| format!("has the annotation `{name}`"));
-    class.bases.extend(node.children_of("superclass").pop().map(|it| Base { name: erased(it), interface: false }));
-    let interfaces = node.field("interfaces").or(node.part("extends_interfaces")).and_then(|it| it.part("type_list"));
+    class.bases.extend(
+        node.children_of("superclass").pop().map(|it| Base { name: erased(it), interface: false }),
+    );
+    let interfaces = node
+        .field("interfaces")
+        .or(node.part("extends_interfaces"))
+        .and_then(|it| it.part("type_list"));
     for interface in interfaces.map(Node::children).unwrap_or_default() {
         class.bases.push(Base { name: erased(interface), interface: true });
     }
     let mut declarations = node.children_of("body");
     declarations.extend(
-        node.field("body").and_then(|it| it.part("enum_body_declarations")).into_iter().flat_map(Node::children),
+        node.field("body")
+            .and_then(|it| it.part("enum_body_declarations"))
+            .into_iter()
+            .flat_map(Node::children),
     );
     for declaration in declarations {
         match declaration.kind() {
@@ -81,7 +98,11 @@ fn class(node: Node, outer: &str, classes: &mut Vec<Class>) {
                 class.members.push(constructor(declaration))
             }
             "field_declaration" | "constant_declaration" => {
-                for variable in declaration.children().into_iter().filter(|it| it.kind() == "variable_declarator") {
+                for variable in declaration
+                    .children()
+                    .into_iter()
+                    .filter(|it| it.kind() == "variable_declarator")
+                {
                     let body = Reader::new(&[]).read(variable.field("value"));
                     let starts_blank = variable.field("value").is_none();
                     class.members.push(Member {
@@ -93,13 +114,19 @@ fn class(node: Node, outer: &str, classes: &mut Vec<Class>) {
             }
             "block" | "static_initializer" => {
                 let body = Reader::new(&[]).read([declaration]);
-                class.members.push(Member { body, ..Member::at(declaration, "", Kind::Initialiser) });
+                class
+                    .members
+                    .push(Member { body, ..Member::at(declaration, "", Kind::Initialiser) });
             }
             kind if among(DECLARATIONS, kind) => {
                 if kind == "class_declaration" && !has(declaration, "static") {
                     let name = format!("new {}", declaration.text_of("name"));
                     let body = Reader::new(&[]).read_inner(declaration);
-                    class.members.push(Member { body, bound: true, ..Member::at(declaration, &name, Kind::Method) });
+                    class.members.push(Member {
+                        body,
+                        bound: true,
+                        ..Member::at(declaration, &name, Kind::Method)
+                    });
                 }
                 self::class(declaration, &format!("{}.", class.name), classes);
             }
@@ -113,7 +140,10 @@ fn class(node: Node, outer: &str, classes: &mut Vec<Class>) {
         class.members.extend([accessor, Member::at(component, name, Kind::Field)]);
     }
     if !class.interface && !class.members.iter().any(|member| member.kind == Kind::Constructor) {
-        class.members.push(Member { forwarding: implicit_super(false), ..Member::at(node, "", Kind::Constructor) });
+        class.members.push(Member {
+            forwarding: implicit_super(false),
+            ..Member::at(node, "", Kind::Constructor)
+        });
     }
     classes.push(class);
 }
@@ -124,13 +154,20 @@ fn parameters(node: Node) -> Vec<Parameter> {
         default: None,
         variadic: node.kind() == "spread_parameter",
     };
-    node.children_of("parameters").into_iter().filter(|it| it.kind() != "receiver_parameter").map(parameter).collect()
+    node.children_of("parameters")
+        .into_iter()
+        .filter(|it| it.kind() != "receiver_parameter")
+        .map(parameter)
+        .collect()
 }
 
 fn method(node: Node) -> Member {
     let parameters = parameters(node);
-    let types: Vec<_> =
-        node.children_of("parameters").into_iter().map(|it| erased(it.field("type").unwrap_or(it))).collect();
+    let types: Vec<_> = node
+        .children_of("parameters")
+        .into_iter()
+        .map(|it| erased(it.field("type").unwrap_or(it)))
+        .collect();
     let mut body = Reader::new(&parameters).read(node.field("body"));
     if has(node, "native") {
         body.give_up("is native");
@@ -147,17 +184,18 @@ fn method(node: Node) -> Member {
 
 fn constructor(node: Node) -> Member {
     let (parameters, statements) = (parameters(node), node.children_of("body"));
-    let forwarding = match statements.iter().position(|it| it.kind() == "explicit_constructor_invocation") {
-        None => implicit_super(!statements.is_empty()),
-        Some(index) if statements[index].text_of("constructor") == "super" => forwarding::read(
-            &parameters,
-            &statements,
-            index,
-            Receiver::Super,
-            &statements[index].children_of("arguments"),
-        ),
-        Some(_) => Forwarding::Other,
-    };
+    let forwarding =
+        match statements.iter().position(|it| it.kind() == "explicit_constructor_invocation") {
+            None => implicit_super(!statements.is_empty()),
+            Some(index) if statements[index].text_of("constructor") == "super" => forwarding::read(
+                &parameters,
+                &statements,
+                index,
+                Receiver::Super,
+                &statements[index].children_of("arguments"),
+            ),
+            Some(_) => Forwarding::Other,
+        };
     let body = Reader::new(&parameters).read(statements);
     Member { parameters, body, forwarding, ..Member::at(node, "", Kind::Constructor) }
 }

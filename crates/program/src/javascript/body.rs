@@ -37,11 +37,18 @@ fn index(node: Node) -> Option<String> {
 pub fn is_target(node: Node) -> bool {
     match node.role() {
         (
-            "assignment_expression" | "augmented_assignment_expression" | "for_in_statement" | "assignment_pattern",
+            "assignment_expression"
+            | "augmented_assignment_expression"
+            | "for_in_statement"
+            | "assignment_pattern",
             "left",
         ) => true,
-        ("update_expression" | "array_pattern" | "rest_pattern", _) | ("pair_pattern", "value") => true,
-        ("unary_expression", _) => node.parent().is_some_and(|it| it.text_of("operator") == "delete"),
+        ("update_expression" | "array_pattern" | "rest_pattern", _) | ("pair_pattern", "value") => {
+            true
+        }
+        ("unary_expression", _) => {
+            node.parent().is_some_and(|it| it.text_of("operator") == "delete")
+        }
         _ => false,
     }
 }
@@ -59,23 +66,34 @@ fn is_class(node: Node) -> bool {
 pub fn visit(node: Node, body: &mut Body) {
     match node.kind() {
         "expression_statement" if is_rebinding(node) => {}
-        "program" | "expression_statement" => node.children().into_iter().for_each(|child| visit(child, body)),
+        "program" | "expression_statement" => {
+            node.children().into_iter().for_each(|child| visit(child, body))
+        }
         _ if is_class(node) => match node.role() {
             (_, "constructor" | "function") => body.creates = true,
             _ => body.give_up("depends on the class of the object"),
         },
         _ if is_this(node) => itself(node.with_parentheses(), body),
         "member_expression" | "subscript_expression" => member(node, body),
-        "identifier" if among("eval Function Reflect", node.text()) => body.give_up(format!("uses `{}`", node.text())),
-        "identifier" if is_iterated(node) => body.add(Receiver::Other, ITERATOR, Access::Call(None)),
-        "shorthand_property_identifier_pattern" => body.add(Receiver::Other, node.text(), Access::Share),
+        "identifier" if among("eval Function Reflect", node.text()) => {
+            body.give_up(format!("uses `{}`", node.text()))
+        }
+        "identifier" if is_iterated(node) => {
+            body.add(Receiver::Other, ITERATOR, Access::Call(None))
+        }
+        "shorthand_property_identifier_pattern" => {
+            body.add(Receiver::Other, node.text(), Access::Share)
+        }
         _ => node.children().into_iter().for_each(|child| visit(child, body)),
     }
 }
 
 /// `this.m = this.m.bind(this)`, after which `m` is still the method.
 fn is_rebinding(statement: Node) -> bool {
-    statement.children().pop().is_some_and(|it| it.text_of("right") == format!("{}.bind(this)", it.text_of("left")))
+    statement
+        .children()
+        .pop()
+        .is_some_and(|it| it.text_of("right") == format!("{}.bind(this)", it.text_of("left")))
 }
 
 fn member(node: Node, body: &mut Body) {
@@ -90,14 +108,19 @@ fn member(node: Node, body: &mut Body) {
         }
     };
     node.field("index").into_iter().for_each(|index| visit(index, body));
-    let Some(name) = node.field("property").map(|it| it.text().to_owned()).or_else(|| index(node.field("index")?))
+    let Some(name) = node
+        .field("property")
+        .map(|it| it.text().to_owned())
+        .or_else(|| index(node.field("index")?))
     else {
         if receiver != Receiver::Other || called && object.kind() == "identifier" {
             body.give_up("uses a member whose name is computed");
         }
         return;
     };
-    if receiver == Receiver::This && (name == "__proto__" || is_class(object) && among("name prototype", &name)) {
+    if receiver == Receiver::This
+        && (name == "__proto__" || is_class(object) && among("name prototype", &name))
+    {
         body.give_up("depends on the class of the object");
     }
     if is_target(node) {
@@ -112,13 +135,18 @@ fn member(node: Node, body: &mut Body) {
 
 /// The function that an expression is the first argument of.
 fn callee(node: Node) -> Option<Node> {
-    node.parent().filter(|it| it.kind() == "arguments" && it.children()[0] == node)?.parent()?.field("function")
+    node.parent()
+        .filter(|it| it.kind() == "arguments" && it.children()[0] == node)?
+        .parent()?
+        .field("function")
 }
 
 fn is_iterated(node: Node) -> bool {
     let Some(parent) = node.parent() else { return false };
     match node.role() {
-        ("for_in_statement", "right") => parent.text_of("operator") == "of" && parent.part("await").is_none(),
+        ("for_in_statement", "right") => {
+            parent.text_of("operator") == "of" && parent.part("await").is_none()
+        }
         ("spread_element", _) => parent.role().0 != "object",
         ("yield_expression", _) => parent.part("*").is_some(),
         _ => callee(node).is_some_and(|it| it.text() == "Array.from"),
@@ -128,7 +156,9 @@ fn is_iterated(node: Node) -> bool {
 fn itself(node: Node, body: &mut Body) {
     let Some(parent) = node.parent() else { return };
     let binds_own = |callee: Node| {
-        let own = |it: Node| it.field("object").is_some_and(is_this) && it.text_of("property") != "constructor";
+        let own = |it: Node| {
+            it.field("object").is_some_and(is_this) && it.text_of("property") != "constructor"
+        };
         callee.text_of("property") == "bind" && callee.field("object").is_some_and(own)
     };
     let pattern = parent.field("name").filter(|it| it.kind() == "object_pattern");
@@ -139,7 +169,9 @@ fn itself(node: Node, body: &mut Body) {
         ("variable_declarator", "value") if pattern.is_some() => {
             for entry in pattern.into_iter().flat_map(Node::children) {
                 match key(entry.field("key").or(entry.field("left")).unwrap_or(entry)) {
-                    Some(name) if entry.kind() != "rest_pattern" => body.add(Receiver::This, &name, Access::Share),
+                    Some(name) if entry.kind() != "rest_pattern" => {
+                        body.add(Receiver::This, &name, Access::Share)
+                    }
                     _ => body.escape(),
                 }
             }

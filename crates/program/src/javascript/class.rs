@@ -10,11 +10,18 @@ pub fn read(node: Node, name: &str) -> Class {
     let base = node.part("class_heritage").and_then(|it| it.children().pop());
     class.bases.extend(base.map(|it| Base { name: it.text().into(), interface: false }));
     let decorated = |node: Node| node.part("decorator").is_some();
-    if decorated(node) || node.parent().is_some_and(decorated) || node.children_of("body").into_iter().any(decorated) {
+    if decorated(node)
+        || node.parent().is_some_and(decorated)
+        || node.children_of("body").into_iter().any(decorated)
+    {
         class.doubt = Some("has a decorator".into());
     }
     for definition in node.children_of("body") {
-        match definition.field("name").or(definition.field("property")).map_or(Some(String::new()), key) {
+        match definition
+            .field("name")
+            .or(definition.field("property"))
+            .map_or(Some(String::new()), key)
+        {
             Some(name) => class.members.push(member(definition, &name)),
             None => class.doubt = Some("has a member whose name is computed".into()),
         }
@@ -41,12 +48,19 @@ fn member(node: Node, name: &str) -> Member {
         member.signature = "own".into();
     }
     member.parameters = node.children_of("parameters").into_iter().map(parameter).collect();
-    let statements = node.field("value").map_or_else(|| node.children_of("body"), |value| vec![value]);
+    let statements =
+        node.field("value").map_or_else(|| node.children_of("body"), |value| vec![value]);
     for (index, statement) in statements.iter().enumerate() {
         let call = statement.children().pop().filter(|it| it.text_of("function") == "super");
         if let Some(call) = call.filter(|_| statement.kind() == "expression_statement") {
             let arguments = call.children_of("arguments");
-            member.forwarding = forwarding::read(&member.parameters, &statements, index, Receiver::Super, &arguments);
+            member.forwarding = forwarding::read(
+                &member.parameters,
+                &statements,
+                index,
+                Receiver::Super,
+                &arguments,
+            );
             if matches!(member.forwarding, Forwarding::Parameters { .. }) {
                 continue;
             }

@@ -19,7 +19,10 @@ pub fn read(root: Node) -> Module {
             "call_expression" => call_anywhere(node, &mut module),
             "identifier" | "property_identifier" => module.imports_anything |= hides_loader(node),
             "member_expression" | "subscript_expression" if body::is_target(node) => {
-                let member = node.field("property").map(Node::text).filter(|it| !among("prototype __proto__", it));
+                let member = node
+                    .field("property")
+                    .map(Node::text)
+                    .filter(|it| !among("prototype __proto__", it));
                 patch(node.field("object"), member, &mut module);
             }
             _ => {}
@@ -32,21 +35,29 @@ pub fn read(root: Node) -> Module {
 fn hides_loader(name: Node) -> bool {
     let Some(parent) = name.parent() else { return false };
     match (name.text(), name.role()) {
-        ("require", ("call_expression", "function") | ("variable_declarator", "name") | ("unary_expression", _)) => {
-            false
+        (
+            "require",
+            ("call_expression", "function")
+            | ("variable_declarator", "name")
+            | ("unary_expression", _),
+        ) => false,
+        ("require", ("member_expression", "object")) => {
+            !among("main resolve cache", parent.text_of("property"))
         }
-        ("require", ("member_expression", "object")) => !among("main resolve cache", parent.text_of("property")),
         ("require", _) => true,
         ("createRequire", ("import_specifier", _)) => parent.field("alias").is_some(),
         ("createRequire", _) => !name.upwards().take(4).any(|it| {
-            it.text_of("name") == "require" && it.text_of("value").ends_with("createRequire(import.meta.url)")
+            it.text_of("name") == "require"
+                && it.text_of("value").ends_with("createRequire(import.meta.url)")
         }),
         _ => false,
     }
 }
 
 fn patch(target: Option<Node>, member: Option<&str>, module: &mut Module) {
-    if let Some(target) = target.filter(|it| matches!(it.kind(), "identifier" | "member_expression")) {
+    if let Some(target) =
+        target.filter(|it| matches!(it.kind(), "identifier" | "member_expression"))
+    {
         let class = target.text().trim_end_matches(".prototype").into();
         module.patches.push(Patch { class, member: member.map(Into::into), line: target.line() });
     }
@@ -103,15 +114,22 @@ fn statement(node: Node, module: &mut Module) {
             }
         }
         // A class that is handed to a function for no result is probably being changed by it.
-        "call_expression" if !["Object.", "console."].iter().any(|it| node.text().starts_with(it)) => {
-            node.children_of("arguments").into_iter().for_each(|argument| patch(Some(argument), None, module));
+        "call_expression"
+            if !["Object.", "console."].iter().any(|it| node.text().starts_with(it)) =>
+        {
+            node.children_of("arguments")
+                .into_iter()
+                .for_each(|argument| patch(Some(argument), None, module));
         }
         _ => {}
     }
 }
 
 fn required(node: Node<'_>) -> Option<&str> {
-    node.children_of("arguments").first()?.literal().filter(|_| node.text_of("function") == "require")
+    node.children_of("arguments")
+        .first()?
+        .literal()
+        .filter(|_| node.text_of("function") == "require")
 }
 
 fn bind(name: &str, value: Node, module: &mut Module) {
@@ -130,7 +148,10 @@ fn bind(name: &str, value: Node, module: &mut Module) {
 
 fn destructure(pattern: Node, value: Node, module: &mut Module) {
     for entry in pattern.children() {
-        let (key, local) = (entry.field("key").unwrap_or(entry).text(), entry.field("value").unwrap_or(entry).text());
+        let (key, local) = (
+            entry.field("key").unwrap_or(entry).text(),
+            entry.field("value").unwrap_or(entry).text(),
+        );
         match required(value) {
             Some(source) => module.imports.push(Import::new(local, source, Some(key))),
             None => module.aliases.push((local.into(), format!("{}.{key}", value.text()))),
@@ -144,7 +165,11 @@ fn export_all(value: Node, module: &mut Module) {
         return bind(&exported("default"), value, module);
     }
     for entry in value.children() {
-        bind(&exported(entry.field("key").unwrap_or(entry).text()), entry.field("value").unwrap_or(entry), module);
+        bind(
+            &exported(entry.field("key").unwrap_or(entry).text()),
+            entry.field("value").unwrap_or(entry),
+            module,
+        );
     }
 }
 
@@ -152,14 +177,20 @@ fn import(node: Node, source: &str, module: &mut Module) {
     module.imports.push(Import::new("", source, None));
     for clause in node.part("import_clause").map(Node::children).unwrap_or_default() {
         match clause.kind() {
-            "identifier" => module.imports.push(Import::new(clause.text(), source, Some("default"))),
-            "namespace_import" => {
-                module.imports.extend(clause.children().pop().map(|it| Import::new(it.text(), source, None)))
+            "identifier" => {
+                module.imports.push(Import::new(clause.text(), source, Some("default")))
             }
+            "namespace_import" => module
+                .imports
+                .extend(clause.children().pop().map(|it| Import::new(it.text(), source, None))),
             _ => {
                 for entry in clause.children() {
                     let name = entry.text_of("name");
-                    module.imports.push(Import::new(entry.field("alias").map_or(name, Node::text), source, Some(name)));
+                    module.imports.push(Import::new(
+                        entry.field("alias").map_or(name, Node::text),
+                        source,
+                        Some(name),
+                    ));
                 }
             }
         }
@@ -169,7 +200,11 @@ fn import(node: Node, source: &str, module: &mut Module) {
 fn export(node: Node, source: Option<&str>, module: &mut Module) {
     if let Some(declaration) = node.field("declaration") {
         statement(declaration, module);
-        for name in [declaration].into_iter().chain(declaration.children()).filter_map(|it| it.field("name")) {
+        for name in [declaration]
+            .into_iter()
+            .chain(declaration.children())
+            .filter_map(|it| it.field("name"))
+        {
             let export = if node.part("default").is_some() { "default" } else { name.text() };
             module.aliases.push((exported(export), name.text().into()));
         }
@@ -186,6 +221,10 @@ fn export(node: Node, source: Option<&str>, module: &mut Module) {
         }
     } else if let Some(source) = source {
         let name = node.part("namespace_export").and_then(|it| it.children().pop());
-        module.imports.push(Import::new(&name.map_or("*".into(), |it| exported(it.text())), source, None));
+        module.imports.push(Import::new(
+            &name.map_or("*".into(), |it| exported(it.text())),
+            source,
+            None,
+        ));
     }
 }

@@ -16,7 +16,8 @@ const BUILT_IN: &str = "assert async_hooks buffer child_process cluster console 
 
 pub fn is_built_in(module: &str) -> bool {
     let (first, within) = module.split_once('/').unwrap_or((module, ""));
-    let is_part = within.is_empty() || among("promises strict posix win32 web consumers types", within);
+    let is_part =
+        within.is_empty() || among("promises strict posix win32 web consumers types", within);
     module.starts_with("node:") || (among(BUILT_IN, first) && is_part)
 }
 
@@ -30,7 +31,10 @@ pub fn is_source(path: &Path) -> bool {
 
 /// The folder of the package that a bare name is in, and the path within it.
 pub fn package<'a>(module: &'a str, folder: &Path) -> Option<(PathBuf, &'a str)> {
-    let end = module.match_indices('/').nth(usize::from(module.starts_with('@'))).map_or(module.len(), |(at, _)| at);
+    let end = module
+        .match_indices('/')
+        .nth(usize::from(module.starts_with('@')))
+        .map_or(module.len(), |(at, _)| at);
     // A package that has `exports` can import itself by its name.
     let own = folder.ancestors().find(|it| it.join("package.json").is_file()).filter(|own| {
         let manifest = manifest(own);
@@ -60,7 +64,8 @@ fn file(path: &Path) -> Option<PathBuf> {
 }
 
 fn manifest(package: &Path) -> Json {
-    serde_json::from_str(&fs::read_to_string(package.join("package.json")).unwrap_or_default()).unwrap_or_default()
+    serde_json::from_str(&fs::read_to_string(package.join("package.json")).unwrap_or_default())
+        .unwrap_or_default()
 }
 
 /// The file that `exports` gives for a path in a package: by its name, or else by the only pattern that fits.

@@ -73,17 +73,28 @@ pub struct Mutant {
 
 impl Mutant {
     pub fn description(&self) -> &'static str {
-        OPERATORS.iter().find(|(name, _)| *name == self.operator).map_or("", |(_, description)| description)
+        OPERATORS
+            .iter()
+            .find(|(name, _)| *name == self.operator)
+            .map_or("", |(_, description)| description)
     }
 
     pub fn source(&self, text: &Text) -> String {
-        [&text.source[..self.range.start], &self.replacement, &text.source[self.range.end..]].concat()
+        [&text.source[..self.range.start], &self.replacement, &text.source[self.range.end..]]
+            .concat()
     }
 
     /// The other files that have to be compiled again. `None` if it changes nothing that other code compiles against.
     pub fn dependents<'e>(&self, extent: &'e Extent) -> Option<Vec<&'e Text>> {
-        let others = extent.texts.iter().enumerate().filter(|(file, _)| *file != self.file).map(|(_, text)| text);
-        let depends = |text: &&Text| words(&text.source).any(|word| self.declares.iter().any(|name| name == word));
+        let others = extent
+            .texts
+            .iter()
+            .enumerate()
+            .filter(|(file, _)| *file != self.file)
+            .map(|(_, text)| text);
+        let depends = |text: &&Text| {
+            words(&text.source).any(|word| self.declares.iter().any(|name| name == word))
+        };
         (!self.declares.is_empty()).then(|| others.filter(depends).collect())
     }
 }
@@ -113,13 +124,19 @@ impl Maker<'_, '_> {
         })
     }
 
-    fn replace(&mut self, operator: &'static str, node: Node, text: impl Into<String>) -> &mut Mutant {
+    fn replace(
+        &mut self,
+        operator: &'static str,
+        node: Node,
+        text: impl Into<String>,
+    ) -> &mut Mutant {
         self.edit(operator, vec![(node.range(), text.into())])
     }
 
     /// Deletes a statement or a member.
     fn delete(&mut self, operator: &'static str, node: Node) -> &mut Mutant {
-        let is_listed = node.parent().is_some_and(|it| it.kind() == "block" || it.kind().contains("_body"));
+        let is_listed =
+            node.parent().is_some_and(|it| it.kind() == "block" || it.kind().contains("_body"));
         self.replace(
             operator,
             node,
@@ -136,45 +153,56 @@ impl Maker<'_, '_> {
     /// Notes that the last mutant changes the declaration of a member.
     fn redeclares(&mut self, class: usize, member: &str, is_idle: bool) {
         if let Some(last) = self.found.last_mut().filter(|_| self.outline.is_java()) {
-            (last.declares, last.is_idle) = (vec![self.outline.short_name(class).into(), member.into()], is_idle);
+            (last.declares, last.is_idle) =
+                (vec![self.outline.short_name(class).into(), member.into()], is_idle);
         }
     }
 
     /// What separates two statements or members that are laid out as this one is.
     fn separator(&self, node: Node) -> String {
-        let end = if self.outline.units[self.file].text.source.contains("\r\n") { "\r\n" } else { "\n" };
+        let end =
+            if self.outline.units[self.file].text.source.contains("\r\n") { "\r\n" } else { "\n" };
         let inline = if self.outline.is_java() { " " } else { "; " };
         node.indentation().map_or(inline.to_owned(), |indentation| format!("{end}{indentation}"))
     }
 
     fn make(&mut self) {
         let (outline, file) = (self.outline, self.file);
-        for class in (0..outline.classes.len()).filter(|&class| outline.classes[class].file == file) {
+        for class in (0..outline.classes.len()).filter(|&class| outline.classes[class].file == file)
+        {
             inheritance::of_class(self, class);
             members::of_class(self, class);
         }
-        for (at, method) in outline.methods.iter().enumerate().filter(|(_, method)| method.file == file) {
+        for (at, method) in
+            outline.methods.iter().enumerate().filter(|(_, method)| method.file == file)
+        {
             inheritance::of_method(self, at);
             members::of_method(self, at);
             types::of_parameters(self, at);
             calls::of_overload(self, at);
             for node in method.body.map(statements::mutable).unwrap_or_default() {
-                for visit in [inheritance::visit, members::visit, types::visit, calls::visit, objects::visit] {
+                for visit in
+                    [inheritance::visit, members::visit, types::visit, calls::visit, objects::visit]
+                {
                     visit(self, method, node);
                 }
             }
         }
-        statements::mutable(outline.units[file].root).into_iter().for_each(|node| statements::visit(self, node));
+        statements::mutable(outline.units[file].root)
+            .into_iter()
+            .for_each(|node| statements::visit(self, node));
     }
 }
 
 /// In the order of the source. A change that two operators make is the first's.
 pub(crate) fn all(outline: &Outline, operators: &[&str]) -> Vec<Mutant> {
     let mut all = Vec::new();
-    for (file, unit) in outline.units.iter().enumerate().filter(|(_, unit)| unit.text.is_subject()) {
+    for (file, unit) in outline.units.iter().enumerate().filter(|(_, unit)| unit.text.is_subject())
+    {
         let (mut maker, text) = (Maker { outline, file, found: Vec::new() }, unit.text);
         maker.make();
-        let (mut found, mut seen, mut alike) = (maker.found, HashSet::new(), HashMap::<u64, u64>::new());
+        let (mut found, mut seen, mut alike) =
+            (maker.found, HashSet::new(), HashMap::<u64, u64>::new());
         found.retain(|own| {
             operators.contains(&own.operator)
                 && text.is_wanted(own.range.start)
@@ -185,7 +213,9 @@ pub(crate) fn all(outline: &Outline, operators: &[&str]) -> Vec<Mutant> {
         for own in &mut found {
             own.member = outline.member_at(file, own.range.start);
             let start = text.source[..own.range.start].rfind('\n').map_or(0, |at| at + 1);
-            let end = text.source[own.range.end..].find('\n').map_or(text.source.len(), |at| own.range.end + at);
+            let end = text.source[own.range.end..]
+                .find('\n')
+                .map_or(text.source.len(), |at| own.range.end + at);
             let parts = [
                 &text.label,
                 &own.member,

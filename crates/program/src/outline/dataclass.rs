@@ -16,7 +16,10 @@ pub struct Generated<'o, 'a> {
 
 /// The value of a keyword in a call.
 fn keyword<'a>(call: Node<'a>, name: &str) -> Option<&'a str> {
-    call.children_of("arguments").into_iter().find(|it| it.text_of("name") == name).map(|it| it.text_of("value"))
+    call.children_of("arguments")
+        .into_iter()
+        .find(|it| it.text_of("name") == name)
+        .map(|it| it.text_of("value"))
 }
 
 impl<'a> Field<'a> {
@@ -37,14 +40,17 @@ impl<'a> Outline<'a> {
 
     /// An argument of a class's decorator.
     fn option(&self, class: usize, name: &str) -> Option<&'a str> {
-        let decorators = self.classes[class].node.children().into_iter().filter(|it| it.kind() == "decorator");
+        let decorators =
+            self.classes[class].node.children().into_iter().filter(|it| it.kind() == "decorator");
         decorators.filter_map(|it| it.children().pop()).find_map(|call| keyword(call, name))
     }
 
     /// The dataclass whose generated constructor comes first in a lineage, if no written one does.
     pub fn generating(&self, lineage: &[usize]) -> Option<usize> {
-        let mut unwritten =
-            lineage.iter().copied().take_while(|&it| self.methods_of(it).all(|(_, own)| own.role != Role::Constructor));
+        let mut unwritten = lineage
+            .iter()
+            .copied()
+            .take_while(|&it| self.methods_of(it).all(|(_, own)| own.role != Role::Constructor));
         unwritten.find(|&it| self.is_dataclass(it) && self.option(it, "init") != Some("False"))
     }
 
@@ -57,13 +63,19 @@ impl<'a> Outline<'a> {
     /// The fields of a dataclass in their order, inherited ones first.
     pub fn generated(&self, class: usize) -> Vec<Generated<'_, 'a>> {
         let mut all: Vec<Generated> = Vec::new();
-        for &class in self.classes[class].lineage.iter().rev().filter(|&&it| self.is_dataclass(it)) {
+        for &class in self.classes[class].lineage.iter().rev().filter(|&&it| self.is_dataclass(it))
+        {
             let mut by_keyword = self.option(class, "kw_only") == Some("True");
             for field in self.classes[class].fields.iter().map(|&at| &self.fields[at]) {
                 by_keyword |= field.annotation() == Some("KW_ONLY");
-                let Some(annotation) = field.annotation().filter(|it| !among("ClassVar KW_ONLY", it)) else { continue };
+                let Some(annotation) =
+                    field.annotation().filter(|it| !among("ClassVar KW_ONLY", it))
+                else {
+                    continue;
+                };
                 let option = |name| keyword(field.specifier()?, name);
-                let has_default = self.has_class_value(field) || option("default_factory").is_some();
+                let has_default =
+                    self.has_class_value(field) || option("default_factory").is_some();
                 let is_parameter = option("init") != Some("False");
                 let own = Generated {
                     field,

@@ -6,7 +6,9 @@ use crate::tree::Node;
 /// The name of the class that an expression may make an object of.
 pub fn created(value: Node<'_>) -> Option<&str> {
     match value.kind() {
-        "object_creation_expression" if value.part("class_body").is_none() => Some(value.text_of("type")),
+        "object_creation_expression" if value.part("class_body").is_none() => {
+            Some(value.text_of("type"))
+        }
         "call" => Some(value.text_of("function")),
         _ => None,
     }
@@ -38,8 +40,9 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn is_on_super(&self) -> bool {
-        self.receiver
-            .is_some_and(|it| it.kind() == "super" || (it.kind() == "call" && it.text_of("function") == "super"))
+        self.receiver.is_some_and(|it| {
+            it.kind() == "super" || (it.kind() == "call" && it.text_of("function") == "super")
+        })
     }
 
     pub fn is_on_this(&self, method: &Method) -> bool {

@@ -7,9 +7,9 @@ use crate::tree::{Node, among, last_name};
 impl<'a> Outline<'a> {
     /// The class in a call such as `Base.method(self)`.
     pub fn named_ancestor(&self, method: &Method, call: &Invocation) -> Option<usize> {
-        let receiver = call
-            .receiver
-            .filter(|_| !self.is_java() && call.arguments.first().is_some_and(|it| it.text() == method.this))?;
+        let receiver = call.receiver.filter(|_| {
+            !self.is_java() && call.arguments.first().is_some_and(|it| it.text() == method.this)
+        })?;
         self.class_named(method.file, method.class, receiver.text())
             .filter(|&it| method.class.is_some_and(|own| self.is_a(own, it)))
     }
@@ -18,9 +18,11 @@ impl<'a> Outline<'a> {
     pub fn class_named(&self, file: usize, inside: Option<usize>, written: &str) -> Option<usize> {
         let (unit, name) = (&self.units[file], bare(written));
         let scope = inside.map_or(String::new(), |class| format!("{}.", self.classes[class].name));
-        let nested = |(at, _)| self.by_name.get(&(&unit.text.path, format!("{}.{name}", &scope[..at])));
+        let nested =
+            |(at, _)| self.by_name.get(&(&unit.text.path, format!("{}.{name}", &scope[..at])));
         scope.rmatch_indices('.').find_map(nested).copied().or_else(|| {
-            let found = Resolver::new(self.sources).in_file(&self.sources.file(&unit.text.path)?, name)?;
+            let found =
+                Resolver::new(self.sources).in_file(&self.sources.file(&unit.text.path)?, name)?;
             self.by_name.get(&(&found.file.path, found.name.clone())).copied()
         })
     }
@@ -43,7 +45,9 @@ impl<'a> Outline<'a> {
 
     /// A class and its descendants, if they can have objects.
     pub fn family(&self, class: usize) -> Vec<usize> {
-        (0..self.classes.len()).filter(|&own| self.is_a(own, class) && !self.classes[own].is_abstract).collect()
+        (0..self.classes.len())
+            .filter(|&own| self.is_a(own, class) && !self.classes[own].is_abstract)
+            .collect()
     }
 
     pub fn methods_of(&self, class: usize) -> impl Iterator<Item = (usize, &Method<'a>)> {
@@ -58,38 +62,51 @@ impl<'a> Outline<'a> {
                 || [own, other].iter().any(|it| it.len() <= 2 && **it == it.to_uppercase())
         };
         let is_bound = |it: &Method| {
-            if self.is_java() { it.is_private || it.role != Role::Method } else { python::is_mangled(it.name) }
+            if self.is_java() {
+                it.is_private || it.role != Role::Method
+            } else {
+                python::is_mangled(it.name)
+            }
         };
         own.name == other.name
             && (own.role == Role::Setter) == (other.role == Role::Setter)
             && !is_bound(own)
             && !is_bound(other)
             && (!self.is_java()
-                || (own.parameters.len() == other.parameters.len() && own.types().iter().zip(&other.types()).all(fits)))
+                || (own.parameters.len() == other.parameters.len()
+                    && own.types().iter().zip(&other.types()).all(fits)))
     }
 
     /// The nearest method of an ancestor whose place this one takes.
     pub fn overridden(&self, method: usize) -> Option<usize> {
         let own = &self.methods[method];
-        let mut inherited = self.ancestors(own.class?).iter().flat_map(|&class| self.methods_of(class));
+        let mut inherited =
+            self.ancestors(own.class?).iter().flat_map(|&class| self.methods_of(class));
         inherited.find(|(_, other)| self.is_like(own, other)).map(|(at, _)| at)
     }
 
     /// In Python, does a class attribute take the place of an inherited method?
     fn is_shadowed(&self, lineage: &[usize], method: &Method) -> bool {
         let below = lineage.split(|&it| Some(it) == method.class).next().unwrap_or_default();
-        !self.is_java() && self.field(below, method.name).is_some_and(|at| self.fields[at].is_static)
+        !self.is_java()
+            && self.field(below, method.name).is_some_and(|at| self.fields[at].is_static)
     }
 
     /// The methods that an object of a class has, its own first.
     pub fn visible(&self, class: usize) -> Vec<usize> {
         let mut found: Vec<usize> = Vec::new();
-        for (at, own) in self.classes[class].lineage.iter().flat_map(|&class| self.methods_of(class)) {
-            let is_hidden =
-                |&other: &usize| self.methods[other].class != own.class && self.is_like(&self.methods[other], own);
-            let is_inherited = own.class == Some(class) || own.role != Role::Constructor || !self.is_java();
+        for (at, own) in
+            self.classes[class].lineage.iter().flat_map(|&class| self.methods_of(class))
+        {
+            let is_hidden = |&other: &usize| {
+                self.methods[other].class != own.class && self.is_like(&self.methods[other], own)
+            };
+            let is_inherited =
+                own.class == Some(class) || own.role != Role::Constructor || !self.is_java();
             let is_shadowed = self.is_shadowed(&self.classes[class].lineage, own);
-            found.extend((is_inherited && !is_shadowed && !found.iter().any(is_hidden)).then_some(at));
+            found.extend(
+                (is_inherited && !is_shadowed && !found.iter().any(is_hidden)).then_some(at),
+            );
         }
         found
     }
@@ -101,14 +118,22 @@ impl<'a> Outline<'a> {
         for (at, own) in lineage.iter().flat_map(|&class| self.methods_of(class)) {
             let count = own.parameters.len();
             // An override may take an array where the inherited method takes any number of arguments.
-            let is_variadic =
-                || std::iter::successors(Some(at), |&it| self.overridden(it)).any(|it| self.methods[it].is_variadic);
-            let fits = own.name == name
-                && (!self.is_java() || count == arguments || (arguments + 1 >= count && is_variadic()));
-            let is_hidden = |&other: &usize| {
-                self.methods[other].class != own.class && (!self.is_java() || self.is_like(&self.methods[other], own))
+            let is_variadic = || {
+                std::iter::successors(Some(at), |&it| self.overridden(it))
+                    .any(|it| self.methods[it].is_variadic)
             };
-            found.extend((fits && !self.is_shadowed(lineage, own) && !found.iter().any(is_hidden)).then_some(at));
+            let fits = own.name == name
+                && (!self.is_java()
+                    || count == arguments
+                    || (arguments + 1 >= count && is_variadic()));
+            let is_hidden = |&other: &usize| {
+                self.methods[other].class != own.class
+                    && (!self.is_java() || self.is_like(&self.methods[other], own))
+            };
+            found.extend(
+                (fits && !self.is_shadowed(lineage, own) && !found.iter().any(is_hidden))
+                    .then_some(at),
+            );
         }
         found
     }
@@ -123,13 +148,17 @@ impl<'a> Outline<'a> {
 
     /// The variable or field that an expression in a method names.
     pub fn variable<'o>(&'o self, method: &'o Method<'a>, node: Node) -> Option<&'o Variable<'a>> {
-        let field = |name| Some(&self.fields[self.field(&self.classes[method.class?].lineage, name)?].variable);
+        let field = |name| {
+            Some(&self.fields[self.field(&self.classes[method.class?].lineage, name)?].variable)
+        };
         match node.kind() {
             "identifier" => method
                 .variable(node.text(), node.range().start)
                 .or_else(|| field(node.text()).filter(|_| self.is_java())),
             "field_access" if node.text_of("object") == "this" => field(node.text_of("field")),
-            "attribute" if node.text_of("object") == method.this => field(node.text_of("attribute")),
+            "attribute" if node.text_of("object") == method.this => {
+                field(node.text_of("attribute"))
+            }
             _ => None,
         }
     }

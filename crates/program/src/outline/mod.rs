@@ -113,14 +113,24 @@ pub struct Outline<'a> {
 
 /// A type without its arguments, quotes or `Optional`.
 pub fn bare(written: &str) -> &str {
-    let text = written.trim_matches(['"', '\'']).trim_start_matches("Optional[").trim_end_matches("| None");
-    text.split(['<', '[', ']']).next().filter(|_| !written.ends_with("[]")).unwrap_or(written).trim()
+    let text = written
+        .trim_matches(['"', '\''])
+        .trim_start_matches("Optional[")
+        .trim_end_matches("| None");
+    text.split(['<', '[', ']'])
+        .next()
+        .filter(|_| !written.ends_with("[]"))
+        .unwrap_or(written)
+        .trim()
 }
 
 impl<'a> Unit<'a> {
     /// In Java only.
     pub fn package(&self) -> &'a str {
-        self.root.part("package_declaration").and_then(|it| it.children().pop()).map_or("", Node::text)
+        self.root
+            .part("package_declaration")
+            .and_then(|it| it.children().pop())
+            .map_or("", Node::text)
     }
 }
 
@@ -128,7 +138,9 @@ impl Field<'_> {
     /// Might it be what Java calls a constant variable, whose value the compiler copies to where it is used? The
     /// names in its value are taken for constants too.
     pub fn is_constant(&self) -> bool {
-        let Variable { declared: Some(declared), value: Some(value), .. } = self.variable else { return false };
+        let Variable { declared: Some(declared), value: Some(value), .. } = self.variable else {
+            return false;
+        };
         let computed = "method_invocation object_creation_expression array_initializer array_creation_expression \
             array_access this null_literal assignment_expression update_expression switch_expression";
         self.is_final
@@ -156,18 +168,37 @@ impl<'a> Method<'a> {
     pub fn statements(&self) -> Vec<Node<'a>> {
         let all = self.body.map(Node::children).unwrap_or_default();
         all.into_iter()
-            .filter(|it| !it.children().first().is_some_and(|own| own.kind() == "string" && own.text() == it.text()))
+            .filter(|it| {
+                !it.children()
+                    .first()
+                    .is_some_and(|own| own.kind() == "string" && own.text() == it.text())
+            })
             .collect()
     }
 }
 
 impl<'a> Outline<'a> {
-    pub(crate) fn with<T>(sources: &Sources, extent: &Extent, job: impl FnOnce(&Outline) -> T) -> T {
+    pub(crate) fn with<T>(
+        sources: &Sources,
+        extent: &Extent,
+        job: impl FnOnce(&Outline) -> T,
+    ) -> T {
         // An extent has only texts that can be parsed.
-        let trees: Vec<_> = extent.texts.iter().filter_map(|it| Tree::parse(sources.language, &it.source)).collect();
-        let units = extent.texts.iter().zip(&trees).map(|(text, tree)| Unit { text, root: tree.root() }).collect();
-        let (language, (classes, methods, fields, by_name, namesakes)) = (sources.language, Default::default());
-        let mut outline = Outline { language, sources, units, classes, methods, fields, by_name, namesakes };
+        let trees: Vec<_> = extent
+            .texts
+            .iter()
+            .filter_map(|it| Tree::parse(sources.language, &it.source))
+            .collect();
+        let units = extent
+            .texts
+            .iter()
+            .zip(&trees)
+            .map(|(text, tree)| Unit { text, root: tree.root() })
+            .collect();
+        let (language, (classes, methods, fields, by_name, namesakes)) =
+            (sources.language, Default::default());
+        let mut outline =
+            Outline { language, sources, units, classes, methods, fields, by_name, namesakes };
         for file in 0..outline.units.len() {
             let read = if language == Language::Java { java::read } else { python::read };
             read(outline.units[file].root, file, None, &mut outline);
@@ -176,9 +207,16 @@ impl<'a> Outline<'a> {
         job(&outline)
     }
 
-    fn add_class(&mut self, file: usize, outer: Option<usize>, node: Node<'a>, is_abstract: bool) -> usize {
+    fn add_class(
+        &mut self,
+        file: usize,
+        outer: Option<usize>,
+        node: Node<'a>,
+        is_abstract: bool,
+    ) -> usize {
         let own = node.field("definition").unwrap_or(node).text_of("name");
-        let name = outer.map_or(own.to_owned(), |outer| format!("{}.{own}", self.classes[outer].name));
+        let name =
+            outer.map_or(own.to_owned(), |outer| format!("{}.{own}", self.classes[outer].name));
         let (at, (foreign, methods, fields)) = (self.classes.len(), Default::default());
         let is_protocol = is_abstract && !self.is_java();
         self.by_name.insert((&self.units[file].text.path, name.clone()), at);
@@ -198,8 +236,10 @@ impl<'a> Outline<'a> {
 
     fn add_method(&mut self, method: Method<'a>) {
         let (at, class) = (self.methods.len(), method.class.map(|class| &mut self.classes[class]));
-        let made = class.as_ref().filter(|_| method.role == Role::Constructor).map(|class| class.node);
-        let name = made.map_or(method.name, |node| node.field("definition").unwrap_or(node).text_of("name"));
+        let made =
+            class.as_ref().filter(|_| method.role == Role::Constructor).map(|class| class.node);
+        let name = made
+            .map_or(method.name, |node| node.field("definition").unwrap_or(node).text_of("name"));
         self.namesakes.entry(name).or_default().push(at);
         class.into_iter().for_each(|class| class.methods.push(at));
         self.methods.push(method);
@@ -218,12 +258,15 @@ impl<'a> Outline<'a> {
                 .sources
                 .file(&self.units[own.file].text.path)
                 .and_then(|file| classes(&file).find(|it| it.name == own.name));
-            let ancestors = found.and_then(|class| lineages.work_out(self.sources, &class, 0)).unwrap_or_default();
+            let ancestors = found
+                .and_then(|class| lineages.work_out(self.sources, &class, 0))
+                .unwrap_or_default();
             for ancestor in ancestors.into_iter().skip(1) {
                 let (known, name) = match ancestor {
-                    Ancestor::Source(it) => {
-                        (self.by_name.get(&(&it.file.path, it.name.clone())).copied(), it.name.clone())
-                    }
+                    Ancestor::Source(it) => (
+                        self.by_name.get(&(&it.file.path, it.name.clone())).copied(),
+                        it.name.clone(),
+                    ),
                     Ancestor::Foreign { name, .. } => (None, name),
                 };
                 match known {
@@ -233,8 +276,12 @@ impl<'a> Outline<'a> {
             }
         }
         // In Python, a class is abstract by what it leaves undefined.
-        for at in (0..self.classes.len()).filter(|_| self.language == Language::Python).collect::<Vec<_>>() {
-            self.classes[at].is_abstract |= self.visible(at).iter().any(|&own| self.methods[own].body.is_none());
+        for at in (0..self.classes.len())
+            .filter(|_| self.language == Language::Python)
+            .collect::<Vec<_>>()
+        {
+            self.classes[at].is_abstract |=
+                self.visible(at).iter().any(|&own| self.methods[own].body.is_none());
         }
     }
 
@@ -249,7 +296,8 @@ impl<'a> Outline<'a> {
     /// The name of the innermost method or class at a position.
     pub fn member_at(&self, file: usize, at: usize) -> String {
         let holds = |own: usize, node: Node| own == file && node.range().contains(&at);
-        let class = || self.classes.iter().rfind(|it| holds(it.file, it.node)).map(|it| it.name.clone());
+        let class =
+            || self.classes.iter().rfind(|it| holds(it.file, it.node)).map(|it| it.name.clone());
         self.methods
             .iter()
             .position(|it| holds(it.file, it.node))
@@ -265,6 +313,8 @@ impl<'a> Outline<'a> {
     /// `Class.method`
     pub fn qualified(&self, method: usize) -> String {
         let own = &self.methods[method];
-        own.class.map_or(own.name.to_owned(), |class| format!("{}.{}", self.classes[class].name, own.name))
+        own.class.map_or(own.name.to_owned(), |class| {
+            format!("{}.{}", self.classes[class].name, own.name)
+        })
     }
 }

@@ -19,14 +19,26 @@ pub fn read<'a>(node: Node<'a>, file: usize, class: Option<usize>, outline: &mut
                     .iter()
                     .any(|it| last_name(super::bare(it.text())) == "Protocol");
                 let inner = outline.add_class(file, class, statement, is_protocol);
-                definition.field("body").into_iter().for_each(|body| read(body, file, Some(inner), outline));
+                definition
+                    .field("body")
+                    .into_iter()
+                    .for_each(|body| read(body, file, Some(inner), outline));
             }
-            ("function_definition", _) if decorators(statement).iter().any(|it| last_name(it) == "overload") => {}
+            ("function_definition", _)
+                if decorators(statement).iter().any(|it| last_name(it) == "overload") => {}
             ("function_definition", _) => outline.add_method(method(statement, file, class)),
             ("assignment", Some(class)) => {
-                let (variable, is_private) = (assigned(statement, node), is_mangled(statement.text_of("left")));
+                let (variable, is_private) =
+                    (assigned(statement, node), is_mangled(statement.text_of("left")));
                 let is_static = variable.value.is_some();
-                outline.add_field(Field { class, variable, declaration: node, is_static, is_private, is_final: false });
+                outline.add_field(Field {
+                    class,
+                    variable,
+                    declaration: node,
+                    is_static,
+                    is_private,
+                    is_final: false,
+                });
             }
             _ if is_main_block(statement) => {}
             _ => read(statement, file, class, outline),
@@ -47,13 +59,21 @@ fn method(statement: Node<'_>, file: usize, class: Option<usize>) -> Method<'_> 
     listed.retain(|it| !it.text().starts_with(['*', '/']));
     let parameter = |it| {
         let name = Node::descendants(it).into_iter().find(|own| own.kind() == "identifier")?.text();
-        Some(Variable { name, declared: it.field("type"), value: it.field("value"), scope: node.range() })
+        Some(Variable {
+            name,
+            declared: it.field("type"),
+            value: it.field("value"),
+            scope: node.range(),
+        })
     };
     let mut parameters: Vec<Variable> = listed.into_iter().filter_map(parameter).collect();
     let takes_owner = class.is_some() && !has("staticmethod") && !parameters.is_empty();
     let this = if takes_owner { parameters.remove(0).name } else { "" };
     let role = match name {
-        _ if !takes_owner || has("classmethod") || among("__new__ __init_subclass__ __class_getitem__", name) => {
+        _ if !takes_owner
+            || has("classmethod")
+            || among("__new__ __init_subclass__ __class_getitem__", name) =>
+        {
             Role::Function
         }
         "__init__" => Role::Constructor,
@@ -62,9 +82,15 @@ fn method(statement: Node<'_>, file: usize, class: Option<usize>) -> Method<'_> 
         _ => Role::Method,
     };
     let mut locals: Vec<Variable> = Vec::new();
-    for target in node.descendants().into_iter().filter(|&it| it.kind() == "identifier" && is_target(it)) {
-        let plain = Variable { name: target.text(), declared: None, value: None, scope: node.range() };
-        let own = target.parent().filter(|it| it.kind() == "assignment").map_or(plain, |it| assigned(it, node));
+    for target in
+        node.descendants().into_iter().filter(|&it| it.kind() == "identifier" && is_target(it))
+    {
+        let plain =
+            Variable { name: target.text(), declared: None, value: None, scope: node.range() };
+        let own = target
+            .parent()
+            .filter(|it| it.kind() == "assignment")
+            .map_or(plain, |it| assigned(it, node));
         match locals.iter_mut().find(|known| known.name == own.name) {
             // What is assigned twice has no one value.
             Some(known) => known.value = None,
@@ -72,7 +98,21 @@ fn method(statement: Node<'_>, file: usize, class: Option<usize>) -> Method<'_> 
             None => locals.push(own),
         }
     }
-    let (body, is_private) =
-        (node.field("body").filter(|_| !has("abstractmethod")), name.starts_with('_') && !name.ends_with("__"));
-    Method { file, class, name, role, node: statement, body, this, parameters, locals, is_variadic, is_private }
+    let (body, is_private) = (
+        node.field("body").filter(|_| !has("abstractmethod")),
+        name.starts_with('_') && !name.ends_with("__"),
+    );
+    Method {
+        file,
+        class,
+        name,
+        role,
+        node: statement,
+        body,
+        this,
+        parameters,
+        locals,
+        is_variadic,
+        is_private,
+    }
 }

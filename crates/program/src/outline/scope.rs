@@ -63,7 +63,8 @@ impl Text {
         let before = &self.source[..at];
         (
             before.matches('\n').count() + 1,
-            before.chars().rev().take_while(|&own| own != '\n').map(char::len_utf16).sum::<usize>() + 1,
+            before.chars().rev().take_while(|&own| own != '\n').map(char::len_utf16).sum::<usize>()
+                + 1,
         )
     }
 
@@ -76,25 +77,30 @@ impl Text {
 /// `inner` is a path from where the search began.
 fn is_scaffolding(language: Language, start: &Path, inner: &Path, source: &str) -> bool {
     let name = inner.file_name().unwrap_or_default().to_string_lossy();
-    let mut folders =
-        inner.ancestors().skip(1).map(|folder| (folder, folder.file_name().unwrap_or_default().to_string_lossy()));
+    let mut folders = inner
+        .ancestors()
+        .skip(1)
+        .map(|folder| (folder, folder.file_name().unwrap_or_default().to_string_lossy()));
     if language == Language::Python {
         return name.starts_with("test_")
             || name.ends_with("_test.py")
             || among("conftest.py setup.py tests.py noxfile.py", &name)
             || folders.any(|(folder, name)| {
                 among("test tests", &name)
-                    || (among("build docs", &name) && !start.join(folder).join("__init__.py").exists())
+                    || (among("build docs", &name)
+                        && !start.join(folder).join("__init__.py").exists())
             });
     }
     let is_built = |folder: &Path| {
-        ["pom.xml", "build.gradle", "build.gradle.kts"].iter().any(|it| start.join(folder).with_file_name(it).exists())
+        ["pom.xml", "build.gradle", "build.gradle.kts"]
+            .iter()
+            .any(|it| start.join(folder).with_file_name(it).exists())
     };
-    source
-        .lines()
-        .any(|line| line.starts_with("import ") && (line.contains("org.junit.") || line.contains("org.testng.")))
-        || folders
-            .any(|(folder, name)| folder.ends_with("src/test") || (among("target build", &name) && is_built(folder)))
+    source.lines().any(|line| {
+        line.starts_with("import ") && (line.contains("org.junit.") || line.contains("org.testng."))
+    }) || folders.any(|(folder, name)| {
+        folder.ends_with("src/test") || (among("target build", &name) && is_built(folder))
+    })
 }
 
 /// The top-level statements that define some names, and those that they name in turn.
@@ -104,9 +110,12 @@ fn reached(root: Node, mut names: HashSet<String>) -> Vec<Range<usize>> {
         let inner = it.field("definition").or(it.part("assignment")).unwrap_or(it);
         inner.field("name").or(inner.field("left")).map(|own| own.text().to_owned())
     };
-    while let Some(at) = left.iter().position(|&it| name(it).is_some_and(|own| names.contains(&own))) {
+    while let Some(at) =
+        left.iter().position(|&it| name(it).is_some_and(|own| names.contains(&own)))
+    {
         let statement = left.swap_remove(at);
-        let used = statement.descendants().into_iter().filter(|it| it.kind().ends_with("identifier"));
+        let used =
+            statement.descendants().into_iter().filter(|it| it.kind().ends_with("identifier"));
         names.extend(used.map(|it| it.text().to_owned()));
         found.push(statement.range());
     }
@@ -124,33 +133,45 @@ impl Extent {
                     let class = Resolver::new(sources).implementation(name);
                     // A data type may be bound to a module of functions.
                     let is_module = class.is_none() && sources.language == Language::Python;
-                    if let Some(module) = is_module.then(|| sources.python_file(name, Path::new(""))).flatten() {
+                    if let Some(module) =
+                        is_module.then(|| sources.python_file(name, Path::new(""))).flatten()
+                    {
                         starts.push(canonical(&module));
                         continue;
                     }
-                    let lineage = class.and_then(|class| Lineages::default().work_out(sources, &class, 0));
+                    let lineage =
+                        class.and_then(|class| Lineages::default().work_out(sources, &class, 0));
                     extent.unread.extend(lineage.is_none().then(|| name.clone()));
                     let lineage = lineage.unwrap_or_default();
-                    let own = lineage
-                        .iter()
-                        .enumerate()
-                        .filter_map(|(at, it)| it.class().filter(|it| at == 0 || !sources.is_standard(&it.file.path)));
-                    named.extend(
-                        own.map(|it| (it.file.path.clone(), words(&it.name).next().unwrap_or_default().to_owned())),
-                    );
+                    let own = lineage.iter().enumerate().filter_map(|(at, it)| {
+                        it.class().filter(|it| at == 0 || !sources.is_standard(&it.file.path))
+                    });
+                    named.extend(own.map(|it| {
+                        (
+                            it.file.path.clone(),
+                            words(&it.name).next().unwrap_or_default().to_owned(),
+                        )
+                    }));
                 }
             }
         }
-        let all =
-            sources.all().into_iter().chain(sources.under(&starts)).chain(named.iter().map(|(path, _)| path.clone()));
+        let all = sources
+            .all()
+            .into_iter()
+            .chain(sources.under(&starts))
+            .chain(named.iter().map(|(path, _)| path.clone()));
         for path in all.collect::<BTreeSet<_>>() {
             let Some((source, is_raw)) = decoded(&path) else { continue };
             let is_inside = |start: &PathBuf| {
-                path.strip_prefix(start)
-                    .is_ok_and(|inner| *start == path || !is_scaffolding(sources.language, start, inner, &source))
+                path.strip_prefix(start).is_ok_and(|inner| {
+                    *start == path || !is_scaffolding(sources.language, start, inner, &source)
+                })
             };
-            let names: HashSet<String> =
-                named.iter().filter(|(own, _)| *own == path).map(|(_, name)| name.clone()).collect();
+            let names: HashSet<String> = named
+                .iter()
+                .filter(|(own, _)| *own == path)
+                .map(|(_, name)| name.clone())
+                .collect();
             let (is_whole, label) = (starts.iter().any(is_inside), sources.label(&path));
             if !is_whole && names.is_empty() && !sources.roots.iter().any(is_inside) {
                 continue;
@@ -159,8 +180,11 @@ impl Extent {
                 extent.unread.extend(is_whole.then_some(label));
                 continue;
             };
-            let wanted =
-                if is_whole { std::iter::once(0..source.len()).collect() } else { reached(tree.root(), names) };
+            let wanted = if is_whole {
+                std::iter::once(0..source.len()).collect()
+            } else {
+                reached(tree.root(), names)
+            };
             extent.texts.push(Text { path, label, source, is_raw, wanted });
         }
         extent

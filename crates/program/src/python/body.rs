@@ -27,7 +27,11 @@ pub fn mangle(name: &str, class: &str) -> String {
 pub fn is_target(node: Node) -> bool {
     match node.role() {
         ("assignment" | "augmented_assignment" | "for_statement" | "for_in_clause", "left") => true,
-        ("delete_statement" | "as_pattern_target" | "pattern_list" | "tuple_pattern" | "list_pattern", _) => true,
+        (
+            "delete_statement" | "as_pattern_target" | "pattern_list" | "tuple_pattern"
+            | "list_pattern",
+            _,
+        ) => true,
         ("list_splat_pattern", _) => true,
         ("expression_list" | "parenthesized_expression", _) => node.parent().is_some_and(is_target),
         _ => false,
@@ -57,7 +61,9 @@ impl<'a> Reader<'a> {
         }
         match node.kind() {
             "attribute" => self.attribute(node),
-            "keyword_argument" => node.field("value").into_iter().for_each(|value| self.visit(value)),
+            "keyword_argument" => {
+                node.field("value").into_iter().for_each(|value| self.visit(value))
+            }
             "type" => {}
             "identifier" if node.text() == self.this => self.itself(node.with_parentheses()),
             "identifier" if among("eval exec locals super", node.text()) => {
@@ -69,8 +75,13 @@ impl<'a> Reader<'a> {
             // A counter that goes up would otherwise reach `__iadd__`, and through it most of a collection.
             "identifier"
                 if node.role().0 == "augmented_assignment"
-                    && node.parent().and_then(|it| it.field("right")).is_some_and(|it| it.kind() == "integer") => {}
-            "identifier" => self.special(Receiver::Other, &special_methods(node).unwrap_or_default()),
+                    && node
+                        .parent()
+                        .and_then(|it| it.field("right"))
+                        .is_some_and(|it| it.kind() == "integer") => {}
+            "identifier" => {
+                self.special(Receiver::Other, &special_methods(node).unwrap_or_default())
+            }
             _ => node.children().into_iter().for_each(|child| self.visit(child)),
         }
     }
@@ -78,9 +89,12 @@ impl<'a> Reader<'a> {
     fn is_class(&self, node: Node) -> bool {
         match node.kind() {
             "identifier" => node.text() == CLASS || self.this_is_class && node.text() == self.this,
-            "attribute" => node.text_of("attribute") == "__class__" && node.text_of("object") == self.this,
+            "attribute" => {
+                node.text_of("attribute") == "__class__" && node.text_of("object") == self.this
+            }
             "call" => {
-                node.text_of("function") == "type" && node.text_of("arguments").trim_matches(['(', ')']) == self.this
+                node.text_of("function") == "type"
+                    && node.text_of("arguments").trim_matches(['(', ')']) == self.this
             }
             _ => false,
         }
@@ -92,12 +106,19 @@ impl<'a> Reader<'a> {
         let call = node.parent().filter(|_| node.role() == ("call", "function"));
         let first_argument = call.and_then(|call| call.children_of("arguments").first().copied());
         let receiver = if object.text() == self.this || self.is_class(object) {
-            if among("__dict__ __name__ __qualname__ __mro__ __getattribute__ __setattr__ __new__ __init__", &name) {
+            if among(
+                "__dict__ __name__ __qualname__ __mro__ __getattribute__ __setattr__ __new__ __init__",
+                &name,
+            ) {
                 self.body.give_up(format!("uses `{name}`"));
             }
             Receiver::This
         } else if object.text_of("function") == "super" {
-            if object.children_of("arguments").first().is_some_and(|it| it.text() != last_name(self.class)) {
+            if object
+                .children_of("arguments")
+                .first()
+                .is_some_and(|it| it.text() != last_name(self.class))
+            {
                 self.body.give_up("gives `super` another class");
             }
             Receiver::Super
@@ -118,8 +139,12 @@ impl<'a> Reader<'a> {
     }
 
     fn itself(&mut self, node: Node) {
-        let call = node.parent().filter(|it| it.kind() == "argument_list" && it.children()[0] == node);
-        let owner = call.and_then(Node::parent).and_then(|it| it.field("function")).and_then(|it| it.field("object"));
+        let call =
+            node.parent().filter(|it| it.kind() == "argument_list" && it.children()[0] == node);
+        let owner = call
+            .and_then(Node::parent)
+            .and_then(|it| it.field("function"))
+            .and_then(|it| it.field("object"));
         if node.role().0 == "return_statement" {
             self.returns_itself = true;
         } else if let Some(methods) = special_methods(node) {
@@ -156,7 +181,9 @@ fn special_methods(node: Node) -> Option<String> {
             _ => "__getitem__",
         },
         ("call", "function") => "__call__",
-        ("for_statement" | "for_in_clause", "right") if parent.part("async").is_some() => "__aiter__, __anext__",
+        ("for_statement" | "for_in_clause", "right") if parent.part("async").is_some() => {
+            "__aiter__, __anext__"
+        }
         ("for_statement" | "for_in_clause", "right") | ("list_splat", _) => ITERATE,
         (_, "condition") | ("not_operator" | "assert_statement" | "if_clause", _) => TRUTH,
         ("boolean_operator", _) if is_only_read(parent) => TRUTH,
@@ -168,8 +195,7 @@ fn special_methods(node: Node) -> Option<String> {
             _ => "__invert__",
         },
         ("binary_operator" | "augmented_assignment", side) => {
-            let operators =
-                "+ add - sub * mul / truediv // floordiv % mod ** pow @ matmul & and | or ^ xor << lshift >> rshift";
+            let operators = "+ add - sub * mul / truediv // floordiv % mod ** pow @ matmul & and | or ^ xor << lshift >> rshift";
             let symbol = parent.text_of("operator").trim_end_matches('=');
             let name = operators.split(' ').skip_while(|it| *it != symbol).nth(1)?;
             return match (parent.kind(), side) {
@@ -180,30 +206,40 @@ fn special_methods(node: Node) -> Option<String> {
         }
         ("comparison_operator", _) => match (&parent.parts()[..], parent.text_of("operators")) {
             ([_, _, _], "is" | "is not") => "",
-            ([_, _, right], "in" | "not in") if *right == node => "__contains__ __iter__ __getitem__",
+            ([_, _, right], "in" | "not in") if *right == node => {
+                "__contains__ __iter__ __getitem__"
+            }
             ([_, _, _], "==") => "__eq__",
             ([_, _, _], "!=") => "__ne__ __eq__",
             ([_, _, _], "<" | ">") => "__lt__, __gt__",
             ([_, _, _], "<=" | ">=") => "__le__, __ge__",
             _ => return None,
         },
-        ("argument_list", _) if parent.children()[0] == node => match parent.parent()?.text_of("function") {
-            "len" => "__len__",
-            "bool" => TRUTH,
-            "str" => "__str__ __repr__",
-            "format" => FORMAT,
-            "repr" => "__repr__",
-            "hash" => "__hash__",
-            "next" => "__next__",
-            "abs" => "__abs__",
-            "int" => "__int__ __index__",
-            "float" => "__float__ __index__",
-            "reversed" => "__reversed__ __getitem__, __reversed__ __len__",
-            "id" => "",
-            "min" | "max" if parent.children().len() == 1 => ITERATE,
-            name if among("iter list tuple set frozenset sorted sum any all enumerate zip", name) => ITERATE,
-            _ => return None,
-        },
+        ("argument_list", _) if parent.children()[0] == node => {
+            match parent.parent()?.text_of("function") {
+                "len" => "__len__",
+                "bool" => TRUTH,
+                "str" => "__str__ __repr__",
+                "format" => FORMAT,
+                "repr" => "__repr__",
+                "hash" => "__hash__",
+                "next" => "__next__",
+                "abs" => "__abs__",
+                "int" => "__int__ __index__",
+                "float" => "__float__ __index__",
+                "reversed" => "__reversed__ __getitem__, __reversed__ __len__",
+                "id" => "",
+                "min" | "max" if parent.children().len() == 1 => ITERATE,
+                name if among(
+                    "iter list tuple set frozenset sorted sum any all enumerate zip",
+                    name,
+                ) =>
+                {
+                    ITERATE
+                }
+                _ => return None,
+            }
+        }
         _ => return None,
     };
     Some(methods.into())

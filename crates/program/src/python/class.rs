@@ -13,7 +13,10 @@ const ORDER: &str = "__lt__ __le__ __gt__ __ge__";
 /// The names of a definition's decorators, without their arguments.
 pub fn decorators(node: Node<'_>) -> Vec<&str> {
     let decorators = node.children().into_iter().filter(|it| it.kind() == "decorator");
-    decorators.filter_map(|it| it.children().pop()).map(|it| it.field("function").unwrap_or(it).text()).collect()
+    decorators
+        .filter_map(|it| it.children().pop())
+        .map(|it| it.field("function").unwrap_or(it).text())
+        .collect()
 }
 
 pub fn read(statement: Node, outer: &str, classes: &mut Vec<Class>) {
@@ -47,13 +50,19 @@ pub fn read(statement: Node, outer: &str, classes: &mut Vec<Class>) {
 fn read_member(statement: Node, class: &mut Class, classes: &mut Vec<Class>) {
     let node = statement.field("definition").unwrap_or(statement);
     match node.kind() {
-        "function_definition" => class.members.push(function(statement, node.text_of("name"), &class.name)),
+        "function_definition" => {
+            class.members.push(function(statement, node.text_of("name"), &class.name))
+        }
         "class_definition" => {
             class.members.push(Member::at(node, node.text_of("name"), Kind::Field));
             read(statement, &format!("{}.", class.name), classes);
         }
         "assignment" | "augmented_assignment" => attribute(node, class),
-        "call" | "delete_statement" | "for_statement" | "import_statement" | "import_from_statement" => {
+        "call"
+        | "delete_statement"
+        | "for_statement"
+        | "import_statement"
+        | "import_from_statement" => {
             class.doubt = Some("runs statements in its body".into());
         }
         _ => node.children().into_iter().for_each(|inner| read_member(inner, class, classes)),
@@ -67,19 +76,29 @@ fn attribute(node: Node, class: &mut Class) {
         targets.extend(assignment.field("left").map(Node::descendants).unwrap_or_default());
         value = assignment.field("right");
     }
-    for target in targets.into_iter().filter(|it| it.kind() == "identifier" && it.text() != "__slots__") {
+    for target in
+        targets.into_iter().filter(|it| it.kind() == "identifier" && it.text() != "__slots__")
+    {
         let name = mangle(target.text(), &class.name);
         let copies = |of: Node, kind: Option<Kind>| -> Vec<Member> {
             let of = mangle(of.field("value").unwrap_or(of).text(), &class.name);
             let originals = class.members.iter().filter(|it| it.name == of && it.is_code());
-            originals.map(|it| Member { name: name.clone(), kind: kind.unwrap_or(it.kind), ..it.clone() }).collect()
+            originals
+                .map(|it| Member {
+                    name: name.clone(),
+                    kind: kind.unwrap_or(it.kind),
+                    ..it.clone()
+                })
+                .collect()
         };
         let mut members = match value {
             Some(value) if value.kind() == "lambda" => vec![function(value, &name, &class.name)],
             Some(value) if value.text_of("function") == "property" => {
                 let mut accessors = Vec::new();
                 for (position, argument) in value.children_of("arguments").into_iter().enumerate() {
-                    let gets = argument.field("name").map_or(position == 0, |keyword| keyword.text() == "fget");
+                    let gets = argument
+                        .field("name")
+                        .map_or(position == 0, |keyword| keyword.text() == "fget");
                     let kind = if gets { Kind::Getter } else { Kind::Setter };
                     let mut found = copies(argument, Some(kind));
                     if found.is_empty() {
@@ -122,7 +141,8 @@ fn function(statement: Node, name: &str, class: &str) -> Member {
         member.signature = last_name(half).into();
     }
     member.parameters = node.children_of("parameters").into_iter().filter_map(parameter).collect();
-    let receives = !has("staticmethod") && member.parameters.first().is_some_and(|first| !first.variadic);
+    let receives =
+        !has("staticmethod") && member.parameters.first().is_some_and(|first| !first.variadic);
     let this = if receives { member.parameters.remove(0).name } else { String::new() };
     let mut reader = Reader::new(&this, has("classmethod"), class);
     if !receives && !has("staticmethod") || name == "__new__" {
@@ -131,14 +151,19 @@ fn function(statement: Node, name: &str, class: &str) -> Member {
     if let Some(other) = decorators.iter().find(|it| !among(PLAIN_DECORATORS, last_name(it))) {
         reader.body.give_up(format!("has the decorator `{other}`"));
     }
-    let mut statements =
-        if node.kind() == "lambda" { node.field("body").into_iter().collect() } else { node.children_of("body") };
-    statements
-        .retain(|it| it.kind() != "expression_statement" || it.children().iter().any(|it| it.literal().is_none()));
+    let mut statements = if node.kind() == "lambda" {
+        node.field("body").into_iter().collect()
+    } else {
+        node.children_of("body")
+    };
+    statements.retain(|it| {
+        it.kind() != "expression_statement" || it.children().iter().any(|it| it.literal().is_none())
+    });
     for (index, statement) in statements.iter().enumerate() {
         match inherited_constructor(*statement, &this) {
             Some((to, arguments)) if member.kind == Kind::Constructor => {
-                member.forwarding = forwarding::read(&member.parameters, &statements, index, to, &arguments);
+                member.forwarding =
+                    forwarding::read(&member.parameters, &statements, index, to, &arguments);
                 arguments.into_iter().for_each(|argument| reader.visit(argument));
             }
             _ => reader.visit(*statement),
@@ -158,12 +183,16 @@ fn parameter(node: Node) -> Option<Parameter> {
 
 fn inherited_constructor<'a>(statement: Node<'a>, this: &str) -> Option<(Receiver, Vec<Node<'a>>)> {
     let call = statement.children().pop().filter(|_| statement.kind() == "expression_statement")?;
-    let object = call.field("function").filter(|it| it.text_of("attribute") == "__init__")?.field("object")?;
+    let object = call
+        .field("function")
+        .filter(|it| it.text_of("attribute") == "__init__")?
+        .field("object")?;
     let mut arguments = call.children_of("arguments");
     if object.text_of("function") == "super" {
         return Some((Receiver::Super, arguments));
     }
-    (arguments.first()?.text() == this).then(|| (Receiver::Class(object.text().into()), arguments.split_off(1)))
+    (arguments.first()?.text() == this)
+        .then(|| (Receiver::Class(object.text().into()), arguments.split_off(1)))
 }
 
 fn dataclass(node: Node, class: &mut Class) {

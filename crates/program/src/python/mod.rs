@@ -35,7 +35,9 @@ fn statements(node: Node, module: &mut Module) {
             "class_definition" => class::read(statement, "", &mut module.classes),
             "function_definition" => {}
             "assignment" if statement.field("right").is_some() => {
-                module.aliases.push((statement.text_of("left").into(), statement.text_of("right").into()));
+                module
+                    .aliases
+                    .push((statement.text_of("left").into(), statement.text_of("right").into()));
             }
             // A class that is handed to a function for no result is probably being changed by it.
             "call"
@@ -72,14 +74,24 @@ fn import(node: Node, module: &mut Module) {
         "import_from_statement" => {
             for (name, alias) in node.children().into_iter().skip(1).map(name_and_alias) {
                 let taken = (name != "*").then_some(name);
-                module.imports.push(Import::new(alias.unwrap_or(name), node.text_of("module_name"), taken));
+                module.imports.push(Import::new(
+                    alias.unwrap_or(name),
+                    node.text_of("module_name"),
+                    taken,
+                ));
             }
         }
-        "attribute" if among("sys.path sys.meta_path site.addsitedir", node.text()) => module.redirects_imports = true,
+        "attribute" if among("sys.path sys.meta_path site.addsitedir", node.text()) => {
+            module.redirects_imports = true
+        }
         // Under another name, it could load anything.
         "identifier" if among("import_module __import__", node.text()) => {
-            let whole = node.parent().filter(|it| among("attribute dotted_name", it.kind())).unwrap_or(node);
-            module.imports_anything |= !matches!(whole.role(), ("call", "function") | ("import_from_statement", _));
+            let whole = node
+                .parent()
+                .filter(|it| among("attribute dotted_name", it.kind()))
+                .unwrap_or(node);
+            module.imports_anything |=
+                !matches!(whole.role(), ("call", "function") | ("import_from_statement", _));
         }
         "call" => {
             let function = last_name(node.text_of("function"));
@@ -89,7 +101,8 @@ fn import(node: Node, module: &mut Module) {
                     module.imports.push(Import::new("", name, None));
                 }
                 _ => {
-                    let loaders = "import_module __import__ spec_from_file_location run_path run_module exec";
+                    let loaders =
+                        "import_module __import__ spec_from_file_location run_path run_module exec";
                     module.imports_anything |= among(loaders, function);
                 }
             }
@@ -106,7 +119,9 @@ fn patch(node: Node, module: &mut Module) {
         }
     };
     match node.kind() {
-        "attribute" if body::is_target(node) => add(node.text_of("object"), Some(node.text_of("attribute"))),
+        "attribute" if body::is_target(node) => {
+            add(node.text_of("object"), Some(node.text_of("attribute")))
+        }
         "call" if among("setattr delattr", node.text_of("function")) => {
             if let [class, name, ..] = node.children_of("arguments")[..] {
                 add(class.text(), name.literal());

@@ -8,26 +8,38 @@ use crate::Project;
 #[track_caller]
 fn check(language: Language, parent: &str, child: &str, expected: &[&str]) {
     let (_project, codebase, extent) = Project::whole(language, &format!("{parent}\n{child}\n"));
-    let found = codebase.analyze(&extent).0.into_iter().map(|it| format!("{}: {}", it.kind, it.calls.join("; ")));
+    let found = codebase
+        .analyze(&extent)
+        .0
+        .into_iter()
+        .map(|it| format!("{}: {}", it.kind, it.calls.join("; ")));
     assert_eq!(Vec::from_iter(found), expected, "{child}");
 }
 
 const METER: &str = "class W { protected int v; protected String unit = \"m\"; W() { init(); } void init() {}
     public void m(int i) { v = i; } public int n() { return v; } void name(String s) { unit = s; } String unit() { return unit; } }";
 
-const PYTHON_METER: &str = "class W:\n  def __init__(self): self.v = 0; self.init()\n  def init(self): pass
+const PYTHON_METER: &str =
+    "class W:\n  def __init__(self): self.v = 0; self.init()\n  def init(self): pass
   def m(self, i): self.v = i\n  def n(self): return self.v";
 
 #[test]
 fn state_definition() {
-    let java = |body: &str, expected| check(Java, METER, &format!("class X extends W {{ int c; {body} }}"), expected);
+    let java = |body: &str, expected| {
+        check(Java, METER, &format!("class X extends W {{ int c; {body} }}"), expected)
+    };
     java("public void m(int i) { c++; }", &["state-definition: o = new X(); o.m(i); o.n()"]);
     java("public void m(int i) { c++; super.m(i); }", &[]);
-    java("public void m(int i) { c++; set(i); } private void set(int i) { if (i > 0) this.v = i; }", &[]);
+    java(
+        "public void m(int i) { c++; set(i); } private void set(int i) { if (i > 0) this.v = i; }",
+        &[],
+    );
     java("public void m(int i) { c = i; } public int n() { return c; }", &[]);
     java("public void m(int i) { c++; throw new UnsupportedOperationException(); }", &[]);
     java("public void m(int i) { c++; Helper.update(this); }", &[]);
-    let python = |body: &str, expected| check(Python, PYTHON_METER, &format!("class X(W):\n  {body}"), expected);
+    let python = |body: &str, expected| {
+        check(Python, PYTHON_METER, &format!("class X(W):\n  {body}"), expected)
+    };
     python("def m(self, i): self.c = i", &["state-definition: o = X(); o.m(i); o.n()"]);
     python("def __init__(self, c): self.c = c", &["state-definition: o = X(c); o.n()"]);
     python("def __init__(self, c): self.c = c; W.__init__(self)", &[]);
@@ -39,8 +51,13 @@ fn state_definition() {
 
 #[test]
 fn hidden_variable() {
-    let java = |body: &str, expected| check(Java, METER, &format!("class X extends W {{ {body} }}"), expected);
-    java("int v; public void m(int i) { v = i; }", &["hidden-variable: o = new X(); o.m(i); o.n()"]);
+    let java = |body: &str, expected| {
+        check(Java, METER, &format!("class X extends W {{ {body} }}"), expected)
+    };
+    java(
+        "int v; public void m(int i) { v = i; }",
+        &["hidden-variable: o = new X(); o.m(i); o.n()"],
+    );
     java("int v; public int n() { return v; }", &["hidden-variable: o = new X(); o.m(i); o.n()"]);
     java("String unit = \"ft\";", &["hidden-variable: o = new X(); o.unit()"]);
     java("String unit; X() { unit = \"ft\"; }", &["hidden-variable: o = new X(); o.unit()"]);
@@ -48,13 +65,25 @@ fn hidden_variable() {
     java("int v; public void m(int i) { v = i; } public int n() { return v; }", &[]);
     java("int v; public void m(int i) { v = i; super.v = i; }", &[]);
     let parent = "class W:\n  def m(self, i): self.__v = i\n  def n(self): return self.__v";
-    check(Python, parent, "class X(W):\n  def m(self, i): self.__v = i", &["hidden-variable: o = X(); o.m(i); o.n()"]);
-    check(Python, parent, "class X(W):\n  def a(self, i): self.__v = i\n  def b(self): return self.__v", &[]);
+    check(
+        Python,
+        parent,
+        "class X(W):\n  def m(self, i): self.__v = i",
+        &["hidden-variable: o = X(); o.m(i); o.n()"],
+    );
+    check(
+        Python,
+        parent,
+        "class X(W):\n  def a(self, i): self.__v = i\n  def b(self): return self.__v",
+        &[],
+    );
 }
 
 #[test]
 fn construction() {
-    let java = |body: &str, expected| check(Java, METER, &format!("class X extends W {{ {body} }}"), expected);
+    let java = |body: &str, expected| {
+        check(Java, METER, &format!("class X extends W {{ {body} }}"), expected)
+    };
     java("int x; X(int a) { x = a; } void init() { v = x; }", &["construction: o = new X(a)"]);
     java(
         "final List<String> l = new ArrayList<>(); void init() { help(); } void help() { l.add(unit); }",
@@ -65,9 +94,16 @@ fn construction() {
     java("int x; void init() { x = 1; v = x; }", &[]);
     java("List<String> l = new ArrayList<>(); void init() { if (l != null) l.clear(); }", &[]);
     let child = |first: &str, second: &str| {
-        format!("class X(W):\n  def __init__(self): {first}; {second}\n  def init(self): self.v = self.x")
+        format!(
+            "class X(W):\n  def __init__(self): {first}; {second}\n  def init(self): self.v = self.x"
+        )
     };
-    check(Python, PYTHON_METER, &child("super().__init__()", "self.x = 1"), &["construction: o = X()"]);
+    check(
+        Python,
+        PYTHON_METER,
+        &child("super().__init__()", "self.x = 1"),
+        &["construction: o = X()"],
+    );
     check(Python, PYTHON_METER, &child("self.x = 1", "super().__init__()"), &[]);
 }
 
@@ -76,14 +112,31 @@ fn construction_of_a_dataclass() {
     let parent = "@dataclass\nclass W:\n  a: int\n  b: list = field(default_factory=list)\n  k: ClassVar[int]
   def __post_init__(self): self.v = self.rate()\n  def rate(self): return 1";
     let python = |head: &str, body: &str, expected| {
-        check(Python, parent, &format!("{head}class X(W):\n  {body}\n  def rate(self): return self.x"), expected)
+        check(
+            Python,
+            parent,
+            &format!("{head}class X(W):\n  {body}\n  def rate(self): return self.x"),
+            expected,
+        )
     };
     let late = "def __post_init__(self): super().__post_init__(); self.x = 1";
-    python("", "def __init__(self, c): super().__init__(c); self.x = 1", &["construction: o = X(c)"]);
+    python(
+        "",
+        "def __init__(self, c): super().__init__(c); self.x = 1",
+        &["construction: o = X(c)"],
+    );
     python("", "def __init__(self, c): self.x = 1; super().__init__(c)", &[]);
     python("", late, &["construction: o = X(a)"]);
-    python("@dataclass\n", &format!("x: int = field(init=False)\n  {late}"), &["construction: o = X(a)"]);
-    python("@dataclass(kw_only=True)\n", &format!("y: int\n  {late}"), &["construction: o = X(a, y=y)"]);
+    python(
+        "@dataclass\n",
+        &format!("x: int = field(init=False)\n  {late}"),
+        &["construction: o = X(a)"],
+    );
+    python(
+        "@dataclass(kw_only=True)\n",
+        &format!("y: int\n  {late}"),
+        &["construction: o = X(a, y=y)"],
+    );
     python("@dataclass(kw_only=True)\n", &format!("x: int\n  {late}"), &[]);
     python("@dataclass\n", &format!("x: list = field(default_factory=list)\n  {late}"), &[]);
     python("@dataclass\n", &format!("x: int = field(init=False, default=0)\n  {late}"), &[]);
@@ -100,9 +153,13 @@ fn visibility() {
     );
     check(Java, parent, "class X extends W { void m() { super.m(); } }", &[]);
     check(Java, parent, "class X extends W {}", &[]);
-    let parent =
-        "class W:\n  def m(self): self.__v = 1\n  def n(self): return self.__v\nclass X(W):\n  def m(self): pass";
-    check(Python, parent, "class Y(X):\n  def m(self): super().m()", &["visibility: o = Y(); o.m(); o.n()"]);
+    let parent = "class W:\n  def m(self): self.__v = 1\n  def n(self): return self.__v\nclass X(W):\n  def m(self): pass";
+    check(
+        Python,
+        parent,
+        "class Y(X):\n  def m(self): super().m()",
+        &["visibility: o = Y(); o.m(); o.n()"],
+    );
     check(Python, parent, "class Y(X):\n  def m(self): W.m(self)", &[]);
 }
 
@@ -117,10 +174,17 @@ fn type_use() {
             class U {{ void f(Stack s) {{ s.push(1); g(s); s.pop(); }} void g(Vector v) {{ {body} }} }}"
         )
     };
-    check(Java, STACK, &client("v.removeAt(0);"), &["type-use: o = new Stack(); o.push(o); o.removeAt(i); o.pop()"]);
+    check(
+        Java,
+        STACK,
+        &client("v.removeAt(0);"),
+        &["type-use: o = new Stack(); o.push(o); o.removeAt(i); o.pop()"],
+    );
     check(Java, STACK, &client("v.size();"), &[]);
     let child = |more: &str| {
-        format!("class Stack extends Vector {{ int top; void push(Object o) {{ a.add(o); top++; }} {more} }}")
+        format!(
+            "class Stack extends Vector {{ int top; void push(Object o) {{ a.add(o); top++; }} {more} }}"
+        )
     };
     check(
         Java,
@@ -132,7 +196,12 @@ fn type_use() {
     let parent = "class V:\n  def __init__(self): self.a = []\n  def clear(self): self.a.clear()";
     let child = "class S(V):\n  def push(self, x): self.a.append(x); self.top = len(self.a)\n  def peek(self): return self.a[self.top - 1]";
     check(Python, parent, child, &["type-use: o = S(); o.push(x); o.clear(); o.peek()"]);
-    check(Python, parent, &format!("{child}\n  def clear(self): super().clear(); self.top = 0"), &[]);
+    check(
+        Python,
+        parent,
+        &format!("{child}\n  def clear(self): super().clear(); self.top = 0"),
+        &[],
+    );
 }
 
 #[test]
@@ -141,8 +210,8 @@ fn a_coupling_has_the_methods_that_each_call_can_run() {
         class U { void f(W o) { o.m(); o.l(); o.n(); } void g(W o, W p) { o.m(); o = p; o.n(); } void h(W o) { if (b) o.m(); else o.n(); } }";
     let (_project, codebase, extent) = Project::whole(Java, source);
     let couplings = codebase.analyze(&extent).1;
-    let shown = couplings
-        .iter()
-        .map(|it| format!("{} {:?} {:?} {:?}", it.method, it.fields, it.calls[0].targets, it.calls[1].targets));
+    let shown = couplings.iter().map(|it| {
+        format!("{} {:?} {:?} {:?}", it.method, it.fields, it.calls[0].targets, it.calls[1].targets)
+    });
     assert_eq!(Vec::from_iter(shown), [r#"U.f {"v"} {"W.m", "X.m"} {"W.n"}"#]);
 }

@@ -4,18 +4,29 @@ use crate::Project;
 
 /// Each edit replaces some text of the project, and gives those of `methods` whose fingerprints then change.
 #[track_caller]
-fn check(language: Language, text: &str, implementation: &str, methods: &str, edits: &[(&str, &str, &str)]) {
+fn check(
+    language: Language,
+    text: &str,
+    implementation: &str,
+    methods: &str,
+    edits: &[(&str, &str, &str)],
+) {
     let project = Project::new(language, text);
     let fingerprints = || -> Vec<_> {
         let codebase = project.read();
-        methods.split(' ').map(|it| codebase.fingerprint(implementation, &format!("$self.{it}()")).expect(it)).collect()
+        methods
+            .split(' ')
+            .map(|it| codebase.fingerprint(implementation, &format!("$self.{it}()")).expect(it))
+            .collect()
     };
     for (old, new, expected) in edits {
-        let (name, file) = text.split("--- ").find(|it| it.contains(old)).expect(old).split_once('\n').unwrap();
+        let (name, file) =
+            text.split("--- ").find(|it| it.contains(old)).expect(old).split_once('\n').unwrap();
         let before = fingerprints();
         project.write(name, file.replace(old, new));
         let both = methods.split(' ').zip(before.into_iter().zip(fingerprints()));
-        let changed: Vec<_> = both.filter(|(_, (before, after))| before != after).map(|(name, _)| name).collect();
+        let changed: Vec<_> =
+            both.filter(|(_, (before, after))| before != after).map(|(name, _)| name).collect();
         assert_eq!(changed.join(" "), *expected, "after {old:?} became {new:?}");
         project.write(name, file);
     }
@@ -133,7 +144,8 @@ fn a_computed_import_covers_every_file() {
 
 #[test]
 fn a_loader_under_another_name_covers_every_file() {
-    let text = "--- m.py\nfrom importlib import import_module as load\nclass A: pass\n--- l.py\nX = 1\n";
+    let text =
+        "--- m.py\nfrom importlib import import_module as load\nclass A: pass\n--- l.py\nX = 1\n";
     check(Python, text, "m.A", "a", &[("X = 1", "X = 2", "a")]);
     let text = |name: &str| {
         format!(
@@ -141,8 +153,20 @@ fn a_loader_under_another_name_covers_every_file() {
             {name}('../l'); export class A {{}}\n--- l.js\nx = 1;\n--- src/other.js\ny = 1;\n"
         )
     };
-    check(JavaScript, &text("load"), "./m.mjs#A", "a", &[("x = 1", "x = 2", "a"), ("y = 1", "y = 2", "a")]);
-    check(JavaScript, &text("require"), "./m.mjs#A", "a", &[("x = 1", "x = 2", "a"), ("y = 1", "y = 2", "")]);
+    check(
+        JavaScript,
+        &text("load"),
+        "./m.mjs#A",
+        "a",
+        &[("x = 1", "x = 2", "a"), ("y = 1", "y = 2", "a")],
+    );
+    check(
+        JavaScript,
+        &text("require"),
+        "./m.mjs#A",
+        "a",
+        &[("x = 1", "x = 2", "a"), ("y = 1", "y = 2", "")],
+    );
 }
 
 #[test]
@@ -162,7 +186,12 @@ y = 1;
 --- node_modules/.cache/c
 z = 1;
 "#;
-    let edits = [("x = 1", "x = 2", "a"), ("p = 1", "p = 2", "a"), ("y = 1", "y = 20", "a"), ("z = 1", "z = 20", "")];
+    let edits = [
+        ("x = 1", "x = 2", "a"),
+        ("p = 1", "p = 2", "a"),
+        ("y = 1", "y = 20", "a"),
+        ("z = 1", "z = 20", ""),
+    ];
     check(JavaScript, text, "./m.mjs#A", "a", &edits);
     let lost = Project::new(JavaScript, "--- m.mjs\nimport 'lost'; export class A {}");
     assert_eq!(lost.read().fingerprint("./m.mjs#A", "$class()"), None);
@@ -187,8 +216,7 @@ fn data_files_count_unless_they_are_outputs() {
 
 #[test]
 fn members_that_no_identifier_names_are_reached() {
-    let text =
-        "--- m.py\nclass A:\n  'See A.cap'\n  def a(self): return '{0.cap}'.format(self)\n  def cap(self): return 1\n";
+    let text = "--- m.py\nclass A:\n  'See A.cap'\n  def a(self): return '{0.cap}'.format(self)\n  def cap(self): return 1\n";
     check(Python, text, "m.A", "a b", &[("return 1", "return 2", "a")]);
     let text = "--- m.js\nclass H { get() { return 1; } }\nconst p = new Proxy({}, new H());\nexport class A {}\n";
     check(JavaScript, text, "./m.js#A", "a", &[("return 1", "return 2", "a")]);
@@ -210,7 +238,8 @@ fn the_helpers_that_a_call_names_count() {
         let project = Project::new(language, "");
         let fingerprints = |text: &str| {
             project.write(name, text);
-            ["helpers.drain($self)", "$self.clear()"].map(|call| project.read().fingerprint(class, call).unwrap())
+            ["helpers.drain($self)", "$self.clear()"]
+                .map(|call| project.read().fingerprint(class, call).unwrap())
         };
         let (before, after) = (fingerprints(before), fingerprints(after));
         assert!(before[0] != after[0] && before[1] == after[1], "{language:?}");
@@ -220,7 +249,12 @@ fn the_helpers_that_a_call_names_count() {
 
 #[test]
 fn the_place_of_the_project_does_not_count() {
-    let fingerprint = || Project::new(Python, "--- m.py\nclass A: pass").read().fingerprint("m.A", "$class()").unwrap();
+    let fingerprint = || {
+        Project::new(Python, "--- m.py\nclass A: pass")
+            .read()
+            .fingerprint("m.A", "$class()")
+            .unwrap()
+    };
     assert_eq!(fingerprint(), fingerprint());
 }
 
@@ -229,14 +263,20 @@ fn code_that_cannot_be_found_leaves_no_fingerprint() {
     let python = "--- m.py\nimport sys\nsys.path.append('..')\nclass A: pass";
     assert_eq!(Project::new(Python, python).read().fingerprint("m.A", "$class()"), None);
     let javascript = "--- m.js\nimport './typed.ts';\nexport class A {}\n--- typed.ts\n";
-    assert_eq!(Project::new(JavaScript, javascript).read().fingerprint("./m.js#A", "$class()"), None);
+    assert_eq!(
+        Project::new(JavaScript, javascript).read().fingerprint("./m.js#A", "$class()"),
+        None
+    );
 }
 
 #[test]
 fn an_editable_install_is_read_as_source() {
     let project = Project::new(Python, "--- src/m.py\nimport lib\nclass A: pass");
     let package = project.folder.path().join("elsewhere/lib");
-    project.write("site-packages/__editable___lib_finder.py", format!("MAPPING = {{'lib': '{}'}}", package.display()));
+    project.write(
+        "site-packages/__editable___lib_finder.py",
+        format!("MAPPING = {{'lib': '{}'}}", package.display()),
+    );
     let with = |text: &str| {
         project.write("elsewhere/lib/__init__.py", text);
         project.read().fingerprint("m.A", "$class()").unwrap()

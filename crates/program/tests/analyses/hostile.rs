@@ -12,7 +12,11 @@ fn what_cannot_be_parsed_is_unknown() {
         project.check("m.P", "m.C", "$self.f() => not known");
         assert_eq!(project.read().fingerprint("m.C", "$self.f()"), None);
     }
-    Project::new(Python, &format!("--- m.py\n{CLASSES}")).check("m.P", "m.C", "$self.f( => not known");
+    Project::new(Python, &format!("--- m.py\n{CLASSES}")).check(
+        "m.P",
+        "m.C",
+        "$self.f( => not known",
+    );
 }
 
 #[test]
@@ -26,8 +30,7 @@ fn nesting_within_the_limit_is_read() {
 
 #[test]
 fn cycles_end() {
-    let python =
-        "--- a.py\nfrom b import *\nclass A(B): pass\n--- b.py\nfrom a import *\nclass B(A): pass\nX = Y\nY = X";
+    let python = "--- a.py\nfrom b import *\nclass A(B): pass\n--- b.py\nfrom a import *\nclass B(A): pass\nX = Y\nY = X";
     Project::new(Python, python).check("a.A", "b.B", "$self.f() => not known");
     Project::new(Python, python).check("a.X", "a.Z", "$self.f() => not known");
     Project::new(Java, "--- A.java\nclass A extends B {} class B extends A {}").check(

@@ -32,8 +32,9 @@ public abstract class P<T> implements Sized, Comparable<P<T>> {
 
 #[track_caller]
 fn check(rest: &str, expected: &str) {
-    let child =
-        format!("--- b/Outer.java\npackage b;\nimport a.*;\nclass Outer {{ static class C extends P<String> {rest} }}");
+    let child = format!(
+        "--- b/Outer.java\npackage b;\nimport a.*;\nclass Outer {{ static class C extends P<String> {rest} }}"
+    );
     Project::new(Java, &format!("{PARENT}{child}")).check("a.P", "b.Outer.C", expected);
 }
 
@@ -71,7 +72,10 @@ fn a_default_method_yields_to_a_class() {
 
 #[test]
 fn a_hiding_field_is_another_field() {
-    check("{ String unit = \"ft\"; C(int n) { super(n); } }", "$self.unit() => kept\n$self.unit => hidden");
+    check(
+        "{ String unit = \"ft\"; C(int n) { super(n); } }",
+        "$self.unit() => kept\n$self.unit => hidden",
+    );
 }
 
 #[test]
@@ -82,8 +86,14 @@ fn construction_changes_the_fields_concerned() {
         "$self.size() => kept, other state\n$self.unit() => kept\n$self.local() => kept\nnew $class($1) => \
             kept, other state",
     );
-    check("{ C(int n) { super(n); } { unit = \"\"; } }", "$self.unit() => kept, other state\n$self.size() => kept");
-    check("{ C(int n) { super(n); } void prepare() {} }", "$self.mark() => kept, other state\n$self.size() => kept");
+    check(
+        "{ C(int n) { super(n); } { unit = \"\"; } }",
+        "$self.unit() => kept, other state\n$self.size() => kept",
+    );
+    check(
+        "{ C(int n) { super(n); } void prepare() {} }",
+        "$self.mark() => kept, other state\n$self.size() => kept",
+    );
 }
 
 #[test]

@@ -39,8 +39,14 @@ fn an_override_alters_what_reaches_it() {
         $self.named($1) => not known
         $self.leak() => not known",
     );
-    check("class C extends Base { get = () => 1; }", "[...$self] => calls `get`\n$self.size => kept");
-    check("class C extends Base { get size() {} }", "$self.size => overridden\n$self.size = $1 => not inherited");
+    check(
+        "class C extends Base { get = () => 1; }",
+        "[...$self] => calls `get`\n$self.size => kept",
+    );
+    check(
+        "class C extends Base { get size() {} }",
+        "$self.size => overridden\n$self.size = $1 => not inherited",
+    );
 }
 
 #[test]
@@ -51,13 +57,19 @@ fn private_names_do_not_dispatch() {
 #[test]
 fn what_changes_a_class_from_outside_is_noticed() {
     check("class C extends mixin(Base) {}", "$self.get() => not known");
-    check("class C extends Base {}\nC.prototype.put = f;", "$self.put($1) => replaced\n$self.size => kept");
+    check(
+        "class C extends Base {}\nC.prototype.put = f;",
+        "$self.put($1) => replaced\n$self.size => kept",
+    );
     check("class C extends Base {}\nObject.assign(C.prototype, m);", "$self.size => replaced");
 }
 
 #[test]
 fn construction_changes_the_fields_concerned() {
-    check("class C extends Base { constructor(...a) { super(...a); } }", "$self.get() => kept\n$class($1) => kept");
+    check(
+        "class C extends Base { constructor(...a) { super(...a); } }",
+        "$self.get() => kept\n$class($1) => kept",
+    );
     check(
         "class C extends Base { constructor(n) { super(n); this.m = 1; } }",
         "$self.get() => kept\nnew $class($1) => kept, other state",
@@ -66,7 +78,10 @@ fn construction_changes_the_fields_concerned() {
         "class C extends Base { constructor(n) { super(2 * n); } }",
         "$self.get() => kept, other state\n$self.full() => kept",
     );
-    check("class C extends Base { limit = 3; }", "$self.full() => kept, other state\n$self.get() => kept");
+    check(
+        "class C extends Base { limit = 3; }",
+        "$self.full() => kept, other state\n$self.get() => kept",
+    );
 }
 
 #[test]

@@ -39,7 +39,12 @@ impl Project {
     fn read(&self) -> Codebase {
         let folder = self.folder.path();
         let root = Some(folder.join("src")).filter(|it| Path::is_dir(it)).unwrap_or(folder.into());
-        Codebase::read(self.language, folder, &[root], &[folder.join("standard"), folder.join("site-packages")])
+        Codebase::read(
+            self.language,
+            folder,
+            &[root],
+            &[folder.join("standard"), folder.join("site-packages")],
+        )
     }
 
     /// A project of one file, all of which is the subject.
@@ -66,13 +71,17 @@ impl Project {
             let state = codebase.changed_state(parent, child, call);
             let start = answer.trim_end_matches(", other state");
             let state_agrees = change != "kept" || state.is_some() == (start != answer);
-            assert!(change.starts_with(start) && state_agrees, "{child}: {line}\nbut it is {change}, {state:?}");
+            assert!(
+                change.starts_with(start) && state_agrees,
+                "{child}: {line}\nbut it is {change}, {state:?}"
+            );
         }
     }
 
     #[track_caller]
     fn check_fields(&self, class: &str, call: &str, expected: &str) {
-        let fields = self.read().fields(class, call).map_or("?".into(), |it| Vec::from_iter(it).join(" "));
+        let fields =
+            self.read().fields(class, call).map_or("?".into(), |it| Vec::from_iter(it).join(" "));
         assert_eq!(fields, expected, "{call}");
     }
 }

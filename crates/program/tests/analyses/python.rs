@@ -35,7 +35,8 @@ class P(ABC):
 
 #[track_caller]
 fn check(child: &str, expected: &str) {
-    Project::new(Python, &format!("{PARENT}--- m.py\nfrom base import *\n{child}\n")).check("base.P", "m.C", expected);
+    Project::new(Python, &format!("{PARENT}--- m.py\nfrom base import *\n{child}\n"))
+        .check("base.P", "m.C", expected);
 }
 
 #[test]
@@ -55,7 +56,10 @@ fn an_override_alters_what_reaches_it() {
         $self.nowhere() => not known
         $class($1) => kept",
     );
-    check("class C(P):\n  def get(self): pass", "$self.same($1) => calls `get`\n$self.put($1) => kept");
+    check(
+        "class C(P):\n  def get(self): pass",
+        "$self.same($1) => calls `get`\n$self.put($1) => kept",
+    );
     check("class C(P):\n  @abstractmethod\n  def get(self): pass", "$self.get() => removed");
 }
 
@@ -72,7 +76,11 @@ fn operators_are_special_methods() {
 fn a_counter_is_not_taken_for_an_object_of_the_class() {
     let text = "--- m.py\nclass P:\n  def __iadd__(self, x): pass\n  def count(self, i): i += 1\n  def join(self, a, b): a += b\n\
         class C(P):\n  def __iadd__(self, x): pass\n";
-    Project::new(Python, text).check("m.P", "m.C", "$self.count($1) => kept\n$self.join($1, $2) => calls");
+    Project::new(Python, text).check(
+        "m.P",
+        "m.C",
+        "$self.count($1) => kept\n$self.join($1, $2) => calls",
+    );
 }
 
 #[test]
@@ -87,8 +95,14 @@ fn properties_aliases_and_assignments_override() {
         "class C(P):\n  @P.size.setter\n  def size(self, n): pass",
         "$self.size = $1 => overridden\n$self.size => kept",
     );
-    check("class C(P):\n  def f(self): pass\n  get = f", "$self.get() => overridden\n$self.size => kept");
-    check("class C(P):\n  size = property(lambda self: 3)", "$self.size => overridden\n$self.get() => kept");
+    check(
+        "class C(P):\n  def f(self): pass\n  get = f",
+        "$self.get() => overridden\n$self.size => kept",
+    );
+    check(
+        "class C(P):\n  size = property(lambda self: 3)",
+        "$self.size => overridden\n$self.get() => kept",
+    );
     check(
         "class C(P):\n  def __init__(self, n):\n    super().__init__(n)\n    self.put = print",
         "$self.twice($1) => uses `put`, which is assigned at m.py:3\n$self.get() => kept",
@@ -112,7 +126,10 @@ fn what_changes_a_class_from_outside_is_noticed() {
     check("@wrap\nclass C(P): pass", "$self.get() => not known");
     check("@final\nclass C(P): pass", "$self.get() => kept");
     check("class C(P, metaclass=Meta): pass", "$self.get() => not known");
-    check("class C(P): pass\nC.put = print", "$self.put($1) => replaced at m.py:3\n$self.get() => kept");
+    check(
+        "class C(P): pass\nC.put = print",
+        "$self.put($1) => replaced at m.py:3\n$self.get() => kept",
+    );
     check("class C(P): pass\nsetattr(C, name, print)", "$self.get() => replaced");
     check("class C(P): pass\nC = wrap(C)", "$self.get() => not known");
     check(
@@ -124,11 +141,18 @@ fn what_changes_a_class_from_outside_is_noticed() {
 
 #[test]
 fn constructors_change_the_fields_concerned() {
-    let with = |parameters: &str, body: &str| format!("class C(P):\n  def __init__(self, {parameters}):\n    {body}");
-    for (parameters, body) in
-        [("n", "super().__init__(n)"), ("*a, **k", "super().__init__(*a, **k)"), ("n=0", "P.__init__(self, n=n)")]
-    {
-        check(&with(parameters, body), "$self.get() => kept\n$class($1) => kept\n$class.of($1) => kept");
+    let with = |parameters: &str, body: &str| {
+        format!("class C(P):\n  def __init__(self, {parameters}):\n    {body}")
+    };
+    for (parameters, body) in [
+        ("n", "super().__init__(n)"),
+        ("*a, **k", "super().__init__(*a, **k)"),
+        ("n=0", "P.__init__(self, n=n)"),
+    ] {
+        check(
+            &with(parameters, body),
+            "$self.get() => kept\n$class($1) => kept\n$class.of($1) => kept",
+        );
     }
     check(
         &with("n", "super().__init__(n); self._m = self._n + n"),

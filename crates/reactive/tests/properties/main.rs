@@ -39,11 +39,20 @@ fn the_relations_obey_their_laws_and_agree_with_a_naive_account() {
         let is_consistent = reference.consistent(&purpose).unwrap().unwrap();
         for events in &traces {
             let test = trace(events);
-            let (conforms, weakly) =
-                (reference.conforms(&test).unwrap(), reference.weakly_refines(&test, &purpose).unwrap());
-            assert_eq!((conforms, weakly), (model.has(events), meets(events, &purpose)), "seed {seed}: {events:?}");
+            let (conforms, weakly) = (
+                reference.conforms(&test).unwrap(),
+                reference.weakly_refines(&test, &purpose).unwrap(),
+            );
+            assert_eq!(
+                (conforms, weakly),
+                (model.has(events), meets(events, &purpose)),
+                "seed {seed}: {events:?}"
+            );
             let amended = reference.amended(&test);
-            assert!(amended.iter().all(|amended| model.has(&amended.events())), "seed {seed}: {events:?}");
+            assert!(
+                amended.iter().all(|amended| model.has(&amended.events())),
+                "seed {seed}: {events:?}"
+            );
             assert!(!conforms || amended.as_ref() == Some(&test), "seed {seed}: {events:?}");
             let refines = reference.refines(&test, &purpose).unwrap();
             assert_eq!(refines, conforms && weakly && is_consistent, "seed {seed}: {events:?}");
@@ -57,9 +66,15 @@ fn the_relations_obey_their_laws_and_agree_with_a_naive_account() {
 fn the_shortest_test_is_as_short_as_any() {
     let traces = sequences(4);
     for (seed, model, purpose) in cases(300) {
-        let least = traces.iter().find(|events| meets(events, &purpose) && model.has(events)).map(Vec::len);
-        let found = synthesiser(&model.system()).test(&purpose, Way::Shortest, 0).found(&purpose).ok();
-        assert_eq!(found.map(|test| test.events().len()).filter(|&length| length <= 4), least, "seed {seed}");
+        let least =
+            traces.iter().find(|events| meets(events, &purpose) && model.has(events)).map(Vec::len);
+        let found =
+            synthesiser(&model.system()).test(&purpose, Way::Shortest, 0).found(&purpose).ok();
+        assert_eq!(
+            found.map(|test| test.events().len()).filter(|&length| length <= 4),
+            least,
+            "seed {seed}"
+        );
     }
 }
 
@@ -69,18 +84,23 @@ fn each_way_gives_a_test_that_refines_and_survives_its_file() {
     for (seed, model, purpose) in cases(1_000) {
         let system = model.system();
         let reference = synthesiser(&system);
-        for (way, length) in [Way::Shortest, Way::Random, Way::Graph].into_iter().zip(&mut lengths) {
+        for (way, length) in [Way::Shortest, Way::Random, Way::Graph].into_iter().zip(&mut lengths)
+        {
             let Synthesis::Found(test) = reference.test(&purpose, way, seed) else {
                 assert_eq!(reference.consistent(&purpose).unwrap(), Some(false), "seed {seed}");
                 continue;
             };
             *length += test.events().len();
-            let (mut text, mut sources, mut warnings) = (Vec::new(), Sources::default(), Vec::new());
+            let (mut text, mut sources, mut warnings) =
+                (Vec::new(), Sources::default(), Vec::new());
             case::write(&reference.completed(test.clone()).unwrap(), &mut text).unwrap();
             let file = sources.add("case.aut", str::from_utf8(&text).unwrap());
             let (stored, _) = case::read(&sources, file, &mut warnings).unwrap();
             assert_eq!((stored.events(), warnings), (test.events(), Vec::new()), "seed {seed}");
-            assert!([test, stored].iter().all(|test| reference.refines(test, &purpose).unwrap()), "seed {seed}");
+            assert!(
+                [test, stored].iter().all(|test| reference.refines(test, &purpose).unwrap()),
+                "seed {seed}"
+            );
         }
     }
     assert!(lengths[0] > 500 && lengths[1] > lengths[0] && lengths[2] == lengths[0], "{lengths:?}");
@@ -90,10 +110,16 @@ fn each_way_gives_a_test_that_refines_and_survives_its_file() {
 fn a_complete_graph_passes_exactly_the_traces_that_first_meet_the_purpose() {
     let traces = sequences(3);
     for (seed, model, purpose) in cases(200) {
-        let Synthesis::Found(graph) = synthesiser(&model.system()).test(&purpose, Way::Graph, 0) else { continue };
+        let Synthesis::Found(graph) = synthesiser(&model.system()).test(&purpose, Way::Graph, 0)
+        else {
+            continue;
+        };
         for events in traces.iter().filter(|events| !events.is_empty()) {
-            let step = |node, event: &&str| Some(graph.steps(node).iter().find(|step| *step.label == **event)?.to);
-            let passes = events.iter().try_fold(0, step).is_some_and(|end| graph.mark(end) == Mark::Pass);
+            let step = |node, event: &&str| {
+                Some(graph.steps(node).iter().find(|step| *step.label == **event)?.to)
+            };
+            let passes =
+                events.iter().try_fold(0, step).is_some_and(|end| graph.mark(end) == Mark::Pass);
             let is_first = meets(events, &purpose) && !meets(&events[..events.len() - 1], &purpose);
             assert_eq!(passes, is_first && model.has(events), "seed {seed}: {events:?}");
         }
@@ -108,25 +134,43 @@ fn tours_are_the_tests_of_their_purposes_and_take_every_transition() {
             let cover = cover(&system, criterion, Budget::DEFAULT);
             assert_eq!(cover.unresolved, 0, "seed {seed}");
             let label = |event| system.label(event).unwrap();
-            let traces: Vec<Vec<_>> =
-                cover.tours.iter().map(|tour| tour.test.events().into_iter().map(label).collect()).collect();
-            assert_eq!(cover.reached(&system, |tour| Some(&traces[tour])), cover.planned, "seed {seed}");
+            let traces: Vec<Vec<_>> = cover
+                .tours
+                .iter()
+                .map(|tour| tour.test.events().into_iter().map(label).collect())
+                .collect();
+            assert_eq!(
+                cover.reached(&system, |tour| Some(&traces[tour])),
+                cover.planned,
+                "seed {seed}"
+            );
             let mut taken = Vec::new();
             for tour in &cover.tours {
                 let purpose = random::purpose(&tour.purpose);
-                assert_eq!(synthesiser(&system).test(&purpose, Way::Shortest, 0).found(&purpose).unwrap(), tour.test);
+                assert_eq!(
+                    synthesiser(&system).test(&purpose, Way::Shortest, 0).found(&purpose).unwrap(),
+                    tour.test
+                );
                 tour.test.events().into_iter().fold(model.closure([0].into()), |states, event| {
                     taken.extend(states.iter().map(|&state| (state, event)));
                     model.after(&states, event)
                 });
             }
             let grow = |states: Vec<usize>, _| {
-                model.0.iter().filter(|own| states.contains(&own.0)).map(|own| own.2).chain([0]).collect()
+                model
+                    .0
+                    .iter()
+                    .filter(|own| states.contains(&own.0))
+                    .map(|own| own.2)
+                    .chain([0])
+                    .collect()
             };
             let reachable = (0..5).fold(vec![0], grow);
-            let mut visible = model.0.iter().filter(|own| reachable.contains(&own.0) && own.1 != "i");
+            let mut visible =
+                model.0.iter().filter(|own| reachable.contains(&own.0) && own.1 != "i");
             assert!(
-                criterion != Criterion::Switch(0) || visible.all(|own| taken.contains(&(own.0, own.1))),
+                criterion != Criterion::Switch(0)
+                    || visible.all(|own| taken.contains(&(own.0, own.1))),
                 "seed {seed}"
             );
         }
@@ -141,5 +185,7 @@ fn a_graph_that_needs_too_many_sets_is_undecided_and_a_trace_needs_none() {
     let (system, purpose) = (model.system(), random::purpose("!x"));
     let bounded = Synthesiser { system: &system, budget: Budget(200) };
     assert!(matches!(bounded.test(&purpose, Way::Graph, 0), Synthesis::Undecided(_)));
-    assert!(matches!(bounded.test(&purpose, Way::Shortest, 0), Synthesis::Found(test) if test.events().len() == 9));
+    assert!(
+        matches!(bounded.test(&purpose, Way::Shortest, 0), Synthesis::Found(test) if test.events().len() == 9)
+    );
 }

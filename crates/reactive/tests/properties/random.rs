@@ -27,14 +27,19 @@ impl Dice {
 
     pub fn model(&mut self) -> Model {
         let (states, labels) = (1 + self.below(5), ["?a", "?b", "?a", "?b", "!x", "!y", "i"]);
-        Model((0..2 + self.below(10)).map(|_| (self.below(states), self.pick(&labels), self.below(states))).collect())
+        Model(
+            (0..2 + self.below(10))
+                .map(|_| (self.below(states), self.pick(&labels), self.below(states)))
+                .collect(),
+        )
     }
 
     pub fn purpose(&mut self) -> Purpose {
         let mut text = self.pick(&["", "", "^ "]).to_owned();
         for at in 0..1 + self.below(3) {
             text += if at == 0 { "" } else { self.pick(&[" ... ", " . "]) };
-            text += self.pick(&["?a", "?b", "!x", "!y", "(?a | !y)", "_", "(not !x)", "?b+", SILENCE]);
+            text +=
+                self.pick(&["?a", "?b", "!x", "!y", "(?a | !y)", "_", "(not !x)", "?b+", SILENCE]);
         }
         text += self.pick(&["", "", "", " avoid !y", " avoid ?b"]);
         purpose(&text)
@@ -53,7 +58,11 @@ pub struct Model(pub Vec<(usize, &'static str, usize)>);
 
 impl Model {
     pub fn system(&self) -> System {
-        let lines: String = self.0.iter().map(|(from, label, to)| format!("({from}, \"{label}\", {to})\n")).collect();
+        let lines: String = self
+            .0
+            .iter()
+            .map(|(from, label, to)| format!("({from}, \"{label}\", {to})\n"))
+            .collect();
         let mut sources = Sources::default();
         let file = sources.add("model.aut", &format!("des (0, {}, 9)\n{lines}", self.0.len()));
         let automaton = aut::parse(&sources, file, &mut Vec::new()).unwrap();
@@ -65,7 +74,12 @@ impl Model {
     }
 
     fn image(&self, states: &BTreeSet<usize>, label: &str) -> BTreeSet<usize> {
-        states.iter().flat_map(|&state| self.moves(state)).filter(|own| own.0 == label).map(|own| own.1).collect()
+        states
+            .iter()
+            .flat_map(|&state| self.moves(state))
+            .filter(|own| own.0 == label)
+            .map(|own| own.1)
+            .collect()
     }
 
     pub fn closure(&self, states: BTreeSet<usize>) -> BTreeSet<usize> {
@@ -83,13 +97,19 @@ impl Model {
     }
 
     pub fn has(&self, trace: &[&str]) -> bool {
-        !trace.iter().fold(self.closure([0].into()), |states, event| self.after(&states, event)).is_empty()
+        !trace
+            .iter()
+            .fold(self.closure([0].into()), |states, event| self.after(&states, event))
+            .is_empty()
     }
 }
 
 /// Every sequence of up to so many events, shortest first.
 pub fn sequences(longest: u32) -> Vec<Vec<&'static str>> {
-    let digits =
-        |length, number: usize| (0..length).map(|at| EVENTS[number / EVENTS.len().pow(at) % EVENTS.len()]).collect();
-    (0..=longest).flat_map(|length| (0..EVENTS.len().pow(length)).map(move |number| digits(length, number))).collect()
+    let digits = |length, number: usize| {
+        (0..length).map(|at| EVENTS[number / EVENTS.len().pow(at) % EVENTS.len()]).collect()
+    };
+    (0..=longest)
+        .flat_map(|length| (0..EVENTS.len().pow(length)).map(move |number| digits(length, number)))
+        .collect()
 }

@@ -41,7 +41,8 @@ impl Subject for Simulated<'_> {
             if input.is_some_and(|input| self.model.after(&near, input).is_empty()) {
                 return Heard::Line("nonsense".to_owned());
             }
-            let is_possible = |&(label, _): &(&str, usize)| !label.starts_with('?') || Some(label) == input;
+            let is_possible =
+                |&(label, _): &(&str, usize)| !label.starts_with('?') || Some(label) == input;
             let moves: Vec<_> = self.model.moves(self.state).filter(is_possible).collect();
             if moves.is_empty() {
                 return Heard::Silence;
@@ -67,18 +68,26 @@ fn a_specification_that_runs_as_its_own_program_never_fails() {
     for (seed, model, purpose) in cases(5_000) {
         let system = model.system();
         let reference = synthesiser(&system);
-        let tours =
-            cover(&system, Criterion::Switch(0), Budget::DEFAULT).tours.into_iter().map(|tour| (tour.test, None));
-        let synthesised =
-            [Way::Shortest, Way::Random, Way::Graph].map(|way| match reference.test(&purpose, way, seed) {
+        let tours = cover(&system, Criterion::Switch(0), Budget::DEFAULT)
+            .tours
+            .into_iter()
+            .map(|tour| (tour.test, None));
+        let synthesised = [Way::Shortest, Way::Random, Way::Graph].map(|way| {
+            match reference.test(&purpose, way, seed) {
                 Synthesis::Found(test) => Some((test, Some(&purpose))),
                 _ => None,
-            });
+            }
+        });
         let mut starts = seed << 16..;
         for (test, purpose) in tours.chain(synthesised.into_iter().flatten()) {
-            let outcome =
-                run(reference, &test, purpose, || Ok(Simulated::new(&model, starts.next().unwrap()))).unwrap();
-            assert!(!matches!(outcome.ending, Ending::Fail(_)), "seed {seed}: {model:?} {outcome:?}");
+            let outcome = run(reference, &test, purpose, || {
+                Ok(Simulated::new(&model, starts.next().unwrap()))
+            })
+            .unwrap();
+            assert!(
+                !matches!(outcome.ending, Ending::Fail(_)),
+                "seed {seed}: {model:?} {outcome:?}"
+            );
             passes += usize::from(outcome.ending == Ending::Pass);
         }
     }
@@ -102,8 +111,12 @@ fn covering_the_transitions_finds_each_wrong_or_missing_output() {
     for (at, wrong) in [(2, "!y"), (2, "i"), (5, "!x"), (5, "?b"), (7, "!y"), (7, "i")] {
         let mut mutant = model.clone();
         mutant.0[at].1 = wrong;
-        let mut outcomes =
-            tours.iter().map(|tour| run(synthesiser(&system), &tour.test, None, || Ok(Simulated::new(&mutant, 0))));
-        assert!(outcomes.any(|outcome| matches!(outcome.unwrap().ending, Ending::Fail(_))), "{mutant:?}");
+        let mut outcomes = tours.iter().map(|tour| {
+            run(synthesiser(&system), &tour.test, None, || Ok(Simulated::new(&mutant, 0)))
+        });
+        assert!(
+            outcomes.any(|outcome| matches!(outcome.unwrap().ending, Ending::Fail(_))),
+            "{mutant:?}"
+        );
     }
 }

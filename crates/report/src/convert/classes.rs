@@ -13,7 +13,9 @@ use pertinent_syntax::suite::{Annotation, HypothesisKind};
 use super::{hypotheses, lines, test_figures};
 use crate::diff::increments;
 use crate::picture::Net;
-use crate::result::{Account, ClassAccount, Coverage, Detail, Outcome, Picture, Report, Run, TestResult};
+use crate::result::{
+    Account, ClassAccount, Coverage, Detail, Outcome, Picture, Report, Run, TestResult,
+};
 use crate::{counted, coverage_text, increments_text};
 
 const NET: &str = "Bars are methods, grey if they create and white if they fire by themselves. Circles are places. A black \
@@ -40,7 +42,8 @@ impl Report {
     /// There must be at least one run.
     pub fn of_classes(runs: &[ClassRun], detail: Detail) -> Report {
         let spec = runs[0].model.spec;
-        let mut classes: Vec<_> = runs.iter().flat_map(|run| &run.binding.classes).map(|bound| bound.class).collect();
+        let mut classes: Vec<_> =
+            runs.iter().flat_map(|run| &run.binding.classes).map(|bound| bound.class).collect();
         classes.sort();
         classes.dedup();
         let names: Vec<&str> = classes.iter().map(|&class| &*spec.classes[class].name).collect();
@@ -59,8 +62,10 @@ impl Report {
 impl ClassRun<'_> {
     fn result(&self, detail: Detail) -> Run {
         let (spec, selection) = (self.model.spec, self.selection);
-        let mut notes =
-            lines(&(increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage)));
+        let mut notes = lines(
+            &(increments_text(spec, &selection.increments)
+                + &coverage_text(spec, &selection.coverage)),
+        );
         notes.extend(self.unspecified_note());
         Run {
             title: self.title.map(str::to_owned),
@@ -94,7 +99,12 @@ impl ClassRun<'_> {
             coverage: Coverage::of(spec, &self.selection.coverage),
             hypotheses: hypotheses(self.selection),
             unspecified: self.unspecified(),
-            implementations: self.binding.classes.iter().map(|bound| bound.implementation.clone()).collect(),
+            implementations: self
+                .binding
+                .classes
+                .iter()
+                .map(|bound| bound.implementation.clone())
+                .collect(),
             runs: Vec::new(),
         }
     }
@@ -104,7 +114,12 @@ impl ClassRun<'_> {
         let mut qualified = Vec::new();
         for bound in &self.binding.classes {
             let class = &spec.classes[bound.class].name;
-            qualified.extend(self.binding.unspecified(spec, bound.class).iter().map(|name| format!("{class}.{name}")));
+            qualified.extend(
+                self.binding
+                    .unspecified(spec, bound.class)
+                    .iter()
+                    .map(|name| format!("{class}.{name}")),
+            );
         }
         qualified
     }
@@ -115,7 +130,8 @@ impl ClassRun<'_> {
             0 => None,
             1..=UNSPECIFIED_SHOWN => Some(format!("not specified: {}", names.join(", "))),
             count => {
-                let (shown, others) = (names[..UNSPECIFIED_SHOWN].join(", "), count - UNSPECIFIED_SHOWN);
+                let (shown, others) =
+                    (names[..UNSPECIFIED_SHOWN].join(", "), count - UNSPECIFIED_SHOWN);
                 Some(format!("not specified: {shown}, and {others} more"))
             }
         }
@@ -123,7 +139,8 @@ impl ClassRun<'_> {
 
     fn figures(&self) -> Vec<String> {
         let summary = self.summary;
-        let was_stopped = summary.failed > 0 || !summary.timeouts.is_empty() || self.summary.halt.is_some();
+        let was_stopped =
+            summary.failed > 0 || !summary.timeouts.is_empty() || self.summary.halt.is_some();
         let other_counts = [
             (summary.timeouts.len(), "timed out"),
             (summary.skipped, if was_stopped { "not run" } else { "not run for want of calls" }),
@@ -132,7 +149,8 @@ impl ClassRun<'_> {
             (summary.diverted, "went another allowed way"),
             (summary.inconclusive, "inconclusive"),
         ];
-        let mut figures = test_figures(summary.tests, summary.failed, summary.failures.len(), &other_counts);
+        let mut figures =
+            test_figures(summary.tests, summary.failed, summary.failures.len(), &other_counts);
         figures.push(counted(summary.calls, "call"));
         figures
     }
@@ -141,18 +159,19 @@ impl ClassRun<'_> {
         let mut footnotes = Vec::new();
         // Only an assumption bears on a run that has not passed.
         let has_passed = self.summary.verdict() == Verdict::Pass;
-        let relevant = self
-            .selection
-            .hypotheses
-            .iter()
-            .filter(|hypothesis| has_passed || hypothesis.kind == Some(HypothesisKind::Assumed));
+        let relevant =
+            self.selection.hypotheses.iter().filter(|hypothesis| {
+                has_passed || hypothesis.kind == Some(HypothesisKind::Assumed)
+            });
         footnotes.extend(relevant.map(|hypothesis| format!("  {hypothesis}")));
         if !footnotes.is_empty() {
             footnotes.insert(0, "hypotheses:".to_owned());
         }
         if let Some(&object) = self.binding.unreset.first() {
             let name = &self.model.spec.objects[object].name;
-            footnotes.push(format!("each test had a new process, because `{name}` has no `reset` in pertinent.toml"));
+            footnotes.push(format!(
+                "each test had a new process, because `{name}` has no `reset` in pertinent.toml"
+            ));
         }
         footnotes
     }
@@ -160,12 +179,20 @@ impl ClassRun<'_> {
     /// Those that were to run, in the order of the selection, and then those that `--changed` left out.
     fn tests(&self, detail: Detail) -> Vec<TestResult> {
         let mut results = Vec::new();
-        for ((test, outcome), &number) in self.selection.tests.iter().zip(&self.summary.outcomes).zip(self.numbers) {
-            let finding = if let TestOutcome::Failed(position) = outcome { Some(*position) } else { None };
-            results.push(TestResult { finding, ..self.test(number, test, self.outcome(outcome), detail) });
+        for ((test, outcome), &number) in
+            self.selection.tests.iter().zip(&self.summary.outcomes).zip(self.numbers)
+        {
+            let finding =
+                if let TestOutcome::Failed(position) = outcome { Some(*position) } else { None };
+            results.push(TestResult {
+                finding,
+                ..self.test(number, test, self.outcome(outcome), detail)
+            });
         }
         for (number, test) in self.unchanged {
-            let outcome = Outcome::NotRun("nothing that it depends on has changed since it passed".to_owned());
+            let outcome = Outcome::NotRun(
+                "nothing that it depends on has changed since it passed".to_owned(),
+            );
             results.push(self.test(*number, test, outcome, detail));
         }
         results
@@ -178,7 +205,8 @@ impl ClassRun<'_> {
         }
         let mut reasons: Vec<String> = summary.shortfalls.iter().map(ToString::to_string).collect();
         if summary.failures.is_empty() {
-            let outcomes = [TestOutcome::TimedOut, TestOutcome::Unresolved, TestOutcome::Inconclusive];
+            let outcomes =
+                [TestOutcome::TimedOut, TestOutcome::Unresolved, TestOutcome::Inconclusive];
             for outcome in outcomes.iter().filter(|outcome| summary.outcomes.contains(outcome)) {
                 if let Outcome::Undecided(reason) = self.outcome(outcome) {
                     reasons.push(reason);
@@ -197,7 +225,9 @@ impl ClassRun<'_> {
             TestOutcome::NotJudged(obstacle) => Outcome::NotJudged(obstacle.to_string()),
             TestOutcome::TimedOut => undecided("a call did not return in time"),
             TestOutcome::Unresolved => undecided("the specification had no answer for a call"),
-            TestOutcome::Inconclusive => undecided("the program went an allowed way that misses the purpose"),
+            TestOutcome::Inconclusive => {
+                undecided("the program went an allowed way that misses the purpose")
+            }
         }
     }
 
@@ -205,9 +235,12 @@ impl ClassRun<'_> {
         let spec = self.model.spec;
         let methods = test.methods(spec);
         let class = methods.iter().map(|&method| spec.methods[method].class).max();
-        let naming = case_annotations(test).find(|annotation| !matches!(annotation, Annotation::Boundary(_)));
-        let name =
-            naming.map_or_else(|| format!("{} events", methods.len()), |annotation| annotation.value().to_owned());
+        let naming = case_annotations(test)
+            .find(|annotation| !matches!(annotation, Annotation::Boundary(_)));
+        let name = naming.map_or_else(
+            || format!("{} events", methods.len()),
+            |annotation| annotation.value().to_owned(),
+        );
         let formula = match detail {
             Detail::Page => format!("{}, {}", test.formula_text(spec), test.expected),
             _ => String::new(),
@@ -227,5 +260,7 @@ impl ClassRun<'_> {
 /// The annotations that say which case a test is for.
 fn case_annotations(test: &Test) -> impl Iterator<Item = &Annotation> {
     use Annotation::{Boundary, Goal, Purpose, Subdomain};
-    test.annotations.iter().filter(|annotation| matches!(annotation, Purpose(_) | Subdomain(_) | Boundary(_) | Goal(_)))
+    test.annotations.iter().filter(|annotation| {
+        matches!(annotation, Purpose(_) | Subdomain(_) | Boundary(_) | Goal(_))
+    })
 }

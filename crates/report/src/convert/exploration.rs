@@ -5,15 +5,17 @@ use std::path::Path;
 
 use pertinent_binding::source::Expression;
 use pertinent_binding::{Denial, Language};
-use pertinent_explore::{self as explore, Contract, Exploration, Line, Operation, Replayed, Reply, Stall, Survey};
+use pertinent_explore::{
+    self as explore, Contract, Exploration, Line, Operation, Replayed, Reply, Stall, Survey,
+};
 use pertinent_oracle::{Halt, Verdict};
 
 use super::INTERRUPTED;
 use crate::counted;
 use crate::printable::on_one_line;
 use crate::result::{
-    Account, Denied, Detail, ExplorationAccount, Finding, Kind, Listing, Outcome, Report, Run, Sequence, Step,
-    TestResult, Violation,
+    Account, Denied, Detail, ExplorationAccount, Finding, Kind, Listing, Outcome, Report, Run,
+    Sequence, Step, TestResult, Violation,
 };
 
 /// Operations whose denials get a line of the summary.
@@ -70,7 +72,8 @@ fn diverging(finding: &explore::Finding) -> Option<(&Reply, &Reply)> {
 
 /// Where two results that print alike differ.
 fn hidden_difference(finding: &explore::Finding) -> Option<String> {
-    let (reply, reference) = diverging(finding).filter(|(reply, reference)| reply.text == reference.text)?;
+    let (reply, reference) =
+        diverging(finding).filter(|(reply, reference)| reply.text == reference.text)?;
     explore::difference(reply.view()?, reference.view()?).filter(|way| !way.is_empty())
 }
 
@@ -120,13 +123,15 @@ impl ExplorationRun<'_> {
             reasons.push(INTERRUPTED.to_owned());
         }
         let obstacles = self.replayed.iter().flat_map(|replayed| &replayed.obstacles);
-        reasons
-            .extend(obstacles.map(|obstacle| on_one_line(&format!("a sequence could not be run, since {obstacle}"))));
+        reasons.extend(obstacles.map(|obstacle| {
+            on_one_line(&format!("a sequence could not be run, since {obstacle}"))
+        }));
         reasons
     }
 
     fn account(&self) -> ExplorationAccount {
-        let Exploration { findings, doubts, stalls, progress, contracts, denials, .. } = self.exploration;
+        let Exploration { findings, doubts, stalls, progress, contracts, denials, .. } =
+            self.exploration;
         let (never_returned, never_called) = self.missed();
         ExplorationAccount {
             calls: progress.calls,
@@ -139,7 +144,9 @@ impl ExplorationRun<'_> {
             denials: self.denials(),
             never_returned,
             never_called,
-            not_in_reference: names(self.unshared.iter().map(|&operation| &self.survey.operations[operation])),
+            not_in_reference: names(
+                self.unshared.iter().map(|&operation| &self.survey.operations[operation]),
+            ),
             exported: self.exported,
         }
     }
@@ -152,13 +159,23 @@ impl ExplorationRun<'_> {
                 Some(name) => dialect.declaration(name, &call),
                 None => dialect.statement(&call),
             };
-            let is_telling = (position >= listing.judged && variable.is_none()) || reply.view().is_none();
+            let is_telling =
+                (position >= listing.judged && variable.is_none()) || reply.view().is_none();
             Step { text, happened: is_telling.then(|| happened(reply)) }
         };
         let steps = listing.lines.iter().enumerate().map(step).collect();
         Sequence {
-            finding: Finding::new(kind, headline, Listing::of_calls(dialect.comment(), Vec::new(), steps)),
-            results: listing.lines.iter().skip(listing.judged).map(|line| happened(&line.reply)).collect(),
+            finding: Finding::new(
+                kind,
+                headline,
+                Listing::of_calls(dialect.comment(), Vec::new(), steps),
+            ),
+            results: listing
+                .lines
+                .iter()
+                .skip(listing.judged)
+                .map(|line| happened(&line.reply))
+                .collect(),
         }
     }
 
@@ -183,7 +200,9 @@ impl ExplorationRun<'_> {
     }
 
     fn stall(&self, Stall { operation, listing, .. }: &Stall) -> Sequence {
-        let headline = format!("{operation} did not come back; if it is meant not to, leave it out with `--exclude`");
+        let headline = format!(
+            "{operation} did not come back; if it is meant not to, leave it out with `--exclude`"
+        );
         let mut sequence = self.sequence(Kind::Stall, headline, listing);
         sequence.finding.name = "stall".to_owned();
         sequence
@@ -193,14 +212,16 @@ impl ExplorationRun<'_> {
     fn missed(&self) -> (Vec<String>, Vec<String>) {
         let operations = || self.survey.operations.iter().zip(&self.exploration.usage);
         let has_worked = |name: &str| {
-            let mut overloads =
-                operations().filter(|(operation, _)| operation.owner == CLASS && operation.name == name);
-            overloads
-                .any(|(operation, usage)| usage.returns > 0 || operation.protocol.is_some() || name.starts_with("__"))
+            let mut overloads = operations()
+                .filter(|(operation, _)| operation.owner == CLASS && operation.name == name);
+            overloads.any(|(operation, usage)| {
+                usage.returns > 0 || operation.protocol.is_some() || name.starts_with("__")
+            })
         };
         let (mut called, mut uncalled) = (Vec::new(), Vec::new());
         for (position, (operation, usage)) in operations().enumerate() {
-            let is_left_out = self.excluded.contains(&position) || self.unshared.contains(&position);
+            let is_left_out =
+                self.excluded.contains(&position) || self.unshared.contains(&position);
             if is_left_out || has_worked(&operation.name) {
                 continue;
             }
@@ -211,8 +232,11 @@ impl ExplorationRun<'_> {
 
     fn denials(&self) -> Vec<Denied> {
         let Exploration { denials, denied_in_loading, .. } = self.exploration;
-        let in_loading =
-            denied_in_loading.iter().map(|denial| Denied { operation: None, kept_from: denial.to_string(), calls: 0 });
+        let in_loading = denied_in_loading.iter().map(|denial| Denied {
+            operation: None,
+            kept_from: denial.to_string(),
+            calls: 0,
+        });
         let in_calls = denials.iter().map(|((operation, denial), &calls)| Denied {
             operation: Some(self.survey.qualified(*operation)),
             kept_from: denial.to_string(),
@@ -274,17 +298,26 @@ impl ExplorationRun<'_> {
         }
         let Exploration { denials, denied_in_loading, .. } = self.exploration;
         let all = denials.keys().map(|(_, denial)| denial).chain(denied_in_loading);
-        let flags: BTreeSet<String> = all.map(|denial: &Denial| format!("`{}`", denial.flag())).collect();
+        let flags: BTreeSet<String> =
+            all.map(|denial: &Denial| format!("`{}`", denial.flag())).collect();
         let (count, flags) = (counted(account.denied, "call"), Vec::from_iter(flags).join(" and "));
-        let mut notes = vec![format!("denied: {count}, taken as refused; {flags} would allow more")];
+        let mut notes =
+            vec![format!("denied: {count}, taken as refused; {flags} would allow more")];
 
         let mut seen = BTreeSet::new();
-        let examples: Vec<&Denied> = account.denials.iter().filter(|denied| seen.insert(&denied.operation)).collect();
+        let examples: Vec<&Denied> =
+            account.denials.iter().filter(|denied| seen.insert(&denied.operation)).collect();
         for Denied { operation, kept_from, .. } in examples.iter().take(SHOWN_DENIALS) {
-            notes.push(format!("  {} was kept from {kept_from}", operation.as_deref().unwrap_or("loading the class")));
+            notes.push(format!(
+                "  {} was kept from {kept_from}",
+                operation.as_deref().unwrap_or("loading the class")
+            ));
         }
         if examples.len() > SHOWN_DENIALS {
-            notes.push(format!("  and {} more, which `--format json` lists", examples.len() - SHOWN_DENIALS));
+            notes.push(format!(
+                "  and {} more, which `--format json` lists",
+                examples.len() - SHOWN_DENIALS
+            ));
         }
         notes
     }
@@ -293,7 +326,10 @@ impl ExplorationRun<'_> {
     fn tests(&self, account: &ExplorationAccount) -> Vec<TestResult> {
         let mut tests = Vec::new();
         let mut add = |name: &str, outcome, finding: Option<&Finding>| {
-            let calls = finding.iter().flat_map(|finding| &finding.listing.steps).map(|step| step.text.as_str());
+            let calls = finding
+                .iter()
+                .flat_map(|finding| &finding.listing.steps)
+                .map(|step| step.text.as_str());
             tests.push(TestResult {
                 number: tests.len() + 1,
                 group: self.survey.short_name(CLASS).to_owned(),
@@ -307,7 +343,8 @@ impl ExplorationRun<'_> {
         for failure in &account.failures {
             add(failure.contract, Outcome::Failed, Some(&failure.sequence.finding));
         }
-        for (stall, Sequence { finding, .. }) in self.exploration.stalls.iter().zip(&account.stalls) {
+        for (stall, Sequence { finding, .. }) in self.exploration.stalls.iter().zip(&account.stalls)
+        {
             add(
                 &format!("{} comes back", stall.operation),
                 Outcome::Undecided(finding.headline.clone()),

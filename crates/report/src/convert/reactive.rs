@@ -15,8 +15,9 @@ use crate::picture::StateSpace;
 use crate::printable::shortened;
 use crate::reactive::Annotated;
 use crate::result::{
-    Account, Case, Cause, Coverage, Detail, Exchange, Finding, Inconclusive, Kind, Listing, Outcome, Picture,
-    ReactiveAccount, ReactiveFailure, ReactiveFault, Report, Run, Shade, TestResult,
+    Account, Case, Cause, Coverage, Detail, Exchange, Finding, Inconclusive, Kind, Listing,
+    Outcome, Picture, ReactiveAccount, ReactiveFailure, ReactiveFault, Report, Run, Shade,
+    TestResult,
 };
 use crate::{counted, coverage_text};
 
@@ -73,7 +74,12 @@ impl Report {
             let svg = StateSpace::of_system(run.system, DRAWN).svg();
             pictures.push(Picture { caption: "The states nearest to the start.", svg });
         }
-        Report { subject: run.name().to_owned(), runs: vec![run.result(detail)], replay: None, pictures }
+        Report {
+            subject: run.name().to_owned(),
+            runs: vec![run.result(detail)],
+            replay: None,
+            pictures,
+        }
     }
 }
 
@@ -106,8 +112,10 @@ impl ReactiveRun<'_> {
             Verdict::Pass
         };
         let account = self.account(verdict);
-        let other_counts = [(account.inconclusive.len(), "inconclusive"), (account.skipped, "not run")];
-        let mut figures = test_figures(account.tests, account.failed, account.failures.len(), &other_counts);
+        let other_counts =
+            [(account.inconclusive.len(), "inconclusive"), (account.skipped, "not run")];
+        let mut figures =
+            test_figures(account.tests, account.failed, account.failures.len(), &other_counts);
         figures.push(counted(account.calls, "event"));
         Run {
             title: None,
@@ -133,7 +141,8 @@ impl ReactiveRun<'_> {
         match self.halt {
             Some(Halt::Interrupted) => reasons.push(INTERRUPTED.to_owned()),
             Some(Halt::OutOfTime) if self.count(|_| true) == 0 => {
-                reasons.push("no test came to its end in the time that `--seconds` gives".to_owned());
+                reasons
+                    .push("no test came to its end in the time that `--seconds` gives".to_owned());
             }
             _ => {}
         }
@@ -143,7 +152,9 @@ impl ReactiveRun<'_> {
             None => self.tests.len() - self.count(|ending| *ending == Ending::Pass),
         };
         if self.is_strict && unreached > 0 {
-            reasons.push(format!("`--strict` asks for every goal, and the run did not reach {unreached} of them"));
+            reasons.push(format!(
+                "`--strict` asks for every goal, and the run did not reach {unreached} of them"
+            ));
         }
         reasons
     }
@@ -159,7 +170,11 @@ impl ReactiveRun<'_> {
             diverted: self.count(|ending| *ending == Ending::Diverted),
             skipped: self.tests.len() - outcomes().count(),
             failures: self.failures.iter().map(|failure| self.failure(failure)).collect(),
-            inconclusive: self.tests.iter().filter_map(|ran| self.inconclusive(ran, verdict)).collect(),
+            inconclusive: self
+                .tests
+                .iter()
+                .filter_map(|ran| self.inconclusive(ran, verdict))
+                .collect(),
             coverage: Coverage::of(self.spec, &self.account.coverage),
             hypotheses: hypotheses(self.account),
         }
@@ -178,7 +193,8 @@ impl ReactiveRun<'_> {
     }
 
     fn exchange(&self, ran: &Ran, trace: &[LabelId], finding: Finding) -> Exchange {
-        let events: Vec<String> = trace.iter().map(|&label| self.system.text(label).to_string()).collect();
+        let events: Vec<String> =
+            trace.iter().map(|&label| self.system.text(label).to_string()).collect();
         let formula = trace::formula(events.iter().map(String::as_str));
         Exchange { finding, events, formula, purpose: ran.test.purpose().map(str::to_owned) }
     }
@@ -186,23 +202,30 @@ impl ReactiveRun<'_> {
     fn failure(&self, Failure { trace, fault, tests }: &Failure) -> ReactiveFailure {
         let (kind, verb, actual) = match &fault.heard {
             Heard::Line(line) => (ReactiveFault::WrongOutput, "got   ", shortened(line)),
-            Heard::Silence => {
-                (ReactiveFault::Silent, "got   ", format!("nothing for {} s", self.timeout.as_secs_f64()))
+            Heard::Silence => (
+                ReactiveFault::Silent,
+                "got   ",
+                format!("nothing for {} s", self.timeout.as_secs_f64()),
+            ),
+            Heard::Ended { how, .. } => {
+                (ReactiveFault::Ended, "", format!("ended ({})", shortened(how)))
             }
-            Heard::Ended { how, .. } => (ReactiveFault::Ended, "", format!("ended ({})", shortened(how))),
         };
         let expected = self.expected(fault);
         let hint = match fault.heard {
-            Heard::Line(_) if !fault.is_known => {
-                Some("that line is no output of the specification; prompts and logs go to standard error")
-            }
+            Heard::Line(_) if !fault.is_known => Some(
+                "that line is no output of the specification; prompts and logs go to standard error",
+            ),
             Heard::Silence => Some("if the program is only slow, `--timeout` gives it longer"),
             _ => None,
         };
         let listing = Listing::of_events(self.events(trace).chain([format!("{verb}{actual}")]));
         let finding = Finding {
             name: json_name(kind),
-            remarks: [format!("expected {expected}")].into_iter().chain(hint.map(str::to_owned)).collect(),
+            remarks: [format!("expected {expected}")]
+                .into_iter()
+                .chain(hint.map(str::to_owned))
+                .collect(),
             places: self.places(fault),
             printed: fault.printed.clone(),
             ..Finding::new(Kind::Failure, Self::headline(fault).to_owned(), listing)
@@ -229,14 +252,17 @@ impl ReactiveRun<'_> {
     }
 
     fn places(&self, fault: &Fault) -> Vec<(Span, String)> {
-        let place =
-            |offset, label: &str| (transition_span(&self.spec.sources, self.system.file, offset), label.to_owned());
+        let place = |offset, label: &str| {
+            (transition_span(&self.spec.sources, self.system.file, offset), label.to_owned())
+        };
         match (&fault.outputs[..], fault.after) {
             ([], None) => vec![(self.system.states[0], "this state has no output".to_owned())],
             ([], Some(offset)) => vec![place(offset, "no output follows this")],
-            (outputs, _) => {
-                outputs.iter().take(SHOWN_PLACES).map(|&(_, offset)| place(offset, "allowed here")).collect()
-            }
+            (outputs, _) => outputs
+                .iter()
+                .take(SHOWN_PLACES)
+                .map(|&(_, offset)| place(offset, "allowed here"))
+                .collect(),
         }
     }
 
@@ -250,27 +276,42 @@ impl ReactiveRun<'_> {
                 "the program took another way that the specification allows".to_owned(),
                 match ran.test.purpose() {
                     Some(purpose) => {
-                        format!("it did nothing wrong, but did not meet the purpose `{}`", shortened(purpose))
+                        format!(
+                            "it did nothing wrong, but did not meet the purpose `{}`",
+                            shortened(purpose)
+                        )
                     }
-                    None => format!("it did nothing wrong, but test {} did not reach its end", ran.number),
+                    None => format!(
+                        "it did nothing wrong, but test {} did not reach its end",
+                        ran.number
+                    ),
                 },
             ),
             Ending::Unspecified(input) => (
                 Cause::Unspecified,
-                format!("the program may have got `{}` in a state that does not list it", self.line(input)),
-                "what it did next fits no other state; list that input in each to judge it".to_owned(),
+                format!(
+                    "the program may have got `{}` in a state that does not list it",
+                    self.line(input)
+                ),
+                "what it did next fits no other state; list that input in each to judge it"
+                    .to_owned(),
             ),
             Ending::Withheld(output) => (
                 Cause::Withheld,
                 format!("`{}` came only once the program's input was closed", self.line(output)),
-                "end each output with a newline and flush it; if it does, raise `--timeout`".to_owned(),
+                "end each output with a newline and flush it; if it does, raise `--timeout`"
+                    .to_owned(),
             ),
         };
         let finding = Finding {
             name: json_name(cause),
             remarks: vec![remark],
             is_minor: verdict != Verdict::Undecided && !ran.is_undecided(),
-            ..Finding::new(Kind::Inconclusive, headline, Listing::of_events(self.events(&outcome.trace)))
+            ..Finding::new(
+                Kind::Inconclusive,
+                headline,
+                Listing::of_events(self.events(&outcome.trace)),
+            )
         };
         Some(Inconclusive { exchange: self.exchange(ran, &outcome.trace, finding), cause })
     }
@@ -283,13 +324,22 @@ impl ReactiveRun<'_> {
             let (outcome, finding) = match ran.ending() {
                 None => (Outcome::not_begun(self.halt), None),
                 Some(Ending::Pass) => (Outcome::Passed, None),
-                Some(Ending::Fail(_)) => {
-                    (Outcome::Failed, self.failures.iter().position(|failure| failure.tests.contains(&position)))
-                }
+                Some(Ending::Fail(_)) => (
+                    Outcome::Failed,
+                    self.failures.iter().position(|failure| failure.tests.contains(&position)),
+                ),
                 Some(_) => {
                     let (test, finding) = inconclusive.next().unzip();
-                    let reason = test.map(|test| test.exchange.finding.headline.clone()).unwrap_or_default();
-                    (if ran.is_undecided() { Outcome::Undecided(reason) } else { Outcome::NotJudged(reason) }, finding)
+                    let reason =
+                        test.map(|test| test.exchange.finding.headline.clone()).unwrap_or_default();
+                    (
+                        if ran.is_undecided() {
+                            Outcome::Undecided(reason)
+                        } else {
+                            Outcome::NotJudged(reason)
+                        },
+                        finding,
+                    )
                 }
             };
             let (events, purpose) = (ran.test.test.events(), ran.test.purpose());

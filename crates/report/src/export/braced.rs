@@ -37,7 +37,13 @@ pub(super) trait Braced {
     fn expect(&self, expression: &Expression, actual: &str, allowed: &[Datum]) -> String;
 
     /// The call goes in a function, with the statements that lead to its `value`, since any of them may refuse.
-    fn refuse(&self, call: &Expression, value: &str, exceptions: &[String], sentinels: &[Json]) -> String;
+    fn refuse(
+        &self,
+        call: &Expression,
+        value: &str,
+        exceptions: &[String],
+        sentinels: &[Json],
+    ) -> String;
 
     fn equal(&self, actual: &str, expected: &str) -> String;
 
@@ -56,8 +62,9 @@ pub(super) trait Braced {
             Kind::Set(items) => format!("inAnyOrder({})", each(items)),
             Kind::Bag(items) => format!("bagOf({})", each(items)),
             Kind::Map(pairs) => {
-                let pair =
-                    |(key, own): &(Datum, Datum)| format!("tupleOf({}, {})", self.expected(key), self.expected(own));
+                let pair = |(key, own): &(Datum, Datum)| {
+                    format!("tupleOf({}, {})", self.expected(key), self.expected(own))
+                };
                 format!("mapOf({})", separated(pairs, pair))
             }
             Kind::Record { fields: Some(fields), parts, .. } => {
@@ -81,14 +88,19 @@ pub(super) trait Braced {
     }
 
     fn step(&self, lines: &mut Lines, step: &Step) {
-        let by_identity = |value: &Expression| value.form.is_some_and(|form| is_object(form.crossing));
+        let by_identity =
+            |value: &Expression| value.form.is_some_and(|form| is_object(form.crossing));
         let stop = |lines: &mut Lines, condition: String| {
             lines.block(format!("if ({condition}) {{"), "}", |lines| lines.add("return;"));
         };
         match step {
             Step::Note(text) => lines.add(comment(text)),
-            Step::Run(call) if sentinels(call).is_empty() => self.using(lines, call, |value| self.run(call, value)),
-            Step::Run(call) => self.using(lines, call, |value| self.unrefused(call, value, sentinels(call))),
+            Step::Run(call) if sentinels(call).is_empty() => {
+                self.using(lines, call, |value| self.run(call, value))
+            }
+            Step::Run(call) => {
+                self.using(lines, call, |value| self.unrefused(call, value, sentinels(call)))
+            }
             Step::Keep { name, value } => {
                 let is_split = !split_last(&value.source, &[]).0.is_empty();
                 if is_split {
@@ -102,20 +114,30 @@ pub(super) trait Braced {
                     lines.add(self.unrefused(value, name, sentinels(value)));
                 }
             }
-            Step::Expect { actual, allowed } => self.using(lines, actual, |value| self.expect(actual, value, allowed)),
+            Step::Expect { actual, allowed } => {
+                self.using(lines, actual, |value| self.expect(actual, value, allowed))
+            }
             Step::Is { actual, expected } => lines.add(self.equal(actual, expected)),
             Step::Agree { left, right } => {
                 lines.add(format!("assertMatches({});", self.sides(left, &same(right, false))))
             }
             Step::Refuse { call, exceptions, sentinels: own } => {
                 let last = self.settled(call, split_last(&call.source, &[]).1);
-                lines.add(self.refuse(call, &last, exceptions, if has_value(call) { own } else { &[] }));
+                lines.add(self.refuse(
+                    call,
+                    &last,
+                    exceptions,
+                    if has_value(call) { own } else { &[] },
+                ));
             }
             Step::Differ { value, others } => {
-                others.iter().for_each(|other| lines.add(self.differ(&value.source, other, by_identity(value))));
+                others.iter().for_each(|other| {
+                    lines.add(self.differ(&value.source, other, by_identity(value)))
+                });
             }
             Step::StopIfAmong { value, others } => {
-                let is_it = |other: &String| self.matches(&value.source, &same(other, by_identity(value)));
+                let is_it =
+                    |other: &String| self.matches(&value.source, &same(other, by_identity(value)));
                 stop(lines, others.iter().map(is_it).collect::<Vec<_>>().join(" || "));
             }
             Step::StopUnless { actual, value } => {

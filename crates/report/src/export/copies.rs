@@ -38,7 +38,8 @@ fn end_of_quote(source: &str, quote: char) -> Option<usize> {
 
 /// The name that a definition gives.
 fn defined(definition: &str) -> Option<&str> {
-    let is_preface = |line: &str| line.starts_with(['/', '*', '#', '@']) || line.starts_with("template ");
+    let is_preface =
+        |line: &str| line.starts_with(['/', '*', '#', '@']) || line.starts_with("template ");
     let line = definition.lines().map(str::trim).find(|line| !is_preface(line))?;
     if let Some(rest) = line.strip_prefix("fn ").or(line.strip_prefix("struct ")) {
         return rest.split(['<', '(', ' ']).next();
@@ -55,11 +56,16 @@ pub(super) fn needed<'s>(source: &'s str, margin: usize, tests: &str) -> Vec<&'s
     let bounds: Vec<usize> = [0].into_iter().chain(starts).chain([source.len()]).collect();
     let definitions: Vec<&str> = bounds.windows(2).map(|ends| &source[ends[0]..ends[1]]).collect();
     let (mut used, mut is_needed) = (names(tests), vec![false; definitions.len()]);
-    while let Some(at) = (0..definitions.len())
-        .find(|&at| !is_needed[at] && defined(definitions[at]).is_some_and(|own| used.contains(own)))
-    {
+    while let Some(at) = (0..definitions.len()).find(|&at| {
+        !is_needed[at] && defined(definitions[at]).is_some_and(|own| used.contains(own))
+    }) {
         is_needed[at] = true;
         used.extend(names(definitions[at]));
     }
-    definitions.iter().zip(is_needed).filter(|(_, is_needed)| *is_needed).map(|(own, _)| own.trim_end()).collect()
+    definitions
+        .iter()
+        .zip(is_needed)
+        .filter(|(_, is_needed)| *is_needed)
+        .map(|(own, _)| own.trim_end())
+        .collect()
 }

@@ -7,7 +7,9 @@ use pertinent_binding::source::{Expression, Whole};
 use pertinent_binding::{Binding, Crossing, Source};
 use pertinent_semantics::instance::{Instance, constant, undefined_in};
 use pertinent_semantics::{Call, Model};
-use pertinent_spec::{Comparison, Head, MethodId, MethodKind, ObjectId, Primitive, Purpose, Term, Value, deep};
+use pertinent_spec::{
+    Comparison, Head, MethodId, MethodKind, ObjectId, Primitive, Purpose, Term, Value, deep,
+};
 
 use super::Step;
 
@@ -31,7 +33,10 @@ type Written<T> = Result<T, String>;
 
 impl<'b> Writer<'_, 'b> {
     fn beyond(&self, term: &Term) -> String {
-        format!("the axioms give `{}` no value that a test could compute with", self.model.spec.show_term(term))
+        format!(
+            "the axioms give `{}` no value that a test could compute with",
+            self.model.spec.show_term(term)
+        )
     }
 
     /// The call for a term that the program performs, after the steps for its arguments.
@@ -39,24 +44,35 @@ impl<'b> Writer<'_, 'b> {
         let spec = self.model.spec;
         let (method, receiver) = match &term.head {
             Head::Apply(function) => (spec.method_for(*function), spec.receiver_of(*function)),
-            Head::Equal(sort) => {
-                (spec.class_for(*sort).and_then(|class| spec.comparison(class, Purpose::Equality)), Some(0))
-            }
+            Head::Equal(sort) => (
+                spec.class_for(*sort).and_then(|class| spec.comparison(class, Purpose::Equality)),
+                Some(0),
+            ),
             _ => (None, None),
         };
         let Some(method) = method else { return Ok(None) };
         let creates = spec.methods[method].kind == MethodKind::Creation;
-        let mut operands =
-            term.arguments.iter().map(|part| deep(|| self.operand(part))).collect::<Written<Vec<_>>>()?;
+        let mut operands = term
+            .arguments
+            .iter()
+            .map(|part| deep(|| self.operand(part)))
+            .collect::<Written<Vec<_>>>()?;
         self.objects += 1;
         let object = match receiver.filter(|_| !creates).map(|at| operands.remove(at)) {
             Some(Operand::Known(Value::Object(object))) => object,
             _ => ObjectId(self.objects),
         };
-        let known = operands.iter().map(|own| if let Operand::Known(value) = own { Some(value.clone()) } else { None });
-        let call = Call { object, method, arguments: known.chain((!creates).then_some(None)).collect() };
+        let known = operands
+            .iter()
+            .map(|own| if let Operand::Known(value) = own { Some(value.clone()) } else { None });
+        let call =
+            Call { object, method, arguments: known.chain((!creates).then_some(None)).collect() };
         let kept = |at: usize| {
-            if let Some(Operand::Kept(own, _)) = operands.get(at) { own.source.clone() } else { String::new() }
+            if let Some(Operand::Kept(own, _)) = operands.get(at) {
+                own.source.clone()
+            } else {
+                String::new()
+            }
         };
         Ok(Some((self.source.call_with(&call, &kept), call)))
     }
@@ -68,10 +84,14 @@ impl<'b> Writer<'_, 'b> {
         }
         let Some((expression, call)) = self.call(term)? else {
             let mut arguments = Vec::new();
-            for part in
-                term.arguments.iter().filter(|_| spec.class_for(term.sort).is_none() && term.head != Head::Defined)
+            for part in term
+                .arguments
+                .iter()
+                .filter(|_| spec.class_for(term.sort).is_none() && term.head != Head::Defined)
             {
-                let Operand::Known(value) = deep(|| self.operand(part))? else { return Err(self.beyond(part)) };
+                let Operand::Known(value) = deep(|| self.operand(part))? else {
+                    return Err(self.beyond(part));
+                };
                 arguments.push(constant(part.sort, value));
             }
             let applied = Some(Term { head: term.head.clone(), arguments, ..*term })
@@ -82,11 +102,16 @@ impl<'b> Writer<'_, 'b> {
                 .ok_or_else(|| self.beyond(term));
         };
         if spec.methods[call.method].kind == MethodKind::Creation {
-            self.steps.push(Step::Keep { name: self.source.name(call.object, None), value: expression });
+            self.steps
+                .push(Step::Keep { name: self.source.name(call.object, None), value: expression });
             return Ok(Operand::Known(Value::Object(call.object)));
         }
         if let Some(value) = model.value_of(term).ok().flatten() {
-            let allowed = self.source.results(call.method, std::slice::from_ref(&value)).into_iter().collect();
+            let allowed = self
+                .source
+                .results(call.method, std::slice::from_ref(&value))
+                .into_iter()
+                .collect();
             self.steps.push(Step::Expect { actual: expression, allowed });
             return Ok(Operand::Known(value));
         }
@@ -110,7 +135,9 @@ impl<'b> Writer<'_, 'b> {
             (Head::Defined, [part]) if truth => return self.operand(part).map(|_| None),
             (Head::Equal(sort), [left, right]) if truth && spec.class_for(*sort).is_none() => {
                 match (self.operand(left)?, self.operand(right)?) {
-                    (Operand::Known(value), other) | (other, Operand::Known(value)) => (other, value),
+                    (Operand::Known(value), other) | (other, Operand::Known(value)) => {
+                        (other, value)
+                    }
                     _ => return Err(self.beyond(left)),
                 }
             }
@@ -123,24 +150,33 @@ impl<'b> Writer<'_, 'b> {
     /// Source for a whole number that rests on results which the axioms leave open.
     fn whole(&mut self, term: &Term) -> Written<String> {
         let (spec, language) = (self.model.spec, self.binding.language);
-        let sign = match term.primitive(spec).filter(|_| term.arguments.iter().all(|own| own.sort == term.sort)) {
+        let sign = match term
+            .primitive(spec)
+            .filter(|_| term.arguments.iter().all(|own| own.sort == term.sort))
+        {
             Some(Primitive::Add) => "+",
             Some(Primitive::Subtract) => "-",
             Some(Primitive::Multiply) => "*",
             _ => "",
         };
         if !sign.is_empty() {
-            let (left, right) = (deep(|| self.whole(&term.arguments[0]))?, deep(|| self.whole(&term.arguments[1]))?);
+            let (left, right) = (
+                deep(|| self.whole(&term.arguments[0]))?,
+                deep(|| self.whole(&term.arguments[1]))?,
+            );
             return Ok(format!("({left} {sign} {right})"));
         }
-        let is_whole =
-            |own: &Expression| own.form.is_some_and(|form| matches!(form.crossing, Crossing::Integer { .. }));
+        let is_whole = |own: &Expression| {
+            own.form.is_some_and(|form| matches!(form.crossing, Crossing::Integer { .. }))
+        };
         let source = match self.operand(term)? {
             Operand::Known(value) if self.model.step(term.sort) == 1 => value
                 .as_i128()
                 .and_then(|own| i64::try_from(own).ok())
                 .and_then(|own| language.dialect().whole(Whole::Literal(own))),
-            Operand::Kept(own, _) if is_whole(&own) => language.dialect().whole(Whole::Variable(&own.source)),
+            Operand::Kept(own, _) if is_whole(&own) => {
+                language.dialect().whole(Whole::Variable(&own.source))
+            }
             _ => None,
         };
         source.ok_or_else(|| self.beyond(term))
@@ -163,7 +199,8 @@ impl<'b> Writer<'_, 'b> {
         if let Some(comparison) = claim.comparison(spec).filter(|_| is_open(claim))
             && (!matches!(claim.head, Head::Equal(_)) || claim.arguments.iter().any(computes))
         {
-            let (left, right) = (self.whole(&claim.arguments[0])?, self.whole(&claim.arguments[1])?);
+            let (left, right) =
+                (self.whole(&claim.arguments[0])?, self.whole(&claim.arguments[1])?);
             let sign = match comparison {
                 Comparison::Equal if matches!(claim.head, Head::Differ(_)) => "!=",
                 Comparison::Equal => "",
@@ -173,8 +210,11 @@ impl<'b> Writer<'_, 'b> {
                 Comparison::Greater => ">",
             };
             let truth = || self.binding.dialect().sentinel(&true.into());
-            let (actual, expected) =
-                if sign.is_empty() { (left, right) } else { (format!("{left} {sign} {right}"), truth()) };
+            let (actual, expected) = if sign.is_empty() {
+                (left, right)
+            } else {
+                (format!("{left} {sign} {right}"), truth())
+            };
             self.steps.push(Step::Is { actual, expected });
             return Ok(());
         }
@@ -185,7 +225,10 @@ impl<'b> Writer<'_, 'b> {
             use Crossing::{Boolean, Character, Integer, Names, Text};
             let is_scalar = |own: &Expression| {
                 own.form.is_some_and(|form| {
-                    matches!(form.crossing, Boolean(_) | Character | Integer { .. } | Names { .. } | Text(_))
+                    matches!(
+                        form.crossing,
+                        Boolean(_) | Character | Integer { .. } | Names { .. } | Text(_)
+                    )
                 })
             };
             return match (self.operand(left)?, self.operand(right)?) {
@@ -197,7 +240,8 @@ impl<'b> Writer<'_, 'b> {
             };
         }
         let expected = self.condition(claim, true)?;
-        self.steps.extend(expected.map(|(actual, value)| Step::Expect { actual, allowed: vec![value] }));
+        self.steps
+            .extend(expected.map(|(actual, value)| Step::Expect { actual, allowed: vec![value] }));
         Ok(())
     }
 

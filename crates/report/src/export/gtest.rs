@@ -49,7 +49,8 @@ pub(super) fn write(export: &Export) -> String {
         (Writer { export, readers: Readers::default(), plain: Vec::new() }, Lines::new("    "));
     export.cases.iter().for_each(|case| writer.case(&mut tests, case));
     let reader = |(name, source): &(String, String)| {
-        let ((plain, source), alias) = (source.split_once('\n').unwrap_or_default(), pascal_case(name));
+        let ((plain, source), alias) =
+            (source.split_once('\n').unwrap_or_default(), pascal_case(name));
         format!(
             "\nusing {alias} = {plain};\ntemplate <class T>\n{alias} {name}(T&& result) {{\n    return {source};\n}}\n"
         )
@@ -58,16 +59,23 @@ pub(super) fn write(export: &Export) -> String {
     let body = helpers(HELPERS, &body, export.tolerance) + &body;
 
     let (used, own) = (copies::names(&body), Cpp.imports(export.binding));
-    let standard = HEADERS.iter().filter(|(_, names)| names.split(' ').any(|name| used.contains(name)));
-    let standard: Vec<String> =
-        standard.map(|(header, _)| format!("#include <{header}>")).filter(|line| !own.contains(line)).collect();
+    let standard =
+        HEADERS.iter().filter(|(_, names)| names.split(' ').any(|name| used.contains(name)));
+    let standard: Vec<String> = standard
+        .map(|(header, _)| format!("#include <{header}>"))
+        .filter(|line| !own.contains(line))
+        .collect();
     let header = export.header.iter().map(|line| comment(line)).collect();
     let groups = [header, own, vec!["#include <gtest/gtest.h>".to_owned()], standard];
-    let head: String =
-        groups.iter().filter(|lines: &&Vec<String>| !lines.is_empty()).map(|lines| lines.join("\n") + "\n\n").collect();
+    let head: String = groups
+        .iter()
+        .filter(|lines: &&Vec<String>| !lines.is_empty())
+        .map(|lines| lines.join("\n") + "\n\n")
+        .collect();
     // A test may make an object or a call for its effect alone.
     let unused = ["variable", "but-set-variable", "result"];
-    let allowed = unused.map(|what| format!("#pragma GCC diagnostic ignored \"-Wunused-{what}\"\n")).concat();
+    let allowed =
+        unused.map(|what| format!("#pragma GCC diagnostic ignored \"-Wunused-{what}\"\n")).concat();
     format!("{head}#ifdef __GNUC__\n{allowed}#endif\n\nnamespace {{\n{body}\n}}  // namespace\n")
 }
 
@@ -76,7 +84,8 @@ fn argument(source: &str) -> String {
     let mut depth = 0;
     let is_bare = |character: char| {
         depth += i32::from(character == '(') - i32::from(character == ')');
-        character == ',' && (depth <= 0 || source.contains(['"', '\'']) && source.contains(['{', '<']))
+        character == ','
+            && (depth <= 0 || source.contains(['"', '\'']) && source.contains(['{', '<']))
     };
     if source.chars().any(is_bare) { format!("({source})") } else { source.to_owned() }
 }
@@ -89,18 +98,23 @@ fn is_sentinel(call: &Expression, value: &str, sentinels: &[Json]) -> Option<Str
         Json::Bool(truth) if native.is(Fact::Boolean) => {
             Some(format!("{}{}", if *truth { "" } else { "!" }, operand(value)))
         }
-        Json::Number(number) if native.is(Fact::Number) => {
-            Some(format!("{} == static_cast<{}>({number})", operand(value), plain_name(&native.name)))
+        Json::Number(number) if native.is(Fact::Number) => Some(format!(
+            "{} == static_cast<{}>({number})",
+            operand(value),
+            plain_name(&native.name)
+        )),
+        Json::String(text) if native.is(Fact::String) => {
+            Some(format!("std::string({value}) == {}", string(text)))
         }
-        Json::String(text) if native.is(Fact::String) => Some(format!("std::string({value}) == {}", string(text))),
         _ => None,
     };
     let tests: Vec<String> = sentinels.iter().filter_map(test).collect();
     match tests.len() {
         0 => None,
-        2.. if value != "value" => {
-            Some(format!("[](const auto& value) {{ return {}; }}({value})", is_sentinel(call, "value", sentinels)?))
-        }
+        2.. if value != "value" => Some(format!(
+            "[](const auto& value) {{ return {}; }}({value})",
+            is_sentinel(call, "value", sentinels)?
+        )),
         _ => Some(tests.join(" || ")),
     }
 }
@@ -108,29 +122,43 @@ fn is_sentinel(call: &Expression, value: &str, sentinels: &[Json]) -> Option<Str
 fn assertion(condition: &str, holds: bool) -> String {
     match condition.strip_prefix('!').filter(|rest| operand(rest) == *rest) {
         Some(rest) => assertion(rest, !holds),
-        None => format!("ASSERT_{}({});", if holds { "TRUE" } else { "FALSE" }, argument(condition)),
+        None => {
+            format!("ASSERT_{}({});", if holds { "TRUE" } else { "FALSE" }, argument(condition))
+        }
     }
 }
 
 /// The condition that two variables hold the same object or captured value.
 fn same(value: &Expression, other: &str) -> String {
     match value.form.filter(|form| matches!(form.crossing, Crossing::Object(_))) {
-        Some(form) => format!("{} == {}", values::address(&value.source, form), values::address(other, form)),
+        Some(form) => {
+            format!("{} == {}", values::address(&value.source, form), values::address(other, form))
+        }
         None => format!("{} == {other}", value.source),
     }
 }
 
 impl Writer<'_> {
     fn refusal(&self, call: &Expression, exceptions: &[String], sentinels: &[Json]) -> String {
-        let names = separated(exceptions, |name| self.export.binding.exception_names.get(name).unwrap_or(name).clone());
+        let names = separated(exceptions, |name| {
+            self.export.binding.exception_names.get(name).unwrap_or(name).clone()
+        });
         let statement = Cpp.statement(call);
         let bare = statement.trim_end_matches(';');
         match (is_sentinel(call, &awaited(call), sentinels), exceptions) {
             (Some(test), []) => assertion(&test, true),
-            (None, []) => format!("{statement}\nFAIL() << \"the specification refuses this call\";"),
-            (Some(test), _) => assertion(&format!("throws_or<{names}>([&] {{ return {test}; }})"), true),
-            (None, [_]) if argument(bare) == bare && !names.contains(',') => format!("ASSERT_THROW({bare}, {names});"),
-            (None, _) => assertion(&format!("throws_or<{names}>([&] {{ {statement} return false; }})"), true),
+            (None, []) => {
+                format!("{statement}\nFAIL() << \"the specification refuses this call\";")
+            }
+            (Some(test), _) => {
+                assertion(&format!("throws_or<{names}>([&] {{ return {test}; }})"), true)
+            }
+            (None, [_]) if argument(bare) == bare && !names.contains(',') => {
+                format!("ASSERT_THROW({bare}, {names});")
+            }
+            (None, _) => {
+                assertion(&format!("throws_or<{names}>([&] {{ {statement} return false; }})"), true)
+            }
         }
     }
 
@@ -167,7 +195,9 @@ impl Writer<'_> {
         };
         match step {
             Step::Note(text) => comment(text),
-            Step::Run(call) => unrefused(call, &awaited(call)).unwrap_or_else(|| Cpp.statement(call)),
+            Step::Run(call) => {
+                unrefused(call, &awaited(call)).unwrap_or_else(|| Cpp.statement(call))
+            }
             Step::Keep { name, value } => match next {
                 Some(Step::Expect { allowed, .. }) if allowed.len() > 1 => {
                     let (read, plain) = self.read(value, allowed[0].form);
@@ -175,10 +205,14 @@ impl Writer<'_> {
                     format!("const auto {name} = {read};")
                 }
                 _ => {
-                    let is_whole =
-                        !value.returns(Fact::Nullable) || (value.form.is_none() && !value.returns(Fact::Optional));
+                    let is_whole = !value.returns(Fact::Nullable)
+                        || (value.form.is_none() && !value.returns(Fact::Optional));
                     let check = unrefused(value, name).filter(|_| is_whole);
-                    [Some(Cpp.declaration(name, value)), check].into_iter().flatten().collect::<Vec<_>>().join("\n")
+                    [Some(Cpp.declaration(name, value)), check]
+                        .into_iter()
+                        .flatten()
+                        .collect::<Vec<_>>()
+                        .join("\n")
                 }
             },
             Step::Expect { actual, allowed } => {
@@ -187,9 +221,14 @@ impl Writer<'_> {
                     [(actual, expected)] if expected == "true" || expected == "false" => {
                         assertion(actual, expected == "true")
                     }
-                    [(actual, expected)] => format!("ASSERT_EQ({}, {});", argument(actual), argument(expected)),
+                    [(actual, expected)] => {
+                        format!("ASSERT_EQ({}, {});", argument(actual), argument(expected))
+                    }
                     _ => assertion(
-                        &all.iter().map(|(actual, own)| format!("{actual} == {own}")).collect::<Vec<_>>().join(" || "),
+                        &all.iter()
+                            .map(|(actual, own)| format!("{actual} == {own}"))
+                            .collect::<Vec<_>>()
+                            .join(" || "),
                         true,
                     ),
                 }
@@ -197,10 +236,14 @@ impl Writer<'_> {
             Step::Agree { left, right } | Step::Is { actual: left, expected: right } => {
                 format!("ASSERT_EQ({left}, {right});")
             }
-            Step::Refuse { call, exceptions, sentinels } => self.refusal(call, exceptions, sentinels),
-            Step::Differ { value, others } => {
-                others.iter().map(|other| assertion(&same(value, other), false)).collect::<Vec<_>>().join("\n")
+            Step::Refuse { call, exceptions, sentinels } => {
+                self.refusal(call, exceptions, sentinels)
             }
+            Step::Differ { value, others } => others
+                .iter()
+                .map(|other| assertion(&same(value, other), false))
+                .collect::<Vec<_>>()
+                .join("\n"),
             Step::StopIfAmong { value, others } => {
                 stop(others.iter().map(|other| same(value, other)).collect::<Vec<_>>().join(" || "))
             }
@@ -214,7 +257,10 @@ impl Writer<'_> {
 
     fn case(&mut self, lines: &mut Lines, case: &Case) {
         self.plain.clear();
-        let suite: String = pascal_case(&snake_case(&case.class)).chars().filter(char::is_ascii_alphanumeric).collect();
+        let suite: String = pascal_case(&snake_case(&case.class))
+            .chars()
+            .filter(char::is_ascii_alphanumeric)
+            .collect();
         lines.add(format!("\n{}", comment(&case.about)));
         lines.block(format!("TEST({suite}Test, {}) {{", pascal_case(&case.name)), "}", |lines| {
             case.setup.iter().for_each(|statement| lines.add(statement));
@@ -223,7 +269,10 @@ impl Writer<'_> {
                     case.teardown.iter().for_each(|own| lines.add(own))
                 });
             }
-            case.steps.iter().enumerate().for_each(|(at, step)| lines.add(self.step(step, case.steps.get(at + 1))));
+            case.steps
+                .iter()
+                .enumerate()
+                .for_each(|(at, step)| lines.add(self.step(step, case.steps.get(at + 1))));
             if case.steps.iter().all(|step| matches!(step, Step::Note(_))) {
                 lines.add("GTEST_SKIP() << \"no call of this test can be judged here\";");
             }

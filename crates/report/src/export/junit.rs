@@ -19,7 +19,8 @@ const HELPERS: [&str; 4] = [
 
 /// What the tests themselves may name, beside what the helpers import.
 const JUPITER: [&str; 4] = ["AfterEach", "BeforeEach", "DisplayName", "Test"];
-const ASSERTIONS: [&str; 5] = ["assertEquals", "assertNotSame", "assertNull", "assertSame", "assertThrows"];
+const ASSERTIONS: [&str; 5] =
+    ["assertEquals", "assertNotSame", "assertNull", "assertSame", "assertThrows"];
 
 struct Writer<'e>(&'e Export<'e>);
 
@@ -33,7 +34,11 @@ pub(super) fn write(export: &Export) -> String {
     }
     if export.is_invented {
         let register = writer.class("org.junit.jupiter.api.extension.RegisterExtension");
-        let reloaded = binding.notes.reloaded.as_ref().map_or("null".to_owned(), |name| format!("{name}.class"));
+        let reloaded = binding
+            .notes
+            .reloaded
+            .as_ref()
+            .map_or("null".to_owned(), |name| format!("{name}.class"));
         lines.add(format!(
             "\n@{register}\nstatic final SeparateStatics SEPARATE_STATICS = new SeparateStatics({reloaded});"
         ));
@@ -47,13 +52,19 @@ pub(super) fn write(export: &Export) -> String {
     export.cases.iter().for_each(|case| writer.case(&mut lines, case, shared));
 
     let mut members = HELPERS
-        .map(|text| text.split_once(" {\n").map_or("", |(_, rest)| rest).trim_end().trim_end_matches('}'))
+        .map(|text| {
+            text.split_once(" {\n").map_or("", |(_, rest)| rest).trim_end().trim_end_matches('}')
+        })
         .join("\n");
     members = members.replace("Values.", "").replace("Accessors.", "");
-    let offered =
-        HELPERS.iter().flat_map(|text| text.lines()).filter(|line| line.starts_with("import ")).map(str::to_owned);
+    let offered = HELPERS
+        .iter()
+        .flat_map(|text| text.lines())
+        .filter(|line| line.starts_with("import "))
+        .map(str::to_owned);
     let jupiter = JUPITER.map(|name| format!("import org.junit.jupiter.api.{name};"));
-    let assertions = ASSERTIONS.map(|name| format!("import static org.junit.jupiter.api.Assertions.{name};"));
+    let assertions =
+        ASSERTIONS.map(|name| format!("import static org.junit.jupiter.api.Assertions.{name};"));
     for line in offered.chain(jupiter).chain(assertions) {
         let full = line.trim_end_matches(';').rsplit(' ').next().unwrap_or_default();
         if java::class(binding, full) == full {
@@ -65,7 +76,8 @@ pub(super) fn write(export: &Export) -> String {
     let copied = copies::needed(&members, 4, &lines.text);
     let body = copied.iter().fold(lines.text, |body, own| format!("{body}\n{own}\n"));
 
-    let (used, package) = (copies::names(&body), binding.notes.package.as_deref().unwrap_or_default());
+    let (used, package) =
+        (copies::names(&body), binding.notes.package.as_deref().unwrap_or_default());
     imports.retain(|line| {
         let (holder, name) = line.trim_end_matches(';').rsplit_once('.').unwrap_or_default();
         (name == "*" || used.contains(name)) && holder.strip_prefix("import ") != Some(package)
@@ -76,9 +88,13 @@ pub(super) fn write(export: &Export) -> String {
         imports.into_iter().partition(|line| line.starts_with("import static"));
     let header: Vec<String> = export.header.iter().map(|line| comment(line)).collect();
     let package = Vec::from_iter((!package.is_empty()).then(|| format!("package {package};")));
-    let head: Vec<String> =
-        [header, package, statics, classes].iter().filter(|own| !own.is_empty()).map(|own| own.join("\n")).collect();
-    let stem: String = export.stem.chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+    let head: Vec<String> = [header, package, statics, classes]
+        .iter()
+        .filter(|own| !own.is_empty())
+        .map(|own| own.join("\n"))
+        .collect();
+    let stem: String =
+        export.stem.chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
     let name = if stem.starts_with(char::is_alphabetic) { stem } else { format!("Test{stem}") };
     // The compiler may be told any encoding.
     let ascii = |c: char| if c.is_ascii() { c.to_string() } else { utf16_escaped(c) };
@@ -138,7 +154,11 @@ impl Writer<'_> {
     }
 
     fn refusal(&self, sentinel: &Json) -> String {
-        if sentinel.is_null() || sentinel.is_object() { "nothing()".to_owned() } else { Java.sentinel(sentinel) }
+        if sentinel.is_null() || sentinel.is_object() {
+            "nothing()".to_owned()
+        } else {
+            Java.sentinel(sentinel)
+        }
     }
 }
 
@@ -179,9 +199,14 @@ impl Braced for Writer<'_> {
             } else {
                 ", "
             };
-            return format!("askStub({stub}, {}{gap}{arguments}", string(&notes(expression).stub_method));
+            return format!(
+                "askStub({stub}, {}{gap}{arguments}",
+                string(&notes(expression).stub_method)
+            );
         }
-        let future = last.strip_suffix(".get()").filter(|_| expression.method.is_some_and(|own| own.natives.awaited));
+        let future = last
+            .strip_suffix(".get()")
+            .filter(|_| expression.method.is_some_and(|own| own.natives.awaited));
         future.map_or(last.to_owned(), |future| format!("await({future})"))
     }
 
@@ -191,7 +216,10 @@ impl Braced for Writer<'_> {
 
     fn variable(&self, expression: &Expression, value: &str, _: bool) -> (String, String) {
         if notes(expression).is_read_once && is_collection(expression) {
-            return (format!("{}<Object>", self.class("java.util.List")), format!("itemsOf({value})"));
+            return (
+                format!("{}<Object>", self.class("java.util.List")),
+                format!("itemsOf({value})"),
+            );
         }
         java::kept(expression, value)
     }
@@ -200,30 +228,45 @@ impl Braced for Writer<'_> {
         match sentinels {
             [Json::Bool(false)] if gives_boolean(call) => format!("assertTrue({value});"),
             [only] => format!("assertDiffers({}, {value});", self.refusal(only)),
-            _ => format!("assertDiffers(oneOf({}), {value});", separated(sentinels, |own| self.refusal(own))),
+            _ => format!(
+                "assertDiffers(oneOf({}), {value});",
+                separated(sentinels, |own| self.refusal(own))
+            ),
         }
     }
 
     fn expect(&self, expression: &Expression, actual: &str, allowed: &[Datum]) -> String {
         let [only] = allowed else {
-            return format!("assertMatches(oneOf({}), {actual});", separated(allowed, |own| self.expected(own)));
+            return format!(
+                "assertMatches(oneOf({}), {actual});",
+                separated(allowed, |own| self.expected(own))
+            );
         };
         let content = if let Kind::Present(item) = &only.kind { item } else { only };
         let (raw, value) = (raw_type(only.form), Java.value(self.0.binding, content));
         // Equality judges as the oracle does only where the declared type leaves one way to have each value.
-        let is_bare =
-            only.form.native.is_some_and(|native| notes(expression).value_type.as_ref() == Some(&native.name));
-        let is_one_of = |types: &[&str]| types.iter().any(|own| simple_name(raw).eq_ignore_ascii_case(own));
+        let is_bare = only
+            .form
+            .native
+            .is_some_and(|native| notes(expression).value_type.as_ref() == Some(&native.name));
+        let is_one_of =
+            |types: &[&str]| types.iter().any(|own| simple_name(raw).eq_ignore_ascii_case(own));
         match &content.kind {
-            _ if !is_bare || raw == "java.lang.Object" || raw.starts_with("java.util.Optional") => None,
+            _ if !is_bare || raw == "java.lang.Object" || raw.starts_with("java.util.Optional") => {
+                None
+            }
             Kind::Boolean(true) if raw == "boolean" => Some(format!("assertTrue({actual});")),
             Kind::Boolean(false) if raw == "boolean" => Some(format!("assertFalse({actual});")),
             Kind::Absent => Some(format!("assertNull({actual});")),
             Kind::Integer(_) if is_one_of(&["int", "integer", "long"]) => {
                 Some(format!("assertEquals({value}, {actual});"))
             }
-            Kind::Text(_) if raw == "java.lang.String" => Some(format!("assertEquals({value}, {actual});")),
-            Kind::Name(..) if !value.starts_with('"') => Some(format!("assertEquals({value}, {actual});")),
+            Kind::Text(_) if raw == "java.lang.String" => {
+                Some(format!("assertEquals({value}, {actual});"))
+            }
+            Kind::Name(..) if !value.starts_with('"') => {
+                Some(format!("assertEquals({value}, {actual});"))
+            }
             Kind::Variable(_) if matches!(content.form.crossing, Crossing::Object(_)) => {
                 Some(format!("assertSame({value}, {actual});"))
             }
@@ -232,7 +275,13 @@ impl Braced for Writer<'_> {
         .unwrap_or_else(|| format!("assertMatches({}, {actual});", self.expected(only)))
     }
 
-    fn refuse(&self, call: &Expression, value: &str, exceptions: &[String], sentinels: &[Json]) -> String {
+    fn refuse(
+        &self,
+        call: &Expression,
+        value: &str,
+        exceptions: &[String],
+        sentinels: &[Json],
+    ) -> String {
         // A lazy result refuses only as it is read.
         let is_read = is_collection(call) && sentinels.is_empty();
         let read = format!("itemsOf({value})");
@@ -241,19 +290,28 @@ impl Braced for Writer<'_> {
         match (exceptions, sentinels) {
             ([only], []) if !has_value(call) || is_statement(call) => {
                 let before = split_last(&call.source, &[]).0;
-                let is_expression = before.is_empty() && (call.method.is_none() || notes(call).is_expression);
-                let body = if is_expression { value.to_owned() } else { format!("{{ {before}{value}; }}") };
+                let is_expression =
+                    before.is_empty() && (call.method.is_none() || notes(call).is_expression);
+                let body = if is_expression {
+                    value.to_owned()
+                } else {
+                    format!("{{ {before}{value}; }}")
+                };
                 format!("assertThrows({}, () -> {body});", self.exception(only))
             }
-            ([], [Json::Bool(false)]) if gives_boolean(call) && function_body(call, value, "") == value => {
+            ([], [Json::Bool(false)])
+                if gives_boolean(call) && function_body(call, value, "") == value =>
+            {
                 format!("assertFalse({value});")
             }
             ([], [only]) if function_body(call, value, "") == value => {
                 format!("assertMatches({}, {value});", self.refusal(only))
             }
             _ => {
-                let values: String = sentinels.iter().map(|own| format!(", {}", self.refusal(own))).collect();
-                let (body, list) = (function_body(call, value, " return null;"), self.class("java.util.List"));
+                let values: String =
+                    sentinels.iter().map(|own| format!(", {}", self.refusal(own))).collect();
+                let (body, list) =
+                    (function_body(call, value, " return null;"), self.class("java.util.List"));
                 format!(
                     "assertRefused(() -> {body}, {list}.of({}){values});",
                     separated(exceptions, |own| self.exception(own))
@@ -280,7 +338,10 @@ impl Braced for Writer<'_> {
         let row = |row: &Row| {
             let answer = match &row.answer {
                 Answer::Return(result) => {
-                    format!("() -> {}", result.as_ref().map_or("null".into(), |own| Java.value(binding, own)))
+                    format!(
+                        "() -> {}",
+                        result.as_ref().map_or("null".into(), |own| Java.value(binding, own))
+                    )
                 }
                 Answer::Sentinel(Json::Number(number)) => {
                     let result = binding.methods[&stub.methods[row.method]].natives.result.as_ref();
@@ -289,15 +350,29 @@ impl Braced for Writer<'_> {
                 }
                 Answer::Sentinel(sentinel) => format!("() -> {}", Java.sentinel(sentinel)),
                 Answer::Raise(name) => {
-                    format!("throwing({})", self.exception(name.as_deref().unwrap_or("RuntimeException")))
+                    format!(
+                        "throwing({})",
+                        self.exception(name.as_deref().unwrap_or("RuntimeException"))
+                    )
                 }
             };
-            let (list, arguments) = (self.class("java.util.List"), separated(&row.arguments, |own| self.expected(own)));
+            let (list, arguments) =
+                (self.class("java.util.List"), separated(&row.arguments, |own| self.expected(own)));
             let method = string(&notes(row.method).stub_method);
-            format!(",\n    new StubRow({}, {method}, {list}.of({arguments}), {}, {answer})", row.state, row.next)
+            format!(
+                ",\n    new StubRow({}, {method}, {list}.of({arguments}), {}, {answer})",
+                row.state, row.next
+            )
         };
-        let interface = stub.methods.first().and_then(|_| notes(0).stub_interface.as_deref()).unwrap_or("Cloneable");
+        let interface = stub
+            .methods
+            .first()
+            .and_then(|_| notes(0).stub_interface.as_deref())
+            .unwrap_or("Cloneable");
         let raw = interface.split('<').next().unwrap_or(interface);
-        lines.add(format!("{interface} {name} = tableStub({raw}.class{});", rows.iter().map(row).collect::<String>()));
+        lines.add(format!(
+            "{interface} {name} = tableStub({raw}.class{});",
+            rows.iter().map(row).collect::<String>()
+        ));
     }
 }

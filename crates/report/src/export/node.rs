@@ -40,12 +40,16 @@ const SCRATCH: &str = r#"
 pub(super) fn write(export: &Export) -> String {
     let (writer, mut tests) = (Writer(export), Lines::new("  "));
     if export.is_invented {
-        tests.add(format!("\nconst exploredClasses = [{}];", export.binding.notes.classes.join(", ")));
+        tests.add(format!(
+            "\nconst exploredClasses = [{}];",
+            export.binding.notes.classes.join(", ")
+        ));
     }
     export.cases.iter().for_each(|case| writer.case(&mut tests, case));
     let helpers = HELPERS.map(untyped).join("\n");
     // Tests run as they are declared, so what they use must come first.
-    let copied: String = copies::needed(&helpers, 0, &tests.text).iter().map(|own| format!("\n{own}\n")).collect();
+    let copied: String =
+        copies::needed(&helpers, 0, &tests.text).iter().map(|own| format!("\n{own}\n")).collect();
     let (used, used_by_copies) = (copies::names(&tests.text), copies::names(&copied));
 
     let mut lines: Vec<String> = export.header.iter().map(|line| comment(line)).collect();
@@ -62,8 +66,11 @@ pub(super) fn write(export: &Export) -> String {
     }
     let file = |module: &str| {
         let way = export.project.to_string_lossy().replace('\\', "/");
-        let path =
-            if way.is_empty() { module.to_owned() } else { format!("{way}/{}", module.trim_start_matches("./")) };
+        let path = if way.is_empty() {
+            module.to_owned()
+        } else {
+            format!("{way}/{}", module.trim_start_matches("./"))
+        };
         let path = path.replace('%', "%25").replace('#', "%23").replace('?', "%3F");
         if path.starts_with("./") || path.starts_with("../") { path } else { format!("./{path}") }
     };
@@ -79,7 +86,8 @@ fn awaits(source: &str) -> bool {
 
 /// A call whose result is read at once, since an iterator runs the program's code and can be read only once.
 fn read(call: &Expression, value: &str) -> String {
-    let is_unread = is_collection(call) && call.method.is_some() && !value.starts_with("await collected(");
+    let is_unread =
+        is_collection(call) && call.method.is_some() && !value.starts_with("await collected(");
     if is_unread { format!("await collected({value})") } else { value.to_owned() }
 }
 
@@ -99,7 +107,9 @@ impl Writer<'_> {
             steps(&mut body);
         } else {
             body.block("try {", "", steps);
-            body.block("} finally {", "}", |lines| case.teardown.iter().for_each(|statement| lines.add(statement)));
+            body.block("} finally {", "}", |lines| {
+                case.teardown.iter().for_each(|statement| lines.add(statement))
+            });
         }
         if case.steps.iter().all(|step| matches!(step, Step::Note(_))) {
             body.add("context.skip(\"no call of this test can be judged here\");");
@@ -108,8 +118,9 @@ impl Writer<'_> {
         let context = if copies::names(&body.text).contains("context") { "context" } else { "" };
         let title = string(&format!("{}: {}", case.class, case.name.replace('_', " ")));
         lines.add(format!("\n{}", comment(&case.about)));
-        lines
-            .block(format!("test({title}, {keyword}({context}) => {{"), "});", |lines| lines.add(body.text.trim_end()));
+        lines.block(format!("test({title}, {keyword}({context}) => {{"), "});", |lines| {
+            lines.add(body.text.trim_end())
+        });
     }
 }
 
@@ -138,7 +149,9 @@ impl Braced for Writer<'_> {
     fn settled(&self, expression: &Expression, last: &str) -> String {
         let is_whole = split_last(last.trim_start_matches("new "), &[' ']).0.is_empty();
         let waited = match last {
-            _ if !expression.method.is_some_and(|method| method.natives.awaited) => return last.to_owned(),
+            _ if !expression.method.is_some_and(|method| method.natives.awaited) => {
+                return last.to_owned();
+            }
             _ if last.starts_with("await ") => last.to_owned(),
             _ if is_whole => format!("await {last}"),
             _ => format!("await ({last})"),
@@ -157,7 +170,10 @@ impl Braced for Writer<'_> {
     fn unrefused(&self, _: &Expression, value: &str, sentinels: &[Json]) -> String {
         match sentinels {
             [only] => format!("assert.notEqual({value}, {});", Node.sentinel(only)),
-            _ => format!("assert.ok(![{}].includes({value}));", separated(sentinels, |own| Node.sentinel(own))),
+            _ => format!(
+                "assert.ok(![{}].includes({value}));",
+                separated(sentinels, |own| Node.sentinel(own))
+            ),
         }
     }
 
@@ -171,17 +187,30 @@ impl Braced for Writer<'_> {
             )
         };
         match allowed {
-            [only] if is_plain(only) => format!("assert.equal({actual}, {});", Node.value(self.0.binding, only)),
-            _ => format!("assertMatches({actual}, {});", separated(allowed, |own| self.expected(own))),
+            [only] if is_plain(only) => {
+                format!("assert.equal({actual}, {});", Node.value(self.0.binding, only))
+            }
+            _ => format!(
+                "assertMatches({actual}, {});",
+                separated(allowed, |own| self.expected(own))
+            ),
         }
     }
 
-    fn refuse(&self, call: &Expression, value: &str, exceptions: &[String], sentinels: &[Json]) -> String {
+    fn refuse(
+        &self,
+        call: &Expression,
+        value: &str,
+        exceptions: &[String],
+        sentinels: &[Json],
+    ) -> String {
         let body = function_body(call, &read(call, value), "");
         let function = format!("{}() => {body}", if awaits(&body) { "async " } else { "" });
         let kinds: Vec<String> = exceptions.iter().map(|name| self.kind(name)).collect();
         match (&kinds[..], sentinels) {
-            ([], [only]) if body == value => format!("assert.equal({value}, {});", Node.sentinel(only)),
+            ([], [only]) if body == value => {
+                format!("assert.equal({value}, {});", Node.sentinel(only))
+            }
             ([only], []) if !only.starts_with('"') && awaits(&body) => {
                 format!("await assert.rejects({function}, {only});")
             }
@@ -207,7 +236,8 @@ impl Braced for Writer<'_> {
     }
 
     fn stub(&self, lines: &mut Lines, name: &str, stub: &Stub, rows: &[Row]) {
-        let (binding, definition) = (self.0.binding, &self.0.binding.definitions[stub.definition].value);
+        let (binding, definition) =
+            (self.0.binding, &self.0.binding.definitions[stub.definition].value);
         let row = |row: &Row| {
             let answer = match &row.answer {
                 Answer::Return(None) => "() => {}".to_owned(),
@@ -217,18 +247,30 @@ impl Braced for Writer<'_> {
                 },
                 Answer::Sentinel(sentinel) => format!("() => {}", Node.sentinel(sentinel)),
                 Answer::Raise(name) => {
-                    format!("throwing({})", name.as_ref().map_or("Error".into(), |name| self.kind(name)))
+                    format!(
+                        "throwing({})",
+                        name.as_ref().map_or("Error".into(), |name| self.kind(name))
+                    )
                 }
             };
-            let (method, arguments) =
-                (&definition.methods[row.method].names[0], separated(&row.arguments, |own| self.expected(own)));
+            let (method, arguments) = (
+                &definition.methods[row.method].names[0],
+                separated(&row.arguments, |own| self.expected(own)),
+            );
             format!("[{}, {}, [{arguments}], {}, {answer}],", row.state, string(method), row.next)
         };
-        let waits = definition.methods.iter().any(|method| method.awaited).then(|| ("waits", "true".to_owned()));
+        let waits = definition
+            .methods
+            .iter()
+            .any(|method| method.awaited)
+            .then(|| ("waits", "true".to_owned()));
         let class = Some(&definition.implementation).filter(|class| !class.is_empty());
-        let options: Vec<_> =
-            waits.into_iter().chain(class.map(|class| ("like", node::expression(binding, class).to_owned()))).collect();
-        let close = if options.is_empty() { "]);".to_owned() } else { format!("], {});", object(options)) };
+        let options: Vec<_> = waits
+            .into_iter()
+            .chain(class.map(|class| ("like", node::expression(binding, class).to_owned())))
+            .collect();
+        let close =
+            if options.is_empty() { "]);".to_owned() } else { format!("], {});", object(options)) };
         let methods = separated(&definition.methods, |method| string(&method.names[0]));
         lines.block(format!("const {name} = tableStub(context, [{methods}], ["), &close, |lines| {
             rows.iter().for_each(|own| lines.add(row(own)));

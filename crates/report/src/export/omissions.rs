@@ -24,11 +24,16 @@ pub fn omissions_text(omissions: &Omissions) -> String {
             Reason::LaterWork => "leaving work to a thread, a finalizer or an exit handler",
             Reason::PrivateText => "passing a text of this machine",
         };
-        let mut names: Vec<&str> = omitted.operations.iter().take(NAMED).map(String::as_str).collect();
+        let mut names: Vec<&str> =
+            omitted.operations.iter().take(NAMED).map(String::as_str).collect();
         if omitted.operations.len() > NAMED {
             names.push("and others");
         }
-        text += &format!("left out {} for {cause}: {}\n", counted(omitted.sequences, "sequence"), names.join(", "));
+        text += &format!(
+            "left out {} for {cause}: {}\n",
+            counted(omitted.sequences, "sequence"),
+            names.join(", ")
+        );
     }
     text
 }

@@ -37,9 +37,12 @@ def isolated_state():
 fn isolation(export: &Export) -> String {
     let mut lines = Lines::new("    ");
     lines.block("\n\ndef _isolation(packages):", "", |lines| {
-        let paragraphs = ISOLATION.trim_end().split("\n\n").map(|paragraph| paragraph.trim_start_matches('\n'));
+        let paragraphs =
+            ISOLATION.trim_end().split("\n\n").map(|paragraph| paragraph.trim_start_matches('\n'));
         // A comment that stands alone is about the module's own file.
-        for paragraph in paragraphs.filter(|paragraph| !paragraph.lines().all(|line| line.starts_with('#'))) {
+        for paragraph in
+            paragraphs.filter(|paragraph| !paragraph.lines().all(|line| line.starts_with('#')))
+        {
             lines.add(format!("{paragraph}\n"));
         }
         lines.add("return Isolation(packages)");
@@ -58,7 +61,8 @@ pub(super) fn write(export: &Export) -> String {
     let mut writer = Writer { export, lines: Lines::new("    ") };
     export.cases.iter().for_each(|case| writer.case(case));
     let mut body =
-        if export.is_invented { [SCRATCH, ISOLATING_FIXTURE].concat() } else { String::new() } + &writer.lines.text;
+        if export.is_invented { [SCRATCH, ISOLATING_FIXTURE].concat() } else { String::new() }
+            + &writer.lines.text;
     for helper in HELPERS.split("\n\n\n").skip(1).collect::<Vec<_>>().into_iter().rev() {
         if uses(&body, helper.split([' ', '(', ':']).nth(1).unwrap_or_default()) {
             body = format!("\n\n{}\n{body}", helper.trim_end());
@@ -67,7 +71,10 @@ pub(super) fn write(export: &Export) -> String {
     let header: String = export.header.iter().map(|line| format!("# {line}\n")).collect();
     let groups = imports(export, &body).into_iter().filter(|group| !group.is_empty());
     let ending = if export.is_invented { isolation(export) } else { String::new() };
-    header + &groups.map(|group| format!("\n{}\n", group.join("\n"))).collect::<String>() + &body + &ending
+    header
+        + &groups.map(|group| format!("\n{}\n", group.join("\n"))).collect::<String>()
+        + &body
+        + &ending
 }
 
 /// Does some source have a name, other than as an attribute?
@@ -83,24 +90,41 @@ fn imports(export: &Export, body: &str) -> [Vec<String>; 4] {
         let parts = folder.iter().filter(|part| *part != ".").map(|part| part.to_string_lossy());
         Some(parts.collect::<Vec<_>>().join("/")).filter(|folder| !folder.is_empty())
     });
-    let path: Vec<String> =
-        folders.map(|folder| format!("sys.path.insert(0, str(Path(__file__).parent / {}))", string(&folder))).collect();
+    let path: Vec<String> = folders
+        .map(|folder| {
+            format!("sys.path.insert(0, str(Path(__file__).parent / {}))", string(&folder))
+        })
+        .collect();
     let source = path.join("\n") + body;
     let is_used = |line: &String| {
-        line.rsplit(' ').next().and_then(|name| name.split('.').next()).is_some_and(|name| uses(&source, name))
+        line.rsplit(' ')
+            .next()
+            .and_then(|name| name.split('.').next())
+            .is_some_and(|name| uses(&source, name))
     };
     let sorted = |mut lines: Vec<String>| {
         lines.sort_by_key(|line| (line.starts_with("from"), line.clone()));
         lines.dedup();
         lines
     };
-    let of_helpers = HELPERS.lines().filter(|line| line.starts_with("import ") || line.starts_with("from "));
-    let offered = of_helpers.chain(["import asyncio", "import sys", "from pathlib import Path"]).map(str::to_owned);
-    let (runner, standard): (Vec<_>, Vec<_>) = offered.filter(is_used).partition(|line| line == "import pytest");
+    let of_helpers =
+        HELPERS.lines().filter(|line| line.starts_with("import ") || line.starts_with("from "));
+    let offered = of_helpers
+        .chain(["import asyncio", "import sys", "from pathlib import Path"])
+        .map(str::to_owned);
+    let (runner, standard): (Vec<_>, Vec<_>) =
+        offered.filter(is_used).partition(|line| line == "import pytest");
     let mut own = Python.imports(export.binding);
     own.retain(|line| line.starts_with("import ") || is_used(line));
     own.extend(export.binding.notes.imports.iter().filter(|line| is_used(line)).cloned());
-    own.extend(export.binding.exception_names.values().filter_map(|full| exception(export, full).0).filter(is_used));
+    own.extend(
+        export
+            .binding
+            .exception_names
+            .values()
+            .filter_map(|full| exception(export, full).0)
+            .filter(is_used),
+    );
     own.retain(|line| !standard.contains(line));
     [sorted(standard), runner, path, sorted(own)]
 }
@@ -109,7 +133,9 @@ fn imports(export: &Export, body: &str) -> [Vec<String>; 4] {
 fn exception(export: &Export, full: &str) -> (Option<String>, String) {
     let Some((module, name)) = full.split_once(':') else { return (None, full.to_owned()) };
     let first = |dotted: &str| dotted.split('.').next().unwrap_or(dotted).to_owned();
-    let hides = |line: &str| line.starts_with("from ") && line.ends_with(&format!(" import {}", first(module)));
+    let hides = |line: &str| {
+        line.starts_with("from ") && line.ends_with(&format!(" import {}", first(module)))
+    };
     if Python.imports(export.binding).iter().any(|line| hides(line))
         || export.binding.notes.imports.iter().any(|line| hides(line))
     {
@@ -123,7 +149,10 @@ fn exception(export: &Export, full: &str) -> (Option<String>, String) {
 fn is_plain(form: Form) -> bool {
     use Crossing::{Boolean, Captured, Character, Integer, Text};
     !form.has(&|form| {
-        !matches!(form.crossing, Integer { .. } | Boolean(_) | Character | Text(_) | Crossing::Option { .. } | Captured)
+        !matches!(
+            form.crossing,
+            Integer { .. } | Boolean(_) | Character | Text(_) | Crossing::Option { .. } | Captured
+        )
     })
 }
 
@@ -136,7 +165,9 @@ impl Writer<'_> {
     fn pattern(&self, datum: &Datum) -> String {
         let each = |items: &[Datum]| separated(items, |item| self.pattern(item));
         match (&datum.kind, datum.form.crossing) {
-            (Kind::Decimal(digits), _) => format!("near(\"{digits}\", {:e})", self.export.tolerance),
+            (Kind::Decimal(digits), _) => {
+                format!("near(\"{digits}\", {:e})", self.export.tolerance)
+            }
             (Kind::Name(name, _), _) => format!("named({})", string(name)),
             (Kind::Unit, _) => "Matching(\"anything\", lambda _: True)".to_owned(),
             (Kind::Variable(name), Crossing::Object(_)) => format!("same({name})"),
@@ -145,14 +176,20 @@ impl Writer<'_> {
             (Kind::Set(items), _) => format!("in_any_order({})", each(items)),
             (Kind::Bag(items), _) => format!("bag_of({})", each(items)),
             (Kind::Map(pairs), _) => {
-                let entry = |(key, value): &(Datum, Datum)| format!("({}, {})", self.pattern(key), self.pattern(value));
+                let entry = |(key, value): &(Datum, Datum)| {
+                    format!("({}, {})", self.pattern(key), self.pattern(value))
+                };
                 format!("entries({})", separated(pairs, entry))
             }
             (Kind::Record { fields: Some(fields), parts, .. }, _) => {
-                let field = |(field, part): (&String, &Datum)| format!("{}: {}", string(field), self.pattern(part));
+                let field = |(field, part): (&String, &Datum)| {
+                    format!("{}: {}", string(field), self.pattern(part))
+                };
                 format!("record({{{}}})", separated(fields.iter().zip(parts), field))
             }
-            (Kind::Tuple(parts) | Kind::Record { parts, .. }, _) => format!("components({})", each(parts)),
+            (Kind::Tuple(parts) | Kind::Record { parts, .. }, _) => {
+                format!("components({})", each(parts))
+            }
             _ => self.value(datum),
         }
     }
@@ -165,7 +202,9 @@ impl Writer<'_> {
             (Kind::Absent, _) | (Kind::Variable(_), Crossing::Object(_)) => {
                 format!("{} {same} {}", operand(actual), self.value(datum))
             }
-            (Kind::List(items), _) if are_plain(items) => format!("list({actual}) {equal} {}", self.value(datum)),
+            (Kind::List(items), _) if are_plain(items) => {
+                format!("list({actual}) {equal} {}", self.value(datum))
+            }
             _ => format!("{} {equal} {}", operand(actual), self.pattern(datum)),
         }
     }
@@ -182,12 +221,20 @@ impl Writer<'_> {
     /// The expression with what waits for its value, if the program is known to give something to wait for.
     fn awaited<'b>(expression: &Expression<'b>) -> Expression<'b> {
         let (before, last) = split_last(&expression.source, &['\n']);
-        let waits = expression.method.is_some_and(|method| method.natives.awaited) && !last.starts_with("await ");
-        Expression { source: format!("{before}{}{last}", if waits { "await " } else { "" }), ..expression.clone() }
+        let waits = expression.method.is_some_and(|method| method.natives.awaited)
+            && !last.starts_with("await ");
+        Expression {
+            source: format!("{before}{}{last}", if waits { "await " } else { "" }),
+            ..expression.clone()
+        }
     }
 
     fn exception(&self, name: &str) -> String {
-        self.export.binding.exception_names.get(name).map_or(name.to_owned(), |full| exception(self.export, full).1)
+        self.export
+            .binding
+            .exception_names
+            .get(name)
+            .map_or(name.to_owned(), |full| exception(self.export, full).1)
     }
 
     fn returns_any(actual: &str, sentinels: &[Json]) -> String {
@@ -200,10 +247,16 @@ impl Writer<'_> {
 
     fn refuse(&mut self, call: &Expression, exceptions: &[String], sentinels: &[Json]) {
         let names: Vec<String> = exceptions.iter().map(|name| self.exception(name)).collect();
-        let (open, depth) =
-            (if sentinels.is_empty() { "pytest.raises" } else { "contextlib.suppress" }, self.lines.depth);
+        let (open, depth) = (
+            if sentinels.is_empty() { "pytest.raises" } else { "contextlib.suppress" },
+            self.lines.depth,
+        );
         if !names.is_empty() {
-            let caught = if names.len() > 1 && sentinels.is_empty() { tuple(names) } else { names.join(", ") };
+            let caught = if names.len() > 1 && sentinels.is_empty() {
+                tuple(names)
+            } else {
+                names.join(", ")
+            };
             self.lines.add(format!("with {open}({caught}):"));
             self.lines.depth += 1;
         }
@@ -229,12 +282,18 @@ impl Writer<'_> {
         let methods = &self.export.binding.definitions[stub.definition].value.methods;
         let row = |row: &Row| {
             let answer = match &row.answer {
-                Answer::Return(result) => result.as_ref().map_or("None".to_owned(), |result| self.value(result)),
+                Answer::Return(result) => {
+                    result.as_ref().map_or("None".to_owned(), |result| self.value(result))
+                }
                 Answer::Sentinel(sentinel) => Python.sentinel(sentinel),
-                Answer::Raise(name) => name.as_ref().map_or("RuntimeError".to_owned(), |name| self.exception(name)),
+                Answer::Raise(name) => {
+                    name.as_ref().map_or("RuntimeError".to_owned(), |name| self.exception(name))
+                }
             };
-            let (method, arguments) =
-                (string(&methods[row.method].names[0]), separated(&row.arguments, |own| self.pattern(own)));
+            let (method, arguments) = (
+                string(&methods[row.method].names[0]),
+                separated(&row.arguments, |own| self.pattern(own)),
+            );
             format!("({}, {method}, [{arguments}], {}, {answer}),", row.state, row.next)
         };
         let rows: Vec<String> = rows.iter().map(row).collect();
@@ -245,12 +304,20 @@ impl Writer<'_> {
     }
 
     fn among(value: &Expression, others: &[String]) -> String {
-        let by_identity = value.form.is_some_and(|form| matches!(form.crossing, Crossing::Object(_)));
-        tuple(others.iter().map(|other| if by_identity { format!("same({other})") } else { other.clone() }).collect())
+        let by_identity =
+            value.form.is_some_and(|form| matches!(form.crossing, Crossing::Object(_)));
+        tuple(
+            others
+                .iter()
+                .map(|other| if by_identity { format!("same({other})") } else { other.clone() })
+                .collect(),
+        )
     }
 
     fn step(&mut self, step: &Step) {
-        let sentinels = |call: &Expression| call.method.map(|method| method.sentinels.clone()).unwrap_or_default();
+        let sentinels = |call: &Expression| {
+            call.method.map(|method| method.sentinels.clone()).unwrap_or_default()
+        };
         let stop = |condition: String| format!("if {condition}:\n    return");
         let line = match step {
             Step::Note(text) => format!("# {text}"),
@@ -259,7 +326,11 @@ impl Writer<'_> {
                 let (call, sentinels) = (Self::awaited(call), sentinels(call));
                 match &sentinels[..] {
                     [only @ (Json::Null | Json::Bool(_))] => {
-                        format!("assert {} is not {}", operand(self.lead(&call)), Python.sentinel(only))
+                        format!(
+                            "assert {} is not {}",
+                            operand(self.lead(&call)),
+                            Python.sentinel(only)
+                        )
                     }
                     _ => format!(
                         "{}\nassert not ({})",
@@ -283,20 +354,33 @@ impl Writer<'_> {
                 let actual = self.lead(&actual);
                 match &allowed[..] {
                     [only] => format!("assert {}", self.comparison(actual, only, true)),
-                    _ => format!("assert {actual} in {}", tuple(allowed.iter().map(|own| self.pattern(own)).collect())),
+                    _ => format!(
+                        "assert {actual} in {}",
+                        tuple(allowed.iter().map(|own| self.pattern(own)).collect())
+                    ),
                 }
             }
             Step::Is { actual, expected } => {
                 let is_unique = ["True", "False", "None"].contains(&expected.as_str());
-                format!("assert {} {} {expected}", operand(actual), if is_unique { "is" } else { "==" })
+                format!(
+                    "assert {} {} {expected}",
+                    operand(actual),
+                    if is_unique { "is" } else { "==" }
+                )
             }
             Step::Agree { left, right } => format!("assert {left} == {right}"),
             Step::Refuse { call, exceptions, sentinels } => {
                 return self.refuse(&Self::awaited(call), exceptions, sentinels);
             }
-            Step::Differ { value, others } => format!("assert {} not in {}", value.source, Self::among(value, others)),
-            Step::StopIfAmong { value, others } => stop(format!("{} in {}", value.source, Self::among(value, others))),
-            Step::StopUnless { actual, value } => stop(self.comparison(&actual.source, value, false)),
+            Step::Differ { value, others } => {
+                format!("assert {} not in {}", value.source, Self::among(value, others))
+            }
+            Step::StopIfAmong { value, others } => {
+                stop(format!("{} in {}", value.source, Self::among(value, others)))
+            }
+            Step::StopUnless { actual, value } => {
+                stop(self.comparison(&actual.source, value, false))
+            }
             Step::Stub { name, stub, rows } => return self.stub(name, stub, rows),
         };
         self.lines.add(line);
@@ -315,7 +399,9 @@ impl Writer<'_> {
         }
         if !case.teardown.is_empty() {
             self.lines.depth -= 1;
-            self.lines.block("finally:", "", |lines| case.teardown.iter().for_each(|statement| lines.add(statement)));
+            self.lines.block("finally:", "", |lines| {
+                case.teardown.iter().for_each(|statement| lines.add(statement))
+            });
         }
         let body = std::mem::replace(&mut self.lines, outer).text;
         // The plain methods of an asynchronous class may need its loop too.
@@ -325,7 +411,9 @@ impl Writer<'_> {
         self.lines.block(format!("\n\ndef test_{}():", case.name), "", |lines| {
             lines.add(format!("\"\"{}\"\"", string(&case.about)));
             if waits {
-                lines.block("\nasync def run():", "\nasyncio.run(run())", |lines| lines.add(body.trim_end()));
+                lines.block("\nasync def run():", "\nasyncio.run(run())", |lines| {
+                    lines.add(body.trim_end())
+                });
             } else {
                 lines.add(body.trim_end());
             }
@@ -336,5 +424,9 @@ impl Writer<'_> {
 /// An expression, in parentheses if an operator after it could bind to a part of it.
 fn operand(source: &str) -> String {
     let plain = source.strip_prefix("await ").unwrap_or(source);
-    if split_last(plain, &[' ', ',', '<', '>', '=']).0.is_empty() { source.to_owned() } else { format!("({source})") }
+    if split_last(plain, &[' ', ',', '<', '>', '=']).0.is_empty() {
+        source.to_owned()
+    } else {
+        format!("({source})")
+    }
 }

@@ -27,14 +27,21 @@ impl Readers {
         if let Some((name, _)) = self.all.iter().find(|(_, own)| *own == source) {
             return name.clone();
         }
-        let member = self.call.split_once("$self").map_or("", |(_, rest)| rest.trim_start_matches(['.', '-', '>']));
+        let member = self
+            .call
+            .split_once("$self")
+            .map_or("", |(_, rest)| rest.trim_start_matches(['.', '-', '>']));
         let member = member.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
         let stem = format!(
             "{}_result",
-            snake_case(member.filter(|own| own.starts_with(char::is_alphabetic)).unwrap_or("plain"))
+            snake_case(
+                member.filter(|own| own.starts_with(char::is_alphabetic)).unwrap_or("plain")
+            )
         );
-        let mut names = std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}{count}")));
-        let name = names.find(|name| self.all.iter().all(|(other, _)| other != name)).unwrap_or_default();
+        let mut names =
+            std::iter::once(stem.clone()).chain((2..).map(|count| format!("{stem}{count}")));
+        let name =
+            names.find(|name| self.all.iter().all(|(other, _)| other != name)).unwrap_or_default();
         self.all.push((name.clone(), source));
         name
     }

@@ -3,7 +3,9 @@
 mod values;
 
 use pertinent_binding::protocol::Fact;
-use pertinent_binding::source::rust::{Rust, awaited, is_owned_object, operand, string, unqualified, unwrapped};
+use pertinent_binding::source::rust::{
+    Rust, awaited, is_owned_object, operand, string, unqualified, unwrapped,
+};
 use pertinent_binding::source::text::separated;
 use pertinent_binding::source::{Dialect, Expression};
 use pertinent_binding::{Crossing, Datum, Form, Kind};
@@ -26,7 +28,9 @@ pub(super) fn write(export: &Export) -> String {
         (Writer { export, readers: Readers::default(), plain: Vec::new() }, Lines::new("    "));
     export.cases.iter().for_each(|case| writer.case(&mut tests, case));
     let reader = |(name, source): &(String, String)| {
-        format!("\nmacro_rules! {name} {{\n    ($result:expr) => {{\n        {source}\n    }};\n}}\n")
+        format!(
+            "\nmacro_rules! {name} {{\n    ($result:expr) => {{\n        {source}\n    }};\n}}\n"
+        )
     };
     let body = writer.readers.all.iter().map(reader).collect::<String>() + &tests.text;
     let all = [HELPERS.trim_end().to_owned()]
@@ -60,7 +64,9 @@ fn is_sentinel(call: &Expression, value: &str, sentinels: &[Json]) -> Option<Str
         (Json::String(text), "str" | "String" | "char") => {
             Some(format!("{}.to_string() == {}", operand(value), string(text)))
         }
-        (Json::Number(number), own) if own.starts_with(['i', 'u']) => Some(format!("{plain} as i128 == {number}")),
+        (Json::Number(number), own) if own.starts_with(['i', 'u']) => {
+            Some(format!("{plain} as i128 == {number}"))
+        }
         _ => None,
     };
     let tests: Vec<String> = sentinels.iter().filter_map(test).collect();
@@ -84,12 +90,17 @@ fn negated(condition: &str) -> String {
 fn refuses(call: &Expression, exceptions: &[String], sentinels: &[Json]) -> Option<String> {
     let (source, is_result, is_option) =
         (operand(&awaited(call)), call.returns(Fact::Result), call.returns(Fact::Option));
-    let names: Vec<String> =
-        exceptions.iter().filter(|&name| name != "panic").map(|name| string(&unqualified(name))).collect();
+    let names: Vec<String> = exceptions
+        .iter()
+        .filter(|&name| name != "panic")
+        .map(|name| string(&unqualified(name)))
+        .collect();
     let is_listed = match names.join(", ") {
         _ if !is_result || names.is_empty() => None,
         _ if exceptions.iter().any(|name| name == "Err") => Some("true".to_owned()),
-        names if call.returns(Fact::Mute) => Some(format!("mentions(std::any::type_name_of_val(&error), &[{names}])")),
+        names if call.returns(Fact::Mute) => {
+            Some(format!("mentions(std::any::type_name_of_val(&error), &[{names}])"))
+        }
         names => Some(format!("is_named(&error, &[{names}])")),
     };
     let is_none = is_option && sentinels.contains(&Json::Null);
@@ -99,13 +110,19 @@ fn refuses(call: &Expression, exceptions: &[String], sentinels: &[Json]) -> Opti
         (Some(test), false, None) if test == "true" => format!("{source}.is_err()"),
         (Some(test), false, None) => format!("{source}.is_err_and(|error| {test})"),
         (None, true, None) if !is_result => format!("{source}.is_none()"),
-        (None, _, Some(_)) if !is_result && !is_option => is_sentinel(call, &awaited(call), sentinels)?,
+        (None, _, Some(_)) if !is_result && !is_option => {
+            is_sentinel(call, &awaited(call), sentinels)?
+        }
         (error, _, value) => {
             let error = error.map(|test| format!("Err(error) => {test}, "));
             let none = is_none.then(|| format!("{} => true, ", ok("None")));
-            let value =
-                value.map(|test| format!("{} => {test}, ", ok(if is_option { "Some(value)" } else { "value" })));
-            format!("match {source} {{ {}_ => false }}", [error, none, value].into_iter().flatten().collect::<String>())
+            let value = value.map(|test| {
+                format!("{} => {test}, ", ok(if is_option { "Some(value)" } else { "value" }))
+            });
+            format!(
+                "match {source} {{ {}_ => false }}",
+                [error, none, value].into_iter().flatten().collect::<String>()
+            )
         }
     })
 }
@@ -115,14 +132,20 @@ fn refusal(call: &Expression, exceptions: &[String], sentinels: &[Json]) -> Stri
         (Some(test), true) => format!("assert!(panics_or(|| {test}));"),
         (Some(test), false) => format!("assert!({test});"),
         (None, true) => format!("assert!(panics(|| _ = {}));", awaited(call)),
-        (None, false) => format!("{}\npanic!(\"the specification refuses this call\");", Rust.statement(call)),
+        (None, false) => {
+            format!("{}\npanic!(\"the specification refuses this call\");", Rust.statement(call))
+        }
     }
 }
 
 /// The condition that two variables hold the same object or captured value.
 fn same(value: &Expression, other: &str) -> String {
     match value.form.filter(|form| matches!(form.crossing, Crossing::Object(_))) {
-        Some(form) => format!("{} == {}", values::address(&value.source, form, 0), values::address(other, form, 0)),
+        Some(form) => format!(
+            "{} == {}",
+            values::address(&value.source, form, 0),
+            values::address(other, form, 0)
+        ),
         None => format!("{} == {other}", value.source),
     }
 }
@@ -132,7 +155,9 @@ impl Writer<'_> {
         let (source, reader) = (unwrapped(actual), values::read("$result", form));
         match () {
             () if self.plain.contains(&actual.source) => source,
-            () if reader.contains(['|', '{']) => format!("{}!({source})", self.readers.name(reader)),
+            () if reader.contains(['|', '{']) => {
+                format!("{}!({source})", self.readers.name(reader))
+            }
             () => values::read(&source, form),
         }
     }
@@ -141,7 +166,9 @@ impl Writer<'_> {
         let (binding, form) = (self.export.binding, datum.form);
         // Its objects have been taken out, so only the other parts are left to compare.
         if actual.method.is_none() && form.has(&is_owned_object) {
-            let (Kind::Tuple(parts) | Kind::Record { parts, .. }) = &datum.kind else { return None };
+            let (Kind::Tuple(parts) | Kind::Record { parts, .. }) = &datum.kind else {
+                return None;
+            };
             let part = |(source, part): (String, &Datum)| {
                 self.expect(&Expression { source, form: Some(part.form), method: None }, part)
             };
@@ -171,7 +198,10 @@ impl Writer<'_> {
         self.readers.follow(step);
         let stop = |condition: String| format!("if {condition} {{\n    return;\n}}");
         let unrefused = |call: &Expression, value: &str| {
-            Some(format!("assert!({});", negated(&is_sentinel(call, value, &call.method?.sentinels)?)))
+            Some(format!(
+                "assert!({});",
+                negated(&is_sentinel(call, value, &call.method?.sentinels)?)
+            ))
         };
         Some(match step {
             Step::Note(text) => format!("// {text}"),
@@ -197,7 +227,10 @@ impl Writer<'_> {
                 [only] => self.expect(actual, only)?,
                 _ => {
                     let allowed = separated(allowed, |own| values::expected(own, false));
-                    format!("assert!([{allowed}].iter().any(|allowed| {} == *allowed));", actual.source)
+                    format!(
+                        "assert!([{allowed}].iter().any(|allowed| {} == *allowed));",
+                        actual.source
+                    )
                 }
             },
             Step::Agree { left, right } | Step::Is { actual: left, expected: right } => {
@@ -205,7 +238,9 @@ impl Writer<'_> {
             }
             Step::Refuse { call, exceptions, sentinels } => refusal(call, exceptions, sentinels),
             // An object that the result owns is no other.
-            Step::Differ { value, .. } | Step::StopIfAmong { value, .. } if value.form.is_some_and(is_owned_object) => {
+            Step::Differ { value, .. } | Step::StopIfAmong { value, .. }
+                if value.form.is_some_and(is_owned_object) =>
+            {
                 return None;
             }
             Step::Differ { value, others } => others
@@ -225,7 +260,11 @@ impl Writer<'_> {
 
     fn case(&mut self, lines: &mut Lines, case: &Case) {
         self.plain.clear();
-        let steps = case.steps.iter().enumerate().filter_map(|(at, step)| self.step(step, case.steps.get(at + 1)));
+        let steps = case
+            .steps
+            .iter()
+            .enumerate()
+            .filter_map(|(at, step)| self.step(step, case.steps.get(at + 1)));
         let steps = steps.collect::<Vec<_>>().join("\n");
         lines.add(format!("\n// {}\n#[test]", case.about));
         if copies::names(&steps).is_empty() {
@@ -239,9 +278,11 @@ impl Writer<'_> {
             if case.teardown.is_empty() {
                 return lines.add(&steps);
             }
-            lines.block("let _outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {", "}));", |lines| {
-                lines.add(&steps)
-            });
+            lines.block(
+                "let _outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {",
+                "}));",
+                |lines| lines.add(&steps),
+            );
             case.teardown.iter().for_each(|statement| lines.add(statement));
             lines.add("_outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));");
         });

@@ -32,7 +32,8 @@ pub(super) fn rows<'b>(
     calls.sort();
     calls.dedup();
     let is_small = states.len() * calls.len() <= ROWS;
-    let wanted = |call: &&&Call<Option<Value>>| is_small || call.arguments.iter().all(Option::is_none);
+    let wanted =
+        |call: &&&Call<Option<Value>>| is_small || call.arguments.iter().all(Option::is_none);
     for (state, player) in states.iter().enumerate() {
         made.extend(calls.iter().filter(wanted).map(|&call| (state, call, player.clone())));
     }
@@ -43,20 +44,32 @@ pub(super) fn rows<'b>(
         let answer = match Player::play(&mut player, call) {
             Played::Returned(results) if results.iter().any(Value::holds_objects) => return None,
             Played::Returned(results) => Answer::Return(source.results(call.method, &results)),
-            Played::Refused(named) => match (named.or(bound.exceptions.first().cloned()), bound.sentinels.first()) {
-                (None, Some(sentinel)) => Answer::Sentinel(sentinel.clone()),
-                (None, None) => return None,
-                (name, _) => Answer::Raise(name),
-            },
+            Played::Refused(named) => {
+                match (named.or(bound.exceptions.first().cloned()), bound.sentinels.first()) {
+                    (None, Some(sentinel)) => Answer::Sentinel(sentinel.clone()),
+                    (None, None) => return None,
+                    (name, _) => Answer::Raise(name),
+                }
+            }
             Played::NoContract => Answer::Raise(None),
             Played::Unanswered(_) => return None,
         };
-        let given = call.arguments.iter().enumerate().filter_map(|(at, value)| Some((at, value.as_ref()?)));
-        let arguments =
-            given.map(|(at, value)| (!value.holds_objects()).then(|| source.argument(call.method, at, value)));
-        let (arguments, method) =
-            (arguments.collect::<Option<_>>()?, stub.methods.iter().position(|&own| own == call.method)?);
-        Some(Row { state, method, arguments, next: number_of(&mut states, &player, object), answer })
+        let given =
+            call.arguments.iter().enumerate().filter_map(|(at, value)| Some((at, value.as_ref()?)));
+        let arguments = given.map(|(at, value)| {
+            (!value.holds_objects()).then(|| source.argument(call.method, at, value))
+        });
+        let (arguments, method) = (
+            arguments.collect::<Option<_>>()?,
+            stub.methods.iter().position(|&own| own == call.method)?,
+        );
+        Some(Row {
+            state,
+            method,
+            arguments,
+            next: number_of(&mut states, &player, object),
+            answer,
+        })
     };
     made.into_iter().filter_map(row).collect()
 }
@@ -64,7 +77,13 @@ pub(super) fn rows<'b>(
 /// The position among `states` of the state of one object, which is added if it is new.
 fn number_of<'m>(states: &mut Vec<Player<'m>>, player: &Player<'m>, object: ObjectId) -> usize {
     let own = |player: &Player| {
-        player.state.tokens().iter().filter(|token| token.object == object).cloned().collect::<Vec<_>>()
+        player
+            .state
+            .tokens()
+            .iter()
+            .filter(|token| token.object == object)
+            .cloned()
+            .collect::<Vec<_>>()
     };
     states.iter().position(|other| own(other) == own(player)).unwrap_or_else(|| {
         states.push(player.clone());

@@ -28,15 +28,20 @@ impl StateSpace {
         let lines = |marking: Vec<(String, _, Vec<String>)>| {
             marking
                 .into_iter()
-                .flat_map(|(name, _, tokens)| tokens.into_iter().map(move |token| format!("{name}.{token}")))
+                .flat_map(|(name, _, tokens)| {
+                    tokens.into_iter().map(move |token| format!("{name}.{token}"))
+                })
                 .collect()
         };
-        let edges = space
-            .edges
-            .iter()
-            .map(|(from, call, to)| (*from, call.show(spec, &space.states[*to].namer.names, false), *to));
+        let edges = space.edges.iter().map(|(from, call, to)| {
+            (*from, call.show(spec, &space.states[*to].namer.names, false), *to)
+        });
         StateSpace {
-            states: space.states.iter().map(|own| lines(pertinent_analysis::marking(spec, own))).collect(),
+            states: space
+                .states
+                .iter()
+                .map(|own| lines(pertinent_analysis::marking(spec, own)))
+                .collect(),
             edges: edges.collect(),
             frontier: space.frontier.clone(),
         }
@@ -68,8 +73,8 @@ impl StateSpace {
     }
 
     fn leaving(&self, state: usize) -> &[(usize, String, usize)] {
-        &self.edges
-            [self.edges.partition_point(|edge| edge.0 < state)..self.edges.partition_point(|edge| edge.0 <= state)]
+        &self.edges[self.edges.partition_point(|edge| edge.0 < state)
+            ..self.edges.partition_point(|edge| edge.0 <= state)]
     }
 
     pub fn svg(&self) -> String {
@@ -86,17 +91,23 @@ impl StateSpace {
                 format!("to {to}: {label}")
             }
         };
-        let height = |state: usize| (self.states[state].len() + 1).max(self.leaving(state).len()) as f64 * LINE + 8.0;
+        let height = |state: usize| {
+            (self.states[state].len() + 1).max(self.leaving(state).len()) as f64 * LINE + 8.0
+        };
         let all = Vec::from_iter(0..self.states.len());
         let columns = Vec::from_iter(all.chunk_by(|&one, &next| depths[one] == depths[next]));
-        let tallness = |column: &[usize]| column.iter().map(|&state| height(state) + MARGIN).sum::<f64>();
-        let (tallest, mut x) = (columns.iter().map(|column| tallness(column)).fold(0.0, f64::max), MARGIN);
+        let tallness =
+            |column: &[usize]| column.iter().map(|&state| height(state) + MARGIN).sum::<f64>();
+        let (tallest, mut x) =
+            (columns.iter().map(|column| tallness(column)).fold(0.0, f64::max), MARGIN);
         // For each state, its corner, its width, and where the stubs of its column end.
         let mut boxes = Vec::new();
         for column in columns {
             let wide = width(column.iter().flat_map(|&state| &self.states[state])).max(20.0) + 16.0;
             let (turn, mut y) = (
-                x + wide + 16.0 + width(column.iter().flat_map(|&state| self.leaving(state)).map(label)),
+                x + wide
+                    + 16.0
+                    + width(column.iter().flat_map(|&state| self.leaving(state)).map(label)),
                 MARGIN + (tallest - tallness(column)) / 2.0,
             );
             for &state in column {
@@ -114,14 +125,25 @@ impl StateSpace {
                 if self.frontier.contains(&state) { "class open" } else { "class" },
             );
             canvas.text((x + 8.0, row(0)), "name", &state.to_string());
-            self.states[state].iter().zip(1..).for_each(|(line, at)| canvas.text((x + 8.0, row(at)), "", line));
+            self.states[state]
+                .iter()
+                .zip(1..)
+                .for_each(|(line, at)| canvas.text((x + 8.0, row(at)), "", line));
             for (at, edge @ (_, _, to)) in self.leaving(state).iter().enumerate() {
                 let is_forward = depths[*to] > depths[state];
-                canvas.text((x + wide + 8.0, row(at) - 2.0), if is_forward { "" } else { "faint" }, &label(edge));
+                canvas.text(
+                    (x + wide + 8.0, row(at) - 2.0),
+                    if is_forward { "" } else { "faint" },
+                    &label(edge),
+                );
                 // An edge that goes back would cross all the columns between, so it names its state.
                 if is_forward {
                     canvas.path(
-                        &course((x + wide, row(at) + 6.0), turn, (boxes[*to].0, boxes[*to].1 + 4.0 + LINE / 2.0)),
+                        &course(
+                            (x + wide, row(at) + 6.0),
+                            turn,
+                            (boxes[*to].0, boxes[*to].1 + 4.0 + LINE / 2.0),
+                        ),
                         "",
                         ["", "black"],
                         &edge.1,
@@ -133,7 +155,8 @@ impl StateSpace {
     }
 
     pub fn dot(&self) -> String {
-        let mut out = format!("digraph states {{\n  // {WRITTEN}\n  rankdir=LR;\n  node [shape=box];\n");
+        let mut out =
+            format!("digraph states {{\n  // {WRITTEN}\n  rankdir=LR;\n  node [shape=box];\n");
         for (state, lines) in self.states.iter().enumerate() {
             let style = if self.frontier.contains(&state) { ", style=dashed" } else { "" };
             _ = writeln!(
@@ -142,16 +165,23 @@ impl StateSpace {
                 quoted(&[&[state.to_string()], &lines[..]].concat().join("\n"))
             );
         }
-        self.edges
-            .iter()
-            .for_each(|(from, label, to)| _ = writeln!(out, "  {from} -> {to} [label={}];", quoted(label)));
+        self.edges.iter().for_each(|(from, label, to)| {
+            _ = writeln!(out, "  {from} -> {to} [label={}];", quoted(label))
+        });
         out + "}\n"
     }
 
     /// A label of this format cannot hold a double quote.
     pub fn aut(&self) -> String {
-        let lines =
-            self.edges.iter().map(|(from, label, to)| format!("({from}, \"{}\", {to})\n", label.replace('"', "'")));
-        format!("des (0, {}, {})\n{}", self.edges.len(), self.states.len(), lines.collect::<String>())
+        let lines = self
+            .edges
+            .iter()
+            .map(|(from, label, to)| format!("({from}, \"{}\", {to})\n", label.replace('"', "'")));
+        format!(
+            "des (0, {}, {})\n{}",
+            self.edges.len(),
+            self.states.len(),
+            lines.collect::<String>()
+        )
     }
 }

@@ -32,7 +32,9 @@ fn transition(line: &str) -> Option<Transition<'_>> {
 /// Is a label written as `object.method`, with any arguments after that?
 fn is_call(label: &str) -> bool {
     label.split_once('.').is_some_and(|(object, method)| {
-        !object.is_empty() && object.chars().all(char::is_alphanumeric) && method.starts_with(char::is_alphabetic)
+        !object.is_empty()
+            && object.chars().all(char::is_alphanumeric)
+            && method.starts_with(char::is_alphabetic)
     })
 }
 
@@ -43,7 +45,9 @@ fn is_of_another_tool(label: &str) -> bool {
 
 pub(super) fn is_ours(file: impl BufRead) -> bool {
     let mut lines = file.lines().map(Result::unwrap_or_default);
-    let Some(counted) = lines.next().and_then(|header| counted_transitions(&header)) else { return false };
+    let Some(counted) = lines.next().and_then(|header| counted_transitions(&header)) else {
+        return false;
+    };
     let (mut found, mut last_source) = (0, 0);
     let (mut is_test_case, mut is_class) = (false, true);
     for line in lines {

@@ -11,15 +11,26 @@ use serde_json::json;
 
 use super::Method;
 
-pub(super) fn config(target: &Target, implementation: &str, class: &str, methods: &[Method]) -> String {
-    let list = |items: Vec<&String>| format!("[{}]", separated(items, |item| json!(item).to_string()));
+pub(super) fn config(
+    target: &Target,
+    implementation: &str,
+    class: &str,
+    methods: &[Method],
+) -> String {
+    let list =
+        |items: Vec<&String>| format!("[{}]", separated(items, |item| json!(item).to_string()));
     let mut out = format!("[target]\nlanguage = \"{}\"\n", target.language.name());
     for (key, items) in [("path", &target.path), ("dependencies", &target.dependencies)] {
         let items: Vec<&String> = items.iter().map(|own| &own.value).collect();
-        _ = if items.is_empty() || items == ["."] { Ok(()) } else { writeln!(out, "{key} = {}", list(items)) };
+        _ = if items.is_empty() || items == ["."] {
+            Ok(())
+        } else {
+            writeln!(out, "{key} = {}", list(items))
+        };
     }
     target.executable.iter().for_each(|own| _ = writeln!(out, "executable = {}", json!(own.value)));
-    let refusals: BTreeSet<&String> = methods.iter().flat_map(|own| own.refusals.iter().copied()).collect();
+    let refusals: BTreeSet<&String> =
+        methods.iter().flat_map(|own| own.refusals.iter().copied()).collect();
     _ = writeln!(
         out,
         "\n[bind.{class}]\nimplementation = {}\nrefuses = {}",
@@ -31,7 +42,8 @@ pub(super) fn config(target: &Target, implementation: &str, class: &str, methods
             Role::Create => "$class".to_owned(),
             _ => format!("$self.{}", own.operation.name),
         };
-        let is_plain = own.call.trim_start_matches("new ") == applied(&callee, own.inputs.len(), None)
+        let is_plain = own.call.trim_start_matches("new ")
+            == applied(&callee, own.inputs.len(), None)
             && own.inputs.len() == own.operation.parameters.len();
         (is_plain || own.call == callee) && own.has_its_own_name()
     };

@@ -66,7 +66,9 @@ impl Shade {
 
 /// Text in which backquotes enclose source.
 fn with_code(text: &str) -> String {
-    let part = |(at, part)| if at % 2 == 0 { escaped(part) } else { format!("<code>{}</code>", escaped(part)) };
+    let part = |(at, part)| {
+        if at % 2 == 0 { escaped(part) } else { format!("<code>{}</code>", escaped(part)) }
+    };
     text.split('`').enumerate().map(part).collect()
 }
 
@@ -86,7 +88,8 @@ impl<'a> Page<'a> {
         let prefix = run.title.as_ref().map(|title| format!("{title}: ")).unwrap_or_default();
         _ = write!(self.summary, "{prefix}{}", summary_text(run));
         for finding in run.findings().into_iter().filter(|finding| !finding.is_minor) {
-            self.failures.push(format!("{prefix}{}", finding_text(finding, self.sources, Style::Plain)));
+            self.failures
+                .push(format!("{prefix}{}", finding_text(finding, self.sources, Style::Plain)));
             // The text of a transition system may be far too long for a page.
             if !matches!(run.account, Account::Reactive(_)) {
                 self.blamed.extend(finding.places.first().cloned());
@@ -107,7 +110,8 @@ impl<'a> Page<'a> {
         for test in &run.tests {
             let (outcome, reason) = outcome_words(&test.outcome);
             let parts = [run.title.as_deref(), Some(&test.about), reason];
-            let about: Vec<&str> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+            let about: Vec<&str> =
+                parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
             self.tests.push(json!([test.number, outcome, about.join("; "), test.formula]));
         }
     }
@@ -133,7 +137,9 @@ impl<'a> Page<'a> {
             });
             let tests = match case.tests.len() {
                 0 => escaped(&case.reason),
-                count => format!(r##"<a href="#tests" data-case="{at}">{}</a>"##, counted(count, "test")),
+                count => {
+                    format!(r##"<a href="#tests" data-case="{at}">{}</a>"##, counted(count, "test"))
+                }
             };
             let (shade, description) = (case.shade.name(), with_code(&case.description));
             _ = writeln!(
@@ -145,15 +151,21 @@ impl<'a> Page<'a> {
         if rows.is_empty() {
             rows
         } else {
-            format!("<table class=\"cases\"><thead><tr><th>Status<th>Case<th>Where<th>{last}<tbody>\n{rows}</table>")
+            format!(
+                "<table class=\"cases\"><thead><tr><th>Status<th>Case<th>Where<th>{last}<tbody>\n{rows}</table>"
+            )
         }
     }
 
     fn html(&self, diagnostics: &[Diagnostic]) -> String {
-        let hypotheses: String = self.hypotheses.iter().map(|text| format!("<li>{}\n", with_code(text))).collect();
-        let warning = |diagnostic| format!("<pre>{}</pre>\n", escaped(&render(self.sources, diagnostic, Style::Plain)));
-        let picture =
-            |Picture { caption, svg }: &Picture| format!("<figure><figcaption>{caption}</figcaption>{svg}</figure>");
+        let hypotheses: String =
+            self.hypotheses.iter().map(|text| format!("<li>{}\n", with_code(text))).collect();
+        let warning = |diagnostic| {
+            format!("<pre>{}</pre>\n", escaped(&render(self.sources, diagnostic, Style::Plain)))
+        };
+        let picture = |Picture { caption, svg }: &Picture| {
+            format!("<figure><figcaption>{caption}</figcaption>{svg}</figure>")
+        };
         let is_reached = |case: &Case| matches!(case.shade, Shade::Covered | Shade::Failed);
         let sections = [
             ("failures", "Failures", self.failures()),
@@ -165,7 +177,9 @@ impl<'a> Page<'a> {
                 if hypotheses.is_empty() {
                     hypotheses
                 } else {
-                    format!("<p>A pass means that the program is right if these hold.<ul>{hypotheses}</ul>")
+                    format!(
+                        "<p>A pass means that the program is right if these hold.<ul>{hypotheses}</ul>"
+                    )
                 },
             ),
             ("unreached", "Not reached", self.cases(|case| !is_reached(case), "Why")),

@@ -8,7 +8,9 @@ use serde_json::{Value as Json, json};
 
 use super::verdict_name;
 use crate::diagnostics::DiagnosticRecord;
-use crate::result::{Account, ClassAccount, ExplorationAccount, ReactiveAccount, Report, RunOutline};
+use crate::result::{
+    Account, ClassAccount, ExplorationAccount, ReactiveAccount, Report, RunOutline,
+};
 
 /// The `$comment` of each definition in the schema that is derived.
 const DERIVED: &str = "derived";

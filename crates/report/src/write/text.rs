@@ -39,7 +39,12 @@ impl Report {
     }
 
     fn write_overall_verdict(&self, out: &mut String) {
-        _ = write!(out, "{}  {}", verdict_name(self.verdict()).to_uppercase(), counted(self.runs.len(), "run"));
+        _ = write!(
+            out,
+            "{}  {}",
+            verdict_name(self.verdict()).to_uppercase(),
+            counted(self.runs.len(), "run")
+        );
         let failing_runs = self.runs.iter().filter(|run| run.verdict == Verdict::Fail);
         let titles: Vec<&str> = failing_runs.filter_map(|run| run.title.as_deref()).collect();
         if !titles.is_empty() {
@@ -53,7 +58,8 @@ fn write_run(out: &mut String, run: &Run, sources: &Sources, style: Style) {
     if let Some(title) = &run.title {
         _ = writeln!(out, "== {title}");
     }
-    let (faults, mut others): (Vec<_>, Vec<_>) = run.findings().into_iter().partition(|finding| finding.is_fault());
+    let (faults, mut others): (Vec<_>, Vec<_>) =
+        run.findings().into_iter().partition(|finding| finding.is_fault());
     others.retain(|finding| !finding.is_minor);
     // Later timeouts are nearly always the same hang again.
     others.dedup_by(|later, earlier| later.kind == Kind::Timeout && earlier.kind == Kind::Timeout);
@@ -62,7 +68,11 @@ fn write_run(out: &mut String, run: &Run, sources: &Sources, style: Style) {
             out.push_str(&finding_text(finding, sources, style));
         }
         if findings.len() > SHOWN_FINDINGS {
-            _ = writeln!(out, "and {} more, which `--format json` lists\n", findings.len() - SHOWN_FINDINGS);
+            _ = writeln!(
+                out,
+                "and {} more, which `--format json` lists\n",
+                findings.len() - SHOWN_FINDINGS
+            );
         }
     }
     out.push_str(&summary_text(run));
@@ -104,7 +114,8 @@ pub(super) fn finding_text(finding: &Finding, sources: &Sources, style: Style) -
         _ = writeln!(out, "{remark}");
     }
     if !finding.places.is_empty() {
-        let places: Vec<_> = finding.places.iter().map(|(span, label)| (*span, label.as_str())).collect();
+        let places: Vec<_> =
+            finding.places.iter().map(|(span, label)| (*span, label.as_str())).collect();
         _ = writeln!(out, "{}", excerpts(sources, &places, style));
     }
     if !is_traceback_in_remarks(finding) {
@@ -128,7 +139,9 @@ fn write_listing(out: &mut String, Listing { comment, setup, steps }: &Listing) 
         if !hidden.contains(&position) {
             let text = step.text.replace('\n', "\n    ");
             _ = match comment.zip(step.happened.as_ref()) {
-                Some((comment, happened)) => writeln!(out, "    {text:<width$}    {comment} {happened}"),
+                Some((comment, happened)) => {
+                    writeln!(out, "    {text:<width$}    {comment} {happened}")
+                }
                 None => writeln!(out, "    {text}"),
             };
         } else if position == hidden.start {

@@ -55,7 +55,12 @@ pub(super) struct Graph<'m> {
 
 impl<'m> Graph<'m> {
     /// Explores from the start, and from along some paths that lead far.
-    pub(super) fn explore(model: &'m Model<'m>, cast: &'m Cast, picker: Picker, paths: &[Situation]) -> Run<Self> {
+    pub(super) fn explore(
+        model: &'m Model<'m>,
+        cast: &'m Cast,
+        picker: Picker,
+        paths: &[Situation],
+    ) -> Run<Self> {
         let mut graph = Graph {
             model,
             cast,
@@ -69,18 +74,25 @@ impl<'m> Graph<'m> {
         for path in paths {
             let fired = path.calls.iter().filter(|(_, fires)| *fires);
             _ = fired.into_iter().try_fold(0, |at, (call, _)| {
-                graph.follow(at, &opened(model, call), |firing| firing.arguments == call.arguments).first().copied()
+                graph
+                    .follow(at, &opened(model, call), |firing| firing.arguments == call.arguments)
+                    .first()
+                    .copied()
             });
         }
-        let (mut queue, mut queued) = (VecDeque::from_iter(0..graph.vertices.len()), graph.vertices.len());
+        let (mut queue, mut queued) =
+            (VecDeque::from_iter(0..graph.vertices.len()), graph.vertices.len());
         let mut turns: FxHashMap<(Abstract, usize), usize> = FxHashMap::default();
         while let Some(at) = queue.pop_front() {
-            let turn =
-                turns.entry((graph.vertices[at].state.clone(), graph.vertices[at].draft.named.len())).or_default();
+            let turn = turns
+                .entry((graph.vertices[at].state.clone(), graph.vertices[at].draft.named.len()))
+                .or_default();
             *turn += 1;
             if *turn <= PER_STATE {
                 graph.expand(at);
-                queue.extend(std::mem::replace(&mut queued, graph.vertices.len())..graph.vertices.len());
+                queue.extend(
+                    std::mem::replace(&mut queued, graph.vertices.len())..graph.vertices.len(),
+                );
             }
         }
         Ok(graph)
@@ -92,18 +104,32 @@ impl<'m> Graph<'m> {
     }
 
     fn subject(&self, draft: &Situation) -> Option<ObjectId> {
-        let of_focus = draft.named.iter().filter(|&&(_, class)| class == self.cast.focus).map(|&(object, _)| object);
+        let of_focus = draft
+            .named
+            .iter()
+            .filter(|&&(_, class)| class == self.cast.focus)
+            .map(|&(object, _)| object);
         let is_singleton = self.model.spec.classes[self.cast.focus].singleton;
-        of_focus.into_iter().find(|&object| is_singleton || self.model.spec.objects.get(object).is_none())
+        of_focus
+            .into_iter()
+            .find(|&object| is_singleton || self.model.spec.objects.get(object).is_none())
     }
 
     /// The paths of a call with any inputs, each with the axioms that it fires.
-    fn paths(&self, draft: &Situation, Move { object, method }: Move) -> Vec<(Store, Call<Option<Sym>>, Vec<AxiomId>)> {
+    fn paths(
+        &self,
+        draft: &Situation,
+        Move { object, method }: Move,
+    ) -> Vec<(Store, Call<Option<Sym>>, Vec<AxiomId>)> {
         let (model, state) = (self.model, draft.state.map(|value| Sym::Ground(value.clone())));
         let store = Store::keeping_facts();
         let tried = explore(model, &store, Bounds { runs: 48, ..Bounds::default() }, |engine| {
             engine.domain.objects.clone_from(&draft.named);
-            let call = Call { object, method, arguments: engine.fresh_inputs(method, model.inputs(method))? };
+            let call = Call {
+                object,
+                method,
+                arguments: engine.fresh_inputs(method, model.inputs(method))?,
+            };
             let outcome = engine.step(&state, &call)?;
             engine.require(outcome.admissible && !outcome.firings.is_empty())?;
             Ok((call, outcome.firings.iter().map(|firing| firing.fired[0]).collect()))
@@ -118,10 +144,13 @@ impl<'m> Graph<'m> {
             return known;
         }
         let (spec, cast) = (self.model.spec, self.cast);
-        let is_set_up =
-            cast.parts.iter().all(|part| part.most == 0 || draft.named.iter().any(|&(_, class)| class == part.class));
+        let is_set_up = cast.parts.iter().all(|part| {
+            part.most == 0 || draft.named.iter().any(|&(_, class)| class == part.class)
+        });
         let state = self.subject(&draft).filter(|_| is_set_up).map(|object| {
-            let methods = spec.callable(cast.focus).filter(|&method| spec.methods[method].kind != MethodKind::Creation);
+            let methods = spec
+                .callable(cast.focus)
+                .filter(|&method| spec.methods[method].kind != MethodKind::Creation);
             let mut enabled: Vec<AxiomId> = methods
                 .flat_map(|method| self.paths(&draft, Move { object, method }))
                 .flat_map(|(.., fired)| fired)
@@ -135,18 +164,28 @@ impl<'m> Graph<'m> {
     }
 
     /// Adds an edge for each wanted firing of a call, and returns where they lead.
-    fn follow(&mut self, from: usize, call: &Call<Option<Value>>, wanted: impl Fn(&Firing) -> bool) -> Vec<usize> {
-        let Ok(outcome) = self.vertices[from].draft.try_call(self.model, call) else { return Vec::new() };
+    fn follow(
+        &mut self,
+        from: usize,
+        call: &Call<Option<Value>>,
+        wanted: impl Fn(&Firing) -> bool,
+    ) -> Vec<usize> {
+        let Ok(outcome) = self.vertices[from].draft.try_call(self.model, call) else {
+            return Vec::new();
+        };
         let mut reached = Vec::new();
         for firing in outcome.firings.iter().filter(|firing| wanted(firing)).take(CALLS) {
             let mut draft = self.vertices[from].draft.clone();
-            let Ok(Added::Fired(fired)) = draft.add(self.model, call, outcome.clone(), &mut self.picker, |other| {
-                usize::from(other.state == firing.state && other.fired == firing.fired)
-            }) else {
+            let Ok(Added::Fired(fired)) =
+                draft.add(self.model, call, outcome.clone(), &mut self.picker, |other| {
+                    usize::from(other.state == firing.state && other.fired == firing.fired)
+                })
+            else {
                 continue;
             };
             let Some((call, _)) = draft.calls.last().cloned() else { continue };
-            let own = self.subject(&draft).or(self.subject(&self.vertices[from].draft)) == Some(call.object);
+            let own = self.subject(&draft).or(self.subject(&self.vertices[from].draft))
+                == Some(call.object);
             let to = self.vertex(draft);
             if self.vertices[from].edges.iter().all(|edge| (edge.to, &edge.fired) != (to, &fired)) {
                 self.vertices[from].edges.push(Edge { call, to, fired, own });
@@ -163,7 +202,12 @@ impl<'m> Graph<'m> {
         }
         (self.vertices[at].expanded, self.expansions) = (true, self.expansions + 1);
         let (model, draft) = (self.model, self.vertices[at].draft.clone());
-        for mut next in moves(model.spec, self.cast, &draft.named, draft.calls.iter().map(|(call, _)| call.method)) {
+        for mut next in moves(
+            model.spec,
+            self.cast,
+            &draft.named,
+            draft.calls.iter().map(|(call, _)| call.method),
+        ) {
             if model.spec.methods[next.method].kind == MethodKind::Creation {
                 next.object = draft.next_object(self.model);
             }
@@ -173,7 +217,11 @@ impl<'m> Graph<'m> {
                     .facts
                     .iter()
                     .flatten()
-                    .flat_map(|fact| fact.nearest().into_iter().filter_map(|difference| store.beside(fact, difference)))
+                    .flat_map(|fact| {
+                        fact.nearest()
+                            .into_iter()
+                            .filter_map(|difference| store.beside(fact, difference))
+                    })
                     .map(move |store| (store, call))
             });
             let stores: Vec<_> = paths

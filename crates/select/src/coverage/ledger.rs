@@ -38,9 +38,16 @@ impl<'m> Ledger<'m> {
     /// Nothing is covered yet. `plan` says what the tests would cover.
     pub fn new(model: &'m Model<'m>, plan: &Coverage) -> Ledger<'m> {
         let goals = |is_wanted: fn(Status) -> bool| {
-            plan.entries.iter().filter(|entry| is_wanted(entry.status)).map(|entry| entry.goal).collect()
+            plan.entries
+                .iter()
+                .filter(|entry| is_wanted(entry.status))
+                .map(|entry| entry.goal)
+                .collect()
         };
-        let (open, planned) = (goals(|status| status != Status::Infeasible), goals(|status| status == Status::Covered));
+        let (open, planned) = (
+            goals(|status| status != Status::Infeasible),
+            goals(|status| status == Status::Covered),
+        );
         Ledger { model, open, planned }
     }
 
@@ -87,8 +94,9 @@ impl<'m> Ledger<'m> {
             let attempts = engine.step(state, &opened(model, call))?.attempts;
             let firings = model.perform(state, call)?.firings;
             let mut go_to = |after: State, fired: &[AxiomId]| {
-                let reached =
-                    goals::reached(model, &attempts, fired).into_iter().filter(|goal| self.open.contains(goal));
+                let reached = goals::reached(model, &attempts, fired)
+                    .into_iter()
+                    .filter(|goal| self.open.contains(goal));
                 next.entry(after).or_default().extend(goals_so_far.iter().copied().chain(reached));
             };
             if fires {
@@ -102,8 +110,10 @@ impl<'m> Ledger<'m> {
 
     /// Makes the account of the plan that of the run.
     pub fn settle(&self, coverage: &mut Coverage) {
-        for entry in coverage.entries.iter_mut().filter(|entry| entry.status != Status::Infeasible) {
-            entry.status = if self.open.contains(&entry.goal) { Status::NotReached } else { Status::Covered };
+        for entry in coverage.entries.iter_mut().filter(|entry| entry.status != Status::Infeasible)
+        {
+            entry.status =
+                if self.open.contains(&entry.goal) { Status::NotReached } else { Status::Covered };
         }
     }
 }
@@ -111,19 +121,31 @@ impl<'m> Ledger<'m> {
 impl Coverage {
     /// Drops the goals that turn on a value which the program chooses, though the plan took it for an input. No test
     /// can steer those. `is_result` tells of a method and the position of a parameter.
-    pub fn leave_out_choices(&mut self, model: &Model, is_result: &dyn Fn(MethodId, usize) -> bool) {
-        let is_chosen =
-            |method: MethodId, position: usize| position < model.inputs(method) && is_result(method, position);
+    pub fn leave_out_choices(
+        &mut self,
+        model: &Model,
+        is_result: &dyn Fn(MethodId, usize) -> bool,
+    ) {
+        let is_chosen = |method: MethodId, position: usize| {
+            position < model.inputs(method) && is_result(method, position)
+        };
         self.entries.retain(|entry| {
-            let Some(axiom) = entry.goal.axiom().map(|axiom| &model.spec.axioms[axiom]) else { return true };
+            let Some(axiom) = entry.goal.axiom().map(|axiom| &model.spec.axioms[axiom]) else {
+                return true;
+            };
             let arguments = axiom.arguments.iter().enumerate();
             let chosen = arguments.filter(|&(position, _)| is_chosen(axiom.method, position));
-            let chosen: Vec<usize> = chosen.flat_map(|(_, argument)| argument.variables()).collect();
-            let turns_on_choice =
-                |term: &Term| term.span == entry.span && term.variables().any(|name| chosen.contains(&name));
+            let chosen: Vec<usize> =
+                chosen.flat_map(|(_, argument)| argument.variables()).collect();
+            let turns_on_choice = |term: &Term| {
+                term.span == entry.span && term.variables().any(|name| chosen.contains(&name))
+            };
             match entry.goal {
                 Goal::End { parameter, .. } => !is_chosen(axiom.method, parameter),
-                _ => entry.kind == Kind::Axiom || !axiom.terms().flat_map(Term::subterms).any(turns_on_choice),
+                _ => {
+                    entry.kind == Kind::Axiom
+                        || !axiom.terms().flat_map(Term::subterms).any(turns_on_choice)
+                }
             }
         });
     }

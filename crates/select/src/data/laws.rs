@@ -2,7 +2,9 @@
 
 use pertinent_semantics::Model;
 use pertinent_semantics::instance::{Instance, application, equation, term_of, undefined_in};
-use pertinent_spec::{ClassId, DataType, FunctionId, Head, ModuleId, Primitive, Spec, Term, Theorem, Variable};
+use pertinent_spec::{
+    ClassId, DataType, FunctionId, Head, ModuleId, Primitive, Spec, Term, Theorem, Variable,
+};
 use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 use pertinent_syntax::{Span, listing};
 
@@ -29,7 +31,12 @@ fn stated(spec: &Spec, law: &Theorem) -> Law {
 /// The axioms that a module states itself, or gets by inheritance or instantiation.
 pub(super) fn of(spec: &Spec, module: ModuleId) -> Vec<Law> {
     if spec.is_casl(module) {
-        return spec.laws.iter().filter(|law| law.module == module).map(|law| stated(spec, law)).collect();
+        return spec
+            .laws
+            .iter()
+            .filter(|law| law.module == module)
+            .map(|law| stated(spec, law))
+            .collect();
     }
     equations(spec, &spec.modules[module].functions)
 }
@@ -42,7 +49,11 @@ fn equations(spec: &Spec, functions: &[FunctionId]) -> Vec<Law> {
             span: own.span,
             variables: own.variables.clone(),
             conditions: own.conditions.clone(),
-            claim: equation(spec, application(spec, function, own.arguments.clone()), own.right.clone()),
+            claim: equation(
+                spec,
+                application(spec, function, own.arguments.clone()),
+                own.right.clone(),
+            ),
             rank: Some((function, at)),
         }));
     }
@@ -61,7 +72,10 @@ pub(super) fn on_the_program(spec: &Spec, module: ModuleId) -> Vec<Law> {
         false => equations(spec, &spec.operations_in_reach(module)),
     };
     laws.retain(|law| {
-        law.claim.subterms().filter_map(Term::function).any(|function| spec.method_for(function).is_some())
+        law.claim
+            .subterms()
+            .filter_map(Term::function)
+            .any(|function| spec.method_for(function).is_some())
     });
     laws
 }
@@ -78,8 +92,10 @@ pub(super) fn left_out(spec: &Spec, data_type: DataType) -> Option<StatedHypothe
     };
     let all = spec.operations_in_reach(data_type.module).into_iter().filter(is_left_out);
     let names: Vec<String> = all.map(|function| spec.functions[function].name()).collect();
-    (!names.is_empty())
-        .then(|| HypothesisKind::Assumed.that(format!("nothing is wrong with {}, which no test calls", listing(names))))
+    (!names.is_empty()).then(|| {
+        HypothesisKind::Assumed
+            .that(format!("nothing is wrong with {}, which no test calls", listing(names)))
+    })
 }
 
 /// A ground term as a program can be asked it. What the program has no part in is evaluated, and so is what it cannot
@@ -98,12 +114,16 @@ pub(super) fn askable<'m>(model: &'m Model<'m>, term: &Term, compares: bool) -> 
             evaluated().or_else(|| parts(model, term, compares).filter(|_| compares))
         }
         Head::Constant(value) => Some(term_of(spec, term.sort, value)),
-        Head::Apply(_) if !is_performed && (is_implemented(term) || term.arguments.iter().any(is_implemented)) => {
+        Head::Apply(_)
+            if !is_performed
+                && (is_implemented(term) || term.arguments.iter().any(is_implemented)) =>
+        {
             evaluated()
         }
         _ => {
             let own = parts(model, term, compares)?;
-            let is_plain = !is_performed && own.arguments.iter().all(|part| matches!(part.head, Head::Constant(_)));
+            let is_plain = !is_performed
+                && own.arguments.iter().all(|part| matches!(part.head, Head::Constant(_)));
             if is_plain { evaluated() } else { Some(own) }
         }
     }
@@ -116,7 +136,8 @@ pub(super) fn askable<'m>(model: &'m Model<'m>, term: &Term, compares: bool) -> 
 }
 
 fn parts<'m>(model: &'m Model<'m>, term: &Term, compares: bool) -> Option<Term> {
-    let arguments = term.arguments.iter().map(|part| pertinent_spec::deep(|| askable(model, part, compares)));
+    let arguments =
+        term.arguments.iter().map(|part| pertinent_spec::deep(|| askable(model, part, compares)));
     Some(Term { head: term.head.clone(), arguments: arguments.collect::<Option<_>>()?, ..*term })
 }
 
@@ -134,9 +155,18 @@ impl Law {
         compares: bool,
     ) -> Option<Instance> {
         let spec = model.spec;
-        let values = self.variables.iter().map(|variable| variable.name.clone()).zip(values).collect();
+        let values =
+            self.variables.iter().map(|variable| variable.name.clone()).zip(values).collect();
         let (claim, (conditions, premises, contexts)) = (self.claim.clone(), Default::default());
-        let mut instance = Instance { class, origin: Some(self.span), conditions, premises, claim, values, contexts };
+        let mut instance = Instance {
+            class,
+            origin: Some(self.span),
+            conditions,
+            premises,
+            claim,
+            values,
+            contexts,
+        };
         for condition in &self.conditions {
             match model.truth_of(&instance.ground(condition)) {
                 Some(true) => instance.conditions.push(condition.clone()),
@@ -145,18 +175,24 @@ impl Law {
             }
         }
         // Where a term is defined exactly if a condition holds, the test is of the one side or of its negation.
-        if let (Head::Equal(_), [defined, condition]) = (&self.claim.head, &self.claim.arguments[..])
+        if let (Head::Equal(_), [defined, condition]) =
+            (&self.claim.head, &self.claim.arguments[..])
             && defined.head == Head::Defined
             && let Some(truth) = model.truth_of(&instance.ground(condition))
         {
-            let not =
-                spec.functions.ids().find(|&function| spec.functions[function].primitive == Some(Primitive::Not))?;
-            let signed = |term: &Term| if truth { term.clone() } else { application(spec, not, vec![term.clone()]) };
+            let not = spec
+                .functions
+                .ids()
+                .find(|&function| spec.functions[function].primitive == Some(Primitive::Not))?;
+            let signed = |term: &Term| {
+                if truth { term.clone() } else { application(spec, not, vec![term.clone()]) }
+            };
             instance.conditions.push(signed(condition));
             instance.claim = signed(defined);
         }
         // An equation of an implemented sort can be asked where it is to hold, though not where it is to fail.
-        if let (Head::Equal(_), [equation, condition]) = (&self.claim.head, &self.claim.arguments[..])
+        if let (Head::Equal(_), [equation, condition]) =
+            (&self.claim.head, &self.claim.arguments[..])
             && matches!(equation.head, Head::Equal(sort) if spec.class_for(sort).is_some())
             && model.truth_of(&instance.ground(condition)) == Some(true)
         {
@@ -165,39 +201,58 @@ impl Law {
         }
         let claim = instance.ground(&instance.claim);
         if let Some((function, at)) = self.rank {
-            let arguments = claim.arguments[0].arguments.iter().map(|part| model.value_of(part).ok()?);
-            let first = model.engine().first_equation(function, &arguments.collect::<Option<Vec<_>>>()?, at + 1);
+            let arguments =
+                claim.arguments[0].arguments.iter().map(|part| model.value_of(part).ok()?);
+            let first = model.engine().first_equation(
+                function,
+                &arguments.collect::<Option<Vec<_>>>()?,
+                at + 1,
+            );
             (first == Ok(Some(at)) && model.truth_of(&claim) == Some(true)).then_some(())?;
         }
         instance.sides().is_none_or(|[left, right]| !left.same(&right)).then_some(())?;
         // The axioms disagree with each other here, which `check` reports.
         (model.truth_of(&claim) != Some(false)).then_some(())?;
         // The axiom itself speaks of its left side, and of what it says is undefined.
-        let speaks_of_gaps =
-            undefined_in(spec, &claim).is_some() || claim.subterms().any(|part| part.head == Head::Defined);
+        let speaks_of_gaps = undefined_in(spec, &claim).is_some()
+            || claim.subterms().any(|part| part.head == Head::Defined);
         let mut parts = instance.sides().map_or(claim.arguments.clone(), |[left, right]| {
-            if matches!(model.value_of(&right), Ok(Some(_))) { left.arguments } else { vec![left, right] }
+            if matches!(model.value_of(&right), Ok(Some(_))) {
+                left.arguments
+            } else {
+                vec![left, right]
+            }
         });
         parts.extend(instance.premises.iter().map(|premise| instance.ground(premise)));
-        (speaks_of_gaps || !parts.iter().any(|part| model.is_unspecified(part, true))).then_some(())?;
+        (speaks_of_gaps || !parts.iter().any(|part| model.is_unspecified(part, true)))
+            .then_some(())?;
         as_asked(model, instance, compares)
     }
 }
 
 /// The instance with its terms as a program can be asked them. It keeps its variables, for shrinking, if that changes
 /// nothing that the program does.
-pub fn as_asked<'m>(model: &'m Model<'m>, mut instance: Instance, compares: bool) -> Option<Instance> {
+pub fn as_asked<'m>(
+    model: &'m Model<'m>,
+    mut instance: Instance,
+    compares: bool,
+) -> Option<Instance> {
     let spec = model.spec;
-    let premises: Vec<Term> = instance.premises.iter().map(|premise| instance.ground(premise)).collect();
+    let premises: Vec<Term> =
+        instance.premises.iter().map(|premise| instance.ground(premise)).collect();
     let claim = instance.ground(&instance.claim);
     let asked = match instance.sides() {
-        Some([left, right]) => equation(spec, askable(model, &left, false)?, askable(model, &right, false)?),
-        None => {
-            parts(model, &claim, false).filter(|_| claim.head != Head::If).or_else(|| askable(model, &claim, false))?
+        Some([left, right]) => {
+            equation(spec, askable(model, &left, false)?, askable(model, &right, false)?)
         }
+        None => parts(model, &claim, false)
+            .filter(|_| claim.head != Head::If)
+            .or_else(|| askable(model, &claim, false))?,
     };
-    let asked_premises =
-        premises.iter().map(|premise| askable(model, premise, compares)).collect::<Option<Vec<Term>>>()?;
+    let asked_premises = premises
+        .iter()
+        .map(|premise| askable(model, premise, compares))
+        .collect::<Option<Vec<Term>>>()?;
     let outline = |term: &Term| -> Vec<_> {
         let performed = term.subterms().filter(|part| {
             spec.class_for(part.sort).is_some()
@@ -206,7 +261,9 @@ pub fn as_asked<'m>(model: &'m Model<'m>, mut instance: Instance, compares: bool
         });
         performed.map(|part| part.head.clone()).collect()
     };
-    if outline(&asked) != outline(&claim) || asked_premises.iter().map(outline).ne(premises.iter().map(outline)) {
+    if outline(&asked) != outline(&claim)
+        || asked_premises.iter().map(outline).ne(premises.iter().map(outline))
+    {
         (instance.claim, instance.premises) = (asked, asked_premises);
         (instance.values, instance.conditions) = Default::default();
     }

@@ -55,7 +55,8 @@ fn with_holes(law: &Law, given: &[Option<Term>]) -> (Vec<Term>, Vec<SortId>) {
     let open = |(variable, given): (&pertinent_spec::Variable, &Option<Term>)| {
         given.clone().unwrap_or(Term::leaf(Head::Variable(0), variable.sort, variable.span))
     };
-    let (mut terms, mut sorts) = (law.variables.iter().zip(given).map(open).collect::<Vec<_>>(), Vec::new());
+    let (mut terms, mut sorts) =
+        (law.variables.iter().zip(given).map(open).collect::<Vec<_>>(), Vec::new());
     terms.iter_mut().for_each(|term| number(term, &mut sorts));
     (terms, sorts)
 }
@@ -69,11 +70,14 @@ impl Leaf {
         picker: &mut Picker,
     ) -> Option<Vec<Term>> {
         picker.forget();
-        let (values, (terms, sorts)) = (self.store.ground(model, &self.unknowns, picker, &[])?, with_holes(law, given));
+        let (values, (terms, sorts)) =
+            (self.store.ground(model, &self.unknowns, picker, &[])?, with_holes(law, given));
         Some(
             terms
                 .iter()
-                .map(|term| term.substituted(&|hole| Some(term_of(model.spec, sorts[hole], &values[hole]))))
+                .map(|term| {
+                    term.substituted(&|hole| Some(term_of(model.spec, sorts[hole], &values[hole])))
+                })
                 .collect(),
         )
     }
@@ -81,16 +85,21 @@ impl Leaf {
     /// The same path with the sides of one of its comparisons equal, or one apart.
     pub(super) fn boundaries(&self) -> impl Iterator<Item = Leaf> {
         let moved = self.compared.iter().take(4).flat_map(move |(left, right)| {
-            [0, 1, -1]
-                .into_iter()
-                .filter_map(move |difference| self.store.with_difference(left, right, difference).ok())
+            [0, 1, -1].into_iter().filter_map(move |difference| {
+                self.store.with_difference(left, right, difference).ok()
+            })
         });
         moved.map(|store| Leaf { store, unknowns: self.unknowns.clone(), compared: Vec::new() })
     }
 }
 
 /// Whether the axiom applies to the unknowns. What has no value is left for the concrete rewriter to judge.
-fn applies(engine: &mut SymbolicEngine, law: &Law, values: &[Option<Sym>], unfolding: Option<&Unfolding>) -> Run<bool> {
+fn applies(
+    engine: &mut SymbolicEngine,
+    law: &Law,
+    values: &[Option<Sym>],
+    unfolding: Option<&Unfolding>,
+) -> Run<bool> {
     let is_open = |stop: &Stop| law.rank.is_none() && matches!(stop, Stop::Stuck { .. });
     let opened = engine.unfolding.take();
     if let Some((function, at)) = law.rank {
@@ -105,12 +114,18 @@ fn applies(engine: &mut SymbolicEngine, law: &Law, values: &[Option<Sym>], unfol
     }
     engine.unfolding = opened;
     for condition in &law.conditions {
-        if !engine.holds(condition, values).or_else(|stop| if is_open(&stop) { Ok(true) } else { Err(stop) })? {
+        if !engine
+            .holds(condition, values)
+            .or_else(|stop| if is_open(&stop) { Ok(true) } else { Err(stop) })?
+        {
             return Ok(false);
         }
     }
     let right = law.claim.arguments.get(1).filter(|_| matches!(law.claim.head, Head::Equal(_)));
-    match right.filter(|_| unfolding.is_some() || law.rank.is_some()).map(|right| engine.evaluate(right, values)) {
+    match right
+        .filter(|_| unfolding.is_some() || law.rank.is_some())
+        .map(|right| engine.evaluate(right, values))
+    {
         Some(Err(stop)) if !is_open(&stop) => Err(stop),
         _ => Ok(true),
     }
@@ -126,11 +141,15 @@ fn paths<'m>(
     given: &[Option<Term>],
     bounds: Bounds,
 ) -> (Vec<(Store, Path)>, bool) {
-    let ((terms, sorts), unfolding) = (with_holes(law, given), Some(unfolding).filter(|own| own.opens_anything()));
+    let ((terms, sorts), unfolding) =
+        (with_holes(law, given), Some(unfolding).filter(|own| own.opens_anything()));
     let tried = explore(model, &Store::default(), bounds, |engine| {
         let unknowns = sorts.iter().map(|&sort| engine.fresh(sort)).collect::<Run<Vec<Sym>>>()?;
         let holes: Vec<Option<Sym>> = unknowns.iter().cloned().map(Some).collect();
-        let values = terms.iter().map(|term| engine.evaluate(term, &holes).map(Some)).collect::<Run<Vec<_>>>()?;
+        let values = terms
+            .iter()
+            .map(|term| engine.evaluate(term, &holes).map(Some))
+            .collect::<Run<Vec<_>>>()?;
         (engine.probing, engine.unfolding) = (true, unfolding);
         let holds = match applies(engine, law, &values, unfolding) {
             Err(stop) if *stop == Stop::Infeasible => return Err(stop),
@@ -147,11 +166,18 @@ fn paths<'m>(
         }
         Ok((label, holds, unknowns, compared))
     });
-    (tried.leaves.into_iter().map(|leaf| (leaf.store, leaf.value)).collect(), tried.complete && tried.stops.is_empty())
+    (
+        tried.leaves.into_iter().map(|leaf| (leaf.store, leaf.value)).collect(),
+        tried.complete && tried.stops.is_empty(),
+    )
 }
 
 fn name(spec: &Spec, label: &[(Span, usize, usize)]) -> String {
-    let step = |&(site, case, _): &(Span, usize, usize)| match spec.functions.iter().find(|own| own.span == site) {
+    let step = |&(site, case, _): &(Span, usize, usize)| match spec
+        .functions
+        .iter()
+        .find(|own| own.span == site)
+    {
         Some(function) => format!("{} by its axiom {}", function.name(), case + 1),
         None => format!("`{}` in case {}", spec.sources.excerpt(site), case + 1),
     };
@@ -159,18 +185,31 @@ fn name(spec: &Spec, label: &[(Span, usize, usize)]) -> String {
 }
 
 /// `given` has a shape for some of the variables.
-pub(super) fn cases<'m>(model: &'m Model<'m>, law: &Law, unfolding: &'m Unfolding, given: &[Option<Term>]) -> Cases {
+pub(super) fn cases<'m>(
+    model: &'m Model<'m>,
+    law: &Law,
+    unfolding: &'m Unfolding,
+    given: &[Option<Term>],
+) -> Cases {
     let (mut all, mut complete) = paths(model, law, unfolding, given, SEARCHES[0]);
-    if all.iter().all(|(_, path)| path.1 != Some(true)) && all.iter().any(|(_, path)| path.1.is_none()) {
+    if all.iter().all(|(_, path)| path.1 != Some(true))
+        && all.iter().any(|(_, path)| path.1.is_none())
+    {
         (all, complete) = paths(model, law, unfolding, given, SEARCHES[1]);
     }
     let is_infeasible = complete && all.iter().all(|(_, path)| path.1 == Some(false));
     let mut found: BTreeMap<Label, Vec<Leaf>> = BTreeMap::new();
-    for (store, (label, _, unknowns, compared)) in all.into_iter().filter(|(_, path)| path.1 == Some(true)) {
+    for (store, (label, _, unknowns, compared)) in
+        all.into_iter().filter(|(_, path)| path.1 == Some(true))
+    {
         let leaves = found.entry(label).or_default();
         leaves.extend((leaves.len() < LEAVES).then_some(Leaf { store, unknowns, compared }));
     }
-    let found = found.into_iter().map(|(label, leaves)| Case { name: name(model.spec, &label), label, leaves });
+    let found = found.into_iter().map(|(label, leaves)| Case {
+        name: name(model.spec, &label),
+        label,
+        leaves,
+    });
     Cases { found: found.collect(), is_infeasible }
 }
 
@@ -186,16 +225,24 @@ pub(super) fn absent<'m>(
     for Case { label, .. } in found {
         for (at, &(site, _, count)) in label.iter().enumerate() {
             let siblings = (0..count).map(|case| [&label[..at], &[(site, case, count)]].concat());
-            absent.extend(siblings.filter(|sibling| !found.iter().any(|other| other.label.starts_with(sibling))));
+            absent.extend(
+                siblings
+                    .filter(|sibling| !found.iter().any(|other| other.label.starts_with(sibling))),
+            );
         }
     }
     absent.sort();
     absent.dedup();
     let count = absent.len();
     if let Some((shallow, true)) = (count > 0).then(|| paths(model, law, unfolding, given, PROOF)) {
-        let open: Vec<&Label> =
-            shallow.iter().filter(|(_, path)| path.1 != Some(false)).map(|(_, path)| &path.0).collect();
-        absent.retain(|label| open.iter().any(|other| other.starts_with(label) || label.starts_with(other)));
+        let open: Vec<&Label> = shallow
+            .iter()
+            .filter(|(_, path)| path.1 != Some(false))
+            .map(|(_, path)| &path.0)
+            .collect();
+        absent.retain(|label| {
+            open.iter().any(|other| other.starts_with(label) || label.starts_with(other))
+        });
     }
     (count - absent.len(), absent.iter().map(|label| name(model.spec, label)).collect())
 }

@@ -11,13 +11,19 @@ use super::{MOST, Selector};
 pub(super) const TRIES: usize = 40;
 
 /// The terms of a sort with at most `size` of these operations. Each argument of an observable sort is a variable.
-pub(super) fn shapes(spec: &Spec, operations: &[FunctionId], sort: SortId, size: usize) -> Vec<Term> {
+pub(super) fn shapes(
+    spec: &Spec,
+    operations: &[FunctionId],
+    sort: SortId,
+    size: usize,
+) -> Vec<Term> {
     let tops = operations.iter().filter(|&&function| spec.functions[function].result == sort);
     tops.flat_map(|&top| shapes_under(spec, operations, top, size)).take(MOST + 1).collect()
 }
 
 fn shapes_under(spec: &Spec, operations: &[FunctionId], top: FunctionId, size: usize) -> Vec<Term> {
-    let count = |terms: &[Term]| terms.iter().flat_map(Term::subterms).filter_map(Term::function).count();
+    let count =
+        |terms: &[Term]| terms.iter().flat_map(Term::subterms).filter_map(Term::function).count();
     let mut rows: Vec<Vec<Term>> = if size > 0 { vec![Vec::new()] } else { Vec::new() };
     for &sort in &spec.functions[top].arguments {
         let longer = |row: Vec<Term>| {
@@ -46,11 +52,19 @@ impl Selector<'_> {
     }
 
     /// A term with about `size` of these operations, none of them outside the cases that it is defined for.
-    fn random_term(&mut self, operations: &[FunctionId], sort: SortId, size: usize) -> Option<Term> {
+    fn random_term(
+        &mut self,
+        operations: &[FunctionId],
+        sort: SortId,
+        size: usize,
+    ) -> Option<Term> {
         let (model, spec) = (self.model, self.model.spec);
         if spec.class_for(sort).is_none() {
             let size = self.picker.below(4);
-            return self.picker.value(model, sort, size, &[]).map(|value| term_of(spec, sort, &value));
+            return self
+                .picker
+                .value(model, sort, size, &[])
+                .map(|value| term_of(spec, sort, &value));
         }
         let recurs = |function: FunctionId| {
             spec.functions[function].arguments.iter().any(|&part| spec.class_for(part).is_some())
@@ -66,16 +80,27 @@ impl Selector<'_> {
         tops.extend(tops.clone().into_iter().filter(|&own| spec.functions[own].generator));
         let top = *self.picker.one_of(&tops)?;
         let term = self.random_application(operations, top, size)?;
-        let is_defined =
-            spec.functions[top].generator && !spec.functions[top].partial || !model.is_unspecified(&term, false);
-        if is_defined { Some(term) } else { term.arguments.into_iter().find(|part| part.sort == sort) }
+        let is_defined = spec.functions[top].generator && !spec.functions[top].partial
+            || !model.is_unspecified(&term, false);
+        if is_defined {
+            Some(term)
+        } else {
+            term.arguments.into_iter().find(|part| part.sort == sort)
+        }
     }
 
-    fn random_application(&mut self, operations: &[FunctionId], top: FunctionId, size: usize) -> Option<Term> {
+    fn random_application(
+        &mut self,
+        operations: &[FunctionId],
+        top: FunctionId,
+        size: usize,
+    ) -> Option<Term> {
         let spec = self.model.spec;
         let sorts = &spec.functions[top].arguments;
-        let (mut inner, mut left) =
-            (sorts.iter().filter(|&&sort| spec.class_for(sort).is_some()).count(), size.saturating_sub(1));
+        let (mut inner, mut left) = (
+            sorts.iter().filter(|&&sort| spec.class_for(sort).is_some()).count(),
+            size.saturating_sub(1),
+        );
         let mut argument = |&sort: &SortId| {
             let is_inner = spec.class_for(sort).is_some();
             let share = if is_inner && inner > 1 { self.picker.below(left + 1) } else { left };
@@ -88,7 +113,10 @@ impl Selector<'_> {
     /// Picks values that often meet, or now and then ones that do not.
     fn pick_palette(&mut self, size: usize) {
         self.picker.forget();
-        let few = Palette::Few { low: [0, 0, 1, -1][self.picker.below(4)], count: 2 + self.picker.below(2 + size / 2) };
+        let few = Palette::Few {
+            low: [0, 0, 1, -1][self.picker.below(4)],
+            count: 2 + self.picker.below(2 + size / 2),
+        };
         self.picker.palette = if self.picker.one_in(5) { Palette::Varied } else { few };
     }
 
@@ -98,25 +126,40 @@ impl Selector<'_> {
             Head::Variable(_) => self.random_term(&[], shape.sort, 0),
             _ => Some(Term {
                 head: shape.head.clone(),
-                arguments: shape.arguments.iter().map(|part| self.filled(part)).collect::<Option<_>>()?,
+                arguments: shape
+                    .arguments
+                    .iter()
+                    .map(|part| self.filled(part))
+                    .collect::<Option<_>>()?,
                 ..*shape
             }),
         }
     }
 
-    pub(super) fn add_random_instance(&mut self, law: &Law, size: usize, given: &[Option<Term>]) -> bool {
+    pub(super) fn add_random_instance(
+        &mut self,
+        law: &Law,
+        size: usize,
+        given: &[Option<Term>],
+    ) -> bool {
         self.pick_palette(size);
         let mut values = Vec::new();
         for (variable, given) in law.variables.iter().zip(given) {
             // Other operations than generators reach representations that those may not.
-            let operations = if self.picker.one_in(3) { self.operations.clone() } else { self.builders(variable.sort) };
+            let operations = if self.picker.one_in(3) {
+                self.operations.clone()
+            } else {
+                self.builders(variable.sort)
+            };
             let size = 1 + size / 2 + self.picker.below(size.div_ceil(2) + 1);
             let earlier = values
                 .iter()
                 .flatten()
                 .find(|own: &&Term| own.sort == variable.sort && !own.arguments.is_empty())
                 .cloned();
-            let twin = earlier.filter(|_| given.is_none() && self.picker.one_in(3)).and_then(|own| self.shuffled(own));
+            let twin = earlier
+                .filter(|_| given.is_none() && self.picker.one_in(3))
+                .and_then(|own| self.shuffled(own));
             if twin.is_some() {
                 values.push(twin);
                 continue;
@@ -129,17 +172,27 @@ impl Selector<'_> {
             );
         }
         self.picker.palette = Palette::Varied;
-        values.into_iter().collect::<Option<Vec<Term>>>().is_some_and(|values| self.add_instance(law, values, ""))
+        values
+            .into_iter()
+            .collect::<Option<Vec<Term>>>()
+            .is_some_and(|values| self.add_instance(law, values, ""))
     }
 
     /// A term with two of its constants exchanged, which is often another way to build the same value.
     fn shuffled(&mut self, term: Term) -> Option<Term> {
         fn exchanged(term: &Term, pair: [&Term; 2]) -> Term {
-            let other = pair.iter().position(|own| std::ptr::eq(*own, term)).map(|at| pair[1 - at].clone());
-            let arguments = || term.arguments.iter().map(|part| deep(|| exchanged(part, pair))).collect();
-            other.unwrap_or_else(|| Term { head: term.head.clone(), arguments: arguments(), ..*term })
+            let other =
+                pair.iter().position(|own| std::ptr::eq(*own, term)).map(|at| pair[1 - at].clone());
+            let arguments =
+                || term.arguments.iter().map(|part| deep(|| exchanged(part, pair))).collect();
+            other.unwrap_or_else(|| Term {
+                head: term.head.clone(),
+                arguments: arguments(),
+                ..*term
+            })
         }
-        let mut constants: Vec<&Term> = term.subterms().filter(|part| matches!(part.head, Head::Constant(_))).collect();
+        let mut constants: Vec<&Term> =
+            term.subterms().filter(|part| matches!(part.head, Head::Constant(_))).collect();
         let one = *self.picker.one_of(&constants)?;
         constants.retain(|other| other.sort == one.sort && !other.same(one));
         Some(exchanged(&term, [one, self.picker.one_of(&constants)?]))
@@ -170,10 +223,19 @@ impl Selector<'_> {
             term.function().map(|top| spec.functions[top].name()).unwrap_or_default()
         );
         let claim = equation(spec, Term::leaf(Head::Variable(0), term.sort, term.span), normal);
-        let ((conditions, premises, contexts), values) = (Default::default(), vec![(String::new(), term)]);
+        let ((conditions, premises, contexts), values) =
+            (Default::default(), vec![(String::new(), term)]);
         let instance = as_asked(
             model,
-            Instance { class: self.class, origin: None, conditions, premises, claim, values, contexts },
+            Instance {
+                class: self.class,
+                origin: None,
+                conditions,
+                premises,
+                claim,
+                values,
+                contexts,
+            },
             false,
         );
         instance.is_some_and(|instance| self.add(instance, goal))
@@ -187,7 +249,10 @@ impl Selector<'_> {
         if !self.picker.one_in(6) {
             tops.retain(|&top| spec.class_for(spec.functions[top].result).is_none());
         }
-        let term = self.picker.one_of(&tops).and_then(|&top| self.random_application(&operations, top, size + 1));
+        let term = self
+            .picker
+            .one_of(&tops)
+            .and_then(|&top| self.random_application(&operations, top, size + 1));
         self.picker.palette = Palette::Varied;
         term.is_some_and(|term| self.add_normal_form(term))
     }
@@ -196,7 +261,10 @@ impl Selector<'_> {
     pub(super) fn cover_terms(&mut self, size: usize) {
         let (spec, operations) = (self.model.spec, self.operations.clone());
         let is_normal = |shape: &Term| {
-            let mut functions = shape.subterms().filter_map(Term::function).map(|function| &spec.functions[function]);
+            let mut functions = shape
+                .subterms()
+                .filter_map(Term::function)
+                .map(|function| &spec.functions[function]);
             functions.all(|function| function.generator && function.equations.is_empty())
         };
         for shape in operations
@@ -212,7 +280,9 @@ impl Selector<'_> {
             if is_covered {
                 self.cover_by_last_test(format!("`{}`", spec.show_term(&shape)));
             } else {
-                self.tally.leave_unresolved(|| format!("`{}` has no normal form", spec.show_term(&shape)));
+                self.tally.leave_unresolved(|| {
+                    format!("`{}` has no normal form", spec.show_term(&shape))
+                });
             }
         }
     }

@@ -32,9 +32,14 @@ pub(super) fn compared(left: Linear, orders: [bool; 3], right: Linear) -> Constr
     let (sign, shift, relation) = match orders {
         [false, true, false] => (1, 0, Relation::Zero),
         [true, false, true] => (1, 0, Relation::NonZero),
-        [less, equal, _] => (if less { -1 } else { 1 }, i128::from(equal) - 1, Relation::NonNegative),
+        [less, equal, _] => {
+            (if less { -1 } else { 1 }, i128::from(equal) - 1, Relation::NonNegative)
+        }
     };
-    Constraint { expr: total([(sign, left), (-sign, right), (shift, Linear::constant(1))]), relation }
+    Constraint {
+        expr: total([(sign, left), (-sign, right), (shift, Linear::constant(1))]),
+        relation,
+    }
 }
 
 pub(super) const EQUAL: [bool; 3] = [false, true, false];
@@ -49,16 +54,22 @@ impl<'p> Counts<'p> {
     pub(super) fn of(problem: &'p Problem, methods: &[MethodId]) -> Self {
         let measures = problem.comparisons.iter().flat_map(|(sum, _)| sum);
         let sets: Vec<&[MethodId]> = measures
-            .filter_map(|(_, measure)| if let Measure::Occurrences(_, set) = measure { Some(&set[..]) } else { None })
+            .filter_map(|(_, measure)| {
+                if let Measure::Occurrences(_, set) = measure { Some(&set[..]) } else { None }
+            })
             .collect();
-        let all = methods.iter().copied().chain(problem.vocabulary.events.iter().map(|(event, _)| event.method));
+        let all = methods
+            .iter()
+            .copied()
+            .chain(problem.vocabulary.events.iter().map(|(event, _)| event.method));
         let mut groups: Vec<Vec<bool>> =
             all.map(|method| sets.iter().map(|set| set.contains(&method)).collect()).collect();
         groups.sort();
         groups.dedup();
         let mut counts = Counts { problem, sets, groups, constraints: Vec::new() };
-        counts.constraints =
-            (0..counts.variables()).map(|at| compared(Linear::var(at as u32), AT_LEAST, number(0))).collect();
+        counts.constraints = (0..counts.variables())
+            .map(|at| compared(Linear::var(at as u32), AT_LEAST, number(0)))
+            .collect();
         (0..problem.formulas.len()).for_each(|variable| counts.describe(variable, methods));
         for (sum, orders) in &problem.comparisons {
             let sum = total(sum.iter().map(|(factor, measure)| (*factor, counts.measure(measure))));
@@ -95,7 +106,9 @@ impl<'p> Counts<'p> {
     pub(super) fn group_of(&self, method: MethodId) -> usize {
         self.groups
             .iter()
-            .position(|group| self.sets.iter().map(|set| set.contains(&method)).eq(group.iter().copied()))
+            .position(|group| {
+                self.sets.iter().map(|set| set.contains(&method)).eq(group.iter().copied())
+            })
             .unwrap_or(0)
     }
 
@@ -107,10 +120,9 @@ impl<'p> Counts<'p> {
             Measure::Natural(at) => self.field(self.problem.formulas.len(), *at),
             Measure::Occurrences(variable, set) => {
                 let at = self.sets.iter().position(|own| *own == &set[..]).unwrap_or(0);
-                total(
-                    (0..self.groups.len())
-                        .map(|group| (i128::from(self.groups[group][at]), self.in_group(*variable, group))),
-                )
+                total((0..self.groups.len()).map(|group| {
+                    (i128::from(self.groups[group][at]), self.in_group(*variable, group))
+                }))
             }
         }
     }
@@ -125,17 +137,27 @@ impl<'p> Counts<'p> {
                 EQUAL,
                 total(groups.clone().map(|group| (1, self.in_group(variable, group)))),
             ),
-            compared(self.events(variable), if is_sequence { EQUAL } else { AT_LEAST }, self.depth(variable)),
+            compared(
+                self.events(variable),
+                if is_sequence { EQUAL } else { AT_LEAST },
+                self.depth(variable),
+            ),
         ];
         all.extend(
-            problem.parts(variable).into_iter().map(|part| compared(self.depth(variable), AT_LEAST, self.depth(part))),
+            problem
+                .parts(variable)
+                .into_iter()
+                .map(|part| compared(self.depth(variable), AT_LEAST, self.depth(part))),
         );
         for group in groups {
             let own = self.in_group(variable, group);
-            let is_used =
-                methods.iter().any(|&method| self.group_of(method) == group && problem.allows(variable, method));
+            let is_used = methods
+                .iter()
+                .any(|&method| self.group_of(method) == group && problem.allows(variable, method));
             all.extend(match definition.map(|tree| self.least_in_group(tree, group)) {
-                Some((least, exact)) => Some(compared(own, if exact { EQUAL } else { AT_LEAST }, least)),
+                Some((least, exact)) => {
+                    Some(compared(own, if exact { EQUAL } else { AT_LEAST }, least))
+                }
                 None => (!is_used).then(|| compared(own, EQUAL, number(0))),
             });
         }
@@ -148,8 +170,12 @@ impl<'p> Counts<'p> {
             Tree::True => Some(1),
             Tree::Next(_, inner) | Tree::Not(inner) => self.ends(inner),
             Tree::And(left, right) => self.ends(left)?.checked_add(self.ends(right)?),
-            Tree::Concatenation(first, None, second) => self.ends(first)?.checked_mul(self.ends(second)?),
-            Tree::Concatenation(first, Some(_), second) => self.ends(first)?.checked_add(self.ends(second)? - 1),
+            Tree::Concatenation(first, None, second) => {
+                self.ends(first)?.checked_mul(self.ends(second)?)
+            }
+            Tree::Concatenation(first, Some(_), second) => {
+                self.ends(first)?.checked_add(self.ends(second)? - 1)
+            }
             Tree::Variable(variable) => match &self.problem.formulas[*variable].definition {
                 Some(tree) => self.ends(tree),
                 None => self.problem.must_be_sequence(*variable).then_some(1),
@@ -161,13 +187,17 @@ impl<'p> Counts<'p> {
     fn least_in_group(&self, tree: &Tree, group: usize) -> (Linear, bool) {
         let (own, copies) = match tree {
             Tree::Variable(variable) => (self.in_group(*variable, group), Some(1)),
-            Tree::Next(Slot::Written(event), _) => {
-                (number(usize::from(self.group_of(self.problem.vocabulary.events[*event].0.method) == group)), Some(1))
-            }
+            Tree::Next(Slot::Written(event), _) => (
+                number(usize::from(
+                    self.group_of(self.problem.vocabulary.events[*event].0.method) == group,
+                )),
+                Some(1),
+            ),
             Tree::Concatenation(first, None, _) => (number(0), self.ends(first)),
             _ => (number(0), Some(1)),
         };
-        let parts: Vec<(Linear, bool)> = tree.children().map(|child| self.least_in_group(child, group)).collect();
+        let parts: Vec<(Linear, bool)> =
+            tree.children().map(|child| self.least_in_group(child, group)).collect();
         let exact = copies.is_some() && parts.iter().all(|(_, exact)| *exact);
         (
             total(
@@ -187,7 +217,9 @@ impl<'p> Counts<'p> {
         for (variable, tree) in trees.iter().enumerate() {
             all.push(compared(self.events(variable), EQUAL, number(tree.events().count())));
             all.push(compared(self.depth(variable), EQUAL, number(tree.depth())));
-            for group in (0..self.groups.len()).filter(|_| self.problem.formulas[variable].definition.is_some()) {
+            for group in (0..self.groups.len())
+                .filter(|_| self.problem.formulas[variable].definition.is_some())
+            {
                 let share = |slot| match slot {
                     Slot::Written(event) => Some(number(usize::from(
                         self.group_of(self.problem.vocabulary.events[event].0.method) == group,

@@ -76,7 +76,12 @@ pub(super) fn choices<V>(
     outcome: &Outcome<V>,
     fired: Option<&[AxiomId]>,
 ) -> Label {
-    let mut label = vec![Choice::Event { step, method, refused: fired.is_none(), axiom: fired.map(|fired| fired[0]) }];
+    let mut label = vec![Choice::Event {
+        step,
+        method,
+        refused: fired.is_none(),
+        axiom: fired.map(|fired| fired[0]),
+    }];
     let mut inner: Vec<AxiomId> = Vec::new();
     for &axiom in fired.iter().flat_map(|fired| &fired[1..]) {
         inner.extend((!inner.contains(&axiom)).then_some(axiom));
@@ -91,12 +96,18 @@ pub(super) fn choices<V>(
             }
         });
         match (fired, attempt.missed) {
-            (Some(fired), None) if fired.contains(&attempt.axiom) => label.extend(opened.map(|(_, choice)| choice)),
+            (Some(fired), None) if fired.contains(&attempt.axiom) => {
+                label.extend(opened.map(|(_, choice)| choice))
+            }
             (None, Some(guard)) if attempt.outermost => {
                 label.push(Choice::Missed(guard));
                 // The other guards hold, and how they do is no part of the refusal.
-                let is_elsewhere = |site: Span| !guard.contains(site) && spec.axioms[attempt.axiom].span.contains(site);
-                label.extend(opened.filter(|&(site, _)| !is_elsewhere(site)).map(|(_, choice)| choice));
+                let is_elsewhere = |site: Span| {
+                    !guard.contains(site) && spec.axioms[attempt.axiom].span.contains(site)
+                };
+                label.extend(
+                    opened.filter(|&(site, _)| !is_elsewhere(site)).map(|(_, choice)| choice),
+                );
             }
             _ => {}
         }
@@ -122,9 +133,14 @@ impl<'m> Context<'m> {
                 continue;
             }
             let mut groups: BTreeMap<Label, Vec<World>> = BTreeMap::new();
-            worlds.into_iter().for_each(|world| self.advance(form, step, world, &mut groups, &mut found));
+            worlds
+                .into_iter()
+                .for_each(|world| self.advance(form, step, world, &mut groups, &mut found));
             pending.extend(
-                groups.into_iter().rev().map(|(choices, worlds)| ([&label[..], &choices[..]].concat(), worlds)),
+                groups
+                    .into_iter()
+                    .rev()
+                    .map(|(choices, worlds)| ([&label[..], &choices[..]].concat(), worlds)),
             );
         }
         found
@@ -138,7 +154,10 @@ impl<'m> Context<'m> {
         groups: &mut BTreeMap<Label, Vec<World>>,
         found: &mut Decomposition,
     ) {
-        let before = form.steps[step].after.map_or(Some(&world.start), |after| world.states[after].as_ref()).cloned();
+        let before = form.steps[step]
+            .after
+            .map_or(Some(&world.start), |after| world.states[after].as_ref())
+            .cloned();
         let Some(before) = before else {
             world.states.push(None);
             return groups.entry(Vec::new()).or_default().push(world);
@@ -146,7 +165,9 @@ impl<'m> Context<'m> {
         let tried = explore(self.model, &world.store, BOUNDS, |engine| {
             engine.domain.objects = before
                 .objects()
-                .filter(|&(object, class)| !is_anonymous(object) || self.model.spec.classes[class].opaque)
+                .filter(|&(object, class)| {
+                    !is_anonymous(object) || self.model.spec.classes[class].opaque
+                })
                 .collect();
             match &form.steps[step].action {
                 Action::Event { request, fires } => {
@@ -154,8 +175,18 @@ impl<'m> Context<'m> {
                 }
                 Action::Reach(reach) => {
                     let mut bindings = world.bindings.clone();
-                    bind(engine, &form.variables, [&self.vocabulary.reaches[*reach].condition], &mut bindings)?;
-                    require_reached(engine, &self.vocabulary.reaches[*reach], &before, bindings.clone())?;
+                    bind(
+                        engine,
+                        &form.variables,
+                        [&self.vocabulary.reaches[*reach].condition],
+                        &mut bindings,
+                    )?;
+                    require_reached(
+                        engine,
+                        &self.vocabulary.reaches[*reach],
+                        &before,
+                        bindings.clone(),
+                    )?;
                     Ok((bindings, vec![(Vec::new(), Some(State::clone(&before)), Vec::new())]))
                 }
             }
@@ -173,9 +204,12 @@ impl<'m> Context<'m> {
                     continue;
                 }
                 let mut bindings = bindings.clone();
-                handed_out.into_iter().for_each(|(variable, object)| bindings[variable] = Some(object));
+                handed_out
+                    .into_iter()
+                    .for_each(|(variable, object)| bindings[variable] = Some(object));
                 let states = world.states.iter().cloned().chain([state.map(Arc::new)]).collect();
-                let store = if at == last { store.take() } else { store.clone() }.unwrap_or_default();
+                let store =
+                    if at == last { store.take() } else { store.clone() }.unwrap_or_default();
                 group.push(World { store, bindings, start: Arc::clone(&world.start), states });
             }
         }
@@ -194,32 +228,49 @@ impl<'m> Context<'m> {
     ) -> Run<Advance> {
         let spec = self.model.spec;
         let result = |at: usize| match request.arguments[at].head {
-            Head::Variable(variable) if bindings[variable].is_none() && hands_out(self.model, request.method, at) => {
+            Head::Variable(variable)
+                if bindings[variable].is_none() && hands_out(self.model, request.method, at) =>
+            {
                 Some(variable)
             }
             _ => None,
         };
         let results: Vec<Option<usize>> = (0..request.arguments.len()).map(result).collect();
-        let inputs =
-            request.arguments.iter().zip(&results).filter(|(_, result)| result.is_none()).map(|(term, _)| term);
+        let inputs = request
+            .arguments
+            .iter()
+            .zip(&results)
+            .filter(|(_, result)| result.is_none())
+            .map(|(term, _)| term);
         bind(engine, &form.variables, inputs.chain([&request.receiver]), &mut bindings)?;
         let mut arguments = Vec::new();
         for (term, result) in request.arguments.iter().zip(&results) {
-            arguments.push(if result.is_some() { None } else { Some(engine.evaluate(term, &bindings)?) });
+            arguments.push(if result.is_some() {
+                None
+            } else {
+                Some(engine.evaluate(term, &bindings)?)
+            });
         }
         let call = Call {
             object: object_of(&engine.evaluate(&request.receiver, &bindings)?),
             method: request.method,
             arguments,
         };
-        (engine.probing, engine.unfolding) = (self.unfolding.is_some() && !fires, self.unfolding.filter(|_| !fires));
+        (engine.probing, engine.unfolding) =
+            (self.unfolding.is_some() && !fires, self.unfolding.filter(|_| !fires));
         let outcome = engine.step(before, &call)?;
         engine.require(outcome.admissible)?;
-        let method =
-            before.class_of(call.object).and_then(|class| spec.dispatch(class, call.method)).unwrap_or(call.method);
+        let method = before
+            .class_of(call.object)
+            .and_then(|class| spec.dispatch(class, call.method))
+            .unwrap_or(call.method);
         let mut ways = Vec::new();
         for firing in &outcome.firings {
-            let label = if fires { Vec::new() } else { choices(spec, step, method, &outcome, Some(&firing.fired)) };
+            let label = if fires {
+                Vec::new()
+            } else {
+                choices(spec, step, method, &outcome, Some(&firing.fired))
+            };
             let handed_out = results
                 .iter()
                 .zip(&firing.arguments)
@@ -246,7 +297,11 @@ pub(super) fn bind<'t>(
     bindings: &mut [Option<Sym>],
 ) -> Run<()> {
     // A declared variable stands for a token in a `reach` condition.
-    for variable in terms.into_iter().flat_map(Term::variables).filter(|&variable| !variables[variable].declared) {
+    for variable in terms
+        .into_iter()
+        .flat_map(Term::variables)
+        .filter(|&variable| !variables[variable].declared)
+    {
         if bindings[variable].is_none() {
             let class: Option<ClassId> = class_of(engine.spec, variables[variable].sort);
             bindings[variable] = Some(match class {

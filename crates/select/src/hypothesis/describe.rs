@@ -41,12 +41,16 @@ impl Names<'_> {
             match &part {
                 Sym::Node(node) => pending.extend(node.arguments.iter().rev().cloned()),
                 Sym::Number(linear)
-                    if linear.terms().len() > 1 || *linear.as_ref() != Linear::var(linear.terms()[0].0) => {}
+                    if linear.terms().len() > 1
+                        || *linear.as_ref() != Linear::var(linear.terms()[0].0) => {}
                 Sym::Ground(_) => {}
                 _ if self.names.iter().any(|(known, _)| *known == part) => {}
                 _ => {
                     parts += 1;
-                    self.names.push((part, if is_whole { name.to_owned() } else { format!("{name}.{parts}") }));
+                    self.names.push((
+                        part,
+                        if is_whole { name.to_owned() } else { format!("{name}.{parts}") },
+                    ));
                 }
             }
         }
@@ -64,7 +68,9 @@ impl Names<'_> {
         let (one, show) = (sort.map_or(1, |_| decimal::ONE.unsigned_abs()), |size: u128| {
             sort.map_or(size.to_string(), |sort| self.spec.show(sort, &Value::number(size)))
         });
-        let steps = |variable| self.steps.iter().find(|&&(own, _)| own == variable).map_or(1, |&(_, steps)| steps);
+        let steps = |variable| {
+            self.steps.iter().find(|&&(own, _)| own == variable).map_or(1, |&(_, steps)| steps)
+        };
         let name = |variable| self.unknown(&Sym::of_linear(Linear::var(variable)), variable);
         let mut terms: Vec<(i128, String)> = linear
             .terms()
@@ -89,12 +95,19 @@ impl Names<'_> {
     fn value(&self, sort: SortId, value: &Sym) -> (String, bool) {
         match &self.world.store.expand(value) {
             Sym::Ground(value) => self.spec.operand(sort, value),
-            Sym::Number(linear) => (self.linear(Some(sort), linear), linear.terms().len() > 1 || linear.offset() != 0),
+            Sym::Number(linear) => {
+                (self.linear(Some(sort), linear), linear.terms().len() > 1 || linear.offset() != 0)
+            }
             unknown @ Sym::Unknown(number) => (self.unknown(unknown, *number), false),
             Sym::Node(node) => {
                 let sorts = &self.spec.functions[node.generator].arguments;
-                let operands: Vec<_> =
-                    deep(|| sorts.iter().zip(&node.arguments).map(|(&sort, part)| self.value(sort, part)).collect());
+                let operands: Vec<_> = deep(|| {
+                    sorts
+                        .iter()
+                        .zip(&node.arguments)
+                        .map(|(&sort, part)| self.value(sort, part))
+                        .collect()
+                });
                 let mut text = String::new();
                 let open = self.spec.write_application(&mut text, node.generator, &operands);
                 (text, open)
@@ -125,8 +138,11 @@ fn names<'a>(spec: &'a Spec, form: &Form, preamble: &[Call<Sym>], world: &'a Wor
         .iter()
         .zip(&world.bindings)
         .filter_map(|(variable, value)| Some((variable.name.clone(), value.as_ref()?)));
-    let before =
-        preamble.iter().flat_map(|call| &call.arguments).enumerate().map(|(at, value)| (format!("p{at}"), value));
+    let before = preamble
+        .iter()
+        .flat_map(|call| &call.arguments)
+        .enumerate()
+        .map(|(at, value)| (format!("p{at}"), value));
     own.chain(before).for_each(|(name, value)| names.name(value, &name));
     names
 }
@@ -140,7 +156,8 @@ pub(super) fn boundary(
     fact: &Fact,
     difference: i128,
 ) -> String {
-    let (names, mut fact) = (names(spec, form, preamble, world), Fact { orders: [false, true, false], ..fact.clone() });
+    let (names, mut fact) =
+        (names(spec, form, preamble, world), Fact { orders: [false, true, false], ..fact.clone() });
     match fact.left.as_constant() {
         Some(_) => fact.left = fact.left.shifted(-difference).unwrap_or_default(),
         None => fact.right = fact.right.shifted(difference).unwrap_or_default(),
@@ -150,35 +167,59 @@ pub(super) fn boundary(
 
 fn conditions(spec: &Spec, form: &Form, preamble: &[Call<Sym>], world: &World) -> Vec<String> {
     let names = names(spec, form, preamble, world);
-    let values =
-        || form.variables.iter().zip(&world.bindings).filter_map(|(variable, value)| Some((variable, value.as_ref()?)));
+    let values = || {
+        form.variables
+            .iter()
+            .zip(&world.bindings)
+            .filter_map(|(variable, value)| Some((variable, value.as_ref()?)))
+    };
     let narrowed = values()
         .filter(|(_, value)| matches!(value, Sym::Unknown(_)))
         .map(|(variable, value)| (&variable.name, names.value(variable.sort, value).0));
-    let mut all: Vec<String> =
-        narrowed.filter(|(name, value)| *name != value).map(|(name, value)| format!("{name} = {value}")).collect();
-    all.extend(world.store.facts.iter().flatten().filter(|fact| !fact.implied).map(|fact| names.fact(fact)));
+    let mut all: Vec<String> = narrowed
+        .filter(|(name, value)| *name != value)
+        .map(|(name, value)| format!("{name} = {value}"))
+        .collect();
     all.extend(
         world
             .store
-            .differences()
+            .facts
             .iter()
-            .map(|(sort, left, right)| format!("{} != {}", names.value(*sort, left).0, names.value(*sort, right).0)),
+            .flatten()
+            .filter(|fact| !fact.implied)
+            .map(|fact| names.fact(fact)),
     );
+    all.extend(world.store.differences().iter().map(|(sort, left, right)| {
+        format!("{} != {}", names.value(*sort, left).0, names.value(*sort, right).0)
+    }));
     all
 }
 
 /// The condition on the form's variables. Those of a preamble are `p0`, `p1`, and so on.
-pub(super) fn subdomain(spec: &Spec, form: &Form, preamble: &[Call<Sym>], worlds: &[World]) -> String {
-    let mut each: Vec<Vec<String>> = worlds.iter().map(|world| conditions(spec, form, preamble, world)).collect();
+pub(super) fn subdomain(
+    spec: &Spec,
+    form: &Form,
+    preamble: &[Call<Sym>],
+    worlds: &[World],
+) -> String {
+    let mut each: Vec<Vec<String>> =
+        worlds.iter().map(|world| conditions(spec, form, preamble, world)).collect();
     each.dedup();
-    let mut shared: Vec<String> =
-        each[0].iter().filter(|condition| each[1..].iter().all(|other| other.contains(condition))).cloned().collect();
+    let mut shared: Vec<String> = each[0]
+        .iter()
+        .filter(|condition| each[1..].iter().all(|other| other.contains(condition)))
+        .cloned()
+        .collect();
     each.iter_mut().for_each(|own| own.retain(|condition| !shared.contains(condition)));
     if each.iter().all(|own| !own.is_empty()) {
         let more = (each.len() > ALTERNATIVES).then(|| "..".to_owned());
-        let either =
-            each.iter().take(ALTERNATIVES).map(|own| own.join(" & ")).chain(more).collect::<Vec<_>>().join(" or ");
+        let either = each
+            .iter()
+            .take(ALTERNATIVES)
+            .map(|own| own.join(" & "))
+            .chain(more)
+            .collect::<Vec<_>>()
+            .join(" or ");
         shared.push(if shared.is_empty() { either } else { format!("({either})") });
     }
     if shared.is_empty() { "any values".to_owned() } else { shared.join(" & ") }
@@ -190,8 +231,12 @@ pub(super) fn path(spec: &Spec, label: &[Choice]) -> String {
     for choice in label {
         let separator = if text.is_empty() { "" } else { ", " };
         text += &match *choice {
-            Choice::Event { axiom: Some(axiom), .. } => format!("{separator}{}", axiom_name(spec, axiom, false)),
-            Choice::Event { method, .. } => format!("{separator}{} refused", spec.methods[method].name),
+            Choice::Event { axiom: Some(axiom), .. } => {
+                format!("{separator}{}", axiom_name(spec, axiom, false))
+            }
+            Choice::Event { method, .. } => {
+                format!("{separator}{} refused", spec.methods[method].name)
+            }
             Choice::Inner(axiom) => format!(" with {}", axiom_name(spec, axiom, false)),
             Choice::Missed(guard) => format!(" by `{}`", spec.sources.excerpt(guard)),
             Choice::Opened { site, case, cases } => {
@@ -211,24 +256,39 @@ pub(super) fn absent(
     let mut absent = Vec::new();
     let mut pending = vec![(0, labels)];
     while let Some((at, labels)) = pending.pop() {
-        let groups: Vec<&[&Label]> =
-            labels.chunk_by(|a, b| a.get(at) == b.get(at)).filter(|group| group[0].len() > at).collect();
+        let groups: Vec<&[&Label]> = labels
+            .chunk_by(|a, b| a.get(at) == b.get(at))
+            .filter(|group| group[0].len() > at)
+            .collect();
         let taken: Vec<Choice> = groups.iter().map(|group| group[0][at]).collect();
         let mut missing: Vec<Choice> = Vec::new();
         for &choice in &taken {
             let options: Vec<Choice> = match choice {
                 Choice::Event { step, method, .. } => {
-                    let axioms =
-                        spec.methods[method].axioms.iter().copied().map(Some).chain(can_refuse(method).then_some(None));
-                    axioms.map(|axiom| Choice::Event { step, method, refused: axiom.is_none(), axiom }).collect()
+                    let axioms = spec.methods[method]
+                        .axioms
+                        .iter()
+                        .copied()
+                        .map(Some)
+                        .chain(can_refuse(method).then_some(None));
+                    axioms
+                        .map(|axiom| Choice::Event {
+                            step,
+                            method,
+                            refused: axiom.is_none(),
+                            axiom,
+                        })
+                        .collect()
                 }
                 Choice::Opened { site, cases, .. } => {
                     (0..cases).map(|case| Choice::Opened { site, case, cases }).collect()
                 }
                 Choice::Inner(_) | Choice::Missed(_) => Vec::new(),
             };
-            let new: Vec<Choice> =
-                options.into_iter().filter(|option| !taken.contains(option) && !missing.contains(option)).collect();
+            let new: Vec<Choice> = options
+                .into_iter()
+                .filter(|option| !taken.contains(option) && !missing.contains(option))
+                .collect();
             missing.extend(new);
         }
         absent.extend(missing.into_iter().map(|choice| [&labels[0][..at], &[choice]].concat()));

@@ -39,11 +39,15 @@ pub(super) struct Form {
 pub(super) fn hands_out(model: &Model, method: MethodId, at: usize) -> bool {
     let (spec, sort) = (model.spec, model.spec.methods[method].parameters[at]);
     let creates = |request: &&Request| {
-        spec.methods[request.method].kind == MethodKind::Creation && spec.is_subsort(request.receiver.sort, sort)
+        spec.methods[request.method].kind == MethodKind::Creation
+            && spec.is_subsort(request.receiver.sort, sort)
     };
-    let is_created =
-        || class_of(spec, sort).is_some() && spec.axioms.iter().any(|axiom| axiom.requests().iter().any(creates));
-    let is_opaque = || spec.sorts_within(&[sort]).into_iter().any(|part| spec.opaque_class(part).is_some());
+    let is_created = || {
+        class_of(spec, sort).is_some()
+            && spec.axioms.iter().any(|axiom| axiom.requests().iter().any(creates))
+    };
+    let is_opaque =
+        || spec.sorts_within(&[sort]).into_iter().any(|part| spec.opaque_class(part).is_some());
     at >= model.inputs(method) && (is_created() || is_opaque())
 }
 
@@ -77,8 +81,10 @@ impl Form {
         for object in builder.passed {
             let variants = |form: Form| {
                 let earlier = form.objects_before(spec, object);
-                let others: Vec<Form> =
-                    earlier.into_iter().map(|other| form.clone().with_instead(object, other)).collect();
+                let others: Vec<Form> = earlier
+                    .into_iter()
+                    .map(|other| form.clone().with_instead(object, other))
+                    .collect();
                 std::iter::once(form).chain(others)
             };
             forms = forms.into_iter().flat_map(variants).collect();
@@ -93,24 +99,32 @@ impl Form {
 
     pub(super) fn mentions(&self, step: usize) -> Vec<usize> {
         match &self.steps[step].action {
-            Action::Event { request, .. } => {
-                [&request.receiver].into_iter().chain(&request.arguments).flat_map(Term::variables).collect()
-            }
+            Action::Event { request, .. } => [&request.receiver]
+                .into_iter()
+                .chain(&request.arguments)
+                .flat_map(Term::variables)
+                .collect(),
             Action::Reach(_) => Vec::new(),
         }
     }
 
     /// The objects that could stand for one, because they are in use where it is first mentioned.
     fn objects_before(&self, spec: &Spec, object: usize) -> Vec<usize> {
-        let Some(first) = (0..self.steps.len()).find(|&step| self.mentions(step).contains(&object)) else {
+        let Some(first) = (0..self.steps.len()).find(|&step| self.mentions(step).contains(&object))
+        else {
             return Vec::new();
         };
         let creates = matches!(&self.steps[first].action, Action::Event { request, .. } if spec.methods[request.method].kind == MethodKind::Creation);
-        let same_event =
-            self.mentions(first).into_iter().take_while(|&other| other != object).skip(usize::from(creates));
+        let same_event = self
+            .mentions(first)
+            .into_iter()
+            .take_while(|&other| other != object)
+            .skip(usize::from(creates));
         let mut earlier: Vec<usize> =
             self.before(first).flat_map(|step| self.mentions(step)).chain(same_event).collect();
-        earlier.retain(|&other| spec.is_subsort(self.variables[other].sort, self.variables[object].sort));
+        earlier.retain(|&other| {
+            spec.is_subsort(self.variables[other].sort, self.variables[object].sort)
+        });
         earlier.sort();
         earlier.dedup();
         earlier
@@ -136,7 +150,8 @@ impl Form {
             let Action::Event { request, .. } = &step.action else { continue };
             let creates = model.spec.methods[request.method].kind == MethodKind::Creation;
             let is_result = |at: usize| {
-                matches!(request.arguments[at].head, Head::Variable(_)) && hands_out(model, request.method, at)
+                matches!(request.arguments[at].head, Head::Variable(_))
+                    && hands_out(model, request.method, at)
             };
             let needed = (0..request.arguments.len())
                 .filter(|&at| !is_result(at))
@@ -146,7 +161,8 @@ impl Form {
                 .flat_map(Term::variables)
                 .filter(|&variable| class_of(model.spec, self.variables[variable].sort).is_some())
             {
-                if !unbuilt.contains(&variable) && self.before(at).all(|step| !self.mentions(step).contains(&variable))
+                if !unbuilt.contains(&variable)
+                    && self.before(at).all(|step| !self.mentions(step).contains(&variable))
                 {
                     unbuilt.push(variable);
                 }
@@ -165,9 +181,16 @@ impl Form {
         let mut out = String::new();
         self.formula.write(&mut out, &mut |&step, out| {
             if let Action::Event { request, .. } = &self.steps[step].action {
-                out.push_str(&format!("{}.{}", term(&request.receiver), spec.methods[request.method].name));
+                out.push_str(&format!(
+                    "{}.{}",
+                    term(&request.receiver),
+                    spec.methods[request.method].name
+                ));
                 if !request.arguments.is_empty() {
-                    out.push_str(&format!("({})", request.arguments.iter().map(term).collect::<Vec<_>>().join(", ")));
+                    out.push_str(&format!(
+                        "({})",
+                        request.arguments.iter().map(term).collect::<Vec<_>>().join(", ")
+                    ));
                 }
             }
         });
@@ -177,10 +200,12 @@ impl Form {
 
 /// Adds a variable with a name that no other has: `v3` for a value, and its class's initial for an object.
 pub(super) fn fresh_variable(spec: &Spec, variables: &mut Vec<Variable>, sort: SortId) -> Term {
-    let is_value = |variable: &&Variable| class_of(spec, variable.sort).is_none() && !variable.declared;
+    let is_value =
+        |variable: &&Variable| class_of(spec, variable.sort).is_none() && !variable.declared;
     let name = match class_of(spec, sort) {
         Some(class) => {
-            let mut namer = Namer { names: variables.iter().map(|variable| variable.name.clone()).collect() };
+            let mut namer =
+                Namer { names: variables.iter().map(|variable| variable.name.clone()).collect() };
             namer.name(spec, class);
             namer.names.pop()
         }
@@ -204,7 +229,9 @@ impl Builder<'_> {
         }
         let then = match tree {
             Tree::Not(inner) => Then::Not(Box::new(self.formula(inner, after))),
-            Tree::And(left, right) => Then::And(vec![self.formula(left, after), self.formula(right, after)]),
+            Tree::And(left, right) => {
+                Then::And(vec![self.formula(left, after), self.formula(right, after)])
+            }
             _ => Then::True,
         };
         Formula { events, then }
@@ -227,7 +254,10 @@ impl Builder<'_> {
                 .map(|&sort| fresh_variable(self.spec, &mut self.variables, sort))
                 .collect();
             self.passed.extend(
-                arguments.iter().filter(|term| class_of(self.spec, term.sort).is_some()).flat_map(Term::variables),
+                arguments
+                    .iter()
+                    .filter(|term| class_of(self.spec, term.sort).is_some())
+                    .flat_map(Term::variables),
             );
             Request {
                 receiver: self.problem.under_test[object].clone(),

@@ -57,7 +57,9 @@ impl<'p> Generator<'p> {
             .flat_map(|(at, object, class)| {
                 let is_static = object.variables().next().is_none();
                 spec.callable(class)
-                    .filter(move |&method| !is_static || spec.methods[method].kind != MethodKind::Creation)
+                    .filter(move |&method| {
+                        !is_static || spec.methods[method].kind != MethodKind::Creation
+                    })
                     .map(move |method| (at, method))
             })
             .collect();
@@ -70,10 +72,19 @@ impl<'p> Generator<'p> {
             free: problem.free_within(ROOT),
             alphabets: (0..problem.formulas.len())
                 .map(|variable| {
-                    letters.iter().copied().filter(|&(_, method)| problem.allows(variable, method)).collect()
+                    letters
+                        .iter()
+                        .copied()
+                        .filter(|&(_, method)| problem.allows(variable, method))
+                        .collect()
                 })
                 .collect(),
-            roles: methods.iter().copied().chain(written).map(|method| (method, role(spec, method))).collect(),
+            roles: methods
+                .iter()
+                .copied()
+                .chain(written)
+                .map(|method| (method, role(spec, method)))
+                .collect(),
             pinned: vec![None; problem.formulas.len()],
             order: Order(None),
             prebuilt: false,
@@ -83,9 +94,17 @@ impl<'p> Generator<'p> {
     /// Refuses a constraint that allows formulas of any size.
     pub(super) fn check_bounded(&self) -> Result<(), Diagnostic> {
         let is_unbounded = |&&variable: &&usize| {
-            self.counts.allow(&[compared(self.counts.events(variable), AT_LEAST, number(MOST_EVENTS + 1))])
+            self.counts.allow(&[compared(
+                self.counts.events(variable),
+                AT_LEAST,
+                number(MOST_EVENTS + 1),
+            )])
         };
-        let Some(name) = self.free.iter().find(is_unbounded).map(|&variable| &self.problem.formulas[variable].name)
+        let Some(name) = self
+            .free
+            .iter()
+            .find(is_unbounded)
+            .map(|&variable| &self.problem.formulas[variable].name)
         else {
             return Ok(());
         };
@@ -122,25 +141,40 @@ impl<'p> Generator<'p> {
     /// Calls `each` with the value of every formula variable, for each formula in turn.
     pub(super) fn each(&self, each: Each) -> Flow {
         // Two splits of one formula between variables, or two orders of its conjuncts, would be met twice.
-        let overlap =
-            |a: usize, b: usize| a < b && self.alphabets[a].iter().any(|letter| self.alphabets[b].contains(letter));
-        let is_ambiguous =
-            self.free.iter().any(|&a| !self.problem.must_be_positive(a) || self.free.iter().any(|&b| overlap(a, b)));
+        let overlap = |a: usize, b: usize| {
+            a < b && self.alphabets[a].iter().any(|letter| self.alphabets[b].contains(letter))
+        };
+        let is_ambiguous = self.free.iter().any(|&a| {
+            !self.problem.must_be_positive(a) || self.free.iter().any(|&b| overlap(a, b))
+        });
         let mut seen = FxHashSet::default();
-        self.choose_shapes(&mut Vec::new(), &mut vec![None; self.problem.formulas.len()], &mut |trees, letters| {
-            let repeats = (is_ambiguous || !trees[ROOT].is_sequence())
-                && !seen.insert([0, 1].map(|salt| fingerprint(&trees[ROOT], letters, salt)));
-            if repeats { Flow::Continue(()) } else { each(trees, letters) }
-        })
+        self.choose_shapes(
+            &mut Vec::new(),
+            &mut vec![None; self.problem.formulas.len()],
+            &mut |trees, letters| {
+                let repeats = (is_ambiguous || !trees[ROOT].is_sequence())
+                    && !seen.insert([0, 1].map(|salt| fingerprint(&trees[ROOT], letters, salt)));
+                if repeats { Flow::Continue(()) } else { each(trees, letters) }
+            },
+        )
     }
 
     /// `chosen` has the size of each variable so far, as a constraint.
-    fn choose_shapes(&self, chosen: &mut Vec<Constraint>, shapes: &mut Vec<Option<Rc<Tree>>>, each: Each) -> Flow {
-        let Some(&variable) = self.free.get(chosen.len()) else { return self.with_shapes(shapes, each) };
+    fn choose_shapes(
+        &self,
+        chosen: &mut Vec<Constraint>,
+        shapes: &mut Vec<Option<Rc<Tree>>>,
+        each: Each,
+    ) -> Flow {
+        let Some(&variable) = self.free.get(chosen.len()) else {
+            return self.with_shapes(shapes, each);
+        };
         let counts = &self.counts;
-        let allows = |chosen: &[Constraint], one: Constraint| counts.allow(&[chosen, &[one]].concat());
-        let sizes = (0..=MOST_EVENTS)
-            .take_while(|&size| allows(chosen, compared(counts.events(variable), AT_LEAST, number(size))));
+        let allows =
+            |chosen: &[Constraint], one: Constraint| counts.allow(&[chosen, &[one]].concat());
+        let sizes = (0..=MOST_EVENTS).take_while(|&size| {
+            allows(chosen, compared(counts.events(variable), AT_LEAST, number(size)))
+        });
         let pinned = self.pinned[variable].as_ref();
         let fits = |&size: &usize| {
             pinned.is_none_or(|(_, letters)| letters.len() == size)
@@ -150,7 +184,9 @@ impl<'p> Generator<'p> {
             chosen.push(compared(counts.events(variable), EQUAL, number(size)));
             let depth = (0..=size)
                 .rev()
-                .find(|&depth| allows(chosen, compared(counts.depth(variable), AT_LEAST, number(depth))))
+                .find(|&depth| {
+                    allows(chosen, compared(counts.depth(variable), AT_LEAST, number(depth)))
+                })
                 .unwrap_or(0);
             let mut next = |tree| {
                 shapes[variable] = Some(tree);
@@ -160,7 +196,8 @@ impl<'p> Generator<'p> {
                 (self.problem.must_be_sequence(variable), self.problem.must_be_positive(variable));
             match pinned {
                 Some((tree, _)) => next(Rc::clone(tree)),
-                None => Shapes { variable, sequence, positive, order: &self.order }.each(0, size, depth, &mut next),
+                None => Shapes { variable, sequence, positive, order: &self.order }
+                    .each(0, size, depth, &mut next),
             }?;
             chosen.pop();
         }
@@ -177,20 +214,27 @@ impl<'p> Generator<'p> {
     }
 
     fn with_shapes(&self, shapes: &[Option<Rc<Tree>>], each: Each) -> Flow {
-        let Some(trees) = (0..shapes.len()).map(|variable| self.value(variable, shapes)).collect::<Option<Vec<_>>>()
+        let Some(trees) = (0..shapes.len())
+            .map(|variable| self.value(variable, shapes))
+            .collect::<Option<Vec<_>>>()
         else {
             return Flow::Continue(());
         };
         let mut known = self.counts.exactly(&trees);
-        let mut letters: Letters =
-            shapes.iter().map(|shape| vec![None; shape.as_ref().map_or(0, |shape| shape.events().count())]).collect();
-        if trees[ROOT].events().next().is_none() || !self.is_viable(&trees, &letters) || !self.counts.allow(&known) {
+        let mut letters: Letters = shapes
+            .iter()
+            .map(|shape| vec![None; shape.as_ref().map_or(0, |shape| shape.events().count())])
+            .collect();
+        if trees[ROOT].events().next().is_none()
+            || !self.is_viable(&trees, &letters)
+            || !self.counts.allow(&known)
+        {
             return Flow::Continue(());
         }
         let mut seen = FxHashSet::default();
-        let open = trees[ROOT]
-            .events()
-            .filter_map(|slot| if let Slot::Open { variable, index } = slot { Some((variable, index)) } else { None });
+        let open = trees[ROOT].events().filter_map(|slot| {
+            if let Slot::Open { variable, index } = slot { Some((variable, index)) } else { None }
+        });
         let open: Vec<(usize, usize)> = open.filter(|&slot| seen.insert(slot)).collect();
         self.fill(&trees, &open, &mut letters, &mut known, each)
     }
@@ -203,7 +247,9 @@ impl<'p> Generator<'p> {
         known: &mut Vec<Constraint>,
         each: Each,
     ) -> Flow {
-        let Some((&(variable, index), rest)) = open.split_first() else { return each(trees, letters) };
+        let Some((&(variable, index), rest)) = open.split_first() else {
+            return each(trees, letters);
+        };
         let pinned = self.pinned[variable].as_ref().map(|(_, letters)| letters[index]);
         for letter in self.order.of(self.alphabets[variable]
             .iter()
@@ -212,10 +258,15 @@ impl<'p> Generator<'p> {
         {
             letters[variable][index] = Some(letter);
             let group = self.counts.group_of(letter.1);
-            let so_far =
-                letters[variable].iter().flatten().filter(|other| self.counts.group_of(other.1) == group).count();
+            let so_far = letters[variable]
+                .iter()
+                .flatten()
+                .filter(|other| self.counts.group_of(other.1) == group)
+                .count();
             known.push(compared(self.counts.in_group(variable, group), AT_LEAST, number(so_far)));
-            if self.is_viable(trees, letters) && (!self.counts.counts_methods() || self.counts.allow(known)) {
+            if self.is_viable(trees, letters)
+                && (!self.counts.counts_methods() || self.counts.allow(known))
+            {
                 self.fill(trees, rest, letters, known, each)?;
             }
             known.pop();
@@ -241,35 +292,42 @@ impl<'p> Generator<'p> {
                 Property::Sequence => return Some(tree.is_sequence()),
                 Property::Positive => return Some(tree.is_positive()),
                 Property::PositiveSequence => return Some(is_plain()),
-                Property::Only(allowed) => methods().flatten().all(|method| allowed.contains(&method)),
+                Property::Only(allowed) => {
+                    methods().flatten().all(|method| allowed.contains(&method))
+                }
                 Property::Trace => {
                     let roles: Vec<Option<Role>> =
                         methods().map(|method| method.map(|method| self.roles[&method])).collect();
-                    let observes_last = roles
-                        .iter()
-                        .enumerate()
-                        .all(|(at, role)| role.is_none_or(|role| (role == Role::Observer) == (at + 1 == roles.len())));
-                    is_plain() && !roles.is_empty() && observes_last && roles.iter().flatten().is_sorted()
+                    let observes_last = roles.iter().enumerate().all(|(at, role)| {
+                        role.is_none_or(|role| (role == Role::Observer) == (at + 1 == roles.len()))
+                    });
+                    is_plain()
+                        && !roles.is_empty()
+                        && observes_last
+                        && roles.iter().flatten().is_sorted()
                 }
             };
             (!so_far || methods().all(|method| method.is_some())).then_some(so_far)
         };
-        self.problem
-            .properties
-            .iter()
-            .all(|(variable, property, truth)| holds(&trees[*variable], property).is_none_or(|holds| holds == *truth))
-            && self.objects_exist(&trees[ROOT], letters, &mut Vec::new())
+        self.problem.properties.iter().all(|(variable, property, truth)| {
+            holds(&trees[*variable], property).is_none_or(|holds| holds == *truth)
+        }) && self.objects_exist(&trees[ROOT], letters, &mut Vec::new())
     }
 
     /// `exist` has the objects that the path has used, each with whether a generated event brought it in.
-    fn objects_exist(&self, tree: &Tree, letters: &Letters, exist: &mut Vec<(usize, bool)>) -> bool {
+    fn objects_exist(
+        &self,
+        tree: &Tree,
+        letters: &Letters,
+        exist: &mut Vec<(usize, bool)>,
+    ) -> bool {
         let before = exist.len();
         let creates = |method: MethodId| self.spec.methods[method].kind == MethodKind::Creation;
         let fits = match tree.event() {
             Some(Slot::Written(event)) => {
                 let event = &self.problem.vocabulary.events[event].0;
-                let clashes =
-                    creates(event.method) && event.receiver.variables().any(|object| exist.contains(&(object, true)));
+                let clashes = creates(event.method)
+                    && event.receiver.variables().any(|object| exist.contains(&(object, true)));
                 exist.extend(
                     event
                         .arguments
@@ -301,12 +359,16 @@ fn fingerprint(tree: &Tree, letters: &Letters, salt: u8) -> u64 {
     let mut hasher = DefaultHasher::new();
     match tree {
         Tree::Next(Slot::Open { variable, index }, rest) => {
-            (salt, 0, letters[*variable][*index], fingerprint(rest, letters, salt)).hash(&mut hasher)
+            (salt, 0, letters[*variable][*index], fingerprint(rest, letters, salt))
+                .hash(&mut hasher)
         }
-        Tree::Next(slot, rest) => (salt, 1, slot, fingerprint(rest, letters, salt)).hash(&mut hasher),
+        Tree::Next(slot, rest) => {
+            (salt, 1, slot, fingerprint(rest, letters, salt)).hash(&mut hasher)
+        }
         Tree::Not(inner) => (salt, 2, fingerprint(inner, letters, salt)).hash(&mut hasher),
         Tree::And(left, right) => {
-            return fingerprint(left, letters, salt).wrapping_add(fingerprint(right, letters, salt));
+            return fingerprint(left, letters, salt)
+                .wrapping_add(fingerprint(right, letters, salt));
         }
         _ => salt.hash(&mut hasher),
     }

@@ -8,7 +8,9 @@ use pertinent_analysis::search::{Move, Node, Search};
 use pertinent_analysis::{is_observer, statics_behind, types_within};
 use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
 use pertinent_semantics::{Call, Run, State};
-use pertinent_spec::{ClassId, Head, MethodId, MethodKind, ObjectId, Request, Term, Value, Variable};
+use pertinent_spec::{
+    ClassId, Head, MethodId, MethodKind, ObjectId, Request, Term, Value, Variable,
+};
 use pertinent_syntax::{Code, Diagnostic};
 
 use super::Context;
@@ -39,7 +41,9 @@ impl Built {
         self.cut |= decomposition.cut;
         self.stops.extend(decomposition.stops);
         for (label, worlds) in decomposition.subdomains {
-            self.subdomains.entry(label).or_insert_with(|| (preamble.iter().copied().cloned().collect(), worlds));
+            self.subdomains
+                .entry(label)
+                .or_insert_with(|| (preamble.iter().copied().cloned().collect(), worlds));
         }
     }
 }
@@ -56,7 +60,13 @@ impl Context<'_> {
     fn starts(&self, variables: usize) -> Vec<World> {
         self.start
             .iter()
-            .map(|state| self.world(variables, state.map(|value| Sym::Ground(value.clone())), Store::default()))
+            .map(|state| {
+                self.world(
+                    variables,
+                    state.map(|value| Sym::Ground(value.clone())),
+                    Store::default(),
+                )
+            })
             .collect()
     }
 
@@ -65,13 +75,17 @@ impl Context<'_> {
         let (spec, mut helpers) = (self.model.spec, Vec::<Role>::new());
         let mut pending: Vec<ClassId> = objects.iter().map(|&(_, class)| class).collect();
         while let Some(class) = pending.pop() {
-            let parameters: Vec<_> =
-                spec.callable(class).flat_map(|method| spec.methods[method].parameters.clone()).collect();
+            let parameters: Vec<_> = spec
+                .callable(class)
+                .flat_map(|method| spec.methods[method].parameters.clone())
+                .collect();
             for needed in types_within(spec, &parameters)
                 .into_iter()
                 .filter_map(|sort| self.offer.classes_for(spec, sort).first().copied())
             {
-                if !spec.classes[needed].singleton && helpers.iter().all(|&(_, other)| other != needed) {
+                if !spec.classes[needed].singleton
+                    && helpers.iter().all(|&(_, other)| other != needed)
+                {
                     fresh_variable(spec, variables, spec.classes[needed].sort);
                     helpers.push((variables.len() - 1, needed));
                     pending.push(needed);
@@ -91,11 +105,11 @@ impl Context<'_> {
     ) {
         let spec = self.model.spec;
         for &(object, class) in objects {
-            let kind = if node.state.knows(object) { MethodKind::Method } else { MethodKind::Creation };
-            for method in spec
-                .callable(class)
-                .filter(|&method| spec.methods[method].kind == kind && !is_observer(spec, method) && allowed(method))
-            {
+            let kind =
+                if node.state.knows(object) { MethodKind::Method } else { MethodKind::Creation };
+            for method in spec.callable(class).filter(|&method| {
+                spec.methods[method].kind == kind && !is_observer(spec, method) && allowed(method)
+            }) {
                 let tried = search.attempt(node, Move { object, method }, None);
                 search.extend(node, &tried, false);
             }
@@ -110,24 +124,33 @@ impl Context<'_> {
             return built;
         }
         let helpers = self.helpers(objects, &mut form.variables);
-        let all: Vec<(ObjectId, ClassId)> =
-            objects.iter().chain(&helpers).map(|&(variable, class)| (identity(spec, variable), class)).collect();
+        let all: Vec<(ObjectId, ClassId)> = objects
+            .iter()
+            .chain(&helpers)
+            .map(|&(variable, class)| (identity(spec, variable), class))
+            .collect();
         let possible = self.in_any_state(form, &all[..objects.len()]);
-        let starts = self.starts(0).into_iter().map(|world| (State::clone(&world.start), Store::default()));
+        let starts =
+            self.starts(0).into_iter().map(|world| (State::clone(&world.start), Store::default()));
         let mut search = Search::starting_at(self.model, starts, &[], PREAMBLE_WORK);
         for _ in 0..PREAMBLES[usize::from(possible.is_none())] {
-            let wanted = possible
-                .as_ref()
-                .is_none_or(|possible| possible.iter().any(|label| !built.subdomains.contains_key(label)));
+            let wanted = possible.as_ref().is_none_or(|possible| {
+                possible.iter().any(|label| !built.subdomains.contains_key(label))
+            });
             let Some(node) = search.next_node().filter(|_| wanted) else { break };
             if all[..objects.len()].iter().all(|&(object, _)| node.state.knows(object)) {
-                let world = self.world(form.variables.len(), node.state.clone(), node.store.clone());
+                let world =
+                    self.world(form.variables.len(), node.state.clone(), node.store.clone());
                 built.add(&node.path(), self.decompose(form, vec![world]));
             }
             self.extend(&mut search, &node, &all, &|_| true);
         }
         built.cut = possible.is_none();
-        built.unbuilt = possible.into_iter().flatten().filter(|label| !built.subdomains.contains_key(label)).collect();
+        built.unbuilt = possible
+            .into_iter()
+            .flatten()
+            .filter(|label| !built.subdomains.contains_key(label))
+            .collect();
         built
     }
 
@@ -136,9 +159,11 @@ impl Context<'_> {
     fn in_any_state(&self, form: &Form, objects: &[(ObjectId, ClassId)]) -> Option<Vec<Label>> {
         let spec = self.model.spec;
         let is_plain = |class: ClassId| {
-            let methods = || spec.classes[class].methods.iter().map(|&method| &spec.methods[method]);
+            let methods =
+                || spec.classes[class].methods.iter().map(|&method| &spec.methods[method]);
             let keeps_count = |place| {
-                let initial = spec.classes[class].initial.iter().filter(|arc| arc.place == place).count();
+                let initial =
+                    spec.classes[class].initial.iter().filter(|arc| arc.place == place).count();
                 methods().all(|method| {
                     let (before, after) = if method.kind == MethodKind::Creation {
                         (initial, self.least[place.0 as usize])
@@ -153,35 +178,50 @@ impl Context<'_> {
                     })
                 })
             };
-            let sorts: Vec<_> = spec.classes[class].places.iter().map(|&place| spec.places[place].sort).collect();
+            let sorts: Vec<_> =
+                spec.classes[class].places.iter().map(|&place| spec.places[place].sort).collect();
             spec.classes[class].places.iter().copied().all(keeps_count)
                 && types_within(spec, &sorts).is_empty()
                 && self.model.transitions(class).is_empty()
                 && statics_behind(spec, spec.callable(class)).is_empty()
         };
-        let ([start], true) = (&self.starts(0)[..], objects.iter().all(|&(_, class)| is_plain(class))) else {
+        let ([start], true) =
+            (&self.starts(0)[..], objects.iter().all(|&(_, class)| is_plain(class)))
+        else {
             return None;
         };
         let tried = explore(self.model, &Store::default(), Bounds::default(), |engine| {
             let mut state = State::clone(&start.start);
             objects
                 .iter()
-                .try_for_each(|&(object, class)| engine.add_any_object(&mut state, object, class, &self.least))
+                .try_for_each(|&(object, class)| {
+                    engine.add_any_object(&mut state, object, class, &self.least)
+                })
                 .map(|()| state)
         });
         let decomposition = self.decompose(
             form,
-            tried.leaves.into_iter().map(|leaf| self.world(form.variables.len(), leaf.value, leaf.store)).collect(),
+            tried
+                .leaves
+                .into_iter()
+                .map(|leaf| self.world(form.variables.len(), leaf.value, leaf.store))
+                .collect(),
         );
-        (tried.complete && !decomposition.cut).then(|| decomposition.subdomains.into_keys().collect())
+        (tried.complete && !decomposition.cut)
+            .then(|| decomposition.subdomains.into_keys().collect())
     }
 
     /// Defines the formula of one `reach` as a shortest sequence of events after which its condition can hold.
-    pub(super) fn choose_reach(&self, problem: &mut Problem, index: usize) -> Result<(), Diagnostic> {
+    pub(super) fn choose_reach(
+        &self,
+        problem: &mut Problem,
+        index: usize,
+    ) -> Result<(), Diagnostic> {
         let (spec, reach) = (self.model.spec, problem.vocabulary.reaches[index].clone());
         let name = problem.formulas[reach.formula].name.clone();
-        let error =
-            |message: String, help: &str| Diagnostic::new(Code::Constraint, reach.condition.span, message).help(help);
+        let error = |message: String, help: &str| {
+            Diagnostic::new(Code::Constraint, reach.condition.span, message).help(help)
+        };
         let Some(prefix) = prefix_of(problem, reach.formula) else {
             return Err(error(
                 format!("the events before `{}` are not fixed", name.text),
@@ -206,11 +246,19 @@ impl Context<'_> {
             .chain(statics)
             .collect();
 
-        let worlds = self.decompose(&form, self.starts(form.variables.len())).subdomains.into_values().flatten();
+        let worlds = self
+            .decompose(&form, self.starts(form.variables.len()))
+            .subdomains
+            .into_values()
+            .flatten();
         for world in worlds {
-            let Some(state) = world.states.last().map_or(Some(&world.start), Option::as_ref) else { continue };
-            let named: Vec<_> =
-                state.objects().filter(|&(object, _)| !pertinent_semantics::is_anonymous(object)).collect();
+            let Some(state) = world.states.last().map_or(Some(&world.start), Option::as_ref) else {
+                continue;
+            };
+            let named: Vec<_> = state
+                .objects()
+                .filter(|&(object, _)| !pertinent_semantics::is_anonymous(object))
+                .collect();
             let mut search = Search::starting_at(
                 self.model,
                 std::iter::once((State::clone(state), world.store.clone())),
@@ -219,11 +267,12 @@ impl Context<'_> {
             );
             search.breadth_first = REACH_BREADTH;
             while let Some(node) = search.next_node() {
-                let reached = explore(self.model, &node.store, Bounds::default(), |engine| -> Run<()> {
-                    let mut bindings = world.bindings.clone();
-                    bind(engine, &form.variables, [&reach.condition], &mut bindings)?;
-                    require_reached(engine, &reach, &node.state, bindings)
-                });
+                let reached =
+                    explore(self.model, &node.store, Bounds::default(), |engine| -> Run<()> {
+                        let mut bindings = world.bindings.clone();
+                        bind(engine, &form.variables, [&reach.condition], &mut bindings)?;
+                        require_reached(engine, &reach, &node.state, bindings)
+                    });
                 if !reached.leaves.is_empty() {
                     let candidate = self.with_reach(problem, index, &form.variables, &node.path());
                     // What else the constraint says of the formula must still be possible.
@@ -236,7 +285,9 @@ impl Context<'_> {
                         return Ok(());
                     }
                 }
-                self.extend(&mut search, &node, &all, &|method| problem.allows(reach.formula, method));
+                self.extend(&mut search, &node, &all, &|method| {
+                    problem.allows(reach.formula, method)
+                });
             }
         }
         Err(error(
@@ -245,34 +296,49 @@ impl Context<'_> {
         ))
     }
 
-    fn with_reach(&self, problem: &Problem, index: usize, variables: &[Variable], path: &[&Call<Sym>]) -> Problem {
+    fn with_reach(
+        &self,
+        problem: &Problem,
+        index: usize,
+        variables: &[Variable],
+        path: &[&Call<Sym>],
+    ) -> Problem {
         let (spec, mut problem) = (self.model.spec, problem.clone());
         let vocabulary = &mut problem.vocabulary;
         vocabulary.variables = variables.to_vec();
-        let object = |object: ObjectId, sort| match (object.0 as usize).checked_sub(spec.objects.count()) {
-            Some(variable) => {
-                variables.get(variable).map(|own| Term::leaf(Head::Variable(variable), own.sort, own.span))
-            }
-            None => Some(Term::leaf(Head::Constant(Value::Object(object)), sort, spec.objects[object].span)),
-        };
+        let object =
+            |object: ObjectId, sort| match (object.0 as usize).checked_sub(spec.objects.count()) {
+                Some(variable) => variables
+                    .get(variable)
+                    .map(|own| Term::leaf(Head::Variable(variable), own.sort, own.span)),
+                None => Some(Term::leaf(
+                    Head::Constant(Value::Object(object)),
+                    sort,
+                    spec.objects[object].span,
+                )),
+            };
         let first = vocabulary.events.len();
         for call in path {
             let method = &spec.methods[call.method];
             let argument = |(value, &sort): (&Sym, _)| {
-                let known = if let Sym::Ground(Value::Object(own)) = value { object(*own, sort) } else { None };
+                let known = if let Sym::Ground(Value::Object(own)) = value {
+                    object(*own, sort)
+                } else {
+                    None
+                };
                 known.unwrap_or_else(|| fresh_variable(spec, &mut vocabulary.variables, sort))
             };
             let arguments = call.arguments.iter().zip(&method.parameters).map(argument).collect();
             let receiver = object(call.object, spec.classes[method.class].sort);
-            vocabulary.events.extend(
-                receiver
-                    .map(|receiver| (Request { receiver, method: call.method, arguments, span: method.span }, true)),
-            );
+            vocabulary.events.extend(receiver.map(|receiver| {
+                (Request { receiver, method: call.method, arguments, span: method.span }, true)
+            }));
         }
         let slots = (first..vocabulary.events.len()).map(Slot::Written).chain([Slot::Reach(index)]);
         let formula = vocabulary.reaches[index].formula;
-        problem.formulas[formula].definition =
-            Some(slots.rev().fold(Rc::new(Tree::True), |rest, slot| Rc::new(Tree::Next(slot, rest))));
+        problem.formulas[formula].definition = Some(
+            slots.rev().fold(Rc::new(Tree::True), |rest, slot| Rc::new(Tree::Next(slot, rest))),
+        );
         problem
     }
 }
@@ -280,7 +346,12 @@ impl Context<'_> {
 /// The sequence that comes before a variable in `f`, unless it has a branch or a variable that is still free.
 fn prefix_of(problem: &Problem, variable: usize) -> Option<Rc<Tree>> {
     /// Collects the slots before the variable. It breaks off with whether it has found it.
-    fn walk(problem: &Problem, tree: &Tree, wanted: usize, slots: &mut Vec<Slot>) -> std::ops::ControlFlow<bool> {
+    fn walk(
+        problem: &Problem,
+        tree: &Tree,
+        wanted: usize,
+        slots: &mut Vec<Slot>,
+    ) -> std::ops::ControlFlow<bool> {
         match tree {
             Tree::Variable(variable) => match &problem.formulas[*variable].definition {
                 Some(definition) => return walk(problem, definition, wanted, slots),
@@ -294,5 +365,10 @@ fn prefix_of(problem: &Problem, variable: usize) -> Option<Rc<Tree>> {
     }
     let mut slots = Vec::new();
     let found = walk(problem, &Tree::Variable(ROOT), variable, &mut slots).break_value()?;
-    found.then(|| slots.into_iter().rev().fold(Rc::new(Tree::True), |rest, slot| Rc::new(Tree::Next(slot, rest))))
+    found.then(|| {
+        slots
+            .into_iter()
+            .rev()
+            .fold(Rc::new(Tree::True), |rest, slot| Rc::new(Tree::Next(slot, rest)))
+    })
 }

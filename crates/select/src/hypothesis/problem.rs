@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use pertinent_analysis::is_observer;
 use pertinent_spec::{
-    ClassId, Head, MethodId, MethodKind, PlaceId, Request, Shape, Spec, Synchronisation, Term, Value, Variable,
+    ClassId, Head, MethodId, MethodKind, PlaceId, Request, Shape, Spec, Synchronisation, Term,
+    Value, Variable,
 };
 use pertinent_syntax::ast::Call;
 use pertinent_syntax::constraint::{Atom, Pattern, Predicate, Quantity};
@@ -91,8 +92,13 @@ pub(super) fn resolve(
 ) -> Result<Vec<Problem>, Diagnostic> {
     let (mut problems, mut first_error, mut casts) = (Vec::new(), None, Vec::new());
     for &class in focus {
-        match (Resolver { spec, problem: Problem::default(), calls: Vec::new(), methods: Vec::new() })
-            .resolve(atoms, span, class, focus)
+        match (Resolver {
+            spec,
+            problem: Problem::default(),
+            calls: Vec::new(),
+            methods: Vec::new(),
+        })
+        .resolve(atoms, span, class, focus)
         {
             Ok(problem) => {
                 let cast: Vec<_> = problem
@@ -126,7 +132,13 @@ fn error(span: Span, message: impl Into<String>, help: impl Into<String>) -> Dia
 }
 
 impl Resolver<'_> {
-    fn resolve(mut self, atoms: &[Atom], span: Span, class: ClassId, focus: &[ClassId]) -> Result<Problem, Diagnostic> {
+    fn resolve(
+        mut self,
+        atoms: &[Atom],
+        span: Span,
+        class: ClassId,
+        focus: &[ClassId],
+    ) -> Result<Problem, Diagnostic> {
         self.formula(&Name { text: "f".to_owned(), span });
         for atom in atoms {
             if let Atom::Is(name, pattern) = atom {
@@ -156,14 +168,17 @@ impl Resolver<'_> {
             }
         }
         let spec = &*self.spec;
-        let receivers = self.problem.under_test.iter().filter_map(|object| class_of(spec, object.sort));
+        let receivers =
+            self.problem.under_test.iter().filter_map(|object| class_of(spec, object.sort));
         self.methods = receivers
             .flat_map(|class| spec.callable(class))
             .chain(self.problem.vocabulary.events.iter().map(|(event, _)| event.method))
             .collect();
         for atom in atoms {
             match atom {
-                Atom::Holds { formula, predicate, truth } => self.property(self.known(formula)?, predicate, *truth)?,
+                Atom::Holds { formula, predicate, truth } => {
+                    self.property(self.known(formula)?, predicate, *truth)?
+                }
                 Atom::Compare(sum, orders) => {
                     let sum = sum
                         .iter()
@@ -187,7 +202,9 @@ impl Resolver<'_> {
 
     fn known(&self, name: &Name) -> Result<usize, Diagnostic> {
         let names = || self.problem.formulas.iter().map(|formula| &formula.name.text);
-        names().position(|known| *known == name.text).ok_or_else(|| not_in_root(name).suggest(&name.text, names()))
+        names()
+            .position(|known| *known == name.text)
+            .ok_or_else(|| not_in_root(name).suggest(&name.text, names()))
     }
 
     fn tree(&mut self, pattern: &Pattern) -> Rc<Tree> {
@@ -214,7 +231,9 @@ impl Resolver<'_> {
     /// An event variable is a formula variable that is one event.
     fn make_event(&mut self, variable: usize) {
         self.problem.properties.push((variable, Property::PositiveSequence, true));
-        self.problem.comparisons.push((vec![(1, Measure::Events(variable)), (-1, Measure::One)], [false, true, false]));
+        self.problem
+            .comparisons
+            .push((vec![(1, Measure::Events(variable)), (-1, Measure::One)], [false, true, false]));
     }
 
     fn check_definitions(&self) -> Result<(), Diagnostic> {
@@ -234,19 +253,29 @@ impl Resolver<'_> {
     }
 
     /// Reads the written events, and settles the objects under test.
-    fn objects(&mut self, atoms: &[Atom], class: ClassId, focus: &[ClassId]) -> Result<(), Diagnostic> {
+    fn objects(
+        &mut self,
+        atoms: &[Atom],
+        class: ClassId,
+        focus: &[ClassId],
+    ) -> Result<(), Diagnostic> {
         let declared: Vec<(&Name, &Name)> = atoms
             .iter()
-            .filter_map(|atom| if let Atom::Object(object, class) = atom { Some((object, class)) } else { None })
+            .filter_map(|atom| {
+                if let Atom::Object(object, class) = atom { Some((object, class)) } else { None }
+            })
             .collect();
         let with_class = |mut call: Call| {
-            let own =
-                declared.iter().find(|(name, _)| call.object.as_ref().is_some_and(|object| object.text == name.text));
+            let own = declared.iter().find(|(name, _)| {
+                call.object.as_ref().is_some_and(|object| object.text == name.text)
+            });
             call.class = call.class.or(own.map(|(_, class)| Name::clone(class)));
             Synchronisation::Call(call)
         };
-        let read =
-            self.spec.read_formula(&Formula::sequence(self.calls.drain(..).map(with_class).collect()), &[class])?;
+        let read = self.spec.read_formula(
+            &Formula::sequence(self.calls.drain(..).map(with_class).collect()),
+            &[class],
+        )?;
         let vocabulary = &mut self.problem.vocabulary;
         vocabulary.events = read
             .formula
@@ -257,9 +286,13 @@ impl Resolver<'_> {
             .collect();
         vocabulary.variables = read.variables;
         for (object, class) in &declared {
-            let Some(class) = self.spec.class_named(&class.text).filter(|&class| self.spec.classes[class].concrete)
+            let Some(class) = self
+                .spec
+                .class_named(&class.text)
+                .filter(|&class| self.spec.classes[class].concrete)
             else {
-                let classes = self.spec.concrete_classes().map(|class| &self.spec.classes[class].name);
+                let classes =
+                    self.spec.concrete_classes().map(|class| &self.spec.classes[class].name);
                 return Err(error(
                     class.span,
                     format!("there is no class `{}` that can have objects", class.text),
@@ -270,9 +303,16 @@ impl Resolver<'_> {
             let object = self.object(object, class);
             self.problem.under_test.push(object);
         }
-        let mut receivers: Vec<Term> =
-            self.problem.vocabulary.events.iter().map(|(event, _)| event.receiver.clone()).collect();
-        let in_focus = |object: &Term| class_of(self.spec, object.sort).is_some_and(|class| focus.contains(&class));
+        let mut receivers: Vec<Term> = self
+            .problem
+            .vocabulary
+            .events
+            .iter()
+            .map(|(event, _)| event.receiver.clone())
+            .collect();
+        let in_focus = |object: &Term| {
+            class_of(self.spec, object.sort).is_some_and(|class| focus.contains(&class))
+        };
         let is_about_others = !receivers.is_empty()
             && focus.len() > 1
             && receivers.iter().all(|object| class_of(self.spec, object.sort) != Some(class));
@@ -294,8 +334,9 @@ impl Resolver<'_> {
 
     fn unused_name(&self, class: ClassId) -> Name {
         let (spec, variables) = (&*self.spec, &self.problem.vocabulary.variables);
-        let mut namer =
-            pertinent_semantics::Namer { names: variables.iter().map(|variable| variable.name.clone()).collect() };
+        let mut namer = pertinent_semantics::Namer {
+            names: variables.iter().map(|variable| variable.name.clone()).collect(),
+        };
         namer.name(spec, class);
         let own = spec
             .objects
@@ -309,8 +350,10 @@ impl Resolver<'_> {
     fn object(&mut self, name: &Name, class: ClassId) -> Term {
         let (spec, variables) = (&*self.spec, &mut self.problem.vocabulary.variables);
         let known = variables.iter().position(|variable| variable.name == name.text);
-        if let Some(object) =
-            spec.objects.ids().find(|&object| spec.objects[object].name == name.text && known.is_none())
+        if let Some(object) = spec
+            .objects
+            .ids()
+            .find(|&object| spec.objects[object].name == name.text && known.is_none())
         {
             return Term::leaf(
                 Head::Constant(Value::Object(object)),
@@ -330,7 +373,12 @@ impl Resolver<'_> {
         Term::leaf(Head::Variable(at), variables[at].sort, name.span)
     }
 
-    fn reach(&mut self, name: &Name, mut condition: &[Token], class: ClassId) -> Result<(), Diagnostic> {
+    fn reach(
+        &mut self,
+        name: &Name,
+        mut condition: &[Token],
+        class: ClassId,
+    ) -> Result<(), Diagnostic> {
         let (formula, span) = (self.known(name)?, phrase::span_of(condition, name.span));
         if self.problem.formulas[formula].definition.is_some()
             || self.problem.vocabulary.reaches.iter().any(|reach| reach.formula == formula)
@@ -344,23 +392,36 @@ impl Resolver<'_> {
         let (mut rewritten, mut tokens) = (Vec::new(), Vec::<(usize, Term, PlaceId)>::new());
         while let Some(first) = condition.first() {
             let dotted = phrase::leading_name(condition).and_then(|(object, rest)| {
-                Some((object, phrase::leading_name(rest.split_first().filter(|(dot, _)| dot.is("."))?.1)?))
+                Some((
+                    object,
+                    phrase::leading_name(rest.split_first().filter(|(dot, _)| dot.is("."))?.1)?,
+                ))
             });
             let Some((object, (place, rest))) = dotted else {
                 rewritten.push(if first.is("&") {
-                    Token { kind: Kind::Word, text: "and".to_owned(), glued: false, ..first.clone() }
+                    Token {
+                        kind: Kind::Word,
+                        text: "and".to_owned(),
+                        glued: false,
+                        ..first.clone()
+                    }
                 } else {
                     first.clone()
                 });
                 condition = &condition[1..];
                 continue;
             };
-            let (text, span, owner) =
-                (format!("{}.{}", object.text, place.text), object.span.to(place.span), self.object(&object, class));
+            let (text, span, owner) = (
+                format!("{}.{}", object.text, place.text),
+                object.span.to(place.span),
+                self.object(&object, class),
+            );
             let spec = &*self.spec;
-            let places = class_of(spec, owner.sort).map_or(&[][..], |class| &spec.classes[class].places);
+            let places =
+                class_of(spec, owner.sort).map_or(&[][..], |class| &spec.classes[class].places);
             let names = || places.iter().map(|&place| &spec.places[place].name);
-            let Some(&place) = places.iter().find(|&&own| spec.places[own].name == place.text) else {
+            let Some(&place) = places.iter().find(|&&own| spec.places[own].name == place.text)
+            else {
                 return Err(error(
                     place.span,
                     format!("`{}` has no place `{}`", object.text, place.text),
@@ -369,7 +430,10 @@ impl Resolver<'_> {
                 .suggest(&place.text, names()));
             };
             let variables = &mut self.problem.vocabulary.variables;
-            let at = variables.iter().position(|variable| variable.name == text).unwrap_or(variables.len());
+            let at = variables
+                .iter()
+                .position(|variable| variable.name == text)
+                .unwrap_or(variables.len());
             variables.extend((at == variables.len()).then(|| Variable {
                 name: text.clone(),
                 sort: spec.places[place].sort,
@@ -379,7 +443,9 @@ impl Resolver<'_> {
             if self.problem.under_test.iter().all(|known| !known.same(&owner)) {
                 self.problem.under_test.push(owner.clone());
             }
-            tokens.extend(tokens.iter().all(|&(other, ..)| other != at).then_some((at, owner, place)));
+            tokens.extend(
+                tokens.iter().all(|&(other, ..)| other != at).then_some((at, owner, place)),
+            );
             rewritten.push(Token { kind: Kind::Word, text, span, ..first.clone() });
             condition = rest;
         }
@@ -390,7 +456,8 @@ impl Resolver<'_> {
                 "write one as `object.place`, as in `c.balance = 0`",
             ));
         }
-        let condition = self.spec.read_condition(&rewritten, span, &mut self.problem.vocabulary.variables)?;
+        let condition =
+            self.spec.read_condition(&rewritten, span, &mut self.problem.vocabulary.variables)?;
         self.problem.vocabulary.reaches.push(Reach { formula, condition, tokens });
         Ok(())
     }
@@ -405,7 +472,10 @@ impl Resolver<'_> {
                 format!("no object under test has a method `{}`", name.text),
             );
             return Err(error
-                .help(format!("the methods are {}", listing(known().collect::<std::collections::BTreeSet<_>>())))
+                .help(format!(
+                    "the methods are {}",
+                    listing(known().collect::<std::collections::BTreeSet<_>>())
+                ))
                 .suggest(&name.text, known()));
         }
         Ok(self
@@ -417,10 +487,21 @@ impl Resolver<'_> {
     }
 
     fn of_kind(&self, kind: Role) -> Property {
-        Property::Only(self.methods.iter().copied().filter(|&method| role(self.spec, method) == kind).collect())
+        Property::Only(
+            self.methods
+                .iter()
+                .copied()
+                .filter(|&method| role(self.spec, method) == kind)
+                .collect(),
+        )
     }
 
-    fn property(&mut self, formula: usize, predicate: &Predicate, truth: bool) -> Result<(), Diagnostic> {
+    fn property(
+        &mut self,
+        formula: usize,
+        predicate: &Predicate,
+        truth: bool,
+    ) -> Result<(), Diagnostic> {
         let property = match predicate {
             Predicate::OnlyConstructor => self.of_kind(Role::Constructor),
             Predicate::OnlyMutator => self.of_kind(Role::Mutator),
@@ -445,7 +526,12 @@ impl Resolver<'_> {
             }
             Quantity::Variable(name)
                 if self.known(name).is_ok()
-                    || self.problem.vocabulary.variables.iter().any(|variable| variable.name == name.text) =>
+                    || self
+                        .problem
+                        .vocabulary
+                        .variables
+                        .iter()
+                        .any(|variable| variable.name == name.text) =>
             {
                 return Err(error(
                     name.span,
@@ -524,17 +610,20 @@ impl Problem {
     }
 
     pub(super) fn must_be_sequence(&self, variable: usize) -> bool {
-        self.required(variable)
-            .any(|property| matches!(property, Property::Sequence | Property::PositiveSequence | Property::Trace))
+        self.required(variable).any(|property| {
+            matches!(property, Property::Sequence | Property::PositiveSequence | Property::Trace)
+        })
     }
 
     pub(super) fn must_be_positive(&self, variable: usize) -> bool {
-        self.required(variable)
-            .any(|property| matches!(property, Property::Positive | Property::PositiveSequence | Property::Trace))
+        self.required(variable).any(|property| {
+            matches!(property, Property::Positive | Property::PositiveSequence | Property::Trace)
+        })
     }
 
     pub(super) fn allows(&self, variable: usize, method: MethodId) -> bool {
-        self.required(variable)
-            .all(|property| !matches!(property, Property::Only(methods) if !methods.contains(&method)))
+        self.required(variable).all(
+            |property| !matches!(property, Property::Only(methods) if !methods.contains(&method)),
+        )
     }
 }

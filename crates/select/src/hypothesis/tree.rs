@@ -35,7 +35,9 @@ impl Tree {
         let (first, second) = match self {
             Tree::True | Tree::Variable(_) => (None, None),
             Tree::Next(_, only) | Tree::Not(only) => (Some(only), None),
-            Tree::And(left, right) | Tree::Concatenation(left, _, right) => (Some(left), Some(right)),
+            Tree::And(left, right) | Tree::Concatenation(left, _, right) => {
+                (Some(left), Some(right))
+            }
         };
         first.into_iter().chain(second)
     }
@@ -63,7 +65,8 @@ impl Tree {
 
     /// The events on the longest path.
     pub(super) fn depth(&self) -> usize {
-        usize::from(self.event().is_some()) + self.children().map(|child| child.depth()).max().unwrap_or(0)
+        usize::from(self.event().is_some())
+            + self.children().map(|child| child.depth()).max().unwrap_or(0)
     }
 
     pub(super) fn is_sequence(&self) -> bool {
@@ -75,7 +78,10 @@ impl Tree {
     }
 
     /// A definition with its variables and concatenations worked out, unless a path in it leads nowhere.
-    pub(super) fn expanded(self: &Rc<Tree>, value: &mut dyn FnMut(usize) -> Option<Rc<Tree>>) -> Option<Rc<Tree>> {
+    pub(super) fn expanded(
+        self: &Rc<Tree>,
+        value: &mut dyn FnMut(usize) -> Option<Rc<Tree>>,
+    ) -> Option<Rc<Tree>> {
         Some(Rc::new(match &**self {
             Tree::True => Tree::True,
             Tree::Next(slot, rest) => Tree::Next(*slot, rest.expanded(value)?),
@@ -83,7 +89,9 @@ impl Tree {
             Tree::And(left, right) => Tree::And(left.expanded(value)?, right.expanded(value)?),
             Tree::Variable(variable) => return value(*variable),
             Tree::Concatenation(first, path, second) => {
-                return first.expanded(value)?.followed_by(path.as_deref(), &second.expanded(value)?);
+                return first
+                    .expanded(value)?
+                    .followed_by(path.as_deref(), &second.expanded(value)?);
             }
         }))
     }
@@ -93,7 +101,9 @@ impl Tree {
             (Tree::True, None | Some([])) => return Some(Rc::clone(next)),
             (Tree::Next(slot, rest), _) => Tree::Next(*slot, rest.followed_by(path, next)?),
             (Tree::Not(inner), _) => Tree::Not(inner.followed_by(path, next)?),
-            (Tree::And(left, right), None) => Tree::And(left.followed_by(None, next)?, right.followed_by(None, next)?),
+            (Tree::And(left, right), None) => {
+                Tree::And(left.followed_by(None, next)?, right.followed_by(None, next)?)
+            }
             (Tree::And(left, right), Some([Side::Left, path @ ..])) => {
                 Tree::And(left.followed_by(Some(path), next)?, Rc::clone(right))
             }
@@ -112,7 +122,9 @@ impl Order {
     pub(super) fn of<T>(&self, options: impl IntoIterator<Item = T>) -> std::vec::IntoIter<T> {
         let mut options: Vec<T> = options.into_iter().collect();
         if let Some(picker) = &self.0 {
-            (1..options.len()).rev().for_each(|last| options.swap(last, picker.borrow_mut().below(last + 1)));
+            (1..options.len())
+                .rev()
+                .for_each(|last| options.swap(last, picker.borrow_mut().below(last + 1)));
         }
         options.into_iter()
     }
@@ -138,12 +150,17 @@ impl Shapes<'_> {
         if depth == 0 || (self.sequence && events > depth) {
             return Flow::Continue(());
         }
-        for negated in self.order.of([false, true].into_iter().take(if self.positive { 1 } else { 2 })) {
-            let mut signed = |tree: Tree| each(Rc::new(if negated { Tree::Not(Rc::new(tree)) } else { tree }));
+        for negated in
+            self.order.of([false, true].into_iter().take(if self.positive { 1 } else { 2 }))
+        {
+            let mut signed =
+                |tree: Tree| each(Rc::new(if negated { Tree::Not(Rc::new(tree)) } else { tree }));
             for left in self.order.of(0..=if self.sequence { 0 } else { events / 2 }) {
                 if left == 0 {
                     let slot = Slot::Open { variable: self.variable, index: first };
-                    self.each(first + 1, events - 1, depth - 1, &mut |rest| signed(Tree::Next(slot, rest)))?;
+                    self.each(first + 1, events - 1, depth - 1, &mut |rest| {
+                        signed(Tree::Next(slot, rest))
+                    })?;
                 } else {
                     self.each(first, left, depth, &mut |one| {
                         self.each(first + left, events - left, depth, &mut |other| {
@@ -163,12 +180,18 @@ mod tests {
 
     fn count(events: usize, sequence: bool, positive: bool) -> usize {
         let mut count = 0;
-        let flow =
-            Shapes { variable: 0, sequence, positive, order: &Order(None) }.each(0, events, events, &mut |tree| {
-                assert!(tree.events().eq((0..events).map(|index| Slot::Open { variable: 0, index })));
+        let flow = Shapes { variable: 0, sequence, positive, order: &Order(None) }.each(
+            0,
+            events,
+            events,
+            &mut |tree| {
+                assert!(
+                    tree.events().eq((0..events).map(|index| Slot::Open { variable: 0, index }))
+                );
                 count += 1;
                 Flow::Continue(())
-            });
+            },
+        );
         assert!(flow.is_continue());
         count
     }

@@ -13,9 +13,9 @@ fn is_of_sort(model: &Model, sort: SortId, value: &Value) -> bool {
     let spec = model.spec;
     match (value.as_construction(), value.as_i128()) {
         (Some((generator, _)), _) => spec.generators(sort).any(|own| own == generator),
-        (_, Some(number)) => {
-            spec.subsorts(sort).any(|own| spec.sorts[own].is_numeric() && model.range(own).contains(number))
-        }
+        (_, Some(number)) => spec
+            .subsorts(sort)
+            .any(|own| spec.sorts[own].is_numeric() && model.range(own).contains(number)),
         _ => true,
     }
 }
@@ -34,10 +34,19 @@ fn fired(model: &Model, test: &Test) -> Option<Vec<Vec<pertinent_spec::AxiomId>>
 }
 
 /// The test with a value outside the parent's sort in place of each one inside, where it stays in its subdomain.
-pub(super) fn beyond_parent(model: &Model, diff: &Diff, mut test: Test, picker: &mut Picker) -> Test {
+pub(super) fn beyond_parent(
+    model: &Model,
+    diff: &Diff,
+    mut test: Test,
+    picker: &mut Picker,
+) -> Test {
     let spec = model.spec;
     let sorts = |call: &Call| {
-        let parent = diff.methods.iter().find(|own| own.child == Some(call.method)).and_then(|own| own.parent);
+        let parent = diff
+            .methods
+            .iter()
+            .find(|own| own.child == Some(call.method))
+            .and_then(|own| own.parent);
         let old = parent.into_iter().flat_map(|method| spec.methods[method].parameters.clone());
         old.zip(spec.methods[call.method].parameters.clone()).zip(call.arguments.clone())
     };
@@ -48,18 +57,25 @@ pub(super) fn beyond_parent(model: &Model, diff: &Diff, mut test: Test, picker: 
         .collect();
     narrow.dedup();
     for ((old, new), value) in narrow {
-        let mut outside =
-            (0..TRIES).filter_map(|_| picker.value(model, new, 1, &[])).filter(|own| !is_of_sort(model, old, own));
+        let mut outside = (0..TRIES)
+            .filter_map(|_| picker.value(model, new, 1, &[]))
+            .filter(|own| !is_of_sort(model, old, own));
         let widened = outside.find_map(|other| {
             // A later result may repeat the value.
             let replaced = |call: &Call| {
                 let takes = |at: usize| spec.methods[call.method].parameters[at] == new;
-                call.map(|at, own| if takes(at) && *own == value { other.clone() } else { own.clone() })
+                call.map(
+                    |at, own| if takes(at) && *own == value { other.clone() } else { own.clone() },
+                )
             };
-            let widened =
-                Test { formula: test.formula.map(|event| event.map(replaced)), foreseen: None, ..test.clone() };
-            (verdict(model, &widened.formula) == Some(test.expected) && fired(model, &widened) == fired(model, &test))
-                .then_some(widened)
+            let widened = Test {
+                formula: test.formula.map(|event| event.map(replaced)),
+                foreseen: None,
+                ..test.clone()
+            };
+            (verdict(model, &widened.formula) == Some(test.expected)
+                && fired(model, &widened) == fired(model, &test))
+            .then_some(widened)
         });
         test = widened.unwrap_or(test);
     }

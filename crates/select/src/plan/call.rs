@@ -56,13 +56,13 @@ impl<'m> Planner<'m, '_> {
         let (model, has_inputs) = (self.model, self.model.inputs(method) > 0);
         let aiming = self.lessons.aiming.get(&method).copied().unwrap_or_default();
         let aims = has_inputs && self.picker.one_in(3) && aiming.is_worth_a_try(&mut self.picker);
-        let is_watched = self
-            .lessons
-            .open
-            .iter()
-            .any(|&goal| goal.axiom().is_none_or(|own| model.spec.axioms[own].method == method));
+        let is_watched =
+            self.lessons.open.iter().any(|&goal| {
+                goal.axiom().is_none_or(|own| model.spec.axioms[own].method == method)
+            });
         self.lessons.calls += 1;
-        let (should_change, mut idle) = (!may_be_refused && has_inputs && !self.observes(method), None);
+        let (should_change, mut idle) =
+            (!may_be_refused && has_inputs && !self.observes(method), None);
         for round in 0..if has_inputs { 4 } else { 1 } {
             let call = match round {
                 0 => self.guess(draft, object, method),
@@ -72,18 +72,26 @@ impl<'m> Planner<'m, '_> {
             };
             let Some(mut call) = call else { continue };
             let aims = aims || (round == 2 && aiming.is_worth_a_try(&mut self.picker));
-            let Some(mut outcome) = self.answer(draft, &call, aims || is_watched)? else { continue };
+            let Some(mut outcome) = self.answer(draft, &call, aims || is_watched)? else {
+                continue;
+            };
             if aims {
                 let mut sites: Vec<_> = comparisons(&outcome).collect();
                 // Each site has the same chance, however often a recursion comes to it.
-                let site = self.picker.one_of(&sites).map(|&(site, _)| site).filter(|_| self.picker.one_in(2));
+                let site = self
+                    .picker
+                    .one_of(&sites)
+                    .map(|&(site, _)| site)
+                    .filter(|_| self.picker.one_in(2));
                 sites.sort_by_key(|&(own, _)| own);
                 match site {
                     Some(site) => sites.retain(|&(own, _)| own == site),
                     None => sites.dedup_by_key(|(site, _)| *site),
                 }
-                let (sides, offset) =
-                    (self.picker.one_of(&sites).map(|&(_, sides)| sides), self.picker.below(3) as i128 - 1);
+                let (sides, offset) = (
+                    self.picker.one_of(&sites).map(|&(_, sides)| sides),
+                    self.picker.below(3) as i128 - 1,
+                );
                 let moved = sides.and_then(|sides| self.aimed(&call, sides, offset));
                 self.lessons.aiming.entry(method).or_default().note(moved.is_some());
                 if let Some(moved) = moved
@@ -94,13 +102,19 @@ impl<'m> Planner<'m, '_> {
             }
             if outcome.admissible && (may_be_refused || !outcome.firings.is_empty()) {
                 if is_watched {
-                    let fired: Vec<_> =
-                        outcome.firings.iter().flat_map(|firing| firing.fired.iter().copied()).collect();
+                    let fired: Vec<_> = outcome
+                        .firings
+                        .iter()
+                        .flat_map(|firing| firing.fired.iter().copied())
+                        .collect();
                     let mut open = self.lessons.open.iter();
-                    self.lessons.has_reached |=
-                        open.any(|&goal| goals::distance(model, goal, &outcome.attempts, &fired) == Some(0));
+                    self.lessons.has_reached |= open.any(|&goal| {
+                        goals::distance(model, goal, &outcome.attempts, &fired) == Some(0)
+                    });
                 }
-                if !should_change || outcome.firings.iter().any(|firing| firing.state != draft.state) {
+                if !should_change
+                    || outcome.firings.iter().any(|firing| firing.state != draft.state)
+                {
                     return Ok(Some((call, outcome)));
                 }
                 idle = Some((call, outcome));
@@ -109,7 +123,12 @@ impl<'m> Planner<'m, '_> {
         Ok(idle)
     }
 
-    fn solved_if_cheap(&mut self, draft: &Situation, object: ObjectId, method: MethodId) -> Option<OpenCall> {
+    fn solved_if_cheap(
+        &mut self,
+        draft: &Situation,
+        object: ObjectId,
+        method: MethodId,
+    ) -> Option<OpenCall> {
         let record = self.lessons.solved.get(&method).copied().unwrap_or_default();
         let is_affordable = self.lessons.solving < SOLVING + SOLVING_PER_CALL * self.lessons.calls;
         (is_affordable && record.is_worth_a_try(&mut self.picker)).then_some(())?;
@@ -148,6 +167,9 @@ impl<'m> Planner<'m, '_> {
     /// Adds a call that has been tried already, on a sketch. Returns whether the test may make it.
     pub(super) fn add(&mut self, draft: &mut Situation, call: &OpenCall) -> Run<bool> {
         let Some(outcome) = self.answer(draft, call, false)? else { return Ok(false) };
-        Ok(!matches!(draft.add(self.model, call, outcome, &mut self.picker, |_| 0)?, Added::Omitted))
+        Ok(!matches!(
+            draft.add(self.model, call, outcome, &mut self.picker, |_| 0)?,
+            Added::Omitted
+        ))
     }
 }

@@ -37,12 +37,21 @@ fn fired(outcome: &Outcome) -> Vec<AxiomId> {
 
 impl<'m> Planner<'m, '_> {
     /// Calls whose last reaches a goal, with all the goals that it reaches.
-    pub(super) fn climb(&mut self, goal: Goal, found: &[Found]) -> Run<Option<(Situation, Vec<Goal>)>> {
+    pub(super) fn climb(
+        &mut self,
+        goal: Goal,
+        found: &[Found],
+    ) -> Run<Option<(Situation, Vec<Goal>)>> {
         let (spec, cast) = (self.model.spec, self.cast);
         let leads_there = |&method: &MethodId| {
-            goal.axiom().is_none_or(|axiom| reached_methods(spec, [method]).contains(&spec.axioms[axiom].method))
+            goal.axiom().is_none_or(|axiom| {
+                reached_methods(spec, [method]).contains(&spec.axioms[axiom].method)
+            })
         };
-        let own = cast.part(cast.focus).into_iter().flat_map(|part| part.mutators.iter().chain(&part.observers));
+        let own = cast
+            .part(cast.focus)
+            .into_iter()
+            .flat_map(|part| part.mutators.iter().chain(&part.observers));
         let methods: Vec<MethodId> = own.copied().filter(leads_there).collect();
         let mut best: Option<(Nearest, &Situation)> = None;
         for Found { draft, .. } in found.iter().rev().step_by(1 + found.len() / STARTS) {
@@ -54,7 +63,8 @@ impl<'m> Planner<'m, '_> {
                 best = Some((nearest, draft));
             }
         }
-        let Some((mut nearest, mut draft)) = best.map(|(nearest, draft)| (nearest, draft.clone())) else {
+        let Some((mut nearest, mut draft)) = best.map(|(nearest, draft)| (nearest, draft.clone()))
+        else {
             return Ok(None);
         };
         let mut last_move: Vec<OpenCall> = Vec::new();
@@ -69,7 +79,8 @@ impl<'m> Planner<'m, '_> {
                         .map(|(after, rest)| (after, [burst, rest].concat()));
                 }
             }
-            let Some(found) = closer.filter(|(_, calls)| draft.calls.len() + calls.len() < LONGEST) else {
+            let Some(found) = closer.filter(|(_, calls)| draft.calls.len() + calls.len() < LONGEST)
+            else {
                 return Ok(None);
             };
             (nearest, last_move) = found;
@@ -82,18 +93,26 @@ impl<'m> Planner<'m, '_> {
         let wanted = |firing: &pertinent_semantics::Firing| {
             usize::from(goal.axiom().is_some_and(|axiom| firing.fired.contains(&axiom)))
         };
-        let reached = match draft.add(self.model, &nearest.call, outcome, &mut self.picker, wanted)? {
-            Added::Fired(fired) => goals::reached(self.model, &attempts, &fired),
-            Added::Refused => goals::reached(self.model, &attempts, &[]),
-            Added::Omitted => Vec::new(),
-        };
+        let reached =
+            match draft.add(self.model, &nearest.call, outcome, &mut self.picker, wanted)? {
+                Added::Fired(fired) => goals::reached(self.model, &attempts, &fired),
+                Added::Refused => goals::reached(self.model, &attempts, &[]),
+                Added::Omitted => Vec::new(),
+            };
         Ok(reached.contains(&goal).then_some((draft, reached)))
     }
 
     /// The move from a state that gains most on `nearest` for each of its calls.
-    fn advance(&mut self, draft: &Situation, goal: Goal, nearest: &Nearest, last: &[OpenCall]) -> Run<Option<Advance>> {
+    fn advance(
+        &mut self,
+        draft: &Situation,
+        goal: Goal,
+        nearest: &Nearest,
+        last: &[OpenCall],
+    ) -> Run<Option<Advance>> {
         let gain = |(after, calls): &Advance| {
-            nearest.distance.saturating_sub(after.distance).saturating_mul(LONGEST as u128) / calls.len() as u128
+            nearest.distance.saturating_sub(after.distance).saturating_mul(LONGEST as u128)
+                / calls.len() as u128
         };
         let mut closer = None;
         // What worked last is tried first. Now and then, something may be found that works faster.
@@ -103,7 +122,8 @@ impl<'m> Planner<'m, '_> {
                 break;
             }
             let Some((sketch, calls)) = self.some_move(draft, last, attempt)? else { continue };
-            let found = self.nearest(&sketch, goal, &[], Some(&nearest.call))?.map(|after| (after, calls));
+            let found =
+                self.nearest(&sketch, goal, &[], Some(&nearest.call))?.map(|after| (after, calls));
             if found.as_ref().map_or(0, gain) > closer.as_ref().map_or(0, gain) {
                 closer = found;
             }
@@ -117,12 +137,17 @@ impl<'m> Planner<'m, '_> {
         let mut branching = self.mutators(draft);
         branching.retain(|&(_, method)| spec.methods[method].axioms.len() > 1);
         let Some(&(object, method)) = self.picker.one_of(&branching) else { return Ok(None) };
-        let Some((call, first)) = self.choose(draft, object, method, false)? else { return Ok(None) };
+        let Some((call, first)) = self.choose(draft, object, method, false)? else {
+            return Ok(None);
+        };
         let mut sketch = draft.sketch();
         for count in 1..=BURST {
             let Some(outcome) = self.answer(&sketch, &call, false)? else { break };
             let has_carried = fired(&outcome) != fired(&first);
-            if !matches!(sketch.add(self.model, &call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_)) {
+            if !matches!(
+                sketch.add(self.model, &call, outcome, &mut self.picker, |_| 0)?,
+                Added::Fired(_)
+            ) {
                 break;
             } else if has_carried {
                 return Ok((count > 2).then(|| (sketch, vec![call; count])));
@@ -140,7 +165,9 @@ impl<'m> Planner<'m, '_> {
     ) -> Run<Option<(Situation, Vec<OpenCall>)>> {
         let (mut sketch, mut calls) = (draft.sketch(), Vec::new());
         let repeats = attempt < 4 && !last.is_empty();
-        for at in 0..if repeats { last.len() } else { 1 + self.picker.below(1 + attempt * CALLS / MOVES) } {
+        for at in
+            0..if repeats { last.len() } else { 1 + self.picker.below(1 + attempt * CALLS / MOVES) }
+        {
             let again = last.get(at).filter(|_| repeats);
             let target = again
                 .map(|call| (call.object, call.method))
@@ -152,7 +179,10 @@ impl<'m> Planner<'m, '_> {
                 self.choose(&sketch, object, method, false)?
             };
             if let Some((call, outcome)) = chosen
-                && matches!(sketch.add(self.model, &call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_))
+                && matches!(
+                    sketch.add(self.model, &call, outcome, &mut self.picker, |_| 0)?,
+                    Added::Fired(_)
+                )
             {
                 calls.push(call);
             }
@@ -163,7 +193,10 @@ impl<'m> Planner<'m, '_> {
     pub(super) fn mutators(&self, draft: &Situation) -> Vec<(ObjectId, MethodId)> {
         let cast = self.cast;
         let of_object = |&(object, class): &(ObjectId, _)| {
-            cast.part(class).into_iter().flat_map(|part| &part.mutators).map(move |&method| (object, method))
+            cast.part(class)
+                .into_iter()
+                .flat_map(|part| &part.mutators)
+                .map(move |&method| (object, method))
         };
         draft.named.iter().flat_map(of_object).collect()
     }
@@ -177,7 +210,8 @@ impl<'m> Planner<'m, '_> {
     ) -> Run<Option<Nearest>> {
         let Some(object) = draft.objects_of(self.cast.focus).next() else { return Ok(None) };
         let guesses = methods.iter().filter_map(|&method| self.guess(draft, object, method));
-        let mut calls: Vec<(OpenCall, bool)> = guesses.chain(earlier.cloned()).map(|call| (call, true)).collect();
+        let mut calls: Vec<(OpenCall, bool)> =
+            guesses.chain(earlier.cloned()).map(|call| (call, true)).collect();
         let mut best: Option<Nearest> = None;
         while let Some((call, may_move)) = calls.pop() {
             let Some(outcome) = self.answer(draft, &call, true)? else { continue };
@@ -192,14 +226,15 @@ impl<'m> Planner<'m, '_> {
                     .zip(Some(self.picker.below(3) as i128 - 1)),
             };
             if let Some((place, offset)) = aim.filter(|_| may_move && distance != Some(0))
-                && let Some((_, sides)) = comparisons(&outcome).filter(|(site, _)| place.contains(*site)).last()
+                && let Some((_, sides)) =
+                    comparisons(&outcome).filter(|(site, _)| place.contains(*site)).last()
             {
                 calls.extend(self.aimed(&call, sides, offset).map(|moved| (moved, false)));
                 calls.extend(self.resized(draft, &call, sides, offset).map(|moved| (moved, false)));
             }
-            if let Some(distance) =
-                distance.filter(|&own| outcome.admissible && best.as_ref().is_none_or(|best| own < best.distance))
-            {
+            if let Some(distance) = distance.filter(|&own| {
+                outcome.admissible && best.as_ref().is_none_or(|best| own < best.distance)
+            }) {
                 best = Some(Nearest { distance, call });
             }
         }

@@ -26,9 +26,15 @@ pub(super) enum After {
 }
 
 pub(super) fn after(right: &Outcome, variant: Run<Outcome>, before: &State) -> After {
-    let Some(mut variant) = variant.ok().filter(|outcome| outcome.complete) else { return After::Gone };
+    let Some(mut variant) = variant.ok().filter(|outcome| outcome.complete) else {
+        return After::Gone;
+    };
     let Some(firing) = right.firings.first() else {
-        return if variant.firings.is_empty() { After::Hidden(before.clone()) } else { After::Exposed };
+        return if variant.firings.is_empty() {
+            After::Hidden(before.clone())
+        } else {
+            After::Exposed
+        };
     };
     match variant.firings.iter().position(|other| other.arguments == firing.arguments) {
         Some(at) if variant.firings[at].state == firing.state => After::Gone,
@@ -46,8 +52,10 @@ struct Pair {
 }
 
 fn calls_to(pairs: &[Pair], at: usize, last: OpenCall) -> Vec<OpenCall> {
-    let steps = std::iter::successors(pairs[at].by.as_ref(), |(_, before)| pairs[*before].by.as_ref());
-    let mut calls: Vec<OpenCall> = std::iter::once(last).chain(steps.map(|(call, _)| call.clone())).collect();
+    let steps =
+        std::iter::successors(pairs[at].by.as_ref(), |(_, before)| pairs[*before].by.as_ref());
+    let mut calls: Vec<OpenCall> =
+        std::iter::once(last).chain(steps.map(|(call, _)| call.clone())).collect();
     calls.reverse();
     calls
 }
@@ -61,26 +69,40 @@ impl<'m> Planner<'m, '_> {
         work: u64,
     ) -> Run<Option<Vec<OpenCall>>> {
         let (readers, limit) = (self.readers(draft, variant), self.work + work);
-        let mut pairs = vec![Pair { right: draft.sketch(), wrong: variant.state.clone(), by: None }];
+        let mut pairs =
+            vec![Pair { right: draft.sketch(), wrong: variant.state.clone(), by: None }];
         let mut frontier = Frontier::new(self.model.spec, variant.place, &draft.state);
         while let Some(at) = frontier.pop().filter(|_| self.work < limit) {
             self.work += super::STEP;
             for &(object, method) in &readers {
-                if let Some(last) = self.exposing(&pairs[at].right, &pairs[at].wrong, object, method)? {
-                    return Ok(Some(self.without_detours(draft, variant, calls_to(&pairs, at, last))));
+                if let Some(last) =
+                    self.exposing(&pairs[at].right, &pairs[at].wrong, object, method)?
+                {
+                    return Ok(Some(self.without_detours(
+                        draft,
+                        variant,
+                        calls_to(&pairs, at, last),
+                    )));
                 }
             }
             for (call, outcome) in self.moves(&pairs[at], variant)? {
                 let before = &pairs[at].wrong;
                 let wrong = match after(&outcome, self.outcome(before, &call, false), before) {
                     After::Exposed => {
-                        return Ok(Some(self.without_detours(draft, variant, calls_to(&pairs, at, call))));
+                        return Ok(Some(self.without_detours(
+                            draft,
+                            variant,
+                            calls_to(&pairs, at, call),
+                        )));
                     }
                     After::Hidden(wrong) => wrong,
                     After::Gone => continue,
                 };
                 let mut right = pairs[at].right.sketch();
-                if !matches!(right.add(self.model, &call, outcome, &mut self.picker, |_| 0)?, Added::Fired(_)) {
+                if !matches!(
+                    right.add(self.model, &call, outcome, &mut self.picker, |_| 0)?,
+                    Added::Fired(_)
+                ) {
                     continue;
                 }
                 let is_lead = frontier.push(pairs.len(), &right.state);
@@ -101,12 +123,16 @@ impl<'m> Planner<'m, '_> {
         let spec = self.model.spec;
         let reads = |&(_, method): &(ObjectId, MethodId)| {
             let mut axioms = spec.methods[method].axioms.iter().map(|&axiom| &spec.axioms[axiom]);
-            axioms
-                .any(|axiom| axiom.synchronisation.is_some() || axiom.pre.iter().any(|arc| arc.place == variant.place))
+            axioms.any(|axiom| {
+                axiom.synchronisation.is_some()
+                    || axiom.pre.iter().any(|arc| arc.place == variant.place)
+            })
         };
         let of_object = |&(object, class): &(ObjectId, _)| {
             let parts = self.cast.part(class).into_iter();
-            parts.flat_map(|part| part.observers.iter().chain(&part.mutators)).map(move |&method| (object, method))
+            parts
+                .flat_map(|part| part.observers.iter().chain(&part.mutators))
+                .map(move |&method| (object, method))
         };
         draft.named.iter().flat_map(of_object).filter(reads).collect()
     }
@@ -123,7 +149,9 @@ impl<'m> Planner<'m, '_> {
         }
         let mut tried = Vec::new();
         for call in known {
-            tried.extend(self.outcome(&draft.state, &call, false).ok().map(|outcome| (call, outcome)));
+            tried.extend(
+                self.outcome(&draft.state, &call, false).ok().map(|outcome| (call, outcome)),
+            );
         }
         for _ in 0..METHODS.min(mutators.len()) {
             let (object, method) = mutators.swap_remove(self.picker.below(mutators.len()));
@@ -132,9 +160,12 @@ impl<'m> Planner<'m, '_> {
         let mut moves: Vec<(OpenCall, Outcome)> = Vec::new();
         for (call, outcome) in tried {
             let is_new = |state: &State| {
-                *state != draft.state && moves.iter().all(|(_, other)| other.firings[0].state != *state)
+                *state != draft.state
+                    && moves.iter().all(|(_, other)| other.firings[0].state != *state)
             };
-            if outcome.admissible && outcome.firings.first().is_some_and(|firing| is_new(&firing.state)) {
+            if outcome.admissible
+                && outcome.firings.first().is_some_and(|firing| is_new(&firing.state))
+            {
                 moves.push((call, outcome));
             }
         }
@@ -153,11 +184,15 @@ impl<'m> Planner<'m, '_> {
         let mut probing = self.model.inputs(method) > 0;
         while let Some(call) = calls.pop() {
             let probing = std::mem::take(&mut probing);
-            let (right, wrong) = (self.outcome(&draft.state, &call, probing), self.outcome(variant, &call, probing));
+            let (right, wrong) =
+                (self.outcome(&draft.state, &call, probing), self.outcome(variant, &call, probing));
             let (Ok(right), Ok(wrong)) = (right, wrong) else { continue };
             let differs = |pair: &(_, _)| pair.0 != pair.1;
             let telling = comparisons(&right).zip(comparisons(&wrong)).filter(differs).last();
-            if right.admissible && right.complete && matches!(after(&right, Ok(wrong), variant), After::Exposed) {
+            if right.admissible
+                && right.complete
+                && matches!(after(&right, Ok(wrong), variant), After::Exposed)
+            {
                 return Ok(Some(call));
             }
             // A refusal is tried first, since it leaves the other slips as they are.
@@ -169,11 +204,18 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// The calls, less those that the last does not need in order to expose the variant.
-    fn without_detours(&mut self, draft: &Situation, variant: &Variant, mut calls: Vec<OpenCall>) -> Vec<OpenCall> {
+    fn without_detours(
+        &mut self,
+        draft: &Situation,
+        variant: &Variant,
+        mut calls: Vec<OpenCall>,
+    ) -> Vec<OpenCall> {
         let mut exposes = |calls: &[OpenCall]| {
             let (mut right, mut wrong) = (draft.state.clone(), variant.state.clone());
             for call in calls {
-                let Some(mut outcome) = self.outcome(&right, call, false).ok().filter(|own| own.admissible) else {
+                let Some(mut outcome) =
+                    self.outcome(&right, call, false).ok().filter(|own| own.admissible)
+                else {
                     break;
                 };
                 match after(&outcome, self.outcome(&wrong, call, false), &wrong) {

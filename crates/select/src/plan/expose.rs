@@ -40,7 +40,12 @@ impl Exposure {
 
 impl<'m> Planner<'m, '_> {
     /// Adds up to `most` calls that would expose wrong states. The calls from `observed` on have changed nothing.
-    pub(super) fn expose(&mut self, draft: &mut Situation, observed: usize, most: usize) -> Run<()> {
+    pub(super) fn expose(
+        &mut self,
+        draft: &mut Situation,
+        observed: usize,
+        most: usize,
+    ) -> Run<()> {
         let before = self.work;
         if self.exposure.work < WORK + WORK_PER_CALL * self.lessons.calls {
             self.add_exposing_calls(draft, observed, most)?;
@@ -49,23 +54,37 @@ impl<'m> Planner<'m, '_> {
         Ok(())
     }
 
-    fn add_exposing_calls(&mut self, draft: &mut Situation, observed: usize, most: usize) -> Run<()> {
+    fn add_exposing_calls(
+        &mut self,
+        draft: &mut Situation,
+        observed: usize,
+        most: usize,
+    ) -> Run<()> {
         let (model, seen) = (self.model, &self.exposure.seen);
-        let is_hidden = |place| seen.get(&place).is_none_or(|&(shown, hidden)| shown < TRUSTED + 4 * hidden);
+        let is_hidden =
+            |place| seen.get(&place).is_none_or(|&(shown, hidden)| shown < TRUSTED + 4 * hidden);
         let mut hidden = variants(model, &draft.state, &mut self.picker, is_hidden);
         for variant in std::mem::take(&mut hidden) {
             let is_shown = draft.calls[observed..].iter().any(|(call, fires)| {
                 let call = call.map(|_, value| Some(value.clone()));
-                self.outcome(&variant.state, &call, false).is_ok_and(|outcome| outcome.firings.is_empty() == *fires)
+                self.outcome(&variant.state, &call, false)
+                    .is_ok_and(|outcome| outcome.firings.is_empty() == *fires)
             });
             let (shown, unseen) = self.exposure.seen.entry(variant.place).or_default();
             *if is_shown { shown } else { unseen } += 1;
             hidden.extend((!is_shown).then_some(variant));
         }
         // What the last change could have got wrong comes first, since a sequence may wipe out other slips.
-        let last = observed.checked_sub(1).map(|last| &model.spec.methods[draft.calls[last].0.method]);
-        let arcs = || last.iter().flat_map(|method| &method.axioms).flat_map(|&axiom| &model.spec.axioms[axiom].post);
-        hidden.sort_by_cached_key(|variant| (arcs().any(|arc| arc.place == variant.place), self.picker.below(64)));
+        let last =
+            observed.checked_sub(1).map(|last| &model.spec.methods[draft.calls[last].0.method]);
+        let arcs = || {
+            last.iter()
+                .flat_map(|method| &method.axioms)
+                .flat_map(|&axiom| &model.spec.axioms[axiom].post)
+        };
+        hidden.sort_by_cached_key(|variant| {
+            (arcs().any(|arc| arc.place == variant.place), self.picker.below(64))
+        });
         let limit = draft.calls.len().saturating_add(most).min(super::walk::LONGEST);
         for _ in 0..SEARCHED {
             let Some(variant) = hidden.pop() else { break };
@@ -75,7 +94,8 @@ impl<'m> Planner<'m, '_> {
             }
             let calls = self.distinguishing(draft, &variant, WORK / 30)?;
             self.exposure.searches.entry(kind).or_default().note(calls.is_some());
-            let calls = calls.filter(|calls| draft.calls.len() + calls.len() <= limit).unwrap_or_default();
+            let calls =
+                calls.filter(|calls| draft.calls.len() + calls.len() <= limit).unwrap_or_default();
             self.add_beside(draft, calls, &mut hidden)?;
         }
         Ok(())

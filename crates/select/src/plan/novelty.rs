@@ -40,7 +40,9 @@ impl<'m> Frontier<'m> {
     /// What counts as the value of the tokens of one place. Of a collection, only its size does.
     fn measure(&self, tokens: &[Token<Value>]) -> u64 {
         match (tokens, &self.spec.sorts[self.spec.places[tokens[0].place].sort].shape) {
-            ([token], Shape::Chain(chain)) => FxBuildHasher.hash_one((token.object, chain.items(&token.value).len())),
+            ([token], Shape::Chain(chain)) => {
+                FxBuildHasher.hash_one((token.object, chain.items(&token.value).len()))
+            }
             ([token], _) => FxBuildHasher.hash_one((token.object, &token.value)),
             _ => FxBuildHasher.hash_one((tokens[0].object, tokens.len(), ())),
         }
@@ -52,8 +54,12 @@ impl<'m> Frontier<'m> {
             return false;
         }
         let places = state.tokens().chunk_by(|a, b| (a.object, a.place) == (b.object, b.place));
-        let values: Vec<(PlaceId, u64)> = places.map(|tokens| (tokens[0].place, self.measure(tokens))).collect();
-        let own = values.iter().filter(|(place, _)| *place == self.place).fold(0, |all, (_, value)| all ^ value);
+        let values: Vec<(PlaceId, u64)> =
+            places.map(|tokens| (tokens[0].place, self.measure(tokens))).collect();
+        let own = values
+            .iter()
+            .filter(|(place, _)| *place == self.place)
+            .fold(0, |all, (_, value)| all ^ value);
         let mut rank = None;
         for (place, value) in values {
             let seen = self.seen.entry((own, place)).or_default();

@@ -30,14 +30,22 @@ impl<'m> Planner<'m, '_> {
         let mut objects = draft.named.clone();
         objects.retain(|&(_, class)| cast.part(class).is_some());
         objects.sort_by_key(|&(object, class)| {
-            (class != cast.focus, draft.calls.last().is_none_or(|(call, _)| call.objects().all(|used| used != object)))
+            (
+                class != cast.focus,
+                draft
+                    .calls
+                    .last()
+                    .is_none_or(|(call, _)| call.objects().all(|used| used != object)),
+            )
         });
         objects.truncate(OBSERVED);
         objects.reverse();
         let named = draft.named.len();
         let mut fetched = named..named + OBSERVED;
         // An observer may hand out an object that nothing else shows.
-        while let Some((object, class)) = objects.pop().or_else(|| draft.named.get(fetched.next()?).copied()) {
+        while let Some((object, class)) =
+            objects.pop().or_else(|| draft.named.get(fetched.next()?).copied())
+        {
             for &method in cast.part(class).iter().flat_map(|part| &part.observers) {
                 if care != Care::Glance || self.picker.one_in(2) {
                     self.observe_by(draft, object, method, care)?;
@@ -47,15 +55,26 @@ impl<'m> Planner<'m, '_> {
         Ok(())
     }
 
-    fn observe_by(&mut self, draft: &mut Situation, object: ObjectId, method: MethodId, care: Care) -> Run<()> {
+    fn observe_by(
+        &mut self,
+        draft: &mut Situation,
+        object: ObjectId,
+        method: MethodId,
+        care: Care,
+    ) -> Run<()> {
         let has_inputs = self.model.inputs(method) > 0;
         if care != Care::Glance && has_inputs {
             let guess = self.guess(draft, object, method);
             let recent = self.recent(draft, self.model.spec.methods[method].parameters[0], 2);
             let with_first = |first: &Value| {
-                Some(guess.as_ref()?.map(|at, value| if at == 0 { Some(first.clone()) } else { value.clone() }))
+                Some(
+                    guess
+                        .as_ref()?
+                        .map(|at, value| if at == 0 { Some(first.clone()) } else { value.clone() }),
+                )
             };
-            let mut calls: Vec<OpenCall> = recent.into_iter().take(2).filter_map(with_first).collect();
+            let mut calls: Vec<OpenCall> =
+                recent.into_iter().take(2).filter_map(with_first).collect();
             calls.dedup();
             calls.extend(
                 (care == Care::Thorough)
@@ -81,8 +100,11 @@ impl<'m> Planner<'m, '_> {
         let cast = self.cast;
         let Some(object) = draft.objects_of(cast.focus).last() else { return Ok(()) };
         for &method in cast.part(cast.focus).iter().flat_map(|part| &part.observers) {
-            let mut since_last_change =
-                draft.calls.iter().rev().take_while(|(call, _)| is_observer(self.model.spec, call.method));
+            let mut since_last_change = draft
+                .calls
+                .iter()
+                .rev()
+                .take_while(|(call, _)| is_observer(self.model.spec, call.method));
             if since_last_change.all(|(call, _)| call.method != method)
                 && let Some(call) = self.solved(draft, object, method)
             {

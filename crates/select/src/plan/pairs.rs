@@ -22,10 +22,12 @@ const PAIRS: usize = 60;
 type Marking = Vec<(PlaceId, Value)>;
 
 pub(crate) fn pairs(model: &Model, options: &Options) -> Result<Selection, Diagnostic> {
-    let (mut selection, mut tally) = (Selection::default(), Tally { what: "pairs", ..Tally::default() });
+    let (mut selection, mut tally) =
+        (Selection::default(), Tally { what: "pairs", ..Tally::default() });
     for (at, &class) in options.focus.iter().enumerate() {
         let cast = Cast::of(model.spec, class, &options.offer);
-        let mut planner = Planner::new(model, &cast, Picker::new(options.seed, at as u64), &mut selection);
+        let mut planner =
+            Planner::new(model, &cast, Picker::new(options.seed, at as u64), &mut selection);
         planner.pairs().map_err(|stop| stop.diagnostic())?;
     }
     for (test, number) in selection.tests.iter_mut().zip(1..) {
@@ -50,19 +52,31 @@ impl<'m> Planner<'m, '_> {
             methods
                 .iter()
                 .copied()
-                .filter(|&own: &pertinent_spec::MethodId| types_within(spec, &spec.methods[own].parameters).is_empty())
+                .filter(|&own: &pertinent_spec::MethodId| {
+                    types_within(spec, &spec.methods[own].parameters).is_empty()
+                })
                 .collect()
         };
         let (creations, mutators) = (plain(&part.creations), plain(&part.mutators));
         for _ in 0..SEQUENCES {
-            let few = Palette::Few { low: self.picker.below(2) as i128, count: 2 + self.picker.below(3) };
-            self.style =
-                Style { creation: Palette::Few { low: 2, count: 2 }, first: few, others: few, reuse: 2, items: 2 };
+            let few =
+                Palette::Few { low: self.picker.below(2) as i128, count: 2 + self.picker.below(3) };
+            self.style = Style {
+                creation: Palette::Few { low: 2, count: 2 },
+                first: few,
+                others: few,
+                reuse: 2,
+                items: 2,
+            };
             self.picker.forget();
             let mut draft = Situation::new(self.model, &self.cast.statics)?;
             let object = draft.next_object(self.model);
             for turn in 0..2 + self.picker.below(LONGEST - 1) {
-                let Some(&method) = self.picker.one_of(if turn == 0 { &creations } else { &mutators }) else { break };
+                let Some(&method) =
+                    self.picker.one_of(if turn == 0 { &creations } else { &mutators })
+                else {
+                    break;
+                };
                 if !matches!(self.call(&mut draft, object, method, usize::MAX)?, Added::Fired(_)) {
                     continue;
                 }
@@ -81,7 +95,12 @@ impl<'m> Planner<'m, '_> {
                     break;
                 }
                 all.push((
-                    draft.calls.iter().filter(|(_, fires)| *fires).map(|(call, _)| call.clone()).collect(),
+                    draft
+                        .calls
+                        .iter()
+                        .filter(|(_, fires)| *fires)
+                        .map(|(call, _)| call.clone())
+                        .collect(),
                     marking,
                 ));
             }
@@ -94,14 +113,17 @@ impl<'m> Planner<'m, '_> {
     /// Adds the tests of one class.
     fn pairs(&mut self) -> Run<()> {
         let (all, mut by_size) = (self.sequences()?, FxHashMap::<usize, Vec<usize>>::default());
-        let (mut chosen, mut kinds): (Vec<(usize, usize, bool)>, FxHashMap<_, usize>) = Default::default();
+        let (mut chosen, mut kinds): (Vec<(usize, usize, bool)>, FxHashMap<_, usize>) =
+            Default::default();
         let methods = |at: usize| all[at].0.iter().map(|call| call.method).collect::<Vec<_>>();
         for (at, (_, marking)) in all.iter().enumerate() {
             let earlier = by_size.entry(marking.len()).or_default();
             let mut is_same = |other: &&usize| {
                 let mut tokens = marking.iter().zip(&all[**other].1);
                 tokens.all(|((place, value), (own, other))| {
-                    place == own && self.engine.same(self.model.spec.places[*place].sort, value, other) == Ok(true)
+                    place == own
+                        && self.engine.same(self.model.spec.places[*place].sort, value, other)
+                            == Ok(true)
                 })
             };
             let twin = earlier.iter().find(&mut is_same).copied();
@@ -126,18 +148,25 @@ impl<'m> Planner<'m, '_> {
             // Half are the shortest, and the others are spread over the rest.
             let spread = own.iter().skip(PAIRS / 2).step_by(1 + own.len() / (PAIRS / 2));
             for &&(one, other, _) in own.iter().take(PAIRS / 2).chain(spread) {
-                let test = self.compared([&all[one].0, &all[other].0])?.and_then(|draft| draft.finish(self.model));
-                let goal = format!("two sequences that are {}", if kind { "equivalent" } else { "not equivalent" });
-                self.selection.tests.extend(
-                    test.map(|test| pertinent_semantics::Test { annotations: vec![Annotation::Goal(goal)], ..test }),
+                let test = self
+                    .compared([&all[one].0, &all[other].0])?
+                    .and_then(|draft| draft.finish(self.model));
+                let goal = format!(
+                    "two sequences that are {}",
+                    if kind { "equivalent" } else { "not equivalent" }
                 );
+                self.selection.tests.extend(test.map(|test| pertinent_semantics::Test {
+                    annotations: vec![Annotation::Goal(goal)],
+                    ..test
+                }));
             }
         }
         Ok(())
     }
 
     fn compared(&mut self, sequences: [&[Call]; 2]) -> Run<Option<Situation>> {
-        let (mut draft, mut objects) = (Situation::new(self.model, &self.cast.statics)?, Vec::<ObjectId>::new());
+        let (mut draft, mut objects) =
+            (Situation::new(self.model, &self.cast.statics)?, Vec::<ObjectId>::new());
         for calls in sequences {
             let object = draft.next_object(self.model);
             objects.push(object);
@@ -148,11 +177,18 @@ impl<'m> Planner<'m, '_> {
             }
         }
         self.observe(&mut draft, Care::Full)?;
-        for (purpose, from) in [(Purpose::Equality, 0), (Purpose::Equality, 1), (Purpose::Hash, 0)] {
-            let Some(method) = self.model.spec.comparison(self.cast.focus, purpose) else { continue };
-            let call =
-                Call { object: objects[from], method, arguments: vec![Some(Value::Object(objects[1 - from])), None] };
-            if self.answer(&draft, &call, false)?.is_some_and(|outcome| outcome.firings.len() == 1) {
+        for (purpose, from) in [(Purpose::Equality, 0), (Purpose::Equality, 1), (Purpose::Hash, 0)]
+        {
+            let Some(method) = self.model.spec.comparison(self.cast.focus, purpose) else {
+                continue;
+            };
+            let call = Call {
+                object: objects[from],
+                method,
+                arguments: vec![Some(Value::Object(objects[1 - from])), None],
+            };
+            if self.answer(&draft, &call, false)?.is_some_and(|outcome| outcome.firings.len() == 1)
+            {
                 self.add(&mut draft, &call)?;
             }
         }

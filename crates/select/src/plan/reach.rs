@@ -46,11 +46,14 @@ struct Progress {
 impl Progress {
     /// Keeps calls that were looked for to reach `goal`, and whose last reaches all these goals.
     fn record(&mut self, draft: Situation, goal: Goal, reached: Vec<Goal>) {
-        let rank = reached.iter().filter(|goal| self.open.contains(goal)).min().map_or(3, |first| match first {
-            Goal::Fires(_) => 0,
-            Goal::Misses(..) => 1,
-            _ => 2,
-        });
+        let rank =
+            reached.iter().filter(|goal| self.open.contains(goal)).min().map_or(3, |first| {
+                match first {
+                    Goal::Fires(_) => 0,
+                    Goal::Misses(..) => 1,
+                    _ => 2,
+                }
+            });
         self.extras += usize::from(rank == 3);
         for goal in reached {
             self.open.remove(&goal);
@@ -65,11 +68,18 @@ impl Progress {
 fn beside_tokens(model: &Model, class: ClassId) -> Vec<Goal> {
     let spec = model.spec;
     let axioms = spec.callable(class).flat_map(|method| &spec.methods[method].axioms);
-    let tokens = axioms.flat_map(|&axiom| spec.axioms[axiom].pre.iter().map(move |arc| (axiom, &arc.token)));
-    let numbers = tokens.filter(|(_, token)| spec.sorts[token.sort].is_numeric() && token.variables().next().is_none());
+    let tokens =
+        axioms.flat_map(|&axiom| spec.axioms[axiom].pre.iter().map(move |arc| (axiom, &arc.token)));
+    let numbers = tokens.filter(|(_, token)| {
+        spec.sorts[token.sort].is_numeric() && token.variables().next().is_none()
+    });
     numbers
         .flat_map(|(axiom, token)| {
-            [1, -1].map(|difference| Goal::Boundary { axiom: Some(axiom), site: token.span, difference })
+            [1, -1].map(|difference| Goal::Boundary {
+                axiom: Some(axiom),
+                site: token.span,
+                difference,
+            })
         })
         .collect()
 }
@@ -77,7 +87,11 @@ fn beside_tokens(model: &Model, class: ClassId) -> Vec<Goal> {
 impl<'m> Planner<'m, '_> {
     pub(super) fn reach_goals(&mut self, coverage: &Coverage) -> Run<Vec<Found>> {
         let open: FxHashSet<Goal> = coverage.open().collect();
-        let search = Search::new(self.model, &self.cast.statics, WORK + WORK_PER_GOAL * open.len().min(2_000) as u64)?;
+        let search = Search::new(
+            self.model,
+            &self.cast.statics,
+            WORK + WORK_PER_GOAL * open.len().min(2_000) as u64,
+        )?;
         self.search_goals(open, search)
     }
 
@@ -87,7 +101,11 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// From an origin, it ends at the first goal that it finds.
-    pub(super) fn search_goals(&mut self, open: FxHashSet<Goal>, mut search: Search) -> Run<Vec<Found>> {
+    pub(super) fn search_goals(
+        &mut self,
+        open: FxHashSet<Goal>,
+        mut search: Search,
+    ) -> Run<Vec<Found>> {
         let (spec, is_planning) = (self.model.spec, self.origin.is_none());
         let mut progress = Progress { open, ..Progress::default() };
         let mut last_success = search.work;
@@ -101,19 +119,22 @@ impl<'m> Planner<'m, '_> {
             let is_done = progress.open.is_empty()
                 || (!is_planning && !progress.found.is_empty())
                 || (last_success - search.work > PATIENCE
-                    && !(self.is_patient && progress.open.iter().any(|goal| goal.is_whole_case(spec))));
+                    && !(self.is_patient
+                        && progress.open.iter().any(|goal| goal.is_whole_case(spec))));
             if (!exploring && is_done) || self.runaways > super::RUNAWAYS {
                 break;
             }
-            let wanted: FxHashSet<Option<AxiomId>> = progress.open.iter().map(|&goal| goal.axiom()).collect();
-            let is_inner =
-                |axiom: &Option<AxiomId>| axiom.is_none_or(|axiom| !spec.methods[spec.axioms[axiom].method].public);
-            let (any_will_do, open) = (exploring || wanted.iter().any(is_inner), progress.open.len());
+            let wanted: FxHashSet<Option<AxiomId>> =
+                progress.open.iter().map(|&goal| goal.axiom()).collect();
+            let is_inner = |axiom: &Option<AxiomId>| {
+                axiom.is_none_or(|axiom| !spec.methods[spec.axioms[axiom].method].public)
+            };
+            let (any_will_do, open) =
+                (exploring || wanted.iter().any(is_inner), progress.open.len());
             let moves = node.moves(spec, self.cast);
-            for &next in moves
-                .iter()
-                .filter(|next| spec.methods[next.method].class == self.cast.focus || wanted.iter().any(is_inner))
-            {
+            for &next in moves.iter().filter(|next| {
+                spec.methods[next.method].class == self.cast.focus || wanted.iter().any(is_inner)
+            }) {
                 for &axiom in spec.methods[next.method]
                     .cases()
                     .iter()
@@ -148,7 +169,9 @@ impl<'m> Planner<'m, '_> {
         let mut open: Vec<Goal> = progress.open.iter().copied().collect();
         open.sort();
         open.extend(
-            beside_tokens(self.model, self.cast.focus).into_iter().filter(|goal| !progress.reached.contains(goal)),
+            beside_tokens(self.model, self.cast.focus)
+                .into_iter()
+                .filter(|goal| !progress.reached.contains(goal)),
         );
         open.truncate(CLIMBS);
         // Where one climb has ended, another that failed before may find a start.
@@ -178,12 +201,22 @@ impl<'m> Planner<'m, '_> {
         let tried = search.attempt(node, next, Some(axiom));
         for leaf in &tried.leaves {
             let (call, outcome) = &leaf.value;
-            for reach in outcome.attempts.iter().flat_map(|attempt| goals::reaches(self.model, attempt)) {
+            for reach in
+                outcome.attempts.iter().flat_map(|attempt| goals::reaches(self.model, attempt))
+            {
                 let is_new = |goal: &&Goal| {
-                    !progress.reached.contains(goal) && progress.tries.get(goal).is_none_or(|&tries| tries < TRIES)
+                    !progress.reached.contains(goal)
+                        && progress.tries.get(goal).is_none_or(|&tries| tries < TRIES)
                 };
-                let listed = reach.goals.iter().filter(is_new).find(|goal| progress.open.contains(goal));
-                let extra = || reach.goals.iter().find(is_new).filter(|_| exploring && progress.extras < EXTRAS);
+                let listed =
+                    reach.goals.iter().filter(is_new).find(|goal| progress.open.contains(goal));
+                let extra = || {
+                    reach
+                        .goals
+                        .iter()
+                        .find(is_new)
+                        .filter(|_| exploring && progress.extras < EXTRAS)
+                };
                 let Some(&goal) = listed.or_else(extra) else { continue };
                 search.work = search.work.saturating_sub(8 + leaf.store.decisions() as u64);
                 if let Ok(store) = reach.within(&leaf.store) {
@@ -214,9 +247,17 @@ impl<'m> Planner<'m, '_> {
             let open = draft.localised(self.model, &opened(self.model, call));
             let Some(outcome) = self.answer(draft, &open, false)? else { return Ok(false) };
             let agrees = |firing: &pertinent_semantics::Firing| {
-                firing.arguments.iter().zip(&full.arguments).filter(|(a, b)| Some(*a) == b.as_ref()).count()
+                firing
+                    .arguments
+                    .iter()
+                    .zip(&full.arguments)
+                    .filter(|(a, b)| Some(*a) == b.as_ref())
+                    .count()
             };
-            if !matches!(draft.add(self.model, &open, outcome, &mut self.picker, agrees)?, Added::Fired(_)) {
+            if !matches!(
+                draft.add(self.model, &open, outcome, &mut self.picker, agrees)?,
+                Added::Fired(_)
+            ) {
                 return Ok(false);
             }
         }
@@ -234,7 +275,9 @@ impl<'m> Planner<'m, '_> {
         progress: &mut Progress,
     ) -> Run<()> {
         let (model, spec) = (self.model, self.model.spec);
-        let Some(witness) = node.witness(model, store, call, &mut self.picker) else { return Ok(()) };
+        let Some(witness) = node.witness(model, store, call, &mut self.picker) else {
+            return Ok(());
+        };
         let mut draft = self.path_start()?;
         let unanswered = (self.selection.unanswered.len(), self.runaways);
         let mut reached = Vec::new();
@@ -243,9 +286,9 @@ impl<'m> Planner<'m, '_> {
             let last = draft.localised(self.model, &witness.last);
             if let Some(mut outcome) = self.answer(&draft, &last, true)? {
                 let attempts = outcome.attempts.clone();
-                outcome
-                    .attempts
-                    .retain(|attempt| attempt.missed.is_some_and(|guard| goal == Goal::Misses(attempt.axiom, guard)));
+                outcome.attempts.retain(|attempt| {
+                    attempt.missed.is_some_and(|guard| goal == Goal::Misses(attempt.axiom, guard))
+                });
                 let wanted = |firing: &pertinent_semantics::Firing| {
                     usize::from(goal.axiom().is_some_and(|axiom| firing.fired.contains(&axiom)))
                 };
@@ -263,13 +306,15 @@ impl<'m> Planner<'m, '_> {
                     Added::Omitted => None,
                 };
                 omitted = fired.is_none();
-                reached = fired.map(|fired| goals::reached(model, &attempts, &fired)).unwrap_or_default();
+                reached =
+                    fired.map(|fired| goals::reached(model, &attempts, &fired)).unwrap_or_default();
             }
         }
         if !reached.contains(&goal) {
             // An inner axiom can fire on the way to a call that is refused in the end.
             let is_outermost = goal.axiom().is_some_and(|axiom| {
-                spec.axioms[axiom].method == call.method && spec.axioms[axiom].synchronisation.is_none()
+                spec.axioms[axiom].method == call.method
+                    && spec.axioms[axiom].synchronisation.is_none()
             });
             if exact
                 && is_outermost
@@ -277,15 +322,20 @@ impl<'m> Planner<'m, '_> {
                 && !omitted
                 && unanswered == (self.selection.unanswered.len(), self.runaways)
             {
-                let calls = draft.finish(self.model).map(|test| test.formula_text(spec)).unwrap_or_default();
-                self.selection
-                    .disagreements
-                    .push(format!("{calls} does not reach: {}", crate::coverage::describe(spec, goal)));
+                let calls = draft
+                    .finish(self.model)
+                    .map(|test| test.formula_text(spec))
+                    .unwrap_or_default();
+                self.selection.disagreements.push(format!(
+                    "{calls} does not reach: {}",
+                    crate::coverage::describe(spec, goal)
+                ));
             }
             return Ok(());
         }
         // What only happens inside a creation that fails is reached again where it can be observed.
-        if spec.methods[call.method].kind == MethodKind::Creation && draft.calls.last().is_some_and(|(_, fires)| !fires)
+        if spec.methods[call.method].kind == MethodKind::Creation
+            && draft.calls.last().is_some_and(|(_, fires)| !fires)
         {
             reached.retain(|&other| other == goal || other.axiom().is_some());
         }

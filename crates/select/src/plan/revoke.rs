@@ -26,10 +26,14 @@ impl<'m> Planner<'m, '_> {
         next: MethodId,
         tried: &Revocations,
     ) -> Run<Option<OpenCall>> {
-        let part = self.cast.part(self.model.spec.methods[next].class).filter(|part| part.mutators.contains(&next));
+        let part = self
+            .cast
+            .part(self.model.spec.methods[next].class)
+            .filter(|part| part.mutators.contains(&next));
         let methods = part.into_iter().flat_map(|part| part.mutators.iter().chain(&part.observers));
         let tries = |method: MethodId| tried.0.get(&(next, method)).copied().unwrap_or(0);
-        let open: Vec<MethodId> = methods.copied().filter(|&method| tries(method) < TRIES).collect();
+        let open: Vec<MethodId> =
+            methods.copied().filter(|&method| tries(method) < TRIES).collect();
         let Some(&method) = self.picker.one_of(&open) else { return Ok(None) };
         Ok(self.choose(draft, object, method, false)?.map(|(call, _)| call))
     }
@@ -42,11 +46,13 @@ impl<'m> Planner<'m, '_> {
         call: &OpenCall,
         tried: &mut Revocations,
     ) -> Run<()> {
-        let mut objects = call.arguments.iter().flatten().flat_map(Value::objects).chain([call.object]);
+        let mut objects =
+            call.arguments.iter().flatten().flat_map(Value::objects).chain([call.object]);
         let is_live = objects.all(|object| draft.named.iter().any(|&(named, _)| named == object));
         let outcome = if is_live { self.answer(draft, call, false)? } else { None };
         let refusal = outcome.filter(|outcome| outcome.firings.is_empty());
-        *tried.0.entry((last, call.method)).or_default() += if refusal.is_some() { REFUSAL } else { 1 };
+        *tried.0.entry((last, call.method)).or_default() +=
+            if refusal.is_some() { REFUSAL } else { 1 };
         if let Some(outcome) = refusal {
             draft.add(self.model, call, outcome, &mut self.picker, |_| 0)?;
         }

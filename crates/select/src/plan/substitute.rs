@@ -16,25 +16,33 @@ impl<'m> Planner<'m, '_> {
     /// The classes of the cast that fit a type, if it is one.
     fn classes_of(&self, sort: SortId) -> Vec<ClassId> {
         let spec = self.model.spec;
-        let parts = self
-            .cast
-            .parts
-            .iter()
-            .filter(|part| matches!(spec.sorts[sort].shape, Shape::Object(_)) && !part.creations.is_empty());
-        parts.map(|part| part.class).filter(|&class| spec.is_subsort(spec.classes[class].sort, sort)).collect()
+        let parts = self.cast.parts.iter().filter(|part| {
+            matches!(spec.sorts[sort].shape, Shape::Object(_)) && !part.creations.is_empty()
+        });
+        parts
+            .map(|part| part.class)
+            .filter(|&class| spec.is_subsort(spec.classes[class].sort, sort))
+            .collect()
     }
 
     /// Tests of at most `left` calls in all.
-    pub(super) fn substitutions(&mut self, starts: &[Situation], mut left: usize) -> Run<Vec<Situation>> {
+    pub(super) fn substitutions(
+        &mut self,
+        starts: &[Situation],
+        mut left: usize,
+    ) -> Run<Vec<Situation>> {
         let (mut bases, mut tests) = (Vec::new(), Vec::new());
         for method in self.model.spec.callable(self.cast.focus) {
             bases.extend(self.with_distinct_objects(method)?);
         }
         for base in bases.iter().chain(starts) {
-            let (objects, columns): (Vec<ObjectId>, Vec<Vec<ClassId>>) = self.choices(base).into_iter().unzip();
+            let (objects, columns): (Vec<ObjectId>, Vec<Vec<ClassId>>) =
+                self.choices(base).into_iter().unzip();
             for row in pairwise(&columns).into_iter().filter(|row| !row.is_empty()) {
                 let classes: Vec<_> = objects.iter().copied().zip(row).collect();
-                if let Some(draft) = self.recast(base, &classes)?.filter(|draft| draft.calls.len() <= left) {
+                if let Some(draft) =
+                    self.recast(base, &classes)?.filter(|draft| draft.calls.len() <= left)
+                {
                     left -= draft.calls.len();
                     tests.push(draft);
                 }
@@ -53,25 +61,39 @@ impl<'m> Planner<'m, '_> {
         let choice = |creation: &Call| {
             let types = passed.iter().filter(|(object, _)| *object == creation.object);
             let fitting = types.map(|&(_, class)| self.classes_of(spec.classes[class].sort));
-            let classes =
-                fitting.reduce(|one, other| one.into_iter().filter(|class| other.contains(class)).collect())?;
+            let classes = fitting.reduce(|one, other| {
+                one.into_iter().filter(|class| other.contains(class)).collect()
+            })?;
             (classes.len() > 1).then_some((creation.object, classes))
         };
-        calls().filter(|call| spec.methods[call.method].kind == MethodKind::Creation).filter_map(choice).collect()
+        calls()
+            .filter(|call| spec.methods[call.method].kind == MethodKind::Creation)
+            .filter_map(choice)
+            .collect()
     }
 
     /// The calls of a draft with some objects of other classes, with the results that they then have, and observed.
-    fn recast(&mut self, base: &Situation, classes: &[(ObjectId, ClassId)]) -> Run<Option<Situation>> {
+    fn recast(
+        &mut self,
+        base: &Situation,
+        classes: &[(ObjectId, ClassId)],
+    ) -> Run<Option<Situation>> {
         let (spec, mut draft) = (self.model.spec, Situation::new(self.model, &self.cast.statics)?);
         for (call, _) in &base.calls {
-            let class = classes.iter().find(|(object, _)| *object == call.object).map(|&(_, class)| class);
-            let is_added = match class.map_or(Some(call.method), |class| spec.dispatch(class, call.method)) {
-                Some(method) => self.add(&mut draft, &Call { method, ..opened(self.model, call) })?,
-                None => match class.filter(|_| spec.methods[call.method].kind == MethodKind::Creation) {
-                    Some(class) => self.create_one(&mut draft, class)?.is_some(),
-                    None => false,
-                },
-            };
+            let class =
+                classes.iter().find(|(object, _)| *object == call.object).map(|&(_, class)| class);
+            let is_added =
+                match class.map_or(Some(call.method), |class| spec.dispatch(class, call.method)) {
+                    Some(method) => {
+                        self.add(&mut draft, &Call { method, ..opened(self.model, call) })?
+                    }
+                    None => match class
+                        .filter(|_| spec.methods[call.method].kind == MethodKind::Creation)
+                    {
+                        Some(class) => self.create_one(&mut draft, class)?.is_some(),
+                        None => false,
+                    },
+                };
             if !is_added {
                 return Ok(None);
             }
@@ -81,10 +103,13 @@ impl<'m> Planner<'m, '_> {
     }
 
     fn create_one(&mut self, draft: &mut Situation, class: ClassId) -> Run<Option<ObjectId>> {
-        let (object, creations) =
-            (draft.next_object(self.model), self.cast.part(class).map_or(&[][..], |part| &part.creations));
+        let (object, creations) = (
+            draft.next_object(self.model),
+            self.cast.part(class).map_or(&[][..], |part| &part.creations),
+        );
         let Some(&method) = self.picker.one_of(creations) else { return Ok(None) };
-        Ok(matches!(self.call(draft, object, method, usize::MAX)?, Added::Fired(_)).then_some(object))
+        Ok(matches!(self.call(draft, object, method, usize::MAX)?, Added::Fired(_))
+            .then_some(object))
     }
 
     /// Calls that end in one of a method with several polymorphic parameters. The way to a goal is a shortest one, so
@@ -92,27 +117,38 @@ impl<'m> Planner<'m, '_> {
     fn with_distinct_objects(&mut self, method: MethodId) -> Run<Option<Situation>> {
         let (own, cast) = (&self.model.spec.methods[method], self.cast);
         let inputs = own.parameters.iter().take(self.model.inputs(method)).enumerate();
-        let wanted: Vec<(usize, Vec<ClassId>)> =
-            inputs.map(|(at, &sort)| (at, self.classes_of(sort))).filter(|(_, classes)| !classes.is_empty()).collect();
+        let wanted: Vec<(usize, Vec<ClassId>)> = inputs
+            .map(|(at, &sort)| (at, self.classes_of(sort)))
+            .filter(|(_, classes)| !classes.is_empty())
+            .collect();
         let is_polymorphic = wanted.iter().filter(|(_, classes)| classes.len() > 1).count() > 1;
         let mut best = None;
         'tries: for changes in (0..TRIES).filter(|_| is_polymorphic) {
             let (mut draft, mut objects) = (Situation::new(self.model, &cast.statics)?, Vec::new());
             for (at, classes) in &wanted {
-                let Some(object) = self.create_one(&mut draft, classes[0])? else { continue 'tries };
+                let Some(object) = self.create_one(&mut draft, classes[0])? else {
+                    continue 'tries;
+                };
                 objects.push((*at, object));
             }
             let receiver = match own.kind {
                 MethodKind::Creation => Some(draft.next_object(self.model)),
-                _ => self.create_one(&mut draft, cast.focus)?.or(draft.objects_of(cast.focus).next()),
+                _ => {
+                    self.create_one(&mut draft, cast.focus)?.or(draft.objects_of(cast.focus).next())
+                }
             };
             for _ in 0..changes / 2 {
                 if let Some(&(object, mutator)) = self.picker.one_of(&self.mutators(&draft)) {
                     self.call(&mut draft, object, mutator, usize::MAX)?;
                 }
             }
-            let Some(mut call) = receiver.and_then(|receiver| self.guess(&draft, receiver, method)) else { continue };
-            objects.into_iter().for_each(|(at, object)| call.arguments[at] = Some(Value::Object(object)));
+            let Some(mut call) = receiver.and_then(|receiver| self.guess(&draft, receiver, method))
+            else {
+                continue;
+            };
+            objects
+                .into_iter()
+                .for_each(|(at, object)| call.arguments[at] = Some(Value::Object(object)));
             if self.add(&mut draft, &call)? {
                 let has_fired = draft.calls.last().is_some_and(|(_, fires)| *fires);
                 best = Some(draft);

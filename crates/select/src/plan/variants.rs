@@ -37,25 +37,35 @@ fn slips(model: &Model, sort: SortId, value: &Value, depth: usize) -> Vec<((usiz
             .map(|(slip, own)| ((0, slip), Value::number(own)))
             .collect();
     }
-    let Some((generator, parts)) = value.as_construction().filter(|_| depth < 3) else { return Vec::new() };
-    let in_parts = |sorts: &[SortId], parts: &[Value], skipped: usize| -> Vec<((usize, Slip), Vec<Value>)> {
-        let mut found = Vec::new();
-        for at in skipped..parts.len() {
-            for ((inner, slip), changed) in slips(model, sorts[at], &parts[at], depth + 1) {
-                found.push(((1 + at + 8 * inner, slip), [&parts[..at], &[changed], &parts[at + 1..]].concat()));
-            }
-        }
-        found
+    let Some((generator, parts)) = value.as_construction().filter(|_| depth < 3) else {
+        return Vec::new();
     };
+    let in_parts =
+        |sorts: &[SortId], parts: &[Value], skipped: usize| -> Vec<((usize, Slip), Vec<Value>)> {
+            let mut found = Vec::new();
+            for at in skipped..parts.len() {
+                for ((inner, slip), changed) in slips(model, sorts[at], &parts[at], depth + 1) {
+                    found.push((
+                        (1 + at + 8 * inner, slip),
+                        [&parts[..at], &[changed], &parts[at + 1..]].concat(),
+                    ));
+                }
+            }
+            found
+        };
     if let Shape::Chain(chain) = own.shape {
-        let items: Vec<Vec<Value>> = chain.items(value).into_iter().map(<[Value]>::to_vec).collect();
+        let items: Vec<Vec<Value>> =
+            chain.items(value).into_iter().map(<[Value]>::to_vec).collect();
         let Some(last) = items.len().checked_sub(1) else { return Vec::new() };
         let with = |at: usize, item: &[Vec<Value>]| {
             chain.fold([&items[..at], item, &items[at + 1..]].concat(), Value::construct)
         };
         let mut found = vec![((0, Slip::Lost), with(last, &[]))];
         if last > 0 && !matches!(own.role, Some(Role::Set | Role::Bag | Role::Text)) {
-            found.push(((0, Slip::Order), chain.fold([&items[last..], &items[..last]].concat(), Value::construct)));
+            found.push((
+                (0, Slip::Order),
+                chain.fold([&items[last..], &items[..last]].concat(), Value::construct),
+            ));
         }
         // A key that is changed is much like one that is lost.
         let keys = usize::from(matches!(own.role, Some(Role::Set | Role::Map | Role::Text)));
@@ -67,9 +77,11 @@ fn slips(model: &Model, sort: SortId, value: &Value, depth: usize) -> Vec<((usiz
         return found;
     }
     let changed = in_parts(&spec.functions[generator].arguments, parts, 0).into_iter();
-    let mut found: Vec<_> = changed.map(|(slip, parts)| (slip, Value::construct(generator, parts))).collect();
-    let constants =
-        spec.generators(sort).filter(|&other| other != generator && spec.functions[other].arguments.is_empty());
+    let mut found: Vec<_> =
+        changed.map(|(slip, parts)| (slip, Value::construct(generator, parts))).collect();
+    let constants = spec
+        .generators(sort)
+        .filter(|&other| other != generator && spec.functions[other].arguments.is_empty());
     found.extend(constants.take(6).map(|other| ((0, Slip::Other), Value::Atom(other))));
     found
 }
@@ -82,11 +94,15 @@ pub(super) fn variants(
     wanted: impl Fn(PlaceId) -> bool,
 ) -> Vec<Variant> {
     let mut found = Vec::new();
-    for alike in state.tokens().chunk_by(|a, b| (a.object, a.place) == (b.object, b.place)).take(TOKENS) {
+    for alike in
+        state.tokens().chunk_by(|a, b| (a.object, a.place) == (b.object, b.place)).take(TOKENS)
+    {
         let (object, place) = (alike[0].object, alike[0].place);
         if wanted(place) {
             let at = state.on(object, place).start + picker.below(alike.len());
-            for (slip, value) in slips(model, model.spec.places[place].sort, &state.tokens()[at].value, 0) {
+            for (slip, value) in
+                slips(model, model.spec.places[place].sort, &state.tokens()[at].value, 0)
+            {
                 found.push(Variant { place, slip, state: state.with_token(at, Some(value)) });
             }
             found.extend((alike.len() > 1).then(|| Variant {
@@ -103,10 +119,12 @@ pub(super) fn variants(
 pub(super) fn stale(before: &State, state: &State) -> Vec<Variant> {
     let unchanged = |(at, token): (usize, &Token<Value>)| {
         let [old] = &before.tokens()[before.on(token.object, token.place)] else { return None };
-        (old.value != token.value && state.on(token.object, token.place).len() == 1).then(|| Variant {
-            place: token.place,
-            slip: (0, Slip::Stale),
-            state: state.with_token(at, Some(old.value.clone())),
+        (old.value != token.value && state.on(token.object, token.place).len() == 1).then(|| {
+            Variant {
+                place: token.place,
+                slip: (0, Slip::Stale),
+                state: state.with_token(at, Some(old.value.clone())),
+            }
         })
     };
     state.tokens().iter().enumerate().take(TOKENS).filter_map(unchanged).collect()

@@ -59,7 +59,8 @@ impl Walk {
     fn is_over(&mut self) -> bool {
         let (Situation { calls, state, .. }, (count, parts)) = (&self.draft, &mut self.measured);
         if *count < calls.len() {
-            *parts += Value::size(calls[*count..].iter().flat_map(|(call, _)| &call.arguments), BULK);
+            *parts +=
+                Value::size(calls[*count..].iter().flat_map(|(call, _)| &call.arguments), BULK);
             *count = calls.len();
             if *parts + super::size(state, BULK) >= BULK {
                 self.most = 0;
@@ -80,13 +81,15 @@ impl<'m> Planner<'m, '_> {
     ) -> Run<usize> {
         let (mut spent, mut fruitless, mut long_walks) = ([0, 0], 0, 0);
         let (mut seen, mut short) = (Seen::default(), FxHashSet::default());
-        (self.lessons.open, self.lessons.solving, self.lessons.calls) = (coverage.open().collect(), 0, 0);
+        (self.lessons.open, self.lessons.solving, self.lessons.calls) =
+            (coverage.open().collect(), 0, 0);
         while let Some(left @ 1..) = budget.checked_sub(spent[0] + spent[1])
             && fruitless < FRUITLESS
             && self.runaways < 2 * super::RUNAWAYS
         {
             self.picker.forget();
-            let start = self.picker.one_of(starts).filter(|start| start.calls.len() < left / 4).cloned();
+            let start =
+                self.picker.one_of(starts).filter(|start| start.calls.len() < left / 4).cloned();
             let start = start.filter(|start| self.picker.one_in(3 + start.calls.len() / 4));
             let draft = start.map_or_else(|| Situation::new(self.model, &self.cast.statics), Ok)?;
             // A small budget goes further as several walks than as one.
@@ -108,9 +111,14 @@ impl<'m> Planner<'m, '_> {
             }
             // The last call may not be a wrong result whose right one is cut off.
             if draft.calls.len() > left {
-                draft
-                    .calls
-                    .truncate(draft.calls.iter().take(left).rposition(|(_, fires)| *fires).map_or(0, |last| last + 1));
+                draft.calls.truncate(
+                    draft
+                        .calls
+                        .iter()
+                        .take(left)
+                        .rposition(|(_, fires)| *fires)
+                        .map_or(0, |last| last + 1),
+                );
             }
             let calls = draft.calls.len();
             let is_new = calls > 1 && (calls > 12 || short.insert(draft.calls.clone()));
@@ -129,7 +137,10 @@ impl<'m> Planner<'m, '_> {
     }
 
     fn few(&mut self, counts: &[usize]) -> Palette {
-        Palette::Few { low: [0, 0, 1, 1, -1, -2][self.picker.below(6)], count: counts[self.picker.below(counts.len())] }
+        Palette::Few {
+            low: [0, 0, 1, 1, -1, -2][self.picker.below(6)],
+            count: counts[self.picker.below(counts.len())],
+        }
     }
 
     fn tour(&mut self, walk: &mut Walk, seen: &mut Seen) -> Run<()> {
@@ -148,11 +159,16 @@ impl<'m> Planner<'m, '_> {
             let [older, newer] = walk.past;
             let count = |method: &&MethodId| {
                 let count = |order| seen.orders.get(&order).copied().unwrap_or(0);
-                (count([None, newer, Some(**method)]).min(2), count([older, newer, Some(**method)]).min(2))
+                (
+                    count([None, newer, Some(**method)]).min(2),
+                    count([older, newer, Some(**method)]).min(2),
+                )
             };
             // A profile says how often each method comes, which a choice among several would blur.
             let choices = if self.cast.weights.is_empty() { 3 } else { 1 };
-            let Some(&method) = (0..choices).filter_map(|_| self.picker.one_of(&menu)).min_by_key(count) else {
+            let Some(&method) =
+                (0..choices).filter_map(|_| self.picker.one_of(&menu)).min_by_key(count)
+            else {
                 break;
             };
             for order in [[None, newer, Some(method)], [older, newer, Some(method)]] {
@@ -169,7 +185,8 @@ impl<'m> Planner<'m, '_> {
         let around = Palette::Few { low: size as i128 - 1, count: 3 };
         let first = [Palette::Varied, many, many, powers][self.picker.below(4)];
         self.style = Style {
-            creation: [around, around, powers, Palette::Powers { top: 7 }, Palette::Varied][self.picker.below(5)],
+            creation: [around, around, powers, Palette::Powers { top: 7 }, Palette::Varied]
+                [self.picker.below(5)],
             first,
             others: [first, Palette::Varied, few][self.picker.below(3)],
             reuse: 0,
@@ -204,10 +221,14 @@ impl<'m> Planner<'m, '_> {
     fn create(&mut self, walk: &mut Walk) -> Run<()> {
         let (spec, draft) = (self.model.spec, &mut walk.draft);
         for part in &self.cast.parts {
-            let wanted = if part.most > 1 { 1 + self.picker.below(part.most + 1) } else { part.most };
+            let wanted =
+                if part.most > 1 { 1 + self.picker.below(part.most + 1) } else { part.most };
             for _ in 0..2 * wanted {
                 if let Some(&method) = self.picker.one_of(&part.creations)
-                    && draft.objects_of(part.class).filter(|&object| spec.objects.get(object).is_none()).count()
+                    && draft
+                        .objects_of(part.class)
+                        .filter(|&object| spec.objects.get(object).is_none())
+                        .count()
                         < wanted
                 {
                     self.call(draft, draft.next_object(self.model), method, 8)?;
@@ -219,8 +240,13 @@ impl<'m> Planner<'m, '_> {
 
     /// Each method as often as the operational profile says.
     fn weighted<'a>(&self, methods: impl IntoIterator<Item = &'a MethodId>) -> Vec<MethodId> {
-        let weight = |method| self.cast.weights.iter().rfind(|(own, _)| *own == method).map_or(1, |(_, own)| *own);
-        methods.into_iter().flat_map(|&method| std::iter::repeat_n(method, weight(method))).collect()
+        let weight = |method| {
+            self.cast.weights.iter().rfind(|(own, _)| *own == method).map_or(1, |(_, own)| *own)
+        };
+        methods
+            .into_iter()
+            .flat_map(|&method| std::iter::repeat_n(method, weight(method)))
+            .collect()
     }
 
     /// The methods to pick from. With no profile, each of the focus's mutators is there as often as one of the
@@ -228,16 +254,25 @@ impl<'m> Planner<'m, '_> {
     fn menu(&mut self, weights: &[usize]) -> Vec<MethodId> {
         let (spec, cast, mut menu) = (self.model.spec, self.cast, Vec::new());
         if !cast.weights.is_empty() {
-            return self.weighted(cast.parts.iter().flat_map(|part| part.mutators.iter().chain(&part.observers)));
+            return self.weighted(
+                cast.parts.iter().flat_map(|part| part.mutators.iter().chain(&part.observers)),
+            );
         }
         for part in &cast.parts {
             for &method in part.mutators.iter().chain(&part.observers) {
-                let weight =
-                    match (spec.methods[method].kind, part.class == cast.focus, part.observers.contains(&method)) {
-                        (MethodKind::Destruction, ..) => usize::from(self.picker.one_in(4)),
-                        (_, true, false) => weights[self.picker.below(weights.len())],
-                        _ => usize::from(self.picker.one_in(if self.model.inputs(method) > 0 { 2 } else { 4 })),
-                    };
+                let weight = match (
+                    spec.methods[method].kind,
+                    part.class == cast.focus,
+                    part.observers.contains(&method),
+                ) {
+                    (MethodKind::Destruction, ..) => usize::from(self.picker.one_in(4)),
+                    (_, true, false) => weights[self.picker.below(weights.len())],
+                    _ => usize::from(self.picker.one_in(if self.model.inputs(method) > 0 {
+                        2
+                    } else {
+                        4
+                    })),
+                };
                 menu.extend(std::iter::repeat_n(method, weight));
             }
         }
@@ -251,8 +286,11 @@ impl<'m> Planner<'m, '_> {
         if walk.is_over() || receivers == 0 {
             return Ok(false);
         }
-        let object =
-            walk.draft.objects_of(spec.methods[method].class).nth(self.picker.below(receivers)).unwrap_or_default();
+        let object = walk
+            .draft
+            .objects_of(spec.methods[method].class)
+            .nth(self.picker.below(receivers))
+            .unwrap_or_default();
         let before = walk.draft.state.clone();
         let allowed = self.allowed_before(&walk.draft, object, method, &seen.revocations)?;
         self.key = self.key_to_write_again(&walk.draft, object, method);
@@ -266,12 +304,16 @@ impl<'m> Planner<'m, '_> {
         walk.past = [walk.past[1], Some(method)];
         let (draft, mut novelty) = (&mut walk.draft, [false; 2]);
         let (at, changed) = (draft.calls.len() - 1, draft.state != before);
-        let Some(own) = axiom.or(spec.methods[method].axioms.first().copied()).map(|own| &spec.axioms[own]) else {
+        let Some(own) =
+            axiom.or(spec.methods[method].axioms.first().copied()).map(|own| &spec.axioms[own])
+        else {
             return Ok(changed);
         };
         for arc in &own.pre {
-            let (writers, written) = walk.writers.get(&(object, arc.place)).copied().unwrap_or_default();
-            let is_equal = draft.calls[written].0.arguments.first() == draft.calls[at].0.arguments.first();
+            let (writers, written) =
+                walk.writers.get(&(object, arc.place)).copied().unwrap_or_default();
+            let is_equal =
+                draft.calls[written].0.arguments.first() == draft.calls[at].0.arguments.first();
             let pair = (method, axiom, arc.place, writers[1], is_equal, changed);
             novelty[0] |= seen.uses.insert(FxBuildHasher.hash_one(pair));
             novelty[1] |= seen.uses.insert(FxBuildHasher.hash_one((pair, writers[0])));

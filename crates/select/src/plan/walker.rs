@@ -26,8 +26,10 @@ pub struct Walker<'m> {
 
 impl<'m> Walker<'m> {
     pub fn new(model: &'m Model<'m>, options: &Options) -> Walker<'m> {
-        let classes = options.focus.iter().filter(|&&class| model.spec.classes[class].data_type.is_none());
-        let mut casts: Vec<Cast> = classes.map(|&class| Cast::of(model.spec, class, &options.offer)).collect();
+        let classes =
+            options.focus.iter().filter(|&&class| model.spec.classes[class].data_type.is_none());
+        let mut casts: Vec<Cast> =
+            classes.map(|&class| Cast::of(model.spec, class, &options.offer)).collect();
         casts.iter_mut().flat_map(|cast| &mut cast.parts).for_each(|part| part.creations.clear());
         Walker { model, casts }
     }
@@ -40,7 +42,9 @@ impl<'m> Walker<'m> {
         extend: impl FnOnce(&mut Planner, Situation) -> Run<Option<Situation>>,
     ) -> Vec<Call> {
         // A client comes after its suppliers, so the last class that has an object is the one under test.
-        let Some(cast) = self.casts.iter().rfind(|cast| situation.objects_of(cast.focus).next().is_some()) else {
+        let Some(cast) =
+            self.casts.iter().rfind(|cast| situation.objects_of(cast.focus).next().is_some())
+        else {
             return Vec::new();
         };
         let mut origin = situation.sketch();
@@ -56,9 +60,11 @@ impl<'m> Walker<'m> {
         let mut calls: Vec<Call> = Vec::new();
         for (position, (call, fires)) in extended.calls.iter().enumerate().skip(known) {
             // A plan tries wrong results before the right one, and for the program those are all one call.
-            let is_same_call = |(later, _): &(Call, bool)| opened(self.model, later) == opened(self.model, call);
-            let mut refused_after =
-                extended.calls[position + 1..].iter().skip_while(|later| !later.1 && is_same_call(later));
+            let is_same_call =
+                |(later, _): &(Call, bool)| opened(self.model, later) == opened(self.model, call);
+            let mut refused_after = extended.calls[position + 1..]
+                .iter()
+                .skip_while(|later| !later.1 && is_same_call(later));
             if *fires || !refused_after.next().is_some_and(is_same_call) {
                 calls.push(call.clone());
             }
@@ -67,17 +73,26 @@ impl<'m> Walker<'m> {
     }
 
     /// Calls that reach one of some goals and then observe, if the program goes along. None if no way is found.
-    pub fn towards(&self, goals: &OpenGoals, situation: &Situation, picker: &mut Picker) -> Vec<Call> {
+    pub fn towards(
+        &self,
+        goals: &OpenGoals,
+        situation: &Situation,
+        picker: &mut Picker,
+    ) -> Vec<Call> {
         self.calls_added(situation, picker, |planner, origin| {
             let start = (origin.state.map(|value| Sym::Ground(value.clone())), Store::default());
-            let search = Search::starting_at(planner.model, std::iter::once(start), &origin.named, WORK);
+            let search =
+                Search::starting_at(planner.model, std::iter::once(start), &origin.named, WORK);
             (planner.origin, planner.is_patient) = (Some(origin.clone()), false);
             let found = planner.search_goals(goals.0.iter().copied().collect(), search)?;
-            let mut path = found.into_iter().map(|found| found.draft).min_by_key(|path| path.calls.len());
+            let mut path =
+                found.into_iter().map(|found| found.draft).min_by_key(|path| path.calls.len());
             if path.is_none()
                 && let Some(&goal) = planner.picker.one_of(&goals.0)
             {
-                path = planner.climb(goal, &[Found { draft: origin, goal, rank: 0 }])?.map(|(path, _)| path);
+                path = planner
+                    .climb(goal, &[Found { draft: origin, goal, rank: 0 }])?
+                    .map(|(path, _)| path);
             }
             if let Some(path) = &mut path {
                 planner.observe(path, Care::Full)?;

@@ -22,10 +22,15 @@ const WORK: u64 = 500_000;
 
 impl<'m> Planner<'m, '_> {
     /// Tests of at most `left` calls in all, each of which goes on from one of the `starts`.
-    pub(super) fn hidden_writes(&mut self, starts: &[Situation], mut left: usize) -> Run<Vec<Situation>> {
+    pub(super) fn hidden_writes(
+        &mut self,
+        starts: &[Situation],
+        mut left: usize,
+    ) -> Run<Vec<Situation>> {
         let mut starts = starts.to_vec();
         starts.sort_by_key(|start| start.calls.len());
-        let Some(first) = starts.iter().map(|start| start.state.clone()).find(|state| !state.tokens().is_empty())
+        let Some(first) =
+            starts.iter().map(|start| start.state.clone()).find(|state| !state.tokens().is_empty())
         else {
             return Ok(Vec::new());
         };
@@ -34,8 +39,10 @@ impl<'m> Planner<'m, '_> {
         let (mut tests, mut searches, limit) = (Vec::new(), FxHashMap::default(), self.work + WORK);
         while let Some((start, rounds)) = queue.pop_front() {
             for (object, method) in self.mutators(&start) {
-                let mut writes =
-                    self.model.spec.methods[method].axioms.iter().flat_map(|&own| &self.model.spec.axioms[own].post);
+                let mut writes = self.model.spec.methods[method]
+                    .axioms
+                    .iter()
+                    .flat_map(|&own| &self.model.spec.axioms[own].post);
                 if self.work > limit
                     || start.calls.len() >= left
                     || !writes.any(|arc| self.exposure.is_hidden(arc.place))
@@ -60,15 +67,22 @@ impl<'m> Planner<'m, '_> {
                 slips.retain(|variant| self.exposure.is_hidden(variant.place));
                 // To write the value that is there already leaves nothing stale, but can still be wrong.
                 let arcs = || fired.iter().flat_map(|&own| &self.model.spec.axioms[own].post);
-                let is_written =
-                    |place| self.exposure.is_hidden(place) && arcs().any(|arc| arc.place == place && !arc.read);
+                let is_written = |place| {
+                    self.exposure.is_hidden(place)
+                        && arcs().any(|arc| arc.place == place && !arc.read)
+                };
                 slips.append(&mut variants(self.model, &draft.state, &mut self.picker, is_written));
                 for variant in &slips {
                     let tried = searches.entry(key(variant)).or_insert(0);
                     *tried += 1;
-                    let calls =
-                        if *tried <= SEARCHES { self.distinguishing(&draft, variant, WORK / 20)? } else { None };
-                    let Some(calls) = calls.filter(|calls| fits(&draft, calls, left)) else { continue };
+                    let calls = if *tried <= SEARCHES {
+                        self.distinguishing(&draft, variant, WORK / 20)?
+                    } else {
+                        None
+                    };
+                    let Some(calls) = calls.filter(|calls| fits(&draft, calls, left)) else {
+                        continue;
+                    };
                     let mut test = draft.clone();
                     let exposed = self.add_beside(&mut test, calls, &mut slips.clone())?;
                     searches.extend(exposed.iter().map(|variant| (key(variant), SEARCHES)));
@@ -87,7 +101,12 @@ impl<'m> Planner<'m, '_> {
     }
 
     /// Adds a call from the solver, which meets an axiom for one value as often as an axiom for all the others.
-    fn add_solved(&mut self, draft: &mut Situation, object: ObjectId, method: MethodId) -> Run<Added> {
+    fn add_solved(
+        &mut self,
+        draft: &mut Situation,
+        object: ObjectId,
+        method: MethodId,
+    ) -> Run<Added> {
         let before = self.lessons.solving;
         let call = self.solved(draft, object, method);
         self.work += self.lessons.solving - before;
@@ -99,7 +118,8 @@ impl<'m> Planner<'m, '_> {
     /// The hidden places with a token that they do not have in the `first` state.
     fn moved(&self, first: &State, state: &State) -> Vec<PlaceId> {
         let tokens = state.tokens().iter().filter(|token| self.exposure.is_hidden(token.place));
-        let moved = tokens.filter(|token| !first.tokens()[first.on(token.object, token.place)].contains(token));
+        let moved = tokens
+            .filter(|token| !first.tokens()[first.on(token.object, token.place)].contains(token));
         let mut places: Vec<PlaceId> = moved.map(|token| token.place).collect();
         places.dedup();
         places
@@ -108,10 +128,12 @@ impl<'m> Planner<'m, '_> {
     /// A program may hold -1 for a natural of 0, which no variant can. Once a test has counted up to where one too
     /// many shows, one too few is a variant like any other, so the test goes on to expose that.
     fn expose_below(&mut self, test: &mut Situation, above: &Variant, left: usize) -> Run<()> {
-        let mut slips = variants(self.model, &test.state, &mut self.picker, |place| place == above.place);
+        let mut slips =
+            variants(self.model, &test.state, &mut self.picker, |place| place == above.place);
         slips.retain(|variant| is_below(variant, above));
         let Some(below) = slips.first() else { return Ok(()) };
-        let calls = self.distinguishing(test, below, WORK / 20)?.filter(|calls| fits(test, calls, left));
+        let calls =
+            self.distinguishing(test, below, WORK / 20)?.filter(|calls| fits(test, calls, left));
         self.add_beside(test, calls.unwrap_or_default(), &mut slips).map(drop)
     }
 }

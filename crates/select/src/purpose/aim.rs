@@ -60,8 +60,12 @@ impl Aim {
         let classes = classes.filter(|&&class| spec.classes[class].data_type.is_none());
         let methods: Vec<MethodId> = classes.flat_map(|&class| spec.callable(class)).collect();
         if methods.is_empty() {
-            return Err(Diagnostic::new(Code::Input, purpose.span, "a purpose is about methods, and no class has any")
-                .help("for a data type, use `--cover axioms`, `size=N` or `terms=N`"));
+            return Err(Diagnostic::new(
+                Code::Input,
+                purpose.span,
+                "a purpose is about methods, and no class has any",
+            )
+            .help("for a data type, use `--cover axioms`, `size=N` or `terms=N`"));
         }
         let mut reader = Reader { spec, methods, variables: Vec::new(), receivers: Vec::new() };
         let readings = purpose.patterns.iter().map(|pattern| match reader.pattern(pattern) {
@@ -74,11 +78,21 @@ impl Aim {
         let readings = readings.collect::<Result<Vec<_>, _>>()?;
         let Reader { spec, variables, receivers, .. } = reader;
         let stands_in = |variable: usize, readings: &[Reading]| {
-            let terms = readings.iter().flat_map(|reading| reading.arguments.iter().chain(&reading.conditions));
+            let terms = readings
+                .iter()
+                .flat_map(|reading| reading.arguments.iter().chain(&reading.conditions));
             terms.flat_map(Term::variables).any(|own| own == variable)
         };
-        let is_kept = |at| receivers.contains(&at) || readings.iter().filter(|own| stands_in(at, own)).count() > 1;
-        let aim = Aim { kept: (0..variables.len()).map(is_kept).collect(), purpose, readings, variables, receivers };
+        let is_kept = |at| {
+            receivers.contains(&at) || readings.iter().filter(|own| stands_in(at, own)).count() > 1
+        };
+        let aim = Aim {
+            kept: (0..variables.len()).map(is_kept).collect(),
+            purpose,
+            readings,
+            variables,
+            receivers,
+        };
         aim.check_variables(spec, warnings).map(|()| aim)
     }
 
@@ -87,25 +101,46 @@ impl Aim {
     }
 
     /// A misspelt constant would be a variable, and match every value or none.
-    fn check_variables(&self, spec: &Spec, warnings: &mut Vec<Diagnostic>) -> Result<(), Diagnostic> {
-        let constants = |sort| spec.generators(sort).map(|generator| spec.functions[generator].name());
+    fn check_variables(
+        &self,
+        spec: &Spec,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<(), Diagnostic> {
+        let constants =
+            |sort| spec.generators(sort).map(|generator| spec.functions[generator].name());
         let mut bound = vec![false; self.variables.len()];
         for Reading { method, receiver, arguments, conditions, .. } in self.all() {
             if let Receiver::Variable(variable) = receiver {
                 bound[*variable] = true;
             }
-            let rule = matching(spec, bound.clone(), &spec.methods[*method].parameters, arguments, conditions);
-            if let Some(Variable { name, sort, span, .. }) = rule.chosen().find_map(|at| self.variables.get(at)) {
+            let rule = matching(
+                spec,
+                bound.clone(),
+                &spec.methods[*method].parameters,
+                arguments,
+                conditions,
+            );
+            if let Some(Variable { name, sort, span, .. }) =
+                rule.chosen().find_map(|at| self.variables.get(at))
+            {
                 return Err(Diagnostic::new(Code::Unbound, *span, format!("nothing gives `{name}` a value"))
                     .help("a variable gets its value where it is first an argument, as in `pay(a) [a % 2 = 0]`")
                     .suggest(name, constants(*sort)));
             }
-            arguments.iter().chain(conditions).flat_map(Term::variables).for_each(|variable| bound[variable] = true);
+            arguments
+                .iter()
+                .chain(conditions)
+                .flat_map(Term::variables)
+                .for_each(|variable| bound[variable] = true);
         }
         for Variable { name, sort, span, .. } in &self.variables {
             warnings.extend(closest(name, constants(*sort)).map(|constant| {
-                Diagnostic::new(Code::Spelling, *span, format!("`{name}` is a variable here, and matches any value"))
-                    .help(format!("did you mean `{constant}`?"))
+                Diagnostic::new(
+                    Code::Spelling,
+                    *span,
+                    format!("`{name}` is a variable here, and matches any value"),
+                )
+                .help(format!("did you mean `{constant}`?"))
             }));
         }
         Ok(())
@@ -118,15 +153,22 @@ impl Reader<'_> {
             return self.event(&pattern.event);
         }
         let methods = self.methods.iter().copied();
-        let methods: Vec<_> =
-            methods.filter(|&method| pattern.matches_label(&self.spec.methods[method].name)).collect();
+        let methods: Vec<_> = methods
+            .filter(|&method| pattern.matches_label(&self.spec.methods[method].name))
+            .collect();
         if !methods.is_empty() {
-            return methods.into_iter().map(|method| self.reading(&pattern.event, method, None)).collect();
+            return methods
+                .into_iter()
+                .map(|method| self.reading(&pattern.event, method, None))
+                .collect();
         }
         // The label of an automaton may be a pattern in the notation.
-        match purpose::parse(&self.spec.sources, pattern.event.name.span).map(|own| (own.events, own.sequence)) {
+        match purpose::parse(&self.spec.sources, pattern.event.name.span)
+            .map(|own| (own.events, own.sequence))
+        {
             Ok((events, Sequence::Then(parts)))
-                if parts.get(1) == Some(&Sequence::Event(0)) && events[0].spelling == Spelling::Bare =>
+                if parts.get(1) == Some(&Sequence::Event(0))
+                    && events[0].spelling == Spelling::Bare =>
             {
                 self.event(&events[0])
             }
@@ -136,13 +178,19 @@ impl Reader<'_> {
 
     fn unknown(&self, Name { text, span }: &Name, class: Option<ClassId>) -> Diagnostic {
         let methods = self.methods.iter().map(|&method| &self.spec.methods[method]);
-        let mut names: Vec<&String> =
-            methods.filter(|own| class.is_none_or(|class| own.class == class)).map(|own| &own.name).collect();
+        let mut names: Vec<&String> = methods
+            .filter(|own| class.is_none_or(|class| own.class == class))
+            .map(|own| &own.name)
+            .collect();
         names.sort();
         names.dedup();
-        Diagnostic::new(Code::UnknownLabel, *span, format!("no method that a test can call is `{text}`"))
-            .help(format!("the methods are {}", listing(&names)))
-            .suggest(text, names)
+        Diagnostic::new(
+            Code::UnknownLabel,
+            *span,
+            format!("no method that a test can call is `{text}`"),
+        )
+        .help(format!("the methods are {}", listing(&names)))
+        .suggest(text, names)
     }
 
     /// Reads `method`, `object.method`, `Class.method` or `object:Class.method`.
@@ -154,25 +202,45 @@ impl Reader<'_> {
             None if spec.class_named(before).is_some() => ("", before),
             None => (before, ""),
         };
-        if object.contains('.') || self.methods.iter().any(|&method| spec.methods[method].name == object) {
-            return Err(Diagnostic::new(Code::Syntax, span, format!("`{object}` would be the name of an object here"))
-                .help("for one event straight after another, put spaces round the dot"));
+        if object.contains('.')
+            || self.methods.iter().any(|&method| spec.methods[method].name == object)
+        {
+            return Err(Diagnostic::new(
+                Code::Syntax,
+                span,
+                format!("`{object}` would be the name of an object here"),
+            )
+            .help("for one event straight after another, put spaces round the dot"));
         }
         let class = match spec.class_named(class) {
             None if !class.is_empty() => {
-                return Err(Diagnostic::new(Code::UnknownLabel, span, format!("there is no class `{class}`"))
-                    .help(format!("the classes are {}", listing(spec.classes.iter().map(|class| &class.name)))));
+                return Err(Diagnostic::new(
+                    Code::UnknownLabel,
+                    span,
+                    format!("there is no class `{class}`"),
+                )
+                .help(format!(
+                    "the classes are {}",
+                    listing(spec.classes.iter().map(|class| &class.name))
+                )));
             }
-            class => class.or(spec.objects.iter().find(|own| own.name == object).map(|own| own.class)),
+            class => {
+                class.or(spec.objects.iter().find(|own| own.name == object).map(|own| own.class))
+            }
         };
         let mut methods = self.methods.clone();
         methods.retain(|&own| {
-            spec.methods[own].name == name && class.is_none_or(|class| spec.methods[own].class == class)
+            spec.methods[own].name == name
+                && class.is_none_or(|class| spec.methods[own].class == class)
         });
         let fits = |method: &MethodId| {
-            event.arguments.as_ref().is_some_and(|given| given.len() == spec.methods[*method].parameters.len())
+            event
+                .arguments
+                .as_ref()
+                .is_some_and(|given| given.len() == spec.methods[*method].parameters.len())
         };
-        let exact: Vec<ClassId> = methods.iter().filter(|own| fits(own)).map(|&own| spec.methods[own].class).collect();
+        let exact: Vec<ClassId> =
+            methods.iter().filter(|own| fits(own)).map(|&own| spec.methods[own].class).collect();
         methods.retain(|own| fits(own) || !exact.contains(&spec.methods[*own].class));
         let (mut readings, mut error) = (Vec::new(), None);
         for method in methods {
@@ -195,19 +263,21 @@ impl Reader<'_> {
         if let Some(object) = spec.objects.ids().find(|&object| spec.objects[object].name == name) {
             return Ok(Receiver::Static(object));
         }
-        let at = self.variables.iter().position(|variable| variable.name == name).unwrap_or_else(|| {
-            self.variables.push(Variable {
-                name: name.to_owned(),
-                sort: spec.classes[class].sort,
-                declared: false,
-                span,
+        let at =
+            self.variables.iter().position(|variable| variable.name == name).unwrap_or_else(|| {
+                self.variables.push(Variable {
+                    name: name.to_owned(),
+                    sort: spec.classes[class].sort,
+                    declared: false,
+                    span,
+                });
+                self.variables.len() - 1
             });
-            self.variables.len() - 1
-        });
         let sort = &spec.sorts[self.variables[at].sort];
         if !matches!(sort.shape, Shape::Object(_)) {
             let message = format!("`{name}` is a `{}`, not an object", sort.name);
-            return Err(Diagnostic::new(Code::Sort, span, message).help("give the object a name of its own"));
+            return Err(Diagnostic::new(Code::Sort, span, message)
+                .help("give the object a name of its own"));
         }
         self.receivers.extend((!self.receivers.contains(&at)).then_some(at));
         Ok(Receiver::Variable(at))
@@ -215,28 +285,47 @@ impl Reader<'_> {
 
     fn axiom(&self, method: MethodId, Name { text, span }: &Name) -> Result<AxiomId, Diagnostic> {
         let own = &self.spec.methods[method];
-        let by_number = text.parse::<usize>().ok().and_then(|number| own.axioms.get(number.checked_sub(1)?));
-        let by_label = own.axioms.iter().find(|&&axiom| self.spec.axioms[axiom].label.as_ref() == Some(text));
+        let by_number =
+            text.parse::<usize>().ok().and_then(|number| own.axioms.get(number.checked_sub(1)?));
+        let by_label =
+            own.axioms.iter().find(|&&axiom| self.spec.axioms[axiom].label.as_ref() == Some(text));
         by_label.or(by_number).copied().ok_or_else(|| {
-            Diagnostic::new(Code::UnknownLabel, *span, format!("`{}` has no axiom `{text}`", own.name))
-                .help(format!("write its label, or a number from 1 to {}", own.axioms.len()))
+            Diagnostic::new(
+                Code::UnknownLabel,
+                *span,
+                format!("`{}` has no axiom `{text}`", own.name),
+            )
+            .help(format!("write its label, or a number from 1 to {}", own.axioms.len()))
         })
     }
 
     fn tokens(&self, span: Span) -> Result<Vec<Token>, Diagnostic> {
         let mut errors = Vec::new();
         let tokens = lex(&self.spec.sources, span, &mut errors);
-        errors.into_iter().next().map_or_else(|| phrase::check_balance(&tokens).map(|()| tokens), Err)
+        errors
+            .into_iter()
+            .next()
+            .map_or_else(|| phrase::check_balance(&tokens).map(|()| tokens), Err)
     }
 
-    fn reading(&mut self, event: &Event, method: MethodId, object: Option<&str>) -> Result<Reading, Diagnostic> {
+    fn reading(
+        &mut self,
+        event: &Event,
+        method: MethodId,
+        object: Option<&str>,
+    ) -> Result<Reading, Diagnostic> {
         let own = self.spec.methods[method].clone();
-        let receiver = object.map_or(Ok(Receiver::Any), |name| self.receiver(name, own.class, event.name.span))?;
+        let receiver = object
+            .map_or(Ok(Receiver::Any), |name| self.receiver(name, own.class, event.name.span))?;
         let axiom = event.axiom.as_ref().map(|name| self.axiom(method, name)).transpose()?;
         let written = event.arguments.as_deref().unwrap_or_default();
         if axiom.is_some() && event.refused {
-            return Err(Diagnostic::new(Code::Syntax, event.span, "no axiom fires for a call that is refused")
-                .help("leave out `refused` or the axiom"));
+            return Err(Diagnostic::new(
+                Code::Syntax,
+                event.span,
+                "no axiom fires for a call that is refused",
+            )
+            .help("leave out `refused` or the axiom"));
         }
         if written.len() > own.parameters.len() {
             let sorts = listing(own.parameters.iter().map(|&sort| &self.spec.sorts[sort].name));
@@ -248,19 +337,31 @@ impl Reader<'_> {
             .help(format!("its parameters are {sorts}")));
         }
         let is_any = |argument: &Name| argument.text == "_" || argument.text == "*";
-        let count = written.iter().rposition(|argument| !is_any(argument)).map_or(0, |last| last + 1);
+        let count =
+            written.iter().rposition(|argument| !is_any(argument)).map_or(0, |last| last + 1);
         let (mut phrases, mut conditions) = (Vec::new(), Vec::new());
         for (argument, &sort) in written[..count].iter().zip(&own.parameters) {
             let tokens = self.tokens(argument.span)?;
             let compares = COMPARISONS.iter().any(|&symbol| {
-                tokens.first().is_some_and(|own| own.text.starts_with(&symbol[..1]) && own.kind == Kind::Symbol)
+                tokens.first().is_some_and(|own| {
+                    own.text.starts_with(&symbol[..1]) && own.kind == Kind::Symbol
+                })
             });
             let tokens = if compares || is_any(argument) {
                 let (name, span) = (format!("_argument{}", self.variables.len()), argument.span);
-                let variable = Token { kind: Kind::Word, text: name.clone(), span, glued: false, starts_line: false };
+                let variable = Token {
+                    kind: Kind::Word,
+                    text: name.clone(),
+                    span,
+                    glued: false,
+                    starts_line: false,
+                };
                 self.variables.push(Variable { name, sort, declared: true, span });
                 let rest = tokens.into_iter();
-                conditions.extend(compares.then(|| [variable.clone()].into_iter().chain(rest).collect::<Vec<_>>()));
+                conditions.extend(
+                    compares
+                        .then(|| [variable.clone()].into_iter().chain(rest).collect::<Vec<_>>()),
+                );
                 vec![variable]
             } else {
                 tokens
@@ -268,7 +369,9 @@ impl Reader<'_> {
             phrases.push((tokens, sort));
         }
         if let Some(span) = event.condition {
-            conditions.extend(phrase::split(&self.tokens(span)?, &["&"]).into_iter().map(<[Token]>::to_vec));
+            conditions.extend(
+                phrase::split(&self.tokens(span)?, &["&"]).into_iter().map(<[Token]>::to_vec),
+            );
         }
         phrases.extend(conditions.into_iter().map(|tokens| (tokens, self.spec.boolean)));
         let mut arguments = self.spec.read_terms(&phrases, event.span, &mut self.variables)?;

@@ -15,9 +15,13 @@ fn correct(model: &Model, mut states: Vec<State>, formula: &mut Formula<Event>) 
             next.extend(model.perform(state, call)?.firings);
         }
         if next.is_empty() {
-            next.extend(model.engine().step(first, &opened(model, call))?.firings.into_iter().take(1));
+            next.extend(
+                model.engine().step(first, &opened(model, call))?.firings.into_iter().take(1),
+            );
             // An object that is handed out would need a name.
-            next.retain(|firing| !firing.arguments[model.inputs(call.method)..].iter().any(Value::holds_objects));
+            next.retain(|firing| {
+                !firing.arguments[model.inputs(call.method)..].iter().any(Value::holds_objects)
+            });
             next.iter().for_each(|firing| call.arguments.clone_from(&firing.arguments));
         }
         if next.is_empty() {

@@ -10,13 +10,18 @@ use crate::Options;
 /// The classes of the focus that a purpose has the most patterns for, or else those of any class.
 pub(super) fn subjects(spec: &Spec, options: &Options, aim: &Aim) -> Vec<ClassId> {
     let count = |class: ClassId| {
-        aim.readings.iter().filter(|own| own.iter().any(|own| spec.methods[own.method].class == class)).count()
+        aim.readings
+            .iter()
+            .filter(|own| own.iter().any(|own| spec.methods[own.method].class == class))
+            .count()
     };
     let mut classes = options.focus.clone();
     classes.retain(|&class| spec.classes[class].data_type.is_none());
     let most = classes.iter().map(|&class| count(class)).max().unwrap_or(0);
     classes.retain(|&class| count(class) == most);
-    classes.extend(aim.all().map(|own| spec.methods[own.method].class).take(usize::from(classes.is_empty())));
+    classes.extend(
+        aim.all().map(|own| spec.methods[own.method].class).take(usize::from(classes.is_empty())),
+    );
     classes
 }
 
@@ -24,10 +29,12 @@ pub(super) fn subjects(spec: &Spec, options: &Options, aim: &Aim) -> Vec<ClassId
 pub(super) fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) -> Cast {
     // A purpose may be within reach of only one subtype, however alike they look.
     let offer = Offer { all_subtypes: true, alike: Vec::new(), ..options.offer.clone() };
-    let (mut cast, class_of) = (Cast::of(spec, focus, &offer), |method: MethodId| spec.methods[method].class);
+    let (mut cast, class_of) =
+        (Cast::of(spec, focus, &offer), |method: MethodId| spec.methods[method].class);
     for readings in &aim.readings {
-        if let Some(first) =
-            readings.first().filter(|_| readings.iter().all(|own| cast.part(class_of(own.method)).is_none()))
+        if let Some(first) = readings
+            .first()
+            .filter(|_| readings.iter().all(|own| cast.part(class_of(own.method)).is_none()))
         {
             cast.join(Cast::of(spec, class_of(first.method), &offer));
         }
@@ -41,26 +48,39 @@ pub(super) fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) ->
         }
     }
     // What a static object does may depend on any class that calls it.
-    let is_shared = |object: &_| aim.all().any(|own| spec.objects[*object].class == class_of(own.method));
+    let is_shared =
+        |object: &_| aim.all().any(|own| spec.objects[*object].class == class_of(own.method));
     for &class in &offer.classes {
-        if cast.part(class).is_none() && statics_behind(spec, spec.callable(class)).iter().any(is_shared) {
+        if cast.part(class).is_none()
+            && statics_behind(spec, spec.callable(class)).iter().any(is_shared)
+        {
             cast.join(Cast::of(spec, class, &offer));
         }
     }
     for part in &mut cast.parts {
         let own = || aim.all().filter(|own| class_of(own.method) == part.class);
-        let is_named =
-            |&&variable: &&usize| own().any(|own| matches!(own.receiver, Receiver::Variable(at) if at == variable));
+        let is_named = |&&variable: &&usize| {
+            own().any(|own| matches!(own.receiver, Receiver::Variable(at) if at == variable))
+        };
         let is_creation = |pattern: usize| {
-            let creates =
-                |method: MethodId| spec.methods[method].kind == MethodKind::Creation && class_of(method) == part.class;
-            aim.readings[pattern].iter().all(|own| creates(own.method) || class_of(own.method) != part.class)
+            let creates = |method: MethodId| {
+                spec.methods[method].kind == MethodKind::Creation && class_of(method) == part.class
+            };
+            aim.readings[pattern]
+                .iter()
+                .all(|own| creates(own.method) || class_of(own.method) != part.class)
                 && aim.readings[pattern].iter().any(|own| creates(own.method) && !own.refused)
         };
         // A refused creation needs room too.
-        let refusals =
-            usize::from(own().any(|own| own.refused && spec.methods[own.method].kind == MethodKind::Creation));
-        let needed = aim.receivers.iter().filter(is_named).count().max(aim.purpose.fewest(is_creation).unwrap_or(0));
+        let refusals = usize::from(
+            own().any(|own| own.refused && spec.methods[own.method].kind == MethodKind::Creation),
+        );
+        let needed = aim
+            .receivers
+            .iter()
+            .filter(is_named)
+            .count()
+            .max(aim.purpose.fewest(is_creation).unwrap_or(0));
         part.most = part.most.max(needed + refusals);
     }
     cast
@@ -68,18 +88,29 @@ pub(super) fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) ->
 
 /// The same cast with more of the objects that its methods take, if a test could make use of more.
 pub(super) fn crowded(spec: &Spec, cast: &Cast, more: usize) -> Option<Cast> {
-    let methods = cast.parts.iter().flat_map(|part| spec.callable(part.class)).map(|method| &spec.methods[method]);
+    let methods = cast
+        .parts
+        .iter()
+        .flat_map(|part| spec.callable(part.class))
+        .map(|method| &spec.methods[method]);
     let parameters = methods.flat_map(|method| {
         // An object is created once, so only a collection can bring it many.
-        let is_once =
-            |sort: SortId| method.kind == MethodKind::Creation && matches!(spec.sorts[sort].shape, Shape::Object(_));
+        let is_once = |sort: SortId| {
+            method.kind == MethodKind::Creation
+                && matches!(spec.sorts[sort].shape, Shape::Object(_))
+        };
         method.parameters.iter().copied().filter(move |&sort| !is_once(sort))
     });
     let offer = Offer { all_subtypes: true, ..Offer::everything(spec) };
     let types = types_within(spec, &parameters.collect::<Vec<_>>());
-    let passed: Vec<ClassId> = types.into_iter().flat_map(|sort| offer.classes_for(spec, sort)).collect();
+    let passed: Vec<ClassId> =
+        types.into_iter().flat_map(|sort| offer.classes_for(spec, sort)).collect();
     let (mut wider, mut is_wider) = (cast.clone(), false);
-    for part in wider.parts.iter_mut().filter(|part| passed.contains(&part.class) && !part.creations.is_empty()) {
+    for part in wider
+        .parts
+        .iter_mut()
+        .filter(|part| passed.contains(&part.class) && !part.creations.is_empty())
+    {
         (part.most, is_wider) = (part.most + more, true);
     }
     is_wider.then_some(wider)

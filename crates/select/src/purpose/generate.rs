@@ -20,7 +20,11 @@ pub fn generate(spec: &Spec, focus: &[ClassId], criterion: &str) -> Result<Vec<S
         let is_overloaded = spec
             .callable(spec.methods[id].class)
             .any(|other| other != id && spec.methods[other].name == spec.methods[id].name);
-        let arguments = if is_overloaded { format!("({})", vec!["_"; count].join(", ")) } else { String::new() };
+        let arguments = if is_overloaded {
+            format!("({})", vec!["_"; count].join(", "))
+        } else {
+            String::new()
+        };
         (if is_name(&name) { name } else { quoted(&name) }, arguments)
     };
     let axiom = |id: AxiomId| {
@@ -29,7 +33,10 @@ pub fn generate(spec: &Spec, focus: &[ClassId], criterion: &str) -> Result<Vec<S
         match own.label.as_ref().filter(|label| is_name(label)) {
             _ if all.len() == 1 => format!("{name}{arguments}"),
             Some(label) => format!("{name}#{label}{arguments}"),
-            None => format!("{name}#{}{arguments}", all.iter().take_while(|&&other| other != id).count() + 1),
+            None => format!(
+                "{name}#{}{arguments}",
+                all.iter().take_while(|&&other| other != id).count() + 1
+            ),
         }
     };
     let length = match criterion.strip_prefix("switch=").map(str::parse::<u8>) {
@@ -41,9 +48,12 @@ pub fn generate(spec: &Spec, focus: &[ClassId], criterion: &str) -> Result<Vec<S
     for &class in focus.iter().filter(|&&class| spec.classes[class].data_type.is_none()) {
         if matches!(criterion, "methods" | "refusals") {
             let prefix = if criterion == "refusals" { "refused " } else { "" };
-            let methods =
-                spec.callable(class).filter(|&id| criterion == "refusals" || !spec.methods[id].only_refuses());
-            purposes.extend(methods.map(method).map(|(name, arguments)| format!("{prefix}{name}{arguments}")));
+            let methods = spec
+                .callable(class)
+                .filter(|&id| criterion == "refusals" || !spec.methods[id].only_refuses());
+            purposes.extend(
+                methods.map(method).map(|(name, arguments)| format!("{prefix}{name}{arguments}")),
+            );
             continue;
         }
         let axioms = |creations: bool| {
@@ -53,7 +63,9 @@ pub fn generate(spec: &Spec, focus: &[ClassId], criterion: &str) -> Result<Vec<S
         };
         let mut sequences: Vec<String> = axioms(true).collect();
         for _ in 1..length {
-            let longer = sequences.iter().flat_map(|start| axioms(false).map(move |next| format!("{start} . {next}")));
+            let longer = sequences
+                .iter()
+                .flat_map(|start| axioms(false).map(move |next| format!("{start} . {next}")));
             sequences = longer.take(MOST + 1).collect();
             if sequences.len() > MOST {
                 return Err(format!(

@@ -35,7 +35,11 @@ fn convert<V, W: Ord>(
     mut f: impl FnMut(usize, &V) -> Run<W>,
 ) -> Run<Position<Captured<W>>> {
     position.try_map(|captured| {
-        captured.iter().enumerate().map(|(at, value)| value.as_ref().map(|value| f(at, value)).transpose()).collect()
+        captured
+            .iter()
+            .enumerate()
+            .map(|(at, value)| value.as_ref().map(|value| f(at, value)).transpose())
+            .collect()
     })
 }
 
@@ -46,14 +50,18 @@ fn sketch(
     named: Vec<(ObjectId, ClassId)>,
     created: Vec<ClassId>,
 ) -> Run<Sketch> {
-    let state = state.try_map(|place, value| engine.outline(grain, engine.spec.places[place].sort, value))?;
-    let position = convert(position, |variable, value| engine.outline(grain, aim.variables[variable].sort, value))?;
+    let state = state
+        .try_map(|place, value| engine.outline(grain, engine.spec.places[place].sort, value))?;
+    let position = convert(position, |variable, value| {
+        engine.outline(grain, aim.variables[variable].sort, value)
+    })?;
     Ok(Sketch { state, position, named, created })
 }
 
 /// Tries finer and finer outlines, since a coarse one may allow too much and a fine one have too many states.
 pub(super) fn is_inconsistent(product: Product) -> Run<bool> {
-    let terms = product.aim.all().flat_map(|reading| reading.arguments.iter().chain(&reading.conditions));
+    let terms =
+        product.aim.all().flat_map(|reading| reading.arguments.iter().chain(&reading.conditions));
     let numbers = terms.flat_map(Term::subterms).filter_map(|term| match &term.head {
         Head::Constant(value) => value.as_i128(),
         _ => None,
@@ -73,7 +81,13 @@ fn is_out_of_reach(product: Product, grain: &Grain) -> Run<bool> {
     let (Product { model, cast, aim }, mut pending, mut work) = (product, Vec::new(), 0);
     for start in product.starts()? {
         let tried = explore(model, &Store::default(), BOUNDS, |engine| {
-            sketch(engine, (aim, grain), (&start.node.state, &start.position), cast.statics.clone(), Vec::new())
+            sketch(
+                engine,
+                (aim, grain),
+                (&start.node.state, &start.position),
+                cast.statics.clone(),
+                Vec::new(),
+            )
         });
         if !tried.complete {
             return Ok(false);
@@ -93,7 +107,8 @@ fn is_out_of_reach(product: Product, grain: &Grain) -> Run<bool> {
                 let position = convert(&from.position, |_, outline| engine.fill(outline))?;
                 let next = aim.advance(engine, (&state, &position), own, &mut is_exact)?;
                 let call = next.call.map(|_, value| engine.domain.store.expand(value));
-                let named = named_after(model.spec, &from.named, call.object, &call.arguments, &next.state);
+                let named =
+                    named_after(model.spec, &from.named, call.object, &call.arguments, &next.state);
                 sketch(
                     engine,
                     (aim, grain),
@@ -106,7 +121,13 @@ fn is_out_of_reach(product: Product, grain: &Grain) -> Run<bool> {
             if !is_exact || !tried.complete || !tried.stops.is_empty() || work > WORK {
                 return Ok(false);
             }
-            pending.extend(tried.leaves.into_iter().map(|leaf| leaf.value).filter(|next| seen.insert(next.clone())));
+            pending.extend(
+                tried
+                    .leaves
+                    .into_iter()
+                    .map(|leaf| leaf.value)
+                    .filter(|next| seen.insert(next.clone())),
+            );
         }
     }
     Ok(true)

@@ -31,7 +31,8 @@ struct Follower<'m> {
 
 impl Follower<'_> {
     fn moved(&mut self, (state, position): World, call: &Call, fate: Fate) -> Run<Option<World>> {
-        let position = self.aim.step(&mut self.model.engine_in(state.as_ref()), &position, (call, fate))?;
+        let position =
+            self.aim.step(&mut self.model.engine_in(state.as_ref()), &position, (call, fate))?;
         let progress = self.aim.purpose.progress(&position);
         self.is_met |= progress == Progress::Met;
         Ok((progress == Progress::Open).then_some((state, position)))
@@ -47,10 +48,17 @@ impl Follower<'_> {
             }
             None => {
                 let named = self.aim.all().filter(|reading| reading.method == call.method);
-                named.filter_map(|reading| reading.axiom).map(Some).chain([None]).map(|own| (None, own)).collect()
+                named
+                    .filter_map(|reading| reading.axiom)
+                    .map(Some)
+                    .chain([None])
+                    .map(|own| (None, own))
+                    .collect()
             }
         };
-        let moved = |(state, axiom)| self.moved((state, position.clone()), call, Fate::Fired(axiom)).transpose();
+        let moved = |(state, axiom)| {
+            self.moved((state, position.clone()), call, Fate::Fired(axiom)).transpose()
+        };
         ways.into_iter().filter_map(moved).collect()
     }
 
@@ -59,13 +67,19 @@ impl Follower<'_> {
         if let Some(state) = &world.0 {
             let is_refused = |given| {
                 let open = call.map(|at, value| Some(value.clone()).filter(|_| at < given));
-                self.model.engine().step(state, &open).map(|outcome| outcome.firings.is_empty().then_some(given))
+                self.model
+                    .engine()
+                    .step(state, &open)
+                    .map(|outcome| outcome.firings.is_empty().then_some(given))
             };
-            counts = Vec::from_iter(counts.into_iter().find_map(|given| is_refused(given).transpose()).transpose()?);
+            counts = Vec::from_iter(
+                counts.into_iter().find_map(|given| is_refused(given).transpose()).transpose()?,
+            );
         }
         let unseen = (counts.is_empty() || world.0.is_none()).then(|| Ok(world.clone()));
-        let seen =
-            counts.into_iter().filter_map(|given| self.moved(world.clone(), call, Fate::Refused(given)).transpose());
+        let seen = counts
+            .into_iter()
+            .filter_map(|given| self.moved(world.clone(), call, Fate::Refused(given)).transpose());
         seen.chain(unseen).collect()
     }
 
@@ -82,13 +96,20 @@ impl Follower<'_> {
     }
 
     /// Follows a formula whose truth the test states, if it does.
-    fn follow(&mut self, mut worlds: Vec<World>, formula: &Formula<Event>, truth: Option<bool>) -> Run<()> {
+    fn follow(
+        &mut self,
+        mut worlds: Vec<World>,
+        formula: &Formula<Event>,
+        truth: Option<bool>,
+    ) -> Run<()> {
         let calls: Vec<&Call> = formula.events.iter().flat_map(Event::calls).collect();
         for (at, call) in calls.iter().enumerate() {
             if truth != Some(true) {
                 self.each(&worlds, |own, world| own.refused(world, call))?;
             }
-            if self.is_met || (truth == Some(false) && at + 1 == calls.len() && formula.then == Then::True) {
+            if self.is_met
+                || (truth == Some(false) && at + 1 == calls.len() && formula.then == Then::True)
+            {
                 return Ok(());
             }
             worlds = self.each(&worlds, |own, world| own.happened(world, call))?;
@@ -119,7 +140,8 @@ fn lone_refusal(formula: &Formula<Event>) -> Option<&Call> {
 /// Does a test meet a purpose, when it starts in one of these states?
 fn meets(model: &Model, aim: &Aim, test: &Test, starts: Vec<Option<State>>) -> Run<bool> {
     let start = aim.purpose.start();
-    let mut follower = Follower { model, aim, is_met: aim.purpose.progress(&start) == Progress::Met };
+    let mut follower =
+        Follower { model, aim, is_met: aim.purpose.progress(&start) == Progress::Met };
     let worlds = starts.into_iter().map(|state| (state, start.clone())).collect();
     follower.follow(worlds, &test.formula, Some(test.expected)).map(|()| follower.is_met)
 }
@@ -134,7 +156,8 @@ impl Reference for Classes<'_> {
     type Purpose = Aim;
 
     fn synthesise(&self, aim: &Aim) -> Result<Synthesis<Test>, Diagnostic> {
-        let found = synthesis::tests(self.model, self.options, aim, Way::Shortest).map_err(|stop| stop.diagnostic())?;
+        let found = synthesis::tests(self.model, self.options, aim, Way::Shortest)
+            .map_err(|stop| stop.diagnostic())?;
         Ok(found.map(|mut tests| tests.swap_remove(0)))
     }
 

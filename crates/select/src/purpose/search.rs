@@ -45,7 +45,8 @@ impl Point {
     fn loops(self: &Rc<Point>) -> [u64; 2] {
         let ways = || self.path().map(|point| point.way);
         [1, 2].map(|period| {
-            let length = ways().zip(ways().skip(period)).take_while(|(way, earlier)| way == earlier).count();
+            let length =
+                ways().zip(ways().skip(period)).take_while(|(way, earlier)| way == earlier).count();
             FxBuildHasher.hash_one((length, ways().take(period).collect::<Vec<_>>()))
         })
     }
@@ -63,7 +64,8 @@ impl Product<'_> {
         let position = self.aim.purpose.start();
         let start = |state: State| {
             let state = state.map(|value| Sym::Ground(value.clone()));
-            let node = Arc::new(Node::new(None, state, Store::default(), self.cast.statics.clone()));
+            let node =
+                Arc::new(Node::new(None, state, Store::default(), self.cast.statics.clone()));
             let distance = self.aim.purpose.distance(&position)?;
             Some(Rc::new(Point {
                 node,
@@ -77,9 +79,16 @@ impl Product<'_> {
         Ok(self.model.engine().start()?.into_iter().filter_map(start).collect())
     }
 
-    fn after(&self, point: &Rc<Point>, path: usize, Leaf { store, value }: Leaf<Stepped>) -> Option<Rc<Point>> {
-        let (call, state) = (value.call.map(|_, own| store.expand(own)), value.state.map(|own| store.expand(own)));
-        let named = named_after(self.model.spec, &point.node.named, call.object, &call.arguments, &state);
+    fn after(
+        &self,
+        point: &Rc<Point>,
+        path: usize,
+        Leaf { store, value }: Leaf<Stepped>,
+    ) -> Option<Rc<Point>> {
+        let (call, state) =
+            (value.call.map(|_, own| store.expand(own)), value.state.map(|own| store.expand(own)));
+        let named =
+            named_after(self.model.spec, &point.node.named, call.object, &call.arguments, &state);
         Some(Rc::new(Point {
             position: expanded(&value.position, &store),
             distance: self.aim.purpose.distance(&value.position)?,
@@ -92,7 +101,9 @@ impl Product<'_> {
 }
 
 fn expanded(position: &Position<Captured<Sym>>, store: &Store) -> Position<Captured<Sym>> {
-    position.map(|captured| captured.iter().map(|value| value.as_ref().map(|value| store.expand(value))).collect())
+    position.map(|captured| {
+        captured.iter().map(|value| value.as_ref().map(|value| store.expand(value))).collect()
+    })
 }
 
 /// A point with no unknown in it.
@@ -147,8 +158,10 @@ impl<'m> Search<'m> {
 
     pub fn next_point(&mut self) -> Option<Rc<Point>> {
         while self.work > 0 {
-            let by_novelty = self.is_greedy && !self.turns.is_multiple_of(8) && !self.novel.is_empty();
-            let Reverse((.., at)) = if by_novelty { self.novel.pop() } else { self.shortest.pop() }?;
+            let by_novelty =
+                self.is_greedy && !self.turns.is_multiple_of(8) && !self.novel.is_empty();
+            let Reverse((.., at)) =
+                if by_novelty { self.novel.pop() } else { self.shortest.pop() }?;
             if let Some(point) = self.points[at].take() {
                 self.turns += 1;
                 return Some(point);
@@ -169,16 +182,23 @@ impl<'m> Search<'m> {
     }
 
     pub fn successors(&mut self, point: &Rc<Point>) -> Vec<Rc<Point>> {
-        let (Product { model, cast, aim }, node, mut next) = (self.product, &point.node, Vec::new());
+        let (Product { model, cast, aim }, node, mut next) =
+            (self.product, &point.node, Vec::new());
         for own in moves(model, cast, &node.state, &node.named, &point.created) {
             let tried = explore(model, &node.store, Bounds::default(), |engine| {
                 engine.domain.objects.clone_from(&node.named);
                 aim.advance(engine, (&node.state, &point.position), own, &mut self.is_exact)
             });
             self.is_exact &= tried.complete && tried.stops.is_empty();
-            self.work = self.work.saturating_sub(tried.effort() + (4 + node.depth as u64) * tried.leaves.len() as u64);
+            self.work = self.work.saturating_sub(
+                tried.effort() + (4 + node.depth as u64) * tried.leaves.len() as u64,
+            );
             next.extend(
-                tried.leaves.into_iter().enumerate().filter_map(|(at, leaf)| self.product.after(point, at, leaf)),
+                tried
+                    .leaves
+                    .into_iter()
+                    .enumerate()
+                    .filter_map(|(at, leaf)| self.product.after(point, at, leaf)),
             );
         }
         next
@@ -196,11 +216,17 @@ impl<'m> Search<'m> {
         if point.path().skip(1).take(LOOK_BACK.min(node.depth - self.root)).any(repeats) {
             return;
         }
-        let values =
-            node.state.tokens().iter().map(|token| &token.value).chain(position.captured().flatten().flatten());
+        let values = node
+            .state
+            .tokens()
+            .iter()
+            .map(|token| &token.value)
+            .chain(position.captured().flatten().flatten());
         if { values }.all(|value| matches!(value, Sym::Ground(_))) && *distance > 0 {
-            let least =
-                self.ground.entry((node.state.clone(), node.named.clone(), position.clone())).or_insert(usize::MAX);
+            let least = self
+                .ground
+                .entry((node.state.clone(), node.named.clone(), position.clone()))
+                .or_insert(usize::MAX);
             if *least <= node.depth {
                 return;
             }
@@ -208,8 +234,12 @@ impl<'m> Search<'m> {
         }
         let (at, known) = (self.points.len(), self.features.len());
         let states: Vec<usize> = position.states().collect();
-        self.features
-            .extend(node.features().into_iter().chain(point.loops()).map(|own| FxBuildHasher.hash_one((own, &states))));
+        self.features.extend(
+            node.features()
+                .into_iter()
+                .chain(point.loops())
+                .map(|own| FxBuildHasher.hash_one((own, &states))),
+        );
         if self.features.len() > known || *distance == 0 {
             self.novel.push(Reverse((*distance, 0, at)));
         }

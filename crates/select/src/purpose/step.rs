@@ -53,16 +53,26 @@ impl Reading {
         let is_receiver = match self.receiver {
             Receiver::Any => true,
             Receiver::Static(own) => own == call.object,
-            Receiver::Variable(variable) => *bindings[variable].get_or_insert(object.clone()) == object,
+            Receiver::Variable(variable) => {
+                *bindings[variable].get_or_insert(object.clone()) == object
+            }
         };
         let sorts = &engine.spec.methods[self.method].parameters;
         if !is_receiver
-            || !engine.match_all(sorts, &self.arguments, &call.arguments, &self.conditions, &mut bindings)?
+            || !engine.match_all(
+                sorts,
+                &self.arguments,
+                &call.arguments,
+                &self.conditions,
+                &mut bindings,
+            )?
         {
             return Ok(None);
         }
-        let objects: Vec<_> = aim.receivers.iter().filter_map(|&variable| bindings[variable].as_ref()).collect();
-        let are_distinct = objects.iter().enumerate().all(|(at, object)| !objects[..at].contains(object));
+        let objects: Vec<_> =
+            aim.receivers.iter().filter_map(|&variable| bindings[variable].as_ref()).collect();
+        let are_distinct =
+            objects.iter().enumerate().all(|(at, object)| !objects[..at].contains(object));
         // Only what a later pattern can ask about may keep two positions apart.
         for (variable, value) in bindings.iter_mut().enumerate() {
             value.take_if(|_| !aim.kept[variable]);
@@ -85,7 +95,8 @@ impl Aim {
         event: (&Call<D::Value>, Fate),
     ) -> Run<Position<Captured<D::Value>>> {
         self.purpose.try_step(from, |pattern, captured| {
-            let mut matches = self.readings[pattern].iter().map(|own| own.matches(engine, self, event, captured));
+            let mut matches =
+                self.readings[pattern].iter().map(|own| own.matches(engine, self, event, captured));
             matches.find_map(Result::transpose).transpose()
         })
     }
@@ -110,7 +121,8 @@ impl Aim {
     ) -> Run<Stepped> {
         let refusals = self.refusals(engine.model, method);
         let refusal = engine.domain.fork(1 + refusals.len())?.checked_sub(1).map(|at| refusals[at]);
-        let arguments = engine.fresh_inputs(method, refusal.unwrap_or(engine.model.inputs(method)))?;
+        let arguments =
+            engine.fresh_inputs(method, refusal.unwrap_or(engine.model.inputs(method)))?;
         let call = Call { object, method, arguments };
         let mut outcome = engine.step(state, &call)?;
         *is_exact &= outcome.complete;
@@ -118,12 +130,19 @@ impl Aim {
         let (arguments, fate, state) = match refusal {
             Some(given) => {
                 engine.require(outcome.complete && outcome.firings.is_empty())?;
-                (call.arguments.into_iter().flatten().collect(), Fate::Refused(given), state.clone())
+                (
+                    call.arguments.into_iter().flatten().collect(),
+                    Fate::Refused(given),
+                    state.clone(),
+                )
             }
             None => {
                 // A program seldom uses an opaque value again where it may make a new one.
-                outcome.firings.sort_by_key(|firing| std::cmp::Reverse(firing.opaque_values(engine.spec)));
-                let firing = outcome.firings.swap_remove(engine.domain.fork(outcome.firings.len())?);
+                outcome
+                    .firings
+                    .sort_by_key(|firing| std::cmp::Reverse(firing.opaque_values(engine.spec)));
+                let firing =
+                    outcome.firings.swap_remove(engine.domain.fork(outcome.firings.len())?);
                 (firing.arguments, Fate::Fired(firing.fired.first().copied()), firing.state)
             }
         };
@@ -143,12 +162,19 @@ pub(super) fn moves<V: Ord>(
     created: &[ClassId],
 ) -> Vec<Move> {
     let mut moves = Vec::new();
-    for (object, part) in named.iter().filter_map(|&(object, class)| Some((object, cast.part(class)?))) {
-        moves.extend(part.mutators.iter().chain(&part.observers).map(|&method| Move { object, method }));
+    for (object, part) in
+        named.iter().filter_map(|&(object, class)| Some((object, cast.part(class)?)))
+    {
+        moves.extend(
+            part.mutators.iter().chain(&part.observers).map(|&method| Move { object, method }),
+        );
     }
     let object = ObjectId((model.spec.objects.count() + created.len()) as u32);
-    let has_room = |class: ClassId, most| created.iter().filter(|&&own| own == class).count() < most;
-    for part in cast.parts.iter().filter(|part| has_room(part.class, part.most) && !state.knows(object)) {
+    let has_room =
+        |class: ClassId, most| created.iter().filter(|&&own| own == class).count() < most;
+    for part in
+        cast.parts.iter().filter(|part| has_room(part.class, part.most) && !state.knows(object))
+    {
         moves.extend(part.creations.iter().map(|&method| Move { object, method }));
     }
     moves

@@ -34,7 +34,12 @@ const TRIES: usize = 4;
 const FAILURES: usize = 50;
 
 /// Tests for each class that the purpose is about and that has any, those of the class with the shortest first.
-pub(super) fn tests(model: &Model, options: &Options, aim: &Aim, way: Way) -> Run<Synthesis<Vec<Test>>> {
+pub(super) fn tests(
+    model: &Model,
+    options: &Options,
+    aim: &Aim,
+    way: Way,
+) -> Run<Synthesis<Vec<Test>>> {
     let (mut found, mut unmet) = (Vec::<Vec<Test>>::new(), None);
     for class in subjects(model.spec, options, aim) {
         let cast = cast(model.spec, options, aim, class);
@@ -67,7 +72,9 @@ impl Builder<'_> {
     fn tests(&mut self, way: Way) -> Run<Synthesis<Vec<Test>>> {
         let Product { model, cast, aim } = self.product;
         if !aim.purpose.can_be_met(|pattern| !aim.readings[pattern].is_empty()) {
-            return Ok(Synthesis::Inconsistent("it needs an event that the specification lacks".to_owned()));
+            return Ok(Synthesis::Inconsistent(
+                "it needs an event that the specification lacks".to_owned(),
+            ));
         }
         let least = least_tokens(model.spec);
         let always_fires = |own: &Reading| {
@@ -77,27 +84,32 @@ impl Builder<'_> {
             };
             model.spec.methods[own.method].axioms.iter().any(is_sure)
         };
-        if !aim.purpose.can_be_met(|pattern| aim.readings[pattern].iter().any(|own| !own.refused || !always_fires(own)))
-        {
+        if !aim.purpose.can_be_met(|pattern| {
+            aim.readings[pattern].iter().any(|own| !own.refused || !always_fires(own))
+        }) {
             let help = "it needs the refusal of a call that is always allowed; for a wrong result, write one, as in `refused size(n)`";
             return Ok(Synthesis::Inconsistent(help.to_owned()));
         }
         let starts = self.product.starts()?;
-        let extra = WORK_PER_CALL * starts.first().map_or(0, |start| start.distance.min(2_000)) as u64;
+        let extra =
+            WORK_PER_CALL * starts.first().map_or(0, |start| start.distance.min(2_000)) as u64;
         let mut search = Search::new(self.product, starts, WORK / 20);
         // Most purposes are met at once, and most others are soon proved inconsistent.
         let mut found = self.finish(&mut search)?;
         let is_exhausted = |search: &Search| search.is_exact && search.least_length().is_none();
-        let is_proved = found.is_none() && (is_exhausted(&search) || proof::is_inconsistent(self.product)?);
+        let is_proved =
+            found.is_none() && (is_exhausted(&search) || proof::is_inconsistent(self.product)?);
         let mut least = None;
         for (is_greedy, work) in [(false, WORK + extra), (true, GREEDY_WORK)] {
             if found.is_none() && !is_proved {
-                (search.is_greedy, search.work, least) = (is_greedy, work, search.least_length().filter(|_| is_greedy));
+                (search.is_greedy, search.work, least) =
+                    (is_greedy, work, search.least_length().filter(|_| is_greedy));
                 found = self.finish(&mut search)?;
             }
         }
         let Some((end, test)) = found else {
-            let crowds: Vec<_> = CROWDS.iter().filter_map(|&more| crowded(model.spec, cast, more)).collect();
+            let crowds: Vec<_> =
+                CROWDS.iter().filter_map(|&more| crowded(model.spec, cast, more)).collect();
             for cast in &crowds {
                 let mut wider = Builder {
                     product: Product { model, cast, aim },
@@ -113,11 +125,16 @@ impl Builder<'_> {
                     }
                 }
             }
-            let objects = cast.parts.iter().filter(|part| part.most > 0 && !part.creations.is_empty());
-            let objects: Vec<_> =
-                objects.map(|part| format!("{} `{}`", part.most, model.spec.classes[part.class].name)).collect();
             let objects =
-                if objects.is_empty() { "no object".to_owned() } else { format!("up to {}", objects.join(" and ")) };
+                cast.parts.iter().filter(|part| part.most > 0 && !part.creations.is_empty());
+            let objects: Vec<_> = objects
+                .map(|part| format!("{} `{}`", part.most, model.spec.classes[part.class].name))
+                .collect();
+            let objects = if objects.is_empty() {
+                "no object".to_owned()
+            } else {
+                format!("up to {}", objects.join(" and "))
+            };
             return Ok(match search.least_length().filter(|_| search.is_exact) {
                 _ if (is_proved || is_exhausted(&search)) && !crowds.is_empty() => Synthesis::Undecided(format!(
                     "there is none that creates {objects}, and the search with more objects ran out; if there is one, write out more of its events"
@@ -146,9 +163,9 @@ impl Builder<'_> {
         least: Option<usize>,
     ) -> Run<Synthesis<Vec<Test>>> {
         let bound = least.filter(|&least| least < end.node.depth && way == Way::Shortest);
-        test.annotations.extend(
-            bound.map(|least| Annotation::Bound(format!("a shorter test may exist, of {least} calls or more"))),
-        );
+        test.annotations.extend(bound.map(|least| {
+            Annotation::Bound(format!("a shorter test may exist, of {least} calls or more"))
+        }));
         Ok(Synthesis::Found(match way {
             Way::Shortest => vec![test],
             Way::Random => vec![self.wander(end, test)?],
@@ -174,25 +191,37 @@ impl Builder<'_> {
     fn ground(&mut self, end: &Rc<Point>) -> Option<Test> {
         let Product { model, cast, aim } = self.product;
         let path = end.node.ground(model, &end.node.store, &[], &mut self.picker)?.0;
-        let fates: Vec<Fate> = end.path().filter_map(|point| Some(point.before.as_ref()?.1)).collect();
+        let fates: Vec<Fate> =
+            end.path().filter_map(|point| Some(point.before.as_ref()?.1)).collect();
         let mut draft = Situation::new(model, &cast.statics).ok()?;
         for (call, &fate) in path.iter().zip(fates.iter().rev()) {
             let mut full = draft.localised(model, &call.map(|_, value| Some(value.clone())));
             full.arguments.resize(model.spec.methods[call.method].parameters.len(), None);
             let score = |firing: &Firing| {
-                let agreeing = firing.arguments.iter().zip(&full.arguments).filter(|(a, b)| Some(*a) == b.as_ref());
-                2 * agreeing.count() + usize::from(Fate::Fired(firing.fired.first().copied()) == fate)
+                let agreeing = firing
+                    .arguments
+                    .iter()
+                    .zip(&full.arguments)
+                    .filter(|(a, b)| Some(*a) == b.as_ref());
+                2 * agreeing.count()
+                    + usize::from(Fate::Fired(firing.fired.first().copied()) == fate)
             };
-            let mut made =
-                if let Fate::Fired(_) = fate { draft.localised(model, &opened(model, call)) } else { full.clone() };
+            let mut made = if let Fate::Fired(_) = fate {
+                draft.localised(model, &opened(model, call))
+            } else {
+                full.clone()
+            };
             let mut outcome = draft.try_call(model, &made).ok()?;
             // A wrong result is no refusal to the program, and of a result that it chooses only a few values are tried.
-            draft.determined &= !matches!(fate, Fate::Refused(given) if given > model.inputs(call.method));
+            draft.determined &=
+                !matches!(fate, Fate::Refused(given) if given > model.inputs(call.method));
             if !outcome.complete && !call.arguments.iter().any(|value| value.holds_objects()) {
                 (made, draft.determined) = (full.clone(), false);
                 outcome = draft.try_call(model, &made).ok()?;
             }
-            if let Added::Omitted = draft.add(model, &made, outcome, &mut self.picker, score).ok()? {
+            if let Added::Omitted =
+                draft.add(model, &made, outcome, &mut self.picker, score).ok()?
+            {
                 return None;
             }
         }

@@ -4,7 +4,8 @@ mod purposes;
 
 use pertinent_analysis::Offer;
 use pertinent_select::{
-    Criterion, Hypothesis, Options, Selection, Splitting, Status, cover, default_plan, measure, minimize,
+    Criterion, Hypothesis, Options, Selection, Splitting, Status, cover, default_plan, measure,
+    minimize,
 };
 use pertinent_semantics::{Call, Model, Picker, Test, Unfolding};
 use pertinent_spec::{ObjectId, Spec, Value};
@@ -18,8 +19,10 @@ fn class(seed: u64) -> String {
     let mut pick = |options: &[&str]| (*picker.one_of(options).unwrap()).to_owned();
     let mut axioms = String::new();
     for method in ["up", "up", "down"] {
-        let side = ["x", "n", "n + x", "n - x", "x % 3", "x / 2", "2 * x", "length (s)", "sum (s) + x"];
-        let mut conditions = vec![format!("{} {} {}", pick(&side), pick(&RELATIONS), pick(&["n", "4", "7", "25"]))];
+        let side =
+            ["x", "n", "n + x", "n - x", "x % 3", "x / 2", "2 * x", "length (s)", "sum (s) + x"];
+        let mut conditions =
+            vec![format!("{} {} {}", pick(&side), pick(&RELATIONS), pick(&["n", "4", "7", "25"]))];
         conditions.push(pick(&["true", "x in s", "not x in s", "(b or x > 5)", "x > 0"]));
         let number = pick(&["n + x", "n - x", "x", "n + 1", "if x > n then x else 0"]);
         let list = pick(&["s", "x ' s", "tail (s)", "remove (s, x)", "append (s, n)"]);
@@ -62,7 +65,9 @@ fn under(spec: &mut Spec, constraint: &str, splitting: &Splitting) -> Selection 
         tests.push(test);
         Ok(())
     };
-    let selection = hypothesis.select(&Model::new(spec, Default::default()), &options, splitting, sink).unwrap();
+    let selection = hypothesis
+        .select(&Model::new(spec, Default::default()), &options, splitting, sink)
+        .unwrap();
     Selection { tests, ..selection }
 }
 
@@ -88,7 +93,10 @@ fn the_concrete_step_confirms_all_that_the_symbolic_step_proposes() {
         let selection = default_plan(&model, &options(&spec, seed)).unwrap();
         assert_eq!(selection.disagreements, Vec::<String>::new(), "{}", class(seed));
         assert!(selection.tests.iter().all(|test| passes(&model, test)), "{}", class(seed));
-        assert!((1..=600).contains(&selection.tests.iter().map(|test| test.calls().count()).sum::<usize>()));
+        assert!(
+            (1..=600)
+                .contains(&selection.tests.iter().map(|test| test.calls().count()).sum::<usize>())
+        );
     }
 }
 
@@ -101,16 +109,25 @@ fn no_goal_that_is_called_infeasible_can_be_reached() {
             (Model::new(&spec, Default::default()), options(&spec, 0).focus, Picker::new(seed, 1));
         let tests: Vec<Test> = (0..150)
             .map(|_| {
-                let methods: Vec<&str> = (0..3).map(|_| *picker.one_of(&["up", "down"]).unwrap()).collect();
+                let methods: Vec<&str> =
+                    (0..3).map(|_| *picker.one_of(&["up", "down"]).unwrap()).collect();
                 Test::of_calls(
-                    random_calls(&spec, &mut picker, &methods).into_iter().map(|call| (call, true)).collect(),
+                    random_calls(&spec, &mut picker, &methods)
+                        .into_iter()
+                        .map(|call| (call, true))
+                        .collect(),
                     vec!["c".into()],
                 )
             })
             .collect();
         // Measuring marks a goal as covered even if it was called infeasible.
         let claimed = measure(&model, &focus, &[]).count(None, Status::Infeasible);
-        assert_eq!(measure(&model, &focus, &tests).count(None, Status::Infeasible), claimed, "{}", class(seed));
+        assert_eq!(
+            measure(&model, &focus, &tests).count(None, Status::Infeasible),
+            claimed,
+            "{}",
+            class(seed)
+        );
         infeasible += claimed;
     }
     assert!(infeasible > 0);
@@ -120,31 +137,45 @@ fn no_goal_that_is_called_infeasible_can_be_reached() {
 fn every_run_of_a_form_lies_in_a_subdomain_that_has_a_test() {
     for seed in 0..40 {
         let mut spec = load(&class(seed));
-        let selection =
-            under(&mut spec, "shape(f, <c.create(v0)> <c.up(v1)> <c.down(v2)> <c.up(v3)> T)", &Splitting::default());
+        let selection = under(
+            &mut spec,
+            "shape(f, <c.create(v0)> <c.up(v1)> <c.down(v2)> <c.up(v3)> T)",
+            &Splitting::default(),
+        );
         let model = Model::new(&spec, Default::default());
         assert_eq!(selection.coverage.tally.unwrap().unresolved, 0, "{}", class(seed));
         assert!(selection.tests.iter().all(|test| passes(&model, test)), "{}", class(seed));
 
         // The sequences of axioms that some calls can fire, each as far as it goes.
         let paths = |calls: Vec<Call>| {
-            let (mut open, mut ended) = (vec![(model.engine().start().unwrap().remove(0), Vec::new())], Vec::new());
+            let (mut open, mut ended) =
+                (vec![(model.engine().start().unwrap().remove(0), Vec::new())], Vec::new());
             for call in &calls {
                 for (state, path) in std::mem::take(&mut open) {
                     let firings = model.perform(&state, call).unwrap().firings;
                     ended.extend(firings.is_empty().then(|| path.clone()));
                     open.extend(
-                        firings.into_iter().map(|firing| (firing.state, [path.clone(), firing.fired].concat())),
+                        firings
+                            .into_iter()
+                            .map(|firing| (firing.state, [path.clone(), firing.fired].concat())),
                     );
                 }
             }
             ended.into_iter().chain(open.into_iter().map(|(_, path)| path))
         };
-        let tested: Vec<_> = selection.tests.iter().flat_map(|test| paths(test.calls().cloned().collect())).collect();
+        let tested: Vec<_> = selection
+            .tests
+            .iter()
+            .flat_map(|test| paths(test.calls().cloned().collect()))
+            .collect();
         let mut picker = Picker::new(seed, 2);
         for _ in 0..200 {
             let calls = random_calls(&spec, &mut picker, &["up", "down", "up"]);
-            assert!(paths(calls.clone()).all(|path| tested.contains(&path)), "{calls:?}\n{}", class(seed));
+            assert!(
+                paths(calls.clone()).all(|path| tested.contains(&path)),
+                "{calls:?}\n{}",
+                class(seed)
+            );
         }
     }
 }
@@ -158,7 +189,10 @@ fn unfolding_and_boundaries_only_add_tests_that_are_right() {
         let fine = under(
             &mut spec,
             constraint,
-            &Splitting { unfolding: Unfolding { depth: 2, operations: Vec::new() }, boundaries: true },
+            &Splitting {
+                unfolding: Unfolding { depth: 2, operations: Vec::new() },
+                boundaries: true,
+            },
         );
         let model = Model::new(&spec, Default::default());
         assert!(fine.tests.len() > plain.tests.len());
@@ -174,7 +208,8 @@ fn a_tour_is_true_of_its_specification() {
         let model = Model::new(&spec, Default::default());
         let selection = cover(&model, &options(&spec, seed), Criterion::Switch(0)).unwrap();
         assert!(
-            !selection.tests.is_empty() && selection.tests.iter().all(|test| test.expected && passes(&model, test))
+            !selection.tests.is_empty()
+                && selection.tests.iter().all(|test| test.expected && passes(&model, test))
         );
     }
 }
@@ -218,11 +253,18 @@ fn minimising_changes_no_verdict_on_mutated_specifications() {
             let spec = load(&mutant);
             let model = Model::new(&spec, Default::default());
             let verdict = tests.iter().all(|test| passes(&model, test));
-            assert_eq!(kept.iter().all(|test| passes(&model, test)), verdict, "{constraint}\n{mutant}");
+            assert_eq!(
+                kept.iter().all(|test| passes(&model, test)),
+                verdict,
+                "{constraint}\n{mutant}"
+            );
             *if verdict { &mut survived } else { &mut killed } += 1;
         }
     }
-    assert!(dropped > 100 && killed > 20 && survived > 20, "{dropped} dropped, {killed} killed, {survived} survived");
+    assert!(
+        dropped > 100 && killed > 20 && survived > 20,
+        "{dropped} dropped, {killed} killed, {survived} survived"
+    );
 }
 
 /// No method shows a place. Five strikes in a row bar the door until it is cleared, and the third bar is for good.
@@ -241,14 +283,18 @@ const DOOR: &str = "Class Door; Interface Methods open _ : integer; clear; knock
 #[test]
 fn the_default_plan_exposes_wrong_resets_of_hidden_places() {
     let not_reset = DOOR.replace("-> strikes 0, bars 0", "-> strikes 0, bars b");
-    let below_zero = DOOR.replace("knocks : natural", "knocks : integer").replace("-> knocks 0", "-> knocks -1");
+    let below_zero =
+        DOOR.replace("knocks : natural", "knocks : integer").replace("-> knocks 0", "-> knocks -1");
     let (spec, wrong) = (load(DOOR), [not_reset, below_zero].map(|text| load(&text)));
     for seed in 0..8 {
         let options = Options { max_calls: 900, ..options(&spec, seed) };
         let tests = default_plan(&Model::new(&spec, Default::default()), &options).unwrap().tests;
         for (at, wrong) in wrong.iter().enumerate() {
             let model = Model::new(wrong, Default::default());
-            assert!(!tests.iter().all(|test| passes(&model, test)), "seed {seed} misses fault {at}");
+            assert!(
+                !tests.iter().all(|test| passes(&model, test)),
+                "seed {seed} misses fault {at}"
+            );
         }
     }
 }

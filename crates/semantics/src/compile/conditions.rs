@@ -44,7 +44,8 @@ impl Compiler<'_> {
         match condition.primitive(self.spec) {
             Some(Primitive::Not) => deep(|| self.expect(&operands[0], !wanted, otherwise, left)),
             Some(primitive @ (Primitive::And | Primitive::Or | Primitive::Implies)) => {
-                let (goes_on, settled, end) = (primitive != Primitive::Or, primitive != Primitive::And, self.label());
+                let (goes_on, settled, end) =
+                    (primitive != Primitive::Or, primitive != Primitive::And, self.label());
                 let (to, kept) = if settled == wanted { (end, height) } else { (otherwise, left) };
                 deep(|| self.expect(&operands[0], goes_on, to, kept));
                 deep(|| self.expect(&operands[1], wanted, otherwise, left));
@@ -70,17 +71,44 @@ impl Compiler<'_> {
                 wanted ^= matches!(condition.head, Head::Differ(_));
                 Comparison::Equal
             }
-            (_, Some(Primitive::Compare(comparison))) if is_exact(condition.arguments[0].sort) => comparison,
-            _ => return Question { left: condition, right: None, comparison: Comparison::Equal, wanted },
+            (_, Some(Primitive::Compare(comparison))) if is_exact(condition.arguments[0].sort) => {
+                comparison
+            }
+            _ => {
+                return Question {
+                    left: condition,
+                    right: None,
+                    comparison: Comparison::Equal,
+                    wanted,
+                };
+            }
         };
-        Question { left: &condition.arguments[0], right: Some(&condition.arguments[1]), comparison, wanted }
+        Question {
+            left: &condition.arguments[0],
+            right: Some(&condition.arguments[1]),
+            comparison,
+            wanted,
+        }
     }
 
     /// Code that jumps unless a question, whose left side is ready, has the wanted answer.
-    pub(super) fn ask(&mut self, question: &Question, left: Operand, otherwise: Label, heights: [Slot; 2]) {
+    pub(super) fn ask(
+        &mut self,
+        question: &Question,
+        left: Operand,
+        otherwise: Label,
+        heights: [Slot; 2],
+    ) {
         let Question { right, comparison, wanted, .. } = *question;
-        let right = right.map_or(Operand::Constant(self.spec.truth(true)), |right| self.prepare(right));
-        self.ops.push(Op::Test(Box::new(Test { comparison, operands: [left, right], wanted, otherwise, heights })));
+        let right =
+            right.map_or(Operand::Constant(self.spec.truth(true)), |right| self.prepare(right));
+        self.ops.push(Op::Test(Box::new(Test {
+            comparison,
+            operands: [left, right],
+            wanted,
+            otherwise,
+            heights,
+        })));
         self.height = heights[0];
     }
 }

@@ -13,7 +13,8 @@ impl Compiler<'_> {
 
     /// The function whose equations give the term its value.
     fn callee(&self, term: &Term) -> Option<FunctionId> {
-        term.function().filter(|&id| self.spec.functions[id].primitive.is_none() && !self.only_builds(id))
+        term.function()
+            .filter(|&id| self.spec.functions[id].primitive.is_none() && !self.only_builds(id))
     }
 
     /// The term as an operand, if it can be one. A term of generators alone is built here, once.
@@ -27,19 +28,26 @@ impl Compiler<'_> {
         let part = |term| deep(|| self.operand(term));
         match self.spec.functions[id].primitive {
             Some(Primitive::Numeral(number)) => Some(Operand::Constant(Value::Small(number))),
-            Some(Primitive::Successor) if self.form == Form::Tuned => match part(&term.arguments[0])? {
-                Operand::Copy(slot) => Some(Operand::Shifted(Place::whole(slot), 1)),
-                Operand::Part(place) => Some(Operand::Shifted(place, 1)),
-                Operand::Shifted(place, -1) => Some(place.operand()),
-                Operand::Shifted(place, by) => Some(Operand::Shifted(place, by.checked_add(1)?)),
-                Operand::Constant(Value::Small(number)) => {
-                    Some(Operand::Constant(Value::Small(number.checked_add(1)?)))
+            Some(Primitive::Successor) if self.form == Form::Tuned => {
+                match part(&term.arguments[0])? {
+                    Operand::Copy(slot) => Some(Operand::Shifted(Place::whole(slot), 1)),
+                    Operand::Part(place) => Some(Operand::Shifted(place, 1)),
+                    Operand::Shifted(place, -1) => Some(place.operand()),
+                    Operand::Shifted(place, by) => {
+                        Some(Operand::Shifted(place, by.checked_add(1)?))
+                    }
+                    Operand::Constant(Value::Small(number)) => {
+                        Some(Operand::Constant(Value::Small(number.checked_add(1)?)))
+                    }
+                    _ => None,
                 }
-                _ => None,
-            },
+            }
             None if self.only_builds(id) => {
-                let constant = |term| if let Operand::Constant(value) = part(term)? { Some(value) } else { None };
-                let parts: Vec<Value> = term.arguments.iter().map(constant).collect::<Option<_>>()?;
+                let constant = |term| {
+                    if let Operand::Constant(value) = part(term)? { Some(value) } else { None }
+                };
+                let parts: Vec<Value> =
+                    term.arguments.iter().map(constant).collect::<Option<_>>()?;
                 Some(Operand::Constant(Value::construct(id, parts)))
             }
             _ => None,
@@ -64,7 +72,11 @@ impl Compiler<'_> {
             deep(|| self.result(&term.arguments[2]));
         } else if let Some(callee) = self.callee(term) {
             let moves = self.moves(&term.arguments);
-            self.ops.push(Op::Tail(callee, moves, Some(term.span).filter(|&site| self.spec.in_project(site))));
+            self.ops.push(Op::Tail(
+                callee,
+                moves,
+                Some(term.span).filter(|&site| self.spec.in_project(site)),
+            ));
         } else {
             let operand = match self.prepare(term) {
                 Operand::Copy(slot) => Operand::Move(slot),
@@ -80,7 +92,9 @@ impl Compiler<'_> {
         if arguments.len() > self.height as usize {
             let first = self.height;
             arguments.iter().for_each(|argument| self.term(argument));
-            return (0..arguments.len() as Slot).map(|at| (at, Operand::Move(first + at))).collect();
+            return (0..arguments.len() as Slot)
+                .map(|at| (at, Operand::Move(first + at)))
+                .collect();
         }
         let mut moves: Vec<(Slot, Operand)> = Vec::new();
         for (slot, argument) in (0..).zip(arguments) {
@@ -95,7 +109,8 @@ impl Compiler<'_> {
         }
         for at in 0..moves.len() {
             if let Operand::Copy(slot) = moves[at].1
-                && (slot as usize >= arguments.len() || moves[at..].iter().any(|&(set, _)| set == slot))
+                && (slot as usize >= arguments.len()
+                    || moves[at..].iter().any(|&(set, _)| set == slot))
                 && moves[at + 1..].iter().all(|(_, later)| later.slot() != Some(slot))
             {
                 moves[at].1 = Operand::Move(slot);
@@ -148,16 +163,22 @@ impl Compiler<'_> {
             (_, Some(primitive)) => {
                 arguments.iter().for_each(|argument| self.term(argument));
                 let leaf = |term: &Term| Term::leaf(term.head.clone(), term.sort, term.span);
-                Compute::Calculate(primitive, Term { arguments: arguments.iter().map(leaf).collect(), ..leaf(term) })
+                Compute::Calculate(
+                    primitive,
+                    Term { arguments: arguments.iter().map(leaf).collect(), ..leaf(term) },
+                )
             }
             (&Head::Apply(id), None) if self.only_builds(id) => {
                 let operands = arguments.iter().map(|argument| self.prepare(argument)).collect();
                 return self.ops.push(Op::Construct(id, operands, height));
             }
             (&Head::Apply(id), None) => {
-                let mut last: Vec<Operand> = arguments.iter().rev().map_while(|last| self.operand(last)).collect();
+                let mut last: Vec<Operand> =
+                    arguments.iter().rev().map_while(|last| self.operand(last)).collect();
                 last.reverse();
-                arguments[..arguments.len() - last.len()].iter().for_each(|argument| self.term(argument));
+                arguments[..arguments.len() - last.len()]
+                    .iter()
+                    .for_each(|argument| self.term(argument));
                 return self.ops.push(Op::Call(id, last.into(), site));
             }
         };

@@ -27,7 +27,9 @@ impl Demand {
     /// Whether the demand is met, if what is known settles that. `None` is known of a generator that no row names.
     fn is_met(self, known: Option<Demand>) -> Option<bool> {
         match (self, known) {
-            (Demand::Between(low, high), Some(Demand::Between(from, to))) if from <= high && low <= to => {
+            (Demand::Between(low, high), Some(Demand::Between(from, to)))
+                if from <= high && low <= to =>
+            {
                 (low <= from && to <= high).then_some(true)
             }
             _ => Some(Some(self) == known),
@@ -58,10 +60,14 @@ impl Tree {
         for row in rows {
             self.work += 1 + row.demands.len() * known.len().max(1);
             let is_met = |&(place, demand): &(Place, Demand)| {
-                known.iter().find(|(own, _)| *own == place).and_then(|&(_, known)| demand.is_met(known))
+                known
+                    .iter()
+                    .find(|(own, _)| *own == place)
+                    .and_then(|&(_, known)| demand.is_met(known))
             };
             if row.demands.iter().all(|demand| is_met(demand) != Some(false)) {
-                let demands: Vec<_> = row.demands.iter().copied().filter(|demand| is_met(demand).is_none()).collect();
+                let demands: Vec<_> =
+                    row.demands.iter().copied().filter(|demand| is_met(demand).is_none()).collect();
                 let fits = demands.is_empty();
                 left.push(Row { case: row.case, demands });
                 if fits {
@@ -84,21 +90,27 @@ impl Compiler<'_> {
     /// Code that looks at one place. Returns the label at which to go on if it does not jump.
     pub(super) fn switch(&mut self, tree: &mut Tree, rows: &[Row], place: Place) -> Option<Label> {
         let (mut generators, mut cuts) = (Vec::new(), vec![i64::MIN]);
-        for &(_, demand) in rows.iter().flat_map(|row| &row.demands).filter(|(own, _)| *own == place) {
+        for &(_, demand) in
+            rows.iter().flat_map(|row| &row.demands).filter(|(own, _)| *own == place)
+        {
             match demand {
                 Demand::Generator(generator) => generators.push(generator),
-                Demand::Between(low, high) => cuts.extend([low].into_iter().chain(high.checked_add(1))),
+                Demand::Between(low, high) => {
+                    cuts.extend([low].into_iter().chain(high.checked_add(1)))
+                }
             }
         }
         generators.sort_unstable();
         generators.dedup();
         cuts.sort_unstable();
         cuts.dedup();
-        let mut outcome = |known| tree.narrow(rows, &[(place, known)]).map(|rows| self.subtree(tree, rows));
+        let mut outcome =
+            |known| tree.narrow(rows, &[(place, known)]).map(|rows| self.subtree(tree, rows));
         if generators.is_empty() {
             let ends = cuts[1..].iter().map(|next| next - 1).chain([i64::MAX]);
             let range = |(&low, high)| Some((low, outcome(Some(Demand::Between(low, high)))?));
-            let mut ranges: Vec<(i64, Label)> = cuts.iter().zip(ends).map(range).collect::<Option<_>>()?;
+            let mut ranges: Vec<(i64, Label)> =
+                cuts.iter().zip(ends).map(range).collect::<Option<_>>()?;
             ranges.dedup_by_key(|&mut (_, label)| label);
             return Some(self.by_number(place, &ranges));
         }
@@ -108,7 +120,12 @@ impl Compiler<'_> {
         Some(self.by_generator(place, &cases, others))
     }
 
-    fn by_generator(&mut self, place: Place, cases: &[(FunctionId, Label)], mut others: Label) -> Label {
+    fn by_generator(
+        &mut self,
+        place: Place,
+        cases: &[(FunctionId, Label)],
+        mut others: Label,
+    ) -> Label {
         let key = |&(generator, _): &(FunctionId, Label)| i64::from(generator.0);
         let (first, last) = (key(&cases[0]) - 1, key(&cases[cases.len() - 1]) + 1);
         if cases.len() > 2 && last - first < TABLE {
@@ -137,7 +154,10 @@ impl Compiler<'_> {
         let first = ranges[1].0 - 1;
         if ranges.len() > 3 && last - first < TABLE {
             let target_of = |key| ranges[ranges.partition_point(|&(low, _)| low <= key) - 1].1;
-            self.ops.push(Op::ByNumber(place, Table { first, targets: (first..=last).map(target_of).collect() }));
+            self.ops.push(Op::ByNumber(
+                place,
+                Table { first, targets: (first..=last).map(target_of).collect() },
+            ));
             return target;
         }
         let (lower, upper) = ranges.split_at(ranges.len().div_ceil(2));
@@ -152,7 +172,8 @@ impl Compiler<'_> {
             return only;
         }
         let (lower, upper) = ranges.split_at(ranges.len() / 2);
-        let (test, below, above) = (self.label(), self.bisect(place, lower), self.bisect(place, upper));
+        let (test, below, above) =
+            (self.label(), self.bisect(place, lower), self.bisect(place, upper));
         self.asides.push((test, Op::AtLeast(place, upper[0].0, below), above));
         test
     }

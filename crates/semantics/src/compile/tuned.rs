@@ -44,7 +44,10 @@ fn are_alike(one: (&Term, &Left), other: (&Term, &Left)) -> bool {
         Head::Variable(variable) => Ok(left.variables[variable].clone()),
         ref head => Err((head.clone(), term.sort)),
     };
-    one.0.subterms().zip(other.0.subterms()).all(|(own, theirs)| place(own, one.1) == place(theirs, other.1))
+    one.0
+        .subterms()
+        .zip(other.0.subterms())
+        .all(|(own, theirs)| place(own, one.1) == place(theirs, other.1))
 }
 
 impl<'m> Compiler<'m> {
@@ -64,7 +67,9 @@ impl<'m> Compiler<'m> {
             match rows.first().map(|row| (row.case, row.demands.first())) {
                 None => self.ops.push(Op::Otherwise),
                 Some((case, None)) => self.case(&mut tree, &cases, case),
-                Some((_, Some(&(place, _)))) => falls_to = Some(self.switch(&mut tree, &rows, place)?),
+                Some((_, Some(&(place, _)))) => {
+                    falls_to = Some(self.switch(&mut tree, &rows, place)?)
+                }
             }
         }
         self.ops.extend(falls_to.map(Op::Jump));
@@ -79,7 +84,9 @@ impl<'m> Compiler<'m> {
         let (mut rows, mut cases) = (Vec::new(), Vec::new());
         for (case, equation) in self.function.equations.iter().enumerate() {
             let mut left = Left { variables: vec![None; equation.rule.slots], ..Left::default() };
-            for ((slot, pattern), &sort) in (0..).zip(&equation.rule.patterns).zip(&self.function.arguments) {
+            for ((slot, pattern), &sort) in
+                (0..).zip(&equation.rule.patterns).zip(&self.function.arguments)
+            {
                 self.take_apart(pattern, sort, Place::whole(slot), &mut left);
             }
             rows.push(Row { case, demands: left.demands.clone() });
@@ -90,7 +97,8 @@ impl<'m> Compiler<'m> {
             if own.left.rest.is_empty() && own.equation.rule.steps.is_empty() {
                 continue;
             }
-            let known: Vec<_> = own.left.demands.iter().map(|&(place, demand)| (place, Some(demand))).collect();
+            let known: Vec<_> =
+                own.left.demands.iter().map(|&(place, demand)| (place, Some(demand))).collect();
             let later = tree.narrow(&rows[at + 1..], &known)?;
             let next = later.first().filter(|row| row.demands.is_empty()).map(|row| row.case);
             let heir = next.filter(|&next| self.can_share(own, &cases[next]));
@@ -104,10 +112,14 @@ impl<'m> Compiler<'m> {
 
     fn take_apart(&self, pattern: &'m Pattern, sort: SortId, place: Place, left: &mut Left<'m>) {
         match pattern {
-            Pattern::Construct(generator, parts) if place.part(parts.len().saturating_sub(1)).is_some() => {
+            Pattern::Construct(generator, parts)
+                if place.part(parts.len().saturating_sub(1)).is_some() =>
+            {
                 left.demands.push((place, Demand::Generator(*generator)));
                 let places = (0..).map_while(|at| place.part(at));
-                for ((part, &sort), place) in parts.iter().zip(&self.spec.functions[*generator].arguments).zip(places) {
+                for ((part, &sort), place) in
+                    parts.iter().zip(&self.spec.functions[*generator].arguments).zip(places)
+                {
                     deep(|| self.take_apart(part, sort, place, left));
                 }
             }
@@ -127,9 +139,15 @@ impl<'m> Compiler<'m> {
             low = least.map_or(low, |least| low.max(least + i64::from(taken)));
         }
         let exact = if let Pattern::Equal(_, term) = pattern { small(term) } else { None };
-        match exact.map(|number| i64::from(number) + i64::from(taken)).filter(|&number| number >= low) {
+        match exact
+            .map(|number| i64::from(number) + i64::from(taken))
+            .filter(|&number| number >= low)
+        {
             Some(number) => (low, high) = (number, number),
-            None => left.bind(pattern, if taken == 0 { place.operand() } else { Operand::Shifted(place, -taken) }),
+            None => left.bind(
+                pattern,
+                if taken == 0 { place.operand() } else { Operand::Shifted(place, -taken) },
+            ),
         }
         left.demands.extend((low > i64::MIN).then_some((place, Demand::Between(low, high))));
     }
@@ -137,7 +155,9 @@ impl<'m> Compiler<'m> {
     /// The condition that an equation starts with, once the tree has chosen it.
     fn opening(&self, case: &Case<'m>) -> Option<Question<'m>> {
         match case.equation.rule.steps.first() {
-            Some(Step::Test { condition, .. }) if case.left.rest.is_empty() => Some(self.question(condition, true)),
+            Some(Step::Test { condition, .. }) if case.left.rest.is_empty() => {
+                Some(self.question(condition, true))
+            }
             _ => None,
         }
     }
@@ -161,7 +181,8 @@ impl<'m> Compiler<'m> {
     fn case(&mut self, tree: &mut Tree, cases: &[Case<'m>], at: usize) {
         let (case, arity) = (&cases[at], self.arity());
         (self.variables, self.height) = (case.left.variables.clone(), arity);
-        let (mut steps, next) = (&case.equation.rule.steps[..], self.subtree(tree, case.later.clone()));
+        let (mut steps, next) =
+            (&case.equation.rule.steps[..], self.subtree(tree, case.later.clone()));
         for (subject, pattern) in &case.left.rest {
             let slot = if let Operand::Copy(slot) = *subject {
                 slot
@@ -171,7 +192,9 @@ impl<'m> Compiler<'m> {
             };
             self.pattern(pattern, slot, Sameness::Identity, next);
         }
-        if let Some(question) = self.opening(case).filter(|_| case.heir.is_some() || case.inherits.is_some()) {
+        if let Some(question) =
+            self.opening(case).filter(|_| case.heir.is_some() || case.inherits.is_some())
+        {
             self.ops.push(Op::Metered(at));
             self.claim(1);
             self.term(question.left);

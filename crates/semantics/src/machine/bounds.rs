@@ -63,14 +63,18 @@ impl<D: Domain> Engine<'_, D> {
         let function = &self.spec.functions[code.function];
         let equation = &function.equations[case];
         let rule = || (equation.label.clone().unwrap_or_else(|| function.name()), equation.span);
-        self.spend(rule).err().unwrap_or_else(|| limit("nested operations", self.room.nesting as u64, rule()))
+        self.spend(rule)
+            .err()
+            .unwrap_or_else(|| limit("nested operations", self.room.nesting as u64, rule()))
     }
 
     /// Spends once more all that has been spent since the fuel was `meter`, if there is that much.
     #[inline(always)]
     pub(super) fn pay_again(&mut self, meter: &mut D::Value) -> bool {
         let Some(Value::Small(before)) = D::as_ground_mut(meter) else { return false };
-        let Some(left) = self.fuel.checked_sub(before.cast_unsigned() - self.fuel) else { return false };
+        let Some(left) = self.fuel.checked_sub(before.cast_unsigned() - self.fuel) else {
+            return false;
+        };
         (*before, self.fuel) = (self.fuel.cast_signed(), left);
         true
     }
@@ -92,10 +96,15 @@ impl<D: Domain> Engine<'_, D> {
     #[cold]
     #[inline(never)]
     fn count(&mut self, code: &Code, values: &[D::Value]) -> Run<()> {
-        let held = values.len() / SLOTS_IN_A_PART + Value::footprint(values.iter().filter_map(D::as_ground));
+        let held = values.len() / SLOTS_IN_A_PART
+            + Value::footprint(values.iter().filter_map(D::as_ground));
         let Some(free) = limits::PARTS.checked_sub(held) else {
             let function = &self.spec.functions[code.function];
-            return Err(limit("parts of values in memory", limits::PARTS as u64, (function.name(), function.span)));
+            return Err(limit(
+                "parts of values in memory",
+                limits::PARTS as u64,
+                (function.name(), function.span),
+            ));
         };
         self.room.unbuilt = free.max(limits::PARTS / 4) as isize;
         Ok(())

@@ -8,7 +8,12 @@ use crate::{Domain, Engine, Run, Stop};
 
 impl<D: Domain> Engine<'_, D> {
     #[inline]
-    pub(super) fn passes(&mut self, test: &Match, values: &mut Vec<D::Value>, base: usize) -> Run<bool> {
+    pub(super) fn passes(
+        &mut self,
+        test: &Match,
+        values: &mut Vec<D::Value>,
+        base: usize,
+    ) -> Run<bool> {
         let value = match *test {
             Match::Open { slot, generator, parts } => {
                 let slot = base + slot as usize;
@@ -25,7 +30,13 @@ impl<D: Domain> Engine<'_, D> {
             }
             Match::Same { slot, sort, site, sameness } => {
                 let expected = pop(values);
-                return self.is_expected(sort, site, &values[base + slot as usize], &expected, sameness);
+                return self.is_expected(
+                    sort,
+                    site,
+                    &values[base + slot as usize],
+                    &expected,
+                    sameness,
+                );
             }
             Match::Require => return self.is_true(&pop(values)),
             Match::Offset { slot, subtracted, least } => {
@@ -38,7 +49,13 @@ impl<D: Domain> Engine<'_, D> {
     }
 
     #[inline]
-    pub(super) fn compute(&mut self, what: &Compute, code: &Code, values: &mut Vec<D::Value>, base: usize) -> Run<()> {
+    pub(super) fn compute(
+        &mut self,
+        what: &Compute,
+        code: &Code,
+        values: &mut Vec<D::Value>,
+        base: usize,
+    ) -> Run<()> {
         let value = match *what {
             Compute::Unbound => return Err(Box::new(Stop::Unbound)),
             Compute::Truth { negated } => {
@@ -59,8 +76,10 @@ impl<D: Domain> Engine<'_, D> {
                 value
             }
             Compute::Defined(ref term, ref variables) => {
-                let bindings: Vec<_> =
-                    variables.iter().map(|operand| Some(self.fetch(values, base, operand.as_ref()?))).collect();
+                let bindings: Vec<_> = variables
+                    .iter()
+                    .map(|operand| Some(self.fetch(values, base, operand.as_ref()?)))
+                    .collect();
                 self.evaluate(term, &bindings)?
             }
         };

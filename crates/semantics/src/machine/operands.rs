@@ -27,7 +27,11 @@ pub(super) fn number_key(value: &Value) -> i64 {
         Value::Small(number) => *number,
         _ => {
             std::hint::cold_path();
-            if matches!(value, Value::Big(number) if number.sign() == Sign::Positive) { i64::MAX } else { i64::MIN }
+            if matches!(value, Value::Big(number) if number.sign() == Sign::Positive) {
+                i64::MAX
+            } else {
+                i64::MIN
+            }
         }
     }
 }
@@ -35,14 +39,24 @@ pub(super) fn number_key(value: &Value) -> i64 {
 impl<D: Domain> Engine<'_, D> {
     #[inline(always)]
     pub(super) fn read(values: &[D::Value], base: usize, place: Place) -> &Value {
-        place.within(D::as_ground(&values[base + place.slot as usize]).expect("only ground values have places"))
+        place.within(
+            D::as_ground(&values[base + place.slot as usize])
+                .expect("only ground values have places"),
+        )
     }
 
     #[inline(always)]
-    pub(super) fn fetch(&mut self, values: &mut [D::Value], base: usize, operand: &Operand) -> D::Value {
+    pub(super) fn fetch(
+        &mut self,
+        values: &mut [D::Value],
+        base: usize,
+        operand: &Operand,
+    ) -> D::Value {
         match *operand {
             Operand::Copy(slot) => values[base + slot as usize].clone(),
-            Operand::Move(slot) => std::mem::replace(&mut values[base + slot as usize], D::constant(&Value::Small(0))),
+            Operand::Move(slot) => {
+                std::mem::replace(&mut values[base + slot as usize], D::constant(&Value::Small(0)))
+            }
             Operand::Part(place) => D::constant(Self::read(values, base, place)),
             Operand::Constant(ref value) => D::constant(value),
             Operand::Shifted(place, by) => match Self::read(values, base, place) {
@@ -116,7 +130,13 @@ impl<D: Domain> Engine<'_, D> {
     }
 
     #[inline(always)]
-    pub(super) fn set(&mut self, values: &mut [D::Value], base: usize, slot: Slot, operand: &Operand) {
+    pub(super) fn set(
+        &mut self,
+        values: &mut [D::Value],
+        base: usize,
+        slot: Slot,
+        operand: &Operand,
+    ) {
         match Self::small(values, base, operand) {
             Some(number) => Self::write_small(&mut values[base + slot as usize], number),
             None => values[base + slot as usize] = self.fetch(values, base, operand),
@@ -137,7 +157,9 @@ impl<D: Domain> Engine<'_, D> {
     #[inline(always)]
     pub(super) fn calculate_small(values: &mut Vec<D::Value>, primitive: Primitive) -> Option<()> {
         let [.., left, right] = &mut values[..] else { return None };
-        let (Value::Small(left), &Value::Small(right)) = (D::as_ground_mut(left)?, D::as_ground(right)?) else {
+        let (Value::Small(left), &Value::Small(right)) =
+            (D::as_ground_mut(left)?, D::as_ground(right)?)
+        else {
             return None;
         };
         *left = match primitive {
@@ -158,7 +180,9 @@ impl<D: Domain> Engine<'_, D> {
         [left, right]: &[Operand; 2],
         ask: impl FnOnce(&Value, &Value) -> bool,
     ) -> bool {
-        if let (&(Operand::Copy(slot) | Operand::Move(slot)), Operand::Constant(right)) = (left, right) {
+        if let (&(Operand::Copy(slot) | Operand::Move(slot)), Operand::Constant(right)) =
+            (left, right)
+        {
             return ask(Self::read(values, base, Place::whole(slot)), right);
         }
         let (left, right) = (self.fetch(values, base, left), self.fetch(values, base, right));
@@ -175,8 +199,14 @@ impl<D: Domain> Engine<'_, D> {
     ) -> Run<D::Value> {
         match operands {
             [only] => D::construct(generator, [self.fetch(values, base, only)]),
-            [left, right] => D::construct(generator, [self.fetch(values, base, left), self.fetch(values, base, right)]),
-            _ => D::construct(generator, operands.iter().map(|operand| self.fetch(values, base, operand))),
+            [left, right] => D::construct(
+                generator,
+                [self.fetch(values, base, left), self.fetch(values, base, right)],
+            ),
+            _ => D::construct(
+                generator,
+                operands.iter().map(|operand| self.fetch(values, base, operand)),
+            ),
         }
     }
 }

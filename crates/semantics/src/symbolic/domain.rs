@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use pertinent_spec::schedule::Step;
 use pertinent_spec::{
-    AxiomId, Chain, ClassId, Comparison, FunctionId, MethodId, ObjectId, PlaceId, Primitive, Role, Shape, SortId, Spec,
-    Value,
+    AxiomId, Chain, ClassId, Comparison, FunctionId, MethodId, ObjectId, PlaceId, Primitive, Role,
+    Shape, SortId, Spec, Value,
 };
 
 use super::SymbolicEngine;
@@ -43,8 +43,14 @@ pub struct Symbolic {
 }
 
 impl Symbolic {
-    pub(super) fn replaying(store: &Store, trail: Vec<u32>, numbers: Vec<i128>, narrowing: u32) -> Self {
-        let (work, store) = (store.constraints.len() as u64 / 8, Store { numbers, ..store.clone() });
+    pub(super) fn replaying(
+        store: &Store,
+        trail: Vec<u32>,
+        numbers: Vec<i128>,
+        narrowing: u32,
+    ) -> Self {
+        let (work, store) =
+            (store.constraints.len() as u64 / 8, Store { numbers, ..store.clone() });
         Symbolic {
             store,
             objects: Vec::new(),
@@ -130,13 +136,22 @@ impl<'m> SymbolicEngine<'m> {
             Shape::Object(class) => {
                 if self.domain.ignores_calls {
                     // Any object is one that has been met, or one more.
-                    let id = ObjectId((spec.objects.count() + 1 + self.domain.objects.len()) as u32);
+                    let id =
+                        ObjectId((spec.objects.count() + 1 + self.domain.objects.len()) as u32);
                     self.domain.objects.push((id, class));
                     self.domain.exact &= spec.sorts[sort].subsorts.is_empty();
                 }
-                let fits = |&&(_, class): &&(ObjectId, ClassId)| spec.is_subsort(spec.classes[class].sort, sort);
-                let fitting: Vec<ObjectId> =
-                    self.domain.objects.iter().rev().filter(fits).map(|&(object, _)| object).collect();
+                let fits = |&&(_, class): &&(ObjectId, ClassId)| {
+                    spec.is_subsort(spec.classes[class].sort, sort)
+                };
+                let fitting: Vec<ObjectId> = self
+                    .domain
+                    .objects
+                    .iter()
+                    .rev()
+                    .filter(fits)
+                    .map(|&(object, _)| object)
+                    .collect();
                 Ok(Sym::Ground(Value::Object(fitting[self.domain.fork(fitting.len())?])))
             }
             _ => {
@@ -154,8 +169,12 @@ impl<'m> SymbolicEngine<'m> {
         let numeric = spec.subsorts(sort).find(|&lower| spec.sorts[lower].is_numeric());
         let value = match (spec.sorts[sort].shape, spec.sorts[sort].role) {
             _ if generators.is_empty() && numeric.is_none() => return Err(Box::new(Stop::Cut)),
-            (Shape::Chain(chain), Some(Role::Set | Role::Map)) => self.distinct_items(chain, depth)?,
-            _ => match generators.get(self.domain.fork(generators.len() + usize::from(numeric.is_some()))?) {
+            (Shape::Chain(chain), Some(Role::Set | Role::Map)) => {
+                self.distinct_items(chain, depth)?
+            }
+            _ => match generators
+                .get(self.domain.fork(generators.len() + usize::from(numeric.is_some()))?)
+            {
                 Some(&generator) => self.instance_of(generator, depth)?,
                 None => self.fresh_at(numeric.unwrap_or(sort), depth)?,
             },
@@ -196,8 +215,10 @@ impl<'m> SymbolicEngine<'m> {
     fn bind(&mut self, id: u32, value: Sym) -> Run<()> {
         let store = &mut self.domain.store;
         store.unknowns[id as usize].value = Some(value);
-        let waiting: Vec<_> =
-            store.different.extract_if(.., |(_, left, right)| [left, right].contains(&&mut Sym::Unknown(id))).collect();
+        let waiting: Vec<_> = store
+            .different
+            .extract_if(.., |(_, left, right)| [left, right].contains(&&mut Sym::Unknown(id)))
+            .collect();
         for (sort, left, right) in waiting {
             let identical = self.equal(sort, &left, &right, Sameness::Identity)?;
             self.require(!identical)?;
@@ -237,7 +258,8 @@ impl<'m> SymbolicEngine<'m> {
             }
         }
         let assumptions = &spec.methods[method].assumptions;
-        let is_assumed = assumptions.is_empty() || !self.applicable(&state, object, assumptions, &given)?.is_empty();
+        let is_assumed = assumptions.is_empty()
+            || !self.applicable(&state, object, assumptions, &given)?.is_empty();
         self.require(is_assumed)?;
         self.try_axiom(&state, object, axiom, &given, false, &mut Vec::new())?;
         Ok(std::mem::take(&mut self.attempts))
@@ -247,8 +269,12 @@ impl<'m> SymbolicEngine<'m> {
     fn probe_any_object(&mut self, method: MethodId) -> ObjectId {
         let spec = self.spec;
         let this = (ObjectId(spec.objects.count() as u32), spec.methods[method].class);
-        self.domain.objects =
-            spec.objects.ids().map(|object| (object, spec.objects[object].class)).chain([this]).collect();
+        self.domain.objects = spec
+            .objects
+            .ids()
+            .map(|object| (object, spec.objects[object].class))
+            .chain([this])
+            .collect();
         (self.domain.ignores_calls, self.probing) = (true, true);
         this.0
     }
@@ -273,7 +299,12 @@ impl<'m> SymbolicEngine<'m> {
 
     /// Whether a method fires on an object whose places hold the given numbers of arbitrary tokens. Its
     /// synchronisations are taken to succeed.
-    pub fn fires_with_any_tokens(&mut self, method: MethodId, given: u64, tokens: &[usize]) -> Run<bool> {
+    pub fn fires_with_any_tokens(
+        &mut self,
+        method: MethodId,
+        given: u64,
+        tokens: &[usize],
+    ) -> Run<bool> {
         let spec = self.spec;
         let (this, class) = (ObjectId(spec.objects.count() as u32), spec.methods[method].class);
         let mut state = State::default();
@@ -297,7 +328,9 @@ impl<'m> SymbolicEngine<'m> {
         let spec = self.spec;
         let argument = |(at, &sort): (usize, &SortId)| match &spec.sorts[sort] {
             _ if at >= inputs => Ok(None),
-            own if own.is_numeric() => self.fresh_number(sort, self.model.parameter_range(method, at), true).map(Some),
+            own if own.is_numeric() => {
+                self.fresh_number(sort, self.model.parameter_range(method, at), true).map(Some)
+            }
             _ => self.fresh(sort).map(Some),
         };
         spec.methods[method].parameters.iter().enumerate().map(argument).collect()
@@ -351,20 +384,39 @@ impl Domain for Symbolic {
         }
     }
 
-    fn arithmetic(engine: &mut Engine<Self>, operation: Primitive, left: &Sym, right: &Sym) -> Run<Sym> {
-        let (left, right) = (engine.domain.store.resolve(left).clone(), engine.domain.store.resolve(right).clone());
+    fn arithmetic(
+        engine: &mut Engine<Self>,
+        operation: Primitive,
+        left: &Sym,
+        right: &Sym,
+    ) -> Run<Sym> {
+        let (left, right) =
+            (engine.domain.store.resolve(left).clone(), engine.domain.store.resolve(right).clone());
         engine.calculate_linear(operation, &left, &right)
     }
 
-    fn compare(engine: &mut Engine<Self>, comparison: Comparison, left: &Sym, right: &Sym) -> Run<bool> {
-        let (left, right) = (engine.domain.store.resolve(left).clone(), engine.domain.store.resolve(right).clone());
+    fn compare(
+        engine: &mut Engine<Self>,
+        comparison: Comparison,
+        left: &Sym,
+        right: &Sym,
+    ) -> Run<bool> {
+        let (left, right) =
+            (engine.domain.store.resolve(left).clone(), engine.domain.store.resolve(right).clone());
         engine.compare_linear(comparison, &left, &right)
     }
 
-    fn identical(engine: &mut Engine<Self>, sort: SortId, left: &Sym, right: &Sym) -> Run<Option<bool>> {
+    fn identical(
+        engine: &mut Engine<Self>,
+        sort: SortId,
+        left: &Sym,
+        right: &Sym,
+    ) -> Run<Option<bool>> {
         let (spec, store) = (engine.spec, &engine.domain.store);
         let (left, right) = (store.resolve(left).clone(), store.resolve(right).clone());
-        let is_number = |value: &Sym| matches!(value, Sym::Number(_) | Sym::Ground(Value::Small(_) | Value::Big(_)));
+        let is_number = |value: &Sym| {
+            matches!(value, Sym::Number(_) | Sym::Ground(Value::Small(_) | Value::Big(_)))
+        };
         match (&left, &right) {
             _ if left == right => Ok(Some(true)),
             (Sym::Ground(_), Sym::Ground(_)) => Ok(Some(false)),
@@ -373,15 +425,17 @@ impl Domain for Symbolic {
             }
             (&Sym::Unknown(id), other) | (other, &Sym::Unknown(id)) => {
                 let is_opaque = spec.sorts[sort].generators.is_empty();
-                let is_plain = spec.sorts[sort].subsorts.is_empty() && store.unknowns[id as usize].sort == sort;
+                let is_plain = spec.sorts[sort].subsorts.is_empty()
+                    && store.unknowns[id as usize].sort == sort;
                 if store.mentions(other, id) {
                     return Ok(Some(false));
                 }
                 if !is_plain || !(is_opaque || is_roomy(spec, sort, &mut Vec::new())) {
                     return Ok(None);
                 }
-                let is_this_pair =
-                    |(_, a, b): &(SortId, Sym, Sym)| (a, b) == (&left, &right) || (b, a) == (&left, &right);
+                let is_this_pair = |(_, a, b): &(SortId, Sym, Sym)| {
+                    (a, b) == (&left, &right) || (b, a) == (&left, &right)
+                };
                 if store.different.iter().any(is_this_pair) {
                     return Ok(Some(false));
                 }
@@ -406,13 +460,16 @@ impl Domain for Symbolic {
     ) -> Run<Vec<Vec<Sym>>> {
         // Where these values fail, others may not: the path says too little to claim a refusal.
         engine.partial |= !steps.is_empty()
-            || variables.iter().any(|&(_, sort)| matches!(engine.spec.sorts[sort].shape, Shape::Object(_)));
+            || variables
+                .iter()
+                .any(|&(_, sort)| matches!(engine.spec.sorts[sort].shape, Shape::Object(_)));
         let known = if engine.domain.ignores_calls {
             None
         } else {
             Some(std::mem::replace(&mut engine.domain.objects, objects))
         };
-        let values = variables.iter().map(|&(_, sort)| engine.fresh(sort)).collect::<Run<Vec<Sym>>>();
+        let values =
+            variables.iter().map(|&(_, sort)| engine.fresh(sort)).collect::<Run<Vec<Sym>>>();
         if let Some(known) = known {
             engine.domain.objects = known;
         }
@@ -428,6 +485,10 @@ impl Domain for Symbolic {
     }
 
     fn any_results(engine: &mut Engine<Self>, sorts: &[SortId]) -> Run<Option<Vec<Sym>>> {
-        engine.domain.ignores_calls.then(|| sorts.iter().map(|&sort| engine.fresh(sort)).collect()).transpose()
+        engine
+            .domain
+            .ignores_calls
+            .then(|| sorts.iter().map(|&sort| engine.fresh(sort)).collect())
+            .transpose()
     }
 }

@@ -74,14 +74,17 @@ impl SymbolicEngine<'_> {
             None => {
                 let store = &self.domain.store;
                 let holds = or_cut(constraint.holds(&store.numbers))?;
-                let (added, mut fuel) = (if holds { &negation } else { &constraint }, Fuel::new(FUEL));
+                let (added, mut fuel) =
+                    (if holds { &negation } else { &constraint }, Fuel::new(FUEL));
                 let other = extend_within(&store.constraints, &store.numbers, added, &mut fuel);
                 self.domain.solving += FUEL - fuel.left();
                 self.domain.work += 4 + store.constraints.len() as u64 / 2;
                 let side = u32::from(holds) | if other == Answer::Infeasible { FORCED } else { 0 };
                 match other {
                     Answer::Model(numbers) => self.domain.queue(u32::from(!holds), numbers),
-                    Answer::Unknown => (self.domain.exact, self.domain.work) = (false, self.domain.work + FUEL / 8),
+                    Answer::Unknown => {
+                        (self.domain.exact, self.domain.work) = (false, self.domain.work + FUEL / 8)
+                    }
                     Answer::Infeasible => {}
                 }
                 self.domain.trail.push(side);
@@ -89,12 +92,21 @@ impl SymbolicEngine<'_> {
             }
         };
         if side & FORCED == 0 {
-            self.domain.store.constraints.push(Arc::new(if side & HOLDS == 0 { negation } else { constraint }));
+            self.domain.store.constraints.push(Arc::new(if side & HOLDS == 0 {
+                negation
+            } else {
+                constraint
+            }));
         }
         Ok(side & HOLDS != 0)
     }
 
-    pub(super) fn compare_linear(&mut self, comparison: Comparison, left: &Sym, right: &Sym) -> Run<bool> {
+    pub(super) fn compare_linear(
+        &mut self,
+        comparison: Comparison,
+        left: &Sym,
+        right: &Sym,
+    ) -> Run<bool> {
         if let (Sym::Ground(left), Sym::Ground(right)) = (left, right) {
             return Ok(concrete::compare(comparison, left, right));
         }
@@ -103,18 +115,20 @@ impl SymbolicEngine<'_> {
             Comparison::Equal => (left.minus(&right), Relation::Zero),
             Comparison::AtLeast => (left.minus(&right), Relation::NonNegative),
             Comparison::AtMost => (right.minus(&left), Relation::NonNegative),
-            Comparison::Greater => {
-                (left.minus(&right).and_then(|difference| difference.shifted(-1)), Relation::NonNegative)
-            }
-            Comparison::Less => {
-                (right.minus(&left).and_then(|difference| difference.shifted(-1)), Relation::NonNegative)
-            }
+            Comparison::Greater => (
+                left.minus(&right).and_then(|difference| difference.shifted(-1)),
+                Relation::NonNegative,
+            ),
+            Comparison::Less => (
+                right.minus(&left).and_then(|difference| difference.shifted(-1)),
+                Relation::NonNegative,
+            ),
         };
         let (expr, known) = (or_cut(expr)?, self.domain.store.constraints.len());
         let is_open = expr.as_constant().is_none();
         let truth = self.decide(Constraint { expr, relation })?;
-        let orders =
-            [Ordering::Less, Ordering::Equal, Ordering::Greater].map(|order| comparison.accepts(order) == truth);
+        let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater]
+            .map(|order| comparison.accepts(order) == truth);
         if is_open {
             let (model, comparing) = (self.model, self.comparing);
             self.domain.store.learn(Fact {
@@ -130,7 +144,12 @@ impl SymbolicEngine<'_> {
         Ok(truth)
     }
 
-    pub(super) fn calculate_linear(&mut self, operation: Primitive, left: &Sym, right: &Sym) -> Run<Sym> {
+    pub(super) fn calculate_linear(
+        &mut self,
+        operation: Primitive,
+        left: &Sym,
+        right: &Sym,
+    ) -> Run<Sym> {
         if let (Sym::Ground(left), Sym::Ground(right)) = (left, right) {
             return concrete::calculate(operation, left, right, &mut self.fuel).map(Sym::Ground);
         }
@@ -141,7 +160,8 @@ impl SymbolicEngine<'_> {
             Primitive::Multiply | Primitive::Product => {
                 // The older unknown is more likely a setting, such as a rate, that the other should be solved against.
                 let newest = |form: &Linear| form.terms().last().map(|&(variable, _)| variable);
-                let (free, fixed) = if newest(&left) < newest(&right) { (right, left) } else { (left, right) };
+                let (free, fixed) =
+                    if newest(&left) < newest(&right) { (right, left) } else { (left, right) };
                 let one = if operation == Primitive::Product { ONE } else { 1 };
                 let factor = self.fix(&fixed, one)?;
                 Some(self.fraction_of(&free, factor, one)?)
@@ -169,7 +189,10 @@ impl SymbolicEngine<'_> {
             return Ok(constant);
         }
         for value in FACTORS.map(|factor| factor * (one / 2).max(1)) {
-            if self.decide(Constraint { expr: or_cut(form.shifted(-value))?, relation: Relation::Zero })? {
+            if self.decide(Constraint {
+                expr: or_cut(form.shifted(-value))?,
+                relation: Relation::Zero,
+            })? {
                 return Ok(value);
             }
         }
@@ -178,28 +201,34 @@ impl SymbolicEngine<'_> {
         let value = match self.domain.recorded()? {
             Some(value) => value,
             None => {
-                let value = form.value(&self.domain.store.numbers).and_then(|value| i32::try_from(value / grain).ok());
+                let value = form
+                    .value(&self.domain.store.numbers)
+                    .and_then(|value| i32::try_from(value / grain).ok());
                 let value = or_cut(value)?.cast_unsigned();
                 self.domain.trail.push(value);
                 value
             }
         };
         let value = i128::from(value.cast_signed()) * grain;
-        let holds = self.decide(Constraint { expr: or_cut(form.shifted(-value))?, relation: Relation::Zero })?;
+        let holds = self
+            .decide(Constraint { expr: or_cut(form.shifted(-value))?, relation: Relation::Zero })?;
         or_cut(holds.then_some(value))
     }
 
     /// `form * numerator / denominator`, rounded down.
     fn fraction_of(&mut self, form: &Linear, numerator: i128, denominator: i128) -> Run<Linear> {
         or_cut((denominator != 0).then_some(()))?;
-        let common = or_cut(i128::try_from(numerator.unsigned_abs().gcd(denominator.unsigned_abs())).ok())?;
+        let common =
+            or_cut(i128::try_from(numerator.unsigned_abs().gcd(denominator.unsigned_abs())).ok())?;
         self.quotient(&or_cut(form.times(numerator / common))?, denominator / common)
     }
 
     /// `dividend / divisor`, rounded down.
     fn quotient(&mut self, dividend: &Linear, divisor: i128) -> Run<Linear> {
-        let (dividend, divisor) =
-            (or_cut(dividend.times(divisor.signum()))?, or_cut(divisor.checked_abs().filter(|&divisor| divisor > 0))?);
+        let (dividend, divisor) = (
+            or_cut(dividend.times(divisor.signum()))?,
+            or_cut(divisor.checked_abs().filter(|&divisor| divisor > 0))?,
+        );
         if dividend.terms().iter().all(|(_, coefficient)| coefficient % divisor == 0) {
             let whole = Linear::constant(dividend.offset().div_euclid(divisor));
             let add = |sum: Linear, &(variable, times): &(u32, i128)| {

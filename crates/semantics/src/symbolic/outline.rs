@@ -36,13 +36,21 @@ impl SymbolicEngine<'_> {
         Symbolic::compare(self, comparison, number, &Sym::Ground(Value::number(mark)))
     }
 
-    fn outline_at(&mut self, grain: &Grain, sort: SortId, value: &Sym, depth: usize) -> Run<Outline> {
+    fn outline_at(
+        &mut self,
+        grain: &Grain,
+        sort: SortId,
+        value: &Sym,
+        depth: usize,
+    ) -> Run<Outline> {
         let spec = self.spec;
         if spec.sorts[sort].is_numeric() {
             let mut below = None;
             match value {
                 _ if depth > 1 => return Ok(Outline::Any(sort)),
-                Sym::Ground(own) if own.as_i128().is_some_and(|own| own.unsigned_abs() < grain.exact) => {
+                Sym::Ground(own)
+                    if own.as_i128().is_some_and(|own| own.unsigned_abs() < grain.exact) =>
+                {
                     return Ok(Outline::Exact(own.clone()));
                 }
                 _ => {}
@@ -63,12 +71,17 @@ impl SymbolicEngine<'_> {
         match Symbolic::generator(value).filter(|_| depth < grain.depth) {
             Some(generator) => {
                 let parts = spec.functions[generator].arguments.iter().enumerate();
-                let parts =
-                    parts.map(|(at, &part)| self.outline_at(grain, part, &Symbolic::argument(value, at), depth + 1));
+                let parts = parts.map(|(at, &part)| {
+                    self.outline_at(grain, part, &Symbolic::argument(value, at), depth + 1)
+                });
                 Ok(Outline::Node(generator, parts.collect::<Run<_>>()?))
             }
             // A fresh value holds only objects that a test can name.
-            None if spec.sorts_within(&[sort]).iter().any(|&own| matches!(spec.sorts[own].shape, Shape::Object(_))) => {
+            None if spec
+                .sorts_within(&[sort])
+                .iter()
+                .any(|&own| matches!(spec.sorts[own].shape, Shape::Object(_))) =>
+            {
                 Err(Box::new(Stop::Cut))
             }
             None => Ok(Outline::Any(sort)),
@@ -82,15 +95,17 @@ impl SymbolicEngine<'_> {
             Outline::Any(sort) => self.fresh(*sort),
             &Outline::Between(sort, below, above) => {
                 let number = self.fresh(sort)?;
-                for (comparison, mark) in [(Comparison::Greater, below), (Comparison::Less, above)] {
+                for (comparison, mark) in [(Comparison::Greater, below), (Comparison::Less, above)]
+                {
                     let holds = mark.map_or(Ok(true), |mark| self.is(&number, comparison, mark))?;
                     self.require(holds)?;
                 }
                 Ok(number)
             }
-            Outline::Node(generator, parts) => {
-                Ok(Sym::construct(*generator, parts.iter().map(|part| self.fill(part)).collect::<Run<_>>()?))
-            }
+            Outline::Node(generator, parts) => Ok(Sym::construct(
+                *generator,
+                parts.iter().map(|part| self.fill(part)).collect::<Run<_>>()?,
+            )),
         }
     }
 }

@@ -32,8 +32,9 @@ impl Sym {
     }
 
     pub(super) fn construct(generator: FunctionId, arguments: Vec<Sym>) -> Sym {
-        let ground =
-            arguments.iter().map(|argument| if let Sym::Ground(value) = argument { Some(value.clone()) } else { None });
+        let ground = arguments.iter().map(|argument| {
+            if let Sym::Ground(value) = argument { Some(value.clone()) } else { None }
+        });
         match ground.collect::<Option<Vec<Value>>>() {
             Some(values) => Sym::Ground(Value::construct(generator, values)),
             None => Sym::Node(Arc::new(Node {
@@ -53,7 +54,10 @@ impl Sym {
     }
 
     pub fn of_linear(linear: Linear) -> Sym {
-        linear.as_constant().map_or_else(|| Sym::Number(Arc::new(linear)), |number| Sym::Ground(Value::number(number)))
+        linear.as_constant().map_or_else(
+            || Sym::Number(Arc::new(linear)),
+            |number| Sym::Ground(Value::number(number)),
+        )
     }
 }
 
@@ -100,8 +104,9 @@ impl Fact {
     /// The differences between its sides that lie nearest to where it would fail.
     pub fn nearest(&self) -> Vec<i128> {
         let [less, equal, greater] = self.orders;
-        let beside =
-            [(less, -self.step), (greater, self.step)].into_iter().filter_map(|(may, step)| may.then_some(step));
+        let beside = [(less, -self.step), (greater, self.step)]
+            .into_iter()
+            .filter_map(|(may, step)| may.then_some(step));
         if equal && self.sharp { beside.take(1).map(|_| 0).collect() } else { beside.collect() }
     }
 }
@@ -124,7 +129,10 @@ impl Store {
     pub fn expand(&self, value: &Sym) -> Sym {
         match self.resolve(value) {
             Sym::Node(node) if !self.unknowns.is_empty() => deep(|| {
-                Sym::construct(node.generator, node.arguments.iter().map(|argument| self.expand(argument)).collect())
+                Sym::construct(
+                    node.generator,
+                    node.arguments.iter().map(|argument| self.expand(argument)).collect(),
+                )
             }),
             other => other.clone(),
         }
@@ -133,7 +141,9 @@ impl Store {
     pub(super) fn mentions(&self, value: &Sym, id: u32) -> bool {
         match self.resolve(value) {
             Sym::Unknown(other) => *other == id,
-            Sym::Node(node) => deep(|| node.arguments.iter().any(|argument| self.mentions(argument, id))),
+            Sym::Node(node) => {
+                deep(|| node.arguments.iter().any(|argument| self.mentions(argument, id)))
+            }
             _ => false,
         }
     }
@@ -144,10 +154,13 @@ impl Store {
 
     /// This store with the sides of a fact `difference` apart, if they can be and are not already.
     pub fn beside(&self, fact: &Fact, difference: i128) -> Option<Store> {
-        let elsewhere =
-            Constraint { expr: fact.left.minus(&fact.right)?.shifted(-difference)?, relation: Relation::NonZero };
+        let elsewhere = Constraint {
+            expr: fact.left.minus(&fact.right)?.shifted(-difference)?,
+            relation: Relation::NonZero,
+        };
         let (left, right) = (Sym::of_linear(fact.left.clone()), Sym::of_linear(fact.right.clone()));
-        let is_free = extend(&self.constraints, &self.numbers, &elsewhere, FUEL) != Answer::Infeasible;
+        let is_free =
+            extend(&self.constraints, &self.numbers, &elsewhere, FUEL) != Answer::Infeasible;
         self.with_difference(&left, &right, difference).ok().filter(|_| is_free)
     }
 
@@ -166,14 +179,23 @@ impl Store {
         let Some(facts) = &mut self.facts else { return };
         let orders = |known: &Fact| match () {
             () if (&known.left, &known.right) == (&fact.left, &fact.right) => Some(fact.orders),
-            () if (&known.right, &known.left) == (&fact.left, &fact.right) => Some([2, 1, 0].map(|at| fact.orders[at])),
+            () if (&known.right, &known.left) == (&fact.left, &fact.right) => {
+                Some([2, 1, 0].map(|at| fact.orders[at]))
+            }
             () => None,
         };
-        match facts.iter().enumerate().rev().take(16).find_map(|(at, known)| Some((at, orders(known)?))) {
+        match facts
+            .iter()
+            .enumerate()
+            .rev()
+            .take(16)
+            .find_map(|(at, known)| Some((at, orders(known)?)))
+        {
             Some(_) if fact.implied => {}
             Some((at, orders)) => {
                 let known = Arc::make_mut(&mut facts[at]);
-                (known.orders, known.implied) = ([0, 1, 2].map(|at| known.orders[at] && orders[at]), false);
+                (known.orders, known.implied) =
+                    ([0, 1, 2].map(|at| known.orders[at] && orders[at]), false);
             }
             None => facts.push(Arc::new(fact)),
         }
@@ -187,15 +209,22 @@ impl Store {
     }
 
     /// This store with `left - right = difference` added, if the solver finds that it can hold.
-    pub fn with_difference(&self, left: &Sym, right: &Sym, difference: i128) -> Result<Store, Answer> {
+    pub fn with_difference(
+        &self,
+        left: &Sym,
+        right: &Sym,
+        difference: i128,
+    ) -> Result<Store, Answer> {
         let expr = left
             .linear()
             .zip(right.linear())
             .and_then(|(left, right)| left.minus(&right)?.shifted(difference.checked_neg()?));
-        let constraint = Constraint { expr: expr.ok_or(Answer::Unknown)?, relation: Relation::Zero };
+        let constraint =
+            Constraint { expr: expr.ok_or(Answer::Unknown)?, relation: Relation::Zero };
         match extend(&self.constraints, &self.numbers, &constraint, FUEL) {
             Answer::Model(numbers) => {
-                let constraints = self.constraints.iter().cloned().chain([Arc::new(constraint)]).collect();
+                let constraints =
+                    self.constraints.iter().cloned().chain([Arc::new(constraint)]).collect();
                 Ok(Store { numbers, constraints, ..self.clone() })
             }
             other => Err(other),
@@ -211,10 +240,11 @@ impl Store {
         objects: &[(ObjectId, ClassId)],
     ) -> Option<Vec<Value>> {
         (0..TRIES).find_map(|tries| {
-            let mut choose = |variable: u32, Interval { min, max }| match self.sorts[variable as usize] {
-                Some(sort) => picker.steps(model, sort, Range { min, max }, false),
-                None => picker.number(Range { min, max }),
-            };
+            let mut choose =
+                |variable: u32, Interval { min, max }| match self.sorts[variable as usize] {
+                    Some(sort) => picker.steps(model, sort, Range { min, max }, false),
+                    None => picker.number(Range { min, max }),
+                };
             let numbers = match solve(&self.constraints, self.numbers.len(), FUEL, &mut choose) {
                 Answer::Model(numbers) => numbers,
                 _ => self.numbers.clone(),
@@ -228,8 +258,12 @@ impl Store {
                 size: 2 + tries / 2,
                 unknowns: vec![None; self.unknowns.len()],
             };
-            let ground = values.iter().map(|value| filling.value(value)).collect::<Option<Vec<Value>>>()?;
-            self.different.iter().all(|(_, left, right)| filling.value(left) != filling.value(right)).then_some(ground)
+            let ground =
+                values.iter().map(|value| filling.value(value)).collect::<Option<Vec<Value>>>()?;
+            self.different
+                .iter()
+                .all(|(_, left, right)| filling.value(left) != filling.value(right))
+                .then_some(ground)
         })
     }
 }
@@ -250,15 +284,20 @@ impl Filling<'_> {
             Sym::Ground(value) => Some(value.clone()),
             Sym::Number(linear) => linear.value(&self.numbers).map(Value::number),
             Sym::Node(node) => {
-                let arguments =
-                    deep(|| node.arguments.iter().map(|argument| self.value(argument)).collect::<Option<Vec<_>>>())?;
+                let arguments = deep(|| {
+                    node.arguments
+                        .iter()
+                        .map(|argument| self.value(argument))
+                        .collect::<Option<Vec<_>>>()
+                })?;
                 Some(Value::construct(node.generator, arguments))
             }
             &Sym::Unknown(id) => {
                 let (at, unknown) = (id as usize, &self.store.unknowns[id as usize]);
                 if self.unknowns[at].is_none() {
                     let size = self.picker.below(self.size + 1) + usize::from(unknown.depth == 0);
-                    self.unknowns[at] = self.picker.value(self.model, unknown.sort, size, self.objects);
+                    self.unknowns[at] =
+                        self.picker.value(self.model, unknown.sort, size, self.objects);
                 }
                 self.unknowns[at].clone()
             }

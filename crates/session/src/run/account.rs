@@ -68,7 +68,9 @@ impl<'a> Account<'a> {
             // A failure part of the way through a tour leaves the rest of it untried.
             Some(Ending::Failed(..)) => test.tallied.len() <= 1,
             Some(_) => false,
-            None if exercised.course == Course::Diverted => self.has_purposes(test) && serves_purpose,
+            None if exercised.course == Course::Diverted => {
+                self.has_purposes(test) && serves_purpose
+            }
             None => exercised.course < Course::Diverted && serves_purpose,
         };
         if exercised.fault.is_none() && exercised.course == Course::Foreseen {
@@ -77,7 +79,8 @@ impl<'a> Account<'a> {
             return;
         }
         for run in &exercised.runs {
-            self.succeeded.extend(run.iter().filter(|(_, fires)| *fires).map(|(call, _)| call.method));
+            self.succeeded
+                .extend(run.iter().filter(|(_, fires)| *fires).map(|(call, _)| call.method));
             let calls = run.iter().map(|(call, fires)| (call.clone().into_owned(), *fires));
             self.unentered.push(Unentered::Otherwise(calls.collect()));
         }
@@ -109,7 +112,10 @@ impl<'a> Account<'a> {
     /// Makes the plan's coverage that of the run, and adds to the summary what the run has fallen short of.
     pub fn close(mut self, coverage: &mut Coverage, summary: &mut Summary, demands: &Demands) {
         let plan = coverage.clone();
-        if self.as_foreseen < self.tests.len() || !demands.left_out.is_empty() || self.tests.is_empty() {
+        if self.as_foreseen < self.tests.len()
+            || !demands.left_out.is_empty()
+            || self.tests.is_empty()
+        {
             self.enter_all();
             self.ledger.settle(coverage);
         }
@@ -129,11 +135,12 @@ impl<'a> Account<'a> {
                 summary.shortfalls.extend(self.never_succeeded(&plan, &excused));
             }
             let not_reached = excused.count(None, Status::NotReached);
-            let missed = excused.tally.as_ref().map_or(not_reached, |tally| match demands.every_method {
-                // The default plan has goals for its classes, and a tally for its data types.
-                true => tally.unresolved + not_reached,
-                false => tally.unresolved,
-            });
+            let missed =
+                excused.tally.as_ref().map_or(not_reached, |tally| match demands.every_method {
+                    // The default plan has goals for its classes, and a tally for its data types.
+                    true => tally.unresolved + not_reached,
+                    false => tally.unresolved,
+                });
             if demands.every_goal && missed > 0 {
                 summary.shortfalls.push(Shortfall::GoalsNotReached(missed));
             }
@@ -156,7 +163,8 @@ impl<'a> Account<'a> {
             let entries = coverage.entries.iter().filter(|entry| entry.status == status);
             entries.filter_map(|entry| entry.succeeding_method(self.model)).collect()
         };
-        let (planned, covered) = (methods_with(plan, Status::Covered), methods_with(run, Status::Covered));
+        let (planned, covered) =
+            (methods_with(plan, Status::Covered), methods_with(run, Status::Covered));
         let mut missed = methods_with(run, Status::NotReached);
         missed.retain(|method| !covered.contains(method) && !self.succeeded.contains(method));
         let shortfall = |method| Shortfall::NeverSucceeded {
@@ -171,7 +179,9 @@ fn mostly_not_judged(summary: &Summary) -> Option<Shortfall> {
     let obstacles: Vec<_> = summary
         .outcomes
         .iter()
-        .filter_map(|outcome| if let TestOutcome::NotJudged(obstacle) = outcome { Some(*obstacle) } else { None })
+        .filter_map(|outcome| {
+            if let TestOutcome::NotJudged(obstacle) = outcome { Some(*obstacle) } else { None }
+        })
         .collect();
     if 2 * obstacles.len() <= summary.tests {
         return None;
@@ -179,5 +189,9 @@ fn mostly_not_judged(summary: &Summary) -> Option<Shortfall> {
     let mut kinds = obstacles.clone();
     kinds.sort();
     let commonest = kinds.chunk_by(|one, other| one == other).max_by_key(|same| same.len())?;
-    Some(Shortfall::MostlyNotJudged { not_judged: obstacles.len(), tests: summary.tests, obstacle: commonest[0] })
+    Some(Shortfall::MostlyNotJudged {
+        not_judged: obstacles.len(),
+        tests: summary.tests,
+        obstacle: commonest[0],
+    })
 }

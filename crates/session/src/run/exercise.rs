@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
-use pertinent_oracle::{Course, Dialogue, Ending, Follower, Obstacle, Skim, Subject, Trace, run_equation, scripts};
+use pertinent_oracle::{
+    Course, Dialogue, Ending, Follower, Obstacle, Skim, Subject, Trace, run_equation, scripts,
+};
 use pertinent_semantics::{Call, Model, Test};
 use pertinent_syntax::Diagnostic;
 
@@ -41,12 +43,20 @@ impl<'t> Exercised<'t> {
         if test.instance.is_none() {
             // The last call has no verdict if it has hung, or if the specification has no answer for it.
             let has_no_verdict = matches!(trace.ending, Ending::TimedOut | Ending::Unresolved(_));
-            let judged = &trace.made[..trace.made.len().saturating_sub(usize::from(has_no_verdict))];
-            self.runs.push(judged.iter().map(|made| (Cow::Owned(made.event.0.clone()), made.event.1)).collect());
+            let judged =
+                &trace.made[..trace.made.len().saturating_sub(usize::from(has_no_verdict))];
+            self.runs.push(
+                judged
+                    .iter()
+                    .map(|made| (Cow::Owned(made.event.0.clone()), made.event.1))
+                    .collect(),
+            );
         }
         let is_diverted = matches!(trace.course, Course::Adapted | Course::Diverted);
         match trace.ending {
-            Ending::Passed if is_diverted && !test.annotations.is_empty() => self.diversion = Some(trace),
+            Ending::Passed if is_diverted && !test.annotations.is_empty() => {
+                self.diversion = Some(trace)
+            }
             Ending::Passed => {}
             _ => _ = self.fault.get_or_insert(trace),
         }
@@ -104,7 +114,10 @@ impl Exercise<'_> {
         while exercised.fault.is_none()
             && let Some(script) = pending.pop_front()
         {
-            let skim = test.foreseen.as_ref().and_then(|fires| Skim::of(self.model, subject, &script, fires));
+            let skim = test
+                .foreseen
+                .as_ref()
+                .and_then(|fires| Skim::of(self.model, subject, &script, fires));
             let mut tester = GuidedTest::new(Follower::new(&script), self.guidance, position);
             let must_stop = |_: &S| must_stop();
             let mut dialogue = Dialogue::new(self.model, subject, &test.names);
@@ -146,15 +159,20 @@ impl Exercise<'_> {
         if foreseen.is_empty() {
             return Ok(Vec::new());
         }
-        let replies = subject.perform_many(&foreseen.iter().map(|(_, _, skim)| &skim.calls[..]).collect::<Vec<_>>())?;
+        let replies = subject.perform_many(
+            &foreseen.iter().map(|(_, _, skim)| &skim.calls[..]).collect::<Vec<_>>(),
+        )?;
         let mut all = Vec::new();
         for ((test, script, skim), replies) in foreseen.into_iter().zip(replies) {
             let mut exercised = Exercised::default();
             if skim.expects(self.model, 0, &replies) {
                 exercised.calls = replies.len();
-                exercised
-                    .runs
-                    .push(skim.events.into_iter().map(|(call, fires)| (Cow::Borrowed(call), fires)).collect());
+                exercised.runs.push(
+                    skim.events
+                        .into_iter()
+                        .map(|(call, fires)| (Cow::Borrowed(call), fires))
+                        .collect(),
+                );
             } else {
                 let dialogue = Dialogue::new(self.model, subject, &test.names);
                 let trace = dialogue.review(&mut Follower::new(&script), skim, replies)?;
@@ -179,11 +197,17 @@ pub(crate) fn detect<S: Subject>(
     let (mut together, mut calls) = (VecDeque::new(), 0);
     for (index, &test) in tests.iter().enumerate() {
         if together.is_empty() {
-            together = exercise.run_together(subject, &tests[index..], FIRST_EXCHANGE.max(calls / 2))?.into();
+            together = exercise
+                .run_together(subject, &tests[index..], FIRST_EXCHANGE.max(calls / 2))?
+                .into();
         }
-        let exercised = together.pop_front().map_or_else(|| exercise.run(subject, test, max_calls, &|| false), Ok)?;
+        let exercised = together
+            .pop_front()
+            .map_or_else(|| exercise.run(subject, test, max_calls, &|| false), Ok)?;
         calls += exercised.calls;
-        if let Some(ending @ (Ending::Failed(..) | Ending::TimedOut)) = exercised.fault.map(|trace| trace.ending) {
+        if let Some(ending @ (Ending::Failed(..) | Ending::TimedOut)) =
+            exercised.fault.map(|trace| trace.ending)
+        {
             return Ok(Some(ending));
         }
     }

@@ -54,7 +54,8 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     fn new(guidance: &'a Guidance<'a>, position: usize, calls_left: usize) -> Walk<'a> {
         let mut picker = Picker::new(guidance.seed, FIRST_STREAM + position as u64);
-        let may_search = !guidance.open_goals.is_empty() && picker.one_in(1 + guidance.vain_searches / PATIENCE);
+        let may_search =
+            !guidance.open_goals.is_empty() && picker.one_in(1 + guidance.vain_searches / PATIENCE);
         Walk {
             guidance,
             picker,
@@ -102,8 +103,11 @@ impl Tester for Walk<'_> {
             }
             let Some(written) = self.planned.pop_front() else { continue };
             let call = judge.open(calling, &written);
-            if let Some(expectation) = call.map(|call| judge.expect(calling, &written, call)).transpose()?.flatten() {
-                (self.hoped_for, self.calls_left) = (Some(written), self.calls_left.saturating_sub(1));
+            if let Some(expectation) =
+                call.map(|call| judge.expect(calling, &written, call)).transpose()?.flatten()
+            {
+                (self.hoped_for, self.calls_left) =
+                    (Some(written), self.calls_left.saturating_sub(1));
                 return Ok(Some(expectation));
             }
             self.planned.clear();
@@ -126,7 +130,11 @@ pub(super) struct GuidedTest<'a, 't> {
 
 impl<'a, 't> GuidedTest<'a, 't> {
     /// `position` is that of the test in its suite.
-    pub fn new(mut follower: Follower<'a, 't>, guidance: Option<&'a Guidance<'a>>, position: usize) -> Self {
+    pub fn new(
+        mut follower: Follower<'a, 't>,
+        guidance: Option<&'a Guidance<'a>>,
+        position: usize,
+    ) -> Self {
         follower.stops_when_lost = guidance.is_some();
         GuidedTest { follower, guidance, position, walk: None }
     }

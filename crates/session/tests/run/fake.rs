@@ -50,7 +50,16 @@ impl<'m> Fake<'m> {
         };
         let is_result = model.spec.methods.ids().map(results_of).collect();
         let objects = BTreeMap::new();
-        Fake { model, methods, is_result, objects, calls: 0, exchanges: 0, open_tests: 0, interruption: None }
+        Fake {
+            model,
+            methods,
+            is_result,
+            objects,
+            calls: 0,
+            exchanges: 0,
+            open_tests: 0,
+            interruption: None,
+        }
     }
 
     fn call(&mut self, call: &Call<Option<Value>>) -> Reply {
@@ -63,13 +72,16 @@ impl<'m> Fake<'m> {
         if method.kind == MethodKind::Creation {
             return Reply::Returned(Vec::new());
         }
-        let inputs: Vec<i128> = call.arguments.iter().flatten().map(|value| value.as_i128().unwrap()).collect();
+        let inputs: Vec<i128> =
+            call.arguments.iter().flatten().map(|value| value.as_i128().unwrap()).collect();
         match (self.methods)(object, &method.name, &inputs) {
             Outcome::Done => Reply::Returned(Vec::new()),
             Outcome::Gives(result) => Reply::Returned(vec![Value::number(result)]),
-            Outcome::Refuses => {
-                Reply::Raised(Exception { name: "Refused".to_owned(), listed: true, ..Default::default() })
-            }
+            Outcome::Refuses => Reply::Raised(Exception {
+                name: "Refused".to_owned(),
+                listed: true,
+                ..Default::default()
+            }),
             Outcome::Crashes => Reply::Crashed("exit status: 1".to_owned()),
         }
     }
@@ -120,7 +132,10 @@ impl Subject for Fake<'_> {
         200
     }
 
-    fn perform_many(&mut self, tests: &[&[Call<Option<Value>>]]) -> Result<Vec<Vec<Answer>>, Diagnostic> {
+    fn perform_many(
+        &mut self,
+        tests: &[&[Call<Option<Value>>]],
+    ) -> Result<Vec<Vec<Answer>>, Diagnostic> {
         self.exchanges += 1;
         let mut all: Vec<Vec<Answer>> = Vec::new();
         for calls in tests {

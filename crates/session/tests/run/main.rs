@@ -75,10 +75,17 @@ fn run(specification: &str, methods: Methods, conditions: Conditions) -> Seen {
     assert!(diagnostics.iter().all(|diagnostic| !diagnostic.is_error()), "{diagnostics:?}");
     let model = Model::new(&spec, Ranges::default());
     let (focus, offer) = (spec.concrete_classes().collect(), Offer::everything(&spec));
-    let options = Options { focus, offer, seed: conditions.seed, max_calls: 1_000, observing: Default::default() };
+    let options = Options {
+        focus,
+        offer,
+        seed: conditions.seed,
+        max_calls: 1_000,
+        observing: Default::default(),
+    };
     let mut selection = default_plan(&model, &options).unwrap();
     let (signal, progress) = (Arc::new(AtomicBool::new(false)), Announcements::default());
-    let mut programs: Vec<Fake> = (0..=conditions.more_jobs).map(|_| Fake::new(&model, methods)).collect();
+    let mut programs: Vec<Fake> =
+        (0..=conditions.more_jobs).map(|_| Fake::new(&model, methods)).collect();
     programs[0].interruption = conditions.interrupt_after.map(|calls| (calls, Arc::clone(&signal)));
     let run = Run {
         model: &model,
@@ -97,9 +104,13 @@ fn run(specification: &str, methods: Methods, conditions: Conditions) -> Seen {
     let summary = run.on(&mut programs, &mut selection.coverage).unwrap();
     assert!(programs.iter().all(|program| program.open_tests == 0), "a test was not torn down");
     assert!(summary.calls <= options.max_calls);
-    let missed = selection.coverage.entries.iter().filter(|entry| entry.status == Status::NotReached);
+    let missed =
+        selection.coverage.entries.iter().filter(|entry| entry.status == Status::NotReached);
     let names = |failure: &pertinent_oracle::Failure| {
-        Vec::from_iter(failure.trace.made.iter().map(|made| spec.methods[made.call.method].name.as_str())).join(" ")
+        Vec::from_iter(
+            failure.trace.made.iter().map(|made| spec.methods[made.call.method].name.as_str()),
+        )
+        .join(" ")
     };
     Seen {
         not_reached: missed.map(|entry| entry.description.clone()).collect(),
@@ -128,7 +139,9 @@ fn lockers(lockers: &mut Object, method: &str, inputs: &[i128]) -> Outcome {
         lockers.items.push(50_000 + lockers.counter);
         return Outcome::Gives(50_000 + lockers.counter);
     }
-    let Some(position) = lockers.items.iter().position(|&number| number == inputs[0]) else { return Outcome::Refuses };
+    let Some(position) = lockers.items.iter().position(|&number| number == inputs[0]) else {
+        return Outcome::Refuses;
+    };
     lockers.items.remove(position);
     Outcome::Done
 }
@@ -162,7 +175,12 @@ fn foreseen_calls_travel_together_and_cover_what_was_planned() {
     let seen = run(TANK, tank, Conditions { is_strict: true, ..Conditions::default() });
     assert_eq!(seen.summary.verdict(), Verdict::Pass);
     assert_eq!(seen.not_reached, [""; 0]);
-    assert!(seen.exchanges * 4 < seen.summary.tests, "{} exchanges for {} tests", seen.exchanges, seen.summary.tests);
+    assert!(
+        seen.exchanges * 4 < seen.summary.tests,
+        "{} exchanges for {} tests",
+        seen.exchanges,
+        seen.summary.tests
+    );
 }
 
 #[test]
@@ -172,14 +190,19 @@ fn a_value_that_the_program_has_chosen_is_passed_back_to_it() {
         _ => lockers(object, method, inputs),
     };
     let vacates_twice: Methods = |object, method, inputs| match lockers(object, method, inputs) {
-        Outcome::Refuses if inputs[0] == 50_000 + object.counter && object.counter > 0 => Outcome::Done,
+        Outcome::Refuses if inputs[0] == 50_000 + object.counter && object.counter > 0 => {
+            Outcome::Done
+        }
         outcome => outcome,
     };
     for seed in 0..5 {
         let with_seed = || Conditions { seed, ..Conditions::default() };
         assert_eq!(run(LOCKERS, lockers, with_seed()).summary.verdict(), Verdict::Pass);
         assert_eq!(run(LOCKERS, never_vacates, with_seed()).failures, ["create rent vacate"]);
-        assert_eq!(run(LOCKERS, vacates_twice, with_seed()).failures, ["create rent vacate vacate"]);
+        assert_eq!(
+            run(LOCKERS, vacates_twice, with_seed()).failures,
+            ["create rent vacate vacate"]
+        );
     }
 }
 
@@ -194,7 +217,10 @@ fn a_boundary_that_follows_from_the_programs_choice_is_reached() {
         assert_eq!(seen.summary.verdict(), Verdict::Pass);
         // Only a price of 0 would lead there.
         assert_eq!(seen.not_reached, ["Stall.pay: argument 1 is 0, the end of its range"]);
-        assert_eq!(run(STALL, wants_more, Conditions { seed, ..Conditions::default() }).failures, ["create quote pay"]);
+        assert_eq!(
+            run(STALL, wants_more, Conditions { seed, ..Conditions::default() }).failures,
+            ["create quote pay"]
+        );
     }
 }
 
@@ -203,26 +229,42 @@ fn an_axiom_that_the_program_never_chooses_is_not_covered() {
     let always_heads: Methods = |coin, method, _| coin_that_lands_on(1, coin, method);
     let seen = run(COIN, always_heads, Conditions::default());
     assert_eq!(seen.summary.verdict(), Verdict::Pass);
-    assert!(seen.not_reached.contains(&"Coin.toss (tails) succeeds".to_owned()), "{:?}", seen.not_reached);
-    assert!(!seen.not_reached.contains(&"Coin.toss (heads) succeeds".to_owned()), "{:?}", seen.not_reached);
+    assert!(
+        seen.not_reached.contains(&"Coin.toss (tails) succeeds".to_owned()),
+        "{:?}",
+        seen.not_reached
+    );
+    assert!(
+        !seen.not_reached.contains(&"Coin.toss (heads) succeeds".to_owned()),
+        "{:?}",
+        seen.not_reached
+    );
     let strictly = run(COIN, always_heads, Conditions { is_strict: true, ..Conditions::default() });
     assert_eq!(strictly.summary.verdict(), Verdict::Undecided);
 }
 
 #[test]
 fn a_method_that_never_succeeds_leaves_the_run_undecided() {
-    let seen = run(COIN, |coin, method, _| coin_that_lands_on(0, coin, method), Conditions::default());
+    let seen =
+        run(COIN, |coin, method, _| coin_that_lands_on(0, coin, method), Conditions::default());
     assert_eq!(seen.summary.verdict(), Verdict::Undecided);
     assert_eq!(seen.shortfalls.len(), 1);
-    assert!(seen.shortfalls[0].starts_with("Coin.collect never succeeded"), "{:?}", seen.shortfalls);
+    assert!(
+        seen.shortfalls[0].starts_with("Coin.collect never succeeded"),
+        "{:?}",
+        seen.shortfalls
+    );
 }
 
 #[test]
 fn the_number_of_processes_makes_no_difference() {
     for (specification, methods) in [(STALL, stall as Methods), (LOCKERS, lockers)] {
-        let [alone, several] =
-            [0, 2].map(|more_jobs| run(specification, methods, Conditions { more_jobs, ..Conditions::default() }));
-        let outline = |seen: Seen| (seen.summary.calls, seen.summary.diverted, seen.summary.outcomes, seen.not_reached);
+        let [alone, several] = [0, 2].map(|more_jobs| {
+            run(specification, methods, Conditions { more_jobs, ..Conditions::default() })
+        });
+        let outline = |seen: Seen| {
+            (seen.summary.calls, seen.summary.diverted, seen.summary.outcomes, seen.not_reached)
+        };
         assert_eq!(outline(alone), outline(several));
     }
 }
@@ -231,12 +273,18 @@ fn the_number_of_processes_makes_no_difference() {
 fn an_interrupted_run_reports_what_it_has_found_and_claims_no_more() {
     let interrupted = || Conditions { interrupt_after: Some(1), ..Conditions::default() };
     let seen = run(TANK, tank, interrupted());
-    assert_eq!((seen.summary.verdict(), seen.summary.halt), (Verdict::Undecided, Some(Halt::Interrupted)));
+    assert_eq!(
+        (seen.summary.verdict(), seen.summary.halt),
+        (Verdict::Undecided, Some(Halt::Interrupted))
+    );
     assert!(seen.summary.skipped > seen.summary.tests);
 
     let seen = run(TANK, |_, _, _| Outcome::Refuses, interrupted());
     assert_eq!(seen.summary.verdict(), Verdict::Fail);
-    assert!(seen.announced.contains(&"found: Tank.fill refused a call that the specification allows".to_owned()));
+    assert!(
+        seen.announced
+            .contains(&"found: Tank.fill refused a call that the specification allows".to_owned())
+    );
 }
 
 #[test]

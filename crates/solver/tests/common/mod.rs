@@ -22,7 +22,9 @@ impl Dice {
 
     /// `count` terms, perhaps with repeated variables, and coefficients up to `size`.
     pub fn terms(&mut self, variables: Var, count: i128, size: i128) -> Vec<(Var, i128)> {
-        (0..count).map(|_| (self.var(variables), self.between(1, size) * self.pick(&[-1, 1]))).collect()
+        (0..count)
+            .map(|_| (self.var(variables), self.between(1, size) * self.pick(&[-1, 1])))
+            .collect()
     }
 
     pub fn var(&mut self, variables: Var) -> Var {
@@ -36,7 +38,9 @@ impl Dice {
 }
 
 pub fn row(terms: &[(Var, i128)], offset: i128, relation: Relation) -> Constraint {
-    let add = |sum: Linear, &(var, k): &(Var, i128)| sum.plus(&Linear::var(var).times(k).unwrap()).unwrap();
+    let add = |sum: Linear, &(var, k): &(Var, i128)| {
+        sum.plus(&Linear::var(var).times(k).unwrap()).unwrap()
+    };
     Constraint { expr: terms.iter().fold(Linear::constant(offset), add), relation }
 }
 
@@ -60,7 +64,9 @@ pub fn fits(constraints: &[Constraint], model: &[i128]) -> bool {
 
 /// The sign of a sum of products, by long multiplication in base 2^32.
 fn sign_of_sum(products: impl Iterator<Item = (i128, i128)>) -> i128 {
-    let digits = |n: i128| [0, 32, 64, 96].map(|shift| n.signum() * i128::from((n.unsigned_abs() >> shift) as u32));
+    let digits = |n: i128| {
+        [0, 32, 64, 96].map(|shift| n.signum() * i128::from((n.unsigned_abs() >> shift) as u32))
+    };
     let mut sum = [0; 7];
     for (a, b) in products {
         for (i, a) in digits(a).into_iter().enumerate() {

@@ -8,7 +8,11 @@ use crate::{FunctionId, ModuleId, Primitive, SortId, Spec, Term, deep, library};
 
 impl Spec {
     /// An actual parameter is a module, or for short a sort.
-    pub(super) fn actual_sorts(&mut self, module: ModuleId, actual: &SortExpr) -> Option<Vec<SortId>> {
+    pub(super) fn actual_sorts(
+        &mut self,
+        module: ModuleId,
+        actual: &SortExpr,
+    ) -> Option<Vec<SortId>> {
         let Some(text) = actual.name.clone().filter(|_| actual.arguments.is_empty()) else {
             for (name, span) in super::imports::plain_names([actual]) {
                 if self.sorts_named(module, name).is_empty() {
@@ -38,55 +42,88 @@ impl Spec {
         actual: &SortExpr,
     ) -> Result<SortId, Diagnostic> {
         let formal_name = self.sorts[formal].name.clone();
-        let named = |spec: &Spec, name: &str| offered.iter().copied().find(|&sort| spec.sorts[sort].name == name);
+        let named = |spec: &Spec, name: &str| {
+            offered.iter().copied().find(|&sort| spec.sorts[sort].name == name)
+        };
         if let Some(mapped) = copy.actual_for(&plain(&formal_name, 0)) {
-            let expression = ast::SortExpr { name: Some(mapped.name()), arguments: Vec::new(), span: mapped.span };
-            return named(self, &mapped.name()).map_or_else(|| self.resolve_sort(copy.into, &expression), Ok);
+            let expression = ast::SortExpr {
+                name: Some(mapped.name()),
+                arguments: Vec::new(),
+                span: mapped.span,
+            };
+            return named(self, &mapped.name())
+                .map_or_else(|| self.resolve_sort(copy.into, &expression), Ok);
         }
-        named(self, &formal_name).or(offered.first().copied().filter(|_| offered.len() == 1)).ok_or_else(|| {
-            Diagnostic::new(
-                Code::Module,
-                actual.span,
-                format!("nothing says which sort of `{}` stands for `{formal_name}`", self.sources.slice(actual.span)),
-            )
-            .help(format!("add `Morphism {formal_name} -> ..;`"))
-        })
+        named(self, &formal_name)
+            .or(offered.first().copied().filter(|_| offered.len() == 1))
+            .ok_or_else(|| {
+                Diagnostic::new(
+                    Code::Module,
+                    actual.span,
+                    format!(
+                        "nothing says which sort of `{}` stands for `{formal_name}`",
+                        self.sources.slice(actual.span)
+                    ),
+                )
+                .help(format!("add `Morphism {formal_name} -> ..;`"))
+            })
     }
 
     /// Finds the actual function for each one that the parameter modules declare.
     pub(super) fn map_formal_functions(&mut self, copy: &mut Copy) -> Vec<FunctionId> {
         let mut missing = Vec::new();
-        for formal in
-            self.scope(copy.from).formals.clone().into_iter().filter(|_| copy.is_instance()).collect::<Vec<_>>()
+        for formal in self
+            .scope(copy.from)
+            .formals
+            .clone()
+            .into_iter()
+            .filter(|_| copy.is_instance())
+            .collect::<Vec<_>>()
         {
             for id in self.modules[formal].functions.clone() {
                 let function = self.functions[id].clone();
-                let (arguments, result) =
-                    (self.copied_sorts(copy, &function.arguments), self.copied_sort(copy, function.result));
-                let name = copy.actual_for(&function.notation).map_or(function.name(), |actual| actual.name());
-                let owners: Vec<ModuleId> =
-                    arguments.iter().chain([&result]).map(|&sort| self.sorts[sort].module).collect();
+                let (arguments, result) = (
+                    self.copied_sorts(copy, &function.arguments),
+                    self.copied_sort(copy, function.result),
+                );
+                let name = copy
+                    .actual_for(&function.notation)
+                    .map_or(function.name(), |actual| actual.name());
+                let owners: Vec<ModuleId> = arguments
+                    .iter()
+                    .chain([&result])
+                    .map(|&sort| self.sorts[sort].module)
+                    .collect();
                 owners.iter().for_each(|&owner| deep(|| self.finish_instance(owner)));
-                let offered = self.functions_with(copy.into, name.split(' ').next().unwrap_or_default());
+                let offered =
+                    self.functions_with(copy.into, name.split(' ').next().unwrap_or_default());
                 let zeros = self.sorts[result].generators.iter().copied().filter(|&zero| {
                     self.functions[zero].primitive == name.parse().ok().map(Primitive::Numeral)
                         && self.sorts[result].is_numeric()
                 });
-                let found = offered.filter(|&other| self.functions[other].name() == name).chain(zeros).find(|&other| {
-                    let other = &self.functions[other];
-                    other.arguments == arguments && other.result == result && other.lacks.is_none()
-                });
+                let found = offered
+                    .filter(|&other| self.functions[other].name() == name)
+                    .chain(zeros)
+                    .find(|&other| {
+                        let other = &self.functions[other];
+                        other.arguments == arguments
+                            && other.result == result
+                            && other.lacks.is_none()
+                    });
                 match found {
                     Some(found) => _ = copy.functions.insert(id, found),
                     // Every sort has an `=`.
                     None if name == "=" => {}
                     None if self.scope(formal).library
-                        && library::OPTIONAL_PARAMETERS.contains(&self.modules[formal].name.as_str()) =>
+                        && library::OPTIONAL_PARAMETERS
+                            .contains(&self.modules[formal].name.as_str()) =>
                     {
                         missing.push(id)
                     }
                     None => {
-                        let sorts = listing(arguments.iter().chain([&result]).map(|&sort| &self.sorts[sort].name));
+                        let sorts = listing(
+                            arguments.iter().chain([&result]).map(|&sort| &self.sorts[sort].name),
+                        );
                         let message = format!(
                             "`{}` needs an operation `{name}` with the sorts {sorts}",
                             self.modules[copy.from].name
@@ -106,7 +143,11 @@ impl Spec {
     }
 
     /// Withdraws the copied functions that rest on an operation which an actual sort lacks.
-    pub(super) fn spread_lacks(&mut self, made: &[(FunctionId, FunctionId)], missing: &[FunctionId]) {
+    pub(super) fn spread_lacks(
+        &mut self,
+        made: &[(FunctionId, FunctionId)],
+        missing: &[FunctionId],
+    ) {
         let uses = |function: FunctionId| -> Vec<FunctionId> {
             let terms = self.functions[function]
                 .equations
@@ -114,13 +155,14 @@ impl Spec {
                 .flat_map(|equation| equation.conditions.iter().chain([&equation.right]));
             terms.flat_map(Term::subterms).filter_map(Term::function).collect()
         };
-        let uses: Vec<(FunctionId, Vec<FunctionId>)> = made.iter().map(|&(_, new)| (new, uses(new))).collect();
+        let uses: Vec<(FunctionId, Vec<FunctionId>)> =
+            made.iter().map(|&(_, new)| (new, uses(new))).collect();
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (function, used) in &uses {
-                let lacks = used
-                    .iter()
-                    .find_map(|used| missing.contains(used).then_some(*used).or(self.functions[*used].lacks));
+                let lacks = used.iter().find_map(|used| {
+                    missing.contains(used).then_some(*used).or(self.functions[*used].lacks)
+                });
                 if lacks.is_some() && self.functions[*function].lacks.is_none() {
                     (self.functions[*function].lacks, changed) = (lacks, true);
                 }

@@ -5,7 +5,10 @@ use pertinent_syntax::{Code, Diagnostic, Span, Token, listing, phrase};
 
 use super::parent::Copy;
 use crate::read::{Goal, Inference, Slot};
-use crate::{Arc, Axiom, ClassId, Head, MethodKind, ModuleId, PlaceId, Role, Spec, Term, Value, Variable, schedule};
+use crate::{
+    Arc, Axiom, ClassId, Head, MethodKind, ModuleId, PlaceId, Role, Spec, Term, Value, Variable,
+    schedule,
+};
 
 /// A token whose term is still being read.
 struct OpenArc {
@@ -16,7 +19,12 @@ struct OpenArc {
 }
 
 impl Spec {
-    pub(super) fn read_behaviour(&mut self, module: ModuleId, ast: &ast::Module, parents: &mut [Copy]) {
+    pub(super) fn read_behaviour(
+        &mut self,
+        module: ModuleId,
+        ast: &ast::Module,
+        parents: &mut [Copy],
+    ) {
         let class = self.class_of(module);
         self.inherit_behaviour(class, parents);
         for tokens in &ast.initial {
@@ -41,8 +49,10 @@ impl Spec {
         // Creation and destruction need no axiom if they take nothing and change no place, unless they always refuse.
         for id in self.classes[class].methods.clone() {
             let method = &self.methods[id];
-            let is_unconditional = |refusal: &Axiom| refusal.conditions.is_empty() && refusal.pre.is_empty();
-            let always_refuses = method.refusals.iter().any(|&refusal| is_unconditional(&self.axioms[refusal]));
+            let is_unconditional =
+                |refusal: &Axiom| refusal.conditions.is_empty() && refusal.pre.is_empty();
+            let always_refuses =
+                method.refusals.iter().any(|&refusal| is_unconditional(&self.axioms[refusal]));
             if method.axioms.is_empty()
                 && !always_refuses
                 && method.parameters.is_empty()
@@ -109,37 +119,54 @@ impl Spec {
         let span = phrase::span_of(tokens, Span::default());
         let read = tokens[0].is("?");
         if read && !may_read {
-            return Err(Diagnostic::new(Code::Syntax, tokens[0].span, "`?` reads a token, so it belongs before `->`")
-                .help("delete the `?`"));
+            return Err(Diagnostic::new(
+                Code::Syntax,
+                tokens[0].span,
+                "`?` reads a token, so it belongs before `->`",
+            )
+            .help("delete the `?`"));
         }
         let tokens = &tokens[usize::from(read)..];
-        let (name, mut rest) = phrase::leading_name(tokens).ok_or_else(|| phrase::expected(tokens, "a place", span))?;
+        let (name, mut rest) = phrase::leading_name(tokens)
+            .ok_or_else(|| phrase::expected(tokens, "a place", span))?;
         let shorter = || {
-            (1..tokens.len() - rest.len())
-                .rev()
-                .find_map(|end| Some((self.place_named(class, &phrase::join(&tokens[..end]).text)?, end)))
+            (1..tokens.len() - rest.len()).rev().find_map(|end| {
+                Some((self.place_named(class, &phrase::join(&tokens[..end]).text)?, end))
+            })
         };
         let place = match (self.place_named(class, &name.text), shorter()) {
             (Some(place), _) => place,
             (None, Some((place, end)))
-                if tokens.get(end + 1).is_some_and(|token| token.kind == pertinent_syntax::Kind::Number) =>
+                if tokens
+                    .get(end + 1)
+                    .is_some_and(|token| token.kind == pertinent_syntax::Kind::Number) =>
             {
                 rest = &tokens[end..];
                 place
             }
             (None, Some((_, end))) if tokens[end].is("?") => {
-                return Err(Diagnostic::new(Code::Syntax, tokens[end].span, "`?` stands before the place")
-                    .help(format!("write `?{}`", phrase::join(&tokens[..end]).text)));
+                return Err(Diagnostic::new(
+                    Code::Syntax,
+                    tokens[end].span,
+                    "`?` stands before the place",
+                )
+                .help(format!("write `?{}`", phrase::join(&tokens[..end]).text)));
             }
             _ => {
-                let places: Vec<&String> =
-                    self.classes[class].places.iter().map(|&place| &self.places[place].name).collect();
+                let places: Vec<&String> = self.classes[class]
+                    .places
+                    .iter()
+                    .map(|&place| &self.places[place].name)
+                    .collect();
                 return Err(Diagnostic::new(
                     Code::UnknownName,
                     name.span,
                     format!("`{}` has no place `{}`", self.classes[class].name, name.text),
                 )
-                .help(format!("its places are {}; a token is written `place value`", listing(&places)))
+                .help(format!(
+                    "its places are {}; a token is written `place value`",
+                    listing(&places)
+                ))
                 .suggest(&name.text, &places));
             }
         };
@@ -154,7 +181,9 @@ impl Spec {
         // A tuple may be written whole or component by component, however the place was declared.
         let whole = match self.sorts[sort].generators[..] {
             _ if components.len() > 1 => Some(vec![sort]),
-            [tuple] if self.sorts[sort].role == Some(Role::Tuple) => Some(self.functions[tuple].arguments.clone()),
+            [tuple] if self.sorts[sort].role == Some(Role::Tuple) => {
+                Some(self.functions[tuple].arguments.clone())
+            }
             _ => None,
         };
         let goal = Goal::Row {
@@ -165,7 +194,11 @@ impl Spec {
         Ok(OpenArc { place, slot: Some(inference.add(rest, goal, span)), read, span })
     }
 
-    fn close_arc(&self, OpenArc { place, slot, read, span }: OpenArc, inference: &mut Inference) -> Arc {
+    fn close_arc(
+        &self,
+        OpenArc { place, slot, read, span }: OpenArc,
+        inference: &mut Inference,
+    ) -> Arc {
         let sort = self.places[place].sort;
         let mut arguments = slot.map(|slot| inference.row(slot).1).unwrap_or_default();
         let token = match (arguments.len(), self.sorts[sort].generators.first()) {
@@ -176,11 +209,18 @@ impl Spec {
         Arc { place, token, read, span }
     }
 
-    fn read_axiom(&mut self, class: ClassId, clause: &ast::Clause, behaviour: &Behaviour) -> Result<Axiom, Diagnostic> {
+    fn read_axiom(
+        &mut self,
+        class: ClassId,
+        clause: &ast::Clause,
+        behaviour: &Behaviour,
+    ) -> Result<Axiom, Diagnostic> {
         check_form(clause, behaviour)?;
         let module = self.classes[class].module;
         let name = &behaviour.event.method;
-        if self.place_named(class, &name.text).is_some() && self.methods_named(class, &name.text).next().is_none() {
+        if self.place_named(class, &name.text).is_some()
+            && self.methods_named(class, &name.text).next().is_none()
+        {
             return Err(Diagnostic::new(
                 Code::Syntax,
                 name.span,
@@ -209,7 +249,11 @@ impl Spec {
         let requests = behaviour
             .synchronisation
             .as_ref()
-            .map(|calls| calls.try_map(&mut |call| inference.add_request(self, Some(class), call, &|_, _| true)))
+            .map(|calls| {
+                calls.try_map(&mut |call| {
+                    inference.add_request(self, Some(class), call, &|_, _| true)
+                })
+            })
             .transpose()?;
         inference.solve(self)?;
 
@@ -218,8 +262,12 @@ impl Spec {
             label: clause.label.as_ref().map(|label| label.text.clone()),
             method,
             arguments,
-            conditions: conditions.into_iter().flat_map(|slot| self.conjuncts(inference.term(slot))).collect(),
-            synchronisation: requests.map(|requests| requests.map(|request| inference.request(request))),
+            conditions: conditions
+                .into_iter()
+                .flat_map(|slot| self.conjuncts(inference.term(slot)))
+                .collect(),
+            synchronisation: requests
+                .map(|requests| requests.map(|request| inference.request(request))),
             pre: pre.into_iter().map(|arc| self.close_arc(arc, &mut inference)).collect(),
             post: post.into_iter().map(|arc| self.close_arc(arc, &mut inference)).collect(),
             raises: behaviour.raises.as_ref().map(|name| name.text.clone()),
@@ -233,7 +281,9 @@ impl Spec {
 }
 
 fn check_form(clause: &ast::Clause, behaviour: &Behaviour) -> Result<(), Diagnostic> {
-    let error = |span: Span, message: &str, help: &str| Err(Diagnostic::new(Code::Syntax, span, message).help(help));
+    let error = |span: Span, message: &str, help: &str| {
+        Err(Diagnostic::new(Code::Syntax, span, message).help(help))
+    };
     let describes = matches!(clause.kind, ClauseKind::Assumption | ClauseKind::Refusal);
     match (clause.kind, &behaviour.raises) {
         (ClauseKind::Theorem, _) => error(
@@ -246,24 +296,37 @@ fn check_form(clause: &ast::Clause, behaviour: &Behaviour) -> Result<(), Diagnos
             "a refusal must say how the call is refused",
             "end it with `Raises` and an exception",
         ),
-        (ClauseKind::Axiom | ClauseKind::Assumption, Some(raises)) => {
-            error(raises.span, "`Raises` belongs under `Refusals`", "put `Refusals` before this line")
-        }
+        (ClauseKind::Axiom | ClauseKind::Assumption, Some(raises)) => error(
+            raises.span,
+            "`Raises` belongs under `Refusals`",
+            "put `Refusals` before this line",
+        ),
         _ if describes && !behaviour.post.is_empty() => error(
             phrase::span_of(&behaviour.post[0], clause.span),
             "this describes a call and changes no place",
             "read each token with `?place token`, and delete `->`",
         ),
-        _ if behaviour.event.object.as_ref().is_some_and(|object| !matches!(&*object.text, "Self" | "self")) => {
-            error(behaviour.event.span, "an axiom defines a method of its own class", "call other objects after `With`")
+        _ if behaviour
+            .event
+            .object
+            .as_ref()
+            .is_some_and(|object| !matches!(&*object.text, "Self" | "self")) =>
+        {
+            error(
+                behaviour.event.span,
+                "an axiom defines a method of its own class",
+                "call other objects after `With`",
+            )
         }
         _ if behaviour
             .synchronisation
             .as_ref()
             .is_some_and(|calls| schedule::count_alternatives(calls) > schedule::ALTERNATIVES) =>
         {
-            let message =
-                format!("this synchronisation has more alternatives than the limit of {}", schedule::ALTERNATIVES);
+            let message = format!(
+                "this synchronisation has more alternatives than the limit of {}",
+                schedule::ALTERNATIVES
+            );
             Err(Diagnostic::new(Code::Limit, clause.span, message)
                 .help("move some of them into a method in the `Body`"))
         }

@@ -29,7 +29,8 @@ use realise::Realised;
 use theory::Theory;
 
 /// Adds to the sources the library that a file downloads from, if there is one.
-pub type FindLibrary<'a> = dyn FnMut(&mut Sources, FileId, &Name) -> Result<Option<FileId>, Diagnostic> + 'a;
+pub type FindLibrary<'a> =
+    dyn FnMut(&mut Sources, FileId, &Name) -> Result<Option<FileId>, Diagnostic> + 'a;
 
 /// A CASL specification of the project that cannot be used, and why.
 #[derive(Clone, Debug)]
@@ -43,7 +44,11 @@ impl Refused {
     /// For a command that can do without this specification.
     pub fn warning(&self) -> Diagnostic {
         let warning = self.error.clone().recoded(Code::Refused);
-        if self.name.is_empty() { warning } else { warning.prefixed(&format!("`{}` is left out: ", self.name)) }
+        if self.name.is_empty() {
+            warning
+        } else {
+            warning.prefixed(&format!("`{}` is left out: ", self.name))
+        }
     }
 }
 
@@ -97,7 +102,10 @@ struct Context {
 }
 
 pub(super) fn is_casl(sources: &Sources, file: FileId) -> bool {
-    sources.name(file).rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("casl"))
+    sources
+        .name(file)
+        .rsplit_once('.')
+        .is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("casl"))
 }
 
 impl Spec {
@@ -132,29 +140,49 @@ impl Spec {
 impl Loader<'_> {
     fn check_library(&mut self, shelf: usize) {
         let library = Rc::clone(&self.shelves[shelf].library);
-        let stray = library.errors.iter().map(|error| Refused { name: String::new(), error: error.clone() });
+        let stray = library
+            .errors
+            .iter()
+            .map(|error| Refused { name: String::new(), error: error.clone() });
         self.spec.refused.extend(stray);
         for (at, definition) in library.definitions.iter().enumerate() {
             let Name { text, span } = &definition.name;
             let first = self.shelves[shelf].definitions[text];
-            let rival = self.spec.names.project.get(text).map(|&source| self.spec.names.sources[source].ast.span);
-            let checked = match rival.or((first != at).then(|| library.definitions[first].name.span)) {
-                Some(other) => Err(Diagnostic::new(Code::Duplicate, *span, format!("`{text}` is declared twice"))
+            let rival = self
+                .spec
+                .names
+                .project
+                .get(text)
+                .map(|&source| self.spec.names.sources[source].ast.span);
+            let checked =
+                match rival.or((first != at).then(|| library.definitions[first].name.span)) {
+                    Some(other) => Err(Diagnostic::new(
+                        Code::Duplicate,
+                        *span,
+                        format!("`{text}` is declared twice"),
+                    )
                     .related(other, "it is also declared here")
                     .help("rename one")),
-                None if definition.is_view => {
-                    let warning = Diagnostic::new(Code::LeftOut, *span, format!("the view `{text}` is not checked"));
-                    let help = "it serves only as an argument; state its claims under `then %implies`";
-                    self.spec.names.diagnostics.push(warning.help(help));
-                    continue;
-                }
-                None => self.ensure((shelf, at), &definition.name),
-            };
+                    None if definition.is_view => {
+                        let warning = Diagnostic::new(
+                            Code::LeftOut,
+                            *span,
+                            format!("the view `{text}` is not checked"),
+                        );
+                        let help =
+                            "it serves only as an argument; state its claims under `then %implies`";
+                        self.spec.names.diagnostics.push(warning.help(help));
+                        continue;
+                    }
+                    None => self.ensure((shelf, at), &definition.name),
+                };
             match checked {
                 Ok(checked) => {
                     if let Some(other) = self.listed.insert(text.clone(), *span) {
-                        let message = format!("`{text}` is the name of a specification in another file too");
-                        let warning = Diagnostic::new(Code::LeftOut, *span, message).related(other, "this one");
+                        let message =
+                            format!("`{text}` is the name of a specification in another file too");
+                        let warning = Diagnostic::new(Code::LeftOut, *span, message)
+                            .related(other, "this one");
                         let help = "`--focus` and pertinent.toml mean the later one; give one file as the path to reach the other";
                         self.spec.names.diagnostics.push(warning.help(help));
                     }
@@ -170,7 +198,8 @@ impl Loader<'_> {
         if let Some(known) = self.results.get(&entry) {
             return known.clone().unwrap_or_else(|| {
                 let message = format!("`{}` is defined in terms of itself", needed_as.text);
-                Err(Diagnostic::new(Code::Cycle, needed_as.span, message).help("refer only to earlier specifications"))
+                Err(Diagnostic::new(Code::Cycle, needed_as.span, message)
+                    .help("refer only to earlier specifications"))
             });
         }
         self.results.insert(entry, None);
@@ -182,7 +211,8 @@ impl Loader<'_> {
     fn check(&mut self, (shelf, at): Entry) -> Result<Checked, Diagnostic> {
         let library = Rc::clone(&self.shelves[shelf].library);
         let (name, text) = (&library.definitions[at].name, library.definitions[at].text.as_ref()?);
-        let mut context = Context { shelf, span: name.span, warnings: Vec::new(), references: Vec::new() };
+        let mut context =
+            Context { shelf, span: name.span, warnings: Vec::new(), references: Vec::new() };
         let mut generic = self.generic(&mut context, text)?;
         if self.shelves[shelf].is_built_in {
             self.draft.make_native(&name.text, &mut generic.whole);
@@ -194,7 +224,11 @@ impl Loader<'_> {
         Ok(Checked { generic, realised })
     }
 
-    fn generic(&mut self, context: &mut Context, text: &casl::Generic) -> Result<Generic, Diagnostic> {
+    fn generic(
+        &mut self,
+        context: &mut Context,
+        text: &casl::Generic,
+    ) -> Result<Generic, Diagnostic> {
         let mut given = Theory::default();
         for import in &text.given {
             given.add(&self.structure(context, import, &Theory::default())?);
@@ -205,6 +239,10 @@ impl Loader<'_> {
         }
         parameters.iter().for_each(|parameter| whole.add(parameter));
         let whole = whole.with(&self.structure(context, &text.body, &whole)?);
-        Ok(Generic { parameters, given, whole: self.draft.erased(whole, &Theory::default(), context.span)? })
+        Ok(Generic {
+            parameters,
+            given,
+            whole: self.draft.erased(whole, &Theory::default(), context.span)?,
+        })
     }
 }

@@ -6,7 +6,8 @@ use pertinent_syntax::{Code, Diagnostic, Name, Span, listing};
 use super::imports::default_type;
 use super::parent::{Copy, inherited_twice, plain};
 use crate::{
-    Claim, Class, ClassId, Method, MethodId, MethodKind, ModuleId, Place, PlaceId, Shape, SortId, Spec, StaticObject,
+    Claim, Class, ClassId, Method, MethodId, MethodKind, ModuleId, Place, PlaceId, Shape, SortId,
+    Spec, StaticObject,
 };
 
 /// Parameters of one method.
@@ -19,13 +20,22 @@ impl Spec {
 
     pub(super) fn member_names(&self, class: ClassId) -> impl Iterator<Item = String> {
         let class = &self.classes[class];
-        let methods = class.methods.iter().map(|&method| &self.methods[method]).filter(|method| !method.implicit);
+        let methods = class
+            .methods
+            .iter()
+            .map(|&method| &self.methods[method])
+            .filter(|method| !method.implicit);
         methods
             .map(|method| method.name.clone())
             .chain(class.places.iter().map(|&place| self.places[place].name.clone()))
     }
 
-    pub(super) fn declare_class(&mut self, module: ModuleId, ast: &ast::Module, parents: &mut [Copy]) {
+    pub(super) fn declare_class(
+        &mut self,
+        module: ModuleId,
+        ast: &ast::Module,
+        parents: &mut [Copy],
+    ) {
         // A parent's type becomes this one wherever it is renamed or instantiated, and otherwise stays itself.
         let mut name = ast.type_name.clone();
         let mut replaced = Vec::new();
@@ -40,7 +50,10 @@ impl Spec {
         // An unwritten type yields its name to a sort that the class declares.
         if ast.type_name.is_some() || !ast.sorts.iter().any(|own| own.name.text == name.text) {
             let applies = ast.type_name.is_some()
-                || self.sorts_named(module, &name.text).iter().all(|&other| !self.in_project(self.sorts[other].span));
+                || self
+                    .sorts_named(module, &name.text)
+                    .iter()
+                    .all(|&other| !self.in_project(self.sorts[other].span));
             if applies {
                 self.name_sort(module, &name, sort, true);
             }
@@ -70,7 +83,12 @@ impl Spec {
         self.modules[module].class = Some(class);
     }
 
-    pub(super) fn declare_members(&mut self, module: ModuleId, ast: &ast::Module, parents: &mut [Copy]) {
+    pub(super) fn declare_members(
+        &mut self,
+        module: ModuleId,
+        ast: &ast::Module,
+        parents: &mut [Copy],
+    ) {
         let class = self.class_of(module);
         for parent in parents {
             self.inherit_places(class, parent);
@@ -86,18 +104,25 @@ impl Spec {
             self.poison_on_error(module, &method.name, declared);
         }
         self.check_can_be_created(class, ast);
-        for (name, kind) in [("create", MethodKind::Creation), ("destroy", MethodKind::Destruction)] {
+        for (name, kind) in [("create", MethodKind::Creation), ("destroy", MethodKind::Destruction)]
+        {
             let taken = self.classes[class]
                 .methods
                 .iter()
                 .any(|&own| self.methods[own].kind == kind || self.methods[own].name == name);
             if !taken && !self.classes[class].singleton {
-                let method =
-                    self.new_method(class, &Name { text: name.to_owned(), span: ast.span }, kind, Vec::new(), true);
+                let method = self.new_method(
+                    class,
+                    &Name { text: name.to_owned(), span: ast.span },
+                    kind,
+                    Vec::new(),
+                    true,
+                );
                 self.methods[method].implicit = true;
             }
         }
-        let own = (ast.kind == ModuleKind::Object).then(|| (Name { text: ast.name.clone(), span: ast.span }, None));
+        let own = (ast.kind == ModuleKind::Object)
+            .then(|| (Name { text: ast.name.clone(), span: ast.span }, None));
         for (name, sort) in own.iter().chain(&ast.objects) {
             let declared = self.declare_object(class, name, sort.as_ref());
             self.poison_on_error(module, name, declared);
@@ -118,11 +143,17 @@ impl Spec {
     /// An ordinary method called `create` keeps a class from getting the creation method of that name.
     fn check_can_be_created(&mut self, class: ClassId, ast: &ast::Module) {
         let creates = |&method: &MethodId| self.methods[method].kind == MethodKind::Creation;
-        let has_objects = ast.kind == ModuleKind::Object || !ast.objects.is_empty() || !ast.dropped.is_empty();
-        let ordinary =
-            ast.methods.iter().find(|method| method.name.text == "create" && method.kind == MethodKind::Method);
-        if let Some(method) = ordinary.filter(|_| !has_objects && !self.classes[class].methods.iter().any(creates)) {
-            let message = format!("`create` is an ordinary method here, so nothing creates a `{}`", ast.name);
+        let has_objects =
+            ast.kind == ModuleKind::Object || !ast.objects.is_empty() || !ast.dropped.is_empty();
+        let ordinary = ast
+            .methods
+            .iter()
+            .find(|method| method.name.text == "create" && method.kind == MethodKind::Method);
+        if let Some(method) =
+            ordinary.filter(|_| !has_objects && !self.classes[class].methods.iter().any(creates))
+        {
+            let message =
+                format!("`create` is an ordinary method here, so nothing creates a `{}`", ast.name);
             let error = Diagnostic::new(Code::Module, method.name.span, message);
             self.report(self.classes[class].module, error.help("declare it under `Creation`"));
         }
@@ -138,7 +169,11 @@ impl Spec {
         self.names.places.get(&(class, name.to_owned())).copied()
     }
 
-    pub(crate) fn methods_named(&self, class: ClassId, name: &str) -> impl Iterator<Item = MethodId> {
+    pub(crate) fn methods_named(
+        &self,
+        class: ClassId,
+        name: &str,
+    ) -> impl Iterator<Item = MethodId> {
         self.names.methods.get(&(class, name.to_owned())).into_iter().flatten().copied()
     }
 
@@ -185,19 +220,24 @@ impl Spec {
                 continue;
             }
             let name = parent.renamed(&plain(&name, 0)).map_or(name, |new| new.name());
-            let (sort, components) = (self.copied_sort(parent, sort), self.copied_sorts(parent, &components));
+            let (sort, components) =
+                (self.copied_sort(parent, sort), self.copied_sorts(parent, &components));
             let twin = self.place_named(class, &name);
-            if twin.is_some_and(|twin| (self.places[twin].span, self.places[twin].sort) != (span, sort)) {
+            if twin.is_some_and(|twin| {
+                (self.places[twin].span, self.places[twin].sort) != (span, sort)
+            }) {
                 self.report(parent.into, inherited_twice(&name, parent));
             }
-            let new = twin.unwrap_or_else(|| self.new_place(Place { name, class, span, sort, components }));
+            let new = twin
+                .unwrap_or_else(|| self.new_place(Place { name, class, span, sort, components }));
             parent.places.insert(old, new);
         }
     }
 
     fn inherit_methods(&mut self, class: ClassId, ast: &ast::Module, parent: &mut Copy) {
         for old in self.classes[self.class_of(parent.from)].methods.clone() {
-            let Method { name, span, kind, parameters, public, implicit, .. } = self.methods[old].clone();
+            let Method { name, span, kind, parameters, public, implicit, .. } =
+                self.methods[old].clone();
             let notation = plain(&name, parameters.len());
             if implicit || parent.undefines(&notation) {
                 continue;
@@ -206,23 +246,34 @@ impl Spec {
             if kind == MethodKind::Creation && !parent.is_instance() {
                 continue;
             }
-            let name = Name { text: parent.renamed(&notation).map_or(name, |new| new.name()), span };
+            let name =
+                Name { text: parent.renamed(&notation).map_or(name, |new| new.name()), span };
             // A method that is redefined may be declared afresh, with wider parameters.
             if redefined && ast.methods.iter().any(|own| own.name.text == name.text) {
                 continue;
             }
             let parameters = self.copied_sorts(parent, &parameters);
-            let twin = self.methods_named(class, &name.text).find(|&own| self.methods[own].parameters == parameters);
-            let new = twin.unwrap_or_else(|| self.new_method(class, &name, kind, parameters, public));
+            let twin = self
+                .methods_named(class, &name.text)
+                .find(|&own| self.methods[own].parameters == parameters);
+            let new =
+                twin.unwrap_or_else(|| self.new_method(class, &name, kind, parameters, public));
             parent.methods.insert(old, new);
         }
     }
 
-    fn declare_place(&mut self, class: ClassId, place: &ast::PlaceDecl, inherited: usize) -> Result<(), Diagnostic> {
+    fn declare_place(
+        &mut self,
+        class: ClassId,
+        place: &ast::PlaceDecl,
+        inherited: usize,
+    ) -> Result<(), Diagnostic> {
         let (module, Name { text: name, span }) = (self.classes[class].module, place.name.clone());
         let unique = [SortExpr { name: Some("unique".to_owned()), arguments: Vec::new(), span }];
-        let components =
-            self.resolve_sorts(module, if place.components.is_empty() { &unique } else { &place.components })?;
+        let components = self.resolve_sorts(
+            module,
+            if place.components.is_empty() { &unique } else { &place.components },
+        )?;
         let sort = match components[..] {
             [only] => only,
             _ => self.tuple(module, &components, span)?,
@@ -230,19 +281,28 @@ impl Spec {
         match self.place_named(class, &name) {
             None => _ = self.new_place(Place { name, class, span, sort, components }),
             Some(first)
-                if self.classes[class].places[..inherited].contains(&first) && self.places[first].sort == sort => {}
+                if self.classes[class].places[..inherited].contains(&first)
+                    && self.places[first].sort == sort => {}
             Some(first) => return Err(twice("place", &place.name, self.places[first].span)),
         }
         Ok(())
     }
 
-    fn declare_method(&mut self, class: ClassId, method: &ast::MethodDecl, inherited: usize) -> Result<(), Diagnostic> {
+    fn declare_method(
+        &mut self,
+        class: ClassId,
+        method: &ast::MethodDecl,
+        inherited: usize,
+    ) -> Result<(), Diagnostic> {
         let parameters = self.resolve_sorts(self.classes[class].module, &method.parameters)?;
         if parameters.len() > PARAMETERS {
             let message = format!("a method has more parameters than the limit of {PARAMETERS}");
-            return Err(Diagnostic::new(Code::Limit, method.name.span, message).help("group some of them in a tuple"));
+            return Err(Diagnostic::new(Code::Limit, method.name.span, message)
+                .help("group some of them in a tuple"));
         }
-        if self.classes[class].singleton && matches!(method.kind, MethodKind::Creation | MethodKind::Destruction) {
+        if self.classes[class].singleton
+            && matches!(method.kind, MethodKind::Creation | MethodKind::Destruction)
+        {
             return Err(Diagnostic::new(
                 Code::Module,
                 method.name.span,
@@ -250,9 +310,13 @@ impl Spec {
             )
             .help("give its first state under `Initial`, or make it a `Class`"));
         }
-        let twin = self.methods_named(class, &method.name.text).find(|&own| self.methods[own].parameters == parameters);
+        let twin = self
+            .methods_named(class, &method.name.text)
+            .find(|&own| self.methods[own].parameters == parameters);
         match twin {
-            None => _ = self.new_method(class, &method.name, method.kind, parameters, method.public),
+            None => {
+                _ = self.new_method(class, &method.name, method.kind, parameters, method.public)
+            }
             Some(first) if self.classes[class].methods[..inherited].contains(&first) => {
                 self.methods[first].public |= method.public
             }
@@ -261,8 +325,14 @@ impl Spec {
         Ok(())
     }
 
-    fn declare_object(&mut self, own: ClassId, name: &Name, sort: Option<&SortExpr>) -> Result<(), Diagnostic> {
-        let sort = sort.map(|sort| self.resolve_sort(self.classes[own].module, sort)).transpose()?;
+    fn declare_object(
+        &mut self,
+        own: ClassId,
+        name: &Name,
+        sort: Option<&SortExpr>,
+    ) -> Result<(), Diagnostic> {
+        let sort =
+            sort.map(|sort| self.resolve_sort(self.classes[own].module, sort)).transpose()?;
         let class = match sort.map(|sort| self.sorts[sort].shape) {
             None => Some(own),
             Some(Shape::Object(class)) => Some(class),
@@ -279,16 +349,22 @@ impl Spec {
         if let Some(&first) = self.names.objects.get(&name.text) {
             return Err(twice("object", name, self.objects[first].span));
         }
-        let object = self.objects.push(StaticObject { name: name.text.clone(), class, span: name.span });
+        let object =
+            self.objects.push(StaticObject { name: name.text.clone(), class, span: name.span });
         self.names.objects.insert(name.text.clone(), object);
         Ok(())
     }
 
     /// A subtype offers each method of its supertype, with the same parameters or wider ones.
-    fn check_contravariance(&mut self, module: ModuleId, Claim { subtype, supertype, span }: Claim) {
+    fn check_contravariance(
+        &mut self,
+        module: ModuleId,
+        Claim { subtype, supertype, span }: Claim,
+    ) {
         for method in self.classes[supertype].methods.clone() {
             let wanted = &self.methods[method];
-            let offered = self.dispatch(subtype, method).is_some_and(|own| self.methods[own].public);
+            let offered =
+                self.dispatch(subtype, method).is_some_and(|own| self.methods[own].public);
             if offered
                 || !wanted.public
                 || wanted.kind != MethodKind::Method

@@ -7,7 +7,10 @@ use rustc_hash::FxHashSet;
 use super::exchange::Exchange;
 use super::parent::{Copy, inherited_twice, plain};
 use crate::limits::COPIES;
-use crate::{Equation, Function, FunctionId, Head, ModuleId, Shape, SortId, Spec, Term, Theorem, Variable, deep};
+use crate::{
+    Equation, Function, FunctionId, Head, ModuleId, Shape, SortId, Spec, Term, Theorem, Variable,
+    deep,
+};
 
 /// `old` in the notation `new`, which may give only the keywords.
 fn renotated(old: &[Part], new: &Notation) -> Result<Vec<Part>, Diagnostic> {
@@ -16,7 +19,8 @@ fn renotated(old: &[Part], new: &Notation) -> Result<Vec<Part>, Diagnostic> {
     if new.operands() == operands {
         Ok(new.parts.clone())
     } else if new.operands() > 0 {
-        let message = format!("`{}` must have {operands} `_`, as what it stands for has", new.name());
+        let message =
+            format!("`{}` must have {operands} `_`, as what it stands for has", new.name());
         Err(Diagnostic::new(Code::Module, new.span, message).help("or leave every `_` out"))
     } else if new.parts.len() + operands == old.len() {
         Ok(old
@@ -33,12 +37,19 @@ impl Spec {
     /// Counts the declarations of a module that is about to be copied, and gives up past the limit.
     fn count_copies(&mut self, copy: &Copy) {
         let from = &self.modules[copy.from];
-        let members =
-            from.class.map_or(0, |class| self.classes[class].methods.len() + self.classes[class].places.len());
-        self.names.copies += from.sorts.len() + from.functions.len() + members + self.scope(copy.from).imports.len();
+        let members = from.class.map_or(0, |class| {
+            self.classes[class].methods.len() + self.classes[class].places.len()
+        });
+        self.names.copies +=
+            from.sorts.len() + from.functions.len() + members + self.scope(copy.from).imports.len();
         if self.names.copies > COPIES {
-            let message = format!("inheritance and generics copy more parts than the limit of {COPIES}");
-            self.give_up(copy.clause.name.span, message, "`Use` a module where it need not be inherited");
+            let message =
+                format!("inheritance and generics copy more parts than the limit of {COPIES}");
+            self.give_up(
+                copy.clause.name.span,
+                message,
+                "`Use` a module where it need not be inherited",
+            );
         }
     }
 
@@ -54,7 +65,8 @@ impl Spec {
             }
             let original = self.sorts[old].clone();
             let renamed = copy.renamed(&plain(&original.name, 0));
-            let (name, span) = renamed.map_or((original.name, original.span), |new| (new.name(), new.span));
+            let (name, span) =
+                renamed.map_or((original.name, original.span), |new| (new.name(), new.span));
             // The same sort, reached through two parents, is one sort.
             let twin = self.modules[into]
                 .sorts
@@ -73,9 +85,8 @@ impl Spec {
         for (name, old, public) in self.scope(from).sort_names.clone() {
             let new = self.copied_sort(copy, old);
             let renamed = copy.renamed(&plain(&name, 0));
-            let name = renamed.map_or(Name { text: name, span: copy.clause.name.span }, |new| Name {
-                text: new.name(),
-                span: new.span,
+            let name = renamed.map_or(Name { text: name, span: copy.clause.name.span }, |new| {
+                Name { text: new.name(), span: new.span }
             });
             self.name_sort(into, &name, new, public);
         }
@@ -149,14 +160,17 @@ impl Spec {
             // Inherited equations may still need an operation that is undefined, so it stays, without a name.
             let undefined = copy.undefines(&function.notation);
             if let Some(new) = copy.renamed(&function.notation) {
-                function.notation =
-                    self.reported(copy.into, renotated(&function.notation, &new)).unwrap_or(function.notation);
+                function.notation = self
+                    .reported(copy.into, renotated(&function.notation, &new))
+                    .unwrap_or(function.notation);
             }
             if undefined && function.generator {
-                let message = format!("`{}` is a generator, so it cannot be undefined", function.name());
+                let message =
+                    format!("`{}` is a generator, so it cannot be undefined", function.name());
                 self.report(
                     copy.into,
-                    Diagnostic::new(Code::Module, copy.clause.name.span, message).help("declare a new sort instead"),
+                    Diagnostic::new(Code::Module, copy.clause.name.span, message)
+                        .help("declare a new sort instead"),
                 );
             }
             let twin = self
@@ -169,7 +183,9 @@ impl Spec {
             };
             let redefined = copy.redefines(&self.functions[old].notation);
             self.names.redefined.extend(redefined.then_some(new));
-            if twin.is_none() || (self.functions[new].span == self.functions[old].span && !undefined) {
+            if twin.is_none()
+                || (self.functions[new].span == self.functions[old].span && !undefined)
+            {
                 copy.made.push((old, new));
             } else if !redefined && !undefined {
                 self.report(copy.into, inherited_twice(&self.functions[new].name(), copy));
@@ -189,12 +205,19 @@ impl Spec {
                 continue;
             }
             // Another parent may have given the same function: the two agree if they start from one definition.
-            let (theirs, ours) = (self.functions[old].equations.clone(), &self.functions[new].equations);
-            if theirs.first().zip(ours.first()).is_some_and(|(theirs, ours)| theirs.span != ours.span) {
+            let (theirs, ours) =
+                (self.functions[old].equations.clone(), &self.functions[new].equations);
+            if theirs
+                .first()
+                .zip(ours.first())
+                .is_some_and(|(theirs, ours)| theirs.span != ours.span)
+            {
                 self.report(copy.into, inherited_twice(&self.functions[new].name(), copy));
             }
-            let present: FxHashSet<_> = self.functions[new].equations.iter().map(|equation| equation.span).collect();
-            for equation in theirs.into_iter().filter(|equation| !present.contains(&equation.span)) {
+            let present: FxHashSet<_> =
+                self.functions[new].equations.iter().map(|equation| equation.span).collect();
+            for equation in theirs.into_iter().filter(|equation| !present.contains(&equation.span))
+            {
                 let copied = Equation {
                     variables: self.copied_variables(copy, &equation.variables),
                     arguments: self.copied_terms(copy, &equation.arguments),
@@ -214,7 +237,8 @@ impl Spec {
         if !copy.is_instance() {
             return;
         }
-        let owners: Vec<ModuleId> = self.scope(copy.from).formals.iter().copied().chain([copy.from]).collect();
+        let owners: Vec<ModuleId> =
+            self.scope(copy.from).formals.iter().copied().chain([copy.from]).collect();
         let theorems = self.theorems.iter().filter(|theorem| owners.contains(&theorem.module));
         for theorem in theorems.cloned().collect::<Vec<_>>() {
             let copied = Theorem { module: copy.into, ..Copying(self, copy).theorem(&theorem) };
@@ -222,7 +246,11 @@ impl Spec {
         }
     }
 
-    pub(super) fn copied_variables(&mut self, copy: &mut Copy, variables: &[Variable]) -> Vec<Variable> {
+    pub(super) fn copied_variables(
+        &mut self,
+        copy: &mut Copy,
+        variables: &[Variable],
+    ) -> Vec<Variable> {
         Copying(self, copy).variables(variables)
     }
 

@@ -5,7 +5,10 @@ use pertinent_syntax::{Code, Diagnostic, Token};
 
 use crate::read::{Goal, Inference, written};
 use crate::schedule::{self, Rule};
-use crate::{Equality, Equation, FunctionId, Head, ModuleId, Primitive, SortId, Spec, Term, Theorem, Value, Variable};
+use crate::{
+    Equality, Equation, FunctionId, Head, ModuleId, Primitive, SortId, Spec, Term, Theorem, Value,
+    Variable,
+};
 
 impl Spec {
     pub(super) fn read_equations(&mut self, module: ModuleId, ast: &ast::Module) {
@@ -20,12 +23,21 @@ impl Spec {
         self.adopt_equalities(module);
     }
 
-    fn read_algebraic(&mut self, module: ModuleId, clause: &ast::Clause, body: &[Token]) -> Result<(), Diagnostic> {
+    fn read_algebraic(
+        &mut self,
+        module: ModuleId,
+        clause: &ast::Clause,
+        body: &[Token],
+    ) -> Result<(), Diagnostic> {
         let is_definedness = body[0].is("Def");
         let goal = match clause.kind {
             ClauseKind::Assumption | ClauseKind::Refusal => {
-                return Err(Diagnostic::new(Code::Syntax, clause.span, "expected an event, found an equation")
-                    .help("write `condition => method (arguments) : ?place token;`"));
+                return Err(Diagnostic::new(
+                    Code::Syntax,
+                    clause.span,
+                    "expected an event, found an equation",
+                )
+                .help("write `condition => method (arguments) : ?place token;`"));
             }
             _ if is_definedness => Goal::Term(self.boolean),
             ClauseKind::Theorem => Goal::Claim,
@@ -39,12 +51,15 @@ impl Spec {
             .map(|tokens| inference.add(tokens, Goal::Term(self.boolean), clause.span))
             .collect();
         inference.solve(self)?;
-        let conditions: Vec<Term> = conditions.into_iter().flat_map(|at| self.conjuncts(inference.term(at))).collect();
+        let conditions: Vec<Term> =
+            conditions.into_iter().flat_map(|at| self.conjuncts(inference.term(at))).collect();
         let (claim, variables) = (inference.term(body), inference.variables);
         self.check_spelling(module, &variables, &conditions, conditions.iter().chain([&claim]));
         let label = clause.label.as_ref().map(|label| label.text.clone());
         let theorem = Theorem { module, label, variables, conditions, claim, span: clause.span };
-        if is_definedness && let Some(function) = theorem.claim.arguments.first().and_then(Term::function) {
+        if is_definedness
+            && let Some(function) = theorem.claim.arguments.first().and_then(Term::function)
+        {
             self.functions[function].partial |= self.functions[function].module == module;
         }
         if is_definedness || clause.kind == ClauseKind::Theorem {
@@ -80,7 +95,9 @@ impl Spec {
     pub(crate) fn declared_equality(&self, module: ModuleId, sort: SortId) -> Option<FunctionId> {
         self.functions_with(module, "=").find(|&function| {
             let function = &self.functions[function];
-            function.module == module && function.arguments == [sort, sort] && function.result == self.boolean
+            function.module == module
+                && function.arguments == [sort, sort]
+                && function.result == self.boolean
         })
     }
 
@@ -97,7 +114,8 @@ impl Spec {
         };
         let is_own = |&function: &FunctionId| {
             self.functions[function].module == module
-                && !(self.functions[function].generator && self.functions[function].primitive.is_some())
+                && !(self.functions[function].generator
+                    && self.functions[function].primitive.is_some())
         };
         let Some(function) = defined.filter(is_own) else {
             return Err(Diagnostic::new(
@@ -160,7 +178,14 @@ impl Spec {
 
     fn rule_of(&self, function: FunctionId, equation: &Equation) -> Rule {
         let Equation { variables, arguments, conditions, right, .. } = equation;
-        schedule::equation(self, variables.len(), &self.functions[function].arguments, arguments, conditions, right)
+        schedule::equation(
+            self,
+            variables.len(),
+            &self.functions[function].arguments,
+            arguments,
+            conditions,
+            right,
+        )
     }
 
     pub(super) fn add_equation(&mut self, function: FunctionId, equation: Equation) {
@@ -173,17 +198,23 @@ impl Spec {
         for id in self.modules[module].functions.clone() {
             let function = &self.functions[id];
             let &[sort, _] = &function.arguments[..] else { continue };
-            if !function.is_named("=") || self.declared_equality(module, sort) != Some(id) || self.is_structural(id) {
+            if !function.is_named("=")
+                || self.declared_equality(module, sort) != Some(id)
+                || self.is_structural(id)
+            {
                 continue;
             }
             if self.sorts[sort].module == module {
                 self.sorts[sort].equality = Equality::Declared(id);
             } else {
-                let message =
-                    format!("the `=` of `{}` can be defined only where that sort is declared", self.sorts[sort].name);
+                let message = format!(
+                    "the `=` of `{}` can be defined only where that sort is declared",
+                    self.sorts[sort].name
+                );
                 self.report(
                     module,
-                    Diagnostic::new(Code::Module, function.span, message).help("give this operation another name"),
+                    Diagnostic::new(Code::Module, function.span, message)
+                        .help("give this operation another name"),
                 );
             }
         }
@@ -203,31 +234,41 @@ impl Spec {
         let is = |term: &Term, truth| generator(term) == Some(self.truth_generator(truth));
         // The generators whose case with themselves an earlier equation has settled.
         let mut settled: Vec<FunctionId> = Vec::new();
-        self.functions[equality].equations.iter().all(|Equation { arguments, conditions, right, .. }| {
-            let (a, b) = (&arguments[0], &arguments[1]);
-            let mut parts: Vec<usize> = a.variables().chain(b.variables()).collect();
-            parts.sort();
-            parts.dedup();
-            conditions.is_empty()
-                && match (generator(a), generator(b)) {
-                    (Some(first), Some(second)) if first != second => is(right, false),
-                    (Some(first), Some(_)) => {
-                        settled.push(first);
-                        let atoms = if is(right, true) { Vec::new() } else { self.conjuncts(right.clone()) };
-                        let pairs = || a.arguments.iter().zip(&b.arguments);
-                        let compares = |atom: &Term, (x, y): (&Term, &Term)| {
-                            matches!(atom.head, Head::Equal(_))
-                                && atom.arguments[0].same(x)
-                                && atom.arguments[1].same(y)
-                        };
-                        pairs().all(|(x, y)| matches!((&x.head, &y.head), (Head::Variable(_), Head::Variable(_))))
-                            && parts.len() == 2 * a.arguments.len()
-                            && atoms.len() == a.arguments.len()
-                            && pairs().all(|pair| atoms.iter().any(|atom| compares(atom, pair)))
+        self.functions[equality].equations.iter().all(
+            |Equation { arguments, conditions, right, .. }| {
+                let (a, b) = (&arguments[0], &arguments[1]);
+                let mut parts: Vec<usize> = a.variables().chain(b.variables()).collect();
+                parts.sort();
+                parts.dedup();
+                conditions.is_empty()
+                    && match (generator(a), generator(b)) {
+                        (Some(first), Some(second)) if first != second => is(right, false),
+                        (Some(first), Some(_)) => {
+                            settled.push(first);
+                            let atoms = if is(right, true) {
+                                Vec::new()
+                            } else {
+                                self.conjuncts(right.clone())
+                            };
+                            let pairs = || a.arguments.iter().zip(&b.arguments);
+                            let compares = |atom: &Term, (x, y): (&Term, &Term)| {
+                                matches!(atom.head, Head::Equal(_))
+                                    && atom.arguments[0].same(x)
+                                    && atom.arguments[1].same(y)
+                            };
+                            pairs().all(|(x, y)| {
+                                matches!((&x.head, &y.head), (Head::Variable(_), Head::Variable(_)))
+                            }) && parts.len() == 2 * a.arguments.len()
+                                && atoms.len() == a.arguments.len()
+                                && pairs().all(|pair| atoms.iter().any(|atom| compares(atom, pair)))
+                        }
+                        _ => {
+                            is(right, false)
+                                && generators.iter().all(|generator| settled.contains(generator))
+                        }
                     }
-                    _ => is(right, false) && generators.iter().all(|generator| settled.contains(generator)),
-                }
-        })
+            },
+        )
     }
 
     /// Marks the sorts that hold, at any depth, a sort with an `=` of its own.
@@ -239,7 +280,9 @@ impl Spec {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &sort in sorts {
-                let parts = self.generators(sort).flat_map(|generator| &self.functions[generator].arguments);
+                let parts = self
+                    .generators(sort)
+                    .flat_map(|generator| &self.functions[generator].arguments);
                 if self.sorts[sort].equality == Equality::Identity
                     && parts
                         .chain(&self.sorts[sort].subsorts)

@@ -12,8 +12,8 @@ impl Spec {
     /// Records a problem, unless it can only be the echo of an earlier one.
     pub(super) fn report(&mut self, module: ModuleId, diagnostic: Diagnostic) {
         let mentioned = diagnostic.span.map(|span| self.sources.slice(span));
-        let is_echo =
-            diagnostic.code == Code::UnknownName && mentioned.is_some_and(|name| self.names.poisoned.contains(name));
+        let is_echo = diagnostic.code == Code::UnknownName
+            && mentioned.is_some_and(|name| self.names.poisoned.contains(name));
         if self.scope(module).damaged || is_echo || self.names.given_up {
             return;
         }
@@ -25,14 +25,21 @@ impl Spec {
         let replaced = library::SHARED.iter().find_map(|name| self.names.project.get(*name));
         self.names.diagnostics.push(match replaced.filter(|_| self.scope(module).library) {
             Some(&source) => diagnostic
-                .related(self.names.sources[source].ast.span, "the library uses this module in place of its own")
+                .related(
+                    self.names.sources[source].ast.span,
+                    "the library uses this module in place of its own",
+                )
                 .help("declare what the library needs there, or give that module another name"),
             None => diagnostic,
         });
     }
 
     /// The value, or `None` with the problem reported.
-    pub(super) fn reported<T>(&mut self, module: ModuleId, result: Result<T, Diagnostic>) -> Option<T> {
+    pub(super) fn reported<T>(
+        &mut self,
+        module: ModuleId,
+        result: Result<T, Diagnostic>,
+    ) -> Option<T> {
         result.map_err(|diagnostic| self.report(module, diagnostic)).ok()
     }
 
@@ -46,8 +53,9 @@ impl Spec {
         };
         let about_other_name = error.code == Code::UnknownName
             && error.span.is_some_and(|span| !poisoned.contains(self.sources.slice(span)));
-        let mut mentioned =
-            phrase::names_in(&tokens).map(|name| name.text).chain(tokens.iter().map(|token| token.text.clone()));
+        let mut mentioned = phrase::names_in(&tokens)
+            .map(|name| name.text)
+            .chain(tokens.iter().map(|token| token.text.clone()));
         if about_other_name || !mentioned.any(|name| poisoned.contains(&name)) {
             self.report(module, error);
         }
@@ -68,7 +76,9 @@ impl Spec {
         let (mut kept, mut firsts) = (Vec::<Diagnostic>::new(), FxHashMap::default());
         for diagnostic in all {
             if let (Code::UnknownName, Some(span)) = (diagnostic.code, diagnostic.span) {
-                let first = *firsts.entry((diagnostic.message.clone(), diagnostic.help.clone())).or_insert(kept.len());
+                let first = *firsts
+                    .entry((diagnostic.message.clone(), diagnostic.help.clone()))
+                    .or_insert(kept.len());
                 if let Some(first) = kept.get_mut(first) {
                     if first.related.len() < REPEATS {
                         *first = first.clone().related(span, "and here");

@@ -29,12 +29,16 @@ pub(super) trait Exchange {
 
     fn value(&mut self, value: &Value) -> Value {
         let Some((generator, arguments)) = value.as_construction() else { return value.clone() };
-        let arguments: Vec<_> = deep(|| arguments.iter().map(|argument| self.value(argument)).collect());
+        let arguments: Vec<_> =
+            deep(|| arguments.iter().map(|argument| self.value(argument)).collect());
         Value::construct(self.function(generator), arguments)
     }
 
     fn variables(&mut self, variables: &[Variable]) -> Vec<Variable> {
-        variables.iter().map(|variable| Variable { sort: self.sort(variable.sort), ..variable.clone() }).collect()
+        variables
+            .iter()
+            .map(|variable| Variable { sort: self.sort(variable.sort), ..variable.clone() })
+            .collect()
     }
 
     fn theorem(&mut self, theorem: &Theorem) -> Theorem {

@@ -11,7 +11,8 @@ use crate::{Arc, Axiom, AxiomId, ClassId, Head, MethodId, PlaceId, Request, Shap
 
 impl Spec {
     pub(super) fn inherit_behaviour(&mut self, class: ClassId, parents: &mut [Copy]) {
-        let (mut places, mut methods, mut origins) = (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
+        let (mut places, mut methods, mut origins) =
+            (FxHashSet::default(), FxHashSet::default(), FxHashMap::default());
         for parent in parents.iter_mut() {
             let from = &self.classes[self.class_of(parent.from)];
             for old in &from.places {
@@ -20,7 +21,10 @@ impl Spec {
                 }
             }
             for old in &from.methods {
-                if parent.redefines(&plain(&self.methods[*old].name, self.methods[*old].parameters.len())) {
+                if parent.redefines(&plain(
+                    &self.methods[*old].name,
+                    self.methods[*old].parameters.len(),
+                )) {
                     methods.extend(parent.methods.get(old).copied());
                 }
             }
@@ -31,11 +35,19 @@ impl Spec {
         }
     }
 
-    fn inherit_initial(&mut self, class: ClassId, parent: &mut Copy, redefined: &FxHashSet<PlaceId>) {
-        let present: FxHashSet<_> = self.classes[class].initial.iter().map(|own| (own.span, own.place)).collect();
+    fn inherit_initial(
+        &mut self,
+        class: ClassId,
+        parent: &mut Copy,
+        redefined: &FxHashSet<PlaceId>,
+    ) {
+        let present: FxHashSet<_> =
+            self.classes[class].initial.iter().map(|own| (own.span, own.place)).collect();
         let mut filled: FxHashSet<PlaceId> = present.iter().map(|&(_, place)| place).collect();
         for arc in self.classes[self.class_of(parent.from)].initial.clone() {
-            let Some(arc) = self.copied_arc(parent, &arc).filter(|arc| !redefined.contains(&arc.place)) else {
+            let Some(arc) =
+                self.copied_arc(parent, &arc).filter(|arc| !redefined.contains(&arc.place))
+            else {
                 continue;
             };
             let is_new = !present.contains(&(arc.span, arc.place));
@@ -61,7 +73,8 @@ impl Spec {
             if redefined.contains(&new) {
                 continue;
             }
-            let spans: Vec<Span> = method.axioms.iter().map(|&axiom| self.axioms[axiom].span).collect();
+            let spans: Vec<Span> =
+                method.axioms.iter().map(|&axiom| self.axioms[axiom].span).collect();
             // Refusals alone never conflict with what another parent says of the method.
             let has_meaning = !method.axioms.is_empty() || !method.assumptions.is_empty();
             if has_meaning && let Some(earlier) = origins.insert(new, spans.clone()) {
@@ -70,7 +83,8 @@ impl Spec {
                 }
                 continue;
             }
-            let inherited: Vec<Span> = self.methods[new].refusals.iter().map(|&id| self.axioms[id].span).collect();
+            let inherited: Vec<Span> =
+                self.methods[new].refusals.iter().map(|&id| self.axioms[id].span).collect();
             let mut refusals = method.refusals;
             refusals.retain(|&refusal| !inherited.contains(&self.axioms[refusal].span));
             let lists = [
@@ -78,7 +92,9 @@ impl Spec {
                 (ClauseKind::Assumption, method.assumptions),
                 (ClauseKind::Refusal, refusals),
             ];
-            for (kind, id) in lists.into_iter().flat_map(|(kind, ids)| ids.into_iter().map(move |id| (kind, id))) {
+            for (kind, id) in
+                lists.into_iter().flat_map(|(kind, ids)| ids.into_iter().map(move |id| (kind, id)))
+            {
                 match self.copied_axiom(parent, id, new) {
                     Some(axiom) => self.add_axiom(axiom, kind),
                     None => {
@@ -88,7 +104,10 @@ impl Spec {
                         );
                         let error = Diagnostic::new(Code::Module, parent.clause.name.span, message)
                             .related(self.axioms[id].span, "in this axiom");
-                        self.report(parent.into, error.help(format!("`Redefine` or `Undefine` `{}` too", method.name)));
+                        self.report(
+                            parent.into,
+                            error.help(format!("`Redefine` or `Undefine` `{}` too", method.name)),
+                        );
                     }
                 }
             }
@@ -96,7 +115,11 @@ impl Spec {
     }
 
     fn copied_arc(&mut self, parent: &mut Copy, arc: &Arc) -> Option<Arc> {
-        Some(Arc { place: *parent.places.get(&arc.place)?, token: self.copied_term(parent, &arc.token), ..*arc })
+        Some(Arc {
+            place: *parent.places.get(&arc.place)?,
+            token: self.copied_term(parent, &arc.token),
+            ..*arc
+        })
     }
 
     fn copied_axiom(&mut self, parent: &mut Copy, id: AxiomId, method: MethodId) -> Option<Axiom> {
@@ -109,17 +132,32 @@ impl Spec {
             arcs.iter().map(|arc| spec.copied_arc(parent, arc)).collect::<Option<Vec<_>>>()
         };
         let (pre, post) = (arcs(self, &axiom.pre)?, arcs(self, &axiom.post)?);
-        let synchronisation = axiom
-            .synchronisation
-            .as_ref()
-            .map(|calls| calls.try_map(&mut |request| self.copied_request(parent, request, class).ok_or(())));
+        let synchronisation = axiom.synchronisation.as_ref().map(|calls| {
+            calls.try_map(&mut |request| self.copied_request(parent, request, class).ok_or(()))
+        });
         let synchronisation = synchronisation.transpose().ok()?;
-        let (arguments, conditions) =
-            (self.copied_terms(parent, &axiom.arguments), self.copied_terms(parent, &axiom.conditions));
-        Some(Axiom { method, variables, arguments, conditions, synchronisation, pre, post, ..axiom })
+        let (arguments, conditions) = (
+            self.copied_terms(parent, &axiom.arguments),
+            self.copied_terms(parent, &axiom.conditions),
+        );
+        Some(Axiom {
+            method,
+            variables,
+            arguments,
+            conditions,
+            synchronisation,
+            pre,
+            post,
+            ..axiom
+        })
     }
 
-    fn copied_request(&mut self, parent: &mut Copy, request: &Request, heir: ClassId) -> Option<Request> {
+    fn copied_request(
+        &mut self,
+        parent: &mut Copy,
+        request: &Request,
+        heir: ClassId,
+    ) -> Option<Request> {
         let receiver = self.copied_term(parent, &request.receiver);
         let called = self.methods[request.method].clone();
         let target = match self.sorts[receiver.sort].shape {
@@ -140,10 +178,18 @@ impl Spec {
                 self.methods_named(target, &name).find(|&own| {
                     let taken = &self.methods[own].parameters;
                     taken.len() == sorts.len()
-                        && sorts.iter().zip(taken).all(|(&given, &taken)| self.is_subsort(given, taken))
+                        && sorts
+                            .iter()
+                            .zip(taken)
+                            .all(|(&given, &taken)| self.is_subsort(given, taken))
                 })?
             }
         };
-        Some(Request { receiver, method, arguments: self.copied_terms(parent, &request.arguments), span: request.span })
+        Some(Request {
+            receiver,
+            method,
+            arguments: self.copied_terms(parent, &request.arguments),
+            span: request.span,
+        })
     }
 }

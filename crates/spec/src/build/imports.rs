@@ -60,7 +60,11 @@ fn own_sort_names(ast: &ast::Module) -> Vec<String> {
     let mut names: Vec<String> = ast.sorts.iter().map(|sort| sort.name.text.clone()).collect();
     names.extend(ast.parents.iter().flat_map(|parent| &parent.renames).map(|(_, new)| new.name()));
     if ast.kind != ModuleKind::Adt {
-        names.push(ast.type_name.as_ref().map_or_else(|| default_type(&ast.name), |name| name.text.clone()));
+        names.push(
+            ast.type_name
+                .as_ref()
+                .map_or_else(|| default_type(&ast.name), |name| name.text.clone()),
+        );
     }
     names.sort();
     names.dedup();
@@ -74,24 +78,40 @@ fn object_names(ast: &ast::Module) -> impl Iterator<Item = &str> {
 
 /// Every sort name that a module mentions without arguments.
 fn mentioned_sorts(ast: &ast::Module) -> Vec<(&str, Span)> {
-    let mut pending: Vec<&SortExpr> = ast.sorts.iter().filter_map(|sort| sort.alias_of.as_ref()).collect();
+    let mut pending: Vec<&SortExpr> =
+        ast.sorts.iter().filter_map(|sort| sort.alias_of.as_ref()).collect();
     pending.extend(ast.subsorts.iter().flat_map(|(lower, upper)| [lower, upper]));
-    pending.extend(ast.functions.iter().flat_map(|function| function.arguments.iter().chain([&function.result])));
+    pending.extend(
+        ast.functions
+            .iter()
+            .flat_map(|function| function.arguments.iter().chain([&function.result])),
+    );
     pending.extend(ast.methods.iter().flat_map(|method| &method.parameters));
     pending.extend(ast.places.iter().flat_map(|place| &place.components));
     pending.extend(ast.variables.iter().map(|(_, sort)| sort));
     pending.extend(ast.objects.iter().filter_map(|(_, sort)| sort.as_ref()));
-    pending
-        .extend(ast.parents.iter().flat_map(|parent| parent.actuals.iter().flatten()).flat_map(|sort| &sort.arguments));
+    pending.extend(
+        ast.parents
+            .iter()
+            .flat_map(|parent| parent.actuals.iter().flatten())
+            .flat_map(|sort| &sort.arguments),
+    );
     plain_names(pending)
 }
 
 /// The names without arguments in some sorts, each once and in written order.
-pub(super) fn plain_names<'a>(sorts: impl IntoIterator<Item = &'a SortExpr>) -> Vec<(&'a str, Span)> {
+pub(super) fn plain_names<'a>(
+    sorts: impl IntoIterator<Item = &'a SortExpr>,
+) -> Vec<(&'a str, Span)> {
     let (mut names, mut pending) = (Vec::new(), Vec::from_iter(sorts));
     while let Some(sort) = pending.pop() {
         pending.extend(&sort.arguments);
-        names.extend(sort.name.as_deref().filter(|_| sort.arguments.is_empty()).map(|name| (name, sort.span)));
+        names.extend(
+            sort.name
+                .as_deref()
+                .filter(|_| sort.arguments.is_empty())
+                .map(|name| (name, sort.span)),
+        );
     }
     names.sort_by_key(|&(name, span)| (name, span));
     names.dedup_by_key(|(name, _)| *name);
@@ -136,13 +156,22 @@ fn words(phrases: &[&[Token]]) -> Vec<(String, bool)> {
     const LONGEST_NAME: usize = 16;
     let mut found = FxHashSet::default();
     for tokens in phrases {
-        for start in (0..tokens.len()).filter(|&at| !matches!(tokens[at].kind, Kind::Text | Kind::Number)) {
+        for start in
+            (0..tokens.len()).filter(|&at| !matches!(tokens[at].kind, Kind::Text | Kind::Number))
+        {
             let mut word = String::new();
-            for end in (start..tokens.len()).take(LONGEST_NAME).take_while(|&end| end == start || tokens[end].glued) {
+            for end in (start..tokens.len())
+                .take(LONGEST_NAME)
+                .take_while(|&end| end == start || tokens[end].glued)
+            {
                 word.push_str(&tokens[end].text);
-                let applied = tokens.get(end + 1).is_some_and(|next| next.opens() || next.kind != Kind::Symbol);
+                let applied = tokens
+                    .get(end + 1)
+                    .is_some_and(|next| next.opens() || next.kind != Kind::Symbol);
                 found.insert((word.clone(), applied));
-                if tokens[end].opens() || tokens.get(end + 1).is_some_and(|next| next.opens() || next.closes()) {
+                if tokens[end].opens()
+                    || tokens.get(end + 1).is_some_and(|next| next.opens() || next.closes())
+                {
                     break;
                 }
             }
@@ -164,7 +193,9 @@ impl Spec {
         }
         for name in &ast.uses {
             match self.module_used(module, name) {
-                Some(used) if self.modules[used].modifier != Modifier::Generic => self.import(module, used),
+                Some(used) if self.modules[used].modifier != Modifier::Generic => {
+                    self.import(module, used)
+                }
                 _ => {}
             }
         }
@@ -176,30 +207,46 @@ impl Spec {
                     self.scope_mut(module).formals.push(formal);
                 }
                 Some(_) => {
-                    let error =
-                        Diagnostic::new(Code::Module, name.span, format!("`{}` is no parameter module", name.text));
-                    self.report(module, error.help("declare it as `Parameter ADT`, or use the library's `Elem`"));
+                    let error = Diagnostic::new(
+                        Code::Module,
+                        name.span,
+                        format!("`{}` is no parameter module", name.text),
+                    );
+                    self.report(
+                        module,
+                        error.help("declare it as `Parameter ADT`, or use the library's `Elem`"),
+                    );
                     complete = false;
                 }
                 None => complete = false,
             }
         }
-        let parents: Vec<Copy> = ast.parents.iter().filter_map(|parent| self.plan_copy(module, ast, parent)).collect();
+        let parents: Vec<Copy> =
+            ast.parents.iter().filter_map(|parent| self.plan_copy(module, ast, parent)).collect();
         self.scope_mut(module).damaged |= !complete || parents.len() < ast.parents.len();
 
         self.import_mentioned_sorts(module, ast, &parents);
-        for class in all_calls(ast).filter_map(|call| call.class.as_ref()).filter(|class| class.text != ast.name) {
+        for class in all_calls(ast)
+            .filter_map(|call| call.class.as_ref())
+            .filter(|class| class.text != ast.name)
+        {
             if let Some(owner) = self.module_used(module, class) {
                 self.import(module, owner);
             }
         }
-        let mut own: FxHashSet<&str> = ast.variables.iter().map(|(name, _)| name.text.as_str()).collect();
+        let mut own: FxHashSet<&str> =
+            ast.variables.iter().map(|(name, _)| name.text.as_str()).collect();
         own.extend(
-            ast.functions.iter().flat_map(|function| keywords(&function.notation.parts)).chain(object_names(ast)),
+            ast.functions
+                .iter()
+                .flat_map(|function| keywords(&function.notation.parts))
+                .chain(object_names(ast)),
         );
         let phrases = phrases(ast);
         let mut mentioned = words(&phrases);
-        mentioned.extend(all_calls(ast).filter_map(|call| Some((call.object.as_ref()?.text.clone(), false))));
+        mentioned.extend(
+            all_calls(ast).filter_map(|call| Some((call.object.as_ref()?.text.clone(), false))),
+        );
         mentioned.retain(|(word, _)| !own.contains(word.as_str()));
         if !self.scope(module).library {
             self.import_declarers(module, &mentioned);
@@ -223,7 +270,8 @@ impl Spec {
             );
         }
         let mut mentioned = mentioned_sorts(ast);
-        mentioned.retain(|(name, _)| !own.contains(*name) && self.sorts_named(module, name).is_empty());
+        mentioned
+            .retain(|(name, _)| !own.contains(*name) && self.sorts_named(module, name).is_empty());
         for (name, span) in mentioned {
             self.import_declarer_of_sort(module, name, span);
         }
@@ -234,9 +282,11 @@ impl Spec {
         let sources = &self.names.sources;
         let usable = |&source: &usize| {
             let ast = &sources[source].ast;
-            ast.modifier != Modifier::Generic && self.source_named(&ast.name, from_library) == Some(source)
+            ast.modifier != Modifier::Generic
+                && self.source_named(&ast.name, from_library) == Some(source)
         };
-        let mut declarers: Vec<usize> = self.names.declarers.of_sort(name).iter().copied().filter(usable).collect();
+        let mut declarers: Vec<usize> =
+            self.names.declarers.of_sort(name).iter().copied().filter(usable).collect();
         if declarers.iter().any(|&source| !sources[source].library) {
             declarers.retain(|&source| !sources[source].library);
         }
@@ -246,7 +296,8 @@ impl Spec {
         }
         if declarers.len() > 1 {
             let owners = listing(declarers.iter().map(|&source| &sources[source].ast.name));
-            let error = Diagnostic::new(Code::Ambiguous, span, format!("`{name}` is a sort of {owners}"));
+            let error =
+                Diagnostic::new(Code::Ambiguous, span, format!("`{name}` is a sort of {owners}"));
             self.report(module, error.help("say which is meant with `Use`"));
         }
         match declarers.first().map(|&source| self.ensure(source, span)) {
@@ -264,17 +315,27 @@ impl Spec {
                 .functions_with(module, word)
                 .map(|function| self.in_project(self.functions[function].span))
                 .collect();
-            if seen.contains(&true) || (!is_word && !seen.is_empty()) || self.static_object(module, word).is_some() {
+            if seen.contains(&true)
+                || (!is_word && !seen.is_empty())
+                || self.static_object(module, word).is_some()
+            {
                 continue;
             }
             let declarers = self.names.declarers.words.get(word).into_iter().flatten();
-            let declarers: Vec<usize> =
-                declarers.filter(|(_, prefix)| *applied || !prefix || !is_word).map(|&(source, _)| source).collect();
+            let declarers: Vec<usize> = declarers
+                .filter(|(_, prefix)| *applied || !prefix || !is_word)
+                .map(|&(source, _)| source)
+                .collect();
             for source in declarers {
-                let in_use = self.source_named(&self.names.sources[source].ast.name, false) == Some(source);
+                let in_use =
+                    self.source_named(&self.names.sources[source].ast.name, false) == Some(source);
                 // Other library operations come with their sorts.
                 if !self.names.sources[source].library
-                    || (in_use && matches!(word.as_str(), "@" | "to-integer" | "to-natural" | "to-decimal"))
+                    || (in_use
+                        && matches!(
+                            word.as_str(),
+                            "@" | "to-integer" | "to-natural" | "to-decimal"
+                        ))
                 {
                     self.import_if_acyclic(module, Some(source));
                 }
@@ -283,14 +344,22 @@ impl Spec {
     }
 
     /// Imports the modules whose sorts the literals in some phrases have by default.
-    pub(crate) fn import_literals(&mut self, module: ModuleId, phrases: &[&[Token]], with_integers: bool) {
+    pub(crate) fn import_literals(
+        &mut self,
+        module: ModuleId,
+        phrases: &[&[Token]],
+        with_integers: bool,
+    ) {
         let tokens = || phrases.iter().copied().flatten();
         let has = |kind: Kind| tokens().any(|token| token.kind == kind);
         let integers = with_integers
-            && tokens().any(|token| token.is("-") || token.is("to") || token.is("abs") || token.is("pred"));
+            && tokens().any(|token| {
+                token.is("-") || token.is("to") || token.is("abs") || token.is("pred")
+            });
         let unique = with_integers && tokens().any(|token| token.is("@"));
         let is_decimal = |token: &Token| token.kind == Kind::Number && token.text.contains('.');
-        let decimals = tokens().any(|token| is_decimal(token) || (with_integers && token.is("decimal")));
+        let decimals =
+            tokens().any(|token| is_decimal(token) || (with_integers && token.is("decimal")));
         for (needed, name) in [
             (has(Kind::Number), "Naturals"),
             (has(Kind::Text), "Strings"),
@@ -305,8 +374,9 @@ impl Spec {
     }
 
     fn import_if_acyclic(&mut self, module: ModuleId, source: Option<usize>) {
-        if let Some(owner) =
-            source.filter(|&source| !self.leads_back(source)).and_then(|source| self.ensure(source, Span::default()))
+        if let Some(owner) = source
+            .filter(|&source| !self.leads_back(source))
+            .and_then(|source| self.ensure(source, Span::default()))
         {
             self.import(module, owner);
         }
@@ -323,19 +393,23 @@ impl Spec {
                 Progress::Unread => {}
             }
             let parents = ast.parents.iter().map(|parent| &parent.name);
-            let actuals = plain_names(ast.parents.iter().flat_map(|parent| parent.actuals.iter().flatten()));
+            let actuals =
+                plain_names(ast.parents.iter().flat_map(|parent| parent.actuals.iter().flatten()));
             let named = ast
                 .uses
                 .iter()
                 .chain(&ast.parameters)
                 .chain(parents)
                 .chain(all_calls(ast).filter_map(|call| call.class.as_ref()));
-            let named = named.map(|name| name.text.as_str()).chain(actuals.iter().map(|&(name, _)| name));
-            let mut needed: Vec<usize> = named.filter_map(|name| self.source_named(name, *library)).collect();
+            let named =
+                named.map(|name| name.text.as_str()).chain(actuals.iter().map(|&(name, _)| name));
+            let mut needed: Vec<usize> =
+                named.filter_map(|name| self.source_named(name, *library)).collect();
             needed.extend(self.source_named("Booleans", false));
             if !library {
                 let own = FxHashSet::from_iter(own_sort_names(ast));
-                let sorts = mentioned_sorts(ast).into_iter().filter(|(name, _)| !own.contains(*name));
+                let sorts =
+                    mentioned_sorts(ast).into_iter().filter(|(name, _)| !own.contains(*name));
                 needed.extend(sorts.flat_map(|(name, _)| self.names.declarers.of_sort(name)));
             }
             pending.extend(needed.into_iter().filter(|&next| seen.insert(next)));

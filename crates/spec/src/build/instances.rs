@@ -15,7 +15,8 @@ impl Spec {
     pub(super) fn generic_declaring(&self, module: ModuleId, sort: &str) -> Option<usize> {
         let generic = |source: &usize| {
             let source = &self.names.sources[*source];
-            source.ast.modifier == Modifier::Generic && (source.library || !self.scope(module).library)
+            source.ast.modifier == Modifier::Generic
+                && (source.library || !self.scope(module).library)
         };
         let by_module_name = self.source_named(sort, self.scope(module).library);
         self.names.declarers.of_sort(sort).iter().copied().chain(by_module_name).find(generic)
@@ -30,16 +31,27 @@ impl Spec {
         span: Span,
     ) -> Result<SortId, Diagnostic> {
         let Some(source) = self.generic_declaring(module, name) else {
-            let error = Diagnostic::new(Code::UnknownName, span, format!("there is no generic sort `{name}`"));
-            let generic =
-                self.names.declarers.sort_names().filter(|other| self.generic_declaring(module, other).is_some());
+            let error = Diagnostic::new(
+                Code::UnknownName,
+                span,
+                format!("there is no generic sort `{name}`"),
+            );
+            let generic = self
+                .names
+                .declarers
+                .sort_names()
+                .filter(|other| self.generic_declaring(module, other).is_some());
             return Err(
-                if self.sorts_named(module, name).is_empty() && self.names.declarers.of_sort(name).is_empty() {
+                if self.sorts_named(module, name).is_empty()
+                    && self.names.declarers.of_sort(name).is_empty()
+                {
                     error
                         .help("the library has `list`, `set`, `bag`, `map`, `option` and `pair`")
                         .suggest(name, generic)
                 } else {
-                    error.help(format!("`{name}` takes no sorts; to put a tuple after it, write a comma first"))
+                    error.help(format!(
+                        "`{name}` takes no sorts; to put a tuple after it, write a comma first"
+                    ))
                 },
             );
         };
@@ -54,7 +66,8 @@ impl Spec {
         actuals: Vec<SortId>,
         span: Span,
     ) -> Result<SortId, Diagnostic> {
-        let error = |message: String, help: &str| Diagnostic::new(Code::Module, span, message).help(help);
+        let error =
+            |message: String, help: &str| Diagnostic::new(Code::Module, span, message).help(help);
         let generic_name = self.names.sources[source].ast.name.clone();
         if self.names.reading.contains(&source) {
             return Err(error(
@@ -62,9 +75,9 @@ impl Spec {
                 "inside it, write its sort with no arguments",
             ));
         }
-        let generic = self
-            .ensure(source, span)
-            .filter(|&generic| self.modules[generic].class.is_none() && !self.modules[generic].sorts.is_empty());
+        let generic = self.ensure(source, span).filter(|&generic| {
+            self.modules[generic].class.is_none() && !self.modules[generic].sorts.is_empty()
+        });
         let Some(generic) = generic else {
             return Err(error(
                 format!("`{generic_name}` cannot be instantiated inline"),
@@ -73,12 +86,22 @@ impl Spec {
         };
         let formals = self.formal_sorts(generic).len();
         if formals != actuals.len() {
-            let message = format!("`{}` takes {formals} sorts, not {}", name.unwrap_or(&generic_name), actuals.len());
-            return Err(error(message, "a tuple has brackets of its own, as in `list ((key, natural))`"));
+            let message = format!(
+                "`{}` takes {formals} sorts, not {}",
+                name.unwrap_or(&generic_name),
+                actuals.len()
+            );
+            return Err(error(
+                message,
+                "a tuple has brackets of its own, as in `list ((key, natural))`",
+            ));
         }
         let instance = self.instance(generic, actuals, span);
         if instance == generic {
-            return Err(error(format!("`{generic_name}` has too many instances"), "use fewer sorts"));
+            return Err(error(
+                format!("`{generic_name}` has too many instances"),
+                "use fewer sorts",
+            ));
         }
         self.import(module, instance);
         let named = self
@@ -92,14 +115,24 @@ impl Spec {
     }
 
     fn formal_sorts(&self, generic: ModuleId) -> Vec<SortId> {
-        self.scope(generic).formals.iter().flat_map(|&formal| self.modules[formal].sorts.iter().copied()).collect()
+        self.scope(generic)
+            .formals
+            .iter()
+            .flat_map(|&formal| self.modules[formal].sorts.iter().copied())
+            .collect()
     }
 
-    pub(super) fn instance(&mut self, generic: ModuleId, actuals: Vec<SortId>, span: Span) -> ModuleId {
+    pub(super) fn instance(
+        &mut self,
+        generic: ModuleId,
+        actuals: Vec<SortId>,
+        span: Span,
+    ) -> ModuleId {
         let key = (generic, actuals);
         let known = self.names.instances.get(&key).copied();
         if known.is_none() && self.names.instances.len() >= INSTANCES {
-            let message = format!("generic sorts have more instances than the limit of {INSTANCES}");
+            let message =
+                format!("generic sorts have more instances than the limit of {INSTANCES}");
             self.give_up(span, message, "nest fewer generic sorts in one another");
         }
         let instance = match known {
@@ -114,13 +147,24 @@ impl Spec {
         instance
     }
 
-    fn new_instance(&mut self, (generic, actuals): (ModuleId, Vec<SortId>), span: Span) -> ModuleId {
-        let listed = actuals.iter().map(|&sort| self.sorts[sort].name.as_str()).collect::<Vec<_>>().join(", ");
+    fn new_instance(
+        &mut self,
+        (generic, actuals): (ModuleId, Vec<SortId>),
+        span: Span,
+    ) -> ModuleId {
+        let listed = actuals
+            .iter()
+            .map(|&sort| self.sorts[sort].name.as_str())
+            .collect::<Vec<_>>()
+            .join(", ");
         let listed = if listed.len() > 200 { "..".to_owned() } else { listed };
         let name = format!("{} ({listed})", self.modules[generic].name);
         // An instance on a parameter's sort is as generic as the module that mentions it.
         let abstracted = actuals.iter().any(|&sort| {
-            matches!(self.modules[self.sorts[sort].module].modifier, Modifier::Generic | Modifier::Parameter)
+            matches!(
+                self.modules[self.sorts[sort].module].modifier,
+                Modifier::Generic | Modifier::Parameter
+            )
         });
         let modifier = if abstracted { Modifier::Generic } else { Modifier::Effective };
         let instance = self.new_module(Module { name, span, modifier, ..Module::default() }, false);
@@ -141,19 +185,34 @@ impl Spec {
 
     fn copy_into_instance(&self, instance: ModuleId) -> Copy {
         let (generic, actuals) = self.scope(instance).instance.clone().unwrap_or_default();
-        let name = Name { text: self.modules[generic].name.clone(), span: self.modules[instance].span };
+        let name =
+            Name { text: self.modules[generic].name.clone(), span: self.modules[instance].span };
         let (morphism, renames, redefined, undefined) = Default::default();
-        let clause = ast::Parent { name, actuals: Some(Vec::new()), morphism, renames, redefined, undefined };
+        let clause = ast::Parent {
+            name,
+            actuals: Some(Vec::new()),
+            morphism,
+            renames,
+            redefined,
+            undefined,
+        };
         let mut copy = Copy::new(generic, instance, clause);
         copy.sorts.extend(self.formal_sorts(generic).into_iter().zip(actuals));
-        copy.sorts
-            .extend(self.modules[generic].sorts.iter().copied().zip(self.modules[instance].sorts.iter().copied()));
+        copy.sorts.extend(
+            self.modules[generic]
+                .sorts
+                .iter()
+                .copied()
+                .zip(self.modules[instance].sorts.iter().copied()),
+        );
         copy
     }
 
     /// Gives an instance its functions and equations, unless it has them.
     pub(super) fn finish_instance(&mut self, instance: ModuleId) {
-        if self.scope(instance).instance.is_none() || std::mem::replace(&mut self.scope_mut(instance).finished, true) {
+        if self.scope(instance).instance.is_none()
+            || std::mem::replace(&mut self.scope_mut(instance).finished, true)
+        {
             return;
         }
         let mut copy = self.copy_into_instance(instance);

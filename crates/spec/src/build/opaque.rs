@@ -8,7 +8,8 @@ impl Spec {
     /// Gives a class to each opaque sort that a test can meet, so that tests name its values as they name objects.
     pub(super) fn settle_opaque_sorts(&mut self) {
         let methods = self.concrete_classes().flat_map(|class| &self.classes[class].methods);
-        let parameters: Vec<SortId> = methods.flat_map(|&method| self.methods[method].parameters.clone()).collect();
+        let parameters: Vec<SortId> =
+            methods.flat_map(|&method| self.methods[method].parameters.clone()).collect();
         for sort in self.sorts_within(&parameters) {
             let own = &self.sorts[sort];
             if own.shape == Shape::Data && own.generators.is_empty() && own.subsorts.is_empty() {
@@ -37,7 +38,10 @@ impl Spec {
         while let Some(sort) = pending.pop() {
             if seen.insert(sort) {
                 found.push(sort);
-                pending.extend(self.generators(sort).flat_map(|generator| &self.functions[generator].arguments));
+                pending.extend(
+                    self.generators(sort)
+                        .flat_map(|generator| &self.functions[generator].arguments),
+                );
             }
         }
         found
@@ -56,13 +60,16 @@ impl Spec {
     pub fn generates(&self, axiom: AxiomId, variable: usize) -> bool {
         let axiom: &Axiom = &self.axioms[axiom];
         let mentions = |term: &&Term| term.variables().any(|own| own == variable);
-        let is_false = |term: &Term| term.head == Head::Constant(Value::Atom(self.truth_generator(false)));
+        let is_false =
+            |term: &Term| term.head == Head::Constant(Value::Atom(self.truth_generator(false)));
         let is_negative = |term: &Term| match term.head {
             Head::Differ(_) => true,
             Head::Equal(_) => term.arguments.iter().any(is_false),
             _ => term.primitive(self) == Some(Primitive::Not),
         };
-        let is_operation = |term: &Term| term.function().is_some_and(|function| !self.functions[function].generator);
+        let is_operation = |term: &Term| {
+            term.function().is_some_and(|function| !self.functions[function].generator)
+        };
         let mut conditions = axiom.conditions.iter().filter(mentions).peekable();
         self.opaque_class(axiom.variables[variable].sort).is_some()
             && !axiom.pre.iter().any(|arc| mentions(&&arc.token))

@@ -7,8 +7,8 @@
 use pertinent_syntax::Name;
 
 use crate::{
-    Class, ClassId, DataType, Equality, Freedom, FunctionId, MethodId, MethodKind, ModuleId, Purpose, Shape, SortId,
-    Spec,
+    Class, ClassId, DataType, Equality, Freedom, FunctionId, MethodId, MethodKind, ModuleId,
+    Purpose, Shape, SortId, Spec,
 };
 
 /// The names of a class's own equality, and of the comparison of hashes.
@@ -23,10 +23,14 @@ impl Spec {
         let is_built = |&sort: &SortId| {
             let mut functions = own.functions.iter().map(|&function| &self.functions[function]);
             !self.sorts[sort].is_numeric()
-                && functions.any(|function| function.result == sort && !function.arguments.is_empty())
+                && functions
+                    .any(|function| function.result == sort && !function.arguments.is_empty())
         };
-        let fold = |name: &str| name.split('[').next().unwrap_or(name).to_lowercase().replace(['-', '_'], "");
-        let namesake = own.sorts.iter().copied().find(|&sort| fold(&self.sorts[sort].name) == fold(&own.name));
+        let fold = |name: &str| {
+            name.split('[').next().unwrap_or(name).to_lowercase().replace(['-', '_'], "")
+        };
+        let namesake =
+            own.sorts.iter().copied().find(|&sort| fold(&self.sorts[sort].name) == fold(&own.name));
         namesake.or_else(|| own.sorts.iter().copied().rfind(is_built))
     }
 
@@ -44,7 +48,8 @@ impl Spec {
         let sort = self.new_sort(module, name.to_owned(), span, None);
         self.modules[module].sorts.pop();
         let (parents, methods, places, initial) = Default::default();
-        let (concrete, singleton, opaque, name, data_type) = (false, false, false, name.to_owned(), Some(data_type));
+        let (concrete, singleton, opaque, name, data_type) =
+            (false, false, false, name.to_owned(), Some(data_type));
         let class = self.classes.push(Class {
             name,
             module,
@@ -69,7 +74,8 @@ impl Spec {
 
     /// The class for a sort that the program implements, and whose values are therefore not observable.
     pub fn class_for(&self, sort: SortId) -> Option<ClassId> {
-        self.data_types().find(|&class| self.classes[class].data_type.is_some_and(|own| own.sort == Some(sort)))
+        self.data_types()
+            .find(|&class| self.classes[class].data_type.is_some_and(|own| own.sort == Some(sort)))
     }
 
     /// The method that performs an operation, if the program has to.
@@ -100,7 +106,11 @@ impl Spec {
         let own = self.functions[function].clone();
         let crossing = |&sort: &SortId| match self.class_for(sort) {
             Some(class) => Some(self.classes[class].sort),
-            None => self.sorts_within(&[sort]).into_iter().all(|inner| self.class_for(inner).is_none()).then_some(sort),
+            None => self
+                .sorts_within(&[sort])
+                .into_iter()
+                .all(|inner| self.class_for(inner).is_none())
+                .then_some(sort),
         };
         let mut parameters = own.arguments.iter().map(crossing).collect::<Option<Vec<SortId>>>()?;
         let (class, kind) = match self.class_for(own.result) {
@@ -109,10 +119,19 @@ impl Spec {
                 parameters.push(crossing(&own.result)?);
                 let receiver = self.receiver_of(function);
                 receiver.map(|at| parameters.remove(at));
-                (receiver.and_then(|at| self.class_for(own.arguments[at])).unwrap_or(home), MethodKind::Method)
+                (
+                    receiver.and_then(|at| self.class_for(own.arguments[at])).unwrap_or(home),
+                    MethodKind::Method,
+                )
             }
         };
-        let method = self.new_method(class, &Name { text: own.name(), span: own.span }, kind, parameters, true);
+        let method = self.new_method(
+            class,
+            &Name { text: own.name(), span: own.span },
+            kind,
+            parameters,
+            true,
+        );
         self.methods[method].purpose = Purpose::Operation(function);
         self.operations.insert(function, method);
         Some(method)
@@ -120,16 +139,22 @@ impl Spec {
 
     /// Gives a class a method that compares one of its objects with another, unless it has that already.
     pub fn add_comparison(&mut self, class: ClassId, purpose: Purpose) {
-        let (own, text) = (&self.classes[class], if purpose == Purpose::Hash { HASHES_AS } else { SAME_AS });
+        let (own, text) =
+            (&self.classes[class], if purpose == Purpose::Hash { HASHES_AS } else { SAME_AS });
         if self.methods_named(class, text).next().is_none() {
-            let (name, parameters) = (Name { text: text.to_owned(), span: own.span }, vec![own.sort, self.boolean]);
+            let (name, parameters) =
+                (Name { text: text.to_owned(), span: own.span }, vec![own.sort, self.boolean]);
             let method = self.new_method(class, &name, MethodKind::Method, parameters, true);
             self.methods[method].purpose = purpose;
         }
     }
 
     pub fn comparison(&self, class: ClassId, purpose: Purpose) -> Option<MethodId> {
-        self.classes[class].methods.iter().copied().find(|&method| self.methods[method].purpose == purpose)
+        self.classes[class]
+            .methods
+            .iter()
+            .copied()
+            .find(|&method| self.methods[method].purpose == purpose)
     }
 
     /// Has natural numbers stand for the values of each of these sorts that nothing builds and no program implements,
@@ -144,13 +169,16 @@ impl Spec {
                 && self.class_for(sort).is_none()
         });
         for &sort in &loose {
-            (self.sorts[sort].shape, self.sorts[sort].freedom) = (Shape::Numeric { least: Some(0) }, Freedom::Free);
+            (self.sorts[sort].shape, self.sorts[sort].freedom) =
+                (Shape::Numeric { least: Some(0) }, Freedom::Free);
             self.sorts[sort].is_numbered = true;
         }
         // What was open only because of those sorts is settled now.
         for sort in self.sorts.ids().filter(|_| !loose.is_empty()) {
             let is_free = |inner: SortId| self.sorts[inner].freedom == Freedom::Free;
-            if self.sorts[sort].equality == Equality::Open && self.sorts_within(&[sort]).into_iter().all(is_free) {
+            if self.sorts[sort].equality == Equality::Open
+                && self.sorts_within(&[sort]).into_iter().all(is_free)
+            {
                 self.sorts[sort].equality = Equality::Identity;
             }
         }

@@ -29,13 +29,26 @@ fn names(item: &Notation, notation: &[Part]) -> bool {
 }
 
 pub(super) fn plain(name: &str, operands: usize) -> Vec<Part> {
-    std::iter::once(Part::Keyword(name.to_owned())).chain(std::iter::repeat_n(Part::Operand, operands)).collect()
+    std::iter::once(Part::Keyword(name.to_owned()))
+        .chain(std::iter::repeat_n(Part::Operand, operands))
+        .collect()
 }
 
 impl Copy {
     pub(super) fn new(from: ModuleId, into: ModuleId, clause: ast::Parent) -> Copy {
         let (sorts, functions, methods, places, made, applied) = Default::default();
-        Copy { from, into, clause, shares_data: false, sorts, functions, methods, places, made, applied }
+        Copy {
+            from,
+            into,
+            clause,
+            shares_data: false,
+            sorts,
+            functions,
+            methods,
+            places,
+            made,
+            applied,
+        }
     }
 
     pub(super) fn is_instance(&self) -> bool {
@@ -46,7 +59,11 @@ impl Copy {
         !self.shares_data && !self.clause.renames.iter().any(|(old, _)| old.name() == sort)
     }
 
-    fn find(&mut self, list: fn(&ast::Parent) -> &Vec<(Notation, Notation)>, notation: &[Part]) -> Option<Notation> {
+    fn find(
+        &mut self,
+        list: fn(&ast::Parent) -> &Vec<(Notation, Notation)>,
+        notation: &[Part],
+    ) -> Option<Notation> {
         let (old, new) = list(&self.clause).iter().find(|(old, _)| names(old, notation))?;
         self.applied.insert(old.span);
         Some(new.clone())
@@ -77,13 +94,19 @@ impl Copy {
 
 impl Spec {
     /// Resolves an `Inherit` or `As` clause, up to the sorts of its actual parameters.
-    pub(super) fn plan_copy(&mut self, module: ModuleId, ast: &ast::Module, clause: &ast::Parent) -> Option<Copy> {
+    pub(super) fn plan_copy(
+        &mut self,
+        module: ModuleId,
+        ast: &ast::Module,
+        clause: &ast::Parent,
+    ) -> Option<Copy> {
         let from = self.module_used(module, &clause.name).filter(|_| !self.names.given_up)?;
         let mut copy = Copy::new(from, module, clause.clone());
         let (name, is_class) = (&clause.name.text, self.modules[from].class.is_some());
-        let (formals, actuals) = (self.scope(from).formals.clone(), clause.actuals.clone().unwrap_or_default());
-        let inherits_parameters =
-            !copy.is_instance() && formals.iter().all(|formal| self.scope(module).formals.contains(formal));
+        let (formals, actuals) =
+            (self.scope(from).formals.clone(), clause.actuals.clone().unwrap_or_default());
+        let inherits_parameters = !copy.is_instance()
+            && formals.iter().all(|formal| self.scope(module).formals.contains(formal));
         let problem = if is_class != (ast.kind != ModuleKind::Adt) {
             Some((
                 format!("`{}` and `{name}` are not the same kind of module", ast.name),
@@ -95,12 +118,22 @@ impl Spec {
             } else {
                 format!("write `{} As {name} (..)` with a module for each", ast.name)
             };
-            Some((format!("`{name}` takes {} parameter modules, not {}", formals.len(), actuals.len()), help))
+            Some((
+                format!(
+                    "`{name}` takes {} parameter modules, not {}",
+                    formals.len(),
+                    actuals.len()
+                ),
+                help,
+            ))
         } else {
             None
         };
         if let Some((message, help)) = problem {
-            self.report(module, Diagnostic::new(Code::Module, clause.name.span, message).help(help));
+            self.report(
+                module,
+                Diagnostic::new(Code::Module, clause.name.span, message).help(help),
+            );
             return None;
         }
         copy.shares_data = is_class && !copy.is_instance();
@@ -108,7 +141,9 @@ impl Spec {
             self.import_ancestor(module, from);
         }
         for used in self.scope(from).imports.clone() {
-            if self.modules[used].modifier != Modifier::Parameter && self.scope(used).instance.is_none() {
+            if self.modules[used].modifier != Modifier::Parameter
+                && self.scope(used).instance.is_none()
+            {
                 self.import(module, used);
             }
         }
@@ -126,14 +161,22 @@ impl Spec {
     /// Reports each item of `Rename`, `Morphism`, `Redefine` and `Undefine` that named nothing.
     pub(super) fn check_clauses_apply(&mut self, copy: &Copy) {
         let ast::Parent { renames, morphism, redefined, undefined, name, .. } = &copy.clause;
-        let items = renames.iter().chain(morphism).map(|(old, _)| old).chain(redefined).chain(undefined);
+        let items =
+            renames.iter().chain(morphism).map(|(old, _)| old).chain(redefined).chain(undefined);
         for item in items.filter(|item| !copy.applied.contains(&item.span)) {
             let mut known = Vec::new();
             for &module in self.scope(copy.from).formals.iter().chain([&copy.from]) {
                 known.extend(self.scope(module).sort_names.iter().map(|(name, ..)| name.clone()));
-                known.extend(self.modules[module].functions.iter().map(|&function| self.functions[function].name()));
+                known.extend(
+                    self.modules[module]
+                        .functions
+                        .iter()
+                        .map(|&function| self.functions[function].name()),
+                );
             }
-            known.extend(self.modules[copy.from].class.iter().flat_map(|&class| self.member_names(class)));
+            known.extend(
+                self.modules[copy.from].class.iter().flat_map(|&class| self.member_names(class)),
+            );
             let help = if known.contains(&item.name()) {
                 "it is not inherited in a way that this clause can change".to_owned()
             } else {
@@ -155,5 +198,7 @@ pub(super) fn inherited_twice(name: &str, copy: &Copy) -> Diagnostic {
         copy.clause.name.span,
         format!("`{name}` is inherited twice, with different meanings"),
     )
-    .help(format!("after this parent, write `Rename {name} -> ..;`, `Redefine {name};` or `Undefine {name};`"))
+    .help(format!(
+        "after this parent, write `Rename {name} -> ..;`, `Redefine {name};` or `Undefine {name};`"
+    ))
 }

@@ -92,20 +92,34 @@ impl Spec {
             self.names.outermost == Some(module)
                 && self.modules[owner].sorts.iter().all(|&sort| self.sorts[sort].role.is_none())
         };
-        scope.sees(owner) && (public || owner == module || scope.ancestors.contains(owner) || open_to_tests())
+        scope.sees(owner)
+            && (public || owner == module || scope.ancestors.contains(owner) || open_to_tests())
     }
 
     /// The functions with a keyword that `module` can use, those that an instance cannot offer included.
-    pub(crate) fn functions_with(&self, module: ModuleId, keyword: &str) -> impl Iterator<Item = FunctionId> {
+    pub(crate) fn functions_with(
+        &self,
+        module: ModuleId,
+        keyword: &str,
+    ) -> impl Iterator<Item = FunctionId> {
         let visible = &self.scope(module).visible;
-        let known = self.names.keywords.get(keyword).into_iter().flat_map(|all| all.within(visible)).copied();
+        let known = self
+            .names
+            .keywords
+            .get(keyword)
+            .into_iter()
+            .flat_map(|all| all.within(visible))
+            .copied();
         known.filter(move |&function| self.can_apply(module, function))
     }
 
     fn can_apply(&self, module: ModuleId, id: FunctionId) -> bool {
         let function = &self.functions[id];
         match &self.scope(module).signature {
-            Some(signature) => signature.functions.contains(&id) || function.module == self.sorts[self.boolean].module,
+            Some(signature) => {
+                signature.functions.contains(&id)
+                    || function.module == self.sorts[self.boolean].module
+            }
             None => self.can_use(module, function.module, function.public),
         }
     }
@@ -114,8 +128,12 @@ impl Spec {
     pub fn visible_functions(&self, module: ModuleId) -> Vec<FunctionId> {
         let owners = self.modules.ids().filter(|&owner| self.scope(module).sees(owner));
         let all = owners.flat_map(|owner| self.modules[owner].functions.iter().copied());
-        all.filter(|&id| self.functions[id].public && self.functions[id].lacks.is_none() && self.can_apply(module, id))
-            .collect()
+        all.filter(|&id| {
+            self.functions[id].public
+                && self.functions[id].lacks.is_none()
+                && self.can_apply(module, id)
+        })
+        .collect()
     }
 
     pub(crate) fn keywords(&self, module: ModuleId) -> impl Iterator<Item = &str> {
@@ -139,7 +157,10 @@ impl Spec {
     pub fn visible_sorts(&self, module: ModuleId) -> impl Iterator<Item = SortId> {
         let scope = self.scope(module);
         let is_named = move |sort: &SortId| {
-            scope.signature.as_ref().is_none_or(|own| own.sorts.contains(sort) || *sort == self.boolean)
+            scope
+                .signature
+                .as_ref()
+                .is_none_or(|own| own.sorts.contains(sort) || *sort == self.boolean)
         };
         self.names.all_sorts.within(&scope.visible).copied().filter(is_named)
     }
@@ -153,14 +174,24 @@ impl Spec {
         let own = self.visible_sort_names(module, &name.text).find(|named| named.module == module);
         if let Some(first) = own.map(|named| named.sort) {
             if first != sort {
-                let error =
-                    Diagnostic::new(Code::Duplicate, name.span, format!("sort `{}` is declared twice", name.text));
-                self.report(module, error.help("delete one, or `Rename` the one that is inherited"));
+                let error = Diagnostic::new(
+                    Code::Duplicate,
+                    name.span,
+                    format!("sort `{}` is declared twice", name.text),
+                );
+                self.report(
+                    module,
+                    error.help("delete one, or `Rename` the one that is inherited"),
+                );
             }
             return;
         }
         self.scope_mut(module).sort_names.push((name.text.clone(), sort, public));
-        self.names.sorts.entry(name.text.clone()).or_default().insert(module, SortName { module, sort, public });
+        self.names
+            .sorts
+            .entry(name.text.clone())
+            .or_default()
+            .insert(module, SortName { module, sort, public });
     }
 
     fn visible_sort_names(&self, module: ModuleId, name: &str) -> impl Iterator<Item = &SortName> {
@@ -170,23 +201,32 @@ impl Spec {
 
     /// The nearest sorts of a name: the module's own, else those that it imports itself, else any it sees.
     pub(super) fn sorts_named(&self, module: ModuleId, name: &str) -> Vec<SortId> {
-        let usable =
-            self.visible_sort_names(module, name).filter(|named| self.can_use(module, named.module, named.public));
+        let usable = self
+            .visible_sort_names(module, name)
+            .filter(|named| self.can_use(module, named.module, named.public));
         let distance = |named: &SortName| {
             let in_library = !self.modules[named.module].in_project;
-            (named.module != module, !self.scope(module).imports.contains(&named.module), in_library)
+            (
+                named.module != module,
+                !self.scope(module).imports.contains(&named.module),
+                in_library,
+            )
         };
         let usable: Vec<&SortName> = usable.collect();
         let nearest = usable.iter().map(|named| distance(named)).min();
-        let mut sorts: Vec<SortId> =
-            usable.iter().filter(|named| Some(distance(named)) == nearest).map(|named| named.sort).collect();
+        let mut sorts: Vec<SortId> = usable
+            .iter()
+            .filter(|named| Some(distance(named)) == nearest)
+            .map(|named| named.sort)
+            .collect();
         sorts.dedup();
         sorts
     }
 
     /// The sorts that a name stands for outside any module, as in `pertinent.toml`.
     pub fn sorts_called(&self, name: &str) -> Vec<SortId> {
-        let aliases = self.names.sorts.get(name).into_iter().flat_map(ByModule::all).map(|named| named.sort);
+        let aliases =
+            self.names.sorts.get(name).into_iter().flat_map(ByModule::all).map(|named| named.sort);
         let spaceless = |text: &str| text.replace(' ', "");
         let mut sorts: Vec<SortId> = self
             .sorts
@@ -199,32 +239,54 @@ impl Spec {
         sorts
     }
 
-    pub(super) fn resolve_sorts(&mut self, module: ModuleId, sorts: &[SortExpr]) -> Result<Vec<SortId>, Diagnostic> {
+    pub(super) fn resolve_sorts(
+        &mut self,
+        module: ModuleId,
+        sorts: &[SortExpr],
+    ) -> Result<Vec<SortId>, Diagnostic> {
         sorts.iter().map(|sort| self.resolve_sort(module, sort)).collect()
     }
 
-    pub(super) fn resolve_sort(&mut self, module: ModuleId, sort: &SortExpr) -> Result<SortId, Diagnostic> {
+    pub(super) fn resolve_sort(
+        &mut self,
+        module: ModuleId,
+        sort: &SortExpr,
+    ) -> Result<SortId, Diagnostic> {
         let arguments = self.resolve_sorts(module, &sort.arguments)?;
         let name = match &sort.name {
             None => return self.tuple(module, &arguments, sort.span),
-            Some(name) if !arguments.is_empty() => return self.inline_instance(module, name, arguments, sort.span),
+            Some(name) if !arguments.is_empty() => {
+                return self.inline_instance(module, name, arguments, sort.span);
+            }
             Some(name) => name,
         };
         match self.sorts_named(module, name)[..] {
             [found] => Ok(found),
-            [] => self.sort_of_module(module, name).ok_or_else(|| self.unknown_sort(module, name, sort)),
+            [] => self
+                .sort_of_module(module, name)
+                .ok_or_else(|| self.unknown_sort(module, name, sort)),
             ref several => {
-                let owners = listing(several.iter().map(|&sort| &self.modules[self.sorts[sort].module].name));
-                Err(Diagnostic::new(Code::Ambiguous, sort.span, format!("`{name}` is a sort of {owners}"))
-                    .help("`Use` only the one that is meant, or rename the other"))
+                let owners = listing(
+                    several.iter().map(|&sort| &self.modules[self.sorts[sort].module].name),
+                );
+                Err(Diagnostic::new(
+                    Code::Ambiguous,
+                    sort.span,
+                    format!("`{name}` is a sort of {owners}"),
+                )
+                .help("`Use` only the one that is meant, or rename the other"))
             }
         }
     }
 
     /// A visible module with one sort stands for that sort.
     fn sort_of_module(&self, module: ModuleId, name: &str) -> Option<SortId> {
-        let owner =
-            self.scope(module).imports.iter().chain([&module]).find(|&&other| self.modules[other].name == name)?;
+        let owner = self
+            .scope(module)
+            .imports
+            .iter()
+            .chain([&module])
+            .find(|&&other| self.modules[other].name == name)?;
         match self.modules[*owner].sorts[..] {
             [sort] => Some(sort),
             _ => None,
@@ -232,16 +294,26 @@ impl Spec {
     }
 
     fn unknown_sort(&self, module: ModuleId, name: &str, sort: &SortExpr) -> Diagnostic {
-        let error = Diagnostic::new(Code::UnknownName, sort.span, format!("there is no sort `{name}`"));
+        let error =
+            Diagnostic::new(Code::UnknownName, sort.span, format!("there is no sort `{name}`"));
         if self.names.given_up || self.names.poisoned.contains(name) {
             return error;
         }
-        let hidden = self.names.sorts.get(name).into_iter().flat_map(ByModule::all).find(|named| !named.public);
+        let hidden = self
+            .names
+            .sorts
+            .get(name)
+            .into_iter()
+            .flat_map(ByModule::all)
+            .find(|named| !named.public);
         if let Some(owner) = hidden.map(|named| &self.modules[named.module].name) {
-            return error.help(format!("it is private to `{owner}`; declare it in that module's `Interface`"));
+            return error.help(format!(
+                "it is private to `{owner}`; declare it in that module's `Interface`"
+            ));
         }
         if self.generic_declaring(module, name).is_some() {
-            let example = if matches!(name, "map" | "pair") { "string, natural" } else { "natural" };
+            let example =
+                if matches!(name, "map" | "pair") { "string, natural" } else { "natural" };
             return error.help(format!("say what it holds, as in `{name} ({example})`"));
         }
         let usual = match name.to_lowercase().as_str() {
@@ -272,8 +344,10 @@ impl Spec {
     ) -> Result<SortId, Diagnostic> {
         let (width, name) = (components.len(), library::tuple_module(components.len()));
         if width > library::TUPLE_WIDTH {
-            let message = format!("a tuple has more components than the limit of {}", library::TUPLE_WIDTH);
-            return Err(Diagnostic::new(Code::Limit, span, message).help("group some of them, or use more places"));
+            let message =
+                format!("a tuple has more components than the limit of {}", library::TUPLE_WIDTH);
+            return Err(Diagnostic::new(Code::Limit, span, message)
+                .help("group some of them, or use more places"));
         }
         if !self.names.library.contains_key(&name) {
             let file = self.sources.add("<library>/tuples.coopn", &library::tuple_text(width));

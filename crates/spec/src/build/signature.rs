@@ -7,11 +7,18 @@ use rustc_hash::FxHashMap;
 use super::imports::plain_names;
 use crate::limits::SUPERSORTS;
 use crate::{
-    Chain, Equality, Freedom, Function, FunctionId, ModuleId, Primitive, Role, Shape, Sort, SortId, Spec, library,
+    Chain, Equality, Freedom, Function, FunctionId, ModuleId, Primitive, Role, Shape, Sort, SortId,
+    Spec, library,
 };
 
 impl Spec {
-    pub(super) fn new_sort(&mut self, module: ModuleId, name: String, span: Span, role: Option<Role>) -> SortId {
+    pub(super) fn new_sort(
+        &mut self,
+        module: ModuleId,
+        name: String,
+        span: Span,
+        role: Option<Role>,
+    ) -> SortId {
         let (generators, supersorts, subsorts) = (Vec::new(), Vec::new(), Vec::new());
         let (shape, equality) = (Shape::Data, Equality::Identity);
         let sort = self.sorts.push(Sort {
@@ -47,18 +54,26 @@ impl Spec {
 
     /// Declares each alias after those that it mentions, wherever they are written.
     fn declare_aliases(&mut self, module: ModuleId, ast: &ast::Module) {
-        let aliases: Vec<_> = ast.sorts.iter().filter_map(|sort| Some((sort, sort.alias_of.as_ref()?))).collect();
-        let index: FxHashMap<&str, usize> =
-            aliases.iter().enumerate().rev().map(|(at, (alias, _))| (alias.name.text.as_str(), at)).collect();
+        let aliases: Vec<_> =
+            ast.sorts.iter().filter_map(|sort| Some((sort, sort.alias_of.as_ref()?))).collect();
+        let index: FxHashMap<&str, usize> = aliases
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(at, (alias, _))| (alias.name.text.as_str(), at))
+            .collect();
         let mut entered = vec![false; aliases.len()];
-        let mut pending: Vec<(usize, bool)> = (0..aliases.len()).rev().map(|at| (at, false)).collect();
+        let mut pending: Vec<(usize, bool)> =
+            (0..aliases.len()).rev().map(|at| (at, false)).collect();
         while let Some((at, is_ready)) = pending.pop() {
             let (alias, meaning) = aliases[at];
             if is_ready {
                 match self.resolve_sort(module, meaning) {
                     Ok(sort) => self.name_sort(module, &alias.name, sort, alias.public),
                     Err(error) => {
-                        let circular = error.span.is_some_and(|span| index.contains_key(self.sources.slice(span)));
+                        let circular = error
+                            .span
+                            .is_some_and(|span| index.contains_key(self.sources.slice(span)));
                         let help = "an alias cannot contain itself; declare generators";
                         self.report(module, if circular { error.help(help) } else { error });
                         self.names.poisoned.insert(alias.name.text.clone());
@@ -66,7 +81,11 @@ impl Spec {
                 }
             } else if !std::mem::replace(&mut entered[at], true) {
                 pending.push((at, true));
-                pending.extend(plain_names([meaning]).iter().filter_map(|(name, _)| Some((*index.get(name)?, false))));
+                pending.extend(
+                    plain_names([meaning])
+                        .iter()
+                        .filter_map(|(name, _)| Some((*index.get(name)?, false))),
+                );
             }
         }
     }
@@ -80,7 +99,9 @@ impl Spec {
         }
         let (module, result, generator) = (function.module, function.result, function.generator);
         let id = self.functions.push(function);
-        words.into_iter().for_each(|word| self.names.keywords.entry(word).or_default().insert(module, id));
+        words
+            .into_iter()
+            .for_each(|word| self.names.keywords.entry(word).or_default().insert(module, id));
         self.modules[module].functions.push(id);
         if generator {
             self.sorts[result].generators.push(id);
@@ -137,8 +158,12 @@ impl Spec {
             None => {}
         }
         let sort = &self.sorts[result];
-        let inherits_literals = !self.scope(module).library && (sort.role.is_some() || sort.is_numeric());
-        if declared.generator && (sort.module != module || inherits_literals || matches!(sort.shape, Shape::Object(_)))
+        let inherits_literals =
+            !self.scope(module).library && (sort.role.is_some() || sort.is_numeric());
+        if declared.generator
+            && (sort.module != module
+                || inherits_literals
+                || matches!(sort.shape, Shape::Object(_)))
         {
             return Err(Diagnostic::new(
                 Code::Module,
@@ -169,23 +194,36 @@ impl Spec {
 
     pub(super) fn declare_subsorts(&mut self, module: ModuleId, ast: &ast::Module) {
         for (lower, upper) in &ast.subsorts {
-            let related = self.resolve_sorts(module, &[lower.clone(), upper.clone()]).and_then(|sorts| {
-                self.check_subsort(module, sorts[0], sorts[1]).map_err(|(message, help)| {
-                    Diagnostic::new(Code::Subtype, lower.span.to(upper.span), message).help(help)
-                })?;
-                let above = self.sorts[sorts[1]].supersorts.len();
-                if self.subsorts(sorts[0]).any(|small| self.sorts[small].supersorts.len() + above >= SUPERSORTS) {
-                    let message = format!("a sort would have more supersorts than the limit of {SUPERSORTS}");
-                    return Err(Diagnostic::new(Code::Limit, lower.span, message).help("merge some of them"));
-                }
-                self.relate(sorts[0], sorts[1]);
-                Ok(())
-            });
+            let related =
+                self.resolve_sorts(module, &[lower.clone(), upper.clone()]).and_then(|sorts| {
+                    self.check_subsort(module, sorts[0], sorts[1]).map_err(|(message, help)| {
+                        Diagnostic::new(Code::Subtype, lower.span.to(upper.span), message)
+                            .help(help)
+                    })?;
+                    let above = self.sorts[sorts[1]].supersorts.len();
+                    if self
+                        .subsorts(sorts[0])
+                        .any(|small| self.sorts[small].supersorts.len() + above >= SUPERSORTS)
+                    {
+                        let message = format!(
+                            "a sort would have more supersorts than the limit of {SUPERSORTS}"
+                        );
+                        return Err(Diagnostic::new(Code::Limit, lower.span, message)
+                            .help("merge some of them"));
+                    }
+                    self.relate(sorts[0], sorts[1]);
+                    Ok(())
+                });
             self.reported(module, related);
         }
     }
 
-    fn check_subsort(&self, module: ModuleId, lower: SortId, upper: SortId) -> Result<(), (String, &'static str)> {
+    fn check_subsort(
+        &self,
+        module: ModuleId,
+        lower: SortId,
+        upper: SortId,
+    ) -> Result<(), (String, &'static str)> {
         let (small, large) = (&self.sorts[lower], &self.sorts[upper]);
         let is_class = |sort: &Sort| matches!(sort.shape, Shape::Object(_));
         let includes = |small: &Sort| match (small.shape, large.shape) {
@@ -198,7 +236,10 @@ impl Spec {
                 "delete one of the claims",
             ))
         } else if is_class(small) != is_class(large) {
-            Err(("a class type and an algebraic sort cannot be related".to_owned(), "relate two sorts, or two types"))
+            Err((
+                "a class type and an algebraic sort cannot be related".to_owned(),
+                "relate two sorts, or two types",
+            ))
         } else if !is_class(large)
             && !includes(small)
             && (large.module != module || large.role.is_some() || large.is_numeric())
@@ -213,7 +254,8 @@ impl Spec {
     }
 
     pub(super) fn relate(&mut self, lower: SortId, upper: SortId) {
-        let above: Vec<SortId> = self.sorts[upper].supersorts.iter().copied().chain([upper]).collect();
+        let above: Vec<SortId> =
+            self.sorts[upper].supersorts.iter().copied().chain([upper]).collect();
         for small in self.subsorts(lower).collect::<Vec<_>>() {
             for &large in &above {
                 if !self.is_subsort(small, large) {
@@ -230,13 +272,27 @@ impl Spec {
                 self.sorts[sort].shape = self.shape_of(sort);
             }
         }
-        self.modules[module].functions.clone().into_iter().for_each(|function| self.settle_primitive(function));
+        self.modules[module]
+            .functions
+            .clone()
+            .into_iter()
+            .for_each(|function| self.settle_primitive(function));
         for sort in self.modules[module].sorts.clone() {
-            let numeric = self.sorts[sort].subsorts.iter().filter(|&&lower| self.sorts[lower].is_numeric()).count();
+            let numeric = self.sorts[sort]
+                .subsorts
+                .iter()
+                .filter(|&&lower| self.sorts[lower].is_numeric())
+                .count();
             if numeric > 1 && !self.sorts[sort].is_numeric() {
-                let message = format!("`{}` has two subsorts whose values are numerals", self.sorts[sort].name);
+                let message = format!(
+                    "`{}` has two subsorts whose values are numerals",
+                    self.sorts[sort].name
+                );
                 let help = "a numeral could be either; wrap one of them in a generator";
-                self.report(module, Diagnostic::new(Code::Subtype, self.sorts[sort].span, message).help(help));
+                self.report(
+                    module,
+                    Diagnostic::new(Code::Subtype, self.sorts[sort].span, message).help(help),
+                );
             }
         }
     }
@@ -259,38 +315,56 @@ impl Spec {
         if matches!(sort.role, Some(Role::Integer | Role::Decimal)) {
             return Shape::Numeric { least: None };
         }
-        let (&[first, second], []) = (&sort.generators[..], &sort.subsorts[..]) else { return Shape::Data };
-        let (empty, link) = if self.functions[first].arguments.is_empty() { (first, second) } else { (second, first) };
+        let (&[first, second], []) = (&sort.generators[..], &sort.subsorts[..]) else {
+            return Shape::Data;
+        };
+        let (empty, link) = if self.functions[first].arguments.is_empty() {
+            (first, second)
+        } else {
+            (second, first)
+        };
         if !self.functions[empty].arguments.is_empty() {
             return Shape::Data;
         }
         match self.functions[link].arguments[..] {
-            [only] if only == id && sort.freedom == Freedom::Free => {
-                Shape::Numeric { least: Some(self.functions[empty].name().parse::<u32>().map_or(0, i64::from)) }
+            [only] if only == id && sort.freedom == Freedom::Free => Shape::Numeric {
+                least: Some(self.functions[empty].name().parse::<u32>().map_or(0, i64::from)),
+            },
+            [left, right] if (left == id) != (right == id) => {
+                Shape::Chain(Chain { empty, link, reversed: left == id })
             }
-            [left, right] if (left == id) != (right == id) => Shape::Chain(Chain { empty, link, reversed: left == id }),
-            [_, _, _] if sort.role == Some(Role::Map) => Shape::Chain(Chain { empty, link, reversed: false }),
+            [_, _, _] if sort.role == Some(Role::Map) => {
+                Shape::Chain(Chain { empty, link, reversed: false })
+            }
             _ => Shape::Data,
         }
     }
 
     pub(super) fn declare_variables(&mut self, module: ModuleId, ast: &ast::Module) {
         for (name, sort) in &ast.variables {
-            let declared = self.resolve_sort(module, sort).and_then(|sort| self.declare_variable(module, name, sort));
+            let declared = self
+                .resolve_sort(module, sort)
+                .and_then(|sort| self.declare_variable(module, name, sort));
             if self.reported(module, declared).is_none() {
                 self.names.poisoned.insert(name.text.clone());
             }
         }
     }
 
-    fn declare_variable(&mut self, module: ModuleId, name: &Name, sort: SortId) -> Result<(), Diagnostic> {
+    fn declare_variable(
+        &mut self,
+        module: ModuleId,
+        name: &Name,
+        sort: SortId,
+    ) -> Result<(), Diagnostic> {
         match self.scope_mut(module).variables.insert(name.text.clone(), sort) {
             Some(first) if first != sort => {
                 let message = format!(
                     "`{}` is declared as both `{}` and `{}`",
                     name.text, self.sorts[first].name, self.sorts[sort].name
                 );
-                Err(Diagnostic::new(Code::Duplicate, name.span, message).help("use one name for each sort"))
+                Err(Diagnostic::new(Code::Duplicate, name.span, message)
+                    .help("use one name for each sort"))
             }
             _ => Ok(()),
         }

@@ -17,7 +17,9 @@ impl Reader<'_> {
     pub(super) fn attempt(&mut self, goal: &Goal) -> Attempt {
         let reading = self.read_goal(goal);
         if self.fuel == 0 {
-            let message = format!("this term is too long or too ambiguous to read within the limit of {FUEL} steps");
+            let message = format!(
+                "this term is too long or too ambiguous to read within the limit of {FUEL} steps"
+            );
             let error = Diagnostic::new(Code::Limit, self.span, message);
             return Attempt::Failed(error.help("add brackets, or name a part with an operation"));
         }
@@ -26,7 +28,8 @@ impl Reader<'_> {
             return if learnt.is_empty() { self.explain(goal) } else { Attempt::Learnt(learnt) };
         };
         let disputed = reading.rivals.map(|(node, _)| self.nodes[node].range);
-        let learnt = self.new_variables(reading.node, reading.rivals.map(|(_, rival)| rival), disputed);
+        let learnt =
+            self.new_variables(reading.node, reading.rivals.map(|(_, rival)| rival), disputed);
         if !learnt.is_empty() {
             return Attempt::Learnt(learnt);
         }
@@ -50,10 +53,13 @@ impl Reader<'_> {
     /// what an `=` between two variables elsewhere in the phrase waits for.
     fn learn_from_parts(&mut self, goal: &Goal) -> Vec<Variable> {
         let whole = self.unwrapped(self.whole());
-        let equals =
-            self.top_level(whole).find(|&at| self.tokens[at].is("=") && matches!(goal, Goal::Equation | Goal::Claim));
+        let equals = self
+            .top_level(whole)
+            .find(|&at| self.tokens[at].is("=") && matches!(goal, Goal::Equation | Goal::Claim));
         let is_call = |&at: &usize| {
-            self.tokens[at].is("(") && !self.opens[at - 1].is_empty() && self.tokens[at - 1].kind == Kind::Word
+            self.tokens[at].is("(")
+                && !self.opens[at - 1].is_empty()
+                && self.tokens[at - 1].kind == Kind::Word
         };
         let calls = (1..self.tokens.len()).filter(is_call).map(|at| (at - 1, self.group_at(at).1));
         let parts: Vec<_> = equals.map(|at| (whole.0, at)).into_iter().chain(calls).collect();
@@ -76,7 +82,12 @@ impl Reader<'_> {
 
     /// The variables that a reading brings in. Among `disputed` tokens, a sort counts only if it is declared,
     /// or if defaults apply and the rival agrees.
-    fn new_variables(&self, node: usize, rival: Option<usize>, disputed: Option<(usize, usize)>) -> Vec<Variable> {
+    fn new_variables(
+        &self,
+        node: usize,
+        rival: Option<usize>,
+        disputed: Option<(usize, usize)>,
+    ) -> Vec<Variable> {
         let rival = rival.map(|rival| self.names(rival)).unwrap_or_default();
         let mut learnt: Vec<Variable> = Vec::new();
         for node in self.names(node) {
@@ -85,11 +96,20 @@ impl Reader<'_> {
             // A reading records only one of its disputes, so nothing is certain while there is any.
             let agreed = |(start, end)| {
                 !(start..end).contains(&node.range.0)
-                    || rival.iter().any(|other| (other.range, other.sort) == (node.range, node.sort))
+                    || rival
+                        .iter()
+                        .any(|other| (other.range, other.sort) == (node.range, node.sort))
             };
             let certain = declared || disputed.is_none_or(|range| self.defaults && agreed(range));
-            if certain && !self.variables.iter().chain(&learnt).any(|variable| variable.name == token.text) {
-                learnt.push(Variable { name: token.text.clone(), sort: node.sort, declared, span: token.span });
+            if certain
+                && !self.variables.iter().chain(&learnt).any(|variable| variable.name == token.text)
+            {
+                learnt.push(Variable {
+                    name: token.text.clone(),
+                    sort: node.sort,
+                    declared,
+                    span: token.span,
+                });
             }
         }
         learnt
@@ -99,14 +119,19 @@ impl Reader<'_> {
         let Node { form, children, sort, range } = &self.nodes[node];
         let (sort, span) = (*sort, self.span_of(*range));
         let too_deep = || {
-            Diagnostic::new(Code::Limit, span, format!("this term nests deeper than the limit of {DEPTH}"))
-                .help("name a part with an operation")
+            Diagnostic::new(
+                Code::Limit,
+                span,
+                format!("this term nests deeper than the limit of {DEPTH}"),
+            )
+            .help("name a part with an operation")
         };
         if depth > DEPTH {
             return Err(too_deep());
         }
-        let arguments: Vec<Term> =
-            deep(|| children.iter().map(|&child| self.term(child, depth + 1)).collect::<Result<_, _>>())?;
+        let arguments: Vec<Term> = deep(|| {
+            children.iter().map(|&child| self.term(child, depth + 1)).collect::<Result<_, _>>()
+        })?;
         let text = &self.tokens[range.0].text;
         let constant = |value| Term::leaf(Head::Constant(value), sort, span);
         Ok(match (form, self.spec.sorts[sort].shape) {
@@ -120,7 +145,11 @@ impl Reader<'_> {
                 )
                 .help("use a smaller one"));
             }
-            (Form::Numeral, _) if text.split_once('.').is_some_and(|(_, places)| places.len() > PLACES as usize) => {
+            (Form::Numeral, _)
+                if text
+                    .split_once('.')
+                    .is_some_and(|(_, places)| places.len() > PLACES as usize) =>
+            {
                 let message = format!("this numeral has more places than the limit of {PLACES}");
                 return Err(Diagnostic::new(Code::Limit, span, message).help("round it"));
             }
@@ -129,17 +158,21 @@ impl Reader<'_> {
             }
             (Form::Numeral, _) => constant(Value::number(text.parse::<IBig>().unwrap_or_default())),
             (Form::Text, shape) => {
-                let mut characters = text.chars().map(|character| Value::Small(i64::from(u32::from(character))));
+                let mut characters =
+                    text.chars().map(|character| Value::Small(i64::from(u32::from(character))));
                 constant(match shape {
-                    Shape::Chain(chain) => {
-                        chain.fold(characters.map(|character| vec![character]).collect(), Value::construct)
-                    }
+                    Shape::Chain(chain) => chain.fold(
+                        characters.map(|character| vec![character]).collect(),
+                        Value::construct,
+                    ),
                     _ => characters.next().unwrap_or(Value::Small(0)),
                 })
             }
             (Form::Literal, Shape::Chain(chain)) => {
-                let items: Vec<Vec<Term>> =
-                    arguments.chunks(self.spec.item_sorts(chain).len()).map(<[Term]>::to_vec).collect();
+                let items: Vec<Vec<Term>> = arguments
+                    .chunks(self.spec.item_sorts(chain).len())
+                    .map(<[Term]>::to_vec)
+                    .collect();
                 let adder = self.adder(sort).filter(|_| !self.distinct_constants(sort, &items));
                 let folds = adder.is_none()
                     && self.folds(chain.link)
@@ -148,14 +181,23 @@ impl Reader<'_> {
                     return Err(too_deep());
                 }
                 match adder {
-                    Some(add) => items.into_iter().fold(self.apply(chain.empty, Vec::new(), span), |rest, item| {
-                        self.apply(add, std::iter::once(rest).chain(item).collect(), span)
-                    }),
-                    None => chain.fold(items, |generator, arguments| self.apply(generator, arguments, span)),
+                    Some(add) => items.into_iter().fold(
+                        self.apply(chain.empty, Vec::new(), span),
+                        |rest, item| {
+                            self.apply(add, std::iter::once(rest).chain(item).collect(), span)
+                        },
+                    ),
+                    None => chain
+                        .fold(items, |generator, arguments| self.apply(generator, arguments, span)),
                 }
             }
             _ => Term::leaf(
-                Head::Variable(self.variables.iter().position(|variable| variable.name == *text).unwrap_or_default()),
+                Head::Variable(
+                    self.variables
+                        .iter()
+                        .position(|variable| variable.name == *text)
+                        .unwrap_or_default(),
+                ),
                 sort,
                 span,
             ),
@@ -178,7 +220,8 @@ impl Reader<'_> {
     fn distinct_constants(&self, sort: SortId, items: &[Vec<Term>]) -> bool {
         let mut seen = rustc_hash::FxHashSet::default();
         let is_plain = |term: &Term| {
-            self.spec.sorts[term.sort].is_numeric() || self.spec.sorts[term.sort].role == Some(Role::Text)
+            self.spec.sorts[term.sort].is_numeric()
+                || self.spec.sorts[term.sort].role == Some(Role::Text)
         };
         let is_bag = self.spec.sorts[sort].role == Some(Role::Bag);
         items.iter().all(
@@ -189,7 +232,9 @@ impl Reader<'_> {
     /// Is an application of this generator to constants sure to be a constant?
     fn folds(&self, function: FunctionId) -> bool {
         let function = &self.spec.functions[function];
-        function.generator && function.equations.is_empty() && self.spec.scope(function.module).finished
+        function.generator
+            && function.equations.is_empty()
+            && self.spec.scope(function.module).finished
     }
 
     fn apply(&self, id: FunctionId, arguments: Vec<Term>, span: Span) -> Term {

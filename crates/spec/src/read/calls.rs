@@ -7,7 +7,8 @@ use pertinent_syntax::{Code, Diagnostic, Name, Span, Token, listing, phrase};
 use super::{Goal, Inference, Slot};
 use crate::schedule::{ALTERNATIVES, count_alternatives};
 use crate::{
-    Axiom, ClassId, Head, MethodId, MethodKind, Request, Shape, SortId, Spec, Synchronisation, Term, Value, Variable,
+    Axiom, ClassId, Head, MethodId, MethodKind, Request, Shape, SortId, Spec, Synchronisation,
+    Term, Value, Variable,
 };
 
 /// A call whose arguments are still being read, with the overloads that it might be.
@@ -47,21 +48,30 @@ impl Inference {
                 MethodKind::Transition => "a transition fires by itself, and cannot be called",
                 _ => "declare it in the `Interface`, not in the `Body`",
             };
-            return Err(
-                Diagnostic::new(Code::UnknownName, *span, format!("`{name}` is internal to `{owner}`")).help(help)
-            );
+            return Err(Diagnostic::new(
+                Code::UnknownName,
+                *span,
+                format!("`{name}` is internal to `{owner}`"),
+            )
+            .help(help));
         }
         if methods.is_empty() {
             let known = spec.classes[class].methods.iter().map(|&method| &spec.methods[method]);
             let known = known.filter(|method| {
-                (inside || method.public) && !(method.implicit && method.kind == MethodKind::Destruction)
+                (inside || method.public)
+                    && !(method.implicit && method.kind == MethodKind::Destruction)
             });
             let known: Vec<&String> = known.map(|method| &method.name).collect();
-            return Err(Diagnostic::new(Code::UnknownName, *span, format!("`{owner}` has no method `{name}`"))
-                .help(format!("its methods are {}", listing(&known)))
-                .suggest(name, &known));
+            return Err(Diagnostic::new(
+                Code::UnknownName,
+                *span,
+                format!("`{owner}` has no method `{name}`"),
+            )
+            .help(format!("its methods are {}", listing(&known)))
+            .suggest(name, &known));
         }
-        let choices = methods.iter().map(|&method| spec.methods[method].parameters.clone()).collect();
+        let choices =
+            methods.iter().map(|&method| spec.methods[method].parameters.clone()).collect();
         let goal = Goal::Row { what: format!("`{name}`"), choices, is_token: false };
         Ok(OpenCall { methods, arguments: self.add(&call.arguments, goal, call.span) })
     }
@@ -91,9 +101,12 @@ impl Inference {
             }
             _ => {
                 let Some(class) = within else {
-                    let error = Diagnostic::new(Code::Syntax, call.span, "an event needs its object");
-                    return Err(error
-                        .help(format!("write `<o.{}>`, where `o` is created by an earlier event", call.method.text)));
+                    let error =
+                        Diagnostic::new(Code::Syntax, call.span, "an event needs its object");
+                    return Err(error.help(format!(
+                        "write `<o.{}>`, where `o` is created by an earlier event",
+                        call.method.text
+                    )));
                 };
                 Term::leaf(Head::Variable(Axiom::SELF), spec.classes[class].sort, call.span)
             }
@@ -103,7 +116,8 @@ impl Inference {
             return Err(Diagnostic::new(Code::Sort, receiver.span, message)
                 .help("only objects have methods; apply an operation as `name (x)`"));
         };
-        let inherited = within.is_some_and(|own| own == class || spec.classes[own].parents.contains(&class));
+        let inherited =
+            within.is_some_and(|own| own == class || spec.classes[own].parents.contains(&class));
         let open = self.add_call(spec, class, call, inherited)?;
         let is_abstract = spec.modules[spec.classes[class].module].modifier == Modifier::Abstract;
         let problem = match spec.methods[open.methods[0]].kind {
@@ -112,13 +126,18 @@ impl Inference {
                 "it fires by itself; declare it under `Methods` to call it",
             )),
             MethodKind::Creation if is_abstract && !self.focus.contains(&class) => Some((
-                format!("`{}` is abstract, so it has no objects of its own", spec.classes[class].name),
+                format!(
+                    "`{}` is abstract, so it has no objects of its own",
+                    spec.classes[class].name
+                ),
                 "create an object of a class that inherits from it",
             )),
             _ => None,
         };
         match problem {
-            Some((message, help)) => Err(Diagnostic::new(Code::Module, call.method.span, message).help(help)),
+            Some((message, help)) => {
+                Err(Diagnostic::new(Code::Module, call.method.span, message).help(help))
+            }
             None => Ok(OpenRequest { receiver, call: open, span: call.span }),
         }
     }
@@ -131,19 +150,23 @@ impl Inference {
         in_test: bool,
         suits: &dyn Fn(&Spec, ClassId) -> bool,
     ) -> Result<Term, Diagnostic> {
-        let position = |variables: &[Variable]| variables.iter().position(|variable| variable.name == object.text);
+        let position = |variables: &[Variable]| {
+            variables.iter().position(|variable| variable.name == object.text)
+        };
         if position(&self.variables).is_none() {
             self.propagate(spec)?;
         }
         let written = call.class.as_ref().map(|name| class_named(spec, name)).transpose()?;
         let creates = |class: ClassId| {
-            spec.methods_named(class, &call.method.text).any(|method| spec.methods[method].kind == MethodKind::Creation)
+            spec.methods_named(class, &call.method.text)
+                .any(|method| spec.methods[method].kind == MethodKind::Creation)
         };
         if let Some(at) = position(&self.variables) {
             let sort = self.variables[at].sort;
             return match written.map(|class| spec.classes[class].sort) {
                 Some(written) if !spec.is_subsort(written, sort) => {
-                    let message = format!("`{}` is a `{}` elsewhere", object.text, spec.sorts[sort].name);
+                    let message =
+                        format!("`{}` is a `{}` elsewhere", object.text, spec.sorts[sort].name);
                     Err(Diagnostic::new(Code::Sort, object.span, message)
                         .related(self.variables[at].span, "first used here")
                         .help("give each object a name of its own"))
@@ -152,14 +175,21 @@ impl Inference {
             };
         }
         let declared = spec.scope(self.module).variables.get(&object.text).copied();
-        let is_static = spec.static_object(self.module, &object.text).map(|id| (id, spec.objects[id].class));
+        let is_static =
+            spec.static_object(self.module, &object.text).map(|id| (id, spec.objects[id].class));
         let sort = match (declared, written, is_static) {
             (Some(sort), ..) => sort,
-            (_, Some(class), _) if is_static.is_none() || creates(class) => spec.classes[class].sort,
+            (_, Some(class), _) if is_static.is_none() || creates(class) => {
+                spec.classes[class].sort
+            }
             // A test may create an object that hides a static one.
             (_, _, Some((_, class))) if in_test && creates(class) => spec.classes[class].sort,
             (_, _, Some((id, class))) => {
-                return Ok(Term::leaf(Head::Constant(Value::Object(id)), spec.classes[class].sort, object.span));
+                return Ok(Term::leaf(
+                    Head::Constant(Value::Object(id)),
+                    spec.classes[class].sort,
+                    object.span,
+                ));
             }
             _ => spec.classes[self.infer_class(spec, object, call, in_test, suits)?].sort,
         };
@@ -184,8 +214,11 @@ impl Inference {
         in_test: bool,
         suits: &dyn Fn(&Spec, ClassId) -> bool,
     ) -> Result<ClassId, Diagnostic> {
-        let mut classes: Vec<ClassId> =
-            spec.classes.ids().filter(|&class| spec.scope(self.module).sees(spec.classes[class].module)).collect();
+        let mut classes: Vec<ClassId> = spec
+            .classes
+            .ids()
+            .filter(|&class| spec.scope(self.module).sees(spec.classes[class].module))
+            .collect();
         let given = phrase::inside(&call.arguments, "(")
             .map_or(call.arguments.len().min(1), |inner| phrase::split(inner, &[","]).len());
         let offers = |class, fits: &dyn Fn(&crate::Method) -> bool| {
@@ -207,8 +240,12 @@ impl Inference {
             [only] => Ok(only),
             [first, ..] if offers(first, &|_| true) => {
                 let names = listing(classes.iter().map(|&class| &spec.classes[class].name));
-                Err(Diagnostic::new(Code::Ambiguous, object.span, format!("`{name}` could be of the classes {names}"))
-                    .help(format!("say which, as in `{name}:{}.{method}`", spec.classes[first].name)))
+                Err(Diagnostic::new(
+                    Code::Ambiguous,
+                    object.span,
+                    format!("`{name}` could be of the classes {names}"),
+                )
+                .help(format!("say which, as in `{name}:{}.{method}`", spec.classes[first].name)))
             }
             _ => Err(Diagnostic::new(
                 Code::UnknownName,
@@ -222,7 +259,8 @@ impl Inference {
 }
 
 fn class_named(spec: &Spec, name: &Name) -> Result<ClassId, Diagnostic> {
-    let by_type = || spec.classes.ids().find(|&class| spec.sorts[spec.classes[class].sort].name == name.text);
+    let by_type =
+        || spec.classes.ids().find(|&class| spec.sorts[spec.classes[class].sort].name == name.text);
     spec.class_named(&name.text).or_else(by_type).ok_or_else(|| {
         let classes: Vec<&String> = spec.classes.iter().map(|class| &class.name).collect();
         Diagnostic::new(Code::UnknownName, name.span, format!("there is no class `{}`", name.text))
@@ -251,8 +289,10 @@ impl Spec {
     ) -> Result<Vec<Term>, Diagnostic> {
         let mut inference = Inference::new(self.outermost_scope());
         (inference.wildcards, inference.variables) = (variables.len(), variables.clone());
-        let slots: Vec<Slot> =
-            phrases.iter().map(|(tokens, sort)| inference.add(tokens, Goal::Term(*sort), near)).collect();
+        let slots: Vec<Slot> = phrases
+            .iter()
+            .map(|(tokens, sort)| inference.add(tokens, Goal::Term(*sort), near))
+            .collect();
         inference.solve(self)?;
         self.settle_equalities();
         variables.clone_from(&inference.variables);
@@ -261,19 +301,29 @@ impl Spec {
 
     /// Resolves a formula. An object whose class is not written has the one class that offers all the methods
     /// called on it, or among several the one in `focus`.
-    pub fn read_formula(&mut self, written: &Written, focus: &[ClassId]) -> Result<OpenFormula, Diagnostic> {
+    pub fn read_formula(
+        &mut self,
+        written: &Written,
+        focus: &[ClassId],
+    ) -> Result<OpenFormula, Diagnostic> {
         let (module, sorts) = (self.outermost_scope(), self.sorts.count());
-        let calls: Vec<&Call> = written.all_events().into_iter().flat_map(Synchronisation::calls).collect();
+        let calls: Vec<&Call> =
+            written.all_events().into_iter().flat_map(Synchronisation::calls).collect();
         let mut inference = Inference { focus: focus.to_vec(), ..Inference::new(module) };
         let open = written.try_map(&mut |event| {
             if count_alternatives(event) > ALTERNATIVES {
-                let message = format!("this event has more alternatives than the limit of {ALTERNATIVES}");
-                return Err(Diagnostic::new(Code::Limit, event.calls()[0].span, message).help("split it"));
+                let message =
+                    format!("this event has more alternatives than the limit of {ALTERNATIVES}");
+                return Err(
+                    Diagnostic::new(Code::Limit, event.calls()[0].span, message).help("split it")
+                );
             }
             event.try_map(&mut |call| {
                 let name = call.object.as_ref().map(|object| &object.text);
                 let offers_all = |spec: &Spec, class: ClassId| {
-                    let mut own = calls.iter().filter(|other| other.object.as_ref().map(|object| &object.text) == name);
+                    let mut own = calls
+                        .iter()
+                        .filter(|other| other.object.as_ref().map(|object| &object.text) == name);
                     own.all(|other| spec.methods_named(class, &other.method.text).next().is_some())
                 };
                 let suits = |spec: &Spec, class| {
@@ -282,7 +332,10 @@ impl Spec {
                             || spec.classes[class].concrete
                                 && !focus.iter().any(|&other| {
                                     offers_all(spec, other)
-                                        && spec.methods_named(other, &call.method.text).next().is_some()
+                                        && spec
+                                            .methods_named(other, &call.method.text)
+                                            .next()
+                                            .is_some()
                                 }))
                 };
                 inference.add_request(self, None, call, &suits)

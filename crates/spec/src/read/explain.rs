@@ -17,7 +17,10 @@ impl Reader<'_> {
         if sorts.is_empty() {
             "nothing".to_owned()
         } else {
-            format!("`{}`", sorts.iter().map(|&sort| self.name_of(sort)).collect::<Vec<_>>().join(", "))
+            format!(
+                "`{}`",
+                sorts.iter().map(|&sort| self.name_of(sort)).collect::<Vec<_>>().join(", ")
+            )
         }
     }
 
@@ -41,7 +44,11 @@ impl Reader<'_> {
             Goal::Equation => self.blame_equation(),
             Goal::Row { what, choices, is_token } => self.blame_row(what, choices, *is_token),
         };
-        if error.code == Code::Ambiguous { Attempt::Undecided(error) } else { Attempt::Failed(error) }
+        if error.code == Code::Ambiguous {
+            Attempt::Undecided(error)
+        } else {
+            Attempt::Failed(error)
+        }
     }
 
     /// The end of a line at which the phrase would be complete, if no operator carries it on.
@@ -49,8 +56,13 @@ impl Reader<'_> {
         const LINES: usize = 8;
         let starts_anew = |&at: &usize| {
             let token = &self.tokens[at];
-            let is_infix = self.opens[at].iter().any(|&id| self.spec.functions[id].notation[0] == Part::Operand);
-            token.starts_line && at > 0 && !is_infix && (token.kind == Kind::Word || token.is("(") || token.is("?"))
+            let is_infix = self.opens[at]
+                .iter()
+                .any(|&id| self.spec.functions[id].notation[0] == Part::Operand);
+            token.starts_line
+                && at > 0
+                && !is_infix
+                && (token.kind == Kind::Word || token.is("(") || token.is("?"))
         };
         let is_complete = |&end: &usize| {
             let (tokens, words) = (&self.tokens[..end], Default::default());
@@ -61,8 +73,12 @@ impl Reader<'_> {
         let end = self.top_level(self.whole()).filter(starts_anew).take(LINES).find(is_complete)?;
         let error = phrase::missing_semicolon(self.tokens[end - 1].span);
         Some(match goal {
-            Goal::Row { .. } => error.help("end each statement with `;`, and separate tokens with `,`"),
-            Goal::Term(_) => error.help("end each statement with `;`, and join conditions with `&`"),
+            Goal::Row { .. } => {
+                error.help("end each statement with `;`, and separate tokens with `,`")
+            }
+            Goal::Term(_) => {
+                error.help("end each statement with `;`, and join conditions with `&`")
+            }
             _ => error,
         })
     }
@@ -72,7 +88,9 @@ impl Reader<'_> {
         let token = self.tokens.iter().enumerate().find_map(|(at, token)| {
             let built_in = token.opens()
                 || token.closes()
-                || [",", ":", "=", "!=", "if", "then", "else", "Def"].iter().any(|text| token.is(text));
+                || [",", ":", "=", "!=", "if", "then", "else", "Def"]
+                    .iter()
+                    .any(|text| token.is(text));
             let declared = || {
                 self.spec
                     .functions_with(self.module, &token.text)
@@ -89,9 +107,10 @@ impl Reader<'_> {
             });
             let is_undeclared = self.is_casl()
                 && match token.kind {
-                    Kind::Number => {
-                        !self.spec.visible_sorts(self.module).any(|sort| self.spec.sorts[sort].is_numeric())
-                    }
+                    Kind::Number => !self
+                        .spec
+                        .visible_sorts(self.module)
+                        .any(|sort| self.spec.sorts[sort].is_numeric()),
                     _ => token.kind == Kind::Word && self.variable_sort(&token.text).is_none(),
                 };
             let suspect = token.kind == Kind::Symbol
@@ -134,23 +153,31 @@ impl Reader<'_> {
             .iter()
             .filter(|sorts| sorts.len() > 1 || choices.len() == 1 || !is_token)
             .map(|sorts| self.names_of(sorts));
-        Diagnostic::new(Code::Sort, self.span, format!("{what} takes {}", takes.collect::<Vec<_>>().join(", or ")))
-            .help(if is_token {
-                "write a term for each sort after the place's name, or `_` for any value"
-            } else {
-                "give one term for each sort; a method's result is written as its last argument"
-            })
+        Diagnostic::new(
+            Code::Sort,
+            self.span,
+            format!("{what} takes {}", takes.collect::<Vec<_>>().join(", or ")),
+        )
+        .help(if is_token {
+            "write a term for each sort after the place's name, or `_` for any value"
+        } else {
+            "give one term for each sort; a method's result is written as its last argument"
+        })
     }
 
     fn blame_parts(&mut self, parts: &[Range], sorts: &[SortId]) -> Option<Diagnostic> {
-        let (&part, &sort) = parts.iter().zip(sorts).find(|&(&part, &sort)| self.read_best(part, sort).is_none())?;
+        let (&part, &sort) =
+            parts.iter().zip(sorts).find(|&(&part, &sort)| self.read_best(part, sort).is_none())?;
         Some(self.blame(part, Some(sort)))
     }
 
     fn blame(&mut self, range: Range, wanted: Option<SortId>) -> Diagnostic {
         let range = self.unwrapped(range);
-        let span =
-            if range.0 == range.1 && range.0 > 0 { self.tokens[range.0 - 1].span.after() } else { self.span_of(range) };
+        let span = if range.0 == range.1 && range.0 > 0 {
+            self.tokens[range.0 - 1].span.after()
+        } else {
+            self.span_of(range)
+        };
         if range.0 >= range.1 {
             return Diagnostic::new(Code::Syntax, span, "a term is missing").help("write one here");
         }
@@ -165,7 +192,10 @@ impl Reader<'_> {
                     span,
                     format!(
                         "cannot read this as {}",
-                        wanted.map_or("a term".to_owned(), |sort| format!("a `{}`", self.name_of(sort)))
+                        wanted.map_or("a term".to_owned(), |sort| format!(
+                            "a `{}`",
+                            self.name_of(sort)
+                        ))
                     ),
                 )
                 .help(self.reading_hint(range)),
@@ -186,7 +216,9 @@ impl Reader<'_> {
                 "check the operators and their operands; an operation can always be written `name (a, b)`"
             }
             () if range.1 - range.0 == 2 => "nothing here says what it would hold",
-            () => "the items of a collection have one sort; write a list in `[ ]`, and a set or map in `{ }`",
+            () => {
+                "the items of a collection have one sort; write a list in `[ ]`, and a set or map in `{ }`"
+            }
         }
     }
 
@@ -208,15 +240,29 @@ impl Reader<'_> {
 
     fn mismatch(&self, range: Range, wanted: SortId, found: SortId) -> Diagnostic {
         let (wanted_name, found_name) = (self.name_of(wanted), self.name_of(found));
-        let error =
-            Diagnostic::new(Code::Sort, self.span_of(range), format!("expected `{wanted_name}`, found `{found_name}`"))
-                .label(format!("this is a `{found_name}`"))
-                .help(self.conversion_hint(wanted, found).unwrap_or("change the term, or the sort in the declaration"));
+        let error = Diagnostic::new(
+            Code::Sort,
+            self.span_of(range),
+            format!("expected `{wanted_name}`, found `{found_name}`"),
+        )
+        .label(format!("this is a `{found_name}`"))
+        .help(
+            self.conversion_hint(wanted, found)
+                .unwrap_or("change the term, or the sort in the declaration"),
+        );
         let is_here = |variable: &&Variable| {
-            self.tokens[range.0..range.1].iter().any(|token| token.is(&variable.name) && token.span != variable.span)
+            self.tokens[range.0..range.1]
+                .iter()
+                .any(|token| token.is(&variable.name) && token.span != variable.span)
         };
-        match self.variables.iter().filter(is_here).find(|variable| !variable.declared && variable.sort == found) {
-            Some(variable) => error.related(variable.span, format!("this makes `{}` a `{found_name}`", variable.name)),
+        match self
+            .variables
+            .iter()
+            .filter(is_here)
+            .find(|variable| !variable.declared && variable.sort == found)
+        {
+            Some(variable) => error
+                .related(variable.span, format!("this makes `{}` a `{found_name}`", variable.name)),
             None => error,
         }
     }
@@ -226,7 +272,9 @@ impl Reader<'_> {
         names.sort();
         match names {
             ["integer", "natural"] => Some("convert with `to-integer (n)` or `to-natural (i)`"),
-            [a, b] if a == b => Some("two modules each declare a sort of this name; use one of them"),
+            [a, b] if a == b => {
+                Some("two modules each declare a sort of this name; use one of them")
+            }
             _ => None,
         }
     }
@@ -235,12 +283,17 @@ impl Reader<'_> {
     fn blame_inside(&mut self, range: Range, wanted: Option<SortId>) -> Option<Diagnostic> {
         if let Some([condition, then, otherwise]) = self.conditional(range) {
             let sort = wanted.or_else(|| self.sort_of(then))?;
-            return self.blame_parts(&[condition, then, otherwise], &[self.spec.boolean, sort, sort]);
+            return self
+                .blame_parts(&[condition, then, otherwise], &[self.spec.boolean, sort, sort]);
         }
         if self.tokens[range.0].is("if") {
             return Some(
-                Diagnostic::new(Code::Syntax, self.tokens[range.0].span, "this `if` lacks its `then` or its `else`")
-                    .help("write `if c then a else b`"),
+                Diagnostic::new(
+                    Code::Syntax,
+                    self.tokens[range.0].span,
+                    "this `if` lacks its `then` or its `else`",
+                )
+                .help("write `if c then a else b`"),
             );
         }
         let (at, operands) = match (self.loosest(range).last(), self.call_arguments(range)) {
@@ -252,17 +305,22 @@ impl Reader<'_> {
                     .into_iter()
                     .flat_map(|item| self.split(item, ":"))
                     .collect::<Vec<_>>();
-                let wrong =
-                    items.into_iter().find(|&item| !self.is_unsorted(item, item.0) && self.sort_of(item).is_none())?;
+                let wrong = items.into_iter().find(|&item| {
+                    !self.is_unsorted(item, item.0) && self.sort_of(item).is_none()
+                })?;
                 return Some(self.blame(wrong, None));
             }
-            _ if !self.opens[range.0].is_empty() && range.1 - range.0 > 1 => (range.0, vec![(range.0 + 1, range.1)]),
+            _ if !self.opens[range.0].is_empty() && range.1 - range.0 > 1 => {
+                (range.0, vec![(range.0 + 1, range.1)])
+            }
             _ => return None,
         };
         let mut sorts = Vec::new();
         for &operand in &operands {
             match self.sort_of(operand) {
-                None if self.possible_sorts(operand).is_some() => return Some(self.blame(operand, None)),
+                None if self.possible_sorts(operand).is_some() => {
+                    return Some(self.blame(operand, None));
+                }
                 sort => sorts.push(sort),
             }
         }
@@ -270,7 +328,9 @@ impl Reader<'_> {
         if let ([left, right], true) = (&operands[..], operator.is("=") || operator.is("!=")) {
             return Some(match sorts[..] {
                 [Some(sort), Some(found)] => self.mismatch(*right, sort, found),
-                _ => self.unsorted(self.unwrapped(if sorts[0].is_none() { *left } else { *right }).0),
+                _ => {
+                    self.unsorted(self.unwrapped(if sorts[0].is_none() { *left } else { *right }).0)
+                }
             });
         }
         let fits = |function: &crate::Function| {
@@ -280,20 +340,27 @@ impl Reader<'_> {
                 .zip(&sorts)
                 .all(|(&taken, given)| given.is_none_or(|given| spec.is_subsort(given, taken)))
         };
-        let all = || spec.functions_with(self.module, &operator.text).map(|function| &spec.functions[function]);
+        let all = || {
+            spec.functions_with(self.module, &operator.text)
+                .map(|function| &spec.functions[function])
+        };
         if let Some(lacks) = all()
             .filter(|function| function.arguments.len() == sorts.len() && fits(function))
             .find_map(|function| function.lacks)
         {
             return Some(lacking(spec, &operator.text, lacks, operator.span));
         }
-        let mut profiles: Vec<String> =
-            self.opens[at].iter().map(|&function| self.names_of(&spec.functions[function].arguments)).collect();
+        let mut profiles: Vec<String> = self.opens[at]
+            .iter()
+            .map(|&function| self.names_of(&spec.functions[function].arguments))
+            .collect();
         profiles.dedup();
         profiles.truncate(8);
-        let given: Vec<&str> = sorts.iter().map(|sort| sort.map_or("?", |sort| self.name_of(sort))).collect();
+        let given: Vec<&str> =
+            sorts.iter().map(|sort| sort.map_or("?", |sort| self.name_of(sort))).collect();
         let conversion = sorts.iter().flatten().flat_map(|&one| {
-            let taken = self.opens[at].iter().flat_map(|&function| &spec.functions[function].arguments);
+            let taken =
+                self.opens[at].iter().flat_map(|&function| &spec.functions[function].arguments);
             sorts
                 .iter()
                 .flatten()
@@ -301,15 +368,24 @@ impl Reader<'_> {
                 .filter(move |&&other| other != one)
                 .map(move |&other| (one, other))
         });
-        let conversion =
-            conversion.collect::<Vec<_>>().into_iter().find_map(|(one, other)| self.conversion_hint(one, other));
-        let result = wanted.filter(|_| all().any(|function| function.arguments.len() == sorts.len() && fits(function)));
-        let gives = result.map(|sort| format!(" and gives a `{}`", self.name_of(sort))).unwrap_or_default();
+        let conversion = conversion
+            .collect::<Vec<_>>()
+            .into_iter()
+            .find_map(|(one, other)| self.conversion_hint(one, other));
+        let result = wanted.filter(|_| {
+            all().any(|function| function.arguments.len() == sorts.len() && fits(function))
+        });
+        let gives =
+            result.map(|sort| format!(" and gives a `{}`", self.name_of(sort))).unwrap_or_default();
         let conversion = conversion.or(match (operator.text.as_str(), &given[..]) {
             ("-", ["natural"]) => Some("a `natural` is never negative; use the sort `integer`"),
-            ("<" | "<=" | ">" | ">=", ["boolean", _]) => Some("comparisons do not chain; write `a < b and b < c`"),
+            ("<" | "<=" | ">" | ">=", ["boolean", _]) => {
+                Some("comparisons do not chain; write `a < b and b < c`")
+            }
             ("+", ["string", _]) => Some("join strings and lists with `|`"),
-            ("in", ["string", "string"]) => Some("`in` looks for one character; write `includes (whole, part)`"),
+            ("in", ["string", "string"]) => {
+                Some("`in` looks for one character; write `includes (whole, part)`")
+            }
             _ => None,
         });
         (!profiles.is_empty()).then(|| {
@@ -318,30 +394,32 @@ impl Reader<'_> {
                 self.span_of(range),
                 format!("no `{}` takes `{}`{gives}", operator.text, given.join(", ")),
             )
-            .help(
-                conversion
-                    .map_or_else(|| format!("`{}` takes {}", operator.text, profiles.join(", or ")), str::to_owned),
-            )
+            .help(conversion.map_or_else(
+                || format!("`{}` takes {}", operator.text, profiles.join(", or ")),
+                str::to_owned,
+            ))
         })
     }
 
     pub(super) fn ambiguity(&self, (first, second): (usize, usize)) -> Attempt {
         let range = self.nodes[first].range;
-        let unknown = (range.0..range.1)
-            .find(|&at| self.may_be_new_variable(at) && self.names(first).iter().any(|name| name.range.0 == at));
+        let unknown = (range.0..range.1).find(|&at| {
+            self.may_be_new_variable(at) && self.names(first).iter().any(|name| name.range.0 == at)
+        });
         let mut readings = [first, second].map(|node| self.bracketed(node, false));
         let same_shape = readings[0] == readings[1];
         if same_shape {
             readings = [first, second].map(|node| self.bracketed(node, true));
         }
         if readings[0] == readings[1] {
-            readings =
-                [first, second].map(|node| format!("{} of {}", self.bracketed(node, false), self.owner_of(node)));
+            readings = [first, second]
+                .map(|node| format!("{} of {}", self.bracketed(node, false), self.owner_of(node)));
         }
         let error = match unknown.filter(|_| same_shape) {
-            Some(at) => self
-                .unsorted(at)
-                .label(format!("it could be read as {}", listing(&readings).replace("` and `", "` or `"))),
+            Some(at) => self.unsorted(at).label(format!(
+                "it could be read as {}",
+                listing(&readings).replace("` and `", "` or `")
+            )),
             None => Diagnostic::new(
                 Code::Ambiguous,
                 self.span_of(range),
@@ -353,7 +431,11 @@ impl Reader<'_> {
                 "add brackets to say which"
             }),
         };
-        if unknown.is_some() || !self.defaults { Attempt::Undecided(error) } else { Attempt::Failed(error) }
+        if unknown.is_some() || !self.defaults {
+            Attempt::Undecided(error)
+        } else {
+            Attempt::Failed(error)
+        }
     }
 
     /// The module that declares what is outermost in a node.
@@ -376,12 +458,17 @@ impl Reader<'_> {
             words.extend(self.tokens[at..range.0.max(at)].iter().map(|token| token.text.clone()));
             let (text, inner) = (deep(|| self.bracketed(child, sorted)), &self.nodes[child]);
             let enclosed = range.0 > 0 && self.group_at(range.0 - 1).1 == range.1 + 1;
-            words.push(if (inner.children.is_empty() && !sorted) || enclosed { text } else { format!("({text})") });
+            words.push(if (inner.children.is_empty() && !sorted) || enclosed {
+                text
+            } else {
+                format!("({text})")
+            });
             at = range.1;
         }
         words.extend(self.tokens[at..node.range.1].iter().map(|token| token.text.clone()));
         let text = words.join(" ").replace("( ", "(").replace(" )", ")").replace(" ,", ",");
-        let is_sortless = matches!(node.form, Form::Row(_) | Form::Term(Head::Equal(_) | Head::Differ(_)));
+        let is_sortless =
+            matches!(node.form, Form::Row(_) | Form::Term(Head::Equal(_) | Head::Differ(_)));
         if sorted && !is_sortless { format!("{text} : {}", self.name_of(node.sort)) } else { text }
     }
 }

@@ -12,15 +12,23 @@ pub(super) fn unknown_name(
     span: Span,
     variables: &[Variable],
 ) -> Diagnostic {
-    let error = Diagnostic::new(Code::UnknownName, span, format!("`{}` is not declared", written(name)));
+    let error =
+        Diagnostic::new(Code::UnknownName, span, format!("`{}` is not declared", written(name)));
     if spec.is_casl(module) {
-        let known = spec.keywords(module).chain(spec.scope(module).variables.keys().map(String::as_str));
-        return error.help("declare it with `op` or `pred`, or as a variable with `forall`").suggest(name, known);
+        let known =
+            spec.keywords(module).chain(spec.scope(module).variables.keys().map(String::as_str));
+        return error
+            .help("declare it with `op` or `pred`, or as a variable with `forall`")
+            .suggest(name, known);
     }
-    if let Some(lacks) = spec.functions_with(module, name).find_map(|function| spec.functions[function].lacks) {
+    if let Some(lacks) =
+        spec.functions_with(module, name).find_map(|function| spec.functions[function].lacks)
+    {
         return lacking(spec, name, lacks, span);
     }
-    if let Some(hint) = member_hint(spec, module, name).or(usual_spelling(written(name)).map(str::to_owned)) {
+    if let Some(hint) =
+        member_hint(spec, module, name).or(usual_spelling(written(name)).map(str::to_owned))
+    {
         return error.help(hint);
     }
     match spec.hidden_function(name).map(|function| &spec.functions[function]) {
@@ -42,13 +50,17 @@ fn usual_spelling(name: &str) -> Option<&'static str> {
     Some(match name {
         "==" => "write `=`",
         "!" => "write `not`, or `!=`",
-        "&" => "`&` stands between whole conditions; write `and` inside one, and `,` between tokens",
+        "&" => {
+            "`&` stands between whole conditions; write `and` inside one, and `,` between tokens"
+        }
         "?" => "`?` stands before a place, after a `,`; a choice is written `if c then a else b`",
         "^" => "write `**`",
         "div" | "//" => "write `/`",
         "mod" => "write `%`",
         "len" => "write `length` or `size`",
-        "." => "a decimal has digits on both sides of its point, and methods are called after `With`",
+        "." => {
+            "a decimal has digits on both sides of its point, and methods are called after `With`"
+        }
         "'" => "a string is written in double quotes; `x ' l` needs a list",
         "_" => "`_` matches any value in a pattern; write a value here",
         _ => return None,
@@ -69,7 +81,9 @@ pub(crate) fn member_hint(spec: &Spec, module: ModuleId, name: &str) -> Option<S
 
 /// An operator of another language, which reads here as two.
 pub(super) fn foreign_operator(spec: &Spec, tokens: &[Token]) -> Option<Diagnostic> {
-    let symbols = tokens.windows(2).filter(|pair| pair[1].glued && pair.iter().all(|token| token.kind == Kind::Symbol));
+    let symbols = tokens
+        .windows(2)
+        .filter(|pair| pair[1].glued && pair.iter().all(|token| token.kind == Kind::Symbol));
     symbols.into_iter().find_map(|pair| {
         let spelt = format!("{}{}", pair[0].text, pair[1].text);
         let own = match spelt.as_str() {
@@ -80,8 +94,11 @@ pub(super) fn foreign_operator(spec: &Spec, tokens: &[Token]) -> Option<Diagnost
             "++" => "|",
             _ => return None,
         };
-        let error =
-            Diagnostic::new(Code::UnknownName, pair[0].span.to(pair[1].span), format!("`{spelt}` is not declared"));
+        let error = Diagnostic::new(
+            Code::UnknownName,
+            pair[0].span.to(pair[1].span),
+            format!("`{spelt}` is not declared"),
+        );
         (!spec.declares(&spelt)).then(|| error.help(format!("write `{own}`")))
     })
 }

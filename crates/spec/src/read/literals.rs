@@ -20,38 +20,51 @@ impl Reader<'_> {
         let sort = &spec.sorts[id];
         let items = |opener| self.inside(range, opener).map(|inner| self.split(inner, ","));
         let unordered = matches!(sort.role, Some(Role::Set | Role::Bag | Role::Map));
-        let (form, parts, default): (Form, Vec<(Range, SortId)>, u32) = match (token.kind, sort.shape, sort.role) {
-            (Kind::Text, _, Some(Role::Text)) => (Form::Text, Vec::new(), 0),
-            (Kind::Text, _, Some(Role::Character)) if token.text.chars().count() == 1 => (Form::Text, Vec::new(), 1),
-            (Kind::Number, _, Some(Role::Decimal)) => {
-                (Form::Numeral, Vec::new(), 6 + u32::from(!spec.in_project(sort.span)))
-            }
-            (Kind::Number, Shape::Numeric { least }, role)
-                if role != Some(Role::Character) && !token.text.contains('.') =>
-            {
-                least
-                    .is_none_or(|least| token.text.parse().map_or(true, |number: i64| number >= least))
-                    .then_some(())?;
-                let rank = ["natural", "integer"].iter().position(|name| *name == sort.name).unwrap_or(2) as u32;
-                (Form::Numeral, Vec::new(), 2 * rank + u32::from(!spec.in_project(sort.span)))
-            }
-            (_, _, Some(Role::Tuple)) => {
-                let (generator, items) = (*sort.generators.first()?, items("(")?);
-                let sorts = &spec.functions[generator].arguments;
-                (items.len() == sorts.len()).then_some(())?;
-                (Form::Term(Head::Apply(generator)), items.into_iter().zip(sorts.iter().copied()).collect(), 0)
-            }
-            (_, Shape::Chain(chain), role) => {
-                let (sorts, mut parts) = (spec.item_sorts(chain), Vec::new());
-                for item in items(if unordered { "{" } else { "[" })? {
-                    let pieces = if sorts.len() > 1 { self.split(item, ":") } else { vec![item] };
-                    (pieces.len() == sorts.len()).then_some(())?;
-                    parts.extend(pieces.into_iter().zip(sorts.iter().copied()));
+        let (form, parts, default): (Form, Vec<(Range, SortId)>, u32) =
+            match (token.kind, sort.shape, sort.role) {
+                (Kind::Text, _, Some(Role::Text)) => (Form::Text, Vec::new(), 0),
+                (Kind::Text, _, Some(Role::Character)) if token.text.chars().count() == 1 => {
+                    (Form::Text, Vec::new(), 1)
                 }
-                (Form::Literal, parts, u32::from(matches!(role, Some(Role::Bag | Role::Text))))
-            }
-            _ => return None,
-        };
+                (Kind::Number, _, Some(Role::Decimal)) => {
+                    (Form::Numeral, Vec::new(), 6 + u32::from(!spec.in_project(sort.span)))
+                }
+                (Kind::Number, Shape::Numeric { least }, role)
+                    if role != Some(Role::Character) && !token.text.contains('.') =>
+                {
+                    least
+                        .is_none_or(|least| {
+                            token.text.parse().map_or(true, |number: i64| number >= least)
+                        })
+                        .then_some(())?;
+                    let rank = ["natural", "integer"]
+                        .iter()
+                        .position(|name| *name == sort.name)
+                        .unwrap_or(2) as u32;
+                    (Form::Numeral, Vec::new(), 2 * rank + u32::from(!spec.in_project(sort.span)))
+                }
+                (_, _, Some(Role::Tuple)) => {
+                    let (generator, items) = (*sort.generators.first()?, items("(")?);
+                    let sorts = &spec.functions[generator].arguments;
+                    (items.len() == sorts.len()).then_some(())?;
+                    (
+                        Form::Term(Head::Apply(generator)),
+                        items.into_iter().zip(sorts.iter().copied()).collect(),
+                        0,
+                    )
+                }
+                (_, Shape::Chain(chain), role) => {
+                    let (sorts, mut parts) = (spec.item_sorts(chain), Vec::new());
+                    for item in items(if unordered { "{" } else { "[" })? {
+                        let pieces =
+                            if sorts.len() > 1 { self.split(item, ":") } else { vec![item] };
+                        (pieces.len() == sorts.len()).then_some(())?;
+                        parts.extend(pieces.into_iter().zip(sorts.iter().copied()));
+                    }
+                    (Form::Literal, parts, u32::from(matches!(role, Some(Role::Bag | Role::Text))))
+                }
+                _ => return None,
+            };
         // A declared notation such as `[]` wins over the literal that is spelt like it.
         let cost = if matches!(form, Form::Literal) { COERCION } else { 0 }
             + self.width(id)
@@ -64,13 +77,18 @@ impl Reader<'_> {
         self.defaults = true;
         // In `x in [1, 2]`, the numerals may have the sort of `x`.
         let variables = self.tokens.iter().filter_map(|token| self.variable_sort(&token.text));
-        let mut preferred: Vec<_> =
-            variables.filter(|&sort| self.spec.sorts[sort].is_numeric()).map(Some).chain([None]).collect();
+        let mut preferred: Vec<_> = variables
+            .filter(|&sort| self.spec.sorts[sort].is_numeric())
+            .map(Some)
+            .chain([None])
+            .collect();
         preferred.sort();
         preferred.dedup();
         let mut wanted = Vec::new();
         for sort in preferred {
-            wanted.extend((0..self.tokens.len()).filter_map(|at| self.instance_for_brackets(at, sort)));
+            wanted.extend(
+                (0..self.tokens.len()).filter_map(|at| self.instance_for_brackets(at, sort)),
+            );
         }
         if wanted.is_empty() {
             wanted.extend(self.instance_for_operation());
@@ -97,19 +115,26 @@ impl Reader<'_> {
             (_, "to-bag") => ("bag", true),
             (_, "to-map") => ("map", true),
             _ if items.len() > 1 && (!is_call || takes_tuple) => {
-                return Some((None, items.into_iter().map(|item| self.sort_of(item)).collect::<Option<_>>()?));
+                return Some((
+                    None,
+                    items.into_iter().map(|item| self.sort_of(item)).collect::<Option<_>>()?,
+                ));
             }
             _ => return None,
         };
-        let rows: Vec<Vec<Range>> = items.iter().take(SAMPLED).map(|&item| self.split(item, ":")).collect();
-        let column = |at: usize| rows.iter().filter_map(|row| row.get(at).copied()).collect::<Vec<_>>();
-        let sorts: Vec<SortId> =
-            (0..pieces).map(|at| self.shared_sort(&column(at), preferred)).collect::<Option<_>>()?;
+        let rows: Vec<Vec<Range>> =
+            items.iter().take(SAMPLED).map(|&item| self.split(item, ":")).collect();
+        let column =
+            |at: usize| rows.iter().filter_map(|row| row.get(at).copied()).collect::<Vec<_>>();
+        let sorts: Vec<SortId> = (0..pieces)
+            .map(|at| self.shared_sort(&column(at), preferred))
+            .collect::<Option<_>>()?;
         let spec = self.spec;
         let sorts = match spec.sorts[*sorts.first()?].shape {
-            Shape::Chain(chain) if converts && generic == "map" => {
-                spec.functions[*spec.sorts[spec.item_sorts(chain)[0]].generators.first()?].arguments.clone()
-            }
+            Shape::Chain(chain) if converts && generic == "map" => spec.functions
+                [*spec.sorts[spec.item_sorts(chain)[0]].generators.first()?]
+            .arguments
+            .clone(),
             Shape::Chain(chain) if converts => spec.item_sorts(chain).to_vec(),
             _ => sorts,
         };
@@ -121,13 +146,18 @@ impl Reader<'_> {
         let own: Vec<SortId> = items.iter().filter_map(|&item| self.sort_of(item)).collect();
         let spec = self.spec;
         let wider = own.iter().flat_map(|&sort| &spec.sorts[sort].supersorts);
-        let mut candidates = preferred.iter().filter(|_| !own.is_empty()).chain(&own).chain(wider).copied();
-        candidates.find(|&sort| items.iter().all(|&item| self.read_best(item, sort).is_some())).or(own.first().copied())
+        let mut candidates =
+            preferred.iter().filter(|_| !own.is_empty()).chain(&own).chain(wider).copied();
+        candidates
+            .find(|&sort| items.iter().all(|&item| self.read_best(item, sort).is_some()))
+            .or(own.first().copied())
     }
 
     /// For `some 3`, `x ' []` or `add ({}, 1)`, where no literal has an item: the instance on the operands' sorts.
     fn instance_for_operation(&mut self) -> Option<Instance> {
-        let mentions = |words: &[&str]| self.tokens.iter().any(|token| words.iter().any(|word| token.is(word)));
+        let mentions = |words: &[&str]| {
+            self.tokens.iter().any(|token| words.iter().any(|word| token.is(word)))
+        };
         let generic = match () {
             () if mentions(&["some", "none"]) => "option",
             () if mentions(&["{"]) && mentions(&["put", "get", "get-or", "find"]) => "map",
@@ -136,10 +166,13 @@ impl Reader<'_> {
             () => return None,
         };
         let after_some = (1..self.tokens.len()).find(|&at| self.tokens[at - 1].is("some"));
-        let groups: Vec<Range> =
-            (after_some.unwrap_or(0)..self.tokens.len()).take(SAMPLED).map(|at| self.group_at(at)).collect();
+        let groups: Vec<Range> = (after_some.unwrap_or(0)..self.tokens.len())
+            .take(SAMPLED)
+            .map(|at| self.group_at(at))
+            .collect();
         let count = if generic == "map" { 2 } else { 1 };
-        let sorts: Vec<SortId> = groups.into_iter().filter_map(|group| self.sort_of(group)).take(count).collect();
+        let sorts: Vec<SortId> =
+            groups.into_iter().filter_map(|group| self.sort_of(group)).take(count).collect();
         (sorts.len() == count).then_some((Some(generic), sorts))
     }
 }

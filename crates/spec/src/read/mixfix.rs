@@ -136,9 +136,10 @@ impl<'a> Reader<'a> {
                 reader.next[opener] = at + 1;
             }
         }
-        reader.opens = reader.tokens.iter().map(|token| reader.functions_opened_by(token)).collect();
-        reader.defaults |=
-            !(0..reader.tokens.len()).any(|at| reader.may_be_new_variable(at) && reader.opens[at].is_empty());
+        reader.opens =
+            reader.tokens.iter().map(|token| reader.functions_opened_by(token)).collect();
+        reader.defaults |= !(0..reader.tokens.len())
+            .any(|at| reader.may_be_new_variable(at) && reader.opens[at].is_empty());
         reader
     }
 
@@ -153,17 +154,24 @@ impl<'a> Reader<'a> {
 
     /// The functions that might be outermost in a range, each with the position of its first keyword.
     fn candidates(&self, range: Range) -> Vec<(FunctionId, Option<usize>)> {
-        let is_infix = |function: &&FunctionId| self.spec.functions[**function].notation[0] == Part::Operand;
-        let mut found: Vec<_> = self.opens[range.0].iter().map(|&function| (function, Some(range.0))).collect();
+        let is_infix =
+            |function: &&FunctionId| self.spec.functions[**function].notation[0] == Part::Operand;
+        let mut found: Vec<_> =
+            self.opens[range.0].iter().map(|&function| (function, Some(range.0))).collect();
         for at in self.pivots(range) {
-            found.extend(self.opens[at].iter().filter(is_infix).map(|&function| (function, Some(at))));
+            found.extend(
+                self.opens[at].iter().filter(is_infix).map(|&function| (function, Some(at))),
+            );
         }
         found.extend(self.keywordless.iter().map(|&function| (function, None)));
         found
     }
 
     fn visible_sorts(&self, wanted: impl Fn(&crate::Sort) -> bool) -> Vec<SortId> {
-        self.spec.visible_sorts(self.module).filter(|&sort| wanted(&self.spec.sorts[sort])).collect()
+        self.spec
+            .visible_sorts(self.module)
+            .filter(|&sort| wanted(&self.spec.sorts[sort]))
+            .collect()
     }
 
     /// Some sorts among which is that of any reading of the range. `None` means that it could be any.
@@ -185,19 +193,22 @@ impl<'a> Reader<'a> {
         if start >= end || !self.spend(range) {
             return Some(Vec::new());
         }
-        let mut sorts: Vec<SortId> =
-            self.candidates(range).into_iter().map(|(function, _)| spec.functions[function].result).collect();
+        let mut sorts: Vec<SortId> = self
+            .candidates(range)
+            .into_iter()
+            .map(|(function, _)| spec.functions[function].result)
+            .collect();
         let (token, alone) = (&self.tokens[start], self.next[start] == end);
         match token.kind {
             Kind::Number if alone && token.text.contains('.') => {
                 sorts.extend(self.visible_sorts(|sort| sort.role == Some(Role::Decimal)))
             }
-            Kind::Number if alone => {
-                sorts.extend(self.visible_sorts(|sort| sort.is_numeric() && sort.role != Some(Role::Character)))
-            }
-            Kind::Text if alone => {
-                sorts.extend(self.visible_sorts(|sort| matches!(sort.role, Some(Role::Text | Role::Character))))
-            }
+            Kind::Number if alone => sorts.extend(
+                self.visible_sorts(|sort| sort.is_numeric() && sort.role != Some(Role::Character)),
+            ),
+            Kind::Text if alone => sorts.extend(
+                self.visible_sorts(|sort| matches!(sort.role, Some(Role::Text | Role::Character))),
+            ),
             Kind::Word if alone => {
                 if self.may_be_new_variable(start) {
                     return None;
@@ -210,13 +221,18 @@ impl<'a> Reader<'a> {
                     None => sorts.extend(object),
                 }
             }
-            _ if alone && token.is("(") => sorts.extend(self.visible_sorts(|sort| sort.role == Some(Role::Tuple))),
+            _ if alone && token.is("(") => {
+                sorts.extend(self.visible_sorts(|sort| sort.role == Some(Role::Tuple)))
+            }
             _ if alone && token.opens() => {
                 sorts.extend(self.visible_sorts(|sort| matches!(sort.shape, Shape::Chain(_))))
             }
             _ => {}
         }
-        if self.top_level(range).any(|at| ["=", "!=", "Def"].iter().any(|text| self.tokens[at].is(text))) {
+        if self
+            .top_level(range)
+            .any(|at| ["=", "!=", "Def"].iter().any(|text| self.tokens[at].is(text)))
+        {
             sorts.push(spec.boolean);
         }
         if let Some([_, then, otherwise]) = self.conditional(range) {
@@ -229,7 +245,10 @@ impl<'a> Reader<'a> {
     pub(super) fn common_sorts(&mut self, left: Range, right: Range) -> Option<Vec<SortId>> {
         let spec = self.spec;
         let widened = |sorts: Rc<[SortId]>| -> Vec<SortId> {
-            sorts.iter().flat_map(|&sort| spec.sorts[sort].supersorts.iter().copied().chain([sort])).collect()
+            sorts
+                .iter()
+                .flat_map(|&sort| spec.sorts[sort].supersorts.iter().copied().chain([sort]))
+                .collect()
         };
         let mut sorts = match (self.possible_sorts(left), self.possible_sorts(right)) {
             (Some(left), Some(right)) => {
@@ -272,7 +291,8 @@ impl<'a> Reader<'a> {
 
     pub(super) fn read_any(&mut self, range: Range) -> Option<Reading> {
         let sorts = self.possible_sorts(range)?;
-        let readings: Vec<_> = sorts.iter().filter_map(|&sort| self.read_best(range, sort)).collect();
+        let readings: Vec<_> =
+            sorts.iter().filter_map(|&sort| self.read_best(range, sort)).collect();
         best(readings)
     }
 
@@ -289,7 +309,8 @@ impl<'a> Reader<'a> {
         if self.next[range.0] == range.1 {
             for sort in spec.subsorts(wanted) {
                 found.extend(
-                    self.literal(range, sort).map(|reading| reading.costing(if sort == wanted { 0 } else { COERCION })),
+                    self.literal(range, sort)
+                        .map(|reading| reading.costing(if sort == wanted { 0 } else { COERCION })),
                 );
             }
             if let Some(name) = self.name(range, wanted) {
@@ -309,11 +330,16 @@ impl<'a> Reader<'a> {
 
     fn name(&mut self, range: Range, wanted: SortId) -> Option<Reading> {
         let (spec, at) = (self.spec, range.0);
-        let name = Some(self.tokens[at].text.as_str()).filter(|_| self.tokens[at].kind == Kind::Word)?;
+        let name =
+            Some(self.tokens[at].text.as_str()).filter(|_| self.tokens[at].kind == Kind::Word)?;
         let (form, sort, cost) = if let Some(sort) = self.variable_sort(name) {
             (Form::Name, sort, 0)
         } else if let Some(object) = spec.static_object(self.module, name) {
-            (Form::Term(Head::Constant(Value::Object(object))), spec.classes[spec.objects[object].class].sort, 0)
+            (
+                Form::Term(Head::Constant(Value::Object(object))),
+                spec.classes[spec.objects[object].class].sort,
+                0,
+            )
         } else {
             self.may_be_new_variable(at).then_some((
                 Form::Name,
@@ -343,7 +369,9 @@ impl<'a> Reader<'a> {
         for at in self.pivots(range) {
             let head = match &self.tokens[at] {
                 token if token.is("=") => Head::Equal,
-                token if token.is("!=") && (self.opens[at].is_empty() || !self.is_casl()) => Head::Differ,
+                token if token.is("!=") && (self.opens[at].is_empty() || !self.is_casl()) => {
+                    Head::Differ
+                }
                 _ => continue,
             };
             let (left, right) = ((range.0, at), (at + 1, range.1));
@@ -360,35 +388,57 @@ impl<'a> Reader<'a> {
     }
 
     /// The readings with a declared function outermost, if `own` only a function of the module.
-    pub(super) fn applications(&mut self, range: Range, wanted: SortId, own: bool, found: &mut Vec<Reading>) {
+    pub(super) fn applications(
+        &mut self,
+        range: Range,
+        wanted: SortId,
+        own: bool,
+        found: &mut Vec<Reading>,
+    ) {
         let spec = self.spec;
         for (id, keyword_at) in self.candidates(range) {
             let function = &spec.functions[id];
-            if !spec.is_subsort(function.result, wanted) || (own && function.module != self.module) {
+            if !spec.is_subsort(function.result, wanted) || (own && function.module != self.module)
+            {
                 continue;
             }
             if self.fuel == 0 {
                 return;
             }
             let mut ways = Vec::new();
-            let as_call = self
-                .call_arguments(range)
-                .filter(|given| keyword_at == Some(range.0) && given.len() == function.arguments.len());
+            let as_call = self.call_arguments(range).filter(|given| {
+                keyword_at == Some(range.0) && given.len() == function.arguments.len()
+            });
             if let Some(given) = as_call {
-                ways.push((given.into_iter().zip(function.arguments.iter().copied()).collect(), Binding::CLOSED));
+                ways.push((
+                    given.into_iter().zip(function.arguments.iter().copied()).collect(),
+                    Binding::CLOSED,
+                ));
             } else if keyword_at != Some(range.0) || function.notation[0] != Part::Operand {
-                let tests = function.result == spec.boolean && !function.arguments.contains(&spec.boolean);
+                let tests =
+                    function.result == spec.boolean && !function.arguments.contains(&spec.boolean);
                 let binding = Binding::of(&function.notation, tests, self.fixities);
-                self.fit(&function.notation, &function.arguments, range, keyword_at, &mut Vec::new(), &mut |parts| {
-                    ways.push((parts.to_vec(), binding))
-                });
+                self.fit(
+                    &function.notation,
+                    &function.arguments,
+                    range,
+                    keyword_at,
+                    &mut Vec::new(),
+                    &mut |parts| ways.push((parts.to_vec(), binding)),
+                );
             }
             for (parts, binding) in ways {
                 let parts: Vec<(Range, SortId)> = parts;
-                let reading = self.combine(Form::Term(Head::Apply(id)), function.result, range, &parts, binding);
+                let reading = self.combine(
+                    Form::Term(Head::Apply(id)),
+                    function.result,
+                    range,
+                    &parts,
+                    binding,
+                );
                 // An heir's copy is meant before the original in an abstract module.
-                let is_abstract =
-                    function.module != self.module && spec.modules[function.module].modifier == Modifier::Abstract;
+                let is_abstract = function.module != self.module
+                    && spec.modules[function.module].modifier == Modifier::Abstract;
                 let cost = if function.result == wanted { 0 } else { COERCION }
                     + if is_abstract { DEFAULT } else { 0 }
                     + if self.splits_call(range, &function.notation, &parts) { SHADOW } else { 0 }
@@ -466,16 +516,22 @@ impl<'a> Reader<'a> {
         parts: &[(Range, SortId)],
         binding: Binding,
     ) -> Option<Reading> {
-        let mut whole = Reading { node: 0, cost: 0, left: binding.left, right: binding.right, rivals: None };
+        let mut whole =
+            Reading { node: 0, cost: 0, left: binding.left, right: binding.right, rivals: None };
         let mut children = Vec::with_capacity(parts.len());
         for &(part, sort) in parts {
-            let (first, last) =
-                (part.0 == range.0 && binding.left != CLOSED, part.1 == range.1 && binding.right != CLOSED);
+            let (first, last) = (
+                part.0 == range.0 && binding.left != CLOSED,
+                part.1 == range.1 && binding.right != CLOSED,
+            );
             let breaks = |inner: &Reading| {
-                (first && binding.breaks_left(inner.right)) || (last && binding.breaks_right(inner.left))
+                (first && binding.breaks_left(inner.right))
+                    || (last && binding.breaks_right(inner.left))
             };
             let child = best(
-                self.read(part, sort).iter().map(|inner| inner.costing(if breaks(inner) { PRECEDENCE } else { 0 })),
+                self.read(part, sort)
+                    .iter()
+                    .map(|inner| inner.costing(if breaks(inner) { PRECEDENCE } else { 0 })),
             )?;
             whole = Reading {
                 left: if first { whole.left.min(child.left) } else { whole.left },

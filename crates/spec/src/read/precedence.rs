@@ -43,10 +43,13 @@ pub(crate) fn fixities(precedence: &Precedence) -> FxHashMap<String, Fixity> {
             *own = (*own).max(below + 1).min(RANKS);
         }
     }
-    let ranked =
-        ranks.into_iter().map(|(keyword, rank)| (keyword.clone(), Fixity { rank: Some(rank), grouping: None }));
+    let ranked = ranks
+        .into_iter()
+        .map(|(keyword, rank)| (keyword.clone(), Fixity { rank: Some(rank), grouping: None }));
     let mut fixities: FxHashMap<String, Fixity> = ranked.collect();
-    for (keywords, grouping) in [(&precedence.left, Grouping::Left), (&precedence.right, Grouping::Right)] {
+    for (keywords, grouping) in
+        [(&precedence.left, Grouping::Left), (&precedence.right, Grouping::Right)]
+    {
         for keyword in keywords {
             fixities.entry(keyword.clone()).or_default().grouping.get_or_insert(grouping);
         }
@@ -70,20 +73,28 @@ pub(super) struct Binding {
 }
 
 impl Binding {
-    pub(super) const CLOSED: Binding = Binding { left: CLOSED, right: CLOSED, grouping: Grouping::Neither };
+    pub(super) const CLOSED: Binding =
+        Binding { left: CLOSED, right: CLOSED, grouping: Grouping::Neither };
     pub(super) const IF: Binding = Binding { right: exactly(0), ..Binding::CLOSED };
     pub(super) const DEFINED: Binding = Binding { right: COMPARISON, ..Binding::CLOSED };
-    pub(super) const EQUAL: Binding = Binding { left: COMPARISON, right: COMPARISON, grouping: Grouping::Neither };
+    pub(super) const EQUAL: Binding =
+        Binding { left: COMPARISON, right: COMPARISON, grouping: Grouping::Neither };
 
     /// `tests` says that the result is a boolean and the operands are not. Only CASL has `fixities`.
-    pub(super) fn of(notation: &[Part], tests: bool, fixities: Option<&FxHashMap<String, Fixity>>) -> Binding {
+    pub(super) fn of(
+        notation: &[Part],
+        tests: bool,
+        fixities: Option<&FxHashMap<String, Fixity>>,
+    ) -> Binding {
         let mut words = keywords(notation);
         let only = words.next().filter(|_| words.next().is_none());
         match (notation.first() == Some(&Part::Operand), notation.last() == Some(&Part::Operand)) {
-            (true, true) => only.and_then(|keyword| infix(keyword, fixities)).unwrap_or_else(|| {
-                let level = if tests { COMPARISON } else { UNKNOWN };
-                Binding { left: level, right: level, grouping: Grouping::Neither }
-            }),
+            (true, true) => {
+                only.and_then(|keyword| infix(keyword, fixities)).unwrap_or_else(|| {
+                    let level = if tests { COMPARISON } else { UNKNOWN };
+                    Binding { left: level, right: level, grouping: Grouping::Neither }
+                })
+            }
             (false, true) => {
                 let right = match only {
                     Some("not") => exactly(4),
@@ -109,15 +120,22 @@ impl Binding {
 }
 
 fn breaks(outer: Level, inner: Level, groups_this_way: bool) -> bool {
-    outer != CLOSED && (inner.high < outer.low || (inner == outer && outer.low == outer.high && !groups_this_way))
+    outer != CLOSED
+        && (inner.high < outer.low
+            || (inner == outer && outer.low == outer.high && !groups_this_way))
 }
 
-pub(super) fn infix(keyword: &str, fixities: Option<&FxHashMap<String, Fixity>>) -> Option<Binding> {
+pub(super) fn infix(
+    keyword: &str,
+    fixities: Option<&FxHashMap<String, Fixity>>,
+) -> Option<Binding> {
     let usual = usual(keyword);
     let Some(fixity) = fixities.and_then(|fixities| fixities.get(keyword)) else { return usual };
-    let ranked = fixity.rank.map(|rank| Level { low: UNKNOWN.low + rank, high: UNKNOWN.low + rank });
+    let ranked =
+        fixity.rank.map(|rank| Level { low: UNKNOWN.low + rank, high: UNKNOWN.low + rank });
     let level = ranked.or(usual.map(|usual| usual.left)).unwrap_or(exactly(8));
-    let grouping = fixity.grouping.or(usual.map(|usual| usual.grouping)).unwrap_or(Grouping::Neither);
+    let grouping =
+        fixity.grouping.or(usual.map(|usual| usual.grouping)).unwrap_or(Grouping::Neither);
     Some(Binding { left: level, right: level, grouping })
 }
 

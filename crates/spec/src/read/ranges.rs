@@ -19,8 +19,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The positions in a range that no bracket encloses.
-    pub(super) fn top_level(&self, (start, end): Range) -> impl Iterator<Item = usize> + use<'_, 'a> {
-        std::iter::successors(Some(start), |&at| self.next.get(at).copied()).take_while(move |&at| at < end)
+    pub(super) fn top_level(
+        &self,
+        (start, end): Range,
+    ) -> impl Iterator<Item = usize> + use<'_, 'a> {
+        std::iter::successors(Some(start), |&at| self.next.get(at).copied())
+            .take_while(move |&at| at < end)
     }
 
     pub(super) fn group_at(&self, at: usize) -> Range {
@@ -42,7 +46,9 @@ impl<'a> Reader<'a> {
 
     /// What is inside any brackets that only group.
     pub(super) fn unwrapped(&self, mut range: Range) -> Range {
-        while let Some(inner) = self.inside(range, "(").filter(|&inner| self.split(inner, ",").len() == 1) {
+        while let Some(inner) =
+            self.inside(range, "(").filter(|&inner| self.split(inner, ",").len() == 1)
+        {
             range = inner;
         }
         range
@@ -50,7 +56,9 @@ impl<'a> Reader<'a> {
 
     /// The arguments, if the range is `name (a, b)`.
     pub(super) fn call_arguments(&self, (start, end): Range) -> Option<Vec<Range>> {
-        self.inside((start + 1, end), "(").filter(|_| !self.tokens[start].opens()).map(|inner| self.split(inner, ","))
+        self.inside((start + 1, end), "(")
+            .filter(|_| !self.tokens[start].opens())
+            .map(|inner| self.split(inner, ","))
     }
 
     /// The three parts, if the range is `if .. then .. else ..`.
@@ -64,20 +72,28 @@ impl<'a> Reader<'a> {
             })
         };
         let (then, otherwise) = (own("then")?, own("else")?);
-        (then < otherwise).then_some([(range.0 + 1, then), (then + 1, otherwise), (otherwise + 1, range.1)])
+        (then < otherwise).then_some([
+            (range.0 + 1, then),
+            (then + 1, otherwise),
+            (otherwise + 1, range.1),
+        ])
     }
 
     /// The positions of the loosest known infix operators of a range, up to any `if`.
     pub(super) fn loosest(&self, range: Range) -> Vec<usize> {
         let ends_operand = |at: usize| {
             let token = &self.tokens[at];
-            token.closes() || self.infix(&token.text).is_none() && !token.is("not") || token.kind == Kind::Text
+            token.closes()
+                || self.infix(&token.text).is_none() && !token.is("not")
+                || token.kind == Kind::Text
         };
         let operators = self.top_level(range).take_while(|&at| !self.tokens[at].is("if"));
-        let operators =
-            operators.filter(|&at| at > range.0 && self.tokens[at].kind != Kind::Text && ends_operand(at - 1));
-        let levels: Vec<(Level, usize)> =
-            operators.filter_map(|at| Some((self.infix(&self.tokens[at].text)?.left, at))).collect();
+        let operators = operators.filter(|&at| {
+            at > range.0 && self.tokens[at].kind != Kind::Text && ends_operand(at - 1)
+        });
+        let levels: Vec<(Level, usize)> = operators
+            .filter_map(|at| Some((self.infix(&self.tokens[at].text)?.left, at)))
+            .collect();
         let lowest = levels.iter().map(|&(level, _)| level).min();
         levels.into_iter().filter(|&(level, _)| Some(level) == lowest).map(|(_, at)| at).collect()
     }
@@ -90,15 +106,18 @@ impl<'a> Reader<'a> {
         }
         let loosest = self.loosest(range);
         let (Some(&first), Some(&last)) = (loosest.first(), loosest.last()) else {
-            let before_if = self.top_level(range).skip(1).take_while(|&at| !self.tokens[at - 1].is("if"));
-            let mut keywords: Vec<usize> = before_if.filter(|&at| !self.opens[at].is_empty()).collect();
+            let before_if =
+                self.top_level(range).skip(1).take_while(|&at| !self.tokens[at - 1].is("if"));
+            let mut keywords: Vec<usize> =
+                before_if.filter(|&at| !self.opens[at].is_empty()).collect();
             // A long chain of one operator is split near an end.
             if keywords.len() > 4 * LONG {
                 keywords = [&keywords[..LONG], &keywords[keywords.len() - LONG..]].concat();
             }
             return keywords;
         };
-        let mut pivots = match self.infix(&self.tokens[first].text).map(|binding| binding.grouping) {
+        let mut pivots = match self.infix(&self.tokens[first].text).map(|binding| binding.grouping)
+        {
             Some(Grouping::Left) => vec![last],
             _ => vec![first, last],
         };

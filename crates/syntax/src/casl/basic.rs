@@ -2,7 +2,9 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::formula::left_out;
-use super::{Attribute, Component, Constructor, Datatype, Item, Named, Operation, Profile, Sentence};
+use super::{
+    Attribute, Component, Constructor, Datatype, Item, Named, Operation, Profile, Sentence,
+};
 use crate::ast::Part;
 use crate::{Code, Diagnostic, Kind, Name, Token};
 
@@ -10,7 +12,10 @@ const TYPES: [&str; 2] = ["type", "types"];
 
 impl Cursor<'_> {
     pub(super) fn is_at_item(&self) -> bool {
-        let words = ["sort", "sorts", "op", "ops", "pred", "preds", "var", "vars", "forall", ".", "axiom", "axioms"];
+        let words = [
+            "sort", "sorts", "op", "ops", "pred", "preds", "var", "vars", "forall", ".", "axiom",
+            "axioms",
+        ];
         self.is_at(0, &words)
             || self.is_at(0, &["generated", "type", "types"])
             || self.is_at(0, &["free"]) && self.is_at(1, &TYPES)
@@ -29,7 +34,9 @@ impl Cursor<'_> {
                     self.at += 1;
                     items.push(Item::FreeTypes(self.datatypes()?));
                 }
-                "generated" if self.eat(&TYPES) => items.push(Item::Generated(vec![Item::Types(self.datatypes()?)])),
+                "generated" if self.eat(&TYPES) => {
+                    items.push(Item::Generated(vec![Item::Types(self.datatypes()?)]))
+                }
                 "generated" => {
                     self.expect("{")?;
                     items.push(Item::Generated(self.nested(Self::items)?));
@@ -40,7 +47,9 @@ impl Cursor<'_> {
                 "axiom" | "axioms" => loop {
                     self.eat(&["."]);
                     let ended = self.axiom(&[], &mut items)?;
-                    if !ended || !(self.is_at_name() || self.is_at(0, &["(", "not", "def", "exists"])) {
+                    if !ended
+                        || !(self.is_at_name() || self.is_at(0, &["(", "not", "def", "exists"]))
+                    {
                         break;
                     }
                 },
@@ -66,7 +75,11 @@ impl Cursor<'_> {
     }
 
     /// The items after one keyword.
-    fn each(&mut self, items: &mut Vec<Item>, item: impl Fn(&mut Self) -> Parsed<Vec<Item>>) -> Parsed<()> {
+    fn each(
+        &mut self,
+        items: &mut Vec<Item>,
+        item: impl Fn(&mut Self) -> Parsed<Vec<Item>>,
+    ) -> Parsed<()> {
         loop {
             let mut new = item(self)?;
             let ended = self.end_item(&mut new);
@@ -82,14 +95,19 @@ impl Cursor<'_> {
         let before = self.annotations_here();
         let ended = self.eat(&[";"]);
         let annotations = || before.iter().chain(self.annotations_here());
-        let label = annotations().find(|own| own.word.is_empty()).map(|own| self.sources.excerpt(own.text));
+        let label =
+            annotations().find(|own| own.word.is_empty()).map(|own| self.sources.excerpt(own.text));
         let implied = annotations().any(|own| own.word == "implied");
-        let annotate = |sentence: &mut Sentence| (sentence.label, sentence.implied) = (label.clone(), implied);
+        let annotate =
+            |sentence: &mut Sentence| (sentence.label, sentence.implied) = (label.clone(), implied);
         for item in items {
             match item {
                 Item::Axiom(sentence) => annotate(sentence),
                 Item::Operation(Operation { definition, attributes, .. }) => {
-                    definition.iter_mut().chain(attributes.iter_mut().map(|(_, own)| own)).for_each(annotate);
+                    definition
+                        .iter_mut()
+                        .chain(attributes.iter_mut().map(|(_, own)| own))
+                        .for_each(annotate);
                 }
                 _ => {}
             }
@@ -102,7 +120,10 @@ impl Cursor<'_> {
         let sorts = self.list(",", Self::sort)?;
         if self.eat(&["<"]) {
             let upper = self.sort()?;
-            return Ok(sorts.into_iter().map(|lower| Item::Subsort(lower, upper.clone())).collect());
+            return Ok(sorts
+                .into_iter()
+                .map(|lower| Item::Subsort(lower, upper.clone()))
+                .collect());
         }
         let ([first], true) = (&sorts[..], self.is_at(0, &["="])) else {
             return Ok(sorts.into_iter().map(Item::Sort).collect());
@@ -121,9 +142,16 @@ impl Cursor<'_> {
         }
         // Sorts that are said to be equal are each the whole of the first.
         let (others, span) = (self.list("=", Self::sort)?, self.since(start));
-        let always = Token { kind: Kind::Word, text: "true".to_owned(), span, glued: false, starts_line: false };
+        let always = Token {
+            kind: Kind::Word,
+            text: "true".to_owned(),
+            span,
+            glued: false,
+            starts_line: false,
+        };
         let variables = vec![(Name { text: String::new(), span }, first.clone())];
-        let whole = Sentence { variables, phrase: Ok(vec![always]), label: None, implied: false, span };
+        let whole =
+            Sentence { variables, phrase: Ok(vec![always]), label: None, implied: false, span };
         let others = others.into_iter().map(|other| Item::Subset(other, whole.clone()));
         Ok(std::iter::once(Item::Sort(first.clone())).chain(others).collect())
     }
@@ -141,16 +169,21 @@ impl Cursor<'_> {
         profile.arguments.extend(parameters.iter().map(|(_, sort)| sort.clone()));
         if !is_predicate || !(has_head || self.is_at(0, &["<=>"])) {
             let partial = self.colon()?;
-            profile =
-                if has_head { Profile { result: Some(self.sort()?), ..profile } } else { self.profile(is_predicate)? };
+            profile = if has_head {
+                Profile { result: Some(self.sort()?), ..profile }
+            } else {
+                self.profile(is_predicate)?
+            };
             profile.partial |= partial;
         }
         let sign = if is_predicate { "<=>" } else { "=" };
         let (mut definition, mut attributes) = (None, Vec::new());
-        if has_head || (names.len() == 1 && profile.arguments.is_empty() && self.is_at(0, &[sign])) {
+        if has_head || (names.len() == 1 && profile.arguments.is_empty() && self.is_at(0, &[sign]))
+        {
             self.expect(sign)?;
             let count = parameters.len();
-            let mut body = if is_predicate { self.formula(parameters)? } else { self.term(parameters, &[])? };
+            let mut body =
+                if is_predicate { self.formula(parameters)? } else { self.term(parameters, &[])? };
             if let Some((inner, _)) = body.variables.drain(count..).next() {
                 body.phrase = Err(left_out("it has a `forall` inside it", inner.span));
             }
@@ -160,7 +193,8 @@ impl Cursor<'_> {
         }
         let operation = |name: Named| {
             check_places(&name, profile.arguments.len())?;
-            let (profile, definition, attributes) = (profile.clone(), definition.clone(), attributes.clone());
+            let (profile, definition, attributes) =
+                (profile.clone(), definition.clone(), attributes.clone());
             Ok(Item::Operation(Operation { name, profile, definition, attributes }))
         };
         names.into_iter().map(operation).collect()
@@ -172,18 +206,32 @@ impl Cursor<'_> {
             let term = self.term(Vec::new(), &[","])?;
             return Ok((Attribute::Unit, Sentence { span: self.since(start), ..term }));
         }
-        let known =
-            [("assoc", Attribute::Associative), ("comm", Attribute::Commutative), ("idem", Attribute::Idempotent)];
+        let known = [
+            ("assoc", Attribute::Associative),
+            ("comm", Attribute::Commutative),
+            ("idem", Attribute::Idempotent),
+        ];
         let found = known.into_iter().find(|(word, _)| self.eat(&[word]));
-        let (_, attribute) = found.ok_or_else(|| self.expected("`assoc`, `comm`, `idem` or `unit`"))?;
+        let (_, attribute) =
+            found.ok_or_else(|| self.expected("`assoc`, `comm`, `idem` or `unit`"))?;
         let span = self.since(start);
-        Ok((attribute, Sentence { variables: Vec::new(), phrase: Ok(Vec::new()), label: None, implied: false, span }))
+        Ok((
+            attribute,
+            Sentence {
+                variables: Vec::new(),
+                phrase: Ok(Vec::new()),
+                label: None,
+                implied: false,
+                span,
+            },
+        ))
     }
 
     fn datatypes(&mut self) -> Parsed<Vec<Datatype>> {
         let mut datatypes = Vec::new();
         loop {
-            let mut datatype = Datatype { sort: self.sort()?, constructors: Vec::new(), subsorts: Vec::new() };
+            let mut datatype =
+                Datatype { sort: self.sort()?, constructors: Vec::new(), subsorts: Vec::new() };
             self.expect("::=")?;
             self.list("|", |cursor| {
                 if cursor.eat(&["sort", "sorts"]) {
@@ -201,9 +249,11 @@ impl Cursor<'_> {
     }
 
     fn constructor(&mut self) -> Parsed<Constructor> {
-        let mut constructor = Constructor { name: self.name()?, components: Vec::new(), partial: false };
+        let mut constructor =
+            Constructor { name: self.name()?, components: Vec::new(), partial: false };
         if self.eat(&["("]) {
-            constructor.components = self.list(";", Self::component)?.into_iter().flatten().collect();
+            constructor.components =
+                self.list(";", Self::component)?.into_iter().flatten().collect();
             self.expect(")")?;
             constructor.partial = self.eat(&["?"]);
         }
@@ -233,11 +283,13 @@ impl Cursor<'_> {
 fn check_places(name: &Named, arguments: usize) -> Parsed<()> {
     let places = name.id.parts.iter().filter(|part| **part == Part::Operand).count();
     if name.id.parts == [Part::Operand] {
-        return Err(Diagnostic::new(Code::Syntax, name.span, "`__` alone is no name").help("add a word or a sign"));
+        return Err(Diagnostic::new(Code::Syntax, name.span, "`__` alone is no name")
+            .help("add a word or a sign"));
     }
     if places == 0 || places == arguments {
         return Ok(());
     }
     let message = format!("`{}` has {places} `__`, but its sorts give it {arguments}", name.id);
-    Err(Diagnostic::new(Code::Syntax, name.span, message).help("write one `__` for each argument, or none"))
+    Err(Diagnostic::new(Code::Syntax, name.span, message)
+        .help("write one `__` for each argument, or none"))
 }

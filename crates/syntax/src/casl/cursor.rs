@@ -41,8 +41,8 @@ pub(super) const STRUCTURAL: [&str; 28] = [
 
 /// Words and signs that are no part of a name. CASL reserves a few more, which cannot be misread.
 const RESERVED: [&str; 26] = [
-    "within", "given", "as", "def", "else", "exists", "forall", "if", "in", "not", "when", ":", ":?", "::=", "=", "=>",
-    "<=>", "=e=", ".", "|", "|->", "/\\", "\\/", ",", ";", "(",
+    "within", "given", "as", "def", "else", "exists", "forall", "if", "in", "not", "when", ":",
+    ":?", "::=", "=", "=>", "<=>", "=e=", ".", "|", "|->", "/\\", "\\/", ",", ";", "(",
 ];
 
 pub(super) struct Cursor<'t> {
@@ -55,8 +55,12 @@ pub(super) struct Cursor<'t> {
 }
 
 pub(super) fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::new(Code::Limit, span, format!("this nests deeper than the limit of {}", limits::CASL_NESTING))
-        .help("give a part of it a name")
+    Diagnostic::new(
+        Code::Limit,
+        span,
+        format!("this nests deeper than the limit of {}", limits::CASL_NESTING),
+    )
+    .help("give a part of it a name")
 }
 
 impl<'t> Cursor<'t> {
@@ -65,7 +69,9 @@ impl<'t> Cursor<'t> {
     }
 
     pub(super) fn is_at(&self, ahead: usize, texts: &[&str]) -> bool {
-        self.tokens.get(self.at + ahead).is_some_and(|token| texts.iter().any(|text| token.is(text)))
+        self.tokens
+            .get(self.at + ahead)
+            .is_some_and(|token| texts.iter().any(|text| token.is(text)))
     }
 
     pub(super) fn eat(&mut self, texts: &[&str]) -> bool {
@@ -80,7 +86,10 @@ impl<'t> Cursor<'t> {
 
     /// The next token, or the end of the text.
     pub(super) fn here(&self) -> Span {
-        self.peek().map_or_else(|| self.tokens.last().map(|last| last.span.after()).unwrap_or_default(), |own| own.span)
+        self.peek().map_or_else(
+            || self.tokens.last().map(|last| last.span.after()).unwrap_or_default(),
+            |own| own.span,
+        )
     }
 
     pub(super) fn since(&self, start: usize) -> Span {
@@ -88,20 +97,25 @@ impl<'t> Cursor<'t> {
     }
 
     pub(super) fn expected(&self, what: &str) -> Diagnostic {
-        let error =
-            |found: String| Diagnostic::new(Code::Syntax, self.here(), format!("expected {what}, found {found}"));
+        let error = |found: String| {
+            Diagnostic::new(Code::Syntax, self.here(), format!("expected {what}, found {found}"))
+        };
         match self.peek() {
-            Some(token) if token.text.starts_with(char::REPLACEMENT_CHARACTER) => crate::lexer::not_utf8(token.span),
-            Some(token) => {
-                error(format!("`{}`", token.text.replace(char::is_control, "?"))).help(format!("write {what} here"))
+            Some(token) if token.text.starts_with(char::REPLACEMENT_CHARACTER) => {
+                crate::lexer::not_utf8(token.span)
             }
-            None => error("the end of the definition".to_owned()).help(format!("write {what} here")),
+            Some(token) => error(format!("`{}`", token.text.replace(char::is_control, "?")))
+                .help(format!("write {what} here")),
+            None => {
+                error("the end of the definition".to_owned()).help(format!("write {what} here"))
+            }
         }
     }
 
     /// The annotations that stand just before the next token.
     pub(super) fn annotations_here(&self) -> &'t [Annotation] {
-        let rest = &self.annotations[self.annotations.partition_point(|own| own.position < self.at)..];
+        let rest =
+            &self.annotations[self.annotations.partition_point(|own| own.position < self.at)..];
         &rest[..rest.partition_point(|own| own.position == self.at)]
     }
 
@@ -115,7 +129,11 @@ impl<'t> Cursor<'t> {
         parsed
     }
 
-    pub(super) fn list<T>(&mut self, separator: &str, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn list<T>(
+        &mut self,
+        separator: &str,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(&[separator]) {
             items.push(item(self)?);
@@ -159,7 +177,8 @@ impl<'t> Cursor<'t> {
             let after_keyword = matches!(id.parts.last(), Some(Part::Keyword(last)) if !"[]{}".contains(last.as_str()));
             if token.is("__") {
                 id.parts.push(Part::Operand);
-            } else if token.is("[") && after_keyword && open.is_empty() && id.components.is_empty() {
+            } else if token.is("[") && after_keyword && open.is_empty() && id.components.is_empty()
+            {
                 let before = self.at;
                 match self.components() {
                     Ok(components) if components.iter().all(|own| own.parts != [Part::Operand]) => {
@@ -174,15 +193,20 @@ impl<'t> Cursor<'t> {
             } else if token.is("[") || token.is("{") {
                 open.push(if token.is("[") { "]" } else { "}" });
                 id.parts.push(Part::Keyword(token.text.clone()));
-            } else if open.pop_if(|closer| token.is(closer)).is_some() || (self.is_at_name() && !after_keyword) {
+            } else if open.pop_if(|closer| token.is(closer)).is_some()
+                || (self.is_at_name() && !after_keyword)
+            {
                 id.parts.push(Part::Keyword(token.text.clone()));
             } else {
                 break;
             }
             self.at += 1;
             if id.parts.len() > limits::CASL_NAME {
-                let message = format!("this name has more parts than the limit of {}", limits::CASL_NAME);
-                return Err(Diagnostic::new(Code::Limit, self.since(start), message).help("shorten it"));
+                let message =
+                    format!("this name has more parts than the limit of {}", limits::CASL_NAME);
+                return Err(
+                    Diagnostic::new(Code::Limit, self.since(start), message).help("shorten it")
+                );
             }
         }
         match open.last() {

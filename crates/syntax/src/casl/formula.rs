@@ -48,13 +48,18 @@ impl<'t> Cursor<'t> {
         let (start, mut depth, mut binding) = (self.at, 0usize, false);
         while let Some(token) = self.peek() {
             if depth == 0 {
-                let continues = self.at == start || CONNECTIVES.iter().any(|text| self.tokens[self.at - 1].is(text));
-                let is_labelled = self.at > start && self.annotations_here().iter().any(|own| own.word.is_empty());
+                let continues = self.at == start
+                    || CONNECTIVES.iter().any(|text| self.tokens[self.at - 1].is(text));
+                let is_labelled = self.at > start
+                    && self.annotations_here().iter().any(|own| own.word.is_empty());
                 if binding {
                     binding = !token.is(".");
                 } else if self.is_at(0, &["forall", "exists"]) && continues {
                     binding = true;
-                } else if self.is_at(0, &[".", ";", "forall", "within"]) || self.is_at(0, stops) || is_labelled {
+                } else if self.is_at(0, &[".", ";", "forall", "within"])
+                    || self.is_at(0, stops)
+                    || is_labelled
+                {
                     break;
                 }
                 if token.closes() || self.is_at(0, &STRUCTURAL) {
@@ -66,7 +71,10 @@ impl<'t> Cursor<'t> {
         }
         let tokens = &self.tokens[start..self.at];
         if tokens.len() > limits::STATEMENT_TOKENS {
-            let message = format!("this has more words and symbols than the limit of {}", limits::STATEMENT_TOKENS);
+            let message = format!(
+                "this has more words and symbols than the limit of {}",
+                limits::STATEMENT_TOKENS
+            );
             return Err(Diagnostic::new(Code::Limit, tokens[0].span, message).help("split it"));
         }
         phrase::check_balance(tokens)?;
@@ -78,8 +86,9 @@ impl<'t> Cursor<'t> {
         let start = self.at;
         let mut tokens = self.extent(&[])?;
         loop {
-            tokens =
-                inside(tokens, "(").filter(|inner| inner.first().is_some_and(|own| own.is("forall"))).unwrap_or(tokens);
+            tokens = inside(tokens, "(")
+                .filter(|inner| inner.first().is_some_and(|own| own.is("forall")))
+                .unwrap_or(tokens);
             let mut inner = Cursor { tokens, at: 0, ..*self };
             if !inner.eat(&["forall"]) {
                 break;
@@ -98,7 +107,11 @@ impl<'t> Cursor<'t> {
         sentence(variables, phrase, span)
     }
 
-    pub(super) fn term(&mut self, variables: Vec<(Name, Named)>, stops: &[&str]) -> Parsed<Sentence> {
+    pub(super) fn term(
+        &mut self,
+        variables: Vec<(Name, Named)>,
+        stops: &[&str],
+    ) -> Parsed<Sentence> {
         let tokens = self.extent(stops)?;
         let span = span_of(tokens, self.here());
         let mut speller = Speller { cursor: self, out: Vec::new() };
@@ -126,7 +139,12 @@ type Spell<'c, 't> = fn(&mut Speller<'c, 't>, &[Token], Span, usize) -> Parsed<(
 
 impl<'c, 't> Speller<'c, 't> {
     /// Writes each part in brackets, after its keyword if that is not empty.
-    fn write(&mut self, parts: &[(&str, &[Token], Spell<'c, 't>)], near: Span, depth: usize) -> Parsed<()> {
+    fn write(
+        &mut self,
+        parts: &[(&str, &[Token], Spell<'c, 't>)],
+        near: Span,
+        depth: usize,
+    ) -> Parsed<()> {
         for &(keyword, tokens, spell) in parts {
             let span = span_of(tokens, near);
             let start = Span { end: span.start, ..span };
@@ -150,28 +168,42 @@ impl<'c, 't> Speller<'c, 't> {
         let span = Self::check(tokens, "a formula", near, depth)?;
         let (formula, term): (Spell, Spell) = (Self::formula, Self::term);
         let cut = |at: usize| (&tokens[..at], &tokens[at + 1..], tokens[at].span);
-        let arrows: Vec<usize> =
-            level(tokens).filter(|&at| ["=>", "<=>", "if"].iter().any(|own| tokens[at].is(own))).collect();
-        let junctions: Vec<usize> = level(tokens).filter(|&at| tokens[at].is("/\\") || tokens[at].is("\\/")).collect();
+        let arrows: Vec<usize> = level(tokens)
+            .filter(|&at| ["=>", "<=>", "if"].iter().any(|own| tokens[at].is(own)))
+            .collect();
+        let junctions: Vec<usize> =
+            level(tokens).filter(|&at| tokens[at].is("/\\") || tokens[at].is("\\/")).collect();
         let chain = if arrows.is_empty() { &junctions } else { &arrows };
-        if let Some(pair) =
-            chain.windows(2).find(|pair| !tokens[pair[1]].is(&tokens[pair[0]].text) || tokens[pair[0]].is("<=>"))
+        if let Some(pair) = chain
+            .windows(2)
+            .find(|pair| !tokens[pair[1]].is(&tokens[pair[0]].text) || tokens[pair[0]].is("<=>"))
         {
-            let message =
-                format!("`{}` and `{}` cannot stand side by side", tokens[pair[0]].text, tokens[pair[1]].text);
-            return Err(Diagnostic::new(Code::Ambiguous, tokens[pair[1]].span, message).help("add brackets"));
+            let message = format!(
+                "`{}` and `{}` cannot stand side by side",
+                tokens[pair[0]].text, tokens[pair[1]].text
+            );
+            return Err(Diagnostic::new(Code::Ambiguous, tokens[pair[1]].span, message)
+                .help("add brackets"));
         }
         if let Some((&first, &last)) = arrows.first().zip(arrows.last()) {
             let (left, right, near) = cut(if tokens[first].is("if") { last } else { first });
             return match tokens[first].text.as_str() {
-                "if" => self.write(&[("", right, formula), ("implies", left, formula)], near, depth),
-                "=>" => self.write(&[("", left, formula), ("implies", right, formula)], near, depth),
+                "if" => {
+                    self.write(&[("", right, formula), ("implies", left, formula)], near, depth)
+                }
+                "=>" => {
+                    self.write(&[("", left, formula), ("implies", right, formula)], near, depth)
+                }
                 _ => self.write(&[("", left, formula), ("=", right, formula)], near, depth),
             };
         }
         if let Some(&middle) = junctions.get(junctions.len() / 2) {
             let ((left, right, near), both) = (cut(middle), tokens[middle].is("/\\"));
-            return self.write(&[("", left, formula), (if both { "and" } else { "or" }, right, formula)], near, depth);
+            return self.write(
+                &[("", left, formula), (if both { "and" } else { "or" }, right, formula)],
+                near,
+                depth,
+            );
         }
         if tokens[0].is("not") {
             return self.write(&[("not", &tokens[1..], formula)], tokens[0].span, depth);
@@ -189,7 +221,9 @@ impl<'c, 't> Speller<'c, 't> {
         if tokens[at].is("in") {
             self.write(&[("", left, term)], near, depth)?;
             let rest = self.sort_after(MEMBER, &tokens[at..])?;
-            return rest.first().map_or(Ok(()), |_| Err(phrase::expected(rest, "the end of the formula", span)));
+            return rest
+                .first()
+                .map_or(Ok(()), |_| Err(phrase::expected(rest, "the end of the formula", span)));
         }
         if tokens[at].is("=e=") {
             self.write(&[("Def", left, term)], span_of(left, near), depth)?;
@@ -209,9 +243,11 @@ impl<'c, 't> Speller<'c, 't> {
     fn term(&mut self, mut tokens: &[Token], near: Span, depth: usize) -> Parsed<()> {
         let span = Self::check(tokens, "a term", near, depth)?;
         if let Some(when) = find(tokens, &["when"]) {
-            let missing = || Diagnostic::new(Code::Syntax, tokens[when].span, "this `when` has no `else`");
+            let missing =
+                || Diagnostic::new(Code::Syntax, tokens[when].span, "this `when` has no `else`");
             let otherwise = find(tokens, &["else"]).filter(|&otherwise| otherwise > when);
-            let otherwise = otherwise.ok_or_else(|| missing().help("write `a when condition else b`"))?;
+            let otherwise =
+                otherwise.ok_or_else(|| missing().help("write `a when condition else b`"))?;
             let parts: [(_, _, Spell); 3] = [
                 ("if", &tokens[when + 1..otherwise], Self::formula),
                 ("then", &tokens[..when], Self::term),
@@ -226,9 +262,16 @@ impl<'c, 't> Speller<'c, 't> {
                 continue;
             } else if token.is("as") {
                 return Err(left_out("it has a cast with `as`", token.span));
-            } else if token.kind == Kind::Text && token.text.starts_with('"') && token.text.len() > 1 {
+            } else if token.kind == Kind::Text
+                && token.text.starts_with('"')
+                && token.text.len() > 1
+            {
                 return Err(left_out("it has a string", token.span));
-            } else if token.kind == Kind::Text || token.is("=") || token.is("if") || token.is("else") {
+            } else if token.kind == Kind::Text
+                || token.is("=")
+                || token.is("if")
+                || token.is("else")
+            {
                 let error = Cursor { tokens, at: 0, ..*self.cursor }.expected("the rest of a term");
                 return Err(match token.kind {
                     Kind::Text => error,
@@ -247,7 +290,10 @@ impl<'c, 't> Speller<'c, 't> {
     fn group(&mut self, tokens: &[Token], depth: usize) -> Parsed<()> {
         let (opener, mut inner) = (&tokens[0], &tokens[1..tokens.len() - 1]);
         if inner.first().is_some_and(|first| first.is("op") || first.is("pred")) {
-            return Err(left_out("it has a name that is qualified with its sorts", span_of(tokens, opener.span)));
+            return Err(left_out(
+                "it has a name that is qualified with its sorts",
+                span_of(tokens, opener.span),
+            ));
         }
         if inner.first().is_some_and(|first| first.is("var")) {
             inner = &inner[1..];

@@ -20,31 +20,47 @@ pub(super) struct Annotation {
 /// Annotations that have no text, so that their line goes on.
 const FLAGS: [&str; 6] = ["implies", "implied", "def", "cons", "mono", "simp"];
 
-pub(super) fn lex(sources: &Sources, span: Span, errors: &mut Vec<Diagnostic>) -> (Vec<Token>, Vec<Annotation>) {
+pub(super) fn lex(
+    sources: &Sources,
+    span: Span,
+    errors: &mut Vec<Diagnostic>,
+) -> (Vec<Token>, Vec<Annotation>) {
     let text = sources.slice(span);
     let (mut tokens, mut annotations, mut at, mut glued) = (Vec::new(), Vec::new(), 0, false);
     while let Some(first) = text[at..].chars().next() {
         let (rest, start) = (&text[at..], span.start as usize + at);
-        let place = |range: std::ops::Range<usize>| Span::new(span.file, start + range.start..start + range.end);
+        let place = |range: std::ops::Range<usize>| {
+            Span::new(span.file, start + range.start..start + range.end)
+        };
         if first.is_whitespace() || first == '\u{1a}' || is_invisible(first) {
             (at, glued) = (at + first.len_utf8(), false);
         } else if first == '%' {
             match annotation(rest) {
                 Ok((word, inner, length)) => {
                     let position = tokens.len();
-                    annotations.extend(word.map(|word| Annotation { word: word.into(), text: place(inner), position }));
+                    annotations.extend(word.map(|word| Annotation {
+                        word: word.into(),
+                        text: place(inner),
+                        position,
+                    }));
                     (at, glued) = (at + length, false);
                 }
                 Err(closer) => {
-                    let error =
-                        Diagnostic::new(Code::Syntax, place(0..1), "this comment or annotation is never closed");
+                    let error = Diagnostic::new(
+                        Code::Syntax,
+                        place(0..1),
+                        "this comment or annotation is never closed",
+                    );
                     errors.push(error.help(format!("end it with `{closer}`")));
                     break;
                 }
             }
         } else if first == '\0' {
-            let help = "it may be UTF-16 with no byte order mark, or not text at all; save it as UTF-8";
-            errors.push(Diagnostic::new(Code::Input, place(0..1), "the file holds a NUL byte").help(help));
+            let help =
+                "it may be UTF-16 with no byte order mark, or not text at all; save it as UTF-8";
+            errors.push(
+                Diagnostic::new(Code::Input, place(0..1), "the file holds a NUL byte").help(help),
+            );
             return Default::default();
         } else {
             let (length, kind, text) = token(rest, first);
@@ -58,10 +74,12 @@ pub(super) fn lex(sources: &Sources, span: Span, errors: &mut Vec<Diagnostic>) -
 /// The word of what starts with `%`, unless it is a comment, its text and its length; or the closer that it lacks.
 fn annotation(rest: &str) -> Result<(Option<&str>, std::ops::Range<usize>, usize), &'static str> {
     let line = rest.find('\n').unwrap_or(rest.len());
-    let after_word = rest[1..].find(|c: char| !c.is_alphanumeric() && c != '_').map_or(rest.len(), |at| at + 1);
+    let after_word =
+        rest[1..].find(|c: char| !c.is_alphanumeric() && c != '_').map_or(rest.len(), |at| at + 1);
     let word = &rest[1..after_word];
-    let closed_by =
-        |closer: &'static str| rest[after_word + 1..].find(closer).map(|at| at + after_word + 1).ok_or(closer);
+    let closed_by = |closer: &'static str| {
+        rest[after_word + 1..].find(closer).map(|at| at + after_word + 1).ok_or(closer)
+    };
     match (word, rest[after_word..].chars().next()) {
         ("", Some('{')) => closed_by("}%").map(|end| (None, 0..0, end + 2)),
         ("", Some('[')) => {
@@ -116,28 +134,41 @@ fn plain_spelling(c: char) -> Option<&'static str> {
 fn token(rest: &str, first: char) -> (usize, Kind, String) {
     let run = |wanted: &dyn Fn(char) -> bool| rest.find(|c| !wanted(c)).unwrap_or(rest.len());
     let verbatim = |length: usize, kind| (length, kind, rest[..length].to_owned());
-    if let Some(spelling) =
-        ["__", "=e="].into_iter().find(|spelling| rest.starts_with(spelling) && !rest.starts_with("=e=>"))
+    if let Some(spelling) = ["__", "=e="]
+        .into_iter()
+        .find(|spelling| rest.starts_with(spelling) && !rest.starts_with("=e=>"))
     {
         verbatim(spelling.len(), Kind::Symbol)
     } else if rest.starts_with("→?") {
         ("→?".len(), Kind::Symbol, "->?".to_owned())
     } else if let Some(plain) = plain_spelling(first) {
-        (first.len_utf8(), if plain.starts_with(char::is_alphabetic) { Kind::Word } else { Kind::Symbol }, plain.into())
+        (
+            first.len_utf8(),
+            if plain.starts_with(char::is_alphabetic) { Kind::Word } else { Kind::Symbol },
+            plain.into(),
+        )
     } else if first.is_ascii_digit() {
         verbatim(run(&|c| c.is_ascii_digit()), Kind::Number)
     } else if first.is_alphabetic() {
         let is_prime = |c: char| matches!(c, '\'' | '’' | '′');
-        let inner = |c: char| c.is_alphanumeric() || c == '_' || is_prime(c) || is_combining_mark(c);
+        let inner =
+            |c: char| c.is_alphanumeric() || c == '_' || is_prime(c) || is_combining_mark(c);
         let end = rest.char_indices().find(|&(at, c)| !inner(c) || rest[at..].starts_with("__"));
         let word = &rest[..end.map_or(rest.len(), |(at, _)| at)];
-        (word.len(), Kind::Word, word.chars().map(|c| if is_prime(c) { '\'' } else { c }).nfkc().collect())
+        (
+            word.len(),
+            Kind::Word,
+            word.chars().map(|c| if is_prime(c) { '\'' } else { c }).nfkc().collect(),
+        )
     } else if let Some(length) = quoted(rest, first) {
         verbatim(length, if first == '"' { Kind::Text } else { Kind::Word })
     } else if is_sign(first) {
         verbatim(run(&is_sign), Kind::Symbol)
     } else {
-        verbatim(first.len_utf8(), if "()[]{},;".contains(first) { Kind::Symbol } else { Kind::Text })
+        verbatim(
+            first.len_utf8(),
+            if "()[]{},;".contains(first) { Kind::Symbol } else { Kind::Text },
+        )
     }
 }
 

@@ -14,9 +14,11 @@ pub fn parse(sources: &Sources, file: FileId) -> Library {
         let noted = note_precedence(sources, annotation, &mut library.precedence);
         library.errors.extend(noted.err());
     }
-    let starts: Vec<usize> = (0..tokens.len()).filter(|&at| at == 0 || starts_item(&tokens, at)).collect();
+    let starts: Vec<usize> =
+        (0..tokens.len()).filter(|&at| at == 0 || starts_item(&tokens, at)).collect();
     for (&at, end) in starts.iter().zip(starts.iter().skip(1).copied().chain([tokens.len()])) {
-        let mut cursor = Cursor { tokens: &tokens[..end], annotations: &annotations, sources, at, depth: 0 };
+        let mut cursor =
+            Cursor { tokens: &tokens[..end], annotations: &annotations, sources, at, depth: 0 };
         let read = cursor.library_item(&mut library);
         library.errors.extend(read.err());
     }
@@ -25,8 +27,11 @@ pub fn parse(sources: &Sources, file: FileId) -> Library {
 }
 
 fn starts_item(tokens: &[Token], at: usize) -> bool {
-    let is = |at: usize, texts: &[&str]| tokens.get(at).is_some_and(|token| texts.iter().any(|text| token.is(text)));
-    let after_path = || (at + 2..tokens.len()).take(limits::CASL_NAME).find(|&next| !tokens[next].glued);
+    let is = |at: usize, texts: &[&str]| {
+        tokens.get(at).is_some_and(|token| texts.iter().any(|text| token.is(text)))
+    };
+    let after_path =
+        || (at + 2..tokens.len()).take(limits::CASL_NAME).find(|&next| !tokens[next].glued);
     match tokens[at].text.as_str() {
         "spec" => !is(at - 1, &["arch", "unit"]),
         "arch" | "unit" => is(at + 1, &["spec"]) && !is(at - 1, &[":"]),
@@ -45,10 +50,19 @@ impl Cursor<'_> {
             return Ok(());
         }
         if self.is_at(0, &["arch", "unit"]) && self.is_at(1, &["spec"]) {
-            let what = if self.is_at(0, &["arch"]) { "an architectural specification" } else { "a unit specification" };
+            let what = if self.is_at(0, &["arch"]) {
+                "an architectural specification"
+            } else {
+                "a unit specification"
+            };
             self.at += 2;
-            let error = unsupported(what, self.since(start)).help("test the specification of each unit by itself");
-            library.definitions.push(Definition { name: self.word("a name")?, is_view, text: Err(error) });
+            let error = unsupported(what, self.since(start))
+                .help("test the specification of each unit by itself");
+            library.definitions.push(Definition {
+                name: self.word("a name")?,
+                is_view,
+                text: Err(error),
+            });
             return Ok(());
         }
         if self.eat(&["library"]) {
@@ -58,7 +72,8 @@ impl Cursor<'_> {
             self.expect("get")?;
             let items = self.list(",", |cursor| {
                 let theirs = cursor.word("the name of a specification")?;
-                let ours = if cursor.eat(&["|->"]) { cursor.word("a name")? } else { theirs.clone() };
+                let ours =
+                    if cursor.eat(&["|->"]) { cursor.word("a name")? } else { theirs.clone() };
                 Ok((theirs, ours))
             })?;
             self.eat(&["end"]);
@@ -75,7 +90,8 @@ impl Cursor<'_> {
         let touching = |cursor: &mut Self| {
             let start = cursor.at;
             cursor.peek().ok_or_else(|| cursor.expected("the name of a library"))?;
-            cursor.at += 1 + cursor.tokens[start + 1..].iter().take_while(|token| token.glued).count();
+            cursor.at +=
+                1 + cursor.tokens[start + 1..].iter().take_while(|token| token.glued).count();
             Ok(phrase::join(&cursor.tokens[start..cursor.at]))
         };
         let name = touching(self)?;
@@ -99,7 +115,11 @@ impl Cursor<'_> {
     }
 }
 
-fn note_precedence(sources: &Sources, annotation: &Annotation, precedence: &mut Precedence) -> Parsed<()> {
+fn note_precedence(
+    sources: &Sources,
+    annotation: &Annotation,
+    precedence: &mut Precedence,
+) -> Parsed<()> {
     if !["prec", "left_assoc", "right_assoc"].contains(&annotation.word.as_str()) {
         return Ok(());
     }
@@ -114,7 +134,9 @@ fn note_precedence(sources: &Sources, annotation: &Annotation, precedence: &mut 
             if !cursor.eat(&["<>"]) {
                 cursor.expect("<")?;
                 for tighter in cursor.braced_infixes()? {
-                    precedence.looser.extend(looser.iter().map(|own| (own.clone(), tighter.clone())));
+                    precedence
+                        .looser
+                        .extend(looser.iter().map(|own| (own.clone(), tighter.clone())));
                 }
             }
         }

@@ -5,7 +5,11 @@ use super::{Argument, Generic, Mapping, Structure, SymbolKind};
 use crate::{Code, Diagnostic, Span};
 
 pub(super) fn unsupported(what: &str, span: Span) -> Diagnostic {
-    Diagnostic::new(Code::Unsupported, span, format!("{what} is outside the subset of CASL that is read"))
+    Diagnostic::new(
+        Code::Unsupported,
+        span,
+        format!("{what} is outside the subset of CASL that is read"),
+    )
 }
 
 impl Cursor<'_> {
@@ -54,7 +58,10 @@ impl Cursor<'_> {
         if self.eat(&["local"]) {
             let hidden = self.structure()?;
             self.expect("within")?;
-            return Ok(Structure::Local(Box::new(hidden), Box::new(self.nested(Self::translated)?)));
+            return Ok(Structure::Local(
+                Box::new(hidden),
+                Box::new(self.nested(Self::translated)?),
+            ));
         }
         let structure = if self.is_at_item() {
             Structure::Basic(self.items()?)
@@ -69,24 +76,37 @@ impl Cursor<'_> {
     }
 
     fn translations(&mut self, of: Structure) -> Parsed<Structure> {
-        let kinds: [(_, fn(_, _) -> _); 3] =
-            [("with", Structure::Renaming), ("hide", Structure::Hiding), ("reveal", Structure::Revealing)];
-        let Some((_, translation)) = kinds.into_iter().find(|(word, _)| self.eat(&[word])) else { return Ok(of) };
+        let kinds: [(_, fn(_, _) -> _); 3] = [
+            ("with", Structure::Renaming),
+            ("hide", Structure::Hiding),
+            ("reveal", Structure::Revealing),
+        ];
+        let Some((_, translation)) = kinds.into_iter().find(|(word, _)| self.eat(&[word])) else {
+            return Ok(of);
+        };
         let translated = translation(Box::new(of), self.mappings()?);
         self.nested(|cursor| cursor.translations(translated))
     }
 
     fn group(&mut self) -> Parsed<Structure> {
-        if let Some(token) = self.peek().filter(|_| self.is_at(0, &["cofree", "esort", "esorts", "etype", "etypes"])) {
-            return Err(
-                unsupported(&format!("`{}`", token.text), token.span).help("write `sort`, `type` or `free type`")
-            );
+        if let Some(token) =
+            self.peek().filter(|_| self.is_at(0, &["cofree", "esort", "esorts", "etype", "etypes"]))
+        {
+            return Err(unsupported(&format!("`{}`", token.text), token.span)
+                .help("write `sort`, `type` or `free type`"));
         }
         if self.eat(&["{"]) {
-            let structure = if self.is_at(0, &["}"]) { Structure::Basic(Vec::new()) } else { self.structure()? };
+            let structure = if self.is_at(0, &["}"]) {
+                Structure::Basic(Vec::new())
+            } else {
+                self.structure()?
+            };
             return self.expect("}").map(|()| structure);
         }
-        Ok(Structure::Reference(self.word("a declaration or the name of a specification")?, self.arguments()?))
+        Ok(Structure::Reference(
+            self.word("a declaration or the name of a specification")?,
+            self.arguments()?,
+        ))
     }
 
     fn arguments(&mut self) -> Parsed<Vec<Argument>> {
@@ -113,11 +133,17 @@ impl Cursor<'_> {
         ];
         let mut kind = None;
         self.list(",", |cursor| {
-            kind = kinds.iter().find(|(words, _)| cursor.eat(words)).map(|&(_, kind)| kind).or(kind);
+            kind =
+                kinds.iter().find(|(words, _)| cursor.eat(words)).map(|&(_, kind)| kind).or(kind);
             let symbol = |cursor: &mut Self| -> Parsed<_> {
                 let name = cursor.name()?;
                 let has_profile = cursor.is_at(0, &[":", ":?"]) && cursor.colon().is_ok();
-                Ok((name, has_profile.then(|| cursor.profile(kind == Some(SymbolKind::Predicate))).transpose()?))
+                Ok((
+                    name,
+                    has_profile
+                        .then(|| cursor.profile(kind == Some(SymbolKind::Predicate)))
+                        .transpose()?,
+                ))
             };
             let (from, profile) = symbol(cursor)?;
             let to = if cursor.eat(&["|->"]) { Some(symbol(cursor)?.0) } else { None };

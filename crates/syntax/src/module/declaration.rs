@@ -1,6 +1,8 @@
 //! The statements that declare sorts, functions, methods, places and variables.
 
-use crate::ast::{FunctionDecl, MethodDecl, MethodKind, Notation, Part, PlaceDecl, SortDecl, SortExpr};
+use crate::ast::{
+    FunctionDecl, MethodDecl, MethodKind, Notation, Part, PlaceDecl, SortDecl, SortExpr,
+};
 use crate::phrase::{self, cut, expected, span_of, split};
 use crate::{Code, Diagnostic, Kind, Name, Span, Token};
 
@@ -25,7 +27,9 @@ pub(super) fn names(tokens: &[Token], what: &str) -> Read<Name> {
 /// Cuts `names : profile`. A second colon means that the next declaration has run into this one.
 fn profiled(tokens: &[Token]) -> Result<(&[Token], Option<&[Token]>), Diagnostic> {
     let (names, profile) = cut(tokens, &[":"]);
-    if let Some((profile, colon)) = profile.and_then(|profile| Some((profile, phrase::find(profile, &[":"])?))) {
+    if let Some((profile, colon)) =
+        profile.and_then(|profile| Some((profile, phrase::find(profile, &[":"])?)))
+    {
         return Err(match (1..=colon).rev().find(|&at| profile[at].starts_line) {
             Some(at) => phrase::missing_semicolon(profile[at - 1].span),
             None => Diagnostic::new(Code::Syntax, profile[colon].span, "a declaration has one `:`").help(
@@ -38,7 +42,8 @@ fn profiled(tokens: &[Token]) -> Result<(&[Token], Option<&[Token]>), Diagnostic
 
 fn notation(tokens: &[Token], near: Span) -> Result<Notation, Diagnostic> {
     let mut parts = Vec::new();
-    let stands_apart = |token: &Token| token.opens() || token.closes() || token.is("_") || token.is(",");
+    let stands_apart =
+        |token: &Token| token.opens() || token.closes() || token.is("_") || token.is(",");
     for (at, token) in tokens.iter().enumerate() {
         if token.kind == Kind::Text
             || ["&", "=>", "->", "::", "With", "Def", "Raises"].iter().any(|text| token.is(text))
@@ -55,7 +60,9 @@ fn notation(tokens: &[Token], near: Span) -> Result<Notation, Diagnostic> {
         }
         match parts.last_mut() {
             _ if token.is("_") => parts.push(Part::Operand),
-            Some(Part::Keyword(keyword)) if token.glued && !stands_apart(token) && !stands_apart(&tokens[at - 1]) => {
+            Some(Part::Keyword(keyword))
+                if token.glued && !stands_apart(token) && !stands_apart(&tokens[at - 1]) =>
+            {
                 keyword.push_str(&token.text);
             }
             _ => parts.push(Part::Keyword(token.text.clone())),
@@ -87,34 +94,40 @@ pub(super) fn mappings(tokens: &[Token]) -> Read<(Notation, Notation)> {
 pub(super) fn sort_list(tokens: &[Token], depth: usize) -> Read<SortExpr> {
     if depth > SORT_NESTING {
         let message = format!("sorts nest deeper than the limit of {SORT_NESTING}");
-        return Err(
-            Diagnostic::new(Code::Limit, whole(tokens), message).help("declare a sort with generators for a part")
-        );
+        return Err(Diagnostic::new(Code::Limit, whole(tokens), message)
+            .help("declare a sort with generators for a part"));
     }
     let mut sorts = Vec::new();
     for mut rest in items(tokens) {
         while let Some(first) = rest.first() {
-            let (name, after) = phrase::leading_name(rest).map_or((None, rest), |(name, after)| (Some(name), after));
+            let (name, after) = phrase::leading_name(rest)
+                .map_or((None, rest), |(name, after)| (Some(name), after));
             let group = match after.first() {
-                Some(next) if next.is("(") => &after[..phrase::top_level(after).nth(1).unwrap_or(after.len())],
+                Some(next) if next.is("(") => {
+                    &after[..phrase::top_level(after).nth(1).unwrap_or(after.len())]
+                }
                 _ if name.is_some() => &[],
                 _ => {
                     let help = match first.text.as_str() {
                         "=" => "a place gets its first token under `Initial`, as in `balance 0;`",
-                        "|" => "list the values under `Generators`, as in `red, green : -> colour;`",
+                        "|" => {
+                            "list the values under `Generators`, as in `red, green : -> colour;`"
+                        }
                         _ => "write a sort as `natural`, `list (item)` or `(key, natural)`",
                     };
                     return Err(expected(rest, "a sort", first.span).help(help));
                 }
             };
-            let mut arguments =
-                phrase::inside(group, "(").map_or(Ok(Vec::new()), |inner| sort_list(inner, depth + 1))?;
+            let mut arguments = phrase::inside(group, "(")
+                .map_or(Ok(Vec::new()), |inner| sort_list(inner, depth + 1))?;
             let span = whole(&rest[..rest.len() - after.len() + group.len()]);
             rest = &after[group.len()..];
             match (name, arguments.len()) {
                 (None, 0) => return Err(expected(&[], "a sort", span)),
                 (None, 1) => sorts.append(&mut arguments),
-                (name, _) => sorts.push(SortExpr { name: name.map(|name| name.text), arguments, span }),
+                (name, _) => {
+                    sorts.push(SortExpr { name: name.map(|name| name.text), arguments, span })
+                }
             }
         }
     }
@@ -126,11 +139,13 @@ fn one_sort(tokens: &[Token], near: Span) -> Result<SortExpr, Diagnostic> {
     match (sorts.next(), sorts.next()) {
         (Some(sort), None) => Ok(sort),
         (None, _) => Err(expected(&[], "a sort", near)),
-        (Some(sort), Some(extra)) => match tokens.iter().find(|token| token.span.start == extra.span.start) {
-            Some(token) if token.starts_line => Err(phrase::missing_semicolon(sort.span)),
-            _ => Err(Diagnostic::new(Code::Syntax, extra.span, "expected one sort")
-                .help("a tuple of sorts is written in brackets, as `(key, natural)`")),
-        },
+        (Some(sort), Some(extra)) => {
+            match tokens.iter().find(|token| token.span.start == extra.span.start) {
+                Some(token) if token.starts_line => Err(phrase::missing_semicolon(sort.span)),
+                _ => Err(Diagnostic::new(Code::Syntax, extra.span, "expected one sort")
+                    .help("a tuple of sorts is written in brackets, as `(key, natural)`")),
+            }
+        }
     }
 }
 
@@ -138,7 +153,11 @@ pub(super) fn sorts(tokens: &[Token], public: bool) -> Read<SortDecl> {
     let declare = |item| {
         let (name, alias_of) = cut(item, &["="]);
         let alias_of = alias_of.map(|tokens| one_sort(tokens, whole(item).after())).transpose()?;
-        Ok(SortDecl { name: phrase::name(name, "the name of a sort", whole(item))?, alias_of, public })
+        Ok(SortDecl {
+            name: phrase::name(name, "the name of a sort", whole(item))?,
+            alias_of,
+            public,
+        })
     };
     items(tokens).map(declare).collect()
 }
@@ -147,13 +166,16 @@ pub(super) fn sorts(tokens: &[Token], public: bool) -> Read<SortDecl> {
 pub(super) fn subsorts(tokens: &[Token]) -> Read<(SortExpr, SortExpr)> {
     let (mut pairs, mut lower) = (Vec::new(), Vec::new());
     for item in items(tokens) {
-        let mut chain = split(item, &["<", "<="]).into_iter().map(|sort| one_sort(sort, whole(item)));
+        let mut chain =
+            split(item, &["<", "<="]).into_iter().map(|sort| one_sort(sort, whole(item)));
         lower.extend(chain.next().transpose()?);
         let mut related = false;
         for upper in chain {
             let upper = upper?;
             pairs.extend(
-                std::mem::replace(&mut lower, vec![upper.clone()]).into_iter().map(|lower| (lower, upper.clone())),
+                std::mem::replace(&mut lower, vec![upper.clone()])
+                    .into_iter()
+                    .map(|lower| (lower, upper.clone())),
             );
             related = true;
         }
@@ -161,7 +183,11 @@ pub(super) fn subsorts(tokens: &[Token]) -> Read<(SortExpr, SortExpr)> {
             lower.clear();
         }
     }
-    if lower.is_empty() { Ok(pairs) } else { Err(expected(&[], "`<` and a larger sort", whole(tokens).after())) }
+    if lower.is_empty() {
+        Ok(pairs)
+    } else {
+        Err(expected(&[], "`<` and a larger sort", whole(tokens).after()))
+    }
 }
 
 fn check_operands(notation: &Notation, sorts: usize, example: &str) -> Result<(), Diagnostic> {
@@ -179,7 +205,9 @@ pub(super) fn functions(tokens: &[Token], generator: bool, public: bool) -> Read
     let end = whole(tokens).after();
     let (names, Some(profile)) = profiled(tokens)? else {
         let example = if generator { "red, green : -> colour;" } else { EXAMPLE };
-        return Err(expected(&[], "`:` and the sorts", end).help(format!("declare it as in `{example}`")));
+        return Err(
+            expected(&[], "`:` and the sorts", end).help(format!("declare it as in `{example}`"))
+        );
     };
     let (arguments, result) = match cut(profile, &["->"]) {
         (arguments, Some(result)) => (sort_list(arguments, 0)?, result),
@@ -192,7 +220,14 @@ pub(super) fn functions(tokens: &[Token], generator: bool, public: bool) -> Read
         if notation.operands() == 0 {
             notation.parts.extend(arguments.iter().map(|_| Part::Operand));
         }
-        Ok(FunctionDecl { notation, arguments: arguments.clone(), result: result.clone(), generator, partial, public })
+        Ok(FunctionDecl {
+            notation,
+            arguments: arguments.clone(),
+            result: result.clone(),
+            generator,
+            partial,
+            public,
+        })
     };
     notations(names, whole(tokens))?.into_iter().map(declare).collect()
 }
@@ -206,32 +241,48 @@ fn prefixed(tokens: &[Token], what: &str, example: &str) -> Read<(Name, Vec<Sort
     }
     let sorts = sort_list(profile.unwrap_or_default(), 0)?;
     let declare = |item: &[Token]| {
-        let name = item.iter().position(|token| token.is("_")).map_or(item, |operand| &item[..operand]);
         let name =
-            phrase::name(name, &format!("the name of {what}"), whole(item)).map_err(|error| match item.get(1) {
-                Some(_) if !item[1..].iter().any(|token| token.starts_line) => {
-                    error.help(format!("declare it as in `{example}`"))
+            item.iter().position(|token| token.is("_")).map_or(item, |operand| &item[..operand]);
+        let name =
+            phrase::name(name, &format!("the name of {what}"), whole(item)).map_err(|error| {
+                match item.get(1) {
+                    Some(_) if !item[1..].iter().any(|token| token.starts_line) => {
+                        error.help(format!("declare it as in `{example}`"))
+                    }
+                    _ => error,
                 }
-                _ => error,
             })?;
         let notation = notation(item, name.span)?;
         if notation.parts.len() > 1 + notation.operands() {
-            return Err(Diagnostic::new(Code::Syntax, notation.span, format!("{what} has one name, before each `_`"))
-                .help(format!("declare it as in `{example}`")));
+            return Err(Diagnostic::new(
+                Code::Syntax,
+                notation.span,
+                format!("{what} has one name, before each `_`"),
+            )
+            .help(format!("declare it as in `{example}`")));
         }
         check_operands(&notation, sorts.len(), example)?;
         Ok((name, sorts.clone()))
     };
-    if names.is_empty() { Err(expected(tokens, "a name", whole(tokens))) } else { items(names).map(declare).collect() }
+    if names.is_empty() {
+        Err(expected(tokens, "a name", whole(tokens)))
+    } else {
+        items(names).map(declare).collect()
+    }
 }
 
 pub(super) fn methods(tokens: &[Token], kind: MethodKind, public: bool) -> Read<MethodDecl> {
     let declared = prefixed(tokens, "a method", "get _ _ : key, natural;")?;
-    if kind == MethodKind::Transition && declared.iter().any(|(_, parameters)| !parameters.is_empty()) {
+    if kind == MethodKind::Transition
+        && declared.iter().any(|(_, parameters)| !parameters.is_empty())
+    {
         return Err(Diagnostic::new(Code::Syntax, whole(tokens), "a transition has no parameters")
             .help("nothing calls it; declare it under `Methods` if something should"));
     }
-    Ok(declared.into_iter().map(|(name, parameters)| MethodDecl { name, parameters, kind, public }).collect())
+    Ok(declared
+        .into_iter()
+        .map(|(name, parameters)| MethodDecl { name, parameters, kind, public })
+        .collect())
 }
 
 pub(super) fn places(tokens: &[Token]) -> Read<PlaceDecl> {
@@ -242,12 +293,20 @@ pub(super) fn places(tokens: &[Token]) -> Read<PlaceDecl> {
 pub(super) fn objects(tokens: &[Token]) -> Read<(Name, Option<SortExpr>)> {
     let (declared, sort) = profiled(tokens)?;
     let sort = sort.map(|sort| one_sort(sort, whole(tokens).after())).transpose()?;
-    Ok(names(declared, "the name of an object")?.into_iter().map(|name| (name, sort.clone())).collect())
+    Ok(names(declared, "the name of an object")?
+        .into_iter()
+        .map(|name| (name, sort.clone()))
+        .collect())
 }
 
 pub(super) fn variables(tokens: &[Token]) -> Read<(Name, SortExpr)> {
     let end = whole(tokens).after();
-    let (declared, Some(sort)) = profiled(tokens)? else { return Err(expected(&[], "`:` and a sort", end)) };
+    let (declared, Some(sort)) = profiled(tokens)? else {
+        return Err(expected(&[], "`:` and a sort", end));
+    };
     let sort = one_sort(sort, end)?;
-    Ok(names(declared, "the name of a variable")?.into_iter().map(|name| (name, sort.clone())).collect())
+    Ok(names(declared, "the name of a variable")?
+        .into_iter()
+        .map(|name| (name, sort.clone()))
+        .collect())
 }

@@ -57,8 +57,12 @@ const SECTIONS: &[(&str, Keyword)] = &[
     ("Refusal", Keyword::Clauses(ClauseKind::Refusal)),
 ];
 
-const STRUCTURE: &[(&str, Keyword)] =
-    &[("Interface", Keyword::Interface), ("Body", Keyword::Body), ("Where", Keyword::Where), ("End", Keyword::End)];
+const STRUCTURE: &[(&str, Keyword)] = &[
+    ("Interface", Keyword::Interface),
+    ("Body", Keyword::Body),
+    ("Where", Keyword::Where),
+    ("End", Keyword::End),
+];
 
 const HEADERS: &[(&str, Keyword)] = &[
     ("ADT", Keyword::Adt),
@@ -91,22 +95,30 @@ impl Keyword {
         let singular = token.text.strip_suffix('s').unwrap_or(&token.text);
         let section = SECTIONS.iter().find(|(spelling, _)| *spelling == singular);
         section
-            .or_else(|| STRUCTURE.iter().chain(HEADERS).find(|(spelling, _)| *spelling == token.text))
+            .or_else(|| {
+                STRUCTURE.iter().chain(HEADERS).find(|(spelling, _)| *spelling == token.text)
+            })
             .map(|entry| entry.1)
     }
 
     pub(super) fn takes_module(self) -> bool {
-        matches!(self, Keyword::Adt | Keyword::Class | Keyword::End | Keyword::Use | Keyword::Inherit)
+        matches!(
+            self,
+            Keyword::Adt | Keyword::Class | Keyword::End | Keyword::Use | Keyword::Inherit
+        )
     }
 
     pub(super) fn spellings() -> impl Iterator<Item = String> {
-        let sections = SECTIONS.iter().flat_map(|(spelling, _)| [spelling.to_string(), format!("{spelling}s")]);
+        let sections = SECTIONS
+            .iter()
+            .flat_map(|(spelling, _)| [spelling.to_string(), format!("{spelling}s")]);
         sections.chain(STRUCTURE.iter().map(|(spelling, _)| spelling.to_string()))
     }
 
     /// The keyword that a word spells in another letter case.
     pub(super) fn in_any_case(word: &Token) -> Option<(Keyword, String)> {
-        let mut spellings = Keyword::spellings().chain(HEADERS.iter().map(|(spelling, _)| spelling.to_string()));
+        let mut spellings =
+            Keyword::spellings().chain(HEADERS.iter().map(|(spelling, _)| spelling.to_string()));
         let spelling = spellings.find(|spelling| spelling.eq_ignore_ascii_case(&word.text))?;
         Some((Keyword::of(&Token { text: spelling.clone(), ..word.clone() })?, spelling))
     }
@@ -115,15 +127,26 @@ impl Keyword {
     /// line, or be capitalised and one letter off, since `sort` and `type` are free as names.
     pub(super) fn misspelt(word: &Token, next: &Token) -> Option<(Keyword, String)> {
         let alone = word.starts_line && next.starts_line;
-        let capitalised = word.text.starts_with(char::is_uppercase) && word.text.len() >= 5 && !next.glued;
-        if word.kind != Kind::Word || next.kind != Kind::Word || next.is("With") || !(alone || capitalised) {
+        let capitalised =
+            word.text.starts_with(char::is_uppercase) && word.text.len() >= 5 && !next.glued;
+        if word.kind != Kind::Word
+            || next.kind != Kind::Word
+            || next.is("With")
+            || !(alone || capitalised)
+        {
             return None;
         }
         let reach = if capitalised { 1 + usize::from(alone) } else { 0 };
-        let distance = |spelling: &String| strsim::osa_distance(&spelling.to_lowercase(), &word.text.to_lowercase());
-        let synonym = SYNONYMS.iter().find(|(other, _)| alone && word.is(other)).map(|(_, own)| own.to_string());
-        let spelling =
-            synonym.or_else(|| Keyword::spellings().min_by_key(distance).filter(|own| distance(own) <= reach))?;
+        let distance = |spelling: &String| {
+            strsim::osa_distance(&spelling.to_lowercase(), &word.text.to_lowercase())
+        };
+        let synonym = SYNONYMS
+            .iter()
+            .find(|(other, _)| alone && word.is(other))
+            .map(|(_, own)| own.to_string());
+        let spelling = synonym.or_else(|| {
+            Keyword::spellings().min_by_key(distance).filter(|own| distance(own) <= reach)
+        })?;
         Some((Keyword::of(&Token { text: spelling.clone(), ..word.clone() })?, spelling))
     }
 }

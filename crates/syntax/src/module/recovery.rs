@@ -10,11 +10,17 @@ impl Parser<'_> {
     /// Reports and passes a comment in the style of another language.
     pub(super) fn skip_foreign_comment(&mut self, section: Keyword) -> bool {
         let (tokens, first) = (self.tokens, &self.tokens[self.at]);
-        let second = tokens.get(self.at + 1).filter(|token| token.glued).map_or("", |token| &token.text);
+        let second =
+            tokens.get(self.at + 1).filter(|token| token.glued).map_or("", |token| &token.text);
         // `#` is also the length of a list.
         let takes_names = matches!(
             section,
-            Keyword::Interface | Keyword::Body | Keyword::End | Keyword::Methods(_) | Keyword::Place | Keyword::Initial
+            Keyword::Interface
+                | Keyword::Body
+                | Keyword::End
+                | Keyword::Methods(_)
+                | Keyword::Place
+                | Keyword::Initial
         );
         let closer = match (first.text.as_str(), second) {
             ("/", "*") => Some("/"),
@@ -26,7 +32,8 @@ impl Parser<'_> {
         let error = Diagnostic::new(Code::Syntax, first.span, "this is no comment");
         self.errors.push(error.help("a comment starts with `;;`"));
         let closed = closer.and_then(|closer| {
-            (self.at + 3..=tokens.len()).find(|&end| tokens[end - 2].is("*") && tokens[end - 1].is(closer))
+            (self.at + 3..=tokens.len())
+                .find(|&end| tokens[end - 2].is("*") && tokens[end - 1].is(closer))
         });
         let next_line = || (self.at + 1..tokens.len()).find(|&at| tokens[at].starts_line);
         self.at = closed.or_else(next_line).unwrap_or(tokens.len());
@@ -35,10 +42,16 @@ impl Parser<'_> {
 
     pub(super) fn miscased_header(&mut self) -> Option<Keyword> {
         let found = Keyword::in_any_case(self.tokens.get(self.at)?);
-        self.taken_for(found.filter(|(keyword, _)| matches!(keyword, Keyword::Adt | Keyword::Class | Keyword::Object)))
+        self.taken_for(found.filter(|(keyword, _)| {
+            matches!(keyword, Keyword::Adt | Keyword::Class | Keyword::Object)
+        }))
     }
 
-    pub(super) fn misspelt_keyword(&mut self, module: &Module, section: Keyword) -> Option<Keyword> {
+    pub(super) fn misspelt_keyword(
+        &mut self,
+        module: &Module,
+        section: Keyword,
+    ) -> Option<Keyword> {
         let (word, rest) = (&self.tokens[self.at], &self.tokens[self.at + 1..]);
         let ends_module = word.text.eq_ignore_ascii_case("end")
             && phrase::leading_name(rest).is_some_and(|(name, _)| name.text == module.name);
@@ -51,8 +64,13 @@ impl Parser<'_> {
     fn taken_for(&mut self, meant: Option<(Keyword, String)>) -> Option<Keyword> {
         let (keyword, spelling) = meant?;
         let word = &self.tokens[self.at];
-        let error = Diagnostic::new(Code::Syntax, word.span, format!("`{}` is not a keyword", word.text));
-        let why = if spelling.eq_ignore_ascii_case(&word.text) { " Keywords are capitalised" } else { "" };
+        let error =
+            Diagnostic::new(Code::Syntax, word.span, format!("`{}` is not a keyword", word.text));
+        let why = if spelling.eq_ignore_ascii_case(&word.text) {
+            " Keywords are capitalised"
+        } else {
+            ""
+        };
         self.errors.push(error.help(format!("did you mean `{spelling}`?{why}")));
         Some(keyword)
     }
@@ -62,14 +80,19 @@ impl Parser<'_> {
         let has = |texts| find(tokens, texts).is_some();
         let reads = tokens.windows(2).any(|pair| pair[0].is(":") && pair[1].is("?"));
         let is_axiom = match section {
-            Keyword::Initial | Keyword::Where => reads || (has(&["->", "=>", "With"]) && has(&[":"])),
-            Keyword::Body | Keyword::Operation | Keyword::Generator => has(&["="]) && !has(&[":", "_"]),
+            Keyword::Initial | Keyword::Where => {
+                reads || (has(&["->", "=>", "With"]) && has(&[":"]))
+            }
+            Keyword::Body | Keyword::Operation | Keyword::Generator => {
+                has(&["="]) && !has(&[":", "_"])
+            }
             _ => false,
         };
         if !is_axiom {
             return section;
         }
-        let error = Diagnostic::new(Code::Syntax, tokens[0].span, "this axiom stands in another section");
+        let error =
+            Diagnostic::new(Code::Syntax, tokens[0].span, "this axiom stands in another section");
         self.errors.push(error.help("write `Axioms` before it"));
         Keyword::Clauses(ClauseKind::Axiom)
     }

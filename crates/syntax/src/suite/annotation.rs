@@ -119,7 +119,8 @@ pub enum HypothesisKind {
 }
 
 impl HypothesisKind {
-    const ALL: [Self; 5] = [Self::Uniformity, Self::Regularity, Self::Incrementality, Self::Oracle, Self::Assumed];
+    const ALL: [Self; 5] =
+        [Self::Uniformity, Self::Regularity, Self::Incrementality, Self::Oracle, Self::Assumed];
 
     fn name(self) -> &'static str {
         match self {
@@ -139,7 +140,9 @@ impl HypothesisKind {
 impl StatedHypothesis {
     /// Reads what `Display` writes.
     pub fn read(line: &str) -> StatedHypothesis {
-        let named = |kind: HypothesisKind| Some(kind.that(line.strip_prefix(kind.name())?.strip_prefix(": ")?));
+        let named = |kind: HypothesisKind| {
+            Some(kind.that(line.strip_prefix(kind.name())?.strip_prefix(": ")?))
+        };
         let unnamed = || StatedHypothesis { kind: None, text: line.to_owned() };
         HypothesisKind::ALL.into_iter().find_map(named).unwrap_or_else(unnamed)
     }

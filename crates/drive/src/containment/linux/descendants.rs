@@ -6,7 +6,9 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, set_child_subreaper, wait};
+use rustix::process::{
+    Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, set_child_subreaper, wait,
+};
 
 /// How long killing goes on. Only a process that is stuck in the kernel outlasts it.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -23,7 +25,9 @@ pub(super) fn adopt_orphans() -> io::Result<()> {
 pub(super) fn reap(program: u32, on_end: impl Fn(i32)) {
     loop {
         match wait(WaitOptions::empty()) {
-            Ok(Some((child, status))) if child.as_raw_pid().unsigned_abs() == program => on_end(status.as_raw()),
+            Ok(Some((child, status))) if child.as_raw_pid().unsigned_abs() == program => {
+                on_end(status.as_raw())
+            }
             Ok(_) | Err(Errno::INTR) => {}
             Err(_) => return,
         }
@@ -41,7 +45,8 @@ fn parent_of(process: i32) -> Option<i32> {
 /// Did the program start a process, or is it the program? `None` if there is no such process.
 pub(super) fn is_descendant(process: i32) -> Option<bool> {
     let supervisor = getpid().as_raw_pid();
-    let mut ancestors = std::iter::successors(Some(parent_of(process)?), |&ancestor| parent_of(ancestor));
+    let mut ancestors =
+        std::iter::successors(Some(parent_of(process)?), |&ancestor| parent_of(ancestor));
     Some(ancestors.any(|ancestor| ancestor == supervisor))
 }
 
@@ -49,7 +54,10 @@ fn kill_children() {
     let supervisor = getpid().as_raw_pid();
     for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
         let process = entry.file_name().to_str().and_then(|name| name.parse().ok());
-        if let Some(child) = process.filter(|&process| parent_of(process) == Some(supervisor)).and_then(Pid::from_raw) {
+        if let Some(child) = process
+            .filter(|&process| parent_of(process) == Some(supervisor))
+            .and_then(Pid::from_raw)
+        {
             _ = kill_process(child, Signal::KILL);
         }
     }

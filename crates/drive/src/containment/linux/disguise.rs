@@ -28,7 +28,8 @@ pub(super) enum Topic {
 
 /// A count that is not this machine's.
 fn other_processors() -> usize {
-    let has_one = rustix::thread::sched_getaffinity(None).is_ok_and(|processors| processors.count() == 1);
+    let has_one =
+        rustix::thread::sched_getaffinity(None).is_ok_and(|processors| processors.count() == 1);
     if has_one { 3 } else { 1 }
 }
 
@@ -36,7 +37,8 @@ fn other_processors() -> usize {
 pub(super) fn name_machine(isolation: &Isolation, thread: &Thread, address: u64) -> Answer {
     let real = rustix::system::uname();
     let suffix = "+".repeat(isolation.variant);
-    let [release, version] = [real.release(), real.version()].map(|name| [name.to_bytes(), suffix.as_bytes()].concat());
+    let [release, version] =
+        [real.release(), real.version()].map(|name| [name.to_bytes(), suffix.as_bytes()].concat());
     let (system, processor) = (real.sysname().to_bytes(), real.machine().to_bytes());
     let mut fields = Vec::new();
     for name in [system, isolation.host_name.as_bytes(), &release, &version, processor, b"(none)"] {
@@ -47,7 +49,12 @@ pub(super) fn name_machine(isolation: &Isolation, thread: &Thread, address: u64)
     if thread.write(address, &fields).is_ok() { Answer::Done } else { Answer::Proceed }
 }
 
-pub(super) fn answer(isolation: &Isolation, thread: &Thread, topic: Topic, arguments: [u64; 6]) -> Answer {
+pub(super) fn answer(
+    isolation: &Isolation,
+    thread: &Thread,
+    topic: Topic,
+    arguments: [u64; 6],
+) -> Answer {
     if isolation.variant != ON_OTHER_MACHINE {
         return Answer::Proceed;
     }
@@ -70,7 +77,8 @@ fn other_statistics() -> Option<String> {
     let (total, rest) = real.split_once('\n')?;
     let times = total.strip_prefix("cpu ")?.trim_start();
     let processors = (0..other_processors()).map(|number| format!("cpu{number} {times}\n"));
-    let others = rest.lines().filter(|line| !line.starts_with("cpu")).map(|line| format!("{line}\n"));
+    let others =
+        rest.lines().filter(|line| !line.starts_with("cpu")).map(|line| format!("{line}\n"));
     Some([format!("{total}\n")].into_iter().chain(processors).chain(others).collect())
 }
 
@@ -84,7 +92,10 @@ pub(super) fn open(isolation: &Isolation, path: &Path) -> Option<Answer> {
         "/proc/stat" => other_statistics()?,
         "/proc/meminfo" => {
             let real = fs::read_to_string(path).ok()?;
-            let others = real.lines().filter(|line| !line.starts_with("Mem")).map(|line| format!("{line}\n"));
+            let others = real
+                .lines()
+                .filter(|line| !line.starts_with("Mem"))
+                .map(|line| format!("{line}\n"));
             OTHER_MEMORY.to_owned() + &others.collect::<String>()
         }
         _ => return None,

@@ -76,7 +76,10 @@ fn mount_layer(
     privilege: Privilege,
 ) -> io::Result<()> {
     let metadata = real.0.metadata()?;
-    if privilege == Privilege::Ordinary && !is_of_this_user(&metadata) && metadata.mode() & libc::S_ISVTX == 0 {
+    if privilege == Privilege::Ordinary
+        && !is_of_this_user(&metadata)
+        && metadata.mode() & libc::S_ISVTX == 0
+    {
         // The kernel cannot copy up what belongs to a user or group that the namespace does not know.
         return Err(io::ErrorKind::PermissionDenied.into());
     }
@@ -91,7 +94,10 @@ fn mount_layer(
     fs::create_dir(&work)?;
     let extra = if privilege == Privilege::Root { "redirect_dir=on" } else { "userxattr" };
     let (lower, upper, work) = (real.path(), upper.display(), work.display());
-    let options = format!("lowerdir={},upperdir={upper},workdir={work},index=off,volatile,{extra}", lower.display());
+    let options = format!(
+        "lowerdir={},upperdir={upper},workdir={work},index=off,volatile,{extra}",
+        lower.display()
+    );
     Ok(mount("overlay", folder, "overlay", MountFlags::empty(), CString::new(options)?.as_c_str())?)
 }
 
@@ -110,7 +116,10 @@ fn mount_points() -> Vec<PathBuf> {
 }
 
 /// Covers as many of some folders as can be. Returns those that have a layer, and the mounts inside them that cannot.
-pub(super) fn try_on(plan_folder: &Path, folders: &[PathBuf]) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+pub(super) fn try_on(
+    plan_folder: &Path,
+    folders: &[PathBuf],
+) -> io::Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     if folders.is_empty() {
         return Ok(Default::default());
     }
@@ -122,7 +131,8 @@ pub(super) fn try_on(plan_folder: &Path, folders: &[PathBuf]) -> io::Result<(Vec
     let mut candidates = [folders, &mounts].concat();
     candidates.sort();
     candidates.dedup();
-    let handles: Vec<io::Result<Handle>> = candidates.iter().map(|folder| Handle::to(folder)).collect();
+    let handles: Vec<io::Result<Handle>> =
+        candidates.iter().map(|folder| Handle::to(folder)).collect();
     let mut found = Abilities::default();
     for (attempt, (folder, real)) in candidates.into_iter().zip(handles).enumerate() {
         let is_hidden = found.layer_of(&folder).is_some();
@@ -148,9 +158,16 @@ impl Layers {
         }
         let privilege = enter_namespace()?;
         let plan_folder = Handle::to(plan_folder)?;
-        let handles = |paths: &[PathBuf]| paths.iter().map(|path| Handle::to(path)).collect::<io::Result<Vec<_>>>();
+        let handles = |paths: &[PathBuf]| {
+            paths.iter().map(|path| Handle::to(path)).collect::<io::Result<Vec<_>>>()
+        };
         let (beneath, uncovered) = (handles(&abilities.layered)?, handles(&abilities.uncovered)?);
-        let layers = abilities.layered.iter().zip(&beneath).enumerate().map(|(number, mount)| (mount, Some(number)));
+        let layers = abilities
+            .layered
+            .iter()
+            .zip(&beneath)
+            .enumerate()
+            .map(|(number, mount)| (mount, Some(number)));
         let others = abilities.uncovered.iter().zip(&uncovered).map(|mount| (mount, None));
         let mut mounts: Vec<_> = layers.chain(others).collect();
         mounts.sort_by_key(|((folder, _), _)| *folder);
@@ -167,7 +184,12 @@ impl Layers {
             set_capabilities(None, sets)?;
         }
         let knows_one_user = privilege == Privilege::Ordinary;
-        Ok(Layers { abilities: abilities.clone(), beneath, plan_folder: Some(plan_folder), knows_one_user })
+        Ok(Layers {
+            abilities: abilities.clone(),
+            beneath,
+            plan_folder: Some(plan_folder),
+            knows_one_user,
+        })
     }
 
     pub fn layer_of(&self, path: &Path) -> Option<usize> {
@@ -181,12 +203,18 @@ impl Layers {
 
     /// A path by which the supervisor reaches the real file, under any layer.
     pub fn real(&self, path: &Path) -> PathBuf {
-        self.split(path).map_or_else(|| path.to_owned(), |(layer, below)| self.beneath[layer].path().join(below))
+        self.split(path).map_or_else(
+            || path.to_owned(),
+            |(layer, below)| self.beneath[layer].path().join(below),
+        )
     }
 
     /// Has the program made, changed or removed this very path in its layer?
     pub fn is_changed(&self, path: &Path) -> bool {
-        let (Some((layer, below)), Some(plan_folder)) = (self.split(path), &self.plan_folder) else { return false };
+        let (Some((layer, below)), Some(plan_folder)) = (self.split(path), &self.plan_folder)
+        else {
+            return false;
+        };
         upper_folder(&plan_folder.path(), layer).join(below).symlink_metadata().is_ok()
     }
 
@@ -197,6 +225,8 @@ impl Layers {
             return true;
         }
         let copied_up = path.ancestors().take(below.components().count());
-        copied_up.filter_map(|path| path.symlink_metadata().ok()).all(|metadata| is_of_this_user(&metadata))
+        copied_up
+            .filter_map(|path| path.symlink_metadata().ok())
+            .all(|metadata| is_of_this_user(&metadata))
     }
 }

@@ -48,7 +48,9 @@ fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
             copy_file(entry.path(), &copy)?;
         }
     }
-    folders.into_iter().try_for_each(|(folder, permissions)| fs::set_permissions(folder, permissions))
+    folders
+        .into_iter()
+        .try_for_each(|(folder, permissions)| fs::set_permissions(folder, permissions))
 }
 
 impl Passage {
@@ -63,7 +65,11 @@ impl Passage {
         }
         let real = layers.real(&self.real);
         if !exists(&self.entrance) {
-            if real.is_dir() { fs::create_dir(&self.entrance) } else { File::create(&self.entrance).map(drop) }?;
+            if real.is_dir() {
+                fs::create_dir(&self.entrance)
+            } else {
+                File::create(&self.entrance).map(drop)
+            }?;
         }
         Ok(mount_bind_recursive(real, &self.entrance)?)
     }
@@ -84,14 +90,16 @@ impl Passage {
 
 /// The mounts are made here. The links to what exists are there before the supervisor starts.
 pub(super) fn open_existing(layers: &Layers, passages: &[Passage]) -> io::Result<()> {
-    let mut mounts = passages.iter().filter(|passage| passage.is_mount() && exists(&layers.real(&passage.real)));
+    let mut mounts =
+        passages.iter().filter(|passage| passage.is_mount() && exists(&layers.real(&passage.real)));
     mounts.try_for_each(|passage| passage.open(layers))
 }
 
 /// Makes or removes the real file of a passage, as the program asks of its entrance.
 pub(super) fn change(layers: &Layers, passage: &Passage, change: Change) -> io::Result<Answer> {
     let real = layers.real(&passage.real);
-    let can_be_made = !exists(&passage.entrance) && passage.entrance.parent().is_some_and(Path::is_dir);
+    let can_be_made =
+        !exists(&passage.entrance) && passage.entrance.parent().is_some_and(Path::is_dir);
     match change {
         Change::MakeFolder { mode } if can_be_made => {
             passage.make_real_parent(layers)?;
@@ -100,10 +108,14 @@ pub(super) fn change(layers: &Layers, passage: &Passage, change: Change) -> io::
         }
         Change::Open { flags, mode } if can_be_made && flags.contains(OFlags::CREATE) => {
             passage.make_real_parent(layers)?;
-            let file = rustix::fs::open(real, flags | OFlags::CLOEXEC, Mode::from_bits_truncate(mode))?;
+            let file =
+                rustix::fs::open(real, flags | OFlags::CLOEXEC, Mode::from_bits_truncate(mode))?;
             passage.open(layers)?;
             if flags.contains(OFlags::EXCL) {
-                return Ok(Answer::Opened { file, closes_on_exec: flags.contains(OFlags::CLOEXEC) });
+                return Ok(Answer::Opened {
+                    file,
+                    closes_on_exec: flags.contains(OFlags::CLOEXEC),
+                });
             }
             Ok(Answer::Proceed)
         }
@@ -132,9 +144,11 @@ fn passage_at<'p>(passages: &'p [Passage], path: &Path) -> Option<&'p Passage> {
 
 /// Would the kernel take two paths to be on different mounts, only because of a layer?
 fn are_parted_by_layer(layers: &Layers, passages: &[Passage], one: &Path, other: &Path) -> bool {
-    let passage_to = |path: &Path| passages.iter().position(|passage| path.starts_with(&passage.entrance));
+    let passage_to =
+        |path: &Path| passages.iter().position(|passage| path.starts_with(&passage.entrance));
     let mount_of = |path: &Path| (layers.layer_of(path), passage_to(path));
-    (layers.layer_of(one).is_some() || layers.layer_of(other).is_some()) && mount_of(one) != mount_of(other)
+    (layers.layer_of(one).is_some() || layers.layer_of(other).is_some())
+        && mount_of(one) != mount_of(other)
 }
 
 /// Puts a copy at a path in one step, as a rename would.
@@ -163,8 +177,10 @@ pub(super) fn rename(
 ) -> io::Result<Answer> {
     let moves_passage = passage_at(passages, from).is_some() || passage_at(passages, to).is_some();
     let moves_layered_folder = layers.layer_of(from).is_some() && is_folder(from);
-    let may_be_refused = moves_passage || moves_layered_folder || are_parted_by_layer(layers, passages, from, to);
-    let is_valid = exists(from) && !to.starts_with(from) && (!exists(to) || from.is_dir() == to.is_dir());
+    let may_be_refused =
+        moves_passage || moves_layered_folder || are_parted_by_layer(layers, passages, from, to);
+    let is_valid =
+        exists(from) && !to.starts_with(from) && (!exists(to) || from.is_dir() == to.is_dir());
     if !is_valid || !may_be_refused {
         return Ok(Answer::Proceed);
     }
@@ -175,25 +191,39 @@ pub(super) fn rename(
         }
     }
     let open_files = thread.open_files_below(from);
-    let source = passage_at(passages, from).map_or_else(|| from.to_owned(), |passage| layers.real(&passage.real));
+    let source = passage_at(passages, from)
+        .map_or_else(|| from.to_owned(), |passage| layers.real(&passage.real));
     put_copy(layers, passages, &source, to)?;
     passage_at(passages, from).map_or(Ok(()), Passage::close)?;
     remove_tree(&source)?;
     // What the program goes on to write through a descriptor must reach the copy.
     let mut reopened = Vec::new();
     for open in open_files {
-        let path = if open.below.as_os_str().is_empty() { to.to_owned() } else { to.join(&open.below) };
-        let Ok(file) = rustix::fs::open(path, open.flags | OFlags::CLOEXEC, Mode::empty()) else { continue };
+        let path =
+            if open.below.as_os_str().is_empty() { to.to_owned() } else { to.join(&open.below) };
+        let Ok(file) = rustix::fs::open(path, open.flags | OFlags::CLOEXEC, Mode::empty()) else {
+            continue;
+        };
         _ = rustix::fs::seek(&file, rustix::fs::SeekFrom::Start(open.position));
-        reopened.push(Reopened { number: open.number, file, closes_on_exec: open.flags.contains(OFlags::CLOEXEC) });
+        reopened.push(Reopened {
+            number: open.number,
+            file,
+            closes_on_exec: open.flags.contains(OFlags::CLOEXEC),
+        });
     }
     Ok(Answer::Moved(reopened))
 }
 
 /// Gives a copy for a hard link that cannot be made across a layer. Most programs link in order to publish a file that
 /// they have finished.
-pub(super) fn link(layers: &Layers, passages: &[Passage], from: &Path, to: &Path) -> io::Result<Answer> {
-    let is_parted = passage_at(passages, to).is_some() || are_parted_by_layer(layers, passages, from, to);
+pub(super) fn link(
+    layers: &Layers,
+    passages: &[Passage],
+    from: &Path,
+    to: &Path,
+) -> io::Result<Answer> {
+    let is_parted =
+        passage_at(passages, to).is_some() || are_parted_by_layer(layers, passages, from, to);
     if !is_parted || !from.is_file() || exists(to) {
         return Ok(Answer::Proceed);
     }

@@ -94,8 +94,12 @@ impl Call<'_> {
 
     fn written_path(&self, operand: Operand) -> io::Result<(i32, PathBuf)> {
         Ok(match operand {
-            Operand::Path(position) => (libc::AT_FDCWD, self.thread.path(self.arguments[position])?),
-            Operand::PathAt(position) => (self.integer(position), self.thread.path(self.arguments[position + 1])?),
+            Operand::Path(position) => {
+                (libc::AT_FDCWD, self.thread.path(self.arguments[position])?)
+            }
+            Operand::PathAt(position) => {
+                (self.integer(position), self.thread.path(self.arguments[position + 1])?)
+            }
             Operand::Descriptor(position) => (self.integer(position), PathBuf::new()),
         })
     }
@@ -103,16 +107,20 @@ impl Call<'_> {
     /// The file that an operand names. An empty path names none.
     fn file(&self, operand: Operand, follows_last_link: bool) -> io::Result<Option<PathBuf>> {
         let (folder, path) = self.written_path(operand)?;
-        Ok((!path.as_os_str().is_empty()).then(|| self.thread.resolve(folder, &path, follows_last_link)))
+        Ok((!path.as_os_str().is_empty())
+            .then(|| self.thread.resolve(folder, &path, follows_last_link)))
     }
 
     fn change(&self, change: Change, operand: Operand) -> io::Result<Request> {
-        Ok(self.file(operand, false)?.map_or(Request::Nothing, |path| Request::Change(change, path)))
+        Ok(self
+            .file(operand, false)?
+            .map_or(Request::Nothing, |path| Request::Change(change, path)))
     }
 
     fn open(&self, operand: Operand, flags: u64, mode: u64) -> io::Result<Request> {
         let flags = OFlags::from_bits_retain(flags as u32);
-        let follows_last_link = !flags.contains(OFlags::NOFOLLOW) && !flags.contains(OFlags::CREATE | OFlags::EXCL);
+        let follows_last_link =
+            !flags.contains(OFlags::NOFOLLOW) && !flags.contains(OFlags::CREATE | OFlags::EXCL);
         Ok(match self.file(operand, follows_last_link)? {
             None => Request::Nothing,
             Some(path) if flags.bits() & WRITING == 0 => Request::Read(path),
@@ -156,9 +164,13 @@ impl Call<'_> {
                 return Ok(Some(Address::File(self.thread.resolve(libc::AT_FDCWD, path, true))));
             }
             libc::AF_UNIX => format!("@{}", String::from_utf8_lossy(name(1))),
-            libc::AF_INET => SocketAddr::from((Ipv4Addr::new(rest[2], rest[3], rest[4], rest[5]), port)).to_string(),
+            libc::AF_INET => {
+                SocketAddr::from((Ipv4Addr::new(rest[2], rest[3], rest[4], rest[5]), port))
+                    .to_string()
+            }
             libc::AF_INET6 => {
-                let host = Ipv6Addr::from(std::array::from_fn::<u8, 16, _>(|position| rest[6 + position]));
+                let host =
+                    Ipv6Addr::from(std::array::from_fn::<u8, 16, _>(|position| rest[6 + position]));
                 SocketAddr::from((host.to_canonical(), port)).to_string()
             }
             _ => "an address".to_owned(),
@@ -169,9 +181,12 @@ impl Call<'_> {
     /// The first address among so many messages.
     fn destination(&self, count: u64) -> io::Result<Request> {
         for position in 0..count.min(MOST_MESSAGES) {
-            let header = self.arguments[1].wrapping_add(position * size_of::<libc::mmsghdr>() as u64);
+            let header =
+                self.arguments[1].wrapping_add(position * size_of::<libc::mmsghdr>() as u64);
             let pointer = self.thread.number(header)?;
-            let length = self.thread.number(header.wrapping_add(offset_of!(libc::msghdr, msg_namelen) as u64))?;
+            let length = self
+                .thread
+                .number(header.wrapping_add(offset_of!(libc::msghdr, msg_namelen) as u64))?;
             if let Some(address) = self.address(pointer, length)? {
                 return Ok(Request::Connect(address));
             }
@@ -183,7 +198,9 @@ impl Call<'_> {
         let kind = self.integer(1) & !(libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK);
         match (self.integer(0), kind) {
             (libc::AF_UNIX, _) => Request::Nothing,
-            (libc::AF_INET | libc::AF_INET6, libc::SOCK_STREAM | libc::SOCK_DGRAM) => Request::PlainSocket,
+            (libc::AF_INET | libc::AF_INET6, libc::SOCK_STREAM | libc::SOCK_DGRAM) => {
+                Request::PlainSocket
+            }
             (libc::AF_NETLINK, _) if self.integer(2) == libc::NETLINK_ROUTE => Request::PlainSocket,
             _ => Request::Connect(Address::Network("a raw socket".to_owned())),
         }
@@ -192,7 +209,11 @@ impl Call<'_> {
     /// To listen on an unbound network socket takes a port. A local one has been judged when it was bound.
     fn listen(&self) -> Request {
         let mut protocol = [0; 32];
-        _ = rustix::fs::getxattr(self.thread.descriptor(self.integer(0)), "system.sockprotoname", &mut protocol);
+        _ = rustix::fs::getxattr(
+            self.thread.descriptor(self.integer(0)),
+            "system.sockprotoname",
+            &mut protocol,
+        );
         if protocol.starts_with(b"UNIX") {
             Request::Nothing
         } else {
@@ -203,10 +224,14 @@ impl Call<'_> {
     fn request(&self, meaning: Meaning) -> io::Result<Request> {
         let arguments = self.arguments;
         Ok(match meaning {
-            Meaning::Open { file, flags } => self.open(file, arguments[flags], arguments[flags + 1])?,
+            Meaning::Open { file, flags } => {
+                self.open(file, arguments[flags], arguments[flags + 1])?
+            }
             Meaning::OpenByStructure => {
-                let (flags, mode) =
-                    (self.thread.number(arguments[2])?, self.thread.number(arguments[2].wrapping_add(8))?);
+                let (flags, mode) = (
+                    self.thread.number(arguments[2])?,
+                    self.thread.number(arguments[2].wrapping_add(8))?,
+                );
                 self.open(Operand::PathAt(0), flags, mode)?
             }
             #[cfg(target_arch = "x86_64")]
@@ -217,40 +242,59 @@ impl Call<'_> {
             Meaning::MakeFolder { folder, mode } => {
                 self.change(Change::MakeFolder { mode: arguments[mode] as u32 }, folder)?
             }
-            Meaning::HardLink { from, to } => match (self.file(from, false)?, self.file(to, false)?) {
-                (Some(from), Some(to)) => Request::HardLink { from, to },
-                _ => self.change(Change::MakeOther, to)?,
-            },
-            Meaning::SetSignalAction => Request::SetSignalAction { signal: self.integer(0), action: arguments[1] },
+            Meaning::HardLink { from, to } => {
+                match (self.file(from, false)?, self.file(to, false)?) {
+                    (Some(from), Some(to)) => Request::HardLink { from, to },
+                    _ => self.change(Change::MakeOther, to)?,
+                }
+            }
+            Meaning::SetSignalAction => {
+                Request::SetSignalAction { signal: self.integer(0), action: arguments[1] }
+            }
             Meaning::MakeOther(file) => self.change(Change::MakeOther, file)?,
             #[cfg(target_arch = "x86_64")]
-            Meaning::Remove { file, is_folder } => self.change(Change::Remove { is_folder }, file)?,
+            Meaning::Remove { file, is_folder } => {
+                self.change(Change::Remove { is_folder }, file)?
+            }
             Meaning::RemoveByFlags => {
                 let is_folder = self.integer(2) & libc::AT_REMOVEDIR != 0;
                 self.change(Change::Remove { is_folder }, Operand::PathAt(0))?
             }
-            Meaning::Rename { from, to, flags } => match (self.file(from, false)?, self.file(to, false)?) {
-                (Some(from), Some(to)) => {
-                    let flags = flags.map_or(0, |position| arguments[position] as u32);
-                    let is_plain = flags == 0 || (flags == libc::RENAME_NOREPLACE && to.symlink_metadata().is_err());
-                    Request::Rename { from, to, is_plain }
+            Meaning::Rename { from, to, flags } => {
+                match (self.file(from, false)?, self.file(to, false)?) {
+                    (Some(from), Some(to)) => {
+                        let flags = flags.map_or(0, |position| arguments[position] as u32);
+                        let is_plain = flags == 0
+                            || (flags == libc::RENAME_NOREPLACE && to.symlink_metadata().is_err());
+                        Request::Rename { from, to, is_plain }
+                    }
+                    _ => Request::Nothing,
                 }
-                _ => Request::Nothing,
-            },
+            }
             Meaning::Alter(file, last_link) => self.alter(file, last_link)?,
             Meaning::Look(file) => self.file(file, false)?.map_or(Request::Nothing, Request::Look),
-            Meaning::Execute(file) => self.file(file, true)?.map_or(Request::Nothing, Request::Read),
+            Meaning::Execute(file) => {
+                self.file(file, true)?.map_or(Request::Nothing, Request::Read)
+            }
             Meaning::AskAboutMachine(topic) => Request::AskAboutMachine(topic, arguments),
-            Meaning::Connect => self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Connect),
-            Meaning::Bind => self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Serve),
-            Meaning::SendTo => self.address(arguments[4], arguments[5])?.map_or(Request::Nothing, Request::Connect),
+            Meaning::Connect => {
+                self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Connect)
+            }
+            Meaning::Bind => {
+                self.address(arguments[1], arguments[2])?.map_or(Request::Nothing, Request::Serve)
+            }
+            Meaning::SendTo => {
+                self.address(arguments[4], arguments[5])?.map_or(Request::Nothing, Request::Connect)
+            }
             Meaning::SendMessage => self.destination(1)?,
             Meaning::SendMessages => self.destination(arguments[2])?,
             Meaning::Socket => self.socket(),
             Meaning::Listen => self.listen(),
             Meaning::Influence => Request::Influence(self.integer(0)),
             // A priority can also be set for all the processes of a user, as a signal can be sent to all.
-            Meaning::SetPriority if self.integer(0) == libc::PRIO_USER as i32 => Request::Influence(-1),
+            Meaning::SetPriority if self.integer(0) == libc::PRIO_USER as i32 => {
+                Request::Influence(-1)
+            }
             Meaning::SetPriority => Request::Influence(self.integer(1)),
             Meaning::Share => Request::Share,
             Meaning::NameMachine => Request::NameMachine(arguments[0]),

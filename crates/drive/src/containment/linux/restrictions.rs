@@ -4,15 +4,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use landlock::{
-    ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
-    Scope, path_beneath_rules,
+    ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr,
+    RulesetCreatedAttr, RulesetError, Scope, path_beneath_rules,
 };
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 
 use crate::containment::plan::Plan;
 
 /// Devices that keep nothing of what is written to them.
-pub(super) const HARMLESS_DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+pub(super) const HARMLESS_DEVICES: [&str; 5] =
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 
 pub(super) fn has_landlock() -> bool {
     let required = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
@@ -32,7 +33,9 @@ fn restrict_with_landlock(plan: &Plan) -> Result<(), RulesetError> {
     match &plan.isolation {
         None => {
             // The first Landlock forbids every rename between folders, which would fail a correct program.
-            ruleset = ruleset.set_compatibility(CompatLevel::SoftRequirement).handle_access(AccessFs::Refer)?;
+            ruleset = ruleset
+                .set_compatibility(CompatLevel::SoftRequirement)
+                .handle_access(AccessFs::Refer)?;
             ruleset = ruleset.set_compatibility(CompatLevel::BestEffort);
         }
         Some(isolation) => {
@@ -40,14 +43,21 @@ fn restrict_with_landlock(plan: &Plan) -> Result<(), RulesetError> {
             ruleset = ruleset.scope(Scope::Signal)?;
             if !isolation.allows_network {
                 writing |= AccessFs::ResolveUnix;
-                ruleset = ruleset.handle_access(AccessNet::from_all(ABI::V4))?.scope(Scope::AbstractUnixSocket)?;
+                ruleset = ruleset
+                    .handle_access(AccessNet::from_all(ABI::V4))?
+                    .scope(Scope::AbstractUnixSocket)?;
             }
         }
     }
     let mut granted: Vec<PathBuf> = HARMLESS_DEVICES.map(PathBuf::from).into();
     granted.extend(plan.abilities.layered.iter().chain(&plan.shared).cloned());
     granted.extend(plan.writable.iter().map(|path| granted_for(path, plan.abilities.can_watch)));
-    ruleset.handle_access(writing)?.create()?.add_rules(path_beneath_rules(granted, writing))?.restrict_self().map(drop)
+    ruleset
+        .handle_access(writing)?
+        .create()?
+        .add_rules(path_beneath_rules(granted, writing))?
+        .restrict_self()
+        .map(drop)
 }
 
 /// Root could otherwise set the clock, change the network or reboot. It can still read every file.

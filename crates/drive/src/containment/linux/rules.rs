@@ -41,7 +41,8 @@ fn shown(path: &Path) -> String {
 fn keeps_nothing(change: Change, path: &Path) -> bool {
     let process = path.strip_prefix("/proc").ok().and_then(|below| below.iter().next()?.to_str());
     let is_device = HARMLESS_DEVICES.iter().any(|device| path == Path::new(device));
-    process.is_some_and(|id| id.parse::<u32>().is_ok()) || (is_device && matches!(change, Change::Open { .. }))
+    process.is_some_and(|id| id.parse::<u32>().is_ok())
+        || (is_device && matches!(change, Change::Open { .. }))
 }
 
 /// Python tries to keep its bytecode beside each library, and does as well without.
@@ -52,16 +53,25 @@ fn is_bytecode(path: &Path) -> bool {
 /// Whether the system itself would let a change happen. If not, its failure is the program's own affair.
 fn would_succeed(change: Change, path: &Path) -> Result<(), Errno> {
     let existing = path.symlink_metadata().map_err(|error| errno(&error));
-    let folder_is_writable = || access(path.parent().unwrap_or(path), Access::WRITE_OK | Access::EXEC_OK);
+    let folder_is_writable =
+        || access(path.parent().unwrap_or(path), Access::WRITE_OK | Access::EXEC_OK);
     match (change, existing) {
-        (Change::Open { flags, .. }, Ok(_)) if flags.contains(OFlags::CREATE | OFlags::EXCL) => Err(Errno::EXIST),
-        (Change::Open { flags, .. }, Ok(file)) if file.is_dir() && !flags.contains(OFlags::TMPFILE) => {
+        (Change::Open { flags, .. }, Ok(_)) if flags.contains(OFlags::CREATE | OFlags::EXCL) => {
+            Err(Errno::EXIST)
+        }
+        (Change::Open { flags, .. }, Ok(file))
+            if file.is_dir() && !flags.contains(OFlags::TMPFILE) =>
+        {
             Err(Errno::ISDIR)
         }
         (Change::Open { .. }, Ok(_)) => access(path, Access::WRITE_OK),
-        (Change::Open { flags, .. }, Err(Errno::NOENT)) if flags.contains(OFlags::CREATE) => folder_is_writable(),
+        (Change::Open { flags, .. }, Err(Errno::NOENT)) if flags.contains(OFlags::CREATE) => {
+            folder_is_writable()
+        }
         (Change::MakeFolder { .. } | Change::MakeOther, Ok(_)) => Err(Errno::EXIST),
-        (Change::MakeFolder { .. } | Change::MakeOther | Change::Replace, Err(Errno::NOENT)) => folder_is_writable(),
+        (Change::MakeFolder { .. } | Change::MakeOther | Change::Replace, Err(Errno::NOENT)) => {
+            folder_is_writable()
+        }
         (Change::Remove { .. } | Change::Replace, Ok(_)) => folder_is_writable(),
         (Change::Alter, Ok(_)) => Ok(()),
         (_, Err(error)) => Err(error),
@@ -81,14 +91,16 @@ impl Rules {
                 }
                 continue;
             };
-            let decoded =
-                Thread::open(question.thread).and_then(|thread| Ok((requests::decode(&question, &thread)?, thread)));
+            let decoded = Thread::open(question.thread)
+                .and_then(|thread| Ok((requests::decode(&question, &thread)?, thread)));
             let answer = match decoded {
-                Ok((request, thread)) => {
-                    self.decide(request, &thread).unwrap_or_else(|error| Answer::Fail(errno(&error)))
-                }
+                Ok((request, thread)) => self
+                    .decide(request, &thread)
+                    .unwrap_or_else(|error| Answer::Fail(errno(&error))),
                 // Where nobody chose the calls, what cannot be read is not risked.
-                Err(error) if self.plan.isolation.is_some() && self.plan.is_enforced => Answer::Fail(errno(&error)),
+                Err(error) if self.plan.isolation.is_some() && self.plan.is_enforced => {
+                    Answer::Fail(errno(&error))
+                }
                 Err(_) => Answer::Proceed,
             };
             listener.answer(&question, answer);
@@ -162,7 +174,9 @@ impl Rules {
         would_succeed(change, path)?;
         match self.layers.layer_of(path) {
             _ if is_bytecode(path) => Err(Errno::ACCESS.into()),
-            Some(_) if self.plan.isolation.is_none() => self.deny(Denial::WriteToForeign(shown(path))),
+            Some(_) if self.plan.isolation.is_none() => {
+                self.deny(Denial::WriteToForeign(shown(path)))
+            }
             _ => self.deny(Denial::Write(shown(path))),
         }
     }
@@ -226,8 +240,11 @@ impl Rules {
             Request::Look(path) => self.note_look(&path, false, thread),
             Request::Read(path) => {
                 self.note_look(&path, true, thread);
-                if let Some(answer) =
-                    self.plan.isolation.as_ref().and_then(|isolation| disguise::open(isolation, &path))
+                if let Some(answer) = self
+                    .plan
+                    .isolation
+                    .as_ref()
+                    .and_then(|isolation| disguise::open(isolation, &path))
                 {
                     return Ok(answer);
                 }
@@ -240,10 +257,14 @@ impl Rules {
             }
             Request::Change(change, path) => {
                 self.check_change(change, &path)?;
-                if let Some(passage) = self.plan.passages.iter().find(|passage| passage.entrance == path) {
+                if let Some(passage) =
+                    self.plan.passages.iter().find(|passage| passage.entrance == path)
+                {
                     return passages::change(&self.layers, passage, change);
                 }
-                if matches!(change, Change::Open { .. }) && !is_below_any(&path, &self.plan.writable) {
+                if matches!(change, Change::Open { .. })
+                    && !is_below_any(&path, &self.plan.writable)
+                {
                     _ = passages::reveal_channel(&self.layers, &path);
                 }
             }
@@ -264,10 +285,18 @@ impl Rules {
                     self.has_alarm.set(true);
                 }
             }
-            Request::Connect(Address::File(socket)) => self.check_local_connection(&socket, thread)?,
-            Request::Connect(Address::Network(address)) => self.check_network(Denial::Connect(address))?,
-            Request::Serve(Address::File(socket)) => self.check_change(Change::MakeOther, &socket)?,
-            Request::Serve(Address::Network(address)) => self.check_network(Denial::Serve(address))?,
+            Request::Connect(Address::File(socket)) => {
+                self.check_local_connection(&socket, thread)?
+            }
+            Request::Connect(Address::Network(address)) => {
+                self.check_network(Denial::Connect(address))?
+            }
+            Request::Serve(Address::File(socket)) => {
+                self.check_change(Change::MakeOther, &socket)?
+            }
+            Request::Serve(Address::Network(address)) => {
+                self.check_network(Denial::Serve(address))?
+            }
             Request::PlainSocket => self.note_sight(Some(Sight::Fact)),
             Request::Influence(target) => self.check_influence(target)?,
             Request::Share => self.deny(Denial::Process)?,

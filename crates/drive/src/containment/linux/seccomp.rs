@@ -7,7 +7,10 @@ use std::io;
 use std::mem::offset_of;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 
-use libc::{BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, seccomp_data, sock_filter};
+use libc::{
+    BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, seccomp_data,
+    sock_filter,
+};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
@@ -96,20 +99,38 @@ fn compile(rules: &[Rule]) -> Vec<sock_filter> {
     let (allow, ask) = (decide(libc::SECCOMP_RET_ALLOW), decide(libc::SECCOMP_RET_USER_NOTIF));
     let hides_foreign = rules.iter().any(|rule| matches!(rule, Rule::HideForeignCalls));
     let foreign = if hides_foreign { decide(UNKNOWN_CALL) } else { allow };
-    let mut program = vec![load(offset_of!(seccomp_data, arch)), skip(BPF_JEQ, ARCHITECTURE, 1, 0), foreign];
-    program.extend([load(offset_of!(seccomp_data, nr)), skip(BPF_JGE, FIRST_FOREIGN_NUMBER, 0, 1), foreign]);
+    let mut program =
+        vec![load(offset_of!(seccomp_data, arch)), skip(BPF_JEQ, ARCHITECTURE, 1, 0), foreign];
+    program.extend([
+        load(offset_of!(seccomp_data, nr)),
+        skip(BPF_JGE, FIRST_FOREIGN_NUMBER, 0, 1),
+        foreign,
+    ]);
     for rule in rules {
         match *rule {
             Rule::Ask(number) => program.extend([skip(BPF_JEQ, number as u32, 0, 1), ask]),
-            Rule::Hide(number) => program.extend([skip(BPF_JEQ, number as u32, 0, 1), decide(UNKNOWN_CALL)]),
+            Rule::Hide(number) => {
+                program.extend([skip(BPF_JEQ, number as u32, 0, 1), decide(UNKNOWN_CALL)])
+            }
             Rule::AskIfSet { number, argument, bits } => {
                 // Both processors store the low half of an argument first.
                 let low_half = load(offset_of!(seccomp_data, args) + argument * size_of::<u64>());
-                program.extend([skip(BPF_JEQ, number as u32, 0, 4), low_half, skip(BPF_JSET, bits, 0, 1), ask, allow]);
+                program.extend([
+                    skip(BPF_JEQ, number as u32, 0, 4),
+                    low_half,
+                    skip(BPF_JSET, bits, 0, 1),
+                    ask,
+                    allow,
+                ]);
             }
             Rule::AskIfFirstIs { number, value } => {
                 let (first, value) = (load(offset_of!(seccomp_data, args)), value.cast_unsigned());
-                program.extend([skip(BPF_JEQ, number as u32, 0, 4), first, skip(BPF_JEQ, value, 0, 1), ask]);
+                program.extend([
+                    skip(BPF_JEQ, number as u32, 0, 4),
+                    first,
+                    skip(BPF_JEQ, value, 0, 1),
+                    ask,
+                ]);
                 program.push(load(offset_of!(seccomp_data, nr)));
             }
             Rule::HideForeignCalls => {}
@@ -124,18 +145,24 @@ impl Listener {
     pub fn install(rules: &[Rule]) -> io::Result<Listener> {
         rustix::thread::set_no_new_privs(true)?;
         let mut instructions = compile(rules);
-        let program = libc::sock_fprog { len: instructions.len() as u16, filter: instructions.as_mut_ptr() };
+        let program =
+            libc::sock_fprog { len: instructions.len() as u16, filter: instructions.as_mut_ptr() };
         let install = |flags: libc::c_ulong| {
             // Some kernels would otherwise slow the program down, to guard it against speculative execution.
-            let flags = flags | libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+            let flags = flags
+                | libc::SECCOMP_FILTER_FLAG_NEW_LISTENER
+                | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
             // SAFETY: `program` and its instructions outlive the call, which only reads them.
-            let result = unsafe { libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program) };
+            let result = unsafe {
+                libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &program)
+            };
             if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result as i32) }
         };
         // The first flag keeps a signal from interrupting a call that waits for its answer, and needs Linux 5.19. The
         // second changes nothing here. It needs Linux 5.7, and so rules out the kernels that cannot let a call proceed.
         let older = libc::SECCOMP_FILTER_FLAG_TSYNC_ESRCH;
-        let descriptor = install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(older))?;
+        let descriptor =
+            install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(older))?;
         // SAFETY: The kernel has just opened this descriptor, and nothing else knows of it.
         let listener = Listener(unsafe { OwnedFd::from_raw_fd(descriptor) });
         // SAFETY: This request takes a number, and no pointer. An older kernel refuses it, which does no harm.
@@ -145,7 +172,8 @@ impl Listener {
 
     fn has_no_askers(&self) -> bool {
         let mut watched = [PollFd::new(&self.0, PollFlags::IN)];
-        poll(&mut watched, Some(&Timespec::default())).is_ok() && watched[0].revents().contains(PollFlags::HUP)
+        poll(&mut watched, Some(&Timespec::default())).is_ok()
+            && watched[0].revents().contains(PollFlags::HUP)
     }
 
     /// Waits for a question. Once every process that was bound has ended, it gives `None` or waits for ever.
@@ -154,9 +182,17 @@ impl Listener {
             let data = seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
             let mut notice = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
             // SAFETY: `notice` is zeroed, and has the type that this request fills.
-            if unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice) } == 0 {
+            if unsafe {
+                libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notice)
+            } == 0
+            {
                 let (number, arguments) = (notice.data.nr.into(), notice.data.args);
-                return Some(Event::Asked(Question { id: notice.id, thread: notice.pid, number, arguments }));
+                return Some(Event::Asked(Question {
+                    id: notice.id,
+                    thread: notice.pid,
+                    number,
+                    arguments,
+                }));
             }
             match Errno::from_io_error(&io::Error::last_os_error()) {
                 Some(Errno::INTR) => {}
@@ -176,10 +212,13 @@ impl Listener {
     ) -> Result<i64, Errno> {
         let newfd_flags = if closes_on_exec { libc::O_CLOEXEC as u32 } else { 0 };
         let srcfd = file.as_raw_fd().cast_unsigned();
-        let (flags, newfd) = wanted.map_or((0, 0), |number| (libc::SECCOMP_ADDFD_FLAG_SETFD as u32, number));
-        let request = libc::seccomp_notif_addfd { id: question.id, flags, srcfd, newfd, newfd_flags };
+        let (flags, newfd) =
+            wanted.map_or((0, 0), |number| (libc::SECCOMP_ADDFD_FLAG_SETFD as u32, number));
+        let request =
+            libc::seccomp_notif_addfd { id: question.id, flags, srcfd, newfd, newfd_flags };
         // SAFETY: `request` has the type that this request reads.
-        let number = unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) };
+        let number =
+            unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) };
         if number < 0 { Err(Errno::MFILE) } else { Ok(number.into()) }
     }
 
@@ -195,10 +234,12 @@ impl Listener {
                     _ = self.hand_over(question, &file, Some(number), closes_on_exec);
                 }
             }
-            Answer::Opened { file, closes_on_exec } => match self.hand_over(question, &file, None, closes_on_exec) {
-                Ok(number) => response.val = number,
-                Err(error) => response.error = -error.raw_os_error(),
-            },
+            Answer::Opened { file, closes_on_exec } => {
+                match self.hand_over(question, &file, None, closes_on_exec) {
+                    Ok(number) => response.val = number,
+                    Err(error) => response.error = -error.raw_os_error(),
+                }
+            }
         }
         // SAFETY: `response` has the type that this request reads. It fails only if nobody waits for it any more.
         unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &mut response) };

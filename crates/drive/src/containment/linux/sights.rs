@@ -19,12 +19,14 @@ const MACHINE: [&str; 9] = [
     "/sys/devices",
 ];
 /// What runtimes read again and again for themselves, whatever the program does.
-const READ_BY_RUNTIMES: [&str; 6] = ["/proc", "/sys", "/dev", "/etc/localtime", "/etc/timezone", "/usr/share/zoneinfo"];
+const READ_BY_RUNTIMES: [&str; 6] =
+    ["/proc", "/sys", "/dev", "/etc/localtime", "/etc/timezone", "/usr/share/zoneinfo"];
 /// How the paths start that hold the system's libraries and their settings.
 const SYSTEM_LIBRARIES: [&str; 6] =
     ["/lib", "/usr/lib", "/usr/share/locale", "/etc/ld.so.", "/etc/java", "/etc/ssl/openssl.cnf"];
 const PACKAGE_FOLDERS: [&str; 3] = ["site-packages", "dist-packages", "node_modules"];
-const CODE_EXTENSIONS: [&str; 10] = ["py", "js", "mjs", "cjs", "ts", "mts", "cts", "node", "so", "jar"];
+const CODE_EXTENSIONS: [&str; 10] =
+    ["py", "js", "mjs", "cjs", "ts", "mts", "cts", "node", "so", "jar"];
 
 /// Is it a part of the runtime or of an installed library, such as a table of time zones?
 fn is_installed(path: &Path, thread: &Thread) -> bool {
@@ -48,7 +50,12 @@ pub(super) fn of_machine(thread: &Thread) -> Option<Sight> {
 }
 
 /// What the program learns from a path outside its private folders. `None` if that says nothing about the program.
-pub(super) fn of_path(path: &Path, is_opened: bool, isolation: &Isolation, thread: &Thread) -> Option<Sight> {
+pub(super) fn of_path(
+    path: &Path,
+    is_opened: bool,
+    isolation: &Isolation,
+    thread: &Thread,
+) -> Option<Sight> {
     if MACHINE.iter().any(|part| path.starts_with(part)) {
         return of_machine(thread);
     }
@@ -64,7 +71,10 @@ pub(super) fn of_path(path: &Path, is_opened: bool, isolation: &Isolation, threa
         Sight::Bytecode
     } else if path.is_dir() {
         Sight::Folder
-    } else if CODE_EXTENSIONS.contains(&extension) || path.ends_with("package.json") || is_installed(path, thread) {
+    } else if CODE_EXTENSIONS.contains(&extension)
+        || path.ends_with("package.json")
+        || is_installed(path, thread)
+    {
         Sight::Code
     } else if is_opened && path.exists() {
         Sight::Data

@@ -8,7 +8,8 @@ use super::signals;
 use crate::containment::plan::Plan;
 
 /// The flags with which opening a file may change it.
-pub(super) const WRITING: u32 = (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC) as u32;
+pub(super) const WRITING: u32 =
+    (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC) as u32;
 
 // These are newer than the `libc` crate's lists, and have one number on all processors.
 const FCHMODAT2: c_long = 452;
@@ -221,9 +222,13 @@ pub(super) fn watched(plan: &Plan) -> Vec<Rule> {
     let mut rules = Vec::new();
     for &(number, meaning) in FILES.iter().chain(OLDER).chain(LOOKS) {
         match meaning {
-            Open { flags, .. } if !notes_reads => rules.push(Rule::AskIfSet { number, argument: flags, bits: WRITING }),
+            Open { flags, .. } if !notes_reads => {
+                rules.push(Rule::AskIfSet { number, argument: flags, bits: WRITING })
+            }
             Look(_) | Execute(_) | AskAboutMachine(_) if !notes_reads => {}
-            SetSignalAction => rules.extend(signals::OF_INTEREST.map(|value| Rule::AskIfFirstIs { number, value })),
+            SetSignalAction => {
+                rules.extend(signals::OF_INTEREST.map(|value| Rule::AskIfFirstIs { number, value }))
+            }
             _ => rules.push(Rule::Ask(number)),
         }
     }

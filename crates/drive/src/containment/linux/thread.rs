@@ -62,7 +62,10 @@ impl Thread {
         let mut bytes = vec![0; LONGEST_PATH];
         // The read stops short where the memory ends.
         let read = self.memory.read_at(&mut bytes, address)?;
-        let length = bytes[..read].iter().position(|&byte| byte == 0).ok_or(rustix::io::Errno::NAMETOOLONG)?;
+        let length = bytes[..read]
+            .iter()
+            .position(|&byte| byte == 0)
+            .ok_or(rustix::io::Errno::NAMETOOLONG)?;
         bytes.truncate(length);
         Ok(OsString::from_vec(bytes).into())
     }
@@ -80,8 +83,10 @@ impl Thread {
     pub fn open_files_below(&self, top: &Path) -> Vec<OpenFile> {
         let open_file = |entry: fs::DirEntry| {
             let below = fs::read_link(entry.path()).ok()?.strip_prefix(top).ok()?.to_owned();
-            let facts = fs::read_to_string(self.folder.join("fdinfo").join(entry.file_name())).ok()?;
-            let fact = |name: &str| facts.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
+            let facts =
+                fs::read_to_string(self.folder.join("fdinfo").join(entry.file_name())).ok()?;
+            let fact =
+                |name: &str| facts.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
             Some(OpenFile {
                 number: entry.file_name().to_str()?.parse().ok()?,
                 below,
@@ -89,7 +94,12 @@ impl Thread {
                 position: fact("pos:")?.parse().ok()?,
             })
         };
-        fs::read_dir(self.folder.join("fd")).into_iter().flatten().flatten().filter_map(open_file).collect()
+        fs::read_dir(self.folder.join("fd"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(open_file)
+            .collect()
     }
 
     /// The absolute path, with no link in it, that the kernel would come to from a folder's descriptor. It stays under
@@ -115,7 +125,9 @@ impl Thread {
                 continue;
             }
             let Ok(target) = fs::read_link(&resolved) else { continue };
-            if resolved.starts_with("/proc") && target.as_os_str().as_bytes().ends_with(b" (deleted)") {
+            if resolved.starts_with("/proc")
+                && target.as_os_str().as_bytes().ends_with(b" (deleted)")
+            {
                 continue;
             }
             resolved.pop();

@@ -51,8 +51,10 @@ impl Question {
     fn next(&self, is_premise: bool) -> Vec<usize> {
         let is_open = |&at: &usize| self.answers[at].verdict.is_none();
         let Some(best) = self.assumed().filter(is_open) else { return Vec::new() };
-        let accepted = self.answers.iter().position(|answer| matches!(answer.verdict, Some(Ok(()))));
-        let is_first = |at: usize| at == 0 || self.answers[at - 1].source() != self.answers[at].source();
+        let accepted =
+            self.answers.iter().position(|answer| matches!(answer.verdict, Some(Ok(()))));
+        let is_first =
+            |at: usize| at == 0 || self.answers[at - 1].source() != self.answers[at].source();
         let is_found = |at: usize| {
             let is_same = |other: &&Answer| other.source() == self.answers[at].source();
             self.answers.iter().filter(is_same).any(|other| other.verdict.is_some())
@@ -63,7 +65,9 @@ impl Question {
 
     fn record(&mut self, at: usize, complaint: Option<Complaint>) {
         // No way to pass the values brings back a member that is missing.
-        if let Some(complaint) = complaint.as_ref().filter(|complaint| complaint.grade >= Grade::Arity) {
+        if let Some(complaint) =
+            complaint.as_ref().filter(|complaint| complaint.grade >= Grade::Arity)
+        {
             let source = self.answers[at].source().to_owned();
             let same = self.answers.iter_mut().filter(|answer| answer.source() == source);
             same.for_each(|answer| _ = answer.verdict.get_or_insert(Err(complaint.clone())));
@@ -83,16 +87,29 @@ impl<'i> Inquiry<'i> {
         // With every parameter passed, the definitions have the shapes of all of them.
         let provisional = |&class: &ClassId| {
             let methods = spec.classes[class].methods.iter().map(|&method| &spec.methods[method]);
-            let calls =
-                methods.map(|own| (convention::key(own), convention::applied("$class", own.parameters.len(), None)));
+            let calls = methods.map(|own| {
+                (convention::key(own), convention::applied("$class", own.parameters.len(), None))
+            });
             let operations = spec.functions.ids().filter(|&own| spec.method_for(own).is_some());
-            let calls = calls.chain(operations.map(|own| (operations::key(own), "$class()".to_owned())));
-            (class, Description { instance: true, calls: calls.collect(), ..Description::default() })
+            let calls =
+                calls.chain(operations.map(|own| (operations::key(own), "$class()".to_owned())));
+            (
+                class,
+                Description { instance: true, calls: calls.collect(), ..Description::default() },
+            )
         };
-        let binding = Binding::resolve(model, config, &classes.iter().map(provisional).collect::<Vec<_>>(), &[])?;
+        let binding = Binding::resolve(
+            model,
+            config,
+            &classes.iter().map(provisional).collect::<Vec<_>>(),
+            &[],
+        )?;
         for definition in &binding.definitions {
             if let Some(bracket) = unbalanced(&definition.value.source) {
-                let error = set_up_error(definition.span, format!("`{bracket}` has no partner in this source"));
+                let error = set_up_error(
+                    definition.span,
+                    format!("`{bracket}` has no partner in this source"),
+                );
                 return Err(vec![error.help("close each bracket and quote")]);
             }
         }
@@ -102,8 +119,8 @@ impl<'i> Inquiry<'i> {
         let mut questions = questions::members(&plan, config);
         questions.extend(plan.founders.iter().map(call));
         let premises = questions.len();
-        let others =
-            (0..plan.snippets.len()).filter(|at| !plan.founders.contains(at) && !plan.snippets[*at].is_statement());
+        let others = (0..plan.snippets.len())
+            .filter(|at| !plan.founders.contains(at) && !plan.snippets[*at].is_statement());
         questions.extend(others.map(|at| call(&at)).chain(questions::exceptions(&plan, compiler)));
         let mut inquiry = Inquiry { spec, plan, questions, premises };
         inquiry.assume();
@@ -122,9 +139,12 @@ impl<'i> Inquiry<'i> {
                     _ = binding.exception_names.insert(name.clone(), full.clone())
                 }
                 (_, Trial::Member(enumeration, name)) => {
-                    let members = &mut binding.descriptions.entry(enumeration.clone()).or_default().members;
-                    members
-                        .insert(name.clone(), Member { kind: MemberKind::Static, signature: None, incidental: false });
+                    let members =
+                        &mut binding.descriptions.entry(enumeration.clone()).or_default().members;
+                    members.insert(
+                        name.clone(),
+                        Member { kind: MemberKind::Static, signature: None, incidental: false },
+                    );
                 }
                 _ => {}
             }
@@ -137,24 +157,36 @@ impl<'i> Inquiry<'i> {
             let is_wide = at < self.premises || matches!(question.subject, Subject::Exception(_));
             question.next(is_wide).into_iter().map(move |answer| (at, answer))
         };
-        Some(self.questions.iter().enumerate().flat_map(next).collect()).filter(|round: &Round| !round.is_empty())
+        Some(self.questions.iter().enumerate().flat_map(next).collect())
+            .filter(|round: &Round| !round.is_empty())
     }
 
     pub(super) fn trials(&self, round: &Round) -> Vec<&Trial> {
-        round.iter().map(|&(question, answer)| &self.questions[question].answers[answer].trial).collect()
+        round
+            .iter()
+            .map(|&(question, answer)| &self.questions[question].answers[answer].trial)
+            .collect()
     }
 
-    pub(super) fn record(&mut self, round: &Round, verdicts: Vec<Option<Complaint>>) -> Result<(), Errors> {
-        let assumed: Vec<_> = self.questions[..self.premises].iter().map(Question::assumed).collect();
+    pub(super) fn record(
+        &mut self,
+        round: &Round,
+        verdicts: Vec<Option<Complaint>>,
+    ) -> Result<(), Errors> {
+        let assumed: Vec<_> =
+            self.questions[..self.premises].iter().map(Question::assumed).collect();
         for (&(at, answer), complaint) in round.iter().zip(verdicts) {
-            let held =
-                self.questions[..at].iter().zip(&assumed).all(|(premise, assumed)| premise.assumed() == *assumed);
+            let held = self.questions[..at]
+                .iter()
+                .zip(&assumed)
+                .all(|(premise, assumed)| premise.assumed() == *assumed);
             if held || !matches!(self.questions[at].subject, Subject::Call { .. }) {
                 self.questions[at].record(answer, complaint);
             }
         }
         self.assume();
-        let lost = self.questions[..self.premises].iter().find(|premise| premise.assumed().is_none());
+        let lost =
+            self.questions[..self.premises].iter().find(|premise| premise.assumed().is_none());
         lost.map_or(Ok(()), |premise| Err(vec![self.error(premise)]))
     }
 
@@ -163,12 +195,17 @@ impl<'i> Inquiry<'i> {
         let (mut descriptions, mut errors) =
             (vec![Description::default(); self.plan.binding.classes.len()], Vec::new());
         for question in &self.questions {
-            match (&question.subject, question.assumed().map(|at| &question.answers[at]).filter(|own| !own.is_guess)) {
+            match (
+                &question.subject,
+                question.assumed().map(|at| &question.answers[at]).filter(|own| !own.is_guess),
+            ) {
                 (_, None) => errors.push(self.error(question)),
                 (Subject::Call { definition, method, key: Some(key) }, Some(answer)) => {
                     let owner = method.and_then(|method| self.spec.owner_of(method));
-                    let owner = self.plan.binding.classes.iter().position(|own| Some(own.class) == owner);
-                    let description = &mut descriptions[owner.unwrap_or(self.plan.snippets[*definition].class)];
+                    let owner =
+                        self.plan.binding.classes.iter().position(|own| Some(own.class) == owner);
+                    let description =
+                        &mut descriptions[owner.unwrap_or(self.plan.snippets[*definition].class)];
                     description.calls.insert(key.clone(), self.as_written(*method, answer));
                     description.instance |= method.is_none()
                         && !answer.source().ends_with("class()")
@@ -183,37 +220,54 @@ impl<'i> Inquiry<'i> {
     /// An answer as `pertinent.toml` would give it.
     fn as_written(&self, method: Option<MethodId>, answer: &Answer) -> String {
         let function = method.and_then(|method| self.spec.methods[method].purpose.operation());
-        function.map_or(answer.source().to_owned(), |own| operations::from_method(self.spec, own, answer.source()))
+        function.map_or(answer.source().to_owned(), |own| {
+            operations::from_method(self.spec, own, answer.source())
+        })
     }
 
     /// Why a question has no answer.
     fn error(&self, question: &Question) -> Diagnostic {
         let rejected = question.answers.iter().filter(|answer| !answer.is_guess);
         let rejected = rejected.filter_map(|answer| Some((answer, answer.complaint()?)));
-        let Some((answer, complaint)) = rejected.min_by_key(|(_, complaint)| complaint.grade) else {
+        let Some((answer, complaint)) = rejected.min_by_key(|(_, complaint)| complaint.grade)
+        else {
             unreachable!("a question has an answer that is no guess")
         };
         let (span, source) = (question.span, answer.source().trim());
         let (definition, id) = match (&question.subject, &answer.trial) {
-            (&Subject::Call { definition, method: Some(method), key: Some(_) }, _) => (definition, method),
+            (&Subject::Call { definition, method: Some(method), key: Some(_) }, _) => {
+                (definition, method)
+            }
             (Subject::Member(constant), Trial::Member(enumeration, _)) => {
                 let error = set_up_error(
                     span,
-                    format!("`{enumeration}` has no member for `{constant}`: {}", complaint.message),
+                    format!(
+                        "`{enumeration}` has no member for `{constant}`: {}",
+                        complaint.message
+                    ),
                 );
-                return error.help("each constant of the sort needs a member of its name, in any letter case");
+                return error.help(
+                    "each constant of the sort needs a member of its name, in any letter case",
+                );
             }
             (Subject::Exception(name), _) => {
                 let error = set_up_error(span, format!("cannot find the exception `{name}`"));
-                return error.help("name it with its namespace, and list its header under `imports`");
+                return error
+                    .help("name it with its namespace, and list its header under `imports`");
             }
             _ => {
-                let what = if source.contains('\n') { "this".to_owned() } else { format!("`{source}`") };
-                return complaint.diagnostic(span, &what, "correct it; what it names goes under `imports`");
+                let what =
+                    if source.contains('\n') { "this".to_owned() } else { format!("`{source}`") };
+                return complaint.diagnostic(
+                    span,
+                    &what,
+                    "correct it; what it names goes under `imports`",
+                );
             }
         };
         let (method, source) = (&self.spec.methods[id], self.as_written(Some(id), answer));
-        let (name, class) = (&method.name, &self.plan.binding.classes[self.plan.snippets[definition].class]);
+        let (name, class) =
+            (&method.name, &self.plan.binding.classes[self.plan.snippets[definition].class]);
         let table = format!("[bind.{}.calls]", self.spec.classes[class.class].name);
         let help = match (question.assumed(), &complaint.help) {
             (Some(guess), _) => {
@@ -223,13 +277,21 @@ impl<'i> Inquiry<'i> {
                 )
             }
             (None, Some(hint)) => {
-                format!("{hint}{} or give the call under {table}", if hint.ends_with('?') { "" } else { ";" })
+                format!(
+                    "{hint}{} or give the call under {table}",
+                    if hint.ends_with('?') { "" } else { ";" }
+                )
             }
-            (None, None) => format!("check `implementation` and `type`, or give the call under {table}"),
+            (None, None) => {
+                format!("check `implementation` and `type`, or give the call under {table}")
+            }
         };
         let error = if complaint.grade == Grade::Absent {
-            set_up_error(span, format!("`{}` has nothing for the method `{name}`", class.implementation))
-                .label(&complaint.message)
+            set_up_error(
+                span,
+                format!("`{}` has nothing for the method `{name}`", class.implementation),
+            )
+            .label(&complaint.message)
         } else {
             complaint.diagnostic(span, &format!("`{source}`, the call for `{name}`,"), "")
         };

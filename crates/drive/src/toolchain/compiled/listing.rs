@@ -67,10 +67,14 @@ pub(crate) struct Listing {
 
 /// Where the binding names something that it imports.
 fn import_span(name: &str, binding: &Binding, target: &Target) -> Span {
-    let names = |shape: &Shape| serde_json::to_string(shape).is_ok_and(|shape| shape.contains(name));
-    let (listed, mut definitions) = (target.imports.iter().find(|own| own.value == name), binding.definitions.iter());
-    let implemented = binding.classes.iter().find(|class| class.implementation == name).map(|class| class.span);
-    let used = definitions.find(|own| own.value.parameters.iter().chain(&own.value.result).any(names));
+    let names =
+        |shape: &Shape| serde_json::to_string(shape).is_ok_and(|shape| shape.contains(name));
+    let (listed, mut definitions) =
+        (target.imports.iter().find(|own| own.value == name), binding.definitions.iter());
+    let implemented =
+        binding.classes.iter().find(|class| class.implementation == name).map(|class| class.span);
+    let used =
+        definitions.find(|own| own.value.parameters.iter().chain(&own.value.result).any(names));
     listed.map(|own| own.span).or(implemented).or(used.map(|own| own.span)).unwrap_or(target.span)
 }
 
@@ -101,7 +105,10 @@ impl Listing {
     }
 
     fn origin(&self, complaint: &Complaint) -> &Origin {
-        complaint.line.and_then(|line| self.origins.get(line.checked_sub(1)?)).unwrap_or(&Origin::Frame)
+        complaint
+            .line
+            .and_then(|line| self.origins.get(line.checked_sub(1)?))
+            .unwrap_or(&Origin::Frame)
     }
 
     /// The complaints that no choice of calls can mend, one for each place.
@@ -115,7 +122,9 @@ impl Listing {
         let mut errors = Errors::new();
         for (at, complaint) in complaints.iter().enumerate() {
             let error = match self.origin(complaint) {
-                Origin::Import(_) if complaint.place.is_some() => return vec![complaint.of_program(target.span)],
+                Origin::Import(_) if complaint.place.is_some() => {
+                    return vec![complaint.of_program(target.span)];
+                }
                 // Later ones follow from the first.
                 Origin::Frame if at == 0 => return vec![complaint.of_program(target.span)],
                 Origin::Frame | Origin::Trial(_) | Origin::Premise => continue,
@@ -132,8 +141,16 @@ impl Listing {
                 &Origin::Definition(at) => {
                     let definition = &binding.definitions[at];
                     let source = definition.value.source.trim();
-                    let what = if source.contains('\n') { "this".to_owned() } else { format!("`{source}`") };
-                    complaint.diagnostic(definition.span, &what, "correct it; what it names goes under `imports`")
+                    let what = if source.contains('\n') {
+                        "this".to_owned()
+                    } else {
+                        format!("`{source}`")
+                    };
+                    complaint.diagnostic(
+                        definition.span,
+                        &what,
+                        "correct it; what it names goes under `imports`",
+                    )
                 }
             };
             errors.extend(errors.iter().all(|earlier| earlier.span != error.span).then_some(error));
@@ -150,7 +167,8 @@ impl Listing {
         target: &Target,
         advice: &Advice,
     ) -> Result<Vec<Option<Complaint>>, Errors> {
-        let (errors, mut verdicts) = (self.errors(&complaints, binding, target, advice), vec![None; trials]);
+        let (errors, mut verdicts) =
+            (self.errors(&complaints, binding, target, advice), vec![None; trials]);
         for complaint in complaints {
             if let &Origin::Trial(at) = self.origin(&complaint) {
                 verdicts[at].get_or_insert(complaint);

@@ -19,7 +19,12 @@ pub(super) fn sources(
     let (own, creates) = (&spec.functions[function], snippet.definition.role == Role::Create);
     let (name, spellings) = (snake_case(&own.name()), spellings(&own.name(), language));
     let ask = |purpose, snippet| {
-        compiler.candidates(&Wanted { purpose, name: name.trim_matches('_'), spellings: &spellings, snippet })
+        compiler.candidates(&Wanted {
+            purpose,
+            name: name.trim_matches('_'),
+            spellings: &spellings,
+            snippet,
+        })
     };
     let Some(receiver) = spec.receiver_of(function) else {
         let mut all = ask(if creates { Purpose::Create } else { Purpose::Call }, snippet);
@@ -36,12 +41,18 @@ pub(super) fn sources(
     if !creates {
         return calls.into_iter().map(|source| (source, false)).collect();
     }
-    let calls: Vec<String> = calls.iter().map(|source| from_method(spec, function, source)).collect();
+    let calls: Vec<String> =
+        calls.iter().map(|source| from_method(spec, function, source)).collect();
     // A method that gives no value of the sort may change its object, or may give one inside a pair. Its type cannot tell.
     let itself = format!("${}", receiver + 1);
     let in_place = calls.iter().filter(|_| spec.may_change_argument(function)).flat_map(|call| {
-        let checked = (own.partial && language == Language::Rust).then(|| format!("{call}.map(|_| {itself})"));
+        let checked = (own.partial && language == Language::Rust)
+            .then(|| format!("{call}.map(|_| {itself})"));
         checked.into_iter().chain([format!("{call}; {itself}")])
     });
-    calls.iter().map(|call| (call.clone(), false)).chain(in_place.map(|call| (call, true))).collect()
+    calls
+        .iter()
+        .map(|call| (call.clone(), false))
+        .chain(in_place.map(|call| (call, true)))
+        .collect()
 }

@@ -52,7 +52,10 @@ impl Wanted<'_> {
             let prefixes = if classes.is_empty() { &[""] } else { prefixes };
             prefixes.iter().map(|prefix| format!("{prefix}${}", at + 1)).collect()
         };
-        product(self.snippet.classes.iter().enumerate().map(written)).iter().map(|all| all.join(", ")).collect()
+        product(self.snippet.classes.iter().enumerate().map(written))
+            .iter()
+            .map(|all| all.join(", "))
+            .collect()
     }
 
     /// Does it take nothing, and give something?
@@ -65,7 +68,8 @@ impl Wanted<'_> {
     }
 
     pub(crate) fn is_contents(&self) -> bool {
-        self.only_gives() && ["items", "elements", "entries", "iter", "to_list", "contents"].contains(&self.name)
+        self.only_gives()
+            && ["items", "elements", "entries", "iter", "to_list", "contents"].contains(&self.name)
     }
 }
 
@@ -101,7 +105,8 @@ fn answer(trial: Trial) -> Answer {
 }
 
 pub(super) fn members(plan: &Plan, config: &Config) -> Vec<Question> {
-    let mut forms: Vec<Form> = plan.binding.methods.values().flat_map(|method| method.forms()).collect();
+    let mut forms: Vec<Form> =
+        plan.binding.methods.values().flat_map(|method| method.forms()).collect();
     let mut constants = Vec::new();
     while let Some(form) = forms.pop() {
         if let Crossing::Names { constants: own, enumeration: Some(enumeration) } = form.crossing {
@@ -114,8 +119,10 @@ pub(super) fn members(plan: &Plan, config: &Config) -> Vec<Question> {
     let spans = plan.binding.types(config);
     let question = |(enumeration, constant): (String, String)| {
         let snake = snake_case(&constant);
-        let (pascal, camel, upper) = (pascal_case(&snake), camel_case(&snake), snake.to_uppercase());
-        let names = [pascal.clone(), upper, format!("k{pascal}"), format!("{snake}_"), snake, camel];
+        let (pascal, camel, upper) =
+            (pascal_case(&snake), camel_case(&snake), snake.to_uppercase());
+        let names =
+            [pascal.clone(), upper, format!("k{pascal}"), format!("{snake}_"), snake, camel];
         let answers = names.map(|name| answer(Trial::Member(enumeration.clone(), name))).into();
         let span = spans.get(&enumeration).copied().flatten().unwrap_or_default();
         Question { subject: Subject::Member(constant), span, answers }
@@ -125,9 +132,17 @@ pub(super) fn members(plan: &Plan, config: &Config) -> Vec<Question> {
 
 pub(super) fn exceptions(plan: &Plan, compiler: &dyn Compiler) -> Vec<Question> {
     let question = |Located { value: name, span }: &Located<String>| {
-        let answers: Vec<_> =
-            compiler.exceptions(&plan.binding, name).into_iter().map(Trial::Exception).map(answer).collect();
-        (!answers.is_empty()).then(|| Question { subject: Subject::Exception(name.clone()), span: *span, answers })
+        let answers: Vec<_> = compiler
+            .exceptions(&plan.binding, name)
+            .into_iter()
+            .map(Trial::Exception)
+            .map(answer)
+            .collect();
+        (!answers.is_empty()).then(|| Question {
+            subject: Subject::Exception(name.clone()),
+            span: *span,
+            answers,
+        })
     };
     plan.binding.exceptions.iter().filter_map(question).collect()
 }
@@ -143,7 +158,8 @@ fn variants(snippet: &Snippet, compiler: &dyn Compiler) -> impl Iterator<Item = 
     };
     all.sort_by_key(|choices| choices.iter().sum::<usize>());
     all.truncate(MOST_CHOICES - 1);
-    let last = counts.iter().enumerate().map(|(at, count)| if at == 0 { 0 } else { count - 1 }).collect();
+    let last =
+        counts.iter().enumerate().map(|(at, count)| if at == 0 { 0 } else { count - 1 }).collect();
     all.extend((!all.contains(&last)).then_some(last));
     all.into_iter().map(|choices| Trial::Call(Box::new(Snippet { choices, ..snippet.clone() })))
 }
@@ -152,7 +168,8 @@ fn variants(snippet: &Snippet, compiler: &dyn Compiler) -> impl Iterator<Item = 
 fn with_inputs(snippet: &Snippet, inputs: usize) -> Snippet {
     let mut snippet = snippet.clone();
     let mut items = snippet.definition.parameters.split_off(inputs);
-    snippet.definition.result = if items.len() > 1 { Some(Shape::Tuple { items }) } else { items.pop() };
+    snippet.definition.result =
+        if items.len() > 1 { Some(Shape::Tuple { items }) } else { items.pop() };
     snippet.classes.truncate(inputs);
     if matches!(snippet.definition.result, Some(Shape::Option { .. })) {
         snippet.definition.sentinels.retain(|sentinel| !sentinel.is_null());
@@ -167,10 +184,20 @@ fn written_as(source: String, snippet: &Snippet, compiler: &dyn Compiler) -> Vec
 }
 
 fn by_convention(wanted: &Wanted, compiler: &dyn Compiler) -> Vec<Answer> {
-    compiler.candidates(wanted).into_iter().flat_map(|source| written_as(source, wanted.snippet, compiler)).collect()
+    compiler
+        .candidates(wanted)
+        .into_iter()
+        .flat_map(|source| written_as(source, wanted.snippet, compiler))
+        .collect()
 }
 
-fn method_answers(model: &Model, plan: &Plan, id: MethodId, snippet: &Snippet, compiler: &dyn Compiler) -> Vec<Answer> {
+fn method_answers(
+    model: &Model,
+    plan: &Plan,
+    id: MethodId,
+    snippet: &Snippet,
+    compiler: &dyn Compiler,
+) -> Vec<Answer> {
     let method = &model.spec.methods[id];
     let (count, determined) = (method.parameters.len(), model.inputs(id));
     let (purpose, inputs): (_, Vec<usize>) = match method.kind {
@@ -178,17 +205,29 @@ fn method_answers(model: &Model, plan: &Plan, id: MethodId, snippet: &Snippet, c
         MethodKind::Destruction => (Purpose::Destroy, vec![count]),
         _ => (Purpose::Call, (determined..=count).chain((0..determined).rev()).collect()),
     };
-    let (name, spellings) = (snake_case(&method.name), convention::spellings(&method.name, plan.binding.language));
+    let (name, spellings) =
+        (snake_case(&method.name), convention::spellings(&method.name, plan.binding.language));
     let name = name.trim_matches('_');
     let ask = |inputs: usize, spellings: &[String]| {
-        by_convention(&Wanted { purpose, name, spellings, snippet: &with_inputs(snippet, inputs) }, compiler)
+        by_convention(
+            &Wanted { purpose, name, spellings, snippet: &with_inputs(snippet, inputs) },
+            compiler,
+        )
     };
-    let mut answers: Vec<Answer> = inputs.iter().flat_map(|&inputs| ask(inputs, &spellings)).collect();
-    let groups = SYNONYMS.iter().filter(|group| purpose == Purpose::Call && group.split(' ').any(|own| own == name));
-    let others: Vec<String> =
-        groups.flat_map(|group| group.split(' ')).filter(|&own| own != name).map(str::to_owned).collect();
+    let mut answers: Vec<Answer> =
+        inputs.iter().flat_map(|&inputs| ask(inputs, &spellings)).collect();
+    let groups = SYNONYMS
+        .iter()
+        .filter(|group| purpose == Purpose::Call && group.split(' ').any(|own| own == name));
+    let others: Vec<String> = groups
+        .flat_map(|group| group.split(' '))
+        .filter(|&own| own != name)
+        .map(str::to_owned)
+        .collect();
     if !others.is_empty() {
-        answers.extend(ask(determined, &others).into_iter().map(|answer| Answer { is_guess: true, ..answer }));
+        answers.extend(
+            ask(determined, &others).into_iter().map(|answer| Answer { is_guess: true, ..answer }),
+        );
     }
     answers
 }
@@ -211,14 +250,19 @@ pub(super) fn snippets(model: &Model, config: &Config, binding: &Binding) -> Vec
     for (&id, bound) in &binding.methods {
         let (method, snippet) = (&spec.methods[id], &mut snippets[bound.definition]);
         let classes = |at: usize| match bound.crossings[at] {
-            Crossing::Object(_) => {
-                offer.classes_for(spec, method.parameters[at]).into_iter().filter_map(position).collect()
-            }
+            Crossing::Object(_) => offer
+                .classes_for(spec, method.parameters[at])
+                .into_iter()
+                .filter_map(position)
+                .collect(),
             _ => Vec::new(),
         };
         snippet.class = position(method.class).unwrap_or_default();
-        snippet.classes = (0..bound.results.len()).filter(|&at| !bound.results[at]).map(classes).collect();
-        snippet.observes = method.kind != MethodKind::Destruction && !method.only_refuses() && is_observer(spec, id);
+        snippet.classes =
+            (0..bound.results.len()).filter(|&at| !bound.results[at]).map(classes).collect();
+        snippet.observes = method.kind != MethodKind::Destruction
+            && !method.only_refuses()
+            && is_observer(spec, id);
     }
     snippets
 }
@@ -228,9 +272,14 @@ pub(super) fn founders(snippets: &[Snippet]) -> Vec<usize> {
     let mut founders: Vec<usize> = Vec::new();
     loop {
         let is_founded = |class: &usize| founders.iter().any(|&at| snippets[at].class == *class);
-        let is_open = |snippet: &Snippet| snippet.definition.role == Role::Create && !is_founded(&snippet.class);
-        let is_ready = |snippet: &Snippet| is_open(snippet) && snippet.classes.iter().flatten().all(is_founded);
-        let Some(next) = snippets.iter().position(is_ready).or(snippets.iter().position(is_open)) else {
+        let is_open = |snippet: &Snippet| {
+            snippet.definition.role == Role::Create && !is_founded(&snippet.class)
+        };
+        let is_ready = |snippet: &Snippet| {
+            is_open(snippet) && snippet.classes.iter().flatten().all(is_founded)
+        };
+        let Some(next) = snippets.iter().position(is_ready).or(snippets.iter().position(is_open))
+        else {
             return founders;
         };
         founders.push(next);
@@ -250,20 +299,31 @@ pub(super) fn call(
     let statement = binding.before.iter().find(|statement| statement.definition == definition);
     let is_given = |object: ObjectId| {
         let object = &spec.objects[object];
-        config.class(spec, object.class).is_some_and(|class| class.objects.contains_key(&object.name))
+        config
+            .class(spec, object.class)
+            .is_some_and(|class| class.objects.contains_key(&object.name))
     };
     let operation = method.and_then(|(&id, _)| spec.methods[id].purpose.operation());
     let (key, answers) = match (method, statement.and_then(|statement| statement.object)) {
-        _ if let Some(function) = operation.filter(|&function| !config.gives_call(spec, function)) => {
+        _ if let Some(function) =
+            operation.filter(|&function| !config.gives_call(spec, function)) =>
+        {
             let answers = |(source, is_guess)| {
-                written_as(source, snippet, compiler).into_iter().map(move |own| Answer { is_guess, ..own })
+                written_as(source, snippet, compiler)
+                    .into_iter()
+                    .map(move |own| Answer { is_guess, ..own })
             };
-            let sources = operations::sources(spec, function, snippet, (binding.language, compiler));
-            (Some(pertinent_binding::operations::key(function)), sources.into_iter().flat_map(answers).collect())
+            let sources =
+                operations::sources(spec, function, snippet, (binding.language, compiler));
+            (
+                Some(pertinent_binding::operations::key(function)),
+                sources.into_iter().flat_map(answers).collect(),
+            )
         }
-        (Some((&id, bound)), _) if !bound.explicit => {
-            (Some(convention::key(&spec.methods[id])), method_answers(model, plan, id, snippet, compiler))
-        }
+        (Some((&id, bound)), _) if !bound.explicit => (
+            Some(convention::key(&spec.methods[id])),
+            method_answers(model, plan, id, snippet, compiler),
+        ),
         (_, Some((object, true))) if !is_given(object) => {
             let wanted = Wanted { purpose: Purpose::Static, name: "", spellings: &[], snippet };
             (Some(spec.objects[object].name.clone()), by_convention(&wanted, compiler))

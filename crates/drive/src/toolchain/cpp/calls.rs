@@ -7,12 +7,15 @@ use pertinent_binding::source::cpp::{KEYWORDS, without_header};
 use crate::toolchain::compiled::{Purpose, Snippet, Wanted};
 
 pub(super) fn candidates(wanted: &Wanted) -> Vec<String> {
-    let is_name =
-        |name: &&String| name.starts_with(char::is_alphabetic) && KEYWORDS.split(' ').all(|word| word != *name);
+    let is_name = |name: &&String| {
+        name.starts_with(char::is_alphabetic) && KEYWORDS.split(' ').all(|word| word != *name)
+    };
     let names: Vec<&String> = wanted.spellings.iter().filter(is_name).collect();
     let lists = wanted.arguments(&["", "&", "*"]);
     let applied = |callee: String| lists.iter().map(move |list| format!("{callee}({list})"));
-    let each = |before: &'static str| names.iter().flat_map(move |name| applied(format!("{before}{name}")));
+    let each = |before: &'static str| {
+        names.iter().flat_map(move |name| applied(format!("{before}{name}")))
+    };
     let plain = |sources: &[&str], apply: bool| {
         sources.iter().filter(|_| apply).map(|&source| source.to_owned()).collect::<Vec<_>>()
     };
@@ -21,16 +24,26 @@ pub(super) fn candidates(wanted: &Wanted) -> Vec<String> {
         Purpose::Static => return plain(&["$class::instance()", "$class()", "$class", "0"], true),
         Purpose::Create => {
             let is_plain = ["create", "new"].contains(&wanted.name);
-            let constructors =
-                || applied("$class".to_owned()).chain(lists.iter().map(|list| format!("$class{{{list}}}")));
+            let constructors = || {
+                applied("$class".to_owned())
+                    .chain(lists.iter().map(|list| format!("$class{{{list}}}")))
+            };
             all.extend(
-                constructors().filter(|_| is_plain).chain(each("$class::")).chain(constructors().filter(|_| !is_plain)),
+                constructors()
+                    .filter(|_| is_plain)
+                    .chain(each("$class::"))
+                    .chain(constructors().filter(|_| !is_plain)),
             );
         }
         Purpose::Call | Purpose::Destroy => {
             for access in ["$self.", "$self->"] {
                 all.extend(each(access));
-                all.extend(names.iter().filter(|_| wanted.only_gives()).map(|name| format!("{access}{name}")));
+                all.extend(
+                    names
+                        .iter()
+                        .filter(|_| wanted.only_gives())
+                        .map(|name| format!("{access}{name}")),
+                );
                 all.extend(wanted.is_size().then(|| format!("{access}size()")));
             }
             all.extend(plain(&["$self"], wanted.is_contents()).into_iter().chain(each("$class::")));
@@ -48,9 +61,12 @@ pub(super) fn exact_types(shape: &Shape) -> &'static [&'static str] {
 }
 
 pub(super) fn choices(snippet: &Snippet) -> Vec<usize> {
-    let parameter =
-        |(shape, classes): (&Shape, &Vec<usize>)| if classes.is_empty() { 1 + exact_types(shape).len() } else { 1 };
-    [1].into_iter().chain(snippet.definition.parameters.iter().zip(&snippet.classes).map(parameter)).collect()
+    let parameter = |(shape, classes): (&Shape, &Vec<usize>)| {
+        if classes.is_empty() { 1 + exact_types(shape).len() } else { 1 }
+    };
+    [1].into_iter()
+        .chain(snippet.definition.parameters.iter().zip(&snippet.classes).map(parameter))
+        .collect()
 }
 
 /// As it is written, then within each class and the namespaces around it, then within `std`.

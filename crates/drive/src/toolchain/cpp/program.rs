@@ -19,7 +19,9 @@ struct Writer<'p> {
 
 pub(super) fn includes(plan: &Plan) -> Listing {
     let mut listing = Listing::default();
-    cpp::includes(&plan.binding).into_iter().for_each(|(name, line)| listing.add(&Origin::Import(name), line));
+    cpp::includes(&plan.binding)
+        .into_iter()
+        .for_each(|(name, line)| listing.add(&Origin::Import(name), line));
     listing
 }
 
@@ -31,7 +33,10 @@ impl Writer<'_> {
             match (cast[at], snippet.choices[at + 1].checked_sub(1)) {
                 (Some(class), _) => format!("{}::at(pertinent::argument({at}))", objects(class)),
                 (None, None) => {
-                    format!("(pertinent::Argument<{id}, {at}, {}>())", self.shapes.written(self.plan, shape))
+                    format!(
+                        "(pertinent::Argument<{id}, {at}, {}>())",
+                        self.shapes.written(self.plan, shape)
+                    )
                 }
                 (None, Some(choice)) => {
                     format!(
@@ -48,7 +53,9 @@ impl Writer<'_> {
     fn maker(&mut self, id: usize, snippet: &Snippet, cast: &[Option<usize>]) -> String {
         let source = self.source(id, snippet, cast);
         match split_last(&source, &[]) {
-            ("", last) if cast.is_empty() => format!("[&]() -> decltype(auto) {{ return ({last}\n); }}"),
+            ("", last) if cast.is_empty() => {
+                format!("[&]() -> decltype(auto) {{ return ({last}\n); }}")
+            }
             (before, last) => format!("[&] {{ {before}return {last}\n; }}"),
         }
     }
@@ -68,10 +75,14 @@ impl Writer<'_> {
         let (before, last) = split_last(&source, &[]);
         let shape = match &definition.result {
             Some(shape) => self.shapes.written(self.plan, shape),
-            None if is_statement(last) => return format!("{receiver}{source}\n; pertinent::reply();"),
+            None if is_statement(last) => {
+                return format!("{receiver}{source}\n; pertinent::reply();");
+            }
             None => "pertinent::Unit".to_owned(),
         };
-        format!("{receiver}{before}pertinent::finish<{id}, {shape}>((({last}\n), pertinent::Nothing{{}}));")
+        format!(
+            "{receiver}{before}pertinent::finish<{id}, {shape}>((({last}\n), pertinent::Nothing{{}}));"
+        )
     }
 
     /// As [`Writer::call`], for each class of each object that it takes.
@@ -81,14 +92,22 @@ impl Writer<'_> {
             let has = |(at, class): (usize, &Option<usize>)| {
                 Some(format!("{}::has(pertinent::argument({at}))", objects((*class)?)))
             };
-            let tests: Vec<String> = cast.iter().enumerate().filter_map(has).chain(["true".to_owned()]).collect();
-            text += &format!("if ({}) {{ {} }} else ", tests.join(" && "), self.call(id, snippet, &cast));
+            let tests: Vec<String> =
+                cast.iter().enumerate().filter_map(has).chain(["true".to_owned()]).collect();
+            text += &format!(
+                "if ({}) {{ {} }} else ",
+                tests.join(" && "),
+                self.call(id, snippet, &cast)
+            );
         }
         text + "pertinent::impossible(\"it was given an object of a class that it cannot take\");"
     }
 
     fn statements(&mut self, at: usize) -> String {
-        format!("pertinent::begin_statement({at}); {}\n;", self.source(at, &self.plan.snippets[at], &[]))
+        format!(
+            "pertinent::begin_statement({at}); {}\n;",
+            self.source(at, &self.plan.snippets[at], &[])
+        )
     }
 
     fn setup(&mut self) {
@@ -100,8 +119,9 @@ impl Writer<'_> {
 
     /// Declares the shape of the objects of each class that has no founder, or one of so many.
     fn classes(&mut self, founders: usize, origin: impl Fn(usize) -> Origin) {
-        let declaration =
-            |class: usize, held: &str| format!("using {} = pertinent::Object<{class}, {held}>;", objects(class));
+        let declaration = |class: usize, held: &str| {
+            format!("using {} = pertinent::Object<{class}, {held}>;", objects(class))
+        };
         for (class, name) in self.plan.unfounded() {
             self.body.add(&Origin::Class(class), declaration(class, without_header(&name)));
         }
@@ -122,14 +142,20 @@ impl Writer<'_> {
     fn trial(&mut self, at: usize, trial: &Trial) -> String {
         match trial {
             Trial::Call(snippet) => {
-                let (id, founders) = (self.plan.snippets.len() + at, self.plan.founders_before(snippet).count());
+                let (id, founders) =
+                    (self.plan.snippets.len() + at, self.plan.founders_before(snippet).count());
                 self.setup();
                 self.classes(founders, |_| Origin::Premise);
-                let founding =
-                    if founders < self.plan.founders.len() { self.founding(id, snippet) } else { String::new() };
+                let founding = if founders < self.plan.founders.len() {
+                    self.founding(id, snippet)
+                } else {
+                    String::new()
+                };
                 format!("{founding} {}", self.cases(id, snippet))
             }
-            Trial::Member(enumeration, name) => format!("static_cast<void>({}::{name});", without_header(enumeration)),
+            Trial::Member(enumeration, name) => {
+                format!("static_cast<void>({}::{name});", without_header(enumeration))
+            }
             Trial::Exception(name) => format!("try {{}} catch (const {name}&) {{}}"),
         }
     }
@@ -137,7 +163,9 @@ impl Writer<'_> {
     /// The user's headers come first, as they would in a test of their own.
     fn finish(self, runtime: &Path) -> Listing {
         let mut listing = includes(self.plan);
-        for header in ["driver.hpp"].into_iter().chain(self.shapes.has_own_numbers.then_some("numbers.hpp")) {
+        for header in
+            ["driver.hpp"].into_iter().chain(self.shapes.has_own_numbers.then_some("numbers.hpp"))
+        {
             listing.frame(format!("#include \"{}\"", runtime.join(header).display()));
         }
         for (at, body) in self.shapes.bodies.iter().enumerate() {
@@ -161,10 +189,16 @@ pub(super) fn probe(plan: &Plan, trials: &[&Trial], runtime: &Path) -> Listing {
 
 /// How a call passes its receiver and its parameters, as JSON in a string.
 fn passing(snippet: &Snippet) -> String {
-    let names = ["self".to_owned()].into_iter().chain((1..=snippet.classes.len()).map(|number| number.to_string()));
+    let names = ["self".to_owned()]
+        .into_iter()
+        .chain((1..=snippet.classes.len()).map(|number| number.to_string()));
     let way = |name: String| {
-        if snippet.definition.source.contains(&format!("move(${name})")) { "\"moved\"" } else { "\"shared\"" }
-            .to_owned()
+        if snippet.definition.source.contains(&format!("move(${name})")) {
+            "\"moved\""
+        } else {
+            "\"shared\""
+        }
+        .to_owned()
     };
     string(&format!("[{}]", separated(names, way)))
 }
@@ -189,8 +223,10 @@ pub(super) fn program(plan: &Plan, runtime: &Path) -> Listing {
         "default: pertinent_more = false;\n} } catch (...) { pertinent::reply_raised(); }\npertinent::forget();",
     );
     for (at, _) in plan.with_role(Role::Teardown).rev() {
-        let text =
-            format!("if (pertinent::next_definition() == {at}) {{ {} pertinent::reply(); }}", writer.statements(at));
+        let text = format!(
+            "if (pertinent::next_definition() == {at}) {{ {} pertinent::reply(); }}",
+            writer.statements(at)
+        );
         writer.body.add(&Origin::Definition(at), text);
     }
     let exceptions = separated(&plan.binding.exceptions, |name| {

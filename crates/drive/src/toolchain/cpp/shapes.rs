@@ -23,9 +23,17 @@ impl Shapes {
         Self::name(self.bodies.iter().position(|own| *own == body).unwrap_or_default())
     }
 
-    fn record(&mut self, plan: &Plan, fields: &[String], items: &[Shape], name: Option<&str>) -> String {
-        let fields = self
-            .declared(format!("template <class T> static auto of(T& whole) {{ {} }}", fields_of(fields, items.len())));
+    fn record(
+        &mut self,
+        plan: &Plan,
+        fields: &[String],
+        items: &[Shape],
+        name: Option<&str>,
+    ) -> String {
+        let fields = self.declared(format!(
+            "template <class T> static auto of(T& whole) {{ {} }}",
+            fields_of(fields, items.len())
+        ));
         let parts = separated(items, |item| self.written(plan, item));
         format!("Record<{fields}, {}, {parts}>", name.map_or("void", without_header))
     }
@@ -33,11 +41,12 @@ impl Shapes {
     pub(super) fn written(&mut self, plan: &Plan, shape: &Shape) -> String {
         let own = match shape {
             Shape::Integer { r#type } | Shape::Decimal { r#type } => {
-                let kind = if matches!(shape, Shape::Integer { .. }) { "Integer" } else { "Decimal" };
+                let kind =
+                    if matches!(shape, Shape::Integer { .. }) { "Integer" } else { "Decimal" };
                 self.has_own_numbers |= r#type.is_some();
-                r#type
-                    .as_ref()
-                    .map_or(kind.to_owned(), |name| format!("Number<pertinent::{kind}, {}>", without_header(name)))
+                r#type.as_ref().map_or(kind.to_owned(), |name| {
+                    format!("Number<pertinent::{kind}, {}>", without_header(name))
+                })
             }
             Shape::Boolean => "Boolean".to_owned(),
             Shape::Character => "Character".to_owned(),
@@ -47,7 +56,11 @@ impl Shapes {
             Shape::Name { names, r#enum: Some(enumeration) } => {
                 let kind = without_header(enumeration);
                 let member = |name: &String| {
-                    format!("{{{}, {kind}::{}}}", string(name), plan.binding.member(enumeration, name).unwrap_or(name))
+                    format!(
+                        "{{{}, {kind}::{}}}",
+                        string(name),
+                        plan.binding.member(enumeration, name).unwrap_or(name)
+                    )
                 };
                 let all = format!(
                     "static inline const std::pair<const char*, {kind}> all[] = {{{}}};",
@@ -58,11 +71,17 @@ impl Shapes {
             Shape::List { item } | Shape::Set { item } | Shape::Bag { item } => {
                 format!("List<{}>", self.written(plan, item))
             }
-            Shape::Map { key, value } => format!("Map<{}, {}>", self.written(plan, key), self.written(plan, value)),
+            Shape::Map { key, value } => {
+                format!("Map<{}, {}>", self.written(plan, key), self.written(plan, value))
+            }
             Shape::Option { item } => format!("Optional<{}>", self.written(plan, item)),
             Shape::Tuple { items } => self.record(plan, &[], items, None),
-            Shape::Record { fields, items, r#type } => self.record(plan, fields, items, r#type.as_deref()),
-            Shape::Object { .. } => return plan.class_of(shape).map_or("AClassThatIsBound".to_owned(), objects),
+            Shape::Record { fields, items, r#type } => {
+                self.record(plan, fields, items, r#type.as_deref())
+            }
+            Shape::Object { .. } => {
+                return plan.class_of(shape).map_or("AClassThatIsBound".to_owned(), objects);
+            }
         };
         format!("pertinent::{own}")
     }

@@ -23,7 +23,9 @@ impl Paths {
             let path = path.canonicalize().unwrap_or(path);
             match path.extension() {
                 _ if path.is_dir() => paths.folders.push(path),
-                Some(extension) if SOURCES.iter().any(|own| extension == *own) => paths.sources.push(path),
+                Some(extension) if SOURCES.iter().any(|own| extension == *own) => {
+                    paths.sources.push(path)
+                }
                 _ => paths.libraries.push(path),
             }
         }
@@ -36,8 +38,10 @@ impl Paths {
     pub(super) fn source_of(&self, header: &Path, included: &[PathBuf]) -> Option<PathBuf> {
         let real = |path: &PathBuf| path.canonicalize().ok();
         let name = Path::new(header.file_name().filter(|_| self.libraries.is_empty())?);
-        let within = self.folders.iter().filter_map(|folder| header.strip_prefix(folder).ok()).chain([name]);
-        let elsewhere = within.flat_map(|own| self.folders.iter().map(move |folder| folder.join(own)));
+        let within =
+            self.folders.iter().filter_map(|folder| header.strip_prefix(folder).ok()).chain([name]);
+        let elsewhere =
+            within.flat_map(|own| self.folders.iter().map(move |folder| folder.join(own)));
         let mut sources = [header.to_owned()]
             .into_iter()
             .chain(elsewhere)
@@ -49,13 +53,19 @@ impl Paths {
 
     /// The flags by which the driver finds shared libraries when it starts.
     pub(super) fn run_paths(&self) -> impl Iterator<Item = String> {
-        self.libraries.iter().filter_map(|library| Some(format!("-Wl,-rpath,{}", library.parent()?.display())))
+        self.libraries
+            .iter()
+            .filter_map(|library| Some(format!("-Wl,-rpath,{}", library.parent()?.display())))
     }
 }
 
 /// The files on the right of a rule for make.
 pub(super) fn prerequisites(rule: &str) -> Vec<String> {
-    let files = rule.split_once(": ").map_or("", |(_, files)| files).replace("\\\n", " ").replace("\\ ", "\0");
+    let files = rule
+        .split_once(": ")
+        .map_or("", |(_, files)| files)
+        .replace("\\\n", " ")
+        .replace("\\ ", "\0");
     let unescaped = |file: &str| file.replace('\0', " ").replace("\\#", "#").replace("$$", "$");
     files.split_ascii_whitespace().map(unescaped).collect()
 }

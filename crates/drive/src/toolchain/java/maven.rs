@@ -26,7 +26,10 @@ fn element(artifact: &Located<String>) -> Result<String, Errors> {
 }
 
 fn failure(printed: &str, artifacts: &[Located<String>]) -> Errors {
-    let line = printed.lines().find_map(|line| line.split_once("[ERROR] ")).map_or(printed.trim(), |(_, rest)| rest);
+    let line = printed
+        .lines()
+        .find_map(|line| line.split_once("[ERROR] "))
+        .map_or(printed.trim(), |(_, rest)| rest);
     let cause = line.rsplit("java:jar:0: ").next().unwrap_or(line).trim_end_matches(" -> [Help 1]");
     let is_named = |artifact: &&Located<String>| {
         artifact.value.rsplit_once(':').is_some_and(|(name, _)| cause.contains(&format!("{name}:")))
@@ -37,7 +40,10 @@ fn failure(printed: &str, artifacts: &[Located<String>]) -> Errors {
 }
 
 /// The jars of the artifacts, and of all that those need.
-pub(super) fn resolve(artifacts: &[Located<String>], project: &Path) -> Result<Vec<PathBuf>, Errors> {
+pub(super) fn resolve(
+    artifacts: &[Located<String>],
+    project: &Path,
+) -> Result<Vec<PathBuf>, Errors> {
     let Some(span) = artifacts.first().map(|artifact| artifact.span) else { return Ok(Vec::new()) };
     let pom = format!(
         "<project><modelVersion>4.0.0</modelVersion><groupId>pertinent</groupId><artifactId>java</artifactId>\
@@ -45,10 +51,19 @@ pub(super) fn resolve(artifacts: &[Located<String>], project: &Path) -> Result<V
         artifacts.iter().map(element).collect::<Result<String, _>>()?
     );
     let fetch = |folder: &Path| {
-        let maven = tools::locate(Path::new("mvn"), span, "install Maven, or list the jars under `path` instead")?;
+        let maven = tools::locate(
+            Path::new("mvn"),
+            span,
+            "install Maven, or list the jars under `path` instead",
+        )?;
         unpack(folder, &[("pom.xml", &pom)])?;
         let mut command = Command::new(maven);
-        command.current_dir(folder).args(["--batch-mode", "--quiet", GOAL, "-Dmdep.outputFile=jars"]);
+        command.current_dir(folder).args([
+            "--batch-mode",
+            "--quiet",
+            GOAL,
+            "-Dmdep.outputFile=jars",
+        ]);
         tools::run(&mut command, span, |printed| failure(printed, artifacts))
     };
     let folder = Store::of_user(project, "maven").folder(&pom, fetch)?;

@@ -27,8 +27,13 @@ pub(super) struct Sources {
 
 /// Is it hidden, or the output or the tests of a Maven or Gradle build? Each of those can still be named in `path`.
 fn is_passed_over(entry: &DirEntry) -> bool {
-    let (name, parent) = (entry.file_name().to_string_lossy(), entry.path().parent().unwrap_or(entry.path()));
-    let is_built = || ["pom.xml", "build.gradle", "build.gradle.kts"].iter().any(|file| parent.join(file).exists());
+    let (name, parent) =
+        (entry.file_name().to_string_lossy(), entry.path().parent().unwrap_or(entry.path()));
+    let is_built = || {
+        ["pom.xml", "build.gradle", "build.gradle.kts"]
+            .iter()
+            .any(|file| parent.join(file).exists())
+    };
     entry.depth() > 0
         && (name.starts_with('.')
             || ["node_modules", "module-info.java"].contains(&&*name)
@@ -57,14 +62,22 @@ impl Sources {
     fn add(&mut self, file: &Path) {
         let bytes = std::fs::read(file).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
-        let after = |word: &'static str| text.lines().filter_map(move |line| line.trim().strip_prefix(word));
-        let is_test = after("import ").any(|name| name.contains("org.junit.") || name.contains("org.testng."));
+        let after = |word: &'static str| {
+            text.lines().filter_map(move |line| line.trim().strip_prefix(word))
+        };
+        let is_test = after("import ")
+            .any(|name| name.contains("org.junit.") || name.contains("org.testng."));
         if is_test || self.files.iter().any(|known| known == file) {
             return;
         }
-        let package = after("package ").find_map(|rest| rest.split(';').next()).unwrap_or_default().trim();
+        let package =
+            after("package ").find_map(|rest| rest.split(';').next()).unwrap_or_default().trim();
         let folder = file.parent().unwrap_or(file);
-        let depth = if folder.ends_with(package.replace('.', "/")) { package.split_terminator('.').count() } else { 0 };
+        let depth = if folder.ends_with(package.replace('.', "/")) {
+            package.split_terminator('.').count()
+        } else {
+            0
+        };
         let root = folder.ancestors().nth(depth).unwrap_or(folder).to_owned();
         if !self.roots.contains(&root) {
             let resources = root.ends_with("main/java").then(|| root.with_file_name("resources"));
@@ -94,16 +107,28 @@ pub(super) fn errors(printed: &str, folder: &Path, span: Span) -> Errors {
         let place = place(folder, &Place { file: file.to_owned(), line: number.parse().ok()? });
         // The line of source and a caret come first, then any details.
         let details = lines.iter().skip(at + 3).take_while(|line| line.starts_with(' ')).take(4);
-        let words = details.map(|line| format!("; {}", line.split_whitespace().collect::<Vec<_>>().join(" ")));
+        let words = details
+            .map(|line| format!("; {}", line.split_whitespace().collect::<Vec<_>>().join(" ")));
         let help = if message.ends_with("does not exist") {
             "list its library under `dependencies` or `path`, or narrow `path` to the sources that are needed"
                 .to_owned()
         } else {
             format!("correct it there: {}", lines.get(at + 1).unwrap_or(&"").trim())
         };
-        Some(set_up_error(None, format!("{place} does not compile: {message}{}", words.collect::<String>())).help(help))
+        Some(
+            set_up_error(
+                None,
+                format!("{place} does not compile: {message}{}", words.collect::<String>()),
+            )
+            .help(help),
+        )
     };
     let found: Errors = lines.iter().enumerate().filter_map(error).take(SHOWN_ERRORS).collect();
-    let other = || set_up_error(span, format!("the program does not compile: {}", lines.first().unwrap_or(&"")));
+    let other = || {
+        set_up_error(
+            span,
+            format!("the program does not compile: {}", lines.first().unwrap_or(&"")),
+        )
+    };
     if found.is_empty() { vec![other().help("check `path` under [target]")] } else { found }
 }

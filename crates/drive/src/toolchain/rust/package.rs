@@ -25,7 +25,8 @@ fn published(Located { value: text, span }: &Located<String>) -> Result<(String,
         let error = set_up_error(*span, format!("`{text}` has no version"));
         return Err(vec![error.help("write it as in `lru@0.12.5`, with any features after it")]);
     };
-    let is_whole = version.starts_with(|c: char| c.is_ascii_digit()) && version.matches('.').count() >= 2;
+    let is_whole =
+        version.starts_with(|c: char| c.is_ascii_digit()) && version.matches('.').count() >= 2;
     let version = if is_whole { format!("={version}") } else { version.to_owned() };
     let features: Vec<&str> = words.collect();
     Ok((name.to_owned(), toml! { version = version features = features }))
@@ -36,10 +37,14 @@ fn local(path: &Located<String>, project: &Path) -> Result<Option<(String, Table
     let folder: PathBuf = project.join(&path.value).components().collect();
     let Ok(text) = fs::read_to_string(folder.join("Cargo.toml")) else { return Ok(None) };
     let manifest = text.parse::<Table>().map_err(|error| {
-        let error = set_up_error(path.span, format!("`{}/Cargo.toml` cannot be read: {}", path.value, error.message()));
+        let error = set_up_error(
+            path.span,
+            format!("`{}/Cargo.toml` cannot be read: {}", path.value, error.message()),
+        );
         vec![error.help("correct it, so that `cargo build` works")]
     })?;
-    let name = manifest.get("package").and_then(|package| package.get("name")).and_then(Value::as_str);
+    let name =
+        manifest.get("package").and_then(|package| package.get("name")).and_then(Value::as_str);
     let folder = folder.to_string_lossy().into_owned();
     Ok(name.map(|name| (name.to_owned(), toml! { path = folder })))
 }
@@ -48,8 +53,9 @@ fn local(path: &Located<String>, project: &Path) -> Result<Option<(String, Table
 pub(super) fn write(target: &Target, project: &Path) -> Result<PathBuf, Errors> {
     let local = target.path.iter().filter_map(|path| local(path, project).transpose());
     let dependencies = local.chain(target.dependencies.iter().map(published));
-    let dependencies =
-        dependencies.map(|own| own.map(|(name, table)| (name, table.into()))).collect::<Result<Table, _>>()?;
+    let dependencies = dependencies
+        .map(|own| own.map(|(name, table)| (name, table.into())))
+        .collect::<Result<Table, _>>()?;
     // The user's crate is tested with the versions that it is locked to.
     let crates = dependencies.values().filter_map(|own| own.get("path")?.as_str());
     let locked = crates
@@ -64,7 +70,8 @@ pub(super) fn write(target: &Target, project: &Path) -> Result<PathBuf, Errors> 
         workspace = {}
     }
     .to_string();
-    let mut files = [RUNTIME, &[("Cargo.toml", &manifest), (MAIN, ""), (".gitignore", "*\n")]].concat();
+    let mut files =
+        [RUNTIME, &[("Cargo.toml", &manifest), (MAIN, ""), (".gitignore", "*\n")]].concat();
     files.extend(locked.as_deref().map(|locked| ("Cargo.lock", locked)));
     Store::of_project(project, "cargo").folder(&files, |folder| unpack(folder, &files).map(drop))
 }

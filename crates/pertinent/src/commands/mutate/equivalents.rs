@@ -29,8 +29,12 @@ pub fn named<'m>(mutants: &'m [Mutant], ids: &[String]) -> Result<Vec<&'m Mutant
 impl Equivalents {
     pub fn read(project: &Project, sources: &mut Sources) -> Result<Self, Diagnostic> {
         let path = project.folder.join("equivalent-mutants.txt");
-        let file = path.exists().then(|| files::read(sources, &path, FILE_BYTES, None)).transpose()?;
-        Ok(Equivalents { path, text: file.map(|file| sources.text(file).to_owned()).unwrap_or_default() })
+        let file =
+            path.exists().then(|| files::read(sources, &path, FILE_BYTES, None)).transpose()?;
+        Ok(Equivalents {
+            path,
+            text: file.map(|file| sources.text(file).to_owned()).unwrap_or_default(),
+        })
     }
 
     fn has(&self, mutant: &Mutant) -> bool {
@@ -47,9 +51,13 @@ impl Equivalents {
                 let warning = Diagnostic::new(
                     Code::Ignored,
                     None,
-                    format!("mutant `{}` is marked as equivalent, but a test detects it", mutant.id),
+                    format!(
+                        "mutant `{}` is marked as equivalent, but a test detects it",
+                        mutant.id
+                    ),
                 );
-                warnings.push(warning.help(format!("remove its line from `{}`", shown(&self.path))));
+                warnings
+                    .push(warning.help(format!("remove its line from `{}`", shown(&self.path))));
                 fate
             }
             Fate::Pending | Fate::Survived | Fate::NoCoverage if self.has(mutant) => MARKED,
@@ -69,6 +77,10 @@ impl Equivalents {
             }
         }
         files::write(&self.path, &self.text)?;
-        Ok(format!("marked {} as equivalent in {}\n", counted(report.mutants.len(), "mutant"), shown(&self.path)))
+        Ok(format!(
+            "marked {} as equivalent in {}\n",
+            counted(report.mutants.len(), "mutant"),
+            shown(&self.path)
+        ))
     }
 }

@@ -8,7 +8,9 @@ use pertinent_report::excerpts;
 use pertinent_semantics::{Call, Model, Ranges, Situation, Test};
 use pertinent_session::Refusal;
 use pertinent_session::project::Project;
-use pertinent_spec::{ClassId, MethodKind, ObjectId, OpenFormula, Shape, Spec, Synchronisation, Value};
+use pertinent_spec::{
+    ClassId, MethodKind, ObjectId, OpenFormula, Shape, Spec, Synchronisation, Value,
+};
 use pertinent_syntax::{Code, Diagnostic, formula, lex};
 
 use crate::output::{self};
@@ -49,7 +51,10 @@ impl Simulation {
     pub fn start(project: &Project, spec: &Spec, focus: &[String]) -> Result<Simulation, Refusal> {
         let (model, all) = (project.model(spec)?, Vec::from_iter(spec.concrete_classes()));
         if all.is_empty() {
-            refusal("there is no class to step through", "`pertinent eval` gives the value of a term")?;
+            refusal(
+                "there is no class to step through",
+                "`pertinent eval` gives the value of a term",
+            )?;
         }
         let focus = if focus.is_empty() { all } else { project.focus(spec, focus)? };
         Ok(Simulation {
@@ -65,7 +70,11 @@ impl Simulation {
     }
 
     fn here(&self) -> &Situation {
-        self.steps.iter().rev().find_map(Step::transit).map_or(&self.start, |transit| &transit.after)
+        self.steps
+            .iter()
+            .rev()
+            .find_map(Step::transit)
+            .map_or(&self.start, |transit| &transit.after)
     }
 
     /// The tokens, a call for each case that can happen, and the methods that have none.
@@ -76,16 +85,26 @@ impl Simulation {
         }
         let creates = |method: &_| spec.methods[*method].kind == MethodKind::Creation;
         let calls = receivers(spec, here).into_iter().flat_map(|(object, class)| {
-            spec.callable(class).filter(|own| !creates(own)).map(move |method| (Some(object), method))
+            spec.callable(class)
+                .filter(|own| !creates(own))
+                .map(move |method| (Some(object), method))
         });
-        let creations =
-            self.focus.iter().flat_map(|&class| spec.callable(class).filter(creates)).map(|method| (None, method));
-        let mut lists = [("can fire", Vec::new()), ("cannot", Vec::new()), ("not known", Vec::new())];
+        let creations = self
+            .focus
+            .iter()
+            .flat_map(|&class| spec.callable(class).filter(creates))
+            .map(|method| (None, method));
+        let mut lists =
+            [("can fire", Vec::new()), ("cannot", Vec::new()), ("not known", Vec::new())];
         for (object, method) in calls.chain(creations) {
-            let ((found, is_certain), owner) =
-                (examples(&model, here, object, method), &spec.classes[spec.methods[method].class].name);
+            let ((found, is_certain), owner) = (
+                examples(&model, here, object, method),
+                &spec.classes[spec.methods[method].class].name,
+            );
             let mut shown = Vec::from_iter(
-                found.iter().map(|own| own.call.show(spec, &own.after.namer.names, self.focus.len() > 1)),
+                found
+                    .iter()
+                    .map(|own| own.call.show(spec, &own.after.namer.names, self.focus.len() > 1)),
             );
             shown.dedup();
             let name = format!(
@@ -112,7 +131,8 @@ impl Simulation {
     }
 
     pub fn test(&self) -> Option<Test> {
-        (!self.steps.is_empty()).then(|| Test::of_calls(self.calls(), self.here().namer.names.clone()))
+        (!self.steps.is_empty())
+            .then(|| Test::of_calls(self.calls(), self.here().namer.names.clone()))
     }
 
     /// Does the verdict of a test hold whichever way each call goes?
@@ -122,7 +142,11 @@ impl Simulation {
 
     pub fn steps(&self, spec: &Spec) -> String {
         let line = |(call, fired): (Call, bool)| {
-            format!("  {}{}\n", call.show(spec, &self.here().namer.names, true), if fired { "" } else { "   refused" })
+            format!(
+                "  {}{}\n",
+                call.show(spec, &self.here().namer.names, true),
+                if fired { "" } else { "   refused" }
+            )
         };
         self.calls().into_iter().map(line).collect()
     }
@@ -150,15 +174,22 @@ impl Simulation {
             .trim_end_matches(';')
             .trim_end_matches("()");
         let open = self.parse(spec, text).or_else(|error| {
-            let start = text.strip_suffix(')').map_or(format!("{text}("), |start| format!("{start}, "));
+            let start =
+                text.strip_suffix(')').map_or(format!("{text}("), |start| format!("{start}, "));
             (1..=RESULTS)
-                .find_map(|count| self.parse(spec, &format!("{start}{})", vec!["_"; count].join(", "))).ok())
+                .find_map(|count| {
+                    self.parse(spec, &format!("{start}{})", vec!["_"; count].join(", "))).ok()
+                })
                 .ok_or(error)
         })?;
         let Some(Synchronisation::Call(request)) = open.formula.events.last() else {
-            return refusal("a step is one call", "`pertinent eval` takes events with `..`, `//` and `+`");
+            return refusal(
+                "a step is one call",
+                "`pertinent eval` takes events with `..`, `//` and `+`",
+            );
         };
-        let (model, namer, method) = (self.model(spec), &self.here().namer, &spec.methods[request.method]);
+        let (model, namer, method) =
+            (self.model(spec), &self.here().namer, &spec.methods[request.method]);
         let known = |name: &String| {
             namer
                 .names
@@ -166,7 +197,8 @@ impl Simulation {
                 .position(|own| own == name)
                 .map(|at| Value::Object(ObjectId((spec.objects.count() + at) as u32)))
         };
-        let mut values = Vec::from_iter(open.variables.iter().map(|variable| known(&variable.name)));
+        let mut values =
+            Vec::from_iter(open.variables.iter().map(|variable| known(&variable.name)));
         let mut names = Vec::new();
         if let Some(new) = request.receiver.variables().find(|&at| values[at].is_none()) {
             if method.kind != MethodKind::Creation {
@@ -180,15 +212,21 @@ impl Simulation {
         }
         let (mut engine, mut arguments) = (model.engine(), Vec::new());
         for (at, term) in request.arguments.iter().enumerate() {
-            let unknown = term.variables().find(|&at| values[at].is_none()).map(|at| &open.variables[at]);
+            let unknown =
+                term.variables().find(|&at| values[at].is_none()).map(|at| &open.variables[at]);
             let is_object = |sort| matches!(spec.sorts[sort].shape, Shape::Object(_));
             match unknown {
-                None => arguments.push(Some(engine.evaluate(term, &values).map_err(|stop| stop.diagnostic())?)),
-                Some(variable) if at >= model.inputs(request.method) && term.arguments.is_empty() => {
+                None => arguments
+                    .push(Some(engine.evaluate(term, &values).map_err(|stop| stop.diagnostic())?)),
+                Some(variable)
+                    if at >= model.inputs(request.method) && term.arguments.is_empty() =>
+                {
                     let is_named = spec.sources.slice(term.span) != "_";
                     if is_named && !is_object(variable.sort) {
-                        let message =
-                            format!("`{}` is no value of `{}`", variable.name, spec.sorts[variable.sort].name);
+                        let message = format!(
+                            "`{}` is no value of `{}`",
+                            variable.name, spec.sorts[variable.sort].name
+                        );
                         return Err(Diagnostic::new(Code::UnknownName, term.span, message)
                             .help("write a value, or `_` to see the result"));
                     }
@@ -202,17 +240,22 @@ impl Simulation {
                         method.name,
                         spec.sorts[term.sort].name
                     );
-                    return Err(Diagnostic::new(Code::UnknownName, term.span, message)
-                        .help("the axioms do not compute it; `state` shows calls that can happen"));
+                    return Err(Diagnostic::new(Code::UnknownName, term.span, message).help(
+                        "the axioms do not compute it; `state` shows calls that can happen",
+                    ));
                 }
             }
         }
-        let object = engine.evaluate(&request.receiver, &values).map_err(|stop| stop.diagnostic())?.objects()[0];
+        let object = engine
+            .evaluate(&request.receiver, &values)
+            .map_err(|stop| stop.diagnostic())?
+            .objects()[0];
         Ok(Typed { call: Call { object, method: request.method, arguments }, names })
     }
 
     fn ways(&self, spec: &Spec, Typed { call, names }: &Typed) -> Result<Ways, Diagnostic> {
-        let mut ways = ways(&self.model(spec), self.here(), call).map_err(|stop| stop.diagnostic())?;
+        let mut ways =
+            ways(&self.model(spec), self.here(), call).map_err(|stop| stop.diagnostic())?;
         for transit in &mut ways.transits {
             transit
                 .after
@@ -230,27 +273,44 @@ impl Simulation {
     fn reasons(&self, spec: &Spec, call: &Call<Option<Value>>, ways: &Ways) -> String {
         let (model, here) = (self.model(spec), self.here());
         let asked = call.map(|at, value| value.clone().filter(|_| at < model.inputs(call.method)));
-        let instead =
-            pertinent_analysis::ways(&model, here, &asked).ok().and_then(|own| own.transits.into_iter().next());
+        let instead = pertinent_analysis::ways(&model, here, &asked)
+            .ok()
+            .and_then(|own| own.transits.into_iter().next());
         let (headline, places) = match (ways.transits.first(), instead) {
             (Some(transit), _) => (
                 "it can happen".to_owned(),
-                Vec::from_iter(transit.fired.iter().map(|&axiom| (spec.axioms[axiom].span, "this fires".to_owned()))),
+                Vec::from_iter(
+                    transit
+                        .fired
+                        .iter()
+                        .map(|&axiom| (spec.axioms[axiom].span, "this fires".to_owned())),
+                ),
             ),
             (_, Some(other)) => (
-                format!("it cannot happen, but {} can", other.call.show(spec, &other.after.namer.names, false)),
+                format!(
+                    "it cannot happen, but {} can",
+                    other.call.show(spec, &other.after.namer.names, false)
+                ),
                 Vec::new(),
             ),
-            _ if here.state.knows(call.object) && spec.methods[call.method].kind == MethodKind::Creation => {
+            _ if here.state.knows(call.object)
+                && spec.methods[call.method].kind == MethodKind::Creation =>
+            {
                 ("it cannot happen: that object has been created already".to_owned(), Vec::new())
             }
             _ => (
                 "it cannot happen".to_owned(),
-                why_refused(&model, call.method, &ways.attempts).into_iter().map(|own| (own.span, own.label)).collect(),
+                why_refused(&model, call.method, &ways.attempts)
+                    .into_iter()
+                    .map(|own| (own.span, own.label))
+                    .collect(),
             ),
         };
         let places = Vec::from_iter(
-            places.iter().filter(|(span, _)| spec.in_project(*span)).map(|(span, label)| (*span, label.as_str())),
+            places
+                .iter()
+                .filter(|(span, _)| spec.in_project(*span))
+                .map(|(span, label)| (*span, label.as_str())),
         );
         let excerpt = if places.is_empty() {
             String::new()
@@ -279,12 +339,14 @@ impl Simulation {
             self.steps.push(Step::Fired(ways.transits, 0));
             return Ok(self.last_step(spec));
         }
-        let (reasons, Call { object, method, arguments }) = (self.reasons(spec, &typed.call, &ways), typed.call);
+        let (reasons, Call { object, method, arguments }) =
+            (self.reasons(spec, &typed.call, &ways), typed.call);
         let arguments = arguments
             .into_iter()
             .collect::<Option<Vec<Value>>>()
             .filter(|_| spec.methods[method].kind != MethodKind::Creation);
-        self.steps.extend(arguments.map(|arguments| Step::Refused(Call { object, method, arguments })));
+        self.steps
+            .extend(arguments.map(|arguments| Step::Refused(Call { object, method, arguments })));
         Ok(reasons)
     }
 
@@ -292,22 +354,32 @@ impl Simulation {
         let Some(Step::Fired(ways, taken)) = self.steps.last() else { return self.state(spec) };
         let Transit { call, fired, after } = &ways[*taken];
         let mut out = format!("  fired {}", call.show(spec, &after.namer.names, false));
-        fired.iter().skip(1).for_each(|&axiom| _ = write!(out, ", {}", spec.method_name(spec.axioms[axiom].method)));
+        fired.iter().skip(1).for_each(|&axiom| {
+            _ = write!(out, ", {}", spec.method_name(spec.axioms[axiom].method))
+        });
         out.extend((ways.len() > 1).then(|| format!("   (way {} of {})", taken + 1, ways.len())));
         out + "\n" + &self.state(spec)
     }
 
     pub fn take_way(&mut self, spec: &Spec, number: usize) -> Result<String, Diagnostic> {
         match self.steps.last_mut() {
-            Some(Step::Fired(ways, taken)) if (1..=ways.len()).contains(&number) => *taken = number - 1,
-            _ => return refusal("the last call has no such outcome", "a call that has several says `way 1 of N`"),
+            Some(Step::Fired(ways, taken)) if (1..=ways.len()).contains(&number) => {
+                *taken = number - 1
+            }
+            _ => {
+                return refusal(
+                    "the last call has no such outcome",
+                    "a call that has several says `way 1 of N`",
+                );
+            }
         }
         Ok(self.last_step(spec))
     }
 
     pub fn undo(&mut self, spec: &Spec) -> Result<String, Diagnostic> {
-        self.steps
-            .pop()
-            .map_or_else(|| refusal("there is no step to undo", "this is the start"), |_| Ok(self.state(spec)))
+        self.steps.pop().map_or_else(
+            || refusal("there is no step to undo", "this is the start"),
+            |_| Ok(self.state(spec)),
+        )
     }
 }

@@ -64,11 +64,14 @@ impl Keeper for Classes<'_> {
     /// Of several classes that have the purpose's methods, it stays with those that the old test calls.
     fn regenerated(&self, aim: &Aim, old: Option<&Test>) -> Result<Test, Diagnostic> {
         let (spec, mut focus) = (self.model.spec, self.options.focus.clone());
-        let is_called =
-            |class: &_| old.is_some_and(|old| old.calls().any(|call| spec.methods[call.method].class == *class));
+        let is_called = |class: &_| {
+            old.is_some_and(|old| old.calls().any(|call| spec.methods[call.method].class == *class))
+        };
         if focus.iter().any(is_called) {
             focus.retain(is_called);
         }
-        Classes { options: &Options { focus, ..self.options.clone() }, ..*self }.synthesise(aim)?.found(&aim.purpose)
+        Classes { options: &Options { focus, ..self.options.clone() }, ..*self }
+            .synthesise(aim)?
+            .found(&aim.purpose)
     }
 }

@@ -35,7 +35,9 @@ fn purpose_lines(purposes: &[String]) -> String {
 
 /// The annotations that selection gives a test. Any other is the user's own.
 fn describes_test(line: &str) -> bool {
-    annotation(line).is_some_and(|(key, value)| !matches!(Annotation::read(key, value), Annotation::Other { .. }))
+    annotation(line).is_some_and(|(key, value)| {
+        !matches!(Annotation::read(key, value), Annotation::Other { .. })
+    })
 }
 
 impl Stored {
@@ -59,7 +61,9 @@ impl Stored {
 
     /// The lines between a test and the one before, then its own.
     fn lines<'s>(&self, sources: &'s Sources, at: usize) -> (&'s str, Span) {
-        let start = at.checked_sub(1).map_or(0, |before| sources.lines_of(self.entries[before].span).end + 1);
+        let start = at
+            .checked_sub(1)
+            .map_or(0, |before| sources.lines_of(self.entries[before].span).end + 1);
         let own = sources.lines_of(self.entries[at].span);
         (sources.slice(Span { start, end: own.start, ..own }), own)
     }
@@ -67,10 +71,14 @@ impl Stored {
     /// A test with the comments and annotations straight above it.
     pub fn excerpt(&self, sources: &Sources, at: usize) -> String {
         let (above, own) = self.lines(sources, at);
-        let is_own =
-            |line: &&str| !line.trim().is_empty() && annotation(line).is_none_or(|(key, _)| !FILE_KEYS.contains(&key));
-        let mut lines: Vec<&str> =
-            [sources.slice(own)].into_iter().chain(above.lines().rev().take_while(is_own)).collect();
+        let is_own = |line: &&str| {
+            !line.trim().is_empty()
+                && annotation(line).is_none_or(|(key, _)| !FILE_KEYS.contains(&key))
+        };
+        let mut lines: Vec<&str> = [sources.slice(own)]
+            .into_iter()
+            .chain(above.lines().rev().take_while(is_own))
+            .collect();
         lines.reverse();
         lines.join("\n") + "\n"
     }
@@ -79,20 +87,27 @@ impl Stored {
         let (mut out, text, mut end) = (String::new(), sources.text(self.file), 0);
         for (at, (Entry { span, .. }, fate)) in self.entries.iter().zip(fates).enumerate() {
             let (above, own) = self.lines(sources, at);
-            let (indent, after) =
-                (&text[own.start as usize..span.start as usize], &text[span.end as usize..own.end as usize]);
-            for line in
-                above.split_inclusive('\n').filter(|line| matches!(fate, Fate::Kept(_)) || !describes_test(line))
+            let (indent, after) = (
+                &text[own.start as usize..span.start as usize],
+                &text[span.end as usize..own.end as usize],
+            );
+            for line in above
+                .split_inclusive('\n')
+                .filter(|line| matches!(fate, Fate::Kept(_)) || !describes_test(line))
             {
                 // The user's annotation of a test that is gone must not pass to the next.
-                let is_orphan =
-                    matches!(fate, Fate::Dropped) && annotation(line).is_some_and(|(key, _)| !FILE_KEYS.contains(&key));
+                let is_orphan = matches!(fate, Fate::Dropped)
+                    && annotation(line).is_some_and(|(key, _)| !FILE_KEYS.contains(&key));
                 out += &if is_orphan { line.replacen(";;@", ";;", 1) } else { line.to_owned() };
             }
             match fate {
-                Fate::Kept(purposes) => out += &format!("{}{}\n", purpose_lines(purposes), sources.slice(own)),
+                Fate::Kept(purposes) => {
+                    out += &format!("{}{}\n", purpose_lines(purposes), sources.slice(own))
+                }
                 Fate::Dropped if after.trim().is_empty() => {}
-                Fate::Dropped => out += &format!("{indent}{}\n", after.trim().replacen(";;@", ";;", 1)),
+                Fate::Dropped => {
+                    out += &format!("{indent}{}\n", after.trim().replacen(";;@", ";;", 1))
+                }
                 Fate::Replaced(tests) => {
                     for (number, (purposes, line)) in tests.iter().enumerate() {
                         out += &format!(
@@ -125,7 +140,8 @@ impl Stored {
             )
             .help("save the suite as UTF-8"));
         }
-        let has_returns = original.is_file() && std::fs::read(original).is_ok_and(|bytes| bytes.contains(&b'\r'));
+        let has_returns =
+            original.is_file() && std::fs::read(original).is_ok_and(|bytes| bytes.contains(&b'\r'));
         let text = if has_returns { text.replace('\n', "\r\n") } else { text.to_owned() };
         destination.write(sources, &text)
     }

@@ -12,16 +12,29 @@ use crate::output::{Format, Outcome};
 use crate::reactive::stored::{self, Stored};
 use crate::reactive::{Loaded, refuse_flags};
 
-pub fn run(loaded: &Loaded, arguments: &Arguments, sources: &mut Sources, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    loaded: &Loaded,
+    arguments: &Arguments,
+    sources: &mut Sources,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     let (tool, input) = (&arguments.tool, arguments.tool.input());
     refuse_flags(&[("--focus", !input.focus.is_empty())], true)?;
-    if has_extension(&input.file, "aut") && matches!(tool, Tool::Minimize { .. } | Tool::Verify { repair: true, .. }) {
-        let message = "an `.aut` file holds one test and no purpose, so it cannot be minimized or repaired";
-        return Err(Diagnostic::new(Code::Input, None, message).help("write it again with `select --purpose`").into());
+    if has_extension(&input.file, "aut")
+        && matches!(tool, Tool::Minimize { .. } | Tool::Verify { repair: true, .. })
+    {
+        let message =
+            "an `.aut` file holds one test and no purpose, so it cannot be minimized or repaired";
+        return Err(Diagnostic::new(Code::Input, None, message)
+            .help("write it again with `select --purpose`")
+            .into());
     }
     let (synthesiser, mut warnings) = (loaded.synthesiser(), loaded.project.warnings.clone());
     let file = files::read(sources, &input.file, SUITE_BYTES, None)?;
-    let tests = stored::parse(sources, file, &mut warnings)?.into_iter().map(|test| (test.span, Ok(test))).collect();
+    let tests = stored::parse(sources, file, &mut warnings)?
+        .into_iter()
+        .map(|test| (test.span, Ok(test)))
+        .collect();
     let mut material = tool
         .material(sources, &loaded.project.folder, file, tests)?
         .resolved(|purpose, warnings| synthesiser.review(&purpose, warnings).map(|()| purpose))?;

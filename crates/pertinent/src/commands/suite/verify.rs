@@ -65,11 +65,15 @@ fn standing<K: Keeper>(
     at: usize,
 ) -> Result<Standing, Diagnostic> {
     let (span, owned) = (material.stored.entries[at].span, &material.owned[at]);
-    let outdated = |why| Ok(Standing { conforms: Some(false), lost: owned.clone(), problems: vec![why] });
+    let outdated =
+        |why| Ok(Standing { conforms: Some(false), lost: owned.clone(), problems: vec![why] });
     let test = match &material.tests[at] {
         Ok(test) if keeper.conforms(test)? => test,
         Ok(test) => {
-            return outdated(Problem { diagnostic: keeper.objection(test, span), repair_advice: K::REPAIR_ADVICE });
+            return outdated(Problem {
+                diagnostic: keeper.objection(test, span),
+                repair_advice: K::REPAIR_ADVICE,
+            });
         }
         Err(why) if matches!(why.code, Code::Evaluation | Code::Limit) => return Err(why.clone()),
         Err(why) => {
@@ -90,9 +94,9 @@ fn standing<K: Keeper>(
                     repair_advice: Some("`--repair` selects a new test for the purpose"),
                 }
             }
-            Err(why) => {
-                Problem::plain(why.clone().recoded(Code::LostPurpose).prefixed("this purpose no longer fits: "))
-            }
+            Err(why) => Problem::plain(
+                why.clone().recoded(Code::LostPurpose).prefixed("this purpose no longer fits: "),
+            ),
         });
         standing.lost.push(own);
     }
@@ -111,15 +115,17 @@ fn repaired<K: Keeper>(
 ) -> Result<Replacement<K::Test>, Option<Diagnostic>> {
     let old = material.tests[at].as_ref().ok();
     // The least change keeps what the author wrote, so it is tried first.
-    let nearest =
-        old.and_then(|old| if standing.conforms == Some(true) { Some(old.clone()) } else { keeper.amended(old) });
+    let nearest = old.and_then(|old| {
+        if standing.conforms == Some(true) { Some(old.clone()) } else { keeper.amended(old) }
+    });
     if material.owned[at].is_empty() {
         return nearest.map(|test| vec![(Vec::new(), test)]).ok_or(None);
     }
     let mut tests = Vec::from_iter(nearest.map(|test| (Vec::new(), test)));
     for &own in &material.owned[at] {
-        let purpose =
-            material.recorded[own].as_ref().map_err(|why| (standing.conforms != Some(true)).then(|| why.clone()))?;
+        let purpose = material.recorded[own]
+            .as_ref()
+            .map_err(|why| (standing.conforms != Some(true)).then(|| why.clone()))?;
         let name = keeper.purpose(purpose).name.clone();
         match tests.iter_mut().find(|(_, test)| keeper.refines(test, purpose) == Ok(true)) {
             Some((purposes, _)) => purposes.push(name),
@@ -141,10 +147,12 @@ pub(super) fn run<K: Keeper>(
     if let Some(path) = repair {
         Destination::edited(path).in_place().check(sources)?;
     }
-    let (mut tests, mut fates, mut names, mut text) = (Vec::new(), Vec::new(), Vec::new(), String::new());
+    let (mut tests, mut fates, mut names, mut text) =
+        (Vec::new(), Vec::new(), Vec::new(), String::new());
     for (at, entry) in material.stored.entries.iter().enumerate() {
         let mut standing = standing(keeper, &material, at).unwrap_or_else(|why| {
-            let why = why.recoded(Code::Unanswered).related(entry.span, "while verifying this test");
+            let why =
+                why.recoded(Code::Unanswered).related(entry.span, "while verifying this test");
             Standing { conforms: None, lost: Vec::new(), problems: vec![Problem::plain(why)] }
         });
         let (mut test, mut name, mut fate) =
@@ -160,9 +168,13 @@ pub(super) fn run<K: Keeper>(
                         name.replace('-', " "),
                         sources.slice(entry.span)
                     );
-                    let lines: Vec<_> = new.into_iter().map(|(purposes, own)| (purposes, keeper.line(&own))).collect();
+                    let lines: Vec<_> = new
+                        .into_iter()
+                        .map(|(purposes, own)| (purposes, keeper.line(&own)))
+                        .collect();
                     lines.iter().for_each(|(_, line)| text += &format!("  + {line}\n"));
-                    (name, fate, standing.problems) = ("repaired", Fate::Replaced(lines), Vec::new());
+                    (name, fate, standing.problems) =
+                        ("repaired", Fate::Replaced(lines), Vec::new());
                 }
                 Err(why) => {
                     let left = standing.problems.into_iter().map(Problem::beyond_repair);
@@ -170,7 +182,8 @@ pub(super) fn run<K: Keeper>(
                 }
             }
         }
-        let mut problems: Vec<Diagnostic> = standing.problems.into_iter().map(Problem::into_diagnostic).collect();
+        let mut problems: Vec<Diagnostic> =
+            standing.problems.into_iter().map(Problem::into_diagnostic).collect();
         problems.retain(|problem| !diagnostics.contains(problem));
         diagnostics.append(&mut problems);
         tests.push(test);

@@ -18,17 +18,31 @@ pub(super) fn headline(observed: &Observed, fault: Fault) -> Option<&'static str
 }
 
 pub(super) fn reasons(spec: &Spec, Observed { instance, .. }: &Observed) -> Vec<Reason> {
-    let values: Vec<String> =
-        instance.values.iter().map(|(name, value)| format!("{name} = {}", spec.show_term(value))).collect();
-    let label = if values.is_empty() { "this does not hold".to_owned() } else { format!("with {}", values.join(", ")) };
+    let values: Vec<String> = instance
+        .values
+        .iter()
+        .map(|(name, value)| format!("{name} = {}", spec.show_term(value)))
+        .collect();
+    let label = if values.is_empty() {
+        "this does not hold".to_owned()
+    } else {
+        format!("with {}", values.join(", "))
+    };
     instance.origin.into_iter().map(|span| Reason { span, label: label.clone() }).collect()
 }
 
 impl ClassRun<'_> {
     /// What was expected, as the end of a sentence that starts with "expected it".
-    pub(super) fn expected_of(&self, failure: &Failure, observed: &Observed, source: &mut Source) -> String {
-        let (spec, last) = (self.model.spec, failure.trace.made.last().map(|made| made.call.method));
-        let Some((claim, last)) = observed.instance.observations(spec).into_iter().next().zip(last) else {
+    pub(super) fn expected_of(
+        &self,
+        failure: &Failure,
+        observed: &Observed,
+        source: &mut Source,
+    ) -> String {
+        let (spec, last) =
+            (self.model.spec, failure.trace.made.last().map(|made| made.call.method));
+        let Some((claim, last)) = observed.instance.observations(spec).into_iter().next().zip(last)
+        else {
             return String::new();
         };
         if let Some(owed) = &observed.owed {
@@ -49,10 +63,16 @@ impl ClassRun<'_> {
             return format!("{how}, since {} has no value", spec.show_term(term));
         }
         let shown = |(side, value): (&pertinent_spec::Term, &Option<pertinent_spec::Value>)| {
-            let value = value.as_ref().map_or("no value".to_owned(), |value| spec.show(side.sort, value));
-            (!matches!(side.head, Head::Constant(_))).then(|| format!("\n    {} gave {value}", spec.show_term(side)))
+            let value =
+                value.as_ref().map_or("no value".to_owned(), |value| spec.show(side.sort, value));
+            (!matches!(side.head, Head::Constant(_)))
+                .then(|| format!("\n    {} gave {value}", spec.show_term(side)))
         };
         let sides: String = claim.arguments.iter().zip(&observed.sides).filter_map(shown).collect();
-        format!("to satisfy {}{}{sides}", spec.show_term(&claim), if sides.is_empty() { "" } else { ", but" })
+        format!(
+            "to satisfy {}{}{sides}",
+            spec.show_term(&claim),
+            if sides.is_empty() { "" } else { ", but" }
+        )
     }
 }

@@ -45,7 +45,8 @@ impl ClassRun<'_> {
     }
 
     pub(super) fn timeout(&self, trace: &Trace) -> ClassTrace {
-        let headline = format!("{} did not return; `--timeout` gives it longer", self.method(trace));
+        let headline =
+            format!("{} did not return; `--timeout` gives it longer", self.method(trace));
         let listing = self.listing(trace, &mut Source::new(self.model.spec, self.binding));
         self.trace(trace, Finding::new(Kind::Timeout, headline, listing))
     }
@@ -58,23 +59,42 @@ impl ClassRun<'_> {
             implementation: bound.map(|bound| bound.implementation.clone()),
             imports: self.binding.dialect().imports(self.binding),
             setup: finding.listing.setup.clone(),
-            actual: finding.listing.steps.last().and_then(|step| step.happened.clone()).unwrap_or_default(),
+            actual: finding
+                .listing
+                .steps
+                .last()
+                .and_then(|step| step.happened.clone())
+                .unwrap_or_default(),
             formula: trace.test(self.model).formula_text(self.model.spec),
             finding,
         }
     }
 
     fn method(&self, trace: &Trace) -> String {
-        trace.made.last().map(|made| self.model.spec.method_name(made.call.method)).unwrap_or_default()
+        trace
+            .made
+            .last()
+            .map(|made| self.model.spec.method_name(made.call.method))
+            .unwrap_or_default()
     }
 
-    pub(super) fn results(&self, source: &mut Source, method: MethodId, results: &[Value]) -> String {
+    pub(super) fn results(
+        &self,
+        source: &mut Source,
+        method: MethodId,
+        results: &[Value],
+    ) -> String {
         let datum = source.results(method, results);
         datum.map(|datum| self.binding.dialect().value(self.binding, &datum)).unwrap_or_default()
     }
 
     fn listing(&self, trace: &Trace, source: &mut Source) -> Listing {
-        let setup = self.binding.before.iter().filter_map(|statement| source.statement(statement)).collect();
+        let setup = self
+            .binding
+            .before
+            .iter()
+            .filter_map(|statement| source.statement(statement))
+            .collect();
         let steps = trace.made.iter().map(|made| self.step(made, source)).collect();
         Listing::of_calls(self.binding.dialect().comment(), setup, steps)
     }
@@ -84,10 +104,16 @@ impl ClassRun<'_> {
         let text = source.line(&made.call, results);
         let happened = match &made.reply {
             Reply::Returned(results) if results.is_empty() => None,
-            Reply::Returned(results) => Some(format!("returned {}", self.results(source, made.call.method, results))),
+            Reply::Returned(results) => {
+                Some(format!("returned {}", self.results(source, made.call.method, results)))
+            }
             Reply::Unfit(text) | Reply::Declined(text) => Some(format!("returned {text}")),
-            Reply::Raised(exception) if exception.message.is_empty() => Some(format!("raised {}", exception.name)),
-            Reply::Raised(exception) => Some(format!("raised {}: {}", exception.name, exception.message)),
+            Reply::Raised(exception) if exception.message.is_empty() => {
+                Some(format!("raised {}", exception.name))
+            }
+            Reply::Raised(exception) => {
+                Some(format!("raised {}: {}", exception.name, exception.message))
+            }
             Reply::Crashed(how) => Some(format!("ended the process ({how})")),
             Reply::TimedOut => Some("did not return in time".to_owned()),
         };
@@ -103,8 +129,12 @@ impl ClassRun<'_> {
         }
         let last_method = failure.trace.made.last().map(|made| &spec.methods[made.call.method]);
         match last_method.map(|method| (method.purpose, &spec.classes[method.class].name)) {
-            Some((Purpose::Equality, class)) => format!("the equality of {class} does not follow its state"),
-            Some((Purpose::Hash, class)) => format!("the hash of {class} differs for equal objects"),
+            Some((Purpose::Equality, class)) => {
+                format!("the equality of {class} does not follow its state")
+            }
+            Some((Purpose::Hash, class)) => {
+                format!("the hash of {class} differs for equal objects")
+            }
             _ => format!("{} {}", self.method(&failure.trace), failure.fault),
         }
     }
@@ -122,12 +152,18 @@ impl ClassRun<'_> {
         ways.join(", or ")
     }
 
-    fn way_to_succeed(&self, failure: &Failure, Made { call, .. }: &Made, source: &mut Source) -> Option<String> {
+    fn way_to_succeed(
+        &self,
+        failure: &Failure,
+        Made { call, .. }: &Made,
+        source: &mut Source,
+    ) -> Option<String> {
         let mut firings: Vec<_> = failure.allowed.firings.iter().collect();
         firings.sort_by_key(|firing| &firing.arguments);
         let mut results = Vec::new();
         for firing in firings {
-            let returned = firing.arguments.iter().zip(&call.arguments).filter(|(_, given)| given.is_none());
+            let returned =
+                firing.arguments.iter().zip(&call.arguments).filter(|(_, given)| given.is_none());
             let values: Vec<Value> = returned.map(|(value, _)| value.clone()).collect();
             results.push(self.results(source, call.method, &values));
         }
@@ -144,12 +180,16 @@ impl ClassRun<'_> {
 
     fn ways_to_refuse(&self, Failure { allowed, .. }: &Failure, method: MethodId) -> Vec<String> {
         let (spec, bound) = (self.model.spec, &self.binding.methods[&method]);
-        let mut exceptions: Vec<&str> =
-            allowed.refusals.iter().filter_map(|&refusal| spec.axioms[refusal].raises.as_deref()).collect();
+        let mut exceptions: Vec<&str> = allowed
+            .refusals
+            .iter()
+            .filter_map(|&refusal| spec.axioms[refusal].raises.as_deref())
+            .collect();
         let mut ways = Vec::new();
         if allowed.as_listed {
             exceptions.extend(bound.exceptions.iter().map(String::as_str));
-            let sentinels = bound.sentinels.iter().map(|sentinel| self.binding.dialect().sentinel(sentinel));
+            let sentinels =
+                bound.sentinels.iter().map(|sentinel| self.binding.dialect().sentinel(sentinel));
             ways.extend(sentinels.map(|sentinel| format!("to refuse by returning {sentinel}")));
         }
         exceptions.dedup();
@@ -157,7 +197,9 @@ impl ClassRun<'_> {
             ways.insert(0, format!("to raise {}", exceptions.join(" or ")));
         }
         if ways.is_empty() {
-            ways.push("to be refused, but the binding lists no way to refuse: add `refuses`".to_owned());
+            ways.push(
+                "to be refused, but the binding lists no way to refuse: add `refuses`".to_owned(),
+            );
         }
         ways
     }
@@ -175,7 +217,9 @@ impl ClassRun<'_> {
             && failure.allowed.as_listed
             && ["None", "null", "undefined"].contains(&nothing.as_str())
         {
-            hints.push(format!("if that is how it refuses, add \"{nothing}\" to `refuses` in pertinent.toml"));
+            hints.push(format!(
+                "if that is how it refuses, add \"{nothing}\" to `refuses` in pertinent.toml"
+            ));
         }
         if failure.flaky {
             hints.push(
@@ -183,17 +227,26 @@ impl ClassRun<'_> {
             );
         }
         if last.is_some_and(|made| self.binding.methods[&made.call.method].stubbed) {
-            hints.push("its specification plays this class, so an earlier call has used it wrongly".into());
+            hints.push(
+                "its specification plays this class, so an earlier call has used it wrongly".into(),
+            );
         }
         if failure.shared {
-            hints.push("it takes calls on several objects to show this, so they seem to share state".into());
+            hints.push(
+                "it takes calls on several objects to show this, so they seem to share state"
+                    .into(),
+            );
         }
         hints
     }
 }
 
 fn raised(failure: &Failure) -> Option<&Exception> {
-    if let Reply::Raised(exception) = &failure.trace.made.last()?.reply { Some(exception) } else { None }
+    if let Reply::Raised(exception) = &failure.trace.made.last()?.reply {
+        Some(exception)
+    } else {
+        None
+    }
 }
 
 fn fault_in_result(fault: Fault) -> ClassFault {

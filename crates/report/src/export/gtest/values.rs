@@ -20,14 +20,20 @@ pub(super) fn plain_type(form: Form) -> String {
     let own = type_name(form).unwrap_or_default();
     match form.crossing {
         _ if form.is(Fact::Digits) => "std::string".to_owned(),
-        Crossing::Integer { .. } if form.native.is_some_and(|native| native.min.is_none()) => "long long".to_owned(),
+        Crossing::Integer { .. } if form.native.is_some_and(|native| native.min.is_none()) => {
+            "long long".to_owned()
+        }
         Crossing::Decimal { .. } => "Near".to_owned(),
         Crossing::Boolean(_) | Crossing::Unit(_) => "bool".to_owned(),
         Crossing::Text(_) | Crossing::Names { enumeration: None, .. } => "std::string".to_owned(),
-        Crossing::Captured if ["const char*", "std::string_view"].contains(&own.as_str()) => "std::string".to_owned(),
+        Crossing::Captured if ["const char*", "std::string_view"].contains(&own.as_str()) => {
+            "std::string".to_owned()
+        }
         Crossing::Object(_) => "const void*".to_owned(),
         Crossing::Option { .. } => format!("std::optional<{}>", item_type(form)),
-        Crossing::Collection { role: Role::List, .. } => format!("std::vector<{}>", item_type(form)),
+        Crossing::Collection { role: Role::List, .. } => {
+            format!("std::vector<{}>", item_type(form))
+        }
         Crossing::Collection { .. } => format!("AnyOrder<{}>", item_type(form)),
         Crossing::Record { .. } => format!("std::tuple<{}>", separated(form.parts(), plain_type)),
         _ => own,
@@ -42,8 +48,9 @@ pub(super) fn address(name: &str, form: Form) -> String {
 /// A value with parts is read more than once, so its source must be a variable or a part of one.
 pub(super) fn read(source: &str, form: Form) -> String {
     let facts = form.native.into_iter().flat_map(|native| &native.notes.facts);
-    let source =
-        facts.filter(|&&fact| fact == Fact::Behind).fold(source.to_owned(), |source, _| format!("value_of({source})"));
+    let source = facts
+        .filter(|&&fact| fact == Fact::Behind)
+        .fold(source.to_owned(), |source, _| format!("value_of({source})"));
     let (parts, plain) = (form.parts(), plain_type(form));
     match form.crossing {
         _ if form.is(Fact::Digits) => format!("digits_of({source})"),
@@ -65,12 +72,14 @@ pub(super) fn read(source: &str, form: Form) -> String {
                 ),
                 _ => format!("return {};", read("item", parts[0])),
             };
-            let items = format!("items_of<{}>({source}, [](auto&& item) {{ {item} }})", item_type(form));
+            let items =
+                format!("items_of<{}>({source}, [](auto&& item) {{ {item} }})", item_type(form));
             if *role == Role::List { items } else { format!("{plain}{{{items}}}") }
         }
         Crossing::Record { .. } => {
-            let part =
-                |(at, &part): (usize, &Form)| read(&Cpp.part(&operand(&source), form, Part::Component(at)), part);
+            let part = |(at, &part): (usize, &Form)| {
+                read(&Cpp.part(&operand(&source), form, Part::Component(at)), part)
+            };
             format!("{plain}({})", separated(parts.iter().enumerate(), part))
         }
         _ if type_name(form).as_ref() == Some(&plain) => source,
@@ -90,7 +99,9 @@ pub(super) fn expected(binding: &Binding, datum: &Datum, name: &str) -> String {
         }
     };
     match &datum.kind {
-        Kind::Integer(digits) | Kind::Decimal(digits) if datum.form.is(Fact::Digits) => string(trimmed(digits)),
+        Kind::Integer(digits) | Kind::Decimal(digits) if datum.form.is(Fact::Digits) => {
+            string(trimmed(digits))
+        }
         Kind::Integer(digits) if name.starts_with("unsigned") => format!("{digits}U"),
         Kind::Integer(digits) => integer(digits),
         Kind::Decimal(digits) => format!("Near{{{digits}L}}"),
@@ -101,11 +112,13 @@ pub(super) fn expected(binding: &Binding, datum: &Datum, name: &str) -> String {
         Kind::Present(item) => format!("{name}({})", inner(item)),
         Kind::List(items) => format!("{name}{{{}}}", each(items)),
         Kind::Set(items) | Kind::Bag(items) => unordered(each(items)),
-        Kind::Map(pairs) => {
-            unordered(separated(pairs, |(key, own)| format!("std::make_tuple({}, {})", inner(key), inner(own))))
-        }
+        Kind::Map(pairs) => unordered(separated(pairs, |(key, own)| {
+            format!("std::make_tuple({}, {})", inner(key), inner(own))
+        })),
         Kind::Tuple(parts) | Kind::Record { parts, .. } => format!("{name}({})", each(parts)),
-        Kind::Variable(own) if matches!(datum.form.crossing, Crossing::Object(_)) => address(own, datum.form),
+        Kind::Variable(own) if matches!(datum.form.crossing, Crossing::Object(_)) => {
+            address(own, datum.form)
+        }
         Kind::Variable(own) => own.clone(),
         Kind::Boolean(_) | Kind::Character(_) | Kind::Name(..) => Cpp.value(binding, datum),
     }

@@ -2,7 +2,9 @@
 
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::Dialect;
-use pertinent_binding::source::rust::{Rust, is_primitive, operand, outline, short_name, string, tuple, unqualified};
+use pertinent_binding::source::rust::{
+    Rust, is_primitive, operand, outline, short_name, string, tuple, unqualified,
+};
 use pertinent_binding::source::text::{separated, snake_case};
 use pertinent_binding::{Binding, Crossing, Datum, Form, Kind, folded};
 use pertinent_spec::Role;
@@ -37,8 +39,9 @@ pub(super) fn dereferenced(source: &str, form: Form) -> String {
     if name.contains("NonZero") {
         return operand(source) + ".get()";
     }
-    let layer =
-        |source: String| source.strip_prefix('&').map_or_else(|| format!("*{}", operand(&source)), str::to_owned);
+    let layer = |source: String| {
+        source.strip_prefix('&').map_or_else(|| format!("*{}", operand(&source)), str::to_owned)
+    };
     name.matches(['&', '<']).fold(source.to_owned(), |source, _| layer(source))
 }
 
@@ -54,14 +57,20 @@ fn has_own_type(form: Form) -> bool {
 fn text(source: &str, form: Form) -> String {
     match form.native.map_or("", |native| &native.name) {
         name if name.contains("::Path") => receiver(source) + ".display().to_string()",
-        name if name.contains("u8") => format!("String::from_utf8_lossy(&{}).into_owned()", receiver(source)),
+        name if name.contains("u8") => {
+            format!("String::from_utf8_lossy(&{}).into_owned()", receiver(source))
+        }
         _ => receiver(source) + ".to_string()",
     }
 }
 
 /// The address of an object behind so many references.
 pub(super) fn address(source: &str, form: Form, references: usize) -> String {
-    format!("address_of(&{}{})", "*".repeat(references + usize::from(form.is(Fact::Counted))), operand(source))
+    format!(
+        "address_of(&{}{})",
+        "*".repeat(references + usize::from(form.is(Fact::Counted))),
+        operand(source)
+    )
 }
 
 /// The function that names the variants of an enumeration.
@@ -101,11 +110,15 @@ pub(super) fn components(whole: &str, form: Form) -> Vec<String> {
     let (references, name) = outline(form);
     let borrow = if references > 0 { "&" } else { "" };
     let component = |at: usize| match form.crossing {
-        Crossing::Record { fields: Some(fields), .. } if fields[at].ends_with(')') => format!("{whole}.{}", fields[at]),
+        Crossing::Record { fields: Some(fields), .. } if fields[at].ends_with(')') => {
+            format!("{whole}.{}", fields[at])
+        }
         Crossing::Record { fields: Some(fields), .. } => format!("&{whole}.{}", fields[at]),
         Crossing::Record { type_name: Some(_), .. } => format!("&{whole}.{at}"),
         _ if name == "Range" => format!("{borrow}{whole}.{}", ["start", "end"][at]),
-        _ if name == "RangeInclusive" => format!("{borrow}{whole}.{}().clone()", ["start", "end"][at]),
+        _ if name == "RangeInclusive" => {
+            format!("{borrow}{whole}.{}().clone()", ["start", "end"][at])
+        }
         _ => format!("{borrow}{whole}.{at}"),
     };
     (0..form.parts().len()).map(component).collect()
@@ -115,12 +128,20 @@ pub(super) fn read(source: &str, form: Form) -> String {
     let (parts, (references, _)) = (form.parts(), outline(form));
     match form.crossing {
         _ if has_own_type(form) => format!("digits_of({source})"),
-        Crossing::Integer { .. } | Crossing::Boolean(_) | Crossing::Character => dereferenced(source, form),
-        Crossing::Decimal { .. } => format!("Near({} as f64)", operand(&dereferenced(source, form))),
+        Crossing::Integer { .. } | Crossing::Boolean(_) | Crossing::Character => {
+            dereferenced(source, form)
+        }
+        Crossing::Decimal { .. } => {
+            format!("Near({} as f64)", operand(&dereferenced(source, form)))
+        }
         Crossing::Text(_) => text(source, form),
         Crossing::Unit(_) => format!("drop({source})"),
-        Crossing::Names { enumeration: Some(path), .. } => format!("{}(&{})", namer(path), receiver(source)),
-        Crossing::Names { .. } if form.is(Fact::Shown) => format!("folded(format!(\"{{:?}}\", {source}))"),
+        Crossing::Names { enumeration: Some(path), .. } => {
+            format!("{}(&{})", namer(path), receiver(source))
+        }
+        Crossing::Names { .. } if form.is(Fact::Shown) => {
+            format!("folded(format!(\"{{:?}}\", {source}))")
+        }
         Crossing::Names { .. } => format!("folded({})", text(source, form)),
         Crossing::Captured if references > 0 => receiver(source) + ".to_owned()",
         Crossing::Captured | Crossing::Wrapper(..) => source.to_owned(),
@@ -134,9 +155,15 @@ pub(super) fn read(source: &str, form: Form) -> String {
             )
         }
         Crossing::Collection { role, .. } => {
-            let whole = if form.is(Fact::Behind) { format!("&*{}", operand(source)) } else { source.to_owned() };
+            let whole = if form.is(Fact::Behind) {
+                format!("&*{}", operand(source))
+            } else {
+                source.to_owned()
+            };
             let (pattern, item) = match parts[..] {
-                [key, value] => ("(key, value)", tuple(vec![read("key", key), read("value", value)])),
+                [key, value] => {
+                    ("(key, value)", tuple(vec![read("key", key), read("value", value)]))
+                }
                 _ => ("item", read("item", parts[0])),
             };
             let each = if pattern == item {
@@ -144,11 +171,21 @@ pub(super) fn read(source: &str, form: Form) -> String {
             } else {
                 format!("{}.into_iter().map(|{pattern}| {item})", operand(&whole))
             };
-            if *role == Role::List { format!("items_of({each})") } else { format!("AnyOrder(items_of({each}))") }
+            if *role == Role::List {
+                format!("items_of({each})")
+            } else {
+                format!("AnyOrder(items_of({each}))")
+            }
         }
         Crossing::Record { .. } => {
             let all = |whole: &str| {
-                tuple(components(whole, form).iter().zip(&parts).map(|(source, &part)| read(source, part)).collect())
+                tuple(
+                    components(whole, form)
+                        .iter()
+                        .zip(&parts)
+                        .map(|(source, &part)| read(source, part))
+                        .collect(),
+                )
             };
             if source.chars().all(char::is_alphanumeric) {
                 all(source)
@@ -164,7 +201,9 @@ pub(super) fn expected(datum: &Datum, is_loose: bool) -> String {
     let owned = |text: &str| string(text) + if is_loose { "" } else { ".to_string()" };
     let strict = |item: &Datum| expected(item, false);
     match &datum.kind {
-        Kind::Integer(digits) | Kind::Decimal(digits) if has_own_type(datum.form) => owned(trimmed(digits)),
+        Kind::Integer(digits) | Kind::Decimal(digits) if has_own_type(datum.form) => {
+            owned(trimmed(digits))
+        }
         Kind::Integer(digits) => digits.clone(),
         Kind::Decimal(digits) => format!("Near({digits})"),
         Kind::Boolean(truth) => truth.to_string(),
@@ -175,12 +214,21 @@ pub(super) fn expected(datum: &Datum, is_loose: bool) -> String {
         Kind::Present(item) => format!("Some({})", strict(item)),
         Kind::List(items) if items.is_empty() => "vec![]".to_owned(),
         Kind::List(items) => format!("vec![{}]", separated(items, |item| expected(item, is_loose))),
-        Kind::Set(items) | Kind::Bag(items) => format!("AnyOrder(vec![{}])", separated(items, strict)),
-        Kind::Map(pairs) => {
-            format!("AnyOrder(vec![{}])", separated(pairs, |(key, own)| tuple(vec![strict(key), strict(own)])))
+        Kind::Set(items) | Kind::Bag(items) => {
+            format!("AnyOrder(vec![{}])", separated(items, strict))
         }
-        Kind::Tuple(parts) | Kind::Record { parts, .. } => tuple(parts.iter().map(strict).collect()),
-        Kind::Variable(name) if matches!(datum.form.crossing, Crossing::Captured) => format!("{name}.clone()"),
+        Kind::Map(pairs) => {
+            format!(
+                "AnyOrder(vec![{}])",
+                separated(pairs, |(key, own)| tuple(vec![strict(key), strict(own)]))
+            )
+        }
+        Kind::Tuple(parts) | Kind::Record { parts, .. } => {
+            tuple(parts.iter().map(strict).collect())
+        }
+        Kind::Variable(name) if matches!(datum.form.crossing, Crossing::Captured) => {
+            format!("{name}.clone()")
+        }
         Kind::Variable(name) => address(name, datum.form, 0),
         Kind::Absent => Rust.sentinel(&serde_json::Value::Null),
         Kind::Unit => "()".to_owned(),

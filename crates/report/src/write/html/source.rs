@@ -21,10 +21,16 @@ fn file(page: &Page, file: FileId, pieces: &[(&Span, &Piece)]) -> String {
     let text = page.sources.text(file);
     let mut owners = vec![None; text.len()];
     pieces.iter().enumerate().for_each(|(at, (span, _))| owners[span.range()].fill(Some(at)));
-    let (mut out, mut start) = (format!("<h3>{}</h3><pre class=\"source\">", escaped(page.sources.name(file))), 0);
+    let (mut out, mut start) =
+        (format!("<h3>{}</h3><pre class=\"source\">", escaped(page.sources.name(file))), 0);
     for (line, number) in text.trim_end().split('\n').zip(1..) {
         let mut at = start + line.len() - line.trim_start().len();
-        _ = write!(out, "<span id=\"line-{}-{number}\">{}", file.index(), escaped(&text[start..at]));
+        _ = write!(
+            out,
+            "<span id=\"line-{}-{number}\">{}",
+            file.index(),
+            escaped(&text[start..at])
+        );
         for run in owners[at..start + line.len()].chunk_by(PartialEq::eq) {
             let words = escaped(&text[at..at + run.len()]);
             _ = match run[0].map(|piece| pieces[piece].1) {
@@ -66,9 +72,13 @@ pub(super) fn coloured(page: &Page) -> String {
         }
     }
     let mut pieces = Vec::from_iter(&all);
-    pieces.sort_by_key(|(span, piece)| (span.file, piece.shade == Shade::Failed, Reverse(span.range().len())));
-    let files: String =
-        pieces.chunk_by(|one, next| one.0.file == next.0.file).map(|own| file(page, own[0].0.file, own)).collect();
+    pieces.sort_by_key(|(span, piece)| {
+        (span.file, piece.shade == Shade::Failed, Reverse(span.range().len()))
+    });
+    let files: String = pieces
+        .chunk_by(|one, next| one.0.file == next.0.file)
+        .map(|own| file(page, own[0].0.file, own))
+        .collect();
     let legend = [Shade::Covered, Shade::Failed, Shade::NotReached, Shade::Infeasible]
         .map(|shade| format!("<span class=\"{0}\">{0}</span>", shade.name()));
     if files.is_empty() { files } else { format!("<p>{}\n{files}", legend.join(" ")) }

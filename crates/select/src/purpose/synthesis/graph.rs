@@ -21,7 +21,8 @@ type Edge = (Vec<usize>, MethodId, Fate, Vec<usize>);
 
 fn edge(point: &Point) -> Option<Edge> {
     let ((before, fate), (_, call)) = (point.before.as_ref()?, point.node.from.as_ref()?);
-    let states = |point: &Point| point.position.states().collect::<BTreeSet<_>>().into_iter().collect();
+    let states =
+        |point: &Point| point.position.states().collect::<BTreeSet<_>>().into_iter().collect();
     Some((states(before), call.method, *fate, states(point)))
 }
 
@@ -34,7 +35,8 @@ impl Builder<'_> {
             (end.path().skip(1).cloned().collect::<Vec<_>>(), Vec::<(Edge, Rc<Point>)>::new());
         while let Some(point) = along.pop().or_else(|| search.next_point()) {
             for next in if point.distance > 0 { search.successors(&point) } else { Vec::new() } {
-                let is_rare = |own: &Edge| points.iter().filter(|(other, _)| other == own).count() < TRIES;
+                let is_rare =
+                    |own: &Edge| points.iter().filter(|(other, _)| other == own).count() < TRIES;
                 points.extend(edge(&next).filter(is_rare).map(|own| (own, Rc::clone(&next))));
                 search.add(next);
             }

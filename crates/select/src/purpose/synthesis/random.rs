@@ -25,7 +25,9 @@ impl Builder<'_> {
                     break;
                 }
             }
-            (end, test) = self.finish(&mut Search::new(self.product, vec![point], FINISHING))?.unwrap_or((end, test));
+            (end, test) = self
+                .finish(&mut Search::new(self.product, vec![point], FINISHING))?
+                .unwrap_or((end, test));
         }
         Ok(test)
     }

@@ -20,7 +20,9 @@ pub(super) struct Basic<'a> {
 pub(super) fn flattened(items: &[Item]) -> Vec<&Item> {
     items
         .iter()
-        .flat_map(|item| if let Item::Generated(inner) = item { flattened(inner) } else { vec![item] })
+        .flat_map(
+            |item| if let Item::Generated(inner) = item { flattened(inner) } else { vec![item] },
+        )
         .collect()
 }
 
@@ -31,9 +33,13 @@ impl Draft {
             return Ok(sort);
         }
         let known = theory.sorts.keys().filter(|&&sort| self.is_public(Symbol::Sort(sort)));
-        Err(Diagnostic::new(Code::UnknownName, name.span, format!("there is no sort `{}`", name.id))
-            .help("declare it with `sort` or `type`, or extend a specification that has it")
-            .suggest(&name.id.to_string(), known.map(|&sort| &self.spec.sorts[sort].name)))
+        Err(Diagnostic::new(
+            Code::UnknownName,
+            name.span,
+            format!("there is no sort `{}`", name.id),
+        )
+        .help("declare it with `sort` or `type`, or extend a specification that has it")
+        .suggest(&name.id.to_string(), known.map(|&sort| &self.spec.sorts[sort].name)))
     }
 }
 
@@ -57,7 +63,8 @@ impl Basic<'_> {
     fn relate(&mut self, lower: SortId, upper: SortId, name: &Named) -> Result<(), Diagnostic> {
         if self.all.subsets.contains_key(&upper) {
             let message = "a subsort of a sort that a formula defines is outside the subset of CASL that is read";
-            return Err(Diagnostic::new(Code::Unsupported, name.span, message).help("define it by a formula too"));
+            return Err(Diagnostic::new(Code::Unsupported, name.span, message)
+                .help("define it by a formula too"));
         }
         let lower = self.all.carrier(lower);
         if lower != upper {
@@ -72,7 +79,9 @@ impl Basic<'_> {
         for item in &flat {
             match item {
                 Item::Sort(name) | Item::Subset(name, _) => _ = self.declare_sort(name),
-                Item::Subsort(lower, upper) => _ = [upper, lower].map(|name| self.declare_sort(name)),
+                Item::Subsort(lower, upper) => {
+                    _ = [upper, lower].map(|name| self.declare_sort(name))
+                }
                 Item::Types(types) | Item::FreeTypes(types) => {
                     types.iter().for_each(|datatype| _ = self.declare_sort(&datatype.sort));
                 }
@@ -84,7 +93,9 @@ impl Basic<'_> {
                 let (sort, base) = (self.sort(name)?, self.sort(&sentence.variables[0].1)?);
                 let base = self.all.carrier(base);
                 if sort != base {
-                    self.both(|theory| _ = theory.subsets.entry(sort).or_insert(Subset { base, guard: None }));
+                    self.both(|theory| {
+                        _ = theory.subsets.entry(sort).or_insert(Subset { base, guard: None })
+                    });
                 }
             }
         }
@@ -92,16 +103,27 @@ impl Basic<'_> {
         if free {
             // With nothing to equate them, different terms are different values.
             let is_plain = flat.iter().all(|item| match item {
-                Item::Operation(operation) => operation.definition.is_none() && operation.attributes.is_empty(),
+                Item::Operation(operation) => {
+                    operation.definition.is_none() && operation.attributes.is_empty()
+                }
                 other => !matches!(other, Item::Axiom(_) | Item::Subset(..)),
             });
-            let new: Vec<SortId> =
-                self.own.sorts.keys().copied().filter(|own| !known.sorts.contains_key(own)).collect();
+            let new: Vec<SortId> = self
+                .own
+                .sorts
+                .keys()
+                .copied()
+                .filter(|own| !known.sorts.contains_key(own))
+                .collect();
             for sort in new {
                 let constructors = self.building(sort, &declared);
                 let are_listed = constructors.iter().all(|own| self.all.functions[own].constructor);
                 if is_plain || are_listed {
-                    self.generate(sort, if is_plain { Freedom::Free } else { Freedom::Generated }, constructors);
+                    self.generate(
+                        sort,
+                        if is_plain { Freedom::Free } else { Freedom::Generated },
+                        constructors,
+                    );
                 }
             }
         }
@@ -119,14 +141,16 @@ impl Basic<'_> {
                 }
                 Item::Operation(operation) => {
                     let function = self.function(&operation.name, &operation.profile, false)?;
-                    let associative = operation.attributes.iter().any(|(own, _)| *own == Attribute::Associative);
+                    let associative =
+                        operation.attributes.iter().any(|(own, _)| *own == Attribute::Associative);
                     let own = Declared { associative, ..self.all.functions[&function] };
                     self.both(|theory| theory.declare(function, own));
                     declared.push(function);
                 }
                 Item::Types(types) | Item::FreeTypes(types) => {
                     for datatype in types {
-                        let (sort, constructors) = (self.sort(&datatype.sort)?, self.datatype(datatype)?);
+                        let (sort, constructors) =
+                            (self.sort(&datatype.sort)?, self.datatype(datatype)?);
                         declared.extend(&constructors);
                         if matches!(item, Item::FreeTypes(_)) {
                             self.generate(sort, Freedom::Free, constructors);
@@ -148,7 +172,11 @@ impl Basic<'_> {
     }
 
     fn building(&self, sort: SortId, functions: &[FunctionId]) -> Vec<FunctionId> {
-        functions.iter().copied().filter(|&own| self.draft.spec.functions[own].result == sort).collect()
+        functions
+            .iter()
+            .copied()
+            .filter(|&own| self.draft.spec.functions[own].result == sort)
+            .collect()
     }
 
     /// A partial constructor does not always build a value, so its sort stays loose, which claims less.
@@ -156,13 +184,23 @@ impl Basic<'_> {
         let mut seen = rustc_hash::FxHashSet::default();
         constructors.retain(|&function| seen.insert(function));
         if let Some(partial) = constructors.iter().find(|own| self.all.functions[own].partial) {
-            let (name, sort) = (self.draft.spec.functions[*partial].name(), &self.draft.spec.sorts[sort].name);
-            let message =
-                format!("`{sort}` is taken to be loose, because `{name}` does not build a value from all arguments");
+            let (name, sort) =
+                (self.draft.spec.functions[*partial].name(), &self.draft.spec.sorts[sort].name);
+            let message = format!(
+                "`{sort}` is taken to be loose, because `{name}` does not build a value from all arguments"
+            );
             let warning = Diagnostic::new(Code::LeftOut, self.all.functions[partial].span, message);
-            return self.warnings.push(warning.help("a constructor should be total, on sorts that no formula defines"));
+            return self.warnings.push(
+                warning.help("a constructor should be total, on sorts that no formula defines"),
+            );
         }
-        let subsorts = self.own.subsorts.iter().filter(|(_, upper)| *upper == sort).map(|&(lower, _)| lower).collect();
+        let subsorts = self
+            .own
+            .subsorts
+            .iter()
+            .filter(|(_, upper)| *upper == sort)
+            .map(|&(lower, _)| lower)
+            .collect();
         let generation = Generation { freedom, constructors, subsorts };
         self.both(|theory| theory.generate(sort, generation.clone()));
     }
@@ -173,13 +211,16 @@ impl Basic<'_> {
             let lower = self.sort(name)?;
             if self.all.subsets.contains_key(&lower) {
                 let message = "an alternative that a formula defines is outside the subset of CASL that is read";
-                return Err(Diagnostic::new(Code::Unsupported, name.span, message).help("declare it as a type"));
+                return Err(Diagnostic::new(Code::Unsupported, name.span, message)
+                    .help("declare it as a type"));
             }
             self.relate(lower, sort, name)?;
         }
         let constructors = datatype.constructors.iter().map(|own| self.constructor(datatype, own));
         let constructors = constructors.collect::<Result<Vec<_>, _>>()?;
-        for component in datatype.constructors.iter().flat_map(|constructor| &constructor.components) {
+        for component in
+            datatype.constructors.iter().flat_map(|constructor| &constructor.components)
+        {
             if let Some((name, partial)) = &component.selector {
                 self.selector(datatype, name, &component.sort, *partial)?;
             }
@@ -187,7 +228,11 @@ impl Basic<'_> {
         Ok(constructors)
     }
 
-    pub(super) fn constructor(&mut self, datatype: &Datatype, own: &Constructor) -> Result<FunctionId, Diagnostic> {
+    pub(super) fn constructor(
+        &mut self,
+        datatype: &Datatype,
+        own: &Constructor,
+    ) -> Result<FunctionId, Diagnostic> {
         let arguments = own.components.iter().map(|component| component.sort.clone()).collect();
         self.function(
             &own.name,
@@ -214,7 +259,8 @@ impl Basic<'_> {
         profile: &Profile,
         constructs: bool,
     ) -> Result<FunctionId, Diagnostic> {
-        let written = profile.arguments.iter().map(|sort| self.sort(sort)).collect::<Result<Vec<_>, _>>()?;
+        let written =
+            profile.arguments.iter().map(|sort| self.sort(sort)).collect::<Result<Vec<_>, _>>()?;
         let arguments: Vec<SortId> = written.iter().map(|&sort| self.all.carrier(sort)).collect();
         let result = profile.result.as_ref().map(|sort| self.sort(sort)).transpose()?;
         let partial = result.is_some() && (profile.partial || arguments != written);
@@ -222,13 +268,20 @@ impl Basic<'_> {
         let key = Key { id: name.id.clone(), hiding: None };
         // `0 : Int` is the `0 : Nat` that is there already.
         let lower: Vec<SortId> = self.all.subsorts.iter().map(|&(lower, _)| lower).collect();
-        let lower = lower.into_iter().filter(|&lower| self.all.is_subsort(lower, result) && !constructs);
-        let mut narrower = lower.filter_map(|lower| self.draft.known_function(&key, &arguments, lower));
+        let lower =
+            lower.into_iter().filter(|&lower| self.all.is_subsort(lower, result) && !constructs);
+        let mut narrower =
+            lower.filter_map(|lower| self.draft.known_function(&key, &arguments, lower));
         let known = narrower.find(|function| self.all.functions.contains_key(function));
         let function = known.unwrap_or_else(|| self.draft.function(key, arguments, result));
         let span = self.all.functions.get(&function).map_or(name.span, |declared| declared.span);
-        let declared =
-            Declared { span, partial, constructor: constructs && !partial, associative: false, native: None };
+        let declared = Declared {
+            span,
+            partial,
+            constructor: constructs && !partial,
+            associative: false,
+            native: None,
+        };
         self.both(|theory| theory.declare(function, declared));
         Ok(function)
     }

@@ -13,7 +13,9 @@ use crate::build::exchange::Exchange;
 use crate::build::scope::Signature;
 use crate::limits::{COPIES, SUPERSORTS};
 use crate::read::{Fixity, Grouping};
-use crate::{Freedom, Function, FunctionId, Module, ModuleId, Role, SortId, Spec, Theorem, library};
+use crate::{
+    Freedom, Function, FunctionId, Module, ModuleId, Role, SortId, Spec, Theorem, library,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Symbol {
@@ -87,7 +89,17 @@ impl Draft {
         let module = spec.new_module(Module::default(), false);
         spec.import(module, spec.sorts[spec.boolean].module);
         let (sorts, functions, keys, statements, translations) = Default::default();
-        Draft { spec, module, sorts, functions, keys, statements, translations, hidings: 0, work: 0 }
+        Draft {
+            spec,
+            module,
+            sorts,
+            functions,
+            keys,
+            statements,
+            translations,
+            hidings: 0,
+            work: 0,
+        }
     }
 
     pub(super) fn sort(&mut self, key: Key) -> SortId {
@@ -98,17 +110,37 @@ impl Draft {
         })
     }
 
-    pub(super) fn function(&mut self, key: Key, arguments: Vec<SortId>, result: SortId) -> FunctionId {
+    pub(super) fn function(
+        &mut self,
+        key: Key,
+        arguments: Vec<SortId>,
+        result: SortId,
+    ) -> FunctionId {
         let notation = key.id.notation(arguments.len());
-        *self.functions.entry((notation.clone(), key.hiding, arguments.clone(), result)).or_insert_with(|| {
-            let function = self.spec.new_function(Function::plain(self.module, notation, arguments, result));
-            self.keys.insert(Symbol::Function(function), key);
-            function
-        })
+        *self
+            .functions
+            .entry((notation.clone(), key.hiding, arguments.clone(), result))
+            .or_insert_with(|| {
+                let function = self.spec.new_function(Function::plain(
+                    self.module,
+                    notation,
+                    arguments,
+                    result,
+                ));
+                self.keys.insert(Symbol::Function(function), key);
+                function
+            })
     }
 
-    pub(super) fn known_function(&self, key: &Key, arguments: &[SortId], result: SortId) -> Option<FunctionId> {
-        self.functions.get(&(key.id.notation(arguments.len()), key.hiding, arguments.to_vec(), result)).copied()
+    pub(super) fn known_function(
+        &self,
+        key: &Key,
+        arguments: &[SortId],
+        result: SortId,
+    ) -> Option<FunctionId> {
+        self.functions
+            .get(&(key.id.notation(arguments.len()), key.hiding, arguments.to_vec(), result))
+            .copied()
     }
 
     pub(super) fn key(&self, symbol: Symbol) -> &Key {
@@ -130,9 +162,13 @@ impl Draft {
     }
 
     pub(super) fn state(&mut self, theorem: Theorem, implied: bool) -> usize {
-        let terms = || theorem.conditions.iter().chain([&theorem.claim]).flat_map(|term| term.subterms());
-        let symbols = terms().flat_map(|term| [Some(Symbol::Sort(term.sort)), term.function().map(Symbol::Function)]);
-        let symbols: Vec<Symbol> = symbols.flatten().filter(|symbol| self.keys.contains_key(symbol)).collect();
+        let terms =
+            || theorem.conditions.iter().chain([&theorem.claim]).flat_map(|term| term.subterms());
+        let symbols = terms().flat_map(|term| {
+            [Some(Symbol::Sort(term.sort)), term.function().map(Symbol::Function)]
+        });
+        let symbols: Vec<Symbol> =
+            symbols.flatten().filter(|symbol| self.keys.contains_key(symbol)).collect();
         let origin = self.statements.len();
         self.translations.insert((origin, implied, symbols.clone()), origin);
         self.statements.push(Statement { theorem, implied, origin, symbols });
@@ -140,10 +176,16 @@ impl Draft {
     }
 
     /// The statement with other symbols, and if `implied` as a theorem.
-    pub(super) fn restate(&mut self, statement: usize, mut morphism: &Morphism, implied: bool) -> usize {
+    pub(super) fn restate(
+        &mut self,
+        statement: usize,
+        mut morphism: &Morphism,
+        implied: bool,
+    ) -> usize {
         let old = &self.statements[statement];
         let (origin, implied) = (old.origin, old.implied || implied);
-        let symbols: Vec<Symbol> = old.symbols.iter().map(|&symbol| morphism.symbol(symbol)).collect();
+        let symbols: Vec<Symbol> =
+            old.symbols.iter().map(|&symbol| morphism.symbol(symbol)).collect();
         *self.translations.entry((origin, implied, symbols.clone())).or_insert_with(|| {
             let theorem = morphism.theorem(&self.statements[statement].theorem);
             self.work += symbols.len();
@@ -155,19 +197,33 @@ impl Draft {
     pub(super) fn translate(&mut self, theory: &Theory, mut morphism: &Morphism) -> Theory {
         let mut new = Theory::default();
         new.sorts.extend(theory.sorts.iter().map(|(&sort, &own)| (morphism.sort(sort), own)));
-        theory.functions.iter().for_each(|(&function, &declared)| new.declare(morphism.function(function), declared));
-        let subsorts = theory.subsorts.iter().map(|&(lower, upper)| (morphism.sort(lower), morphism.sort(upper)));
+        theory
+            .functions
+            .iter()
+            .for_each(|(&function, &declared)| new.declare(morphism.function(function), declared));
+        let subsorts = theory
+            .subsorts
+            .iter()
+            .map(|&(lower, upper)| (morphism.sort(lower), morphism.sort(upper)));
         new.subsorts.extend(subsorts.filter(|(lower, upper)| lower != upper));
         for (&sort, own) in &theory.generation {
-            let constructors = own.constructors.iter().map(|&function| morphism.function(function)).collect();
+            let constructors =
+                own.constructors.iter().map(|&function| morphism.function(function)).collect();
             let subsorts = own.subsorts.iter().map(|&sort| morphism.sort(sort)).collect();
-            new.generate(morphism.sort(sort), Generation { freedom: own.freedom, constructors, subsorts });
+            new.generate(
+                morphism.sort(sort),
+                Generation { freedom: own.freedom, constructors, subsorts },
+            );
         }
         for (&sort, &Subset { base, guard }) in &theory.subsets {
             let guard = guard.map(|guard| self.restate(guard, morphism, false));
             new.subsets.insert(morphism.sort(sort), Subset { base: morphism.sort(base), guard });
         }
-        new.statements = theory.statements.iter().map(|&statement| self.restate(statement, morphism, false)).collect();
+        new.statements = theory
+            .statements
+            .iter()
+            .map(|&statement| self.restate(statement, morphism, false))
+            .collect();
         new
     }
 
@@ -176,9 +232,13 @@ impl Draft {
         for (&function, declared) in &mut theory.functions {
             let function = &self.spec.functions[function];
             let first = function.arguments.first().map_or("", |&sort| &self.spec.sorts[sort].name);
-            declared.native = library::casl_primitive(first, &function.name(), function.arguments.len());
+            declared.native =
+                library::casl_primitive(first, &function.name(), function.arguments.len());
         }
-        for (_, (_, role)) in theory.sorts.iter_mut().filter(|(sort, _)| self.spec.sorts[**sort].name == specification)
+        for (_, (_, role)) in theory
+            .sorts
+            .iter_mut()
+            .filter(|(sort, _)| self.spec.sorts[**sort].name == specification)
         {
             *role = library::casl_role(specification);
         }
@@ -190,12 +250,18 @@ impl Draft {
         if self.work <= COPIES {
             return Ok(());
         }
-        let message = format!("the specifications import and copy more parts than the limit of {COPIES}");
-        Err(Diagnostic::new(Code::Limit, span, message).help("list only the files that are needed under `spec`"))
+        let message =
+            format!("the specifications import and copy more parts than the limit of {COPIES}");
+        Err(Diagnostic::new(Code::Limit, span, message)
+            .help("list only the files that are needed under `spec`"))
     }
 
     /// Gives the symbols of a theory the properties that it states, and makes them the only ones that can be read.
-    pub(super) fn enter(&mut self, theory: &Theory, fixities: &FxHashMap<String, Fixity>) -> Result<(), Diagnostic> {
+    pub(super) fn enter(
+        &mut self,
+        theory: &Theory,
+        fixities: &FxHashMap<String, Fixity>,
+    ) -> Result<(), Diagnostic> {
         let mut signature = Signature { fixities: fixities.clone(), ..Signature::default() };
         for (&id, &(span, role)) in &theory.sorts {
             let is_visible = self.is_public(Symbol::Sort(id)) && !theory.subsets.contains_key(&id);
@@ -203,7 +269,8 @@ impl Draft {
             let (sort, generation) = (&mut self.spec.sorts[id], theory.generation.get(&id));
             sort.generators = generation.map(|own| own.constructors.clone()).unwrap_or_default();
             sort.freedom = generation.map_or(Freedom::Loose, |own| own.freedom);
-            (sort.span, sort.role, sort.subsorts, sort.supersorts) = (span, role, Vec::new(), Vec::new());
+            (sort.span, sort.role, sort.subsorts, sort.supersorts) =
+                (span, role, Vec::new(), Vec::new());
         }
         let mut functions: Vec<_> = theory.functions.iter().collect();
         functions.sort_by_key(|(_, declared)| declared.span);
@@ -214,7 +281,8 @@ impl Draft {
             if declared.constructor && sort.freedom == Freedom::Loose && sort.role.is_none() {
                 sort.generators.push(id);
             }
-            (function.generator, function.partial) = (sort.generators.contains(&id), declared.partial);
+            (function.generator, function.partial) =
+                (sort.generators.contains(&id), declared.partial);
             (function.span, function.primitive) = (declared.span, declared.native);
             if declared.associative {
                 let fixity = signature.fixities.entry(function.name()).or_default();
@@ -235,12 +303,17 @@ impl Draft {
         for &(lower, upper) in &theory.subsorts {
             let (small, large) = (&spec.sorts[lower], &spec.sorts[upper]);
             if spec.is_subsort(upper, lower) {
-                let message = format!("`{}` and `{}` would each be below the other", small.name, large.name);
-                return Err(Diagnostic::new(Code::Subtype, small.span, message).help("use one sort for both"));
+                let message =
+                    format!("`{}` and `{}` would each be below the other", small.name, large.name);
+                return Err(Diagnostic::new(Code::Subtype, small.span, message)
+                    .help("use one sort for both"));
             }
             if small.supersorts.len() + large.supersorts.len() >= SUPERSORTS {
-                let message = format!("a sort would have more supersorts than the limit of {SUPERSORTS}");
-                return Err(Diagnostic::new(Code::Limit, small.span, message).help("merge some of them"));
+                let message =
+                    format!("a sort would have more supersorts than the limit of {SUPERSORTS}");
+                return Err(
+                    Diagnostic::new(Code::Limit, small.span, message).help("merge some of them")
+                );
             }
             spec.relate(lower, upper);
         }
@@ -248,10 +321,13 @@ impl Draft {
             // A value of a subsort that the type does not list may be any of the type's own.
             let listed = theory.generation.get(&sort).map_or(&[][..], |own| &own.subsorts);
             let is_listed = |lower: SortId| listed.iter().any(|&own| spec.is_subsort(lower, own));
-            let is_foreign = |&lower: &SortId| !is_listed(lower) && !spec.sorts[lower].generators.is_empty();
+            let is_foreign =
+                |&lower: &SortId| !is_listed(lower) && !spec.sorts[lower].generators.is_empty();
             if *role == Some(Role::Integer) {
                 spec.sorts[sort].freedom = Freedom::Free;
-            } else if spec.sorts[sort].freedom == Freedom::Free && spec.sorts[sort].subsorts.iter().any(is_foreign) {
+            } else if spec.sorts[sort].freedom == Freedom::Free
+                && spec.sorts[sort].subsorts.iter().any(is_foreign)
+            {
                 spec.sorts[sort].freedom = Freedom::Generated;
             }
         }

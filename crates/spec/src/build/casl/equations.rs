@@ -11,8 +11,8 @@ use super::orient::{Oriented, may_meet, oriented};
 use crate::build::parent::plain;
 use crate::schedule::Rule;
 use crate::{
-    Equality, Equation, Freedom, Function, FunctionId, Head, Primitive, Shape, SortId, Spec, Term, Theorem, Value,
-    Variable, deep,
+    Equality, Equation, Freedom, Function, FunctionId, Head, Primitive, Shape, SortId, Spec, Term,
+    Theorem, Value, Variable, deep,
 };
 
 /// Cases that are looked at to see whether an operation's patterns cover all values.
@@ -55,14 +55,19 @@ impl Spec {
                 Some(&domain) if is_domain => stated.push((domain, equation)),
                 domain => {
                     derived.extend(domain.map(|&domain| {
-                        (domain, Equation { right: self.defined(&equation.right), ..equation.clone() })
+                        (
+                            domain,
+                            Equation { right: self.defined(&equation.right), ..equation.clone() },
+                        )
                     }));
                     stated.push((function, equation));
                 }
             }
         }
         // A general equation may have no value where a special one has.
-        stated.sort_by_key(|(_, equation)| equation.arguments.iter().all(|own| matches!(own.head, Head::Variable(_))));
+        stated.sort_by_key(|(_, equation)| {
+            equation.arguments.iter().all(|own| matches!(own.head, Head::Variable(_)))
+        });
         let mut defined = Vec::new();
         for (function, equation) in stated.into_iter().chain(derived) {
             defined.extend(self.functions[function].equations.is_empty().then_some(function));
@@ -74,8 +79,9 @@ impl Spec {
     /// For a term of CASL that has no value here, a formula that is false only if the term is undefined. For a term of
     /// CO-OPN/2 there is none, since that is undefined whenever it has no value.
     pub fn definedness(&self, term: &Term) -> Option<Term> {
-        let is_casl =
-            |part: &Term| part.function().is_some_and(|function| self.is_casl(self.functions[function].module));
+        let is_casl = |part: &Term| {
+            part.function().is_some_and(|function| self.is_casl(self.functions[function].module))
+        };
         let applies = !self.names.casl.laws.is_empty()
             && (term.function().is_none() || term.function() != self.names.casl.assertion);
         (applies && term.subterms().any(is_casl)).then(|| self.defined(term))
@@ -88,43 +94,63 @@ impl Spec {
 
     fn defined(&self, term: &Term) -> Term {
         let truth = |truth| Term::leaf(Head::Constant(self.truth(truth)), self.boolean, term.span);
-        let choice = |arguments| Term { head: Head::If, arguments, sort: self.boolean, span: term.span };
+        let choice =
+            |arguments| Term { head: Head::If, arguments, sort: self.boolean, span: term.span };
         if term.sort == self.boolean {
             return truth(true);
         }
         if let (Head::If, [condition, then, otherwise]) = (&term.head, &term.arguments[..]) {
-            return choice(vec![condition.clone(), deep(|| self.defined(then)), deep(|| self.defined(otherwise))]);
+            return choice(vec![
+                condition.clone(),
+                deep(|| self.defined(then)),
+                deep(|| self.defined(otherwise)),
+            ]);
         }
         let domain = term.function().and_then(|function| self.names.casl.domains.get(&function));
-        let own = domain.map(|&domain| Term { head: Head::Apply(domain), sort: self.boolean, ..term.clone() });
-        let parts = term.arguments.iter().map(|argument| deep(|| self.defined(argument))).chain(own);
+        let own = domain.map(|&domain| Term {
+            head: Head::Apply(domain),
+            sort: self.boolean,
+            ..term.clone()
+        });
+        let parts =
+            term.arguments.iter().map(|argument| deep(|| self.defined(argument))).chain(own);
         let parts = parts.filter(|part| !part.same(&truth(true)));
-        parts.reduce(|first, second| choice(vec![first, second, truth(false)])).unwrap_or_else(|| truth(true))
+        parts
+            .reduce(|first, second| choice(vec![first, second, truth(false)]))
+            .unwrap_or_else(|| truth(true))
     }
 
     fn guard_conditions(&mut self, function: FunctionId) {
         let mut equations = self.functions[function].equations.clone();
         for at in 0..equations.len() {
             let (own, later) = (&equations[at], &equations[at + 1..]);
-            if own.conditions.is_empty() || !later.iter().any(|other| may_meet(self, &own.arguments, &other.arguments))
+            if own.conditions.is_empty()
+                || !later.iter().any(|other| may_meet(self, &own.arguments, &other.arguments))
             {
                 continue;
             }
-            let mut bound: FxHashSet<usize> = own.arguments.iter().flat_map(Term::variables).collect();
+            let mut bound: FxHashSet<usize> =
+                own.arguments.iter().flat_map(Term::variables).collect();
             let mut conditions = Vec::new();
             for condition in std::mem::take(&mut equations[at].conditions) {
-                let is_ready = |term: &&Term| term.variables().all(|variable| bound.contains(&variable));
+                let is_ready =
+                    |term: &&Term| term.variables().all(|variable| bound.contains(&variable));
                 if is_ready(&&condition) {
                     let is_safe = self.always_has_value(&condition, &mut FxHashSet::default());
                     conditions.push(if is_safe { condition } else { self.surely(condition) });
                     continue;
                 }
                 // This one binds variables, so it stays, after a test that its known side has a value.
-                if let Some(side) =
-                    condition.arguments.iter().find(is_ready).filter(|_| matches!(condition.head, Head::Equal(_)))
+                if let Some(side) = condition
+                    .arguments
+                    .iter()
+                    .find(is_ready)
+                    .filter(|_| matches!(condition.head, Head::Equal(_)))
                 {
-                    conditions
-                        .push(self.surely(Term { arguments: vec![side.clone(), side.clone()], ..condition.clone() }));
+                    conditions.push(self.surely(Term {
+                        arguments: vec![side.clone(), side.clone()],
+                        ..condition.clone()
+                    }));
                 }
                 bound.extend(condition.variables());
                 conditions.push(condition);
@@ -139,9 +165,14 @@ impl Spec {
     fn surely(&mut self, condition: Term) -> Term {
         let (sort, span) = (self.boolean, condition.span);
         let assertion = self.names.casl.assertion.unwrap_or_else(|| {
-            let function = Function::plain(self.sorts[sort].module, plain("holds", 1), vec![sort], sort);
-            let id =
-                self.functions.push(Function { public: false, partial: true, span: self.sorts[sort].span, ..function });
+            let function =
+                Function::plain(self.sorts[sort].module, plain("holds", 1), vec![sort], sort);
+            let id = self.functions.push(Function {
+                public: false,
+                partial: true,
+                span: self.sorts[sort].span,
+                ..function
+            });
             let (span, label, variables, conditions) =
                 (self.sorts[sort].span, None, Vec::<Variable>::new(), Vec::new());
             let right = Term::leaf(Head::Constant(self.truth(true)), sort, span);
@@ -160,24 +191,32 @@ impl Spec {
             id
         });
         self.names.casl.assertion = Some(assertion);
-        let asserted = Term { head: Head::Apply(assertion), arguments: vec![condition], sort, span };
+        let asserted =
+            Term { head: Head::Apply(assertion), arguments: vec![condition], sort, span };
         Term { head: Head::Defined, arguments: vec![asserted], sort, span }
     }
 
     /// It may say no wrongly. `assumed` has the functions that are being looked at.
     fn always_has_value(&self, term: &Term, assumed: &mut FxHashSet<FunctionId>) -> bool {
         term.subterms().all(|part| match part.head {
-            Head::Equal(sort) | Head::Differ(sort) => self.sorts[sort].equality == Equality::Identity,
+            Head::Equal(sort) | Head::Differ(sort) => {
+                self.sorts[sort].equality == Equality::Identity
+            }
             Head::Defined => false,
             Head::Apply(id) => {
                 let function = &self.functions[id];
                 if function.generator || function.primitive.is_some() || !assumed.insert(id) {
                     return !function.partial;
                 }
-                let rows =
-                    function.equations.iter().filter(|own| own.conditions.is_empty() && is_linear(&own.arguments));
+                let rows = function
+                    .equations
+                    .iter()
+                    .filter(|own| own.conditions.is_empty() && is_linear(&own.arguments));
                 let rows = rows.map(|own| own.arguments.iter().map(Some).collect()).collect();
-                let mut terms = function.equations.iter().flat_map(|own| own.conditions.iter().chain([&own.right]));
+                let mut terms = function
+                    .equations
+                    .iter()
+                    .flat_map(|own| own.conditions.iter().chain([&own.right]));
                 self.covers(&function.arguments, rows, &mut { CASES })
                     && terms.all(|own| deep(|| self.always_has_value(own, assumed)))
             }
@@ -188,7 +227,8 @@ impl Spec {
     /// Does some row of patterns match each row of values? `None` matches any value.
     fn covers(&self, sorts: &[SortId], rows: Vec<Vec<Option<&Term>>>, cases: &mut usize) -> bool {
         *cases = cases.saturating_sub(1);
-        let Some((&sort, rest)) = sorts.split_first().filter(|_| !rows.is_empty() && *cases > 0) else {
+        let Some((&sort, rest)) = sorts.split_first().filter(|_| !rows.is_empty() && *cases > 0)
+        else {
             return !rows.is_empty() && *cases > 0;
         };
         let is_any = |row: &Vec<Option<&Term>>| {

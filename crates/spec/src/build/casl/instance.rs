@@ -57,19 +57,25 @@ impl Loader<'_> {
                 generic.parameters.len(),
                 arguments.len()
             );
-            return Err(Diagnostic::new(Code::Module, name.span, message).help("write one for each of its parameters"));
+            return Err(Diagnostic::new(Code::Module, name.span, message)
+                .help("write one for each of its parameters"));
         }
         if arguments.is_empty() {
             return Ok((generic.whole.clone(), Names::default()));
         }
-        let (scope, mut actuals, mut morphism) = (scope.with(&generic.given), Theory::default(), Morphism::default());
+        let (scope, mut actuals, mut morphism) =
+            (scope.with(&generic.given), Theory::default(), Morphism::default());
         for (formal, argument) in generic.parameters.iter().zip(arguments) {
             let (own, fitting, span) = self.argument(context, argument, &scope)?;
-            let mut actual = Actual { own: &own, all: scope.with(&own), names: FxHashMap::default(), span };
+            let mut actual =
+                Actual { own: &own, all: scope.with(&own), names: FxHashMap::default(), span };
             for mapping in &fitting {
                 let to = mapping.to.as_ref().unwrap_or(&mapping.from);
                 actual.names.extend(
-                    self.draft.named(&generic.given.with(formal), mapping)?.into_iter().map(|own| (own, &to.id)),
+                    self.draft
+                        .named(&generic.given.with(formal), mapping)?
+                        .into_iter()
+                        .map(|own| (own, &to.id)),
                 );
             }
             self.draft.fit(formal, &generic.given, &actual, &mut morphism)?;
@@ -99,10 +105,10 @@ impl Loader<'_> {
         let definition = &library.definitions[entry.1];
         let view = definition.text.as_ref().map_err(|cause| needs(name, cause))?;
         if !definition.is_view || self.results.insert(entry, None).is_some() {
-            let message = format!("`{}` is not a view, or is defined in terms of itself", name.text);
-            return Err(
-                Diagnostic::new(Code::Module, name.span, message).help("write a specification here, with `fit`")
-            );
+            let message =
+                format!("`{}` is not a view, or is defined in terms of itself", name.text);
+            return Err(Diagnostic::new(Code::Module, name.span, message)
+                .help("write a specification here, with `fit`"));
         }
         let home = std::mem::replace(&mut context.shelf, entry.0);
         let target = deep(|| self.generic(context, view));
@@ -121,53 +127,87 @@ impl Loader<'_> {
 impl Draft {
     /// Finds the image of each symbol of a parameter: the one that `fit` names, else one of the same name, else the
     /// only one that could be meant.
-    fn fit(&self, formal: &Theory, given: &Theory, actual: &Actual, morphism: &mut Morphism) -> Result<(), Diagnostic> {
-        for symbol in formal.symbols().filter(|&symbol| self.is_public(symbol) && !given.has(symbol)) {
+    fn fit(
+        &self,
+        formal: &Theory,
+        given: &Theory,
+        actual: &Actual,
+        morphism: &mut Morphism,
+    ) -> Result<(), Diagnostic> {
+        for symbol in
+            formal.symbols().filter(|&symbol| self.is_public(symbol) && !given.has(symbol))
+        {
             let suits = |&other: &Symbol| match (symbol, other) {
                 (Symbol::Sort(_), Symbol::Sort(_)) => true,
-                (Symbol::Function(own), Symbol::Function(other)) => self.follows(own, other, morphism, &actual.all),
+                (Symbol::Function(own), Symbol::Function(other)) => {
+                    self.follows(own, other, morphism, &actual.all)
+                }
                 _ => false,
             };
             let chosen = actual.names.get(&symbol).copied();
             let name = chosen.unwrap_or(&self.key(symbol).id);
-            let called = |theory: &Theory| theory.symbols().filter(suits).find(|&other| self.is_called(other, name));
-            let is_subset =
-                |other: Symbol| matches!(other, Symbol::Sort(sort) if actual.all.subsets.contains_key(&sort));
-            let others = actual.own.symbols().filter(suits).filter(|&other| self.is_public(other) && !is_subset(other));
+            let called = |theory: &Theory| {
+                theory.symbols().filter(suits).find(|&other| self.is_called(other, name))
+            };
+            let is_subset = |other: Symbol| matches!(other, Symbol::Sort(sort) if actual.all.subsets.contains_key(&sort));
+            let others = actual
+                .own
+                .symbols()
+                .filter(suits)
+                .filter(|&other| self.is_public(other) && !is_subset(other));
             let mut others: Vec<Symbol> = others.filter(|_| chosen.is_none()).collect();
             if others.iter().any(|&other| !given.has(other)) {
                 others.retain(|&other| !given.has(other));
             }
             let only = others.first().copied().filter(|_| others.len() == 1);
-            let image = called(actual.own).or(only).or(called(&actual.all).filter(|_| others.is_empty()));
+            let image =
+                called(actual.own).or(only).or(called(&actual.all).filter(|_| others.is_empty()));
             let own = &self.key(symbol).id;
             let error = |code, message: String| Diagnostic::new(code, actual.span, message);
             let earlier = match (symbol, image) {
-                (Symbol::Sort(own), Some(Symbol::Sort(image))) => morphism.sorts.insert(own, image).map(Symbol::Sort),
+                (Symbol::Sort(own), Some(Symbol::Sort(image))) => {
+                    morphism.sorts.insert(own, image).map(Symbol::Sort)
+                }
                 (Symbol::Function(own), Some(Symbol::Function(image))) => {
                     morphism.functions.insert(own, image).map(Symbol::Function)
                 }
                 _ if others.is_empty() => {
-                    let message = format!("this argument has no `{name}` that fits the parameter's `{own}`");
-                    return Err(error(Code::Module, message).help(format!("declare one, or write `fit {own} |-> ..`")));
+                    let message =
+                        format!("this argument has no `{name}` that fits the parameter's `{own}`");
+                    return Err(error(Code::Module, message)
+                        .help(format!("declare one, or write `fit {own} |-> ..`")));
                 }
                 _ => {
                     let names = listing(others.iter().map(|&other| self.key(other).id.to_string()));
                     let message = format!("the parameter's `{own}` could be any of {names}");
-                    return Err(error(Code::Ambiguous, message).help(format!("write `fit {own} |-> ..`")));
+                    return Err(
+                        error(Code::Ambiguous, message).help(format!("write `fit {own} |-> ..`"))
+                    );
                 }
             };
             if earlier.is_some() && earlier != image {
-                let message = format!("two parameters share `{own}`, and their arguments give it different meanings");
-                return Err(error(Code::Module, message).help("give the parameters different names"));
+                let message = format!(
+                    "two parameters share `{own}`, and their arguments give it different meanings"
+                );
+                return Err(
+                    error(Code::Module, message).help("give the parameters different names")
+                );
             }
         }
         Ok(())
     }
 
     /// Has `other` the sorts that those of `own` are fitted to?
-    fn follows(&self, own: FunctionId, other: FunctionId, mut morphism: &Morphism, theory: &Theory) -> bool {
-        self.profile(own).map(|sort: SortId| theory.carrier(morphism.sort(sort))).eq(self.profile(other))
+    fn follows(
+        &self,
+        own: FunctionId,
+        other: FunctionId,
+        mut morphism: &Morphism,
+        theory: &Theory,
+    ) -> bool {
+        self.profile(own)
+            .map(|sort: SortId| theory.carrier(morphism.sort(sort)))
+            .eq(self.profile(other))
     }
 
     /// The generic specification for these arguments. What its parameters require, and `known` does not state
@@ -181,11 +221,18 @@ impl Draft {
         span: Span,
     ) -> Result<Theory, Diagnostic> {
         let mut keys = FxHashMap::default();
-        for symbol in generic.whole.symbols().filter(|&symbol| !generic.given.has(symbol) && !names.is_empty()) {
+        for symbol in generic
+            .whole
+            .symbols()
+            .filter(|&symbol| !generic.given.has(symbol) && !names.is_empty())
+        {
             let id = compounded(&self.key(symbol).id, names);
             if id.to_string().len() > LONGEST_NAME {
-                let message = format!("a name in this instance is longer than the limit of {LONGEST_NAME}");
-                return Err(Diagnostic::new(Code::Limit, span, message).help("rename a sort with `with`"));
+                let message =
+                    format!("a name in this instance is longer than the limit of {LONGEST_NAME}");
+                return Err(
+                    Diagnostic::new(Code::Limit, span, message).help("rename a sort with `with`")
+                );
             }
             keys.insert(symbol, Key { id, hiding: self.key(symbol).hiding });
         }
@@ -198,8 +245,9 @@ impl Draft {
         generic.parameters.iter().for_each(|formal| required.add(formal));
         required.statements.retain(|statement| !generic.given.statements.contains(statement));
         body.statements.retain(|statement| !required.statements.contains(statement));
-        body.generation
-            .retain(|sort, _| !required.generation.contains_key(sort) || generic.given.generation.contains_key(sort));
+        body.generation.retain(|sort, _| {
+            !required.generation.contains_key(sort) || generic.given.generation.contains_key(sort)
+        });
         for statement in required.statements {
             let is_fitted = |symbol: &Symbol| self.is_public(*symbol);
             if self.statements[statement].symbols.iter().all(is_fitted)
@@ -212,14 +260,19 @@ impl Draft {
             body.functions.remove(function);
         }
         let mut body = self.rekeyed(&body, morphism, &keys);
-        body.sorts.iter_mut().for_each(|(sort, own)| *own = known.sorts.get(sort).copied().unwrap_or(*own));
+        body.sorts
+            .iter_mut()
+            .for_each(|(sort, own)| *own = known.sorts.get(sort).copied().unwrap_or(*own));
         Ok(body)
     }
 }
 
 /// The name with each component that is fitted replaced.
 fn compounded(id: &Id, names: &Names) -> Id {
-    Id { parts: id.parts.clone(), components: id.components.iter().map(|own| fitted(own, names)).collect() }
+    Id {
+        parts: id.parts.clone(),
+        components: id.components.iter().map(|own| fitted(own, names)).collect(),
+    }
 }
 
 fn fitted(id: &Id, names: &Names) -> Id {

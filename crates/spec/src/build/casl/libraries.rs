@@ -31,7 +31,8 @@ impl Loader<'_> {
         let mut next = 0;
         while let Some(shelf) = self.shelves.get(next) {
             let (file, library) = (shelf.file, Rc::clone(&shelf.library));
-            let sources = library.downloads.iter().map(|download| self.source(file, &download.library, find));
+            let sources =
+                library.downloads.iter().map(|download| self.source(file, &download.library, find));
             self.shelves[next].sources = sources.collect();
             next += 1;
         }
@@ -54,28 +55,51 @@ impl Loader<'_> {
     fn new_shelf(&mut self, file: FileId, in_project: bool) -> usize {
         let library = Rc::new(casl::parse(&self.spec.sources, file));
         let names = library.definitions.iter().enumerate().rev();
-        let definitions = names.map(|(at, definition)| (definition.name.text.clone(), at)).collect();
+        let definitions =
+            names.map(|(at, definition)| (definition.name.text.clone(), at)).collect();
         let (sources, fixities) = Default::default();
-        self.shelves.push(Shelf { file, library, in_project, is_built_in: false, definitions, sources, fixities });
+        self.shelves.push(Shelf {
+            file,
+            library,
+            in_project,
+            is_built_in: false,
+            definitions,
+            sources,
+            fixities,
+        });
         self.shelves.len() - 1
     }
 
-    fn source(&mut self, from: FileId, name: &Name, find: &mut FindLibrary) -> Result<usize, Diagnostic> {
+    fn source(
+        &mut self,
+        from: FileId,
+        name: &Name,
+        find: &mut FindLibrary,
+    ) -> Result<usize, Diagnostic> {
         if let Some(file) = find(&mut self.spec.sources, from, name)? {
             let known = self.shelves.iter().position(|shelf| shelf.file == file);
             return Ok(known.unwrap_or_else(|| self.new_shelf(file, false)));
         }
         let is_named = |shelf: &Shelf| {
             let path = self.spec.sources.name(shelf.file);
-            let stem = path.rsplit(['/', '\\']).next().and_then(|file| file.rsplit_once('.')).map(|(stem, _)| stem);
-            (shelf.in_project || shelf.is_built_in) && shelf.library.name.as_deref().or(stem) == Some(&name.text)
+            let stem = path
+                .rsplit(['/', '\\'])
+                .next()
+                .and_then(|file| file.rsplit_once('.'))
+                .map(|(stem, _)| stem);
+            (shelf.in_project || shelf.is_built_in)
+                && shelf.library.name.as_deref().or(stem) == Some(&name.text)
         };
         if let Some(shelf) = self.shelves.iter().position(is_named) {
             return Ok(shelf);
         }
         if name.text != CASL_NUMBERS_NAME {
-            return Err(Diagnostic::new(Code::UnknownName, name.span, format!("there is no library `{}`", name.text))
-                .help(format!("put `{}.casl` in this file's folder, or in one above it", name.text)));
+            return Err(Diagnostic::new(
+                Code::UnknownName,
+                name.span,
+                format!("there is no library `{}`", name.text),
+            )
+            .help(format!("put `{}.casl` in this file's folder, or in one above it", name.text)));
         }
         let file = self.spec.sources.add(CASL_NUMBERS.0, CASL_NUMBERS.1);
         let shelf = self.new_shelf(file, false);
@@ -93,7 +117,11 @@ impl Loader<'_> {
             }
             let mut downloads = own.library.downloads.iter().zip(&own.sources);
             let found = downloads.find_map(|(download, source)| {
-                download.items.iter().find(|(_, ours)| ours.text == wanted.text).map(|(theirs, _)| (theirs, source))
+                download
+                    .items
+                    .iter()
+                    .find(|(_, ours)| ours.text == wanted.text)
+                    .map(|(theirs, _)| (theirs, source))
             });
             match found {
                 Some((theirs, Ok(source))) => (shelf, wanted) = (*source, theirs),
@@ -101,7 +129,8 @@ impl Loader<'_> {
                 None => break,
             }
         }
-        let mut others = self.shelves.iter().enumerate().filter(|(_, other)| other.in_project && shelf == home);
+        let mut others =
+            self.shelves.iter().enumerate().filter(|(_, other)| other.in_project && shelf == home);
         others.find_map(|(at, other)| Some((at, *other.definitions.get(&name.text)?))).ok_or_else(|| {
             let own = &self.shelves[shelf];
             let library = own.library.name.as_deref().unwrap_or(self.spec.sources.name(own.file));
@@ -116,14 +145,21 @@ impl Loader<'_> {
     }
 
     /// The specification that a name stands for, which the one in `context` is then known to build on.
-    pub(super) fn reference(&mut self, context: &mut Context, name: &Name) -> Result<Rc<Checked>, Diagnostic> {
+    pub(super) fn reference(
+        &mut self,
+        context: &mut Context,
+        name: &Name,
+    ) -> Result<Rc<Checked>, Diagnostic> {
         let entry = self.entry(context.shelf, name)?;
         if self.shelves[entry.0].library.definitions[entry.1].is_view {
-            let error = Diagnostic::new(Code::Module, name.span, format!("`{}` is a view", name.text));
+            let error =
+                Diagnostic::new(Code::Module, name.span, format!("`{}` is a view", name.text));
             return Err(error.help(format!("as an argument, write `[view {}]`", name.text)));
         }
         let is_open = matches!(self.results.get(&entry), Some(None));
-        let checked = self.ensure(entry, name).map_err(|cause| if is_open { cause } else { needs(name, &cause) })?;
+        let checked = self
+            .ensure(entry, name)
+            .map_err(|cause| if is_open { cause } else { needs(name, &cause) })?;
         if !context.references.iter().any(|known| Rc::ptr_eq(known, &checked)) {
             context.references.push(Rc::clone(&checked));
         }
@@ -133,7 +169,11 @@ impl Loader<'_> {
 
 /// The brief error for a use of what is refused. It points at the first cause.
 pub(super) fn needs(name: &Name, cause: &Diagnostic) -> Diagnostic {
-    let error = Diagnostic::new(Code::Module, name.span, format!("this needs `{}`, which cannot be used", name.text));
+    let error = Diagnostic::new(
+        Code::Module,
+        name.span,
+        format!("this needs `{}`, which cannot be used", name.text),
+    );
     let direct = cause.span.map(|span| Cause { span, text: cause.message.clone() });
     match cause.cause.clone().or(direct) {
         Some(first) => error.related(first.span, first.text.clone()).caused_by(first),

@@ -30,7 +30,11 @@ pub(super) fn oriented<'a>(spec: &Spec, law: &'a Theorem) -> Option<Oriented<'a>
         _ => (&law.claim, truth(true)),
     };
     if left.primitive(spec) == Some(Primitive::Not) {
-        right = if right.same(&truth(true)) { truth(false) } else { Term { arguments: vec![right], ..left.clone() } };
+        right = if right.same(&truth(true)) {
+            truth(false)
+        } else {
+            Term { arguments: vec![right], ..left.clone() }
+        };
         left = &left.arguments[0];
     }
     let is_domain = left.head == Head::Defined;
@@ -39,10 +43,17 @@ pub(super) fn oriented<'a>(spec: &Spec, law: &'a Theorem) -> Option<Oriented<'a>
     let own = &spec.functions[function];
     let is_open = if is_domain { own.partial } else { own.primitive.is_none() };
     let binds = || {
-        schedule::equation(spec, law.variables.len(), &own.arguments, arguments, &law.conditions, &right)
-            .chosen()
-            .next()
-            .is_none()
+        schedule::equation(
+            spec,
+            law.variables.len(),
+            &own.arguments,
+            arguments,
+            &law.conditions,
+            &right,
+        )
+        .chosen()
+        .next()
+        .is_none()
     };
     (is_open
         && !own.generator
@@ -54,7 +65,8 @@ pub(super) fn oriented<'a>(spec: &Spec, law: &'a Theorem) -> Option<Oriented<'a>
 
 /// Could some values be instances of both rows of terms? It may say so wrongly.
 pub(super) fn may_meet(spec: &Spec, one: &[Term], other: &[Term]) -> bool {
-    let constructs = |term: &Term| term.function().is_some_and(|function| spec.functions[function].generator);
+    let constructs =
+        |term: &Term| term.function().is_some_and(|function| spec.functions[function].generator);
     one.iter().zip(other).all(|(one, other)| match (&one.head, &other.head) {
         (Head::Constant(one), Head::Constant(other)) => one == other,
         (Head::Constant(number), _) if constructs(other) => is_successor(spec, number, other),
@@ -87,7 +99,10 @@ fn is_instance<'t>(pattern: &Term, term: &'t Term, bound: &mut FxHashMap<usize, 
 /// The applications that are evaluated whatever the values are.
 fn certain_calls<'t>(spec: &Spec, term: &'t Term, calls: &mut Vec<&'t Term>) {
     let is_lazy = term.head == Head::If
-        || matches!(term.primitive(spec), Some(Primitive::And | Primitive::Or | Primitive::Implies));
+        || matches!(
+            term.primitive(spec),
+            Some(Primitive::And | Primitive::Or | Primitive::Implies)
+        );
     calls.extend(term.function().map(|_| term));
     term.arguments
         .iter()
@@ -101,7 +116,10 @@ fn repeats(spec: &Spec, rule: &Oriented, conditions: &[Term]) -> bool {
     certain_calls(spec, conditions.first().unwrap_or(&rule.right), &mut calls);
     calls.into_iter().filter(|call| call.function() == Some(rule.function)).any(|call| {
         let mut bound = FxHashMap::default();
-        rule.arguments.iter().zip(&call.arguments).all(|(pattern, term)| is_instance(pattern, term, &mut bound))
+        rule.arguments
+            .iter()
+            .zip(&call.arguments)
+            .all(|(pattern, term)| is_instance(pattern, term, &mut bound))
     })
 }
 
@@ -112,14 +130,20 @@ fn idle_calls(spec: &Spec, rule: &Oriented, conditions: &[Term]) -> Vec<Term> {
     let is_alias = |term: &Term| {
         let mut equations = conditions.iter().filter(|own| matches!(own.head, Head::Equal(_)));
         matches!(term.head, Head::Variable(_))
-            && equations.any(|own| own.arguments.iter().any(|side| side.same(term)) && own.arguments.iter().any(is_own))
+            && equations.any(|own| {
+                own.arguments.iter().any(|side| side.same(term)) && own.arguments.iter().any(is_own)
+            })
     };
-    let is_idle =
-        |term: &Term| is_own(term) || is_alias(term) || (term.variables().next().is_none() && is_pattern(spec, term));
+    let is_idle = |term: &Term| {
+        is_own(term)
+            || is_alias(term)
+            || (term.variables().next().is_none() && is_pattern(spec, term))
+    };
     let calls = conditions.iter().chain([&rule.right]).flat_map(Term::subterms);
     calls
         .filter(|call| {
-            call.function().is_some_and(|own| !spec.functions[own].generator) && call.arguments.iter().all(is_idle)
+            call.function().is_some_and(|own| !spec.functions[own].generator)
+                && call.arguments.iter().all(is_idle)
         })
         .cloned()
         .collect()
@@ -129,7 +153,10 @@ fn idle_calls(spec: &Spec, rule: &Oriented, conditions: &[Term]) -> Vec<Term> {
 type Chosen<'a> = (&'a [Term], Vec<Term>);
 
 /// Those of the numbered laws that become rules, each with its function. Of a circle, the last is left out.
-pub(super) fn rules<'a>(spec: &Spec, laws: impl Iterator<Item = (usize, &'a Theorem)>) -> Vec<(usize, FunctionId)> {
+pub(super) fn rules<'a>(
+    spec: &Spec,
+    laws: impl Iterator<Item = (usize, &'a Theorem)>,
+) -> Vec<(usize, FunctionId)> {
     let mut chosen = Vec::new();
     let mut known: FxHashMap<FunctionId, Vec<Chosen>> = FxHashMap::default();
     for (number, law) in laws {
@@ -138,10 +165,12 @@ pub(super) fn rules<'a>(spec: &Spec, laws: impl Iterator<Item = (usize, &'a Theo
             let idle = idle_calls(spec, &rule, &law.conditions);
             let (mut pending, mut seen, mut circles): (Vec<&Term>, _, _) =
                 (idle.iter().collect(), FxHashSet::default(), false);
-            while let Some((function, call)) = pending.pop().and_then(|call| Some((call.function()?, &call.arguments)))
+            while let Some((function, call)) =
+                pending.pop().and_then(|call| Some((call.function()?, &call.arguments)))
             {
                 circles |= function == rule.function && may_meet(spec, rule.arguments, call);
-                for (at, (patterns, next)) in known.get(&function).into_iter().flatten().enumerate() {
+                for (at, (patterns, next)) in known.get(&function).into_iter().flatten().enumerate()
+                {
                     if may_meet(spec, patterns, call) && seen.insert((function, at)) {
                         pending.extend(next);
                     }

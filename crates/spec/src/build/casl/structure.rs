@@ -20,12 +20,15 @@ impl Loader<'_> {
         structure: &Structure,
         scope: &Theory,
     ) -> Result<Theory, Diagnostic> {
-        let mut part =
-            |loader: &mut Self, part: &Structure, scope: &Theory| deep(|| loader.structure(context, part, scope));
+        let mut part = |loader: &mut Self, part: &Structure, scope: &Theory| {
+            deep(|| loader.structure(context, part, scope))
+        };
         let mut own = Theory::default();
         match structure {
             Structure::Basic(items) => return self.basic(context, items, scope, false),
-            Structure::Reference(name, arguments) => own = self.instance(context, name, arguments, scope)?,
+            Structure::Reference(name, arguments) => {
+                own = self.instance(context, name, arguments, scope)?
+            }
             Structure::Free(inner) => match inner.as_basic() {
                 Some(items) => return self.basic(context, items, scope, true),
                 None => return part(self, inner, scope),
@@ -40,7 +43,11 @@ impl Loader<'_> {
                 for (next, implied) in parts {
                     let before = scope.with(&own);
                     let added = part(self, next, &before)?;
-                    own.add(&if *implied { self.draft.as_consequence(added, &before) } else { added });
+                    own.add(&if *implied {
+                        self.draft.as_consequence(added, &before)
+                    } else {
+                        added
+                    });
                 }
             }
             Structure::Renaming(inner, mappings) => {
@@ -48,7 +55,10 @@ impl Loader<'_> {
                 let all = scope.with(&inner);
                 for mapping in mappings {
                     for symbol in self.draft.named(&all, mapping)? {
-                        let Some(to) = mapping.to.as_ref().filter(|to| to.id != mapping.from.id) else { continue };
+                        let Some(to) = mapping.to.as_ref().filter(|to| to.id != mapping.from.id)
+                        else {
+                            continue;
+                        };
                         self.draft.check_renaming(symbol, to, scope)?;
                         keys.insert(symbol, Key { id: to.id.clone(), hiding: None });
                     }
@@ -58,7 +68,12 @@ impl Loader<'_> {
             Structure::Hiding(inner, mappings) => {
                 let inner = part(self, inner, scope)?;
                 let listed = self.draft.all_named(&inner, mappings)?;
-                own = self.draft.hidden(&inner, scope, &|symbol| listed.contains(&symbol), FxHashMap::default());
+                own = self.draft.hidden(
+                    &inner,
+                    scope,
+                    &|symbol| listed.contains(&symbol),
+                    FxHashMap::default(),
+                );
             }
             Structure::Revealing(inner, mappings) => {
                 let inner = part(self, inner, scope)?;
@@ -69,7 +84,8 @@ impl Loader<'_> {
                         if let Symbol::Function(function) = symbol {
                             shown.extend(self.draft.profile(function).map(Symbol::Sort));
                         }
-                        if let Some(to) = mapping.to.as_ref().filter(|to| to.id != mapping.from.id) {
+                        if let Some(to) = mapping.to.as_ref().filter(|to| to.id != mapping.from.id)
+                        {
                             self.draft.check_renaming(symbol, to, scope)?;
                             keys.insert(symbol, Key { id: to.id.clone(), hiding: None });
                         }
@@ -80,7 +96,12 @@ impl Loader<'_> {
             Structure::Local(hidden, within) => {
                 let local = part(self, hidden, scope)?;
                 let both = local.with(&part(self, within, &scope.with(&local))?);
-                own = self.draft.hidden(&both, scope, &|symbol| local.has(symbol), FxHashMap::default());
+                own = self.draft.hidden(
+                    &both,
+                    scope,
+                    &|symbol| local.has(symbol),
+                    FxHashMap::default(),
+                );
             }
         }
         self.draft.erased(own, scope, context.span)
@@ -113,18 +134,28 @@ impl Theory {
 
     /// The sorts come first.
     pub(super) fn symbols(&self) -> impl Iterator<Item = Symbol> {
-        self.sorts.keys().copied().map(Symbol::Sort).chain(self.functions.keys().copied().map(Symbol::Function))
+        self.sorts
+            .keys()
+            .copied()
+            .map(Symbol::Sort)
+            .chain(self.functions.keys().copied().map(Symbol::Function))
     }
 }
 
 impl Draft {
     /// After `then %implies`, what is new is only claimed, and makes no sort freer or more generated than it was.
     fn as_consequence(&mut self, mut added: Theory, before: &Theory) -> Theory {
-        let statements =
-            std::mem::take(&mut added.statements).into_iter().filter(|own| !before.statements.contains(own));
-        added.statements = statements.map(|statement| self.restate(statement, &Morphism::default(), true)).collect();
+        let statements = std::mem::take(&mut added.statements)
+            .into_iter()
+            .filter(|own| !before.statements.contains(own));
+        added.statements = statements
+            .map(|statement| self.restate(statement, &Morphism::default(), true))
+            .collect();
         added.generation.retain(|sort, _| !before.sorts.contains_key(sort));
-        for (_, declared) in added.functions.iter_mut().filter(|(function, _)| before.functions.contains_key(function))
+        for (_, declared) in added
+            .functions
+            .iter_mut()
+            .filter(|(function, _)| before.functions.contains_key(function))
         {
             declared.constructor = false;
         }
@@ -144,7 +175,11 @@ impl Draft {
     }
 
     /// The symbols of a theory that the left of a mapping names.
-    pub(super) fn named(&self, theory: &Theory, mapping: &Mapping) -> Result<Vec<Symbol>, Diagnostic> {
+    pub(super) fn named(
+        &self,
+        theory: &Theory,
+        mapping: &Mapping,
+    ) -> Result<Vec<Symbol>, Diagnostic> {
         let Mapping { kind, from, profile, .. } = mapping;
         let fits = |&symbol: &Symbol| {
             let Symbol::Function(function) = symbol else {
@@ -154,45 +189,67 @@ impl Draft {
             let own = if is_predicate { SymbolKind::Predicate } else { SymbolKind::Operation };
             let sorts = || self.profile(function).filter(|&sort| sort != self.spec.boolean);
             let carrier = |name: &Named| {
-                let sort = theory.sorts.keys().find(|&&sort| self.is_called(Symbol::Sort(sort), &name.id));
+                let sort =
+                    theory.sorts.keys().find(|&&sort| self.is_called(Symbol::Sort(sort), &name.id));
                 sort.map(|&sort| theory.carrier(sort))
             };
             // `0 : Int` names the `0 : Nat` that it was declared over.
             let has_sorts = |written: &Profile| {
                 let result = written.result.as_ref().map_or(Some(self.spec.boolean), carrier);
                 let function = &self.spec.functions[function];
-                let is_exact = written.arguments.iter().chain(&written.result).map(carrier).eq(sorts().map(Some));
+                let is_exact = written
+                    .arguments
+                    .iter()
+                    .chain(&written.result)
+                    .map(carrier)
+                    .eq(sorts().map(Some));
                 let is_narrower = |result| {
                     let same = self.known_function(self.key(symbol), &function.arguments, result);
                     same.is_none_or(|same| !theory.functions.contains_key(&same))
                         && theory.is_subsort(function.result, result)
                 };
                 is_exact
-                    || written.arguments.iter().map(carrier).eq(function.arguments.iter().copied().map(Some))
+                    || written.arguments.iter().map(carrier).eq(function
+                        .arguments
+                        .iter()
+                        .copied()
+                        .map(Some))
                         && result.is_some_and(is_narrower)
             };
             kind.is_none_or(|kind| kind == own) && profile.as_ref().is_none_or(has_sorts)
         };
-        let found: Vec<Symbol> =
-            theory.symbols().filter(|&symbol| self.is_called(symbol, &from.id)).filter(fits).collect();
+        let found: Vec<Symbol> = theory
+            .symbols()
+            .filter(|&symbol| self.is_called(symbol, &from.id))
+            .filter(fits)
+            .collect();
         if !found.is_empty() {
             return Ok(found);
         }
-        let known = theory.symbols().filter(|&symbol| self.is_public(symbol)).map(|own| self.key(own).id.to_string());
+        let known = theory
+            .symbols()
+            .filter(|&symbol| self.is_public(symbol))
+            .map(|own| self.key(own).id.to_string());
         Err(Diagnostic::new(Code::UnknownName, from.span, format!("the specification has no such `{}`", from.id))
             .help("write the name as it is declared, with its `__`, and with its own kind and sorts if any")
             .suggest(&from.id.to_string(), known))
     }
 
     fn all_named(&self, theory: &Theory, mappings: &[Mapping]) -> Result<Vec<Symbol>, Diagnostic> {
-        Ok(mappings.iter().map(|mapping| self.named(theory, mapping)).collect::<Result<Vec<_>, _>>()?.concat())
+        Ok(mappings
+            .iter()
+            .map(|mapping| self.named(theory, mapping))
+            .collect::<Result<Vec<_>, _>>()?
+            .concat())
     }
 
     fn check_renaming(&self, symbol: Symbol, to: &Named, scope: &Theory) -> Result<(), Diagnostic> {
         let places = to.id.parts.iter().filter(|part| **part == Part::Operand).count();
         let (name, operands) = match symbol {
             Symbol::Sort(_) => (&self.key(symbol).id, 0),
-            Symbol::Function(function) => (&self.key(symbol).id, self.spec.functions[function].arguments.len()),
+            Symbol::Function(function) => {
+                (&self.key(symbol).id, self.spec.functions[function].arguments.len())
+            }
         };
         let error = |message: String| Diagnostic::new(Code::Module, to.span, message);
         if scope.has(symbol) {
@@ -217,8 +274,11 @@ impl Draft {
         let hiding = self.new_hiding();
         let is_hidden = |symbol: Symbol| theory.has(symbol) && !scope.has(symbol) && hides(symbol);
         for symbol in theory.symbols().filter(|&symbol| self.is_public(symbol)) {
-            let on_hidden_sort = |function| self.profile(function).any(|sort| is_hidden(Symbol::Sort(sort)));
-            if is_hidden(symbol) || matches!(symbol, Symbol::Function(function) if on_hidden_sort(function)) {
+            let on_hidden_sort =
+                |function| self.profile(function).any(|sort| is_hidden(Symbol::Sort(sort)));
+            if is_hidden(symbol)
+                || matches!(symbol, Symbol::Function(function) if on_hidden_sort(function))
+            {
                 keys.insert(symbol, Key { id: self.key(symbol).id.clone(), hiding });
             }
         }
@@ -227,13 +287,21 @@ impl Draft {
 
     /// Translates a theory by `morphism`, extended so that other symbols get their new keys, and functions follow
     /// their sorts.
-    pub(super) fn rekeyed(&mut self, theory: &Theory, mut morphism: Morphism, keys: &FxHashMap<Symbol, Key>) -> Theory {
+    pub(super) fn rekeyed(
+        &mut self,
+        theory: &Theory,
+        mut morphism: Morphism,
+        keys: &FxHashMap<Symbol, Key>,
+    ) -> Theory {
         for symbol in theory.symbols() {
             let key = keys.get(&symbol).unwrap_or(self.key(symbol)).clone();
             match symbol {
-                Symbol::Sort(sort) => _ = morphism.sorts.entry(sort).or_insert_with(|| self.sort(key)),
+                Symbol::Sort(sort) => {
+                    _ = morphism.sorts.entry(sort).or_insert_with(|| self.sort(key))
+                }
                 Symbol::Function(function) if !morphism.functions.contains_key(&function) => {
-                    let mut profile: Vec<_> = self.profile(function).map(|sort| (&morphism).sort(sort)).collect();
+                    let mut profile: Vec<_> =
+                        self.profile(function).map(|sort| (&morphism).sort(sort)).collect();
                     let result = profile.pop().unwrap_or_default();
                     morphism.functions.insert(function, self.function(key, profile, result));
                 }

@@ -50,9 +50,15 @@ impl Theory {
             own.1 = own.1.or(role);
         }
         other.functions.iter().for_each(|(&function, &declared)| self.declare(function, declared));
-        other.generation.iter().for_each(|(&sort, generation)| self.generate(sort, generation.clone()));
+        other
+            .generation
+            .iter()
+            .for_each(|(&sort, generation)| self.generate(sort, generation.clone()));
         self.subsorts.extend(&other.subsorts);
-        other.subsets.iter().for_each(|(&sort, &subset)| _ = self.subsets.entry(sort).or_insert(subset));
+        other
+            .subsets
+            .iter()
+            .for_each(|(&sort, &subset)| _ = self.subsets.entry(sort).or_insert(subset));
         self.statements.extend(&other.statements);
     }
 
@@ -72,7 +78,8 @@ impl Theory {
 
     /// Of several constraints on one sort, the first of the strongest gives it its generators.
     pub(super) fn generate(&mut self, sort: SortId, generation: Generation) {
-        let is_stronger = |own: &Generation| own.freedom != Freedom::Free && generation.freedom == Freedom::Free;
+        let is_stronger =
+            |own: &Generation| own.freedom != Freedom::Free && generation.freedom == Freedom::Free;
         if self.generation.get(&sort).is_none_or(is_stronger) {
             self.generation.insert(sort, generation);
         }
