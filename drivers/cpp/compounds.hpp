@@ -90,11 +90,13 @@ struct Optional : Shape {
     template <class T>
     static Native native() {
         using Inner = std::conditional_t<is_maybe<T>, Pointee<T>, T>;
-        return Native{type_name<T>(), "", {result_native<S, Inner>().json()}}.noting("pointer", is_pointer<T>);
+        return Native{type_name<T>(), "", {result_native<S, Inner>().json()}}.noting("pointer",
+                                                                                     is_pointer<T>);
     }
 };
 
-// A tuple or a record. `Fields::of` gives a tuple of its parts, and `Own` is its type, or void if none is named.
+// A tuple or a record. `Fields::of` gives a tuple of its parts, and `Own` is its type, or void if
+// none is named.
 template <class Fields, class Own, class... S>
 struct Record : Shape {
     using Parts = std::tuple<typename S::Plain...>;
@@ -139,7 +141,8 @@ private:
             const auto parts = Fields::of(whole);
             const std::vector<const void*> places{&std::get<At>(parts)...};
             if (((At > 0 && places[At] < places[At - (At > 0)]) || ...)) {
-                impossible("the `fields` of `" + type_name<T>() + "` must be in the order of their declarations");
+                impossible("the `fields` of `" + type_name<T>() +
+                           "` must be in the order of their declarations");
             }
         }
         return whole;
@@ -170,7 +173,8 @@ struct Map : List<Record<Entry, void, Key, Value>> {
 
     template <class T>
     static Native native() {
-        return {type_name<T>(), "", Record<Entry, void, Key, Value>::template native<Bare<Item<T>>>().parts};
+        return {type_name<T>(), "",
+                Record<Entry, void, Key, Value>::template native<Bare<Item<T>>>().parts};
     }
 };
 

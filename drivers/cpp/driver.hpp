@@ -1,8 +1,9 @@
 // Performs calls on C++ code for pertinent, and reports what happened. It never judges.
 //
-// The protocol is in docs/protocol.md. This is the part that is the same for every binding. The program around it is
-// generated, and leaves each choice of a type to the compiler. Each type that it chooses is noted before `main`
-// starts, by a variable that comes into being along with the code that uses the type.
+// The protocol is in docs/protocol.md. This is the part that is the same for every binding. The
+// program around it is generated, and leaves each choice of a type to the compiler. Each type that
+// it chooses is noted before `main` starts, by a variable that comes into being along with the code
+// that uses the type.
 #pragma once
 
 #include "compounds.hpp"
@@ -25,7 +26,8 @@ T exact() {
     return S::template build<T>(argument(At));
 }
 
-// An argument of the type that the call asks for. It has no copies, so that no template can keep it as it is.
+// An argument of the type that the call asks for. It has no copies, so that no template can keep it
+// as it is.
 template <int Definition, int At, class S>
 struct Argument {
     Argument() = default;
@@ -99,7 +101,8 @@ Native whole_native() {
 
 template <int Definition, class S>
 std::string outcome(Nothing /*nothing*/) {
-    static_assert(std::is_same_v<S, Unit>, "the call returns nothing, but the specification has a result for it");
+    static_assert(std::is_same_v<S, Unit>,
+                  "the call returns nothing, but the specification has a result for it");
     return "null";
 }
 
@@ -164,15 +167,18 @@ void adopt_made(Object<Class, Own> objects, Make make) {
 template <class Objects, class Made>
 Native creation_native() {
     using Own = std::remove_pointer_t<typename Objects::Plain>;
-    return std::is_same_v<Made, Own> && is_maybe<Made> ? Native{type_name<Made>()} : whole_native<Unit, Made>();
+    return std::is_same_v<Made, Own> && is_maybe<Made> ? Native{type_name<Made>()}
+                                                       : whole_native<Unit, Made>();
 }
 
 // Answers the call in hand by making an object. It is made in its place, so it need not be movable.
 template <int Definition, class Objects, class Make>
 void create(Make make) {
     static_assert(!std::is_void_v<decltype(make())>, "the call gives no object");
-    static_cast<void>(noted<Definition, result_position, creation_native<Objects, decltype(make())>>);
-    // After an error in `make`, GCC takes both branches. So nothing here may recur, or it would never end.
+    static_cast<void>(
+        noted<Definition, result_position, creation_native<Objects, decltype(make())>>);
+    // After an error in `make`, GCC takes both branches. So nothing here may recur, or it would
+    // never end.
     if constexpr (is_future<decltype(make())> && !std::is_reference_v<decltype(make())>) {
         adopt_made(Objects{}, [&] { return make().get(); });
     } else {

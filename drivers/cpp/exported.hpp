@@ -1,4 +1,5 @@
-// The helpers of exported tests. A test file gets a copy of each that it uses. Blank lines set them apart.
+// The helpers of exported tests. A test file gets a copy of each that it uses. Blank lines set them
+// apart.
 #pragma once
 
 #include <algorithm>
@@ -22,7 +23,8 @@ constexpr double kTolerance = 0.0;
 struct Near {
     long double value;
     bool operator==(const Near& expected) const {
-        return std::abs(value - expected.value) <= kTolerance * std::max(1.0L, std::abs(expected.value));
+        return std::abs(value - expected.value) <=
+               kTolerance * std::max(1.0L, std::abs(expected.value));
     }
     friend std::ostream& operator<<(std::ostream& out, const Near& own) {
         return out << std::setprecision(15) << own.value;
@@ -80,7 +82,8 @@ std::string digits_of(const T& number) {
     std::ostringstream out;
     out << std::fixed << std::setprecision(18) << number;
     std::string digits = out.str();
-    while (digits.find('.') != std::string::npos && (digits.back() == '0' || digits.back() == '.')) {
+    while (digits.find('.') != std::string::npos &&
+           (digits.back() == '0' || digits.back() == '.')) {
         digits.pop_back();
     }
     return digits;

@@ -1,4 +1,5 @@
-// A call of each shape, so that the linters see the templates as a generated program has them. It is never run.
+// A call of each shape, so that the linters see the templates as a generated program has them. It
+// is never run.
 
 #include <future>
 #include <map>

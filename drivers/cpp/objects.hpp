@@ -1,4 +1,5 @@
-// The shape of the objects of one class. `Held` is what creating one gives: the object, or a pointer to it.
+// The shape of the objects of one class. `Held` is what creating one gives: the object, or a
+// pointer to it.
 #pragma once
 
 #include <memory>
@@ -34,8 +35,8 @@ struct Object : Shape {
     static constexpr bool looks_behind = is_maybe<T> && !std::is_same_v<Bare<T>, Held>;
 
     template <class T>
-    static constexpr bool builds =
-        std::is_convertible_v<Held&, T> || (std::is_pointer_v<T> && std::is_convertible_v<Held*, T>);
+    static constexpr bool builds = std::is_convertible_v<Held&, T> ||
+                                   (std::is_pointer_v<T> && std::is_convertible_v<Held*, T>);
 
     static bool has(const Json& handle) { return find(Class, handle) != nullptr; }
 
@@ -49,8 +50,8 @@ struct Object : Shape {
     // It takes the object as it is, and leaves it to its owner.
     static std::string adopt(const Held& held, const std::string& handle) {
         auto& object = referent(held);
-        return keep(
-            {Class, const_cast<Held*>(std::addressof(held)), address_of(object), &typeid(object), nullptr, handle});
+        return keep({Class, const_cast<Held*>(std::addressof(held)), address_of(object),
+                     &typeid(object), nullptr, handle});
     }
 
     template <class T>
@@ -71,12 +72,14 @@ struct Object : Shape {
             }
         }
         constexpr bool is_ours = !std::is_reference_v<T> && !std::is_const_v<T>;
-        if constexpr (is_pointer<Held> ? std::is_convertible_v<T, Held> : is_ours && std::is_same_v<T, Held>) {
+        if constexpr (is_pointer<Held> ? std::is_convertible_v<T, Held>
+                                       : is_ours && std::is_same_v<T, Held>) {
             return adopt(lasting(new Held(std::forward<T>(value))), "");
         } else if constexpr (is_pointer<Held> ||
-                             !std::is_convertible_v<decltype(std::addressof(object)), const Held*>) {
-            impossible("a new object that comes as `" + type_name<T>() + "` cannot be kept as `" + type_name<Held>() +
-                       '`');
+                             !std::is_convertible_v<decltype(std::addressof(object)),
+                                                    const Held*>) {
+            impossible("a new object that comes as `" + type_name<T>() + "` cannot be kept as `" +
+                       type_name<Held>() + '`');
         } else if constexpr (is_pointer<T> && std::is_constructible_v<Bare<T>, T>) {
             return adopt(*lasting(new Bare<T>(std::forward<T>(value))), "");
         } else {
@@ -86,7 +89,9 @@ struct Object : Shape {
 
     template <class T>
     static Native native() {
-        return Native{type_name<T>()}.noting("pointer", is_pointer<T>).noting("held by pointer", is_pointer<Held>);
+        return Native{type_name<T>()}
+            .noting("pointer", is_pointer<T>)
+            .noting("held by pointer", is_pointer<Held>);
     }
 };
 

@@ -1,7 +1,8 @@
 // The shapes that have no parts.
 //
-// A shape is a type. It says which types it `builds`, and has a `Plain` one for a call that does not say. It can
-// `build` an argument from the wire, `read` a result to it, and give the `native` of the type of either.
+// A shape is a type. It says which types it `builds`, and has a `Plain` one for a call that does
+// not say. It can `build` an argument from the wire, `read` a result to it, and give the `native`
+// of the type of either.
 #pragma once
 
 #include <limits>
@@ -52,7 +53,8 @@ Native result_native() {
 // Keeps a value until the test ends.
 template <class T>
 T& lasting(T* value) {
-    keep({Kept::other, value, nullptr, nullptr, [](void* own) { delete static_cast<T*>(own); }, ""});
+    keep(
+        {Kept::other, value, nullptr, nullptr, [](void* own) { delete static_cast<T*>(own); }, ""});
     return *value;
 }
 
@@ -60,14 +62,17 @@ struct Integer : Shape {
     using Plain = int;
 
     template <class T>
-    static constexpr bool builds = std::is_integral_v<T> && !std::is_same_v<T, bool> && !is_character<T>;
+    static constexpr bool builds =
+        std::is_integral_v<T> && !std::is_same_v<T, bool> && !is_character<T>;
 
     template <class T>
     static T build(const Json& wire) {
         const Whole wanted = to_whole(wire);
-        const auto number = static_cast<T>(wanted.negative ? 0 - wanted.magnitude : wanted.magnitude);
+        const auto number =
+            static_cast<T>(wanted.negative ? 0 - wanted.magnitude : wanted.magnitude);
         if (read(number) != from_whole(wanted)) {
-            impossible(wire.text + " does not fit `" + type_name<T>() + "`; bound it under [values]");
+            impossible(wire.text + " does not fit `" + type_name<T>() +
+                       "`; bound it under [values]");
         }
         return number;
     }
@@ -75,13 +80,15 @@ struct Integer : Shape {
     template <class T>
     static std::string read(const T& number) {
         if constexpr (std::is_floating_point_v<T>) {
-            if (!(number > -0x1p63 && number < 0x1p63) || static_cast<T>(static_cast<long long>(number)) != number) {
+            if (!(number > -0x1p63 && number < 0x1p63) ||
+                static_cast<T>(static_cast<long long>(number)) != number) {
                 unfit(std::to_string(number));
             }
             return read(static_cast<long long>(number));
         } else if constexpr (std::is_integral_v<T>) {
             const auto bits = static_cast<unsigned long long>(+number);
-            return from_whole(number < T{1} && bits != 0 ? Whole{true, 0 - bits} : Whole{false, bits});
+            return from_whole(number < T{1} && bits != 0 ? Whole{true, 0 - bits}
+                                                         : Whole{false, bits});
         } else {
             static_assert(std::is_convertible_v<const T&, long long>, "the result is not a number");
             return read(static_cast<long long>(number));
@@ -94,8 +101,8 @@ struct Integer : Shape {
             using Limits = std::numeric_limits<T>;
             const auto least = static_cast<long long>(+Limits::min());
             const auto most = static_cast<unsigned long long>(+Limits::max());
-            return {type_name<T>(),
-                    ",\"min\":" + in_quotes(std::to_string(least)) + ",\"max\":" + in_quotes(std::to_string(most))};
+            return {type_name<T>(), ",\"min\":" + in_quotes(std::to_string(least)) +
+                                        ",\"max\":" + in_quotes(std::to_string(most))};
         } else {
             return {type_name<T>()};
         }
@@ -158,7 +165,8 @@ struct Character : Shape {
     static T build(const Json& wire) {
         const char32_t character = to_character(wire);
         if (character > static_cast<char32_t>(std::numeric_limits<T>::max())) {
-            impossible("'" + wire.text + "' does not fit `" + type_name<T>() + "`; bound it under [values]");
+            impossible("'" + wire.text + "' does not fit `" + type_name<T>() +
+                       "`; bound it under [values]");
         }
         return static_cast<T>(character);
     }
@@ -178,7 +186,8 @@ struct Text : Shape {
 
     template <class T>
     static constexpr bool builds =
-        std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view> || std::is_same_v<T, const char*>;
+        std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view> ||
+        std::is_same_v<T, const char*>;
 
     // A view lasts as a literal would.
     template <class T>
@@ -258,8 +267,8 @@ struct Captured : Shape {
     using Plain = long long;
 
     template <class T>
-    using Stored =
-        std::conditional_t<is_string<T>, std::string, std::conditional_t<std::is_integral_v<T>, long long, T>>;
+    using Stored = std::conditional_t<is_string<T>, std::string,
+                                      std::conditional_t<std::is_integral_v<T>, long long, T>>;
 
     template <class T>
     static constexpr bool looks_behind = is_maybe<T>;
@@ -290,7 +299,8 @@ struct Captured : Shape {
                 return item.handle;
             }
         }
-        return keep({Kept::captured, &lasting(new Stored<T>(value)), nullptr, &typeid(Stored<T>), nullptr, ""});
+        return keep({Kept::captured, &lasting(new Stored<T>(value)), nullptr, &typeid(Stored<T>),
+                     nullptr, ""});
     }
 };
 

@@ -37,20 +37,22 @@ Session& session() {
     return *only;
 }
 
-// Moves the channel out of the program's reach before its static objects are made. The program reads nothing, and
-// all that it prints is standard error.
+// Moves the channel out of the program's reach before its static objects are made. The program
+// reads nothing, and all that it prints is standard error.
 __attribute__((constructor(101))) void take_channel() {
     session().requests = fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3), "r");
     session().answers = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
     if (session().requests == nullptr || session().answers == nullptr ||
-        std::freopen("/dev/null", "r", stdin) == nullptr || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
+        std::freopen("/dev/null", "r", stdin) == nullptr ||
+        dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
         std::perror("the driver cannot move its channel");
         std::_Exit(1);
     }
 }
 
 void send(const std::string& line) {
-    if (std::fputs((line + '\n').c_str(), session().answers) < 0 || std::fflush(session().answers) != 0) {
+    if (std::fputs((line + '\n').c_str(), session().answers) < 0 ||
+        std::fflush(session().answers) != 0) {
         std::_Exit(0);
     }
 }
@@ -81,15 +83,16 @@ std::string defined() {
                 parameters.push_back(native);
             }
         }
-        natives.push_back("{\"parameters\":" + array(parameters) + ",\"result\":" + result + ",\"passing\":" + passing +
-                          '}');
+        natives.push_back("{\"parameters\":" + array(parameters) + ",\"result\":" + result +
+                          ",\"passing\":" + passing + '}');
     }
     std::vector<std::string> names;
     names.reserve(program.exceptions.size());
     for (const Exception& exception : program.exceptions) {
         names.push_back(in_quotes(exception.full_name));
     }
-    return R"({"problems":[],"natives":)" + array(natives) + ",\"exceptions\":" + array(names) + '}';
+    return R"({"problems":[],"natives":)" + array(natives) + ",\"exceptions\":" + array(names) +
+           '}';
 }
 
 // From now on, what the program prints is written at once, so that a crash loses none of it.
@@ -115,15 +118,19 @@ bool await_call() {
             if (request.get("watch").is("true")) {
                 stop_buffering();
             }
-            session().pending.assign(request.get("calls").items.begin(), request.get("calls").items.end());
+            session().pending.assign(request.get("calls").items.begin(),
+                                     request.get("calls").items.end());
         } else if (kind == "hello") {
-            send("{\"protocol\":" + std::to_string(protocol) + R"(,"capabilities":["objects","captured"]})");
+            send("{\"protocol\":" + std::to_string(protocol) +
+                 R"(,"capabilities":["objects","captured"]})");
         } else if (kind == "define") {
             session().definitions = request.get("definitions");
             flush_output();
             send(defined());
         } else {
-            send(kind == "import" ? "{}" : "{\"error\":" + in_quotes("the driver has no request `" + kind + '`') + '}');
+            send(kind == "import"
+                     ? "{}"
+                     : "{\"error\":" + in_quotes("the driver has no request `" + kind + '`') + '}');
         }
     }
     return !session().pending.empty();
@@ -136,7 +143,8 @@ void answer(const std::string& line) {
 
 std::string current_type() {
     const std::type_info* type = abi::__cxa_current_exception_type();
-    char* demangled = type == nullptr ? nullptr : abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr);
+    char* demangled =
+        type == nullptr ? nullptr : abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr);
     std::string name = demangled == nullptr ? "an exception" : demangled;
     std::free(demangled);
     return name;
@@ -164,8 +172,8 @@ std::string raised() {
             matches.push_back(in_quotes(exception.name));
         }
     }
-    return R"({"raised":{"type":)" + in_quotes(current_type()) + ",\"message\":" + in_quotes(message) +
-           ",\"matches\":" + array(matches) + "}}";
+    return R"({"raised":{"type":)" + in_quotes(current_type()) +
+           ",\"message\":" + in_quotes(message) + ",\"matches\":" + array(matches) + "}}";
 }
 
 }  // namespace
@@ -181,8 +189,10 @@ void serve(const Program& program) {
             failure = raised();
         }
         // Only a statement that has thrown leaves calls over, and its answer ends the run.
-        for (int definition = next_definition(); definition != no_definition; definition = next_definition()) {
-            answer(definition == session().statement && !failure.empty() ? failure : "{\"value\":null}");
+        for (int definition = next_definition(); definition != no_definition;
+             definition = next_definition()) {
+            answer(definition == session().statement && !failure.empty() ? failure
+                                                                         : "{\"value\":null}");
         }
     }
     static_cast<void>(std::fflush(nullptr));
@@ -190,7 +200,8 @@ void serve(const Program& program) {
 }
 
 int next_definition() {
-    return await_call() && !session().fresh ? std::stoi(session().pending.front().at(0).text) : no_definition;
+    return await_call() && !session().fresh ? std::stoi(session().pending.front().at(0).text)
+                                            : no_definition;
 }
 
 const Json& handle() { return session().pending.front().at(1); }

@@ -1,4 +1,5 @@
-// The exchange of requests and answers. One generated function runs each test, and asks here for its calls.
+// The exchange of requests and answers. One generated function runs each test, and asks here for
+// its calls.
 #pragma once
 
 #include <typeinfo>

@@ -42,10 +42,11 @@ inline constexpr bool is_nullable = is_pointer<T> || is_maybe<T>;
 template <class T>
 inline constexpr bool is_future = passes<Future, Bare<T>>;
 template <class T>
-inline constexpr bool is_string = std::is_convertible_v<T, std::string_view> && !std::is_null_pointer_v<Bare<T>>;
+inline constexpr bool is_string =
+    std::is_convertible_v<T, std::string_view> && !std::is_null_pointer_v<Bare<T>>;
 template <class T>
-inline constexpr bool is_character =
-    std::is_same_v<T, char> || std::is_same_v<T, wchar_t> || std::is_same_v<T, char16_t> || std::is_same_v<T, char32_t>;
+inline constexpr bool is_character = std::is_same_v<T, char> || std::is_same_v<T, wchar_t> ||
+                                     std::is_same_v<T, char16_t> || std::is_same_v<T, char32_t>;
 
 // GCC and Clang both end a function's name with its `T = type]`.
 template <class T>
@@ -75,8 +76,8 @@ struct Native {
     }
 
     [[nodiscard]] std::string json() const {
-        return "{\"name\":" + in_quotes(name) + limits + ",\"parts\":" + array(parts) + ",\"notes\":" + array(notes) +
-               '}';
+        return "{\"name\":" + in_quotes(name) + limits + ",\"parts\":" + array(parts) +
+               ",\"notes\":" + array(notes) + '}';
     }
 };
 

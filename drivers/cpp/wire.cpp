@@ -29,16 +29,19 @@ std::string_view take(std::string_view& input, std::size_t count) {
 std::string escape(std::string_view& input) {
     const std::string_view letter = take(input, 1);
     if (letter == "u") {
-        return encoded(static_cast<char32_t>(std::strtoul(std::string(take(input, 4)).c_str(), nullptr, 16)));
+        return encoded(
+            static_cast<char32_t>(std::strtoul(std::string(take(input, 4)).c_str(), nullptr, 16)));
     }
     const std::size_t at = std::string_view("btnfr").find(letter);
-    return std::string(at == std::string_view::npos ? letter : std::string_view("\b\t\n\f\r").substr(at, 1));
+    return std::string(at == std::string_view::npos ? letter
+                                                    : std::string_view("\b\t\n\f\r").substr(at, 1));
 }
 
 std::string string(std::string_view& input) {
     std::string text;
     while (!input.empty() && !skip(input, '"')) {
-        text += skip(input, '\\') ? escape(input) : std::string(take(input, input.find_first_of("\\\"")));
+        text += skip(input, '\\') ? escape(input)
+                                  : std::string(take(input, input.find_first_of("\\\"")));
     }
     return text;
 }
@@ -88,7 +91,9 @@ Decoded decode(std::string_view bytes) {
 
 Json Json::parse(std::string_view text) { return value(text); }
 
-const Json& Json::at(std::size_t position) const { return position < items.size() ? items[position] : null(); }
+const Json& Json::at(std::size_t position) const {
+    return position < items.size() ? items[position] : null();
+}
 
 const Json& Json::get(std::string_view key) const {
     std::size_t position = 0;
@@ -162,7 +167,8 @@ std::string from_whole(Whole number) {
 }
 
 long double to_decimal(const Json& wire) {
-    // With an exponent for its point, the number reads the same in any locale that the program has set.
+    // With an exponent for its point, the number reads the same in any locale that the program has
+    // set.
     std::string text = wire.text;
     const std::size_t point = text.find('.');
     if (point != std::string::npos) {
@@ -177,12 +183,15 @@ std::string from_decimal(long double number) {
         unfit(std::to_string(number));
     }
     constexpr int places = 18;
-    std::string text(static_cast<std::size_t>(std::snprintf(nullptr, 0, "%.*Lf", places, number)), ' ');
+    std::string text(static_cast<std::size_t>(std::snprintf(nullptr, 0, "%.*Lf", places, number)),
+                     ' ');
     static_cast<void>(std::snprintf(text.data(), text.size() + 1, "%.*Lf", places, number));
     text[text.size() - places - 1] = '.';
     return in_quotes(text);
 }
 
-char32_t to_character(const Json& wire) { return wire.text.empty() ? 0 : decode(wire.text).character; }
+char32_t to_character(const Json& wire) {
+    return wire.text.empty() ? 0 : decode(wire.text).character;
+}
 
 }  // namespace pertinent

@@ -1,4 +1,5 @@
-// As much of JSON as the protocol needs. Requests are parsed into a tree, and answers are written as text.
+// As much of JSON as the protocol needs. Requests are parsed into a tree, and answers are written
+// as text.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +25,9 @@ struct Json {
     [[nodiscard]] const Json& at(std::size_t position) const;
     [[nodiscard]] const Json& get(std::string_view key) const;
 
-    [[nodiscard]] bool is(std::string_view word) const { return kind == Kind::word && text == word; }
+    [[nodiscard]] bool is(std::string_view word) const {
+        return kind == Kind::word && text == word;
+    }
 };
 
 // Whether bytes are UTF-8.

@@ -10,13 +10,15 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The methods and fields that give the parts of a record, or of a class that serves as one. Exported tests get
- * copies of its members, as they do of those of {@link Values}.
+ * The methods and fields that give the parts of a record, or of a class that serves as one.
+ * Exported tests get copies of its members, as they do of those of {@link Values}.
  */
 final class Accessors {
     private Accessors() {}
 
-    /** For some fields, or else for all that the class declares. Null if one of them cannot be read. */
+    /**
+     * For some fields, or else for all that the class declares. Null if one of them cannot be read.
+     */
     static List<Member> accessors(Class<?> type, List<String> fields) {
         List<String> names = new ArrayList<>(fields);
         if (Map.Entry.class.isAssignableFrom(type)) {
@@ -37,10 +39,13 @@ final class Accessors {
     private static Member accessor(Class<?> type, String field) {
         String name = Values.folded(field);
         for (String wanted : List.of(name, "get" + name, "is" + name)) {
-            // The class itself may be hidden in its module, and then only what it inherits can be called.
+            // The class itself may be hidden in its module, and then only what it inherits can be
+            // called.
             for (Class<?> owner : lineage(type)) {
                 for (Method method : owner.getDeclaredMethods()) {
-                    if (method.getParameterCount() == 0 && isCalled(method, wanted) && method.trySetAccessible()) {
+                    if (method.getParameterCount() == 0
+                            && isCalled(method, wanted)
+                            && method.trySetAccessible()) {
                         return method;
                     }
                 }
@@ -73,10 +78,14 @@ final class Accessors {
     }
 
     static Type typeOf(Member accessor) {
-        return accessor instanceof Method method ? method.getGenericReturnType() : ((Field) accessor).getGenericType();
+        return accessor instanceof Method method
+                ? method.getGenericReturnType()
+                : ((Field) accessor).getGenericType();
     }
 
     static Object readMember(Member accessor, Object value) throws ReflectiveOperationException {
-        return accessor instanceof Method method ? method.invoke(value) : ((Field) accessor).get(value);
+        return accessor instanceof Method method
+                ? method.invoke(value)
+                : ((Field) accessor).get(value);
     }
 }

@@ -8,16 +8,22 @@ import java.nio.file.StandardCopyOption;
 import java.util.zip.CRC32;
 
 /**
- * Compiled bindings, each with the answer to the request that it came from. The folder is for one version of the
- * program. Every file appears whole, and an answer after its classes, so several drivers can share it.
+ * Compiled bindings, each with the answer to the request that it came from. The folder is for one
+ * version of the program. Every file appears whole, and an answer after its classes, so several
+ * drivers can share it.
  */
 record Cache(Path folder) {
-    /** The name of the class for a request. A message digest would take longer to load than the driver does. */
+    /**
+     * The name of the class for a request. A message digest would take longer to load than the
+     * driver does.
+     */
     String name(String request) {
         CRC32 sum = new CRC32();
         sum.update(request.getBytes(StandardCharsets.UTF_8));
         return "Binding"
-                + Long.toHexString(sum.getValue() << Integer.SIZE | Integer.toUnsignedLong(request.hashCode()));
+                + Long.toHexString(
+                        sum.getValue() << Integer.SIZE
+                                | Integer.toUnsignedLong(request.hashCode()));
     }
 
     /** Null if that class has not been compiled. */
@@ -36,8 +42,9 @@ record Cache(Path folder) {
 
     private void store(String name, byte[] content) throws IOException {
         Path file = folder.resolve(name);
-        Path draft = Files.createDirectories(file.getParent())
-                .resolve(ProcessHandle.current().pid() + ".part");
+        Path draft =
+                Files.createDirectories(file.getParent())
+                        .resolve(ProcessHandle.current().pid() + ".part");
         Files.move(Files.write(draft, content), file, StandardCopyOption.ATOMIC_MOVE);
     }
 }

@@ -10,7 +10,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The explored class, the types that it needs, and the operations of them all, each at a fixed position. */
+/**
+ * The explored class, the types that it needs, and the operations of them all, each at a fixed
+ * position.
+ */
 final class Catalog {
     /** How far from the class a type may be and still have creations. */
     private static final int DEEPEST = 3;
@@ -30,10 +33,13 @@ final class Catalog {
     private final Kinds kinds = new Kinds(this);
     private final Map<Class<?>, Integer> positions = new HashMap<>();
     private List<Class<?>> own;
+
     /** Of the type whose operations are being listed. */
     private int depth;
 
-    /** A type is made by its creations if it {@code isMade}. Otherwise it has only its constants. */
+    /**
+     * A type is made by its creations if it {@code isMade}. Otherwise it has only its constants.
+     */
     record Entry(Class<?> type, List<Constants.Constant> constants, boolean isMade, int depth) {}
 
     Catalog(Class<?> subject, Scope scope, Spelling spelling) throws IOException {
@@ -43,14 +49,17 @@ final class Catalog {
         members = new Members(spelling);
         constants = new Constants(spelling);
         if (!spelling.canName(subject)) {
-            throw new SetUpError("`" + subject.getName() + "` is hidden, so no other code can call it");
+            throw new SetUpError(
+                    "`" + subject.getName() + "` is hidden, so no other code can call it");
         }
         add(new Entry(subject, List.of(), true, 0));
         // The list grows as parameters are described.
         for (int at = 0; at < types.size(); at++) {
             depth = types.get(at).depth();
             for (Operation operation :
-                    types.get(at).isMade() ? operationsOf(types.get(at).type()) : List.<Operation>of()) {
+                    types.get(at).isMade()
+                            ? operationsOf(types.get(at).type())
+                            : List.<Operation>of()) {
                 add(operation);
             }
         }
@@ -69,8 +78,11 @@ final class Catalog {
         if (type != subject) {
             // Nothing is to be learnt from the methods of the JDK's values.
             all.addAll(Library.has(type) ? List.of() : members.others(type));
-            all.removeIf(each ->
-                    "static".equals(each.role) || each.member instanceof Method method && Protocols.isOfObject(method));
+            all.removeIf(
+                    each ->
+                            "static".equals(each.role)
+                                    || each.member instanceof Method method
+                                            && Protocols.isOfObject(method));
             return all;
         }
         for (Class<?> each : implementations(type)) {
@@ -103,11 +115,17 @@ final class Catalog {
                 || Accessors.lineage(type).stream()
                         .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
                         .filter(each -> !Modifier.isStatic(each.getModifiers()))
-                        .allMatch(each -> Modifier.isFinal(each.getModifiers())
-                                && (each.getType().isPrimitive() || each.getType() == String.class));
+                        .allMatch(
+                                each ->
+                                        Modifier.isFinal(each.getModifiers())
+                                                && (each.getType().isPrimitive()
+                                                        || each.getType() == String.class));
     }
 
-    /** Lists the builder of the class that a static method gives, so that the builder's methods are called. */
+    /**
+     * Lists the builder of the class that a static method gives, so that the builder's methods are
+     * called.
+     */
     private void addBuilder(Operation operation) {
         if (!operation.hasReceiver() && isBuilder(operation.result.raw())) {
             position(operation.result.raw());
@@ -117,45 +135,54 @@ final class Catalog {
     private boolean isBuilder(Class<?> type) {
         return !Library.has(type)
                 && Arrays.stream(type.getMethods())
-                        .anyMatch(each -> each.getReturnType() == subject && !Modifier.isStatic(each.getModifiers()));
+                        .anyMatch(
+                                each ->
+                                        each.getReturnType() == subject
+                                                && !Modifier.isStatic(each.getModifiers()));
     }
 
-    /** Lists an operation, unless one of its arguments could only be null and it is not needed to get an object. */
+    /**
+     * Lists an operation, unless one of its arguments could only be null and it is not needed to
+     * get an object.
+     */
     void add(Operation operation) {
         List<Object> parameters = new ArrayList<>();
         for (JavaType type : operation.parameters) {
-            Object kind = operation.protocol == null || "equals".equals(operation.protocol)
-                    ? kinds.ofParameter(type)
-                    : Kinds.object(0);
+            Object kind =
+                    operation.protocol == null || "equals".equals(operation.protocol)
+                            ? kinds.ofParameter(type)
+                            : Kinds.object(0);
             if (kind == null && !("create".equals(operation.role) && operation.owner == subject)) {
                 return;
             }
-            parameters.add(Json.object(
-                    "name",
-                    operation.parameterName(parameters.size()),
-                    "type",
-                    kind == null ? Kinds.NULL : kind,
-                    "optional",
-                    false,
-                    "named",
-                    false));
+            parameters.add(
+                    Json.object(
+                            "name",
+                            operation.parameterName(parameters.size()),
+                            "type",
+                            kind == null ? Kinds.NULL : kind,
+                            "optional",
+                            false,
+                            "named",
+                            false));
             spelling.name(type.raw());
         }
         spelling.name(spelling.nearest(operation.member.getDeclaringClass()));
         operations.add(operation);
-        described.add(Json.object(
-                "name", operation.name(),
-                "owner", positions.get(operation.owner),
-                "role", operation.role,
-                "signature", operation.signature(subject),
-                "parameters", parameters,
-                "result",
-                        "create".equals(operation.role)
-                                ? Kinds.object(positions.get(operation.owner))
-                                : kinds.ofResult(operation.result),
-                "call", operation.call(spelling),
-                "observer", Protocols.isObserver(operation),
-                "protocol", operation.protocol));
+        described.add(
+                Json.object(
+                        "name", operation.name(),
+                        "owner", positions.get(operation.owner),
+                        "role", operation.role,
+                        "signature", operation.signature(subject),
+                        "parameters", parameters,
+                        "result",
+                                "create".equals(operation.role)
+                                        ? Kinds.object(positions.get(operation.owner))
+                                        : kinds.ofResult(operation.result),
+                        "call", operation.call(spelling),
+                        "observer", Protocols.isObserver(operation),
+                        "protocol", operation.protocol));
     }
 
     Map<String, Object> describe() {
@@ -168,18 +195,23 @@ final class Catalog {
         return Json.object("types", listed, "operations", described);
     }
 
-    /** The positions of the types whose objects can be passed as this one. They are added if they are new. */
+    /**
+     * The positions of the types whose objects can be passed as this one. They are added if they
+     * are new.
+     */
     List<Integer> sources(JavaType type) {
         List<Integer> all = new ArrayList<>();
         if (!spelling.canName(type.raw())) {
             return all;
         }
-        List<Constants.Constant> functions = type.raw() == subject ? List.of() : constants.functions(type);
+        List<Constants.Constant> functions =
+                type.raw() == subject ? List.of() : constants.functions(type);
         if (!functions.isEmpty()) {
             all.add(functionsAt(type.raw(), functions));
         }
         all.add(position(type.raw()));
-        for (Class<?> each : type.raw() == subject ? List.<Class<?>>of() : implementations(type.raw())) {
+        for (Class<?> each :
+                type.raw() == subject ? List.<Class<?>>of() : implementations(type.raw())) {
             all.add(position(each));
         }
         all.removeIf(each -> each == null);
@@ -188,8 +220,7 @@ final class Catalog {
 
     /** One interface has different functions for different type arguments. */
     private int functionsAt(Class<?> type, List<Constants.Constant> functions) {
-        List<String> sources =
-                functions.stream().map(Constants.Constant::source).toList();
+        List<String> sources = functions.stream().map(Constants.Constant::source).toList();
         for (int at = 0; at < types.size(); at++) {
             if (types.get(at).constants().stream()
                     .map(Constants.Constant::source)
@@ -217,10 +248,16 @@ final class Catalog {
             }
             members.others(type);
         } catch (LinkageError | TypeNotPresentException missing) {
-            // It needs a library that is not on the path, which the explored class may well do without.
+            // It needs a library that is not on the path, which the explored class may well do
+            // without.
             return null;
         }
-        return add(new Entry(type, Library.has(type) ? constants.members(type) : List.of(), true, depth + 1));
+        return add(
+                new Entry(
+                        type,
+                        Library.has(type) ? constants.members(type) : List.of(),
+                        true,
+                        depth + 1));
     }
 
     /** Null if it is not listed. */
@@ -241,7 +278,10 @@ final class Catalog {
         return null;
     }
 
-    /** For an abstract type, the classes that implement it: the project's own, or for one of the JDK's, the JDK's. */
+    /**
+     * For an abstract type, the classes that implement it: the project's own, or for one of the
+     * JDK's, the JDK's.
+     */
     private List<Class<?>> implementations(Class<?> type) {
         if (!Modifier.isAbstract(type.getModifiers()) || type.isEnum()) {
             return List.of();

@@ -18,7 +18,10 @@ final class Channel {
         this.output = output;
     }
 
-    /** The next message. When there are no more, the process ends, whatever threads the program has left. */
+    /**
+     * The next message. When there are no more, the process ends, whatever threads the program has
+     * left.
+     */
     Json receive() {
         try {
             String line = input.readLine();

@@ -15,7 +15,10 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
-/** What the class path holds. The folders of the program's sources are on it too, for their resources. */
+/**
+ * What the class path holds. The folders of the program's sources are on it too, for their
+ * resources.
+ */
 final class ClassPath {
     private static final String[] ENTRIES =
             System.getProperty("java.class.path").split(File.pathSeparator);
@@ -34,11 +37,13 @@ final class ClassPath {
 
     /** The file of this name that a class was compiled from, or null. */
     static File source(String className, String fileName) {
-        String name = className.substring(0, className.lastIndexOf('.') + 1).replace('.', '/') + fileName;
+        String name =
+                className.substring(0, className.lastIndexOf('.') + 1).replace('.', '/') + fileName;
         if (!SOURCES.containsKey(name)) {
             SOURCES.put(name, null);
             for (String entry : ENTRIES) {
-                for (File file : List.of(new File(entry, name), new File(entry, String.valueOf(fileName)))) {
+                for (File file :
+                        List.of(new File(entry, name), new File(entry, String.valueOf(fileName)))) {
                     SOURCES.putIfAbsent(name, file.isFile() ? file : null);
                 }
             }
@@ -46,7 +51,9 @@ final class ClassPath {
         return SOURCES.get(name);
     }
 
-    /** The names of all classes as source spells them, the program's before those of its libraries. */
+    /**
+     * The names of all classes as source spells them, the program's before those of its libraries.
+     */
     static List<String> classes() {
         return classes(true);
     }
@@ -90,7 +97,10 @@ final class ClassPath {
         return files.stream()
                 .filter(file -> file.endsWith(".class"))
                 .map(file -> file.substring(0, file.lastIndexOf('.')).replaceAll("[/\\\\$]", "."))
-                .filter(name -> !name.matches("(|.*\\.)(\\d.*|Binding\\p{XDigit}+|)|\\..*|pertinent\\.driver\\..*"))
+                .filter(
+                        name ->
+                                !name.matches(
+                                        "(|.*\\.)(\\d.*|Binding\\p{XDigit}+|)|\\..*|pertinent\\.driver\\..*"))
                 .toList();
     }
 }

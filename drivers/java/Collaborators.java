@@ -7,9 +7,11 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * The objects of other classes that were built to be arguments. No code of theirs is run, even to show them.
+ * The objects of other classes that were built to be arguments. No code of theirs is run, even to
+ * show them.
  *
- * <p>They outlast their sequence, since the class may keep one and hand it back in a later sequence.
+ * <p>They outlast their sequence, since the class may keep one and hand it back in a later
+ * sequence.
  */
 final class Collaborators {
     private final Set<Identity> known = new HashSet<>();
@@ -31,7 +33,10 @@ final class Collaborators {
 
         @Override
         public boolean equals(Object other) {
-            return this == other || other instanceof Identity identity && !refersTo(null) && refersTo(identity.get());
+            return this == other
+                    || other instanceof Identity identity
+                            && !refersTo(null)
+                            && refersTo(identity.get());
         }
     }
 

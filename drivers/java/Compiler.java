@@ -25,14 +25,15 @@ import javax.tools.ToolProvider;
 
 /** The JDK's compiler, on sources and classes in memory. */
 final class Compiler {
-    private static final List<String> OPTIONS = List.of(
-            "-proc:none",
-            "-parameters",
-            "-nowarn",
-            "-XDstringConcat=inline",
-            "-XDshould-stop.ifError=FLOW",
-            "-Xmaxerrs",
-            "10000");
+    private static final List<String> OPTIONS =
+            List.of(
+                    "-proc:none",
+                    "-parameters",
+                    "-nowarn",
+                    "-XDstringConcat=inline",
+                    "-XDshould-stop.ifError=FLOW",
+                    "-Xmaxerrs",
+                    "10000");
 
     private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
     private final JavaFileManager files;
@@ -48,22 +49,26 @@ final class Compiler {
         StandardJavaFileManager standard = javac.getStandardFileManager(null, null, null);
         // The program is compiled already, though its sources are on the class path.
         standard.setLocation(StandardLocation.SOURCE_PATH, List.of());
-        files = new ForwardingJavaFileManager<>(standard) {
-            @Override
-            public JavaFileObject getJavaFileForOutput(
-                    Location place, String name, JavaFileObject.Kind kind, FileObject of) {
-                return new SimpleJavaFileObject(URI.create("memory:///Binding.class"), kind) {
+        files =
+                new ForwardingJavaFileManager<>(standard) {
                     @Override
-                    public OutputStream openOutputStream() {
-                        return classes.compute(name, (key, old) -> new ByteArrayOutputStream());
+                    public JavaFileObject getJavaFileForOutput(
+                            Location place, String name, JavaFileObject.Kind kind, FileObject of) {
+                        return new SimpleJavaFileObject(
+                                URI.create("memory:///Binding.class"), kind) {
+                            @Override
+                            public OutputStream openOutputStream() {
+                                return classes.compute(
+                                        name, (key, old) -> new ByteArrayOutputStream());
+                            }
+                        };
                     }
                 };
-            }
-        };
     }
 
     static JavaFileObject file(String name, String source) {
-        return new SimpleJavaFileObject(URI.create("memory:///Binding.java"), JavaFileObject.Kind.SOURCE) {
+        return new SimpleJavaFileObject(
+                URI.create("memory:///Binding.java"), JavaFileObject.Kind.SOURCE) {
             @Override
             public CharSequence getCharContent(boolean ignoreErrors) {
                 return source;
@@ -96,22 +101,25 @@ final class Compiler {
         }
         Diagnostic<?> error = errors.get(0);
         String place =
-                error.getSource() instanceof FileObject file ? file.getName() + ":" + error.getLineNumber() + ": " : "";
+                error.getSource() instanceof FileObject file
+                        ? file.getName() + ":" + error.getLineNumber() + ": "
+                        : "";
         return place + message(error);
     }
 
     private JavacTask task(List<JavaFileObject> sources, List<Diagnostic<?>> errors) {
-        return (JavacTask) javac.getTask(
-                Writer.nullWriter(),
-                files,
-                diagnostic -> {
-                    if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
-                        errors.add(diagnostic);
-                    }
-                },
-                OPTIONS,
-                null,
-                sources);
+        return (JavacTask)
+                javac.getTask(
+                        Writer.nullWriter(),
+                        files,
+                        diagnostic -> {
+                            if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
+                                errors.add(diagnostic);
+                            }
+                        },
+                        OPTIONS,
+                        null,
+                        sources);
     }
 
     /** The classes that jobs have generated, by their binary names. */

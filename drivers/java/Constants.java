@@ -17,8 +17,8 @@ import java.util.function.Function;
 /**
  * The values of a type that need no call: its members, or functions.
  *
- * <p>A class cannot be blamed for what a bad function makes it do. So each one is pure and never gives null, an
- * order agrees with equality, and a relation between two values is equality.
+ * <p>A class cannot be blamed for what a bad function makes it do. So each one is pure and never
+ * gives null, an order agrees with equality, and a relation between two values is equality.
  */
 record Constants(Spelling spelling) {
     private static final int MOST_MEMBERS = 40;
@@ -39,10 +39,14 @@ record Constants(Spelling spelling) {
                 return switch (method.getName()) {
                     case "equals" -> proxy == given[0];
                     case "hashCode" -> System.identityHashCode(proxy);
-                    default -> "Lambda@" + Integer.toHexString(System.identityHashCode(proxy) | 1 << 30);
+                    default ->
+                            "Lambda@"
+                                    + Integer.toHexString(System.identityHashCode(proxy) | 1 << 30);
                 };
             }
-            return method.isDefault() ? InvocationHandler.invokeDefault(proxy, method, given) : body.apply(given);
+            return method.isDefault()
+                    ? InvocationHandler.invokeDefault(proxy, method, given)
+                    : body.apply(given);
         }
     }
 
@@ -50,7 +54,9 @@ record Constants(Spelling spelling) {
     List<Field> fields(Class<?> type) {
         List<Field> fields = new ArrayList<>();
         for (Field field : type.getFields()) {
-            boolean isConstant = Modifier.isStatic(field.getModifiers()) && Modifier.isFinal(field.getModifiers());
+            boolean isConstant =
+                    Modifier.isStatic(field.getModifiers())
+                            && Modifier.isFinal(field.getModifiers());
             if (isConstant && field.getType() == type && field.trySetAccessible()) {
                 fields.add(field);
             }
@@ -65,7 +71,9 @@ record Constants(Spelling spelling) {
                 .toList();
     }
 
-    /** Empty if it is no functional interface, or one for which no function is known to be harmless. */
+    /**
+     * Empty if it is no functional interface, or one for which no function is known to be harmless.
+     */
     List<Constant> functions(JavaType type) {
         Class<?> raw = type.raw();
         if (raw == Comparator.class) {
@@ -84,7 +92,9 @@ record Constants(Spelling spelling) {
     }
 
     private static boolean isGeneral(Class<?> type) {
-        return "java.util.function".equals(type.getPackageName()) || type == Runnable.class || type == Callable.class;
+        return "java.util.function".equals(type.getPackageName())
+                || type == Runnable.class
+                || type == Callable.class;
     }
 
     private static Method onlyMethod(Class<?> type) {
@@ -97,28 +107,34 @@ record Constants(Spelling spelling) {
                     && !Modifier.isPublic(method.getDeclaringClass().getModifiers())) {
                 // A proxy could not run it.
                 return null;
-            } else if (Modifier.isAbstract(method.getModifiers()) && !Protocols.isOfObject(method)) {
+            } else if (Modifier.isAbstract(method.getModifiers())
+                    && !Protocols.isOfObject(method)) {
                 open.add(method);
             }
         }
         // The JDK's other interfaces have duties, as an executor has to run its task.
-        open.removeIf(each -> open.size() == 1
-                && (each.getTypeParameters().length > 0
-                        || Library.has(each.getDeclaringClass()) && !isGeneral(each.getDeclaringClass())));
+        open.removeIf(
+                each ->
+                        open.size() == 1
+                                && (each.getTypeParameters().length > 0
+                                        || Library.has(each.getDeclaringClass())
+                                                && !isGeneral(each.getDeclaringClass())));
         return open.size() == 1 ? open.get(0) : null;
     }
 
     private List<Lambda> lambdas(JavaType type, Method method) {
         JavaType declaring = type.as(method.getDeclaringClass());
-        Class<?> result = declaring
-                .resolve(method.getGenericReturnType(), method.getReturnType())
-                .raw();
+        Class<?> result =
+                declaring.resolve(method.getGenericReturnType(), method.getReturnType()).raw();
         int count = method.getParameterCount();
-        Class<?> first = count == 0
-                ? void.class
-                : declaring
-                        .resolve(method.getGenericParameterTypes()[0], method.getParameterTypes()[0])
-                        .raw();
+        Class<?> first =
+                count == 0
+                        ? void.class
+                        : declaring
+                                .resolve(
+                                        method.getGenericParameterTypes()[0],
+                                        method.getParameterTypes()[0])
+                                .raw();
         // No variable of a test starts with an underscore.
         List<String> names = new ArrayList<>();
         while (names.size() < count) {
@@ -131,7 +147,10 @@ record Constants(Spelling spelling) {
         if (result == void.class) {
             return List.of(new Lambda(head + "{}", given -> null));
         } else if (count == 2 && isTest) {
-            return List.of(new Lambda(head + objects + ".equals(_a, _b)", given -> Objects.equals(given[0], given[1])));
+            return List.of(
+                    new Lambda(
+                            head + objects + ".equals(_a, _b)",
+                            given -> Objects.equals(given[0], given[1])));
         } else if (count == 2 && result == int.class && !isGeneral(type.raw())) {
             // It may well be an order.
             return List.of();
@@ -142,15 +161,25 @@ record Constants(Spelling spelling) {
         }
         if (!samples.isEmpty() && first == result) {
             Object sample = samples.get(0);
-            String body = first.isPrimitive() ? "_a" : "_a == null ? " + spelling.literal(sample) + " : _a";
+            String body =
+                    first.isPrimitive()
+                            ? "_a"
+                            : "_a == null ? " + spelling.literal(sample) + " : _a";
             all.add(0, new Lambda(head + body, given -> given[0] == null ? sample : given[0]));
         }
         if (first == Object.class && isTest) {
             String body = "_a instanceof Integer && (Integer) _a % 2 == 0";
-            all.add(new Lambda(head + body, given -> given[0] instanceof Integer number && number % 2 == 0));
-        } else if (first == Object.class && JavaType.boxed(result).isAssignableFrom(Integer.class)) {
+            all.add(
+                    new Lambda(
+                            head + body,
+                            given -> given[0] instanceof Integer number && number % 2 == 0));
+        } else if (first == Object.class
+                && JavaType.boxed(result).isAssignableFrom(Integer.class)) {
             String body = "_a instanceof Integer ? (Integer) _a % 3 : 0";
-            all.add(new Lambda(head + body, given -> given[0] instanceof Integer number ? number % 3 : 0));
+            all.add(
+                    new Lambda(
+                            head + body,
+                            given -> given[0] instanceof Integer number ? number % 3 : 0));
         }
         return all;
     }

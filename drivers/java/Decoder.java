@@ -15,14 +15,16 @@ import java.util.Optional;
 final class Decoder {
     private Decoder() {}
 
-    static Object decode(Form form, Json wire, Handles handles) throws ReflectiveOperationException {
+    static Object decode(Form form, Json wire, Handles handles)
+            throws ReflectiveOperationException {
         Class<?> raw = form.type().raw();
         return switch (form.kind()) {
-            case "integer" -> Numbers.convert(
-                    wire.value() instanceof String digits
-                            ? new BigDecimal(new BigInteger(digits.replace("0x", ""), 16))
-                            : BigDecimal.valueOf((Long) wire.value()),
-                    raw);
+            case "integer" ->
+                    Numbers.convert(
+                            wire.value() instanceof String digits
+                                    ? new BigDecimal(new BigInteger(digits.replace("0x", ""), 16))
+                                    : BigDecimal.valueOf((Long) wire.value()),
+                            raw);
             case "decimal" -> Numbers.convert(new BigDecimal(wire.text()), raw);
             case "character" -> character(wire.text(), JavaType.boxed(raw));
             case "string" -> raw == char[].class ? wire.text().toCharArray() : wire.text();
@@ -44,7 +46,8 @@ final class Decoder {
                 : type == String.class ? text : (Object) text.codePointAt(0);
     }
 
-    private static List<Object> parts(Form form, Json wire, Handles handles) throws ReflectiveOperationException {
+    private static List<Object> parts(Form form, Json wire, Handles handles)
+            throws ReflectiveOperationException {
         List<Object> parts = new ArrayList<>();
         for (Json item : wire.items()) {
             parts.add(decode(form.parts().get(parts.size() % form.parts().size()), item, handles));
@@ -63,7 +66,8 @@ final class Decoder {
     }
 
     @SuppressWarnings("unchecked")
-    private static Object map(Form form, Json wire, Handles handles) throws ReflectiveOperationException {
+    private static Object map(Form form, Json wire, Handles handles)
+            throws ReflectiveOperationException {
         Map<Object, Object> map =
                 (Map<Object, Object>) form.container().getConstructor().newInstance();
         for (Json pair : wire.items()) {

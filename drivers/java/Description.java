@@ -33,20 +33,28 @@ final class Description {
                 }
             }
             for (Method method : owner.getDeclaredMethods()) {
-                boolean isMonitor = owner == Object.class && Modifier.isFinal(method.getModifiers());
+                boolean isMonitor =
+                        owner == Object.class && Modifier.isFinal(method.getModifiers());
                 if (isVisible(method) && !isMonitor) {
                     methods.computeIfAbsent(method.getName(), name -> new ArrayList<>())
                             .add(method);
                 }
             }
         }
-        methods.forEach((name, overloads) -> {
-            boolean isStatic = overloads.stream().allMatch(each -> Modifier.isStatic(each.getModifiers()));
-            Map<String, Object> member =
-                    Json.object("kind", isStatic ? "static" : "method", "signature", description.signature(overloads));
-            member.put("incidental", overloads.stream().noneMatch(Description::isOffered));
-            description.members.put(name, member);
-        });
+        methods.forEach(
+                (name, overloads) -> {
+                    boolean isStatic =
+                            overloads.stream()
+                                    .allMatch(each -> Modifier.isStatic(each.getModifiers()));
+                    Map<String, Object> member =
+                            Json.object(
+                                    "kind",
+                                    isStatic ? "static" : "method",
+                                    "signature",
+                                    description.signature(overloads));
+                    member.put("incidental", overloads.stream().noneMatch(Description::isOffered));
+                    description.members.put(name, member);
+                });
         List<Executable> constructors = new ArrayList<>(List.of(type.getDeclaredConstructors()));
         constructors.removeIf(each -> !isVisible(each) || factory(type) != null);
         boolean isInstance = subject.field() != null || isAllStatic(type);
@@ -63,18 +71,24 @@ final class Description {
                 description.types);
     }
 
-    /** The static method that takes the place of a class's constructor, or null if it has one to call, or neither. */
+    /**
+     * The static method that takes the place of a class's constructor, or null if it has one to
+     * call, or neither.
+     */
     static String factory(Class<?> type) {
         if (!Modifier.isAbstract(type.getModifiers())
                 && Arrays.stream(type.getDeclaredConstructors()).anyMatch(Description::isVisible)) {
             return null;
         }
-        List<String> makers = Arrays.stream(type.getDeclaredMethods())
-                .filter(each -> isVisible(each)
-                        && Modifier.isStatic(each.getModifiers())
-                        && type.isAssignableFrom(each.getReturnType()))
-                .map(Method::getName)
-                .toList();
+        List<String> makers =
+                Arrays.stream(type.getDeclaredMethods())
+                        .filter(
+                                each ->
+                                        isVisible(each)
+                                                && Modifier.isStatic(each.getModifiers())
+                                                && type.isAssignableFrom(each.getReturnType()))
+                        .map(Method::getName)
+                        .toList();
         return Stream.of("create", "newInstance", "of", "empty", "getInstance")
                 .filter(makers::contains)
                 .findFirst()
@@ -92,41 +106,48 @@ final class Description {
 
     /** Is it public, and not just what every object has? */
     private static boolean isOffered(Member member) {
-        return Modifier.isPublic(member.getModifiers()) && member.getDeclaringClass() != Object.class;
+        return Modifier.isPublic(member.getModifiers())
+                && member.getDeclaringClass() != Object.class;
     }
 
     private static boolean isVisible(Member member) {
         return !member.isSynthetic()
                 && (Modifier.isPublic(member.getModifiers())
-                        || !Modifier.isPrivate(member.getModifiers()) && ClassPath.isOwn(member.getDeclaringClass()));
+                        || !Modifier.isPrivate(member.getModifiers())
+                                && ClassPath.isOwn(member.getDeclaringClass()));
     }
 
-    /** Parameters that only some overloads have are optional. Null if no one signature can stand for them all. */
+    /**
+     * Parameters that only some overloads have are optional. Null if no one signature can stand for
+     * them all.
+     */
     private Object signature(List<Executable> overloads) {
         for (Executable each : overloads) {
             for (Type type : each.getGenericParameterTypes()) {
                 addTypes(JavaType.of(type));
             }
         }
-        List<Integer> counts = overloads.stream()
-                .map(Executable::getParameterCount)
-                .distinct()
-                .sorted()
-                .toList();
+        List<Integer> counts =
+                overloads.stream().map(Executable::getParameterCount).distinct().sorted().toList();
         if (counts.isEmpty()
                 || counts.get(counts.size() - 1) - counts.get(0) >= counts.size()
                 || overloads.stream().anyMatch(Executable::isVarArgs)) {
             return null;
         }
         // Reflection gives them in no fixed order.
-        Executable longest = Collections.max(
-                overloads, Comparator.comparing(Executable::getParameterCount).thenComparing(Executable::toString));
+        Executable longest =
+                Collections.max(
+                        overloads,
+                        Comparator.comparing(Executable::getParameterCount)
+                                .thenComparing(Executable::toString));
         List<Object> parameters = new ArrayList<>();
         for (Parameter parameter : longest.getParameters()) {
-            String name = parameter.isNamePresent()
-                    ? parameter.getName()
-                    : parameter.getType().getSimpleName();
-            parameters.add(Json.object("name", name, "required", parameters.size() < counts.get(0)));
+            String name =
+                    parameter.isNamePresent()
+                            ? parameter.getName()
+                            : parameter.getType().getSimpleName();
+            parameters.add(
+                    Json.object("name", name, "required", parameters.size() < counts.get(0)));
         }
         return Json.object("parameters", parameters, "variadic", false);
     }
@@ -141,15 +162,15 @@ final class Description {
             return;
         }
         if (raw.isEnum()) {
-            List<String> names = Arrays.stream(raw.getFields())
-                    .filter(Field::isEnumConstant)
-                    .map(Field::getName)
-                    .toList();
+            List<String> names =
+                    Arrays.stream(raw.getFields())
+                            .filter(Field::isEnumConstant)
+                            .map(Field::getName)
+                            .toList();
             types.put(raw.getCanonicalName(), Json.object("kind", "enum", "names", names));
         } else if (raw.isRecord()) {
             List<RecordComponent> components = List.of(raw.getRecordComponents());
-            List<String> names =
-                    components.stream().map(RecordComponent::getName).toList();
+            List<String> names = components.stream().map(RecordComponent::getName).toList();
             types.put(raw.getCanonicalName(), Json.object("kind", "record", "names", names));
             components.forEach(component -> addTypes(JavaType.of(component.getGenericType())));
         }

@@ -27,14 +27,17 @@ import java.util.regex.Pattern;
 /**
  * Sums up all that an object holds, to tell whether a call has led to a new state.
  *
- * <p>The program's objects are read field by field. The JDK's are closed, and opening them would let the program do
- * what it cannot do in a test. So they are read through their own methods, which also hides their spare capacity.
+ * <p>The program's objects are read field by field. The JDK's are closed, and opening them would
+ * let the program do what it cannot do in a test. So they are read through their own methods, which
+ * also hides their spare capacity.
  */
 final class Digest {
     private static final int MOST_PARTS = 2000;
+
     /** Fields that change when nothing that a caller can see does. */
     private static final Pattern BOOKKEEPING =
-            Pattern.compile("(?i)_?(cached)?hash(code)?(cache)?|.*mod(ification)?_?count|modifications");
+            Pattern.compile(
+                    "(?i)_?(cached)?hash(code)?(cache)?|.*mod(ification)?_?count|modifications");
 
     private static final Map<Class<?>, List<Field>> FIELDS = new HashMap<>();
     private static final long PRIME = 0x9E3779B97F4A7C15L;
@@ -55,7 +58,10 @@ final class Digest {
         Digest digest = new Digest(collaborators);
         try {
             digest.walk(value);
-        } catch (IllegalAccessException | RuntimeException | LinkageError | VirtualMachineError error) {
+        } catch (IllegalAccessException
+                | RuntimeException
+                | LinkageError
+                | VirtualMachineError error) {
             // A view of a collection that has changed since, for one, cannot be iterated.
             digest.isHidden = true;
         }
@@ -75,20 +81,25 @@ final class Digest {
 
     /** The instance fields of a class and its ancestors, up to the JDK's. */
     static List<Field> fieldsOf(Class<?> type) {
-        return FIELDS.computeIfAbsent(type, key -> {
-            List<Field> fields = new ArrayList<>();
-            for (Class<?> each = key; !Library.has(each); each = each.getSuperclass()) {
-                for (Field field : each.getDeclaredFields()) {
-                    boolean isBookkeeping = !Modifier.isFinal(field.getModifiers())
-                            && Numbers.isInteger(field.getType())
-                            && BOOKKEEPING.matcher(field.getName()).matches();
-                    if (!Modifier.isStatic(field.getModifiers()) && !isBookkeeping && field.trySetAccessible()) {
-                        fields.add(field);
+        return FIELDS.computeIfAbsent(
+                type,
+                key -> {
+                    List<Field> fields = new ArrayList<>();
+                    for (Class<?> each = key; !Library.has(each); each = each.getSuperclass()) {
+                        for (Field field : each.getDeclaredFields()) {
+                            boolean isBookkeeping =
+                                    !Modifier.isFinal(field.getModifiers())
+                                            && Numbers.isInteger(field.getType())
+                                            && BOOKKEEPING.matcher(field.getName()).matches();
+                            if (!Modifier.isStatic(field.getModifiers())
+                                    && !isBookkeeping
+                                    && field.trySetAccessible()) {
+                                fields.add(field);
+                            }
+                        }
                     }
-                }
-            }
-            return fields;
-        });
+                    return fields;
+                });
     }
 
     private void add(CharSequence text) {
@@ -112,7 +123,9 @@ final class Digest {
         Class<?> type = value.getClass();
         // The name of a lambda's class has an address in it.
         add(type.isHidden() || Proxy.isProxyClass(type) ? 0 : type.getName().hashCode());
-        hasNan |= value instanceof Double wide && wide.isNaN() || value instanceof Float narrow && narrow.isNaN();
+        hasNan |=
+                value instanceof Double wide && wide.isNaN()
+                        || value instanceof Float narrow && narrow.isNaN();
         if (value instanceof Enum<?> member) {
             add(member.ordinal());
         } else if (value instanceof CharSequence text && Library.has(type)) {
@@ -121,7 +134,8 @@ final class Digest {
                 || value instanceof Class
                 || Library.has(type) && (value instanceof Number || Library.isValue(type))) {
             add(value.toString());
-        } else if (Proxy.isProxyClass(type) && Proxy.getInvocationHandler(value) instanceof Constants.Lambda lambda) {
+        } else if (Proxy.isProxyClass(type)
+                && Proxy.getInvocationHandler(value) instanceof Constants.Lambda lambda) {
             add(lambda.source());
         } else if (seen.putIfAbsent(value, seen.size()) != null) {
             add(seen.get(value));
@@ -148,14 +162,16 @@ final class Digest {
         while (!Library.has(base)) {
             base = base.getSuperclass();
         }
-        if (Modifier.isAbstract(base.getModifiers()) && base != value.getClass() || base == Object.class) {
+        if (Modifier.isAbstract(base.getModifiers()) && base != value.getClass()
+                || base == Object.class) {
             return;
         }
         Collection<?> contents = contents(value);
         if (contents == null) {
-            isHidden |= Accessors.lineage(base).stream()
-                    .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
-                    .anyMatch(each -> !Modifier.isStatic(each.getModifiers()));
+            isHidden |=
+                    Accessors.lineage(base).stream()
+                            .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
+                            .anyMatch(each -> !Modifier.isStatic(each.getModifiers()));
             return;
         }
         walk(order(value));

@@ -23,6 +23,7 @@ final class Driver {
     private Exceptions exceptions;
     private Rehearsals rehearsals;
     private Class<?> compiled;
+
     /** Of the compiled binding, whose fields are the variables of the test in hand. */
     private Object instance;
 
@@ -36,13 +37,26 @@ final class Driver {
     void serve(Json request) {
         try {
             switch (request.text("request")) {
-                case "hello" -> channel.send(Json.object(
-                        "protocol",
-                        PROTOCOL,
-                        "capabilities",
-                        List.of("describe", "objects", "captured", "stubs", "explore", "load", "unload")));
-                case "load" -> channel.send(Json.object(
-                        "uncompiled", Overlay.install(request.get("files").items(), cache.folder())));
+                case "hello" ->
+                        channel.send(
+                                Json.object(
+                                        "protocol",
+                                        PROTOCOL,
+                                        "capabilities",
+                                        List.of(
+                                                "describe",
+                                                "objects",
+                                                "captured",
+                                                "stubs",
+                                                "explore",
+                                                "load",
+                                                "unload")));
+                case "load" ->
+                        channel.send(
+                                Json.object(
+                                        "uncompiled",
+                                        Overlay.install(
+                                                request.get("files").items(), cache.folder())));
                 case "unload" -> {
                     scope = new Scope();
                     handles = new Handles();
@@ -52,7 +66,8 @@ final class Driver {
                     scope.add(request.text("module"));
                     channel.send(Map.of());
                 }
-                case "describe" -> channel.send(Description.of(scope.subject(request.text("implementation"))));
+                case "describe" ->
+                        channel.send(Description.of(scope.subject(request.text("implementation"))));
                 case "define" -> channel.send(define(request));
                 case "run" -> run(request);
                 case "survey" -> {
@@ -61,11 +76,16 @@ final class Driver {
                     channel.send(explorer.survey());
                 }
                 case "play" -> rehearsals.explorerFor(request).play(request, channel);
-                default -> throw new SetUpError("the driver has no request `" + request.text("request") + "`");
+                default ->
+                        throw new SetUpError(
+                                "the driver has no request `" + request.text("request") + "`");
             }
         } catch (SetUpError error) {
             channel.send(error.answer());
-        } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError error) {
+        } catch (IOException
+                | ReflectiveOperationException
+                | RuntimeException
+                | LinkageError error) {
             channel.send(Json.object("error", Exceptions.shown(error)));
         }
     }
@@ -76,11 +96,15 @@ final class Driver {
         Json answer = Generator.answer(scope, cache, request);
         if (answer.get("problems").items().isEmpty()) {
             compiled = Class.forName(answer.text("class"), true, Overlay.loader());
-            exceptions = new Exceptions(
-                    request.get("exceptions").texts(), answer.get("exceptions").texts(), scope);
+            exceptions =
+                    new Exceptions(
+                            request.get("exceptions").texts(),
+                            answer.get("exceptions").texts(),
+                            scope);
             performers.clear();
             for (Json definition : definitions) {
-                performers.add(performer(definition, Generator.method(compiled, performers.size())));
+                performers.add(
+                        performer(definition, Generator.method(compiled, performers.size())));
             }
         }
         flushOutput();
@@ -96,10 +120,14 @@ final class Driver {
         List<Form> parameters = new ArrayList<>();
         Type[] types = method.getGenericParameterTypes();
         for (Json shape : definition.get("parameters").items()) {
-            parameters.add(Form.ofArgument(shape, JavaType.of(types[parameters.size() + 1]), scope));
+            parameters.add(
+                    Form.ofArgument(shape, JavaType.of(types[parameters.size() + 1]), scope));
         }
         Json shape = definition.get("result");
-        Form result = shape.isNull() ? null : Form.ofResult(shape, JavaType.of(method.getGenericReturnType()), scope);
+        Form result =
+                shape.isNull()
+                        ? null
+                        : Form.ofResult(shape, JavaType.of(method.getGenericReturnType()), scope);
         method.setAccessible(true);
         return new Performer(definition, method, parameters, result);
     }
@@ -116,10 +144,11 @@ final class Driver {
             List<Json> parts = call.items();
             Object outcome;
             try {
-                outcome = perform(
-                        performers.get(parts.get(0).number()),
-                        parts.get(1),
-                        parts.get(2).items());
+                outcome =
+                        perform(
+                                performers.get(parts.get(0).number()),
+                                parts.get(1),
+                                parts.get(2).items());
             } catch (InvocationTargetException error) {
                 outcome = exceptions.report(error.getCause(), isWatched);
             } catch (Throwable error) {
@@ -133,23 +162,32 @@ final class Driver {
         }
     }
 
-    private Object perform(Performer performer, Json handle, List<Json> wire) throws ReflectiveOperationException {
+    private Object perform(Performer performer, Json handle, List<Json> wire)
+            throws ReflectiveOperationException {
         Json definition = performer.definition();
         String role = definition.text("role");
         if ("stub".equals(role)) {
-            handles.put(handle.number(), new Stub(handle.number(), definition, channel, scope, handles, exceptions));
+            handles.put(
+                    handle.number(),
+                    new Stub(handle.number(), definition, channel, scope, handles, exceptions));
             return Json.object("value", null);
         }
         Object[] arguments = new Object[wire.size() + 1];
-        arguments[0] = "call".equals(role)
-                ? handles.get(handle.number(), JavaType.of(performer.method().getParameterTypes()[0]))
-                : null;
+        arguments[0] =
+                "call".equals(role)
+                        ? handles.get(
+                                handle.number(),
+                                JavaType.of(performer.method().getParameterTypes()[0]))
+                        : null;
         for (int at = 0; at < wire.size(); at++) {
-            arguments[at + 1] = Decoder.decode(performer.parameters().get(at), wire.get(at), handles);
+            arguments[at + 1] =
+                    Decoder.decode(performer.parameters().get(at), wire.get(at), handles);
         }
         Object value = performer.method().invoke(instance, arguments);
         List<Json> sentinels = definition.get("sentinels").items();
-        for (int at = 0; at < sentinels.size() && performer.method().getReturnType() != void.class; at++) {
+        for (int at = 0;
+                at < sentinels.size() && performer.method().getReturnType() != void.class;
+                at++) {
             if (Values.areEqual(sentinels.get(at).value(), Values.content(value))) {
                 return Json.object("sentinel", at);
             }
@@ -160,13 +198,15 @@ final class Driver {
         try {
             // These can be read only once, and a failure has to show the items.
             if (performer.result() != null
-                    && List.of("list", "set", "bag", "map")
-                            .contains(performer.result().kind())
+                    && List.of("list", "set", "bag", "map").contains(performer.result().kind())
                     && (value instanceof Iterator || value instanceof BaseStream)) {
                 value = Values.itemsOf(value);
             }
             return Json.object(
-                    "value", performer.result() == null ? null : Encoder.encode(performer.result(), value, handles));
+                    "value",
+                    performer.result() == null
+                            ? null
+                            : Encoder.encode(performer.result(), value, handles));
         } catch (Values.Unfit unfit) {
             return Json.object("unfit", Exceptions.shown(value));
         }

@@ -14,7 +14,8 @@ final class Encoder {
 
     private Encoder() {}
 
-    static Object encode(Form form, Object result, Handles handles) throws ReflectiveOperationException {
+    static Object encode(Form form, Object result, Handles handles)
+            throws ReflectiveOperationException {
         Object value = Values.content(result);
         if ("option".equals(form.kind())) {
             return value == null ? List.of() : List.of(encode(form.parts().get(0), value, handles));
@@ -34,7 +35,10 @@ final class Encoder {
             case "tuple", "record" -> components(form, value, handles);
             case "list", "set", "bag", "map" -> {
                 List<Object> items = new ArrayList<>();
-                for (Object item : "bag".equals(form.kind()) ? Values.elementsOf(value) : Values.itemsOf(value)) {
+                for (Object item :
+                        "bag".equals(form.kind())
+                                ? Values.elementsOf(value)
+                                : Values.itemsOf(value)) {
                     items.add(
                             "map".equals(form.kind())
                                     ? components(form, item, handles)
@@ -48,8 +52,7 @@ final class Encoder {
 
     private static Object integer(Object value) {
         BigDecimal number = Values.exact(value);
-        fit(number != null
-                && (number.scale() <= 0 || number.stripTrailingZeros().scale() <= 0));
+        fit(number != null && (number.scale() <= 0 || number.stripTrailingZeros().scale() <= 0));
         BigInteger whole = number.toBigInteger();
         return whole.bitLength() <= EXACT_BITS
                 ? whole
@@ -70,7 +73,8 @@ final class Encoder {
         return text;
     }
 
-    private static Object components(Form form, Object value, Handles handles) throws ReflectiveOperationException {
+    private static Object components(Form form, Object value, Handles handles)
+            throws ReflectiveOperationException {
         List<Object> parts = Values.partsOf(value, form.shape().get("fields").texts());
         fit(parts.size() == form.parts().size());
         for (int at = 0; at < parts.size(); at++) {

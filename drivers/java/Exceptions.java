@@ -8,9 +8,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reports an exception: which of the binding's names it has, where it came from, and whose mistake it is. */
+/**
+ * Reports an exception: which of the binding's names it has, where it came from, and whose mistake
+ * it is.
+ */
 final class Exceptions {
     private static final int LONGEST_TEXT = 300;
+
     /** The class that is compiled from the binding, as {@link Cache#name} names it. */
     private static final String BINDING = "(.*\\.)?Binding\\p{XDigit}{6,}(\\$.*)?";
 
@@ -29,12 +33,14 @@ final class Exceptions {
     /** The class that a name of the binding's stands for. Its package may be left out. */
     static Class<?> find(String name, Scope scope) {
         Class<?> found = scope.find(name);
-        List<String> known = new ArrayList<>(List.of(
-                "IllegalArgumentException",
-                "IllegalStateException",
-                "IndexOutOfBoundsException",
-                "NoSuchElementException",
-                "UnsupportedOperationException"));
+        List<String> known =
+                new ArrayList<>(
+                        List.of(
+                                "IllegalArgumentException",
+                                "IllegalStateException",
+                                "IndexOutOfBoundsException",
+                                "NoSuchElementException",
+                                "UnsupportedOperationException"));
         for (String other : found == null ? ClassPath.classes() : List.<String>of()) {
             if (found == null && ("." + other).endsWith("." + name)) {
                 found = scope.find(other);
@@ -42,7 +48,9 @@ final class Exceptions {
             known.add(other.substring(other.lastIndexOf('.') + 1));
         }
         if (found == null || !Throwable.class.isAssignableFrom(found)) {
-            throw new SetUpError("the program has no exception `" + name + "`", found == null ? known : List.of());
+            throw new SetUpError(
+                    "the program has no exception `" + name + "`",
+                    found == null ? known : List.of());
         }
         return found;
     }
@@ -50,7 +58,11 @@ final class Exceptions {
     static String shown(Object value) {
         String text;
         try {
-            text = Arrays.deepToString(new Object[] {value instanceof CharSequence ? "\"" + value + "\"" : value});
+            text =
+                    Arrays.deepToString(
+                            new Object[] {
+                                value instanceof CharSequence ? "\"" + value + "\"" : value
+                            });
         } catch (RuntimeException | StackOverflowError error) {
             return "<" + value.getClass().getName() + ">";
         }
@@ -58,7 +70,8 @@ final class Exceptions {
     }
 
     private static String clipped(String text) {
-        String start = text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) + "..." : text;
+        String start =
+                text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) + "..." : text;
         return wellFormed(steady(start));
     }
 
@@ -78,7 +91,9 @@ final class Exceptions {
     /** What exploring is told, which has no binding to name exceptions. */
     static Map<String, Object> classified(Throwable error) {
         List<String> bases = new ArrayList<>();
-        for (Class<?> base = error.getClass().getSuperclass(); base != Object.class; base = base.getSuperclass()) {
+        for (Class<?> base = error.getClass().getSuperclass();
+                base != Object.class;
+                base = base.getSuperclass()) {
             bases.add(base.getSimpleName());
         }
         bases.removeAll(List.of("Throwable", "Exception", "RuntimeException", "Error"));
@@ -97,17 +112,22 @@ final class Exceptions {
 
     private static String kind(Throwable error) {
         if (error instanceof NullPointerException) {
-            // Only the runtime words it so. One that a check throws has the program's message, or none.
-            boolean isDereference = String.valueOf(error.getMessage())
-                    .matches("(?s)Cannot (invoke \"|(read|assign) field \"|(load from|store to) \\S+ array"
-                            + "|read the array length|(throw exception|enter synchronized block)( because|$)).*");
+            // Only the runtime words it so. One that a check throws has the program's message, or
+            // none.
+            boolean isDereference =
+                    String.valueOf(error.getMessage())
+                            .matches(
+                                    "(?s)Cannot (invoke \"|(read|assign) field \"|(load from|store to) \\S+ array"
+                                            + "|read the array length|(throw exception|enter synchronized block)( because|$)).*");
             return isDereference ? "null" : "other";
         } else if (error instanceof ClassCastException || error instanceof ArrayStoreException) {
             return "type";
-        } else if (error instanceof UnsupportedOperationException || error instanceof CloneNotSupportedException) {
+        } else if (error instanceof UnsupportedOperationException
+                || error instanceof CloneNotSupportedException) {
             return "unsupported";
         }
-        // A class that is missing or cannot start is a fault of the set-up, and says nothing of the call.
+        // A class that is missing or cannot start is a fault of the set-up, and says nothing of the
+        // call.
         return error instanceof VirtualMachineError
                 ? "resource"
                 : error instanceof LinkageError ? "unsupported" : "other";
@@ -132,7 +152,9 @@ final class Exceptions {
         }
         boolean isMisuse = error instanceof SetUpError;
         // A library that is missing from the class path is no fault of the program's.
-        boolean isMissing = error instanceof NoClassDefFoundError && error.getCause() instanceof ClassNotFoundException;
+        boolean isMissing =
+                error instanceof NoClassDefFoundError
+                        && error.getCause() instanceof ClassNotFoundException;
         return Json.object(
                 "raised",
                 Json.object(
@@ -151,7 +173,9 @@ final class Exceptions {
     }
 
     private static Throwable origin(Throwable error) {
-        return error instanceof ExceptionInInitializerError && error.getCause() != null ? error.getCause() : error;
+        return error instanceof ExceptionInInitializerError && error.getCause() != null
+                ? error.getCause()
+                : error;
     }
 
     /** The frames above those of the driver and the binding, the outermost first. */
@@ -172,8 +196,12 @@ final class Exceptions {
             if (frame.getFileName() != null && frame.getLineNumber() > 0) {
                 File source = ClassPath.source(owner, frame.getFileName());
                 String file = source == null ? frame.getFileName() : source.getPath();
-                String function = owner.substring(owner.lastIndexOf('.') + 1) + "." + frame.getMethodName();
-                frames.add(0, Json.object("file", file, "line", frame.getLineNumber(), "function", function));
+                String function =
+                        owner.substring(owner.lastIndexOf('.') + 1) + "." + frame.getMethodName();
+                frames.add(
+                        0,
+                        Json.object(
+                                "file", file, "line", frame.getLineNumber(), "function", function));
             }
         }
         return frames;
@@ -182,9 +210,11 @@ final class Exceptions {
     /** The innermost line in the project's own sources. */
     private static Object place(Throwable error) {
         for (StackTraceElement frame : origin(error).getStackTrace()) {
-            boolean isOwn = frame.getModuleName() == null
-                    && !frame.getClassName().startsWith(Exceptions.class.getPackageName());
-            File source = isOwn ? ClassPath.source(frame.getClassName(), frame.getFileName()) : null;
+            boolean isOwn =
+                    frame.getModuleName() == null
+                            && !frame.getClassName().startsWith(Exceptions.class.getPackageName());
+            File source =
+                    isOwn ? ClassPath.source(frame.getClassName(), frame.getFileName()) : null;
             if (source != null && frame.getLineNumber() > 0) {
                 return Json.object("file", source.getPath(), "line", frame.getLineNumber());
             }
@@ -195,13 +225,16 @@ final class Exceptions {
     /** An exception for a stub to throw. */
     Throwable make(String name, String message) {
         try {
-            return Values.exceptionOf(name == null ? RuntimeException.class : classes.get(name), message);
+            return Values.exceptionOf(
+                    name == null ? RuntimeException.class : classes.get(name), message);
         } catch (ReflectiveOperationException error) {
             throw new SetUpError("it cannot make a `" + name + "`");
         }
     }
 
-    /** The outcome of a call that has ended, unless a stub could not do what the call asked of it. */
+    /**
+     * The outcome of a call that has ended, unless a stub could not do what the call asked of it.
+     */
     Object unlessLacking(Object outcome) {
         String message = lack;
         lack = null;

@@ -22,16 +22,21 @@ final class Explorer {
     private final Catalog catalog;
     private final Slots slots = new Slots();
     private final Collaborators collaborators = new Collaborators();
-    /** Memory to give back when the program has filled the heap, so that there is room to say so. */
+
+    /**
+     * Memory to give back when the program has filled the heap, so that there is room to say so.
+     */
     private final List<byte[]> reserve = new ArrayList<>();
 
     private final Arguments builder;
     private final ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
     /** A call that is ready to be made. It has source only if that was asked for. */
-    private record Call(Operation operation, Object receiver, Object[] arguments, String source, int slot) {}
+    private record Call(
+            Operation operation, Object receiver, Object[] arguments, String source, int slot) {}
 
-    Explorer(Json request, Scope scope, Cache cache) throws IOException, ReflectiveOperationException {
+    Explorer(Json request, Scope scope, Cache cache)
+            throws IOException, ReflectiveOperationException {
         String name = request.text("implementation");
         Scope.Subject subject = scope.subject(name);
         if (subject.field() != null) {
@@ -42,7 +47,8 @@ final class Explorer {
             catalog = new Catalog(subject.type(), scope, spelling);
         } catch (NoClassDefFoundError | TypeNotPresentException error) {
             String missing = (error.getCause() == null ? error : error.getCause()).getMessage();
-            throw new SetUpError("`" + name + "` needs `" + missing + "`, which is not on the path");
+            throw new SetUpError(
+                    "`" + name + "` needs `" + missing + "`, which is not on the path");
         }
         builder = new Arguments(catalog, spelling, slots);
         addInvariants(name, request.get("invariants").texts(), scope, cache);
@@ -55,18 +61,25 @@ final class Explorer {
         for (String source : sources) {
             definitions.add(Json.object("role", "call", "implementation", name, "source", source));
         }
-        Json answer = sources.isEmpty()
-                ? new Json(null)
-                : Generator.answer(scope, cache, new Json(Json.object("definitions", definitions)));
+        Json answer =
+                sources.isEmpty()
+                        ? new Json(null)
+                        : Generator.answer(
+                                scope, cache, new Json(Json.object("definitions", definitions)));
         for (Json problem : answer.get("problems").items()) {
             String source = sources.get(problem.get("definition").number());
-            throw new SetUpError("the invariant `" + source + "` does not compile: " + problem.text("error"));
+            throw new SetUpError(
+                    "the invariant `" + source + "` does not compile: " + problem.text("error"));
         }
         for (int at = 0; at < sources.size(); at++) {
             Method method = Generator.method(Class.forName(answer.text("class")), at);
             if (JavaType.boxed(method.getReturnType()) != Boolean.class) {
-                throw new SetUpError("the invariant `" + sources.get(at) + "` gives `"
-                        + method.getReturnType().getSimpleName() + "`, not true or false");
+                throw new SetUpError(
+                        "the invariant `"
+                                + sources.get(at)
+                                + "` gives `"
+                                + method.getReturnType().getSimpleName()
+                                + "`, not true or false");
             }
             method.setAccessible(true);
             Operation operation = new Operation("method", catalog.subject, method);
@@ -109,7 +122,8 @@ final class Explorer {
     void play(Json request, Channel channel) {
         if (Boolean.TRUE.equals(request.get("fresh").value())) {
             slots.clear();
-            // An interruption that the last sequence has left would spoil the first wait of this one.
+            // An interruption that the last sequence has left would spoil the first wait of this
+            // one.
             Thread.interrupted();
             if (reserve.isEmpty()) {
                 reserve.add(new byte[RESERVE]);
@@ -121,12 +135,16 @@ final class Explorer {
         for (int at = 0; at < calls.size(); at++) {
             Call call = prepare(calls.get(at).items(), !request.get("names").isNull());
             String source = call == null || call.source() == null ? "" : call.source();
-            channel.send(call == null || at >= made ? Json.object("absent", true, "source", source) : perform(call));
+            channel.send(
+                    call == null || at >= made
+                            ? Json.object("absent", true, "source", source)
+                            : perform(call));
         }
         List<Object> states = new ArrayList<>();
         for (Json slot : request.get("look").items()) {
             Object value = slots.value(slot.number());
-            states.add(value == null ? null : Digest.of(value, slots.isHeavy(value), collaborators));
+            states.add(
+                    value == null ? null : Digest.of(value, slots.isHeavy(value), collaborators));
         }
         boolean isSpelt = !request.get("names").isNull();
         boolean isBusy = isSpelt && (calls.isEmpty() ? Threads.stayBusy() : Threads.areBusy());
@@ -153,7 +171,10 @@ final class Explorer {
                     arguments.stream().map(Arguments.Argument::value).toArray(),
                     isSpelt ? operation.source(spelling, receiver, arguments) : null,
                     slot);
-        } catch (ReflectiveOperationException | RuntimeException | LinkageError | VirtualMachineError unfit) {
+        } catch (ReflectiveOperationException
+                | RuntimeException
+                | LinkageError
+                | VirtualMachineError unfit) {
             return null;
         } finally {
             slots.put(slot, null, null);
@@ -171,7 +192,8 @@ final class Explorer {
             }
             return returned(call, value);
         } catch (Throwable thrown) {
-            Throwable error = thrown instanceof InvocationTargetException ? thrown.getCause() : thrown;
+            Throwable error =
+                    thrown instanceof InvocationTargetException ? thrown.getCause() : thrown;
             if (error instanceof OutOfMemoryError) {
                 reserve.clear();
                 slots.weigh(call.receiver());
@@ -180,7 +202,9 @@ final class Explorer {
             Map<String, Object> answer = Json.object("raised", raised);
             if (call.source() != null) {
                 raised.put("source", spelling.name(spelling.nearest(error.getClass())));
-                answer.put("source", View.isIterated(value) ? "itemsOf(" + call.source() + ")" : call.source());
+                answer.put(
+                        "source",
+                        View.isIterated(value) ? "itemsOf(" + call.source() + ")" : call.source());
                 answer.put("statement", call.operation().result.raw() == void.class);
             }
             return answer;
@@ -190,25 +214,33 @@ final class Explorer {
     private Integer typeOf(Object value) {
         // A collaborator from an earlier sequence is no object to go on with.
         boolean isLeftOver = collaborators.contains(value) && slots.holder(value) == null;
-        return value == null || slots.isInvented(value) || isLeftOver ? null : catalog.typeOf(value);
+        return value == null || slots.isInvented(value) || isLeftOver
+                ? null
+                : catalog.typeOf(value);
     }
 
     /** The JDK's objects are plain values, and are read as any result is. */
     private void noteCollaborator(Operation operation, Object value) {
-        boolean isBuilt = value != null && "create".equals(operation.role) && slots.holder(value) == null;
+        boolean isBuilt =
+                value != null && "create".equals(operation.role) && slots.holder(value) == null;
         if (isBuilt && !catalog.subject.isInstance(value) && !Library.has(value.getClass())) {
             collaborators.add(value);
         }
     }
 
-    /** Iterating an object that has methods of its own might change it, unless it is a plain collection. */
+    /**
+     * Iterating an object that has methods of its own might change it, unless it is a plain
+     * collection.
+     */
     private boolean isOpaque(Object value) {
         if (collaborators.contains(value)) {
             return View.isIterated(value) || value instanceof Map.Entry || value instanceof Number;
         }
         Integer type = typeOf(value);
-        boolean isPlain = value instanceof Collection || value instanceof Map || !View.isIterated(value);
-        return type != null && (type == 0 && !JavaType.unboxed(value.getClass()).isPrimitive() || !isPlain);
+        boolean isPlain =
+                value instanceof Collection || value instanceof Map || !View.isIterated(value);
+        return type != null
+                && (type == 0 && !JavaType.unboxed(value.getClass()).isPrimitive() || !isPlain);
     }
 
     private Object returned(Call call, Object value) throws IllegalAccessException {
@@ -216,10 +248,11 @@ final class Explorer {
         noteCollaborator(operation, value);
         View view = new View.Reader(spelling, this::isOpaque).read(value, 0);
         Integer type =
-                value != null && "create".equals(operation.role) ? catalog.known(operation.owner) : typeOf(value);
+                value != null && "create".equals(operation.role)
+                        ? catalog.known(operation.owner)
+                        : typeOf(value);
         Map<String, Object> answer = Json.object("view", view.wire());
-        Class<?> declared =
-                type == null ? Object.class : catalog.types.get(type).type();
+        Class<?> declared = type == null ? Object.class : catalog.types.get(type).type();
         if (type != null) {
             answer.put("type", type);
             answer.put("same", slots.holder(value));
@@ -234,12 +267,17 @@ final class Explorer {
         answer.put("statement", isVoid);
         // Any hash may have an address in it, as that of an enumeration's member has.
         boolean isHash = "hashCode".equals(operation.name());
-        boolean isAddress = isHash
-                && Integer.valueOf(System.identityHashCode(call.receiver())).equals(value);
+        boolean isAddress =
+                isHash && Integer.valueOf(System.identityHashCode(call.receiver())).equals(value);
         String text = isAddress ? "its identity hash" : view.text();
-        answer.put("text", text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) + "..." : text);
+        answer.put(
+                "text",
+                text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) + "..." : text);
         if (!isVoid && !isHash && view.literal() != null) {
-            String source = operation.isInferred() ? spelling.cast(Object.class, call.source()) : call.source();
+            String source =
+                    operation.isInferred()
+                            ? spelling.cast(Object.class, call.source())
+                            : call.source();
             answer.put("actual", view.reader().replace("$", source));
             answer.put("expected", view.literal());
         }

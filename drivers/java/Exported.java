@@ -20,7 +20,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.junit.jupiter.api.function.ThrowingSupplier;
 
-/** The helpers of exported tests, each of which a file gets a copy of if it uses it. They are no part of the driver. */
+/**
+ * The helpers of exported tests, each of which a file gets a copy of if it uses it. They are no
+ * part of the driver.
+ */
 final class Exported {
     interface ResultCheck {
         boolean passes(Object actual) throws ReflectiveOperationException;
@@ -40,7 +43,8 @@ final class Exported {
             if (expected instanceof Expected own) {
                 return own.check().passes(actual);
             }
-            return Values.areEqual(expected, expected instanceof String ? Values.textOf(actual) : actual);
+            return Values.areEqual(
+                    expected, expected instanceof String ? Values.textOf(actual) : actual);
         } catch (Values.Unfit | ReflectiveOperationException error) {
             return false;
         }
@@ -49,7 +53,11 @@ final class Exported {
     static void assertMatches(Object expected, Object actual) {
         assertTrue(
                 matches(expected, actual),
-                () -> "expected " + expected + ", but got " + Arrays.deepToString(new Object[] {actual}));
+                () ->
+                        "expected "
+                                + expected
+                                + ", but got "
+                                + Arrays.deepToString(new Object[] {actual}));
     }
 
     static void assertDiffers(Object unexpected, Object actual) {
@@ -57,7 +65,8 @@ final class Exported {
     }
 
     /** The call must throw one of the exceptions, or return one of the values. */
-    static void assertRefused(ThrowingSupplier<?> call, List<Class<?>> exceptions, Object... values) throws Throwable {
+    static void assertRefused(ThrowingSupplier<?> call, List<Class<?>> exceptions, Object... values)
+            throws Throwable {
         Object result;
         try {
             result = call.get();
@@ -78,7 +87,8 @@ final class Exported {
 
     static Expected oneOf(Object... all) {
         return new Expected(
-                "one of " + Arrays.toString(all), actual -> Arrays.stream(all).anyMatch(each -> matches(each, actual)));
+                "one of " + Arrays.toString(all),
+                actual -> Arrays.stream(all).anyMatch(each -> matches(each, actual)));
     }
 
     static Expected anything() {
@@ -102,46 +112,57 @@ final class Exported {
     }
 
     static Expected named(String name) {
-        return new Expected(name, actual -> Values.folded(name).equals(Values.folded(Values.nameOf(actual))));
+        return new Expected(
+                name, actual -> Values.folded(name).equals(Values.folded(Values.nameOf(actual))));
     }
 
     static Expected near(String digits, double tolerance) {
         BigDecimal value = new BigDecimal(digits);
-        BigDecimal allowed = value.abs().max(BigDecimal.ONE).multiply(BigDecimal.valueOf(tolerance));
+        BigDecimal allowed =
+                value.abs().max(BigDecimal.ONE).multiply(BigDecimal.valueOf(tolerance));
         return new Expected(
                 digits,
-                actual -> actual != null
-                        && actual.toString().matches("-?[\\d.]+(E.+)?")
-                        && new BigDecimal(actual.toString())
-                                        .subtract(value)
-                                        .abs()
-                                        .compareTo(allowed)
-                                <= 0);
+                actual ->
+                        actual != null
+                                && actual.toString().matches("-?[\\d.]+(E.+)?")
+                                && new BigDecimal(actual.toString())
+                                                .subtract(value)
+                                                .abs()
+                                                .compareTo(allowed)
+                                        <= 0);
     }
 
     static Expected inOrder(Object... items) {
-        return new Expected(Arrays.toString(items), actual -> {
-            List<Object> all = Values.itemsOf(actual);
-            return all.size() == items.length
-                    && IntStream.range(0, items.length).allMatch(at -> matches(items[at], all.get(at)));
-        });
+        return new Expected(
+                Arrays.toString(items),
+                actual -> {
+                    List<Object> all = Values.itemsOf(actual);
+                    return all.size() == items.length
+                            && IntStream.range(0, items.length)
+                                    .allMatch(at -> matches(items[at], all.get(at)));
+                });
     }
 
     static Expected inAnyOrder(Object... items) {
-        return new Expected(Arrays.toString(items) + " in any order", actual -> {
-            List<Object> left = Values.itemsOf(actual);
-            for (Object item : items) {
-                left.remove(IntStream.range(0, left.size())
-                        .filter(at -> matches(item, left.get(at)))
-                        .findFirst()
-                        .orElseThrow(Values.Unfit::new));
-            }
-            return left.isEmpty();
-        });
+        return new Expected(
+                Arrays.toString(items) + " in any order",
+                actual -> {
+                    List<Object> left = Values.itemsOf(actual);
+                    for (Object item : items) {
+                        left.remove(
+                                IntStream.range(0, left.size())
+                                        .filter(at -> matches(item, left.get(at)))
+                                        .findFirst()
+                                        .orElseThrow(Values.Unfit::new));
+                    }
+                    return left.isEmpty();
+                });
     }
 
     static Expected bagOf(Object... items) {
-        return new Expected(inAnyOrder(items).shown(), actual -> matches(inAnyOrder(items), Values.elementsOf(actual)));
+        return new Expected(
+                inAnyOrder(items).shown(),
+                actual -> matches(inAnyOrder(items), Values.elementsOf(actual)));
     }
 
     static Expected mapOf(Object... pairs) {
@@ -149,7 +170,9 @@ final class Exported {
     }
 
     static Expected recordOf(List<String> fields, Object... parts) {
-        return new Expected(Arrays.toString(parts), actual -> matches(inOrder(parts), Values.partsOf(actual, fields)));
+        return new Expected(
+                Arrays.toString(parts),
+                actual -> matches(inOrder(parts), Values.partsOf(actual, fields)));
     }
 
     static Expected tupleOf(Object... parts) {
@@ -157,27 +180,34 @@ final class Exported {
     }
 
     /** What a stub does with one call in one state. */
-    record StubRow(int state, String method, List<Object> arguments, int next, Callable<Object> answer) {}
+    record StubRow(
+            int state, String method, List<Object> arguments, int next, Callable<Object> answer) {}
 
     static Callable<Object> throwing(Class<?> type) {
         return () -> Values.exceptionOf(type, "the stub refuses this call");
     }
 
-    /** Skips a test in which a stub had no row for a call, whatever the program has made of that. */
+    /**
+     * Skips a test in which a stub had no row for a call, whatever the program has made of that.
+     */
     static final class StubSkipper implements TestExecutionExceptionHandler {
         private volatile String call;
 
         @Override
-        public void handleTestExecutionException(ExtensionContext context, Throwable error) throws Throwable {
-            assumeTrue(call == null, "the stub has no answer to " + call + ": export the tests again");
+        public void handleTestExecutionException(ExtensionContext context, Throwable error)
+                throws Throwable {
+            assumeTrue(
+                    call == null, "the stub has no answer to " + call + ": export the tests again");
             throw error;
         }
     }
 
-    @RegisterExtension
-    final StubSkipper stubSkipper = new StubSkipper();
+    @RegisterExtension final StubSkipper stubSkipper = new StubSkipper();
 
-    /** An answer as a method of some type gives it. One that returns false to refuse returns true to accept. */
+    /**
+     * An answer as a method of some type gives it. One that returns false to refuse returns true to
+     * accept.
+     */
     static Object delivered(Object answer, Class<?> type) throws Throwable {
         if (type != Object.class && type.isAssignableFrom(CompletableFuture.class)) {
             return answer instanceof Throwable error
@@ -218,23 +248,28 @@ final class Exported {
         @Override
         public Object invoke(Object proxy, Method method, Object[] given) throws Throwable {
             if (method.getDeclaringClass() == Object.class) {
-                return "equals".equals(method.getName()) ? (Object) (proxy == given[0]) : method.invoke(this);
+                return "equals".equals(method.getName())
+                        ? (Object) (proxy == given[0])
+                        : method.invoke(this);
             } else if (method.isDefault()
                     && rows.stream().noneMatch(row -> row.method().equals(method.getName()))) {
                 return InvocationHandler.invokeDefault(proxy, method, given);
             }
             return delivered(
-                    answer(method.getName(), given == null ? List.of() : Arrays.asList(given)), method.getReturnType());
+                    answer(method.getName(), given == null ? List.of() : Arrays.asList(given)),
+                    method.getReturnType());
         }
     }
 
     <T> T tableStub(Class<T> type, StubRow... rows) {
         return type.cast(
-                Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {type}, new StubTable(rows)));
+                Proxy.newProxyInstance(
+                        getClass().getClassLoader(), new Class<?>[] {type}, new StubTable(rows)));
     }
 
     /** The test's own call of a stub, whose interface need not have the method. */
     static Object askStub(Object stub, String method, Object... arguments) throws Exception {
-        return ((StubTable) Proxy.getInvocationHandler(stub)).answer(method, Arrays.asList(arguments));
+        return ((StubTable) Proxy.getInvocationHandler(stub))
+                .answer(method, Arrays.asList(arguments));
     }
 }

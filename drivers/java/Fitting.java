@@ -14,7 +14,10 @@ import javax.lang.model.type.WildcardType;
 
 /** Says how well a Java type suits a shape, and what type an argument of that shape then has. */
 record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
-    /** The rank of a type that takes anything, which any type that is meant for the shape comes before. */
+    /**
+     * The rank of a type that takes anything, which any type that is meant for the shape comes
+     * before.
+     */
     static final int GENERAL = 100;
 
     /** The class of an implementation, and the type of its objects. */
@@ -36,7 +39,9 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
                 int count = usual.getTypeParameters().length;
                 String arguments = count == parts.size() ? String.join(", ", parts) : "Object";
                 yield mirrors.scope().spell(usual)
-                        + (count == 0 || count > 1 && count != parts.size() ? "" : "<" + arguments + ">");
+                        + (count == 0 || count > 1 && count != parts.size()
+                                ? ""
+                                : "<" + arguments + ">");
             }
         };
     }
@@ -47,10 +52,11 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
         Class<?> raw = mirrors.raw(type);
         Class<?> usual = Form.usual(shape, mirrors.scope());
         String kind = shape.text("shape");
-        boolean isGeneral = raw == Object.class && "Object".equals(mirrors.spell(type))
-                || raw != usual
-                        && raw.isAssignableFrom(usual)
-                        && Form.inner(shape).isEmpty();
+        boolean isGeneral =
+                raw == Object.class && "Object".equals(mirrors.spell(type))
+                        || raw != usual
+                                && raw.isAssignableFrom(usual)
+                                && Form.inner(shape).isEmpty();
         if (isGeneral) {
             return new Fit(usual(shape), GENERAL);
         }
@@ -63,15 +69,19 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
                     case "boolean" -> raw == usual ? 0 : -1;
                     case "name" -> raw == usual ? 0 : raw.isEnum() || raw == String.class ? 1 : -1;
                     case "captured" -> mirrors.spellBoxed(type).equals(captured) ? 0 : 1;
-                    case "object" -> objectRank(raw, type, owners.get(shape.text("implementation")));
+                    case "object" ->
+                            objectRank(raw, type, owners.get(shape.text("implementation")));
                     default -> -1;
                 };
         if (rank >= 0 || Form.inner(shape).isEmpty()) {
             return rank < 0
                     ? null
-                    : new Fit(mirrors.spell(type), 2 * rank + (type.getKind().isPrimitive() ? 0 : 1));
+                    : new Fit(
+                            mirrors.spell(type), 2 * rank + (type.getKind().isPrimitive() ? 0 : 1));
         }
-        return "option".equals(kind) ? option(type, raw, shape.get("item")) : compound(type, raw, shape, usual);
+        return "option".equals(kind)
+                ? option(type, raw, shape.get("item"))
+                : compound(type, raw, shape, usual);
     }
 
     private static int rank(List<Class<?>> likeliest, Class<?> raw, Class<?> usual) {
@@ -101,10 +111,10 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
         List<Json> parts = Form.inner(shape);
         boolean isMap = "map".equals(shape.text("shape"));
         if (type instanceof ArrayType array) {
-            List<Fit> fits = parts.stream()
-                    .map(part -> fit(array.getComponentType(), part))
-                    .toList();
-            boolean isLoose = array.getComponentType().getKind() == TypeKind.TYPEVAR && parts.size() == 1;
+            List<Fit> fits =
+                    parts.stream().map(part -> fit(array.getComponentType(), part)).toList();
+            boolean isLoose =
+                    array.getComponentType().getKind() == TypeKind.TYPEVAR && parts.size() == 1;
             return isMap || fits.stream().anyMatch(each -> each == null)
                     ? null
                     : new Fit(
@@ -122,11 +132,16 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
             boolean losesRepeats = Set.class.isAssignableFrom(raw) && usual != Set.class;
             return generic(declared, parts, losesRepeats ? 20 : rank);
         }
-        boolean isRecord = shape.has("items") && (raw == usual || raw.getClassLoader() != null && !raw.isInterface());
+        boolean isRecord =
+                shape.has("items")
+                        && (raw == usual || raw.getClassLoader() != null && !raw.isInterface());
         return isRecord ? new Fit(mirrors.spell(type), rank) : null;
     }
 
-    /** A type whose arguments are those of its parts. A wildcard or variable becomes the part's own type. */
+    /**
+     * A type whose arguments are those of its parts. A wildcard or variable becomes the part's own
+     * type.
+     */
     private Fit generic(DeclaredType type, List<Json> parts, int rank) {
         List<? extends TypeMirror> arguments = type.getTypeArguments();
         if (arguments.size() != parts.size()) {
@@ -138,8 +153,10 @@ record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
             if (fit == null) {
                 return null;
             }
-            boolean isLoose = argument.getKind() == TypeKind.TYPEVAR
-                    || argument instanceof WildcardType wildcard && wildcard.getSuperBound() == null;
+            boolean isLoose =
+                    argument.getKind() == TypeKind.TYPEVAR
+                            || argument instanceof WildcardType wildcard
+                                    && wildcard.getSuperBound() == null;
             spelt.add(isLoose ? fit.type() : mirrors.spell(mirrors.bound(argument)));
         }
         return new Fit(mirrors.name(type) + "<" + String.join(", ", spelt) + ">", rank);

@@ -23,12 +23,18 @@ import java.util.TreeSet;
 import java.util.stream.BaseStream;
 
 /**
- * A shape together with the Java type that stands for it at one place, and so on for its parts. It is wrapped if a
- * value comes in an optional which the shape does not have.
+ * A shape together with the Java type that stands for it at one place, and so on for its parts. It
+ * is wrapped if a value comes in an optional which the shape does not have.
  */
 record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean isWrapped) {
     static final Map<Class<?>, Class<?>> PRIMITIVE_OPTIONALS =
-            Map.of(OptionalInt.class, int.class, OptionalLong.class, long.class, OptionalDouble.class, double.class);
+            Map.of(
+                    OptionalInt.class,
+                    int.class,
+                    OptionalLong.class,
+                    long.class,
+                    OptionalDouble.class,
+                    double.class);
 
     /** The shapes within a shape, in the order of the protocol. */
     static List<Json> inner(Json shape) {
@@ -59,14 +65,22 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
             case "option" -> usual(shape.get("item"), scope);
             case "tuple", "record" -> inner(shape).size() == 2 ? Map.Entry.class : List.class;
             case "unit", "object", "captured" -> Object.class;
-            default -> throw new SetUpError("the driver has no shape `" + shape.text("shape") + "`");
+            default ->
+                    throw new SetUpError("the driver has no shape `" + shape.text("shape") + "`");
         };
     }
 
     static Form ofArgument(Json shape, JavaType type, Scope scope) {
         Class<?> usual = usual(shape, scope);
-        boolean isGeneral = type.raw() != usual && type.raw().isAssignableFrom(usual) && !isOptional(type.raw());
-        return of(shape, isGeneral ? new JavaType(usual, List.of(type.argument(0))) : type, scope, true);
+        boolean isGeneral =
+                type.raw() != usual
+                        && type.raw().isAssignableFrom(usual)
+                        && !isOptional(type.raw());
+        return of(
+                shape,
+                isGeneral ? new JavaType(usual, List.of(type.argument(0))) : type,
+                scope,
+                true);
     }
 
     static Form ofResult(Json shape, JavaType type, Scope scope) {
@@ -91,7 +105,8 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
             parts.add(isArgument ? ofArgument(part, own, scope) : ofResult(part, own, scope));
         }
         if (shape.text("enum") != null) {
-            new Form("name", shape, JavaType.of(scope.type(shape.text("enum"))), parts, false).members();
+            new Form("name", shape, JavaType.of(scope.type(shape.text("enum"))), parts, false)
+                    .members();
         }
         return form;
     }
@@ -107,7 +122,9 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
         JavaType item = itemType();
         if (item != null) {
             JavaType entry = "map".equals(kind) ? item.as(Map.Entry.class) : null;
-            return entry != null ? entry.argument(position) : "map".equals(kind) ? JavaType.OBJECT : item;
+            return entry != null
+                    ? entry.argument(position)
+                    : "map".equals(kind) ? JavaType.OBJECT : item;
         }
         if (isArgument && shape.has("items")) {
             return type.resolve(constructor().getGenericParameterTypes()[position]);
@@ -118,7 +135,8 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
 
     /** Null unless the type has items in some order. */
     private JavaType itemType() {
-        for (Class<?> parent : List.of(Iterable.class, Iterator.class, Enumeration.class, BaseStream.class)) {
+        for (Class<?> parent :
+                List.of(Iterable.class, Iterator.class, Enumeration.class, BaseStream.class)) {
             if (type.as(parent) != null) {
                 return type.as(parent).argument(0);
             }
@@ -127,9 +145,10 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
     }
 
     Member accessor(int position) {
-        List<Member> all = shape.has("items")
-                ? Accessors.accessors(type.raw(), shape.get("fields").texts())
-                : null;
+        List<Member> all =
+                shape.has("items")
+                        ? Accessors.accessors(type.raw(), shape.get("fields").texts())
+                        : null;
         return all != null && position < all.size() ? all.get(position) : null;
     }
 
@@ -137,41 +156,56 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
     Constructor<?> constructor() {
         Constructor<?> found = null;
         for (Constructor<?> each : type.raw().getDeclaredConstructors()) {
-            boolean suits = each.getParameterCount() == inner(shape).size() && !Modifier.isPrivate(each.getModifiers());
+            boolean suits =
+                    each.getParameterCount() == inner(shape).size()
+                            && !Modifier.isPrivate(each.getModifiers());
             if (suits && (found == null || isCanonical(each))) {
                 found = each;
             }
         }
         if (found == null) {
-            throw new SetUpError("`" + type.raw().getName() + "` has no constructor with "
-                    + inner(shape).size() + " parameters");
+            throw new SetUpError(
+                    "`"
+                            + type.raw().getName()
+                            + "` has no constructor with "
+                            + inner(shape).size()
+                            + " parameters");
         }
         return found;
     }
 
     private boolean isCanonical(Constructor<?> constructor) {
         List<Type> types = new ArrayList<>();
-        for (Member accessor : type.raw().isRecord() ? Accessors.accessors(type.raw(), List.of()) : List.<Member>of()) {
+        for (Member accessor :
+                type.raw().isRecord()
+                        ? Accessors.accessors(type.raw(), List.of())
+                        : List.<Member>of()) {
             types.add(Accessors.typeOf(accessor));
         }
         return types.equals(List.of(constructor.getGenericParameterTypes()));
     }
 
-    /** The class of the collection or map to make for an argument. It can be changed, and it keeps its order. */
+    /**
+     * The class of the collection or map to make for an argument. It can be changed, and it keeps
+     * its order.
+     */
     Class<?> container() {
         Class<?> raw = type.raw();
-        for (Class<?> each : List.of(
-                ArrayList.class,
-                LinkedHashSet.class,
-                LinkedList.class,
-                TreeSet.class,
-                LinkedHashMap.class,
-                TreeMap.class)) {
+        for (Class<?> each :
+                List.of(
+                        ArrayList.class,
+                        LinkedHashSet.class,
+                        LinkedList.class,
+                        TreeSet.class,
+                        LinkedHashMap.class,
+                        TreeMap.class)) {
             if (raw.isAssignableFrom(each)) {
                 return each;
             }
         }
-        return Collection.class.isAssignableFrom(raw) || Map.class.isAssignableFrom(raw) ? raw : null;
+        return Collection.class.isAssignableFrom(raw) || Map.class.isAssignableFrom(raw)
+                ? raw
+                : null;
     }
 
     /** The constant of an enumeration for each name of the shape. */
@@ -188,7 +222,8 @@ record Form(String kind, Json shape, JavaType type, List<Form> parts, boolean is
                 }
             }
             if (!members.containsKey(name)) {
-                throw new SetUpError("`" + type.raw().getName() + "` has no member for `" + name + "`");
+                throw new SetUpError(
+                        "`" + type.raw().getName() + "` has no member for `" + name + "`");
             }
         }
         return members;

@@ -14,8 +14,8 @@ import javax.tools.Diagnostic;
 /**
  * Compiles the definitions to one class, which has a method for each.
  *
- * <p>A binding names no types, so drafts of the class go through the compiler until {@link Inference} learns nothing
- * new from them. Only the errors of the finished class count.
+ * <p>A binding names no types, so drafts of the class go through the compiler until {@link
+ * Inference} learns nothing new from them. Only the errors of the finished class count.
  */
 final class Generator {
     private static final int MOST_DRAFTS = 8;
@@ -28,6 +28,7 @@ final class Generator {
     private final List<Snippet> snippets = new ArrayList<>();
     private final Map<String, Owner> owners = new LinkedHashMap<>();
     private final List<Object> problems = new ArrayList<>();
+
     /** The definition that starts at each position of the last source. */
     private final TreeMap<Long, Integer> starts = new TreeMap<>();
 
@@ -39,10 +40,13 @@ final class Generator {
     }
 
     /** The answer to a request to define, from the cache if it is there. */
-    static Json answer(Scope scope, Cache cache, Json request) throws IOException, ReflectiveOperationException {
+    static Json answer(Scope scope, Cache cache, Json request)
+            throws IOException, ReflectiveOperationException {
         String name = cache.name(scope.entries() + "\n" + request);
         Json answer = cache.answer(name);
-        return answer == null ? new Json(new Generator(scope, cache, name, request).build()) : answer;
+        return answer == null
+                ? new Json(new Generator(scope, cache, name, request).build())
+                : answer;
     }
 
     static String methodName(int definition) {
@@ -70,19 +74,20 @@ final class Generator {
         }
         String binaryName = scope.home().isEmpty() ? name : scope.home() + "." + name;
         List<Object> natives = natives(Class.forName(binaryName));
-        Map<String, Object> answer = Json.object(
-                "problems",
-                problems,
-                "class",
-                binaryName,
-                "generated",
-                source(false),
-                "natives",
-                natives,
-                "exceptions",
-                exceptions.stream().map(Class::getCanonicalName).toList(),
-                "notes",
-                notes(exceptions));
+        Map<String, Object> answer =
+                Json.object(
+                        "problems",
+                        problems,
+                        "class",
+                        binaryName,
+                        "generated",
+                        source(false),
+                        "natives",
+                        natives,
+                        "exceptions",
+                        exceptions.stream().map(Class::getCanonicalName).toList(),
+                        "notes",
+                        notes(exceptions));
         if (problems.isEmpty()) {
             cache.storeAnswer(name, answer);
         }
@@ -97,7 +102,8 @@ final class Generator {
                 snippets.add(snippet);
                 snippet.shapes.forEach(this::checkShape);
                 if (!snippet.implementation().isEmpty()) {
-                    owners.computeIfAbsent(snippet.implementation(), key -> new Owner(snippet.definition, scope));
+                    owners.computeIfAbsent(
+                            snippet.implementation(), key -> new Owner(snippet.definition, scope));
                 }
             } catch (SetUpError error) {
                 problems.add(error.problem("definition", at));
@@ -131,7 +137,8 @@ final class Generator {
     }
 
     private String knowledge() {
-        return snippets.stream().map(Snippet::knowledge).toList() + ""
+        return snippets.stream().map(Snippet::knowledge).toList()
+                + ""
                 + owners.values().stream().map(Owner::type).toList();
     }
 
@@ -142,10 +149,12 @@ final class Generator {
             if (snippet.doubt != null) {
                 messages.put(at, snippet.doubt);
             } else if ("void".equals(snippet.result)
-                    && (snippet.is("create")
-                            || !snippet.definition.get("result").isNull())) {
+                    && (snippet.is("create") || !snippet.definition.get("result").isNull())) {
                 messages.put(
-                        at, "`" + snippet.definition.text("source") + "` gives no value, but the method has a result");
+                        at,
+                        "`"
+                                + snippet.definition.text("source")
+                                + "` gives no value, but the method has a result");
             }
         }
         Compiler.Job job = compiler.parse(source(false));
@@ -155,7 +164,8 @@ final class Generator {
             int at = start == null ? 0 : start.getValue();
             messages.putIfAbsent(at, Compiler.message(error));
         }
-        messages.forEach((at, message) -> problems.add(new SetUpError(message).problem("definition", at)));
+        messages.forEach(
+                (at, message) -> problems.add(new SetUpError(message).problem("definition", at)));
         for (Map.Entry<String, ByteArrayOutputStream> each : compiler.classes().entrySet()) {
             cache.storeClass(each.getKey(), each.getValue().toByteArray());
         }
@@ -168,7 +178,8 @@ final class Generator {
             String member = member(snippet, methodName(members.size()), owner, isDraft);
             members.add(owner == null ? member : owner.fill(member));
         }
-        StringBuilder source = new StringBuilder(scope.home().isEmpty() ? "" : "package " + scope.home() + ";\n");
+        StringBuilder source =
+                new StringBuilder(scope.home().isEmpty() ? "" : "package " + scope.home() + ";\n");
         scope.imports().forEach(each -> source.append("import ").append(each).append(";\n"));
         source.append("public final class ").append(name).append(" {\n");
         starts.clear();
@@ -181,7 +192,8 @@ final class Generator {
 
     /** A draft keeps its value in a variable, whose type is then there to be read. */
     private static String member(Snippet snippet, String method, Owner owner, boolean isDraft) {
-        StringBuilder parameters = new StringBuilder(owner == null ? "Object" : owner.type()).append(" $self");
+        StringBuilder parameters =
+                new StringBuilder(owner == null ? "Object" : owner.type()).append(" $self");
         for (int at = 0; at < snippet.parameters.size(); at++) {
             String type = snippet.parameters.get(at);
             parameters
@@ -192,14 +204,31 @@ final class Generator {
         }
         String body = isDraft || snippet.assignments == null ? snippet.head : snippet.assignments;
         if (snippet.tail != null) {
-            String value = owner.isStatic() && "$class".equals(snippet.tail) ? "($class) null" : snippet.tail + "\n";
+            String value =
+                    owner.isStatic() && "$class".equals(snippet.tail)
+                            ? "($class) null"
+                            : snippet.tail + "\n";
             if (snippet.toFuture != null && !isDraft) {
                 value = Values.class.getName() + ".await((" + value + ")" + snippet.toFuture + ")";
             }
-            body += "\n" + (isDraft ? "var $value = " : "void".equals(snippet.result) ? "" : "return ") + value + ";";
+            body +=
+                    "\n"
+                            + (isDraft
+                                    ? "var $value = "
+                                    : "void".equals(snippet.result) ? "" : "return ")
+                            + value
+                            + ";";
         }
-        return String.join("\n", snippet.declarations()) + "\n" + (isDraft ? "void" : snippet.result) + " " + method
-                + "(" + parameters + ") throws Throwable {\n" + body + "\n}\n";
+        return String.join("\n", snippet.declarations())
+                + "\n"
+                + (isDraft ? "void" : snippet.result)
+                + " "
+                + method
+                + "("
+                + parameters
+                + ") throws Throwable {\n"
+                + body
+                + "\n}\n";
     }
 
     private List<Object> natives(Class<?> compiled) throws NoSuchMethodException {
@@ -209,9 +238,10 @@ final class Generator {
         for (int at = 0; at < natives.length; at++) {
             Snippet snippet = snippets.get(at);
             try {
-                natives[at] = snippet.is("stub")
-                        ? teller.ofStub(snippet.definition)
-                        : teller.ofCall(snippet, method(compiled, at));
+                natives[at] =
+                        snippet.is("stub")
+                                ? teller.ofStub(snippet.definition)
+                                : teller.ofCall(snippet, method(compiled, at));
             } catch (SetUpError error) {
                 problems.add(error.problem("definition", at));
             }
@@ -224,11 +254,16 @@ final class Generator {
         Map<String, Object> spellings = Json.object();
         request.get("exceptions")
                 .texts()
-                .forEach(each -> spellings.put(each, scope.spell(exceptions.get(spellings.size()))));
-        List<String> declarations = snippets.stream()
-                .filter(each -> each.is("setup"))
-                .flatMap(each -> each.declarations().stream().map(owners.get(each.implementation())::fill))
-                .toList();
+                .forEach(
+                        each -> spellings.put(each, scope.spell(exceptions.get(spellings.size()))));
+        List<String> declarations =
+                snippets.stream()
+                        .filter(each -> each.is("setup"))
+                        .flatMap(
+                                each ->
+                                        each.declarations().stream()
+                                                .map(owners.get(each.implementation())::fill))
+                        .toList();
         return Json.object(
                 "package",
                 scope.home(),

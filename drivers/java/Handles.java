@@ -28,7 +28,8 @@ final class Handles {
             return Numbers.convert(Values.exact(value), type);
         }
         if (value != null && !JavaType.boxed(type).isInstance(value)) {
-            throw new SetUpError("a " + value.getClass().getTypeName() + " is no " + type.getTypeName());
+            throw new SetUpError(
+                    "a " + value.getClass().getTypeName() + " is no " + type.getTypeName());
         }
         return value;
     }

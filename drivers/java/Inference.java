@@ -39,17 +39,19 @@ import javax.lang.model.type.TypeVariable;
 import javax.lang.model.type.WildcardType;
 
 /**
- * Reads from an analysed draft what types the definitions have. A parameter takes the type that its first use asks
- * for. The draft has errors while types are unknown, so nothing here relies on the compiler's choice of overload.
+ * Reads from an analysed draft what types the definitions have. A parameter takes the type that its
+ * first use asks for. The draft has errors while types are unknown, so nothing here relies on the
+ * compiler's choice of overload.
  */
 final class Inference extends TreePathScanner<Void, Void> {
-    private static final Set<Tree.Kind> ARITHMETIC = Set.of(
-            Tree.Kind.PLUS,
-            Tree.Kind.MINUS,
-            Tree.Kind.MULTIPLY,
-            Tree.Kind.DIVIDE,
-            Tree.Kind.REMAINDER,
-            Tree.Kind.UNARY_MINUS);
+    private static final Set<Tree.Kind> ARITHMETIC =
+            Set.of(
+                    Tree.Kind.PLUS,
+                    Tree.Kind.MINUS,
+                    Tree.Kind.MULTIPLY,
+                    Tree.Kind.DIVIDE,
+                    Tree.Kind.REMAINDER,
+                    Tree.Kind.UNARY_MINUS);
 
     private final Compiler.Job job;
     private final Trees trees;
@@ -58,12 +60,14 @@ final class Inference extends TreePathScanner<Void, Void> {
     private final Overloads overloads;
     private final List<Snippet> snippets;
     private final Map<String, Owner> owners;
+
     /** The type of each implementation's objects in the draft. */
     private final Map<Owner, String> selves = new HashMap<>();
 
     private Snippet snippet;
     private Owner owner;
     private TypeMirror self;
+
     /** The expression that gives the value of the definition in hand. */
     private Tree tail;
 
@@ -75,12 +79,15 @@ final class Inference extends TreePathScanner<Void, Void> {
         mirrors = new Mirrors(job.task().getTypes(), job.task().getElements(), scope);
         owners.values().forEach(each -> selves.put(each, each.type()));
         Map<String, Fitting.Known> known = new HashMap<>();
-        owners.forEach((name, each) -> known.put(name, new Fitting.Known(each.subject.type(), each.type())));
-        List<String> captured = snippets.stream()
-                .map(each -> each.captured)
-                .filter(each -> each != null)
-                .distinct()
-                .toList();
+        owners.forEach(
+                (name, each) ->
+                        known.put(name, new Fitting.Known(each.subject.type(), each.type())));
+        List<String> captured =
+                snippets.stream()
+                        .map(each -> each.captured)
+                        .filter(each -> each != null)
+                        .distinct()
+                        .toList();
         fitting = new Fitting(mirrors, known, captured.size() == 1 ? captured.get(0) : "Object");
         overloads = new Overloads(mirrors, fitting);
     }
@@ -102,10 +109,11 @@ final class Inference extends TreePathScanner<Void, Void> {
         }
         snippet = snippets.get(Integer.parseInt(name.replaceAll("\\D", "")));
         owner = owners.get(snippet.implementation());
-        self = ((ExecutableElement) trees.getElement(getCurrentPath()))
-                .getParameters()
-                .get(0)
-                .asType();
+        self =
+                ((ExecutableElement) trees.getElement(getCurrentPath()))
+                        .getParameters()
+                        .get(0)
+                        .asType();
         snippet.doubt = null;
         Collections.fill(snippet.parameters, null);
         scan(method.getBody(), unused);
@@ -118,33 +126,37 @@ final class Inference extends TreePathScanner<Void, Void> {
         return null;
     }
 
-    /** The type of a parameter that no use asks anything of, which may be compared with {@code ==}. */
+    /**
+     * The type of a parameter that no use asks anything of, which may be compared with {@code ==}.
+     */
     private String unboxed(Json shape) {
         String type = fitting.usual(shape);
-        Map<String, String> primitives = Map.of(
-                "Long",
-                "long",
-                "Integer",
-                "int",
-                "Short",
-                "short",
-                "Byte",
-                "byte",
-                "Double",
-                "double",
-                "Float",
-                "float",
-                "Boolean",
-                "boolean",
-                "Character",
-                "char");
+        Map<String, String> primitives =
+                Map.of(
+                        "Long",
+                        "long",
+                        "Integer",
+                        "int",
+                        "Short",
+                        "short",
+                        "Byte",
+                        "byte",
+                        "Double",
+                        "double",
+                        "Float",
+                        "float",
+                        "Boolean",
+                        "boolean",
+                        "Character",
+                        "char");
         return shape.has("item") ? type : primitives.getOrDefault(type, type);
     }
 
     /** The parameters that an expression is, or that it does sums with. */
     private List<Integer> parametersIn(Tree tree, boolean inSum) {
         List<Integer> found = new ArrayList<>();
-        if (tree instanceof IdentifierTree name && name.getName().toString().matches("\\$[1-9]\\d?")) {
+        if (tree instanceof IdentifierTree name
+                && name.getName().toString().matches("\\$[1-9]\\d?")) {
             int position = Integer.parseInt(name.getName().toString().substring(1)) - 1;
             if (position < snippet.shapes.size()
                     && (!inSum
@@ -158,10 +170,15 @@ final class Inference extends TreePathScanner<Void, Void> {
             found.addAll(parametersIn(unary.getExpression(), true));
         } else if (tree instanceof BinaryTree binary && ARITHMETIC.contains(tree.getKind())) {
             List<Tree> operands = List.of(binary.getLeftOperand(), binary.getRightOperand());
-            boolean isText = operands.stream()
-                    .map(this::typeOf)
-                    .anyMatch(each -> Mirrors.isKnown(each) && mirrors.raw(each) == String.class);
-            operands.forEach(operand -> found.addAll(isText ? List.of() : parametersIn(operand, true)));
+            boolean isText =
+                    operands.stream()
+                            .map(this::typeOf)
+                            .anyMatch(
+                                    each ->
+                                            Mirrors.isKnown(each)
+                                                    && mirrors.raw(each) == String.class);
+            operands.forEach(
+                    operand -> found.addAll(isText ? List.of() : parametersIn(operand, true)));
         }
         return found;
     }
@@ -180,11 +197,15 @@ final class Inference extends TreePathScanner<Void, Void> {
     }
 
     private void expect(Tree value, TypeMirror type) {
-        Fitting.Fit fit = Mirrors.isKnown(type) && shapeOf(value) != null ? fitting.fit(type, shapeOf(value)) : null;
+        Fitting.Fit fit =
+                Mirrors.isKnown(type) && shapeOf(value) != null
+                        ? fitting.fit(type, shapeOf(value))
+                        : null;
         if (fit != null) {
-            String element = fit.rank() == Fitting.GENERAL && self.getKind() == TypeKind.DECLARED
-                    ? overloads.element((DeclaredType) self, shapeOf(value), "", 0)
-                    : null;
+            String element =
+                    fit.rank() == Fitting.GENERAL && self.getKind() == TypeKind.DECLARED
+                            ? overloads.element((DeclaredType) self, shapeOf(value), "", 0)
+                            : null;
             give(value, element == null ? fit.type() : element);
         }
     }
@@ -215,7 +236,8 @@ final class Inference extends TreePathScanner<Void, Void> {
 
     @Override
     public Void visitNewArray(NewArrayTree array, Void unused) {
-        array.getDimensions().forEach(each -> expect(each, mirrors.types().getPrimitiveType(TypeKind.INT)));
+        array.getDimensions()
+                .forEach(each -> expect(each, mirrors.types().getPrimitiveType(TypeKind.INT)));
         if (array.getInitializers() != null && typeOf(array) instanceof ArrayType type) {
             array.getInitializers().forEach(each -> expect(each, type.getComponentType()));
         }
@@ -228,9 +250,10 @@ final class Inference extends TreePathScanner<Void, Void> {
             return null;
         }
         String name = variable.getName().toString();
-        TypeMirror type = trees.getElement(getCurrentPath()) == null
-                ? null
-                : trees.getElement(getCurrentPath()).asType();
+        TypeMirror type =
+                trees.getElement(getCurrentPath()) == null
+                        ? null
+                        : trees.getElement(getCurrentPath()).asType();
         if ("$value".equals(name)) {
             tail = variable.getInitializer();
             learnResult(typeOf(tail));
@@ -253,24 +276,32 @@ final class Inference extends TreePathScanner<Void, Void> {
         Class<?> raw = mirrors.raw(value);
         boolean isItself = raw == owner.subject.type() && snippet.is("create");
         TypeMirror type = value;
-        if (!isItself && (Future.class.isAssignableFrom(raw) || CompletionStage.class.isAssignableFrom(raw))) {
+        if (!isItself
+                && (Future.class.isAssignableFrom(raw)
+                        || CompletionStage.class.isAssignableFrom(raw))) {
             snippet.toFuture = Future.class.isAssignableFrom(raw) ? "" : ".toCompletableFuture()";
             List<? extends TypeMirror> content =
-                    mirrors.arguments(value, snippet.toFuture.isEmpty() ? Future.class : CompletionStage.class);
+                    mirrors.arguments(
+                            value,
+                            snippet.toFuture.isEmpty() ? Future.class : CompletionStage.class);
             type = content.isEmpty() ? mirrors.of(Object.class) : mirrors.bound(content.get(0));
         }
         boolean isOptional = mirrors.raw(type) == Optional.class;
-        snippet.result = !snippet.is("create")
-                ? mirrors.spell(type)
-                : isOptional
-                        ? mirrors.scope().spell(Optional.class) + "<" + selves.get(owner) + ">"
-                        : selves.get(owner);
+        snippet.result =
+                !snippet.is("create")
+                        ? mirrors.spell(type)
+                        : isOptional
+                                ? mirrors.scope().spell(Optional.class)
+                                        + "<"
+                                        + selves.get(owner)
+                                        + ">"
+                                : selves.get(owner);
         if ("captured".equals(snippet.definition.get("result").text("shape"))) {
-            snippet.captured = mirrors.spellBoxed(
-                    isOptional
-                            ? mirrors.bound(
-                                    mirrors.arguments(type, Optional.class).get(0))
-                            : type);
+            snippet.captured =
+                    mirrors.spellBoxed(
+                            isOptional
+                                    ? mirrors.bound(mirrors.arguments(type, Optional.class).get(0))
+                                    : type);
         }
     }
 
@@ -280,12 +311,21 @@ final class Inference extends TreePathScanner<Void, Void> {
             return null;
         }
         if (call.getMethodSelect() instanceof MemberSelectTree select) {
-            choose(call, typeOf(select.getExpression()), select.getIdentifier().toString(), call.getArguments());
+            choose(
+                    call,
+                    typeOf(select.getExpression()),
+                    select.getIdentifier().toString(),
+                    call.getArguments());
         } else {
             String name = call.getMethodSelect().toString();
             for (String each : mirrors.scope().imports()) {
-                if (each.startsWith("static ") && (each.endsWith("." + name) || each.endsWith(".*"))) {
-                    Class<?> holder = mirrors.scope().type(each.substring("static ".length(), each.lastIndexOf('.')));
+                if (each.startsWith("static ")
+                        && (each.endsWith("." + name) || each.endsWith(".*"))) {
+                    Class<?> holder =
+                            mirrors.scope()
+                                    .type(
+                                            each.substring(
+                                                    "static ".length(), each.lastIndexOf('.')));
                     choose(call, mirrors.of(holder), name, call.getArguments());
                 }
             }
@@ -301,57 +341,81 @@ final class Inference extends TreePathScanner<Void, Void> {
         return super.visitNewClass(call, unused);
     }
 
-    private void choose(Tree call, TypeMirror target, String name, List<? extends ExpressionTree> values) {
+    private void choose(
+            Tree call, TypeMirror target, String name, List<? extends ExpressionTree> values) {
         if (!Mirrors.isKnown(target) || !(mirrors.bound(target) instanceof DeclaredType receiver)) {
             return;
         }
         List<Overloads.Argument> arguments = new ArrayList<>();
         for (ExpressionTree value : values) {
-            // The type of any other expression may depend on the overload that the compiler has tried.
-            boolean standsAlone = shapeOf(value) == null
-                    && !Set.of(
-                                    Tree.Kind.LAMBDA_EXPRESSION,
-                                    Tree.Kind.MEMBER_REFERENCE,
-                                    Tree.Kind.CONDITIONAL_EXPRESSION,
-                                    Tree.Kind.SWITCH_EXPRESSION)
-                            .contains(value.getKind());
-            arguments.add(new Overloads.Argument(shapeOf(value), standsAlone ? typeOf(value) : null));
+            // The type of any other expression may depend on the overload that the compiler has
+            // tried.
+            boolean standsAlone =
+                    shapeOf(value) == null
+                            && !Set.of(
+                                            Tree.Kind.LAMBDA_EXPRESSION,
+                                            Tree.Kind.MEMBER_REFERENCE,
+                                            Tree.Kind.CONDITIONAL_EXPRESSION,
+                                            Tree.Kind.SWITCH_EXPRESSION)
+                                    .contains(value.getKind());
+            arguments.add(
+                    new Overloads.Argument(shapeOf(value), standsAlone ? typeOf(value) : null));
         }
-        boolean isOwn = owner != null && owner.infersArguments() && mirrors.raw(receiver) == owner.subject.type();
+        boolean isOwn =
+                owner != null
+                        && owner.infersArguments()
+                        && mirrors.raw(receiver) == owner.subject.type();
         DeclaredType generic = (DeclaredType) receiver.asElement().asType();
-        for (Overloads.Choice choice : isOwn
-                ? overloads.choices(generic, name, arguments).stream().limit(1).toList()
-                : List.<Overloads.Choice>of()) {
-            ExecutableType type = (ExecutableType) mirrors.types().asMemberOf(generic, choice.member());
+        for (Overloads.Choice choice :
+                isOwn
+                        ? overloads.choices(generic, name, arguments).stream().limit(1).toList()
+                        : List.<Overloads.Choice>of()) {
+            ExecutableType type =
+                    (ExecutableType) mirrors.types().asMemberOf(generic, choice.member());
             for (int at = 0; at < arguments.size(); at++) {
                 observe(choice.parameter(type.getParameterTypes(), at), arguments.get(at), true);
             }
             if (call == tail && !snippet.definition.get("result").isNull()) {
-                observe(type.getReturnType(), new Overloads.Argument(snippet.definition.get("result"), null), false);
+                observe(
+                        type.getReturnType(),
+                        new Overloads.Argument(snippet.definition.get("result"), null),
+                        false);
             }
         }
         List<Overloads.Choice> choices = overloads.choices(receiver, name, arguments);
         for (int at = 0; at < values.size() && !choices.isEmpty(); at++) {
             give(values.get(at), choices.get(0).types().get(at));
         }
-        boolean takesNumber = arguments.size() == 1
-                && arguments.get(0).shape() != null
-                && !choices.isEmpty()
-                && choices.get(0).member().getParameters().get(0).asType().getKind() == TypeKind.INT;
+        boolean takesNumber =
+                arguments.size() == 1
+                        && arguments.get(0).shape() != null
+                        && !choices.isEmpty()
+                        && choices.get(0).member().getParameters().get(0).asType().getKind()
+                                == TypeKind.INT;
         if (takesNumber && choices.stream().anyMatch(Overloads.Choice::takesElement)) {
-            snippet.doubt = "`" + call + "` could take a position or an element; write `(int) " + values.get(0)
-                    + "` or `(Object) " + values.get(0) + "`";
+            snippet.doubt =
+                    "`"
+                            + call
+                            + "` could take a position or an element; write `(int) "
+                            + values.get(0)
+                            + "` or `(Object) "
+                            + values.get(0)
+                            + "`";
         }
     }
 
     /** Notes what an argument or a result shows of the type variables of the implementation. */
     private void observe(TypeMirror declared, Overloads.Argument value, boolean isPassed) {
-        TypeMirror type = declared instanceof WildcardType wildcard
-                ? wildcard.getSuperBound() != null ? wildcard.getSuperBound() : wildcard.getExtendsBound()
-                : declared;
+        TypeMirror type =
+                declared instanceof WildcardType wildcard
+                        ? wildcard.getSuperBound() != null
+                                ? wildcard.getSuperBound()
+                                : wildcard.getExtendsBound()
+                        : declared;
         if (type instanceof TypeVariable variable) {
             Fitting.Fit fit = value.shape() == null ? null : fitting.fit(variable, value.shape());
-            boolean isOfClass = variable.asElement().getEnclosingElement().getKind() != ElementKind.METHOD;
+            boolean isOfClass =
+                    variable.asElement().getEnclosingElement().getKind() != ElementKind.METHOD;
             if (isOfClass && (fit != null || Mirrors.isKnown(value.type()))) {
                 owner.observe(
                         variable.asElement().toString(),
@@ -360,12 +424,21 @@ final class Inference extends TreePathScanner<Void, Void> {
             }
         } else if (type != null && value.shape() != null) {
             List<Json> parts = Form.inner(value.shape());
-            List<? extends TypeMirror> inner = type instanceof ArrayType array
-                    ? List.of(array.getComponentType())
-                    : type instanceof DeclaredType generic ? generic.getTypeArguments() : List.<TypeMirror>of();
-            boolean isWrapper = List.of(Optional.class, Future.class, CompletionStage.class).stream()
-                    .anyMatch(each -> Mirrors.isKnown(type) && each.isAssignableFrom(mirrors.raw(type)));
-            for (int at = 0; at < inner.size() && (isWrapper || inner.size() == parts.size()); at++) {
+            List<? extends TypeMirror> inner =
+                    type instanceof ArrayType array
+                            ? List.of(array.getComponentType())
+                            : type instanceof DeclaredType generic
+                                    ? generic.getTypeArguments()
+                                    : List.<TypeMirror>of();
+            boolean isWrapper =
+                    List.of(Optional.class, Future.class, CompletionStage.class).stream()
+                            .anyMatch(
+                                    each ->
+                                            Mirrors.isKnown(type)
+                                                    && each.isAssignableFrom(mirrors.raw(type)));
+            for (int at = 0;
+                    at < inner.size() && (isWrapper || inner.size() == parts.size());
+                    at++) {
                 observe(
                         inner.get(at),
                         new Overloads.Argument(isWrapper ? value.shape() : parts.get(at), null),

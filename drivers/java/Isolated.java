@@ -15,15 +15,25 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.InvocationInterceptor;
 import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
 
-/** The helpers that keep regression tests from changing what other tests see. They are no part of the driver. */
+/**
+ * The helpers that keep regression tests from changing what other tests see. They are no part of
+ * the driver.
+ */
 final class Isolated {
-    /** Runs the tests on copies of all classes, with static fields of their own, then restores the JVM's settings. */
-    static final class SeparateStatics implements BeforeAllCallback, InvocationInterceptor, AfterAllCallback {
+    /**
+     * Runs the tests on copies of all classes, with static fields of their own, then restores the
+     * JVM's settings.
+     */
+    static final class SeparateStatics
+            implements BeforeAllCallback, InvocationInterceptor, AfterAllCallback {
         private final List<Runnable> undoing = new ArrayList<>();
         private final Class<?> reloaded;
         private ClassLoader shared;
 
-        /** Given a class of the project, each test gets new copies of the project's classes. Given null, none does. */
+        /**
+         * Given a class of the project, each test gets new copies of the project's classes. Given
+         * null, none does.
+         */
         SeparateStatics(Class<?> reloaded) {
             this.reloaded = reloaded;
         }
@@ -40,7 +50,9 @@ final class Isolated {
 
         @Override
         public void beforeAll(ExtensionContext context) {
-            shared = new CopyingLoader(context.getRequiredTestClass().getClassLoader(), type -> true);
+            shared =
+                    new CopyingLoader(
+                            context.getRequiredTestClass().getClassLoader(), type -> true);
             var zone = TimeZone.getDefault();
             undoing.add(() -> TimeZone.setDefault(zone));
             var locale = Locale.getDefault();
@@ -64,7 +76,9 @@ final class Isolated {
 
         @Override
         public void interceptTestMethod(
-                Invocation<Void> invocation, ReflectiveInvocationContext<Method> call, ExtensionContext context)
+                Invocation<Void> invocation,
+                ReflectiveInvocationContext<Method> call,
+                ExtensionContext context)
                 throws Throwable {
             invocation.skip();
             var copies = reloaded == null ? shared : new CopyingLoader(shared, this::isOfProject);
@@ -93,9 +107,13 @@ final class Isolated {
         }
     }
 
-    /** Defines anew the wanted classes of its parent, but never those of the JDK, JUnit or the coverage agent. */
+    /**
+     * Defines anew the wanted classes of its parent, but never those of the JDK, JUnit or the
+     * coverage agent.
+     */
     static final class CopyingLoader extends ClassLoader {
-        private static final String SHARED = "(java|jdk|sun|org\\.junit|org\\.opentest4j|org\\.jacoco)\\..*";
+        private static final String SHARED =
+                "(java|jdk|sun|org\\.junit|org\\.opentest4j|org\\.jacoco)\\..*";
 
         private final Predicate<Class<?>> wanted;
 
@@ -116,7 +134,10 @@ final class Isolated {
         private Class<?> copyOf(Class<?> original) throws ClassNotFoundException {
             String name = original.getName();
             var file = getParent().getResource(name.replace('.', '/') + ".class");
-            if (file == null || "jrt".equals(file.getProtocol()) || name.matches(SHARED) || !wanted.test(original)) {
+            if (file == null
+                    || "jrt".equals(file.getProtocol())
+                    || name.matches(SHARED)
+                    || !wanted.test(original)) {
                 return original;
             }
             try (var stream = file.openStream()) {

@@ -10,7 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** A type with no wildcards or variables left in it. The one argument of an array is its component. */
+/**
+ * A type with no wildcards or variables left in it. The one argument of an array is its component.
+ */
 record JavaType(Class<?> raw, List<JavaType> arguments) {
     static final JavaType OBJECT = new JavaType(Object.class, List.of());
 
@@ -35,7 +37,10 @@ record JavaType(Class<?> raw, List<JavaType> arguments) {
         return new JavaType(type, bounds);
     }
 
-    /** A declared type, but never wider than the declaration's erasure, which has a variable's bound. */
+    /**
+     * A declared type, but never wider than the declaration's erasure, which has a variable's
+     * bound.
+     */
     JavaType resolve(Type type, Class<?> erased) {
         JavaType resolved = resolve(type);
         return erased.isAssignableFrom(resolved.raw) ? resolved : of(erased);
@@ -68,7 +73,8 @@ record JavaType(Class<?> raw, List<JavaType> arguments) {
             return argument(List.of(raw.getTypeParameters()).indexOf(variable));
         }
         Class<?> plain = (Class<?>) type;
-        return new JavaType(plain, plain.isArray() ? List.of(resolve(plain.getComponentType())) : List.of());
+        return new JavaType(
+                plain, plain.isArray() ? List.of(resolve(plain.getComponentType())) : List.of());
     }
 
     JavaType argument(int position) {

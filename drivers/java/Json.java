@@ -6,7 +6,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A JSON value, held as a map, list, string, number, boolean or null. The JDK has no reader of its own. */
+/**
+ * A JSON value, held as a map, list, string, number, boolean or null. The JDK has no reader of its
+ * own.
+ */
 record Json(Object value) {
     static Json parse(String text) {
         return new Json(new Reader(text).value());

@@ -23,7 +23,10 @@ record Kinds(Catalog catalog) {
     /** Null if nothing but null can be passed. Any value includes null. */
     Object ofParameter(JavaType type) {
         List<Object> all = choices(type);
-        if (!all.isEmpty() && !type.raw().isPrimitive() && !all.contains(NULL) && !all.contains(ANY)) {
+        if (!all.isEmpty()
+                && !type.raw().isPrimitive()
+                && !all.contains(NULL)
+                && !all.contains(ANY)) {
             all.add(NULL);
         }
         return one(all);
@@ -45,7 +48,9 @@ record Kinds(Catalog catalog) {
     }
 
     private static Object one(List<Object> all) {
-        return all.isEmpty() ? null : all.size() == 1 ? all.get(0) : Json.object("kind", "one", "of", all);
+        return all.isEmpty()
+                ? null
+                : all.size() == 1 ? all.get(0) : Json.object("kind", "one", "of", all);
     }
 
     private List<Object> choices(JavaType type) {
@@ -65,7 +70,10 @@ record Kinds(Catalog catalog) {
         } else if (isContainer(raw) && raw != catalog.subject) {
             Object first = one(choices(type.argument(0)));
             Object second = one(choices(type.argument(1)));
-            all.addAll(first == null || second == null ? List.of() : List.of(container(type, first, second)));
+            all.addAll(
+                    first == null || second == null
+                            ? List.of()
+                            : List.of(container(type, first, second)));
         } else {
             catalog.sources(type).forEach(position -> all.add(object(position)));
         }
@@ -85,13 +93,14 @@ record Kinds(Catalog catalog) {
         } else if (Numbers.FOR_DECIMALS.contains(boxed)) {
             return Json.object("kind", "float");
         }
-        String kind = Map.of(
-                        Boolean.class, "boolean",
-                        Character.class, "character",
-                        String.class, "string",
-                        CharSequence.class, "string",
-                        byte[].class, "bytes")
-                .get(boxed);
+        String kind =
+                Map.of(
+                                Boolean.class, "boolean",
+                                Character.class, "character",
+                                String.class, "string",
+                                CharSequence.class, "string",
+                                byte[].class, "bytes")
+                        .get(boxed);
         return kind == null ? null : Json.object("kind", kind);
     }
 
@@ -99,7 +108,8 @@ record Kinds(Catalog catalog) {
         return type.isArray()
                 || type == Iterator.class
                 || type == Map.Entry.class
-                || Iterable.class.isAssignableFrom(type) && Arguments.container(type, Collection.class) != null
+                || Iterable.class.isAssignableFrom(type)
+                        && Arguments.container(type, Collection.class) != null
                 || Map.class.isAssignableFrom(type) && Arguments.container(type, Map.class) != null;
     }
 
@@ -109,6 +119,10 @@ record Kinds(Catalog catalog) {
         }
         return Map.class.isAssignableFrom(type.raw())
                 ? Json.object("kind", "map", "key", first, "value", second)
-                : Json.object("kind", Set.class.isAssignableFrom(type.raw()) ? "set" : "list", "item", first);
+                : Json.object(
+                        "kind",
+                        Set.class.isAssignableFrom(type.raw()) ? "set" : "list",
+                        "item",
+                        first);
     }
 }

@@ -32,29 +32,34 @@ import java.util.regex.Pattern;
 /** What exploring knows of the JDK's own classes. */
 final class Library {
     /** What stands in for the JDK's abstract types. */
-    static final List<Class<?>> IMPLEMENTATIONS = List.of(
-            ChronoField.class,
-            ChronoUnit.class,
-            Duration.class,
-            Instant.class,
-            LocalDate.class,
-            LocalDateTime.class,
-            Period.class,
-            ZoneOffset.class);
+    static final List<Class<?>> IMPLEMENTATIONS =
+            List.of(
+                    ChronoField.class,
+                    ChronoUnit.class,
+                    Duration.class,
+                    Instant.class,
+                    LocalDate.class,
+                    LocalDateTime.class,
+                    Period.class,
+                    ZoneOffset.class);
 
-    /** Beside those of {@code java.time}, the classes that compute in memory and whose text says all that they hold. */
-    private static final Set<Class<?>> VALUES = Set.of(
-            AtomicBoolean.class,
-            AtomicInteger.class,
-            AtomicLong.class,
-            BitSet.class,
-            Currency.class,
-            Locale.class,
-            MathContext.class,
-            Pattern.class,
-            StringBuffer.class,
-            StringBuilder.class,
-            UUID.class);
+    /**
+     * Beside those of {@code java.time}, the classes that compute in memory and whose text says all
+     * that they hold.
+     */
+    private static final Set<Class<?>> VALUES =
+            Set.of(
+                    AtomicBoolean.class,
+                    AtomicInteger.class,
+                    AtomicLong.class,
+                    BitSet.class,
+                    Currency.class,
+                    Locale.class,
+                    MathContext.class,
+                    Pattern.class,
+                    StringBuffer.class,
+                    StringBuilder.class,
+                    UUID.class);
 
     /** Those whose documentation says that their order is inconsistent with equals. */
     private static final List<Class<?>> LOOSELY_ORDERED =
@@ -69,12 +74,14 @@ final class Library {
     static boolean isValue(Class<?> type) {
         return VALUES.contains(type)
                 || Charset.class.isAssignableFrom(type)
-                || type.getPackageName().matches("java\\.time(\\.chrono|\\.temporal)?") && !type.isHidden();
+                || type.getPackageName().matches("java\\.time(\\.chrono|\\.temporal)?")
+                        && !type.isHidden();
     }
 
     /**
-     * May objects of this class be made up as arguments? Of the JDK's, only those that are known to leave files,
-     * sockets, threads, processes and class loaders alone. Any other must not extend one that might not.
+     * May objects of this class be made up as arguments? Of the JDK's, only those that are known to
+     * leave files, sockets, threads, processes and class loaders alone. Any other must not extend
+     * one that might not.
      */
     static boolean isHarmless(Class<?> type) {
         if (has(type)) {
@@ -93,14 +100,19 @@ final class Library {
                 || Map.class.isAssignableFrom(parent);
     }
 
-    /** Does it read the clock, the machine's settings or a source of chance? No test could repeat that. */
+    /**
+     * Does it read the clock, the machine's settings or a source of chance? No test could repeat
+     * that.
+     */
     static boolean isUnsteady(Member member, int parameters) {
         Class<?> owner = member.getDeclaringClass();
         boolean isConstructor = member.getName().equals(owner.getName());
         return has(owner)
                 && (member.getName().matches("now|dateNow|system.*|random.*|[gs]etDefault")
                         || owner == Clock.class && member.getName().startsWith("tick")
-                        || isConstructor && parameters == 0 && (owner == Random.class || owner == Date.class));
+                        || isConstructor
+                                && parameters == 0
+                                && (owner == Random.class || owner == Date.class));
     }
 
     static boolean isLooselyOrdered(Class<?> type) {

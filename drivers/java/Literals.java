@@ -9,7 +9,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** The numbers and strings in a class's code, from its class file (The Java Virtual Machine Specification, 4 and 6). */
+/**
+ * The numbers and strings in a class's code, from its class file (The Java Virtual Machine
+ * Specification, 4 and 6).
+ */
 final class Literals {
     /** A longer string is a message, not a value to try. */
     private static final int LONGEST_STRING = 24;
@@ -27,7 +30,10 @@ final class Literals {
     private final Set<Long> integers = new TreeSet<>();
     private final Set<Double> floats = new TreeSet<>();
     private final Set<String> strings = new TreeSet<>();
-    /** Of the file in hand. A string is the {@code Character} that gives the position of its text. */
+
+    /**
+     * Of the file in hand. A string is the {@code Character} that gives the position of its text.
+     */
     private Object[] pool;
 
     /** Those of a class, and of its ancestors outside the JDK. */
@@ -36,14 +42,22 @@ final class Literals {
         for (Class<?> each : Accessors.lineage(type)) {
             if (each == type || !Library.has(each)) {
                 try (InputStream file =
-                        each.getResourceAsStream("/" + each.getName().replace('.', '/') + ".class")) {
+                        each.getResourceAsStream(
+                                "/" + each.getName().replace('.', '/') + ".class")) {
                     if (file != null) {
-                        literals.read(new DataInputStream(new ByteArrayInputStream(file.readAllBytes())));
+                        literals.read(
+                                new DataInputStream(new ByteArrayInputStream(file.readAllBytes())));
                     }
                 }
             }
         }
-        return Json.object("integers", literals.integers, "floats", literals.floats, "strings", literals.strings);
+        return Json.object(
+                "integers",
+                literals.integers,
+                "floats",
+                literals.floats,
+                "strings",
+                literals.strings);
     }
 
     private void read(DataInputStream file) throws IOException {

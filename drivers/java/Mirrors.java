@@ -34,14 +34,19 @@ record Mirrors(Types types, Elements elements, Scope scope) {
     /** The type that a wildcard or a variable is known to have. */
     TypeMirror bound(TypeMirror type) {
         if (type instanceof WildcardType wildcard) {
-            TypeMirror bound = wildcard.getSuperBound() != null ? wildcard.getSuperBound() : wildcard.getExtendsBound();
+            TypeMirror bound =
+                    wildcard.getSuperBound() != null
+                            ? wildcard.getSuperBound()
+                            : wildcard.getExtendsBound();
             return bound == null ? of(Object.class) : bound(bound);
         }
         if (type.getKind() == TypeKind.INTERSECTION) {
             return types.erasure(((IntersectionType) type).getBounds().get(0));
         }
         // A bound that is generic may name its own variable.
-        return type instanceof TypeVariable variable ? types.erasure(bound(variable.getUpperBound())) : type;
+        return type instanceof TypeVariable variable
+                ? types.erasure(bound(variable.getUpperBound()))
+                : type;
     }
 
     /** The class of a type, boxed. */
@@ -50,16 +55,21 @@ record Mirrors(Types types, Elements elements, Scope scope) {
         if (bound instanceof ArrayType array) {
             return raw(array.getComponentType()).arrayType();
         }
-        TypeElement element = bound.getKind().isPrimitive()
-                ? types.boxedClass((PrimitiveType) bound)
-                : (TypeElement) types.asElement(bound);
-        Class<?> found = element == null || element.getQualifiedName().isEmpty()
-                ? null
-                : scope.find(element.getQualifiedName().toString());
+        TypeElement element =
+                bound.getKind().isPrimitive()
+                        ? types.boxedClass((PrimitiveType) bound)
+                        : (TypeElement) types.asElement(bound);
+        Class<?> found =
+                element == null || element.getQualifiedName().isEmpty()
+                        ? null
+                        : scope.find(element.getQualifiedName().toString());
         return found == null ? Object.class : found;
     }
 
-    /** The type arguments that a type has as one of its supertypes. There are none if it has no such supertype. */
+    /**
+     * The type arguments that a type has as one of its supertypes. There are none if it has no such
+     * supertype.
+     */
     List<? extends TypeMirror> arguments(TypeMirror type, Class<?> parent) {
         TypeMirror bound = bound(type);
         if (bound.getKind() != TypeKind.DECLARED) {
@@ -84,14 +94,18 @@ record Mirrors(Types types, Elements elements, Scope scope) {
         if (type instanceof WildcardType wildcard) {
             return wildcard.getSuperBound() != null
                     ? "? super " + spell(wildcard.getSuperBound())
-                    : wildcard.getExtendsBound() != null ? "? extends " + spell(wildcard.getExtendsBound()) : "?";
+                    : wildcard.getExtendsBound() != null
+                            ? "? extends " + spell(wildcard.getExtendsBound())
+                            : "?";
         }
         TypeMirror bound = bound(type);
         if (bound instanceof ArrayType array) {
             return spell(array.getComponentType()) + "[]";
         }
         if (bound.getKind() != TypeKind.DECLARED) {
-            return bound.getKind().isPrimitive() ? bound.getKind().name().toLowerCase(Locale.ROOT) : "Object";
+            return bound.getKind().isPrimitive()
+                    ? bound.getKind().name().toLowerCase(Locale.ROOT)
+                    : "Object";
         }
         DeclaredType declared = (DeclaredType) bound;
         if (!isNameable((TypeElement) declared.asElement())) {
@@ -100,18 +114,20 @@ record Mirrors(Types types, Elements elements, Scope scope) {
         }
         List<String> arguments = new ArrayList<>();
         for (TypeMirror argument : declared.getTypeArguments()) {
-            boolean isLoose = argument.getKind() == TypeKind.TYPEVAR
-                    || argument.getKind() == TypeKind.INTERSECTION
-                    || argument.getKind() == TypeKind.DECLARED && !isNameable((TypeElement) types.asElement(argument));
+            boolean isLoose =
+                    argument.getKind() == TypeKind.TYPEVAR
+                            || argument.getKind() == TypeKind.INTERSECTION
+                            || argument.getKind() == TypeKind.DECLARED
+                                    && !isNameable((TypeElement) types.asElement(argument));
             arguments.add((isLoose ? "? extends " : "") + spell(argument));
         }
-        return name(declared) + (arguments.isEmpty() ? "" : "<" + String.join(", ", arguments) + ">");
+        return name(declared)
+                + (arguments.isEmpty() ? "" : "<" + String.join(", ", arguments) + ">");
     }
 
     /** Without its type arguments. */
     String name(DeclaredType type) {
-        Class<?> found =
-                scope.find(((TypeElement) type.asElement()).getQualifiedName().toString());
+        Class<?> found = scope.find(((TypeElement) type.asElement()).getQualifiedName().toString());
         // Only a class that a setup declares has not been compiled yet.
         return found == null ? type.asElement().getSimpleName().toString() : scope.spell(found);
     }
@@ -120,6 +136,8 @@ record Mirrors(Types types, Elements elements, Scope scope) {
         return !element.getSimpleName().isEmpty()
                 && !element.getModifiers().contains(Modifier.PRIVATE)
                 && (element.getModifiers().contains(Modifier.PUBLIC)
-                        || elements.getPackageOf(element).getQualifiedName().contentEquals(scope.home()));
+                        || elements.getPackageOf(element)
+                                .getQualifiedName()
+                                .contentEquals(scope.home()));
     }
 }

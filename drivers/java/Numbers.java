@@ -7,15 +7,16 @@ import java.util.List;
 /** Java's types of numbers, and conversions between them that lose nothing. */
 final class Numbers {
     /** The types that an integer can be passed as, the likeliest first. */
-    static final List<Class<?>> FOR_INTEGERS = List.of(
-            Long.class,
-            Integer.class,
-            BigInteger.class,
-            Short.class,
-            Byte.class,
-            Double.class,
-            BigDecimal.class,
-            Float.class);
+    static final List<Class<?>> FOR_INTEGERS =
+            List.of(
+                    Long.class,
+                    Integer.class,
+                    BigInteger.class,
+                    Short.class,
+                    Byte.class,
+                    Double.class,
+                    BigDecimal.class,
+                    Float.class);
 
     static final List<Class<?>> FOR_DECIMALS = List.of(Double.class, BigDecimal.class, Float.class);
 
@@ -51,7 +52,9 @@ final class Numbers {
                 case "java.math.BigInteger" -> number.toBigIntegerExact();
                 case "java.math.BigDecimal" -> number;
                 case "java.lang.String" -> number.toPlainString();
-                default -> throw new SetUpError("a number cannot be passed as a " + type.getTypeName());
+                default ->
+                        throw new SetUpError(
+                                "a number cannot be passed as a " + type.getTypeName());
             };
         } catch (ArithmeticException error) {
             throw new SetUpError(number + " does not fit a " + type.getTypeName());

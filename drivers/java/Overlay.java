@@ -10,10 +10,13 @@ import java.security.SecureClassLoader;
 import java.util.List;
 import java.util.Map;
 
-/** Loads the program's classes anew, some of them from other source. Libraries are loaded only once. */
+/**
+ * Loads the program's classes anew, some of them from other source. Libraries are loaded only once.
+ */
 final class Overlay extends SecureClassLoader {
     private static ClassLoader current = Overlay.class.getClassLoader();
     private static Compiler compiler;
+
     /** The last sources that compiled, since a program may be loaded again for each test. */
     private static String last;
 
@@ -36,7 +39,10 @@ final class Overlay extends SecureClassLoader {
         Thread.currentThread().setContextClassLoader(loader);
     }
 
-    /** Gives the first error if the sources do not compile, or else null. The other classes are in the folder. */
+    /**
+     * Gives the first error if the sources do not compile, or else null. The other classes are in
+     * the folder.
+     */
     static String install(List<Json> files, Path folder) throws IOException {
         if (compiler == null) {
             compiler = new Compiler();
@@ -44,9 +50,14 @@ final class Overlay extends SecureClassLoader {
         List<String> sources = files.stream().map(file -> file.text("source")).toList();
         if (!String.join("\0", sources).equals(last)) {
             last = null;
-            String error = compiler.compile(files.stream()
-                    .map(file -> Compiler.file(file.text("file"), file.text("source")))
-                    .toList());
+            String error =
+                    compiler.compile(
+                            files.stream()
+                                    .map(
+                                            file ->
+                                                    Compiler.file(
+                                                            file.text("file"), file.text("source")))
+                                    .toList());
             if (error != null) {
                 return error;
             }
@@ -58,7 +69,8 @@ final class Overlay extends SecureClassLoader {
     }
 
     @Override
-    protected synchronized Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    protected synchronized Class<?> loadClass(String name, boolean resolve)
+            throws ClassNotFoundException {
         Class<?> loaded = findLoadedClass(name);
         if (loaded != null) {
             return loaded;
@@ -68,9 +80,16 @@ final class Overlay extends SecureClassLoader {
             return super.loadClass(name, resolve);
         }
         try {
-            byte[] bytes = classes.containsKey(name) ? classes.get(name).toByteArray() : Files.readAllBytes(file);
+            byte[] bytes =
+                    classes.containsKey(name)
+                            ? classes.get(name).toByteArray()
+                            : Files.readAllBytes(file);
             return defineClass(
-                    name, bytes, 0, bytes.length, new CodeSource(folder.toUri().toURL(), (CodeSigner[]) null));
+                    name,
+                    bytes,
+                    0,
+                    bytes.length,
+                    new CodeSource(folder.toUri().toURL(), (CodeSigner[]) null));
         } catch (IOException error) {
             throw new ClassNotFoundException(name, error);
         }

@@ -9,15 +9,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 
-/** An implementation as source names it. Type arguments that the binding leaves out come from the calls. */
+/**
+ * An implementation as source names it. Type arguments that the binding leaves out come from the
+ * calls.
+ */
 final class Owner {
     final Scope.Subject subject;
+
     /** What {@code $class} stands for. */
     final String name;
 
     private final String given;
     private final Scope scope;
-    /** The types that the calls pass for each type variable, and those that they take from results. */
+
+    /**
+     * The types that the calls pass for each type variable, and those that they take from results.
+     */
     private final Map<String, String> passed = new HashMap<>();
 
     private final Map<String, String> returned = new HashMap<>();
@@ -25,13 +32,16 @@ final class Owner {
     Owner(Json definition, Scope scope) {
         this.scope = scope;
         subject = scope.subject(definition.text("implementation"));
-        name = scope.spell(subject.owner())
-                + (subject.field() == null ? "" : "." + subject.field().getName());
+        name =
+                scope.spell(subject.owner())
+                        + (subject.field() == null ? "" : "." + subject.field().getName());
         given = definition.text("type");
     }
 
     boolean infersArguments() {
-        return given == null && subject.field() == null && subject.type().getTypeParameters().length > 0;
+        return given == null
+                && subject.field() == null
+                && subject.type().getTypeParameters().length > 0;
     }
 
     /** Its objects are the class itself, as a holder of static members. */
@@ -40,10 +50,14 @@ final class Owner {
     }
 
     void observe(String variable, String type, boolean isPassed) {
-        (isPassed ? passed : returned).merge(variable, type, (one, other) -> one.equals(other) ? one : "Object");
+        (isPassed ? passed : returned)
+                .merge(variable, type, (one, other) -> one.equals(other) ? one : "Object");
     }
 
-    /** Forgets what was observed, once {@link #type} has been written, since a later look is better informed. */
+    /**
+     * Forgets what was observed, once {@link #type} has been written, since a later look is better
+     * informed.
+     */
     void forget() {
         passed.clear();
         returned.clear();
@@ -61,10 +75,11 @@ final class Owner {
         List<String> arguments = new ArrayList<>();
         for (TypeVariable<?> variable : subject.type().getTypeParameters()) {
             Type bound = variable.getBounds()[0];
-            String any = bound instanceof ParameterizedType
-                    ? "Long"
-                    : JavaType.of(bound).spelt(scope);
-            arguments.add(passed.getOrDefault(variable.getName(), returned.getOrDefault(variable.getName(), any)));
+            String any =
+                    bound instanceof ParameterizedType ? "Long" : JavaType.of(bound).spelt(scope);
+            arguments.add(
+                    passed.getOrDefault(
+                            variable.getName(), returned.getOrDefault(variable.getName(), any)));
         }
         return name + "<" + String.join(", ", arguments) + ">";
     }
@@ -75,13 +90,15 @@ final class Owner {
         if (subject.type().getTypeParameters().length == 0 || !type.contains("<")) {
             return name;
         }
-        boolean isItself = scope.find(type.substring(0, type.indexOf('<')).strip()) == subject.type();
+        boolean isItself =
+                scope.find(type.substring(0, type.indexOf('<')).strip()) == subject.type();
         return name + (isItself ? type.substring(type.indexOf('<')) : "<>");
     }
 
     /** Source with {@code $class} replaced. */
     String fill(String source) {
-        return source.replaceAll("new \\$class(?=\\s*\\()", Matcher.quoteReplacement("new " + constructed()))
+        return source.replaceAll(
+                        "new \\$class(?=\\s*\\()", Matcher.quoteReplacement("new " + constructed()))
                 .replace("$class", name);
     }
 }

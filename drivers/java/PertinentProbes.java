@@ -19,9 +19,10 @@ import java.util.UUID;
 /**
  * Records what rewritten source does, for {@code pertinent coverage}. Each event is written once.
  *
- * <p>It is compiled with the program, in one of its packages, so it keeps to Java 8. Definitions, uses, fields and calls
- * are numbers that the rewriting chose. A probe comes after the value that it is about, as in {@code pass(x = 1,
- * define(...))}, and {@code pass} has an overload for each primitive type so that the value keeps its own.
+ * <p>It is compiled with the program, in one of its packages, so it keeps to Java 8. Definitions,
+ * uses, fields and calls are numbers that the rewriting chose. A probe comes after the value that
+ * it is about, as in {@code pass(x = 1, define(...))}, and {@code pass} has an overload for each
+ * primitive type so that the value keeps its own.
  */
 public final class PertinentProbes {
     private static final Path RECORD = Paths.get("FOLDER", UUID.randomUUID() + ".events");
@@ -80,11 +81,21 @@ public final class PertinentProbes {
         for (Send first : last.sends) {
             for (Send second : sendsTo(owner)) {
                 if (first != second && first.frame == second.frame) {
-                    String event = "coupled " + first.site + " " + second.site + " " + last.site + " " + site;
+                    String event =
+                            "coupled "
+                                    + first.site
+                                    + " "
+                                    + second.site
+                                    + " "
+                                    + last.site
+                                    + " "
+                                    + site;
                     String name = owner.getClass().getName();
                     record(event);
-                    record(event + " "
-                            + name.substring(name.lastIndexOf('.') + 1).replace('$', '.'));
+                    record(
+                            event
+                                    + " "
+                                    + name.substring(name.lastIndexOf('.') + 1).replace('$', '.'));
                 }
             }
         }

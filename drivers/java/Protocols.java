@@ -15,14 +15,24 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Says which part each operation has in the contracts, by Java's conventions. In doubt, it has none. */
+/**
+ * Says which part each operation has in the contracts, by Java's conventions. In doubt, it has
+ * none.
+ */
 final class Protocols {
-    private static final Pattern OBSERVER = Pattern.compile("(?!getAnd|getOr(?!Default))"
-            + "(get|is|has|can|contains|peek|to|size|length|count|first|last|indexOf|equals|compareTo|hashCode"
-            + "|iterator|stream|keySet|values|entrySet)([A-Z].*)?");
-    /** The words with which {@link Comparable} asks a class to say so, which may be wrapped within a comment. */
+    private static final Pattern OBSERVER =
+            Pattern.compile(
+                    "(?!getAnd|getOr(?!Default))"
+                            + "(get|is|has|can|contains|peek|to|size|length|count|first|last|indexOf|equals|compareTo|hashCode"
+                            + "|iterator|stream|keySet|values|entrySet)([A-Z].*)?");
+
+    /**
+     * The words with which {@link Comparable} asks a class to say so, which may be wrapped within a
+     * comment.
+     */
     private static final Pattern LOOSE_ORDER =
-            Pattern.compile("(inconsistent|not[\\s*/]+consistent)[\\s*/]+with[\\s*/]+(\\S+[\\s*/]+)?\\S*equals");
+            Pattern.compile(
+                    "(inconsistent|not[\\s*/]+consistent)[\\s*/]+with[\\s*/]+(\\S+[\\s*/]+)?\\S*equals");
 
     private Protocols() {}
 
@@ -34,7 +44,10 @@ final class Protocols {
                         && List.of("hashCode", "toString").contains(method.getName());
     }
 
-    /** What a class has only from {@code Object} tells of addresses. Its own equality still needs a hash. */
+    /**
+     * What a class has only from {@code Object} tells of addresses. Its own equality still needs a
+     * hash.
+     */
     static boolean isByIdentity(Operation operation) {
         return operation.member instanceof Method method
                 && isOfObject(method)
@@ -44,16 +57,23 @@ final class Protocols {
 
     private static boolean overrides(Class<?> type, String name) {
         return Arrays.stream(type.getMethods())
-                .anyMatch(each ->
-                        each.getName().equals(name) && isOfObject(each) && each.getDeclaringClass() != Object.class);
+                .anyMatch(
+                        each ->
+                                each.getName().equals(name)
+                                        && isOfObject(each)
+                                        && each.getDeclaringClass() != Object.class);
     }
 
     static boolean isObserver(Operation operation) {
-        boolean isAccessor = operation.parameters.isEmpty()
-                && Accessors.lineage(operation.owner).stream()
-                        .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
-                        .anyMatch(each ->
-                                each.getName().equals(operation.name()) && each.getType() == operation.result.raw());
+        boolean isAccessor =
+                operation.parameters.isEmpty()
+                        && Accessors.lineage(operation.owner).stream()
+                                .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
+                                .anyMatch(
+                                        each ->
+                                                each.getName().equals(operation.name())
+                                                        && each.getType()
+                                                                == operation.result.raw());
         return operation.hasReceiver()
                 && operation.result.raw() != void.class
                 && (isAccessor
@@ -78,7 +98,8 @@ final class Protocols {
         boolean isIterable = !isMap && Iterable.class.isAssignableFrom(type);
         boolean isCounted = isMap || Collection.class.isAssignableFrom(type);
         return switch (method.getName()) {
-            case "size" -> isCounted ? "length" : isIterable && Numbers.isInteger(result) ? "size" : null;
+            case "size" ->
+                    isCounted ? "length" : isIterable && Numbers.isInteger(result) ? "size" : null;
             case "iterator" -> isIterable ? "items" : null;
             case "entrySet" -> isMap ? "items" : null;
             case "clone", "copy" -> result.isAssignableFrom(type) ? "copy" : null;
@@ -97,7 +118,8 @@ final class Protocols {
             return false;
         }
         for (Class<?> each : List.of(type, operation.member.getDeclaringClass())) {
-            File source = ClassPath.source(each.getName(), each.getNestHost().getSimpleName() + ".java");
+            File source =
+                    ClassPath.source(each.getName(), each.getNestHost().getSimpleName() + ".java");
             if (source != null
                     && LOOSE_ORDER
                             .matcher(Files.readString(source.toPath(), StandardCharsets.ISO_8859_1))
@@ -108,7 +130,10 @@ final class Protocols {
         return true;
     }
 
-    /** A constructor that takes one object of its class may also make a child of it, or a wrapper around it. */
+    /**
+     * A constructor that takes one object of its class may also make a child of it, or a wrapper
+     * around it.
+     */
     static boolean isCopyConstructor(Operation operation) {
         Class<?> type = operation.owner;
         if (!(operation.member instanceof Constructor<?> constructor)

@@ -4,13 +4,17 @@ import java.io.IOException;
 import java.util.Map;
 
 /**
- * Chooses the explorer for each sequence. One that is spelt may become a regression test, which runs on new copies of
- * the project's classes. So it is played on new copies here too.
+ * Chooses the explorer for each sequence. One that is spelt may become a regression test, which
+ * runs on new copies of the project's classes. So it is played on new copies here too.
  */
 final class Rehearsals {
     private final String implementation;
     private final Cache cache;
-    /** It has the classes that the search has worked on, with whatever that left in their static fields. */
+
+    /**
+     * It has the classes that the search has worked on, with whatever that left in their static
+     * fields.
+     */
     private final Explorer searching;
 
     private Explorer current;
@@ -29,7 +33,8 @@ final class Rehearsals {
         if (!Boolean.TRUE.equals(play.get("fresh").value())) {
             return current;
         }
-        // After a search, what is spelt is a failure, which may need the state that it was found in.
+        // After a search, what is spelt is a failure, which may need the state that it was found
+        // in.
         hasSearched |= play.get("names").isNull();
         if (hasSearched || !searching.isOfProject()) {
             Overlay.use(Rehearsals.class.getClassLoader());
@@ -51,7 +56,9 @@ final class Rehearsals {
     private void reload() throws IOException, ReflectiveOperationException {
         copies = new Reloader();
         Overlay.use(copies);
-        rehearsing = new Explorer(new Json(Map.of("implementation", implementation)), new Scope(), cache);
+        rehearsing =
+                new Explorer(
+                        new Json(Map.of("implementation", implementation)), new Scope(), cache);
         // The same classes then go by their simple names.
         rehearsing.notes();
     }

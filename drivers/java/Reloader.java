@@ -9,7 +9,10 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Pattern;
 
-/** Loads the project's classes anew, so that a sequence starts from the static fields that a regression test will. */
+/**
+ * Loads the project's classes anew, so that a sequence starts from the static fields that a
+ * regression test will.
+ */
 final class Reloader extends ClassLoader {
     /** How far into the fields of a constant to look for one that can change. */
     private static final int DEEPEST = 4;
@@ -22,18 +25,22 @@ final class Reloader extends ClassLoader {
     }
 
     @Override
-    protected synchronized Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    protected synchronized Class<?> loadClass(String name, boolean resolve)
+            throws ClassNotFoundException {
         Class<?> loaded = findLoadedClass(name);
         if (loaded != null) {
             return loaded;
         }
         Class<?> original = getParent().loadClass(name);
-        if (!ClassPath.isOwn(original) || original.getPackageName().equals(Reloader.class.getPackageName())) {
+        if (!ClassPath.isOwn(original)
+                || original.getPackageName().equals(Reloader.class.getPackageName())) {
             return original;
         }
-        try (InputStream content = getParent().getResourceAsStream(name.replace('.', '/') + ".class")) {
+        try (InputStream content =
+                getParent().getResourceAsStream(name.replace('.', '/') + ".class")) {
             byte[] bytes = content.readAllBytes();
-            Class<?> copy = defineClass(name, bytes, 0, bytes.length, original.getProtectionDomain());
+            Class<?> copy =
+                    defineClass(name, bytes, 0, bytes.length, original.getProtectionDomain());
             defined.add(copy);
             return copy;
         } catch (IOException error) {
@@ -41,12 +48,17 @@ final class Reloader extends ClassLoader {
         }
     }
 
-    /** Could a call have left anything in a static field? It goes by the types, since to read one would run code. */
+    /**
+     * Could a call have left anything in a static field? It goes by the types, since to read one
+     * would run code.
+     */
     boolean mayHoldState() {
         try {
             for (Class<?> type : defined) {
                 for (Field field : type.getDeclaredFields()) {
-                    if (Modifier.isStatic(field.getModifiers()) && !field.isSynthetic() && mayChange(field, 0)) {
+                    if (Modifier.isStatic(field.getModifiers())
+                            && !field.isSynthetic()
+                            && mayChange(field, 0)) {
                         return true;
                     }
                 }
@@ -71,7 +83,9 @@ final class Reloader extends ClassLoader {
         if (Library.has(type) || type.isArray() || type.isInterface()) {
             return !type.isEnum();
         }
-        for (Class<?> declaring = type; declaring != Object.class; declaring = declaring.getSuperclass()) {
+        for (Class<?> declaring = type;
+                declaring != Object.class;
+                declaring = declaring.getSuperclass()) {
             if (Library.has(declaring)) {
                 return declaring != Enum.class && declaring != Record.class;
             }

@@ -12,27 +12,30 @@ import java.util.TreeSet;
 /**
  * Finds what the names in a binding stand for, and keeps the imports that source needs to use them.
  *
- * <p>A simple name is looked up among the imports, the implementations and what is nested in them, their packages,
- * and last the commonest packages of the JDK.
+ * <p>A simple name is looked up among the imports, the implementations and what is nested in them,
+ * their packages, and last the commonest packages of the JDK.
  */
 final class Scope {
-    private static final List<String> COMMON = List.of(
-            "java.lang",
-            "java.util",
-            "java.util.function",
-            "java.util.stream",
-            "java.util.concurrent",
-            "java.util.concurrent.atomic",
-            "java.math",
-            "java.time",
-            "java.io",
-            "java.nio.file",
-            "java.sql");
+    private static final List<String> COMMON =
+            List.of(
+                    "java.lang",
+                    "java.util",
+                    "java.util.function",
+                    "java.util.stream",
+                    "java.util.concurrent",
+                    "java.util.concurrent.atomic",
+                    "java.math",
+                    "java.time",
+                    "java.io",
+                    "java.nio.file",
+                    "java.sql");
 
     private final List<String> entries = new ArrayList<>();
     private final List<Class<?>> implementations = new ArrayList<>();
+
     /** The packages and classes whose classes are all in scope. */
     private final List<String> opened = new ArrayList<>();
+
     /** The full name that each simple name has been given to. */
     private final Map<String, String> simple = new HashMap<>();
 
@@ -69,13 +72,15 @@ final class Scope {
         if (type != null) {
             simple.put(type.getSimpleName(), type.getCanonicalName());
         } else if (entry.startsWith("static ")) {
-            imports.add("static " + type(parent).getCanonicalName() + name.substring(parent.length()));
+            imports.add(
+                    "static " + type(parent).getCanonicalName() + name.substring(parent.length()));
         } else {
             String holder = name.endsWith(".*") ? parent : name;
             if (find(holder) == null
                     && ModuleLayer.boot().modules().stream()
                             .noneMatch(module -> module.getPackages().contains(holder))
-                    && ClassPath.classes().stream().noneMatch(other -> other.startsWith(holder + "."))) {
+                    && ClassPath.classes().stream()
+                            .noneMatch(other -> other.startsWith(holder + "."))) {
                 throw missing(holder);
             }
             opened.add(holder);
@@ -90,7 +95,10 @@ final class Scope {
         }
     }
 
-    /** The package that calls are made from: that of the project's own classes, so that they need not be public. */
+    /**
+     * The package that calls are made from: that of the project's own classes, so that they need
+     * not be public.
+     */
     String home() {
         String home = null;
         for (Class<?> type : implementations) {
@@ -106,7 +114,8 @@ final class Scope {
         Class<?> owner = find(name) == null && cut > 0 ? find(name.substring(0, cut)) : null;
         Subject subject = null;
         for (Field field : owner == null ? new Field[0] : owner.getDeclaredFields()) {
-            if (Modifier.isStatic(field.getModifiers()) && field.getName().equals(name.substring(cut + 1))) {
+            if (Modifier.isStatic(field.getModifiers())
+                    && field.getName().equals(name.substring(cut + 1))) {
                 subject = new Subject(owner, field);
             }
         }
@@ -118,7 +127,14 @@ final class Scope {
     }
 
     Class<?> type(String name) {
-        for (Class<?> primitive : List.of(long.class, int.class, short.class, byte.class, double.class, float.class)) {
+        for (Class<?> primitive :
+                List.of(
+                        long.class,
+                        int.class,
+                        short.class,
+                        byte.class,
+                        double.class,
+                        float.class)) {
             if (primitive.getName().equals(name)) {
                 return primitive;
             }
@@ -135,7 +151,8 @@ final class Scope {
         List<String> known = new ArrayList<>();
         for (String other : ClassPath.classes()) {
             if (other.endsWith("." + last) || other.equals(last)) {
-                return new SetUpError("there is no class `" + name + "`, but there is `" + other + "`");
+                return new SetUpError(
+                        "there is no class `" + name + "`, but there is `" + other + "`");
             }
             known.add(other.substring(other.lastIndexOf('.') + 1));
         }
@@ -158,7 +175,10 @@ final class Scope {
                 candidates.add(0, type.getName() + name.substring(first.length()));
             }
             for (Class<?> parent : Accessors.lineage(type)) {
-                candidates.addAll(parent.getClassLoader() == null ? List.of() : List.of(parent.getName() + "$" + name));
+                candidates.addAll(
+                        parent.getClassLoader() == null
+                                ? List.of()
+                                : List.of(parent.getName() + "$" + name));
             }
             candidates.add(type.getPackageName() + "." + name);
         }
@@ -189,7 +209,11 @@ final class Scope {
         } catch (NoClassDefFoundError error) {
             if (error.getCause() instanceof ClassNotFoundException) {
                 throw new SetUpError(
-                        "`" + name + "` needs `" + error.getCause().getMessage() + "`, which is not on the path");
+                        "`"
+                                + name
+                                + "` needs `"
+                                + error.getCause().getMessage()
+                                + "`, which is not on the path");
             }
             return null;
         }

@@ -10,6 +10,7 @@ final class Slots {
     private final Map<Integer, Slot> slots = new TreeMap<>();
     private final List<Object> invented = new ArrayList<>();
     private final List<Object> heavy = new ArrayList<>();
+
     /** The variable for each slot, or none if the calls need no source. */
     List<String> names = List.of();
 
@@ -51,7 +52,10 @@ final class Slots {
         return null;
     }
 
-    /** Notes a container that was built as an argument. It stays a plain value, even if its class is explored. */
+    /**
+     * Notes a container that was built as an argument. It stays a plain value, even if its class is
+     * explored.
+     */
     Object invented(Object container) {
         invented.add(container);
         return container;
@@ -61,7 +65,10 @@ final class Slots {
         return has(invented, value);
     }
 
-    /** Notes an object for which a call took much memory, as spare capacity does without showing in its items. */
+    /**
+     * Notes an object for which a call took much memory, as spare capacity does without showing in
+     * its items.
+     */
     void weigh(Object value) {
         heavy.add(value);
     }

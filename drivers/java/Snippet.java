@@ -17,37 +17,57 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The source of one definition, taken apart, with what has been found out about its types so far. */
+/**
+ * The source of one definition, taken apart, with what has been found out about its types so far.
+ */
 final class Snippet {
-    /** Literals and comments, then a name that no dot comes before, then a place where a statement may end. */
-    private static final Pattern TOKEN = Pattern.compile(
-            "\"\"\"(?s:.*?)\"\"\"|\"(?:\\\\.|[^\"\\\\])*+\"|'(?:\\\\.|[^'\\\\])*+'"
-                    + "|//.*|/\\*(?s:.*?)\\*/|((?<![\\w$.])\\p{javaJavaIdentifierStart}\\p{javaJavaIdentifierPart}*)|([;}])");
+    /**
+     * Literals and comments, then a name that no dot comes before, then a place where a statement
+     * may end.
+     */
+    private static final Pattern TOKEN =
+            Pattern.compile(
+                    "\"\"\"(?s:.*?)\"\"\"|\"(?:\\\\.|[^\"\\\\])*+\"|'(?:\\\\.|[^'\\\\])*+'"
+                            + "|//.*|/\\*(?s:.*?)\\*/|((?<![\\w$.])\\p{javaJavaIdentifierStart}\\p{javaJavaIdentifierPart}*)|([;}])");
 
     private static final String OPENING = "class C { void m() {\n";
 
     final Json definition;
     final List<Json> shapes;
+
     /** The statements, less the expression that gives the value. */
     String head;
+
     /** That expression, or null. */
     String tail;
+
     /** The source can stand as a statement, which not every expression can. */
     boolean isStatement = true;
+
     /** For each parameter, its type, or null while that is unknown. */
     final List<String> parameters = new ArrayList<>();
+
     /** The type of the value once any wait is over. */
     String result = "void";
+
     /** What makes a {@code Future} of the value, or null if there is nothing to wait for. */
     String toFuture;
-    /** The variables of a setup with their types, which become fields so that every call can use and assign them. */
+
+    /**
+     * The variables of a setup with their types, which become fields so that every call can use and
+     * assign them.
+     */
     final Map<String, String> variables = new LinkedHashMap<>();
+
     /** The classes that a setup declares. */
     final List<String> classes = new ArrayList<>();
+
     /** A setup with assignments in place of its declarations. */
     String assignments;
+
     /** The type of the value if that is captured, or null. */
     String captured;
+
     /** Why the call could mean two things, or null. */
     String doubt;
 
@@ -55,18 +75,21 @@ final class Snippet {
         this.definition = definition;
         shapes = definition.get("parameters").items();
         shapes.forEach(shape -> parameters.add(null));
-        String source = definition.text("source") == null
-                ? ""
-                : definition.text("source").strip();
-        String factory = implementation().isEmpty()
-                ? null
-                : Description.factory(scope.subject(implementation()).owner());
-        source = source.replace("$$", "\0")
-                .replaceAll("(new\\s+)?\\$class(?=\\s*\\()", factory == null ? "new \\$class" : "\\$class." + factory)
-                .replace('\0', '$');
+        String source = definition.text("source") == null ? "" : definition.text("source").strip();
+        String factory =
+                implementation().isEmpty()
+                        ? null
+                        : Description.factory(scope.subject(implementation()).owner());
+        source =
+                source.replace("$$", "\0")
+                        .replaceAll(
+                                "(new\\s+)?\\$class(?=\\s*\\()",
+                                factory == null ? "new \\$class" : "\\$class." + factory)
+                        .replace('\0', '$');
         List<Integer> starts = new ArrayList<>(List.of(0));
         String type = definition.text("type");
-        for (Matcher token = TOKEN.matcher(source + "\n" + (type == null ? "" : type)); token.find(); ) {
+        for (Matcher token = TOKEN.matcher(source + "\n" + (type == null ? "" : type));
+                token.find(); ) {
             if (token.group(1) != null && Character.isUpperCase(token.group().charAt(0))) {
                 scope.mention(token.group());
             } else if (token.group(2) != null && token.end() < source.length()) {
@@ -76,7 +99,9 @@ final class Snippet {
         for (int start : is("create") || is("call") ? starts : List.<Integer>of()) {
             String last = source.substring(start).strip().replaceAll(";$", "");
             if (tail == null
-                    && parse(source.substring(0, start) + "\nvar value = (" + last + "\n);", compiler)
+                    && parse(
+                                    source.substring(0, start) + "\nvar value = (" + last + "\n);",
+                                    compiler)
                             .errors()
                             .isEmpty()) {
                 head = source.substring(0, start);
@@ -85,16 +110,16 @@ final class Snippet {
             }
         }
         if (tail == null) {
-            head = source
-                    + (source.isEmpty()
-                                    || source.endsWith(";")
-                                    || parse(source, compiler).errors().isEmpty()
-                            ? ""
-                            : ";");
+            head =
+                    source
+                            + (source.isEmpty()
+                                            || source.endsWith(";")
+                                            || parse(source, compiler).errors().isEmpty()
+                                    ? ""
+                                    : ";");
             Compiler.Job job = parse(head, compiler);
             if (!job.errors().isEmpty()) {
-                throw new SetUpError(
-                        "this is not Java: " + Compiler.message(job.errors().get(0)));
+                throw new SetUpError("this is not Java: " + Compiler.message(job.errors().get(0)));
             }
             if (is("setup")) {
                 lift(job);
@@ -118,24 +143,31 @@ final class Snippet {
     private void lift(Compiler.Job job) {
         SourcePositions positions = Trees.instance(job.task()).getSourcePositions();
         String whole = OPENING + head;
-        Function<Tree, String> text = tree -> whole.substring(
-                (int) positions.getStartPosition(job.unit(), tree), (int) positions.getEndPosition(job.unit(), tree));
-        MethodTree method = (MethodTree)
-                ((ClassTree) job.unit().getTypeDecls().get(0)).getMembers().get(0);
+        Function<Tree, String> text =
+                tree ->
+                        whole.substring(
+                                (int) positions.getStartPosition(job.unit(), tree),
+                                (int) positions.getEndPosition(job.unit(), tree));
+        MethodTree method =
+                (MethodTree) ((ClassTree) job.unit().getTypeDecls().get(0)).getMembers().get(0);
         List<String> declaring = new ArrayList<>();
         List<String> assigning = new ArrayList<>();
         for (StatementTree statement : method.getBody().getStatements()) {
             if (statement instanceof ClassTree) {
                 classes.add(text.apply(statement));
             } else if (statement instanceof VariableTree variable) {
-                String type =
-                        variable.getType() == null ? "var" : variable.getType().toString();
+                String type = variable.getType() == null ? "var" : variable.getType().toString();
                 variables.put(variable.getName().toString(), "var".equals(type) ? null : type);
                 if (variable.getInitializer() != null) {
                     boolean isBraces =
-                            variable.getInitializer() instanceof NewArrayTree array && array.getType() == null;
-                    String assignment = variable.getName() + " = " + (isBraces ? "new " + type + " " : "")
-                            + text.apply(variable.getInitializer()) + ";";
+                            variable.getInitializer() instanceof NewArrayTree array
+                                    && array.getType() == null;
+                    String assignment =
+                            variable.getName()
+                                    + " = "
+                                    + (isBraces ? "new " + type + " " : "")
+                                    + text.apply(variable.getInitializer())
+                                    + ";";
                     assigning.add(assignment);
                     declaring.add(type + " " + assignment);
                 }
@@ -158,7 +190,9 @@ final class Snippet {
     List<String> declarations() {
         List<String> all = new ArrayList<>();
         classes.forEach(each -> all.add("static " + each));
-        variables.forEach((variable, type) -> all.add((type == null ? "Object" : type) + " " + variable + ";"));
+        variables.forEach(
+                (variable, type) ->
+                        all.add((type == null ? "Object" : type) + " " + variable + ";"));
         return all;
     }
 

@@ -18,27 +18,30 @@ import java.util.Optional;
 /**
  * Writes classes and values as the source of a test in the explored class's package.
  *
- * <p>Generic classes are written raw. Exploring puts values of any type in one container, which no type arguments
- * would allow, and a raw call picks its overload by the same erased types as reflection.
+ * <p>Generic classes are written raw. Exploring puts values of any type in one container, which no
+ * type arguments would allow, and a raw call picks its overload by the same erased types as
+ * reflection.
  */
 final class Spelling {
-    private static final List<Class<?>> USUAL = List.of(
-            AbstractMap.class,
-            Arrays.class,
-            BigDecimal.class,
-            BigInteger.class,
-            Collections.class,
-            HashMap.class,
-            HashSet.class,
-            LinkedHashSet.class,
-            NoSuchElementException.class,
-            Objects.class,
-            Map.class,
-            Optional.class);
+    private static final List<Class<?>> USUAL =
+            List.of(
+                    AbstractMap.class,
+                    Arrays.class,
+                    BigDecimal.class,
+                    BigInteger.class,
+                    Collections.class,
+                    HashMap.class,
+                    HashSet.class,
+                    LinkedHashSet.class,
+                    NoSuchElementException.class,
+                    Objects.class,
+                    Map.class,
+                    Optional.class);
 
     private final Scope scope;
     private final String home;
     private final Map<Class<?>, String> names = new HashMap<>();
+
     /** The imports have been sent, so any other class needs its full name. */
     private boolean isClosed;
 
@@ -52,7 +55,8 @@ final class Spelling {
         USUAL.forEach(this::name);
         Arguments.CONTAINERS.forEach(this::name);
         isClosed = true;
-        return Json.object("package", home, "imports", List.copyOf(scope.imports()), "names", scope.names());
+        return Json.object(
+                "package", home, "imports", List.copyOf(scope.imports()), "names", scope.names());
     }
 
     /** Can a test use what this class has that is not public? */
@@ -68,7 +72,8 @@ final class Spelling {
         return type.getCanonicalName() != null
                 && type.getModule().isExported(type.getPackageName())
                 && (home.isEmpty() || !type.getPackageName().isEmpty())
-                && (Modifier.isPublic(modifiers) || !Modifier.isPrivate(modifiers) && isNeighbour(type))
+                && (Modifier.isPublic(modifiers)
+                        || !Modifier.isPrivate(modifiers) && isNeighbour(type))
                 && (type.getEnclosingClass() == null || canName(type.getEnclosingClass()));
     }
 
@@ -82,7 +87,8 @@ final class Spelling {
             return name(type.getComponentType()) + "[]";
         }
         boolean isInScope = List.of(home, "java.lang").contains(type.getPackageName());
-        return names.computeIfAbsent(type, key -> isClosed && !isInScope ? key.getCanonicalName() : scope.spell(key));
+        return names.computeIfAbsent(
+                type, key -> isClosed && !isInScope ? key.getCanonicalName() : scope.spell(key));
     }
 
     String cast(Class<?> type, String source) {
@@ -97,10 +103,15 @@ final class Spelling {
         } else if (value instanceof Character letter) {
             return quoted(letter.toString(), '\'');
         } else if (value instanceof Enum<?> member) {
-            return canName(member.getDeclaringClass()) ? name(member.getDeclaringClass()) + "." + member.name() : null;
+            return canName(member.getDeclaringClass())
+                    ? name(member.getDeclaringClass()) + "." + member.name()
+                    : null;
         } else if (value instanceof Double || value instanceof Float) {
             double number = ((Number) value).doubleValue();
-            String special = Double.isNaN(number) ? "NaN" : (number > 0 ? "POSITIVE" : "NEGATIVE") + "_INFINITY";
+            String special =
+                    Double.isNaN(number)
+                            ? "NaN"
+                            : (number > 0 ? "POSITIVE" : "NEGATIVE") + "_INFINITY";
             return Double.isFinite(number)
                     ? value + (value instanceof Float ? "f" : "")
                     : name(value.getClass()) + "." + special;
@@ -116,19 +127,34 @@ final class Spelling {
     String list(List<String> items) {
         // A null or an array on its own would be taken for all of the items.
         boolean isDoubtful = items.size() == 1 && items.get(0).matches("null|new [\\w.]+\\[.*");
-        return name(Arrays.class) + ".asList(" + (isDoubtful ? "(Object) " : "") + String.join(", ", items) + ")";
+        return name(Arrays.class)
+                + ".asList("
+                + (isDoubtful ? "(Object) " : "")
+                + String.join(", ", items)
+                + ")";
     }
 
     String collection(Class<?> type, List<String> items) {
         return "new " + name(type) + "(" + (items.isEmpty() ? "" : list(items)) + ")";
     }
 
-    /** Each pair is a key, a comma and a value. {@code Map.of} would refuse nulls, and shuffle the rest. */
+    /**
+     * Each pair is a key, a comma and a value. {@code Map.of} would refuse nulls, and shuffle the
+     * rest.
+     */
     String map(Class<?> type, List<String> pairs) {
         if (pairs.size() == 1) {
-            return "new " + name(type) + "(" + name(Collections.class) + ".singletonMap(" + pairs.get(0) + "))";
+            return "new "
+                    + name(type)
+                    + "("
+                    + name(Collections.class)
+                    + ".singletonMap("
+                    + pairs.get(0)
+                    + "))";
         }
-        return "new " + name(type) + (pairs.isEmpty() ? "()" : "() {{ put(" + String.join("); put(", pairs) + "); }}");
+        return "new "
+                + name(type)
+                + (pairs.isEmpty() ? "()" : "() {{ put(" + String.join("); put(", pairs) + "); }}");
     }
 
     String entry(String pair) {

@@ -20,12 +20,19 @@ final class Stub implements InvocationHandler {
     private final Scope scope;
     private final Handles handles;
     private final Exceptions exceptions;
+
     /** For each interface that it has been passed as. */
     private final Map<Class<?>, Object> proxies = new HashMap<>();
 
     private final Map<Class<?>, JavaType> types = new HashMap<>();
 
-    Stub(int handle, Json definition, Channel channel, Scope scope, Handles handles, Exceptions exceptions) {
+    Stub(
+            int handle,
+            Json definition,
+            Channel channel,
+            Scope scope,
+            Handles handles,
+            Exceptions exceptions) {
         this.handle = handle;
         this.definition = definition;
         this.channel = channel;
@@ -44,7 +51,9 @@ final class Stub implements InvocationHandler {
     static Method counterpart(Json own, Class<?> type) {
         return Arrays.stream(type.getMethods())
                 .filter(method -> plays(own, method))
-                .min(Comparator.comparing(Method::getParameterCount).thenComparing(Method::toString))
+                .min(
+                        Comparator.comparing(Method::getParameterCount)
+                                .thenComparing(Method::toString))
                 .orElse(null);
     }
 
@@ -66,14 +75,19 @@ final class Stub implements InvocationHandler {
     Object as(JavaType parameter) {
         String named = definition.text("implementation");
         JavaType type =
-                named.isEmpty() || scope.type(named) == parameter.raw() ? parameter : JavaType.of(scope.type(named));
+                named.isEmpty() || scope.type(named) == parameter.raw()
+                        ? parameter
+                        : JavaType.of(scope.type(named));
         if (!type.raw().isInterface()) {
-            throw new SetUpError("a stub can stand only for an interface, which `"
-                    + type.raw().getName() + "` is not");
+            throw new SetUpError(
+                    "a stub can stand only for an interface, which `"
+                            + type.raw().getName()
+                            + "` is not");
         }
         types.put(type.raw(), type);
         return proxies.computeIfAbsent(
-                type.raw(), key -> Proxy.newProxyInstance(Overlay.loader(), new Class<?>[] {key}, this));
+                type.raw(),
+                key -> Proxy.newProxyInstance(Overlay.loader(), new Class<?>[] {key}, this));
     }
 
     boolean is(Object value) {
@@ -83,12 +97,19 @@ final class Stub implements InvocationHandler {
     @Override
     public Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
         List<Json> methods = definition.get("methods").items();
-        Json own = methods.stream()
-                .filter(each -> plays(each, method))
-                .max(Comparator.comparing(
-                                (Json each) -> each.get("names").texts().indexOf(method.getName()) == 0)
-                        .thenComparing(each -> each.get("parameters").items().size()))
-                .orElse(null);
+        Json own =
+                methods.stream()
+                        .filter(each -> plays(each, method))
+                        .max(
+                                Comparator.comparing(
+                                                (Json each) ->
+                                                        each.get("names")
+                                                                        .texts()
+                                                                        .indexOf(method.getName())
+                                                                == 0)
+                                        .thenComparing(
+                                                each -> each.get("parameters").items().size()))
+                        .orElse(null);
         if (own == null && method.getDeclaringClass() == Object.class) {
             return switch (method.getName()) {
                 case "equals" -> proxy == arguments[0];
@@ -115,19 +136,29 @@ final class Stub implements InvocationHandler {
         }
     }
 
-    private Object play(Json own, int position, JavaType type, Object[] arguments) throws Throwable {
+    private Object play(Json own, int position, JavaType type, Object[] arguments)
+            throws Throwable {
         List<Object> wire = new ArrayList<>();
         try {
             for (Json shape : own.get("parameters").items()) {
-                wire.add(Encoder.encode(Form.ofResult(shape, JavaType.OBJECT, scope), arguments[wire.size()], handles));
+                wire.add(
+                        Encoder.encode(
+                                Form.ofResult(shape, JavaType.OBJECT, scope),
+                                arguments[wire.size()],
+                                handles));
             }
         } catch (Values.Unfit unfit) {
             wire = null;
         }
         Json answer =
-                channel.ask(Json.object("stub", Json.object("handle", handle, "method", position, "arguments", wire)));
+                channel.ask(
+                        Json.object(
+                                "stub",
+                                Json.object(
+                                        "handle", handle, "method", position, "arguments", wire)));
         if (!answer.has("raise")) {
-            Object value = result(answer, own.get("result"), isFuture(type) ? type.argument(0) : type);
+            Object value =
+                    result(answer, own.get("result"), isFuture(type) ? type.argument(0) : type);
             return isFuture(type) ? CompletableFuture.completedFuture(value) : value;
         }
         Throwable error = exceptions.make(answer.text("raise"), answer.text("message"));
@@ -137,19 +168,25 @@ final class Stub implements InvocationHandler {
         throw error;
     }
 
-    private Object result(Json answer, Json shape, JavaType type) throws ReflectiveOperationException {
+    private Object result(Json answer, Json shape, JavaType type)
+            throws ReflectiveOperationException {
         Object literal = answer.get("literal").value();
         if (literal != null) {
-            return literal instanceof Long number ? Numbers.convert(BigDecimal.valueOf(number), type.raw()) : literal;
+            return literal instanceof Long number
+                    ? Numbers.convert(BigDecimal.valueOf(number), type.raw())
+                    : literal;
         }
         if (answer.has("literal") || shape.isNull()) {
             // A method that returns false to refuse returns true to accept.
             return JavaType.boxed(type.raw()) == Boolean.class && !answer.has("literal")
                     ? Boolean.TRUE
-                    : Form.isOptional(type.raw()) ? Decoder.option(List.of(), type.raw()) : Values.blank(type.raw());
+                    : Form.isOptional(type.raw())
+                            ? Decoder.option(List.of(), type.raw())
+                            : Values.blank(type.raw());
         }
         JavaType plain = plain(type, shape);
-        Object value = Decoder.decode(Form.ofArgument(shape, plain, scope), answer.get("value"), handles);
+        Object value =
+                Decoder.decode(Form.ofArgument(shape, plain, scope), answer.get("value"), handles);
         return plain.equals(type) ? value : Decoder.option(List.of(value), type.raw());
     }
 }

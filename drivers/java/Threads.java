@@ -3,7 +3,9 @@ package pertinent.driver;
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 
-/** Finds out whether the program's threads still have work in hand, which no test could take back. */
+/**
+ * Finds out whether the program's threads still have work in hand, which no test could take back.
+ */
 final class Threads {
     private static final int MOST_PAUSES = 50;
     private static final long PAUSE_NANOSECONDS = 1_000_000;
@@ -14,7 +16,8 @@ final class Threads {
         // The threads of the JVM itself are in other groups.
         Thread[] threads = new Thread[Thread.activeCount() * 2];
         int count = Thread.enumerate(threads);
-        return Arrays.stream(threads, 0, count).anyMatch(thread -> thread != Thread.currentThread() && !isIdle(thread));
+        return Arrays.stream(threads, 0, count)
+                .anyMatch(thread -> thread != Thread.currentThread() && !isIdle(thread));
     }
 
     /** Between tests, it gives the threads a moment to finish. */

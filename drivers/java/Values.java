@@ -23,8 +23,8 @@ import java.util.concurrent.Future;
 import java.util.stream.BaseStream;
 
 /**
- * Reads what a program returns, by what a value is and not by its declared type. Exported tests get a copy of each
- * member that they use, so that they judge as the driver does.
+ * Reads what a program returns, by what a value is and not by its declared type. Exported tests get
+ * a copy of each member that they use, so that they judge as the driver does.
  */
 public final class Values {
     static final int MOST_ITEMS = 100_000;
@@ -42,7 +42,9 @@ public final class Values {
         }
     }
 
-    /** The value of a future. If that failed, its exception is thrown as if the call had thrown it. */
+    /**
+     * The value of a future. If that failed, its exception is thrown as if the call had thrown it.
+     */
     public static <T> T await(Future<T> future) throws Throwable {
         try {
             return future.get();
@@ -91,7 +93,9 @@ public final class Values {
     /** A character may come as its code point. */
     static String characterOf(Object value) {
         return textOf(
-                value instanceof Integer code && Character.isValidCodePoint(code) ? Character.toString(code) : value);
+                value instanceof Integer code && Character.isValidCodePoint(code)
+                        ? Character.toString(code)
+                        : value);
     }
 
     static String nameOf(Object value) {
@@ -144,7 +148,8 @@ public final class Values {
     }
 
     /** The components of a tuple or record. */
-    static List<Object> partsOf(Object value, List<String> fields) throws ReflectiveOperationException {
+    static List<Object> partsOf(Object value, List<String> fields)
+            throws ReflectiveOperationException {
         fit(value != null && !(value instanceof CharSequence));
         List<Object> parts = new ArrayList<>();
         if (value instanceof Map<?, ?> map) {
@@ -166,16 +171,30 @@ public final class Values {
         return type == void.class ? null : Array.get(Array.newInstance(type, 1), 0);
     }
 
-    /** An exception for a stub to throw. Its constructor gets the message for any string, and else defaults. */
-    static Throwable exceptionOf(Class<?> type, String message) throws ReflectiveOperationException {
-        Constructor<?> constructor = Arrays.stream(type.getDeclaredConstructors())
-                .filter(each -> !Modifier.isPrivate(each.getModifiers()) && each.trySetAccessible())
-                .min(Comparator.comparing((Constructor<?> each) ->
-                                !Arrays.equals(each.getParameterTypes(), new Class<?>[] {String.class}))
-                        .thenComparing(Constructor::getParameterCount))
-                .orElseThrow(() -> new InstantiationException(type.getName()));
-        return (Throwable) constructor.newInstance(Arrays.stream(constructor.getParameterTypes())
-                .map(each -> each == String.class ? message : blank(each))
-                .toArray());
+    /**
+     * An exception for a stub to throw. Its constructor gets the message for any string, and else
+     * defaults.
+     */
+    static Throwable exceptionOf(Class<?> type, String message)
+            throws ReflectiveOperationException {
+        Constructor<?> constructor =
+                Arrays.stream(type.getDeclaredConstructors())
+                        .filter(
+                                each ->
+                                        !Modifier.isPrivate(each.getModifiers())
+                                                && each.trySetAccessible())
+                        .min(
+                                Comparator.comparing(
+                                                (Constructor<?> each) ->
+                                                        !Arrays.equals(
+                                                                each.getParameterTypes(),
+                                                                new Class<?>[] {String.class}))
+                                        .thenComparing(Constructor::getParameterCount))
+                        .orElseThrow(() -> new InstantiationException(type.getName()));
+        return (Throwable)
+                constructor.newInstance(
+                        Arrays.stream(constructor.getParameterTypes())
+                                .map(each -> each == String.class ? message : blank(each))
+                                .toArray());
     }
 }

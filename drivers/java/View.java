@@ -27,7 +27,8 @@ import java.util.stream.IntStream;
 /**
  * What the result of an explored call looks like: on the wire, to people, and to a test.
  *
- * @param literal source that equals what {@code reader} makes of the result, or null if none is sure to
+ * @param literal source that equals what {@code reader} makes of the result, or null if none is
+ *     sure to
  * @param reader source in which {@code $} stands for the result
  */
 record View(Object wire, String text, String literal, String reader) {
@@ -43,7 +44,9 @@ record View(Object wire, String text, String literal, String reader) {
     }
 
     private static boolean isUsedUp(Object value) {
-        return value instanceof Iterator || value instanceof Enumeration || value instanceof BaseStream;
+        return value instanceof Iterator
+                || value instanceof Enumeration
+                || value instanceof BaseStream;
     }
 
     /** Reads one result. */
@@ -64,14 +67,21 @@ record View(Object wire, String text, String literal, String reader) {
                 return plain(value, value);
             } else if (value instanceof String || value instanceof Character) {
                 return text(value.toString(), value, "$");
-            } else if (isOpaque.test(value) || depth > DEEPEST || parts > MOST_PARTS || Digest.isHuge(value)) {
+            } else if (isOpaque.test(value)
+                    || depth > DEEPEST
+                    || parts > MOST_PARTS
+                    || Digest.isHuge(value)) {
                 return opaque(value);
             } else if (value instanceof Enum<?> member) {
                 return new View(member.name(), member.name(), spelling.literal(value), "$");
-            } else if (value instanceof Number number && Numbers.FOR_INTEGERS.contains(value.getClass())) {
+            } else if (value instanceof Number number
+                    && Numbers.FOR_INTEGERS.contains(value.getClass())) {
                 return plain(number(number), value);
             } else if (Library.isValue(value.getClass())) {
-                return text(value.toString(), value.toString(), spelling.name(String.class) + ".valueOf($)");
+                return text(
+                        value.toString(),
+                        value.toString(),
+                        spelling.name(String.class) + ".valueOf($)");
             } else if (value instanceof Optional
                     || value instanceof OptionalInt
                     || value instanceof OptionalLong
@@ -80,7 +90,8 @@ record View(Object wire, String text, String literal, String reader) {
             } else if (value instanceof Map.Entry<?, ?> entry) {
                 View pair = pair(entry, depth);
                 boolean isSure = pair.literal != null && Library.has(value.getClass());
-                return new View(pair.wire, pair.text, isSure ? spelling.entry(pair.literal) : null, "$");
+                return new View(
+                        pair.wire, pair.text, isSure ? spelling.entry(pair.literal) : null, "$");
             } else if (value.getClass().isArray() || isIterated(value)) {
                 // An iterator that something else holds is not ours to use up.
                 return depth > 0 && isUsedUp(value) ? opaque(value) : items(value, depth);
@@ -89,8 +100,12 @@ record View(Object wire, String text, String literal, String reader) {
         }
 
         private static Object number(Number number) {
-            boolean isExact = Numbers.isInteger(number.getClass())
-                    && new BigDecimal(number.toString()).abs().compareTo(BigDecimal.valueOf(LARGEST_EXACT)) <= 0;
+            boolean isExact =
+                    Numbers.isInteger(number.getClass())
+                            && new BigDecimal(number.toString())
+                                            .abs()
+                                            .compareTo(BigDecimal.valueOf(LARGEST_EXACT))
+                                    <= 0;
             return isExact ? (Object) number.longValue() : Json.object("number", number.toString());
         }
 
@@ -102,7 +117,10 @@ record View(Object wire, String text, String literal, String reader) {
 
         private static View opaque(Object value) {
             Class<?> type = value.getClass();
-            String name = type.getCanonicalName() == null || type.isSynthetic() ? "object" : type.getSimpleName();
+            String name =
+                    type.getCanonicalName() == null || type.isSynthetic()
+                            ? "object"
+                            : type.getSimpleName();
             return new View(Json.object("object", true), "<" + name + ">", null, "$");
         }
 
@@ -122,18 +140,27 @@ record View(Object wire, String text, String literal, String reader) {
             String name = value.getClass().getSimpleName();
             Object content = Values.content(value);
             if (content == null) {
-                return new View(List.of(), name + ".empty", spelling.name(value.getClass()) + ".empty()", "$");
+                return new View(
+                        List.of(),
+                        name + ".empty",
+                        spelling.name(value.getClass()) + ".empty()",
+                        "$");
             }
             View item = read(content, depth + 1);
-            String literal = item.isPlain() ? spelling.name(value.getClass()) + ".of(" + item.literal + ")" : null;
+            String literal =
+                    item.isPlain()
+                            ? spelling.name(value.getClass()) + ".of(" + item.literal + ")"
+                            : null;
             return new View(List.of(item.wire), name + "[" + item.text + "]", literal, "$");
         }
 
         private View pair(Map.Entry<?, ?> entry, int depth) throws IllegalAccessException {
             View key = read(entry.getKey(), depth + 1);
             View value = read(entry.getValue(), depth + 1);
-            String literal = key.isPlain() && value.isPlain() ? key.literal + ", " + value.literal : null;
-            return new View(Arrays.asList(key.wire, value.wire), key.text + "=" + value.text, literal, "$");
+            String literal =
+                    key.isPlain() && value.isPlain() ? key.literal + ", " + value.literal : null;
+            return new View(
+                    Arrays.asList(key.wire, value.wire), key.text + "=" + value.text, literal, "$");
         }
 
         private View fields(Object value, int depth) throws IllegalAccessException {
@@ -144,15 +171,20 @@ record View(Object wire, String text, String literal, String reader) {
                 wire.put(field.getName(), part.wire);
                 texts.add(field.getName() + "=" + part.text);
             }
-            return new View(Json.object("fields", wire), value.getClass().getSimpleName() + texts, null, "$");
+            return new View(
+                    Json.object("fields", wire),
+                    value.getClass().getSimpleName() + texts,
+                    null,
+                    "$");
         }
 
         private View items(Object value, int depth) throws IllegalAccessException {
-            Iterator<?> iterator = value.getClass().isArray()
-                    ? IntStream.range(0, Array.getLength(value))
-                            .mapToObj(at -> Array.get(value, at))
-                            .iterator()
-                    : Values.iteratorOf(value);
+            Iterator<?> iterator =
+                    value.getClass().isArray()
+                            ? IntStream.range(0, Array.getLength(value))
+                                    .mapToObj(at -> Array.get(value, at))
+                                    .iterator()
+                            : Values.iteratorOf(value);
             boolean isMap = value instanceof Map;
             List<View> items = new ArrayList<>();
             while (items.size() < MOST_ITEMS && iterator.hasNext()) {
@@ -161,23 +193,30 @@ record View(Object wire, String text, String literal, String reader) {
             }
             boolean isMany = items.size() == MOST_ITEMS && iterator.hasNext();
             boolean isOrdered =
-                    !isMap && (!(value instanceof Collection) || value instanceof List || value instanceof Queue);
+                    !isMap
+                            && (!(value instanceof Collection)
+                                    || value instanceof List
+                                    || value instanceof Queue);
             if (!isOrdered) {
                 items.sort(Comparator.comparing(each -> new Json(each.wire).toString()));
             }
             List<Object> wire = new ArrayList<>();
             items.forEach(each -> wire.add(each.wire));
-            String text = String.join(", ", items.stream().map(View::text).toList()) + (isMany ? ", ..." : "");
+            String text =
+                    String.join(", ", items.stream().map(View::text).toList())
+                            + (isMany ? ", ..." : "");
             text = isOrdered ? "[" + text + "]" : "{" + text + "}";
             if (isMany) {
                 return new View(Json.object("many", wire), text, null, "$");
             }
-            List<String> literals = items.stream().allMatch(View::isPlain)
-                    ? items.stream().map(View::literal).toList()
-                    : null;
+            List<String> literals =
+                    items.stream().allMatch(View::isPlain)
+                            ? items.stream().map(View::literal).toList()
+                            : null;
             // The JDK's lists, sets and maps are equal by their items. The program's may not be.
             boolean isComparable =
-                    Library.has(value.getClass()) && (isMap || value instanceof List || value instanceof Set);
+                    Library.has(value.getClass())
+                            && (isMap || value instanceof List || value instanceof Set);
             if (isOrdered) {
                 return new View(
                         wire,
@@ -186,8 +225,14 @@ record View(Object wire, String text, String literal, String reader) {
                         isComparable ? "$" : "itemsOf($)");
             } else if (isMap) {
                 String literal = literals == null ? null : spelling.map(HashMap.class, literals);
-                String copied = "new " + spelling.name(HashMap.class) + "(" + spelling.cast(Map.class, "$") + ")";
-                return new View(Json.object("map", wire), text, literal, isComparable ? "$" : copied);
+                String copied =
+                        "new "
+                                + spelling.name(HashMap.class)
+                                + "("
+                                + spelling.cast(Map.class, "$")
+                                + ")";
+                return new View(
+                        Json.object("map", wire), text, literal, isComparable ? "$" : copied);
             }
             String literal = literals == null ? null : spelling.collection(HashSet.class, literals);
             String copied = "new " + spelling.name(HashSet.class) + "(itemsOf($))";

@@ -41,15 +41,16 @@
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
-        <version>2.43.0</version>
+        <version>2.46.1</version>
         <configuration>
           <java>
             <includes>
               <include>*.java</include>
             </includes>
-            <palantirJavaFormat>
-              <version>2.50.0</version>
-            </palantirJavaFormat>
+            <googleJavaFormat>
+              <version>1.28.0</version>
+              <style>AOSP</style>
+            </googleJavaFormat>
           </java>
         </configuration>
       </plugin>

@@ -6,8 +6,13 @@ import { tokenize } from "./tokens.mjs";
 /** A class and its ancestors. @param {any} kind */
 export function lineage(kind) {
   const all = [];
-  for (let link = kind.prototype; link && link !== Object.prototype; link = Object.getPrototypeOf(link)) {
-    if (Object.hasOwn(link, "constructor") && typeof link.constructor === "function") all.push(link.constructor);
+  for (
+    let link = kind.prototype;
+    link && link !== Object.prototype;
+    link = Object.getPrototypeOf(link)
+  ) {
+    if (Object.hasOwn(link, "constructor") && typeof link.constructor === "function")
+      all.push(link.constructor);
   }
   return [...new Set([kind, ...all])];
 }
@@ -15,7 +20,8 @@ export function lineage(kind) {
 /** @type {(holder: any, name: string | symbol) => PropertyDescriptor | undefined} */
 export const descriptor = (holder, name) =>
   holder
-    ? (Object.getOwnPropertyDescriptor(holder, name) ?? descriptor(Object.getPrototypeOf(holder), name))
+    ? (Object.getOwnPropertyDescriptor(holder, name) ??
+      descriptor(Object.getPrototypeOf(holder), name))
     : undefined;
 
 /** The source of all that a class is made of. @param {any} kind */
@@ -24,9 +30,15 @@ export function codeOf(kind) {
     Object.values(Object.getOwnPropertyDescriptors(own.prototype ?? {})),
   );
   const functions = [kind, ...described.flatMap(({ value, get, set }) => [value, get, set])];
-  const sources = [...new Set(functions.filter((own) => typeof own === "function" && !isNative(own)).map(sourceOf))];
+  const sources = [
+    ...new Set(
+      functions.filter((own) => typeof own === "function" && !isNative(own)).map(sourceOf),
+    ),
+  ];
   const classes = sources.filter((source) => /^class\b/.test(source));
-  return sources.filter((source) => classes.every((whole) => whole === source || !whole.includes(source))).join("\n");
+  return sources
+    .filter((source) => classes.every((whole) => whole === source || !whole.includes(source)))
+    .join("\n");
 }
 
 /** The source of the constructor, which for a class may be an ancestor's. @param {any} kind */
@@ -50,13 +62,18 @@ export function constructorOf(kind) {
 export function literalsOf(subject, file) {
   const code = codeOf(subject);
   const constants = [...file.matchAll(/^(?:export )?(?:const|var|let) (\w+) = (.*)/gm)];
-  const text = [code, ...constants.filter(([, name]) => code.includes(name)).map(([, , value]) => value)].join("\n");
+  const text = [
+    code,
+    ...constants.filter(([, name]) => code.includes(name)).map(([, , value]) => value),
+  ].join("\n");
   const tokens = tokenize(text).map((token) => token.text);
   const bare = tokens
     .filter((token) => !/^["'`]/.test(token))
     .join(" ")
     .replace(/(?<=\d) \. (?=\d)|(?<=\de) - /g, (own) => own.trim());
-  const numbers = (bare.match(/(?<= )\d[\w.-]*/g) ?? []).map((own) => Number(own.replace(/_|n$/g, "")));
+  const numbers = (bare.match(/(?<= )\d[\w.-]*/g) ?? []).map((own) =>
+    Number(own.replace(/_|n$/g, "")),
+  );
   const distinct = [...new Set(numbers.filter((own) => own < 2 ** 53))];
   // A sentence is a message, and what `typeof` gives is no value.
   const isValue = (/** @type {string} */ token, /** @type {number} */ at) =>

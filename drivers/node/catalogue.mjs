@@ -19,8 +19,20 @@ const MOST_TYPES = 16;
 /** @type {Map<string, Json>} */
 const SCALARS = new Map(
   Object.entries({
-    ...{ number: NUMBER, float: NUMBER, int: INTEGER, integer: INTEGER, bigint: { ...INTEGER, bigint: true } },
-    ...{ string: STRING, boolean: BOOLEAN, bool: BOOLEAN, null: NULL, uint8array: { kind: "bytes" } },
+    ...{
+      number: NUMBER,
+      float: NUMBER,
+      int: INTEGER,
+      integer: INTEGER,
+      bigint: { ...INTEGER, bigint: true },
+    },
+    ...{
+      string: STRING,
+      boolean: BOOLEAN,
+      bool: BOOLEAN,
+      null: NULL,
+      uint8array: { kind: "bytes" },
+    },
     buffer: { kind: "bytes" },
   }),
 );
@@ -69,7 +81,9 @@ export class Catalogue {
    * @returns {Json}
    */
   add(name, constants, kind) {
-    const known = kind ? this.classes.indexOf(kind) : this.entries.findIndex((own) => own.name === name);
+    const known = kind
+      ? this.classes.indexOf(kind)
+      : this.entries.findIndex((own) => own.name === name);
     if (known >= 0) return { kind: "object", type: known };
     if (kind && this.entries.length >= MOST_TYPES) return ANY;
     this.entries.push({ name, constants });
@@ -101,9 +115,13 @@ export class Catalogue {
     for (const reference of modules.scope.has(name) ? [name] : files) {
       const found = await modules.locate(reference).catch(() => undefined);
       const expression = modules.expression(reference) ?? name;
-      if (isClass(found) && (reference === name || found.name === name)) return this.add(expression, [], found);
-      const members = reference === name && typeof found === "object" ? Object.keys(found ?? {}) : [];
-      const constants = members.filter((key) => /^[A-Z]\w*$/.test(key)).map((key) => `${expression}.${key}`);
+      if (isClass(found) && (reference === name || found.name === name))
+        return this.add(expression, [], found);
+      const members =
+        reference === name && typeof found === "object" ? Object.keys(found ?? {}) : [];
+      const constants = members
+        .filter((key) => /^[A-Z]\w*$/.test(key))
+        .map((key) => `${expression}.${key}`);
       if (constants.length > 0) return this.add(expression, constants);
     }
     return ANY;
@@ -125,15 +143,21 @@ export class Catalogue {
     if (!text) return ANY;
     if (/^function\b/i.test(text) || split(tokens, "=>").length > 1) return this.stock("Function");
     const options = split(tokens, "|");
-    if (options.length > 1 && options.every(([first, more]) => /^["'\d]/.test(first.text) && !more)) {
+    if (
+      options.length > 1 &&
+      options.every(([first, more]) => /^["'\d]/.test(first.text) && !more)
+    ) {
       return this.add(text.replace(/\W+/g, "_"), text.split("|"));
     }
     if (options.length > 1) {
-      const of = await this.#each(options.filter(([first]) => !/^(undefined|void)$/.test(first.text)));
+      const of = await this.#each(
+        options.filter(([first]) => !/^(undefined|void)$/.test(first.text)),
+      );
       return of.length === 1 ? of[0] : { kind: "one", of };
     }
     if (/^[!|]/.test(text)) return this.#type(tokens.slice(1));
-    if (text.startsWith("?") && text !== "?") return { kind: "one", of: [await this.#type(tokens.slice(1)), NULL] };
+    if (text.startsWith("?") && text !== "?")
+      return { kind: "one", of: [await this.#type(tokens.slice(1)), NULL] };
     if (/.\[\]$/.test(text)) return { kind: "list", item: await this.#type(tokens.slice(0, -2)) };
     if (text.startsWith("(")) return this.#type(tokens.slice(1, -1));
     if (text.startsWith("[")) return { kind: "tuple", items: await this.#each(itemsIn(tokens, 0)) };
@@ -141,7 +165,8 @@ export class Catalogue {
     if (tokens[1] && tokens[1].text !== "(") return ANY;
     const parts = () => this.#each(tokens[1] ? itemsIn(tokens, 1) : []);
     if (SCALARS.has(name.toLowerCase())) return SCALARS.get(name.toLowerCase());
-    if (/^((Readonly)?Array|ArrayLike|Iterable)$/i.test(name)) return { kind: "list", item: (await parts())[0] ?? ANY };
+    if (/^((Readonly)?Array|ArrayLike|Iterable)$/i.test(name))
+      return { kind: "list", item: (await parts())[0] ?? ANY };
     if (/^(Readonly)?Set$/.test(name)) return { kind: "set", item: (await parts())[0] ?? ANY };
     if (/^(Readonly)?Map$/.test(name) || (/^(Record|Object)$/.test(name) && tokens[1])) {
       const [key = ANY, value = ANY] = await parts();

@@ -81,7 +81,10 @@ export class Driver {
   /** @param {{implementation: string, invariants: string[]}} request */
   async #survey(request) {
     // No other command should wait for these to load.
-    const [{ Survey }, { Player }] = await Promise.all([import("./survey.mjs"), import("./play.mjs")]);
+    const [{ Survey }, { Player }] = await Promise.all([
+      import("./survey.mjs"),
+      import("./play.mjs"),
+    ]);
     // The process is in a scratch folder, and the driver in `.pertinent/node/VERSION` of the project.
     this.#modules.project = fileURLToPath(new URL("../../..", import.meta.url));
     const survey = await Survey.of(this.#modules, request);
@@ -109,15 +112,24 @@ export class Driver {
       ...methods.map((/** @type {Json} */ method) => (method.awaited ? "await" : "")),
     ]);
     for (const [at, definition] of definitions.entries()) {
-      await this.#prepare(definition, at).then((own) => (natives[at] = own), report({ definition: at }));
+      await this.#prepare(definition, at).then(
+        (own) => (natives[at] = own),
+        report({ definition: at }),
+      );
     }
     const waits = !isSynchronous(sources, this.#modules.loaded);
-    for (const own of natives) if (own?.notes?.hasValue) own.awaited = waits && !own.source.startsWith("new $class(");
-    for (const [at, name] of exceptions.entries()) await this.#exceptions.add(name).catch(report({ exception: at }));
+    for (const own of natives)
+      if (own?.notes?.hasValue) own.awaited = waits && !own.source.startsWith("new $class(");
+    for (const [at, name] of exceptions.entries())
+      await this.#exceptions.add(name).catch(report({ exception: at }));
     if (problems.length > 0) return { problems };
     this.#snippets.link(this.#modules.scope);
     await flushOutput();
-    return { problems, natives, notes: { ...this.#modules.notes(), exceptions: this.#exceptions.notes() } };
+    return {
+      problems,
+      natives,
+      notes: { ...this.#modules.notes(), exceptions: this.#exceptions.notes() },
+    };
   }
 
   /**
@@ -131,8 +143,16 @@ export class Driver {
     const owner = implementation ? await this.#modules.locate(implementation) : undefined;
     if (role === "stub") {
       const make = await this.#stubs.maker(methods, owner);
-      this.#performers[at] = (handle) => (shapes.handles.set(handle, make(handle)), { value: null });
-      return { methods: methods.map((/** @type {Json} */ own) => ({ ...shapes.natives(own), awaited: own.awaited })) };
+      this.#performers[at] = (handle) => (
+        shapes.handles.set(handle, make(handle)),
+        { value: null }
+      );
+      return {
+        methods: methods.map((/** @type {Json} */ own) => ({
+          ...shapes.natives(own),
+          awaited: own.awaited,
+        })),
+      };
     }
     const { source, hasValue } = this.#snippets.add(at, definition, owner);
     this.#performers[at] = await this.#performer(definition, at, owner);
@@ -150,7 +170,9 @@ export class Driver {
     const [shapes, snippets, waiter] = [this.#shapes, this.#snippets, this.#waiter];
     const decoders = await Promise.all(parameters.map(shapes.decoder, shapes));
     const encode = shape ? await shapes.encoder(shape) : () => null;
-    const sentinels = definition.sentinels.map((/** @type {Json} */ each) => (each?.undefined ? undefined : each));
+    const sentinels = definition.sentinels.map((/** @type {Json} */ each) =>
+      each?.undefined ? undefined : each,
+    );
     const property = /^\s*\$self\.([\w$]+)\s*$/.exec(source)?.[1];
     // An object that has a `then` of its own, such as a query, may itself be what is made or handed out.
     const isObject = role === "create" || ["object", "captured"].includes(shape?.shape);
@@ -180,10 +202,17 @@ export class Driver {
     };
     // Where nothing has shown a method's parameters, one that it needs may have been taken for its result.
     const name = /^\$self\.([\w$]+)\((\$\d+,? ?)*\)$/.exec(source)?.[1] ?? "";
-    const isGuess = shape && name && typeof owner === "function" && !isClass(owner) && !definedIn(owner).has(name);
+    const isGuess =
+      shape &&
+      name &&
+      typeof owner === "function" &&
+      !isClass(owner) &&
+      !definedIn(owner).has(name);
     return (handle, wire) => {
       if (isGuess && shapes.handles.get(handle)?.[name]?.length > wire.length) {
-        throw new Misuse(`\`${name}\` has more parameters; pass \`undefined\` for any that it does not need`);
+        throw new Misuse(
+          `\`${name}\` has more parameters; pass \`undefined\` for any that it does not need`,
+        );
       }
       const values = decoders.map((decode, position) => decode(wire[position]));
       return finish(handle, snippets.call(at, shapes.handles.get(handle), values));
@@ -206,12 +235,17 @@ export class Driver {
         if (outcome instanceof Promise) outcome = await outcome;
       } catch (error) {
         thrown = error;
-        const raised = { ...this.#exceptions.report(error), place: place(error, this.#modules.path) };
+        const raised = {
+          ...this.#exceptions.report(error),
+          place: place(error, this.#modules.path),
+        };
         outcome = { raised: watch ? { ...raised, traceback: traceback(error) } : raised };
       }
       if (watch) await flushOutput();
       const message = this.#stubs.lack(thrown);
-      this.#channel.send(message ? { raised: { type: "TypeError", message, matches: [], stub: true } } : outcome);
+      this.#channel.send(
+        message ? { raised: { type: "TypeError", message, matches: [], stub: true } } : outcome,
+      );
     }
   }
 }

@@ -37,7 +37,9 @@ export function matches(actual, expected) {
     }
     if (!Array.isArray(expected)) return actual === expected;
     const items = itemsOf(actual);
-    return items.length === expected.length && items.every((item, at) => matches(item, expected[at]));
+    return (
+      items.length === expected.length && items.every((item, at) => matches(item, expected[at]))
+    );
   } catch (error) {
     if (error instanceof Unfit) return false;
     throw error;
@@ -47,7 +49,9 @@ export function matches(actual, expected) {
 /** @type {(actual: unknown, ...allowed: unknown[]) => void} */
 export function assertMatches(actual, ...allowed) {
   if (!allowed.some((expected) => matches(actual, expected))) {
-    assert.fail(`expected ${allowed.map((expected) => inspect(expected)).join(" or ")}, but got ${inspect(actual)}`);
+    assert.fail(
+      `expected ${allowed.map((expected) => inspect(expected)).join(" or ")}, but got ${inspect(actual)}`,
+    );
   }
 }
 
@@ -68,7 +72,8 @@ export const named = (name) =>
 export const near = (value, tolerance) =>
   new Expected(
     value,
-    (actual) => Math.abs(Number(digitsOf(actual)) - value) <= tolerance * Math.max(1, Math.abs(value)),
+    (actual) =>
+      Math.abs(Number(digitsOf(actual)) - value) <= tolerance * Math.max(1, Math.abs(value)),
   );
 
 /** @type {(items: unknown[], read: (actual: any) => any[]) => Expected} */
@@ -91,15 +96,20 @@ export const bagOf = (...items) => unordered(items, elementsOf);
 
 // An array, or an object with these values in order.
 /** @type {(...parts: unknown[]) => Expected} */
-export const tupleOf = (...parts) => new Expected(parts, (actual) => matches(partsOf(actual, []), parts));
+export const tupleOf = (...parts) =>
+  new Expected(parts, (actual) => matches(partsOf(actual, []), parts));
 
 /** @type {(fields: object) => Expected} */
 export const recordOf = (fields) =>
-  new Expected(fields, (actual) => matches(partsOf(actual, Object.keys(fields)), Object.values(fields)));
+  new Expected(fields, (actual) =>
+    matches(partsOf(actual, Object.keys(fields)), Object.values(fields)),
+  );
 
 /** @type {(...pairs: any[]) => Expected} */
 export const mapOf = (...pairs) =>
-  unordered(pairs, (actual) => entriesOf(actual, ["number", "bigint"].includes(typeof pairs[0]?.shown[0])));
+  unordered(pairs, (actual) =>
+    entriesOf(actual, ["number", "bigint"].includes(typeof pairs[0]?.shown[0])),
+  );
 
 // The call must throw an error of one of the kinds, or return one of the values.
 /** @type {(call: () => unknown, kinds: (Function | string)[], values?: unknown[]) => Promise<void>} */
@@ -111,7 +121,10 @@ export async function assertRefused(call, kinds, values = []) {
     if (kinds.some((kind) => isOfKind(error, kind))) return;
     throw error;
   }
-  assert.ok(values.includes(result), `the call should have been refused, but gave ${inspect(result)}`);
+  assert.ok(
+    values.includes(result),
+    `the call should have been refused, but gave ${inspect(result)}`,
+  );
 }
 
 /** @type {(kind: Function | string) => () => never} */
@@ -126,10 +139,13 @@ export function tableStub(context, methods, rows, { waits = false, like = Object
   let state = 0;
   const answer = (/** @type {string} */ method, /** @type {unknown[]} */ values) => {
     const row = rows.find(
-      ([from, own, wanted]) => from === state && own === method && matches(values.slice(0, wanted.length), wanted),
+      ([from, own, wanted]) =>
+        from === state && own === method && matches(values.slice(0, wanted.length), wanted),
     );
     if (!row) {
-      context.skip(`the stub has no answer to ${method} with ${inspect(values)}: export the tests again`);
+      context.skip(
+        `the stub has no answer to ${method} with ${inspect(values)}: export the tests again`,
+      );
       throw new Error("the stub has no answer");
     }
     state = row[3];
@@ -137,7 +153,9 @@ export function tableStub(context, methods, rows, { waits = false, like = Object
   };
   return new Proxy(Object.create(like.prototype), {
     get(target, name) {
-      const method = methods.find((own) => own === name) ?? methods.find((own) => stem(own) === stem(String(name)));
+      const method =
+        methods.find((own) => own === name) ??
+        methods.find((own) => stem(own) === stem(String(name)));
       if (!method) return target[name];
       const call = (/** @type {unknown[]} */ ...values) => answer(method, values);
       return waits ? async (/** @type {unknown[]} */ ...values) => call(...values) : call;

@@ -30,7 +30,10 @@ function isOwnUndefined(error, survey) {
     .text(file)
     .split("\n")
     .slice(Math.max(0, line - 6), line);
-  const before = [...lines.slice(0, -1), lines.at(-1)?.slice(0, column - 1)].join("\n").slice(-400).replace(/\.$/, "");
+  const before = [...lines.slice(0, -1), lines.at(-1)?.slice(0, column - 1)]
+    .join("\n")
+    .slice(-400)
+    .replace(/\.$/, "");
   const variable = /(?<![\w$.#])\w+$/.exec(before)?.[0];
   return new RegExp(variable ? `\\b${variable} = ${OWN};?\\s` : `${OWN}$`).test(before);
 }
@@ -41,19 +44,32 @@ function isOwnUndefined(error, survey) {
  * @param {Survey} survey
  */
 export function kindOf(error, { guessed, omitted }, survey) {
-  const message = typeof error === "string" ? error : typeof error?.message === "string" ? error.message : "";
+  const message =
+    typeof error === "string" ? error : typeof error?.message === "string" ? error.message : "";
   if (error instanceof RangeError && RESOURCE.test(message)) return "resource";
-  if (error instanceof ReferenceError && / is not defined$|before initialization$/.test(message)) return "slip";
-  if (/\b(not (yet )?(implemented|supported)|unsupported operation|abstract (method|class))/i.test(message))
+  if (error instanceof ReferenceError && / is not defined$|before initialization$/.test(message))
+    return "slip";
+  if (
+    /\b(not (yet )?(implemented|supported)|unsupported operation|abstract (method|class))/i.test(
+      message,
+    )
+  )
     return "unsupported";
   const nothing = DEREFERENCE.exec(message)?.slice(1).find(Boolean);
   // One check often covers both the type and the range, and where the type is right it is the value that is refused.
-  if (!nothing && !guessed && !omitted && /\b(must|should|expect)/i.test(message) && OUT_OF_RANGE.test(message))
+  if (
+    !nothing &&
+    !guessed &&
+    !omitted &&
+    /\b(must|should|expect)/i.test(message) &&
+    OUT_OF_RANGE.test(message)
+  )
     return "other";
   if (!(error instanceof TypeError)) return WRONG_TYPE.test(message) ? "type" : "other";
   if (nothing === "null") return "null";
   if (nothing) return !omitted && (!guessed || isOwnUndefined(error, survey)) ? "null" : "type";
   const member = /^this\.([\w$]+) is not a function$/.exec(message)?.[1];
-  const isMissing = member && survey.catalogue.classes.filter(Boolean).length === 1 && !survey.members.has(member);
+  const isMissing =
+    member && survey.catalogue.classes.filter(Boolean).length === 1 && !survey.members.has(member);
   return isMissing && !omitted ? "slip" : "type";
 }

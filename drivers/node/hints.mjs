@@ -21,18 +21,23 @@ import { isWord, itemsIn, tokenize } from "./tokens.mjs";
 
 const MOST_KEYS = 8;
 const SIZE = /(^|_)(capacity|size|length|len|limit|width|height|depth|max|maximum)$/;
-const WHOLE = /(^|_)(count|index|idx|position|pos|offset|times|radix|digits|places|precision)$|^([ijn]|num_.*)$/;
+const WHOLE =
+  /(^|_)(count|index|idx|position|pos|offset|times|radix|digits|places|precision)$|^([ijn]|num_.*)$/;
 const LIFETIME = /(^|_)(ttl|max_age|lifetime|expiry|expires?(_in|_after)?)(_ms)?$/;
-const FLAG = /^(is|has|allow|no|use|should|ignore|update|include)_|^(enabled|strict|reversed?|deep|force)$/;
-const TEXT = /(^|_)(name|text|string|str|label|title|prefix|suffix|word|message|separator|sep|pattern|char)$/;
+const FLAG =
+  /^(is|has|allow|no|use|should|ignore|update|include)_|^(enabled|strict|reversed?|deep|force)$/;
+const TEXT =
+  /(^|_)(name|text|string|str|label|title|prefix|suffix|word|message|separator|sep|pattern|char)$/;
 const MANY = /(^|_)(items|values|elements|array|arr|list|iterable|keys)$/;
 const CALLBACK = /(^|_)(fn|func|function|callback|cb|predicate|listener|handler|mapper|iteratee)$/;
-const OF_TEXT = / @ \. (to(Lower|Upper)Case|char(Code)?At|localeCompare|trim|split|(starts|ends)With|replace|match) /;
+const OF_TEXT =
+  / @ \. (to(Lower|Upper)Case|char(Code)?At|localeCompare|trim|split|(starts|ends)With|replace|match) /;
 const ARITHMETIC =
   / @ ([-*/%^]|< <|> >|& (?!&)|\| 0) ?(?<![-*/%^] = ?)|[^-] [-*/%] (= )?(\w+ \. )?@ (?![.([])|Math \. \w+ \( @ [,)]/;
 
 /** Source with one space around each token, which patterns can be matched against. @param {string} source */
-export const spaced = (source) => ` ${tokenize(source).reduce((all, { text }) => `${all}${text} `, "")}`;
+export const spaced = (source) =>
+  ` ${tokenize(source).reduce((all, { text }) => `${all}${text} `, "")}`;
 
 /** @param {string} name */
 const wordsOf = (name) => name.replace(/(?<=[a-z\d])[A-Z]/g, "_$&").toLowerCase();
@@ -66,7 +71,11 @@ function wholeNumber(words) {
 /** @type {(words: string, catalogue: Catalogue) => Json} */
 function functionFor(words, catalogue) {
   return catalogue.stock(
-    /compar|cmp|order|sort/.test(words) ? "Comparator" : /equal/.test(words) ? "Equality" : "Function",
+    /compar|cmp|order|sort/.test(words)
+      ? "Comparator"
+      : /equal/.test(words)
+        ? "Equality"
+        : "Function",
   );
 }
 
@@ -84,7 +93,9 @@ async function holder(name, fields, uses, owner, catalogue) {
     if (uses.includes(` @ . ${field} (`)) return `() => ${count}`;
     return TEXT.test(wordsOf(field)) ? `"${" abc"[count]}"` : String(count);
   };
-  const objects = [1, 2, 3].map((count) => spelledObject(fields.map((field) => [field, value(field, count)])));
+  const objects = [1, 2, 3].map((count) =>
+    spelledObject(fields.map((field) => [field, value(field, count)])),
+  );
   return catalogue.add([title, ...fields].join("_"), objects);
 }
 
@@ -97,7 +108,8 @@ async function holder(name, fields, uses, owner, catalogue) {
  */
 async function guessed(name, uses, owner, catalogue) {
   const [words, own] = [wordsOf(name), { kind: "object", type: owner.at }];
-  const initial = / @ (?:= (?:@ (?:\| \||\? \?) )?|\?\? )(?:- )?(\S+(?: \. \d)?)/.exec(uses)?.[1] ?? "";
+  const initial =
+    / @ (?:= (?:@ (?:\| \||\? \?) )?|\?\? )(?:- )?(\S+(?: \. \d)?)/.exec(uses)?.[1] ?? "";
   const members = Array.from(uses.matchAll(/ @ \. (\S+)/g), ([, member]) => member);
   const list = { kind: "list", item: ANY };
   if (/ new @ \(/.test(uses)) return catalogue.stock("Constructor");
@@ -106,7 +118,10 @@ async function guessed(name, uses, owner, catalogue) {
     CALLBACK.test(words) ||
     /^(compar|cmp$)/.test(words)
   ) {
-    return functionFor(/\. sort \( @ \)| @ \([^()]*\) [<>]/.test(uses) ? "compare" : words, catalogue);
+    return functionFor(
+      /\. sort \( @ \)| @ \([^()]*\) [<>]/.test(uses) ? "compare" : words,
+      catalogue,
+    );
   }
   if (/^(true|false)$/.test(initial) || FLAG.test(words)) return BOOLEAN;
   if (wholeNumber(words) && members.length === 0) return wholeNumber(words);
@@ -115,15 +130,22 @@ async function guessed(name, uses, owner, catalogue) {
     ...(/typeof @ \S+ .string/.test(uses) ? [STRING] : []),
     ...(/isArray \( @ \)/.test(uses) ? [list] : []),
   ];
-  for (const [, kind] of uses.matchAll(/ @ instanceof (\w+)/g)) tested.push(await catalogue.read(kind));
+  for (const [, kind] of uses.matchAll(/ @ instanceof (\w+)/g))
+    tested.push(await catalogue.read(kind));
   if (tested.length > 0) return likely(...tested);
   if (/^["'`]/.test(initial) || OF_TEXT.test(uses)) return STRING;
   if (/isInteger \( @ \)|isSafeInteger \( @ \)/.test(uses)) return INTEGER;
   if (/^\d+n$/.test(initial) || / @ \S+ \d+n /.test(uses)) return { ...INTEGER, bigint: true };
   if (members.length === 0 && (/^\d/.test(initial) || ARITHMETIC.test(uses))) {
-    const isFractional = / \d+ \. \d| \d+e - \d|Math \. (abs|sqrt|round|hypot)|EPSILON/.test(owner.text);
+    const isFractional = / \d+ \. \d| \d+e - \d|Math \. (abs|sqrt|round|hypot)|EPSILON/.test(
+      owner.text,
+    );
     // A power of two as the default is that of a size, whatever its name.
-    if (/^\d+$/.test(initial) && Number.isInteger(Math.log2(Number(initial))) && Number(initial) >= 8)
+    if (
+      /^\d+$/.test(initial) &&
+      Number.isInteger(Math.log2(Number(initial))) &&
+      Number(initial) >= 8
+    )
       return { ...INTEGER, min: 1 };
     // A fraction is a fair value only where the code shows that it reckons with them.
     return isFractional ? NUMBER : INTEGER;
@@ -133,15 +155,20 @@ async function guessed(name, uses, owner, catalogue) {
   if (members.some((member) => member.startsWith("#"))) return own;
   if (members.length > 0 && members.every(isOwn)) return likely(own);
   if (members.some((member) => /^(forEach|map|filter|reduce)$/.test(member))) return likely(list);
-  const fields = [...new Set(members)].filter((member) => isWord(member) && !(member in Object.prototype));
+  const fields = [...new Set(members)].filter(
+    (member) => isWord(member) && !(member in Object.prototype),
+  );
   if (fields.some((field) => !(field in []) && !(field in String.prototype)))
     return likely(await holder(name, fields, uses, owner, catalogue));
-  if (/^(entries|pairs)$/.test(words)) return likely({ kind: "list", item: { kind: "tuple", items: [ANY, ANY] } });
+  if (/^(entries|pairs)$/.test(words))
+    return likely({ kind: "list", item: { kind: "tuple", items: [ANY, ANY] } });
   if (initial === "[" || MANY.test(words) || / (of|\.\.\.) @ [^.]/.test(uses)) return likely(list);
   if (TEXT.test(words)) return likely(STRING);
   if (/^(other|that|rhs)$/.test(words)) return likely(own);
   // Numbers and strings have no order among each other.
-  return words === "key" && !/ompar| key [<>] | [<>] key /.test(owner.text) ? likely(INTEGER, STRING) : ANY;
+  return words === "key" && !/ompar| key [<>] | [<>] key /.test(owner.text)
+    ? likely(INTEGER, STRING)
+    : ANY;
 }
 
 /**
@@ -153,7 +180,9 @@ function keysOf(body, name) {
   const read = Array.from(own.matchAll(/ @ (?:\? )?\. (\S+)/g), ([, key]) => key);
   const pattern = / (?:const|let|var) (\{(?:[^{};]|\{ \})*\}) = @ /.exec(own)?.[1];
   const taken = pattern ? itemsIn(tokenize(pattern), 0).map(([first]) => first.text) : [];
-  return [...new Set([...taken, ...read])].filter((key) => isWord(key) && !(key in Object.prototype));
+  return [...new Set([...taken, ...read])].filter(
+    (key) => isWord(key) && !(key in Object.prototype),
+  );
 }
 
 /**
@@ -175,9 +204,15 @@ export async function parametersOf(source, comment, owner, catalogue) {
   const typeOf = async (name, tag, code) => {
     const [type, words] = [await catalogue.read(tag?.type ?? ""), wordsOf(name)];
     if (type === NUMBER)
-      return wholeNumber(words) ?? (/ @ (> >|< <|& [^&])|\[ @ \]/.test(marked(code, name)) ? INTEGER : type);
+      return (
+        wholeNumber(words) ??
+        (/ @ (> >|< <|& [^&])|\[ @ \]/.test(marked(code, name)) ? INTEGER : type)
+      );
     if (catalogue.entries[type.type]?.name === "Function") {
-      return functionFor(/^\(.*,.*\)\s*=>\s*number$/.test(tag?.type ?? "") ? "compare" : words, catalogue);
+      return functionFor(
+        /^\(.*,.*\)\s*=>\s*number$/.test(tag?.type ?? "") ? "compare" : words,
+        catalogue,
+      );
     }
     return type === ANY ? guessed(name, usesOf(code, name, owner), owner, catalogue) : type;
   };
@@ -190,8 +225,12 @@ export async function parametersOf(source, comment, owner, catalogue) {
   const parameters = [];
   /** @type {(key: string, optional: boolean, code: string) => Promise<unknown>} */
   const addKey = async (key, optional, code) => {
-    const inline = new RegExp(`[{,;]\\s*${key.replaceAll("$", "\\$")}\\??:([^,;}]*)`).exec(tags.at(-1)?.type ?? "");
-    const tag = comment.parameters.find(({ name }) => name.endsWith(`.${key}`)) ?? { type: inline?.[1] ?? "" };
+    const inline = new RegExp(`[{,;]\\s*${key.replaceAll("$", "\\$")}\\??:([^,;}]*)`).exec(
+      tags.at(-1)?.type ?? "",
+    );
+    const tag = comment.parameters.find(({ name }) => name.endsWith(`.${key}`)) ?? {
+      type: inline?.[1] ?? "",
+    };
     const type = await typeOf(key, tag, code);
     // An option that nothing is known of is best left as it is.
     if (optional && (type.kind === "any" || parameters.length >= MOST_KEYS)) {
@@ -205,25 +244,35 @@ export async function parametersOf(source, comment, owner, catalogue) {
   const isWholeOptional = /^[^)]*\} = \{ \} \)/.test(body);
   let hasObject = all.some(({ keyword }) => keyword) && !isWholeOptional;
   for (const [at, { name, required, keyword }] of all.entries()) {
-    const tag = tags.find((own) => own.name === name) ?? (tags.length === all.length ? tags[at] : undefined);
+    const tag =
+      tags.find((own) => own.name === name) ?? (tags.length === all.length ? tags[at] : undefined);
     const keys = at === all.length - 1 && !keyword ? keysOf(body, name) : [];
-    const isOptions = OPTIONS.test(name) && !/^(scope|context|thisArg)$/.test(name) && at === all.length - 1;
+    const isOptions =
+      OPTIONS.test(name) && !/^(scope|context|thisArg)$/.test(name) && at === all.length - 1;
     if (keyword) {
       await addKey(name, hasDefault(name) || isWholeOptional, body);
     } else if (isOptions || (keys.length > 0 && /^(object$|\{)/i.test(tag?.type ?? ""))) {
       hasObject = !hasDefault(name) && !tag?.optional;
       const code = body.replaceAll(` ${name} . `, " ").replaceAll(` ${name} ? . `, " ");
       // Of options that must be given, the first bound is likely to be the reason.
-      const bound = hasObject && isCreation ? keys.find((key) => SIZE.test(wordsOf(key))) : undefined;
+      const bound =
+        hasObject && isCreation ? keys.find((key) => SIZE.test(wordsOf(key))) : undefined;
       for (const key of keys) await addKey(key, isOptions && key !== bound, code);
     } else {
-      const type = name === "[" ? likely({ kind: "list", item: ANY }) : await typeOf(name, tag, body);
+      const type =
+        name === "[" ? likely({ kind: "list", item: ANY }) : await typeOf(name, tag, body);
       // A value is tested for its own sake, and arguments are mostly counted for the sake of the later ones.
       const isNeeded =
         required ||
         (/^(v|val|value)$/.test(name) && !hasDefault(name)) ||
-        (at === 0 && signature(undefined, source.replaceAll("arguments.length", "0"))?.parameters[0].required);
-      parameters.push({ name, type, optional: !isNeeded || Boolean(tag?.optional), defaulted: hasDefault(name) });
+        (at === 0 &&
+          signature(undefined, source.replaceAll("arguments.length", "0"))?.parameters[0].required);
+      parameters.push({
+        name,
+        type,
+        optional: !isNeeded || Boolean(tag?.optional),
+        defaulted: hasDefault(name),
+      });
     }
   }
   // Arguments go by position, so one that is needed makes those before it needed too.
@@ -232,8 +281,12 @@ export async function parametersOf(source, comment, owner, catalogue) {
     own.optional &&= Boolean(own.key) || parameters[needed].optional;
   if (rest) {
     const isAlone = parameters.length === 0 && !isCreation;
-    const type = await catalogue.read(tags.find(({ name }) => name === rest)?.type.replace(/\[\]$/, "") ?? "");
-    parameters.push(...[!isAlone, true].map((optional) => ({ name: rest, type, optional, defaulted: true })));
+    const type = await catalogue.read(
+      tags.find(({ name }) => name === rest)?.type.replace(/\[\]$/, "") ?? "",
+    );
+    parameters.push(
+      ...[!isAlone, true].map((optional) => ({ name: rest, type, optional, defaulted: true })),
+    );
   }
   return { parameters, hasObject, isPartial: isPartial && hasObject };
 }

@@ -15,7 +15,9 @@ const WATCH = `
 export function limitMemory() {
   const watcher = new Worker(WATCH, { eval: true, execArgv: [] });
   // Where there are no threads or no such signal, V8's limit is left.
-  return new Promise((resolve) => watcher.once("message", resolve).on("error", resolve)).then(() => watcher.unref());
+  return new Promise((resolve) => watcher.once("message", resolve).on("error", resolve)).then(() =>
+    watcher.unref(),
+  );
 }
 
 /** @returns {() => void} Stops the intervals that have been started since it was last called. */

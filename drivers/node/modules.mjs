@@ -53,7 +53,9 @@ function attempt(resolve) {
 /** The folder of the package that a file would get. @type {(specifier: string, file: string) => string | undefined} */
 function installed(specifier, file) {
   const name = specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");
-  const folders = (createRequire(file).resolve.paths(name) ?? []).map((folder) => join(folder, name));
+  const folders = (createRequire(file).resolve.paths(name) ?? []).map((folder) =>
+    join(folder, name),
+  );
   return folders.map((folder) => attempt(() => realpathSync(folder))).find(Boolean);
 }
 
@@ -63,7 +65,10 @@ function installed(specifier, file) {
  */
 function importable(specifier, cwd) {
   const source = `console.log(import.meta.resolve(${JSON.stringify(specifier)}))`;
-  const { stdout } = spawnSync(process.execPath, ["--input-type=module", "-e", source], { cwd, timeout: 10_000 });
+  const { stdout } = spawnSync(process.execPath, ["--input-type=module", "-e", source], {
+    cwd,
+    timeout: 10_000,
+  });
   return attempt(() => realpathSync(fileURLToPath(String(stdout).trim())));
 }
 
@@ -76,9 +81,15 @@ function nameOfModule(specifier) {
 
 /** Node gives the place of a module's syntax error only as it exits, so another process is made to meet it. */
 function withPlace(/** @type {any} */ error, /** @type {string} */ url) {
-  if (error instanceof SyntaxError && error.stack?.startsWith("SyntaxError") && !/at .*file:/.test(error.stack)) {
+  if (
+    error instanceof SyntaxError &&
+    error.stack?.startsWith("SyntaxError") &&
+    !/at .*file:/.test(error.stack)
+  ) {
     const source = `import ${JSON.stringify(url)}`;
-    const { stderr } = spawnSync(process.execPath, ["--input-type=module", "-e", source], { timeout: 10_000 });
+    const { stderr } = spawnSync(process.execPath, ["--input-type=module", "-e", source], {
+      timeout: 10_000,
+    });
     error.stack = `${/^file:.*:\d+$/m.exec(String(stderr))?.[0] ?? ""}\n${error.stack}`;
   }
   return error;
@@ -106,7 +117,10 @@ export class Modules {
    */
   async #load(specifier) {
     const space = await this.#open(specifier);
-    const inner = space.origin.loader === "import" && "default" in space.value ? step(space, "default") : undefined;
+    const inner =
+      space.origin.loader === "import" && "default" in space.value
+        ? step(space, "default")
+        : undefined;
     let main = space.origin.loader === "import" ? inner : space;
     /** @type {Map<string, Export>} */
     const named = new Map();
@@ -114,14 +128,16 @@ export class Modules {
     for (const holder of [main, space]) {
       if (holder && Object(holder.value) === holder.value) {
         const own = Object.entries(Object.getOwnPropertyDescriptors(holder.value));
-        for (const [key, { enumerable }] of own) if (enumerable && isVariable(key)) named.set(key, step(holder, key));
+        for (const [key, { enumerable }] of own)
+          if (enumerable && isVariable(key)) named.set(key, step(holder, key));
       }
     }
     if (main?.value?.__esModule && "default" in main.value) main = step(main, "default");
     this.hasPackages ||= !isFile(specifier);
     for (const [name, found] of named) {
       // The `Map` of a package must not replace the language's own.
-      if (!this.#chosen.has(name) && (isFile(specifier) || !(name in globalThis))) this.scope.set(name, found);
+      if (!this.#chosen.has(name) && (isFile(specifier) || !(name in globalThis)))
+        this.scope.set(name, found);
     }
     return { main, whole: main ?? space, named };
   }
@@ -139,24 +155,36 @@ export class Modules {
     };
     const folders = [...this.path, this.project];
     const resolved = (/** @type {string} */ wanted) =>
-      folders.map((folder) => attempt(() => createRequire(join(folder, "package.json")).resolve(wanted))).find(Boolean);
+      folders
+        .map((folder) => attempt(() => createRequire(join(folder, "package.json")).resolve(wanted)))
+        .find(Boolean);
     /** @param {string} file */
     const fromProject = (file) => `./${relative(this.project, file).replaceAll(sep, "/")}`;
     if (isBuiltin(specifier)) return imported(specifier, specifier.replace(/^(node:)?/, "node:"));
-    const home = this.path.find((folder) => !isFile(specifier) && installed(specifier, join(folder, "package.json")));
-    if (home && installed(specifier, join(home, "package.json")) !== installed(specifier, import.meta.url)) {
+    const home = this.path.find(
+      (folder) => !isFile(specifier) && installed(specifier, join(folder, "package.json")),
+    );
+    if (
+      home &&
+      installed(specifier, join(home, "package.json")) !== installed(specifier, import.meta.url)
+    ) {
       const file =
-        attempt(() => createRequire(join(home, "package.json")).resolve(specifier)) ?? importable(specifier, home);
+        attempt(() => createRequire(join(home, "package.json")).resolve(specifier)) ??
+        importable(specifier, home);
       if (file) return imported(pathToFileURL(file).href, fromProject(file));
     } else if (!isFile(specifier)) {
       const url = attempt(() => import.meta.resolve(specifier));
-      if (url && statSync(new URL(url), { throwIfNoEntry: false })?.isFile()) return imported(url, specifier);
+      if (url && statSync(new URL(url), { throwIfNoEntry: false })?.isFile())
+        return imported(url, specifier);
       // Some modules of a package can only be required, such as those named without their extension.
       const require = createRequire(import.meta.url);
       const required = attempt(() => require.resolve(specifier));
       if (required) {
         this.loaded.add(required);
-        return { value: require(required), origin: { module: specifier, loader: "require", keys: [] } };
+        return {
+          value: require(required),
+          origin: { module: specifier, loader: "require", keys: [] },
+        };
       }
     }
     const file = resolved(specifier) ?? resolved(`./${specifier}`);
@@ -175,7 +203,9 @@ export class Modules {
    */
   #choose(name, found) {
     const isTaken = (/** @type {string} */ each) =>
-      this.#chosen.has(each) ? this.scope.get(each)?.value !== found.value : ["test", "assert"].includes(each);
+      this.#chosen.has(each)
+        ? this.scope.get(each)?.value !== found.value
+        : ["test", "assert"].includes(each);
     let free = name;
     for (let count = 2; isTaken(free); count++) free = `${name}${count}`;
     this.#chosen.add(free);
@@ -186,13 +216,16 @@ export class Modules {
   /** Brings a module or one export into scope, under the name that follows `as` if there is one. */
   async import(/** @type {string} */ entry) {
     const [reference, alias] = entry.split(/\s+as\s+/);
-    if (alias !== undefined && !isVariable(alias)) throw new SetUpError(`\`${alias}\` cannot name a variable`);
+    if (alias !== undefined && !isVariable(alias))
+      throw new SetUpError(`\`${alias}\` cannot name a variable`);
     if (reference.includes("#") && !alias) return void (await this.locate(reference));
     const [specifier, key] = reference.split("#");
     const { main, whole, named } = await this.#load(specifier);
     const found = key ? named.get(key) : whole;
-    if (!found) throw new SetUpError(`\`${specifier}\` has no export \`${key}\``, [...named.keys()]);
-    const own = typeof main?.value === "function" && isVariable(main.value.name) ? [main.value.name] : [];
+    if (!found)
+      throw new SetUpError(`\`${specifier}\` has no export \`${key}\``, [...named.keys()]);
+    const own =
+      typeof main?.value === "function" && isVariable(main.value.name) ? [main.value.name] : [];
     for (const name of alias ? [alias] : [nameOfModule(specifier), ...own]) {
       if (alias || !named.has(name)) this.#choose(name, found);
     }
@@ -212,7 +245,8 @@ export class Modules {
   /** @param {string} reference */
   async #find(reference) {
     const cut = reference.lastIndexOf("#");
-    const [specifier, dotted] = cut > 0 ? [reference.slice(0, cut), reference.slice(cut + 1)] : [reference, undefined];
+    const [specifier, dotted] =
+      cut > 0 ? [reference.slice(0, cut), reference.slice(cut + 1)] : [reference, undefined];
     const [first, ...rest] = (dotted ?? reference).split(".");
     let value, name;
     if (
@@ -225,16 +259,25 @@ export class Modules {
     } else {
       const { main, whole, named } = await this.#load(specifier);
       const isDefault = !dotted || first === "default";
-      const found = isDefault ? whole : (named.get(first) ?? (main?.value?.name === first ? main : undefined));
-      if (!found) throw new SetUpError(`\`${specifier}\` has no export \`${first}\``, [...named.keys()]);
+      const found = isDefault
+        ? whole
+        : (named.get(first) ?? (main?.value?.name === first ? main : undefined));
+      if (!found)
+        throw new SetUpError(`\`${specifier}\` has no export \`${first}\``, [...named.keys()]);
       const own =
-        typeof found.value === "function" && isVariable(found.value.name) && !(found.value.name in globalThis);
-      name = this.#choose(isDefault ? (own ? found.value.name : nameOfModule(specifier)) : first, found);
+        typeof found.value === "function" &&
+        isVariable(found.value.name) &&
+        !(found.value.name in globalThis);
+      name = this.#choose(
+        isDefault ? (own ? found.value.name : nameOfModule(specifier)) : first,
+        found,
+      );
       value = found.value;
       if (!dotted) rest.length = 0;
     }
     for (const key of rest) {
-      if (!(key in Object(value))) throw new SetUpError(`\`${name}\` has no \`${key}\``, Object.keys(Object(value)));
+      if (!(key in Object(value)))
+        throw new SetUpError(`\`${name}\` has no \`${key}\``, Object.keys(Object(value)));
       [value, name] = [value[key], `${name}.${key}`];
     }
     return { value, expression: name };
@@ -248,7 +291,9 @@ export class Modules {
   /** What it takes to write source that names the same things. */
   notes() {
     return {
-      names: Object.fromEntries([...this.#located].map(([reference, { expression }]) => [reference, expression])),
+      names: Object.fromEntries(
+        [...this.#located].map(([reference, { expression }]) => [reference, expression]),
+      ),
       origins: Object.fromEntries([...this.scope].map(([name, { origin }]) => [name, origin])),
     };
   }

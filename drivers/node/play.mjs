@@ -23,7 +23,8 @@ const LONGEST_WAIT = 200;
 
 /** Waits for the operations on files that no call has waited for, so that they count for the test that began them. */
 async function fileOperations() {
-  const isPending = () => process.getActiveResourcesInfo().some((resource) => resource.startsWith("FSReq"));
+  const isPending = () =>
+    process.getActiveResourcesInfo().some((resource) => resource.startsWith("FSReq"));
   const deadline = performance.now() + LONGEST_WAIT;
   while (isPending() && performance.now() < deadline) await setImmediate();
 }
@@ -109,7 +110,8 @@ export class Player {
         return names ? names[content] : this.#slots.get(content);
       case "constant": {
         const source = this.#survey.catalogue.entries[content[0]].constants[content[1]];
-        if (!this.#constants.has(source)) this.#constants.set(source, this.#survey.compiled(source));
+        if (!this.#constants.has(source))
+          this.#constants.set(source, this.#survey.compiled(source));
         return names ? source : this.#constants.get(source)?.();
       }
       case "float":
@@ -122,7 +124,8 @@ export class Player {
         /** @type {[Json, Json][]} */
         const pairs = content;
         if (manner.isPlain && pairs.every(([key]) => typeof key !== "object")) {
-          if (names) return spelledObject(pairs.map(([key, own]) => [spelledKey(String(key)), inner(own)]));
+          if (names)
+            return spelledObject(pairs.map(([key, own]) => [spelledKey(String(key)), inner(own)]));
           return Object.fromEntries(pairs.map(([key, own]) => [key, inner(own)]));
         }
         const entries = /** @type {any} */ (list(pairs.map((pair) => list(pair.map(inner)))));
@@ -139,7 +142,8 @@ export class Player {
    */
   #raised(error, slot) {
     const { modules } = this.#survey;
-    const so = (/** @type {keyof Doubts} */ doubt) => this.#doubts.slice(0, slot + 1).some((own) => own[doubt]);
+    const so = (/** @type {keyof Doubts} */ doubt) =>
+      this.#doubts.slice(0, slot + 1).some((own) => own[doubt]);
     const kinds = error instanceof Error ? lineage(error.constructor) : [];
     const isNamed = (/** @type {Function} */ own) =>
       Reflect.get(globalThis, own.name) === own ||
@@ -198,12 +202,22 @@ export class Player {
     const given = [...wire.keys()].filter((position) => !wire[position]?.omitted);
     /** @param {string[]} [variables] */
     const each = (variables) =>
-      new Map(given.map((position) => [position, this.#argument(wire[position], manners[position] ?? {}, variables)]));
+      new Map(
+        given.map((position) => [
+          position,
+          this.#argument(wire[position], manners[position] ?? {}, variables),
+        ]),
+      );
     /** @type {Json} */
     const answer = {};
     if (names) {
       const values = arranged(operation, each(names), "undefined", spelledObject);
-      answer.source = filled(operation, names[receiver ?? 0], catalogue.entries[owner].name, values);
+      answer.source = filled(
+        operation,
+        names[receiver ?? 0],
+        catalogue.entries[owner].name,
+        values,
+      );
       answer.statement = role === "write";
     }
     this.#slots.delete(slot);
@@ -212,7 +226,8 @@ export class Player {
       omitted:
         operation.json.isPartial ||
         parameters.some(
-          (/** @type {Json} */ own, /** @type {number} */ position) => !own.defaulted && !given.includes(position),
+          (/** @type {Json} */ own, /** @type {number} */ position) =>
+            !own.defaulted && !given.includes(position),
         ),
     };
     let values;
@@ -221,14 +236,20 @@ export class Player {
     } catch {
       return { ...answer, absent: true };
     }
-    if (!isMade || (receiver !== null && !this.#slots.has(receiver))) return { ...answer, absent: true };
+    if (!isMade || (receiver !== null && !this.#slots.has(receiver)))
+      return { ...answer, absent: true };
     const self = this.#slots.get(receiver ?? -1);
     if (this.#collaborators.has(self)) return { ...answer, absent: true };
     try {
-      const { result, isRead } = await this.#settled(operation.perform(self, values), operation, answer);
+      const { result, isRead } = await this.#settled(
+        operation.perform(self, values),
+        operation,
+        answer,
+      );
       const isBuilt = role === "create" && owner > 0;
       const isHeld = [...this.#slots.values()].includes(result);
-      if (isBuilt && !isHeld && !(result instanceof catalogue.classes[0])) this.#collaborators.add(result);
+      if (isBuilt && !isHeld && !(result instanceof catalogue.classes[0]))
+        this.#collaborators.add(result);
       // A collaborator from an earlier sequence is no object to go on with.
       const isLeftOver = this.#collaborators.has(result) && !isBuilt && !isHeld;
       const type = isRead || isLeftOver ? undefined : catalogue.typeOf(result);
@@ -251,7 +272,8 @@ export class Player {
         };
       }
       if (!names) return answer;
-      if (protocol === "items" && result.length > MOST) answer.source = `${names[receiver ?? 0]}[Symbol.iterator]()`;
+      if (protocol === "items" && result.length > MOST)
+        answer.source = `${names[receiver ?? 0]}[Symbol.iterator]()`;
       const expected = role === "write" ? undefined : literal(result);
       const fits = expected !== undefined && expected.length <= LONGEST_LITERAL;
       return {
@@ -283,9 +305,12 @@ export class Player {
     for (const [at, call] of calls.entries()) {
       this.#channel.send(await this.#call(call, names, !unmade || at + 1 < calls.length));
     }
-    const states = wanted.map((slot) => (this.#slots.has(slot) ? look(this.#slots.get(slot)) : null));
+    const states = wanted.map((slot) =>
+      this.#slots.has(slot) ? look(this.#slots.get(slot)) : null,
+    );
     // Until a test has ended, its timers can still be cancelled.
-    const busy = fresh && calls.length === 0 && process.getActiveResourcesInfo().includes("Timeout");
+    const busy =
+      fresh && calls.length === 0 && process.getActiveResourcesInfo().includes("Timeout");
     this.#channel.send({ states, busy });
   }
 }

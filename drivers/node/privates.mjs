@@ -28,7 +28,12 @@ function connect() {
 
 /** @type {(functionDeclaration: string, values?: Json[]) => Json} */
 const onTray = (functionDeclaration, values = []) =>
-  ask("callFunctionOn", { objectId: trayId, functionDeclaration, arguments: values, objectGroup: "look" });
+  ask("callFunctionOn", {
+    objectId: trayId,
+    functionDeclaration,
+    arguments: values,
+    objectGroup: "look",
+  });
 
 /**
  * @param {object} object
@@ -41,8 +46,14 @@ export function privateValues(object) {
   const objectId = onTray("function () { return this.object; }")?.result.objectId;
   const found = ask("getProperties", { objectId, ownProperties: true });
   /** @type {Json[]} */
-  const fields = (found?.privateProperties ?? []).flatMap((/** @type {Json} */ own) => own.value ?? []);
-  const values = fields.map(({ objectId, unserializableValue, value }) => ({ objectId, unserializableValue, value }));
+  const fields = (found?.privateProperties ?? []).flatMap(
+    (/** @type {Json} */ own) => own.value ?? [],
+  );
+  const values = fields.map(({ objectId, unserializableValue, value }) => ({
+    objectId,
+    unserializableValue,
+    value,
+  }));
   const isRead = found && onTray("function (...values) { this.values = values; }", values);
   ask("releaseObjectGroup", { objectGroup: "look" });
   return isRead ? tray.values : undefined;

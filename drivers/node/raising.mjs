@@ -21,7 +21,9 @@ export class Misuse extends TypeError {
 
 /** @param {string} text */
 function clipped(text) {
-  return Buffer.from(text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}...` : text).toString();
+  return Buffer.from(
+    text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}...` : text,
+  ).toString();
 }
 
 /**
@@ -30,7 +32,11 @@ function clipped(text) {
  */
 export function shown(value, customInspect = true) {
   try {
-    return clipped(value instanceof Error ? String(value) : inspect(value, { breakLength: Infinity, customInspect }));
+    return clipped(
+      value instanceof Error
+        ? String(value)
+        : inspect(value, { breakLength: Infinity, customInspect }),
+    );
   } catch {
     return `<${typeof value}>`;
   }
@@ -50,13 +56,21 @@ export function summary(error) {
 export function frames(error) {
   const lines = typeof error?.stack === "string" ? error.stack.split("\n") : [];
   // The place of a syntax error comes before its message.
-  const pattern = /^\s+at (?:async )?(?:(.*?) \()?(.+?):(\d+):(\d+)\)?$|^((?:file:|\/|\w:\\).*):(\d+)$/;
+  const pattern =
+    /^\s+at (?:async )?(?:(.*?) \()?(.+?):(\d+):(\d+)\)?$|^((?:file:|\/|\w:\\).*):(\d+)$/;
   return lines.flatMap((/** @type {string} */ line) => {
     const found = pattern.exec(line);
     const file = found?.[2] ?? found?.[5];
     if (!found || !file) return [];
     const [number, column] = [found[3] ?? found[6], found[4] ?? 1].map(Number);
-    return [{ file: file.startsWith("file:///") ? fileURLToPath(file) : file, line: number, column, name: found[1] }];
+    return [
+      {
+        file: file.startsWith("file:///") ? fileURLToPath(file) : file,
+        line: number,
+        column,
+        name: found[1],
+      },
+    ];
   });
 }
 
@@ -85,7 +99,8 @@ export function place(error, path) {
   const all = frames(error);
   const files = all.filter(isProgram);
   const isOwn = (/** @type {string} */ file) =>
-    path.some((folder) => file.startsWith(join(folder, sep))) && !file.includes(`${sep}node_modules${sep}`);
+    path.some((folder) => file.startsWith(join(folder, sep))) &&
+    !file.includes(`${sep}node_modules${sep}`);
   const found = files.find(({ file }) => isOwn(file)) ?? files[0];
   return found ? { file: found.file, line: found.line } : null;
 }
@@ -140,14 +155,23 @@ export class Exceptions {
   async add(name) {
     const { scope, path, hasPackages } = this.#modules;
     const first = name.split(".")[0];
-    const isReachable = name.includes("#") || (/^[A-Z]/.test(name) && (scope.has(first) || first in globalThis));
+    const isReachable =
+      name.includes("#") || (/^[A-Z]/.test(name) && (scope.has(first) || first in globalThis));
     const found = isReachable ? await this.#modules.locate(name) : undefined;
     const isClass = found === Error || found?.prototype instanceof Error;
     this.#kinds.set(name, isClass ? found : name.replace(/.*[#.]/, ""));
     // A class need not be exported, and a name or a code may be only a string.
     const isNodes = /^E[A-Z_]+$/.test(name) || new DOMException("", name).code !== 0;
-    if (!isReachable && !isNodes && !hasPackages && ![...path, "."].some((folder) => mentions(folder, name))) {
-      const known = [...scope.keys(), ...Object.getOwnPropertyNames(globalThis).filter((own) => own.endsWith("Error"))];
+    if (
+      !isReachable &&
+      !isNodes &&
+      !hasPackages &&
+      ![...path, "."].some((folder) => mentions(folder, name))
+    ) {
+      const known = [
+        ...scope.keys(),
+        ...Object.getOwnPropertyNames(globalThis).filter((own) => own.endsWith("Error")),
+      ];
       throw new SetUpError(`the program has no exception \`${name}\``, known);
     }
   }

@@ -36,7 +36,11 @@ export const isNative = (callable) => NATIVE.test(sourceOf(callable));
 /** @param {any} value Is it to be called with `new`? */
 export function isClass(value) {
   if (typeof value !== "function" || !value.prototype) return false;
-  return /^class\b/.test(sourceOf(value)) || /^[A-Z]/.test(value.name) || Reflect.ownKeys(value.prototype).length > 1;
+  return (
+    /^class\b/.test(sourceOf(value)) ||
+    /^[A-Z]/.test(value.name) ||
+    Reflect.ownKeys(value.prototype).length > 1
+  );
 }
 
 /**
@@ -72,25 +76,32 @@ export function signature(callable, source = callable ? sourceOf(callable) : "")
       ? text === "(" && depth === 1 && tokens[at - 1].text === "constructor"
       : depth === 0 && /^(\(|=>)$/.test(text),
   );
-  const awaited = tokens[0].text === "async" && !tokens.slice(0, open).some(({ text }) => text === "*");
+  const awaited =
+    tokens[0].text === "async" && !tokens.slice(0, open).some(({ text }) => text === "*");
   if (open < 0) {
     const parent = Object.getPrototypeOf(callable ?? {});
     return parent?.prototype ? signature(parent) : { parameters: [], variadic: false };
   }
   if (tokens[open].text === "=>") {
-    return { parameters: [{ name: tokens[open - 1].text, required: true }], variadic: false, awaited };
+    return {
+      parameters: [{ name: tokens[open - 1].text, required: true }],
+      variadic: false,
+      awaited,
+    };
   }
   const parameters = parametersIn(tokens, open, false);
   const variadic = itemsIn(tokens, open).at(-1)?.[0].text === "...";
   // A wrapper that passes everything on says nothing of what it wraps.
-  if (parameters.length === 0 && (variadic || tokens.some(({ text }) => text === "arguments"))) return null;
+  if (parameters.length === 0 && (variadic || tokens.some(({ text }) => text === "arguments")))
+    return null;
   const body = tokens
     .slice(open)
     .map(({ text }) => text)
     .join(" ");
   for (const parameter of parameters) {
     // The convention takes a parameter called `default` for the value to fall back on, and so for no input.
-    if (FALLBACK.test(parameter.name)) Object.assign(parameter, { name: "default", required: false });
+    if (FALLBACK.test(parameter.name))
+      Object.assign(parameter, { name: "default", required: false });
     else parameter.required &&= !OPTIONS.test(parameter.name) && !isTestedFor(parameter.name, body);
   }
   return { parameters, variadic, awaited };
@@ -99,7 +110,8 @@ export function signature(callable, source = callable ? sourceOf(callable) : "")
 /** A method, less the options that no specification means to pass. @type {(kind: string, source: string) => Json} */
 function method(kind, source) {
   const found = signature(undefined, source);
-  if (found?.parameters.length > 1 && OPTIONS.test(found.parameters.at(-1).name)) found.parameters.pop();
+  if (found?.parameters.length > 1 && OPTIONS.test(found.parameters.at(-1).name))
+    found.parameters.pop();
   // The source is for a survey, and stays out of any answer.
   return Object.defineProperty({ kind, signature: found }, "source", { value: source });
 }
@@ -120,8 +132,10 @@ function assignedIn(callable) {
   return tokens.flatMap(({ text, depth, start }, at) => {
     const [before, after] = [tokens[at - 1]?.text, tokens[at + 1]?.text];
     const isAssigned = before === "." && tokens[at - 2]?.text === "this" && after === "=";
-    const opensMember = /[{};]/.test(before) || /\n\s*$/.test(source.slice(Math.max(0, start - 40), start));
-    const isField = tokens[0].text === "class" && depth === 1 && opensMember && /^[=;]$/.test(after);
+    const opensMember =
+      /[{};]/.test(before) || /\n\s*$/.test(source.slice(Math.max(0, start - 40), start));
+    const isField =
+      tokens[0].text === "class" && depth === 1 && opensMember && /^[=;]$/.test(after);
     if (!isWord(text) || !(isAssigned || isField)) return [];
     const value = after === "=" ? source.slice(tokens[at + 1].start + 1, start + HEAD) : "";
     return [[text, FUNCTION.test(value) ? method("method", value) : PROPERTY]];
@@ -139,10 +153,14 @@ export function definedIn(factory) {
   /** @type {(token: Token, at: number) => [string, Json][]} */
   const member = ({ text, depth, start }, at) => {
     const [before, after] = [tokens[at - 1], tokens[at + 1]];
-    if (depth === 0 || !isWord(text) || /^(async|catch|for|function|if|switch|while)$/.test(text)) return [];
+    if (depth === 0 || !isWord(text) || /^(async|catch|for|function|if|switch|while)$/.test(text))
+      return [];
     const value = /^[:=]$/.test(after.text) ? source.slice(after.start + 1, start + HEAD) : "";
     if (FUNCTION.test(value)) return [[text, method("method", value)]];
-    const close = after.text === "(" ? tokens.findIndex((own, later) => later > at + 1 && own.depth === depth) : -1;
+    const close =
+      after.text === "("
+        ? tokens.findIndex((own, later) => later > at + 1 && own.depth === depth)
+        : -1;
     if (close < 0 || tokens[close + 1].text !== "{" || before.text === "set") return [];
     const own = source.slice(before.text === "async" ? before.start : start, start + HEAD);
     return [[text, before.text === "get" ? PROPERTY : method("method", own)]];
@@ -167,7 +185,8 @@ export function addMembers(holder, kind, members) {
     for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(holder))) {
       const isCallable = typeof value === "function";
       if (isCallable && kind === "method") sources.push(value);
-      if (members.has(name) || name === "constructor" || (kind === "static" && !isCallable)) continue;
+      if (members.has(name) || name === "constructor" || (kind === "static" && !isCallable))
+        continue;
       members.set(name, isCallable ? method(kind, sourceOf(value)) : PROPERTY);
     }
   }
@@ -178,7 +197,8 @@ export function addMembers(holder, kind, members) {
 
 /** An object that is surely an enumeration, and not a table that has names for keys. @param {any} value */
 function isEnumeration(value) {
-  if (typeof value !== "object" || !value || Object.getPrototypeOf(value) !== Object.prototype) return false;
+  if (typeof value !== "object" || !value || Object.getPrototypeOf(value) !== Object.prototype)
+    return false;
   const entries = Object.entries(Object.getOwnPropertyDescriptors(value));
   // TypeScript maps the numbers of an enumeration back to its names.
   const isMember = (/** @type {string} */ key, /** @type {any} */ own) =>
@@ -201,8 +221,11 @@ export async function describe(reference, modules) {
   const members = new Map();
   addMembers(instance ? subject : constructs ? subject.prototype : null, "method", members);
   if (!instance) addMembers(subject, "static", members);
-  if (!instance && !constructs) for (const [name, own] of definedIn(subject)) members.set(name, own);
-  const enumerations = [...modules.scope].filter(([name, { value }]) => /^[A-Z]/.test(name) && isEnumeration(value));
+  if (!instance && !constructs)
+    for (const [name, own] of definedIn(subject)) members.set(name, own);
+  const enumerations = [...modules.scope].filter(
+    ([name, { value }]) => /^[A-Z]/.test(name) && isEnumeration(value),
+  );
   return {
     module: null,
     instance,

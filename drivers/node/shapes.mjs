@@ -2,7 +2,16 @@
 
 import { SetUpError } from "./modules.mjs";
 import { signature } from "./reflection.mjs";
-import { areEqual, digitsOf, elementsOf, entriesOf, fit, folded, itemsOf, partsOf } from "./values.mjs";
+import {
+  areEqual,
+  digitsOf,
+  elementsOf,
+  entriesOf,
+  fit,
+  folded,
+  itemsOf,
+  partsOf,
+} from "./values.mjs";
 
 /** @import { Json } from "./channel.mjs" */
 /** @import { Modules } from "./modules.mjs" */
@@ -26,7 +35,8 @@ function text(value) {
 
 /** A number in plain notation. @param {string} digits */
 function withoutExponent(digits) {
-  const [, sign, whole, fraction = "", exponent] = /^(-?)(\d+)(?:\.(\d+))?e(.+)$/i.exec(digits) ?? [];
+  const [, sign, whole, fraction = "", exponent] =
+    /^(-?)(\d+)(?:\.(\d+))?e(.+)$/i.exec(digits) ?? [];
   if (!exponent) return digits;
   const point = whole.length + Number(exponent);
   const padded = "0".repeat(Math.max(0, 1 - point)) + (whole + fraction).padEnd(point + 1, "0");
@@ -34,7 +44,8 @@ function withoutExponent(digits) {
 }
 
 /** @param {Json} shape */
-const inner = (shape) => [shape.item, shape.key, shape.value, ...(shape.items ?? [])].filter(Boolean);
+const inner = (shape) =>
+  [shape.item, shape.key, shape.value, ...(shape.items ?? [])].filter(Boolean);
 
 export class Shapes {
   /** @type {Map<number, any>} The objects and captured values of one test. */
@@ -71,7 +82,8 @@ export class Shapes {
     const enumeration = Object(await this.#modules.locate(shape.enum));
     const member = (/** @type {string} */ name) => {
       const key = Object.keys(enumeration).find((own) => folded(own) === folded(name));
-      if (key === undefined) throw new SetUpError(`\`${shape.enum}\` has no member for \`${name}\``);
+      if (key === undefined)
+        throw new SetUpError(`\`${shape.enum}\` has no member for \`${name}\``);
       (this.#keys[shape.enum] ??= {})[name] = key;
       return [name, enumeration[key]];
     };
@@ -89,9 +101,14 @@ export class Shapes {
     const Kind = await this.#modules.locate(type);
     if (typeof Kind !== "function") throw new SetUpError(`\`${type}\` is no class`);
     const parameters = signature(Kind)?.parameters ?? [];
-    if (fields.length > 0 && (parameters[0]?.keyword || (parameters.length === 1 && items.length > 1)))
+    if (
+      fields.length > 0 &&
+      (parameters[0]?.keyword || (parameters.length === 1 && items.length > 1))
+    )
       this.#keyed.add(type);
-    return this.#keyed.has(type) ? (values) => new Kind(keyed(values)) : (values) => new Kind(...values);
+    return this.#keyed.has(type)
+      ? (values) => new Kind(keyed(values))
+      : (values) => new Kind(...values);
   }
 
   /**
@@ -101,7 +118,8 @@ export class Shapes {
    */
   async decoder(shape) {
     const parts = await Promise.all(inner(shape).map(this.decoder, this));
-    const each = (/** @type {Json[]} */ wire) => wire.map((item, at) => parts[at % parts.length](item));
+    const each = (/** @type {Json[]} */ wire) =>
+      wire.map((item, at) => parts[at % parts.length](item));
     switch (shape.shape) {
       case "integer": {
         const type = shape.type ?? "number";
@@ -111,7 +129,8 @@ export class Shapes {
         return (wire) => make(wire[0] === "-" ? -BigInt(wire.slice(1)) : wire);
       }
       case "decimal": {
-        if (["number", "string"].includes(shape.type ?? "number")) return shape.type === "string" ? String : Number;
+        if (["number", "string"].includes(shape.type ?? "number"))
+          return shape.type === "string" ? String : Number;
         const Kind = await this.#modules.locate(shape.type);
         return (wire) => new Kind(wire);
       }
@@ -163,7 +182,10 @@ export class Shapes {
       case "integer":
         return integer;
       case "decimal":
-        return (value) => (fit(typeof value !== "string" || shape.type === "string"), withoutExponent(digitsOf(value)));
+        return (value) => (
+          fit(typeof value !== "string" || shape.type === "string"),
+          withoutExponent(digitsOf(value))
+        );
       case "boolean":
         return (value) => (fit(typeof value === "boolean"), value);
       case "string":
@@ -173,7 +195,9 @@ export class Shapes {
         return () => null;
       case "name": {
         if (!shape.enum) return text;
-        const names = new Map([...(await this.#members(shape))].map(([name, member]) => [member, name]));
+        const names = new Map(
+          [...(await this.#members(shape))].map(([name, member]) => [member, name]),
+        );
         return (value) => (fit(names.has(value)), names.get(value));
       }
       case "option":
@@ -191,7 +215,10 @@ export class Shapes {
       case "object":
         return (value) => (fit(Object(value) === value), this.#handle(value, Object.is));
       case "captured":
-        return (value) => (fit(value !== null && value !== undefined), this.#handle(value, areEqual));
+        return (value) => (
+          fit(value !== null && value !== undefined),
+          this.#handle(value, areEqual)
+        );
       default:
         throw new SetUpError(`the driver has no shape \`${shape.shape}\``);
     }
@@ -205,7 +232,11 @@ export class Shapes {
   native(shape) {
     if (shape.shape === "integer" && /bigint/i.test(shape.type)) return { name: "bigint" };
     if (shape.shape === "integer")
-      return { name: "number", min: `${Number.MIN_SAFE_INTEGER}`, max: `${Number.MAX_SAFE_INTEGER}` };
+      return {
+        name: "number",
+        min: `${Number.MIN_SAFE_INTEGER}`,
+        max: `${Number.MAX_SAFE_INTEGER}`,
+      };
     if (shape.shape === "decimal") {
       const name = shape.type ?? "number";
       return { name, tolerance: name === "number" ? 1e-9 : 0 };

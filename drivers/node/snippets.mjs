@@ -35,14 +35,21 @@ function parted(source) {
     const previous = tokens[at - 1];
     if (token.depth > 0 || !previous) return token.depth === 0;
     // A line that starts with an operator or a bracket goes on with the expression before it.
-    const opensLine = source.slice(previous.start + previous.text.length, token.start).includes("\n");
-    return previous.text === ";" || ((opensLine || previous.text === "}") && /^[\w$"']/.test(token.text));
+    const opensLine = source
+      .slice(previous.start + previous.text.length, token.start)
+      .includes("\n");
+    return (
+      previous.text === ";" || ((opensLine || previous.text === "}") && /^[\w$"']/.test(token.text))
+    );
   });
   const last = starts.find(
     ({ start }) => !syntaxError(`${source.slice(0, start)}\nreturn (${source.slice(start)}\n);`),
   );
   if (last)
-    return [source.slice(0, last.start).trim().replace(/[^;]$/, "$&;"), withoutComment(source.slice(last.start))];
+    return [
+      source.slice(0, last.start).trim().replace(/[^;]$/, "$&;"),
+      withoutComment(source.slice(last.start)),
+    ];
   const error = syntaxError(source);
   if (error) throw error;
   return [source, undefined];
@@ -63,9 +70,14 @@ function declaring(source, earlier) {
   const isValid = (/** @type {string} */ text) => !syntaxError([...earlier, text].join("\n;"));
   const assigned = tokenize(source).filter(
     ({ text, depth }, at, tokens) =>
-      depth === 0 && isVariable(text) && tokens[at + 1]?.text === "=" && tokens[at - 1]?.text !== ".",
+      depth === 0 &&
+      isVariable(text) &&
+      tokens[at + 1]?.text === "=" &&
+      tokens[at - 1]?.text !== ".",
   );
-  const first = assigned.filter(({ text }, at) => assigned.findIndex((other) => other.text === text) === at);
+  const first = assigned.filter(
+    ({ text }, at) => assigned.findIndex((other) => other.text === text) === at,
+  );
   let hoisted = "";
   // From the end, so that the positions of the rest hold. A second declaration is a syntax error.
   for (const { text, start } of first.reverse()) {
@@ -98,7 +110,8 @@ export class Snippets {
   add(at, { role, source, parameters }, owner) {
     this.#owners[at] = owner;
     /** @param {string} text */
-    const filled = (text) => text.replace(/\$(\$|class)/g, (found) => (found === "$$" ? "$" : `$owners[${at}]`));
+    const filled = (text) =>
+      text.replace(/\$(\$|class)/g, (found) => (found === "$$" ? "$" : `$owners[${at}]`));
     if (isClass(owner)) source = source.replace(/(?<!\$)(new\s+)?\$class(?=\s*\()/g, "new $$class");
     if (role === "setup") {
       source = declaring(source, this.#setUps);
@@ -107,7 +120,10 @@ export class Snippets {
       this.#setUps.push(filled(source));
       return { source, hasValue: false };
     }
-    const names = ["$self", ...parameters.map((/** @type {Json} */ _, /** @type {number} */ count) => `$${count + 1}`)];
+    const names = [
+      "$self",
+      ...parameters.map((/** @type {Json} */ _, /** @type {number} */ count) => `$${count + 1}`),
+    ];
     const keyword = tokenize(source).some((token) => token.text === "await") ? "async" : "";
     const [lead, value] = parted(source);
     const body = value === undefined ? lead : `${lead}\nreturn (${value}\n);`;

@@ -25,7 +25,8 @@ function parted(text) {
 function parsed(comment) {
   const tags = comment.replace(/^\s*\*+/gm, " ").split(/(?<=\s|^)@/);
   /** @param {RegExp} names */
-  const all = (names) => tags.filter((tag) => names.test(tag)).map((tag) => parted(tag.replace(/^\w+\s*/, "")));
+  const all = (names) =>
+    tags.filter((tag) => names.test(tag)).map((tag) => parted(tag.replace(/^\w+\s*/, "")));
   const parameters = all(/^(param|arg|argument)\b/).map(([type, rest]) => ({
     type: type.replace(/^\.\.\.|=$/g, ""),
     name: /[\w$.]+/.exec(rest)?.[0] ?? "",
@@ -94,7 +95,9 @@ export class Sources {
       const [open, close] = [text.lastIndexOf("/**", start), text.lastIndexOf("*/", start)];
       // Only the words that declare it may lie between the two.
       const isNext =
-        open >= 0 && text.indexOf("*/", open) === close && /^[\s\w$.=:]*$/.test(text.slice(close + 2, start));
+        open >= 0 &&
+        text.indexOf("*/", open) === close &&
+        /^[\s\w$.=:]*$/.test(text.slice(close + 2, start));
       return parsed(isNext ? text.slice(open + 3, close) : "");
     }
     return parsed("");

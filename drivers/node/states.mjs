@@ -25,8 +25,12 @@ function traitsOf(prototype) {
     // Compilers turn a private field into a WeakMap, and so did people before there were any.
     const isHidden = /PrivateField|\.get\(this\)/.test(code);
     const hasPrivate = tokenize(code).some(({ text }) => /^#./.test(text));
-    const isStateless = prototype === Object.prototype || (/^class [\w$]* ?\{/.test(code) && !/\bthis\b/.test(code));
-    known.set(prototype, (traits = { isHidden, hasPrivate, isStateless, creation, name: String(kind?.name) }));
+    const isStateless =
+      prototype === Object.prototype || (/^class [\w$]* ?\{/.test(code) && !/\bthis\b/.test(code));
+    known.set(
+      prototype,
+      (traits = { isHidden, hasPrivate, isStateless, creation, name: String(kind?.name) }),
+    );
   }
   return traits;
 }
@@ -51,9 +55,12 @@ export function look(root) {
   const add = (value) => {
     parts++;
     nan ||= Number.isNaN(value);
-    if (typeof value === "object" && value !== null) text += `@${met.get(value) ?? met.set(value, met.size).size - 1},`;
+    if (typeof value === "object" && value !== null)
+      text += `@${met.get(value) ?? met.set(value, met.size).size - 1},`;
     else if (typeof value === "function") text += `${sourceOf(value).slice(0, 200)},`;
-    else text += typeof value === "string" ? `${value.length}"${value}` : `${String(value)}${typeof value},`;
+    else
+      text +=
+        typeof value === "string" ? `${value.length}"${value}` : `${String(value)}${typeof value},`;
   };
   add(root);
   for (const value of /** @type {Iterable<any>} */ (met.keys())) {
@@ -77,15 +84,24 @@ export function look(root) {
       text += `${String(key)}:`;
       add(field);
       // A function that the constructor makes may keep the state in its variables.
-      if (typeof code === "function" && !isNative(code) && !/\bthis\b|\b_this\b/.test(sourceOf(code))) {
+      if (
+        typeof code === "function" &&
+        !isNative(code) &&
+        !/\bthis\b|\b_this\b/.test(sourceOf(code))
+      ) {
         isHidden ||= traits.creation.includes(sourceOf(code));
       }
     }
     const values = traits.hasPrivate && opened++ < MOST_PRIVATE ? privateValues(value) : undefined;
     values?.forEach(add);
     // What has no fields and yet uses `this`, as a promise or a WeakMap does, keeps its state elsewhere.
-    const isBare = keys.length === 0 && !content && !values && !traits.isStateless && parts <= LARGE;
+    const isBare =
+      keys.length === 0 && !content && !values && !traits.isStateless && parts <= LARGE;
     isHidden ||= traits.isHidden || isBare || (traits.hasPrivate && !values);
   }
-  return { digest: isHidden ? null : createHash("sha1").update(text).digest("base64"), nan, large: parts > LARGE };
+  return {
+    digest: isHidden ? null : createHash("sha1").update(text).digest("base64"),
+    nan,
+    large: parts > LARGE,
+  };
 }

@@ -12,7 +12,10 @@ function trackLaterWork() {
     },
   }).enable();
   const emitter = /** @type {NodeJS.EventEmitter} */ (process);
-  const earlier = ["exit", "beforeExit"].map((event) => ({ event, listeners: emitter.listeners(event) }));
+  const earlier = ["exit", "beforeExit"].map((event) => ({
+    event,
+    listeners: emitter.listeners(event),
+  }));
   return () => {
     hook.disable();
     for (const timer of timers) clearTimeout(timer);
@@ -32,19 +35,24 @@ function rememberStatics(/** @type {unknown[]} */ classes) {
   const reached = /** @type {Set<any>} */ (new globalThis.Set(classes));
   // The objects of Node itself, such as timers and streams, are tied to the system and must not be set back.
   const isOfSystem = (/** @type {object} */ value) =>
-    value === globalThis || value === process.env || ["_idleTimeout", "pipe", "pid"].some((key) => key in value);
+    value === globalThis ||
+    value === process.env ||
+    ["_idleTimeout", "pipe", "pid"].some((key) => key in value);
   for (const value of reached) {
     if (steps.length > mostObjects) break;
     if (Object(value) !== value || ArrayBuffer.isView(value) || isOfSystem(value)) continue;
     const properties = Object.getOwnPropertyDescriptors(value);
     const keys = /** @type {string[]} */ (Reflect.ownKeys(properties));
     steps.push(() => {
-      for (const key of Reflect.ownKeys(value)) if (!Object.hasOwn(properties, key)) Reflect.deleteProperty(value, key);
+      for (const key of Reflect.ownKeys(value))
+        if (!Object.hasOwn(properties, key)) Reflect.deleteProperty(value, key);
       for (const key of keys) Reflect.defineProperty(value, key, properties[key]);
     });
     for (const key of keys) reached.add(properties[key].value);
     if (typeof value === "function") reached.add(Object.getPrototypeOf(value));
-    const collection = /** @type {any} */ ([globalThis.Map, globalThis.Set].find((kind) => value instanceof kind));
+    const collection = /** @type {any} */ (
+      [globalThis.Map, globalThis.Set].find((kind) => value instanceof kind)
+    );
     if (collection) {
       const { entries, clear, set, add } = collection.prototype;
       const pairs = [...entries.call(value)];
@@ -57,8 +65,10 @@ function rememberStatics(/** @type {unknown[]} */ classes) {
   }
   return () => {
     for (const step of steps) step();
-    for (const name of Object.keys(process.env)) if (!(name in environment)) delete process.env[name];
-    for (const [name, text] of Object.entries(environment)) if (process.env[name] !== text) process.env[name] = text;
+    for (const name of Object.keys(process.env))
+      if (!(name in environment)) delete process.env[name];
+    for (const [name, text] of Object.entries(environment))
+      if (process.env[name] !== text) process.env[name] = text;
   };
 }
 

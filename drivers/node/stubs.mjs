@@ -52,8 +52,14 @@ export class Stubs {
     /** @type {(handle: number, values: unknown[]) => unknown} */
     const ask = (handle, values) => {
       // JavaScript ignores an extra argument. A callback gets several, and an object is likely to hold options.
-      const isExtra = !["undefined", "object", "function"].includes(typeof values[parameters.length]);
-      if (isExtra && result && (result.shape === "tuple" || values.length === parameters.length + 1)) {
+      const isExtra = !["undefined", "object", "function"].includes(
+        typeof values[parameters.length],
+      );
+      if (
+        isExtra &&
+        result &&
+        (result.shape === "tuple" || values.length === parameters.length + 1)
+      ) {
         const call = `$self.${names[0]}(${[...parameters, null].map((_, at) => `$${at + 1}`).join(", ")})`;
         this.#fault = `it would return what \`${names[0]}\` is passed; give its call, as in \`${call}\``;
       }
@@ -90,7 +96,9 @@ export class Stubs {
     return (handle) => {
       const stub = Object.create(rest);
       // A method's own name comes before another's way to spell its own.
-      const spelt = methods.flatMap(({ names }, at) => names.map((/** @type {string} */ name) => [name, at]));
+      const spelt = methods.flatMap(({ names }, at) =>
+        names.map((/** @type {string} */ name) => [name, at]),
+      );
       for (const [name, at] of [...spelt, ...methods.map(({ names }, at) => [names[0], at])]) {
         const value = (/** @type {unknown[]} */ ...values) => players[at](handle, values);
         Object.defineProperty(stub, name, { value, configurable: true, enumerable: true });

@@ -28,7 +28,8 @@ const PROTOCOLS = /** @type {const} */ ([
   ["size", 0, /^(size|length)$/],
   ["copy", 0, /^(clone|copy)$/],
 ]);
-const OBSERVING = /^(get|is|has|to|as|peek)[A-Z]|^(keys|values|entries|peek|top|first|last|front|back|count|empty)$/;
+const OBSERVING =
+  /^(get|is|has|to|as|peek)[A-Z]|^(keys|values|entries|peek|top|first|last|front|back|count|empty)$/;
 const RESULTS = new Map(Object.entries({ boolean: BOOLEAN, string: STRING }));
 
 export class Survey {
@@ -51,18 +52,22 @@ export class Survey {
   static async of(modules, { implementation, invariants }) {
     const subject = await modules.locate(implementation);
     if (!isClass(subject)) {
-      const classes = [...modules.scope].filter(([, { value }]) => isClass(value)).map(([name]) => `\`${name}\``);
+      const classes = [...modules.scope]
+        .filter(([, { value }]) => isClass(value))
+        .map(([name]) => `\`${name}\``);
       const others = classes.length > 0 ? `; its module has ${classes.slice(0, 8).join(", ")}` : "";
       throw new SetUpError(`\`${implementation}\` is not a class${others}`);
     }
     const survey = new Survey(modules);
     survey.catalogue.add(modules.expression(implementation) ?? subject.name, [], subject);
     // The loop also takes the types that it adds.
-    for (const [at, kind] of survey.catalogue.classes.entries()) if (kind) await survey.#addClass(at, kind);
+    for (const [at, kind] of survey.catalogue.classes.entries())
+      if (kind) await survey.#addClass(at, kind);
     for (const invariant of invariants) survey.#addInvariant(invariant);
     // A test imports only what has been located.
     for (const [name, { value }] of [...modules.scope]) {
-      const isNamed = value?.prototype instanceof Error || invariants.some((own) => own.includes(name));
+      const isNamed =
+        value?.prototype instanceof Error || invariants.some((own) => own.includes(name));
       if (isNamed && /^[A-Z]/.test(name)) await modules.locate(name);
     }
     return survey;
@@ -71,9 +76,13 @@ export class Survey {
   /** @param {string} expression Over the names that are in scope, and `$self`. */
   compiled(expression) {
     const { scope } = this.modules;
-    const outer = compileFunction(`"use strict"; return ($self) => (${expression}\n)`, [...scope.keys()], {
-      filename: FILE,
-    });
+    const outer = compileFunction(
+      `"use strict"; return ($self) => (${expression}\n)`,
+      [...scope.keys()],
+      {
+        filename: FILE,
+      },
+    );
     return outer(...Array.from(scope.values(), ({ value }) => value));
   }
 
@@ -83,14 +92,25 @@ export class Survey {
    * @param {Operation["perform"]} perform
    */
   #add(json, template, perform, hasObject = false) {
-    const signature = json.role === "create" ? "()" : `${json.name}${json.role === "write" ? " =" : ""}`;
-    const operation = { json: { signature, parameters: [], result: ANY, ...json }, template, perform, hasObject };
+    const signature =
+      json.role === "create" ? "()" : `${json.name}${json.role === "write" ? " =" : ""}`;
+    const operation = {
+      json: { signature, parameters: [], result: ANY, ...json },
+      template,
+      perform,
+      hasObject,
+    };
     /** @type {Parameter[]} */
     const parameters = operation.json.parameters;
     const needed = [...parameters.keys()].filter((at) => !parameters[at].optional);
     const values = arranged(
       operation,
-      new Map(needed.map((at, count) => [at, parameters[at].type.bigint ? `BigInt($${count + 1})` : `$${count + 1}`])),
+      new Map(
+        needed.map((at, count) => [
+          at,
+          parameters[at].type.bigint ? `BigInt($${count + 1})` : `$${count + 1}`,
+        ]),
+      ),
       "undefined",
       spelledObject,
     );
@@ -105,8 +125,8 @@ export class Survey {
    */
   async #read(source, count, owner) {
     const kind = this.catalogue.classes[owner.at];
-    const comments = [source, ...(/^constructor\b/.test(source) ? [sourceOf(kind)] : [])].map((own) =>
-      this.sources.comment(own, kind),
+    const comments = [source, ...(/^constructor\b/.test(source) ? [sourceOf(kind)] : [])].map(
+      (own) => this.sources.comment(own, kind),
     );
     const comment = comments.find(({ parameters }) => parameters.length > 0) ?? comments[0];
     const found = await parametersOf(source, comment, owner, this.catalogue);
@@ -135,7 +155,11 @@ export class Survey {
     if (at === 0) addMembers(kind, "static", statics);
     const owner = { at, text: spaced(codeOf(kind)), members: new Set(members.keys()) };
     if (at === 0) this.members = owner.members;
-    const { parameters, hasObject, isPartial } = await this.#read(constructorOf(kind), kind.length, owner);
+    const { parameters, hasObject, isPartial } = await this.#read(
+      constructorOf(kind),
+      kind.length,
+      owner,
+    );
     const creation = {
       name: this.catalogue.entries[at].name.replace(/.*\./, ""),
       owner: at,
@@ -154,7 +178,8 @@ export class Survey {
     ]) {
       for (const name of [...all.keys()].sort()) {
         const own = descriptor(holder, name) ?? {};
-        const isBorrowed = kind !== EventEmitter && own.value && own.value === descriptor(borrowed, name)?.value;
+        const isBorrowed =
+          kind !== EventEmitter && own.value && own.value === descriptor(borrowed, name)?.value;
         if (
           !isWord(name) ||
           /^[_$]|_$/.test(name) ||
@@ -167,7 +192,10 @@ export class Survey {
       }
     }
     // To iterate an iterator is to use it up.
-    if (typeof descriptor(kind.prototype, Symbol.iterator)?.value === "function" && !members.has("next")) {
+    if (
+      typeof descriptor(kind.prototype, Symbol.iterator)?.value === "function" &&
+      !members.has("next")
+    ) {
       const json = { name: "[Symbol.iterator]", owner: at, role: "method", protocol: "items" };
       this.#add(json, "[...$self]", (self) => self[Symbol.iterator]());
     }
@@ -181,13 +209,23 @@ export class Survey {
   async #addProperty(name, { get, set }, owner) {
     const protocol = /^(size|length)$/.test(name) ? "size" : undefined;
     if (get || !set)
-      this.#add({ name, owner: owner.at, role: "read", protocol }, `$self.${name}`, (self) => self[name]);
+      this.#add(
+        { name, owner: owner.at, role: "read", protocol },
+        `$self.${name}`,
+        (self) => self[name],
+      );
     if (!set) return;
     // The name of the property says more than that of the parameter, which is mostly `value`.
-    const [{ name: parameter = "value", type = ANY } = {}] = (await this.#read(sourceOf(set), 1, owner)).parameters;
+    const [{ name: parameter = "value", type = ANY } = {}] = (
+      await this.#read(sourceOf(set), 1, owner)
+    ).parameters;
     const [named] = (await this.#read(`set(${name}) {}`, 1, owner)).parameters;
     const parameters = [
-      { name: parameter, type: named.type.kind === "integer" || type === ANY ? named.type : type, optional: false },
+      {
+        name: parameter,
+        type: named.type.kind === "integer" || type === ANY ? named.type : type,
+        optional: false,
+      },
     ];
     const json = { name, owner: owner.at, role: "write", parameters, result: null };
     this.#add(json, `$self.${name} = $*`, (self, [value]) => void (self[name] = value));
@@ -207,15 +245,27 @@ export class Survey {
     const [protocol, taken] =
       PROTOCOLS.find(
         ([, own, names]) =>
-          role === "method" && names.test(name) && (own === needed || (needed === 0 && parameters.length === own)),
+          role === "method" &&
+          names.test(name) &&
+          (own === needed || (needed === 0 && parameters.length === own)),
       ) ?? [];
     // Any further parameter would make it another relation, such as equality within a tolerance.
     if (protocol)
-      parameters = taken ? [{ name: "other", type: { kind: "object", type: owner.at }, optional: false }] : [];
+      parameters = taken
+        ? [{ name: "other", type: { kind: "object", type: owner.at }, optional: false }]
+        : [];
     const declared = comment.result?.replace(/^Promise<(.*)>$/, "$1") ?? "";
     const isVoid = !protocol && !/ (return [^;}]|yield |=> |native code )/.test(spaced(source));
     const result = isVoid ? null : (RESULTS.get(declared) ?? (protocol === "size" ? INTEGER : ANY));
-    const json = { name, owner: owner.at, role, parameters, result, protocol, observer: OBSERVING.test(name) };
+    const json = {
+      name,
+      owner: owner.at,
+      role,
+      parameters,
+      result,
+      protocol,
+      observer: OBSERVING.test(name),
+    };
     const template = `${role === "static" ? "$class" : "$self"}.${name}($*)`;
     this.#add(
       json,
@@ -237,20 +287,27 @@ export class Survey {
         !code.includes(member) &&
         !/Object\.assign\(this/.test(code)
       ) {
-        throw new SetUpError(`the invariant \`${name}\` names \`${member}\`, which the class does not have`, [
-          ...this.members,
-        ]);
+        throw new SetUpError(
+          `the invariant \`${name}\` names \`${member}\`, which the class does not have`,
+          [...this.members],
+        );
       }
       if (
         !call &&
-        this.operations.some(({ json }) => json.owner === 0 && json.role === "method" && json.name === member)
+        this.operations.some(
+          ({ json }) => json.owner === 0 && json.role === "method" && json.name === member,
+        )
       ) {
-        throw new SetUpError(`the invariant \`${name}\` names the method \`${member}\` without calling it`);
+        throw new SetUpError(
+          `the invariant \`${name}\` names the method \`${member}\` without calling it`,
+        );
       }
     }
     try {
       const holds = this.compiled(template);
-      this.#add({ name, owner: 0, role: "method", protocol: "invariant" }, template, (self) => holds(self));
+      this.#add({ name, owner: 0, role: "method", protocol: "invariant" }, template, (self) =>
+        holds(self),
+      );
     } catch {
       throw new SetUpError(`the invariant \`${name}\` is no expression`);
     }
@@ -262,6 +319,12 @@ export class Survey {
     const operations = this.operations.map(({ json }) => json);
     const { entries } = this.catalogue;
     const classes = entries.filter((_, at) => this.catalogue.classes[at]).map(({ name }) => name);
-    return { types: entries, operations, ...literals, coerces: true, notes: { ...this.modules.notes(), classes } };
+    return {
+      types: entries,
+      operations,
+      ...literals,
+      coerces: true,
+      notes: { ...this.modules.notes(), classes },
+    };
   }
 }

@@ -5,7 +5,8 @@ import { createRequire } from "node:module";
 
 import { tokenize } from "./tokens.mjs";
 
-const ASYNCHRONOUS = /^(async|await|then|fetch|subtle|asyncIterator|Blob|Request|Response)$|[Pp]romis|Stream/;
+const ASYNCHRONOUS =
+  /^(async|await|then|fetch|subtle|asyncIterator|Blob|Request|Response)$|[Pp]romis|Stream/;
 const PLAIN_MODULES = /^(node:)?(assert(\/strict)?|buffer|crypto|path|util)$/;
 
 /**
@@ -15,7 +16,8 @@ const PLAIN_MODULES = /^(node:)?(assert(\/strict)?|buffer|crypto|path|util)$/;
 function isPlain(source, isPlainModule) {
   return tokenize(source).every(({ text }, at, tokens) => {
     const [next, after] = [tokens[at + 1]?.text ?? "", tokens[at + 2]?.text ?? ""];
-    if (text === "require" && next === "(") return /^["']/.test(after) && isPlainModule(after.slice(1, -1));
+    if (text === "require" && next === "(")
+      return /^["']/.test(after) && isPlainModule(after.slice(1, -1));
     if (/^(from|import)$/.test(text) && /^["']/.test(next)) return isPlainModule(next.slice(1, -1));
     return /^["'`]/.test(text) || !(ASYNCHRONOUS.test(text) || (text === "import" && next === "("));
   });
@@ -34,7 +36,10 @@ export function isSynchronous(sources, modules) {
       const file = createRequire(parent).resolve(specifier);
       if (seen.has(file)) return true;
       seen.add(file);
-      return !file.endsWith(".node") && isPlain(readFileSync(file, "utf8"), (inner) => isPlainModule(inner, file));
+      return (
+        !file.endsWith(".node") &&
+        isPlain(readFileSync(file, "utf8"), (inner) => isPlainModule(inner, file))
+      );
     } catch {
       return false;
     }

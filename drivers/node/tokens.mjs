@@ -9,11 +9,14 @@ const TOKEN =
 const RESERVED = new Set(
   `arguments await break case catch class const continue debugger default delete do else enum eval export extends
   false finally for function if implements import in instanceof interface let new null package private protected
-  public return static super switch this throw true try typeof var void while with yield`.split(/\s+/),
+  public return static super switch this throw true try typeof var void while with yield`.split(
+    /\s+/,
+  ),
 );
 
 /** @param {unknown} name */
-export const isWord = (name) => typeof name === "string" && /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(name);
+export const isWord = (name) =>
+  typeof name === "string" && /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(name);
 
 /** @param {any} name */
 export const isVariable = (name) => isWord(name) && !RESERVED.has(name);
@@ -23,11 +26,15 @@ export function tokenize(source) {
   /** @type {Token[]} */
   const tokens = [];
   let [start, depth] = [0, 0];
-  const match = (/** @type {RegExp} */ pattern) => ((pattern.lastIndex = start), pattern.exec(source)?.[0]);
+  const match = (/** @type {RegExp} */ pattern) => (
+    (pattern.lastIndex = start),
+    pattern.exec(source)?.[0]
+  );
   while (start < source.length) {
     const space = match(SPACE);
     const expectsOperand = /^([(,=:[!&|?{};]|=>|return)?$/.test(tokens.at(-1)?.text ?? "");
-    const text = space ?? (expectsOperand ? match(REGEX) : undefined) ?? match(TOKEN) ?? source[start];
+    const text =
+      space ?? (expectsOperand ? match(REGEX) : undefined) ?? match(TOKEN) ?? source[start];
     if (/^[)\]}]$/.test(text)) depth--;
     if (!space) tokens.push({ text, start, depth });
     if (/^[([{]$/.test(text)) depth++;

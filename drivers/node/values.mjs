@@ -17,7 +17,8 @@ export const folded = (name) => name.replace(/[-_ ]/g, "").toLowerCase();
 /** @type {(value: any) => any[]} */
 export function itemsOf(value) {
   // An iterator need not be iterable.
-  const iterable = value?.[Symbol.iterator] || !value?.next ? value : { [Symbol.iterator]: () => value };
+  const iterable =
+    value?.[Symbol.iterator] || !value?.next ? value : { [Symbol.iterator]: () => value };
   fit(typeof iterable?.[Symbol.iterator] === "function");
   const items = [];
   for (const item of iterable) fit(items.push(item) <= MOST_ITEMS);
@@ -27,7 +28,8 @@ export function itemsOf(value) {
 // The items of an iterator, which can be read only once. Any other value stays as it is.
 /** @type {(value: any) => Promise<any>} */
 export async function collected(value) {
-  if (!value?.[Symbol.asyncIterator]) return typeof value?.next === "function" ? itemsOf(value) : value;
+  if (!value?.[Symbol.asyncIterator])
+    return typeof value?.next === "function" ? itemsOf(value) : value;
   const items = [];
   for await (const item of value) if (items.push(item) > MOST_ITEMS) break;
   return items;
@@ -35,7 +37,10 @@ export async function collected(value) {
 
 /** @type {(value: any) => boolean} */
 export const isRecord = (value) =>
-  typeof value === "object" && value !== null && !value[Symbol.iterator] && typeof value.next !== "function";
+  typeof value === "object" &&
+  value !== null &&
+  !value[Symbol.iterator] &&
+  typeof value.next !== "function";
 
 // The items of a bag, which may be a map to their counts.
 /** @type {(bag: any) => any[]} */
@@ -51,7 +56,10 @@ export function elementsOf(bag) {
 /** @type {(map: any, hasIntegerKeys: boolean) => any[]} */
 export function entriesOf(map, hasIntegerKeys) {
   if (!isRecord(map)) return itemsOf(map);
-  return Object.entries(map).map(([key, item]) => [hasIntegerKeys && /^-?\d+$/.test(key) ? BigInt(key) : key, item]);
+  return Object.entries(map).map(([key, item]) => [
+    hasIntegerKeys && /^-?\d+$/.test(key) ? BigInt(key) : key,
+    item,
+  ]);
 }
 
 // The components of a tuple or record.

@@ -13,11 +13,14 @@ const DEPTH = 4;
 const LONGEST_TEXT = 2000;
 
 /** @type {(value: unknown, kind: Function) => boolean} */
-const isExactly = (value, kind) => !types.isProxy(value) && Object.getPrototypeOf(value) === kind.prototype;
+const isExactly = (value, kind) =>
+  !types.isProxy(value) && Object.getPrototypeOf(value) === kind.prototype;
 
 /** The fields of a plain object, unless reading one would run code. @param {object} value */
 function fieldsOf(value) {
-  const fields = Object.entries(Object.getOwnPropertyDescriptors(value)).filter(([, own]) => own.enumerable);
+  const fields = Object.entries(Object.getOwnPropertyDescriptors(value)).filter(
+    ([, own]) => own.enumerable,
+  );
   if (fields.length > MOST || fields.some(([, own]) => !("value" in own))) return undefined;
   return fields.map(([key, own]) => /** @type {[string, unknown]} */ ([key, own.value]));
 }
@@ -43,21 +46,26 @@ export function view(value, depth = DEPTH, budget = { left: 20 * MOST }) {
   if (typeof value === "number" || typeof value === "bigint") {
     return Number.isSafeInteger(Number(value)) ? Number(value) + 0 : { number: String(value) };
   }
-  if (depth === 0 || typeof value === "function" || budget.left <= 0 || types.isProxy(value)) return OPAQUE;
+  if (depth === 0 || typeof value === "function" || budget.left <= 0 || types.isProxy(value))
+    return OPAQUE;
   const inner = (/** @type {unknown} */ own) => (budget.left--, view(own, depth - 1, budget));
   if (isExactly(value, Array) || types.isTypedArray(value)) {
     const items = Array.from({ length: Math.min(value.length, MOST) }, (_, at) => inner(value[at]));
     return value.length > MOST ? { many: items } : items;
   }
   if (isExactly(value, Set) && value.size <= MOST) return { set: sorted([...value].map(inner)) };
-  if (isExactly(value, Map) && value.size <= MOST) return { map: sorted([...value].map((pair) => pair.map(inner))) };
+  if (isExactly(value, Map) && value.size <= MOST)
+    return { map: sorted([...value].map((pair) => pair.map(inner))) };
   if (isExactly(value, Date)) return { fields: { time: view(value.getTime()) } };
   const fields = (isExactly(value, Object) || !Object.getPrototypeOf(value)) && fieldsOf(value);
-  return fields ? { fields: Object.fromEntries(fields.map(([key, own]) => [wellFormed(key), inner(own)])) } : OPAQUE;
+  return fields
+    ? { fields: Object.fromEntries(fields.map(([key, own]) => [wellFormed(key), inner(own)])) }
+    : OPAQUE;
 }
 
 /** @param {string} key */
-export const spelledKey = (key) => (key === "__proto__" ? `["${key}"]` : isWord(key) ? key : JSON.stringify(key));
+export const spelledKey = (key) =>
+  key === "__proto__" ? `["${key}"]` : isWord(key) ? key : JSON.stringify(key);
 
 /**
  * Source for a value that `assert.deepStrictEqual` would find equal to it, if there is such.
@@ -68,17 +76,26 @@ export function literal(value, depth = DEPTH, budget = { left: 2 * MOST }) {
   if (typeof value === "string") return JSON.stringify(value);
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "symbol" || typeof value === "function") return undefined;
-  if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
-  if (depth === 0 || types.isProxy(value) || Object.getOwnPropertySymbols(value).length > 0) return undefined;
+  if (typeof value !== "object" || value === null)
+    return Object.is(value, -0) ? "-0" : String(value);
+  if (depth === 0 || types.isProxy(value) || Object.getOwnPropertySymbols(value).length > 0)
+    return undefined;
   /** @type {(parts: unknown[], whole: (parts: string[]) => string) => string | undefined} */
   const built = (parts, whole) => {
     if ((budget.left -= parts.length) < 0) return undefined;
     const texts = parts.flatMap((own) => literal(own, depth - 1, budget) ?? []);
     return texts.length === parts.length ? whole(texts) : undefined;
   };
-  const kind = [Array, Set, Map, Uint8Array, Uint16Array, Uint32Array, Int32Array, Float64Array].find((own) =>
-    isExactly(value, own),
-  );
+  const kind = [
+    Array,
+    Set,
+    Map,
+    Uint8Array,
+    Uint16Array,
+    Uint32Array,
+    Int32Array,
+    Float64Array,
+  ].find((own) => isExactly(value, own));
   if (kind) {
     // Holes and further keys count in the comparison.
     const [count, keys] = [value.length ?? value.size, value.length ?? 0];
@@ -95,5 +112,7 @@ export function literal(value, depth = DEPTH, budget = { left: 2 * MOST }) {
   const fields = isExactly(value, Object) && fieldsOf(value);
   if (!fields) return undefined;
   const values = fields.map(([, own]) => own);
-  return built(values, (texts) => spelledObject(fields.map(([key], at) => [spelledKey(key), texts[at]])));
+  return built(values, (texts) =>
+    spelledObject(fields.map(([key], at) => [spelledKey(key), texts[at]])),
+  );
 }

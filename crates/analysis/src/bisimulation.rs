@@ -17,7 +17,7 @@ use pertinent_syntax::formula::{Formula, Then};
 use rustc_hash::FxHashSet;
 
 use crate::search::{Move, moves, objects_in};
-use crate::{Cast, Diff, Offer};
+use crate::{Diff, Offer, Participants};
 pub use contract::{Breach, Exceptions};
 
 const WORK: u64 = 60_000;
@@ -108,7 +108,7 @@ struct Stepped {
 struct Game<'m> {
     model: &'m Model<'m>,
     diff: &'m Diff,
-    cast: Cast,
+    participants: Participants,
     picker: Picker,
     work: u64,
     compared: Compared,
@@ -117,12 +117,12 @@ struct Game<'m> {
 /// Compares the child of a Diff with its parent, from each of the pairs of creation methods that it has.
 pub fn compare<'m>(model: &'m Model<'m>, diff: &'m Diff) -> Compared {
     let spec = model.spec;
-    let cast = Cast::of(spec, diff.parent, &Offer::everything(spec));
-    let past = Past { named: cast.statics.clone(), methods: Vec::new() };
+    let participants = Participants::of(spec, diff.parent, &Offer::everything(spec));
+    let past = Past { named: participants.statics.clone(), methods: Vec::new() };
     let mut game = Game {
         model,
         diff,
-        cast,
+        participants,
         picker: Picker::new(0, 0),
         work: WORK,
         compared: Compared::default(),
@@ -275,9 +275,12 @@ impl<'m> Game<'m> {
         let (mut seen, mut clear) = (FxHashSet::default(), None::<usize>);
         while let Some(pair) = pending.pop_front() {
             let depth = pair.path.len();
-            for next in
-                moves(model.spec, &self.cast, &pair.past.named, pair.past.methods.iter().copied())
-            {
+            for next in moves(
+                model.spec,
+                &self.participants,
+                &pair.past.named,
+                pair.past.methods.iter().copied(),
+            ) {
                 if self.work == 0 || depth == deepest {
                     return (None, clear.unwrap_or(depth), false);
                 }

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 
 use pertinent_semantics::symbolic::{Bounds, Exploration, Store, Sym, explore};
 use pertinent_semantics::{Attempt, Model};
-use pertinent_spec::schedule::Step;
+use pertinent_spec::schedule::RuleStep;
 use pertinent_spec::{AxiomId, MethodKind, PlaceId};
 
 use crate::guards::most_tokens;
@@ -62,8 +62,8 @@ impl<'m> Contracts<'m> {
         let clauses = spec.methods[method].assumptions.iter().chain([&axiom]);
         clauses.flat_map(|&clause| model.rules(clause, given)).all(|rule| {
             let mut from_first_call =
-                rule.steps.iter().skip_while(|step| !matches!(step, Step::Call(_)));
-            !from_first_call.any(|step| matches!(step, Step::Take { .. }))
+                rule.steps.iter().skip_while(|step| !matches!(step, RuleStep::Call(_)));
+            !from_first_call.any(|step| matches!(step, RuleStep::Take { .. }))
         })
     }
 

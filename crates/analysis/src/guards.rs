@@ -2,7 +2,7 @@
 
 use pertinent_semantics::Model;
 use pertinent_semantics::symbolic::{Bounds, Store, explore};
-use pertinent_spec::schedule::{Argument, Pattern, Step};
+use pertinent_spec::schedule::{Argument, Pattern, RuleStep};
 use pertinent_spec::{Axiom, AxiomId, MethodId, MethodKind, PlaceId, Spec, deep};
 use pertinent_syntax::Span;
 
@@ -95,14 +95,14 @@ fn guards_within(
         let mut taken = Vec::new();
         for step in &rule.steps {
             found.extend(match step {
-                Step::Test { guard, .. } => Some((*guard, false)),
-                Step::Match { pattern, guard, .. } => can_fail(spec, pattern).then_some((*guard, false)),
-                Step::Take { place, pattern, guard, .. } => {
+                RuleStep::Test { guard, .. } => Some((*guard, false)),
+                RuleStep::Match { pattern, guard, .. } => can_fail(spec, pattern).then_some((*guard, false)),
+                RuleStep::Take { place, pattern, guard, .. } => {
                     taken.push(*place);
                     let may_lack = taken.iter().filter(|other| *other == place).count() > least[place.0 as usize];
                     (may_lack || can_fail(spec, pattern)).then_some((*guard, may_lack))
                 }
-                Step::Call(call) => {
+                RuleStep::Call(call) => {
                     let inputs = call
                         .arguments
                         .iter()
@@ -126,7 +126,7 @@ fn guards_within(
 
 /// Might the specification allow no result for some call of a method with the arguments in `given`?
 pub fn can_refuse(model: &Model, least: &[usize], method: MethodId, given: u64) -> bool {
-    if let pertinent_spec::Purpose::Operation(function) = model.spec.methods[method].purpose {
+    if let pertinent_spec::MethodMeaning::Operation(function) = model.spec.methods[method].meaning {
         return model.spec.functions[function].partial;
     }
     refuses_within(model, least, method, given, &mut Vec::new())

@@ -2,26 +2,26 @@
 //! whether its theorems and subtypes hold, and how its classes differ. Internal to `pertinent`.
 
 pub mod bisimulation;
-mod cast;
 mod conflicts;
 mod contracts;
 mod diff;
 mod guards;
 mod lint;
 mod methods;
+mod participants;
 mod relations;
 pub mod search;
 mod space;
 mod theorems;
 mod unify;
 
-pub use cast::{Cast, Offer, Part, statics_behind, types_within};
 pub use conflicts::check_equations;
 pub use contracts::{Circumstance, Contracts};
 pub use diff::{Change, Creation, Diff, MethodDiff};
 pub use guards::{can_refuse, guards, least_tokens};
 pub use lint::lint;
 pub use methods::{Classification, classify, is_observer, reached_methods, rules_behind};
+pub use participants::{Offer, Participant, Participants, statics_behind, types_within};
 pub use relations::{descends, firewall, is_subtype};
 pub use space::{Space, Transit, Ways, examples, marking, receivers, shown_name, ways};
 pub use theorems::check_theorems;

@@ -55,7 +55,7 @@ pub fn rules_behind(spec: &Spec, method: MethodId) -> Vec<Span> {
         .chain(initial().map(|arc| &arc.token))
         .collect();
     let operation =
-        if let pertinent_spec::Purpose::Operation(function) = spec.methods[method].purpose {
+        if let pertinent_spec::MethodMeaning::Operation(function) = spec.methods[method].meaning {
             Some(function)
         } else {
             None

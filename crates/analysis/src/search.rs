@@ -13,7 +13,7 @@ use pertinent_semantics::{Call, Model, Outcome, Picker, Run, State};
 use pertinent_spec::{AxiomId, ClassId, Method, MethodId, MethodKind, ObjectId, Spec, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::{Cast, types_within};
+use crate::{Participants, types_within};
 
 /// States that are taken strictly breadth first.
 pub const BREADTH_FIRST: usize = 40;
@@ -80,8 +80,8 @@ impl Node {
         calls
     }
 
-    pub fn moves(&self, spec: &Spec, cast: &Cast) -> Vec<Move> {
-        moves(spec, cast, &self.named, self.path().into_iter().map(|call| call.method))
+    pub fn moves(&self, spec: &Spec, participants: &Participants) -> Vec<Move> {
+        moves(spec, participants, &self.named, self.path().into_iter().map(|call| call.method))
     }
 
     /// Values for the path and for one more call that satisfy `store`, which extends this node's.
@@ -163,7 +163,7 @@ pub fn named_after(
 /// order, since any other order leads to the same states.
 pub fn moves(
     spec: &Spec,
-    cast: &Cast,
+    participants: &Participants,
     named: &[(ObjectId, ClassId)],
     past: impl Iterator<Item = MethodId>,
 ) -> Vec<Move> {
@@ -175,20 +175,20 @@ pub fn moves(
         .filter(|method| method.kind == MethodKind::Creation)
         .map(|method| method.class)
         .collect();
-    let has_focus = named.iter().any(|&(_, class)| class == cast.focus);
-    let waits = cast
-        .part(cast.focus)
+    let has_focus = named.iter().any(|&(_, class)| class == participants.focus);
+    let waits = participants
+        .part(participants.focus)
         .is_some_and(|part| part.creations.iter().any(|&method| needs_objects(method)));
     let mut moves = Vec::new();
     for &(object, class) in named.iter().filter(|_| has_focus || waits) {
-        if let Some(part) = cast.part(class) {
-            let observers = part.observers.iter().filter(|_| class == cast.focus);
+        if let Some(part) = participants.part(class) {
+            let observers = part.observers.iter().filter(|_| class == participants.focus);
             moves.extend(
                 part.mutators.iter().chain(observers).map(|&method| Move { object, method }),
             );
         }
     }
-    for part in cast
+    for part in participants
         .parts
         .iter()
         .filter(|part| created.iter().filter(|&&class| class == part.class).count() < part.most)
@@ -198,7 +198,7 @@ pub fn moves(
             .is_none_or(|last| last.kind == MethodKind::Creation && last.class <= part.class);
         let object = ObjectId((spec.objects.count() + created.len()) as u32);
         let methods = part.creations.iter().filter(|&&method| {
-            in_order || needs_objects(method) || (part.class == cast.focus && !has_focus)
+            in_order || needs_objects(method) || (part.class == participants.focus && !has_focus)
         });
         moves.extend(methods.map(|&method| Move { object, method }));
     }

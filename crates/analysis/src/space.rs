@@ -7,7 +7,7 @@ use pertinent_semantics::{Attempt, Call, Model, Palette, Picker, Run, Situation,
 use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, ObjectId, Spec, Value};
 use rustc_hash::FxHashMap;
 
-use crate::Cast;
+use crate::Participants;
 use crate::search::{self, Move, Search};
 
 /// For finding the cases of one method, and how many of those are shown.
@@ -128,16 +128,19 @@ pub fn marking(spec: &Spec, here: &Situation) -> Vec<(String, ClassId, Vec<Strin
 
 impl Space {
     /// The first states that the tests of a class can reach, breadth first.
-    pub fn of(model: &Model, cast: &Cast, bound: usize) -> Run<Space> {
+    pub fn of(model: &Model, participants: &Participants, bound: usize) -> Run<Space> {
         let (spec, start) = (model.spec, Situation::new(model, &[])?);
         let (mut known, mut pasts) =
             (FxHashMap::from_iter([(start.state.clone(), 0)]), vec![Vec::new()]);
         let (mut space, mut at) =
             (Space { states: vec![start], edges: Vec::new(), frontier: Vec::new() }, 0);
         while let Some(here) = space.states.get(at).cloned() {
-            for Move { object, method } in
-                search::moves(spec, cast, &receivers(spec, &here), pasts[at].clone().into_iter())
-            {
+            for Move { object, method } in search::moves(
+                spec,
+                participants,
+                &receivers(spec, &here),
+                pasts[at].clone().into_iter(),
+            ) {
                 let object = (spec.methods[method].kind != MethodKind::Creation).then_some(object);
                 for Transit { call, after, .. } in examples(model, &here, object, method).0 {
                     if !known.contains_key(&after.state) && space.states.len() < bound {

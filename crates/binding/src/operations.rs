@@ -5,7 +5,8 @@
 mod keys;
 
 use pertinent_spec::{
-    ClassId, DataType, Function, FunctionId, MethodId, MethodKind, ModuleId, Purpose, SortId, Spec,
+    ClassId, DataType, Function, FunctionId, MethodId, MethodKind, MethodMeaning, ModuleId, SortId,
+    Spec,
 };
 use pertinent_syntax::{Code, Diagnostic, listing};
 
@@ -53,8 +54,8 @@ impl Config {
         config: &'c ClassConfig,
     ) -> Option<&'c CallConfig> {
         let own = &spec.methods[method];
-        match own.purpose {
-            Purpose::Operation(function) => self.operation(spec, function),
+        match own.meaning {
+            MethodMeaning::Operation(function) => self.operation(spec, function),
             _ => [crate::convention::key(own), own.name.clone()]
                 .iter()
                 .find_map(|key| config.calls.iter().find(|call| call.name.value == *key)),
@@ -206,12 +207,12 @@ pub(crate) fn check_names(
 }
 
 /// How a language compares two objects, if it has one way that every class answers to.
-pub(crate) fn comparison(purpose: Purpose, language: Language) -> Option<&'static str> {
-    match (purpose, language) {
-        (Purpose::Equality, Language::Python) => Some("$self == $1"),
-        (Purpose::Equality, Language::Java | Language::Node) => Some("$self.equals($1)"),
-        (Purpose::Hash, Language::Python) => Some("hash($self) == hash($1)"),
-        (Purpose::Hash, Language::Java) => Some("$self.hashCode() == $1.hashCode()"),
+pub(crate) fn comparison(meaning: MethodMeaning, language: Language) -> Option<&'static str> {
+    match (meaning, language) {
+        (MethodMeaning::Equality, Language::Python) => Some("$self == $1"),
+        (MethodMeaning::Equality, Language::Java | Language::Node) => Some("$self.equals($1)"),
+        (MethodMeaning::Hash, Language::Python) => Some("hash($self) == hash($1)"),
+        (MethodMeaning::Hash, Language::Java) => Some("$self.hashCode() == $1.hashCode()"),
         _ => None,
     }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use pertinent_analysis::{can_refuse, least_tokens, statics_behind};
 use pertinent_semantics::Model;
-use pertinent_spec::schedule::{Argument, Step};
+use pertinent_spec::schedule::{Argument, RuleStep};
 use pertinent_spec::{
-    AxiomId, ClassId, FunctionId, MethodId, MethodKind, ObjectId, Purpose, Spec, Value,
+    AxiomId, ClassId, FunctionId, MethodId, MethodKind, MethodMeaning, ObjectId, Spec, Value,
 };
 use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
@@ -175,10 +175,10 @@ impl Binding {
                     && spec.methods[method].kind == MethodKind::Destruction
             };
             let compares = |&method: &MethodId| {
-                let purpose = spec.methods[method].purpose;
-                matches!(purpose, Purpose::Equality | Purpose::Hash)
+                let meaning = spec.methods[method].meaning;
+                matches!(meaning, MethodMeaning::Equality | MethodMeaning::Hash)
                     && (config.call(spec, method, own).is_some()
-                        || operations::comparison(purpose, language).is_some())
+                        || operations::comparison(meaning, language).is_some())
             };
             let further = spec.classes[*class]
                 .methods
@@ -451,7 +451,7 @@ impl Resolver<'_> {
             model.rules(axiom, (1 << inputs) - 1)
         });
         let passed = rules.flat_map(|rule| &rule.steps).filter_map(|step| match step {
-            Step::Call(call) if call.method == id => {
+            RuleStep::Call(call) if call.method == id => {
                 // A constant may as well be the result that the client waits for.
                 let varies =
                     |own: &&Argument| matches!(own, Argument::Input(term) if term.variables().next().is_some());
@@ -545,13 +545,15 @@ impl Resolver<'_> {
         let source = match explicit.clone() {
             Some(source) => source,
             None => {
-                let value = match method.purpose {
-                    Purpose::Axioms => convention::call(model, id, config, language, description)?,
-                    Purpose::Operation(function) => {
+                let value = match method.meaning {
+                    MethodMeaning::Axioms => {
+                        convention::call(model, id, config, language, description)?
+                    }
+                    MethodMeaning::Operation(function) => {
                         operations::by_convention(spec, function, owner, language, description)?
                     }
-                    purpose => {
-                        operations::comparison(purpose, language).unwrap_or_default().to_owned()
+                    meaning => {
+                        operations::comparison(meaning, language).unwrap_or_default().to_owned()
                     }
                 };
                 Located { value, span: config.implementation.span }
@@ -561,15 +563,15 @@ impl Resolver<'_> {
             Diagnostic::new(Code::Binding, span, message)
                 .related(method.span, "the method is declared here")
         };
-        let template = match method.purpose {
-            Purpose::Operation(function) => {
+        let template = match method.meaning {
+            MethodMeaning::Operation(function) => {
                 let written = parse(&source, spec.functions[function].arguments.len())?;
                 operations::as_method(spec, id, function, written, self.config)
             }
             _ => parse(&source, count)?,
         };
         let is_result = |at| {
-            if method.purpose == Purpose::Axioms {
+            if method.meaning == MethodMeaning::Axioms {
                 !template.mentions(&Piece::Parameter(at))
             } else {
                 at >= model.inputs(id)
@@ -655,7 +657,7 @@ impl Resolver<'_> {
         }
         if self.config.in_place.is_open
             && creates
-            && matches!(method.purpose, Purpose::Operation(_))
+            && matches!(method.meaning, MethodMeaning::Operation(_))
         {
             sentinels.push(if language == Language::Node {
                 crate::protocol::undefined()
@@ -679,7 +681,7 @@ impl Resolver<'_> {
         let (definition, span, explicit) = (
             self.define(definition, source.span),
             source.span,
-            explicit.is_some() || method.purpose != Purpose::Axioms,
+            explicit.is_some() || method.meaning != MethodMeaning::Axioms,
         );
         let bound = BoundMethod {
             template,

@@ -9,8 +9,8 @@ use std::collections::VecDeque;
 use pertinent_semantics::{Model, Run};
 use pertinent_syntax::Diagnostic;
 
+use crate::foreseen_calls::ForeseenCalls;
 use crate::judge::{Expectation, Judge, OpenCall, rests_on_assumption};
-use crate::skim::Skim;
 use crate::{Answer, Calling, Course, Ending, Made, Reply, Subject, Trace};
 
 /// States that are tracked at once. A run stops where it would pass that, since no call could be judged.
@@ -65,16 +65,18 @@ impl<'a, S: Subject> Dialogue<'a, S> {
         }
     }
 
-    /// Runs between the set-up and the tear-down. While the replies are those of `skim`, the tester is not needed. With
+    /// Runs between the set-up and the tear-down. While the replies are those of `foreseen_calls`, the tester is not needed. With
     /// `isolated`, nothing of earlier runs is left.
     pub fn run(
         mut self,
         tester: &mut dyn Tester,
-        skim: Option<Skim>,
+        foreseen_calls: Option<ForeseenCalls>,
         isolated: bool,
     ) -> Result<Trace, Diagnostic> {
         self.subject.begin(isolated)?;
-        let ending = match skim.map_or(Ok(false), |skim| self.skim(skim)) {
+        let ending = match foreseen_calls
+            .map_or(Ok(false), |foreseen_calls| self.foreseen_calls(foreseen_calls))
+        {
             Ok(true) => Ok(Ending::Passed),
             Ok(false) => self.follow(tester),
             Err(error) => Err(error),
@@ -95,10 +97,11 @@ impl<'a, S: Subject> Dialogue<'a, S> {
     pub fn review(
         mut self,
         tester: &mut dyn Tester,
-        skim: Skim,
+        foreseen_calls: ForeseenCalls,
         replies: Vec<Answer>,
     ) -> Result<Trace, Diagnostic> {
-        (self.early, self.is_over) = (skim.calls.into_iter().zip(replies).collect(), true);
+        (self.early, self.is_over) =
+            (foreseen_calls.calls.into_iter().zip(replies).collect(), true);
         let ending = self.follow(tester)?;
         Ok(self.trace(ending))
     }
@@ -113,25 +116,27 @@ impl<'a, S: Subject> Dialogue<'a, S> {
 
     /// Makes foreseen calls for as long as each reply is the expected one, and returns whether all were. If not, the
     /// replies are left to be judged.
-    fn skim(&mut self, skim: Skim) -> Result<bool, Diagnostic> {
-        let (mut replies, mut is_plain) =
-            (Vec::with_capacity(skim.calls.len()), skim.calls.len() <= self.allowance);
-        while is_plain && replies.len() < skim.calls.len() {
-            let (start, rest) = (replies.len(), &skim.calls[replies.len()..]);
+    fn foreseen_calls(&mut self, foreseen_calls: ForeseenCalls) -> Result<bool, Diagnostic> {
+        let (mut replies, mut is_plain) = (
+            Vec::with_capacity(foreseen_calls.calls.len()),
+            foreseen_calls.calls.len() <= self.allowance,
+        );
+        while is_plain && replies.len() < foreseen_calls.calls.len() {
+            let (start, rest) = (replies.len(), &foreseen_calls.calls[replies.len()..]);
             let most = rest.iter().take(self.subject.batch()).skip(1);
             let count = 1 + most
                 .take_while(|call| !rests_on_assumption(self.model.spec, call.method))
                 .count();
             replies.extend(self.subject.perform(&rest[..count])?);
-            is_plain = skim.expects(self.model, start, &replies[start..])
-                && (replies.len() == skim.calls.len() || !(self.must_stop)(self.subject));
+            is_plain = foreseen_calls.expects(self.model, start, &replies[start..])
+                && (replies.len() == foreseen_calls.calls.len() || !(self.must_stop)(self.subject));
         }
-        let answered = skim.calls.into_iter().zip(replies);
+        let answered = foreseen_calls.calls.into_iter().zip(replies);
         if !is_plain {
             self.early = answered.collect();
             return Ok(false);
         }
-        for ((call, reply), (written, fires)) in answered.zip(skim.events) {
+        for ((call, reply), (written, fires)) in answered.zip(foreseen_calls.events) {
             self.made.push(Made {
                 call,
                 reply: reply?,

@@ -8,7 +8,7 @@ pub(crate) mod shrink;
 
 use pertinent_semantics::instance::{Instance, constant, undefined_in};
 use pertinent_semantics::{Call, Model, Stop};
-use pertinent_spec::{Head, MethodId, MethodKind, ObjectId, Purpose, Term, Value, deep};
+use pertinent_spec::{Head, MethodId, MethodKind, MethodMeaning, ObjectId, Term, Value, deep};
 use pertinent_syntax::Diagnostic;
 
 use crate::{Course, Ending, Fault, Made, Reply, Subject, Trace};
@@ -176,7 +176,7 @@ impl<S: Subject> Evaluator<'_, S> {
         }
         let own_equality = spec
             .class_for(term.arguments.first().map_or(term.sort, |first| first.sort))
-            .and_then(|class| spec.comparison(class, Purpose::Equality));
+            .and_then(|class| spec.comparison(class, MethodMeaning::Equality));
         match (method.zip(term.function()), own_equality, &term.head) {
             (Some((method, function)), ..) => {
                 self.call(method, arguments, spec.receiver_of(function), term)

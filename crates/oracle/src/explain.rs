@@ -21,7 +21,7 @@ fn reason(span: Span, label: &str) -> Reason {
 pub fn explain(model: &Model, failure: &Failure) -> Vec<Reason> {
     let (spec, allowed) = (model.spec, &failure.allowed);
     let Some(last) = failure.trace.made.last() else { return Vec::new() };
-    if spec.methods[last.call.method].purpose != pertinent_spec::Purpose::Axioms {
+    if spec.methods[last.call.method].meaning != pertinent_spec::MethodMeaning::Axioms {
         return Vec::new();
     }
     let mut engine = model.engine();

@@ -23,7 +23,7 @@ use pertinent_session::Refusal;
 use pertinent_session::project::{CONFIG, MAX_CALLS, Project, class_named};
 use pertinent_session::strategy::{Method, Parent, Strategy};
 use pertinent_session::{code, purposes};
-use pertinent_spec::{ClassId, Purpose, Spec};
+use pertinent_spec::{ClassId, MethodMeaning, Spec};
 use pertinent_syntax::{Code, Diagnostic, Sources, Span, listing};
 
 use crate::progress::StandardError;
@@ -175,11 +175,11 @@ impl Flags {
             let observing = Observing { depth, own_equality, unfolding };
             for &class in &focus {
                 let is_data = spec.classes[class].data_type.is_some();
-                let purposes: &[Purpose] = match method {
+                let purposes: &[MethodMeaning] = match method {
                     Method::Cover(Criterion::Pairs) if !is_data => {
-                        &[Purpose::Equality, Purpose::Hash]
+                        &[MethodMeaning::Equality, MethodMeaning::Hash]
                     }
-                    _ if is_data && own_equality => &[Purpose::Equality],
+                    _ if is_data && own_equality => &[MethodMeaning::Equality],
                     _ => &[],
                 };
                 purposes.iter().for_each(|&purpose| spec.add_comparison(class, purpose));

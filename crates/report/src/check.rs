@@ -85,7 +85,7 @@ fn calls(
 ) -> Vec<(MethodId, String, Vec<String>)> {
     let call = |method| {
         let bound = binding?.methods.get(&method)?;
-        if let pertinent_spec::Purpose::Operation(function) = spec.methods[method].purpose {
+        if let pertinent_spec::MethodMeaning::Operation(function) = spec.methods[method].meaning {
             // Its call is shown with the arguments as they are written.
             let receiver = spec.receiver_of(function).filter(|_| bound.returned.is_some());
             let number = |at: usize| {

@@ -7,7 +7,7 @@ mod graph;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use pertinent_analysis::Cast;
+use pertinent_analysis::Participants;
 use pertinent_semantics::{Model, Picker, Run, Situation};
 use pertinent_spec::{AxiomId, Spec};
 use pertinent_syntax::Diagnostic;
@@ -115,9 +115,13 @@ pub fn cover(
     let mut tally = Tally { what, ..Tally::default() };
     let mut sampled = false;
     for (at, &class) in options.focus.iter().enumerate() {
-        let cast = Cast::of(model.spec, class, &options.offer);
-        let planner =
-            Planner::new(model, &cast, Picker::new(options.seed, at as u64), &mut selection);
+        let participants = Participants::of(model.spec, class, &options.offer);
+        let planner = Planner::new(
+            model,
+            &participants,
+            Picker::new(options.seed, at as u64),
+            &mut selection,
+        );
         sampled |=
             !cover_class(planner, criterion, Picker::new(options.seed, !(at as u64)), &mut tally)?;
     }
@@ -153,10 +157,11 @@ fn cover_class(
     picker: Picker,
     tally: &mut Tally,
 ) -> Result<bool, Diagnostic> {
-    let (model, cast) = (planner.model, planner.cast);
-    let account = Coverage::of(model, cast.focus);
+    let (model, participants) = (planner.model, planner.participants);
+    let account = Coverage::of(model, participants.focus);
     let far = planner.paths_to_goals(&account).map_err(|stop| stop.diagnostic())?;
-    let mut graph = Graph::explore(model, cast, picker, &far).map_err(|stop| stop.diagnostic())?;
+    let mut graph =
+        Graph::explore(model, participants, picker, &far).map_err(|stop| stop.diagnostic())?;
     let mut open: BTreeSet<Goal> = match criterion {
         Target::Axioms => {
             let axioms = account.entries.iter().filter_map(|entry| {
@@ -178,7 +183,7 @@ fn cover_class(
             .map(|vertex| Goal::State(vertex.state.clone()))
             .collect(),
         Target::Switch(count) => {
-            sequences(&mut graph, count + 1, model.spec.classes[cast.focus].span)?
+            sequences(&mut graph, count + 1, model.spec.classes[participants.focus].span)?
         }
     };
     loop {

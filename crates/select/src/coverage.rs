@@ -4,7 +4,7 @@ use pertinent_analysis::{Contracts, guards, least_tokens, reached_methods};
 use pertinent_semantics::symbolic::{Store, Sym, explore};
 use pertinent_semantics::{Call, Event, Mark, Model, Outcome, Run, State, Test};
 use pertinent_solver::Answer;
-use pertinent_spec::schedule::Step;
+use pertinent_spec::schedule::RuleStep;
 use pertinent_spec::{
     AxiomId, ClassId, Comparison, Equation, Head, MethodId, MethodKind, Primitive, Shape, Spec,
     Synchronisation, Term, Value, deep,
@@ -338,9 +338,11 @@ fn unsteered(model: &Model, id: AxiomId, given: u64) -> Vec<Span> {
     let after_choice = model
         .rules(id, given)
         .iter()
-        .flat_map(|rule| rule.steps.iter().skip_while(|step| !matches!(step, Step::Choose(_))));
+        .flat_map(|rule| rule.steps.iter().skip_while(|step| !matches!(step, RuleStep::Choose(_))));
     after_choice
-        .filter_map(|step| if let Step::Test { guard, .. } = step { Some(*guard) } else { None })
+        .filter_map(
+            |step| if let RuleStep::Test { guard, .. } = step { Some(*guard) } else { None },
+        )
         .collect()
 }
 
@@ -394,8 +396,8 @@ fn evaluated_terms<'m>(model: &'m Model, id: AxiomId, given: u64) -> Vec<&'m Ter
     let axiom = &model.spec.axioms[id];
     let steps =
         model.rules(id, given).iter().flat_map(|rule| &rule.steps).filter_map(|step| match step {
-            Step::Test { condition, .. } => Some(condition),
-            Step::Match { subject, .. } => Some(subject),
+            RuleStep::Test { condition, .. } => Some(condition),
+            RuleStep::Match { subject, .. } => Some(subject),
             _ => None,
         });
     let requests = axiom.requests().into_iter().flat_map(|request| &request.arguments);
@@ -419,7 +421,7 @@ fn operations_behind<'s>(spec: &'s Spec, mut pending: Vec<&'s Term>) -> Vec<&'s 
                 .filter(|equation| spec.in_project(equation.span))
             {
                 let tests = equation.rule.steps.iter().filter_map(|step| {
-                    if let Step::Test { condition, .. } = step { Some(condition) } else { None }
+                    if let RuleStep::Test { condition, .. } = step { Some(condition) } else { None }
                 });
                 let known = found.len();
                 found.extend(tests.chain([&equation.right]));

@@ -225,8 +225,8 @@ impl Context<'_> {
             choices.push(classes.into_iter().map(|class| (variable, class)).collect());
         }
         let (casts, text, mut all) = (pairwise(&choices), form.text(spec), Yield::default());
-        for (mut form, cast) in std::iter::repeat_n(form, casts.len()).zip(casts) {
-            let built = self.build(&mut form, &cast);
+        for (mut form, participants) in std::iter::repeat_n(form, casts.len()).zip(casts) {
+            let built = self.build(&mut form, &participants);
             let named =
                 |label: &[decompose::Choice]| format!("{text}: {}", describe::path(spec, label));
             for (label, (preamble, worlds)) in &built.subdomains {

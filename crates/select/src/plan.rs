@@ -20,7 +20,7 @@ mod walk;
 mod walker;
 mod writes;
 
-use pertinent_analysis::{Cast, Offer};
+use pertinent_analysis::{Offer, Participants};
 use pertinent_semantics::{
     Call, Concrete, Engine, Model, Outcome, Picker, Run, Situation, State, Stop, Test,
 };
@@ -56,10 +56,10 @@ pub(crate) fn planned(
     let mut selection = Selection::default();
     let mut calls = options.max_calls;
     for (at, &class) in options.focus.iter().enumerate() {
-        let cast = Cast::of(model.spec, class, &options.offer);
+        let participants = Participants::of(model.spec, class, &options.offer);
         let picker = Picker::new(options.seed, at as u64);
         let mut planner =
-            Planner { is_patient, ..Planner::new(model, &cast, picker, &mut selection) };
+            Planner { is_patient, ..Planner::new(model, &participants, picker, &mut selection) };
         calls -= planner
             .plan(&options.offer, calls / (options.focus.len() - at))
             .map_err(|stop| stop.diagnostic())?;
@@ -70,7 +70,7 @@ pub(crate) fn planned(
 
 pub(crate) struct Planner<'m, 's> {
     pub model: &'m Model<'m>,
-    pub cast: &'m Cast,
+    pub participants: &'m Participants,
     pub picker: Picker,
     engine: Engine<'m, Concrete>,
     runaways: usize,
@@ -90,14 +90,14 @@ pub(crate) struct Planner<'m, 's> {
 impl<'m, 's> Planner<'m, 's> {
     pub(crate) fn new(
         model: &'m Model<'m>,
-        cast: &'m Cast,
+        participants: &'m Participants,
         picker: Picker,
         selection: &'s mut Selection,
     ) -> Self {
         let (style, lessons, exposure) = Default::default();
         Planner {
             model,
-            cast,
+            participants,
             picker,
             engine: model.engine(),
             runaways: 0,
@@ -119,7 +119,8 @@ impl<'m, 's> Planner<'m, 's> {
 
     /// Adds the tests of one class, and returns how many calls they make.
     fn plan(&mut self, offer: &Offer, budget: usize) -> Run<usize> {
-        let (spec, mut coverage) = (self.model.spec, Coverage::of(self.model, self.cast.focus));
+        let (spec, mut coverage) =
+            (self.model.spec, Coverage::of(self.model, self.participants.focus));
         let is_left_out = |axiom: AxiomId| offer.left_out.contains(&spec.axioms[axiom].method);
         coverage.entries.retain(|entry| !entry.goal.axiom().is_some_and(is_left_out));
         let mut reached = self.reach_goals(&coverage)?;

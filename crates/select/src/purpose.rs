@@ -4,8 +4,8 @@
 
 mod aim;
 mod amend;
-mod cast;
 mod generate;
+mod participants;
 mod proof;
 mod relations;
 mod search;

@@ -4,7 +4,7 @@
 //! Objects with the same marking are equal, and hash alike. Objects that an observer tells apart are not equal.
 //! For any others, both answers are right.
 
-use pertinent_spec::{MethodId, MethodKind, ObjectId, Purpose, SortId, Value};
+use pertinent_spec::{MethodId, MethodKind, MethodMeaning, ObjectId, SortId, Value};
 
 use crate::{Domain, Engine, Firing, Run, State};
 
@@ -23,7 +23,7 @@ impl<D: Domain> Engine<'_, D> {
         let Some(&Value::Object(other)) = D::as_ground(passed) else { return Ok(Vec::new()) };
         let answers: &[bool] = if self.have_one_marking(state, object, other)? {
             &[true]
-        } else if self.spec.methods[method].purpose == Purpose::Equality
+        } else if self.spec.methods[method].meaning == MethodMeaning::Equality
             && self.are_told_apart(state, object, other)?
         {
             &[false]

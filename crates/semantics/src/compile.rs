@@ -8,7 +8,7 @@ mod terms;
 mod tree;
 mod tuned;
 
-use pertinent_spec::schedule::{Pattern, Step};
+use pertinent_spec::schedule::{Pattern, RuleStep};
 use pertinent_spec::{Equation, Function, FunctionId, Spec, deep};
 
 use crate::Model;
@@ -83,12 +83,12 @@ impl Compiler<'_> {
     }
 
     /// Code for some last steps of an equation, which go to `next` if they fail, and for its right side.
-    fn conclude(&mut self, case: usize, equation: &Equation, steps: &[Step], next: Label) {
+    fn conclude(&mut self, case: usize, equation: &Equation, steps: &[RuleStep], next: Label) {
         for step in steps {
             self.ops.push(Op::Condition(case));
             match step {
-                Step::Test { condition, .. } => self.require(condition, next),
-                Step::Match { subject, pattern, .. } => {
+                RuleStep::Test { condition, .. } => self.require(condition, next),
+                RuleStep::Match { subject, pattern, .. } => {
                     self.term(subject);
                     self.pattern(pattern, self.height - 1, Sameness::Equality, next);
                 }

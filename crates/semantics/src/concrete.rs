@@ -2,7 +2,7 @@
 
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
-use pertinent_spec::schedule::Step;
+use pertinent_spec::schedule::RuleStep;
 use pertinent_spec::{
     ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Term, Value, decimal,
 };
@@ -96,7 +96,7 @@ impl Domain for Concrete {
     fn choose(
         engine: &mut Engine<Self>,
         variables: &[(usize, SortId)],
-        steps: &[Step],
+        steps: &[RuleStep],
         bindings: &Bindings<Value>,
         objects: Vec<(ObjectId, ClassId)>,
     ) -> Run<Vec<Vec<Value>>> {

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use pertinent_spec::schedule::Step;
+use pertinent_spec::schedule::RuleStep;
 use pertinent_spec::{
     AxiomId, ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Spec, Value,
 };
@@ -61,7 +61,7 @@ pub trait Domain: Sized {
     fn choose(
         engine: &mut Engine<Self>,
         variables: &[(usize, SortId)],
-        steps: &[Step],
+        steps: &[RuleStep],
         bindings: &Bindings<Self::Value>,
         objects: Vec<(ObjectId, ClassId)>,
     ) -> Run<Vec<Vec<Self::Value>>>;

@@ -7,9 +7,10 @@
 
 use std::borrow::Cow;
 
-use pertinent_spec::schedule::{self, Argument, Pattern, Step};
+use pertinent_spec::schedule::{self, Argument, Pattern, RuleStep};
 use pertinent_spec::{
-    Axiom, AxiomId, ClassId, MethodId, MethodKind, ObjectId, Purpose, SortId, Spec, Value, deep,
+    Axiom, AxiomId, ClassId, MethodId, MethodKind, MethodMeaning, ObjectId, SortId, Spec, Value,
+    deep,
 };
 use pertinent_syntax::Span;
 
@@ -47,13 +48,13 @@ impl<V: Ord> Withheld<V> {
     }
 
     /// Performs `Split`, `Next` or `Join`. No operand of `//` sees a token that an earlier one has touched.
-    pub(crate) fn bracket(&mut self, step: &Step, state: &mut State<V>) {
+    pub(crate) fn bracket(&mut self, step: &RuleStep, state: &mut State<V>) {
         match (step, self.0.last_mut()) {
-            (Step::Split, _) => {
+            (RuleStep::Split, _) => {
                 self.0.push((state.clock.0, Vec::new()));
                 state.clock.0 += 1;
             }
-            (Step::Next, Some((start, tokens))) => {
+            (RuleStep::Next, Some((start, tokens))) => {
                 tokens.extend(state.tokens.extract_if(.., |token| token.since.0 > *start))
             }
             _ => self
@@ -67,8 +68,8 @@ impl<V: Ord> Withheld<V> {
 }
 
 /// Operands of `//` happen at once, so the system comes to rest only after all of them.
-pub(crate) fn rests_before(next: Option<&Step>) -> bool {
-    !matches!(next, Some(Step::Next | Step::Join))
+pub(crate) fn rests_before(next: Option<&RuleStep>) -> bool {
+    !matches!(next, Some(RuleStep::Next | RuleStep::Join))
 }
 
 /// What stays the same during one try of an axiom.
@@ -133,7 +134,7 @@ impl<'m, D: Domain> Engine<'m, D> {
             return Ok(Vec::new());
         };
         let method = &spec.methods[id];
-        if matches!(method.purpose, Purpose::Equality | Purpose::Hash) {
+        if matches!(method.meaning, MethodMeaning::Equality | MethodMeaning::Hash) {
             return self.compare_objects(&state, object, id, given);
         }
         if self.active.len() > limits::CALL_DEPTH {
@@ -253,7 +254,7 @@ impl<'m, D: Domain> Engine<'m, D> {
     fn branch_off(
         &mut self,
         this: &Try<D::Value>,
-        steps: &[Step],
+        steps: &[RuleStep],
         frame: Frame<D::Value>,
         out: &mut Firings<D::Value>,
     ) -> Run<()> {
@@ -293,14 +294,14 @@ impl<'m, D: Domain> Engine<'m, D> {
     fn run(
         &mut self,
         this: &Try<D::Value>,
-        steps: &[Step],
+        steps: &[RuleStep],
         mut frame: Frame<D::Value>,
         out: &mut Firings<D::Value>,
     ) -> Run<()> {
         for (at, step) in steps.iter().enumerate() {
             let rest = &steps[at + 1..];
             match step {
-                Step::Test { guard, .. } | Step::Match { guard, .. } => {
+                RuleStep::Test { guard, .. } | RuleStep::Match { guard, .. } => {
                     let holds = self.tolerantly(&mut frame, |engine, frame| {
                         engine.check(step, &mut frame.bindings)
                     })?;
@@ -308,7 +309,7 @@ impl<'m, D: Domain> Engine<'m, D> {
                         return Ok(());
                     }
                 }
-                Step::Take { place, pattern, read, guard } => {
+                RuleStep::Take { place, pattern, read, guard } => {
                     let (any, on) = (
                         D::any_token(self, self.spec.places[*place].sort)?,
                         frame.state.on(this.object, *place),
@@ -345,7 +346,7 @@ impl<'m, D: Domain> Engine<'m, D> {
                 // What follows a miss has no effect, and a call might recur for ever without its guard.
                 _ if frame.missed.is_some() => {}
                 _ if frame.stuck.is_some() => break,
-                Step::Call(call) => {
+                RuleStep::Call(call) => {
                     let ways = self.synchronise(call, rests_before(rest.first()), &mut frame)?;
                     if !ways.is_empty() || !self.miss(&mut frame, call.guard) {
                         return ways
@@ -353,10 +354,10 @@ impl<'m, D: Domain> Engine<'m, D> {
                             .try_for_each(|way| self.branch_off(this, rest, way, out));
                     }
                 }
-                Step::Split | Step::Next | Step::Join => {
+                RuleStep::Split | RuleStep::Next | RuleStep::Join => {
                     frame.settle();
                     frame.withheld.bracket(step, frame.state.to_mut());
-                    if matches!(step, Step::Join) && rests_before(rest.first()) {
+                    if matches!(step, RuleStep::Join) && rests_before(rest.first()) {
                         let rested = Firing {
                             state: frame.state.as_ref().clone(),
                             arguments: Vec::new(),
@@ -374,7 +375,7 @@ impl<'m, D: Domain> Engine<'m, D> {
                         );
                     }
                 }
-                Step::Choose(variables) => {
+                RuleStep::Choose(variables) => {
                     let open = variables
                         .iter()
                         .filter(|&&(variable, _)| frame.bindings[variable].is_none());
@@ -391,7 +392,9 @@ impl<'m, D: Domain> Engine<'m, D> {
                     }
                     let tests = rest
                         .iter()
-                        .take_while(|step| matches!(step, Step::Test { .. } | Step::Match { .. }))
+                        .take_while(|step| {
+                            matches!(step, RuleStep::Test { .. } | RuleStep::Match { .. })
+                        })
                         .count();
                     for values in D::choose(
                         self,
@@ -417,7 +420,7 @@ impl<'m, D: Domain> Engine<'m, D> {
     fn choose_opaque(
         &mut self,
         this: &Try<D::Value>,
-        steps: &[Step],
+        steps: &[RuleStep],
         frame: Frame<D::Value>,
         variable: usize,
         class: ClassId,

@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 
-use pertinent_spec::schedule::{self, Argument, Rule, Step};
+use pertinent_spec::schedule::{self, Argument, Rule, RuleStep};
 use pertinent_spec::{
-    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, Purpose, Role, Shape, SortId,
-    Spec, Term, deep,
+    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, MethodMeaning, Role, Shape,
+    SortId, Spec, Term, deep,
 };
 use rustc_hash::FxHashMap;
 
@@ -140,7 +140,9 @@ pub(crate) fn given_mask(present: impl Iterator<Item = bool>) -> u64 {
 }
 
 fn calls(rule: &Rule) -> impl Iterator<Item = &schedule::Call> {
-    rule.steps.iter().filter_map(|step| if let Step::Call(call) = step { Some(call) } else { None })
+    rule.steps
+        .iter()
+        .filter_map(|step| if let RuleStep::Call(call) = step { Some(call) } else { None })
 }
 
 fn mode(call: &schedule::Call) -> u64 {
@@ -212,7 +214,7 @@ impl<'s> Model<'s> {
     pub fn inputs(&self, method: MethodId) -> usize {
         *self.inputs[method.0 as usize].get_or_init(|| {
             let count = self.spec.methods[method].parameters.len();
-            if self.spec.methods[method].purpose != Purpose::Axioms {
+            if self.spec.methods[method].meaning != MethodMeaning::Axioms {
                 return count - usize::from(self.spec.methods[method].kind != MethodKind::Creation);
             }
             // No axiom gives such a method a result.

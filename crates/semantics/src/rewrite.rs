@@ -3,7 +3,7 @@
 //! `if` and the library's `and`, `or` and `implies` evaluate only what they need. The terms of axioms and tests are
 //! walked here. Those of equations are compiled, and the machine that runs them makes its decisions here too.
 
-use pertinent_spec::schedule::{Pattern, Step};
+use pertinent_spec::schedule::{Pattern, RuleStep};
 use pertinent_spec::{
     Comparison, Equality, FunctionId, Head, Primitive, Role, Shape, SortId, Term, Value, deep,
 };
@@ -390,10 +390,14 @@ impl<'m, D: Domain> Engine<'m, D> {
     }
 
     /// Performs a step that only tests or binds. Any other succeeds.
-    pub(crate) fn check(&mut self, step: &Step, bindings: &mut Bindings<D::Value>) -> Run<bool> {
+    pub(crate) fn check(
+        &mut self,
+        step: &RuleStep,
+        bindings: &mut Bindings<D::Value>,
+    ) -> Run<bool> {
         match step {
-            Step::Test { condition, .. } => self.holds(condition, bindings),
-            Step::Match { subject, pattern, .. } => {
+            RuleStep::Test { condition, .. } => self.holds(condition, bindings),
+            RuleStep::Match { subject, pattern, .. } => {
                 let value = self.evaluate(subject, bindings)?;
                 self.matches(pattern, &value, bindings, Sameness::Equality)
             }

@@ -142,7 +142,7 @@ impl<'m, D: Domain> Engine<'m, D> {
                             withheld.bracket(step, &mut state);
                             (
                                 vec![Firing { state, arguments: Vec::new(), fired: Vec::new() }],
-                                matches!(step, schedule::Step::Join),
+                                matches!(step, schedule::RuleStep::Join),
                             )
                         }
                     };

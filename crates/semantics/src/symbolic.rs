@@ -13,7 +13,7 @@ mod store;
 
 use std::collections::VecDeque;
 
-use pertinent_spec::schedule::Step;
+use pertinent_spec::schedule::RuleStep;
 use pertinent_spec::{ClassId, ObjectId, SortId, Value};
 
 use crate::engine::Bindings;
@@ -118,7 +118,7 @@ pub fn explore<'m, T>(
 pub(crate) fn solutions<'m>(
     model: &'m Model<'m>,
     variables: &[(usize, SortId)],
-    steps: &[Step],
+    steps: &[RuleStep],
     bindings: &Bindings<Value>,
     objects: Vec<(ObjectId, ClassId)>,
     most: usize,

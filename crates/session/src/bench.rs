@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use pertinent_analysis::{Cast, Offer};
+use pertinent_analysis::{Offer, Participants};
 use pertinent_binding::{Binding, Config, Target};
 use pertinent_drive::Program;
 use pertinent_select::{Kind, Options, Selection, Status, measure};
@@ -247,8 +247,8 @@ fn classes_needed(
         classes.extend(spec.data_types());
     }
     for &focus in options.focus.iter().filter(|&&class| spec.classes[class].data_type.is_none()) {
-        let cast = Cast::of(spec, focus, &options.offer);
-        if let Some(&sort) = cast.lacking.first().filter(|_| stored.is_none()) {
+        let participants = Participants::of(spec, focus, &options.offer);
+        if let Some(&sort) = participants.lacking.first().filter(|_| stored.is_none()) {
             if spec.opaque_class(sort).is_some() {
                 let (own, name) = (&spec.sorts[sort], &spec.sorts[sort].name);
                 let message = format!(
@@ -270,7 +270,7 @@ fn classes_needed(
                 &message,
             ));
         }
-        classes.extend(cast.parts.iter().map(|part| part.class));
+        classes.extend(participants.parts.iter().map(|part| part.class));
     }
     classes.sort();
     classes.dedup();

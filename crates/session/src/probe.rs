@@ -6,7 +6,7 @@ use pertinent_drive::Program;
 use pertinent_oracle::{Reply, Subject, in_place};
 use pertinent_semantics::instance::undefined_in;
 use pertinent_semantics::{Call, Model, Test};
-use pertinent_spec::{FunctionId, MethodKind, ObjectId, Purpose, Term, Value};
+use pertinent_spec::{FunctionId, MethodKind, MethodMeaning, ObjectId, Term, Value};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 
@@ -69,8 +69,9 @@ pub fn keep_own_comparisons(
     tests: &[Test],
 ) -> Result<Vec<StatedHypothesis>, Diagnostic> {
     let (spec, mut lacking, mut lines) = (model.spec, Vec::new(), Vec::new());
-    for class in
-        spec.concrete_classes().filter(|&class| spec.comparison(class, Purpose::Equality).is_some())
+    for class in spec
+        .concrete_classes()
+        .filter(|&class| spec.comparison(class, MethodMeaning::Equality).is_some())
     {
         let creates = |call: &&Call| {
             (spec.methods[call.method].class, spec.methods[call.method].kind)
@@ -106,8 +107,8 @@ pub fn keep_own_comparisons(
                 None
             })
         };
-        let [equality, hash] =
-            [Purpose::Equality, Purpose::Hash].map(|purpose| spec.comparison(class, purpose));
+        let [equality, hash] = [MethodMeaning::Equality, MethodMeaning::Hash]
+            .map(|meaning| spec.comparison(class, meaning));
         if equality.map(answer).transpose()?.flatten() != Some(true) {
             lacking.extend([equality, hash]);
             lines.push(HypothesisKind::Assumed.that(format!(

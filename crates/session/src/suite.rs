@@ -7,10 +7,10 @@ use pertinent_select::data::{Observing, as_asked, observe};
 use pertinent_semantics::instance::Instance;
 use pertinent_semantics::{Model, Stop, Test};
 use pertinent_spec::{
-    ClassId, HASHES_AS, Head, OpenFormula, Purpose, SAME_AS, Spec, Synchronisation, Term,
+    ClassId, HASHES_AS, Head, MethodMeaning, OpenFormula, SAME_AS, Spec, Synchronisation, Term,
 };
 use pertinent_syntax::formula::Formula;
-use pertinent_syntax::suite::{self, Annotations, Line, StatedHypothesis, Subject};
+use pertinent_syntax::suite::{self, Annotations, Line, StatedHypothesis, Statement};
 use pertinent_syntax::{Code, Diagnostic, FileId, Span, Token, limits};
 
 use crate::Refusal;
@@ -62,7 +62,7 @@ fn add_comparisons(spec: &mut Spec, premises: &[Term]) {
         if let Head::Equal(sort) | Head::Differ(sort) = part.head
             && let Some(class) = spec.class_for(sort)
         {
-            spec.add_comparison(class, Purpose::Equality);
+            spec.add_comparison(class, MethodMeaning::Equality);
         }
     }
 }
@@ -164,14 +164,14 @@ impl Suite {
         // Reading a formula may add to the specification's own sources.
         let (sources, mut errors, mut tests) = (spec.sources.clone(), Vec::new(), Vec::new());
         let text = sources.text(file);
-        for (_, purpose) in [(SAME_AS, Purpose::Equality), (HASHES_AS, Purpose::Hash)]
+        for (_, meaning) in [(SAME_AS, MethodMeaning::Equality), (HASHES_AS, MethodMeaning::Hash)]
             .into_iter()
             .filter(|(name, _)| text.contains(&format!(".{name}")))
         {
             spec.concrete_classes()
                 .collect::<Vec<_>>()
                 .into_iter()
-                .for_each(|class| spec.add_comparison(class, purpose));
+                .for_each(|class| spec.add_comparison(class, meaning));
         }
         let has_equations = spec.data_types().next().is_some();
         let hypotheses = suite::parse(
@@ -179,13 +179,13 @@ impl Suite {
             file,
             has_equations,
             &mut errors,
-            |Line { subject, expected, annotations, span }| {
+            |Line { statement, expected, annotations, span }| {
                 let unfit = |why: Diagnostic| {
                     if kept.contains(&why.code) { Ok(Stored::Unfit(why)) } else { Err(why) }
                 };
-                let formula = match subject {
-                    Subject::Formula(formula) => formula,
-                    Subject::Equation(_) if !expected => {
+                let formula = match statement {
+                    Statement::Formula(formula) => formula,
+                    Statement::Equation(_) if !expected => {
                         let error = Diagnostic::new(
                             Code::Syntax,
                             span,
@@ -193,7 +193,7 @@ impl Suite {
                         );
                         return Err(error.help("write its negation"));
                     }
-                    Subject::Equation(parts) => {
+                    Statement::Equation(parts) => {
                         tests.push((
                             read_equation(spec, &parts, span).or_else(unfit)?,
                             expected,

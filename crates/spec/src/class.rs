@@ -37,7 +37,7 @@ pub struct DataType {
 
 /// What gives a method its meaning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
+pub enum MethodMeaning {
     #[default]
     Axioms,
     /// It performs an operation of a data type.
@@ -47,9 +47,9 @@ pub enum Purpose {
     Hash,
 }
 
-impl Purpose {
+impl MethodMeaning {
     pub fn operation(self) -> Option<FunctionId> {
-        if let Purpose::Operation(function) = self { Some(function) } else { None }
+        if let MethodMeaning::Operation(function) = self { Some(function) } else { None }
     }
 }
 
@@ -78,7 +78,7 @@ pub struct Method {
     pub public: bool,
     /// The `create` or `destroy` that a class has without declaring it.
     pub implicit: bool,
-    pub purpose: Purpose,
+    pub meaning: MethodMeaning,
     pub axioms: Vec<AxiomId>,
     /// If there are any, only the calls that one of them describes have a contract.
     pub assumptions: Vec<AxiomId>,

@@ -18,7 +18,7 @@ mod value;
 
 pub use build::{FindLibrary, HASHES_AS, Refused, SAME_AS};
 pub use class::{
-    Arc, Axiom, Claim, Class, DataType, Method, Place, Purpose, Request, StaticObject,
+    Arc, Axiom, Claim, Class, DataType, Method, MethodMeaning, Place, Request, StaticObject,
 };
 pub use data::{
     Chain, Equality, Equation, Freedom, Function, Module, Primitive, Role, Shape, Sort, Theorem,
@@ -124,7 +124,7 @@ impl Spec {
         self.classes[class].methods.iter().copied().filter(|&method| {
             let method = &self.methods[method];
             let has_meaning =
-                !method.cases().is_empty() || matches!(method.purpose, Purpose::Operation(_));
+                !method.cases().is_empty() || matches!(method.meaning, MethodMeaning::Operation(_));
             method.public
                 && has_meaning
                 && !(method.implicit && method.kind == MethodKind::Destruction)

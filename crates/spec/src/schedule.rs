@@ -33,7 +33,7 @@ pub enum Pattern {
 
 /// One step. Its `guard` is the piece of source that stops the rule when the step fails.
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum RuleStep {
     Test {
         condition: Term,
         guard: Span,
@@ -80,14 +80,14 @@ pub struct Rule {
     pub slots: usize,
     /// For an equation, one for each argument. An axiom finds argument `i` in slot `variables + i`.
     pub patterns: Vec<Pattern>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<RuleStep>,
 }
 
 impl Rule {
     /// The variables that nothing determines.
     pub fn chosen(&self) -> impl Iterator<Item = usize> {
         let chosen = self.steps.iter().filter_map(|step| match step {
-            Step::Choose(variables) => Some(variables),
+            RuleStep::Choose(variables) => Some(variables),
             _ => None,
         });
         chosen.flatten().map(|&(variable, _)| variable)
@@ -142,12 +142,12 @@ pub fn axiom(spec: &Spec, axiom: &Axiom, given: &[bool], outputs: bool) -> Vec<R
             scheduler.bound[slot] = true;
             let subject = Term::leaf(Head::Variable(slot), parameters[index], argument.span);
             let pattern = scheduler.pattern(argument, parameters[index], None);
-            scheduler.steps.push(Step::Match { subject, pattern, guard: argument.span });
+            scheduler.steps.push(RuleStep::Match { subject, pattern, guard: argument.span });
         }
         for arc in &axiom.pre {
             let pattern =
                 scheduler.pattern(&arc.token, spec.places[arc.place].sort, Some(arc.span));
-            scheduler.steps.push(Step::Take {
+            scheduler.steps.push(RuleStep::Take {
                 place: arc.place,
                 pattern,
                 read: arc.read,
@@ -171,7 +171,7 @@ pub fn axiom(spec: &Spec, axiom: &Axiom, given: &[bool], outputs: bool) -> Vec<R
 #[derive(Debug)]
 pub enum Move<'a, C = Request> {
     Call(&'a C),
-    Bracket(Step),
+    Bracket(RuleStep),
 }
 
 impl<C> Clone for Move<'_, C> {
@@ -206,9 +206,10 @@ pub fn alternatives<C>(synchronisation: &Synchronisation<C>) -> Vec<Vec<Move<'_,
         Synchronisation::Join(operator, parts) => {
             let bracket =
                 |step| (*operator == Operator::Simultaneity).then_some(Move::Bracket(step));
-            let mut ways = vec![Vec::from_iter(bracket(Step::Split))];
+            let mut ways = vec![Vec::from_iter(bracket(RuleStep::Split))];
             for (index, part) in parts.iter().enumerate() {
-                let after = bracket(if index + 1 == parts.len() { Step::Join } else { Step::Next });
+                let after =
+                    bracket(if index + 1 == parts.len() { RuleStep::Join } else { RuleStep::Next });
                 let tails = alternatives(part);
                 let extend = |way: &Vec<_>| -> Vec<Vec<_>> {
                     tails
@@ -228,7 +229,7 @@ struct Scheduler<'s> {
     bound: Vec<bool>,
     /// Conditions that wait for their variables, each with its guard.
     pending: Vec<(Term, Span)>,
-    steps: Vec<Step>,
+    steps: Vec<RuleStep>,
 }
 
 impl<'s> Scheduler<'s> {
@@ -323,9 +324,9 @@ impl<'s> Scheduler<'s> {
     }
 
     /// The step for a condition, if its variables allow one yet.
-    fn attempt(&mut self, condition: &Term, guard: Span) -> Option<Step> {
+    fn attempt(&mut self, condition: &Term, guard: Span) -> Option<RuleStep> {
         if self.is_ready(condition) {
-            return Some(Step::Test { condition: condition.clone(), guard });
+            return Some(RuleStep::Test { condition: condition.clone(), guard });
         }
         let (Head::Equal(sort), [left, right]) = (&condition.head, &condition.arguments[..]) else {
             return None;
@@ -346,7 +347,7 @@ impl<'s> Scheduler<'s> {
             }
             None => self.pattern(unknown, *sort, Some(guard)),
         };
-        Some(Step::Match { subject: subject.clone(), pattern, guard })
+        Some(RuleStep::Match { subject: subject.clone(), pattern, guard })
     }
 
     fn drain(&mut self) {
@@ -355,7 +356,7 @@ impl<'s> Scheduler<'s> {
             let (condition, guard) = self.pending.remove(at);
             match self.attempt(&condition, guard) {
                 Some(step) => {
-                    if matches!(step, Step::Match { .. }) {
+                    if matches!(step, RuleStep::Match { .. }) {
                         at = 0;
                     }
                     self.steps.push(step);
@@ -378,7 +379,7 @@ impl<'s> Scheduler<'s> {
             }
         }
         if !chosen.is_empty() {
-            self.steps.push(Step::Choose(chosen));
+            self.steps.push(RuleStep::Choose(chosen));
         }
     }
 
@@ -414,7 +415,7 @@ impl<'s> Scheduler<'s> {
             arguments: arguments.collect(),
             guard: request.span,
         };
-        self.steps.push(Step::Call(call));
+        self.steps.push(RuleStep::Call(call));
     }
 
     fn finish<'t>(

@@ -198,7 +198,7 @@ fn mutated_suites_are_read_or_explained() {
             let (file, mut errors, mut formulas) =
                 (spec.sources.add("test.hml", text), Vec::new(), Vec::new());
             suite::parse(&spec.sources, file, false, &mut errors, |line| {
-                if let suite::Subject::Formula(formula) = line.subject {
+                if let suite::Statement::Formula(formula) = line.statement {
                     formulas.push(formula);
                 }
                 Ok(())

@@ -19,7 +19,7 @@ pub type Annotations = Vec<Annotation>;
 
 /// What a test says.
 #[derive(Clone, Debug)]
-pub enum Subject {
+pub enum Statement {
     Formula(Written),
     /// For a data type: the tokens of each premise, then of the claim.
     Equation(Vec<Vec<Token>>),
@@ -27,7 +27,7 @@ pub enum Subject {
 
 #[derive(Clone, Debug)]
 pub struct Line {
-    pub subject: Subject,
+    pub statement: Statement,
     pub expected: bool,
     pub annotations: Annotations,
     pub span: Span,
@@ -56,8 +56,8 @@ pub fn parse(
         if !tokens.is_empty() && errors.len() == before {
             let span = phrase::span_of(&tokens, span);
             let annotations = std::mem::take(pending);
-            let line = test(&tokens, span, has_equations).map(|(subject, expected)| Line {
-                subject,
+            let line = test(&tokens, span, has_equations).map(|(statement, expected)| Line {
+                statement,
                 expected,
                 annotations,
                 span,
@@ -108,9 +108,13 @@ pub fn lines(
     hypotheses
 }
 
-fn test(tokens: &[Token], span: Span, has_equations: bool) -> Result<(Subject, bool), Diagnostic> {
+fn test(
+    tokens: &[Token],
+    span: Span,
+    has_equations: bool,
+) -> Result<(Statement, bool), Diagnostic> {
     let is = |token: &Token, verdict: &str| token.text.eq_ignore_ascii_case(verdict);
-    let equation = |tokens: &[Token]| -> Result<Subject, Diagnostic> {
+    let equation = |tokens: &[Token]| -> Result<Statement, Diagnostic> {
         phrase::check_balance(tokens)?;
         let parts = match phrase::cut(tokens, &["=>"]) {
             (premises, Some(claim)) => {
@@ -118,7 +122,7 @@ fn test(tokens: &[Token], span: Span, has_equations: bool) -> Result<(Subject, b
             }
             (claim, None) => vec![claim],
         };
-        Ok(Subject::Equation(parts.into_iter().map(<[Token]>::to_vec).collect()))
+        Ok(Statement::Equation(parts.into_iter().map(<[Token]>::to_vec).collect()))
     };
     // A term may start as a formula does, with a constant `T` or a constructor such as `<__/__>`.
     let is_term = |tokens: &[Token]| {
@@ -130,12 +134,12 @@ fn test(tokens: &[Token], span: Span, has_equations: bool) -> Result<(Subject, b
         [written @ .., comma, verdict]
             if comma.is(",") && (is(verdict, "true") || is(verdict, "false")) =>
         {
-            let subject = if is_equation(written) {
+            let statement = if is_equation(written) {
                 equation(written)?
             } else {
-                Subject::Formula(formula::parse(written, span)?)
+                Statement::Formula(formula::parse(written, span)?)
             };
-            Ok((subject, is(verdict, "true")))
+            Ok((statement, is(verdict, "true")))
         }
         _ if is_equation(tokens) => Ok((equation(tokens)?, true)),
         _ => Err(Diagnostic::new(

@@ -7,7 +7,7 @@ use pertinent_syntax::{Code, Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::search::{Node, Search, Tried};
-use crate::{Cast, Offer};
+use crate::{Offer, Participants};
 
 /// Work for the search of one class.
 const WORK: u64 = 60_000;
@@ -30,7 +30,7 @@ pub(super) fn idle_axioms(model: &Model, class: ClassId, warnings: &mut Vec<Diag
         }
     }
     let mut idle = methods().filter(|method| {
-        method.cases().is_empty() && method.purpose == pertinent_spec::Purpose::Axioms
+        method.cases().is_empty() && method.meaning == pertinent_spec::MethodMeaning::Axioms
     });
     if let Some(method) = idle.next() {
         let message = format!("`{}` has no axioms, so it is never called", method.name);
@@ -152,10 +152,10 @@ pub(super) fn overlaps(
     if open.is_empty() {
         return;
     }
-    let cast = Cast::of(spec, class, offer);
-    let Ok(mut search) = Search::new(model, &cast.statics, WORK) else { return };
+    let participants = Participants::of(spec, class, offer);
+    let Ok(mut search) = Search::new(model, &participants.statics, WORK) else { return };
     while let Some(node) = search.next_node().filter(|_| !open.is_empty() && search.turns() < 200) {
-        for next in node.moves(spec, &cast) {
+        for next in node.moves(spec, &participants) {
             if search.work == 0 {
                 return;
             }

@@ -5,7 +5,7 @@
 //! method can see until later calls have been made may be put down to one of those.
 
 use pertinent_semantics::{Call, Model, State};
-use pertinent_spec::{MethodKind, Purpose, Shape, SortId, Value};
+use pertinent_spec::{MethodKind, MethodMeaning, Shape, SortId, Value};
 
 use super::course::{Course, Site};
 use super::probes::{Probe, probes};
@@ -163,7 +163,7 @@ fn weigh<S: Subject>(replayer: &mut Replayer<S>, trace: Trace) -> (Blame, Vec<Tr
     let culprit = if !witnesses.is_empty() {
         suspects.push(change);
         suspects.remove(0)
-    } else if model.spec.methods[failing.method].purpose != Purpose::Axioms {
+    } else if model.spec.methods[failing.method].meaning != MethodMeaning::Axioms {
         // Every observer finds the states right, so the equality or the hash is wrong about them.
         failing
     } else if model.spec.methods[change.method].kind == MethodKind::Creation {

@@ -1,7 +1,7 @@
 //! Calls that can be added to a sequence to look at the state that it has led to.
 
 use pertinent_semantics::{Call, Model, State, is_anonymous};
-use pertinent_spec::{MethodId, MethodKind, PlaceId, Purpose, Role, SortId, Spec, Value};
+use pertinent_spec::{MethodId, MethodKind, MethodMeaning, PlaceId, Role, SortId, Spec, Value};
 
 use crate::{Made, Subject, Trace};
 
@@ -124,7 +124,7 @@ pub(super) fn probes(
     let spec = model.spec;
     let Some(failing) = trace.made.last() else { return Vec::new() };
     let places = places_read(spec, failing.call.method);
-    let compares_states = spec.methods[failing.call.method].purpose != Purpose::Axioms;
+    let compares_states = spec.methods[failing.call.method].meaning != MethodMeaning::Axioms;
     let mut probes = Vec::new();
     for (object, class) in state.objects() {
         for &method in &spec.classes[class].methods {

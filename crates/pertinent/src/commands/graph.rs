@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use pertinent_analysis::{Cast, Offer, Space};
+use pertinent_analysis::{Offer, Participants, Space};
 use pertinent_reactive::System;
 use pertinent_report::counted;
 use pertinent_report::picture::{Net, StateSpace};
@@ -201,7 +201,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
             let model = project.model(spec)?;
             let space = Space::of(
                 &model,
-                &Cast::of(spec, class, &Offer::everything(spec)),
+                &Participants::of(spec, class, &Offer::everything(spec)),
                 arguments.bound(),
             );
             let space = StateSpace::of_class(spec, &space.map_err(|stop| stop.diagnostic())?);

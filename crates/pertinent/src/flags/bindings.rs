@@ -1,6 +1,6 @@
 //! Which implementations a command takes, where a class is bound to several.
 
-use pertinent_analysis::{Cast, firewall};
+use pertinent_analysis::{Participants, firewall};
 use pertinent_binding::Config;
 use pertinent_session::Refusal;
 use pertinent_session::code;
@@ -58,7 +58,9 @@ impl Flags {
                     _ => subtypes == "all",
                 };
             let mut clients = if is_substituted { firewall(spec)(class) } else { Vec::new() };
-            clients.retain(|&own| Cast::of(spec, own, &config.offer(spec)).part(class).is_some());
+            clients.retain(|&own| {
+                Participants::of(spec, own, &config.offer(spec)).part(class).is_some()
+            });
             let focus = focus
                 .iter()
                 .copied()

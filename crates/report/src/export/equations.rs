@@ -8,7 +8,7 @@ use pertinent_binding::{Binding, Crossing, Source};
 use pertinent_semantics::instance::{Instance, constant, undefined_in};
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{
-    Comparison, Head, MethodId, MethodKind, ObjectId, Primitive, Purpose, Term, Value, deep,
+    Comparison, Head, MethodId, MethodKind, MethodMeaning, ObjectId, Primitive, Term, Value, deep,
 };
 
 use super::Step;
@@ -45,7 +45,8 @@ impl<'b> Writer<'_, 'b> {
         let (method, receiver) = match &term.head {
             Head::Apply(function) => (spec.method_for(*function), spec.receiver_of(*function)),
             Head::Equal(sort) => (
-                spec.class_for(*sort).and_then(|class| spec.comparison(class, Purpose::Equality)),
+                spec.class_for(*sort)
+                    .and_then(|class| spec.comparison(class, MethodMeaning::Equality)),
                 Some(0),
             ),
             _ => (None, None),

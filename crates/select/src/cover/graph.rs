@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 
-use pertinent_analysis::Cast;
+use pertinent_analysis::Participants;
 use pertinent_analysis::search::{Move, moves};
 use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
 use pertinent_semantics::{Added, Call, Firing, Model, Picker, Run, Situation, State};
@@ -45,7 +45,7 @@ pub(super) struct Vertex {
 
 pub(super) struct Graph<'m> {
     model: &'m Model<'m>,
-    cast: &'m Cast,
+    participants: &'m Participants,
     picker: Picker,
     pub vertices: Vec<Vertex>,
     known: FxHashMap<(State, Vec<(ObjectId, ClassId)>), usize>,
@@ -57,20 +57,20 @@ impl<'m> Graph<'m> {
     /// Explores from the start, and from along some paths that lead far.
     pub(super) fn explore(
         model: &'m Model<'m>,
-        cast: &'m Cast,
+        participants: &'m Participants,
         picker: Picker,
         paths: &[Situation],
     ) -> Run<Self> {
         let mut graph = Graph {
             model,
-            cast,
+            participants,
             picker,
             vertices: Vec::new(),
             known: FxHashMap::default(),
             expansions: 0,
             work: Cell::new(0),
         };
-        graph.vertex(Situation::new(model, &cast.statics)?);
+        graph.vertex(Situation::new(model, &participants.statics)?);
         for path in paths {
             let fired = path.calls.iter().filter(|(_, fires)| *fires);
             _ = fired.into_iter().try_fold(0, |at, (call, _)| {
@@ -107,9 +107,9 @@ impl<'m> Graph<'m> {
         let of_focus = draft
             .named
             .iter()
-            .filter(|&&(_, class)| class == self.cast.focus)
+            .filter(|&&(_, class)| class == self.participants.focus)
             .map(|&(object, _)| object);
-        let is_singleton = self.model.spec.classes[self.cast.focus].singleton;
+        let is_singleton = self.model.spec.classes[self.participants.focus].singleton;
         of_focus
             .into_iter()
             .find(|&object| is_singleton || self.model.spec.objects.get(object).is_none())
@@ -143,13 +143,13 @@ impl<'m> Graph<'m> {
         if let Some(&known) = self.known.get(&key) {
             return known;
         }
-        let (spec, cast) = (self.model.spec, self.cast);
-        let is_set_up = cast.parts.iter().all(|part| {
+        let (spec, participants) = (self.model.spec, self.participants);
+        let is_set_up = participants.parts.iter().all(|part| {
             part.most == 0 || draft.named.iter().any(|&(_, class)| class == part.class)
         });
         let state = self.subject(&draft).filter(|_| is_set_up).map(|object| {
             let methods = spec
-                .callable(cast.focus)
+                .callable(participants.focus)
                 .filter(|&method| spec.methods[method].kind != MethodKind::Creation);
             let mut enabled: Vec<AxiomId> = methods
                 .flat_map(|method| self.paths(&draft, Move { object, method }))
@@ -204,7 +204,7 @@ impl<'m> Graph<'m> {
         let (model, draft) = (self.model, self.vertices[at].draft.clone());
         for mut next in moves(
             model.spec,
-            self.cast,
+            self.participants,
             &draft.named,
             draft.calls.iter().map(|(call, _)| call.method),
         ) {

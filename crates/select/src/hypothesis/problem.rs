@@ -101,15 +101,15 @@ pub(super) fn resolve(
         .resolve(atoms, span, class, focus)
         {
             Ok(problem) => {
-                let cast: Vec<_> = problem
+                let participants: Vec<_> = problem
                     .vocabulary
                     .variables
                     .iter()
                     .map(|variable| variable.sort)
                     .chain(problem.under_test.iter().map(|object| object.sort))
                     .collect();
-                if !casts.contains(&cast) {
-                    casts.push(cast);
+                if !casts.contains(&participants) {
+                    casts.push(participants);
                     problems.push(problem);
                 }
             }

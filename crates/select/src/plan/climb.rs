@@ -42,14 +42,14 @@ impl<'m> Planner<'m, '_> {
         goal: Goal,
         found: &[Found],
     ) -> Run<Option<(Situation, Vec<Goal>)>> {
-        let (spec, cast) = (self.model.spec, self.cast);
+        let (spec, participants) = (self.model.spec, self.participants);
         let leads_there = |&method: &MethodId| {
             goal.axiom().is_none_or(|axiom| {
                 reached_methods(spec, [method]).contains(&spec.axioms[axiom].method)
             })
         };
-        let own = cast
-            .part(cast.focus)
+        let own = participants
+            .part(participants.focus)
             .into_iter()
             .flat_map(|part| part.mutators.iter().chain(&part.observers));
         let methods: Vec<MethodId> = own.copied().filter(leads_there).collect();
@@ -191,9 +191,10 @@ impl<'m> Planner<'m, '_> {
     }
 
     pub(super) fn mutators(&self, draft: &Situation) -> Vec<(ObjectId, MethodId)> {
-        let cast = self.cast;
+        let participants = self.participants;
         let of_object = |&(object, class): &(ObjectId, _)| {
-            cast.part(class)
+            participants
+                .part(class)
                 .into_iter()
                 .flat_map(|part| &part.mutators)
                 .map(move |&method| (object, method))
@@ -208,7 +209,9 @@ impl<'m> Planner<'m, '_> {
         methods: &[MethodId],
         earlier: Option<&OpenCall>,
     ) -> Run<Option<Nearest>> {
-        let Some(object) = draft.objects_of(self.cast.focus).next() else { return Ok(None) };
+        let Some(object) = draft.objects_of(self.participants.focus).next() else {
+            return Ok(None);
+        };
         let guesses = methods.iter().filter_map(|&method| self.guess(draft, object, method));
         let mut calls: Vec<(OpenCall, bool)> =
             guesses.chain(earlier.cloned()).map(|call| (call, true)).collect();

@@ -129,7 +129,7 @@ impl<'m> Planner<'m, '_> {
             })
         };
         let of_object = |&(object, class): &(ObjectId, _)| {
-            let parts = self.cast.part(class).into_iter();
+            let parts = self.participants.part(class).into_iter();
             parts
                 .flat_map(|part| part.observers.iter().chain(&part.mutators))
                 .map(move |&method| (object, method))

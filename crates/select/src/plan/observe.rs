@@ -22,16 +22,16 @@ pub(super) enum Care {
 
 impl<'m> Planner<'m, '_> {
     pub(super) fn observes(&self, method: MethodId) -> bool {
-        self.cast.parts.iter().any(|part| part.observers.contains(&method))
+        self.participants.parts.iter().any(|part| part.observers.contains(&method))
     }
 
     pub(super) fn observe(&mut self, draft: &mut Situation, care: Care) -> Run<()> {
-        let cast = self.cast;
+        let participants = self.participants;
         let mut objects = draft.named.clone();
-        objects.retain(|&(_, class)| cast.part(class).is_some());
+        objects.retain(|&(_, class)| participants.part(class).is_some());
         objects.sort_by_key(|&(object, class)| {
             (
-                class != cast.focus,
+                class != participants.focus,
                 draft
                     .calls
                     .last()
@@ -46,7 +46,7 @@ impl<'m> Planner<'m, '_> {
         while let Some((object, class)) =
             objects.pop().or_else(|| draft.named.get(fetched.next()?).copied())
         {
-            for &method in cast.part(class).iter().flat_map(|part| &part.observers) {
+            for &method in participants.part(class).iter().flat_map(|part| &part.observers) {
                 if care != Care::Glance || self.picker.one_in(2) {
                     self.observe_by(draft, object, method, care)?;
                 }
@@ -97,9 +97,10 @@ impl<'m> Planner<'m, '_> {
 
     /// Calls once each observer of the focus that can fire, unless it has been called since the last change.
     pub(crate) fn observe_plainly(&mut self, draft: &mut Situation) -> Run<()> {
-        let cast = self.cast;
-        let Some(object) = draft.objects_of(cast.focus).last() else { return Ok(()) };
-        for &method in cast.part(cast.focus).iter().flat_map(|part| &part.observers) {
+        let participants = self.participants;
+        let Some(object) = draft.objects_of(participants.focus).last() else { return Ok(()) };
+        for &method in participants.part(participants.focus).iter().flat_map(|part| &part.observers)
+        {
             let mut since_last_change = draft
                 .calls
                 .iter()

@@ -1,9 +1,9 @@
 //! Pairs of call sequences, as in Doong and Frankl's ASTOOT: those that lead to one marking, and those that come close
 //! to it. Both objects are then observed, and compared by the class's own equality and hash.
 
-use pertinent_analysis::{Cast, types_within};
+use pertinent_analysis::{Participants, types_within};
 use pertinent_semantics::{Added, Call, Model, Palette, Picker, Run, Situation};
-use pertinent_spec::{ObjectId, PlaceId, Purpose, Value};
+use pertinent_spec::{MethodMeaning, ObjectId, PlaceId, Value};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{Annotation, HypothesisKind};
 use rustc_hash::FxHashMap;
@@ -25,9 +25,13 @@ pub(crate) fn pairs(model: &Model, options: &Options) -> Result<Selection, Diagn
     let (mut selection, mut tally) =
         (Selection::default(), Tally { what: "pairs", ..Tally::default() });
     for (at, &class) in options.focus.iter().enumerate() {
-        let cast = Cast::of(model.spec, class, &options.offer);
-        let mut planner =
-            Planner::new(model, &cast, Picker::new(options.seed, at as u64), &mut selection);
+        let participants = Participants::of(model.spec, class, &options.offer);
+        let mut planner = Planner::new(
+            model,
+            &participants,
+            Picker::new(options.seed, at as u64),
+            &mut selection,
+        );
         planner.pairs().map_err(|stop| stop.diagnostic())?;
     }
     for (test, number) in selection.tests.iter_mut().zip(1..) {
@@ -47,7 +51,7 @@ impl<'m> Planner<'m, '_> {
     /// Short sequences on one object, each with the marking that it leads to. Every prefix is one too.
     fn sequences(&mut self) -> Run<Vec<(Vec<Call>, Marking)>> {
         let (spec, mut all) = (self.model.spec, Vec::new());
-        let Some(part) = self.cast.part(self.cast.focus) else { return Ok(all) };
+        let Some(part) = self.participants.part(self.participants.focus) else { return Ok(all) };
         let plain = |methods: &[_]| -> Vec<_> {
             methods
                 .iter()
@@ -69,7 +73,7 @@ impl<'m> Planner<'m, '_> {
                 items: 2,
             };
             self.picker.forget();
-            let mut draft = Situation::new(self.model, &self.cast.statics)?;
+            let mut draft = Situation::new(self.model, &self.participants.statics)?;
             let object = draft.next_object(self.model);
             for turn in 0..2 + self.picker.below(LONGEST - 1) {
                 let Some(&method) =
@@ -166,7 +170,7 @@ impl<'m> Planner<'m, '_> {
 
     fn compared(&mut self, sequences: [&[Call]; 2]) -> Run<Option<Situation>> {
         let (mut draft, mut objects) =
-            (Situation::new(self.model, &self.cast.statics)?, Vec::<ObjectId>::new());
+            (Situation::new(self.model, &self.participants.statics)?, Vec::<ObjectId>::new());
         for calls in sequences {
             let object = draft.next_object(self.model);
             objects.push(object);
@@ -177,9 +181,10 @@ impl<'m> Planner<'m, '_> {
             }
         }
         self.observe(&mut draft, Care::Full)?;
-        for (purpose, from) in [(Purpose::Equality, 0), (Purpose::Equality, 1), (Purpose::Hash, 0)]
+        for (meaning, from) in
+            [(MethodMeaning::Equality, 0), (MethodMeaning::Equality, 1), (MethodMeaning::Hash, 0)]
         {
-            let Some(method) = self.model.spec.comparison(self.cast.focus, purpose) else {
+            let Some(method) = self.model.spec.comparison(self.participants.focus, meaning) else {
                 continue;
             };
             let call = Call {

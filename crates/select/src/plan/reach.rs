@@ -89,7 +89,7 @@ impl<'m> Planner<'m, '_> {
         let open: FxHashSet<Goal> = coverage.open().collect();
         let search = Search::new(
             self.model,
-            &self.cast.statics,
+            &self.participants.statics,
             WORK + WORK_PER_GOAL * open.len().min(2_000) as u64,
         )?;
         self.search_goals(open, search)
@@ -97,7 +97,9 @@ impl<'m> Planner<'m, '_> {
 
     /// The situation in which a path of the search begins.
     fn path_start(&self) -> Run<Situation> {
-        self.origin.clone().map_or_else(|| Situation::new(self.model, &self.cast.statics), Ok)
+        self.origin
+            .clone()
+            .map_or_else(|| Situation::new(self.model, &self.participants.statics), Ok)
     }
 
     /// From an origin, it ends at the first goal that it finds.
@@ -131,9 +133,10 @@ impl<'m> Planner<'m, '_> {
             };
             let (any_will_do, open) =
                 (exploring || wanted.iter().any(is_inner), progress.open.len());
-            let moves = node.moves(spec, self.cast);
+            let moves = node.moves(spec, self.participants);
             for &next in moves.iter().filter(|next| {
-                spec.methods[next.method].class == self.cast.focus || wanted.iter().any(is_inner)
+                spec.methods[next.method].class == self.participants.focus
+                    || wanted.iter().any(is_inner)
             }) {
                 for &axiom in spec.methods[next.method]
                     .cases()
@@ -149,11 +152,11 @@ impl<'m> Planner<'m, '_> {
             last_success = if promising { search.work } else { last_success };
             for next in moves {
                 let observes = self
-                    .cast
+                    .participants
                     .part(spec.methods[next.method].class)
                     .is_some_and(|part| part.observers.contains(&next.method));
                 // An observer changes nothing, but may hand out an object.
-                if search.work > 0 && (!observes || self.cast.parts.len() > 1) {
+                if search.work > 0 && (!observes || self.participants.parts.len() > 1) {
                     let tried = search.attempt(&node, next, None);
                     search.extend(&node, &tried, promising);
                 }
@@ -169,7 +172,7 @@ impl<'m> Planner<'m, '_> {
         let mut open: Vec<Goal> = progress.open.iter().copied().collect();
         open.sort();
         open.extend(
-            beside_tokens(self.model, self.cast.focus)
+            beside_tokens(self.model, self.participants.focus)
                 .into_iter()
                 .filter(|goal| !progress.reached.contains(goal)),
         );

@@ -27,7 +27,7 @@ impl<'m> Planner<'m, '_> {
         tried: &Revocations,
     ) -> Run<Option<OpenCall>> {
         let part = self
-            .cast
+            .participants
             .part(self.model.spec.methods[next].class)
             .filter(|part| part.mutators.contains(&next));
         let methods = part.into_iter().flat_map(|part| part.mutators.iter().chain(&part.observers));

@@ -13,10 +13,10 @@ use crate::pairwise::pairwise;
 const TRIES: usize = 16;
 
 impl<'m> Planner<'m, '_> {
-    /// The classes of the cast that fit a type, if it is one.
+    /// The classes of the participants that fit a type, if it is one.
     fn classes_of(&self, sort: SortId) -> Vec<ClassId> {
         let spec = self.model.spec;
-        let parts = self.cast.parts.iter().filter(|part| {
+        let parts = self.participants.parts.iter().filter(|part| {
             matches!(spec.sorts[sort].shape, Shape::Object(_)) && !part.creations.is_empty()
         });
         parts
@@ -32,7 +32,7 @@ impl<'m> Planner<'m, '_> {
         mut left: usize,
     ) -> Run<Vec<Situation>> {
         let (mut bases, mut tests) = (Vec::new(), Vec::new());
-        for method in self.model.spec.callable(self.cast.focus) {
+        for method in self.model.spec.callable(self.participants.focus) {
             bases.extend(self.with_distinct_objects(method)?);
         }
         for base in bases.iter().chain(starts) {
@@ -78,7 +78,8 @@ impl<'m> Planner<'m, '_> {
         base: &Situation,
         classes: &[(ObjectId, ClassId)],
     ) -> Run<Option<Situation>> {
-        let (spec, mut draft) = (self.model.spec, Situation::new(self.model, &self.cast.statics)?);
+        let (spec, mut draft) =
+            (self.model.spec, Situation::new(self.model, &self.participants.statics)?);
         for (call, _) in &base.calls {
             let class =
                 classes.iter().find(|(object, _)| *object == call.object).map(|&(_, class)| class);
@@ -105,7 +106,7 @@ impl<'m> Planner<'m, '_> {
     fn create_one(&mut self, draft: &mut Situation, class: ClassId) -> Run<Option<ObjectId>> {
         let (object, creations) = (
             draft.next_object(self.model),
-            self.cast.part(class).map_or(&[][..], |part| &part.creations),
+            self.participants.part(class).map_or(&[][..], |part| &part.creations),
         );
         let Some(&method) = self.picker.one_of(creations) else { return Ok(None) };
         Ok(matches!(self.call(draft, object, method, usize::MAX)?, Added::Fired(_))
@@ -115,7 +116,7 @@ impl<'m> Planner<'m, '_> {
     /// Calls that end in one of a method with several polymorphic parameters. The way to a goal is a shortest one, so
     /// it tends to pass one object for them all.
     fn with_distinct_objects(&mut self, method: MethodId) -> Run<Option<Situation>> {
-        let (own, cast) = (&self.model.spec.methods[method], self.cast);
+        let (own, participants) = (&self.model.spec.methods[method], self.participants);
         let inputs = own.parameters.iter().take(self.model.inputs(method)).enumerate();
         let wanted: Vec<(usize, Vec<ClassId>)> = inputs
             .map(|(at, &sort)| (at, self.classes_of(sort)))
@@ -124,7 +125,8 @@ impl<'m> Planner<'m, '_> {
         let is_polymorphic = wanted.iter().filter(|(_, classes)| classes.len() > 1).count() > 1;
         let mut best = None;
         'tries: for changes in (0..TRIES).filter(|_| is_polymorphic) {
-            let (mut draft, mut objects) = (Situation::new(self.model, &cast.statics)?, Vec::new());
+            let (mut draft, mut objects) =
+                (Situation::new(self.model, &participants.statics)?, Vec::new());
             for (at, classes) in &wanted {
                 let Some(object) = self.create_one(&mut draft, classes[0])? else {
                     continue 'tries;
@@ -133,9 +135,9 @@ impl<'m> Planner<'m, '_> {
             }
             let receiver = match own.kind {
                 MethodKind::Creation => Some(draft.next_object(self.model)),
-                _ => {
-                    self.create_one(&mut draft, cast.focus)?.or(draft.objects_of(cast.focus).next())
-                }
+                _ => self
+                    .create_one(&mut draft, participants.focus)?
+                    .or(draft.objects_of(participants.focus).next()),
             };
             for _ in 0..changes / 2 {
                 if let Some(&(object, mutator)) = self.picker.one_of(&self.mutators(&draft)) {

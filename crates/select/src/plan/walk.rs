@@ -91,7 +91,8 @@ impl<'m> Planner<'m, '_> {
             let start =
                 self.picker.one_of(starts).filter(|start| start.calls.len() < left / 4).cloned();
             let start = start.filter(|start| self.picker.one_in(3 + start.calls.len() / 4));
-            let draft = start.map_or_else(|| Situation::new(self.model, &self.cast.statics), Ok)?;
+            let draft =
+                start.map_or_else(|| Situation::new(self.model, &self.participants.statics), Ok)?;
             // A small budget goes further as several walks than as one.
             let most = left.min((budget / 8).min(LONGEST).max(draft.calls.len() + 20));
             let (writers, past, measured) = Default::default();
@@ -165,7 +166,7 @@ impl<'m> Planner<'m, '_> {
                 )
             };
             // A profile says how often each method comes, which a choice among several would blur.
-            let choices = if self.cast.weights.is_empty() { 3 } else { 1 };
+            let choices = if self.participants.weights.is_empty() { 3 } else { 1 };
             let Some(&method) =
                 (0..choices).filter_map(|_| self.picker.one_of(&menu)).min_by_key(count)
             else {
@@ -194,7 +195,8 @@ impl<'m> Planner<'m, '_> {
         };
         self.create(walk)?;
         (walk.pause, walk.refusals) = (size, 16);
-        let mutators = self.cast.part(self.cast.focus).map_or(&[][..], |part| &part.mutators);
+        let mutators =
+            self.participants.part(self.participants.focus).map_or(&[][..], |part| &part.mutators);
         let mutators = &self.weighted(mutators);
         let target = walk.draft.calls.len() + size + self.picker.below(3);
         // A method that changes nothing, or cannot go on, makes way for another.
@@ -220,7 +222,7 @@ impl<'m> Planner<'m, '_> {
     /// Creates the objects that a walk lacks.
     fn create(&mut self, walk: &mut Walk) -> Run<()> {
         let (spec, draft) = (self.model.spec, &mut walk.draft);
-        for part in &self.cast.parts {
+        for part in &self.participants.parts {
             let wanted =
                 if part.most > 1 { 1 + self.picker.below(part.most + 1) } else { part.most };
             for _ in 0..2 * wanted {
@@ -241,7 +243,11 @@ impl<'m> Planner<'m, '_> {
     /// Each method as often as the operational profile says.
     fn weighted<'a>(&self, methods: impl IntoIterator<Item = &'a MethodId>) -> Vec<MethodId> {
         let weight = |method| {
-            self.cast.weights.iter().rfind(|(own, _)| *own == method).map_or(1, |(_, own)| *own)
+            self.participants
+                .weights
+                .iter()
+                .rfind(|(own, _)| *own == method)
+                .map_or(1, |(_, own)| *own)
         };
         methods
             .into_iter()
@@ -252,17 +258,20 @@ impl<'m> Planner<'m, '_> {
     /// The methods to pick from. With no profile, each of the focus's mutators is there as often as one of the
     /// weights says.
     fn menu(&mut self, weights: &[usize]) -> Vec<MethodId> {
-        let (spec, cast, mut menu) = (self.model.spec, self.cast, Vec::new());
-        if !cast.weights.is_empty() {
+        let (spec, participants, mut menu) = (self.model.spec, self.participants, Vec::new());
+        if !participants.weights.is_empty() {
             return self.weighted(
-                cast.parts.iter().flat_map(|part| part.mutators.iter().chain(&part.observers)),
+                participants
+                    .parts
+                    .iter()
+                    .flat_map(|part| part.mutators.iter().chain(&part.observers)),
             );
         }
-        for part in &cast.parts {
+        for part in &participants.parts {
             for &method in part.mutators.iter().chain(&part.observers) {
                 let weight = match (
                     spec.methods[method].kind,
-                    part.class == cast.focus,
+                    part.class == participants.focus,
                     part.observers.contains(&method),
                 ) {
                     (MethodKind::Destruction, ..) => usize::from(self.picker.one_in(4)),

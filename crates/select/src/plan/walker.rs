@@ -2,7 +2,7 @@
 //!
 //! It uses the plan's searches, with far less effort, since it is asked in the middle of a run and many times.
 
-use pertinent_analysis::Cast;
+use pertinent_analysis::Participants;
 use pertinent_analysis::search::Search;
 use pertinent_semantics::symbolic::{Store, Sym};
 use pertinent_semantics::{Call, Model, Picker, Run, Situation};
@@ -21,16 +21,19 @@ const REFUSALS: usize = 4;
 pub struct Walker<'m> {
     model: &'m Model<'m>,
     /// For each class of the focus. They have no creations, since a walk goes on with the objects that are there.
-    casts: Vec<Cast>,
+    casts: Vec<Participants>,
 }
 
 impl<'m> Walker<'m> {
     pub fn new(model: &'m Model<'m>, options: &Options) -> Walker<'m> {
         let classes =
             options.focus.iter().filter(|&&class| model.spec.classes[class].data_type.is_none());
-        let mut casts: Vec<Cast> =
-            classes.map(|&class| Cast::of(model.spec, class, &options.offer)).collect();
-        casts.iter_mut().flat_map(|cast| &mut cast.parts).for_each(|part| part.creations.clear());
+        let mut casts: Vec<Participants> =
+            classes.map(|&class| Participants::of(model.spec, class, &options.offer)).collect();
+        casts
+            .iter_mut()
+            .flat_map(|participants| &mut participants.parts)
+            .for_each(|part| part.creations.clear());
         Walker { model, casts }
     }
 
@@ -42,20 +45,22 @@ impl<'m> Walker<'m> {
         extend: impl FnOnce(&mut Planner, Situation) -> Run<Option<Situation>>,
     ) -> Vec<Call> {
         // A client comes after its suppliers, so the last class that has an object is the one under test.
-        let Some(cast) =
-            self.casts.iter().rfind(|cast| situation.objects_of(cast.focus).next().is_some())
+        let Some(participants) = self
+            .casts
+            .iter()
+            .rfind(|participants| situation.objects_of(participants.focus).next().is_some())
         else {
             return Vec::new();
         };
         let mut origin = situation.sketch();
-        for object in &cast.statics {
+        for object in &participants.statics {
             if !origin.named.contains(object) {
                 origin.named.push(*object);
             }
         }
         let (known, mut unused) = (origin.calls.len(), Selection::default());
         let own_picker = Picker::new(picker.below(usize::MAX) as u64, 0);
-        let mut planner = Planner::new(self.model, cast, own_picker, &mut unused);
+        let mut planner = Planner::new(self.model, participants, own_picker, &mut unused);
         let Ok(Some(extended)) = extend(&mut planner, origin) else { return Vec::new() };
         let mut calls: Vec<Call> = Vec::new();
         for (position, (call, fires)) in extended.calls.iter().enumerate().skip(known) {

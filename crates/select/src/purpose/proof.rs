@@ -78,14 +78,14 @@ pub(super) fn is_inconsistent(product: Product) -> Run<bool> {
 }
 
 fn is_out_of_reach(product: Product, grain: &Grain) -> Run<bool> {
-    let (Product { model, cast, aim }, mut pending, mut work) = (product, Vec::new(), 0);
+    let (Product { model, participants, aim }, mut pending, mut work) = (product, Vec::new(), 0);
     for start in product.starts()? {
         let tried = explore(model, &Store::default(), BOUNDS, |engine| {
             sketch(
                 engine,
                 (aim, grain),
                 (&start.node.state, &start.position),
-                cast.statics.clone(),
+                participants.statics.clone(),
                 Vec::new(),
             )
         });
@@ -99,7 +99,7 @@ fn is_out_of_reach(product: Product, grain: &Grain) -> Run<bool> {
         if aim.purpose.progress(&from.position) == Progress::Met {
             return Ok(false);
         }
-        for own in moves(model, cast, &from.state, &from.named, &from.created) {
+        for own in moves(model, participants, &from.state, &from.named, &from.created) {
             let mut is_exact = true;
             let tried = explore(model, &Store::default(), BOUNDS, |engine| {
                 (engine.domain.unbounded, engine.domain.objects) = (true, from.named.clone());

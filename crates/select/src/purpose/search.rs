@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use pertinent_analysis::Cast;
+use pertinent_analysis::Participants;
 use pertinent_analysis::search::{Node, named_after};
 use pertinent_purpose::Position;
 use pertinent_semantics::symbolic::{Bounds, Leaf, Store, Sym, explore};
@@ -55,7 +55,7 @@ impl Point {
 #[derive(Clone, Copy)]
 pub(super) struct Product<'m> {
     pub model: &'m Model<'m>,
-    pub cast: &'m Cast,
+    pub participants: &'m Participants,
     pub aim: &'m Aim,
 }
 
@@ -64,8 +64,12 @@ impl Product<'_> {
         let position = self.aim.purpose.start();
         let start = |state: State| {
             let state = state.map(|value| Sym::Ground(value.clone()));
-            let node =
-                Arc::new(Node::new(None, state, Store::default(), self.cast.statics.clone()));
+            let node = Arc::new(Node::new(
+                None,
+                state,
+                Store::default(),
+                self.participants.statics.clone(),
+            ));
             let distance = self.aim.purpose.distance(&position)?;
             Some(Rc::new(Point {
                 node,
@@ -182,9 +186,9 @@ impl<'m> Search<'m> {
     }
 
     pub fn successors(&mut self, point: &Rc<Point>) -> Vec<Rc<Point>> {
-        let (Product { model, cast, aim }, node, mut next) =
+        let (Product { model, participants, aim }, node, mut next) =
             (self.product, &point.node, Vec::new());
-        for own in moves(model, cast, &node.state, &node.named, &point.created) {
+        for own in moves(model, participants, &node.state, &node.named, &point.created) {
             let tried = explore(model, &node.store, Bounds::default(), |engine| {
                 engine.domain.objects.clone_from(&node.named);
                 aim.advance(engine, (&node.state, &point.position), own, &mut self.is_exact)

@@ -2,7 +2,7 @@
 //!
 //! A refused call changes nothing, so a purpose sees only those of the methods that it has `refused` patterns for.
 
-use pertinent_analysis::Cast;
+use pertinent_analysis::Participants;
 use pertinent_analysis::search::Move;
 use pertinent_purpose::{Position, Progress};
 use pertinent_semantics::symbolic::{Sym, SymbolicEngine};
@@ -153,17 +153,17 @@ impl Aim {
     }
 }
 
-/// Every call on the objects that a test can name, and the creation of each that the cast has room for.
+/// Every call on the objects that a test can name, and the creation of each that the participants has room for.
 pub(super) fn moves<V: Ord>(
     model: &Model,
-    cast: &Cast,
+    participants: &Participants,
     state: &State<V>,
     named: &[(ObjectId, ClassId)],
     created: &[ClassId],
 ) -> Vec<Move> {
     let mut moves = Vec::new();
     for (object, part) in
-        named.iter().filter_map(|&(object, class)| Some((object, cast.part(class)?)))
+        named.iter().filter_map(|&(object, class)| Some((object, participants.part(class)?)))
     {
         moves.extend(
             part.mutators.iter().chain(&part.observers).map(|&method| Move { object, method }),
@@ -172,8 +172,10 @@ pub(super) fn moves<V: Ord>(
     let object = ObjectId((model.spec.objects.count() + created.len()) as u32);
     let has_room =
         |class: ClassId, most| created.iter().filter(|&&own| own == class).count() < most;
-    for part in
-        cast.parts.iter().filter(|part| has_room(part.class, part.most) && !state.knows(object))
+    for part in participants
+        .parts
+        .iter()
+        .filter(|part| has_room(part.class, part.most) && !state.knows(object))
     {
         moves.extend(part.creations.iter().map(|&method| Move { object, method }));
     }

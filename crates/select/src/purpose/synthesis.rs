@@ -12,7 +12,7 @@ use pertinent_spec::AxiomId;
 use pertinent_syntax::suite::Annotation;
 
 use super::aim::Reading;
-use super::cast::{cast, crowded, subjects};
+use super::participants::{crowded, participants, subjects};
 use super::search::{Point, Product, Search};
 use super::step::Fate;
 use super::{Aim, proof, relations};
@@ -42,9 +42,9 @@ pub(super) fn tests(
 ) -> Run<Synthesis<Vec<Test>>> {
     let (mut found, mut unmet) = (Vec::<Vec<Test>>::new(), None);
     for class in subjects(model.spec, options, aim) {
-        let cast = cast(model.spec, options, aim, class);
+        let participants = participants(model.spec, options, aim, class);
         let mut builder = Builder {
-            product: Product { model, cast: &cast, aim },
+            product: Product { model, participants: &participants, aim },
             picker: Picker::new(options.seed, 0),
             seed: options.seed,
         };
@@ -70,7 +70,7 @@ struct Builder<'m> {
 
 impl Builder<'_> {
     fn tests(&mut self, way: Way) -> Run<Synthesis<Vec<Test>>> {
-        let Product { model, cast, aim } = self.product;
+        let Product { model, participants, aim } = self.product;
         if !aim.purpose.can_be_met(|pattern| !aim.readings[pattern].is_empty()) {
             return Ok(Synthesis::Inconsistent(
                 "it needs an event that the specification lacks".to_owned(),
@@ -109,10 +109,10 @@ impl Builder<'_> {
         }
         let Some((end, test)) = found else {
             let crowds: Vec<_> =
-                CROWDS.iter().filter_map(|&more| crowded(model.spec, cast, more)).collect();
-            for cast in &crowds {
+                CROWDS.iter().filter_map(|&more| crowded(model.spec, participants, more)).collect();
+            for participants in &crowds {
                 let mut wider = Builder {
-                    product: Product { model, cast, aim },
+                    product: Product { model, participants, aim },
                     picker: Picker::new(self.seed, 0),
                     seed: self.seed,
                 };
@@ -125,8 +125,10 @@ impl Builder<'_> {
                     }
                 }
             }
-            let objects =
-                cast.parts.iter().filter(|part| part.most > 0 && !part.creations.is_empty());
+            let objects = participants
+                .parts
+                .iter()
+                .filter(|part| part.most > 0 && !part.creations.is_empty());
             let objects: Vec<_> = objects
                 .map(|part| format!("{} `{}`", part.most, model.spec.classes[part.class].name))
                 .collect();
@@ -189,11 +191,11 @@ impl Builder<'_> {
 
     /// Picks values for a path, and makes its calls on the concrete step.
     fn ground(&mut self, end: &Rc<Point>) -> Option<Test> {
-        let Product { model, cast, aim } = self.product;
+        let Product { model, participants, aim } = self.product;
         let path = end.node.ground(model, &end.node.store, &[], &mut self.picker)?.0;
         let fates: Vec<Fate> =
             end.path().filter_map(|point| Some(point.before.as_ref()?.1)).collect();
-        let mut draft = Situation::new(model, &cast.statics).ok()?;
+        let mut draft = Situation::new(model, &participants.statics).ok()?;
         for (call, &fate) in path.iter().zip(fates.iter().rev()) {
             let mut full = draft.localised(model, &call.map(|_, value| Some(value.clone())));
             full.arguments.resize(model.spec.methods[call.method].parameters.len(), None);

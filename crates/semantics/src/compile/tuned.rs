@@ -4,7 +4,7 @@
 //! check, such as a repeated variable or a subsort, is matched afterwards as in the literal form. An equation that
 //! fails from there on leads to a tree of the later ones, which starts from what its own left side has shown.
 
-use pertinent_spec::schedule::{Pattern, Step};
+use pertinent_spec::schedule::{Pattern, RuleStep};
 use pertinent_spec::{Equation, Head, SortId, Term, Value, deep};
 
 use super::Compiler;
@@ -155,7 +155,7 @@ impl<'m> Compiler<'m> {
     /// The condition that an equation starts with, once the tree has chosen it.
     fn opening(&self, case: &Case<'m>) -> Option<Question<'m>> {
         match case.equation.rule.steps.first() {
-            Some(Step::Test { condition, .. }) if case.left.rest.is_empty() => {
+            Some(RuleStep::Test { condition, .. }) if case.left.rest.is_empty() => {
                 Some(self.question(condition, true))
             }
             _ => None,

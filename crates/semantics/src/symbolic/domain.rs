@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use pertinent_spec::schedule::Step;
+use pertinent_spec::schedule::RuleStep;
 use pertinent_spec::{
     AxiomId, Chain, ClassId, Comparison, FunctionId, MethodId, ObjectId, PlaceId, Primitive, Role,
     Shape, SortId, Spec, Value,
@@ -454,7 +454,7 @@ impl Domain for Symbolic {
     fn choose(
         engine: &mut Engine<Self>,
         variables: &[(usize, SortId)],
-        steps: &[Step],
+        steps: &[RuleStep],
         _: &Bindings<Sym>,
         objects: Vec<(ObjectId, ClassId)>,
     ) -> Run<Vec<Vec<Sym>>> {

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use pertinent_oracle::{
-    Course, Dialogue, Ending, Follower, Obstacle, Skim, Subject, Trace, run_equation, scripts,
+    Course, Dialogue, Ending, Follower, ForeseenCalls, Obstacle, Subject, Trace, run_equation,
+    scripts,
 };
 use pertinent_semantics::{Call, Model, Test};
 use pertinent_syntax::Diagnostic;
@@ -114,15 +115,15 @@ impl Exercise<'_> {
         while exercised.fault.is_none()
             && let Some(script) = pending.pop_front()
         {
-            let skim = test
+            let foreseen_calls = test
                 .foreseen
                 .as_ref()
-                .and_then(|fires| Skim::of(self.model, subject, &script, fires));
+                .and_then(|fires| ForeseenCalls::of(self.model, subject, &script, fires));
             let mut tester = GuidedTest::new(Follower::new(&script), self.guidance, position);
             let must_stop = |_: &S| must_stop();
             let mut dialogue = Dialogue::new(self.model, subject, &test.names);
             (dialogue.allowance, dialogue.must_stop) = (allowance, &must_stop);
-            let trace = dialogue.run(&mut tester, skim, false)?;
+            let trace = dialogue.run(&mut tester, foreseen_calls, false)?;
             let (deferred, searches) = tester.finish();
             pending.extend(deferred);
             exercised.searches.add(searches);
@@ -151,31 +152,36 @@ impl Exercise<'_> {
             }
             let fires = test.foreseen.as_deref()?;
             let [script] = <[_; 1]>::try_from(scripts(&test.formula)).ok()?;
-            let skim = Skim::of(self.model, subject, &script, fires)?;
-            room = room.checked_sub(skim.calls.len().max(1))?;
-            skim.is_safe_unwatched(self.model).then_some((test, script, skim))
+            let foreseen_calls = ForeseenCalls::of(self.model, subject, &script, fires)?;
+            room = room.checked_sub(foreseen_calls.calls.len().max(1))?;
+            foreseen_calls.is_safe_unwatched(self.model).then_some((test, script, foreseen_calls))
         });
         let foreseen: Vec<_> = foreseen.collect();
         if foreseen.is_empty() {
             return Ok(Vec::new());
         }
         let replies = subject.perform_many(
-            &foreseen.iter().map(|(_, _, skim)| &skim.calls[..]).collect::<Vec<_>>(),
+            &foreseen
+                .iter()
+                .map(|(_, _, foreseen_calls)| &foreseen_calls.calls[..])
+                .collect::<Vec<_>>(),
         )?;
         let mut all = Vec::new();
-        for ((test, script, skim), replies) in foreseen.into_iter().zip(replies) {
+        for ((test, script, foreseen_calls), replies) in foreseen.into_iter().zip(replies) {
             let mut exercised = Exercised::default();
-            if skim.expects(self.model, 0, &replies) {
+            if foreseen_calls.expects(self.model, 0, &replies) {
                 exercised.calls = replies.len();
                 exercised.runs.push(
-                    skim.events
+                    foreseen_calls
+                        .events
                         .into_iter()
                         .map(|(call, fires)| (Cow::Borrowed(call), fires))
                         .collect(),
                 );
             } else {
                 let dialogue = Dialogue::new(self.model, subject, &test.names);
-                let trace = dialogue.review(&mut Follower::new(&script), skim, replies)?;
+                let trace =
+                    dialogue.review(&mut Follower::new(&script), foreseen_calls, replies)?;
                 let calls = trace.made.len();
                 exercised.add(test, trace, calls);
             }

@@ -202,7 +202,7 @@ impl Spec {
             parameters,
             public,
             implicit: false,
-            purpose: Default::default(),
+            meaning: Default::default(),
             axioms,
             assumptions,
             refusals,

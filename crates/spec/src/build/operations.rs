@@ -7,8 +7,8 @@
 use pertinent_syntax::Name;
 
 use crate::{
-    Class, ClassId, DataType, Equality, Freedom, FunctionId, MethodId, MethodKind, ModuleId,
-    Purpose, Shape, SortId, Spec,
+    Class, ClassId, DataType, Equality, Freedom, FunctionId, MethodId, MethodKind, MethodMeaning,
+    ModuleId, Shape, SortId, Spec,
 };
 
 /// The names of a class's own equality, and of the comparison of hashes.
@@ -96,7 +96,7 @@ impl Spec {
 
     /// For the method of an operation, the class of the first argument that has one.
     pub fn owner_of(&self, method: MethodId) -> Option<ClassId> {
-        let Purpose::Operation(function) = self.methods[method].purpose else { return None };
+        let MethodMeaning::Operation(function) = self.methods[method].meaning else { return None };
         self.class_for(self.functions[function].arguments[self.receiver_of(function)?])
     }
 
@@ -132,29 +132,31 @@ impl Spec {
             parameters,
             true,
         );
-        self.methods[method].purpose = Purpose::Operation(function);
+        self.methods[method].meaning = MethodMeaning::Operation(function);
         self.operations.insert(function, method);
         Some(method)
     }
 
     /// Gives a class a method that compares one of its objects with another, unless it has that already.
-    pub fn add_comparison(&mut self, class: ClassId, purpose: Purpose) {
-        let (own, text) =
-            (&self.classes[class], if purpose == Purpose::Hash { HASHES_AS } else { SAME_AS });
+    pub fn add_comparison(&mut self, class: ClassId, meaning: MethodMeaning) {
+        let (own, text) = (
+            &self.classes[class],
+            if meaning == MethodMeaning::Hash { HASHES_AS } else { SAME_AS },
+        );
         if self.methods_named(class, text).next().is_none() {
             let (name, parameters) =
                 (Name { text: text.to_owned(), span: own.span }, vec![own.sort, self.boolean]);
             let method = self.new_method(class, &name, MethodKind::Method, parameters, true);
-            self.methods[method].purpose = purpose;
+            self.methods[method].meaning = meaning;
         }
     }
 
-    pub fn comparison(&self, class: ClassId, purpose: Purpose) -> Option<MethodId> {
+    pub fn comparison(&self, class: ClassId, meaning: MethodMeaning) -> Option<MethodId> {
         self.classes[class]
             .methods
             .iter()
             .copied()
-            .find(|&method| self.methods[method].purpose == purpose)
+            .find(|&method| self.methods[method].meaning == meaning)
     }
 
     /// Has natural numbers stand for the values of each of these sorts that nothing builds and no program implements,

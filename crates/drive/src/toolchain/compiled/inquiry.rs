@@ -219,7 +219,7 @@ impl<'i> Inquiry<'i> {
 
     /// An answer as `pertinent.toml` would give it.
     fn as_written(&self, method: Option<MethodId>, answer: &Answer) -> String {
-        let function = method.and_then(|method| self.spec.methods[method].purpose.operation());
+        let function = method.and_then(|method| self.spec.methods[method].meaning.operation());
         function.map_or(answer.source().to_owned(), |own| {
             operations::from_method(self.spec, own, answer.source())
         })

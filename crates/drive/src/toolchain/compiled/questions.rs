@@ -303,7 +303,7 @@ pub(super) fn call(
             .class(spec, object.class)
             .is_some_and(|class| class.objects.contains_key(&object.name))
     };
-    let operation = method.and_then(|(&id, _)| spec.methods[id].purpose.operation());
+    let operation = method.and_then(|(&id, _)| spec.methods[id].meaning.operation());
     let (key, answers) = match (method, statement.and_then(|statement| statement.object)) {
         _ if let Some(function) =
             operation.filter(|&function| !config.gives_call(spec, function)) =>

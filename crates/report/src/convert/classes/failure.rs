@@ -2,7 +2,7 @@
 
 use pertinent_binding::Source;
 use pertinent_oracle::{Exception, Failure, Fault, Made, Reply, Trace, explain};
-use pertinent_spec::{MethodId, Purpose, Value};
+use pertinent_spec::{MethodId, MethodMeaning, Value};
 
 use super::{ClassRun, equation};
 use crate::convert::json_name;
@@ -128,11 +128,11 @@ impl ClassRun<'_> {
             return format!("{} {breach}", spec.classes[observed.instance.class].name);
         }
         let last_method = failure.trace.made.last().map(|made| &spec.methods[made.call.method]);
-        match last_method.map(|method| (method.purpose, &spec.classes[method.class].name)) {
-            Some((Purpose::Equality, class)) => {
+        match last_method.map(|method| (method.meaning, &spec.classes[method.class].name)) {
+            Some((MethodMeaning::Equality, class)) => {
                 format!("the equality of {class} does not follow its state")
             }
-            Some((Purpose::Hash, class)) => {
+            Some((MethodMeaning::Hash, class)) => {
                 format!("the hash of {class} differs for equal objects")
             }
             _ => format!("{} {}", self.method(&failure.trace), failure.fault),

@@ -9,7 +9,9 @@ const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById
 const { tests, cases } = JSON.parse(element("data").textContent ?? "");
 const texts = tests.map((test) => test.join(" ").toLowerCase());
 const order = ["failed", "undecided", "unjudged", "skipped", "passed"];
-const all = [...tests.keys()].sort((one, other) => order.indexOf(tests[one][1]) - order.indexOf(tests[other][1]));
+const all = [...tests.keys()].sort(
+  (one, other) => order.indexOf(tests[one][1]) - order.indexOf(tests[other][1]),
+);
 
 /** @type {[string, number[]] | undefined} */
 let chosen;
@@ -36,7 +38,9 @@ function filter() {
   for (const row of document.querySelectorAll(".cases tbody tr")) {
     row.toggleAttribute("hidden", !fits(row.textContent?.toLowerCase() ?? ""));
   }
-  matching = all.filter((at) => (own ? own.has(at) : fits(texts[at])) && (!outcome || tests[at][1] === outcome));
+  matching = all.filter(
+    (at) => (own ? own.has(at) : fits(texts[at])) && (!outcome || tests[at][1] === outcome),
+  );
   element("count").textContent = `${matching.length} of ${tests.length}`;
   element("case").textContent = `${chosen?.[0]} ×`;
   element("case").hidden = !chosen;

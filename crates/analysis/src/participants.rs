@@ -47,7 +47,7 @@ impl Offer {
 
 /// A class in the tests of a focus.
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct Participant {
     pub class: ClassId,
     /// How many of its objects a test creates at most.
     pub most: usize,
@@ -57,10 +57,10 @@ pub struct Part {
 }
 
 #[derive(Clone, Debug)]
-pub struct Cast {
+pub struct Participants {
     pub focus: ClassId,
     /// In the order of the classes, so each after those that it needs.
-    pub parts: Vec<Part>,
+    pub parts: Vec<Participant>,
     /// The static objects that tests call or pass.
     pub statics: Vec<(ObjectId, ClassId)>,
     /// Types that a method needs an object of, and that no offered class has; and opaque sorts that none makes.
@@ -122,8 +122,8 @@ pub fn statics_behind(spec: &Spec, methods: impl IntoIterator<Item = MethodId>) 
     found
 }
 
-impl Cast {
-    pub fn of(spec: &Spec, focus: ClassId, offer: &Offer) -> Cast {
+impl Participants {
+    pub fn of(spec: &Spec, focus: ClassId, offer: &Offer) -> Participants {
         let (mut classes, mut passed, mut lacking) = (vec![focus], Vec::new(), Vec::new());
         let (mut statics, mut makers) = (Vec::<ObjectId>::new(), Vec::new());
         let mut at = 0;
@@ -177,7 +177,7 @@ impl Cast {
             let changing = mutators_behind(spec, lasting.iter().copied());
             let (mutators, observers) =
                 lasting.into_iter().partition(|method| changing.contains(method));
-            Part {
+            Participant {
                 class,
                 most: if passed.contains(&class) {
                     2
@@ -189,7 +189,7 @@ impl Cast {
                 observers,
             }
         };
-        Cast {
+        Participants {
             focus,
             parts: classes.iter().map(part).collect(),
             statics: statics
@@ -206,8 +206,8 @@ impl Cast {
         }
     }
 
-    /// Adds the classes and objects of another cast.
-    pub fn join(&mut self, mut other: Cast) {
+    /// Adds the classes and objects of another participants.
+    pub fn join(&mut self, mut other: Participants) {
         other.parts.retain(|part| self.part(part.class).is_none());
         other.statics.retain(|object| !self.statics.contains(object));
         self.parts.append(&mut other.parts);
@@ -215,7 +215,7 @@ impl Cast {
         self.parts.sort_by_key(|part| part.class);
     }
 
-    pub fn part(&self, class: ClassId) -> Option<&Part> {
+    pub fn part(&self, class: ClassId) -> Option<&Participant> {
         self.parts.iter().find(|part| part.class == class)
     }
 }

@@ -1,6 +1,6 @@
 //! Which classes a purpose is about, and the objects that its tests may use.
 
-use pertinent_analysis::{Cast, Offer, statics_behind, types_within};
+use pertinent_analysis::{Offer, Participants, statics_behind, types_within};
 use pertinent_spec::{ClassId, MethodId, MethodKind, Shape, SortId, Spec};
 
 use super::Aim;
@@ -25,25 +25,29 @@ pub(super) fn subjects(spec: &Spec, options: &Options, aim: &Aim) -> Vec<ClassId
     classes
 }
 
-/// The cast of a class, with whatever else the purpose calls, and with as many objects as it names or creates.
-pub(super) fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) -> Cast {
+/// The participants of a class, with whatever else the purpose calls, and with as many objects as it names or creates.
+pub(super) fn participants(
+    spec: &Spec,
+    options: &Options,
+    aim: &Aim,
+    focus: ClassId,
+) -> Participants {
     // A purpose may be within reach of only one subtype, however alike they look.
     let offer = Offer { all_subtypes: true, alike: Vec::new(), ..options.offer.clone() };
-    let (mut cast, class_of) =
-        (Cast::of(spec, focus, &offer), |method: MethodId| spec.methods[method].class);
+    let (mut participants, class_of) =
+        (Participants::of(spec, focus, &offer), |method: MethodId| spec.methods[method].class);
     for readings in &aim.readings {
-        if let Some(first) = readings
-            .first()
-            .filter(|_| readings.iter().all(|own| cast.part(class_of(own.method)).is_none()))
-        {
-            cast.join(Cast::of(spec, class_of(first.method), &offer));
+        if let Some(first) = readings.first().filter(|_| {
+            readings.iter().all(|own| participants.part(class_of(own.method)).is_none())
+        }) {
+            participants.join(Participants::of(spec, class_of(first.method), &offer));
         }
         for own in readings {
             if let Receiver::Static(object) = own.receiver
                 && options.offer.objects.contains(&object)
-                && cast.statics.iter().all(|&(other, _)| other != object)
+                && participants.statics.iter().all(|&(other, _)| other != object)
             {
-                cast.statics.push((object, class_of(own.method)));
+                participants.statics.push((object, class_of(own.method)));
             }
         }
     }
@@ -51,13 +55,13 @@ pub(super) fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) ->
     let is_shared =
         |object: &_| aim.all().any(|own| spec.objects[*object].class == class_of(own.method));
     for &class in &offer.classes {
-        if cast.part(class).is_none()
+        if participants.part(class).is_none()
             && statics_behind(spec, spec.callable(class)).iter().any(is_shared)
         {
-            cast.join(Cast::of(spec, class, &offer));
+            participants.join(Participants::of(spec, class, &offer));
         }
     }
-    for part in &mut cast.parts {
+    for part in &mut participants.parts {
         let own = || aim.all().filter(|own| class_of(own.method) == part.class);
         let is_named = |&&variable: &&usize| {
             own().any(|own| matches!(own.receiver, Receiver::Variable(at) if at == variable))
@@ -83,12 +87,16 @@ pub(super) fn cast(spec: &Spec, options: &Options, aim: &Aim, focus: ClassId) ->
             .max(aim.purpose.fewest(is_creation).unwrap_or(0));
         part.most = part.most.max(needed + refusals);
     }
-    cast
+    participants
 }
 
-/// The same cast with more of the objects that its methods take, if a test could make use of more.
-pub(super) fn crowded(spec: &Spec, cast: &Cast, more: usize) -> Option<Cast> {
-    let methods = cast
+/// The same participants with more of the objects that its methods take, if a test could make use of more.
+pub(super) fn crowded(
+    spec: &Spec,
+    participants: &Participants,
+    more: usize,
+) -> Option<Participants> {
+    let methods = participants
         .parts
         .iter()
         .flat_map(|part| spec.callable(part.class))
@@ -105,7 +113,7 @@ pub(super) fn crowded(spec: &Spec, cast: &Cast, more: usize) -> Option<Cast> {
     let types = types_within(spec, &parameters.collect::<Vec<_>>());
     let passed: Vec<ClassId> =
         types.into_iter().flat_map(|sort| offer.classes_for(spec, sort)).collect();
-    let (mut wider, mut is_wider) = (cast.clone(), false);
+    let (mut wider, mut is_wider) = (participants.clone(), false);
     for part in wider
         .parts
         .iter_mut()

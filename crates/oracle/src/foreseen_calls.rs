@@ -9,14 +9,14 @@ use crate::judge::rests_on_assumption;
 use crate::script::{Line, siblings};
 use crate::{Answer, Calling, Passing, Reply};
 
-pub struct Skim<'t> {
+pub struct ForeseenCalls<'t> {
     /// With their inputs alone.
     pub calls: Vec<Call<Option<Value>>>,
     /// Each as it is written, with whether it happens.
     pub events: Vec<(&'t Call, bool)>,
 }
 
-impl<'t> Skim<'t> {
+impl<'t> ForeseenCalls<'t> {
     /// `None` if some reply would take the specification to judge. `fires` is [`pertinent_semantics::Test::foreseen`].
     pub fn of(
         model: &Model,
@@ -31,7 +31,7 @@ impl<'t> Skim<'t> {
         };
         let methods: FxHashSet<_> = script.iter().map(|line| line.call.method).collect();
         (fires.len() == script.len() && methods.into_iter().all(is_usual)).then_some(())?;
-        let mut skim = Skim {
+        let mut foreseen_calls = ForeseenCalls {
             calls: Vec::with_capacity(script.len()),
             events: Vec::with_capacity(script.len()),
         };
@@ -47,11 +47,13 @@ impl<'t> Skim<'t> {
                     && other.call.arguments[..inputs] == line.call.arguments[..inputs]
             };
             if inputs == line.call.arguments.len() || !siblings(script, at).any(is_alike) {
-                skim.calls.push(line.call.map(|at, value| (at < inputs).then(|| value.clone())));
-                skim.events.push((line.call, fires));
+                foreseen_calls
+                    .calls
+                    .push(line.call.map(|at, value| (at < inputs).then(|| value.clone())));
+                foreseen_calls.events.push((line.call, fires));
             }
         }
-        Some(skim)
+        Some(foreseen_calls)
     }
 
     /// Can all its calls be made before any is judged?
