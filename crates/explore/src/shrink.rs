@@ -1,201 +1,319 @@
-//! Confirms a violation on new objects, and makes it short. The result is locally minimal.
+//! Confirms a violation of a contract on new objects, and makes it short.
+//!
+//! A [`Case`] is a sequence of calls that ends in the calls of a rule. The calls before those are
+//! its set-up. Shrinking drops calls of the set-up and simplifies arguments, for as long as the
+//! same rule is broken. The result is locally minimal; a shorter violation may exist.
+
+use pertinent_shrink::{Pass, Shrinker, chunks, to_fixed_point};
+use pertinent_syntax::Diagnostic;
 
 use crate::call::{around, only};
 use crate::collaborators::calls_collaborator;
 use crate::contract::Case;
 use crate::stage::{Played, Stage, Tried};
-use crate::{Argument, Contract, Reply};
+use crate::{Argument, Call, Contract, Reply};
 
-/// Runs in which a violation must show alike, since chance or the clock could give it once.
+/// In how many runs a violation must show alike, since chance or the clock could give it once.
 const CONFIRMATIONS: usize = 4;
-/// Candidates that are tried, and for a crash, each of which costs a process.
+/// How many candidates are tried for one violation. The budget counts runs and not time, so that
+/// the same violation always gives the same report.
 const RUNS: usize = 1_500;
-const CRASHES: usize = 12;
+/// The budget for a crash, where each candidate that still crashes costs a new process.
+const RUNS_FOR_CRASH: usize = 12;
+/// In a set-up of up to this many calls, every pair of calls is dropped in turn. A longer set-up
+/// has too many pairs, so only pairs of like calls are dropped.
+const SHORT_SETUP: usize = 24;
 
-fn run(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
+/// Runs a case once on new objects, and returns the run if it breaks the case's rule.
+fn breaking_run(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
     if calls_collaborator(&stage.survey, &case.calls) {
         return Ok(None);
     }
-    let objects: Vec<usize> =
-        case.calls[case.start()..].iter().flat_map(|call| call.slots()).collect();
+
+    let rule_calls = &case.calls[case.start()..];
+    let objects: Vec<usize> = rule_calls.iter().flat_map(|call| call.slots()).collect();
     let played = stage.play(0, &case.calls, &objects)?;
     Ok(case.is_broken_by(&stage.survey, &played).then_some(played))
 }
 
-/// A run that breaks the rule, if every one does so in the same way.
+/// A run that breaks the case's rule, if the rule applies and every run breaks it in the same way.
 pub(crate) fn confirm(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
     if case.is_exempt(&stage.survey) { Ok(None) } else { repeated_breach(stage, case) }
 }
 
-/// The same, for calls that the contract is known to apply to.
+/// Like [`confirm`], for calls that the contract is known to apply to.
 pub(crate) fn repeated_breach(stage: &mut Stage, case: &Case) -> Tried<Option<Played>> {
-    let Some(first) = run(stage, case)? else { return Ok(None) };
-    let alike = |own: &[Reply], other: &[Reply]| {
-        own.iter().zip(other).all(|(own, other)| own.repeats(other))
-    };
-    for _ in 1..if case.rule.contract() == Contract::Crash { 1 } else { CONFIRMATIONS } {
-        let Some(again) = run(stage, case)? else { return Ok(None) };
-        // A hash may come from an address. What is compared with another class must not vary at all.
-        let is_compared = matches!(
-            case.rule.contract(),
-            Contract::Against | Contract::CopyEqual | Contract::CopyIndependent
-        );
-        if is_compared
-            && !(alike(&first.replies, &again.replies)
-                && alike(&first.references, &again.references))
-        {
+    let Some(first) = breaking_run(stage, case)? else { return Ok(None) };
+    let contract = case.rule.contract();
+    if contract == Contract::Crash {
+        return Ok(Some(first));
+    }
+
+    // Replies may vary in general, since a hash may come from an address. But replies that are
+    // compared with those of a copy or of another class must not vary at all.
+    let must_repeat =
+        matches!(contract, Contract::Against | Contract::CopyEqual | Contract::CopyIndependent);
+    for _ in 1..CONFIRMATIONS {
+        let Some(again) = breaking_run(stage, case)? else { return Ok(None) };
+        if must_repeat && !has_same_replies(&first, &again) {
             return Ok(None);
         }
     }
     Ok(Some(first))
 }
 
-/// The case without some of the calls before its rule's, unless those need them.
-fn without(case: &Case, is_dropped: impl Fn(usize) -> bool) -> Option<Case> {
-    let (calls, positions) = only(&case.calls, |at| at >= case.start() || !is_dropped(at));
-    positions[case.start()..].iter().all(Option::is_some).then_some(Case { rule: case.rule, calls })
+/// Whether both the program and the reference have replied alike in two runs.
+fn has_same_replies(first: &Played, second: &Played) -> bool {
+    let all_repeat = |earlier: &[Reply], later: &[Reply]| {
+        earlier.iter().zip(later).all(|(earlier, later)| earlier.repeats(later))
+    };
+    all_repeat(&first.replies, &second.replies) && all_repeat(&first.references, &second.references)
 }
 
-fn shorter(case: &Case) -> Vec<Case> {
-    let (start, mut all) = (case.start(), Vec::new());
-    let joined = around(&case.calls, case.calls.len() - 1).1;
-    all.extend(without(case, |at| joined[at].is_none()));
-    for size in
-        std::iter::successors(Some(start.div_ceil(2)), |&size| (size > 1).then_some(size / 2))
-            .filter(|&size| size > 0)
-    {
-        all.extend(
-            (0..start)
-                .step_by(size)
-                .rev()
-                .filter_map(|from| without(case, |at| (from..from + size).contains(&at))),
-        );
+/// A shorter case that breaks the same rule. If `played`, which is the run of `case`, ends in an
+/// exception, the shorter case ends in one of the same type.
+pub(crate) fn shrink(stage: &mut Stage, case: Case, played: &Played) -> Tried<Case> {
+    let runs_left = if case.rule.contract() == Contract::Crash { RUNS_FOR_CRASH } else { RUNS };
+    let mut shrinker =
+        CaseShrinker { stage, best: case, original_run: played, runs_left, setup_error: None };
+    let passes: [Pass<CaseShrinker>; _] = [
+        Pass::Generate(|this| with_fewer_calls(&this.best)),
+        Pass::Generate(|this| with_fewer_arguments(this.stage, &this.best)),
+        Pass::Generate(|this| with_simpler_values(&this.best)),
+    ];
+    to_fixed_point(&mut shrinker, &passes);
+
+    match shrinker.setup_error {
+        Some(error) => Err(error),
+        None => Ok(shrinker.best),
     }
-    for (at, call) in case.calls[..start].iter().enumerate() {
-        // What two equal objects both have must go from both.
-        let is_like = |other: usize| {
-            (case.calls[other].operation, &case.calls[other].arguments)
-                == (call.operation, &call.arguments)
+}
+
+struct CaseShrinker<'a, 's> {
+    stage: &'a mut Stage<'s>,
+    /// The smallest violation so far.
+    best: Case,
+    original_run: &'a Played,
+    runs_left: usize,
+    /// An error that is no fault of the program's class. It ends the shrinking.
+    setup_error: Option<Diagnostic>,
+}
+
+impl CaseShrinker<'_, '_> {
+    /// Whether a candidate breaks the rule, with the exception of the original run if there is one.
+    fn fails_alike(&mut self, candidate: &Case) -> Tried<bool> {
+        if candidate.is_exempt(&self.stage.survey) {
+            return Ok(false);
+        }
+        let Some(run) = breaking_run(self.stage, candidate)? else { return Ok(false) };
+
+        let exception_type = |run: &Played| {
+            let exception = run.replies.last().and_then(Reply::raised)?;
+            Some(exception.r#type.clone())
         };
-        all.extend(without(case, is_like));
-        let is_first = |own: usize| {
-            !(0..own).any(|at| is_like(at) && case.calls[at].receiver == case.calls[own].receiver)
-        };
-        all.extend(without(case, |own| is_like(own) && is_first(own)));
-        all.extend(
-            (at + 1..start)
-                .filter(|&other| start <= 24 || is_like(other))
-                .filter_map(|other| without(case, |own| own == at || own == other)),
-        );
-        // An object may stand in for one that was made from it.
-        for earlier in call.slots() {
-            let calls = case
-                .calls
-                .iter()
-                .map(|own| own.renumbered(|slot| if slot == at { earlier } else { slot }));
-            all.extend(without(&Case { rule: case.rule, calls: calls.collect() }, |own| own == at));
+        Ok(exception_type(&run) == exception_type(self.original_run))
+    }
+}
+
+impl Shrinker for CaseShrinker<'_, '_> {
+    type Candidate = Case;
+
+    fn accepts(&mut self, candidate: Case) -> bool {
+        if self.is_spent() {
+            return false;
+        }
+        match self.fails_alike(&candidate) {
+            Ok(true) => {
+                self.runs_left -= 1;
+                self.best = candidate;
+                return true;
+            }
+            // A lost process may have hung, which costs the whole time limit of a call.
+            Ok(false) if self.stage.is_lost => self.runs_left /= 2,
+            Ok(false) => self.runs_left -= 1,
+            Err(error) => self.setup_error = Some(error),
+        }
+        false
+    }
+
+    fn is_spent(&self) -> bool {
+        self.runs_left == 0 || self.setup_error.is_some() || (self.stage.must_hurry)()
+    }
+}
+
+/// The case without some calls of its set-up, and without the calls that need their results. There
+/// is none if the rule's calls need them.
+fn without(case: &Case, is_dropped: impl Fn(usize) -> bool) -> Option<Case> {
+    let setup_length = case.start();
+    let (calls, new_positions) =
+        only(&case.calls, |index| index >= setup_length || !is_dropped(index));
+
+    let keeps_rule_calls = new_positions[setup_length..].iter().all(Option::is_some);
+    keeps_rule_calls.then_some(Case { rule: case.rule, calls })
+}
+
+/// Candidates with a shorter set-up, the boldest first.
+fn with_fewer_calls(case: &Case) -> Vec<Case> {
+    let setup_length = case.start();
+    let mut candidates = Vec::new();
+
+    // Drop every call that shares no object with the last call, however indirectly.
+    let (_, connected) = around(&case.calls, case.calls.len() - 1);
+    candidates.extend(without(case, |index| connected[index].is_none()));
+
+    for chunk in chunks(setup_length, setup_length.div_ceil(2)) {
+        candidates.extend(without(case, |index| chunk.contains(&index)));
+    }
+    for position in 0..setup_length {
+        candidates.extend(without_call_and_others(case, position));
+        candidates.extend(with_result_bypassed(case, position));
+    }
+
+    candidates.retain(|candidate| candidate.calls.len() < case.calls.len());
+    candidates
+}
+
+/// Candidates that drop the call at `position` together with other calls. Two objects stay equal
+/// only if a call that both have had goes from both.
+fn without_call_and_others(case: &Case, position: usize) -> Vec<Case> {
+    let calls = &case.calls;
+    let is_alike = |index: usize| {
+        calls[index].operation == calls[position].operation
+            && calls[index].arguments == calls[position].arguments
+    };
+    let is_first_on_its_object = |index: usize| {
+        !(0..index)
+            .any(|earlier| is_alike(earlier) && calls[earlier].receiver == calls[index].receiver)
+    };
+
+    let mut candidates = Vec::new();
+    candidates.extend(without(case, is_alike));
+    candidates.extend(without(case, |index| is_alike(index) && is_first_on_its_object(index)));
+
+    let setup_length = case.start();
+    for partner in position + 1..setup_length {
+        if setup_length <= SHORT_SETUP || is_alike(partner) {
+            candidates.extend(without(case, |index| index == position || index == partner));
         }
     }
-    all.retain(|own| own.calls.len() < case.calls.len());
-    all
+    candidates
 }
 
+/// Candidates that drop the call at `position`, and use one of the objects that the call was given
+/// wherever its result was used.
+fn with_result_bypassed(case: &Case, position: usize) -> Vec<Case> {
+    let mut candidates = Vec::new();
+    for source in case.calls[position].slots() {
+        let redirect = |slot| if slot == position { source } else { slot };
+        let calls = case.calls.iter().map(|call| call.renumbered(redirect)).collect();
+        candidates.extend(without(&Case { rule: case.rule, calls }, |index| index == position));
+    }
+    candidates
+}
+
+/// Candidates in which one call leaves out its last argument, where that is optional.
+fn with_fewer_arguments(stage: &Stage, case: &Case) -> Vec<Case> {
+    let mut candidates = Vec::new();
+    for (index, call) in case.calls.iter().enumerate() {
+        let parameters = &stage.survey.operations[call.operation].parameters;
+        if !call.arguments.is_empty() && parameters[call.arguments.len() - 1].optional {
+            let mut candidate = case.clone();
+            drop_last_argument(&mut candidate.calls[index]);
+            candidates.push(candidate);
+        }
+    }
+    candidates
+}
+
+fn drop_last_argument(call: &mut Call) {
+    call.arguments.pop();
+    // A call's arguments never end in an omitted one.
+    while call.arguments.last() == Some(&Argument::Omitted) {
+        call.arguments.pop();
+    }
+    call.guesses.retain(|(position, _)| *position < call.arguments.len());
+}
+
+/// Candidates in which one value is simpler. It changes in all calls first, since what matters is
+/// often that two values are equal, and then in each call alone.
+fn with_simpler_values(case: &Case) -> Vec<Case> {
+    let mut candidates = Vec::new();
+    for old in distinct_values(case) {
+        for new in simpler_values(&old) {
+            let mut changed_everywhere = case.clone();
+            for call in &mut changed_everywhere.calls {
+                replace_value(call, &old, &new);
+            }
+            candidates.push(changed_everywhere.clone());
+
+            for index in 0..case.calls.len() {
+                let mut changed_once = case.clone();
+                replace_value(&mut changed_once.calls[index], &old, &new);
+                if changed_once != *case && changed_once != changed_everywhere {
+                    candidates.push(changed_once);
+                }
+            }
+        }
+    }
+    candidates
+}
+
+/// The arguments of a case and all their parts, each once, in the order in which they appear.
+fn distinct_values(case: &Case) -> Vec<Argument> {
+    let mut values = Vec::new();
+    for call in &case.calls {
+        call.clone().change(&mut |value| {
+            if !values.contains(value) {
+                values.push(value.clone());
+            }
+        });
+    }
+    values
+}
+
+fn replace_value(call: &mut Call, old: &Argument, new: &Argument) {
+    call.change(&mut |value| {
+        if value == old {
+            value.clone_from(new);
+        }
+    });
+}
+
+/// The values to try in the place of one value, the plainest first.
 fn simpler_values(value: &Argument) -> Vec<Argument> {
-    let mut all = match value {
-        Argument::Integer(own) => {
-            let nearer = [0, 1, 2, own / 2, own - own.signum(), -own].into_iter();
-            nearer
-                .filter(|other| (other.abs(), *other < 0) < (own.abs(), *own < 0))
+    match value {
+        Argument::Integer(number) => {
+            // Of two numbers of one size, the positive is the simpler.
+            let complexity = |number: i64| (number.abs(), number < 0);
+            [0, 1, 2, number / 2, number - number.signum(), -number]
+                .into_iter()
+                .filter(|&simpler| complexity(simpler) < complexity(*number))
                 .map(Argument::Integer)
                 .collect()
         }
         Argument::Float(bits) => {
-            let own = f64::from_bits(*bits);
-            [0.0, 1.0, own.trunc()]
+            let number = f64::from_bits(*bits);
+            [0.0, 1.0, number.trunc()]
                 .into_iter()
-                .filter(|other| other.abs() < own.abs())
+                .filter(|simpler| simpler.abs() < number.abs())
                 .map(Argument::float)
                 .collect()
         }
-        Argument::Text(own) if !["a", "b", "c", ""].contains(&own.as_str()) => {
-            let half = own.chars().take(own.chars().count() / 2).collect::<String>();
-            ["a", "b", "c", &half].map(|other| Argument::Text(other.to_owned())).to_vec()
+        Argument::Text(text) if !["a", "b", "c", ""].contains(&text.as_str()) => {
+            let first_half: String = text.chars().take(text.chars().count() / 2).collect();
+            ["a", "b", "c", &first_half].map(|simpler| Argument::Text(simpler.to_owned())).to_vec()
+        }
+        Argument::List(items) | Argument::Set(items) | Argument::Map(items) => {
+            (0..items.len()).map(|index| without_item(value, index)).collect()
         }
         _ => Vec::new(),
-    };
-    if matches!(value, Argument::List(_) | Argument::Set(_) | Argument::Map(_)) {
-        all.extend((0..value.parts().len()).map(|at| {
-            let mut fewer = value.clone();
-            fewer.parts_mut().map(|parts| parts.remove(at));
-            fewer
-        }));
     }
-    all
 }
 
-fn simpler(stage: &Stage, case: &Case) -> Vec<Case> {
-    let (mut all, mut values) = (Vec::new(), Vec::new());
-    let changed = |at: usize, change: &dyn Fn(&mut crate::Call)| {
-        let mut other = case.clone();
-        change(&mut other.calls[at]);
-        other
-    };
-    for (at, call) in case.calls.iter().enumerate() {
-        let parameters = &stage.survey.operations[call.operation].parameters;
-        if call.arguments.len().checked_sub(1).is_some_and(|last| parameters[last].optional) {
-            all.push(changed(at, &|call| {
-                while call.arguments.pop().is_some()
-                    && call.arguments.last() == Some(&Argument::Omitted)
-                {}
-                call.guesses.retain(|(position, _)| *position < call.arguments.len());
-            }));
-        }
-        call.clone()
-            .change(&mut |value| values.extend((!values.contains(value)).then(|| value.clone())));
+fn without_item(collection: &Argument, index: usize) -> Argument {
+    let mut smaller = collection.clone();
+    if let Some(items) = smaller.parts_mut() {
+        items.remove(index);
     }
-    // First wherever a value stands, since what matters is often that two are equal.
-    for (old, new) in
-        values.iter().flat_map(|old| simpler_values(old).into_iter().map(move |new| (old, new)))
-    {
-        let replace = |call: &mut crate::Call| {
-            call.change(&mut |value| {
-                if value == old {
-                    value.clone_from(&new)
-                }
-            })
-        };
-        let mut everywhere = case.clone();
-        everywhere.calls.iter_mut().for_each(replace);
-        let each = (0..case.calls.len())
-            .map(|at| changed(at, &replace))
-            .filter(|own| own != case && *own != everywhere);
-        all.extend([everywhere.clone()].into_iter().chain(each));
-    }
-    all
-}
-
-/// A shorter case that breaks the same rule, and ends with the same kind of exception if it has one.
-pub(crate) fn shrink(stage: &mut Stage, mut case: Case, played: &Played) -> Tried<Case> {
-    let raised = |played: &Played| {
-        played.replies.last().and_then(Reply::raised).map(|own| own.r#type.clone())
-    };
-    let mut left = if case.rule.contract() == Contract::Crash { CRASHES } else { RUNS };
-    'progress: loop {
-        for candidate in shorter(&case).into_iter().chain(simpler(stage, &case)) {
-            if (stage.must_hurry)() {
-                return Ok(case);
-            }
-            let is_same = left > 0
-                && !candidate.is_exempt(&stage.survey)
-                && run(stage, &candidate)?.is_some_and(|again| raised(&again) == raised(played));
-            // A hang costs the whole limit on a call.
-            left =
-                left.saturating_sub(if stage.is_lost && !is_same { left.div_ceil(2) } else { 1 });
-            if is_same {
-                case = candidate;
-                continue 'progress;
-            }
-        }
-        return Ok(case);
-    }
+    smaller
 }

@@ -13,8 +13,8 @@ use pertinent_spec::MethodId;
 use pertinent_syntax::Span;
 
 use crate::history::History;
-use crate::replayer::Replayer;
-use crate::shrink::{Shrinker, calls_of, replay};
+use crate::replayer::{Replayer, replay};
+use crate::shrink::CallShrinker;
 use crate::trace::Ending;
 use crate::{Allowed, Evidence, Fault, Reply, RunOptions, Subject, Trace, equation};
 
@@ -187,7 +187,7 @@ fn explain_flaky<S: Subject>(
         .take(SHRUNK)
     {
         let mut replayer = Replayer::new(model, subject, false, options.repeat);
-        let shorter = Shrinker::new(&mut replayer, failure.trace.clone()).shrink();
+        let shorter = CallShrinker::keeping_symptom(&mut replayer, failure.trace.clone()).shrink();
         if let Some(shorter) = Failure::of(shorter, failure.tests.clone(), Repetition::Differs) {
             *failure = shorter;
         }
@@ -204,7 +204,7 @@ fn repeat<S: Subject>(model: &Model, subject: &mut S, trace: &Trace, tries: usiz
         let again = match &trace.observed {
             Some(observed) => equation::run(model, subject, &observed.instance, attempt == 0)
                 .map(|(again, _)| again),
-            None => replay(model, subject, &calls_of(trace), &trace.names, attempt == 0),
+            None => replay(model, subject, &trace.calls(), &trace.names, attempt == 0),
         };
         let evidence = subject.evidence();
         match again {
@@ -229,13 +229,13 @@ fn shortened<S: Subject>(
     for is_isolated in [false, true] {
         let best = match failure.observed {
             Some(_) => equation::shrink::shrink(model, subject, failure.clone(), is_isolated),
-            None => Shrinker::new(
+            None => CallShrinker::keeping_symptom(
                 &mut Replayer::new(model, subject, is_isolated, tries),
                 failure.clone(),
             )
             .shrink(),
         };
-        if failure.observed.is_none() && calls_of(&best) == calls_of(failure) {
+        if failure.observed.is_none() && best.calls() == failure.calls() {
             continue;
         }
         match repeat(model, subject, &best, tries) {

@@ -9,8 +9,8 @@ use pertinent_semantics::{Call, Model, Namer};
 use pertinent_spec::ObjectId;
 
 use crate::failure::symptom;
-use crate::replayer::Replayer;
-use crate::shrink::{Shrinker, calls_of, replay};
+use crate::replayer::{Replayer, replay};
+use crate::shrink::CallShrinker;
 use crate::{Subject, Trace};
 
 /// Runs that are remembered.
@@ -64,10 +64,10 @@ impl<'t> History<'t> {
             let (calls, names) = self.joined(model, count);
             replayer.failure(&calls, &names)
         })?;
-        let best = Shrinker::new(&mut replayer, joined_failure).shrink();
+        let best = CallShrinker::keeping_symptom(&mut replayer, joined_failure).shrink();
         // A program that merely varies can fail once by chance.
         for _ in 0..3 {
-            let again = replay(model, subject, &calls_of(&best), &best.names, true).ok()?;
+            let again = replay(model, subject, &best.calls(), &best.names, true).ok()?;
             if symptom(&again) != symptom(&best) || again.made.len() != best.made.len() {
                 return None;
             }

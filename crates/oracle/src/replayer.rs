@@ -4,12 +4,12 @@
 //! error of the set-up counts as one that did not fail, since a failure has been found already.
 
 use pertinent_semantics::{Call, Model};
+use pertinent_syntax::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use crate::failure::symptom;
-use crate::shrink::replay;
 use crate::trace::Ending;
-use crate::{Fault, Subject, Trace};
+use crate::{Dialogue, Fault, Follower, Line, Subject, Trace};
 
 /// The work for one failure, in calls.
 const FOR_ONE: usize = 250_000;
@@ -18,6 +18,17 @@ const RUN: usize = 60;
 const RESTART: usize = 50 * RUN;
 /// A candidate gets so many times the tries that failures have needed on average.
 const PATIENCE: usize = 6;
+
+pub(crate) fn replay<'a, S: Subject>(
+    model: &'a Model<'a>,
+    subject: &'a mut S,
+    calls: &[Call],
+    names: &[String],
+    isolated: bool,
+) -> Result<Trace, Diagnostic> {
+    let script: Vec<Line> = calls.iter().map(|call| Line { call, aside: false }).collect();
+    Dialogue::new(model, subject, names).run(&mut Follower::new(&script), None, isolated)
+}
 
 pub(crate) struct Replayer<'a, S> {
     pub model: &'a Model<'a>,

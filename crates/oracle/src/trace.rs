@@ -20,6 +20,18 @@ pub struct Made {
     pub fired: Vec<AxiomId>,
 }
 
+impl Made {
+    /// The call with both its inputs and its results.
+    pub(crate) fn full_call(&self) -> &Call {
+        &self.event.0
+    }
+
+    /// Whether the specification lets the call fire, as opposed to refusing it.
+    pub(crate) fn fires(&self) -> bool {
+        self.event.1
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fault {
     /// It refused a call that the specification allows.
@@ -102,6 +114,11 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// The calls that were made, each with its results.
+    pub(crate) fn calls(&self) -> Vec<Call> {
+        self.made.iter().map(|made| made.full_call().clone()).collect()
+    }
+
     /// The method at which it has failed, and how.
     pub fn symptom(&self) -> Option<(MethodId, Fault)> {
         let Ending::Failed(fault, _) = self.ending else { return None };

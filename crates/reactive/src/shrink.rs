@@ -1,13 +1,17 @@
 //! Shortens a failing trace, by dropping loops and inputs.
 //!
-//! Each candidate is a trace of the specification that ends where the same outputs are expected, and it is taken only
-//! if the program shows the same fault on it. Every run costs real waiting, so the shortest candidates go first, and
-//! the search has a budget. A shorter failure may exist.
+//! Each candidate is a trace of the specification that ends where the same outputs are expected,
+//! and it is taken only if the program shows the same fault on it. Every run costs real waiting, so
+//! the shortest candidates go first, and the search has a budget. A shorter failure may exist.
+//!
+//! A *situation* is the set of states that the specification may be in after some events. A *loop*
+//! is a stretch of the trace that starts and ends in the same situation.
 
 use std::cell::Cell;
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use pertinent_shrink::{Pass, Shrinker, chunks, to_fixed_point, without_chunk};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,78 +21,125 @@ use crate::run::{Ending, Fault, Heard, Outcome, Subject, Wait, run};
 use crate::synthesis::Synthesiser;
 use crate::system::{LabelId, State, System};
 
-/// The events that the runs for one failure may have together, and how many of them starting a process counts as.
-const EVENTS: usize = 600;
+/// How many events the runs for one failure may have together. Each event may involve a wait, so
+/// this bounds the time without making the result depend on the clock.
+const EVENT_BUDGET: usize = 600;
+/// How many events it counts as to start a process, so that short candidates are not free.
 const EVENTS_PER_START: usize = 4;
-/// How often the runs for one failure may wait out the whole timeout before no more begin.
-const LONG_SILENCES: usize = 2;
-/// Ways to cut a trace that are considered at once.
-const CUTS: usize = 300;
-/// Outputs in a row that are added to a trace, to lead it to its next input or to the fault.
-const ADDED_OUTPUTS: usize = 20;
+/// How often the runs for one failure may wait out the whole timeout before no more begin. Such a
+/// wait takes far longer than any event.
+const MOST_LONG_SILENCES: usize = 2;
+/// How many ways to cut a trace are considered at once. Each is replayed on the specification, and
+/// the budget could not pay for running more.
+const MOST_CUTS: usize = 300;
+/// How many outputs in a row are added to a trace, to lead it to its next input or to the fault.
+/// There must be a limit, since a specification may give outputs for ever.
+const MOST_ADDED_OUTPUTS: usize = 20;
 
-/// Puts a shorter trace into a failure, if one is found before the budget is spent or `must_stop` holds.
+/// Puts a shorter trace into a failure, if one is found before the budget is spent or `must_stop`
+/// holds. `start` starts the program anew for each run.
 ///
-/// A run during which `must_stop` came to hold counts for nothing. Nor does one that cannot be started.
+/// A run during which `must_stop` came to hold counts for nothing. Nor does a run that cannot be
+/// started.
 pub fn shrink<S: Subject>(
     synthesiser: Synthesiser,
     failure: &mut Failure,
     mut start: impl FnMut() -> Result<S, Diagnostic>,
     must_stop: impl Fn() -> bool,
 ) {
-    let (mut events_spent, long_silences) = (0, Cell::new(0));
-    let mut tried = FxHashSet::default();
-    'shorter: loop {
-        for candidate in candidates(synthesiser.system, &failure.trace, &failure.fault) {
-            if events_spent >= EVENTS || long_silences.get() >= LONG_SILENCES || must_stop() {
-                return;
-            }
-            if !tried.insert(candidate.clone()) {
-                continue;
-            }
-            let Ok(Some(test)) = synthesiser.test_for(&candidate, &failure.fault) else { continue };
-            events_spent += candidate.len() + EVENTS_PER_START;
-            let outcome = run(synthesiser, &test, None, || {
-                Ok(Counted { subject: start()?, long_silences: &long_silences })
-            });
-            if let Ok(Outcome { ending: Ending::Fail(fault), trace }) = outcome
-                && fault.is_same(&failure.fault)
-                && trace.len() < failure.trace.len()
-                && !must_stop()
-            {
-                (failure.trace, failure.fault) = (trace, fault);
-                continue 'shorter;
-            }
+    let mut shrinker = TraceShrinker {
+        synthesiser,
+        failure,
+        start: &mut start,
+        must_stop: &must_stop,
+        events_spent: 0,
+        long_silences: Cell::new(0),
+        tried: FxHashSet::default(),
+    };
+    to_fixed_point(&mut shrinker, &[Pass::Generate(TraceShrinker::candidates)]);
+}
+
+struct TraceShrinker<'a, 's, S> {
+    synthesiser: Synthesiser<'s>,
+    /// The shortest failure so far.
+    failure: &'a mut Failure,
+    start: &'a mut dyn FnMut() -> Result<S, Diagnostic>,
+    must_stop: &'a dyn Fn() -> bool,
+    events_spent: usize,
+    long_silences: Cell<usize>,
+    /// The candidates so far, since different cuts often leave the same trace.
+    tried: FxHashSet<Vec<LabelId>>,
+}
+
+impl<S: Subject> Shrinker for TraceShrinker<'_, '_, S> {
+    type Candidate = Vec<LabelId>;
+
+    fn accepts(&mut self, candidate: Vec<LabelId>) -> bool {
+        if self.is_spent() || !self.tried.insert(candidate.clone()) {
+            return false;
         }
-        return;
+        let Ok(Some(test)) = self.synthesiser.test_for(&candidate, &self.failure.fault) else {
+            return false;
+        };
+
+        self.events_spent += candidate.len() + EVENTS_PER_START;
+        let outcome = run(self.synthesiser, &test, None, || {
+            Ok(SilenceCounter { subject: (self.start)()?, long_silences: &self.long_silences })
+        });
+        let Ok(Outcome { ending: Ending::Fail(fault), trace }) = outcome else { return false };
+
+        let is_accepted = fault.is_same(&self.failure.fault)
+            && trace.len() < self.failure.trace.len()
+            && !(self.must_stop)();
+        if is_accepted {
+            self.failure.trace = trace;
+            self.failure.fault = fault;
+        }
+        is_accepted
+    }
+
+    fn is_spent(&self) -> bool {
+        self.events_spent >= EVENT_BUDGET
+            || self.long_silences.get() >= MOST_LONG_SILENCES
+            || (self.must_stop)()
     }
 }
 
-/// Shorter traces at whose end the fault could show, shortest first.
-fn candidates(system: &System, trace: &[LabelId], fault: &Fault) -> Vec<Vec<LabelId>> {
-    let situations = situations(system, trace);
-    let mut cuts = loops(&situations);
-    cuts.extend(pieces(trace.len()));
-    cuts.sort_by_key(|cut| (Reverse(cut.len()), cut.start));
-    cuts.dedup();
-    cuts.truncate(CUTS);
-    let remainders = cuts.into_iter().map(|cut| [&trace[..cut.start], &trace[cut.end..]].concat());
-    let remainders = [without_loops(trace, &situations)].into_iter().chain(remainders);
-    let mut candidates: Vec<_> =
-        remainders.filter_map(|events| mended(system, &events, fault)).collect();
-    candidates.retain(|candidate| candidate.len() < trace.len());
-    candidates.sort_by_key(Vec::len);
-    candidates
+impl<S> TraceShrinker<'_, '_, S> {
+    /// Shorter traces at whose end the fault could show, the shortest first.
+    fn candidates(&self) -> Vec<Vec<LabelId>> {
+        let system = self.synthesiser.system;
+        let Failure { trace, fault, .. } = &*self.failure;
+        let situations = situations(system, trace);
+
+        let mut cuts = loops(&situations);
+        cuts.extend(chunks(trace.len(), trace.len() / 2));
+        cuts.sort_by_key(|cut| (Reverse(cut.len()), cut.start));
+        cuts.dedup();
+        cuts.truncate(MOST_CUTS);
+
+        let mut candidates = Vec::new();
+        candidates.extend(repaired(system, &without_loops(trace, &situations), fault));
+        for cut in cuts {
+            candidates.extend(repaired(system, &without_chunk(trace, cut), fault));
+        }
+        candidates.retain(|candidate| candidate.len() < trace.len());
+        candidates.sort_by_key(Vec::len);
+        candidates
+    }
 }
 
-/// A number for the set of possible states before each event, and after the last. Equal sets have one number.
+/// A number for the situation before each event, and after the last. Equal situations have the same
+/// number.
 fn situations(system: &System, trace: &[LabelId]) -> Vec<usize> {
     let mut numbers = FxHashMap::<Vec<State>, usize>::default();
     let mut number_of = |judge: &Judge| {
-        let (mut states, unused) = (judge.states().to_vec(), numbers.len());
+        let mut states = judge.states().to_vec();
         states.sort_unstable();
-        *numbers.entry(states).or_insert(unused)
+        let next_number = numbers.len();
+        *numbers.entry(states).or_insert(next_number)
     };
+
     let mut judge = Judge::new(system);
     let mut situations = vec![number_of(&judge)];
     for &event in trace {
@@ -108,9 +159,11 @@ fn loops(situations: &[usize]) -> Vec<Range<usize>> {
     for (position, &situation) in situations.iter().enumerate() {
         visits.entry(situation).or_default().push(position);
     }
+
     let mut loops = Vec::new();
     for positions in visits.values() {
-        let (first, last) = (positions[0], positions[positions.len() - 1]);
+        let first = positions[0];
+        let last = positions[positions.len() - 1];
         for pair in positions.windows(2) {
             loops.extend([first..pair[1], pair[0]..pair[1], pair[0]..last]);
         }
@@ -118,20 +171,13 @@ fn loops(situations: &[usize]) -> Vec<Range<usize>> {
     loops
 }
 
-/// The halves of a trace, its quarters, and so on down to single events.
-fn pieces(length: usize) -> Vec<Range<usize>> {
-    let (mut pieces, mut size) = (Vec::new(), length / 2);
-    while size > 0 {
-        pieces.extend((0..length).step_by(size).map(|start| start..length.min(start + size)));
-        size /= 2;
-    }
-    pieces
-}
-
 /// The trace that leaves each situation by the event that followed the last visit to it.
 fn without_loops(trace: &[LabelId], situations: &[usize]) -> Vec<LabelId> {
+    // A later position replaces an earlier one as the map is collected.
     let last_visits: FxHashMap<usize, usize> = situations.iter().copied().zip(0..).collect();
-    let (mut events, mut position) = (Vec::new(), last_visits[&situations[0]]);
+
+    let mut events = Vec::new();
+    let mut position = last_visits[&situations[0]];
     while let Some(&event) = trace.get(position) {
         events.push(event);
         position = last_visits[&situations[position + 1]];
@@ -139,13 +185,15 @@ fn without_loops(trace: &[LabelId], situations: &[usize]) -> Vec<LabelId> {
     events
 }
 
-/// Makes a trace of what is left after a cut: it drops the events that cannot happen any more, and adds the outputs
-/// that are due. There is none if it does not end where the fault's outputs are expected.
-fn mended(system: &System, events: &[LabelId], fault: &Fault) -> Option<Vec<LabelId>> {
-    let (mut judge, mut trace) = (Judge::new(system), Vec::new());
+/// Makes a trace of the specification from the events that are left after a cut. It drops the
+/// events that cannot happen any more, and adds the outputs that are due. There is no such trace if
+/// the events do not lead to where the fault's outputs are expected.
+fn repaired(system: &System, events: &[LabelId], fault: &Fault) -> Option<Vec<LabelId>> {
+    let mut judge = Judge::new(system);
+    let mut trace = Vec::new();
     for &event in events {
         if system.is_input(event) {
-            add_outputs(&mut judge, &mut trace, |judge| {
+            add_outputs_until(&mut judge, &mut trace, |judge| {
                 judge.accepts(event) || judge.may_be_silent()
             });
             if judge.accepts(event) {
@@ -156,14 +204,22 @@ fn mended(system: &System, events: &[LabelId], fault: &Fault) -> Option<Vec<Labe
             trace.push(event);
         }
     }
+
     let is_at_fault = |judge: &Judge| judge.expected_outputs() == fault.outputs;
-    add_outputs(&mut judge, &mut trace, is_at_fault);
+    add_outputs_until(&mut judge, &mut trace, is_at_fault);
+
     // Nothing fails after an input that the specification may not list.
-    (is_at_fault(&judge) && judge.unspecified.is_none()).then_some(trace)
+    let can_fail = is_at_fault(&judge) && judge.unspecified.is_none();
+    can_fail.then_some(trace)
 }
 
-fn add_outputs(judge: &mut Judge, trace: &mut Vec<LabelId>, is_enough: impl Fn(&Judge) -> bool) {
-    for _ in 0..ADDED_OUTPUTS {
+/// Extends a trace with the first output that is allowed, again and again until `is_enough` holds.
+fn add_outputs_until(
+    judge: &mut Judge,
+    trace: &mut Vec<LabelId>,
+    is_enough: impl Fn(&Judge) -> bool,
+) {
+    for _ in 0..MOST_ADDED_OUTPUTS {
         if is_enough(judge) {
             return;
         }
@@ -173,13 +229,13 @@ fn add_outputs(judge: &mut Judge, trace: &mut Vec<LabelId>, is_enough: impl Fn(&
     }
 }
 
-/// A program whose long silences are counted.
-struct Counted<'c, S> {
+/// Wraps a program, and counts how often a long wait for its output ends in silence.
+struct SilenceCounter<'c, S> {
     subject: S,
     long_silences: &'c Cell<usize>,
 }
 
-impl<S: Subject> Subject for Counted<'_, S> {
+impl<S: Subject> Subject for SilenceCounter<'_, S> {
     fn send(&mut self, line: &str) {
         self.subject.send(line);
     }

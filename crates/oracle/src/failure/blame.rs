@@ -10,7 +10,7 @@ use pertinent_spec::{MethodKind, MethodMeaning, Shape, SortId, Value};
 use super::course::{Course, Site};
 use super::probes::{Probe, probes};
 use crate::replayer::Replayer;
-use crate::shrink::{Shrinker, calls_of};
+use crate::shrink::CallShrinker;
 use crate::simpler::simpler;
 use crate::{Reply, Subject, Trace};
 
@@ -66,8 +66,9 @@ pub(super) fn blame<S: Subject>(replayer: &mut Replayer<S>, failure: Trace) -> B
         }
     }
     if best.trace.made.len() > BRIEF {
-        let moved =
-            replayer.sparing(|replayer| Shrinker::moving(replayer, best.trace.clone()).shrink());
+        let moved = replayer.sparing(|replayer| {
+            CallShrinker::with_any_symptom(replayer, best.trace.clone()).shrink()
+        });
         // A failure that has moved may have slipped to another cause.
         let (rival, _) = weigh(replayer, moved);
         if rival.agrees_with(&best) {
@@ -79,7 +80,8 @@ pub(super) fn blame<S: Subject>(replayer: &mut Replayer<S>, failure: Trace) -> B
 
 fn shrink_to_first_sign<S: Subject>(replayer: &mut Replayer<S>, mut failure: Trace) -> Trace {
     loop {
-        failure = replayer.sparing(|replayer| Shrinker::new(replayer, failure).shrink());
+        failure =
+            replayer.sparing(|replayer| CallShrinker::keeping_symptom(replayer, failure).shrink());
         match earlier_sign(replayer, &failure) {
             Some(earlier) => failure = earlier,
             None => return failure,
@@ -89,7 +91,7 @@ fn shrink_to_first_sign<S: Subject>(replayer: &mut Replayer<S>, mut failure: Tra
 
 /// A shorter start of the calls, followed by an observer that shows the state to be wrong already.
 fn earlier_sign<S: Subject>(replayer: &mut Replayer<S>, failure: &Trace) -> Option<Trace> {
-    let (course, calls) = (Course::of(replayer.model, failure), calls_of(failure));
+    let (course, calls) = (Course::of(replayer.model, failure), failure.calls());
     for length in (1..course.last()).step_by(calls.len().div_ceil(STARTS)) {
         if replayer.is_spent() {
             break;
@@ -98,7 +100,7 @@ fn earlier_sign<S: Subject>(replayer: &mut Replayer<S>, failure: &Trace) -> Opti
         let observers = probes.into_iter().filter(|probe| probe.only_reads).map(|probe| probe.call);
         let observed: Vec<Call> = calls[..length].iter().cloned().chain(observers).collect();
         let Some(observer) =
-            replayer.failure(&observed, &failure.names).and_then(|sign| calls_of(&sign).pop())
+            replayer.failure(&observed, &failure.names).and_then(|sign| sign.calls().pop())
         else {
             continue;
         };
@@ -125,7 +127,7 @@ fn sign_of<S: Subject>(
 /// The blame for a shrunk failure, and the failures of other methods in the place of its last call.
 fn weigh<S: Subject>(replayer: &mut Replayer<S>, trace: Trace) -> (Blame, Vec<Trace>) {
     let model = replayer.model;
-    let (course, calls) = (Course::of(model, &trace), calls_of(&trace));
+    let (course, calls) = (Course::of(model, &trace), trace.calls());
     let last = course.last();
     let failing = course.site(model, last);
     let (has_refused, exception_place) = match &trace.made[last].reply {

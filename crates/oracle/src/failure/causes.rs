@@ -9,7 +9,7 @@ use super::blame::{Blame, blame};
 use super::course::{Course, Site};
 use super::{Failed, Symptom, symptom};
 use crate::replayer::Replayer;
-use crate::shrink::{Shrinker, calls_of};
+use crate::shrink::CallShrinker;
 use crate::{Subject, Trace};
 
 /// The budget of all the experiments, as a number of failures that each use theirs up, and the hangs that end them.
@@ -91,7 +91,7 @@ impl<S: Subject> Search<'_, S> {
         if self.unsteady.contains(&outline.symptom) {
             return None;
         }
-        let again = self.replayer.failure(&calls_of(trace), &trace.names);
+        let again = self.replayer.failure(&trace.calls(), &trace.names);
         if again.as_ref().and_then(symptom) != outline.symptom {
             self.unsteady.push(outline.symptom);
             return None;
@@ -103,8 +103,9 @@ impl<S: Subject> Search<'_, S> {
 
     fn examine(&mut self, trace: &Trace) -> usize {
         let model = self.replayer.model;
-        let trimmed =
-            self.replayer.sparing(|replayer| Shrinker::new(replayer, trace.clone()).trim());
+        let trimmed = self
+            .replayer
+            .sparing(|replayer| CallShrinker::keeping_symptom(replayer, trace.clone()).trim());
         let course = Course::of(model, &trimmed);
         let sites: Vec<Site> =
             (0..=course.last()).map(|position| course.site(model, position)).collect();

@@ -1,143 +1,215 @@
-//! Candidates that change a sequence in several places at once, for when no single change keeps its failure.
+//! Candidates that change a failing sequence of calls in several places at once.
+//!
+//! They are for when no single change keeps the failure: a full buffer stays full only if its
+//! capacity falls as its items are dropped. Each candidate costs a run of the program, and pairs of
+//! places grow with the square of the length, so the constants here limit how many are made. The
+//! last call of a sequence is the one that fails, and is never dropped.
 
 use pertinent_semantics::{Call, Model};
+use pertinent_shrink::halvings;
 use pertinent_spec::{MethodId, Value};
 
-use super::{Input, calls_of, inputs};
+use super::{InputPosition, inputs};
 use crate::Trace;
 use crate::simpler::simpler;
 
-/// How many inputs, from the start, are tried as bounds.
-const BOUNDS: usize = 4;
-/// A larger number is no count of calls.
+/// How many numbers are tried as bounds. The earliest are taken, as a constructor sets a capacity.
+const BOUNDS_TRIED: usize = 4;
+/// A number this large is no count of calls, so it is not tried as a bound.
 const LARGEST_BOUND: i128 = 100_000;
-/// In a sequence up to this long, every pair is tried.
-const SHORT: usize = 16;
-/// In a longer sequence, the calls of a pair are at most this far apart, and only so many pairs are tried.
-const REACH: usize = 8;
-const PAIRS: usize = 300;
-/// The plainest values that are tried for each input of a pair.
-const PLAINEST: usize = 3;
+/// In a sequence of up to this many calls, there are few enough pairs to try them all.
+const SHORT_SEQUENCE: usize = 16;
+/// In a longer sequence, two calls are dropped together only if they are at most this far apart.
+const LONGEST_GAP: usize = 8;
+/// About how many candidates one kind of change to pairs may give, so that it cannot use up the
+/// budget of the failure.
+const MOST_PAIRS: usize = 300;
+/// How many simpler values are tried for each input of a pair. Every combination is a candidate.
+const VALUES_PER_INPUT: usize = 3;
+/// How often the amount is halved by which two numbers are lowered together. A huge number would
+/// otherwise fill `MOST_PAIRS` with a few pairs.
+const MOST_HALVINGS: usize = 16;
 
-fn number_at(calls: &[Call], (call, at): Input) -> Option<i128> {
-    calls[call].arguments[at].as_i128()
+fn number_at(calls: &[Call], input: InputPosition) -> Option<i128> {
+    input.value(calls).as_i128()
 }
 
 /// The calls with another number for an input, if the parameter can have that number.
 fn with_number(
     model: &Model,
     calls: &[Call],
-    (call, at): Input,
+    input: InputPosition,
     number: i128,
 ) -> Option<Vec<Call>> {
-    if !model.parameter_range(calls[call].method, at).contains(number) {
+    let range = model.parameter_range(calls[input.call].method, input.argument);
+    if !range.contains(number) {
         return None;
     }
+
     let mut changed = calls.to_vec();
-    changed[call].arguments[at] = Value::number(number);
+    input.set(&mut changed, Value::number(number));
     Some(changed)
 }
 
+/// The calls without those at the `dropped` positions.
 fn without(calls: &[Call], dropped: &[usize]) -> Vec<Call> {
-    let kept = calls.iter().enumerate().filter(|(at, _)| !dropped.contains(at));
+    let kept = calls.iter().enumerate().filter(|(index, _)| !dropped.contains(index));
     kept.map(|(_, call)| call.clone()).collect()
 }
 
-/// Sets of positions between `first` and the failing call that may account for `count` units of a bound.
-fn fillers(calls: &[Call], first: usize, count: usize) -> Vec<Vec<usize>> {
-    let between: Vec<usize> = (first..calls.len() - 1).collect();
-    let mut by_method: Vec<(MethodId, Vec<usize>)> = Vec::new();
-    for &at in &between {
-        match by_method.iter_mut().find(|(method, _)| *method == calls[at].method) {
-            Some((_, positions)) => positions.push(at),
-            None => by_method.push((calls[at].method, vec![at])),
-        }
-    }
-    let mut fillers = Vec::new();
-    // A ring may be gone round twice.
-    for length in [count, 2 * count] {
-        for positions in by_method.iter().map(|(_, positions)| positions).chain([&between]) {
-            if positions.len() >= length {
-                fillers.push(positions[..length].to_vec());
-                fillers.push(positions[positions.len() - length..].to_vec());
-            }
-        }
-    }
-    // What is filled may also be emptied.
-    let frequent = by_method.iter().filter(|(_, positions)| positions.len() >= count);
-    fillers.push(frequent.flat_map(|(_, positions)| &positions[..count]).copied().collect());
-    if count == 1 && calls.len() <= SHORT {
-        fillers.extend(between.iter().map(|&at| vec![at]));
-    }
-    fillers.retain(|positions| !positions.is_empty());
-    fillers
+/// An input that may limit how many calls something takes, such as a capacity.
+#[derive(Clone, Copy)]
+struct Bound {
+    input: InputPosition,
+    value: i128,
 }
 
-/// Lowers a number, such as a capacity, and drops as many calls as it took to reach the difference.
+/// Lowers a number, such as a capacity, and drops as many calls as it took to fill the difference.
 pub(super) fn smaller_bounds(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
-    let (calls, inputs) = (calls_of(trace), inputs(trace));
-    let numbers = inputs.iter().filter_map(|&input| Some((input, number_at(&calls, input)?)));
+    let calls = trace.calls();
+    let inputs = inputs(trace);
+    let bounds = inputs
+        .iter()
+        .filter_map(|&input| Some(Bound { input, value: number_at(&calls, input)? }))
+        .filter(|bound| (1..LARGEST_BOUND).contains(&bound.value))
+        .take(BOUNDS_TRIED);
+
     let mut candidates = Vec::new();
-    for (input, bound) in
-        numbers.filter(|(_, number)| (1..LARGEST_BOUND).contains(number)).take(BOUNDS)
-    {
-        let mut lower = vec![0, 1, 2, 3, bound / 2, bound - 2, bound - 1];
-        lower.retain(|lower| (0..bound).contains(lower) && bound - lower < calls.len() as i128);
-        lower.sort_unstable();
-        lower.dedup();
-        for lower in lower {
-            let Some(lowered) = with_number(model, &calls, input, lower) else { continue };
-            // An index near the bound has to come down with it.
-            let mut shifted = lowered.clone();
-            for &other in inputs.iter().filter(|&&other| other != input) {
-                if let Some(number) =
-                    number_at(&calls, other).filter(|number| number.abs_diff(bound) <= 1)
-                {
-                    shifted = with_number(model, &shifted, other, number - (bound - lower))
-                        .unwrap_or(shifted);
-                }
-            }
-            let first = if input.0 + 1 == calls.len() { 0 } else { input.0 + 1 };
-            for dropped in fillers(&calls, first, (bound - lower) as usize) {
-                candidates.extend([without(&lowered, &dropped), without(&shifted, &dropped)]);
+    for bound in bounds {
+        // The calls that fill a bound follow it, unless the bound is in the failing call.
+        let is_in_failing_call = bound.input.call + 1 == calls.len();
+        let first_filler = if is_in_failing_call { 0 } else { bound.input.call + 1 };
+
+        for new_value in lower_values(bound.value, calls.len()) {
+            let Some(lowered) = with_number(model, &calls, bound.input, new_value) else {
+                continue;
+            };
+            let difference = bound.value - new_value;
+            let shifted = with_indices_lowered(model, &lowered, &inputs, bound, difference);
+
+            for dropped in filler_sets(&calls, first_filler, difference as usize) {
+                candidates.push(without(&lowered, &dropped));
+                candidates.push(without(&shifted, &dropped));
             }
         }
     }
     candidates
 }
 
-/// Drops two calls that lie apart, such as a `lock` and its `unlock`.
-pub(super) fn without_pairs(_: &Model, trace: &Trace) -> Vec<Vec<Call>> {
-    let calls = calls_of(trace);
-    let reach = if calls.len() <= SHORT { SHORT } else { REACH };
-    let last = calls.len() - 1;
-    let pairs =
-        (2..=reach).flat_map(|gap| (gap..last).rev().map(move |second| [second - gap, second]));
-    pairs.take(PAIRS).map(|pair| without(&calls, &pair)).collect()
+/// The values to try for a bound, the lowest first. It cannot fall by more than there are calls.
+fn lower_values(bound: i128, call_count: usize) -> Vec<i128> {
+    let mut values = vec![0, 1, 2, 3, bound / 2, bound - 2, bound - 1];
+    values.retain(|value| (0..bound).contains(value) && bound - value < call_count as i128);
+    values.sort_unstable();
+    values.dedup();
+    values
+}
+
+/// Lowers each other input that is within one of a bound, since an index near a bound has to come
+/// down with it.
+fn with_indices_lowered(
+    model: &Model,
+    calls: &[Call],
+    inputs: &[InputPosition],
+    bound: Bound,
+    difference: i128,
+) -> Vec<Call> {
+    let mut shifted = calls.to_vec();
+    for &input in inputs {
+        if input != bound.input
+            && let Some(number) = number_at(calls, input)
+            && number.abs_diff(bound.value) <= 1
+            && let Some(changed) = with_number(model, &shifted, input, number - difference)
+        {
+            shifted = changed;
+        }
+    }
+    shifted
+}
+
+/// Sets of positions, from `first` up to the failing call, whose calls may have filled `count`
+/// units of a bound.
+fn filler_sets(calls: &[Call], first: usize, count: usize) -> Vec<Vec<usize>> {
+    let all_positions: Vec<usize> = (first..calls.len() - 1).collect();
+    let by_method = grouped_by_method(calls, &all_positions);
+
+    let mut sets = Vec::new();
+    // Twice the count is for a ring buffer that the calls go round twice.
+    for length in [count, 2 * count] {
+        for positions in by_method.iter().chain([&all_positions]) {
+            if positions.len() >= length {
+                sets.push(positions[..length].to_vec());
+                sets.push(positions[positions.len() - length..].to_vec());
+            }
+        }
+    }
+
+    // What one method fills, another may empty, so calls of each method are dropped together.
+    let frequent = by_method.iter().filter(|positions| positions.len() >= count);
+    sets.push(frequent.flat_map(|positions| &positions[..count]).copied().collect());
+
+    if count == 1 && calls.len() <= SHORT_SEQUENCE {
+        sets.extend(all_positions.iter().map(|&position| vec![position]));
+    }
+    sets.retain(|positions| !positions.is_empty());
+    sets
+}
+
+/// Groups positions by the method that is called there, in the order of each method's first call.
+fn grouped_by_method(calls: &[Call], positions: &[usize]) -> Vec<Vec<usize>> {
+    let mut groups: Vec<(MethodId, Vec<usize>)> = Vec::new();
+    for &position in positions {
+        let called = calls[position].method;
+        match groups.iter_mut().find(|(method, _)| *method == called) {
+            Some((_, group)) => group.push(position),
+            None => groups.push((called, vec![position])),
+        }
+    }
+    groups.into_iter().map(|(_, group)| group).collect()
+}
+
+/// Drops two calls that lie apart, such as a `lock` and its `unlock`. Close pairs come first.
+pub(super) fn without_pairs(trace: &Trace) -> Vec<Vec<Call>> {
+    let calls = trace.calls();
+    let longest_gap = if calls.len() <= SHORT_SEQUENCE { SHORT_SEQUENCE } else { LONGEST_GAP };
+    let failing_call = calls.len() - 1;
+
+    let mut candidates = Vec::new();
+    for gap in 2..=longest_gap {
+        for second in (gap..failing_call).rev() {
+            if candidates.len() == MOST_PAIRS {
+                return candidates;
+            }
+            candidates.push(without(&calls, &[second - gap, second]));
+        }
+    }
+    candidates
 }
 
 /// Drops a call and moves its number to another, as when two withdrawals add up to a boundary.
 pub(super) fn merged_numbers(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
-    let (calls, inputs) = (calls_of(trace), inputs(trace));
-    let reach = if calls.len() <= SHORT { SHORT } else { 1 };
+    let calls = trace.calls();
+    let inputs = inputs(trace);
+    let longest_gap = if calls.len() <= SHORT_SEQUENCE { SHORT_SEQUENCE } else { 1 };
+
     let mut candidates = Vec::new();
-    for &gone in inputs.iter().filter(|&&(call, _)| call + 1 < calls.len()) {
-        for &kept in
-            inputs.iter().filter(|&&(call, _)| (1..=reach).contains(&call.abs_diff(gone.0)))
-        {
-            let Some((moved, number)) = number_at(&calls, gone).zip(number_at(&calls, kept)) else {
+    for &dropped in inputs.iter().filter(|input| input.call + 1 < calls.len()) {
+        let Some(moved_number) = number_at(&calls, dropped) else { continue };
+        for &kept in &inputs {
+            if !(1..=longest_gap).contains(&kept.call.abs_diff(dropped.call)) {
                 continue;
-            };
-            for merged in
-                [number.checked_add(moved), number.checked_sub(moved)].into_iter().flatten()
-            {
-                candidates.extend(
-                    with_number(model, &calls, kept, merged)
-                        .map(|calls| without(&calls, &[gone.0])),
-                );
+            }
+            let Some(number) = number_at(&calls, kept) else { continue };
+
+            for merged in [number.checked_add(moved_number), number.checked_sub(moved_number)] {
+                if let Some(merged) = merged
+                    && let Some(changed) = with_number(model, &calls, kept, merged)
+                {
+                    candidates.push(without(&changed, &[dropped.call]));
+                }
             }
         }
-        if candidates.len() > PAIRS {
+        if candidates.len() > MOST_PAIRS {
             break;
         }
     }
@@ -146,29 +218,29 @@ pub(super) fn merged_numbers(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
 
 /// Simplifies two inputs at once, such as an amount and the limit that it passes by one.
 pub(super) fn simpler_pairs(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
-    let calls = calls_of(trace);
-    let simpler_values = |(call, at): Input| {
-        simpler(
-            model,
-            model.spec.methods[calls[call].method].parameters[at],
-            &calls[call].arguments[at],
-        )
-    };
-    let mut choices: Vec<_> =
-        inputs(trace).into_iter().map(|input| (input, simpler_values(input))).collect();
-    choices.retain(|(_, values)| !values.is_empty());
+    let calls = trace.calls();
+    let mut simplifiable = Vec::new();
+    for input in inputs(trace) {
+        let mut values = simpler(model, input.sort(model, &calls), input.value(&calls));
+        values.truncate(VALUES_PER_INPUT);
+        if !values.is_empty() {
+            simplifiable.push((input, values));
+        }
+    }
+
     let mut candidates = Vec::new();
-    for (position, (first, first_values)) in choices.iter().enumerate() {
-        for (second, second_values) in &choices[position + 1..] {
-            if candidates.len() > PAIRS {
+    for (index, (first, first_values)) in simplifiable.iter().enumerate() {
+        for (second, second_values) in &simplifiable[index + 1..] {
+            if candidates.len() > MOST_PAIRS {
                 return candidates;
             }
-            candidates.extend(lowered_alike(model, &calls, *first, *second));
-            for first_value in first_values.iter().take(PLAINEST) {
-                for second_value in second_values.iter().take(PLAINEST) {
+            candidates.extend(lowered_together(model, &calls, *first, *second));
+
+            for first_value in first_values {
+                for second_value in second_values {
                     let mut candidate = calls.clone();
-                    candidate[first.0].arguments[first.1] = first_value.clone();
-                    candidate[second.0].arguments[second.1] = second_value.clone();
+                    first.set(&mut candidate, first_value.clone());
+                    second.set(&mut candidate, second_value.clone());
                     candidates.push(candidate);
                 }
             }
@@ -177,25 +249,32 @@ pub(super) fn simpler_pairs(model: &Model, trace: &Trace) -> Vec<Vec<Call>> {
     candidates
 }
 
-/// Brings two numbers nearer to zero by the same amount, the largest first.
-fn lowered_alike(model: &Model, calls: &[Call], first: Input, second: Input) -> Vec<Vec<Call>> {
-    let Some((one, other)) = number_at(calls, first).zip(number_at(calls, second)) else {
+/// Brings two numbers nearer to zero by the same amount, the largest amount first.
+fn lowered_together(
+    model: &Model,
+    calls: &[Call],
+    first: InputPosition,
+    second: InputPosition,
+) -> Vec<Vec<Call>> {
+    let (Some(first_number), Some(second_number)) =
+        (number_at(calls, first), number_at(calls, second))
+    else {
         return Vec::new();
     };
-    let step_of =
-        |(call, at): Input| model.step(model.spec.methods[calls[call].method].parameters[at]);
-    let step = step_of(first).max(step_of(second));
-    let room = one.saturating_abs().min(other.saturating_abs()) / step;
-    let halves = std::iter::successors(Some(room / 2), |&amount| Some(amount / 2))
-        .take_while(|&amount| amount > 0);
-    let lowered = |amount: i128| {
-        let calls = with_number(model, calls, first, one - one.signum() * amount * step)?;
-        with_number(model, &calls, second, other - other.signum() * amount * step)
+
+    // Decimals move in steps of their precision, so the coarser sort sets the step.
+    let step = model.step(first.sort(model, calls)).max(model.step(second.sort(model, calls)));
+    let steps_to_zero = first_number.saturating_abs().min(second_number.saturating_abs()) / step;
+
+    let lowered_by = |steps: i128| {
+        let lower = |number: i128| number - number.signum() * steps * step;
+        let calls = with_number(model, calls, first, lower(first_number))?;
+        with_number(model, &calls, second, lower(second_number))
     };
-    [room, room - 1]
+    [steps_to_zero, steps_to_zero - 1]
         .into_iter()
-        .chain(halves.take(16))
-        .filter(|&amount| amount > 0)
-        .filter_map(lowered)
+        .chain(halvings(steps_to_zero / 2).take(MOST_HALVINGS))
+        .filter(|&steps| steps > 0)
+        .filter_map(lowered_by)
         .collect()
 }
