@@ -1,4 +1,7 @@
-//! Turns each kind of run into a [`Report`](crate::result::Report). All that needs a model or a binding happens here.
+//! Turns each kind of run into a [`Report`](crate::result::Report).
+//!
+//! Everything that needs a model or a binding happens here, so that the writers of a report read
+//! only plain data. This file holds what the three conversions share.
 
 mod classes;
 mod exploration;
@@ -16,11 +19,13 @@ pub use reactive::{Ran, ReactiveRun};
 /// Why a run with no failure is undecided after Ctrl-C.
 const INTERRUPTED: &str = "the run was interrupted before it had found a fault";
 
+/// The hypotheses of a selection, each as a sentence.
 pub(crate) fn hypotheses(selection: &Selection) -> Vec<String> {
     selection.hypotheses.iter().map(ToString::to_string).collect()
 }
 
-/// The start of the summary line of a run of tests. Of the `other_counts`, those that are 0 are left out.
+/// The start of the summary line of a run of tests. Each of the `other_counts` comes with the words
+/// that follow it, and is left out if it is 0.
 fn test_figures(
     tests: usize,
     failed: usize,
@@ -31,12 +36,11 @@ fn test_figures(
     if failed > 0 {
         figures.push(format!("{failed} failed ({})", counted(faults, "distinct fault")));
     }
-    figures.extend(
-        other_counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, what)| format!("{count} {what}")),
-    );
+    for &(count, words) in other_counts {
+        if count > 0 {
+            figures.push(format!("{count} {words}"));
+        }
+    }
     figures
 }
 

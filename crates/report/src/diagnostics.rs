@@ -1,11 +1,18 @@
-//! Diagnostics and pieces of source, with the lines that they point at.
+//! Diagnostics and pieces of source, as text with the lines that they point at, and as JSON.
+//!
+//! A *place* is a span of an input file with a label. The doc comments of the types that derive
+//! `JsonSchema` are descriptions in `docs/output.schema.json`.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use pertinent_syntax::{Diagnostic, Sources, Span};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+/// Places that are more lines apart than this get a snippet each, with its own file name and line.
+const NEARBY_LINES: usize = 40;
+
+/// Whether text may have a terminal's colours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Plain,
@@ -14,69 +21,82 @@ pub enum Style {
 
 impl Style {
     fn renderer(self) -> Renderer {
-        if self == Style::Plain { Renderer::plain() } else { Renderer::styled() }
-    }
-}
-
-/// Lines between two places beyond which each gets a snippet of its own.
-const NEAR: usize = 40;
-
-/// Snippets for labelled places, of which the first is the main one.
-fn snippets<'a>(
-    sources: &'a Sources,
-    places: &[(Span, &'a str)],
-) -> Vec<Snippet<'a, annotate_snippets::Annotation<'a>>> {
-    let mut groups: Vec<Vec<(usize, Span, &str)>> = Vec::new();
-    for (at, &(span, label)) in places.iter().enumerate() {
-        let is_near = |group: &&mut Vec<(usize, Span, &str)>| {
-            group[0].1.file == span.file
-                && sources.locate(group[0].1).line.abs_diff(sources.locate(span).line) <= NEAR
-        };
-        match groups.iter_mut().find(is_near) {
-            Some(group) => group.push((at, span, label)),
-            None => groups.push(vec![(at, span, label)]),
+        match self {
+            Style::Plain => Renderer::plain(),
+            Style::Coloured => Renderer::styled(),
         }
     }
-    let snippet = |group: Vec<(usize, Span, &'a str)>| {
-        let (start, end) = (
-            group.iter().map(|(_, span, _)| span.start).min(),
-            group.iter().map(|(_, span, _)| span.end).max(),
-        );
-        let lines = sources.lines_of(Span {
-            file: group[0].1.file,
-            start: start.unwrap_or(0),
-            end: end.unwrap_or(0),
-        });
-        let annotations = group.into_iter().map(|(at, span, label)| {
-            let kind = if at == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-            kind.span((span.start - lines.start) as usize..(span.end - lines.start) as usize)
-                .label(Some(label).filter(|label| !label.is_empty()))
-        });
-        Snippet::source(sources.slice(lines))
-            .path(sources.name(lines.file))
-            .line_start(sources.locate(lines).line)
-            .annotations(annotations)
-    };
-    groups.into_iter().map(snippet).collect()
 }
 
+/// A diagnostic with its code, the source that it points at, and its help.
 pub fn render(sources: &Sources, diagnostic: &Diagnostic, style: Style) -> String {
+    let mut places = Vec::new();
+    if let Some(span) = diagnostic.span {
+        places.push((span, diagnostic.label.as_str()));
+    }
+    places.extend(diagnostic.related.iter().map(|(span, label)| (*span, label.as_str())));
+
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-    let main = diagnostic.span.map(|span| (span, diagnostic.label.as_str()));
-    let places: Vec<(Span, &str)> = main
-        .into_iter()
-        .chain(diagnostic.related.iter().map(|(span, label)| (*span, label.as_str())))
-        .collect();
-    let group =
-        Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code.name()))
-            .elements(snippets(sources, &places))
-            .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
+    let title = level.primary_title(&diagnostic.message).id(diagnostic.code.name());
+    let group = Group::with_title(title)
+        .elements(snippets(sources, &places))
+        .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
     style.renderer().render(&[group])
 }
 
-/// Labelled places with no title.
+/// The source of some places, with no title. The first place is the main one.
 pub fn excerpts(sources: &Sources, places: &[(Span, &str)], style: Style) -> String {
-    style.renderer().render(&[Group::with_level(Level::ERROR).elements(snippets(sources, places))])
+    let group = Group::with_level(Level::ERROR).elements(snippets(sources, places));
+    style.renderer().render(&[group])
+}
+
+/// A place that a snippet underlines.
+struct Underline<'a> {
+    span: Span,
+    label: &'a str,
+    kind: AnnotationKind,
+}
+
+/// One snippet for each cluster of places that lie near each other.
+fn snippets<'a>(
+    sources: &'a Sources,
+    places: &[(Span, &'a str)],
+) -> Vec<Snippet<'a, Annotation<'a>>> {
+    let are_near = |first: Span, second: Span| {
+        first.file == second.file
+            && sources.locate(first).line.abs_diff(sources.locate(second).line) <= NEARBY_LINES
+    };
+
+    let mut clusters: Vec<Vec<Underline>> = Vec::new();
+    for (index, &(span, label)) in places.iter().enumerate() {
+        let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+        let underline = Underline { span, label, kind };
+        match clusters.iter_mut().find(|cluster| are_near(cluster[0].span, span)) {
+            Some(cluster) => cluster.push(underline),
+            None => clusters.push(vec![underline]),
+        }
+    }
+    clusters.into_iter().map(|cluster| snippet(sources, cluster)).collect()
+}
+
+/// The whole lines that hold some places of one file. There must be at least one place.
+fn snippet<'a>(sources: &'a Sources, cluster: Vec<Underline<'a>>) -> Snippet<'a, Annotation<'a>> {
+    let mut extent = cluster[0].span;
+    for underline in &cluster {
+        extent.start = extent.start.min(underline.span.start);
+        extent.end = extent.end.max(underline.span.end);
+    }
+    let lines = sources.lines_of(extent);
+
+    let annotations = cluster.into_iter().map(|Underline { span, label, kind }| {
+        let range = (span.start - lines.start) as usize..(span.end - lines.start) as usize;
+        let label = if label.is_empty() { None } else { Some(label) };
+        kind.span(range).label(label)
+    });
+    Snippet::source(sources.slice(lines))
+        .path(sources.name(lines.file))
+        .line_start(sources.locate(lines).line)
+        .annotations(annotations)
 }
 
 /// Where something is written. All three are null if it is written nowhere
@@ -101,19 +121,20 @@ impl Position {
 
 /// A labelled place in an input
 #[derive(Clone, Serialize, JsonSchema)]
-pub struct Reason {
+#[schemars(rename = "Reason")]
+pub struct PlaceRecord {
     label: String,
     #[serde(flatten)]
     position: Position,
 }
 
-impl Reason {
-    pub(crate) fn all(sources: &Sources, places: &[(Span, String)]) -> Vec<Reason> {
-        let reason = |(span, label): &(Span, String)| Reason {
+impl PlaceRecord {
+    pub(crate) fn all(sources: &Sources, places: &[(Span, String)]) -> Vec<PlaceRecord> {
+        let record = |(span, label): &(Span, String)| PlaceRecord {
             label: label.clone(),
             position: Position::of(sources, Some(*span)),
         };
-        places.iter().map(reason).collect()
+        places.iter().map(record).collect()
     }
 }
 
@@ -131,11 +152,12 @@ pub(crate) struct DiagnosticRecord<'a> {
     message: &'a str,
     label: &'a str,
     help: Option<&'a str>,
-    related: Vec<Reason>,
+    related: Vec<PlaceRecord>,
     #[serde(flatten)]
     position: Position,
 }
 
+/// The `diagnostics` array that the JSON of every command has.
 pub fn diagnostics_json(sources: &Sources, diagnostics: &[Diagnostic]) -> Json {
     let record = |diagnostic: &Diagnostic| {
         json!(DiagnosticRecord {
@@ -144,7 +166,7 @@ pub fn diagnostics_json(sources: &Sources, diagnostics: &[Diagnostic]) -> Json {
             message: &diagnostic.message,
             label: &diagnostic.label,
             help: diagnostic.help.as_deref(),
-            related: Reason::all(sources, &diagnostic.related),
+            related: PlaceRecord::all(sources, &diagnostic.related),
             position: Position::of(sources, diagnostic.span),
         })
     };

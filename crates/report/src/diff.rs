@@ -128,14 +128,14 @@ pub(crate) fn increments(
     spec: &Spec,
     increments: &[Increment],
     formulas: bool,
-) -> Vec<result::Increment> {
+) -> Vec<result::IncrementRecord> {
     let convert = |increment: &Increment| {
         let dropped_tests = increment.dropped.iter().map(|(test, reason)| DroppedTest {
             formula: test.formula_text(spec),
             expected: test.expected,
             reason: reason.clone(),
         });
-        result::Increment {
+        result::IncrementRecord {
             parent: spec.classes[increment.parent].name.to_string(),
             child: spec.classes[increment.child].name.to_string(),
             reused: increment.reused,

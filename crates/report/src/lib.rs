@@ -1,7 +1,9 @@
 //! Text, JSON, pages and pictures for people and programs. Internal to `pertinent`.
 //!
-//! Everything here returns strings or JSON values; the caller decides where they go. `docs/output.schema.json`
-//! describes the JSON. A run of a program is converted once to a [`result::Report`], which has one writer for each form.
+//! Everything here returns strings or JSON values; the caller decides where they go.
+//! `docs/output.schema.json` describes the JSON. A run of a program is converted once to a
+//! [`result::Report`], which has one writer for each format. The other commands each have a module
+//! that writes their text and their JSON.
 
 mod check;
 mod convert;
@@ -29,7 +31,8 @@ pub use skeleton::{Skeleton, skeleton};
 pub use structure::{AnalysisReport, CoverageReport};
 pub use write::with_derived_definitions;
 
-/// `1 test`, `2 tests`
+/// A count with its noun, such as `1 test` or `2 tests`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{plural}")
 }

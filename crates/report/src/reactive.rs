@@ -1,4 +1,4 @@
-//! What was read of a transition system, and the tests that were selected from it.
+//! What `check` and `select` say of a transition system, the specification of a reactive program.
 
 use std::fmt::Write;
 
@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 
 use crate::{counted, selection_json};
 
-/// A test with what a suite file says of it.
+/// A test of a transition system, with the annotations that a suite file gives it.
 #[derive(Clone)]
 pub struct Annotated {
     pub test: Test,
@@ -19,102 +19,144 @@ pub struct Annotated {
 }
 
 impl Annotated {
+    /// The test purpose that the test was selected for, if any.
     pub fn purpose(&self) -> Option<&str> {
         self.annotations.iter().find_map(Annotation::as_purpose)
     }
 
+    /// The goal of a coverage criterion that the test was selected for, if any.
     pub fn goal(&self) -> Option<&str> {
         self.annotations.iter().find_map(Annotation::as_goal)
     }
 
-    /// Of a graph, the formula and the events are a shortest way through it.
+    /// The test as JSON. If the test is a graph, its formula and its events are a shortest way
+    /// through the graph.
     pub fn json(&self) -> Json {
-        let (test, events) = (&self.test, self.test.events());
-        let formula = trace::formula(events.iter().copied());
-        let mut object = json!({ "formula": formula, "expected": test.expected, "events": events, "origin": Origin::New.name() });
+        let events = self.test.events();
+        let mut object = json!({
+            "formula": trace::formula(events.iter().copied()),
+            "expected": self.test.expected,
+            "events": events,
+            "origin": Origin::New.name(),
+        });
+
         let mut graph = Vec::new();
-        if test.is_complete && case::write(test, &mut graph).is_ok() {
+        if self.test.is_complete && case::write(&self.test, &mut graph).is_ok() {
             object["graph"] = json!(String::from_utf8_lossy(&graph));
         }
-        self.annotations
-            .iter()
-            .map(Annotation::key_and_value)
-            .for_each(|(key, value)| object[key] = json!(value));
+        for (key, value) in self.annotations.iter().map(Annotation::key_and_value) {
+            object[key] = json!(value);
+        }
         object
     }
 }
 
-/// `account` holds all but the tests.
+/// The JSON of `select`. `selection` gives everything but the tests.
 pub fn tests_json<'t>(
     spec: &Spec,
-    account: &Selection,
+    selection: &Selection,
     tests: impl Iterator<Item = &'t Annotated>,
 ) -> Json {
-    let mut object = selection_json(spec, account);
+    let mut object = selection_json(spec, selection);
     object["tests"] = tests.map(Annotated::json).collect();
     object
 }
 
-/// The labels of each kind, with its key in JSON and its name in text.
-fn kinds(system: &System) -> [(&str, &str, Vec<&str>); 4] {
-    let those = |direction, is_undirected| {
-        let is_wanted =
-            |label: &&Label| (label.direction, label.is_undirected) == (direction, is_undirected);
-        system.labels.iter().filter(is_wanted).map(|label| &*label.text).collect()
+/// The labels of one direction.
+struct LabelGroup<'s> {
+    json_key: &'static str,
+    title: &'static str,
+    labels: Vec<&'s str>,
+}
+
+fn label_groups(system: &System) -> [LabelGroup<'_>; 4] {
+    let group = |json_key, title, belongs: fn(&Label) -> bool| {
+        let members = system.labels.iter().filter(|label| belongs(label));
+        LabelGroup { json_key, title, labels: members.map(|label| &*label.text).collect() }
     };
     [
-        ("inputs", "inputs", those(Direction::Input, false)),
-        ("outputs", "outputs", those(Direction::Output, false)),
-        ("internal", "internal", those(Direction::Internal, false)),
-        ("undirected", "no direction", those(Direction::Output, true)),
+        group("inputs", "inputs", |label| is_marked_as(label, Direction::Input)),
+        group("outputs", "outputs", |label| is_marked_as(label, Direction::Output)),
+        group("internal", "internal", |label| is_marked_as(label, Direction::Internal)),
+        // A label with no direction is treated as an output.
+        group("undirected", "no direction", |label| {
+            label.direction == Direction::Output && label.is_undirected
+        }),
     ]
 }
 
-/// Of the states: how many can be reached, and how many of those may be silent, and have no transition.
-fn census(system: &System) -> [usize; 3] {
-    system.reachable().fold([0; 3], |[reachable, quiet, stopped], state| {
-        [
-            reachable + 1,
-            quiet + usize::from(system.is_quiet(state)),
-            stopped + usize::from(system.edges(state).is_empty()),
-        ]
-    })
+fn is_marked_as(label: &Label, direction: Direction) -> bool {
+    label.direction == direction && !label.is_undirected
 }
 
+/// Counts of the states that can be reached from the start.
+#[derive(Default)]
+struct StateCounts {
+    reachable: usize,
+    /// The states in which the program may be silent.
+    quiescent: usize,
+    /// The states with no transition.
+    deadlocks: usize,
+}
+
+impl StateCounts {
+    fn of(system: &System) -> StateCounts {
+        let mut counts = StateCounts::default();
+        for state in system.reachable() {
+            counts.reachable += 1;
+            if system.is_quiet(state) {
+                counts.quiescent += 1;
+            }
+            if system.edges(state).is_empty() {
+                counts.deadlocks += 1;
+            }
+        }
+        counts
+    }
+}
+
+/// The JSON of `check`. It has the keys that `check` gives for classes too, with nothing in them.
 pub fn system_json(name: &str, system: &System) -> Json {
-    let [reachable, quiescent, deadlocks] = census(system);
+    let counts = StateCounts::of(system);
     let mut object = json!({
         "modules": [name],
         "order": [],
         "classes": {},
         "states": system.states.len(),
         "transitions": system.transitions(),
-        "reachable": reachable,
-        "quiescent": quiescent,
-        "deadlocks": deadlocks,
+        "reachable": counts.reachable,
+        "quiescent": counts.quiescent,
+        "deadlocks": counts.deadlocks,
         "deterministic": system.is_deterministic(),
     });
-    kinds(system).into_iter().for_each(|(key, _, labels)| object[key] = json!(labels));
+    for group in label_groups(system) {
+        object[group.json_key] = json!(group.labels);
+    }
     object
 }
 
+/// The text of `check`: the system's size, its labels, and the states that may be a surprise.
 pub fn system_text(name: &str, system: &System) -> String {
-    let ([reachable, quiescent, deadlocks], states) = (census(system), system.states.len());
+    let states = counted(system.states.len(), "state");
+    let transitions = counted(system.transitions(), "transition");
     let kind = if system.is_deterministic() { "deterministic" } else { "nondeterministic" };
-    let mut out = format!(
-        "{name}: {}, {}, {kind}\n",
-        counted(states, "state"),
-        counted(system.transitions(), "transition")
-    );
-    let labels = kinds(system).map(|(_, title, labels)| (title, labels.len(), listing(labels)));
-    let counts = [
-        ("may be silent", quiescent),
-        ("dead ends", deadlocks),
-        ("unreachable", states - reachable),
-    ];
-    let counts = counts.map(|(title, count)| (title, count, counted(count, "state")));
-    for (title, _, text) in labels.into_iter().chain(counts).filter(|&(_, count, _)| count > 0) {
-        _ = writeln!(out, "  {title:<15}{text}");
+    let mut out = format!("{name}: {states}, {transitions}, {kind}\n");
+
+    for LabelGroup { title, labels, .. } in label_groups(system) {
+        if !labels.is_empty() {
+            _ = writeln!(out, "  {title:<15}{}", listing(labels));
+        }
+    }
+
+    let counts = StateCounts::of(system);
+    for (title, count) in [
+        ("may be silent", counts.quiescent),
+        ("dead ends", counts.deadlocks),
+        ("unreachable", system.states.len() - counts.reachable),
+    ] {
+        if count > 0 {
+            _ = writeln!(out, "  {title:<15}{}", counted(count, "state"));
+        }
     }
     out
 }

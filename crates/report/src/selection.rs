@@ -171,7 +171,7 @@ pub fn selection_json(spec: &Spec, selection: &Selection) -> Json {
         "tests": selection.tests.iter().map(|test| test_json(spec, test)).collect::<Json>(),
         "infeasible": left_out(&selection.coverage).0,
         "unresolved": left_out(&selection.coverage).1,
-        "coverage": result::Coverage::of(spec, &selection.coverage),
+        "coverage": result::CoverageRecord::of(spec, &selection.coverage),
         "hypotheses": crate::convert::hypotheses(selection),
         "increments": crate::diff::increments(spec, &selection.increments, true),
     })

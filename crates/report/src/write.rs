@@ -1,4 +1,6 @@
-//! The four ways to write a [`Report`](crate::result::Report).
+//! The four ways to write a [`Report`](crate::result::Report): as text, JSON, JUnit XML or a page.
+//!
+//! Each module adds one method to `Report`, and reads only the report and the source files.
 
 mod html;
 mod json;

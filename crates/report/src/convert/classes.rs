@@ -14,7 +14,8 @@ use super::{hypotheses, lines, test_figures};
 use crate::diff::increments;
 use crate::picture::Net;
 use crate::result::{
-    Account, ClassAccount, Coverage, Detail, Outcome, Picture, Report, Run, TestResult,
+    Account, ClassAccount, CoverageRecord, Detail, Picture, Report, RunResult, TestResult,
+    TestStatus,
 };
 use crate::{counted, coverage_text, increments_text};
 
@@ -60,14 +61,14 @@ impl Report {
 }
 
 impl ClassRun<'_> {
-    fn result(&self, detail: Detail) -> Run {
+    fn result(&self, detail: Detail) -> RunResult {
         let (spec, selection) = (self.model.spec, self.selection);
         let mut notes = lines(
             &(increments_text(spec, &selection.increments)
                 + &coverage_text(spec, &selection.coverage)),
         );
         notes.extend(self.unspecified_note());
-        Run {
+        RunResult {
             title: self.title.map(str::to_owned),
             verdict: self.summary.verdict(),
             halt: self.summary.halt,
@@ -96,7 +97,7 @@ impl ClassRun<'_> {
             increments: increments(spec, &self.selection.increments, false),
             failures: summary.failures.iter().map(|failure| self.failure(failure)).collect(),
             timeouts: summary.timeouts.iter().map(|trace| self.timeout(trace)).collect(),
-            coverage: Coverage::of(spec, &self.selection.coverage),
+            coverage: CoverageRecord::of(spec, &self.selection.coverage),
             hypotheses: hypotheses(self.selection),
             unspecified: self.unspecified(),
             implementations: self
@@ -190,7 +191,7 @@ impl ClassRun<'_> {
             });
         }
         for (number, test) in self.unchanged {
-            let outcome = Outcome::NotRun(
+            let outcome = TestStatus::NotRun(
                 "nothing that it depends on has changed since it passed".to_owned(),
             );
             results.push(self.test(*number, test, outcome, detail));
@@ -208,7 +209,7 @@ impl ClassRun<'_> {
             let outcomes =
                 [TestOutcome::TimedOut, TestOutcome::Unresolved, TestOutcome::Inconclusive];
             for outcome in outcomes.iter().filter(|outcome| summary.outcomes.contains(outcome)) {
-                if let Outcome::Undecided(reason) = self.outcome(outcome) {
+                if let TestStatus::Undecided(reason) = self.outcome(outcome) {
                     reasons.push(reason);
                 }
             }
@@ -216,13 +217,13 @@ impl ClassRun<'_> {
         reasons
     }
 
-    fn outcome(&self, outcome: &TestOutcome) -> Outcome {
-        let undecided = |reason: &str| Outcome::Undecided(reason.to_owned());
+    fn outcome(&self, outcome: &TestOutcome) -> TestStatus {
+        let undecided = |reason: &str| TestStatus::Undecided(reason.to_owned());
         match outcome {
-            TestOutcome::Passed => Outcome::Passed,
-            TestOutcome::Failed(_) => Outcome::Failed,
-            TestOutcome::NotRun => Outcome::not_begun(self.summary.halt),
-            TestOutcome::NotJudged(obstacle) => Outcome::NotJudged(obstacle.to_string()),
+            TestOutcome::Passed => TestStatus::Passed,
+            TestOutcome::Failed(_) => TestStatus::Failed,
+            TestOutcome::NotRun => TestStatus::not_begun(self.summary.halt),
+            TestOutcome::NotJudged(obstacle) => TestStatus::NotJudged(obstacle.to_string()),
             TestOutcome::TimedOut => undecided("a call did not return in time"),
             TestOutcome::Unresolved => undecided("the specification had no answer for a call"),
             TestOutcome::Inconclusive => {
@@ -231,7 +232,7 @@ impl ClassRun<'_> {
         }
     }
 
-    fn test(&self, number: usize, test: &Test, outcome: Outcome, detail: Detail) -> TestResult {
+    fn test(&self, number: usize, test: &Test, outcome: TestStatus, detail: Detail) -> TestResult {
         let spec = self.model.spec;
         let methods = test.methods(spec);
         let class = methods.iter().map(|&method| spec.methods[method].class).max();
@@ -251,7 +252,7 @@ impl ClassRun<'_> {
             name,
             about: Vec::from_iter(case_annotations(test).map(Annotation::value)).join("; "),
             formula,
-            outcome,
+            status: outcome,
             finding: None,
         }
     }

@@ -1,4 +1,8 @@
-//! The result of running tests on a reactive program: each failure as the events that led to it.
+//! Converts a run of tests on a reactive program into a report.
+//!
+//! A reactive program reads lines and writes lines, and its specification is a transition system.
+//! Each failure is shown as the events that led to it. A test is *inconclusive* if the program did
+//! nothing wrong, but the test could not reach its end.
 
 use std::time::Duration;
 
@@ -10,27 +14,28 @@ use pertinent_syntax::aut::transition_span;
 use pertinent_syntax::{Span, listing, trace};
 
 use super::{INTERRUPTED, hypotheses, json_name, lines, test_figures};
-use crate::diagnostics::Reason;
+use crate::diagnostics::PlaceRecord;
 use crate::picture::StateSpace;
 use crate::printable::shortened;
 use crate::reactive::Annotated;
 use crate::result::{
-    Account, Case, Cause, Coverage, Detail, Exchange, Finding, Inconclusive, Kind, Listing,
-    Outcome, Picture, ReactiveAccount, ReactiveFailure, ReactiveFault, Report, Run, Shade,
-    TestResult,
+    Account, CaseStatus, CoverageCase, CoverageRecord, Detail, Exchange, Finding, FindingKind,
+    Inconclusive, InconclusiveCause, Listing, Picture, ReactiveAccount, ReactiveFailure,
+    ReactiveFault, Report, RunResult, TestResult, TestStatus,
 };
 use crate::{counted, coverage_text};
 
-/// Transitions that a failure points at.
+/// How many allowed transitions a failure points at. Each takes a few lines of the terminal.
 const SHOWN_PLACES: usize = 4;
-/// States in the picture on a page.
-const DRAWN: usize = 20;
+/// How many states the picture on the page has. A system may have far more than can be drawn.
+const DRAWN_STATES: usize = 20;
 
+/// A test of a transition system, with how it went.
 pub struct Ran<'a> {
-    /// In the whole suite, from 1.
+    /// The test's number in the whole suite, from 1.
     pub number: usize,
     pub test: &'a Annotated,
-    /// None if the run stopped before this test.
+    /// This is `None` if the run stopped before this test.
     pub outcome: Option<pertinent_reactive::Outcome>,
 }
 
@@ -39,7 +44,8 @@ impl Ran<'_> {
         self.outcome.as_ref().map(|outcome| &outcome.ending)
     }
 
-    /// Does it leave the verdict open? A test of a criterion is not owed its goal, as one of a purpose is.
+    /// Whether the test leaves the verdict open. A test of a purpose must meet that purpose, but
+    /// the program does not owe it to a test of a coverage criterion to reach the test's goal.
     fn is_undecided(&self) -> bool {
         match self.ending() {
             Some(Ending::Diverted | Ending::Unspecified(_)) => self.test.goal().is_none(),
@@ -49,17 +55,18 @@ impl Ran<'_> {
     }
 }
 
+/// Everything that the report of a run on a reactive program is made from.
 pub struct ReactiveRun<'a> {
     pub spec: &'a Spec,
     pub system: &'a System,
     pub tests: &'a [Ran<'a>],
-    /// They name their tests by position in `tests`.
+    /// The distinct failures, which name their tests by position in `tests`.
     pub failures: &'a [Failure],
-    /// The coverage and the hypotheses.
+    /// The coverage and the hypotheses. Its list of tests is not used.
     pub account: &'a Selection,
-    /// Is it right that no test ran?
+    /// There is a good reason to have run no test.
     pub is_excused: bool,
-    /// Must every goal be reached?
+    /// Every goal must be reached for a pass.
     pub is_strict: bool,
     pub halt: Option<Halt>,
     /// How long an output was waited for.
@@ -71,7 +78,7 @@ impl Report {
     pub fn of_reactive(run: &ReactiveRun, detail: Detail) -> Report {
         let mut pictures = Vec::new();
         if detail == Detail::Page {
-            let svg = StateSpace::of_system(run.system, DRAWN).svg();
+            let svg = StateSpace::of_system(run.system, DRAWN_STATES).svg();
             pictures.push(Picture { caption: "The states nearest to the start.", svg });
         }
         Report {
@@ -93,17 +100,23 @@ impl ReactiveRun<'_> {
         }
     }
 
+    /// The name of the specification's file.
     fn name(&self) -> &str {
         self.spec.sources.name(self.system.file)
     }
 
-    fn count(&self, is_counted: impl Fn(&Ending) -> bool) -> usize {
-        self.tests.iter().filter_map(Ran::ending).filter(|ending| is_counted(ending)).count()
+    /// How each test that was run has ended.
+    fn endings(&self) -> impl Iterator<Item = &Ending> {
+        self.tests.iter().filter_map(Ran::ending)
     }
 
-    fn result(&self, detail: Detail) -> Run {
+    fn passed_count(&self) -> usize {
+        self.endings().filter(|ending| **ending == Ending::Pass).count()
+    }
+
+    fn result(&self, detail: Detail) -> RunResult {
         let undecided = self.why_undecided();
-        let has_no_pass = self.count(|ending| *ending == Ending::Pass) == 0 && !self.is_excused;
+        let has_no_pass = self.passed_count() == 0 && !self.is_excused;
         let verdict = if !self.failures.is_empty() {
             Verdict::Fail
         } else if has_no_pass || !undecided.is_empty() || self.tests.iter().any(Ran::is_undecided) {
@@ -111,13 +124,15 @@ impl ReactiveRun<'_> {
         } else {
             Verdict::Pass
         };
-        let account = self.account(verdict);
+
+        let account = self.reactive_account(verdict);
         let other_counts =
             [(account.inconclusive.len(), "inconclusive"), (account.skipped, "not run")];
         let mut figures =
             test_figures(account.tests, account.failed, account.failures.len(), &other_counts);
         figures.push(counted(account.calls, "event"));
-        Run {
+
+        RunResult {
             title: None,
             verdict,
             halt: self.halt,
@@ -132,24 +147,24 @@ impl ReactiveRun<'_> {
         }
     }
 
-    /// The reasons that no test's own outcome gives.
+    /// The reasons for an undecided verdict that belong to the whole run, and not to one test.
     fn why_undecided(&self) -> Vec<String> {
         let mut reasons = Vec::new();
         if !self.failures.is_empty() {
             return reasons;
         }
-        match self.halt {
-            Some(Halt::Interrupted) => reasons.push(INTERRUPTED.to_owned()),
-            Some(Halt::OutOfTime) if self.count(|_| true) == 0 => {
-                reasons
-                    .push("no test came to its end in the time that `--seconds` gives".to_owned());
-            }
-            _ => {}
+
+        if self.halt == Some(Halt::Interrupted) {
+            reasons.push(INTERRUPTED.to_owned());
         }
+        if self.halt == Some(Halt::OutOfTime) && self.endings().next().is_none() {
+            reasons.push("no test came to its end in the time that `--seconds` gives".to_owned());
+        }
+
         // A stored suite has no tally, and the goal of each of its tests is to reach its end.
         let unreached = match &self.account.coverage.tally {
             Some(tally) => tally.unresolved,
-            None => self.tests.len() - self.count(|ending| *ending == Ending::Pass),
+            None => self.tests.len() - self.passed_count(),
         };
         if self.is_strict && unreached > 0 {
             reasons.push(format!(
@@ -159,37 +174,40 @@ impl ReactiveRun<'_> {
         reasons
     }
 
-    fn account(&self, verdict: Verdict) -> ReactiveAccount {
-        let outcomes = || self.tests.iter().filter_map(|ran| ran.outcome.as_ref());
-        let failed = self.count(|ending| matches!(ending, Ending::Fail(_)));
+    fn reactive_account(&self, verdict: Verdict) -> ReactiveAccount {
+        let tests_run = self.endings().count();
+        let failed = self.endings().filter(|ending| matches!(ending, Ending::Fail(_))).count();
+        let outcomes = self.tests.iter().filter_map(|ran| ran.outcome.as_ref());
+        let allowed_events: usize = outcomes.map(|outcome| outcome.trace.len()).sum();
+        let inconclusive = self.tests.iter().filter_map(|ran| self.inconclusive(ran, verdict));
+
         ReactiveAccount {
-            tests: outcomes().count(),
+            tests: tests_run,
             // A trace lacks the event that failed.
-            calls: outcomes().map(|outcome| outcome.trace.len()).sum::<usize>() + failed,
+            calls: allowed_events + failed,
             failed,
-            diverted: self.count(|ending| *ending == Ending::Diverted),
-            skipped: self.tests.len() - outcomes().count(),
+            diverted: self.endings().filter(|ending| **ending == Ending::Diverted).count(),
+            skipped: self.tests.len() - tests_run,
             failures: self.failures.iter().map(|failure| self.failure(failure)).collect(),
-            inconclusive: self
-                .tests
-                .iter()
-                .filter_map(|ran| self.inconclusive(ran, verdict))
-                .collect(),
-            coverage: Coverage::of(self.spec, &self.account.coverage),
+            inconclusive: inconclusive.collect(),
+            coverage: CoverageRecord::of(self.spec, &self.account.coverage),
             hypotheses: hypotheses(self.account),
         }
     }
 
+    /// The line that the program reads or writes for a label.
     fn line(&self, label: LabelId) -> &str {
         self.system.labels[label as usize].line()
     }
 
-    fn events<'e>(&'e self, trace: &'e [LabelId]) -> impl Iterator<Item = String> {
-        trace.iter().map(|&label| match self.system.direction(label) {
+    /// Each event of a trace, as what was sent or got.
+    fn event_lines(&self, trace: &[LabelId]) -> Vec<String> {
+        let event_line = |&label: &LabelId| match self.system.direction(label) {
             Direction::Input => format!("sent  {}", self.line(label)),
             Direction::Silence => "got   nothing".to_owned(),
             _ => format!("got   {}", self.line(label)),
-        })
+        };
+        trace.iter().map(event_line).collect()
     }
 
     fn exchange(&self, ran: &Ran, trace: &[LabelId], finding: Finding) -> Exchange {
@@ -200,170 +218,194 @@ impl ReactiveRun<'_> {
     }
 
     fn failure(&self, Failure { trace, fault, tests }: &Failure) -> ReactiveFailure {
-        let (kind, verb, actual) = match &fault.heard {
-            Heard::Line(line) => (ReactiveFault::WrongOutput, "got   ", shortened(line)),
-            Heard::Silence => (
-                ReactiveFault::Silent,
-                "got   ",
-                format!("nothing for {} s", self.timeout.as_secs_f64()),
-            ),
+        let (kind, actual) = match &fault.heard {
+            Heard::Line(line) => (ReactiveFault::WrongOutput, shortened(line)),
+            Heard::Silence => {
+                (ReactiveFault::Silent, format!("nothing for {} s", self.timeout.as_secs_f64()))
+            }
             Heard::Ended { how, .. } => {
-                (ReactiveFault::Ended, "", format!("ended ({})", shortened(how)))
+                (ReactiveFault::Ended, format!("ended ({})", shortened(how)))
             }
         };
+        let mut events = self.event_lines(trace);
+        events.push(match kind {
+            ReactiveFault::WrongOutput | ReactiveFault::Silent => format!("got   {actual}"),
+            ReactiveFault::Ended => actual.clone(),
+        });
+
         let expected = self.expected(fault);
-        let hint = match fault.heard {
-            Heard::Line(_) if !fault.is_known => Some(
-                "that line is no output of the specification; prompts and logs go to standard error",
-            ),
-            Heard::Silence => Some("if the program is only slow, `--timeout` gives it longer"),
-            _ => None,
-        };
-        let listing = Listing::of_events(self.events(trace).chain([format!("{verb}{actual}")]));
+        let mut remarks = vec![format!("expected {expected}")];
+        if let Some(hint) = hint(fault) {
+            remarks.push(hint.to_owned());
+        }
+
+        let headline = Self::headline(fault).to_owned();
         let finding = Finding {
             name: json_name(kind),
-            remarks: [format!("expected {expected}")]
-                .into_iter()
-                .chain(hint.map(str::to_owned))
-                .collect(),
+            remarks,
             places: self.places(fault),
             printed: fault.printed.clone(),
-            ..Finding::new(Kind::Failure, Self::headline(fault).to_owned(), listing)
+            ..Finding::new(FindingKind::Failure, headline, Listing::of_events(events))
         };
         ReactiveFailure {
             fault: kind,
             actual,
             expected,
-            reasons: Reason::all(&self.spec.sources, &finding.places),
+            reasons: PlaceRecord::all(&self.spec.sources, &finding.places),
             tests: tests.len(),
             exchange: self.exchange(&self.tests[tests[0]], trace, finding),
         }
     }
 
+    /// The end of a sentence that starts with "expected".
     fn expected(&self, fault: &Fault) -> String {
         let outputs = listing(fault.outputs.iter().map(|&(label, _)| self.line(label)));
-        match (fault.outputs.len(), fault.may_be_silent) {
-            (0, _) => "it to wait in silence".to_owned(),
-            (1, false) => outputs,
-            (1, true) => format!("{outputs}, or silence"),
-            (_, false) => format!("one of {outputs}"),
-            (_, true) => format!("silence, or one of {outputs}"),
+        match fault.outputs.len() {
+            0 => "it to wait in silence".to_owned(),
+            1 if fault.may_be_silent => format!("{outputs}, or silence"),
+            1 => outputs,
+            _ if fault.may_be_silent => format!("silence, or one of {outputs}"),
+            _ => format!("one of {outputs}"),
         }
     }
 
+    /// The transitions of the outputs that were allowed, or else the place where none is allowed.
     fn places(&self, fault: &Fault) -> Vec<(Span, String)> {
-        let place = |offset, label: &str| {
-            (transition_span(&self.spec.sources, self.system.file, offset), label.to_owned())
-        };
-        match (&fault.outputs[..], fault.after) {
-            ([], None) => vec![(self.system.states[0], "this state has no output".to_owned())],
-            ([], Some(offset)) => vec![place(offset, "no output follows this")],
-            (outputs, _) => outputs
-                .iter()
-                .take(SHOWN_PLACES)
-                .map(|&(_, offset)| place(offset, "allowed here"))
-                .collect(),
+        let transition_at = |offset| transition_span(&self.spec.sources, self.system.file, offset);
+
+        if fault.outputs.is_empty() {
+            let (span, label) = match fault.after {
+                Some(offset) => (transition_at(offset), "no output follows this"),
+                None => (self.system.states[0], "this state has no output"),
+            };
+            return vec![(span, label.to_owned())];
         }
+
+        let shown = fault.outputs.iter().take(SHOWN_PLACES);
+        shown.map(|&(_, offset)| (transition_at(offset), "allowed here".to_owned())).collect()
     }
 
-    /// None for a test that has passed, has failed or was not run.
+    /// The finding for an inconclusive test. A test that passed, failed or was not run has none.
     fn inconclusive(&self, ran: &Ran, verdict: Verdict) -> Option<Inconclusive> {
         let outcome = ran.outcome.as_ref()?;
-        let (cause, headline, remark) = match outcome.ending {
+        let (cause, headline) = match outcome.ending {
             Ending::Pass | Ending::Fail(_) => return None,
             Ending::Diverted => (
-                Cause::Diverted,
+                InconclusiveCause::Diverted,
                 "the program took another way that the specification allows".to_owned(),
-                match ran.test.purpose() {
-                    Some(purpose) => {
-                        format!(
-                            "it did nothing wrong, but did not meet the purpose `{}`",
-                            shortened(purpose)
-                        )
-                    }
-                    None => format!(
-                        "it did nothing wrong, but test {} did not reach its end",
-                        ran.number
-                    ),
-                },
             ),
             Ending::Unspecified(input) => (
-                Cause::Unspecified,
+                InconclusiveCause::Unspecified,
                 format!(
                     "the program may have got `{}` in a state that does not list it",
                     self.line(input)
                 ),
-                "what it did next fits no other state; list that input in each to judge it"
-                    .to_owned(),
             ),
             Ending::Withheld(output) => (
-                Cause::Withheld,
+                InconclusiveCause::Withheld,
                 format!("`{}` came only once the program's input was closed", self.line(output)),
-                "end each output with a newline and flush it; if it does, raise `--timeout`"
-                    .to_owned(),
             ),
         };
+
+        let listing = Listing::of_events(self.event_lines(&outcome.trace));
         let finding = Finding {
             name: json_name(cause),
-            remarks: vec![remark],
+            remarks: vec![inconclusive_remark(ran, cause)],
             is_minor: verdict != Verdict::Undecided && !ran.is_undecided(),
-            ..Finding::new(
-                Kind::Inconclusive,
-                headline,
-                Listing::of_events(self.events(&outcome.trace)),
-            )
+            ..Finding::new(FindingKind::Inconclusive, headline, listing)
         };
         Some(Inconclusive { exchange: self.exchange(ran, &outcome.trace, finding), cause })
     }
 
     fn test_results(&self, account: &ReactiveAccount) -> Vec<TestResult> {
-        // Among a run's findings, those of the inconclusive tests follow the failures, in the order of the tests.
-        let mut inconclusive = account.inconclusive.iter().zip(self.failures.len()..);
         let mut results = Vec::new();
+        let mut inconclusive_count = 0;
         for (position, ran) in self.tests.iter().enumerate() {
-            let (outcome, finding) = match ran.ending() {
-                None => (Outcome::not_begun(self.halt), None),
-                Some(Ending::Pass) => (Outcome::Passed, None),
-                Some(Ending::Fail(_)) => (
-                    Outcome::Failed,
-                    self.failures.iter().position(|failure| failure.tests.contains(&position)),
-                ),
-                Some(_) => {
-                    let (test, finding) = inconclusive.next().unzip();
-                    let reason =
-                        test.map(|test| test.exchange.finding.headline.clone()).unwrap_or_default();
-                    (
-                        if ran.is_undecided() {
-                            Outcome::Undecided(reason)
-                        } else {
-                            Outcome::NotJudged(reason)
-                        },
-                        finding,
-                    )
+            let (status, finding) = match ran.ending() {
+                None => (TestStatus::not_begun(self.halt), None),
+                Some(Ending::Pass) => (TestStatus::Passed, None),
+                Some(Ending::Fail(_)) => {
+                    let mut failures = self.failures.iter();
+                    let failure = failures.position(|failure| failure.tests.contains(&position));
+                    (TestStatus::Failed, failure)
+                }
+                Some(Ending::Diverted | Ending::Unspecified(_) | Ending::Withheld(_)) => {
+                    let inconclusive = &account.inconclusive[inconclusive_count];
+                    let reason = inconclusive.exchange.finding.headline.clone();
+                    let status = if ran.is_undecided() {
+                        TestStatus::Undecided(reason)
+                    } else {
+                        TestStatus::NotJudged(reason)
+                    };
+
+                    // Among the run's findings, the inconclusive tests follow the failures.
+                    let finding = self.failures.len() + inconclusive_count;
+                    inconclusive_count += 1;
+                    (status, Some(finding))
                 }
             };
-            let (events, purpose) = (ran.test.test.events(), ran.test.purpose());
-            results.push(TestResult {
-                number: ran.number,
-                group: self.name().to_owned(),
-                name: purpose.map_or_else(|| counted(events.len(), "event"), shortened),
-                about: purpose.or(ran.test.goal()).unwrap_or_default().to_owned(),
-                formula: trace::formula(events.iter().copied()),
-                outcome,
-                finding,
-            });
+            results.push(self.test_result(ran, status, finding));
         }
         results
     }
 
-    fn unreached_cases(&self) -> Vec<Case> {
-        let case = |description: &String| Case {
+    fn test_result(&self, ran: &Ran, status: TestStatus, finding: Option<usize>) -> TestResult {
+        let events = ran.test.test.events();
+        let purpose = ran.test.purpose();
+        let name = match purpose {
+            Some(purpose) => shortened(purpose),
+            None => counted(events.len(), "event"),
+        };
+        TestResult {
+            number: ran.number,
+            group: self.name().to_owned(),
+            name,
+            about: purpose.or(ran.test.goal()).unwrap_or_default().to_owned(),
+            formula: trace::formula(events.iter().copied()),
+            status,
+            finding,
+        }
+    }
+
+    /// The goals of the coverage criterion that no test has reached.
+    fn unreached_cases(&self) -> Vec<CoverageCase> {
+        let Some(tally) = &self.account.coverage.tally else { return Vec::new() };
+        let case = |description: &String| CoverageCase {
             description: description.clone(),
             span: None,
-            shade: Shade::NotReached,
+            status: CaseStatus::NotReached,
             reason: "no run went that way".to_owned(),
             tests: Vec::new(),
         };
-        self.account.coverage.tally.iter().flat_map(|tally| &tally.examples).map(case).collect()
+        tally.examples.iter().map(case).collect()
+    }
+}
+
+/// A likely cause of a fault that is not in the program's logic.
+fn hint(fault: &Fault) -> Option<&'static str> {
+    match fault.heard {
+        Heard::Line(_) if !fault.is_known => Some(
+            "that line is no output of the specification; prompts and logs go to standard error",
+        ),
+        Heard::Silence => Some("if the program is only slow, `--timeout` gives it longer"),
+        _ => None,
+    }
+}
+
+/// What an inconclusive test means, or what can be done about it.
+fn inconclusive_remark(ran: &Ran, cause: InconclusiveCause) -> String {
+    match (cause, ran.test.purpose()) {
+        (InconclusiveCause::Diverted, Some(purpose)) => {
+            format!("it did nothing wrong, but did not meet the purpose `{}`", shortened(purpose))
+        }
+        (InconclusiveCause::Diverted, None) => {
+            format!("it did nothing wrong, but test {} did not reach its end", ran.number)
+        }
+        (InconclusiveCause::Unspecified, _) => {
+            "what it did next fits no other state; list that input in each to judge it".to_owned()
+        }
+        (InconclusiveCause::Withheld, _) => {
+            "end each output with a newline and flush it; if it does, raise `--timeout`".to_owned()
+        }
     }
 }

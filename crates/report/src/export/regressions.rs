@@ -1,4 +1,7 @@
-//! The regression tests of an explored class, as the steps of exported tests.
+//! Turns the regression tests of an explored class into the cases of an exported file.
+//!
+//! A regression test asserts what the class did when it was explored. Its calls and its values are
+//! source in the program's language already, so there is nothing left to spell.
 
 use pertinent_binding::source::Expression;
 use pertinent_binding::{Binding, Language};
@@ -7,51 +10,55 @@ use rustc_hash::FxHashSet;
 
 use super::{Case, Step, names};
 
-/// The cases, and a binding that has only what a framework asks for of imports and exceptions.
+/// The position of the explored class among the survey's types.
+const CLASS: usize = 0;
+
+/// The cases, and a binding that holds only the imports and the exceptions that they need.
 pub fn regression_cases<'b>(
     survey: &Survey,
     language: Language,
     regressions: &[Regression],
 ) -> (Binding, Vec<Case<'b>>) {
-    let (mut binding, mut taken) = (
-        Binding { language, notes: survey.notes.clone(), ..Binding::default() },
-        FxHashSet::default(),
-    );
-    let plain = |source: &String| Expression { source: source.clone(), form: None, method: None };
-    let mut step =
-        |(Line { variable, reply, .. }, assertion): &(Line, Assertion)| match (variable, assertion)
-        {
-            (_, Assertion::Raises(exception)) => {
+    let mut binding = Binding { language, notes: survey.notes.clone(), ..Binding::default() };
+    let mut taken_names = FxHashSet::default();
+    let mut cases = Vec::new();
+
+    for Regression { operation, lines } in regressions {
+        let mut steps = Vec::new();
+        for (line, assertion) in lines {
+            if let Assertion::Raises(exception) = assertion {
                 binding.exception_names.insert(exception.clone(), exception.clone());
                 binding.notes.exceptions.insert(exception.clone(), exception.clone());
-                Step::Refuse {
-                    call: plain(&reply.source),
-                    exceptions: vec![exception.clone()],
-                    sentinels: Vec::new(),
-                }
             }
-            (Some(name), _) => Step::Keep { name: name.clone(), value: plain(&reply.source) },
-            (None, Assertion::Gives(actual, expected)) => {
-                Step::Is { actual: actual.clone(), expected: expected.clone() }
-            }
-            (None, Assertion::Returns) => Step::Run(plain(&reply.source)),
-        };
-    let class = survey.short_name(0);
-    let case = |Regression { operation, lines }: &Regression| {
-        let ending =
-            if let Some((_, Assertion::Raises(_))) = lines.last() { "raises" } else { "returns" };
+            steps.push(step(line, assertion));
+        }
+
+        let ends_in_exception = matches!(lines.last(), Some((_, Assertion::Raises(_))));
+        let ending = if ends_in_exception { "raises" } else { "returns" };
         let about = names::one_line(&format!("{operation} {ending}"));
-        let (name, steps) =
-            (names::name(&about, "", &mut taken), lines.iter().map(&mut step).collect());
-        Case {
-            name,
-            class: class.to_owned(),
+        cases.push(Case {
+            name: names::name(&about, "", &mut taken_names),
+            class: survey.short_name(CLASS).to_owned(),
             about,
             setup: Vec::new(),
             steps,
             teardown: Vec::new(),
-        }
-    };
-    let cases = regressions.iter().map(case).collect();
+        });
+    }
     (binding, cases)
+}
+
+/// The step that makes the call of one line, and asserts what the call did.
+fn step<'b>(line: &Line, assertion: &Assertion) -> Step<'b> {
+    let call = Expression { source: line.reply.source.clone(), form: None, method: None };
+    match (&line.variable, assertion) {
+        (_, Assertion::Raises(exception)) => {
+            Step::Refuse { call, exceptions: vec![exception.clone()], sentinels: Vec::new() }
+        }
+        (Some(name), _) => Step::Keep { name: name.clone(), value: call },
+        (None, Assertion::Gives(actual, expected)) => {
+            Step::Is { actual: actual.clone(), expected: expected.clone() }
+        }
+        (None, Assertion::Returns) => Step::Run(call),
+    }
 }

@@ -1,20 +1,22 @@
-//! The account of a run on classes and data types.
+//! The counts and the findings of a run on classes and data types.
+//!
+//! These types are the JSON, and their doc comments are its descriptions in the schema.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Coverage, Finding};
-use crate::diagnostics::Reason;
+use super::{CoverageRecord, Finding};
+use crate::diagnostics::PlaceRecord;
 
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct ClassAccount {
     pub tests: usize,
-    /// Without those of shrinking
+    /// The calls that the tests made, without the calls of shrinking
     pub calls: usize,
     pub failed: usize,
     /// Tests in which the program went another allowed way
     pub diverted: usize,
-    /// Of the diverted tests, those that are inconclusive
+    /// Diverted tests that are inconclusive, since they missed their purpose
     pub missed_purpose: usize,
     /// Tests stopped early because the specification could be in too many states
     pub cut_short: usize,
@@ -23,22 +25,26 @@ pub struct ClassAccount {
     /// Tests that --changed left out
     pub unchanged: usize,
     /// One for each class that --parent selects for
-    pub increments: Vec<Increment>,
+    pub increments: Vec<IncrementRecord>,
     /// Shortest first
     pub failures: Vec<ClassFailure>,
+    /// Tests in which a call did not return in time
     pub timeouts: Vec<ClassTrace>,
-    pub coverage: Coverage,
+    pub coverage: CoverageRecord,
+    /// What must be true of the program for a pass to mean that it is right
     pub hypotheses: Vec<String>,
     /// The program's public methods that the specification lacks, each after its class and a dot
     pub unspecified: Vec<String>,
     /// The implementation of each bound class.
     #[serde(skip)]
     pub implementations: Vec<String>,
-    /// Only if there are several: one for each choice of implementations. Counts and failures are of all, coverage and hypotheses of the first
+    /// One run for each choice of implementations, if there are several. The counts and the
+    /// failures are then of all runs, and the coverage and the hypotheses are of the first
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub runs: Vec<RunOutline>,
 }
 
+/// One of several runs of a command
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct RunOutline {
     pub implementations: Vec<String>,
@@ -53,14 +59,17 @@ pub struct RunOutline {
 pub struct ClassTrace {
     /// The last method that was called, as Class.method
     pub method: String,
-    /// Of that class; null for a stub
+    /// The implementation of that method's class; null for a stub
     pub implementation: Option<String>,
+    /// The imports that the calls need
     pub imports: Vec<String>,
+    /// The statements that run before the calls
     pub setup: Vec<String>,
     #[serde(flatten)]
     pub finding: Finding,
     /// What the last call did
     pub actual: String,
+    /// The same calls as a test, in the notation of suite files
     pub formula: String,
 }
 
@@ -69,12 +78,15 @@ pub struct ClassFailure {
     #[serde(flatten)]
     pub trace: ClassTrace,
     pub fault: ClassFault,
+    /// What the last call should have done
     pub expected: String,
-    pub reasons: Vec<Reason>,
+    /// The pieces of the specification that the failure contradicts, the main piece first
+    pub reasons: Vec<PlaceRecord>,
     /// Where the exception was raised
     pub place: Option<String>,
-    /// How many tests showed it
+    /// How many tests showed the failure
     pub tests: usize,
+    /// The calls did not fail again in a new process
     pub flaky: bool,
 }
 
@@ -91,17 +103,19 @@ pub enum ClassFault {
 
 /// What became of a parent's tests
 #[derive(Clone, Serialize, JsonSchema)]
-pub struct Increment {
+#[schemars(rename = "Increment")]
+pub struct IncrementRecord {
     pub parent: String,
     pub child: String,
     pub reused: usize,
     pub new: usize,
     pub dropped: usize,
-    /// Only from select
+    /// Only select lists the dropped tests
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dropped_tests: Option<Vec<DroppedTest>>,
 }
 
+/// A parent's test that does not carry over to the child
 #[derive(Clone, Serialize, JsonSchema)]
 pub struct DroppedTest {
     pub formula: String,
@@ -120,12 +134,14 @@ impl ClassAccount {
         self.cut_short += other.cut_short;
         self.skipped += other.skipped;
         self.unchanged += other.unchanged;
+
         self.unspecified.extend_from_slice(&other.unspecified);
         self.unspecified.sort();
         self.unspecified.dedup();
+
         self.increments.extend_from_slice(&other.increments);
         self.timeouts.extend_from_slice(&other.timeouts);
         self.failures.extend_from_slice(&other.failures);
-        self.failures.sort_by_key(|failure| failure.trace.finding.listing.steps.len());
+        self.failures.sort_by_key(|failure| failure.trace.finding.listing.lines.len());
     }
 }

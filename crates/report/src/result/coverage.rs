@@ -1,4 +1,9 @@
 //! How the goals of a selection or a run have ended.
+//!
+//! A goal is an axiom, a refusal or a boundary that the default plan tries to reach. Constraints
+//! and criteria have too many cases to list, so they get a tally.
+//!
+//! These types are the JSON, and their doc comments are its descriptions in the schema.
 
 use pertinent_select::{self as select, Kind, Status};
 use pertinent_spec::Spec;
@@ -8,25 +13,28 @@ use serde::Serialize;
 use crate::diagnostics::Position;
 
 #[derive(Clone, Serialize, JsonSchema)]
-pub struct Coverage {
-    axioms: Counts,
-    refusals: Counts,
-    boundaries: Counts,
+#[schemars(rename = "Coverage")]
+pub struct CoverageRecord {
+    axioms: GoalCounts,
+    refusals: GoalCounts,
+    boundaries: GoalCounts,
     /// Empty for select with --where or --cover
-    goals: Vec<Goal>,
-    /// For --where and --cover
-    tally: Option<Tally>,
+    goals: Vec<GoalRecord>,
+    /// The counts of the cases of --where and --cover
+    tally: Option<TallyRecord>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
-struct Counts {
+#[schemars(rename = "Counts")]
+struct GoalCounts {
     covered: usize,
     infeasible: usize,
     not_reached: usize,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
-struct Goal {
+#[schemars(rename = "Goal")]
+struct GoalRecord {
     class: String,
     kind: GoalKind,
     status: GoalStatus,
@@ -52,43 +60,44 @@ enum GoalStatus {
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
-struct Tally {
+#[schemars(rename = "Tally")]
+struct TallyRecord {
     /// What is counted
     of: &'static str,
     covered: usize,
     infeasible: usize,
     unresolved: usize,
-    /// The first 100 that are unresolved
+    /// The first 100 cases that are unresolved
     examples: Vec<String>,
 }
 
-impl Coverage {
-    pub fn of(spec: &Spec, coverage: &select::Coverage) -> Coverage {
-        let counts = |kind| Counts {
+impl CoverageRecord {
+    pub fn of(spec: &Spec, coverage: &select::Coverage) -> CoverageRecord {
+        let counts = |kind| GoalCounts {
             covered: coverage.count(Some(kind), Status::Covered),
             infeasible: coverage.count(Some(kind), Status::Infeasible),
             not_reached: coverage.count(Some(kind), Status::NotReached),
         };
-        let tally = coverage.tally.as_ref().map(|tally| Tally {
+        let tally = coverage.tally.as_ref().map(|tally| TallyRecord {
             of: tally.what,
             covered: tally.covered,
             infeasible: tally.infeasible,
             unresolved: tally.unresolved,
             examples: tally.examples.clone(),
         });
-        Coverage {
+        CoverageRecord {
             axioms: counts(Kind::Axiom),
             refusals: counts(Kind::Refusal),
             boundaries: counts(Kind::Boundary),
-            goals: coverage.entries.iter().map(|entry| Goal::of(spec, entry)).collect(),
+            goals: coverage.entries.iter().map(|entry| GoalRecord::of(spec, entry)).collect(),
             tally,
         }
     }
 }
 
-impl Goal {
-    fn of(spec: &Spec, entry: &select::Entry) -> Goal {
-        Goal {
+impl GoalRecord {
+    fn of(spec: &Spec, entry: &select::Entry) -> GoalRecord {
+        GoalRecord {
             class: spec.classes[entry.class].name.to_string(),
             kind: match entry.kind {
                 Kind::Axiom => GoalKind::Axiom,

@@ -1,4 +1,6 @@
-//! A report as JSON, and the schema of that JSON. Both are derived from the types of the result.
+//! Writes a report as JSON, and writes the schema of that JSON.
+//!
+//! Both are derived from the types in `result`, so they cannot drift apart.
 
 use pertinent_oracle::Halt;
 use schemars::JsonSchema;
@@ -12,9 +14,10 @@ use crate::result::{
     Account, ClassAccount, ExplorationAccount, ReactiveAccount, Report, RunOutline,
 };
 
-/// The `$comment` of each definition in the schema that is derived.
+/// The `$comment` that marks a definition of the schema as derived from a type.
 const DERIVED: &str = "derived";
 
+// The JSON of a report: the counts and findings of its kind of run, and what all kinds share.
 #[derive(Serialize, JsonSchema)]
 struct Document<A> {
     #[serde(flatten)]
@@ -33,7 +36,7 @@ enum HaltName {
 }
 
 impl Report {
-    /// The caller adds `verdict` and `diagnostics`, as it does for every command.
+    /// The report as JSON. The caller adds `verdict` and `diagnostics`, as for every command.
     pub fn json(&self) -> Json {
         match &self.runs[0].account {
             Account::Classes(first) => self.document(self.combined(first)),
@@ -44,10 +47,12 @@ impl Report {
 
     fn document(&self, account: impl Serialize) -> Json {
         // A signal ends the last run that had begun, and outweighs an earlier run's want of time.
-        let halt = self.runs.iter().rev().find_map(|run| run.halt).map(|halt| match halt {
+        let last_halt = self.runs.iter().rev().find_map(|run| run.halt);
+        let halt = last_halt.map(|halt| match halt {
             Halt::Interrupted => HaltName::Interrupted,
             Halt::OutOfTime => HaltName::OutOfTime,
         });
+
         let mut undecided = Vec::new();
         for run in &self.runs {
             undecided.extend(run.undecided.iter().map(|sentence| match &run.title {
@@ -58,12 +63,13 @@ impl Report {
         json!(Document { account, halt, undecided })
     }
 
-    /// The first run's account, with the counts and the lists of all.
+    /// The first run's account, with the counts and the lists of all the runs.
     fn combined(&self, first: &ClassAccount) -> ClassAccount {
         let mut combined = first.clone();
         if self.runs.len() == 1 {
             return combined;
         }
+
         for (position, run) in self.runs.iter().enumerate() {
             let Account::Classes(account) = &run.account else { continue };
             if position > 0 {
@@ -80,7 +86,8 @@ impl Report {
     }
 }
 
-/// The schema of `--format json`, with its derived definitions made anew. Those that are written by hand stay.
+/// The schema of `--format json`, with its derived definitions made anew. Its other definitions,
+/// for the commands whose JSON has no type, stay as they are.
 pub fn with_derived_definitions(mut schema: Json) -> Json {
     let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
     let outputs = [
@@ -90,6 +97,7 @@ pub fn with_derived_definitions(mut schema: Json) -> Json {
         ("diagnostic", DiagnosticRecord::json_schema(&mut generator)),
     ];
     let outputs = outputs.map(|(name, definition)| (name.to_owned(), definition.to_value()));
+
     if let Some(definitions) = schema["$defs"].as_object_mut() {
         definitions.retain(|_, definition| definition["$comment"] != DERIVED);
         for (name, mut definition) in outputs.into_iter().chain(generator.take_definitions(true)) {

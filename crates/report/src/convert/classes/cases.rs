@@ -7,22 +7,22 @@ use pertinent_select::{Coverage, Entry, Kind, Status};
 use pertinent_syntax::Span;
 
 use super::{ClassRun, case_annotations};
-use crate::result::{Case, Shade};
+use crate::result::{CaseStatus, CoverageCase};
 
 const NOT_AS_PLANNED: &str =
     "the tests that were planned for it did not run, or the program took another way";
 
 impl ClassRun<'_> {
-    pub(super) fn cases(&self) -> Vec<Case> {
+    pub(super) fn cases(&self) -> Vec<CoverageCase> {
         let coverage = &self.selection.coverage;
         let mut cases = Vec::new();
         for (entry, mut tests) in
             coverage.entries.iter().zip(coverage.tests_of(self.model, &self.selection.tests))
         {
-            let shade = match entry.status {
-                Status::Covered => Shade::Covered,
-                Status::Infeasible => Shade::Infeasible,
-                Status::NotReached => Shade::NotReached,
+            let status = match entry.status {
+                Status::Covered => CaseStatus::Covered,
+                Status::Infeasible => CaseStatus::Infeasible,
+                Status::NotReached => CaseStatus::NotReached,
             };
             let (description, mut reason) =
                 (entry.description.clone(), why_untested(coverage, entry).to_owned());
@@ -30,24 +30,31 @@ impl ClassRun<'_> {
                 reason = NOT_AS_PLANNED.to_owned();
             }
             tests.retain(|&test| self.summary.outcomes[test] != TestOutcome::NotRun);
-            cases.push(Case { description, span: Some(entry.span), shade, reason, tests });
+            cases.push(CoverageCase { description, span: Some(entry.span), status, reason, tests });
         }
         for ((span, description), tests) in self.subdomains() {
             let is_judged = |&test: &usize| {
                 matches!(self.summary.outcomes[test], TestOutcome::Passed | TestOutcome::Failed(_))
             };
             let tests: Vec<usize> = tests.into_iter().filter(is_judged).collect();
-            let shade = if tests.is_empty() { Shade::NotReached } else { Shade::Covered };
-            cases.push(Case { description, span, shade, reason: NOT_AS_PLANNED.to_owned(), tests });
+            let status =
+                if tests.is_empty() { CaseStatus::NotReached } else { CaseStatus::Covered };
+            cases.push(CoverageCase {
+                description,
+                span,
+                status,
+                reason: NOT_AS_PLANNED.to_owned(),
+                tests,
+            });
         }
         for example in coverage.tally.iter().flat_map(|tally| &tally.examples) {
             let reason =
                 "the search neither found values for it nor proved that there are none".to_owned();
             let description = example.clone();
-            cases.push(Case {
+            cases.push(CoverageCase {
                 description,
                 span: None,
-                shade: Shade::NotReached,
+                status: CaseStatus::NotReached,
                 reason,
                 tests: Vec::new(),
             });
@@ -56,7 +63,7 @@ impl ClassRun<'_> {
             |&test: &usize| matches!(self.summary.outcomes[test], TestOutcome::Failed(_));
         for case in &mut cases {
             if !case.tests.is_empty() && case.tests.iter().all(has_failed) {
-                case.shade = Shade::Failed;
+                case.status = CaseStatus::Failed;
             }
         }
         cases

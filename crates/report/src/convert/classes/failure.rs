@@ -6,9 +6,11 @@ use pertinent_spec::{MethodId, MethodMeaning, Value};
 
 use super::{ClassRun, equation};
 use crate::convert::json_name;
-use crate::diagnostics::Reason;
+use crate::diagnostics::PlaceRecord;
 use crate::printable::on_one_line;
-use crate::result::{ClassFailure, ClassFault, ClassTrace, Finding, Kind, Listing, Step};
+use crate::result::{
+    ClassFailure, ClassFault, ClassTrace, Finding, FindingKind, Listing, ListingLine,
+};
 
 const SHOWN_RESULTS: usize = 5;
 
@@ -24,7 +26,7 @@ impl ClassRun<'_> {
             None => explain(self.model, failure),
         };
         let fault = fault_in_result(failure.fault);
-        let kind = if failure.flaky { Kind::Flaky } else { Kind::Failure };
+        let kind = if failure.flaky { FindingKind::Flaky } else { FindingKind::Failure };
         let finding = Finding {
             name: json_name(fault),
             remarks: [vec![format!("expected it {expected}")], self.hints(failure)].concat(),
@@ -36,7 +38,7 @@ impl ClassRun<'_> {
         ClassFailure {
             fault,
             expected,
-            reasons: Reason::all(&spec.sources, &finding.places),
+            reasons: PlaceRecord::all(&spec.sources, &finding.places),
             place: raised(failure).and_then(|exception| exception.place.clone()),
             tests: failure.tests.len(),
             flaky: failure.flaky,
@@ -48,7 +50,7 @@ impl ClassRun<'_> {
         let headline =
             format!("{} did not return; `--timeout` gives it longer", self.method(trace));
         let listing = self.listing(trace, &mut Source::new(self.model.spec, self.binding));
-        self.trace(trace, Finding::new(Kind::Timeout, headline, listing))
+        self.trace(trace, Finding::new(FindingKind::Timeout, headline, listing))
     }
 
     fn trace(&self, trace: &Trace, finding: Finding) -> ClassTrace {
@@ -61,7 +63,7 @@ impl ClassRun<'_> {
             setup: finding.listing.setup.clone(),
             actual: finding
                 .listing
-                .steps
+                .lines
                 .last()
                 .and_then(|step| step.happened.clone())
                 .unwrap_or_default(),
@@ -99,7 +101,7 @@ impl ClassRun<'_> {
         Listing::of_calls(self.binding.dialect().comment(), setup, steps)
     }
 
-    fn step(&self, made: &Made, source: &mut Source) -> Step {
+    fn step(&self, made: &Made, source: &mut Source) -> ListingLine {
         let results = if let Reply::Returned(results) = &made.reply { &results[..] } else { &[] };
         let text = source.line(&made.call, results);
         let happened = match &made.reply {
@@ -117,7 +119,7 @@ impl ClassRun<'_> {
             Reply::Crashed(how) => Some(format!("ended the process ({how})")),
             Reply::TimedOut => Some("did not return in time".to_owned()),
         };
-        Step { text, happened: happened.as_deref().map(on_one_line) }
+        ListingLine { text, happened: happened.as_deref().map(on_one_line) }
     }
 
     fn headline(&self, failure: &Failure) -> String {
