@@ -11,7 +11,7 @@ mod contract;
 use std::collections::VecDeque;
 
 use pertinent_semantics::symbolic::{Bounds, Store, Sym, SymbolicEngine, explore};
-use pertinent_semantics::{Call, Model, Namer, Picker, Run, State, Test, is_anonymous};
+use pertinent_semantics::{Call, FormulaTest, Model, Namer, Picker, Run, State, is_anonymous};
 use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Synchronisation, Value};
 use pertinent_syntax::formula::{Formula, Then};
 use rustc_hash::FxHashSet;
@@ -30,9 +30,9 @@ type Both<T> = [T; 2];
 #[derive(Clone, Debug, Default)]
 pub struct Compared {
     /// One formula as each class has it, with its truth there.
-    pub difference: Option<Both<Test>>,
+    pub difference: Option<Both<FormulaTest>>,
     /// Calls as each class has them, on the last of which the subtype promises less.
-    pub breach: Option<(Both<Test>, Breach)>,
+    pub breach: Option<(Both<FormulaTest>, Breach)>,
     /// No sequence of up to this many calls tells the two apart.
     pub depth: usize,
     /// Nor does any longer one.
@@ -41,7 +41,7 @@ pub struct Compared {
 
 impl Compared {
     /// What shows that the claim is false, as each class has it.
-    pub fn refutation(&self) -> Option<&Both<Test>> {
+    pub fn refutation(&self) -> Option<&Both<FormulaTest>> {
         let assumed = self.breach.as_ref().filter(|(_, breach)| *breach == Breach::Assumes);
         self.difference.as_ref().or(assumed.map(|(tests, _)| tests))
     }
@@ -139,7 +139,7 @@ pub fn compare<'m>(model: &'m Model<'m>, diff: &'m Diff) -> Compared {
 }
 
 /// The formula on each side, with its truth by the reference semantics.
-fn tests(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<Test>> {
+fn tests(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<FormulaTest>> {
     let (spec, mut namer) = (model.spec, Namer::default());
     for [call, _] in formula.all_events() {
         if call.object == namer.next(spec) {
@@ -149,7 +149,7 @@ fn tests(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<Test>> {
     let [upper, lower] = [0, 1].map(|side| {
         let formula = formula.map(|calls| Synchronisation::Call(calls[side].clone()));
         let expected = model.satisfies(&formula).ok()?;
-        Some(Test::new(formula, expected, namer.names.clone()))
+        Some(FormulaTest::new(formula, expected, namer.names.clone()))
     });
     Some([upper?, lower?])
 }

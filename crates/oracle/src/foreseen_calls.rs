@@ -17,7 +17,7 @@ pub struct ForeseenCalls<'t> {
 }
 
 impl<'t> ForeseenCalls<'t> {
-    /// `None` if some reply would take the specification to judge. `fires` is [`pertinent_semantics::Test::foreseen`].
+    /// `None` if some reply would take the specification to judge. `fires` is [`pertinent_semantics::FormulaTest::foreseen`].
     pub fn of(
         model: &Model,
         subject: &impl Calling,

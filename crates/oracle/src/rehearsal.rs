@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use pertinent_semantics::{Call, Firing, Model, Run, Test};
+use pertinent_semantics::{Call, Firing, FormulaTest, Model, Run};
 use pertinent_spec::Value;
 
 use crate::dialogue::TRACKED;
@@ -33,7 +33,11 @@ fn likely_results(Expectation { written, call, allowed, .. }: &Expectation) -> O
 }
 
 /// The runs that a test makes of a right program, each on new objects.
-pub fn rehearse(model: &Model, calling: &dyn Calling, test: &Test) -> Run<Vec<Vec<Rehearsed>>> {
+pub fn rehearse(
+    model: &Model,
+    calling: &dyn Calling,
+    test: &FormulaTest,
+) -> Run<Vec<Vec<Rehearsed>>> {
     let (mut runs, mut pending) = (Vec::new(), VecDeque::from(scripts(&test.formula)));
     while let Some(script) = pending.pop_front() {
         let (mut judge, mut follower, mut run) =

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use pertinent_semantics::instance::Instance;
-use pertinent_semantics::{Call, Firing, Model, State, Stop, Test};
+use pertinent_semantics::{Call, Firing, FormulaTest, Model, State, Stop, Test};
 use pertinent_spec::{AxiomId, MethodId, Value};
 
 use crate::{Observed, Reply};
@@ -118,10 +118,11 @@ impl Trace {
                 .unwrap_or(instance.claim.clone());
             return Test::of_instance(Instance { claim, contexts: Vec::new(), ..instance.clone() });
         }
-        let test = Test::of_calls(
+        let test = FormulaTest::of_calls(
             self.made.iter().map(|made| made.event.clone()).collect(),
             self.names.clone(),
         );
-        Test { expected: model.satisfies(&test.formula).unwrap_or(test.expected), ..test }
+        let expected = model.satisfies(&test.formula).unwrap_or(test.expected);
+        FormulaTest { expected, ..test }.into()
     }
 }

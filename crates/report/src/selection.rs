@@ -41,9 +41,9 @@ impl<'a> SuiteWriter<'a> {
 
     pub fn test(&mut self, test: &Test) -> io::Result<()> {
         self.line(
-            &test.annotations,
+            &test.annotations(),
             &test.formula_text(self.spec),
-            test.expected,
+            test.expected(),
             test.methods(self.spec).len(),
         )
     }
@@ -142,20 +142,20 @@ pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
 }
 
 pub fn test_json(spec: &Spec, test: &Test) -> Json {
-    let events: Json = test
-        .formula
-        .all_events()
-        .into_iter()
-        .map(|event| test.event_text(spec, event, false))
-        .collect();
-    let mut object = json!({ "formula": test.formula_text(spec), "expected": test.expected, "events": events, "origin": Origin::New.name() });
-    if let Some(instance) = test.instance.as_ref().filter(|instance| !instance.contexts.is_empty())
-    {
+    let events: Vec<String> = match test {
+        Test::Formula(test) => {
+            let events = test.formula.all_events().into_iter();
+            events.map(|event| test.event_text(spec, event, false)).collect()
+        }
+        Test::Equation(_) => Vec::new(),
+    };
+    let mut object = json!({ "formula": test.formula_text(spec), "expected": test.expected(), "events": events, "origin": Origin::New.name() });
+    if let Some(instance) = test.instance().filter(|instance| !instance.contexts.is_empty()) {
         object["contexts"] =
             instance.contexts.iter().map(|context| spec.show_term(context)).collect();
     }
     let (purposes, others): (Vec<_>, Vec<_>) =
-        test.annotations.iter().partition(|annotation| annotation.as_purpose().is_some());
+        test.annotations().iter().partition(|annotation| annotation.as_purpose().is_some());
     others
         .into_iter()
         .map(Annotation::key_and_value)

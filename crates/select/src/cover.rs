@@ -8,7 +8,7 @@ mod graph;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use pertinent_analysis::Participants;
-use pertinent_semantics::{Model, Picker, Run, Situation};
+use pertinent_semantics::{Model, Picker, Run, Situation, Test};
 use pertinent_spec::{AxiomId, Spec};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::HypothesisKind;
@@ -198,11 +198,11 @@ fn cover_class(
             replay(&mut planner, &graph, &walk).map_err(|stop| stop.diagnostic())?.finish(model);
         for goal in was_open.difference(&open) {
             match &mut test {
-                Some(test) => tally.cover(test, describe(model.spec, goal)),
+                Some(test) => tally.cover(&mut test.tallied, describe(model.spec, goal)),
                 None => tally.leave_unresolved(|| describe(model.spec, goal)),
             }
         }
-        planner.selection.tests.extend(test);
+        planner.selection.tests.extend(test.map(Test::from));
     }
     open.iter().for_each(|goal| tally.leave_unresolved(|| describe(model.spec, goal)));
     Ok(graph.is_closed())

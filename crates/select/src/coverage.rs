@@ -2,7 +2,7 @@
 
 use pertinent_analysis::{Contracts, guards, least_tokens, reached_methods};
 use pertinent_semantics::symbolic::{Store, Sym, explore};
-use pertinent_semantics::{Call, Event, Mark, Model, Outcome, Run, State, Test};
+use pertinent_semantics::{Call, Event, FormulaTest, Mark, Model, Outcome, Run, State, Test};
 use pertinent_solver::Answer;
 use pertinent_spec::schedule::RuleStep;
 use pertinent_spec::{
@@ -69,10 +69,10 @@ pub struct Tally {
 impl Tally {
     const EXAMPLES: usize = 100;
 
-    /// Counts one more as covered, by a test.
-    pub(crate) fn cover(&mut self, test: &mut Test, description: String) {
+    /// Counts one more as covered, and adds it to what the covering test has `tallied`.
+    pub(crate) fn cover(&mut self, tallied: &mut Vec<String>, description: String) {
         self.covered += 1;
-        test.tallied.push(description);
+        tallied.push(description);
     }
 
     pub(crate) fn leave_unresolved(&mut self, description: impl FnOnce() -> String) {
@@ -101,6 +101,7 @@ impl Coverage {
         let goals: FxHashMap<&str, Goal> =
             self.entries.iter().map(|entry| (&*entry.description, entry.goal)).collect();
         for test in tests {
+            let Test::Formula(test) = test else { continue };
             test.goal = test
                 .annotations
                 .iter()
@@ -248,6 +249,7 @@ impl Coverage {
         let (mut reaching, start) =
             (FxHashMap::<Goal, Vec<usize>>::default(), model.engine().start().unwrap_or_default());
         for (at, test) in tests.iter().enumerate() {
+            let Test::Formula(test) = test else { continue };
             _ = follow(model, start.clone(), &test.formula, &mut |goal| {
                 let own = reaching.entry(goal).or_default();
                 own.extend((own.last() != Some(&at)).then_some(at));
@@ -260,7 +262,11 @@ impl Coverage {
     }
 
     /// Marks what the tests cover.
-    pub(crate) fn add_tests(&mut self, model: &Model, tests: &[Test]) {
+    pub(crate) fn add_tests<'t>(
+        &mut self,
+        model: &Model,
+        tests: impl IntoIterator<Item = &'t FormulaTest>,
+    ) {
         let mut open: FxHashMap<Goal, Vec<usize>> = FxHashMap::default();
         for (at, entry) in
             self.entries.iter().enumerate().filter(|(_, entry)| entry.status != Status::Covered)
@@ -289,7 +295,7 @@ pub fn measure(model: &Model, focus: &[ClassId], tests: &[Test]) -> Coverage {
         entries: focus.iter().flat_map(|&class| Coverage::of(model, class).entries).collect(),
         tally: None,
     };
-    coverage.add_tests(model, tests);
+    coverage.add_tests(model, tests.iter().filter_map(Test::as_formula));
     coverage
 }
 

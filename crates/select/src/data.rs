@@ -11,7 +11,7 @@ mod plan;
 mod terms;
 
 use pertinent_semantics::instance::Instance;
-use pertinent_semantics::{Model, Picker, Test, Unfolding};
+use pertinent_semantics::{EquationTest, Model, Picker, Test, Unfolding};
 use pertinent_spec::{ClassId, DataType, FunctionId, Term};
 use pertinent_syntax::suite::{Annotation, HypothesisKind};
 use pertinent_syntax::{Code, Diagnostic};
@@ -109,13 +109,13 @@ impl<'m> Selector<'m> {
         self.left -= calls;
         self.seen.insert(text);
         let annotations = vec![Annotation::Goal(goal)];
-        self.tests.push(Test { annotations, ..Test::of_instance(instance) });
+        self.tests.push(EquationTest { instance, annotations, tallied: Vec::new() }.into());
         true
     }
 
     fn cover_by_last_test(&mut self, description: String) {
         if let Some(test) = self.tests.last_mut() {
-            self.tally.cover(test, description);
+            self.tally.cover(test.tallied_mut(), description);
         }
     }
 
@@ -259,9 +259,10 @@ pub fn select(
         }
         let Selector { tests, tally, .. } = selector;
         let mut own = Selection { hypotheses: vec![hypothesis], ..Selection::default() };
-        if tests.iter().any(|test| {
-            test.instance.as_ref().is_some_and(|instance| !instance.contexts.is_empty())
-        }) {
+        if tests
+            .iter()
+            .any(|test| test.instance().is_some_and(|instance| !instance.contexts.is_empty()))
+        {
             let depth = options.observing.depth;
             own.hypotheses.push(HypothesisKind::Oracle.that(format!(
                 "values that agree in the tested contexts, of up to {depth} operations, are equal"

@@ -238,10 +238,10 @@ impl Context<'_> {
                     worlds,
                 });
                 match tests.first_mut() {
-                    Some(test) => all.tally.cover(test, named(label)),
+                    Some(test) => all.tally.cover(&mut test.tallied, named(label)),
                     None => all.tally.leave_unresolved(|| named(label)),
                 }
-                all.tests.extend(tests);
+                all.tests.extend(tests.into_iter().map(Test::from));
             }
             built.unbuilt.iter().for_each(|label| all.tally.leave_unresolved(|| named(label)));
             let mut known: Vec<_> = built.subdomains.keys().chain(&built.unbuilt).collect();

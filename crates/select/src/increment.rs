@@ -6,7 +6,7 @@
 mod widen;
 
 use pertinent_analysis::{Change, Diff, MethodDiff, is_observer, reached_methods};
-use pertinent_semantics::{Model, Picker, Test};
+use pertinent_semantics::{FormulaTest, Model, Picker, Test};
 use pertinent_spec::{ClassId, MethodId, MethodKind, Spec};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{Annotation, Origin};
@@ -25,7 +25,7 @@ pub struct Increment {
     pub reused: usize,
     pub new: usize,
     /// The parent's tests that are not run on the child, each with the reason.
-    pub dropped: Vec<(Test, String)>,
+    pub dropped: Vec<(FormulaTest, String)>,
 }
 
 /// Selects a suite for one class. The hypotheses are the same on each call.
@@ -46,7 +46,7 @@ impl Reasons {
         self.0.iter().find(|(own, _)| *own == method).map(|(_, why)| why)
     }
 
-    fn for_test(&self, test: &Test) -> Option<&String> {
+    fn for_test(&self, test: &FormulaTest) -> Option<&String> {
         test.calls().find_map(|call| self.of(call.method))
     }
 
@@ -112,7 +112,7 @@ impl<'a> Tables<'a> {
     }
 
     /// A test of the parent as the child has it, or why it does not apply there.
-    fn applied(&mut self, test: &Test, picker: &mut Picker) -> Result<Test, String> {
+    fn applied(&mut self, test: &FormulaTest, picker: &mut Picker) -> Result<FormulaTest, String> {
         let (spec, diff) = (self.model.spec, self.diff);
         for call in test.calls() {
             let name = &spec.methods[call.method].name;
@@ -157,7 +157,7 @@ impl<'a> Tables<'a> {
     }
 
     /// A test of little but creation, where the child's is not simply the parent's.
-    fn tests_creation(&self, test: &Test) -> Option<String> {
+    fn tests_creation(&self, test: &FormulaTest) -> Option<String> {
         let spec = self.model.spec;
         let (creations, others): (Vec<_>, Vec<_>) = test
             .calls()
@@ -194,11 +194,11 @@ impl<'a> Tables<'a> {
     }
 }
 
-fn is_for_a_goal(test: &Test) -> bool {
+fn is_for_a_goal(test: &FormulaTest) -> bool {
     test.annotations.iter().any(|annotation| annotation.as_goal().is_some())
 }
 
-fn marked(mut test: Test, origin: Origin, reason: String) -> Test {
+fn marked(mut test: FormulaTest, origin: Origin, reason: String) -> FormulaTest {
     test.annotations.extend([Annotation::Origin(origin), Annotation::Reason(reason)]);
     test
 }
@@ -211,7 +211,7 @@ struct Allowance {
 }
 
 impl Allowance {
-    fn takes(&mut self, test: &Test) -> bool {
+    fn takes(&mut self, test: &FormulaTest) -> bool {
         let spent = self.spent + test.calls().count();
         let fits = spent <= if is_for_a_goal(test) { self.budget } else { self.share };
         self.spent = if fits { spent } else { self.spent };
@@ -235,14 +235,14 @@ pub fn increment(
     let share = |tables: &Tables, reasons: &[&Reasons]| {
         if is_plan { tables.share(budget, reasons) } else { budget }
     };
-    let applied: Vec<_> =
-        inherited.tests.iter().map(|test| tables.applied(test, &mut picker)).collect();
+    let parent_tests = || inherited.tests.iter().filter_map(Test::as_formula);
+    let applied: Vec<_> = parent_tests().map(|test| tables.applied(test, &mut picker)).collect();
     // The child's own tests need room for their goals too.
     let room = if tables.fresh.0.is_empty() { budget } else { budget / 2 };
     let mut allowance =
         Allowance { spent: 0, share: share(&tables, &[&tables.rerun]).min(room), budget: room };
     let (mut tests, mut dropped, mut has_lost_goal) = (Vec::new(), Vec::new(), false);
-    for (test, own) in inherited.tests.iter().zip(applied) {
+    for (test, own) in parent_tests().zip(applied) {
         has_lost_goal |= own.is_err() && is_for_a_goal(test);
         let reused = own.and_then(|own| {
             let untested =
@@ -267,7 +267,7 @@ pub fn increment(
         let is_owed = diff.untested.is_some() || tables.rerun.of(method).is_some();
         if is_owed
             && (has_lost_goal
-                || !tests.iter().flat_map(Test::calls).any(|call| call.method == method))
+                || !tests.iter().flat_map(FormulaTest::calls).any(|call| call.method == method))
         {
             tables.fresh.add(
                 spec,
@@ -290,13 +290,17 @@ pub fn increment(
         let strangers = if creates { Vec::new() } else { diff.strangers(spec, &fresh) };
         options.offer.left_out.extend(strangers.iter().filter(|_| is_plan));
         selection = select(&options)?;
-        let mut own = std::mem::take(&mut selection.tests);
+        let mut own: Vec<FormulaTest> = std::mem::take(&mut selection.tests)
+            .into_iter()
+            .filter_map(Test::into_formula)
+            .collect();
         // A constraint may allow no test of a method but with strangers.
-        let is_close = |test: &Test| test.calls().all(|call| !strangers.contains(&call.method));
+        let is_close =
+            |test: &FormulaTest| test.calls().all(|call| !strangers.contains(&call.method));
         let served: Vec<MethodId> = own
             .iter()
             .filter(|test| is_close(test))
-            .flat_map(Test::calls)
+            .flat_map(FormulaTest::calls)
             .map(|call| call.method)
             .collect();
         own.retain(|test| {
@@ -326,6 +330,7 @@ pub fn increment(
             }
         }
     }
+    let tests: Vec<Test> = tests.into_iter().map(Test::from).collect();
     account(&tables, &mut selection, &tests);
     let (parent, child) = (diff.parent, diff.child);
     selection.increments =

@@ -7,7 +7,7 @@
 
 use std::hash::BuildHasher;
 
-use pertinent_semantics::{Event, Test};
+use pertinent_semantics::{Event, FormulaTest};
 use pertinent_syntax::formula::{Formula, Then};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -106,8 +106,8 @@ impl Suite<'_> {
 }
 
 /// The tests that remain, in their order. Of two that say the same, the first stays.
-pub fn minimize(tests: Vec<Test>) -> Vec<Test> {
-    fn unnegated(test: &Test) -> (Conjuncts<'_>, bool) {
+pub fn minimize(tests: Vec<FormulaTest>) -> Vec<FormulaTest> {
+    fn unnegated(test: &FormulaTest) -> (Conjuncts<'_>, bool) {
         match &mut normal(&test.formula)[..] {
             [Conjunct::Not(inner)] => (std::mem::take(inner), !test.expected),
             conjuncts => (conjuncts.to_vec(), test.expected),

@@ -22,7 +22,7 @@ mod writes;
 
 use pertinent_analysis::{Offer, Participants};
 use pertinent_semantics::{
-    Call, Concrete, Engine, Model, Outcome, Picker, Run, Situation, State, Stop, Test,
+    Call, Concrete, Engine, FormulaTest, Model, Outcome, Picker, Run, Situation, State, Stop, Test,
 };
 use pertinent_spec::{AxiomId, Value};
 use pertinent_syntax::Diagnostic;
@@ -141,7 +141,7 @@ impl<'m, 's> Planner<'m, 's> {
             self.expose(&mut longer, found.draft.calls.len(), left - reserve)?;
             left -= longer.calls.len() - draft.calls.len();
             let annotations = vec![Annotation::Goal(describe(spec, found.goal))];
-            tests.extend(longer.finish(self.model).map(|test| Test {
+            tests.extend(longer.finish(self.model).map(|test| FormulaTest {
                 annotations,
                 goal: Some(found.goal),
                 ..test
@@ -161,7 +161,7 @@ impl<'m, 's> Planner<'m, 's> {
         coverage.add_tests(self.model, &tests);
         left -= self.walks(&starts, left, &mut coverage, &mut tests)?;
         self.selection.coverage.entries.append(&mut coverage.entries);
-        self.selection.tests.append(&mut tests);
+        self.selection.tests.extend(tests.into_iter().map(Test::from));
         Ok(budget - left)
     }
 

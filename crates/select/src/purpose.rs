@@ -13,7 +13,7 @@ mod step;
 mod synthesis;
 
 use pertinent_purpose::{Synthesis, Way};
-use pertinent_semantics::{Model, Test};
+use pertinent_semantics::{FormulaTest, Model, Test};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{Annotation, HypothesisKind};
 
@@ -32,6 +32,7 @@ pub fn select(
 ) -> Result<Selection, Diagnostic> {
     let (mut selection, mut tally) =
         (Selection::default(), Tally { what: "purposes", ..Tally::default() });
+    let mut selected: Vec<FormulaTest> = Vec::new();
     for aim in aims {
         let synthesis =
             synthesis::tests(model, options, aim, way).map_err(|stop| stop.diagnostic())?;
@@ -43,20 +44,20 @@ pub fn select(
         let tests = synthesis.found(&aim.purpose).map_err(|why| selection.unmet.push(why));
         for (position, mut test) in tests.unwrap_or_default().into_iter().enumerate() {
             if position == 0 {
-                tally.cover(&mut test, aim.purpose.name.clone());
+                tally.cover(&mut test.tallied, aim.purpose.name.clone());
             }
             test.annotations.insert(0, Annotation::Purpose(aim.purpose.name.clone()));
-            match selection.tests.iter_mut().find(|other: &&mut Test| other.formula == test.formula)
-            {
+            match selected.iter_mut().find(|other| other.formula == test.formula) {
                 Some(same) if same.annotations.contains(&test.annotations[0]) => {}
                 Some(same) => {
                     same.annotations.append(&mut test.annotations);
                     same.tallied.append(&mut test.tallied);
                 }
-                None => selection.tests.push(test),
+                None => selected.push(test),
             }
         }
     }
+    selection.tests = selected.into_iter().map(Test::from).collect();
     selection.coverage.tally = Some(tally);
     selection.hypotheses.push(HypothesisKind::Uniformity.that(match way {
         Way::Graph => "a step towards a purpose that is right once is always right",

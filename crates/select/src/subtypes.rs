@@ -5,7 +5,7 @@
 
 use pertinent_analysis::bisimulation::{self, Breach, Compared, Exceptions};
 use pertinent_analysis::{Change, Diff, MethodDiff, Offer};
-use pertinent_semantics::{Event, Model, Picker, Test};
+use pertinent_semantics::{Event, FormulaTest, Model, Picker, Test};
 use pertinent_spec::{Claim, Spec};
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::{Code, Diagnostic};
@@ -76,7 +76,7 @@ pub fn check_claim(model: &Model, claim: Claim) -> Checked {
 }
 
 /// The plan of the parent of a Diff, on the methods that the child has too.
-fn plan(model: &Model, diff: &Diff) -> Vec<Test> {
+fn plan(model: &Model, diff: &Diff) -> Vec<FormulaTest> {
     let unshared = diff
         .methods
         .iter()
@@ -92,12 +92,12 @@ fn plan(model: &Model, diff: &Diff) -> Vec<Test> {
     };
     // Some axioms may need the methods that are left out.
     planned(model, &options, options.offer.left_out.is_empty())
-        .map(|own| own.tests)
+        .map(|selection| selection.tests.into_iter().filter_map(Test::into_formula).collect())
         .unwrap_or_default()
 }
 
 /// Looks for a breach of the parent's contract along each way through one of its tests.
-fn follow(model: &Model, diff: &Diff, test: &Test, compared: &mut Compared) {
+fn follow(model: &Model, diff: &Diff, test: &FormulaTest, compared: &mut Compared) {
     let Ok(other) = on_child(model, diff, test, &mut Picker::new(0, 0)) else { return };
     let [upper, lower] = [&test.formula, &other].map(paths);
     for (at, (own, other)) in upper.iter().zip(&lower).enumerate() {
@@ -112,14 +112,19 @@ fn follow(model: &Model, diff: &Diff, test: &Test, compared: &mut Compared) {
 }
 
 /// A short formula on which the parent of a Diff and its child disagree, from the parent's plan.
-fn by_plan(model: &Model, diff: &Diff, planned: &[Test], agreed: &mut usize) -> Option<[Test; 2]> {
-    let on_both = |test: &Test, formula: Formula<Event>| {
+fn by_plan(
+    model: &Model,
+    diff: &Diff,
+    planned: &[FormulaTest],
+    agreed: &mut usize,
+) -> Option<[FormulaTest; 2]> {
+    let on_both = |test: &FormulaTest, formula: Formula<Event>| {
         let expected = verdict(model, &formula)?;
-        let own = Test::new(formula, expected, test.names.clone());
+        let own = FormulaTest::new(formula, expected, test.names.clone());
         let other = transfer(model, diff, &own, &mut Picker::new(0, 0)).ok()?;
         Some([own, other])
     };
-    let differs = |[own, other]: &[Test; 2]| own.expected != other.expected;
+    let differs = |[own, other]: &[FormulaTest; 2]| own.expected != other.expected;
     let (test, whole) = planned.iter().find_map(|test| {
         let both = on_both(test, test.formula.clone())?;
         *agreed += usize::from(!differs(&both));
@@ -151,7 +156,7 @@ fn paths(formula: &Formula<Event>) -> Vec<Vec<Event>> {
 }
 
 impl Checked {
-    pub fn difference(&self) -> Option<&[Test; 2]> {
+    pub fn difference(&self) -> Option<&[FormulaTest; 2]> {
         self.compared.as_ref()?.refutation()
     }
 

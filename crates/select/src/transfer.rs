@@ -1,7 +1,7 @@
 //! Makes a test of a parent into a test of its child, and evaluates it there.
 
 use pertinent_analysis::{Creation, Diff};
-use pertinent_semantics::{Call, Event, Model, Picker, State, Test};
+use pertinent_semantics::{Call, Event, FormulaTest, Model, Picker, State};
 use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Spec, Synchronisation, Value, deep};
 use pertinent_syntax::formula::Formula;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -48,14 +48,14 @@ fn is_admissible(model: &Model, mut states: Vec<State>, formula: &Formula<Event>
 pub(crate) fn transfer(
     model: &Model,
     diff: &Diff,
-    test: &Test,
+    test: &FormulaTest,
     picker: &mut Picker,
-) -> Result<Test, Obstacle> {
+) -> Result<FormulaTest, Obstacle> {
     let formula = on_child(model, diff, test, picker)?;
     let expected = verdict(model, &formula).ok_or(Obstacle::Undefined)?;
-    Ok(Test {
+    Ok(FormulaTest {
         annotations: test.annotations.clone(),
-        ..Test::new(formula, expected, test.names.clone())
+        ..FormulaTest::new(formula, expected, test.names.clone())
     })
 }
 
@@ -63,7 +63,7 @@ pub(crate) fn transfer(
 pub(crate) fn on_child(
     model: &Model,
     diff: &Diff,
-    test: &Test,
+    test: &FormulaTest,
     picker: &mut Picker,
 ) -> Result<Formula<Event>, Obstacle> {
     match translated(model, diff, test, &FxHashSet::default(), picker) {
@@ -85,7 +85,7 @@ fn only_object(spec: &Spec, class: ClassId) -> Option<ObjectId> {
 fn translated(
     model: &Model,
     diff: &Diff,
-    test: &Test,
+    test: &FormulaTest,
     staying: &FxHashSet<ObjectId>,
     picker: &mut Picker,
 ) -> Result<Formula<Event>, Obstacle> {

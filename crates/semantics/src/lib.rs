@@ -39,5 +39,5 @@ pub use situation::{Added, Situation};
 pub use state::{State, Token, is_anonymous};
 pub use step::Outcome;
 pub use stop::{Run, Stop, limits};
-pub use test::{Call, Event, Namer, Test};
+pub use test::{Call, EquationTest, Event, FormulaTest, Namer, Test};
 pub use unfold::Unfolding;

@@ -5,7 +5,7 @@
 
 use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Shape, Spec, Value};
 
-use crate::{Call, Firing, Model, Namer, Outcome, Picker, Run, State, Test, is_anonymous};
+use crate::{Call, Firing, FormulaTest, Model, Namer, Outcome, Picker, Run, State, is_anonymous};
 
 /// The other states that are followed while calls are chosen.
 const POSSIBLE_STATES: usize = 12;
@@ -285,10 +285,11 @@ impl Situation {
     }
 
     /// The test, unless its truth is beyond the concrete step.
-    pub fn finish(self, model: &Model) -> Option<Test> {
+    pub fn finish(self, model: &Model) -> Option<FormulaTest> {
         let foreseen =
             self.determined.then(|| self.calls.iter().map(|(_, fires)| *fires).collect());
-        let mut test = Test { foreseen, ..Test::of_calls(self.calls, self.namer.names) };
+        let mut test =
+            FormulaTest { foreseen, ..FormulaTest::of_calls(self.calls, self.namer.names) };
         // Another of the possible states may allow what this one refuses.
         if !self.determined && !test.expected {
             test.expected = model.satisfies(&test.formula).ok()?;

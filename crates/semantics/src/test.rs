@@ -55,8 +55,141 @@ impl Call {
 
 pub type Event = Synchronisation<Call>;
 
+/// One test of a suite. Every strategy yields these, so running, storing and reporting are written
+/// once.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Test {
+pub enum Test {
+    Formula(FormulaTest),
+    Equation(Box<EquationTest>),
+}
+
+impl Test {
+    /// A test of a data type, with no annotations.
+    pub fn of_instance(instance: Instance) -> Test {
+        EquationTest { instance, annotations: Vec::new(), tallied: Vec::new() }.into()
+    }
+
+    pub fn as_formula(&self) -> Option<&FormulaTest> {
+        match self {
+            Test::Formula(test) => Some(test),
+            Test::Equation(_) => None,
+        }
+    }
+
+    pub fn into_formula(self) -> Option<FormulaTest> {
+        match self {
+            Test::Formula(test) => Some(test),
+            Test::Equation(_) => None,
+        }
+    }
+
+    /// The instance of an axiom that a test of a data type checks.
+    pub fn instance(&self) -> Option<&Instance> {
+        match self {
+            Test::Formula(_) => None,
+            Test::Equation(test) => Some(&test.instance),
+        }
+    }
+
+    /// The truth that a right program gives the test. An equation must always hold.
+    pub fn expected(&self) -> bool {
+        match self {
+            Test::Formula(test) => test.expected,
+            Test::Equation(_) => true,
+        }
+    }
+
+    pub fn annotations(&self) -> &Annotations {
+        match self {
+            Test::Formula(test) => &test.annotations,
+            Test::Equation(test) => &test.annotations,
+        }
+    }
+
+    pub fn annotations_mut(&mut self) -> &mut Annotations {
+        match self {
+            Test::Formula(test) => &mut test.annotations,
+            Test::Equation(test) => &mut test.annotations,
+        }
+    }
+
+    /// What its selection counts as covered because of this test.
+    pub fn tallied(&self) -> &[String] {
+        match self {
+            Test::Formula(test) => &test.tallied,
+            Test::Equation(test) => &test.tallied,
+        }
+    }
+
+    pub fn tallied_mut(&mut self) -> &mut Vec<String> {
+        match self {
+            Test::Formula(test) => &mut test.tallied,
+            Test::Equation(test) => &mut test.tallied,
+        }
+    }
+
+    /// The goal of a class that the test was made for.
+    pub fn goal(&self) -> Option<crate::Goal> {
+        self.as_formula()?.goal
+    }
+
+    /// The calls that are written in the test. An equation has terms instead.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.as_formula().into_iter().flat_map(FormulaTest::calls)
+    }
+
+    /// The method of each event, or of each operation that the program is to perform.
+    pub fn methods(&self, spec: &Spec) -> Vec<MethodId> {
+        match self {
+            Test::Formula(test) => test.calls().map(|call| call.method).collect(),
+            Test::Equation(test) => {
+                let operations = test.instance.operations(spec).into_iter();
+                operations.filter_map(|function| spec.method_for(function)).collect()
+            }
+        }
+    }
+
+    /// Does it have the verdict that the specification gives it?
+    pub fn conforms(&self, model: &Model) -> Run<bool> {
+        match self {
+            Test::Formula(test) => test.conforms(model),
+            Test::Equation(test) => Ok(test.instance.is_true(model)),
+        }
+    }
+
+    /// The formula or the equation, as a suite file has it.
+    pub fn formula_text(&self, spec: &Spec) -> String {
+        match self {
+            Test::Formula(test) => test.formula_text(spec),
+            Test::Equation(test) => test.instance.text(spec),
+        }
+    }
+}
+
+impl From<FormulaTest> for Test {
+    fn from(test: FormulaTest) -> Test {
+        Test::Formula(test)
+    }
+}
+
+impl From<EquationTest> for Test {
+    fn from(test: EquationTest) -> Test {
+        Test::Equation(Box::new(test))
+    }
+}
+
+/// A test of a data type: a ground instance of an axiom, which must hold in the program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EquationTest {
+    pub instance: Instance,
+    pub annotations: Annotations,
+    /// The cases that its selection counts as covered because of this test.
+    pub tallied: Vec<String>,
+}
+
+/// A test of a class: a ground formula over calls, with the truth that it must have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FormulaTest {
     pub formula: Formula<Event>,
     pub expected: bool,
     /// The names of the objects after the static ones.
@@ -69,13 +202,11 @@ pub struct Test {
     pub foreseen: Option<Vec<bool>>,
     /// The subdomains, transitions or other things that its selection counts as covered because of this test.
     pub tallied: Vec<String>,
-    /// For a test of a data type, whose formula is `T`.
-    pub instance: Option<Box<Instance>>,
 }
 
-impl Test {
-    pub fn new(formula: Formula<Event>, expected: bool, names: Vec<String>) -> Test {
-        Test {
+impl FormulaTest {
+    pub fn new(formula: Formula<Event>, expected: bool, names: Vec<String>) -> FormulaTest {
+        FormulaTest {
             formula,
             expected,
             names,
@@ -83,29 +214,12 @@ impl Test {
             goal: None,
             foreseen: None,
             tallied: Vec::new(),
-            instance: None,
         }
-    }
-
-    pub fn of_instance(instance: Instance) -> Test {
-        Test {
-            instance: Some(Box::new(instance)),
-            ..Test::new(Formula::sequence(Vec::new()), true, Vec::new())
-        }
-    }
-
-    /// The method of each event, or of each operation that the program is to perform.
-    pub fn methods(&self, spec: &Spec) -> Vec<MethodId> {
-        let operations = self.instance.iter().flat_map(|instance| instance.operations(spec));
-        self.calls()
-            .map(|call| call.method)
-            .chain(operations.filter_map(|function| spec.method_for(function)))
-            .collect()
     }
 
     /// The test that makes calls in turn, each marked with whether it can happen. One that cannot is a branch
     /// of its own, so that the calls after it check that it changed nothing.
-    pub fn of_calls(calls: Vec<(Call, bool)>, names: Vec<String>) -> Test {
+    pub fn of_calls(calls: Vec<(Call, bool)>, names: Vec<String>) -> FormulaTest {
         let only_last_is_refused =
             calls.iter().position(|(_, fires)| !fires).is_some_and(|at| at + 1 == calls.len());
         let (mut formula, mut refused) = (Formula::sequence(Vec::new()), Vec::new());
@@ -135,7 +249,7 @@ impl Test {
             close(&mut formula, &mut refused);
         }
         formula.events.reverse();
-        Test::new(formula, !only_last_is_refused, names)
+        FormulaTest::new(formula, !only_last_is_refused, names)
     }
 
     /// Evaluates the arguments of a formula whose only variables are objects.
@@ -143,7 +257,7 @@ impl Test {
         model: &Model,
         open: &OpenFormula,
         expected: bool,
-    ) -> Result<Run<Test>, Diagnostic> {
+    ) -> Result<Run<FormulaTest>, Diagnostic> {
         let spec = model.spec;
         if let Some(variable) = open
             .variables
@@ -180,16 +294,12 @@ impl Test {
             })
         });
         let names = open.variables.iter().map(|variable| variable.name.clone()).collect();
-        Ok(formula.map(|formula| Test::new(formula, expected, names)))
+        Ok(formula.map(|formula| FormulaTest::new(formula, expected, names)))
     }
 
     /// Does it have the verdict that the specification gives it?
     pub fn conforms(&self, model: &Model) -> Run<bool> {
-        let truth = self
-            .instance
-            .as_ref()
-            .map_or_else(|| model.satisfies(&self.formula), |own| Ok(own.is_true(model)));
-        Ok(truth? == self.expected)
+        Ok(model.satisfies(&self.formula)? == self.expected)
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
@@ -197,9 +307,6 @@ impl Test {
     }
 
     pub fn formula_text(&self, spec: &Spec) -> String {
-        if let Some(instance) = &self.instance {
-            return instance.text(spec);
-        }
         let mut out = String::new();
         self.formula
             .write(&mut out, &mut |event, out| out.push_str(&self.event_text(spec, event, true)));

@@ -125,7 +125,7 @@ impl Loaded {
             Some(mut stored) => {
                 if self.suite.is_some() {
                     stored.tests.iter().try_for_each(|test| {
-                        check_fit(spec, binding, &test.formula, test.expected)
+                        check_fit(spec, binding, &test.formula, test.expected())
                     })?;
                 } else if model.ranges.are_narrowed() {
                     stored = strategy.select(&model)?;
@@ -188,8 +188,9 @@ fn check_axioms_fit(
         return Ok(());
     }
     let tests = strategy.select(unlimited)?.tests;
-    let mut lost = tests.iter().filter(|test| test.goal.is_some_and(|goal| missed.contains(&goal)));
-    lost.try_for_each(|test| check_fit(unlimited.spec, binding, &test.formula, test.expected))
+    let mut lost =
+        tests.iter().filter(|test| test.goal().is_some_and(|goal| missed.contains(&goal)));
+    lost.try_for_each(|test| check_fit(unlimited.spec, binding, &test.formula, test.expected()))
 }
 
 /// Checks that the program's types can hold the inputs of a formula's events, and the results of those that `happen`.

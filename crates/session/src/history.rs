@@ -83,7 +83,7 @@ pub fn keys(bench: &Bench, settings: impl Hash) -> Vec<Option<Key>> {
             .map(|method| *known.entry(method).or_insert_with(|| of_method(method)));
         let methods = methods.collect::<Option<BTreeSet<Key>>>()?;
         Some(
-            (hash((shared?, test.formula_text(spec), test.expected, methods)) & !SETTINGS)
+            (hash((shared?, test.formula_text(spec), test.expected(), methods)) & !SETTINGS)
                 | settings,
         )
     };

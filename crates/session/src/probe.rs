@@ -26,7 +26,7 @@ pub fn with_changes_in_place<'a>(
     let mut samples: Vec<(FunctionId, Term)> = Vec::new();
     let instances = tests
         .iter()
-        .filter_map(|test| test.instance.as_ref())
+        .filter_map(|test| test.instance())
         .filter(|_| matches!(language, Some(Language::Python | Language::Node)));
     for claim in instances.flat_map(|instance| instance.observations(spec)) {
         for (function, term) in claim.subterms().filter_map(|term| Some((term.function()?, term))) {
@@ -80,7 +80,7 @@ pub fn keep_own_comparisons(
         let is_alone = |call: &&Call| call.objects().count() == 1;
         let Some(creation) = tests
             .iter()
-            .filter(|test| test.expected)
+            .filter(|test| test.expected())
             .flat_map(Test::calls)
             .filter(creates)
             .find(is_alone)

@@ -199,7 +199,7 @@ impl Strategy {
     pub fn is_served(&self, model: &Model, test: &Test, made: &Test) -> bool {
         let Method::Purposes(aims, _) = &self.method else { return true };
         let is_own = |aim: &&Aim| {
-            test.annotations
+            test.annotations()
                 .iter()
                 .any(|annotation| annotation.as_purpose() == Some(&aim.purpose.name))
         };
@@ -230,7 +230,7 @@ impl Strategy {
         selection.hypotheses.extend(assumptions(model.spec, &self.options.focus));
         if self.minimize {
             let equations: Vec<Test> =
-                selection.tests.extract_if(.., |test| test.instance.is_some()).collect();
+                selection.tests.extract_if(.., |test| test.instance().is_some()).collect();
             selection.tests = minimize(selection.tests).into_iter().chain(equations).collect();
         }
         Ok(selection)

@@ -97,7 +97,7 @@ pub const REPAIR_ADVICE: &str =
 
 /// The error for a test that does not conform, with the first of its calls that cannot happen, if that is why.
 pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
-    let (marked, events) = (test.expected, &test.formula.events);
+    let (marked, events) = (test.expected(), &test.formula.events);
     let message =
         format!("this test is marked `{marked}`, but the specification makes it `{}`", !marked);
     let happen = |count: &usize| {

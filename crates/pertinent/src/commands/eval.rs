@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pertinent_semantics::{Model, Run, Test, limits};
+use pertinent_semantics::{FormulaTest, Model, Run, limits};
 use pertinent_session::Refusal;
 use pertinent_session::project::{Project, module_named};
 use pertinent_spec::Spec;
@@ -42,8 +42,8 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         let focus = project.focus(spec, &arguments.focus)?;
         let open = spec.read_formula(&formula::parse(&tokens, whole)?, &focus)?;
         let model = Model::new(spec, Default::default());
-        let truth =
-            Test::ground(&model, &open, true)?.and_then(|test| model.satisfies(&test.formula));
+        let truth = FormulaTest::ground(&model, &open, true)?
+            .and_then(|test| model.satisfies(&test.formula));
         truth.map(|truth| json!({ "value": truth.to_string(), "sort": null }))
     } else {
         let scopes = arguments

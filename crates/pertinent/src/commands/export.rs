@@ -97,7 +97,7 @@ fn runs<'b>(
 ) -> Result<Vec<Run<'b>>, Diagnostic> {
     let (mut driver, mut runs) = (bench.program.driver(&bench.model), Vec::new());
     for test in &bench.selection.tests {
-        if test.instance.is_some() {
+        if test.instance().is_some() {
             runs.extend((!test.methods(bench.model.spec).is_empty()).then(|| Run {
                 test,
                 calls: Vec::new(),

@@ -69,13 +69,13 @@ fn reading_back(arguments: &Arguments, text: &str) -> Result<Vec<bool>, Refusal>
 /// Leaves out the equations that would make the whole suite unreadable, and returns a warning if there are any.
 fn keep_readable(arguments: &Arguments, spec: &Spec, tests: &mut Vec<Test>) -> Option<Diagnostic> {
     let texts: Vec<String> =
-        tests.iter().filter_map(|test| Some(test.instance.as_ref()?.text(spec))).collect();
+        tests.iter().filter_map(|test| Some(test.instance()?.text(spec))).collect();
     let verdicts =
         (!texts.is_empty()).then(|| reading_back(arguments, &texts.join("\n")).ok())??;
     let (example, _) =
         texts.iter().zip(&verdicts).find(|(_, reads)| !**reads && verdicts.len() == texts.len())?;
     let (before, mut verdicts) = (tests.len(), verdicts.iter());
-    tests.retain(|test| test.instance.is_none() || verdicts.next() == Some(&true));
+    tests.retain(|test| test.instance().is_none() || verdicts.next() == Some(&true));
     let message = format!(
         "the suite lacks {} that would not read back, such as `{example}`",
         counted(before - tests.len(), "test")

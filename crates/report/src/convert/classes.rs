@@ -242,7 +242,7 @@ impl ClassRun<'_> {
             |annotation| annotation.value().to_owned(),
         );
         let formula = match detail {
-            Detail::Page => format!("{}, {}", test.formula_text(spec), test.expected),
+            Detail::Page => format!("{}, {}", test.formula_text(spec), test.expected()),
             _ => String::new(),
         };
         TestResult {
@@ -260,7 +260,7 @@ impl ClassRun<'_> {
 /// The annotations that say which case a test is for.
 fn case_annotations(test: &Test) -> impl Iterator<Item = &Annotation> {
     use Annotation::{Boundary, Goal, Purpose, Subdomain};
-    test.annotations.iter().filter(|annotation| {
+    test.annotations().iter().filter(|annotation| {
         matches!(annotation, Purpose(_) | Subdomain(_) | Boundary(_) | Goal(_))
     })
 }

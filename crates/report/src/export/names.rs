@@ -32,10 +32,10 @@ const WORDS: [(&str, &str); 15] = [
 pub(super) fn about(spec: &Spec, test: &Test, run: &[Rehearsed]) -> String {
     let noted = [Annotation::as_goal, Annotation::as_subdomain, Annotation::as_purpose]
         .into_iter()
-        .find_map(|text_of| test.annotations.iter().find_map(text_of));
+        .find_map(|text_of| test.annotations().iter().find_map(text_of));
     let text = noted
         .map(str::to_owned)
-        .or_else(|| Some(test.instance.as_ref()?.text(spec)))
+        .or_else(|| Some(test.instance()?.text(spec)))
         .unwrap_or_else(|| {
             let methods = run.iter().map(|made| &spec.methods[made.call.method]);
             let mut names: Vec<&str> = Vec::new();

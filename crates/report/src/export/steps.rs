@@ -46,14 +46,14 @@ pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> Ca
         (model.spec, FxHashSet::default(), Vec::new(), 0);
     let mut sure_calls = vec![0; runs.len()];
     for (run, sure_calls) in runs.iter().zip(&mut sure_calls) {
-        if run.calls.is_empty() && run.test.instance.is_none() {
+        if run.calls.is_empty() && run.test.instance().is_none() {
             continue;
         }
         let mut source = Source::new(spec, binding);
         let setup =
             binding.before.iter().filter_map(|statement| source.statement(statement)).collect();
         let mut writer = Writer { model, binding, source, held: Vec::new(), steps: Vec::new() };
-        let written = match &run.test.instance {
+        let written = match &run.test.instance() {
             Some(instance) => {
                 let (source, steps, objects) =
                     (&mut writer.source, &mut writer.steps, spec.objects.count() as u32);
@@ -84,7 +84,7 @@ pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> Ca
             .filter(|method| !binding.methods[method].stubbed);
         let class = real.map(|method| spec.methods[method].class).max().or(run
             .test
-            .instance
+            .instance()
             .as_ref()
             .map(|instance| instance.class));
         let (class, about) = (

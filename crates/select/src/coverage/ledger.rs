@@ -3,7 +3,7 @@
 //! A goal counts only if calls that were judged on the program have reached it. Where the program has made a choice
 //! that no call shows, a goal counts only if it was reached whichever way that went.
 
-use pertinent_semantics::{Call, Model, Run, State, Test};
+use pertinent_semantics::{Call, FormulaTest, Model, Run, State, Test};
 use pertinent_spec::{AxiomId, MethodId, MethodKind, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -63,7 +63,7 @@ impl<'m> Ledger<'m> {
     }
 
     /// Adds a test that has gone just as it is written, and could have gone no other way.
-    pub fn add_test(&mut self, test: &Test) {
+    pub fn add_test(&mut self, test: &FormulaTest) {
         if self.planned.is_empty() {
             return;
         }
@@ -168,8 +168,8 @@ impl Tally {
             return;
         }
         let all = self.covered + self.unresolved;
-        self.covered = judged.iter().map(|test| test.tallied.len()).sum();
-        for description in missed.iter().flat_map(|test| &test.tallied) {
+        self.covered = judged.iter().map(|test| test.tallied().len()).sum();
+        for description in missed.iter().flat_map(|test| test.tallied()) {
             self.leave_unresolved(|| format!("{description} (its test was not judged as planned)"));
         }
         self.unresolved = all.saturating_sub(self.covered);

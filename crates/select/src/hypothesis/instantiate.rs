@@ -5,7 +5,7 @@
 use std::hash::BuildHasher;
 
 use pertinent_semantics::symbolic::{Store, Sym};
-use pertinent_semantics::{Call, Namer, Picker, State, Test, is_anonymous};
+use pertinent_semantics::{Call, FormulaTest, Namer, Picker, State, is_anonymous};
 use pertinent_spec::{ObjectId, Synchronisation, Value};
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::suite::Annotation;
@@ -31,7 +31,7 @@ pub(super) struct Subdomain<'a> {
 
 impl Context<'_> {
     /// The tests of a subdomain. There are none if no values were found that the concrete step confirms.
-    pub(super) fn instantiate(&self, subdomain: &Subdomain) -> Vec<Test> {
+    pub(super) fn instantiate(&self, subdomain: &Subdomain) -> Vec<FormulaTest> {
         let (spec, Subdomain { form, label, preamble, worlds, .. }) = (self.model.spec, subdomain);
         // The same choices get the same values in any form, so that minimising can tell that tests overlap.
         let mut picker =
@@ -43,7 +43,7 @@ impl Context<'_> {
         else {
             return Vec::new();
         };
-        let annotated = |test: Test, boundary: Option<String>| {
+        let annotated = |test: FormulaTest, boundary: Option<String>| {
             let mut annotations = vec![
                 Annotation::Form(subdomain.text.to_owned()),
                 Annotation::Path(describe::path(spec, label)),
@@ -51,7 +51,7 @@ impl Context<'_> {
             ];
             annotations.extend(boundary.map(Annotation::Boundary));
             annotations.retain(|annotation| !annotation.value().is_empty());
-            Test { annotations, ..test }
+            FormulaTest { annotations, ..test }
         };
         let mut tests = vec![annotated(test, None)];
         let mut done = Vec::new();
@@ -81,7 +81,7 @@ impl Context<'_> {
         world: &World,
         store: &Store,
         picker: &mut Picker,
-    ) -> Option<Test> {
+    ) -> Option<FormulaTest> {
         (0..TRIES).find_map(|_| {
             picker.forget();
             let (form, spec) = (subdomain.form, self.model.spec);
@@ -107,7 +107,7 @@ impl Context<'_> {
                     .rposition(|variable| class_of(spec, variable.sort).is_some());
                 namer.names.truncate(last.map_or(0, |last| last + 1));
             }
-            Some(Test::new(formula, expected, namer.names))
+            Some(FormulaTest::new(formula, expected, namer.names))
         })
     }
 

@@ -2,7 +2,7 @@
 //! the parent's tests cannot have had.
 
 use pertinent_analysis::Diff;
-use pertinent_semantics::{Call, Model, Picker, Test};
+use pertinent_semantics::{Call, FormulaTest, Model, Picker};
 use pertinent_spec::{SortId, Value};
 
 use crate::transfer::verdict;
@@ -21,7 +21,7 @@ fn is_of_sort(model: &Model, sort: SortId, value: &Value) -> bool {
 }
 
 /// The axioms that each call of a test fires, as far as its events are in a row.
-fn fired(model: &Model, test: &Test) -> Option<Vec<Vec<pertinent_spec::AxiomId>>> {
+fn fired(model: &Model, test: &FormulaTest) -> Option<Vec<Vec<pertinent_spec::AxiomId>>> {
     let (mut state, mut fired) = (model.engine().start().ok()?.into_iter().next()?, Vec::new());
     for call in test.calls() {
         let firing = model.perform(&state, call).ok()?.firings.into_iter().next();
@@ -37,9 +37,9 @@ fn fired(model: &Model, test: &Test) -> Option<Vec<Vec<pertinent_spec::AxiomId>>
 pub(super) fn beyond_parent(
     model: &Model,
     diff: &Diff,
-    mut test: Test,
+    mut test: FormulaTest,
     picker: &mut Picker,
-) -> Test {
+) -> FormulaTest {
     let spec = model.spec;
     let sorts = |call: &Call| {
         let parent = diff
@@ -68,7 +68,7 @@ pub(super) fn beyond_parent(
                     |at, own| if takes(at) && *own == value { other.clone() } else { own.clone() },
                 )
             };
-            let widened = Test {
+            let widened = FormulaTest {
                 formula: test.formula.map(|event| event.map(replaced)),
                 foreseen: None,
                 ..test.clone()

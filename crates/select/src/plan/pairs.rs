@@ -35,7 +35,7 @@ pub(crate) fn pairs(model: &Model, options: &Options) -> Result<Selection, Diagn
         planner.pairs().map_err(|stop| stop.diagnostic())?;
     }
     for (test, number) in selection.tests.iter_mut().zip(1..) {
-        tally.cover(test, format!("pair {number}"));
+        tally.cover(test.tallied_mut(), format!("pair {number}"));
     }
     selection.coverage.tally = Some(tally);
     selection.hypotheses = vec![
@@ -159,10 +159,10 @@ impl<'m> Planner<'m, '_> {
                     "two sequences that are {}",
                     if kind { "equivalent" } else { "not equivalent" }
                 );
-                self.selection.tests.extend(test.map(|test| pertinent_semantics::Test {
-                    annotations: vec![Annotation::Goal(goal)],
-                    ..test
-                }));
+                if let Some(mut test) = test {
+                    test.annotations = vec![Annotation::Goal(goal)];
+                    self.selection.tests.push(test.into());
+                }
             }
         }
         Ok(())

@@ -7,7 +7,7 @@
 
 use std::hash::BuildHasher;
 
-use pertinent_semantics::{Added, Palette, Run, Situation, Test};
+use pertinent_semantics::{Added, FormulaTest, Palette, Run, Situation};
 use pertinent_spec::{AxiomId, MethodId, MethodKind, ObjectId, PlaceId, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -77,7 +77,7 @@ impl<'m> Planner<'m, '_> {
         starts: &[Situation],
         budget: usize,
         coverage: &mut Coverage,
-        tests: &mut Vec<Test>,
+        tests: &mut Vec<FormulaTest>,
     ) -> Run<usize> {
         let (mut spent, mut fruitless, mut long_walks) = ([0, 0], 0, 0);
         let (mut seen, mut short) = (Seen::default(), FxHashSet::default());
@@ -128,7 +128,7 @@ impl<'m> Planner<'m, '_> {
                 continue;
             };
             if std::mem::take(&mut self.lessons.has_reached) {
-                coverage.add_tests(self.model, std::slice::from_ref(&test));
+                coverage.add_tests(self.model, [&test]);
                 self.lessons.open = coverage.open().collect();
             }
             tests.push(test);

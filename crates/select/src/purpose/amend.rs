@@ -1,6 +1,6 @@
 //! Brings a test that has no purpose up to date: the same calls and inputs, with today's results and verdict.
 
-use pertinent_semantics::{Event, Model, Run, State, Test};
+use pertinent_semantics::{Event, FormulaTest, Model, Run, State, Test};
 use pertinent_spec::{Value, deep};
 use pertinent_syntax::formula::{Formula, Then};
 
@@ -39,10 +39,11 @@ fn correct(model: &Model, mut states: Vec<State>, formula: &mut Formula<Event>) 
 
 /// `None` for an equation, which has no verdict to change, and where the specification has no answer.
 pub fn amended(model: &Model, test: &Test) -> Option<Test> {
-    let mut formula = test.instance.is_none().then(|| test.formula.clone())?;
+    let test = test.as_formula()?;
+    let mut formula = test.formula.clone();
     if test.expected {
         correct(model, model.engine().start().ok()?, &mut formula).ok()?;
     }
     let expected = model.satisfies(&formula).ok()?;
-    Some(Test::new(formula, expected, test.names.clone()))
+    Some(FormulaTest::new(formula, expected, test.names.clone()).into())
 }

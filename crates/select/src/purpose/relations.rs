@@ -5,7 +5,7 @@
 //! where a false test does not show which of its calls is refused.
 
 use pertinent_purpose::{Position, Progress, Reference, Synthesis, Way};
-use pertinent_semantics::{Call, Event, Model, Run, State, Test};
+use pertinent_semantics::{Call, Event, FormulaTest, Model, Run, State, Test};
 use pertinent_spec::{Value, deep};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::formula::{Formula, Then};
@@ -137,16 +137,20 @@ fn lone_refusal(formula: &Formula<Event>) -> Option<&Call> {
     }
 }
 
+/// Is the purpose met from the start? An equation makes no call, so it meets no other purpose.
+fn is_met_without_calls(aim: &Aim) -> bool {
+    aim.purpose.progress(&aim.purpose.start::<()>()) == Progress::Met
+}
+
 /// Does a test meet a purpose, when it starts in one of these states?
-fn meets(model: &Model, aim: &Aim, test: &Test, starts: Vec<Option<State>>) -> Run<bool> {
+fn meets(model: &Model, aim: &Aim, test: &FormulaTest, starts: Vec<Option<State>>) -> Run<bool> {
     let start = aim.purpose.start();
-    let mut follower =
-        Follower { model, aim, is_met: aim.purpose.progress(&start) == Progress::Met };
+    let mut follower = Follower { model, aim, is_met: is_met_without_calls(aim) };
     let worlds = starts.into_iter().map(|state| (state, start.clone())).collect();
     follower.follow(worlds, &test.formula, Some(test.expected)).map(|()| follower.is_met)
 }
 
-pub(super) fn refines(model: &Model, aim: &Aim, test: &Test) -> Run<bool> {
+pub(super) fn refines(model: &Model, aim: &Aim, test: &FormulaTest) -> Run<bool> {
     let starts = model.engine().start()?.into_iter().map(Some).collect();
     Ok(meets(model, aim, test, starts)? && test.conforms(model)?)
 }
@@ -158,7 +162,7 @@ impl Reference for Classes<'_> {
     fn synthesise(&self, aim: &Aim) -> Result<Synthesis<Test>, Diagnostic> {
         let found = synthesis::tests(self.model, self.options, aim, Way::Shortest)
             .map_err(|stop| stop.diagnostic())?;
-        Ok(found.map(|mut tests| tests.swap_remove(0)))
+        Ok(found.map(|mut tests| tests.swap_remove(0).into()))
     }
 
     fn conforms(&self, test: &Test) -> Result<bool, Diagnostic> {
@@ -166,10 +170,14 @@ impl Reference for Classes<'_> {
     }
 
     fn weakly_refines(&self, test: &Test, aim: &Aim) -> Result<bool, Diagnostic> {
+        let Test::Formula(test) = test else { return Ok(is_met_without_calls(aim)) };
         meets(self.model, aim, test, vec![None]).map_err(|stop| stop.diagnostic())
     }
 
     fn refines(&self, test: &Test, aim: &Aim) -> Result<bool, Diagnostic> {
+        let Test::Formula(test) = test else {
+            return Ok(is_met_without_calls(aim) && self.conforms(test)?);
+        };
         refines(self.model, aim, test).map_err(|stop| stop.diagnostic())
     }
 }

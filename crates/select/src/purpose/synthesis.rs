@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use pertinent_analysis::{guards, least_tokens};
 use pertinent_purpose::{Synthesis, Way};
-use pertinent_semantics::{Added, Firing, Model, Picker, Run, Situation, Test};
+use pertinent_semantics::{Added, Firing, FormulaTest, Model, Picker, Run, Situation};
 use pertinent_spec::AxiomId;
 use pertinent_syntax::suite::Annotation;
 
@@ -39,8 +39,8 @@ pub(super) fn tests(
     options: &Options,
     aim: &Aim,
     way: Way,
-) -> Run<Synthesis<Vec<Test>>> {
-    let (mut found, mut unmet) = (Vec::<Vec<Test>>::new(), None);
+) -> Run<Synthesis<Vec<FormulaTest>>> {
+    let (mut found, mut unmet) = (Vec::<Vec<FormulaTest>>::new(), None);
     for class in subjects(model.spec, options, aim) {
         let participants = participants(model.spec, options, aim, class);
         let mut builder = Builder {
@@ -69,7 +69,7 @@ struct Builder<'m> {
 }
 
 impl Builder<'_> {
-    fn tests(&mut self, way: Way) -> Run<Synthesis<Vec<Test>>> {
+    fn tests(&mut self, way: Way) -> Run<Synthesis<Vec<FormulaTest>>> {
         let Product { model, participants, aim } = self.product;
         if !aim.purpose.can_be_met(|pattern| !aim.readings[pattern].is_empty()) {
             return Ok(Synthesis::Inconsistent(
@@ -161,9 +161,9 @@ impl Builder<'_> {
         &mut self,
         way: Way,
         end: Rc<Point>,
-        mut test: Test,
+        mut test: FormulaTest,
         least: Option<usize>,
-    ) -> Run<Synthesis<Vec<Test>>> {
+    ) -> Run<Synthesis<Vec<FormulaTest>>> {
         let bound = least.filter(|&least| least < end.node.depth && way == Way::Shortest);
         test.annotations.extend(bound.map(|least| {
             Annotation::Bound(format!("a shorter test may exist, of {least} calls or more"))
@@ -176,7 +176,7 @@ impl Builder<'_> {
     }
 
     /// Goes on with a search until one of its paths has a test.
-    fn finish(&mut self, search: &mut Search) -> Run<Option<(Rc<Point>, Test)>> {
+    fn finish(&mut self, search: &mut Search) -> Run<Option<(Rc<Point>, FormulaTest)>> {
         for _ in 0..FAILURES {
             let Some(end) = search.next_end() else { break };
             for _ in 0..TRIES {
@@ -190,7 +190,7 @@ impl Builder<'_> {
     }
 
     /// Picks values for a path, and makes its calls on the concrete step.
-    fn ground(&mut self, end: &Rc<Point>) -> Option<Test> {
+    fn ground(&mut self, end: &Rc<Point>) -> Option<FormulaTest> {
         let Product { model, participants, aim } = self.product;
         let path = end.node.ground(model, &end.node.store, &[], &mut self.picker)?.0;
         let fates: Vec<Fate> =

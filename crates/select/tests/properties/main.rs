@@ -7,7 +7,7 @@ use pertinent_select::{
     Criterion, Hypothesis, Options, Selection, Splitting, Status, cover, default_plan, measure,
     minimize,
 };
-use pertinent_semantics::{Call, Model, Picker, Test, Unfolding};
+use pertinent_semantics::{Call, FormulaTest, Model, Picker, Test, Unfolding};
 use pertinent_spec::{ObjectId, Spec, Value};
 use pertinent_syntax::Sources;
 
@@ -72,7 +72,7 @@ fn under(spec: &mut Spec, constraint: &str, splitting: &Splitting) -> Selection 
 }
 
 fn passes(model: &Model, test: &Test) -> bool {
-    model.satisfies(&test.formula).unwrap() == test.expected
+    test.conforms(model).unwrap()
 }
 
 /// The creation and some more calls, with small random arguments.
@@ -111,13 +111,14 @@ fn no_goal_that_is_called_infeasible_can_be_reached() {
             .map(|_| {
                 let methods: Vec<&str> =
                     (0..3).map(|_| *picker.one_of(&["up", "down"]).unwrap()).collect();
-                Test::of_calls(
+                FormulaTest::of_calls(
                     random_calls(&spec, &mut picker, &methods)
                         .into_iter()
                         .map(|call| (call, true))
                         .collect(),
                     vec!["c".into()],
                 )
+                .into()
             })
             .collect();
         // Measuring marks a goal as covered even if it was called infeasible.
@@ -209,7 +210,7 @@ fn a_tour_is_true_of_its_specification() {
         let selection = cover(&model, &options(&spec, seed), Criterion::Switch(0)).unwrap();
         assert!(
             !selection.tests.is_empty()
-                && selection.tests.iter().all(|test| test.expected && passes(&model, test))
+                && selection.tests.iter().all(|test| test.expected() && passes(&model, test))
         );
     }
 }
@@ -246,7 +247,8 @@ fn minimising_changes_no_verdict_on_mutated_specifications() {
     for (seed, constraint) in (0..12).zip(constraints.iter().cycle()) {
         let text = class(seed);
         let tests = under(&mut load(&text), constraint, &Splitting::default()).tests;
-        let kept = minimize(tests.clone());
+        let formulas = tests.iter().filter_map(Test::as_formula).cloned().collect();
+        let kept: Vec<Test> = minimize(formulas).into_iter().map(Test::from).collect();
         assert!(kept.iter().all(|test| tests.contains(test)));
         dropped += tests.len() - kept.len();
         for mutant in mutants(&text).into_iter().chain((100..106).map(class)) {

@@ -2,7 +2,7 @@
 
 use pertinent_purpose::{Purpose, Reference, Synthesis, Way};
 use pertinent_select::purpose::{Aim, Classes, amended, select};
-use pertinent_semantics::{Call, Model, Picker, Test};
+use pertinent_semantics::{Call, FormulaTest, Model, Picker, Test};
 use pertinent_spec::{ObjectId, Spec, Value};
 
 use super::{class, load, options};
@@ -63,10 +63,11 @@ fn random_test(model: &Model, picker: &mut Picker) -> Test {
             },
             true,
         ));
-        let happens = model.satisfies(&Test::of_calls(calls.clone(), Vec::new()).formula).unwrap();
+        let happens =
+            model.satisfies(&FormulaTest::of_calls(calls.clone(), Vec::new()).formula).unwrap();
         calls[turn].1 = happens != (turn > 0 && picker.one_in(12));
     }
-    Test::of_calls(calls, vec!["c".into()])
+    FormulaTest::of_calls(calls, vec!["c".into()]).into()
 }
 
 #[test]
@@ -88,7 +89,7 @@ fn the_relations_keep_their_laws() {
                     format!(
                         "{name}\n{}, {}\n{}",
                         test.formula_text(&spec),
-                        test.expected,
+                        test.expected(),
                         class(seed)
                     )
                 };
@@ -103,7 +104,7 @@ fn the_relations_keep_their_laws() {
                     // The converse fails only where a test does not show what the purpose asks about.
                     only_weakly += 1;
                     assert!(
-                        name.contains('#') || name.contains("refused") || !test.expected,
+                        name.contains('#') || name.contains("refused") || !test.expected(),
                         "{}",
                         about()
                     );
@@ -147,7 +148,7 @@ fn an_amended_test_conforms_and_makes_the_same_calls() {
             assert!(amended.conforms(&new).unwrap());
             // It ends at a call that is now refused.
             let (kept, all) = (amended.methods(&after), test.methods(&before));
-            assert!(if amended.expected == test.expected {
+            assert!(if amended.expected() == test.expected() {
                 kept == all
             } else {
                 all.starts_with(&kept)

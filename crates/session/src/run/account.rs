@@ -66,7 +66,7 @@ impl<'a> Account<'a> {
         self.vain_searches += exercised.searches.0;
         self.is_judged[position] = match exercised.fault.as_ref().map(|trace| &trace.ending) {
             // A failure part of the way through a tour leaves the rest of it untried.
-            Some(Ending::Failed(..)) => test.tallied.len() <= 1,
+            Some(Ending::Failed(..)) => test.tallied().len() <= 1,
             Some(_) => false,
             None if exercised.course == Course::Diverted => {
                 self.has_purposes(test) && serves_purpose
@@ -87,7 +87,7 @@ impl<'a> Account<'a> {
     }
 
     fn has_purposes(&self, test: &Test) -> bool {
-        test.annotations.iter().any(|annotation| annotation.as_purpose().is_some())
+        test.annotations().iter().any(|annotation| annotation.as_purpose().is_some())
     }
 
     fn enter_all(&mut self) {

@@ -41,7 +41,7 @@ impl<'t> Exercised<'t> {
     fn add(&mut self, test: &Test, trace: Trace, calls: usize) {
         self.calls += calls;
         self.course = self.course.max(trace.course);
-        if test.instance.is_none() {
+        if test.instance().is_none() {
             // The last call has no verdict if it has hung, or if the specification has no answer for it.
             let has_no_verdict = matches!(trace.ending, Ending::TimedOut | Ending::Unresolved(_));
             let judged =
@@ -55,7 +55,7 @@ impl<'t> Exercised<'t> {
         }
         let is_diverted = matches!(trace.course, Course::Adapted | Course::Diverted);
         match trace.ending {
-            Ending::Passed if is_diverted && !test.annotations.is_empty() => {
+            Ending::Passed if is_diverted && !test.annotations().is_empty() => {
                 self.diversion = Some(trace)
             }
             Ending::Passed => {}
@@ -72,7 +72,7 @@ impl<'t> Exercised<'t> {
     pub fn obstacle(&self, test: &Test) -> Option<Obstacle> {
         match self.course {
             Course::CutShort => Some(Obstacle::TooManyStates),
-            Course::Diverted if test.instance.is_some() => Some(Obstacle::FalsePremise),
+            Course::Diverted if test.instance().is_some() => Some(Obstacle::FalsePremise),
             _ => (self.calls == 0).then_some(Obstacle::NoCall),
         }
     }
@@ -89,7 +89,7 @@ impl Exercise<'_> {
     ) -> Result<Exercised<'static>, Diagnostic> {
         let mut exercised = Exercised::default();
         for _ in 0..self.repeat {
-            if let Some(instance) = &test.instance {
+            if let Some(instance) = &test.instance() {
                 must_stop();
                 let (trace, calls) = run_equation(self.model, subject, instance, false)?;
                 exercised.add(test, trace, calls);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use pertinent_analysis::{Transit, Ways, examples, marking, receivers, shown_name, ways};
 use pertinent_oracle::why_refused;
 use pertinent_report::excerpts;
-use pertinent_semantics::{Call, Model, Ranges, Situation, Test};
+use pertinent_semantics::{Call, FormulaTest, Model, Ranges, Situation};
 use pertinent_session::Refusal;
 use pertinent_session::project::Project;
 use pertinent_spec::{
@@ -130,13 +130,13 @@ impl Simulation {
         self.steps.iter().map(call).collect()
     }
 
-    pub fn test(&self) -> Option<Test> {
+    pub fn test(&self) -> Option<FormulaTest> {
         (!self.steps.is_empty())
-            .then(|| Test::of_calls(self.calls(), self.here().namer.names.clone()))
+            .then(|| FormulaTest::of_calls(self.calls(), self.here().namer.names.clone()))
     }
 
     /// Does the verdict of a test hold whichever way each call goes?
-    pub fn is_certain(&self, spec: &Spec, test: &Test) -> bool {
+    pub fn is_certain(&self, spec: &Spec, test: &FormulaTest) -> bool {
         self.model(spec).satisfies(&test.formula) != Ok(!test.expected)
     }
 

@@ -66,9 +66,9 @@ impl ClassRun<'_> {
     fn subdomains(&self) -> BTreeMap<(Option<Span>, String), Vec<usize>> {
         let mut subdomains = BTreeMap::<_, Vec<usize>>::new();
         for (position, test) in self.selection.tests.iter().enumerate() {
-            let axiom = test.instance.as_ref().and_then(|instance| instance.origin);
+            let axiom = test.instance().and_then(|instance| instance.origin);
             let has_listed_goal =
-                self.selection.coverage.entries.iter().any(|entry| Some(entry.goal) == test.goal);
+                self.selection.coverage.entries.iter().any(|entry| Some(entry.goal) == test.goal());
             let others = case_annotations(test)
                 .filter(|annotation| !has_listed_goal || annotation.as_goal().is_none());
             let mut descriptions: Vec<String> =

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use pertinent_semantics::{Run, Test};
+use pertinent_semantics::{FormulaTest, Run};
 use pertinent_spec::MethodId;
 use pertinent_syntax::suite::Annotation;
 
@@ -28,7 +28,7 @@ fn edge(point: &Point) -> Option<Edge> {
 
 impl Builder<'_> {
     /// A test through each step that a bounded search finds, and from which the purpose can be met.
-    pub(super) fn graph(&mut self, end: Rc<Point>, test: Test) -> Run<Vec<Test>> {
+    pub(super) fn graph(&mut self, end: Rc<Point>, test: FormulaTest) -> Run<Vec<FormulaTest>> {
         let mut search = Search::new(self.product, self.product.starts()?, STEPS_WORK);
         // What lies along a far end is out of reach from the start.
         let (mut along, mut points) =

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pertinent_semantics::{Run, Test};
+use pertinent_semantics::{FormulaTest, Run};
 
 use super::{Builder, FINISHING};
 use crate::purpose::search::{Point, Search};
@@ -13,7 +13,7 @@ const DETOUR: usize = 5;
 
 impl Builder<'_> {
     /// Leaves a test's path a few times at random, and finds the way from there to the end.
-    pub(super) fn wander(&mut self, mut end: Rc<Point>, mut test: Test) -> Run<Test> {
+    pub(super) fn wander(&mut self, mut end: Rc<Point>, mut test: FormulaTest) -> Run<FormulaTest> {
         for _ in 0..DETOURS {
             let path: Vec<Rc<Point>> = end.path().skip(1).cloned().collect();
             let Some(mut point) = self.picker.one_of(&path).cloned() else { break };
