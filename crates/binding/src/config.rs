@@ -120,6 +120,7 @@ pub struct Config {
 type Item<'i> = Spanned<DeValue<'i>>;
 
 struct Reader {
+    languages: Vec<Language>,
     file: FileId,
     errors: Vec<Diagnostic>,
     /// The keys that were suggested in place of the unknown keys of the table that was read last.
@@ -129,11 +130,20 @@ struct Reader {
 }
 
 impl Config {
-    pub fn parse(sources: &Sources, file: FileId) -> Result<Config, Vec<Diagnostic>> {
+    pub fn parse(
+        sources: &Sources,
+        file: FileId,
+        languages: Vec<Language>,
+    ) -> Result<Config, Vec<Diagnostic>> {
         let root = DeTable::parse(sources.text(file))
             .map_err(|error| vec![malformed(sources, file, &error)])?;
-        let mut reader =
-            Reader { file, errors: Vec::new(), misspelt: Vec::new(), writes: Vec::new() };
+        let mut reader = Reader {
+            languages,
+            file,
+            errors: Vec::new(),
+            misspelt: Vec::new(),
+            writes: Vec::new(),
+        };
         let root = Spanned::new(0..0, DeValue::Table(root.into_inner()));
         let [spec, target, bind, values, plans, reactive] =
             reader.keys(&root, ["spec", "target", "bind", "values", "plans", "reactive"]);
@@ -169,7 +179,7 @@ impl Config {
             reader.error(
                 class.name.span,
                 "a binding needs a target",
-                "add `[target]` with `language = \"python\"`",
+                format!("add `[target]` with `language = \"{}\"`", reader.languages[0].name),
             );
         }
         reader.errors.sort_by_key(|error| error.span);
@@ -209,7 +219,7 @@ impl Config {
         while let Some(&class) = offer
             .classes
             .get(at)
-            .filter(|_| self.target.as_ref().is_some_and(|target| target.language.has_stubs()))
+            .filter(|_| self.target.as_ref().is_some_and(|target| target.language.has_stubs))
         {
             let parameters: Vec<_> = spec
                 .callable(class)
@@ -524,12 +534,15 @@ impl Reader {
             return None;
         }
         let Located { value: name, span } =
-            self.required(language, self.span(table), "language", "python")?;
-        let Some(language) = Language::named(&name) else {
+            self.required(language, self.span(table), "language", self.languages[0].name)?;
+        let Some(language) =
+            self.languages.iter().copied().find(|language| language.is_called(&name))
+        else {
             let error =
                 Diagnostic::new(Code::Config, span, format!("there is no driver for `{name}`"));
-            let help = format!("the languages are {}", listing(Language::names()));
-            self.errors.push(error.help(help).suggest(&name, Language::names()));
+            let names = self.languages.iter().map(|language| language.name);
+            let help = format!("the languages are {}", listing(names.clone()));
+            self.errors.push(error.help(help).suggest(&name, names));
             return None;
         };
         let target = Target {
@@ -544,15 +557,17 @@ impl Reader {
             executable: executable.and_then(|executable| self.string(executable)),
             command: command.map(|command| self.strings(command)).unwrap_or_default(),
         };
-        if let Some(first) = target
-            .dependencies
-            .first()
-            .filter(|_| !matches!(language, Language::Java | Language::Rust))
-        {
+        if let Some(first) = target.dependencies.first().filter(|_| !language.takes_dependencies) {
             let help = "install them with the language's own package manager";
-            self.error(first.span, "only Java and Rust take `dependencies`", help);
+            let able =
+                self.languages.iter().copied().filter(|language| language.takes_dependencies);
+            self.error(
+                first.span,
+                format!("only {} take `dependencies`", crate::titles(able, "and")),
+                help,
+            );
         }
-        match (language == Language::Command, target.command.first()) {
+        match (language.takes_command, target.command.first()) {
             (true, None) => self.error(
                 span,
                 "`command` is missing",

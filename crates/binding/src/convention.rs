@@ -47,8 +47,8 @@ pub fn line(name: &str, call: &str) -> String {
 }
 
 /// A call with its first parameters in their order.
-pub fn applied(callee: &str, inputs: usize, signature: Option<&Signature>) -> String {
-    applied_in(Language::default(), callee, inputs, signature)
+pub fn applied(callee: &str, inputs: usize) -> String {
+    format!("{callee}({})", crate::source::text::separated(1..=inputs, |at| format!("${at}")))
 }
 
 fn applied_in(

@@ -24,7 +24,7 @@ pub use config::{
 };
 pub use crossing::{Crossing, folded};
 pub use datum::{Datum, Form, Kind};
-pub use language::Language;
+pub use language::{Conventions, Language, titles};
 pub use operations::data_module;
 pub use resolve::{Binding, BoundClass, BoundMethod, Statement, Stub};
 pub use source::Source;

@@ -208,11 +208,9 @@ pub(crate) fn check_names(
 
 /// How a language compares two objects, if it has one way that every class answers to.
 pub(crate) fn comparison(meaning: MethodMeaning, language: Language) -> Option<&'static str> {
-    match (meaning, language) {
-        (MethodMeaning::Equality, Language::Python) => Some("$self == $1"),
-        (MethodMeaning::Equality, Language::Java | Language::Node) => Some("$self.equals($1)"),
-        (MethodMeaning::Hash, Language::Python) => Some("hash($self) == hash($1)"),
-        (MethodMeaning::Hash, Language::Java) => Some("$self.hashCode() == $1.hashCode()"),
+    match meaning {
+        MethodMeaning::Equality => language.equality_call,
+        MethodMeaning::Hash => language.equal_hashes_call,
         _ => None,
     }
 }
@@ -296,15 +294,6 @@ pub(crate) fn by_convention(
     })
 }
 
-/// Functions of a result and the old value, which give nothing if the result cannot be the new value. A number or a
-/// text cannot be one for an object. Nor can plain data for an object of a class, unless it holds one like that.
-const PYTHON_PROBE: &str = "lambda r, old, scalar=(int, float, str), data=(tuple, list, dict, set, frozenset): \
-    None if not isinstance(old, scalar) and (isinstance(r, scalar) or type(r) in data and not isinstance(old, data) \
-    and not any(isinstance(own, type(old)) for own in r)) else r";
-const NODE_PROBE: &str = "(r, old, isData = (own) => [Object, Array].includes(own.constructor)) => \
-    r !== null && Object(old) === old && (Object(r) !== r || (isData(r) && !isData(old) \
-    && !Object.values(r).some((own) => own?.constructor === old.constructor))) ? undefined : r";
-
 /// The call of an operation as its method has it. If it changes its argument in place, that is its value.
 pub(crate) fn as_method(
     spec: &Spec,
@@ -327,16 +316,11 @@ pub(crate) fn as_method(
     });
     let is_probed = config.in_place.is_open && spec.may_change_argument(function);
     let is_one_expression = !text.contains([';', '\n']) && !text.contains("await");
-    let text = match language {
+    let text = match language.and_then(|language| language.in_place_probe) {
         _ if config.in_place.known.contains(&id) => {
             format!("{}; {receiver}", text.trim_end().trim_end_matches(';'))
         }
-        Some(Language::Python) if is_probed && is_one_expression => {
-            format!("({PYTHON_PROBE})({text}, {receiver})")
-        }
-        Some(Language::Node) if is_probed && is_one_expression => {
-            format!("({NODE_PROBE})({text}, {receiver})")
-        }
+        Some(probe) if is_probed && is_one_expression => format!("({probe})({text}, {receiver})"),
         _ => text,
     };
     Template::parse(&text, method.parameters.len()).unwrap_or(source)

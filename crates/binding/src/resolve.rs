@@ -121,7 +121,7 @@ pub struct Stub {
     pub definition: usize,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Binding {
     pub language: Language,
     pub classes: Vec<BoundClass>,
@@ -152,18 +152,37 @@ struct Resolver<'a> {
 }
 
 impl Binding {
+    /// A binding of no classes.
+    pub fn empty(language: Language) -> Binding {
+        Binding {
+            language,
+            classes: Vec::new(),
+            stubs: Vec::new(),
+            methods: FxHashMap::default(),
+            before: Vec::new(),
+            after: Vec::new(),
+            definitions: Vec::new(),
+            exceptions: Vec::new(),
+            exception_names: BTreeMap::new(),
+            unreset: Vec::new(),
+            descriptions: BTreeMap::new(),
+            imports: Vec::new(),
+            notes: ProgramNotes::default(),
+        }
+    }
+
     /// Binds the described classes, each of which has an entry in `config`, and has the `stubs` played.
     pub fn resolve(
         model: &Model,
         config: &Config,
+        language: Language,
         described: &[(ClassId, Description)],
         stubs: &[ClassId],
     ) -> Result<Binding, Vec<Diagnostic>> {
         let spec = model.spec;
         let declared =
             described.iter().flat_map(|(_, description)| description.types.clone()).collect();
-        let language = config.target.as_ref().map(|target| target.language).unwrap_or_default();
-        let binding = Binding { language, ..Binding::default() };
+        let binding = Binding::empty(language);
         let mut resolver = Resolver { model, config, declared, least: least_tokens(spec), binding };
         let mut errors = Vec::new();
         for (class, description) in described {
@@ -470,7 +489,7 @@ impl Resolver<'_> {
         let unbound =
             ClassConfig { stub: true, atomic: true, implementation, ..ClassConfig::default() };
         let config = self.config.class(spec, class).unwrap_or(&unbound);
-        if !language.has_stubs() {
+        if !language.has_stubs {
             let error = Diagnostic::new(
                 Code::Binding,
                 config.implementation.span,
@@ -486,7 +505,7 @@ impl Resolver<'_> {
             let callee =
                 format!("$self.{}", convention::spellings(&spec.methods[id].name, language)[0]);
             let call =
-                self.passed_by_clients(id).map(|inputs| convention::applied(&callee, inputs, None));
+                self.passed_by_clients(id).map(|inputs| convention::applied(&callee, inputs));
             let calls =
                 call.map(|call| (convention::key(&spec.methods[id]), call)).into_iter().collect();
             self.method(
@@ -629,17 +648,11 @@ impl Resolver<'_> {
                     if returned.as_ref().is_some_and(|returned| returned.can_be(literal))
                         || (returned.is_none()
                             && is_nothing(literal)
-                            && matches!(
-                                language,
-                                Language::Python | Language::Node | Language::Command
-                            )
+                            && language.every_call_has_value
                             && !creates
                             && own.is_none_or(|own| own.refuses.is_none())) =>
                 {
-                    let (name, usual) = (
-                        &method.name,
-                        if language == Language::Node { "RangeError" } else { "ValueError" },
-                    );
+                    let (name, usual) = (&method.name, language.example_exception);
                     return Err(error(
                         *span,
                         format!(
@@ -659,11 +672,7 @@ impl Resolver<'_> {
             && creates
             && matches!(method.meaning, MethodMeaning::Operation(_))
         {
-            sentinels.push(if language == Language::Node {
-                crate::protocol::undefined()
-            } else {
-                Json::Null
-            });
+            sentinels.push((language.nothing)());
         }
         let named = method.refusals.iter().map(|&refusal| &spec.axioms[refusal]);
         self.binding.exceptions.extend(named.filter_map(|refusal| {

@@ -2,12 +2,6 @@
 //!
 //! [`Source`] names the objects of a test and takes results apart. A [`Dialect`] spells what it comes to.
 
-pub mod cpp;
-pub mod java;
-pub mod node;
-pub mod python;
-pub mod rust;
-
 pub mod text;
 
 use pertinent_semantics::{Call, is_anonymous};
@@ -116,7 +110,7 @@ pub enum Whole<'w> {
 }
 
 /// A call with `new` before it if it makes a stub, whose source no driver spells.
-fn constructed(method: &BoundMethod, filled: String) -> String {
+pub fn constructed(method: &BoundMethod, filled: String) -> String {
     if method.stubbed && method.template.mentions(&Piece::Class) {
         format!("new {filled}")
     } else {

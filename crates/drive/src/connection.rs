@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 
 use crate::containment::{Containment, Enclosure, Incidents, no_private_folder, original_path};
 use crate::process::{Lines, Process, Silence};
-use crate::toolchain::{Errors, Launch, Toolchain};
+use crate::toolchain::{Errors, Launch, LaunchSettings, Toolchain};
 
 /// The least time that importing and setting up may take, however short the limit on a call.
 pub(crate) const SET_UP: Duration = Duration::from_secs(60);
@@ -33,7 +33,7 @@ pub(crate) struct Connection {
     pub(crate) patience: Duration,
 }
 
-pub(crate) fn set_up_error(span: impl Into<Option<Span>>, message: String) -> Diagnostic {
+pub fn set_up_error(span: impl Into<Option<Span>>, message: String) -> Diagnostic {
     Diagnostic::new(Code::Binding, span, message)
 }
 
@@ -43,7 +43,7 @@ pub(crate) fn garbled(error: &serde_json::Error) -> Diagnostic {
 }
 
 /// A place in the program, by a path that works from the current folder.
-pub(crate) fn place(folder: &Path, place: &protocol::Place) -> String {
+pub fn place(folder: &Path, place: &protocol::Place) -> String {
     let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
     let (file, here) =
         (real(folder.join(original_path(place.file.as_ref()))), real(PathBuf::from(".")));
@@ -69,7 +69,7 @@ impl Starter<'_> {
     /// As [`Starter::open`], with nothing imported.
     pub fn start(self, timeout: Duration) -> Result<Connection, Diagnostic> {
         let enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
-        let launch = self.toolchain.launch(&enclosure);
+        let launch = self.toolchain.launch(&LaunchSettings::of(&enclosure));
         self.start_in(enclosure, launch, timeout)
     }
 

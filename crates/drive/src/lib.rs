@@ -13,7 +13,7 @@ mod replica;
 mod scratch;
 mod session;
 mod subject;
-mod toolchain;
+pub mod toolchain;
 mod traceback;
 
 pub use containment::{Containment, PrivateText, supervise_if_asked};

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 
 use crate::connection::{Connection, SET_UP, Starter};
 use crate::containment::Containment;
-use crate::toolchain::{Errors, Surroundings, Toolchain, toolchain};
+use crate::toolchain::{Errors, FindToolchain, Surroundings, Toolchain};
 
 /// A driver that has imported nothing yet, and the first error if the files do not compile. `used` is one that may
 /// serve again.
@@ -50,8 +50,16 @@ pub struct Checker<'a> {
 
 impl<'a> Compiler<'a> {
     /// `folder` is absolute.
-    pub fn find(target: &'a Target, folder: &Path) -> Result<Self, Errors> {
-        Ok(Compiler { target, toolchain: toolchain(target, folder)?, folder: folder.to_owned() })
+    pub fn find(
+        target: &'a Target,
+        find_toolchain: FindToolchain,
+        folder: &Path,
+    ) -> Result<Self, Errors> {
+        Ok(Compiler {
+            target,
+            toolchain: find_toolchain(target, folder)?,
+            folder: folder.to_owned(),
+        })
     }
 
     pub fn surroundings(&self) -> Option<Surroundings> {

@@ -14,7 +14,7 @@ use crate::connection::{Connection, Starter, set_up_error};
 use crate::containment::Containment;
 use crate::overlay;
 use crate::subject::Driver;
-use crate::toolchain::{Errors, Surroundings, Toolchain, toolchain, tools};
+use crate::toolchain::{Errors, FindToolchain, Surroundings, Toolchain, tools};
 
 pub struct Program<'a> {
     target: &'a Target,
@@ -53,6 +53,7 @@ impl<'a> Program<'a> {
         model: &Model,
         config: &Config,
         target: &'a Target,
+        find_toolchain: FindToolchain,
         folder: &Path,
         classes: &[ClassId],
         timeout: Duration,
@@ -64,7 +65,7 @@ impl<'a> Program<'a> {
                 set_up_error(missing.span, format!("there is no folder `{}`", missing.value));
             return Err(vec![error.help("a path is taken from the folder of pertinent.toml")]);
         }
-        let mut toolchain = toolchain(target, &folder)?;
+        let mut toolchain = find_toolchain(target, &folder)?;
         let containment =
             Containment::for_testing(&folder, &tools::search_path(target, &folder), &config.access)
                 .map_err(|error| vec![error])?
@@ -92,7 +93,7 @@ impl<'a> Program<'a> {
             }
         };
         let described: Vec<_> = real.into_iter().zip(descriptions).collect();
-        let mut binding = Binding::resolve(model, config, &described, &stubs)?;
+        let mut binding = Binding::resolve(model, config, target.language, &described, &stubs)?;
         if let Some(connection) = &mut connection {
             for (name, span) in binding.types(config) {
                 let description = connection.describe(

@@ -17,7 +17,7 @@ use crate::containment::{
     withhold_secrets,
 };
 use crate::process::Silence;
-use crate::toolchain::{Errors, Toolchain, toolchain};
+use crate::toolchain::{Errors, FindToolchain, LaunchSettings, Toolchain};
 
 /// Long enough for a clock that counts seconds to move.
 const TICK: Duration = Duration::from_millis(1_010);
@@ -64,6 +64,7 @@ impl Session {
     /// `timeout` is for one call.
     pub fn start(
         target: Target,
+        find_toolchain: FindToolchain,
         folder: &Path,
         implementation: Located<String>,
         invariants: &[String],
@@ -80,7 +81,7 @@ impl Session {
         let containment =
             Containment::for_exploring(&folder, access).map_err(|error| vec![error])?;
         let (mut toolchain, invariants, survey) =
-            (toolchain(&target, &folder)?, invariants.to_vec(), Survey::default());
+            (find_toolchain(&target, &folder)?, invariants.to_vec(), Survey::default());
         // A path that the user has given may be a script that sets the runtime up.
         if target.executable.as_ref().is_none_or(|name| !name.value.contains('/')) {
             toolchain.bypass_version_manager(&folder);
@@ -120,7 +121,7 @@ impl Session {
         if self.is_rehearsing() {
             enclosure.note_contacts(self.rehearsal, variant);
         }
-        let mut launch = self.toolchain.launch_exploring(&enclosure);
+        let mut launch = self.toolchain.launch_exploring(&LaunchSettings::of(&enclosure));
         for (name, folders) in ["PYTHONPATH", "NODE_PATH"]
             .into_iter()
             .filter_map(|name| Some((name, std::env::var_os(name)?)))

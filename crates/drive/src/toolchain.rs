@@ -1,39 +1,32 @@
 //! What each language needs before its driver can start: tools to find, and code to compile.
 
-mod command;
-mod compiled;
-mod cpp;
-mod java;
-mod node;
-mod python;
-mod rust;
-
-mod store;
-pub(crate) mod tools;
+pub mod compiled;
+pub mod store;
+pub mod tools;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use pertinent_binding::protocol::Description;
-use pertinent_binding::{Binding, Config, Language, Target};
+use pertinent_binding::{Binding, Config, Target};
 use pertinent_semantics::Model;
 use pertinent_spec::ClassId;
 use pertinent_syntax::Diagnostic;
 
+pub use crate::connection::{place, set_up_error};
 use crate::containment::Enclosure;
-use compiled::Compiled;
 
-pub(crate) type Errors = Vec<Diagnostic>;
+pub type Errors = Vec<Diagnostic>;
 
 /// How to start a driver. Its enclosure gives it a working folder.
-pub(crate) struct Launch {
+pub struct Launch {
     pub command: Command,
     /// What `hello` tells it to load code from.
     pub path: Vec<PathBuf>,
 }
 
 /// Next steps for errors, in a language's own terms.
-pub(crate) struct Advice {
+pub struct Advice {
     /// When the driver does not start.
     pub install: &'static str,
     /// How to name an implementation.
@@ -61,13 +54,13 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    fn of(inputs: impl std::hash::Hash) -> Option<Self> {
+    pub fn of(inputs: impl std::hash::Hash) -> Option<Self> {
         Some(Surroundings { stamp: store::fingerprint(inputs), libraries: Vec::new() })
     }
 }
 
 /// The methods are called in their order here, and `launch` then as often as a process is needed.
-pub(crate) trait Toolchain: Send + Sync {
+pub trait Toolchain: Send + Sync {
     fn advice(&self) -> Advice;
 
     /// Describes the classes, each of which has an entry in `config`. With `None`, the driver is started and asked.
@@ -93,11 +86,11 @@ pub(crate) trait Toolchain: Send + Sync {
     /// Finds the runtime itself, where its name leads to a version manager. That would not work in an empty home folder.
     fn bypass_version_manager(&mut self, _folder: &Path) {}
 
-    fn launch(&self, enclosure: &Enclosure) -> Launch;
+    fn launch(&self, settings: &LaunchSettings) -> Launch;
 
     /// For a driver that is given invented arguments.
-    fn launch_exploring(&self, enclosure: &Enclosure) -> Launch {
-        self.launch(enclosure)
+    fn launch_exploring(&self, settings: &LaunchSettings) -> Launch {
+        self.launch(settings)
     }
 
     /// `None` if they are not known.
@@ -106,18 +99,28 @@ pub(crate) trait Toolchain: Send + Sync {
     }
 }
 
-/// The toolchain for a project in `folder`, which is absolute.
-pub(crate) fn toolchain(target: &Target, folder: &Path) -> Result<Box<dyn Toolchain>, Errors> {
-    Ok(match target.language {
-        Language::Python => Box::new(python::Python::find(target, folder)?),
-        Language::Command => Box::new(command::Own::new(target, folder)),
+/// Finds the toolchain for a target and its project's folder, which is absolute.
+pub type FindToolchain = fn(&Target, &Path) -> Result<Box<dyn Toolchain>, Errors>;
 
-        Language::Java => Box::new(java::Java::build(target, folder)?),
-        Language::Node => Box::new(node::Node::find(target, folder)?),
+/// What a toolchain may need to know about the enclosure that its driver will run in.
+pub struct LaunchSettings<'a> {
+    /// The private home folder, if the driver gets one.
+    pub home: Option<&'a Path>,
+    /// The private folder for temporary files, if the driver gets one.
+    pub temporary_folder: Option<&'a Path>,
+    /// The driver will be given invented arguments.
+    pub is_for_exploring: bool,
+    /// The number by which the facts of the machine are varied, or 0 for the real ones.
+    pub variant: usize,
+}
 
-        Language::Rust => {
-            Box::new(Compiled::new(rust::Cargo::find(target, folder)?, target, folder))
+impl<'a> LaunchSettings<'a> {
+    pub(crate) fn of(enclosure: &'a Enclosure) -> Self {
+        LaunchSettings {
+            home: enclosure.home(),
+            temporary_folder: enclosure.temporary_folder(),
+            is_for_exploring: enclosure.is_for_exploring,
+            variant: enclosure.variant(),
         }
-        Language::Cpp => Box::new(Compiled::new(cpp::Cxx::find(target, folder)?, target, folder)),
-    })
+    }
 }

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use pertinent_binding::{Access, Language, Located, Target};
+use pertinent_binding::{Access, Language, Located, Target, titles};
 use pertinent_drive::{Deadline, Session};
 use pertinent_explore::{Contract, Exploration, Options, Stage, Survey, explore};
+use pertinent_languages::{choices, explorable, find_toolchain, matching, named, quoted_names};
 use pertinent_session::Progress;
 use pertinent_session::Refusal;
 use pertinent_session::files::quoted_word;
@@ -26,7 +27,7 @@ folders. It can write nowhere else, and has no network and none of your environm
 pub struct Arguments {
     /// As `module.Class`, `package.Class`, or for JavaScript `./file.mjs#Class`
     pub class: String,
-    #[arg(long, value_name = "python|java|node", value_parser = language)]
+    #[arg(long, value_name = choices(&explorable()), value_parser = language)]
     pub language: Language,
     /// A folder or a jar to load code from; repeatable [default: .]
     #[arg(long, value_name = "PATH")]
@@ -62,12 +63,12 @@ pub struct Arguments {
     allow_env: Vec<String>,
 }
 
-fn language(name: &str) -> Result<Language, &'static str> {
-    let explores =
-        |own: &Language| matches!(own, Language::Python | Language::Java | Language::Node);
-    Language::named(name).filter(explores).ok_or(
-        "only `python`, `java` and `node` can be explored; other languages need a specification",
-    )
+fn language(name: &str) -> Result<Language, String> {
+    let languages = explorable();
+    named(name).filter(|language| languages.contains(language)).ok_or_else(|| {
+        let names = quoted_names(&languages, "and");
+        format!("only {names} can be explored; other languages need a specification")
+    })
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
@@ -123,8 +124,10 @@ impl Arguments {
             each("--path", if path.is_empty() { &here } else { path }),
             each("--dependency", dependencies),
         );
-        if let Some(first) = dependencies.first().filter(|_| self.language != Language::Java) {
-            return Err(Diagnostic::new(Code::Input, first.span, "only Java takes dependencies")
+        if let Some(first) = dependencies.first().filter(|_| !self.language.takes_dependencies) {
+            let able =
+                matching(|support| support.can_be_explored && support.language.takes_dependencies);
+            return Err(Diagnostic::new(Code::Input, first.span, format!("only {} takes dependencies", titles(able, "or")))
                 .help("install it with the language's own package manager, and name its folder with `--path`"));
         }
         let executable = each("--executable", self.executable.as_slice()).pop();
@@ -151,6 +154,7 @@ impl Arguments {
         self.access.add_to(&mut access);
         Ok(Session::start(
             target.clone(),
+            find_toolchain,
             Path::new("."),
             class,
             invariants,

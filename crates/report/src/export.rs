@@ -2,26 +2,20 @@
 //!
 //! [`cases`] turns tests into [`Step`]s that make the oracle's judgements, in no language. A [`Framework`] writes them.
 
-mod braced;
-mod copies;
+pub mod braced;
+pub mod copies;
 mod equations;
-mod gtest;
-mod junit;
 mod names;
-mod node;
 mod omissions;
-mod pytest;
-mod readers;
+pub mod readers;
 mod regressions;
-mod rust;
-
 mod steps;
 mod stubs;
 
 use std::path::PathBuf;
 
 use pertinent_binding::source::Expression;
-use pertinent_binding::{Binding, Datum, Language, Stub, Target};
+use pertinent_binding::{Binding, Datum, Stub, Target};
 use serde_json::Value as Json;
 
 pub use omissions::omissions_text;
@@ -111,32 +105,23 @@ pub struct Export<'b> {
 pub struct Framework {
     /// As `--to` takes it.
     pub name: &'static str,
-    pub language: Language,
     pub write: fn(&Export) -> String,
 }
 
-pub const FRAMEWORKS: &[Framework] = &[
-    Framework { name: "pytest", language: Language::Python, write: pytest::write },
-    Framework { name: "junit", language: Language::Java, write: junit::write },
-    Framework { name: "node", language: Language::Node, write: node::write },
-    Framework { name: "rust", language: Language::Rust, write: rust::write },
-    Framework { name: "gtest", language: Language::Cpp, write: gtest::write },
-];
-
 /// Lines of source, each at the depth that was current when it was added.
-pub(crate) struct Lines {
+pub struct Lines {
     pub text: String,
     pub depth: usize,
     indent: &'static str,
 }
 
 impl Lines {
-    pub(crate) fn new(indent: &'static str) -> Self {
+    pub fn new(indent: &'static str) -> Self {
         Lines { text: String::new(), depth: 0, indent }
     }
 
     /// Adds each line of a text. An empty text is a blank line.
-    pub(crate) fn add(&mut self, text: impl AsRef<str>) {
+    pub fn add(&mut self, text: impl AsRef<str>) {
         for line in text.as_ref().split('\n') {
             self.text.extend(std::iter::repeat_n(
                 self.indent,
@@ -147,12 +132,7 @@ impl Lines {
     }
 
     /// Adds an opening line, what `body` adds one level deeper, and a closing line unless that is empty.
-    pub(crate) fn block(
-        &mut self,
-        open: impl AsRef<str>,
-        close: &str,
-        body: impl FnOnce(&mut Self),
-    ) {
+    pub fn block(&mut self, open: impl AsRef<str>, close: &str, body: impl FnOnce(&mut Self)) {
         self.add(open);
         self.depth += 1;
         body(self);

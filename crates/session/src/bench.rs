@@ -6,6 +6,7 @@ use std::time::Duration;
 use pertinent_analysis::{Offer, Participants};
 use pertinent_binding::{Binding, Config, Target};
 use pertinent_drive::Program;
+use pertinent_languages::{LANGUAGES, find_toolchain};
 use pertinent_select::{Kind, Options, Selection, Status, measure};
 use pertinent_semantics::{Event, Goal, Model, Test};
 use pertinent_spec::{ClassId, MethodKind, Spec, Value, deep};
@@ -114,7 +115,15 @@ impl Loaded {
         let config = &Config { all_subtypes, ..config.clone() };
         // A mistake in the binding shows before any time goes into the default plan.
         let start = |config: &Config| {
-            Program::start(&unlimited, config, target, &project.folder, &classes, timeout)
+            Program::start(
+                &unlimited,
+                config,
+                target,
+                find_toolchain,
+                &project.folder,
+                &classes,
+                timeout,
+            )
         };
         let program = start(config)?;
         let mut ranges = unlimited.ranges.clone();
@@ -227,8 +236,10 @@ fn check_fit(
 
 fn unbound(project: &Project, spec: &Spec, class: Option<ClassId>, message: &str) -> Diagnostic {
     let name = class.map_or("ClassName", |class| &spec.classes[class].name);
-    let target =
-        if project.config.target.is_some() { "" } else { "[target]\nlanguage = \"python\"\n\n" };
+    let target = match project.config.target {
+        Some(_) => String::new(),
+        None => format!("[target]\nlanguage = \"{}\"\n\n", LANGUAGES[0].language.name),
+    };
     Diagnostic::new(Code::Binding, class.map(|class| spec.classes[class].span), message).help(format!(
         "in {CONFIG}, write\n{target}[bind.{name}]\nimplementation = \"module.{name}\"\nrefuses = [\"ValueError\"]"
     ))

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use pertinent_binding::Language;
 use pertinent_program::{Mutant, Text};
 use pertinent_report::Fate;
 use pertinent_syntax::{Code, Diagnostic};
@@ -121,13 +120,13 @@ impl<'a> Campaign<'a> {
         mutants: &[&Mutant],
         limit: Duration,
     ) -> Result<Vec<usize>, Diagnostic> {
-        let is_python = self.subject.target.language == Language::Python;
+        let mutation = self.subject.mutation;
         let files: BTreeSet<usize> = mutants
             .iter()
             .map(|own| own.file)
-            .filter(|_| is_python || matches!(self.tests, Tests::Own { .. }))
+            .filter(|_| mutation.loads_files_on_demand || matches!(self.tests, Tests::Own { .. }))
             .collect();
-        let broken = if is_python { "raise SystemExit(1)\n" } else { "broken\n" };
+        let broken = mutation.broken_source;
         let unloaded = share(trials, &Vec::from_iter(files), |trial, _, &file| {
             let files = vec![version(&self.subject.extent.texts[file], broken.to_owned())];
             Ok(matches!(

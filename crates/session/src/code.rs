@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use pertinent_analysis::{Change, Diff, can_refuse, is_subtype, least_tokens};
-use pertinent_binding::{Binding, BoundMethod, Config, Language};
+use pertinent_binding::{Binding, BoundMethod, Config, titles};
 use pertinent_drive::Program;
+use pertinent_languages::{find_toolchain, matching, support};
 use pertinent_program::{self as program, Codebase};
 use pertinent_select::check_claim;
 use pertinent_semantics::Model;
@@ -14,19 +15,9 @@ use pertinent_syntax::{Code, Diagnostic};
 use crate::files::is_our_file;
 use crate::project::Project;
 
-/// The language of a program, if its source can be read.
-pub fn readable(language: Language) -> Option<program::Language> {
-    match language {
-        Language::Python => Some(program::Language::Python),
-        Language::Java => Some(program::Language::Java),
-        Language::Node => Some(program::Language::JavaScript),
-        Language::Rust | Language::Cpp | Language::Command => None,
-    }
-}
-
 pub fn codebase(program: &Program, libraries: &[std::path::PathBuf]) -> Option<Codebase> {
     let codebase = Codebase::read(
-        readable(program.binding.language)?,
+        support(program.binding.language).parser?,
         program.folder(),
         &program.roots(),
         libraries,
@@ -84,15 +75,28 @@ pub fn diff(
         .into_iter()
         .find(|&(config, class)| !is_real(config, class));
     let mut start = |config, class| {
-        let target =
-            project.config.target.as_ref().filter(|target| readable(target.language).is_some());
-        let target = target.ok_or("only Python, Java and JavaScript source is read")?;
-        Program::start(model, config, target, &project.folder, &[class], Duration::ZERO).map_err(
-            |errors| {
-                warnings.extend(errors.into_iter().map(|error| error.recoded(Code::Unusable)));
-                "the program could not be loaded".to_owned()
-            },
+        let target = project
+            .config
+            .target
+            .as_ref()
+            .filter(|target| support(target.language).parser.is_some());
+        let target = target.ok_or_else(|| {
+            let parsed = matching(|support| support.parser.is_some());
+            format!("only {} source is read", titles(parsed, "and"))
+        })?;
+        Program::start(
+            model,
+            config,
+            target,
+            find_toolchain,
+            &project.folder,
+            &[class],
+            Duration::ZERO,
         )
+        .map_err(|errors| {
+            warnings.extend(errors.into_iter().map(|error| error.recoded(Code::Unusable)));
+            "the program could not be loaded".to_owned()
+        })
     };
     let read = match unbound {
         Some((_, class)) if !spec.classes[class].concrete => {

@@ -1,7 +1,7 @@
 //! What only running the program tells about its binding: which operations change their argument in place, and whether
 //! a class has an equality and a hash of its own.
 
-use pertinent_binding::{Config, InPlace, Language};
+use pertinent_binding::{Config, InPlace};
 use pertinent_drive::Program;
 use pertinent_oracle::{Reply, Subject, in_place};
 use pertinent_semantics::instance::undefined_in;
@@ -27,7 +27,7 @@ pub fn with_changes_in_place<'a>(
     let instances = tests
         .iter()
         .filter_map(|test| test.instance.as_ref())
-        .filter(|_| matches!(language, Some(Language::Python | Language::Node)));
+        .filter(|_| language.is_some_and(|language| language.in_place_probe.is_some()));
     for claim in instances.flat_map(|instance| instance.observations(spec)) {
         for (function, term) in claim.subterms().filter_map(|term| Some((term.function()?, term))) {
             let tried = || samples.iter().filter(|(own, _)| *own == function);

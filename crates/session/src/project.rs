@@ -153,7 +153,7 @@ impl Project {
         let config = match config_path {
             Some(path) => {
                 let file = read(sources, &path, FILE_BYTES, None)?;
-                Config::parse(sources, file)?
+                Config::parse(sources, file, pertinent_languages::all())?
             }
             None => Config::default(),
         };

@@ -3,20 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use pertinent_binding::protocol::SourceFile;
-use pertinent_binding::{Config, Language, Target};
+use pertinent_binding::{Config, Language, Target, titles};
 use pertinent_drive::Compiler;
+use pertinent_languages::{MutationSupport, find_toolchain, is_package, mutable, support};
 use pertinent_program::{self as program, Codebase, Extent, Scope, Text};
 use pertinent_syntax::{Code, Diagnostic, Sources, listing};
 
 use crate::Refusal;
-use crate::code::readable;
 use crate::files::{has_extension, shown};
 use crate::project::{Project, located};
-
-const LANGUAGES: [(Language, program::Language, &str); 2] = [
-    (Language::Python, program::Language::Python, "py"),
-    (Language::Java, program::Language::Java, "java"),
-];
 
 /// What the user has said about the source.
 pub struct SourceChoice<'a> {
@@ -31,14 +26,21 @@ pub struct Subject {
     pub folder: PathBuf,
     pub roots: Vec<PathBuf>,
     pub target: Target,
+    pub mutation: &'static MutationSupport,
     pub code: Codebase,
     pub extent: Extent,
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Can the source of a language be mutated, measured and analysed?
-pub fn is_readable(language: Language) -> bool {
-    LANGUAGES.iter().any(|(known, ..)| *known == language)
+/// The parser for a language and how its source is changed, if it can be mutated and analysed.
+fn source_support(language: Language) -> Option<(program::Language, &'static MutationSupport)> {
+    let support = support(language);
+    Some((support.parser?, support.mutation.as_ref()?))
+}
+
+fn is_source_file(path: &Path) -> bool {
+    let mut supported = mutable().into_iter().filter_map(source_support);
+    path.is_file() && supported.any(|(_, mutation)| has_extension(path, mutation.extension))
 }
 
 fn input(message: String, help: &str) -> Diagnostic {
@@ -76,24 +78,27 @@ impl SourceChoice<'_> {
             let extent = Codebase::read(language, folder, &[], &[]).extent(&Scope::Paths(paths));
             !extent.texts.is_empty() || !extent.unread.is_empty()
         };
-        let found = LANGUAGES.iter().filter(|&&(own, read, _)| {
-            self.language.map_or_else(|| has_source(read), |named| named == own)
+        let mut found = mutable();
+        found.retain(|&language| match self.language {
+            Some(named) => named == language,
+            None => support(language).parser.is_some_and(has_source),
         });
-        let language = match found.collect::<Vec<_>>()[..] {
-            [&(language, ..)] => language,
+        let language = match found[..] {
+            [language] => language,
             [] => return Err(no_source(paths)),
             _ => {
                 return Err(input(
-                    "there is source in both Python and Java".to_owned(),
+                    format!("there is source in both {}", titles(found, "and")),
                     "choose one with `--language`",
                 ));
             }
         };
-        let depth = folder.ancestors().take_while(|own| own.join("__init__.py").exists()).count();
+        let depth = folder.ancestors().take_while(|ancestor| is_package(ancestor)).count();
         let mut path = vec![if depth == 0 { ".".to_owned() } else { "../".repeat(depth) }];
-        path.extend(
-            (language == Language::Python && folder.join("src").is_dir()).then(|| "src".to_owned()),
-        );
+        if let Some(mutation) = &support(language).mutation {
+            let present = mutation.source_folders.iter().filter(|name| folder.join(name).is_dir());
+            path.extend(present.map(|&name| name.to_owned()));
+        }
         let (path, span) = (
             path.iter().map(|own| located(sources, "path", own)).collect(),
             located(sources, "--language", language.name()).span,
@@ -111,11 +116,8 @@ impl SourceChoice<'_> {
         sources: &mut Sources,
     ) -> Result<Subject, Refusal> {
         let mut paths = self.source.iter().map(|path| real(path)).collect::<Result<Vec<_>, _>>()?;
-        let (whole, is_source) = (
-            real(path)?,
-            path.is_file()
-                && LANGUAGES.iter().any(|(.., extension)| has_extension(path, extension)),
-        );
+        let whole = real(path)?;
+        let is_source = is_source_file(path);
         let is_below = is_source && whole.starts_with(real(Path::new("."))?);
         paths.extend(is_source.then_some(whole));
         let project =
@@ -131,13 +133,11 @@ impl SourceChoice<'_> {
             .target
             .clone()
             .map_or_else(|| self.target(&folder, &paths, sources), Ok)?;
-        let Some(language) = readable(target.language)
-            .filter(|own| LANGUAGES.iter().any(|(_, known, _)| known == own))
-        else {
+        let Some((language, mutation)) = source_support(target.language) else {
             let error = Diagnostic::new(
                 Code::Unsupported,
                 target.span,
-                "this command reads only Python and Java source",
+                format!("this command reads only {} source", titles(mutable(), "and")),
             );
             return Err(error
                 .help("`pertinent test` shows what a suite covers of the specification, in any language")
@@ -148,13 +148,13 @@ impl SourceChoice<'_> {
             .iter()
             .map(|own| real(&folder.join(&own.value)))
             .collect::<Result<Vec<_>, _>>()?;
-        let is_installed = !classes.is_empty() && target.language == Language::Python;
+        let is_installed = !classes.is_empty() && mutation.libraries_are_source;
         let surroundings = is_installed
-            .then(|| Compiler::find(&target, &folder))
+            .then(|| Compiler::find(&target, find_toolchain, &folder))
             .transpose()?
             .and_then(|tools| tools.surroundings());
         // What lies beside a package is only there to be imported.
-        let package = folder.ancestors().take_while(|own| own.join("__init__.py").exists()).last();
+        let package = folder.ancestors().take_while(|ancestor| is_package(ancestor)).last();
         let code = match package.filter(|_| project.config.target.is_none()) {
             Some(package) => Codebase::read(language, &folder, &[package.to_owned()], &roots),
             None => Codebase::read(
@@ -189,7 +189,7 @@ impl SourceChoice<'_> {
             });
         }
         let warnings = warnings.into_iter().map(|own| own.recoded(Code::Unread)).collect();
-        Ok(Subject { project, folder, roots, target, code, extent, warnings })
+        Ok(Subject { project, folder, roots, target, mutation, code, extent, warnings })
     }
 }
 
@@ -204,7 +204,11 @@ fn no_source(paths: &[PathBuf]) -> Diagnostic {
             .to_string()
     });
     input(
-        format!("there is no Python or Java source in {}, apart from tests", listing(names)),
+        format!(
+            "there is no {} source in {}, apart from tests",
+            titles(mutable(), "or"),
+            listing(names)
+        ),
         "give the project's folder, or name the files with `--source`",
     )
 }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use pertinent_binding::Access;
 use pertinent_binding::protocol::SourceFile;
-use pertinent_binding::{Access, Language};
 use pertinent_drive::{Checker, Compiler, Containment, Driver, Exit, Replica};
+use pertinent_languages::find_toolchain;
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
@@ -84,16 +85,14 @@ impl<'a> Tests<'a> {
         build: Option<&'a str>,
         access: &Access,
     ) -> Result<Tests<'a>, Refusal> {
-        let with_advice = |error: Diagnostic| {
-            match subject.target.language {
-            Language::Java => {
-                error.help("if it needs libraries, list them in pertinent.toml, or give both `--build` and `--command`")
-            }
-            _ => error,
-        }
+        let with_advice = |error: Diagnostic| match subject.mutation.build_advice {
+            Some(advice) => error.help(advice),
+            None => error,
         };
-        let compiler =
-            build.is_none().then(|| Compiler::find(&subject.target, &subject.folder)).transpose();
+        let compiler = build
+            .is_none()
+            .then(|| Compiler::find(&subject.target, find_toolchain, &subject.folder))
+            .transpose();
         let compiler =
             compiler.map_err(|errors| Refusal(errors.into_iter().map(with_advice).collect()))?;
         let containment =

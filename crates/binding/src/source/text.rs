@@ -116,3 +116,20 @@ pub fn unbalanced(source: &str) -> Option<char> {
     }
     open.pop()
 }
+
+/// Items in parentheses. A single item takes a comma, which tells a tuple from a bracketed value.
+pub fn tuple(items: Vec<String>) -> String {
+    format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
+}
+
+/// Words as a phrase, such as `a, b or c` for the conjunction `or`.
+pub fn enumerated(words: &[impl AsRef<str>], conjunction: &str) -> String {
+    match words {
+        [] => String::new(),
+        [only] => only.as_ref().to_owned(),
+        [earlier @ .., last] => {
+            let earlier = separated(earlier, |word| word.as_ref().to_owned());
+            format!("{earlier} {conjunction} {}", last.as_ref())
+        }
+    }
+}

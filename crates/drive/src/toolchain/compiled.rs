@@ -20,15 +20,15 @@ use pertinent_spec::ClassId;
 use super::store::{Store, unpack};
 use super::{Advice, Errors, Launch, Toolchain};
 use inquiry::Inquiry;
-pub(super) use listing::{Complaint, Grade, Listing, Origin};
-pub(super) use questions::{Purpose, Wanted};
+pub use listing::{Complaint, Grade, Listing, Origin};
+pub use questions::{Purpose, Wanted};
 
 /// The name of the driver in its folder.
 const EXECUTABLE: &str = if cfg!(windows) { "driver.exe" } else { "driver" };
 
 /// A definition, with all that its code depends on. Classes are known by their positions in the binding.
 #[derive(Clone)]
-pub(super) struct Snippet {
+pub struct Snippet {
     pub definition: Definition,
     pub class: usize,
     /// For each parameter that is an object, the classes that it may be of.
@@ -40,12 +40,12 @@ pub(super) struct Snippet {
 }
 
 impl Snippet {
-    pub(super) fn is_statement(&self) -> bool {
+    pub fn is_statement(&self) -> bool {
         matches!(self.definition.role, Role::Setup | Role::Teardown)
     }
 
     /// Each way to give every object parameter one of its classes.
-    pub(super) fn casts(&self) -> Vec<Vec<Option<usize>>> {
+    pub fn casts(&self) -> Vec<Vec<Option<usize>>> {
         let options = |classes: &Vec<usize>| {
             classes.iter().copied().map(Some).chain(classes.is_empty().then_some(None)).collect()
         };
@@ -54,7 +54,7 @@ impl Snippet {
 }
 
 /// Each way to take one from every list, the first ones first.
-pub(super) fn product<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
+pub fn product<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<Vec<T>> {
     lists.into_iter().fold(vec![Vec::new()], |heads, list| {
         let longer = |head: &Vec<T>| {
             list.iter()
@@ -67,7 +67,7 @@ pub(super) fn product<T: Clone>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<
 
 /// Something to put to the compiler.
 #[derive(Clone)]
-pub(super) enum Trial {
+pub enum Trial {
     Call(Box<Snippet>),
     /// An enumeration, and a member that it may have.
     Member(String, String),
@@ -76,7 +76,7 @@ pub(super) enum Trial {
 
 /// What a program is generated from.
 #[derive(Clone)]
-pub(super) struct Plan {
+pub struct Plan {
     pub binding: Binding,
     /// For each definition.
     pub snippets: Vec<Snippet>,
@@ -86,19 +86,16 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn with_role(
-        &self,
-        role: Role,
-    ) -> impl DoubleEndedIterator<Item = (usize, &Snippet)> {
+    pub fn with_role(&self, role: Role) -> impl DoubleEndedIterator<Item = (usize, &Snippet)> {
         self.snippets.iter().enumerate().filter(move |(_, snippet)| snippet.definition.role == role)
     }
 
-    pub(super) fn class_name(&self, class: usize) -> String {
+    pub fn class_name(&self, class: usize) -> String {
         self.binding.dialect().class_name(&self.binding, &self.binding.classes[class])
     }
 
     /// The source of a snippet, with the source of each value in its place.
-    pub(super) fn filled(
+    pub fn filled(
         &self,
         snippet: &Snippet,
         receiver: &str,
@@ -111,7 +108,7 @@ impl Plan {
     }
 
     /// The class of the objects that have a shape.
-    pub(super) fn class_of(&self, shape: &Shape) -> Option<usize> {
+    pub fn class_of(&self, shape: &Shape) -> Option<usize> {
         let Shape::Object { implementation } = shape else { return None };
         self.binding
             .classes
@@ -120,7 +117,7 @@ impl Plan {
     }
 
     /// The classes that no definition creates, each with the type of its objects.
-    pub(super) fn unfounded(&self) -> impl Iterator<Item = (usize, String)> {
+    pub fn unfounded(&self) -> impl Iterator<Item = (usize, String)> {
         let is_founded =
             |class: usize| self.founders.iter().any(|&at| self.snippets[at].class == class);
         let classes =
@@ -137,7 +134,7 @@ impl Plan {
     }
 
     /// Those that give the types that a snippet rests on.
-    pub(super) fn founders_before(&self, snippet: &Snippet) -> impl Iterator<Item = &Snippet> {
+    pub fn founders_before(&self, snippet: &Snippet) -> impl Iterator<Item = &Snippet> {
         let (class, creates) = (snippet.class, snippet.definition.role == Role::Create);
         let takes_own = snippet.classes.iter().flatten().any(|&other| other == class);
         let founders = self.founders.iter().map(|&at| &self.snippets[at]);
@@ -145,7 +142,7 @@ impl Plan {
     }
 }
 
-pub(super) trait Compiler: Send + Sync {
+pub trait Compiler: Send + Sync {
     fn advice(&self) -> Advice;
 
     /// The ways to write a call, the likeliest first.
@@ -153,6 +150,11 @@ pub(super) trait Compiler: Send + Sync {
 
     /// In how many ways the receiver can be passed, then each parameter.
     fn choices(&self, snippet: &Snippet) -> Vec<usize>;
+
+    /// Source that gives `value` if `call` succeeds, where a call can return its failure.
+    fn on_success(&self, _call: &str, _value: &str) -> Option<String> {
+        None
+    }
 
     /// The names that an exception may have in the program. With none, it is only known when it is raised.
     fn exceptions(&self, _: &Binding, _name: &str) -> Vec<String> {
@@ -181,7 +183,7 @@ pub(super) trait Compiler: Send + Sync {
     ) -> Result<Vec<Complaint>, Errors>;
 }
 
-pub(super) struct Compiled<C> {
+pub struct Compiled<C> {
     compiler: C,
     target: Target,
     store: Store,
@@ -192,7 +194,7 @@ pub(super) struct Compiled<C> {
 }
 
 impl<C: Compiler> Compiled<C> {
-    pub(super) fn new(compiler: C, target: &Target, folder: &Path) -> Self {
+    pub fn new(compiler: C, target: &Target, folder: &Path) -> Self {
         let store = Store::of_project(folder, "drivers");
         Compiled {
             compiler,
@@ -228,7 +230,8 @@ impl<C: Compiler> Toolchain for Compiled<C> {
         config: &Config,
         classes: &[ClassId],
     ) -> Result<Option<Vec<Description>>, Errors> {
-        let mut inquiry = Inquiry::new(model, config, classes, &self.compiler)?;
+        let mut inquiry =
+            Inquiry::new(model, config, self.target.language, classes, &self.compiler)?;
         self.fingerprint = self.compiler.prepare(&inquiry.plan)?;
         while let Some(round) = inquiry.round() {
             let listing = self.compiler.probe(&inquiry.plan, &inquiry.trials(&round));
@@ -271,7 +274,7 @@ impl<C: Compiler> Toolchain for Compiled<C> {
         Ok(())
     }
 
-    fn launch(&self, _: &super::Enclosure) -> Launch {
+    fn launch(&self, _: &super::LaunchSettings) -> Launch {
         Launch { command: Command::new(&self.executable), path: Vec::new() }
     }
 

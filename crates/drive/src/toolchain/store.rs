@@ -15,31 +15,31 @@ use crate::kept::{KEPT_FOLDER, make_kept_folder};
 /// How long a folder that no run uses is kept.
 const KEPT: Duration = Duration::from_secs(3 * 24 * 60 * 60);
 
-pub(super) struct Store {
+pub struct Store {
     root: PathBuf,
     /// The project in whose `.pertinent` it lies, if it does.
     project: Option<PathBuf>,
 }
 
-pub(super) fn fingerprint(inputs: impl Hash) -> u64 {
+pub fn fingerprint(inputs: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     inputs.hash(&mut hasher);
     hasher.finish()
 }
 
 /// What changes when a file does.
-pub(super) fn stamp(file: &Path) -> (&Path, Option<(u64, Option<SystemTime>)>) {
+pub fn stamp(file: &Path) -> (&Path, Option<(u64, Option<SystemTime>)>) {
     (file, file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok())))
 }
 
-pub(super) fn unwritable(path: &Path, error: &std::io::Error) -> Errors {
+pub fn unwritable(path: &Path, error: &std::io::Error) -> Errors {
     let error =
         Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", path.display()));
     vec![error.help("the driver is built there, so that folder must be writable")]
 }
 
 /// Writes files, each given as its name and its text, and returns their paths.
-pub(super) fn unpack(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<PathBuf>, Errors> {
+pub fn unpack(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<PathBuf>, Errors> {
     let write = |(name, text): &(&str, &str)| {
         let path = folder.join(name);
         fs::write(&path, text).map_err(|error| unwritable(&path, &error)).map(|()| path)
@@ -48,12 +48,12 @@ pub(super) fn unpack(folder: &Path, files: &[(&str, &str)]) -> Result<Vec<PathBu
 }
 
 impl Store {
-    pub(super) fn of_project(project: &Path, kind: &str) -> Store {
+    pub fn of_project(project: &Path, kind: &str) -> Store {
         Store { root: project.join(KEPT_FOLDER).join(kind), project: Some(project.to_owned()) }
     }
 
     /// For what all of the user's projects share. If the user has nowhere to keep that, it is the project's.
-    pub(super) fn of_user(project: &Path, kind: &str) -> Store {
+    pub fn of_user(project: &Path, kind: &str) -> Store {
         let variable =
             |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let cache = variable("XDG_CACHE_HOME").or(variable("LOCALAPPDATA"));
@@ -72,7 +72,7 @@ impl Store {
     }
 
     /// The folder for some inputs. If there is none yet, `build` fills an empty one.
-    pub(super) fn folder(
+    pub fn folder(
         &self,
         inputs: impl Hash,
         build: impl FnOnce(&Path) -> Result<(), Errors>,

@@ -12,18 +12,18 @@ use super::Errors;
 use crate::connection::set_up_error;
 
 /// The entries of `path`, made absolute.
-pub(crate) fn search_path(target: &Target, folder: &Path) -> Vec<PathBuf> {
+pub fn search_path(target: &Target, folder: &Path) -> Vec<PathBuf> {
     target.path.iter().map(|path| folder.join(&path.value)).collect()
 }
 
 /// A program that `pertinent.toml` names: by its path from the project's folder, or by a name to look up.
-pub(crate) fn program(name: &Located<String>, folder: &Path) -> PathBuf {
+pub fn program(name: &Located<String>, folder: &Path) -> PathBuf {
     let is_path = Path::new(&name.value).components().nth(1).is_some();
     if is_path { folder.join(&name.value) } else { PathBuf::from(&name.value) }
 }
 
 /// The file that a program's name or path stands for, or the error that it is missing.
-pub(crate) fn locate(program: &Path, span: Span, help: &str) -> Result<PathBuf, Errors> {
+pub fn locate(program: &Path, span: Span, help: &str) -> Result<PathBuf, Errors> {
     which::which(program).map_err(|_| {
         vec![set_up_error(span, format!("cannot find `{}`", program.display())).help(help)]
     })
@@ -31,7 +31,7 @@ pub(crate) fn locate(program: &Path, span: Span, help: &str) -> Result<PathBuf, 
 
 /// What a runtime prints for some arguments, if its name leads to a version manager's stand-in: to a script, or to a
 /// program whose name does not start with `stem`. It is asked in the project's folder, which may choose the version.
-pub(crate) fn ask_version_manager(
+pub fn ask_version_manager(
     runtime: &Path,
     stem: &str,
     arguments: &[&str],
@@ -51,7 +51,7 @@ pub(crate) fn ask_version_manager(
 
 /// A command for a runtime that cannot move a descriptor itself. A shell moves the channel out of the program's
 /// reach, and gives its two descriptors as last arguments.
-pub(crate) fn with_channel_moved(program: &Path) -> Command {
+pub fn with_channel_moved(program: &Path) -> Command {
     if cfg!(windows) {
         return Command::new(program);
     }
@@ -61,7 +61,7 @@ pub(crate) fn with_channel_moved(program: &Path) -> Command {
 }
 
 /// Runs a build tool to its end.
-pub(crate) fn output(command: &mut Command, span: Span) -> Result<Output, Errors> {
+pub fn output(command: &mut Command, span: Span) -> Result<Output, Errors> {
     command.output().map_err(|error| {
         vec![set_up_error(
             span,
@@ -71,7 +71,7 @@ pub(crate) fn output(command: &mut Command, span: Span) -> Result<Output, Errors
 }
 
 /// Runs a build tool to its end. If it fails, `explain` makes the errors from all that it printed.
-pub(crate) fn run(
+pub fn run(
     command: &mut Command,
     span: Span,
     explain: impl FnOnce(&str) -> Errors,
@@ -80,11 +80,3 @@ pub(crate) fn run(
     let printed = [output.stdout, output.stderr].concat();
     if output.status.success() { Ok(()) } else { Err(explain(&String::from_utf8_lossy(&printed))) }
 }
-
-/// Files under a folder of `drivers`, each as its name and its text.
-macro_rules! embedded {
-    ($folder:literal: $($name:literal),+ $(,)?) => {
-        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../drivers/", $folder, "/", $name)))),+]
-    };
-}
-pub(crate) use embedded;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use pertinent_analysis::{check_equations, check_theorems, lint};
 use pertinent_drive::Program;
+use pertinent_languages::find_toolchain;
 use pertinent_report::{check_json, check_text, counted};
 use pertinent_select::{Checked, check_claim};
 use pertinent_session::Refusal;
@@ -60,7 +61,15 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
     let target = config.target.as_ref().filter(|_| !config.bind.is_empty());
     let started = target
         .map(|target| {
-            Program::start(&model, config, target, &project.folder, &classes, Duration::ZERO)
+            Program::start(
+                &model,
+                config,
+                target,
+                find_toolchain,
+                &project.folder,
+                &classes,
+                Duration::ZERO,
+            )
         })
         .transpose();
     let program = started.unwrap_or_else(|errors| {
@@ -69,7 +78,16 @@ fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refu
     });
     for (_, config) in config.alternatives().filter(|_| program.is_some()) {
         let errors = target.and_then(|target| {
-            Program::start(&model, &config, target, &project.folder, &classes, Duration::ZERO).err()
+            Program::start(
+                &model,
+                &config,
+                target,
+                find_toolchain,
+                &project.folder,
+                &classes,
+                Duration::ZERO,
+            )
+            .err()
         });
         diagnostics.extend(errors.into_iter().flatten().map(|error| error.recoded(Code::Unusable)));
     }

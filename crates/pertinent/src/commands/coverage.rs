@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use pertinent_binding::Language;
 use pertinent_binding::protocol::SourceFile;
 use pertinent_drive::Scratch;
 use pertinent_program::{CRITERIA, Probed};
@@ -50,7 +49,7 @@ pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Out
         .into_iter()
         .map(|(file, source)| version(&subject.extent.texts[file], source))
         .collect();
-    if subject.target.language == Language::Python {
+    if subject.mutation.loads_probe_runtime_from_disk {
         files::write(&path, &source)?;
     } else {
         files.push(SourceFile { file: path.to_string_lossy().into_owned(), source, raw: false });

@@ -9,7 +9,8 @@ use pertinent_drive::{KEPT_FOLDER, PrivateText, Session, make_kept_folder};
 use pertinent_explore::{
     Contract, Exploration, Stage, Stored, Subject, Survey, regressions, replay,
 };
-use pertinent_report::export::{FRAMEWORKS, Framework, omissions_text, regression_cases};
+use pertinent_languages::frameworks;
+use pertinent_report::export::{Framework, omissions_text, regression_cases};
 use pertinent_report::result::Report;
 use pertinent_report::{ExplorationRun, counted, provenance};
 use pertinent_session::Refusal;
@@ -44,7 +45,7 @@ pub struct Arguments {
     #[arg(long, value_name = "ARTIFACT", requires = "against")]
     against_dependency: Vec<String>,
     /// The kind of regression tests [default: the one for the language]
-    #[arg(long, value_name = "KIND", requires = "output", value_parser = PossibleValuesParser::new(FRAMEWORKS.iter().map(|kind| kind.name)))]
+    #[arg(long, value_name = "KIND", requires = "output", value_parser = PossibleValuesParser::new(frameworks().map(|kind| kind.name)))]
     to: Option<String>,
     /// Write regression tests, which assert what the class does today
     #[arg(short, long, value_name = "FILE")]

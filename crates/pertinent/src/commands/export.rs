@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
 use pertinent_binding::{Binding, Target};
+use pertinent_languages::{frameworks, support};
 use pertinent_oracle::{Subject, enact, rehearse};
-use pertinent_report::export::{Cases, Export, FRAMEWORKS, Framework, Run, cases};
+use pertinent_report::export::{Cases, Export, Framework, Run, cases};
 use pertinent_report::{counted, coverage_text, increments_text, provenance};
 use pertinent_select::{Coverage, Ledger};
 use pertinent_semantics::Test;
@@ -28,7 +29,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The kind of tests [default: the one for the target's language]
-    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(FRAMEWORKS.iter().map(|kind| kind.name)))]
+    #[arg(long, value_name = "KIND", value_parser = PossibleValuesParser::new(frameworks().map(|kind| kind.name)))]
     to: Option<String>,
     /// The file to write
     #[arg(short, long, value_name = "FILE")]
@@ -56,7 +57,7 @@ fn way(from: &Path, to: &Path) -> PathBuf {
 
 /// The kind of tests that is asked for, or else the language's own.
 pub fn framework(to: Option<&str>, target: &Target) -> Result<&'static Framework, Diagnostic> {
-    let suits = || FRAMEWORKS.iter().filter(|kind| kind.language == target.language);
+    let suits = || support(target.language).frameworks.iter();
     suits().find(|kind| to.is_none_or(|to| to == kind.name)).ok_or_else(|| {
         let message = format!("there are no {} tests for this language", to.unwrap_or("exported"));
         let help = match suits().next() {

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use pertinent_binding::Language;
+use pertinent_languages::{choices, mutable, named, quoted_names};
 use pertinent_session::Refusal;
 use pertinent_session::files::quoted;
-use pertinent_session::subject::{SourceChoice, Subject, is_readable};
+use pertinent_session::subject::{SourceChoice, Subject};
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
 #[derive(clap::Args)]
@@ -15,14 +16,15 @@ pub struct SourceFlags {
     #[arg(long, value_name = "PATH")]
     source: Vec<PathBuf>,
     /// For a project with no pertinent.toml that has source in both
-    #[arg(long, value_name = "python|java", value_parser = language)]
+    #[arg(long, value_name = choices(&mutable()), value_parser = language)]
     language: Option<Language>,
 }
 
-fn language(name: &str) -> Result<Language, &'static str> {
-    Language::named(name)
-        .filter(|&language| is_readable(language))
-        .ok_or("expected `python` or `java`")
+fn language(name: &str) -> Result<Language, String> {
+    let languages = mutable();
+    named(name)
+        .filter(|language| languages.contains(language))
+        .ok_or_else(|| format!("expected {}", quoted_names(&languages, "or")))
 }
 
 /// Entries of a list on the command line, each by its name in `known`.

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::{Lines, Row, Step};
 
 /// A framework's statements. `value` and `actual` are single expressions.
-pub(super) trait Braced {
+pub trait Braced {
     /// What `matches` takes for an expected value with no parts.
     fn leaf(&self, datum: &Datum) -> String;
 
@@ -152,7 +152,7 @@ fn is_object(crossing: &Crossing) -> bool {
     matches!(crossing, Crossing::Object(_))
 }
 
-pub(super) fn is_collection(expression: &Expression) -> bool {
+pub fn is_collection(expression: &Expression) -> bool {
     expression.form.is_some_and(|form| matches!(form.crossing, Crossing::Collection { .. }))
 }
 
@@ -161,7 +161,7 @@ fn same(variable: &str, by_identity: bool) -> String {
 }
 
 /// Does a call end in an expression that gives something?
-pub(super) fn has_value(call: &Expression) -> bool {
+pub fn has_value(call: &Expression) -> bool {
     call.method.is_none_or(|method| method.natives.notes.has_value)
 }
 
@@ -171,12 +171,12 @@ fn sentinels<'b>(call: &Expression<'b>) -> &'b [Json] {
 }
 
 /// Java reads `\u` as an escape even in a comment.
-pub(super) fn comment(text: &str) -> String {
+pub fn comment(text: &str) -> String {
     format!("// {}", text.replace('\\', r"\\"))
 }
 
 /// The body of a function that makes a call and returns its value, or `nothing` if it has none.
-pub(super) fn function_body(call: &Expression, value: &str, nothing: &str) -> String {
+pub fn function_body(call: &Expression, value: &str, nothing: &str) -> String {
     let before = split_last(&call.source, &[]).0;
     match (before, has_value(call)) {
         ("", true) => value.to_owned(),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 /// The names that source with C's comments and quotes uses, other than those of members and keys.
-pub(super) fn names(source: &str) -> FxHashSet<&str> {
+pub fn names(source: &str) -> FxHashSet<&str> {
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     let (mut found, mut rest, mut previous) = (FxHashSet::default(), source, "");
     while let Some(first) = rest.chars().next() {
@@ -50,7 +50,7 @@ fn defined(definition: &str) -> Option<&str> {
 
 /// Those of the definitions in `source` that the tests need, in their order. Each starts after a blank line, and is
 /// indented by `margin`.
-pub(super) fn needed<'s>(source: &'s str, margin: usize, tests: &str) -> Vec<&'s str> {
+pub fn needed<'s>(source: &'s str, margin: usize, tests: &str) -> Vec<&'s str> {
     let is_start = |&at: &usize| source[at..].find(|c| c != ' ') == Some(margin);
     let starts = source.match_indices("\n\n").map(|(at, _)| at + 2).filter(is_start);
     let bounds: Vec<usize> = [0].into_iter().chain(starts).chain([source.len()]).collect();

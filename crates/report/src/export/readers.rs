@@ -6,7 +6,7 @@ use pertinent_binding::source::text::snake_case;
 use super::{Step, copies};
 
 #[derive(Default)]
-pub(super) struct Readers {
+pub struct Readers {
     /// The name and the source of each.
     pub all: Vec<(String, String)>,
     /// The source of the latest call.
@@ -14,7 +14,7 @@ pub(super) struct Readers {
 }
 
 impl Readers {
-    pub(super) fn follow(&mut self, step: &Step) {
+    pub fn follow(&mut self, step: &Step) {
         if let Step::Keep { value: call, .. } | Step::Expect { actual: call, .. } = step
             && let Some(method) = call.method
         {
@@ -23,7 +23,7 @@ impl Readers {
     }
 
     /// The name of the reader that has this source. A new one is named after the member that the latest call calls.
-    pub(super) fn name(&mut self, source: String) -> String {
+    pub fn name(&mut self, source: String) -> String {
         if let Some((name, _)) = self.all.iter().find(|(_, own)| *own == source) {
             return name.clone();
         }
@@ -48,12 +48,12 @@ impl Readers {
 }
 
 /// The helpers that some source needs, each after a blank line.
-pub(super) fn helpers(all: &str, source: &str, tolerance: f64) -> String {
+pub fn helpers(all: &str, source: &str, tolerance: f64) -> String {
     let all = all.replace(" = 0.0;", &format!(" = {tolerance:e};"));
     copies::needed(&all, 0, source).iter().map(|own| format!("\n{own}\n")).collect()
 }
 
 /// A number as the helper `digits_of` leaves it.
-pub(super) fn trimmed(digits: &str) -> &str {
+pub fn trimmed(digits: &str) -> &str {
     if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }
 }

@@ -13,10 +13,8 @@ pub fn regression_cases<'b>(
     language: Language,
     regressions: &[Regression],
 ) -> (Binding, Vec<Case<'b>>) {
-    let (mut binding, mut taken) = (
-        Binding { language, notes: survey.notes.clone(), ..Binding::default() },
-        FxHashSet::default(),
-    );
+    let (mut binding, mut taken) =
+        (Binding { notes: survey.notes.clone(), ..Binding::empty(language) }, FxHashSet::default());
     let plain = |source: &String| Expression { source: source.clone(), form: None, method: None };
     let mut step =
         |(Line { variable, reply, .. }, assertion): &(Line, Assertion)| match (variable, assertion)

@@ -42,8 +42,7 @@ pub(super) fn config(
             Role::Create => "$class".to_owned(),
             _ => format!("$self.{}", own.operation.name),
         };
-        let is_plain = own.call.trim_start_matches("new ")
-            == applied(&callee, own.inputs.len(), None)
+        let is_plain = own.call.trim_start_matches("new ") == applied(&callee, own.inputs.len())
             && own.inputs.len() == own.operation.parameters.len();
         (is_plain || own.call == callee) && own.has_its_own_name()
     };

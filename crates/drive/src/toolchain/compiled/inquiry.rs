@@ -5,7 +5,7 @@
 
 use pertinent_binding::protocol::{Description, Member, MemberKind};
 use pertinent_binding::source::text::unbalanced;
-use pertinent_binding::{Binding, Config, convention, operations};
+use pertinent_binding::{Binding, Config, Language, convention, operations};
 use pertinent_semantics::Model;
 use pertinent_spec::{ClassId, MethodId, Spec};
 use pertinent_syntax::Diagnostic;
@@ -80,6 +80,7 @@ impl<'i> Inquiry<'i> {
     pub(super) fn new(
         model: &Model<'i>,
         config: &Config,
+        language: Language,
         classes: &[ClassId],
         compiler: &dyn Compiler,
     ) -> Result<Self, Errors> {
@@ -88,7 +89,7 @@ impl<'i> Inquiry<'i> {
         let provisional = |&class: &ClassId| {
             let methods = spec.classes[class].methods.iter().map(|&method| &spec.methods[method]);
             let calls = methods.map(|own| {
-                (convention::key(own), convention::applied("$class", own.parameters.len(), None))
+                (convention::key(own), convention::applied("$class", own.parameters.len()))
             });
             let operations = spec.functions.ids().filter(|&own| spec.method_for(own).is_some());
             let calls =
@@ -101,6 +102,7 @@ impl<'i> Inquiry<'i> {
         let binding = Binding::resolve(
             model,
             config,
+            language,
             &classes.iter().map(provisional).collect::<Vec<_>>(),
             &[],
         )?;

@@ -9,7 +9,7 @@ use crate::connection::set_up_error;
 use crate::toolchain::{Advice, Errors};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) enum Origin {
+pub enum Origin {
     #[default]
     Frame,
     /// A line that brings a name into scope.
@@ -24,7 +24,7 @@ pub(crate) enum Origin {
 
 /// How much a complaint says about what is wrong with a call, the most first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Grade {
+pub enum Grade {
     Plain,
     /// It may be about the way in which the driver passes a value.
     Vague,
@@ -36,7 +36,7 @@ pub(crate) enum Grade {
 
 /// An error of the compiler's.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Complaint {
+pub struct Complaint {
     /// Of the generated source, from 1.
     pub line: Option<usize>,
     /// In the user's code.
@@ -48,19 +48,19 @@ pub(crate) struct Complaint {
 
 impl Complaint {
     /// `what` does not compile. `help` serves where the compiler has none.
-    pub(crate) fn diagnostic(&self, span: Span, what: &str, help: &str) -> Diagnostic {
+    pub fn diagnostic(&self, span: Span, what: &str, help: &str) -> Diagnostic {
         let place = self.place.as_ref().map(|place| format!(" (at {place})")).unwrap_or_default();
         let help = self.help.as_deref().unwrap_or(help);
         set_up_error(span, format!("{what} does not compile: {}{place}", self.message)).help(help)
     }
 
-    pub(crate) fn of_program(&self, span: Span) -> Diagnostic {
+    pub fn of_program(&self, span: Span) -> Diagnostic {
         self.diagnostic(span, "the program", "correct it there")
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Listing {
+pub struct Listing {
     pub text: String,
     origins: Vec<Origin>,
 }
@@ -79,28 +79,28 @@ fn import_span(name: &str, binding: &Binding, target: &Target) -> Span {
 }
 
 impl Listing {
-    pub(crate) fn add(&mut self, origin: &Origin, text: impl AsRef<str>) {
+    pub fn add(&mut self, origin: &Origin, text: impl AsRef<str>) {
         for line in text.as_ref().split('\n') {
             self.text.extend([line, "\n"]);
             self.origins.push(origin.clone());
         }
     }
 
-    pub(crate) fn frame(&mut self, text: impl AsRef<str>) {
+    pub fn frame(&mut self, text: impl AsRef<str>) {
         self.add(&Origin::Frame, text);
     }
 
-    pub(crate) fn append(&mut self, other: Listing) {
+    pub fn append(&mut self, other: Listing) {
         self.text += &other.text;
         self.origins.extend(other.origins);
     }
 
-    pub(crate) fn lines(&self) -> usize {
+    pub fn lines(&self) -> usize {
         self.origins.len()
     }
 
     /// Gives another origin to all but so many lines.
-    pub(crate) fn blame_from(&mut self, lines: usize, origin: &Origin) {
+    pub fn blame_from(&mut self, lines: usize, origin: &Origin) {
         self.origins[lines..].fill(origin.clone());
     }
 
@@ -112,7 +112,7 @@ impl Listing {
     }
 
     /// The complaints that no choice of calls can mend, one for each place.
-    pub(super) fn errors(
+    pub fn errors(
         &self,
         complaints: &[Complaint],
         binding: &Binding,
@@ -159,7 +159,7 @@ impl Listing {
     }
 
     /// For each of so many trials, its first complaint.
-    pub(super) fn verdicts(
+    pub fn verdicts(
         &self,
         complaints: Vec<Complaint>,
         trials: usize,

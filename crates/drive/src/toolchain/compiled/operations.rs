@@ -46,8 +46,7 @@ pub(super) fn sources(
     // A method that gives no value of the sort may change its object, or may give one inside a pair. Its type cannot tell.
     let itself = format!("${}", receiver + 1);
     let in_place = calls.iter().filter(|_| spec.may_change_argument(function)).flat_map(|call| {
-        let checked = (own.partial && language == Language::Rust)
-            .then(|| format!("{call}.map(|_| {itself})"));
+        let checked = if own.partial { compiler.on_success(call, &itself) } else { None };
         checked.into_iter().chain([format!("{call}; {itself}")])
     });
     calls

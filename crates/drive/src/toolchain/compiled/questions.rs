@@ -27,7 +27,7 @@ const SYNONYMS: [&str; 9] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
+pub enum Purpose {
     Create,
     Destroy,
     Call,
@@ -36,7 +36,7 @@ pub(crate) enum Purpose {
 }
 
 /// A call that the binding leaves to the convention.
-pub(crate) struct Wanted<'w> {
+pub struct Wanted<'w> {
     pub purpose: Purpose,
     /// In snake case.
     pub name: &'w str,
@@ -47,7 +47,7 @@ pub(crate) struct Wanted<'w> {
 
 impl Wanted<'_> {
     /// The lists of arguments, where each object is written after one of some prefixes.
-    pub(crate) fn arguments(&self, prefixes: &[&str]) -> Vec<String> {
+    pub fn arguments(&self, prefixes: &[&str]) -> Vec<String> {
         let written = |(at, classes): (usize, &Vec<usize>)| {
             let prefixes = if classes.is_empty() { &[""] } else { prefixes };
             prefixes.iter().map(|prefix| format!("{prefix}${}", at + 1)).collect()
@@ -59,21 +59,21 @@ impl Wanted<'_> {
     }
 
     /// Does it take nothing, and give something?
-    pub(crate) fn only_gives(&self) -> bool {
+    pub fn only_gives(&self) -> bool {
         self.snippet.classes.is_empty() && self.snippet.definition.result.is_some()
     }
 
-    pub(crate) fn is_size(&self) -> bool {
+    pub fn is_size(&self) -> bool {
         self.only_gives() && ["size", "len", "length"].contains(&self.name)
     }
 
-    pub(crate) fn is_contents(&self) -> bool {
+    pub fn is_contents(&self) -> bool {
         self.only_gives()
             && ["items", "elements", "entries", "iter", "to_list", "contents"].contains(&self.name)
     }
 }
 
-pub(super) enum Subject {
+pub enum Subject {
     /// A definition, with its method. If the convention gives its call, that has this key in a description.
     Call {
         definition: usize,
@@ -85,7 +85,7 @@ pub(super) enum Subject {
     Exception(String),
 }
 
-pub(super) struct Answer {
+pub struct Answer {
     pub trial: Trial,
     /// It is only worth a suggestion.
     pub is_guess: bool,
@@ -93,7 +93,7 @@ pub(super) struct Answer {
     pub verdict: Option<Result<(), Complaint>>,
 }
 
-pub(super) struct Question {
+pub struct Question {
     pub subject: Subject,
     pub span: Span,
     /// The best first. There is at least one.
@@ -104,7 +104,7 @@ fn answer(trial: Trial) -> Answer {
     Answer { trial, is_guess: false, verdict: None }
 }
 
-pub(super) fn members(plan: &Plan, config: &Config) -> Vec<Question> {
+pub fn members(plan: &Plan, config: &Config) -> Vec<Question> {
     let mut forms: Vec<Form> =
         plan.binding.methods.values().flat_map(|method| method.forms()).collect();
     let mut constants = Vec::new();
@@ -130,7 +130,7 @@ pub(super) fn members(plan: &Plan, config: &Config) -> Vec<Question> {
     constants.into_iter().map(question).collect()
 }
 
-pub(super) fn exceptions(plan: &Plan, compiler: &dyn Compiler) -> Vec<Question> {
+pub fn exceptions(plan: &Plan, compiler: &dyn Compiler) -> Vec<Question> {
     let question = |Located { value: name, span }: &Located<String>| {
         let answers: Vec<_> = compiler
             .exceptions(&plan.binding, name)
@@ -233,7 +233,7 @@ fn method_answers(
 }
 
 /// A snippet for each definition.
-pub(super) fn snippets(model: &Model, config: &Config, binding: &Binding) -> Vec<Snippet> {
+pub fn snippets(model: &Model, config: &Config, binding: &Binding) -> Vec<Snippet> {
     let (spec, offer) = (model.spec, config.offer(model.spec));
     let position = |class| binding.classes.iter().position(|bound| bound.class == class);
     let plain = |definition: &Located<_>| Snippet {
@@ -268,7 +268,7 @@ pub(super) fn snippets(model: &Model, config: &Config, binding: &Binding) -> Vec
 }
 
 /// See [`Plan::founders`].
-pub(super) fn founders(snippets: &[Snippet]) -> Vec<usize> {
+pub fn founders(snippets: &[Snippet]) -> Vec<usize> {
     let mut founders: Vec<usize> = Vec::new();
     loop {
         let is_founded = |class: &usize| founders.iter().any(|&at| snippets[at].class == *class);
@@ -287,7 +287,7 @@ pub(super) fn founders(snippets: &[Snippet]) -> Vec<usize> {
 }
 
 /// The question of how to write a definition.
-pub(super) fn call(
+pub fn call(
     model: &Model,
     config: &Config,
     plan: &Plan,
