@@ -41,7 +41,7 @@ impl<'a> SuiteWriter<'a> {
 
     pub fn test(&mut self, test: &Test) -> io::Result<()> {
         self.line(
-            &test.annotations(),
+            test.annotations(),
             &test.formula_text(self.spec),
             test.expected(),
             test.methods(self.spec).len(),

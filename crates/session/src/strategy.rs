@@ -229,9 +229,10 @@ impl Strategy {
         };
         selection.hypotheses.extend(assumptions(model.spec, &self.options.focus));
         if self.minimize {
-            let equations: Vec<Test> =
-                selection.tests.extract_if(.., |test| test.instance().is_some()).collect();
-            selection.tests = minimize(selection.tests).into_iter().chain(equations).collect();
+            let (formulas, equations): (Vec<Test>, Vec<Test>) =
+                selection.tests.into_iter().partition(|test| matches!(test, Test::Formula(_)));
+            let kept = minimize(formulas.into_iter().filter_map(Test::into_formula).collect());
+            selection.tests = kept.into_iter().map(Test::from).chain(equations).collect();
         }
         Ok(selection)
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use pertinent_select::Selection;
 use pertinent_select::data::{Observing, as_asked, observe};
 use pertinent_semantics::instance::Instance;
-use pertinent_semantics::{Model, Stop, Test};
+use pertinent_semantics::{FormulaTest, Model, Stop, Test};
 use pertinent_spec::{
     ClassId, HASHES_AS, Head, MethodMeaning, OpenFormula, SAME_AS, Spec, Synchronisation, Term,
 };
@@ -97,9 +97,12 @@ pub const REPAIR_ADVICE: &str =
 
 /// The error for a test that does not conform, with the first of its calls that cannot happen, if that is why.
 pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
-    let (marked, events) = (test.expected(), &test.formula.events);
+    let marked = test.expected();
     let message =
         format!("this test is marked `{marked}`, but the specification makes it `{}`", !marked);
+    let error = Diagnostic::new(Code::StaleTest, span, message);
+    let Test::Formula(test) = test else { return error.label(String::new()) };
+    let events = &test.formula.events;
     let happen = |count: &usize| {
         model.satisfies(&Formula::sequence(events[..=*count].to_vec())) != Ok(false)
     };
@@ -107,7 +110,7 @@ pub fn stale(model: &Model, test: &Test, span: Span) -> Diagnostic {
     let label = events
         .get(first)
         .map(|event| format!("`{}` cannot happen", test.event_text(model.spec, event, false)));
-    Diagnostic::new(Code::StaleTest, span, message).label(label.unwrap_or_default())
+    error.label(label.unwrap_or_default())
 }
 
 fn unevaluated(stop: &Stop, test: Span) -> Diagnostic {
@@ -240,14 +243,15 @@ impl Suite {
         observing: &Observing,
     ) -> impl Iterator<Item = Result<Test, Diagnostic>> {
         self.tests.iter().map(move |&(ref open, expected, ref annotations, span)| {
-            let test = match open {
+            let mut test = match open {
                 Stored::Unfit(why) => return Err(why.clone()),
                 Stored::Equation(class, terms) => grounded(model, *class, terms, span, observing)?,
-                Stored::Formula(open) => {
-                    Test::ground(model, open, expected)?.map_err(|stop| unevaluated(&stop, span))?
-                }
+                Stored::Formula(open) => FormulaTest::ground(model, open, expected)?
+                    .map_err(|stop| unevaluated(&stop, span))?
+                    .into(),
             };
-            Ok(Test { annotations: annotations.clone(), ..test })
+            test.annotations_mut().clone_from(annotations);
+            Ok(test)
         })
     }
 

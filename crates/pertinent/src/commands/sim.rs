@@ -62,7 +62,7 @@ fn save(simulation: &Simulation, spec: &Spec, path: &Path) -> Result<String, Dia
     }
     let earlier = text_of_suite(path)?;
     let text = if earlier.trim().is_empty() {
-        format!(";; {WRITTEN}\n{}", pertinent_report::suite_text(spec, &[test]))
+        format!(";; {WRITTEN}\n{}", pertinent_report::suite_text(spec, &[test.into()]))
     } else {
         let line_end = if earlier.contains("\r\n") { "\r\n" } else { "\n" };
         format!(
