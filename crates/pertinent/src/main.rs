@@ -4,6 +4,7 @@ mod commands;
 mod destination;
 mod exploring;
 mod flags;
+mod logging;
 mod output;
 mod progress;
 mod reactive;
@@ -158,8 +159,11 @@ fn run() -> Status {
     };
     // The specification outlives the command, since every diagnostic points into its sources.
     let mut spec = Spec::default();
-    let (format, outcome) = (arguments.format, dispatch(&arguments, &mut spec));
-    outcome.unwrap_or_else(Outcome::from).print(&spec.sources, format)
+    let outcome = match logging::start() {
+        Ok(()) => dispatch(&arguments, &mut spec),
+        Err(error) => Err(error.into()),
+    };
+    outcome.unwrap_or_else(Outcome::from).print(&spec.sources, arguments.format)
 }
 
 /// A command line that cannot be read still gets JSON if it asked for JSON.
