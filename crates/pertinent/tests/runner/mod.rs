@@ -59,7 +59,8 @@ pub fn has_tools(name: &str, tools: &[&str]) -> bool {
         if !location.starts_with('/') {
             assert!(std::env::var_os("SKIP_NOTHING").is_none(), "{name} needs {tool}");
             // Unlike `eprintln!`, this gets past the capture of a test's output.
-            writeln!(std::io::stderr(), "skipped for want of {tool}: {name}").unwrap();
+            let line = format!("skipped for want of {tool}: {name}\n");
+            std::io::stderr().write_all(line.as_bytes()).unwrap();
             return false;
         }
     }
@@ -182,7 +183,9 @@ pub fn check_sections(mut files: Vec<PathBuf>) {
 
     let mut jobs = Vec::new();
     for (file_index, transcript) in transcripts.iter().enumerate() {
-        jobs.extend(transcript.runnable_sections().into_iter().map(|section| (file_index, section)));
+        jobs.extend(
+            transcript.runnable_sections().into_iter().map(|section| (file_index, section)),
+        );
     }
     assert!(!jobs.is_empty() || chosen_file().is_some(), "no commands were found");
 
