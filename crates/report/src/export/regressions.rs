@@ -19,7 +19,7 @@ pub fn regression_cases<'b>(
     language: Language,
     regressions: &[Regression],
 ) -> (Binding, Vec<Case<'b>>) {
-    let mut binding = Binding { language, notes: survey.notes.clone(), ..Binding::default() };
+    let mut binding = Binding { notes: survey.notes.clone(), ..Binding::empty(language) };
     let mut taken_names = FxHashSet::default();
     let mut cases = Vec::new();
 

@@ -66,7 +66,7 @@ fn is_conventional(method: &SkeletonMethod) -> bool {
         _ => format!("$self.{}", method.operation.name),
     };
     let is_plain_call = method.inputs.len() == method.operation.parameters.len()
-        && method.call.trim_start_matches("new ") == applied(&callee, method.inputs.len(), None);
+        && method.call.trim_start_matches("new ") == applied(&callee, method.inputs.len());
     let is_property = method.call == callee;
     (is_plain_call || is_property) && method.has_conventional_name()
 }

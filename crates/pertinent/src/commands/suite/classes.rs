@@ -36,7 +36,7 @@ impl Keeper for Classes<'_> {
     }
 
     fn line(&self, test: &Test) -> String {
-        format!("{}, {}", test.formula_text(self.model.spec), test.expected)
+        format!("{}, {}", test.formula_text(self.model.spec), test.expected())
     }
 
     fn json(&self, test: &Test) -> Json {
