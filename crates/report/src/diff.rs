@@ -1,25 +1,30 @@
-//! How a child differs from its parent, and what became of the parent's tests.
+//! How a child class differs from its parent, and what became of the parent's tests.
+//!
+//! Each method is compared on three *sides*: its interface, its semantics in the specification, and
+//! its implementation in the program. An *increment* is the child's suite, counted as the parent's
+//! tests that were reused or dropped, and the tests that are new.
 
 use std::fmt::Write;
 
 use pertinent_analysis::{Change, Diff, MethodDiff, firewall};
 use pertinent_select::Increment;
 use pertinent_spec::Spec;
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
 use crate::check::class_names;
 use crate::counted;
-use crate::result::{self, DroppedTest};
+use crate::result::{DroppedTest, IncrementRecord};
 
 const SIDES: [&str; 3] = ["interface", "semantics", "implementation"];
-/// Reasons for dropping tests that are listed in text.
-const LISTED: usize = 8;
+/// How many distinct reasons for dropping tests the text lists. JSON has one for every test.
+const SHOWN_REASONS: usize = 8;
 
-fn sides(method: &MethodDiff) -> [&Change; 3] {
+/// How a method has changed on each of the [`SIDES`].
+fn changes(method: &MethodDiff) -> [&Change; 3] {
     [&method.interface, &method.semantics, &method.implementation]
 }
 
-fn word(change: &Change) -> &'static str {
+fn change_name(change: &Change) -> &'static str {
     match change {
         Change::Removed => "removed",
         Change::Kept => "kept",
@@ -28,121 +33,157 @@ fn word(change: &Change) -> &'static str {
     }
 }
 
-/// Why a method is modified on each side, and why it may start from another state.
-fn reasons(spec: &Spec, method: &MethodDiff) -> Vec<(&'static str, String)> {
-    let modified = |(side, change): (_, &Change)| {
-        if let Change::Modified(why) = change { Some((side, why.clone())) } else { None }
-    };
-    let restarted = method
-        .restarted
-        .map(|place| format!("reads `{}`, which starts otherwise", spec.places[place].name));
-    let unsettled = method.unsettled.clone().filter(|_| method.implementation == Change::Kept);
-    let state = restarted.or(unsettled).map(|why| ("state", why));
-    SIDES.into_iter().zip(sides(method)).filter_map(modified).chain(state).collect()
+/// Why a method may behave otherwise in the child.
+struct ChangeReason<'d> {
+    method: &'d str,
+    /// One of the [`SIDES`], or `state` if the method may meet another state than in the parent.
+    side: &'static str,
+    reason: String,
 }
 
+fn change_reasons<'d>(spec: &Spec, diff: &'d Diff) -> Vec<ChangeReason<'d>> {
+    let mut reasons = Vec::new();
+    for method in &diff.methods {
+        for (side, change) in SIDES.into_iter().zip(changes(method)) {
+            if let Change::Modified(reason) = change {
+                reasons.push(ChangeReason { method: &method.name, side, reason: reason.clone() });
+            }
+        }
+        if let Some(reason) = why_state_differs(spec, method) {
+            reasons.push(ChangeReason { method: &method.name, side: "state", reason });
+        }
+    }
+    reasons
+}
+
+fn why_state_differs(spec: &Spec, method: &MethodDiff) -> Option<String> {
+    if let Some(place) = method.restarted {
+        Some(format!("reads `{}`, which starts otherwise", spec.places[place].name))
+    } else if method.implementation == Change::Kept {
+        method.unsettled.clone()
+    } else {
+        None
+    }
+}
+
+/// The classes that a change to the child can affect.
+fn affected_classes(spec: &Spec, diff: &Diff) -> Vec<String> {
+    let firewall_of = firewall(spec);
+    class_names(spec, &firewall_of(diff.child))
+}
+
+/// A table of each method's changes, and then the reasons for them.
 pub fn diff_text(spec: &Spec, diff: &Diff) -> String {
-    let (mut out, names) = (String::new(), diff.methods.iter().map(|own| own.name.chars().count()));
-    let width = names.max().unwrap_or(0).max("method".len());
-    let mut row = |name: &str, [interface, semantics, implementation]: [&str; 3]| {
-        _ = writeln!(out, "{name:<width$}  {interface:<9}  {semantics:<9}  {implementation}");
+    let name_widths = diff.methods.iter().map(|method| method.name.chars().count());
+    let width = name_widths.fold("method".len(), usize::max);
+    let row = |name: &str, [interface, semantics, implementation]: [&str; 3]| {
+        format!("{name:<width$}  {interface:<9}  {semantics:<9}  {implementation}\n")
     };
-    row("method", SIDES);
-    diff.methods.iter().for_each(|method| row(&method.name, sides(method).map(word)));
-    let mut notes: Vec<String> = diff
-        .methods
-        .iter()
-        .flat_map(|method| {
-            reasons(spec, method)
-                .into_iter()
-                .map(|(side, why)| format!("{}, {side}: {why}", method.name))
-        })
-        .collect();
+
+    let mut out = row("method", SIDES);
+    for method in &diff.methods {
+        out += &row(&method.name, changes(method).map(change_name));
+    }
+
+    let mut notes = Vec::new();
+    for ChangeReason { method, side, reason } in change_reasons(spec, diff) {
+        notes.push(format!("{method}, {side}: {reason}"));
+    }
     notes.extend(
         diff.untested
             .iter()
-            .map(|why| format!("{why}, so its tests are reused for kept methods too")),
+            .map(|reason| format!("{reason}, so its tests are reused for kept methods too")),
     );
-    let affected = class_names(spec, &firewall(spec)(diff.child)).join(", ");
-    notes.extend(
-        (!affected.is_empty() && diff.child != diff.parent).then(|| {
-            format!("a change to {} can affect {affected}", spec.classes[diff.child].name)
-        }),
-    );
-    notes
-        .iter()
-        .enumerate()
-        .for_each(|(at, note)| _ = writeln!(out, "{}{note}", if at == 0 { "\n" } else { "" }));
+    let affected = affected_classes(spec, diff);
+    if !affected.is_empty() && diff.child != diff.parent {
+        let child = &spec.classes[diff.child].name;
+        notes.push(format!("a change to {child} can affect {}", affected.join(", ")));
+    }
+
+    if !notes.is_empty() {
+        _ = writeln!(out, "\n{}", notes.join("\n"));
+    }
     out
 }
 
+/// For each side, the methods with each kind of change, and then the reasons for the changes.
 pub fn diff_json(spec: &Spec, diff: &Diff) -> Json {
-    let mut object =
-        json!({ "parent": spec.classes[diff.parent].name, "child": spec.classes[diff.child].name });
-    for (at, side) in SIDES.into_iter().enumerate() {
-        let with = |wanted: &str| {
-            let methods = diff.methods.iter().filter(|own| word(sides(own)[at]) == wanted);
-            (wanted.to_owned(), methods.map(|own| own.name.as_str()).collect())
-        };
-        object[side] = Json::Object(
-            ["removed", "kept", "modified", "added"].into_iter().map(with).collect::<Map<_, _>>(),
-        );
-    }
-    let reasons = diff.methods.iter().flat_map(|method| {
-        reasons(spec, method)
-            .into_iter()
-            .map(|(side, why)| json!({ "method": method.name, "side": side, "reason": why }))
+    let mut object = json!({
+        "parent": spec.classes[diff.parent].name,
+        "child": spec.classes[diff.child].name,
     });
-    object["reasons"] = reasons.collect();
-    object["firewall"] = json!(class_names(spec, &firewall(spec)(diff.child)));
+
+    for (index, side) in SIDES.into_iter().enumerate() {
+        for kind in ["removed", "kept", "modified", "added"] {
+            let methods =
+                diff.methods.iter().filter(|method| change_name(changes(method)[index]) == kind);
+            object[side][kind] = methods.map(|method| method.name.as_str()).collect();
+        }
+    }
+
+    let reason_json = |ChangeReason { method, side, reason }| json!({ "method": method, "side": side, "reason": reason });
+    object["reasons"] = change_reasons(spec, diff).into_iter().map(reason_json).collect();
+    object["firewall"] = json!(affected_classes(spec, diff));
     object
 }
 
+/// A line of counts for each increment, with the reasons for which tests were dropped.
 pub fn increments_text(spec: &Spec, increments: &[Increment]) -> String {
     let mut out = String::new();
-    for Increment { parent, child, reused, new, dropped } in increments {
-        let [parent, child] = [parent, child].map(|&class| &spec.classes[class].name);
-        let inherited = counted(reused + dropped.len(), "test");
+    for increment in increments {
+        let Increment { reused, new, .. } = increment;
+        let parent = &spec.classes[increment.parent].name;
+        let child = &spec.classes[increment.child].name;
+        let dropped = increment.dropped.len();
+        let inherited = counted(reused + dropped, "test");
         _ = writeln!(
             out,
-            "{child}: {reused} reused and {} dropped of {parent}'s {inherited}, and {new} new",
-            dropped.len()
+            "{child}: {reused} reused and {dropped} dropped of {parent}'s {inherited}, \
+             and {new} new"
         );
-        let mut reasons: Vec<(&String, usize)> = Vec::new();
-        for (_, why) in dropped {
-            match reasons.iter_mut().find(|(known, _)| *known == why) {
-                Some((_, count)) => *count += 1,
-                None => reasons.push((why, 1)),
-            }
+
+        for (reason, count) in counted_reasons(increment).into_iter().take(SHOWN_REASONS) {
+            _ = writeln!(out, "  {count} dropped: {reason}");
         }
-        reasons
-            .iter()
-            .take(LISTED)
-            .for_each(|(why, count)| _ = writeln!(out, "  {count} dropped: {why}"));
     }
     out
 }
 
-/// With `formulas`, it lists the dropped tests.
-pub(crate) fn increments(
-    spec: &Spec,
-    increments: &[Increment],
-    formulas: bool,
-) -> Vec<result::IncrementRecord> {
-    let convert = |increment: &Increment| {
-        let dropped_tests = increment.dropped.iter().map(|(test, reason)| DroppedTest {
-            formula: test.formula_text(spec),
-            expected: test.expected,
-            reason: reason.clone(),
-        });
-        result::IncrementRecord {
+/// Each reason for dropping a test, with how many tests it applies to.
+fn counted_reasons(increment: &Increment) -> Vec<(&str, usize)> {
+    let mut reasons: Vec<(&str, usize)> = Vec::new();
+    for (_, reason) in &increment.dropped {
+        match reasons.iter_mut().find(|(known, _)| known == reason) {
+            Some((_, count)) => *count += 1,
+            None => reasons.push((reason, 1)),
+        }
+    }
+    reasons
+}
+
+impl IncrementRecord {
+    /// The counts of an increment.
+    pub(crate) fn of(spec: &Spec, increment: &Increment) -> IncrementRecord {
+        IncrementRecord {
             parent: spec.classes[increment.parent].name.to_string(),
             child: spec.classes[increment.child].name.to_string(),
             reused: increment.reused,
             new: increment.new,
             dropped: increment.dropped.len(),
-            dropped_tests: formulas.then(|| dropped_tests.collect()),
+            dropped_tests: None,
         }
-    };
-    increments.iter().map(convert).collect()
+    }
+
+    /// The counts of an increment, and each test that was dropped.
+    pub(crate) fn with_dropped_tests(spec: &Spec, increment: &Increment) -> IncrementRecord {
+        let dropped_tests = increment.dropped.iter().map(|(test, reason)| DroppedTest {
+            formula: test.formula_text(spec),
+            expected: test.expected,
+            reason: reason.clone(),
+        });
+        IncrementRecord {
+            dropped_tests: Some(dropped_tests.collect()),
+            ..IncrementRecord::of(spec, increment)
+        }
+    }
 }

@@ -36,3 +36,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     let plural = if count == 1 { "" } else { "s" };
     format!("{count} {noun}{plural}")
 }
+
+/// The first `limit` names, separated by commas, and then how many more there are.
+fn joined_up_to(names: &[String], limit: usize) -> String {
+    if names.len() <= limit {
+        return names.join(", ");
+    }
+    format!("{}, and {} more", names[..limit].join(", "), names.len() - limit)
+}

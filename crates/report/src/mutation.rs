@@ -1,38 +1,37 @@
 //! What became of the mutants: as text, as JSON, and in the format of mutation-testing-elements.
+//!
+//! A mutant is the program with one small change. The tests *detect* it if they fail or hang on it,
+//! and the score is the share of mutants that they detect. A mutant that is equivalent to the
+//! program, or does not compile, does not count.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use pertinent_program::{Extent, Mutant};
-use serde_json::{Value as Json, json};
+use serde_json::{Map, Value as Json, json};
 use similar::TextDiff;
 
 use crate::counted;
 
-/// Lines of a diff around the change.
-const CONTEXT: usize = 2;
+/// How many unchanged lines a diff shows on each side of a mutant's change.
+const CONTEXT_LINES: usize = 2;
 
-/// The names are those of mutation-testing-elements.
+/// What became of one mutant. The variants have the names that mutation-testing-elements uses.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fate {
+    /// The mutant has not been run.
     Pending,
+    /// A test failed on the mutant.
     Killed,
+    /// The tests hung on the mutant.
     Timeout,
+    /// All tests passed on the mutant.
     Survived,
-    /// The tests never load its file.
+    /// The tests never load the mutant's file.
     NoCoverage,
-    /// It is equivalent, for this reason.
+    /// The mutant is equivalent to the program, for this reason.
     Ignored(&'static str),
     CompileError,
-}
-
-pub struct MutationReport<'a> {
-    pub extent: &'a Extent,
-    pub language: &'a str,
-    pub mutants: Vec<(&'a Mutant, Fate)>,
-    pub seconds: f64,
-    /// A command to which an identifier can be added, to mark that mutant.
-    pub marking: String,
 }
 
 impl Fate {
@@ -53,95 +52,145 @@ impl Fate {
     }
 }
 
+/// How many mutants have each status.
+#[derive(Default)]
+struct MutantCounts {
+    pending: usize,
+    killed: usize,
+    timed_out: usize,
+    survived: usize,
+    not_loaded: usize,
+    equivalent: usize,
+    uncompiled: usize,
+}
+
+impl MutantCounts {
+    fn detected(&self) -> usize {
+        self.killed + self.timed_out
+    }
+
+    /// How many mutants count towards the score.
+    fn scored(&self) -> usize {
+        self.detected() + self.survived + self.not_loaded
+    }
+
+    /// The line with the score. If no mutant counts, it says how many have not been run.
+    fn summary(&self) -> String {
+        let mut line = match (100 * self.detected()).checked_div(self.scored()) {
+            Some(percent) => {
+                let scored = counted(self.scored(), "mutant");
+                format!("score {percent}%: {} of {scored} detected", self.detected())
+            }
+            None => counted(self.pending, "mutant"),
+        };
+
+        let mut asides = Vec::new();
+        for (count, words) in [
+            (self.timed_out, "by hanging"),
+            (self.equivalent, "equivalent"),
+            (self.uncompiled, "left out for not compiling"),
+        ] {
+            if count > 0 {
+                asides.push(format!("{count} {words}"));
+            }
+        }
+        if !asides.is_empty() {
+            _ = write!(line, " ({})", asides.join(", "));
+        }
+        line
+    }
+}
+
+/// The result of `mutate`.
+pub struct MutationReport<'a> {
+    /// The source files that were mutated.
+    pub extent: &'a Extent,
+    pub language: &'a str,
+    pub mutants: Vec<(&'a Mutant, Fate)>,
+    pub seconds: f64,
+    /// The command that marks a mutant as equivalent, without the identifier at its end.
+    pub marking: String,
+}
+
 impl MutationReport<'_> {
-    fn count(&self, names: &[&str]) -> usize {
-        self.mutants.iter().filter(|(_, fate)| names.contains(&fate.name())).count()
+    fn counts(&self) -> MutantCounts {
+        let mut counts = MutantCounts::default();
+        for (_, status) in &self.mutants {
+            match status {
+                Fate::Pending => counts.pending += 1,
+                Fate::Killed => counts.killed += 1,
+                Fate::Timeout => counts.timed_out += 1,
+                Fate::Survived => counts.survived += 1,
+                Fate::NoCoverage => counts.not_loaded += 1,
+                Fate::Ignored(_) => counts.equivalent += 1,
+                Fate::CompileError => counts.uncompiled += 1,
+            }
+        }
+        counts
     }
 
+    /// The mutants that compile. The others are only counted.
     fn compiled(&self) -> impl Iterator<Item = &(&Mutant, Fate)> {
-        self.mutants.iter().filter(|(_, fate)| *fate != Fate::CompileError)
+        self.mutants.iter().filter(|(_, status)| *status != Fate::CompileError)
     }
 
-    fn tally(&self) -> (usize, usize) {
-        (
-            self.count(&["Killed", "Timeout"]),
-            self.count(&["Killed", "Timeout", "Survived", "NoCoverage"]),
-        )
-    }
-
-    /// `None` if no mutant counts.
+    /// The share of the mutants that were detected, from 0 to 1, or `None` if no mutant counts.
     pub fn score(&self) -> Option<f64> {
-        let (detected, all) = self.tally();
-        (all > 0).then(|| detected as f64 / all as f64)
+        let counts = self.counts();
+        if counts.scored() == 0 {
+            return None;
+        }
+        Some(counts.detected() as f64 / counts.scored() as f64)
     }
 
+    /// A mutant's change as a unified diff.
     fn diff(&self, mutant: &Mutant) -> String {
-        let text = &self.extent.texts[mutant.file];
-        let source = mutant.source(text);
-        let diff = TextDiff::from_lines(&text.source, &source);
-        diff.unified_diff()
-            .context_radius(CONTEXT)
+        let file = &self.extent.texts[mutant.file];
+        let mutated = mutant.source(file);
+        TextDiff::from_lines(&file.source, &mutated)
+            .unified_diff()
+            .context_radius(CONTEXT_LINES)
             .missing_newline_hint(false)
             .to_string()
             .replace("\r\n", "\n")
     }
 
-    /// Its identifier, its place and what it is.
+    /// One line with a mutant's identifier, its place, and what it changes.
     pub fn heading(&self, mutant: &Mutant) -> String {
-        let text = &self.extent.texts[mutant.file];
-        let member =
-            if mutant.member.is_empty() { String::new() } else { format!(" in {}", mutant.member) };
-        format!(
-            "{}  {}:{}{member}: {}, {}",
-            mutant.id,
-            text.label,
-            text.position(mutant.range.start).0,
-            mutant.operator,
-            mutant.description()
-        )
+        let file = &self.extent.texts[mutant.file];
+        let (line, _) = file.position(mutant.range.start);
+        let mut place = format!("{}:{line}", file.label);
+        if !mutant.member.is_empty() {
+            _ = write!(place, " in {}", mutant.member);
+        }
+        format!("{}  {place}: {}, {}", mutant.id, mutant.operator, mutant.description())
     }
 
+    /// The mutants that were not run or not detected, and then the score.
     pub fn text(&self) -> String {
-        let (mut out, mut unloaded) = (String::new(), BTreeMap::<&str, usize>::new());
-        for (mutant, fate) in self.compiled() {
-            match fate {
-                Fate::Pending => _ = writeln!(out, "{}", self.heading(mutant)),
+        let mut out = String::new();
+        let mut unloaded_files = BTreeMap::<&str, usize>::new();
+        for (mutant, status) in self.compiled() {
+            match status {
+                Fate::Pending => {
+                    _ = writeln!(out, "{}", self.heading(mutant));
+                }
                 Fate::Survived => {
-                    _ = writeln!(out, "SURVIVED {}\n{}", self.heading(mutant), self.diff(mutant))
+                    _ = writeln!(out, "SURVIVED {}\n{}", self.heading(mutant), self.diff(mutant));
                 }
                 Fate::NoCoverage => {
-                    *unloaded.entry(&self.extent.texts[mutant.file].label).or_default() += 1
+                    *unloaded_files.entry(&self.extent.texts[mutant.file].label).or_default() += 1;
                 }
                 _ => {}
             }
         }
-        for (file, count) in unloaded {
+        for (file, count) in unloaded_files {
             _ = writeln!(out, "NOT LOADED {file}, with {}\n", counted(count, "mutant"));
         }
-        let others = [
-            ("Timeout", "by hanging"),
-            ("Ignored", "equivalent"),
-            ("CompileError", "left out for not compiling"),
-        ];
-        let others = others.map(|(name, what)| {
-            Some(self.count(&[name]))
-                .filter(|&count| count > 0)
-                .map(|count| format!("{count} {what}"))
-        });
-        let others = others.into_iter().flatten().collect::<Vec<_>>().join(", ");
-        let others = if others.is_empty() { others } else { format!(" ({others})") };
-        let (detected, all) = self.tally();
-        _ = match (100 * detected).checked_div(all) {
-            Some(percent) => {
-                writeln!(
-                    out,
-                    "score {percent}%: {detected} of {} detected{others}",
-                    counted(all, "mutant")
-                )
-            }
-            None => writeln!(out, "{}{others}", counted(self.count(&["Pending"]), "mutant")),
-        };
-        if self.count(&["Survived"]) > 0 {
+
+        let counts = self.counts();
+        _ = writeln!(out, "{}", counts.summary());
+        if counts.survived > 0 {
             _ = writeln!(
                 out,
                 "add a test for each survivor, or if it behaves as the original does: {} ID",
@@ -152,43 +201,74 @@ impl MutationReport<'_> {
     }
 
     pub fn json(&self) -> Json {
-        let mutant = |(mutant, fate): &(&Mutant, Fate)| {
-            let text = &self.extent.texts[mutant.file];
-            json!({
-                "id": mutant.id, "operator": mutant.operator, "description": mutant.description(), "status": fate.name(),
-                "reason": fate.reason(), "file": text.label, "line": text.position(mutant.range.start).0,
-                "member": mutant.member, "diff": self.diff(mutant),
-            })
-        };
-        let mutants: Vec<Json> = self.compiled().map(mutant).collect();
-        json!({ "score": self.score(), "mutants": mutants, "uncompiled": self.count(&["CompileError"]), "seconds": self.seconds })
+        let mutants = self.compiled().map(|(mutant, status)| self.mutant_json(mutant, status));
+        json!({
+            "score": self.score(),
+            "mutants": mutants.collect::<Json>(),
+            "uncompiled": self.counts().uncompiled,
+            "seconds": self.seconds,
+        })
     }
 
+    fn mutant_json(&self, mutant: &Mutant, status: &Fate) -> Json {
+        let file = &self.extent.texts[mutant.file];
+        let (line, _) = file.position(mutant.range.start);
+        json!({
+            "id": mutant.id,
+            "operator": mutant.operator,
+            "description": mutant.description(),
+            "status": status.name(),
+            "reason": status.reason(),
+            "file": file.label,
+            "line": line,
+            "member": mutant.member,
+            "diff": self.diff(mutant),
+        })
+    }
+
+    /// The report in the format of mutation-testing-elements, for that project's viewer.
     pub fn elements(&self) -> Json {
-        let mut files = BTreeMap::<usize, Vec<Json>>::new();
-        for (mutant, fate) in self.compiled() {
-            let [start, end] = [mutant.range.start, mutant.range.end].map(|at| {
-                let (line, column) = self.extent.texts[mutant.file].position(at);
-                json!({ "line": line, "column": column })
-            });
-            let own = files.entry(mutant.file).or_default().push_mut(json!({
-                "id": mutant.id, "mutatorName": mutant.operator, "description": mutant.description(),
-                "replacement": mutant.replacement, "location": { "start": start, "end": end }, "status": fate.name(),
-            }));
-            fate.reason().into_iter().for_each(|reason| own["statusReason"] = json!(reason));
+        let mut mutants_by_file = BTreeMap::<usize, Vec<Json>>::new();
+        for (mutant, status) in self.compiled() {
+            mutants_by_file.entry(mutant.file).or_default().push(self.element(mutant, status));
         }
-        let file = |(file, mutants): (usize, Vec<Json>)| {
-            let text = &self.extent.texts[file];
-            (
-                text.label.clone(),
-                json!({ "language": self.language, "source": text.source, "mutants": mutants }),
-            )
-        };
+
+        let mut files = Map::new();
+        for (index, mutants) in mutants_by_file {
+            let file = &self.extent.texts[index];
+            let entry =
+                json!({ "language": self.language, "source": file.source, "mutants": mutants });
+            files.insert(file.label.clone(), entry);
+        }
+
         json!({
             "schemaVersion": "2",
             "thresholds": { "high": 80, "low": 60 },
             "framework": { "name": "pertinent", "version": env!("CARGO_PKG_VERSION") },
-            "files": files.into_iter().map(file).collect::<Json>(),
+            "files": files,
         })
+    }
+
+    /// One mutant in the format of mutation-testing-elements.
+    fn element(&self, mutant: &Mutant, status: &Fate) -> Json {
+        let position = |offset| {
+            let (line, column) = self.extent.texts[mutant.file].position(offset);
+            json!({ "line": line, "column": column })
+        };
+        let mut element = json!({
+            "id": mutant.id,
+            "mutatorName": mutant.operator,
+            "description": mutant.description(),
+            "replacement": mutant.replacement,
+            "location": {
+                "start": position(mutant.range.start),
+                "end": position(mutant.range.end),
+            },
+            "status": status.name(),
+        });
+        if let Some(reason) = status.reason() {
+            element["statusReason"] = json!(reason);
+        }
+        element
     }
 }

@@ -1,4 +1,7 @@
-//! Suites and their coverage.
+//! What `select` writes: a suite file, a summary of the suite's coverage, and both as JSON.
+//!
+//! The default plan lists its goals one by one. A constraint or a criterion has too many cases for
+//! that, and gives a *tally* of them instead.
 
 use std::fmt::Write;
 use std::io;
@@ -10,137 +13,157 @@ use pertinent_syntax::suite::{Annotation, Origin, VERSION};
 use pertinent_syntax::trace;
 use serde_json::{Value as Json, json};
 
+use crate::convert::hypotheses;
 use crate::reactive::Annotated;
-use crate::result;
+use crate::result::{CoverageRecord, IncrementRecord};
 
-const KINDS: [(Kind, &str); 3] =
+const GOAL_KINDS: [(Kind, &str); 3] =
     [(Kind::Axiom, "axioms"), (Kind::Refusal, "refusals"), (Kind::Boundary, "boundaries")];
-/// Goals that were not reached and are listed in text.
-const LISTED: usize = 8;
+/// How many of the goals that were not reached the text lists. JSON has a longer list.
+const SHOWN_GOALS: usize = 8;
 
-/// Writes a suite file test by test.
+/// Writes a suite file test by test, so that a large suite need not be held in memory.
 pub struct SuiteWriter<'a> {
     spec: &'a Spec,
     out: &'a mut dyn io::Write,
-    /// The annotations of the whole file, until they are written.
+    /// The keys and values of the whole file's annotations, until they have been written.
     header: Option<Vec<(&'a str, String)>>,
-    tests: usize,
-    events: usize,
+    test_count: usize,
+    event_count: usize,
 }
 
 impl<'a> SuiteWriter<'a> {
+    /// Nothing is written until the first test, or [`SuiteWriter::finish`].
     pub fn new(spec: &'a Spec, out: &'a mut dyn io::Write, header: Vec<(&'a str, String)>) -> Self {
-        SuiteWriter { spec, out, header: Some(header), tests: 0, events: 0 }
+        SuiteWriter { spec, out, header: Some(header), test_count: 0, event_count: 0 }
     }
 
-    fn start(&mut self) -> io::Result<()> {
-        let Some(header) = self.header.take() else { return Ok(()) };
-        writeln!(self.out, ";;@ version {VERSION}")?;
-        header.into_iter().try_for_each(|(key, value)| writeln!(self.out, ";;@ {key} {value}"))
-    }
-
+    /// Writes a test of a class or a data type.
     pub fn test(&mut self, test: &Test) -> io::Result<()> {
-        self.line(
-            test.annotations(),
-            &test.formula_text(self.spec),
-            test.expected(),
-            test.methods(self.spec).len(),
-        )
+        self.event_count += test.methods(self.spec).len();
+        self.write_test(test.annotations(), &test.formula_text(self.spec), test.expected())
     }
 
-    /// A test of a transition system.
+    /// Writes a test of a transition system.
     pub fn trace(&mut self, Annotated { test, annotations }: &Annotated) -> io::Result<()> {
         let events = test.events();
-        self.line(annotations, &trace::formula(events.iter().copied()), test.expected, events.len())
-    }
-
-    fn line(
-        &mut self,
-        annotations: &[Annotation],
-        formula: &str,
-        expected: bool,
-        events: usize,
-    ) -> io::Result<()> {
-        self.start()?;
-        annotations.iter().try_for_each(|annotation| writeln!(self.out, "{annotation}"))?;
-        (self.tests, self.events) = (self.tests + 1, self.events + events);
-        writeln!(self.out, "{formula}, {expected}")
+        self.event_count += events.len();
+        self.write_test(annotations, &trace::formula(events.iter().copied()), test.expected)
     }
 
     /// Ends the file with what its tests leave out, and returns how many tests and events it has.
     pub fn finish(mut self, coverage: &Coverage) -> io::Result<(usize, usize)> {
-        let (infeasible, unresolved) = left_out(coverage);
-        self.start()?;
+        let Uncovered { infeasible, unresolved } = Uncovered::of(coverage);
+        self.write_header_once()?;
         writeln!(self.out, ";;@ infeasible {infeasible}\n;;@ unresolved {unresolved}")?;
-        self.out.flush().map(|()| (self.tests, self.events))
+        self.out.flush()?;
+        Ok((self.test_count, self.event_count))
+    }
+
+    fn write_header_once(&mut self) -> io::Result<()> {
+        let Some(header) = self.header.take() else { return Ok(()) };
+        writeln!(self.out, ";;@ version {VERSION}")?;
+        for (key, value) in header {
+            writeln!(self.out, ";;@ {key} {value}")?;
+        }
+        Ok(())
+    }
+
+    fn write_test(
+        &mut self,
+        annotations: &[Annotation],
+        formula: &str,
+        expected: bool,
+    ) -> io::Result<()> {
+        self.write_header_once()?;
+        for annotation in annotations {
+            writeln!(self.out, "{annotation}")?;
+        }
+        self.test_count += 1;
+        writeln!(self.out, "{formula}, {expected}")
     }
 }
 
 /// A suite file with nothing but some tests.
 pub fn suite_text(spec: &Spec, tests: &[Test]) -> String {
-    let mut out = Vec::new();
-    let mut writer = SuiteWriter::new(spec, &mut out, Vec::new());
-    _ = tests.iter().try_for_each(|test| writer.test(test));
-    String::from_utf8(out).unwrap_or_default()
+    let mut bytes = Vec::new();
+    let mut writer = SuiteWriter::new(spec, &mut bytes, Vec::new());
+    for test in tests {
+        // Writing to memory cannot fail.
+        _ = writer.test(test);
+    }
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
-/// How much of what the tests were selected for is infeasible, and how much unresolved.
-fn left_out(coverage: &Coverage) -> (usize, usize) {
-    let of_goals =
-        || (coverage.count(None, Status::Infeasible), coverage.count(None, Status::NotReached));
-    coverage.tally.as_ref().map_or_else(of_goals, |tally| (tally.infeasible, tally.unresolved))
+/// How many of the cases that the tests were selected for have no test.
+struct Uncovered {
+    /// These cases are proved impossible.
+    infeasible: usize,
+    /// These cases were neither reached nor proved impossible.
+    unresolved: usize,
 }
 
+impl Uncovered {
+    fn of(coverage: &Coverage) -> Uncovered {
+        match &coverage.tally {
+            Some(tally) => Uncovered { infeasible: tally.infeasible, unresolved: tally.unresolved },
+            None => Uncovered {
+                infeasible: coverage.count(None, Status::Infeasible),
+                unresolved: coverage.count(None, Status::NotReached),
+            },
+        }
+    }
+}
+
+/// The counts of what a suite covers, and then the first few cases that it misses. A case that is
+/// infeasible does not count towards a total.
 pub fn coverage_text(spec: &Spec, coverage: &Coverage) -> String {
     let mut out = String::new();
     if let Some(Tally { what, covered, infeasible, unresolved, .. }) = &coverage.tally {
-        _ = writeln!(
-            out,
-            "{what} {covered}/{}   infeasible {infeasible}   unresolved {unresolved}",
-            covered + unresolved
-        );
+        let total = covered + unresolved;
+        _ = write!(out, "{what} {covered}/{total}   ");
+        _ = writeln!(out, "infeasible {infeasible}   unresolved {unresolved}");
     }
+
     if !coverage.entries.is_empty() {
-        for (kind, plural) in KINDS {
+        for (kind, plural) in GOAL_KINDS {
             let covered = coverage.count(Some(kind), Status::Covered);
-            _ = write!(
-                out,
-                "{plural} {covered}/{}   ",
-                covered + coverage.count(Some(kind), Status::NotReached)
-            );
+            let total = covered + coverage.count(Some(kind), Status::NotReached);
+            _ = write!(out, "{plural} {covered}/{total}   ");
         }
-        _ = writeln!(
-            out,
-            "infeasible {}   not reached {}",
-            coverage.count(None, Status::Infeasible),
-            coverage.count(None, Status::NotReached)
-        );
+        let infeasible = coverage.count(None, Status::Infeasible);
+        let not_reached = coverage.count(None, Status::NotReached);
+        _ = writeln!(out, "infeasible {infeasible}   not reached {not_reached}");
     }
-    // Tests that were selected for something else are not expected to reach every goal.
-    let not_reached = coverage.entries.iter().filter(|entry| entry.status == Status::NotReached);
-    let missing: Vec<String> = match &coverage.tally {
-        Some(tally) => tally
-            .examples
-            .iter()
-            .take(LISTED)
-            .map(|example| format!("unresolved: {example}"))
-            .collect(),
-        None => not_reached
-            .take(LISTED)
-            .map(|entry| {
-                format!("not reached: {} ({})", entry.description, spec.sources.locate(entry.span))
-            })
-            .collect(),
-    };
-    missing.iter().for_each(|line| _ = writeln!(out, "  {line}"));
-    if let Some(more @ 1..) =
-        left_out(coverage).1.checked_sub(LISTED).filter(|_| missing.len() == LISTED)
-    {
-        _ = writeln!(out, "  and {more} more; `--format json` has a longer list");
+
+    let missed = first_missed_cases(spec, coverage);
+    for line in &missed {
+        _ = writeln!(out, "  {line}");
+    }
+    let hidden = Uncovered::of(coverage).unresolved.saturating_sub(SHOWN_GOALS);
+    if missed.len() == SHOWN_GOALS && hidden > 0 {
+        _ = writeln!(out, "  and {hidden} more; `--format json` has a longer list");
     }
     out
 }
 
+fn first_missed_cases(spec: &Spec, coverage: &Coverage) -> Vec<String> {
+    // Tests that were selected for something else are not expected to reach every goal.
+    if let Some(tally) = &coverage.tally {
+        let examples = tally.examples.iter().take(SHOWN_GOALS);
+        return examples.map(|example| format!("unresolved: {example}")).collect();
+    }
+
+    let not_reached = coverage.entries.iter().filter(|entry| entry.status == Status::NotReached);
+    let mut lines = Vec::new();
+    for entry in not_reached.take(SHOWN_GOALS) {
+        let location = spec.sources.locate(entry.span);
+        lines.push(format!("not reached: {} ({location})", entry.description));
+    }
+    lines
+}
+
+/// A test of a class or a data type, with a key for each of its annotations.
 pub fn test_json(spec: &Spec, test: &Test) -> Json {
     let events: Vec<String> = match test {
         Test::Formula(test) => {
@@ -149,30 +172,51 @@ pub fn test_json(spec: &Spec, test: &Test) -> Json {
         }
         Test::Equation(_) => Vec::new(),
     };
-    let mut object = json!({ "formula": test.formula_text(spec), "expected": test.expected(), "events": events, "origin": Origin::New.name() });
-    if let Some(instance) = test.instance().filter(|instance| !instance.contexts.is_empty()) {
+    let mut object = json!({
+        "formula": test.formula_text(spec),
+        "expected": test.expected(),
+        "events": events,
+        "origin": Origin::New.name(),
+    });
+
+    if let Some(instance) = test.instance()
+        && !instance.contexts.is_empty()
+    {
         object["contexts"] =
             instance.contexts.iter().map(|context| spec.show_term(context)).collect();
     }
-    let (purposes, others): (Vec<_>, Vec<_>) =
-        test.annotations().iter().partition(|annotation| annotation.as_purpose().is_some());
-    others
-        .into_iter()
-        .map(Annotation::key_and_value)
-        .for_each(|(key, value)| object[key] = json!(value));
+
+    // One test may serve several purposes, so those make a list.
+    let mut purposes = Vec::new();
+    for annotation in test.annotations().iter() {
+        if annotation.as_purpose().is_some() {
+            purposes.push(annotation.value());
+        } else {
+            let (key, value) = annotation.key_and_value();
+            object[key] = json!(value);
+        }
+    }
     if !purposes.is_empty() {
-        object["purposes"] = purposes.into_iter().map(Annotation::value).collect();
+        object["purposes"] = json!(purposes);
     }
     object
 }
 
+/// The JSON of `select`.
 pub fn selection_json(spec: &Spec, selection: &Selection) -> Json {
+    let uncovered = Uncovered::of(&selection.coverage);
+    let increments: Vec<_> = selection
+        .increments
+        .iter()
+        .map(|increment| IncrementRecord::with_dropped_tests(spec, increment))
+        .collect();
+
     json!({
         "tests": selection.tests.iter().map(|test| test_json(spec, test)).collect::<Json>(),
-        "infeasible": left_out(&selection.coverage).0,
-        "unresolved": left_out(&selection.coverage).1,
-        "coverage": result::CoverageRecord::of(spec, &selection.coverage),
-        "hypotheses": crate::convert::hypotheses(selection),
-        "increments": crate::diff::increments(spec, &selection.increments, true),
+        "infeasible": uncovered.infeasible,
+        "unresolved": uncovered.unresolved,
+        "coverage": CoverageRecord::of(spec, &selection.coverage),
+        "hypotheses": hypotheses(selection),
+        "increments": increments,
     })
 }

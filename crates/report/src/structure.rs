@@ -1,4 +1,8 @@
-//! Anomalies, couplings and structural coverage, each with the lines that it is about.
+//! Reports on the structure of the program's source, each with the lines that it is about.
+//!
+//! The analysis finds *anomalies*, which are likely faults in how a subclass overrides its parent,
+//! and *couplings*, in which one call on an object sets fields that a later call reads. Structural
+//! coverage says which *obligations* of a criterion the user's tests have met.
 
 use std::fmt::Write;
 
@@ -7,124 +11,204 @@ use serde_json::{Value as Json, json};
 
 use crate::counted;
 
+/// A place as `file:line`.
 fn location(extent: &Extent, place: &Place) -> String {
     format!("{}:{}", extent.texts[place.file].label, place.line)
 }
 
-fn quoted(extent: &Extent, place: &Place) -> String {
-    format!("  {}  {}", location(extent, place), extent.texts[place.file].line(place.line))
-}
-
 fn place_json(extent: &Extent, place: &Place) -> Json {
-    let text = &extent.texts[place.file];
-    json!({ "file": text.label, "line": place.line, "source": text.line(place.line) })
+    let file = &extent.texts[place.file];
+    json!({ "file": file.label, "line": place.line, "source": file.line(place.line) })
 }
 
 fn joined<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
     names.into_iter().map(String::as_str).collect::<Vec<_>>().join(", ")
 }
 
+/// The anomalies and the couplings of some source files.
 pub struct AnalysisReport<'a> {
+    /// The source files.
     pub extent: &'a Extent,
     pub anomalies: &'a [Anomaly],
     pub couplings: &'a [Coupling],
 }
 
 impl AnalysisReport<'_> {
+    /// Each anomaly, each coupling if `with_couplings`, and a line that counts both.
     pub fn text(&self, with_couplings: bool) -> String {
         let mut out = String::new();
-        for Anomaly { kind, class, message, places, calls, .. } in self.anomalies {
-            _ = writeln!(out, "{kind} in {class}: {message}");
-            places.iter().for_each(|(place, what)| {
-                _ = writeln!(out, "  {}  {what}", location(self.extent, place))
-            });
-            _ = writeln!(out, "  to see it: {}\n", calls.join("; "));
+        for anomaly in self.anomalies {
+            self.write_anomaly(&mut out, anomaly);
         }
-        for Coupling { method, variable, fields, calls } in
-            self.couplings.iter().filter(|_| with_couplings)
-        {
-            _ = writeln!(out, "coupling in {method}, through {} of `{variable}`", joined(fields));
-            for CallSet { name, place, targets } in calls {
-                _ = writeln!(
-                    out,
-                    "  {}  {variable}.{name} runs {}",
-                    location(self.extent, place),
-                    joined(targets)
-                );
+        if with_couplings {
+            for coupling in self.couplings {
+                self.write_coupling(&mut out, coupling);
             }
-            out.push('\n');
         }
-        let files = self.extent.texts.iter().filter(|text| text.is_subject()).count();
-        let anomalies = if self.anomalies.len() == 1 { "anomaly" } else { "anomalies" };
-        _ = writeln!(
-            out,
-            "{} {anomalies} and {} in {}",
-            self.anomalies.len(),
-            counted(self.couplings.len(), "coupling sequence"),
-            counted(files, "file")
-        );
+
+        let anomalies = match self.anomalies.len() {
+            1 => "1 anomaly".to_owned(),
+            count => format!("{count} anomalies"),
+        };
+        let couplings = counted(self.couplings.len(), "coupling sequence");
+        let file_count = self.extent.texts.iter().filter(|file| file.is_subject()).count();
+        _ = writeln!(out, "{anomalies} and {couplings} in {}", counted(file_count, "file"));
         out
     }
 
+    fn write_anomaly(&self, out: &mut String, anomaly: &Anomaly) {
+        let Anomaly { kind, class, message, places, calls, .. } = anomaly;
+        _ = writeln!(out, "{kind} in {class}: {message}");
+        for (place, note) in places {
+            _ = writeln!(out, "  {}  {note}", location(self.extent, place));
+        }
+        _ = writeln!(out, "  to see it: {}\n", calls.join("; "));
+    }
+
+    fn write_coupling(&self, out: &mut String, coupling: &Coupling) {
+        let Coupling { method, variable, fields, calls } = coupling;
+        _ = writeln!(out, "coupling in {method}, through {} of `{variable}`", joined(fields));
+        for CallSet { name, place, targets } in calls {
+            let location = location(self.extent, place);
+            _ = writeln!(out, "  {location}  {variable}.{name} runs {}", joined(targets));
+        }
+        out.push('\n');
+    }
+
     pub fn json(&self) -> Json {
-        let noted = |(place, what): &(Place, String)| {
-            let mut own = place_json(self.extent, place);
-            own["what"] = json!(what);
-            own
-        };
-        let anomaly = |Anomaly { kind, class, field, message, places, calls }: &Anomaly| json!({ "kind": kind, "class": class, "field": field, "message": message, "places": Json::from_iter(places.iter().map(noted)), "calls": calls });
-        let call = |CallSet { name, place, targets }: &CallSet| json!({ "name": name, "place": place_json(self.extent, place), "targets": targets });
-        let coupling = |Coupling { method, variable, fields, calls }: &Coupling| json!({ "method": method, "variable": variable, "fields": fields, "calls": Json::from_iter(calls.iter().map(call)) });
-        json!({ "anomalies": Json::from_iter(self.anomalies.iter().map(anomaly)), "couplings": Json::from_iter(self.couplings.iter().map(coupling)) })
+        let anomalies = self.anomalies.iter().map(|anomaly| self.anomaly_json(anomaly));
+        let couplings = self.couplings.iter().map(|coupling| self.coupling_json(coupling));
+        json!({
+            "anomalies": anomalies.collect::<Json>(),
+            "couplings": couplings.collect::<Json>(),
+        })
+    }
+
+    fn anomaly_json(&self, anomaly: &Anomaly) -> Json {
+        let mut places = Vec::new();
+        for (place, note) in &anomaly.places {
+            let mut object = place_json(self.extent, place);
+            object["what"] = json!(note);
+            places.push(object);
+        }
+        json!({
+            "kind": anomaly.kind,
+            "class": anomaly.class,
+            "field": anomaly.field,
+            "message": anomaly.message,
+            "places": places,
+            "calls": anomaly.calls,
+        })
+    }
+
+    fn coupling_json(&self, coupling: &Coupling) -> Json {
+        let mut calls = Vec::new();
+        for CallSet { name, place, targets } in &coupling.calls {
+            let place = place_json(self.extent, place);
+            calls.push(json!({ "name": name, "place": place, "targets": targets }));
+        }
+        json!({
+            "method": coupling.method,
+            "variable": coupling.variable,
+            "fields": coupling.fields,
+            "calls": calls,
+        })
     }
 }
 
+/// The structural coverage that a run of the user's tests has reached.
 pub struct CoverageReport<'a> {
+    /// The source files.
     pub extent: &'a Extent,
+    /// The names of the criteria that were asked for.
     pub criteria: &'a [&'a str],
-    /// Each with whether it is met.
+    /// Each obligation, with whether the tests have met it.
     pub obligations: Vec<(&'a Obligation, bool)>,
 }
 
-impl CoverageReport<'_> {
-    /// Each criterion's name and meaning, how many obligations it has, and those that are not met.
-    fn criteria(&self) -> impl Iterator<Item = (&str, &str, usize, Vec<&Obligation>)> {
-        CRITERIA.into_iter().filter(|(name, _)| self.criteria.contains(name)).map(
-            |(name, meaning)| {
-                let own = self.obligations.iter().filter(|(own, _)| own.criterion == name);
-                (
-                    name,
-                    meaning,
-                    own.clone().count(),
-                    own.filter(|(_, is_met)| !is_met).map(|(own, _)| *own).collect(),
-                )
-            },
-        )
-    }
+/// How far one criterion is met.
+struct CriterionCoverage<'a> {
+    name: &'static str,
+    meaning: &'static str,
+    /// How many obligations are met.
+    covered: usize,
+    uncovered: Vec<&'a Obligation>,
+}
 
-    pub fn text(&self) -> String {
-        let (mut out, mut table) = (String::new(), String::new());
-        for (name, meaning, total, missed) in self.criteria() {
-            if total == 0 && !self.obligations.is_empty() {
+impl CriterionCoverage<'_> {
+    fn total(&self) -> usize {
+        self.covered + self.uncovered.len()
+    }
+}
+
+impl CoverageReport<'_> {
+    fn by_criterion(&self) -> Vec<CriterionCoverage<'_>> {
+        let mut criteria = Vec::new();
+        for (name, meaning) in CRITERIA {
+            if !self.criteria.contains(&name) {
                 continue;
             }
-            for Obligation { description, places, .. } in &missed {
+
+            let mut coverage =
+                CriterionCoverage { name, meaning, covered: 0, uncovered: Vec::new() };
+            for &(obligation, is_met) in &self.obligations {
+                if obligation.criterion != name {
+                    continue;
+                }
+                if is_met {
+                    coverage.covered += 1;
+                } else {
+                    coverage.uncovered.push(obligation);
+                }
+            }
+            criteria.push(coverage);
+        }
+        criteria
+    }
+
+    /// Each obligation that is not met, and then a table with a row for each criterion.
+    pub fn text(&self) -> String {
+        let mut out = String::new();
+        let mut table = String::new();
+        for criterion in self.by_criterion() {
+            // A criterion that asks for nothing gets no row, unless the table would then be empty.
+            if criterion.total() == 0 && !self.obligations.is_empty() {
+                continue;
+            }
+
+            let CriterionCoverage { name, meaning, covered, .. } = criterion;
+            for Obligation { description, places, .. } in &criterion.uncovered {
                 _ = writeln!(out, "NOT COVERED ({name}) {description}");
-                places.iter().for_each(|place| _ = writeln!(out, "{}", quoted(self.extent, place)));
+                for place in places {
+                    let source = self.extent.texts[place.file].line(place.line);
+                    _ = writeln!(out, "  {}  {source}", location(self.extent, place));
+                }
                 out.push('\n');
             }
-            _ = writeln!(
-                table,
-                "{name:<8}  {:>11}  {meaning}",
-                format!("{} of {total}", total - missed.len())
-            );
+
+            let counts = format!("{covered} of {}", criterion.total());
+            _ = writeln!(table, "{name:<8}  {counts:>11}  {meaning}");
         }
         out + &table
     }
 
     pub fn json(&self) -> Json {
-        let obligation = |own: &Obligation| json!({ "description": own.description, "places": Json::from_iter(own.places.iter().map(|place| place_json(self.extent, place))) });
-        let criterion = |(name, _, total, missed): (&str, _, usize, Vec<&Obligation>)| json!({ "name": name, "total": total, "covered": total - missed.len(), "uncovered": Json::from_iter(missed.into_iter().map(obligation)) });
-        json!({ "criteria": Json::from_iter(self.criteria().map(criterion)) })
+        let mut criteria = Vec::new();
+        for criterion in self.by_criterion() {
+            let uncovered =
+                criterion.uncovered.iter().map(|obligation| self.obligation_json(obligation));
+            criteria.push(json!({
+                "name": criterion.name,
+                "total": criterion.total(),
+                "covered": criterion.covered,
+                "uncovered": uncovered.collect::<Json>(),
+            }));
+        }
+        json!({ "criteria": criteria })
+    }
+
+    fn obligation_json(&self, obligation: &Obligation) -> Json {
+        let places = obligation.places.iter().map(|place| place_json(self.extent, place));
+        json!({ "description": obligation.description, "places": places.collect::<Json>() })
     }
 }

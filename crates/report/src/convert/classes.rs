@@ -1,4 +1,8 @@
-//! The result of running the tests of classes and data types.
+//! Converts a run of tests on classes and data types into a report.
+//!
+//! This file gives the counts, the summary and the list of tests. `failure` spells each failure in
+//! the program's language, `equation` adds what a data type's failure needs, and `cases` says how
+//! each goal fared.
 
 mod cases;
 mod equation;
@@ -10,51 +14,56 @@ use pertinent_select::Selection;
 use pertinent_semantics::{Model, Test};
 use pertinent_syntax::suite::{Annotation, HypothesisKind};
 
-use super::{hypotheses, lines, test_figures};
-use crate::diff::increments;
+use super::{INTERRUPTED, hypotheses, lines, test_figures};
 use crate::picture::Net;
 use crate::result::{
-    Account, ClassAccount, CoverageRecord, Detail, Picture, Report, RunResult, TestResult,
-    TestStatus,
+    Account, ClassAccount, CoverageRecord, Detail, IncrementRecord, Picture, Report, RunResult,
+    TestResult, TestStatus,
 };
-use crate::{counted, coverage_text, increments_text};
+use crate::{counted, coverage_text, increments_text, joined_up_to};
 
-const NET: &str = "Bars are methods, grey if they create and white if they fire by themselves. Circles are places. A black \
-    arrow takes, reads (?) or puts a token, and a grey one is a call.";
+const NET_CAPTION: &str = "Bars are methods, grey if they create and white if they fire by \
+    themselves. Circles are places. A black arrow takes, reads (?) or puts a token, and a grey one \
+    is a call.";
 
-/// How many methods that the specification lacks are named in text.
-const UNSPECIFIED_SHOWN: usize = 6;
+/// How many of the methods that the specification lacks the text names, so that they fit one line.
+const SHOWN_UNSPECIFIED: usize = 6;
 
+/// Everything that the report of one run on classes is made from.
 pub struct ClassRun<'a> {
     pub model: &'a Model<'a>,
     pub binding: &'a Binding,
+    /// The tests that were to run, with their coverage and hypotheses.
     pub selection: &'a Selection,
+    /// What came of running them.
     pub summary: &'a Summary,
     pub seconds: f64,
     /// The number of each test in the whole suite.
     pub numbers: &'a [usize],
     /// The tests that were left out because they have passed before, with their numbers.
     pub unchanged: &'a [(usize, Test)],
-    /// What sets it apart from the command's other runs.
+    /// What sets this run apart from the command's other runs.
     pub title: Option<&'a str>,
 }
 
 impl Report {
-    /// There must be at least one run.
+    /// The report of one run for each choice of implementations. There must be at least one run.
     pub fn of_classes(runs: &[ClassRun], detail: Detail) -> Report {
         let spec = runs[0].model.spec;
         let mut classes: Vec<_> =
             runs.iter().flat_map(|run| &run.binding.classes).map(|bound| bound.class).collect();
         classes.sort();
         classes.dedup();
-        let names: Vec<&str> = classes.iter().map(|&class| &*spec.classes[class].name).collect();
+
         let mut pictures = Vec::new();
         if detail == Detail::Page {
             let net = Net::of(spec, &classes);
             if !net.is_empty() {
-                pictures.push(Picture { caption: NET, svg: net.svg() });
+                pictures.push(Picture { caption: NET_CAPTION, svg: net.svg() });
             }
         }
+
+        let names: Vec<&str> = classes.iter().map(|&class| &*spec.classes[class].name).collect();
         let runs = runs.iter().map(|run| run.result(detail)).collect();
         Report { subject: names.join(", "), runs, replay: None, pictures }
     }
@@ -62,12 +71,6 @@ impl Report {
 
 impl ClassRun<'_> {
     fn result(&self, detail: Detail) -> RunResult {
-        let (spec, selection) = (self.model.spec, self.selection);
-        let mut notes = lines(
-            &(increments_text(spec, &selection.increments)
-                + &coverage_text(spec, &selection.coverage)),
-        );
-        notes.extend(self.unspecified_note());
         RunResult {
             title: self.title.map(str::to_owned),
             verdict: self.summary.verdict(),
@@ -75,7 +78,7 @@ impl ClassRun<'_> {
             undecided: self.why_undecided(),
             seconds: self.seconds,
             figures: self.figures(),
-            notes,
+            notes: self.notes(),
             footnotes: self.footnotes(),
             account: Account::Classes(self.account()),
             tests: if detail >= Detail::Tests { self.tests(detail) } else { Vec::new() },
@@ -84,7 +87,11 @@ impl ClassRun<'_> {
     }
 
     fn account(&self) -> ClassAccount {
-        let (spec, summary) = (self.model.spec, self.summary);
+        let spec = self.model.spec;
+        let summary = self.summary;
+        let increments = self.selection.increments.iter();
+        let bound_classes = self.binding.classes.iter();
+
         ClassAccount {
             tests: summary.tests,
             calls: summary.calls,
@@ -94,54 +101,36 @@ impl ClassRun<'_> {
             cut_short: summary.cut_short,
             skipped: summary.skipped,
             unchanged: self.unchanged.len(),
-            increments: increments(spec, &self.selection.increments, false),
+            increments: increments.map(|increment| IncrementRecord::of(spec, increment)).collect(),
             failures: summary.failures.iter().map(|failure| self.failure(failure)).collect(),
             timeouts: summary.timeouts.iter().map(|trace| self.timeout(trace)).collect(),
             coverage: CoverageRecord::of(spec, &self.selection.coverage),
             hypotheses: hypotheses(self.selection),
-            unspecified: self.unspecified(),
-            implementations: self
-                .binding
-                .classes
-                .iter()
-                .map(|bound| bound.implementation.clone())
-                .collect(),
+            unspecified: self.unspecified_methods(),
+            implementations: bound_classes.map(|bound| bound.implementation.clone()).collect(),
             runs: Vec::new(),
         }
     }
 
-    fn unspecified(&self) -> Vec<String> {
+    /// The program's public methods that the specification lacks, each as `Class.method`.
+    fn unspecified_methods(&self) -> Vec<String> {
         let spec = self.model.spec;
-        let mut qualified = Vec::new();
+        let mut qualified_names = Vec::new();
         for bound in &self.binding.classes {
             let class = &spec.classes[bound.class].name;
-            qualified.extend(
-                self.binding
-                    .unspecified(spec, bound.class)
-                    .iter()
-                    .map(|name| format!("{class}.{name}")),
-            );
-        }
-        qualified
-    }
-
-    fn unspecified_note(&self) -> Option<String> {
-        let names = self.unspecified();
-        match names.len() {
-            0 => None,
-            1..=UNSPECIFIED_SHOWN => Some(format!("not specified: {}", names.join(", "))),
-            count => {
-                let (shown, others) =
-                    (names[..UNSPECIFIED_SHOWN].join(", "), count - UNSPECIFIED_SHOWN);
-                Some(format!("not specified: {shown}, and {others} more"))
+            for method in self.binding.unspecified(spec, bound.class) {
+                qualified_names.push(format!("{class}.{method}"));
             }
         }
+        qualified_names
     }
 
+    /// The parts of the summary line.
     fn figures(&self) -> Vec<String> {
         let summary = self.summary;
+        // If nothing stopped the run, only the limit on calls can have left tests out.
         let was_stopped =
-            summary.failed > 0 || !summary.timeouts.is_empty() || self.summary.halt.is_some();
+            summary.failed > 0 || !summary.timeouts.is_empty() || summary.halt.is_some();
         let other_counts = [
             (summary.timeouts.len(), "timed out"),
             (summary.skipped, if was_stopped { "not run" } else { "not run for want of calls" }),
@@ -150,24 +139,40 @@ impl ClassRun<'_> {
             (summary.diverted, "went another allowed way"),
             (summary.inconclusive, "inconclusive"),
         ];
+
         let mut figures =
             test_figures(summary.tests, summary.failed, summary.failures.len(), &other_counts);
         figures.push(counted(summary.calls, "call"));
         figures
     }
 
+    /// The lines under the summary line.
+    fn notes(&self) -> Vec<String> {
+        let spec = self.model.spec;
+        let mut notes = lines(&increments_text(spec, &self.selection.increments));
+        notes.extend(lines(&coverage_text(spec, &self.selection.coverage)));
+
+        let unspecified = self.unspecified_methods();
+        if !unspecified.is_empty() {
+            notes.push(format!("not specified: {}", joined_up_to(&unspecified, SHOWN_UNSPECIFIED)));
+        }
+        notes
+    }
+
+    /// The lines that end the text: the hypotheses, and why the run was slow if it was.
     fn footnotes(&self) -> Vec<String> {
         let mut footnotes = Vec::new();
-        // Only an assumption bears on a run that has not passed.
         let has_passed = self.summary.verdict() == Verdict::Pass;
-        let relevant =
-            self.selection.hypotheses.iter().filter(|hypothesis| {
-                has_passed || hypothesis.kind == Some(HypothesisKind::Assumed)
-            });
-        footnotes.extend(relevant.map(|hypothesis| format!("  {hypothesis}")));
+        for hypothesis in &self.selection.hypotheses {
+            // Only an assumption bears on a run that has not passed.
+            if has_passed || hypothesis.kind == Some(HypothesisKind::Assumed) {
+                footnotes.push(format!("  {hypothesis}"));
+            }
+        }
         if !footnotes.is_empty() {
             footnotes.insert(0, "hypotheses:".to_owned());
         }
+
         if let Some(&object) = self.binding.unreset.first() {
             let name = &self.model.spec.objects[object].name;
             footnotes.push(format!(
@@ -177,47 +182,48 @@ impl ClassRun<'_> {
         footnotes
     }
 
-    /// Those that were to run, in the order of the selection, and then those that `--changed` left out.
-    fn tests(&self, detail: Detail) -> Vec<TestResult> {
-        let mut results = Vec::new();
-        for ((test, outcome), &number) in
-            self.selection.tests.iter().zip(&self.summary.outcomes).zip(self.numbers)
-        {
-            let finding =
-                if let TestOutcome::Failed(position) = outcome { Some(*position) } else { None };
-            results.push(TestResult {
-                finding,
-                ..self.test(number, test, self.outcome(outcome), detail)
-            });
-        }
-        for (number, test) in self.unchanged {
-            let outcome = TestStatus::NotRun(
-                "nothing that it depends on has changed since it passed".to_owned(),
-            );
-            results.push(self.test(*number, test, outcome, detail));
-        }
-        results
-    }
-
+    /// Sentences that say why the verdict is undecided.
     fn why_undecided(&self) -> Vec<String> {
         let summary = self.summary;
-        if summary.halt == Some(Halt::Interrupted) && summary.failures.is_empty() {
-            return vec![super::INTERRUPTED.to_owned()];
-        }
         let mut reasons: Vec<String> = summary.shortfalls.iter().map(ToString::to_string).collect();
-        if summary.failures.is_empty() {
-            let outcomes =
-                [TestOutcome::TimedOut, TestOutcome::Unresolved, TestOutcome::Inconclusive];
-            for outcome in outcomes.iter().filter(|outcome| summary.outcomes.contains(outcome)) {
-                if let TestStatus::Undecided(reason) = self.outcome(outcome) {
-                    reasons.push(reason);
-                }
+        if !summary.failures.is_empty() {
+            return reasons;
+        }
+        if summary.halt == Some(Halt::Interrupted) {
+            return vec![INTERRUPTED.to_owned()];
+        }
+
+        for outcome in [TestOutcome::TimedOut, TestOutcome::Unresolved, TestOutcome::Inconclusive] {
+            if summary.outcomes.contains(&outcome)
+                && let TestStatus::Undecided(reason) = self.status(&outcome)
+            {
+                reasons.push(reason);
             }
         }
         reasons
     }
 
-    fn outcome(&self, outcome: &TestOutcome) -> TestStatus {
+    /// The tests that were to run, in the order of the selection, and then the tests that
+    /// `--changed` left out.
+    fn tests(&self, detail: Detail) -> Vec<TestResult> {
+        let mut results = Vec::new();
+        let tests_with_outcomes = self.selection.tests.iter().zip(&self.summary.outcomes);
+        for ((test, outcome), &number) in tests_with_outcomes.zip(self.numbers) {
+            let mut result = self.test(number, test, self.status(outcome), detail);
+            if let TestOutcome::Failed(position) = outcome {
+                result.finding = Some(*position);
+            }
+            results.push(result);
+        }
+
+        for (number, test) in self.unchanged {
+            let reason = "nothing that it depends on has changed since it passed".to_owned();
+            results.push(self.test(*number, test, TestStatus::NotRun(reason), detail));
+        }
+        results
+    }
+
+    fn status(&self, outcome: &TestOutcome) -> TestStatus {
         let undecided = |reason: &str| TestStatus::Undecided(reason.to_owned());
         match outcome {
             TestOutcome::Passed => TestStatus::Passed,
@@ -232,27 +238,30 @@ impl ClassRun<'_> {
         }
     }
 
-    fn test(&self, number: usize, test: &Test, outcome: TestStatus, detail: Detail) -> TestResult {
+    fn test(&self, number: usize, test: &Test, status: TestStatus, detail: Detail) -> TestResult {
         let spec = self.model.spec;
         let methods = test.methods(spec);
+        // A class comes after the classes that it uses, so the last is the one under test.
         let class = methods.iter().map(|&method| spec.methods[method].class).max();
-        let naming = case_annotations(test)
-            .find(|annotation| !matches!(annotation, Annotation::Boundary(_)));
-        let name = naming.map_or_else(
-            || format!("{} events", methods.len()),
-            |annotation| annotation.value().to_owned(),
-        );
+
+        let is_name = |annotation: &&Annotation| !matches!(annotation, Annotation::Boundary(_));
+        let name = match case_annotations(test).find(is_name) {
+            Some(annotation) => annotation.value().to_owned(),
+            None => format!("{} events", methods.len()),
+        };
         let formula = match detail {
             Detail::Page => format!("{}, {}", test.formula_text(spec), test.expected()),
-            _ => String::new(),
+            Detail::Summary | Detail::Tests => String::new(),
         };
+        let cases: Vec<&str> = case_annotations(test).map(Annotation::value).collect();
+
         TestResult {
             number,
             group: class.map_or("suite", |class| &spec.classes[class].name).to_owned(),
             name,
-            about: Vec::from_iter(case_annotations(test).map(Annotation::value)).join("; "),
+            about: cases.join("; "),
             formula,
-            status: outcome,
+            status,
             finding: None,
         }
     }

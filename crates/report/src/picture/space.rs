@@ -1,187 +1,240 @@
-//! A bounded state space, in columns by distance from the start.
+//! The part of a state space that is nearest to its start, as SVG, as DOT and in the `.aut` format.
+//!
+//! In SVG, each state is a box, and the boxes stand in columns by their distance from the start.
+//! Only an edge to a later column is drawn as an arrow. Any other edge would cross the columns
+//! between, so its label names the state that it leads to.
 
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use pertinent_analysis::Space;
+use pertinent_analysis::{Space, marking};
 use pertinent_reactive::System;
 use pertinent_spec::Spec;
 
-use super::{Canvas, LINE, course, quoted, width};
+use super::{Arrowheads, Canvas, LINE_HEIGHT, MARGIN, dot_string, stub_and_curve, widest};
 use crate::provenance::WRITTEN;
 
-const MARGIN: f64 = 20.0;
-const FAN: f64 = 90.0;
+/// The room between two columns for the curved parts of arrows.
+const CURVE_WIDTH: f64 = 90.0;
+/// The space between the side of a box and the text beside it.
+const PADDING: f64 = 8.0;
 
-/// States are numbered breadth first.
+/// A graph of states, which are numbered breadth first from the start.
 pub struct StateSpace {
-    /// The lines that describe each.
+    /// The lines of text that describe each state.
     states: Vec<Vec<String>>,
-    /// By the state that they leave.
-    edges: Vec<(usize, String, usize)>,
-    /// The states that have more edges than are here.
+    /// The edges are sorted by the state that they leave.
+    edges: Vec<SpaceEdge>,
+    /// The states that also have edges to states beyond the bound.
     frontier: Vec<usize>,
 }
 
+struct SpaceEdge {
+    from: usize,
+    label: String,
+    to: usize,
+}
+
+/// Where a state is drawn.
+struct StateBox {
+    left: f64,
+    top: f64,
+    width: f64,
+    /// Where the stubs of the state's column end, and the arrows start to curve.
+    stub_end: f64,
+}
+
+impl StateBox {
+    /// The height of the middle of a row of text.
+    fn row_middle(&self, row: usize) -> f64 {
+        self.top + PADDING / 2.0 + (row as f64 + 0.5) * LINE_HEIGHT
+    }
+}
+
 impl StateSpace {
+    /// The states of a class, each described by its tokens, with calls as edges.
     pub fn of_class(spec: &Spec, space: &Space) -> StateSpace {
-        let lines = |marking: Vec<(String, _, Vec<String>)>| {
-            marking
-                .into_iter()
-                .flat_map(|(name, _, tokens)| {
-                    tokens.into_iter().map(move |token| format!("{name}.{token}"))
-                })
-                .collect()
-        };
-        let edges = space.edges.iter().map(|(from, call, to)| {
-            (*from, call.show(spec, &space.states[*to].namer.names, false), *to)
-        });
-        StateSpace {
-            states: space
-                .states
-                .iter()
-                .map(|own| lines(pertinent_analysis::marking(spec, own)))
-                .collect(),
-            edges: edges.collect(),
-            frontier: space.frontier.clone(),
+        let mut states = Vec::new();
+        for situation in &space.states {
+            let mut lines = Vec::new();
+            for (object, _, tokens) in marking(spec, situation) {
+                lines.extend(tokens.iter().map(|token| format!("{object}.{token}")));
+            }
+            states.push(lines);
         }
+
+        let mut edges = Vec::new();
+        for &(from, ref call, to) in &space.edges {
+            let label = call.show(spec, &space.states[to].namer.names, false);
+            edges.push(SpaceEdge { from, label, to });
+        }
+        StateSpace { states, edges, frontier: space.frontier.clone() }
     }
 
+    /// The first `bound` states of a transition system that a breadth-first search meets.
     pub fn of_system(system: &System, bound: usize) -> StateSpace {
-        let (mut order, mut numbers, mut edges, mut frontier) =
-            (vec![0], HashMap::from([(0, 0)]), Vec::new(), Vec::new());
-        for from in 0.. {
-            let Some(&state) = order.get(from) else { break };
+        let mut found_states = vec![0];
+        let mut numbers = HashMap::from([(0, 0)]);
+        let mut edges = Vec::new();
+        let mut frontier = Vec::new();
+
+        let mut from = 0;
+        while let Some(&state) = found_states.get(from) {
             for edge in system.edges(state) {
-                if order.len() < bound && !numbers.contains_key(&edge.to) {
-                    numbers.insert(edge.to, order.len());
-                    order.push(edge.to);
+                if found_states.len() < bound && !numbers.contains_key(&edge.to) {
+                    numbers.insert(edge.to, found_states.len());
+                    found_states.push(edge.to);
                 }
-                match numbers.get(&edge.to) {
-                    Some(&to) => edges.push((from, system.text(edge.label).to_string(), to)),
-                    None => frontier.push(from),
+                if let Some(&to) = numbers.get(&edge.to) {
+                    edges.push(SpaceEdge { from, label: system.text(edge.label).to_string(), to });
+                } else {
+                    frontier.push(from);
                 }
             }
+            from += 1;
         }
+
         frontier.dedup();
-        StateSpace { states: vec![Vec::new(); order.len()], edges, frontier }
+        StateSpace { states: vec![Vec::new(); found_states.len()], edges, frontier }
     }
 
-    /// How many states and edges it has, and whether there are more.
+    /// How many states and edges there are, and whether the bound has left any out.
     pub fn size(&self) -> (usize, usize, bool) {
         (self.states.len(), self.edges.len(), !self.frontier.is_empty())
     }
 
-    fn leaving(&self, state: usize) -> &[(usize, String, usize)] {
-        &self.edges[self.edges.partition_point(|edge| edge.0 < state)
-            ..self.edges.partition_point(|edge| edge.0 <= state)]
+    fn edges_from(&self, state: usize) -> &[SpaceEdge] {
+        let start = self.edges.partition_point(|edge| edge.from < state);
+        let end = self.edges.partition_point(|edge| edge.from <= state);
+        &self.edges[start..end]
+    }
+
+    /// The distance of each state from the start.
+    fn depths(&self) -> Vec<usize> {
+        let mut depths = vec![0; self.states.len()];
+        // The states are numbered breadth first, so the first edge to a state is on a shortest way.
+        for edge in &self.edges {
+            if edge.from < edge.to && depths[edge.to] == 0 {
+                depths[edge.to] = depths[edge.from] + 1;
+            }
+        }
+        depths
+    }
+
+    /// A box has room for the state's number and description, and for a stub for each edge.
+    fn box_height(&self, state: usize) -> f64 {
+        let rows = (self.states[state].len() + 1).max(self.edges_from(state).len());
+        rows as f64 * LINE_HEIGHT + PADDING
+    }
+
+    fn column_height(&self, column: &[usize]) -> f64 {
+        column.iter().map(|&state| self.box_height(state) + MARGIN).sum()
     }
 
     pub fn svg(&self) -> String {
-        let mut depths = vec![0; self.states.len()];
-        for &(from, _, to) in self.edges.iter().filter(|edge| edge.0 < edge.2) {
-            depths[to] = if depths[to] == 0 { depths[from] + 1 } else { depths[to] };
-        }
-        let label = |(from, label, to): &(usize, String, usize)| {
-            if from == to {
-                format!("↺ {label}")
-            } else if depths[*to] > depths[*from] {
-                label.clone()
-            } else {
-                format!("to {to}: {label}")
-            }
-        };
-        let height = |state: usize| {
-            (self.states[state].len() + 1).max(self.leaving(state).len()) as f64 * LINE + 8.0
-        };
-        let all = Vec::from_iter(0..self.states.len());
-        let columns = Vec::from_iter(all.chunk_by(|&one, &next| depths[one] == depths[next]));
-        let tallness =
-            |column: &[usize]| column.iter().map(|&state| height(state) + MARGIN).sum::<f64>();
-        let (tallest, mut x) =
-            (columns.iter().map(|column| tallness(column)).fold(0.0, f64::max), MARGIN);
-        // For each state, its corner, its width, and where the stubs of its column end.
+        let depths = self.depths();
+        let all_states: Vec<usize> = (0..self.states.len()).collect();
+        let columns: Vec<&[usize]> =
+            all_states.chunk_by(|&state, &next| depths[state] == depths[next]).collect();
+        let tallest = columns.iter().map(|column| self.column_height(column)).fold(0.0, f64::max);
+
         let mut boxes = Vec::new();
+        let mut left = MARGIN;
         for column in columns {
-            let wide = width(column.iter().flat_map(|&state| &self.states[state])).max(20.0) + 16.0;
-            let (turn, mut y) = (
-                x + wide
-                    + 16.0
-                    + width(column.iter().flat_map(|&state| self.leaving(state)).map(label)),
-                MARGIN + (tallest - tallness(column)) / 2.0,
-            );
+            let descriptions = column.iter().flat_map(|&state| &self.states[state]);
+            let edges = column.iter().flat_map(|&state| self.edges_from(state));
+            let width = widest(descriptions).max(20.0) + 2.0 * PADDING;
+            let label_width = widest(edges.map(|edge| edge.caption(&depths)));
+            let stub_end = left + width + 2.0 * PADDING + label_width;
+
+            // Each column is centred on the tallest.
+            let mut top = MARGIN + (tallest - self.column_height(column)) / 2.0;
             for &state in column {
-                boxes.push((x, y, wide, turn));
-                y += height(state) + MARGIN;
+                boxes.push(StateBox { left, top, width, stub_end });
+                top += self.box_height(state) + MARGIN;
             }
-            x = turn + FAN;
+            left = stub_end + CURVE_WIDTH;
         }
+
         let mut canvas = Canvas::default();
-        for (state, &(x, y, wide, turn)) in boxes.iter().enumerate() {
-            let row = |at: usize| y + 4.0 + (at as f64 + 0.5) * LINE;
-            canvas.rectangle(
-                (x, y),
-                (wide, height(state)),
-                if self.frontier.contains(&state) { "class open" } else { "class" },
-            );
-            canvas.text((x + 8.0, row(0)), "name", &state.to_string());
-            self.states[state]
-                .iter()
-                .zip(1..)
-                .for_each(|(line, at)| canvas.text((x + 8.0, row(at)), "", line));
-            for (at, edge @ (_, _, to)) in self.leaving(state).iter().enumerate() {
-                let is_forward = depths[*to] > depths[state];
-                canvas.text(
-                    (x + wide + 8.0, row(at) - 2.0),
-                    if is_forward { "" } else { "faint" },
-                    &label(edge),
-                );
-                // An edge that goes back would cross all the columns between, so it names its state.
-                if is_forward {
-                    canvas.path(
-                        &course(
-                            (x + wide, row(at) + 6.0),
-                            turn,
-                            (boxes[*to].0, boxes[*to].1 + 4.0 + LINE / 2.0),
-                        ),
-                        "",
-                        ["", "black"],
-                        &edge.1,
-                    );
-                }
+        for (state, state_box) in boxes.iter().enumerate() {
+            self.draw_state(&mut canvas, state, state_box);
+            self.draw_edges(&mut canvas, state, &boxes, &depths);
+        }
+        canvas.finish((left - CURVE_WIDTH + MARGIN, tallest + MARGIN), "A state space")
+    }
+
+    fn draw_state(&self, canvas: &mut Canvas, state: usize, state_box: &StateBox) {
+        let &StateBox { left, top, width, .. } = state_box;
+        let class = if self.frontier.contains(&state) { "class open" } else { "class" };
+        canvas.rectangle((left, top), (width, self.box_height(state)), class);
+
+        canvas.text((left + PADDING, state_box.row_middle(0)), "name", &state.to_string());
+        for (line, row) in self.states[state].iter().zip(1..) {
+            canvas.text((left + PADDING, state_box.row_middle(row)), "", line);
+        }
+    }
+
+    fn draw_edges(&self, canvas: &mut Canvas, state: usize, boxes: &[StateBox], depths: &[usize]) {
+        let source = &boxes[state];
+        let right = source.left + source.width;
+        for (row, edge) in self.edges_from(state).iter().enumerate() {
+            let middle = source.row_middle(row);
+            let class = if edge.is_forward(depths) { "" } else { "faint" };
+            canvas.text((right + PADDING, middle - 2.0), class, &edge.caption(depths));
+
+            if edge.is_forward(depths) {
+                // The stub runs under its label.
+                let start = (right, middle + 6.0);
+                let end = (boxes[edge.to].left, boxes[edge.to].row_middle(0));
+                let path = stub_and_curve(start, source.stub_end, end);
+                canvas.line(&path, "", Arrowheads::BLACK_AT_END, &edge.label);
             }
         }
-        canvas.finish((x - FAN + MARGIN, tallest + MARGIN), "A state space")
     }
 
     pub fn dot(&self) -> String {
         let mut out =
             format!("digraph states {{\n  // {WRITTEN}\n  rankdir=LR;\n  node [shape=box];\n");
         for (state, lines) in self.states.iter().enumerate() {
+            let mut label = state.to_string();
+            for line in lines {
+                _ = write!(label, "\n{line}");
+            }
             let style = if self.frontier.contains(&state) { ", style=dashed" } else { "" };
-            _ = writeln!(
-                out,
-                "  {state} [label={}{style}];",
-                quoted(&[&[state.to_string()], &lines[..]].concat().join("\n"))
-            );
+            _ = writeln!(out, "  {state} [label={}{style}];", dot_string(&label));
         }
-        self.edges.iter().for_each(|(from, label, to)| {
-            _ = writeln!(out, "  {from} -> {to} [label={}];", quoted(label))
-        });
+        for SpaceEdge { from, label, to } in &self.edges {
+            _ = writeln!(out, "  {from} -> {to} [label={}];", dot_string(label));
+        }
         out + "}\n"
     }
 
-    /// A label of this format cannot hold a double quote.
     pub fn aut(&self) -> String {
-        let lines = self
-            .edges
-            .iter()
-            .map(|(from, label, to)| format!("({from}, \"{}\", {to})\n", label.replace('"', "'")));
-        format!(
-            "des (0, {}, {})\n{}",
-            self.edges.len(),
-            self.states.len(),
-            lines.collect::<String>()
-        )
+        let mut out = format!("des (0, {}, {})\n", self.edges.len(), self.states.len());
+        for SpaceEdge { from, label, to } in &self.edges {
+            // A label of this format cannot hold a double quote.
+            _ = writeln!(out, "({from}, \"{}\", {to})", label.replace('"', "'"));
+        }
+        out
+    }
+}
+
+impl SpaceEdge {
+    /// Whether the edge leads to a later column, and so is drawn as an arrow.
+    fn is_forward(&self, depths: &[usize]) -> bool {
+        depths[self.to] > depths[self.from]
+    }
+
+    /// The label, after a note of where the edge leads if no arrow shows that.
+    fn caption(&self, depths: &[usize]) -> String {
+        let SpaceEdge { from, label, to } = self;
+        if self.is_forward(depths) {
+            label.clone()
+        } else if from == to {
+            format!("↺ {label}")
+        } else {
+            format!("to {to}: {label}")
+        }
     }
 }

@@ -92,8 +92,15 @@ fn verdict_status(run: &RunResult) -> Option<TestCaseStatus> {
     let is_red =
         |test: &TestResult| matches!(test.status, TestStatus::Failed | TestStatus::Undecided(_));
 
-    let (kind, message) = if !run.undecided.is_empty() {
-        (NonSuccessKind::Error, run.undecided.join("; "))
+    // A reason that a test gives already, such as a timeout, must not be counted twice.
+    let mut reasons = run.undecided.clone();
+    reasons.retain(|reason| {
+        let status = TestStatus::Undecided(reason.clone());
+        run.tests.iter().all(|test| test.status != status)
+    });
+
+    let (kind, message) = if !reasons.is_empty() {
+        (NonSuccessKind::Error, reasons.join("; "))
     } else if run.verdict == Verdict::Pass || run.tests.iter().any(is_red) {
         return None;
     } else if run.verdict == Verdict::Undecided {
