@@ -1,97 +1,115 @@
-//! The messages that pass between `pertinent` and a driver. `docs/protocol.md` describes them.
+//! The messages that pass between `pertinent` and a driver, as `docs/protocol.md` describes them.
 //!
-//! These types are the wire format and nothing else, so that no change to terms or values can alter it.
+//! A *driver* is the process that makes calls on the program under test. It reads one [`Request`]
+//! a line, and answers in JSON. A *handle* is the number by which both sides know an object. A
+//! *sentinel* is a returned value, such as `false`, by which the program refuses a call.
+//!
+//! These types are the wire format and nothing else, so that no change to terms or values can
+//! alter it. The name of a field is its key in JSON.
 
+mod definition;
+mod description;
 mod notes;
-
-use std::collections::BTreeMap;
+mod run;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+pub use definition::{
+    Defined, Definition, Native, Natives, Passing, Problem, Role, Shape, StubMethod,
+};
+pub use description::{Declared, Description, Member, MemberKind, Parameter, Signature};
 pub use notes::{CallNotes, Fact, Import, Loader, ProgramNotes, TypeNotes, TypeSpelling};
+pub use run::{Frame, Invocation, Outcome, Raised, StubAnswer, StubCall};
 
+/// The version of the protocol. New keys, shapes and capabilities do not raise it.
 pub const VERSION: u32 = 1;
 
-/// Handles from here up are the driver's to give, for objects and values that the program hands out.
+/// The driver gives handles from here up to the objects and values that the program hands out.
+/// `pertinent` gives the lower ones, so the two sides never need to agree on which are free.
 pub const FIRST_DRIVER_HANDLE: u32 = 1 << 20;
 
-/// The sentinel for JavaScript's `undefined`.
+/// The sentinel for JavaScript's `undefined`, which JSON lacks.
 pub fn undefined() -> Json {
     serde_json::json!({ "undefined": true })
 }
 
-/// Is the sentinel a language's way to say "nothing"?
+/// Is the sentinel a language's way to say "nothing"? Those are `null` and [`undefined`].
 pub fn is_nothing(sentinel: &Json) -> bool {
     sentinel.is_null() || sentinel.is_object()
 }
 
+/// What a driver is asked to do. It may answer any request with a [`DriverError`].
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
 pub enum Request<'a> {
-    Hello {
-        protocol: u32,
-        path: &'a [String],
-    },
-    Import {
-        module: &'a str,
-    },
-    Describe {
-        implementation: &'a str,
-    },
-    /// Everything at once, so that a driver for a compiled language builds one program.
-    Define {
-        definitions: &'a [&'a Definition],
-        exceptions: &'a [&'a str],
-    },
+    /// Opens the exchange, and gives the folders to load code from. The answer is a [`Hello`].
+    Hello { protocol: u32, path: &'a [String] },
+    /// Brings a module into the scope of all definitions.
+    Import { module: &'a str },
+    /// Asks for the [`Description`] of a class, factory, object or type.
+    Describe { implementation: &'a str },
+    /// Gives all the source at once, so that a driver for a compiled language builds one program.
+    /// The answer is a [`Defined`].
+    Define { definitions: &'a [&'a Definition], exceptions: &'a [&'a str] },
+    /// Makes calls. The driver answers each with an [`Outcome`] before it makes the next.
     Run {
+        /// A test starts, so the driver first forgets all handles and variables.
         fresh: bool,
         /// The driver is asked to flush what the program prints, and to give tracebacks.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         watch: bool,
         calls: &'a [Invocation],
     },
-    Load {
-        files: &'a [SourceFile],
-    },
+    /// Has the driver take other source for some of the program's files. The answer is a
+    /// [`Loaded`].
+    Load { files: &'a [SourceFile] },
+    /// Returns the driver to the state that it had after `hello`.
     Unload,
 }
 
-/// Source to take for that of a file.
+/// The answer to `hello`.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Hello {
+    /// The version of the protocol that the driver speaks.
+    pub protocol: u32,
+    /// The optional parts of the protocol that the driver supports, such as `stubs`.
+    pub capabilities: Vec<String>,
+}
+
+/// Source that a driver loads in place of a file's real contents, such as a mutant.
 #[derive(Clone, Debug, Serialize)]
 pub struct SourceFile {
+    /// The absolute path of the file.
     pub file: String,
     pub source: String,
-    /// The file is no UTF-8, and each character stands for a byte.
+    /// The file is not UTF-8, and each character of `source` stands for a byte.
     pub raw: bool,
 }
 
 impl SourceFile {
+    /// The contents as they would lie on the disk.
     pub fn bytes(&self) -> Vec<u8> {
         if self.raw {
-            self.source.chars().map(|own| own as u8).collect()
+            self.source.chars().map(|character| character as u8).collect()
         } else {
             self.source.clone().into()
         }
     }
 }
 
+/// The answer to `load`.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Loaded {
+    /// The first error, if the files do not compile.
     pub uncompiled: Option<String>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Hello {
-    pub protocol: u32,
-    pub capabilities: Vec<String>,
 }
 
 /// The driver's answer to a request that it cannot carry out.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Error {
+pub struct DriverError {
     pub error: String,
-    /// Names that exist, where one was not found.
+    /// If a name was not found, the names that do exist.
     #[serde(default)]
     pub known: Vec<String>,
     pub place: Option<Place>,
@@ -102,313 +120,4 @@ pub struct Error {
 pub struct Place {
     pub file: String,
     pub line: u32,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Frame {
-    #[serde(flatten)]
-    pub place: Place,
-    pub function: Option<String>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Defined {
-    pub problems: Vec<Problem>,
-    /// For each definition.
-    #[serde(default)]
-    pub natives: Vec<Option<Natives>>,
-    /// For each exception, the name by which source can import it, where that is another.
-    #[serde(default)]
-    pub exceptions: Vec<Option<String>>,
-    /// The source that the driver has compiled the definitions from.
-    pub generated: Option<String>,
-    /// For the language's dialect, which alone reads them.
-    #[serde(default)]
-    pub notes: ProgramNotes,
-}
-
-/// The program's own types in one definition.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Natives {
-    pub parameters: Vec<Option<Native>>,
-    pub result: Option<Native>,
-    /// The definition's source gives something to wait for.
-    pub awaited: bool,
-    /// The source as the language has it, such as with `new`, if that is another. It is empty if it does nothing.
-    pub source: Option<String>,
-    /// For each method of a stub.
-    pub methods: Vec<Option<Natives>>,
-    /// For the receiver, then for each parameter. One that is left out is shared.
-    pub passing: Vec<Passing>,
-    /// For the language's dialect.
-    pub notes: CallNotes,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Native {
-    /// As the language's dialect reads it.
-    pub name: String,
-    /// The bounds of an integer type, in decimal digits.
-    pub min: Option<String>,
-    pub max: Option<String>,
-    /// For a type that stands for decimals: 0 if it is exact.
-    pub tolerance: Option<f64>,
-    /// As the shape has parts.
-    pub parts: Vec<Native>,
-    /// For the language's dialect.
-    pub notes: TypeNotes,
-}
-
-impl Native {
-    pub fn is(&self, fact: Fact) -> bool {
-        self.notes.facts.contains(&fact)
-    }
-}
-
-/// How a call takes the objects in a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Passing {
-    Shared,
-    /// The call cannot also be given them in another place.
-    Exclusive,
-    /// Nor can any later call.
-    Moved,
-}
-
-/// An error in the definition or the exception at some position.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Problem {
-    pub definition: Option<usize>,
-    pub exception: Option<usize>,
-    #[serde(flatten)]
-    pub error: Error,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct Description {
-    /// The part of its name that is a module or package.
-    pub module: Option<String>,
-    /// It is an object that exists already, not something to call for one.
-    pub instance: bool,
-    pub constructor: Option<Signature>,
-    pub members: BTreeMap<String, Member>,
-    /// It may have members that reflection does not show.
-    #[serde(default)]
-    pub open: bool,
-    /// The enumerations and records that its parameters are declared to take.
-    #[serde(default)]
-    pub types: BTreeMap<String, Declared>,
-    /// Calls that a compiler has accepted, which take the place of the convention. A key is a method's name and
-    /// its number of parameters, as in `put/2`, the key of an operation, or the name of a static object.
-    #[serde(skip)]
-    pub calls: BTreeMap<String, String>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(tag = "kind", content = "names", rename_all = "snake_case")]
-pub enum Declared {
-    /// With its members.
-    Enum(Vec<String>),
-    /// With its fields.
-    Record(Vec<String>),
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Member {
-    pub kind: MemberKind,
-    pub signature: Option<Signature>,
-    /// It can be called, but is no part of the class's own public interface.
-    #[serde(default)]
-    pub incidental: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum MemberKind {
-    Method,
-    Static,
-    Property,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Signature {
-    pub parameters: Vec<Parameter>,
-    pub variadic: bool,
-    /// A call gives something to wait for.
-    #[serde(default)]
-    pub awaited: bool,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Parameter {
-    pub name: String,
-    pub required: bool,
-    /// It can only be passed by name.
-    #[serde(default)]
-    pub keyword: bool,
-}
-
-/// How a value is laid out, in the program and on the wire.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "shape", rename_all = "snake_case")]
-pub enum Shape {
-    Integer {
-        #[serde(skip_serializing_if = "Option::is_none")]
-        r#type: Option<String>,
-    },
-    Decimal {
-        r#type: Option<String>,
-    },
-    Boolean,
-    Character,
-    String,
-    Unit,
-    Name {
-        names: Vec<String>,
-        r#enum: Option<String>,
-    },
-    List {
-        item: Box<Shape>,
-    },
-    Set {
-        item: Box<Shape>,
-    },
-    Bag {
-        item: Box<Shape>,
-    },
-    Map {
-        key: Box<Shape>,
-        value: Box<Shape>,
-    },
-    Option {
-        item: Box<Shape>,
-    },
-    Tuple {
-        items: Vec<Shape>,
-    },
-    Record {
-        fields: Vec<String>,
-        items: Vec<Shape>,
-        r#type: Option<String>,
-    },
-    /// An object, known by a handle and recognised by identity.
-    Object {
-        /// Of the class that declares the type, if that is bound.
-        implementation: Option<String>,
-    },
-    /// A value that the program generates, known by a handle and recognised by equality.
-    Captured,
-}
-
-impl Shape {
-    pub fn parts(&self) -> Vec<&Shape> {
-        match self {
-            Shape::List { item }
-            | Shape::Set { item }
-            | Shape::Bag { item }
-            | Shape::Option { item } => vec![item],
-            Shape::Map { key, value } => vec![key, value],
-            Shape::Tuple { items } | Shape::Record { items, .. } => items.iter().collect(),
-            _ => Vec::new(),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Role {
-    /// Statements whose variables last until the test ends.
-    Setup,
-    Teardown,
-    /// Its value is kept under the handle of the invocation.
-    Create,
-    Call,
-    /// A new stub is kept under the handle of the invocation.
-    Stub,
-}
-
-/// A piece of source that can then be run by its position among the definitions.
-#[derive(Clone, Debug, Serialize)]
-pub struct Definition {
-    pub role: Role,
-    /// With `$class`, `$self`, `$1`, `$2` for the parameters, and `$$` for a dollar sign.
-    pub source: String,
-    pub implementation: String,
-    /// The type of `$self`, with its type arguments.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub r#type: Option<String>,
-    pub parameters: Vec<Shape>,
-    pub result: Option<Shape>,
-    /// Returned values to report as they are, whatever the shape of the result.
-    pub sentinels: Vec<Json>,
-    /// Of a stub.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub methods: Vec<StubMethod>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct StubMethod {
-    /// The names that it answers to.
-    pub names: Vec<String>,
-    pub parameters: Vec<Shape>,
-    pub result: Option<Shape>,
-    pub awaited: bool,
-}
-
-/// The program has called a stub, and waits for a [`StubAnswer`].
-#[derive(Clone, Debug, Deserialize)]
-pub struct StubCall {
-    pub handle: u32,
-    pub method: usize,
-    /// `None` if they do not have their shapes.
-    pub arguments: Option<Vec<Json>>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(untagged)]
-pub enum StubAnswer {
-    Value { value: Json },
-    Literal { literal: Json },
-    Raise { raise: Option<String>, message: String },
-}
-
-/// A definition's number, the handle of its object, and its arguments.
-#[derive(Clone, Debug, Serialize)]
-pub struct Invocation(pub usize, pub Option<u32>, pub Vec<Json>);
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Value(Json),
-    /// The text of a result that does not have its shape.
-    Unfit(String),
-    /// The position of the sentinel that was returned.
-    Sentinel(usize),
-    Raised(Raised),
-    /// Why there is no way to make the call, or to tell what it returned.
-    Error(String),
-    /// No outcome yet: the call in hand has come to a stub.
-    Stub(StubCall),
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct Raised {
-    pub r#type: String,
-    /// Those of the defined exceptions that it is an instance of.
-    pub matches: Vec<String>,
-    pub message: String,
-    pub place: Option<Place>,
-    /// In a run that is watched, the program's frames, the outermost first.
-    #[serde(default)]
-    pub traceback: Vec<Frame>,
-    /// The definition's own source was at fault: it names something that is not there, or passes the wrong
-    /// number of arguments.
-    #[serde(default)]
-    pub misuse: bool,
-    /// The program asked a stub for a member that it lacks.
-    #[serde(default)]
-    pub stub: bool,
 }

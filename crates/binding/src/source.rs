@@ -1,271 +1,144 @@
-//! Calls and values as source in the program's language, for people to read and for exported tests.
+//! Calls and values as source in the program's language, for reports and for exported tests.
 //!
-//! [`Source`] names the objects of a test and takes results apart. A [`Dialect`] spells what it comes to.
+//! [`Source`] writes the calls of one test. It names the objects, and takes results apart to find
+//! the new objects in them. It knows no language, and has a [`Dialect`] spell each piece.
 
+mod dialect;
 pub mod text;
+mod wire;
 
 use pertinent_semantics::{Call, is_anonymous};
-use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Role, Spec, Value};
-use serde_json::Value as Json;
+use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, Spec, Value};
 
-use crate::protocol::{Description, Fact};
-use crate::template::Piece;
-use crate::{
-    Binding, BoundClass, BoundMethod, Crossing, Datum, Form, Kind, Statement, Template, folded,
-};
+pub use dialect::{Dialect, Expression, Part, Whole, constructed};
 
-/// Source that has a value. It is several statements, of which the last gives the value, if the user wrote so.
-#[derive(Clone, Debug)]
-pub struct Expression<'b> {
-    pub source: String,
-    /// `None` if the specification has no result here, or if the value is a new object.
-    pub form: Option<Form<'b>>,
-    /// The method, if this is its call and not a variable or a part of one.
-    pub method: Option<&'b BoundMethod>,
-}
+use crate::protocol::Native;
+use crate::{Binding, Crossing, Datum, Fixture, Form, Kind};
 
-impl Expression<'_> {
-    /// Is it a call, and does the driver note this of what that returns?
-    pub fn returns(&self, fact: Fact) -> bool {
-        self.method
-            .and_then(|method| method.natives.result.as_ref())
-            .is_some_and(|native| native.is(fact))
-    }
-}
-
-/// A way into a value.
-#[derive(Clone, Copy, Debug)]
-pub enum Part {
-    /// The item of an option that has one.
-    Present,
-    /// Of a list, set or bag, by position.
-    Item(usize),
-    /// Of the entry of a map at a position.
-    Key(usize),
-    Value(usize),
-    /// Of a tuple or record.
-    Component(usize),
-}
-
-/// How a language spells things.
-pub trait Dialect: Sync {
-    fn comment(&self) -> &'static str {
-        "//"
-    }
-
-    /// The words that no variable may be, with spaces between them.
-    fn reserved(&self) -> &'static str;
-
-    /// What `$class` comes to, once the imports are made.
-    fn class_name(&self, binding: &Binding, class: &BoundClass) -> String;
-
-    /// The lines that bring into scope all that calls can name.
-    fn imports(&self, binding: &Binding) -> Vec<String>;
-
-    fn value(&self, binding: &Binding, datum: &Datum) -> String;
-
-    /// A value that means a refusal.
-    fn sentinel(&self, sentinel: &Json) -> String;
-
-    /// Arguments that are passed by name, each with its source.
-    fn keywords(&self, arguments: Vec<(&str, String)>) -> String {
-        text::separated(arguments, |(name, value)| format!("{name}={value}"))
-    }
-
-    /// A method's call, from its template with the placeholders filled.
-    fn call(&self, _method: &BoundMethod, filled: String) -> String {
-        filled
-    }
-
-    /// Source as whole statements, with any value dropped.
-    fn statement(&self, expression: &Expression) -> String;
-
-    /// Statements that keep a value in a new variable.
-    fn declaration(&self, name: &str, expression: &Expression) -> String;
-
-    /// A part of the value of a variable, or of a part of one.
-    fn part(&self, whole: &str, form: Form, part: Part) -> String;
-
-    /// A whole number of a type that a test can compute with, whatever the program's own.
-    fn whole(&self, _: Whole) -> Option<String> {
-        None
-    }
-
-    /// The call that a method with no member of its name probably stands for.
-    fn suggestion(
-        &self,
-        _name: &str,
-        _inputs: usize,
-        _count: usize,
-        _description: &Description,
-    ) -> Option<String> {
-        None
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum Whole<'w> {
-    Literal(i64),
-    Variable(&'w str),
-}
-
-/// A call with `new` before it if it makes a stub, whose source no driver spells.
-pub fn constructed(method: &BoundMethod, filled: String) -> String {
-    if method.stubbed && method.template.mentions(&Piece::Class) {
-        format!("new {filled}")
-    } else {
-        filled
-    }
-}
-
-impl Binding {
-    pub fn dialect(&self) -> &'static dyn Dialect {
-        self.language.dialect()
-    }
-
-    /// The words that the binding's own source uses.
-    pub fn words(&self) -> impl Iterator<Item = &str> {
-        let statements = self.before.iter().chain(&self.after).map(|statement| &statement.template);
-        statements
-            .chain(self.methods.values().map(|method| &method.template))
-            .flat_map(Template::words)
-    }
-
-    /// The member of an enumeration for a constant, if the driver has described it.
-    pub fn member(&self, enumeration: &str, constant: &str) -> Option<&str> {
-        let members = self.descriptions.get(enumeration)?.members.keys().map(String::as_str);
-        // C++ may spell it as in `kOpen`.
-        let is_it = |member: &&str| {
-            let bare = member.strip_prefix('k').filter(|rest| rest.starts_with(char::is_uppercase));
-            folded(bare.unwrap_or(member)) == folded(constant)
-        };
-        members.filter(is_it).min_by_key(|member| member.starts_with('_'))
-    }
-
-    /// Results that have their shape but are no values of their sorts, such as a negative natural.
-    pub fn show_wire(&self, crossing: &Crossing, wire: &Json) -> String {
-        let items = || wire.as_array().into_iter().flatten();
-        let parts = |wire: &Json| -> Vec<String> {
-            let values = crossing.parts().iter().cycle().zip(wire.as_array().into_iter().flatten());
-            values.map(|(part, item)| self.show_wire(part, item)).collect()
-        };
-        match (crossing, wire) {
-            (Crossing::Integer { .. } | Crossing::Decimal { .. }, Json::String(digits)) => {
-                digits.clone()
-            }
-            (Crossing::Wrapper(_, inner), _) => self.show_wire(inner, wire),
-            (Crossing::Option { .. }, _) => {
-                parts(wire).pop().unwrap_or(self.dialect().sentinel(&Json::Null))
-            }
-            (Crossing::Record { .. }, _) => format!("({})", parts(wire).join(", ")),
-            (Crossing::Collection { role: Role::Map, .. }, _) => {
-                format!(
-                    "{{{}}}",
-                    items().map(|pair| parts(pair).join(": ")).collect::<Vec<_>>().join(", ")
-                )
-            }
-            (Crossing::Collection { .. }, _) => format!("[{}]", parts(wire).join(", ")),
-            (_, Json::Array(_) | Json::Object(_)) => wire.to_string(),
-            _ => self.dialect().sentinel(wire),
-        }
-    }
-}
-
-/// Writes the calls of one test, and names each object after its class as it turns up.
+/// Writes the calls of one test, and names each object after its class when it first appears.
 pub struct Source<'b> {
     spec: &'b Spec,
     binding: &'b Binding,
-    /// The variables, each with the object that it holds, if it holds one.
-    names: Vec<(Option<ObjectId>, String)>,
-    /// Names that the binding's source or the language has a use for.
-    taken: Vec<String>,
+    /// The test's variables so far, in the order in which they were named.
+    variables: Vec<Variable>,
+    /// The names that the language or the binding's source already has a use for.
+    reserved: Vec<String>,
 }
+
+struct Variable {
+    name: String,
+    /// `None` if the variable holds a plain value.
+    object: Option<ObjectId>,
+}
+
+/// The name of a new variable, and the expression to assign to it.
+type Assignment<'b> = (String, Expression<'b>);
 
 impl<'b> Source<'b> {
     pub fn new(spec: &'b Spec, binding: &'b Binding) -> Self {
-        let words = binding.dialect().reserved().split_whitespace().chain(binding.words());
-        // An exported test names an exception by its module.
-        let words = words.chain(
-            binding.exception_names.values().filter_map(|name| name.split(['.', ':']).next()),
-        );
-        Source { spec, binding, names: Vec::new(), taken: words.map(str::to_owned).collect() }
+        let keywords = binding.dialect().reserved().split_whitespace();
+        // An exported test names an exception by its module, which no variable may hide.
+        let exception_modules =
+            binding.exception_names.values().filter_map(|name| name.split(['.', ':']).next());
+        let reserved = keywords.chain(binding.words()).chain(exception_modules);
+        Source {
+            spec,
+            binding,
+            variables: Vec::new(),
+            reserved: reserved.map(str::to_owned).collect(),
+        }
     }
 
+    /// What `$class` stands for. A class with no implementation has a stub.
     fn class_name(&self, class: ClassId) -> String {
-        let bound = self.binding.classes.iter().find(|bound| bound.class == class);
-        bound.map_or_else(
-            || format!("{}Stub", self.spec.classes[class].name),
-            |bound| self.binding.dialect().class_name(self.binding, bound),
-        )
+        match self.binding.classes.iter().find(|bound| bound.class == class) {
+            Some(bound) => self.binding.dialect().class_name(self.binding, bound),
+            None => format!("{}Stub", self.spec.classes[class].name),
+        }
     }
 
-    /// A new variable that is named after some words.
+    /// A new variable for a plain value, named after some words.
     pub fn variable(&mut self, words: &str) -> String {
-        self.named(None, words)
+        self.add_variable(None, words)
     }
 
-    fn named(&mut self, object: Option<ObjectId>, words: &str) -> String {
+    /// Names a new variable after some words, with a number at the end if that name is in use.
+    fn add_variable(&mut self, object: Option<ObjectId>, words: &str) -> String {
         let mut stem = text::snake_case(words);
-        if self.binding.language.prefers_camel_case() {
+        if self.binding.language.prefers_camel_case {
             stem = text::camel_case(&stem);
         }
+
+        // A static object may take the name of its implementation, since it may be that very thing.
         let is_static = object.is_some_and(|object| self.spec.objects.get(object).is_some());
-        let classes = self
-            .binding
-            .classes
-            .iter()
-            .filter(|_| !is_static)
-            .map(|class| self.class_name(class.class));
-        let classes: Vec<String> = classes.collect();
-        let hides = |name: &String| {
-            self.taken.contains(name)
-                || classes.iter().any(|class| class.split('.').next() == Some(name))
+        let class_names: Vec<String> = if is_static {
+            Vec::new()
+        } else {
+            self.binding.classes.iter().map(|bound| self.class_name(bound.class)).collect()
         };
-        let numbered = (1 + usize::from(!hides(&stem))..).map(|count| format!("{stem}{count}"));
-        let is_free =
-            |name: &String| !hides(name) && self.names.iter().all(|(_, other)| other != name);
-        let name = std::iter::once(stem.clone()).chain(numbered).find(is_free).unwrap_or_default();
-        self.names.push((object, name.clone()));
+        let would_hide = |name: &String| {
+            self.reserved.contains(name)
+                || class_names.iter().any(|class| class.split('.').next() == Some(name))
+        };
+
+        // The bare stem counts as number 1, so the names run `pile`, `pile2`, or `list1`, `list2`.
+        let mut number = if would_hide(&stem) { 1 } else { 2 };
+        let mut name = stem.clone();
+        while would_hide(&name) || self.variables.iter().any(|variable| variable.name == name) {
+            name = format!("{stem}{number}");
+            number += 1;
+        }
+        self.variables.push(Variable { name: name.clone(), object });
         name
     }
 
     /// The variable that holds an object, if one does so far.
     pub fn known(&self, object: ObjectId) -> Option<&String> {
-        self.names.iter().find(|(other, _)| *other == Some(object)).map(|(_, name)| name)
+        let variable = self.variables.iter().find(|variable| variable.object == Some(object))?;
+        Some(&variable.name)
     }
 
+    /// The variable that holds an object. If none does yet, a new one is named after the object if
+    /// that is static, and otherwise after `class`.
     pub fn name(&mut self, object: ObjectId, class: Option<ClassId>) -> String {
-        let spec = self.spec;
-        let words = spec
-            .objects
-            .get(object)
-            .map(|own| &own.name)
-            .or(class.map(|class| &spec.classes[class].name));
-        self.known(object)
-            .cloned()
-            .unwrap_or_else(|| self.named(Some(object), words.map_or("other", String::as_str)))
-    }
-
-    /// Statements that run before or after a test. `None` for an object that has its name already.
-    pub fn statement(&mut self, statement: &Statement) -> Option<String> {
-        let receiver =
-            statement.object.map(|(object, _)| self.name(object, None)).unwrap_or_default();
-        let source = statement
-            .template
-            .fill(&self.class_name(statement.class), &receiver, |_| String::new());
-        let expression = Expression { source: text::dedented(&source), form: None, method: None };
-        if statement.object.is_some_and(|(_, yields)| yields) {
-            let is_needed = expression.source != receiver && !expression.source.is_empty();
-            is_needed.then(|| self.binding.dialect().declaration(&receiver, &expression))
-        } else {
-            Some(self.binding.dialect().statement(&expression))
+        if let Some(name) = self.known(object) {
+            return name.clone();
         }
+        let spec = self.spec;
+        let words = match (spec.objects.get(object), class) {
+            (Some(static_object), _) => &static_object.name,
+            (None, Some(class)) => &spec.classes[class].name,
+            (None, None) => "other",
+        };
+        self.add_variable(Some(object), words)
     }
 
+    /// The statements of a fixture. `None` if it would only give an object the name that the
+    /// object already has in the program.
+    pub fn statement(&mut self, fixture: &Fixture) -> Option<String> {
+        let receiver = match fixture.object {
+            Some(object) => self.name(object.id(), None),
+            None => String::new(),
+        };
+        let class = self.class_name(fixture.class);
+        let source = text::dedented(&fixture.template.fill(&class, &receiver, |_| String::new()));
+        let expression = Expression { source, form: None, method: None };
+
+        let dialect = self.binding.dialect();
+        if !fixture.gives_object() {
+            return Some(dialect.statement(&expression));
+        }
+        if expression.source == receiver || expression.source.is_empty() {
+            return None;
+        }
+        Some(dialect.declaration(&receiver, &expression))
+    }
+
+    /// A value as the program has it, with each object in it known by its variable.
     fn datum(
         &mut self,
         crossing: &'b Crossing,
-        native: Option<&'b crate::protocol::Native>,
+        native: Option<&'b Native>,
         value: &Value,
     ) -> Datum<'b> {
         Datum::of(self.spec, crossing, native, value, &mut |object, crossing| match crossing {
@@ -275,128 +148,146 @@ impl<'b> Source<'b> {
         })
     }
 
-    /// An argument of a method.
-    pub fn argument(&mut self, method: MethodId, at: usize, value: &Value) -> Datum<'b> {
+    /// The argument at a position in a call of a method.
+    pub fn argument(&mut self, method: MethodId, position: usize, value: &Value) -> Datum<'b> {
         let bound = &self.binding.methods[&method];
-        self.datum(&bound.crossings[at], bound.native(at), value)
+        self.datum(&bound.crossings[position], bound.native(position), value)
     }
 
-    /// The results of a method as the one value that the program returns.
+    /// The results of a method as the one value that the program returns, if it has results.
     pub fn results(&mut self, method: MethodId, results: &[Value]) -> Option<Datum<'b>> {
         let bound = &self.binding.methods[&method];
         let value = bound.joined(results);
         Some(self.datum(bound.returned.as_ref()?, bound.natives.result.as_ref(), &value))
     }
 
+    /// A call in which every argument that is passed has a value.
     pub fn call(&mut self, call: &Call<Option<Value>>) -> Expression<'b> {
         self.call_with(call, &|_| String::new())
     }
 
-    /// A call in which `open` gives the source for each argument that has no value.
+    /// A call in which `source_for` gives the source of each argument that has no value.
     pub fn call_with(
         &mut self,
         call: &Call<Option<Value>>,
-        open: &dyn Fn(usize) -> String,
+        source_for: &dyn Fn(usize) -> String,
     ) -> Expression<'b> {
-        let (binding, class) = (self.binding, self.spec.methods[call.method].class);
-        let (bound, dialect) = (&binding.methods[&call.method], binding.dialect());
-        let (class, receiver) = (self.class_name(class), self.name(call.object, Some(class)));
-        let filled = bound.template.fill(&class, &receiver, |at| {
-            let datum =
-                call.arguments[at].as_ref().map(|value| self.argument(call.method, at, value));
-            datum.map_or_else(|| open(at), |datum| dialect.value(binding, &datum))
-        });
-        let form = bound
-            .returned
-            .as_ref()
-            .map(|crossing| Form::new(crossing, bound.natives.result.as_ref()));
+        let binding = self.binding;
+        let dialect = binding.dialect();
+        let bound = &binding.methods[&call.method];
+        let class = self.spec.methods[call.method].class;
+
+        let class_name = self.class_name(class);
+        let receiver = self.name(call.object, Some(class));
+        let argument_source = |position: usize| match &call.arguments[position] {
+            Some(value) => dialect.value(binding, &self.argument(call.method, position, value)),
+            None => source_for(position),
+        };
+        let filled = bound.template.fill(&class_name, &receiver, argument_source);
+
+        let native = bound.natives.result.as_ref();
         Expression {
             source: dialect.call(bound, text::dedented(&filled)),
-            form,
+            form: bound.returned.as_ref().map(|crossing| Form::new(crossing, native)),
             method: Some(bound),
         }
     }
 
-    /// The variables that keep the new objects and values among the results of a call, each with what to assign
-    /// to it. The first of them takes the call. There are none if nothing is new.
+    /// The assignments that keep the new objects and captured values among a call's results.
+    ///
+    /// The first assignment makes the call, and any others take parts of its value. There are none
+    /// if nothing in the results is new.
     pub fn captures(
         &mut self,
         method: MethodId,
         call: &Expression<'b>,
         results: &[Value],
-    ) -> Vec<(String, Expression<'b>)> {
-        let (spec, bound, before) = (self.spec, &self.binding.methods[&method], self.names.len());
-        let sorts = spec.methods[method]
-            .parameters
-            .iter()
-            .zip(&bound.results)
-            .filter(|(_, result)| **result);
-        for ((&sort, _), value) in sorts.zip(results) {
-            spec.objects_in(sort, value)
-                .into_iter()
-                .for_each(|(object, class)| _ = self.name(object, Some(class)));
-        }
-        let mut new: Vec<String> =
-            self.names[before..].iter().map(|(_, name)| name.clone()).collect();
-        let Some(datum) = self.results(method, results).filter(|_| !new.is_empty()) else {
+    ) -> Vec<Assignment<'b>> {
+        let mut unassigned = self.name_new_objects(method, results);
+        let Some(returned) = self.results(method, results) else { return Vec::new() };
+        if unassigned.is_empty() {
             return Vec::new();
-        };
-        if let Kind::Variable(name) = datum.kind {
+        }
+        if let Kind::Variable(name) = returned.kind {
             return vec![(name, call.clone())];
         }
-        let mut found = vec![(self.variable("result"), call.clone())];
-        self.find_new(found[0].0.clone(), &datum, &mut new, &mut found);
-        found
+
+        let whole = self.variable("result");
+        let mut assignments = vec![(whole.clone(), call.clone())];
+        self.assign_parts(whole, &returned, &mut unassigned, &mut assignments);
+        assignments
     }
 
-    fn find_new(
+    /// Gives a variable to each object in a method's results that has none, and returns the names.
+    fn name_new_objects(&mut self, method: MethodId, results: &[Value]) -> Vec<String> {
+        let spec = self.spec;
+        let bound = &self.binding.methods[&method];
+        let first_new = self.variables.len();
+
+        let parameters = spec.methods[method].parameters.iter().zip(&bound.results);
+        let result_sorts = parameters.filter(|(_, is_result)| **is_result).map(|(&sort, _)| sort);
+        for (sort, value) in result_sorts.zip(results) {
+            for (object, class) in spec.objects_in(sort, value) {
+                self.name(object, Some(class));
+            }
+        }
+        self.variables[first_new..].iter().map(|variable| variable.name.clone()).collect()
+    }
+
+    /// Assigns each of the `unassigned` variables from its first occurrence inside `datum`, which
+    /// is the value of the expression `source`.
+    fn assign_parts(
         &self,
         source: String,
         datum: &Datum<'b>,
-        new: &mut Vec<String>,
-        found: &mut Vec<(String, Expression<'b>)>,
+        unassigned: &mut Vec<String>,
+        assignments: &mut Vec<Assignment<'b>>,
     ) {
-        let numbered =
-            |items: &'_ [Datum<'b>], part: fn(usize) -> Part| -> Vec<(Part, Datum<'b>)> {
-                items.iter().enumerate().map(|(at, item)| (part(at), item.clone())).collect()
-            };
-        let parts = match &datum.kind {
-            Kind::Variable(name) if new.contains(name) => {
-                new.retain(|other| other != name);
-                return found.push((
-                    name.clone(),
-                    Expression { source, form: Some(datum.form), method: None },
-                ));
-            }
-            Kind::Present(item) => vec![(Part::Present, (**item).clone())],
-            Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => numbered(items, Part::Item),
-            Kind::Tuple(parts) | Kind::Record { parts, .. } => numbered(parts, Part::Component),
-            Kind::Map(pairs) => {
-                let (keys, values): (Vec<_>, Vec<_>) = pairs.iter().cloned().unzip();
-                [numbered(&keys, Part::Key), numbered(&values, Part::Value)].concat()
-            }
-            _ => Vec::new(),
-        };
-        for (part, item) in parts {
-            self.find_new(
-                self.binding.dialect().part(&source, datum.form, part),
-                &item,
-                new,
-                found,
-            );
+        if let Kind::Variable(name) = &datum.kind
+            && unassigned.contains(name)
+        {
+            unassigned.retain(|waiting| waiting != name);
+            let value = Expression { source, form: Some(datum.form), method: None };
+            assignments.push((name.clone(), value));
+            return;
+        }
+        for (part, inner) in parts_of(datum) {
+            let part_source = self.binding.dialect().part(&source, datum.form, part);
+            self.assign_parts(part_source, inner, unassigned, assignments);
         }
     }
 
-    /// One call as statements. `results` are what it returned, whose new objects it is to keep.
+    /// One call as statements on one line, which keep the new objects among its `results`.
     pub fn line(&mut self, call: &Call<Option<Value>>, results: &[Value]) -> String {
-        let (dialect, expression) = (self.binding.dialect(), self.call(call));
-        let kept = if self.spec.methods[call.method].kind == MethodKind::Creation {
+        let dialect = self.binding.dialect();
+        let expression = self.call(call);
+        let assignments = if self.spec.methods[call.method].kind == MethodKind::Creation {
             vec![(self.name(call.object, None), expression.clone())]
         } else {
             self.captures(call.method, &expression, results)
         };
-        let declarations = kept.iter().map(|(name, value)| dialect.declaration(name, value));
-        let joined = |all: String, next: String| format!("{}; {next}", all.trim_end_matches(';'));
-        declarations.reduce(joined).unwrap_or_else(|| dialect.statement(&expression))
+
+        let declarations = assignments.iter().map(|(name, value)| dialect.declaration(name, value));
+        let join = |line: String, next: String| format!("{}; {next}", line.trim_end_matches(';'));
+        declarations.reduce(join).unwrap_or_else(|| dialect.statement(&expression))
+    }
+}
+
+/// The values directly inside a datum, each with the way to it. A map's keys precede its values.
+fn parts_of<'d, 'b>(datum: &'d Datum<'b>) -> Vec<(Part, &'d Datum<'b>)> {
+    let numbered = |parts: &'d [Datum<'b>], way: fn(usize) -> Part| {
+        parts.iter().enumerate().map(|(index, part)| (way(index), part)).collect()
+    };
+    match &datum.kind {
+        Kind::Present(item) => vec![(Part::Present, item)],
+        Kind::List(items) | Kind::Set(items) | Kind::Bag(items) => numbered(items, Part::Item),
+        Kind::Tuple(parts) | Kind::Record { parts, .. } => numbered(parts, Part::Component),
+        Kind::Map(entries) => {
+            let entries = entries.iter().enumerate();
+            let keys = entries.clone().map(|(index, (key, _))| (Part::Key(index), key));
+            let values = entries.map(|(index, (_, value))| (Part::Value(index), value));
+            keys.chain(values).collect()
+        }
+        _ => Vec::new(),
     }
 }

@@ -1,4 +1,7 @@
-//! Gives the entries of `[values]` their sorts and parameters.
+//! Checks the entries of `[values]` in `pertinent.toml` against the specification.
+//!
+//! An entry is named after a sort, or after one parameter of a method. It may bound the numbers
+//! that tests use. An entry for a sort may also say how the program represents that sort.
 
 use pertinent_semantics::{Range, Ranges};
 use pertinent_spec::{MethodId, Role, Shape, SortId, Spec, decimal};
@@ -7,161 +10,177 @@ use pertinent_syntax::{Code, Diagnostic};
 use crate::config::ValueConfig;
 use crate::{Config, Located};
 
-/// The parameters that `Class.method.2` or `method.2` names.
-fn parameters_named(spec: &Spec, name: &str) -> Vec<(MethodId, usize)> {
-    let Some((method, position)) = name.rsplit_once('.') else { return Vec::new() };
-    let named = |&id: &MethodId| {
-        let own = &spec.methods[id];
-        method == own.name
-            || method.split_once('.') == Some((&spec.classes[own.class].name, &own.name))
-    };
-    let at = position
-        .trim_start_matches('$')
-        .parse::<usize>()
-        .ok()
-        .and_then(|position| position.checked_sub(1));
-    spec.methods
-        .ids()
-        .filter(named)
-        .filter_map(|id| Some((id, at.filter(|&at| at < spec.methods[id].parameters.len())?)))
-        .collect()
-}
-
 impl Config {
+    /// The first entry under `[values]` that names a sort.
     pub(crate) fn value(&self, spec: &Spec, sort: SortId) -> Option<&ValueConfig> {
-        self.values.iter().find(|value| spec.sorts_called(&value.name.value).contains(&sort))
+        self.values.iter().find(|entry| spec.sorts_called(&entry.name.value).contains(&sort))
     }
 
-    /// The `min` and `max` of an entry, as numbers of the specification.
-    fn range(spec: &Spec, value: &ValueConfig, sort: SortId) -> Result<Range, Diagnostic> {
-        let is_decimal = spec.sorts[sort].role == Some(Role::Decimal);
-        let number = |bound: &Located<String>| {
-            let (text, places) = (&bound.value, if is_decimal { decimal::PLACES } else { 0 });
-            let number =
-                decimal::parse(text, places).and_then(|number| i128::try_from(number).ok());
-            let error =
-                |message: &str, help| Diagnostic::new(Code::Config, bound.span, message).help(help);
-            match number {
-                Some(_)
-                    if !is_decimal
-                        && text.parse::<f64>().is_ok_and(|number| number.fract() != 0.0) =>
-                {
-                    Err(error(
-                        "expected a whole number",
-                        "a bound is a value of the specification's sort",
-                    ))
-                }
-                number => number.ok_or_else(|| error("this bound is too large", "leave it out")),
-            }
-        };
-        Ok(Range {
-            min: value.min.as_ref().map(number).transpose()?,
-            max: value.max.as_ref().map(number).transpose()?,
-        })
-    }
-
-    /// The bounds under `[values]`, once every entry there is found to suit its sort.
+    /// The bounds, scales and tolerances under `[values]`, if every entry suits what it names.
     pub fn ranges(&self, spec: &Spec) -> Result<Ranges, Vec<Diagnostic>> {
-        let (mut ranges, mut errors) = (Ranges::default(), Vec::new());
-        for value in &self.values {
-            let name = &value.name.value;
-            let error = |message: String, help: &str| {
-                Diagnostic::new(Code::Config, value.name.span, message).help(help)
-            };
-            let (sorts, parameters) = (spec.sorts_called(name), parameters_named(spec, name));
-            let all: Vec<SortId> = parameters
-                .iter()
-                .map(|&(method, at)| spec.methods[method].parameters[at])
-                .chain(sorts.iter().copied())
-                .collect();
-            let has_form = [&value.enumeration, &value.type_name].iter().any(|name| name.is_some())
-                || value.fields.is_some()
-                || value.scale.is_some()
-                || value.tolerance.is_some();
-            if all.is_empty() {
-                let help = "name a sort, or a parameter in quotes by its position, as in `\"Wallet.deposit.1\"`";
-                errors.push(
-                    error(format!("`{name}` is no sort or parameter"), help)
-                        .suggest(name, spec.sorts.iter().map(|sort| &sort.name)),
-                );
-            } else if has_form && sorts.is_empty() {
-                errors.push(error(
-                    "a parameter can only be given `min` and `max`".to_owned(),
-                    "give the rest to its sort",
-                ));
-            } else {
-                let range = Self::range(spec, value, all[0]).unwrap_or_else(|error| {
-                    errors.push(error);
-                    Range::default()
-                });
-                if let Some((message, help)) =
-                    all.iter().find_map(|&sort| unsuited(spec, value, range, sort))
-                {
-                    errors.push(error(format!("`{name}` {message}"), help));
-                }
-                ranges.scales.extend(sorts.iter().filter_map(|&sort| Some((sort, value.scale?))));
-                ranges
-                    .tolerances
-                    .extend(sorts.iter().filter_map(|&sort| Some((sort, value.tolerance?))));
-                if range != Range::default() {
-                    ranges.sorts.extend(sorts.into_iter().map(|sort| (sort, range)));
-                    ranges
-                        .parameters
-                        .extend(parameters.into_iter().map(|parameter| (parameter, range)));
-                }
-            }
+        let mut ranges = Ranges::default();
+        let mut errors = Vec::new();
+        for entry in &self.values {
+            entry.add_to(spec, &mut ranges, &mut errors);
         }
         if errors.is_empty() { Ok(ranges) } else { Err(errors) }
     }
 }
 
-fn unsuited(
-    spec: &Spec,
-    value: &ValueConfig,
-    range: Range,
-    sort: SortId,
-) -> Option<(String, &'static str)> {
-    let generators: Vec<usize> =
-        spec.generators(sort).map(|generator| spec.functions[generator].arguments.len()).collect();
-    let least = if let Shape::Numeric { least } = spec.sorts[sort].shape {
-        Some(least.map(i128::from))
-    } else {
-        None
-    };
-    let (message, help) = match (least, &value.fields) {
-        (None, _) if value.min.is_some() || value.max.is_some() => (
-            "is no number, so it has no `min` or `max`".to_owned(),
-            "bound the numbers inside it, by their sort",
-        ),
-        (None, _) if value.scale.is_some() || value.tolerance.is_some() => (
-            "is no number, so it has no `scale` or `tolerance`".to_owned(),
-            "give them to the sort of the numbers inside it",
-        ),
-        _ if value.tolerance.is_some()
-            && value.scale.is_none()
-            && spec.sorts[sort].role != Some(Role::Decimal) =>
+impl ValueConfig {
+    /// Records what the entry says in `ranges`, and what is wrong with it in `errors`.
+    fn add_to(&self, spec: &Spec, ranges: &mut Ranges, errors: &mut Vec<Diagnostic>) {
+        let name = &self.name.value;
+        let sorts = spec.sorts_called(name);
+        let parameters = parameters_named(spec, name);
+        let parameter_sorts =
+            parameters.iter().map(|&(method, position)| spec.methods[method].parameters[position]);
+        let affected_sorts: Vec<SortId> = parameter_sorts.chain(sorts.iter().copied()).collect();
+
+        let Some(&first_sort) = affected_sorts.first() else {
+            let error = self.error(format!("`{name}` is no sort or parameter")).help(
+                "name a sort, or a parameter in quotes by its position, \
+                 as in `\"Wallet.deposit.1\"`",
+            );
+            errors.push(error.suggest(name, spec.sorts.iter().map(|sort| &sort.name)));
+            return;
+        };
+        if sorts.is_empty() && self.has_more_than_bounds() {
+            let error = self.error("a parameter can only be given `min` and `max`".to_owned());
+            errors.push(error.help("give the rest to its sort"));
+            return;
+        }
+
+        let range = self.range(spec, first_sort).unwrap_or_else(|error| {
+            errors.push(error);
+            Range::default()
+        });
+        if let Err(error) =
+            affected_sorts.iter().try_for_each(|&sort| self.check(spec, sort, range))
         {
-            (
-                "has whole numbers, so it has no `tolerance`".to_owned(),
-                "use the sort `decimal`, or add a `scale`",
-            )
+            errors.push(error);
         }
-        (Some(least), _) if range.max.is_some() && range.min.max(least) > range.max => {
-            ("has no values between this `min` and `max`".to_owned(), "widen the range")
+
+        if let Some(scale) = self.scale {
+            ranges.scales.extend(sorts.iter().map(|&sort| (sort, scale)));
         }
-        _ if value.enumeration.is_some()
-            && (generators.is_empty() || generators.iter().any(|&parts| parts > 0)) =>
+        if let Some(tolerance) = self.tolerance {
+            ranges.tolerances.extend(sorts.iter().map(|&sort| (sort, tolerance)));
+        }
+        if range != Range::default() {
+            ranges.sorts.extend(sorts.into_iter().map(|sort| (sort, range)));
+            ranges.parameters.extend(parameters.into_iter().map(|parameter| (parameter, range)));
+        }
+    }
+
+    fn error(&self, message: String) -> Diagnostic {
+        Diagnostic::new(Code::Config, self.name.span, message)
+    }
+
+    fn has_more_than_bounds(&self) -> bool {
+        self.enumeration.is_some()
+            || self.type_name.is_some()
+            || self.fields.is_some()
+            || self.scale.is_some()
+            || self.tolerance.is_some()
+    }
+
+    /// The entry's `min` and `max`, as numbers of a sort.
+    fn range(&self, spec: &Spec, sort: SortId) -> Result<Range, Diagnostic> {
+        let read = |bound: &Option<Located<String>>| {
+            bound.as_ref().map(|numeral| read_bound(spec, sort, numeral)).transpose()
+        };
+        Ok(Range { min: read(&self.min)?, max: read(&self.max)? })
+    }
+
+    /// Checks that each key of the entry makes sense for a sort.
+    fn check(&self, spec: &Spec, id: SortId, range: Range) -> Result<(), Diagnostic> {
+        let fail = |problem: &str, help: &str| {
+            Err(self.error(format!("`{}` {problem}", self.name.value)).help(help))
+        };
+        let sort = &spec.sorts[id];
+
+        if let Shape::Numeric { least } = sort.shape {
+            let is_whole = self.scale.is_none() && sort.role != Some(Role::Decimal);
+            if self.tolerance.is_some() && is_whole {
+                return fail(
+                    "has whole numbers, so it has no `tolerance`",
+                    "use the sort `decimal`, or add a `scale`",
+                );
+            }
+            // A missing lower bound compares as less than any number.
+            let lowest = range.min.max(least.map(i128::from));
+            if range.max.is_some() && lowest > range.max {
+                return fail("has no values between this `min` and `max`", "widen the range");
+            }
+        } else if self.min.is_some() || self.max.is_some() {
+            return fail(
+                "is no number, so it has no `min` or `max`",
+                "bound the numbers inside it, by their sort",
+            );
+        } else if self.scale.is_some() || self.tolerance.is_some() {
+            return fail(
+                "is no number, so it has no `scale` or `tolerance`",
+                "give them to the sort of the numbers inside it",
+            );
+        }
+
+        let arities: Vec<usize> = spec
+            .generators(id)
+            .map(|generator| spec.functions[generator].arguments.len())
+            .collect();
+        let has_only_constants = !arities.is_empty() && arities.iter().all(|&arity| arity == 0);
+        if self.enumeration.is_some() && !has_only_constants {
+            return fail("has more than constants, so it is no `enum`", "delete `enum`");
+        }
+        if let Some(fields) = &self.fields
+            && arities != [fields.len()]
         {
-            ("has more than constants, so it is no `enum`".to_owned(), "delete `enum`")
+            let count = fields.len();
+            return fail(
+                &format!("needs one generator with {count} arguments to have these `fields`"),
+                "name one field for each argument of its generator",
+            );
         }
-        (_, Some(fields)) if generators != [fields.len()] => (
-            format!("needs one generator with {} arguments to have these `fields`", fields.len()),
-            "name one field for each argument of its generator",
-        ),
-        _ if value.type_name.is_some() && generators.len() != 1 && least.is_none() => {
-            ("needs exactly one generator to be built by a `type`".to_owned(), "delete `type`")
+        let is_numeric = matches!(sort.shape, Shape::Numeric { .. });
+        if self.type_name.is_some() && arities.len() != 1 && !is_numeric {
+            return fail("needs exactly one generator to be built by a `type`", "delete `type`");
         }
-        _ => return None,
+        Ok(())
+    }
+}
+
+/// A `min` or a `max` as a number of a sort. A decimal is a whole number of its smallest units.
+fn read_bound(spec: &Spec, sort: SortId, numeral: &Located<String>) -> Result<i128, Diagnostic> {
+    let error = |message: &str| Diagnostic::new(Code::Config, numeral.span, message);
+    let is_decimal = spec.sorts[sort].role == Some(Role::Decimal);
+    let places = if is_decimal { decimal::PLACES } else { 0 };
+
+    let parsed = decimal::parse(&numeral.value, places);
+    let Some(number) = parsed.and_then(|number| i128::try_from(number).ok()) else {
+        return Err(error("this bound is too large").help("leave it out"));
     };
-    Some((message, help))
+    let has_fraction = numeral.value.parse::<f64>().is_ok_and(|number| number.fract() != 0.0);
+    if has_fraction && !is_decimal {
+        let help = "a bound is a value of the specification's sort";
+        return Err(error("expected a whole number").help(help));
+    }
+    Ok(number)
+}
+
+/// The parameters that a name such as `Class.method.2` or `method.2` stands for, each as its
+/// method and its position from 0.
+fn parameters_named(spec: &Spec, name: &str) -> Vec<(MethodId, usize)> {
+    let Some((method_name, number)) = name.rsplit_once('.') else { return Vec::new() };
+    let number = number.trim_start_matches('$').parse::<usize>().ok();
+    let Some(position) = number.and_then(|number| number.checked_sub(1)) else { return Vec::new() };
+
+    let has_parameter = |&id: &MethodId| {
+        let method = &spec.methods[id];
+        let class_name = &spec.classes[method.class].name;
+        let is_named = method_name == method.name
+            || method_name.split_once('.') == Some((class_name, &method.name));
+        is_named && position < method.parameters.len()
+    };
+    spec.methods.ids().filter(has_parameter).map(|id| (id, position)).collect()
 }

@@ -228,7 +228,7 @@ impl Connection {
     /// `name` is what was asked about, for a hint if that was not found.
     fn diagnostic(
         &self,
-        error: protocol::Error,
+        error: protocol::DriverError,
         span: Option<Span>,
         name: &str,
         help: &str,

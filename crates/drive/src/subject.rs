@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use pertinent_binding::protocol::{
     self, Invocation, Outcome, Request, SourceFile, StubAnswer, StubCall,
 };
-use pertinent_binding::{Binding, BoundMethod, Statement};
+use pertinent_binding::{Binding, BoundMethod, Fixture};
 use pertinent_oracle::{
     Answer, Calling, Evidence, Exception, Passing, Played, Player, Reply, Subject,
 };
@@ -224,11 +224,11 @@ impl<'p> Driver<'p> {
         }
     }
 
-    fn run_statements(&mut self, statements: &[Statement]) -> Result<(), Diagnostic> {
-        let invocation = |statement: &Statement| {
+    fn run_statements(&mut self, statements: &[Fixture]) -> Result<(), Diagnostic> {
+        let invocation = |statement: &Fixture| {
             Invocation(
                 statement.definition,
-                statement.object.map(|(object, _)| object.0),
+                statement.object.map(|object| object.id().0),
                 Vec::new(),
             )
         };

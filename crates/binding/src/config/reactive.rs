@@ -1,43 +1,45 @@
-//! The `[reactive]` table: how to read an `.aut` specification, and the program to run against it.
+//! The table `[reactive]` of `pertinent.toml`: how to read a transition system in an `.aut` file,
+//! and the program to run against it.
 
 use std::time::Duration;
 
-use super::{Item, Located, Reader};
+use super::Located;
+use super::reader::{ConfigReader, TomlValue};
 
 #[derive(Clone, Debug, Default)]
-pub struct Reactive {
-    /// The program and its arguments.
+pub struct ReactiveConfig {
+    /// The program, and then its arguments.
     pub command: Vec<Located<String>>,
+    /// The file that says which labels are inputs and which are outputs.
     pub io: Option<Located<String>>,
     /// The labels of internal actions.
     pub internal: Option<Vec<String>>,
+    /// How long the program must be silent before it counts as having no output to give.
     pub quiescence: Option<Duration>,
 }
 
-impl Reader {
-    pub(super) fn reactive(&mut self, table: &Item) -> Reactive {
+impl ConfigReader {
+    pub(super) fn reactive(&mut self, table: &TomlValue) -> ReactiveConfig {
         let [command, io, internal, quiescence, writes] =
             self.keys(table, ["command", "io", "internal", "quiescence", "writes"]);
         self.add_writes(writes);
-        Reactive {
-            command: command.map(|command| self.strings(command)).unwrap_or_default(),
-            io: io.and_then(|io| self.string(io)),
-            internal: internal
-                .map(|labels| self.strings(labels).into_iter().map(|label| label.value).collect()),
-            quiescence: quiescence.and_then(|item| {
-                let seconds = self.numeral(item)?.value.parse().ok();
-                let time = seconds
-                    .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-                    .filter(|time| !time.is_zero());
-                if time.is_none() {
-                    self.error(
-                        self.span(item),
-                        "this is no `quiescence`",
-                        "write a number of seconds above 0",
-                    );
-                }
-                time
-            }),
+        ReactiveConfig {
+            command: self.strings_or_none(command),
+            io: self.optional_string(io),
+            internal: internal.map(|labels| self.bare_strings(labels)),
+            quiescence: quiescence.and_then(|seconds| self.quiescence(seconds)),
         }
+    }
+
+    fn quiescence(&mut self, value: &TomlValue) -> Option<Duration> {
+        if let Ok(seconds) = self.numeral(value)?.value.parse()
+            && let Ok(duration) = Duration::try_from_secs_f64(seconds)
+            && !duration.is_zero()
+        {
+            return Some(duration);
+        }
+        let help = "write a number of seconds above 0";
+        self.error(self.span(value), "this is no `quiescence`", help);
+        None
     }
 }

@@ -1,16 +1,21 @@
-//! What a built-in driver says beyond the protocol, so that source can be written in its language.
+//! What the built-in drivers say beyond the protocol, so that source can be written in their
+//! languages.
+//!
+//! A driver attaches these notes to its answer to `define`, and only its language's dialect and
+//! exporter read them. Every key is optional, and each comment says which drivers send it.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-/// About a whole binding, or a class that is explored.
+/// Notes about a whole binding, or about a class that is explored.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct ProgramNotes {
-    /// In Java, the class that each simple name stands for. In JavaScript, the source for each reference.
+    /// In Java, the class that each simple name stands for. In JavaScript, the source for each
+    /// reference to a module's value.
     pub names: BTreeMap<String, String>,
-    /// The source for each exception.
+    /// The source by which a test names each exception.
     pub exceptions: BTreeMap<String, String>,
     /// In Java, what follows `import`. In Python, whole lines.
     pub imports: Vec<String>,
@@ -40,14 +45,17 @@ pub struct Import {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Loader {
+    /// The module is loaded with `import`.
     Import,
+    /// The module is loaded with `require`.
     Require,
 }
 
-/// About one definition, or one method of a stub. All but the first are Java's.
+/// Notes about one definition, or one method of a stub. Only Java sends more than `has_value`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct CallNotes {
+    /// The call gives a value, as opposed to `void`.
     #[serde(rename = "hasValue")]
     pub has_value: bool,
     /// The type of the call's value.
@@ -75,15 +83,17 @@ pub struct CallNotes {
     pub stub_method: String,
 }
 
-/// About one type of the program's. Rust and C++ send only a list of facts, and the others only the keys.
+/// Notes about one of the program's types. Rust and C++ send only the facts, and Java and
+/// JavaScript send only the spelling.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(from = "SentTypeNotes")]
 pub struct TypeNotes {
-    /// A fact is repeated for each layer that it is true of.
+    /// A fact is repeated for each layer of the type that it is true of, as for two pointers.
     pub facts: Vec<Fact>,
     pub spelling: TypeSpelling,
 }
 
+/// [`TypeNotes`] as they are on the wire: an array of facts, or an object.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum SentTypeNotes {
@@ -134,25 +144,32 @@ pub enum Fact {
     Future,
     /// C++: a call gives its value inside a `std::optional`.
     Optional,
-    /// Rust: a call gives its value inside this type.
+    /// Rust: a call gives its value inside an `Option`.
     Option,
+    /// Rust: a call gives its value inside a `Result`.
     Result,
     /// Rust: the error of a `Result` cannot be shown.
     Mute,
-    /// C++: a result can be compared with a sentinel of this kind.
+    /// C++: a result can be compared with `true` or `false`.
     Boolean,
+    /// C++: a result can be compared with "nothing".
     Nullable,
+    /// C++: a result can be compared with a number.
     Number,
+    /// C++: a result can be compared with a string.
     String,
     /// C++: a number that is built from its digits, and read as them.
     Digits,
     /// C++: a literal must be given this very type.
     Exact,
+    /// C++: an object is passed or returned through a pointer.
     Pointer,
+    /// C++: the variable for an object holds a pointer to it.
     #[serde(rename = "held by pointer")]
     HeldByPointer,
     /// Rust: an object in an `Rc` or an `Arc`.
     Counted,
+    /// Rust: a collection is given as an iterator.
     Iterator,
     /// Rust: a result can be compared with a literal.
     Literal,

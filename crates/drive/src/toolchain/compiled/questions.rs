@@ -324,7 +324,7 @@ pub fn call(
             Some(convention::key(&spec.methods[id])),
             method_answers(model, plan, id, snippet, compiler),
         ),
-        (_, Some((object, true))) if !is_given(object) => {
+        (_, Some(pertinent_binding::FixtureObject::Given(object))) if !is_given(object) => {
             let wanted = Wanted { purpose: Purpose::Static, name: "", spellings: &[], snippet };
             (Some(spec.objects[object].name.clone()), by_convention(&wanted, compiler))
         }
