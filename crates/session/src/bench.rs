@@ -133,7 +133,7 @@ impl Loaded {
         let mut selection = match stored {
             Some(mut stored) => {
                 if self.suite.is_some() {
-                    stored.tests.iter().try_for_each(|test| {
+                    stored.tests.iter().filter_map(Test::as_formula).try_for_each(|test| {
                         check_fit(spec, binding, &test.formula, test.expected)
                     })?;
                 } else if model.ranges.are_narrowed() {
@@ -197,7 +197,10 @@ fn check_axioms_fit(
         return Ok(());
     }
     let tests = strategy.select(unlimited)?.tests;
-    let mut lost = tests.iter().filter(|test| test.goal.is_some_and(|goal| missed.contains(&goal)));
+    let mut lost = tests
+        .iter()
+        .filter_map(Test::as_formula)
+        .filter(|test| test.goal.is_some_and(|goal| missed.contains(&goal)));
     lost.try_for_each(|test| check_fit(unlimited.spec, binding, &test.formula, test.expected))
 }
 

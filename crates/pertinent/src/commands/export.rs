@@ -98,15 +98,15 @@ fn runs<'b>(
 ) -> Result<Vec<Run<'b>>, Diagnostic> {
     let (mut driver, mut runs) = (bench.program.driver(&bench.model), Vec::new());
     for test in &bench.selection.tests {
-        if test.instance.is_some() {
+        let Test::Formula(written) = test else {
             runs.extend((!test.methods(bench.model.spec).is_empty()).then(|| Run {
                 test,
                 calls: Vec::new(),
                 stub_calls: Vec::new(),
             }));
             continue;
-        }
-        let rehearsed = rehearse(&bench.model, &driver, test).unwrap_or_else(|stop| {
+        };
+        let rehearsed = rehearse(&bench.model, &driver, written).unwrap_or_else(|stop| {
             unanswered.push(
                 stop.diagnostic()
                     .recoded(Code::Unanswered)
