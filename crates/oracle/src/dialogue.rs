@@ -1,8 +1,13 @@
-//! One run on one set of objects: a tester proposes calls, the program makes them, and the judge judges each.
+//! One run on one set of objects: a tester proposes calls, the program makes them, and the judge
+//! judges each reply.
 //!
-//! Calls go out in batches. A batch ends at the first call that the specification lets go more than one way, since
-//! what is proposed next depends on how it went. It also ends before a call that rests on an assumption, which an
+//! Calls go to the program in batches, since every exchange with it takes time. A batch ends at the
+//! first call that the specification lets go more than one way, since what is proposed next depends
+//! on how that call went. A batch also ends before a call that rests on an assumption, which an
 //! earlier fault may have made false.
+//!
+//! Where selection has foreseen every reply, the calls are first made with no judge at all. Only if
+//! a reply differs does the judge start from the beginning, with the replies that are in hand.
 
 use std::collections::VecDeque;
 
@@ -10,47 +15,51 @@ use pertinent_semantics::{Model, Run};
 use pertinent_syntax::Diagnostic;
 
 use crate::foreseen_calls::ForeseenCalls;
-use crate::judge::{Expectation, Judge, OpenCall, rests_on_assumption};
-use crate::{Answer, Calling, Course, Ending, Made, Reply, Subject, Trace};
+use crate::judge::{Expectation, Judge, rests_on_assumption};
+use crate::{Answer, Calling, Course, Ending, Made, OpenCall, Reply, Subject, Trace};
 
-/// States that are tracked at once. A run stops where it would pass that, since no call could be judged.
-pub(crate) const TRACKED: usize = 256;
+/// How many possible states are tracked at once. Each call is evaluated in all of them, and hidden
+/// choices can multiply them without end. A run stops where it would have more.
+pub(crate) const MOST_STATES: usize = 256;
 
 /// Chooses the calls of a run.
 pub trait Tester {
     /// The next call, from the situation that the judge has come to. `None` ends the run.
     fn propose(&mut self, judge: &Judge, calling: &dyn Calling) -> Run<Option<Expectation>>;
 
-    /// How far it has had to depart from what it had planned.
+    /// How far the tester has had to depart from what it had planned.
     fn course(&self) -> Course;
 }
 
+/// One run of calls on the program.
 pub struct Dialogue<'a, S> {
     model: &'a Model<'a>,
     subject: &'a mut S,
+    /// The names of the test's objects.
     names: Vec<String>,
-    /// Calls that may still be made.
+    /// How many more calls may be made.
     pub allowance: usize,
-    /// It is asked before each batch.
+    /// Says whether to end the run early. It is asked before each batch.
     pub must_stop: &'a (dyn Fn(&S) -> bool + 'a),
     made: Vec<Made>,
     course: Course,
     /// Calls that have been made and not yet judged, with their replies.
-    early: VecDeque<(OpenCall, Answer)>,
-    /// No other call can be made.
-    is_over: bool,
+    unjudged: VecDeque<(OpenCall, Answer)>,
+    /// The program's objects are gone, so no further call can be made.
+    are_objects_gone: bool,
 }
 
 /// Calls to send together, and what comes after them.
+#[derive(Default)]
 struct Batch {
     expectations: Vec<Expectation>,
-    /// A call that has been proposed, and must wait until these have been judged.
-    held: Option<Expectation>,
+    /// A call that has been proposed, and must wait until this batch has been judged.
+    held_back: Option<Expectation>,
     is_last: bool,
 }
 
 impl<'a, S: Subject> Dialogue<'a, S> {
-    /// `names` are those of the test's objects.
+    /// `names` are the names of the test's objects.
     pub fn new(model: &'a Model<'a>, subject: &'a mut S, names: &[String]) -> Self {
         Dialogue {
             model,
@@ -60,13 +69,13 @@ impl<'a, S: Subject> Dialogue<'a, S> {
             must_stop: &|subject| subject.is_past_grace(),
             made: Vec::new(),
             course: Course::Foreseen,
-            early: VecDeque::new(),
-            is_over: false,
+            unjudged: VecDeque::new(),
+            are_objects_gone: false,
         }
     }
 
-    /// Runs between the set-up and the tear-down. While the replies are those of `foreseen_calls`, the tester is not needed. With
-    /// `isolated`, nothing of earlier runs is left.
+    /// Runs the set-up, the calls and the tear-down. The tester is not asked if every reply is as
+    /// `foreseen_calls` has it. With `isolated`, nothing of earlier runs is left.
     pub fn run(
         mut self,
         tester: &mut dyn Tester,
@@ -74,23 +83,18 @@ impl<'a, S: Subject> Dialogue<'a, S> {
         isolated: bool,
     ) -> Result<Trace, Diagnostic> {
         self.subject.begin(isolated)?;
-        let ending = match foreseen_calls
-            .map_or(Ok(false), |foreseen_calls| self.foreseen_calls(foreseen_calls))
-        {
-            Ok(true) => Ok(Ending::Passed),
-            Ok(false) => self.follow(tester),
-            Err(error) => Err(error),
-        };
-        let ended = self.subject.end();
+        let ending = self.make_calls(tester, foreseen_calls);
+        let teardown = self.subject.end();
         let ending = ending?;
-        if let Some(doubt) = self.subject.doubt().filter(|_| matches!(ending, Ending::Failed(..))) {
-            return Err(doubt);
+
+        let doubt = self.subject.doubt();
+        match (&ending, doubt) {
+            (Ending::Failed(..), Some(doubt)) => return Err(doubt),
+            // A fault may leave too much in disorder for the tear-down, so only a pass needs that.
+            (Ending::Passed, _) => teardown?,
+            _ => {}
         }
-        // A fault may well leave too much in disorder for the tear-down.
-        if matches!(ending, Ending::Passed) {
-            ended?;
-        }
-        Ok(self.trace(ending))
+        Ok(self.into_trace(ending))
     }
 
     /// Judges a run that has been made already, and whose objects are gone.
@@ -100,102 +104,159 @@ impl<'a, S: Subject> Dialogue<'a, S> {
         foreseen_calls: ForeseenCalls,
         replies: Vec<Answer>,
     ) -> Result<Trace, Diagnostic> {
-        (self.early, self.is_over) =
-            (foreseen_calls.calls.into_iter().zip(replies).collect(), true);
+        self.unjudged = foreseen_calls.calls.into_iter().zip(replies).collect();
+        self.are_objects_gone = true;
         let ending = self.follow(tester)?;
-        Ok(self.trace(ending))
+        Ok(self.into_trace(ending))
     }
 
-    fn trace(self, ending: Ending) -> Trace {
+    fn into_trace(self, ending: Ending) -> Trace {
         Trace { made: self.made, names: self.names, ending, course: self.course, observed: None }
     }
 
+    /// Notes that the run has departed from its test at least this far.
     fn depart(&mut self, course: Course) {
         self.course = self.course.max(course);
     }
 
-    /// Makes foreseen calls for as long as each reply is the expected one, and returns whether all were. If not, the
-    /// replies are left to be judged.
-    fn foreseen_calls(&mut self, foreseen_calls: ForeseenCalls) -> Result<bool, Diagnostic> {
-        let (mut replies, mut is_plain) = (
-            Vec::with_capacity(foreseen_calls.calls.len()),
-            foreseen_calls.calls.len() <= self.allowance,
-        );
-        while is_plain && replies.len() < foreseen_calls.calls.len() {
-            let (start, rest) = (replies.len(), &foreseen_calls.calls[replies.len()..]);
-            let most = rest.iter().take(self.subject.batch()).skip(1);
-            let count = 1 + most
-                .take_while(|call| !rests_on_assumption(self.model.spec, call.method))
-                .count();
-            replies.extend(self.subject.perform(&rest[..count])?);
-            is_plain = foreseen_calls.expects(self.model, start, &replies[start..])
-                && (replies.len() == foreseen_calls.calls.len() || !(self.must_stop)(self.subject));
+    fn make_calls(
+        &mut self,
+        tester: &mut dyn Tester,
+        foreseen_calls: Option<ForeseenCalls>,
+    ) -> Result<Ending, Diagnostic> {
+        if let Some(foreseen_calls) = foreseen_calls
+            && self.goes_as_foreseen(foreseen_calls)?
+        {
+            return Ok(Ending::Passed);
         }
-        let answered = foreseen_calls.calls.into_iter().zip(replies);
-        if !is_plain {
-            self.early = answered.collect();
+        self.follow(tester)
+    }
+
+    /// Makes the foreseen calls for as long as each reply is the expected one, and returns whether
+    /// all were. If they were not, the replies so far are left for the judge.
+    fn goes_as_foreseen(&mut self, foreseen: ForeseenCalls) -> Result<bool, Diagnostic> {
+        let call_count = foreseen.calls.len();
+        if call_count > self.allowance {
             return Ok(false);
         }
-        for ((call, reply), (written, fires)) in answered.zip(foreseen_calls.events) {
-            self.made.push(Made {
-                call,
-                reply: reply?,
-                event: (written.clone(), fires),
-                fired: Vec::new(),
-            });
+
+        let mut replies = Vec::with_capacity(call_count);
+        while replies.len() < call_count {
+            let start = replies.len();
+            let batch = self.first_batch_of(&foreseen.calls[start..]);
+            replies.extend(self.subject.perform(batch)?);
+
+            let is_unfinished = replies.len() < call_count;
+            if !foreseen.expects(self.model, start, &replies[start..])
+                || (is_unfinished && (self.must_stop)(self.subject))
+            {
+                self.unjudged = foreseen.calls.into_iter().zip(replies).collect();
+                return Ok(false);
+            }
+        }
+
+        let answered_calls = foreseen.calls.into_iter().zip(replies);
+        for ((call, reply), (written, fires)) in answered_calls.zip(foreseen.events) {
+            let event = (written.clone(), fires);
+            self.made.push(Made { call, reply: reply?, event, fired: Vec::new() });
         }
         Ok(true)
     }
 
-    /// The replies to some calls, of which the first may have been made already.
-    fn perform(&mut self, calls: &[OpenCall]) -> Result<Vec<Answer>, Diagnostic> {
-        let early = self.early.drain(..calls.len().min(self.early.len()));
-        let mut replies: Vec<_> = early.map(|(_, reply)| reply).collect();
-        let has_stopped = self.is_over
-            || matches!(replies.last(), Some(Err(_) | Ok(Reply::Crashed(_) | Reply::TimedOut)));
-        if replies.len() < calls.len() && !has_stopped {
-            replies.extend(self.subject.perform(&calls[replies.len()..])?);
-        }
-        Ok(replies)
+    /// The first of some calls, and as many of the next as may go to the program with it.
+    fn first_batch_of<'c>(&self, calls: &'c [OpenCall]) -> &'c [OpenCall] {
+        let followers = calls.iter().take(self.subject.batch()).skip(1);
+        let safe_followers =
+            followers.take_while(|call| !rests_on_assumption(self.model.spec, call.method));
+        &calls[..1 + safe_followers.count()]
     }
 
-    /// Takes proposals until one must be answered before the next can be made. After an error, the calls that are in
-    /// the batch are still to be judged.
+    /// Makes and judges the calls that the tester proposes, batch by batch.
+    fn follow(&mut self, tester: &mut dyn Tester) -> Result<Ending, Diagnostic> {
+        let mut judge = match Judge::new(self.model, &self.names) {
+            Ok(judge) => judge,
+            Err(stop) => return Ok(Ending::Unresolved(stop)),
+        };
+        let ending = self.exchange_batches(&mut judge, tester)?;
+
+        self.depart(tester.course());
+        if !judge.situation().determined {
+            self.depart(Course::AsWritten);
+        }
+        self.names.clone_from(&judge.situation().namer.names);
+        Ok(ending)
+    }
+
+    fn exchange_batches(
+        &mut self,
+        judge: &mut Judge,
+        tester: &mut dyn Tester,
+    ) -> Result<Ending, Diagnostic> {
+        let mut batch = Batch::default();
+        while !batch.is_last {
+            // Replies that are in hand are judged even if the run must stop.
+            if self.unjudged.is_empty() && (self.must_stop)(self.subject) {
+                self.depart(Course::Unfinished);
+                break;
+            }
+
+            // If the specification gives no answer for a call, the calls before it still count.
+            let filled = self.fill(&mut batch, judge, tester);
+            if let Some(ending) = self.exchange(judge, std::mem::take(&mut batch.expectations))? {
+                return Ok(ending);
+            }
+            if let Err(stop) = filled {
+                return Ok(Ending::Unresolved(stop));
+            }
+        }
+        Ok(Ending::Passed)
+    }
+
+    /// Takes proposals into a batch until one must be answered before the next can be made.
     fn fill(&mut self, batch: &mut Batch, judge: &mut Judge, tester: &mut dyn Tester) -> Run<()> {
         while batch.expectations.len() < self.subject.batch() {
-            let proposed = batch
-                .held
-                .take()
-                .map_or_else(|| tester.propose(judge, self.subject), |held| Ok(Some(held)));
-            let Some(expectation) = proposed? else {
+            let proposal = match batch.held_back.take() {
+                Some(held_back) => Some(held_back),
+                None => tester.propose(judge, self.subject)?,
+            };
+            let Some(expectation) = proposal else {
                 batch.is_last = true;
                 break;
             };
-            if self.allowance == 0 || judge.situation().state_count() > TRACKED {
-                self.depart(if self.allowance == 0 {
-                    Course::Unfinished
-                } else {
-                    Course::CutShort
-                });
+
+            if let Some(course) = self.reason_to_stop(judge) {
+                self.depart(course);
                 batch.is_last = true;
                 break;
             }
             if !batch.expectations.is_empty()
                 && rests_on_assumption(self.model.spec, expectation.call.method)
             {
-                batch.held = Some(expectation);
+                batch.held_back = Some(expectation);
                 break;
             }
+
             judge.commit(&expectation);
             self.allowance -= 1;
-            batch.is_last = expectation.spoils;
-            let must_wait = expectation.spoils || !expectation.is_foreseen;
+            batch.is_last = expectation.may_spoil_object;
+            let must_wait = expectation.may_spoil_object || !expectation.is_foreseen;
             batch.expectations.push(expectation);
             if must_wait {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// The course of a run that has reached one of its limits.
+    fn reason_to_stop(&self, judge: &Judge) -> Option<Course> {
+        if self.allowance == 0 {
+            Some(Course::Unfinished)
+        } else if judge.situation().state_count() > MOST_STATES {
+            Some(Course::CutShort)
+        } else {
+            None
+        }
     }
 
     /// Makes and judges the calls of a batch. Returns how the run has ended, if it has.
@@ -205,18 +266,21 @@ impl<'a, S: Subject> Dialogue<'a, S> {
         expectations: Vec<Expectation>,
     ) -> Result<Option<Ending>, Diagnostic> {
         let calls: Vec<OpenCall> =
-            expectations.iter().map(|expected| judge.to_program(&expected.call)).collect();
-        // No reply is ever put down to another call than its own.
-        if calls.iter().zip(&self.early).any(|(call, (made, _))| call != made) {
+            expectations.iter().map(|expectation| judge.to_program(&expectation.call)).collect();
+
+        // The tester may now want other calls than were made ahead. A reply must never be put down
+        // to a call that it does not belong to.
+        if calls.iter().zip(&self.unjudged).any(|(wanted, (made, _))| wanted != made) {
             self.depart(Course::Diverted);
             return Ok(Some(Ending::Passed));
         }
-        for (expectation, reply) in expectations.into_iter().zip(self.perform(&calls)?) {
+
+        for (expectation, reply) in expectations.into_iter().zip(self.replies_to(&calls)?) {
             let judgement = match judge.judge(expectation, reply?) {
                 Ok(judgement) => judgement,
                 Err(stop) => return Ok(Some(Ending::Unresolved(stop))),
             };
-            if judgement.went_otherwise {
+            if judgement.chose_otherwise {
                 self.depart(Course::Adapted);
             }
             self.made.push(judgement.made);
@@ -227,35 +291,16 @@ impl<'a, S: Subject> Dialogue<'a, S> {
         Ok(None)
     }
 
-    fn follow(&mut self, tester: &mut dyn Tester) -> Result<Ending, Diagnostic> {
-        let mut judge = match Judge::new(self.model, &self.names) {
-            Ok(judge) => judge,
-            Err(stop) => return Ok(Ending::Unresolved(stop)),
-        };
-        let mut batch = Batch { expectations: Vec::new(), held: None, is_last: false };
-        let ending = loop {
-            if batch.is_last {
-                break Ending::Passed;
-            }
-            if self.early.is_empty() && (self.must_stop)(self.subject) {
-                self.depart(Course::Unfinished);
-                break Ending::Passed;
-            }
-            let filled = self.fill(&mut batch, &mut judge, tester);
-            if let Some(ending) =
-                self.exchange(&mut judge, std::mem::take(&mut batch.expectations))?
-            {
-                break ending;
-            }
-            if let Err(stop) = filled {
-                break Ending::Unresolved(stop);
-            }
-        };
-        self.depart(tester.course());
-        if !judge.situation().determined {
-            self.depart(Course::AsWritten);
+    /// The replies to some calls. The replies in hand come first, and only the rest are asked for.
+    fn replies_to(&mut self, calls: &[OpenCall]) -> Result<Vec<Answer>, Diagnostic> {
+        let in_hand = self.unjudged.drain(..calls.len().min(self.unjudged.len()));
+        let mut replies: Vec<Answer> = in_hand.map(|(_, reply)| reply).collect();
+
+        let has_program_stopped = self.are_objects_gone
+            || matches!(replies.last(), Some(Err(_) | Ok(Reply::Crashed(_) | Reply::TimedOut)));
+        if replies.len() < calls.len() && !has_program_stopped {
+            replies.extend(self.subject.perform(&calls[replies.len()..])?);
         }
-        self.names.clone_from(&judge.situation().namer.names);
-        Ok(ending)
+        Ok(replies)
     }
 }

@@ -1,100 +1,134 @@
 //! The tester for a written test: it proposes the lines of a script in their order.
 //!
-//! Once the program has chosen otherwise than is written, each line goes through a [`Detour`], which keeps its meaning
-//! if it can.
+//! A line may be an *aside*, which looks at the objects and must leave them as they are. An aside
+//! that would change them is put off, to be run later on new objects. Once the program has chosen
+//! otherwise than is written, each line goes through a [`ScriptAdapter`], which keeps the line's
+//! meaning if it can.
 
 use pertinent_semantics::{Call, Run, State};
 
-use crate::detour::Detour;
+use crate::adapter::{Interpretation, ScriptAdapter};
 use crate::judge::{Expectation, Judge};
 use crate::script::{Line, siblings};
 use crate::{Calling, Course, Tester};
 
+/// Proposes the calls of one script.
 pub struct Follower<'s, 't> {
     script: &'s [Line<'t>],
+    /// The position of the next line.
     next: usize,
-    /// At a line that cannot keep its meaning it proposes no more, so that another tester can take over.
+    /// If this is set, nothing more is proposed from the first line that cannot keep its meaning
+    /// after a choice, so that another tester can take over.
     pub stops_when_lost: bool,
-    /// Asides that need objects of their own.
+    /// A script for each aside that needs new objects: the calls that led to it, and the aside.
     pub deferred: Vec<Vec<Line<'t>>>,
-    /// The last call that was proposed, if the program has a choice there, with the states before it.
-    choice: Option<(&'t Call, Vec<State>)>,
-    detour: Option<Detour>,
+    /// The last call that was proposed, if it left the program a choice.
+    open_choice: Option<OpenChoice<'t>>,
+    /// This is present once the program has chosen otherwise than is written.
+    adapter: Option<ScriptAdapter>,
     course: Course,
+}
+
+struct OpenChoice<'t> {
+    written: &'t Call,
+    states_before: Vec<State>,
 }
 
 impl<'s, 't> Follower<'s, 't> {
     pub fn new(script: &'s [Line<'t>]) -> Self {
-        let (deferred, choice, detour, course) = Default::default();
-        Follower { script, next: 0, stops_when_lost: false, deferred, choice, detour, course }
+        Follower {
+            script,
+            next: 0,
+            stops_when_lost: false,
+            deferred: Vec::new(),
+            open_choice: None,
+            adapter: None,
+            course: Course::Foreseen,
+        }
     }
 
-    /// The lines that it has not come to.
+    /// How many lines of the script have not been reached.
     pub fn lines_left(&self) -> usize {
         self.script.len() - self.next
     }
 
-    /// Has the program chosen otherwise than is written?
+    /// Whether the program has chosen otherwise than is written.
     pub fn has_left_script(&self) -> bool {
-        self.detour.is_some()
+        self.adapter.is_some()
     }
 
-    /// Looks at how the last call has gone.
-    fn catch_up(&mut self, judge: &Judge) -> Run<()> {
-        let Some(actual) = judge.situation().calls.last() else { return Ok(()) };
-        if let Some((written, before)) = self.choice.take()
-            && self.detour.is_none()
-            && (!actual.1 || actual.0.arguments != written.arguments)
+    /// Looks at how the last call has gone, and starts to adapt if it has not gone as written.
+    fn review_last_call(&mut self, judge: &Judge) -> Run<()> {
+        let Some(event) = judge.situation().calls.last() else { return Ok(()) };
+        let (actual, has_fired) = event;
+
+        if let Some(OpenChoice { written, states_before }) = self.open_choice.take()
+            && self.adapter.is_none()
+            && (!has_fired || actual.arguments != written.arguments)
         {
-            let mut detour = Detour::new(before);
-            let meaning = detour.meaning(judge.model(), written, false)?;
-            detour.follow(written, meaning, true);
-            self.detour = Some(detour);
+            self.adapter =
+                Some(ScriptAdapter::after_choice(judge.model(), written, states_before)?);
         }
-        if let Some(detour) = &mut self.detour
-            && !detour.learn(judge.model().spec, actual, judge.last_fired())
-        {
-            self.course = Course::Diverted;
+
+        if let Some(adapter) = &mut self.adapter {
+            let went_as_meant = adapter.learn(judge.model().spec, event, judge.last_fired());
+            if !went_as_meant {
+                self.course = Course::Diverted;
+            }
         }
         Ok(())
     }
 
-    /// Events that differ only in their results are one call, which is made for the last of them.
+    /// Whether a later line from the same state has the same inputs. Events that differ only in
+    /// their results are one call of the program, which is made for the last of them.
     fn is_made_later(&self, position: usize, judge: &Judge, calling: &dyn Calling) -> bool {
         let Some(call) = judge.open(calling, self.script[position].call) else { return false };
-        call.arguments.contains(&None)
+        let has_results = call.arguments.contains(&None);
+        has_results
             && siblings(self.script, position)
                 .any(|line| judge.open(calling, line.call).as_ref() == Some(&call))
     }
 
-    /// What a line comes to here, and whether that is what the test means by it.
-    fn expect(
+    fn interpret(
         &mut self,
         line: Line,
         judge: &Judge,
         calling: &dyn Calling,
-    ) -> Run<(Option<Expectation>, bool)> {
-        if let Some(detour) = &mut self.detour {
-            return detour.expect(judge, calling, line);
+    ) -> Run<Interpretation> {
+        if let Some(adapter) = &mut self.adapter {
+            return adapter.interpret(judge, calling, line);
         }
+
         // A test may name a method that is not bound, or an object that a refused call has not made.
-        let Some(call) = judge.open(calling, line.call) else { return Ok((None, true)) };
+        let Some(call) = judge.open(calling, line.call) else {
+            return Ok(Interpretation { expectation: None, keeps_meaning: true });
+        };
         let expectation = judge.expect(calling, line.call, call)?;
-        let keeps_meaning = expectation.is_some();
-        Ok((expectation, keeps_meaning))
+        Ok(Interpretation { keeps_meaning: expectation.is_some(), expectation })
+    }
+
+    /// Keeps the aside at `position` for a later run on new objects.
+    fn defer_aside(&mut self, position: usize) {
+        let mut script: Vec<Line> =
+            self.script[..position].iter().copied().filter(|line| !line.aside).collect();
+        script.push(Line { call: self.script[position].call, aside: false });
+        self.deferred.push(script);
     }
 }
 
 impl Tester for Follower<'_, '_> {
     fn propose(&mut self, judge: &Judge, calling: &dyn Calling) -> Run<Option<Expectation>> {
-        self.catch_up(judge)?;
+        self.review_last_call(judge)?;
+
         while let Some(&line) = self.script.get(self.next) {
             let position = self.next;
             if self.is_made_later(position, judge, calling) {
                 self.next += 1;
                 continue;
             }
-            let (expectation, keeps_meaning) = self.expect(line, judge, calling)?;
+
+            let Interpretation { expectation, keeps_meaning } =
+                self.interpret(line, judge, calling)?;
             if !keeps_meaning {
                 self.course = Course::Diverted;
                 if self.stops_when_lost && self.has_left_script() {
@@ -103,16 +137,20 @@ impl Tester for Follower<'_, '_> {
             }
             self.next += 1;
             let Some(expectation) = expectation else { continue };
+
             if line.aside && !expectation.changes_nothing() {
                 if keeps_meaning {
-                    let prefix = self.script[..position].iter().copied().filter(|line| !line.aside);
-                    self.deferred.push(prefix.chain([Line { aside: false, ..line }]).collect());
+                    self.defer_aside(position);
                 }
-                self.detour.iter_mut().for_each(Detour::forget_last);
+                if let Some(adapter) = &mut self.adapter {
+                    adapter.withdraw_last_proposal();
+                }
                 continue;
             }
-            if !expectation.is_foreseen && self.detour.is_none() {
-                self.choice = Some((line.call, expectation.allowed.before.clone()));
+
+            if !expectation.is_foreseen && self.adapter.is_none() {
+                let states_before = expectation.allowed.before.clone();
+                self.open_choice = Some(OpenChoice { written: line.call, states_before });
             }
             return Ok(Some(expectation));
         }

@@ -1,5 +1,8 @@
-//! The calls of a script whose every outcome selection has foreseen. While the replies are plainly the written ones,
-//! the specification need not be evaluated again.
+//! The calls of a script whose every outcome selection has foreseen.
+//!
+//! While the program's replies are plainly the written ones, the specification need not be
+//! evaluated again, which is most of the cost of a test. A reply that differs is not yet a fault:
+//! it only sends the test to the judge.
 
 use pertinent_semantics::{Call, Model};
 use pertinent_spec::{MethodId, Value};
@@ -7,61 +10,65 @@ use rustc_hash::FxHashSet;
 
 use crate::judge::rests_on_assumption;
 use crate::script::{Line, siblings};
-use crate::{Answer, Calling, Passing, Reply};
+use crate::{Answer, Calling, OpenCall, Passing, Reply};
 
 pub struct ForeseenCalls<'t> {
-    /// With their inputs alone.
-    pub calls: Vec<Call<Option<Value>>>,
-    /// Each as it is written, with whether it happens.
+    /// The calls to make.
+    pub calls: Vec<OpenCall>,
+    /// Each of those calls as it is written, with whether it fires or is refused.
     pub events: Vec<(&'t Call, bool)>,
 }
 
 impl<'t> ForeseenCalls<'t> {
-    /// `None` if some reply would take the specification to judge. `fires` is [`pertinent_semantics::FormulaTest::foreseen`].
+    /// The calls of a script, or `None` if some reply would take the specification to judge.
+    /// `fires` says for each line whether selection found it to fire.
     pub fn of(
         model: &Model,
         subject: &impl Calling,
         script: &[Line<'t>],
         fires: &[bool],
     ) -> Option<Self> {
-        let is_usual = |method: MethodId| {
-            let is_result = |(at, &result): (usize, &bool)| result == (at >= model.inputs(method));
-            subject.results(method).is_some_and(|results| results.iter().enumerate().all(is_result))
-                && subject.passing(method).iter().all(|&way| way == Passing::Shared)
-        };
+        if fires.len() != script.len() {
+            return None;
+        }
         let methods: FxHashSet<_> = script.iter().map(|line| line.call.method).collect();
-        (fires.len() == script.len() && methods.into_iter().all(is_usual)).then_some(())?;
-        let mut foreseen_calls = ForeseenCalls {
-            calls: Vec::with_capacity(script.len()),
-            events: Vec::with_capacity(script.len()),
-        };
-        for (at, (line, &fires)) in script.iter().zip(fires).enumerate() {
-            let (method, inputs) = (line.call.method, model.inputs(line.call.method));
-            let is_plain = !line.call.arguments[inputs..].iter().any(Value::holds_objects)
-                && (fires
-                    || (model.spec.methods[method].refusals.is_empty()
-                        && subject.survives_refusal(method)));
-            is_plain.then_some(())?;
-            let is_alike = |other: &Line| {
-                (other.call.object, other.call.method) == (line.call.object, method)
-                    && other.call.arguments[..inputs] == line.call.arguments[..inputs]
+        if !methods.into_iter().all(|method| is_bound_as_planned(model, subject, method)) {
+            return None;
+        }
+
+        let mut calls = Vec::with_capacity(script.len());
+        let mut events = Vec::with_capacity(script.len());
+        for (position, (&Line { call, .. }, &fires)) in script.iter().zip(fires).enumerate() {
+            let input_count = model.inputs(call.method);
+            let results = &call.arguments[input_count..];
+
+            // Only the judge can name an object that is handed out, or check a named exception.
+            let is_refusal_plain = || {
+                model.spec.methods[call.method].refusals.is_empty()
+                    && subject.survives_refusal(call.method)
             };
-            if inputs == line.call.arguments.len() || !siblings(script, at).any(is_alike) {
-                foreseen_calls
-                    .calls
-                    .push(line.call.map(|at, value| (at < inputs).then(|| value.clone())));
-                foreseen_calls.events.push((line.call, fires));
+            if results.iter().any(Value::holds_objects) || !(fires || is_refusal_plain()) {
+                return None;
+            }
+
+            // Events that differ only in their results are one call, made for the last of them.
+            let is_made_later = !results.is_empty()
+                && siblings(script, position)
+                    .any(|later| has_same_inputs(later.call, call, input_count));
+            if !is_made_later {
+                calls.push(call.map(|index, value| (index < input_count).then(|| value.clone())));
+                events.push((call, fires));
             }
         }
-        Some(foreseen_calls)
+        Some(ForeseenCalls { calls, events })
     }
 
-    /// Can all its calls be made before any is judged?
+    /// Whether all the calls can be made before any reply is looked at.
     pub fn is_safe_unwatched(&self, model: &Model) -> bool {
         self.calls.iter().all(|call| !rests_on_assumption(model.spec, call.method))
     }
 
-    /// Are the replies, to the calls from `start` on, the written ones?
+    /// Whether some replies, to the calls from `start` on, are the written ones.
     pub fn expects(&self, model: &Model, start: usize, replies: &[Answer]) -> bool {
         replies.iter().zip(&self.events[start..]).all(|(reply, &(written, fires))| match reply {
             Ok(Reply::Returned(results)) => {
@@ -72,4 +79,19 @@ impl<'t> ForeseenCalls<'t> {
             _ => false,
         })
     }
+}
+
+/// Whether the program takes a method as selection has assumed: it returns just the trailing
+/// parameters that the axioms determine, and has no rules of ownership for the objects.
+fn is_bound_as_planned(model: &Model, subject: &impl Calling, method: MethodId) -> bool {
+    let Some(is_result) = subject.results(method) else { return false };
+    let input_count = model.inputs(method);
+    is_result.iter().enumerate().all(|(index, &is_result)| is_result == (index >= input_count))
+        && subject.passing(method).iter().all(|&passing| passing == Passing::Shared)
+}
+
+fn has_same_inputs(left: &Call, right: &Call, input_count: usize) -> bool {
+    left.object == right.object
+        && left.method == right.method
+        && left.arguments[..input_count] == right.arguments[..input_count]
 }

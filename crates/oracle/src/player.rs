@@ -1,45 +1,54 @@
-//! Plays classes by their specifications, for a program that needs suppliers which do not exist yet.
+//! Answers the calls of stubs from their specifications.
 //!
-//! The played objects have a state of their own, which only calls on them change. So a client that leaves a
-//! supplier in the wrong state is found by the supplier's observers, as it would be with real code.
+//! A program may need *suppliers*, which are classes that it calls, before those exist. A stub then
+//! stands in for each, and asks a [`Player`] what to do. The stubs' state changes only by calls on
+//! them. So a client that leaves a supplier in the wrong state is found by the supplier's
+//! observers, as it would be with real code.
 
-use pertinent_semantics::{Call, Model, Run, State};
+use pertinent_semantics::{Model, Run, State};
 use pertinent_spec::{ClassId, ObjectId, Value};
 use pertinent_syntax::Diagnostic;
 
-use crate::{Exception, Reply};
+use crate::{Exception, OpenCall, Reply, results_of};
 
+/// What a stub does with a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Played {
     Returned(Vec<Value>),
-    /// With the exception that `Refusals` names, if it names one.
+    /// The call is refused, with the exception that `Refusals` names, if it names one.
     Refused(Option<String>),
+    /// The call breaks an assumption of the supplier.
     NoContract,
+    /// The specification gave no answer, for this reason.
     Unanswered(Diagnostic),
 }
 
 impl Played {
-    /// As the reply to a call that the test itself has made.
+    /// The reply to a call that the test itself has made on a stub.
     pub fn reply(self) -> Result<Reply, Diagnostic> {
-        let refusal = |matches: Vec<String>| {
-            let (name, message) =
-                (matches.first().map_or("a refusal", String::as_str).to_owned(), String::new());
-            Reply::Raised(Exception { name, matches, message, listed: true, place: None })
+        let exception_name = match self {
+            Played::Returned(results) => return Ok(Reply::Returned(results)),
+            Played::Unanswered(reason) => return Err(reason),
+            Played::Refused(name) => name,
+            Played::NoContract => None,
         };
-        match self {
-            Played::Returned(results) => Ok(Reply::Returned(results)),
-            Played::Refused(named) => Ok(refusal(named.into_iter().collect())),
-            Played::NoContract => Ok(refusal(Vec::new())),
-            Played::Unanswered(why) => Err(why),
-        }
+        Ok(Reply::Raised(Exception {
+            name: exception_name.as_deref().unwrap_or("a refusal").to_owned(),
+            matches: Vec::from_iter(exception_name),
+            message: String::new(),
+            listed: true,
+            place: None,
+        }))
     }
 }
 
+/// The state of all the stubs of one test.
 #[derive(Clone)]
 pub struct Player<'m> {
     model: &'m Model<'m>,
+    /// This is empty until the first call.
     pub state: State,
-    history: Vec<Call<Option<Value>>>,
+    history: Vec<OpenCall>,
 }
 
 impl<'m> Player<'m> {
@@ -47,44 +56,47 @@ impl<'m> Player<'m> {
         Player { model, state: State::default(), history: Vec::new() }
     }
 
+    /// Forgets all objects and calls, for a new test.
     pub fn reset(&mut self) {
         *self = Player::new(self.model);
     }
 
+    /// The class of an object, if it is a stub.
     pub fn class_of(&self, object: ObjectId) -> Option<ClassId> {
         self.state.class_of(object)
     }
 
     /// The calls so far.
-    pub fn history(&self) -> &[Call<Option<Value>>] {
+    pub fn history(&self) -> &[OpenCall] {
         &self.history
     }
 
-    pub fn play(&mut self, call: &Call<Option<Value>>) -> Played {
+    /// Makes a call on a stub.
+    pub fn play(&mut self, call: &OpenCall) -> Played {
         self.history.push(call.clone());
         self.step(call).unwrap_or_else(|stop| Played::Unanswered(stop.diagnostic()))
     }
 
-    fn step(&mut self, call: &Call<Option<Value>>) -> Run<Played> {
+    fn step(&mut self, call: &OpenCall) -> Run<Played> {
         let model = self.model;
-        if self.history.len() == 1 {
+        let is_first_call = self.history.len() == 1;
+        if is_first_call {
             self.state = model.engine().start()?.swap_remove(0);
         }
+
         let mut outcome = model.engine().step(&self.state, call)?;
         if !outcome.admissible {
             return Ok(Played::NoContract);
         }
         if outcome.firings.is_empty() {
             let refusals = model.engine().refusals(&self.state, call)?;
-            return Ok(Played::Refused(
-                refusals.first().and_then(|&refusal| model.spec.axioms[refusal].raises.clone()),
-            ));
+            let refusal = refusals.first().map(|&refusal| &model.spec.axioms[refusal]);
+            return Ok(Played::Refused(refusal.and_then(|refusal| refusal.raises.clone())));
         }
+
         // Where the supplier has a choice, the client should meet each way in time.
         let firing = outcome.firings.swap_remove(self.history.len() % outcome.firings.len());
         self.state = firing.state;
-        let results =
-            firing.arguments.into_iter().zip(&call.arguments).filter(|(_, given)| given.is_none());
-        Ok(Played::Returned(results.map(|(value, _)| value).collect()))
+        Ok(Played::Returned(results_of(call, &firing.arguments)))
     }
 }

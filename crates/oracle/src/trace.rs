@@ -4,19 +4,61 @@ use std::fmt::{self, Display, Formatter};
 
 use pertinent_semantics::instance::Instance;
 use pertinent_semantics::{Call, Firing, FormulaTest, Model, State, Stop, Test};
-use pertinent_spec::{AxiomId, MethodId, Value};
+use pertinent_spec::{AxiomId, MethodId};
 
-use crate::{Observed, Reply};
+use crate::{Observed, OpenCall, Reply};
+
+/// The calls of one run on one set of objects, and how the run ended.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    /// If the run has failed, the last call is the one that failed.
+    pub made: Vec<Made>,
+    /// The names of the run's objects.
+    pub names: Vec<String>,
+    pub ending: Ending,
+    pub course: Course,
+    /// This is present only for a test of a data type that did not pass.
+    pub observed: Option<Box<Observed>>,
+}
+
+impl Trace {
+    /// The calls that were made, each with its results.
+    pub(crate) fn calls(&self) -> Vec<Call> {
+        self.made.iter().map(|made| made.full_call().clone()).collect()
+    }
+
+    /// The method at which the run has failed, and how.
+    pub fn symptom(&self) -> Option<(MethodId, Fault)> {
+        let Ending::Failed(fault, _) = self.ending else { return None };
+        Some((self.made.last()?.call.method, fault))
+    }
+
+    /// A test that makes the same calls, for a suite file.
+    pub fn test(&self, model: &Model) -> Test {
+        if let Some(Observed { instance, .. }) = self.observed.as_deref() {
+            // The observation that failed becomes the claim, which then needs no context.
+            let observation = instance.observations(model.spec).into_iter().next();
+            let claim = observation.unwrap_or_else(|| instance.claim.clone());
+            return Test::of_instance(Instance { claim, contexts: Vec::new(), ..instance.clone() });
+        }
+
+        let events = self.made.iter().map(|made| made.event.clone()).collect();
+        let test = FormulaTest::of_calls(events, self.names.clone());
+        let expected = model.satisfies(&test.formula).unwrap_or(test.expected);
+        FormulaTest { expected, ..test }.into()
+    }
+}
 
 /// A call that was made.
 #[derive(Clone, Debug)]
 pub struct Made {
-    /// With its inputs alone.
-    pub call: Call<Option<Value>>,
+    pub call: OpenCall,
     pub reply: Reply,
-    /// The event that the specification allows here, and whether it fires or is refused.
+    /// The call with its results, and whether it fires or is refused. This is always something that
+    /// the specification allows, so for a faulty reply it is what should have happened.
     pub event: (Call, bool),
-    /// The axioms that fire for that event. It is empty where a run has gone just as selection foresaw.
+    /// The axioms that fire for that event. They are not worked out for a run that has gone just as
+    /// selection foresaw.
     pub fired: Vec<AxiomId>,
 }
 
@@ -32,21 +74,33 @@ impl Made {
     }
 }
 
+/// How a run has ended.
+#[derive(Clone, Debug)]
+pub enum Ending {
+    Passed,
+    /// The last call had this fault, where the specification allows only this.
+    Failed(Fault, Box<Allowed>),
+    TimedOut,
+    /// The specification gave no answer.
+    Unresolved(Box<Stop>),
+}
+
+/// What the program did wrong in one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fault {
-    /// It refused a call that the specification allows.
+    /// The program refused a call that the specification allows.
     Refused,
-    /// It did not refuse a call for which the specification allows no result.
+    /// The program did not refuse a call for which the specification allows no result.
     Accepted,
     WrongResult,
-    /// It refused, but not in the way that is listed.
+    /// The program was right to refuse, but did not do so in a way that is listed.
     WrongRefusal,
-    /// It raised an exception that is no refusal.
+    /// The program raised an exception that is no refusal.
     Raised,
     Crashed,
 }
 
-/// It is what a sentence says of the method.
+/// Writes the rest of a sentence that starts with the method's name.
 impl Display for Fault {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         out.write_str(match self {
@@ -60,31 +114,24 @@ impl Display for Fault {
     }
 }
 
-/// What the specification allows for one call, in the states that it may be in.
+/// What the specification allows for one call, in all the states that it may be in.
 #[derive(Clone, Debug, Default)]
 pub struct Allowed {
+    /// The ways in which the call can succeed.
     pub firings: Vec<Firing>,
     /// The states in which the call is refused.
     pub refusing: Vec<State>,
-    /// The entries under `Refusals` that apply.
+    /// The entries under `Refusals` that apply in those states, and that say how to refuse.
     pub refusals: Vec<AxiomId>,
-    /// In some state none applies, so that what the binding lists is a refusal.
+    /// In some refusing state no such entry applies, so any refusal that the binding lists is right.
     pub as_listed: bool,
-    /// Every firing is known.
+    /// Every firing is in `firings`. Otherwise they are only a sample.
     pub complete: bool,
+    /// The possible states before the call.
     pub before: Vec<State>,
 }
 
-#[derive(Clone, Debug)]
-pub enum Ending {
-    Passed,
-    Failed(Fault, Box<Allowed>),
-    TimedOut,
-    /// The specification gave no answer.
-    Unresolved(Box<Stop>),
-}
-
-/// How closely a run has kept to its test. A later one is further from it.
+/// How closely a run has kept to its test. A later variant is further from the test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Course {
     /// Every call has gone as written, and could have gone no other way.
@@ -92,54 +139,12 @@ pub enum Course {
     Foreseen,
     /// Every call has gone as written, though the program had choices.
     AsWritten,
-    /// The program has chosen other values, and with those each call has done what the test meant it to.
+    /// The program has chosen other values, and with those each call has done what it was meant to.
     Adapted,
     /// A call has gone another allowed way, or could not be made.
     Diverted,
-    /// It was stopped, since the specification could be in too many states.
+    /// The run was stopped, since the specification could be in too many states.
     CutShort,
-    /// It was stopped for want of time or of calls.
+    /// The run was stopped for want of time or of calls.
     Unfinished,
-}
-
-/// The calls of one run on one set of objects.
-#[derive(Clone, Debug)]
-pub struct Trace {
-    pub made: Vec<Made>,
-    pub names: Vec<String>,
-    pub ending: Ending,
-    pub course: Course,
-    /// For a test of a data type that did not pass.
-    pub observed: Option<Box<Observed>>,
-}
-
-impl Trace {
-    /// The calls that were made, each with its results.
-    pub(crate) fn calls(&self) -> Vec<Call> {
-        self.made.iter().map(|made| made.full_call().clone()).collect()
-    }
-
-    /// The method at which it has failed, and how.
-    pub fn symptom(&self) -> Option<(MethodId, Fault)> {
-        let Ending::Failed(fault, _) = self.ending else { return None };
-        Some((self.made.last()?.call.method, fault))
-    }
-
-    /// A test that makes the same calls.
-    pub fn test(&self, model: &Model) -> Test {
-        if let Some(Observed { instance, .. }) = self.observed.as_deref() {
-            let claim = instance
-                .observations(model.spec)
-                .into_iter()
-                .next()
-                .unwrap_or(instance.claim.clone());
-            return Test::of_instance(Instance { claim, contexts: Vec::new(), ..instance.clone() });
-        }
-        let test = FormulaTest::of_calls(
-            self.made.iter().map(|made| made.event.clone()).collect(),
-            self.names.clone(),
-        );
-        let expected = model.satisfies(&test.formula).unwrap_or(test.expected);
-        FormulaTest { expected, ..test }.into()
-    }
 }

@@ -1,87 +1,101 @@
-//! Finds the call that a failure is to be put down to: the one that spoilt the state, or that answered wrongly.
+//! Finds the *culprit* of a failure: the call that spoilt the state, or that answered wrongly.
 //!
-//! Every call of a shrunk failure is needed, and no observer sees anything wrong before the last two. So the fault
-//! is likely to be in the failing call or in the change before it, and other methods are asked which. Damage that no
-//! method can see until later calls have been made may be put down to one of those.
+//! The failure is first shrunk until every call is needed, and no observer sees anything wrong
+//! before the last two calls. So the fault is likely to be in the failing call or in the change
+//! before it. To tell which, other calls, the *probes*, are made in the place of the failing call.
+//! A probe that fails too is a *witness*: it shows that the state was wrong already.
+//!
+//! Damage that no method can see until later calls have been made may be put down to one of those.
 
 use pertinent_semantics::{Call, Model, State};
 use pertinent_spec::{MethodKind, MethodMeaning, Shape, SortId, Value};
 
-use super::course::{Course, Site};
 use super::probes::{Probe, probes};
+use super::spec_trace::{Site, SpecTrace};
 use crate::replayer::Replayer;
 use crate::shrink::CallShrinker;
 use crate::simpler::simpler;
-use crate::{Reply, Subject, Trace};
+use crate::{OpenCall, Reply, Subject, Trace};
 
-/// The starts of a sequence after which the observers are asked. A longer sequence has them spread over it.
-const STARTS: usize = 24;
-/// A failure with more calls may move as it shrinks, and is shrunk again through several of the methods that see it.
-const BRIEF: usize = 4;
-const WITNESSES: usize = 3;
-/// Wrong values that are imagined for one token.
-const IMAGINED: usize = 12;
+/// After how many prefixes of a sequence the observers are asked, at a run for each. A longer
+/// sequence has them spread evenly over it.
+const OBSERVED_PREFIXES: usize = 24;
+/// A failure of up to this many calls is easy to read, and is not worth further shrinking.
+const SHORT_FAILURE: usize = 4;
+/// How many witnesses of a longer failure are shrunk, in the hope that one needs fewer calls.
+const SHRUNK_WITNESSES: usize = 3;
+/// How many wrong values are imagined for one token. Each is evaluated for every probe.
+const WRONG_VALUES_PER_TOKEN: usize = 12;
+/// How many of those come from one part of a structure, so that the other parts get a turn.
+const WRONG_VALUES_PER_PART: usize = 2;
 
+/// What the experiments on one failure have found.
 pub(super) struct Blame {
     /// The shortest calls that were found to show the failure.
     pub trace: Trace,
     pub culprit: Site,
     /// Other sites that the experiments have not cleared.
     suspects: Vec<Site>,
-    /// Where the last call raised an exception that is no refusal, if no other method sees anything wrong.
-    lone_exception: Option<String>,
+    /// Where the last call raised an exception that is no refusal, if the failure has no witness.
+    exception_place: Option<String>,
 }
 
 impl Blame {
-    pub(super) fn agrees_with(&self, other: &Blame) -> bool {
-        self.culprit == other.culprit
-            || self.suspects.contains(&other.culprit)
-            || other.suspects.contains(&self.culprit)
-            || (self.lone_exception.is_some() && self.lone_exception == other.lone_exception)
+    /// Whether two failures may well have the same cause.
+    pub(super) fn agrees_with(&self, rival: &Blame) -> bool {
+        self.culprit == rival.culprit
+            || self.suspects.contains(&rival.culprit)
+            || rival.suspects.contains(&self.culprit)
+            || (self.exception_place.is_some() && self.exception_place == rival.exception_place)
     }
 
-    /// Of two blames for one failure, that with the fewer calls, which keeps the other's culprit as a suspect.
-    fn joined(self, other: Blame) -> Blame {
-        let (mut kept, dropped) = if other.trace.made.len() < self.trace.made.len() {
-            (other, self)
-        } else {
-            (self, other)
-        };
+    /// Of two blames for one failure, the blame with fewer calls. The culprit of the other stays a
+    /// suspect.
+    fn merged(self, rival: Blame) -> Blame {
+        let is_rival_shorter = rival.trace.made.len() < self.trace.made.len();
+        let (mut kept, dropped) = if is_rival_shorter { (rival, self) } else { (self, rival) };
         kept.suspects.push(dropped.culprit);
         kept
+    }
+
+    fn is_long(&self) -> bool {
+        self.trace.made.len() > SHORT_FAILURE
     }
 }
 
 /// Shrinks a failure as far as it goes, whichever method then shows it, and finds its culprit.
 pub(super) fn blame<S: Subject>(replayer: &mut Replayer<S>, failure: Trace) -> Blame {
     let shrunk = shrink_to_first_sign(replayer, failure);
-    let (mut best, witnesses) = weigh(replayer, shrunk);
-    let is_long = best.trace.made.len() > BRIEF;
-    // An observer often needs less than the method that happened to notice.
-    for witness in witnesses.into_iter().take(if is_long { WITNESSES } else { 1 }) {
+    let (mut best, witnesses) = find_culprit(replayer, shrunk);
+
+    // An observer often needs fewer calls than the method that happened to notice.
+    let witness_count = if best.is_long() { SHRUNK_WITNESSES } else { 1 };
+    for witness in witnesses.into_iter().take(witness_count) {
         let shrunk = shrink_to_first_sign(replayer, witness);
-        let (rival, _) = weigh(replayer, shrunk);
+        let (rival, _) = find_culprit(replayer, shrunk);
         if rival.culprit.method == best.culprit.method || rival.agrees_with(&best) {
-            best = best.joined(rival);
+            best = best.merged(rival);
         }
     }
-    if best.trace.made.len() > BRIEF {
-        let moved = replayer.sparing(|replayer| {
+
+    if best.is_long() {
+        let shrunk = replayer.with_reserve(|replayer| {
             CallShrinker::with_any_symptom(replayer, best.trace.clone()).shrink()
         });
-        // A failure that has moved may have slipped to another cause.
-        let (rival, _) = weigh(replayer, moved);
+        // A failure whose symptom has changed may have slipped to another cause.
+        let (rival, _) = find_culprit(replayer, shrunk);
         if rival.agrees_with(&best) {
-            best = best.joined(rival);
+            best = best.merged(rival);
         }
     }
     best
 }
 
+/// Shrinks a failure, and moves it back to the first point at which an observer sees a wrong state.
 fn shrink_to_first_sign<S: Subject>(replayer: &mut Replayer<S>, mut failure: Trace) -> Trace {
     loop {
-        failure =
-            replayer.sparing(|replayer| CallShrinker::keeping_symptom(replayer, failure).shrink());
+        failure = replayer
+            .with_reserve(|replayer| CallShrinker::keeping_symptom(replayer, failure).shrink());
         match earlier_sign(replayer, &failure) {
             Some(earlier) => failure = earlier,
             None => return failure,
@@ -89,152 +103,212 @@ fn shrink_to_first_sign<S: Subject>(replayer: &mut Replayer<S>, mut failure: Tra
     }
 }
 
-/// A shorter start of the calls, followed by an observer that shows the state to be wrong already.
+/// A prefix of a failure's calls, followed by an observer that shows the state to be wrong already.
 fn earlier_sign<S: Subject>(replayer: &mut Replayer<S>, failure: &Trace) -> Option<Trace> {
-    let (course, calls) = (Course::of(replayer.model, failure), failure.calls());
-    for length in (1..course.last()).step_by(calls.len().div_ceil(STARTS)) {
+    let spec_trace = SpecTrace::of(replayer.model, failure);
+    let calls = failure.calls();
+    let stride = calls.len().div_ceil(OBSERVED_PREFIXES);
+
+    for length in (1..spec_trace.failing_position()).step_by(stride) {
         if replayer.is_spent() {
             break;
         }
-        let probes = probes(replayer.model, replayer.subject, failure, &course.states[length]);
+        let prefix = &calls[..length];
+
+        // Observers change nothing, so one run can ask them all.
+        let probes = probes(replayer.model, replayer.subject, failure, &spec_trace.states[length]);
         let observers = probes.into_iter().filter(|probe| probe.only_reads).map(|probe| probe.call);
-        let observed: Vec<Call> = calls[..length].iter().cloned().chain(observers).collect();
-        let Some(observer) =
-            replayer.failure(&observed, &failure.names).and_then(|sign| sign.calls().pop())
-        else {
-            continue;
-        };
-        if let Some(sign) = sign_of(replayer, &calls[..length], &observer, &failure.names) {
+        let with_observers: Vec<Call> = prefix.iter().cloned().chain(observers).collect();
+
+        if let Some(run) = replayer.failure(&with_observers, &failure.names)
+            && let Some(observer) = run.made.last()
+            && let Some(sign) = new_failure(replayer, prefix, observer.full_call(), &failure.names)
+        {
             return Some(sign);
         }
     }
     None
 }
 
-/// The failure of one call after some others, if it fails there, and not already before the last of them.
-fn sign_of<S: Subject>(
+/// The failure of a call after a prefix, if the call does not fail already before the last call of
+/// that prefix.
+fn new_failure<S: Subject>(
     replayer: &mut Replayer<S>,
-    start: &[Call],
+    prefix: &[Call],
     call: &Call,
     names: &[String],
 ) -> Option<Trace> {
     let mut failure_after =
-        |start: &[Call]| replayer.failure(&[start, std::slice::from_ref(call)].concat(), names);
-    let sign = failure_after(start)?;
-    failure_after(&start[..start.len() - 1]).is_none().then_some(sign)
+        |prefix: &[Call]| replayer.failure(&[prefix, std::slice::from_ref(call)].concat(), names);
+
+    let failure = failure_after(prefix)?;
+    let fails_earlier = failure_after(&prefix[..prefix.len() - 1]).is_some();
+    if fails_earlier { None } else { Some(failure) }
 }
 
-/// The blame for a shrunk failure, and the failures of other methods in the place of its last call.
-fn weigh<S: Subject>(replayer: &mut Replayer<S>, trace: Trace) -> (Blame, Vec<Trace>) {
-    let model = replayer.model;
-    let (course, calls) = (Course::of(model, &trace), trace.calls());
-    let last = course.last();
-    let failing = course.site(model, last);
-    let (has_refused, exception_place) = match &trace.made[last].reply {
-        Reply::Raised(exception) if exception.listed => (true, None),
-        Reply::Raised(exception) => (true, exception.place.clone()),
-        reply => (matches!(reply, Reply::Declined(_)), None),
-    };
-    // The guard that refuses too much here may let too much through elsewhere.
-    let guard = has_refused.then(|| Site::refusal(failing.method));
-    let Some(previous) = last.checked_sub(1) else {
-        let suspects = guard.into_iter().collect();
-        return (
-            Blame { trace, culprit: failing, suspects, lone_exception: exception_place },
-            Vec::new(),
-        );
-    };
-    let (mut witnesses, mut passed) = (Vec::<Trace>::new(), Vec::new());
-    let mut seen_by = vec![failing.method];
-    for probe in probes(model, replayer.subject, &trace, &course.states[last]) {
-        if seen_by.contains(&probe.call.method) {
+/// What came of making probes in the place of a failing call.
+#[derive(Default)]
+struct ProbeResults {
+    /// The runs in which a probe failed, with at most one for each method.
+    witnesses: Vec<Trace>,
+    passed: Vec<Probe>,
+}
+
+fn run_probes<S: Subject>(replayer: &mut Replayer<S>, spec_trace: &SpecTrace) -> ProbeResults {
+    let trace = spec_trace.trace;
+    let last = spec_trace.failing_position();
+    let calls = trace.calls();
+
+    let mut results = ProbeResults::default();
+    let mut failing_methods = vec![trace.made[last].call.method];
+    for probe in probes(replayer.model, replayer.subject, trace, &spec_trace.states[last]) {
+        if failing_methods.contains(&probe.call.method) {
             continue;
         }
-        match sign_of(replayer, &calls[..last], &probe.call, &trace.names) {
-            Some(witness) => {
-                seen_by.push(probe.call.method);
-                witnesses.push(witness);
-            }
-            None => passed.push(probe),
+        if let Some(witness) = new_failure(replayer, &calls[..last], &probe.call, &trace.names) {
+            failing_methods.push(probe.call.method);
+            results.witnesses.push(witness);
+        } else {
+            results.passed.push(probe);
         }
     }
-    // Calls that bring the specification back to a state, and yet are needed, have not brought the program back.
-    let returns = (0..last).filter(|&position| course.comes_back(position));
-    let mut suspects: Vec<Site> = returns.map(|position| course.site(model, position)).collect();
-    let change = course.site(model, previous);
-    let culprit = if !witnesses.is_empty() {
+    results
+}
+
+/// The blame for a shrunk failure, and the witnesses of that failure.
+fn find_culprit<S: Subject>(replayer: &mut Replayer<S>, trace: Trace) -> (Blame, Vec<Trace>) {
+    let spec_trace = SpecTrace::of(replayer.model, &trace);
+    let last = spec_trace.failing_position();
+    let probed =
+        if last == 0 { ProbeResults::default() } else { run_probes(replayer, &spec_trace) };
+    let (culprit, suspects) = culprit_and_suspects(replayer.model, &spec_trace, &probed);
+
+    let exception_place = match &trace.made[last].reply {
+        Reply::Raised(exception) if !exception.listed && probed.witnesses.is_empty() => {
+            exception.place.clone()
+        }
+        _ => None,
+    };
+    (Blame { trace, culprit, suspects, exception_place }, probed.witnesses)
+}
+
+fn culprit_and_suspects(
+    model: &Model,
+    spec_trace: &SpecTrace,
+    probed: &ProbeResults,
+) -> (Site, Vec<Site>) {
+    let last = spec_trace.failing_position();
+    let failing = spec_trace.site(model, last);
+
+    // The guard that refuses too much here may let too much through elsewhere.
+    let has_refused =
+        matches!(spec_trace.trace.made[last].reply, Reply::Raised(_) | Reply::Declined(_));
+    let guard = has_refused.then(|| Site::refusal(failing.method));
+    if last == 0 {
+        return (failing, Vec::from_iter(guard));
+    }
+
+    // A call that brings the specification back to an earlier state, and yet is needed for the
+    // failure, has not brought the program back.
+    let revisits = (0..last).filter(|&position| spec_trace.revisits_state(position));
+    let mut suspects: Vec<Site> =
+        revisits.map(|position| spec_trace.site(model, position)).collect();
+    let change = spec_trace.site(model, last - 1);
+
+    if !probed.witnesses.is_empty() {
+        // The state is wrong. The first of those calls is to blame, or else the last change.
         suspects.push(change);
-        suspects.remove(0)
-    } else if model.spec.methods[failing.method].meaning != MethodMeaning::Axioms {
+        let culprit = suspects.remove(0);
+        return (culprit, suspects);
+    }
+    if model.spec.methods[failing.method].meaning != MethodMeaning::Axioms {
         // Every observer finds the states right, so the equality or the hash is wrong about them.
-        failing
-    } else if model.spec.methods[change.method].kind == MethodKind::Creation {
-        // No other method sees anything wrong with the new object. All methods follow a creation, so to blame that
-        // would make one fault of all those that show at once.
+        return (failing, suspects);
+    }
+
+    let culprit = if model.spec.methods[change.method].kind == MethodKind::Creation {
+        // No other method sees anything wrong with the new object. Every method follows a creation,
+        // so to blame the creation would make one fault of all the faults that show at once.
         suspects.push(change);
-        suspects.extend(guard);
         failing
-    } else if !course.comes_back(previous) && vouch_for_change(model, &course, &passed) {
-        suspects.extend(guard);
+    } else if !spec_trace.revisits_state(last - 1)
+        && probes_clear_last_change(model, spec_trace, &probed.passed)
+    {
         failing
     } else {
         suspects.push(failing);
-        suspects.extend(guard);
         change
     };
-    let lone_exception = if witnesses.is_empty() { exception_place } else { None };
-    (Blame { trace, culprit, suspects, lone_exception }, witnesses)
+    suspects.extend(guard);
+    (culprit, suspects)
 }
 
-/// Would the probes that passed have seen any damage by the last change that could mislead the failing call?
-fn vouch_for_change(model: &Model, course: &Course, passed: &[Probe]) -> bool {
-    let last = course.last();
-    let (before, after) = (&course.states[last - 1], &course.states[last]);
-    let answers = |state: &State, question: &Call<Option<Value>>| -> Option<Vec<Vec<Value>>> {
-        let firings = model.engine().step(state, question).ok()?.firings;
-        Some(firings.into_iter().map(|firing| firing.arguments).collect())
-    };
-    let mut damaged = vec![before.clone()];
-    for (at, token) in
-        after.tokens().iter().enumerate().filter(|(_, token)| !before.tokens().contains(token))
-    {
-        let values = wrong_values(model, model.spec.places[token.place].sort, &token.value);
-        damaged.extend(
-            values.into_iter().take(IMAGINED).map(|value| after.with_token(at, Some(value))),
-        );
-    }
-    damaged.iter().all(|state| {
-        let is_seen_by =
-            |question: &Call<Option<Value>>| answers(state, question) != answers(after, question);
-        !is_seen_by(&course.trace.made[last].call)
-            || passed.iter().any(|probe| is_seen_by(&probe.question))
+/// Whether the probes that passed would have seen any damage by the last change that could mislead
+/// the failing call. Only the damage that [`damaged_states`] imagines is considered.
+fn probes_clear_last_change(model: &Model, spec_trace: &SpecTrace, passed: &[Probe]) -> bool {
+    let last = spec_trace.failing_position();
+    let failing_call = &spec_trace.trace.made[last].call;
+    let right_state = &spec_trace.states[last];
+
+    damaged_states(model, &spec_trace.states[last - 1], right_state).iter().all(|damaged| {
+        let sees_damage = |call: &OpenCall| {
+            allowed_arguments(model, damaged, call) != allowed_arguments(model, right_state, call)
+        };
+        !sees_damage(failing_call) || passed.iter().any(|probe| sees_damage(&probe.open_call))
     })
 }
 
-/// Values that a slip might leave in the place of one.
+/// The arguments of each firing of a call, if the specification gives an answer.
+fn allowed_arguments(model: &Model, state: &State, call: &OpenCall) -> Option<Vec<Vec<Value>>> {
+    let firings = model.engine().step(state, call).ok()?.firings;
+    Some(firings.into_iter().map(|firing| firing.arguments).collect())
+}
+
+/// States that a faulty change from `before` might leave in the place of `after`: the change did
+/// nothing, or it put one wrong token.
+fn damaged_states(model: &Model, before: &State, after: &State) -> Vec<State> {
+    let mut states = vec![before.clone()];
+    for (index, token) in after.tokens().iter().enumerate() {
+        if before.tokens().contains(token) {
+            continue;
+        }
+        let sort = model.spec.places[token.place].sort;
+        let values = wrong_values(model, sort, &token.value);
+        for value in values.into_iter().take(WRONG_VALUES_PER_TOKEN) {
+            states.push(after.with_token(index, Some(value)));
+        }
+    }
+    states
+}
+
+/// Values that a slip might leave in the place of a value: a number that is off by one, a structure
+/// with such a number in it, or a simpler value.
 fn wrong_values(model: &Model, sort: SortId, value: &Value) -> Vec<Value> {
     let spec = model.spec;
-    if let Some(number) = value.as_i128().filter(|_| spec.sorts[sort].is_numeric()) {
-        let neighbours =
-            [number.saturating_add(model.step(sort)), number.saturating_sub(model.step(sort))];
-        return neighbours
+    if spec.sorts[sort].is_numeric()
+        && let Some(number) = value.as_i128()
+    {
+        let step = model.step(sort);
+        return [number.saturating_add(step), number.saturating_sub(step)]
             .into_iter()
-            .filter(|&near| model.range(sort).contains(near))
+            .filter(|&neighbour| model.range(sort).contains(neighbour))
             .map(Value::number)
             .collect();
     }
+
     let mut values = Vec::new();
     if let Some((generator, parts)) = value.as_construction() {
-        let is_chain = matches!(spec.sorts[sort].shape, Shape::Chain(_));
-        for (at, &part_sort) in spec.functions[generator].arguments.iter().enumerate() {
+        let is_collection = matches!(spec.sorts[sort].shape, Shape::Chain(_));
+        for (index, &part_sort) in spec.functions[generator].arguments.iter().enumerate() {
             // The rest of a collection is left as it is, since it may be long.
-            if !is_chain || part_sort != sort {
-                for wrong in wrong_values(model, part_sort, &parts[at]).into_iter().take(2) {
-                    values.push(Value::construct(
-                        generator,
-                        [&parts[..at], &[wrong], &parts[at + 1..]].concat(),
-                    ));
-                }
+            if is_collection && part_sort == sort {
+                continue;
+            }
+            let wrong_parts = wrong_values(model, part_sort, &parts[index]);
+            for wrong_part in wrong_parts.into_iter().take(WRONG_VALUES_PER_PART) {
+                let mut changed = parts.to_vec();
+                changed[index] = wrong_part;
+                values.push(Value::construct(generator, changed));
             }
         }
     }
