@@ -1,5 +1,5 @@
-//! The log that `PERTINENT_LOG` switches on. It shows the protocol and the plan's decisions on standard
-//! error.
+//! The log that `PERTINENT_LOG` switches on. It shows the protocol and the plan's decisions on
+//! standard error.
 
 use pertinent_syntax::{Code, Diagnostic};
 use tracing_subscriber::filter::Targets;

@@ -1,4 +1,5 @@
-//! The tests of the real binary. Each is a Markdown transcript, in the format that `runner` describes.
+//! The tests of the real binary. Each is a Markdown transcript, in the format that `runner`
+//! describes.
 #![cfg(unix)]
 
 mod runner;
@@ -27,8 +28,8 @@ fn the_commands_behave_as_the_transcripts_say() {
     check_sections(markdown_in("crates/pertinent/tests/transcripts"));
 }
 
-/// The samples are files as a release wrote or accepted them. They never change, and a new version of
-/// a format adds samples beside them.
+/// The samples are files as a release wrote or accepted them. They never change, and a new version
+/// of a format adds samples beside them.
 #[test]
 fn files_of_earlier_releases_are_read() {
     const SAMPLES: &str = "crates/pertinent/tests/formats";

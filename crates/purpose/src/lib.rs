@@ -1,7 +1,9 @@
 //! Test purposes, and their relations to tests and specifications. Internal to `pertinent`.
 //!
-//! After Ledru and others, *Test purposes: adapting the notion of specification to testing*. Nothing here knows what
-//! an event is: classes and transition systems each say which patterns one matches.
+//! A purpose describes the tests that a user wants, as a pattern over their events. The notions
+//! follow Ledru and others, *Test purposes: adapting the notion of specification to testing*.
+//! Nothing here knows what an event is: classes and transition systems each say which patterns an
+//! event matches.
 
 mod aut;
 mod automaton;

@@ -1,4 +1,7 @@
-//! Patterns for one event, and what they mean for the label of a transition system.
+//! The pattern for one event of a purpose, and how it matches a label of a transition system.
+//!
+//! How a pattern matches the call of a class is decided in the crate `select`, which knows the
+//! specification.
 
 use pertinent_syntax::aut::Label;
 use pertinent_syntax::purpose::{Event, Spelling, bracketed};
@@ -6,111 +9,126 @@ use pertinent_syntax::{Code, Diagnostic, Name};
 
 use crate::LabelRegex;
 
-#[derive(Clone, Debug)]
-pub struct Pattern {
-    pub event: Event,
-    regex: Option<LabelRegex>,
-}
-
-/// The comparisons that an argument may start with, the longer first.
+/// The comparisons that an argument of a pattern may start with. The longer come first, so that
+/// `<=` is not read as `<`.
 pub const COMPARISONS: [&str; 6] = ["<=", ">=", "!=", "<", ">", "="];
 
-/// The name of a label and its values: those in parentheses, or each after a space and `!` or `?`.
-fn parts(label: &str) -> (&str, Vec<&str>) {
-    let (name, rest) =
-        label.split_at(label.find(|c: char| c == '(' || c.is_whitespace()).unwrap_or(label.len()));
-    let rest = rest.trim();
-    let values = match bracketed(rest).filter(|_| rest.starts_with('(')) {
-        Some((items, _)) => items.into_iter().map(|item| rest[item].trim()).collect(),
-        None => rest.split(['!', '?']).map(str::trim).filter(|value| !value.is_empty()).collect(),
-    };
-    (name, values)
-}
-
-fn matches_value(pattern: &str, value: &str) -> bool {
-    let comparison =
-        COMPARISONS.iter().find_map(|&symbol| Some((symbol, pattern.strip_prefix(symbol)?.trim())));
-    let (symbol, other) = comparison.unwrap_or(("=", pattern));
-    let is_same = || {
-        value
-            .split_whitespace()
-            .flat_map(str::chars)
-            .eq(other.split_whitespace().flat_map(str::chars))
-    };
-    let order = value
-        .parse::<i128>()
-        .ok()
-        .zip(other.parse::<i128>().ok())
-        .map(|(value, other)| value.cmp(&other));
-    match symbol {
-        _ if pattern == "_" || pattern == "*" => true,
-        "=" => is_same(),
-        "!=" => !is_same(),
-        _ => {
-            order.is_some_and(|order| symbol.contains(["<", "=", ">"][(order as i8 + 1) as usize]))
-        }
-    }
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    /// The pattern as it is written.
+    pub event: Event,
+    /// The compiled name, if it is written as a regular expression.
+    regex: Option<LabelRegex>,
 }
 
 impl Pattern {
     pub(crate) fn new(event: Event) -> Result<Pattern, Diagnostic> {
-        let regex = (event.spelling == Spelling::Regex).then(|| LabelRegex::new(&event.name.text));
-        if regex.as_ref().is_some_and(|regex| !regex.is_valid()) {
-            return Err(Diagnostic::new(
-                Code::Syntax,
-                event.name.span,
-                "this is no regular expression",
-            )
-            .help("put a label in quotes to match it letter for letter"));
+        if event.spelling != Spelling::Regex {
+            return Ok(Pattern { event, regex: None });
         }
-        Ok(Pattern { event, regex })
+        let regex = LabelRegex::new(&event.name.text);
+        if !regex.is_valid() {
+            let message = "this is no regular expression";
+            return Err(Diagnostic::new(Code::Syntax, event.name.span, message)
+                .help("put a label in quotes to match it letter for letter"));
+        }
+        Ok(Pattern { event, regex: Some(regex) })
     }
 
-    pub(crate) fn of_label(&Label { ref text, span }: &Label) -> Pattern {
-        let (name, spelling) = (Name { text: text.clone(), span }, Spelling::Regex);
+    /// The pattern for a label of a purpose's `.aut` file. A label that is no valid expression is
+    /// no error, since it still matches letter for letter.
+    pub(crate) fn of_label(label: &Label) -> Pattern {
         let event = Event {
-            span,
+            span: label.span,
             refused: false,
-            name,
-            spelling,
+            name: Name { text: label.text.clone(), span: label.span },
+            spelling: Spelling::Regex,
             axiom: None,
             arguments: None,
             condition: None,
         };
-        Pattern { event, regex: Some(LabelRegex::new(text)) }
+        Pattern { event, regex: Some(LabelRegex::new(&label.text)) }
     }
 
-    /// A label that equals the pattern letter for letter always matches.
+    /// Does a label of a transition system match? One that equals the pattern letter for letter
+    /// always does. A bare name also matches the labels that add values to it.
     pub fn matches_label(&self, label: &str) -> bool {
         let Event { name, spelling, arguments, .. } = &self.event;
-        match (spelling, arguments) {
-            (_, None) if name.text == label => true,
-            (Spelling::Regex, _) => self.regex.as_ref().is_some_and(|regex| regex.matches(label)),
-            (Spelling::Quoted, None) => false,
-            (_, None) => parts(label).0 == name.text,
-            (_, Some(patterns)) => {
-                let (own, values) = parts(label);
-                own == name.text
-                    && values.len() == patterns.len()
-                    && patterns
-                        .iter()
-                        .zip(values)
-                        .all(|(pattern, value)| matches_value(&pattern.text, value))
-            }
+        if arguments.is_none() && name.text == label {
+            return true;
         }
+        if let Some(regex) = &self.regex {
+            return regex.matches(label);
+        }
+
+        let (label_name, values) = name_and_values(label);
+        let Some(arguments) = arguments else {
+            return *spelling != Spelling::Quoted && label_name == name.text;
+        };
+        label_name == name.text
+            && values.len() == arguments.len()
+            && arguments
+                .iter()
+                .zip(values)
+                .all(|(argument, value)| matches_value(&argument.text, value))
     }
 
-    /// Refuses what only a class gives a meaning to.
+    /// Refuses the parts of a pattern that have a meaning only for the calls of a class.
     pub fn check_for_labels(&self) -> Result<(), Diagnostic> {
         let Event { refused, axiom, condition, span, .. } = &self.event;
         if !refused && axiom.is_none() && condition.is_none() {
             return Ok(());
         }
-        Err(Diagnostic::new(
-            Code::Syntax,
-            *span,
-            "`refused`, `#` and conditions are for the methods of a class",
-        )
-        .help("compare a value in place, as in `?coin(> 1)`, or put the label in quotes"))
+        let message = "`refused`, `#` and conditions are for the methods of a class";
+        Err(Diagnostic::new(Code::Syntax, *span, message)
+            .help("compare a value in place, as in `?coin(> 1)`, or put the label in quotes"))
     }
+}
+
+/// Splits a label such as `send(1, 2)` or `send !1 !2` into its name and its values.
+fn name_and_values(label: &str) -> (&str, Vec<&str>) {
+    let end_of_name = label.find(|c: char| c == '(' || c.is_whitespace()).unwrap_or(label.len());
+    let (name, rest) = label.split_at(end_of_name);
+    let rest = rest.trim();
+
+    let values = if rest.starts_with('(')
+        && let Some((ranges, _)) = bracketed(rest)
+    {
+        ranges.into_iter().map(|range| rest[range].trim()).collect()
+    } else {
+        rest.split(['!', '?']).map(str::trim).filter(|value| !value.is_empty()).collect()
+    };
+    (name, values)
+}
+
+/// Does a value of a label match an argument of a pattern, such as `_`, `3` or `> 1`?
+fn matches_value(argument: &str, value: &str) -> bool {
+    if argument == "_" || argument == "*" {
+        return true;
+    }
+    let (comparison, operand) = match COMPARISONS.iter().find(|&&sign| argument.starts_with(sign)) {
+        Some(&sign) => (sign, argument[sign.len()..].trim()),
+        None => ("=", argument),
+    };
+    match comparison {
+        "=" => return is_same_but_for_spaces(value, operand),
+        "!=" => return !is_same_but_for_spaces(value, operand),
+        _ => {}
+    }
+
+    // Only whole numbers have an order.
+    let (Ok(value), Ok(operand)) = (value.parse::<i128>(), operand.parse::<i128>()) else {
+        return false;
+    };
+    match comparison {
+        "<" => value < operand,
+        "<=" => value <= operand,
+        ">" => value > operand,
+        _ => value >= operand,
+    }
+}
+
+fn is_same_but_for_spaces(left: &str, right: &str) -> bool {
+    let is_visible = |c: &char| !c.is_whitespace();
+    left.chars().filter(is_visible).eq(right.chars().filter(is_visible))
 }

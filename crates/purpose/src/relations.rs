@@ -1,4 +1,5 @@
-//! The four relations between a test, a purpose and a specification.
+//! The four relations between a test, a purpose and a specification: conformance, weak refinement,
+//! refinement and consistency. [`Reference`] defines each.
 
 use pertinent_syntax::{Code, Diagnostic};
 
@@ -9,24 +10,26 @@ use crate::Purpose;
 pub enum Way {
     #[default]
     Shortest,
+    /// One test that wanders at random before it meets the purpose.
     Random,
     /// All the ways to meet it.
     Graph,
 }
 
+/// The result of a search for tests that meet a purpose.
 #[derive(Clone, Debug)]
 pub enum Synthesis<T> {
     Found(T),
     /// No test can meet the purpose, for this reason.
     Inconsistent(String),
-    /// None was found within this bound.
+    /// No test was found within a bound, which this text describes.
     Undecided(String),
 }
 
 impl<T> Synthesis<T> {
-    pub fn map<U>(self, f: impl FnOnce(T) -> U) -> Synthesis<U> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Synthesis<U> {
         match self {
-            Synthesis::Found(found) => Synthesis::Found(f(found)),
+            Synthesis::Found(found) => Synthesis::Found(convert(found)),
             Synthesis::Inconsistent(reason) => Synthesis::Inconsistent(reason),
             Synthesis::Undecided(bound) => Synthesis::Undecided(bound),
         }
@@ -52,7 +55,8 @@ impl<T> Synthesis<T> {
     }
 }
 
-/// A specification, as what tests and purposes are held against. An error is a question that it cannot answer.
+/// A specification that tests and purposes are checked against. Each method gives an error where
+/// the specification cannot answer the question.
 pub trait Reference {
     type Test;
     /// A purpose whose patterns have been read against the specification.
@@ -71,8 +75,10 @@ pub trait Reference {
         purpose: &Self::Purpose,
     ) -> Result<bool, Diagnostic>;
 
-    /// Is it a test of the specification that meets the purpose? The conjunction says so only where a purpose speaks
-    /// of nothing but what a test shows.
+    /// Does the test both conform and meet the purpose?
+    ///
+    /// The default asks the two questions apart. That is right only where a purpose speaks of
+    /// nothing but the events that a test shows, and not of states or axioms.
     fn refines(&self, test: &Self::Test, purpose: &Self::Purpose) -> Result<bool, Diagnostic> {
         Ok(self.weakly_refines(test, purpose)? && self.conforms(test)?)
     }

@@ -3,73 +3,115 @@
 use pertinent_syntax::purpose::{Sequence, parse};
 use pertinent_syntax::{Code, Diagnostic, Sources, Span};
 
-use crate::automaton::{Guard, State};
+use crate::automaton::{Guard, INITIAL, PurposeState};
 use crate::{Pattern, Purpose};
 
-/// States and edges, once counted repetitions are written out.
-const SIZE: usize = 200_000;
-
-#[derive(Default)]
-struct Builder {
-    states: Vec<State>,
-    size: usize,
-}
-
-impl Builder {
-    fn edge(&mut self, from: usize, guard: Guard, to: Option<usize>) -> Option<usize> {
-        let to = to.unwrap_or_else(|| {
-            self.states.push(State::default());
-            self.states.len() - 1
-        });
-        self.states[from].edges.push((guard, to));
-        self.size += 1;
-        (self.size <= SIZE).then_some(to)
-    }
-
-    /// Adds a sequence after a state, and returns the state at its end, which has no edges yet.
-    fn add(&mut self, from: usize, sequence: &Sequence) -> Option<usize> {
-        match sequence {
-            Sequence::Event(pattern) => self.edge(from, Guard::Event(*pattern), None),
-            Sequence::NoneOf(patterns) => self.edge(from, Guard::NoneOf(patterns.clone()), None),
-            Sequence::Then(items) => items.iter().try_fold(from, |at, item| self.add(at, item)),
-            Sequence::Either(items) => items.iter().try_fold(None, |end, item| {
-                let last = self.add(from, item)?;
-                self.edge(last, Guard::Silent, end).map(Some)
-            })?,
-            Sequence::Repeat(inner, least, most) => {
-                let mut at = (0..*least).try_fold(from, |at, _| self.add(at, inner))?;
-                if most.is_none() {
-                    at = self.edge(at, Guard::Silent, None)?;
-                    let last = self.add(at, inner)?;
-                    self.edge(last, Guard::Silent, Some(at))?;
-                }
-                let end = self.edge(at, Guard::Silent, None)?;
-                for _ in *least..most.unwrap_or(0) {
-                    at = self.add(at, inner)?;
-                    self.edge(at, Guard::Silent, Some(end))?;
-                }
-                Some(end)
-            }
-        }
-    }
-}
+/// How many edges an automaton may have. Counted repetitions are written out, so a few nested
+/// counts could otherwise fill the memory.
+const MOST_EDGES: usize = 200_000;
 
 impl Purpose {
+    /// Reads the purpose that is written at `span`.
     pub fn of_text(sources: &Sources, span: Span) -> Result<Purpose, Diagnostic> {
         let written = parse(sources, span)?;
         let patterns = written.events.into_iter().map(Pattern::new).collect::<Result<_, _>>()?;
-        let mut builder = Builder { states: vec![State::default()], size: 0 };
-        let end = builder.add(0, &written.sequence).ok_or_else(|| {
-            Diagnostic::new(
-                Code::Limit,
-                span,
-                format!("written out, this purpose passes the limit of {SIZE} steps"),
-            )
-            .help("use smaller counts")
-        })?;
+
+        let mut builder = AutomatonBuilder { states: vec![PurposeState::default()], edge_count: 0 };
+        let Ok(end) = builder.add(INITIAL, &written.sequence) else {
+            let message =
+                format!("written out, this purpose passes the limit of {MOST_EDGES} steps");
+            return Err(Diagnostic::new(Code::Limit, span, message).help("use smaller counts"));
+        };
         builder.states[end].accepts = true;
-        let mut purpose = Purpose::new(written.line, span, patterns, builder.states, 0);
+
+        let mut purpose = Purpose::new(written.line, span, patterns, builder.states);
         purpose.avoided = written.avoided;
         Ok(purpose)
+    }
+}
+
+/// The automaton has more than [`MOST_EDGES`] edges.
+struct TooLarge;
+
+/// An automaton under construction. A state is named by its index.
+struct AutomatonBuilder {
+    states: Vec<PurposeState>,
+    edge_count: usize,
+}
+
+impl AutomatonBuilder {
+    fn connect(&mut self, from: usize, guard: Guard, to: usize) -> Result<(), TooLarge> {
+        self.states[from].edges.push((guard, to));
+        self.edge_count += 1;
+        if self.edge_count > MOST_EDGES { Err(TooLarge) } else { Ok(()) }
+    }
+
+    /// Adds an edge to a new state, and returns that state.
+    fn extend(&mut self, from: usize, guard: Guard) -> Result<usize, TooLarge> {
+        let new_state = self.states.len();
+        self.states.push(PurposeState::default());
+        self.connect(from, guard, new_state)?;
+        Ok(new_state)
+    }
+
+    /// Adds a sequence after a state, and returns the state at its end, which has no edges yet.
+    fn add(&mut self, from: usize, sequence: &Sequence) -> Result<usize, TooLarge> {
+        match sequence {
+            Sequence::Event(pattern) => self.extend(from, Guard::Event(*pattern)),
+            Sequence::NoneOf(patterns) => self.extend(from, Guard::NoneOf(patterns.clone())),
+            Sequence::Then(parts) => parts.iter().try_fold(from, |end, part| self.add(end, part)),
+            Sequence::Either(alternatives) => self.add_alternatives(from, alternatives),
+            Sequence::Repeat(body, least, most) => {
+                let mut end = from;
+                for _ in 0..*least {
+                    end = self.add(end, body)?;
+                }
+                match most {
+                    Some(most) => self.add_optional(end, body, most.saturating_sub(*least)),
+                    None => self.add_loop(end, body),
+                }
+            }
+        }
+    }
+
+    fn add_alternatives(
+        &mut self,
+        from: usize,
+        alternatives: &[Sequence],
+    ) -> Result<usize, TooLarge> {
+        let Some((first, others)) = alternatives.split_first() else { return Ok(from) };
+        let end_of_first = self.add(from, first)?;
+        let end = self.extend(end_of_first, Guard::Silent)?;
+        for alternative in others {
+            let end_of_alternative = self.add(from, alternative)?;
+            self.connect(end_of_alternative, Guard::Silent, end)?;
+        }
+        Ok(end)
+    }
+
+    /// Adds up to `count` repetitions. After each, a silent edge skips the rest.
+    fn add_optional(
+        &mut self,
+        from: usize,
+        body: &Sequence,
+        count: usize,
+    ) -> Result<usize, TooLarge> {
+        let end = self.extend(from, Guard::Silent)?;
+        let mut last = from;
+        for _ in 0..count {
+            last = self.add(last, body)?;
+            self.connect(last, Guard::Silent, end)?;
+        }
+        Ok(end)
+    }
+
+    /// Adds any number of repetitions.
+    fn add_loop(&mut self, from: usize, body: &Sequence) -> Result<usize, TooLarge> {
+        // The loop returns to a state of its own, since `from` may have edges for other
+        // alternatives.
+        let start = self.extend(from, Guard::Silent)?;
+        let end_of_body = self.add(start, body)?;
+        self.connect(end_of_body, Guard::Silent, start)?;
+        self.extend(start, Guard::Silent)
     }
 }

@@ -1,134 +1,192 @@
-//! Test cases as `.aut` files, by the conventions of TESTOR.
+//! Writes and reads test cases as `.aut` files, by the conventions of the tool TESTOR.
 //!
-//! `:PASS:` and `:INCONCLUSIVE:` mark states, and an output that is not listed fails. Labels are written as the
-//! specification has them. The `; INPUT` or `; OUTPUT` that other tools add is dropped on reading.
+//! A loop labelled `:PASS:` or `:INCONCLUSIVE:` marks a state with its verdict, and an output that
+//! is not listed fails. Labels are written as the specification has them. The `; INPUT` or
+//! `; OUTPUT` that other tools add is dropped on reading.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
-use pertinent_syntax::aut::{self, transition_span};
+use pertinent_syntax::aut::{self, Transition, transition_span};
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
 
-use crate::sets::{Sets, Spent};
+use crate::sets::{Spent, StateSets};
 use crate::synthesis::Synthesiser;
-use crate::test::{Mark, Step, Test};
+use crate::test::{Mark, ROOT, Step, Test};
 
 pub const PASS: &str = ":PASS:";
 const INCONCLUSIVE: &str = ":INCONCLUSIVE:";
+/// Other tools mark the states that fail. Here the transitions into such a state are left out.
 const FAIL: &str = ":FAIL:";
 
 impl Synthesiser<'_> {
-    /// A trace that conforms, with an inconclusive branch for all else that a right program may show.
+    /// Makes a complete test of a trace that conforms. It gains an inconclusive branch for all else
+    /// that a right program may show.
     pub fn completed(&self, trace: Test) -> Result<Test, Diagnostic> {
         if trace.is_complete {
-            Ok(trace)
-        } else {
-            self.with_branches(&trace).map_err(|spent| self.spent(spent))
+            return Ok(trace);
         }
+        self.with_branches(&trace).map_err(|Spent| self.too_many_states())
     }
 
     fn with_branches(&self, trace: &Test) -> Result<Test, Spent> {
-        let (system, mut sets) = (self.system, Sets::new(self.system, self.budget));
-        let (mut test, mut set, aside, mut is_needed) =
-            (Test::graph(), sets.initial()?, trace.nodes().end, false);
+        let system = self.system;
+        let mut sets = StateSets::new(system, self.budget);
+        let mut current = sets.initial()?;
+        let inconclusive_node = trace.nodes().end;
+        let mut has_branches = false;
+
+        let mut test = Test::graph();
         for step in trace.nodes().flat_map(|node| trace.steps(node)) {
-            let own = system.label(&step.label);
-            let is_sent = own.is_some_and(|own| system.is_input(own));
-            let mut others = sets.observable(set);
-            others.retain(|&other| Some(other) != own && !(is_sent && other == system.silence()));
-            is_needed |= !others.is_empty();
-            let others = others
-                .into_iter()
-                .map(|other| Step { label: system.text(other).clone(), to: aside });
-            test.add(Mark::Open, [step.clone()].into_iter().chain(others));
-            set = own.map(|own| sets.after(set, own)).transpose()?.flatten().unwrap_or(set);
+            let label = system.label(&step.label);
+            let sends_input = label.is_some_and(|label| system.is_input(label));
+
+            let mut steps = vec![step.clone()];
+            for observed in sets.observable(current) {
+                // Silence does not keep the tester from sending an input.
+                let is_branch =
+                    Some(observed) != label && !(sends_input && observed == system.silence());
+                if is_branch {
+                    steps
+                        .push(Step { label: system.text(observed).clone(), to: inconclusive_node });
+                    has_branches = true;
+                }
+            }
+            test.add(Mark::Open, steps);
+
+            if let Some(label) = label
+                && let Some(next) = sets.after(current, label)?
+            {
+                current = next;
+            }
         }
+
         test.add(Mark::Pass, []);
-        if is_needed {
+        if has_branches {
             test.add(Mark::Inconclusive, []);
         }
         Ok(test)
     }
 }
 
+/// The label of the loop that shows a node's verdict.
+fn verdict_label(mark: Mark) -> Option<&'static str> {
+    match mark {
+        Mark::Open => None,
+        Mark::Pass => Some(PASS),
+        Mark::Inconclusive => Some(INCONCLUSIVE),
+    }
+}
+
 /// Writes a complete test.
 pub fn write(test: &Test, out: &mut dyn Write) -> io::Result<()> {
-    let lines = test
-        .nodes()
-        .map(|node| test.steps(node).len() + usize::from(test.mark(node) != Mark::Open));
-    writeln!(out, "des (0, {}, {})", lines.sum::<usize>(), test.nodes().len())?;
+    let step_count: usize = test.nodes().map(|node| test.steps(node).len()).sum();
+    let verdict_count = test.nodes().filter(|&node| test.mark(node) != Mark::Open).count();
+    writeln!(out, "des (0, {}, {})", step_count + verdict_count, test.nodes().len())?;
+
     for node in test.nodes() {
-        test.steps(node)
-            .iter()
-            .try_for_each(|Step { label, to }| writeln!(out, "({node}, \"{label}\", {to})"))?;
-        match test.mark(node) {
-            Mark::Open => {}
-            Mark::Pass => writeln!(out, "({node}, \"{PASS}\", {node})")?,
-            Mark::Inconclusive => writeln!(out, "({node}, \"{INCONCLUSIVE}\", {node})")?,
+        for Step { label, to } in test.steps(node) {
+            writeln!(out, "({node}, \"{label}\", {to})")?;
+        }
+        if let Some(verdict) = verdict_label(test.mark(node)) {
+            writeln!(out, "({node}, \"{verdict}\", {node})")?;
         }
     }
     Ok(())
 }
 
-/// Reads a test, with the place of the first transition of each node.
+/// Reads a test. With it comes, for each node, the place of its first transition.
 pub fn read(
     sources: &Sources,
     file: FileId,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<(Test, Vec<Span>), Diagnostic> {
     let mut written = aut::parse(sources, file, warnings)?;
-    let bare = |text: &str| {
-        ["; INPUT", "; OUTPUT"]
-            .iter()
-            .find_map(|side| text.strip_suffix(side))
-            .unwrap_or(text)
-            .into()
-    };
-    let labels: Vec<std::sync::Arc<str>> =
-        written.labels.iter().map(|label| bare(&label.text)).collect();
     written.transitions.sort_by_key(|transition| transition.from);
-    let (mut marks, mut fails) =
-        (vec![Mark::Open; written.states.len()], vec![false; written.states.len()]);
-    for transition in &written.transitions {
-        match &*labels[transition.label as usize] {
-            PASS => marks[transition.from as usize] = Mark::Pass,
-            INCONCLUSIVE => marks[transition.from as usize] = Mark::Inconclusive,
-            FAIL => fails[transition.from as usize] = true,
-            _ => {}
+    let case = CaseFile::new(sources, &written);
+
+    let mut test = Test::graph();
+    let mut places = written.states.clone();
+    let mut unread = &written.transitions[..];
+    for (state, &mark) in case.marks.iter().enumerate() {
+        let count = unread.partition_point(|transition| transition.from as usize == state);
+        let (leaving, rest) = unread.split_at(count);
+        unread = rest;
+
+        if let Some(first) = leaving.first() {
+            places[state] = case.place(first);
         }
+        // Nothing follows a verdict.
+        let is_final = mark != Mark::Open || case.fails[state];
+        test.add(mark, if is_final { Vec::new() } else { case.steps(leaving)? });
     }
-    let (mut test, mut places, mut rest) =
-        (Test::graph(), written.states.clone(), &written.transitions[..]);
-    for (state, mark) in marks.into_iter().enumerate() {
-        let own;
-        (own, rest) =
-            rest.split_at(rest.partition_point(|transition| transition.from as usize == state));
-        let place = |at| transition_span(sources, file, at);
-        places[state] = own.first().map_or(places[state], |first| place(first.at));
-        let (mut steps, mut taken) = (Vec::new(), FxHashMap::default());
-        for transition in
-            own.iter().filter(|own| mark == Mark::Open && !fails[state] && !fails[own.to as usize])
-        {
-            let label = &labels[transition.label as usize];
-            match taken.insert(label, transition) {
+
+    if test.distances()[ROOT as usize].is_none() {
+        let help = format!(
+            "mark a state that it reaches, as in `(2, \"{PASS}\", 2)`; give a purpose to \
+             `--purpose`"
+        );
+        let message = "this test case can never pass";
+        return Err(Diagnostic::new(Code::Syntax, written.states[0], message).help(help));
+    }
+    Ok((test, places))
+}
+
+/// The labels and the verdicts of a test case that is being read.
+struct CaseFile<'s> {
+    sources: &'s Sources,
+    file: FileId,
+    labels: Vec<Arc<str>>,
+    /// The verdict of each state.
+    marks: Vec<Mark>,
+    /// For each state, whether it is marked as a failure.
+    fails: Vec<bool>,
+}
+
+impl<'s> CaseFile<'s> {
+    fn new(sources: &'s Sources, written: &aut::Automaton) -> Self {
+        let labels: Vec<Arc<str>> =
+            written.labels.iter().map(|label| without_direction(&label.text).into()).collect();
+        let mut marks = vec![Mark::Open; written.states.len()];
+        let mut fails = vec![false; written.states.len()];
+        for transition in &written.transitions {
+            let state = transition.from as usize;
+            match &*labels[transition.label as usize] {
+                PASS => marks[state] = Mark::Pass,
+                INCONCLUSIVE => marks[state] = Mark::Inconclusive,
+                FAIL => fails[state] = true,
+                _ => {}
+            }
+        }
+        CaseFile { sources, file: written.file, labels, marks, fails }
+    }
+
+    fn place(&self, transition: &Transition) -> Span {
+        transition_span(self.sources, self.file, transition.at)
+    }
+
+    /// The steps for the transitions that leave one state. A repeated transition counts once.
+    fn steps(&self, leaving: &[Transition]) -> Result<Vec<Step>, Diagnostic> {
+        let mut steps = Vec::new();
+        let mut by_label = FxHashMap::default();
+        for transition in leaving.iter().filter(|transition| !self.fails[transition.to as usize]) {
+            let label = &self.labels[transition.label as usize];
+            match by_label.insert(label, transition) {
                 None => steps.push(Step { label: label.clone(), to: transition.to }),
                 Some(earlier) if earlier.to == transition.to => {}
                 Some(earlier) => {
-                    return Err(Diagnostic::new(
-                        Code::Duplicate,
-                        place(transition.at),
-                        format!("`{label}` leads two ways"),
-                    )
-                    .related(place(earlier.at), "the other")
-                    .help("a test case has one transition for each label of a state"));
+                    let message = format!("`{label}` leads two ways");
+                    return Err(Diagnostic::new(Code::Duplicate, self.place(transition), message)
+                        .related(self.place(earlier), "the other")
+                        .help("a test case has one transition for each label of a state"));
                 }
             }
         }
-        test.add(mark, steps);
+        Ok(steps)
     }
-    if test.distances()[0].is_none() {
-        return Err(Diagnostic::new(Code::Syntax, written.states[0], "this test case can never pass")
-            .help(format!("mark a state that it reaches, as in `(2, \"{PASS}\", 2)`; give a purpose to `--purpose`")));
-    }
-    Ok((test, places))
+}
+
+fn without_direction(label: &str) -> &str {
+    label.strip_suffix("; INPUT").or_else(|| label.strip_suffix("; OUTPUT")).unwrap_or(label)
 }

@@ -1,25 +1,24 @@
-//! Tours that cover the states of a system, or its sequences of transitions.
+//! Tests that cover the states of a system, or its sequences of transitions.
 //!
-//! A tour takes a shortest way to the farthest open goal, then goes on to others nearby. It takes no further goal
-//! once the program has had a choice, since a run may part from it there. Where the specification is not
-//! deterministic, a run shows the labels of a tour, and cannot show which of the transitions were taken.
+//! A *goal* is a short path that some test must take: the edge into a state, or a sequence of
+//! transitions. A *tour* is the test that shows the labels of a path through one or more goals.
+//! Where the specification is not deterministic, a run shows those labels, and cannot show which of
+//! the transitions were taken.
 
-use std::collections::VecDeque;
+mod paths;
 
 use pertinent_syntax::purpose::{is_name, quoted};
 use rustc_hash::FxHashSet;
 
 use crate::labels::gate;
 use crate::sets::Budget;
-use crate::system::{LabelId, State, System};
+use crate::system::{EdgeId, INITIAL, LabelId, System};
 use crate::test::Test;
+use paths::{Path, PathPlanner};
 
-/// Steps after its first goal beyond which a tour takes no other.
-const TOUR: usize = 24;
-/// States that are searched for the next goal.
-const NEARBY: usize = 200;
-/// Steps in the goals, and in the tours, for each state of the budget.
-const SHARE: usize = 10;
+/// A step of a path costs as much as this many states of the budget. The budget is sized for a
+/// search, whereas each step here is stored, and is then run on the program.
+const STATES_PER_STEP: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Criterion {
@@ -29,241 +28,164 @@ pub enum Criterion {
 }
 
 pub struct Tour {
-    /// A purpose in the notation, whose shortest test is this one.
+    /// The text of a purpose whose shortest test is this one.
     pub purpose: String,
     pub test: Test,
 }
 
+/// The tours for a criterion, and the account of its goals.
 pub struct Cover {
     pub tours: Vec<Tour>,
-    /// The goals that the tours cover, if the program follows each.
+    /// How many goals the tours cover, if the program follows each tour.
     pub planned: usize,
-    /// States or transitions that cannot be reached.
+    /// How many states or transitions cannot be reached.
     pub infeasible: usize,
-    /// Goals that the budget left open. Where it did not suffice to list them, this is too low.
+    /// How many goals the budget left open. This is too low if the budget ran out while they were
+    /// being listed.
     pub unresolved: usize,
     criterion: Criterion,
-    /// Each with the tour that shows its labels.
-    paths: Vec<(usize, Path)>,
+    paths: Vec<PlannedPath>,
+}
+
+struct PlannedPath {
+    edges: Path,
+    /// The index of the tour that shows the path's labels.
+    tour: usize,
 }
 
 impl Cover {
-    /// How many goals were covered, given what happened in each tour that was run.
+    /// How many goals a run has covered. `events_of` gives what happened in the tour with some
+    /// index, if that tour was run.
     pub fn reached<'t>(
         &self,
         system: &System,
-        happened: impl Fn(usize) -> Option<&'t [LabelId]>,
+        events_of: impl Fn(usize) -> Option<&'t [LabelId]>,
     ) -> usize {
-        let (mut states, mut sequences) = (FxHashSet::default(), FxHashSet::default());
-        for (trace, path) in
-            self.paths.iter().filter_map(|(tour, path)| Some((happened(*tour)?, path)))
-        {
-            let (edge, mut trace) = (|index: &u32| system.edges[*index as usize], trace.iter());
-            let is_seen = |index: &u32| !system.is_internal(edge(index).label);
-            let parting = path
-                .iter()
-                .position(|index| is_seen(index) && trace.next() != Some(&edge(index).label));
-            // Nothing shows that the internal actions before a parting were taken.
-            let end = parting.map_or(path.len(), |at| {
-                path[..at].iter().rposition(is_seen).map_or(0, |last| last + 1)
-            });
+        let mut states = FxHashSet::default();
+        let mut sequences = FxHashSet::default();
+        for path in &self.paths {
+            let Some(events) = events_of(path.tour) else { continue };
+            let taken = part_taken(system, &path.edges, events);
             match self.criterion {
                 Criterion::States => {
-                    states.extend(path[..end].iter().map(|index| edge(index).to).chain([0]))
+                    states.insert(INITIAL);
+                    states.extend(taken.iter().map(|&edge| system.edge(edge).to));
                 }
-                Criterion::Switch(switches) => sequences.extend(path[..end].windows(switches + 1)),
+                Criterion::Switch(switches) => sequences.extend(taken.windows(switches + 1)),
             }
         }
         (states.len() + sequences.len()).min(self.planned)
     }
 }
 
-/// Indices of edges.
-type Path = Vec<u32>;
-
-struct Planner<'s> {
-    system: &'s System,
-    /// The goals that start in each state, those that are covered among them.
-    goals: Vec<Vec<Path>>,
-    open: FxHashSet<Path>,
+/// The beginning of a path that a run with these events is known to have taken.
+fn part_taken<'p>(system: &System, path: &'p [EdgeId], events: &[LabelId]) -> &'p [EdgeId] {
+    let mut events = events.iter();
+    let mut seen_length = 0;
+    for (position, &edge) in path.iter().enumerate() {
+        let label = system.edge(edge).label;
+        if system.is_internal(label) {
+            continue;
+        }
+        if events.next() != Some(&label) {
+            // Nothing shows that the internal actions since the last visible event were taken.
+            return &path[..seen_length];
+        }
+        seen_length = position + 1;
+    }
+    path
 }
 
-impl Planner<'_> {
-    /// Lists the paths of a length from each state, and returns how many states it did not finish.
-    fn list(&mut self, states: &[State], length: usize, mut steps: usize) -> usize {
-        for (done, &state) in states.iter().enumerate() {
-            let mut pending = vec![(state, Path::new())];
-            while let Some((end, path)) = pending.pop() {
-                let Some(left) = steps.checked_sub(path.len()) else { return states.len() - done };
-                steps = left;
-                if path.len() == length {
-                    self.add(state, path);
-                    continue;
-                }
-                let mut seen = FxHashSet::default();
-                let edges = self.system.edge_range(end).zip(self.system.edges(end));
-                let distinct = edges.filter(|(_, edge)| seen.insert((edge.label, edge.to)));
-                pending.extend(
-                    distinct.map(|(index, edge)| (edge.to, [&path[..], &[index as u32]].concat())),
-                );
-            }
-        }
-        0
-    }
-
-    fn add(&mut self, state: State, goal: Path) {
-        self.open.insert(goal.clone());
-        self.goals[state as usize].push(goal);
-    }
-
-    fn open_goal(&mut self, state: State) -> Option<Path> {
-        let goals = &mut self.goals[state as usize];
-        while goals.pop_if(|goal| !self.open.contains(goal)).is_some() {}
-        goals.last().cloned()
-    }
-
-    /// Can the program do something other than follow the test here?
-    fn has_choice(&self, state: State) -> bool {
-        let edges = self.system.edges(state);
-        edges.len() > 1 && edges.iter().any(|edge| !self.system.is_input(edge.label))
-    }
-
-    /// A way to a goal nearby, with the goal. Only the goal may hold a choice.
-    fn onward(&mut self, start: State) -> Option<Path> {
-        let (mut queue, mut seen) =
-            (VecDeque::from([(start, Path::new())]), FxHashSet::from_iter([start]));
-        while let Some((state, path)) = queue.pop_front() {
-            if let Some(goal) = self.open_goal(state) {
-                return Some([path, goal].concat());
-            }
-            if seen.len() < NEARBY && !self.has_choice(state) {
-                let edges =
-                    self.system.edge_range(state).zip(self.system.edges(state)).take(NEARBY);
-                let new = edges.filter(|(_, edge)| seen.insert(edge.to));
-                queue.extend(
-                    new.map(|(index, edge)| (edge.to, [&path[..], &[index as u32]].concat())),
-                );
-            }
-        }
-        None
-    }
-
-    /// Extends a path that ends with a goal.
-    fn extend(&mut self, path: &mut Path, length: usize) {
-        let limit = path.len() + TOUR;
-        let (mut state, mut done, mut is_sure) = (0, 0, true);
-        loop {
-            for end in done + 1..=path.len() {
-                end.checked_sub(length).map(|start| self.open.remove(&path[start..end]));
-                is_sure &= !self.has_choice(state);
-                state = self.system.edges[path[end - 1] as usize].to;
-            }
-            done = path.len();
-            match (is_sure && done < limit).then(|| self.onward(state)).flatten() {
-                Some(more) => path.extend(more),
-                None => break,
-            }
-        }
-        // After a last output, one more input shows something of the state that it led to.
-        let (system, last) =
-            (self.system, path.last().map(|&index| self.system.edges[index as usize].label));
-        if last.is_some_and(|last| !system.is_input(last)) && !self.has_choice(state) {
-            let input =
-                system.edge_range(state).find(|&index| system.is_input(system.edges[index].label));
-            path.extend(input.map(|index| index as u32));
-            path.len().checked_sub(length).map(|start| self.open.remove(&path[start..]));
-        }
-    }
-}
-
+/// Plans the tours for a criterion.
 pub fn cover(system: &System, criterion: Criterion, budget: Budget) -> Cover {
-    let tree = system.tree();
-    let states: Vec<State> = tree.iter().map(|&(state, _)| state).collect();
-    let mut planner = Planner {
-        system,
-        goals: vec![Vec::new(); system.states.len()],
-        open: FxHashSet::default(),
-    };
-    let (length, infeasible, unlisted) = match criterion {
+    let most_steps = budget.0 / STATES_PER_STEP;
+    let tree = system.spanning_tree();
+
+    let (mut planner, infeasible) = match criterion {
         Criterion::States => {
-            let entries = tree.iter().rev().filter_map(|&(_, entry)| entry);
-            entries.for_each(|(before, edge)| planner.add(states[before as usize], vec![edge]));
-            (1, system.states.len() - states.len(), 0)
+            (PathPlanner::for_states(system, &tree), system.states.len() - tree.len())
         }
         Criterion::Switch(switches) => {
-            let reachable: usize = states.iter().map(|&state| system.edges(state).len()).sum();
-            (
-                switches + 1,
-                system.transitions() - reachable,
-                planner.list(&states, switches + 1, budget.0 / SHARE),
-            )
+            let reachable: usize = tree.iter().map(|node| system.edges(node.state).len()).sum();
+            let planner = PathPlanner::for_sequences(system, &tree, switches + 1, most_steps);
+            (planner, system.transitions() - reachable)
         }
     };
-    let goals = planner.open.len() + usize::from(criterion == Criterion::States);
-    let (mut paths, mut steps) = (Vec::new(), 0);
-    for at in (0..tree.len()).rev() {
-        while let Some(goal) = planner.open_goal(states[at]).filter(|_| steps < budget.0 / SHARE) {
-            let back = std::iter::successors(tree[at].1, |&(before, _)| tree[before as usize].1);
-            let mut path: Path = back.map(|(_, edge)| edge).collect();
-            path.reverse();
-            path.extend(goal);
-            planner.extend(&mut path, length);
-            steps += path.len();
-            paths.push(path);
+    let mut goal_count = planner.open_count();
+    let mut paths = planner.plan(most_steps);
+
+    // The initial state is a goal that no edge stands for. Even an empty path covers it.
+    if criterion == Criterion::States {
+        goal_count += 1;
+        if paths.is_empty() {
+            paths.push(Path::new());
         }
     }
-    paths.extend((paths.is_empty() && criterion == Criterion::States).then(Path::new));
-    let ((tours, paths), open) = (tours(system, paths), planner.open.len());
+
+    let traces = distinct_traces(system, &paths);
     Cover {
-        tours,
-        planned: goals - open,
+        tours: tours(system, &traces),
+        planned: goal_count - planner.open_count(),
         infeasible,
-        unresolved: open + unlisted,
+        unresolved: planner.open_count() + planner.unlisted_states,
         criterion,
-        paths,
+        paths: paths.into_iter().map(|edges| with_its_tour(system, edges, &traces)).collect(),
     }
 }
 
-/// One tour for each trace that some paths show, the shortest first, and each path with its tour.
-fn tours(system: &System, paths: Vec<Path>) -> (Vec<Tour>, Vec<(usize, Path)>) {
-    let trace = |path: &Path| {
-        let labels = path.iter().map(|&edge| system.edges[edge as usize].label);
-        labels.filter(|&label| !system.is_internal(label)).collect::<Vec<_>>()
-    };
-    let mut traces: Vec<Vec<LabelId>> =
-        paths.iter().map(trace).filter(|trace| !trace.is_empty()).collect();
-    // A path that shows nothing goes with the start of any test, and there must be one.
+/// The visible labels along a path.
+fn trace_of(system: &System, path: &[EdgeId]) -> Vec<LabelId> {
+    let labels = path.iter().map(|&edge| system.edge(edge).label);
+    labels.filter(|&label| !system.is_internal(label)).collect()
+}
+
+/// The key that sorts traces with the shortest first.
+fn by_length(trace: &[LabelId]) -> (usize, &[LabelId]) {
+    (trace.len(), trace)
+}
+
+/// The traces that the paths show, each once, the shortest first.
+fn distinct_traces(system: &System, paths: &[Path]) -> Vec<Vec<LabelId>> {
+    let mut traces: Vec<Vec<LabelId>> = paths.iter().map(|path| trace_of(system, path)).collect();
+    traces.retain(|trace| !trace.is_empty());
+
+    // A path that shows nothing is covered by the start of any test, so there must be a test.
     if traces.is_empty() && !paths.is_empty() {
-        let mut moves = system.reachable().flat_map(|state| system.moves(state));
-        traces.extend(
-            moves.find(|&(label, _)| !system.is_internal(label)).map(|(label, _)| vec![label]),
-        );
+        let mut moves = system.reachable().flat_map(|state| system.visible_moves(state));
+        if let Some((label, _)) = moves.next() {
+            traces.push(vec![label]);
+        }
     }
-    let order =
-        |one: &Vec<LabelId>, other: &Vec<LabelId>| (one.len(), one).cmp(&(other.len(), other));
-    traces.sort_unstable_by(order);
+
+    traces.sort_unstable_by(|left, right| by_length(left).cmp(&by_length(right)));
     traces.dedup();
-    let number = |path: Path| {
-        let own = trace(&path);
-        (traces.binary_search_by(|other| order(other, &own)).unwrap_or(0), path)
-    };
-    // A bare name also matches the labels that add values to it.
-    let with_values: FxHashSet<&str> =
+    traces
+}
+
+fn with_its_tour(system: &System, edges: Path, traces: &[Vec<LabelId>]) -> PlannedPath {
+    let shown = trace_of(system, &edges);
+    let position = traces.binary_search_by(|trace| by_length(trace).cmp(&by_length(&shown)));
+    // A path that shows nothing goes with the first tour.
+    PlannedPath { edges, tour: position.unwrap_or(0) }
+}
+
+fn tours(system: &System, traces: &[Vec<LabelId>]) -> Vec<Tour> {
+    // A bare name would also match the labels that add values to it, so such a name is quoted.
+    let gates_with_values: FxHashSet<&str> =
         system.visible().filter(|&label| gate(label) != label).map(gate).collect();
-    let tour = |trace: &Vec<LabelId>| {
+    let pattern = |label: &str| {
+        let can_be_bare = is_name(label) && !gates_with_values.contains(label);
+        if can_be_bare { label.to_owned() } else { quoted(label) }
+    };
+
+    let mut tours = Vec::with_capacity(traces.len());
+    for trace in traces {
         let labels = trace.iter().map(|&label| system.text(label));
-        let pattern = |label: &str| {
-            if is_name(label) && !with_values.contains(label) {
-                label.to_owned()
-            } else {
-                quoted(label)
-            }
-        };
         let patterns: Vec<String> = labels.clone().map(|label| pattern(label)).collect();
-        Tour {
+        tours.push(Tour {
             purpose: format!("^ {}", patterns.join(" . ")),
             test: Test::trace(labels.cloned(), true),
-        }
-    };
-    (traces.iter().map(tour).collect(), paths.into_iter().map(number).collect())
+        });
+    }
+    tours
 }

@@ -1,4 +1,5 @@
-//! The distinct faults that some tests have shown.
+//! Groups the tests that failed by the fault that they showed, and makes a test that shows a fault
+//! again.
 
 use pertinent_purpose::Reference;
 use pertinent_syntax::Diagnostic;
@@ -8,6 +9,7 @@ use crate::synthesis::Synthesiser;
 use crate::system::LabelId;
 use crate::test::Test;
 
+/// One distinct fault, with the shortest trace that showed it.
 #[derive(Clone, Debug)]
 pub struct Failure {
     /// What happened, without the event that failed.
@@ -24,7 +26,8 @@ impl Fault {
     }
 }
 
-/// Each distinct fault with its shortest trace, shortest first. A test that was not run has no outcome.
+/// The distinct faults of a run, that with the shortest trace first. A test that was not run has no
+/// outcome.
 pub fn failures(outcomes: &[Option<Outcome>]) -> Vec<Failure> {
     let mut failed = Vec::new();
     for (position, outcome) in outcomes.iter().enumerate() {
@@ -33,6 +36,7 @@ pub fn failures(outcomes: &[Option<Outcome>]) -> Vec<Failure> {
         }
     }
     failed.sort_by_key(|(_, trace, _)| trace.len());
+
     let mut failures: Vec<Failure> = Vec::new();
     for (position, trace, fault) in failed {
         match failures.iter_mut().find(|known| known.fault.is_same(fault)) {
@@ -48,16 +52,19 @@ pub fn failures(outcomes: &[Option<Outcome>]) -> Vec<Failure> {
 }
 
 impl Synthesiser<'_> {
-    /// The test that follows a trace, and then asks for an output if the fault is where one is owed.
+    /// The test that follows a trace, and then asks for an output if the fault is where one is
+    /// owed.
     ///
-    /// There is none where an output has crossed an input, since what was seen is then no trace of the specification.
+    /// There is no such test where an output has crossed an input in the pipes, since what was seen
+    /// is then no trace of the specification.
     pub fn test_for(&self, trace: &[LabelId], fault: &Fault) -> Result<Option<Test>, Diagnostic> {
         let mut events = trace.to_vec();
-        if !fault.may_be_silent {
-            events.extend(fault.outputs.first().map(|&(label, _)| label));
+        if !fault.may_be_silent
+            && let Some(&(owed_output, _)) = fault.outputs.first()
+        {
+            events.push(owed_output);
         }
-        let test =
-            Test::trace(events.into_iter().map(|label| self.system.text(label).clone()), true);
+        let test = self.trace(events);
         Ok(self.conforms(&test)?.then_some(test))
     }
 }

@@ -1,28 +1,34 @@
 //! What a right program may do next, given all that was sent to it and heard from it.
 //!
-//! This is the relation ioco, weakened in two ways so that it cannot blame a right program. Pipes take time, so an
-//! output may have been written before the inputs that it follows were read. And once the program may have got an
-//! input in a state that does not list it, the specification says nothing more (the relation uioco).
+//! This is Tretmans's relation ioco, weakened in two ways so that it cannot blame a right program.
+//! Pipes take time, so an output may have been written before the program read the inputs that were
+//! sent ahead of it. And once the program may have got an input in a state that does not list it,
+//! the specification says nothing more. That second weakening is the relation uioco.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::labels::Direction;
-use crate::system::{Edge, LabelId, State, System};
+use crate::system::{Edge, INITIAL, LabelId, State, System};
 
-/// A state, and how many of the inputs the program has read by then.
-type Place = (State, usize);
+/// One way that the program may stand.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Configuration {
+    state: State,
+    /// How many of the inputs that were sent the program has read.
+    inputs_read: usize,
+}
 
 pub(crate) struct Judge<'s> {
     system: &'s System,
+    /// All inputs so far.
     sent: Vec<LabelId>,
-    /// Where the program may be if it has read every input.
+    /// The states that the program may be in if it has read every input.
     current: Vec<State>,
-    /// Where it may be if it has not, and could write before it does.
-    behind: Vec<Place>,
+    /// The configurations in which it has inputs yet to read, and could write before it does.
+    lagging: Vec<Configuration>,
     /// An input that the program may have got where the specification does not list it.
     pub unspecified: Option<LabelId>,
-    /// The offset of a transition that the last input or output may have taken.
-    pub last: Option<u32>,
+    /// The offset in the file of a transition that the last input or output may have taken.
+    pub last_transition: Option<u32>,
 }
 
 impl<'s> Judge<'s> {
@@ -31,92 +37,106 @@ impl<'s> Judge<'s> {
             system,
             sent: Vec::new(),
             current: Vec::new(),
-            behind: Vec::new(),
+            lagging: Vec::new(),
             unspecified: None,
-            last: None,
+            last_transition: None,
         };
-        judge.spread(vec![(0, 0)]);
+        judge.add_with_unseen_moves(vec![Configuration { state: INITIAL, inputs_read: 0 }]);
         judge
     }
 
-    /// Adds all that follows from some places by internal actions and by reading inputs.
-    fn spread(&mut self, mut places: Vec<Place>) {
-        let (system, mut seen, mut at) = (self.system, FxHashSet::default(), 0);
-        places.retain(|&place| seen.insert(place));
-        let (mut readers, mut sources) = (Vec::new(), FxHashMap::<Place, Vec<Place>>::default());
-        while let Some(&(state, read)) = places.get(at) {
-            let input = self.sent.get(read).copied();
-            for edge in system.edges(state) {
-                let next = if system.is_internal(edge.label) {
-                    input.iter().for_each(|_| {
-                        sources.entry((edge.to, read)).or_default().push((state, read))
-                    });
-                    (edge.to, read)
-                } else if input == Some(edge.label) {
-                    readers.push((state, read));
-                    self.last = Some(edge.at);
-                    (edge.to, read + 1)
+    /// Adds some configurations, and all that follow from them by moves that the tester cannot see.
+    /// Those moves are internal actions, and the reading of an input that is waiting in the pipe.
+    fn add_with_unseen_moves(&mut self, mut reached: Vec<Configuration>) {
+        let system = self.system;
+        let mut seen = FxHashSet::default();
+        reached.retain(|&configuration| seen.insert(configuration));
+
+        let mut reading = Vec::new();
+        let mut internal_predecessors = Predecessors::default();
+        let mut index = 0;
+        while let Some(&from) = reached.get(index) {
+            let waiting_input = self.sent.get(from.inputs_read).copied();
+            for edge in system.edges(from.state) {
+                let mut next = Configuration { state: edge.to, ..from };
+                if system.is_internal(edge.label) {
+                    if waiting_input.is_some() {
+                        internal_predecessors.entry(next).or_default().push(from);
+                    }
+                } else if waiting_input == Some(edge.label) {
+                    reading.push(from);
+                    self.last_transition = Some(edge.at);
+                    next.inputs_read += 1;
                 } else {
                     continue;
-                };
-                places.extend(seen.insert(next).then_some(next));
+                }
+                if seen.insert(next) {
+                    reached.push(next);
+                }
             }
-            at += 1;
+            index += 1;
         }
-        // A place can read its input if internal actions lead to one that does.
-        let mut can_read = FxHashSet::default();
-        while let Some(place) = readers.pop() {
-            if can_read.insert(place) {
-                readers.extend(sources.remove(&place).unwrap_or_default());
-            }
-        }
-        for place @ (state, read) in places {
-            let Some(&input) = self.sent.get(read) else {
-                self.current.push(state);
-                continue;
-            };
-            self.unspecified = self.unspecified.or((!can_read.contains(&place)).then_some(input));
-            if system
-                .edges(state)
-                .iter()
-                .any(|edge| system.direction(edge.label) == Direction::Output)
-            {
-                self.behind.push(place);
-            }
+
+        let can_read = with_predecessors(reading, internal_predecessors);
+        for configuration in reached {
+            self.add(configuration, can_read.contains(&configuration));
         }
     }
 
-    fn places(&self) -> impl Iterator<Item = Place> {
-        self.current
-            .iter()
-            .map(|&state| (state, self.sent.len()))
-            .chain(self.behind.iter().copied())
+    /// Adds a configuration. If an input is waiting there, `can_read` says whether the
+    /// specification lets the program take it, perhaps after internal actions.
+    fn add(&mut self, configuration: Configuration, can_read: bool) {
+        let Some(&waiting_input) = self.sent.get(configuration.inputs_read) else {
+            self.current.push(configuration.state);
+            return;
+        };
+        if !can_read && self.unspecified.is_none() {
+            self.unspecified = Some(waiting_input);
+        }
+        let edges = self.system.edges(configuration.state);
+        if edges.iter().any(|edge| self.system.is_output(edge.label)) {
+            self.lagging.push(configuration);
+        }
     }
 
+    /// The configurations in which the program has read every input.
+    fn up_to_date(&self) -> impl Iterator<Item = Configuration> {
+        let inputs_read = self.sent.len();
+        self.current.iter().map(move |&state| Configuration { state, inputs_read })
+    }
+
+    /// Takes in an input that the tester has sent.
     pub fn send(&mut self, input: LabelId) {
-        let places = self.current.drain(..).map(|state| (state, self.sent.len())).collect();
+        let before = self.up_to_date().collect();
+        self.current.clear();
         self.sent.push(input);
-        self.spread(places);
+        self.add_with_unseen_moves(before);
     }
 
-    /// Takes in an output or silence. If it is not allowed, this returns false and changes nothing.
+    /// Takes in an output or silence, and says whether it is allowed. If not, nothing changes.
     pub fn hear(&mut self, label: LabelId) -> bool {
-        let (system, mut next) = (self.system, Vec::new());
-        let mut last = None;
-        for (state, read) in self.places() {
-            if label == system.silence() && read == self.sent.len() && system.is_quiet(state) {
-                next.push((state, read));
+        let system = self.system;
+        let mut after = Vec::new();
+        let mut first_transition = None;
+        for from in self.up_to_date().chain(self.lagging.iter().copied()) {
+            let has_read_all = from.inputs_read == self.sent.len();
+            if label == system.silence() && has_read_all && system.is_quiet(from.state) {
+                after.push(from);
             }
-            for edge in system.edges(state).iter().filter(|edge| edge.label == label) {
-                last = last.or(Some(edge.at));
-                next.push((edge.to, read));
+            for edge in system.edges(from.state).iter().filter(|edge| edge.label == label) {
+                first_transition.get_or_insert(edge.at);
+                after.push(Configuration { state: edge.to, ..from });
             }
         }
-        if next.is_empty() {
+        if after.is_empty() {
             return false;
         }
-        (self.current, self.behind, self.last) = (Vec::new(), Vec::new(), last.or(self.last));
-        self.spread(next);
+
+        self.current.clear();
+        self.lagging.clear();
+        // Silence takes no transition, so the last one stands.
+        self.last_transition = first_transition.or(self.last_transition);
+        self.add_with_unseen_moves(after);
         true
     }
 
@@ -131,7 +151,7 @@ impl<'s> Judge<'s> {
 
     /// The transitions whose outputs are expected.
     pub fn outputs(&self) -> impl Iterator<Item = &'s Edge> {
-        self.edges().filter(|edge| self.system.direction(edge.label) == Direction::Output)
+        self.edges().filter(|edge| self.system.is_output(edge.label))
     }
 
     /// Each expected output once, with the offset of its first transition.
@@ -142,22 +162,26 @@ impl<'s> Judge<'s> {
         outputs
     }
 
+    /// Could a right program write something now?
     pub fn may_write(&self) -> bool {
-        !self.behind.is_empty() || self.outputs().next().is_some()
+        !self.lagging.is_empty() || self.outputs().next().is_some()
     }
 
     pub fn may_be_silent(&self) -> bool {
         self.current.iter().any(|&state| self.system.is_quiet(state))
     }
 
+    /// Could a right program have ended, in a state that nothing follows?
     pub fn may_have_stopped(&self) -> bool {
         self.current.iter().any(|&state| self.system.edges(state).is_empty())
     }
 
+    /// Does the specification list any input here?
     pub fn may_read(&self) -> bool {
         self.edges().any(|edge| self.system.is_input(edge.label))
     }
 
+    /// Does the specification list this input here?
     pub fn accepts(&self, input: LabelId) -> bool {
         self.edges().any(|edge| edge.label == input)
     }
@@ -167,4 +191,21 @@ impl<'s> Judge<'s> {
         let mut quiet = self.current.iter().filter(|&&state| self.system.is_quiet(state));
         quiet.any(|&state| self.system.edges(state).iter().any(|edge| edge.label == input))
     }
+}
+
+/// For each configuration, those that lead to it by one internal action.
+type Predecessors = FxHashMap<Configuration, Vec<Configuration>>;
+
+/// Some configurations, and all that lead to them by internal actions.
+fn with_predecessors(
+    mut pending: Vec<Configuration>,
+    mut predecessors: Predecessors,
+) -> FxHashSet<Configuration> {
+    let mut found = FxHashSet::default();
+    while let Some(configuration) = pending.pop() {
+        if found.insert(configuration) {
+            pending.extend(predecessors.remove(&configuration).unwrap_or_default());
+        }
+    }
+    found
 }

@@ -1,7 +1,8 @@
-//! Tests from an input/output transition system, and their verdicts on a reactive program. Internal to `pertinent`.
+//! Tests from an input/output transition system, and their verdicts on a reactive program. Internal
+//! to `pertinent`.
 //!
-//! Synthesis follows TGV, as Ledru and others describe it. The program is behind [`Subject`], so nothing here touches
-//! a file, a process or the clock.
+//! Synthesis follows the tool TGV, as Ledru and others describe it. The program is behind
+//! [`Subject`], so nothing here touches a file, a process or the clock.
 
 mod amend;
 pub mod case;
@@ -11,6 +12,7 @@ mod failure;
 mod judge;
 mod labels;
 mod relations;
+mod review;
 mod run;
 mod sets;
 mod shrink;

@@ -1,15 +1,17 @@
 //! The relations between a test, a purpose and a transition system.
 //!
-//! A purpose sees only what a test shows, so a test refines it exactly if it conforms and weakly refines it.
+//! A test *conforms* if the system has all of its events, and it would fail no right program. It
+//! *weakly refines* a purpose if it meets the purpose on each way to a pass. A purpose sees only
+//! what a test shows, so a test refines a purpose exactly if both of those hold.
 
 use pertinent_purpose::{Progress, Purpose, Reference, Synthesis, Way};
-use pertinent_syntax::{Code, Diagnostic};
+use pertinent_syntax::Diagnostic;
 use rustc_hash::FxHashSet;
 
-use crate::sets::{Sets, Spent};
+use crate::sets::{Spent, StateSets};
 use crate::synthesis::Synthesiser;
-use crate::test::{Mark, Step, Test};
-use crate::tracker::Tracker;
+use crate::test::{Mark, ROOT, Step, Test};
+use crate::tracker::{START, Tracker};
 
 /// Why a test does not conform.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,53 +22,59 @@ pub struct Objection {
 }
 
 impl Synthesiser<'_> {
-    pub(crate) fn spent(&self, _: Spent) -> Diagnostic {
-        Diagnostic::new(Code::Limit, None, "the specification can be in too many states")
-            .help(self.bound())
-    }
-
-    /// The first place where a test has an event that the specification lacks, or would fail a right program.
+    /// The reason that a test does not conform, if there is one.
     pub fn objection(&self, test: &Test) -> Result<Option<Objection>, Diagnostic> {
-        let found = self.search_objection(test).map_err(|spent| self.spent(spent))?;
-        let allowed =
-            || Objection { node: 0, message: "the specification allows these events".to_owned() };
-        Ok(if test.expected { found } else { found.is_none().then(allowed) })
+        let disagreement = self.first_disagreement(test).map_err(|Spent| self.too_many_states())?;
+        if test.expected {
+            return Ok(disagreement);
+        }
+
+        // This test claims that its trace cannot happen, so it conforms if the system disagrees.
+        if disagreement.is_some() {
+            return Ok(None);
+        }
+        let message = "the specification allows these events".to_owned();
+        Ok(Some(Objection { node: ROOT, message }))
     }
 
-    fn search_objection(&self, test: &Test) -> Result<Option<Objection>, Spent> {
-        let (system, mut sets) = (self.system, Sets::new(self.system, self.budget));
-        let (mut pending, mut seen) = (vec![(0, sets.initial()?)], FxHashSet::default());
-        while let Some((node, set)) = pending.pop() {
-            if test.mark(node) != Mark::Open || !seen.insert((node, set)) {
+    /// The first place where a test has an event that the specification lacks, or would fail a
+    /// right program.
+    fn first_disagreement(&self, test: &Test) -> Result<Option<Objection>, Spent> {
+        let system = self.system;
+        let mut sets = StateSets::new(system, self.budget);
+        let mut pending = vec![(ROOT, sets.initial()?)];
+        let mut seen = FxHashSet::default();
+
+        while let Some((node, states)) = pending.pop() {
+            if test.mark(node) != Mark::Open || !seen.insert((node, states)) {
                 continue;
             }
             sets.budget.spend(1)?;
+            let object = |message: String| Ok(Some(Objection { node, message }));
+
             let mut listed = FxHashSet::default();
-            for Step { label, to } in test.steps(node) {
-                let Some(id) = system.label(label) else {
-                    return Ok(Some(Objection {
-                        node,
-                        message: format!("the specification has no label `{label}`"),
-                    }));
+            for Step { label: text, to } in test.steps(node) {
+                let Some(label) = system.label(text) else {
+                    return object(format!("the specification has no label `{text}`"));
                 };
-                let Some(next) = sets.after(set, id)? else {
-                    return Ok(Some(Objection {
-                        node,
-                        message: format!("the specification does not allow `{label}` here"),
-                    }));
+                let Some(next_states) = sets.after(states, label)? else {
+                    return object(format!("the specification does not allow `{text}` here"));
                 };
-                listed.insert(id);
-                pending.push((*to, next));
+                listed.insert(label);
+                pending.push((*to, next_states));
             }
-            let only_listens =
-                test.is_complete && !listed.iter().any(|&label| system.is_input(label));
-            let observable = if only_listens { sets.observable(set) } else { Vec::new() };
-            if let Some(&missing) = observable.iter().find(|label| !listed.contains(label)) {
-                let message = format!(
-                    "the specification allows `{}` here, which the test would fail",
-                    system.text(missing)
-                );
-                return Ok(Some(Objection { node, message }));
+
+            // Where a complete test only listens, it fails whatever it does not list.
+            let sends_input = listed.iter().any(|&label| system.is_input(label));
+            if test.is_complete
+                && !sends_input
+                && let Some(&missing) =
+                    sets.observable(states).iter().find(|label| !listed.contains(label))
+            {
+                let text = system.text(missing);
+                return object(format!(
+                    "the specification allows `{text}` here, which the test would fail"
+                ));
             }
         }
         Ok(None)
@@ -85,23 +93,25 @@ impl Reference for Synthesiser<'_> {
         Ok(self.objection(test)?.is_none())
     }
 
-    /// The test can pass, and meets the purpose on each way that it does. A trace that must not happen meets none.
+    /// The test must be able to pass. A trace that is claimed not to happen meets no purpose.
     fn weakly_refines(&self, test: &Test, purpose: &Purpose) -> Result<bool, Diagnostic> {
-        let (mut tracker, mut budget, mut can_pass) = (Tracker::new(purpose), self.budget, false);
-        let (mut pending, mut seen) = (vec![(0, 0)], FxHashSet::default());
-        while let Some((node, stage)) = pending.pop() {
+        let mut tracker = Tracker::new(purpose);
+        let mut budget = self.budget;
+        let mut pending = vec![(ROOT, START)];
+        let mut seen = FxHashSet::default();
+        let mut can_pass = false;
+
+        while let Some((node, position)) = pending.pop() {
             match test.mark(node) {
-                Mark::Pass if tracker.progress(stage) != Progress::Met => return Ok(false),
+                Mark::Pass if tracker.progress(position) != Progress::Met => return Ok(false),
                 Mark::Pass => can_pass = true,
-                Mark::Open if seen.insert((node, stage)) => {
-                    budget.spend(1).map_err(|spent| self.spent(spent))?;
-                    pending.extend(
-                        test.steps(node)
-                            .iter()
-                            .map(|step| (step.to, tracker.after_text(stage, &step.label))),
-                    );
+                Mark::Open if seen.insert((node, position)) => {
+                    budget.spend(1).map_err(|Spent| self.too_many_states())?;
+                    for step in test.steps(node) {
+                        pending.push((step.to, tracker.after_text(position, &step.label)));
+                    }
                 }
-                _ => {}
+                Mark::Open | Mark::Inconclusive => {}
             }
         }
         Ok(can_pass && test.expected)

@@ -1,47 +1,70 @@
 //! An input/output transition system: the specification of a reactive program.
 //!
-//! Silence is an event too, `:DELTA:`. It is possible in a state with no output and no internal action, and in one
-//! on a cycle of internal actions. It leaves the state as it is.
+//! Silence is an event too, written `:DELTA:`. It is possible in a state with no output and no
+//! internal action, and in a state on a cycle of internal actions. It leaves the state as it is.
+//!
+//! A system may have millions of transitions, so states and labels are numbers, and all edges lie
+//! in one array.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use pertinent_syntax::aut::Automaton;
+use pertinent_syntax::aut::{Automaton, Transition};
 use pertinent_syntax::{Code, Diagnostic, FileId, Span};
 use rustc_hash::FxHashMap;
 
 use crate::cycles::on_internal_cycles;
 use crate::labels::{Conventions, Direction, Label, SILENCE};
 
+/// An index into [`System::states`].
 pub type State = u32;
+/// An index into [`System::labels`].
 pub type LabelId = u32;
+/// An index into the edges of all states.
+pub(crate) type EdgeId = u32;
 
-#[derive(Clone, Copy, Debug)]
+/// The state that a system starts in.
+pub(crate) const INITIAL: State = 0;
+
+/// A transition, as seen from the state that it leaves.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Edge {
     pub label: LabelId,
     pub to: State,
-    /// Where its transition starts in the file.
+    /// The offset in the file at which the transition is written.
     pub at: u32,
 }
 
-/// The initial state is 0. The edges of a state keep the order of the file, which breaks every tie.
+/// The edges of a state keep the order of the file, and that order breaks every tie in a search.
 pub struct System {
     pub file: FileId,
-    /// The last is silence.
+    /// The last label is silence.
     pub labels: Vec<Label>,
     /// Where each state is first written.
     pub states: Vec<Span>,
-    pub(crate) edges: Vec<Edge>,
-    starts: Vec<u32>,
-    quiet: Vec<bool>,
-    /// Which states have an internal action. It spares a search the edges of the others, which lie far apart.
-    unstable: Vec<bool>,
-    by_text: FxHashMap<Arc<str>, LabelId>,
-    /// The outputs, by the lines that stand for them.
-    by_line: FxHashMap<Box<str>, LabelId>,
+    /// The edges, grouped by the state that they leave.
+    edges: Vec<Edge>,
+    /// For each state, the index of its first edge. One more entry marks the end of the last state.
+    first_edges: Vec<EdgeId>,
+    can_be_silent: Vec<bool>,
+    /// This spares a search for internal actions the edges of most states, which lie far apart in
+    /// memory.
+    has_internal_edge: Vec<bool>,
+    labels_by_text: FxHashMap<Arc<str>, LabelId>,
+    /// The outputs, by the line that a program writes for each.
+    outputs_by_line: FxHashMap<Box<str>, LabelId>,
+}
+
+/// A reachable state, with the last step of a shortest way to it.
+#[derive(Clone, Copy)]
+pub(crate) struct TreeNode {
+    pub state: State,
+    /// The index of the node before this one, and the edge from there. The root has none.
+    pub parent: Option<(u32, EdgeId)>,
 }
 
 impl System {
+    /// The system of an `.aut` file. `conventions` say which labels are inputs and outputs.
     pub fn new(
         automaton: Automaton,
         conventions: &Conventions,
@@ -49,77 +72,69 @@ impl System {
     ) -> Result<Self, Diagnostic> {
         let Automaton { file, states, labels, transitions } = automaton;
         if let Some(label) = labels.iter().find(|label| label.text == SILENCE) {
-            return Err(Diagnostic::new(
-                Code::Unsupported,
-                label.span,
-                format!("a specification cannot list `{SILENCE}`"),
-            )
-            .help("silence is inferred, in each state that has no output; give a test case to `--suite`"));
+            let message = format!("a specification cannot list `{SILENCE}`");
+            return Err(Diagnostic::new(Code::Unsupported, label.span, message).help(
+                "silence is inferred, in each state that has no output; give a test case to \
+                 `--suite`",
+            ));
         }
         let labels = conventions.classify(labels, warnings);
-        let mut starts = vec![0; states.len() + 1];
-        transitions.iter().for_each(|transition| starts[transition.from as usize] += 1);
-        let mut total = 0;
-        for start in &mut starts {
-            total += *start;
-            *start = total;
-        }
-        let (mut edges, mut quiet) =
-            (vec![Edge { label: 0, to: 0, at: 0 }; transitions.len()], vec![true; states.len()]);
-        let mut unstable = vec![false; states.len()];
-        for transition in transitions.into_iter().rev() {
-            let from = transition.from as usize;
-            starts[from] -= 1;
-            edges[starts[from] as usize] =
-                Edge { label: transition.label, to: transition.to, at: transition.at };
+
+        let mut can_be_silent = vec![true; states.len()];
+        let mut has_internal_edge = vec![false; states.len()];
+        for transition in &transitions {
             let direction = labels[transition.label as usize].direction;
-            quiet[from] &= direction == Direction::Input;
-            unstable[from] |= direction == Direction::Internal;
+            can_be_silent[transition.from as usize] &= direction == Direction::Input;
+            has_internal_edge[transition.from as usize] |= direction == Direction::Internal;
         }
-        let by_text = labels.iter().zip(0..).map(|(label, id)| (label.text.clone(), id)).collect();
-        let mut by_line = FxHashMap::default();
-        for (label, id) in labels
-            .iter()
-            .zip(0..)
-            .filter(|(label, _)| label.direction == Direction::Output && !label.is_undirected)
-        {
-            if let Some(other) = by_line.insert(label.line().into(), id) {
-                let message = format!("two outputs are the same line, `{}`", label.line());
-                return Err(Diagnostic::new(Code::Duplicate, label.span, message)
-                    .related(labels[other as usize].span, "the other")
-                    .help("spell them alike"));
+        let (edges, first_edges) = grouped_by_state(transitions, states.len());
+
+        let mut system = System {
+            file,
+            labels_by_text: labels.iter().map(|label| label.text.clone()).zip(0..).collect(),
+            outputs_by_line: outputs_by_line(&labels)?,
+            labels,
+            states,
+            edges,
+            first_edges,
+            can_be_silent,
+            has_internal_edge,
+        };
+        if system.has_internal_edge.contains(&true) {
+            for state in on_internal_cycles(&system) {
+                system.can_be_silent[state as usize] = true;
             }
-        }
-        let mut system =
-            System { file, labels, states, edges, starts, quiet, unstable, by_text, by_line };
-        if system.unstable.contains(&true) {
-            on_internal_cycles(&system)
-                .into_iter()
-                .for_each(|state| system.quiet[state as usize] = true);
         }
         Ok(system)
     }
 
+    /// How many transitions it has.
     pub fn transitions(&self) -> usize {
         self.edges.len()
     }
 
-    pub(crate) fn edge_range(&self, state: State) -> Range<usize> {
-        self.starts[state as usize] as usize..self.starts[state as usize + 1] as usize
+    pub(crate) fn edge(&self, id: EdgeId) -> Edge {
+        self.edges[id as usize]
     }
 
+    pub(crate) fn edge_ids(&self, state: State) -> Range<EdgeId> {
+        self.first_edges[state as usize]..self.first_edges[state as usize + 1]
+    }
+
+    /// The edges that leave a state.
     pub fn edges(&self, state: State) -> &[Edge] {
-        &self.edges[self.edge_range(state)]
+        let ids = self.edge_ids(state);
+        &self.edges[ids.start as usize..ids.end as usize]
     }
 
     pub(crate) fn internal_edges(&self, state: State) -> impl Iterator<Item = &Edge> {
-        let edges = if self.unstable[state as usize] { self.edges(state) } else { &[] };
+        let edges = if self.has_internal_edge[state as usize] { self.edges(state) } else { &[] };
         edges.iter().filter(|edge| self.is_internal(edge.label))
     }
 
-    /// Can the program be silent here?
+    /// Can the program be silent in this state?
     pub fn is_quiet(&self, state: State) -> bool {
-        self.quiet[state as usize]
+        self.can_be_silent[state as usize]
     }
 
     pub fn silence(&self) -> LabelId {
@@ -142,15 +157,21 @@ impl System {
         self.direction(label) == Direction::Input
     }
 
-    /// The visible label of this text.
+    pub(crate) fn is_output(&self, label: LabelId) -> bool {
+        self.direction(label) == Direction::Output
+    }
+
+    /// The label with this text, unless it is an internal action.
     pub fn label(&self, text: &str) -> Option<LabelId> {
-        self.by_text.get(text).copied().filter(|&label| !self.is_internal(label))
+        self.labels_by_text.get(text).copied().filter(|&label| !self.is_internal(label))
     }
 
     /// The output that a program's line stands for. The line may keep the label's `!`.
     pub(crate) fn output(&self, line: &str) -> Option<LabelId> {
-        let whole = || self.label(line).filter(|&label| self.direction(label) == Direction::Output);
-        self.by_line.get(line).copied().or_else(whole)
+        match self.outputs_by_line.get(line) {
+            Some(&output) => Some(output),
+            None => self.label(line).filter(|&label| self.is_output(label)),
+        }
     }
 
     /// The labels that a test can hold, silence included.
@@ -161,42 +182,95 @@ impl System {
             .map(|label| &*label.text)
     }
 
-    /// What can happen next in a state, internal actions and silence included, and where it leads.
+    /// What can happen next in a state, and where it leads. Internal actions and silence count.
     pub(crate) fn moves(&self, state: State) -> impl Iterator<Item = (LabelId, State)> {
         let silence = self.is_quiet(state).then(|| (self.silence(), state));
         self.edges(state).iter().map(|edge| (edge.label, edge.to)).chain(silence)
     }
 
-    /// The reachable states, nearest first, each with the position in this list of the state before it and the
-    /// index of the edge between them.
-    pub(crate) fn tree(&self) -> Vec<(State, Option<(u32, u32)>)> {
-        let (mut tree, mut seen, mut at) = (vec![(0, None)], vec![false; self.states.len()], 0);
-        seen[0] = true;
-        while let Some(&(state, _)) = tree.get(at) {
-            for index in self.edge_range(state) {
-                let to = self.edges[index].to;
-                if !std::mem::replace(&mut seen[to as usize], true) {
-                    tree.push((to, Some((at as u32, index as u32))));
+    /// As [`System::moves`], without the internal actions.
+    pub(crate) fn visible_moves(&self, state: State) -> impl Iterator<Item = (LabelId, State)> {
+        self.moves(state).filter(|&(label, _)| !self.is_internal(label))
+    }
+
+    /// The tree of a breadth-first search from the initial state, with the nearest states first.
+    pub(crate) fn spanning_tree(&self) -> Vec<TreeNode> {
+        let mut tree = vec![TreeNode { state: INITIAL, parent: None }];
+        let mut is_in_tree = vec![false; self.states.len()];
+        is_in_tree[INITIAL as usize] = true;
+
+        // The tree serves as the queue of the search.
+        let mut index = 0;
+        while let Some(&TreeNode { state, .. }) = tree.get(index) {
+            for edge in self.edge_ids(state) {
+                let target = self.edge(edge).to;
+                if !is_in_tree[target as usize] {
+                    is_in_tree[target as usize] = true;
+                    tree.push(TreeNode { state: target, parent: Some((index as u32, edge)) });
                 }
             }
-            at += 1;
+            index += 1;
         }
         tree
     }
 
+    /// The states that can be reached, the nearest first.
     pub fn reachable(&self) -> impl Iterator<Item = State> {
-        self.tree().into_iter().map(|(state, _)| state)
+        self.spanning_tree().into_iter().map(|node| node.state)
     }
 
     /// Is the next state always known from what can be seen?
     pub fn is_deterministic(&self) -> bool {
-        let mut last = vec![(State::MAX, 0); self.labels.len()];
-        self.reachable().all(|state| {
-            self.edges(state).iter().all(|edge| {
-                let (from, to) =
-                    std::mem::replace(&mut last[edge.label as usize], (state, edge.to));
-                !self.is_internal(edge.label) && (from != state || to == edge.to)
-            })
-        })
+        // For each label, the two ends of the last edge that had it.
+        let mut last_ends: Vec<Option<(State, State)>> = vec![None; self.labels.len()];
+        for state in self.reachable() {
+            for edge in self.edges(state) {
+                let earlier = last_ends[edge.label as usize].replace((state, edge.to));
+                let leads_two_ways =
+                    earlier.is_some_and(|(from, to)| from == state && to != edge.to);
+                if leads_two_ways || self.is_internal(edge.label) {
+                    return false;
+                }
+            }
+        }
+        true
     }
+}
+
+/// The edges in the order of the states that they leave, and the index of each state's first edge.
+/// This is a counting sort, which keeps the file's order among the edges of one state.
+fn grouped_by_state(transitions: Vec<Transition>, state_count: usize) -> (Vec<Edge>, Vec<EdgeId>) {
+    let mut bounds: Vec<EdgeId> = vec![0; state_count + 1];
+    for transition in &transitions {
+        bounds[transition.from as usize] += 1;
+    }
+    for state in 1..bounds.len() {
+        bounds[state] += bounds[state - 1];
+    }
+
+    // Each bound is now the end of its state's edges. Filling backwards moves it to their start.
+    let mut edges = vec![Edge::default(); transitions.len()];
+    for Transition { from, label, to, at } in transitions.into_iter().rev() {
+        let bound = &mut bounds[from as usize];
+        *bound -= 1;
+        edges[*bound as usize] = Edge { label, to, at };
+    }
+    (edges, bounds)
+}
+
+/// The outputs by their lines. Two outputs with one line could not be told apart in a run.
+fn outputs_by_line(labels: &[Label]) -> Result<FxHashMap<Box<str>, LabelId>, Diagnostic> {
+    let mut outputs = FxHashMap::default();
+    for (label, id) in labels.iter().zip(0..) {
+        if label.direction != Direction::Output || label.is_undirected {
+            continue;
+        }
+        if let Some(earlier) = outputs.insert(label.line().into(), id) {
+            let message = format!("two outputs are the same line, `{}`", label.line());
+            return Err(Diagnostic::new(Code::Duplicate, label.span, message)
+                .related(labels[earlier as usize].span, "the other")
+                .help("spell them alike"));
+        }
+    }
+    Ok(outputs)
 }

@@ -1,133 +1,172 @@
-//! A test: a deterministic graph of events, whose paths end in a verdict. A trace is the simplest one.
+//! A test of a reactive program: a deterministic graph of events, whose paths end in a verdict. The
+//! simplest is a *trace*, which is a single path.
 //!
-//! Events are labels as the specification writes them, not mirrored. They are kept as text, since a stored test may
-//! outlive a label.
+//! Events are labels as the specification writes them, from the program's side. They are kept as
+//! text, since a stored test may have a label that the specification has since lost.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
+/// The node that a test starts at.
+pub(crate) const ROOT: u32 = 0;
+
+/// The verdict at a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mark {
+    /// The test goes on.
     Open,
     Pass,
+    /// The program has done nothing wrong, but the test can no longer pass.
     Inconclusive,
 }
 
+/// An edge of a test: an event, and the node that follows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub label: Arc<str>,
     pub to: u32,
 }
 
-/// It starts at node 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct TestNode {
+    mark: Mark,
+    /// The index in [`Test::steps`] after this node's last step. Its first follows the last step of
+    /// the node before.
+    end_of_steps: u32,
+}
+
+/// Nodes are numbered in the order in which they were added.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Test {
-    /// Each with the end of its steps.
-    nodes: Vec<(Mark, u32)>,
+    nodes: Vec<TestNode>,
+    /// The steps of all nodes, in one array, since a graph may have millions.
     steps: Vec<Step>,
-    /// Does it list all that a right program may show, so that anything else fails? A trace does not.
+    /// Whether it lists all that a right program may show, so that anything else fails. A trace
+    /// does not.
     pub is_complete: bool,
     /// False for a trace that the specification is claimed not to have.
     pub expected: bool,
 }
 
 impl Test {
-    /// A complete test, to which nodes are to be added.
+    /// A complete test with no nodes yet.
     pub(crate) fn graph() -> Self {
         Test { nodes: Vec::new(), steps: Vec::new(), is_complete: true, expected: true }
     }
 
+    /// The test that passes after these events.
     pub fn trace(labels: impl IntoIterator<Item = Arc<str>>, expected: bool) -> Self {
         let mut test = Test { is_complete: false, expected, ..Test::graph() };
-        labels
-            .into_iter()
-            .zip(1..)
-            .for_each(|(label, to)| test.add(Mark::Open, [Step { label, to }]));
+        for (label, next_node) in labels.into_iter().zip(1..) {
+            test.add(Mark::Open, [Step { label, to: next_node }]);
+        }
         test.add(Mark::Pass, []);
         test
     }
 
+    /// Adds the next node, with the steps that leave it.
     pub(crate) fn add(&mut self, mark: Mark, steps: impl IntoIterator<Item = Step>) {
         self.steps.extend(steps);
-        self.nodes.push((mark, self.steps.len() as u32));
+        self.nodes.push(TestNode { mark, end_of_steps: self.steps.len() as u32 });
     }
 
-    pub fn nodes(&self) -> std::ops::Range<u32> {
+    pub fn nodes(&self) -> Range<u32> {
         0..self.nodes.len() as u32
     }
 
     pub fn mark(&self, node: u32) -> Mark {
-        self.nodes[node as usize].0
+        self.nodes[node as usize].mark
     }
 
+    /// The steps that leave a node.
     pub fn steps(&self, node: u32) -> &[Step] {
-        let start = node.checked_sub(1).map_or(0, |before| self.nodes[before as usize].1);
-        &self.steps[start as usize..self.nodes[node as usize].1 as usize]
+        let start = if node == ROOT { 0 } else { self.nodes[node as usize - 1].end_of_steps };
+        let end = self.nodes[node as usize].end_of_steps;
+        &self.steps[start as usize..end as usize]
     }
 
-    /// For each node, the fewest events to a pass, if there is a way.
+    /// For each node, the fewest events that lead from it to a pass, if any do.
     pub(crate) fn distances(&self) -> Vec<Option<u32>> {
+        // The nodes of a trace are in a row, with the pass last.
         if !self.is_complete {
             return self.nodes().rev().map(Some).collect();
         }
-        let mut backward: Vec<(u32, u32)> = self
-            .nodes()
-            .flat_map(|node| self.steps(node).iter().map(move |step| (step.to, node)))
-            .collect();
-        backward.sort_unstable();
-        let mut distances: Vec<_> =
-            self.nodes().map(|node| (self.mark(node) == Mark::Pass).then_some(0)).collect();
-        let mut queue: VecDeque<_> = self
-            .nodes()
-            .filter(|&node| self.mark(node) == Mark::Pass)
-            .map(|node| (node, 0))
-            .collect();
+
+        // The search goes backwards from the passes, so the steps are sorted by their targets.
+        let mut targets_and_sources = Vec::with_capacity(self.steps.len());
+        let mut distances = vec![None; self.nodes.len()];
+        let mut queue = VecDeque::new();
+        for node in self.nodes() {
+            targets_and_sources.extend(self.steps(node).iter().map(|step| (step.to, node)));
+            if self.mark(node) == Mark::Pass {
+                distances[node as usize] = Some(0);
+                queue.push_back((node, 0));
+            }
+        }
+        targets_and_sources.sort_unstable();
+
         while let Some((node, distance)) = queue.pop_front() {
-            let into = backward[backward.partition_point(|&(to, _)| to < node)..]
-                .iter()
-                .take_while(|&&(to, _)| to == node);
-            for &(_, from) in into {
-                if distances[from as usize].is_none() {
-                    distances[from as usize] = Some(distance + 1);
-                    queue.push_back((from, distance + 1));
+            let first = targets_and_sources.partition_point(|&(target, _)| target < node);
+            let incoming =
+                targets_and_sources[first..].iter().take_while(|&&(target, _)| target == node);
+            for &(_, source) in incoming {
+                if distances[source as usize].is_none() {
+                    distances[source as usize] = Some(distance + 1);
+                    queue.push_back((source, distance + 1));
                 }
             }
         }
         distances
     }
 
-    /// Without the nodes that cannot lead to a pass. No input goes to one, and each output that did is inconclusive.
+    /// The test without the nodes that cannot lead to a pass. An input that led to such a node is
+    /// dropped. An output cannot be prevented, so it leads to one inconclusive node instead.
     pub(crate) fn pruned(&self, is_input: impl Fn(&str) -> bool) -> Test {
-        let (distances, mut live) = (self.distances(), 0..);
-        let numbers: Vec<Option<u32>> =
-            distances.iter().map(|distance| distance.and_then(|_| live.next())).collect();
-        let (mut test, aside) = (Test::graph(), live.start);
-        for node in self.nodes().filter(|&node| numbers[node as usize].is_some()) {
-            let steps = self.steps(node).iter().filter_map(|Step { label, to }| {
-                let to = numbers[*to as usize].or_else(|| (!is_input(label)).then_some(aside))?;
-                Some(Step { label: label.clone(), to })
-            });
-            test.add(self.mark(node), steps);
+        let mut new_numbers = vec![None; self.nodes.len()];
+        let mut kept_count = 0;
+        for (new_number, distance) in new_numbers.iter_mut().zip(self.distances()) {
+            if distance.is_some() {
+                *new_number = Some(kept_count);
+                kept_count += 1;
+            }
         }
-        if test.steps.iter().any(|step| step.to == aside) {
-            test.add(Mark::Inconclusive, []);
+        let inconclusive_node = kept_count;
+
+        let renumbered = |step: &Step| {
+            let to = match new_numbers[step.to as usize] {
+                Some(node) => node,
+                None if is_input(&step.label) => return None,
+                None => inconclusive_node,
+            };
+            Some(Step { label: step.label.clone(), to })
+        };
+        let mut pruned = Test::graph();
+        for node in self.nodes().filter(|&node| new_numbers[node as usize].is_some()) {
+            pruned.add(self.mark(node), self.steps(node).iter().filter_map(renumbered));
         }
-        test
+        if pruned.steps.iter().any(|step| step.to == inconclusive_node) {
+            pruned.add(Mark::Inconclusive, []);
+        }
+        pruned
     }
 
-    /// The first of the steps that bring a pass nearest.
+    /// The step from a node that brings a pass nearest. Of several, it is the first.
     pub(crate) fn best_step(&self, node: u32, distances: &[Option<u32>]) -> Option<&Step> {
-        let live =
-            self.steps(node).iter().filter_map(|step| Some((distances[step.to as usize]?, step)));
-        live.min_by_key(|&(distance, _)| distance).map(|(_, step)| step)
+        let distance_after = |step: &Step| distances[step.to as usize];
+        let useful_steps = self.steps(node).iter().filter(|step| distance_after(step).is_some());
+        useful_steps.min_by_key(|step| distance_after(step))
     }
 
-    /// A shortest way to a pass. For a trace, that is all of it.
+    /// The events of a shortest way to a pass. For a trace, those are all of its events.
     pub fn events(&self) -> Vec<&str> {
         let distances = self.distances();
-        let path = std::iter::successors(self.best_step(0, &distances), |step| {
-            self.best_step(step.to, &distances)
-        });
-        path.map(|step| &*step.label).collect()
+        let mut events = Vec::new();
+        let mut node = ROOT;
+        while let Some(step) = self.best_step(node, &distances) {
+            events.push(&*step.label);
+            node = step.to;
+        }
+        events
     }
 }

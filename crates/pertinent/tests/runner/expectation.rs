@@ -1,8 +1,8 @@
 //! Compares what a command printed with the lines that a transcript expects, and mends those lines.
 //!
 //! In an expected line, `[..]` stands for any text, and a line `...` stands for any lines. Blank
-//! lines and lines of progress count on neither side. A last line `[exit N]` is the status, which no
-//! pattern stands for.
+//! lines and lines of progress count on neither side. A last line `[exit N]` is the status, which
+//! no pattern stands for.
 
 const ANY_TEXT: &str = "[..]";
 const ANY_LINES: &str = "...";

@@ -133,8 +133,8 @@ impl Transcript {
         mismatches
     }
 
-    /// Describes the mismatches, which come in the file's order. In an update it mends them instead,
-    /// and the description is empty.
+    /// Describes the mismatches, which come in the file's order. In an update it mends them
+    /// instead, and the description is empty.
     fn settle(&self, mismatches: &[Mismatch]) -> String {
         if is_updating() && self.update(mismatches) {
             return String::new();

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use super::project_root;
 
 /// Makes the shell end with the status of the first command that failed inside a pipeline, if the
-/// command line itself succeeds. `pipefail` would not do, since it changes what `&&` runs, and counts
-/// the SIGPIPE (141) that a writer gets when `head` has had enough.
+/// command line itself succeeds. `pipefail` would not do, since it changes what `&&` runs, and
+/// counts the SIGPIPE (141) that a writer gets when `head` has had enough.
 const PRELUDE: &str = r#"
 exec 2>&1
 shopt -s xpg_echo

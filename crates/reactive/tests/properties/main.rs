@@ -18,11 +18,13 @@ fn trace(events: &[&str]) -> Test {
     Test::trace(events.iter().map(|&event| event.into()), true)
 }
 
+/// Do the events meet the purpose? Silence counts only for a purpose that names it.
 fn meets(events: &[&str], purpose: &Purpose) -> bool {
     let seen = events.iter().filter(|&&event| event != SILENCE || purpose.name.contains(SILENCE));
     purpose.is_met_by(seen, |pattern, event| pattern.matches_label(event))
 }
 
+/// A random system and a random purpose for each of the first seeds.
 fn cases(count: u64) -> impl Iterator<Item = (u64, Model, Purpose)> {
     (0..count).map(|seed| {
         let mut dice = Dice::new(seed);
@@ -32,31 +34,34 @@ fn cases(count: u64) -> impl Iterator<Item = (u64, Model, Purpose)> {
 
 #[test]
 fn the_relations_obey_their_laws_and_agree_with_a_naive_account() {
-    let (traces, mut refining) = (sequences(3), 0);
+    let traces = sequences(3);
+    let mut refining = 0;
     for (seed, model, purpose) in cases(200) {
         let system = model.system();
         let reference = synthesiser(&system);
         let is_consistent = reference.consistent(&purpose).unwrap().unwrap();
         for events in &traces {
             let test = trace(events);
-            let (conforms, weakly) = (
-                reference.conforms(&test).unwrap(),
-                reference.weakly_refines(&test, &purpose).unwrap(),
-            );
+            let conforms = reference.conforms(&test).unwrap();
+            let weakly = reference.weakly_refines(&test, &purpose).unwrap();
             assert_eq!(
                 (conforms, weakly),
                 (model.has(events), meets(events, &purpose)),
                 "seed {seed}: {events:?}"
             );
+
             let amended = reference.amended(&test);
             assert!(
                 amended.iter().all(|amended| model.has(&amended.events())),
                 "seed {seed}: {events:?}"
             );
             assert!(!conforms || amended.as_ref() == Some(&test), "seed {seed}: {events:?}");
+
             let refines = reference.refines(&test, &purpose).unwrap();
             assert_eq!(refines, conforms && weakly && is_consistent, "seed {seed}: {events:?}");
-            refining += usize::from(refines);
+            if refines {
+                refining += 1;
+            }
         }
     }
     assert!(refining > 500, "{refining}");
@@ -91,8 +96,10 @@ fn each_way_gives_a_test_that_refines_and_survives_its_file() {
                 continue;
             };
             *length += test.events().len();
-            let (mut text, mut sources, mut warnings) =
-                (Vec::new(), Sources::default(), Vec::new());
+
+            let mut text = Vec::new();
+            let mut sources = Sources::default();
+            let mut warnings = Vec::new();
             case::write(&reference.completed(test.clone()).unwrap(), &mut text).unwrap();
             let file = sources.add("case.aut", str::from_utf8(&text).unwrap());
             let (stored, _) = case::read(&sources, file, &mut warnings).unwrap();
@@ -151,28 +158,20 @@ fn tours_are_the_tests_of_their_purposes_and_take_every_transition() {
                     synthesiser(&system).test(&purpose, Way::Shortest, 0).found(&purpose).unwrap(),
                     tour.test
                 );
-                tour.test.events().into_iter().fold(model.closure([0].into()), |states, event| {
+                let mut states = model.closure([0].into());
+                for event in tour.test.events() {
                     taken.extend(states.iter().map(|&state| (state, event)));
-                    model.after(&states, event)
-                });
+                    states = model.after(&states, event);
+                }
             }
-            let grow = |states: Vec<usize>, _| {
-                model
-                    .0
-                    .iter()
-                    .filter(|own| states.contains(&own.0))
-                    .map(|own| own.2)
-                    .chain([0])
-                    .collect()
-            };
-            let reachable = (0..5).fold(vec![0], grow);
-            let mut visible =
-                model.0.iter().filter(|own| reachable.contains(&own.0) && own.1 != "i");
-            assert!(
-                criterion != Criterion::Switch(0)
-                    || visible.all(|own| taken.contains(&(own.0, own.1))),
-                "seed {seed}"
-            );
+
+            if criterion == Criterion::Switch(0) {
+                for state in model.reachable() {
+                    for (label, _) in model.moves(state).filter(|&(label, _)| label != "i") {
+                        assert!(taken.contains(&(state, label)), "seed {seed}");
+                    }
+                }
+            }
         }
     }
 }
@@ -181,11 +180,10 @@ fn tours_are_the_tests_of_their_purposes_and_take_every_transition() {
 fn a_graph_that_needs_too_many_sets_is_undecided_and_a_trace_needs_none() {
     // The set of states records which of the last eight inputs were `a`.
     let mut model = Model(vec![(0, "?a", 0), (0, "?b", 0), (0, "?a", 1), (8, "!x", 0)]);
-    model.0.extend((1..8).flat_map(|at| [(at, "?a", at + 1), (at, "?b", at + 1)]));
+    model.0.extend((1..8).flat_map(|from| [(from, "?a", from + 1), (from, "?b", from + 1)]));
     let (system, purpose) = (model.system(), random::purpose("!x"));
     let bounded = Synthesiser { system: &system, budget: Budget(200) };
     assert!(matches!(bounded.test(&purpose, Way::Graph, 0), Synthesis::Undecided(_)));
-    assert!(
-        matches!(bounded.test(&purpose, Way::Shortest, 0), Synthesis::Found(test) if test.events().len() == 9)
-    );
+    let shortest = bounded.test(&purpose, Way::Shortest, 0).found(&purpose).unwrap();
+    assert_eq!(shortest.events().len(), 9);
 }

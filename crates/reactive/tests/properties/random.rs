@@ -1,4 +1,5 @@
-//! Small random systems, purposes and traces, and a naive account of a system to hold the real one against.
+//! Small random systems and purposes, and a naive implementation of a system to compare the real
+//! one with.
 
 use std::collections::BTreeSet;
 
@@ -10,6 +11,7 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 
 pub const EVENTS: [&str; 5] = ["?a", "?b", "!x", "!y", SILENCE];
 
+/// A seeded source of random choices.
 pub struct Dice(ChaCha8Rng);
 
 impl Dice {
@@ -26,18 +28,26 @@ impl Dice {
     }
 
     pub fn model(&mut self) -> Model {
-        let (states, labels) = (1 + self.below(5), ["?a", "?b", "?a", "?b", "!x", "!y", "i"]);
-        Model(
-            (0..2 + self.below(10))
-                .map(|_| (self.below(states), self.pick(&labels), self.below(states)))
-                .collect(),
-        )
+        // Inputs are listed twice, so that many states wait for one.
+        let labels = ["?a", "?b", "?a", "?b", "!x", "!y", "i"];
+        let state_count = 1 + self.below(5);
+        let mut transitions = Vec::new();
+        for _ in 0..2 + self.below(10) {
+            transitions.push((
+                self.below(state_count),
+                self.pick(&labels),
+                self.below(state_count),
+            ));
+        }
+        Model(transitions)
     }
 
     pub fn purpose(&mut self) -> Purpose {
         let mut text = self.pick(&["", "", "^ "]).to_owned();
-        for at in 0..1 + self.below(3) {
-            text += if at == 0 { "" } else { self.pick(&[" ... ", " . "]) };
+        for index in 0..1 + self.below(3) {
+            if index > 0 {
+                text += self.pick(&[" ... ", " . "]);
+            }
             text +=
                 self.pick(&["?a", "?b", "!x", "!y", "(?a | !y)", "_", "(not !x)", "?b+", SILENCE]);
         }
@@ -52,7 +62,8 @@ pub fn purpose(text: &str) -> Purpose {
     Purpose::of_text(&sources, sources.whole(file)).unwrap()
 }
 
-/// Transitions, from state 0.
+/// A system as a plain list of transitions, each a state, a label and the next state. It starts in
+/// state 0.
 #[derive(Clone, Debug)]
 pub struct Model(pub Vec<(usize, &'static str, usize)>);
 
@@ -70,20 +81,39 @@ impl Model {
     }
 
     pub fn moves(&self, state: usize) -> impl Iterator<Item = (&'static str, usize)> {
-        self.0.iter().filter(move |own| own.0 == state).map(|&(_, label, to)| (label, to))
+        let leaving = self.0.iter().filter(move |&&(from, ..)| from == state);
+        leaving.map(|&(_, label, to)| (label, to))
     }
 
-    fn image(&self, states: &BTreeSet<usize>, label: &str) -> BTreeSet<usize> {
+    /// The states that one transition with this label leads to.
+    fn image(&self, states: &BTreeSet<usize>, wanted: &str) -> BTreeSet<usize> {
         states
             .iter()
             .flat_map(|&state| self.moves(state))
-            .filter(|own| own.0 == label)
-            .map(|own| own.1)
+            .filter(|&(label, _)| label == wanted)
+            .map(|(_, to)| to)
             .collect()
     }
 
-    pub fn closure(&self, states: BTreeSet<usize>) -> BTreeSet<usize> {
-        (0..self.0.len()).fold(states, |states, _| &states | &self.image(&states, "i"))
+    /// The states, and all that internal actions lead to from them.
+    pub fn closure(&self, mut states: BTreeSet<usize>) -> BTreeSet<usize> {
+        for _ in 0..self.0.len() {
+            states.extend(self.image(&states, "i"));
+        }
+        states
+    }
+
+    /// The states that any transitions lead to from the start.
+    pub fn reachable(&self) -> BTreeSet<usize> {
+        let mut states = BTreeSet::from([0]);
+        for _ in 0..self.0.len() {
+            for &(from, _, to) in &self.0 {
+                if states.contains(&from) {
+                    states.insert(to);
+                }
+            }
+        }
+        states
     }
 
     pub fn is_quiet(&self, state: usize) -> bool {
@@ -97,19 +127,23 @@ impl Model {
     }
 
     pub fn has(&self, trace: &[&str]) -> bool {
-        !trace
-            .iter()
-            .fold(self.closure([0].into()), |states, event| self.after(&states, event))
-            .is_empty()
+        let mut states = self.closure([0].into());
+        for event in trace {
+            states = self.after(&states, event);
+        }
+        !states.is_empty()
     }
 }
 
 /// Every sequence of up to so many events, shortest first.
 pub fn sequences(longest: u32) -> Vec<Vec<&'static str>> {
-    let digits = |length, number: usize| {
-        (0..length).map(|at| EVENTS[number / EVENTS.len().pow(at) % EVENTS.len()]).collect()
-    };
-    (0..=longest)
-        .flat_map(|length| (0..EVENTS.len().pow(length)).map(move |number| digits(length, number)))
-        .collect()
+    let mut sequences = Vec::new();
+    for length in 0..=longest {
+        // Each sequence is a number, with the events as its digits.
+        for number in 0..EVENTS.len().pow(length) {
+            let digit = |place| EVENTS[number / EVENTS.len().pow(place) % EVENTS.len()];
+            sequences.push((0..length).map(digit).collect());
+        }
+    }
+    sequences
 }

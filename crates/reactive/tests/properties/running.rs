@@ -1,4 +1,4 @@
-//! Runs tests on simulated programs, which are as slow and as wilful as their model lets them be.
+//! Runs tests on simulated programs, which delay and choose at random as far as their model allows.
 
 use std::collections::VecDeque;
 
@@ -9,7 +9,8 @@ use pertinent_reactive::{Budget, Ending, Heard, Subject, Wait, run};
 use crate::random::{Dice, Model};
 use crate::{cases, synthesiser};
 
-/// It follows a model, and does anything at all once it has read an input that its state does not list.
+/// A program that follows a model. Once it has read an input that its state does not list, it
+/// writes nonsense, as the specification allows.
 struct Simulated<'m> {
     model: &'m Model,
     state: usize,
@@ -68,27 +69,27 @@ fn a_specification_that_runs_as_its_own_program_never_fails() {
     for (seed, model, purpose) in cases(5_000) {
         let system = model.system();
         let reference = synthesiser(&system);
-        let tours = cover(&system, Criterion::Switch(0), Budget::DEFAULT)
-            .tours
-            .into_iter()
-            .map(|tour| (tour.test, None));
-        let synthesised = [Way::Shortest, Way::Random, Way::Graph].map(|way| {
-            match reference.test(&purpose, way, seed) {
-                Synthesis::Found(test) => Some((test, Some(&purpose))),
-                _ => None,
+        let mut tests = Vec::new();
+        for tour in cover(&system, Criterion::Switch(0), Budget::DEFAULT).tours {
+            tests.push((tour.test, None));
+        }
+        for way in [Way::Shortest, Way::Random, Way::Graph] {
+            if let Synthesis::Found(test) = reference.test(&purpose, way, seed) {
+                tests.push((test, Some(&purpose)));
             }
-        });
-        let mut starts = seed << 16..;
-        for (test, purpose) in tours.chain(synthesised.into_iter().flatten()) {
-            let outcome = run(reference, &test, purpose, || {
-                Ok(Simulated::new(&model, starts.next().unwrap()))
-            })
-            .unwrap();
+        }
+
+        let mut program_seeds = seed << 16..;
+        for (test, purpose) in tests {
+            let start = || Ok(Simulated::new(&model, program_seeds.next().unwrap()));
+            let outcome = run(reference, &test, purpose, start).unwrap();
             assert!(
                 !matches!(outcome.ending, Ending::Fail(_)),
                 "seed {seed}: {model:?} {outcome:?}"
             );
-            passes += usize::from(outcome.ending == Ending::Pass);
+            if outcome.ending == Ending::Pass {
+                passes += 1;
+            }
         }
     }
     assert!(passes > 7_500, "{passes}");
@@ -108,9 +109,11 @@ fn covering_the_transitions_finds_each_wrong_or_missing_output() {
     ]);
     let system = model.system();
     let tours = cover(&system, Criterion::Switch(0), Budget::DEFAULT).tours;
-    for (at, wrong) in [(2, "!y"), (2, "i"), (5, "!x"), (5, "?b"), (7, "!y"), (7, "i")] {
+    for (transition, wrong_label) in
+        [(2, "!y"), (2, "i"), (5, "!x"), (5, "?b"), (7, "!y"), (7, "i")]
+    {
         let mut mutant = model.clone();
-        mutant.0[at].1 = wrong;
+        mutant.0[transition].1 = wrong_label;
         let mut outcomes = tours.iter().map(|tour| {
             run(synthesiser(&system), &tour.test, None, || Ok(Simulated::new(&mutant, 0)))
         });
