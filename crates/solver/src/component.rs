@@ -4,55 +4,64 @@
 
 use crate::{Constraint, Var};
 
+/// A connected group of variables, with all the constraints that mention them.
 pub(crate) struct Component<'a> {
-    /// Sorted. The search numbers each variable by its position here.
+    /// The variables, sorted. The search numbers each variable by its position here.
     pub(crate) vars: Vec<Var>,
     pub(crate) constraints: Vec<&'a Constraint>,
 }
 
-/// The components not yet taken.
-pub(crate) struct Links<'a> {
+/// A set of constraints from which components are taken one at a time.
+pub(crate) struct Components<'a> {
+    /// Each constraint, or `None` once a component has taken it.
     constraints: Vec<Option<&'a Constraint>>,
-    /// Each variable with the index of a constraint that holds it, sorted.
+    /// Each variable with the index of a constraint that mentions it, sorted.
     uses: Vec<(Var, usize)>,
-    seen: Vec<bool>,
+    /// Whether a component has taken each variable.
+    is_taken: Vec<bool>,
 }
 
-impl<'a> Links<'a> {
-    /// Every variable of `constraints` is below `variables`.
+impl<'a> Components<'a> {
+    /// Indexes `constraints`, whose variables must all be in `0..variables`.
     pub(crate) fn new(constraints: &[&'a Constraint], variables: usize) -> Self {
         let mut uses = Vec::with_capacity(2 * constraints.len());
         for (index, constraint) in constraints.iter().enumerate() {
-            uses.extend(constraint.expr.terms().iter().map(|term| (term.0, index)));
+            uses.extend(constraint.expr.terms().iter().map(|&(var, _)| (var, index)));
         }
         uses.sort_unstable();
+
         Self {
             constraints: constraints.iter().copied().map(Some).collect(),
             uses,
-            seen: vec![false; variables],
+            is_taken: vec![false; variables],
         }
     }
 
-    /// The component of `start`, unless it was taken before.
+    /// Takes the component of `start`, unless it was taken before.
     pub(crate) fn take(&mut self, start: Var) -> Option<Component<'a>> {
-        if std::mem::replace(&mut self.seen[start as usize], true) {
+        if self.is_taken[start as usize] {
             return None;
         }
+        self.is_taken[start as usize] = true;
+
+        // The search is breadth first, with `component.vars` as its queue.
         let mut component = Component { vars: vec![start], constraints: Vec::new() };
         let mut next = 0;
         while let Some(&var) = component.vars.get(next) {
             next += 1;
-            let first = self.uses.partition_point(|entry| entry.0 < var);
-            for &(_, index) in self.uses[first..].iter().take_while(|entry| entry.0 == var) {
+            let first = self.uses.partition_point(|&(used, _)| used < var);
+            for &(_, index) in self.uses[first..].iter().take_while(|&&(used, _)| used == var) {
                 let Some(constraint) = self.constraints[index].take() else { continue };
                 component.constraints.push(constraint);
-                for &(other, _) in constraint.expr.terms() {
-                    if !std::mem::replace(&mut self.seen[other as usize], true) {
-                        component.vars.push(other);
+                for &(neighbour, _) in constraint.expr.terms() {
+                    if !self.is_taken[neighbour as usize] {
+                        self.is_taken[neighbour as usize] = true;
+                        component.vars.push(neighbour);
                     }
                 }
             }
         }
+
         component.vars.sort_unstable();
         Some(component)
     }

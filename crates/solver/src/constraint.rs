@@ -1,7 +1,7 @@
 //! A comparison of a linear expression with zero.
 //!
-//! Over the integers the three relations are closed under negation. Constraints are kept as given, so equivalent
-//! ones (`x >= 0`, `2x >= 0`) need not compare equal.
+//! Over the integers the three relations are closed under negation. Constraints are kept as given,
+//! so equivalent constraints (`x >= 0`, `2x >= 0`) need not compare equal.
 
 use crate::Linear;
 
@@ -30,7 +30,8 @@ impl Constraint {
         })
     }
 
-    /// `None` on overflow, or if `model` lacks one of the variables.
+    /// Whether `model` satisfies the constraint. Gives `None` on overflow, or if `model` lacks one
+    /// of the variables.
     pub fn holds(&self, model: &[i128]) -> Option<bool> {
         let value = self.expr.value(model)?;
         Some(match self.relation {
@@ -38,6 +39,11 @@ impl Constraint {
             Relation::Zero => value == 0,
             Relation::NonZero => value != 0,
         })
+    }
+
+    /// Whether the constraint has no variables and is false.
+    pub(crate) fn is_contradiction(&self) -> bool {
+        self.expr.terms().is_empty() && self.holds(&[]) == Some(false)
     }
 
     pub(crate) fn non_negative(expr: Linear) -> Self {

@@ -1,62 +1,72 @@
-//! Adds one difference constraint (`x - y + c >= 0`, or a bound) by pushing values along the known ones.
+//! Adds one difference constraint (`x - y + c >= 0`, or a bound) to a model, by pushing values
+//! along the known difference constraints.
 //!
-//! This is the incremental check in Cotton and Maler, "Fast and Flexible Difference Constraint Propagation for
-//! DPLL(T)". Constraints of other shapes are ignored: a cycle proves infeasibility, but values are only a candidate.
+//! The constraints form a graph, with a node for each variable and a last node for the constant
+//! zero. This is the incremental check in Cotton and Maler, "Fast and Flexible Difference
+//! Constraint Propagation for DPLL(T)". Constraints of other shapes are ignored, so a cycle proves
+//! infeasibility, but new values are only a candidate.
 
 use std::collections::BinaryHeap;
 
 use crate::fuel::Fuel;
 use crate::{Constraint, Relation};
 
-pub(crate) enum Pushed {
-    Values(Vec<i128>),
+/// What came of pushing values along the graph.
+pub(crate) enum Propagation {
+    /// Values that the caller must still check against all constraints.
+    Candidate(Vec<i128>),
+    /// The push came back to where it began, so no values fit.
     Cycle,
 }
 
-/// Node `from` can rise by `slack` before it pushes `to`. The node after the last variable stands for zero.
+/// A constraint by which node `from` can rise by `slack` before it pushes node `to` up. The slack
+/// is negative if the model violates the constraint.
 struct Edge {
     from: usize,
     to: usize,
     slack: i128,
 }
 
-/// `None` if `added` is not a violated difference constraint, or on overflow or spent fuel.
-pub(crate) fn push<'a>(
+/// Moves the values of `model` until `added` holds. Gives `None` if `added` is not a violated
+/// difference constraint, and on overflow or spent fuel.
+pub(crate) fn propagate<'a>(
     known: impl Iterator<Item = &'a Constraint>,
     model: &[i128],
     added: &Constraint,
     fuel: &mut Fuel,
-) -> Option<Pushed> {
+) -> Option<Propagation> {
     let violated = edges(added, model).find(|edge| edge.slack < 0)?;
-    let mut graph: Vec<Edge> =
-        known.flat_map(|known| edges(known, model)).filter(|edge| edge.slack >= 0).collect();
+    let known_edges = known.flat_map(|constraint| edges(constraint, model));
+    let mut graph: Vec<Edge> = known_edges.filter(|edge| edge.slack >= 0).collect();
     let gap = violated.slack.checked_neg()?;
     let zero = model.len();
 
-    let rise = spread(&mut graph, violated.to, gap, zero, fuel)?;
-    if rise[violated.from] != 0 {
-        return Some(Pushed::Cycle);
+    let rises = spread(&mut graph, violated.to, gap, zero, fuel)?;
+    if rises[violated.from] != 0 {
+        return Some(Propagation::Cycle);
     }
-    // Zero cannot rise. What reached it is taken off the rises and made up by lowering the other end.
-    let excess = rise[zero];
+
+    // Zero cannot rise. The amount that reached it is taken off every rise, and is made up by
+    // lowering the other end of the violated edge.
+    let excess = rises[zero];
     let mut values = model.to_vec();
-    for (value, rise) in values.iter_mut().zip(rise) {
+    for (value, rise) in values.iter_mut().zip(rises) {
         *value = value.checked_add((rise - excess).max(0))?;
     }
     if excess != 0 {
+        // A fall travels against the edges.
         for edge in &mut graph {
-            (edge.from, edge.to) = (edge.to, edge.from);
+            std::mem::swap(&mut edge.from, &mut edge.to);
         }
-        for (value, fall) in
-            values.iter_mut().zip(spread(&mut graph, violated.from, excess, zero, fuel)?)
-        {
+        let falls = spread(&mut graph, violated.from, excess, zero, fuel)?;
+        for (value, fall) in values.iter_mut().zip(falls) {
             *value = value.checked_sub(fall)?;
         }
     }
-    Some(Pushed::Values(values))
+    Some(Propagation::Candidate(values))
 }
 
-/// How far each node moves when `start` moves by the positive `amount`.
+/// How far each node moves when `start` moves by the positive `amount`. `zero` is the last node.
 fn spread(
     graph: &mut [Edge],
     start: usize,
@@ -66,13 +76,15 @@ fn spread(
 ) -> Option<Vec<i128>> {
     graph.sort_unstable_by_key(|edge| edge.from);
     let mut moves = vec![0; zero + 1];
-    let mut queue = BinaryHeap::from([(amount, start)]);
+
     // The largest move comes first, so each node settles once.
+    let mut queue = BinaryHeap::from([(amount, start)]);
     while let Some((amount, node)) = queue.pop() {
         if moves[node] != 0 {
             continue;
         }
         moves[node] = amount;
+
         let first = graph.partition_point(|edge| edge.from < node);
         for edge in graph[first..].iter().take_while(|edge| edge.from == node) {
             fuel.burn(1).ok()?;
@@ -84,20 +96,29 @@ fn spread(
     Some(moves)
 }
 
+/// The edges of a difference constraint: one for an inequality, and one each way for an equality.
 fn edges(constraint: &Constraint, model: &[i128]) -> impl Iterator<Item = Edge> + use<> {
-    let zero = model.len();
-    let ends = match *constraint.expr.terms() {
-        _ if constraint.relation == Relation::NonZero => None,
-        [(to, 1)] => Some((zero, to as usize)),
-        [(from, -1)] => Some((from as usize, zero)),
-        [(to, 1), (from, -1)] | [(from, -1), (to, 1)] => Some((from as usize, to as usize)),
+    let forward = forward_edge(constraint, model);
+    let backward = match &forward {
+        Some(edge) if constraint.relation == Relation::Zero => {
+            edge.slack.checked_neg().map(|slack| Edge { from: edge.to, to: edge.from, slack })
+        }
         _ => None,
     };
-    let forward =
-        ends.and_then(|(from, to)| Some(Edge { from, to, slack: constraint.expr.value(model)? }));
-    let backward =
-        forward.as_ref().filter(|_| constraint.relation == Relation::Zero).and_then(|edge| {
-            Some(Edge { from: edge.to, to: edge.from, slack: edge.slack.checked_neg()? })
-        });
     forward.into_iter().chain(backward)
+}
+
+/// The edge for `constraint.expr >= 0`, if the constraint implies that and is a difference.
+fn forward_edge(constraint: &Constraint, model: &[i128]) -> Option<Edge> {
+    if constraint.relation == Relation::NonZero {
+        return None;
+    }
+    let zero = model.len();
+    let (from, to) = match *constraint.expr.terms() {
+        [(to, 1)] => (zero, to as usize),
+        [(from, -1)] => (from as usize, zero),
+        [(to, 1), (from, -1)] | [(from, -1), (to, 1)] => (from as usize, to as usize),
+        _ => return None,
+    };
+    Some(Edge { from, to, slack: constraint.expr.value(model)? })
 }

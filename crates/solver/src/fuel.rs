@@ -1,18 +1,20 @@
-//! The work budget of one query, and the reasons a search stops without a model.
+//! The work budget of one query, and the reasons why a search ends without a model.
 //!
-//! A unit is roughly one term handled, so fuel bounds memory as well as time. Passes that run once over the input
-//! and time spent in the caller's `choose` are free.
+//! A unit of fuel is roughly one term handled, so fuel bounds memory as well as time. Passes that
+//! run once over the input are free, as is the time spent in the caller's `choose`.
 
 /// The default budget. A query that spends it takes some tens of milliseconds.
 pub const FUEL: u64 = 1_000_000;
 
+/// Why a search ended without a model. Only `Infeasible` says anything about the constraints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stop {
+pub(crate) enum NoModel {
     Infeasible,
     Overflow,
-    Spent,
+    OutOfFuel,
 }
 
+/// The units of work that a query may still spend.
 pub struct Fuel(u64);
 
 impl Fuel {
@@ -24,14 +26,18 @@ impl Fuel {
         self.0
     }
 
-    pub(crate) fn burn(&mut self, units: usize) -> Result<(), Stop> {
-        let left = self.0.checked_sub(units as u64);
-        self.0 = left.unwrap_or(0);
-        left.map(drop).ok_or(Stop::Spent)
+    /// Spends `units`. If fewer are left, it spends them all and fails.
+    pub(crate) fn burn(&mut self, units: usize) -> Result<(), NoModel> {
+        let Some(left) = self.0.checked_sub(units as u64) else {
+            self.0 = 0;
+            return Err(NoModel::OutOfFuel);
+        };
+        self.0 = left;
+        Ok(())
     }
 }
 
 /// Reads the `None` of checked arithmetic as overflow.
-pub(crate) fn exact<T>(value: Option<T>) -> Result<T, Stop> {
-    value.ok_or(Stop::Overflow)
+pub(crate) fn or_overflow<T>(value: Option<T>) -> Result<T, NoModel> {
+    value.ok_or(NoModel::Overflow)
 }

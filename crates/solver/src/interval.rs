@@ -19,23 +19,39 @@ impl Interval {
         matches!((self.min, self.max), (Some(min), Some(max)) if min > max)
     }
 
-    pub(crate) fn only(self) -> Option<i128> {
-        self.min.filter(|_| self.min == self.max)
+    fn contains(self, value: i128) -> bool {
+        self.min.is_none_or(|min| min <= value) && self.max.is_none_or(|max| value <= max)
     }
 
-    /// Keeps the `x` with `k * x + rest >= 0`, for a `k` other than zero. Says whether the interval shrank.
-    pub(crate) fn narrow(&mut self, k: i128, rest: i128) -> Option<bool> {
-        let quotient = floor(rest, k.checked_abs()?)?;
-        let (side, bound) = if k > 0 {
-            (&mut self.min, quotient.checked_neg()?)
+    /// The interval's value, if it has exactly one.
+    pub(crate) fn single_value(self) -> Option<i128> {
+        if self.min == self.max { self.min } else { None }
+    }
+
+    /// Keeps each `x` with `coefficient * x + rest >= 0`, for a coefficient other than zero.
+    /// Returns whether the interval shrank, or `None` on overflow.
+    pub(crate) fn narrow(&mut self, coefficient: i128, rest: i128) -> Option<bool> {
+        let quotient = floor(rest, coefficient.checked_abs()?)?;
+        if coefficient > 0 {
+            let min = quotient.checked_neg()?;
+            if self.min.is_some_and(|old| old >= min) {
+                return Some(false);
+            }
+            self.min = Some(min);
         } else {
-            (&mut self.max, quotient)
-        };
-        let tighter = side.is_none_or(|old| if k > 0 { bound > old } else { bound < old });
-        if tighter {
-            *side = Some(bound);
+            if self.max.is_some_and(|old| old <= quotient) {
+                return Some(false);
+            }
+            self.max = Some(quotient);
         }
-        Some(tighter)
+        Some(true)
+    }
+
+    /// As [`Self::narrow`], for `coefficient * x + rest == 0`.
+    fn narrow_to_root(&mut self, coefficient: i128, rest: i128) -> Option<bool> {
+        let one_end_moved = self.narrow(coefficient, rest)?;
+        let other_end_moved = self.narrow(coefficient.checked_neg()?, rest.checked_neg()?)?;
+        Some(one_end_moved || other_end_moved)
     }
 
     /// The range of `base + slope * x`. An end that overflows becomes unbounded.
@@ -45,53 +61,60 @@ impl Interval {
     }
 }
 
-pub(crate) struct Allowed {
+/// The values that a variable may take: those of an interval, less some holes.
+pub(crate) struct AllowedValues {
     pub(crate) interval: Interval,
+    /// The values that disequalities forbid.
     holes: Vec<i128>,
 }
 
-impl Allowed {
-    pub(crate) fn within(interval: Interval) -> Self {
-        Self { interval, holes: Vec::new() }
+impl AllowedValues {
+    pub(crate) fn all() -> Self {
+        Self { interval: Interval::ALL, holes: Vec::new() }
     }
 
-    /// Keeps the `x` for which `k * x + rest` stands in `relation` to zero. Says whether that removed a value.
-    pub(crate) fn require(&mut self, k: i128, rest: i128, relation: Relation) -> Option<bool> {
+    /// Keeps each `x` for which `coefficient * x + rest` stands in `relation` to zero. Returns
+    /// whether that removed a value, or `None` on overflow.
+    pub(crate) fn require(
+        &mut self,
+        coefficient: i128,
+        rest: i128,
+        relation: Relation,
+    ) -> Option<bool> {
         match relation {
-            Relation::NonNegative => self.interval.narrow(k, rest),
-            Relation::Zero => Some(
-                self.interval.narrow(k, rest)?
-                    | self.interval.narrow(k.checked_neg()?, rest.checked_neg()?)?,
-            ),
+            Relation::NonNegative => self.interval.narrow(coefficient, rest),
+            Relation::Zero => self.interval.narrow_to_root(coefficient, rest),
             Relation::NonZero => {
                 let mut root = Interval::ALL;
-                root.narrow(k, rest)?;
-                root.narrow(k.checked_neg()?, rest.checked_neg()?)?;
-                let Interval { min, max } = self.interval;
-                let inside = |hole: &i128| {
-                    min.is_none_or(|min| min <= *hole) && max.is_none_or(|max| *hole <= max)
-                };
-                let hole = root.only().filter(inside);
-                self.holes.extend(hole);
-                Some(hole.is_some())
+                root.narrow_to_root(coefficient, rest)?;
+                match root.single_value() {
+                    Some(hole) if self.interval.contains(hole) => {
+                        self.holes.push(hole);
+                        Some(true)
+                    }
+                    _ => Some(false),
+                }
             }
         }
     }
 
     /// The allowed value nearest to `wish`, the larger on a tie; `None` if there is none.
     pub(crate) fn nearest(&mut self, wish: i128) -> Option<i128> {
-        let (min, max) =
-            (self.interval.min.unwrap_or(i128::MIN), self.interval.max.unwrap_or(i128::MAX));
+        let min = self.interval.min.unwrap_or(i128::MIN);
+        let max = self.interval.max.unwrap_or(i128::MAX);
         if min > max {
             return None;
         }
+
         let start = wish.clamp(min, max);
         self.holes.sort_unstable();
-        let open = |value: &i128| self.holes.binary_search(value).is_err();
-        [(start..=max).find(open), (min..=start).rfind(open)]
-            .into_iter()
-            .flatten()
-            .min_by_key(|x| x.abs_diff(start))
+        let is_allowed = |value: &i128| self.holes.binary_search(value).is_err();
+        let above = (start..=max).find(is_allowed);
+        let below = (min..=start).rfind(is_allowed);
+        match (above, below) {
+            (Some(up), Some(down)) if down.abs_diff(start) < up.abs_diff(start) => below,
+            _ => above.or(below),
+        }
     }
 
     /// Moves each end inward to an allowed value. `None` if there is none.

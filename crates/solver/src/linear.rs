@@ -1,7 +1,8 @@
 //! Linear expressions with integer coefficients.
 //!
-//! The form is canonical (terms sorted by variable, no zero coefficient), so equal expressions compare and hash
-//! alike. An operation gives `None` if any intermediate value overflows, even where the result would fit.
+//! The form is canonical (terms sorted by variable, no zero coefficient), so equal expressions
+//! compare and hash alike. An operation gives `None` if any intermediate value overflows, even
+//! where the result would fit.
 
 use crate::arithmetic::{floor, gcd, product};
 
@@ -16,28 +17,29 @@ pub struct Linear {
 }
 
 impl Linear {
-    pub fn constant(c: i128) -> Self {
-        Self { terms: Vec::new(), offset: c }
+    pub fn constant(value: i128) -> Self {
+        Self { terms: Vec::new(), offset: value }
     }
 
-    pub fn var(v: Var) -> Self {
-        Self::term(v, 1, 0)
+    pub fn var(var: Var) -> Self {
+        Self::term(var, 1, 0)
     }
 
-    pub fn plus(&self, o: &Self) -> Option<Self> {
-        self.combine(1, o, 1)
+    pub fn plus(&self, addend: &Self) -> Option<Self> {
+        self.combine(1, addend, 1)
     }
 
-    pub fn minus(&self, o: &Self) -> Option<Self> {
-        self.combine(1, o, -1)
+    pub fn minus(&self, subtrahend: &Self) -> Option<Self> {
+        self.combine(1, subtrahend, -1)
     }
 
-    pub fn times(&self, k: i128) -> Option<Self> {
-        self.combine(k, &Self::default(), 0)
+    pub fn times(&self, factor: i128) -> Option<Self> {
+        self.combine(factor, &Self::default(), 0)
     }
 
-    pub fn shifted(&self, k: i128) -> Option<Self> {
-        Some(Self { offset: self.offset.checked_add(k)?, terms: self.terms.clone() })
+    /// The expression plus the constant `amount`.
+    pub fn shifted(&self, amount: i128) -> Option<Self> {
+        Some(Self { offset: self.offset.checked_add(amount)?, terms: self.terms.clone() })
     }
 
     /// Variables with their coefficients, in increasing order of variable.
@@ -53,45 +55,58 @@ impl Linear {
         self.terms.is_empty().then_some(self.offset)
     }
 
-    /// `None` on overflow, or if `model` lacks one of the variables.
+    /// The value in `model`. Gives `None` on overflow, or if `model` lacks one of the variables.
     pub fn value(&self, model: &[i128]) -> Option<i128> {
-        self.terms.iter().try_fold(self.offset, |sum, &(var, k)| {
-            sum.checked_add(product(k, *model.get(var as usize)?)?)
-        })
+        let mut sum = self.offset;
+        for &(var, coefficient) in &self.terms {
+            let value = *model.get(var as usize)?;
+            sum = sum.checked_add(product(coefficient, value)?)?;
+        }
+        Some(sum)
     }
 
-    /// `k * var + offset`, where `k` is not zero.
-    pub(crate) fn term(var: Var, k: i128, offset: i128) -> Self {
-        Self { terms: vec![(var, k)], offset }
+    /// `coefficient * var + offset`. The coefficient must not be zero.
+    pub(crate) fn term(var: Var, coefficient: i128, offset: i128) -> Self {
+        Self { terms: vec![(var, coefficient)], offset }
     }
 
+    /// The coefficient of `var`, which is zero if the expression does not mention it.
     pub(crate) fn coefficient(&self, var: Var) -> i128 {
-        self.terms.binary_search_by_key(&var, |term| term.0).map_or(0, |at| self.terms[at].1)
+        match self.terms.binary_search_by_key(&var, |&(var, _)| var) {
+            Ok(index) => self.terms[index].1,
+            Err(_) => 0,
+        }
     }
 
+    /// Whether every variable is in `0..variables`.
     pub(crate) fn is_over(&self, variables: usize) -> bool {
         self.terms.last().is_none_or(|&(var, _)| (var as usize) < variables)
     }
 
-    /// `a * self + b * other`.
-    pub(crate) fn combine(&self, a: i128, other: &Self, b: i128) -> Option<Self> {
-        let mut terms = Vec::with_capacity(self.terms.len() + other.terms.len());
-        let mut keep = |var, k| terms.extend((k != 0).then_some((var, k)));
-        let mut right = other.terms.iter().peekable();
-        for &(var, k) in &self.terms {
-            while let Some(&(earlier, k)) = right.next_if(|term| term.0 < var) {
-                keep(earlier, product(b, k)?);
+    /// `a * self + b * right`.
+    pub(crate) fn combine(&self, a: i128, right: &Self, b: i128) -> Option<Self> {
+        let mut terms = Vec::with_capacity(self.terms.len() + right.terms.len());
+        let mut keep = |var, coefficient| {
+            if coefficient != 0 {
+                terms.push((var, coefficient));
             }
-            let shared = right.next_if(|term| term.0 == var).map_or(0, |term| term.1);
-            keep(var, product(a, k)?.checked_add(product(b, shared)?)?);
+        };
+
+        // Both lists are sorted by variable, so one pass merges them.
+        let mut right_terms = right.terms.iter().peekable();
+        for &(var, on_left) in &self.terms {
+            while let Some(&(earlier, on_right)) = right_terms.next_if(|term| term.0 < var) {
+                keep(earlier, product(b, on_right)?);
+            }
+            let on_right = right_terms.next_if(|term| term.0 == var).map_or(0, |term| term.1);
+            keep(var, product(a, on_left)?.checked_add(product(b, on_right)?)?);
         }
-        for &(var, k) in right {
-            keep(var, product(b, k)?);
+        for &(var, on_right) in right_terms {
+            keep(var, product(b, on_right)?);
         }
-        Some(Self {
-            terms,
-            offset: product(a, self.offset)?.checked_add(product(b, other.offset)?)?,
-        })
+
+        let offset = product(a, self.offset)?.checked_add(product(b, right.offset)?)?;
+        Some(Self { terms, offset })
     }
 
     /// Replaces `var` by `var + change`.
@@ -99,33 +114,40 @@ impl Linear {
         self.combine(1, change, self.coefficient(var))
     }
 
-    /// Rewrites each term. `rewrite` keeps the variables in order.
+    /// The expression with each term rewritten, and with `offset` as its offset. `rewrite` must
+    /// keep the variables in order.
     pub(crate) fn mapped(
         &self,
         offset: i128,
         rewrite: impl Fn(Var, i128) -> Option<(Var, i128)>,
     ) -> Option<Self> {
         let mut terms = Vec::with_capacity(self.terms.len());
-        for &(var, k) in &self.terms {
-            terms.extend(Some(rewrite(var, k)?).filter(|term| term.1 != 0));
+        for &(var, coefficient) in &self.terms {
+            let (var, coefficient) = rewrite(var, coefficient)?;
+            if coefficient != 0 {
+                terms.push((var, coefficient));
+            }
         }
         Some(Self { terms, offset })
     }
 
-    /// Divides by the coefficients' greatest common divisor, rounding the offset down. Says whether it divided
-    /// evenly.
+    /// Divides by the coefficients' greatest common divisor, rounding the offset down. Returns
+    /// whether the offset divided evenly.
     pub(crate) fn reduce(&mut self) -> Option<bool> {
-        let divisor =
-            self.terms.iter().fold(0, |divisor, term| gcd(term.1.unsigned_abs(), divisor));
+        let mut divisor = 0;
+        for (_, coefficient) in &self.terms {
+            divisor = gcd(coefficient.unsigned_abs(), divisor);
+        }
         if divisor <= 1 {
             return Some(true);
         }
+
         let divisor = i128::try_from(divisor).ok()?;
-        for term in &mut self.terms {
-            term.1 = floor(term.1, divisor)?;
+        for (_, coefficient) in &mut self.terms {
+            *coefficient = floor(*coefficient, divisor)?;
         }
-        let even = self.offset % divisor == 0;
+        let divides_evenly = self.offset % divisor == 0;
         self.offset = floor(self.offset, divisor)?;
-        Some(even)
+        Some(divides_evenly)
     }
 }

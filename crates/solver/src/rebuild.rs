@@ -1,185 +1,224 @@
-//! Walks a trail backwards, giving each variable a value.
+//! Walks the trail of an elimination backwards, giving each variable a value.
 //!
-//! Each value satisfies the constraints set aside with its variable, disequalities included. Where two limits
-//! cross because their shadow was left out, that shadow is learnt and the walk backs up, as in Korovin, Tsiskaridze
-//! and Voronkov, "Conflict Resolution". Any other dead end goes back to `search`, which splits on it.
+//! Each value satisfies the constraints set aside with its variable, disequalities included. Two
+//! limits on a variable can cross because their *shadow*, the inequality that they imply on the
+//! other variables, was left out. That shadow is then learnt and the walk backs up, as in Korovin,
+//! Tsiskaridze and Voronkov, "Conflict Resolution". Any other dead end goes back to `search`, which
+//! splits on it.
 
 use crate::arithmetic::{nearest, product};
-use crate::eliminate::{Step, Trail, real_shadow};
-use crate::fuel::{Fuel, Stop, exact};
-use crate::interval::Allowed;
+use crate::eliminate::{Elimination, Trail, real_shadow};
+use crate::fuel::{Fuel, NoModel, or_overflow};
+use crate::interval::AllowedValues;
 use crate::{Constraint, Interval, Linear, Relation, Var};
 
+/// Gives the caller's wish for a variable, from the interval that is open to it.
 pub(crate) type Choose<'a> = dyn FnMut(Var, Interval) -> i128 + 'a;
 
+/// How a walk ended.
 pub(crate) enum Rebuilt {
+    /// Every original variable has a value.
     Values(Vec<i128>),
-    /// Step `at` of the trail had no value left.
-    Stuck {
-        at: usize,
-        conflict: Conflict,
-    },
+    /// The step at `position` in the trail had no value left.
+    Stuck { position: usize, conflict: Conflict },
 }
 
+/// Why a variable has no value.
 pub(crate) enum Conflict {
-    /// No integer lies between two limits on `var`; `upper` allowed at most `max`.
+    /// No integer lies between two limits on `var`, of which `upper` allowed at most `max`.
     Gap { var: Var, lower: Linear, upper: Linear, max: i128 },
-    /// Disequalities, this among them, forbid every value between the limits.
+    /// Disequalities forbid every value between the limits. This is the expression of the last.
     Forbidden(Linear),
 }
 
-/// `hints` are for the original variables.
+/// Gives a value to each variable. `hints` has the preferred values of the original variables.
 pub(crate) fn rebuild(
     trail: &mut Trail,
     hints: &[i128],
     fuel: &mut Fuel,
     choose: &mut Choose,
-) -> Result<Rebuilt, Stop> {
+) -> Result<Rebuilt, NoModel> {
     // A variable is zero until its step, so evaluating a row then gives the sum of the other terms.
     let mut values = vec![0; hints.len()];
     // After backing up, staying near the earlier value keeps most of what already fitted.
     let mut earlier = vec![None; hints.len()];
-    let mut at = trail.steps.len();
-    while at > 0 {
-        at -= 1;
-        match trail.steps[at] {
-            Step::Solved { var, ref change } | Step::Changed { var, ref change } => {
+
+    let mut position = trail.steps.len();
+    while position > 0 {
+        position -= 1;
+        let (var, rows) = match &trail.steps[position] {
+            Elimination::Projected { var, rows } => (*var, rows),
+            Elimination::Solved { var, change } | Elimination::Changed { var, change } => {
                 fuel.burn(change.terms().len())?;
-                values[var as usize] =
-                    exact(exact(change.value(&values))?.checked_add(values[var as usize]))?;
+                let shift = or_overflow(change.value(&values))?;
+                values[*var as usize] = or_overflow(shift.checked_add(values[*var as usize]))?;
+                continue;
             }
-            Step::Projected { var, ref rows } => {
-                fuel.burn(rows.iter().map(|row| 1 + row.expr.terms().len() / 2).sum())?;
-                let mut allowed = match allowed(var, rows, &values)? {
-                    Ok(allowed) => allowed,
-                    Err(conflict) => {
-                        let Some(shadow) = violated_shadow(&conflict, &values) else {
-                            return Ok(Rebuilt::Stuck { at, conflict });
-                        };
-                        let culprit = trail.learn(shadow, at, fuel)?;
-                        undo(&trail.steps[at + 1..=culprit], &mut values)?;
-                        at = culprit + 1;
-                        continue;
-                    }
+        };
+
+        fuel.burn(rows.iter().map(|row| 1 + row.expr.terms().len() / 2).sum())?;
+        let mut allowed = match allowed_values(var, rows, &values)? {
+            Ok(allowed) => allowed,
+            Err(conflict) => {
+                let Some(shadow) = violated_shadow(&conflict, &values) else {
+                    return Ok(Rebuilt::Stuck { position, conflict });
                 };
-                let open = allowed.interval;
-                let wish = match open.only().or(earlier[var as usize]) {
-                    Some(value) => value,
-                    None if trail.auxiliary[var as usize] => {
-                        let forecast = forecast(trail, at, &values, fuel)?;
-                        forecast
-                            .and_then(|forecast| steer(&forecast, open, hints, choose))
-                            .unwrap_or(0)
-                    }
-                    None => choose(var, open),
-                };
-                values[var as usize] = exact(allowed.nearest(wish))?;
-                earlier[var as usize] = Some(values[var as usize]);
+                let culprit = trail.learn(shadow, position, fuel)?;
+                undo(&trail.steps[position + 1..=culprit], &mut values)?;
+                position = culprit + 1;
+                continue;
             }
-        }
+        };
+
+        let open = allowed.interval;
+        let wish = match open.single_value().or(earlier[var as usize]) {
+            Some(value) => value,
+            // The caller knows only the original variables.
+            None if trail.auxiliary[var as usize] => {
+                let lines = forecast(trail, position, &values, fuel)?;
+                lines.and_then(|lines| steer(&lines, open, hints, choose)).unwrap_or(0)
+            }
+            None => choose(var, open),
+        };
+        let value = or_overflow(allowed.nearest(wish))?;
+        values[var as usize] = value;
+        earlier[var as usize] = Some(value);
     }
     Ok(Rebuilt::Values(values))
 }
 
+/// The real shadow of the two limits of a gap, if `values` violate it.
 fn violated_shadow(conflict: &Conflict, values: &[i128]) -> Option<Linear> {
     let Conflict::Gap { var, lower, upper, .. } = conflict else { return None };
     let shadow = real_shadow(lower, upper, *var)?;
     (shadow.value(values)? < 0).then_some(shadow)
 }
 
-fn undo(steps: &[Step], values: &mut [i128]) -> Result<(), Stop> {
+/// Puts `values` back as they were before the walk passed `steps`.
+fn undo(steps: &[Elimination], values: &mut [i128]) -> Result<(), NoModel> {
     for step in steps {
-        match *step {
-            Step::Solved { var, .. } | Step::Projected { var, .. } => values[var as usize] = 0,
-            Step::Changed { var, ref change } => {
-                values[var as usize] =
-                    exact(values[var as usize].checked_sub(exact(change.value(values))?))?;
+        match step {
+            Elimination::Solved { var, .. } | Elimination::Projected { var, .. } => {
+                values[*var as usize] = 0;
+            }
+            Elimination::Changed { var, change } => {
+                let shift = or_overflow(change.value(values))?;
+                values[*var as usize] = or_overflow(values[*var as usize].checked_sub(shift))?;
             }
         }
     }
     Ok(())
 }
 
-/// The values that `rows`, whose inequalities come first, leave to `var`.
-fn allowed(
+/// The values that `rows` leave to `var`, or the conflict if they leave none. The inequalities must
+/// come first in `rows`.
+fn allowed_values(
     var: Var,
     rows: &[Constraint],
     values: &[i128],
-) -> Result<Result<Allowed, Conflict>, Stop> {
-    let mut allowed = Allowed::within(Interval::ALL);
-    let (mut lower, mut upper, mut forbidding) = (None, None, None);
+) -> Result<Result<AllowedValues, Conflict>, NoModel> {
+    let mut allowed = AllowedValues::all();
+    let mut tightest_lower = None;
+    let mut tightest_upper = None;
+    let mut last_disequality = None;
     for Constraint { expr, relation } in rows {
-        let k = expr.coefficient(var);
-        if exact(allowed.require(k, exact(expr.value(values))?, *relation))? {
+        let coefficient = expr.coefficient(var);
+        let rest = or_overflow(expr.value(values))?;
+        let removed_values = or_overflow(allowed.require(coefficient, rest, *relation))?;
+        if removed_values {
             match relation {
-                Relation::NonZero => forbidding = Some(expr),
-                _ if k > 0 => lower = Some(expr),
-                _ => upper = Some(expr),
+                Relation::NonZero => last_disequality = Some(expr),
+                _ if coefficient > 0 => tightest_lower = Some(expr),
+                _ => tightest_upper = Some(expr),
             }
         }
     }
-    if let (true, Some(lower), Some(upper), Some(max)) =
-        (allowed.interval.is_empty(), lower, upper, allowed.interval.max)
+
+    if allowed.interval.is_empty()
+        && let (Some(lower), Some(upper)) = (tightest_lower, tightest_upper)
+        && let Some(max) = allowed.interval.max
     {
         return Ok(Err(Conflict::Gap { var, lower: lower.clone(), upper: upper.clone(), max }));
     }
-    Ok(if allowed.trim().is_some() {
-        Ok(allowed)
-    } else {
-        Err(Conflict::Forbidden(exact(forbidding)?.clone()))
-    })
+    if allowed.trim().is_none() {
+        return Ok(Err(Conflict::Forbidden(or_overflow(last_disequality)?.clone())));
+    }
+    Ok(Ok(allowed))
 }
 
 /// An original variable as `base + slope * t`, where `t` is the auxiliary variable being chosen.
 #[derive(Clone, Copy)]
-struct Line {
+struct AffineValue {
     base: i128,
     slope: i128,
     /// Whether it also depends on choices still to come, which are taken to follow their hints.
     provisional: bool,
 }
 
-/// How the original variables depend on the variable of step `at`; `None` on overflow.
-fn forecast(
-    trail: &Trail,
-    at: usize,
-    values: &[i128],
-    fuel: &mut Fuel,
-) -> Result<Option<Vec<Line>>, Stop> {
-    let mut lines: Vec<Line> =
-        values.iter().map(|&base| Line { base, slope: 0, provisional: false }).collect();
-    let mut work = lines.len();
-    let finished = trail.steps[..=at].iter().enumerate().rev().try_for_each(|(index, step)| {
-        match *step {
-            Step::Projected { var, .. } if index == at => lines[var as usize].slope = 1,
-            Step::Projected { var, .. } => {
-                lines[var as usize] =
-                    Line { base: trail.hints[var as usize], slope: 0, provisional: true };
-            }
-            Step::Solved { var, ref change } | Step::Changed { var, ref change } => {
-                work += change.terms().len();
-                let mut line = lines[var as usize];
-                line.base = line.base.checked_add(change.offset())?;
-                for &(other, k) in change.terms() {
-                    let other = lines[other as usize];
-                    line.base = line.base.checked_add(product(k, other.base)?)?;
-                    line.slope = line.slope.checked_add(product(k, other.slope)?)?;
-                    line.provisional |= other.provisional;
-                }
-                lines[var as usize] = line;
-            }
+impl AffineValue {
+    /// Adds `change`, whose variables have the values in `lines`.
+    fn plus(mut self, change: &Linear, lines: &[AffineValue]) -> Option<Self> {
+        self.base = self.base.checked_add(change.offset())?;
+        for &(var, coefficient) in change.terms() {
+            let term = lines[var as usize];
+            self.base = self.base.checked_add(product(coefficient, term.base)?)?;
+            self.slope = self.slope.checked_add(product(coefficient, term.slope)?)?;
+            self.provisional |= term.provisional;
         }
-        Some(())
-    });
-    fuel.burn(work / 4)?;
-    Ok(finished.map(|()| lines))
+        Some(self)
+    }
 }
 
-/// A value for an auxiliary variable that puts the original variable it moves fastest where that is wanted.
-fn steer(lines: &[Line], open: Interval, hints: &[i128], choose: &mut Choose) -> Option<i128> {
+/// How each original variable depends on the variable of the step at `position`. Gives `None` on
+/// overflow.
+fn forecast(
+    trail: &Trail,
+    position: usize,
+    values: &[i128],
+    fuel: &mut Fuel,
+) -> Result<Option<Vec<AffineValue>>, NoModel> {
+    let mut lines: Vec<AffineValue> =
+        values.iter().map(|&base| AffineValue { base, slope: 0, provisional: false }).collect();
+    let mut work = lines.len();
+    let mut overflowed = false;
+
+    for (index, step) in trail.steps[..=position].iter().enumerate().rev() {
+        match step {
+            Elimination::Projected { var, .. } if index == position => {
+                lines[*var as usize].slope = 1;
+            }
+            Elimination::Projected { var, .. } => {
+                let base = trail.hints[*var as usize];
+                lines[*var as usize] = AffineValue { base, slope: 0, provisional: true };
+            }
+            Elimination::Solved { var, change } | Elimination::Changed { var, change } => {
+                work += change.terms().len();
+                let Some(line) = lines[*var as usize].plus(change, &lines) else {
+                    overflowed = true;
+                    break;
+                };
+                lines[*var as usize] = line;
+            }
+        }
+    }
+
+    fuel.burn(work / 4)?;
+    Ok(if overflowed { None } else { Some(lines) })
+}
+
+/// A value for an auxiliary variable, whose interval is `open`. It brings the original variable
+/// that it moves fastest as near as it can to the caller's wish.
+fn steer(
+    lines: &[AffineValue],
+    open: Interval,
+    hints: &[i128],
+    choose: &mut Choose,
+) -> Option<i128> {
     let moved = lines.iter().enumerate().filter(|(_, line)| line.slope != 0);
     let (var, line) =
         moved.max_by_key(|(_, line)| (!line.provisional, line.slope.unsigned_abs()))?;
+
+    // The interval of a provisional variable is not known yet, so the caller is not asked.
     let wish = if line.provisional {
         hints[var]
     } else {

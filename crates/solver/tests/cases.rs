@@ -7,6 +7,7 @@ use common::{band, fits, row};
 use pertinent_solver::Relation::{NonNegative, NonZero, Zero};
 use pertinent_solver::{Answer, Constraint, FUEL, Linear, Var, extend, solve};
 
+/// Solves `system`, wishing for the same value for every variable.
 fn solve_near(system: &[Constraint], variables: usize, wish: i128) -> Answer {
     solve(system, variables, FUEL, &mut |_, _| wish)
 }
@@ -19,10 +20,12 @@ fn model(system: &[Constraint], variables: usize, wish: i128) -> Vec<i128> {
     }
 }
 
+/// The constraint `a < b`.
 fn less(a: Var, b: Var) -> Constraint {
     row(&[(a, -1), (b, 1)], -1, NonNegative)
 }
 
+/// Says that `count` variables in `0..=max` all differ.
 fn distinct_keys(count: Var, max: i128) -> Vec<Constraint> {
     let pairs = (0..count).flat_map(|a| (0..a).map(move |b| row(&[(a, 1), (b, -1)], 0, NonZero)));
     (0..count).flat_map(|key| band(&[(key, 1)], 0, max)).chain(pairs).collect()

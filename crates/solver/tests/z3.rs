@@ -1,6 +1,7 @@
 //! Compares both entry points with Z3 on seeded random systems.
 //!
-//! Z3 is the program named by `Z3`, else `z3` on the path. Without it the test skips, unless `CI` is set.
+//! Z3 is the program named by `Z3`, else `z3` on the path. Without it the test skips, unless `CI`
+//! is set.
 
 mod common;
 
@@ -14,6 +15,7 @@ use pertinent_solver::{Answer, Constraint, FUEL, Relation, Var, extend, solve};
 const SYSTEMS_PER_FAMILY: u64 = 1500;
 const VARIABLES: Var = 10;
 
+/// Draws one system of a certain shape.
 type Family = fn(&mut Dice) -> Vec<Constraint>;
 
 /// Each family, with the percentage of queries that may be `Unknown`.
@@ -27,6 +29,7 @@ const FAMILIES: [(&str, Family, usize); 7] = [
     ("thin", thin, 1),
 ];
 
+/// Bounds, and constraints on the difference of two variables.
 fn difference(dice: &mut Dice) -> Vec<Constraint> {
     let variables = dice.between(3, 8) as Var;
     (0..dice.between(5, 14))
@@ -41,23 +44,23 @@ fn difference(dice: &mut Dice) -> Vec<Constraint> {
         .collect()
 }
 
+/// Short sums with small coefficients, over variables of which some are natural numbers.
 fn sums(dice: &mut Dice) -> Vec<Constraint> {
     let variables = dice.between(3, 6) as Var;
     let mut system: Vec<_> = (0..dice.between(0, variables.into()))
         .flat_map(|var| band(&[(var as Var, 1)], 0, 1 << 64))
         .collect();
     for _ in 0..dice.between(4, 10) {
-        let (count, size) = (dice.between(2, 4), dice.pick(&[1, 3, 7]));
-        system.push(row(
-            &dice.terms(variables, count, size),
-            dice.between(-20, 20),
-            dice.relation(),
-        ));
+        let count = dice.between(2, 4);
+        let size = dice.pick(&[1, 3, 7]);
+        let terms = dice.terms(variables, count, size);
+        system.push(row(&terms, dice.between(-20, 20), dice.relation()));
     }
     system
 }
 
-/// Enough inequalities that shadows are left out, with an occasional narrow band to force changes of variable.
+/// Enough inequalities that shadows are left out, with an occasional narrow band to force changes
+/// of variable.
 fn dense(dice: &mut Dice) -> Vec<Constraint> {
     let mut system: Vec<_> = (0..dice.between(12, 22))
         .map(|_| row(&dice.terms(6, 4, 4), dice.between(-8, 25), Relation::NonNegative))
@@ -68,12 +71,14 @@ fn dense(dice: &mut Dice) -> Vec<Constraint> {
     system
 }
 
+/// Quotients and remainders by constants, with a few constraints on them.
 fn division(dice: &mut Dice) -> Vec<Constraint> {
     let mut system = [band(&[(0, 1)], 0, 1 << 64), band(&[(1, 1)], 0, 1 << 64)].concat();
     let mut variables = 2;
     for _ in 0..dice.between(1, 4) {
-        let (quotient, rest, divisor) =
-            (variables, variables + 1, dice.pick(&[2, 3, 4, 6, 7, 10, 60, 256, 1000]));
+        let quotient = variables;
+        let rest = variables + 1;
+        let divisor = dice.pick(&[2, 3, 4, 6, 7, 10, 60, 256, 1000]);
         system.push(row(
             &[(dice.var(variables), -1), (quotient, divisor), (rest, 1)],
             0,
@@ -89,6 +94,7 @@ fn division(dice: &mut Dice) -> Vec<Constraint> {
     system
 }
 
+/// Coefficients and offsets near the limits of `i64`.
 fn large(dice: &mut Dice) -> Vec<Constraint> {
     let near = |dice: &mut Dice| ((1 << 63) + dice.between(-3, 3)) * dice.pick(&[-1, 1]);
     let mut system: Vec<_> = (0..dice.between(0, 3))
@@ -105,6 +111,7 @@ fn large(dice: &mut Dice) -> Vec<Constraint> {
     system
 }
 
+/// Variables that must differ from each other, in ranges that barely allow it.
 fn disequalities(dice: &mut Dice) -> Vec<Constraint> {
     let variables = dice.between(3, 5) as Var;
     let mut system: Vec<_> =
@@ -134,6 +141,7 @@ fn thin(dice: &mut Dice) -> Vec<Constraint> {
         .collect()
 }
 
+/// A script that asks Z3 whether each system is satisfiable.
 fn smt_lib(systems: &[Vec<Constraint>]) -> String {
     let number = |n: i128| if n < 0 { format!("(- {})", n.unsigned_abs()) } else { n.to_string() };
     let mut script = String::from("(set-logic QF_LIA)\n");
@@ -171,10 +179,13 @@ fn referee(systems: &[Vec<Constraint>]) -> Option<Vec<Option<bool>>> {
         Err(error) if error.kind() == ErrorKind::NotFound && named.is_none() => return None,
         spawned => spawned.expect("cannot start z3"),
     };
+
+    // A thread writes the script, since Z3 would block on a full output pipe.
     let (mut input, script) = (child.stdin.take().unwrap(), smt_lib(systems));
     let writer = std::thread::spawn(move || input.write_all(script.as_bytes()));
     let output = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
     writer.join().unwrap().unwrap();
+
     let verdict = |line| match line {
         "sat" => Some(true),
         "unsat" => Some(false),
@@ -195,6 +206,26 @@ fn by_extension(system: &[Constraint]) -> Answer {
         assert!(fits(&system[..=index], &model), "{model:?} breaks {:?}", &system[..=index]);
     }
     Answer::Model(model)
+}
+
+/// How many queries of a family ended in each way.
+#[derive(Debug, Default)]
+struct Tally {
+    models: usize,
+    infeasible: usize,
+    unknown: usize,
+    too_hard_for_z3: usize,
+}
+
+impl Tally {
+    /// Whether the family tests too little: it has few models or few refutations, or too many of
+    /// its queries were left undecided.
+    fn is_weak(&self, unknown_percent: usize) -> bool {
+        let queries = 2 * SYSTEMS_PER_FAMILY as usize;
+        self.models.min(self.infeasible) < queries / 8
+            || self.unknown * 100 > queries * unknown_percent
+            || self.too_hard_for_z3 > queries / 50
+    }
 }
 
 #[test]
@@ -218,7 +249,7 @@ fn agrees_with_z3() {
     let mut cases = systems.iter().zip(verdicts);
     let mut weak = Vec::new();
     for (name, _, tolerance) in FAMILIES {
-        let (mut models, mut infeasible, mut unknown, mut unrefereed) = (0, 0, 0, 0);
+        let mut tally = Tally::default();
         for (seed, (system, verdict)) in (0..SYSTEMS_PER_FAMILY).zip(&mut cases) {
             let mut dice = Dice::new(!seed);
             let solved = solve(system, VARIABLES as usize, FUEL, &mut |_, _| dice.between(-30, 30));
@@ -229,25 +260,20 @@ fn agrees_with_z3() {
                             fits(system, &model) && verdict != Some(false),
                             "{name} {seed}: {model:?}, {system:?}"
                         );
-                        models += 1;
+                        tally.models += 1;
                     }
-                    Answer::Infeasible if verdict.is_none() => unrefereed += 1,
+                    Answer::Infeasible if verdict.is_none() => tally.too_hard_for_z3 += 1,
                     Answer::Infeasible => {
                         assert_eq!(verdict, Some(false), "{name} {seed}: {system:?}");
-                        infeasible += 1;
+                        tally.infeasible += 1;
                     }
-                    Answer::Unknown => unknown += 1,
+                    Answer::Unknown => tally.unknown += 1,
                 }
             }
         }
-        println!(
-            "{name}: {models} models, {infeasible} infeasible, {unknown} unknown, {unrefereed} too hard for z3"
-        );
-        let queries = 2 * SYSTEMS_PER_FAMILY as usize;
-        if models.min(infeasible) < queries / 8
-            || unknown * 100 > queries * tolerance
-            || unrefereed > queries / 50
-        {
+
+        println!("{name}: {tally:?}");
+        if tally.is_weak(tolerance) {
             weak.push(name);
         }
     }

@@ -1,9 +1,11 @@
-//! Seeded random constraints, and an exact check of models that shares no arithmetic with the solver.
+//! Seeded random constraints, and an exact check of models that shares no arithmetic with the
+//! solver.
 
 use pertinent_solver::{Constraint, Linear, Relation, Var};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
+/// A seeded source of random numbers and parts of constraints.
 pub struct Dice(ChaCha8Rng);
 
 impl Dice {
@@ -11,7 +13,7 @@ impl Dice {
         Self(ChaCha8Rng::seed_from_u64(seed))
     }
 
-    /// Includes both ends.
+    /// A number from `min` to `max`, both included.
     pub fn between(&mut self, min: i128, max: i128) -> i128 {
         min + i128::from(self.0.next_u64()) % (max - min + 1)
     }
@@ -37,6 +39,7 @@ impl Dice {
     }
 }
 
+/// The constraint that the sum of `terms` and `offset` stands in `relation` to zero.
 pub fn row(terms: &[(Var, i128)], offset: i128, relation: Relation) -> Constraint {
     let add = |sum: Linear, &(var, k): &(Var, i128)| {
         sum.plus(&Linear::var(var).times(k).unwrap()).unwrap()
@@ -50,6 +53,7 @@ pub fn band(terms: &[(Var, i128)], min: i128, max: i128) -> [Constraint; 2] {
     [row(terms, -min, Relation::NonNegative), row(&negated, max, Relation::NonNegative)]
 }
 
+/// Whether `model` satisfies all the constraints, however large its values are.
 pub fn fits(constraints: &[Constraint], model: &[i128]) -> bool {
     constraints.iter().all(|Constraint { expr, relation }| {
         let terms = expr.terms().iter().map(|&(var, k)| (k, model[var as usize]));
@@ -75,10 +79,12 @@ fn sign_of_sum(products: impl Iterator<Item = (i128, i128)>) -> i128 {
             }
         }
     }
-    let (mut carry, mut rest) = (0, false);
+
+    let mut carry = 0;
+    let mut has_non_zero_digit = false;
     for digit in sum {
-        rest |= (digit + carry) & 0xffff_ffff != 0;
+        has_non_zero_digit |= (digit + carry) & 0xffff_ffff != 0;
         carry = (digit + carry) >> 32;
     }
-    if carry == 0 { rest.into() } else { carry.signum() }
+    if carry == 0 && has_non_zero_digit { 1 } else { carry.signum() }
 }
