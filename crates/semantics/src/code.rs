@@ -1,64 +1,76 @@
 //! The instructions that equations are compiled to.
 //!
-//! A call finds its arguments in the first slots of its frame, on a stack of values. Matching and the operands of a
-//! term use the slots above, so the height of the stack at each instruction is known when compiling.
+//! A call finds its arguments in the first slots of its *frame*, on a stack of values. Matching and
+//! the operands of a term use the slots above, so the *height* of the stack at each instruction is
+//! known when compiling.
 
 use pertinent_spec::{Comparison, FunctionId, Primitive, SortId, Term, Value};
 use pertinent_syntax::Span;
 
-use crate::rewrite::Sameness;
+use crate::equality::Sameness;
 
 /// A position in a frame, or a height of it.
 pub(crate) type Slot = u32;
 /// The position of an instruction.
 pub(crate) type Label = u32;
 
-/// Both forms of a function give the same value, or the same stop, for the same fuel.
+/// Which code of a function to run. Both forms give the same value, or the same stop, for the same
+/// fuel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Form {
+pub(crate) enum CodeForm {
     /// Makes each decision in written order, through the domain, and leaves marks.
     Literal,
-    /// For ground values when nothing watches: makes as few decisions as it can.
+    /// Makes as few decisions as it can. It is for ground values, when no marks are wanted.
     Tuned,
 }
 
+/// All the equations of one function, compiled.
 #[derive(Debug)]
-pub(crate) struct Code {
+pub(crate) struct FunctionCode {
     pub function: FunctionId,
     pub arity: usize,
     pub ops: Box<[Op]>,
 }
 
-/// A part of the ground value in a slot, which is read where it lies.
+/// The bits that [`Occurrence::path`] has for each level. Four allow 15 arguments and 8 levels.
+const LEVEL_BITS: u32 = 4;
+const LEVEL_MASK: u32 = (1 << LEVEL_BITS) - 1;
+
+/// A part of the ground value in a slot, which can be read without copying the value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Place {
+pub(crate) struct Occurrence {
     pub slot: Slot,
-    /// The position of an argument at each level, from 1, in four bits each. The outermost is lowest.
+    /// The position of an argument at each level, counted from 1. The outermost level has the
+    /// lowest bits.
     path: u32,
 }
 
-impl Place {
-    pub fn whole(slot: Slot) -> Place {
-        Place { slot, path: 0 }
+impl Occurrence {
+    pub fn whole(slot: Slot) -> Occurrence {
+        Occurrence { slot, path: 0 }
     }
 
-    /// The place of an argument of this one, unless it is too deep or too far to the right.
-    pub fn part(self, at: usize) -> Option<Place> {
-        let shift = (u32::BITS - self.path.leading_zeros()).next_multiple_of(4);
-        (at < 15 && shift < u32::BITS)
-            .then(|| Place { path: self.path | (at as u32 + 1) << shift, ..self })
+    /// The occurrence of an argument of this part, unless that is too deep or too far to the right.
+    pub fn part(self, index: usize) -> Option<Occurrence> {
+        let used_bits = (u32::BITS - self.path.leading_zeros()).next_multiple_of(LEVEL_BITS);
+        if index >= LEVEL_MASK as usize || used_bits >= u32::BITS {
+            return None;
+        }
+        let level = (index as u32 + 1) << used_bits;
+        Some(Occurrence { path: self.path | level, ..self })
     }
 
     pub fn operand(self) -> Operand {
         if self.path == 0 { Operand::Copy(self.slot) } else { Operand::Part(self) }
     }
 
+    /// Finds this part in `value`, which is the value of the slot.
     #[inline(always)]
     pub fn within(self, mut value: &Value) -> &Value {
         let mut path = self.path;
         while path != 0 {
-            value = value.argument((path & 15) as usize - 1);
-            path >>= 4;
+            value = value.argument((path & LEVEL_MASK) as usize - 1);
+            path >>= LEVEL_BITS;
         }
         value
     }
@@ -69,19 +81,20 @@ impl Place {
 #[repr(u8)]
 pub(crate) enum Operand {
     Copy(Slot),
-    /// The last use of a slot.
+    /// Takes the value out of a slot, whose last use this is.
     Move(Slot),
-    Part(Place),
-    /// The number in a place, plus a constant.
-    Shifted(Place, i32),
+    Part(Occurrence),
+    /// The number at an occurrence, plus a constant.
+    Shifted(Occurrence, i32),
     Constant(Value),
 }
 
 impl Operand {
+    /// The slot that the operand reads.
     pub fn slot(&self) -> Option<Slot> {
         match *self {
             Operand::Copy(slot) | Operand::Move(slot) => Some(slot),
-            Operand::Part(place) | Operand::Shifted(place, _) => Some(place.slot),
+            Operand::Part(occurrence) | Operand::Shifted(occurrence, _) => Some(occurrence.slot),
             Operand::Constant(_) => None,
         }
     }
@@ -89,26 +102,35 @@ impl Operand {
 
 /// Compares two ground values, and jumps unless the answer is `wanted`.
 #[derive(Debug)]
-pub(crate) struct Test {
+pub(crate) struct GroundTest {
     pub comparison: Comparison,
     pub operands: [Operand; 2],
     pub wanted: bool,
     pub otherwise: Label,
-    /// The height to leave on going on, and on jumping.
-    pub heights: [Slot; 2],
+    pub heights: ExitHeights,
+}
+
+/// The height at which a [`GroundTest`] leaves the frame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ExitHeights {
+    /// When the answer is the wanted one.
+    pub passed: Slot,
+    /// When the test jumps.
+    pub failed: Slot,
 }
 
 /// Where to jump for each key from `first` up. The two ends also serve for all keys beyond them.
 #[derive(Debug)]
-pub(crate) struct Table {
+pub(crate) struct JumpTable {
     pub first: i64,
     pub targets: Box<[Label]>,
 }
 
-impl Table {
+impl JumpTable {
     #[inline(always)]
     pub fn target(&self, key: i64) -> Label {
-        self.targets[(key.saturating_sub(self.first).max(0) as usize).min(self.targets.len() - 1)]
+        let index = key.saturating_sub(self.first).max(0) as usize;
+        self.targets[index.min(self.targets.len() - 1)]
     }
 }
 
@@ -116,41 +138,47 @@ impl Table {
 #[derive(Debug)]
 #[repr(u8)]
 pub(crate) enum Op {
-    /// Jumps unless the place has this generator.
-    Is(Place, FunctionId, Label),
-    /// Jumps unless the place has at least this number.
-    AtLeast(Place, i64, Label),
-    ByGenerator(Place, Table),
-    ByNumber(Place, Table),
-    Test(Box<Test>),
+    /// Jumps unless the value at the occurrence has this generator.
+    Is(Occurrence, FunctionId, Label),
+    /// Jumps unless the number at the occurrence is at least this one.
+    AtLeast(Occurrence, i64, Label),
+    /// Jumps by the generator of the value at the occurrence.
+    ByGenerator(Occurrence, JumpTable),
+    /// Jumps by the number at the occurrence.
+    ByNumber(Occurrence, JumpTable),
+    Test(Box<GroundTest>),
     Jump(Label),
 
-    /// Starts a condition of the equation with this position.
+    /// Takes the fuel for a condition of the equation with this position.
     Condition(usize),
-    /// The same, but first pushes the fuel, for [`Op::Again`].
+    /// As [`Op::Condition`], but first pushes the fuel that is left, for [`Op::Again`].
     Metered(usize),
-    /// Finds the fuel and the value of a condition on the stack, and pays for it once more in place of evaluating it.
-    /// If the fuel is too little, pops both and jumps, so that it runs out at the proper step.
+    /// Reuses the value of a condition, which is on the stack above the fuel that [`Op::Metered`]
+    /// pushed, and pays for it once more. If too little fuel is left, it pops both and jumps, so
+    /// that the fuel runs out at the proper step.
     Again(Label),
-    /// The equation with this position applies.
+    /// Takes the fuel for the equation with this position, which applies.
     Commit(usize),
-    /// No equation applies.
+    /// No equation applies. A generator then builds its value, and any other function is stuck.
     Otherwise,
 
     Push(Operand),
-    /// For a generator with no equations. Its value goes in the slot, which becomes the last.
+    /// Applies a generator that has no equations. Its value goes in the slot, which becomes the
+    /// last of the frame.
     Construct(FunctionId, Box<[Operand]>, Slot),
-    /// Pushes the last arguments, and calls.
+    /// Pushes the last arguments, and calls. The earlier arguments are on the stack already.
     Call(FunctionId, Box<[Operand]>, Span),
-    /// Sets slots in order, and makes a call that takes over the frame. It has a site only in the project's own text.
+    /// Sets slots in order, and makes a call that takes over the frame. The call has a span only
+    /// if it is written in the project, and not in the library.
     Tail(FunctionId, Box<[(Slot, Operand)]>, Option<Span>),
     Return(Operand),
 
-    /// If it fails, pops all but the arguments and jumps.
+    /// If the match fails, pops all but the function's arguments and jumps.
     Match(Box<Match>, Label),
     /// Pops the condition of an `if`, and jumps if it is false.
     Branch(Span, Label),
-    /// Pops the left operand of `and`, `or` or `implies`. If that settles it, pushes the result and jumps.
+    /// Pops the left operand of `and`, `or` or `implies`. If that settles the result, pushes the
+    /// result and jumps.
     Shortcut(Primitive, Span, Label),
     Compute(Box<Compute>),
 }
@@ -160,9 +188,9 @@ pub(crate) enum Op {
 pub(crate) enum Match {
     /// Pushes the parts of the value in a slot, or fails if it has another generator.
     Open { slot: Slot, generator: FunctionId, parts: usize },
-    /// Pops a value, and fails unless the slot has it too.
+    /// Pops a value, and fails unless the slot has the same value.
     Same { slot: Slot, sort: SortId, site: Span, sameness: Sameness },
-    /// Pops an offset and pushes the slot's number without it, or fails.
+    /// Pops an offset and pushes the slot's number without it, or fails if that is below `least`.
     Offset { slot: Slot, subtracted: bool, least: Option<i64> },
     /// Pushes the slot's value, or fails if it is not of this sort.
     Within { slot: Slot, sort: SortId },
@@ -173,19 +201,21 @@ pub(crate) enum Match {
 /// An instruction that asks the domain for a value, and pushes it.
 #[derive(Debug)]
 pub(crate) enum Compute {
-    /// The equation leaves this variable without a value.
+    /// Stops, because the equation leaves a variable without a value.
     Unbound,
-    /// Pops a truth value, for itself or its opposite.
+    /// Pops a truth value, and gives it or its opposite.
     Truth { negated: bool },
-    /// Pops two values, for whether they are equal or whether they differ.
+    /// Pops two values, and gives whether they are equal, or whether they differ.
     Equal { sort: SortId, site: Span, negated: bool },
-    /// Pops the operands of a term. The term's arguments are only there for their sorts.
+    /// Pops the operands of a term, and applies the primitive. The term's arguments are only there
+    /// for their sorts.
     Calculate(Primitive, Term),
-    /// A `Def`, with the values of its variables.
+    /// Evaluates a `Def` term, whose variables have these values.
     Defined(Term, Box<[Option<Operand>]>),
 }
 
 impl Op {
+    /// The labels to which the instruction may jump.
     pub fn targets(&mut self) -> &mut [Label] {
         match self {
             Op::Is(.., to) | Op::AtLeast(.., to) | Op::Jump(to) | Op::Again(to) => {

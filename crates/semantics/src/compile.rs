@@ -1,7 +1,8 @@
-//! Turns the equations of a function into [`Code`], in either [`Form`].
+//! Turns the equations of a function into [`FunctionCode`], in either [`CodeForm`].
 //!
-//! The literal form tries one equation after another. The tuned form finds the equation with a decision tree, and
-//! shares the rest of the compiler. A function whose tree would be too large has only its literal form.
+//! The literal form tries one equation after another. The tuned form finds the equation with a
+//! decision tree, and shares the rest of the compiler. A function whose tree would be too large has
+//! only its literal form. A *case* is the position of an equation among those of its function.
 
 mod conditions;
 mod terms;
@@ -12,43 +13,65 @@ use pertinent_spec::schedule::{Pattern, RuleStep};
 use pertinent_spec::{Equation, Function, FunctionId, Spec, deep};
 
 use crate::Model;
-use crate::code::{Code, Form, Label, Match, Op, Operand, Slot};
-use crate::rewrite::Sameness;
+use crate::code::{FunctionCode, CodeForm, Label, Match, Op, Operand, Slot};
+use crate::equality::Sameness;
 
+/// The code of one function, while it is being written.
 struct Compiler<'m> {
     model: &'m Model<'m>,
     spec: &'m Spec,
     function: &'m Function,
-    form: Form,
-    /// Until the end, their labels are indices into `positions`.
+    form: CodeForm,
+    /// The instructions so far. Until the end, their labels are indices into `positions`.
     ops: Vec<Op>,
+    /// The instruction that each label stands for, once the label is placed.
     positions: Vec<Option<Label>>,
-    /// Instructions to put at the end, each with its label and with where to go on after it.
-    asides: Vec<(Label, Op, Label)>,
-    /// Where the value of each variable is.
+    out_of_line: Vec<OutOfLine>,
+    /// Where the value of each variable of the current equation is.
     variables: Vec<Option<Operand>>,
-    /// The slots in use.
+    /// How many slots of the frame are in use.
     height: Slot,
 }
 
-pub(crate) fn compile<'m>(model: &'m Model<'m>, id: FunctionId, form: Form) -> Code {
-    let (spec, function) = (model.spec, &model.spec.functions[id]);
-    let (ops, positions, asides, variables) = Default::default();
-    let mut compiler =
-        Compiler { model, spec, function, form, ops, positions, asides, variables, height: 0 };
+/// An instruction that goes at the end of the code, and is reached by a jump.
+struct OutOfLine {
+    label: Label,
+    op: Op,
+    /// Where to go on if the instruction does not jump.
+    then: Label,
+}
+
+pub(crate) fn compile<'m>(model: &'m Model<'m>, id: FunctionId, form: CodeForm) -> FunctionCode {
+    let function = &model.spec.functions[id];
+    let mut compiler = Compiler {
+        model,
+        spec: model.spec,
+        function,
+        form,
+        ops: Vec::new(),
+        positions: Vec::new(),
+        out_of_line: Vec::new(),
+        variables: Vec::new(),
+        height: 0,
+    };
     match form {
-        Form::Literal => compiler.literal(),
-        Form::Tuned if compiler.tuned().is_none() => return compile(model, id, Form::Literal),
-        Form::Tuned => {}
+        CodeForm::Literal => compiler.literal(),
+        CodeForm::Tuned => {
+            if compiler.tuned().is_none() {
+                return compile(model, id, CodeForm::Literal);
+            }
+        }
     }
+
     let Compiler { mut ops, positions, .. } = compiler;
     for target in ops.iter_mut().flat_map(Op::targets) {
         *target = positions[*target as usize].expect("each label that is used has been placed");
     }
-    Code { function: id, arity: function.arguments.len(), ops: ops.into() }
+    FunctionCode { function: id, arity: function.arguments.len(), ops: ops.into() }
 }
 
 impl Compiler<'_> {
+    /// A new label, which is not placed yet.
     fn label(&mut self) -> Label {
         self.positions.push(None);
         self.positions.len() as Label - 1
@@ -59,19 +82,23 @@ impl Compiler<'_> {
         self.positions[label as usize] = Some(self.ops.len() as Label);
     }
 
-    /// The first of so many new slots.
+    /// Takes `count` new slots into use, and returns the first.
     fn claim(&mut self, count: usize) -> Slot {
+        let first = self.height;
         self.height += count as Slot;
-        self.height - count as Slot
+        first
     }
 
     fn arity(&self) -> Slot {
         self.function.arguments.len() as Slot
     }
 
+    /// Emits the literal form of the function.
     fn literal(&mut self) {
         for (case, equation) in self.function.equations.iter().enumerate() {
-            (self.variables, self.height) = (vec![None; equation.rule.slots], self.arity());
+            self.variables = vec![None; equation.rule.slots];
+            self.height = self.arity();
+
             let next = self.label();
             for (slot, pattern) in (0..).zip(&equation.rule.patterns) {
                 self.pattern(pattern, slot, Sameness::Identity, next);
@@ -82,7 +109,8 @@ impl Compiler<'_> {
         self.ops.push(Op::Otherwise);
     }
 
-    /// Code for some last steps of an equation, which go to `next` if they fail, and for its right side.
+    /// Emits the remaining `steps` of an equation, which jump to `next` if they fail, and then its
+    /// right side.
     fn conclude(&mut self, case: usize, equation: &Equation, steps: &[RuleStep], next: Label) {
         for step in steps {
             self.ops.push(Op::Condition(case));
@@ -99,10 +127,14 @@ impl Compiler<'_> {
         self.result(&equation.right);
     }
 
+    /// Emits code that matches the value in `slot` with `pattern`, and jumps to `next` if it fails.
     fn pattern(&mut self, pattern: &Pattern, slot: Slot, sameness: Sameness, next: Label) {
         let height = self.height;
         let (op, parts) = match *pattern {
-            Pattern::Bind(variable) => return self.variables[variable] = Some(Operand::Copy(slot)),
+            Pattern::Bind(variable) => {
+                self.variables[variable] = Some(Operand::Copy(slot));
+                return;
+            }
             Pattern::Equal(sort, ref term) => {
                 self.term(term);
                 (Match::Same { slot, sort, site: term.span, sameness }, &[][..])
@@ -119,8 +151,11 @@ impl Compiler<'_> {
             }
         };
         self.ops.push(Op::Match(Box::new(op), next));
+
+        // The instruction has popped its operand, and pushed a value for each inner pattern.
         self.height = height;
-        for (slot, part) in (self.claim(parts.len())..).zip(parts) {
+        let first = self.claim(parts.len());
+        for (slot, part) in (first..).zip(parts) {
             deep(|| self.pattern(part, slot, sameness, next));
         }
     }

@@ -1,4 +1,7 @@
-//! Ground values as a domain, and the concrete step.
+//! Ground values as a domain, and the concrete step, which is the reference for every verdict.
+//!
+//! An object that an axiom creates is *anonymous* until a call hands it out. The call's arguments
+//! then give it a name.
 
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
@@ -7,16 +10,22 @@ use pertinent_spec::{
     ClassId, Comparison, FunctionId, ObjectId, Primitive, SortId, Term, Value, decimal,
 };
 
-use crate::engine::{Bindings, limit};
+use crate::engine::Bindings;
 use crate::{
-    Call, Domain, Engine, Firing, Model, Outcome, Run, State, Unfolding, is_anonymous, limits,
+    Call, Domain, Engine, Firing, Model, Outcome, Run, State, Stop, Unfolding, is_anonymous, limits,
     symbolic,
 };
 
+/// The domain of ground values.
 pub struct Concrete;
 
-/// New objects in one result that are matched with names in every order. More are matched in written order.
-const PERMUTED: usize = 5;
+/// The most new objects in one result that are matched with names in every order. Five have 120
+/// orders. More objects are matched only in written order.
+const MAX_PERMUTED: usize = 5;
+/// The fuel for each query of the solver, which takes far longer than a step does.
+const FUEL_PER_QUERY: u64 = 200;
+/// The bits of a result that cost one step, so that arithmetic on huge numbers is not free.
+const BITS_PER_STEP: u64 = 512;
 
 impl Domain for Concrete {
     type Value = Value;
@@ -103,12 +112,13 @@ impl Domain for Concrete {
         let (solutions, complete) =
             symbolic::solutions(engine.model, variables, steps, bindings, objects, engine.choices);
         engine.partial |= !complete;
-        // Solving costs far more than a step does.
-        engine.fuel = engine.fuel.saturating_sub(200 * (1 + solutions.len() as u64));
+        let queries = 1 + solutions.len() as u64;
+        engine.fuel = engine.fuel.saturating_sub(FUEL_PER_QUERY * queries);
         Ok(solutions)
     }
 }
 
+/// Whether a comparison of two ground numbers holds.
 #[inline]
 pub(crate) fn compare(comparison: Comparison, left: &Value, right: &Value) -> bool {
     comparison.accepts(match (left, right) {
@@ -117,6 +127,7 @@ pub(crate) fn compare(comparison: Comparison, left: &Value, right: &Value) -> bo
     })
 }
 
+/// Arithmetic on two ground numbers. See [`Domain::arithmetic`] for the operations.
 pub(crate) fn calculate(
     operation: Primitive,
     left: &Value,
@@ -136,25 +147,35 @@ pub(crate) fn calculate(
             return Ok(Value::Small(small));
         }
     }
-    let (left, right) =
-        (left.as_number().unwrap_or_default(), right.as_number().unwrap_or_default());
-    let floor = |left: &IBig, right: &IBig| {
-        left / right - IBig::from(left % right != IBig::ZERO && left.sign() != right.sign())
-    };
+
+    let left = left.as_number().unwrap_or_default();
+    let right = right.as_number().unwrap_or_default();
     let result = match operation {
         Primitive::Add => left + right,
         Primitive::Subtract => left - right,
         Primitive::Multiply => left * right,
         Primitive::Divide { .. } => floor(&left, &right),
+        // A decimal counts units, of which `decimal::ONE` make 1.
         Primitive::Product => floor(&(left * right), &IBig::from(decimal::ONE)),
         Primitive::Ratio => floor(&(left * IBig::from(decimal::ONE)), &right),
+        // Only `Modulo` is left.
         _ => &left - floor(&left, &right) * &right,
     };
-    *fuel = fuel.saturating_sub(result.bit_len() as u64 / 512);
+
+    *fuel = fuel.saturating_sub(result.bit_len() as u64 / BITS_PER_STEP);
     if result.bit_len() > limits::NUMBER_BITS {
-        return Err(limit("bits in a number", limits::NUMBER_BITS as u64, Default::default()));
+        // The caller fills in the term and its span.
+        let limit = limits::NUMBER_BITS as u64;
+        return Err(Stop::limit("bits in a number", limit, String::new(), Default::default()));
     }
     Ok(Value::number(result))
+}
+
+/// `dividend / divisor`, rounded down.
+fn floor(dividend: &IBig, divisor: &IBig) -> IBig {
+    let truncated = dividend / divisor;
+    let was_rounded_up = dividend.sign() != divisor.sign() && dividend % divisor != IBig::ZERO;
+    if was_rounded_up { truncated - IBig::ONE } else { truncated }
 }
 
 impl<'m> Model<'m> {
@@ -165,23 +186,27 @@ impl<'m> Model<'m> {
 
     /// An engine for terms that may ask for the classes of a state's objects.
     pub fn engine_in(&'m self, state: Option<&State>) -> Engine<'m, Concrete> {
-        Engine { classes: state.into_iter().flat_map(State::objects).collect(), ..self.engine() }
+        let mut engine = self.engine();
+        if let Some(state) = state {
+            engine.classes.extend(state.objects());
+        }
+        engine
     }
 
-    /// The value of a term on its own, which may nest more deeply than one in an event.
+    /// The value of a term that is evaluated alone, and so may nest more deeply than in an event.
     pub fn normal_form(&'m self, term: &Term, steps: u64) -> Run<Value> {
         let mut engine = Engine::new(self, Concrete, steps);
-        engine.room.nesting = limits::TERM_RECURSION;
+        engine.memory.max_depth = limits::TERM_RECURSION;
         engine.evaluate(term, &[])
     }
 
-    /// The outcome of a call whose arguments are all given. One that mentions objects which the state does not
-    /// know is a result, and gives their names to the objects that the call hands out.
+    /// The outcome of a call whose arguments are all given. An argument that mentions objects which
+    /// the state does not know is a result, and names the objects that the call hands out.
     pub fn perform(&'m self, state: &State, call: &Call) -> Run<Outcome> {
         self.perform_unfolding(state, call, None)
     }
 
-    /// As [`Model::perform`]. With an unfolding, it also probes, and so records the cases that apply.
+    /// As [`Model::perform`]. With an unfolding it also probes, and records the cases that apply.
     pub fn perform_unfolding(
         &'m self,
         state: &State,
@@ -189,82 +214,89 @@ impl<'m> Model<'m> {
         unfolding: Option<&'m Unfolding>,
     ) -> Run<Outcome> {
         let mut engine = self.engine();
-        (engine.probing, engine.unfolding, engine.leaning.ignored) =
-            (unfolding.is_some(), unfolding, true);
-        let is_new = |value: &Value| {
-            value.holds_objects()
-                && value
-                    .objects()
-                    .iter()
-                    .any(|&object| !state.knows(object) && object != call.object)
-        };
-        let open = call.map(|_, value| Some(value.clone()).filter(|value| !is_new(value)));
-        let mut outcome = engine.step(state, &open)?;
-        if open.arguments.iter().any(Option::is_none) {
+        engine.probing = unfolding.is_some();
+        engine.unfolding = unfolding;
+        engine.near.ignored = true;
+
+        let without_results = call.map(|_, value| {
+            let is_result = value.holds_objects()
+                && value.objects().iter().any(|&object| is_new_name(state, call, object));
+            if is_result { None } else { Some(value.clone()) }
+        });
+        let mut outcome = engine.step(state, &without_results)?;
+
+        if without_results.arguments.iter().any(Option::is_none) {
             for firing in std::mem::take(&mut outcome.firings) {
-                outcome.complete &= self.capture(state, call, &firing, &mut outcome.firings)?;
+                outcome.complete &= self.name_results(state, call, &firing, &mut outcome.firings)?;
             }
         }
         Ok(outcome)
     }
 
-    /// Adds each renaming of a firing that gives it the call's arguments. Returns whether all were tried.
-    fn capture(
+    /// Adds to `named` each renaming of the firing's anonymous objects that gives it the call's
+    /// arguments. Returns false if none was found and some were not tried.
+    fn name_results(
         &'m self,
         state: &State,
         call: &Call,
         firing: &Firing,
-        out: &mut Vec<Firing>,
+        named: &mut Vec<Firing>,
     ) -> Run<bool> {
-        let distinct = |values: &[Value], wanted: &dyn Fn(ObjectId) -> bool| {
-            let mut seen = rustc_hash::FxHashSet::default();
-            values
-                .iter()
-                .flat_map(Value::objects)
-                .filter(|&object| wanted(object) && seen.insert(object))
-                .collect::<Vec<_>>()
-        };
-        let names =
-            distinct(&call.arguments, &|object| !state.knows(object) && object != call.object);
-        let unnamed = distinct(&firing.arguments, &is_anonymous);
-        if names.len() != unnamed.len() {
+        let names = distinct_objects(&call.arguments, |object| is_new_name(state, call, object));
+        let anonymous = distinct_objects(&firing.arguments, is_anonymous);
+        if names.len() != anonymous.len() {
             return Ok(true);
         }
-        let before = out.len();
-        for order in
-            if names.len() <= PERMUTED { permutations(&names) } else { vec![names.clone()] }
-        {
-            let mut rename = |object| {
-                unnamed.iter().position(|&other| other == object).map_or(object, |at| order[at])
+
+        let tries_all = names.len() <= MAX_PERMUTED;
+        let orders = if tries_all { permutations(&names) } else { vec![names] };
+        let sorts = &self.spec.methods[call.method].parameters;
+        let mut found_any = false;
+        for order in orders {
+            let mut rename = |object| match anonymous.iter().position(|&id| id == object) {
+                Some(index) => order[index],
+                None => object,
             };
+
             let mut agrees = true;
-            for ((actual, written), &sort) in firing
-                .arguments
-                .iter()
-                .zip(&call.arguments)
-                .zip(&self.spec.methods[call.method].parameters)
-            {
+            let arguments = firing.arguments.iter().zip(&call.arguments);
+            for ((actual, written), &sort) in arguments.zip(sorts) {
                 agrees &= self.engine().same(sort, &actual.map_objects(&mut rename), written)?;
             }
             if agrees {
-                out.push(Firing {
+                found_any = true;
+                named.push(Firing {
                     state: firing.state.renamed(&mut rename),
                     arguments: call.arguments.clone(),
                     fired: firing.fired.clone(),
                 });
             }
         }
-        Ok(names.len() <= PERMUTED || out.len() > before)
+        Ok(tries_all || found_any)
     }
 }
 
-fn permutations(items: &[ObjectId]) -> Vec<Vec<ObjectId>> {
-    items.iter().fold(vec![Vec::new()], |orders, &item| {
-        let inserted =
-            |order: &Vec<ObjectId>, at: usize| [&order[..at], &[item], &order[at..]].concat();
-        orders
-            .iter()
-            .flat_map(|order| (0..=order.len()).rev().map(move |at| inserted(order, at)))
-            .collect()
-    })
+/// Whether an object in a call's arguments is neither in the state nor the call's receiver.
+fn is_new_name(state: &State, call: &Call, object: ObjectId) -> bool {
+    !state.knows(object) && object != call.object
+}
+
+/// The wanted objects in some values, each once, in written order.
+fn distinct_objects(values: &[Value], is_wanted: impl Fn(ObjectId) -> bool) -> Vec<ObjectId> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let objects = values.iter().flat_map(Value::objects);
+    objects.filter(|&object| is_wanted(object) && seen.insert(object)).collect()
+}
+
+/// Every order of some objects, starting with the given order.
+fn permutations(objects: &[ObjectId]) -> Vec<Vec<ObjectId>> {
+    let mut orders = vec![Vec::new()];
+    for &object in objects {
+        for order in std::mem::take(&mut orders) {
+            for position in (0..=order.len()).rev() {
+                orders.push([&order[..position], &[object], &order[position..]].concat());
+            }
+        }
+    }
+    orders
 }

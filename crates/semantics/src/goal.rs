@@ -1,39 +1,29 @@
 //! What a test of a class can be selected to reach.
+//!
+//! A *site* is where a comparison, an `if` or an equation is written. A *step* is the distance
+//! between neighbouring arguments of a sort, which is 1 unless the sort stands for fractions.
 
 use pertinent_spec::{AxiomId, Spec};
 use pertinent_syntax::Span;
 
-/// In the order in which a budget is spent on them.
+/// One thing for some call to bring about. Goals sort in the order in which a budget is spent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Goal {
+    /// The axiom fires.
     Fires(AxiomId),
-    /// This guard fails, and all the axiom's others hold. For a method that only refuses, an entry under `Refusals`
-    /// describes the call, and the span is that entry's.
+    /// This guard of the axiom fails, and all its other guards hold. For a method that only
+    /// refuses, an entry under `Refusals` describes the call, and the span is that entry's.
     Misses(AxiomId, Span),
-    /// The two sides of a comparison differ by this many steps, where the axiom is the one given, if one is.
-    Boundary {
-        axiom: Option<AxiomId>,
-        site: Span,
-        difference: i8,
-    },
-    /// An argument is at one end of its range.
-    End {
-        axiom: AxiomId,
-        parameter: usize,
-        value: i128,
-    },
-    /// A boundary again, now with whether the axiom fires: under `or`, only one of the two shows a slip.
-    Deciding {
-        axiom: AxiomId,
-        site: Span,
-        difference: i8,
-        fires: bool,
-    },
-    Case {
-        axiom: AxiomId,
-        site: Span,
-        truth: bool,
-    },
+    /// The two sides of a comparison differ by `difference` steps. If an axiom is given, the
+    /// comparison is made in a try of that axiom.
+    Boundary { axiom: Option<AxiomId>, site: Span, difference: i8 },
+    /// An argument of the axiom has `value`, which is one end of its range.
+    End { axiom: AxiomId, parameter: usize, value: i128 },
+    /// A boundary is reached, and the axiom then fires or does not. Under `or`, only one of those
+    /// two outcomes shows a slip in the comparison.
+    Deciding { axiom: AxiomId, site: Span, difference: i8, fires: bool },
+    /// In a try of the axiom, an equation applies, or an `if` or an `=` comes out as `truth`.
+    Case { axiom: AxiomId, site: Span, truth: bool },
 }
 
 impl Goal {
@@ -47,7 +37,7 @@ impl Goal {
         }
     }
 
-    /// Is it the goal of a case as a whole, and not of a part of one?
+    /// Whether this is the goal of a method's case as a whole, and not of a part of a case.
     pub fn is_whole_case(self, spec: &Spec) -> bool {
         self.axiom().is_some_and(|case| self == Goal::of_case(spec, case))
     }

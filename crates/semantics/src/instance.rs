@@ -3,7 +3,7 @@
 use pertinent_spec::{ClassId, FunctionId, Head, Primitive, SortId, Spec, Term, Value, deep};
 use pertinent_syntax::Span;
 
-use crate::rewrite::Sameness;
+use crate::equality::Sameness;
 use crate::{Concrete, Domain, Engine, Model, Run, Stop};
 
 /// Steps for the value of a ground term of a test.

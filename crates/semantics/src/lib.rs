@@ -1,13 +1,18 @@
-//! What a specification means: the value of a term, the step of a net, the truth of a formula. Internal to
-//! `pertinent`.
+//! What a specification means: the value of a term, the step of a net, the truth of a formula. This
+//! crate is internal to `pertinent`.
 //!
-//! One [`Engine`] interprets the rules over a [`Domain`] of values. Over [`Concrete`] values it is the
-//! reference that gives every expected verdict. Over [`symbolic`] values the same code runs once for each way
-//! that its decisions can fall, which yields path conditions, and yields them for refusals too.
+//! One [`Engine`] interprets the rules over a [`Domain`] of values. Over [`Concrete`] values it is
+//! the reference that gives every expected verdict. Over [`symbolic`] values the same code runs
+//! once for each way that its decisions can fall, which yields path conditions, and yields them for
+//! refusals too.
 
 mod bounds;
 mod code;
-mod comparison;
+mod equality;
+mod matching;
+mod object_equality;
+mod primitives;
+mod range;
 mod compile;
 mod concrete;
 mod engine;
@@ -32,7 +37,8 @@ pub use concrete::Concrete;
 pub use engine::{Attempt, Domain, Engine, Mark};
 pub use fire::Firing;
 pub use goal::Goal;
-pub use model::{Model, Range, Ranges};
+pub use model::Model;
+pub use range::{Range, Ranges};
 pub use picker::{Palette, Picker};
 pub use precision::{Precision, USUAL_TOLERANCE};
 pub use situation::{Added, Situation};

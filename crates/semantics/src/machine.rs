@@ -1,7 +1,7 @@
-//! Applies functions, by running the code of their equations. Calls nest on the heap, and a call in tail position
-//! takes no room.
+//! Applies functions, by running the compiled code of their equations on a stack of values.
 //!
-//! Only a `Def` and a sort's own `=` start the machine afresh, on a native stack that grows as it needs.
+//! Calls nest on the heap, and a call in tail position takes no room. Only a `Def` and a sort's
+//! declared `=` start a new *run* of the machine, on a native stack that grows as it needs.
 
 mod bounds;
 mod decisions;
@@ -12,29 +12,39 @@ use std::hint::cold_path;
 use pertinent_spec::{Comparison, FunctionId, deep};
 use pertinent_syntax::Span;
 
-use crate::code::{Code, Compute, Form, Op};
+use crate::code::{FunctionCode, Compute, CodeForm, Op};
 use crate::{Domain, Engine, Mark, Run, Stop, concrete};
-pub(crate) use bounds::Room;
+pub(crate) use bounds::MemoryMeter;
 use operands::{generator_key, number_key, pop};
 
 /// An application under way.
 #[derive(Clone, Copy)]
-struct Frame<'m> {
-    code: &'m Code,
-    /// Where it is written or, after a tail call in the library, where the user's own call is. The outermost has none.
+struct CallFrame<'m> {
+    code: &'m FunctionCode,
+    /// Where the application is written. After a tail call in the library, it is still where the
+    /// user's call is. The outermost frame starts with none.
     site: Option<&'m Span>,
-    /// The positions of the next instruction, and of its first argument among the values.
+    /// The position of the instruction at which the frame goes on after a call.
     next: u32,
+    /// The position of the frame's first argument among the values.
     base: u32,
-    /// The length of [`Engine::applying`] before it.
+    /// The length of [`Engine::applying`] before the application began.
     applying: u32,
 }
 
-/// Kept between applications, for its memory.
+/// The machine's stacks. They are kept between runs, so that their memory is reused.
 pub(crate) struct Stacks<'m, V> {
     values: Vec<V>,
-    /// The last is the one that runs, and its `next` is out of date.
-    frames: Vec<Frame<'m>>,
+    /// The last frame is running, and its `next` is out of date.
+    frames: Vec<CallFrame<'m>>,
+}
+
+/// What a run of the machine is to give.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wanted {
+    Value,
+    /// A truth value, which says whether an equation applies. Its right side is not evaluated.
+    Applicability,
 }
 
 impl<V> Default for Stacks<'_, V> {
@@ -50,124 +60,139 @@ impl<'m, D: Domain> Engine<'m, D> {
         if function.generator && function.equations.is_empty() {
             return D::construct(id, arguments);
         }
-        self.run_code(id, arguments, site, false)
+        self.run_code(id, arguments, site, Wanted::Value)
     }
 
-    /// Does some equation of a function apply to these values?
+    /// Whether some equation of a function applies to these values.
     pub fn applies(&mut self, id: FunctionId, arguments: Vec<D::Value>) -> Run<bool> {
-        let answer = self.run_code(id, arguments, self.spec.functions[id].span, true)?;
+        let site = self.spec.functions[id].span;
+        let answer = self.run_code(id, arguments, site, Wanted::Applicability)?;
         self.is_true(&answer)
     }
 
-    /// If it `asks`, the result is whether an equation applies, and its right side is not evaluated.
+    /// Makes one run of the machine, and leaves the engine's stacks and depth as they were.
     fn run_code(
         &mut self,
         id: FunctionId,
         arguments: Vec<D::Value>,
         site: Span,
-        asks: bool,
+        wanted: Wanted,
     ) -> Run<D::Value> {
-        let (mut stacks, depth, applying) =
-            (std::mem::take(&mut self.stacks), self.depth, self.applying.len());
+        // A run inside this one finds the engine's stacks empty, and makes new ones.
+        let mut stacks = std::mem::take(&mut self.stacks);
         stacks.values.reserve(64);
         stacks.values.extend(arguments);
-        let nesting = self.room.start_run();
-        let value = deep(|| {
-            if D::IS_GROUND && !asks && !self.probing && self.unfolding.is_none() {
-                self.execute::<true>(id, &site, &mut stacks, false)
+        let depth = self.depth;
+        let applying = self.applying.len();
+        let max_depth = self.memory.start_run();
+
+        let result = deep(|| {
+            let needs_marks = self.probing || self.unfolding.is_some();
+            if D::IS_GROUND && wanted == Wanted::Value && !needs_marks {
+                self.execute::<true>(id, &site, &mut stacks, Wanted::Value)
             } else {
-                self.execute::<false>(id, &site, &mut stacks, asks)
+                self.execute::<false>(id, &site, &mut stacks, wanted)
             }
         });
-        let value = value.map_err(|stop| self.located(stop, &stacks, site));
-        self.room.end_run(nesting);
+        let result = result.map_err(|stop| self.locate_in_project(stop, &stacks, site));
+
+        self.memory.end_run(max_depth);
         self.applying.truncate(applying);
+        self.depth = depth;
         stacks.values.clear();
         stacks.frames.clear();
-        (self.stacks, self.depth) = (stacks, depth);
-        value
+        self.stacks = stacks;
+        result
     }
 
-    /// Inside the library, the user's own call is the place to show that a term has no value.
+    /// If a term in the library has no value, blames the innermost call that the user wrote.
     #[cold]
-    fn located(
+    fn locate_in_project(
         &self,
         stop: Box<Stop>,
         stacks: &Stacks<'m, D::Value>,
         outermost: Span,
     ) -> Box<Stop> {
-        if !matches!(*stop, Stop::Stuck { span, .. } if !self.spec.in_project(span)) {
+        let is_stuck_in_library =
+            matches!(*stop, Stop::Stuck { span, .. } if !self.spec.in_project(span));
+        if !is_stuck_in_library {
             return stop;
         }
-        let site = |frame: &Frame| frame.site.copied().unwrap_or(outermost);
-        let frame = stacks
-            .frames
-            .iter()
-            .rfind(|frame| self.spec.in_project(site(frame)))
-            .unwrap_or(&stacks.frames[0]);
+
+        let site = |frame: &CallFrame| frame.site.copied().unwrap_or(outermost);
+        let in_project = stacks.frames.iter().rfind(|frame| self.spec.in_project(site(frame)));
+        let frame = in_project.unwrap_or(&stacks.frames[0]);
         self.stuck(frame.code.function, &stacks.values[frame.base as usize..], site(frame))
     }
 
+    /// Notes that an application begins, and returns the code to run for it.
     #[inline(always)]
-    fn begin<const TUNED: bool>(&mut self, function: FunctionId) -> &'m Code {
+    fn begin<const TUNED: bool>(&mut self, function: FunctionId) -> &'m FunctionCode {
         if !TUNED {
             self.enter(function);
         }
-        self.model.code(function, if TUNED { Form::Tuned } else { Form::Literal })
+        self.model.code(function, if TUNED { CodeForm::Tuned } else { CodeForm::Literal })
     }
 
+    /// Leaves the marks that say that the equation at position `case` applies.
     #[inline(always)]
-    fn mark_case(&mut self, code: &Code, case: usize) {
+    fn mark_case(&mut self, code: &FunctionCode, case: usize) {
         let function = &self.spec.functions[code.function];
         let site = function.equations[case].span;
         self.mark(site, || Mark::Case { site, truth: true });
-        if self.unfolding.is_some() && self.applying.last().is_some_and(|&(_, opened)| opened) {
-            self.marks.push(Mark::Opened {
-                site: function.span,
-                case,
-                cases: function.equations.len(),
-            });
+
+        if self.unfolding.is_some() && self.applying.last().is_some_and(|last| last.is_opened) {
+            let cases = function.equations.len();
+            self.marks.push(Mark::Opened { site: function.span, case, cases });
         }
     }
 
+    /// Runs `function` on the arguments in `stacks`. `outermost` is where that call is written.
+    ///
+    /// This is one long function so that the state of the running frame can stay in registers. An
+    /// instruction that ends the frame falls out of the `match`, and every other one continues.
     #[inline(never)]
     fn execute<const TUNED: bool>(
         &mut self,
         function: FunctionId,
         outermost: &Span,
         stacks: &mut Stacks<'m, D::Value>,
-        asks: bool,
+        wanted: Wanted,
     ) -> Run<D::Value> {
         let Stacks { values, frames } = stacks;
         let applying = self.applying.len() as u32;
-        let (mut code, mut next, mut base) = (self.begin::<TUNED>(function), 0, 0);
+        let mut code = self.begin::<TUNED>(function);
         let mut ops = &*code.ops;
-        frames.push(Frame { code, site: None, next: 0, base: 0, applying });
-        // `cold_path` keeps a jump a branch: the processor runs ahead of that, but waits for a conditional move.
+        let mut next = 0;
+        let mut base = 0;
+        frames.push(CallFrame { code, site: None, next: 0, base: 0, applying });
+
+        // `cold_path` keeps a jump a branch. The processor runs ahead of a branch, but waits for a
+        // conditional move.
         loop {
             let op = &ops[next];
             next += 1;
             match *op {
-                Op::Is(place, generator, otherwise) => {
-                    if generator_key(Self::read(values, base, place)) != i64::from(generator.0) {
+                Op::Is(occurrence, generator, otherwise) => {
+                    if generator_key(Self::read(values, base, occurrence)) != i64::from(generator.0) {
                         cold_path();
                         next = otherwise as usize;
                     }
                     continue;
                 }
-                Op::AtLeast(place, least, otherwise) => {
-                    if number_key(Self::read(values, base, place)) < least {
+                Op::AtLeast(occurrence, least, otherwise) => {
+                    if number_key(Self::read(values, base, occurrence)) < least {
                         cold_path();
                         next = otherwise as usize;
                     }
                     continue;
                 }
-                Op::ByGenerator(place, ref table) => {
-                    next = table.target(generator_key(Self::read(values, base, place))) as usize;
+                Op::ByGenerator(occurrence, ref table) => {
+                    next = table.target(generator_key(Self::read(values, base, occurrence))) as usize;
                     continue;
                 }
-                Op::ByNumber(place, ref table) => {
-                    next = table.target(number_key(Self::read(values, base, place))) as usize;
+                Op::ByNumber(occurrence, ref table) => {
+                    next = table.target(number_key(Self::read(values, base, occurrence))) as usize;
                     continue;
                 }
                 Op::Test(ref test) => {
@@ -178,9 +203,9 @@ impl<'m, D: Domain> Engine<'m, D> {
                         }
                     });
                     if truth == test.wanted {
-                        Self::cut(values, base + test.heights[0] as usize);
+                        Self::pop_to(values, base + test.heights.passed as usize);
                     } else {
-                        Self::cut(values, base + test.heights[1] as usize);
+                        Self::pop_to(values, base + test.heights.failed as usize);
                         next = test.otherwise as usize;
                     }
                     continue;
@@ -190,26 +215,28 @@ impl<'m, D: Domain> Engine<'m, D> {
                     continue;
                 }
                 Op::Condition(case) => {
-                    self.take_turn(code, case)?;
+                    self.charge_step(code, case)?;
                     continue;
                 }
                 Op::Metered(case) => {
                     Self::push_small(values, self.fuel.cast_signed());
-                    self.take_turn(code, case)?;
+                    self.charge_step(code, case)?;
                     continue;
                 }
                 Op::Again(afresh) => {
                     if !self.pay_again(&mut values[base + code.arity]) {
-                        Self::cut(values, base + code.arity);
+                        Self::pop_to(values, base + code.arity);
                         next = afresh as usize;
                     }
                     continue;
                 }
-                Op::Commit(_) | Op::Otherwise if !TUNED && asks && frames.len() == 1 => {
+                Op::Commit(_) | Op::Otherwise
+                    if !TUNED && wanted == Wanted::Applicability && frames.len() == 1 =>
+                {
                     return Ok(self.boolean(matches!(op, Op::Commit(_))));
                 }
                 Op::Commit(case) => {
-                    self.take_turn(code, case)?;
+                    self.charge_step(code, case)?;
                     if !TUNED {
                         self.mark_case(code, case);
                     }
@@ -221,9 +248,9 @@ impl<'m, D: Domain> Engine<'m, D> {
                 }
                 Op::Construct(generator, ref operands, slot) => {
                     let value = self.construct(generator, values, base, operands)?;
-                    Self::cut(values, base + slot as usize);
+                    Self::pop_to(values, base + slot as usize);
                     values.push(value);
-                    self.take_room(1 + operands.len() / 4, code, values)?;
+                    self.charge_node(operands.len(), code, values)?;
                     continue;
                 }
                 Op::Call(function, ref operands, ref site) => {
@@ -233,9 +260,12 @@ impl<'m, D: Domain> Engine<'m, D> {
                     self.check_height(code, values)?;
                     let applying = if TUNED { 0 } else { self.applying.len() as u32 };
                     frames.last_mut().expect("a frame runs").next = next as u32;
+
                     code = self.begin::<TUNED>(function);
-                    (ops, next, base) = (&code.ops, 0, values.len() - code.arity);
-                    frames.push(Frame {
+                    ops = &code.ops;
+                    next = 0;
+                    base = values.len() - code.arity;
+                    frames.push(CallFrame {
                         code,
                         site: Some(site),
                         next: 0,
@@ -245,25 +275,28 @@ impl<'m, D: Domain> Engine<'m, D> {
                     self.depth += 1;
                     continue;
                 }
-                Op::Tail(function, ref moves, ref site) => {
-                    for (slot, operand) in moves {
+                Op::Tail(function, ref assignments, ref site) => {
+                    for (slot, operand) in assignments {
                         self.set(values, base, *slot, operand);
                     }
                     let frame = frames.last_mut().expect("a frame runs");
                     if site.is_some() {
                         frame.site = site.as_ref();
                     }
+
+                    // A tuned function that calls itself needs no look-up of its code.
                     if !TUNED || function != code.function {
                         code = self.begin::<TUNED>(function);
-                        (frame.code, ops) = (code, &code.ops);
+                        frame.code = code;
+                        ops = &code.ops;
                     }
-                    Self::cut(values, base + code.arity);
+                    Self::pop_to(values, base + code.arity);
                     next = 0;
                     continue;
                 }
                 Op::Match(ref test, otherwise) => {
                     if !self.passes(test, values, base)? {
-                        Self::cut(values, base + code.arity);
+                        Self::pop_to(values, base + code.arity);
                         next = otherwise as usize;
                     }
                     continue;
@@ -290,25 +323,29 @@ impl<'m, D: Domain> Engine<'m, D> {
                     continue;
                 }
                 Op::Return(ref operand) => {
-                    self.leave(values, base, operand);
+                    self.replace_frame(values, base, operand);
                 }
                 Op::Otherwise if self.spec.functions[code.function].generator => {
                     let value = D::construct(code.function, values.drain(base..))?;
                     values.push(value);
-                    self.take_room(1 + code.arity / 4, code, values)?;
+                    self.charge_node(code.arity, code, values)?;
                 }
                 Op::Otherwise => {
                     let site = frames.last().and_then(|frame| frame.site).unwrap_or(outermost);
                     return Err(self.stuck(code.function, &values[base..], *site));
                 }
             }
+
+            // The frame has ended, and its result is on top of the stack.
             let ended = frames.pop().expect("a frame runs");
             let Some(caller) = frames.last() else { return Ok(pop(values)) };
             if !TUNED {
                 self.applying.truncate(ended.applying as usize);
             }
-            (code, ops, next, base) =
-                (caller.code, &caller.code.ops, caller.next as usize, caller.base as usize);
+            code = caller.code;
+            ops = &code.ops;
+            next = caller.next as usize;
+            base = caller.base as usize;
             self.depth -= 1;
         }
     }

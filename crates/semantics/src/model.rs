@@ -1,167 +1,50 @@
-//! A specification made ready to run: its rules, scheduled on demand, and the ranges of its values.
+//! A specification made ready to run.
+//!
+//! A method has parameters and no results, so its axioms are scheduled into *rules* anew for each
+//! choice of the arguments that are given. Such a choice is a *mask*, with a bit for each given
+//! argument. Rules and compiled equations are made when first needed, and threads can share them.
 
 use std::sync::OnceLock;
 
 use pertinent_spec::schedule::{self, Argument, Rule, RuleStep};
 use pertinent_spec::{
-    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, MethodMeaning, Role, Shape,
-    SortId, Spec, Term, deep,
+    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, MethodMeaning, Spec, Term, deep,
 };
-use rustc_hash::FxHashMap;
 
-use crate::code::{Code, Form};
+use crate::Ranges;
+use crate::code::{CodeForm, FunctionCode};
 use crate::compile::compile;
 use crate::precision::Fractions;
 
-/// The least and greatest of some numbers, where there are such.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Range {
-    pub min: Option<i128>,
-    pub max: Option<i128>,
+/// A specification with the bounds on its values, and with what running it needs.
+pub struct Model<'s> {
+    pub spec: &'s Spec,
+    pub ranges: Ranges,
+    /// For each axiom, its rules for the masks that have been asked for.
+    schedules: Vec<OnceLock<Box<Schedules>>>,
+    /// For each method, the answer of [`Model::inputs`].
+    inputs: Vec<OnceLock<usize>>,
+    /// For each function, its code in each [`CodeForm`].
+    code: Vec<[OnceLock<Box<FunctionCode>>; 2]>,
+    /// For each class, its internal transitions.
+    transitions: Vec<Vec<MethodId>>,
+    pub(crate) fractions: Fractions,
 }
 
-impl Range {
-    pub fn meet(self, other: Range) -> Range {
-        Range { min: self.min.max(other.min), max: self.max.into_iter().chain(other.max).min() }
-    }
-
-    /// The least range that has the numbers of both.
-    pub fn hull(self, other: Range) -> Range {
-        Range {
-            min: self.min.min(other.min),
-            max: self.max.zip(other.max).map(|(one, other)| one.max(other)),
-        }
-    }
-
-    /// The multiples of `step` that it has, counted in steps.
-    pub fn in_steps(self, step: i128) -> Range {
-        let up = |min: i128| min.div_euclid(step) + i128::from(min.rem_euclid(step) > 0);
-        Range { min: self.min.map(up), max: self.max.map(|max| max.div_euclid(step)) }
-    }
-
-    pub fn contains(self, number: i128) -> bool {
-        self.min.is_none_or(|min| min <= number) && self.max.is_none_or(|max| number <= max)
-    }
-}
-
-/// The bounds on values. No call is made that would pass one.
-#[derive(Clone, Debug, Default)]
-pub struct Ranges {
-    pub sorts: FxHashMap<SortId, Range>,
-    pub parameters: FxHashMap<(MethodId, usize), Range>,
-    /// The places after the point that arguments have, for sorts that stand for fractions.
-    pub scales: FxHashMap<SortId, u32>,
-    /// See [`crate::Precision::tolerance`].
-    pub tolerances: FxHashMap<SortId, f64>,
-    /// For methods with opaque values: how many leading parameters the program is known to take.
-    pub passed: FxHashMap<MethodId, usize>,
-    /// The bounds before the program's types narrowed them, if they have.
-    stated: Option<Box<Ranges>>,
-}
-
-impl Ranges {
-    fn keep_stated(&mut self) {
-        self.stated = self.stated.take().or_else(|| Some(Box::new(self.clone())));
-    }
-
-    /// Keeps a sort within a type of the program's.
-    pub fn limit_sort(&mut self, sort: SortId, range: Range) {
-        if range != Range::default() {
-            self.keep_stated();
-            self.sorts.insert(sort, self.sorts.get(&sort).map_or(range, |own| own.meet(range)));
-        }
-    }
-
-    pub fn limit_parameter(&mut self, parameter: (MethodId, usize), range: Range) {
-        if range != Range::default() {
-            self.keep_stated();
-            self.parameters.insert(
-                parameter,
-                self.parameters.get(&parameter).map_or(range, |own| own.meet(range)),
-            );
-        }
-    }
-
-    /// Keeps the parameters of a method within the bounds that another's have.
-    pub fn limit_like(&mut self, method: MethodId, other: MethodId) {
-        let bounds: Vec<_> = self
-            .parameters
-            .iter()
-            .filter(|((own, _), _)| *own == other)
-            .map(|(&(_, at), &range)| (at, range))
-            .collect();
-        bounds.into_iter().for_each(|(at, range)| self.limit_parameter((method, at), range));
-    }
-
-    pub fn are_narrowed(&self) -> bool {
-        self.stated.is_some()
-    }
-
-    fn of_sort(&self, spec: &Spec, sort: SortId) -> Range {
-        let own = &spec.sorts[sort];
-        let least = if let Shape::Numeric { least } = own.shape { least } else { None };
-        let inherent = Range {
-            min: least.map(i128::from),
-            max: (own.role == Some(Role::Character)).then_some(LAST_CHARACTER),
-        };
-        self.sorts.get(&sort).map_or(inherent, |&range| range.meet(inherent))
-    }
-
-    fn of_parameter(&self, spec: &Spec, method: MethodId, index: usize) -> Range {
-        let range = self.of_sort(spec, spec.methods[method].parameters[index]);
-        self.parameters.get(&(method, index)).map_or(range, |&own| own.meet(range))
-    }
-}
-
-/// The schedules of one axiom, in a list that only grows.
+/// The rules of one axiom for one mask, in a linked list. The list only grows, so a rule can be
+/// borrowed while another thread adds more.
 struct Schedules {
     given: u64,
     rules: Vec<Rule>,
     next: OnceLock<Box<Schedules>>,
 }
 
-pub struct Model<'s> {
-    pub spec: &'s Spec,
-    pub ranges: Ranges,
-    schedules: Vec<OnceLock<Box<Schedules>>>,
-    inputs: Vec<OnceLock<usize>>,
-    code: Vec<[OnceLock<Box<Code>>; 2]>,
-    /// For each class.
-    transitions: Vec<Vec<MethodId>>,
-    pub(crate) fractions: Fractions,
-}
-
-/// The last code point before the surrogates.
-const LAST_CHARACTER: i128 = 0xD7FF;
-
-/// A bit for each argument that is present.
-pub(crate) fn given_mask(present: impl Iterator<Item = bool>) -> u64 {
-    present.enumerate().map(|(at, present)| u64::from(present) << at).sum()
-}
-
-fn calls(rule: &Rule) -> impl Iterator<Item = &schedule::Call> {
-    rule.steps
-        .iter()
-        .filter_map(|step| if let RuleStep::Call(call) = step { Some(call) } else { None })
-}
-
-fn mode(call: &schedule::Call) -> u64 {
-    given_mask(call.arguments.iter().map(|argument| matches!(argument, Argument::Input(_))))
-}
-
-/// Does an axiom call itself with the same inputs and no token used up? Its results would never end.
-fn counts_up(axiom: &Axiom, given: u64, call: &schedule::Call) -> bool {
-    let unchanged = |(passed, own): (&Argument, &Term)| !matches!(passed, Argument::Input(term) if !term.same(own));
-    (call.method, mode(call)) == (axiom.method, given)
-        && matches!(&call.receiver, Argument::Input(term) if term.head == Head::Variable(Axiom::SELF))
-        && axiom.pre.iter().all(|arc| arc.read)
-        && call.arguments.iter().zip(&axiom.arguments).all(unchanged)
-}
-
 impl<'s> Model<'s> {
     pub fn new(spec: &'s Spec, ranges: Ranges) -> Self {
-        let is_transition =
-            |method: &MethodId| spec.methods[*method].kind == MethodKind::Transition;
+        let is_transition = |&method: &MethodId| spec.methods[method].kind == MethodKind::Transition;
+        let transitions = (spec.classes.iter())
+            .map(|class| class.methods.iter().copied().filter(is_transition).collect())
+            .collect();
         Model {
             spec,
             fractions: Fractions::of(spec, &ranges),
@@ -169,20 +52,17 @@ impl<'s> Model<'s> {
             schedules: spec.axioms.ids().map(|_| OnceLock::new()).collect(),
             inputs: spec.methods.ids().map(|_| OnceLock::new()).collect(),
             code: spec.functions.ids().map(|_| Default::default()).collect(),
-            transitions: spec
-                .classes
-                .iter()
-                .map(|class| class.methods.iter().copied().filter(is_transition).collect())
-                .collect(),
+            transitions,
         }
     }
 
+    /// The internal transitions of a class.
     pub fn transitions(&self, class: ClassId) -> &[MethodId] {
         &self.transitions[class.0 as usize]
     }
 
     #[inline]
-    pub(crate) fn code(&self, function: FunctionId, form: Form) -> &Code {
+    pub(crate) fn code(&self, function: FunctionId, form: CodeForm) -> &FunctionCode {
         self.code[function.0 as usize][form as usize]
             .get_or_init(|| Box::new(compile(self, function, form)))
     }
@@ -192,16 +72,7 @@ impl<'s> Model<'s> {
         let mut cell = &self.schedules[id.0 as usize];
         loop {
             let entry = cell.get_or_init(|| {
-                let axiom = &self.spec.axioms[id];
-                let method = &self.spec.methods[axiom.method];
-                let known: Vec<bool> =
-                    (0..axiom.arguments.len()).map(|at| given >> at & 1 == 1).collect();
-                let describes = method.assumptions.contains(&id) || method.refusals.contains(&id);
-                Box::new(Schedules {
-                    given,
-                    rules: schedule::axiom(self.spec, axiom, &known, !describes),
-                    next: OnceLock::new(),
-                })
+                Box::new(Schedules { given, rules: self.schedule(id, given), next: OnceLock::new() })
             });
             if entry.given == given {
                 return &entry.rules;
@@ -210,80 +81,130 @@ impl<'s> Model<'s> {
         }
     }
 
-    /// How many leading parameters of a method must be given for its axioms to determine the others.
-    pub fn inputs(&self, method: MethodId) -> usize {
-        *self.inputs[method.0 as usize].get_or_init(|| {
-            let count = self.spec.methods[method].parameters.len();
-            if self.spec.methods[method].meaning != MethodMeaning::Axioms {
-                return count - usize::from(self.spec.methods[method].kind != MethodKind::Creation);
-            }
-            // No axiom gives such a method a result.
-            if self.spec.methods[method].only_refuses() {
-                return count;
-            }
-            let creates = self.spec.methods[method].kind == MethodKind::Creation;
-            let determined = |&inputs: &usize| {
-                !creates && self.determines(method, (1 << inputs) - 1, &mut Vec::new())
-            };
-            let least = self.ranges.passed.get(&method).copied().unwrap_or(0);
-            (least..count).rev().take_while(determined).last().unwrap_or(count)
-        })
+    fn schedule(&self, id: AxiomId, given: u64) -> Vec<Rule> {
+        let axiom = &self.spec.axioms[id];
+        let method = &self.spec.methods[axiom.method];
+        let known: Vec<bool> =
+            (0..axiom.arguments.len()).map(|index| is_given(given, index)).collect();
+        let needs_results = !method.assumptions.contains(&id) && !method.refusals.contains(&id);
+        schedule::axiom(self.spec, axiom, &known, needs_results)
     }
 
-    /// Do the given arguments leave no more to choose than all of them would?
+    /// How many leading parameters of a method must be given for its axioms to determine the rest.
+    pub fn inputs(&self, method: MethodId) -> usize {
+        *self.inputs[method.0 as usize].get_or_init(|| self.count_inputs(method))
+    }
+
+    fn count_inputs(&self, id: MethodId) -> usize {
+        let method = &self.spec.methods[id];
+        let count = method.parameters.len();
+        if method.kind == MethodKind::Creation {
+            return count;
+        }
+        // A method with a built-in meaning has exactly one result.
+        if method.meaning != MethodMeaning::Axioms {
+            return count - 1;
+        }
+        // No axiom gives such a method a result.
+        if method.only_refuses() {
+            return count;
+        }
+
+        let least = self.ranges.passed.get(&id).copied().unwrap_or(0);
+        let mut inputs = count;
+        while inputs > least && self.determines(id, leading_mask(inputs - 1), &mut Vec::new()) {
+            inputs -= 1;
+        }
+        inputs
+    }
+
+    /// Whether the `given` arguments leave the method no more to choose than all of them would.
+    /// `assumed` has the questions already asked, which count as true so that recursion ends.
     fn determines(&self, method: MethodId, given: u64, assumed: &mut Vec<(MethodId, u64)>) -> bool {
-        let all = (1 << self.spec.methods[method].parameters.len()) - 1;
+        let all = leading_mask(self.spec.methods[method].parameters.len());
         if given == all || assumed.contains(&(method, given)) {
             return true;
         }
         assumed.push((method, given));
-        self.spec.methods[method].axioms.iter().all(|&id| {
-            let axiom = &self.spec.axioms[id];
-            self.rules(id, given).iter().zip(self.rules(id, all)).all(|(rule, reference)| {
-                let is_open = |&variable: &usize| {
-                    variable >= axiom.variables.len() || !self.spec.generates(id, variable)
-                };
-                rule.chosen().filter(is_open).count() <= reference.chosen().filter(is_open).count()
-                    && calls(rule).zip(calls(reference)).all(|(call, usual)| {
-                        mode(call) == mode(usual)
-                            || !counts_up(axiom, given, call)
-                                && deep(|| self.determines(call.method, mode(call), assumed))
-                    })
-            })
-        })
+
+        for &id in &self.spec.methods[method].axioms {
+            for (rule, reference) in self.rules(id, given).iter().zip(self.rules(id, all)) {
+                if self.open_choices(id, rule) > self.open_choices(id, reference) {
+                    return false;
+                }
+                // A synchronisation that has lost an input must determine it in its turn.
+                for (call, reference_call) in calls(rule).zip(calls(reference)) {
+                    let mask = input_mask(call);
+                    if mask == input_mask(reference_call) {
+                        continue;
+                    }
+                    if recurs_unchanged(&self.spec.axioms[id], given, call)
+                        || !deep(|| self.determines(call.method, mask, assumed))
+                    {
+                        return false;
+                    }
+                }
+            }
+        }
+        true
     }
 
-    /// The numbers of a sort that a test may use.
-    pub fn range(&self, sort: SortId) -> Range {
-        self.ranges.of_sort(self.spec, sort)
+    /// How many variables a rule of an axiom must choose, besides those that the axiom generates.
+    fn open_choices(&self, axiom: AxiomId, rule: &Rule) -> usize {
+        let variables = self.spec.axioms[axiom].variables.len();
+        let is_generated = |slot: usize| slot < variables && self.spec.generates(axiom, slot);
+        rule.chosen().filter(|&slot| !is_generated(slot)).count()
     }
+}
 
-    pub fn parameter_range(&self, method: MethodId, index: usize) -> Range {
-        self.ranges.of_parameter(self.spec, method, index)
+/// The mask with a bit for each argument that is present.
+pub(crate) fn given_mask(present: impl Iterator<Item = bool>) -> u64 {
+    let mut mask = 0;
+    for (index, is_present) in present.enumerate() {
+        if is_present {
+            mask |= 1 << index;
+        }
     }
+    mask
+}
 
-    /// As [`Model::parameter_range`], without the limits that the types of other parameters put on its sort.
-    pub(crate) fn own_range(&self, method: MethodId, index: usize) -> Range {
-        let stated = self
-            .ranges
-            .stated
-            .as_deref()
-            .unwrap_or(&self.ranges)
-            .of_parameter(self.spec, method, index);
-        self.ranges.parameters.get(&(method, index)).map_or(stated, |&own| own.meet(stated))
-    }
+/// Whether a mask has the bit for the argument at `index`.
+pub(crate) fn is_given(mask: u64, index: usize) -> bool {
+    (mask >> index) & 1 == 1
+}
 
-    /// The ends of a parameter's range that are worth a test. Those of the program's type are not, since
-    /// arithmetic on them overflows in most programs that are right for their purpose.
-    pub fn ends(&self, method: MethodId, index: usize) -> impl Iterator<Item = i128> {
-        let stated = self
-            .ranges
-            .stated
-            .as_deref()
-            .unwrap_or(&self.ranges)
-            .of_parameter(self.spec, method, index);
-        let range = self.parameter_range(method, index);
-        let ends = stated.min.into_iter().chain(stated.max.filter(|_| stated.max != stated.min));
-        ends.filter(move |&end| range.contains(end))
-    }
+/// The mask of the first `count` arguments.
+fn leading_mask(count: usize) -> u64 {
+    (1 << count) - 1
+}
+
+/// The mask of the arguments that a synchronisation passes in.
+fn input_mask(call: &schedule::Call) -> u64 {
+    given_mask(call.arguments.iter().map(|argument| matches!(argument, Argument::Input(_))))
+}
+
+/// The synchronisations of a rule.
+fn calls(rule: &Rule) -> impl Iterator<Item = &schedule::Call> {
+    rule.steps.iter().filter_map(|step| match step {
+        RuleStep::Call(call) => Some(call),
+        _ => None,
+    })
+}
+
+/// Whether `call` is the axiom calling itself with the same inputs and no token used up. Its
+/// results would then never end.
+fn recurs_unchanged(axiom: &Axiom, given: u64, call: &schedule::Call) -> bool {
+    let is_on_self = matches!(
+        &call.receiver,
+        Argument::Input(term) if term.head == Head::Variable(Axiom::SELF)
+    );
+    let is_passed_on = |(argument, parameter): (&Argument, &Term)| match argument {
+        Argument::Input(term) => term.same(parameter),
+        Argument::Output(_) => true,
+    };
+    call.method == axiom.method
+        && input_mask(call) == given
+        && is_on_self
+        && axiom.pre.iter().all(|arc| arc.read)
+        && call.arguments.iter().zip(&axiom.arguments).all(is_passed_on)
 }

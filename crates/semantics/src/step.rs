@@ -1,34 +1,36 @@
-//! The step of a whole system: an event, then internal transitions until none can fire.
+//! The step of a whole system: an event, and then internal transitions until none can fire.
+//!
+//! A state in which no transition can fire is *stable*, or *at rest*. Tests see only such states.
+//! Transitions fire in every possible order, so one event can lead to several.
 
-use pertinent_spec::schedule::{self, Move};
-use pertinent_spec::{
-    AxiomId, ClassId, Comparison, MethodId, MethodKind, ObjectId, SortId, Synchronisation, Value,
-    deep,
-};
+use pertinent_spec::schedule::{self, Move, RuleStep};
+use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Synchronisation, Value, deep};
 use rustc_hash::FxHashSet;
 
 use crate::fire::{Withheld, rests_before};
-use crate::{Attempt, Call, Domain, Engine, Firing, Range, Run, State, Stop, limits};
+use crate::{Attempt, Call, Domain, Engine, Firing, Run, State, Stop, limits};
 
 /// All that can come of one call in one state.
 #[derive(Clone, Debug)]
 pub struct Outcome<V = Value> {
-    /// None means that the call is refused, if the outcome is `complete`.
+    /// The ways in which the call can happen. If there are none and the outcome is `complete`, the
+    /// call is refused.
     pub firings: Vec<Firing<V>>,
-    /// There are no other firings.
+    /// Whether there are no other firings.
     pub complete: bool,
-    /// The call has a contract, keeps all values in their ranges, and does not turn on the rounding of a fraction.
-    /// No test makes any other.
+    /// Whether a test may make the call: it has a contract, keeps all values in their ranges, and
+    /// does not turn on the rounding of a fraction.
     pub admissible: bool,
-    /// The first of those alone: every `Assume` that the call meets allows it.
+    /// Whether every `Assume` that the call meets allows it.
     pub has_contract: bool,
     /// Why the axioms gave no answer to a call that has no contract. They need not give one.
     pub stop: Option<Box<Stop>>,
-    /// Only when probing.
+    /// The tries of axioms, if the engine probes.
     pub attempts: Vec<Attempt<V>>,
 }
 
-impl<'m, D: Domain> Engine<'m, D> {
+impl<D: Domain> Engine<'_, D> {
+    /// Adds an object to the state, with the initial tokens of its class.
     pub(crate) fn create(
         &mut self,
         state: &mut State<D::Value>,
@@ -50,8 +52,7 @@ impl<'m, D: Domain> Engine<'m, D> {
         for object in self.spec.objects.ids() {
             self.create(&mut state, object, self.spec.objects[object].class)?;
         }
-        let rested =
-            self.stabilise(Firing { state, arguments: Vec::new(), fired: Vec::new() }, None)?;
+        let rested = self.stabilise(Firing::idle(state), None)?;
         Ok(rested.into_iter().map(|firing| firing.state).collect())
     }
 
@@ -61,9 +62,12 @@ impl<'m, D: Domain> Engine<'m, D> {
         state: &State<D::Value>,
         call: &Call<Option<D::Value>>,
     ) -> Run<Outcome<D::Value>> {
-        (self.partial, self.outside_contract, self.leaning.near) = (false, false, 0);
+        self.partial = false;
+        self.outside_contract = false;
+        self.near.count = 0;
         self.classes.clear();
         self.classes.extend(state.objects());
+
         let (firings, stop) = match self.rested_firings(state, call) {
             Ok(firings) => (firings, None),
             Err(stop) if self.outside_contract && *stop != Stop::Infeasible => {
@@ -71,13 +75,15 @@ impl<'m, D: Domain> Engine<'m, D> {
             }
             Err(stop) => return Err(stop),
         };
+
         let has_contract = !self.outside_contract;
         let mut admissible = has_contract
             && self.arguments_in_range(call.method, call.arguments.iter().map(Option::as_ref))?;
         for firing in &firings {
-            admissible = admissible && self.in_range(call.method, firing)?;
+            admissible = admissible && self.firing_in_range(call.method, firing)?;
         }
         admissible = admissible && D::is_robust(self, state, call, &firings)?;
+
         Ok(Outcome {
             firings,
             complete: !self.partial && stop.is_none(),
@@ -106,15 +112,17 @@ impl<'m, D: Domain> Engine<'m, D> {
         state: &State<D::Value>,
         call: &Call<Option<D::Value>>,
     ) -> Run<Vec<AxiomId>> {
-        let (spec, mut state) = (self.spec, state.clone());
-        if spec.methods[call.method].kind == MethodKind::Creation && !state.knows(call.object) {
-            self.create(&mut state, call.object, spec.methods[call.method].class)?;
+        let spec = self.spec;
+        let called = &spec.methods[call.method];
+        let mut state = state.clone();
+        if called.kind == MethodKind::Creation && !state.knows(call.object) {
+            self.create(&mut state, call.object, called.class)?;
         }
-        let method = state
-            .class_of(call.object)
-            .and_then(|class| spec.dispatch(class, call.method))
-            .unwrap_or(call.method);
-        self.applicable(&state, call.object, &spec.methods[method].refusals, &call.arguments)
+
+        let class = state.class_of(call.object);
+        let dispatched = class.and_then(|class| spec.dispatch(class, call.method));
+        let method = &spec.methods[dispatched.unwrap_or(call.method)];
+        self.applicable(&state, call.object, &method.refusals, &call.arguments)
     }
 
     /// The states after an event with `..`, `//` or `+`.
@@ -126,45 +134,48 @@ impl<'m, D: Domain> Engine<'m, D> {
         self.classes.extend(state.objects());
         let mut reached = Vec::new();
         for moves in schedule::alternatives(event) {
-            let mut ways = vec![(state.clone(), Withheld::new())];
-            for (at, next) in moves.iter().enumerate() {
-                let following = if let Some(Move::Bracket(step)) = moves.get(at + 1) {
-                    Some(step)
-                } else {
-                    None
+            let mut branches = vec![(state.clone(), Withheld::new())];
+            for (index, current) in moves.iter().enumerate() {
+                let may_rest = match moves.get(index + 1) {
+                    Some(Move::Bracket(next)) => rests_before(Some(next)),
+                    _ => true,
                 };
-                for (mut state, mut withheld) in std::mem::take(&mut ways) {
-                    let (firings, rests) = match next {
-                        Move::Call(call) => {
-                            (self.invoke(&state, call.object, call.method, &call.arguments)?, true)
-                        }
-                        Move::Bracket(step) => {
-                            withheld.bracket(step, &mut state);
-                            (
-                                vec![Firing { state, arguments: Vec::new(), fired: Vec::new() }],
-                                matches!(step, schedule::RuleStep::Join),
-                            )
-                        }
-                    };
-                    for firing in firings {
-                        let rested = if rests && rests_before(following) {
-                            self.stabilise(firing, None)?
-                        } else {
-                            vec![firing]
-                        };
-                        ways.extend(
-                            rested.into_iter().map(|firing| (firing.state, withheld.clone())),
-                        );
-                    }
+                for (state, mut withheld) in std::mem::take(&mut branches) {
+                    let firings = self.make_move(current, state, &mut withheld, may_rest)?;
+                    branches
+                        .extend(firings.into_iter().map(|firing| (firing.state, withheld.clone())));
                 }
             }
-            reached.extend(ways.into_iter().map(|(state, _)| state));
+            reached.extend(branches.into_iter().map(|(state, _)| state));
         }
         Ok(reached)
     }
 
-    /// The stable states that a firing leads to. While a method waits for `callee`, only that object and
-    /// those of lower classes come to rest.
+    /// Makes one move of a compound event. If it `may_rest`, the system comes to rest after a call
+    /// and after the end of a `//`.
+    fn make_move(
+        &mut self,
+        current: &Move<Call<Option<D::Value>>>,
+        mut state: State<D::Value>,
+        withheld: &mut Withheld<D::Value>,
+        may_rest: bool,
+    ) -> Run<Vec<Firing<D::Value>>> {
+        match current {
+            Move::Call(call) if may_rest => self.rested_firings(&state, call),
+            Move::Call(call) => self.invoke(&state, call.object, call.method, &call.arguments),
+            Move::Bracket(step) => {
+                withheld.bracket(step, &mut state);
+                if may_rest && matches!(step, RuleStep::Join) {
+                    self.stabilise(Firing::idle(state), None)
+                } else {
+                    Ok(vec![Firing::idle(state)])
+                }
+            }
+        }
+    }
+
+    /// The stable states that a firing leads to. While a method waits for `callee`, only that
+    /// object and those of lower classes come to rest.
     pub(crate) fn stabilise(
         &mut self,
         firing: Firing<D::Value>,
@@ -174,36 +185,33 @@ impl<'m, D: Domain> Engine<'m, D> {
             return Ok(vec![firing]);
         }
         self.stabilising += 1;
-        let rested = self.find_rest(firing, callee);
+        let rested = self.find_stable_states(firing, callee);
         self.stabilising -= 1;
         rested
     }
 
-    fn find_rest(
+    /// Follows transitions depth first. It stops if they reach no stable state, or too many states.
+    fn find_stable_states(
         &mut self,
         firing: Firing<D::Value>,
         callee: Option<ObjectId>,
     ) -> Run<Vec<Firing<D::Value>>> {
-        let (mut stable, mut seen, mut last) = (Vec::new(), FxHashSet::default(), None);
+        let mut stable = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut last_transition = None;
         let mut pending = vec![firing];
         while let Some(current) = pending.pop() {
-            let next = self.transitions(&current.state, callee)?;
-            if next.is_empty() {
+            let successors = self.transition_firings(&current.state, callee)?;
+            if successors.is_empty() {
                 stable.push(current);
                 continue;
             }
-            for Firing { state, fired, .. } in next.into_iter().rev() {
-                last = fired.first().copied();
+
+            for Firing { state, fired, .. } in successors.into_iter().rev() {
+                last_transition = fired.first().copied();
                 if seen.insert(state.clone()) {
-                    // Which axioms fired matters, but not how often.
-                    let fired = current.fired.iter().chain(fired.iter().filter(|axiom| {
-                        !current.fired[current.fired.len().min(1)..].contains(axiom)
-                    }));
-                    pending.push(Firing {
-                        state,
-                        arguments: current.arguments.clone(),
-                        fired: fired.copied().collect(),
-                    });
+                    let fired = with_new_axioms(&current.fired, &fired);
+                    pending.push(Firing { state, arguments: current.arguments.clone(), fired });
                 }
             }
             if seen.len() > limits::STATES {
@@ -211,33 +219,36 @@ impl<'m, D: Domain> Engine<'m, D> {
                 break;
             }
         }
-        match last.filter(|_| stable.is_empty()).map(|axiom| &self.spec.axioms[axiom]) {
-            Some(axiom) => Err(Box::new(Stop::Restless {
-                transition: self.spec.methods[axiom.method].name.clone(),
-                span: axiom.span,
-            })),
-            None => Ok(stable),
+
+        if stable.is_empty()
+            && let Some(id) = last_transition
+        {
+            let axiom = &self.spec.axioms[id];
+            let transition = self.spec.methods[axiom.method].name.clone();
+            return Err(Box::new(Stop::Restless { transition, span: axiom.span }));
         }
+        Ok(stable)
     }
 
     /// The firings of internal transitions, in the lowest class that has any.
-    fn transitions(
+    fn transition_firings(
         &mut self,
         state: &State<D::Value>,
         callee: Option<ObjectId>,
     ) -> Run<Vec<Firing<D::Value>>> {
         let model = self.model;
         let may_move = |&(object, class): &(ObjectId, ClassId)| {
-            let is_below = self.active.last().is_none_or(|&(_, caller)| class < caller);
+            let is_below_caller = self.active.last().is_none_or(|&(_, caller)| class < caller);
             !model.transitions(class).is_empty()
-                && (is_below || callee == Some(object))
+                && (is_below_caller || callee == Some(object))
                 && self.active.iter().all(|&(busy, _)| busy != object)
         };
         let mut objects: Vec<(ObjectId, ClassId)> = state.objects().filter(may_move).collect();
         objects.sort_by_key(|&(_, class)| class);
+
         let mut firings = Vec::new();
-        for alike in objects.chunk_by(|a, b| a.1 == b.1) {
-            for &(object, class) in alike {
+        for of_one_class in objects.chunk_by(|(_, first), (_, second)| first == second) {
+            for &(object, class) in of_one_class {
                 for &transition in model.transitions(class) {
                     firings.extend(deep(|| self.invoke(state, object, transition, &[]))?);
                 }
@@ -248,72 +259,12 @@ impl<'m, D: Domain> Engine<'m, D> {
         }
         Ok(firings)
     }
+}
 
-    fn in_range(&mut self, method: MethodId, firing: &Firing<D::Value>) -> Run<bool> {
-        for token in firing.state.tokens().iter().filter(|_| !self.model.ranges.sorts.is_empty()) {
-            if !self.value_in_range(self.spec.places[token.place].sort, &token.value)? {
-                return Ok(false);
-            }
-        }
-        self.arguments_in_range(method, firing.arguments.iter().map(Some))
-    }
-
-    fn arguments_in_range<'v>(
-        &mut self,
-        method: MethodId,
-        arguments: impl Iterator<Item = Option<&'v D::Value>>,
-    ) -> Run<bool>
-    where
-        D::Value: 'v,
-    {
-        let model = self.model;
-        for (at, value) in arguments.enumerate().filter_map(|(at, value)| Some((at, value?))) {
-            let own = model
-                .ranges
-                .parameters
-                .get(&(method, at))
-                .map_or(Ok(true), |&range| self.number_in_range(range, value))?;
-            if !own
-                || (!model.ranges.sorts.is_empty()
-                    && !self.value_in_range(self.spec.methods[method].parameters[at], value)?)
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    pub(crate) fn number_in_range(&mut self, range: Range, number: &D::Value) -> Run<bool> {
-        for (comparison, bound) in
-            [(Comparison::AtLeast, range.min), (Comparison::AtMost, range.max)]
-        {
-            if let Some(bound) = bound
-                && !D::compare(self, comparison, number, &D::constant(&Value::number(bound)))?
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    pub(crate) fn value_in_range(&mut self, sort: SortId, value: &D::Value) -> Run<bool> {
-        if self.spec.sorts[sort].is_numeric() {
-            return self
-                .model
-                .ranges
-                .sorts
-                .get(&sort)
-                .map_or(Ok(true), |&range| self.number_in_range(range, value));
-        }
-        for (at, &part) in D::generator(value)
-            .iter()
-            .flat_map(|&generator| &self.spec.functions[generator].arguments)
-            .enumerate()
-        {
-            if !deep(|| self.value_in_range(part, &D::argument(value, at)))? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
+/// The axioms that have `fired`, followed by those of a `transition` that are new. Which axioms
+/// fired matters, but not how often. The first of `fired` is the call's, and is not compared.
+fn with_new_axioms(fired: &[AxiomId], transition: &[AxiomId]) -> Vec<AxiomId> {
+    let after_first = fired.get(1..).unwrap_or_default();
+    let new = transition.iter().filter(|axiom| !after_first.contains(axiom));
+    fired.iter().chain(new).copied().collect()
 }

@@ -1,12 +1,18 @@
 //! Symbolic execution by replay.
 //!
-//! [`explore`] runs a piece of ordinary engine code once for each way that its decisions can fall. A run follows
-//! a recorded trail of decisions, then takes the first feasible side of each new one and queues the others.
-//! Numbers are linear forms that the solver decides; a value of any other sort is narrowed, one generator at a
-//! time, when a pattern looks at it. The leaves partition the values that the starting [`Store`] allows, unless
-//! the exploration says that it is incomplete.
+//! [`explore`] runs a piece of ordinary engine code once for each way that its decisions can fall.
+//! A run follows a recorded *trail* of decisions, then takes the first feasible side of each new
+//! decision and queues the others. Numbers are linear forms that the solver decides. A value of any
+//! other sort is *narrowed*, one generator at a time, when a pattern looks at it.
+//!
+//! Each run that ends gives a *leaf*. The leaves partition the values that the starting [`Store`]
+//! allows, unless the exploration says that it is incomplete.
 
+mod any_state;
 mod domain;
+mod fact;
+mod ground;
+mod narrowing;
 mod numbers;
 mod outline;
 mod store;
@@ -19,21 +25,29 @@ use pertinent_spec::{ClassId, ObjectId, SortId, Value};
 use crate::engine::Bindings;
 use crate::{Engine, Model, Picker, Run, Stop};
 pub use domain::Symbolic;
+use domain::Trail;
+pub use fact::Fact;
 pub use outline::{Grain, Outline};
-pub use store::{Fact, Store, Sym};
+pub use store::{Store, Sym};
 
-/// The work that an exploration may spend for each run that it is allowed.
+/// The work that an exploration may spend, on average, for each run that it is allowed. It ends an
+/// exploration early whose runs are all long.
 const WORK_PER_RUN: u64 = 400;
+/// The work that is counted for setting a run up.
+const WORK_TO_START: u64 = 4;
+/// How much of the solver's fuel counts as one unit of work.
+const SOLVER_FUEL_PER_WORK: u64 = 16;
 
 pub type SymbolicEngine<'m> = Engine<'m, Symbolic>;
 
+/// The limits of an exploration. Reaching one makes the exploration incomplete.
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
-    /// Runs of the code.
+    /// The most runs of the code.
     pub runs: usize,
-    /// Steps in one run.
+    /// The most steps in one run.
     pub steps: u64,
-    /// Generators inside one another that narrowing may put in place of one unknown.
+    /// The most generators inside one another that narrowing may put in place of one unknown.
     pub narrowing: u32,
 }
 
@@ -43,68 +57,76 @@ impl Default for Bounds {
     }
 }
 
+/// The end of one path: its path condition, and what the code gave on it.
 #[derive(Debug)]
 pub struct Leaf<T> {
     pub store: Store,
     pub value: T,
 }
 
+/// The paths that [`explore`] found.
 #[derive(Debug)]
 pub struct Exploration<T> {
-    /// Those with the fewest departures from the first run come first.
+    /// The leaves with the fewest departures from the first run come first.
     pub leaves: Vec<Leaf<T>>,
-    /// Every feasible path has a leaf, or ended at a term with no value.
+    /// Whether every feasible path has a leaf, or ended at a term with no value.
     pub complete: bool,
     /// The paths on which the specification itself gave no answer.
     pub stops: Vec<Leaf<Box<Stop>>>,
-    /// Steps and decisions, as a measure of the time taken.
+    /// The steps and decisions, as a measure of the time taken.
     pub work: u64,
-    /// The solver's fuel, of which `work` has only an estimate for easy queries.
-    solving: u64,
+    /// The fuel that the solver spent. `work` has only an estimate of it, which suits easy queries.
+    solver_fuel: u64,
 }
 
 impl<T> Exploration<T> {
-    /// Work that keeps in step with time on long paths of dense constraints too.
+    /// A measure of work that keeps in step with time on long paths of dense constraints too.
     pub fn effort(&self) -> u64 {
-        self.work + self.solving / 16
+        self.work + self.solver_fuel / SOLVER_FUEL_PER_WORK
     }
 }
 
+/// Runs `code` along each path that `store` allows. Given the same answers, `code` must make the
+/// same decisions in each run.
 pub fn explore<'m, T>(
     model: &'m Model<'m>,
     store: &Store,
     bounds: Bounds,
     mut code: impl FnMut(&mut SymbolicEngine<'m>) -> Run<T>,
 ) -> Exploration<T> {
-    let mut found =
-        Exploration { leaves: Vec::new(), complete: true, stops: Vec::new(), work: 0, solving: 0 };
-    let mut trails = VecDeque::from([(Vec::new(), store.numbers.clone())]);
+    let mut found = Exploration {
+        leaves: Vec::new(),
+        complete: true,
+        stops: Vec::new(),
+        work: 0,
+        solver_fuel: 0,
+    };
+    let mut trails = VecDeque::from([Trail { sides: Vec::new(), numbers: store.numbers.clone() }]);
+
     for _ in 0..bounds.runs {
-        let is_affordable = found.work < WORK_PER_RUN * bounds.runs as u64;
-        let Some((trail, numbers)) = is_affordable.then(|| trails.pop_front()).flatten() else {
+        if found.work >= WORK_PER_RUN * bounds.runs as u64 {
             break;
-        };
-        let mut engine = Engine::new(
-            model,
-            Symbolic::replaying(store, trail, numbers, bounds.narrowing),
-            bounds.steps,
-        );
+        }
+        let Some(trail) = trails.pop_front() else { break };
+        let domain = Symbolic::replaying(store, trail, bounds.narrowing);
+        let mut engine = Engine::new(model, domain, bounds.steps);
         let result = code(&mut engine);
-        found.work += 4 + engine.spent() + engine.domain.work;
-        found.solving += engine.domain.solving;
-        found.complete &= engine.domain.exact;
-        trails.extend(std::mem::take(&mut engine.domain.alternatives));
+
+        found.work += WORK_TO_START + engine.spent() + engine.domain.work;
+        found.solver_fuel += engine.domain.solver_fuel;
+        found.complete &= engine.domain.is_exhaustive;
+        trails.extend(engine.domain.alternatives);
+
+        let store = engine.domain.store;
         match result {
-            Ok(value) => found.leaves.push(Leaf { store: engine.domain.store, value }),
+            Ok(value) => found.leaves.push(Leaf { store, value }),
             Err(stop) if *stop == Stop::Infeasible => {}
+            Err(stop) if *stop == Stop::Cut => found.complete = false,
             Err(stop) => {
                 found.complete &= matches!(*stop, Stop::Stuck { .. });
-                let runaway = stop.is_runaway();
-                found.stops.extend(
-                    (*stop != Stop::Cut)
-                        .then_some(Leaf { store: engine.domain.store, value: stop }),
-                );
-                if runaway {
+                let is_runaway = stop.is_runaway();
+                found.stops.push(Leaf { store, value: stop });
+                if is_runaway {
                     break;
                 }
             }
@@ -114,7 +136,8 @@ pub fn explore<'m, T>(
     found
 }
 
-/// Up to `most` values of `variables` for which `steps` succeed, and whether there are no others.
+/// Up to `most` lists of values of `variables` for which `steps` succeed, and whether there are no
+/// others. This is how the concrete step chooses variables that nothing determines.
 pub(crate) fn solutions<'m>(
     model: &'m Model<'m>,
     variables: &[(usize, SortId)],
@@ -123,27 +146,35 @@ pub(crate) fn solutions<'m>(
     objects: Vec<(ObjectId, ClassId)>,
     most: usize,
 ) -> (Vec<Vec<Value>>, bool) {
-    let first = explore(model, &Store::default(), Bounds::default(), |engine| {
+    // A program may choose any value, and not only those that a test may use.
+    let allow_any_value = |engine: &mut SymbolicEngine| {
         engine.domain.objects.clone_from(&objects);
         engine.domain.unbounded = true;
+    };
+
+    let satisfying = explore(model, &Store::default(), Bounds::default(), |engine| {
+        allow_any_value(engine);
         let mut bindings: Bindings<Sym> =
             bindings.iter().map(|value| value.clone().map(Sym::Ground)).collect();
-        let unknowns =
-            variables.iter().map(|&(_, sort)| engine.fresh(sort)).collect::<Run<Vec<Sym>>>()?;
-        variables
-            .iter()
-            .zip(&unknowns)
-            .for_each(|(&(variable, _), unknown)| bindings[variable] = Some(unknown.clone()));
+        let mut unknowns = Vec::new();
+        for &(slot, sort) in variables {
+            let unknown = engine.fresh(sort)?;
+            bindings[slot] = Some(unknown.clone());
+            unknowns.push(unknown);
+        }
         for step in steps {
             let holds = engine.check(step, &mut bindings)?;
             engine.require(holds)?;
         }
         Ok(unknowns)
     });
-    let (mut complete, mut open) =
-        (first.complete && first.stops.is_empty(), VecDeque::from(first.leaves));
-    let (mut found, mut picker) = (Vec::new(), Picker::new(0, 0));
-    while let Some(Leaf { store, value: unknowns }) = open.pop_front() {
+
+    // Each leaf gives one solution, and the rest of that leaf goes back in the queue.
+    let mut complete = satisfying.complete && satisfying.stops.is_empty();
+    let mut pending = VecDeque::from(satisfying.leaves);
+    let mut found = Vec::new();
+    let mut picker = Picker::new(0, 0);
+    while let Some(Leaf { store, value: unknowns }) = pending.pop_front() {
         if found.len() == most {
             return (found, false);
         }
@@ -151,9 +182,9 @@ pub(crate) fn solutions<'m>(
             complete = false;
             continue;
         };
-        let others = explore(model, &store, Bounds::default(), |engine| {
-            engine.domain.objects.clone_from(&objects);
-            engine.domain.unbounded = true;
+
+        let differing = explore(model, &store, Bounds::default(), |engine| {
+            allow_any_value(engine);
             for ((unknown, value), &(_, sort)) in unknowns.iter().zip(&values).zip(variables) {
                 if !engine.same(sort, unknown, &Sym::Ground(value.clone()))? {
                     return Ok(unknowns.clone());
@@ -161,8 +192,8 @@ pub(crate) fn solutions<'m>(
             }
             Err(Box::new(Stop::Infeasible))
         });
-        complete &= others.complete;
-        open.extend(others.leaves);
+        complete &= differing.complete;
+        pending.extend(differing.leaves);
         found.push(values);
     }
     (found, complete)

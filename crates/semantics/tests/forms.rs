@@ -1,4 +1,7 @@
-//! The tuned form of equations agrees with the literal one, which an engine runs when it probes.
+//! The tuned form of equations agrees with the literal form, which an engine runs when it probes.
+//!
+//! Random equations are written for a few operations on numbers and trees, and random terms are
+//! evaluated in both forms.
 
 use pertinent_semantics::{Concrete, Engine, Model, Picker, Run, Stop};
 use pertinent_spec::{Spec, Term, Value};
@@ -12,6 +15,15 @@ enum Sort {
 }
 use Sort::{Number, Tree, Truth};
 
+impl Sort {
+    /// The name of a variable of this sort. The module declares those with indices 0 to 5.
+    fn variable(self, index: usize) -> String {
+        let letter = ["n", "t", "b"][self as usize];
+        format!("{letter}{index}")
+    }
+}
+
+/// The name, argument sorts and result sort of each operation.
 const OPERATIONS: [(&str, &[Sort], Sort); 5] = [
     ("f", &[Number, Number], Number),
     ("g", &[Tree], Number),
@@ -19,6 +31,7 @@ const OPERATIONS: [(&str, &[Sort], Sort); 5] = [
     ("k", &[Number], Tree),
     ("p", &[Tree, Number], Truth),
 ];
+/// The generators of trees. The first two are constants.
 const GENERATORS: [(&str, &[Sort]); 6] = [
     ("tip", &[]),
     ("bud", &[]),
@@ -30,17 +43,18 @@ const GENERATORS: [(&str, &[Sort]); 6] = [
 const NUMBERS: [&str; 9] = ["0", "0", "1", "1", "2", "3", "5", "2000", "9223372036854775807"];
 
 /// Writes equations and terms at random.
-struct Writer {
+struct SpecWriter {
     picker: Picker,
     /// The variables of the equation so far.
     bound: Vec<(String, Sort)>,
 }
 
-impl Writer {
+impl SpecWriter {
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
         options[self.picker.below(options.len())]
     }
 
+    /// `name` applied to an argument of each sort, which `part` writes.
     fn apply(
         &mut self,
         name: &str,
@@ -51,6 +65,7 @@ impl Writer {
         if parts.is_empty() { name.to_owned() } else { format!("{name} ({})", parts.join(", ")) }
     }
 
+    /// A constant, or a generator whose arguments `part` writes. At depth 0 it is a constant.
     fn generated(
         &mut self,
         sort: Sort,
@@ -64,8 +79,8 @@ impl Writer {
             }
             Number => self.pick(&NUMBERS).to_owned(),
             Tree => {
-                let (name, sorts) =
-                    self.pick(&GENERATORS[..if depth == 0 { 2 } else { GENERATORS.len() }]);
+                let generators = if depth == 0 { &GENERATORS[..2] } else { &GENERATORS[..] };
+                let (name, sorts) = self.pick(generators);
                 self.apply(name, sorts, part)
             }
         }
@@ -80,14 +95,15 @@ impl Writer {
             return self.generated(sort, depth, |writer, sort| writer.pattern(sort, depth - 1));
         }
         // With few names, some are repeated.
-        let name = format!("{}{}", ["n", "t", "b"][sort as usize], self.picker.below(6));
+        let name = sort.variable(self.picker.below(6));
         self.bound.push((name.clone(), sort));
         name
     }
 
+    /// A term over the variables that are bound, with operations nested at most `depth` deep.
     fn term(&mut self, sort: Sort, depth: usize) -> String {
-        let variables: Vec<String> =
-            self.bound.iter().filter(|own| own.1 == sort).map(|own| own.0.clone()).collect();
+        let of_sort = self.bound.iter().filter(|&&(_, bound_sort)| bound_sort == sort);
+        let variables: Vec<String> = of_sort.map(|(name, _)| name.clone()).collect();
         let part = |writer: &mut Self, sort| format!("({})", writer.term(sort, depth - 1));
         let infix = |writer: &mut Self, sort, signs: &[&str]| {
             format!("{} {} {}", part(writer, sort), writer.pick(signs), part(writer, sort))
@@ -154,13 +170,15 @@ impl Writer {
     fn module(&mut self) -> String {
         let mut axioms = String::new();
         for (name, sorts, result) in OPERATIONS {
-            (0..self.picker.below(7)).for_each(|_| axioms += &self.equations(name, sorts, result));
+            for _ in 0..self.picker.below(7) {
+                axioms += &self.equations(name, sorts, result);
+            }
+
+            // Most operations end with an equation that always applies.
             self.bound.clear();
             if self.picker.below(5) > 0 {
-                let mut names = 0..;
-                let left = self.apply(name, sorts, |_, sort| {
-                    format!("{}{}", ["n", "t", "b"][sort as usize], names.next().unwrap())
-                });
+                let mut indices = 0..;
+                let left = self.apply(name, sorts, |_, sort| sort.variable(indices.next().unwrap()));
                 axioms += &format!("{left} = {};\n", self.value(result, 1));
             }
         }
@@ -168,20 +186,24 @@ impl Writer {
     }
 }
 
+/// The text of the module, with these axioms.
 fn module(axioms: &str) -> String {
     format!(
         "ADT Trees; Interface Use Naturals; Sort tree;
          Generators tip, bud : -> tree; leaf _ : natural -> tree; wrap _ : tree -> tree;
-           fork _ _ : tree, tree -> tree; wide _ _ _ _ : natural, tree, boolean, natural -> tree;
-         Operations f _ _ : natural, natural -> natural; g _ : tree -> natural; k _ : natural -> tree;
-           h _ _ _ : tree, natural, tree -> tree; p _ _ : tree, natural -> boolean; all : -> list (natural);
+           fork _ _ : tree, tree -> tree;
+           wide _ _ _ _ : natural, tree, boolean, natural -> tree;
+         Operations f _ _ : natural, natural -> natural; g _ : tree -> natural;
+           k _ : natural -> tree; h _ _ _ : tree, natural, tree -> tree;
+           p _ _ : tree, natural -> boolean; all : -> list (natural);
          Body Axioms all = []; wrap (wrap (bud)) = tip;\n{axioms}
-         Where m, n0, n1, n2, n3, n4, n5 : natural; t0, t1, t2, t3, t4, t5 : tree; b0, b1, b2, b3, b4, b5 : boolean;
+         Where m, n0, n1, n2, n3, n4, n5 : natural; t0, t1, t2, t3, t4, t5 : tree;
+           b0, b1, b2, b3, b4, b5 : boolean;
          End Trees;"
     )
 }
 
-/// The outcome of each term, which must be the same in both forms, and for the same fuel.
+/// The outcome of each term under each budget. Both forms must give it, and leave the same fuel.
 #[track_caller]
 fn check(text: &str, terms: &[String], budgets: &[u64]) -> Vec<Run<Value>> {
     let mut sources = Sources::default();
@@ -194,7 +216,9 @@ fn check(text: &str, terms: &[String], budgets: &[u64]) -> Vec<Run<Value>> {
         spec.read_term(&lex(&spec.sources, whole, &mut Vec::new()), whole).unwrap()
     };
     let parsed: Vec<Term> = terms.iter().map(read).collect();
-    let (model, mut outcomes) = (Model::new(&spec, Default::default()), Vec::new());
+
+    let model = Model::new(&spec, Default::default());
+    let mut outcomes = Vec::new();
     for (term, written) in parsed.iter().zip(terms) {
         for &budget in budgets {
             let [tuned, literal] = [false, true].map(|probing| {
@@ -213,18 +237,18 @@ fn check(text: &str, terms: &[String], budgets: &[u64]) -> Vec<Run<Value>> {
 fn both_forms_give_one_outcome_for_the_same_fuel() {
     let mut outcomes = Vec::new();
     for seed in 0..300 {
-        let mut writer = Writer { picker: Picker::new(seed, 0), bound: Vec::new() };
+        let mut writer = SpecWriter { picker: Picker::new(seed, 0), bound: Vec::new() };
         let text = writer.module();
         let call =
             |(name, sorts, _)| writer.apply(name, sorts, |writer, sort| writer.value(sort, 2));
         let terms: Vec<String> = OPERATIONS.into_iter().cycle().take(40).map(call).collect();
         outcomes.extend(check(&text, &terms, &[3, 7, 40]));
     }
+
+    // The test says little unless all three kinds of outcome are common.
     let stops = || outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
-    let (stuck, spent) = (
-        stops().filter(|stop| matches!(***stop, Stop::Stuck { .. })).count(),
-        stops().filter(|stop| stop.is_runaway()).count(),
-    );
+    let stuck = stops().filter(|stop| matches!(***stop, Stop::Stuck { .. })).count();
+    let spent = stops().filter(|stop| stop.is_runaway()).count();
     assert!(
         stuck > 1000 && spent > 1000 && stops().count() < outcomes.len() / 2,
         "{stuck} stuck, {spent} spent"
@@ -232,7 +256,7 @@ fn both_forms_give_one_outcome_for_the_same_fuel() {
 }
 
 #[test]
-fn a_pattern_may_be_deeper_than_a_place() {
+fn a_pattern_may_be_deeper_than_an_occurrence() {
     let nested = |inner: &str| format!("g ({}{inner}{})", "fork (tip, ".repeat(12), ")".repeat(12));
     let text = module(&format!("{} = n0; g (t0) = 9;", nested("leaf (succ (n0))")));
     let outcomes = check(&text, &[nested("leaf (5)"), nested("leaf (0)"), nested("bud")], &[10]);

@@ -1,189 +1,270 @@
 //! Lays out the tuned form of a function: its decision tree, with each equation's code once.
 //!
-//! The tree checks generators and numbers, and copies nothing: a variable is a place in an argument. What it cannot
-//! check, such as a repeated variable or a subsort, is matched afterwards as in the literal form. An equation that
-//! fails from there on leads to a tree of the later ones, which starts from what its own left side has shown.
+//! The tree checks generators and numbers, and copies nothing: a variable is an *occurrence*, a
+//! part of an argument that is read in place. What the tree cannot check, such as a repeated
+//! variable or a subsort, is matched afterwards as in the literal form. An equation that fails from
+//! there on leads to a tree of the later equations, which starts from what the failed left side has
+//! shown.
+//!
+//! Consecutive equations often start with conditions on one term, as in `f (x) = 0 => ..` and
+//! `f (x) = 1 => ..`. That term is evaluated once and left on the stack for the next equation,
+//! which still pays the fuel for it.
 
 use pertinent_spec::schedule::{Pattern, RuleStep};
 use pertinent_spec::{Equation, Head, SortId, Term, Value, deep};
 
-use super::Compiler;
-use super::conditions::Question;
-use super::tree::{Demand, Row, Tree};
-use crate::code::{Label, Op, Operand, Place};
-use crate::rewrite::Sameness;
+use super::conditions::GroundCondition;
+use super::tree::{DecisionTree, Demand, MatchRow};
+use super::{Compiler, OutOfLine};
+use crate::code::{ExitHeights, Label, Occurrence, Op, Operand};
+use crate::equality::Sameness;
 
 /// The left side of an equation, taken apart.
 #[derive(Default)]
-struct Left<'m> {
-    demands: Vec<(Place, Demand)>,
+struct LeftSide<'m> {
+    /// What the tree checks.
+    demands: Vec<(Occurrence, Demand)>,
+    /// Where the value of each variable is, as far as the tree finds it.
     variables: Vec<Option<Operand>>,
-    /// The patterns that the tree cannot check, each with its subject.
-    rest: Vec<(Operand, &'m Pattern)>,
+    /// The patterns that the tree cannot check, each with the value that it must match.
+    unchecked: Vec<(Operand, &'m Pattern)>,
 }
 
-struct Case<'m> {
+impl<'m> LeftSide<'m> {
+    /// Notes a pattern that makes no demand on the tree.
+    fn bind(&mut self, pattern: &'m Pattern, subject: Operand) {
+        match *pattern {
+            Pattern::Bind(variable) => self.variables[variable] = Some(subject),
+            _ => self.unchecked.push((subject, pattern)),
+        }
+    }
+
+    /// Adds a pattern on a number. A nest of `succ` becomes a range for the tree to check.
+    fn add_number(&mut self, mut pattern: &'m Pattern, occurrence: Occurrence) {
+        let mut successors = 0;
+        let mut low = i64::MIN;
+        while let Pattern::Offset { offset, subtracted: false, least, inner } = pattern
+            && small_constant(offset) == Some(1)
+        {
+            successors += 1;
+            pattern = inner;
+            if let Some(least) = least {
+                low = low.max(least + i64::from(successors));
+            }
+        }
+
+        if let Pattern::Equal(_, term) = pattern
+            && let Some(constant) = small_constant(term)
+        {
+            let number = i64::from(constant) + i64::from(successors);
+            if number >= low {
+                self.demands.push((occurrence, Demand::Between(number, number)));
+                return;
+            }
+        }
+
+        if successors == 0 {
+            self.bind(pattern, occurrence.operand());
+        } else {
+            self.bind(pattern, Operand::Shifted(occurrence, -successors));
+        }
+        if low > i64::MIN {
+            self.demands.push((occurrence, Demand::Between(low, i64::MAX)));
+        }
+    }
+}
+
+/// How one equation fits into the tuned form.
+struct EquationLayout<'m> {
     equation: &'m Equation,
-    left: Left<'m>,
-    /// The equations that may apply if this one fails.
-    later: Vec<Row>,
-    /// The one that surely comes next, if its first condition starts by evaluating the same term.
-    heir: Option<usize>,
-    /// Where an equation that has such a value finds it on the stack.
-    inherits: Option<Label>,
+    left: LeftSide<'m>,
+    /// The equations that may apply if this one fails after the tree has chosen it.
+    fallbacks: Vec<MatchRow>,
+    /// The equation that surely comes next, if its first condition starts with the same term.
+    shares_with: Option<usize>,
+    /// Where an earlier equation enters this one, with the value of the shared term on the stack.
+    shared_entry: Option<Label>,
 }
 
-/// The number that a term is, if it leaves room to count on from it.
-fn small(term: &Term) -> Option<i32> {
-    if let Head::Constant(Value::Small(number)) = term.head { number.try_into().ok() } else { None }
+/// The number that a term is, if it is small enough to count on from without overflow.
+fn small_constant(term: &Term) -> Option<i32> {
+    let Head::Constant(Value::Small(number)) = term.head else { return None };
+    number.try_into().ok()
 }
 
-/// Are two terms the same, given where the variables of each are?
-fn are_alike(one: (&Term, &Left), other: (&Term, &Left)) -> bool {
-    let place = |term: &Term, left: &Left| match term.head {
-        Head::Variable(variable) => Ok(left.variables[variable].clone()),
-        ref head => Err((head.clone(), term.sort)),
-    };
-    one.0
-        .subterms()
-        .zip(other.0.subterms())
-        .all(|(own, theirs)| place(own, one.1) == place(theirs, other.1))
+/// Whether two terms of different equations are the same, given where each has its variables.
+fn are_same_term(first: &Term, first_left: &LeftSide, second: &Term, second_left: &LeftSide) -> bool {
+    first.subterms().zip(second.subterms()).all(|(a, b)| match (&a.head, &b.head) {
+        (&Head::Variable(x), &Head::Variable(y)) => {
+            first_left.variables[x] == second_left.variables[y]
+        }
+        _ => a.head == b.head && a.sort == b.sort,
+    })
 }
 
 impl<'m> Compiler<'m> {
-    /// Gives up if the tree is too large.
+    /// Emits the tuned form of the function. Gives `None` if the tree is too large.
     pub(super) fn tuned(&mut self) -> Option<()> {
-        let mut tree = Tree::default();
-        let (rows, cases) = self.cases(&mut tree)?;
-        let rows = tree.narrow(&rows, &[])?;
-        self.subtree(&mut tree, rows);
+        let mut tree = DecisionTree::default();
+        let mut layouts: Vec<EquationLayout> =
+            self.function.equations.iter().map(|equation| self.layout(equation)).collect();
+        let rows: Vec<MatchRow> = (layouts.iter().enumerate())
+            .map(|(case, layout)| MatchRow { case, demands: layout.left.demands.clone() })
+            .collect();
+        self.link_fallbacks(&mut tree, &rows, &mut layouts)?;
+
+        let root = tree.narrow(&rows, &[])?;
+        self.subtree(&mut tree, root);
+
+        // Where the code so far goes on. It needs no jump if that subtree is emitted next.
         let mut falls_to = None;
         while let Some((label, rows)) = tree.pending.pop() {
-            if self.positions[label as usize].is_some() {
+            let is_emitted = self.positions[label as usize].is_some();
+            if is_emitted {
                 continue;
             }
-            self.ops.extend(falls_to.take().filter(|&to| to != label).map(Op::Jump));
+            if let Some(target) = falls_to.take()
+                && target != label
+            {
+                self.ops.push(Op::Jump(target));
+            }
             self.place(label);
-            match rows.first().map(|row| (row.case, row.demands.first())) {
-                None => self.ops.push(Op::Otherwise),
-                Some((case, None)) => self.case(&mut tree, &cases, case),
-                Some((_, Some(&(place, _)))) => {
-                    falls_to = Some(self.switch(&mut tree, &rows, place)?)
+
+            let Some(first) = rows.first() else {
+                self.ops.push(Op::Otherwise);
+                continue;
+            };
+            match first.demands.first() {
+                Some(&(occurrence, _)) => {
+                    falls_to = Some(self.switch(&mut tree, &rows, occurrence)?);
                 }
+                None => self.chosen_equation(&mut tree, &layouts, first.case),
             }
         }
         self.ops.extend(falls_to.map(Op::Jump));
-        for (label, test, to) in std::mem::take(&mut self.asides) {
+
+        for OutOfLine { label, op, then } in std::mem::take(&mut self.out_of_line) {
             self.place(label);
-            self.ops.extend([test, Op::Jump(to)]);
+            self.ops.extend([op, Op::Jump(then)]);
         }
         Some(())
     }
 
-    fn cases(&mut self, tree: &mut Tree) -> Option<(Vec<Row>, Vec<Case<'m>>)> {
-        let (mut rows, mut cases) = (Vec::new(), Vec::new());
-        for (case, equation) in self.function.equations.iter().enumerate() {
-            let mut left = Left { variables: vec![None; equation.rule.slots], ..Left::default() };
-            for ((slot, pattern), &sort) in
-                (0..).zip(&equation.rule.patterns).zip(&self.function.arguments)
-            {
-                self.take_apart(pattern, sort, Place::whole(slot), &mut left);
-            }
-            rows.push(Row { case, demands: left.demands.clone() });
-            cases.push(Case { equation, left, later: Vec::new(), heir: None, inherits: None });
+    /// Takes the left side of an equation apart. The equation is not yet linked to any other.
+    fn layout(&self, equation: &'m Equation) -> EquationLayout<'m> {
+        let variables = vec![None; equation.rule.slots];
+        let mut left = LeftSide { variables, ..LeftSide::default() };
+        let arguments = equation.rule.patterns.iter().zip(&self.function.arguments);
+        for (slot, (pattern, &sort)) in (0..).zip(arguments) {
+            self.take_apart(pattern, sort, Occurrence::whole(slot), &mut left);
         }
-        for at in 0..cases.len() {
-            let own = &cases[at];
-            if own.left.rest.is_empty() && own.equation.rule.steps.is_empty() {
+        EquationLayout {
+            equation,
+            left,
+            fallbacks: Vec::new(),
+            shares_with: None,
+            shared_entry: None,
+        }
+    }
+
+    /// Works out what follows each equation that can fail after the tree has chosen it. Gives
+    /// `None` if the tree's budget is spent.
+    fn link_fallbacks(
+        &mut self,
+        tree: &mut DecisionTree,
+        rows: &[MatchRow],
+        layouts: &mut [EquationLayout<'m>],
+    ) -> Option<()> {
+        for case in 0..layouts.len() {
+            let layout = &layouts[case];
+            if layout.left.unchecked.is_empty() && layout.equation.rule.steps.is_empty() {
                 continue;
             }
-            let known: Vec<_> =
-                own.left.demands.iter().map(|&(place, demand)| (place, Some(demand))).collect();
-            let later = tree.narrow(&rows[at + 1..], &known)?;
-            let next = later.first().filter(|row| row.demands.is_empty()).map(|row| row.case);
-            let heir = next.filter(|&next| self.can_share(own, &cases[next]));
-            (cases[at].later, cases[at].heir) = (later, heir);
-            if let Some(heir) = heir {
-                cases[heir].inherits = Some(self.label());
-            }
-        }
-        Some((rows, cases))
-    }
 
-    fn take_apart(&self, pattern: &'m Pattern, sort: SortId, place: Place, left: &mut Left<'m>) {
-        match pattern {
-            Pattern::Construct(generator, parts)
-                if place.part(parts.len().saturating_sub(1)).is_some() =>
+            let met = layout.left.demands.iter();
+            let known: Vec<_> = met.map(|&(occurrence, demand)| (occurrence, Some(demand))).collect();
+            let fallbacks = tree.narrow(&rows[case + 1..], &known)?;
+            if let Some(next) = fallbacks.first()
+                && next.demands.is_empty()
+                && self.can_share(layout, &layouts[next.case])
             {
-                left.demands.push((place, Demand::Generator(*generator)));
-                let places = (0..).map_while(|at| place.part(at));
-                for ((part, &sort), place) in
-                    parts.iter().zip(&self.spec.functions[*generator].arguments).zip(places)
-                {
-                    deep(|| self.take_apart(part, sort, place, left));
-                }
+                layouts[case].shares_with = Some(next.case);
+                layouts[next.case].shared_entry = Some(self.label());
             }
-            _ if self.spec.subsorts(sort).all(|sort| self.spec.sorts[sort].is_numeric()) => {
-                Self::take_number_apart(pattern, place, left);
+            layouts[case].fallbacks = fallbacks;
+        }
+        Some(())
+    }
+
+    /// Adds to `left` the pattern for the value of `sort` at `occurrence`.
+    fn take_apart(
+        &self,
+        pattern: &'m Pattern,
+        sort: SortId,
+        occurrence: Occurrence,
+        left: &mut LeftSide<'m>,
+    ) {
+        // A pattern may be too deep or too wide for its parts to have occurrences.
+        if let Pattern::Construct(generator, parts) = pattern
+            && occurrence.part(parts.len().saturating_sub(1)).is_some()
+        {
+            left.demands.push((occurrence, Demand::Generator(*generator)));
+            let sorts = &self.spec.functions[*generator].arguments;
+            let occurrences = (0..).map_while(|index| occurrence.part(index));
+            for ((part, &sort), occurrence) in parts.iter().zip(sorts).zip(occurrences) {
+                deep(|| self.take_apart(part, sort, occurrence, left));
             }
-            _ => left.bind(pattern, place.operand()),
+        } else if self.spec.subsorts(sort).all(|sort| self.spec.sorts[sort].is_numeric()) {
+            left.add_number(pattern, occurrence);
+        } else {
+            left.bind(pattern, occurrence.operand());
         }
     }
 
-    fn take_number_apart(mut pattern: &'m Pattern, place: Place, left: &mut Left<'m>) {
-        let (mut taken, mut low, mut high) = (0, i64::MIN, i64::MAX);
-        while let Pattern::Offset { offset, subtracted: false, least, inner } = pattern
-            && small(offset) == Some(1)
-        {
-            (taken, pattern) = (taken + 1, inner);
-            low = least.map_or(low, |least| low.max(least + i64::from(taken)));
-        }
-        let exact = if let Pattern::Equal(_, term) = pattern { small(term) } else { None };
-        match exact
-            .map(|number| i64::from(number) + i64::from(taken))
-            .filter(|&number| number >= low)
-        {
-            Some(number) => (low, high) = (number, number),
-            None => left.bind(
-                pattern,
-                if taken == 0 { place.operand() } else { Operand::Shifted(place, -taken) },
-            ),
-        }
-        left.demands.extend((low > i64::MIN).then_some((place, Demand::Between(low, high))));
-    }
-
-    /// The condition that an equation starts with, once the tree has chosen it.
-    fn opening(&self, case: &Case<'m>) -> Option<Question<'m>> {
-        match case.equation.rule.steps.first() {
-            Some(RuleStep::Test { condition, .. }) if case.left.rest.is_empty() => {
-                Some(self.question(condition, true))
+    /// The condition that an equation starts with, once the tree has chosen the equation.
+    fn first_condition(&self, layout: &EquationLayout<'m>) -> Option<GroundCondition<'m>> {
+        match layout.equation.rule.steps.first() {
+            Some(RuleStep::Test { condition, .. }) if layout.left.unchecked.is_empty() => {
+                Some(self.ground_condition(condition, true))
             }
             _ => None,
         }
     }
 
-    fn can_share(&self, one: &Case<'m>, other: &Case<'m>) -> bool {
-        let calls = |term: &Term| {
-            let mut functions = term.subterms().filter_map(Term::function);
-            functions.any(|function| !self.spec.functions[function].equations.is_empty())
+    /// Whether the first conditions of two equations start with one term that is worth sharing.
+    fn can_share(&self, earlier: &EquationLayout<'m>, later: &EquationLayout<'m>) -> bool {
+        // Each comparison of fractions is counted, and may be made to fall differently.
+        if self.model.has_fractions() {
+            return false;
+        }
+        let (Some(first), Some(second)) =
+            (self.first_condition(earlier), self.first_condition(later))
+        else {
+            return false;
         };
-        let is_fixed = |right: &Term| matches!(right.head, Head::Constant(_) | Head::Variable(_));
-        // Each comparison of fractions is counted, and may be made to fall its own way.
-        !self.model.has_fractions()
-            && self.opening(one).zip(self.opening(other)).is_some_and(|(own, theirs)| {
-                calls(own.left)
-                    && own.right.is_none_or(is_fixed)
-                    && are_alike((own.left, &one.left), (theirs.left, &other.left))
-            })
+
+        let mut functions = first.left.subterms().filter_map(Term::function);
+        let applies_equations = functions.any(|id| !self.spec.functions[id].equations.is_empty());
+        // All the fuel that the first condition takes is paid again, so its right side must be free.
+        let is_free = |right: &Term| matches!(right.head, Head::Constant(_) | Head::Variable(_));
+        applies_equations
+            && first.right.is_none_or(is_free)
+            && are_same_term(first.left, &earlier.left, second.left, &later.left)
     }
 
-    /// Code for an equation whose demands are met.
-    fn case(&mut self, tree: &mut Tree, cases: &[Case<'m>], at: usize) {
-        let (case, arity) = (&cases[at], self.arity());
-        (self.variables, self.height) = (case.left.variables.clone(), arity);
-        let (mut steps, next) =
-            (&case.equation.rule.steps[..], self.subtree(tree, case.later.clone()));
-        for (subject, pattern) in &case.left.rest {
+    /// Emits the equation at position `case`, whose demands the tree has found to be met.
+    fn chosen_equation(
+        &mut self,
+        tree: &mut DecisionTree,
+        layouts: &[EquationLayout<'m>],
+        case: usize,
+    ) {
+        let layout = &layouts[case];
+        self.variables = layout.left.variables.clone();
+        self.height = self.arity();
+        let next = self.subtree(tree, layout.fallbacks.clone());
+
+        for (subject, pattern) in &layout.left.unchecked {
             let slot = if let Operand::Copy(slot) = *subject {
                 slot
             } else {
@@ -192,30 +273,43 @@ impl<'m> Compiler<'m> {
             };
             self.pattern(pattern, slot, Sameness::Identity, next);
         }
-        if let Some(question) =
-            self.opening(case).filter(|_| case.heir.is_some() || case.inherits.is_some())
-        {
-            self.ops.push(Op::Metered(at));
-            self.claim(1);
-            self.term(question.left);
-            case.inherits.into_iter().for_each(|label| self.place(label));
-            let (mut otherwise, mut kept) = (next, arity);
-            if let Some(heir) = case.heir.and_then(|heir| cases[heir].inherits) {
-                (otherwise, kept) = (self.label(), arity + 2);
-                self.asides.push((otherwise, Op::Again(next), heir));
-            }
-            self.ask(&question, Operand::Copy(arity + 1), otherwise, [arity, kept]);
+
+        let mut steps = &layout.equation.rule.steps[..];
+        let shares_a_term = layout.shares_with.is_some() || layout.shared_entry.is_some();
+        if shares_a_term && let Some(condition) = self.first_condition(layout) {
+            self.shared_condition(&condition, layouts, case, next);
             steps = &steps[1..];
         }
-        self.conclude(at, case.equation, steps, next);
+        self.conclude(case, layout.equation, steps, next);
     }
-}
 
-impl<'m> Left<'m> {
-    fn bind(&mut self, pattern: &'m Pattern, subject: Operand) {
-        match *pattern {
-            Pattern::Bind(variable) => self.variables[variable] = Some(subject),
-            _ => self.rest.push((subject, pattern)),
+    /// Emits the first condition of an equation that shares its left term with a neighbour. `next`
+    /// is the tree of the later equations.
+    fn shared_condition(
+        &mut self,
+        condition: &GroundCondition,
+        layouts: &[EquationLayout<'m>],
+        case: usize,
+        next: Label,
+    ) {
+        // The two slots after the arguments hold the fuel before the term, and the term's value.
+        let arity = self.arity();
+        self.ops.push(Op::Metered(case));
+        self.claim(1);
+        self.term(condition.left);
+        if let Some(entry) = layouts[case].shared_entry {
+            self.place(entry);
         }
+
+        let mut otherwise = next;
+        let mut heights = ExitHeights { passed: arity, failed: arity };
+        if let Some(later) = layouts[case].shares_with
+            && let Some(entry) = layouts[later].shared_entry
+        {
+            otherwise = self.label();
+            heights.failed = arity + 2;
+            self.out_of_line.push(OutOfLine { label: otherwise, op: Op::Again(next), then: entry });
+        }
+        self.test(condition, Operand::Copy(arity + 1), otherwise, heights);
     }
 }

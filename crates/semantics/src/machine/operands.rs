@@ -1,12 +1,15 @@
 //! Reads operands, and moves values about the stack.
 //!
-//! A value is written a field at a time, and copying it whole soon after stalls the processor until those writes have
-//! landed. So small numbers, which change at nearly every step, are read and written as bare integers.
+//! In each function, `values` is the stack and `base` is where the running frame starts in it.
+//!
+//! A value is written a field at a time, and copying it whole soon after stalls the processor until
+//! those writes have landed. So small numbers, which change at nearly every step, are read and
+//! written as bare integers.
 
 use dashu_int::{IBig, Sign};
 use pertinent_spec::{FunctionId, Primitive, Value};
 
-use crate::code::{Operand, Place, Slot};
+use crate::code::{Operand, Occurrence, Slot};
 use crate::{Domain, Engine, Run};
 
 #[inline(always)]
@@ -14,7 +17,7 @@ pub(super) fn pop<V>(values: &mut Vec<V>) -> V {
     values.pop().expect("compiled code pops only what it has pushed")
 }
 
-/// The generator of a value, or a key that is no generator's.
+/// The key of a value in a jump table: the number of its generator, or -1 if it has none.
 #[inline(always)]
 pub(super) fn generator_key(value: &Value) -> i64 {
     value.generator().map_or(-1, |generator| i64::from(generator.0))
@@ -37,14 +40,14 @@ pub(super) fn number_key(value: &Value) -> i64 {
 }
 
 impl<D: Domain> Engine<'_, D> {
+    /// Borrows a part of a ground value in the frame.
     #[inline(always)]
-    pub(super) fn read(values: &[D::Value], base: usize, place: Place) -> &Value {
-        place.within(
-            D::as_ground(&values[base + place.slot as usize])
-                .expect("only ground values have places"),
-        )
+    pub(super) fn read(values: &[D::Value], base: usize, occurrence: Occurrence) -> &Value {
+        let whole = D::as_ground(&values[base + occurrence.slot as usize]);
+        occurrence.within(whole.expect("only ground values have occurrences"))
     }
 
+    /// The value of an operand. A slot that is moved from is left holding 0.
     #[inline(always)]
     pub(super) fn fetch(
         &mut self,
@@ -57,9 +60,9 @@ impl<D: Domain> Engine<'_, D> {
             Operand::Move(slot) => {
                 std::mem::replace(&mut values[base + slot as usize], D::constant(&Value::Small(0)))
             }
-            Operand::Part(place) => D::constant(Self::read(values, base, place)),
+            Operand::Part(occurrence) => D::constant(Self::read(values, base, occurrence)),
             Operand::Constant(ref value) => D::constant(value),
-            Operand::Shifted(place, by) => match Self::read(values, base, place) {
+            Operand::Shifted(occurrence, by) => match Self::read(values, base, occurrence) {
                 Value::Small(number) if let Some(sum) = number.checked_add(by.into()) => {
                     D::constant(&Value::Small(sum))
                 }
@@ -68,24 +71,25 @@ impl<D: Domain> Engine<'_, D> {
         }
     }
 
+    /// Adds `by` to a number where the sum may not fit 64 bits, and pays for the size of the sum.
     #[cold]
     #[inline(never)]
     fn shift_large(&mut self, number: &Value, by: i32) -> D::Value {
         let sum = Value::number(number.as_number().unwrap_or_default() + IBig::from(by));
         self.fuel = self.fuel.saturating_sub(sum.weight().saturating_sub(1) as u64);
-        self.room.note(sum.weight());
+        self.memory.note_built(sum.weight());
         D::constant(&sum)
     }
 
     /// The operand, if it is a small number.
     #[inline(always)]
     fn small(values: &[D::Value], base: usize, operand: &Operand) -> Option<i64> {
-        let (value, by) = if let Operand::Shifted(place, by) = *operand {
-            (Self::read(values, base, place), by)
+        let (value, by) = if let Operand::Shifted(occurrence, by) = *operand {
+            (Self::read(values, base, occurrence), by)
         } else if let Operand::Copy(slot) | Operand::Move(slot) = *operand {
             (D::as_ground(&values[base + slot as usize])?, 0)
-        } else if let Operand::Part(place) = *operand {
-            (Self::read(values, base, place), 0)
+        } else if let Operand::Part(occurrence) = *operand {
+            (Self::read(values, base, occurrence), 0)
         } else if let Operand::Constant(value) = operand {
             (value, 0)
         } else {
@@ -97,7 +101,7 @@ impl<D: Domain> Engine<'_, D> {
     #[inline(always)]
     fn write_small(slot: &mut D::Value, number: i64) {
         match D::as_ground_mut(slot) {
-            Some(Value::Small(own)) => *own = number,
+            Some(Value::Small(stored)) => *stored = number,
             _ => *slot = D::constant(&Value::Small(number)),
         }
     }
@@ -107,9 +111,9 @@ impl<D: Domain> Engine<'_, D> {
         values.extend(std::iter::once_with(|| D::constant(&Value::Small(number))));
     }
 
-    /// As `truncate`, which is slower for a value or two.
+    /// Pops values until `height` are left. `truncate` is slower for a value or two.
     #[inline(always)]
-    pub(super) fn cut(values: &mut Vec<D::Value>, height: usize) {
+    pub(super) fn pop_to(values: &mut Vec<D::Value>, height: usize) {
         while values.len() > height {
             if let Some(Value::Small(_) | Value::Atom(_)) = values.last().and_then(D::as_ground) {
                 // It owns nothing, and to drop it would be to copy it.
@@ -129,6 +133,7 @@ impl<D: Domain> Engine<'_, D> {
         values.push(value);
     }
 
+    /// Assigns an operand to a slot of the frame.
     #[inline(always)]
     pub(super) fn set(
         &mut self,
@@ -143,17 +148,18 @@ impl<D: Domain> Engine<'_, D> {
         }
     }
 
-    /// Leaves the operand in place of the whole frame.
+    /// Replaces the whole frame by the value of the operand.
     #[inline(always)]
-    pub(super) fn leave(&mut self, values: &mut Vec<D::Value>, base: usize, operand: &Operand) {
+    pub(super) fn replace_frame(&mut self, values: &mut Vec<D::Value>, base: usize, operand: &Operand) {
         if values.len() == base {
             return self.push(values, base, operand);
         }
         self.set(values, base, 0, operand);
-        Self::cut(values, base + 1);
+        Self::pop_to(values, base + 1);
     }
 
-    /// Replaces the last two values by their sum, difference or product, if all three are small numbers.
+    /// Replaces the last two values by their sum, difference or product, if all three are small
+    /// numbers. Otherwise it changes nothing, and gives `None`.
     #[inline(always)]
     pub(super) fn calculate_small(values: &mut Vec<D::Value>, primitive: Primitive) -> Option<()> {
         let [.., left, right] = &mut values[..] else { return None };
@@ -168,27 +174,35 @@ impl<D: Domain> Engine<'_, D> {
             Primitive::Multiply => left.checked_mul(right)?,
             _ => return None,
         };
-        Self::cut(values, values.len() - 1);
+        Self::pop_to(values, values.len() - 1);
         Some(())
     }
 
+    /// Applies `compare` to the values of two ground operands.
     #[inline(always)]
     pub(super) fn with_ground(
         &mut self,
         values: &mut [D::Value],
         base: usize,
         [left, right]: &[Operand; 2],
-        ask: impl FnOnce(&Value, &Value) -> bool,
+        compare: impl FnOnce(&Value, &Value) -> bool,
     ) -> bool {
+        // A slot and a constant, which is the usual case, are compared without copying either.
         if let (&(Operand::Copy(slot) | Operand::Move(slot)), Operand::Constant(right)) =
             (left, right)
         {
-            return ask(Self::read(values, base, Place::whole(slot)), right);
+            return compare(Self::read(values, base, Occurrence::whole(slot)), right);
         }
-        let (left, right) = (self.fetch(values, base, left), self.fetch(values, base, right));
-        D::as_ground(&left).zip(D::as_ground(&right)).is_some_and(|(left, right)| ask(left, right))
+
+        let left = self.fetch(values, base, left);
+        let right = self.fetch(values, base, right);
+        match (D::as_ground(&left), D::as_ground(&right)) {
+            (Some(left), Some(right)) => compare(left, right),
+            _ => false,
+        }
     }
 
+    /// Applies a generator to operands. The usual arities go through arrays of a known length.
     #[inline(always)]
     pub(super) fn construct(
         &mut self,

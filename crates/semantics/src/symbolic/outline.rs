@@ -1,5 +1,8 @@
-//! A finite abstraction of values. An outline stands for the value that it was made from, and for many more, so
-//! what cannot happen to it cannot happen to that value.
+//! A finite abstraction of values.
+//!
+//! An *outline* stands for the value that it was made from, and for many more, so what cannot happen
+//! to the outline cannot happen to that value. A search over outlines of states therefore ends, and
+//! can prove that something is unreachable.
 
 use pertinent_spec::{Comparison, FunctionId, Shape, SortId, Value};
 
@@ -9,33 +12,37 @@ use crate::{Domain, Run, Stop};
 /// How much of a value its outline keeps.
 #[derive(Clone, Debug)]
 pub struct Grain {
-    /// Generators inside one another.
+    /// How many generators inside one another are kept.
     pub depth: usize,
-    /// Known numbers below this size are kept.
+    /// A known number whose magnitude is below this is kept exactly.
     pub exact: u128,
-    /// Of any other number, where it lies among these, which ascend.
+    /// Thresholds, in ascending order. Of any other number, the outline keeps only where it lies
+    /// among them.
     pub marks: Vec<i128>,
 }
 
+/// A set of values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Outline {
     Exact(Value),
-    /// Any number strictly between two others.
+    /// Any number of a sort that is strictly between two others. `None` leaves that side open.
     Between(SortId, Option<i128>, Option<i128>),
+    /// A generator, with an outline for each argument.
     Node(FunctionId, Vec<Outline>),
     Any(SortId),
 }
 
 impl SymbolicEngine<'_> {
-    /// The outline of a value, with a path for each that it can have.
+    /// The outline of a value. The path forks for each outline that the value can have.
     pub fn outline(&mut self, grain: &Grain, sort: SortId, value: &Sym) -> Run<Outline> {
         self.outline_at(grain, sort, &self.domain.store.expand(value), 0)
     }
 
-    fn is(&mut self, number: &Sym, comparison: Comparison, mark: i128) -> Run<bool> {
-        Symbolic::compare(self, comparison, number, &Sym::Ground(Value::number(mark)))
+    fn compare_with(&mut self, number: &Sym, comparison: Comparison, threshold: i128) -> Run<bool> {
+        Symbolic::compare(self, comparison, number, &Sym::Ground(Value::number(threshold)))
     }
 
+    /// The outline of a value that lies inside `depth` generators.
     fn outline_at(
         &mut self,
         grain: &Grain,
@@ -45,67 +52,75 @@ impl SymbolicEngine<'_> {
     ) -> Run<Outline> {
         let spec = self.spec;
         if spec.sorts[sort].is_numeric() {
-            let mut below = None;
-            match value {
-                _ if depth > 1 => return Ok(Outline::Any(sort)),
-                Sym::Ground(own)
-                    if own.as_i128().is_some_and(|own| own.unsigned_abs() < grain.exact) =>
-                {
-                    return Ok(Outline::Exact(own.clone()));
-                }
-                _ => {}
+            // Each number that is kept multiplies the outlines, so deep numbers are not kept.
+            if depth > 1 {
+                return Ok(Outline::Any(sort));
             }
-            for &mark in &grain.marks {
-                if self.is(value, Comparison::Less, mark)? {
-                    return Ok(Outline::Between(sort, below, Some(mark)));
-                } else if self.is(value, Comparison::AtMost, mark)? {
-                    return Ok(Outline::Exact(Value::number(mark)));
-                }
-                below = Some(mark);
-            }
-            return Ok(Outline::Between(sort, below, None));
+            return self.outline_number(grain, sort, value);
         }
-        if let Sym::Ground(own @ (Value::Atom(_) | Value::Object(_))) = value {
-            return Ok(Outline::Exact(own.clone()));
+        if let Sym::Ground(leaf @ (Value::Atom(_) | Value::Object(_))) = value {
+            return Ok(Outline::Exact(leaf.clone()));
         }
-        match Symbolic::generator(value).filter(|_| depth < grain.depth) {
-            Some(generator) => {
-                let parts = spec.functions[generator].arguments.iter().enumerate();
-                let parts = parts.map(|(at, &part)| {
-                    self.outline_at(grain, part, &Symbolic::argument(value, at), depth + 1)
-                });
-                Ok(Outline::Node(generator, parts.collect::<Run<_>>()?))
+
+        if depth < grain.depth
+            && let Some(generator) = Symbolic::generator(value)
+        {
+            let mut parts = Vec::new();
+            for (index, &part_sort) in spec.functions[generator].arguments.iter().enumerate() {
+                let part = Symbolic::argument(value, index);
+                parts.push(self.outline_at(grain, part_sort, &part, depth + 1)?);
             }
-            // A fresh value holds only objects that a test can name.
-            None if spec
-                .sorts_within(&[sort])
-                .iter()
-                .any(|&own| matches!(spec.sorts[own].shape, Shape::Object(_))) =>
-            {
-                Err(Box::new(Stop::Cut))
-            }
-            None => Ok(Outline::Any(sort)),
+            return Ok(Outline::Node(generator, parts));
         }
+
+        // A fresh value holds only objects that a test can name, so `Any` would stand for too few.
+        let is_object = |&inner: &SortId| matches!(spec.sorts[inner].shape, Shape::Object(_));
+        if spec.sorts_within(&[sort]).iter().any(is_object) {
+            return Err(Box::new(Stop::Cut));
+        }
+        Ok(Outline::Any(sort))
     }
 
-    /// A value that stands for all that have an outline.
+    fn outline_number(&mut self, grain: &Grain, sort: SortId, number: &Sym) -> Run<Outline> {
+        if let Sym::Ground(known) = number
+            && known.as_i128().is_some_and(|known| known.unsigned_abs() < grain.exact)
+        {
+            return Ok(Outline::Exact(known.clone()));
+        }
+
+        let mut below = None;
+        for &threshold in &grain.marks {
+            if self.compare_with(number, Comparison::Less, threshold)? {
+                return Ok(Outline::Between(sort, below, Some(threshold)));
+            }
+            if self.compare_with(number, Comparison::AtMost, threshold)? {
+                return Ok(Outline::Exact(Value::number(threshold)));
+            }
+            below = Some(threshold);
+        }
+        Ok(Outline::Between(sort, below, None))
+    }
+
+    /// A symbolic value that stands for all the values that have an outline.
     pub fn fill(&mut self, outline: &Outline) -> Run<Sym> {
         match outline {
             Outline::Exact(value) => Ok(Sym::Ground(value.clone())),
             Outline::Any(sort) => self.fresh(*sort),
             &Outline::Between(sort, below, above) => {
                 let number = self.fresh(sort)?;
-                for (comparison, mark) in [(Comparison::Greater, below), (Comparison::Less, above)]
-                {
-                    let holds = mark.map_or(Ok(true), |mark| self.is(&number, comparison, mark))?;
-                    self.require(holds)?;
+                let bounds = [(Comparison::Greater, below), (Comparison::Less, above)];
+                for (comparison, threshold) in bounds {
+                    if let Some(threshold) = threshold {
+                        let holds = self.compare_with(&number, comparison, threshold)?;
+                        self.require(holds)?;
+                    }
                 }
                 Ok(number)
             }
-            Outline::Node(generator, parts) => Ok(Sym::construct(
-                *generator,
-                parts.iter().map(|part| self.fill(part)).collect::<Run<_>>()?,
-            )),
+            Outline::Node(generator, parts) => {
+                let arguments = parts.iter().map(|part| self.fill(part)).collect::<Run<_>>()?;
+                Ok(Sym::construct(*generator, arguments))
+            }
         }
     }
 }
