@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use pertinent_semantics::instance::Instance;
-use pertinent_semantics::{Call, Firing, Model, State, Stop, Test};
+use pertinent_semantics::{Call, Firing, FormulaTest, Model, State, Stop, Test};
 use pertinent_spec::{AxiomId, MethodId, Value};
 
 use crate::{Observed, Reply};
@@ -18,6 +18,18 @@ pub struct Made {
     pub event: (Call, bool),
     /// The axioms that fire for that event. It is empty where a run has gone just as selection foresaw.
     pub fired: Vec<AxiomId>,
+}
+
+impl Made {
+    /// The call with both its inputs and its results.
+    pub(crate) fn full_call(&self) -> &Call {
+        &self.event.0
+    }
+
+    /// Whether the specification lets the call fire, as opposed to refusing it.
+    pub(crate) fn fires(&self) -> bool {
+        self.event.1
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,6 +114,11 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// The calls that were made, each with its results.
+    pub(crate) fn calls(&self) -> Vec<Call> {
+        self.made.iter().map(|made| made.full_call().clone()).collect()
+    }
+
     /// The method at which it has failed, and how.
     pub fn symptom(&self) -> Option<(MethodId, Fault)> {
         let Ending::Failed(fault, _) = self.ending else { return None };
@@ -118,10 +135,11 @@ impl Trace {
                 .unwrap_or(instance.claim.clone());
             return Test::of_instance(Instance { claim, contexts: Vec::new(), ..instance.clone() });
         }
-        let test = Test::of_calls(
+        let test = FormulaTest::of_calls(
             self.made.iter().map(|made| made.event.clone()).collect(),
             self.names.clone(),
         );
-        Test { expected: model.satisfies(&test.formula).unwrap_or(test.expected), ..test }
+        let expected = model.satisfies(&test.formula).unwrap_or(test.expected);
+        FormulaTest { expected, ..test }.into()
     }
 }

@@ -64,6 +64,8 @@ impl<'m> Ledger<'m> {
 
     /// Adds a test that has gone just as it is written, and could have gone no other way.
     pub fn add_test(&mut self, test: &Test) {
+        // An equation reaches no goal of a class.
+        let Test::Formula(test) = test else { return };
         if self.planned.is_empty() {
             return;
         }
@@ -168,8 +170,8 @@ impl Tally {
             return;
         }
         let all = self.covered + self.unresolved;
-        self.covered = judged.iter().map(|test| test.tallied.len()).sum();
-        for description in missed.iter().flat_map(|test| &test.tallied) {
+        self.covered = judged.iter().map(|test| test.tallied().len()).sum();
+        for description in missed.iter().flat_map(|test| test.tallied()) {
             self.leave_unresolved(|| format!("{description} (its test was not judged as planned)"));
         }
         self.unresolved = all.saturating_sub(self.covered);
