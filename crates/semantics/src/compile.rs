@@ -13,7 +13,7 @@ use pertinent_spec::schedule::{Pattern, RuleStep};
 use pertinent_spec::{Equation, Function, FunctionId, Spec, deep};
 
 use crate::Model;
-use crate::code::{FunctionCode, CodeForm, Label, Match, Op, Operand, Slot};
+use crate::code::{CodeForm, FunctionCode, Label, Match, Op, Operand, Slot};
 use crate::equality::Sameness;
 
 /// The code of one function, while it is being written.

@@ -12,8 +12,8 @@ use pertinent_spec::{
 
 use crate::engine::Bindings;
 use crate::{
-    Call, Domain, Engine, Firing, Model, Outcome, Run, State, Stop, Unfolding, is_anonymous, limits,
-    symbolic,
+    Call, Domain, Engine, Firing, Model, Outcome, Run, State, Stop, Unfolding, is_anonymous,
+    limits, symbolic,
 };
 
 /// The domain of ground values.
@@ -227,7 +227,8 @@ impl<'m> Model<'m> {
 
         if without_results.arguments.iter().any(Option::is_none) {
             for firing in std::mem::take(&mut outcome.firings) {
-                outcome.complete &= self.name_results(state, call, &firing, &mut outcome.firings)?;
+                outcome.complete &=
+                    self.name_results(state, call, &firing, &mut outcome.firings)?;
             }
         }
         Ok(outcome)

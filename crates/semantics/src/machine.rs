@@ -12,7 +12,7 @@ use std::hint::cold_path;
 use pertinent_spec::{Comparison, FunctionId, deep};
 use pertinent_syntax::Span;
 
-use crate::code::{FunctionCode, Compute, CodeForm, Op};
+use crate::code::{CodeForm, Compute, FunctionCode, Op};
 use crate::{Domain, Engine, Mark, Run, Stop, concrete};
 pub(crate) use bounds::MemoryMeter;
 use operands::{generator_key, number_key, pop};
@@ -174,7 +174,8 @@ impl<'m, D: Domain> Engine<'m, D> {
             next += 1;
             match *op {
                 Op::Is(occurrence, generator, otherwise) => {
-                    if generator_key(Self::read(values, base, occurrence)) != i64::from(generator.0) {
+                    if generator_key(Self::read(values, base, occurrence)) != i64::from(generator.0)
+                    {
                         cold_path();
                         next = otherwise as usize;
                     }
@@ -188,7 +189,8 @@ impl<'m, D: Domain> Engine<'m, D> {
                     continue;
                 }
                 Op::ByGenerator(occurrence, ref table) => {
-                    next = table.target(generator_key(Self::read(values, base, occurrence))) as usize;
+                    next =
+                        table.target(generator_key(Self::read(values, base, occurrence))) as usize;
                     continue;
                 }
                 Op::ByNumber(occurrence, ref table) => {

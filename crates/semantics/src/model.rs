@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 
 use pertinent_spec::schedule::{self, Argument, Rule, RuleStep};
 use pertinent_spec::{
-    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, MethodMeaning, Spec, Term, deep,
+    Axiom, AxiomId, ClassId, FunctionId, Head, MethodId, MethodKind, MethodMeaning, Spec, Term,
+    deep,
 };
 
 use crate::Ranges;
@@ -41,7 +42,8 @@ struct Schedules {
 
 impl<'s> Model<'s> {
     pub fn new(spec: &'s Spec, ranges: Ranges) -> Self {
-        let is_transition = |&method: &MethodId| spec.methods[method].kind == MethodKind::Transition;
+        let is_transition =
+            |&method: &MethodId| spec.methods[method].kind == MethodKind::Transition;
         let transitions = (spec.classes.iter())
             .map(|class| class.methods.iter().copied().filter(is_transition).collect())
             .collect();
@@ -72,7 +74,11 @@ impl<'s> Model<'s> {
         let mut cell = &self.schedules[id.0 as usize];
         loop {
             let entry = cell.get_or_init(|| {
-                Box::new(Schedules { given, rules: self.schedule(id, given), next: OnceLock::new() })
+                Box::new(Schedules {
+                    given,
+                    rules: self.schedule(id, given),
+                    next: OnceLock::new(),
+                })
             });
             if entry.given == given {
                 return &entry.rules;

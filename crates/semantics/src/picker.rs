@@ -283,7 +283,10 @@ impl ValueBuilder<'_> {
         // Once the size is used up, a sort that is under construction is not entered again.
         if size == 0 {
             generators.retain(|&generator| {
-                spec.functions[generator].arguments.iter().all(|part| !self.enclosing.contains(part))
+                spec.functions[generator]
+                    .arguments
+                    .iter()
+                    .all(|part| !self.enclosing.contains(part))
             });
         }
 

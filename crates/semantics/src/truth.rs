@@ -31,7 +31,12 @@ impl<'m> Model<'m> {
             if next.len() > limits::STATES {
                 let method = &self.spec.methods[event.calls()[0].method];
                 let limit = limits::STATES as u64;
-                return Err(Stop::limit("possible states", limit, method.name.clone(), method.span));
+                return Err(Stop::limit(
+                    "possible states",
+                    limit,
+                    method.name.clone(),
+                    method.span,
+                ));
             }
             states = next;
         }
@@ -58,7 +63,11 @@ impl<'m> Model<'m> {
     }
 
     /// Whether there is one state in which all the `conjuncts` hold.
-    fn all_hold_in_some(&'m self, mut states: Vec<State>, conjuncts: &[Formula<Event>]) -> Run<bool> {
+    fn all_hold_in_some(
+        &'m self,
+        mut states: Vec<State>,
+        conjuncts: &[Formula<Event>],
+    ) -> Run<bool> {
         let Some((last, earlier)) = conjuncts.split_last() else { return Ok(true) };
         for conjunct in earlier {
             for state in std::mem::take(&mut states) {

@@ -178,7 +178,8 @@ impl SpecWriter {
             self.bound.clear();
             if self.picker.below(5) > 0 {
                 let mut indices = 0..;
-                let left = self.apply(name, sorts, |_, sort| sort.variable(indices.next().unwrap()));
+                let left =
+                    self.apply(name, sorts, |_, sort| sort.variable(indices.next().unwrap()));
                 axioms += &format!("{left} = {};\n", self.value(result, 1));
             }
         }

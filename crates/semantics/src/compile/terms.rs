@@ -146,7 +146,8 @@ impl Compiler<'_> {
             (_, Some(primitive)) => {
                 self.terms(arguments);
                 let leaf = |term: &Term| Term::leaf(term.head.clone(), term.sort, term.span);
-                let shallow = Term { arguments: arguments.iter().map(leaf).collect(), ..leaf(term) };
+                let shallow =
+                    Term { arguments: arguments.iter().map(leaf).collect(), ..leaf(term) };
                 self.compute(Compute::Calculate(primitive, shallow));
             }
             (&Head::Apply(generator), None) if self.only_builds(generator) => {

@@ -177,7 +177,8 @@ impl Compiler<'_> {
             for &(generator, target) in arms {
                 targets[(i64::from(generator.0) - first) as usize] = target;
             }
-            self.ops.push(Op::ByGenerator(occurrence, JumpTable { first, targets: targets.into() }));
+            self.ops
+                .push(Op::ByGenerator(occurrence, JumpTable { first, targets: targets.into() }));
             return default;
         }
 

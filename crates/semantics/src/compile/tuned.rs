@@ -93,7 +93,12 @@ fn small_constant(term: &Term) -> Option<i32> {
 }
 
 /// Whether two terms of different equations are the same, given where each has its variables.
-fn are_same_term(first: &Term, first_left: &LeftSide, second: &Term, second_left: &LeftSide) -> bool {
+fn are_same_term(
+    first: &Term,
+    first_left: &LeftSide,
+    second: &Term,
+    second_left: &LeftSide,
+) -> bool {
     first.subterms().zip(second.subterms()).all(|(a, b)| match (&a.head, &b.head) {
         (&Head::Variable(x), &Head::Variable(y)) => {
             first_left.variables[x] == second_left.variables[y]
@@ -182,7 +187,8 @@ impl<'m> Compiler<'m> {
             }
 
             let met = layout.left.demands.iter();
-            let known: Vec<_> = met.map(|&(occurrence, demand)| (occurrence, Some(demand))).collect();
+            let known: Vec<_> =
+                met.map(|&(occurrence, demand)| (occurrence, Some(demand))).collect();
             let fallbacks = tree.narrow(&rows[case + 1..], &known)?;
             if let Some(next) = fallbacks.first()
                 && next.demands.is_empty()

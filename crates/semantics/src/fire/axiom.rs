@@ -165,9 +165,8 @@ impl<D: Domain> Engine<'_, D> {
             let rest = &steps[index + 1..];
             match step {
                 RuleStep::Test { guard, .. } | RuleStep::Match { guard, .. } => {
-                    let holds = self.tolerantly(&mut branch, |engine, bindings| {
-                        engine.check(step, bindings)
-                    })?;
+                    let holds = self
+                        .tolerantly(&mut branch, |engine, bindings| engine.check(step, bindings))?;
                     if holds == Some(false) && !self.survives_miss(&mut branch, *guard) {
                         return Ok(());
                     }
@@ -181,7 +180,8 @@ impl<D: Domain> Engine<'_, D> {
                         continue;
                     }
 
-                    let matches = self.match_tokens(made_up, positions, pattern, *read, &mut branch)?;
+                    let matches =
+                        self.match_tokens(made_up, positions, pattern, *read, &mut branch)?;
                     if matches.is_empty() && !self.survives_miss(&mut branch, *guard) {
                         return Ok(());
                     }

@@ -90,13 +90,23 @@ impl<D: Domain> Engine<'_, D> {
 
     /// Accounts for a new application of a generator that has `arity` arguments.
     #[inline(always)]
-    pub(super) fn charge_node(&mut self, arity: usize, code: &FunctionCode, values: &[D::Value]) -> Run<()> {
+    pub(super) fn charge_node(
+        &mut self,
+        arity: usize,
+        code: &FunctionCode,
+        values: &[D::Value],
+    ) -> Run<()> {
         self.charge_memory(1 + arity / SLOTS_IN_A_PART, code, values)
     }
 
     /// Accounts for a new value that has so many parts.
     #[inline(always)]
-    pub(super) fn charge_memory(&mut self, parts: usize, code: &FunctionCode, values: &[D::Value]) -> Run<()> {
+    pub(super) fn charge_memory(
+        &mut self,
+        parts: usize,
+        code: &FunctionCode,
+        values: &[D::Value],
+    ) -> Run<()> {
         self.memory.note_built(parts);
         if self.memory.until_count < 0 { self.count_memory(code, values) } else { Ok(()) }
     }

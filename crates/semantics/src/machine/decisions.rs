@@ -5,7 +5,7 @@
 use pertinent_spec::Value;
 
 use super::operands::pop;
-use crate::code::{FunctionCode, Compute, Match};
+use crate::code::{Compute, FunctionCode, Match};
 use crate::{Domain, Engine, Run, Stop};
 
 impl<D: Domain> Engine<'_, D> {

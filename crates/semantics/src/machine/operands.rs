@@ -9,7 +9,7 @@
 use dashu_int::{IBig, Sign};
 use pertinent_spec::{FunctionId, Primitive, Value};
 
-use crate::code::{Operand, Occurrence, Slot};
+use crate::code::{Occurrence, Operand, Slot};
 use crate::{Domain, Engine, Run};
 
 #[inline(always)]
@@ -150,7 +150,12 @@ impl<D: Domain> Engine<'_, D> {
 
     /// Replaces the whole frame by the value of the operand.
     #[inline(always)]
-    pub(super) fn replace_frame(&mut self, values: &mut Vec<D::Value>, base: usize, operand: &Operand) {
+    pub(super) fn replace_frame(
+        &mut self,
+        values: &mut Vec<D::Value>,
+        base: usize,
+        operand: &Operand,
+    ) {
         if values.len() == base {
             return self.push(values, base, operand);
         }

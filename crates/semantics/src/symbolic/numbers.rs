@@ -196,7 +196,8 @@ impl SymbolicEngine<'_> {
         // The older unknown is the one to fix. It is more likely a setting, such as a rate, that
         // the newer should be solved against.
         let newest = |form: &Linear| form.terms().last().map(|&(variable, _)| variable);
-        let (free, fixed) = if newest(left) < newest(right) { (right, left) } else { (left, right) };
+        let (free, fixed) =
+            if newest(left) < newest(right) { (right, left) } else { (left, right) };
         let factor = self.fix(fixed, one)?;
         self.fraction_of(free, factor, one)
     }
