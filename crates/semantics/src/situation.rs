@@ -1,34 +1,43 @@
-//! Where a test stands: the states that the specification could be in, the names of the objects, and the calls so far.
+//! Where a test stands: the states that the specification could be in, the names of the objects,
+//! and the calls so far.
 //!
-//! Selection extends a situation with calls that it chooses, each checked on the concrete step. The oracle extends
-//! one with what the program has done, and the simulator with what the user types.
+//! Selection extends a situation with calls that it chooses, each checked on the concrete step. The
+//! oracle extends a situation with what the program has done, and the simulator with what the user
+//! types. In a call whose arguments are `Option`s, `None` stands for a result. An object that an
+//! axiom creates is *anonymous* until a call hands it out, and it is then given a name.
 
-use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Shape, Spec, Value};
+use pertinent_spec::{AxiomId, ClassId, MethodKind, ObjectId, Shape, SortId, Spec, Value};
 
 use crate::{Call, Firing, FormulaTest, Model, Namer, Outcome, Picker, Run, State, is_anonymous};
 
-/// The other states that are followed while calls are chosen.
+/// The most other states that are followed while calls are chosen. Each new call is performed in
+/// every one of them.
 const POSSIBLE_STATES: usize = 12;
+/// How many of the latest calls a [`Situation::sketch`] keeps, as context for choosing the next.
+const SKETCHED_CALLS: usize = 4;
 
+/// The calls of a test so far, and what they have led to.
 #[derive(Clone)]
 pub struct Situation {
     /// One state that the calls can lead to. Further calls are chosen for it.
     pub state: State,
-    /// The other states that a program could be in after them.
+    /// The other states that a program could be in after the calls.
     others: Vec<State>,
-    /// Each with whether it happens, or is refused.
+    /// Each call, with whether it happens or is refused.
     pub calls: Vec<(Call, bool)>,
     /// The live objects that the test can name.
     pub named: Vec<(ObjectId, ClassId)>,
     pub namer: Namer,
-    /// Objects that a call has handed out: what a symbolic path calls each, and its name here.
+    /// For each object that a call has created or handed out, its identity on a symbolic path and
+    /// its identity in this test.
     aliases: Vec<(ObjectId, ObjectId)>,
-    /// Every call so far could go only one way.
+    /// Whether every call so far could go only one way.
     pub determined: bool,
 }
 
 /// What the specification does with a call that is added.
 pub enum Added {
+    /// The call happens, by these axioms.
     Fired(Vec<AxiomId>),
     Refused,
     /// No test may make the call, or its outcome is unknown, so it was left out.
@@ -36,10 +45,11 @@ pub enum Added {
 }
 
 impl Situation {
-    /// Before any call. `statics` are the static objects that the test may name.
+    /// The situation before any call. `statics` are the static objects that the test may name.
     pub fn new(model: &Model, statics: &[(ObjectId, ClassId)]) -> Run<Self> {
         let mut states = model.engine().start()?;
-        let (determined, state) = (states.len() == 1, states.swap_remove(0));
+        let determined = states.len() == 1;
+        let state = states.swap_remove(0);
         Ok(Situation {
             state,
             others: states,
@@ -51,7 +61,7 @@ impl Situation {
         })
     }
 
-    /// All that the specification could be in.
+    /// All the states that the specification could be in.
     pub fn states(&self) -> impl Iterator<Item = &State> {
         std::iter::once(&self.state).chain(&self.others)
     }
@@ -60,17 +70,18 @@ impl Situation {
         1 + self.others.len()
     }
 
-    /// Could the program be in so many states that further calls would check little?
+    /// Whether the program could be in so many states that further calls would check little.
     pub fn is_blurred(&self) -> bool {
         self.others.len() >= POSSIBLE_STATES
     }
 
-    /// A copy to try calls on, which has forgotten all but its last few and so makes no test.
+    /// A cheap copy to try calls on. It has forgotten all but its last few calls, and so cannot be
+    /// made into a test.
     pub fn sketch(&self) -> Self {
         Situation {
             state: self.state.clone(),
             others: Vec::new(),
-            calls: self.calls[self.calls.len().saturating_sub(4)..].to_vec(),
+            calls: self.calls[self.calls.len().saturating_sub(SKETCHED_CALLS)..].to_vec(),
             named: self.named.clone(),
             namer: self.namer.clone(),
             aliases: Vec::new(),
@@ -91,15 +102,19 @@ impl Situation {
         self.namer.next(model.spec)
     }
 
-    /// Adds a call whose outcome is known, with the states that it can have led to. With none, they stay as they are.
+    /// Adds a call whose outcome is known, with the `states` that it can have led to. If there are
+    /// none, the situation's states stay as they are.
     pub fn record(&mut self, spec: &Spec, call: Call, fires: bool, states: Vec<State>) {
         let mut states = states.into_iter();
         if let Some(first) = states.next() {
-            (self.state, self.others) = (first, states.collect());
+            self.state = first;
+            self.others = states.collect();
         }
         self.determined &= self.others.is_empty();
+
         for object in call.objects() {
             let Some(class) = self.state.class_of(object) else { continue };
+            // Names are found by position, so every identity up to this one needs a name.
             while self.namer.next(spec) <= object && !is_anonymous(object) {
                 self.namer.name(spec, class);
             }
@@ -107,34 +122,32 @@ impl Situation {
                 self.named.push((object, class));
             }
         }
-        self.named.retain(|&(object, _)| self.state.class_of(object).is_some());
+        self.forget_destroyed();
         self.calls.push((call, fires));
+    }
+
+    fn forget_destroyed(&mut self) {
+        self.named.retain(|&(object, _)| self.state.class_of(object).is_some());
     }
 
     /// A call of a symbolic path, with its objects as this test names them.
     pub fn localised(&mut self, model: &Model, call: &Call<Option<Value>>) -> Call<Option<Value>> {
         if model.spec.methods[call.method].kind == MethodKind::Creation {
-            self.aliases.retain(|&(theirs, _)| theirs != call.object);
+            self.aliases.retain(|&(on_path, _)| on_path != call.object);
             self.aliases.push((call.object, self.next_object(model)));
         }
-        let mut local = |object| {
-            self.aliases
-                .iter()
-                .find(|(theirs, _)| *theirs == object)
-                .map_or(object, |&(_, ours)| ours)
-        };
-        Call {
-            object: local(call.object),
-            ..call.map(|_, value| value.as_ref().map(|value| value.map_objects(&mut local)))
-        }
+        let mut rename = |object| renamed(&self.aliases, object);
+        let local = call.map(|_, value| value.as_ref().map(|value| value.map_objects(&mut rename)));
+        Call { object: rename(call.object), ..local }
     }
 
+    /// The outcome of a call in the chosen state. The situation does not change.
     pub fn try_call(&self, model: &Model, call: &Call<Option<Value>>) -> Run<Outcome> {
         model.engine().step(&self.state, call)
     }
 
-    /// Adds a call with its outcome. Among several firings, it takes one with new opaque values, if there is
-    /// such, and then one of those that score highest.
+    /// Adds a call with its outcome. Among several firings, it prefers those with the most opaque
+    /// values, then those with the highest `score`, and then picks at random.
     pub fn add(
         &mut self,
         model: &Model,
@@ -149,24 +162,26 @@ impl Situation {
         }
         let has_rivals = firings.len() > 1;
         self.determined &= complete && !has_rivals;
+
         if firings.is_empty() {
-            // The results that a near miss would have had keep the call refused for that one reason.
-            let near = attempts
-                .iter()
-                .find(|attempt| attempt.outermost)
-                .map(|attempt| attempt.arguments.clone());
-            return self.add_refusal(model, call, near.unwrap_or_default(), picker);
+            // With the results of an axiom that only just failed, the call is refused for that one
+            // reason.
+            let near_miss = attempts.into_iter().find(|attempt| attempt.outermost);
+            let results = near_miss.map(|attempt| attempt.arguments).unwrap_or_default();
+            return self.add_refusal(model, call, results, picker);
         }
-        if firings.len() > 1 {
-            let score = |firing: &Firing| (firing.opaque_values(model.spec), score(firing));
-            let best = firings.iter().map(score).max();
-            firings.retain(|firing| Some(score(firing)) == best);
+
+        if has_rivals {
+            let rank = |firing: &Firing| (firing.opaque_values(model.spec), score(firing));
+            let best = firings.iter().map(rank).max();
+            firings.retain(|firing| Some(rank(firing)) == best);
         }
-        let firing =
-            firings.swap_remove(if firings.len() > 1 { picker.below(firings.len()) } else { 0 });
-        self.add_firing(model, call, firing, has_rivals)
+        let chosen = if firings.len() > 1 { picker.below(firings.len()) } else { 0 };
+        self.add_firing(model, call, firings.swap_remove(chosen), has_rivals)
     }
 
+    /// Adds a call that is refused. A test must write its results too, so each missing argument is
+    /// taken from `results` if it can be, and is otherwise picked.
     pub fn add_refusal(
         &mut self,
         model: &Model,
@@ -175,33 +190,22 @@ impl Situation {
         picker: &mut Picker,
     ) -> Run<Added> {
         let method = &model.spec.methods[call.method];
-        let nameable = |value: &Value| {
-            value.objects().iter().all(|object| self.named.iter().any(|(named, _)| named == object))
-        };
         let mut arguments = Vec::new();
-        for (at, (given, &sort)) in call.arguments.iter().zip(&method.parameters).enumerate() {
-            let result = || results.get(at).cloned().flatten().filter(nameable);
-            let value =
-                given.clone().or_else(result).or_else(|| picker.value(model, sort, 0, &self.named));
-            // An object in a result gets a name that nothing else has.
-            let unborn = || {
-                let classes = model.spec.sorts_within(&[sort]).into_iter().filter_map(|own| {
-                    match model.spec.sorts[own].shape {
-                        Shape::Object(class) => Some(class),
-                        _ => None,
-                    }
-                });
-                let unborn: Vec<_> =
-                    classes.map(|class| (self.namer.name(model.spec, class), class)).collect();
-                picker.value(model, sort, 0, &unborn)
+        for (index, (given, &sort)) in call.arguments.iter().zip(&method.parameters).enumerate() {
+            let argument = match (given, results.get(index)) {
+                (Some(given), _) => Some(given.clone()),
+                (None, Some(Some(result))) if self.can_name(result) => Some(result.clone()),
+                (None, _) => self.pick_result(model, sort, picker),
             };
-            let Some(value) = value.or_else(unborn) else { return Ok(Added::Omitted) };
-            arguments.push(value);
+            let Some(argument) = argument else { return Ok(Added::Omitted) };
+            arguments.push(argument);
         }
+
         let full = Call { object: call.object, method: call.method, arguments };
         if call.arguments.contains(&None) && !model.perform(&self.state, &full)?.admissible {
             return Ok(Added::Omitted);
         }
+        // A refused creation still uses up a name.
         if method.kind == MethodKind::Creation {
             self.namer.name(model.spec, method.class);
         }
@@ -209,8 +213,30 @@ impl Situation {
         Ok(Added::Refused)
     }
 
-    /// Moves to the state of one firing of a call, and names the objects that the call makes or hands out. Returns the
-    /// call with its results, unless one of those is an object that no longer exists.
+    /// Whether the test has a name for every object in a value.
+    fn can_name(&self, value: &Value) -> bool {
+        value.objects().iter().all(|object| self.named.iter().any(|(named, _)| named == object))
+    }
+
+    /// A small value to write as the result of a refused call.
+    fn pick_result(&mut self, model: &Model, sort: SortId, picker: &mut Picker) -> Option<Value> {
+        if let Some(value) = picker.value(model, sort, 0, &self.named) {
+            return Some(value);
+        }
+
+        // The value needs an object that the test lacks, which gets a name that nothing else has.
+        let spec = model.spec;
+        let mut uncreated = Vec::new();
+        for inner in spec.sorts_within(&[sort]) {
+            if let Shape::Object(class) = spec.sorts[inner].shape {
+                uncreated.push((self.namer.name(spec, class), class));
+            }
+        }
+        picker.value(model, sort, 0, &uncreated)
+    }
+
+    /// Moves to the state of one firing of a call, and names the objects that the call makes or
+    /// hands out. Returns the call with its results, unless a result is a destroyed object.
     pub fn take(
         &mut self,
         spec: &Spec,
@@ -218,13 +244,12 @@ impl Situation {
         firing: Firing,
     ) -> Option<Call> {
         let method = &spec.methods[call.method];
-        let (mut full, mut state) = (
-            Call { object: call.object, method: call.method, arguments: firing.arguments },
-            firing.state,
-        );
+        let mut full = Call { object: call.object, method: call.method, arguments: firing.arguments };
+        let mut state = firing.state;
         if method.kind == MethodKind::Creation {
             self.named.push((self.namer.name(spec, method.class), method.class));
         }
+
         let mut handed_out = Vec::new();
         for object in full.objects().filter(|&object| is_anonymous(object)) {
             if handed_out.iter().all(|&(anonymous, _)| anonymous != object) {
@@ -235,22 +260,18 @@ impl Situation {
             }
         }
         if !handed_out.is_empty() {
-            let mut rename = |object| {
-                handed_out
-                    .iter()
-                    .find(|(anonymous, _)| *anonymous == object)
-                    .map_or(object, |&(_, name)| name)
-            };
-            (full, state) =
-                (full.map(|_, value| value.map_objects(&mut rename)), state.renamed(&mut rename));
+            let mut rename = |object| renamed(&handed_out, object);
+            full = full.map(|_, value| value.map_objects(&mut rename));
+            state = state.renamed(&mut rename);
             self.aliases.extend(handed_out);
         }
+
         self.state = state;
-        self.named.retain(|&(object, _)| self.state.class_of(object).is_some());
+        self.forget_destroyed();
         Some(full)
     }
 
-    /// `has_rivals` says that the call could have fired in another way.
+    /// Adds a call that fires. `has_rivals` says that it could have fired in another way.
     fn add_firing(
         &mut self,
         model: &Model,
@@ -258,23 +279,23 @@ impl Situation {
         mut firing: Firing,
         has_rivals: bool,
     ) -> Run<Added> {
+        // An assumption may speak of the results, which were open when the call was tried.
         if !model.spec.methods[call.method].assumptions.is_empty() {
-            let full = Call {
-                object: call.object,
-                method: call.method,
-                arguments: firing.arguments.clone(),
-            };
+            let arguments = firing.arguments.clone();
+            let full = Call { object: call.object, method: call.method, arguments };
             if !model.perform(&self.state, &full)?.admissible {
                 return Ok(Added::Omitted);
             }
         }
-        let (before, fired) =
-            (has_rivals.then(|| self.state.clone()), std::mem::take(&mut firing.fired));
+
+        let rivals_start = if has_rivals { Some(self.state.clone()) } else { None };
+        let fired = std::mem::take(&mut firing.fired);
         let Some(full) = self.take(model.spec, call, firing) else { return Ok(Added::Omitted) };
-        for state in std::mem::take(&mut self.others).into_iter().chain(before) {
-            for Firing { state, .. } in
-                model.perform(&state, &full).into_iter().flat_map(|outcome| outcome.firings)
-            {
+
+        // Any firing with the same results leads to a state that the program could be in.
+        for before in std::mem::take(&mut self.others).into_iter().chain(rivals_start) {
+            let Ok(outcome) = model.perform(&before, &full) else { continue };
+            for Firing { state, .. } in outcome.firings {
                 if !self.is_blurred() && state != self.state && !self.others.contains(&state) {
                     self.others.push(state);
                 }
@@ -284,16 +305,24 @@ impl Situation {
         Ok(Added::Fired(fired))
     }
 
-    /// The test, unless its truth is beyond the concrete step.
+    /// The test that makes the calls, unless the concrete step cannot work out its truth.
     pub fn finish(self, model: &Model) -> Option<FormulaTest> {
-        let foreseen =
-            self.determined.then(|| self.calls.iter().map(|(_, fires)| *fires).collect());
-        let mut test =
-            FormulaTest { foreseen, ..FormulaTest::of_calls(self.calls, self.namer.names) };
-        // Another of the possible states may allow what this one refuses.
+        let foreseen = self.determined.then(|| self.calls.iter().map(|(_, fires)| *fires).collect());
+        let mut test = FormulaTest::of_calls(self.calls, self.namer.names);
+        test.foreseen = foreseen;
+
+        // Another of the possible states may allow what the chosen state refuses.
         if !self.determined && !test.expected {
             test.expected = model.satisfies(&test.formula).ok()?;
         }
         Some(test)
+    }
+}
+
+/// The new identity of `object` among some pairs of old and new identities, or else the object.
+fn renamed(renamings: &[(ObjectId, ObjectId)], object: ObjectId) -> ObjectId {
+    match renamings.iter().find(|&&(old, _)| old == object) {
+        Some(&(_, new)) => new,
+        None => object,
     }
 }

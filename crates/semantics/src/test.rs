@@ -1,9 +1,14 @@
-//! Tests: ground formulas with their expected truth, as data and as text.
+//! Tests, as data and as text.
+//!
+//! The test of a class is a ground *formula* over events, such as `<s.push(1)> not <s.pop(2)> T`,
+//! with the truth that it must have. The test of a data type is an instance of an axiom. Objects
+//! are numbered with the specification's static objects first, and then those that the test names.
 
 use std::fmt::Write;
 
 use pertinent_spec::{
-    ClassId, MethodId, MethodKind, ObjectId, OpenFormula, Shape, Spec, Synchronisation, Value,
+    ClassId, MethodId, MethodKind, ObjectId, OpenFormula, Request, Shape, Spec, Synchronisation,
+    Value, Variable,
 };
 use pertinent_syntax::formula::{Formula, Then};
 use pertinent_syntax::suite::Annotations;
@@ -12,6 +17,7 @@ use pertinent_syntax::{Code, Diagnostic};
 use crate::instance::Instance;
 use crate::{Model, Run};
 
+/// A call of a method on an object. A method's results are among its arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Call<V = Value> {
     pub object: ObjectId,
@@ -20,39 +26,44 @@ pub struct Call<V = Value> {
 }
 
 impl<V> Call<V> {
-    /// The same call with each argument, which comes with its position, changed.
-    pub fn map<W>(&self, mut f: impl FnMut(usize, &V) -> W) -> Call<W> {
-        let arguments =
-            self.arguments.iter().enumerate().map(|(at, argument)| f(at, argument)).collect();
+    /// The same call with each argument converted. `convert` also receives the argument's position.
+    pub fn map<W>(&self, mut convert: impl FnMut(usize, &V) -> W) -> Call<W> {
+        let arguments = self.arguments.iter().enumerate();
+        let arguments = arguments.map(|(index, argument)| convert(index, argument)).collect();
         Call { object: self.object, method: self.method, arguments }
     }
 }
 
 impl Call {
-    /// The call as a formula has it. With `class`, a creation says the class.
-    pub fn show(&self, spec: &Spec, names: &[String], class: bool) -> String {
+    /// The call as a formula has it. `names` are those of the test's objects. With `shows_class`, a
+    /// creation says which class it creates.
+    pub fn show(&self, spec: &Spec, names: &[String], shows_class: bool) -> String {
         let method = &spec.methods[self.method];
         let mut out = spec.object_name(self.object, names);
-        if class && method.kind == MethodKind::Creation {
+        if shows_class && method.kind == MethodKind::Creation {
             _ = write!(out, ":{}", spec.classes[method.class].name);
         }
         _ = write!(out, ".{}", method.name);
-        for (at, (argument, &sort)) in self.arguments.iter().zip(&method.parameters).enumerate() {
-            out.push_str(if at == 0 { "(" } else { ", " });
+        if self.arguments.is_empty() {
+            return out;
+        }
+
+        for (index, (argument, &sort)) in self.arguments.iter().zip(&method.parameters).enumerate() {
+            out.push_str(if index == 0 { "(" } else { ", " });
             spec.write_value(&mut out, sort, argument, &|object| spec.object_name(object, names));
         }
-        out.push_str(if self.arguments.is_empty() { "" } else { ")" });
+        out.push(')');
         out
     }
 
     /// The receiver, then the objects in the arguments.
     pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
-        std::iter::once(self.object).chain(
-            self.arguments.iter().filter(|value| value.holds_objects()).flat_map(Value::objects),
-        )
+        let holding = self.arguments.iter().filter(|value| value.holds_objects());
+        std::iter::once(self.object).chain(holding.flat_map(Value::objects))
     }
 }
 
+/// One call, or several that are joined by `..`, `//` or `+`.
 pub type Event = Synchronisation<Call>;
 
 /// One test of a suite. Every strategy yields these, so running, storing and reporting are written
@@ -113,7 +124,7 @@ impl Test {
         }
     }
 
-    /// What its selection counts as covered because of this test.
+    /// The things that the selection counts as covered because of this test.
     pub fn tallied(&self) -> &[String] {
         match self {
             Test::Formula(test) => &test.tallied,
@@ -149,7 +160,7 @@ impl Test {
         }
     }
 
-    /// Does it have the verdict that the specification gives it?
+    /// Whether the test has the verdict that the specification gives it.
     pub fn conforms(&self, model: &Model) -> Run<bool> {
         match self {
             Test::Formula(test) => test.conforms(model),
@@ -195,12 +206,14 @@ pub struct FormulaTest {
     /// The names of the objects after the static ones.
     pub names: Vec<String>,
     pub annotations: Annotations,
-    /// The goal that its annotation describes, if that is one of a class's.
+    /// The goal that the test's annotation describes, if that is one of a class's goals.
     pub goal: Option<crate::Goal>,
-    /// Whether each call happens, in written order, if each is known to go only the written way when the results
-    /// that its axioms determine are left open. It saves evaluating the calls of a run that goes that way.
+    /// Whether each call happens, in written order. It is known only if each call can go just the
+    /// written way, even with its results left open. It saves evaluating the calls of a run that
+    /// goes that way.
     pub foreseen: Option<Vec<bool>>,
-    /// The subdomains, transitions or other things that its selection counts as covered because of this test.
+    /// The subdomains, transitions or other things that the selection counts as covered because of
+    /// this test.
     pub tallied: Vec<String>,
 }
 
@@ -217,95 +230,70 @@ impl FormulaTest {
         }
     }
 
-    /// The test that makes calls in turn, each marked with whether it can happen. One that cannot is a branch
-    /// of its own, so that the calls after it check that it changed nothing.
+    /// The test that makes `calls` in turn, each marked with whether it can happen. A call that
+    /// cannot becomes a negated conjunct, so that the calls after it check that it changed nothing.
     pub fn of_calls(calls: Vec<(Call, bool)>, names: Vec<String>) -> FormulaTest {
-        let only_last_is_refused =
-            calls.iter().position(|(_, fires)| !fires).is_some_and(|at| at + 1 == calls.len());
-        let (mut formula, mut refused) = (Formula::sequence(Vec::new()), Vec::new());
-        let close = |formula: &mut Formula<Event>, refused: &mut Vec<Formula<Event>>| {
-            let mut rest = std::mem::replace(formula, Formula::sequence(Vec::new()));
-            rest.events.reverse();
-            refused.reverse();
-            refused.extend(Some(rest).filter(|rest| *rest != Formula::sequence(Vec::new())));
-            *formula = if refused.len() == 1 {
-                refused.remove(0)
-            } else {
-                Formula { events: Vec::new(), then: Then::And(std::mem::take(refused)) }
-            };
-        };
-        for (call, fires) in calls.into_iter().rev() {
-            let event = Synchronisation::Call(call);
-            if fires || only_last_is_refused {
-                if !refused.is_empty() {
-                    close(&mut formula, &mut refused);
-                }
-                formula.events.push(event);
-            } else {
-                refused.push(Formula::sequence(vec![event]).negated());
+        // If only the last call is refused, a plain sequence that is false says the same.
+        let first_refused = calls.iter().position(|(_, fires)| !fires);
+        if first_refused.is_none_or(|index| index + 1 == calls.len()) {
+            let events = calls.into_iter().map(|(call, _)| Synchronisation::Call(call)).collect();
+            return FormulaTest::new(Formula::sequence(events), first_refused.is_none(), names);
+        }
+
+        // The formula is built from its end. Each round takes some calls that happen, and the
+        // refused calls that follow them.
+        let mut remaining = calls;
+        let mut formula = Formula::sequence(Vec::new());
+        while !remaining.is_empty() {
+            let refused = take_last_events(&mut remaining, false);
+            if !refused.is_empty() {
+                formula = with_refusals(refused, formula);
             }
+            formula.events = take_last_events(&mut remaining, true);
         }
-        if !refused.is_empty() {
-            close(&mut formula, &mut refused);
-        }
-        formula.events.reverse();
-        FormulaTest::new(formula, !only_last_is_refused, names)
+        FormulaTest::new(formula, true, names)
     }
 
-    /// Evaluates the arguments of a formula whose only variables are objects.
+    /// Evaluates the arguments of a formula whose only variables are objects. The outer error is a
+    /// mistake in the formula, and the inner one is an argument with no value.
     pub fn ground(
         model: &Model,
         open: &OpenFormula,
         expected: bool,
     ) -> Result<Run<FormulaTest>, Diagnostic> {
         let spec = model.spec;
-        if let Some(variable) = open
-            .variables
-            .iter()
-            .find(|variable| !matches!(spec.sorts[variable.sort].shape, Shape::Object(_)))
-        {
-            let constants =
-                spec.generators(variable.sort).map(|generator| spec.functions[generator].name());
-            return Err(Diagnostic::new(
-                Code::UnknownName,
-                variable.span,
-                format!(
-                    "`{}` is no value of `{}`",
-                    spec.sources.slice(variable.span),
-                    spec.sorts[variable.sort].name
-                ),
-            )
-            .help("a test has no variables; write a value")
-            .suggest(&variable.name, constants));
+        for variable in &open.variables {
+            if !matches!(spec.sorts[variable.sort].shape, Shape::Object(_)) {
+                return Err(not_a_value(spec, variable));
+            }
         }
         check_objects_exist(spec, open)?;
+
         let objects: Vec<Option<Value>> = (0..open.variables.len())
-            .map(|at| Some(Value::Object(ObjectId((spec.objects.count() + at) as u32))))
+            .map(|index| Some(Value::Object(ObjectId((spec.objects.count() + index) as u32))))
             .collect();
-        let formula = open.formula.try_map(&mut |event| {
-            event.try_map(&mut |request| {
-                let mut engine = model.engine();
-                let object = engine.evaluate(&request.receiver, &objects)?.objects()[0];
-                Ok(Call {
-                    object,
-                    method: request.method,
-                    arguments: engine.evaluate_all(&request.arguments, &objects)?,
-                })
-            })
-        });
+        let mut ground_call = |request: &Request| {
+            let mut engine = model.engine();
+            let object = engine.evaluate(&request.receiver, &objects)?.objects()[0];
+            let arguments = engine.evaluate_all(&request.arguments, &objects)?;
+            Ok(Call { object, method: request.method, arguments })
+        };
+        let formula = open.formula.try_map(&mut |event| event.try_map(&mut ground_call));
         let names = open.variables.iter().map(|variable| variable.name.clone()).collect();
         Ok(formula.map(|formula| FormulaTest::new(formula, expected, names)))
     }
 
-    /// Does it have the verdict that the specification gives it?
+    /// Whether the test has the verdict that the specification gives it.
     pub fn conforms(&self, model: &Model) -> Run<bool> {
         Ok(model.satisfies(&self.formula)? == self.expected)
     }
 
+    /// Every call of the formula, in written order.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         self.formula.all_events().into_iter().flat_map(Synchronisation::calls)
     }
 
+    /// The formula as a suite file has it.
     pub fn formula_text(&self, spec: &Spec) -> String {
         let mut out = String::new();
         self.formula
@@ -313,83 +301,109 @@ impl FormulaTest {
         out
     }
 
-    pub fn event_text(&self, spec: &Spec, event: &Event, class: bool) -> String {
+    /// One event of the formula. With `shows_class`, a creation says which class it creates.
+    pub fn event_text(&self, spec: &Spec, event: &Event, shows_class: bool) -> String {
         match event {
-            Synchronisation::Call(call) => call.show(spec, &self.names, class),
+            Synchronisation::Call(call) => call.show(spec, &self.names, shows_class),
             Synchronisation::Join(operator, parts) => {
                 let parts: Vec<String> =
-                    parts.iter().map(|part| self.event_text(spec, part, class)).collect();
+                    parts.iter().map(|part| self.event_text(spec, part, shows_class)).collect();
                 format!("({})", parts.join(&format!(" {} ", operator.symbol())))
             }
         }
     }
 }
 
-/// A call on a name that nothing creates or hands out would be false for a reason that nobody means.
+/// Removes the last `calls` for as long as they are marked with `fires`, and returns them in order.
+fn take_last_events(calls: &mut Vec<(Call, bool)>, fires: bool) -> Vec<Event> {
+    let count = calls.iter().rev().take_while(|(_, marked)| *marked == fires).count();
+    calls.drain(calls.len() - count..).map(|(call, _)| Synchronisation::Call(call)).collect()
+}
+
+/// The formula that says that none of the `refused` events can happen, and that `rest` holds. It
+/// starts with no event.
+fn with_refusals(refused: Vec<Event>, rest: Formula<Event>) -> Formula<Event> {
+    let mut conjuncts: Vec<Formula<Event>> =
+        refused.into_iter().map(|event| Formula::sequence(vec![event]).negated()).collect();
+    if rest != Formula::sequence(Vec::new()) {
+        conjuncts.push(rest);
+    }
+    if conjuncts.len() == 1 {
+        return conjuncts.remove(0);
+    }
+    Formula { events: Vec::new(), then: Then::And(conjuncts) }
+}
+
+/// The error for a name that stands where a test needs a value.
+fn not_a_value(spec: &Spec, variable: &Variable) -> Diagnostic {
+    let written = spec.sources.slice(variable.span);
+    let message = format!("`{written}` is no value of `{}`", spec.sorts[variable.sort].name);
+    let constants = spec.generators(variable.sort).map(|id| spec.functions[id].name());
+    Diagnostic::new(Code::UnknownName, variable.span, message)
+        .help("a test has no variables; write a value")
+        .suggest(&variable.name, constants)
+}
+
+/// Refuses a call on a name that nothing has created or handed out. Such a call would be false for
+/// a reason that nobody means.
 fn check_objects_exist(spec: &Spec, open: &OpenFormula) -> Result<(), Diagnostic> {
-    let mut introduced = vec![false; open.variables.len()];
+    let mut is_introduced = vec![false; open.variables.len()];
     for request in open.formula.all_events().into_iter().flat_map(Synchronisation::calls) {
-        let method = &spec.methods[request.method];
-        if let Some(variable) = request.receiver.variables().next() {
-            introduced[variable] |= method.kind == MethodKind::Creation;
-            if !introduced[variable] {
-                let (name, class) = (&open.variables[variable].name, &spec.classes[method.class]);
-                let creation = class
-                    .methods
-                    .iter()
-                    .map(|&method| &spec.methods[method])
-                    .find(|method| method.kind == MethodKind::Creation);
-                let statics = spec.objects.iter().map(|object| &object.name);
-                return Err(Diagnostic::new(
-                    Code::UnknownName,
-                    request.receiver.span,
-                    format!("`{name}` is used before it is created"),
-                )
-                .help(format!(
-                    "start with `<{name}:{}.{}..>`",
-                    class.name,
-                    creation.map_or("create", |method| &method.name)
-                ))
-                .suggest(
-                    name,
-                    statics.chain(open.variables.iter().map(|variable| &variable.name)),
-                ));
+        if let Some(receiver) = request.receiver.variables().next() {
+            is_introduced[receiver] |= spec.methods[request.method].kind == MethodKind::Creation;
+            if !is_introduced[receiver] {
+                return Err(not_created(spec, open, request, &open.variables[receiver].name));
             }
         }
-        request
-            .arguments
-            .iter()
-            .flat_map(|argument| argument.variables())
-            .for_each(|variable| introduced[variable] = true);
+        for variable in request.arguments.iter().flat_map(|argument| argument.variables()) {
+            is_introduced[variable] = true;
+        }
     }
     Ok(())
+}
+
+/// The error for a `request` whose receiver, `name`, does not exist yet.
+fn not_created(spec: &Spec, open: &OpenFormula, request: &Request, name: &str) -> Diagnostic {
+    let class = &spec.classes[spec.methods[request.method].class];
+    let mut methods = class.methods.iter().map(|&method| &spec.methods[method]);
+    let creation = methods.find(|method| method.kind == MethodKind::Creation);
+    let creation_name = creation.map_or("create", |method| &method.name);
+
+    let statics = spec.objects.iter().map(|object| &object.name);
+    let known_names = statics.chain(open.variables.iter().map(|variable| &variable.name));
+    let message = format!("`{name}` is used before it is created");
+    Diagnostic::new(Code::UnknownName, request.receiver.span, message)
+        .help(format!("start with `<{name}:{}.{creation_name}..>`", class.name))
+        .suggest(name, known_names)
 }
 
 /// Gives the objects of a test their identities and names: `p` for a `PhoneCard`, then `p2`.
 #[derive(Clone, Debug, Default)]
 pub struct Namer {
+    /// The names of the objects after the static ones.
     pub names: Vec<String>,
 }
 
 impl Namer {
+    /// The identity that the next object will have.
     pub fn next(&self, spec: &Spec) -> ObjectId {
         ObjectId((spec.objects.count() + self.names.len()) as u32)
     }
 
+    /// Names a new object of `class`, and returns its identity.
     pub fn name(&mut self, spec: &Spec, class: ClassId) -> ObjectId {
-        let initial: String = spec.classes[class]
-            .name
-            .chars()
-            .filter(|c| c.is_alphabetic())
-            .take(1)
-            .flat_map(char::to_lowercase)
-            .collect();
-        let is_free = |name: &String| !self.names.contains(name) && !spec.declares(name);
-        let name = (1..)
-            .map(|count| if count == 1 { initial.clone() } else { format!("{initial}{count}") })
-            .find(is_free);
+        let first_letter = spec.classes[class].name.chars().find(|letter| letter.is_alphabetic());
+        let initial = first_letter.map(|letter| letter.to_lowercase().to_string()).unwrap_or_default();
+
+        let mut name = initial.clone();
+        let mut count = 1;
+        while self.names.contains(&name) || spec.declares(&name) {
+            count += 1;
+            name = format!("{initial}{count}");
+        }
+
         let id = self.next(spec);
-        self.names.extend(name);
+        self.names.push(name);
         id
     }
 }
