@@ -1,37 +1,54 @@
-//! Few combinations of choices, among which any two choices meet.
+//! Pairwise testing: few combinations of choices, among which any two choices meet.
+//!
+//! Each *column* lists the options for one choice, and a *row* takes one option from each column.
 
 use std::collections::BTreeSet;
 
-/// Rows with one option from each column, such that any two options of different columns share a row. It is greedy,
-/// so a smaller set may exist. For up to two columns with a choice, these are all the combinations.
+/// One option of one column.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Cell {
+    column: usize,
+    option: usize,
+}
+
+/// Rows such that any two options of different columns share a row. The method is greedy, so a
+/// smaller set may exist. If at most two columns have a choice, these are all the combinations.
 pub(crate) fn pairwise<T: Copy>(columns: &[Vec<T>]) -> Vec<Vec<T>> {
-    let options: Vec<(usize, usize)> = columns
-        .iter()
-        .enumerate()
-        .flat_map(|(column, own)| (0..own.len()).map(move |option| (column, option)))
-        .collect();
-    let pairs = options.iter().flat_map(|&one| options.iter().map(move |&other| (one, other)));
-    // An option is paired with itself too, for a column that stands alone.
-    let mut open: BTreeSet<_> = pairs
-        .filter(|(one, other)| one.0 < other.0 || (columns.len() == 1 && one == other))
-        .collect();
-    let mut rows = Vec::new();
-    while let Some(&(one, other)) = open.first() {
-        let mut row = vec![one, other];
-        row.dedup();
-        for column in (0..columns.len()).filter(|&column| column != one.0 && column != other.0) {
-            let gain = |&new: &(usize, usize)| {
-                row.iter().filter(|&&old| open.contains(&(old.min(new), old.max(new)))).count()
-            };
-            row.extend(
-                options.iter().copied().filter(|own| own.0 == column).rev().max_by_key(gain),
-            );
-        }
-        row.sort();
-        open.retain(|(one, other)| !row.contains(one) || !row.contains(other));
-        rows.push(row.into_iter().map(|(column, option)| columns[column][option]).collect());
+    match columns {
+        [] => return vec![Vec::new()],
+        [only] => return only.iter().map(|&option| vec![option]).collect(),
+        _ => {}
     }
-    rows.extend(columns.is_empty().then(Vec::new));
+
+    let cells_of =
+        |column: usize| (0..columns[column].len()).map(move |option| Cell { column, option });
+    let mut unmet = BTreeSet::new();
+    for first in (0..columns.len()).flat_map(cells_of) {
+        for second in (first.column + 1..columns.len()).flat_map(cells_of) {
+            unmet.insert((first, second));
+        }
+    }
+
+    // Each row starts from a pair that has not met, and adds the options that meet the most pairs.
+    let mut rows = Vec::new();
+    while let Some(&(first, second)) = unmet.first() {
+        let mut row = vec![first, second];
+        for column in 0..columns.len() {
+            if column == first.column || column == second.column {
+                continue;
+            }
+            let new_pairs = |&new: &Cell| {
+                row.iter().filter(|&&old| unmet.contains(&(old.min(new), old.max(new)))).count()
+            };
+            // Reversing makes the first option win a tie.
+            let best = cells_of(column).rev().max_by_key(new_pairs);
+            row.extend(best);
+        }
+
+        row.sort();
+        unmet.retain(|(first, second)| !row.contains(first) || !row.contains(second));
+        rows.push(row.into_iter().map(|cell| columns[cell.column][cell.option]).collect());
+    }
     rows
 }
 
@@ -44,10 +61,12 @@ mod tests {
         let columns = vec![vec![0, 1, 2]; 5];
         let rows = pairwise(&columns);
         assert!(rows.len() <= 18, "{} rows", rows.len());
-        for (one, other) in (0..5).flat_map(|one| (0..one).map(move |other| (one, other))) {
-            let met: std::collections::BTreeSet<_> =
-                rows.iter().map(|row| (row[one], row[other])).collect();
-            assert_eq!(met.len(), 9, "columns {one} and {other}");
+        for second in 0..columns.len() {
+            for first in 0..second {
+                let met: std::collections::BTreeSet<_> =
+                    rows.iter().map(|row| (row[first], row[second])).collect();
+                assert_eq!(met.len(), 9, "columns {first} and {second}");
+            }
         }
     }
 

@@ -244,7 +244,8 @@ impl Situation {
         firing: Firing,
     ) -> Option<Call> {
         let method = &spec.methods[call.method];
-        let mut full = Call { object: call.object, method: call.method, arguments: firing.arguments };
+        let mut full =
+            Call { object: call.object, method: call.method, arguments: firing.arguments };
         let mut state = firing.state;
         if method.kind == MethodKind::Creation {
             self.named.push((self.namer.name(spec, method.class), method.class));
@@ -307,7 +308,8 @@ impl Situation {
 
     /// The test that makes the calls, unless the concrete step cannot work out its truth.
     pub fn finish(self, model: &Model) -> Option<FormulaTest> {
-        let foreseen = self.determined.then(|| self.calls.iter().map(|(_, fires)| *fires).collect());
+        let foreseen =
+            self.determined.then(|| self.calls.iter().map(|(_, fires)| *fires).collect());
         let mut test = FormulaTest::of_calls(self.calls, self.namer.names);
         test.foreseen = foreseen;
 

@@ -48,7 +48,8 @@ impl Call {
             return out;
         }
 
-        for (index, (argument, &sort)) in self.arguments.iter().zip(&method.parameters).enumerate() {
+        for (index, (argument, &sort)) in self.arguments.iter().zip(&method.parameters).enumerate()
+        {
             out.push_str(if index == 0 { "(" } else { ", " });
             spec.write_value(&mut out, sort, argument, &|object| spec.object_name(object, names));
         }
@@ -393,7 +394,8 @@ impl Namer {
     /// Names a new object of `class`, and returns its identity.
     pub fn name(&mut self, spec: &Spec, class: ClassId) -> ObjectId {
         let first_letter = spec.classes[class].name.chars().find(|letter| letter.is_alphabetic());
-        let initial = first_letter.map(|letter| letter.to_lowercase().to_string()).unwrap_or_default();
+        let initial =
+            first_letter.map(|letter| letter.to_lowercase().to_string()).unwrap_or_default();
 
         let mut name = initial.clone();
         let mut count = 1;

@@ -1,67 +1,119 @@
-//! The cases of an axiom, with values for each, by running its conditions and its right side on unknowns.
+//! Finds the cases of an axiom, with values for each, by running its conditions and its right side
+//! on unknowns.
 //!
-//! Unfolding marks the equation that each opened operation takes, and a sequence of such marks is a case. A case that
-//! no path takes is infeasible only if a second search, with little fuel, is complete and left none of it open.
+//! Unfolding marks the equation that each opened operation takes, and a sequence of such marks is a
+//! *case*. A case that no path takes is infeasible only if a second search, with little fuel, is
+//! complete and leaves no part of that case open.
+//!
+//! In a list `given`, each variable of the axiom has a *shape*, which is a term with holes for
+//! values, or `None` if the variable is one hole.
 
 use std::collections::BTreeMap;
 
 use pertinent_semantics::instance::term_of;
-use pertinent_semantics::symbolic::{Bounds, Store, Sym, SymbolicEngine, explore};
+use pertinent_semantics::symbolic::{Bounds, Exploration, Store, Sym, SymbolicEngine, explore};
 use pertinent_semantics::{Mark, Model, Picker, Run, Stop, Unfolding};
 use pertinent_spec::{Head, SortId, Spec, Term};
 use pertinent_syntax::Span;
 
 use super::laws::Law;
 
-/// A recursion on an unknown number never ends, and costs the solver more at each turn. So long runs are a last resort.
-const SEARCHES: [Bounds; 2] =
-    [Bounds { runs: 150, steps: 24, narrowing: 6 }, Bounds { runs: 30, steps: 600, narrowing: 10 }];
-const PROOF: Bounds = Bounds { runs: 400, steps: 12, narrowing: 6 };
-/// Paths that are kept for one case. The later ones have larger values.
-const LEAVES: usize = 3;
+/// The first search has many short runs. A recursion on an unknown number never ends, and costs the
+/// solver more at each turn.
+const SHORT_RUNS: Bounds = Bounds { runs: 150, steps: 24, narrowing: 6 };
+/// The last resort, for an axiom that no short run gets through.
+const LONG_RUNS: Bounds = Bounds { runs: 30, steps: 600, narrowing: 10 };
+/// The search that shows a case to be infeasible. Its runs are very short, so that it can try all.
+const PROOF_RUNS: Bounds = Bounds { runs: 400, steps: 12, narrowing: 6 };
+/// How many paths are kept for one case. Later paths have larger values.
+const PATHS_PER_CASE: usize = 3;
+/// How many of a path's first comparisons have their boundaries tested. A recursion repeats its
+/// comparisons, so later ones add little.
+const BOUNDARY_COMPARISONS: usize = 4;
 
-/// An opened site, the case that it took, and how many it has.
-type Label = Vec<(Span, usize, usize)>;
+/// One mark of unfolding: what is written at `site` has so many `cases`, and took `case`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct OpenedCase {
+    site: Span,
+    case: usize,
+    cases: usize,
+}
 
-pub(super) struct Leaf {
+/// The marks that make up a case, in order.
+type CaseLabel = Vec<OpenedCase>;
+
+/// A symbolic path on which the axiom applies.
+pub(super) struct LawPath {
     store: Store,
-    /// For each variable that is not given, or for each hole in what is given, in order.
+    /// The value of each hole.
     unknowns: Vec<Sym>,
-    /// The numbers that were compared on the way.
+    /// The pairs of numbers that were compared on the way.
     compared: Vec<(Sym, Sym)>,
 }
 
-pub(super) struct Case {
+/// A case of an axiom that some path takes.
+pub(super) struct LawCase {
+    /// The case in words. It is empty if nothing was opened.
     pub name: String,
-    label: Label,
-    pub leaves: Vec<Leaf>,
+    label: CaseLabel,
+    pub paths: Vec<LawPath>,
 }
 
-pub(super) struct Cases {
-    pub found: Vec<Case>,
-    /// No values satisfy the conditions.
+/// What [`cases`] found.
+pub(super) struct LawCases {
+    pub found: Vec<LawCase>,
+    /// Whether it is certain that no values satisfy the conditions.
     pub is_infeasible: bool,
 }
 
-/// For each variable, a term whose own variables are holes. They are numbered through all the terms.
-fn with_holes(law: &Law, given: &[Option<Term>]) -> (Vec<Term>, Vec<SortId>) {
-    fn number(term: &mut Term, sorts: &mut Vec<SortId>) {
-        if let Head::Variable(hole) = &mut term.head {
-            *hole = sorts.len();
-            sorts.push(term.sort);
-        }
-        term.arguments.iter_mut().for_each(|argument| number(argument, sorts));
-    }
-    let open = |(variable, given): (&pertinent_spec::Variable, &Option<Term>)| {
-        given.clone().unwrap_or(Term::leaf(Head::Variable(0), variable.sort, variable.span))
-    };
-    let (mut terms, mut sorts) =
-        (law.variables.iter().zip(given).map(open).collect::<Vec<_>>(), Vec::new());
-    terms.iter_mut().for_each(|term| number(term, &mut sorts));
-    (terms, sorts)
+/// The cases that no path was found for.
+pub(super) struct AbsentCases {
+    /// How many of them no values can take.
+    pub infeasible: usize,
+    /// The names of the others.
+    pub unresolved: Vec<String>,
 }
 
-impl Leaf {
+/// What one symbolic run found.
+struct RunResult {
+    label: CaseLabel,
+    /// Whether the axiom applies, or `None` if the run reached a bound first.
+    applies: Option<bool>,
+    unknowns: Vec<Sym>,
+    compared: Vec<(Sym, Sym)>,
+}
+
+/// A shape for each variable of an axiom, with the holes numbered through all the shapes.
+struct NumberedShapes {
+    terms: Vec<Term>,
+    hole_sorts: Vec<SortId>,
+}
+
+impl NumberedShapes {
+    fn new(law: &Law, given: &[Option<Term>]) -> Self {
+        let mut shapes = NumberedShapes { terms: Vec::new(), hole_sorts: Vec::new() };
+        for (variable, shape) in law.variables.iter().zip(given) {
+            let hole = || Term::leaf(Head::Variable(0), variable.sort, variable.span);
+            let mut term = shape.clone().unwrap_or_else(hole);
+            shapes.number_holes(&mut term);
+            shapes.terms.push(term);
+        }
+        shapes
+    }
+
+    fn number_holes(&mut self, term: &mut Term) {
+        if let Head::Variable(hole) = &mut term.head {
+            *hole = self.hole_sorts.len();
+            self.hole_sorts.push(term.sort);
+        }
+        for argument in &mut term.arguments {
+            self.number_holes(argument);
+        }
+    }
+}
+
+impl LawPath {
+    /// A ground term for each variable of the axiom, with which the axiom takes this path.
     pub(super) fn ground(
         &self,
         model: &Model,
@@ -70,179 +122,195 @@ impl Leaf {
         picker: &mut Picker,
     ) -> Option<Vec<Term>> {
         picker.forget();
-        let (values, (terms, sorts)) =
-            (self.store.ground(model, &self.unknowns, picker, &[])?, with_holes(law, given));
-        Some(
-            terms
-                .iter()
-                .map(|term| {
-                    term.substituted(&|hole| Some(term_of(model.spec, sorts[hole], &values[hole])))
-                })
-                .collect(),
-        )
+        let values = self.store.ground(model, &self.unknowns, picker, &[])?;
+        let shapes = NumberedShapes::new(law, given);
+        let fill = |hole: usize| Some(term_of(model.spec, shapes.hole_sorts[hole], &values[hole]));
+        Some(shapes.terms.iter().map(|shape| shape.substituted(&fill)).collect())
     }
 
     /// The same path with the sides of one of its comparisons equal, or one apart.
-    pub(super) fn boundaries(&self) -> impl Iterator<Item = Leaf> {
-        let moved = self.compared.iter().take(4).flat_map(move |(left, right)| {
-            [0, 1, -1].into_iter().filter_map(move |difference| {
-                self.store.with_difference(left, right, difference).ok()
-            })
-        });
-        moved.map(|store| Leaf { store, unknowns: self.unknowns.clone(), compared: Vec::new() })
-    }
-}
-
-/// Whether the axiom applies to the unknowns. What has no value is left for the concrete rewriter to judge.
-fn applies(
-    engine: &mut SymbolicEngine,
-    law: &Law,
-    values: &[Option<Sym>],
-    unfolding: Option<&Unfolding>,
-) -> Run<bool> {
-    let is_open = |stop: &Stop| law.rank.is_none() && matches!(stop, Stop::Stuck { .. });
-    let opened = engine.unfolding.take();
-    if let Some((function, at)) = law.rank {
-        let arguments = law.claim.arguments[0]
-            .arguments
-            .iter()
-            .map(|part| engine.evaluate(part, values))
-            .collect::<Run<Vec<_>>>()?;
-        if engine.first_equation(function, &arguments, at)?.is_some() {
-            return Ok(false);
-        }
-    }
-    engine.unfolding = opened;
-    for condition in &law.conditions {
-        if !engine
-            .holds(condition, values)
-            .or_else(|stop| if is_open(&stop) { Ok(true) } else { Err(stop) })?
-        {
-            return Ok(false);
-        }
-    }
-    let right = law.claim.arguments.get(1).filter(|_| matches!(law.claim.head, Head::Equal(_)));
-    match right
-        .filter(|_| unfolding.is_some() || law.rank.is_some())
-        .map(|right| engine.evaluate(right, values))
-    {
-        Some(Err(stop)) if !is_open(&stop) => Err(stop),
-        _ => Ok(true),
-    }
-}
-
-/// One path: its case, whether the axiom applies on it if that is known, its unknowns and its comparisons.
-type Path = (Label, Option<bool>, Vec<Sym>, Vec<(Sym, Sym)>);
-
-fn paths<'m>(
-    model: &'m Model<'m>,
-    law: &Law,
-    unfolding: &'m Unfolding,
-    given: &[Option<Term>],
-    bounds: Bounds,
-) -> (Vec<(Store, Path)>, bool) {
-    let ((terms, sorts), unfolding) =
-        (with_holes(law, given), Some(unfolding).filter(|own| own.opens_anything()));
-    let tried = explore(model, &Store::default(), bounds, |engine| {
-        let unknowns = sorts.iter().map(|&sort| engine.fresh(sort)).collect::<Run<Vec<Sym>>>()?;
-        let holes: Vec<Option<Sym>> = unknowns.iter().cloned().map(Some).collect();
-        let values = terms
-            .iter()
-            .map(|term| engine.evaluate(term, &holes).map(Some))
-            .collect::<Run<Vec<_>>>()?;
-        (engine.probing, engine.unfolding) = (true, unfolding);
-        let holds = match applies(engine, law, &values, unfolding) {
-            Err(stop) if *stop == Stop::Infeasible => return Err(stop),
-            Err(stop) if matches!(*stop, Stop::Stuck { .. }) => Some(false),
-            other => other.ok(),
-        };
-        let (mut label, mut compared) = (Label::new(), Vec::new());
-        for mark in engine.take_marks() {
-            match mark {
-                Mark::Opened { site, case, cases } => label.push((site, case, cases)),
-                Mark::Compared { left, right, .. } => compared.push((left, right)),
-                Mark::Case { .. } => {}
+    pub(super) fn boundaries(&self) -> Vec<LawPath> {
+        let mut paths = Vec::new();
+        for (left, right) in self.compared.iter().take(BOUNDARY_COMPARISONS) {
+            for difference in [0, 1, -1] {
+                if let Ok(store) = self.store.with_difference(left, right, difference) {
+                    let unknowns = self.unknowns.clone();
+                    paths.push(LawPath { store, unknowns, compared: Vec::new() });
+                }
             }
         }
-        Ok((label, holds, unknowns, compared))
-    });
-    (
-        tried.leaves.into_iter().map(|leaf| (leaf.store, leaf.value)).collect(),
-        tried.complete && tried.stops.is_empty(),
-    )
+        paths
+    }
 }
 
-fn name(spec: &Spec, label: &[(Span, usize, usize)]) -> String {
-    let step = |&(site, case, _): &(Span, usize, usize)| match spec
-        .functions
-        .iter()
-        .find(|own| own.span == site)
-    {
-        Some(function) => format!("{} by its axiom {}", function.name(), case + 1),
-        None => format!("`{}` in case {}", spec.sources.excerpt(site), case + 1),
-    };
-    label.iter().map(step).collect::<Vec<_>>().join(", ")
-}
-
-/// `given` has a shape for some of the variables.
+/// The cases that some path takes.
 pub(super) fn cases<'m>(
     model: &'m Model<'m>,
     law: &Law,
     unfolding: &'m Unfolding,
     given: &[Option<Term>],
-) -> Cases {
-    let (mut all, mut complete) = paths(model, law, unfolding, given, SEARCHES[0]);
-    if all.iter().all(|(_, path)| path.1 != Some(true))
-        && all.iter().any(|(_, path)| path.1.is_none())
-    {
-        (all, complete) = paths(model, law, unfolding, given, SEARCHES[1]);
+) -> LawCases {
+    let mut runs = explore_law(model, law, unfolding, given, SHORT_RUNS);
+    let some_run_gave = |applies| runs.leaves.iter().any(|leaf| leaf.value.applies == applies);
+    if !some_run_gave(Some(true)) && some_run_gave(None) {
+        runs = explore_law(model, law, unfolding, given, LONG_RUNS);
     }
-    let is_infeasible = complete && all.iter().all(|(_, path)| path.1 == Some(false));
-    let mut found: BTreeMap<Label, Vec<Leaf>> = BTreeMap::new();
-    for (store, (label, _, unknowns, compared)) in
-        all.into_iter().filter(|(_, path)| path.1 == Some(true))
-    {
-        let leaves = found.entry(label).or_default();
-        leaves.extend((leaves.len() < LEAVES).then_some(Leaf { store, unknowns, compared }));
+    let is_infeasible =
+        is_exhaustive(&runs) && runs.leaves.iter().all(|leaf| leaf.value.applies == Some(false));
+
+    let mut by_label: BTreeMap<CaseLabel, Vec<LawPath>> = BTreeMap::new();
+    for leaf in runs.leaves {
+        let RunResult { label, applies: Some(true), unknowns, compared } = leaf.value else {
+            continue;
+        };
+        let paths = by_label.entry(label).or_default();
+        if paths.len() < PATHS_PER_CASE {
+            paths.push(LawPath { store: leaf.store, unknowns, compared });
+        }
     }
-    let found = found.into_iter().map(|(label, leaves)| Case {
-        name: name(model.spec, &label),
+
+    let named = |(label, paths): (CaseLabel, _)| LawCase {
+        name: case_name(model.spec, &label),
         label,
-        leaves,
-    });
-    Cases { found: found.collect(), is_infeasible }
+        paths,
+    };
+    LawCases { found: by_label.into_iter().map(named).collect(), is_infeasible }
 }
 
-/// Of the cases that were not found: how many are infeasible, and the names of the others.
+/// Sorts out the cases that branch off from the `found` ones, and that no path took.
 pub(super) fn absent<'m>(
     model: &'m Model<'m>,
     law: &Law,
     unfolding: &'m Unfolding,
     given: &[Option<Term>],
-    found: &[Case],
-) -> (usize, Vec<String>) {
-    let mut absent: Vec<Label> = Vec::new();
-    for Case { label, .. } in found {
-        for (at, &(site, _, count)) in label.iter().enumerate() {
-            let siblings = (0..count).map(|case| [&label[..at], &[(site, case, count)]].concat());
-            absent.extend(
-                siblings
-                    .filter(|sibling| !found.iter().any(|other| other.label.starts_with(sibling))),
-            );
+    found: &[LawCase],
+) -> AbsentCases {
+    let mut absent: Vec<CaseLabel> = Vec::new();
+    for LawCase { label, .. } in found {
+        for (position, &opened) in label.iter().enumerate() {
+            for case in 0..opened.cases {
+                let sibling = [&label[..position], &[OpenedCase { case, ..opened }]].concat();
+                if !found.iter().any(|taken| taken.label.starts_with(&sibling)) {
+                    absent.push(sibling);
+                }
+            }
         }
     }
     absent.sort();
     absent.dedup();
+
     let count = absent.len();
-    if let Some((shallow, true)) = (count > 0).then(|| paths(model, law, unfolding, given, PROOF)) {
-        let open: Vec<&Label> = shallow
-            .iter()
-            .filter(|(_, path)| path.1 != Some(false))
-            .map(|(_, path)| &path.0)
-            .collect();
-        absent.retain(|label| {
-            open.iter().any(|other| other.starts_with(label) || label.starts_with(other))
-        });
+    if count > 0 {
+        let runs = explore_law(model, law, unfolding, given, PROOF_RUNS);
+        if is_exhaustive(&runs) {
+            // A run that was cut short may yet have come to any case that extends its label.
+            let may_take = |run: &RunResult, label: &CaseLabel| {
+                run.applies != Some(false)
+                    && (run.label.starts_with(label) || label.starts_with(&run.label))
+            };
+            absent.retain(|label| runs.leaves.iter().any(|leaf| may_take(&leaf.value, label)));
+        }
     }
-    (count - absent.len(), absent.iter().map(|label| name(model.spec, label)).collect())
+    AbsentCases {
+        infeasible: count - absent.len(),
+        unresolved: absent.iter().map(|label| case_name(model.spec, label)).collect(),
+    }
+}
+
+/// Whether every choice of values is on the path of some leaf.
+fn is_exhaustive(runs: &Exploration<RunResult>) -> bool {
+    runs.complete && runs.stops.is_empty()
+}
+
+/// Runs an axiom with an unknown in each hole.
+fn explore_law<'m>(
+    model: &'m Model<'m>,
+    law: &Law,
+    unfolding: &'m Unfolding,
+    given: &[Option<Term>],
+    bounds: Bounds,
+) -> Exploration<RunResult> {
+    let shapes = NumberedShapes::new(law, given);
+    let unfolding = unfolding.opens_anything().then_some(unfolding);
+    explore(model, &Store::default(), bounds, |engine| {
+        let unknowns: Vec<Sym> =
+            shapes.hole_sorts.iter().map(|&sort| engine.fresh(sort)).collect::<Run<_>>()?;
+        let holes: Vec<Option<Sym>> = unknowns.iter().cloned().map(Some).collect();
+        let mut values = Vec::new();
+        for shape in &shapes.terms {
+            values.push(Some(engine.evaluate(shape, &holes)?));
+        }
+
+        engine.probing = true;
+        let applies = match law_applies(engine, law, &values, unfolding) {
+            Ok(applies) => Some(applies),
+            Err(stop) if *stop == Stop::Infeasible => return Err(stop),
+            Err(stop) if matches!(*stop, Stop::Stuck { .. }) => Some(false),
+            Err(_) => None,
+        };
+
+        let mut result = RunResult { label: Vec::new(), applies, unknowns, compared: Vec::new() };
+        for mark in engine.take_marks() {
+            match mark {
+                Mark::Opened { site, case, cases } => {
+                    result.label.push(OpenedCase { site, case, cases });
+                }
+                Mark::Compared { left, right, .. } => result.compared.push((left, right)),
+                Mark::Case { .. } => {}
+            }
+        }
+        Ok(result)
+    })
+}
+
+/// Whether the axiom applies when its variables have these `values`.
+fn law_applies<'m>(
+    engine: &mut SymbolicEngine<'m>,
+    law: &Law,
+    values: &[Option<Sym>],
+    unfolding: Option<&'m Unfolding>,
+) -> Run<bool> {
+    // How the earlier equations fail is no part of a case, so unfolding starts only after this.
+    if let Some(rank) = law.rank {
+        let left = &law.claim.arguments[0];
+        let arguments: Vec<Sym> =
+            left.arguments.iter().map(|part| engine.evaluate(part, values)).collect::<Run<_>>()?;
+        if engine.first_equation(rank.function, &arguments, rank.position)?.is_some() {
+            return Ok(false);
+        }
+    }
+    engine.unfolding = unfolding;
+
+    // CASL may leave a term with no value. That is for the concrete rewriter to judge.
+    let is_left_open = |stop: &Stop| law.rank.is_none() && matches!(stop, Stop::Stuck { .. });
+    for condition in &law.conditions {
+        match engine.holds(condition, values) {
+            Ok(false) => return Ok(false),
+            Err(stop) if !is_left_open(&stop) => return Err(stop),
+            _ => {}
+        }
+    }
+
+    // The right side has cases to open, and in CO-OPN/2 it must have a value.
+    if let (Head::Equal(_), [_, right]) = (&law.claim.head, &law.claim.arguments[..])
+        && (unfolding.is_some() || law.rank.is_some())
+        && let Err(stop) = engine.evaluate(right, values)
+        && !is_left_open(&stop)
+    {
+        return Err(stop);
+    }
+    Ok(true)
+}
+
+/// A case in words, as in `length by its axiom 2`.
+fn case_name(spec: &Spec, label: &[OpenedCase]) -> String {
+    let describe = |&OpenedCase { site, case, .. }: &OpenedCase| match spec
+        .functions
+        .iter()
+        .find(|function| function.span == site)
+    {
+        Some(function) => format!("{} by its axiom {}", function.name(), case + 1),
+        None => format!("`{}` in case {}", spec.sources.excerpt(site), case + 1),
+    };
+    label.iter().map(describe).collect::<Vec<_>>().join(", ")
 }

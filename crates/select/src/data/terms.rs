@@ -1,141 +1,193 @@
-//! Ground terms, at random or all up to a size, and the tests of terms against their normal forms.
+//! Ground terms, at random or all up to a size, and the tests that are made from them.
+//!
+//! A sort is *implemented* if the program has a type for it. The *size* of a term counts the
+//! operations that the program performs for it. A *shape* is a term that has a hole, written as a
+//! variable, for each value of a sort that is not implemented.
 
 use pertinent_semantics::Palette;
 use pertinent_semantics::instance::{Instance, application, equation, term_of};
-use pertinent_spec::{FunctionId, Head, SortId, Spec, Term, deep};
+use pertinent_spec::{FunctionId, Head, SortId, Spec, Term, Variable, deep};
 
 use super::laws::{Law, as_asked};
-use super::{MOST, Selector};
+use super::{EquationSelector, MAX_TESTS};
 
-/// Random values for one axiom or shape, before it counts as unresolved.
-pub(super) const TRIES: usize = 40;
+/// How many sets of random values are tried for one axiom or shape, before it counts as unresolved.
+/// A try is cheap, and a condition such as an equality holds for only a few of them.
+pub(super) const RANDOM_TRIES: usize = 40;
 
-/// The terms of a sort with at most `size` of these operations. Each argument of an observable sort is a variable.
+/// The shapes of a sort with at most `size` of these operations. The list ends just past
+/// [`MAX_TESTS`].
 pub(super) fn shapes(
     spec: &Spec,
     operations: &[FunctionId],
     sort: SortId,
     size: usize,
 ) -> Vec<Term> {
-    let tops = operations.iter().filter(|&&function| spec.functions[function].result == sort);
-    tops.flat_map(|&top| shapes_under(spec, operations, top, size)).take(MOST + 1).collect()
+    let heads = operations.iter().filter(|&&function| spec.functions[function].result == sort);
+    heads.flat_map(|&head| shapes_under(spec, operations, head, size)).take(MAX_TESTS + 1).collect()
 }
 
-fn shapes_under(spec: &Spec, operations: &[FunctionId], top: FunctionId, size: usize) -> Vec<Term> {
-    let count =
-        |terms: &[Term]| terms.iter().flat_map(Term::subterms).filter_map(Term::function).count();
-    let mut rows: Vec<Vec<Term>> = if size > 0 { vec![Vec::new()] } else { Vec::new() };
-    for &sort in &spec.functions[top].arguments {
-        let longer = |row: Vec<Term>| {
-            let options = match spec.class_for(sort) {
-                Some(_) => deep(|| shapes(spec, operations, sort, size - 1 - count(&row))),
-                None => vec![Term::leaf(Head::Variable(0), sort, spec.functions[top].span)],
-            };
-            options.into_iter().map(move |option| [&row[..], &[option]].concat())
-        };
-        rows = rows.into_iter().flat_map(longer).take(MOST + 1).collect();
+/// As [`shapes`], for the shapes whose outermost operation is `head`.
+fn shapes_under(
+    spec: &Spec,
+    operations: &[FunctionId],
+    head: FunctionId,
+    size: usize,
+) -> Vec<Term> {
+    if size == 0 {
+        return Vec::new();
     }
-    rows.into_iter().map(|row| application(spec, top, row)).collect()
+
+    // The lists of arguments grow by one argument at a time.
+    let mut lists: Vec<Vec<Term>> = vec![Vec::new()];
+    for &sort in &spec.functions[head].arguments {
+        let extended = |list: Vec<Term>| {
+            let options = if spec.class_for(sort).is_some() {
+                let used = list.iter().flat_map(Term::subterms).filter_map(Term::function).count();
+                deep(|| shapes(spec, operations, sort, size - 1 - used))
+            } else {
+                vec![Term::leaf(Head::Variable(0), sort, spec.functions[head].span)]
+            };
+            options.into_iter().map(move |option| [&list[..], &[option]].concat())
+        };
+        lists = lists.into_iter().flat_map(extended).take(MAX_TESTS + 1).collect();
+    }
+    lists.into_iter().map(|arguments| application(spec, head, arguments)).collect()
 }
 
-impl Selector<'_> {
-    /// The operations that build the values of implemented sorts: their generators, or all that give one if `sort`
-    /// has none.
+/// Whether a shape is a normal form already, because it has only generators that nothing rewrites.
+fn is_normal(spec: &Spec, shape: &Term) -> bool {
+    let mut functions = shape.subterms().filter_map(Term::function).map(|id| &spec.functions[id]);
+    functions.all(|function| function.generator && function.equations.is_empty())
+}
+
+/// A copy of `term` in which its subterms `first` and `second` have changed places. They are known
+/// by address, since equal subterms elsewhere must stay.
+fn exchanged(term: &Term, first: &Term, second: &Term) -> Term {
+    if std::ptr::eq(term, first) {
+        return second.clone();
+    }
+    if std::ptr::eq(term, second) {
+        return first.clone();
+    }
+    let arguments = term.arguments.iter().map(|part| deep(|| exchanged(part, first, second)));
+    Term { head: term.head.clone(), arguments: arguments.collect(), ..*term }
+}
+
+/// Each method that adds a test returns whether the suite now has that test.
+impl EquationSelector<'_> {
+    /// The operations that build the values of implemented sorts. They are the generators, or all
+    /// operations that give such a value if `sort` has no generators.
     pub(super) fn builders(&self, sort: SortId) -> Vec<FunctionId> {
         let spec = self.model.spec;
-        let is_generated = spec.generators(sort).next().is_some();
-        let builds = |&function: &FunctionId| {
-            let own = &spec.functions[function];
-            spec.class_for(own.result).is_some() && (own.generator || !is_generated)
+        let has_generators = spec.generators(sort).next().is_some();
+        let builds = |&id: &FunctionId| {
+            let function = &spec.functions[id];
+            spec.class_for(function.result).is_some() && (function.generator || !has_generators)
         };
         self.operations.iter().copied().filter(builds).collect()
     }
 
-    /// A term with about `size` of these operations, none of them outside the cases that it is defined for.
+    /// A term with about `size` of these operations, each within the cases that it is defined for.
     fn random_term(
         &mut self,
         operations: &[FunctionId],
         sort: SortId,
         size: usize,
     ) -> Option<Term> {
-        let (model, spec) = (self.model, self.model.spec);
+        let spec = self.model.spec;
         if spec.class_for(sort).is_none() {
-            let size = self.picker.below(4);
-            return self
-                .picker
-                .value(model, sort, size, &[])
-                .map(|value| term_of(spec, sort, &value));
+            let value_size = self.picker.below(4);
+            let value = self.picker.value(self.model, sort, value_size, &[])?;
+            return Some(term_of(spec, sort, &value));
         }
-        let recurs = |function: FunctionId| {
-            spec.functions[function].arguments.iter().any(|&part| spec.class_for(part).is_some())
+
+        let head = self.random_head(operations, sort, size)?;
+        let term = self.random_application(operations, head, size)?;
+        let is_total_generator = spec.functions[head].generator && !spec.functions[head].partial;
+        if is_total_generator || !self.model.is_unspecified(&term, false) {
+            return Some(term);
+        }
+        // The operation is not defined here, but the value that it was applied to will do.
+        term.arguments.into_iter().find(|part| part.sort == sort)
+    }
+
+    /// The outermost operation for a term of `sort`. If it can, it takes a value of an implemented
+    /// sort exactly when `size` leaves room for one.
+    fn random_head(
+        &mut self,
+        operations: &[FunctionId],
+        sort: SortId,
+        size: usize,
+    ) -> Option<FunctionId> {
+        let spec = self.model.spec;
+        let suits_size = |&id: &FunctionId| {
+            let mut sorts = spec.functions[id].arguments.iter();
+            let recurs = sorts.any(|&part| spec.class_for(part).is_some());
+            recurs == (size > 1)
         };
-        let mut tops: Vec<FunctionId> =
-            operations.iter().copied().filter(|&own| spec.functions[own].result == sort).collect();
-        if tops.iter().any(|&own| recurs(own) == (size > 1)) {
-            tops.retain(|&own| recurs(own) == (size > 1));
+
+        let mut heads: Vec<FunctionId> =
+            operations.iter().copied().filter(|&id| spec.functions[id].result == sort).collect();
+        if heads.iter().any(suits_size) {
+            heads.retain(suits_size);
         } else if size == 0 {
             return None;
         }
+
         // Generators come up twice as often, so that values grow.
-        tops.extend(tops.clone().into_iter().filter(|&own| spec.functions[own].generator));
-        let top = *self.picker.one_of(&tops)?;
-        let term = self.random_application(operations, top, size)?;
-        let is_defined = spec.functions[top].generator && !spec.functions[top].partial
-            || !model.is_unspecified(&term, false);
-        if is_defined {
-            Some(term)
-        } else {
-            term.arguments.into_iter().find(|part| part.sort == sort)
-        }
+        let generators: Vec<FunctionId> =
+            heads.iter().copied().filter(|&id| spec.functions[id].generator).collect();
+        heads.extend(generators);
+        self.picker.one_of(&heads).copied()
     }
 
+    /// Applies `head` to random terms. Its arguments of implemented sorts share the rest of `size`.
     fn random_application(
         &mut self,
         operations: &[FunctionId],
-        top: FunctionId,
+        head: FunctionId,
         size: usize,
     ) -> Option<Term> {
         let spec = self.model.spec;
-        let sorts = &spec.functions[top].arguments;
-        let (mut inner, mut left) = (
-            sorts.iter().filter(|&&sort| spec.class_for(sort).is_some()).count(),
-            size.saturating_sub(1),
-        );
-        let mut argument = |&sort: &SortId| {
-            let is_inner = spec.class_for(sort).is_some();
-            let share = if is_inner && inner > 1 { self.picker.below(left + 1) } else { left };
-            (inner, left) = if is_inner { (inner - 1, left - share) } else { (inner, left) };
-            deep(|| self.random_term(operations, sort, share))
-        };
-        Some(application(spec, top, sorts.iter().map(&mut argument).collect::<Option<_>>()?))
+        let sorts = &spec.functions[head].arguments;
+        let mut sharers = sorts.iter().filter(|&&sort| spec.class_for(sort).is_some()).count();
+        let mut size_left = size.saturating_sub(1);
+
+        let mut arguments = Vec::new();
+        for &sort in sorts {
+            let mut share = 0;
+            if spec.class_for(sort).is_some() {
+                share = if sharers > 1 { self.picker.below(size_left + 1) } else { size_left };
+                sharers -= 1;
+                size_left -= share;
+            }
+            arguments.push(deep(|| self.random_term(operations, sort, share))?);
+        }
+        Some(application(spec, head, arguments))
     }
 
-    /// Picks values that often meet, or now and then ones that do not.
+    /// Starts a test whose values often meet, or now and then a test whose values do not.
     fn pick_palette(&mut self, size: usize) {
         self.picker.forget();
-        let few = Palette::Few {
-            low: [0, 0, 1, -1][self.picker.below(4)],
-            count: 2 + self.picker.below(2 + size / 2),
-        };
-        self.picker.palette = if self.picker.one_in(5) { Palette::Varied } else { few };
+        let low = [0, 0, 1, -1][self.picker.below(4)];
+        let count = 2 + self.picker.below(2 + size / 2);
+        self.picker.palette =
+            if self.picker.one_in(5) { Palette::Varied } else { Palette::Few { low, count } };
     }
 
     /// A shape with random values in its holes.
     fn filled(&mut self, shape: &Term) -> Option<Term> {
-        match shape.head {
-            Head::Variable(_) => self.random_term(&[], shape.sort, 0),
-            _ => Some(Term {
-                head: shape.head.clone(),
-                arguments: shape
-                    .arguments
-                    .iter()
-                    .map(|part| self.filled(part))
-                    .collect::<Option<_>>()?,
-                ..*shape
-            }),
+        if let Head::Variable(_) = shape.head {
+            return self.random_term(&[], shape.sort, 0);
         }
+        let arguments =
+            shape.arguments.iter().map(|part| self.filled(part)).collect::<Option<_>>()?;
+        Some(Term { head: shape.head.clone(), arguments, ..*shape })
     }
 
+    /// Adds an instance of an axiom whose values have about `size`. `given` has a shape for some of
+    /// the variables.
     pub(super) fn add_random_instance(
         &mut self,
         law: &Law,
@@ -144,146 +196,140 @@ impl Selector<'_> {
     ) -> bool {
         self.pick_palette(size);
         let mut values = Vec::new();
-        for (variable, given) in law.variables.iter().zip(given) {
-            // Other operations than generators reach representations that those may not.
-            let operations = if self.picker.one_in(3) {
-                self.operations.clone()
-            } else {
-                self.builders(variable.sort)
-            };
-            let size = 1 + size / 2 + self.picker.below(size.div_ceil(2) + 1);
-            let earlier = values
-                .iter()
-                .flatten()
-                .find(|own: &&Term| own.sort == variable.sort && !own.arguments.is_empty())
-                .cloned();
-            let twin = earlier
-                .filter(|_| given.is_none() && self.picker.one_in(3))
-                .and_then(|own| self.shuffled(own));
-            if twin.is_some() {
-                values.push(twin);
-                continue;
-            }
-            values.push(
-                given
-                    .as_ref()
-                    .and_then(|shape| self.filled(shape))
-                    .or_else(|| self.random_term(&operations, variable.sort, size)),
-            );
+        for (variable, shape) in law.variables.iter().zip(given) {
+            let value = self.random_value(variable, shape.as_ref(), size, &values);
+            values.push(value);
         }
         self.picker.palette = Palette::Varied;
-        values
-            .into_iter()
-            .collect::<Option<Vec<Term>>>()
-            .is_some_and(|values| self.add_instance(law, values, ""))
+
+        let Some(values) = values.into_iter().collect() else { return false };
+        self.add_instance(law, values, "")
     }
 
-    /// A term with two of its constants exchanged, which is often another way to build the same value.
-    fn shuffled(&mut self, term: Term) -> Option<Term> {
-        fn exchanged(term: &Term, pair: [&Term; 2]) -> Term {
-            let other =
-                pair.iter().position(|own| std::ptr::eq(*own, term)).map(|at| pair[1 - at].clone());
-            let arguments =
-                || term.arguments.iter().map(|part| deep(|| exchanged(part, pair))).collect();
-            other.unwrap_or_else(|| Term {
-                head: term.head.clone(),
-                arguments: arguments(),
-                ..*term
-            })
-        }
+    /// A term for one variable of an axiom. `earlier` has the terms for the variables before it.
+    fn random_value(
+        &mut self,
+        variable: &Variable,
+        shape: Option<&Term>,
+        size: usize,
+        earlier: &[Option<Term>],
+    ) -> Option<Term> {
+        // Operations other than generators reach representations that generators may not.
+        let operations = if self.picker.one_in(3) {
+            self.operations.clone()
+        } else {
+            self.builders(variable.sort)
+        };
+        let size = 1 + size / 2 + self.picker.below(size.div_ceil(2) + 1);
+
+        let is_compound_of_sort =
+            |term: &&Term| term.sort == variable.sort && !term.arguments.is_empty();
+        let preferred = match (shape, earlier.iter().flatten().find(is_compound_of_sort)) {
+            (Some(shape), _) => self.filled(shape),
+            (None, Some(sibling)) if self.picker.one_in(3) => self.shuffled(sibling),
+            (None, _) => None,
+        };
+        preferred.or_else(|| self.random_term(&operations, variable.sort, size))
+    }
+
+    /// A term with two of its constants exchanged, which is often another way to build one value.
+    fn shuffled(&mut self, term: &Term) -> Option<Term> {
         let mut constants: Vec<&Term> =
             term.subterms().filter(|part| matches!(part.head, Head::Constant(_))).collect();
-        let one = *self.picker.one_of(&constants)?;
-        constants.retain(|other| other.sort == one.sort && !other.same(one));
-        Some(exchanged(&term, [one, self.picker.one_of(&constants)?]))
-            .filter(|own| !self.model.is_unspecified(own, false))
+        let first = *self.picker.one_of(&constants)?;
+        constants.retain(|constant| constant.sort == first.sort && !constant.same(first));
+        let second = *self.picker.one_of(&constants)?;
+
+        let shuffled = exchanged(term, first, second);
+        if self.model.is_unspecified(&shuffled, false) { None } else { Some(shuffled) }
     }
 
-    /// An instance in which each value of an implemented sort has exactly so many generators.
+    /// Adds an instance in which each value of an implemented sort has exactly `size` generators.
     pub(super) fn add_instance_of_size(&mut self, law: &Law, size: usize) -> bool {
         self.pick_palette(size);
-        let values = law
-            .variables
-            .iter()
-            .map(|own| self.random_term(&self.builders(own.sort), own.sort, size))
-            .collect::<Option<_>>();
+        let values: Option<Vec<Term>> = (law.variables.iter())
+            .map(|variable| self.random_term(&self.builders(variable.sort), variable.sort, size))
+            .collect();
         self.picker.palette = Palette::Varied;
-        values.is_some_and(|values| self.add_instance(law, values, ""))
+
+        let Some(values) = values else { return false };
+        self.add_instance(law, values, "")
     }
 
+    /// Adds the test that a ground term equals its normal form, unless it is that form already.
     fn add_normal_form(&mut self, term: Term) -> bool {
-        let (model, spec) = (self.model, self.model.spec);
-        let Some(value) = model.value_of(&term).ok().flatten() else { return false };
+        let spec = self.model.spec;
+        let Ok(Some(value)) = self.model.value_of(&term) else { return false };
         let normal = term_of(spec, term.sort, &value);
         if normal.same(&term) {
             return false;
         }
-        let goal = format!(
-            "the normal form of `{}`",
-            term.function().map(|top| spec.functions[top].name()).unwrap_or_default()
-        );
-        let claim = equation(spec, Term::leaf(Head::Variable(0), term.sort, term.span), normal);
-        let ((conditions, premises, contexts), values) =
-            (Default::default(), vec![(String::new(), term)]);
-        let instance = as_asked(
-            model,
-            Instance {
-                class: self.class,
-                origin: None,
-                conditions,
-                premises,
-                claim,
-                values,
-                contexts,
-            },
-            false,
-        );
-        instance.is_some_and(|instance| self.add(instance, goal))
-    }
 
-    pub(super) fn add_random_term(&mut self, size: usize) -> bool {
-        self.pick_palette(size);
-        let (spec, operations) = (self.model.spec, self.operations.clone());
-        // An observation needs no second side, so it takes far fewer calls.
-        let mut tops = operations.clone();
-        if !self.picker.one_in(6) {
-            tops.retain(|&top| spec.class_for(spec.functions[top].result).is_none());
-        }
-        let term = self
-            .picker
-            .one_of(&tops)
-            .and_then(|&top| self.random_application(&operations, top, size + 1));
-        self.picker.palette = Palette::Varied;
-        term.is_some_and(|term| self.add_normal_form(term))
-    }
-
-    /// One test for each shape of term that is not a normal form already.
-    pub(super) fn cover_terms(&mut self, size: usize) {
-        let (spec, operations) = (self.model.spec, self.operations.clone());
-        let is_normal = |shape: &Term| {
-            let mut functions = shape
-                .subterms()
-                .filter_map(Term::function)
-                .map(|function| &spec.functions[function]);
-            functions.all(|function| function.generator && function.equations.is_empty())
+        let operation = term.function().map(|id| spec.functions[id].name()).unwrap_or_default();
+        // The term is the value of a variable, so that a failing test can shrink it.
+        let variable = Term::leaf(Head::Variable(0), term.sort, term.span);
+        let instance = Instance {
+            class: self.class,
+            origin: None,
+            conditions: Vec::new(),
+            premises: Vec::new(),
+            claim: equation(spec, variable, normal),
+            values: vec![(String::new(), term)],
+            contexts: Vec::new(),
         };
-        for shape in operations
-            .iter()
-            .flat_map(|&top| shapes_under(spec, &operations, top, size))
-            .filter(|shape| !is_normal(shape))
+        let Some(asked) = as_asked(self.model, instance, false) else { return false };
+        self.add(asked, format!("the normal form of `{operation}`"))
+    }
+
+    /// Adds the test of the normal form of a random operation, whose arguments have about `size`.
+    pub(super) fn add_random_term(&mut self, size: usize) -> bool {
+        let spec = self.model.spec;
+        let operations = self.operations.clone();
+        self.pick_palette(size);
+
+        // Most terms end in an observer. Its result needs no contexts, and so far fewer calls.
+        let mut heads = operations.clone();
+        if !self.picker.one_in(6) {
+            heads.retain(|&head| spec.class_for(spec.functions[head].result).is_none());
+        }
+        let head = self.picker.one_of(&heads);
+        let term = head.and_then(|&head| self.random_application(&operations, head, size + 1));
+        self.picker.palette = Palette::Varied;
+
+        let Some(term) = term else { return false };
+        self.add_normal_form(term)
+    }
+
+    /// Adds and tallies one test for each shape of up to `size` that is not a normal form already.
+    pub(super) fn cover_terms(&mut self, size: usize) {
+        let spec = self.model.spec;
+        let operations = self.operations.clone();
+        for shape in operations.iter().flat_map(|&head| shapes_under(spec, &operations, head, size))
         {
-            let is_covered = self.tests.len() > MOST
-                || (0..TRIES).any(|_| {
-                    self.pick_palette(size);
-                    self.filled(&shape).is_some_and(|term| self.add_normal_form(term))
-                });
-            if is_covered {
+            if self.tests.len() > MAX_TESTS {
+                return;
+            }
+            if is_normal(spec, &shape) {
+                continue;
+            }
+            if self.add_test_of_shape(&shape, size) {
                 self.cover_by_last_test(format!("`{}`", spec.show_term(&shape)));
             } else {
-                self.tally.leave_unresolved(|| {
-                    format!("`{}` has no normal form", spec.show_term(&shape))
-                });
+                let description = || format!("`{}` has no normal form", spec.show_term(&shape));
+                self.tally.leave_unresolved(description);
             }
         }
+    }
+
+    fn add_test_of_shape(&mut self, shape: &Term, size: usize) -> bool {
+        for _ in 0..RANDOM_TRIES {
+            self.pick_palette(size);
+            if let Some(term) = self.filled(shape)
+                && self.add_normal_form(term)
+            {
+                return true;
+            }
+        }
+        false
     }
 }
