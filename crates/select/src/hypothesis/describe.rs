@@ -1,150 +1,52 @@
 //! Says what a subdomain is in the specification's terms, as in `20 > v1 & 20 - v1 = v2`.
+//!
+//! A subdomain of a *form*, which is a formula with variables, is known by its *label*: the choices of
+//! axioms that its events make. Its values are those of its *worlds*, each of which is one symbolic
+//! path. A *preamble* is the calls that come before the form, to build its objects.
 
 use pertinent_semantics::Call;
 use pertinent_semantics::symbolic::{Fact, Sym};
-use pertinent_solver::Linear;
-use pertinent_spec::{Role, SortId, Spec, Value, decimal, deep};
+use pertinent_solver::{Linear, Var};
+use pertinent_spec::{MethodId, Role, SortId, Spec, Value, Variable, decimal, deep};
 
-use super::decompose::{Choice, Label, World};
+use super::counts::EQUAL;
+use super::decompose::{Choice, SubdomainLabel, World};
 use super::form::Form;
 use crate::coverage::axiom_name;
 
-/// Worlds of one subdomain that are spelt out.
-const ALTERNATIVES: usize = 4;
+/// How many worlds of one subdomain are spelt out. More would not make a readable line.
+const MAX_ALTERNATIVES: usize = 4;
 
-/// The names of the unknowns of a world: the form's variables, the parts of those, and the preamble's arguments.
-struct Names<'a> {
-    spec: &'a Spec,
-    world: &'a World,
-    names: Vec<(Sym, String)>,
-    /// For the variables that count the steps of a decimal, how many steps make 1.
-    steps: Vec<(u32, i128)>,
-}
+/// The condition that a subdomain puts on the form's variables. The arguments of the preamble are
+/// called `p0`, `p1`, and so on.
+pub(super) fn subdomain(
+    spec: &Spec,
+    form: &Form,
+    preamble: &[Call<Sym>],
+    worlds: &[World],
+) -> String {
+    let conditions_of = |world| WorldPrinter::new(spec, form, preamble, world).conditions(form);
+    let mut alternatives: Vec<Vec<String>> = worlds.iter().map(conditions_of).collect();
+    alternatives.dedup();
 
-impl Names<'_> {
-    /// Names the unknowns in a value after it, as `v1` or, for its parts, `v1.1` and `v1.2`.
-    fn name(&mut self, value: &Sym, name: &str) {
-        let mut pending = vec![self.world.store.expand(value)];
-        let (is_whole, mut parts) = (!matches!(pending[0], Sym::Node(_)), 0);
-        while let Some(mut part) = pending.pop() {
-            if let Some(&[(variable, step @ 2..)]) =
-                part.linear().filter(|own| own.offset() == 0).as_ref().map(Linear::terms)
-                && self
-                    .world
-                    .store
-                    .sort_of(variable)
-                    .is_some_and(|sort| self.spec.sorts[sort].role == Some(Role::Decimal))
-            {
-                self.steps.push((variable, decimal::ONE / step));
-                part = Sym::of_linear(Linear::var(variable));
-            }
-            match &part {
-                Sym::Node(node) => pending.extend(node.arguments.iter().rev().cloned()),
-                Sym::Number(linear)
-                    if linear.terms().len() > 1
-                        || *linear.as_ref() != Linear::var(linear.terms()[0].0) => {}
-                Sym::Ground(_) => {}
-                _ if self.names.iter().any(|(known, _)| *known == part) => {}
-                _ => {
-                    parts += 1;
-                    self.names.push((
-                        part,
-                        if is_whole { name.to_owned() } else { format!("{name}.{parts}") },
-                    ));
-                }
-            }
+    // The conditions that all worlds share are written once.
+    let mut conjuncts = alternatives[0].clone();
+    conjuncts.retain(|condition| alternatives[1..].iter().all(|world| world.contains(condition)));
+    for conditions in &mut alternatives {
+        conditions.retain(|condition| !conjuncts.contains(condition));
+    }
+
+    // If some world needs nothing more, the other alternatives add nothing to it.
+    if alternatives.iter().all(|conditions| !conditions.is_empty()) {
+        let shown = alternatives.iter().take(MAX_ALTERNATIVES);
+        let mut disjuncts: Vec<String> = shown.map(|conditions| conditions.join(" & ")).collect();
+        if alternatives.len() > MAX_ALTERNATIVES {
+            disjuncts.push("..".to_owned());
         }
+        let either = disjuncts.join(" or ");
+        conjuncts.push(if conjuncts.is_empty() { either } else { format!("({either})") });
     }
-
-    fn unknown(&self, value: &Sym, number: u32) -> String {
-        self.names
-            .iter()
-            .find(|(known, _)| known == value)
-            .map_or_else(|| format!("_{number}"), |(_, name)| name.clone())
-    }
-
-    fn linear(&self, sort: Option<SortId>, linear: &Linear) -> String {
-        let sort = sort.filter(|&sort| self.spec.sorts[sort].role == Some(Role::Decimal));
-        let (one, show) = (sort.map_or(1, |_| decimal::ONE.unsigned_abs()), |size: u128| {
-            sort.map_or(size.to_string(), |sort| self.spec.show(sort, &Value::number(size)))
-        });
-        let steps = |variable| {
-            self.steps.iter().find(|&&(own, _)| own == variable).map_or(1, |&(_, steps)| steps)
-        };
-        let name = |variable| self.unknown(&Sym::of_linear(Linear::var(variable)), variable);
-        let mut terms: Vec<(i128, String)> = linear
-            .terms()
-            .iter()
-            .map(|&(variable, factor)| (factor.saturating_mul(steps(variable)), name(variable)))
-            .collect();
-        if linear.offset() != 0 || terms.is_empty() {
-            let leads = linear.offset() > 0 && terms.first().is_some_and(|(factor, _)| *factor < 0);
-            terms.insert(if leads { 0 } else { terms.len() }, (linear.offset(), String::new()));
-        }
-        let term = |(at, (factor, name)): (usize, (i128, String))| {
-            let sign = [["", "-"], [" + ", " - "]][usize::from(at > 0)][usize::from(factor < 0)];
-            match (factor.unsigned_abs(), name.is_empty()) {
-                (size, true) => format!("{sign}{}", show(size)),
-                (size, false) if size == one => format!("{sign}{name}"),
-                (size, false) => format!("{sign}{} * {name}", show(size)),
-            }
-        };
-        terms.into_iter().enumerate().map(term).collect()
-    }
-
-    fn value(&self, sort: SortId, value: &Sym) -> (String, bool) {
-        match &self.world.store.expand(value) {
-            Sym::Ground(value) => self.spec.operand(sort, value),
-            Sym::Number(linear) => {
-                (self.linear(Some(sort), linear), linear.terms().len() > 1 || linear.offset() != 0)
-            }
-            unknown @ Sym::Unknown(number) => (self.unknown(unknown, *number), false),
-            Sym::Node(node) => {
-                let sorts = &self.spec.functions[node.generator].arguments;
-                let operands: Vec<_> = deep(|| {
-                    sorts
-                        .iter()
-                        .zip(&node.arguments)
-                        .map(|(&sort, part)| self.value(sort, part))
-                        .collect()
-                });
-                let mut text = String::new();
-                let open = self.spec.write_application(&mut text, node.generator, &operands);
-                (text, open)
-            }
-        }
-    }
-
-    fn fact(&self, fact: &Fact) -> String {
-        let relation: String = ['<', '>', '=']
-            .into_iter()
-            .zip([0, 2, 1])
-            .filter(|&(_, at)| fact.orders[at])
-            .map(|(symbol, _)| symbol)
-            .collect();
-        format!(
-            "{} {} {}",
-            self.linear(fact.fractions, &fact.left),
-            if relation == "<>" { "!=" } else { &relation },
-            self.linear(fact.fractions, &fact.right)
-        )
-    }
-}
-
-fn names<'a>(spec: &'a Spec, form: &Form, preamble: &[Call<Sym>], world: &'a World) -> Names<'a> {
-    let mut names = Names { spec, world, names: Vec::new(), steps: Vec::new() };
-    let own = form
-        .variables
-        .iter()
-        .zip(&world.bindings)
-        .filter_map(|(variable, value)| Some((variable.name.clone(), value.as_ref()?)));
-    let before = preamble
-        .iter()
-        .flat_map(|call| &call.arguments)
-        .enumerate()
-        .map(|(at, value)| (format!("p{at}"), value));
-    own.chain(before).for_each(|(name, value)| names.name(value, &name));
-    names
+    if conjuncts.is_empty() { "any values".to_owned() } else { conjuncts.join(" & ") }
 }
 
 /// The equation that puts the two sides of a comparison `difference` apart.
@@ -156,73 +58,14 @@ pub(super) fn boundary(
     fact: &Fact,
     difference: i128,
 ) -> String {
-    let (names, mut fact) =
-        (names(spec, form, preamble, world), Fact { orders: [false, true, false], ..fact.clone() });
-    match fact.left.as_constant() {
-        Some(_) => fact.left = fact.left.shifted(-difference).unwrap_or_default(),
-        None => fact.right = fact.right.shifted(difference).unwrap_or_default(),
+    // The difference goes into a constant side, if the left is one, so `20 > v` gives `19 = v`.
+    let mut equation = Fact { orders: EQUAL, ..fact.clone() };
+    if fact.left.as_constant().is_some() {
+        equation.left = fact.left.shifted(-difference).unwrap_or_default();
+    } else {
+        equation.right = fact.right.shifted(difference).unwrap_or_default();
     }
-    names.fact(&fact)
-}
-
-fn conditions(spec: &Spec, form: &Form, preamble: &[Call<Sym>], world: &World) -> Vec<String> {
-    let names = names(spec, form, preamble, world);
-    let values = || {
-        form.variables
-            .iter()
-            .zip(&world.bindings)
-            .filter_map(|(variable, value)| Some((variable, value.as_ref()?)))
-    };
-    let narrowed = values()
-        .filter(|(_, value)| matches!(value, Sym::Unknown(_)))
-        .map(|(variable, value)| (&variable.name, names.value(variable.sort, value).0));
-    let mut all: Vec<String> = narrowed
-        .filter(|(name, value)| *name != value)
-        .map(|(name, value)| format!("{name} = {value}"))
-        .collect();
-    all.extend(
-        world
-            .store
-            .facts
-            .iter()
-            .flatten()
-            .filter(|fact| !fact.implied)
-            .map(|fact| names.fact(fact)),
-    );
-    all.extend(world.store.differences().iter().map(|(sort, left, right)| {
-        format!("{} != {}", names.value(*sort, left).0, names.value(*sort, right).0)
-    }));
-    all
-}
-
-/// The condition on the form's variables. Those of a preamble are `p0`, `p1`, and so on.
-pub(super) fn subdomain(
-    spec: &Spec,
-    form: &Form,
-    preamble: &[Call<Sym>],
-    worlds: &[World],
-) -> String {
-    let mut each: Vec<Vec<String>> =
-        worlds.iter().map(|world| conditions(spec, form, preamble, world)).collect();
-    each.dedup();
-    let mut shared: Vec<String> = each[0]
-        .iter()
-        .filter(|condition| each[1..].iter().all(|other| other.contains(condition)))
-        .cloned()
-        .collect();
-    each.iter_mut().for_each(|own| own.retain(|condition| !shared.contains(condition)));
-    if each.iter().all(|own| !own.is_empty()) {
-        let more = (each.len() > ALTERNATIVES).then(|| "..".to_owned());
-        let either = each
-            .iter()
-            .take(ALTERNATIVES)
-            .map(|own| own.join(" & "))
-            .chain(more)
-            .collect::<Vec<_>>()
-            .join(" or ");
-        shared.push(if shared.is_empty() { either } else { format!("({either})") });
-    }
-    if shared.is_empty() { "any values".to_owned() } else { shared.join(" & ") }
+    WorldPrinter::new(spec, form, preamble, world).fact(&equation)
 }
 
 /// What each event does in a subdomain.
@@ -247,52 +90,260 @@ pub(super) fn path(spec: &Spec, label: &[Choice]) -> String {
     text
 }
 
-/// The subdomains that the choices allow and `labels` lack: each as far as its first choice that none takes.
+/// The subdomains that the choices allow and that `labels`, which are sorted, lack. Each is given as
+/// far as its first choice that no label takes.
 pub(super) fn absent(
     spec: &Spec,
-    labels: &[&Label],
-    can_refuse: &dyn Fn(pertinent_spec::MethodId) -> bool,
-) -> Vec<Label> {
+    labels: &[&SubdomainLabel],
+    can_refuse: &dyn Fn(MethodId) -> bool,
+) -> Vec<SubdomainLabel> {
     let mut absent = Vec::new();
+    // Each entry has labels that agree before a position.
     let mut pending = vec![(0, labels)];
-    while let Some((at, labels)) = pending.pop() {
-        let groups: Vec<&[&Label]> = labels
-            .chunk_by(|a, b| a.get(at) == b.get(at))
-            .filter(|group| group[0].len() > at)
+    while let Some((position, labels)) = pending.pop() {
+        let groups: Vec<&[&SubdomainLabel]> = labels
+            .chunk_by(|first, second| first.get(position) == second.get(position))
+            .filter(|group| group[0].len() > position)
             .collect();
-        let taken: Vec<Choice> = groups.iter().map(|group| group[0][at]).collect();
+        let taken: Vec<Choice> = groups.iter().map(|group| group[0][position]).collect();
+
         let mut missing: Vec<Choice> = Vec::new();
-        for &choice in &taken {
-            let options: Vec<Choice> = match choice {
-                Choice::Event { step, method, .. } => {
-                    let axioms = spec.methods[method]
-                        .axioms
-                        .iter()
-                        .copied()
-                        .map(Some)
-                        .chain(can_refuse(method).then_some(None));
-                    axioms
-                        .map(|axiom| Choice::Event {
-                            step,
-                            method,
-                            refused: axiom.is_none(),
-                            axiom,
-                        })
-                        .collect()
-                }
-                Choice::Opened { site, cases, .. } => {
-                    (0..cases).map(|case| Choice::Opened { site, case, cases }).collect()
-                }
-                Choice::Inner(_) | Choice::Missed(_) => Vec::new(),
-            };
-            let new: Vec<Choice> = options
-                .into_iter()
-                .filter(|option| !taken.contains(option) && !missing.contains(option))
-                .collect();
-            missing.extend(new);
+        for option in taken.iter().flat_map(|&choice| options_at(spec, choice, can_refuse)) {
+            if !taken.contains(&option) && !missing.contains(&option) {
+                missing.push(option);
+            }
         }
-        absent.extend(missing.into_iter().map(|choice| [&labels[0][..at], &[choice]].concat()));
-        pending.extend(groups.into_iter().map(|group| (at + 1, group)));
+        for choice in missing {
+            absent.push([&labels[0][..position], &[choice]].concat());
+        }
+        pending.extend(groups.into_iter().map(|group| (position + 1, group)));
     }
     absent
+}
+
+/// All the choices that could be made where `choice` was, if they can be listed.
+fn options_at(spec: &Spec, choice: Choice, can_refuse: &dyn Fn(MethodId) -> bool) -> Vec<Choice> {
+    match choice {
+        Choice::Event { step, method, .. } => {
+            let axioms = spec.methods[method].axioms.iter();
+            let mut options: Vec<Choice> =
+                axioms.map(|&axiom| Choice::event(step, method, Some(axiom))).collect();
+            if can_refuse(method) {
+                options.push(Choice::event(step, method, None));
+            }
+            options
+        }
+        Choice::Opened { site, cases, .. } => {
+            (0..cases).map(|case| Choice::Opened { site, case, cases }).collect()
+        }
+        Choice::Inner(_) | Choice::Missed(_) => Vec::new(),
+    }
+}
+
+/// The variables of a form that have a value in a world, each with that value.
+fn bound_variables<'a>(
+    form: &'a Form,
+    world: &'a World,
+) -> impl Iterator<Item = (&'a Variable, &'a Sym)> {
+    let pairs = form.variables.iter().zip(&world.bindings);
+    pairs.filter_map(|(variable, value)| Some((variable, value.as_ref()?)))
+}
+
+/// Writes the values and conditions of one world.
+struct WorldPrinter<'a> {
+    spec: &'a Spec,
+    world: &'a World,
+    /// The name of each unknown that is a variable of the form, an argument of the preamble, or a
+    /// part of one of those.
+    names: Vec<(Sym, String)>,
+    /// For each solver variable that counts the steps of a decimal, how many steps make 1.
+    steps_in_one: Vec<(Var, i128)>,
+}
+
+impl<'a> WorldPrinter<'a> {
+    fn new(spec: &'a Spec, form: &Form, preamble: &[Call<Sym>], world: &'a World) -> Self {
+        let mut printer = WorldPrinter { spec, world, names: Vec::new(), steps_in_one: Vec::new() };
+        for (variable, value) in bound_variables(form, world) {
+            printer.name_unknowns(value, &variable.name);
+        }
+        for (index, value) in preamble.iter().flat_map(|call| &call.arguments).enumerate() {
+            printer.name_unknowns(value, &format!("p{index}"));
+        }
+        printer
+    }
+
+    /// Names the unknowns in a value after it, as `v1` or, for its parts, `v1.1` and `v1.2`. An unknown
+    /// keeps the first name that it gets.
+    fn name_unknowns(&mut self, value: &Sym, name: &str) {
+        let value = self.world.store.expand(value);
+        let has_parts = matches!(value, Sym::Node(_));
+        let mut named_parts = 0;
+
+        let mut pending = vec![value];
+        while let Some(part) = pending.pop() {
+            let unknown = match part {
+                Sym::Node(node) => {
+                    pending.extend(node.arguments.iter().rev().cloned());
+                    continue;
+                }
+                Sym::Number(linear) => match self.sole_variable(&linear) {
+                    Some(variable) => Sym::of_linear(Linear::var(variable)),
+                    None => continue,
+                },
+                Sym::Ground(_) => continue,
+                Sym::Unknown(_) => part,
+            };
+            if self.names.iter().all(|(known, _)| *known != unknown) {
+                named_parts += 1;
+                let name =
+                    if has_parts { format!("{name}.{named_parts}") } else { name.to_owned() };
+                self.names.push((unknown, name));
+            }
+        }
+    }
+
+    /// The solver variable that a number is, if it is just one. A decimal is a variable times its
+    /// step, and that step is noted.
+    fn sole_variable(&mut self, number: &Linear) -> Option<Var> {
+        let (&[(variable, factor)], 0) = (number.terms(), number.offset()) else { return None };
+        if factor == 1 {
+            return Some(variable);
+        }
+        if factor > 1 && self.is_decimal(self.world.store.sort_of(variable)?) {
+            self.steps_in_one.push((variable, decimal::ONE / factor));
+            return Some(variable);
+        }
+        None
+    }
+
+    fn is_decimal(&self, sort: SortId) -> bool {
+        self.spec.sorts[sort].role == Some(Role::Decimal)
+    }
+
+    /// The name of an unknown, or else `_` with its `number`.
+    fn name_of(&self, unknown: &Sym, number: u32) -> String {
+        match self.names.iter().find(|(known, _)| known == unknown) {
+            Some((_, name)) => name.clone(),
+            None => format!("_{number}"),
+        }
+    }
+
+    /// A linear form, as in `20 - 2 * v1`. If `sort` is a decimal, so are its coefficients.
+    fn linear(&self, sort: Option<SortId>, linear: &Linear) -> String {
+        // Each term is a factor and a name, and the constant has no name.
+        let mut terms: Vec<(i128, Option<String>)> = Vec::new();
+        for &(variable, factor) in linear.terms() {
+            let noted = self.steps_in_one.iter().find(|&&(decimal, _)| decimal == variable);
+            let steps = noted.map_or(1, |&(_, steps)| steps);
+            let name = self.name_of(&Sym::of_linear(Linear::var(variable)), variable);
+            terms.push((factor.saturating_mul(steps), Some(name)));
+        }
+
+        // The constant comes last, unless it can spare the form a leading minus.
+        let constant = linear.offset();
+        if constant > 0 && terms.first().is_some_and(|&(factor, _)| factor < 0) {
+            terms.insert(0, (constant, None));
+        } else if constant != 0 || terms.is_empty() {
+            terms.push((constant, None));
+        }
+
+        let decimal_sort = sort.filter(|&sort| self.is_decimal(sort));
+        let mut text = String::new();
+        for (factor, name) in terms {
+            text += match (text.is_empty(), factor < 0) {
+                (true, false) => "",
+                (true, true) => "-",
+                (false, false) => " + ",
+                (false, true) => " - ",
+            };
+            text += &self.product(decimal_sort, factor.unsigned_abs(), name);
+        }
+        text
+    }
+
+    /// A term of a linear form without its sign: a number, a name, or the one times the other.
+    fn product(
+        &self,
+        decimal_sort: Option<SortId>,
+        magnitude: u128,
+        name: Option<String>,
+    ) -> String {
+        let (number, one) = match decimal_sort {
+            Some(sort) => {
+                (self.spec.show(sort, &Value::number(magnitude)), decimal::ONE.unsigned_abs())
+            }
+            None => (magnitude.to_string(), 1),
+        };
+        match name {
+            None => number,
+            Some(name) if magnitude == one => name,
+            Some(name) => format!("{number} * {name}"),
+        }
+    }
+
+    /// A value as text, with whether it needs brackets to be an operand.
+    fn operand(&self, sort: SortId, value: &Sym) -> (String, bool) {
+        match &self.world.store.expand(value) {
+            Sym::Ground(value) => self.spec.operand(sort, value),
+            Sym::Number(linear) => {
+                let is_sum = linear.terms().len() > 1 || linear.offset() != 0;
+                (self.linear(Some(sort), linear), is_sum)
+            }
+            unknown @ Sym::Unknown(number) => (self.name_of(unknown, *number), false),
+            Sym::Node(node) => {
+                let parts =
+                    self.spec.functions[node.generator].arguments.iter().zip(&node.arguments);
+                let operands: Vec<_> =
+                    deep(|| parts.map(|(&sort, part)| self.operand(sort, part)).collect());
+                let mut text = String::new();
+                let needs_brackets =
+                    self.spec.write_application(&mut text, node.generator, &operands);
+                (text, needs_brackets)
+            }
+        }
+    }
+
+    fn value(&self, sort: SortId, value: &Sym) -> String {
+        self.operand(sort, value).0
+    }
+
+    fn fact(&self, fact: &Fact) -> String {
+        let relation = match fact.orders {
+            [true, false, false] => "<",
+            [true, true, false] => "<=",
+            [false, true, false] => "=",
+            [true, false, true] => "!=",
+            [false, true, true] => ">=",
+            [false, false, true] => ">",
+            // A comparison always rules out some order, and a feasible path always leaves one.
+            [true, true, true] | [false, false, false] => "",
+        };
+        let left = self.linear(fact.fractions, &fact.left);
+        let right = self.linear(fact.fractions, &fact.right);
+        format!("{left} {relation} {right}")
+    }
+
+    /// What the world says of the form's variables: the generators that they have been found to have,
+    /// how numbers compare, and which other values differ.
+    fn conditions(&self, form: &Form) -> Vec<String> {
+        let store = &self.world.store;
+        let mut conditions = Vec::new();
+        for (variable, value) in bound_variables(form, self.world) {
+            if matches!(value, Sym::Unknown(_)) {
+                let text = self.value(variable.sort, value);
+                if text != variable.name {
+                    conditions.push(format!("{} = {text}", variable.name));
+                }
+            }
+        }
+        for fact in store.facts.as_deref().unwrap_or_default() {
+            if !fact.implied {
+                conditions.push(self.fact(fact));
+            }
+        }
+        for (sort, left, right) in store.differences() {
+            conditions.push(format!("{} != {}", self.value(*sort, left), self.value(*sort, right)));
+        }
+        conditions
+    }
 }

@@ -13,12 +13,12 @@ use pertinent_spec::{
 };
 use pertinent_syntax::{Code, Diagnostic};
 
-use super::Context;
-use super::decompose::{Decomposition, Label, World, bind, identity, require_reached};
+use super::FormContext;
+use super::decompose::{Decomposition, SubdomainLabel, World, bind, identity, require_reached};
 use super::form::{Form, fresh_variable};
-use super::generate::Generator;
-use super::problem::{Problem, ROOT, class_of};
-use super::tree::{Slot, Tree};
+use super::generate::FormulaGenerator;
+use super::problem::{Problem, ROOT, WrittenEvent, class_of};
+use super::tree::{EventSlot, Tree};
 
 /// Preambles that are tried for one form: if it is known which subdomains there can be, and if it is not.
 const PREAMBLES: [usize; 2] = [150, 40];
@@ -29,9 +29,9 @@ const REACH_BREADTH: usize = 1_000;
 /// The subdomains of a form, each with the shortest preamble that was found for it.
 #[derive(Default)]
 pub(super) struct Built {
-    pub subdomains: BTreeMap<Label, (Vec<Call<Sym>>, Vec<World>)>,
+    pub subdomains: BTreeMap<SubdomainLabel, (Vec<Call<Sym>>, Vec<World>)>,
     /// Subdomains that objects in some state would have, and that no preamble was found for.
-    pub unbuilt: Vec<Label>,
+    pub unbuilt: Vec<SubdomainLabel>,
     pub cut: bool,
     pub stops: Vec<pertinent_semantics::Stop>,
 }
@@ -51,7 +51,7 @@ impl Built {
 /// An object that a preamble may create: its variable, and its class.
 pub(super) type Role = (usize, ClassId);
 
-impl Context<'_> {
+impl FormContext<'_> {
     fn world(&self, variables: usize, state: State<Sym>, mut store: Store) -> World {
         store.facts = Some(Vec::new());
         World { store, bindings: vec![None; variables], start: Arc::new(state), states: Vec::new() }
@@ -156,7 +156,11 @@ impl Context<'_> {
 
     /// The subdomains that a form has when some objects may hold any tokens. That bounds what preambles can
     /// reach, provided that each place keeps its number of tokens and that nothing else has a part in it.
-    fn in_any_state(&self, form: &Form, objects: &[(ObjectId, ClassId)]) -> Option<Vec<Label>> {
+    fn in_any_state(
+        &self,
+        form: &Form,
+        objects: &[(ObjectId, ClassId)],
+    ) -> Option<Vec<SubdomainLabel>> {
         let spec = self.model.spec;
         let is_plain = |class: ClassId| {
             let methods =
@@ -276,7 +280,7 @@ impl Context<'_> {
                 if !reached.leaves.is_empty() {
                     let candidate = self.with_reach(problem, index, &form.variables, &node.path());
                     // What else the constraint says of the formula must still be possible.
-                    let mut generator = Generator::new(spec, &candidate);
+                    let mut generator = FormulaGenerator::new(spec, &candidate);
                     if problem.vocabulary.reaches.len() > index + 1
                         || generator.check_bounded().is_err()
                         || generator.prepare(0)
@@ -331,10 +335,14 @@ impl Context<'_> {
             let arguments = call.arguments.iter().zip(&method.parameters).map(argument).collect();
             let receiver = object(call.object, spec.classes[method.class].sort);
             vocabulary.events.extend(receiver.map(|receiver| {
-                (Request { receiver, method: call.method, arguments, span: method.span }, true)
+                let request =
+                    Request { receiver, method: call.method, arguments, span: method.span };
+                WrittenEvent { request, must_fire: true }
             }));
         }
-        let slots = (first..vocabulary.events.len()).map(Slot::Written).chain([Slot::Reach(index)]);
+        let slots = (first..vocabulary.events.len())
+            .map(EventSlot::Written)
+            .chain([EventSlot::Reach(index)]);
         let formula = vocabulary.reaches[index].formula;
         problem.formulas[formula].definition = Some(
             slots.rev().fold(Rc::new(Tree::True), |rest, slot| Rc::new(Tree::Next(slot, rest))),
@@ -350,7 +358,7 @@ fn prefix_of(problem: &Problem, variable: usize) -> Option<Rc<Tree>> {
         problem: &Problem,
         tree: &Tree,
         wanted: usize,
-        slots: &mut Vec<Slot>,
+        slots: &mut Vec<EventSlot>,
     ) -> std::ops::ControlFlow<bool> {
         match tree {
             Tree::Variable(variable) => match &problem.formulas[*variable].definition {
