@@ -1,4 +1,7 @@
-//! A system on which the kernel does not help, so that there is never a supervisor.
+//! Stands in for `linux.rs` on the systems whose kernel does not help with containment.
+//!
+//! [`abilities`] reports that nothing can be enforced, so no supervisor is ever started. The other
+//! functions only let the shared code compile.
 
 use std::fs::File;
 use std::io;
@@ -7,6 +10,7 @@ use std::process::{ExitCode, ExitStatus};
 
 use super::plan::Abilities;
 
+/// Always returns `None`, since no process is a supervisor on this system.
 pub fn supervise_if_asked() -> Option<ExitCode> {
     None
 }

@@ -1,14 +1,17 @@
 //! The environment variables of a contained program.
 //!
-//! When exploring, a variable keeps its value only if that cannot be a secret. The others keep their names and get
-//! stand-ins, since many classes refuse to start without the variable and never look into it.
+//! When exploring, a variable keeps its value only if that cannot be a secret. The others keep
+//! their names and get *stand-ins* such as `withheld-API_TOKEN`, since many classes refuse to start
+//! without a variable and never look into it.
+//!
+//! A *variant* is a number that differs between the trial runs of regression tests. Values change
+//! with it, so that a result which depends on the environment is seen to vary.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// How each stand-in starts.
-const STAND_IN: &str = "withheld-";
+pub(super) const STAND_IN: &str = "withheld-";
 /// Parts of a name, or of a list of options, that speak of a secret.
 const SECRET_WORDS: [&str; 14] = [
     "SECRET",
@@ -38,6 +41,7 @@ const RUNTIME_NAMES: [&str; 9] = [
     "VIRTUAL_ENV",
     "DJANGO_SETTINGS_MODULE",
 ];
+/// How the names of further variables that a runtime needs start.
 const RUNTIME_PREFIXES: [&str; 15] = [
     "PYTHON",
     "PYENV_",
@@ -57,8 +61,10 @@ const RUNTIME_PREFIXES: [&str; 15] = [
 ];
 /// The variables that name one of a few ways to run, such as `LOG_LEVEL`.
 const SETTING_SUFFIXES: [&str; 5] = ["_ENV", "_ENVIRONMENT", "_LEVEL", "_MODE", "_REGION"];
+/// The values that are too common to be secrets.
 const SWITCHES: [&str; 8] = ["true", "false", "yes", "no", "on", "off", "localhost", "127.0.0.1"];
-/// The variables that lead into the user's home folder or desktop. A program falls back on `HOME` without them.
+/// The variables that lead into the user's home folder or desktop. A program falls back on `HOME`
+/// without them.
 const HOME_VARIABLES: [&str; 7] = [
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
@@ -68,11 +74,13 @@ const HOME_VARIABLES: [&str; 7] = [
     "OLDPWD",
     "BASH_ENV",
 ];
-/// A text of at least this length is private wherever it occurs. A shorter one must stand as a word of its own.
-const DISTINCTIVE: usize = 8;
+/// The longest value that passes for a word such as `production`. Generated keys are mostly longer.
+const LONGEST_SETTING_WORD: usize = 16;
 
+/// What a variable seems to be for, judging by its name and value.
 #[derive(Debug, PartialEq, Eq)]
-enum Kind {
+enum VariableKind {
+    /// A runtime needs the variable, so it is never changed.
     Runtime,
     /// A runtime's variable with a secret in it. No stand-in would be valid.
     RuntimeWithSecret,
@@ -81,8 +89,8 @@ enum Kind {
     PossibleSecret,
 }
 
-/// What a variable holds in place of its value. Each variant has another length, so that whatever is computed from
-/// it varies too.
+/// What a variable holds in place of its value. The length changes with the variant, so that even a
+/// result computed from the length varies.
 pub(super) fn stand_in(name: &str, variant: usize) -> String {
     format!("{STAND_IN}{name}{}", variant.to_string().repeat(variant % 8))
 }
@@ -98,44 +106,67 @@ fn speaks_of_secret(text: &str) -> bool {
     SECRET_WORDS.iter().any(|word| text.contains(word))
 }
 
+/// Whether a value is a number that could be a port, or a switch such as `true`.
+pub(super) fn is_number_or_switch(value: &str) -> bool {
+    value.parse::<u16>().is_ok() || SWITCHES.contains(&value.to_lowercase().as_str())
+}
+
+/// Whether a value is a list of absolute paths, each of which exists or has a folder that does.
 fn is_path_list(value: &str) -> bool {
-    let is_path = |path: PathBuf| {
+    std::env::split_paths(value).all(|path| {
+        // The root does not count as that folder, since a key in Base64 may start with a slash.
         let has_folder =
             path.parent().is_some_and(|folder| folder.parent().is_some() && folder.is_dir());
         path.is_absolute() && (path.exists() || has_folder)
-    };
-    std::env::split_paths(value).all(is_path)
-}
-
-/// Is it a URL with no user, path or query, which are where a secret would be?
-fn is_bare_address(value: &str) -> bool {
-    let is_plain = |character: char| character.is_ascii_alphanumeric() || ".-:".contains(character);
-    value.split_once("://").is_some_and(|(scheme, host)| {
-        scheme.chars().all(char::is_alphabetic) && host.trim_end_matches('/').chars().all(is_plain)
     })
 }
 
-fn kind(name: &str, value: &str) -> Kind {
-    if speaks_of_secret(name) {
-        return Kind::PossibleSecret;
-    }
-    if RUNTIME_NAMES.contains(&name)
-        || RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-    {
-        let mut options = value.split_whitespace().filter_map(|option| option.split_once('='));
-        let has_secret = options.any(|(option, _)| speaks_of_secret(option));
-        let has_login = value.contains("://") && value.contains('@');
-        return if has_secret || has_login { Kind::RuntimeWithSecret } else { Kind::Runtime };
-    }
-    let is_word = value.len() <= 16
+/// Whether a value is a URL with no user, path or query, which are where a secret would be.
+fn is_bare_address(value: &str) -> bool {
+    let Some((scheme, host)) = value.split_once("://") else { return false };
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || ".-:".contains(character);
+    scheme.chars().all(char::is_alphabetic) && host.trim_end_matches('/').chars().all(is_plain)
+}
+
+fn is_for_runtime(name: &str) -> bool {
+    RUNTIME_NAMES.contains(&name) || RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether a runtime's options hold a secret, as in `-Dhttp.proxyPassword=..` or a URL with a
+/// login.
+fn has_secret_option(value: &str) -> bool {
+    let mut options = value.split_whitespace().filter_map(|option| option.split_once('='));
+    let names_secret = options.any(|(option, _)| speaks_of_secret(option));
+    let has_login = value.contains("://") && value.contains('@');
+    names_secret || has_login
+}
+
+/// Whether a value has a form that no secret is likely to have.
+fn is_setting(name: &str, value: &str) -> bool {
+    let is_word = value.len() <= LONGEST_SETTING_WORD
         && value.chars().all(|character| character.is_alphanumeric() || character == '-');
-    let is_setting = value.is_empty()
-        || value.parse::<u16>().is_ok()
-        || SWITCHES.contains(&value.to_lowercase().as_str())
+
+    value.is_empty()
+        || is_number_or_switch(value)
         || (is_word && SETTING_SUFFIXES.iter().any(|suffix| name.ends_with(suffix)))
         || is_path_list(value)
-        || is_bare_address(value);
-    if is_setting { Kind::Setting } else { Kind::PossibleSecret }
+        || is_bare_address(value)
+}
+
+fn classify(name: &str, value: &str) -> VariableKind {
+    if speaks_of_secret(name) {
+        VariableKind::PossibleSecret
+    } else if is_for_runtime(name) {
+        if has_secret_option(value) {
+            VariableKind::RuntimeWithSecret
+        } else {
+            VariableKind::Runtime
+        }
+    } else if is_setting(name, value) {
+        VariableKind::Setting
+    } else {
+        VariableKind::PossibleSecret
+    }
 }
 
 /// Another value for a setting, so that a result which comes from it shows as one that varies.
@@ -148,35 +179,47 @@ fn varied(name: &str, value: &str, variant: usize) -> String {
     }
 }
 
-/// Replaces each variable that may hold a secret, unless it is `allowed` or the command sets it itself. With a
-/// `variant` above 0, the settings and the allowed variables change too.
+/// Replaces each variable that may hold a secret, unless it is `allowed` or the command sets it
+/// itself. With a `variant` above 0, the settings and the allowed variables change too.
 pub(crate) fn withhold_secrets(command: &mut Command, allowed: &[String], variant: usize) {
-    for (name, value) in std::env::vars_os() {
-        if command.get_envs().any(|(set, _)| set == name) {
+    for (raw_name, raw_value) in std::env::vars_os() {
+        let is_set_by_command = command.get_envs().any(|(name, _)| name == raw_name);
+        if is_set_by_command {
             continue;
         }
-        let (shown_name, value) = (name.to_string_lossy(), value.to_string_lossy());
-        let is_allowed = allowed.iter().any(|allowed| *allowed == shown_name);
-        match kind(&shown_name, &value) {
-            Kind::Runtime => {}
-            Kind::RuntimeWithSecret if is_allowed => {}
-            Kind::RuntimeWithSecret => _ = command.env_remove(&name),
-            Kind::PossibleSecret if !is_allowed => {
-                _ = command.env(&name, stand_in(&shown_name, variant))
+
+        let name = raw_name.to_string_lossy();
+        let value = raw_value.to_string_lossy();
+        let is_allowed = allowed.iter().any(|allowed_name| *allowed_name == name);
+        match classify(&name, &value) {
+            VariableKind::Runtime => {}
+            VariableKind::RuntimeWithSecret => {
+                if !is_allowed {
+                    command.env_remove(&raw_name);
+                }
             }
-            _ if variant > 0 => _ = command.env(&name, varied(&shown_name, &value, variant)),
-            _ => {}
+            VariableKind::PossibleSecret if !is_allowed => {
+                command.env(&raw_name, stand_in(&name, variant));
+            }
+            VariableKind::PossibleSecret | VariableKind::Setting => {
+                if variant > 0 {
+                    command.env(&raw_name, varied(&name, &value, variant));
+                }
+            }
         }
     }
 }
 
 /// The names of the user's variables that no runtime needs.
 pub(crate) fn optional_variables() -> Vec<String> {
-    let variables =
-        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-    let optional =
-        variables.filter(|(name, value)| kind(name, &value.to_string_lossy()) != Kind::Runtime);
-    optional.map(|(name, _)| name).collect()
+    let mut names = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        let Ok(name) = name.into_string() else { continue };
+        if classify(&name, &value.to_string_lossy()) != VariableKind::Runtime {
+            names.push(name);
+        }
+    }
+    names
 }
 
 pub(super) fn set_temporary_folder(command: &mut Command, folder: &Path) {
@@ -185,9 +228,11 @@ pub(super) fn set_temporary_folder(command: &mut Command, folder: &Path) {
     }
 }
 
-/// `is_empty` says that the folder has nothing of the real one.
+/// Makes `folder` the program's home. The other variables that lead into the real home are removed
+/// if the folder `is_empty`, and lead into the folder if it is a copy.
 pub(super) fn set_home(command: &mut Command, folder: &Path, is_empty: bool) {
     command.env("HOME", folder);
+
     let real_home = std::env::home_dir().unwrap_or_default();
     for name in HOME_VARIABLES {
         let Some(path) = std::env::var_os(name).map(PathBuf::from) else { continue };
@@ -199,7 +244,8 @@ pub(super) fn set_home(command: &mut Command, folder: &Path, is_empty: bool) {
     }
 }
 
-/// Has the variables that choose a Python environment lead where `moved` says.
+/// Points the variables that choose a project's tools into a copy of the project. `moved` gives the
+/// place of an absolute path in that copy.
 pub(super) fn redirect_paths(command: &mut Command, moved: impl Fn(&Path) -> PathBuf) {
     for name in ["PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CARGO_TARGET_DIR"] {
         let Some(paths) = std::env::var_os(name) else { continue };
@@ -211,82 +257,28 @@ pub(super) fn redirect_paths(command: &mut Command, moved: impl Fn(&Path) -> Pat
     }
 }
 
-/// The texts that tell of this machine or its user, and so belong in no file that is shared.
-pub struct PrivateText {
-    texts: Vec<String>,
-}
-
-impl PrivateText {
-    /// `folders` are those of the project and of its source.
-    pub fn of_this_machine(folders: &[PathBuf]) -> PrivateText {
-        let lossy = |text: &OsStr| text.to_string_lossy().into_owned();
-        let mut texts = vec![STAND_IN.to_owned(), lossy(gethostname::gethostname().as_os_str())];
-        for (_, value) in std::env::vars_os() {
-            texts.extend(
-                std::env::split_paths(&value)
-                    .filter(|path| path.is_absolute())
-                    .map(|path| lossy(path.as_ref())),
-            );
-            texts.push(lossy(&value));
-        }
-        for folder in
-            folders.iter().cloned().chain(std::env::home_dir()).chain([std::env::temp_dir()])
-        {
-            texts.extend([lossy(super::real(&folder).as_ref()), lossy(folder.as_ref())]);
-        }
-        // Short numbers and switches occur in any program. Rehearsals vary them instead.
-        let is_common = |text: &str| {
-            text.parse::<u16>().is_ok() || SWITCHES.contains(&text.to_lowercase().as_str())
-        };
-        texts.retain(|text| text.chars().count() > 1 && !is_common(text));
-        PrivateText { texts: texts.iter().map(|text| text.to_lowercase()).collect() }
-    }
-
-    /// Does a text hold one of them, or the absolute path of something that exists here?
-    pub fn occurs_in(&self, text: &str) -> bool {
-        let lowered = text.to_lowercase();
-        let is_word_at = |start: usize, length: usize| {
-            !lowered[..start].ends_with(char::is_alphanumeric)
-                && !lowered[start + length..].starts_with(char::is_alphanumeric)
-        };
-        let occurs = |private: &String| {
-            let mut starts = lowered.match_indices(private.as_str()).map(|(start, _)| start);
-            starts.any(|start| private.len() >= DISTINCTIVE || is_word_at(start, private.len()))
-        };
-        let is_path_here = |word: &str| {
-            let path = Path::new(word);
-            path.is_absolute()
-                && path.ancestors().any(|folder| folder.components().count() > 2 && folder.exists())
-        };
-        let mut words = text.split(|character: char| {
-            character.is_whitespace() || "\"'`=:,()[]".contains(character)
-        });
-        self.texts.iter().any(occurs) || words.any(is_path_here)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[track_caller]
-    fn check(variable: &str, expected: Kind) {
+    fn check(variable: &str, expected: VariableKind) {
         let (name, value) = variable.split_once('=').unwrap();
-        assert_eq!(kind(name, value), expected, "{variable}");
+        assert_eq!(classify(name, value), expected, "{variable}");
     }
 
     #[test]
     fn only_what_cannot_be_a_secret_keeps_its_value() {
-        check("PORT=8080", Kind::Setting);
-        check("LOG_LEVEL=debug", Kind::Setting);
-        check("SERVICE=http://localhost:8080/", Kind::Setting);
-        check("NODE_OPTIONS=--max-old-space-size=512", Kind::Runtime);
-        check("JAVA_TOOL_OPTIONS=-Dhttp.proxyPassword=decoy", Kind::RuntimeWithSecret);
-        check("CARD_PIN=1234", Kind::PossibleSecret);
-        check("NODE_AUTH_TOKEN=decoy", Kind::PossibleSecret);
-        check("DATABASE=postgres://me:decoy@localhost", Kind::PossibleSecret);
-        check("HOOK=https://localhost/decoy", Kind::PossibleSecret);
-        check("ANYTHING=decoy", Kind::PossibleSecret);
-        check("ANYTHING=/ZGVjb3k", Kind::PossibleSecret);
+        check("PORT=8080", VariableKind::Setting);
+        check("LOG_LEVEL=debug", VariableKind::Setting);
+        check("SERVICE=http://localhost:8080/", VariableKind::Setting);
+        check("NODE_OPTIONS=--max-old-space-size=512", VariableKind::Runtime);
+        check("JAVA_TOOL_OPTIONS=-Dhttp.proxyPassword=decoy", VariableKind::RuntimeWithSecret);
+        check("CARD_PIN=1234", VariableKind::PossibleSecret);
+        check("NODE_AUTH_TOKEN=decoy", VariableKind::PossibleSecret);
+        check("DATABASE=postgres://me:decoy@localhost", VariableKind::PossibleSecret);
+        check("HOOK=https://localhost/decoy", VariableKind::PossibleSecret);
+        check("ANYTHING=decoy", VariableKind::PossibleSecret);
+        check("ANYTHING=/ZGVjb3k", VariableKind::PossibleSecret);
     }
 }

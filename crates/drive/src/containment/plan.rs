@@ -1,20 +1,31 @@
-//! What `pertinent` and a supervisor tell each other. Both are the same executable, so none of this is a stored format.
+//! What `pertinent` and a supervisor tell each other.
+//!
+//! A supervisor is the process that starts the program under test and contains it. The two sides
+//! share a *plan folder*: `pertinent` writes a [`SupervisorPlan`] there, and the supervisor adds
+//! lines of [`Progress`] and [`Incident`]. Both are the same executable, so none of this is a
+//! stored format.
+//!
+//! A *layer* is an overlay mount that covers a folder and takes the writes to it.
 
 use std::path::{Path, PathBuf};
 
 use pertinent_binding::Denial;
 use serde::{Deserialize, Serialize};
 
-/// The first argument of a supervisor. The second is the folder of its plan, and the rest is the program's command.
+/// The first argument of a supervisor. The plan folder and the program's command follow.
 pub(super) const SUPERVISE: &str = "--supervise";
-/// The first argument of a process that only tries what the kernel can do. The second is the folder of its plan.
+/// The first argument of a process that only tries what the kernel can do. A plan folder and the
+/// folders to cover follow.
 pub(super) const TRY_KERNEL: &str = "--try-kernel";
 
-/// The files in the folder of a plan.
+/// The file in the plan folder that holds the [`SupervisorPlan`].
 pub(super) const PLAN: &str = "plan";
-pub(super) const STAGES: &str = "stages";
+/// The file in the plan folder that holds a line for each [`Progress`].
+pub(super) const PROGRESS: &str = "progress";
+/// The file in the plan folder that holds a line for each [`Incident`].
 pub(super) const INCIDENTS: &str = "incidents";
-/// A named pipe. When `pertinent` closes it, or ends in any way, the supervisor stops all that it has started.
+/// A named pipe in the plan folder. When `pertinent` closes the pipe, or ends in any way, the
+/// supervisor stops all that it has started.
 pub(super) const LIFELINE: &str = "lifeline";
 
 /// What the kernel turned out to allow.
@@ -22,14 +33,16 @@ pub(super) const LIFELINE: &str = "lifeline";
 pub(super) struct Abilities {
     /// The folders that can be covered by a layer which takes all writes, outermost first.
     pub layered: Vec<PathBuf>,
-    /// The mounts below those folders that cannot, and so show through.
+    /// The mounts inside those folders that cannot be covered, so that the real files show there.
     pub uncovered: Vec<PathBuf>,
+    /// The kernel can deny writes by path, through Landlock.
     pub has_landlock: bool,
     /// A supervisor can be asked about system calls before they are made.
     pub can_watch: bool,
 }
 
 impl Abilities {
+    /// Names a feature that `explore` needs and this system lacks, for an error message.
     pub fn lacking_for_exploring(&self) -> Option<&'static str> {
         match (self.has_landlock, self.can_watch) {
             (true, true) => None,
@@ -38,29 +51,32 @@ impl Abilities {
         }
     }
 
+    /// Whether there is anything for a supervisor to enforce.
     pub fn needs_supervisor(&self) -> bool {
         self.has_landlock || self.can_watch || !self.layered.is_empty()
     }
 
-    /// The number of the layer that takes the writes to a path.
+    /// The index in `layered` of the innermost layer over a path, if a layer takes its writes.
     pub fn layer_of(&self, path: &Path) -> Option<usize> {
-        let number = self.layered.iter().rposition(|folder| path.starts_with(folder))?;
-        let layer = &self.layered[number];
+        let index = self.layered.iter().rposition(|folder| path.starts_with(folder))?;
+        let layer = &self.layered[index];
+
         let shows_through =
             self.uncovered.iter().any(|mount| path.starts_with(mount) && mount.starts_with(layer));
-        (!shows_through).then_some(number)
+        if shows_through { None } else { Some(index) }
     }
 }
 
-/// A real path that stays within the program's reach, though what is around it is thrown away.
+/// A real path that the program may change, in a folder whose other changes are thrown away.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Passage {
-    /// Where the program finds it: at the real path if that is under a layer, or else in a private folder.
+pub(super) struct Passthrough {
+    /// Where the program finds the file: at the real path if that is under a layer, or else in a
+    /// private folder.
     pub entrance: PathBuf,
     pub real: PathBuf,
 }
 
-/// What is added where nobody chose the calls.
+/// The further settings for `explore`, whose calls nobody chose.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Isolation {
     pub allows_network: bool,
@@ -76,19 +92,23 @@ pub(super) struct Isolation {
     pub disposable: Vec<PathBuf>,
 }
 
+/// What a supervisor is to set up and enforce.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Plan {
+pub(super) struct SupervisorPlan {
     pub abilities: Abilities,
-    /// Otherwise the supervisor only takes notes.
+    /// False under `--unconfined`, where the supervisor only takes notes.
     pub is_enforced: bool,
     pub working_folder: PathBuf,
-    /// The folder that holds the program's private ones.
+    /// The folder that holds the program's private working, home and temporary folders.
     pub private: PathBuf,
-    /// What the program may really change. It comes before `guarded`, which comes before `shared`.
+    /// The paths that the program may really change, even inside a `guarded` folder.
     pub writable: Vec<PathBuf>,
+    /// The folders that must not really change, even inside a `shared` folder.
     pub guarded: Vec<PathBuf>,
+    /// The system's folders that any program may write to, such as `/tmp`.
     pub shared: Vec<PathBuf>,
-    pub passages: Vec<Passage>,
+    pub passthroughs: Vec<Passthrough>,
+    /// Present only when exploring.
     pub isolation: Option<Isolation>,
 }
 
@@ -97,20 +117,20 @@ pub(super) fn upper_folder(plan_folder: &Path, layer: usize) -> PathBuf {
     plan_folder.join(format!("layer-{layer}"))
 }
 
-/// How far a supervisor has come. It writes each as a line of [`STAGES`].
+/// How far a supervisor has come. It writes each as a line of [`PROGRESS`].
 #[derive(Serialize, Deserialize)]
-pub(super) enum Stage {
+pub(super) enum Progress {
     Started,
-    /// With the reason.
+    /// The program could not be started, for this reason.
     NotStarted(String),
-    /// With the program's status, as the system gives it.
+    /// The program has ended, with this raw status from `wait`.
     Ended(i32),
 }
 
 /// What a program has read or asked about.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Sight {
-    /// Python's, which only an import looks for.
+pub(super) enum ReadKind {
+    /// Python's bytecode, which only an import looks for.
     Bytecode,
     /// Source, or a part of the runtime or of an installed library.
     Code,
@@ -121,15 +141,19 @@ pub(super) enum Sight {
     Data,
 }
 
-/// What a supervisor has seen. It writes each as a line of [`INCIDENTS`], before the system call returns.
+/// What a supervisor has seen. It writes each as a line of [`INCIDENTS`], before the system call
+/// returns.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Incident {
+    /// The program was kept from doing something.
     Denied(Denial),
-    /// An alarm of the program's has made a call fail, which on a plain system it would not have.
+    /// The program's alarm has made a system call fail, which would not happen without a
+    /// supervisor.
     Interrupted,
     /// The program has changed a file, looked into its private folders, or used the network.
     Touched,
-    /// It has tried something that would have an effect outside, if it were not contained.
+    /// The program has tried something that would have an effect outside, if it were not contained.
     Effect(Denial),
-    Saw(Sight),
+    /// The program has read or asked about something outside its private folders.
+    Read(ReadKind),
 }

@@ -1,4 +1,7 @@
-//! The end of the line to a supervisor that `pertinent` holds.
+//! The side of `pertinent` in its exchange with a supervisor, the process that starts and contains
+//! the program under test.
+//!
+//! The program has the standard streams to itself, so the exchange goes through files.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -8,7 +11,7 @@ use std::process::ExitStatus;
 
 use serde::de::DeserializeOwned;
 
-use super::plan::{self, Plan, Stage};
+use super::plan::{self, Progress, SupervisorPlan};
 use super::system;
 
 /// A file to which a supervisor adds one line of JSON at a time.
@@ -20,22 +23,28 @@ pub(super) struct Journal<T> {
 }
 
 impl<T: DeserializeOwned> Journal<T> {
+    /// Makes an empty file, or empties the file of an earlier supervisor, and opens it for reading.
     pub fn create(path: &Path) -> io::Result<Journal<T>> {
         File::create(path)?;
         Ok(Journal { file: File::open(path)?, unfinished: Vec::new(), entry: PhantomData })
     }
 
+    /// The entries whose lines have been finished since the last call. This never waits.
     pub fn new_entries(&mut self) -> Vec<T> {
         _ = self.file.read_to_end(&mut self.unfinished);
-        let whole =
-            self.unfinished.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-        let lines: Vec<u8> = self.unfinished.drain(..whole).collect();
+        let Some(last_newline) = self.unfinished.iter().rposition(|&byte| byte == b'\n') else {
+            return Vec::new();
+        };
+
+        let lines: Vec<u8> = self.unfinished.drain(..=last_newline).collect();
         serde_json::Deserializer::from_slice(&lines).into_iter().map_while(Result::ok).collect()
     }
 }
 
+/// What is known of one supervised program, and the means to stop it.
 pub(crate) struct Supervision {
-    stages: Journal<Stage>,
+    progress: Journal<Progress>,
+    /// A named pipe that the supervisor waits on. Closing the pipe stops the program.
     lifeline: Option<File>,
     has_started: bool,
     status: Option<ExitStatus>,
@@ -43,30 +52,32 @@ pub(crate) struct Supervision {
 
 impl Supervision {
     /// Lays out in a folder all that a new supervisor needs.
-    pub(super) fn prepare(folder: &Path, plan: &Plan) -> io::Result<Supervision> {
+    pub(super) fn prepare(folder: &Path, plan: &SupervisorPlan) -> io::Result<Supervision> {
         std::fs::write(folder.join(plan::PLAN), serde_json::to_vec(plan)?)?;
         Ok(Supervision {
-            stages: Journal::create(&folder.join(plan::STAGES))?,
+            progress: Journal::create(&folder.join(plan::PROGRESS))?,
             lifeline: Some(system::hold_lifeline(&folder.join(plan::LIFELINE))?),
             has_started: false,
             status: None,
         })
     }
 
+    /// Reads what the supervisor has reported since the last call.
     fn catch_up(&mut self) -> io::Result<()> {
-        for stage in self.stages.new_entries() {
-            match stage {
-                Stage::Started => self.has_started = true,
-                Stage::NotStarted(reason) => return Err(io::Error::other(reason)),
-                Stage::Ended(status) => self.status = Some(system::exit_status(status)),
+        for report in self.progress.new_entries() {
+            match report {
+                Progress::Started => self.has_started = true,
+                Progress::NotStarted(reason) => return Err(io::Error::other(reason)),
+                Progress::Ended(status) => self.status = Some(system::exit_status(status)),
             }
         }
         Ok(())
     }
 
-    /// It is an error if the program could not be started.
+    /// Whether the program has started yet. It is an error if it could not be started.
     pub(crate) fn has_started(&mut self) -> io::Result<bool> {
-        self.catch_up().map(|()| self.has_started)
+        self.catch_up()?;
+        Ok(self.has_started)
     }
 
     /// How the program has ended, if it has. The supervisor outlives it.

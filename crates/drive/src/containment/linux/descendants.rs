@@ -1,5 +1,7 @@
-//! The processes that the program starts. The supervisor adopts those that lose their parents, so it can find them
-//! all, even a daemon that has left its process group.
+//! Tracks and kills the processes that the program under test starts.
+//!
+//! This runs in the supervisor, the program's parent. It adopts the processes that lose their
+//! parents, so it can find them all, even a daemon that has left its process group.
 
 use std::fs;
 use std::io;
@@ -10,13 +12,17 @@ use rustix::process::{
     Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, set_child_subreaper, wait,
 };
 
-/// How long killing goes on. Only a process that is stuck in the kernel outlasts it.
-const PATIENCE: Duration = Duration::from_secs(5);
-/// About what a killed process takes to end.
-const PAUSE: Duration = Duration::from_micros(250);
-/// Pauses between two searches for what is left, since a search reads a file for every process of the machine.
-const PAUSES_A_SEARCH: u32 = 40;
+use crate::containment::readable_entries;
 
+/// How long killing goes on. Only a process that is stuck in the kernel outlasts it.
+const KILL_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long to sleep between checks, which is about what a killed process takes to end.
+const PAUSE: Duration = Duration::from_micros(250);
+/// How many pauses pass between two searches for survivors. Searches are kept rare, since each
+/// reads a file for every process of the machine.
+const PAUSES_PER_SEARCH: u32 = 40;
+
+/// Makes this process the parent of any descendant whose parent ends.
 pub(super) fn adopt_orphans() -> io::Result<()> {
     Ok(set_child_subreaper(Some(getpid()))?)
 }
@@ -37,12 +43,14 @@ pub(super) fn reap(program: u32, on_end: impl Fn(i32)) {
 /// The parent of a process or of a thread's process, if that still exists.
 fn parent_of(process: i32) -> Option<i32> {
     let status = fs::read(format!("/proc/{process}/stat")).ok()?;
-    // The name in brackets may hold any character. The state and the parent follow it.
     let status = String::from_utf8_lossy(&status);
-    status.rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
+
+    // The name in brackets may hold any character. The state and the parent follow it.
+    let (_, after_name) = status.rsplit_once(')')?;
+    after_name.split_whitespace().nth(1)?.parse().ok()
 }
 
-/// Did the program start a process, or is it the program? `None` if there is no such process.
+/// Whether a process is the program or was started by it. `None` if there is no such process.
 pub(super) fn is_descendant(process: i32) -> Option<bool> {
     let supervisor = getpid().as_raw_pid();
     let mut ancestors =
@@ -50,20 +58,22 @@ pub(super) fn is_descendant(process: i32) -> Option<bool> {
     Some(ancestors.any(|ancestor| ancestor == supervisor))
 }
 
+/// Kills the supervisor's children. It then adopts their children, which the next search finds.
 fn kill_children() {
     let supervisor = getpid().as_raw_pid();
-    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let process = entry.file_name().to_str().and_then(|name| name.parse().ok());
-        if let Some(child) = process
-            .filter(|&process| parent_of(process) == Some(supervisor))
-            .and_then(Pid::from_raw)
+    for entry in readable_entries("/proc") {
+        if let Some(name) = entry.file_name().to_str()
+            && let Ok(process) = name.parse()
+            && parent_of(process) == Some(supervisor)
+            && let Some(child) = Pid::from_raw(process)
         {
             _ = kill_process(child, Signal::KILL);
         }
     }
 }
 
-/// Kills the program's group, then whatever else is adopted, until `are_gone` says that no child is left.
+/// Kills the program's group, then whatever else is adopted, until `are_gone` says that no child is
+/// left.
 pub(super) fn kill_all(program: u32, are_gone: impl Fn() -> bool) {
     if are_gone() {
         return;
@@ -71,11 +81,13 @@ pub(super) fn kill_all(program: u32, are_gone: impl Fn() -> bool) {
     if let Some(group) = Pid::from_raw(program.cast_signed()) {
         _ = kill_process_group(group, Signal::KILL);
     }
-    let (start, mut pauses) = (Instant::now(), 0);
-    while !are_gone() && start.elapsed() < PATIENCE {
+
+    let start = Instant::now();
+    let mut pauses = 0;
+    while !are_gone() && start.elapsed() < KILL_TIMEOUT {
         std::thread::sleep(PAUSE);
         pauses += 1;
-        if pauses % PAUSES_A_SEARCH == 0 {
+        if pauses % PAUSES_PER_SEARCH == 0 {
             kill_children();
         }
     }

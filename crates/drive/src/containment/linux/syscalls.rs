@@ -1,11 +1,14 @@
-//! The system calls that a supervisor is asked about, and where each has its operands.
+//! The tables of the system calls that a supervisor is asked about, and of where each has its
+//! operands.
+//!
+//! The tables serve both x86-64 and ARM64. A call that is in none of them runs unwatched.
 
 use libc::c_long;
 
-use super::disguise::Topic;
-use super::seccomp::Rule;
+use super::fake_machine::MachineFact;
+use super::seccomp::FilterRule;
 use super::signals;
-use crate::containment::plan::Plan;
+use crate::containment::plan::SupervisorPlan;
 
 /// The flags with which opening a file may change it.
 pub(super) const WRITING: u32 =
@@ -28,7 +31,7 @@ pub(super) enum LastLink {
 
 /// How a file is named, by the position of an argument.
 #[derive(Clone, Copy)]
-pub(super) enum Operand {
+pub(super) enum FileOperand {
     Path(usize),
     /// A descriptor for a folder, with a path from there as the next argument.
     PathAt(usize),
@@ -37,43 +40,46 @@ pub(super) enum Operand {
 
 /// What a system call does. Numbers are the positions of arguments.
 #[derive(Clone, Copy)]
-pub(super) enum Meaning {
-    /// The mode follows the flags.
+pub(super) enum Syscall {
+    /// Opens a file. The mode is the argument after the flags.
     Open {
-        file: Operand,
+        file: FileOperand,
         flags: usize,
     },
     /// `openat2`, whose flags and mode are in memory.
     OpenByStructure,
+    /// `creat`, which opens a file with fixed flags.
     #[cfg(target_arch = "x86_64")]
     Create,
     MakeFolder {
-        folder: Operand,
+        folder: FileOperand,
         mode: usize,
     },
     HardLink {
-        from: Operand,
-        to: Operand,
+        from: FileOperand,
+        to: FileOperand,
     },
     /// Makes a symbolic link or a special file.
-    MakeOther(Operand),
+    MakeOther(FileOperand),
     #[cfg(target_arch = "x86_64")]
     Remove {
-        file: Operand,
+        file: FileOperand,
         is_folder: bool,
     },
+    /// `unlinkat`, whose flags say whether it removes a folder.
     RemoveByFlags,
     Rename {
-        from: Operand,
-        to: Operand,
+        from: FileOperand,
+        to: FileOperand,
         flags: Option<usize>,
     },
     /// Changes the length, mode, owner, dates or attributes of a file.
-    Alter(Operand, LastLink),
-    Look(Operand),
-    Execute(Operand),
+    Alter(FileOperand, LastLink),
+    /// Asks about a file without opening it.
+    Look(FileOperand),
+    Execute(FileOperand),
     /// Asks about the user, the processors or the memory.
-    AskAboutMachine(Topic),
+    AskAboutMachine(MachineFact),
     Connect,
     Bind,
     Socket,
@@ -86,15 +92,17 @@ pub(super) enum Meaning {
     SetPriority,
     /// Uses a queue, semaphore, segment of memory or key that other processes can have too.
     Share,
+    /// `uname`.
     NameMachine,
     SetSignalAction,
 }
 
+use FileOperand::{Descriptor, Path, PathAt};
 use LastLink::{ByFlags, Followed, Itself};
-use Meaning::*;
-use Operand::{Descriptor, Path, PathAt};
+use Syscall::*;
 
-const FILES: &[(c_long, Meaning)] = &[
+/// The calls that can change a file, which every plan watches.
+const FILES: &[(c_long, Syscall)] = &[
     (libc::SYS_openat, Open { file: PathAt(0), flags: 2 }),
     (libc::SYS_openat2, OpenByStructure),
     (libc::SYS_mkdirat, MakeFolder { folder: PathAt(0), mode: 2 }),
@@ -127,12 +135,12 @@ const FILES: &[(c_long, Meaning)] = &[
     (libc::SYS_rt_sigaction, SetSignalAction),
 ];
 
-/// The `libc` crate does not list it for every target.
+/// The number of `renameat`, which the `libc` crate does not list for every target.
 const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
 
-/// The calls that newer processors have only in their `at` forms.
+/// The calls that ARM64 has only in their `at` forms, such as `openat`.
 #[cfg(target_arch = "x86_64")]
-const OLDER: &[(c_long, Meaning)] = &[
+const X86_64_ONLY: &[(c_long, Syscall)] = &[
     (libc::SYS_open, Open { file: Path(0), flags: 1 }),
     (libc::SYS_creat, Create),
     (libc::SYS_mkdir, MakeFolder { folder: Path(0), mode: 1 }),
@@ -154,9 +162,10 @@ const OLDER: &[(c_long, Meaning)] = &[
     (libc::SYS_readlink, Look(Path(0))),
 ];
 #[cfg(not(target_arch = "x86_64"))]
-const OLDER: &[(c_long, Meaning)] = &[];
+const X86_64_ONLY: &[(c_long, Syscall)] = &[];
 
-const LOOKS: &[(c_long, Meaning)] = &[
+/// The calls that only read, which are watched only when every contact is to be noted.
+const READS: &[(c_long, Syscall)] = &[
     (libc::SYS_newfstatat, Look(PathAt(0))),
     (libc::SYS_statx, Look(PathAt(0))),
     (libc::SYS_faccessat, Look(PathAt(0))),
@@ -165,16 +174,18 @@ const LOOKS: &[(c_long, Meaning)] = &[
     (libc::SYS_chdir, Look(Path(0))),
     (libc::SYS_statfs, Look(Path(0))),
     (libc::SYS_execve, Execute(Path(0))),
-    (libc::SYS_getuid, AskAboutMachine(Topic::Identity)),
-    (libc::SYS_geteuid, AskAboutMachine(Topic::Identity)),
-    (libc::SYS_getgid, AskAboutMachine(Topic::Identity)),
-    (libc::SYS_getegid, AskAboutMachine(Topic::Identity)),
-    (libc::SYS_getgroups, AskAboutMachine(Topic::Other)),
-    (libc::SYS_sysinfo, AskAboutMachine(Topic::Other)),
-    (libc::SYS_sched_getaffinity, AskAboutMachine(Topic::Affinity)),
+    (libc::SYS_getuid, AskAboutMachine(MachineFact::Identity)),
+    (libc::SYS_geteuid, AskAboutMachine(MachineFact::Identity)),
+    (libc::SYS_getgid, AskAboutMachine(MachineFact::Identity)),
+    (libc::SYS_getegid, AskAboutMachine(MachineFact::Identity)),
+    (libc::SYS_getgroups, AskAboutMachine(MachineFact::Other)),
+    (libc::SYS_sysinfo, AskAboutMachine(MachineFact::Other)),
+    (libc::SYS_sched_getaffinity, AskAboutMachine(MachineFact::Affinity)),
 ];
 
-const OUTSIDE_WORLD: &[(c_long, Meaning)] = &[
+/// The calls that concern the network, other processes or the machine's name, which are watched
+/// only when exploring.
+const OUTSIDE_WORLD: &[(c_long, Syscall)] = &[
     (libc::SYS_socket, Socket),
     (libc::SYS_listen, Listen),
     (libc::SYS_sendto, SendTo),
@@ -211,32 +222,40 @@ const OUTSIDE_WORLD: &[(c_long, Meaning)] = &[
     (libc::SYS_uname, NameMachine),
 ];
 
-pub(super) fn meaning(number: c_long) -> Option<Meaning> {
-    let mut all = FILES.iter().chain(OLDER).chain(LOOKS).chain(OUTSIDE_WORLD);
-    all.find(|(known, _)| *known == number).map(|(_, meaning)| *meaning)
+/// What the system call with this number does, if it is in a table.
+pub(super) fn lookup(number: c_long) -> Option<Syscall> {
+    let mut entries = FILES.iter().chain(X86_64_ONLY).chain(READS).chain(OUTSIDE_WORLD);
+    let (_, syscall) = entries.find(|(known, _)| *known == number)?;
+    Some(*syscall)
 }
 
 /// The calls that a plan needs to see. All others run at full speed.
-pub(super) fn watched(plan: &Plan) -> Vec<Rule> {
+pub(super) fn watched(plan: &SupervisorPlan) -> Vec<FilterRule> {
     let notes_reads = plan.isolation.as_ref().is_some_and(|isolation| isolation.notes_contacts);
     let mut rules = Vec::new();
-    for &(number, meaning) in FILES.iter().chain(OLDER).chain(LOOKS) {
-        match meaning {
+
+    for &(number, syscall) in FILES.iter().chain(X86_64_ONLY).chain(READS) {
+        match syscall {
             Open { flags, .. } if !notes_reads => {
-                rules.push(Rule::AskIfSet { number, argument: flags, bits: WRITING })
+                rules.push(FilterRule::AskIfSet { number, argument: flags, bits: WRITING })
             }
             Look(_) | Execute(_) | AskAboutMachine(_) if !notes_reads => {}
-            SetSignalAction => {
-                rules.extend(signals::OF_INTEREST.map(|value| Rule::AskIfFirstIs { number, value }))
-            }
-            _ => rules.push(Rule::Ask(number)),
+            SetSignalAction => rules.extend(
+                signals::OF_INTEREST.map(|value| FilterRule::AskIfFirstIs { number, value }),
+            ),
+            _ => rules.push(FilterRule::Ask(number)),
         }
     }
-    // Its operations would not pass through seccomp. Runtimes do without it, as they must in most containers.
-    rules.push(Rule::Hide(libc::SYS_io_uring_setup));
+
+    // The operations of io_uring would not pass through seccomp. Runtimes do without it, as they
+    // must in most containers.
+    rules.push(FilterRule::Hide(libc::SYS_io_uring_setup));
+
     if plan.isolation.is_some() {
-        rules.extend(OUTSIDE_WORLD.iter().map(|&(number, _)| Rule::Ask(number)));
-        rules.extend(plan.is_enforced.then_some(Rule::HideForeignCalls));
+        rules.extend(OUTSIDE_WORLD.iter().map(|&(number, _)| FilterRule::Ask(number)));
+        if plan.is_enforced {
+            rules.push(FilterRule::HideForeignCalls);
+        }
     }
     rules
 }
