@@ -1,4 +1,8 @@
-// The shapes that have parts.
+// The shapes that have parts: lists, optionals, records and maps.
+//
+// A shape converts between a form of value in the protocol and the program's C++ types. It can
+// `build` an argument of each type that it `builds`, `read` a result as JSON, and give the `native`
+// that describes a type. scalars.hpp has the details. `S` is the shape of a part.
 #pragma once
 
 #include <tuple>
@@ -7,16 +11,18 @@
 
 namespace pertinent {
 
+// The most items that are read from a result. No test expects so many, and a range that never ends
+// must not fill the memory.
 constexpr std::size_t most_items = 100'000;
 
 // A list, set or bag.
 template <class S>
 struct List : Shape {
-    using Plain = std::vector<typename S::Plain>;
+    using DefaultType = std::vector<typename S::DefaultType>;
 
     template <class T>
-    static constexpr bool holds_items() {
-        if constexpr (passes<Growable, T>) {
+    static constexpr bool can_build() {
+        if constexpr (is_detected<Growable, T>) {
             return S::template builds<typename T::value_type>;
         } else {
             return false;
@@ -24,7 +30,7 @@ struct List : Shape {
     }
 
     template <class T>
-    static constexpr bool builds = holds_items<T>();
+    static constexpr bool builds = can_build<T>();
 
     template <class T>
     static T build(const Json& wire) {
@@ -37,7 +43,7 @@ struct List : Shape {
 
     template <class T>
     static std::string read(T&& range) {
-        static_assert(passes<Item, T>, "the result cannot be iterated");
+        static_assert(is_detected<Item, T>, "the result cannot be iterated");
         std::vector<std::string> items;
         for (auto&& item : range) {
             if (items.size() == most_items) {
@@ -54,17 +60,18 @@ struct List : Shape {
     }
 };
 
+// A value that may be missing, as an optional or a pointer. On the wire it is `[]` or `[item]`.
 template <class S>
 struct Optional : Shape {
-    using Plain = std::optional<typename S::Plain>;
+    using DefaultType = std::optional<typename S::DefaultType>;
     static constexpr bool takes_null = true;
 
     template <class T>
-    static constexpr bool looks_behind = false;
+    static constexpr bool dereferences = false;
 
     template <class T>
-    static constexpr bool holds_item() {
-        if constexpr (is_maybe<T>) {
+    static constexpr bool can_build() {
+        if constexpr (is_optional<T>) {
             return S::template builds<Bare<Pointee<T>>>;
         } else {
             return is_pointer<T> && S::template builds<T>;
@@ -72,12 +79,12 @@ struct Optional : Shape {
     }
 
     template <class T>
-    static constexpr bool builds = holds_item<T>();
+    static constexpr bool builds = can_build<T>();
 
-    // A pointer is passed as the item is, and an optional holds the item.
+    // An optional wraps the item. A pointer is itself what the item's shape builds.
     template <class T>
     static T build(const Json& wire) {
-        using Inner = std::conditional_t<is_maybe<T>, Bare<Pointee<T>>, T>;
+        using Inner = std::conditional_t<is_optional<T>, Bare<Pointee<T>>, T>;
         return wire.items.empty() ? T() : T(S::template build<Inner>(wire.at(0)));
     }
 
@@ -89,26 +96,37 @@ struct Optional : Shape {
 
     template <class T>
     static Native native() {
-        using Inner = std::conditional_t<is_maybe<T>, Pointee<T>, T>;
-        return Native{type_name<T>(), "", {result_native<S, Inner>().json()}}.noting("pointer",
-                                                                                     is_pointer<T>);
+        using Inner = std::conditional_t<is_optional<T>, Pointee<T>, T>;
+        const Native whole{type_name<T>(), "", {result_native<S, Inner>().json()}};
+        return whole.noting("pointer", is_pointer<T>);
     }
 };
 
-// A tuple or a record. `Fields::of` gives a tuple of its parts, and `Own` is its type, or void if
-// none is named.
-template <class Fields, class Own, class... S>
+inline bool is_ascending(const std::vector<const void*>& addresses) {
+    for (std::size_t index = 1; index < addresses.size(); ++index) {
+        if (addresses[index] < addresses[index - 1]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A tuple or a record. The generated `Fields::of` gives a tuple of the parts of a value. `Named` is
+// the type that the binding names for it, or void if it names none.
+template <class Fields, class Named, class... S>
 struct Record : Shape {
-    using Parts = std::tuple<typename S::Plain...>;
-    using Plain = std::conditional_t<std::is_void_v<Own>, Parts, Own>;
+    using Parts = std::tuple<typename S::DefaultType...>;
+    using DefaultType = std::conditional_t<std::is_void_v<Named>, Parts, Named>;
     using Positions = std::index_sequence_for<S...>;
 
-    template <std::size_t At, class T>
-    using Part = Bare<std::tuple_element_t<At, decltype(Fields::of(std::declval<T&>()))>>;
+    // The type of one part of a `T`.
+    template <std::size_t Position, class T>
+    using Part = Bare<std::tuple_element_t<Position, decltype(Fields::of(std::declval<T&>()))>>;
 
+    // The fields of an aggregate cannot be counted, so any aggregate is taken to match.
     template <class T>
-    static constexpr bool is_alike() {
-        if constexpr (passes<TupleSize, T>) {
+    static constexpr bool has_matching_parts() {
+        if constexpr (is_detected<TupleSize, T>) {
             return std::tuple_size_v<T> == sizeof...(S);
         } else {
             return std::is_aggregate_v<T>;
@@ -116,7 +134,8 @@ struct Record : Shape {
     }
 
     template <class T>
-    static constexpr bool builds = std::is_void_v<Own> ? is_alike<T>() : std::is_same_v<T, Own>;
+    static constexpr bool builds =
+        std::is_void_v<Named> ? has_matching_parts<T>() : std::is_same_v<T, Named>;
 
     template <class T>
     static T build(const Json& wire) {
@@ -134,13 +153,16 @@ struct Record : Shape {
     }
 
 private:
-    template <class T, std::size_t... At>
-    static T build(const Json& wire, std::index_sequence<At...> /*positions*/) {
-        T whole{S::template build<Part<At, T>>(wire.at(At))...};
+    template <class T, std::size_t... Position>
+    static T build(const Json& wire, std::index_sequence<Position...> /*positions*/) {
+        T whole{S::template build<Part<Position, T>>(wire.at(Position))...};
+
+        // Braces fill an aggregate in the order of its declarations. If the binding lists the
+        // fields in another order, their addresses show that the values have been mixed up.
         if constexpr (std::is_aggregate_v<T>) {
             const auto parts = Fields::of(whole);
-            const std::vector<const void*> places{&std::get<At>(parts)...};
-            if (((At > 0 && places[At] < places[At - (At > 0)]) || ...)) {
+            const std::vector<const void*> addresses{&std::get<Position>(parts)...};
+            if (!is_ascending(addresses)) {
                 impossible("the `fields` of `" + type_name<T>() +
                            "` must be in the order of their declarations");
             }
@@ -148,17 +170,18 @@ private:
         return whole;
     }
 
-    template <class Tuple, std::size_t... At>
-    static std::string read(Tuple parts, std::index_sequence<At...> /*positions*/) {
-        return array({pertinent::read<S>(std::get<At>(parts))...});
+    template <class Tuple, std::size_t... Position>
+    static std::string read(Tuple parts, std::index_sequence<Position...> /*positions*/) {
+        return array({pertinent::read<S>(std::get<Position>(parts))...});
     }
 
-    template <class T, std::size_t... At>
-    static Native native(std::index_sequence<At...> /*positions*/) {
-        return {type_name<T>(), "", {result_native<S, Part<At, T>>().json()...}};
+    template <class T, std::size_t... Position>
+    static Native native(std::index_sequence<Position...> /*positions*/) {
+        return {type_name<T>(), "", {result_native<S, Part<Position, T>>().json()...}};
     }
 };
 
+// The `Fields` of an entry of a map.
 struct Entry {
     template <class T>
     static auto of(T& entry) {
@@ -167,14 +190,16 @@ struct Entry {
     }
 };
 
+// A map, which crosses the wire as a list of pairs.
 template <class Key, class Value>
 struct Map : List<Record<Entry, void, Key, Value>> {
-    using Plain = std::vector<std::pair<typename Key::Plain, typename Value::Plain>>;
+    using DefaultType =
+        std::vector<std::pair<typename Key::DefaultType, typename Value::DefaultType>>;
 
     template <class T>
     static Native native() {
-        return {type_name<T>(), "",
-                Record<Entry, void, Key, Value>::template native<Bare<Item<T>>>().parts};
+        const Native entry = Record<Entry, void, Key, Value>::template native<Bare<Item<T>>>();
+        return {type_name<T>(), "", entry.parts};
     }
 };
 

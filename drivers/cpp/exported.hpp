@@ -1,5 +1,7 @@
-// The helpers of exported tests. A test file gets a copy of each that it uses. Blank lines set them
-// apart.
+// The helpers of exported GoogleTest files. A test file gets a copy of each helper that it uses.
+//
+// The exporter cuts this file at each blank line that is followed by an unindented line, and fills
+// in the tolerance.
 #pragma once
 
 #include <algorithm>
@@ -26,8 +28,8 @@ struct Near {
         return std::abs(value - expected.value) <=
                kTolerance * std::max(1.0L, std::abs(expected.value));
     }
-    friend std::ostream& operator<<(std::ostream& out, const Near& own) {
-        return out << std::setprecision(15) << own.value;
+    friend std::ostream& operator<<(std::ostream& out, const Near& number) {
+        return out << std::setprecision(15) << number.value;
     }
 };
 
@@ -43,7 +45,7 @@ struct AnyOrder {
     }
 };
 
-// It stops even if the range does not.
+// Collects what `read` gives for each item of a range. It stops even if the range is endless.
 template <class T, class Range, class Read>
 std::vector<T> items_of(Range&& range, Read read) {
     std::vector<T> items;
@@ -56,7 +58,7 @@ std::vector<T> items_of(Range&& range, Read read) {
     return items;
 }
 
-// What a pointer or an optional must hold.
+// The value in a pointer or an optional, which must not be empty.
 template <class T>
 auto&& value_of(T&& holder) {
     if (!holder) {
@@ -68,9 +70,9 @@ auto&& value_of(T&& holder) {
 // A name without its case and separators.
 inline std::string folded(const std::string& name) {
     std::string letters;
-    for (const char own : name) {
-        if (own != '-' && own != '_' && own != ' ') {
-            letters += static_cast<char>(std::tolower(static_cast<unsigned char>(own)));
+    for (const char letter : name) {
+        if (letter != '-' && letter != '_' && letter != ' ') {
+            letters += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
         }
     }
     return letters;
@@ -89,6 +91,7 @@ std::string digits_of(const T& number) {
     return digits;
 }
 
+// The address of the whole object, which is the same through each of its polymorphic bases.
 template <class T>
 const void* address_of(const T& object) {
     if constexpr (std::is_polymorphic_v<T>) {
@@ -98,7 +101,7 @@ const void* address_of(const T& object) {
     }
 }
 
-// Does the call throw one of the exceptions, or else say that it has refused?
+// Whether `refuses` throws one of the exceptions, or else returns true.
 template <class Exception, class... Others, class Call>
 bool throws_or(Call refuses) {
     try {
@@ -116,7 +119,7 @@ bool throws_or(Call refuses) {
 template <class Statements>
 struct Finally {
     Statements statements;
-    explicit Finally(Statements own) : statements(own) {}
+    explicit Finally(Statements at_end) : statements(at_end) {}
     Finally(const Finally&) = delete;
     Finally& operator=(const Finally&) = delete;
     ~Finally() { statements(); }

@@ -17,6 +17,7 @@ struct Colours {
     static constexpr std::pair<const char*, Colour> all[] = {{"red", Colour::red}};
 };
 
+// Builds an argument of the shape `S` as a `T`, and reads it back as a result.
 template <class S, class T>
 void echo() {
     const auto same = [](T value) { return value; };

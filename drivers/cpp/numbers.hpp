@@ -1,4 +1,8 @@
-// A number whose type the binding names. A class crosses as its digits, by its `<<` and `>>`.
+// The shape of a number whose C++ type the binding names.
+//
+// A shape converts between the protocol's values and C++ types, as scalars.hpp describes. `S` is
+// `Integer` or `Decimal`, and `Named` is the binding's type. This header is apart so that only the
+// programs which need it pay for compiling the streams.
 #pragma once
 
 #include <iomanip>
@@ -8,17 +12,20 @@
 
 namespace pertinent {
 
-template <class S, class Own>
+// A built-in type, which is converted as usual.
+template <class S, class Named>
 struct Builtin : S {
-    using Plain = Own;
+    using DefaultType = Named;
 };
 
-template <class S, class Own>
+// A class, such as a big integer. It crosses the wire as its digits, through `<<` one way and a
+// constructor or `>>` the other.
+template <class S, class Named>
 struct Digits : Shape {
-    using Plain = Own;
+    using DefaultType = Named;
 
     template <class T>
-    static constexpr bool builds = std::is_same_v<T, Own>;
+    static constexpr bool builds = std::is_same_v<T, Named>;
 
     template <class T>
     static T build(const Json& wire) {
@@ -26,7 +33,8 @@ struct Digits : Shape {
             return T(wire.text);
         } else {
             T number{};
-            if (std::istringstream digits(wire.text); !(digits >> number)) {
+            std::istringstream digits(wire.text);
+            if (!(digits >> number)) {
                 impossible(wire.text + " cannot be read as `" + type_name<T>() + '`');
             }
             return number;
@@ -46,7 +54,7 @@ struct Digits : Shape {
     }
 };
 
-template <class S, class Own>
-using Number = std::conditional_t<std::is_arithmetic_v<Own>, Builtin<S, Own>, Digits<S, Own>>;
+template <class S, class Named>
+using Number = std::conditional_t<std::is_arithmetic_v<Named>, Builtin<S, Named>, Digits<S, Named>>;
 
 }  // namespace pertinent

@@ -1,8 +1,15 @@
-// The shapes that have no parts.
+// The shapes that have no parts, and what all shapes share.
 //
-// A shape is a type. It says which types it `builds`, and has a `Plain` one for a call that does
-// not say. It can `build` an argument from the wire, `read` a result to it, and give the `native`
-// of the type of either.
+// A *shape* is the form of a value in the protocol, such as "integer". Here each shape is a struct
+// that converts between that form and whichever C++ type `T` the program uses. A shape has:
+//
+// - `builds<T>`, which says whether it can make an argument of the type `T`;
+// - `DefaultType`, the type to make where the call accepts any;
+// - `build<T>(wire)`, which makes an argument from the JSON of a request;
+// - `read(result)`, which gives the JSON text of a result;
+// - `native<T>()`, which describes `T` to pertinent.
+//
+// A template parameter named `S` is a shape.
 #pragma once
 
 #include <limits>
@@ -12,12 +19,14 @@
 
 namespace pertinent {
 
+// The defaults that a shape may override.
 struct Shape {
+    // Whether an empty pointer or optional is a valid result.
     static constexpr bool takes_null = false;
 
-    // Is a result of this type read through its `*`?
+    // Whether a result of this type is read through its `*`.
     template <class T>
-    static constexpr bool looks_behind = is_nullable<T>;
+    static constexpr bool dereferences = is_nullable<T>;
 
     template <class T>
     static Native native() {
@@ -25,41 +34,44 @@ struct Shape {
     }
 };
 
+// Reads a result as the shape `S`, through any pointers and optionals around it.
 template <class S, class T>
 std::string read(T&& value) {
     if constexpr (is_nullable<T>) {
         if (!S::takes_null && !value) {
-            unfit(is_maybe<T> ? "std::nullopt" : "nullptr");
+            unfit(is_optional<T> ? "std::nullopt" : "nullptr");
         }
     }
-    if constexpr (!S::template looks_behind<T>) {
+
+    if constexpr (!S::template dereferences<T>) {
         return S::read(std::forward<T>(value));
-    } else if constexpr (is_maybe<T>) {
+    } else if constexpr (is_optional<T>) {
         return read<S>(*std::forward<T>(value));
     } else {
         return read<S>(*value);
     }
 }
 
+// Describes the type that `read` arrives at. It has the note `behind` once for each `*` on the way.
 template <class S, class T>
 Native result_native() {
-    if constexpr (S::template looks_behind<T>) {
+    if constexpr (S::template dereferences<T>) {
         return result_native<S, Pointee<T>>().noting("behind");
     } else {
         return S::template native<Bare<T>>();
     }
 }
 
-// Keeps a value until the test ends.
+// Takes ownership of a value, and destroys it when the test ends.
 template <class T>
-T& lasting(T* value) {
-    keep(
-        {Kept::other, value, nullptr, nullptr, [](void* own) { delete static_cast<T*>(own); }, ""});
+T& keep_alive(T* value) {
+    const auto destroy = [](void* pointer) { delete static_cast<T*>(pointer); };
+    keep({KeptValue::other, value, nullptr, nullptr, destroy, ""});
     return *value;
 }
 
 struct Integer : Shape {
-    using Plain = int;
+    using DefaultType = int;
 
     template <class T>
     static constexpr bool builds =
@@ -67,9 +79,11 @@ struct Integer : Shape {
 
     template <class T>
     static T build(const Json& wire) {
-        const Whole wanted = to_whole(wire);
+        const WholeNumber wanted = to_whole(wire);
         const auto number =
             static_cast<T>(wanted.negative ? 0 - wanted.magnitude : wanted.magnitude);
+
+        // The cast wraps a number that is out of range, which then reads back as another.
         if (read(number) != from_whole(wanted)) {
             impossible(wire.text + " does not fit `" + type_name<T>() +
                        "`; bound it under [values]");
@@ -80,15 +94,17 @@ struct Integer : Shape {
     template <class T>
     static std::string read(const T& number) {
         if constexpr (std::is_floating_point_v<T>) {
-            if (!(number > -0x1p63 && number < 0x1p63) ||
-                static_cast<T>(static_cast<long long>(number)) != number) {
+            // This is false for NaN too.
+            const bool is_in_range = number > -0x1p63 && number < 0x1p63;
+            if (!is_in_range || static_cast<T>(static_cast<long long>(number)) != number) {
                 unfit(std::to_string(number));
             }
             return read(static_cast<long long>(number));
         } else if constexpr (std::is_integral_v<T>) {
             const auto bits = static_cast<unsigned long long>(+number);
-            return from_whole(number < T{1} && bits != 0 ? Whole{true, 0 - bits}
-                                                         : Whole{false, bits});
+            // Compilers warn of `number < 0` for an unsigned type.
+            const bool is_negative = number < T{1} && bits != 0;
+            return from_whole({is_negative, is_negative ? 0 - bits : bits});
         } else {
             static_assert(std::is_convertible_v<const T&, long long>, "the result is not a number");
             return read(static_cast<long long>(number));
@@ -110,7 +126,7 @@ struct Integer : Shape {
 };
 
 struct Decimal : Shape {
-    using Plain = double;
+    using DefaultType = double;
 
     template <class T>
     static constexpr bool builds = std::is_floating_point_v<T>;
@@ -128,12 +144,13 @@ struct Decimal : Shape {
 
     template <class T>
     static Native native() {
+        // A `float` has only about seven digits, too few for the usual tolerance.
         return {type_name<T>(), std::is_same_v<T, float> ? ",\"tolerance\":1e-4" : ""};
     }
 };
 
 struct Boolean : Shape {
-    using Plain = bool;
+    using DefaultType = bool;
 
     template <class T>
     static constexpr bool builds = std::is_same_v<T, bool>;
@@ -146,6 +163,7 @@ struct Boolean : Shape {
     template <class T>
     static std::string read(const T& truth) {
         static_assert(std::is_constructible_v<bool, const T&>, "the result is not a boolean");
+        // A program in the style of C gives an integer, which must then be 0 or 1.
         if constexpr (Integer::builds<T>) {
             if (truth != 0 && truth != 1) {
                 unfit(std::to_string(truth));
@@ -156,7 +174,7 @@ struct Boolean : Shape {
 };
 
 struct Character : Shape {
-    using Plain = char;
+    using DefaultType = char;
 
     template <class T>
     static constexpr bool builds = is_character<T>;
@@ -174,30 +192,32 @@ struct Character : Shape {
     template <class T>
     static std::string read(const T& character) {
         static_assert(std::is_integral_v<T>, "the result is not a character");
-        return in_quotes(encoded(static_cast<std::make_unsigned_t<T>>(character)));
+        return in_quotes(to_utf8(static_cast<std::make_unsigned_t<T>>(character)));
     }
 };
 
 struct Text : Shape {
-    using Plain = std::string;
+    using DefaultType = std::string;
 
+    // A `const char*` is the string itself, and no pointer to one.
     template <class T>
-    static constexpr bool looks_behind = is_nullable<T> && !is_string<T>;
+    static constexpr bool dereferences = is_nullable<T> && !is_string<T>;
 
     template <class T>
     static constexpr bool builds =
         std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view> ||
         std::is_same_v<T, const char*>;
 
-    // A view lasts as a literal would.
+    // The text of a view or a pointer lasts until the test ends, since the program may keep it as
+    // it could a literal.
     template <class T>
     static T build(const Json& wire) {
         if constexpr (std::is_same_v<T, std::string>) {
             return wire.text;
         } else if constexpr (std::is_pointer_v<T>) {
-            return lasting(new std::string(wire.text)).c_str();
+            return keep_alive(new std::string(wire.text)).c_str();
         } else {
-            return lasting(new std::string(wire.text));
+            return keep_alive(new std::string(wire.text));
         }
     }
 
@@ -205,20 +225,20 @@ struct Text : Shape {
     static std::string read(const T& text) {
         static_assert(std::is_constructible_v<std::string, const T&>, "the result is not a string");
         const auto& bytes = static_cast<std::string>(text);
-        if (!is_text(bytes)) {
+        if (!is_utf8(bytes)) {
             unfit('"' + bytes + "\", which is not UTF-8");
         }
         return in_quotes(bytes);
     }
 };
 
-// Also the shape of a result that is ignored.
+// The shape that has only one value. It is also the shape of a result that is ignored.
 struct Unit : Shape {
-    using Plain = std::nullptr_t;
+    using DefaultType = std::nullptr_t;
     static constexpr bool takes_null = true;
 
     template <class T>
-    static constexpr bool looks_behind = false;
+    static constexpr bool dereferences = false;
 
     template <class T>
     static constexpr bool builds = std::is_empty_v<T> || std::is_null_pointer_v<T>;
@@ -234,13 +254,14 @@ struct Unit : Shape {
     }
 };
 
-// `Members::all` has a pair of a name and a member for each constant.
+// The shape of a name that stands for a member of an `enum`. The generated `Members::all` has a
+// pair of the name and the member for each constant.
 template <class Members>
 struct Enumeration : Shape {
-    using Plain = Bare<decltype(Members::all[0].second)>;
+    using DefaultType = Bare<decltype(Members::all[0].second)>;
 
     template <class T>
-    static constexpr bool builds = std::is_same_v<T, Plain>;
+    static constexpr bool builds = std::is_same_v<T, DefaultType>;
 
     template <class T>
     static T build(const Json& wire) {
@@ -252,7 +273,7 @@ struct Enumeration : Shape {
         impossible("`" + type_name<T>() + "` has no member for " + wire.text);
     }
 
-    static std::string read(const Plain& value) {
+    static std::string read(const DefaultType& value) {
         for (const auto& [name, member] : Members::all) {
             if (value == member) {
                 return in_quotes(name);
@@ -262,27 +283,31 @@ struct Enumeration : Shape {
     }
 };
 
-// A value that only the program can make. It is known by equality, and goes back as a copy.
+// The shape of a value that only the program can make, such as a generated id. Equal values get the
+// same handle, and an argument is a copy of the value that has its handle.
 struct Captured : Shape {
-    using Plain = long long;
+    using DefaultType = long long;
 
+    // The type as which a value is kept. All strings share one and all integers another, so that a
+    // value can come out as one type and go back in as a similar one.
     template <class T>
     using Stored = std::conditional_t<is_string<T>, std::string,
                                       std::conditional_t<std::is_integral_v<T>, long long, T>>;
 
     template <class T>
-    static constexpr bool looks_behind = is_maybe<T>;
+    static constexpr bool dereferences = is_optional<T>;
 
     template <class T>
     static constexpr bool builds = std::is_copy_constructible_v<T>;
 
     template <class T>
     static T build(const Json& wire) {
-        const Kept* item = find(Kept::captured, wire);
-        if (item == nullptr || *item->type != typeid(Stored<T>)) {
+        const KeptValue* stored = find(KeptValue::captured, wire);
+        if (stored == nullptr || *stored->type != typeid(Stored<T>)) {
             impossible("the value was not given out as `" + type_name<T>() + '`');
         }
-        const auto& value = *static_cast<const Stored<T>*>(item->value);
+
+        const auto& value = *static_cast<const Stored<T>*>(stored->value);
         if constexpr (is_string<T> && std::is_pointer_v<T>) {
             return value.c_str();
         } else {
@@ -293,14 +318,15 @@ struct Captured : Shape {
     template <class T>
     static std::string read(const T& given) {
         const auto value = static_cast<Stored<T>>(given);
-        for (const Kept& item : kept()) {
-            if (item.kind == Kept::captured && *item.type == typeid(Stored<T>) &&
-                *static_cast<const Stored<T>*>(item.value) == value) {
-                return item.handle;
+        for (const KeptValue& stored : kept()) {
+            if (stored.kind == KeptValue::captured && *stored.type == typeid(Stored<T>) &&
+                *static_cast<const Stored<T>*>(stored.value) == value) {
+                return stored.handle;
             }
         }
-        return keep({Kept::captured, &lasting(new Stored<T>(value)), nullptr, &typeid(Stored<T>),
-                     nullptr, ""});
+
+        Stored<T>& copy = keep_alive(new Stored<T>(value));
+        return keep({KeptValue::captured, &copy, nullptr, &typeid(Stored<T>), nullptr, ""});
     }
 };
 

@@ -1,5 +1,9 @@
-// The exchange of requests and answers. One generated function runs each test, and asks here for
-// its calls.
+// The exchange of requests and answers with pertinent, and the values that a test keeps.
+//
+// A *definition* is a numbered piece of the binding's source: a call, a creation, a set-up or a
+// tear-down. One generated function runs each test, so that the variables of the set-up are in
+// scope for its calls. That function asks here for the definition of each next call, and answers
+// the call with `reply`. Until then the call is the *current call*.
 #pragma once
 
 #include <typeinfo>
@@ -8,18 +12,22 @@
 
 namespace pertinent {
 
+// A type of exception that the binding or the specification names.
 struct Exception {
-    // As the binding spells it, and as the compiler has found it.
+    // The name as the binding spells it.
     const char* name;
+    // The name with its namespaces, as the compiler has found it.
     const char* full_name;
-    // Is the exception that is being handled one of these?
+    // Whether the exception that is being handled has this type.
     bool (*is_current)();
 };
 
+// What the generated code provides.
 struct Program {
+    // Runs one test.
     void (*test)();
     std::vector<Exception> exceptions;
-    // For each definition, as JSON.
+    // For each definition, how it takes its receiver and its parameters, as JSON.
     std::vector<const char*> passing;
 };
 
@@ -28,45 +36,55 @@ struct Program {
 
 constexpr int no_definition = -1;
 
-// The definition of the next call of this test, which is in hand until it is answered.
+// Waits for the next call of this test, and returns the number of its definition. Returns
+// `no_definition` if the test has no more calls.
 int next_definition();
+// The handle of the current call's receiver, or of the object that the call creates.
 const Json& handle();
+// An argument of the current call.
 const Json& argument(std::size_t position);
+// The results by which the current call would say that it has refused.
 const Json& sentinels();
 
+// Answers the current call with a value, given as JSON.
 void reply(const std::string& value = "null");
-// Answers with the exception that is being handled.
+// Answers the current call with the exception that is being handled.
 void reply_raised();
-// Puts an exception from here on down to this set-up or tear-down.
+// Blames this set-up or tear-down for any exception that ends the test from here on.
 void begin_statement(int definition);
 
+// Stands for the result, where a parameter's position is expected.
 constexpr int result_position = -1;
 
-// Records the native of a parameter or of the result.
+// Records the C++ type of a parameter or of the result, as JSON. The returned value only lets this
+// initialise a variable.
 bool note(int definition, int position, const std::string& native);
 
-// An object of a class, a captured value, or something that an argument points into.
-struct Kept {
+// A value that lasts until the test ends: an object of a bound class, a captured value such as a
+// generated id, or something that an argument points into.
+struct KeptValue {
     static constexpr int captured = -1;
     static constexpr int other = -2;
 
+    // The number of the object's class, or one of the two constants above.
     int kind;
     void* value;
-    // What makes an object the one that it is. Of a captured value, only the type.
+    // The address and the dynamic type identify an object. A captured value has only the type.
     const void* address;
     const std::type_info* type;
-    // Null if the program owns it.
+    // Null if the value is not the driver's to destroy.
     void (*destroy)(void*);
+    // The number by which pertinent refers to the value.
     std::string handle;
 };
 
 // All that this test keeps, the oldest first.
-const std::vector<Kept>& kept();
-// Gives it a new handle if it has none, and returns its handle.
-std::string keep(Kept item);
-// Null if there is none of this kind.
-const Kept* find(int kind, const Json& handle);
-// Destroys all, the newest first.
+const std::vector<KeptValue>& kept();
+// Keeps a value, gives it a new handle if it has none, and returns its handle.
+std::string keep(KeptValue value);
+// The value of a kind that has a handle, or null.
+const KeptValue* find(int kind, const Json& handle);
+// Destroys all that this test keeps, the newest first.
 void forget();
 
 }  // namespace pertinent
