@@ -1,4 +1,7 @@
-//! The helpers of exported tests. A test file gets a copy of each that it uses. Blank lines set them apart.
+//! The helpers of exported Rust tests. A test file gets a copy of each helper that it uses.
+//!
+//! The exporter cuts this file at each blank line that is followed by an unindented line, so a
+//! struct and its `impl` must touch. It also fills in the tolerance.
 #![allow(dead_code)]
 
 /// How far a decimal may be from the expected one: this much, or this fraction of it.
@@ -18,15 +21,18 @@ impl PartialEq for Near {
 struct AnyOrder<T>(Vec<T>);
 impl<T: PartialEq> PartialEq for AnyOrder<T> {
     fn eq(&self, expected: &Self) -> bool {
-        let mut left: Vec<&T> = self.0.iter().collect();
-        let take = |item| {
-            left.iter().position(|own| *own == item).map(|at| left.swap_remove(at)).is_some()
-        };
-        expected.0.iter().all(take) && left.is_empty()
+        let mut unmatched: Vec<&T> = self.0.iter().collect();
+        for wanted in &expected.0 {
+            let Some(index) = unmatched.iter().position(|actual| *actual == wanted) else {
+                return false;
+            };
+            unmatched.swap_remove(index);
+        }
+        unmatched.is_empty()
     }
 }
 
-/// It stops even if the iterator does not.
+/// Collects the items of an iterator. It stops even if the iterator is endless.
 fn items_of<T>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items.into_iter().take(100_001).collect()
 }
@@ -39,26 +45,28 @@ fn folded(name: impl ToString) -> String {
 /// A number without zeros at the end of its fraction.
 fn digits_of(number: impl ToString) -> String {
     let digits = number.to_string();
-    if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { &digits }
-        .to_owned()
+    if !digits.contains('.') {
+        return digits;
+    }
+    digits.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
 fn address_of<T: ?Sized>(object: &T) -> *const () {
     std::ptr::from_ref(object).cast()
 }
 
-/// Is one of the names a word of the text, before any string in it?
+/// Whether one of the names is a word of the text, before the first quoted string in it.
 fn mentions(text: &str, names: &[&str]) -> bool {
     let before = text.split('"').next().unwrap_or_default();
     before.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| names.contains(&word))
 }
 
-/// Is the error of one of these types or variants, at any depth?
+/// Whether the error has one of these types or variants, at any depth.
 fn is_named<E: std::fmt::Debug>(error: &E, names: &[&str]) -> bool {
     mentions(&format!("{} {error:?}", std::any::type_name::<E>()), names)
 }
 
-/// Does the call panic, or else say that it has refused?
+/// Whether `refuses` panics, or else returns true.
 fn panics_or(refuses: impl FnOnce() -> bool) -> bool {
     std::panic::catch_unwind(std::panic::AssertUnwindSafe(refuses)).unwrap_or(true)
 }
@@ -73,15 +81,18 @@ fn run_alone() -> std::sync::MutexGuard<'static, ()> {
     TURN.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
+/// Runs a future to its end on this thread.
 fn block_on<F: std::future::IntoFuture>(future: F) -> F::Output {
     use std::task::{Context, Poll, Wake, Waker};
-    struct Sleeper(std::thread::Thread);
-    impl Wake for Sleeper {
+
+    struct ThreadWaker(std::thread::Thread);
+    impl Wake for ThreadWaker {
         fn wake(self: std::sync::Arc<Self>) {
             self.0.unpark();
         }
     }
-    let waker = Waker::from(std::sync::Arc::new(Sleeper(std::thread::current())));
+
+    let waker = Waker::from(std::sync::Arc::new(ThreadWaker(std::thread::current())));
     let mut future = std::pin::pin!(future.into_future());
     loop {
         match std::future::Future::poll(future.as_mut(), &mut Context::from_waker(&waker)) {

@@ -1,4 +1,8 @@
-//! Builds an argument from its wire form, as whichever type the call asks for.
+//! Builds an argument from its JSON, as whichever type the call asks for.
+//!
+//! A *shape* is the form of a value in the protocol, such as `List(Integer)`. Each shape implements
+//! [`Builds`] for every Rust type that can hold such a value, and type inference picks one. A
+//! *native* is the JSON that describes the chosen type to pertinent.
 //!
 //! What a reference points to is leaked, so that the program may keep it for as long as it likes.
 
@@ -18,6 +22,7 @@ use crate::outcome::Stop;
 use crate::shapes::*;
 use crate::{Json, Outcome};
 
+/// A shape from which an argument of the type `T` can be built.
 #[diagnostic::on_unimplemented(
     message = "a parameter of the shape `{Self}` cannot be passed as `{T}`",
     note = "convert it in the call, or give its sort a `type` or an `enum` under [values]"
@@ -25,27 +30,34 @@ use crate::{Json, Outcome};
 pub trait Builds<T> {
     fn build(&self, wire: &Json) -> Outcome<T>;
 
+    /// Describes `T`.
     fn native(&self) -> Json {
         named::<T>()
     }
 }
 
-pub struct Parameter<T, S>(S, PhantomData<T>);
+/// A parameter of a call: its shape, and the type that the compiler has inferred for it.
+pub struct Parameter<T, S> {
+    shape: S,
+    inferred: PhantomData<T>,
+}
 
 impl<T, S: Builds<T>> Parameter<T, S> {
-    /// `sample` is never called. It settles the type as a literal would, where the call leaves that open.
+    /// `sample` is never called. It settles the type as a literal would, where the call leaves that
+    /// open.
     pub fn new(_sample: impl FnOnce() -> T, shape: S) -> Self {
-        Parameter(shape, PhantomData)
+        Parameter { shape, inferred: PhantomData }
     }
 
-    /// It fails by unwinding, since it may stand inside a closure of the binding's.
+    /// Builds the argument. This fails by unwinding and not with an `Err`, since it may stand
+    /// inside a closure in the binding's source.
     pub fn build(&self, wire: &Json) -> T {
-        self.0.build(wire).unwrap_or_else(|stop| std::panic::resume_unwind(Box::new(stop)))
+        self.shape.build(wire).unwrap_or_else(|stop| std::panic::resume_unwind(Box::new(stop)))
     }
 
-    /// `is_settled` if its type is that of its sample.
+    /// Describes the inferred type. `is_settled` says that the sample chose it, and not the call.
     pub fn native(&self, is_settled: bool) -> Json {
-        let native = self.0.native();
+        let native = self.shape.native();
         if is_settled {
             return native.with("notes", Json::Array(vec![Json::string("settled")]));
         }
@@ -68,6 +80,7 @@ fn leaked<'a, T>(value: T) -> &'a mut T {
     Box::leak(Box::new(value))
 }
 
+/// Implements [`Builds`] for built-in number types. The shape is `Integer` unless one is given.
 macro_rules! numbers {
     ($shape:ty: $($kind:ty),*) => {$(
         impl Builds<$kind> for $shape {
@@ -95,6 +108,7 @@ impl<T: FromStr> Builds<T> for Digits<T> {
     }
 }
 
+/// Implements [`Builds`] for each line `shape => type, conversion;`.
 macro_rules! plain {
     ($($shape:ty => $kind:ty, |$wire:pat_param| $value:expr;)*) => {$(
         impl Builds<$kind> for $shape {
@@ -120,7 +134,8 @@ plain! {
     Text => &'static Path, |wire| Path::new(wire.text().to_owned().leak());
 }
 
-/// Implements [`Builds`] for a type that holds what the same shape builds as another.
+/// Implements [`Builds`] for `$kind`, by building an `$inner` of the same shape and applying
+/// `$make`. The brackets hold any generic parameters beyond `'a` and `T`.
 macro_rules! holder {
     ([$($generics:tt)*] $shape:ty => $kind:ty, from $inner:ty, $make:expr) => {
         impl<'a, T, $($generics)*> Builds<$kind> for $shape where Self: Builds<$inner> {
@@ -135,6 +150,7 @@ macro_rules! holder {
     };
 }
 
+/// Lets each shape build a reference to whatever it can build.
 macro_rules! borrowed {
     ($([$($generics:tt)*] $shape:ty),*) => {$(
         holder!([$($generics)*] $shape => &'a T, from T, |value| &*leaked(value));
@@ -146,6 +162,7 @@ holder!([S] List<S> => &'a [T], from Vec<T>, |items| &*items.leak());
 holder!([P] Tuple<P> => Range<T>, from (T, T), |(start, end)| start..end);
 holder!([P] Tuple<P> => RangeInclusive<T>, from (T, T), |(start, end)| start..=end);
 
+/// Implements [`Builds`] for collections, each after its generic parameters in brackets.
 macro_rules! lists {
     ($([$($generics:tt)*] $kind:ty),*) => {$(
         impl<S: Builds<T>, $($generics)*> Builds<$kind> for List<S> {
@@ -159,14 +176,19 @@ macro_rules! lists {
         }
     )*};
 }
-lists!([T] Vec<T>, [T] VecDeque<T>, [T] LinkedList<T>, [T] Box<[T]>, [T: Ord] BTreeSet<T>, [T: Ord] BinaryHeap<T>);
+lists!([T] Vec<T>, [T] VecDeque<T>, [T] LinkedList<T>, [T] Box<[T]>);
+lists!([T: Ord] BTreeSet<T>, [T: Ord] BinaryHeap<T>);
 lists!([T: Eq + Hash, H: BuildHasher + Default] HashSet<T, H>);
 
+/// Implements [`Builds`] for maps from `K` to `V`, each after its generic parameters in brackets.
 macro_rules! maps {
     ($([$($generics:tt)*] $kind:ty),*) => {$(
         impl<A: Builds<K>, B: Builds<V>, V, $($generics)*> Builds<$kind> for Map<A, B> {
             fn build(&self, wire: &Json) -> Outcome<$kind> {
-                wire.items().iter().map(|pair| Ok((self.0.build(pair.at(0))?, self.1.build(pair.at(1))?))).collect()
+                let entry = |pair: &Json| {
+                    Ok((self.0.build(pair.at(0))?, self.1.build(pair.at(1))?))
+                };
+                wire.items().iter().map(entry).collect()
             }
 
             fn native(&self) -> Json {
@@ -175,7 +197,8 @@ macro_rules! maps {
         }
     )*};
 }
-maps!([K] Vec<(K, V)>, [K: Ord] BTreeMap<K, V>, [K: Eq + Hash, H: BuildHasher + Default] HashMap<K, V, H>);
+maps!([K] Vec<(K, V)>, [K: Ord] BTreeMap<K, V>);
+maps!([K: Eq + Hash, H: BuildHasher + Default] HashMap<K, V, H>);
 
 impl<T, S: Builds<T>> Builds<Option<T>> for Optional<S> {
     fn build(&self, wire: &Json) -> Outcome<Option<T>> {
@@ -187,25 +210,31 @@ impl<T, S: Builds<T>> Builds<Option<T>> for Optional<S> {
     }
 }
 
+/// Implements [`Builds`] for tuples of each length. A field is `(index shape type)`. The fields
+/// move into the brackets one at a time, and the rule `@` writes the implementation for those so
+/// far.
 macro_rules! tuples {
     ([$($done:tt)*]) => {};
-    ([$(($at:tt $shape:ident $kind:ident))*] $next:tt $($rest:tt)*) => {
-        tuples!(@ $(($at $shape $kind))* $next);
-        tuples!([$(($at $shape $kind))* $next] $($rest)*);
+    ([$(($index:tt $shape:ident $kind:ident))*] $next:tt $($rest:tt)*) => {
+        tuples!(@ $(($index $shape $kind))* $next);
+        tuples!([$(($index $shape $kind))* $next] $($rest)*);
     };
-    (@ $(($at:tt $shape:ident $kind:ident))*) => {
+    (@ $(($index:tt $shape:ident $kind:ident))*) => {
         impl<$($kind, $shape: Builds<$kind>),*> Builds<($($kind,)*)> for Tuple<($($shape,)*)> {
             fn build(&self, wire: &Json) -> Outcome<($($kind,)*)> {
-                Ok(($(self.0.$at.build(wire.at($at))?,)*))
+                Ok(($(self.0.$index.build(wire.at($index))?,)*))
             }
 
             fn native(&self) -> Json {
-                with_parts::<($($kind,)*)>(vec![$(self.0.$at.native()),*])
+                with_parts::<($($kind,)*)>(vec![$(self.0.$index.native()),*])
             }
         }
     };
 }
-tuples!([] (0 A M) (1 B N) (2 C O) (3 D P) (4 E Q) (5 F R) (6 G S) (7 H T) (8 I U) (9 J V) (10 K W) (11 L X));
+tuples!([]
+    (0 A M) (1 B N) (2 C O) (3 D P) (4 E Q) (5 F R)
+    (6 G S) (7 H T) (8 I U) (9 J V) (10 K W) (11 L X)
+);
 
 impl<S: Builds<P>, P, T> Builds<T> for Record<S, P, T> {
     fn build(&self, wire: &Json) -> Outcome<T> {
@@ -219,16 +248,15 @@ impl<S: Builds<P>, P, T> Builds<T> for Record<S, P, T> {
 
 impl<T, const N: usize> Builds<T> for Variants<T, N> {
     fn build(&self, wire: &Json) -> Outcome<T> {
-        self.0
-            .iter()
-            .find(|(name, _)| *name == wire.text())
-            .map(|(_, make)| make())
-            .ok_or_else(|| unfit::<T>(wire))
+        match self.0.iter().find(|(name, _)| *name == wire.text()) {
+            Some((_, make)) => Ok(make()),
+            None => Err(unfit::<T>(wire)),
+        }
     }
 }
 
-/// As `borrowed!`, for a shape that is made for one type.
-macro_rules! borrowed_own {
+/// Lets each shape that names the one type `T` which it builds also build a `&T`.
+macro_rules! borrowed_with_fixed_type {
     ($([$($generics:tt)*] $shape:ty),*) => {$(
         impl<'a, $($generics)*> Builds<&'a T> for $shape {
             fn build(&self, wire: &Json) -> Outcome<&'a T> {
@@ -241,4 +269,5 @@ macro_rules! borrowed_own {
         }
     )*};
 }
-borrowed_own!([S: Builds<P>, P, T] Record<S, P, T>, [T, const N: usize] Variants<T, N>, [T: FromStr] Digits<T>);
+borrowed_with_fixed_type!([S: Builds<P>, P, T] Record<S, P, T>);
+borrowed_with_fixed_type!([T, const N: usize] Variants<T, N>, [T: FromStr] Digits<T>);

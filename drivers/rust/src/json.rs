@@ -1,4 +1,7 @@
-//! As much of JSON as the protocol needs.
+//! Reads and writes as much of JSON as the driver protocol needs.
+//!
+//! The driver may use only the standard library. The parser is lenient, since all that it reads was
+//! written by pertinent.
 
 use std::fmt::{self, Display, Write};
 use std::iter::Peekable;
@@ -8,7 +11,7 @@ use std::str::Chars;
 pub enum Json {
     Null,
     Bool(bool),
-    /// As it is written, so that no digit is lost.
+    /// A number as it is written, so that no digit is lost.
     Number(String),
     Text(String),
     Array(Vec<Json>),
@@ -19,7 +22,7 @@ type Input<'t> = Peekable<Chars<'t>>;
 
 impl Json {
     pub fn parse(text: &str) -> Option<Json> {
-        value(&mut text.chars().peekable())
+        parse_value(&mut text.chars().peekable())
     }
 
     pub fn object<const N: usize>(entries: [(&str, Json); N]) -> Json {
@@ -34,24 +37,27 @@ impl Json {
         Json::Text(text.to_string())
     }
 
+    /// Sets a key of an object. Any other value stays as it is.
     pub fn with(mut self, key: &str, value: Json) -> Json {
         if let Json::Object(entries) = &mut self {
-            entries.retain(|(other, _)| other != key);
+            entries.retain(|(name, _)| name != key);
             entries.push((key.to_owned(), value));
         }
         self
     }
 
-    /// `Null` if there is no such key.
+    /// The value of a key, or `Null` if there is none.
     pub fn get(&self, key: &str) -> &Json {
         let Json::Object(entries) = self else { return &Json::Null };
-        entries.iter().find(|(other, _)| other == key).map_or(&Json::Null, |(_, value)| value)
+        entries.iter().find(|(name, _)| name == key).map_or(&Json::Null, |(_, value)| value)
     }
 
+    /// The item at a position, or `Null` if there is none.
     pub fn at(&self, position: usize) -> &Json {
         self.items().get(position).unwrap_or(&Json::Null)
     }
 
+    /// The items of an array. Any other value has none.
     pub fn items(&self) -> &[Json] {
         match self {
             Json::Array(items) => items,
@@ -68,75 +74,108 @@ impl Json {
     }
 }
 
+/// Skips white space, then consumes the next character if it is the expected one.
 fn skip(input: &mut Input, expected: char) -> bool {
     while input.next_if(|next| next.is_whitespace()).is_some() {}
     input.next_if_eq(&expected).is_some()
 }
 
-fn sequence<T>(input: &mut Input, end: char, item: fn(&mut Input) -> Option<T>) -> Option<Vec<T>> {
+/// Parses the items of an array or an object, up to the bracket `end`.
+fn parse_sequence<T>(
+    input: &mut Input,
+    end: char,
+    parse_item: fn(&mut Input) -> Option<T>,
+) -> Option<Vec<T>> {
     let mut items = Vec::new();
     while !skip(input, end) {
-        items.push(item(input)?);
+        items.push(parse_item(input)?);
         skip(input, ',');
     }
     Some(items)
 }
 
-fn entry(input: &mut Input) -> Option<(String, Json)> {
-    let key = skip(input, '"').then(|| string(input))??;
-    Some((key, skip(input, ':').then(|| value(input))??))
+fn parse_entry(input: &mut Input) -> Option<(String, Json)> {
+    if !skip(input, '"') {
+        return None;
+    }
+    let key = parse_string(input)?;
+    if !skip(input, ':') {
+        return None;
+    }
+    Some((key, parse_value(input)?))
 }
 
-fn value(input: &mut Input) -> Option<Json> {
+fn parse_value(input: &mut Input) -> Option<Json> {
     if skip(input, '"') {
-        return string(input).map(Json::Text);
+        parse_string(input).map(Json::Text)
     } else if skip(input, '[') {
-        return sequence(input, ']', value).map(Json::Array);
+        parse_sequence(input, ']', parse_value).map(Json::Array)
     } else if skip(input, '{') {
-        return sequence(input, '}', entry).map(Json::Object);
+        parse_sequence(input, '}', parse_entry).map(Json::Object)
+    } else {
+        parse_word(input)
     }
-    let word: String =
-        std::iter::from_fn(|| input.next_if(|&c| c.is_alphanumeric() || "+-.".contains(c)))
-            .collect();
+}
+
+/// Parses a number, `true`, `false` or `null`.
+fn parse_word(input: &mut Input) -> Option<Json> {
+    let mut word = String::new();
+    while let Some(character) =
+        input.next_if(|&next| next.is_alphanumeric() || "+-.".contains(next))
+    {
+        word.push(character);
+    }
+
     match word.as_str() {
         "" => None,
         "null" => Some(Json::Null),
-        "true" | "false" => Some(Json::Bool(word == "true")),
+        "true" => Some(Json::Bool(true)),
+        "false" => Some(Json::Bool(false)),
         _ => Some(Json::Number(word)),
     }
 }
 
-fn string(input: &mut Input) -> Option<String> {
+/// Parses what follows an opening quote.
+fn parse_string(input: &mut Input) -> Option<String> {
+    // The text is gathered as UTF-16, so that two escapes can form a surrogate pair.
     let mut units: Vec<u16> = Vec::new();
     loop {
         match input.next()? {
             '"' => return String::from_utf16(&units).ok(),
-            '\\' => units.push(match input.next()? {
-                'u' => u16::from_str_radix(&input.take(4).collect::<String>(), 16).ok()?,
-                'b' => 8,
-                't' => 9,
-                'n' => 10,
-                'f' => 12,
-                'r' => 13,
-                other => other as u16,
-            }),
-            other => units.extend_from_slice(other.encode_utf16(&mut [0; 2])),
+            '\\' => units.push(parse_escape(input)?),
+            character => units.extend_from_slice(character.encode_utf16(&mut [0; 2])),
         }
     }
 }
 
+/// Parses what follows a backslash, as a unit of UTF-16.
+fn parse_escape(input: &mut Input) -> Option<u16> {
+    let character = match input.next()? {
+        'u' => return u16::from_str_radix(&input.take(4).collect::<String>(), 16).ok(),
+        'b' => '\x08',
+        't' => '\t',
+        'n' => '\n',
+        'f' => '\x0c',
+        'r' => '\r',
+        literal => literal,
+    };
+    Some(character as u16)
+}
+
 fn quote(text: &str, f: &mut fmt::Formatter) -> fmt::Result {
     f.write_char('"')?;
-    text.chars().try_for_each(|character| match character {
-        '"' | '\\' | '\0'..='\x1f' => write!(f, "\\u{:04x}", character as u32),
-        _ => f.write_char(character),
-    })?;
+    for character in text.chars() {
+        match character {
+            '"' | '\\' | '\0'..='\x1f' => write!(f, "\\u{:04x}", character as u32)?,
+            _ => f.write_char(character)?,
+        }
+    }
     f.write_char('"')
 }
 
 impl Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let comma = |at: usize| if at > 0 { "," } else { "" };
+        let separator = |index: usize| if index > 0 { "," } else { "" };
         match self {
             Json::Null => f.write_str("null"),
             Json::Bool(truth) => write!(f, "{truth}"),
@@ -144,16 +183,15 @@ impl Display for Json {
             Json::Text(text) => quote(text, f),
             Json::Array(items) => {
                 f.write_char('[')?;
-                items
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(at, item)| write!(f, "{}{item}", comma(at)))?;
+                for (index, item) in items.iter().enumerate() {
+                    write!(f, "{}{item}", separator(index))?;
+                }
                 f.write_char(']')
             }
             Json::Object(entries) => {
                 f.write_char('{')?;
-                for (at, (key, value)) in entries.iter().enumerate() {
-                    f.write_str(comma(at))?;
+                for (index, (key, value)) in entries.iter().enumerate() {
+                    f.write_str(separator(index))?;
                     quote(key, f)?;
                     write!(f, ":{value}")?;
                 }

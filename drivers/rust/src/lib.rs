@@ -1,7 +1,9 @@
 //! Performs calls on Rust code for pertinent, and reports what happened. It never judges.
 //!
-//! The protocol is in docs/protocol.md. This is the part that is the same for every binding. The program around it
-//! is generated, and leaves each choice of a type to the compiler: see [`arguments`] and [`results`].
+//! The protocol is in docs/protocol.md. This library is the part of the driver that is the same for
+//! every binding. The program around it is generated. That program names only the [`shapes`] of
+//! values, and leaves each choice of a Rust type to the compiler: see [`arguments`] and
+//! [`results`].
 
 pub mod arguments;
 pub mod captured;
@@ -23,10 +25,11 @@ pub use outcome::Outcome;
 pub use results::Got;
 pub use session::{serve, Call, Session};
 
-/// The methods that stand in where an inherent one does not apply.
+/// The traits whose methods stand in where an inherent method's bounds do not hold. The generated
+/// program imports them all.
 pub mod fallbacks {
-    pub use crate::captured::Owned as _;
+    pub use crate::captured::OwnedCapture as _;
     pub use crate::objects::Uncounted as _;
-    pub use crate::results::{Behind as _, Shown as _};
-    pub use crate::wrappers::{Bare as _, Mute as _};
+    pub use crate::results::{ItemsBehindPointer as _, NamedByDebug as _};
+    pub use crate::wrappers::{Unwrapped as _, WithoutDebug as _};
 }

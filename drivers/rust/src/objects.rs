@@ -1,4 +1,8 @@
-//! The objects of one class in one test. Borrows and moves are checked here, as the compiler would check a written test.
+//! Keeps the objects of one class during one test.
+//!
+//! pertinent refers to each object by a number, its *handle*. The same object always has the same
+//! handle, and is recognised by its address. Borrows and moves are checked here as the test runs,
+//! as the compiler would check them in a written test.
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::ops::Deref;
@@ -13,23 +17,27 @@ use crate::outcome::Stop;
 use crate::results::Got;
 use crate::{Json, Outcome};
 
+/// The first handle that the driver chooses. Those below it are for pertinent to choose.
 const FIRST_HANDLE: u32 = 1 << 20;
 
-/// Shared by all classes, and started again by each test.
+/// The next handle to choose. All classes share it, and each test starts it again.
 static NEXT_HANDLE: AtomicU32 = AtomicU32::new(FIRST_HANDLE);
 
+/// The objects of one class, whose type is `T`.
 pub struct Objects<T> {
     slots: RefCell<Vec<Rc<Slot<T>>>>,
-    /// What makes an object the one that it is.
+    /// Gives the address that identifies an object. For an `Rc` or `Arc` it is that of the pointee.
     address: Cell<fn(&T) -> *const ()>,
-    /// For a type such as `Rc`, whose clones are the same object.
+    /// Clones an `Rc` or `Arc`, whose clones are the same object. It is `None` for any other type.
     share: Cell<Option<Share<T>>>,
 }
 
 type Share<T> = fn(&T) -> T;
 
+/// The place of one object.
 pub struct Slot<T> {
     handle: Json,
+    /// `None` once the object has been moved out.
     value: RefCell<Option<T>>,
     address: Cell<*const ()>,
 }
@@ -38,28 +46,29 @@ fn impossible(why: &str) -> Stop {
     Stop::Impossible(why.to_owned())
 }
 
-/// A call is only sent where the natives allow it, unless an earlier call of its batch has gone wrong.
+/// The error for an object that a call cannot have. pertinent knows how each call takes its
+/// objects, so this happens only after an earlier call of the batch has gone wrong.
 fn unavailable() -> Stop {
     impossible("its object has been moved or is borrowed")
 }
 
 impl<T> Slot<T> {
     pub fn shared(&self) -> Outcome<Ref<'_, T>> {
-        let value = self.value.try_borrow().ok();
-        value.and_then(|value| Ref::filter_map(value, Option::as_ref).ok()).ok_or_else(unavailable)
+        let value = self.value.try_borrow().map_err(|_| unavailable())?;
+        Ref::filter_map(value, Option::as_ref).map_err(|_| unavailable())
     }
 
     pub fn exclusive(&self) -> Outcome<RefMut<'_, T>> {
-        let value = self.value.try_borrow_mut().ok();
-        value
-            .and_then(|value| RefMut::filter_map(value, Option::as_mut).ok())
-            .ok_or_else(unavailable)
+        let value = self.value.try_borrow_mut().map_err(|_| unavailable())?;
+        RefMut::filter_map(value, Option::as_mut).map_err(|_| unavailable())
     }
 
     pub fn moved(&self) -> Outcome<T> {
-        self.value.try_borrow_mut().ok().and_then(|mut value| value.take()).ok_or_else(unavailable)
+        let mut value = self.value.try_borrow_mut().map_err(|_| unavailable())?;
+        value.take().ok_or_else(unavailable)
     }
 
+    /// Puts back the receiver of a call such as `$self = $self.push(x)`.
     pub fn put(&self, value: T) {
         self.value.replace(Some(value));
     }
@@ -74,14 +83,16 @@ impl<T> Default for Objects<T> {
 }
 
 impl<T> Objects<T> {
-    /// For code that only tells types, where nothing may be left to drop.
+    /// An empty set of objects that is never dropped, for the code that only describes types.
     pub fn leaked<'a>() -> &'a Self {
         Box::leak(Box::default())
     }
 
+    /// Makes the compiler infer `T` from the result of a creation. It does nothing when it runs.
     pub fn tie(&self, _: &Got<T>) {}
 
-    fn count(&self)
+    /// Treats `T` as a reference-counted pointer from here on.
+    fn treat_as_counted(&self)
     where
         T: Clone + Deref,
     {
@@ -89,13 +100,26 @@ impl<T> Objects<T> {
         self.share.set(Some(T::clone));
     }
 
-    /// How an argument that takes one by value passes it.
+    /// The protocol's word for what happens to an object that is passed by value.
     pub fn by_value(&self) -> &'static str {
-        self.share.get().map_or("moved", |_| "shared")
+        if self.is_counted() {
+            "shared"
+        } else {
+            "moved"
+        }
     }
 
-    fn notes(&self) -> Vec<String> {
-        vec![self.share.get().map_or("owned", |_| "counted").to_owned()]
+    fn is_counted(&self) -> bool {
+        self.share.get().is_some()
+    }
+
+    /// Tells the exporter how a test must pass and compare these objects.
+    fn note(&self) -> &'static str {
+        if self.is_counted() {
+            "counted"
+        } else {
+            "owned"
+        }
     }
 
     pub fn has(&self, handle: &Json) -> bool {
@@ -107,47 +131,66 @@ impl<T> Objects<T> {
         slot.ok_or_else(|| impossible("an object of another type cannot stand in for this one"))
     }
 
+    /// Keeps a new object under a handle.
     pub fn keep(&self, handle: &Json, created: Got<T>) -> Outcome {
-        created.either(|value| {
-            let (value, address) = (RefCell::new(Some(value)), Cell::new(std::ptr::null()));
-            let slot = Rc::new(Slot { handle: handle.clone(), value, address });
-            slot.address.set(self.address.get()(&*slot.shared()?));
+        created.wire_or_native(|value| {
+            let slot = Rc::new(Slot {
+                handle: handle.clone(),
+                value: RefCell::new(Some(value)),
+                address: Cell::new(std::ptr::null()),
+            });
+
+            // The object has its lasting address only now that it is in the slot.
+            let address_of = self.address.get();
+            slot.address.set(address_of(&*slot.shared()?));
             self.slots.borrow_mut().push(slot);
             Ok(Json::Null)
         })
     }
 
-    /// The handle of an object that a call hands out.
-    pub fn handle<R: Handed<T>>(&self, mut result: Got<R>) -> Outcome {
-        result.facts.extend(self.notes());
-        result.either(|result| {
-            let (address, share) = (self.address.get()(result.object()), self.share.get());
-            if let Some(known) =
-                self.slots.borrow().iter().find(|slot| slot.address.get() == address)
-            {
-                return Ok(known.handle.clone());
+    /// The handle of an object that a call hands out. A new object is kept under a new handle.
+    pub fn handle<R: HandedOut<T>>(&self, mut result: Got<R>) -> Outcome {
+        result.notes.push(self.note().to_owned());
+        result.wire_or_native(|result| {
+            if let Some(handle) = self.known_handle(result.object()) {
+                return Ok(handle);
             }
-            let value = share.map(|share| share(result.object())).or_else(|| result.owned());
-            let value =
-                value.ok_or_else(|| impossible("a new object that is only lent cannot be kept"))?;
+
+            let value = match self.share.get() {
+                Some(share) => share(result.object()),
+                None => result
+                    .owned()
+                    .ok_or_else(|| impossible("a new object that is only lent cannot be kept"))?,
+            };
             let handle = Json::number(NEXT_HANDLE.fetch_add(1, Ordering::Relaxed));
-            self.keep(&handle, Got::new(Some(value))).map(|_| handle)
+            self.keep(&handle, Got::new(Some(value)))?;
+            Ok(handle)
         })
+    }
+
+    fn known_handle(&self, object: &T) -> Option<Json> {
+        let address_of = self.address.get();
+        let address = address_of(object);
+
+        let slots = self.slots.borrow();
+        let slot = slots.iter().find(|slot| slot.address.get() == address)?;
+        Some(slot.handle.clone())
     }
 }
 
 impl<T: ?Sized> Objects<Rc<T>> {
     pub fn recognise(&self) {
-        self.count();
+        self.treat_as_counted();
     }
 }
 
 impl<T: ?Sized> Objects<Arc<T>> {
     pub fn recognise(&self) {
-        self.count();
+        self.treat_as_counted();
     }
 }
 
+/// The fallback for a type that is neither an `Rc` nor an `Arc`, and needs nothing done.
 pub trait Uncounted {
     /// Settles what makes two values the same object, once their type is known.
     fn recognise(&self) {}
@@ -156,13 +199,12 @@ pub trait Uncounted {
 impl<T> Uncounted for Objects<T> {}
 
 impl<T> Drop for Objects<T> {
-    /// A panic here belongs to no call, and must not keep `teardown` from running.
+    /// Drops the objects, the newest first.
     fn drop(&mut self) {
-        self.slots
-            .take()
-            .into_iter()
-            .rev()
-            .for_each(|slot| _ = catch_unwind(AssertUnwindSafe(|| drop(slot))));
+        for slot in self.slots.take().into_iter().rev() {
+            // A panic here belongs to no call, and must not keep the tear-down from running.
+            _ = catch_unwind(AssertUnwindSafe(|| drop(slot)));
+        }
     }
 }
 
@@ -170,26 +212,30 @@ impl<T> Drop for Objects<T> {
 impl<T> Builds<T> for &Objects<T> {
     fn build(&self, wire: &Json) -> Outcome<T> {
         let slot = self.slot(wire)?;
-        self.share.get().map_or_else(|| slot.moved(), |share| Ok(share(&*slot.shared()?)))
+        let Some(share) = self.share.get() else { return slot.moved() };
+        let object = slot.shared()?;
+        Ok(share(&object))
     }
 
     fn native(&self) -> Json {
-        named::<T>().with("notes", Json::Array(self.notes().iter().map(Json::string).collect()))
+        named::<T>().with("notes", Json::Array(vec![Json::string(self.note())]))
     }
 }
 
+/// A result that is an object of the type `T`, or a reference to one.
 #[diagnostic::on_unimplemented(
     message = "an object of the type `{T}` cannot be read from `{Self}`"
 )]
-pub trait Handed<T>: Sized {
+pub trait HandedOut<T>: Sized {
     fn object(&self) -> &T;
 
+    /// The object itself, if the result is not just a reference.
     fn owned(self) -> Option<T> {
         None
     }
 }
 
-impl<T> Handed<T> for T {
+impl<T> HandedOut<T> for T {
     fn object(&self) -> &T {
         self
     }
@@ -199,13 +245,13 @@ impl<T> Handed<T> for T {
     }
 }
 
-impl<T> Handed<T> for &T {
+impl<T> HandedOut<T> for &T {
     fn object(&self) -> &T {
         self
     }
 }
 
-impl<T> Handed<T> for &mut T {
+impl<T> HandedOut<T> for &mut T {
     fn object(&self) -> &T {
         self
     }

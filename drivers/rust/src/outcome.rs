@@ -1,92 +1,131 @@
-//! What came of a call, and its line in the protocol.
+//! What came of a call, and the line of the protocol that says so.
+//!
+//! A Rust program has no exceptions. An `Err` and a panic are both reported as `raised`.
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::panic::Location;
+use std::path::Path;
 
 use crate::Json;
 
+/// A value, or whatever has ended the call without one.
 pub type Outcome<T = Json> = Result<T, Stop>;
 
 /// Whatever ends a call other than a value.
 pub enum Stop {
+    /// The result is a sentinel, which means a refusal. This is its position among the call's.
     Sentinel(usize),
+    /// The result does not have the shape that was asked for. This shows it.
     Unfit(String),
-    /// An `Err`: its type, and what `Debug` shows of it.
-    Error(&'static str, String),
-    Panic(String, Json),
+    /// The call has returned an `Err`.
+    Error {
+        type_name: &'static str,
+        /// What `Debug` shows of the error, or nothing if it has no `Debug`.
+        shown: String,
+    },
+    Panic {
+        message: String,
+        /// The file and line, or `Null` if they are not the program's.
+        place: Json,
+    },
     /// There is no way to make the call, or to tell what it returned.
     Impossible(String),
 }
 
 thread_local! {
+    /// The place of the last panic, which its payload does not hold.
     static LAST_PANIC: RefCell<Json> = const { RefCell::new(Json::Null) };
-    /// What is printed now is shown as the program's own.
+    /// Whether a failure is being replayed, so that all that is printed goes into its report.
     pub(crate) static IS_WATCHED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Notes where each panic starts. Unless the run is watched, its message is printed, in case it ends the process.
+/// Installs a hook that notes where each panic starts.
 pub(crate) fn watch_panics() {
     std::panic::set_hook(Box::new(|panic| {
-        let is_source =
-            |file: &str| std::path::Path::new(file).is_absolute() && !file.starts_with("/rustc/");
-        let place = panic
-            .location()
-            .filter(|place| is_source(place.file()) && !place.file().contains(".pertinent"));
-        LAST_PANIC.set(place.map_or(Json::Null, |place| {
-            Json::object([
-                ("file", Json::string(place.file())),
-                ("line", Json::number(place.line())),
-            ])
-        }));
+        LAST_PANIC.set(panic.location().map_or(Json::Null, place_in_program));
+
+        // If the panic aborts the process, this is all that tells why. A report of a failure has
+        // the message already.
         if !IS_WATCHED.get() {
-            eprintln!("{}", message(panic.payload()));
+            eprintln!("{}", panic_message(panic.payload()));
         }
     }));
 }
 
-fn message(payload: &dyn Any) -> &str {
-    let owned = payload.downcast_ref::<String>().map(String::as_str);
-    owned.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic that is no text")
+/// The place of a panic, or `Null` if that is in the standard library or in the driver.
+fn place_in_program(location: &Location) -> Json {
+    let file = location.file();
+    if !Path::new(file).is_absolute() || file.starts_with("/rustc/") || file.contains(".pertinent")
+    {
+        return Json::Null;
+    }
+    Json::object([("file", Json::string(file)), ("line", Json::number(location.line()))])
 }
 
+fn panic_message(payload: &dyn Any) -> &str {
+    if let Some(text) = payload.downcast_ref::<String>() {
+        text
+    } else if let Some(text) = payload.downcast_ref::<&str>() {
+        text
+    } else {
+        "a panic that is no text"
+    }
+}
+
+/// What has ended a call that unwound: a [`Stop`] that the driver threw, or the program's panic.
 pub(crate) fn panicked(payload: Box<dyn Any + Send>) -> Stop {
-    let stop = payload.downcast::<Stop>();
-    stop.map_or_else(
-        |payload| Stop::Panic(message(&*payload).to_owned(), LAST_PANIC.replace(Json::Null)),
-        |stop| *stop,
-    )
+    match payload.downcast::<Stop>() {
+        Ok(stop) => *stop,
+        Err(payload) => Stop::Panic {
+            message: panic_message(&*payload).to_owned(),
+            place: LAST_PANIC.replace(Json::Null),
+        },
+    }
 }
 
-/// Is an error of this type or variant, at any depth? Only `Debug` can tell the variant of an unknown type.
-fn is_called(name: &str, kind: &str, shown: &str) -> bool {
-    let names = format!("Err {kind} {}", shown.split('"').next().unwrap_or_default());
-    let last = name.rsplit("::").next();
-    name != "panic"
-        && names.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| Some(word) == last)
+/// Whether an `Err` matches an exception that the binding names: `Err` itself, or a type or variant
+/// at any depth.
+///
+/// Only `Debug` can tell the variant of an unknown type, so the words that it has `shown` are
+/// searched. The search stops at the first quoted string, which could hold any word.
+fn error_matches(exception: &str, type_name: &str, shown: &str) -> bool {
+    if exception == "panic" {
+        return false;
+    }
+    let wanted = exception.rsplit("::").next().unwrap_or(exception);
+
+    let before_strings = shown.split('"').next().unwrap_or_default();
+    let names = format!("Err {type_name} {before_strings}");
+    names.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == wanted)
 }
 
+/// The details of a `raised` answer, with those of `exceptions` whose names are a match.
+fn raised(kind: &str, message: &str, exceptions: &[Json], is_match: impl Fn(&str) -> bool) -> Json {
+    let matches = exceptions.iter().filter(|name| is_match(name.text())).cloned().collect();
+    Json::object([
+        ("type", Json::string(kind)),
+        ("message", Json::string(message)),
+        ("matches", Json::Array(matches)),
+    ])
+}
+
+/// The answer to a call. `exceptions` has the names that may stand for a refusal.
 pub(crate) fn line(outcome: Outcome, exceptions: &[Json]) -> Json {
-    let raised = |kind: &str, message: &str, matches: &dyn Fn(&str) -> bool| {
-        let matches = exceptions.iter().filter(|name| matches(name.text())).cloned().collect();
-        Json::object([
-            ("type", Json::string(kind)),
-            ("message", Json::string(message)),
-            ("matches", Json::Array(matches)),
-        ])
-    };
-    Json::object([match outcome {
+    let entry = match outcome {
         Ok(value) => ("value", value),
-        Err(Stop::Sentinel(at)) => ("sentinel", Json::number(at)),
+        Err(Stop::Sentinel(position)) => ("sentinel", Json::number(position)),
         Err(Stop::Unfit(text)) => ("unfit", Json::Text(text)),
         Err(Stop::Impossible(why)) => ("error", Json::Text(why)),
-        Err(Stop::Error(kind, shown)) => (
-            "raised",
-            raised("Err", if shown.is_empty() { kind } else { &shown }, &|name| {
-                is_called(name, kind, &shown)
-            }),
-        ),
-        Err(Stop::Panic(text, place)) => {
-            ("raised", raised("panic", &text, &|name| name == "panic").with("place", place))
+        Err(Stop::Error { type_name, shown }) => {
+            let message = if shown.is_empty() { type_name } else { &shown };
+            let is_match = |name: &str| error_matches(name, type_name, &shown);
+            ("raised", raised("Err", message, exceptions, is_match))
         }
-    }])
+        Err(Stop::Panic { message, place }) => {
+            let details = raised("panic", &message, exceptions, |name| name == "panic");
+            ("raised", details.with("place", place))
+        }
+    };
+    Json::object([entry])
 }

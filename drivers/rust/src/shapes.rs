@@ -1,4 +1,7 @@
-//! The shapes of the protocol as types, and the program's numbers for each.
+//! A type for each *shape*, and the conversion of numbers.
+//!
+//! A shape is the form of a value in the protocol. Generated code spells one as a value, such as
+//! `List(Integer)`, and traits then convert between it and the program's Rust types.
 
 use std::fmt::Display;
 use std::marker::PhantomData;
@@ -12,41 +15,47 @@ pub struct Boolean;
 pub struct Text;
 pub struct Character;
 pub struct Unit;
+/// A value that only the program can make, such as a generated id.
 pub struct Captured;
 /// A list, set or bag.
 pub struct List<S>(pub S);
 pub struct Map<K, V>(pub K, pub V);
 pub struct Optional<S>(pub S);
+/// A tuple, with a tuple of the shapes of its parts.
 pub struct Tuple<P>(pub P);
-/// A record, which a function makes from the tuple of its fields.
+/// A struct, with the shape of the tuple of its fields and a function that makes it from those.
 pub struct Record<S, P, T>(pub S, pub fn(P) -> T);
 /// An enumeration, with each name and what makes its variant.
 pub struct Variants<T, const N: usize>(pub [(&'static str, Variant<T>); N]);
-/// A number of the program's own type, which crosses as its digits.
+/// A number of a type that the binding names, which crosses the wire as its digits.
 pub struct Digits<T>(pub PhantomData<T>);
 
 type Variant<T> = fn() -> T;
 
-const EXACT: u64 = 1 << 53;
+/// A larger integer is sent as a hexadecimal string, since many JSON readers would round it.
+const LARGEST_JSON_INTEGER: u64 = 1 << 53;
 
 /// The decimal digits of a number on the wire.
 pub(crate) fn digits(wire: &Json) -> Outcome<String> {
-    let Some((sign, hexadecimal)) = wire.text().split_once("0x") else {
-        return Ok(wire.text().to_owned());
-    };
-    let magnitude = u128::from_str_radix(hexadecimal, 16);
-    Ok(format!(
-        "{sign}{}",
-        magnitude
-            .map_err(|_| Stop::Impossible(format!("{} has more than 128 bits", wire.text())))?
-    ))
+    let text = wire.text();
+    let Some((sign, hexadecimal)) = text.split_once("0x") else { return Ok(text.to_owned()) };
+
+    match u128::from_str_radix(hexadecimal, 16) {
+        Ok(magnitude) => Ok(format!("{sign}{magnitude}")),
+        Err(_) => Err(Stop::Impossible(format!("{text} has more than 128 bits"))),
+    }
 }
 
+/// The JSON of an integer.
 pub(crate) fn whole(number: impl Display) -> Json {
     let digits = number.to_string();
-    let (sign, magnitude) = digits.split_at(usize::from(digits.starts_with('-')));
+    let (sign, magnitude) = match digits.strip_prefix('-') {
+        Some(magnitude) => ("-", magnitude),
+        None => ("", digits.as_str()),
+    };
+
     match magnitude.parse::<u128>() {
-        Ok(small) if small <= u128::from(EXACT) => Json::Number(digits),
+        Ok(small) if small <= u128::from(LARGEST_JSON_INTEGER) => Json::Number(digits),
         Ok(large) => Json::Text(format!("{sign}{large:#x}")),
         Err(_) => Json::Text(digits),
     }
@@ -54,7 +63,7 @@ pub(crate) fn whole(number: impl Display) -> Json {
 
 /// A type of the standard library that holds numbers.
 pub trait Number: Display + std::str::FromStr {
-    /// Adds its limits to its native.
+    /// Adds the type's bounds or tolerance to the JSON that describes the type.
     fn limits(native: Json) -> Json;
 }
 
@@ -62,7 +71,8 @@ macro_rules! whole {
     ($($kind:ty),*) => {$(
         impl Number for $kind {
             fn limits(native: Json) -> Json {
-                native.with("min", Json::string(<$kind>::MIN)).with("max", Json::string(<$kind>::MAX))
+                let (min, max) = (<$kind>::MIN, <$kind>::MAX);
+                native.with("min", Json::string(min)).with("max", Json::string(max))
             }
         }
     )*};
