@@ -1,6 +1,11 @@
 """Makes a definition into a function that performs one call, and gives the line that reports it.
 
-A run makes tens of thousands of calls, so the commonest results take the shortest way.
+A definition is a piece of the binding's source, with the shapes of its parameters and result (see
+docs/protocol.md). A handle is the number by which pertinent refers to an object. A sentinel is a
+result by which the program refuses a call.
+
+A run makes tens of thousands of calls. So all that depends only on the definition is worked out
+once, and the commonest results are written without going through `json`.
 """
 
 from __future__ import annotations
@@ -17,10 +22,11 @@ from shapes import EXACT, MOST_ITEMS, Handles, Unfit, decoder, encoder
 from snippets import Waiter
 
 Json = Any
+# Takes the handle and the arguments of a call, makes the call, and gives the line of its answer.
 Perform = Callable[[Any, list[Json]], bytes]
 
 NOTHING = b'{"value":null}\n'
-# Values that cannot be awaited, called or iterated asynchronously.
+# The types whose values cannot be awaited, called or iterated asynchronously.
 PLAIN = frozenset({type(None), bool, int, float, str, list, tuple, dict, set})
 
 as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -31,45 +37,72 @@ def line_of(answer: Json) -> bytes:
 
 
 def are_small_integers(value: Any) -> bool:
-    """Such a list prints as its own wire form."""
-    is_plain = type(value) is list and len(value) <= MOST_ITEMS and {*map(type, value)} <= {int}
-    return is_plain and (not value or -EXACT <= min(value) <= max(value) <= EXACT)
+    """Whether a value is a list of integers whose `repr` is also its form in the protocol."""
+    if type(value) is not list or len(value) > MOST_ITEMS:
+        return False
+    if not value:
+        return True
+    return {*map(type, value)} == {int} and -EXACT <= min(value) and max(value) <= EXACT
+
+
+def result_kind(definition: Json) -> str | None:
+    """The name of the shape of a definition's result, or None if the result is ignored."""
+    shape = definition["result"]
+    return shape["shape"] if shape else None
+
+
+def resolver(definition: Json, waiter: Waiter) -> Callable[[Any], Any]:
+    """A function that waits for a result, and makes it fit to be read more than once."""
+    kind = result_kind(definition)
+    is_object = definition["role"] == "create" or kind in ("object", "captured")
+    is_collection = kind in ("list", "set", "bag", "map")
+    lacks_call = "(" not in definition["source"] and not is_object
+    # An object that can be awaited, such as a future, may itself be what is made or handed out.
+    must_wait = inspect.iscoroutine if is_object else inspect.isawaitable
+
+    def resolve(result: Any) -> Any:
+        while must_wait(result):
+            result = waiter.run(result)
+
+        if lacks_call and (
+            inspect.isroutine(result) or isinstance(result, types.MethodWrapperType)
+        ):
+            raise TypeError("it names a method without calling it")
+        if not is_collection:
+            return result
+
+        if hasattr(result, "__aiter__"):
+            return waiter.collect(result, MOST_ITEMS)
+        if isinstance(result, Iterator) and not hasattr(result, "items"):
+            # An iterator can be read only once, and a failure has to show the items.
+            return [*itertools.islice(result, MOST_ITEMS + 1)]
+        return result
+
+    return resolve
 
 
 def reporter(definition: Json, handles: Handles, waiter: Waiter) -> Callable[[Any, Any], bytes]:
-    """For the handle of a call and what it returned, the line."""
-    shape, sentinels, creates = (
-        definition["result"],
-        definition["sentinels"],
-        definition["role"] == "create",
-    )
-    encode = encoder(shape, handles) if shape else None
-    # An object that can be awaited, such as a future, may itself be what is made or handed out.
-    is_object = creates or (shape and shape["shape"] in ("object", "captured"))
-    must_wait = inspect.iscoroutine if is_object else inspect.isawaitable
-    is_bare = "(" not in definition["source"] and not is_object
-    is_collection = shape and shape["shape"] in ("list", "set", "bag", "map")
+    """A function from the handle of a call and what the call returned to the line of its answer."""
+    encode = encoder(definition["result"], handles) if definition["result"] else None
+    resolve = resolver(definition, waiter)
+    sentinels = definition["sentinels"]
+    creates = definition["role"] == "create"
 
     def report(handle: Any, result: Any) -> bytes:
         if type(result) not in PLAIN:
-            while must_wait(result):
-                result = waiter.run(result)
-            if is_bare and (
-                inspect.isroutine(result) or isinstance(result, types.MethodWrapperType)
-            ):
-                raise TypeError("it names a method without calling it")
-            if is_collection and hasattr(result, "__aiter__"):
-                result = waiter.collect(result, MOST_ITEMS)
-            elif is_collection and isinstance(result, Iterator) and not hasattr(result, "items"):
-                # It can be read only once, and a failure has to show the items.
-                result = [*itertools.islice(result, MOST_ITEMS + 1)]
-        for at, sentinel in enumerate(sentinels):
+            result = resolve(result)
+
+        for position, sentinel in enumerate(sentinels):
+            # The types must match too, since `False == 0`.
             if type(result) is type(sentinel) and result == sentinel:
-                return b'{"sentinel":%d}\n' % at
+                return b'{"sentinel":%d}\n' % position
+
         if creates:
             handles[handle] = result
+        if encode is None:
+            return NOTHING
         try:
-            return b'{"value":%s}\n' % as_json(encode(result)).encode() if encode else NOTHING
+            return b'{"value":%s}\n' % as_json(encode(result)).encode()
         except Unfit:
             return line_of({"unfit": shown(result)})
 
@@ -79,16 +112,22 @@ def reporter(definition: Json, handles: Handles, waiter: Waiter) -> Callable[[An
 def performer(
     definition: Json, call: Callable[..., Any], owner: Any, handles: Handles, waiter: Waiter
 ) -> Perform:
-    """`call` takes the class, the object and the arguments."""
+    """A function that performs a definition.
+
+    `call` is its compiled source, which takes the class `owner`, the receiver and the arguments.
+    """
     decoders = [decoder(shape, handles) for shape in definition["parameters"]]
-    report, receiver, shape = (
-        reporter(definition, handles, waiter),
-        handles.get,
-        definition["result"],
+    report = reporter(definition, handles, waiter)
+    receiver = handles.get
+
+    # These three kinds of result have a short way to their line.
+    kind = result_kind(definition)
+    is_plain_call = definition["role"] == "call" and not definition["sentinels"]
+    gives_nothing = is_plain_call and kind is None
+    gives_integer = is_plain_call and kind == "integer"
+    gives_integers = (
+        is_plain_call and kind == "list" and definition["result"]["item"]["shape"] == "integer"
     )
-    is_usual = definition["role"] == "call" and not definition["sentinels"]
-    counts, is_silent = is_usual and shape and shape["shape"] == "integer", is_usual and not shape
-    lists = is_usual and shape and shape["shape"] == "list" and shape["item"]["shape"] == "integer"
 
     def perform(handle: Any, arguments: list[Json]) -> bytes:
         if not arguments:
@@ -96,15 +135,15 @@ def performer(
         elif len(arguments) == 1:
             result = call(owner, receiver(handle), decoders[0](arguments[0]))
         else:
-            result = call(
-                owner,
-                receiver(handle),
-                *[decode(each) for decode, each in zip(decoders, arguments)],
-            )
-        if counts and type(result) is int and -EXACT <= result <= EXACT:
+            values = [decode(wire) for decode, wire in zip(decoders, arguments)]
+            result = call(owner, receiver(handle), *values)
+
+        if gives_integer and type(result) is int and -EXACT <= result <= EXACT:
             return b'{"value":%d}\n' % result
-        if lists and are_small_integers(result):
+        if gives_integers and are_small_integers(result):
             return b'{"value":%a}\n' % (result,)
-        return NOTHING if is_silent and result is None else report(handle, result)
+        if gives_nothing and result is None:
+            return NOTHING
+        return report(handle, result)
 
     return perform

@@ -1,4 +1,8 @@
-"""The helpers of exported tests. A test file gets a copy of each that it uses, so each comes after those it needs."""
+"""The helpers of exported pytest files. A test file gets a copy of each helper that it uses.
+
+The exporter cuts this file at each pair of blank lines, and follows uses only backwards. So each
+helper comes after those that it needs. Any word of a helper counts as a use, even in a docstring.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +19,8 @@ class Matching:
     """Equal to whatever passes a test."""
 
     def __init__(self, text: str, test: Any) -> None:
-        self.text, self.test = text, test
+        self.text = text
+        self.test = test
 
     def __eq__(self, other: object) -> bool:
         with contextlib.suppress(TypeError, ValueError, AttributeError, LookupError, OverflowError):
@@ -27,11 +32,14 @@ class Matching:
 
 
 def same(expected: object) -> Matching:
+    """Equal only to this very object."""
     return Matching(repr(expected), lambda actual: actual is expected)
 
 
 def near(digits: str, tolerance: float) -> Matching:
+    """Equal to a number within the tolerance, which is absolute up to 1 and relative above."""
     allowed = tolerance * max(1, abs(float(digits)))
+    # Adding 0 rejects a string, which would otherwise be parsed as a number.
     return Matching(digits, lambda actual: abs(Fraction(actual + 0) - Fraction(digits)) <= allowed)
 
 
@@ -43,32 +51,37 @@ def named(name: str) -> Matching:
 
     def names(value: Any) -> Any:
         members = getattr(type(value), "__members__", {})
-        return [own for own, member in members.items() if member is value] or [value]
+        return [alias for alias, member in members.items() if member is value] or [value]
 
     return Matching(name, lambda actual: folded(name) in map(folded, names(actual)))
 
 
 def in_order(*items: object) -> Matching:
-    return Matching(
-        repr(list(items)),
-        lambda actual: list(items) == list(itertools.islice(actual, len(items) + 1)),
-    )
+    """Equal to any iterable of these items. It stops even if the iterable is endless."""
+
+    def test(actual: Any) -> bool:
+        return list(items) == list(itertools.islice(actual, len(items) + 1))
+
+    return Matching(repr(list(items)), test)
 
 
 def in_any_order(*items: object) -> Matching:
     def test(actual: Any) -> bool:
-        left = list(itertools.islice(actual, len(items) + 1))
+        unmatched = list(itertools.islice(actual, len(items) + 1))
         for item in items:
-            left.remove(item)
-        return not left
+            unmatched.remove(item)
+        return not unmatched
 
     return Matching(f"{list(items)} in any order", test)
 
 
 def bag_of(*items: object) -> Matching:
+    """Equal to these items in any order, or to a mapping from them to their counts."""
+
     def elements(bag: Any) -> Any:
-        counts = isinstance(bag, Mapping) and all(type(count) is int for count in bag.values())
-        return [item for item, count in bag.items() for _ in range(count)] if counts else bag
+        if isinstance(bag, Mapping) and all(type(count) is int for count in bag.values()):
+            return [item for item, count in bag.items() for _ in range(count)]
+        return bag
 
     return Matching(
         f"{list(items)} in any order", lambda actual: in_any_order(*items) == elements(actual)
@@ -79,20 +92,22 @@ def components(*parts: object) -> Matching:
     """A tuple, any other iterable of that length, or a dataclass."""
 
     def values(whole: Any) -> Any:
-        fields = getattr(whole, "__match_args__", None) or getattr(
-            whole, "__dataclass_fields__", None
-        )
-        return [getattr(whole, field) for field in fields] if fields else whole
+        fields = getattr(whole, "__match_args__", None)
+        if not fields:
+            fields = getattr(whole, "__dataclass_fields__", None)
+        return [getattr(whole, name) for name in fields] if fields else whole
 
     return Matching(repr(parts), lambda actual: in_order(*parts) == values(actual))
 
 
 def entries(*pairs: Any) -> Matching:
+    """Equal to a mapping, or an iterable of pairs, with these keys and values in any order."""
     expected = in_any_order(*(components(*pair) for pair in pairs))
-    return Matching(
-        repr(expected),
-        lambda actual: expected == (actual.items() if hasattr(actual, "items") else actual),
-    )
+
+    def test(actual: Any) -> bool:
+        return expected == (actual.items() if hasattr(actual, "items") else actual)
+
+    return Matching(repr(expected), test)
 
 
 def record(fields: Any) -> Matching:
@@ -110,27 +125,34 @@ def field(whole: Any, name: str, position: int) -> Any:
     """A part of a record, which is an object, a mapping or a tuple."""
     if hasattr(whole, "keys"):
         return whole[name]
-    return (
-        getattr(whole, name)
-        if hasattr(whole, name) and type(whole) not in (tuple, list)
-        else whole[position]
-    )
+    if hasattr(whole, name) and type(whole) not in (tuple, list):
+        return getattr(whole, name)
+    return whole[position]
 
 
 class Stub:
-    """Answers from rows of: state, method, arguments, next state, and the result or the exception to raise."""
+    """Stands in for a collaborator, and answers its calls from a table.
+
+    Each row has a state, a method, the arguments, the next state, and the result or the class of
+    the exception to raise.
+    """
 
     def __init__(self, rows: Any, waits: bool = False) -> None:
-        self._rows, self._waits, self._state = rows, waits, 0
+        self._rows = rows
+        self._waits = waits
+        self._state = 0
 
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+
         def call(*arguments: object, **keywords: object) -> Any:
-            for state, method, expected, after, answer in self._rows:
-                if (state, expected) == (self._state, [*arguments, *keywords.values()]) and named(
-                    method
-                ) == name:
-                    self._state = after
+            given = [*arguments, *keywords.values()]
+            for state, method, expected, next_state, answer in self._rows:
+                if state == self._state and expected == given and named(method) == name:
+                    self._state = next_state
                     if isinstance(answer, type) and issubclass(answer, BaseException):
+                        # The constructor is skipped, since its parameters are unknown.
                         raise answer.__new__(answer)
                     return answer
             pytest.skip(f"the stub has no answer to {name}{arguments}: export the tests again")
@@ -138,6 +160,4 @@ class Stub:
         async def wait(*arguments: object, **keywords: object) -> Any:
             return call(*arguments, **keywords)
 
-        if name.startswith("_"):
-            raise AttributeError(name)
         return wait if self._waits else call

@@ -1,6 +1,15 @@
-"""Records what rewritten source does, for `pertinent coverage`. Each event is written once, to a file beside this one.
+"""Records what rewritten source does, for `pertinent coverage`.
 
-Definitions, uses, fields and calls are numbers that the rewriting chose.
+The rewritten source calls `define`, `use`, `send`, `sent` and `reach`, with numbers that the
+rewriting has chosen for the fields and the places. A probe returns the value that it is given, so
+that it fits inside an expression.
+
+Each event is written once, as a line of a file beside this one:
+
+- `pair`: a definition (an assignment to a field) has reached a use of that field.
+- `coupled`: it did so through a coupling sequence, which is two calls that one method makes on the
+  same object. The first call made the definition, and the second the use.
+- `reached`: a marked statement has run.
 """
 
 from __future__ import annotations
@@ -19,75 +28,105 @@ T = TypeVar("T")
 class Send(NamedTuple):
     """A call of a coupling sequence that has begun."""
 
+    # The frame that makes the call.
     frame: FrameType
     site: int
+    # The `id` of the object that is called.
     receiver: int
 
 
-class Open(threading.local):
+class Definition(NamedTuple):
+    """The last assignment to a field of an object."""
+
+    site: int
+    # The calls on the object that were under way then.
+    sends: list[Send]
+
+
+class ThreadState(threading.local):
     def __init__(self) -> None:
+        # The calls that have begun and are not known to have ended.
         self.sends: list[Send] = []
 
 
-RECORD = os.open(
+EVENTS_FILE = os.open(
     os.path.join(os.path.dirname(__file__), f"{os.getpid()}.events"),
     os.O_WRONLY | os.O_APPEND | os.O_CREAT,
 )
-OPEN = Open()
-SEEN: set[tuple[object, ...]] = set()
-# For each object, the last definition of each field, and the calls that it was made in.
-OBJECTS: dict[int, dict[int, tuple[int, list[Send]]]] = {}
+THREAD = ThreadState()
+RECORDED: set[tuple[object, ...]] = set()
+# The last definitions, by the `id` of the object and then by field.
+DEFINITIONS: dict[int, dict[int, Definition]] = {}
 
 
 def record(*event: object) -> None:
-    if event not in SEEN:
-        SEEN.add(event)
-        os.write(RECORD, f"{' '.join(map(str, event))}\n".encode())
+    if event not in RECORDED:
+        RECORDED.add(event)
+        os.write(EVENTS_FILE, f"{' '.join(map(str, event))}\n".encode())
+
+
+def live_frames() -> set[FrameType]:
+    frames = set()
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        frames.add(frame)
+        frame = frame.f_back
+    return frames
 
 
 def sends_to(receiver: object) -> list[Send]:
-    """Forgets the calls that an exception has ended."""
-    if OPEN.sends:
-        live = set()
-        frame: FrameType | None = sys._getframe()
-        while frame:
-            live.add(frame)
-            frame = frame.f_back
-        OPEN.sends = [own for own in OPEN.sends if own.frame in live]
-    return [own for own in OPEN.sends if own.receiver == id(receiver)]
+    """The calls on an object that are under way in this thread."""
+    if THREAD.sends:
+        # A call that has ended by an exception never came to `sent`.
+        live = live_frames()
+        THREAD.sends = [call for call in THREAD.sends if call.frame in live]
+    return [call for call in THREAD.sends if call.receiver == id(receiver)]
 
 
 def define(definition: int, field: int, owner: T) -> T:
-    if id(owner) not in OBJECTS:
-        OBJECTS[id(owner)] = {}
+    """Notes an assignment to a field of `owner`."""
+    if id(owner) not in DEFINITIONS:
+        DEFINITIONS[id(owner)] = {}
+        # A later object may get the same `id`. Not every class allows weak references, though.
         with contextlib.suppress(TypeError):
-            weakref.finalize(owner, OBJECTS.pop, id(owner), None)
-    OBJECTS[id(owner)][field] = (definition, sends_to(owner))
+            weakref.finalize(owner, DEFINITIONS.pop, id(owner), None)
+
+    DEFINITIONS[id(owner)][field] = Definition(definition, sends_to(owner))
     return owner
 
 
 def use(site: int, field: int, owner: T) -> T:
-    last = OBJECTS.get(id(owner), {}).get(field)
-    if last:
-        record("pair", last[0], site)
-        for second in sends_to(owner) if last[1] else ():
-            for first in last[1]:
-                if first is not second and first.frame is second.frame:
-                    record("coupled", first.site, second.site, last[0], site)
-                    record(
-                        "coupled", first.site, second.site, last[0], site, type(owner).__qualname__
-                    )
+    """Notes a read of a field of `owner`."""
+    definition = DEFINITIONS.get(id(owner), {}).get(field)
+    if definition is None:
+        return owner
+
+    record("pair", definition.site, site)
+    if definition.sends:
+        record_couplings(definition, site, owner)
     return owner
 
 
+def record_couplings(definition: Definition, use_site: int, owner: object) -> None:
+    """Records each pair of calls from one frame that carries a definition to a use."""
+    for second in sends_to(owner):
+        for first in definition.sends:
+            if first is not second and first.frame is second.frame:
+                event = ("coupled", first.site, second.site, definition.site, use_site)
+                record(*event)
+                record(*event, type(owner).__qualname__)
+
+
 def send(site: int, receiver: T) -> T:
-    OPEN.sends.append(Send(sys._getframe(1), site, id(receiver)))
+    """Notes that a call on `receiver` begins."""
+    THREAD.sends.append(Send(sys._getframe(1), site, id(receiver)))
     return receiver
 
 
 def sent(site: int, result: Any) -> Any:
+    """Notes that the call at a site has returned."""
     frame = sys._getframe(1)
-    OPEN.sends = [own for own in OPEN.sends if own.frame is not frame or own.site != site]
+    THREAD.sends = [call for call in THREAD.sends if call.frame is not frame or call.site != site]
     return result
 
 

@@ -1,4 +1,4 @@
-"""Speaks the protocol of docs/protocol.md to the driver, in a process of its own."""
+"""Tests the driver by speaking the protocol of docs/protocol.md to it, in a separate process."""
 
 import json
 import subprocess
@@ -7,8 +7,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-DRIVER = "import sys, driver; driver.serve(open(__import__('os').dup(0), 'rb'))"
-INTEGER, CAPTURED, OBJECT = {"shape": "integer"}, {"shape": "captured"}, {"shape": "object"}
+DRIVER = "import os, driver; driver.serve(open(os.dup(0), 'rb'), player_class=None)"
+INTEGER = {"shape": "integer"}
+CAPTURED = {"shape": "captured"}
+OBJECT = {"shape": "object"}
 FIRST_HANDLE = 1 << 20
 
 PROGRAM = """
@@ -59,12 +61,13 @@ def definition(source, parameters=(), result=None, role="call", sentinels=()):
 
 
 def define(*definitions, exceptions=()):
-    """Definition 0 is the constructor."""
+    """A request that defines the constructor as number 0, and these from number 1."""
     definitions = [definition("$class()", role="create"), *definitions]
     return {"request": "define", "definitions": definitions, "exceptions": exceptions}
 
 
 def run(*calls, fresh=True):
+    """A request to make calls, each of which is `[definition, handle, arguments]`."""
     return {"request": "run", "fresh": fresh, "calls": calls}
 
 
@@ -86,13 +89,14 @@ def exchange(*requests):
 
 
 def outcomes(definitions, *calls):
-    """Those of calls on a new object, whose handle is 0."""
+    """The answers to some calls on a new object, whose handle is 0."""
+    # The first three answer `hello`, `define` and the constructor.
     return exchange(definitions, run([0, 0, []], *calls))[3:]
 
 
 class Protocol(unittest.TestCase):
     def test_hello_gives_the_version_and_capabilities(self):
-        capabilities = ["describe", "objects", "captured", "stubs", "explore", "load", "unload"]
+        capabilities = ["describe", "objects", "captured", "stubs", "load", "unload"]
         self.assertEqual(exchange(), [{"protocol": 1, "capabilities": capabilities}])
 
     def test_a_captured_value_is_recognised_by_equality_and_passed_back(self):
@@ -110,9 +114,9 @@ class Protocol(unittest.TestCase):
 
     def test_an_object_is_recognised_by_identity(self):
         definitions = define(definition("$self", result=OBJECT), definition("[]", result=OBJECT))
-        itself, one, other = outcomes(definitions, [1, 0, []], [2, 0, []], [2, 0, []])
+        itself, first, second = outcomes(definitions, [1, 0, []], [2, 0, []], [2, 0, []])
         self.assertEqual(itself, {"value": 0})
-        self.assertNotEqual(one, other)
+        self.assertNotEqual(first, second)
 
     def test_large_integers_cross_as_hexadecimal(self):
         definitions = define(definition("$1 * 2", [INTEGER], INTEGER))
