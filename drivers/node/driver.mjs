@@ -1,31 +1,50 @@
-// Answers the requests of the protocol.
+// Answers the requests of docs/protocol.md.
+//
+// A definition is a numbered piece of the binding's source. Its natives describe the JavaScript
+// types of its values, with notes that the exporter needs. A handle is the number by which
+// pertinent refers to an object.
 
 import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 import { Modules, SetUpError } from "./modules.mjs";
-import { Exceptions, Misuse, place, problem, shown, traceback } from "./raising.mjs";
-import { definedIn, describe, isClass } from "./reflection.mjs";
+import { makePerformer } from "./performer.mjs";
+import { Exceptions, place, problem, traceback } from "./raising.mjs";
+import { describe } from "./reflection.mjs";
 import { Shapes } from "./shapes.mjs";
 import { Snippets } from "./snippets.mjs";
 import { Stubs } from "./stubs.mjs";
 import { isSynchronous } from "./synchrony.mjs";
-import { collected, itemsOf, Unfit } from "./values.mjs";
 import { Waiter } from "./waiter.mjs";
 
 /** @import { Channel, Json } from "./channel.mjs" */
-/** @typedef {(handle: number, wire: Json[]) => Json | Promise<Json>} Performer */
+/** @import { Performer } from "./performer.mjs" */
 
 const PROTOCOL = 1;
 const CAPABILITIES = ["describe", "objects", "captured", "stubs", "explore"];
-const COLLECTIONS = ["list", "set", "bag", "map"];
+/** The frames that an error keeps while a failure is replayed. Node's usual ten are too few. */
 const WATCHED_FRAMES = 200;
 
-/** Node keeps back what does not fit into the pipe. */
+/**
+ * Waits until all that the program has printed is written. Node keeps back what does not fit into
+ * the pipe.
+ */
 async function flushOutput() {
   for (const stream of [process.stdout, process.stderr]) {
     if (stream.writableLength > 0) await new Promise((resolve) => stream.write("", resolve));
   }
+}
+
+/**
+ * All the source that a definition runs directly, in which to look for signs of promises.
+ * @param {Json} definition
+ * @returns {string[]}
+ */
+function sourcesOf({ source, implementation, methods = [] }) {
+  // A bare name may be an asynchronous global, such as `Response`. A module is read separately.
+  const sources = [source, /[/#]/.test(implementation) ? "" : implementation];
+  if (methods.some((/** @type {Json} */ method) => method.awaited)) sources.push("await");
+  return sources;
 }
 
 export class Driver {
@@ -51,6 +70,7 @@ export class Driver {
   async serve(request) {
     if (request.request === "run") return this.#run(request);
     if (request.request === "play" && this.#player) return this.#player.play(request);
+
     const answer = await this.#answer(request).catch((error) => problem(error, this.#modules.path));
     this.#channel.send(answer);
   }
@@ -80,12 +100,14 @@ export class Driver {
 
   /** @param {{implementation: string, invariants: string[]}} request */
   async #survey(request) {
-    // No other command should wait for these to load.
+    // These modules are loaded late, so that the other commands do not wait for them.
     const [{ Survey }, { Player }] = await Promise.all([
       import("./survey.mjs"),
       import("./play.mjs"),
     ]);
-    // The process is in a scratch folder, and the driver in `.pertinent/node/VERSION` of the project.
+
+    // The process is in a scratch folder, and the driver in `.pertinent/node/VERSION` of the
+    // project.
     this.#modules.project = fileURLToPath(new URL("../../..", import.meta.url));
     const survey = await Survey.of(this.#modules, request);
     this.#player = new Player(survey, this.#channel, this.#waiter);
@@ -94,158 +116,127 @@ export class Driver {
 
   /** @param {{definitions: Json[], exceptions: string[]}} request */
   async #define({ definitions, exceptions }) {
-    /** @type {Json[]} */
-    const problems = [];
-    /** @type {Json[]} */
-    const natives = [];
-    /** @param {Json} position */
-    const report = (position) => (/** @type {unknown} */ error) =>
-      problems.push({ ...position, ...problem(error, this.#modules.path) });
+    const modules = this.#modules;
     this.#snippets = new Snippets();
-    // What one module exports, the shapes of any class may name.
+
+    // The shapes of any class may name what another's module exports, so all are loaded first. One
+    // that is missing is reported below, with its definition.
     for (const { implementation } of definitions) {
-      // A stub is not described, so it may not be there. Its own definition says so.
-      if (implementation) await this.#modules.locate(implementation).catch(() => {});
+      if (implementation) await modules.locate(implementation).catch(() => {});
     }
-    const sources = definitions.flatMap(({ source, implementation, methods = [] }) => [
-      ...[source, implementation.replace(/.*[/#].*/, "")],
-      ...methods.map((/** @type {Json} */ method) => (method.awaited ? "await" : "")),
-    ]);
-    for (const [at, definition] of definitions.entries()) {
-      await this.#prepare(definition, at).then(
-        (own) => (natives[at] = own),
-        report({ definition: at }),
-      );
-    }
-    const waits = !isSynchronous(sources, this.#modules.loaded);
-    for (const own of natives)
-      if (own?.notes?.hasValue) own.awaited = waits && !own.source.startsWith("new $class(");
-    for (const [at, name] of exceptions.entries())
-      await this.#exceptions.add(name).catch(report({ exception: at }));
-    if (problems.length > 0) return { problems };
-    this.#snippets.link(this.#modules.scope);
-    await flushOutput();
-    return {
-      problems,
-      natives,
-      notes: { ...this.#modules.notes(), exceptions: this.#exceptions.notes() },
-    };
-  }
 
-  /**
-   * @param {Json} definition
-   * @param {number} at
-   * @returns {Promise<Json>} Its natives.
-   */
-  async #prepare(definition, at) {
-    const { role, implementation, methods = [] } = definition;
-    const shapes = this.#shapes;
-    const owner = implementation ? await this.#modules.locate(implementation) : undefined;
-    if (role === "stub") {
-      const make = await this.#stubs.maker(methods, owner);
-      this.#performers[at] = (handle) => (
-        shapes.handles.set(handle, make(handle)),
-        { value: null }
-      );
-      return {
-        methods: methods.map((/** @type {Json} */ own) => ({
-          ...shapes.natives(own),
-          awaited: own.awaited,
-        })),
-      };
-    }
-    const { source, hasValue } = this.#snippets.add(at, definition, owner);
-    this.#performers[at] = await this.#performer(definition, at, owner);
-    return { ...shapes.natives(definition), source, notes: { hasValue } };
-  }
-
-  /**
-   * @param {Json} definition
-   * @param {number} at
-   * @param {any} owner
-   * @returns {Promise<Performer>}
-   */
-  async #performer(definition, at, owner) {
-    const { role, source, parameters, result: shape } = definition;
-    const [shapes, snippets, waiter] = [this.#shapes, this.#snippets, this.#waiter];
-    const decoders = await Promise.all(parameters.map(shapes.decoder, shapes));
-    const encode = shape ? await shapes.encoder(shape) : () => null;
-    const sentinels = definition.sentinels.map((/** @type {Json} */ each) =>
-      each?.undefined ? undefined : each,
-    );
-    const property = /^\s*\$self\.([\w$]+)\s*$/.exec(source)?.[1];
-    // An object that has a `then` of its own, such as a query, may itself be what is made or handed out.
-    const isObject = role === "create" || ["object", "captured"].includes(shape?.shape);
-    const mustWait = (/** @type {any} */ value) =>
-      isObject ? value instanceof Promise : typeof value?.then === "function";
-    const isCollection = COLLECTIONS.includes(shape?.shape);
-
-    /** @type {(handle: number, value: any) => Json} */
-    const finish = (handle, value) => {
-      if (mustWait(value)) return waiter.wait(value, (settled) => finish(handle, settled));
-      if (isCollection && value?.[Symbol.asyncIterator]) return finish(handle, collected(value));
-      if (sentinels.includes(value)) return { sentinel: sentinels.indexOf(value) };
-      if (property && typeof value === "function" && !isObject)
-        throw new Misuse("it names a method without calling it");
-      if (property && shape?.shape !== "option" && !(property in shapes.handles.get(handle))) {
-        throw new Misuse(`the object has no \`${property}\``);
-      }
-      if (role === "create") shapes.handles.set(handle, value);
+    const problems = [];
+    const natives = [];
+    for (const [position, definition] of definitions.entries()) {
       try {
-        // An iterator can be read only once, and a failure has to show the items.
-        if (isCollection && typeof value?.next === "function") value = itemsOf(value);
-        return { value: encode(value) };
+        natives.push(await this.#prepare(definition, position));
       } catch (error) {
-        if (error instanceof Unfit) return { unfit: shown(value) };
-        throw error;
+        problems.push({ definition: position, ...problem(error, modules.path) });
       }
+    }
+    this.#markAwaited(natives, definitions);
+
+    for (const [position, name] of exceptions.entries()) {
+      try {
+        await this.#exceptions.add(name);
+      } catch (error) {
+        problems.push({ exception: position, ...problem(error, modules.path) });
+      }
+    }
+    if (problems.length > 0) return { problems };
+
+    this.#snippets.link(modules.scope);
+    await flushOutput();
+    const notes = { ...modules.notes(), exceptions: this.#exceptions.notes() };
+    return { problems, natives, notes };
+  }
+
+  /**
+   * Says in the natives which calls an exported test must wait for. That is all but the
+   * constructors, unless the code can be seen to give no promise.
+   * @param {Json[]} natives
+   * @param {Json[]} definitions
+   */
+  #markAwaited(natives, definitions) {
+    const mayGivePromises = !isSynchronous(definitions.flatMap(sourcesOf), this.#modules.loaded);
+    for (const native of natives) {
+      if (native.notes?.hasValue) {
+        native.awaited = mayGivePromises && !native.source.startsWith("new $class(");
+      }
+    }
+  }
+
+  /**
+   * Makes the performer of a definition.
+   * @param {Json} definition
+   * @param {number} position
+   * @returns {Promise<Json>} The natives of the definition.
+   */
+  async #prepare(definition, position) {
+    const { role, implementation } = definition;
+    const owner = implementation ? await this.#modules.locate(implementation) : undefined;
+    if (role === "stub") return this.#prepareStub(definition, position, owner);
+
+    const snippets = this.#snippets;
+    const { source, hasValue } = snippets.add(position, definition, owner);
+    this.#performers[position] = await makePerformer(definition, {
+      owner,
+      call: (receiver, values) => snippets.call(position, receiver, values),
+      shapes: this.#shapes,
+      waiter: this.#waiter,
+    });
+    return { ...this.#shapes.natives(definition), source, notes: { hasValue } };
+  }
+
+  /**
+   * Makes the performer of a definition that creates a stub.
+   * @param {{methods?: Json[]}} definition
+   * @param {number} position
+   * @param {any} owner The class that the stub is to pass for, if any.
+   * @returns {Promise<Json>} The natives of the stub's methods.
+   */
+  async #prepareStub({ methods = [] }, position, owner) {
+    const shapes = this.#shapes;
+    const makeStub = await this.#stubs.maker(methods, owner);
+    this.#performers[position] = (handle) => {
+      shapes.handles.set(handle, makeStub(handle));
+      return { value: null };
     };
-    // Where nothing has shown a method's parameters, one that it needs may have been taken for its result.
-    const name = /^\$self\.([\w$]+)\((\$\d+,? ?)*\)$/.exec(source)?.[1] ?? "";
-    const isGuess =
-      shape &&
-      name &&
-      typeof owner === "function" &&
-      !isClass(owner) &&
-      !definedIn(owner).has(name);
-    return (handle, wire) => {
-      if (isGuess && shapes.handles.get(handle)?.[name]?.length > wire.length) {
-        throw new Misuse(
-          `\`${name}\` has more parameters; pass \`undefined\` for any that it does not need`,
-        );
-      }
-      const values = decoders.map((decode, position) => decode(wire[position]));
-      return finish(handle, snippets.call(at, shapes.handles.get(handle), values));
+    return {
+      methods: methods.map((method) => ({ ...shapes.natives(method), awaited: method.awaited })),
     };
   }
 
-  /** @param {{fresh: boolean, watch?: boolean, calls: [number, number, Json[]][]}} request */
+  /**
+   * Makes a batch of calls, and answers each before the next. With `watch` they replay a failure,
+   * whose report has a traceback and what the program has printed.
+   * @param {{fresh: boolean, watch?: boolean, calls: [number, number, Json[]][]}} request
+   */
   async #run({ fresh, watch, calls }) {
     if (watch) Error.stackTraceLimit = WATCHED_FRAMES;
     if (fresh) {
-      // What the last test left to do later is done now, and not in the middle of this one.
+      // What the last test left to do later is done now, and not in the middle of this test.
       await setImmediate();
       this.#shapes.handles.clear();
       await this.#snippets.begin();
     }
+
     for (const [definition, handle, wire] of calls) {
-      let outcome, thrown;
+      let answer;
+      let thrown;
       try {
-        outcome = this.#performers[definition](handle, wire);
-        if (outcome instanceof Promise) outcome = await outcome;
+        answer = this.#performers[definition](handle, wire);
+        if (answer instanceof Promise) answer = await answer;
       } catch (error) {
         thrown = error;
-        const raised = {
-          ...this.#exceptions.report(error),
-          place: place(error, this.#modules.path),
-        };
-        outcome = { raised: watch ? { ...raised, traceback: traceback(error) } : raised };
+        const raised = { ...this.#exceptions.report(error), place: place(error, this.#modules.path) };
+        answer = { raised: watch ? { ...raised, traceback: traceback(error) } : raised };
       }
       if (watch) await flushOutput();
-      const message = this.#stubs.lack(thrown);
-      this.#channel.send(
-        message ? { raised: { type: "TypeError", message, matches: [], stub: true } } : outcome,
-      );
+
+      const message = this.#stubs.takeComplaint(thrown);
+      if (message) answer = { raised: { type: "TypeError", message, matches: [], stub: true } };
+      this.#channel.send(answer);
     }
   }
 }

@@ -1,4 +1,7 @@
-// The helpers of exported tests, laid out as those of values.mjs are. A test file gets a copy of each that it uses.
+// The helpers of exported tests. A test file gets a copy of each helper that it uses.
+//
+// The exporter cuts this file at each blank line that is followed by an unindented line. It removes
+// the comments that start with a type tag, so types are kept apart from the other comments.
 
 import assert from "node:assert/strict";
 import { inspect } from "node:util";
@@ -27,19 +30,21 @@ export class Expected {
   }
 }
 
+// Whether a result is what a test expects. An array stands for any iterable of those items.
 /** @type {(actual: any, expected: any) => boolean} */
 export function matches(actual, expected) {
   try {
     if (expected instanceof Expected) return expected.accepts(actual);
     if (expected === null) return actual === null || actual === undefined;
     if (["number", "bigint"].includes(typeof actual) && typeof expected !== "string") {
+      // Unlike `===`, this finds a number equal to a bigint.
       return typeof expected !== "boolean" && actual >= expected && actual <= expected;
     }
     if (!Array.isArray(expected)) return actual === expected;
+
     const items = itemsOf(actual);
-    return (
-      items.length === expected.length && items.every((item, at) => matches(item, expected[at]))
-    );
+    if (items.length !== expected.length) return false;
+    return items.every((item, index) => matches(item, expected[index]));
   } catch (error) {
     if (error instanceof Unfit) return false;
     throw error;
@@ -48,11 +53,10 @@ export function matches(actual, expected) {
 
 /** @type {(actual: unknown, ...allowed: unknown[]) => void} */
 export function assertMatches(actual, ...allowed) {
-  if (!allowed.some((expected) => matches(actual, expected))) {
-    assert.fail(
-      `expected ${allowed.map((expected) => inspect(expected)).join(" or ")}, but got ${inspect(actual)}`,
-    );
-  }
+  if (allowed.some((expected) => matches(actual, expected))) return;
+
+  const wanted = allowed.map((expected) => inspect(expected)).join(" or ");
+  assert.fail(`expected ${wanted}, but got ${inspect(actual)}`);
 }
 
 /** @type {() => Expected} */
@@ -68,23 +72,24 @@ export const equalTo = (value) => new Expected(inspect(value), (actual) => areEq
 export const named = (name) =>
   new Expected(name, (actual) => typeof actual === "string" && folded(actual) === folded(name));
 
+// The tolerance is absolute for a value up to 1, and relative for a larger one.
 /** @type {(value: number, tolerance: number) => Expected} */
-export const near = (value, tolerance) =>
-  new Expected(
-    value,
-    (actual) =>
-      Math.abs(Number(digitsOf(actual)) - value) <= tolerance * Math.max(1, Math.abs(value)),
-  );
+export function near(value, tolerance) {
+  const allowed = tolerance * Math.max(1, Math.abs(value));
+  return new Expected(value, (actual) => Math.abs(Number(digitsOf(actual)) - value) <= allowed);
+}
 
+// Stands for a result from which `read` gets these items, in any order.
 /** @type {(items: unknown[], read: (actual: any) => any[]) => Expected} */
 function unordered(items, read) {
   return new Expected(`${inspect(items)} in any order`, (actual) => {
-    const left = read(actual);
-    const takes = (/** @type {unknown} */ item) => {
-      const at = left.findIndex((own) => matches(own, item));
-      return at >= 0 && left.splice(at, 1).length > 0;
-    };
-    return items.every(takes) && left.length === 0;
+    const unmatched = read(actual);
+    for (const item of items) {
+      const index = unmatched.findIndex((candidate) => matches(candidate, item));
+      if (index < 0) return false;
+      unmatched.splice(index, 1);
+    }
+    return unmatched.length === 0;
   });
 }
 
@@ -105,14 +110,19 @@ export const recordOf = (fields) =>
     matches(partsOf(actual, Object.keys(fields)), Object.values(fields)),
   );
 
+// Stands for a map with these entries, each of which is a tuple of a key and a value.
 /** @type {(...pairs: any[]) => Expected} */
-export const mapOf = (...pairs) =>
-  unordered(pairs, (actual) =>
-    entriesOf(actual, ["number", "bigint"].includes(typeof pairs[0]?.shown[0])),
-  );
+export function mapOf(...pairs) {
+  return unordered(pairs, (actual) => {
+    const hasIntegerKeys = ["number", "bigint"].includes(typeof pairs[0]?.shown[0]);
+    return entriesOf(actual, hasIntegerKeys);
+  });
+}
 
 // The call must throw an error of one of the kinds, or return one of the values.
-/** @type {(call: () => unknown, kinds: (Function | string)[], values?: unknown[]) => Promise<void>} */
+/** @type {(
+ *   call: () => unknown, kinds: (Function | string)[], values?: unknown[]
+ * ) => Promise<void>} */
 export async function assertRefused(call, kinds, values = []) {
   let result;
   try {
@@ -132,31 +142,36 @@ export const throwing = (kind) => () => {
   throw errorOfKind(kind, "the stub refuses this call");
 };
 
-// Answers from rows of: state, method, arguments, next state, and a function that gives the answer.
-/** @type {(context: {skip(why: string): void}, methods: string[], rows: any[][], options?: any) => any} */
+// Stands in for a collaborator, and answers its calls from a table. Each row has a state, a method,
+// the arguments, the next state, and a function that gives the answer.
+/** @type {(
+ *   context: {skip(why: string): void}, methods: string[], rows: any[][], options?: any
+ * ) => any} */
 export function tableStub(context, methods, rows, { waits = false, like = Object } = {}) {
-  const stem = (/** @type {string} */ name) => folded(name).replace(/^(get|is)/, "");
   let state = 0;
+
   const answer = (/** @type {string} */ method, /** @type {unknown[]} */ values) => {
-    const row = rows.find(
-      ([from, own, wanted]) =>
-        from === state && own === method && matches(values.slice(0, wanted.length), wanted),
-    );
-    if (!row) {
-      context.skip(
-        `the stub has no answer to ${method} with ${inspect(values)}: export the tests again`,
-      );
-      throw new Error("the stub has no answer");
+    for (const [from, rowMethod, wanted, to, respond] of rows) {
+      const isFor = from === state && rowMethod === method;
+      if (isFor && matches(values.slice(0, wanted.length), wanted)) {
+        state = to;
+        return respond();
+      }
     }
-    state = row[3];
-    return row[4]();
+    const call = `${method} with ${inspect(values)}`;
+    context.skip(`the stub has no answer to ${call}: export the tests again`);
+    throw new Error("the stub has no answer");
   };
+
+  // A method also answers to its name in another case, and with or without `get` or `is`.
+  const stem = (/** @type {string} */ name) => folded(name).replace(/^(get|is)/, "");
   return new Proxy(Object.create(like.prototype), {
     get(target, name) {
       const method =
-        methods.find((own) => own === name) ??
-        methods.find((own) => stem(own) === stem(String(name)));
+        methods.find((known) => known === name) ??
+        methods.find((known) => stem(known) === stem(String(name)));
       if (!method) return target[name];
+
       const call = (/** @type {unknown[]} */ ...values) => answer(method, values);
       return waits ? async (/** @type {unknown[]} */ ...values) => call(...values) : call;
     },

@@ -1,9 +1,16 @@
-// Puts back the static members of classes and the environment, and drops the work that a test has left for later. Each
-// file of regression tests has a copy. Private fields and the variables of modules are out of reach.
+// Isolates a regression test. When the test ends, this puts back the static members of the classes
+// and the environment, and drops the work that the test has left for later.
+//
+// Private fields and the variables of modules are out of reach.
+//
+// Each file of regression tests has a copy of these functions, beside the program's imports. So
+// they have unusual names, and reach `Map` and `Set` through `globalThis`, since the program may
+// have classes of those names.
 
 import { createHook } from "node:async_hooks";
 
-// Notes the timers and exit handlers that are made from now on. Returns a function that cancels them.
+// Notes the timers and exit handlers that are made from now on. Returns a function that cancels
+// them.
 function trackLaterWork() {
   const timers = /** @type {any[]} */ ([]);
   const hook = createHook({
@@ -11,11 +18,13 @@ function trackLaterWork() {
       if (type === "Timeout") timers.push(resource);
     },
   }).enable();
+
   const emitter = /** @type {NodeJS.EventEmitter} */ (process);
   const earlier = ["exit", "beforeExit"].map((event) => ({
     event,
     listeners: emitter.listeners(event),
   }));
+
   return () => {
     hook.disable();
     for (const timer of timers) clearTimeout(timer);
@@ -26,58 +35,90 @@ function trackLaterWork() {
   };
 }
 
+// Notes the properties of an object. Returns the values that they hold, and a function that
+// restores them.
+function rememberProperties(/** @type {object} */ object) {
+  const properties = Object.getOwnPropertyDescriptors(object);
+  const keys = /** @type {string[]} */ (Reflect.ownKeys(properties));
+
+  const restore = () => {
+    for (const key of Reflect.ownKeys(object)) {
+      if (!Object.hasOwn(properties, key)) Reflect.deleteProperty(object, key);
+    }
+    for (const key of keys) Reflect.defineProperty(object, key, properties[key]);
+  };
+  return { held: keys.map((key) => properties[key].value), restore };
+}
+
+// Notes the entries of a map or a set, without running a subclass's overrides. Returns their keys
+// and values, and a function that restores them.
+function rememberEntries(/** @type {object} */ collection, /** @type {any} */ builtIn) {
+  const { entries, clear, set, add } = builtIn.prototype;
+  const pairs = [...entries.call(collection)];
+
+  const restore = () => {
+    clear.call(collection);
+    for (const pair of pairs) (set ?? add).apply(collection, pair);
+  };
+  return { held: pairs.flat(), restore };
+}
+
+// Whether a value is an object that may be set back. Node's timers, streams and processes are tied
+// to the system, and may not.
+function isRestorable(/** @type {any} */ value) {
+  if (Object(value) !== value || ArrayBuffer.isView(value)) return false;
+  if (value === globalThis || value === process.env) return false;
+  return !["_idleTimeout", "pipe", "pid"].some((key) => key in value);
+}
+
 // Notes what some classes hold, at any depth. Returns a function that restores it in place.
 function rememberStatics(/** @type {unknown[]} */ classes) {
-  const mostObjects = 20000;
-  const environment = { ...process.env };
-  const steps = /** @type {(() => void)[]} */ ([]);
-  // The program may have a class named Set or Map.
+  // This is done for every test, so a huge table must not be taken whole.
+  const mostRestorers = 20000;
+  const restorers = /** @type {(() => void)[]} */ ([]);
+
+  // The set grows as it is read, so what is nearest to a class comes first.
   const reached = /** @type {Set<any>} */ (new globalThis.Set(classes));
-  // The objects of Node itself, such as timers and streams, are tied to the system and must not be set back.
-  const isOfSystem = (/** @type {object} */ value) =>
-    value === globalThis ||
-    value === process.env ||
-    ["_idleTimeout", "pipe", "pid"].some((key) => key in value);
+  const keep = (/** @type {{held: unknown[], restore: () => void}} */ { held, restore }) => {
+    restorers.push(restore);
+    for (const part of held) reached.add(part);
+  };
   for (const value of reached) {
-    if (steps.length > mostObjects) break;
-    if (Object(value) !== value || ArrayBuffer.isView(value) || isOfSystem(value)) continue;
-    const properties = Object.getOwnPropertyDescriptors(value);
-    const keys = /** @type {string[]} */ (Reflect.ownKeys(properties));
-    steps.push(() => {
-      for (const key of Reflect.ownKeys(value))
-        if (!Object.hasOwn(properties, key)) Reflect.deleteProperty(value, key);
-      for (const key of keys) Reflect.defineProperty(value, key, properties[key]);
-    });
-    for (const key of keys) reached.add(properties[key].value);
+    if (restorers.length > mostRestorers) break;
+    if (!isRestorable(value)) continue;
+
+    keep(rememberProperties(value));
     if (typeof value === "function") reached.add(Object.getPrototypeOf(value));
-    const collection = /** @type {any} */ (
-      [globalThis.Map, globalThis.Set].find((kind) => value instanceof kind)
-    );
-    if (collection) {
-      const { entries, clear, set, add } = collection.prototype;
-      const pairs = [...entries.call(value)];
-      steps.push(() => {
-        clear.call(value);
-        for (const pair of pairs) (set ?? add).apply(value, pair);
-      });
-      for (const part of pairs.flat()) reached.add(part);
-    }
+    const builtIn = [globalThis.Map, globalThis.Set].find((kind) => value instanceof kind);
+    if (builtIn) keep(rememberEntries(value, builtIn));
   }
+
   return () => {
-    for (const step of steps) step();
-    for (const name of Object.keys(process.env))
-      if (!(name in environment)) delete process.env[name];
-    for (const [name, text] of Object.entries(environment))
-      if (process.env[name] !== text) process.env[name] = text;
+    for (const restore of restorers) restore();
   };
 }
 
-// It is called as a test starts. Returns a function that ends the test.
+// Notes the environment variables. Returns a function that restores them.
+function rememberEnvironment() {
+  const environment = { ...process.env };
+  return () => {
+    for (const name of Object.keys(process.env)) {
+      if (!(name in environment)) delete process.env[name];
+    }
+    for (const [name, text] of Object.entries(environment)) {
+      if (process.env[name] !== text) process.env[name] = text;
+    }
+  };
+}
+
+// Starts a test. Returns a function that ends it.
 export function isolateTest(/** @type {unknown[]} */ classes) {
+  const restoreEnvironment = rememberEnvironment();
   const restoreStatics = rememberStatics(classes);
   const cancelLaterWork = trackLaterWork();
   return () => {
     cancelLaterWork();
     restoreStatics();
+    restoreEnvironment();
   };
 }

@@ -1,9 +1,13 @@
-// Reads what a program returns or throws. Exported tests get a copy of each definition that they use, so that they
-// judge as the driver does. The types of each are on one line, which the copy leaves out.
+// Reads what a program returns or throws.
+//
+// Exported tests get a copy of each definition that they use, so that they judge as the driver
+// does. The exporter cuts this file at each blank line that is followed by an unindented line. It
+// removes the comments that start with a type tag, so types are kept apart from the right comments.
 
+// The most items that are read from a result, so that an endless iterator cannot fill the memory.
 export const MOST_ITEMS = 100_000;
 
-// A result does not have its shape.
+// Thrown for a result that does not have the form that is expected of it.
 export class Unfit {}
 
 /** @type {(condition: unknown) => asserts condition} */
@@ -11,30 +15,41 @@ export const fit = (condition) => {
   if (!condition) throw new Unfit();
 };
 
+// A name without its case and separators.
 /** @type {(name: string) => string} */
 export const folded = (name) => name.replace(/[-_ ]/g, "").toLowerCase();
 
 /** @type {(value: any) => any[]} */
 export function itemsOf(value) {
   // An iterator need not be iterable.
-  const iterable =
-    value?.[Symbol.iterator] || !value?.next ? value : { [Symbol.iterator]: () => value };
+  const isBareIterator = !value?.[Symbol.iterator] && value?.next;
+  const iterable = isBareIterator ? { [Symbol.iterator]: () => value } : value;
   fit(typeof iterable?.[Symbol.iterator] === "function");
+
   const items = [];
-  for (const item of iterable) fit(items.push(item) <= MOST_ITEMS);
+  for (const item of iterable) {
+    items.push(item);
+    fit(items.length <= MOST_ITEMS);
+  }
   return items;
 }
 
-// The items of an iterator, which can be read only once. Any other value stays as it is.
+// The items of an iterator, which can be read only once. Any right value stays as it is.
 /** @type {(value: any) => Promise<any>} */
 export async function collected(value) {
-  if (!value?.[Symbol.asyncIterator])
+  if (!value?.[Symbol.asyncIterator]) {
     return typeof value?.next === "function" ? itemsOf(value) : value;
+  }
+
   const items = [];
-  for await (const item of value) if (items.push(item) > MOST_ITEMS) break;
+  for await (const item of value) {
+    items.push(item);
+    if (items.length > MOST_ITEMS) break;
+  }
   return items;
 }
 
+// Whether a value is an object that is read by its properties, and not by iterating.
 /** @type {(value: any) => boolean} */
 export const isRecord = (value) =>
   typeof value === "object" &&
@@ -56,10 +71,10 @@ export function elementsOf(bag) {
 /** @type {(map: any, hasIntegerKeys: boolean) => any[]} */
 export function entriesOf(map, hasIntegerKeys) {
   if (!isRecord(map)) return itemsOf(map);
-  return Object.entries(map).map(([key, item]) => [
-    hasIntegerKeys && /^-?\d+$/.test(key) ? BigInt(key) : key,
-    item,
-  ]);
+  return Object.entries(map).map(([key, item]) => {
+    const isInteger = hasIntegerKeys && /^-?\d+$/.test(key);
+    return [isInteger ? BigInt(key) : key, item];
+  });
 }
 
 // The components of a tuple or record.
@@ -78,20 +93,24 @@ export function digitsOf(value) {
   return text;
 }
 
-// Are these one generated value?
-/** @type {(one: any, other: any) => boolean} */
-export function areEqual(one, other) {
-  if (one === other) return true;
-  if (typeof one !== "object" || one?.constructor !== other?.constructor) return false;
-  return one instanceof Date ? Number(one) === Number(other) : one?.equals?.(other) === true;
+// Whether two values that the program has generated, such as ids or dates, are equal.
+/** @type {(left: any, right: any) => boolean} */
+export function areEqual(left, right) {
+  if (left === right) return true;
+  if (typeof left !== "object" || left?.constructor !== right?.constructor) return false;
+  return left instanceof Date ? Number(left) === Number(right) : left?.equals?.(right) === true;
 }
 
-// Is the error of this class? A name may be that of a class, the error's own `name` or `code`, or a thrown string.
+// Whether an error is of a kind. A kind that is a string may be the name of a class, the error's
+// `name` or `code`, or the very string that was thrown.
 /** @type {(error: any, kind: Function | string) => boolean} */
 export function isOfKind(error, kind) {
   if (typeof kind !== "string") return error instanceof kind;
-  for (let link = Object(error); (link = Object.getPrototypeOf(link));) {
-    if (link.constructor?.name === kind) return true;
+
+  let prototype = Object.getPrototypeOf(Object(error));
+  while (prototype) {
+    if (prototype.constructor?.name === kind) return true;
+    prototype = Object.getPrototypeOf(prototype);
   }
   return [error, error?.name, error?.code].includes(kind);
 }
