@@ -88,7 +88,9 @@ impl<'a> Run<'a> {
             let wave;
             (wave, rest) = rest.split_at(wave_size.min(rest.len()));
             let leaves_choices = returns_inputs
-                || wave.iter().any(|&position| self.tests[position].foreseen.is_none());
+                || wave.iter().any(|&position| {
+                    self.tests[position].as_formula().is_none_or(|test| test.foreseen.is_none())
+                });
             let guidance = match (&walker, self.plan) {
                 (Some(walker), Some(plan)) if leaves_choices => {
                     Some(account.guidance(walker, plan.seed))
