@@ -229,7 +229,10 @@ export class Driver {
         if (answer instanceof Promise) answer = await answer;
       } catch (error) {
         thrown = error;
-        const raised = { ...this.#exceptions.report(error), place: place(error, this.#modules.path) };
+        const raised = {
+          ...this.#exceptions.report(error),
+          place: place(error, this.#modules.path),
+        };
         answer = { raised: watch ? { ...raised, traceback: traceback(error) } : raised };
       }
       if (watch) await flushOutput();

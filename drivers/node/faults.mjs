@@ -37,7 +37,8 @@ const UNDECLARED = / is not defined$|before initialization$/;
 const MISSING_METHOD = /^this\.([\w$]+) is not a function$/;
 
 // These are the words that programs commonly use.
-const UNSUPPORTED = /\b(not (yet )?(implemented|supported)|unsupported operation|abstract (method|class))/i;
+const UNSUPPORTED =
+  /\b(not (yet )?(implemented|supported)|unsupported operation|abstract (method|class))/i;
 const TYPE_NAME = "(number|integer|string|function|array|object|iterable|instance)";
 const WRONG_TYPE = anyOf(
   [

@@ -265,7 +265,10 @@ export class Modules {
    */
   async #openPackage(specifier) {
     const home = this.path.find((folder) => packageFolder(specifier, fileIn(folder)));
-    if (home && packageFolder(specifier, fileIn(home)) !== packageFolder(specifier, import.meta.url)) {
+    if (
+      home &&
+      packageFolder(specifier, fileIn(home)) !== packageFolder(specifier, import.meta.url)
+    ) {
       // The package's name would not lead to this copy, so it is imported as a file.
       const file = resolveRequire(specifier, home) ?? resolveImport(specifier, home);
       return file ? this.#importFile(file) : undefined;

@@ -36,7 +36,9 @@ async function makeReporter(definition, shapes, waiter) {
   const { role, source, result: shape } = definition;
   const encode = shape ? await shapes.encoder(shape) : () => null;
   // JSON has no `undefined`, so that sentinel comes as `{"undefined": true}`.
-  const sentinels = definition.sentinels.map((/** @type {Json} */ sentinel) => sentinel?.undefined ? undefined : sentinel);
+  const sentinels = definition.sentinels.map((/** @type {Json} */ sentinel) =>
+    sentinel?.undefined ? undefined : sentinel,
+  );
   const property = PROPERTY_READ.exec(source)?.[1];
   const isObject = role === "create" || ["object", "captured"].includes(shape?.shape);
   const isCollection = COLLECTIONS.includes(shape?.shape);

@@ -92,7 +92,9 @@ function parametersIn(tokens, open, { keyword }) {
       const keys = parametersIn(declaration, 0, { keyword: true });
       parameters.push(...keys.map((key) => ({ ...key, required: false })));
     } else {
-      const hasDefault = declaration.some(({ text, depth }) => text === "=" && depth === first.depth);
+      const hasDefault = declaration.some(
+        ({ text, depth }) => text === "=" && depth === first.depth,
+      );
       parameters.push({ name: first.text, required: !hasDefault, keyword });
     }
   }
@@ -108,7 +110,8 @@ function startOfParameters(tokens) {
   // A method may be named `class`.
   if (tokens[0].text === "class" && tokens[1].text !== "(") {
     return tokens.findIndex(
-      ({ text, depth }, index) => text === "(" && depth === 1 && tokens[index - 1].text === "constructor",
+      ({ text, depth }, index) =>
+        text === "(" && depth === 1 && tokens[index - 1].text === "constructor",
     );
   }
   return tokens.findIndex(({ text, depth }) => depth === 0 && (text === "(" || text === "=>"));
@@ -203,7 +206,8 @@ function assignedIn(callable) {
     const isDeclared = tokens[0].text === "class" && depth === 1 && startsMember;
     if (!isAssigned && !isDeclared) continue;
 
-    const value = after === "=" ? source.slice(tokens[index + 1].start + 1, start + HEAD_LENGTH) : "";
+    const value =
+      after === "=" ? source.slice(tokens[index + 1].start + 1, start + HEAD_LENGTH) : "";
     fields.push([text, FUNCTION.test(value) ? describeMethod("method", value) : PROPERTY]);
   }
   return fields;
@@ -234,7 +238,10 @@ function memberAt(source, tokens, index) {
   const close = tokens.findIndex((token, later) => later > index + 1 && token.depth === depth);
   if (close < 0 || tokens[close + 1].text !== "{" || before.text === "set") return undefined;
   if (before.text === "get") return PROPERTY;
-  return describeMethod("method", source.slice(before.text === "async" ? before.start : start, end));
+  return describeMethod(
+    "method",
+    source.slice(before.text === "async" ? before.start : start, end),
+  );
 }
 
 /**

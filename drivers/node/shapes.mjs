@@ -298,7 +298,11 @@ export class Shapes {
   native(shape) {
     if (shape.shape === "integer") {
       if (/bigint/i.test(shape.type)) return { name: "bigint" };
-      return { name: "number", min: `${Number.MIN_SAFE_INTEGER}`, max: `${Number.MAX_SAFE_INTEGER}` };
+      return {
+        name: "number",
+        min: `${Number.MIN_SAFE_INTEGER}`,
+        max: `${Number.MAX_SAFE_INTEGER}`,
+      };
     }
     if (shape.shape === "decimal") {
       const name = shape.type ?? "number";

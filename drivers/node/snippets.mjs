@@ -127,7 +127,9 @@ function withDeclarations(source, earlier) {
  * @param {number} position That of the definition.
  */
 function withOwner(source, position) {
-  return source.replace(/\$(\$|class)/g, (found) => (found === "$$" ? "$" : `$owners[${position}]`));
+  return source.replace(/\$(\$|class)/g, (found) =>
+    found === "$$" ? "$" : `$owners[${position}]`,
+  );
 }
 
 /**
@@ -183,7 +185,10 @@ export class Snippets {
 
     const { statements, value } = splitValue(source);
     const body = value === undefined ? statements : `${statements}\nreturn (${value}\n);`;
-    this.#functions.set(position, `${keyword} (${parameters}) => {\n${withOwner(body, position)}\n}`);
+    this.#functions.set(
+      position,
+      `${keyword} (${parameters}) => {\n${withOwner(body, position)}\n}`,
+    );
 
     const gap = source.includes("\n") ? "\n" : " ";
     return { source: [statements, value].filter(Boolean).join(gap), hasValue: value !== undefined };
@@ -194,7 +199,10 @@ export class Snippets {
    * @param {Map<string, Export>} scope The names that their source can use.
    */
   link(scope) {
-    const functions = Array.from(this.#owners, (_, position) => this.#functions.get(position) ?? "undefined");
+    const functions = Array.from(
+      this.#owners,
+      (_, position) => this.#functions.get(position) ?? "undefined",
+    );
     const body = `"use strict";
       return async function* () {
         yield [${functions.join(",\n")}];

@@ -19,7 +19,9 @@ import { Unfit } from "./values.mjs";
 function complaintOfExtraArgument({ names, parameters, result }, values) {
   // JavaScript ignores an extra argument. A callback gets several, and an object is likely to hold
   // options.
-  const isPlainValue = !["undefined", "object", "function"].includes(typeof values[parameters.length]);
+  const isPlainValue = !["undefined", "object", "function"].includes(
+    typeof values[parameters.length],
+  );
   if (!isPlainValue || !result) return undefined;
   if (result.shape !== "tuple" && values.length !== parameters.length + 1) return undefined;
 

@@ -105,7 +105,7 @@ def entries(*pairs: Any) -> Matching:
     expected = in_any_order(*(components(*pair) for pair in pairs))
 
     def test(actual: Any) -> bool:
-        return expected == (actual.items() if hasattr(actual, "items") else actual)
+        return bool(expected == (actual.items() if hasattr(actual, "items") else actual))
 
     return Matching(repr(expected), test)
 

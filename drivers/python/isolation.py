@@ -67,7 +67,7 @@ LINKS: dict[type, tuple[str, ...]] = {
     types.MethodWrapperType: ("__self__",),
     types.FunctionType: ("__closure__", "__kwdefaults__"),
 }
-ITERATORS = (type(iter([])), type(iter(())), type(iter(range(0))))
+ITERATORS: tuple[type, ...] = (type(iter([])), type(iter(())), type(iter(range(0))))
 UNSET = object()
 
 

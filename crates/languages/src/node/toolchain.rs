@@ -10,6 +10,7 @@ use pertinent_drive::toolchain::{Advice, Errors, Launch, LaunchSettings, Surroun
 const DRIVER: &[(&str, &str)] = crate::embedded!("node":
     "channel.mjs", "driver.mjs", "main.mjs", "modules.mjs", "raising.mjs", "reflection.mjs", "shapes.mjs",
     "snippets.mjs", "stubs.mjs", "synchrony.mjs", "tokens.mjs", "values.mjs", "waiter.mjs",
+    "performer.mjs",
     "anatomy.mjs", "catalogue.mjs", "faults.mjs", "hints.mjs", "limits.mjs", "operations.mjs", "play.mjs",
     "privates.mjs", "sources.mjs", "states.mjs", "survey.mjs", "views.mjs", "statics.mjs",
 );
