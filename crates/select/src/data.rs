@@ -5,8 +5,8 @@
 //! them. A premise that the axioms leave open stays in the test, for the program to settle.
 //!
 //! A sort is *implemented* if the program has a type for it. Two values of such a sort are compared
-//! in *contexts*, which are terms that observe them. A *shape* is a term with holes for values. In a
-//! list `given`, each variable of an axiom has a shape, or `None` if any value will do.
+//! in *contexts*, which are terms that observe them. A *shape* is a term with holes for values. In
+//! a list `given`, each variable of an axiom has a shape, or `None` if any value will do.
 
 mod contexts;
 mod laws;

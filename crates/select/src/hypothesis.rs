@@ -3,9 +3,10 @@
 //! of chapters 5 to 7 of Barbey, *Test Selection for Specification-Based Unit Testing of
 //! Object-Oriented Software Based on Formal Specifications*.
 //!
-//! A *form* is a formula whose events are chosen and whose values are still variables. A *subdomain*
-//! of a form is the set of values for which each event fires by the same axioms, or is refused. A
-//! *preamble* is a sequence of calls that builds the objects which a form uses and does not create.
+//! A *form* is a formula whose events are chosen and whose values are still variables. A
+//! *subdomain* of a form is the set of values for which each event fires by the same axioms, or is
+//! refused. A *preamble* is a sequence of calls that builds the objects which a form uses and does
+//! not create.
 //!
 //! Forms are generated in batches, decomposed on all cores, and handed on in order. So the output
 //! does not depend on the number of threads, and no more than one batch is held.
@@ -299,8 +300,8 @@ impl FormContext<'_> {
         Ok(classes)
     }
 
-    /// Adds the tests of each subdomain of a form, whose text is `text`, and tallies the subdomains.
-    /// `objects` has each variable that needs a preamble, with its class.
+    /// Adds the tests of each subdomain of a form, whose text is `text`, and tallies the
+    /// subdomains. `objects` has each variable that needs a preamble, with its class.
     fn add_tests(
         &self,
         mut form: Form,

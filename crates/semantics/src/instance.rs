@@ -2,7 +2,8 @@
 //!
 //! A sort is *implemented* if the program has a type for it. Values of such a sort cannot be
 //! compared directly, so an equation between them is checked through *contexts*: terms with a hole,
-//! whose results are of sorts that can be compared. Axioms may be *loose*, and give a term no value.
+//! whose results are of sorts that can be compared. Axioms may be *loose*, and give a term no
+//! value.
 
 use pertinent_spec::{
     ClassId, Equation, FunctionId, Head, Primitive, SortId, Spec, Term, Value, deep,
@@ -69,8 +70,8 @@ impl Instance {
         }
     }
 
-    /// The ground claims that the program can be asked. For an equation of an implemented sort there
-    /// is one for each context, and otherwise there is only the claim itself.
+    /// The ground claims that the program can be asked. For an equation of an implemented sort
+    /// there is one for each context, and otherwise there is only the claim itself.
     pub fn observations(&self, spec: &Spec) -> Vec<Term> {
         match self.sides() {
             Some([left, right]) if spec.class_for(left.sort).is_some() => {
@@ -163,7 +164,8 @@ fn unambiguous(spec: &Spec, mut term: Term) -> Term {
     term
 }
 
-/// Whether a constant is of a library sort, such as a list, and shows no number that gives its sort.
+/// Whether a constant is of a library sort, such as a list, and shows no number that gives its
+/// sort.
 fn hides_its_sort(spec: &Spec, constant: &Term) -> bool {
     let sort = &spec.sorts[constant.sort];
     constant.sort != spec.boolean
@@ -173,8 +175,8 @@ fn hides_its_sort(spec: &Spec, constant: &Term) -> bool {
 }
 
 impl<D: Domain> Engine<'_, D> {
-    /// The position of the first equation of `function` that applies to `arguments`, among its first
-    /// `count` equations.
+    /// The position of the first equation of `function` that applies to `arguments`, among its
+    /// first `count` equations.
     pub fn first_equation(
         &mut self,
         function: FunctionId,
@@ -228,8 +230,8 @@ impl<'m> Model<'m> {
     }
 
     /// Whether a ground term comes to a case that the axioms leave out, where a program may do
-    /// anything. With `is_claimed`, an axiom speaks of the term, and so of each partial operation in
-    /// it that nothing else says is undefined.
+    /// anything. With `is_claimed`, an axiom speaks of the term, and so of each partial operation
+    /// in it that nothing else says is undefined.
     pub fn is_unspecified(&'m self, term: &Term, is_claimed: bool) -> bool {
         !self.has_value(term) && term.subterms().any(|part| self.is_gap(part, is_claimed))
     }

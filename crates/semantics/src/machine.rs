@@ -174,8 +174,8 @@ impl<'m, D: Domain> Engine<'m, D> {
             next += 1;
             match *op {
                 Op::Is(occurrence, generator, otherwise) => {
-                    if generator_key(Self::read(values, base, occurrence)) != i64::from(generator.0)
-                    {
+                    let key = generator_key(Self::read(values, base, occurrence));
+                    if key != i64::from(generator.0) {
                         cold_path();
                         next = otherwise as usize;
                     }
@@ -189,12 +189,13 @@ impl<'m, D: Domain> Engine<'m, D> {
                     continue;
                 }
                 Op::ByGenerator(occurrence, ref table) => {
-                    next =
-                        table.target(generator_key(Self::read(values, base, occurrence))) as usize;
+                    let key = generator_key(Self::read(values, base, occurrence));
+                    next = table.target(key) as usize;
                     continue;
                 }
                 Op::ByNumber(occurrence, ref table) => {
-                    next = table.target(number_key(Self::read(values, base, occurrence))) as usize;
+                    let key = number_key(Self::read(values, base, occurrence));
+                    next = table.target(key) as usize;
                     continue;
                 }
                 Op::Test(ref test) => {

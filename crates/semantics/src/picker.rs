@@ -39,7 +39,8 @@ pub struct Picker {
     random: ChaCha8Rng,
     /// The latest numbers picked since [`Picker::forget`].
     used: Vec<i128>,
-    /// Whether to pick only small numbers, because the specification takes too long over large ones.
+    /// Whether to pick only small numbers, because the specification takes too long over large
+    /// ones.
     pub cautious: bool,
 }
 
@@ -178,8 +179,8 @@ impl Picker {
         Value::number(self.steps(model, sort, range.in_steps(step), small) * step)
     }
 
-    /// Some value of a sort with about `size` generators that recur, or `None` if none can be built.
-    /// Any object within it is one of `objects`.
+    /// Some value of a sort with about `size` generators that recur, or `None` if none can be
+    /// built. Any object within it is one of `objects`.
     pub fn value(
         &mut self,
         model: &Model,

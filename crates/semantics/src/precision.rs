@@ -1,8 +1,8 @@
 //! Sorts that stand for fractions, which a program may compute only roughly.
 //!
-//! A fraction is held as a whole number of *units*, and the specification computes exactly. A *near*
-//! comparison, whose sides are within the tolerance, could go either way in the program. So a call
-//! is *robust*, and may be made, only if each way has the same outcome.
+//! A fraction is held as a whole number of *units*, and the specification computes exactly. A
+//! *near* comparison, whose sides are within the tolerance, could go either way in the program. So
+//! a call is *robust*, and may be made, only if each way has the same outcome.
 
 use std::cmp::Ordering;
 

@@ -42,7 +42,8 @@ impl<D: Domain> Engine<'_, D> {
                 }
                 return D::arithmetic(self, Primitive::Subtract, &left, &right);
             }
-            // A comparison of fractions may be made to fall wrongly, so zero is checked exactly too.
+            // A comparison of fractions may be made to fall wrongly, so zero is checked exactly
+            // too.
             Primitive::Ratio
                 if self.compare_at(sort, site, Comparison::Equal, &right, &zero)?
                     || right == zero =>

@@ -13,8 +13,8 @@ use crate::{Call, Firing, FormulaTest, Model, Namer, Outcome, Picker, Run, State
 /// The most other states that are followed while calls are chosen. Each new call is performed in
 /// every one of them.
 const POSSIBLE_STATES: usize = 12;
-/// How many of the latest calls a [`Situation::sketch`] keeps, as context for choosing the next.
-const SKETCHED_CALLS: usize = 4;
+/// How many of the latest calls a scratch copy keeps, as context for choosing the next.
+const CALLS_IN_A_COPY: usize = 4;
 
 /// The calls of a test so far, and what they have led to.
 #[derive(Clone)]
@@ -81,7 +81,7 @@ impl Situation {
         Situation {
             state: self.state.clone(),
             others: Vec::new(),
-            calls: self.calls[self.calls.len().saturating_sub(SKETCHED_CALLS)..].to_vec(),
+            calls: self.calls[self.calls.len().saturating_sub(CALLS_IN_A_COPY)..].to_vec(),
             named: self.named.clone(),
             namer: self.namer.clone(),
             aliases: Vec::new(),

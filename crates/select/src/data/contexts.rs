@@ -1,9 +1,9 @@
 //! Observable contexts: the ways in which two values of an implemented sort are compared.
 //!
 //! A sort is *implemented* if the program has a type for it. An *observer* is an operation that
-//! gives a value of another sort, and a *transformer* gives one of an implemented sort. A context is
-//! an observer around a chain of transformers around the hole. Their other arguments are the values
-//! that the equation mentions, and some that it does not.
+//! gives a value of another sort, and a *transformer* gives one of an implemented sort. A context
+//! is an observer around a chain of transformers around the hole. Their other arguments are the
+//! values that the equation mentions, and some that it does not.
 //!
 //! There are infinitely many contexts, so the oracle is partial. The choice depends on the equation
 //! alone, so a stored test gets all its contexts again.
@@ -105,8 +105,9 @@ struct Wrapper {
     position: usize,
 }
 
-/// Draws contexts for one equation. A `choice` says which values the other arguments of an operation
-/// take: the mentioned values of each sort come first, and any later choice is picked at random.
+/// Draws contexts for one equation. A `choice` says which values the other arguments of an
+/// operation take: the mentioned values of each sort come first, and any later choice is picked at
+/// random.
 struct ContextBuilder<'m> {
     model: &'m Model<'m>,
     picker: Picker,

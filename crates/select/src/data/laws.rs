@@ -212,7 +212,8 @@ fn negation(spec: &Spec, formula: &Term) -> Option<Term> {
     Some(application(spec, not, vec![formula.clone()]))
 }
 
-/// Whether the equation at `rank` is the one that gives the left side of a ground `claim` its value.
+/// Whether the equation at `rank` is the one that gives the left side of a ground `claim` its
+/// value.
 fn is_first_to_apply<'m>(model: &'m Model<'m>, rank: EquationRank, claim: &Term) -> bool {
     let left = &claim.arguments[0];
     let arguments: Option<Vec<_>> =
@@ -299,8 +300,8 @@ struct Asker<'m> {
 }
 
 impl Asker<'_> {
-    /// The term as a program can be asked it. What the program has no part in is evaluated, and so is
-    /// what it cannot be asked: the choice of a branch, and an equation of an implemented sort.
+    /// The term as a program can be asked it. What the program has no part in is evaluated, and so
+    /// is what it cannot be asked: the choice of a branch, and an equation of an implemented sort.
     fn askable(&self, term: &Term) -> Option<Term> {
         let spec = self.model.spec;
         let asked = match &term.head {

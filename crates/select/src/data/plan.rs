@@ -16,7 +16,8 @@ use super::{EquationSelector, narrow};
 
 /// How deep cases are unfolded. Their number grows exponentially with the depth.
 const MAX_UNFOLDING: usize = 2;
-/// The most cases of one axiom that get tests at one depth, so that no axiom takes the whole budget.
+/// The most cases of one axiom that get tests at one depth, so that no axiom takes the whole
+/// budget.
 const MAX_CASES: usize = 24;
 /// Random tests take these sizes in turn. The large ones are few, since each costs many calls.
 const SIZES: [usize; 16] = [2, 3, 4, 6, 3, 9, 2, 5, 4, 17, 3, 7, 5, 12, 4, 35];
@@ -110,7 +111,8 @@ impl EquationSelector<'_> {
         }
     }
 
-    /// Spends the remaining calls, about equally on instances of axioms and on normal forms of terms.
+    /// Spends the remaining calls, about equally on instances of axioms and on normal forms of
+    /// terms.
     fn add_random_tests(&mut self, laws: &[Law]) {
         if self.operations.is_empty() {
             return;
@@ -138,7 +140,8 @@ impl EquationSelector<'_> {
             }
             failures = if self.calls_left < calls_before { 0 } else { failures + 1 };
 
-            // Skipping a round now and then keeps the sizes from falling in step with the two kinds.
+            // Skipping a round now and then keeps the sizes from falling in step with the two
+            // kinds.
             round += if self.picker.one_in(4) { 2 } else { 1 };
         }
     }

@@ -1,9 +1,9 @@
 //! The arithmetic of a constraint, as a system for the integer solver.
 //!
-//! Each formula variable has a number of events, a depth, and a number of events for each *group*. A
-//! group is a set of methods that no `nb-occurrences` in the constraint tells apart. The generator
-//! asks before each choice whether the system can still be met, so it enters no branch that the
-//! counts rule out.
+//! Each formula variable has a number of events, a depth, and a number of events for each *group*.
+//! A group is a set of methods that no `nb-occurrences` in the constraint tells apart. The
+//! generator asks before each choice whether the system can still be met, so it enters no branch
+//! that the counts rule out.
 
 use std::rc::Rc;
 
@@ -99,8 +99,8 @@ impl<'p> Counts<'p> {
         self.constraints.push(compared(left, orders, right));
     }
 
-    /// The index of the first solver variable of a formula variable. Each has a block with its events,
-    /// its depth and its groups, and the constraint's named numbers follow the last block.
+    /// The index of the first solver variable of a formula variable. Each has a block with its
+    /// events, its depth and its groups, and the constraint's named numbers follow the last block.
     fn block_start(&self, variable: usize) -> usize {
         variable * (2 + self.groups.len())
     }

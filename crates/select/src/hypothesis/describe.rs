@@ -1,8 +1,8 @@
 //! Says what a subdomain is in the specification's terms, as in `20 > v1 & 20 - v1 = v2`.
 //!
-//! A subdomain of a *form*, which is a formula with variables, is known by its *label*: the choices of
-//! axioms that its events make. Its values are those of its *worlds*, each of which is one symbolic
-//! path. A *preamble* is the calls that come before the form, to build its objects.
+//! A subdomain of a *form*, which is a formula with variables, is known by its *label*: the choices
+//! of axioms that its events make. Its values are those of its *worlds*, each of which is one
+//! symbolic path. A *preamble* is the calls that come before the form, to build its objects.
 
 use pertinent_semantics::Call;
 use pertinent_semantics::symbolic::{Fact, Sym};
@@ -90,8 +90,8 @@ pub(super) fn path(spec: &Spec, label: &[Choice]) -> String {
     text
 }
 
-/// The subdomains that the choices allow and that `labels`, which are sorted, lack. Each is given as
-/// far as its first choice that no label takes.
+/// The subdomains that the choices allow and that `labels`, which are sorted, lack. Each is given
+/// as far as its first choice that no label takes.
 pub(super) fn absent(
     spec: &Spec,
     labels: &[&SubdomainLabel],
@@ -172,8 +172,8 @@ impl<'a> WorldPrinter<'a> {
         printer
     }
 
-    /// Names the unknowns in a value after it, as `v1` or, for its parts, `v1.1` and `v1.2`. An unknown
-    /// keeps the first name that it gets.
+    /// Names the unknowns in a value after it, as `v1` or, for its parts, `v1.1` and `v1.2`. An
+    /// unknown keeps the first name that it gets.
     fn name_unknowns(&mut self, value: &Sym, name: &str) {
         let value = self.world.store.expand(value);
         let has_parts = matches!(value, Sym::Node(_));
@@ -323,8 +323,8 @@ impl<'a> WorldPrinter<'a> {
         format!("{left} {relation} {right}")
     }
 
-    /// What the world says of the form's variables: the generators that they have been found to have,
-    /// how numbers compare, and which other values differ.
+    /// What the world says of the form's variables: the generators that they have been found to
+    /// have, how numbers compare, and which other values differ.
     fn conditions(&self, form: &Form) -> Vec<String> {
         let store = &self.world.store;
         let mut conditions = Vec::new();

@@ -1,4 +1,5 @@
-//! A *form*: a formula whose events are all chosen, and whose only variables are values and objects.
+//! A *form*: a formula whose events are all chosen, and whose only variables are values and
+//! objects.
 //!
 //! Its events are kept as a list of *steps*, each of which knows the step before it on its path. A
 //! variable is known by its position among the form's variables.
@@ -53,8 +54,8 @@ impl FormStep {
 }
 
 impl Form {
-    /// The forms of a generated formula, whose slots hold `letters`. They differ in the objects that
-    /// generated events take as arguments: each is a new object, or one that came before.
+    /// The forms of a generated formula, whose slots hold `letters`. They differ in the objects
+    /// that generated events take as arguments: each is a new object, or one that came before.
     pub(super) fn all(spec: &Spec, problem: &Problem, tree: &Tree, letters: &Letters) -> Vec<Form> {
         let mut builder = FormBuilder {
             spec,
@@ -189,8 +190,8 @@ fn needed_terms<'r>(model: &Model, request: &'r Request) -> Vec<&'r Term> {
     needed
 }
 
-/// Whether a method's parameter at `index` is a result that a test cannot supply: an object of a kind
-/// that some axiom creates, or something with an opaque value in it.
+/// Whether a method's parameter at `index` is a result that a test cannot supply: an object of a
+/// kind that some axiom creates, or something with an opaque value in it.
 pub(super) fn hands_out(model: &Model, method: MethodId, index: usize) -> bool {
     if index < model.inputs(method) {
         return false;

@@ -20,8 +20,8 @@ use super::counts::{AT_LEAST, Counts, EQUAL, Orders, compared, number};
 use super::problem::{FormulaProperty, MethodRole, Problem, ROOT, class_of};
 use super::tree::{EventSlot, Flow, Shapes, Tree, TryOrder};
 
-/// The most events in one formula variable. A constraint that allows more is taken to have no bound,
-/// since its formulas could never all be listed.
+/// The most events in one formula variable. A constraint that allows more is taken to have no
+/// bound, since its formulas could never all be listed.
 const MAX_EVENTS: usize = 300;
 /// The most nodes in a definition once it is worked out. Each concatenation can multiply them.
 const MAX_NODES: usize = 40 * MAX_EVENTS;
@@ -177,7 +177,8 @@ impl<'p> FormulaGenerator<'p> {
         })
     }
 
-    /// Whether the counts allow the `chosen` constraints, with `count` in one of `orders` to `value`.
+    /// Whether the counts allow the `chosen` constraints, with `count` in one of `orders` to
+    /// `value`.
     fn allows(&self, chosen: &[Constraint], count: Linear, orders: Orders, value: usize) -> bool {
         self.counts.allow(&[chosen, &[compared(count, orders, number(value))]].concat())
     }

@@ -3,8 +3,8 @@
 //!
 //! A *form* is a formula whose events, its *steps*, have variables for arguments. A subdomain of it
 //! has some *worlds*, each of which is one symbolic path, and a *preamble* of calls that build its
-//! objects. The concrete step replays each test, to confirm that it lies in the subdomain and to give
-//! its verdict.
+//! objects. The concrete step replays each test, to confirm that it lies in the subdomain and to
+//! give its verdict.
 
 use std::hash::BuildHasher;
 
@@ -111,7 +111,8 @@ impl FormContext<'_> {
         }
     }
 
-    /// A test in one world, with values that satisfy `store`, which is the world's or a narrower one.
+    /// A test in one world, with values that satisfy `store`, which is the world's or a narrower
+    /// one.
     fn test_in(
         &self,
         subdomain: &Subdomain,
@@ -211,8 +212,8 @@ impl FormContext<'_> {
         Some(GroundCalls { preamble, steps })
     }
 
-    /// The value that a test writes for a variable of its form. `solved` is its value in the world, if
-    /// it has one there.
+    /// The value that a test writes for a variable of its form. `solved` is its value in the world,
+    /// if it has one there.
     fn value_of_variable(
         &self,
         form: &Form,
@@ -246,7 +247,8 @@ impl FormContext<'_> {
         Some(Call { object, method: request.method, arguments: arguments.collect::<Option<_>>()? })
     }
 
-    /// Makes the calls on the concrete step. Gives `None` unless they can make the subdomain's choices.
+    /// Makes the calls on the concrete step. Gives `None` unless they can make the subdomain's
+    /// choices.
     fn replay(&self, subdomain: &Subdomain, calls: &GroundCalls) -> Option<Replay> {
         let mut is_determined = self.start.len() == 1;
         let mut start = self.start.clone();
@@ -285,9 +287,9 @@ impl FormContext<'_> {
         Some(Replay { happened, is_determined })
     }
 
-    /// The states after the call of a step when it makes the `wanted` choices, or with `None` when it
-    /// fires in any way. The list is empty if it is refused as wanted, and there is no list if it
-    /// cannot go as wanted at all.
+    /// The states after the call of a step when it makes the `wanted` choices, or with `None` when
+    /// it fires in any way. The list is empty if it is refused as wanted, and there is no list if
+    /// it cannot go as wanted at all.
     fn replay_step(
         &self,
         step: usize,

@@ -1,8 +1,8 @@
 //! Resolves the names in a parsed constraint, and reports the user's mistakes in it.
 //!
-//! A constraint is a conjunction of *atoms*, in any order. They are read in passes: first the shapes
-//! of formulas, then the objects, and last the properties and counts, which name the objects'
-//! methods. The *focus* is the set of classes that the user has asked to test.
+//! A constraint is a conjunction of *atoms*, in any order. They are read in passes: first the
+//! shapes of formulas, then the objects, and last the properties and counts, which name the
+//! objects' methods. The *focus* is the set of classes that the user has asked to test.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -23,8 +23,8 @@ use super::problem::{
 };
 use super::tree::{EventSlot, Tree};
 
-/// Resolves the constraint at `span` for each class of the focus that it can be about. It fails, with
-/// the first error, only if it fails for every class.
+/// Resolves the constraint at `span` for each class of the focus that it can be about. It fails,
+/// with the first error, only if it fails for every class.
 pub(super) fn resolve(
     spec: &mut Spec,
     atoms: &[Atom],
@@ -210,8 +210,9 @@ impl ConstraintResolver<'_> {
         Ok(())
     }
 
-    /// Reads the written events, and settles the objects under test. Those are the declared objects,
-    /// or else the receivers of written events that are in the focus, or else one new object.
+    /// Reads the written events, and settles the objects under test. Those are the declared
+    /// objects, or else the receivers of written events that are in the focus, or else one new
+    /// object.
     fn resolve_objects(&mut self, atoms: &[Atom], focus: &[ClassId]) -> Result<(), Diagnostic> {
         let mut declared = Vec::new();
         for atom in atoms {

@@ -35,8 +35,8 @@ pub(super) enum Tree {
     And(Rc<Tree>, Rc<Tree>),
     /// A formula variable. It stands only in definitions.
     Variable(usize),
-    /// The second formula in place of each `T` of the first, or of the one `T` that a path leads to.
-    /// It stands only in definitions.
+    /// The second formula in place of each `T` of the first, or of the one `T` that a path leads
+    /// to. It stands only in definitions.
     Concatenation(Rc<Tree>, Option<Vec<Side>>, Rc<Tree>),
 }
 

@@ -251,7 +251,8 @@ impl<'m> Compiler<'m> {
 
         let mut functions = first.left.subterms().filter_map(Term::function);
         let applies_equations = functions.any(|id| !self.spec.functions[id].equations.is_empty());
-        // All the fuel that the first condition takes is paid again, so its right side must be free.
+        // All the fuel that the first condition takes is paid again, so its right side must be
+        // free.
         let is_free = |right: &Term| matches!(right.head, Head::Constant(_) | Head::Variable(_));
         applies_equations
             && first.right.is_none_or(is_free)

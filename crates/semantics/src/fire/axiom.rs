@@ -424,8 +424,8 @@ impl<D: Domain> Engine<'_, D> {
         Ok(())
     }
 
-    /// Makes the call of a synchronisation, and returns a branch for each firing whose results match
-    /// the call's patterns. `rests` says whether the callee comes to rest afterwards.
+    /// Makes the call of a synchronisation, and returns a branch for each firing whose results
+    /// match the call's patterns. `rests` says whether the callee comes to rest afterwards.
     fn synchronise<'a>(
         &mut self,
         call: &schedule::Call,

@@ -2,8 +2,8 @@
 //!
 //! A fresh number is a variable of the solver, and a fresh object is each known object in turn. Any
 //! other fresh value is an *unknown*. When a rule looks at an unknown, it is *narrowed*: the path
-//! forks, and on each side the unknown becomes one generator with fresh arguments. The `depth` of an
-//! unknown counts the narrowings that led to it, and a path that goes too deep is cut.
+//! forks, and on each side the unknown becomes one generator with fresh arguments. The `depth` of
+//! an unknown counts the narrowings that led to it, and a path that goes too deep is cut.
 
 use pertinent_spec::{
     Chain, ClassId, FunctionId, MethodId, ObjectId, Role, Shape, SortId, Spec, Value,
@@ -14,8 +14,8 @@ use super::store::{Sym, Unknown};
 use crate::equality::Sameness;
 use crate::{Range, Run, Stop};
 
-/// How many sorts inside one another [`has_many_values`] looks through. Giving up is safe, since the
-/// unknown is then narrowed.
+/// How many sorts inside one another [`has_many_values`] looks through. Giving up is safe, since
+/// the unknown is then narrowed.
 const MAX_SORT_DEPTH: usize = 8;
 
 impl SymbolicEngine<'_> {
@@ -66,7 +66,8 @@ impl SymbolicEngine<'_> {
         }
     }
 
-    /// Forks for each object of `sort`, which is the sort of `class`. The latest object comes first.
+    /// Forks for each object of `sort`, which is the sort of `class`. The latest object comes
+    /// first.
     fn fresh_object(&mut self, sort: SortId, class: ClassId) -> Run<Sym> {
         let spec = self.spec;
         let domain = &mut self.domain;

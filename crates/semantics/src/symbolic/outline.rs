@@ -1,8 +1,8 @@
 //! A finite abstraction of values.
 //!
-//! An *outline* stands for the value that it was made from, and for many more, so what cannot happen
-//! to the outline cannot happen to that value. A search over outlines of states therefore ends, and
-//! can prove that something is unreachable.
+//! An *outline* stands for the value that it was made from, and for many more, so what cannot
+//! happen to the outline cannot happen to that value. A search over outlines of states therefore
+//! ends, and can prove that something is unreachable.
 
 use pertinent_spec::{Comparison, FunctionId, Shape, SortId, Value};
 
