@@ -10,55 +10,76 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The methods and fields that give the parts of a record, or of a class that serves as one.
- * Exported tests get copies of its members, as they do of those of {@link Values}.
+ * Finds the accessors of a record, or of a class that serves as one: the methods or fields that
+ * give its parts.
+ *
+ * <p>Exported tests get a copy of each member of this class that they use, as with {@link Values}.
  */
 final class Accessors {
     private Accessors() {}
 
     /**
-     * For some fields, or else for all that the class declares. Null if one of them cannot be read.
+     * The accessors for some fields, or for all that the class declares if none is named. Null if
+     * there are no fields, or if one of them cannot be read.
      */
     static List<Member> accessors(Class<?> type, List<String> fields) {
-        List<String> names = new ArrayList<>(fields);
         if (Map.Entry.class.isAssignableFrom(type)) {
             return List.of(accessor(Map.Entry.class, "key"), accessor(Map.Entry.class, "value"));
         }
-        for (Field field : fields.isEmpty() ? type.getDeclaredFields() : new Field[0]) {
-            if (!Modifier.isStatic(field.getModifiers()) && !field.isSynthetic()) {
-                names.add(field.getName());
-            }
-        }
+
         List<Member> found = new ArrayList<>();
-        for (String name : names) {
+        for (String name : fields.isEmpty() ? instanceFieldNames(type) : fields) {
             found.add(accessor(type, name));
         }
         return found.isEmpty() || found.contains(null) ? null : found;
     }
 
+    private static List<String> instanceFieldNames(Class<?> type) {
+        List<String> names = new ArrayList<>();
+        for (Field field : type.getDeclaredFields()) {
+            if (!Modifier.isStatic(field.getModifiers()) && !field.isSynthetic()) {
+                names.add(field.getName());
+            }
+        }
+        return names;
+    }
+
+    /**
+     * For a field {@code size}, the member {@code size}, {@code getSize} or {@code isSize}, or
+     * null.
+     */
     private static Member accessor(Class<?> type, String field) {
         String name = Values.folded(field);
         for (String wanted : List.of(name, "get" + name, "is" + name)) {
             // The class itself may be hidden in its module, and then only what it inherits can be
             // called.
-            for (Class<?> owner : lineage(type)) {
-                for (Method method : owner.getDeclaredMethods()) {
-                    if (method.getParameterCount() == 0
-                            && isCalled(method, wanted)
-                            && method.trySetAccessible()) {
-                        return method;
-                    }
-                }
-                for (Field own : owner.getDeclaredFields()) {
-                    if (isCalled(own, wanted) && own.trySetAccessible()) {
-                        return own;
-                    }
+            for (Class<?> declaring : lineage(type)) {
+                Member member = declaredAccessor(declaring, wanted);
+                if (member != null) {
+                    return member;
                 }
             }
         }
         return null;
     }
 
+    private static Member declaredAccessor(Class<?> type, String name) {
+        for (Method method : type.getDeclaredMethods()) {
+            if (method.getParameterCount() == 0
+                    && isCalled(method, name)
+                    && method.trySetAccessible()) {
+                return method;
+            }
+        }
+        for (Field field : type.getDeclaredFields()) {
+            if (isCalled(field, name) && field.trySetAccessible()) {
+                return field;
+            }
+        }
+        return null;
+    }
+
+    /** Whether a member has a name, ignoring case, and is neither private nor static. */
     private static boolean isCalled(Member member, String name) {
         return (member.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC)) == 0
                 && !member.isSynthetic()
@@ -67,14 +88,16 @@ final class Accessors {
 
     /** A class and all its supertypes, the nearest first. */
     static List<Class<?>> lineage(Class<?> type) {
-        List<Class<?>> all = new ArrayList<>(List.of(type));
-        for (int at = 0; at < all.size(); at++) {
-            if (all.get(at).getSuperclass() != null) {
-                all.add(all.get(at).getSuperclass());
+        // The list grows as it is read.
+        List<Class<?>> types = new ArrayList<>(List.of(type));
+        for (int index = 0; index < types.size(); index++) {
+            Class<?> current = types.get(index);
+            if (current.getSuperclass() != null) {
+                types.add(current.getSuperclass());
             }
-            all.addAll(List.of(all.get(at).getInterfaces()));
+            types.addAll(List.of(current.getInterfaces()));
         }
-        return all;
+        return types;
     }
 
     static Type typeOf(Member accessor) {

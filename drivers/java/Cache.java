@@ -8,25 +8,25 @@ import java.nio.file.StandardCopyOption;
 import java.util.zip.CRC32;
 
 /**
- * Compiled bindings, each with the answer to the request that it came from. The folder is for one
- * version of the program. Every file appears whole, and an answer after its classes, so several
- * drivers can share it.
+ * Keeps compiled bindings on the disk, each with the answer to the {@code define} request that it
+ * came from.
+ *
+ * <p>The folder is for one version of the program. Every file appears whole, and an answer is
+ * stored after its classes, so several drivers can share the folder.
  */
 record Cache(Path folder) {
-    /**
-     * The name of the class for a request. A message digest would take longer to load than the
-     * driver does.
-     */
+    /** The name of the class for a request, which holds a hash of the request. */
     String name(String request) {
-        CRC32 sum = new CRC32();
-        sum.update(request.getBytes(StandardCharsets.UTF_8));
-        return "Binding"
-                + Long.toHexString(
-                        sum.getValue() << Integer.SIZE
-                                | Integer.toUnsignedLong(request.hashCode()));
+        // Two cheap hashes are joined, since a message digest would take longer to load than the
+        // driver does.
+        CRC32 checksum = new CRC32();
+        checksum.update(request.getBytes(StandardCharsets.UTF_8));
+        long highHalf = checksum.getValue() << Integer.SIZE;
+        long lowHalf = Integer.toUnsignedLong(request.hashCode());
+        return "Binding" + Long.toHexString(highHalf | lowHalf);
     }
 
-    /** Null if that class has not been compiled. */
+    /** The stored answer for the class of this name, or null if that has not been compiled. */
     Json answer(String name) throws IOException {
         Path file = folder.resolve(name + ".json");
         return Files.exists(file) ? Json.parse(Files.readString(file)) : null;
@@ -42,9 +42,10 @@ record Cache(Path folder) {
 
     private void store(String name, byte[] content) throws IOException {
         Path file = folder.resolve(name);
-        Path draft =
-                Files.createDirectories(file.getParent())
-                        .resolve(ProcessHandle.current().pid() + ".part");
-        Files.move(Files.write(draft, content), file, StandardCopyOption.ATOMIC_MOVE);
+        Files.createDirectories(file.getParent());
+
+        Path draft = file.resolveSibling(ProcessHandle.current().pid() + ".part");
+        Files.write(draft, content);
+        Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
     }
 }

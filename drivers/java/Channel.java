@@ -8,7 +8,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 
-/** The lines that pass between pertinent and the driver. */
+/** The lines of JSON that pass between pertinent and the driver. */
 final class Channel {
     private final BufferedReader input;
     private final OutputStream output;
@@ -19,8 +19,8 @@ final class Channel {
     }
 
     /**
-     * The next message. When there are no more, the process ends, whatever threads the program has
-     * left.
+     * The next message. When there are no more, the process ends, even if the program has left
+     * threads running.
      */
     Json receive() {
         try {
@@ -34,7 +34,7 @@ final class Channel {
         }
     }
 
-    /** Waits for any exchange that a thread of the program is having with {@link #ask}. */
+    /** Sends a message, after any exchange that another thread is having through {@link #ask}. */
     synchronized void send(Object message) {
         try {
             output.write((new Json(message) + "\n").getBytes(StandardCharsets.US_ASCII));
@@ -43,6 +43,7 @@ final class Channel {
         }
     }
 
+    /** Sends a stub's question, and waits for the answer. Any thread of the program may do so. */
     synchronized Json ask(Object message) {
         send(message);
         return receive();

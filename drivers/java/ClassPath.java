@@ -16,18 +16,33 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
 /**
- * What the class path holds. The folders of the program's sources are on it too, for their
- * resources.
+ * Answers questions about what the class path holds.
+ *
+ * <p>The project's classes are in folders, and those of its libraries in jars. The folders of the
+ * project's sources are on the path too, for their resources.
  */
 final class ClassPath {
     private static final String[] ENTRIES =
             System.getProperty("java.class.path").split(File.pathSeparator);
+
+    /**
+     * The dotted names that no user would write: those of anonymous and local classes, of compiled
+     * bindings, of hidden folders, and of the driver.
+     */
+    private static final String UNNAMEABLE =
+            "(|.*\\.)(\\d.*|Binding\\p{XDigit}+|)|\\..*|pertinent\\.driver\\..*";
+
+    /** The source files that have been looked for, with null for those that were not found. */
     private static final Map<String, File> SOURCES = new HashMap<>();
-    private static List<String> ownNames;
+
+    /** The names of the project's classes, once they have been listed. */
+    private static List<String> projectNames;
 
     private ClassPath() {}
 
-    /** Is it the project's own class, whose package a test may share, and not a library's? */
+    /**
+     * Whether a class is the project's and not a library's, so that a test may share its package.
+     */
     static boolean isOwn(Class<?> type) {
         CodeSource source = type.getProtectionDomain().getCodeSource();
         return source != null
@@ -35,72 +50,90 @@ final class ClassPath {
                 && source.getLocation().getPath().endsWith("/");
     }
 
-    /** The file of this name that a class was compiled from, or null. */
+    /** The source file of this name that a class was compiled from, or null. */
     static File source(String className, String fileName) {
-        String name =
-                className.substring(0, className.lastIndexOf('.') + 1).replace('.', '/') + fileName;
-        if (!SOURCES.containsKey(name)) {
-            SOURCES.put(name, null);
-            for (String entry : ENTRIES) {
-                for (File file :
-                        List.of(new File(entry, name), new File(entry, String.valueOf(fileName)))) {
-                    SOURCES.putIfAbsent(name, file.isFile() ? file : null);
+        String packageFolder =
+                className.substring(0, className.lastIndexOf('.') + 1).replace('.', '/');
+        String path = packageFolder + fileName;
+        if (!SOURCES.containsKey(path)) {
+            SOURCES.put(path, findSource(path, String.valueOf(fileName)));
+        }
+        return SOURCES.get(path);
+    }
+
+    /** A source file lies in the folder of its package, or else at the top of an entry. */
+    private static File findSource(String path, String fileName) {
+        for (String entry : ENTRIES) {
+            for (File file : List.of(new File(entry, path), new File(entry, fileName))) {
+                if (file.isFile()) {
+                    return file;
                 }
             }
         }
-        return SOURCES.get(name);
+        return null;
     }
 
-    /**
-     * The names of all classes as source spells them, the program's before those of its libraries.
-     */
+    /** The names of all classes as source spells them, the project's before the libraries'. */
     static List<String> classes() {
-        return classes(true);
+        return classNames(true);
     }
 
-    /** The classes in folders, and not in jars, that can be loaded. None is initialised. */
+    /** The project's classes that can be loaded. None is initialised. */
     static List<Class<?>> ownClasses(Scope scope) {
-        List<Class<?>> all = new ArrayList<>();
-        if (ownNames == null) {
-            ownNames = classes(false);
+        if (projectNames == null) {
+            projectNames = classNames(false);
         }
-        for (String name : ownNames) {
-            try {
-                all.add(scope.find(name));
-            } catch (SetUpError | LinkageError lacking) {
-                continue;
-            }
-        }
-        return all.stream().filter(Objects::nonNull).distinct().toList();
+        return projectNames.stream()
+                .<Class<?>>map(name -> findIfLoadable(name, scope))
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList();
     }
 
-    private static List<String> classes(boolean withJars) {
+    private static Class<?> findIfLoadable(String name, Scope scope) {
+        try {
+            return scope.find(name);
+        } catch (SetUpError | LinkageError lacking) {
+            return null;
+        }
+    }
+
+    private static List<String> classNames(boolean withJars) {
         List<String> files = new ArrayList<>();
         try {
             for (String entry : ENTRIES) {
                 Path root = Path.of(entry);
                 if (Files.isDirectory(root)) {
-                    try (Stream<Path> all = Files.walk(root)) {
-                        all.map(file -> root.relativize(file).toString())
-                                .sorted()
-                                .forEach(files::add);
-                    }
+                    files.addAll(filesInFolder(root));
                 } else if (withJars && Files.exists(root)) {
-                    try (ZipFile jar = new ZipFile(entry)) {
-                        jar.stream().map(ZipEntry::getName).forEach(files::add);
-                    }
+                    files.addAll(filesInJar(entry));
                 }
             }
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }
+
         return files.stream()
                 .filter(file -> file.endsWith(".class"))
-                .map(file -> file.substring(0, file.lastIndexOf('.')).replaceAll("[/\\\\$]", "."))
-                .filter(
-                        name ->
-                                !name.matches(
-                                        "(|.*\\.)(\\d.*|Binding\\p{XDigit}+|)|\\..*|pertinent\\.driver\\..*"))
+                .map(ClassPath::dottedName)
+                .filter(name -> !name.matches(UNNAMEABLE))
                 .toList();
+    }
+
+    private static List<String> filesInFolder(Path folder) throws IOException {
+        try (Stream<Path> files = Files.walk(folder)) {
+            return files.map(file -> folder.relativize(file).toString()).sorted().toList();
+        }
+    }
+
+    private static List<String> filesInJar(String path) throws IOException {
+        try (ZipFile jar = new ZipFile(path)) {
+            return jar.stream().map(ZipEntry::getName).toList();
+        }
+    }
+
+    /** Turns {@code a/B$C.class} into {@code a.B.C}. */
+    private static String dottedName(String classFile) {
+        return classFile.substring(0, classFile.lastIndexOf('.')).replaceAll("[/\\\\$]", ".");
     }
 }

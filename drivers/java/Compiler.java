@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import javax.tools.Diagnostic;
+import javax.tools.DiagnosticListener;
 import javax.tools.FileObject;
 import javax.tools.ForwardingJavaFileManager;
 import javax.tools.JavaCompiler;
@@ -23,8 +24,13 @@ import javax.tools.StandardJavaFileManager;
 import javax.tools.StandardLocation;
 import javax.tools.ToolProvider;
 
-/** The JDK's compiler, on sources and classes in memory. */
+/** Runs the JDK's compiler on sources in memory, and keeps the classes in memory too. */
 final class Compiler {
+    /**
+     * Drafts of a binding have errors until their types are known, so the compiler must go on
+     * through many errors to the end of its analysis. Inline concatenation spares each new process
+     * the cost of linking the usual kind.
+     */
     private static final List<String> OPTIONS =
             List.of(
                     "-proc:none",
@@ -39,7 +45,9 @@ final class Compiler {
     private final JavaFileManager files;
     private final Map<String, ByteArrayOutputStream> classes = new LinkedHashMap<>();
 
-    /** One source that has been parsed. Its errors grow as the task goes on. */
+    /**
+     * A source that has been parsed. Its errors grow as the task goes on to analyse and generate.
+     */
     record Job(JavacTask task, CompilationUnitTree unit, List<Diagnostic<?>> errors) {}
 
     Compiler() throws IOException {
@@ -49,23 +57,30 @@ final class Compiler {
         StandardJavaFileManager standard = javac.getStandardFileManager(null, null, null);
         // The program is compiled already, though its sources are on the class path.
         standard.setLocation(StandardLocation.SOURCE_PATH, List.of());
-        files =
-                new ForwardingJavaFileManager<>(standard) {
-                    @Override
-                    public JavaFileObject getJavaFileForOutput(
-                            Location place, String name, JavaFileObject.Kind kind, FileObject of) {
-                        return new SimpleJavaFileObject(
-                                URI.create("memory:///Binding.class"), kind) {
-                            @Override
-                            public OutputStream openOutputStream() {
-                                return classes.compute(
-                                        name, (key, old) -> new ByteArrayOutputStream());
-                            }
-                        };
-                    }
-                };
+        files = new MemoryOutput(standard);
     }
 
+    /** Reads from the class path as usual, but writes each class to {@link #classes}. */
+    private final class MemoryOutput extends ForwardingJavaFileManager<JavaFileManager> {
+        MemoryOutput(JavaFileManager standard) {
+            super(standard);
+        }
+
+        @Override
+        public JavaFileObject getJavaFileForOutput(
+                Location location, String name, JavaFileObject.Kind kind, FileObject sibling) {
+            return new SimpleJavaFileObject(URI.create("memory:///Binding.class"), kind) {
+                @Override
+                public OutputStream openOutputStream() {
+                    ByteArrayOutputStream content = new ByteArrayOutputStream();
+                    classes.put(name, content);
+                    return content;
+                }
+            };
+        }
+    }
+
+    /** A source in memory. It may declare a public class of any name. */
     static JavaFileObject file(String name, String source) {
         return new SimpleJavaFileObject(
                 URI.create("memory:///Binding.java"), JavaFileObject.Kind.SOURCE) {
@@ -92,42 +107,40 @@ final class Compiler {
         return new Job(task, task.parse().iterator().next(), errors);
     }
 
-    /** Makes these sources' classes the only ones that it has. Gives the first error, or null. */
+    /**
+     * Compiles sources, whose classes replace all earlier ones. Returns the first error, or null.
+     */
     String compile(List<JavaFileObject> sources) {
         List<Diagnostic<?>> errors = new ArrayList<>();
         classes.clear();
         if (task(sources, errors).call()) {
             return null;
         }
+
         Diagnostic<?> error = errors.get(0);
-        String place =
-                error.getSource() instanceof FileObject file
-                        ? file.getName() + ":" + error.getLineNumber() + ": "
-                        : "";
-        return place + message(error);
+        if (error.getSource() instanceof FileObject file) {
+            return file.getName() + ":" + error.getLineNumber() + ": " + message(error);
+        }
+        return message(error);
     }
 
     private JavacTask task(List<JavaFileObject> sources, List<Diagnostic<?>> errors) {
+        DiagnosticListener<JavaFileObject> listener =
+                diagnostic -> {
+                    if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
+                        errors.add(diagnostic);
+                    }
+                };
         return (JavacTask)
-                javac.getTask(
-                        Writer.nullWriter(),
-                        files,
-                        diagnostic -> {
-                            if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
-                                errors.add(diagnostic);
-                            }
-                        },
-                        OPTIONS,
-                        null,
-                        sources);
+                javac.getTask(Writer.nullWriter(), files, listener, OPTIONS, null, sources);
     }
 
-    /** The classes that jobs have generated, by their binary names. */
+    /** The classes that have been generated, by their binary names. */
     Map<String, ByteArrayOutputStream> classes() {
         return classes;
     }
 
-    /** On one line, and with no mention of the generated class. */
+    /** The text of an error on one line, with no mention of the generated class. */
     static String message(Diagnostic<?> error) {
         return error.getMessage(Locale.ROOT)
                 .replaceAll("\\n\\s*location: class \\S*Binding\\p{XDigit}+", "")

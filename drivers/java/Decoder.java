@@ -11,92 +11,122 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Makes arguments from their wire form. */
+/**
+ * Makes arguments from their wire shape, which is their JSON in the protocol (see
+ * docs/protocol.md).
+ */
 final class Decoder {
     private Decoder() {}
 
-    static Object decode(Form form, Json wire, Handles handles)
+    /**
+     * Makes a value of the shape's Java type. {@code handles} has the objects that JSON refers to.
+     */
+    static Object decode(TypedShape shape, Json wire, Handles handles)
             throws ReflectiveOperationException {
-        Class<?> raw = form.type().raw();
-        return switch (form.kind()) {
-            case "integer" ->
-                    Numbers.convert(
-                            wire.value() instanceof String digits
-                                    ? new BigDecimal(new BigInteger(digits.replace("0x", ""), 16))
-                                    : BigDecimal.valueOf((Long) wire.value()),
-                            raw);
+        Class<?> raw = shape.type().raw();
+        return switch (shape.kind()) {
+            case "integer" -> Numbers.convert(integer(wire), raw);
             case "decimal" -> Numbers.convert(new BigDecimal(wire.text()), raw);
             case "character" -> character(wire.text(), JavaType.boxed(raw));
             case "string" -> raw == char[].class ? wire.text().toCharArray() : wire.text();
-            case "name" -> raw.isEnum() ? form.members().get(wire.text()) : wire.text();
-            case "object", "captured" -> handles.get(wire.number(), form.type());
-            case "option" -> option(parts(form, wire, handles), raw);
-            case "map" -> map(form, wire, handles);
-            case "list", "set", "bag", "tuple", "record" -> whole(form, parts(form, wire, handles));
+            case "name" -> raw.isEnum() ? shape.members().get(wire.text()) : wire.text();
+            case "object", "captured" -> handles.get(wire.number(), shape.type());
+            case "option" -> option(parts(shape, wire, handles), raw);
+            case "map" -> map(shape, wire, handles);
+            case "list", "set", "bag", "tuple", "record" ->
+                    assemble(shape, parts(shape, wire, handles));
             default -> wire.value();
         };
     }
 
-    private static Object character(String text, Class<?> type) {
-        if (type == Character.class && text.length() > 1) {
-            throw new SetUpError("`" + text + "` does not fit a char");
+    /** A large integer comes as a hexadecimal string. */
+    private static BigDecimal integer(Json wire) {
+        if (wire.value() instanceof String digits) {
+            return new BigDecimal(new BigInteger(digits.replace("0x", ""), 16));
         }
-        return type == Character.class
-                ? (Object) text.charAt(0)
-                : type == String.class ? text : (Object) text.codePointAt(0);
+        return BigDecimal.valueOf((Long) wire.value());
     }
 
-    private static List<Object> parts(Form form, Json wire, Handles handles)
+    /** One code point, as a {@code char}, a string or an {@code int}. */
+    private static Object character(String text, Class<?> type) {
+        if (type == String.class) {
+            return text;
+        }
+        if (type != Character.class) {
+            return text.codePointAt(0);
+        }
+        if (text.length() > 1) {
+            throw new SetUpError("`" + text + "` does not fit a char");
+        }
+        return text.charAt(0);
+    }
+
+    /** Decodes the items of an array. */
+    private static List<Object> parts(TypedShape shape, Json wire, Handles handles)
             throws ReflectiveOperationException {
         List<Object> parts = new ArrayList<>();
         for (Json item : wire.items()) {
-            parts.add(decode(form.parts().get(parts.size() % form.parts().size()), item, handles));
+            // The items of a list all have its one inner shape. Those of a tuple have one each.
+            TypedShape inner = shape.parts().get(parts.size() % shape.parts().size());
+            parts.add(decode(inner, item, handles));
         }
         return parts;
     }
 
+    /** An optional of some type with no item or one. For any other type it is the item, or null. */
     static Object option(List<Object> content, Class<?> type) throws ReflectiveOperationException {
         Object item = content.isEmpty() ? null : content.get(0);
-        if (!Form.PRIMITIVE_OPTIONALS.containsKey(type)) {
-            return type == Optional.class ? Optional.ofNullable(item) : item;
+        if (type == Optional.class) {
+            return Optional.ofNullable(item);
         }
-        return item == null
-                ? type.getMethod("empty").invoke(null)
-                : type.getMethod("of", Form.PRIMITIVE_OPTIONALS.get(type)).invoke(null, item);
+
+        Class<?> primitive = TypedShape.PRIMITIVE_OPTIONALS.get(type);
+        if (primitive == null) {
+            return item;
+        }
+        if (item == null) {
+            return type.getMethod("empty").invoke(null);
+        }
+        return type.getMethod("of", primitive).invoke(null, item);
     }
 
     @SuppressWarnings("unchecked")
-    private static Object map(Form form, Json wire, Handles handles)
+    private static Object map(TypedShape shape, Json wire, Handles handles)
             throws ReflectiveOperationException {
         Map<Object, Object> map =
-                (Map<Object, Object>) form.container().getConstructor().newInstance();
+                (Map<Object, Object>) shape.container().getConstructor().newInstance();
         for (Json pair : wire.items()) {
-            List<Object> parts = parts(form, pair, handles);
-            map.put(parts.get(0), parts.get(1));
+            List<Object> keyAndValue = parts(shape, pair, handles);
+            map.put(keyAndValue.get(0), keyAndValue.get(1));
         }
         return map;
     }
 
+    /** Puts parts together as an array, a map's entry, a collection or a record. */
     @SuppressWarnings("unchecked")
-    private static Object whole(Form form, List<Object> parts) throws ReflectiveOperationException {
-        Class<?> raw = form.type().raw();
+    private static Object assemble(TypedShape shape, List<Object> parts)
+            throws ReflectiveOperationException {
+        Class<?> raw = shape.type().raw();
         if (raw.isArray()) {
             Object array = Array.newInstance(raw.getComponentType(), parts.size());
-            for (int at = 0; at < parts.size(); at++) {
-                Array.set(array, at, parts.get(at));
+            for (int index = 0; index < parts.size(); index++) {
+                Array.set(array, index, parts.get(index));
             }
             return array;
         }
         if (raw == Map.Entry.class) {
             return new AbstractMap.SimpleImmutableEntry<>(parts.get(0), parts.get(1));
         }
-        if (form.container() != null) {
+
+        Class<?> container = shape.container();
+        if (container != null) {
             Collection<Object> collection =
-                    (Collection<Object>) form.container().getConstructor().newInstance();
+                    (Collection<Object>) container.getConstructor().newInstance();
             collection.addAll(parts);
             return collection;
         }
-        Constructor<?> constructor = form.constructor();
+
+        Constructor<?> constructor = shape.constructor();
         constructor.trySetAccessible();
         return constructor.newInstance(parts.toArray());
     }

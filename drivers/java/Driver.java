@@ -3,7 +3,6 @@ package pertinent.driver;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Type;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -11,9 +10,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.BaseStream;
 
-/** Answers the requests of the protocol. */
+/**
+ * Answers the requests of docs/protocol.md.
+ *
+ * <p>A definition is a numbered piece of the binding's source. {@link Generator} compiles them all
+ * into one class, with a method for each. A handle is the number by which pertinent refers to an
+ * object, and a sentinel is a result by which the program refuses a call.
+ */
 final class Driver {
     private static final int PROTOCOL = 1;
+    private static final List<String> CAPABILITIES =
+            List.of("describe", "objects", "captured", "stubs", "explore", "load", "unload");
+    private static final List<String> COLLECTION_SHAPES = List.of("list", "set", "bag", "map");
 
     private final Channel channel;
     private final Cache cache;
@@ -22,64 +30,33 @@ final class Driver {
     private final List<Performer> performers = new ArrayList<>();
     private Exceptions exceptions;
     private Rehearsals rehearsals;
+
+    /** The class that the definitions have been compiled into. */
     private Class<?> compiled;
 
-    /** Of the compiled binding, whose fields are the variables of the test in hand. */
+    /**
+     * The object of that class for the current test. Its fields are the variables of the set-up.
+     */
     private Object instance;
 
-    private record Performer(Json definition, Method method, List<Form> parameters, Form result) {}
+    /**
+     * What it takes to perform a definition.
+     *
+     * @param method takes the receiver, and then the parameters
+     * @param result null if the result is ignored
+     */
+    private record Performer(
+            Json definition, Method method, List<TypedShape> parameters, TypedShape result) {}
 
     Driver(Channel channel, Path folder) {
         this.channel = channel;
         this.cache = new Cache(folder);
     }
 
+    /** Carries out a request, or answers with the error that has stopped it. */
     void serve(Json request) {
         try {
-            switch (request.text("request")) {
-                case "hello" ->
-                        channel.send(
-                                Json.object(
-                                        "protocol",
-                                        PROTOCOL,
-                                        "capabilities",
-                                        List.of(
-                                                "describe",
-                                                "objects",
-                                                "captured",
-                                                "stubs",
-                                                "explore",
-                                                "load",
-                                                "unload")));
-                case "load" ->
-                        channel.send(
-                                Json.object(
-                                        "uncompiled",
-                                        Overlay.install(
-                                                request.get("files").items(), cache.folder())));
-                case "unload" -> {
-                    scope = new Scope();
-                    handles = new Handles();
-                    channel.send(Map.of());
-                }
-                case "import" -> {
-                    scope.add(request.text("module"));
-                    channel.send(Map.of());
-                }
-                case "describe" ->
-                        channel.send(Description.of(scope.subject(request.text("implementation"))));
-                case "define" -> channel.send(define(request));
-                case "run" -> run(request);
-                case "survey" -> {
-                    Explorer explorer = new Explorer(request, scope, cache);
-                    rehearsals = new Rehearsals(explorer, request.text("implementation"), cache);
-                    channel.send(explorer.survey());
-                }
-                case "play" -> rehearsals.explorerFor(request).play(request, channel);
-                default ->
-                        throw new SetUpError(
-                                "the driver has no request `" + request.text("request") + "`");
-            }
+            carryOut(request);
         } catch (SetUpError error) {
             channel.send(error.answer());
         } catch (IOException
@@ -90,21 +67,53 @@ final class Driver {
         }
     }
 
+    private void carryOut(Json request) throws IOException, ReflectiveOperationException {
+        String kind = request.text("request");
+        switch (kind) {
+            case "hello" ->
+                    channel.send(Json.object("protocol", PROTOCOL, "capabilities", CAPABILITIES));
+            case "load" -> {
+                String error = Overlay.install(request.get("files").items(), cache.folder());
+                channel.send(Json.object("uncompiled", error));
+            }
+            case "unload" -> {
+                scope = new Scope();
+                handles = new Handles();
+                channel.send(Map.of());
+            }
+            case "import" -> {
+                scope.add(request.text("module"));
+                channel.send(Map.of());
+            }
+            case "describe" ->
+                    channel.send(Description.of(scope.subject(request.text("implementation"))));
+            case "define" -> channel.send(define(request));
+            case "run" -> run(request);
+            case "survey" -> {
+                Explorer explorer = new Explorer(request, scope, cache);
+                rehearsals = new Rehearsals(explorer, request.text("implementation"), cache);
+                channel.send(explorer.survey());
+            }
+            case "play" -> rehearsals.explorerFor(request).play(request, channel);
+            default -> throw new SetUpError("the driver has no request `" + kind + "`");
+        }
+    }
+
     private Object define(Json request) throws IOException, ReflectiveOperationException {
         List<Json> definitions = request.get("definitions").items();
         scope.addImplementations(definitions);
         Json answer = Generator.answer(scope, cache, request);
+
         if (answer.get("problems").items().isEmpty()) {
             compiled = Class.forName(answer.text("class"), true, Overlay.loader());
-            exceptions =
-                    new Exceptions(
-                            request.get("exceptions").texts(),
-                            answer.get("exceptions").texts(),
-                            scope);
+            List<String> givenNames = request.get("exceptions").texts();
+            List<String> fullNames = answer.get("exceptions").texts();
+            exceptions = new Exceptions(givenNames, fullNames, scope);
+
             performers.clear();
-            for (Json definition : definitions) {
-                performers.add(
-                        performer(definition, Generator.method(compiled, performers.size())));
+            for (int position = 0; position < definitions.size(); position++) {
+                Method method = Generator.method(compiled, position);
+                performers.add(performer(definitions.get(position), method));
             }
         }
         flushOutput();
@@ -117,21 +126,18 @@ final class Driver {
     }
 
     private Performer performer(Json definition, Method method) {
-        List<Form> parameters = new ArrayList<>();
-        Type[] types = method.getGenericParameterTypes();
-        for (Json shape : definition.get("parameters").items()) {
-            parameters.add(
-                    Form.ofArgument(shape, JavaType.of(types[parameters.size() + 1]), scope));
-        }
+        List<TypedShape> parameters = TypedShape.ofParameters(definition, method, scope);
         Json shape = definition.get("result");
-        Form result =
-                shape.isNull()
-                        ? null
-                        : Form.ofResult(shape, JavaType.of(method.getGenericReturnType()), scope);
+        TypedShape result = null;
+        if (!shape.isNull()) {
+            result = TypedShape.ofResult(shape, JavaType.of(method.getGenericReturnType()), scope);
+        }
+
         method.setAccessible(true);
         return new Performer(definition, method, parameters, result);
     }
 
+    /** Makes a batch of calls, and answers each before the next. */
     private void run(Json request) throws ReflectiveOperationException {
         if (Boolean.TRUE.equals(request.get("fresh").value())) {
             handles.clear();
@@ -139,26 +145,29 @@ final class Driver {
             Thread.interrupted();
             instance = compiled.getConstructor().newInstance();
         }
+
+        // A watched run replays a failure, whose report shows what the program has printed.
         boolean isWatched = Boolean.TRUE.equals(request.get("watch").value());
         for (Json call : request.get("calls").items()) {
-            List<Json> parts = call.items();
-            Object outcome;
-            try {
-                outcome =
-                        perform(
-                                performers.get(parts.get(0).number()),
-                                parts.get(1),
-                                parts.get(2).items());
-            } catch (InvocationTargetException error) {
-                outcome = exceptions.report(error.getCause(), isWatched);
-            } catch (Throwable error) {
-                // A result that is lazy runs the program's code as it is read.
-                outcome = exceptions.report(error, isWatched);
-            }
+            Object answer = answerTo(call, isWatched);
             if (isWatched) {
                 flushOutput();
             }
-            channel.send(exceptions.unlessLacking(outcome));
+            channel.send(exceptions.unlessLacking(answer));
+        }
+    }
+
+    /** Makes a call, which is given as {@code [definition, handle, [arguments]]}. */
+    private Object answerTo(Json call, boolean isWatched) {
+        List<Json> parts = call.items();
+        try {
+            Performer performer = performers.get(parts.get(0).number());
+            return perform(performer, parts.get(1), parts.get(2).items());
+        } catch (InvocationTargetException error) {
+            return exceptions.report(error.getCause(), isWatched);
+        } catch (Throwable error) {
+            // A result that is lazy runs the program's code as it is read.
+            return exceptions.report(error, isWatched);
         }
     }
 
@@ -167,46 +176,58 @@ final class Driver {
         Json definition = performer.definition();
         String role = definition.text("role");
         if ("stub".equals(role)) {
-            handles.put(
-                    handle.number(),
-                    new Stub(handle.number(), definition, channel, scope, handles, exceptions));
+            Stub stub = new Stub(handle.number(), definition, channel, scope, handles, exceptions);
+            handles.put(handle.number(), stub);
             return Json.object("value", null);
         }
+
+        Method method = performer.method();
         Object[] arguments = new Object[wire.size() + 1];
-        arguments[0] =
-                "call".equals(role)
-                        ? handles.get(
-                                handle.number(),
-                                JavaType.of(performer.method().getParameterTypes()[0]))
-                        : null;
-        for (int at = 0; at < wire.size(); at++) {
-            arguments[at + 1] =
-                    Decoder.decode(performer.parameters().get(at), wire.get(at), handles);
+        if ("call".equals(role)) {
+            arguments[0] = handles.get(handle.number(), JavaType.of(method.getParameterTypes()[0]));
         }
-        Object value = performer.method().invoke(instance, arguments);
-        List<Json> sentinels = definition.get("sentinels").items();
-        for (int at = 0;
-                at < sentinels.size() && performer.method().getReturnType() != void.class;
-                at++) {
-            if (Values.areEqual(sentinels.get(at).value(), Values.content(value))) {
-                return Json.object("sentinel", at);
-            }
+        for (int index = 0; index < wire.size(); index++) {
+            TypedShape parameter = performer.parameters().get(index);
+            arguments[index + 1] = Decoder.decode(parameter, wire.get(index), handles);
+        }
+        Object value = method.invoke(instance, arguments);
+
+        // A void method gives null, which must not pass for that sentinel.
+        int sentinel = method.getReturnType() == void.class ? -1 : findSentinel(definition, value);
+        if (sentinel >= 0) {
+            return Json.object("sentinel", sentinel);
         }
         if ("create".equals(role)) {
             handles.put(handle.number(), Values.content(value));
         }
+        return answerWith(value, performer.result());
+    }
+
+    /** The position of a result among a definition's sentinels, or -1. */
+    private static int findSentinel(Json definition, Object result) {
+        List<Json> sentinels = definition.get("sentinels").items();
+        for (int position = 0; position < sentinels.size(); position++) {
+            if (Values.areEqual(sentinels.get(position).value(), Values.content(result))) {
+                return position;
+            }
+        }
+        return -1;
+    }
+
+    /** The answer to a call that has returned a result. */
+    private Object answerWith(Object result, TypedShape shape) throws ReflectiveOperationException {
+        if (shape == null) {
+            return Json.object("value", null);
+        }
+
+        Object value = result;
         try {
             // These can be read only once, and a failure has to show the items.
-            if (performer.result() != null
-                    && List.of("list", "set", "bag", "map").contains(performer.result().kind())
-                    && (value instanceof Iterator || value instanceof BaseStream)) {
+            boolean isReadOnce = value instanceof Iterator || value instanceof BaseStream;
+            if (isReadOnce && COLLECTION_SHAPES.contains(shape.kind())) {
                 value = Values.itemsOf(value);
             }
-            return Json.object(
-                    "value",
-                    performer.result() == null
-                            ? null
-                            : Encoder.encode(performer.result(), value, handles));
+            return Json.object("value", Encoder.encode(shape, value, handles));
         } catch (Values.Unfit unfit) {
             return Json.object("unfit", Exceptions.shown(value));
         }

@@ -21,8 +21,10 @@ import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 import org.junit.jupiter.api.function.ThrowingSupplier;
 
 /**
- * The helpers of exported tests, each of which a file gets a copy of if it uses it. They are no
- * part of the driver.
+ * The helpers of exported JUnit tests. They are no part of the driver.
+ *
+ * <p>A test file gets a copy of each member that it uses, from here and from {@link Values}. The
+ * exporter cuts this class at each blank line that is followed by a member.
  */
 final class Exported {
     interface ResultCheck {
@@ -37,27 +39,28 @@ final class Exported {
         }
     }
 
+    /** Whether a result, or the content of an optional one, is what a test expects. */
     static boolean matches(Object expected, Object result) {
         Object actual = Values.content(result);
         try {
-            if (expected instanceof Expected own) {
-                return own.check().passes(actual);
+            if (expected instanceof Expected pattern) {
+                return pattern.check().passes(actual);
             }
-            return Values.areEqual(
-                    expected, expected instanceof String ? Values.textOf(actual) : actual);
+            if (expected instanceof String) {
+                return Values.areEqual(expected, Values.textOf(actual));
+            }
+            return Values.areEqual(expected, actual);
         } catch (Values.Unfit | ReflectiveOperationException error) {
             return false;
         }
     }
 
     static void assertMatches(Object expected, Object actual) {
+        // Inside an array, a result that is itself an array shows its items.
+        Object[] shown = {actual};
         assertTrue(
                 matches(expected, actual),
-                () ->
-                        "expected "
-                                + expected
-                                + ", but got "
-                                + Arrays.deepToString(new Object[] {actual}));
+                () -> "expected " + expected + ", but got " + Arrays.deepToString(shown));
     }
 
     static void assertDiffers(Object unexpected, Object actual) {
@@ -71,7 +74,7 @@ final class Exported {
         try {
             result = call.get();
         } catch (Throwable error) {
-            if (exceptions.stream().anyMatch(each -> each.isInstance(error))) {
+            if (exceptions.stream().anyMatch(type -> type.isInstance(error))) {
                 return;
             }
             throw error;
@@ -81,14 +84,15 @@ final class Exported {
         }
     }
 
+    /** Lets any expression stand as a statement. */
     static void ignore(Object value) {
-        // Only some expressions can stand as statements.
+        // The expression has been evaluated, which is all that is wanted.
     }
 
-    static Expected oneOf(Object... all) {
+    static Expected oneOf(Object... allowed) {
         return new Expected(
-                "one of " + Arrays.toString(all),
-                actual -> Arrays.stream(all).anyMatch(each -> matches(each, actual)));
+                "one of " + Arrays.toString(allowed),
+                actual -> Arrays.stream(allowed).anyMatch(expected -> matches(expected, actual)));
     }
 
     static Expected anything() {
@@ -111,54 +115,64 @@ final class Exported {
         return new Expected(text, actual -> text.equals(Values.characterOf(actual)));
     }
 
+    /** A constant, as a string or as a member of an enumeration, in any letter case. */
     static Expected named(String name) {
         return new Expected(
                 name, actual -> Values.folded(name).equals(Values.folded(Values.nameOf(actual))));
     }
 
+    /** A number within the tolerance, which is absolute up to 1 and relative above. */
     static Expected near(String digits, double tolerance) {
         BigDecimal value = new BigDecimal(digits);
         BigDecimal allowed =
                 value.abs().max(BigDecimal.ONE).multiply(BigDecimal.valueOf(tolerance));
-        return new Expected(
-                digits,
-                actual ->
-                        actual != null
-                                && actual.toString().matches("-?[\\d.]+(E.+)?")
-                                && new BigDecimal(actual.toString())
-                                                .subtract(value)
-                                                .abs()
-                                                .compareTo(allowed)
-                                        <= 0);
+        ResultCheck check =
+                actual -> {
+                    if (actual == null || !actual.toString().matches("-?[\\d.]+(E.+)?")) {
+                        return false;
+                    }
+                    BigDecimal error = new BigDecimal(actual.toString()).subtract(value).abs();
+                    return error.compareTo(allowed) <= 0;
+                };
+        return new Expected(digits, check);
     }
 
     static Expected inOrder(Object... items) {
-        return new Expected(
-                Arrays.toString(items),
+        ResultCheck check =
                 actual -> {
-                    List<Object> all = Values.itemsOf(actual);
-                    return all.size() == items.length
+                    List<Object> found = Values.itemsOf(actual);
+                    return found.size() == items.length
                             && IntStream.range(0, items.length)
-                                    .allMatch(at -> matches(items[at], all.get(at)));
-                });
+                                    .allMatch(index -> matches(items[index], found.get(index)));
+                };
+        return new Expected(Arrays.toString(items), check);
     }
 
     static Expected inAnyOrder(Object... items) {
-        return new Expected(
-                Arrays.toString(items) + " in any order",
+        ResultCheck check =
                 actual -> {
-                    List<Object> left = Values.itemsOf(actual);
+                    List<Object> unmatched = Values.itemsOf(actual);
                     for (Object item : items) {
-                        left.remove(
-                                IntStream.range(0, left.size())
-                                        .filter(at -> matches(item, left.get(at)))
-                                        .findFirst()
-                                        .orElseThrow(Values.Unfit::new));
+                        if (!removeFirstMatch(item, unmatched)) {
+                            return false;
+                        }
                     }
-                    return left.isEmpty();
-                });
+                    return unmatched.isEmpty();
+                };
+        return new Expected(Arrays.toString(items) + " in any order", check);
     }
 
+    static boolean removeFirstMatch(Object expected, List<Object> candidates) {
+        for (int index = 0; index < candidates.size(); index++) {
+            if (matches(expected, candidates.get(index))) {
+                candidates.remove(index);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** These items in any order, or a map from them to their counts. */
     static Expected bagOf(Object... items) {
         return new Expected(
                 inAnyOrder(items).shown(),
@@ -183,6 +197,7 @@ final class Exported {
     record StubRow(
             int state, String method, List<Object> arguments, int next, Callable<Object> answer) {}
 
+    /** The answer of a stub that refuses a call with an exception of this type. */
     static Callable<Object> throwing(Class<?> type) {
         return () -> Values.exceptionOf(type, "the stub refuses this call");
     }
@@ -202,25 +217,30 @@ final class Exported {
         }
     }
 
-    @RegisterExtension final StubSkipper stubSkipper = new StubSkipper();
+    @RegisterExtension // This stays on a separate line, since the exporter skips annotations.
+    final StubSkipper stubSkipper = new StubSkipper();
 
-    /**
-     * An answer as a method of some type gives it. One that returns false to refuse returns true to
-     * accept.
-     */
+    /** Gives a stub's answer in the way that a method with this return type would. */
     static Object delivered(Object answer, Class<?> type) throws Throwable {
         if (type != Object.class && type.isAssignableFrom(CompletableFuture.class)) {
             return answer instanceof Throwable error
                     ? CompletableFuture.failedFuture(error)
                     : CompletableFuture.completedFuture(answer);
-        } else if (answer instanceof Throwable error) {
+        }
+        if (answer instanceof Throwable error) {
             throw error;
-        } else if (type == Optional.class && !(answer instanceof Optional)) {
+        }
+        if (type == Optional.class && !(answer instanceof Optional)) {
             return Optional.ofNullable(answer);
         }
-        return answer != null ? answer : type == boolean.class ? (Object) true : Values.blank(type);
+        if (answer != null) {
+            return answer;
+        }
+        // A method that returns false to refuse returns true to accept.
+        return type == boolean.class ? Boolean.TRUE : Values.blank(type);
     }
 
+    /** Stands in for a collaborator, and answers its calls from a table. */
     final class StubTable implements InvocationHandler {
         private final List<StubRow> rows;
         private int state;
@@ -231,12 +251,7 @@ final class Exported {
 
         synchronized Object answer(String method, List<Object> arguments) throws Exception {
             for (StubRow row : rows) {
-                if (row.state() == state
-                        && row.method().equals(method)
-                        && row.arguments().size() <= arguments.size()
-                        && matches(
-                                inOrder(row.arguments().toArray()),
-                                arguments.subList(0, row.arguments().size()))) {
+                if (row.state() == state && row.method().equals(method) && takes(row, arguments)) {
                     state = row.next();
                     return row.answer().call();
                 }
@@ -245,29 +260,35 @@ final class Exported {
             throw new IllegalStateException("the stub has no answer");
         }
 
+        /** A method may take more arguments than the specification speaks of. */
+        private boolean takes(StubRow row, List<Object> arguments) {
+            int count = row.arguments().size();
+            return count <= arguments.size()
+                    && matches(inOrder(row.arguments().toArray()), arguments.subList(0, count));
+        }
+
         @Override
         public Object invoke(Object proxy, Method method, Object[] given) throws Throwable {
+            String name = method.getName();
             if (method.getDeclaringClass() == Object.class) {
-                return "equals".equals(method.getName())
-                        ? (Object) (proxy == given[0])
-                        : method.invoke(this);
-            } else if (method.isDefault()
-                    && rows.stream().noneMatch(row -> row.method().equals(method.getName()))) {
+                return "equals".equals(name) ? (Object) (proxy == given[0]) : method.invoke(this);
+            }
+            if (method.isDefault() && rows.stream().noneMatch(row -> row.method().equals(name))) {
                 return InvocationHandler.invokeDefault(proxy, method, given);
             }
-            return delivered(
-                    answer(method.getName(), given == null ? List.of() : Arrays.asList(given)),
-                    method.getReturnType());
+
+            List<Object> arguments = given == null ? List.of() : Arrays.asList(given);
+            return delivered(answer(name, arguments), method.getReturnType());
         }
     }
 
     <T> T tableStub(Class<T> type, StubRow... rows) {
-        return type.cast(
-                Proxy.newProxyInstance(
-                        getClass().getClassLoader(), new Class<?>[] {type}, new StubTable(rows)));
+        Class<?>[] interfaces = {type};
+        ClassLoader loader = getClass().getClassLoader();
+        return type.cast(Proxy.newProxyInstance(loader, interfaces, new StubTable(rows)));
     }
 
-    /** The test's own call of a stub, whose interface need not have the method. */
+    /** Lets the test itself call a stub, whose interface need not have the method. */
     static Object askStub(Object stub, String method, Object... arguments) throws Exception {
         return ((StubTable) Proxy.getInvocationHandler(stub))
                 .answer(method, Arrays.asList(arguments));

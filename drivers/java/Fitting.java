@@ -12,153 +12,218 @@ import javax.lang.model.type.TypeKind;
 import javax.lang.model.type.TypeMirror;
 import javax.lang.model.type.WildcardType;
 
-/** Says how well a Java type suits a shape, and what type an argument of that shape then has. */
-record Fitting(Mirrors mirrors, Map<String, Known> owners, String captured) {
+/**
+ * Says how well a Java type suits a shape, and what type an argument of that shape then has.
+ *
+ * <p>A shape is the form of a value in the protocol, such as a list of integers. How well is given
+ * as a rank: the lower it is, the likelier that a parameter of this type is the one that is meant.
+ * Ranks are only compared and added, so their sizes do no more than order the choices.
+ *
+ * @param classes the bound classes, by the names that the binding gives their implementations
+ * @param captured the type of the values that only the program can make, such as generated ids
+ */
+record Fitting(Mirrors mirrors, Map<String, BoundClass> classes, String captured) {
     /**
-     * The rank of a type that takes anything, which any type that is meant for the shape comes
-     * before.
+     * The rank of a type such as {@code Object}. Any type that is meant for the shape comes before.
      */
     static final int GENERAL = 100;
 
-    /** The class of an implementation, and the type of its objects. */
-    record Known(Class<?> raw, String type) {}
+    /** In place of a distance, for a type that cannot hold the shape. */
+    private static final int UNSUITABLE = -1;
 
-    /** The lower its rank, the likelier a parameter is the one that is meant. */
+    // The distances of a class from that of an object. Supertypes come first, the nearest first.
+    private static final int FARTHEST_SUPERTYPE = 20;
+    private static final int UNRELATED_INTERFACE = 30;
+    private static final int UNRELATED_CLASS = 40;
+
+    // The ranks of the types for a shape with parts, after 0 for the usual type.
+    private static final int SUPERTYPE_OF_USUAL = 2;
+    private static final int OTHER_CLASS = 4;
+    private static final int ARRAY = 10;
+    private static final int LOSES_REPEATS = 20;
+
+    /** The class of an implementation, and the type of its objects as source. */
+    record BoundClass(Class<?> raw, String type) {}
+
+    /** The type, as source, to give an argument, and how well that suits the parameter. */
     record Fit(String type, int rank) {}
 
-    /** The type for a shape where nothing asks for another. It is never primitive. */
+    /** The type, as source, for a shape where nothing asks for another. It is never primitive. */
     String usual(Json shape) {
-        Class<?> usual = Form.usual(shape, mirrors.scope());
-        List<String> parts = Form.inner(shape).stream().map(this::usual).toList();
-        Known owner = owners.get(shape.text("implementation"));
+        Class<?> usual = TypedShape.usual(shape, mirrors.scope());
+        List<String> parts = TypedShape.inner(shape).stream().map(this::usual).toList();
+        BoundClass bound = classes.get(shape.text("implementation"));
         return switch (shape.text("shape")) {
-            case "object" -> owner == null ? "Object" : owner.type();
+            case "object" -> bound == null ? "Object" : bound.type();
             case "captured" -> captured;
             case "option" -> parts.get(0);
-            default -> {
-                int count = usual.getTypeParameters().length;
-                String arguments = count == parts.size() ? String.join(", ", parts) : "Object";
-                yield mirrors.scope().spell(usual)
-                        + (count == 0 || count > 1 && count != parts.size()
-                                ? ""
-                                : "<" + arguments + ">");
-            }
+            default -> mirrors.scope().spell(usual) + typeArguments(usual, parts);
         };
     }
 
-    /** Null if no value of the shape can be passed for the type. */
+    /** The type arguments of a class that holds parts of these types, with their brackets. */
+    private static String typeArguments(Class<?> type, List<String> parts) {
+        int count = type.getTypeParameters().length;
+        if (count > 0 && count == parts.size()) {
+            return "<" + String.join(", ", parts) + ">";
+        }
+        // A list that stands for a tuple holds parts of several types.
+        return count == 1 ? "<Object>" : "";
+    }
+
+    /** How a value of a shape would be passed for a parameter, or null if it cannot be. */
     Fit fit(TypeMirror parameter, Json shape) {
         TypeMirror type = mirrors.bound(parameter);
         Class<?> raw = mirrors.raw(type);
-        Class<?> usual = Form.usual(shape, mirrors.scope());
-        String kind = shape.text("shape");
-        boolean isGeneral =
-                raw == Object.class && "Object".equals(mirrors.spell(type))
-                        || raw != usual
-                                && raw.isAssignableFrom(usual)
-                                && Form.inner(shape).isEmpty();
-        if (isGeneral) {
+        Class<?> usual = TypedShape.usual(shape, mirrors.scope());
+        boolean hasParts = !TypedShape.inner(shape).isEmpty();
+
+        // A class that cannot be loaded also has `Object` for its raw class.
+        boolean isObject = raw == Object.class && "Object".equals(mirrors.spell(type));
+        boolean isWiderScalar = !hasParts && raw != usual && raw.isAssignableFrom(usual);
+        if (isObject || isWiderScalar) {
             return new Fit(usual(shape), GENERAL);
         }
-        int rank =
-                switch (kind) {
-                    case "integer" -> rank(Numbers.FOR_INTEGERS, raw, usual);
-                    case "decimal" -> rank(Numbers.FOR_DECIMALS, raw, usual);
-                    case "character" -> rank(List.of(String.class, Integer.class), raw, usual);
-                    case "string" -> raw == usual ? 0 : raw == Character[].class ? 1 : -1;
-                    case "boolean" -> raw == usual ? 0 : -1;
-                    case "name" -> raw == usual ? 0 : raw.isEnum() || raw == String.class ? 1 : -1;
-                    case "captured" -> mirrors.spellBoxed(type).equals(captured) ? 0 : 1;
-                    case "object" ->
-                            objectRank(raw, type, owners.get(shape.text("implementation")));
-                    default -> -1;
-                };
-        if (rank >= 0 || Form.inner(shape).isEmpty()) {
-            return rank < 0
-                    ? null
-                    : new Fit(
-                            mirrors.spell(type), 2 * rank + (type.getKind().isPrimitive() ? 0 : 1));
+
+        if ("option".equals(shape.text("shape"))) {
+            return fitOption(type, raw, shape.get("item"));
         }
-        return "option".equals(kind)
-                ? option(type, raw, shape.get("item"))
-                : compound(type, raw, shape, usual);
+        if (hasParts) {
+            return fitCompound(type, raw, shape, usual);
+        }
+
+        int distance = distance(type, raw, shape, usual);
+        if (distance == UNSUITABLE) {
+            return null;
+        }
+        // A primitive type comes just before its box.
+        int rank = type.getKind().isPrimitive() ? 2 * distance : 2 * distance + 1;
+        return new Fit(mirrors.spell(type), rank);
     }
 
-    private static int rank(List<Class<?>> likeliest, Class<?> raw, Class<?> usual) {
-        return raw == usual ? 0 : likeliest.contains(raw) ? 1 + likeliest.indexOf(raw) : -1;
+    /** How far a type is from the usual one for a shape that has no parts. */
+    private int distance(TypeMirror type, Class<?> raw, Json shape, Class<?> usual) {
+        return switch (shape.text("shape")) {
+            case "integer" -> distanceAmong(Numbers.FOR_INTEGERS, raw, usual);
+            case "decimal" -> distanceAmong(Numbers.FOR_DECIMALS, raw, usual);
+            case "character" -> distanceAmong(List.of(String.class, Integer.class), raw, usual);
+            case "string" -> distanceAmong(List.of(Character[].class), raw, usual);
+            case "boolean" -> distanceAmong(List.of(), raw, usual);
+            case "name" -> distanceAmong(List.of(raw.isEnum() ? raw : String.class), raw, usual);
+            case "captured" -> mirrors.spellBoxed(type).equals(captured) ? 0 : 1;
+            case "object" -> objectDistance(type, raw, classes.get(shape.text("implementation")));
+            default -> UNSUITABLE;
+        };
     }
 
-    private static int objectRank(Class<?> raw, TypeMirror type, Known owner) {
+    /** The usual class is the nearest, and the alternatives follow in their order. */
+    private static int distanceAmong(List<Class<?>> alternatives, Class<?> raw, Class<?> usual) {
+        if (raw == usual) {
+            return 0;
+        }
+        return alternatives.contains(raw) ? 1 + alternatives.indexOf(raw) : UNSUITABLE;
+    }
+
+    private static int objectDistance(TypeMirror type, Class<?> raw, BoundClass bound) {
         if (type.getKind() != TypeKind.DECLARED) {
-            return -1;
+            return UNSUITABLE;
         }
-        int distance = owner == null ? -1 : Accessors.lineage(owner.raw()).indexOf(raw);
-        // The binding may have named a factory, or none at all, so another class is only unlikely.
-        return distance >= 0 ? Math.min(distance, 20) : raw.isInterface() ? 30 : 40;
+        int steps = bound == null ? -1 : Accessors.lineage(bound.raw()).indexOf(raw);
+        if (steps >= 0) {
+            return Math.min(steps, FARTHEST_SUPERTYPE);
+        }
+        // The binding may have named a factory, or no class at all, so another class is only
+        // unlikely.
+        return raw.isInterface() ? UNRELATED_INTERFACE : UNRELATED_CLASS;
     }
 
-    private Fit option(TypeMirror type, Class<?> raw, Json item) {
-        if (Form.PRIMITIVE_OPTIONALS.containsKey(raw)) {
+    /** An option is an optional, or else any type for its item that can be null. */
+    private Fit fitOption(TypeMirror type, Class<?> raw, Json item) {
+        if (TypedShape.PRIMITIVE_OPTIONALS.containsKey(raw)) {
             return new Fit(mirrors.spell(type), 0);
         }
         if (raw == Optional.class) {
-            return generic((DeclaredType) type, List.of(item), 0);
+            return fitGeneric((DeclaredType) type, List.of(item), 0);
         }
         return type.getKind().isPrimitive() ? null : fit(type, item);
     }
 
-    private Fit compound(TypeMirror type, Class<?> raw, Json shape, Class<?> usual) {
-        List<Json> parts = Form.inner(shape);
+    /** Fits a collection, a map, a tuple or a record. */
+    private Fit fitCompound(TypeMirror type, Class<?> raw, Json shape, Class<?> usual) {
+        List<Json> parts = TypedShape.inner(shape);
         boolean isMap = "map".equals(shape.text("shape"));
         if (type instanceof ArrayType array) {
-            List<Fit> fits =
-                    parts.stream().map(part -> fit(array.getComponentType(), part)).toList();
-            boolean isLoose =
-                    array.getComponentType().getKind() == TypeKind.TYPEVAR && parts.size() == 1;
-            return isMap || fits.stream().anyMatch(each -> each == null)
-                    ? null
-                    : new Fit(
-                            isLoose ? fits.get(0).type() + "[]" : mirrors.spell(type),
-                            10 + fits.get(0).rank());
+            return fitArray(array, shape);
         }
         if (!(type instanceof DeclaredType declared)) {
             return null;
         }
-        int rank = raw == usual ? 0 : raw.isAssignableFrom(usual) ? 2 : 4;
-        if (isMap ? Map.class.isAssignableFrom(raw) : raw == Map.Entry.class && parts.size() == 2) {
-            return generic(declared, parts, rank);
+
+        int rank = 0;
+        if (raw != usual) {
+            rank = raw.isAssignableFrom(usual) ? SUPERTYPE_OF_USUAL : OTHER_CLASS;
         }
-        if (!isMap && (raw == Iterable.class || Collection.class.isAssignableFrom(raw))) {
+        if (isMap) {
+            return Map.class.isAssignableFrom(raw) ? fitGeneric(declared, parts, rank) : null;
+        }
+        if (raw == Map.Entry.class && parts.size() == 2) {
+            return fitGeneric(declared, parts, rank);
+        }
+        if (raw == Iterable.class || Collection.class.isAssignableFrom(raw)) {
             boolean losesRepeats = Set.class.isAssignableFrom(raw) && usual != Set.class;
-            return generic(declared, parts, losesRepeats ? 20 : rank);
+            return fitGeneric(declared, parts, losesRepeats ? LOSES_REPEATS : rank);
         }
-        boolean isRecord =
-                shape.has("items")
-                        && (raw == usual || raw.getClassLoader() != null && !raw.isInterface());
-        return isRecord ? new Fit(mirrors.spell(type), rank) : null;
+
+        // Any class outside the JDK may serve as a record.
+        boolean mayBeRecord = raw.getClassLoader() != null && !raw.isInterface();
+        if (shape.has("items") && (raw == usual || mayBeRecord)) {
+            return new Fit(mirrors.spell(type), rank);
+        }
+        return null;
     }
 
-    /**
-     * A type whose arguments are those of its parts. A wildcard or variable becomes the part's own
-     * type.
-     */
-    private Fit generic(DeclaredType type, List<Json> parts, int rank) {
+    /** An array suits if its component suits every part. */
+    private Fit fitArray(ArrayType array, Json shape) {
+        TypeMirror component = array.getComponentType();
+        List<Fit> fits = new ArrayList<>();
+        for (Json part : TypedShape.inner(shape)) {
+            fits.add(fit(component, part));
+        }
+        if ("map".equals(shape.text("shape")) || fits.contains(null)) {
+            return null;
+        }
+
+        Fit first = fits.get(0);
+        boolean takesItemType = component.getKind() == TypeKind.TYPEVAR && fits.size() == 1;
+        String type = takesItemType ? first.type() + "[]" : mirrors.spell(array);
+        return new Fit(type, ARRAY + first.rank());
+    }
+
+    /** Fits a type whose arguments are the types of the parts. */
+    private Fit fitGeneric(DeclaredType type, List<Json> parts, int rank) {
         List<? extends TypeMirror> arguments = type.getTypeArguments();
         if (arguments.size() != parts.size()) {
             return new Fit(mirrors.spell(type), rank);
         }
+
         List<String> spelt = new ArrayList<>();
-        for (TypeMirror argument : arguments) {
-            Fit fit = fit(argument, parts.get(spelt.size()));
+        for (int index = 0; index < parts.size(); index++) {
+            TypeMirror argument = arguments.get(index);
+            Fit fit = fit(argument, parts.get(index));
             if (fit == null) {
                 return null;
             }
-            boolean isLoose =
-                    argument.getKind() == TypeKind.TYPEVAR
-                            || argument instanceof WildcardType wildcard
-                                    && wildcard.getSuperBound() == null;
-            spelt.add(isLoose ? fit.type() : mirrors.spell(mirrors.bound(argument)));
+            spelt.add(
+                    allowsSubtypes(argument) ? fit.type() : mirrors.spell(mirrors.bound(argument)));
         }
         return new Fit(mirrors.name(type) + "<" + String.join(", ", spelt) + ">", rank);
+    }
+
+    /** Whether a type argument is a variable, {@code ?} or {@code ? extends}. */
+    private static boolean allowsSubtypes(TypeMirror argument) {
+        if (argument instanceof WildcardType wildcard) {
+            return wildcard.getSuperBound() == null;
+        }
+        return argument.getKind() == TypeKind.TYPEVAR;
     }
 }

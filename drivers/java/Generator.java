@@ -12,59 +12,82 @@ import java.util.TreeMap;
 import javax.tools.Diagnostic;
 
 /**
- * Compiles the definitions to one class, which has a method for each.
+ * Compiles the definitions of a {@code define} request to one class, which has a method for each.
  *
- * <p>A binding names no types, so drafts of the class go through the compiler until {@link
- * Inference} learns nothing new from them. Only the errors of the finished class count.
+ * <p>A definition is a piece of the binding's source (see docs/protocol.md). It names no types, so
+ * drafts of the class go through the compiler until {@link Inference} learns nothing new from them.
+ * Only the errors of the finished class count.
  */
 final class Generator {
+    /** The name of a definition's method is this, followed by its position. */
+    static final String METHOD_PREFIX = "$definition";
+
+    /** The variable in which a draft keeps a definition's value, so that its type can be read. */
+    static final String VALUE_VARIABLE = "$value";
+
+    /**
+     * Each draft carries a type one step further, as from a variable to its use. Real bindings need
+     * only a few steps, and the limit ends a guess that keeps changing.
+     */
     private static final int MOST_DRAFTS = 8;
+
+    private enum Version {
+        DRAFT,
+        FINISHED
+    }
 
     private final Scope scope;
     private final Cache cache;
-    private final String name;
+    private final String className;
     private final Json request;
     private final Compiler compiler = new Compiler();
+
+    /** The source of each definition, taken apart. */
     private final List<Snippet> snippets = new ArrayList<>();
-    private final Map<String, Owner> owners = new LinkedHashMap<>();
+
+    /** By the names that the binding gives them. */
+    private final Map<String, Implementation> implementations = new LinkedHashMap<>();
+
     private final List<Object> problems = new ArrayList<>();
 
-    /** The definition that starts at each position of the last source. */
+    /** The definition that starts at each offset of the last source, for placing errors. */
     private final TreeMap<Long, Integer> starts = new TreeMap<>();
 
-    private Generator(Scope scope, Cache cache, String name, Json request) throws IOException {
+    private Generator(Scope scope, Cache cache, String className, Json request) throws IOException {
         this.scope = scope;
         this.cache = cache;
-        this.name = name;
+        this.className = className;
         this.request = request;
     }
 
-    /** The answer to a request to define, from the cache if it is there. */
+    /** The answer to a {@code define} request, from the cache if it is there. */
     static Json answer(Scope scope, Cache cache, Json request)
             throws IOException, ReflectiveOperationException {
-        String name = cache.name(scope.entries() + "\n" + request);
-        Json answer = cache.answer(name);
-        return answer == null
-                ? new Json(new Generator(scope, cache, name, request).build())
-                : answer;
+        String className = cache.name(scope.entries() + "\n" + request);
+        Json cached = cache.answer(className);
+        if (cached != null) {
+            return cached;
+        }
+        return new Json(new Generator(scope, cache, className, request).build());
     }
 
-    static String methodName(int definition) {
-        return "$definition" + definition;
-    }
-
+    /** The method of the compiled class for the definition at a position. */
     static Method method(Class<?> compiled, int definition) throws NoSuchMethodException {
+        String name = METHOD_PREFIX + definition;
         for (Method method : compiled.getDeclaredMethods()) {
-            if (method.getName().equals(methodName(definition))) {
+            if (method.getName().equals(name)) {
                 return method;
             }
         }
-        throw new NoSuchMethodException(methodName(definition));
+        throw new NoSuchMethodException(name);
     }
 
-    /** The answer to the request. If that has no problems, it and the class are in the cache. */
+    /**
+     * The answer to the request. If that has no problems, it and the class are put in the cache.
+     */
     private Object build() throws IOException, ReflectiveOperationException {
-        List<Class<?>> exceptions = read();
+        readDefinitions();
+        List<Class<?>> exceptions = findExceptions();
         if (problems.isEmpty()) {
             infer();
             compile();
@@ -72,208 +95,223 @@ final class Generator {
         if (!problems.isEmpty()) {
             return Json.object("problems", problems);
         }
-        String binaryName = scope.home().isEmpty() ? name : scope.home() + "." + name;
+
+        // Describing the types may add imports and problems, so it comes before the rest.
+        String binaryName = scope.home().isEmpty() ? className : scope.home() + "." + className;
         List<Object> natives = natives(Class.forName(binaryName));
-        Map<String, Object> answer =
-                Json.object(
-                        "problems",
-                        problems,
-                        "class",
-                        binaryName,
-                        "generated",
-                        source(false),
-                        "natives",
-                        natives,
-                        "exceptions",
-                        exceptions.stream().map(Class::getCanonicalName).toList(),
-                        "notes",
-                        notes(exceptions));
+
+        Map<String, Object> answer = Json.object("problems", problems, "class", binaryName);
+        answer.put("generated", source(Version.FINISHED));
+        answer.put("natives", natives);
+        answer.put("exceptions", exceptions.stream().map(Class::getCanonicalName).toList());
+        answer.put("notes", notes(exceptions));
         if (problems.isEmpty()) {
-            cache.storeAnswer(name, answer);
+            cache.storeAnswer(className, answer);
         }
         return answer;
     }
 
-    private List<Class<?>> read() throws IOException {
+    private void readDefinitions() throws IOException {
         List<Json> definitions = request.get("definitions").items();
-        for (int at = 0; at < definitions.size(); at++) {
+        for (int position = 0; position < definitions.size(); position++) {
             try {
-                Snippet snippet = new Snippet(definitions.get(at), scope, compiler);
+                Snippet snippet = new Snippet(definitions.get(position), scope, compiler);
                 snippets.add(snippet);
-                snippet.shapes.forEach(this::checkShape);
-                if (!snippet.implementation().isEmpty()) {
-                    owners.computeIfAbsent(
-                            snippet.implementation(), key -> new Owner(snippet.definition, scope));
+                checkShapes(snippet.shapes);
+
+                String name = snippet.implementation();
+                if (!name.isEmpty() && !implementations.containsKey(name)) {
+                    implementations.put(name, new Implementation(snippet.definition, scope));
                 }
             } catch (SetUpError error) {
-                problems.add(error.problem("definition", at));
+                problems.add(error.problem("definition", position));
             }
         }
+    }
+
+    /** Fails for a shape, or a type in one, that is unknown. */
+    private void checkShapes(List<Json> shapes) {
+        for (Json shape : shapes) {
+            TypedShape.usual(shape, scope);
+            checkShapes(TypedShape.inner(shape));
+        }
+    }
+
+    private List<Class<?>> findExceptions() {
         List<Class<?>> exceptions = new ArrayList<>();
         List<String> names = request.get("exceptions").texts();
-        for (int at = 0; at < names.size(); at++) {
+        for (int position = 0; position < names.size(); position++) {
             try {
-                exceptions.add(Exceptions.find(names.get(at), scope));
+                exceptions.add(Exceptions.find(names.get(position), scope));
             } catch (SetUpError error) {
-                problems.add(error.problem("exception", at));
+                problems.add(error.problem("exception", position));
             }
         }
         return exceptions;
     }
 
-    private void checkShape(Json shape) {
-        Form.usual(shape, scope);
-        Form.inner(shape).forEach(this::checkShape);
-    }
-
+    /** Analyses drafts until the types stop changing. */
     private void infer() throws IOException {
-        String known = null;
-        for (int draft = 0; draft < MOST_DRAFTS && !knowledge().equals(known); draft++) {
-            known = knowledge();
-            Compiler.Job job = compiler.parse(source(true));
+        for (int draft = 0; draft < MOST_DRAFTS; draft++) {
+            String before = knowledge();
+            Compiler.Job job = compiler.parse(source(Version.DRAFT));
             job.task().analyze();
-            new Inference(job, scope, snippets, owners).learn();
-        }
-    }
-
-    private String knowledge() {
-        return snippets.stream().map(Snippet::knowledge).toList()
-                + ""
-                + owners.values().stream().map(Owner::type).toList();
-    }
-
-    private void compile() throws IOException {
-        Map<Integer, String> messages = new TreeMap<>();
-        for (int at = 0; at < snippets.size(); at++) {
-            Snippet snippet = snippets.get(at);
-            if (snippet.doubt != null) {
-                messages.put(at, snippet.doubt);
-            } else if ("void".equals(snippet.result)
-                    && (snippet.is("create") || !snippet.definition.get("result").isNull())) {
-                messages.put(
-                        at,
-                        "`"
-                                + snippet.definition.text("source")
-                                + "` gives no value, but the method has a result");
+            new Inference(job, scope, snippets, implementations).learn();
+            if (knowledge().equals(before)) {
+                return;
             }
         }
-        Compiler.Job job = compiler.parse(source(false));
+    }
+
+    /** A text that changes whenever any inferred type does. */
+    private String knowledge() {
+        List<String> ofSnippets = snippets.stream().map(Snippet::knowledge).toList();
+        List<String> ofClasses =
+                implementations.values().stream().map(Implementation::type).toList();
+        return ofSnippets.toString() + ofClasses;
+    }
+
+    /**
+     * Compiles the finished class into the cache, and notes the first problem of each definition.
+     */
+    private void compile() throws IOException {
+        Map<Integer, String> messages = new TreeMap<>();
+        for (int position = 0; position < snippets.size(); position++) {
+            String message = snippets.get(position).problem();
+            if (message != null) {
+                messages.put(position, message);
+            }
+        }
+
+        Compiler.Job job = compiler.parse(source(Version.FINISHED));
         job.task().generate();
         for (Diagnostic<?> error : job.errors()) {
             Map.Entry<Long, Integer> start = starts.floorEntry(error.getPosition());
-            int at = start == null ? 0 : start.getValue();
-            messages.putIfAbsent(at, Compiler.message(error));
+            messages.putIfAbsent(start == null ? 0 : start.getValue(), Compiler.message(error));
         }
-        messages.forEach(
-                (at, message) -> problems.add(new SetUpError(message).problem("definition", at)));
-        for (Map.Entry<String, ByteArrayOutputStream> each : compiler.classes().entrySet()) {
-            cache.storeClass(each.getKey(), each.getValue().toByteArray());
+        for (Map.Entry<Integer, String> message : messages.entrySet()) {
+            problems.add(
+                    new SetUpError(message.getValue()).problem("definition", message.getKey()));
+        }
+
+        for (Map.Entry<String, ByteArrayOutputStream> output : compiler.classes().entrySet()) {
+            cache.storeClass(output.getKey(), output.getValue().toByteArray());
         }
     }
 
-    private String source(boolean isDraft) {
+    /** The source of the class, with the types that are known so far. */
+    private String source(Version version) {
+        // The members are written first, since that may add imports.
         List<String> members = new ArrayList<>();
-        for (Snippet snippet : snippets) {
-            Owner owner = owners.get(snippet.implementation());
-            String member = member(snippet, methodName(members.size()), owner, isDraft);
-            members.add(owner == null ? member : owner.fill(member));
+        for (int position = 0; position < snippets.size(); position++) {
+            members.add(members(position, version));
         }
-        StringBuilder source =
-                new StringBuilder(scope.home().isEmpty() ? "" : "package " + scope.home() + ";\n");
-        scope.imports().forEach(each -> source.append("import ").append(each).append(";\n"));
-        source.append("public final class ").append(name).append(" {\n");
+
+        StringBuilder source = new StringBuilder();
+        if (!scope.home().isEmpty()) {
+            source.append("package ").append(scope.home()).append(";\n");
+        }
+        for (String imported : scope.imports()) {
+            source.append("import ").append(imported).append(";\n");
+        }
+        source.append("public final class ").append(className).append(" {\n");
+
         starts.clear();
-        for (String member : members) {
-            starts.put((long) source.length(), starts.size());
-            source.append(member);
+        for (int position = 0; position < members.size(); position++) {
+            starts.put((long) source.length(), position);
+            source.append(members.get(position));
         }
         return source.append("}\n").toString();
     }
 
-    /** A draft keeps its value in a variable, whose type is then there to be read. */
-    private static String member(Snippet snippet, String method, Owner owner, boolean isDraft) {
-        StringBuilder parameters =
-                new StringBuilder(owner == null ? "Object" : owner.type()).append(" $self");
-        for (int at = 0; at < snippet.parameters.size(); at++) {
-            String type = snippet.parameters.get(at);
-            parameters
-                    .append(", ")
-                    .append(type == null ? "Object" : type)
-                    .append(" $")
-                    .append(at + 1);
-        }
-        String body = isDraft || snippet.assignments == null ? snippet.head : snippet.assignments;
-        if (snippet.tail != null) {
-            String value =
-                    owner.isStatic() && "$class".equals(snippet.tail)
-                            ? "($class) null"
-                            : snippet.tail + "\n";
-            if (snippet.toFuture != null && !isDraft) {
-                value = Values.class.getName() + ".await((" + value + ")" + snippet.toFuture + ")";
-            }
-            body +=
-                    "\n"
-                            + (isDraft
-                                    ? "var $value = "
-                                    : "void".equals(snippet.result) ? "" : "return ")
-                            + value
-                            + ";";
-        }
-        return String.join("\n", snippet.declarations())
-                + "\n"
-                + (isDraft ? "void" : snippet.result)
-                + " "
-                + method
-                + "("
-                + parameters
-                + ") throws Throwable {\n"
-                + body
-                + "\n}\n";
+    /** The method of one definition, after any fields and classes that the definition declares. */
+    private String members(int position, Version version) {
+        Snippet snippet = snippets.get(position);
+        Implementation implementation = implementations.get(snippet.implementation());
+
+        String returnType = version == Version.DRAFT ? "void" : snippet.result;
+        String parameters = parameters(snippet, implementation);
+        String signature = returnType + " " + METHOD_PREFIX + position + "(" + parameters + ")";
+        String body = body(snippet, implementation, version);
+        String method = signature + " throws Throwable {\n" + body + "\n}\n";
+
+        String members = String.join("\n", snippet.declarations()) + "\n" + method;
+        return implementation == null ? members : implementation.fill(members);
     }
 
+    /**
+     * The placeholders {@code $self}, {@code $1} and so on are valid names, and become parameters.
+     */
+    private static String parameters(Snippet snippet, Implementation implementation) {
+        List<String> parameters = new ArrayList<>();
+        parameters.add((implementation == null ? "Object" : implementation.type()) + " $self");
+        for (int index = 0; index < snippet.parameters.size(); index++) {
+            String type = snippet.parameters.get(index);
+            parameters.add((type == null ? "Object" : type) + " $" + (index + 1));
+        }
+        return String.join(", ", parameters);
+    }
+
+    private static String body(Snippet snippet, Implementation implementation, Version version) {
+        String statements = version == Version.DRAFT ? snippet.head : snippet.finishedHead();
+        if (snippet.tail == null) {
+            return statements;
+        }
+
+        // A class of static members has no object, but null can reach those members. The line break
+        // ends any comment at the end of the source.
+        String value =
+                implementation.isStaticObject(snippet.tail) ? "($class) null" : snippet.tail + "\n";
+        if (version == Version.DRAFT) {
+            return statements + "\nvar " + VALUE_VARIABLE + " = " + value + ";";
+        }
+
+        if (snippet.toFuture != null) {
+            value = Values.class.getName() + ".await((" + value + ")" + snippet.toFuture + ")";
+        }
+        return statements + "\n" + ("void".equals(snippet.result) ? "" : "return ") + value + ";";
+    }
+
+    /** The description of each definition's Java types. */
     private List<Object> natives(Class<?> compiled) throws NoSuchMethodException {
-        Natives teller = new Natives(scope, owners);
+        Natives describer = new Natives(scope, implementations);
         Object[] natives = new Object[snippets.size()];
-        // Stubs come last among the definitions.
-        for (int at = 0; at < natives.length; at++) {
-            Snippet snippet = snippets.get(at);
+
+        // Stubs come last among the definitions, so the calls that take them have been seen.
+        for (int position = 0; position < natives.length; position++) {
+            Snippet snippet = snippets.get(position);
             try {
-                natives[at] =
-                        snippet.is("stub")
-                                ? teller.ofStub(snippet.definition)
-                                : teller.ofCall(snippet, method(compiled, at));
+                if (snippet.is("stub")) {
+                    natives[position] = describer.ofStub(snippet.definition);
+                } else {
+                    natives[position] = describer.ofCall(snippet, method(compiled, position));
+                }
             } catch (SetUpError error) {
-                problems.add(error.problem("definition", at));
+                problems.add(error.problem("definition", position));
             }
         }
         return Arrays.asList(natives);
     }
 
-    /** What it takes to write source that names the same classes. */
+    /** What the exporter needs in order to write source that names the same classes. */
     private Object notes(List<Class<?>> exceptions) {
+        List<String> names = request.get("exceptions").texts();
         Map<String, Object> spellings = Json.object();
-        request.get("exceptions")
-                .texts()
-                .forEach(
-                        each -> spellings.put(each, scope.spell(exceptions.get(spellings.size()))));
-        List<String> declarations =
-                snippets.stream()
-                        .filter(each -> each.is("setup"))
-                        .flatMap(
-                                each ->
-                                        each.declarations().stream()
-                                                .map(owners.get(each.implementation())::fill))
-                        .toList();
-        return Json.object(
-                "package",
-                scope.home(),
-                "exceptions",
-                spellings,
-                "imports",
-                List.copyOf(scope.imports()),
-                "names",
-                scope.names(),
-                "declarations",
-                declarations);
+        for (int position = 0; position < names.size(); position++) {
+            spellings.put(names.get(position), scope.spell(exceptions.get(position)));
+        }
+
+        List<String> declarations = new ArrayList<>();
+        for (Snippet snippet : snippets) {
+            for (String declaration : snippet.declarations()) {
+                declarations.add(implementations.get(snippet.implementation()).fill(declaration));
+            }
+        }
+
+        Map<String, Object> notes = Json.object("package", scope.home(), "exceptions", spellings);
+        notes.put("imports", List.copyOf(scope.imports()));
+        notes.put("names", scope.names());
+        notes.put("declarations", declarations);
+        return notes;
     }
 }

@@ -17,22 +17,26 @@ import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
 
 /**
  * The helpers that keep regression tests from changing what other tests see. They are no part of
- * the driver.
+ * the driver: each file of regression tests gets a copy of them.
  */
 final class Isolated {
     /**
-     * Runs the tests on copies of all classes, with static fields of their own, then restores the
-     * JVM's settings.
+     * Runs the tests on copies of all classes, which have separate static fields, and afterwards
+     * restores the JVM's settings.
      */
     static final class SeparateStatics
             implements BeforeAllCallback, InvocationInterceptor, AfterAllCallback {
+        /** The steps that restore the JVM's settings. */
         private final List<Runnable> undoing = new ArrayList<>();
+
         private final Class<?> reloaded;
+
+        /** Has the copies that all the tests of this file share. */
         private ClassLoader shared;
 
         /**
-         * Given a class of the project, each test gets new copies of the project's classes. Given
-         * null, none does.
+         * If {@code reloaded} is a class of the project, each test gets new copies of the project's
+         * classes. If it is null, the tests share their copies.
          */
         SeparateStatics(Class<?> reloaded) {
             this.reloaded = reloaded;
@@ -50,25 +54,35 @@ final class Isolated {
 
         @Override
         public void beforeAll(ExtensionContext context) {
-            shared =
-                    new CopyingLoader(
-                            context.getRequiredTestClass().getClassLoader(), type -> true);
+            var original = context.getRequiredTestClass().getClassLoader();
+            shared = new CopyingLoader(original, type -> true);
+            rememberLocale();
+            rememberSystem();
+        }
+
+        private void rememberLocale() {
             var zone = TimeZone.getDefault();
             undoing.add(() -> TimeZone.setDefault(zone));
+
             var locale = Locale.getDefault();
             undoing.add(() -> Locale.setDefault(locale));
             for (var category : Locale.Category.values()) {
                 var localeOfCategory = Locale.getDefault(category);
                 undoing.add(() -> Locale.setDefault(category, localeOfCategory));
             }
+        }
+
+        private void rememberSystem() {
             var handler = Thread.getDefaultUncaughtExceptionHandler();
             undoing.add(() -> Thread.setDefaultUncaughtExceptionHandler(handler));
+
             var input = System.in;
             undoing.add(() -> System.setIn(input));
             var output = System.out;
             undoing.add(() -> System.setOut(output));
             var errors = System.err;
             undoing.add(() -> System.setErr(errors));
+
             var properties = System.getProperties();
             undoing.add(() -> System.setProperties(properties));
             System.setProperties((Properties) properties.clone());
@@ -80,6 +94,7 @@ final class Isolated {
                 ReflectiveInvocationContext<Method> call,
                 ExtensionContext context)
                 throws Throwable {
+            // The same method is run on a copy of the test class instead.
             invocation.skip();
             var copies = reloaded == null ? shared : new CopyingLoader(shared, this::isOfProject);
             var copy = copies.loadClass(call.getTargetClass().getName());
@@ -87,6 +102,7 @@ final class Isolated {
             var test = copy.getDeclaredMethod(call.getExecutable().getName());
             constructor.setAccessible(true);
             test.setAccessible(true);
+
             var usualLoader = Thread.currentThread().getContextClassLoader();
             Thread.currentThread().setContextClassLoader(copies);
             try {
@@ -102,7 +118,9 @@ final class Isolated {
 
         @Override
         public void afterAll(ExtensionContext context) {
-            undoing.forEach(Runnable::run);
+            for (Runnable step : undoing) {
+                step.run();
+            }
             undoing.clear();
         }
     }
@@ -126,8 +144,11 @@ final class Isolated {
         protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
             synchronized (getClassLoadingLock(name)) {
                 Class<?> loaded = findLoadedClass(name);
-                // To load the original runs none of its code.
-                return loaded == null ? copyOf(getParent().loadClass(name)) : loaded;
+                if (loaded != null) {
+                    return loaded;
+                }
+                // Loading the original runs none of its code.
+                return copyOf(getParent().loadClass(name));
             }
         }
 
@@ -140,6 +161,7 @@ final class Isolated {
                     || !wanted.test(original)) {
                 return original;
             }
+
             try (var stream = file.openStream()) {
                 byte[] bytes = stream.readAllBytes();
                 copyPackageOf(original);

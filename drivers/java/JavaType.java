@@ -11,11 +11,14 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A type with no wildcards or variables left in it. The one argument of an array is its component.
+ * A Java type at run time, with no wildcards or variables left in it.
+ *
+ * @param arguments the type arguments, or for an array its component
  */
 record JavaType(Class<?> raw, List<JavaType> arguments) {
     static final JavaType OBJECT = new JavaType(Object.class, List.of());
 
+    /** A declared type, with {@code Object} for supertype variable. */
     static JavaType of(Type type) {
         return OBJECT.resolve(type);
     }
@@ -28,7 +31,7 @@ record JavaType(Class<?> raw, List<JavaType> arguments) {
         return MethodType.methodType(type).unwrap().returnType();
     }
 
-    /** A class with each of its variables at its bound. */
+    /** A class with supertype of its variables at its bound. */
     static JavaType bounded(Class<?> type) {
         List<JavaType> bounds = new ArrayList<>();
         for (TypeVariable<?> variable : type.getTypeParameters()) {
@@ -38,21 +41,24 @@ record JavaType(Class<?> raw, List<JavaType> arguments) {
     }
 
     /**
-     * A declared type, but never wider than the declaration's erasure, which has a variable's
-     * bound.
+     * As {@link #resolve(Type)}, but never wider than the declaration's erasure, which has a
+     * variable's bound.
      */
     JavaType resolve(Type type, Class<?> erased) {
         JavaType resolved = resolve(type);
         return erased.isAssignableFrom(resolved.raw) ? resolved : of(erased);
     }
 
-    /** What an optional holds. Any other type is its own content. */
+    /** What an optional holds. Any other type stays as it is. */
     JavaType content() {
-        Class<?> primitive = Form.PRIMITIVE_OPTIONALS.get(raw);
-        return primitive != null ? of(primitive) : raw == Optional.class ? argument(0) : this;
+        if (raw == Optional.class) {
+            return argument(0);
+        }
+        Class<?> primitive = TypedShape.PRIMITIVE_OPTIONALS.get(raw);
+        return primitive == null ? this : of(primitive);
     }
 
-    /** A type that one of this type's own declarations has. */
+    /** The type of a declaration in this class, with this type's arguments for the variables. */
     JavaType resolve(Type type) {
         if (type instanceof ParameterizedType generic) {
             List<JavaType> resolved = new ArrayList<>();
@@ -72,24 +78,33 @@ record JavaType(Class<?> raw, List<JavaType> arguments) {
         if (type instanceof TypeVariable<?> variable) {
             return argument(List.of(raw.getTypeParameters()).indexOf(variable));
         }
+
         Class<?> plain = (Class<?>) type;
-        return new JavaType(
-                plain, plain.isArray() ? List.of(resolve(plain.getComponentType())) : List.of());
+        if (plain.isArray()) {
+            return new JavaType(plain, List.of(resolve(plain.getComponentType())));
+        }
+        return new JavaType(plain, List.of());
     }
 
+    /** The type argument at a position, or {@code Object} if there is none. */
     JavaType argument(int position) {
         return position >= 0 && position < arguments.size() ? arguments.get(position) : OBJECT;
     }
 
     /** This type as one of its supertypes, or null if it has none of that class. */
     JavaType as(Class<?> parent) {
-        if (raw == parent || !parent.isAssignableFrom(raw)) {
-            return raw == parent ? this : null;
+        if (raw == parent) {
+            return this;
         }
-        List<Type> parents = new ArrayList<>(List.of(raw.getGenericInterfaces()));
-        parents.add(raw.getGenericSuperclass() == null ? Object.class : raw.getGenericSuperclass());
-        for (Type each : parents) {
-            JavaType found = resolve(each).as(parent);
+        if (!parent.isAssignableFrom(raw)) {
+            return null;
+        }
+
+        List<Type> supertypes = new ArrayList<>(List.of(raw.getGenericInterfaces()));
+        supertypes.add(
+                raw.getGenericSuperclass() == null ? Object.class : raw.getGenericSuperclass());
+        for (Type supertype : supertypes) {
+            JavaType found = resolve(supertype).as(parent);
             if (found != null) {
                 return found;
             }
@@ -97,15 +112,15 @@ record JavaType(Class<?> raw, List<JavaType> arguments) {
         return null;
     }
 
-    /** As source. */
+    /** The type as source. The imports that this needs are added to the scope. */
     String spelt(Scope scope) {
         if (raw.isArray()) {
             return argument(0).spelt(scope) + "[]";
         }
-        List<String> all = new ArrayList<>();
+        List<String> spelt = new ArrayList<>();
         for (JavaType argument : arguments) {
-            all.add(argument.spelt(scope));
+            spelt.add(argument.spelt(scope));
         }
-        return scope.spell(raw) + (all.isEmpty() ? "" : "<" + String.join(", ", all) + ">");
+        return scope.spell(raw) + (spelt.isEmpty() ? "" : "<" + String.join(", ", spelt) + ">");
     }
 }

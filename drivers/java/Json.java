@@ -7,8 +7,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A JSON value, held as a map, list, string, number, boolean or null. The JDK has no reader of its
- * own.
+ * A JSON value, held as a map, list, string, number, boolean or null.
+ *
+ * <p>The driver may use only the JDK, which has no JSON. The reader trusts its input, since all of
+ * that was written by pertinent or by the driver.
  */
 record Json(Object value) {
     static Json parse(String text) {
@@ -18,8 +20,8 @@ record Json(Object value) {
     /** An object from keys and values in turn. */
     static Map<String, Object> object(Object... entries) {
         Map<String, Object> object = new LinkedHashMap<>();
-        for (int at = 0; at < entries.length; at += 2) {
-            object.put((String) entries[at], entries[at + 1]);
+        for (int index = 0; index < entries.length; index += 2) {
+            object.put((String) entries[index], entries[index + 1]);
         }
         return object;
     }
@@ -28,7 +30,7 @@ record Json(Object value) {
         return value instanceof Map<?, ?> map && map.containsKey(key);
     }
 
-    /** A key that is missing has the value null. */
+    /** The value of a key. A key that is missing has the value null. */
     Json get(String key) {
         return new Json(value instanceof Map<?, ?> map ? map.get(key) : null);
     }
@@ -49,10 +51,13 @@ record Json(Object value) {
         return ((Number) value).intValue();
     }
 
-    /** Null has no items. */
+    /** The items of an array, in a new list. Null has no items. */
     List<Json> items() {
         List<Json> items = new ArrayList<>();
-        for (Object item : value == null ? List.of() : (List<?>) value) {
+        if (value == null) {
+            return items;
+        }
+        for (Object item : (List<?>) value) {
             items.add(new Json(item));
         }
         return items;
@@ -66,7 +71,7 @@ record Json(Object value) {
         return texts;
     }
 
-    /** In ASCII, on one line. */
+    /** The JSON text, in ASCII and on one line. */
     @Override
     public String toString() {
         StringBuilder out = new StringBuilder();
@@ -75,79 +80,118 @@ record Json(Object value) {
     }
 
     private static void write(Object value, StringBuilder out) {
-        String separator = "";
         if (value instanceof String text) {
-            out.append('"');
-            for (char each : text.toCharArray()) {
-                if (each < ' ' || each > '~' || each == '"' || each == '\\') {
-                    out.append("\\u").append(Integer.toHexString(0x10000 | each), 1, 5);
-                } else {
-                    out.append(each);
-                }
-            }
-            out.append('"');
+            writeString(text, out);
         } else if (value instanceof Map<?, ?> map) {
-            out.append('{');
-            for (Map.Entry<?, ?> entry : map.entrySet()) {
-                write(entry.getKey(), out.append(separator));
-                write(entry.getValue(), out.append(':'));
-                separator = ",";
-            }
-            out.append('}');
+            writeObject(map, out);
         } else if (value instanceof Iterable<?> items) {
-            out.append('[');
-            for (Object item : items) {
-                write(item, out.append(separator));
-                separator = ",";
-            }
-            out.append(']');
+            writeArray(items, out);
         } else {
             out.append(value);
         }
     }
 
+    private static void writeString(String text, StringBuilder out) {
+        out.append('"');
+        for (char unit : text.toCharArray()) {
+            if (unit < ' ' || unit > '~' || unit == '"' || unit == '\\') {
+                // The extra leading digit, which is dropped again, pads the number to four.
+                out.append("\\u").append(Integer.toHexString(0x10000 | unit), 1, 5);
+            } else {
+                out.append(unit);
+            }
+        }
+        out.append('"');
+    }
+
+    private static void writeObject(Map<?, ?> map, StringBuilder out) {
+        out.append('{');
+        String separator = "";
+        for (Map.Entry<?, ?> entry : map.entrySet()) {
+            out.append(separator);
+            write(entry.getKey(), out);
+            out.append(':');
+            write(entry.getValue(), out);
+            separator = ",";
+        }
+        out.append('}');
+    }
+
+    private static void writeArray(Iterable<?> items, StringBuilder out) {
+        out.append('[');
+        String separator = "";
+        for (Object item : items) {
+            out.append(separator);
+            write(item, out);
+            separator = ",";
+        }
+        out.append(']');
+    }
+
     /** Reads text that is known to be JSON. */
     private static final class Reader {
+        private static final String ESCAPE_LETTERS = "\"\\/bfnrt";
+        private static final String ESCAPED_CHARACTERS = "\"\\/\b\f\n\r\t";
+
         private final String text;
-        private int at;
+        private int position;
 
         Reader(String text) {
             this.text = text;
         }
 
+        /**
+         * The start of the next value or bracket. Commas and colons are skipped as white space is.
+         */
         private char peek() {
-            while (" \t\r\n,:".indexOf(text.charAt(at)) >= 0) {
-                at++;
+            while (" \t\r\n,:".indexOf(text.charAt(position)) >= 0) {
+                position++;
             }
-            return text.charAt(at);
+            return text.charAt(position);
+        }
+
+        private char take() {
+            return text.charAt(position++);
         }
 
         Object value() {
-            char first = peek();
-            if (first == '"') {
-                return string();
+            return switch (peek()) {
+                case '"' -> string();
+                case '{' -> object();
+                case '[' -> array();
+                default -> word();
+            };
+        }
+
+        private Map<String, Object> object() {
+            Map<String, Object> object = new LinkedHashMap<>();
+            take();
+            while (peek() != '}') {
+                object.put(string(), value());
             }
-            if (first == '{') {
-                Map<String, Object> object = new LinkedHashMap<>();
-                for (at++; peek() != '}'; ) {
-                    object.put(string(), value());
-                }
-                at++;
-                return object;
+            take();
+            return object;
+        }
+
+        private List<Object> array() {
+            List<Object> items = new ArrayList<>();
+            take();
+            while (peek() != ']') {
+                items.add(value());
             }
-            if (first == '[') {
-                List<Object> items = new ArrayList<>();
-                for (at++; peek() != ']'; ) {
-                    items.add(value());
-                }
-                at++;
-                return items;
+            take();
+            return items;
+        }
+
+        /** Reads null, a boolean, an integer as a {@code Long}, or any other number. */
+        private Object word() {
+            int start = position;
+            while (position < text.length() && " \t\r\n,]}".indexOf(text.charAt(position)) < 0) {
+                position++;
             }
-            int start = at;
-            while (at < text.length() && " \t\r\n,]}".indexOf(text.charAt(at)) < 0) {
-                at++;
-            }
-            String word = text.substring(start, at);
+            String word = text.substring(start, position);
+
+            char first = text.charAt(start);
             if (Character.isLetter(first)) {
                 return first == 'n' ? null : Boolean.valueOf(word);
             }
@@ -157,18 +201,22 @@ record Json(Object value) {
 
         private String string() {
             StringBuilder out = new StringBuilder();
-            for (at++; text.charAt(at) != '"'; at++) {
-                char each = text.charAt(at);
-                if (each == '\\' && text.charAt(++at) == 'u') {
-                    each = (char) Integer.parseInt(text, at + 1, at + 5, 16);
-                    at += 4;
-                } else if (each == '\\') {
-                    each = "\"\\/\b\f\n\r\t".charAt("\"\\/bfnrt".indexOf(text.charAt(at)));
-                }
-                out.append(each);
+            take();
+            for (char unit = take(); unit != '"'; unit = take()) {
+                out.append(unit == '\\' ? escape() : unit);
             }
-            at++;
             return out.toString();
+        }
+
+        /** Reads what follows a backslash. */
+        private char escape() {
+            char letter = take();
+            if (letter != 'u') {
+                return ESCAPED_CHARACTERS.charAt(ESCAPE_LETTERS.indexOf(letter));
+            }
+            int start = position;
+            position += 4;
+            return (char) Integer.parseInt(text, start, position, 16);
         }
     }
 }

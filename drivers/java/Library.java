@@ -29,9 +29,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Pattern;
 
-/** What exploring knows of the JDK's own classes. */
+/**
+ * What {@code explore} knows of the JDK's classes: which are safe to make up as arguments, and
+ * which of their members give results that no test could repeat.
+ */
 final class Library {
-    /** What stands in for the JDK's abstract types. */
+    /** The classes to try where a parameter has one of the JDK's abstract types. */
     static final List<Class<?>> IMPLEMENTATIONS =
             List.of(
                     ChronoField.class,
@@ -43,10 +46,7 @@ final class Library {
                     Period.class,
                     ZoneOffset.class);
 
-    /**
-     * Beside those of {@code java.time}, the classes that compute in memory and whose text says all
-     * that they hold.
-     */
+    /** The value classes outside {@code java.time}. */
     private static final Set<Class<?>> VALUES =
             Set.of(
                     AtomicBoolean.class,
@@ -61,35 +61,41 @@ final class Library {
                     StringBuilder.class,
                     UUID.class);
 
-    /** Those whose documentation says that their order is inconsistent with equals. */
+    /** The classes whose documentation says that their order is inconsistent with equals. */
     private static final List<Class<?>> LOOSELY_ORDERED =
             List.of(BigDecimal.class, Calendar.class, StringBuffer.class, StringBuilder.class);
 
     private Library() {}
 
+    /**
+     * Whether a class is the JDK's. The program is on the class path, and so in no named module.
+     */
     static boolean has(Class<?> type) {
         return type.getModule().isNamed() && type.getModule().getLayer() != null;
     }
 
+    /** Whether a class only computes in memory, and has a text that says all that it holds. */
     static boolean isValue(Class<?> type) {
-        return VALUES.contains(type)
-                || Charset.class.isAssignableFrom(type)
-                || type.getPackageName().matches("java\\.time(\\.chrono|\\.temporal)?")
-                        && !type.isHidden();
+        if (VALUES.contains(type) || Charset.class.isAssignableFrom(type)) {
+            return true;
+        }
+        // A hidden class is that of a lambda.
+        return type.getPackageName().matches("java\\.time(\\.chrono|\\.temporal)?")
+                && !type.isHidden();
     }
 
     /**
-     * May objects of this class be made up as arguments? Of the JDK's, only those that are known to
-     * leave files, sockets, threads, processes and class loaders alone. Any other must not extend
-     * one that might not.
+     * Whether objects of a class may be made up as arguments.
+     *
+     * <p>A class of the JDK must be known to leave files, sockets, threads, processes and class
+     * loaders alone. Any other class must not extend one of the JDK's that might touch them.
      */
     static boolean isHarmless(Class<?> type) {
         if (has(type)) {
-            return type.isEnum()
-                    || isValue(type) && type != Charset.class
-                    || type == Random.class
-                    || type == Date.class;
+            boolean isPlainValue = isValue(type) && type != Charset.class;
+            return type.isEnum() || isPlainValue || type == Random.class || type == Date.class;
         }
+
         Class<?> parent = type;
         while (parent != null && !has(parent)) {
             parent = parent.getSuperclass();
@@ -101,21 +107,26 @@ final class Library {
     }
 
     /**
-     * Does it read the clock, the machine's settings or a source of chance? No test could repeat
-     * that.
+     * Whether a member of the JDK uses the clock, the machine's settings or a source of chance. No
+     * test could repeat its result.
      */
-    static boolean isUnsteady(Member member, int parameters) {
-        Class<?> owner = member.getDeclaringClass();
-        boolean isConstructor = member.getName().equals(owner.getName());
-        return has(owner)
-                && (member.getName().matches("now|dateNow|system.*|random.*|[gs]etDefault")
-                        || owner == Clock.class && member.getName().startsWith("tick")
-                        || isConstructor
-                                && parameters == 0
-                                && (owner == Random.class || owner == Date.class));
+    static boolean isUnsteady(Member member, int parameterCount) {
+        Class<?> declaring = member.getDeclaringClass();
+        if (!has(declaring)) {
+            return false;
+        }
+
+        String name = member.getName();
+        boolean isDefaultConstructor = name.equals(declaring.getName()) && parameterCount == 0;
+        if (isDefaultConstructor) {
+            return declaring == Random.class || declaring == Date.class;
+        }
+        boolean makesTickingClock = declaring == Clock.class && name.startsWith("tick");
+        return makesTickingClock || name.matches("now|dateNow|system.*|random.*|[gs]etDefault");
     }
 
+    /** Whether {@code compareTo} may rightly disagree with {@code equals} for a class. */
     static boolean isLooselyOrdered(Class<?> type) {
-        return LOOSELY_ORDERED.stream().anyMatch(each -> each.isAssignableFrom(type));
+        return LOOSELY_ORDERED.stream().anyMatch(loose -> loose.isAssignableFrom(type));
     }
 }

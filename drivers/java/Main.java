@@ -20,19 +20,26 @@ public final class Main {
 
     /** Answers requests until they end. */
     public static void main(String[] arguments) throws IOException {
-        Channel channel =
-                arguments.length < 3
-                        ? new Channel(
-                                new FileInputStream(FileDescriptor.in),
-                                new FileOutputStream(FileDescriptor.out))
-                        : new Channel(
-                                new FileInputStream("/dev/fd/" + arguments[1]),
-                                new FileOutputStream("/dev/fd/" + arguments[2]));
+        Channel channel = openChannel(arguments);
+        // The program reads nothing, and all that it prints goes to standard error.
         System.setIn(InputStream.nullInputStream());
         System.setOut(System.err);
+
         Driver driver = new Driver(channel, Path.of(arguments[0]));
         while (true) {
             driver.serve(channel.receive());
         }
+    }
+
+    /** The channel is on the descriptors that the arguments give, or else on the standard ones. */
+    private static Channel openChannel(String[] arguments) throws IOException {
+        if (arguments.length < 3) {
+            return new Channel(
+                    new FileInputStream(FileDescriptor.in),
+                    new FileOutputStream(FileDescriptor.out));
+        }
+        return new Channel(
+                new FileInputStream("/dev/fd/" + arguments[1]),
+                new FileOutputStream("/dev/fd/" + arguments[2]));
     }
 }

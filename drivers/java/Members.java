@@ -16,124 +16,158 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Lists what a class offers its users, in a fixed order.
+ * Lists the operations that {@code explore} may call on a class, in a fixed order.
  *
- * <p>That is what is public. A class that is not public, or that has nothing public to call, also
- * offers what its package can call. Other members may rightly assume things of their callers, so
- * exploring leaves them alone.
+ * <p>Those are the public members. A class that is not public, or that has nothing public to call,
+ * also offers what its package can call. Other members may rightly assume things of their callers,
+ * so exploring leaves them alone. A member is left out too if a regression test could not spell a
+ * call of it.
  */
 record Members(Spelling spelling) {
     /**
-     * Constructors and static factories, as creations of the owner, which is the class or a
-     * supertype of it.
+     * The constructors and static factories of a class, as creations of {@code owner}, which is
+     * that class or a supertype of it.
      */
     List<Operation> creations(Class<?> type, Class<?> owner) {
-        List<Operation> all = new ArrayList<>();
+        List<Operation> creations = new ArrayList<>();
         boolean isInner = type.isMemberClass() && !Modifier.isStatic(type.getModifiers());
         if (!Modifier.isAbstract(type.getModifiers()) && !isInner) {
             for (Constructor<?> constructor : sorted(type.getDeclaredConstructors())) {
-                all.add(new Operation("create", owner, constructor));
+                creations.add(new Operation("create", owner, constructor));
             }
         }
+
         for (Method method : sorted(type.getDeclaredMethods())) {
-            if (Modifier.isStatic(method.getModifiers())
-                    && type.isAssignableFrom(method.getReturnType())) {
-                all.add(new Operation("create", owner, method));
+            if (isStatic(method) && type.isAssignableFrom(method.getReturnType())) {
+                creations.add(new Operation("create", owner, method));
             }
         }
-        return offered(all, type);
+        return offered(creations, type);
     }
 
-    /** Methods, with the static ones that create nothing, then fields. */
+    /** The methods and fields of a class, and its static methods that create nothing. */
     List<Operation> others(Class<?> type) {
-        Map<String, Operation> found = new LinkedHashMap<>();
+        // The nearest declaration of a signature comes first, and hides the rest.
+        Map<String, Operation> bySignature = new LinkedHashMap<>();
         for (Class<?> declaring : Accessors.lineage(type)) {
             for (Method method : sorted(declaring.getDeclaredMethods())) {
-                boolean isStatic = Modifier.isStatic(method.getModifiers());
-                boolean isListed =
-                        isStatic
-                                ? declaring == type
-                                        && !type.isAssignableFrom(method.getReturnType())
-                                        && !"main".equals(method.getName())
-                                : declaring != Object.class || Protocols.isOfObject(method);
-                if (isListed && !method.isSynthetic()) {
+                if (isListed(method, type)) {
                     Operation operation =
-                            new Operation(isStatic ? "static" : "method", type, method);
-                    found.putIfAbsent(method.getName() + erased(operation), operation);
+                            new Operation(isStatic(method) ? "static" : "method", type, method);
+                    bySignature.putIfAbsent(method.getName() + erased(operation), operation);
                 }
             }
             for (Field field : declaring.getDeclaredFields()) {
-                int modifiers = field.getModifiers();
-                if (!Modifier.isStatic(modifiers)
-                        && found.putIfAbsent(field.getName(), new Operation("read", type, field))
-                                == null
-                        && Modifier.isPublic(modifiers)
-                        && !Modifier.isFinal(modifiers)) {
-                    found.put(field.getName() + "=", new Operation("write", type, field));
-                }
+                addField(field, type, bySignature);
             }
         }
-        return offered(List.copyOf(found.values()), type);
+        return offered(List.copyOf(bySignature.values()), type);
     }
 
-    /** Reflection gives them in no fixed order. */
-    private static <T extends Executable> List<T> sorted(T[] all) {
-        return Arrays.stream(all)
-                .sorted(
-                        Comparator.comparing(Executable::getName)
-                                .thenComparing(Executable::getParameterCount)
-                                .thenComparing(Executable::toString))
-                .toList();
+    private static boolean isStatic(Member member) {
+        return Modifier.isStatic(member.getModifiers());
     }
 
+    /** Whether a method that a class declares or inherits belongs among its {@link #others}. */
+    private static boolean isListed(Method method, Class<?> type) {
+        if (method.isSynthetic()) {
+            return false;
+        }
+        if (isStatic(method)) {
+            boolean isFactory = type.isAssignableFrom(method.getReturnType());
+            return method.getDeclaringClass() == type
+                    && !isFactory
+                    && !"main".equals(method.getName());
+        }
+        return method.getDeclaringClass() != Object.class || Protocols.isOfObject(method);
+    }
+
+    /** Adds the reading of a field, and the writing of one that is public and not final. */
+    private static void addField(Field field, Class<?> type, Map<String, Operation> bySignature) {
+        if (isStatic(field) || bySignature.containsKey(field.getName())) {
+            return;
+        }
+        bySignature.put(field.getName(), new Operation("read", type, field));
+        if (Modifier.isPublic(field.getModifiers()) && !Modifier.isFinal(field.getModifiers())) {
+            bySignature.put(field.getName() + "=", new Operation("write", type, field));
+        }
+    }
+
+    /** Reflection gives members in no fixed order. */
+    private static <T extends Executable> List<T> sorted(T[] members) {
+        Comparator<Executable> order =
+                Comparator.comparing(Executable::getName)
+                        .thenComparing(Executable::getParameterCount)
+                        .thenComparing(Executable::toString);
+        return Arrays.stream(members).sorted(order).toList();
+    }
+
+    /** The classes of an operation's parameters. */
     private static List<Class<?>> erased(Operation operation) {
         return operation.parameters.stream().<Class<?>>map(JavaType::raw).toList();
     }
 
-    private List<Operation> offered(List<Operation> all, Class<?> type) {
-        boolean isOpen =
-                !Modifier.isPublic(type.getModifiers())
-                        || Arrays.stream(type.getMethods())
-                                        .allMatch(each -> each.getDeclaringClass() == Object.class)
-                                && type.getFields().length == 0;
+    /** Keeps the operations that can be both called and spelt, and prepares them for that. */
+    private List<Operation> offered(List<Operation> candidates, Class<?> type) {
+        boolean offersPackageMembers =
+                !Modifier.isPublic(type.getModifiers()) || hasNothingPublic(type);
+
         List<Operation> offered = new ArrayList<>();
-        for (Operation each : all) {
-            if (isVisible(each.member, isOpen)
-                    && !Library.isUnsteady(each.member, each.parameters.size())
-                    && erased(each).stream().allMatch(spelling::canName)
-                    && canCast(each.member)
-                    && open(each)) {
-                markExact(each, type);
-                offered.add(each);
+        for (Operation operation : candidates) {
+            if (isVisible(operation.member, offersPackageMembers)
+                    && !Library.isUnsteady(operation.member, operation.parameters.size())
+                    && erased(operation).stream().allMatch(spelling::canName)
+                    && canCast(operation.member)
+                    && makeAccessible(operation)) {
+                markExact(operation, type);
+                offered.add(operation);
             }
         }
         return offered;
     }
 
-    private boolean isVisible(Member member, boolean isOpen) {
+    private static boolean hasNothingPublic(Class<?> type) {
+        return Arrays.stream(type.getMethods())
+                        .allMatch(method -> method.getDeclaringClass() == Object.class)
+                && type.getFields().length == 0;
+    }
+
+    private boolean isVisible(Member member, boolean offersPackageMembers) {
         int modifiers = member.getModifiers();
-        return !member.isSynthetic()
-                && (Modifier.isPublic(modifiers)
-                        || isOpen
-                                && (modifiers & (Modifier.PRIVATE | Modifier.PROTECTED)) == 0
-                                && spelling.isNeighbour(member.getDeclaringClass()));
+        if (member.isSynthetic()
+                || Modifier.isPrivate(modifiers)
+                || Modifier.isProtected(modifiers)) {
+            return false;
+        }
+        if (Modifier.isPublic(modifiers)) {
+            return true;
+        }
+        return offersPackageMembers && spelling.isNeighbour(member.getDeclaringClass());
     }
 
-    /** No cast to one class satisfies a variable with several bounds. */
+    /**
+     * Whether a cast can give each argument its type. None satisfies a variable with several
+     * bounds.
+     */
     private static boolean canCast(Member member) {
-        return !(member instanceof Executable executable)
-                || Arrays.stream(executable.getTypeParameters())
-                        .allMatch(each -> each.getBounds().length == 1);
+        if (!(member instanceof Executable executable)) {
+            return true;
+        }
+        return Arrays.stream(executable.getTypeParameters())
+                .allMatch(variable -> variable.getBounds().length == 1);
     }
 
-    private static boolean open(Operation operation) {
+    /** Lets reflection call an operation. Returns false if its module forbids that. */
+    private static boolean makeAccessible(Operation operation) {
         if (((AccessibleObject) operation.member).trySetAccessible()) {
             return true;
         }
-        // A public class of the JDK has bridges to what it inherits from a hidden one.
-        for (Method bridge :
-                operation.member instanceof Method ? operation.owner.getMethods() : new Method[0]) {
-            Method hidden = (Method) operation.member;
+        if (!(operation.member instanceof Method hidden)) {
+            return false;
+        }
+
+        // A public class of the JDK has bridges to what it inherits from a hidden class.
+        for (Method bridge : operation.owner.getMethods()) {
             if (bridge.getName().equals(hidden.getName())
                     && Arrays.equals(bridge.getParameterTypes(), hidden.getParameterTypes())
                     && bridge.trySetAccessible()) {
@@ -144,33 +178,51 @@ record Members(Spelling spelling) {
         return false;
     }
 
+    /** Marks the parameters whose arguments must be spelt with exactly the declared type. */
     private static void markExact(Operation operation, Class<?> type) {
-        if (!(operation.member instanceof Executable own)) {
+        if (!(operation.member instanceof Executable executable)) {
             return;
         }
-        List<Executable> rivals = new ArrayList<>(List.of(type.getDeclaredConstructors()));
-        for (Class<?> declaring :
-                own instanceof Method ? Accessors.lineage(type) : List.<Class<?>>of()) {
-            rivals.addAll(List.of(declaring.getDeclaredMethods()));
+        List<Executable> overloads = overloadsOf(executable, type);
+        for (int position = 0; position < executable.getParameterCount(); position++) {
+            operation.exact.set(position, needsExactType(executable, position, overloads));
         }
-        rivals.removeIf(
-                each ->
-                        !each.getName().equals(own.getName())
-                                || each.getParameterCount() != own.getParameterCount()
-                                || each.isSynthetic()
-                                || Modifier.isPrivate(each.getModifiers()));
-        for (int at = 0; at < own.getParameterCount(); at++) {
-            Class<?> wanted = own.getParameterTypes()[at];
-            // Arguments of different classes may leave no type to infer within a bound.
-            boolean isExact =
-                    own.isVarArgs() && at == own.getParameterCount() - 1
-                            || own.getParameters()[at].getParameterizedType()
-                                            instanceof TypeVariable<?> variable
-                                    && variable.getGenericDeclaration() instanceof Executable;
-            for (Executable rival : rivals) {
-                isExact |= !rival.getParameterTypes()[at].equals(wanted);
+    }
+
+    /** The members of a class that have the same name and number of parameters as this one. */
+    private static List<Executable> overloadsOf(Executable member, Class<?> type) {
+        List<Executable> overloads = new ArrayList<>(List.of(type.getDeclaredConstructors()));
+        if (member instanceof Method) {
+            for (Class<?> declaring : Accessors.lineage(type)) {
+                overloads.addAll(List.of(declaring.getDeclaredMethods()));
             }
-            operation.exact.set(at, isExact);
         }
+
+        overloads.removeIf(
+                candidate ->
+                        !candidate.getName().equals(member.getName())
+                                || candidate.getParameterCount() != member.getParameterCount()
+                                || candidate.isSynthetic()
+                                || Modifier.isPrivate(candidate.getModifiers()));
+        return overloads;
+    }
+
+    private static boolean needsExactType(
+            Executable member, int position, List<Executable> overloads) {
+        if (member.isVarArgs() && position == member.getParameterCount() - 1) {
+            return true;
+        }
+
+        // Arguments of different classes may leave no type to infer within a variable's bound.
+        if (member.getParameters()[position].getParameterizedType()
+                        instanceof TypeVariable<?> variable
+                && variable.getGenericDeclaration() instanceof Executable) {
+            return true;
+        }
+
+        // An argument of another type could make the compiler choose another overload.
+        Class<?> declared = member.getParameterTypes()[position];
+        return overloads.stream()
+                .anyMatch(overload -> overload.getParameterTypes()[position] != declared);
     }
 }

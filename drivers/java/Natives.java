@@ -2,7 +2,6 @@ package pertinent.driver;
 
 import java.lang.reflect.Member;
 import java.lang.reflect.Method;
-import java.lang.reflect.Type;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -11,246 +10,289 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.BaseStream;
 
 /**
- * Tells pertinent the types that the definitions have come to have, and how source makes the same
- * calls.
+ * Describes the Java types that the compiled definitions have come to have.
+ *
+ * <p>A definition is a piece of the binding's source, and a shape is the form of one of its values.
+ * The protocol calls the description of a shape's Java type a native (see docs/protocol.md). Its
+ * notes are for the exporter, and say how source makes the same calls as the driver does.
  */
 final class Natives {
-    private final Scope scope;
-    private final Map<String, Owner> owners;
+    /** The types of result that can be read only once. */
+    private static final List<Class<?>> READ_ONCE =
+            List.of(Iterator.class, Enumeration.class, BaseStream.class);
 
-    /** The interfaces that calls take objects of. */
+    // The errors to allow in a decimal, which leave room for some rounding in each type.
+    private static final double FLOAT_TOLERANCE = 1e-4;
+    private static final double DOUBLE_TOLERANCE = 1e-9;
+
+    private final Scope scope;
+    private final Map<String, Implementation> implementations;
+
+    /** The interfaces that the calls described so far have objects of. A stub may stand for one. */
     private final List<JavaType> interfaces = new ArrayList<>();
 
-    Natives(Scope scope, Map<String, Owner> owners) {
+    Natives(Scope scope, Map<String, Implementation> implementations) {
         this.scope = scope;
-        this.owners = owners;
+        this.implementations = implementations;
     }
 
+    /** The natives of a definition that has been compiled to a method. */
     Object ofCall(Snippet snippet, Method method) {
-        Type[] types = method.getGenericParameterTypes();
         List<Object> parameters = new ArrayList<>();
-        for (Json own : snippet.shapes) {
-            parameters.add(
-                    describe(
-                            Form.ofArgument(
-                                    own, JavaType.of(types[parameters.size() + 1]), scope)));
+        for (TypedShape parameter : TypedShape.ofParameters(snippet.definition, method, scope)) {
+            parameters.add(describe(parameter));
         }
+
         Json shape = snippet.definition.get("result");
         JavaType returned = JavaType.of(method.getGenericReturnType());
-        Owner owner = owners.get(snippet.implementation());
         if (!shape.isNull() && !canBe(returned.content().raw(), shape)) {
-            throw new SetUpError(
-                    "`"
-                            + snippet.definition.text("source")
-                            + "` gives a "
-                            + snippet.result
-                            + ", but the method's result has the shape `"
-                            + shape.text("shape")
-                            + "`");
+            String gives = "`" + snippet.definition.text("source") + "` gives a " + snippet.result;
+            String wanted = "the method's result has the shape `" + shape.text("shape") + "`";
+            throw new SetUpError(gives + ", but " + wanted);
         }
-        // A variable holds an object itself.
-        boolean unwraps =
-                returned.raw() == Optional.class
-                        && (snippet.is("create")
-                                || !shape.isNull()
-                                        && Set.of("object", "captured")
-                                                .contains(shape.text("shape")));
-        JavaType type = unwraps ? returned.argument(0) : returned;
-        Owner held = snippet.is("create") ? owner : owners.get(shape.text("implementation"));
-        boolean narrows =
-                held != null
-                        && type.raw() != held.subject.type()
-                        && type.raw().isAssignableFrom(held.subject.type());
-        String spelt = unwraps ? type.spelt(scope) : snippet.result;
-        String suffix = snippet.toFuture == null ? "" : snippet.toFuture + ".get()";
-        Map<String, Object> notes =
-                Json.object(
-                        "type",
-                        spelt,
-                        "unwraps",
-                        unwraps,
-                        "kept",
-                        snippet.is("create") ? spelt : narrows ? held.type() : null,
-                        "hasValue",
-                        !"void".equals(snippet.result),
-                        "expression",
-                        snippet.tail != null,
-                        "statement",
-                        snippet.isStatement || !suffix.isEmpty(),
-                        "once",
-                        List.of(Iterator.class, Enumeration.class, BaseStream.class).stream()
-                                .anyMatch(each -> type.as(each) != null));
-        return Json.object(
-                "parameters",
-                parameters,
-                "awaited",
-                snippet.toFuture != null,
-                "notes",
-                notes,
+
+        Map<String, Object> natives = Json.object("parameters", parameters);
+        natives.put("awaited", snippet.toFuture != null);
+        natives.put("notes", resultNotes(snippet, returned));
+        natives.put(
                 "result",
-                shape.isNull() ? null : describe(Form.ofResult(shape, returned, scope)),
-                "source",
-                source(snippet, owner, suffix));
+                shape.isNull() ? null : describe(TypedShape.ofResult(shape, returned, scope)));
+        natives.put("source", source(snippet));
+        return natives;
     }
 
-    /** False only where no value of a plain type could be read as the shape. */
+    /**
+     * False only if a type is a number, a boolean or a string that could never be read as the
+     * shape.
+     */
     private static boolean canBe(Class<?> type, Json shape) {
         Class<?> boxed = JavaType.boxed(type);
         boolean isNumber = Numbers.FOR_INTEGERS.contains(boxed);
-        return !isNumber && boxed != Boolean.class && boxed != String.class
-                || switch (shape.text("shape")) {
-                    case "option" -> canBe(type, shape.get("item"));
-                    case "integer" -> isNumber;
-                    case "boolean" -> boxed == Boolean.class;
-                    case "decimal", "character" -> boxed != Boolean.class;
-                    case "unit", "captured", "object" -> true;
-                    default -> boxed == String.class;
-                };
+        if (!isNumber && boxed != Boolean.class && boxed != String.class) {
+            return true;
+        }
+
+        return switch (shape.text("shape")) {
+            case "option" -> canBe(type, shape.get("item"));
+            case "integer" -> isNumber;
+            case "boolean" -> boxed == Boolean.class;
+            case "decimal", "character" -> boxed != Boolean.class;
+            case "unit", "captured", "object" -> true;
+            default -> boxed == String.class;
+        };
     }
 
-    private static String source(Snippet snippet, Owner owner, String suffix) {
-        if (owner.isStatic() && "$class".equals(snippet.tail)) {
+    /** What an exported test must know in order to keep or read the result of a definition. */
+    private Map<String, Object> resultNotes(Snippet snippet, JavaType returned) {
+        // A test's variable holds an object itself, and not an optional around it.
+        String kind = snippet.definition.get("result").text("shape");
+        boolean isKept = snippet.is("create") || "object".equals(kind) || "captured".equals(kind);
+        boolean unwraps = isKept && returned.raw() == Optional.class;
+        JavaType type = unwraps ? returned.argument(0) : returned;
+        String spelt = unwraps ? type.spelt(scope) : snippet.result;
+
+        Map<String, Object> notes = Json.object("type", spelt, "unwraps", unwraps);
+        notes.put("kept", snippet.is("create") ? spelt : narrowerType(snippet, type.raw()));
+        notes.put("hasValue", !"void".equals(snippet.result));
+        notes.put("expression", snippet.tail != null);
+        notes.put("statement", snippet.isStatement || snippet.toFuture != null);
+        notes.put("once", READ_ONCE.stream().anyMatch(parent -> type.as(parent) != null));
+        return notes;
+    }
+
+    /**
+     * The type to cast a returned object to, if it is declared as a supertype of its bound class.
+     */
+    private String narrowerType(Snippet snippet, Class<?> declared) {
+        Implementation bound =
+                implementations.get(snippet.definition.get("result").text("implementation"));
+        if (bound == null) {
+            return null;
+        }
+        Class<?> actual = bound.subject.type();
+        return declared != actual && declared.isAssignableFrom(actual) ? bound.type() : null;
+    }
+
+    /**
+     * A definition as an exported test spells it, with only {@code $self} and numbers as
+     * placeholders.
+     */
+    private String source(Snippet snippet) {
+        Implementation implementation = implementations.get(snippet.implementation());
+        if (implementation.isStaticObject(snippet.tail)) {
             return "";
         }
-        String source = (snippet.assignments == null ? snippet.head : snippet.assignments).strip();
+
+        String source = snippet.finishedHead().strip();
         if (snippet.tail != null) {
-            String gap =
-                    source.isEmpty()
-                            ? ""
-                            : (source.endsWith(";") ? "" : ";")
-                                    + (source.contains("\n") ? "\n" : " ");
-            source +=
-                    gap
-                            + (snippet.isStatement || suffix.isEmpty()
-                                    ? snippet.tail
-                                    : "(" + snippet.tail + ")")
-                            + suffix;
+            source += separatorAfter(source) + awaitedTail(snippet);
         }
-        return owner.fill(owner.isStatic() ? source.replace("$self", "$class") : source)
-                .replaceAll("\\$(?!self\\b|\\d)", "\\$\\$");
+        if (implementation.isStatic()) {
+            source = source.replace("$self", "$class");
+        }
+        // Any other dollar sign is doubled again, as the protocol has it.
+        return implementation.fill(source).replaceAll("\\$(?!self\\b|\\d)", "\\$\\$");
     }
 
-    /** After those of the calls, which show what interface a stub stands for. */
+    private static String separatorAfter(String statements) {
+        if (statements.isEmpty()) {
+            return "";
+        }
+        String semicolon = statements.endsWith(";") ? "" : ";";
+        return semicolon + (statements.contains("\n") ? "\n" : " ");
+    }
+
+    /** The expression that gives a definition's value, with any wait for it. */
+    private static String awaitedTail(Snippet snippet) {
+        if (snippet.toFuture == null) {
+            return snippet.tail;
+        }
+        String future = snippet.isStatement ? snippet.tail : "(" + snippet.tail + ")";
+        return future + snippet.toFuture + ".get()";
+    }
+
+    /**
+     * The natives of a stub. Ask after those of the calls, which show what interface it stands for.
+     */
     Object ofStub(Json definition) {
-        List<Json> methods = definition.get("methods").items();
-        String named = definition.text("implementation");
-        Class<?> given = named.isEmpty() ? null : scope.type(named);
-        Comparator<JavaType> likeness =
-                Comparator.comparing((JavaType each) -> each.raw() == given)
-                        .thenComparing(
-                                each ->
-                                        methods.stream()
-                                                .filter(
-                                                        own ->
-                                                                Stub.counterpart(own, each.raw())
-                                                                        != null)
-                                                .count());
-        JavaType type =
-                interfaces.stream()
-                        .filter(each -> given == null || each.raw() == given)
-                        .max(likeness)
-                        // A stub that no call takes can be of any interface.
-                        .orElse(JavaType.of(given == null ? Cloneable.class : given));
+        JavaType type = interfaceOf(definition);
         List<Object> natives = new ArrayList<>();
-        for (Json own : methods) {
-            Method method = Stub.counterpart(own, type.raw());
-            Json shape = own.get("result");
-            if (method != null
-                    && !shape.isNull()
-                    && method.getParameterCount() > own.get("parameters").items().size()
-                    && (method.getReturnType() == void.class
-                            || "tuple".equals(shape.text("shape")))) {
-                throw new SetUpError(
-                        "the stub would return what `"
-                                + method.getName()
-                                + "` is passed; give its call, as in `$self."
-                                + method.getName()
-                                + "($1)`");
-            }
-            natives.add(
-                    Json.object(
-                            "notes",
-                            Json.object(
-                                    "stub",
-                                    type.spelt(scope),
-                                    "name",
-                                    method == null
-                                            ? own.get("names").texts().get(0)
-                                            : method.getName()),
-                            "result",
-                            method == null || shape.isNull()
-                                    ? null
-                                    : describe(
-                                            Form.ofArgument(
-                                                    shape,
-                                                    Stub.plain(Stub.returned(type, method), shape),
-                                                    scope))));
+        for (Json description : definition.get("methods").items()) {
+            natives.add(ofStubMethod(description, type));
         }
         return Json.object("methods", natives);
     }
 
     /**
-     * The native type of the protocol. Its notes say how source builds such a value, and takes it
-     * apart.
+     * The interface that the binding names for a stub, or else the one that has most of its
+     * methods.
      */
-    private Map<String, Object> describe(Form form) {
-        JavaType type = form.type();
-        Class<?> raw = JavaType.boxed(type.raw());
-        if ("object".equals(form.kind()) && raw.isInterface()) {
+    private JavaType interfaceOf(Json definition) {
+        String named = definition.text("implementation");
+        Class<?> given = named.isEmpty() ? null : scope.type(named);
+        List<Json> methods = definition.get("methods").items();
+
+        // A stub that no call takes can be of any interface.
+        JavaType fallback = JavaType.of(given == null ? Cloneable.class : given);
+        return interfaces.stream()
+                .filter(type -> given == null || type.raw() == given)
+                .max(Comparator.comparingLong(type -> countCounterparts(methods, type)))
+                .orElse(fallback);
+    }
+
+    private static long countCounterparts(List<Json> methods, JavaType type) {
+        return methods.stream()
+                .filter(method -> Stub.counterpart(method, type.raw()) != null)
+                .count();
+    }
+
+    private Object ofStubMethod(Json description, JavaType type) {
+        Method method = Stub.counterpart(description, type.raw());
+        Json shape = description.get("result");
+        boolean hasResult = method != null && !shape.isNull();
+        if (hasResult && takesResultAsParameter(method, description)) {
+            String name = method.getName();
+            String advice = "give its call, as in `$self." + name + "($1)`";
+            throw new SetUpError("the stub would return what `" + name + "` is passed; " + advice);
+        }
+
+        String name = method == null ? description.get("names").texts().get(0) : method.getName();
+        Map<String, Object> notes = Json.object("stub", type.spelt(scope), "name", name);
+        Object result = null;
+        if (hasResult) {
+            // The driver builds a stub's result as it does an argument.
+            JavaType returned = Stub.plain(Stub.returned(type, method), shape);
+            result = describe(TypedShape.ofArgument(shape, returned, scope));
+        }
+        return Json.object("notes", notes, "result", result);
+    }
+
+    /**
+     * Whether the interface seems to take, as a further parameter, what the stub takes for a
+     * result.
+     */
+    private static boolean takesResultAsParameter(Method method, Json description) {
+        boolean takesMore =
+                method.getParameterCount() > description.get("parameters").items().size();
+        boolean givesTuple = "tuple".equals(description.get("result").text("shape"));
+        return takesMore && (method.getReturnType() == void.class || givesTuple);
+    }
+
+    /** The native of one value. */
+    private Map<String, Object> describe(TypedShape shape) {
+        JavaType type = shape.type();
+        if ("object".equals(shape.kind()) && type.raw().isInterface()) {
             interfaces.add(type);
         }
+
         List<Object> parts = new ArrayList<>();
+        for (TypedShape part : shape.parts()) {
+            parts.add(describe(part));
+        }
+        Map<String, Object> notes = valueNotes(shape);
+
+        Map<String, Object> description =
+                Json.object("name", type.spelt(scope), "parts", parts, "notes", notes);
+        description.putAll(limits(shape));
+        return description;
+    }
+
+    /** How source builds a value, and takes it apart. */
+    private Map<String, Object> valueNotes(TypedShape shape) {
         List<String> accessors = new ArrayList<>();
-        for (Form part : form.parts()) {
-            Member accessor = form.accessor(parts.size());
+        for (int position = 0; position < shape.parts().size(); position++) {
+            Member accessor = shape.accessor(position);
             if (accessor != null) {
                 accessors.add(accessor.getName() + (accessor instanceof Method ? "()" : ""));
             }
-            parts.add(describe(part));
         }
-        boolean isCompound = !parts.isEmpty() && !"option".equals(form.kind());
-        Map<String, Object> notes =
-                Json.object(
-                        "accessors",
-                        accessors,
-                        "class",
-                        type.raw().getTypeName(),
-                        "wrapped",
-                        form.isWrapped(),
-                        "container",
-                        isCompound && form.container() != null
-                                ? scope.spell(form.container())
-                                : null,
-                        "generic",
-                        isCompound
-                                && form.container() != null
-                                && form.container().getTypeParameters().length > 0);
-        if ("name".equals(form.kind()) && raw.isEnum()) {
+        boolean isCompound = !shape.parts().isEmpty() && !"option".equals(shape.kind());
+        Class<?> container = isCompound ? shape.container() : null;
+
+        Map<String, Object> notes = Json.object("accessors", accessors);
+        notes.put("class", shape.type().raw().getTypeName());
+        notes.put("wrapped", shape.isWrapped());
+        notes.put("container", container == null ? null : scope.spell(container));
+        notes.put("generic", container != null && container.getTypeParameters().length > 0);
+
+        if ("name".equals(shape.kind()) && shape.type().raw().isEnum()) {
             Map<String, Object> constants = Json.object();
-            form.members().forEach((name, member) -> constants.put(name, member.name()));
+            for (Map.Entry<String, Enum<?>> member : shape.members().entrySet()) {
+                constants.put(member.getKey(), member.getValue().name());
+            }
             notes.put("constants", constants);
         }
-        Map<String, Object> all =
-                Json.object("name", type.spelt(scope), "parts", parts, "notes", notes);
-        if ("integer".equals(form.kind()) && Numbers.bits(raw) > 0) {
+        return notes;
+    }
+
+    /** The bounds of an integer or a character, or the tolerance of a decimal. */
+    private Map<String, Object> limits(TypedShape shape) {
+        Class<?> raw = JavaType.boxed(shape.type().raw());
+        if ("integer".equals(shape.kind()) && Numbers.bits(raw) > 0) {
             BigInteger limit = BigInteger.ONE.shiftLeft(Numbers.bits(raw));
-            all.putAll(
-                    Map.of(
-                            "min",
-                            limit.negate().toString(),
-                            "max",
-                            limit.subtract(BigInteger.ONE).toString()));
-        } else if ("character".equals(form.kind()) && raw == Character.class) {
-            all.putAll(Map.of("min", "0", "max", String.valueOf((int) Character.MAX_VALUE)));
-        } else if ("decimal".equals(form.kind())) {
-            Class<?> own =
-                    raw.isAssignableFrom(Double.class) ? Form.usual(form.shape(), scope) : raw;
-            all.put("tolerance", own == Float.class ? 1e-4 : own == Double.class ? 1e-9 : 0);
+            String min = limit.negate().toString();
+            String max = limit.subtract(BigInteger.ONE).toString();
+            return Json.object("min", min, "max", max);
         }
-        return all;
+        if ("character".equals(shape.kind()) && raw == Character.class) {
+            return Json.object("min", "0", "max", String.valueOf((int) Character.MAX_VALUE));
+        }
+        if ("decimal".equals(shape.kind())) {
+            boolean isGeneral = raw.isAssignableFrom(Double.class);
+            return Json.object(
+                    "tolerance",
+                    tolerance(isGeneral ? TypedShape.usual(shape.shape(), scope) : raw));
+        }
+        return Map.of();
+    }
+
+    private static double tolerance(Class<?> type) {
+        if (type == Float.class) {
+            return FLOAT_TOLERANCE;
+        }
+        return type == Double.class ? DOUBLE_TOLERANCE : 0;
     }
 }

@@ -4,7 +4,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
 
-/** Java's types of numbers, and conversions between them that lose nothing. */
+/** Java's types of numbers, and conversions to them. An integer is never cut short in silence. */
 final class Numbers {
     /** The types that an integer can be passed as, the likeliest first. */
     static final List<Class<?>> FOR_INTEGERS =
@@ -18,10 +18,12 @@ final class Numbers {
                     BigDecimal.class,
                     Float.class);
 
+    /** The types that a decimal can be passed as, the likeliest first. */
     static final List<Class<?>> FOR_DECIMALS = List.of(Double.class, BigDecimal.class, Float.class);
 
     private Numbers() {}
 
+    /** Whether a type holds only whole numbers. */
     static boolean isInteger(Class<?> type) {
         Class<?> boxed = JavaType.boxed(type);
         return FOR_INTEGERS.contains(boxed) && !FOR_DECIMALS.contains(boxed);
@@ -40,6 +42,7 @@ final class Numbers {
         };
     }
 
+    /** A number as a value of some type. It is an error if an integer type cannot hold it. */
     static Object convert(BigDecimal number, Class<?> type) {
         try {
             return switch (JavaType.boxed(type).getName()) {

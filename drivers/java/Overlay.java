@@ -9,18 +9,25 @@ import java.security.CodeSource;
 import java.security.SecureClassLoader;
 import java.util.List;
 import java.util.Map;
+import javax.tools.JavaFileObject;
 
 /**
- * Loads the program's classes anew, some of them from other source. Libraries are loaded only once.
+ * Loads the program's classes anew, some of them from other source, such as a mutant.
+ *
+ * <p>The files on the disk stay as they are. Libraries are left to the parent, and so are loaded
+ * only once.
  */
 final class Overlay extends SecureClassLoader {
     private static ClassLoader current = Overlay.class.getClassLoader();
     private static Compiler compiler;
 
-    /** The last sources that compiled, since a program may be loaded again for each test. */
-    private static String last;
+    /** The last sources that compiled, joined. A program may be loaded again for each test. */
+    private static String compiledSources;
 
+    /** Has the program's usual classes. */
     private final Path folder;
+
+    /** The classes that replace the usual ones, by their binary names. */
     private final Map<String, ByteArrayOutputStream> classes;
 
     private Overlay(Path folder, Map<String, ByteArrayOutputStream> classes) {
@@ -29,43 +36,45 @@ final class Overlay extends SecureClassLoader {
         this.classes = classes;
     }
 
-    /** What the program's classes come from. */
+    /** The loader that the program's classes now come from. */
     static ClassLoader loader() {
         return current;
     }
 
+    /** Makes the program's classes come from a loader from now on. */
     static void use(ClassLoader loader) {
         current = loader;
         Thread.currentThread().setContextClassLoader(loader);
     }
 
     /**
-     * Gives the first error if the sources do not compile, or else null. The other classes are in
-     * the folder.
+     * Compiles the files of a {@code load} request, and starts a new loader for the program. The
+     * program's other classes are in {@code folder}. Returns the first error, or null.
      */
     static String install(List<Json> files, Path folder) throws IOException {
         if (compiler == null) {
             compiler = new Compiler();
         }
-        List<String> sources = files.stream().map(file -> file.text("source")).toList();
-        if (!String.join("\0", sources).equals(last)) {
-            last = null;
-            String error =
-                    compiler.compile(
-                            files.stream()
-                                    .map(
-                                            file ->
-                                                    Compiler.file(
-                                                            file.text("file"), file.text("source")))
-                                    .toList());
+
+        String sources =
+                String.join("\0", files.stream().map(file -> file.text("source")).toList());
+        if (!sources.equals(compiledSources)) {
+            // Even a failed attempt discards the compiler's classes.
+            compiledSources = null;
+            String error = compiler.compile(files.stream().map(Overlay::sourceFile).toList());
             if (error != null) {
                 return error;
             }
-            last = String.join("\0", sources);
+            compiledSources = sources;
         }
+
         use(new Overlay(folder, Map.copyOf(compiler.classes())));
         current.setDefaultAssertionStatus(true);
         return null;
+    }
+
+    private static JavaFileObject sourceFile(Json file) {
+        return Compiler.file(file.text("file"), file.text("source"));
     }
 
     @Override
@@ -75,21 +84,19 @@ final class Overlay extends SecureClassLoader {
         if (loaded != null) {
             return loaded;
         }
+
+        ByteArrayOutputStream replacement = classes.get(name);
         Path file = folder.resolve(name.replace('.', '/') + ".class");
-        if (!classes.containsKey(name) && !file.toFile().isFile()) {
+        if (replacement == null && !file.toFile().isFile()) {
             return super.loadClass(name, resolve);
         }
+
         try {
             byte[] bytes =
-                    classes.containsKey(name)
-                            ? classes.get(name).toByteArray()
-                            : Files.readAllBytes(file);
-            return defineClass(
-                    name,
-                    bytes,
-                    0,
-                    bytes.length,
-                    new CodeSource(folder.toUri().toURL(), (CodeSigner[]) null));
+                    replacement != null ? replacement.toByteArray() : Files.readAllBytes(file);
+            // With a folder as its source, the class is recognised as the project's.
+            CodeSource source = new CodeSource(folder.toUri().toURL(), (CodeSigner[]) null);
+            return defineClass(name, bytes, 0, bytes.length, source);
         } catch (IOException error) {
             throw new ClassNotFoundException(name, error);
         }

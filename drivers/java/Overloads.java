@@ -5,39 +5,58 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import javax.lang.model.element.Element;
 import javax.lang.model.element.ExecutableElement;
-import javax.lang.model.element.Modifier;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.type.ArrayType;
 import javax.lang.model.type.DeclaredType;
 import javax.lang.model.type.ExecutableType;
 import javax.lang.model.type.TypeMirror;
+import javax.lang.model.util.Types;
 
 /**
  * Chooses the method or constructor that a call means, when some of its arguments are known only by
- * shape.
+ * their shapes, such as "integer". Each overload has a rank, and the lowest is the likeliest.
  */
 record Overloads(Mirrors mirrors, Fitting fitting) {
     /**
-     * It has a shape if it is a parameter of the definition, and else a type, if even that is
-     * known.
+     * The rank that varargs add. They lose to a type that is meant for a shape, but beat {@code
+     * Object}.
+     */
+    private static final int SPREAD = Fitting.GENERAL / 2;
+
+    /**
+     * What is known of an argument.
+     *
+     * @param shape its shape if it is a parameter of the binding's source, or else null
+     * @param type its Java type if it has no shape and that is known, or else null
      */
     record Argument(Json shape, TypeMirror type) {}
 
-    /** {@code types} has the type to give each argument that has a shape. */
+    /**
+     * An overload that could be meant.
+     *
+     * @param spreads whether the last arguments are passed as varargs
+     * @param types the type, as source, to give each argument that has a shape
+     * @param takesElement whether a parameter is an {@code Object} that stands for an element of
+     *     the receiver
+     */
     record Choice(
             ExecutableElement member,
             boolean spreads,
             List<String> types,
             int rank,
-            boolean takesElement) {
-        /** The type of the parameter that takes an argument, among those of the member. */
-        TypeMirror parameter(List<? extends TypeMirror> all, int position) {
-            return spreads && position >= all.size() - 1
-                    ? ((ArrayType) all.get(all.size() - 1)).getComponentType()
-                    : all.get(position);
+            boolean takesElement) {}
+
+    /** The type, among a member's parameters, that takes the argument at a position. */
+    static TypeMirror parameterFor(
+            int position, List<? extends TypeMirror> parameters, boolean spreads) {
+        int last = parameters.size() - 1;
+        if (spreads && position >= last) {
+            return ((ArrayType) parameters.get(last)).getComponentType();
         }
+        return parameters.get(position);
     }
 
     /**
@@ -49,110 +68,143 @@ record Overloads(Mirrors mirrors, Fitting fitting) {
                 mirrors.elements().getAllMembers((TypeElement) receiver.asElement())) {
             if (member instanceof ExecutableElement method
                     && member.getSimpleName().contentEquals(name)
-                    && isVisible(member)) {
+                    && mirrors.isVisible(member)) {
                 int count = method.getParameters().size();
                 if (count == arguments.size()) {
-                    choices.add(choice(receiver, method, false, arguments));
+                    choices.add(choice(receiver, method, arguments, /* spreads= */ false));
                 }
                 if (method.isVarArgs() && count - 1 <= arguments.size()) {
-                    choices.add(choice(receiver, method, true, arguments));
+                    choices.add(choice(receiver, method, arguments, /* spreads= */ true));
                 }
             }
         }
-        choices.removeIf(each -> each == null);
+
+        choices.removeIf(Objects::isNull);
         choices.sort(
-                Comparator.comparing(Choice::rank).thenComparing(each -> each.member().toString()));
+                Comparator.comparing(Choice::rank)
+                        .thenComparing(choice -> choice.member().toString()));
         return choices;
     }
 
-    private boolean isVisible(Element member) {
-        return member.getModifiers().contains(Modifier.PUBLIC)
-                || !member.getModifiers().contains(Modifier.PRIVATE)
-                        && mirrors.elements()
-                                .getPackageOf(member)
-                                .getQualifiedName()
-                                .contentEquals(mirrors.scope().home());
-    }
-
+    /** Tries one overload. Returns null if it cannot take the arguments. */
     private Choice choice(
             DeclaredType receiver,
             ExecutableElement method,
-            boolean spreads,
-            List<Argument> arguments) {
-        List<? extends TypeMirror> parameters =
-                ((ExecutableType) mirrors.types().asMemberOf(receiver, method)).getParameterTypes();
-        Choice draft = new Choice(method, spreads, new ArrayList<>(), 0, false);
-        int rank = spreads ? Fitting.GENERAL / 2 : 0;
+            List<Argument> arguments,
+            boolean spreads) {
+        ExecutableType signature = (ExecutableType) mirrors.types().asMemberOf(receiver, method);
+        List<String> types = new ArrayList<>();
+        int rank = spreads ? SPREAD : 0;
         int elements = 0;
-        for (int at = 0; at < arguments.size(); at++) {
-            TypeMirror parameter = draft.parameter(parameters, at);
-            Argument argument = arguments.get(at);
-            Fitting.Fit fit =
-                    argument.shape() == null
-                            ? new Fitting.Fit(null, 0)
-                            : fitting.fit(parameter, argument.shape());
-            if (fit == null
-                    || Mirrors.isKnown(argument.type())
-                            && !mirrors.types()
-                                    .isAssignable(
-                                            mirrors.types().erasure(argument.type()),
-                                            mirrors.types().erasure(parameter))) {
+
+        for (int position = 0; position < arguments.size(); position++) {
+            TypeMirror parameter = parameterFor(position, signature.getParameterTypes(), spreads);
+            Json shape = arguments.get(position).shape();
+            if (shape == null) {
+                if (!mayBeAssigned(arguments.get(position).type(), parameter)) {
+                    return null;
+                }
+                types.add(null);
+                continue;
+            }
+
+            Fitting.Fit fit = fitting.fit(parameter, shape);
+            if (fit == null) {
                 return null;
             }
-            boolean isObject =
-                    method.getParameters().size() > at
-                            && mirrors.types()
-                                    .isSameType(
-                                            method.getParameters().get(at).asType(),
-                                            mirrors.of(Object.class));
-            String element =
-                    isObject && argument.shape() != null
-                            ? element(
-                                    receiver,
-                                    argument.shape(),
-                                    method.getSimpleName().toString(),
-                                    elements)
-                            : null;
-            elements += element == null ? 0 : 1;
-            draft.types()
-                    .add(
-                            element != null
-                                    ? element
-                                    : collection(
-                                            receiver, parameter, argument.shape(), fit.type()));
             rank += fit.rank();
+
+            String element =
+                    isDeclaredAsObject(method, position)
+                            ? elementType(receiver, shape, method, elements)
+                            : null;
+            if (element != null) {
+                types.add(element);
+                elements++;
+            } else {
+                String collection = collectionOfElements(receiver, parameter, shape);
+                types.add(collection == null ? fit.type() : collection);
+            }
         }
-        return new Choice(method, spreads, draft.types(), rank, elements > 0);
+        return new Choice(method, spreads, types, rank, elements > 0);
+    }
+
+    /**
+     * Whether an argument could be passed, as far as its type is known and apart from type
+     * arguments.
+     */
+    private boolean mayBeAssigned(TypeMirror argument, TypeMirror parameter) {
+        Types types = mirrors.types();
+        return !Mirrors.isKnown(argument)
+                || types.isAssignable(types.erasure(argument), types.erasure(parameter));
+    }
+
+    private boolean isDeclaredAsObject(ExecutableElement method, int position) {
+        if (position >= method.getParameters().size()) {
+            return false;
+        }
+        TypeMirror declared = method.getParameters().get(position).asType();
+        return mirrors.types().isSameType(declared, mirrors.of(Object.class));
     }
 
     /**
      * The type for an argument that is declared as an {@code Object}, such as the key in {@code
-     * Map.get}: a type argument of the receiver's, since {@code 5L} would not find {@code 5}. Null
-     * if none suits.
+     * Map.get}. It must be a type argument of the receiver, since {@code 5L} would not find {@code
+     * 5}. Null if none suits.
      *
-     * @param earlier how many arguments before it were of this kind
+     * @param earlier how many arguments before this one were of this kind
      */
-    String element(DeclaredType receiver, Json shape, String method, int earlier) {
-        List<TypeMirror> all = new ArrayList<>(receiver.getTypeArguments());
-        for (Class<?> parent : List.of(Map.class, Iterable.class)) {
-            all.addAll(all.isEmpty() ? mirrors.arguments(receiver, parent) : List.of());
+    private String elementType(
+            DeclaredType receiver, Json shape, ExecutableElement method, int earlier) {
+        List<String> types = elementTypes(receiver, shape);
+        if (types.isEmpty()) {
+            return null;
         }
-        List<Fitting.Fit> fits =
-                all.stream()
-                        .map(each -> fitting.fit(each, shape))
-                        .filter(each -> each != null)
-                        .toList();
-        boolean isValue = method.toLowerCase(Locale.ROOT).contains("value");
-        return fits.isEmpty()
-                ? null
-                : fits.get(isValue ? fits.size() - 1 : Math.min(earlier, fits.size() - 1)).type();
+
+        // `containsValue(v)` means the last type argument, and `remove(k, v)` each in turn.
+        int last = types.size() - 1;
+        boolean isValue =
+                method.getSimpleName().toString().toLowerCase(Locale.ROOT).contains("value");
+        return types.get(isValue ? last : Math.min(earlier, last));
     }
 
-    /** The same for the items of a {@code Collection<?>}, as in {@code removeAll}. */
-    private String collection(
-            DeclaredType receiver, TypeMirror parameter, Json shape, String type) {
-        String loose = shape == null || !shape.has("item") ? "" : mirrors.spell(parameter);
-        String item = loose.endsWith("<?>") ? element(receiver, shape.get("item"), "", 0) : null;
-        return item == null ? type : loose.replace("?", item);
+    /** The first of a receiver's element types that suits a shape, or null. */
+    String firstElementType(DeclaredType receiver, Json shape) {
+        List<String> types = elementTypes(receiver, shape);
+        return types.isEmpty() ? null : types.get(0);
+    }
+
+    /**
+     * The type arguments of a receiver, or else those that it has as a map or an iterable, that
+     * suit a shape.
+     */
+    private List<String> elementTypes(DeclaredType receiver, Json shape) {
+        List<? extends TypeMirror> candidates = receiver.getTypeArguments();
+        if (candidates.isEmpty()) {
+            candidates = mirrors.arguments(receiver, Map.class);
+        }
+        if (candidates.isEmpty()) {
+            candidates = mirrors.arguments(receiver, Iterable.class);
+        }
+
+        return candidates.stream()
+                .map(candidate -> fitting.fit(candidate, shape))
+                .filter(Objects::nonNull)
+                .map(Fitting.Fit::type)
+                .toList();
+    }
+
+    /**
+     * For a parameter such as the {@code Collection<?>} of {@code removeAll}, that type with the
+     * receiver's elements for its items. Null for any other parameter.
+     */
+    private String collectionOfElements(DeclaredType receiver, TypeMirror parameter, Json shape) {
+        if (!shape.has("item")) {
+            return null;
+        }
+        String declared = mirrors.spell(parameter);
+        String item =
+                declared.endsWith("<?>") ? firstElementType(receiver, shape.get("item")) : null;
+        return item == null ? null : declared.replace("?", item);
     }
 }

@@ -10,11 +10,14 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.regex.Pattern;
 
 /**
- * Loads the project's classes anew, so that a sequence starts from the static fields that a
- * regression test will.
+ * Loads the project's classes anew, so that a sequence of {@code explore} starts with the same
+ * static fields as its regression test will.
  */
 final class Reloader extends ClassLoader {
-    /** How far into the fields of a constant to look for one that can change. */
+    /**
+     * How far into the fields of a constant to look for one that can change. The limit ends the
+     * search in a recursive type, which is then taken to change.
+     */
     private static final int DEEPEST = 4;
 
     private final Queue<Class<?>> defined = new ConcurrentLinkedQueue<>();
@@ -31,11 +34,13 @@ final class Reloader extends ClassLoader {
         if (loaded != null) {
             return loaded;
         }
+
         Class<?> original = getParent().loadClass(name);
         if (!ClassPath.isOwn(original)
                 || original.getPackageName().equals(Reloader.class.getPackageName())) {
             return original;
         }
+
         try (InputStream content =
                 getParent().getResourceAsStream(name.replace('.', '/') + ".class")) {
             byte[] bytes = content.readAllBytes();
@@ -49,8 +54,8 @@ final class Reloader extends ClassLoader {
     }
 
     /**
-     * Could a call have left anything in a static field? It goes by the types, since to read one
-     * would run code.
+     * Whether a call could have left anything in a static field. This goes by the fields' types,
+     * since reading a field could run its class's initialiser.
      */
     boolean mayHoldState() {
         try {
@@ -69,6 +74,7 @@ final class Reloader extends ClassLoader {
         }
     }
 
+    /** Whether a field, or anything that it leads to, could change. */
     private static boolean mayChange(Field field, int depth) {
         Class<?> type = field.getType();
         if (!Modifier.isFinal(field.getModifiers()) || depth > DEEPEST) {
@@ -83,14 +89,19 @@ final class Reloader extends ClassLoader {
         if (Library.has(type) || type.isArray() || type.isInterface()) {
             return !type.isEnum();
         }
+        return hasChangingField(type, depth);
+    }
+
+    /** Whether the objects of a program's class have a field that could change. */
+    private static boolean hasChangingField(Class<?> type, int depth) {
         for (Class<?> declaring = type;
                 declaring != Object.class;
                 declaring = declaring.getSuperclass()) {
             if (Library.has(declaring)) {
                 return declaring != Enum.class && declaring != Record.class;
             }
-            for (Field inner : declaring.getDeclaredFields()) {
-                if (!Modifier.isStatic(inner.getModifiers()) && mayChange(inner, depth + 1)) {
+            for (Field field : declaring.getDeclaredFields()) {
+                if (!Modifier.isStatic(field.getModifiers()) && mayChange(field, depth + 1)) {
                     return true;
                 }
             }

@@ -13,17 +13,18 @@ final class SetUpError extends RuntimeException {
         this(message, List.of());
     }
 
-    /** Where a name was not found, {@code known} has the names that are there. */
+    /** For a name that was not found. {@code known} has the names that do exist, for a hint. */
     SetUpError(String message, Collection<String> known) {
         super(message);
         this.known = known.toArray(new String[0]);
     }
 
+    /** The error as the protocol gives it. */
     Map<String, Object> answer() {
         return Json.object("error", getMessage(), "known", List.of(known));
     }
 
-    /** The answer as a problem of the definition or the exception at a position. */
+    /** The error as a problem of {@code define}. The key is "definition" or "exception". */
     Map<String, Object> problem(String key, int position) {
         Map<String, Object> problem = answer();
         problem.put(key, position);

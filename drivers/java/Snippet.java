@@ -10,120 +10,105 @@ import com.sun.source.util.SourcePositions;
 import com.sun.source.util.Trees;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
  * The source of one definition, taken apart, with what has been found out about its types so far.
+ *
+ * <p>A definition is a piece of the binding's source: Java statements with the placeholders {@code
+ * $class}, {@code $self}, {@code $1} and so on. Its value is that of its last statement, if that is
+ * an expression. The source is taken apart here, and {@link Inference} fills in the types.
  */
 final class Snippet {
-    /**
-     * Literals and comments, then a name that no dot comes before, then a place where a statement
-     * may end.
-     */
-    private static final Pattern TOKEN =
-            Pattern.compile(
-                    "\"\"\"(?s:.*?)\"\"\"|\"(?:\\\\.|[^\"\\\\])*+\"|'(?:\\\\.|[^'\\\\])*+'"
-                            + "|//.*|/\\*(?s:.*?)\\*/|((?<![\\w$.])\\p{javaJavaIdentifierStart}\\p{javaJavaIdentifierPart}*)|([;}])");
+    /** The text that holds no tokens: text blocks, strings, characters and comments. */
+    private static final String OPAQUE =
+            String.join(
+                    "|",
+                    "\"\"\"(?s:.*?)\"\"\"",
+                    "\"(?:\\\\.|[^\"\\\\])*+\"",
+                    "'(?:\\\\.|[^'\\\\])*+'",
+                    "//.*",
+                    "/\\*(?s:.*?)\\*/");
 
+    /** A name that no dot comes before. */
+    private static final String NAME =
+            "(?<![\\w$.])\\p{javaJavaIdentifierStart}\\p{javaJavaIdentifierPart}*";
+
+    /** Matches opaque text, a {@code name}, or the possible {@code end} of a statement. */
+    private static final Pattern TOKEN =
+            Pattern.compile(OPAQUE + "|(?<name>" + NAME + ")|(?<end>[;}])");
+
+    /** The start of a statement that assigns to a bare name, which it captures. */
+    private static final Pattern ASSIGNMENT = Pattern.compile("(\\w+)\\s*=[^=]");
+
+    /** What comes before statements, so that they can be parsed. */
     private static final String OPENING = "class C { void m() {\n";
 
     final Json definition;
+
+    /** The shapes of the parameters, such as "integer". */
     final List<Json> shapes;
 
-    /** The statements, less the expression that gives the value. */
+    /** The statements, without the expression that gives the value. */
     String head;
 
-    /** That expression, or null. */
+    /** The expression that gives the value, or null. */
     String tail;
 
-    /** The source can stand as a statement, which not every expression can. */
+    /** Whether the tail can stand as a statement, which not every expression can. */
     boolean isStatement = true;
 
-    /** For each parameter, its type, or null while that is unknown. */
-    final List<String> parameters = new ArrayList<>();
+    /** The type of each parameter as source, or null while that is unknown. */
+    final List<String> parameters;
 
-    /** The type of the value once any wait is over. */
+    /** The type of the value as source, once any wait is over. */
     String result = "void";
 
-    /** What makes a {@code Future} of the value, or null if there is nothing to wait for. */
+    /**
+     * The source that makes a {@code Future} of the value, or null if there is nothing to wait for.
+     */
     String toFuture;
 
-    /**
-     * The variables of a setup with their types, which become fields so that every call can use and
-     * assign them.
-     */
-    final Map<String, String> variables = new LinkedHashMap<>();
-
-    /** The classes that a setup declares. */
-    final List<String> classes = new ArrayList<>();
-
-    /** A setup with assignments in place of its declarations. */
-    String assignments;
-
-    /** The type of the value if that is captured, or null. */
+    /** The type of the value if that is captured (such as a generated id), or else null. */
     String captured;
 
     /** Why the call could mean two things, or null. */
     String doubt;
 
+    /**
+     * The variables of a setup, each with its type or null while that is unknown. They become
+     * fields, so that every call can use and assign them.
+     */
+    final Map<String, String> variables = new LinkedHashMap<>();
+
+    /** The source of the classes that a setup declares. */
+    private final List<String> classes = new ArrayList<>();
+
+    /**
+     * The head of a setup with assignments to fields in place of its declarations, or else null.
+     */
+    private String assignments;
+
+    /** Parses a definition, and imports into the scope the classes that it names. */
     Snippet(Json definition, Scope scope, Compiler compiler) throws IOException {
         this.definition = definition;
         shapes = definition.get("parameters").items();
-        shapes.forEach(shape -> parameters.add(null));
-        String source = definition.text("source") == null ? "" : definition.text("source").strip();
-        String factory =
-                implementation().isEmpty()
-                        ? null
-                        : Description.factory(scope.subject(implementation()).owner());
-        source =
-                source.replace("$$", "\0")
-                        .replaceAll(
-                                "(new\\s+)?\\$class(?=\\s*\\()",
-                                factory == null ? "new \\$class" : "\\$class." + factory)
-                        .replace('\0', '$');
-        List<Integer> starts = new ArrayList<>(List.of(0));
+        parameters = new ArrayList<>(Collections.nCopies(shapes.size(), null));
+
+        String source = javaSource(scope);
         String type = definition.text("type");
-        for (Matcher token = TOKEN.matcher(source + "\n" + (type == null ? "" : type));
-                token.find(); ) {
-            if (token.group(1) != null && Character.isUpperCase(token.group().charAt(0))) {
-                scope.mention(token.group());
-            } else if (token.group(2) != null && token.end() < source.length()) {
-                starts.add(token.end());
-            }
-        }
-        for (int start : is("create") || is("call") ? starts : List.<Integer>of()) {
-            String last = source.substring(start).strip().replaceAll(";$", "");
-            if (tail == null
-                    && parse(
-                                    source.substring(0, start) + "\nvar value = (" + last + "\n);",
-                                    compiler)
-                            .errors()
-                            .isEmpty()) {
-                head = source.substring(0, start);
-                tail = last;
-                isStatement = parse(tail + "\n;", compiler).errors().isEmpty();
-            }
+        mentionClasses(source + "\n" + (type == null ? "" : type), scope);
+
+        if (is("create") || is("call")) {
+            splitOffValue(source, compiler);
         }
         if (tail == null) {
-            head =
-                    source
-                            + (source.isEmpty()
-                                            || source.endsWith(";")
-                                            || parse(source, compiler).errors().isEmpty()
-                                    ? ""
-                                    : ";");
-            Compiler.Job job = parse(head, compiler);
-            if (!job.errors().isEmpty()) {
-                throw new SetUpError("this is not Java: " + Compiler.message(job.errors().get(0)));
-            }
-            if (is("setup")) {
-                lift(job);
-            }
+            readStatements(source, compiler);
         }
     }
 
@@ -131,72 +116,182 @@ final class Snippet {
         return role.equals(definition.text("role"));
     }
 
+    /** The binding's name for what {@code $class} stands for, or an empty string. */
     String implementation() {
         return definition.text("implementation");
+    }
+
+    /**
+     * The definition's source, with {@code $class(..)} made a call of the constructor or the
+     * factory.
+     */
+    private String javaSource(Scope scope) {
+        String source = definition.text("source") == null ? "" : definition.text("source").strip();
+        String factory = null;
+        if (!implementation().isEmpty()) {
+            factory = Description.factory(scope.subject(implementation()).owner());
+        }
+
+        // An escaped dollar sign is hidden meanwhile, so that it starts no placeholder.
+        String creation = factory == null ? "new \\$class" : "\\$class." + factory;
+        return source.replace("$$", "\0")
+                .replaceAll("(new\\s+)?\\$class(?=\\s*\\()", creation)
+                .replace('\0', '$');
+    }
+
+    private static void mentionClasses(String source, Scope scope) {
+        Matcher token = TOKEN.matcher(source);
+        while (token.find()) {
+            String name = token.group("name");
+            if (name != null && Character.isUpperCase(name.charAt(0))) {
+                scope.mention(name);
+            }
+        }
+    }
+
+    /** The offsets at which a statement may start. */
+    private static List<Integer> statementStarts(String source) {
+        List<Integer> starts = new ArrayList<>(List.of(0));
+        Matcher token = TOKEN.matcher(source);
+        while (token.find()) {
+            if (token.group("end") != null && token.end() < source.length()) {
+                starts.add(token.end());
+            }
+        }
+        return starts;
+    }
+
+    /** Finds the tail, by asking the parser from which offset on the source is one expression. */
+    private void splitOffValue(String source, Compiler compiler) throws IOException {
+        for (int start : statementStarts(source)) {
+            String before = source.substring(0, start);
+            String rest = source.substring(start).strip().replaceAll(";$", "");
+            if (parses(before + "\nvar value = (" + rest + "\n);", compiler)) {
+                head = before;
+                tail = rest;
+                isStatement = parses(tail + "\n;", compiler);
+                return;
+            }
+        }
+    }
+
+    /** Takes all the source as the head. Its last semicolon may be missing. */
+    private void readStatements(String source, Compiler compiler) throws IOException {
+        boolean isComplete = source.isEmpty() || source.endsWith(";") || parses(source, compiler);
+        head = isComplete ? source : source + ";";
+
+        Compiler.Job job = parse(head, compiler);
+        if (!job.errors().isEmpty()) {
+            throw new SetUpError("this is not Java: " + Compiler.message(job.errors().get(0)));
+        }
+        if (is("setup")) {
+            liftDeclarations(job);
+        }
     }
 
     private static Compiler.Job parse(String statements, Compiler compiler) throws IOException {
         return compiler.parse(OPENING + statements + "\n} }");
     }
 
-    /** Parts the declarations of a setup from what it does. Assigning a new name declares it. */
-    private void lift(Compiler.Job job) {
-        SourcePositions positions = Trees.instance(job.task()).getSourcePositions();
-        String whole = OPENING + head;
-        Function<Tree, String> text =
-                tree ->
-                        whole.substring(
-                                (int) positions.getStartPosition(job.unit(), tree),
-                                (int) positions.getEndPosition(job.unit(), tree));
-        MethodTree method =
-                (MethodTree) ((ClassTree) job.unit().getTypeDecls().get(0)).getMembers().get(0);
+    private static boolean parses(String statements, Compiler compiler) throws IOException {
+        return parse(statements, compiler).errors().isEmpty();
+    }
+
+    /**
+     * Parts the declarations of a setup from what it does. Assigning to a new name declares it.
+     *
+     * <p>The head keeps the variables local, so that the compiler infers their types in a draft.
+     * The finished class runs the assignments instead.
+     */
+    private void liftDeclarations(Compiler.Job job) {
+        ClassTree wrapper = (ClassTree) job.unit().getTypeDecls().get(0);
+        MethodTree method = (MethodTree) wrapper.getMembers().get(0);
+
         List<String> declaring = new ArrayList<>();
         List<String> assigning = new ArrayList<>();
         for (StatementTree statement : method.getBody().getStatements()) {
             if (statement instanceof ClassTree) {
-                classes.add(text.apply(statement));
+                classes.add(textOf(statement, job));
             } else if (statement instanceof VariableTree variable) {
                 String type = variable.getType() == null ? "var" : variable.getType().toString();
                 variables.put(variable.getName().toString(), "var".equals(type) ? null : type);
                 if (variable.getInitializer() != null) {
-                    boolean isBraces =
-                            variable.getInitializer() instanceof NewArrayTree array
-                                    && array.getType() == null;
-                    String assignment =
-                            variable.getName()
-                                    + " = "
-                                    + (isBraces ? "new " + type + " " : "")
-                                    + text.apply(variable.getInitializer())
-                                    + ";";
+                    String assignment = assignmentOf(variable, type, job);
                     assigning.add(assignment);
                     declaring.add(type + " " + assignment);
                 }
             } else {
-                String source = text.apply(statement);
-                Matcher bare = Pattern.compile("(\\w+)\\s*=[^=]").matcher(source);
-                boolean declares = bare.lookingAt() && !variables.containsKey(bare.group(1));
-                if (declares) {
-                    variables.put(bare.group(1), null);
-                }
+                String source = textOf(statement, job);
                 assigning.add(source);
-                declaring.add((declares ? "var " : "") + source);
+                declaring.add(declareIfNew(source) ? "var " + source : source);
             }
         }
+
         head = String.join("\n", declaring);
         assignments = String.join("\n", assigning);
     }
 
-    /** The members that a setup adds to the class. */
-    List<String> declarations() {
-        List<String> all = new ArrayList<>();
-        classes.forEach(each -> all.add("static " + each));
-        variables.forEach(
-                (variable, type) ->
-                        all.add((type == null ? "Object" : type) + " " + variable + ";"));
-        return all;
+    /** The source of a part of the parsed head. */
+    private String textOf(Tree tree, Compiler.Job job) {
+        SourcePositions positions = Trees.instance(job.task()).getSourcePositions();
+        int start = (int) positions.getStartPosition(job.unit(), tree);
+        int end = (int) positions.getEndPosition(job.unit(), tree);
+        return (OPENING + head).substring(start, end);
     }
 
-    /** Changes whenever more has been found out. */
+    /** The statement that gives a declared variable its first value. */
+    private String assignmentOf(VariableTree variable, String type, Compiler.Job job) {
+        String value = textOf(variable.getInitializer(), job);
+        // Bare braces make an array only in a declaration.
+        if (variable.getInitializer() instanceof NewArrayTree array && array.getType() == null) {
+            value = "new " + type + " " + value;
+        }
+        return variable.getName() + " = " + value + ";";
+    }
+
+    /** Adds the variable that a statement assigns to, and returns true, if that variable is new. */
+    private boolean declareIfNew(String statement) {
+        Matcher assignment = ASSIGNMENT.matcher(statement);
+        if (!assignment.lookingAt() || variables.containsKey(assignment.group(1))) {
+            return false;
+        }
+        variables.put(assignment.group(1), null);
+        return true;
+    }
+
+    /** The statements before the tail, as the finished class and an exported test have them. */
+    String finishedHead() {
+        return assignments == null ? head : assignments;
+    }
+
+    /** The classes and fields that a setup adds to the compiled class. Any other role adds none. */
+    List<String> declarations() {
+        List<String> declarations = new ArrayList<>();
+        for (String declaration : classes) {
+            declarations.add("static " + declaration);
+        }
+        for (Map.Entry<String, String> variable : variables.entrySet()) {
+            String type = variable.getValue() == null ? "Object" : variable.getValue();
+            declarations.add(type + " " + variable.getKey() + ";");
+        }
+        return declarations;
+    }
+
+    /** What the inferred types show to be wrong with the definition, or null. */
+    String problem() {
+        if (doubt != null) {
+            return doubt;
+        }
+        boolean needsValue = is("create") || !definition.get("result").isNull();
+        if (needsValue && "void".equals(result)) {
+            return "`"
+                    + definition.text("source")
+                    + "` gives no value, but the method has a result";
+        }
+        return null;
+    }
+
+    /** A text that changes whenever an inferred type does. */
     String knowledge() {
         return parameters + result + toFuture + variables + captured;
     }

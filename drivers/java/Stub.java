@@ -12,7 +12,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** Stands in for a supplier, and asks pertinent what each call of its interface is to do. */
+/**
+ * Stands in for a collaborator of the program, as a proxy for an interface.
+ *
+ * <p>A stub has no behaviour. It sends each call that it gets to pertinent, which answers from the
+ * specification of the stub's class. Its definition has a description of each method of that class,
+ * with the names that the method answers to (see docs/protocol.md).
+ */
 final class Stub implements InvocationHandler {
     private final int handle;
     private final Json definition;
@@ -21,9 +27,10 @@ final class Stub implements InvocationHandler {
     private final Handles handles;
     private final Exceptions exceptions;
 
-    /** For each interface that it has been passed as. */
+    /** The proxy for each interface that the stub has been passed as. */
     private final Map<Class<?>, Object> proxies = new HashMap<>();
 
+    /** Each of those interfaces with its type arguments. */
     private final Map<Class<?>, JavaType> types = new HashMap<>();
 
     Stub(
@@ -41,22 +48,29 @@ final class Stub implements InvocationHandler {
         this.exceptions = exceptions;
     }
 
-    /** A method may take more than the specification speaks of. */
-    private static boolean plays(Json own, Method method) {
-        return own.get("names").texts().contains(method.getName())
-                && own.get("parameters").items().size() <= method.getParameterCount();
+    /**
+     * Whether a description covers a method, which may take more than the specification speaks of.
+     */
+    private static boolean covers(Json description, Method method) {
+        return description.get("names").texts().contains(method.getName())
+                && parameterCount(description) <= method.getParameterCount();
     }
 
-    /** The method of an interface that one of a definition's is likeliest to be, or null. */
-    static Method counterpart(Json own, Class<?> type) {
+    private static int parameterCount(Json description) {
+        return description.get("parameters").items().size();
+    }
+
+    /** The method of an interface that a description is likeliest to mean, or null. */
+    static Method counterpart(Json description, Class<?> type) {
         return Arrays.stream(type.getMethods())
-                .filter(method -> plays(own, method))
+                .filter(method -> covers(description, method))
                 .min(
                         Comparator.comparing(Method::getParameterCount)
                                 .thenComparing(Method::toString))
                 .orElse(null);
     }
 
+    /** The return type of a method, with the type arguments of its interface filled in. */
     static JavaType returned(JavaType type, Method method) {
         return type.as(method.getDeclaringClass()).resolve(method.getGenericReturnType());
     }
@@ -71,122 +85,134 @@ final class Stub implements InvocationHandler {
         return "option".equals(shape.text("shape")) ? inner : inner.content();
     }
 
-    /** The object to pass for a parameter. */
+    /** The proxy to pass for a parameter. It has the interface that the binding names, if any. */
     Object as(JavaType parameter) {
         String named = definition.text("implementation");
-        JavaType type =
-                named.isEmpty() || scope.type(named) == parameter.raw()
-                        ? parameter
-                        : JavaType.of(scope.type(named));
-        if (!type.raw().isInterface()) {
+        Class<?> raw = named.isEmpty() ? parameter.raw() : scope.type(named);
+        if (!raw.isInterface()) {
             throw new SetUpError(
-                    "a stub can stand only for an interface, which `"
-                            + type.raw().getName()
-                            + "` is not");
+                    "a stub can stand only for an interface, which `" + raw.getName() + "` is not");
         }
-        types.put(type.raw(), type);
-        return proxies.computeIfAbsent(
-                type.raw(),
-                key -> Proxy.newProxyInstance(Overlay.loader(), new Class<?>[] {key}, this));
+
+        types.put(raw, raw == parameter.raw() ? parameter : JavaType.of(raw));
+        if (!proxies.containsKey(raw)) {
+            proxies.put(raw, Proxy.newProxyInstance(Overlay.loader(), new Class<?>[] {raw}, this));
+        }
+        return proxies.get(raw);
     }
 
+    /** Whether a value is one of this stub's proxies. */
     boolean is(Object value) {
         return Proxy.isProxyClass(value.getClass()) && Proxy.getInvocationHandler(value) == this;
     }
 
     @Override
     public Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
-        List<Json> methods = definition.get("methods").items();
-        Json own =
-                methods.stream()
-                        .filter(each -> plays(each, method))
-                        .max(
-                                Comparator.comparing(
-                                                (Json each) ->
-                                                        each.get("names")
-                                                                        .texts()
-                                                                        .indexOf(method.getName())
-                                                                == 0)
-                                        .thenComparing(
-                                                each -> each.get("parameters").items().size()))
-                        .orElse(null);
-        if (own == null && method.getDeclaringClass() == Object.class) {
+        List<Json> descriptions = definition.get("methods").items();
+        Json description = bestDescription(descriptions, method);
+        if (description == null && method.getDeclaringClass() == Object.class) {
             return switch (method.getName()) {
                 case "equals" -> proxy == arguments[0];
                 case "hashCode" -> handle;
                 default -> "stub " + handle;
             };
         }
-        if (own == null && method.isDefault()) {
+        if (description == null && method.isDefault()) {
             return InvocationHandler.invokeDefault(proxy, method, arguments);
         }
+
         try {
-            if (own == null) {
+            if (description == null) {
                 throw new SetUpError("it has no `" + method.getName() + "`");
             }
-            return play(
-                    own,
-                    methods.indexOf(own),
-                    returned(types.get(proxy.getClass().getInterfaces()[0]), method),
-                    arguments);
+            JavaType type = returned(types.get(proxy.getClass().getInterfaces()[0]), method);
+            Json answer = ask(descriptions.indexOf(description), encode(description, arguments));
+            return deliver(answer, description.get("result"), type);
         } catch (SetUpError error) {
-            // The program may catch what is thrown here.
+            // The program may catch what is thrown here, so the driver is told as well.
             exceptions.lack = error.getMessage();
             throw error;
         }
     }
 
-    private Object play(Json own, int position, JavaType type, Object[] arguments)
-            throws Throwable {
-        List<Object> wire = new ArrayList<>();
-        try {
-            for (Json shape : own.get("parameters").items()) {
-                wire.add(
-                        Encoder.encode(
-                                Form.ofResult(shape, JavaType.OBJECT, scope),
-                                arguments[wire.size()],
-                                handles));
-            }
-        } catch (Values.Unfit unfit) {
-            wire = null;
-        }
-        Json answer =
-                channel.ask(
-                        Json.object(
-                                "stub",
-                                Json.object(
-                                        "handle", handle, "method", position, "arguments", wire)));
-        if (!answer.has("raise")) {
-            Object value =
-                    result(answer, own.get("result"), isFuture(type) ? type.argument(0) : type);
-            return isFuture(type) ? CompletableFuture.completedFuture(value) : value;
-        }
-        Throwable error = exceptions.make(answer.text("raise"), answer.text("message"));
-        if (isFuture(type)) {
-            return CompletableFuture.failedFuture(error);
-        }
-        throw error;
+    /**
+     * The description that covers a method, or null. One whose first name it has is best, and then
+     * the one with most parameters.
+     */
+    private static Json bestDescription(List<Json> descriptions, Method method) {
+        Comparator<Json> byFirstName =
+                Comparator.comparing(
+                        description ->
+                                description.get("names").texts().get(0).equals(method.getName()));
+        return descriptions.stream()
+                .filter(description -> covers(description, method))
+                .max(byFirstName.thenComparing(Stub::parameterCount))
+                .orElse(null);
     }
 
+    /** The JSON of a call's arguments, or null if they do not have their shapes. */
+    private List<Object> encode(Json description, Object[] arguments)
+            throws ReflectiveOperationException {
+        List<Json> shapes = description.get("parameters").items();
+        List<Object> wire = new ArrayList<>();
+        try {
+            for (int index = 0; index < shapes.size(); index++) {
+                TypedShape shape = TypedShape.ofResult(shapes.get(index), JavaType.OBJECT, scope);
+                wire.add(Encoder.encode(shape, arguments[index], handles));
+            }
+            return wire;
+        } catch (Values.Unfit unfit) {
+            return null;
+        }
+    }
+
+    private Json ask(int method, List<Object> arguments) {
+        Object call = Json.object("handle", handle, "method", method, "arguments", arguments);
+        return channel.ask(Json.object("stub", call));
+    }
+
+    /** Returns or throws what pertinent has answered, as a method with this return type would. */
+    private Object deliver(Json answer, Json shape, JavaType type) throws Throwable {
+        if (answer.has("raise")) {
+            Throwable error = exceptions.make(answer.text("raise"), answer.text("message"));
+            if (isFuture(type)) {
+                return CompletableFuture.failedFuture(error);
+            }
+            throw error;
+        }
+
+        if (isFuture(type)) {
+            return CompletableFuture.completedFuture(result(answer, shape, type.argument(0)));
+        }
+        return result(answer, shape, type);
+    }
+
+    /**
+     * The value of an answer. A {@code literal} is a sentinel, by which the stub refuses the call.
+     */
     private Object result(Json answer, Json shape, JavaType type)
             throws ReflectiveOperationException {
-        Object literal = answer.get("literal").value();
-        if (literal != null) {
-            return literal instanceof Long number
-                    ? Numbers.convert(BigDecimal.valueOf(number), type.raw())
-                    : literal;
+        if (answer.has("literal")) {
+            Object literal = answer.get("literal").value();
+            if (literal instanceof Long number) {
+                return Numbers.convert(BigDecimal.valueOf(number), type.raw());
+            }
+            return literal == null ? nothing(type.raw()) : literal;
         }
-        if (answer.has("literal") || shape.isNull()) {
+        if (shape.isNull()) {
             // A method that returns false to refuse returns true to accept.
-            return JavaType.boxed(type.raw()) == Boolean.class && !answer.has("literal")
-                    ? Boolean.TRUE
-                    : Form.isOptional(type.raw())
-                            ? Decoder.option(List.of(), type.raw())
-                            : Values.blank(type.raw());
+            return JavaType.boxed(type.raw()) == Boolean.class ? Boolean.TRUE : nothing(type.raw());
         }
+
         JavaType plain = plain(type, shape);
         Object value =
-                Decoder.decode(Form.ofArgument(shape, plain, scope), answer.get("value"), handles);
+                Decoder.decode(
+                        TypedShape.ofArgument(shape, plain, scope), answer.get("value"), handles);
         return plain.equals(type) ? value : Decoder.option(List.of(value), type.raw());
+    }
+
+    /** An empty optional, or else the value that a field of the type starts with. */
+    private static Object nothing(Class<?> type) throws ReflectiveOperationException {
+        return TypedShape.isOptional(type) ? Decoder.option(List.of(), type) : Values.blank(type);
     }
 }

@@ -7,7 +7,6 @@ import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.Enumeration;
 import java.util.Iterator;
 import java.util.List;
@@ -23,19 +22,25 @@ import java.util.concurrent.Future;
 import java.util.stream.BaseStream;
 
 /**
- * Reads what a program returns, by what a value is and not by its declared type. Exported tests get
- * a copy of each member that they use, so that they judge as the driver does.
+ * Reads what a program returns, by what a value is and not by its declared type.
+ *
+ * <p>Exported tests get a copy of each member that they use, so that they judge as the driver does.
+ * The exporter cuts this class at each blank line that is followed by a member.
  */
 public final class Values {
+    /**
+     * The most items that are read from a result, so that an endless one cannot fill the memory.
+     */
     static final int MOST_ITEMS = 100_000;
 
-    /** A result does not have its shape. */
+    /** Thrown for a result that does not have the form that is expected of it. */
     static final class Unfit extends RuntimeException {
         private static final long serialVersionUID = 1;
     }
 
     private Values() {}
 
+    /** Rejects the result that is being read, unless a condition holds. */
     static void fit(boolean condition) {
         if (!condition) {
             throw new Unfit();
@@ -53,23 +58,24 @@ public final class Values {
         }
     }
 
+    /** A name without its case and separators. */
     static String folded(String name) {
         return name.replace("-", "").replace("_", "").replace(" ", "").toLowerCase(Locale.ROOT);
     }
 
-    /** What an optional holds, or null. Any other value is its own content. */
+    /** What an optional holds, or null if it is empty. Any other value stays as it is. */
     static Object content(Object value) {
-        if (value instanceof OptionalInt own) {
-            return own.isPresent() ? own.getAsInt() : null;
-        } else if (value instanceof OptionalLong own) {
-            return own.isPresent() ? own.getAsLong() : null;
-        } else if (value instanceof OptionalDouble own) {
-            return own.isPresent() ? own.getAsDouble() : null;
+        if (value instanceof OptionalInt optional) {
+            return optional.isPresent() ? optional.getAsInt() : null;
+        } else if (value instanceof OptionalLong optional) {
+            return optional.isPresent() ? optional.getAsLong() : null;
+        } else if (value instanceof OptionalDouble optional) {
+            return optional.isPresent() ? optional.getAsDouble() : null;
         }
-        return value instanceof Optional<?> own ? own.orElse(null) : value;
+        return value instanceof Optional<?> optional ? optional.orElse(null) : value;
     }
 
-    /** Null for anything but a finite number. */
+    /** A finite number of any type as a decimal, or else null. */
     static BigDecimal exact(Object value) {
         try {
             return value instanceof Number ? new BigDecimal(value.toString()) : null;
@@ -78,11 +84,14 @@ public final class Values {
         }
     }
 
-    /** Are these one value? Numbers may be boxed differently. */
-    static boolean areEqual(Object one, Object other) {
-        return exact(one) != null && exact(other) != null
-                ? exact(one).compareTo(exact(other)) == 0
-                : Objects.deepEquals(one, other);
+    /** Whether two values are equal. Numbers are compared by value, whatever their types. */
+    static boolean areEqual(Object left, Object right) {
+        BigDecimal leftNumber = exact(left);
+        BigDecimal rightNumber = leftNumber == null ? null : exact(right);
+        if (rightNumber != null) {
+            return leftNumber.compareTo(rightNumber) == 0;
+        }
+        return Objects.deepEquals(left, right);
     }
 
     static String textOf(Object value) {
@@ -92,16 +101,17 @@ public final class Values {
 
     /** A character may come as its code point. */
     static String characterOf(Object value) {
-        return textOf(
-                value instanceof Integer code && Character.isValidCodePoint(code)
-                        ? Character.toString(code)
-                        : value);
+        if (value instanceof Integer code && Character.isValidCodePoint(code)) {
+            return Character.toString(code);
+        }
+        return textOf(value);
     }
 
     static String nameOf(Object value) {
         return value instanceof Enum<?> member ? member.name() : textOf(value);
     }
 
+    /** An iterator over anything that has items, other than an array. A map gives its entries. */
     static Iterator<?> iteratorOf(Object value) {
         if (value instanceof Map<?, ?> map) {
             return map.entrySet().iterator();
@@ -118,16 +128,23 @@ public final class Values {
         return (Iterator<?>) value;
     }
 
+    static void addWithinLimit(List<Object> items, Object item) {
+        items.add(item);
+        fit(items.size() <= MOST_ITEMS);
+    }
+
     static List<Object> itemsOf(Object value) {
         List<Object> items = new ArrayList<>();
         if (value != null && value.getClass().isArray()) {
-            while (items.size() < Array.getLength(value)) {
-                fit(items.add(Array.get(value, items.size())) && items.size() <= MOST_ITEMS);
+            for (int index = 0; index < Array.getLength(value); index++) {
+                addWithinLimit(items, Array.get(value, index));
             }
             return items;
         }
-        for (Iterator<?> iterator = iteratorOf(value); iterator.hasNext(); ) {
-            fit(items.add(iterator.next()) && items.size() <= MOST_ITEMS);
+
+        Iterator<?> iterator = iteratorOf(value);
+        while (iterator.hasNext()) {
+            addWithinLimit(items, iterator.next());
         }
         return items;
     }
@@ -141,7 +158,7 @@ public final class Values {
         for (Map.Entry<?, ?> entry : map.entrySet()) {
             fit(entry.getValue() instanceof Number);
             for (long left = ((Number) entry.getValue()).longValue(); left > 0; left--) {
-                fit(items.add(entry.getKey()) && items.size() <= MOST_ITEMS);
+                addWithinLimit(items, entry.getKey());
             }
         }
         return items;
@@ -153,7 +170,9 @@ public final class Values {
         fit(value != null && !(value instanceof CharSequence));
         List<Object> parts = new ArrayList<>();
         if (value instanceof Map<?, ?> map) {
-            fields.forEach(field -> parts.add(map.get(field)));
+            for (String field : fields) {
+                parts.add(map.get(field));
+            }
         } else if (value instanceof List || value.getClass().isArray()) {
             parts.addAll(itemsOf(value));
         } else {
@@ -172,29 +191,38 @@ public final class Values {
     }
 
     /**
-     * An exception for a stub to throw. Its constructor gets the message for any string, and else
-     * defaults.
+     * An exception for a stub to throw. Its constructor gets the message for any string, and a
+     * default for any other parameter.
      */
     static Throwable exceptionOf(Class<?> type, String message)
             throws ReflectiveOperationException {
-        Constructor<?> constructor =
-                Arrays.stream(type.getDeclaredConstructors())
-                        .filter(
-                                each ->
-                                        !Modifier.isPrivate(each.getModifiers())
-                                                && each.trySetAccessible())
-                        .min(
-                                Comparator.comparing(
-                                                (Constructor<?> each) ->
-                                                        !Arrays.equals(
-                                                                each.getParameterTypes(),
-                                                                new Class<?>[] {String.class}))
-                                        .thenComparing(Constructor::getParameterCount))
-                        .orElseThrow(() -> new InstantiationException(type.getName()));
-        return (Throwable)
-                constructor.newInstance(
-                        Arrays.stream(constructor.getParameterTypes())
-                                .map(each -> each == String.class ? message : blank(each))
-                                .toArray());
+        Constructor<?> constructor = simplestConstructor(type);
+        Object[] arguments =
+                Arrays.stream(constructor.getParameterTypes())
+                        .map(parameter -> parameter == String.class ? message : blank(parameter))
+                        .toArray();
+        return (Throwable) constructor.newInstance(arguments);
+    }
+
+    /** The constructor that takes just a string, or else the one with the fewest parameters. */
+    static Constructor<?> simplestConstructor(Class<?> type) throws InstantiationException {
+        Constructor<?> shortest = null;
+        for (Constructor<?> constructor : type.getDeclaredConstructors()) {
+            if (Modifier.isPrivate(constructor.getModifiers()) || !constructor.trySetAccessible()) {
+                continue;
+            }
+            Class<?>[] parameters = constructor.getParameterTypes();
+            if (parameters.length == 1 && parameters[0] == String.class) {
+                return constructor;
+            }
+            if (shortest == null || parameters.length < shortest.getParameterCount()) {
+                shortest = constructor;
+            }
+        }
+
+        if (shortest == null) {
+            throw new InstantiationException(type.getName());
+        }
+        return shortest;
     }
 }

@@ -20,9 +20,9 @@ use sources::Sources;
 const DRIVER: &[(&str, &str)] = crate::embedded!("java":
     "Accessors.java", "Arguments.java", "Cache.java", "Catalog.java", "Channel.java", "ClassPath.java", "Compiler.java",
     "Constants.java", "Decoder.java", "Description.java", "Digest.java", "Driver.java", "Encoder.java",
-    "Exceptions.java", "Explorer.java", "Fitting.java", "Form.java", "Generator.java", "Handles.java", "Inference.java",
+    "Exceptions.java", "Explorer.java", "Fitting.java", "TypedShape.java", "Generator.java", "Handles.java", "Inference.java",
     "JavaType.java", "Json.java", "Kinds.java", "Library.java", "Literals.java", "Main.java", "Members.java",
-    "Mirrors.java", "Natives.java", "Numbers.java", "Operation.java", "Overloads.java", "Owner.java", "Protocols.java",
+    "Mirrors.java", "Natives.java", "Numbers.java", "Operation.java", "Overloads.java", "Implementation.java", "Protocols.java",
     "Scope.java", "SetUpError.java", "Slots.java", "Snippet.java", "Spelling.java", "Stub.java", "Values.java",
     "View.java", "Overlay.java", "Collaborators.java", "Rehearsals.java", "Reloader.java", "Threads.java",
 );
