@@ -1,88 +1,48 @@
-//! Tests as plain source, which needs nothing of ours to run.
+//! Exports tests as plain source, which needs nothing of ours to run.
 //!
-//! [`cases`] turns tests into [`Step`]s that make the oracle's judgements, in no language. A [`Framework`] writes them.
+//! [`cases`] turns each run of a test into an [`ExportedTest`], whose [`TestAction`]s make the
+//! oracle's judgements. The calls in them are spelt already, but the actions belong to no language.
+//! A [`Framework`], of which each language has its own, then writes them as a file. The public
+//! modules here hold what several frameworks share.
+//!
+//! A *sentinel* is a value that a method returns to refuse a call. A *captured value* is a value of
+//! an opaque sort, which only the program can make, and which a test keeps in a variable.
 
 pub mod braced;
-pub mod copies;
+mod calls;
 mod equations;
+pub mod helpers;
+mod lines;
 mod names;
 mod omissions;
 pub mod readers;
 mod regressions;
-mod steps;
 mod stubs;
 
 use std::path::PathBuf;
 
 use pertinent_binding::source::Expression;
-use pertinent_binding::{Binding, Datum, Stub, Target};
+use pertinent_binding::{Binding, Crossing, Datum, Source, Stub, Target};
+use pertinent_oracle::{OpenCall, Rehearsed};
+use pertinent_semantics::{Model, Test};
 use serde_json::Value as Json;
 
+use calls::CallWriter;
+use equations::EquationWriter;
+pub use lines::Lines;
+use names::TakenNames;
 pub use omissions::omissions_text;
 pub use regressions::regression_cases;
-pub use steps::{Cases, Run, cases};
 
-#[derive(Debug)]
-pub enum Step<'b> {
-    /// Why the test ends before its plan does. It goes in a comment.
-    Note(String),
-    /// A call with no result. It must not raise, nor return one of its method's sentinels.
-    Run(Expression<'b>),
-    /// A new variable. If the value is a call, that must not raise, nor return one of its method's sentinels.
-    Keep { name: String, value: Expression<'b> },
-    /// It must be one of the allowed values, compared as a driver and the oracle would: collections by their
-    /// items, sets, bags and maps in any order, objects by identity, decimals within [`Export::tolerance`].
-    /// Several are allowed only if `actual` is a variable.
-    Expect { actual: Expression<'b>, allowed: Vec<Datum<'b>> },
-    /// Two expressions that a driver has spelt must be equal, as the runner compares them.
-    Is { actual: String, expected: String },
-    /// Two variables must hold the same number, truth, name or text.
-    Agree { left: String, right: String },
-    /// The call must raise one of the exceptions, or a subclass, or return one of the sentinels. There may be none.
-    Refuse { call: Expression<'b>, exceptions: Vec<String>, sentinels: Vec<Json> },
-    /// The variable, which holds an object or a captured value, must not be the same as any of these variables.
-    Differ { value: Expression<'b>, others: Vec<String> },
-    /// The test ends and passes if the variable is the same as one of these: the rest was planned for a new value.
-    StopIfAmong { value: Expression<'b>, others: Vec<String> },
-    /// The test ends and passes unless the variable has this value: the rest was planned for it.
-    StopUnless { actual: Expression<'b>, value: Datum<'b> },
-    /// A new variable for a stub that starts in state 0. A call that has no row makes the test skip itself.
-    Stub { name: String, stub: &'b Stub, rows: Vec<Row<'b>> },
+/// A kind of test file.
+pub struct Framework {
+    /// The name that `--to` takes.
+    pub name: &'static str,
+    /// Gives the text of the file.
+    pub write: fn(&Export) -> String,
 }
 
-/// What a stub does with one call in one state.
-#[derive(Debug)]
-pub struct Row<'b> {
-    pub state: usize,
-    /// Its position among the methods of the stub's definition.
-    pub method: usize,
-    pub arguments: Vec<Datum<'b>>,
-    pub next: usize,
-    pub answer: Answer<'b>,
-}
-
-#[derive(Debug)]
-pub enum Answer<'b> {
-    Return(Option<Datum<'b>>),
-    Sentinel(Json),
-    /// `None` is the language's plainest exception.
-    Raise(Option<String>),
-}
-
-#[derive(Debug)]
-pub struct Case<'b> {
-    /// Unique in its file: lower-case ASCII words joined by `_`, starting with a letter.
-    pub name: String,
-    /// The name in the specification of the class that it is about.
-    pub class: String,
-    /// What it checks, in the specification's terms, on one line. It may hold any printable character.
-    pub about: String,
-    /// Whole statements, each perhaps of several lines. Tear-down must run even if the test fails.
-    pub setup: Vec<String>,
-    pub steps: Vec<Step<'b>>,
-    pub teardown: Vec<String>,
-}
-
+/// Everything that one exported file is made from.
 pub struct Export<'b> {
     pub binding: &'b Binding,
     pub target: &'b Target,
@@ -90,55 +50,179 @@ pub struct Export<'b> {
     pub header: Vec<String>,
     /// The file's name without its extension.
     pub stem: String,
-    /// The way from the file's folder to that of `pertinent.toml`, which is empty if they are the same.
+    /// The path from the file's folder to the folder of `pertinent.toml`. It is empty if they are
+    /// the same.
     pub project: PathBuf,
     /// The file's path from the folder of `pertinent.toml`.
     pub file: PathBuf,
-    /// How far a decimal may be from the expected one: this much, or this fraction of it if that is more.
+    /// How far a decimal may be from the expected value: this much, or this fraction of the value
+    /// if that is more.
     pub tolerance: f64,
-    /// Its arguments are invented, and may name files. So it runs in a new folder, where the language can go to one.
+    /// The tests come from `explore`, whose arguments are invented and may name files. They then
+    /// run in a new folder where the language allows it, and each is isolated from the others.
     pub is_invented: bool,
-    pub cases: Vec<Case<'b>>,
+    pub cases: Vec<ExportedTest<'b>>,
 }
 
-/// A kind of test file.
-pub struct Framework {
-    /// As `--to` takes it.
-    pub name: &'static str,
-    pub write: fn(&Export) -> String,
+/// One test function of an exported file.
+#[derive(Debug)]
+pub struct ExportedTest<'b> {
+    /// Lower-case ASCII words joined by `_`, starting with a letter. It is unique in its file.
+    pub name: String,
+    /// The specification's name for the class that the test is about.
+    pub class: String,
+    /// What the test checks, in the specification's terms. It is one line, which may hold any
+    /// printable character.
+    pub about: String,
+    /// Whole statements, each perhaps of several lines.
+    pub setup: Vec<String>,
+    pub actions: Vec<TestAction<'b>>,
+    /// Whole statements, which must run even if the test fails.
+    pub teardown: Vec<String>,
 }
 
-/// Lines of source, each at the depth that was current when it was added.
-pub struct Lines {
-    pub text: String,
-    pub depth: usize,
-    indent: &'static str,
-}
-
-impl Lines {
-    pub fn new(indent: &'static str) -> Self {
-        Lines { text: String::new(), depth: 0, indent }
+impl ExportedTest<'_> {
+    /// Whether the test ends before its first call, and so must be marked as skipped.
+    pub fn is_empty(&self) -> bool {
+        self.actions.iter().all(|action| matches!(action, TestAction::Note(_)))
     }
+}
 
-    /// Adds each line of a text. An empty text is a blank line.
-    pub fn add(&mut self, text: impl AsRef<str>) {
-        for line in text.as_ref().split('\n') {
-            self.text.extend(std::iter::repeat_n(
-                self.indent,
-                if line.is_empty() { 0 } else { self.depth },
-            ));
-            self.text.extend([line, "\n"]);
+/// Something that an exported test does, usually in one statement.
+#[derive(Debug)]
+pub enum TestAction<'b> {
+    /// A comment that says why the test ends before its plan does.
+    Note(String),
+    /// Makes a call that has no result. It must not raise, nor return a sentinel of its method.
+    Run(Expression<'b>),
+    /// Declares a variable. If the value is a call, that must not raise, nor return a sentinel of
+    /// its method.
+    Keep { name: String, value: Expression<'b> },
+    /// Asserts that `actual` is one of the allowed values. Several values are allowed only if
+    /// `actual` is a variable.
+    ///
+    /// Values are compared as a driver and the oracle would compare them: collections by their
+    /// items, sets, bags and maps in any order, objects by identity, and decimals within
+    /// [`Export::tolerance`].
+    Expect { actual: Expression<'b>, allowed: Vec<Datum<'b>> },
+    /// Asserts that two pieces of source are equal, as the test runner compares values.
+    Is { actual: String, expected: String },
+    /// Asserts that two variables hold the same number, truth value, name or text.
+    Agree { left: String, right: String },
+    /// Asserts that a call raises one of the exceptions or a subclass of one, or returns one of the
+    /// sentinels. If both lists are empty, the test can only fail.
+    Refuse { call: Expression<'b>, exceptions: Vec<String>, sentinels: Vec<Json> },
+    /// Asserts that a variable, which holds an object or a captured value, is not the same as any
+    /// of the `others`.
+    Differ { value: Expression<'b>, others: Vec<String> },
+    /// Ends the test with a pass if a variable is the same as one of the `others`, since the rest
+    /// of the test was planned for a new value.
+    StopIfAmong { value: Expression<'b>, others: Vec<String> },
+    /// Ends the test with a pass unless a variable has the value that the rest was planned for.
+    StopUnless { actual: Expression<'b>, value: Datum<'b> },
+    /// Declares a variable for a stub that starts in state 0. A call that has no row makes the test
+    /// skip itself.
+    Stub { name: String, stub: &'b Stub, rows: Vec<StubRow<'b>> },
+}
+
+/// What a stub does with one call in one state.
+#[derive(Debug)]
+pub struct StubRow<'b> {
+    pub state: usize,
+    /// The position of the method among the methods of the stub's definition.
+    pub method: usize,
+    pub arguments: Vec<Datum<'b>>,
+    pub next_state: usize,
+    pub answer: StubAnswer<'b>,
+}
+
+#[derive(Debug)]
+pub enum StubAnswer<'b> {
+    /// Returns this result, or nothing if the method has no result.
+    Return(Option<Datum<'b>>),
+    /// Refuses by returning this sentinel.
+    Sentinel(Json),
+    /// Raises the exception of this name, or with `None` the language's plainest exception.
+    Raise(Option<String>),
+}
+
+/// Whether an expression gives an object, which is compared by identity.
+pub fn gives_object(expression: &Expression) -> bool {
+    expression.form.is_some_and(|form| matches!(form.crossing, Crossing::Object(_)))
+}
+
+/// One run of a test on new objects.
+pub struct Run<'t> {
+    pub test: &'t Test,
+    /// The calls as they go on a right program. The test of a data type has none.
+    pub calls: Vec<Rehearsed>,
+    /// The calls that the test and the real program made on stubs, in order.
+    pub stub_calls: Vec<OpenCall>,
+}
+
+/// Some runs as exported tests.
+pub struct Cases<'b> {
+    pub cases: Vec<ExportedTest<'b>>,
+    /// How many of the tests end before their plans do.
+    pub cut_short: usize,
+    /// For each run, how many of its first calls are made and checked whatever the program chooses.
+    pub sure_calls: Vec<usize>,
+}
+
+/// An exported test for each run that does anything.
+pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> Cases<'b> {
+    let mut exported = Cases { cases: Vec::new(), cut_short: 0, sure_calls: vec![0; runs.len()] };
+    let mut taken_names = TakenNames::default();
+
+    for (run, sure_calls) in runs.iter().zip(&mut exported.sure_calls) {
+        if run.calls.is_empty() && run.test.instance().is_none() {
+            continue;
         }
+
+        // A `Source` names variables as it meets them, so the parts are spelt in the order they run.
+        let mut source = Source::new(model.spec, binding);
+        let setup = binding.before.iter().filter_map(|fixture| source.statement(fixture)).collect();
+        let mut actions = Vec::new();
+        let written = match run.test.instance() {
+            Some(instance) => {
+                EquationWriter::new(model, binding, &mut source, &mut actions).write(instance)
+            }
+            None => CallWriter::new(model, binding, &mut source, &mut actions).write(run, sure_calls),
+        };
+        let teardown =
+            binding.after.iter().filter_map(|fixture| source.statement(fixture)).collect();
+
+        if let Err(reason) = written {
+            let note = format!("The rest is left out, since {reason}.");
+            actions.push(TestAction::Note(names::one_line(&note)));
+            exported.cut_short += 1;
+        }
+        // A stop with nothing after it has no effect.
+        while let Some(TestAction::StopUnless { .. } | TestAction::StopIfAmong { .. }) =
+            actions.last()
+        {
+            actions.pop();
+        }
+
+        let class = class_under_test(model, binding, run);
+        let about = names::about(model.spec, run.test, &run.calls);
+        let name = names::unique_name(&about, &class, &mut taken_names);
+        exported.cases.push(ExportedTest { name, class, about, setup, actions, teardown });
     }
+    exported
+}
 
-    /// Adds an opening line, what `body` adds one level deeper, and a closing line unless that is empty.
-    pub fn block(&mut self, open: impl AsRef<str>, close: &str, body: impl FnOnce(&mut Self)) {
-        self.add(open);
-        self.depth += 1;
-        body(self);
-        self.depth -= 1;
-        if !close.is_empty() {
-            self.add(close);
-        }
+/// The name of the class that a run is about. A class comes after the classes that it uses, so that
+/// is the last class whose real code the run calls.
+fn class_under_test(model: &Model, binding: &Binding, run: &Run) -> String {
+    let spec = model.spec;
+    let methods = run.calls.iter().map(|rehearsed| rehearsed.call.method);
+    let real_methods = methods.filter(|method| !binding.methods[method].stubbed);
+    let last_class = real_methods.map(|method| spec.methods[method].class).max();
+    let data_type = run.test.instance().map(|instance| instance.class);
+
+    match last_class.or(data_type) {
+        Some(class) => spec.classes[class].name.clone(),
+        None => String::new(),
     }
 }

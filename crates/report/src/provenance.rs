@@ -1,9 +1,11 @@
-//! The marks by which pertinent knows its own files, and the one recogniser of them.
+//! The marks by which pertinent knows the files that it wrote, and the one recogniser of them.
 //!
-//! A mark counts only in its place, so a file that quotes or mentions one is not taken for ours. A byte order mark,
-//! other line ends and a formatter's white space make no difference. A file that has no mark, because its format
-//! has no comments or because release 0.1 wrote it, is known by its layout. A person's file that copies that layout
-//! exactly cannot be told apart.
+//! A command replaces an existing file only if [`is_ours`] holds for it. A mark counts only in its
+//! place, so a file that quotes or mentions one is not taken for ours. A byte order mark, other line
+//! ends and a formatter's white space make no difference.
+//!
+//! A file that has no mark, because its format has no comments or because release 0.1 wrote it, is
+//! known by its layout. A person's file that copies that layout exactly cannot be told apart.
 
 mod automaton;
 
@@ -17,24 +19,29 @@ pub const EXPORTED: &str =
 /// The first comment of regression tests.
 pub const EXPLORED: &str =
     "Written by `pertinent explore`. It asserts what the class did then, be that right or wrong.";
-/// The first comment of a picture, of a list of purposes, and of a suite that does not have the header of `select`.
+/// The first comment of a picture, of a list of purposes, and of a suite that does not have the
+/// header of `select`.
 pub const WRITTEN: &str = "Written by pertinent, which may replace this file.";
-/// In the head of the page.
+/// The mark in the head of a report's page.
 pub(crate) const GENERATOR: &str = r#"<meta name="generator" content="pertinent">"#;
 
-/// How many bytes at the start of a file are searched for a mark.
+/// How many bytes at the start of a file are searched for a mark. That leaves room for a licence
+/// above the mark, and does not read the whole of a large suite.
 const START_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// Did pertinent write this file?
+/// Whether pertinent wrote this file.
 pub fn is_ours(file: &mut dyn Read) -> io::Result<bool> {
     let mut bytes = Vec::new();
     (&mut *file).take(START_BYTES as u64).read_to_end(&mut bytes)?;
     let is_whole = bytes.len() < START_BYTES;
     let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
+
+    // An `.aut` file can be told from a specification only by all its lines.
     if bytes.starts_with(automaton::START.as_bytes()) {
         return Ok(automaton::is_ours(BufReader::new(bytes.chain(file))));
     }
+
     let start = String::from_utf8_lossy(bytes);
     let dense_start = dense(&start);
     Ok(has_mark_in_first_comments(&start)
@@ -48,7 +55,8 @@ pub fn is_ours(file: &mut dyn Read) -> io::Result<bool> {
         || is_mutation_report(&dense_start))
 }
 
-/// A text without what formatters change: white space, case, the kind of quotes and the slash of an empty tag.
+/// The *dense* form of a text, which lacks what formatters change: white space, case, the kind of
+/// quotes, and the slash of an empty tag. The recognisers of markup look only at this form.
 fn dense(text: &str) -> String {
     let visible: String = text.split_whitespace().collect();
     visible.to_lowercase().replace('\'', "\"").replace("/>", ">")
@@ -59,11 +67,10 @@ fn first_comments(text: &str) -> Vec<&str> {
     let mut comments = Vec::new();
     let mut is_in_block = false;
     for line in text.lines().map(str::trim) {
+        let is_line_comment = ["#", "//", ";;"].iter().any(|opener| line.starts_with(opener));
         if is_in_block || line.starts_with("/*") {
             is_in_block = !line.contains("*/");
-        } else if !line.is_empty()
-            && !["#", "//", ";;"].iter().any(|opener| line.starts_with(opener))
-        {
+        } else if !line.is_empty() && !is_line_comment {
             break;
         }
         comments.push(line.trim_start_matches(['#', '/', '*', ';', ' ']));
@@ -71,19 +78,23 @@ fn first_comments(text: &str) -> Vec<&str> {
     comments
 }
 
-/// A tool may have put a licence above the mark, or have wrapped it over several lines.
+/// Whether some line of the first comments starts a mark. A tool may have put a licence above the
+/// mark, or have wrapped the mark over several lines.
 fn has_mark_in_first_comments(text: &str) -> bool {
     let comments = first_comments(text);
     let starts_with_mark = |lines: &[&str], mark: &str| {
         let mut words = lines.iter().flat_map(|line| line.split_whitespace());
         mark.split(' ').all(|word| words.next() == Some(word))
     };
-    (0..comments.len()).filter(|&at| !comments[at].is_empty()).any(|at| {
-        [EXPORTED, EXPLORED, WRITTEN].iter().any(|mark| starts_with_mark(&comments[at..], mark))
+
+    let mut first_lines = (0..comments.len()).filter(|&index| !comments[index].is_empty());
+    first_lines.any(|index| {
+        [EXPORTED, EXPLORED, WRITTEN].iter().any(|mark| starts_with_mark(&comments[index..], mark))
     })
 }
 
-/// `select` starts a suite with its version and its seed, and ends it with the count of unresolved goals.
+/// `select` starts a suite with its version and its seed, and ends it with the count of unresolved
+/// goals. The end can be checked only if `start` is the whole file.
 fn is_selected_suite(start: &str, is_whole: bool) -> bool {
     let mut keys = start.lines().map(|line| annotation(line).map(|(key, _)| key));
     let has_header = keys.next() == Some(Some("version")) && keys.next() == Some(Some("seed"));
@@ -109,7 +120,7 @@ fn is_remark_on_purpose(line: &str) -> bool {
     line.starts_with(";; inconsistent: ") || line.starts_with(";; undecided: ")
 }
 
-/// Is a text laid out as the list that `purposes` prints? A person's list may be so too.
+/// Whether a text is laid out as the list that `purposes` prints. A person's list may be so too.
 pub fn is_laid_out_as_purposes(text: &str) -> bool {
     let is_purpose =
         |line: &str| !line.is_empty() && line == line.trim() && !line.starts_with(";;");
@@ -133,6 +144,7 @@ fn is_junit(dense_start: &str) -> bool {
     after_xml_declaration(dense_start).starts_with(r#"<testsuitesname="pertinent"tests="#)
 }
 
+/// A page has the generator's mark before its title. Release 0.1 is known by its policy and filter.
 fn is_page(dense_start: &str) -> bool {
     let Some(rest) = dense_start.strip_prefix(r#"<!doctypehtml><htmllang="en">"#) else {
         return false;
@@ -143,6 +155,7 @@ fn is_page(dense_start: &str) -> bool {
     before_title.contains(&dense(GENERATOR)) || is_of_first_release
 }
 
+/// A picture has the mark just inside its root. Release 0.1 is known by its class and arrowhead.
 fn is_svg(dense_start: &str) -> bool {
     let Some((root, content)) = after_xml_declaration(dense_start).split_once('>') else {
         return false;
@@ -153,6 +166,7 @@ fn is_svg(dense_start: &str) -> bool {
         && (content.starts_with(&dense(&format!("<!-- {WRITTEN} -->"))) || is_of_first_release)
 }
 
+/// A graph has the mark just inside its braces. Release 0.1 is known by its first attributes.
 fn is_dot(dense_start: &str) -> bool {
     let Some((graph, body)) = dense_start.split_once('{') else { return false };
     let is_of_first_release = match graph {
@@ -167,6 +181,7 @@ fn is_dot(dense_start: &str) -> bool {
     body.starts_with(&dense(&format!("// {WRITTEN}"))) || is_of_first_release
 }
 
+/// A report for mutation-testing-elements names the framework that wrote it.
 fn is_mutation_report(dense_start: &str) -> bool {
     dense_start.starts_with('{')
         && dense_start.contains(r#""schemaversion":"#)

@@ -1,260 +1,321 @@
-//! The tests of a data type as the steps of exported tests.
+//! Turns the test of a data type into the actions of an exported test.
 //!
-//! An observation that the axioms give a value is compared with that. Any other is kept in a variable, to be passed on
-//! or compared with the other side. A test ends with a note where it would need more of one than sums and products.
+//! The terms are lowered to the same calls as the oracle makes. A result to which the axioms give a
+//! value is compared with that value. Any other result is *open*: it is kept in a variable, to be
+//! passed on or compared with the other side of an equation. An exported test has no specification
+//! to compute with, so it ends with a note where it would need more of an open result than sums,
+//! differences, products and comparisons.
 
 use pertinent_binding::source::{Expression, Whole};
-use pertinent_binding::{Binding, Crossing, Source};
-use pertinent_semantics::instance::{Instance, constant, undefined_in};
-use pertinent_semantics::{Call, Model};
-use pertinent_spec::{
-    Comparison, Head, MethodId, MethodKind, MethodMeaning, ObjectId, Primitive, Term, Value, deep,
+use pertinent_binding::{Binding, Crossing, Datum, Source};
+use pertinent_oracle::lowering::{
+    LoweredCall, Lowering, NewObjects, ProgramOperation, applied_to_values,
 };
+use pertinent_semantics::Model;
+use pertinent_semantics::instance::{Instance, undefined_in};
+use pertinent_spec::{Comparison, Head, MethodId, Primitive, Spec, Term, Value, deep};
 
-use super::Step;
+use super::TestAction;
 
-enum Operand<'b> {
-    /// A value of an observable sort, or the object that holds one of an implemented sort.
+/// What an exported test has for the value of a term.
+pub(super) enum Operand<'b> {
+    /// A value of an observable sort, or the object that holds a value of an implemented sort.
     Known(Value),
-    /// A variable, with the method that gave its value.
-    Kept(Expression<'b>, MethodId),
+    /// The variable for an open result, and the method that gave the result.
+    Open { variable: Expression<'b>, method: MethodId },
 }
 
-pub(super) struct Writer<'w, 'b> {
-    pub model: &'b Model<'b>,
-    pub binding: &'b Binding,
-    pub source: &'w mut Source<'b>,
-    pub steps: &'w mut Vec<Step<'b>>,
-    pub objects: u32,
+impl From<Value> for Operand<'_> {
+    fn from(value: Value) -> Self {
+        Operand::Known(value)
+    }
 }
 
-/// Why a test cannot go on.
+/// The value that an open result must have for some condition to hold.
+struct Requirement<'b> {
+    variable: Expression<'b>,
+    value: Datum<'b>,
+}
+
+/// An error says why the test cannot go on.
 type Written<T> = Result<T, String>;
 
-impl<'b> Writer<'_, 'b> {
-    fn beyond(&self, term: &Term) -> String {
-        format!(
-            "the axioms give `{}` no value that a test could compute with",
-            self.model.spec.show_term(term)
-        )
+/// Adds the actions for one test.
+pub(super) struct EquationWriter<'w, 'b> {
+    model: &'b Model<'b>,
+    binding: &'b Binding,
+    source: &'w mut Source<'b>,
+    actions: &'w mut Vec<TestAction<'b>>,
+    new_objects: NewObjects,
+}
+
+impl<'w, 'b> EquationWriter<'w, 'b> {
+    pub fn new(
+        model: &'b Model<'b>,
+        binding: &'b Binding,
+        source: &'w mut Source<'b>,
+        actions: &'w mut Vec<TestAction<'b>>,
+    ) -> Self {
+        let new_objects = NewObjects::after_statics(model.spec);
+        EquationWriter { model, binding, source, actions, new_objects }
     }
 
-    /// The call for a term that the program performs, after the steps for its arguments.
-    fn call(&mut self, term: &Term) -> Written<Option<(Expression<'b>, Call<Option<Value>>)>> {
-        let spec = self.model.spec;
-        let (method, receiver) = match &term.head {
-            Head::Apply(function) => (spec.method_for(*function), spec.receiver_of(*function)),
-            Head::Equal(sort) => (
-                spec.class_for(*sort)
-                    .and_then(|class| spec.comparison(class, MethodMeaning::Equality)),
-                Some(0),
-            ),
-            _ => (None, None),
-        };
-        let Some(method) = method else { return Ok(None) };
-        let creates = spec.methods[method].kind == MethodKind::Creation;
-        let mut operands = term
-            .arguments
-            .iter()
-            .map(|part| deep(|| self.operand(part)))
-            .collect::<Written<Vec<_>>>()?;
-        self.objects += 1;
-        let object = match receiver.filter(|_| !creates).map(|at| operands.remove(at)) {
-            Some(Operand::Known(Value::Object(object))) => object,
-            _ => ObjectId(self.objects),
-        };
-        let known = operands
-            .iter()
-            .map(|own| if let Operand::Known(value) = own { Some(value.clone()) } else { None });
-        let call =
-            Call { object, method, arguments: known.chain((!creates).then_some(None)).collect() };
-        let kept = |at: usize| {
-            if let Some(Operand::Kept(own, _)) = operands.get(at) {
-                own.source.clone()
-            } else {
-                String::new()
-            }
-        };
-        Ok(Some((self.source.call_with(&call, &kept), call)))
-    }
-
-    fn operand(&mut self, term: &Term) -> Written<Operand<'b>> {
-        let (model, spec) = (self.model, self.model.spec);
-        if let Head::Constant(value) = &term.head {
-            return Ok(Operand::Known(value.clone()));
-        }
-        let Some((expression, call)) = self.call(term)? else {
-            let mut arguments = Vec::new();
-            for part in term
-                .arguments
-                .iter()
-                .filter(|_| spec.class_for(term.sort).is_none() && term.head != Head::Defined)
-            {
-                let Operand::Known(value) = deep(|| self.operand(part))? else {
-                    return Err(self.beyond(part));
-                };
-                arguments.push(constant(part.sort, value));
-            }
-            let applied = Some(Term { head: term.head.clone(), arguments, ..*term })
-                .filter(|own| own.arguments.len() == term.arguments.len());
-            return applied
-                .and_then(|own| model.value_of(&own).ok()?)
-                .map(Operand::Known)
-                .ok_or_else(|| self.beyond(term));
-        };
-        if spec.methods[call.method].kind == MethodKind::Creation {
-            self.steps
-                .push(Step::Keep { name: self.source.name(call.object, None), value: expression });
-            return Ok(Operand::Known(Value::Object(call.object)));
-        }
-        if let Some(value) = model.value_of(term).ok().flatten() {
-            let allowed = self
-                .source
-                .results(call.method, std::slice::from_ref(&value))
-                .into_iter()
-                .collect();
-            self.steps.push(Step::Expect { actual: expression, allowed });
-            return Ok(Operand::Known(value));
-        }
-        let name = self.source.variable("result");
-        let variable = Expression { source: name.clone(), form: expression.form, method: None };
-        self.steps.push(Step::Keep { name, value: expression });
-        Ok(Operand::Kept(variable, call.method))
-    }
-
-    /// A boolean term as a variable with the value that makes the term true, unless the axioms settle it.
-    fn condition(
-        &mut self,
-        term: &Term,
-        truth: bool,
-    ) -> Written<Option<(Expression<'b>, pertinent_binding::Datum<'b>)>> {
-        let spec = self.model.spec;
-        if term.primitive(spec) == Some(Primitive::Not) {
-            return self.condition(&term.arguments[0], !truth);
-        }
-        let (kept, value) = match (&term.head, &term.arguments[..]) {
-            (Head::Defined, [part]) if truth => return self.operand(part).map(|_| None),
-            (Head::Equal(sort), [left, right]) if truth && spec.class_for(*sort).is_none() => {
-                match (self.operand(left)?, self.operand(right)?) {
-                    (Operand::Known(value), other) | (other, Operand::Known(value)) => {
-                        (other, value)
-                    }
-                    _ => return Err(self.beyond(left)),
-                }
-            }
-            _ => (self.operand(term)?, spec.truth(truth)),
-        };
-        let Operand::Kept(variable, method) = kept else { return Ok(None) };
-        Ok(self.source.results(method, &[value]).map(|datum| (variable, datum)))
-    }
-
-    /// Source for a whole number that rests on results which the axioms leave open.
-    fn whole(&mut self, term: &Term) -> Written<String> {
-        let (spec, language) = (self.model.spec, self.binding.language);
-        let sign = match term
-            .primitive(spec)
-            .filter(|_| term.arguments.iter().all(|own| own.sort == term.sort))
-        {
-            Some(Primitive::Add) => "+",
-            Some(Primitive::Subtract) => "-",
-            Some(Primitive::Multiply) => "*",
-            _ => "",
-        };
-        if !sign.is_empty() {
-            let (left, right) = (
-                deep(|| self.whole(&term.arguments[0]))?,
-                deep(|| self.whole(&term.arguments[1]))?,
-            );
-            return Ok(format!("({left} {sign} {right})"));
-        }
-        let is_whole = |own: &Expression| {
-            own.form.is_some_and(|form| matches!(form.crossing, Crossing::Integer { .. }))
-        };
-        let source = match self.operand(term)? {
-            Operand::Known(value) if self.model.step(term.sort) == 1 => value
-                .as_i128()
-                .and_then(|own| i64::try_from(own).ok())
-                .and_then(|own| language.dialect().whole(Whole::Literal(own))),
-            Operand::Kept(own, _) if is_whole(&own) => {
-                language.dialect().whole(Whole::Variable(&own.source))
-            }
-            _ => None,
-        };
-        source.ok_or_else(|| self.beyond(term))
-    }
-
-    fn claim(&mut self, claim: &Term) -> Written<()> {
-        let (model, spec) = (self.model, self.model.spec);
-        if let Some(term) = undefined_in(spec, claim) {
-            let (call, Call { method, .. }) = self.call(term)?.ok_or_else(|| self.beyond(term))?;
-            let bound = &self.binding.methods[&method];
-            self.steps.push(Step::Refuse {
-                call,
-                exceptions: bound.exceptions.clone(),
-                sentinels: bound.sentinels.clone(),
-            });
-            return Ok(());
-        }
-        let is_open = |side: &Term| !matches!(model.value_of(side), Ok(Some(_)));
-        let computes = |side: &Term| is_open(side) && side.primitive(spec).is_some();
-        if let Some(comparison) = claim.comparison(spec).filter(|_| is_open(claim))
-            && (!matches!(claim.head, Head::Equal(_)) || claim.arguments.iter().any(computes))
-        {
-            let (left, right) =
-                (self.whole(&claim.arguments[0])?, self.whole(&claim.arguments[1])?);
-            let sign = match comparison {
-                Comparison::Equal if matches!(claim.head, Head::Differ(_)) => "!=",
-                Comparison::Equal => "",
-                Comparison::Less => "<",
-                Comparison::AtMost => "<=",
-                Comparison::AtLeast => ">=",
-                Comparison::Greater => ">",
-            };
-            let truth = || self.binding.dialect().sentinel(&true.into());
-            let (actual, expected) = if sign.is_empty() {
-                (left, right)
-            } else {
-                (format!("{left} {sign} {right}"), truth())
-            };
-            self.steps.push(Step::Is { actual, expected });
-            return Ok(());
-        }
-        if let (Head::Equal(_), [left, right]) = (&claim.head, &claim.arguments[..])
-            && is_open(left)
-            && is_open(right)
-        {
-            use Crossing::{Boolean, Character, Integer, Names, Text};
-            let is_scalar = |own: &Expression| {
-                own.form.is_some_and(|form| {
-                    matches!(
-                        form.crossing,
-                        Boolean(_) | Character | Integer { .. } | Names { .. } | Text(_)
-                    )
-                })
-            };
-            return match (self.operand(left)?, self.operand(right)?) {
-                (Operand::Kept(left, _), Operand::Kept(right, _)) if is_scalar(&left) => {
-                    self.steps.push(Step::Agree { left: left.source, right: right.source });
-                    Ok(())
-                }
-                _ => Err(self.beyond(left)),
-            };
-        }
-        let expected = self.condition(claim, true)?;
-        self.steps
-            .extend(expected.map(|(actual, value)| Step::Expect { actual, allowed: vec![value] }));
-        Ok(())
-    }
-
-    pub(super) fn add(&mut self, instance: &Instance) -> Written<()> {
+    /// Adds actions that stop unless the premises hold, and then assert each observation.
+    pub fn write(mut self, instance: &Instance) -> Written<()> {
         let observations = self.model.bounded_observations(instance);
         if observations.is_empty() {
             return Err("its numbers do not fit the program's types".to_owned());
         }
+
         for premise in &instance.premises {
-            let wanted = self.condition(&instance.ground(premise), true)?;
-            self.steps.extend(wanted.map(|(actual, value)| Step::StopUnless { actual, value }));
+            if let Some(requirement) = self.requirement(&instance.ground(premise), true)? {
+                let Requirement { variable, value } = requirement;
+                self.actions.push(TestAction::StopUnless { actual: variable, value });
+            }
         }
-        observations.iter().try_for_each(|(_, claim)| self.claim(claim))
+        for (_, observation) in &observations {
+            self.assert(observation)?;
+        }
+        Ok(())
     }
+
+    /// Why a test cannot go on past a term.
+    fn cannot_compute(&self, term: &Term) -> String {
+        let term = self.model.spec.show_term(term);
+        format!("the axioms give `{term}` no value that a test could compute with")
+    }
+
+    /// Whether the axioms give a term no value.
+    fn is_open(&self, term: &Term) -> bool {
+        !matches!(self.model.value_of(term), Ok(Some(_)))
+    }
+
+    /// Asserts that a boolean term is true.
+    fn assert(&mut self, claim: &Term) -> Written<()> {
+        let spec = self.model.spec;
+        if let Some(term) = undefined_in(spec, claim) {
+            return self.assert_refused(term);
+        }
+
+        // A plain equation needs no arithmetic, and so also works for sorts other than numbers.
+        let is_equation = matches!(claim.head, Head::Equal(_));
+        let needs_arithmetic = |side: &Term| self.is_open(side) && side.primitive(spec).is_some();
+        if let Some(comparison) = claim.comparison(spec)
+            && self.is_open(claim)
+            && (!is_equation || claim.arguments.iter().any(needs_arithmetic))
+        {
+            return self.assert_comparison(claim, comparison);
+        }
+
+        if is_equation
+            && let [left, right] = &claim.arguments[..]
+            && self.is_open(left)
+            && self.is_open(right)
+        {
+            return self.assert_agreement(left, right);
+        }
+
+        if let Some(Requirement { variable, value }) = self.requirement(claim, true)? {
+            self.actions.push(TestAction::Expect { actual: variable, allowed: vec![value] });
+        }
+        Ok(())
+    }
+
+    /// Asserts that the program refuses the outermost operation of a term.
+    fn assert_refused(&mut self, term: &Term) -> Written<()> {
+        let Some(operation) = ProgramOperation::of(self.model.spec, term) else {
+            return Err(self.cannot_compute(term));
+        };
+        let lowered = self.lower_call(operation, &term.arguments)?;
+
+        let call = self.spell(&lowered);
+        let bound = &self.binding.methods[&lowered.call.method];
+        self.actions.push(TestAction::Refuse {
+            call,
+            exceptions: bound.exceptions.clone(),
+            sentinels: bound.sentinels.clone(),
+        });
+        Ok(())
+    }
+
+    /// Asserts a comparison of two whole numbers that rest on open results.
+    fn assert_comparison(&mut self, claim: &Term, comparison: Comparison) -> Written<()> {
+        let left = self.whole_number(&claim.arguments[0])?;
+        let right = self.whole_number(&claim.arguments[1])?;
+
+        let operator = match comparison {
+            Comparison::Equal if matches!(claim.head, Head::Differ(_)) => "!=",
+            Comparison::Equal => {
+                self.actions.push(TestAction::Is { actual: left, expected: right });
+                return Ok(());
+            }
+            Comparison::Less => "<",
+            Comparison::AtMost => "<=",
+            Comparison::AtLeast => ">=",
+            Comparison::Greater => ">",
+        };
+        let actual = format!("{left} {operator} {right}");
+        let expected = self.binding.dialect().sentinel(&true.into());
+        self.actions.push(TestAction::Is { actual, expected });
+        Ok(())
+    }
+
+    /// Asserts that two open results are equal. They must be of a sort with no parts.
+    fn assert_agreement(&mut self, left_term: &Term, right_term: &Term) -> Written<()> {
+        match (self.lower(left_term)?, self.lower(right_term)?) {
+            (Operand::Open { variable: left, .. }, Operand::Open { variable: right, .. })
+                if is_scalar(&left) =>
+            {
+                self.actions.push(TestAction::Agree { left: left.source, right: right.source });
+                Ok(())
+            }
+            _ => Err(self.cannot_compute(left_term)),
+        }
+    }
+
+    /// Makes the calls of a boolean term, and gives what an open result must be for the term to
+    /// have some truth value. There is no requirement if the axioms settle the term, since each of
+    /// its results has then been checked.
+    fn requirement(&mut self, term: &Term, truth: bool) -> Written<Option<Requirement<'b>>> {
+        let spec = self.model.spec;
+        if term.primitive(spec) == Some(Primitive::Not) {
+            return self.requirement(&term.arguments[0], !truth);
+        }
+
+        let (operand, value) = match (&term.head, &term.arguments[..]) {
+            // The calls of a defined term need only succeed.
+            (Head::Defined, [defined]) if truth => {
+                self.lower(defined)?;
+                return Ok(None);
+            }
+            (Head::Equal(sort), [left, right]) if truth && spec.class_for(*sort).is_none() => {
+                match (self.lower(left)?, self.lower(right)?) {
+                    (Operand::Known(value), operand) | (operand, Operand::Known(value)) => {
+                        (operand, value)
+                    }
+                    _ => return Err(self.cannot_compute(left)),
+                }
+            }
+            _ => (self.lower(term)?, spec.truth(truth)),
+        };
+
+        let Operand::Open { variable, method } = operand else { return Ok(None) };
+        Ok(self.source.results(method, &[value]).map(|value| Requirement { variable, value }))
+    }
+
+    /// Source for a whole number that may rest on open results.
+    fn whole_number(&mut self, term: &Term) -> Written<String> {
+        if let Some(operator) = arithmetic_operator(self.model.spec, term) {
+            let left = deep(|| self.whole_number(&term.arguments[0]))?;
+            let right = deep(|| self.whole_number(&term.arguments[1]))?;
+            return Ok(format!("({left} {operator} {right})"));
+        }
+
+        let dialect = self.binding.dialect();
+        let source = match self.lower(term)? {
+            // A decimal is held as a whole number of tiny steps, which is not its value.
+            Operand::Known(value) if self.model.step(term.sort) == 1 => value
+                .as_i128()
+                .and_then(|number| i64::try_from(number).ok())
+                .and_then(|number| dialect.whole(Whole::Literal(number))),
+            Operand::Open { variable, .. } if is_integer(&variable) => {
+                dialect.whole(Whole::Variable(&variable.source))
+            }
+            _ => None,
+        };
+        source.ok_or_else(|| self.cannot_compute(term))
+    }
+
+    /// A call as source, in which each open result is passed by its variable.
+    fn spell(&mut self, lowered: &LoweredCall<Operand<'b>>) -> Expression<'b> {
+        let variable_at = |position: usize| match lowered.inputs.get(position) {
+            Some(Operand::Open { variable, .. }) => variable.source.clone(),
+            _ => String::new(),
+        };
+        self.source.call_with(&lowered.call, &variable_at)
+    }
+}
+
+impl<'b> Lowering for EquationWriter<'_, 'b> {
+    type Operand = Operand<'b>;
+    type Error = String;
+
+    fn spec(&self) -> &Spec {
+        self.model.spec
+    }
+
+    fn new_objects(&mut self) -> &mut NewObjects {
+        &mut self.new_objects
+    }
+
+    fn known_value<'o>(operand: &'o Operand<'b>) -> Option<&'o Value> {
+        if let Operand::Known(value) = operand { Some(value) } else { None }
+    }
+
+    fn perform(&mut self, term: &Term, lowered: LoweredCall<Operand<'b>>) -> Written<Operand<'b>> {
+        let call = self.spell(&lowered);
+        let method = lowered.call.method;
+
+        if lowered.creates {
+            let name = self.source.name(lowered.call.object, None);
+            self.actions.push(TestAction::Keep { name, value: call });
+            return Ok(Operand::Known(Value::Object(lowered.call.object)));
+        }
+
+        if let Ok(Some(value)) = self.model.value_of(term) {
+            let allowed = Vec::from_iter(self.source.results(method, std::slice::from_ref(&value)));
+            self.actions.push(TestAction::Expect { actual: call, allowed });
+            return Ok(Operand::Known(value));
+        }
+
+        let name = self.source.variable("result");
+        let variable = Expression { source: name.clone(), form: call.form, method: None };
+        self.actions.push(TestAction::Keep { name, value: call });
+        Ok(Operand::Open { variable, method })
+    }
+
+    fn compute(&mut self, term: &Term) -> Written<Operand<'b>> {
+        // Only the program can build a value of an implemented sort, or find that one is undefined.
+        let needs_program = self.spec().class_for(term.sort).is_some() || term.head == Head::Defined;
+        if needs_program && !term.arguments.is_empty() {
+            return Err(self.cannot_compute(term));
+        }
+
+        let mut values = Vec::new();
+        for argument in &term.arguments {
+            let Operand::Known(value) = self.lower(argument)? else {
+                return Err(self.cannot_compute(argument));
+            };
+            values.push(value);
+        }
+        match self.model.value_of(&applied_to_values(term, values)) {
+            Ok(Some(value)) => Ok(Operand::Known(value)),
+            _ => Err(self.cannot_compute(term)),
+        }
+    }
+}
+
+/// The operator of a sum, a difference or a product whose arguments are of its own sort.
+fn arithmetic_operator(spec: &Spec, term: &Term) -> Option<&'static str> {
+    if term.arguments.iter().any(|argument| argument.sort != term.sort) {
+        return None;
+    }
+    match term.primitive(spec)? {
+        Primitive::Add => Some("+"),
+        Primitive::Subtract => Some("-"),
+        Primitive::Multiply => Some("*"),
+        _ => None,
+    }
+}
+
+fn is_integer(expression: &Expression) -> bool {
+    expression.form.is_some_and(|form| matches!(form.crossing, Crossing::Integer { .. }))
+}
+
+/// Whether every test runner can compare an expression's values for equality as they are.
+fn is_scalar(expression: &Expression) -> bool {
+    use Crossing::{Boolean, Character, Integer, Names, Text};
+    expression.form.is_some_and(|form| {
+        matches!(form.crossing, Boolean(_) | Character | Integer { .. } | Names { .. } | Text(_))
+    })
 }

@@ -1,13 +1,16 @@
 //! Says which sequences of an exploration have not become regression tests, and why.
+//!
+//! Exploring runs the program contained, but an exported test runs with nothing to hold it back. So
+//! a sequence is left out if it could harm the machine, or would give another result elsewhere.
 
 use pertinent_explore::{Obstacle, Omissions, Reason};
 
 use crate::counted;
 
-/// The operations that one line names.
-const NAMED: usize = 5;
+/// How many operations a line names, so that it stays short.
+const NAMED_OPERATIONS: usize = 5;
 
-/// Whole lines, or nothing if no sequence was left out.
+/// One line for each reason, or nothing if no sequence was left out.
 pub fn omissions_text(omissions: &Omissions) -> String {
     if let Some(obstacle) = &omissions.obstacle {
         let deed = match obstacle {
@@ -17,6 +20,7 @@ pub fn omissions_text(omissions: &Omissions) -> String {
         };
         return format!("tests run uncontained, and nothing would keep the program from {deed}\n");
     }
+
     let mut text = String::new();
     for (reason, omitted) in &omissions.by_reason {
         let cause = match reason {
@@ -24,16 +28,14 @@ pub fn omissions_text(omissions: &Omissions) -> String {
             Reason::LaterWork => "leaving work to a thread, a finalizer or an exit handler",
             Reason::PrivateText => "passing a text of this machine",
         };
+
         let mut names: Vec<&str> =
-            omitted.operations.iter().take(NAMED).map(String::as_str).collect();
-        if omitted.operations.len() > NAMED {
+            omitted.operations.iter().take(NAMED_OPERATIONS).map(String::as_str).collect();
+        if omitted.operations.len() > NAMED_OPERATIONS {
             names.push("and others");
         }
-        text += &format!(
-            "left out {} for {cause}: {}\n",
-            counted(omitted.sequences, "sequence"),
-            names.join(", ")
-        );
+        let sequences = counted(omitted.sequences, "sequence");
+        text += &format!("left out {sequences} for {cause}: {}\n", names.join(", "));
     }
     text
 }

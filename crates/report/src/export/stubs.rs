@@ -1,92 +1,138 @@
-//! A stub as a table, for a test that must do without the specification.
+//! Makes the table of a stub, for an exported test that must do without the specification.
 //!
-//! The table has each call that the real program or the test made, in each state that those calls led to. So it
-//! still answers a program that makes fewer calls, or makes them in another order.
+//! A stub stands in for a class that has no code yet. Its table has a row for each call that the
+//! real program or the test made on it, in each state that those calls led to. So the stub still
+//! answers a program that makes fewer calls, or makes them in another order.
 
-use pertinent_binding::{Binding, Source, Stub};
-use pertinent_oracle::{Played, Player};
-use pertinent_semantics::{Call, Model};
+use pertinent_binding::{Binding, BoundMethod, Datum, Source, Stub};
+use pertinent_oracle::{OpenCall, Played, Player};
+use pertinent_semantics::Model;
 use pertinent_spec::{MethodKind, ObjectId, Value};
 
-use super::{Answer, Row};
+use super::{StubAnswer, StubRow};
 
-/// Rows past which a table has only the calls that were made in each state.
-const ROWS: usize = 60;
+/// The most rows for which a table has every call in every state, so that it stays readable. A
+/// larger table has a call with inputs only in the states in which that call was made.
+const MOST_ROWS_OF_FULL_TABLE: usize = 60;
 
+/// The states of one stub, numbered in the order in which they were met.
+struct StubStates<'m> {
+    object: ObjectId,
+    /// For each state, a player in which the stub has that state.
+    players: Vec<Player<'m>>,
+}
+
+impl<'m> StubStates<'m> {
+    /// The number of the stub's state in a player. A new state gets the next number.
+    fn number_of(&mut self, player: &Player<'m>) -> usize {
+        let tokens_of_stub = |player: &Player| -> Vec<_> {
+            let tokens = player.state.tokens().iter();
+            tokens.filter(|token| token.object == self.object).cloned().collect()
+        };
+        let tokens = tokens_of_stub(player);
+        if let Some(number) = self.players.iter().position(|known| tokens_of_stub(known) == tokens) {
+            return number;
+        }
+        self.players.push(player.clone());
+        self.players.len() - 1
+    }
+}
+
+/// A call that needs a row, with a player that is in the row's state.
+struct StubQuery<'m, 'c> {
+    state: usize,
+    call: &'c OpenCall,
+    player: Player<'m>,
+}
+
+/// The table for the stub `object`. `history` has the calls on all the stubs of a test.
 pub(super) fn rows<'b>(
     model: &Model,
     binding: &'b Binding,
     source: &mut Source<'b>,
     stub: &Stub,
     object: ObjectId,
-    history: &[Call<Option<Value>>],
-) -> Vec<Row<'b>> {
-    let (mut player, mut states, mut made) = (Player::new(model), Vec::<Player>::new(), Vec::new());
+    history: &[OpenCall],
+) -> Vec<StubRow<'b>> {
+    let mut states = StubStates { object, players: Vec::new() };
+    let mut rows = Vec::new();
+    for StubQuery { state, call, mut player } in queries(model, history, &mut states) {
+        let played = player.play(call);
+        if let Some(answer) = answer(played, call, &binding.methods[&call.method], source)
+            && let Some(arguments) = plain_arguments(call, source)
+            && let Some(method) = stub.methods.iter().position(|&method| method == call.method)
+        {
+            let next_state = states.number_of(&player);
+            rows.push(StubRow { state, method, arguments, next_state, answer });
+        }
+    }
+    rows
+}
+
+/// The calls that the table is to answer, sorted by state and then by call.
+fn queries<'m, 'c>(
+    model: &'m Model<'m>,
+    history: &'c [OpenCall],
+    states: &mut StubStates<'m>,
+) -> Vec<StubQuery<'m, 'c>> {
+    let mut queries = Vec::new();
+    let mut player = Player::new(model);
     for call in history {
-        if call.object == object && model.spec.methods[call.method].kind != MethodKind::Creation {
-            made.push((number_of(&mut states, &player, object), call, player.clone()));
+        let creates = model.spec.methods[call.method].kind == MethodKind::Creation;
+        if call.object == states.object && !creates {
+            let state = states.number_of(&player);
+            queries.push(StubQuery { state, call, player: player.clone() });
         }
         player.play(call);
     }
-    let mut calls: Vec<&Call<Option<Value>>> = made.iter().map(|(_, call, _)| *call).collect();
+
+    let mut calls: Vec<&OpenCall> = queries.iter().map(|query| query.call).collect();
     calls.sort();
     calls.dedup();
-    let is_small = states.len() * calls.len() <= ROWS;
-    let wanted =
-        |call: &&&Call<Option<Value>>| is_small || call.arguments.iter().all(Option::is_none);
-    for (state, player) in states.iter().enumerate() {
-        made.extend(calls.iter().filter(wanted).map(|&call| (state, call, player.clone())));
+    if states.players.len() * calls.len() > MOST_ROWS_OF_FULL_TABLE {
+        calls.retain(|call| call.arguments.iter().all(Option::is_none));
     }
-    made.sort_by_key(|&(state, call, _)| (state, call));
-    made.dedup_by_key(|&mut (state, call, _)| (state, call));
-    let row = |(state, call, mut player): (usize, &Call<Option<Value>>, _)| {
-        let bound = &binding.methods[&call.method];
-        let answer = match Player::play(&mut player, call) {
-            Played::Returned(results) if results.iter().any(Value::holds_objects) => return None,
-            Played::Returned(results) => Answer::Return(source.results(call.method, &results)),
-            Played::Refused(named) => {
-                match (named.or(bound.exceptions.first().cloned()), bound.sentinels.first()) {
-                    (None, Some(sentinel)) => Answer::Sentinel(sentinel.clone()),
-                    (None, None) => return None,
-                    (name, _) => Answer::Raise(name),
-                }
-            }
-            Played::NoContract => Answer::Raise(None),
-            Played::Unanswered(_) => return None,
-        };
-        let given =
-            call.arguments.iter().enumerate().filter_map(|(at, value)| Some((at, value.as_ref()?)));
-        let arguments = given.map(|(at, value)| {
-            (!value.holds_objects()).then(|| source.argument(call.method, at, value))
-        });
-        let (arguments, method) = (
-            arguments.collect::<Option<_>>()?,
-            stub.methods.iter().position(|&own| own == call.method)?,
-        );
-        Some(Row {
-            state,
-            method,
-            arguments,
-            next: number_of(&mut states, &player, object),
-            answer,
-        })
-    };
-    made.into_iter().filter_map(row).collect()
+    for (state, player) in states.players.iter().enumerate() {
+        for &call in &calls {
+            queries.push(StubQuery { state, call, player: player.clone() });
+        }
+    }
+
+    // The sort is stable, so a call that was really made keeps its player, and thus its choice.
+    queries.sort_by_key(|query| (query.state, query.call));
+    queries.dedup_by_key(|query| (query.state, query.call));
+    queries
 }
 
-/// The position among `states` of the state of one object, which is added if it is new.
-fn number_of<'m>(states: &mut Vec<Player<'m>>, player: &Player<'m>, object: ObjectId) -> usize {
-    let own = |player: &Player| {
-        player
-            .state
-            .tokens()
-            .iter()
-            .filter(|token| token.object == object)
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    states.iter().position(|other| own(other) == own(player)).unwrap_or_else(|| {
-        states.push(player.clone());
-        states.len() - 1
-    })
+/// What the stub answers, if a table can say it.
+fn answer<'b>(
+    played: Played,
+    call: &OpenCall,
+    bound: &BoundMethod,
+    source: &mut Source<'b>,
+) -> Option<StubAnswer<'b>> {
+    match played {
+        Played::Returned(results) if results.iter().any(Value::holds_objects) => None,
+        Played::Returned(results) => Some(StubAnswer::Return(source.results(call.method, &results))),
+        Played::Refused(Some(exception)) => Some(StubAnswer::Raise(Some(exception))),
+        Played::Refused(None) => match bound.exceptions.first() {
+            Some(exception) => Some(StubAnswer::Raise(Some(exception.clone()))),
+            None => bound.sentinels.first().cloned().map(StubAnswer::Sentinel),
+        },
+        Played::NoContract => Some(StubAnswer::Raise(None)),
+        Played::Unanswered(_) => None,
+    }
+}
+
+/// The inputs of a call, unless one holds an object, which may have no variable yet.
+fn plain_arguments<'b>(call: &OpenCall, source: &mut Source<'b>) -> Option<Vec<Datum<'b>>> {
+    let mut arguments = Vec::new();
+    for (position, input) in call.arguments.iter().enumerate() {
+        let Some(input) = input else { continue };
+        if input.holds_objects() {
+            return None;
+        }
+        arguments.push(source.argument(call.method, position, input));
+    }
+    Some(arguments)
 }

@@ -1,7 +1,9 @@
-//! Recognises the `.aut` files that pertinent writes. The format has no comments, and so no place for a mark.
+//! Recognises the `.aut` files that pertinent writes. The format has no comments, and so no place
+//! for a mark.
 //!
-//! People write specifications in the same format, so the layout alone is not enough. The labels must also show a
-//! test case or the states of a class. The states of a transition system look like any specification, and do not count.
+//! People write specifications in the same format, so the layout alone is not enough. The labels
+//! must also show a test case or the states of a class. A picture of a transition system's states
+//! looks like any specification, and is not taken for ours.
 
 use std::io::BufRead;
 
@@ -29,7 +31,7 @@ fn transition(line: &str) -> Option<Transition<'_>> {
     Some(Transition { from: from.parse().ok()?, label, to: to.parse().ok()? })
 }
 
-/// Is a label written as `object.method`, with any arguments after that?
+/// Whether a label is written as `object.method`, with any arguments after that.
 fn is_call(label: &str) -> bool {
     label.split_once('.').is_some_and(|(object, method)| {
         !object.is_empty()
@@ -43,20 +45,27 @@ fn is_of_another_tool(label: &str) -> bool {
     label.ends_with("; INPUT") || label.ends_with("; OUTPUT") || label == ":FAIL:"
 }
 
+/// Whether a whole file is a test case or the state space of a class, as pertinent writes them.
 pub(super) fn is_ours(file: impl BufRead) -> bool {
     let mut lines = file.lines().map(Result::unwrap_or_default);
     let Some(counted) = lines.next().and_then(|header| counted_transitions(&header)) else {
         return false;
     };
-    let (mut found, mut last_source) = (0, 0);
-    let (mut is_test_case, mut is_class) = (false, true);
+
+    let mut found = 0;
+    let mut last_source = 0;
+    let mut is_test_case = false;
+    let mut is_class = true;
     for line in lines {
         let Some(Transition { from, label, to }) = transition(&line) else { return false };
+        // Our transitions are sorted by the state that they leave.
         if from < last_source || is_of_another_tool(label) {
             return false;
         }
         found += 1;
         last_source = from;
+
+        // A test case marks each state that passes with a loop.
         is_test_case |= label == PASS && from == to;
         // No call leads back to the state in which there is no object.
         is_class &= is_call(label) && to != 0;
