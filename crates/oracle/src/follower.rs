@@ -99,7 +99,8 @@ impl<'s, 't> Follower<'s, 't> {
             return adapter.interpret(judge, calling, line);
         }
 
-        // A test may name a method that is not bound, or an object that a refused call has not made.
+        // A test may name a method that is not bound, or an object that a refused call has not
+        // made.
         let Some(call) = judge.open(calling, line.call) else {
             return Ok(Interpretation { expectation: None, keeps_meaning: true });
         };

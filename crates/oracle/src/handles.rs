@@ -53,8 +53,8 @@ impl Handles {
         }
     }
 
-    /// A `result` of the program with the test's names for its objects. A new object gets one of the
-    /// names in the `written` result if one is free, and otherwise a new name.
+    /// A `result` of the program with the test's names for its objects. A new object gets one of
+    /// the names in the `written` result if one is free, and otherwise a new name.
     pub(crate) fn name_objects(
         &mut self,
         spec: &Spec,

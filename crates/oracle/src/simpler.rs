@@ -30,7 +30,8 @@ pub(crate) fn simpler(model: &Model, sort: SortId, value: &Value) -> Vec<Value> 
     }
 
     let Some((generator, parts)) = value.as_construction() else { return Vec::new() };
-    // With other parts, a generator that has equations might give a value that is not in normal form.
+    // With other parts, a generator that has equations might give a value that is not in normal
+    // form.
     if !spec.functions[generator].equations.is_empty() {
         return Vec::new();
     }

@@ -123,7 +123,8 @@ pub struct Allowed {
     pub refusing: Vec<State>,
     /// The entries under `Refusals` that apply in those states, and that say how to refuse.
     pub refusals: Vec<AxiomId>,
-    /// In some refusing state no such entry applies, so any refusal that the binding lists is right.
+    /// In some refusing state no such entry applies, so any refusal that the binding lists is
+    /// right.
     pub as_listed: bool,
     /// Every firing is in `firings`. Otherwise they are only a sample.
     pub complete: bool,

@@ -1,7 +1,8 @@
 //! What `check` has understood of a specification and its binding, as text and as JSON.
 //!
 //! For each class it gives the kinds of its methods, the sorts that were inferred, its *firewall*
-//! (the classes that a change to it can affect), its `Subtype` claims, and the call for each method.
+//! (the classes that a change to it can affect), its `Subtype` claims, and the call for each
+//! method.
 
 use std::fmt::Write;
 
@@ -225,8 +226,10 @@ fn class_json(
 ) -> Json {
     let kinds = classify(spec, class);
     let groups: Vec<_> = kinds.groups.iter().map(|group| method_names(spec, group)).collect();
-    let call_json = |BoundCall { method_name, source, results }| json!({ "method": method_name, "call": source, "results": results });
-    let calls: Json = bound_calls(spec, binding, class).into_iter().map(call_json).collect();
+    let mut calls = Vec::new();
+    for BoundCall { method_name, source, results } in bound_calls(spec, binding, class) {
+        calls.push(json!({ "method": method_name, "call": source, "results": results }));
+    }
 
     json!({
         "constructors": method_names(spec, &kinds.constructors),

@@ -121,8 +121,11 @@ pub fn diff_json(spec: &Spec, diff: &Diff) -> Json {
         }
     }
 
-    let reason_json = |ChangeReason { method, side, reason }| json!({ "method": method, "side": side, "reason": reason });
-    object["reasons"] = change_reasons(spec, diff).into_iter().map(reason_json).collect();
+    let mut reasons = Vec::new();
+    for ChangeReason { method, side, reason } in change_reasons(spec, diff) {
+        reasons.push(json!({ "method": method, "side": side, "reason": reason }));
+    }
+    object["reasons"] = json!(reasons);
     object["firewall"] = json!(affected_classes(spec, diff));
     object
 }

@@ -179,7 +179,8 @@ pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> Ca
             continue;
         }
 
-        // A `Source` names variables as it meets them, so the parts are spelt in the order they run.
+        // A `Source` names variables as it meets them, so the parts are spelt in the order they
+        // run.
         let mut source = Source::new(model.spec, binding);
         let setup = binding.before.iter().filter_map(|fixture| source.statement(fixture)).collect();
         let mut actions = Vec::new();
@@ -187,7 +188,9 @@ pub fn cases<'b>(model: &'b Model<'b>, binding: &'b Binding, runs: &[Run]) -> Ca
             Some(instance) => {
                 EquationWriter::new(model, binding, &mut source, &mut actions).write(instance)
             }
-            None => CallWriter::new(model, binding, &mut source, &mut actions).write(run, sure_calls),
+            None => {
+                CallWriter::new(model, binding, &mut source, &mut actions).write(run, sure_calls)
+            }
         };
         let teardown =
             binding.after.iter().filter_map(|fixture| source.statement(fixture)).collect();

@@ -1,8 +1,8 @@
 //! The marks by which pertinent knows the files that it wrote, and the one recogniser of them.
 //!
 //! A command replaces an existing file only if [`is_ours`] holds for it. A mark counts only in its
-//! place, so a file that quotes or mentions one is not taken for ours. A byte order mark, other line
-//! ends and a formatter's white space make no difference.
+//! place, so a file that quotes or mentions one is not taken for ours. A byte order mark, other
+//! line ends and a formatter's white space make no difference.
 //!
 //! A file that has no mark, because its format has no comments or because release 0.1 wrote it, is
 //! known by its layout. A person's file that copies that layout exactly cannot be told apart.

@@ -152,8 +152,11 @@ impl GoogleTestWriter<'_, '_> {
                 None => lines.add(Cpp.statement(call)),
             },
             TestAction::Keep { name, value } => self.write_declaration(lines, name, value, next),
-            TestAction::Expect { actual, allowed } => lines.add(self.assert_allowed(actual, allowed)),
-            TestAction::Agree { left, right } | TestAction::Is { actual: left, expected: right } => {
+            TestAction::Expect { actual, allowed } => {
+                lines.add(self.assert_allowed(actual, allowed))
+            }
+            TestAction::Agree { left, right }
+            | TestAction::Is { actual: left, expected: right } => {
                 lines.add(format!("ASSERT_EQ({left}, {right});"));
             }
             TestAction::Refuse { call, exceptions, sentinels } => {
@@ -241,7 +244,8 @@ impl GoogleTestWriter<'_, '_> {
         if form.parts().is_empty() {
             return PlainValue { source: values::read(&source, form), type_name: plain_type };
         }
-        let reader = self.readers.name_for(format!("{plain_type}\n{}", values::read("result", form)));
+        let reader =
+            self.readers.name_for(format!("{plain_type}\n{}", values::read("result", form)));
         PlainValue { source: format!("{reader}({source})"), type_name: pascal_case(&reader) }
     }
 }

@@ -1,7 +1,8 @@
 //! Writes exported tests as a class for JUnit 5.
 //!
 //! The class has the binding's fixtures, one method for each test, and then a copy of each helper
-//! that the tests use. This module lays out the file, and `statements` spells the body of each test.
+//! that the tests use. This module lays out the file, and `statements` spells the body of each
+//! test.
 //!
 //! The program may have a class with the same simple name as one that the file needs, such as
 //! `List` or `Test`. The file then names its own class in full, and does not import it.

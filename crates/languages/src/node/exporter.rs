@@ -1,8 +1,8 @@
 //! Writes exported tests as an ES module for `node:test`.
 //!
-//! From top to bottom, the file has a header, the imports, a copy of each helper that the tests use,
-//! and one call of `test` for each test. This module lays out the file, and `statements` spells the
-//! body of each test.
+//! From top to bottom, the file has a header, the imports, a copy of each helper that the tests
+//! use, and one call of `test` for each test. This module lays out the file, and `statements`
+//! spells the body of each test.
 
 mod statements;
 
@@ -51,7 +51,8 @@ pub(super) fn write(export: &Export) -> String {
     }
 
     // Tests run as they are declared, so the helpers must come before them.
-    let helpers = needed_text(&HELPER_MODULES.map(without_exports_and_types).join("\n"), &tests.text);
+    let helpers =
+        needed_text(&HELPER_MODULES.map(without_exports_and_types).join("\n"), &tests.text);
     format!("{}\n{helpers}{}", file_head(export, &helpers, &tests.text), tests.text)
 }
 

@@ -1,9 +1,9 @@
 //! Writes exported tests as a file for pytest.
 //!
-//! From top to bottom, the file has a header, the imports, a copy of each helper that the tests use,
-//! and one function for each test. A file of regression tests also has fixtures that isolate each
-//! test, and ends with the code for those. This module lays out the file, and `statements` writes
-//! the body of each test.
+//! From top to bottom, the file has a header, the imports, a copy of each helper that the tests
+//! use, and one function for each test. A file of regression tests also has fixtures that isolate
+//! each test, and ends with the code for those. This module lays out the file, and `statements`
+//! writes the body of each test.
 
 mod statements;
 
@@ -19,7 +19,8 @@ const INDENT: &str = "    ";
 /// The imports of the helpers, and then each helper after two blank lines. A helper comes after the
 /// helpers that it uses.
 const HELPERS: &str = include_str!("../../../../drivers/python/exported.py");
-/// The module by which the driver isolates each sequence. A regression test must run in the same way.
+/// The module by which the driver isolates each sequence. A regression test must run in the same
+/// way.
 const ISOLATION: &str = include_str!("../../../../drivers/python/isolation.py");
 
 const REGRESSION_FIXTURES: &str = r#"
@@ -220,7 +221,8 @@ impl ExceptionName {
 
         // A class such as `array.array`, once it is imported, hides the name of its module.
         let ending = format!(" import {}", first_component(module));
-        let hides_module = |import: &String| import.starts_with("from ") && import.ends_with(&ending);
+        let hides_module =
+            |import: &String| import.starts_with("from ") && import.ends_with(&ending);
         let is_module_hidden = Python.imports(export.binding).iter().any(hides_module)
             || export.binding.notes.imports.iter().any(hides_module);
 

@@ -1,9 +1,9 @@
 //! Writes exported tests as a file for `cargo test`.
 //!
-//! From top to bottom, the file has a header, the imports, a copy of each helper that the tests use,
-//! the readers, and one function for each test. A test compares only *plain* values, which `values`
-//! describes, and a *reader* is a macro that makes a result plain. `refusals` spells the ways in
-//! which a call can refuse.
+//! From top to bottom, the file has a header, the imports, a copy of each helper that the tests
+//! use, the readers, and one function for each test. A test compares only *plain* values, which
+//! `values` describes, and a *reader* is a macro that makes a result plain. `refusals` spells the
+//! ways in which a call can refuse.
 
 mod refusals;
 mod values;
@@ -23,7 +23,8 @@ use values::TextType;
 const HELPERS: &str = include_str!("../../../../drivers/rust/exported.rs");
 
 pub(super) fn write(export: &Export) -> String {
-    let mut writer = RustTestWriter { export, readers: Readers::default(), plain_variables: Vec::new() };
+    let mut writer =
+        RustTestWriter { export, readers: Readers::default(), plain_variables: Vec::new() };
     let mut tests = Lines::new("    ");
     for test in &export.cases {
         writer.write_test(&mut tests, test);
@@ -95,7 +96,8 @@ impl RustTestWriter<'_, '_> {
                 [expected] => self.assert_value(actual, expected),
                 _ => vec![assert_one_of(&actual.source, allowed)],
             },
-            TestAction::Agree { left, right } | TestAction::Is { actual: left, expected: right } => {
+            TestAction::Agree { left, right }
+            | TestAction::Is { actual: left, expected: right } => {
                 vec![format!("assert_eq!({left}, {right});")]
             }
             TestAction::Refuse { call, exceptions, sentinels } => {

@@ -91,8 +91,8 @@ impl Substitution {
         }
         let Some((generator, parts)) = written.as_construction() else { return written.clone() };
 
-        // Two items of a set, or keys of a map, might become one. And a generator that has equations
-        // might give a value that is not in its normal form.
+        // Two items of a set, or keys of a map, might become one. And a generator that has
+        // equations might give a value that is not in its normal form.
         let is_keyed = matches!(spec.sorts[sort].role, Some(Role::Set | Role::Map));
         let function = &spec.functions[generator];
         if is_keyed || parts.is_empty() || !function.equations.is_empty() {

@@ -58,8 +58,8 @@ pub trait BracedFramework {
     /// Asserts that the value of an expression is one of those allowed.
     fn assert_allowed(&self, expression: &Expression, actual: &str, allowed: &[Datum]) -> String;
 
-    /// Asserts that a call is refused. All the call's statements must go in the assertion, since any
-    /// of them may raise.
+    /// Asserts that a call is refused. All the call's statements must go in the assertion, since
+    /// any of them may raise.
     fn assert_refused(
         &self,
         call: &Expression,
@@ -184,7 +184,8 @@ pub trait BracedFramework {
     }
 
     /// Writes the statement that `use_value` makes of an expression's value. Any statements that
-    /// lead to the value get a block with it, since they may declare the same variables at each call.
+    /// lead to the value get a block with it, since they may declare the same variables at each
+    /// call.
     fn write_with_value(
         &self,
         lines: &mut Lines,

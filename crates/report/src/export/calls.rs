@@ -120,7 +120,8 @@ impl<'w, 'b> CallWriter<'w, 'b> {
             self.actions.push(TestAction::Keep { name, value: spelt });
             return;
         };
-        let rows = stubs::rows(self.model, self.binding, self.source, stub, call.object, stub_calls);
+        let rows =
+            stubs::rows(self.model, self.binding, self.source, stub, call.object, stub_calls);
         self.actions.push(TestAction::Stub { name, stub, rows });
     }
 
@@ -231,7 +232,8 @@ impl<'w, 'b> CallWriter<'w, 'b> {
             return Err(INDISTINCT_RESULTS);
         }
 
-        // With several assignments, the first keeps the whole result, whose other parts need a check.
+        // With several assignments, the first keeps the whole result, whose other parts need a
+        // check.
         let assignments = self.source.captures(method, &call, planned);
         let mut checks = Vec::new();
         if assignments.len() > 1 {
@@ -244,7 +246,8 @@ impl<'w, 'b> CallWriter<'w, 'b> {
 
         for &(object, class) in new_objects {
             let name = self.source.known(object);
-            let Some((name, value)) = assignments.iter().find(|(assigned, _)| Some(assigned) == name)
+            let Some((name, value)) =
+                assignments.iter().find(|(assigned, _)| Some(assigned) == name)
             else {
                 continue;
             };

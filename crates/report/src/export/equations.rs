@@ -276,7 +276,8 @@ impl<'b> Lowering for EquationWriter<'_, 'b> {
 
     fn compute(&mut self, term: &Term) -> Written<Operand<'b>> {
         // Only the program can build a value of an implemented sort, or find that one is undefined.
-        let needs_program = self.spec().class_for(term.sort).is_some() || term.head == Head::Defined;
+        let needs_program =
+            self.spec().class_for(term.sort).is_some() || term.head == Head::Defined;
         if needs_program && !term.arguments.is_empty() {
             return Err(self.cannot_compute(term));
         }

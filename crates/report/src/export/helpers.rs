@@ -1,8 +1,8 @@
 //! Picks the helpers that an exported file gets a copy of.
 //!
 //! An exported file needs nothing of ours to run, so it holds its own functions for comparing
-//! values. Each language keeps those in a source file, and a file of tests gets only the definitions
-//! that its tests use, directly or through other definitions.
+//! values. Each language keeps those in a source file, and a file of tests gets only the
+//! definitions that its tests use, directly or through other definitions.
 //!
 //! Nothing here parses a language. It is enough to know C's comments and quotes, and how the
 //! helpers' own files are laid out.
@@ -55,7 +55,8 @@ fn definitions(source: &str, margin: usize) -> Vec<&str> {
 
 /// The name that a definition gives.
 fn defined_name(definition: &str) -> Option<&str> {
-    // Comments, attributes, annotations and the head of a template come before the line that counts.
+    // Comments, attributes, annotations and the head of a template come before the line that
+    // counts.
     let is_preface =
         |line: &str| line.starts_with(['/', '*', '#', '@']) || line.starts_with("template ");
     let line = definition.lines().map(str::trim).find(|line| !is_preface(line))?;
@@ -64,7 +65,8 @@ fn defined_name(definition: &str) -> Option<&str> {
         return rest.split(['<', '(', ' ']).next();
     }
 
-    // Otherwise the name is the last word before the parameters, the value, the body or a supertype.
+    // Otherwise the name is the last word before the parameters, the value, the body or a
+    // supertype.
     let head = line.split(['(', '=', '{', ';']).next()?;
     head.split_whitespace().take_while(|word| !["extends", "implements"].contains(word)).last()
 }

@@ -2,8 +2,8 @@
 //!
 //! A test in those languages compares only *plain* values, such as vectors and tuples of numbers,
 //! since the program's own types may have no equality or another one. So a result of any other type
-//! first goes through a *reader*, which makes it plain. A reader is written once, for all the results
-//! that need the same code.
+//! first goes through a *reader*, which makes it plain. A reader is written once, for all the
+//! results that need the same code.
 
 use pertinent_binding::source::text::snake_case;
 
@@ -26,7 +26,8 @@ pub struct Readers {
 impl Readers {
     /// Notes the call that an action makes, if any. Each action must be noted before it is written.
     pub fn note_call(&mut self, action: &TestAction) {
-        if let TestAction::Keep { value: call, .. } | TestAction::Expect { actual: call, .. } = action
+        if let TestAction::Keep { value: call, .. } | TestAction::Expect { actual: call, .. } =
+            action
             && let Some(method) = call.method
         {
             self.latest_call = method.template.to_string();

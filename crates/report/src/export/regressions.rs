@@ -49,7 +49,7 @@ pub fn regression_cases<'b>(
 }
 
 /// The action that makes the call of one line, and asserts what the call did.
-fn step<'b>(line: &Line, assertion: &Assertion) -> TestAction<'b> {
+fn action<'b>(line: &Line, assertion: &Assertion) -> TestAction<'b> {
     let call = Expression { source: line.reply.source.clone(), form: None, method: None };
     match (&line.variable, assertion) {
         (_, Assertion::Raises(exception)) => {

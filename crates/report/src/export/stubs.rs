@@ -30,7 +30,8 @@ impl<'m> StubStates<'m> {
             tokens.filter(|token| token.object == self.object).cloned().collect()
         };
         let tokens = tokens_of_stub(player);
-        if let Some(number) = self.players.iter().position(|known| tokens_of_stub(known) == tokens) {
+        if let Some(number) = self.players.iter().position(|known| tokens_of_stub(known) == tokens)
+        {
             return number;
         }
         self.players.push(player.clone());
@@ -113,7 +114,9 @@ fn answer<'b>(
 ) -> Option<StubAnswer<'b>> {
     match played {
         Played::Returned(results) if results.iter().any(Value::holds_objects) => None,
-        Played::Returned(results) => Some(StubAnswer::Return(source.results(call.method, &results))),
+        Played::Returned(results) => {
+            Some(StubAnswer::Return(source.results(call.method, &results)))
+        }
         Played::Refused(Some(exception)) => Some(StubAnswer::Raise(Some(exception))),
         Played::Refused(None) => match bound.exceptions.first() {
             Some(exception) => Some(StubAnswer::Raise(Some(exception.clone()))),

@@ -91,7 +91,8 @@ pub(super) fn read(source: &str, form: Form) -> String {
     }
 }
 
-/// Source for the value behind a result's pointers and wrappers. The driver notes one fact for each.
+/// Source for the value behind a result's pointers and wrappers. The driver notes one fact for
+/// each.
 fn without_wrappers(source: &str, form: Form) -> String {
     let mut value = source.to_owned();
     if let Some(native) = form.native {

@@ -2,7 +2,8 @@
 //!
 //! Where one of JUnit's own assertions judges as the oracle would, the test uses that, so that it
 //! reads as a person would write it. Otherwise it uses the file's helpers, with a *matcher* such as
-//! `inAnyOrder(1, 2)` for the expected value. A *sentinel* is a value that a call returns to refuse.
+//! `inAnyOrder(1, 2)` for the expected value. A *sentinel* is a value that a call returns to
+//! refuse.
 
 use pertinent_binding::source::text::{separated, split_last};
 use pertinent_binding::source::{Dialect, Expression};
@@ -37,7 +38,9 @@ impl JUnit<'_, '_> {
         // type, and that type leaves one way to have each value.
         let class = raw_type(expected.form);
         let is_declared_type = notes(call).value_type.as_ref() == Some(&expected.form.native?.name);
-        if !is_declared_type || class == "java.lang.Object" || class.starts_with("java.util.Optional")
+        if !is_declared_type
+            || class == "java.lang.Object"
+            || class.starts_with("java.util.Optional")
         {
             return None;
         }
@@ -166,9 +169,9 @@ impl BracedFramework for JUnit<'_, '_> {
 
     fn assert_allowed(&self, expression: &Expression, actual: &str, allowed: &[Datum]) -> String {
         if let [expected] = allowed {
-            return self
-                .plain_assertion(expression, actual, expected)
-                .unwrap_or_else(|| format!("assertMatches({}, {actual});", self.matcher(expected)));
+            return self.plain_assertion(expression, actual, expected).unwrap_or_else(|| {
+                format!("assertMatches({}, {actual});", self.matcher(expected))
+            });
         }
         let matchers = separated(allowed, |expected| self.matcher(expected));
         format!("assertMatches(oneOf({matchers}), {actual});")

@@ -2,7 +2,8 @@
 //!
 //! Where one of Node's strict assertions judges as the oracle would, the test uses that, so that it
 //! reads as a person would write it. Otherwise it uses the file's helpers, with a *matcher* such as
-//! `inAnyOrder(1, 2)` for the expected value. A *sentinel* is a value that a call returns to refuse.
+//! `inAnyOrder(1, 2)` for the expected value. A *sentinel* is a value that a call returns to
+//! refuse.
 
 use pertinent_binding::source::text::{separated, split_last};
 use pertinent_binding::source::{Dialect, Expression};

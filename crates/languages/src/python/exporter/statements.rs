@@ -42,7 +42,9 @@ impl StatementWriter<'_, '_> {
                 let operator = if is_singleton { "is" } else { "==" };
                 self.lines.add(format!("assert {} {operator} {expected}", operand(actual)));
             }
-            TestAction::Agree { left, right } => self.lines.add(format!("assert {left} == {right}")),
+            TestAction::Agree { left, right } => {
+                self.lines.add(format!("assert {left} == {right}"))
+            }
             TestAction::Refuse { call, exceptions, sentinels } => {
                 self.write_refusal(&awaited(call), exceptions, sentinels);
             }

@@ -1,9 +1,9 @@
 //! Spells the assertions that a Rust call is refused, or that it is not.
 //!
-//! A call can refuse by a panic, by an `Err`, by `None`, or by a *sentinel* such as `false` or `-1`.
-//! The binding lists the first two as exceptions: `panic`, `Err` for any error, or the name of an
-//! error's type or variant. A way that the call's type rules out is left out of the assertion, which
-//! would otherwise not compile.
+//! A call can refuse by a panic, by an `Err`, by `None`, or by a *sentinel* such as `false` or
+//! `-1`. The binding lists the first two as exceptions: `panic`, `Err` for any error, or the name
+//! of an error's type or variant. A way that the call's type rules out is left out of the
+//! assertion, which would otherwise not compile.
 
 use pertinent_binding::protocol::Fact;
 use pertinent_binding::source::{Dialect, Expression};
@@ -13,13 +13,19 @@ use super::negated;
 use crate::rust::dialect::{Rust, awaited, operand, string, unqualified};
 
 /// Asserts that a call refuses in one of the listed ways.
-pub(super) fn assert_refused(call: &Expression, exceptions: &[String], sentinels: &[Json]) -> String {
+pub(super) fn assert_refused(
+    call: &Expression,
+    exceptions: &[String],
+    sentinels: &[Json],
+) -> String {
     let may_panic = exceptions.iter().any(|name| name == "panic");
     match returns_refusal(call, exceptions, sentinels) {
         Some(condition) if may_panic => format!("assert!(panics_or(|| {condition}));"),
         Some(condition) => format!("assert!({condition});"),
         None if may_panic => format!("assert!(panics(|| _ = {}));", awaited(call)),
-        None => format!("{}\npanic!(\"the specification refuses this call\");", Rust.statement(call)),
+        None => {
+            format!("{}\npanic!(\"the specification refuses this call\");", Rust.statement(call))
+        }
     }
 }
 

@@ -12,7 +12,9 @@ use pertinent_binding::{Binding, Crossing, Datum, Form, Kind, folded};
 use pertinent_report::export::readers::without_trailing_zeros;
 use pertinent_spec::Role;
 
-use crate::rust::dialect::{is_primitive, operand, outline, short_name, string, tuple, unqualified};
+use crate::rust::dialect::{
+    is_primitive, operand, outline, short_name, string, tuple, unqualified,
+};
 
 /// How an expected text is written. A result's text is always read as a `String`.
 #[derive(Clone, Copy)]
@@ -75,7 +77,9 @@ pub(super) fn read(source: &str, form: Form) -> String {
         Crossing::Integer { .. } | Crossing::Boolean(_) | Crossing::Character => {
             dereferenced(source, form)
         }
-        Crossing::Decimal { .. } => format!("Near({} as f64)", operand(&dereferenced(source, form))),
+        Crossing::Decimal { .. } => {
+            format!("Near({} as f64)", operand(&dereferenced(source, form)))
+        }
         Crossing::Text(_) => read_text(source, form),
         Crossing::Unit(_) => format!("drop({source})"),
         Crossing::Names { enumeration: Some(path), .. } => {
@@ -166,7 +170,8 @@ fn read_record(source: &str, form: Form) -> String {
 }
 
 /// Source for each part of the tuple, the record or the range in the variable `whole`. A part is
-/// borrowed or not just as the driver takes it, since the driver's type for the part is what is known.
+/// borrowed or not just as the driver takes it, since the driver's type for the part is what is
+/// known.
 pub(super) fn components(whole: &str, form: Form) -> Vec<String> {
     let (references, type_name) = outline(form);
     let borrow = if references > 0 { "&" } else { "" };
@@ -217,15 +222,20 @@ pub(super) fn expected(datum: &Datum, text_type: TextType) -> String {
         Kind::Unit => "()".to_owned(),
         Kind::Absent => "None".to_owned(),
         Kind::Present(item) => format!("Some({})", nested(item)),
-        Kind::List(items) => format!("vec![{}]", separated(items, |item| expected(item, text_type))),
+        Kind::List(items) => {
+            format!("vec![{}]", separated(items, |item| expected(item, text_type)))
+        }
         Kind::Set(items) | Kind::Bag(items) => {
             format!("AnyOrder(vec![{}])", separated(items, nested))
         }
         Kind::Map(entries) => {
-            let entries = separated(entries, |(key, value)| tuple(vec![nested(key), nested(value)]));
+            let entries =
+                separated(entries, |(key, value)| tuple(vec![nested(key), nested(value)]));
             format!("AnyOrder(vec![{entries}])")
         }
-        Kind::Tuple(parts) | Kind::Record { parts, .. } => tuple(parts.iter().map(nested).collect()),
+        Kind::Tuple(parts) | Kind::Record { parts, .. } => {
+            tuple(parts.iter().map(nested).collect())
+        }
         Kind::Variable(name) if matches!(datum.form.crossing, Crossing::Captured) => {
             format!("{name}.clone()")
         }

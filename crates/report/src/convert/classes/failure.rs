@@ -142,7 +142,8 @@ impl ClassRun<'_> {
         format!("{} {}", self.last_method_name(&failure.trace), failure.fault)
     }
 
-    /// What the last call should have done, as the end of a sentence that starts with "expected it".
+    /// What the last call should have done, as the end of a sentence that starts with "expected
+    /// it".
     fn expected(&self, failure: &Failure, source: &mut Source) -> String {
         if let Some(observed) = &failure.trace.observed {
             return self.expected_of_data_type(failure, observed, source);
