@@ -5,7 +5,7 @@ nor installed. Its state is whatever can be reached from those modules. That is 
 so references to it stay good. The timers that a test has started are cancelled, and the exit
 handlers that the program has added during the test are dropped.
 
-A `Snapshot` finds each `Holder` of state, such as a dictionary or a slot, and saves what it holds.
+A `Snapshot` finds each `Holder` of state, such as a dictionary or a slot, and notes what it holds.
 Holders are read and written through the methods of the built-in types, so that no override in the
 program runs. Generators, and the insides of compiled objects and of other libraries, are not
 restored.
@@ -373,13 +373,13 @@ class Snapshot:
         return package_of(module_name) in self.packages and not is_test(module_name)
 
     def save(self, holder: Holder) -> list[Any]:
-        """Saves what a holder holds, and returns that."""
+        """Notes what a holder holds, and returns that."""
         held = holder.read()
         self.saved.append((holder, held))
         return held
 
     def visit(self, value: Any) -> None:
-        """Saves the state of one object, and queues the objects that it leads to."""
+        """Notes the state of one object, and queues the objects that it leads to."""
         kind = type(value)
         if issubclass(kind, types.ModuleType):
             members = object.__getattribute__(value, "__dict__")
