@@ -1,26 +1,32 @@
-//! Checks modules one at a time, each after those that it needs.
+//! Checks CO-OPN/2 modules one at a time, each after the modules that it needs.
 //!
-//! A module goes through fixed phases: imports, sorts, signatures, shapes, then equations and axioms. Library
-//! modules are read only when something needs them.
+//! Every file is parsed first, which gives a list of *sources*: modules as they were written.
+//! Checking a source makes a [`Module`] of the specification. That happens on demand, so a library
+//! module is checked only if something needs it, and a module that is asked for while it is being
+//! checked lies on a cycle.
+//!
+//! A module goes through fixed phases, which `check_module` lists. An error is recorded and
+//! checking goes on, so that one run reports many.
 
 mod actuals;
 mod axioms;
 mod casl;
 mod classes;
 mod copy;
+mod equality;
 mod equations;
 mod errors;
-mod exchange;
-mod heirs;
 mod imports;
+mod inherit;
 mod instances;
+mod mentions;
 mod opaque;
 mod operations;
 mod parent;
-
-pub use operations::{HASHES_AS, SAME_AS};
 mod scope;
 mod signature;
+mod sort_names;
+mod translation;
 mod variables;
 mod visibility;
 
@@ -35,44 +41,60 @@ use crate::{
     library, limits,
 };
 pub use casl::{FindLibrary, Refused};
+use instances::Instantiation;
+pub use operations::{HASHES_AS, SAME_AS};
 pub(crate) use scope::Scope;
 use visibility::ByModule;
+
+/// A position in [`Names::sources`].
+type SourceId = usize;
 
 /// Everything that is needed to resolve names, during loading and for terms that are read later.
 #[derive(Default)]
 pub(crate) struct Names {
-    sources: Vec<Source>,
-    project: FxHashMap<String, usize>,
-    library: FxHashMap<String, usize>,
-    /// For each file, by its index, whether it is one of the user's modules.
+    /// Every CO-OPN/2 module as it was written: the project's first, then the library's.
+    sources: Vec<ModuleSource>,
+    /// The project's sources, by name.
+    project: FxHashMap<String, SourceId>,
+    /// The library's sources, by name.
+    library: FxHashMap<String, SourceId>,
+    /// For each file, by its index, whether it is one of the project's.
     project_files: Vec<bool>,
     declarers: imports::Declarers,
-    /// One for each module.
+
+    /// What each module can see, by the module's index.
     scopes: Vec<Scope>,
-    sorts: FxHashMap<String, ByModule<scope::SortName>>,
+    /// The scope of terms and formulas that stand in no module, once it is needed.
+    outermost: Option<ModuleId>,
+    /// Every declaration of each name for a sort.
+    sorts: FxHashMap<String, ByModule<sort_names::SortName>>,
     all_sorts: ByModule<SortId>,
-    /// The functions that have each keyword, and under `""` those that have none.
+    /// The functions that have each keyword. Those with no keyword are under `""`.
     keywords: FxHashMap<String, ByModule<FunctionId>>,
     places: FxHashMap<(ClassId, String), PlaceId>,
     objects: FxHashMap<String, ObjectId>,
+    /// The overloads of each method of each class.
     methods: FxHashMap<(ClassId, String), Vec<MethodId>>,
-    instances: FxHashMap<(ModuleId, Vec<SortId>), ModuleId>,
-    /// Inline instances that have their sorts and still lack their functions.
+    /// The module of each inline instance, such as `list (item)`.
+    instances: FxHashMap<Instantiation, ModuleId>,
+    casl: casl::CaslTables,
+
+    /// The sources that are being checked, each because the one before needs it.
+    in_progress: Vec<SourceId>,
+    /// The inline instances that have their sorts and still lack their functions.
     unfinished: Vec<ModuleId>,
-    /// The sources that are being read, each for the one before.
-    reading: Vec<usize>,
-    /// Names whose declaration was in error. A further error that mentions one is only an echo.
-    poisoned: FxHashSet<String>,
-    /// The scope of terms and formulas that stand in no module.
-    outermost: Option<ModuleId>,
-    /// Inherited functions that an heir defines anew.
+    /// The inherited functions that an heir defines anew.
     redefined: FxHashSet<FunctionId>,
-    casl: casl::Kept,
-    /// How much inheritance and instantiation have copied.
+    /// How many declarations and subterms inheritance and instantiation have copied.
     copies: usize,
+
     diagnostics: Vec<Diagnostic>,
+    /// How many errors count towards the limit on errors.
     errors: usize,
-    /// A limit was passed, so nothing more is checked.
+    /// The names whose declaration was in error. A further error that mentions one only repeats
+    /// that.
+    poisoned: FxHashSet<String>,
+    /// Whether a limit was passed, so that nothing more is checked.
     given_up: bool,
 }
 
@@ -81,20 +103,37 @@ impl Names {
     pub(crate) fn is_project_file(&self, file: FileId) -> bool {
         self.project_files.get(file.index()) == Some(&true)
     }
+
+    fn mark_project_files(&mut self, files: &[FileId]) {
+        let count = files.iter().max().map_or(0, |last| last.index() + 1);
+        self.project_files = vec![false; count];
+        for file in files {
+            self.project_files[file.index()] = true;
+        }
+    }
 }
 
 /// A module as it was written.
-struct Source {
+struct ModuleSource {
     ast: Arc<ast::Module>,
-    library: bool,
+    origin: Origin,
     progress: Progress,
+}
+
+/// Where a module comes from.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Origin {
+    /// The user's files. Modules that no text declares, such as instances, count as these too.
+    #[default]
+    Project,
+    Library,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Progress {
-    Unread,
-    Reading,
-    Read(ModuleId),
+    Unchecked,
+    Checking,
+    Checked(ModuleId),
 }
 
 impl Spec {
@@ -109,46 +148,51 @@ impl Spec {
         files: &[FileId],
         find: &mut FindLibrary,
     ) -> (Spec, Vec<Diagnostic>) {
-        let (casl, coopn): (Vec<FileId>, Vec<FileId>) =
-            files.iter().partition(|&&file| casl::is_casl(&sources, file));
+        let (casl_files, coopn_files): (Vec<FileId>, Vec<FileId>) =
+            files.iter().partition(|&&file| casl::is_casl_file(&sources, file));
         let mut spec = Spec { sources, ..Spec::default() };
-        spec.names.project_files =
-            vec![false; files.iter().max().map_or(0, |last| last.index() + 1)];
-        files.iter().for_each(|file| spec.names.project_files[file.index()] = true);
-        coopn.into_iter().for_each(|file| spec.register(file, false));
-        let project = spec.names.sources.len();
+        spec.names.mark_project_files(files);
+
+        for file in coopn_files {
+            spec.register(file, Origin::Project);
+        }
+        let project_sources = spec.names.sources.len();
         for (name, text) in library::FILES {
             let file = spec.sources.add(name, text);
-            spec.register(file, true);
+            spec.register(file, Origin::Library);
         }
+
+        // No condition can be read without `true` and `false`. They are the same until adopted,
+        // which fails if the project replaces `Booleans` with something unfit.
         spec.booleans(Span::default());
-        if spec.truth[0] != spec.truth[1] {
-            if let Some(extra) = spec.names.sources[..project].get(limits::MODULES) {
-                let message =
-                    format!("there are more modules than the limit of {}", limits::MODULES);
-                spec.give_up(
-                    extra.ast.span,
-                    message,
-                    "list only the files that are needed under `spec` in pertinent.toml",
-                );
-            }
-            (0..project).for_each(|source| _ = spec.ensure(source, Span::default()));
-            spec.load_casl(&casl, find);
+        if spec.truth_generator(false) != spec.truth_generator(true) {
+            spec.check_project_sources(project_sources);
+            spec.load_casl(&casl_files, find);
             spec.settle_equalities();
             spec.settle_opaque_sorts();
         }
+
         let diagnostics = spec.take_diagnostics();
         (spec, diagnostics)
     }
 
-    /// The names of the modules in the project's files, in written order, with the usable ones of CASL last.
+    /// Checks the first `count` sources, which are the project's.
+    fn check_project_sources(&mut self, count: usize) {
+        if count > limits::MODULES {
+            let message = format!("there are more modules than the limit of {}", limits::MODULES);
+            let help = "list only the files that are needed under `spec` in pertinent.toml";
+            self.give_up(self.names.sources[limits::MODULES].ast.span, message, help);
+        }
+        for source in 0..count {
+            self.ensure_checked(source, Span::default());
+        }
+    }
+
+    /// The names of the modules in the project's files, in written order, with the usable CASL
+    /// specifications last.
     pub fn module_names(&self) -> impl Iterator<Item = &str> {
-        let coopn = self
-            .names
-            .sources
-            .iter()
-            .filter(|source| !source.library)
-            .map(|source| source.ast.name.as_str());
+        let sources = self.names.sources.iter().filter(|source| source.origin == Origin::Project);
+        let coopn = sources.map(|source| source.ast.name.as_str());
         coopn.chain(self.casl_modules().map(|module| self.modules[module].name.as_str()))
     }
 
@@ -157,153 +201,201 @@ impl Spec {
         self.names.casl.modules.iter().copied()
     }
 
-    /// The project's module of this name, else one that it imports. Of two CASL libraries, the later one's.
+    /// The project's module of this name, or else a module that the project imports. If two CASL
+    /// libraries have the name, the later one wins.
     pub fn module_named(&self, name: &str) -> Option<ModuleId> {
-        let mut all = self
-            .casl_modules()
-            .rev()
-            .chain(self.modules.ids().filter(|&own| self.modules[own].in_project))
-            .chain(self.modules.ids().rev());
-        all.find(|&module| self.modules[module].name == name && !name.is_empty())
+        // The outermost scope is a module with no name.
+        if name.is_empty() {
+            return None;
+        }
+        let in_project = self.modules.ids().filter(|&module| self.modules[module].in_project);
+        let mut by_preference =
+            self.casl_modules().rev().chain(in_project).chain(self.modules.ids().rev());
+        by_preference.find(|&module| self.modules[module].name == name)
     }
 
-    fn register(&mut self, file: FileId, library: bool) {
-        for ast in parse_modules(&self.sources, file, &mut self.names.diagnostics) {
-            let names = &mut self.names;
-            let index = if library { &mut names.library } else { &mut names.project };
-            if let Some(&first) = index.get(&ast.name) {
-                names.diagnostics.push(
-                    Diagnostic::new(
-                        Code::Duplicate,
-                        ast.span,
-                        format!("module `{}` is declared twice", ast.name),
-                    )
+    /// Parses a file, and adds its modules to the sources.
+    fn register(&mut self, file: FileId, origin: Origin) {
+        let names = &mut self.names;
+        for ast in parse_modules(&self.sources, file, &mut names.diagnostics) {
+            let by_name = match origin {
+                Origin::Project => &mut names.project,
+                Origin::Library => &mut names.library,
+            };
+            if let Some(&first) = by_name.get(&ast.name) {
+                let message = format!("module `{}` is declared twice", ast.name);
+                let error = Diagnostic::new(Code::Duplicate, ast.span, message)
                     .related(names.sources[first].ast.span, "first declared here")
-                    .help("rename one, or list the files to read under `spec` in pertinent.toml"),
-                );
+                    .help("rename one, or list the files to read under `spec` in pertinent.toml");
+                names.diagnostics.push(error);
                 continue;
             }
-            index.insert(ast.name.clone(), names.sources.len());
-            names.declarers.add(names.sources.len(), &ast);
+
+            let source = names.sources.len();
+            by_name.insert(ast.name.clone(), source);
+            names.declarers.add(source, &ast);
             names.poisoned.extend(ast.dropped.iter().cloned());
-            names.sources.push(Source { ast: Arc::new(ast), library, progress: Progress::Unread });
+            names.sources.push(ModuleSource {
+                ast: Arc::new(ast),
+                origin,
+                progress: Progress::Unchecked,
+            });
         }
     }
 
-    /// The source that a module name stands for, in the project or in the library.
-    fn source_named(&self, name: &str, from_library: bool) -> Option<usize> {
-        let project = self
-            .names
-            .project
-            .get(name)
-            .filter(|_| !from_library || library::SHARED.contains(&name));
-        project.or(self.names.library.get(name)).copied()
+    /// The source that a module's name stands for, in a module of the given origin.
+    ///
+    /// For the project, its modules hide the library's. The library sees only those few that a
+    /// project may replace.
+    fn source_named(&self, name: &str, seen_from: Origin) -> Option<SourceId> {
+        if (seen_from == Origin::Project || library::SHARED.contains(&name))
+            && let Some(&source) = self.names.project.get(name)
+        {
+            return Some(source);
+        }
+        self.names.library.get(name).copied()
     }
 
+    /// The checked module `Booleans`.
     fn booleans(&mut self, needed_at: Span) -> Option<ModuleId> {
-        self.ensure(self.source_named("Booleans", false)?, needed_at)
+        self.ensure_checked(self.source_named("Booleans", Origin::Project)?, needed_at)
     }
 
-    /// The checked module that `name` stands for in `from`. A failure is reported.
-    fn module_used(&mut self, from: ModuleId, name: &Name) -> Option<ModuleId> {
-        if let Some(source) = self.source_named(&name.text, self.scope(from).library) {
-            return self.ensure(source, name.span);
+    /// The checked module that `name` stands for in `user`. A failure is reported.
+    fn module_used(&mut self, user: ModuleId, name: &Name) -> Option<ModuleId> {
+        if let Some(source) = self.source_named(&name.text, self.scope(user).origin) {
+            return self.ensure_checked(source, name.span);
         }
-        let error = Diagnostic::new(
-            Code::UnknownName,
-            name.span,
-            format!("there is no module `{}`", name.text),
-        )
-        .help("declare it in a `.coopn` file of the project, or use one of the library's")
-        .suggest(&name.text, self.names.project.keys().chain(self.names.library.keys()));
-        self.report(from, error);
+        let message = format!("there is no module `{}`", name.text);
+        let error = Diagnostic::new(Code::UnknownName, name.span, message)
+            .help("declare it in a `.coopn` file of the project, or use one of the library's")
+            .suggest(&name.text, self.names.project.keys().chain(self.names.library.keys()));
+        self.report(user, error);
         None
     }
 
-    /// Checks a module unless that is done. `None` means a cycle, reported at `needed_at`, or a passed limit.
-    fn ensure(&mut self, source: usize, needed_at: Span) -> Option<ModuleId> {
+    /// The module for a source, which is checked now unless that is done. `None` means a cycle,
+    /// which is reported at `needed_at`, or a passed limit.
+    fn ensure_checked(&mut self, source: SourceId, needed_at: Span) -> Option<ModuleId> {
         match self.names.sources[source].progress {
-            Progress::Read(module) => Some(module),
-            Progress::Reading => {
-                let cycle = self
-                    .names
-                    .reading
-                    .iter()
-                    .skip_while(|&&other| other != source)
-                    .chain([&source]);
-                let cycle: Vec<&str> =
-                    cycle.map(|&other| self.names.sources[other].ast.name.as_str()).collect();
-                let message =
-                    format!("modules depend on each other in a cycle: {}", cycle.join(" -> "));
-                let help = "move what they share into a module that both use";
-                self.names
-                    .diagnostics
-                    .push(Diagnostic::new(Code::Cycle, needed_at, message).help(help));
-                None
+            Progress::Checked(module) => return Some(module),
+            Progress::Checking => {
+                self.report_cycle(source, needed_at);
+                return None;
             }
-            Progress::Unread if self.names.given_up => None,
-            Progress::Unread => {
-                self.names.sources[source].progress = Progress::Reading;
-                self.names.reading.push(source);
-                let waiting = std::mem::take(&mut self.names.unfinished);
-                let module = deep(|| self.check_module(source));
-                self.names.unfinished = waiting;
-                self.names.reading.pop();
-                self.names.sources[source].progress = Progress::Read(module);
-                Some(module)
-            }
+            Progress::Unchecked if self.names.given_up => return None,
+            Progress::Unchecked => {}
         }
+
+        self.names.sources[source].progress = Progress::Checking;
+        self.names.in_progress.push(source);
+        // The instances of the module that needs this one must wait for that module's functions.
+        let waiting = std::mem::take(&mut self.names.unfinished);
+
+        let module = deep(|| self.check_module(source));
+
+        self.names.unfinished = waiting;
+        self.names.in_progress.pop();
+        self.names.sources[source].progress = Progress::Checked(module);
+        Some(module)
     }
 
-    fn new_module(&mut self, module: Module, library: bool) -> ModuleId {
+    /// Reports that `source` is needed while it is being checked.
+    fn report_cycle(&mut self, source: SourceId, needed_at: Span) {
+        let names = &mut self.names;
+        let cycle =
+            names.in_progress.iter().skip_while(|&&member| member != source).chain([&source]);
+        let cycle: Vec<&str> =
+            cycle.map(|&member| names.sources[member].ast.name.as_str()).collect();
+        let message = format!("modules depend on each other in a cycle: {}", cycle.join(" -> "));
+        let help = "move what they share into a module that both use";
+        names.diagnostics.push(Diagnostic::new(Code::Cycle, needed_at, message).help(help));
+    }
+
+    /// Adds a module that sees only itself.
+    fn new_module(&mut self, module: Module, origin: Origin) -> ModuleId {
         let id = self.modules.push(module);
-        self.names.scopes.push(Scope::of(id, library));
+        self.names.scopes.push(Scope::new(id, origin));
         id
     }
 
-    fn check_module(&mut self, source: usize) -> ModuleId {
-        let Source { ast, library, .. } = &self.names.sources[source];
-        let (ast, library) = (Arc::clone(ast), *library);
+    /// Takes a source through every phase. In each, what the parents give comes before what the
+    /// module declares.
+    fn check_module(&mut self, source: SourceId) -> ModuleId {
+        let ast = Arc::clone(&self.names.sources[source].ast);
+        let origin = self.names.sources[source].origin;
+        let is_class = ast.kind != ModuleKind::Adt;
         let header = Module {
             name: ast.name.clone(),
             span: ast.span,
             modifier: ast.modifier,
-            in_project: !library,
+            in_project: origin == Origin::Project,
             ..Module::default()
         };
-        let module = self.new_module(header, library);
+        let module = self.new_module(header, origin);
         let mut parents = self.import_dependencies(module, &ast);
 
-        if ast.kind != ModuleKind::Adt {
+        // Sorts come first, since every other declaration mentions them.
+        if is_class {
             self.declare_class(module, &ast, &mut parents);
         }
-        parents.iter_mut().for_each(|parent| self.copy_sorts(parent));
+        for parent in &mut parents {
+            self.copy_sorts(parent);
+        }
         self.declare_sorts(module, &ast);
-        parents.iter_mut().for_each(|parent| self.copy_functions(parent));
+
+        // The generators then give each sort its shape.
+        for parent in &mut parents {
+            self.copy_functions(parent);
+        }
         self.declare_functions(module, &ast);
         self.declare_subsorts(module, &ast);
         self.settle_shapes(module);
         if ast.name == "Booleans" && !self.adopt_booleans(module) {
             return module;
         }
-        if ast.kind != ModuleKind::Adt {
+
+        if is_class {
             self.declare_members(module, &ast, &mut parents);
         }
         self.declare_variables(module, &ast);
         self.finish_instances(module);
 
-        parents.iter_mut().for_each(|parent| self.copy_equations(parent));
+        // Terms can be read only now that every name is declared.
+        for parent in &mut parents {
+            self.copy_equations(parent);
+        }
         self.read_equations(module, &ast);
-        if ast.kind != ModuleKind::Adt {
+        if is_class {
             self.read_behaviour(module, &ast, &mut parents);
         }
-        parents.iter().for_each(|parent| self.check_clauses_apply(parent));
+
+        for parent in &parents {
+            self.check_clauses_apply(parent);
+        }
         self.scope_mut(module).finished = true;
         module
     }
 
-    /// Makes a module's `true` and `false` those of every condition.
+    /// Makes a module's `true` and `false` the values of every condition, and says whether it has
+    /// them. If not, that is reported.
     fn adopt_booleans(&mut self, module: ModuleId) -> bool {
+        let Some(truth) = self.truth_generators_in(module) else {
+            let message = "a module called `Booleans` needs a sort with just the generators \
+                           `true` and `false`";
+            let help = "it takes the place of the library's module; \
+                        give it another name if that is not meant";
+            let error = Diagnostic::new(Code::Module, self.modules[module].span, message);
+            self.names.diagnostics.push(error.help(help));
+            return false;
+        };
+        self.boolean = self.functions[truth[0]].result;
+        self.truth = truth;
+        true
+    }
+
+    /// A module's constants `false` and `true`, if they are all the generators of one sort.
+    fn truth_generators_in(&self, module: ModuleId) -> Option<[FunctionId; 2]> {
         let constant = |name: &str| {
             self.modules[module].functions.iter().copied().find(|&function| {
                 let function = &self.functions[function];
@@ -312,47 +404,28 @@ impl Spec {
                     && function.name().eq_ignore_ascii_case(name)
             })
         };
-        match (constant("false"), constant("true")) {
-            (Some(no), Some(yes))
-                if self.sorts[self.functions[no].result]
-                    .generators
-                    .iter()
-                    .eq(&[no.min(yes), no.max(yes)]) =>
-            {
-                (self.boolean, self.truth) = (self.functions[no].result, [no, yes]);
-                true
-            }
-            _ => {
-                let message = "a module called `Booleans` needs a sort with just the generators `true` and `false`";
-                let help = "it takes the place of the library's module; give it another name if that is not meant";
-                self.names.diagnostics.push(
-                    Diagnostic::new(Code::Module, self.modules[module].span, message).help(help),
-                );
-                false
-            }
-        }
+        let (no, yes) = (constant("false")?, constant("true")?);
+        let generators = &self.sorts[self.functions[no].result].generators;
+        (*generators == [no, yes] || *generators == [yes, no]).then_some([no, yes])
     }
 
-    /// The scope in which every effective module of the project is visible, with numbers and strings.
+    /// The scope for terms and formulas that stand in no module. It sees the booleans, and every
+    /// effective or abstract CO-OPN/2 module of the project.
     pub(crate) fn outermost_scope(&mut self) -> ModuleId {
-        if let Some(module) = self.names.outermost {
-            return module;
+        if let Some(outermost) = self.names.outermost {
+            return outermost;
         }
-        let module = self.new_module(Module::default(), false);
-        let usable = |module: &Module| {
-            module.in_project && matches!(module.modifier, Modifier::Effective | Modifier::Abstract)
-        };
-        for other in self
-            .modules
-            .ids()
-            .filter(|&other| usable(&self.modules[other]) && !self.is_casl(other))
-            .collect::<Vec<_>>()
-        {
-            self.import(module, other);
+
+        let outermost = self.new_module(Module::default(), Origin::Project);
+        for module in self.modules.ids() {
+            let Module { in_project, modifier, .. } = self.modules[module];
+            let is_usable = matches!(modifier, Modifier::Effective | Modifier::Abstract);
+            if in_project && is_usable && !self.is_casl(module) {
+                self.import(outermost, module);
+            }
         }
-        let booleans = self.sorts[self.boolean].module;
-        self.import(module, booleans);
-        self.names.outermost = Some(module);
-        module
+        self.import(outermost, self.booleans_module());
+        self.names.outermost = Some(outermost);
+        outermost
     }
 }

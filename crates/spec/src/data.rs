@@ -1,4 +1,8 @@
 //! The algebraic half of a specification: modules, sorts, functions and equations.
+//!
+//! A *sort* is a type of values. A *function* is either a *generator*, which builds the values of
+//! its sort, or an *operation*, which equations define. A sort's [`Shape`] says what its generators
+//! amount to, and its [`Role`] marks it as one of the library's.
 
 use pertinent_syntax::Span;
 use pertinent_syntax::ast::{Modifier, Part, keywords};
@@ -9,19 +13,24 @@ use crate::{
     Variable,
 };
 
+/// A checked module: of the project, of the library, or an instance of a generic one.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     pub name: String,
     pub span: Span,
     pub modifier: Modifier,
-    /// It is declared in the project's own files, not in the library nor by an inline instantiation.
+    /// Whether the project's files declare it. The library's modules and inline instances are not
+    /// in the project.
     pub in_project: bool,
-    /// The sorts and functions that it declares or inherits, in that order.
+    /// The sorts that it inherits or declares, in that order.
     pub sorts: Vec<SortId>,
+    /// The functions that it inherits or declares, in that order.
     pub functions: Vec<FunctionId>,
+    /// Its class, unless it is an ADT.
     pub class: Option<ClassId>,
 }
 
+/// A type of values, or of the objects of a class.
 #[derive(Clone, Debug)]
 pub struct Sort {
     pub name: String,
@@ -30,19 +39,21 @@ pub struct Sort {
     pub shape: Shape,
     pub role: Option<Role>,
     pub generators: Vec<FunctionId>,
-    /// Both are transitive.
+    /// Every sort that includes this one, directly or not.
     pub supersorts: Vec<SortId>,
+    /// Every sort that this one includes, directly or not.
     pub subsorts: Vec<SortId>,
     pub equality: Equality,
     pub freedom: Freedom,
-    /// Nothing builds its values, so numbers stand in for them.
+    /// Whether numbers stand in for its values, because nothing builds them.
     pub is_numbered: bool,
 }
 
 /// How much a sort's generators say about its values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Freedom {
-    /// Different normal forms are different values, unless the sort has its own `=`. All sorts of CO-OPN/2 are so.
+    /// Different normal forms are different values, unless the sort's module declares an `=`. All
+    /// sorts of CO-OPN/2 are so.
     #[default]
     Free,
     /// Every value is built by the generators, but two ways to build may give one value.
@@ -55,27 +66,39 @@ impl Sort {
     pub fn is_numeric(&self) -> bool {
         matches!(self.shape, Shape::Numeric { .. })
     }
+
+    /// Whether its values are the objects of a class.
+    pub(crate) fn is_object(&self) -> bool {
+        matches!(self.shape, Shape::Object(_))
+    }
+
+    /// Whether it is a set, a bag or a map, whose literals are written in braces.
+    pub(crate) fn is_unordered(&self) -> bool {
+        matches!(self.role, Some(Role::Set | Role::Bag | Role::Map))
+    }
 }
 
 /// What the values of a sort are made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     /// Whole numbers, from `least` up if there is a least.
-    Numeric {
-        least: Option<i64>,
-    },
+    Numeric { least: Option<i64> },
     /// An empty value and a generator that adds one item.
     Chain(Chain),
     /// Any other generators, or none.
     Data,
+    /// The objects of a class.
     Object(ClassId),
 }
 
+/// The two generators of a sort that is like a list: the empty value, and the `link` that adds an
+/// item to a chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Chain {
     pub empty: FunctionId,
     pub link: FunctionId,
-    /// The rest of the chain is the link's first argument, so the link holds the last item.
+    /// Whether the rest of the chain is the link's first argument, so that the link holds the last
+    /// item.
     pub reversed: bool,
 }
 
@@ -90,11 +113,12 @@ impl Chain {
         }
     }
 
-    /// The items of a value in written order. An item of a map has two parts, and any other has one.
+    /// The items of a value in written order. An item of a map has two parts, and any other has
+    /// one.
     pub fn items<'v>(&self, mut value: &'v Value) -> Vec<&'v [Value]> {
         let mut items = Vec::new();
-        while let Some((_, arguments)) =
-            value.as_construction().filter(|(generator, _)| *generator == self.link)
+        while let Some((generator, arguments)) = value.as_construction()
+            && generator == self.link
         {
             let (item, rest) = self.split(arguments);
             items.push(item);
@@ -115,15 +139,19 @@ impl Chain {
         if !self.reversed {
             items.reverse();
         }
-        let empty = construct(self.empty, Vec::new());
-        items.into_iter().fold(empty, |rest, mut arguments| {
-            arguments.insert(if self.reversed { 0 } else { arguments.len() }, rest);
-            construct(self.link, arguments)
-        })
+
+        let mut chain = construct(self.empty, Vec::new());
+        for mut arguments in items {
+            let rest_position = if self.reversed { 0 } else { arguments.len() };
+            arguments.insert(rest_position, chain);
+            chain = construct(self.link, arguments);
+        }
+        chain
     }
 }
 
-/// Marks a sort of the library, or a copy of one, that has its own literals and its own form in programs.
+/// Marks a sort of the library, or a copy of one, that has special literals and a special form in
+/// programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Integer,
@@ -143,12 +171,14 @@ pub enum Role {
 /// How two values of a sort are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Equality {
+    /// Two values are equal exactly if they are identical.
     Identity,
-    /// By the sort's own `=`.
+    /// By the `=` that the sort's module declares.
     Declared(FunctionId),
-    /// Generator by generator, because a part has its own `=`.
+    /// Generator by generator, because some part is not compared by identity.
     ByParts,
-    /// Identical values are equal, and nothing is known of others. So are the sorts of CASL that are not free.
+    /// Identical values are equal, and nothing is known of others. So are the sorts of CASL that
+    /// are not free.
     Open,
 }
 
@@ -161,40 +191,47 @@ pub struct Function {
     pub module: ModuleId,
     pub span: Span,
     pub generator: bool,
-    /// Declared with `->?`, or the subject of a `Def` formula.
+    /// Whether it is declared with `->?`, or is the subject of a `Def` formula.
     pub partial: bool,
     pub public: bool,
-    /// For a library operation that an instance cannot offer: the operation that the actual sort lacks.
+    /// For a library operation that an instance cannot offer, the parameter's operation that the
+    /// actual sort lacks.
     pub lacks: Option<FunctionId>,
+    /// What computes it natively, in place of its equations.
     pub primitive: Option<Primitive>,
-    /// Tried in order. A generator that none applies to builds its value.
+    /// Its equations, which are tried in order. A generator that none applies to builds its value.
     pub equations: Vec<Equation>,
 }
 
 impl Function {
-    /// A public, total operation with no equations yet.
-    pub(crate) fn plain(
+    /// A public, total operation with no span and no equations yet.
+    pub(crate) fn new(
         module: ModuleId,
         notation: Vec<Part>,
         arguments: Vec<SortId>,
         result: SortId,
     ) -> Function {
-        let (span, generator, partial, lacks, primitive, equations) = Default::default();
         Function {
             notation,
             arguments,
             result,
             module,
-            span,
-            generator,
-            partial,
+            span: Span::default(),
+            generator: false,
+            partial: false,
             public: true,
-            lacks,
-            primitive,
-            equations,
+            lacks: None,
+            primitive: None,
+            equations: Vec::new(),
         }
     }
 
+    /// Whether its notation starts with an operand, as that of an infix or a postfix operator does.
+    pub(crate) fn starts_with_operand(&self) -> bool {
+        self.notation[0] == Part::Operand
+    }
+
+    /// The keywords of its notation, with spaces between them.
     pub fn name(&self) -> String {
         keywords(&self.notation).collect::<Vec<_>>().join(" ")
     }
@@ -223,8 +260,9 @@ pub enum Primitive {
     Modulo {
         total: bool,
     },
-    /// Of two decimals, rounded down at the last place.
+    /// The product of two decimals, rounded down at the last place.
     Product,
+    /// The quotient of two decimals.
     Ratio,
     Negate,
     /// The same number in another sort, if that sort has it.
@@ -245,10 +283,32 @@ pub struct Equation {
     pub conditions: Vec<Term>,
     pub right: Term,
     pub span: Span,
+    /// The order in which its arguments are matched and its conditions are tested.
     pub rule: Rule,
 }
 
-/// A claim that should follow from the equations.
+impl Equation {
+    /// The terms that are evaluated once the arguments match: the conditions, then the right side.
+    pub(crate) fn evaluated_terms(&self) -> impl Iterator<Item = &Term> {
+        self.conditions.iter().chain([&self.right])
+    }
+
+    /// The equation with the label, the variables and the conditions of a theorem. It has no rule
+    /// yet.
+    pub(crate) fn unscheduled(theorem: &Theorem, arguments: Vec<Term>, right: Term) -> Equation {
+        Equation {
+            label: theorem.label.clone(),
+            variables: theorem.variables.clone(),
+            arguments,
+            conditions: theorem.conditions.clone(),
+            right,
+            span: theorem.span,
+            rule: Rule::default(),
+        }
+    }
+}
+
+/// `conditions => claim`: a claim that should follow from the equations, or an axiom of CASL.
 #[derive(Clone, Debug)]
 pub struct Theorem {
     pub module: ModuleId,
@@ -257,6 +317,20 @@ pub struct Theorem {
     pub conditions: Vec<Term>,
     pub claim: Term,
     pub span: Span,
+}
+
+impl Theorem {
+    /// The conditions, then the claim.
+    pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.conditions.iter().chain([&self.claim])
+    }
+}
+
+/// The notation `name _ _`, with so many operands.
+pub(crate) fn prefix_notation(name: &str, operands: usize) -> Vec<Part> {
+    let mut notation = vec![Part::Keyword(name.to_owned())];
+    notation.extend(std::iter::repeat_n(Part::Operand, operands));
+    notation
 }
 
 impl Spec {
@@ -268,34 +342,47 @@ impl Spec {
         }
     }
 
+    /// The term `true` or `false`.
+    pub(crate) fn truth_term(&self, truth: bool, span: Span) -> Term {
+        Term::leaf(Head::Constant(self.truth(truth)), self.boolean, span)
+    }
+
+    /// The module that declares the booleans.
+    pub(crate) fn booleans_module(&self) -> ModuleId {
+        self.sorts[self.boolean].module
+    }
+
     /// The sorts of the parts of an item of a chain.
     pub fn item_sorts(&self, chain: Chain) -> &[SortId] {
         chain.split(&self.functions[chain.link].arguments).0
     }
 
-    /// As in `Wallet.deposit`.
+    /// A method's name with that of its class, as in `Wallet.deposit`.
     pub fn method_name(&self, method: MethodId) -> String {
         format!("{}.{}", self.classes[self.methods[method].class].name, self.methods[method].name)
     }
 
-    /// The objects in a value, each with the class that its place there declares.
+    /// The objects in a value, in written order, each with the class that is declared for its
+    /// position.
     pub fn objects_in(&self, sort: SortId, value: &Value) -> Vec<(ObjectId, ClassId)> {
-        let (mut found, mut pending) = (Vec::new(), vec![(sort, value)]);
+        let mut found = Vec::new();
+        let mut pending = vec![(sort, value)];
         while let Some((sort, value)) = pending.pop() {
-            if let (Shape::Object(class), &Value::Object(object)) = (self.sorts[sort].shape, value)
+            if let Shape::Object(class) = self.sorts[sort].shape
+                && let Value::Object(object) = *value
             {
                 found.push((object, class));
-            } else if let Some((generator, parts)) =
-                value.as_construction().filter(|_| value.holds_objects())
+            } else if value.holds_objects()
+                && let Some((generator, parts)) = value.as_construction()
             {
-                pending
-                    .extend(self.functions[generator].arguments.iter().copied().zip(parts).rev());
+                let part_sorts = self.functions[generator].arguments.iter().copied();
+                pending.extend(part_sorts.zip(parts).rev());
             }
         }
         found
     }
 
-    /// Does the span lie in the project's own files?
+    /// Whether a span lies in one of the project's files.
     pub fn in_project(&self, span: Span) -> bool {
         self.names.is_project_file(span.file)
     }

@@ -1,7 +1,12 @@
 //! The built-in modules, and what is native about them.
+//!
+//! The library is ordinary CO-OPN/2 and CASL text, embedded in the binary. This file marks, by
+//! name, the sorts that have literals (a [`Role`]) and the operations that are computed natively (a
+//! [`Primitive`]). The caller applies the marks only to the library's modules.
 
 use crate::{Comparison, Primitive, Role};
 
+/// The name and the text of each CO-OPN/2 file.
 pub(crate) const FILES: [(&str, &str); 5] = [
     ("<library>/booleans.coopn", include_str!("../library/booleans.coopn")),
     ("<library>/numbers.coopn", include_str!("../library/numbers.coopn")),
@@ -10,18 +15,21 @@ pub(crate) const FILES: [(&str, &str); 5] = [
     ("<library>/collections.coopn", include_str!("../library/collections.coopn")),
 ];
 
-/// The CASL library that is built in, for a project that has no file for it.
+/// The name of the CASL library that is built in, for a project that has no file for it.
 pub(crate) const CASL_NUMBERS_NAME: &str = "Basic/Numbers";
+/// The file name and the text of that library.
 pub(crate) const CASL_NUMBERS: (&str, &str) =
     ("<library>/numbers.casl", include_str!("../library/numbers.casl"));
 
-/// The modules for which the library, too, uses a project's module of the same name.
+/// The modules that a project may replace for the library too, by declaring a module of the same
+/// name.
 pub(crate) const SHARED: [&str; 2] = ["Booleans", "Naturals"];
 
-/// Parameter modules whose operations an actual sort need not have.
+/// The parameter modules whose operations an actual sort need not have. An instance then lacks the
+/// functions that need them.
 pub(crate) const OPTIONAL_PARAMETERS: [&str; 2] = ["Element", "Key"];
 
-/// Components of a tuple, and so of a token.
+/// The most components of a tuple, and so of a token. Each width in use gets a generated module.
 pub(crate) const TUPLE_WIDTH: usize = 16;
 
 /// The name of the generic module for tuples of a width.
@@ -29,20 +37,28 @@ pub(crate) fn tuple_module(width: usize) -> String {
     if width == 2 { "Pair".to_owned() } else { format!("Tuple{width}") }
 }
 
-/// The text of the module for tuples of three or more components, after that of its parameters.
+/// The text of the generic module for tuples of three or more components, after the text of its
+/// parameter modules.
 pub(crate) fn tuple_text(width: usize) -> String {
-    let each = |item: &dyn Fn(usize) -> String, separator| {
-        (1..=width).map(item).collect::<Vec<_>>().join(separator)
-    };
-    let parameters =
-        each(&|at| format!("Parameter ADT Part{at}Of{width}; Interface Sort part{at}; End;\n"), "");
-    let (formals, sorts) =
-        (each(&|at| format!("Part{at}Of{width}"), ", "), each(&|at| format!("part{at}"), ", "));
+    let mut text = String::new();
+    let mut formals = Vec::new();
+    let mut sorts = Vec::new();
+    for number in 1..=width {
+        text +=
+            &format!("Parameter ADT Part{number}Of{width}; Interface Sort part{number}; End;\n");
+        formals.push(format!("Part{number}Of{width}"));
+        sorts.push(format!("part{number}"));
+    }
+
+    let formals = formals.join(", ");
+    let sorts = sorts.join(", ");
     format!(
-        "{parameters}Generic ADT Tuple{width} ({formals}); Interface Sort tuple; Generator tuple : {sorts} -> tuple; End;"
+        "{text}Generic ADT Tuple{width} ({formals}); \
+         Interface Sort tuple; Generator tuple : {sorts} -> tuple; End;"
     )
 }
 
+/// The role of the library's sort of this name.
 pub(crate) fn role(sort: &str) -> Option<Role> {
     Some(match sort {
         "integer" => Role::Integer,
@@ -60,7 +76,9 @@ pub(crate) fn role(sort: &str) -> Option<Role> {
     })
 }
 
+/// What computes an operation of a library module, if it is native.
 pub(crate) fn primitive(module: &str, name: &str, operands: usize) -> Option<Primitive> {
+    // Only on the naturals does division by 0 have a value.
     let total = module == "Naturals";
     Some(match (module, name, operands) {
         ("Booleans", "not", _) => Primitive::Not,
@@ -89,6 +107,8 @@ pub(crate) fn primitive(module: &str, name: &str, operands: usize) -> Option<Pri
     })
 }
 
+/// The role of a sort of the built-in CASL library. `Nat` needs none, since its generators show
+/// that it is numeric.
 pub(crate) fn casl_role(sort: &str) -> Option<Role> {
     (sort == "Int").then_some(Role::Integer)
 }

@@ -1,15 +1,24 @@
-//! Values as text that reads back as the same value.
+//! Writes values and terms as text. The text of a value reads back as the same value.
+//!
+//! Each function is written in its declared notation, and the library's sorts as their literals. A
+//! text is *open* if it begins or ends with an operand, as `a + b` does. An open text gets brackets
+//! when it becomes an operand beside a keyword, so printing needs no precedence.
 
 use std::fmt::Write;
 
 use pertinent_syntax::ast::Part;
 
 use crate::{
-    Chain, FunctionId, Head, ObjectId, Role, Shape, SortId, Spec, Term, Value, decimal, deep,
+    Chain, FunctionId, Head, ObjectId, Role, Shape, Sort, SortId, Spec, Term, Value, decimal, deep,
 };
 
-/// A longer chain prints as `[a, b, c]` even if it has a notation of its own, which might nest too deep to read.
+/// A chain with more items prints as `[a, b, c]` even if it has a declared notation, which might
+/// nest too deep to be read back.
 const LONG_CHAIN: usize = 100;
+
+/// An operand with this many generators and numbers prints as `..`, which keeps a message to a few
+/// lines.
+const LARGE_OPERAND: usize = 120;
 
 impl Spec {
     /// The text of a value whose objects, if any, are static.
@@ -19,31 +28,39 @@ impl Spec {
         out
     }
 
-    /// A value as an operand for [`Spec::write_application`], cut short if it is large.
+    /// A value as an operand for [`Spec::write_application`]: its text, cut short if it is large,
+    /// and whether that is open.
     pub fn operand(&self, sort: SortId, value: &Value) -> (String, bool) {
-        const SHOWN: usize = 120;
-        let text =
-            if value.is_smaller_than(SHOWN) { self.show(sort, value) } else { "..".to_owned() };
-        let open = text.starts_with('-')
-            || value.as_construction().is_some_and(|(generator, _)| self.is_open(generator));
-        (text, open)
+        let text = if value.is_smaller_than(LARGE_OPERAND) {
+            self.show(sort, value)
+        } else {
+            "..".to_owned()
+        };
+        let is_open = text.starts_with('-')
+            || value.generator().is_some_and(|generator| self.prints_open(generator));
+        (text, is_open)
     }
 
     /// The text of a term, with `_` for each variable.
     pub fn show_term(&self, term: &Term) -> String {
-        self.term_operand(term).0
+        let (text, _) = self.term_operand(term);
+        text
     }
 
+    /// The text of a term, and whether that is open.
     fn term_operand(&self, term: &Term) -> (String, bool) {
         let operands: Vec<(String, bool)> =
             term.arguments.iter().map(|part| deep(|| self.term_operand(part))).collect();
-        let closed = |at: usize| {
-            if operands[at].1 { format!("({})", operands[at].0) } else { operands[at].0.clone() }
+        let closed = |index: usize| {
+            let (text, is_open) = &operands[index];
+            if *is_open { format!("({text})") } else { text.clone() }
         };
+
         match &term.head {
             Head::Variable(_) => ("_".to_owned(), false),
             Head::Constant(value) => {
-                (self.show(term.sort, value), self.operand(term.sort, value).1)
+                let (_, is_open) = self.operand(term.sort, value);
+                (self.show(term.sort, value), is_open)
             }
             Head::Apply(function) => {
                 let mut out = String::new();
@@ -57,51 +74,58 @@ impl Spec {
         }
     }
 
-    /// Does an application of this function, as it is printed, begin or end with an operand?
-    fn is_open(&self, function: FunctionId) -> bool {
-        let function = &self.functions[function];
-        is_open(&function.notation) && self.sorts[function.result].role.is_none()
+    /// Whether a value with this generator prints open. The literals of the library never do.
+    fn prints_open(&self, generator: FunctionId) -> bool {
+        let generator = &self.functions[generator];
+        is_open(&generator.notation) && self.sorts[generator.result].role.is_none()
     }
 
-    /// The name of an object, where `names` has those that a test gives.
+    /// The name of an object. `names` has the names that a test gives to the objects after the
+    /// static ones.
     pub fn object_name(&self, object: ObjectId, names: &[String]) -> String {
-        let named = || names.get(object.0 as usize - self.objects.count());
-        self.objects
-            .get(object)
-            .map(|object| &object.name)
-            .or_else(named)
-            .map_or_else(|| "new-object".to_owned(), String::clone)
+        if let Some(static_object) = self.objects.get(object) {
+            return static_object.name.clone();
+        }
+        match names.get(object.0 as usize - self.objects.count()) {
+            Some(name) => name.clone(),
+            None => "new-object".to_owned(),
+        }
     }
 
+    /// Appends the text of a value to `out`.
     pub fn write_value(
         &self,
         out: &mut String,
         sort: SortId,
         value: &Value,
-        name: &dyn Fn(ObjectId) -> String,
+        object_name: &dyn Fn(ObjectId) -> String,
     ) {
-        Printer { spec: self, out, name }.value(sort, value);
+        ValuePrinter { spec: self, out, object_name }.value(sort, value);
     }
 
-    /// The characters of a string, or `None` if one of them is no code point.
+    /// The characters of a string, or `None` if one of them is not a code point.
     pub fn text_of(&self, chain: Chain, value: &Value) -> Option<String> {
         chain.items(value).into_iter().map(|item| character(&item[0])).collect()
     }
 
-    /// Writes a function in its own notation around operands that are text already. Each operand says whether
-    /// it needs brackets beside a keyword. Returns the same for the whole.
+    /// Writes a function in its notation, around operands that are text already. Each operand comes
+    /// with whether it is open, and the result says the same of the whole.
     pub fn write_application(
         &self,
         out: &mut String,
         function: FunctionId,
         operands: &[(String, bool)],
     ) -> bool {
-        let mut printer = Printer { spec: self, out, name: &|_| String::new() };
-        printer.application(function, &mut |printer, index, exposed| match &operands[index] {
-            (text, true) if exposed => _ = write!(printer.out, "({text})"),
-            (text, _) => printer.out.push_str(text),
+        let notation = &self.functions[function].notation;
+        write_notation(out, notation, &mut |out, index| {
+            let (text, is_open) = &operands[index];
+            if *is_open && !is_call(notation) {
+                out.extend(["(", text, ")"]);
+            } else {
+                out.push_str(text);
+            }
         });
-        is_open(&self.functions[function].notation)
+        is_open(notation)
     }
 }
 
@@ -109,133 +133,180 @@ fn character(value: &Value) -> Option<char> {
     char::from_u32(u32::try_from(value.as_i128()?).ok()?)
 }
 
-/// `name _ _` prints as a call.
+/// Whether a notation is `name _ _`, which prints as the call `name(a, b)`.
 fn is_call(notation: &[Part]) -> bool {
-    matches!(notation, [Part::Keyword(name), operands @ ..] if !operands.is_empty()
+    let [Part::Keyword(name), operands @ ..] = notation else { return false };
+    !operands.is_empty()
         && name.starts_with(char::is_alphabetic)
-        && operands.iter().all(|part| *part == Part::Operand))
+        && operands.iter().all(|part| *part == Part::Operand)
 }
 
+/// Whether an application in this notation needs brackets beside a keyword.
 fn is_open(notation: &[Part]) -> bool {
-    // The reader cannot pair up the ends of `<__/__>` in a long term, as it does brackets.
-    let is_unpaired = matches!(notation, [Part::Keyword(first), Part::Operand, ..] if ["<", "|"].contains(&first.as_str()));
-    !is_call(notation)
-        && (is_unpaired
-            || notation.first() == Some(&Part::Operand)
-            || notation.last() == Some(&Part::Operand))
+    match notation {
+        _ if is_call(notation) => false,
+        [Part::Operand, ..] | [.., Part::Operand] => true,
+        // The reader cannot pair up the ends of `<__/__>` in a long term, as it does brackets.
+        [Part::Keyword(first), Part::Operand, ..] => first == "<" || first == "|",
+        _ => false,
+    }
 }
 
-struct Printer<'a> {
+/// Writes the keywords of a notation, and has `write_operand` write the operand of each index.
+fn write_notation(
+    out: &mut String,
+    notation: &[Part],
+    write_operand: &mut dyn FnMut(&mut String, usize),
+) {
+    let is_among = |part: &Part, signs: &str| match part {
+        Part::Keyword(text) => signs.contains(text.as_str()),
+        Part::Operand => false,
+    };
+    let is_call = is_call(notation);
+
+    let mut operands = 0;
+    for (position, part) in notation.iter().enumerate() {
+        let separator = match position {
+            0 => "",
+            1 if is_call => "(",
+            _ if is_call => ", ",
+            _ if is_among(&notation[position - 1], "([{") || is_among(part, ")]},") => "",
+            _ => " ",
+        };
+        out.push_str(separator);
+
+        match part {
+            Part::Keyword(keyword) => out.push_str(keyword),
+            Part::Operand => {
+                write_operand(out, operands);
+                operands += 1;
+            }
+        }
+    }
+    if is_call {
+        out.push(')');
+    }
+}
+
+/// Appends values to a text.
+struct ValuePrinter<'a> {
     spec: &'a Spec,
     out: &'a mut String,
-    name: &'a dyn Fn(ObjectId) -> String,
+    object_name: &'a dyn Fn(ObjectId) -> String,
 }
 
-impl Printer<'_> {
+impl ValuePrinter<'_> {
     fn value(&mut self, sort: SortId, value: &Value) {
+        if let Value::Object(object) = value {
+            self.out.push_str(&(self.object_name)(*object));
+            return;
+        }
         let Some((generator, arguments)) = value.as_construction() else {
-            return match (
-                value,
-                character(value).filter(|_| self.spec.sorts[sort].role == Some(Role::Character)),
-            ) {
-                (_, Some(character)) => self.text(&character.to_string()),
-                (Value::Object(object), _) => self.out.push_str(&(self.name)(*object)),
-                _ if self.spec.sorts[sort].role == Some(Role::Decimal) => self.out.push_str(
-                    &decimal::show(&value.as_number().unwrap_or_default(), decimal::PLACES),
-                ),
-                (Value::Small(number), _) => _ = write!(self.out, "{number}"),
-                _ => _ = write!(self.out, "{}", value.as_number().unwrap_or_default()),
-            };
+            self.number(sort, value);
+            return;
         };
+
+        // The generator may belong to a subsort of `sort`.
         let function = &self.spec.functions[generator];
-        let own = &self.spec.sorts[function.result];
-        match (own.shape, own.role) {
-            (Shape::Chain(chain), role) => self.chain(chain, role, value),
-            (_, Some(Role::Tuple)) => {
-                self.out.push('(');
-                self.parts(&function.arguments, arguments, ", ");
-                self.out.push(')');
-            }
-            _ => self.construction(generator, arguments, None),
+        let exact_sort = &self.spec.sorts[function.result];
+        if let Shape::Chain(chain) = exact_sort.shape {
+            self.chain(chain, exact_sort, value);
+        } else if exact_sort.role == Some(Role::Tuple) {
+            self.out.push('(');
+            self.separated(&function.arguments, arguments, ", ");
+            self.out.push(')');
+        } else {
+            self.construction(generator, arguments, None);
         }
     }
 
-    fn parts(&mut self, sorts: &[SortId], values: &[Value], separator: &str) {
+    /// Writes a number, which its sort may make a character or a decimal.
+    fn number(&mut self, sort: SortId, value: &Value) {
+        let role = self.spec.sorts[sort].role;
+        if role == Some(Role::Character)
+            && let Some(character) = character(value)
+        {
+            self.string(&character.to_string());
+        } else if role == Some(Role::Decimal) {
+            let units = value.as_number().unwrap_or_default();
+            self.out.push_str(&decimal::show(&units, decimal::PLACES));
+        } else if let Value::Small(number) = value {
+            _ = write!(self.out, "{number}");
+        } else {
+            _ = write!(self.out, "{}", value.as_number().unwrap_or_default());
+        }
+    }
+
+    fn separated(&mut self, sorts: &[SortId], values: &[Value], separator: &str) {
         for (index, (&sort, value)) in sorts.iter().zip(values).enumerate() {
-            self.out.push_str(if index == 0 { "" } else { separator });
+            if index > 0 {
+                self.out.push_str(separator);
+            }
             deep(|| self.value(sort, value));
         }
     }
 
-    fn chain(&mut self, chain: Chain, role: Option<Role>, value: &Value) {
+    /// Writes a value of a sort that is like a list: as a string, in the user's notation, or as a
+    /// collection.
+    fn chain(&mut self, chain: Chain, sort: &Sort, value: &Value) {
+        if sort.role == Some(Role::Text)
+            && let Some(text) = self.spec.text_of(chain, value)
+        {
+            self.string(&text);
+            return;
+        }
+
         let items = chain.items(value);
-        if let Some(text) =
-            role.filter(|role| *role == Role::Text).and_then(|_| self.spec.text_of(chain, value))
+        if sort.role.is_none()
+            && items.len() <= LONG_CHAIN
+            && let Some((generator, arguments)) = value.as_construction()
         {
-            return self.text(&text);
+            self.construction(generator, arguments, Some(chain));
+            return;
         }
-        if let Some((generator, arguments)) =
-            value.as_construction().filter(|_| role.is_none() && items.len() <= LONG_CHAIN)
-        {
-            return self.construction(generator, arguments, Some(chain));
-        }
-        let braces = matches!(role, Some(Role::Set | Role::Bag | Role::Map));
-        self.out.push(if braces { '{' } else { '[' });
+
+        let (opener, closer) = if sort.is_unordered() { ('{', '}') } else { ('[', ']') };
+        self.out.push(opener);
         for (index, item) in items.into_iter().enumerate() {
-            self.out.push_str(if index == 0 { "" } else { ", " });
-            self.parts(self.spec.item_sorts(chain), item, ": ");
+            if index > 0 {
+                self.out.push_str(", ");
+            }
+            // Only an item of a map has two parts.
+            self.separated(self.spec.item_sorts(chain), item, ": ");
         }
-        self.out.push(if braces { '}' } else { ']' });
+        self.out.push(closer);
     }
 
+    /// Writes a generator in its notation. `chain` is given if the generator belongs to one.
     fn construction(&mut self, generator: FunctionId, arguments: &[Value], chain: Option<Chain>) {
-        let spec = self.spec;
-        self.application(generator, &mut |printer, index, exposed| {
+        let ValuePrinter { spec, object_name, .. } = *self;
+        let function = &spec.functions[generator];
+        let is_call = is_call(&function.notation);
+
+        write_notation(self.out, &function.notation, &mut |out, index| {
             let argument = &arguments[index];
-            // The sorts leave only one reading of the rest of a chain.
+            // The sorts leave only one reading of the rest of a chain, so it needs no brackets.
             let is_rest =
                 chain.is_some_and(|chain| std::ptr::eq(chain.split(arguments).1, argument));
-            let open = match argument.as_construction() {
-                Some((inner, _)) => spec.is_open(inner),
+            let is_open = match argument.generator() {
+                Some(inner) => spec.prints_open(inner),
                 None => argument.as_number().is_some_and(|number| number < 0.into()),
             };
-            let brackets = exposed && open && !is_rest;
-            printer.out.push_str(if brackets { "(" } else { "" });
-            deep(|| printer.value(spec.functions[generator].arguments[index], argument));
-            printer.out.push_str(if brackets { ")" } else { "" });
+            let needs_brackets = is_open && !is_call && !is_rest;
+
+            if needs_brackets {
+                out.push('(');
+            }
+            deep(|| spec.write_value(out, function.arguments[index], argument, object_name));
+            if needs_brackets {
+                out.push(')');
+            }
         });
     }
 
-    /// `operand` writes an operand, and is told whether a keyword or another operand stands right beside it.
-    fn application(
-        &mut self,
-        function: FunctionId,
-        operand: &mut dyn FnMut(&mut Self, usize, bool),
-    ) {
-        let notation = &self.spec.functions[function].notation;
-        let call = is_call(notation);
-        let mut operands = 0;
-        for (at, part) in notation.iter().enumerate() {
-            let is = |part: &Part, brackets: &str| matches!(part, Part::Keyword(text) if brackets.contains(text.as_str()));
-            self.out.push_str(match at {
-                0 => "",
-                1 if call => "(",
-                _ if call => ", ",
-                _ if is(&notation[at - 1], "([{") || is(part, ")]},") => "",
-                _ => " ",
-            });
-            match part {
-                Part::Keyword(keyword) => self.out.push_str(keyword),
-                Part::Operand => {
-                    operand(self, operands, !call);
-                    operands += 1;
-                }
-            }
-        }
-        self.out.push_str(if call { ")" } else { "" });
-    }
-
-    fn text(&mut self, text: &str) {
+    /// Writes a string literal, with an escape for each character that might not be seen or read
+    /// back.
+    fn string(&mut self, text: &str) {
         self.out.push('"');
         for character in text.chars() {
             match character {

@@ -1,81 +1,117 @@
-//! Reads the phrases of one clause or formula together, inferring the sorts of undeclared variables.
+//! Reads the phrases of one clause or formula together, and infers the sorts of its undeclared
+//! variables.
 //!
-//! A phrase that reads in only one way fixes the sorts of its variables, which may settle other phrases.
-//! Only when that stalls do defaults apply, such as that a numeral is a `natural`.
+//! A *phrase* is a run of tokens that must become a term, or a row of terms. An [`Inference`]
+//! queues the phrases that share variables, and tries each with the mixfix parser. A phrase that
+//! reads in only one way fixes the sorts of its variables, which may settle other phrases. Only
+//! when that stalls do *defaults* apply, such as that a numeral is a `natural`.
+//!
+//! A phrase such as `[1, 2]` may need an instance of a library sort that no module has mentioned.
+//! Reading makes that instance, which is why it needs a mutable [`Spec`].
 
+mod ambiguity;
+mod attempt;
 mod build_term;
 mod calls;
+mod expected;
 mod explain;
-mod goals;
+mod formula;
 mod hints;
+mod instances;
 mod literals;
 mod mixfix;
 mod precedence;
 mod ranges;
+mod sorts;
 mod words;
 
 use pertinent_syntax::{Code, Diagnostic, Kind, Span, Token, phrase};
 use rustc_hash::FxHashSet;
 
-use crate::{ModuleId, SortId, Spec, Term, Variable};
-pub use calls::OpenFormula;
+use crate::{ClassId, ModuleId, SortId, Spec, Term, Variable};
+use attempt::Attempt;
+pub(crate) use calls::{Caller, is_self};
+pub use formula::OpenFormula;
 pub(crate) use hints::member_hint;
-use mixfix::Reader;
-pub(crate) use precedence::{Fixity, Grouping, fixities};
+use instances::WantedInstance;
+use mixfix::MixfixParser;
+pub(crate) use precedence::{Fixities, Grouping, fixities};
 pub(crate) use words::written;
 
 /// What a phrase must be.
 #[derive(Clone, Debug)]
-pub(crate) enum Goal {
+pub(crate) enum Expected {
+    /// A term of this sort.
     Term(SortId),
+    /// A term of any sort.
     AnyTerm,
-    /// Two sides, of which the left is a function of the module.
+    /// `left = right`, where `left` applies a function of the module if it can.
     Equation,
-    /// An equation if it can be, else a condition.
+    /// An equation if it can be one, and otherwise a condition.
     Claim,
-    /// Terms side by side or in brackets, with one of these lists of sorts. For a place's token, earlier lists win ties.
-    Row {
-        what: String,
-        choices: Vec<Vec<SortId>>,
-        is_token: bool,
-    },
+    Row(ExpectedRow),
 }
 
+/// The arguments of a call or the components of a token: terms that stand side by side, or in
+/// brackets with commas.
+#[derive(Clone, Debug)]
+pub(crate) struct ExpectedRow {
+    /// The method or the place, as an error names it.
+    pub owner: String,
+    /// The lists of sorts that the terms may have, such as one for each overload.
+    pub choices: Vec<Vec<SortId>>,
+    /// Whether this is the token of a place. An earlier choice then wins a tie, which is otherwise
+    /// an ambiguity.
+    pub is_token: bool,
+}
+
+/// The terms that a phrase was read as. There is just one, unless the phrase is a row.
+pub(crate) struct ReadTerms {
+    /// The position in [`ExpectedRow::choices`] of the sorts that the terms have.
+    pub choice: usize,
+    pub terms: Vec<Term>,
+}
+
+/// A phrase that an [`Inference`] has queued.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Slot(usize);
+pub(crate) struct PhraseId(usize);
 
-struct Pending {
+struct QueuedPhrase {
     tokens: Vec<Token>,
-    goal: Goal,
+    expected: Expected,
     span: Span,
-    /// Which choice of a row was read, and its terms.
-    read: Option<(usize, Vec<Term>)>,
+    result: Option<ReadTerms>,
 }
 
+/// Phrases that share their variables. They are queued with [`Inference::add`], read with
+/// [`Inference::solve`], and then taken as terms.
 pub(crate) struct Inference {
+    /// The module whose names the phrases can use.
     module: ModuleId,
+    /// The variables whose sorts are known so far. A term refers to one by its position here.
     pub variables: Vec<Variable>,
-    phrases: Vec<Pending>,
-    /// The words that stand somewhere with no hyphen to join them to another.
+    phrases: Vec<QueuedPhrase>,
+    /// The words that stand somewhere with no hyphen to join them to another. They tell the
+    /// subtraction `a-b` from a variable of that name.
     lone_words: FxHashSet<String>,
+    /// The number of the last variable that was made for a `_`.
     wildcards: usize,
-    /// The phrases before this one are read.
-    settled: usize,
-    /// The classes that tests are being selected for. An abstract one has tests too, for its heirs to reuse.
-    focus: Vec<crate::ClassId>,
+    /// Every phrase before this position is read.
+    first_unread: usize,
+    /// The classes that tests are being selected for. An abstract one has tests too, for its heirs
+    /// to reuse.
+    focus: Vec<ClassId>,
 }
 
-/// What one try at a phrase gave.
-enum Attempt {
-    Read(usize, Vec<Term>),
-    /// It fixes the sorts of these variables, and should be tried again with them.
-    Learnt(Vec<Variable>),
-    /// It may read once other variables are known.
-    Undecided(Diagnostic),
-    Failed(Diagnostic),
+/// Whether an attempt may break a tie by a default, such as that a numeral is a `natural`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Defaults {
+    Withheld,
+    Applied,
 }
 
-/// How often a phrase may ask for instances of the library before it is taken to be wrong.
+/// How often a phrase may ask for instances of the library before it is taken to be wrong. A
+/// literal such as `[{1}]` needs one round for each level, and a wrong phrase could ask for ever.
 const INSTANCE_ROUNDS: usize = 6;
 
 impl Inference {
@@ -86,74 +122,101 @@ impl Inference {
             phrases: Vec::new(),
             lone_words: FxHashSet::default(),
             wildcards: 0,
-            settled: 0,
+            first_unread: 0,
             focus: Vec::new(),
         }
     }
 
     /// Queues a phrase. `near` is blamed if it is empty.
-    pub(crate) fn add(&mut self, tokens: &[Token], goal: Goal, near: Span) -> Slot {
+    pub(crate) fn add(&mut self, tokens: &[Token], expected: Expected, near: Span) -> PhraseId {
         self.lone_words.extend(words::lone_words(tokens));
-        let (span, mut tokens) = (phrase::span_of(tokens, near), tokens.to_vec());
+        let span = phrase::span_of(tokens, near);
+
+        // Each `_` is a different variable.
+        let mut tokens = tokens.to_vec();
         for token in tokens.iter_mut().filter(|token| token.is("_")) {
             self.wildcards += 1;
-            (token.kind, token.text) = (Kind::Word, words::wildcard(self.wildcards));
+            token.kind = Kind::Word;
+            token.text = words::wildcard(self.wildcards);
         }
-        self.phrases.push(Pending { tokens, goal, span, read: None });
-        Slot(self.phrases.len() - 1)
+
+        self.phrases.push(QueuedPhrase { tokens, expected, span, result: None });
+        PhraseId(self.phrases.len() - 1)
     }
 
-    pub(crate) fn row(&mut self, slot: Slot) -> (usize, Vec<Term>) {
-        self.phrases[slot.0].read.take().expect("a slot is taken once, after `solve`")
+    /// Takes the terms of a phrase, which can be done once, after [`Inference::solve`].
+    pub(crate) fn take_row(&mut self, phrase: PhraseId) -> ReadTerms {
+        self.phrases[phrase.0].result.take().expect("a phrase is taken once, after `solve`")
     }
 
-    pub(crate) fn term(&mut self, slot: Slot) -> Term {
-        self.row(slot).1.swap_remove(0)
+    /// Takes the term of a phrase that is not a row.
+    pub(crate) fn take_term(&mut self, phrase: PhraseId) -> Term {
+        self.take_row(phrase).terms.swap_remove(0)
     }
 
-    /// Reads every phrase that has only one reading, and returns the first that is left.
-    fn propagate(&mut self, spec: &mut Spec) -> Result<Option<usize>, Diagnostic> {
-        loop {
-            let (known, mut first_left) = (self.variables.len(), None);
-            for at in self.settled..self.phrases.len() {
-                if self.phrases[at].read.is_none() && self.attempt(spec, at, false)?.is_some() {
-                    first_left = first_left.or(Some(at));
-                }
-            }
-            self.settled = first_left.unwrap_or(self.phrases.len());
-            if first_left.is_none() || self.variables.len() == known {
-                return Ok(first_left);
-            }
-        }
-    }
-
+    /// Reads every queued phrase, or says why one cannot be read.
     pub(crate) fn solve(&mut self, spec: &mut Spec) -> Result<(), Diagnostic> {
-        while let Some(first) = self.propagate(spec)? {
-            let (known, mut undecided) = (self.variables.len(), None);
-            for at in first..self.phrases.len() {
-                if self.phrases[at].read.is_none() && self.variables.len() == known {
-                    let problem = self.attempt(spec, at, true)?;
-                    undecided = undecided.or(problem);
-                }
-            }
-            if let Some(problem) = undecided.filter(|_| self.variables.len() == known) {
-                return Err(problem);
-            }
+        while let Some(first_undecided) = self.propagate(spec)? {
+            self.apply_defaults(spec, first_undecided)?;
         }
         Ok(())
     }
 
-    /// Tries one phrase. Returns why it is undecided, if it is.
+    /// Reads every phrase that needs no default, and returns the position of the first that is
+    /// left.
+    fn propagate(&mut self, spec: &mut Spec) -> Result<Option<usize>, Diagnostic> {
+        loop {
+            let known_variables = self.variables.len();
+            let mut first_undecided = None;
+            for index in self.first_unread..self.phrases.len() {
+                if self.phrases[index].result.is_none()
+                    && self.attempt(spec, index, Defaults::Withheld)?.is_some()
+                {
+                    first_undecided.get_or_insert(index);
+                }
+            }
+
+            self.first_unread = first_undecided.unwrap_or(self.phrases.len());
+            if first_undecided.is_none() || self.variables.len() == known_variables {
+                return Ok(first_undecided);
+            }
+        }
+    }
+
+    /// Tries the unread phrases from `first` on with defaults. It stops as soon as one fixes a
+    /// variable, which may settle the others with no default.
+    fn apply_defaults(&mut self, spec: &mut Spec, first: usize) -> Result<(), Diagnostic> {
+        let known_variables = self.variables.len();
+        let mut first_problem = None;
+        for index in first..self.phrases.len() {
+            if self.phrases[index].result.is_some() {
+                continue;
+            }
+            let problem = self.attempt(spec, index, Defaults::Applied)?;
+            if self.variables.len() > known_variables {
+                return Ok(());
+            }
+            first_problem = first_problem.or(problem);
+        }
+
+        match first_problem {
+            Some(problem) => Err(problem),
+            None => Ok(()),
+        }
+    }
+
+    /// Tries to read the phrase at `index`. If it may still be read once more variables are known,
+    /// this returns what stands in the way.
     fn attempt(
         &mut self,
         spec: &mut Spec,
-        at: usize,
-        defaults: bool,
+        index: usize,
+        defaults: Defaults,
     ) -> Result<Option<Diagnostic>, Diagnostic> {
-        let mut rounds = 0;
+        let mut instance_rounds = 0;
         loop {
-            let phrase = &self.phrases[at];
-            let mut reader = Reader::new(
+            let phrase = &self.phrases[index];
+            let mut parser = MixfixParser::new(
                 spec,
                 self.module,
                 &phrase.tokens,
@@ -162,36 +225,23 @@ impl Inference {
                 &self.lone_words,
                 defaults,
             );
-            match reader.attempt(&phrase.goal) {
-                Attempt::Read(choice, terms) => {
-                    self.phrases[at].read = Some((choice, terms));
+
+            match parser.attempt(&phrase.expected) {
+                Attempt::Read(terms) => {
+                    self.phrases[index].result = Some(terms);
                     return Ok(None);
                 }
                 Attempt::Learnt(mut variables) => self.variables.append(&mut variables),
                 Attempt::Undecided(problem) => return Ok(Some(problem)),
-                Attempt::Failed(problem)
-                    if problem.code == Code::Limit || spec.is_casl(self.module) =>
-                {
-                    return Err(problem);
-                }
                 Attempt::Failed(problem) => {
-                    let (wanted, span, sorts) = (
-                        reader.wanted_instances(),
-                        phrase.span,
-                        spec.visible_sorts(self.module).count(),
-                    );
-                    for (generic, actuals) in wanted {
-                        let _ = match generic {
-                            Some(generic) => {
-                                spec.inline_instance(self.module, generic, actuals, span)
-                            }
-                            None => spec.tuple(self.module, &actuals, span),
-                        };
+                    // No instance helps with a limit, and CASL has no inline instances.
+                    if problem.code == Code::Limit || spec.is_casl(self.module) {
+                        return Err(problem);
                     }
-                    spec.finish_instances(self.module);
-                    rounds += 1;
-                    if spec.visible_sorts(self.module).count() == sorts || rounds == INSTANCE_ROUNDS
-                    {
+                    let wanted = parser.wanted_instances();
+                    let has_new_sorts = spec.add_instances(self.module, wanted, phrase.span);
+                    instance_rounds += 1;
+                    if !has_new_sorts || instance_rounds == INSTANCE_ROUNDS {
                         return Err(problem);
                     }
                 }
@@ -201,12 +251,33 @@ impl Inference {
 }
 
 impl Spec {
-    /// Reads a term that has no variables, with all the project's CO-OPN/2 modules in scope, or else in the last CASL
-    /// specification that can read it.
+    /// Makes library instances visible in a module, and says whether it now sees more sorts.
+    fn add_instances(&mut self, module: ModuleId, wanted: Vec<WantedInstance>, span: Span) -> bool {
+        let sorts_before = self.visible_sorts(module).count();
+        for instance in wanted {
+            // The instances are only guesses, so a failure is not reported.
+            let _ = match instance {
+                WantedInstance::Generic(name, actuals) => {
+                    self.inline_instance(module, name, actuals, span)
+                }
+                WantedInstance::Tuple(components) => self.tuple(module, &components, span),
+            };
+        }
+        self.finish_instances(module);
+        self.visible_sorts(module).count() != sorts_before
+    }
+
+    /// Reads a term that has no variables, with all the project's CO-OPN/2 modules in scope, or
+    /// else in the last CASL specification that can read it.
     pub fn read_term(&mut self, tokens: &[Token], near: Span) -> Result<Term, Diagnostic> {
         let mut scopes: Vec<ModuleId> = self.casl_modules().rev().collect();
-        let has_coopn = self.module_names().count() > scopes.len();
-        scopes.insert(if has_coopn { 0 } else { scopes.len() }, self.outermost_scope());
+        let has_coopn_modules = self.module_names().count() > scopes.len();
+        if has_coopn_modules {
+            scopes.insert(0, self.outermost_scope());
+        } else {
+            scopes.push(self.outermost_scope());
+        }
+
         let mut errors = Vec::new();
         for module in scopes {
             match self.read_term_in(module, tokens, near) {
@@ -215,18 +286,15 @@ impl Spec {
                 Err(error) => errors.push(error),
             }
         }
-        // The scope that knows all the names, or most of them, is the one that was meant.
-        let progress = |error: &Diagnostic| {
-            (
-                error.code != Code::UnknownName,
-                error.span.filter(|_| error.code == Code::UnknownName),
-            )
+
+        // The scope that was meant knows all the names, or else gets furthest before an unknown
+        // one. Reversing makes the first such scope win a tie.
+        let progress = |error: &Diagnostic| match error.code {
+            Code::UnknownName => (false, error.span),
+            _ => (true, None),
         };
-        Err(errors
-            .into_iter()
-            .rev()
-            .max_by_key(progress)
-            .expect("the outermost scope is always tried"))
+        let likeliest = errors.into_iter().rev().max_by_key(progress);
+        Err(likeliest.expect("the outermost scope is always tried"))
     }
 
     /// Reads a term or an equation that has no variables, in the scope of a module.
@@ -237,21 +305,55 @@ impl Spec {
         near: Span,
     ) -> Result<Term, Diagnostic> {
         phrase::check_balance(tokens)?;
-        let sorts = self.sorts.count();
+        let sorts_before = self.sorts.count();
         if !self.is_casl(module) {
-            self.import_literals(module, &[tokens], true);
+            self.import_for_lone_term(module, tokens);
         }
+
         let mut inference = Inference::new(module);
-        let slot = inference.add(tokens, Goal::AnyTerm, near);
+        let phrase = inference.add(tokens, Expected::AnyTerm, near);
         inference.solve(self)?;
-        if self.sorts.count() > sorts {
+        if self.sorts.count() > sorts_before {
             self.settle_equalities();
         }
-        match inference.variables.first() {
-            Some(variable) => {
-                Err(hints::unknown_name(self, module, &variable.name, variable.span, &[]))
-            }
-            None => Ok(inference.term(slot)),
+
+        if let Some(variable) = inference.variables.first() {
+            return Err(hints::unknown_name(self, module, &variable.name, variable.span, &[]));
         }
+        Ok(inference.take_term(phrase))
+    }
+
+    /// Reads a condition over `variables`, to which it adds any that are new.
+    pub fn read_condition(
+        &mut self,
+        tokens: &[Token],
+        near: Span,
+        variables: &mut Vec<Variable>,
+    ) -> Result<Term, Diagnostic> {
+        Ok(self.read_terms(&[(tokens.to_vec(), self.boolean)], near, variables)?.remove(0))
+    }
+
+    /// Reads terms of the given sorts together, over `variables`, to which it adds any that are
+    /// new.
+    pub fn read_terms(
+        &mut self,
+        phrases: &[(Vec<Token>, SortId)],
+        near: Span,
+        variables: &mut Vec<Variable>,
+    ) -> Result<Vec<Term>, Diagnostic> {
+        let mut inference = Inference::new(self.outermost_scope());
+        inference.variables = variables.clone();
+        // Some of the variables may stand for an earlier `_`, whose number must not be used again.
+        inference.wildcards = variables.len();
+
+        let queued: Vec<PhraseId> = phrases
+            .iter()
+            .map(|(tokens, sort)| inference.add(tokens, Expected::Term(*sort), near))
+            .collect();
+        inference.solve(self)?;
+        self.settle_equalities();
+
+        variables.clone_from(&inference.variables);
+        Ok(queued.into_iter().map(|phrase| inference.take_term(phrase)).collect())
     }
 }

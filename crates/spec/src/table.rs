@@ -1,12 +1,17 @@
 //! Typed indices, and the tables that they index.
+//!
+//! A [`Table`] is a vector that only one type of index can look into, so a sort's index cannot be
+//! taken for a function's. Nothing is ever removed, so an index stays valid.
 
 use std::marker::PhantomData;
 
+/// An index into one kind of [`Table`].
 pub trait Id: Copy {
-    fn at(index: usize) -> Self;
+    fn from_index(index: usize) -> Self;
     fn index(self) -> usize;
 }
 
+/// Defines an index type for each name.
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident)*) => {$(
         $(#[$doc])*
@@ -14,7 +19,7 @@ macro_rules! ids {
         pub struct $name(pub u32);
 
         impl Id for $name {
-            fn at(index: usize) -> Self {
+            fn from_index(index: usize) -> Self {
                 $name(index as u32)
             }
 
@@ -31,6 +36,7 @@ ids! {
     ObjectId
 }
 
+/// Entries of type `T`, indexed by `I`.
 #[derive(Clone, Debug)]
 pub struct Table<I, T>(Vec<T>, PhantomData<I>);
 
@@ -41,13 +47,15 @@ impl<I, T> Default for Table<I, T> {
 }
 
 impl<I: Id, T> Table<I, T> {
-    pub(crate) fn push(&mut self, item: T) -> I {
-        self.0.push(item);
-        I::at(self.0.len() - 1)
+    pub(crate) fn push(&mut self, entry: T) -> I {
+        self.0.push(entry);
+        I::from_index(self.0.len() - 1)
     }
 
+    /// Every index, in the order in which the entries were added. The iterator does not borrow the
+    /// table.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, T> {
-        (0..self.0.len()).map(I::at)
+        (0..self.0.len()).map(I::from_index)
     }
 
     pub fn get(&self, id: I) -> Option<&T> {

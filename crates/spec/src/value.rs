@@ -1,4 +1,8 @@
 //! Ground values: immutable, shared, and safe to compare and drop at any depth.
+//!
+//! A value is a number, an object, or a *generator* (a constructor of a sort) applied to values.
+//! Cloning takes constant time, and so does hashing, since each node stores its hash. A list of a
+//! million elements is a million nodes deep, so every walk here either loops or grows the stack.
 
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -11,68 +15,75 @@ use smallvec::SmallVec;
 
 use crate::{FunctionId, ObjectId, deep};
 
-/// A term in normal form. Every sort of the integer shape uses the numeric variants.
+/// A term in normal form. The values of every sort of numbers use the numeric variants.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Value {
     Small(i64),
-    /// Only for numbers that do not fit [`Value::Small`].
+    /// A number that does not fit [`Value::Small`]. So each number has only one form.
     Big(Arc<IBig>),
     /// A generator with no arguments.
     Atom(FunctionId),
-    Node(Arc<Node>),
+    /// A generator with arguments.
+    Node(Arc<Construction>),
     Object(ObjectId),
 }
 
 /// A generator applied to arguments.
 #[derive(Debug)]
-pub struct Node {
+pub struct Construction {
+    /// The hash of the generator and the arguments.
     hash: u64,
     generator: FunctionId,
+    /// Whether an object lies anywhere among the arguments.
     holds_objects: bool,
-    /// The nodes on the longest way down, this one included, up to [`TALL`].
+    /// The number of nodes on the longest way down, this one included, up to [`TALL`].
     height: u8,
-    /// How many of [`Arguments::Few`] are in use.
-    few: u8,
+    /// How many slots of [`Arguments::Inline`] are in use. It lies here to fit in the padding.
+    inline_count: u8,
     arguments: Arguments,
 }
 
 #[derive(Debug)]
 enum Arguments {
-    /// Most generators have few, which then take no allocation of their own.
-    Few([Value; 3]),
-    Many(Box<[Value]>),
+    /// Most generators have at most three arguments, which then need no second allocation.
+    Inline([Value; 3]),
+    Boxed(Box<[Value]>),
 }
 
-/// Lower nodes are freed by recursion, which is quicker than a loop.
+/// The height from which a node is freed by a loop. A lower node is freed by recursion, which is
+/// quicker, and at this depth takes little stack.
 const TALL: u8 = 64;
-/// Stands where there is no argument.
+/// Fills a slot that holds no argument.
 const NOTHING: Value = Value::Small(0);
 
 impl Value {
+    /// A number, in the smallest variant that holds it.
     pub fn number(number: impl Into<IBig>) -> Value {
         let number = number.into();
-        i64::try_from(&number).map_or_else(|_| Value::Big(Arc::new(number)), Value::Small)
+        match i64::try_from(&number) {
+            Ok(small) => Value::Small(small),
+            Err(_) => Value::Big(Arc::new(number)),
+        }
     }
 
+    /// Applies a generator to arguments.
     #[inline(always)]
     pub fn construct(generator: FunctionId, arguments: impl IntoIterator<Item = Value>) -> Value {
         let mut arguments = arguments.into_iter();
-        let mut few = [NOTHING; 3];
-        for (count, slot) in (0..).zip(&mut few) {
+        let mut inline = [NOTHING; 3];
+        for (count, slot) in (0..).zip(&mut inline) {
             match arguments.next() {
                 Some(argument) => *slot = argument,
                 None if count == 0 => return Value::Atom(generator),
-                None => return Node::value(generator, count, Arguments::Few(few)),
+                None => return Construction::value(generator, count, Arguments::Inline(inline)),
             }
         }
-        match arguments.next() {
-            None => Node::value(generator, 3, Arguments::Few(few)),
-            Some(next) => Node::value(
-                generator,
-                0,
-                Arguments::Many(few.into_iter().chain([next]).chain(arguments).collect()),
-            ),
-        }
+
+        let Some(fourth) = arguments.next() else {
+            return Construction::value(generator, 3, Arguments::Inline(inline));
+        };
+        let all = inline.into_iter().chain([fourth]).chain(arguments).collect();
+        Construction::value(generator, 0, Arguments::Boxed(all))
     }
 
     pub fn as_number(&self) -> Option<IBig> {
@@ -91,6 +102,7 @@ impl Value {
         }
     }
 
+    /// The generator and its arguments, unless the value is a number or an object.
     #[inline]
     pub fn as_construction(&self) -> Option<(FunctionId, &[Value])> {
         match self {
@@ -109,13 +121,13 @@ impl Value {
         }
     }
 
-    /// An argument of a generator, which must have it.
+    /// The argument at `index`. The value must be a generator that has it.
     #[inline(always)]
-    pub fn argument(&self, at: usize) -> &Value {
+    pub fn argument(&self, index: usize) -> &Value {
         let Value::Node(node) = self else { unreachable!("only a generator has arguments") };
         match &node.arguments {
-            Arguments::Few(few) => &few[at],
-            Arguments::Many(many) => &many[at],
+            Arguments::Inline(inline) => &inline[index],
+            Arguments::Boxed(boxed) => &boxed[index],
         }
     }
 
@@ -129,9 +141,20 @@ impl Value {
         }
     }
 
-    /// The weight of some values and of all their parts. What they share counts once.
+    /// The arguments of a generator. Any other value has none.
+    #[inline]
+    fn parts(&self) -> &[Value] {
+        match self {
+            Value::Node(node) => node.arguments(),
+            _ => &[],
+        }
+    }
+
+    /// The [`Value::weight`] of some values and of all their parts. What they share counts once.
     pub fn footprint<'v>(values: impl IntoIterator<Item = &'v Value>) -> usize {
-        let (mut seen, mut pending, mut total) = (FxHashSet::default(), Vec::new(), 0);
+        let mut seen = FxHashSet::default();
+        let mut pending = Vec::new();
+        let mut total = 0;
         for value in values {
             pending.push(value);
             while let Some(value) = pending.pop() {
@@ -140,31 +163,34 @@ impl Value {
                     Value::Node(node) => (Arc::strong_count(node), Arc::as_ptr(node).addr()),
                     _ => continue,
                 };
+                // A node with one owner cannot be met again, so it need not be remembered.
                 if owners == 1 || seen.insert(address) {
                     total += value.weight();
-                    pending.extend(
-                        value.as_construction().map_or(&[][..], |(_, arguments)| arguments),
-                    );
+                    pending.extend(value.parts());
                 }
             }
         }
         total
     }
 
-    /// Has it fewer than `parts` generators and numbers? Sharing can make a value far larger than its memory.
+    /// Whether the value has fewer than `parts` generators and numbers. Sharing can make a value
+    /// far larger than its memory, so the count stops there.
     pub fn is_smaller_than(&self, parts: usize) -> bool {
         Value::size([self], parts) < parts
     }
 
-    /// The generators and numbers in some values, counted as far as `most`.
+    /// The number of generators and numbers in some values, counted as far as `most`.
     pub fn size<'v>(values: impl IntoIterator<Item = &'v Value>, most: usize) -> usize {
-        let (mut values, mut pending) = (values.into_iter(), Vec::new());
-        let next = || {
-            let value = pending.pop().or_else(|| values.next())?;
-            pending.extend(value.as_construction().map_or(&[][..], |(_, arguments)| arguments));
-            Some(())
-        };
-        std::iter::from_fn(next).take(most).count()
+        let mut values = values.into_iter();
+        let mut pending = Vec::new();
+        let mut size = 0;
+        while size < most
+            && let Some(value) = pending.pop().or_else(|| values.next())
+        {
+            pending.extend(value.parts());
+            size += 1;
+        }
+        size
     }
 
     #[inline]
@@ -186,13 +212,14 @@ impl Value {
         found
     }
 
-    pub fn map_objects(&self, f: &mut impl FnMut(ObjectId) -> ObjectId) -> Value {
+    /// The value with each object replaced by what `rename` gives for it.
+    pub fn map_objects(&self, rename: &mut impl FnMut(ObjectId) -> ObjectId) -> Value {
         match self {
-            Value::Object(object) => Value::Object(f(*object)),
+            Value::Object(object) => Value::Object(rename(*object)),
             Value::Node(node) if node.holds_objects => deep(|| {
                 Value::construct(
                     node.generator,
-                    node.arguments().iter().map(|argument| argument.map_objects(f)),
+                    node.arguments().iter().map(|argument| argument.map_objects(rename)),
                 )
             }),
             _ => self.clone(),
@@ -200,33 +227,45 @@ impl Value {
     }
 }
 
-impl Node {
+impl Construction {
+    /// Makes a node, and works out what it stores about its arguments.
     #[inline(always)]
-    fn value(generator: FunctionId, few: u8, arguments: Arguments) -> Value {
-        let mut node = Node { hash: 0, generator, holds_objects: false, height: 0, few, arguments };
-        let (mut holds_objects, mut below) = (false, 0);
+    fn value(generator: FunctionId, inline_count: u8, arguments: Arguments) -> Value {
+        let mut node = Construction {
+            hash: 0,
+            generator,
+            holds_objects: false,
+            height: 0,
+            inline_count,
+            arguments,
+        };
+
+        let mut holds_objects = false;
+        let mut height_below = 0;
         for argument in node.arguments() {
             holds_objects |= argument.holds_objects();
             if let Value::Node(part) = argument {
-                below = part.height.max(below);
+                height_below = part.height.max(height_below);
             }
         }
+
         node.hash = rustc_hash::FxBuildHasher.hash_one((generator, node.arguments()));
-        (node.holds_objects, node.height) = (holds_objects, TALL.min(below + 1));
+        node.holds_objects = holds_objects;
+        node.height = TALL.min(height_below + 1);
         Value::Node(Arc::new(node))
     }
 
     #[inline(always)]
     fn arguments(&self) -> &[Value] {
         match &self.arguments {
-            Arguments::Few(few) => &few[..usize::from(self.few)],
-            Arguments::Many(many) => many,
+            Arguments::Inline(inline) => &inline[..usize::from(self.inline_count)],
+            Arguments::Boxed(boxed) => boxed,
         }
     }
 
-    /// Frees the tall nodes below in a loop: a list of a million items is a million nodes deep.
+    /// Frees the tall nodes below this one in a loop, where recursion would overflow the stack.
     fn free_tall_parts(&mut self) {
-        let mut pending = SmallVec::<[Arc<Node>; 4]>::new();
+        let mut pending = SmallVec::<[Arc<Construction>; 4]>::new();
         self.give_up_tall_parts(&mut pending);
         while let Some(part) = pending.pop() {
             if let Some(mut part) = Arc::into_inner(part) {
@@ -235,11 +274,12 @@ impl Node {
         }
     }
 
+    /// Moves the tall arguments to `pending`, after which this node can be dropped by recursion.
     #[inline]
-    fn give_up_tall_parts(&mut self, pending: &mut SmallVec<[Arc<Node>; 4]>) {
+    fn give_up_tall_parts(&mut self, pending: &mut SmallVec<[Arc<Construction>; 4]>) {
         let arguments = match &mut self.arguments {
-            Arguments::Few(few) => &mut few[..],
-            Arguments::Many(many) => many,
+            Arguments::Inline(inline) => &mut inline[..],
+            Arguments::Boxed(boxed) => boxed,
         };
         for argument in arguments {
             if matches!(argument, Value::Node(part) if part.height == TALL)
@@ -252,25 +292,25 @@ impl Node {
     }
 }
 
-impl PartialEq for Node {
-    fn eq(&self, other: &Node) -> bool {
+impl PartialEq for Construction {
+    fn eq(&self, other: &Construction) -> bool {
         self.hash == other.hash
             && self.generator == other.generator
             && deep(|| self.arguments() == other.arguments())
     }
 }
 
-impl Eq for Node {}
+impl Eq for Construction {}
 
-impl Hash for Node {
+impl Hash for Construction {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.hash);
     }
 }
 
-impl Ord for Node {
-    fn cmp(&self, other: &Node) -> Ordering {
+impl Ord for Construction {
+    fn cmp(&self, other: &Construction) -> Ordering {
         if std::ptr::eq(self, other) {
             return Ordering::Equal;
         }
@@ -280,13 +320,13 @@ impl Ord for Node {
     }
 }
 
-impl PartialOrd for Node {
-    fn partial_cmp(&self, other: &Node) -> Option<Ordering> {
+impl PartialOrd for Construction {
+    fn partial_cmp(&self, other: &Construction) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl Drop for Node {
+impl Drop for Construction {
     #[inline]
     fn drop(&mut self) {
         if self.height == TALL {

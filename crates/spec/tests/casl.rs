@@ -1,6 +1,7 @@
-//! What selection relies on in a CASL module, and no command prints: its laws, and what it owns.
+//! Tests what selection relies on in a CASL module, and no command prints: which laws hold in it,
+//! and which symbols it owns and does not share.
 
-use pertinent_spec::{Freedom, Spec};
+use pertinent_spec::{Freedom, Module, Spec};
 use pertinent_syntax::Sources;
 
 const LIBRARY: &str = "
@@ -24,13 +25,20 @@ fn load() -> Spec {
     let mut sources = Sources::default();
     let file = sources.add("test.casl", LIBRARY);
     let (spec, diagnostics) = Spec::load(sources, &[file]);
-    assert_eq!((diagnostics, spec.refused.len()), (Vec::new(), 0));
+    assert_eq!(diagnostics, []);
+    assert!(spec.refused.is_empty(), "{:?}", spec.refused);
     spec
+}
+
+fn module<'s>(spec: &'s Spec, name: &str) -> &'s Module {
+    &spec.modules[spec.module_named(name).unwrap()]
 }
 
 #[test]
 fn each_law_belongs_to_the_module_that_states_it() {
     let spec = load();
+
+    // Each row is a law's module, its label and the number of its conditions.
     let laws = spec.laws.iter().map(|law| {
         (&*spec.modules[law.module].name, law.label.as_deref().unwrap(), law.conditions.len())
     });
@@ -44,35 +52,33 @@ fn each_law_belongs_to_the_module_that_states_it() {
         ("Refines", "refined", 0),
     ];
     assert_eq!(laws.collect::<Vec<_>>(), expected);
+
+    // `Adds` sees the laws of `Base` too, but not that of `Refines`.
     assert_eq!(spec.visible_laws(spec.module_named("Adds").unwrap()).count(), 6);
 }
 
 #[test]
 fn a_module_owns_what_it_declares_or_says_more_about() {
     let spec = load();
-    let module = |name| spec.module_named(name).unwrap();
-    let owned = |name| {
-        spec.modules[module(name)]
-            .functions
-            .iter()
-            .map(|&own| spec.functions[own].name())
-            .collect::<Vec<_>>()
+    let owned_by = |name| -> Vec<String> {
+        let functions = module(&spec, name).functions.iter();
+        functions.map(|&function| spec.functions[function].name()).collect()
     };
-    assert_eq!(
-        (owned("Adds"), owned("Refines")),
-        (vec!["has".to_owned()], vec!["size".to_owned()])
-    );
-    let sizes = spec
-        .visible_functions(module("Refines"))
-        .into_iter()
-        .filter(|&own| spec.functions[own].is_named("size"));
-    assert_eq!(sizes.collect::<Vec<_>>(), spec.modules[module("Refines")].functions);
+    assert_eq!(owned_by("Adds"), ["has"]);
+    assert_eq!(owned_by("Refines"), ["size"]);
 
-    let sorts = spec.modules[module("Base")]
-        .sorts
-        .iter()
-        .map(|&own| (spec.sorts[own].freedom, spec.sorts[own].generators.len()));
+    // The copy of `size` hides the one that `Base` declares.
+    let mut sizes = spec.visible_functions(spec.module_named("Refines").unwrap());
+    sizes.retain(|&function| spec.functions[function].is_named("size"));
+    assert_eq!(sizes, module(&spec, "Refines").functions);
+}
+
+#[test]
+fn each_kind_of_type_gives_its_freedom_and_its_generators() {
+    let spec = load();
+    let sorts = module(&spec, "Base").sorts.iter().map(|&sort| &spec.sorts[sort]);
+    let found: Vec<_> = sorts.map(|sort| (sort.freedom, sort.generators.len())).collect();
     let expected =
         [(Freedom::Free, 2), (Freedom::Free, 2), (Freedom::Generated, 2), (Freedom::Loose, 1)];
-    assert_eq!(sorts.collect::<Vec<_>>(), expected);
+    assert_eq!(found, expected);
 }

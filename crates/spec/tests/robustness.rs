@@ -1,6 +1,11 @@
 //! No text may make the loader panic, hang or overflow the stack.
 //!
-//! For a longer run, `MUTATIONS` sets the number of mutants in each test, and `MUTATION_SEED` the first seed.
+//! The first tests damage valid texts at random, and ask only that each *mutant* is either accepted
+//! or explained by a printable error. The rest build a text just within each limit on size, and one
+//! just past it.
+//!
+//! For a longer run, `MUTATIONS` sets the number of mutants in each test, and `MUTATION_SEED` the
+//! first seed.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -18,11 +23,12 @@ const SPECIFICATIONS: [&str; 4] = [
 
 const LIBRARY: &str = include_str!("specifications/shelves.casl");
 
-/// Tests of the last specification.
+/// Tests of the last of the specifications, `purse.coopn`.
 const SUITE: &str = ";;@ version 1
 <p:Purse.create> <p.earn(2) .. p.earn(3 * 4)> not <p.spend(7)> T, true
 ;;@ purpose both ways
-<p:Purse.create> <q:Purse.create> (<p.earn(1) // q.earn(2)> T and <p.give(q) + Till.ring([1, 2], \"a\")> T), false
+<p:Purse.create> <q:Purse.create> (<p.earn(1) // q.earn(2)> T and \
+    <p.give(q) + Till.ring([1, 2], \"a\")> T), false
 ";
 const TERM: &str =
     "if 2 in {1, 2} and Def head ([(1, \"a\")]) then sum (values ({1: -2})) else abs (3 - 4)";
@@ -39,7 +45,7 @@ fn load(text: &str) -> (Spec, Vec<Diagnostic>) {
     Spec::load(sources, &[file])
 }
 
-/// The diagnostics include the refusals.
+/// Loads a CASL library. The diagnostics include the error of each specification that is refused.
 fn load_casl(text: &str) -> (Spec, Vec<Diagnostic>) {
     let mut sources = Sources::default();
     let file = sources.add("test.casl", text);
@@ -58,6 +64,7 @@ fn assert_printable(spec: &Spec, diagnostics: &[Diagnostic]) {
     }
 }
 
+/// Makes random edits to a text.
 struct Mutator(ChaCha8Rng);
 
 impl Mutator {
@@ -65,28 +72,37 @@ impl Mutator {
         self.0.next_u32() as usize % bound
     }
 
-    /// Deletes, repeats, swaps and replaces a few pieces, with others of the text or with `foreign` ones.
+    /// Deletes, repeats, swaps and replaces a few pieces, with other pieces of the text or with
+    /// `foreign` ones.
     fn edit<T: Clone>(&mut self, mut pieces: Vec<T>, foreign: &[T]) -> Vec<T> {
         for _ in 0..=self.below(4) {
-            let (at, other) = (self.below(pieces.len()), self.below(pieces.len()));
-            let run = at..pieces.len().min(at + 1 + self.below(6));
+            let first = self.below(pieces.len());
+            let second = self.below(pieces.len());
+            let run = first..pieces.len().min(first + 1 + self.below(6));
             match self.below(7) {
-                0 if run.len() < pieces.len() => _ = pieces.drain(run),
-                1 => _ = pieces.splice(other..other, pieces[run].to_vec()),
-                2 => pieces.swap(at, other),
-                3 | 4 => pieces[at] = pieces[other].clone(),
-                5 => pieces[at] = foreign[self.below(foreign.len())].clone(),
-                _ => pieces.insert(at, foreign[self.below(foreign.len())].clone()),
+                0 if run.len() < pieces.len() => {
+                    pieces.drain(run);
+                }
+                1 => {
+                    pieces.splice(second..second, pieces[run].to_vec());
+                }
+                2 => pieces.swap(first, second),
+                3 | 4 => pieces[first] = pieces[second].clone(),
+                5 => pieces[first] = foreign[self.below(foreign.len())].clone(),
+                _ => pieces.insert(first, foreign[self.below(foreign.len())].clone()),
             }
         }
         pieces
     }
 
+    /// Edits whole tokens, each with the space after it.
     fn by_token(&mut self, text: &str) -> String {
-        const FOREIGN: &str = "( ) [ ] { } () [] {} _ ? ; , : :: -> ->? => = - ' . .. // + & @ # 0 \"\" if then else \
-            Def Self With Raises As End Body Inherit Rename Redefine Undefine Generic Parameter Abstract Object \
-            Subsort Generators Theorems Booleans Naturals List Pair list natural some \
-            __ |-> :? ::= <=> /\\ < | %implies %( %{ spec view with hide fit and free sort when forall def in Pos ";
+        const FOREIGN: &str = "\
+            ( ) [ ] { } () [] {} _ ? ; , : :: -> ->? => = - ' . .. // + & @ # 0 \"\" if then else \
+            Def Self With Raises As End Body Inherit Rename Redefine Undefine Generic Parameter \
+            Abstract Object Subsort Generators Theorems Booleans Naturals List Pair list natural \
+            some __ |-> :? ::= <=> /\\ < | %implies %( %{ spec view with hide fit and free sort \
+            when forall def in Pos ";
         let mut sources = Sources::default();
         let file = sources.add("", text);
         let tokens = lex(&sources, sources.whole(file), &mut Vec::new());
@@ -96,6 +112,7 @@ impl Mutator {
         self.edit(pieces, &FOREIGN.split_inclusive(' ').collect::<Vec<_>>()).concat()
     }
 
+    /// Edits single bytes, which may break a character.
     fn by_byte(&mut self, text: &str) -> String {
         let characters = "\0\n\r\t\"\\;é−“≥\u{301}\u{feff}😀".split_inclusive(|_| true);
         let foreign: Vec<&[u8]> = characters.map(str::as_bytes).chain([&[0xff][..]]).collect();
@@ -104,21 +121,40 @@ impl Mutator {
     }
 }
 
-/// Gives mutants of some texts to `read`, which says whether it accepts one. Some must pass and some must not.
-fn try_mutants(texts: &[&str], mut read: impl FnMut(&str) -> bool) {
-    let setting =
-        |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
-    let (first, count): (u64, u64) = (setting("MUTATION_SEED", 0), setting("MUTATIONS", 400));
-    assert!(texts.iter().all(|text| read(text)), "the originals are valid");
+/// The number in an environment variable, or else a default.
+fn setting(name: &str, default: u64) -> u64 {
+    match std::env::var(name) {
+        Ok(value) => value.parse().unwrap(),
+        Err(_) => default,
+    }
+}
+
+/// Gives mutants of some texts to `accepts`, which must not panic. Some mutants must pass and some
+/// must not, or the test would show nothing.
+fn try_mutants(texts: &[&str], mut accepts: impl FnMut(&str) -> bool) {
+    assert!(texts.iter().all(|text| accepts(text)), "the originals are valid");
+
+    let first_seed = setting("MUTATION_SEED", 0);
+    let count = setting("MUTATIONS", 400);
     let mut accepted = 0;
-    for seed in first..first + count {
+    for seed in first_seed..first_seed + count {
         let mut mutator = Mutator(ChaCha8Rng::seed_from_u64(seed));
         let text = texts[mutator.below(texts.len())];
         let mutant = if seed % 4 == 0 { mutator.by_byte(text) } else { mutator.by_token(text) };
-        let outcome = catch_unwind(AssertUnwindSafe(|| read(&mutant)));
-        accepted += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed} gives:\n{mutant}")));
+        match catch_unwind(AssertUnwindSafe(|| accepts(&mutant))) {
+            Ok(true) => accepted += 1,
+            Ok(false) => {}
+            Err(_) => panic!("seed {seed} gives:\n{mutant}"),
+        }
     }
     assert!(0 < accepted && accepted < count, "{accepted} of {count} mutants were accepted");
+}
+
+#[track_caller]
+fn assert_meets_limit(errors: &[Diagnostic], limit: &str) {
+    let is_about_limit =
+        |error: &Diagnostic| error.code == Code::Limit && error.message.contains(limit);
+    assert!(errors.iter().any(is_about_limit), "{errors:?}");
 }
 
 #[test]
@@ -162,30 +198,36 @@ fn truncated_casl_keeps_the_specifications_before_the_cut() {
 
 #[test]
 fn casl_that_nests_or_grows_meets_a_limit() {
-    let meets = |limit: &str, text: String| {
-        let errors = load_casl(&text).1;
-        assert!(
-            errors.iter().any(|error| error.code == Code::Limit && error.message.contains(limit)),
-            "{errors:?}"
-        );
-    };
+    let meets = |limit: &str, text: String| assert_meets_limit(&load_casl(&text).1, limit);
     on_large_stack(move || {
         meets("nests deeper", format!("spec A = {}", "{".repeat(100_000)));
         meets("nests deeper", format!("spec A = sort s {}", "with s ".repeat(100_000)));
         meets("nests deeper", format!("spec A = op {}", "f[".repeat(100_000)));
         meets("nests deeper", format!("spec A = . {} true", "not ".repeat(10_000)));
-        let doubling = |at| {
+
+        // Each level doubles the length of a compound name.
+        let doubling = |index| {
             format!(
-                "spec S{0} [sort E] = S{at} [sort E] with T[E] |-> T[E] and S{at} [sort P[E,E]]\n",
-                at + 1
+                "spec S{0} [sort E] = S{index} [sort E] with T[E] |-> T[E] \
+                 and S{index} [sort P[E,E]]\n",
+                index + 1
             )
         };
-        meets("longer than", format!("spec S0 [sort E] = sort T[E]\n{}", each(40, doubling)));
-        let hiding = |at| {
-            format!("spec S{0} = {{S{at} hide f}} and {{S{at} hide f}} then op f : s\n", at + 1)
+        meets("longer than", format!("spec S0 [sort E] = sort T[E]\n{}", numbered(40, doubling)));
+
+        // Hiding twice at each level must not double the theory.
+        let hiding = |index| {
+            format!(
+                "spec S{0} = {{S{index} hide f}} and {{S{index} hide f}} then op f : s\n",
+                index + 1
+            )
         };
-        assert_eq!(load_casl(&format!("spec S0 = sort s op f : s\n{}", each(40, hiding))).1, []);
-        let wide = format!("spec W = sort s{}\n", each(2_000, |at| format!(", s{at}")));
+        assert_eq!(
+            load_casl(&format!("spec S0 = sort s op f : s\n{}", numbered(40, hiding))).1,
+            []
+        );
+
+        let wide = format!("spec W = sort s{}\n", numbered(2_000, |index| format!(", s{index}")));
         meets("copy more parts", format!("{wide} spec X = W{}", " and W".repeat(600)));
     });
 }
@@ -195,8 +237,9 @@ fn mutated_suites_are_read_or_explained() {
     on_large_stack(|| {
         let mut spec = load(SPECIFICATIONS[3]).0;
         try_mutants(&[SUITE], |text| {
-            let (file, mut errors, mut formulas) =
-                (spec.sources.add("test.hml", text), Vec::new(), Vec::new());
+            let file = spec.sources.add("test.hml", text);
+            let mut errors = Vec::new();
+            let mut formulas = Vec::new();
             suite::parse(&spec.sources, file, false, &mut errors, |line| {
                 if let suite::Statement::Formula(formula) = line.statement {
                     formulas.push(formula);
@@ -217,73 +260,76 @@ fn mutated_terms_and_formulas_are_read_or_explained() {
     on_large_stack(|| {
         try_mutants(&[TERM, "<p:Purse.create> not (<p.earn(1 + 2)> T and T)"], |text| {
             let mut spec = load(SPECIFICATIONS[3]).0;
-            let (file, mut errors) = (spec.sources.add("term", text), Vec::new());
+            let file = spec.sources.add("term", text);
+            let mut errors = Vec::new();
             let whole = spec.sources.whole(file);
             let tokens = lex(&spec.sources, whole, &mut errors);
-            errors.extend(match formula::is_formula(&tokens) {
-                true => formula::parse(&tokens, whole)
-                    .and_then(|written| spec.read_formula(&written, &[]))
-                    .err(),
-                false => spec.read_term(&tokens, whole).err(),
-            });
+
+            if formula::is_formula(&tokens) {
+                let written = formula::parse(&tokens, whole);
+                errors.extend(written.and_then(|written| spec.read_formula(&written, &[])).err());
+            } else {
+                errors.extend(spec.read_term(&tokens, whole).err());
+            }
             assert_printable(&spec, &errors);
             errors.is_empty()
         });
     });
 }
 
-/// The text of size `within` loads, and that of size `past` meets the limit that `limit` words.
+/// Checks that the text of size `within` loads, and that the text of size `past` gives an error
+/// about a limit, with the words `limit` in it.
 fn check_limit(within: usize, past: usize, limit: &'static str, text: fn(usize) -> String) {
     on_large_stack(move || {
         assert_eq!(load(&text(within)).1, []);
-        let errors = load(&text(past)).1;
-        assert!(
-            errors.iter().any(|error| error.code == Code::Limit && error.message.contains(limit)),
-            "{errors:?}"
-        );
+        assert_meets_limit(&load(&text(past)).1, limit);
     });
 }
 
-fn each(count: usize, piece: impl Fn(usize) -> String) -> String {
+/// The pieces for the indices from 0 up to `count`, joined.
+fn numbered(count: usize, piece: impl Fn(usize) -> String) -> String {
     (0..count).map(piece).collect()
 }
 
-fn defining(sort: &str, term: String) -> String {
+/// A module whose one equation has this term, of this sort, on its right. It may use `n`.
+fn adt_defining(sort: &str, term: String) -> String {
     format!("ADT A; Operation f _ : natural -> {sort}; Axioms f (n) = {term}; End;")
 }
 
 #[test]
 fn brackets() {
     check_limit(1_000, 1_001, "brackets nest", |n| {
-        defining("natural", format!("{}n{}", "(".repeat(n), ")".repeat(n)))
+        adt_defining("natural", format!("{}n{}", "(".repeat(n), ")".repeat(n)))
     });
 }
 
 #[test]
 fn long_sums() {
     check_limit(1_999, 2_001, "term nests", |n| {
-        defining("natural", format!("n{}", " + 1".repeat(n)))
+        adt_defining("natural", format!("n{}", " + 1".repeat(n)))
     });
 }
 
 #[test]
 fn a_run_of_prefix_operators() {
-    check_limit(100, 40_000, "too long", |n| defining("integer", format!("{}1", "- ".repeat(n))));
+    check_limit(100, 40_000, "too long", |n| {
+        adt_defining("integer", format!("{}1", "- ".repeat(n)))
+    });
 }
 
 #[test]
 fn long_lists() {
     check_limit(24_000, 25_000, "50000 tokens", |n| {
-        defining("list (natural)", format!("[0{}]", ", 1".repeat(n)))
+        adt_defining("list (natural)", format!("[0{}]", ", 1".repeat(n)))
     });
     check_limit(1_990, 2_001, "term nests", |n| {
-        defining("list (natural)", format!("{}[]", "n ' ".repeat(n)))
+        adt_defining("list (natural)", format!("{}[]", "n ' ".repeat(n)))
     });
 }
 
 #[test]
 fn long_numerals() {
-    check_limit(10_000, 10_001, "10000 digits", |n| defining("natural", "9".repeat(n)));
+    check_limit(10_000, 10_001, "10000 digits", |n| adt_defining("natural", "9".repeat(n)));
 }
 
 #[test]
@@ -306,7 +352,8 @@ fn wide_tuples_and_methods() {
 #[test]
 fn conditions_that_each_wait_for_the_next() {
     check_limit(256, 257, "more conditions", |n| {
-        let conditions: Vec<String> = (0..n).map(|at| format!("x{at} = x{}", at + 1)).collect();
+        let conditions: Vec<String> =
+            (0..n).map(|index| format!("x{index} = x{}", index + 1)).collect();
         format!(
             "Class C; Method m : natural, natural; Axioms {} => m (x{n}, x0); End;",
             conditions.join(" & ")
@@ -324,7 +371,7 @@ fn alternatives() {
 #[test]
 fn a_chain_of_modules_that_each_need_the_next() {
     check_limit(20_000, 20_001, "more modules", |n| {
-        each(n - 1, |at| format!("ADT A{at}; Use A{}; End;\n", at + 1))
+        numbered(n - 1, |index| format!("ADT A{index}; Use A{}; End;\n", index + 1))
             + &format!("ADT A{}; End;", n - 1)
     });
 }
@@ -334,8 +381,8 @@ fn a_chain_of_subsorts() {
     check_limit(100, 101, "more supersorts", |n| {
         format!(
             "ADT A; Sorts s{}; Subsort s{}; End;",
-            each(n, |at| format!(", s{at}")),
-            each(n, |at| format!(" < s{at}"))
+            numbered(n, |index| format!(", s{index}")),
+            numbered(n, |index| format!(" < s{index}"))
         )
     });
 }
@@ -343,7 +390,7 @@ fn a_chain_of_subsorts() {
 #[test]
 fn aliases_that_double_and_are_written_backwards() {
     check_limit(1_000, 2_100, "more instances", |n| {
-        let aliases = each(n, |at| format!("a{at} = (a{0}, a{0});\n", at + 1));
+        let aliases = numbered(n, |index| format!("a{index} = (a{0}, a{0});\n", index + 1));
         format!("ADT A; Sorts {aliases} a{n} = boolean; End;")
     });
 }
@@ -351,34 +398,37 @@ fn aliases_that_double_and_are_written_backwards() {
 #[test]
 fn generics_that_double_their_instances() {
     check_limit(5, 40, "more instances", |n| {
-        let level = |at| {
-            let parts = format!("g{at} (option (elem)), g{at} ((elem, elem))");
+        let level = |index| {
+            let parts = format!("g{index} (option (elem)), g{index} ((elem, elem))");
             format!(
                 "Generic ADT G{0} (Elem); Sort g{0}; Generator c : {parts} -> g{0}; End;\n",
-                at + 1
+                index + 1
             )
         };
-        format!("Generic ADT G0 (Elem); Sort g0; End;\n{}", each(n, level))
+        format!("Generic ADT G0 (Elem); Sort g0; End;\n{}", numbered(n, level))
     });
 }
 
 #[test]
 fn a_chain_of_heirs_that_each_add_to_what_is_copied() {
     check_limit(100, 1_500, "copy more parts", |n| {
-        let heir =
-            |at| format!("Class C{0}; Inherit C{at}; Method m{0}; Axioms m{0}; End;\n", at + 1);
-        format!("Class C0; End;\n{}", each(n, heir))
+        let heir = |index| {
+            format!("Class C{0}; Inherit C{index}; Method m{0}; Axioms m{0}; End;\n", index + 1)
+        };
+        format!("Class C0; End;\n{}", numbered(n, heir))
     });
 }
 
 #[test]
 fn a_ladder_of_diamonds_has_each_method_once() {
-    let rung = |at| {
-        let sides = format!("Class L{at}; Inherit C{at}; End; Class R{at}; Inherit C{at}; End;");
-        format!("{sides} Class C{}; Inherit L{at}, R{at}; End;", at + 1)
+    let rung = |index| {
+        let sides = format!(
+            "Class L{index}; Inherit C{index}; End; Class R{index}; Inherit C{index}; End;"
+        );
+        format!("{sides} Class C{}; Inherit L{index}, R{index}; End;", index + 1)
     };
     let (spec, diagnostics) =
-        load(&format!("Class C0; Method m; Axioms m; End; {}", each(60, rung)));
+        load(&format!("Class C0; Method m; Axioms m; End; {}", numbered(60, rung)));
     assert_eq!(diagnostics, []);
     let methods =
         spec.callable(spec.class_named("C60").unwrap()).map(|method| &spec.methods[method]);
@@ -391,7 +441,7 @@ fn a_ladder_of_diamonds_has_each_method_once() {
 #[test]
 fn a_flood_of_errors_is_cut_short() {
     let (_, errors) =
-        load(&format!("Class C; Axioms {} End;", each(5_000, |at| format!("m{at};\n"))));
+        load(&format!("Class C; Axioms {} End;", numbered(5_000, |index| format!("m{index};\n"))));
     assert_eq!(errors.len(), 51);
     assert_eq!(errors[50].message, "checking stops here, at the limit of 50 errors");
 }

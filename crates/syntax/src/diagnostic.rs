@@ -1,4 +1,7 @@
 //! Errors and warnings, kept structured until they are printed.
+//!
+//! A [`Diagnostic`] is built by chaining: `Diagnostic::new(code, span,
+//! message).help(..)`. Its [`Code`] decides whether it is an error or a warning.
 
 use crate::Span;
 
@@ -8,6 +11,7 @@ pub enum Severity {
     Warning,
 }
 
+/// Defines [`Code`] from a table of variant, printed name and severity.
 macro_rules! codes {
     ($($variant:ident $name:literal $severity:ident,)*) => {
         /// The registry of everything that can be reported about input.
@@ -87,16 +91,17 @@ pub struct Details {
     pub code: Code,
     pub message: String,
     pub span: Option<Span>,
-    /// Printed under the span.
+    /// The text that is printed under the span.
     pub label: String,
     /// Other places that bear on the problem.
     pub related: Vec<(Span, String)>,
+    /// What the user can do next.
     pub help: Option<String>,
     /// Why the problem arises, for a diagnostic that reports a consequence of this one.
     pub cause: Option<Cause>,
 }
 
-/// What lies at the root of a problem.
+/// The place and the description of what lies at the root of a problem.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
     pub span: Span,
@@ -119,11 +124,10 @@ impl From<&Diagnostic> for Diagnostic {
 
 impl Diagnostic {
     pub fn new(code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
-        let (span, message) = (span.into(), message.into());
         Diagnostic(Box::new(Details {
             code,
-            message,
-            span,
+            message: message.into(),
+            span: span.into(),
             label: String::new(),
             related: Vec::new(),
             help: None,
@@ -131,16 +135,19 @@ impl Diagnostic {
         }))
     }
 
+    /// Sets the text that is printed under the span.
     pub fn label(mut self, label: impl Into<String>) -> Self {
         self.0.label = label.into();
         self
     }
 
+    /// Adds another place that bears on the problem.
     pub fn related(mut self, span: Span, label: impl Into<String>) -> Self {
         self.0.related.push((span, label.into()));
         self
     }
 
+    /// Sets the next step for the user, in place of any earlier help.
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
@@ -151,21 +158,21 @@ impl Diagnostic {
         self
     }
 
-    /// Puts the known name closest to `name`, if one is close, in place of the help.
+    /// Replaces the help with "did you mean ..?", if one of the `known` names is close to `name`.
     pub fn suggest<S: AsRef<str>>(self, name: &str, known: impl IntoIterator<Item = S>) -> Self {
         match closest(name, known) {
-            Some(other) => self.help(format!("did you mean `{other}`?")),
+            Some(meant) => self.help(format!("did you mean `{meant}`?")),
             None => self,
         }
     }
 
-    /// The same problem where it weighs differently.
+    /// Changes the code, and with it perhaps the severity.
     pub fn recoded(mut self, code: Code) -> Self {
         self.0.code = code;
         self
     }
 
-    /// The same problem, with what it leads to said first.
+    /// Puts what the problem leads to in front of the message.
     pub fn prefixed(mut self, consequence: &str) -> Self {
         self.0.message.insert_str(0, consequence);
         self
@@ -176,31 +183,49 @@ impl Diagnostic {
     }
 }
 
-/// The known name that `name` is most likely a slip for.
+/// The known name that `name` is most likely a misspelling of.
+///
+/// Letter case and the choice between `_` and `-` count for nothing. Beyond that, one edit is
+/// allowed for every three characters, up to three edits. Ties go to the first in alphabetical
+/// order.
 pub fn closest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    /// Edit distance takes quadratic time, so a longer name gets no suggestion.
+    const MAX_LENGTH: usize = 200;
+
+    let length = name.chars().count();
+    if length > MAX_LENGTH {
+        return None;
+    }
+    let max_distance = (length / 3).min(3);
     let fold = |text: &str| text.to_lowercase().replace('_', "-");
-    let (folded, length) = (fold(name), name.chars().count());
-    let reach = if length < 3 { 0 } else { (length / 3).min(3) };
-    let scored = known.into_iter().filter_map(|other| {
-        let other = other.as_ref();
-        if other == name || length > 200 || other.chars().count().abs_diff(length) > reach {
-            return None;
+    let folded = fold(name);
+
+    let mut close = Vec::new();
+    for candidate in known {
+        let candidate = candidate.as_ref();
+        if candidate == name || candidate.chars().count().abs_diff(length) > max_distance {
+            continue;
         }
-        let distance = strsim::osa_distance(&folded, &fold(other));
-        (distance <= reach).then(|| (distance, other.to_owned()))
-    });
-    scored.min().map(|(_, other)| other)
+        let distance = strsim::osa_distance(&folded, &fold(candidate));
+        if distance <= max_distance {
+            close.push((distance, candidate.to_owned()));
+        }
+    }
+    close.into_iter().min().map(|(_, candidate)| candidate)
 }
 
 /// Names in backquotes, as a sentence lists them, cut short when there are many.
 pub fn listing<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> String {
+    /// The most entries in the list, which keeps a message to a line or two.
     const SHOWN: usize = 12;
+
     let mut quoted: Vec<String> =
         names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
     if quoted.len() > SHOWN {
         let hidden = quoted.drain(SHOWN - 1..).count();
         quoted.push(format!("{hidden} more"));
     }
+
     match quoted.pop() {
         None => "none".to_owned(),
         Some(last) if quoted.is_empty() => last,

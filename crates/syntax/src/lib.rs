@@ -1,7 +1,9 @@
-//! Text to trees: CO-OPN/2 modules, CASL libraries, formulas, purposes and suite files. Internal to `pertinent`.
+//! Parses text into trees: CO-OPN/2 modules, CASL libraries, formulas, constraints, purposes, suite
+//! files and `.aut` files. This crate is internal to `pertinent`.
 //!
-//! Parsing always yields a tree and a list of diagnostics. Terms stay runs of tokens ([`Phrase`]), because
-//! mixfix operators cannot be read before their declarations are known.
+//! No parser here resolves a name or checks a sort. A problem is a [`Diagnostic`], whose [`Span`]
+//! points into the [`Sources`]. Terms stay runs of tokens ([`Phrase`]), because mixfix operators
+//! cannot be read before their declarations are known.
 
 pub mod ast;
 pub mod aut;

@@ -1,7 +1,13 @@
-//! Test purposes as text: regular expressions over events, with gaps.
+//! Reads test purposes: regular expressions over events, such as `push(3) ... pop avoid clear`.
 //!
-//! The operators are those of Kirani and Tsai's method sequence specifications, and `...` for any events. It reads
-//! characters and not tokens, since the label of a transition system is no term. Arguments and conditions stay text.
+//! The operators are those of Kirani and Tsai's method sequence specifications: `.` for "straight
+//! after", `|`, `*`, `+`, `?` and `{n,m}`. To them are added the *gap* `...`, which matches any
+//! events, and `^`, which anchors a purpose at the first event of a test.
+//!
+//! The parser reads characters and not tokens, since the label of a transition system is not a
+//! term. Arguments and conditions stay text.
+
+use std::ops::Range;
 
 use crate::lexer::is_invisible;
 use crate::{Code, Diagnostic, Name, Sources, Span, limits};
@@ -21,78 +27,94 @@ pub enum Spelling {
 #[derive(Clone, Debug)]
 pub struct Event {
     pub span: Span,
+    /// Whether it matches a call that is refused, and not one that succeeds.
     pub refused: bool,
     pub name: Name,
     pub spelling: Spelling,
+    /// The number or the label after `#`, of the axiom that must fire.
     pub axiom: Option<Name>,
+    /// The text of each argument, if there are brackets.
     pub arguments: Option<Vec<Name>>,
+    /// The text between `[` and `]`.
     pub condition: Option<Span>,
 }
 
-/// Events are positions in [`Written::events`].
+/// A regular expression over events. Each number is a position in [`Written::events`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Sequence {
     Event(usize),
-    /// One event that matches none of these.
+    /// One event that matches none of these patterns. With no patterns, it is any one event.
     NoneOf(Vec<usize>),
     Then(Vec<Sequence>),
     Either(Vec<Sequence>),
-    /// At least so many times, and at most so many.
+    /// A sequence with the least and, if there is one, the greatest number of its repetitions.
     Repeat(Box<Sequence>, usize, Option<usize>),
 }
 
 impl Sequence {
+    /// Any number of any events.
     fn gap() -> Sequence {
         Sequence::Repeat(Box::new(Sequence::NoneOf(Vec::new())), 0, None)
     }
 }
 
+/// A purpose as it was written.
 #[derive(Clone, Debug)]
 pub struct Written {
     /// The text on one line, without comments.
     pub line: String,
     pub events: Vec<Event>,
-    /// From the first event of a test on.
+    /// What a test must match from its first event on. It starts with a gap unless it is anchored.
     pub sequence: Sequence,
+    /// The positions in `events` of the patterns after `avoid`.
     pub avoided: Vec<usize>,
 }
 
+/// Reads the text of a span as one purpose.
 pub fn parse(sources: &Sources, span: Span) -> Result<Written, Diagnostic> {
-    let mut reader = Reader {
+    let mut parser = PurposeParser {
         text: sources.slice(span),
         span,
-        at: 0,
+        offset: 0,
         events: Vec::new(),
         comments: Vec::new(),
         depth: 0,
     };
-    let is_anchored = reader.eat("^");
-    let sequence = reader.alternatives()?;
+
+    let is_anchored = parser.eat("^");
+    let mut sequence = parser.alternatives()?;
+    if !is_anchored {
+        sequence = Sequence::Then(vec![Sequence::gap(), sequence]);
+    }
+
     let mut avoided = Vec::new();
-    while reader.keyword("avoid") {
-        avoided.extend(reader.events(true)?);
+    while parser.eat_keyword("avoid") {
+        avoided.extend(parser.avoided_events()?);
     }
-    if !reader.rest().is_empty() {
-        return Err(reader.unexpected());
+    if !parser.rest().is_empty() {
+        return Err(parser.unexpected());
     }
-    let sequence =
-        if is_anchored { sequence } else { Sequence::Then(vec![Sequence::gap(), sequence]) };
-    let mut line = reader.text.to_owned();
-    reader.comments.into_iter().rev().for_each(|comment| line.replace_range(comment, ""));
-    Ok(Written { line: line.trim().replace('\n', " "), events: reader.events, sequence, avoided })
+    Ok(Written { line: parser.on_one_line(), events: parser.events, sequence, avoided })
 }
 
+/// Can this character stand anywhere in a name that has no quotes?
 fn is_in_name(c: char) -> bool {
     !c.is_whitespace() && !is_invisible(c) && !"()|*+{}[],;\"“”^#….?".contains(c)
 }
 
-/// The length of the name that a text starts with. `.` and `?` are in it only before more of it.
+/// The length of the name that a text starts with.
+///
+/// `.` and `?` are operators too, so they belong to a name only if more of the name follows, as in
+/// `c.push` and `?coin`.
 fn name_length(text: &str) -> usize {
-    let continues = |at: usize| text[at + 1..].starts_with(is_in_name);
-    let ends = |&(at, c): &(usize, char)| {
-        !(is_in_name(c) || ((c == '?' || (c == '.' && at > 0)) && continues(at)))
-    };
-    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
+    for (offset, c) in text.char_indices() {
+        let may_be_inner = c == '?' || (c == '.' && offset > 0);
+        let is_inner = may_be_inner && text[offset + 1..].starts_with(is_in_name);
+        if !is_in_name(c) && !is_inner {
+            return offset;
+        }
+    }
+    text.len()
 }
 
 /// Can this stand in a purpose with no quotes?
@@ -103,30 +125,39 @@ pub fn is_name(text: &str) -> bool {
         && !["_", "not", "avoid", "refused"].contains(&text)
 }
 
-/// A label as the pattern that matches it alone.
+/// Puts a label in quotes, which makes it the pattern that matches that label alone.
 pub fn quoted(label: &str) -> String {
     format!("\"{}\"", label.replace('\\', r"\\").replace('"', "\\\""))
 }
 
-/// Splits a text that starts with a bracket at the commas of that bracket. The ranges are of its items, and the
-/// number is the length up to the end of the closing bracket.
-pub fn bracketed(text: &str) -> Option<(Vec<std::ops::Range<usize>>, usize)> {
-    let (mut items, mut start, mut depth, mut in_string, mut escaped) =
-        (Vec::new(), 1, 0, false, false);
-    for (at, c) in text.char_indices() {
+/// Splits a text that starts with a bracket at the commas directly inside that bracket.
+///
+/// Returns the range of each element, and the length of the text up to and including the closing
+/// bracket. Returns `None` if the bracket is never closed.
+pub fn bracketed(text: &str) -> Option<(Vec<Range<usize>>, usize)> {
+    let mut elements = Vec::new();
+    let mut element_start = 1;
+    let mut depth = 0;
+    let mut in_string = false;
+    let mut escaped = false;
+
+    for (offset, c) in text.char_indices() {
         match c {
             _ if escaped => escaped = false,
             '\\' if in_string => escaped = true,
             '"' | '“' | '”' => in_string = !in_string,
             _ if in_string => {}
             '(' | '[' | '{' => depth += 1,
-            ',' if depth == 1 => items.push(std::mem::replace(&mut start, at + 1)..at),
+            ',' if depth == 1 => {
+                elements.push(element_start..offset);
+                element_start = offset + 1;
+            }
             ')' | ']' | '}' if depth == 1 => {
-                items.extend(
-                    Some(start..at)
-                        .filter(|last| start > 1 || !text[last.clone()].trim().is_empty()),
-                );
-                return Some((items, at + 1));
+                // `()` has no elements, but `(a,)` ends with an empty one.
+                if !elements.is_empty() || !text[element_start..offset].trim().is_empty() {
+                    elements.push(element_start..offset);
+                }
+                return Some((elements, offset + 1));
             }
             ')' | ']' | '}' => depth -= 1,
             _ => {}
@@ -135,274 +166,365 @@ pub fn bracketed(text: &str) -> Option<(Vec<std::ops::Range<usize>>, usize)> {
     None
 }
 
-struct Reader<'t> {
+/// A recursive-descent parser for one purpose.
+struct PurposeParser<'t> {
     text: &'t str,
+    /// Where `text` lies in its file.
     span: Span,
-    at: usize,
+    /// How many bytes of `text` are read.
+    offset: usize,
+    /// The patterns of the events that are read so far.
     events: Vec<Event>,
-    comments: Vec<std::ops::Range<usize>>,
+    /// The ranges in `text` of the comments that are passed so far.
+    comments: Vec<Range<usize>>,
+    /// How many brackets are open.
     depth: usize,
 }
 
-impl<'t> Reader<'t> {
-    /// What is left after spaces and comments.
+impl<'t> PurposeParser<'t> {
+    /// Passes white space and comments, and returns the text that is left.
     fn rest(&mut self) -> &'t str {
         loop {
-            let rest = self.text[self.at..]
+            let rest = self.text[self.offset..]
                 .trim_start_matches(|c: char| c.is_whitespace() || is_invisible(c));
-            self.at = self.text.len() - rest.len();
+            self.offset = self.text.len() - rest.len();
             if !rest.starts_with(";;") {
                 return rest;
             }
-            self.comments.push(self.at..self.at + rest.find('\n').unwrap_or(rest.len()));
-            self.at += self.comments[self.comments.len() - 1].len();
+
+            let comment_end = self.offset + rest.find('\n').unwrap_or(rest.len());
+            self.comments.push(self.offset..comment_end);
+            self.offset = comment_end;
         }
     }
 
-    fn place(&self, start: usize, end: usize) -> Span {
-        Span::new(self.span.file, self.span.start as usize + start..self.span.start as usize + end)
+    /// The whole text on one line, without the comments that were passed.
+    fn on_one_line(&self) -> String {
+        let mut line = self.text.to_owned();
+        // Deleting from the end keeps the earlier ranges valid.
+        for comment in self.comments.iter().rev() {
+            line.replace_range(comment.clone(), "");
+        }
+        line.trim().replace('\n', " ")
     }
 
+    /// The span of the bytes of `text` from `start` to `end`.
+    fn place(&self, start: usize, end: usize) -> Span {
+        let base = self.span.start as usize;
+        Span::new(self.span.file, base + start..base + end)
+    }
+
+    /// Takes a symbol if the text goes on with it.
     fn eat(&mut self, symbol: &str) -> bool {
         let found = self.rest().starts_with(symbol);
-        self.at += if found { symbol.len() } else { 0 };
+        if found {
+            self.offset += symbol.len();
+        }
         found
     }
 
+    /// Whether the next name is exactly `word`.
     fn is_at(&mut self, word: &str) -> bool {
         let rest = self.rest();
         &rest[..name_length(rest)] == word
     }
 
-    fn keyword(&mut self, word: &str) -> bool {
+    fn eat_keyword(&mut self, word: &str) -> bool {
         self.is_at(word) && self.eat(word)
     }
 
+    /// A syntax error that points at the next name, or else at the next character.
     fn error(&mut self, message: impl Into<String>, help: &str) -> Diagnostic {
         let rest = self.rest();
         let length = name_length(rest).max(rest.chars().next().map_or(0, char::len_utf8));
-        Diagnostic::new(Code::Syntax, self.place(self.at, self.at + length), message).help(help)
+        Diagnostic::new(Code::Syntax, self.place(self.offset, self.offset + length), message)
+            .help(help)
     }
 
+    /// The error for text that cannot continue a sequence.
     fn unexpected(&mut self) -> Diagnostic {
         if self.rest().starts_with(')') {
             return self.error("this `)` closes nothing", "delete it");
         }
         self.error(
             "expected `...`, `.` or `|` here",
-            "`a ... b` is `a` and later `b`, and `a . b` is `b` straight after `a`; put a label with spaces in quotes",
+            "`a ... b` is `a` and later `b`, and `a . b` is `b` straight after `a`; \
+             put a label with spaces in quotes",
         )
     }
 
+    /// Reads sequences joined by `|`.
     fn alternatives(&mut self) -> Result<Sequence, Diagnostic> {
         let mut alternatives = vec![self.sequence()?];
         while self.eat("|") {
             alternatives.push(self.sequence()?);
         }
-        Ok(if alternatives.len() == 1 {
-            alternatives.remove(0)
-        } else {
-            Sequence::Either(alternatives)
-        })
+        if alternatives.len() == 1 {
+            return Ok(alternatives.remove(0));
+        }
+        Ok(Sequence::Either(alternatives))
     }
 
-    fn gap(&mut self) -> bool {
+    fn eat_gap(&mut self) -> bool {
         self.eat("...") || self.eat("…")
     }
 
+    /// Reads repetitions joined by `.` and by gaps. A gap may also stand at either end.
     fn sequence(&mut self) -> Result<Sequence, Diagnostic> {
-        let mut items = Vec::from_iter(self.gap().then(Sequence::gap));
+        let mut parts = Vec::new();
+        if self.eat_gap() {
+            parts.push(Sequence::gap());
+        }
+
         loop {
-            items.push(self.repetition()?);
-            if self.gap() {
-                items.push(Sequence::gap());
-                if self.rest().is_empty()
-                    || self.rest().starts_with([')', '|'])
-                    || self.is_at("avoid")
-                {
-                    break;
-                }
-            } else if self.rest().starts_with("..") || !self.eat(".") {
+            parts.push(self.repetition()?);
+            let continues = if self.eat_gap() {
+                parts.push(Sequence::gap());
+                !self.is_at_end_of_sequence()
+            } else {
+                // `..` is a slip, which is left whole for the caller to report.
+                !self.rest().starts_with("..") && self.eat(".")
+            };
+            if !continues {
                 break;
             }
         }
-        Ok(if items.len() == 1 { items.remove(0) } else { Sequence::Then(items) })
+        Ok(if parts.len() == 1 { parts.remove(0) } else { Sequence::Then(parts) })
     }
 
+    fn is_at_end_of_sequence(&mut self) -> bool {
+        let rest = self.rest();
+        rest.is_empty() || rest.starts_with([')', '|']) || self.is_at("avoid")
+    }
+
+    /// Reads an atom, with the `*`, `+`, `?` or `{..}` that may follow it.
     fn repetition(&mut self) -> Result<Sequence, Diagnostic> {
-        let inner = self.atom()?;
-        let (least, most) = match self.rest().chars().next() {
-            _ if self.eat("*") => (0, None),
-            _ if self.eat("+") => (1, None),
-            // Before a name, it marks an input.
-            Some('?') if name_length(self.rest()) == 0 && self.eat("?") => (0, Some(1)),
-            Some('{') => self.counts()?,
-            _ => return Ok(inner),
+        let atom = self.atom()?;
+        // In front of a name, `?` marks an input and is no operator.
+        let is_at_name = name_length(self.rest()) > 0;
+
+        let (least, most) = if self.eat("*") {
+            (0, None)
+        } else if self.eat("+") {
+            (1, None)
+        } else if !is_at_name && self.eat("?") {
+            (0, Some(1))
+        } else if self.rest().starts_with('{') {
+            self.counts()?
+        } else {
+            return Ok(atom);
         };
-        Ok(Sequence::Repeat(Box::new(inner), least, most))
+        Ok(Sequence::Repeat(Box::new(atom), least, most))
     }
 
+    /// Reads `{3}`, `{2,5}` or `{2,}` as the least and the greatest number of repetitions.
     fn counts(&mut self) -> Result<(usize, Option<usize>), Diagnostic> {
-        let start = self.at;
-        let items = self.list()?;
-        let counts = match &items[..] {
-            [only] => only.text.parse().ok().map(|count| (count, Some(count))),
-            [least, most] if most.text.is_empty() => {
-                least.text.parse().ok().map(|least| (least, None))
-            }
-            [least, most] => least.text.parse().ok().zip(most.text.parse().ok().map(Some)),
-            _ => None,
-        };
-        counts.filter(|&(least, most)| most.is_none_or(|most| least <= most)).ok_or_else(|| {
-            Diagnostic::new(
-                Code::Syntax,
-                self.place(start, self.at),
-                "this is no number of repetitions",
-            )
-            .help("write `{3}`, `{2,5}` or `{2,}`")
+        let start = self.offset;
+        let written = self.list()?;
+        repetition_bounds(&written).ok_or_else(|| {
+            let span = self.place(start, self.offset);
+            Diagnostic::new(Code::Syntax, span, "this is no number of repetitions")
+                .help("write `{3}`, `{2,5}` or `{2,}`")
         })
     }
 
+    /// Reads `_`, `not events`, one event, or alternatives in brackets.
     fn atom(&mut self) -> Result<Sequence, Diagnostic> {
-        if self.keyword("_") {
+        if self.eat_keyword("_") {
             return Ok(Sequence::NoneOf(Vec::new()));
         }
-        if self.keyword("not") {
-            return Ok(Sequence::NoneOf(self.events(false)?));
+        if self.eat_keyword("not") {
+            return Ok(Sequence::NoneOf(self.negated_events()?));
         }
         if !self.rest().starts_with('(') {
             return Ok(Sequence::Event(self.event()?));
         }
+
         if self.depth == limits::NESTING {
             let message =
                 format!("this purpose nests deeper than the limit of {}", limits::NESTING);
             return Err(self.error(message, "simplify it").recoded(Code::Limit));
         }
-        let open = self.at;
-        (self.at, self.depth) = (open + 1, self.depth + 1);
+        let open = self.offset;
+        self.offset += 1;
+        self.depth += 1;
         let inner = self.alternatives()?;
         self.close(open)?;
         self.depth -= 1;
         Ok(inner)
     }
 
+    /// Takes the `)` for the `(` at offset `open`.
     fn close(&mut self, open: usize) -> Result<(), Diagnostic> {
-        match self.rest() {
-            _ if self.eat(")") => Ok(()),
-            "" => Err(Diagnostic::new(
-                Code::Syntax,
-                self.place(open, open + 1),
-                "this `(` is never closed",
-            )
-            .help("add the `)`")),
-            _ if self.is_at("avoid") => Err(self.error(
+        if self.eat(")") {
+            return Ok(());
+        }
+        if self.rest().is_empty() {
+            let span = self.place(open, open + 1);
+            return Err(
+                Diagnostic::new(Code::Syntax, span, "this `(` is never closed").help("add the `)`")
+            );
+        }
+        if self.is_at("avoid") {
+            return Err(self.error(
                 "`avoid` is for the whole purpose, and stands at its end",
                 "to avoid `c` only between `a` and `b`, write `a . (not c)* . b`",
-            )),
-            _ => Err(self.unexpected()),
+            ));
         }
+        Err(self.unexpected())
     }
 
-    /// One event, or several in parentheses. If they are `last`, they need none.
-    fn events(&mut self, last: bool) -> Result<Vec<usize>, Diagnostic> {
-        let open = self.eat("(").then(|| self.at - 1);
+    /// Reads what follows `not`: one event, or several in brackets.
+    fn negated_events(&mut self) -> Result<Vec<usize>, Diagnostic> {
+        if self.rest().starts_with('(') { self.bracketed_events() } else { Ok(vec![self.event()?]) }
+    }
+
+    /// Reads what follows `avoid`. It ends the purpose, so several events need no brackets.
+    fn avoided_events(&mut self) -> Result<Vec<usize>, Diagnostic> {
+        if self.rest().starts_with('(') { self.bracketed_events() } else { self.separated_events() }
+    }
+
+    /// Reads events in brackets, when the parser stands at the `(`.
+    fn bracketed_events(&mut self) -> Result<Vec<usize>, Diagnostic> {
+        let open = self.offset;
+        self.offset += 1;
+        let events = self.separated_events()?;
+        self.close(open)?;
+        Ok(events)
+    }
+
+    /// Reads events joined by `|` or `,`.
+    fn separated_events(&mut self) -> Result<Vec<usize>, Diagnostic> {
         let mut events = vec![self.event()?];
-        while (last || open.is_some()) && (self.eat("|") || self.eat(",")) {
+        while self.eat("|") || self.eat(",") {
             events.push(self.event()?);
         }
-        open.map_or(Ok(()), |open| self.close(open)).map(|()| events)
+        Ok(events)
     }
 
+    /// Reads a name that has no quotes. `what` and `help` are for the error if there is none.
     fn name(&mut self, what: &str, help: &str) -> Result<Name, Diagnostic> {
         let rest = self.rest();
         let text = &rest[..name_length(rest)];
         if !is_name(text) {
             return Err(self.error(format!("expected {what}"), help));
         }
-        self.at += text.len();
-        Ok(Name { text: text.to_owned(), span: self.place(self.at - text.len(), self.at) })
+        let start = self.offset;
+        self.offset += text.len();
+        Ok(Name { text: text.to_owned(), span: self.place(start, self.offset) })
     }
 
-    /// The text up to one of `ends`. A backslash keeps such a character, and in a label another backslash too.
-    fn delimited(&mut self, ends: &[char], spelling: Spelling) -> Result<Name, Diagnostic> {
-        let (start, mut text) = (self.at, String::new());
+    /// Reads from an opening delimiter to one of `closers`. A backslash escapes a closer, and in a
+    /// quoted label another backslash too.
+    fn delimited(&mut self, closers: &[char], spelling: Spelling) -> Result<Name, Diagnostic> {
+        let is_escapable =
+            |c: char| closers.contains(&c) || (c == '\\' && spelling == Spelling::Quoted);
+        let start = self.offset;
+        let mut text = String::new();
+
         let mut chars = self.text[start..].char_indices().skip(1);
-        while let Some((at, c)) = chars.next() {
-            if ends.contains(&c) {
-                self.at += at + c.len_utf8();
-                return Ok(Name { text, span: self.place(start, self.at) });
+        while let Some((offset, c)) = chars.next() {
+            if closers.contains(&c) {
+                self.offset += offset + c.len_utf8();
+                return Ok(Name { text, span: self.place(start, self.offset) });
             }
-            match (c == '\\').then(|| chars.next()).flatten() {
-                Some((_, kept))
-                    if ends.contains(&kept) || (kept == '\\' && spelling == Spelling::Quoted) =>
-                {
-                    text.push(kept)
+            if c != '\\' {
+                text.push(c);
+            } else if let Some((_, escaped)) = chars.next() {
+                // Any other escape is kept whole, since a regular expression gives it a meaning.
+                if !is_escapable(escaped) {
+                    text.push('\\');
                 }
-                next => text.extend([c].into_iter().chain(next.map(|(_, next)| next))),
+                text.push(escaped);
             }
         }
-        Err(self.error("this is never closed", &format!("end it with `{}`", ends[0])))
+        Err(self.error("this is never closed", &format!("end it with `{}`", closers[0])))
     }
 
+    /// Reads a bracket of any kind, and returns the trimmed texts between its commas.
     fn list(&mut self) -> Result<Vec<Name>, Diagnostic> {
         let rest = self.rest();
-        let (items, length) = bracketed(rest)
-            .ok_or_else(|| self.error("this bracket is never closed", "close it"))?;
-        let item = |range: std::ops::Range<usize>| {
-            let text = rest[range.clone()].trim_start();
-            let start = self.at + range.end - text.len();
-            Name {
-                text: text.trim_end().to_owned(),
-                span: self.place(start, start + text.trim_end().len()),
-            }
+        let Some((ranges, length)) = bracketed(rest) else {
+            return Err(self.error("this bracket is never closed", "close it"));
         };
-        let items = items.into_iter().map(item).collect();
-        self.at += length;
-        Ok(items)
+
+        let mut elements = Vec::new();
+        for range in ranges {
+            let start = self.offset + range.end - rest[range.clone()].trim_start().len();
+            let text = rest[range].trim();
+            elements
+                .push(Name { text: text.to_owned(), span: self.place(start, start + text.len()) });
+        }
+        self.offset += length;
+        Ok(elements)
     }
 
+    /// Reads `refused name#axiom (arguments) [condition]`, and returns its position in `events`.
     fn event(&mut self) -> Result<usize, Diagnostic> {
+        // Looking for an optional part passes white space, so the ends of the span are noted apart.
         self.rest();
-        let (start, refused) = (self.at, self.keyword("refused"));
-        let (name, spelling) = match self.rest().chars().next() {
-            Some('"') => (self.delimited(&['"'], Spelling::Quoted)?, Spelling::Quoted),
-            Some('“') => (self.delimited(&['”', '"'], Spelling::Quoted)?, Spelling::Quoted),
-            Some('/') => (self.delimited(&['/'], Spelling::Regex)?, Spelling::Regex),
-            _ => (
-                self.name("an event", "write a method or a label, as in `push(3) ... pop`")?,
-                Spelling::Bare,
-            ),
-        };
-        let mut end = self.at;
-        let mut event = Event {
-            span: name.span,
-            refused,
-            name,
-            spelling,
-            axiom: None,
-            arguments: None,
-            condition: None,
-        };
+        let start = self.offset;
+        let refused = self.eat_keyword("refused");
+        let (name, spelling) = self.event_name()?;
+        let mut end = self.offset;
+
+        let mut axiom = None;
         if self.eat("#") {
-            event.axiom =
+            axiom =
                 Some(self.name("an axiom", "write its number or its label, as in `withdraw#2`")?);
-            end = self.at;
+            end = self.offset;
         }
+
+        let mut arguments = None;
         if spelling != Spelling::Regex && self.rest().starts_with('(') {
-            let arguments = self.list()?;
-            if let Some(empty) = arguments.iter().find(|argument| argument.text.is_empty()) {
-                let error =
-                    Diagnostic::new(Code::Syntax, empty.span, "an argument is missing here");
-                return Err(error.help("`_` stands for any value"));
-            }
-            (event.arguments, end) = (Some(arguments), self.at);
+            arguments = Some(self.arguments()?);
+            end = self.offset;
         }
+
+        let mut condition = None;
         if self.rest().starts_with('[') {
-            let open = self.at;
+            let open = self.offset;
             self.list()?;
-            (event.condition, end) = (Some(self.place(open + 1, self.at - 1)), self.at);
+            condition = Some(self.place(open + 1, self.offset - 1));
+            end = self.offset;
         }
-        self.events.push(Event { span: self.place(start, end), ..event });
+
+        let span = self.place(start, end);
+        self.events.push(Event { span, refused, name, spelling, axiom, arguments, condition });
         Ok(self.events.len() - 1)
     }
+
+    fn event_name(&mut self) -> Result<(Name, Spelling), Diagnostic> {
+        let (closers, spelling): (&[char], _) = match self.rest().chars().next() {
+            Some('"') => (&['"'], Spelling::Quoted),
+            Some('“') => (&['”', '"'], Spelling::Quoted),
+            Some('/') => (&['/'], Spelling::Regex),
+            _ => {
+                let help = "write a method or a label, as in `push(3) ... pop`";
+                return Ok((self.name("an event", help)?, Spelling::Bare));
+            }
+        };
+        Ok((self.delimited(closers, spelling)?, spelling))
+    }
+
+    fn arguments(&mut self) -> Result<Vec<Name>, Diagnostic> {
+        let arguments = self.list()?;
+        if let Some(empty) = arguments.iter().find(|argument| argument.text.is_empty()) {
+            let error = Diagnostic::new(Code::Syntax, empty.span, "an argument is missing here");
+            return Err(error.help("`_` stands for any value"));
+        }
+        Ok(arguments)
+    }
+}
+
+/// The least and the greatest number of repetitions that the elements of a `{..}` give.
+fn repetition_bounds(elements: &[Name]) -> Option<(usize, Option<usize>)> {
+    let least = elements.first()?.text.parse().ok()?;
+    let most = match elements {
+        [_] => least,
+        [_, most] if most.text.is_empty() => return Some((least, None)),
+        [_, most] => most.text.parse().ok()?,
+        _ => return None,
+    };
+    (least <= most).then_some((least, Some(most)))
 }

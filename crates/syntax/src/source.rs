@@ -1,6 +1,9 @@
-//! The texts that were read, and places in them.
+//! The texts that were read, and positions in them.
+//!
+//! [`Sources`] owns every text. A [`Span`] is a small copyable range of bytes in one of the texts,
+//! and becomes a line and a column only when it is shown.
 
-/// A text in [`Sources`].
+/// Identifies a text in [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u32);
 
@@ -33,6 +36,7 @@ impl Span {
         Span { start: self.end, ..self }
     }
 
+    /// Whether `other` lies wholly inside this span.
     pub fn contains(self, other: Span) -> bool {
         self.file == other.file && self.start <= other.start && other.end <= self.end
     }
@@ -42,7 +46,7 @@ impl Span {
     }
 }
 
-/// A place as people count it: lines and characters, from 1.
+/// A position as people count it: lines and characters, from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     pub file: String,
@@ -60,6 +64,7 @@ impl std::fmt::Display for Location {
 struct File {
     name: String,
     text: String,
+    /// The byte offset of each line, in order. The first is 0.
     line_starts: Vec<u32>,
 }
 
@@ -70,17 +75,18 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Stores a text with its line ends made `\n`.
+    /// Stores a text, with every line ending changed to `\n`.
     pub fn add(&mut self, name: impl Into<String>, text: &str) -> FileId {
         let text = if text.contains('\r') {
             text.replace("\r\n", "\n").replace('\r', "\n")
         } else {
             text.to_owned()
         };
-        let line_starts = [0]
-            .into_iter()
-            .chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1))
-            .collect();
+
+        let newlines = memchr::memchr_iter(b'\n', text.as_bytes());
+        let mut line_starts = vec![0];
+        line_starts.extend(newlines.map(|newline| newline as u32 + 1));
+
         self.files.push(File { name: name.into(), text, line_starts });
         FileId(self.files.len() as u32 - 1)
     }
@@ -108,10 +114,12 @@ impl Sources {
         line_starts.iter().zip(ends).map(|(&start, end)| &text[start as usize..end])
     }
 
+    /// The span of a whole text.
     pub fn whole(&self, file: FileId) -> Span {
         Span::new(file, 0..self.text(file).len())
     }
 
+    /// The text that a span covers.
     pub fn slice(&self, span: Span) -> &str {
         &self.text(span.file)[span.range()]
     }
@@ -122,6 +130,7 @@ impl Sources {
         code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
     }
 
+    /// The line and column at which a span starts.
     pub fn locate(&self, span: Span) -> Location {
         let file = self.file(span.file);
         let line = file.line_starts.partition_point(|&start| start <= span.start);
@@ -132,9 +141,12 @@ impl Sources {
     /// The whole lines that a span touches.
     pub fn lines_of(&self, span: Span) -> Span {
         let text = self.text(span.file);
-        let start = text[..span.start as usize].rfind('\n').map_or(0, |at| at + 1);
-        let end =
-            text[span.end as usize..].find('\n').map_or(text.len(), |at| span.end as usize + at);
+        let touched = span.range();
+        let start = text[..touched.start].rfind('\n').map_or(0, |newline| newline + 1);
+        let end = match text[touched.end..].find('\n') {
+            Some(newline) => touched.end + newline,
+            None => text.len(),
+        };
         Span::new(span.file, start..end)
     }
 }

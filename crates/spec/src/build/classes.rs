@@ -1,189 +1,77 @@
-//! Declares a class: its type, objects, places and methods, inherited ones included.
+//! Declares a class: its type, places, methods and static objects, and its claims to be a subtype.
+//!
+//! The *type* of a class is the sort of its objects. Each parent comes as a [`ModuleCopy`], and
+//! what it gives is declared before what the class's text does. Declaring again what is inherited
+//! is allowed, and adds nothing.
 
 use pertinent_syntax::ast::{self, Modifier, ModuleKind, SortExpr};
 use pertinent_syntax::{Code, Diagnostic, Name, Span, listing};
 
-use super::imports::default_type;
-use super::parent::{Copy, inherited_twice, plain};
+use super::mentions::default_type;
+use super::parent::ModuleCopy;
+use crate::data::prefix_notation;
 use crate::{
-    Claim, Class, ClassId, Method, MethodId, MethodKind, ModuleId, Place, PlaceId, Shape, SortId,
-    Spec, StaticObject,
+    Claim, Class, ClassId, Method, MethodId, MethodKind, MethodMeaning, ModuleId, Place, PlaceId,
+    Shape, SortId, Spec, StaticObject,
 };
 
-/// Parameters of one method.
-const PARAMETERS: usize = 32;
+/// The most parameters of one method. It is far above real use, and bounds the ways to cut
+/// arguments that stand side by side.
+const MAX_PARAMETERS: usize = 32;
 
 impl Spec {
+    /// The class of a module that is known to have one.
     pub(super) fn class_of(&self, module: ModuleId) -> ClassId {
         self.modules[module].class.unwrap_or_default()
-    }
-
-    pub(super) fn member_names(&self, class: ClassId) -> impl Iterator<Item = String> {
-        let class = &self.classes[class];
-        let methods = class
-            .methods
-            .iter()
-            .map(|&method| &self.methods[method])
-            .filter(|method| !method.implicit);
-        methods
-            .map(|method| method.name.clone())
-            .chain(class.places.iter().map(|&place| self.places[place].name.clone()))
-    }
-
-    pub(super) fn declare_class(
-        &mut self,
-        module: ModuleId,
-        ast: &ast::Module,
-        parents: &mut [Copy],
-    ) {
-        // A parent's type becomes this one wherever it is renamed or instantiated, and otherwise stays itself.
-        let mut name = ast.type_name.clone();
-        let mut replaced = Vec::new();
-        for parent in parents.iter_mut() {
-            let sort = self.classes[self.class_of(parent.from)].sort;
-            let renamed = parent.renamed(&plain(&self.sorts[sort].name, 0));
-            replaced.push((renamed.is_some() || parent.is_instance()).then_some(sort));
-            name = name.or(renamed.map(|new| Name { text: new.name(), span: new.span }));
-        }
-        let name = name.unwrap_or_else(|| Name { text: default_type(&ast.name), span: ast.span });
-        let sort = self.new_sort(module, name.text.clone(), name.span, None);
-        // An unwritten type yields its name to a sort that the class declares.
-        if ast.type_name.is_some() || !ast.sorts.iter().any(|own| own.name.text == name.text) {
-            let applies = ast.type_name.is_some()
-                || self
-                    .sorts_named(module, &name.text)
-                    .iter()
-                    .all(|&other| !self.in_project(self.sorts[other].span));
-            if applies {
-                self.name_sort(module, &name, sort, true);
-            }
-        }
-        for (parent, replaced) in parents.iter_mut().zip(replaced) {
-            parent.sorts.extend(replaced.map(|replaced| (replaced, sort)));
-        }
-        let class = self.classes.push(Class {
-            name: ast.name.clone(),
-            module,
-            span: ast.span,
-            sort,
-            concrete: ast.modifier == Modifier::Effective,
-            singleton: ast.kind == ModuleKind::Object,
-            opaque: false,
-            data_type: None,
-            parents: parents
-                .iter()
-                .filter(|parent| !parent.is_instance())
-                .map(|parent| self.class_of(parent.from))
-                .collect(),
-            methods: Vec::new(),
-            places: Vec::new(),
-            initial: Vec::new(),
-        });
-        self.sorts[sort].shape = Shape::Object(class);
-        self.modules[module].class = Some(class);
-    }
-
-    pub(super) fn declare_members(
-        &mut self,
-        module: ModuleId,
-        ast: &ast::Module,
-        parents: &mut [Copy],
-    ) {
-        let class = self.class_of(module);
-        for parent in parents {
-            self.inherit_places(class, parent);
-            self.inherit_methods(class, ast, parent);
-        }
-        let inherited = (self.classes[class].places.len(), self.classes[class].methods.len());
-        for place in &ast.places {
-            let declared = self.declare_place(class, place, inherited.0);
-            self.poison_on_error(module, &place.name, declared);
-        }
-        for method in &ast.methods {
-            let declared = self.declare_method(class, method, inherited.1);
-            self.poison_on_error(module, &method.name, declared);
-        }
-        self.check_can_be_created(class, ast);
-        for (name, kind) in [("create", MethodKind::Creation), ("destroy", MethodKind::Destruction)]
-        {
-            let taken = self.classes[class]
-                .methods
-                .iter()
-                .any(|&own| self.methods[own].kind == kind || self.methods[own].name == name);
-            if !taken && !self.classes[class].singleton {
-                let method = self.new_method(
-                    class,
-                    &Name { text: name.to_owned(), span: ast.span },
-                    kind,
-                    Vec::new(),
-                    true,
-                );
-                self.methods[method].implicit = true;
-            }
-        }
-        let own = (ast.kind == ModuleKind::Object)
-            .then(|| (Name { text: ast.name.clone(), span: ast.span }, None));
-        for (name, sort) in own.iter().chain(&ast.objects) {
-            let declared = self.declare_object(class, name, sort.as_ref());
-            self.poison_on_error(module, name, declared);
-        }
-        for (lower, upper) in &ast.subsorts {
-            if let Ok(&[lower_sort, upper_sort]) =
-                self.resolve_sorts(module, &[lower.clone(), upper.clone()]).as_deref()
-                && let (Shape::Object(subtype), Shape::Object(supertype)) =
-                    (self.sorts[lower_sort].shape, self.sorts[upper_sort].shape)
-            {
-                let claim = Claim { subtype, supertype, span: lower.span.to(upper.span) };
-                self.check_contravariance(module, claim);
-                self.claims.push(claim);
-            }
-        }
-    }
-
-    /// An ordinary method called `create` keeps a class from getting the creation method of that name.
-    fn check_can_be_created(&mut self, class: ClassId, ast: &ast::Module) {
-        let creates = |&method: &MethodId| self.methods[method].kind == MethodKind::Creation;
-        let has_objects =
-            ast.kind == ModuleKind::Object || !ast.objects.is_empty() || !ast.dropped.is_empty();
-        let ordinary = ast
-            .methods
-            .iter()
-            .find(|method| method.name.text == "create" && method.kind == MethodKind::Method);
-        if let Some(method) =
-            ordinary.filter(|_| !has_objects && !self.classes[class].methods.iter().any(creates))
-        {
-            let message =
-                format!("`create` is an ordinary method here, so nothing creates a `{}`", ast.name);
-            let error = Diagnostic::new(Code::Module, method.name.span, message);
-            self.report(self.classes[class].module, error.help("declare it under `Creation`"));
-        }
-    }
-
-    fn poison_on_error(&mut self, module: ModuleId, name: &Name, declared: Result<(), Diagnostic>) {
-        if self.reported(module, declared).is_none() {
-            self.names.poisoned.insert(name.text.clone());
-        }
     }
 
     pub(crate) fn place_named(&self, class: ClassId, name: &str) -> Option<PlaceId> {
         self.names.places.get(&(class, name.to_owned())).copied()
     }
 
+    /// The overloads of a method, in the order of their declaration.
     pub(crate) fn methods_named(
         &self,
         class: ClassId,
         name: &str,
     ) -> impl Iterator<Item = MethodId> {
-        self.names.methods.get(&(class, name.to_owned())).into_iter().flatten().copied()
+        let overloads = self.names.methods.get(&(class, name.to_owned()));
+        overloads.map(Vec::as_slice).unwrap_or_default().iter().copied()
     }
 
-    fn new_place(&mut self, place: Place) -> PlaceId {
-        let (class, id) = (place.class, self.places.push(place));
-        self.classes[class].places.push(id);
-        self.names.places.insert((class, self.places[id].name.clone()), id);
+    pub(crate) fn has_method(&self, class: ClassId, name: &str) -> bool {
+        self.methods_named(class, name).next().is_some()
+    }
+
+    /// The overload of a method that has exactly these parameters.
+    pub(super) fn overload_with(
+        &self,
+        class: ClassId,
+        name: &str,
+        parameters: &[SortId],
+    ) -> Option<MethodId> {
+        self.methods_named(class, name)
+            .find(|&method| self.methods[method].parameters == parameters)
+    }
+
+    /// Adds a class with no members yet, and makes its objects the values of its sort.
+    pub(super) fn new_class(&mut self, class: Class) -> ClassId {
+        let sort = class.sort;
+        let id = self.classes.push(class);
+        self.sorts[sort].shape = Shape::Object(id);
         id
     }
 
+    pub(super) fn new_place(&mut self, place: Place) -> PlaceId {
+        let class = place.class;
+        let name = place.name.clone();
+        let id = self.places.push(place);
+        self.classes[class].places.push(id);
+        self.names.places.insert((class, name), id);
+        id
+    }
+
+    /// Adds a method with no axioms yet.
     pub(super) fn new_method(
         &mut self,
         class: ClassId,
@@ -192,73 +80,126 @@ impl Spec {
         parameters: Vec<SortId>,
         public: bool,
     ) -> MethodId {
-        let (axioms, assumptions, refusals) = Default::default();
-        let (span, name) = (name.span, name.text.clone());
-        let method = Method {
-            name: name.clone(),
+        let id = self.methods.push(Method {
+            name: name.text.clone(),
             class,
-            span,
+            span: name.span,
             kind,
             parameters,
             public,
             implicit: false,
-            meaning: Default::default(),
-            axioms,
-            assumptions,
-            refusals,
-        };
-        let id = self.methods.push(method);
+            meaning: MethodMeaning::Axioms,
+            axioms: Vec::new(),
+            assumptions: Vec::new(),
+            refusals: Vec::new(),
+        });
         self.classes[class].methods.push(id);
-        self.names.methods.entry((class, name)).or_default().push(id);
+        self.names.methods.entry((class, name.text.clone())).or_default().push(id);
         id
     }
 
-    fn inherit_places(&mut self, class: ClassId, parent: &mut Copy) {
-        for old in self.classes[self.class_of(parent.from)].places.clone() {
-            let Place { name, span, sort, components, .. } = self.places[old].clone();
-            if parent.undefines(&plain(&name, 0)) {
-                continue;
-            }
-            let name = parent.renamed(&plain(&name, 0)).map_or(name, |new| new.name());
-            let (sort, components) =
-                (self.copied_sort(parent, sort), self.copied_sorts(parent, &components));
-            let twin = self.place_named(class, &name);
-            if twin.is_some_and(|twin| {
-                (self.places[twin].span, self.places[twin].sort) != (span, sort)
-            }) {
-                self.report(parent.into, inherited_twice(&name, parent));
-            }
-            let new = twin
-                .unwrap_or_else(|| self.new_place(Place { name, class, span, sort, components }));
-            parent.places.insert(old, new);
-        }
+    /// Declares the class of a module and its type. The members wait until every sort is declared.
+    pub(super) fn declare_class(
+        &mut self,
+        module: ModuleId,
+        ast: &ast::Module,
+        parents: &mut [ModuleCopy],
+    ) {
+        let sort = self.declare_type(module, ast, parents);
+        let inherited = parents.iter().filter(|parent| !parent.is_instance());
+        let class = self.new_class(Class {
+            concrete: ast.modifier == Modifier::Effective,
+            singleton: ast.kind == ModuleKind::Object,
+            parents: inherited.map(|parent| self.class_of(parent.from)).collect(),
+            ..Class::new(ast.name.clone(), module, ast.span, sort)
+        });
+        self.modules[module].class = Some(class);
     }
 
-    fn inherit_methods(&mut self, class: ClassId, ast: &ast::Module, parent: &mut Copy) {
-        for old in self.classes[self.class_of(parent.from)].methods.clone() {
-            let Method { name, span, kind, parameters, public, implicit, .. } =
-                self.methods[old].clone();
-            let notation = plain(&name, parameters.len());
-            if implicit || parent.undefines(&notation) {
-                continue;
+    /// Declares the type of a class. Its name is the one under `Type`, else the new name of a
+    /// parent's type, else the class's name in lower case.
+    fn declare_type(
+        &mut self,
+        module: ModuleId,
+        ast: &ast::Module,
+        parents: &mut [ModuleCopy],
+    ) -> SortId {
+        let mut name = ast.type_name.clone();
+        // A parent's type becomes this one if it is renamed or instantiated, and otherwise stays
+        // itself.
+        let mut replaced = Vec::new();
+        for parent in parents {
+            let parent_type = self.classes[self.class_of(parent.from)].sort;
+            let renamed = parent.renamed(&prefix_notation(&self.sorts[parent_type].name, 0));
+            if let Some(new) = &renamed {
+                name.get_or_insert(Name { text: new.name(), span: new.span });
             }
-            let redefined = parent.redefines(&notation);
-            if kind == MethodKind::Creation && !parent.is_instance() {
-                continue;
+            if renamed.is_some() || parent.is_instance() {
+                replaced.push((parent, parent_type));
             }
-            let name =
-                Name { text: parent.renamed(&notation).map_or(name, |new| new.name()), span };
-            // A method that is redefined may be declared afresh, with wider parameters.
-            if redefined && ast.methods.iter().any(|own| own.name.text == name.text) {
-                continue;
+        }
+
+        let name = name.unwrap_or_else(|| Name { text: default_type(&ast.name), span: ast.span });
+        let sort = self.new_sort(module, name.text.clone(), name.span, None);
+        // A type that is not written yields its name to any sort of the project.
+        if ast.type_name.is_some() || !self.project_has_sort(module, ast, &name.text) {
+            self.name_sort(module, &name, sort, true);
+        }
+
+        for (parent, parent_type) in replaced {
+            parent.sorts.insert(parent_type, sort);
+        }
+        sort
+    }
+
+    /// Whether a module declares a sort of this name, or sees one that the project's files declare.
+    fn project_has_sort(&self, module: ModuleId, ast: &ast::Module, name: &str) -> bool {
+        ast.sorts.iter().any(|declared| declared.name.text == name)
+            || self
+                .sorts_named(module, name)
+                .iter()
+                .any(|&sort| self.in_project(self.sorts[sort].span))
+    }
+
+    /// Declares the places, methods, objects and subtype claims of a module's class.
+    pub(super) fn declare_members(
+        &mut self,
+        module: ModuleId,
+        ast: &ast::Module,
+        parents: &mut [ModuleCopy],
+    ) {
+        let class = self.class_of(module);
+        for parent in parents {
+            self.inherit_places(class, parent);
+            self.inherit_methods(class, ast, parent);
+        }
+        let inherited_places = self.classes[class].places.clone();
+        let inherited_methods = self.classes[class].methods.clone();
+
+        for place in &ast.places {
+            if let Err(error) = self.declare_place(class, place, &inherited_places) {
+                self.report_and_poison(module, &place.name, error);
             }
-            let parameters = self.copied_sorts(parent, &parameters);
-            let twin = self
-                .methods_named(class, &name.text)
-                .find(|&own| self.methods[own].parameters == parameters);
-            let new =
-                twin.unwrap_or_else(|| self.new_method(class, &name, kind, parameters, public));
-            parent.methods.insert(old, new);
+        }
+        for method in &ast.methods {
+            if let Err(error) = self.declare_method(class, method, &inherited_methods) {
+                self.report_and_poison(module, &method.name, error);
+            }
+        }
+        self.check_can_be_created(class, ast);
+
+        if ast.kind == ModuleKind::Object {
+            self.declare_object(class, &Name { text: ast.name.clone(), span: ast.span }, None);
+        } else {
+            self.add_implicit_method(class, "create", MethodKind::Creation);
+            self.add_implicit_method(class, "destroy", MethodKind::Destruction);
+        }
+        for (name, sort) in &ast.objects {
+            self.declare_object(class, name, sort.as_ref());
+        }
+
+        for (subtype, supertype) in &ast.subsorts {
+            self.declare_claim(module, subtype, supertype);
         }
     }
 
@@ -266,123 +207,192 @@ impl Spec {
         &mut self,
         class: ClassId,
         place: &ast::PlaceDecl,
-        inherited: usize,
+        inherited: &[PlaceId],
     ) -> Result<(), Diagnostic> {
-        let (module, Name { text: name, span }) = (self.classes[class].module, place.name.clone());
-        let unique = [SortExpr { name: Some("unique".to_owned()), arguments: Vec::new(), span }];
-        let components = self.resolve_sorts(
-            module,
-            if place.components.is_empty() { &unique } else { &place.components },
-        )?;
+        let module = self.classes[class].module;
+        let Name { text: name, span } = place.name.clone();
+
+        // The tokens of a place with no sort are all alike, and only their number matters.
+        let components = if place.components.is_empty() {
+            vec![self.resolve_sort_name(module, "unique", span)?]
+        } else {
+            self.resolve_sorts(module, &place.components)?
+        };
         let sort = match components[..] {
             [only] => only,
             _ => self.tuple(module, &components, span)?,
         };
-        match self.place_named(class, &name) {
-            None => _ = self.new_place(Place { name, class, span, sort, components }),
-            Some(first)
-                if self.classes[class].places[..inherited].contains(&first)
-                    && self.places[first].sort == sort => {}
-            Some(first) => return Err(twice("place", &place.name, self.places[first].span)),
+
+        let Some(first) = self.place_named(class, &name) else {
+            self.new_place(Place { name, class, span, sort, components });
+            return Ok(());
+        };
+        if inherited.contains(&first) && self.places[first].sort == sort {
+            return Ok(());
         }
-        Ok(())
+        Err(declared_twice("place", &place.name, self.places[first].span))
     }
 
     fn declare_method(
         &mut self,
         class: ClassId,
         method: &ast::MethodDecl,
-        inherited: usize,
+        inherited: &[MethodId],
     ) -> Result<(), Diagnostic> {
         let parameters = self.resolve_sorts(self.classes[class].module, &method.parameters)?;
-        if parameters.len() > PARAMETERS {
-            let message = format!("a method has more parameters than the limit of {PARAMETERS}");
+        if parameters.len() > MAX_PARAMETERS {
+            let message =
+                format!("a method has more parameters than the limit of {MAX_PARAMETERS}");
             return Err(Diagnostic::new(Code::Limit, method.name.span, message)
                 .help("group some of them in a tuple"));
         }
         if self.classes[class].singleton
             && matches!(method.kind, MethodKind::Creation | MethodKind::Destruction)
         {
-            return Err(Diagnostic::new(
-                Code::Module,
-                method.name.span,
-                "an `Object` module is neither created nor destroyed",
-            )
-            .help("give its first state under `Initial`, or make it a `Class`"));
+            let message = "an `Object` module is neither created nor destroyed";
+            return Err(Diagnostic::new(Code::Module, method.name.span, message)
+                .help("give its first state under `Initial`, or make it a `Class`"));
         }
-        let twin = self
-            .methods_named(class, &method.name.text)
-            .find(|&own| self.methods[own].parameters == parameters);
-        match twin {
-            None => {
-                _ = self.new_method(class, &method.name, method.kind, parameters, method.public)
-            }
-            Some(first) if self.classes[class].methods[..inherited].contains(&first) => {
-                self.methods[first].public |= method.public
-            }
-            Some(first) => return Err(twice("method", &method.name, self.methods[first].span)),
+
+        let Some(first) = self.overload_with(class, &method.name.text, &parameters) else {
+            self.new_method(class, &method.name, method.kind, parameters, method.public);
+            return Ok(());
+        };
+        if !inherited.contains(&first) {
+            return Err(declared_twice("method", &method.name, self.methods[first].span));
         }
+        // An heir may offer a method that its parent keeps private.
+        self.methods[first].public |= method.public;
         Ok(())
     }
 
-    fn declare_object(
+    /// Reports an ordinary method called `create`, if it leaves a class with no way to have
+    /// objects. It keeps the class from getting the implicit creation method of that name.
+    fn check_can_be_created(&mut self, class: ClassId, ast: &ast::Module) {
+        let is_ordinary_create = |method: &&ast::MethodDecl| {
+            method.name.text == "create" && method.kind == MethodKind::Method
+        };
+        let Some(create) = ast.methods.iter().find(is_ordinary_create) else { return };
+
+        let has_static_object = ast.kind == ModuleKind::Object || !ast.objects.is_empty();
+        let has_creation = self.classes[class]
+            .methods
+            .iter()
+            .any(|&method| self.methods[method].kind == MethodKind::Creation);
+        // A declaration that was dropped for a syntax error may have been either.
+        if has_static_object || has_creation || !ast.dropped.is_empty() {
+            return;
+        }
+
+        let message =
+            format!("`create` is an ordinary method here, so nothing creates a `{}`", ast.name);
+        let error = Diagnostic::new(Code::Module, create.name.span, message);
+        self.report(self.classes[class].module, error.help("declare it under `Creation`"));
+    }
+
+    /// Gives a class a method with no parameters, unless it has one of that kind or that name.
+    fn add_implicit_method(&mut self, class: ClassId, name: &str, kind: MethodKind) {
+        let mut methods = self.classes[class].methods.iter().map(|&method| &self.methods[method]);
+        if methods.any(|method| method.kind == kind || method.name == name) {
+            return;
+        }
+        let name = Name { text: name.to_owned(), span: self.classes[class].span };
+        let method = self.new_method(class, &name, kind, Vec::new(), true);
+        self.methods[method].implicit = true;
+    }
+
+    /// Declares a static object in the module of `home`. With no type, it is an object of `home`. A
+    /// failure is reported.
+    fn declare_object(&mut self, home: ClassId, name: &Name, written_type: Option<&SortExpr>) {
+        match self.class_of_new_object(home, name, written_type) {
+            Ok(class) => {
+                let object = self.objects.push(StaticObject {
+                    name: name.text.clone(),
+                    class,
+                    span: name.span,
+                });
+                self.names.objects.insert(name.text.clone(), object);
+            }
+            Err(error) => self.report_and_poison(self.classes[home].module, name, error),
+        }
+    }
+
+    /// The class of a static object, which must be able to have objects. The name must be new in
+    /// the whole specification.
+    fn class_of_new_object(
         &mut self,
-        own: ClassId,
+        home: ClassId,
         name: &Name,
-        sort: Option<&SortExpr>,
-    ) -> Result<(), Diagnostic> {
-        let sort =
-            sort.map(|sort| self.resolve_sort(self.classes[own].module, sort)).transpose()?;
-        let class = match sort.map(|sort| self.sorts[sort].shape) {
-            None => Some(own),
-            Some(Shape::Object(class)) => Some(class),
-            Some(_) => None,
+        written_type: Option<&SortExpr>,
+    ) -> Result<ClassId, Diagnostic> {
+        let sort = match written_type {
+            Some(written) => self.resolve_sort(self.classes[home].module, written)?,
+            None => self.classes[home].sort,
         };
-        let Some(class) = class.filter(|&class| self.classes[class].concrete) else {
-            return Err(Diagnostic::new(
-                Code::Module,
-                name.span,
-                format!("`{}` needs the type of a class that can have objects", name.text),
-            )
-            .help("an abstract class, a generic class and an algebraic sort have none"));
+        let class = match self.sorts[sort].shape {
+            Shape::Object(class) if self.classes[class].concrete => class,
+            _ => {
+                let message =
+                    format!("`{}` needs the type of a class that can have objects", name.text);
+                return Err(Diagnostic::new(Code::Module, name.span, message)
+                    .help("an abstract class, a generic class and an algebraic sort have none"));
+            }
         };
-        if let Some(&first) = self.names.objects.get(&name.text) {
-            return Err(twice("object", name, self.objects[first].span));
+
+        match self.names.objects.get(&name.text) {
+            Some(&first) => Err(declared_twice("object", name, self.objects[first].span)),
+            None => Ok(class),
         }
-        let object =
-            self.objects.push(StaticObject { name: name.text.clone(), class, span: name.span });
-        self.names.objects.insert(name.text.clone(), object);
-        Ok(())
     }
 
-    /// A subtype offers each method of its supertype, with the same parameters or wider ones.
-    fn check_contravariance(
-        &mut self,
-        module: ModuleId,
-        Claim { subtype, supertype, span }: Claim,
-    ) {
-        for method in self.classes[supertype].methods.clone() {
-            let wanted = &self.methods[method];
-            let offered =
-                self.dispatch(subtype, method).is_some_and(|own| self.methods[own].public);
-            if offered
-                || !wanted.public
-                || wanted.kind != MethodKind::Method
-                || self.names.poisoned.contains(&wanted.name)
-            {
-                continue;
-            }
-            let (lower, upper) = (&self.classes[subtype].name, &self.classes[supertype].name);
-            let sorts = listing(wanted.parameters.iter().map(|&sort| &self.sorts[sort].name));
-            let error = Diagnostic::new(Code::Subtype, span, format!("`{lower}` cannot stand in for `{upper}`: it lacks `{}` with the parameters {sorts}", wanted.name))
-                .related(wanted.span, "the supertype offers this")
-                .help("a subtype has each method of its supertype, with the same sorts or supersorts of them (contravariance)");
-            self.report(module, error);
+    /// Records `subtype < supertype`, if both are types of classes. An error in either was reported
+    /// when the subsorts were declared.
+    fn declare_claim(&mut self, module: ModuleId, subtype: &SortExpr, supertype: &SortExpr) {
+        let span = subtype.span.to(supertype.span);
+        if let Ok(lower) = self.resolve_sort(module, subtype)
+            && let Ok(upper) = self.resolve_sort(module, supertype)
+            && let Shape::Object(subtype) = self.sorts[lower].shape
+            && let Shape::Object(supertype) = self.sorts[upper].shape
+        {
+            let claim = Claim { subtype, supertype, span };
+            self.check_contravariance(module, claim);
+            self.claims.push(claim);
         }
+    }
+
+    /// Checks that a subtype offers each public method of its supertype, with the same parameters
+    /// or wider ones.
+    fn check_contravariance(&mut self, module: ModuleId, claim: Claim) {
+        for method in self.classes[claim.supertype].methods.clone() {
+            let wanted = &self.methods[method];
+            let is_required = wanted.public && wanted.kind == MethodKind::Method;
+            let is_offered = self
+                .dispatch(claim.subtype, method)
+                .is_some_and(|offered| self.methods[offered].public);
+            if is_required && !is_offered && !self.names.poisoned.contains(&wanted.name) {
+                self.report(module, self.subtype_lacks(claim, wanted));
+            }
+        }
+    }
+
+    fn subtype_lacks(&self, claim: Claim, wanted: &Method) -> Diagnostic {
+        let subtype = &self.classes[claim.subtype].name;
+        let supertype = &self.classes[claim.supertype].name;
+        let sorts = listing(wanted.parameters.iter().map(|&sort| &self.sorts[sort].name));
+        let message = format!(
+            "`{subtype}` cannot stand in for `{supertype}`: \
+             it lacks `{}` with the parameters {sorts}",
+            wanted.name
+        );
+        let help = "a subtype has each method of its supertype, \
+                    with the same sorts or supersorts of them (contravariance)";
+        Diagnostic::new(Code::Subtype, claim.span, message)
+            .related(wanted.span, "the supertype offers this")
+            .help(help)
     }
 }
 
-fn twice(what: &str, name: &Name, first: Span) -> Diagnostic {
+fn declared_twice(what: &str, name: &Name, first: Span) -> Diagnostic {
     Diagnostic::new(Code::Duplicate, name.span, format!("{what} `{}` is declared twice", name.text))
         .related(first, "first declared here")
         .help("delete one, or give it another name")

@@ -1,283 +1,357 @@
-//! Inheritance and instantiation: both copy a checked module, with some sorts and functions exchanged.
+//! Copies the sorts, functions, equations and theorems of a checked module into another, which is
+//! what both inheritance and instantiation do.
+//!
+//! A [`ModuleCopy`] holds the `Inherit` or `As` clause, and maps each original to its copy.
+//! Whatever the parent only imports stays as it is, unless it is an inline instance on a sort that
+//! changes: `list (elem)` becomes `list (natural)`.
+//!
+//! A copy keeps the span of its original. That tells a function which arrives through two parents
+//! from two functions that clash.
 
-use pertinent_syntax::ast::{Notation, Part};
+use pertinent_syntax::ast::{Notation, Part, count_operands};
 use pertinent_syntax::{Code, Diagnostic, Name};
 use rustc_hash::FxHashSet;
 
-use super::exchange::Exchange;
-use super::parent::{Copy, inherited_twice, plain};
+use super::instances::Instantiation;
+use super::parent::{CopiedFunction, ModuleCopy};
+use super::translation::Translation;
+use crate::data::prefix_notation;
 use crate::limits::COPIES;
-use crate::{
-    Equation, Function, FunctionId, Head, ModuleId, Shape, SortId, Spec, Term, Theorem, Variable,
-    deep,
-};
-
-/// `old` in the notation `new`, which may give only the keywords.
-fn renotated(old: &[Part], new: &Notation) -> Result<Vec<Part>, Diagnostic> {
-    let operands = old.iter().filter(|part| **part == Part::Operand).count();
-    let mut words = new.parts.iter();
-    if new.operands() == operands {
-        Ok(new.parts.clone())
-    } else if new.operands() > 0 {
-        let message =
-            format!("`{}` must have {operands} `_`, as what it stands for has", new.name());
-        Err(Diagnostic::new(Code::Module, new.span, message).help("or leave every `_` out"))
-    } else if new.parts.len() + operands == old.len() {
-        Ok(old
-            .iter()
-            .filter_map(|part| if *part == Part::Operand { Some(part) } else { words.next() })
-            .cloned()
-            .collect())
-    } else {
-        Ok(words.cloned().chain(std::iter::repeat_n(Part::Operand, operands)).collect())
-    }
-}
+use crate::{Equation, Function, FunctionId, Head, ModuleId, SortId, Spec, Theorem, deep};
 
 impl Spec {
     /// Counts the declarations of a module that is about to be copied, and gives up past the limit.
-    fn count_copies(&mut self, copy: &Copy) {
-        let from = &self.modules[copy.from];
-        let members = from.class.map_or(0, |class| {
-            self.classes[class].methods.len() + self.classes[class].places.len()
-        });
-        self.names.copies +=
-            from.sorts.len() + from.functions.len() + members + self.scope(copy.from).imports.len();
+    fn count_copies(&mut self, copy: &ModuleCopy) {
+        let parent = &self.modules[copy.from];
+        let mut count =
+            parent.sorts.len() + parent.functions.len() + self.scope(copy.from).imports.len();
+        if let Some(class) = parent.class {
+            count += self.classes[class].methods.len() + self.classes[class].places.len();
+        }
+
+        self.names.copies += count;
         if self.names.copies > COPIES {
             let message =
                 format!("inheritance and generics copy more parts than the limit of {COPIES}");
-            self.give_up(
-                copy.clause.name.span,
-                message,
-                "`Use` a module where it need not be inherited",
-            );
+            self.give_up(copy.span(), message, "`Use` a module where it need not be inherited");
         }
     }
 
-    pub(super) fn copy_sorts(&mut self, copy: &mut Copy) {
+    /// The first phase of a copy: the parent's sorts, and its names for them.
+    pub(super) fn copy_sorts(&mut self, copy: &mut ModuleCopy) {
         self.count_copies(copy);
         if copy.shares_data {
             return;
         }
-        let (from, into) = (copy.from, copy.into);
-        for old in self.modules[from].sorts.clone() {
-            if copy.sorts.contains_key(&old) {
-                continue;
+
+        for original in self.modules[copy.from].sorts.clone() {
+            // The type of a class is mapped already.
+            if !copy.sorts.contains_key(&original) {
+                let new = self.copy_sort(copy, original);
+                copy.sorts.insert(original, new);
             }
-            let original = self.sorts[old].clone();
-            let renamed = copy.renamed(&plain(&original.name, 0));
-            let (name, span) =
-                renamed.map_or((original.name, original.span), |new| (new.name(), new.span));
-            // The same sort, reached through two parents, is one sort.
-            let twin = self.modules[into]
-                .sorts
-                .iter()
-                .copied()
-                .find(|&own| (&self.sorts[own].name, self.sorts[own].span) == (&name, span));
-            let new = twin.unwrap_or_else(|| self.new_sort(into, name, span, original.role));
-            if let Shape::Numeric { .. } = original.shape {
-                self.sorts[new].shape = original.shape;
-            }
-            copy.sorts.insert(old, new);
         }
-        if self.scope(into).instance.is_some() {
+
+        // The sorts of an inline instance are written with their arguments, never by a bare name.
+        if self.scope(copy.into).instance.is_some() {
             return;
         }
-        for (name, old, public) in self.scope(from).sort_names.clone() {
-            let new = self.copied_sort(copy, old);
-            let renamed = copy.renamed(&plain(&name, 0));
-            let name = renamed.map_or(Name { text: name, span: copy.clause.name.span }, |new| {
-                Name { text: new.name(), span: new.span }
-            });
-            self.name_sort(into, &name, new, public);
+        for declared in self.scope(copy.from).sort_names.clone() {
+            let sort = self.copied_sort(copy, declared.sort);
+            let name = match copy.renamed(&prefix_notation(&declared.name, 0)) {
+                Some(new) => Name { text: new.name(), span: new.span },
+                None => Name { text: declared.name, span: copy.span() },
+            };
+            self.name_sort(copy.into, &name, sort, declared.public);
         }
     }
 
-    pub(super) fn copied_sort(&mut self, copy: &mut Copy, sort: SortId) -> SortId {
-        let copied = copy.sorts.get(&sort).copied().unwrap_or_else(|| {
-            let owner = self.sorts[sort].module;
-            let copied = deep(|| self.copied_instance(copy, owner)).and_then(|instance| {
-                let at = self.modules[owner].sorts.iter().position(|&own| own == sort)?;
-                self.modules[instance].sorts.get(at).copied()
-            });
-            copied.unwrap_or(sort)
-        });
-        if copy.sorts.insert(sort, copied).is_none() || self.sorts[copied].module != copy.into {
-            self.import(copy.into, self.sorts[copied].module);
+    /// Makes the copy of a sort that the parent declares. It has no generators yet.
+    fn copy_sort(&mut self, copy: &mut ModuleCopy, original: SortId) -> SortId {
+        let original = self.sorts[original].clone();
+        let (name, span) = match copy.renamed(&prefix_notation(&original.name, 0)) {
+            Some(new) => (new.name(), new.span),
+            None => (original.name.clone(), original.span),
+        };
+
+        // The same sort, reached through two parents, is one sort.
+        let mut existing = self.modules[copy.into].sorts.iter().copied();
+        let twin =
+            existing.find(|&sort| self.sorts[sort].name == name && self.sorts[sort].span == span);
+        let new = twin.unwrap_or_else(|| self.new_sort(copy.into, name, span, original.role));
+
+        // Numbers stay the same numbers, even if their first generator is renamed.
+        if original.is_numeric() {
+            self.sorts[new].shape = original.shape;
         }
+        new
+    }
+
+    /// What any sort becomes in a copy. The module that gets the copy imports the owner of that
+    /// sort.
+    pub(super) fn copied_sort(&mut self, copy: &mut ModuleCopy, sort: SortId) -> SortId {
+        let copied = match copy.sorts.get(&sort) {
+            Some(&known) => known,
+            None => deep(|| self.sort_in_copied_instance(copy, sort)).unwrap_or(sort),
+        };
+        copy.sorts.insert(sort, copied);
+        self.import(copy.into, self.sorts[copied].module);
         copied
     }
 
-    pub(super) fn copied_sorts(&mut self, copy: &mut Copy, sorts: &[SortId]) -> Vec<SortId> {
+    pub(super) fn copied_sorts(&mut self, copy: &mut ModuleCopy, sorts: &[SortId]) -> Vec<SortId> {
         sorts.iter().map(|&sort| self.copied_sort(copy, sort)).collect()
     }
 
-    /// For an inline instance such as `list (elem)`: the instance on the copied sorts.
-    fn copied_instance(&mut self, copy: &mut Copy, module: ModuleId) -> Option<ModuleId> {
-        let (generic, actuals) = self.scope(module).instance.clone()?;
+    /// What any function becomes in a copy.
+    fn copied_function(&mut self, copy: &mut ModuleCopy, function: FunctionId) -> FunctionId {
+        if let Some(&known) = copy.functions.get(&function) {
+            return known;
+        }
+        let copied = self.function_in_copied_instance(copy, function).unwrap_or(function);
+        *copy.functions.entry(function).or_insert(copied)
+    }
+
+    /// If a module is an inline instance such as `list (elem)`, the same instance on the copied
+    /// sorts.
+    fn copied_instance(&mut self, copy: &mut ModuleCopy, module: ModuleId) -> Option<ModuleId> {
+        let Instantiation { generic, actuals } = self.scope(module).instance.clone()?;
         let actuals = self.copied_sorts(copy, &actuals);
-        Some(self.instance(generic, actuals, copy.clause.name.span))
+        Some(self.instance(Instantiation { generic, actuals }, copy.span()))
     }
 
-    fn copied_function(&mut self, copy: &mut Copy, function: FunctionId) -> FunctionId {
-        if let Some(&copied) = copy.functions.get(&function) {
-            return copied;
-        }
+    /// The counterpart of a sort of an inline instance. All instances of one module list their
+    /// sorts in one order.
+    fn sort_in_copied_instance(&mut self, copy: &mut ModuleCopy, sort: SortId) -> Option<SortId> {
+        let owner = self.sorts[sort].module;
+        let instance = self.copied_instance(copy, owner)?;
+        let position = self.modules[owner].sorts.iter().position(|&listed| listed == sort)?;
+        self.modules[instance].sorts.get(position).copied()
+    }
+
+    /// The counterpart of a function of an inline instance, which is found by its position too.
+    fn function_in_copied_instance(
+        &mut self,
+        copy: &mut ModuleCopy,
+        function: FunctionId,
+    ) -> Option<FunctionId> {
         let owner = self.functions[function].module;
-        let copied = self.copied_instance(copy, owner).and_then(|instance| {
-            let at = self.modules[owner].functions.iter().position(|&own| own == function)?;
-            self.finish_instance(instance);
-            self.modules[instance].functions.get(at).copied()
-        });
-        *copy.functions.entry(function).or_insert(copied.unwrap_or(function))
+        let instance = self.copied_instance(copy, owner)?;
+        let position =
+            self.modules[owner].functions.iter().position(|&listed| listed == function)?;
+        self.finish_instance(instance);
+        self.modules[instance].functions.get(position).copied()
     }
 
-    pub(super) fn copy_functions(&mut self, copy: &mut Copy) {
+    /// The second phase of a copy: the parent's subsorts, and its functions without their
+    /// equations.
+    pub(super) fn copy_functions(&mut self, copy: &mut ModuleCopy) {
         if copy.shares_data {
             return;
         }
-        for old in self.modules[copy.from].sorts.clone() {
-            for lower in self.sorts[old].subsorts.clone() {
-                if !matches!(self.sorts[old].shape, Shape::Object(_)) {
-                    let lower = self.copied_sort(copy, lower);
-                    self.relate(lower, copy.sorts[&old]);
-                }
-            }
-        }
-        for old in self.modules[copy.from].functions.clone() {
-            let original = &self.functions[old];
-            let mut function = Function {
-                module: copy.into,
-                equations: Vec::new(),
-                notation: original.notation.clone(),
-                arguments: original.arguments.clone(),
-                ..*original
-            };
-            function.arguments = self.copied_sorts(copy, &function.arguments);
-            function.result = self.copied_sort(copy, function.result);
-            if copy.redefines(&function.notation) {
-                function.primitive = None;
-            }
-            // Inherited equations may still need an operation that is undefined, so it stays, without a name.
-            let undefined = copy.undefines(&function.notation);
-            if let Some(new) = copy.renamed(&function.notation) {
-                function.notation = self
-                    .reported(copy.into, renotated(&function.notation, &new))
-                    .unwrap_or(function.notation);
-            }
-            if undefined && function.generator {
-                let message =
-                    format!("`{}` is a generator, so it cannot be undefined", function.name());
-                self.report(
-                    copy.into,
-                    Diagnostic::new(Code::Module, copy.clause.name.span, message)
-                        .help("declare a new sort instead"),
-                );
-            }
-            let twin = self
-                .own_function(copy.into, &function.notation, &function.arguments, function.result)
-                .filter(|_| self.scope(copy.into).instance.is_none());
-            let new = match twin {
-                Some(twin) => twin,
-                None if undefined => self.functions.push(Function { public: false, ..function }),
-                None => self.new_function(function),
-            };
-            let redefined = copy.redefines(&self.functions[old].notation);
-            self.names.redefined.extend(redefined.then_some(new));
-            if twin.is_none()
-                || (self.functions[new].span == self.functions[old].span && !undefined)
-            {
-                copy.made.push((old, new));
-            } else if !redefined && !undefined {
-                self.report(copy.into, inherited_twice(&self.functions[new].name(), copy));
-            }
-            copy.functions.insert(old, new);
-        }
-    }
 
-    pub(super) fn copy_equations(&mut self, copy: &mut Copy) {
-        if copy.shares_data {
-            return;
-        }
-        let missing = self.map_formal_functions(copy);
-        let made = std::mem::take(&mut copy.made);
-        for &(old, new) in &made {
-            if self.names.redefined.contains(&new) || self.names.given_up {
+        for upper in self.modules[copy.from].sorts.clone() {
+            // A subtype of a class is not a subtype of that class's copy.
+            if self.sorts[upper].is_object() {
                 continue;
             }
-            // Another parent may have given the same function: the two agree if they start from one definition.
-            let (theirs, ours) =
-                (self.functions[old].equations.clone(), &self.functions[new].equations);
-            if theirs
-                .first()
-                .zip(ours.first())
-                .is_some_and(|(theirs, ours)| theirs.span != ours.span)
-            {
-                self.report(copy.into, inherited_twice(&self.functions[new].name(), copy));
-            }
-            let present: FxHashSet<_> =
-                self.functions[new].equations.iter().map(|equation| equation.span).collect();
-            for equation in theirs.into_iter().filter(|equation| !present.contains(&equation.span))
-            {
-                let copied = Equation {
-                    variables: self.copied_variables(copy, &equation.variables),
-                    arguments: self.copied_terms(copy, &equation.arguments),
-                    conditions: self.copied_terms(copy, &equation.conditions),
-                    right: self.copied_term(copy, &equation.right),
-                    ..equation
-                };
-                self.add_equation(new, copied);
+            for lower in self.sorts[upper].subsorts.clone() {
+                let lower = self.copied_sort(copy, lower);
+                self.add_subsort(lower, copy.sorts[&upper]);
             }
         }
-        self.spread_lacks(&made, &missing);
-        self.copy_theorems(copy);
+
+        for original in self.modules[copy.from].functions.clone() {
+            let new = self.copy_function(copy, original);
+            copy.functions.insert(original, new);
+        }
+    }
+
+    /// Makes the copy of one function, or finds the one that an earlier parent gave.
+    fn copy_function(&mut self, copy: &mut ModuleCopy, original: FunctionId) -> FunctionId {
+        let is_redefined = copy.redefines(&self.functions[original].notation);
+        let is_undefined = copy.undefines(&self.functions[original].notation);
+
+        let mut function = self.translated_declaration(copy, original);
+        if is_redefined {
+            function.primitive = None;
+        }
+        if is_undefined && function.generator {
+            let message =
+                format!("`{}` is a generator, so it cannot be undefined", function.name());
+            let error = Diagnostic::new(Code::Module, copy.span(), message);
+            self.report(copy.into, error.help("declare a new sort instead"));
+        }
+
+        // An inline instance keeps every function, even two whose sorts have become the same, since
+        // its functions are found by position.
+        let twin = match self.scope(copy.into).instance {
+            Some(_) => None,
+            None => self.function_of_module(
+                copy.into,
+                &function.notation,
+                &function.arguments,
+                function.result,
+            ),
+        };
+        let new = match twin {
+            Some(twin) => twin,
+            // Inherited equations may still need an operation that is undefined, so it stays, but
+            // no keyword leads to it.
+            None if is_undefined => self.functions.push(Function { public: false, ..function }),
+            None => self.new_function(function),
+        };
+        if is_redefined {
+            self.names.redefined.insert(new);
+        }
+
+        let has_same_origin = self.functions[new].span == self.functions[original].span;
+        if twin.is_none() || (has_same_origin && !is_undefined) {
+            copy.awaiting_equations.push(CopiedFunction { original, copy: new });
+        } else if !is_redefined && !is_undefined {
+            self.report(copy.into, copy.inherited_twice(&self.functions[new].name()));
+        }
+        new
+    }
+
+    /// A function with the sorts and the notation that it has in the copy, and with no equations.
+    fn translated_declaration(&mut self, copy: &mut ModuleCopy, original: FunctionId) -> Function {
+        let original = &self.functions[original];
+        let mut function = Function {
+            module: copy.into,
+            equations: Vec::new(),
+            notation: original.notation.clone(),
+            arguments: original.arguments.clone(),
+            ..*original
+        };
+        function.arguments = self.copied_sorts(copy, &function.arguments);
+        function.result = self.copied_sort(copy, function.result);
+
+        if let Some(new) = copy.renamed(&function.notation)
+            && let Some(notation) =
+                self.reported(copy.into, renamed_notation(&function.notation, &new))
+        {
+            function.notation = notation;
+        }
+        function
+    }
+
+    /// The last phase of a copy: the equations and theorems. It waits until the module has declared
+    /// its functions, since those may be the actual ones.
+    pub(super) fn copy_equations(&mut self, copy: &mut ModuleCopy) {
+        if copy.shares_data {
+            return;
+        }
+
+        let lacked = self.map_formal_functions(copy);
+        let functions = std::mem::take(&mut copy.awaiting_equations);
+        for &function in &functions {
+            if !self.names.redefined.contains(&function.copy) && !self.names.given_up {
+                self.copy_equations_of(copy, function);
+            }
+        }
+        self.spread_lacks(&functions, &lacked);
+
+        if copy.is_instance() {
+            self.copy_theorems(copy);
+        }
+    }
+
+    /// Gives a copied function each equation of its original that it does not have from another
+    /// parent.
+    fn copy_equations_of(&mut self, copy: &mut ModuleCopy, function: CopiedFunction) {
+        let offered = self.functions[function.original].equations.clone();
+        let present = &self.functions[function.copy].equations;
+        let present_spans: FxHashSet<_> = present.iter().map(|equation| equation.span).collect();
+
+        // Two parents agree on a function if they start from one definition.
+        if let (Some(offered), Some(present)) = (offered.first(), present.first())
+            && offered.span != present.span
+        {
+            self.report(copy.into, copy.inherited_twice(&self.functions[function.copy].name()));
+        }
+
+        for equation in offered {
+            if present_spans.contains(&equation.span) {
+                continue;
+            }
+            let mut translation = self.translation(copy);
+            let copied = Equation {
+                variables: translation.variables(&equation.variables),
+                arguments: translation.terms(&equation.arguments),
+                conditions: translation.terms(&equation.conditions),
+                right: translation.term(&equation.right),
+                ..equation
+            };
+            self.add_equation(function.copy, copied);
+        }
     }
 
     /// An instance must satisfy the theorems of its generic module and of that module's parameters.
-    fn copy_theorems(&mut self, copy: &mut Copy) {
-        if !copy.is_instance() {
-            return;
+    fn copy_theorems(&mut self, copy: &mut ModuleCopy) {
+        let formals = &self.scope(copy.from).formals;
+        let is_inherited =
+            |theorem: &&Theorem| theorem.module == copy.from || formals.contains(&theorem.module);
+        let theorems: Vec<Theorem> = self.theorems.iter().filter(is_inherited).cloned().collect();
+
+        for theorem in theorems {
+            let copied = self.translation(copy).theorem(&theorem);
+            self.theorems.push(Theorem { module: copy.into, ..copied });
         }
-        let owners: Vec<ModuleId> =
-            self.scope(copy.from).formals.iter().copied().chain([copy.from]).collect();
-        let theorems = self.theorems.iter().filter(|theorem| owners.contains(&theorem.module));
-        for theorem in theorems.cloned().collect::<Vec<_>>() {
-            let copied = Theorem { module: copy.into, ..Copying(self, copy).theorem(&theorem) };
-            self.theorems.push(copied);
-        }
     }
 
-    pub(super) fn copied_variables(
-        &mut self,
-        copy: &mut Copy,
-        variables: &[Variable],
-    ) -> Vec<Variable> {
-        Copying(self, copy).variables(variables)
-    }
-
-    pub(super) fn copied_terms(&mut self, copy: &mut Copy, terms: &[Term]) -> Vec<Term> {
-        Copying(self, copy).terms(terms)
-    }
-
-    pub(super) fn copied_term(&mut self, copy: &mut Copy, term: &Term) -> Term {
-        Copying(self, copy).term(term)
+    /// What carries the parent's terms into a copy.
+    pub(super) fn translation<'a>(&'a mut self, copy: &'a mut ModuleCopy) -> CopyTranslation<'a> {
+        CopyTranslation { spec: self, copy }
     }
 }
 
-struct Copying<'a>(&'a mut Spec, &'a mut Copy);
+/// The notation `old` as an entry of `Rename` changes it. The entry may give only keywords.
+fn renamed_notation(old: &[Part], new: &Notation) -> Result<Vec<Part>, Diagnostic> {
+    let operands = count_operands(old);
+    if new.operands() == operands {
+        return Ok(new.parts.clone());
+    }
+    if new.operands() > 0 {
+        let message =
+            format!("`{}` must have {operands} `_`, as what it stands for has", new.name());
+        return Err(Diagnostic::new(Code::Module, new.span, message).help("or leave every `_` out"));
+    }
 
-impl Exchange for Copying<'_> {
+    // With as many keywords as before, each takes the place of an old one. Otherwise they all stand
+    // before the operands.
+    if new.parts.len() + operands == old.len() {
+        let mut renamed = old.to_vec();
+        let old_keywords = renamed.iter_mut().filter(|part| **part != Part::Operand);
+        for (old_keyword, new_keyword) in old_keywords.zip(&new.parts) {
+            *old_keyword = new_keyword.clone();
+        }
+        Ok(renamed)
+    } else {
+        Ok(new.parts.iter().cloned().chain(std::iter::repeat_n(Part::Operand, operands)).collect())
+    }
+}
+
+/// Translates terms as a [`ModuleCopy`] says, and makes the instances that they need.
+pub(super) struct CopyTranslation<'a> {
+    spec: &'a mut Spec,
+    copy: &'a mut ModuleCopy,
+}
+
+impl Translation for CopyTranslation<'_> {
     fn sort(&mut self, sort: SortId) -> SortId {
-        // Each subterm has a sort, so this counts them.
-        self.0.names.copies += 1;
-        self.0.copied_sort(self.1, sort)
+        // Each subterm has a sort, so this counts the subterms that are copied.
+        self.spec.names.copies += 1;
+        self.spec.copied_sort(self.copy, sort)
     }
 
     fn function(&mut self, function: FunctionId) -> FunctionId {
-        self.0.copied_function(self.1, function)
+        self.spec.copied_function(self.copy, function)
     }
 
     fn head(&mut self, function: FunctionId) -> Head {
+        // A formal constant may become a numeral, which stands in a term as its number.
         let function = self.function(function);
-        self.0.head_of(function)
+        self.spec.head_of(function)
     }
 }

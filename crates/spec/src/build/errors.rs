@@ -1,37 +1,57 @@
-//! Collects the problems of a specification, without echoes of earlier ones and without floods.
+//! Collects the problems of a specification, without echoes and without floods.
+//!
+//! An *echo* is an error that only follows from an earlier one. When a declaration is in error, its
+//! name is *poisoned*, and later errors about that name are dropped. When a module lacks a parent
+//! or a parameter it is *damaged*, and all its later errors are dropped. Either may hide a real
+//! error until the first is corrected.
 
-use pertinent_syntax::{Code, Diagnostic, Span, limits::ERRORS, phrase};
+use pertinent_syntax::limits::ERRORS;
+use pertinent_syntax::{Code, Diagnostic, Name, Span, lex, phrase};
 use rustc_hash::FxHashMap;
 
+use super::Origin;
 use crate::{ModuleId, Spec, library};
 
-/// Further uses of an unknown name that its one error points out.
+/// How many further uses of an unknown name its one error points out. A few show that it recurs,
+/// and more would bury the next error.
 const REPEATS: usize = 3;
 
 impl Spec {
-    /// Records a problem, unless it can only be the echo of an earlier one.
-    pub(super) fn report(&mut self, module: ModuleId, diagnostic: Diagnostic) {
-        let mentioned = diagnostic.span.map(|span| self.sources.slice(span));
+    /// Records a problem in a module, unless it may be an echo.
+    pub(super) fn report(&mut self, module: ModuleId, mut diagnostic: Diagnostic) {
         let is_echo = diagnostic.code == Code::UnknownName
-            && mentioned.is_some_and(|name| self.names.poisoned.contains(name));
-        if self.scope(module).damaged || is_echo || self.names.given_up {
+            && diagnostic.span.is_some_and(|span| self.is_poisoned(span));
+        if is_echo || self.scope(module).damaged || self.names.given_up {
             return;
         }
-        self.names.errors += usize::from(diagnostic.is_error());
-        if let Some(span) = diagnostic.span.filter(|_| self.names.errors > ERRORS) {
-            let message = format!("checking stops here, at the limit of {ERRORS} errors");
-            return self.give_up(span, message, "correct those, and check again");
+
+        if diagnostic.is_error() {
+            self.names.errors += 1;
         }
-        let replaced = library::SHARED.iter().find_map(|name| self.names.project.get(*name));
-        self.names.diagnostics.push(match replaced.filter(|_| self.scope(module).library) {
-            Some(&source) => diagnostic
-                .related(
-                    self.names.sources[source].ast.span,
-                    "the library uses this module in place of its own",
-                )
-                .help("declare what the library needs there, or give that module another name"),
-            None => diagnostic,
-        });
+        if self.names.errors > ERRORS
+            && let Some(span) = diagnostic.span
+        {
+            let message = format!("checking stops here, at the limit of {ERRORS} errors");
+            self.give_up(span, message, "correct those, and check again");
+            return;
+        }
+
+        // The library has no errors, unless the project replaces a module that it rests on.
+        if self.scope(module).origin == Origin::Library
+            && let Some(&replacement) =
+                library::SHARED.iter().find_map(|name| self.names.project.get(*name))
+        {
+            let replacement = self.names.sources[replacement].ast.span;
+            diagnostic = diagnostic
+                .related(replacement, "the library uses this module in place of its own")
+                .help("declare what the library needs there, or give that module another name");
+        }
+        self.names.diagnostics.push(diagnostic);
+    }
+
+    /// Whether the text of a span is a name whose declaration was in error.
+    fn is_poisoned(&self, span: Span) -> bool {
+        self.names.poisoned.contains(self.sources.slice(span))
     }
 
     /// The value, or `None` with the problem reported.
@@ -40,51 +60,72 @@ impl Spec {
         module: ModuleId,
         result: Result<T, Diagnostic>,
     ) -> Option<T> {
-        result.map_err(|diagnostic| self.report(module, diagnostic)).ok()
+        match result {
+            Ok(value) => Some(value),
+            Err(diagnostic) => {
+                self.report(module, diagnostic);
+                None
+            }
+        }
     }
 
-    /// Reports an error in a clause, unless the clause mentions something whose declaration was in error.
-    pub(super) fn report_in(&mut self, module: ModuleId, clause: Span, error: Diagnostic) {
-        let poisoned = &self.names.poisoned;
-        let tokens = if poisoned.is_empty() {
-            Vec::new()
-        } else {
-            pertinent_syntax::lex(&self.sources, clause, &mut Vec::new())
-        };
-        let about_other_name = error.code == Code::UnknownName
-            && error.span.is_some_and(|span| !poisoned.contains(self.sources.slice(span)));
-        let mut mentioned = phrase::names_in(&tokens)
-            .map(|name| name.text)
-            .chain(tokens.iter().map(|token| token.text.clone()));
-        if about_other_name || !mentioned.any(|name| poisoned.contains(&name)) {
+    /// Reports an error in the declaration of a name, and poisons the name.
+    pub(super) fn report_and_poison(&mut self, module: ModuleId, name: &Name, error: Diagnostic) {
+        self.report(module, error);
+        self.names.poisoned.insert(name.text.clone());
+    }
+
+    /// Reports an error in a clause, unless the clause mentions a poisoned name. An unknown name
+    /// that is not poisoned is reported even so.
+    pub(super) fn report_in_clause(&mut self, module: ModuleId, clause: Span, error: Diagnostic) {
+        let is_about_new_name = error.code == Code::UnknownName
+            && error.span.is_some_and(|span| !self.is_poisoned(span));
+        if is_about_new_name || !self.mentions_poisoned_name(clause) {
             self.report(module, error);
         }
     }
 
-    /// Reports that the specification is too large, and stops the checks.
+    fn mentions_poisoned_name(&self, clause: Span) -> bool {
+        let poisoned = &self.names.poisoned;
+        if poisoned.is_empty() {
+            return false;
+        }
+        // A name may be several tokens, as `get-balance` is, or one symbol.
+        let tokens = lex(&self.sources, clause, &mut Vec::new());
+        phrase::names_in(&tokens).any(|name| poisoned.contains(&name.text))
+            || tokens.iter().any(|token| poisoned.contains(&token.text))
+    }
+
+    /// Reports that the specification has passed a limit, and stops the checks. Only the first such
+    /// report counts.
     pub(super) fn give_up(&mut self, span: Span, message: String, help: &str) {
-        if !std::mem::replace(&mut self.names.given_up, true) {
+        if !self.names.given_up {
+            self.names.given_up = true;
             self.names.diagnostics.push(Diagnostic::new(Code::Limit, span, message).help(help));
         }
     }
 
-    /// The diagnostics in the order of the text, with one for each unknown name.
+    /// The diagnostics in the order of the text, with only one for each unknown name.
     pub(super) fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
         let mut all = std::mem::take(&mut self.names.diagnostics);
         all.sort_by_key(|diagnostic| diagnostic.span);
         all.dedup();
-        let (mut kept, mut firsts) = (Vec::<Diagnostic>::new(), FxHashMap::default());
+
+        let mut kept: Vec<Diagnostic> = Vec::new();
+        // The position in `kept` of the first error with each message and help.
+        let mut first_errors: FxHashMap<(String, Option<String>), usize> = FxHashMap::default();
         for diagnostic in all {
-            if let (Code::UnknownName, Some(span)) = (diagnostic.code, diagnostic.span) {
-                let first = *firsts
-                    .entry((diagnostic.message.clone(), diagnostic.help.clone()))
-                    .or_insert(kept.len());
-                if let Some(first) = kept.get_mut(first) {
-                    if first.related.len() < REPEATS {
-                        *first = first.clone().related(span, "and here");
+            if diagnostic.code == Code::UnknownName
+                && let Some(span) = diagnostic.span
+            {
+                let wording = (diagnostic.message.clone(), diagnostic.help.clone());
+                if let Some(&first) = first_errors.get(&wording) {
+                    if kept[first].related.len() < REPEATS {
+                        kept[first] = kept[first].clone().related(span, "and here");
                     }
                     continue;
                 }
+                first_errors.insert(wording, kept.len());
             }
             kept.push(diagnostic);
         }

@@ -1,190 +1,86 @@
-//! Finds the modules that a module needs: those that it names, and those that declare what it mentions.
+//! Finds the modules that a module needs: those that it names, and those that declare what it
+//! mentions. Each is checked before the module that imports it.
 //!
-//! A sort that a module mentions is a firm dependency. An operation is only a likely one, since the word may
-//! be a variable, so it is never followed into a cycle.
+//! A sort that a module mentions is a firm dependency. An operation is only a likely one, since the
+//! word may be a variable, so it is never followed into a cycle.
+//!
+//! A *source* is a module as it was written, which may not be checked yet.
 
-use pertinent_syntax::ast::{self, Body, Modifier, ModuleKind, Part, SortExpr, keywords};
-use pertinent_syntax::{Code, Diagnostic, Kind, Span, Token, listing, phrase};
+use pertinent_syntax::ast::{self, Modifier, Part, keywords};
+use pertinent_syntax::{Code, Diagnostic, Kind, Name, Span, Token, listing};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Progress;
-use super::parent::Copy;
+use super::mentions::{self, Word};
+use super::parent::ModuleCopy;
+use super::{ModuleSource, Origin, Progress, SourceId};
 use crate::{ModuleId, Spec};
 
-/// Which sources declare each name, known before any is checked.
+/// The library's functions that bring in their module. Any other comes with its sort, but a module
+/// can use these without naming the sort that they give.
+const SELF_IMPORTING: [&str; 4] = ["@", "to-integer", "to-natural", "to-decimal"];
+
+/// Which sources declare each name. This is known before any source is checked.
 #[derive(Default)]
 pub(super) struct Declarers {
-    sorts: FxHashMap<String, Vec<usize>>,
-    /// Each with whether the word opens a notation that has operands.
-    words: FxHashMap<String, Vec<(usize, bool)>>,
+    sorts: FxHashMap<String, Vec<SourceId>>,
+    /// By the name of a static object, or by the first keyword of a public function.
+    words: FxHashMap<String, Vec<WordDeclarer>>,
+}
+
+#[derive(Clone, Copy)]
+struct WordDeclarer {
+    source: SourceId,
+    /// Whether the word starts a notation that has more after it, so that it cannot stand alone.
+    is_prefix: bool,
 }
 
 impl Declarers {
-    pub(super) fn add(&mut self, source: usize, ast: &ast::Module) {
+    /// Records what a source offers. A parameter module offers nothing, and a generic module only
+    /// its sorts.
+    pub(super) fn add(&mut self, source: SourceId, ast: &ast::Module) {
         if ast.modifier == Modifier::Parameter {
             return;
         }
-        for name in own_sort_names(ast) {
+        for name in mentions::declared_sort_names(ast) {
             self.sorts.entry(name).or_default().push(source);
         }
         if ast.modifier == Modifier::Generic {
             return;
         }
+
         for function in ast.functions.iter().filter(|function| function.public) {
             let parts = &function.notation.parts;
-            let prefix = parts.len() > 1 && parts[0] != Part::Operand;
-            for keyword in keywords(parts).take(1) {
-                self.words.entry(keyword.to_owned()).or_default().push((source, prefix));
+            if let Some(keyword) = keywords(parts).next() {
+                let is_prefix = parts.len() > 1 && parts[0] != Part::Operand;
+                self.add_word(keyword, WordDeclarer { source, is_prefix });
             }
         }
-        for object in object_names(ast) {
-            self.words.entry(object.to_owned()).or_default().push((source, false));
+        for object in mentions::declared_objects(ast) {
+            self.add_word(object, WordDeclarer { source, is_prefix: false });
         }
     }
 
-    pub(super) fn of_sort(&self, name: &str) -> &[usize] {
+    fn add_word(&mut self, word: &str, declarer: WordDeclarer) {
+        self.words.entry(word.to_owned()).or_default().push(declarer);
+    }
+
+    pub(super) fn of_sort(&self, name: &str) -> &[SourceId] {
         self.sorts.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// The name of every sort that some source declares, in no particular order.
     pub(super) fn sort_names(&self) -> impl Iterator<Item = &String> {
         self.sorts.keys()
     }
 }
 
-/// The type of a class that does not name one.
-pub(super) fn default_type(class: &str) -> String {
-    class.to_lowercase()
-}
-
-fn own_sort_names(ast: &ast::Module) -> Vec<String> {
-    let mut names: Vec<String> = ast.sorts.iter().map(|sort| sort.name.text.clone()).collect();
-    names.extend(ast.parents.iter().flat_map(|parent| &parent.renames).map(|(_, new)| new.name()));
-    if ast.kind != ModuleKind::Adt {
-        names.push(
-            ast.type_name
-                .as_ref()
-                .map_or_else(|| default_type(&ast.name), |name| name.text.clone()),
-        );
-    }
-    names.sort();
-    names.dedup();
-    names
-}
-
-fn object_names(ast: &ast::Module) -> impl Iterator<Item = &str> {
-    let own = (ast.kind == ModuleKind::Object).then_some(ast.name.as_str());
-    ast.objects.iter().map(|(name, _)| name.text.as_str()).chain(own)
-}
-
-/// Every sort name that a module mentions without arguments.
-fn mentioned_sorts(ast: &ast::Module) -> Vec<(&str, Span)> {
-    let mut pending: Vec<&SortExpr> =
-        ast.sorts.iter().filter_map(|sort| sort.alias_of.as_ref()).collect();
-    pending.extend(ast.subsorts.iter().flat_map(|(lower, upper)| [lower, upper]));
-    pending.extend(
-        ast.functions
-            .iter()
-            .flat_map(|function| function.arguments.iter().chain([&function.result])),
-    );
-    pending.extend(ast.methods.iter().flat_map(|method| &method.parameters));
-    pending.extend(ast.places.iter().flat_map(|place| &place.components));
-    pending.extend(ast.variables.iter().map(|(_, sort)| sort));
-    pending.extend(ast.objects.iter().filter_map(|(_, sort)| sort.as_ref()));
-    pending.extend(
-        ast.parents
-            .iter()
-            .flat_map(|parent| parent.actuals.iter().flatten())
-            .flat_map(|sort| &sort.arguments),
-    );
-    plain_names(pending)
-}
-
-/// The names without arguments in some sorts, each once and in written order.
-pub(super) fn plain_names<'a>(
-    sorts: impl IntoIterator<Item = &'a SortExpr>,
-) -> Vec<(&'a str, Span)> {
-    let (mut names, mut pending) = (Vec::new(), Vec::from_iter(sorts));
-    while let Some(sort) = pending.pop() {
-        pending.extend(&sort.arguments);
-        names.extend(
-            sort.name
-                .as_deref()
-                .filter(|_| sort.arguments.is_empty())
-                .map(|name| (name, sort.span)),
-        );
-    }
-    names.sort_by_key(|&(name, span)| (name, span));
-    names.dedup_by_key(|(name, _)| *name);
-    names.sort_by_key(|&(_, span)| span);
-    names
-}
-
-/// The runs of tokens in which terms stand.
-fn phrases(ast: &ast::Module) -> Vec<&[Token]> {
-    fn after_place(tokens: &[Token]) -> &[Token] {
-        let tokens = &tokens[usize::from(tokens[0].is("?"))..];
-        phrase::leading_name(tokens).map_or(tokens, |(_, rest)| rest)
-    }
-    let mut all: Vec<&[Token]> = ast.initial.iter().map(|arc| after_place(arc)).collect();
-    for clause in &ast.clauses {
-        all.extend(clause.conditions.iter().map(Vec::as_slice));
-        match &clause.body {
-            Body::Algebraic(tokens) => all.push(tokens),
-            Body::Behavioural(behaviour) => {
-                all.extend(calls(behaviour).map(|call| call.arguments.as_slice()));
-                all.extend(behaviour.pre.iter().chain(&behaviour.post).map(|arc| after_place(arc)));
-            }
-        }
-    }
-    all
-}
-
-fn calls(behaviour: &ast::Behaviour) -> impl Iterator<Item = &ast::Call> {
-    behaviour.synchronisation.iter().flat_map(ast::Synchronisation::calls).chain([&behaviour.event])
-}
-
-fn all_calls(ast: &ast::Module) -> impl Iterator<Item = &ast::Call> {
-    let behaviours = ast.clauses.iter().filter_map(|clause| match &clause.body {
-        Body::Behavioural(behaviour) => Some(&**behaviour),
-        Body::Algebraic(_) => None,
-    });
-    behaviours.flat_map(calls)
-}
-
-/// The words and symbols of some phrases, each with whether an operand follows it.
-fn words(phrases: &[&[Token]]) -> Vec<(String, bool)> {
-    const LONGEST_NAME: usize = 16;
-    let mut found = FxHashSet::default();
-    for tokens in phrases {
-        for start in
-            (0..tokens.len()).filter(|&at| !matches!(tokens[at].kind, Kind::Text | Kind::Number))
-        {
-            let mut word = String::new();
-            for end in (start..tokens.len())
-                .take(LONGEST_NAME)
-                .take_while(|&end| end == start || tokens[end].glued)
-            {
-                word.push_str(&tokens[end].text);
-                let applied = tokens
-                    .get(end + 1)
-                    .is_some_and(|next| next.opens() || next.kind != Kind::Symbol);
-                found.insert((word.clone(), applied));
-                if tokens[end].opens()
-                    || tokens.get(end + 1).is_some_and(|next| next.opens() || next.closes())
-                {
-                    break;
-                }
-            }
-        }
-    }
-    let mut found: Vec<_> = found.into_iter().collect();
-    found.sort();
-    found
-}
-
 impl Spec {
     /// Imports all that a module needs, and returns what it is to copy from its parents.
-    pub(super) fn import_dependencies(&mut self, module: ModuleId, ast: &ast::Module) -> Vec<Copy> {
+    pub(super) fn import_dependencies(
+        &mut self,
+        module: ModuleId,
+        ast: &ast::Module,
+    ) -> Vec<ModuleCopy> {
         if ast.name != "Booleans" {
             match self.booleans(ast.span) {
                 Some(booleans) => self.import(module, booleans),
@@ -192,228 +88,279 @@ impl Spec {
             }
         }
         for name in &ast.uses {
-            match self.module_used(module, name) {
-                Some(used) if self.modules[used].modifier != Modifier::Generic => {
-                    self.import(module, used)
-                }
-                _ => {}
+            // Only an instance of a generic module has anything to import.
+            if let Some(used) = self.module_used(module, name)
+                && self.modules[used].modifier != Modifier::Generic
+            {
+                self.import(module, used);
             }
         }
-        let mut complete = true;
+
         for name in &ast.parameters {
-            match self.module_used(module, name) {
-                Some(formal) if self.modules[formal].modifier == Modifier::Parameter => {
-                    self.import(module, formal);
-                    self.scope_mut(module).formals.push(formal);
-                }
-                Some(_) => {
-                    let error = Diagnostic::new(
-                        Code::Module,
-                        name.span,
-                        format!("`{}` is no parameter module", name.text),
-                    );
-                    self.report(
-                        module,
-                        error.help("declare it as `Parameter ADT`, or use the library's `Elem`"),
-                    );
-                    complete = false;
-                }
-                None => complete = false,
-            }
+            self.import_formal(module, name);
         }
-        let parents: Vec<Copy> =
+        let parents: Vec<ModuleCopy> =
             ast.parents.iter().filter_map(|parent| self.plan_copy(module, ast, parent)).collect();
-        self.scope_mut(module).damaged |= !complete || parents.len() < ast.parents.len();
+        if self.scope(module).formals.len() < ast.parameters.len()
+            || parents.len() < ast.parents.len()
+        {
+            self.scope_mut(module).damaged = true;
+        }
 
         self.import_mentioned_sorts(module, ast, &parents);
-        for class in all_calls(ast)
-            .filter_map(|call| call.class.as_ref())
-            .filter(|class| class.text != ast.name)
-        {
-            if let Some(owner) = self.module_used(module, class) {
+        for call in mentions::calls(ast) {
+            if let Some(class) = &call.class
+                && class.text != ast.name
+                && let Some(owner) = self.module_used(module, class)
+            {
                 self.import(module, owner);
             }
         }
-        let mut own: FxHashSet<&str> =
-            ast.variables.iter().map(|(name, _)| name.text.as_str()).collect();
-        own.extend(
-            ast.functions
-                .iter()
-                .flat_map(|function| keywords(&function.notation.parts))
-                .chain(object_names(ast)),
-        );
-        let phrases = phrases(ast);
-        let mut mentioned = words(&phrases);
-        mentioned.extend(
-            all_calls(ast).filter_map(|call| Some((call.object.as_ref()?.text.clone(), false))),
-        );
-        mentioned.retain(|(word, _)| !own.contains(word.as_str()));
-        if !self.scope(module).library {
-            self.import_declarers(module, &mentioned);
-            self.import_literals(module, &phrases, false);
-            if ast.places.iter().any(|place| place.components.is_empty()) {
-                self.import_if_acyclic(module, self.source_named("Unique", false));
-            }
+        // The library names all that its terms need.
+        if !self.is_library(module) {
+            self.import_for_terms(module, ast);
         }
         parents
     }
 
-    fn import_mentioned_sorts(&mut self, module: ModuleId, ast: &ast::Module, parents: &[Copy]) {
-        let mut own = FxHashSet::from_iter(own_sort_names(ast));
-        for parent in parents {
-            own.extend(
-                self.scope(parent.from)
-                    .sort_names
-                    .iter()
-                    .map(|(name, ..)| name.clone())
-                    .filter(|name| parent.keeps_name(name)),
-            );
+    /// Imports a parameter of a generic module. A failure is reported.
+    fn import_formal(&mut self, module: ModuleId, name: &Name) {
+        let Some(formal) = self.module_used(module, name) else { return };
+        if self.modules[formal].modifier != Modifier::Parameter {
+            let message = format!("`{}` is no parameter module", name.text);
+            let help = "declare it as `Parameter ADT`, or use the library's `Elem`";
+            self.report(module, Diagnostic::new(Code::Module, name.span, message).help(help));
+            return;
         }
-        let mut mentioned = mentioned_sorts(ast);
-        mentioned
-            .retain(|(name, _)| !own.contains(*name) && self.sorts_named(module, name).is_empty());
-        for (name, span) in mentioned {
+        self.import(module, formal);
+        self.scope_mut(module).formals.push(formal);
+    }
+
+    /// Imports a declarer of each sort that a module mentions, and does not declare, inherit or see
+    /// already.
+    fn import_mentioned_sorts(
+        &mut self,
+        module: ModuleId,
+        ast: &ast::Module,
+        parents: &[ModuleCopy],
+    ) {
+        let mut local = FxHashSet::from_iter(mentions::declared_sort_names(ast));
+        for parent in parents {
+            for inherited in &self.scope(parent.from).sort_names {
+                if parent.keeps_name(&inherited.name) {
+                    local.insert(inherited.name.clone());
+                }
+            }
+        }
+
+        let mut missing = mentions::mentioned_sorts(ast);
+        missing.retain(|(name, _)| {
+            !local.contains(*name) && self.sorts_named(module, name).is_empty()
+        });
+        for (name, span) in missing {
             self.import_declarer_of_sort(module, name, span);
         }
     }
 
+    /// Imports the module that declares the sort which is mentioned at `span`, if any does.
     pub(super) fn import_declarer_of_sort(&mut self, module: ModuleId, name: &str, span: Span) {
-        let from_library = self.scope(module).library;
-        let sources = &self.names.sources;
-        let usable = |&source: &usize| {
-            let ast = &sources[source].ast;
-            ast.modifier != Modifier::Generic
-                && self.source_named(&ast.name, from_library) == Some(source)
-        };
-        let mut declarers: Vec<usize> =
-            self.names.declarers.of_sort(name).iter().copied().filter(usable).collect();
-        if declarers.iter().any(|&source| !sources[source].library) {
-            declarers.retain(|&source| !sources[source].library);
-        }
-        if declarers.is_empty() {
-            declarers.extend(self.source_named(name, from_library).filter(usable));
-            declarers.retain(|&source| sources[source].ast.name != self.modules[module].name);
-        }
+        let declarers = self.best_declarers_of_sort(module, name);
+        let Some(&first) = declarers.first() else { return };
         if declarers.len() > 1 {
-            let owners = listing(declarers.iter().map(|&source| &sources[source].ast.name));
+            let owners =
+                listing(declarers.iter().map(|&source| &self.names.sources[source].ast.name));
             let error =
                 Diagnostic::new(Code::Ambiguous, span, format!("`{name}` is a sort of {owners}"));
             self.report(module, error.help("say which is meant with `Use`"));
         }
-        match declarers.first().map(|&source| self.ensure(source, span)) {
-            Some(Some(owner)) => self.import(module, owner),
-            Some(None) => _ = self.names.poisoned.insert(name.to_owned()),
-            None => {}
+
+        match self.ensure_checked(first, span) {
+            Some(owner) => self.import(module, owner),
+            None => {
+                // The cycle is reported, and that the sort is then unknown adds nothing.
+                self.names.poisoned.insert(name.to_owned());
+            }
         }
     }
 
-    /// Imports the modules that declare the given words, where no nearer module does.
-    fn import_declarers(&mut self, module: ModuleId, words: &[(String, bool)]) {
-        for (word, applied) in words {
-            let is_word = word.starts_with(char::is_alphabetic);
-            let seen: Vec<bool> = self
-                .functions_with(module, word)
-                .map(|function| self.in_project(self.functions[function].span))
-                .collect();
-            if seen.contains(&true)
-                || (!is_word && !seen.is_empty())
-                || self.static_object(module, word).is_some()
-            {
+    /// The sources that could give `module` a sort of this name: the project's that declare it,
+    /// else the library's, else a module of that very name.
+    fn best_declarers_of_sort(&self, module: ModuleId, name: &str) -> Vec<SourceId> {
+        let origin = self.scope(module).origin;
+        let sources = &self.names.sources;
+        let is_usable = |source: SourceId| {
+            let ast = &sources[source].ast;
+            let is_hidden = self.source_named(&ast.name, origin) != Some(source);
+            ast.modifier != Modifier::Generic && !is_hidden
+        };
+
+        let all = self.names.declarers.of_sort(name).iter().copied();
+        let (in_project, in_library): (Vec<SourceId>, Vec<SourceId>) = all
+            .filter(|&source| is_usable(source))
+            .partition(|&source| sources[source].origin == Origin::Project);
+        if !in_project.is_empty() {
+            return in_project;
+        }
+        if !in_library.is_empty() {
+            return in_library;
+        }
+        match self.source_named(name, origin) {
+            Some(source) if is_usable(source) && name != self.modules[module].name => vec![source],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Imports what the terms of a module probably need: functions, objects and the sorts of
+    /// literals.
+    fn import_for_terms(&mut self, module: ModuleId, ast: &ast::Module) {
+        let mut local: FxHashSet<&str> =
+            ast.variables.iter().map(|(name, _)| name.text.as_str()).collect();
+        local.extend(ast.functions.iter().flat_map(|function| keywords(&function.notation.parts)));
+        local.extend(mentions::declared_objects(ast));
+
+        let phrases = mentions::phrases(ast);
+        let mut words = mentions::words(&phrases);
+        for receiver in mentions::calls(ast).filter_map(|call| call.object.as_ref()) {
+            words.push(Word { text: receiver.text.clone(), is_applied: false });
+        }
+        for word in &words {
+            if !local.contains(word.text.as_str()) {
+                self.import_declarers_of_word(module, word);
+            }
+        }
+
+        let tokens = || phrases.iter().copied().flatten();
+        if tokens().any(|token| token.kind == Kind::Number) {
+            self.import_named_if_acyclic(module, "Naturals");
+        }
+        if tokens().any(|token| token.kind == Kind::Text) {
+            self.import_named_if_acyclic(module, "Strings");
+        }
+        if tokens().any(is_decimal_numeral) {
+            self.import_named_if_acyclic(module, "Decimals");
+        }
+        // A place with no sort holds tokens of the sort `unique`.
+        if ast.places.iter().any(|place| place.components.is_empty()) {
+            self.import_named_if_acyclic(module, "Unique");
+        }
+    }
+
+    /// Imports the library modules that a term which stands in no module may need. It has no
+    /// declarations to bring them in, so some operators count as well as literals.
+    pub(crate) fn import_for_lone_term(&mut self, module: ModuleId, tokens: &[Token]) {
+        if tokens.iter().any(|token| token.kind == Kind::Number) {
+            self.import_named_if_acyclic(module, "Naturals");
+        }
+        if tokens.iter().any(|token| token.kind == Kind::Text) {
+            self.import_named_if_acyclic(module, "Strings");
+        }
+        // The lexer splits `to-integer` and `to-decimal` at their hyphens.
+        if tokens.iter().any(|token| token.is_any(&["-", "to", "abs", "pred"])) {
+            self.import_named_if_acyclic(module, "Integers");
+        }
+        if tokens.iter().any(|token| is_decimal_numeral(token) || token.is("decimal")) {
+            self.import_named_if_acyclic(module, "Decimals");
+        }
+        if tokens.iter().any(|token| token.is("@")) {
+            self.import_named_if_acyclic(module, "Unique");
+        }
+    }
+
+    /// Imports the modules that declare a word, unless `module` already sees what it is likely to
+    /// mean.
+    fn import_declarers_of_word(&mut self, module: ModuleId, word: &Word) {
+        let text = word.text.as_str();
+        let is_symbol = !text.starts_with(char::is_alphabetic);
+        // A project's function may be meant before the library's of the same name, but not for a
+        // symbol such as `+`, which nearly every module mentions.
+        let is_settled = self
+            .functions_with(module, text)
+            .any(|function| is_symbol || self.in_project(self.functions[function].span));
+        if is_settled || self.static_object(module, text).is_some() {
+            return;
+        }
+
+        let declarers = self.names.declarers.words.get(text).cloned().unwrap_or_default();
+        for WordDeclarer { source, is_prefix } in declarers {
+            // With no operand, the name of a prefix function is a variable.
+            if is_prefix && !word.is_applied && !is_symbol {
                 continue;
             }
-            let declarers = self.names.declarers.words.get(word).into_iter().flatten();
-            let declarers: Vec<usize> = declarers
-                .filter(|(_, prefix)| *applied || !prefix || !is_word)
-                .map(|&(source, _)| source)
-                .collect();
-            for source in declarers {
-                let in_use =
-                    self.source_named(&self.names.sources[source].ast.name, false) == Some(source);
-                // Other library operations come with their sorts.
-                if !self.names.sources[source].library
-                    || (in_use
-                        && matches!(
-                            word.as_str(),
-                            "@" | "to-integer" | "to-natural" | "to-decimal"
-                        ))
-                {
-                    self.import_if_acyclic(module, Some(source));
-                }
+            let ModuleSource { ast, origin, .. } = &self.names.sources[source];
+            let is_replaced = self.source_named(&ast.name, Origin::Project) != Some(source);
+            if *origin == Origin::Project || (SELF_IMPORTING.contains(&text) && !is_replaced) {
+                self.import_if_acyclic(module, source);
             }
         }
     }
 
-    /// Imports the modules whose sorts the literals in some phrases have by default.
-    pub(crate) fn import_literals(
-        &mut self,
-        module: ModuleId,
-        phrases: &[&[Token]],
-        with_integers: bool,
-    ) {
-        let tokens = || phrases.iter().copied().flatten();
-        let has = |kind: Kind| tokens().any(|token| token.kind == kind);
-        let integers = with_integers
-            && tokens().any(|token| {
-                token.is("-") || token.is("to") || token.is("abs") || token.is("pred")
-            });
-        let unique = with_integers && tokens().any(|token| token.is("@"));
-        let is_decimal = |token: &Token| token.kind == Kind::Number && token.text.contains('.');
-        let decimals =
-            tokens().any(|token| is_decimal(token) || (with_integers && token.is("decimal")));
-        for (needed, name) in [
-            (has(Kind::Number), "Naturals"),
-            (has(Kind::Text), "Strings"),
-            (integers, "Integers"),
-            (decimals, "Decimals"),
-            (unique, "Unique"),
-        ] {
-            if needed {
-                self.import_if_acyclic(module, self.source_named(name, false));
-            }
+    fn import_named_if_acyclic(&mut self, module: ModuleId, name: &str) {
+        if let Some(source) = self.source_named(name, Origin::Project) {
+            self.import_if_acyclic(module, source);
         }
     }
 
-    fn import_if_acyclic(&mut self, module: ModuleId, source: Option<usize>) {
-        if let Some(owner) = source
-            .filter(|&source| !self.leads_back(source))
-            .and_then(|source| self.ensure(source, Span::default()))
+    fn import_if_acyclic(&mut self, module: ModuleId, source: SourceId) {
+        if !self.leads_back(source)
+            && let Some(owner) = self.ensure_checked(source, Span::default())
         {
             self.import(module, owner);
         }
     }
 
     /// Might checking this source need a module that is being checked now?
-    fn leads_back(&self, source: usize) -> bool {
-        let (mut seen, mut pending) = (FxHashSet::from_iter([source]), vec![source]);
+    fn leads_back(&self, start: SourceId) -> bool {
+        let mut seen = FxHashSet::from_iter([start]);
+        let mut pending = vec![start];
         while let Some(source) = pending.pop() {
-            let super::Source { ast, library, progress } = &self.names.sources[source];
-            match progress {
-                Progress::Read(_) => continue,
-                Progress::Reading => return true,
-                Progress::Unread => {}
+            match self.names.sources[source].progress {
+                Progress::Checking => return true,
+                Progress::Checked(_) => {}
+                Progress::Unchecked => {
+                    for needed in self.firm_dependencies(source) {
+                        if seen.insert(needed) {
+                            pending.push(needed);
+                        }
+                    }
+                }
             }
-            let parents = ast.parents.iter().map(|parent| &parent.name);
-            let actuals =
-                plain_names(ast.parents.iter().flat_map(|parent| parent.actuals.iter().flatten()));
-            let named = ast
-                .uses
-                .iter()
-                .chain(&ast.parameters)
-                .chain(parents)
-                .chain(all_calls(ast).filter_map(|call| call.class.as_ref()));
-            let named =
-                named.map(|name| name.text.as_str()).chain(actuals.iter().map(|&(name, _)| name));
-            let mut needed: Vec<usize> =
-                named.filter_map(|name| self.source_named(name, *library)).collect();
-            needed.extend(self.source_named("Booleans", false));
-            if !library {
-                let own = FxHashSet::from_iter(own_sort_names(ast));
-                let sorts =
-                    mentioned_sorts(ast).into_iter().filter(|(name, _)| !own.contains(*name));
-                needed.extend(sorts.flat_map(|(name, _)| self.names.declarers.of_sort(name)));
-            }
-            pending.extend(needed.into_iter().filter(|&next| seen.insert(next)));
         }
         false
     }
+
+    /// The sources that a source names, and those that declare the sorts which it mentions.
+    fn firm_dependencies(&self, source: SourceId) -> Vec<SourceId> {
+        let ModuleSource { ast, origin, .. } = &self.names.sources[source];
+
+        let mut modules: Vec<&str> =
+            ast.uses.iter().chain(&ast.parameters).map(|name| name.text.as_str()).collect();
+        modules.extend(ast.parents.iter().map(|parent| parent.name.text.as_str()));
+        modules.extend(
+            mentions::calls(ast)
+                .filter_map(|call| call.class.as_ref())
+                .map(|class| class.text.as_str()),
+        );
+        modules.extend(
+            mentions::plain_names(mentions::actual_parameters(ast))
+                .into_iter()
+                .map(|(name, _)| name),
+        );
+        modules.push("Booleans");
+        let mut needed: Vec<SourceId> =
+            modules.into_iter().filter_map(|name| self.source_named(name, *origin)).collect();
+
+        if *origin == Origin::Project {
+            let local = FxHashSet::from_iter(mentions::declared_sort_names(ast));
+            for (name, _) in mentions::mentioned_sorts(ast) {
+                if !local.contains(name) {
+                    needed.extend(self.names.declarers.of_sort(name));
+                }
+            }
+        }
+        needed
+    }
+}
+
+fn is_decimal_numeral(token: &Token) -> bool {
+    token.kind == Kind::Number && token.text.contains('.')
 }

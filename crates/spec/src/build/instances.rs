@@ -1,28 +1,45 @@
-//! Inline instances of generic ADTs, such as `list (item)`: one for each generic module and actual sorts.
+//! Inline instances of generic ADTs, such as `list (item)` and the tuple `(key, natural)`.
 //!
-//! An instance gets its sorts at once and its functions later, because the module that mentions it may not
-//! yet have declared the operations of the actual sorts.
+//! An instance is a module that no text declares: a copy of the generic module, with the *actual*
+//! sorts in place of the *formal* sorts of its parameters. There is one for each generic module and
+//! list of actual sorts, so `list (item)` is the same sort wherever it is written.
+//!
+//! An instance gets its sorts at once, and is *finished* with its functions later. That is because
+//! the module which mentions it may not yet have declared the operations of the actual sorts.
 
 use pertinent_syntax::ast::{self, Modifier};
 use pertinent_syntax::{Code, Diagnostic, Name, Span};
 
-use super::parent::Copy;
+use super::parent::ModuleCopy;
+use super::{Origin, SourceId};
 use crate::limits::INSTANCES;
-use crate::{Module, ModuleId, Role, SortId, Spec, deep};
+use crate::{Module, ModuleId, Role, SortId, Spec, deep, library};
+
+/// The most bytes of actual sorts that an instance's name spells out. Nested instances can double
+/// the length at each level.
+const LONGEST_ACTUALS: usize = 200;
+
+/// What an inline instance is an instance of.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Instantiation {
+    pub generic: ModuleId,
+    pub actuals: Vec<SortId>,
+}
 
 impl Spec {
-    /// The generic source that declares a sort: the project's, else the library's.
-    pub(super) fn generic_declaring(&self, module: ModuleId, sort: &str) -> Option<usize> {
-        let generic = |source: &usize| {
-            let source = &self.names.sources[*source];
-            source.ast.modifier == Modifier::Generic
-                && (source.library || !self.scope(module).library)
-        };
-        let by_module_name = self.source_named(sort, self.scope(module).library);
-        self.names.declarers.of_sort(sort).iter().copied().chain(by_module_name).find(generic)
+    /// The generic source that declares a sort, or has its name, and that `module` may use: the
+    /// project's, else the library's.
+    pub(super) fn generic_declaring(&self, module: ModuleId, sort: &str) -> Option<SourceId> {
+        let origin = self.scope(module).origin;
+        let declarers = self.names.declarers.of_sort(sort).iter().copied();
+        declarers.chain(self.source_named(sort, origin)).find(|&source| {
+            let source = &self.names.sources[source];
+            let is_in_reach = origin == Origin::Project || source.origin == Origin::Library;
+            source.ast.modifier == Modifier::Generic && is_in_reach
+        })
     }
 
-    /// The sort `name (actuals)`.
+    /// The sort `name (actuals)`, whose instance `module` then imports.
     pub(crate) fn inline_instance(
         &mut self,
         module: ModuleId,
@@ -30,191 +47,210 @@ impl Spec {
         actuals: Vec<SortId>,
         span: Span,
     ) -> Result<SortId, Diagnostic> {
-        let Some(source) = self.generic_declaring(module, name) else {
-            let error = Diagnostic::new(
-                Code::UnknownName,
-                span,
-                format!("there is no generic sort `{name}`"),
-            );
-            let generic = self
-                .names
-                .declarers
-                .sort_names()
-                .filter(|other| self.generic_declaring(module, other).is_some());
-            return Err(
-                if self.sorts_named(module, name).is_empty()
-                    && self.names.declarers.of_sort(name).is_empty()
-                {
-                    error
-                        .help("the library has `list`, `set`, `bag`, `map`, `option` and `pair`")
-                        .suggest(name, generic)
-                } else {
-                    error.help(format!(
-                        "`{name}` takes no sorts; to put a tuple after it, write a comma first"
-                    ))
-                },
-            );
-        };
-        self.instance_of_source(module, source, Some(name), actuals, span)
+        match self.generic_declaring(module, name) {
+            Some(source) => self.instantiate_source(module, source, Some(name), actuals, span),
+            None => Err(self.no_generic_sort(module, name, span)),
+        }
     }
 
-    pub(super) fn instance_of_source(
+    fn no_generic_sort(&self, module: ModuleId, name: &str, span: Span) -> Diagnostic {
+        let error =
+            Diagnostic::new(Code::UnknownName, span, format!("there is no generic sort `{name}`"));
+        let declarers = &self.names.declarers;
+
+        let is_ordinary_sort =
+            !self.sorts_named(module, name).is_empty() || !declarers.of_sort(name).is_empty();
+        if is_ordinary_sort {
+            return error.help(format!(
+                "`{name}` takes no sorts; to put a tuple after it, write a comma first"
+            ));
+        }
+        let generic_sorts =
+            declarers.sort_names().filter(|sort| self.generic_declaring(module, sort).is_some());
+        error
+            .help("the library has `list`, `set`, `bag`, `map`, `option` and `pair`")
+            .suggest(name, generic_sorts)
+    }
+
+    /// The sort of tuples with these components, whose instance `module` then imports.
+    pub(crate) fn tuple(
         &mut self,
         module: ModuleId,
-        source: usize,
-        name: Option<&str>,
+        components: &[SortId],
+        span: Span,
+    ) -> Result<SortId, Diagnostic> {
+        let width = components.len();
+        if width > library::TUPLE_WIDTH {
+            let message =
+                format!("a tuple has more components than the limit of {}", library::TUPLE_WIDTH);
+            return Err(Diagnostic::new(Code::Limit, span, message)
+                .help("group some of them, or use more places"));
+        }
+
+        // The library's files have only pairs, and each greater width is written on first use.
+        let name = library::tuple_module(width);
+        if !self.names.library.contains_key(&name) {
+            let file = self.sources.add("<library>/tuples.coopn", &library::tuple_text(width));
+            self.register(file, Origin::Library);
+        }
+        self.instantiate_source(module, self.names.library[&name], None, components.to_vec(), span)
+    }
+
+    /// Has `module` import an instance of a generic source. Returns the instance's copy of the sort
+    /// `sort_name`, or else of the first sort.
+    fn instantiate_source(
+        &mut self,
+        module: ModuleId,
+        source: SourceId,
+        sort_name: Option<&str>,
         actuals: Vec<SortId>,
         span: Span,
     ) -> Result<SortId, Diagnostic> {
-        let error =
-            |message: String, help: &str| Diagnostic::new(Code::Module, span, message).help(help);
-        let generic_name = self.names.sources[source].ast.name.clone();
-        if self.names.reading.contains(&source) {
-            return Err(error(
-                format!("`{generic_name}` cannot be instantiated by a module that it needs"),
-                "inside it, write its sort with no arguments",
-            ));
-        }
-        let generic = self.ensure(source, span).filter(|&generic| {
-            self.modules[generic].class.is_none() && !self.modules[generic].sorts.is_empty()
-        });
-        let Some(generic) = generic else {
-            return Err(error(
-                format!("`{generic_name}` cannot be instantiated inline"),
-                &format!("declare a module `.. As {generic_name} (..);`"),
-            ));
-        };
+        let generic = self.instantiable_module(source, span)?;
+        let generic_name = self.modules[generic].name.clone();
+        let error = |message: String| Diagnostic::new(Code::Module, span, message);
+
         let formals = self.formal_sorts(generic).len();
         if formals != actuals.len() {
-            let message = format!(
-                "`{}` takes {formals} sorts, not {}",
-                name.unwrap_or(&generic_name),
-                actuals.len()
-            );
-            return Err(error(
-                message,
-                "a tuple has brackets of its own, as in `list ((key, natural))`",
-            ));
+            let name = sort_name.unwrap_or(&generic_name);
+            return Err(error(format!("`{name}` takes {formals} sorts, not {}", actuals.len()))
+                .help("a tuple has brackets of its own, as in `list ((key, natural))`"));
         }
-        let instance = self.instance(generic, actuals, span);
+        let instance = self.instance(Instantiation { generic, actuals }, span);
         if instance == generic {
-            return Err(error(
-                format!("`{generic_name}` has too many instances"),
-                "use fewer sorts",
-            ));
+            return Err(
+                error(format!("`{generic_name}` has too many instances")).help("use fewer sorts")
+            );
         }
         self.import(module, instance);
-        let named = self
-            .scope(generic)
-            .sort_names
-            .iter()
-            .find(|(own, ..)| Some(own.as_str()) == name)
-            .map(|&(_, sort, _)| sort);
-        let mut copy = self.copy_into_instance(instance);
-        Ok(self.copied_sort(&mut copy, named.unwrap_or(self.modules[generic].sorts[0])))
-    }
 
-    fn formal_sorts(&self, generic: ModuleId) -> Vec<SortId> {
-        self.scope(generic)
-            .formals
-            .iter()
-            .flat_map(|&formal| self.modules[formal].sorts.iter().copied())
-            .collect()
-    }
-
-    pub(super) fn instance(
-        &mut self,
-        generic: ModuleId,
-        actuals: Vec<SortId>,
-        span: Span,
-    ) -> ModuleId {
-        let key = (generic, actuals);
-        let known = self.names.instances.get(&key).copied();
-        if known.is_none() && self.names.instances.len() >= INSTANCES {
-            let message =
-                format!("generic sorts have more instances than the limit of {INSTANCES}");
-            self.give_up(span, message, "nest fewer generic sorts in one another");
-        }
-        let instance = match known {
-            Some(instance) => instance,
-            // It has the sorts and functions that an instance would have, which is all that callers rely on.
-            None if self.names.given_up => return generic,
-            None => self.new_instance(key, span),
+        let mut declared = self.scope(generic).sort_names.iter();
+        let generic_sort = match declared.find(|declared| Some(declared.name.as_str()) == sort_name)
+        {
+            Some(declared) => declared.sort,
+            None => self.modules[generic].sorts[0],
         };
+        let mut copy = self.copy_into_instance(instance);
+        Ok(self.copied_sort(&mut copy, generic_sort))
+    }
+
+    /// The checked module of a generic source, if that is an ADT with a sort and is not being
+    /// checked now.
+    fn instantiable_module(
+        &mut self,
+        source: SourceId,
+        span: Span,
+    ) -> Result<ModuleId, Diagnostic> {
+        let name = self.names.sources[source].ast.name.clone();
+        let error = |message: String| Diagnostic::new(Code::Module, span, message);
+        if self.names.in_progress.contains(&source) {
+            return Err(error(format!(
+                "`{name}` cannot be instantiated by a module that it needs"
+            ))
+            .help("inside it, write its sort with no arguments"));
+        }
+
+        if let Some(generic) = self.ensure_checked(source, span)
+            && self.modules[generic].class.is_none()
+            && !self.modules[generic].sorts.is_empty()
+        {
+            return Ok(generic);
+        }
+        Err(error(format!("`{name}` cannot be instantiated inline"))
+            .help(format!("declare a module `.. As {name} (..);`")))
+    }
+
+    /// The sorts of all the parameters of a generic module, in order.
+    fn formal_sorts(&self, generic: ModuleId) -> Vec<SortId> {
+        let formals = self.scope(generic).formals.iter();
+        formals.flat_map(|&formal| self.modules[formal].sorts.iter().copied()).collect()
+    }
+
+    /// The module for an instantiation, which is made if there is none yet.
+    ///
+    /// Once a limit is passed, the generic module itself stands in for a new instance. It has the
+    /// sorts and functions that the instance would have, which is all that callers rely on.
+    pub(super) fn instance(&mut self, instantiation: Instantiation, span: Span) -> ModuleId {
+        let instance = match self.names.instances.get(&instantiation) {
+            Some(&known) => known,
+            None => {
+                if self.names.instances.len() >= INSTANCES {
+                    let message =
+                        format!("generic sorts have more instances than the limit of {INSTANCES}");
+                    self.give_up(span, message, "nest fewer generic sorts in one another");
+                }
+                if self.names.given_up {
+                    return instantiation.generic;
+                }
+                self.new_instance(instantiation, span)
+            }
+        };
+
         if !self.scope(instance).finished {
             self.names.unfinished.push(instance);
         }
         instance
     }
 
-    fn new_instance(
-        &mut self,
-        (generic, actuals): (ModuleId, Vec<SortId>),
-        span: Span,
-    ) -> ModuleId {
-        let listed = actuals
-            .iter()
-            .map(|&sort| self.sorts[sort].name.as_str())
-            .collect::<Vec<_>>()
-            .join(", ");
-        let listed = if listed.len() > 200 { "..".to_owned() } else { listed };
-        let name = format!("{} ({listed})", self.modules[generic].name);
+    /// Makes the module for an instantiation, with its sorts but no functions yet.
+    fn new_instance(&mut self, instantiation: Instantiation, span: Span) -> ModuleId {
+        let actuals = || instantiation.actuals.iter().map(|&sort| &self.sorts[sort]);
+        let mut listed = actuals().map(|sort| sort.name.as_str()).collect::<Vec<_>>().join(", ");
+        if listed.len() > LONGEST_ACTUALS {
+            listed = "..".to_owned();
+        }
+        let name = format!("{} ({listed})", self.modules[instantiation.generic].name);
+
         // An instance on a parameter's sort is as generic as the module that mentions it.
-        let abstracted = actuals.iter().any(|&sort| {
-            matches!(
-                self.modules[self.sorts[sort].module].modifier,
-                Modifier::Generic | Modifier::Parameter
-            )
+        let is_still_generic = actuals().any(|sort| {
+            matches!(self.modules[sort.module].modifier, Modifier::Generic | Modifier::Parameter)
         });
-        let modifier = if abstracted { Modifier::Generic } else { Modifier::Effective };
-        let instance = self.new_module(Module { name, span, modifier, ..Module::default() }, false);
-        self.scope_mut(instance).instance = Some((generic, actuals.clone()));
-        self.names.instances.insert((generic, actuals), instance);
+        let modifier = if is_still_generic { Modifier::Generic } else { Modifier::Effective };
+
+        let instance =
+            self.new_module(Module { name, span, modifier, ..Module::default() }, Origin::Project);
+        self.scope_mut(instance).instance = Some(instantiation.clone());
+        self.names.instances.insert(instantiation, instance);
+
         let mut copy = self.copy_into_instance(instance);
         self.copy_sorts(&mut copy);
         for sort in self.modules[instance].sorts.clone() {
             let sort = &mut self.sorts[sort];
-            sort.name = if sort.role == Some(Role::Tuple) {
-                format!("({listed})")
-            } else {
-                format!("{} ({listed})", sort.name)
+            sort.name = match sort.role {
+                Some(Role::Tuple) => format!("({listed})"),
+                _ => format!("{} ({listed})", sort.name),
             };
         }
         instance
     }
 
-    fn copy_into_instance(&self, instance: ModuleId) -> Copy {
-        let (generic, actuals) = self.scope(instance).instance.clone().unwrap_or_default();
+    /// The copy of a generic module into its instance, as if by an `As` clause with nothing after
+    /// it. It maps the formal sorts, and any sorts that the instance has by now.
+    fn copy_into_instance(&self, instance: ModuleId) -> ModuleCopy {
+        let Instantiation { generic, actuals } =
+            self.scope(instance).instance.clone().unwrap_or_default();
         let name =
             Name { text: self.modules[generic].name.clone(), span: self.modules[instance].span };
-        let (morphism, renames, redefined, undefined) = Default::default();
-        let clause = ast::Parent {
-            name,
-            actuals: Some(Vec::new()),
-            morphism,
-            renames,
-            redefined,
-            undefined,
-        };
-        let mut copy = Copy::new(generic, instance, clause);
+        let mut copy = ModuleCopy::new(generic, instance, ast::Parent::new(name, Some(Vec::new())));
+
         copy.sorts.extend(self.formal_sorts(generic).into_iter().zip(actuals));
-        copy.sorts.extend(
-            self.modules[generic]
-                .sorts
-                .iter()
-                .copied()
-                .zip(self.modules[instance].sorts.iter().copied()),
-        );
+        for (&original, &copied) in
+            self.modules[generic].sorts.iter().zip(&self.modules[instance].sorts)
+        {
+            copy.sorts.insert(original, copied);
+        }
         copy
     }
 
-    /// Gives an instance its functions and equations, unless it has them.
+    /// Gives a module its functions and equations, if it is an inline instance that lacks them.
     pub(super) fn finish_instance(&mut self, instance: ModuleId) {
-        if self.scope(instance).instance.is_none()
-            || std::mem::replace(&mut self.scope_mut(instance).finished, true)
-        {
+        let scope = self.scope_mut(instance);
+        if scope.instance.is_none() || scope.finished {
             return;
         }
+        // This is set first, since copying the equations may come back to this instance.
+        scope.finished = true;
+
         let mut copy = self.copy_into_instance(instance);
         self.copy_functions(&mut copy);
         self.settle_shapes(instance);
@@ -224,6 +260,7 @@ impl Spec {
 
     /// Finishes the instances that are waiting, and shows `module` all that they bring.
     pub(crate) fn finish_instances(&mut self, module: ModuleId) {
+        // Finishing one instance may make others.
         let mut finished = Vec::new();
         while !self.names.unfinished.is_empty() {
             for instance in std::mem::take(&mut self.names.unfinished) {
@@ -231,11 +268,13 @@ impl Spec {
                 finished.push(instance);
             }
         }
-        // An instance may have imported another before that one had imports of its own.
-        for owner in finished.into_iter().rev().chain([module]) {
-            for imported in self.scope(owner).imports.clone() {
+
+        // An instance may have been imported before it had all its imports, so each is imported
+        // again, the innermost first.
+        for importer in finished.into_iter().rev().chain([module]) {
+            for imported in self.scope(importer).imports.clone() {
                 if self.scope(imported).instance.is_some() {
-                    self.import(owner, imported);
+                    self.import(importer, imported);
                 }
             }
         }

@@ -1,53 +1,53 @@
-//! Opaque sorts: those with no generators, whose values only a program can make.
+//! Opaque sorts: those with no generators, such as a ticket or a handle.
+//!
+//! The specification cannot build a value of such a sort, so only the program under test makes
+//! them. Each opaque sort gets a class with no methods, and tests then name and pass on its values
+//! as they do objects.
 
 use rustc_hash::FxHashSet;
 
-use crate::{Axiom, AxiomId, Class, ClassId, Head, Primitive, Shape, SortId, Spec, Term, Value};
+use crate::{AxiomId, Class, ClassId, Head, Primitive, Shape, SortId, Spec, Term};
 
 impl Spec {
-    /// Gives a class to each opaque sort that a test can meet, so that tests name its values as they name objects.
+    /// Gives a class to each opaque sort that a test can meet, which is one inside a parameter of a
+    /// concrete class's method.
     pub(super) fn settle_opaque_sorts(&mut self) {
         let methods = self.concrete_classes().flat_map(|class| &self.classes[class].methods);
         let parameters: Vec<SortId> =
             methods.flat_map(|&method| self.methods[method].parameters.clone()).collect();
-        for sort in self.sorts_within(&parameters) {
-            let own = &self.sorts[sort];
-            if own.shape == Shape::Data && own.generators.is_empty() && own.subsorts.is_empty() {
-                let class = self.classes.push(Class {
-                    name: own.name.clone(),
-                    module: own.module,
-                    span: own.span,
-                    sort,
-                    concrete: false,
-                    singleton: false,
-                    opaque: true,
-                    data_type: None,
-                    parents: Vec::new(),
-                    methods: Vec::new(),
-                    places: Vec::new(),
-                    initial: Vec::new(),
-                });
-                self.sorts[sort].shape = Shape::Object(class);
+
+        for id in self.sorts_within(&parameters) {
+            if self.has_no_values(id) {
+                let sort = &self.sorts[id];
+                let class = Class::new(sort.name.clone(), sort.module, sort.span, id);
+                self.new_class(Class { opaque: true, ..class });
             }
         }
     }
 
-    /// These sorts, and those of their values' parts at any depth.
+    /// Whether nothing in the specification builds a value of a sort.
+    pub(super) fn has_no_values(&self, sort: SortId) -> bool {
+        let sort = &self.sorts[sort];
+        sort.shape == Shape::Data && sort.generators.is_empty() && sort.subsorts.is_empty()
+    }
+
+    /// These sorts, and the sorts of their values' parts at any depth, each once.
     pub fn sorts_within(&self, sorts: &[SortId]) -> Vec<SortId> {
-        let (mut seen, mut pending, mut found) = (FxHashSet::default(), sorts.to_vec(), Vec::new());
+        let mut found = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = sorts.to_vec();
         while let Some(sort) = pending.pop() {
             if seen.insert(sort) {
                 found.push(sort);
-                pending.extend(
-                    self.generators(sort)
-                        .flat_map(|generator| &self.functions[generator].arguments),
-                );
+                for generator in self.generators(sort) {
+                    pending.extend(&self.functions[generator].arguments);
+                }
             }
         }
         found
     }
 
-    /// The class that stands for a sort, if that is opaque.
+    /// The class that stands for a sort, if the sort is opaque.
     pub fn opaque_class(&self, sort: SortId) -> Option<ClassId> {
         match self.sorts[sort].shape {
             Shape::Object(class) if self.classes[class].opaque => Some(class),
@@ -55,27 +55,36 @@ impl Spec {
         }
     }
 
-    /// Does an axiom read as if the program made up this variable, of an opaque sort? So it does if the conditions
-    /// only say what the value is not, or if there are none and no operation looks at it.
+    /// Whether an axiom reads as if the program made up the value of a variable, of an opaque sort.
+    ///
+    /// It does if no token gives the value, and the conditions only say what the value is not.
+    /// Where no condition mentions the variable, no operation may look at it either.
     pub fn generates(&self, axiom: AxiomId, variable: usize) -> bool {
-        let axiom: &Axiom = &self.axioms[axiom];
-        let mentions = |term: &&Term| term.variables().any(|own| own == variable);
-        let is_false =
-            |term: &Term| term.head == Head::Constant(Value::Atom(self.truth_generator(false)));
-        let is_negative = |term: &Term| match term.head {
+        let axiom = &self.axioms[axiom];
+        let mentions = |term: &Term| term.variables().any(|mentioned| mentioned == variable);
+        let is_opaque = self.opaque_class(axiom.variables[variable].sort).is_some();
+        if !is_opaque || axiom.pre.iter().any(|arc| mentions(&arc.token)) {
+            return false;
+        }
+
+        let mut conditions =
+            axiom.conditions.iter().filter(|condition| mentions(condition)).peekable();
+        if conditions.peek().is_some() {
+            return conditions.all(|condition| self.is_negative(condition));
+        }
+        let mut subterms = axiom.terms().flat_map(Term::subterms);
+        !subterms.any(|term| term.applies_operation(self) && mentions(term))
+    }
+
+    /// Whether a condition is `a != b`, `not c` or `c = false`.
+    fn is_negative(&self, condition: &Term) -> bool {
+        match condition.head {
             Head::Differ(_) => true,
-            Head::Equal(_) => term.arguments.iter().any(is_false),
-            _ => term.primitive(self) == Some(Primitive::Not),
-        };
-        let is_operation = |term: &Term| {
-            term.function().is_some_and(|function| !self.functions[function].generator)
-        };
-        let mut conditions = axiom.conditions.iter().filter(mentions).peekable();
-        self.opaque_class(axiom.variables[variable].sort).is_some()
-            && !axiom.pre.iter().any(|arc| mentions(&&arc.token))
-            && match conditions.peek() {
-                Some(_) => conditions.all(is_negative),
-                None => !axiom.terms().flat_map(Term::subterms).filter(mentions).any(is_operation),
-            }
+            Head::Equal(_) => condition
+                .arguments
+                .iter()
+                .any(|side| side.head == Head::Constant(self.truth(false))),
+            _ => condition.primitive(self) == Some(Primitive::Not),
+        }
     }
 }

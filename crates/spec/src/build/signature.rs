@@ -1,17 +1,34 @@
-//! Declares a module's own sorts, functions and variables, and works out the shape of each sort.
+//! Declares the sorts, functions, subsorts and variables that a module's text lists, and works out
+//! the shape of each sort.
+//!
+//! A sort's [`Shape`] follows from its generators alone. So a sort with `zero` and `succ _` gets
+//! native numbers and numerals, and a sort with `nil` and `cons _ _` gets the literal `[a, b]`,
+//! whatever they are called.
+//!
+//! A declaration with an error is reported and skipped, and its name is *poisoned*, so that its
+//! uses are not reported too.
 
-use pertinent_syntax::ast::{self, Part, keywords};
+use pertinent_syntax::ast::{self, SortExpr, keywords};
 use pertinent_syntax::{Code, Diagnostic, Name, Span};
 use rustc_hash::FxHashMap;
 
-use super::imports::plain_names;
+use super::mentions::plain_names;
 use crate::limits::SUPERSORTS;
 use crate::{
     Chain, Equality, Freedom, Function, FunctionId, ModuleId, Primitive, Role, Shape, Sort, SortId,
     Spec, library,
 };
 
+/// A task in the depth-first walk over a module's aliases, with the position of an alias.
+enum AliasTask {
+    /// Queue the aliases that it mentions.
+    Visit(usize),
+    /// Declare it, now that those are declared.
+    Declare(usize),
+}
+
 impl Spec {
+    /// Adds a sort with no generators to a module. No name stands for it yet.
     pub(super) fn new_sort(
         &mut self,
         module: ModuleId,
@@ -19,19 +36,17 @@ impl Spec {
         span: Span,
         role: Option<Role>,
     ) -> SortId {
-        let (generators, supersorts, subsorts) = (Vec::new(), Vec::new(), Vec::new());
-        let (shape, equality) = (Shape::Data, Equality::Identity);
         let sort = self.sorts.push(Sort {
             name,
             module,
             span,
-            shape,
+            shape: Shape::Data,
             role,
-            generators,
-            supersorts,
-            subsorts,
-            equality,
-            freedom: Default::default(),
+            generators: Vec::new(),
+            supersorts: Vec::new(),
+            subsorts: Vec::new(),
+            equality: Equality::Identity,
+            freedom: Freedom::Free,
             is_numbered: false,
         });
         self.modules[module].sorts.push(sort);
@@ -40,56 +55,62 @@ impl Spec {
     }
 
     pub(super) fn declare_sorts(&mut self, module: ModuleId, ast: &ast::Module) {
-        let library = self.scope(module).library;
+        let is_library = self.is_library(module);
         for declared in ast.sorts.iter().filter(|sort| sort.alias_of.is_none()) {
-            let role = library::role(&declared.name.text).filter(|_| library);
+            let role = if is_library { library::role(&declared.name.text) } else { None };
             let sort = self.new_sort(module, declared.name.text.clone(), declared.name.span, role);
             self.name_sort(module, &declared.name, sort, declared.public);
         }
-        if library && ast.name == "Strings" {
+        // `string` is a copy of `list`, so it arrives with the role of a list.
+        if is_library && ast.name == "Strings" {
             self.sorts[self.modules[module].sorts[0]].role = Some(Role::Text);
         }
         self.declare_aliases(module, ast);
     }
 
-    /// Declares each alias after those that it mentions, wherever they are written.
+    /// Declares each alias after the aliases that it mentions, wherever those are written.
     fn declare_aliases(&mut self, module: ModuleId, ast: &ast::Module) {
-        let aliases: Vec<_> =
+        let aliases: Vec<(&ast::SortDecl, &SortExpr)> =
             ast.sorts.iter().filter_map(|sort| Some((sort, sort.alias_of.as_ref()?))).collect();
-        let index: FxHashMap<&str, usize> = aliases
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(at, (alias, _))| (alias.name.text.as_str(), at))
-            .collect();
-        let mut entered = vec![false; aliases.len()];
-        let mut pending: Vec<(usize, bool)> =
-            (0..aliases.len()).rev().map(|at| (at, false)).collect();
-        while let Some((at, is_ready)) = pending.pop() {
-            let (alias, meaning) = aliases[at];
-            if is_ready {
-                match self.resolve_sort(module, meaning) {
-                    Ok(sort) => self.name_sort(module, &alias.name, sort, alias.public),
-                    Err(error) => {
-                        let circular = error
-                            .span
-                            .is_some_and(|span| index.contains_key(self.sources.slice(span)));
-                        let help = "an alias cannot contain itself; declare generators";
-                        self.report(module, if circular { error.help(help) } else { error });
-                        self.names.poisoned.insert(alias.name.text.clone());
+        let mut positions: FxHashMap<&str, usize> = FxHashMap::default();
+        for (position, (alias, _)) in aliases.iter().enumerate() {
+            positions.entry(&alias.name.text).or_insert(position);
+        }
+
+        let mut visited = vec![false; aliases.len()];
+        let mut tasks: Vec<AliasTask> = (0..aliases.len()).rev().map(AliasTask::Visit).collect();
+        while let Some(task) = tasks.pop() {
+            match task {
+                AliasTask::Visit(position) if visited[position] => {}
+                AliasTask::Visit(position) => {
+                    visited[position] = true;
+                    tasks.push(AliasTask::Declare(position));
+                    let (_, meaning) = aliases[position];
+                    for (name, _) in plain_names([meaning]) {
+                        tasks.extend(positions.get(name).copied().map(AliasTask::Visit));
                     }
                 }
-            } else if !std::mem::replace(&mut entered[at], true) {
-                pending.push((at, true));
-                pending.extend(
-                    plain_names([meaning])
-                        .iter()
-                        .filter_map(|(name, _)| Some((*index.get(name)?, false))),
-                );
+                AliasTask::Declare(position) => {
+                    let (alias, meaning) = aliases[position];
+                    match self.resolve_sort(module, meaning) {
+                        Ok(sort) => self.name_sort(module, &alias.name, sort, alias.public),
+                        Err(mut error) => {
+                            // An alias that is still unknown at this point lies on a cycle.
+                            let blamed = error.span.map(|span| self.sources.slice(span));
+                            if blamed.is_some_and(|name| positions.contains_key(name)) {
+                                error = error
+                                    .help("an alias cannot contain itself; declare generators");
+                            }
+                            self.report_and_poison(module, &alias.name, error);
+                        }
+                    }
+                }
             }
         }
     }
 
+    /// Adds a function to its module, under each of its keywords, and to its sort if it is a
+    /// generator.
     pub(super) fn new_function(&mut self, function: Function) -> FunctionId {
         let mut words: Vec<String> = keywords(&function.notation).map(str::to_owned).collect();
         words.sort();
@@ -97,11 +118,12 @@ impl Spec {
         if words.is_empty() {
             words.push(String::new());
         }
-        let (module, result, generator) = (function.module, function.result, function.generator);
+
+        let Function { module, result, generator, .. } = function;
         let id = self.functions.push(function);
-        words
-            .into_iter()
-            .for_each(|word| self.names.keywords.entry(word).or_default().insert(module, id));
+        for word in words {
+            self.names.keywords.entry(word).or_default().insert(module, id);
+        }
         self.modules[module].functions.push(id);
         if generator {
             self.sorts[result].generators.push(id);
@@ -109,154 +131,152 @@ impl Spec {
         id
     }
 
-    /// The function of a module that has this notation and profile.
-    pub(super) fn own_function(
-        &self,
-        module: ModuleId,
-        notation: &[Part],
-        arguments: &[SortId],
-        result: SortId,
-    ) -> Option<FunctionId> {
-        self.functions_with(module, keywords(notation).next().unwrap_or_default()).find(|&other| {
-            let other = &self.functions[other];
-            (other.module, &other.notation[..], &other.arguments[..], other.result)
-                == (module, notation, arguments, result)
-        })
-    }
-
     pub(super) fn declare_functions(&mut self, module: ModuleId, ast: &ast::Module) {
-        let inherited = self.modules[module].functions.last().copied();
+        let last_inherited = self.modules[module].functions.last().copied();
         for declared in &ast.functions {
-            if let Err(error) = self.declare_function(module, declared, inherited) {
+            if let Err(error) = self.declare_function(module, declared, last_inherited) {
                 self.report(module, error);
                 self.names.poisoned.extend(keywords(&declared.notation.parts).map(str::to_owned));
             }
         }
     }
 
+    /// Declares one function. The module's functions up to `last_inherited` are copies from its
+    /// parents.
     fn declare_function(
         &mut self,
         module: ModuleId,
         declared: &ast::FunctionDecl,
-        inherited: Option<FunctionId>,
+        last_inherited: Option<FunctionId>,
     ) -> Result<(), Diagnostic> {
         let arguments = self.resolve_sorts(module, &declared.arguments)?;
         let result = self.resolve_sort(module, &declared.result)?;
-        let (name, span) = (declared.notation.name(), declared.notation.span);
-        match self.own_function(module, &declared.notation.parts, &arguments, result) {
+        let name = declared.notation.name();
+        let span = declared.notation.span;
+
+        if let Some(first) =
+            self.function_of_module(module, &declared.notation.parts, &arguments, result)
+        {
             // Declaring again what is inherited adds nothing.
-            Some(first) if Some(first) <= inherited => return Ok(()),
-            Some(first) => {
-                return Err(Diagnostic::new(
-                    Code::Duplicate,
-                    span,
-                    format!("`{name}` is declared twice with the same sorts"),
-                )
+            if last_inherited.is_some_and(|last| first <= last) {
+                return Ok(());
+            }
+            let message = format!("`{name}` is declared twice with the same sorts");
+            return Err(Diagnostic::new(Code::Duplicate, span, message)
                 .related(self.functions[first].span, "first declared here")
                 .help("delete one"));
-            }
-            None => {}
         }
-        let sort = &self.sorts[result];
-        let inherits_literals =
-            !self.scope(module).library && (sort.role.is_some() || sort.is_numeric());
-        if declared.generator
-            && (sort.module != module
-                || inherits_literals
-                || matches!(sort.shape, Shape::Object(_)))
-        {
-            return Err(Diagnostic::new(
-                Code::Module,
-                span,
-                format!("no generator can be added to `{}` here", sort.name),
-            )
-            .help("a sort's generators stand in the module that declares it; declare this under `Operations`"));
+        if declared.generator {
+            self.check_can_add_generator(module, result, span)?;
         }
-        let primitive = library::primitive(&self.modules[module].name, &name, arguments.len())
-            .filter(|_| self.scope(module).library);
-        let ast::FunctionDecl { generator, partial, public, .. } = *declared;
-        let (notation, equations) = (declared.notation.parts.clone(), Vec::new());
+
+        let primitive = if self.is_library(module) {
+            library::primitive(&self.modules[module].name, &name, arguments.len())
+        } else {
+            None
+        };
         self.new_function(Function {
-            notation,
-            arguments,
-            result,
-            module,
             span,
-            generator,
-            partial,
-            public,
-            lacks: None,
+            generator: declared.generator,
+            partial: declared.partial,
+            public: declared.public,
             primitive,
-            equations,
+            ..Function::new(module, declared.notation.parts.clone(), arguments, result)
         });
         Ok(())
     }
 
+    fn check_can_add_generator(
+        &self,
+        module: ModuleId,
+        sort: SortId,
+        span: Span,
+    ) -> Result<(), Diagnostic> {
+        let sort = &self.sorts[sort];
+        // An inherited sort of numbers or of the library has literals, which a new generator's
+        // values would lack.
+        let inherits_literals =
+            !self.is_library(module) && (sort.role.is_some() || sort.is_numeric());
+        if sort.module == module && !inherits_literals && !sort.is_object() {
+            return Ok(());
+        }
+        let message = format!("no generator can be added to `{}` here", sort.name);
+        let help = "a sort's generators stand in the module that declares it; \
+                    declare this under `Operations`";
+        Err(Diagnostic::new(Code::Module, span, message).help(help))
+    }
+
     pub(super) fn declare_subsorts(&mut self, module: ModuleId, ast: &ast::Module) {
         for (lower, upper) in &ast.subsorts {
-            let related =
-                self.resolve_sorts(module, &[lower.clone(), upper.clone()]).and_then(|sorts| {
-                    self.check_subsort(module, sorts[0], sorts[1]).map_err(|(message, help)| {
-                        Diagnostic::new(Code::Subtype, lower.span.to(upper.span), message)
-                            .help(help)
-                    })?;
-                    let above = self.sorts[sorts[1]].supersorts.len();
-                    if self
-                        .subsorts(sorts[0])
-                        .any(|small| self.sorts[small].supersorts.len() + above >= SUPERSORTS)
-                    {
-                        let message = format!(
-                            "a sort would have more supersorts than the limit of {SUPERSORTS}"
-                        );
-                        return Err(Diagnostic::new(Code::Limit, lower.span, message)
-                            .help("merge some of them"));
-                    }
-                    self.relate(sorts[0], sorts[1]);
-                    Ok(())
-                });
-            self.reported(module, related);
+            if let Err(error) = self.declare_subsort(module, lower, upper) {
+                self.report(module, error);
+            }
         }
     }
 
+    fn declare_subsort(
+        &mut self,
+        module: ModuleId,
+        written_lower: &SortExpr,
+        written_upper: &SortExpr,
+    ) -> Result<(), Diagnostic> {
+        let lower = self.resolve_sort(module, written_lower)?;
+        let upper = self.resolve_sort(module, written_upper)?;
+        self.check_subsort(module, lower, upper, written_lower.span.to(written_upper.span))?;
+
+        let added = self.sorts[upper].supersorts.len();
+        if self.subsorts(lower).any(|sort| self.sorts[sort].supersorts.len() + added >= SUPERSORTS)
+        {
+            return Err(too_many_supersorts(written_lower.span));
+        }
+        self.add_subsort(lower, upper);
+        Ok(())
+    }
+
+    /// Checks that a module may make `lower` a subsort of `upper`, as the text at `span` does.
     fn check_subsort(
         &self,
         module: ModuleId,
         lower: SortId,
         upper: SortId,
-    ) -> Result<(), (String, &'static str)> {
+        span: Span,
+    ) -> Result<(), Diagnostic> {
+        let error = |message: String| Diagnostic::new(Code::Subtype, span, message);
         let (small, large) = (&self.sorts[lower], &self.sorts[upper]);
-        let is_class = |sort: &Sort| matches!(sort.shape, Shape::Object(_));
-        let includes = |small: &Sort| match (small.shape, large.shape) {
-            (Shape::Numeric { least }, Shape::Numeric { least: floor }) => least >= floor,
+        if self.is_subsort(upper, lower) {
+            return Err(error(format!(
+                "`{}` and `{}` would each be below the other",
+                small.name, large.name
+            ))
+            .help("delete one of the claims"));
+        }
+        if small.is_object() != large.is_object() {
+            return Err(error("a class type and an algebraic sort cannot be related".to_owned())
+                .help("relate two sorts, or two types"));
+        }
+
+        // A subsort adds its values to the larger sort, as a generator would, unless they are
+        // numbers that the larger sort has already. `None` is below every least number.
+        let adds_no_values = match (small.shape, large.shape) {
+            (Shape::Numeric { least: small_least }, Shape::Numeric { least: large_least }) => {
+                small_least >= large_least
+            }
             _ => false,
         };
-        if self.is_subsort(upper, lower) {
-            Err((
-                format!("`{}` and `{}` would each be below the other", small.name, large.name),
-                "delete one of the claims",
-            ))
-        } else if is_class(small) != is_class(large) {
-            Err((
-                "a class type and an algebraic sort cannot be related".to_owned(),
-                "relate two sorts, or two types",
-            ))
-        } else if !is_class(large)
-            && !includes(small)
-            && (large.module != module || large.role.is_some() || large.is_numeric())
-        {
-            Err((
-                format!("`{}` cannot take in the values of `{}` here", large.name, small.name),
-                "declare a new sort above both",
-            ))
-        } else {
-            Ok(())
+        let can_be_extended = large.module == module && large.role.is_none() && !large.is_numeric();
+        if large.is_object() || adds_no_values || can_be_extended {
+            return Ok(());
         }
+        Err(error(format!("`{}` cannot take in the values of `{}` here", large.name, small.name))
+            .help("declare a new sort above both"))
     }
 
-    pub(super) fn relate(&mut self, lower: SortId, upper: SortId) {
+    /// Makes `lower` a subsort of `upper`, and keeps the relation transitive.
+    pub(super) fn add_subsort(&mut self, lower: SortId, upper: SortId) {
+        let below: Vec<SortId> = self.subsorts(lower).collect();
         let above: Vec<SortId> =
             self.sorts[upper].supersorts.iter().copied().chain([upper]).collect();
-        for small in self.subsorts(lower).collect::<Vec<_>>() {
+        for &small in &below {
             for &large in &above {
                 if !self.is_subsort(small, large) {
                     self.sorts[small].supersorts.push(large);
@@ -266,70 +286,69 @@ impl Spec {
         }
     }
 
+    /// Gives each sort of a module its shape, once its generators and subsorts are all declared.
     pub(super) fn settle_shapes(&mut self, module: ModuleId) {
-        for sort in self.modules[module].sorts.clone() {
+        let sorts = self.modules[module].sorts.clone();
+        for &sort in &sorts {
             if self.sorts[sort].shape == Shape::Data {
                 self.sorts[sort].shape = self.shape_of(sort);
             }
         }
-        self.modules[module]
-            .functions
-            .clone()
-            .into_iter()
-            .for_each(|function| self.settle_primitive(function));
-        for sort in self.modules[module].sorts.clone() {
-            let numeric = self.sorts[sort]
-                .subsorts
-                .iter()
-                .filter(|&&lower| self.sorts[lower].is_numeric())
-                .count();
-            if numeric > 1 && !self.sorts[sort].is_numeric() {
-                let message = format!(
-                    "`{}` has two subsorts whose values are numerals",
-                    self.sorts[sort].name
-                );
+        for function in self.modules[module].functions.clone() {
+            self.settle_primitive(function);
+        }
+
+        // A number does not record its sort, so two sorts of numbers cannot be told apart in a
+        // third.
+        for &sort in &sorts {
+            let sort = &self.sorts[sort];
+            let numeric_subsorts =
+                sort.subsorts.iter().filter(|&&lower| self.sorts[lower].is_numeric());
+            if numeric_subsorts.count() > 1 && !sort.is_numeric() {
+                let message = format!("`{}` has two subsorts whose values are numerals", sort.name);
                 let help = "a numeral could be either; wrap one of them in a generator";
-                self.report(
-                    module,
-                    Diagnostic::new(Code::Subtype, self.sorts[sort].span, message).help(help),
-                );
+                self.report(module, Diagnostic::new(Code::Subtype, sort.span, message).help(help));
             }
         }
     }
 
-    /// Makes the generators and numerals of a sort of numbers native.
+    /// Makes a function native if it is a generator of a sort of numbers, or a constant of one that
+    /// is spelt as a numeral.
     pub(super) fn settle_primitive(&mut self, id: FunctionId) {
         let function = &self.functions[id];
-        if let Shape::Numeric { least } = self.sorts[function.result].shape {
-            self.functions[id].primitive = match (function.generator, function.arguments.len()) {
-                (true, 0) => least.map(Primitive::Numeral),
-                (true, _) => Some(Primitive::Successor),
-                (false, 0) => function.name().parse().ok().map(Primitive::Numeral),
-                (false, _) => function.primitive,
-            };
-        }
+        let Shape::Numeric { least } = self.sorts[function.result].shape else { return };
+        self.functions[id].primitive = match (function.generator, function.arguments.len()) {
+            (true, 0) => least.map(Primitive::Numeral),
+            (true, _) => Some(Primitive::Successor),
+            (false, 0) => function.name().parse().ok().map(Primitive::Numeral),
+            (false, _) => function.primitive,
+        };
     }
 
+    /// The shape that a sort's generators give it. Numbers and chains have just a constant and one
+    /// recursive generator.
     pub(super) fn shape_of(&self, id: SortId) -> Shape {
         let sort = &self.sorts[id];
         if matches!(sort.role, Some(Role::Integer | Role::Decimal)) {
             return Shape::Numeric { least: None };
         }
-        let (&[first, second], []) = (&sort.generators[..], &sort.subsorts[..]) else {
-            return Shape::Data;
-        };
-        let (empty, link) = if self.functions[first].arguments.is_empty() {
-            (first, second)
-        } else {
-            (second, first)
-        };
-        if !self.functions[empty].arguments.is_empty() {
+        if !sort.subsorts.is_empty() {
             return Shape::Data;
         }
+
+        let is_constant = |function: FunctionId| self.functions[function].arguments.is_empty();
+        let (empty, link) = match sort.generators[..] {
+            [first, second] if is_constant(first) => (first, second),
+            [first, second] if is_constant(second) => (second, first),
+            _ => return Shape::Data,
+        };
+
         match self.functions[link].arguments[..] {
-            [only] if only == id && sort.freedom == Freedom::Free => Shape::Numeric {
-                least: Some(self.functions[empty].name().parse::<u32>().map_or(0, i64::from)),
-            },
+            [only] if only == id && sort.freedom == Freedom::Free => {
+                // The numbers start at 0, unless the constant is spelt as another numeral.
+                let least = self.functions[empty].name().parse::<u32>().unwrap_or(0);
+                Shape::Numeric { least: Some(i64::from(least)) }
+            }
             [left, right] if (left == id) != (right == id) => {
                 Shape::Chain(Chain { empty, link, reversed: left == id })
             }
@@ -342,11 +361,8 @@ impl Spec {
 
     pub(super) fn declare_variables(&mut self, module: ModuleId, ast: &ast::Module) {
         for (name, sort) in &ast.variables {
-            let declared = self
-                .resolve_sort(module, sort)
-                .and_then(|sort| self.declare_variable(module, name, sort));
-            if self.reported(module, declared).is_none() {
-                self.names.poisoned.insert(name.text.clone());
+            if let Err(error) = self.declare_variable(module, name, sort) {
+                self.report_and_poison(module, name, error);
             }
         }
     }
@@ -355,8 +371,9 @@ impl Spec {
         &mut self,
         module: ModuleId,
         name: &Name,
-        sort: SortId,
+        sort: &SortExpr,
     ) -> Result<(), Diagnostic> {
+        let sort = self.resolve_sort(module, sort)?;
         match self.scope_mut(module).variables.insert(name.text.clone(), sort) {
             Some(first) if first != sort => {
                 let message = format!(
@@ -369,4 +386,9 @@ impl Spec {
             _ => Ok(()),
         }
     }
+}
+
+pub(super) fn too_many_supersorts(span: Span) -> Diagnostic {
+    let message = format!("a sort would have more supersorts than the limit of {SUPERSORTS}");
+    Diagnostic::new(Code::Limit, span, message).help("merge some of them")
 }

@@ -1,15 +1,22 @@
-//! Checks the variables of a rule. They need no declaration, so any misspelt name is read as one.
+//! Checks the variables of an axiom, an equation or a theorem for signs of a slip.
+//!
+//! Variables need no declaration, so any misspelt name is read as one, and the clause then says
+//! something else than was meant. The checks here are guesses at that. Declaring a variable under
+//! `Where` says that it is meant, and turns an error into a warning or into nothing.
 
 use pertinent_syntax::{Code, Diagnostic, closest, listing};
 
 use crate::read::{member_hint, written};
-use crate::{Axiom, Head, ModuleId, Spec, Term, Variable, schedule};
+use crate::schedule::{self, Rule};
+use crate::{Axiom, Function, Head, ModuleId, Spec, Term, Variable};
 
-/// Generators of a sort that a variable's name is compared with.
-const COMPARED: usize = 500;
+/// How many generators of a sort a variable's name is compared with. It keeps a huge enumeration
+/// from making each clause slow.
+const GENERATORS_COMPARED: usize = 500;
 
 impl Spec {
-    /// Warns of each undeclared variable that was probably meant as something else. `terms` are all of the rule's.
+    /// Warns of each undeclared variable that was probably meant as something else. `terms` are all
+    /// the terms of the clause, its `conditions` included.
     pub(super) fn check_spelling<'t>(
         &mut self,
         module: ModuleId,
@@ -18,128 +25,159 @@ impl Spec {
         terms: impl Iterator<Item = &'t Term>,
     ) {
         let mut uses = vec![0usize; variables.len()];
-        terms.flat_map(Term::variables).for_each(|variable| uses[variable] += 1);
-        let equated = conditions
-            .iter()
-            .filter(|condition| matches!(condition.head, Head::Equal(_)))
-            .flat_map(|equation| &equation.arguments);
-        let equated: Vec<&Head> = equated.map(|side| &side.head).collect();
-        for (at, variable) in variables
-            .iter()
-            .enumerate()
-            .filter(|(_, variable)| !variable.declared && written(&variable.name) != "_")
-        {
-            let Variable { name, span, .. } = variable;
-            let warning = |message: String| Diagnostic::new(Code::Spelling, *span, message);
+        for variable in terms.flat_map(Term::variables) {
+            uses[variable] += 1;
+        }
+        let equations = conditions.iter().filter(|condition| condition.is_equation());
+        let sides: Vec<&Term> = equations.flat_map(|equation| &equation.arguments).collect();
+
+        for (index, variable) in variables.iter().enumerate() {
+            let Variable { name, span, declared, .. } = variable;
+            if *declared || written(name) == "_" {
+                continue;
+            }
+
             if let Some(help) = self.constant_meant(variable) {
-                self.report(
-                    module,
-                    warning(format!("`{name}` is read as a variable, which matches any value"))
-                        .help(help),
-                );
-            } else if uses[at] == 1 && equated.contains(&&Head::Variable(at)) {
-                let known =
-                    variables.iter().map(|other| other.name.as_str()).chain(self.keywords(module));
-                let warning = warning(format!(
+                let message = format!("`{name}` is read as a variable, which matches any value");
+                self.report(module, Diagnostic::new(Code::Spelling, *span, message).help(help));
+            } else if uses[index] == 1
+                && sides.iter().any(|side| side.head == Head::Variable(index))
+            {
+                let message = format!(
                     "`{name}` is a variable that stands only here, so this condition tests nothing"
-                ))
-                .help("correct the name, or delete the condition")
-                .suggest(name, known);
+                );
+                let variable_names = variables.iter().map(|variable| variable.name.as_str());
+                let warning = Diagnostic::new(Code::Spelling, *span, message)
+                    .help("correct the name, or delete the condition")
+                    .suggest(name, variable_names.chain(self.keywords(module)));
                 self.report(module, warning);
             }
         }
     }
 
-    /// A hint, if the variable is named almost like a constant of its sort, or like one that is private.
-    fn constant_meant(&self, Variable { name, sort, .. }: &Variable) -> Option<String> {
-        let is_constant =
-            |function: &&crate::Function| function.arguments.is_empty() && function.result == *sort;
+    /// A hint, if a variable is named almost like a constant of its sort, or exactly like one that
+    /// is private.
+    fn constant_meant(&self, variable: &Variable) -> Option<String> {
+        let Variable { name, sort, .. } = variable;
+        // Real variables mostly have one or two letters.
         if name.len() < 3 {
             return None;
         }
-        if let Some(hidden) = self
-            .hidden_function(name)
-            .map(|id| &self.functions[id])
-            .filter(is_constant)
-            .filter(|hidden| !hidden.public)
+
+        if let Some(namesake) = self.any_function_with(name).map(|id| &self.functions[id])
+            && !namesake.public
+            && namesake.arguments.is_empty()
+            && namesake.result == *sort
         {
-            return Some(format!(
-                "the constant `{name}` is private to `{}`",
-                self.modules[hidden.module].name
-            ));
+            let owner = &self.modules[namesake.module].name;
+            return Some(format!("the constant `{name}` is private to `{owner}`"));
         }
-        let constants = self
-            .generators(*sort)
-            .take(COMPARED)
-            .map(|id| &self.functions[id])
-            .filter(|function| function.arguments.is_empty());
-        // Short words are too often one letter apart by chance.
-        let constant = closest(name, constants.map(crate::Function::name))
-            .filter(|constant| name.len() > 3 || constant.eq_ignore_ascii_case(name))?;
+
+        let generators =
+            self.generators(*sort).take(GENERATORS_COMPARED).map(|id| &self.functions[id]);
+        let constants = generators.filter(|generator| generator.arguments.is_empty());
+        let constant = closest(name, constants.map(Function::name))?;
+        // Words of three letters are too often one letter apart by chance.
+        if name.len() == 3 && !constant.eq_ignore_ascii_case(name) {
+            return None;
+        }
         Some(format!("did you mean `{constant}`? If not, declare it under `Where`"))
     }
 
-    /// A variable that nothing determines stands for any value. That is a slip unless it is declared.
+    /// Checks each *free* variable of an axiom: one that nothing determines even when every
+    /// argument is given, so that it stands for any value.
+    ///
+    /// A free variable is *constrained* if it stands in an argument, in a token that is taken or in
+    /// an equation, as `k` does in `n = 2 * k`. The solver can then find its value, so it is
+    /// usually meant.
     pub(super) fn check_bound(
         &mut self,
         module: ModuleId,
         axiom: &Axiom,
     ) -> Result<(), Diagnostic> {
-        let rules = schedule::axiom(self, axiom, &vec![true; axiom.arguments.len()], true);
-        let mut free: Vec<usize> = rules.iter().flat_map(schedule::Rule::chosen).collect();
+        let all_given = vec![true; axiom.arguments.len()];
+        let rules = schedule::axiom(self, axiom, &all_given, true);
+        let mut free: Vec<usize> = rules.iter().flat_map(Rule::chosen).collect();
         free.sort();
         free.dedup();
-        // The solver finds a variable that stands in an argument, a token or an equation, as in `n = 2 * k`.
-        let equations =
-            axiom.conditions.iter().filter(|condition| matches!(condition.head, Head::Equal(_)));
-        let constraining =
-            axiom.arguments.iter().chain(axiom.pre.iter().map(|arc| &arc.token)).chain(equations);
-        let constrained: Vec<usize> = constraining.flat_map(Term::variables).collect();
-        for variable in free.iter().filter(|&variable| {
-            !constrained.contains(variable) || !axiom.variables[*variable].declared
-        }) {
-            let Variable { name, declared, span, sort } = &axiom.variables[*variable];
-            let bound = axiom
-                .variables
-                .iter()
-                .enumerate()
-                .skip(1)
-                .filter(|(at, _)| !free.contains(at))
-                .map(|(_, other)| other.name.as_str());
-            let bound: Vec<&str> = bound.filter(|name| written(name) != "_").collect();
-            let message = format!("nothing binds `{}`, so it stands for any value", written(name));
-            if let Some(hint) = member_hint(self, module, name)
-                .filter(|_| !declared && !constrained.contains(variable))
-            {
-                return Err(Diagnostic::new(Code::Unbound, *span, message).help(hint));
+
+        let tokens = axiom.pre.iter().map(|arc| &arc.token);
+        let equations = axiom.conditions.iter().filter(|condition| condition.is_equation());
+        let constraints = axiom.arguments.iter().chain(tokens).chain(equations);
+        let constrained: Vec<usize> = constraints.flat_map(Term::variables).collect();
+
+        for &index in &free {
+            let variable = &axiom.variables[index];
+            let is_constrained = constrained.contains(&index);
+            if is_constrained && !looks_misspelt(axiom, index) {
+                continue;
             }
-            if written(name) == "_" {
-                if constrained.contains(variable) {
-                    continue;
-                }
-                return Err(Diagnostic::new(Code::Unbound, *span, message)
-                    .help("`_` only matches; write a value here"));
-            }
-            if *declared {
-                let help = format!(
-                    "take it from a parameter or a token, or give a condition `{name} = ..`; this axiom binds {}",
-                    listing(&bound)
-                );
-                self.report(module, Diagnostic::new(Code::FreeVariable, *span, message).help(help));
-            } else if !constrained.contains(variable)
-                || axiom.terms().flat_map(Term::variables).filter(|used| used == variable).count()
-                    == 1
-                    && name.len() > 2
+
+            let bound = bound_names(axiom, &free);
+            if variable.declared {
+                self.report(module, free_variable_warning(variable, &bound));
+            } else if !is_constrained && let Some(hint) = member_hint(self, module, &variable.name)
             {
-                return Err(Diagnostic::new(Code::Unbound, *span, message)
-                    .help(format!(
-                        "this axiom binds {}; if any value is meant, add `Where {name} : {};`",
-                        listing(&bound),
-                        self.sorts[*sort].name
-                    ))
-                    .suggest(name, bound.iter().copied().chain(self.keywords(module))));
+                return Err(nothing_binds(Code::Unbound, variable).help(hint));
+            } else {
+                return Err(self.unbound_in_axiom(module, variable, &bound));
             }
         }
         Ok(())
     }
+
+    /// The error for an undeclared free variable. `bound` are the variables that it may be a slip
+    /// for.
+    fn unbound_in_axiom(
+        &self,
+        module: ModuleId,
+        variable: &Variable,
+        bound: &[&str],
+    ) -> Diagnostic {
+        let error = nothing_binds(Code::Unbound, variable);
+        let name = &variable.name;
+        if written(name) == "_" {
+            return error.help("`_` only matches; write a value here");
+        }
+        let help = format!(
+            "this axiom binds {}; if any value is meant, add `Where {name} : {};`",
+            listing(bound),
+            self.sorts[variable.sort].name
+        );
+        error.help(help).suggest(name, bound.iter().copied().chain(self.keywords(module)))
+    }
+}
+
+/// Whether a variable is an undeclared word of three letters or more that stands just once in its
+/// axiom.
+fn looks_misspelt(axiom: &Axiom, index: usize) -> bool {
+    let Variable { name, declared, .. } = &axiom.variables[index];
+    let uses = axiom.terms().flat_map(Term::variables).filter(|&used| used == index).count();
+    !declared && written(name).len() > 2 && uses == 1
+}
+
+/// The written names of the variables of an axiom that are not `free`, apart from `Self` and `_`.
+fn bound_names<'a>(axiom: &'a Axiom, free: &[usize]) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for (index, variable) in axiom.variables.iter().enumerate() {
+        if index != Axiom::SELF && !free.contains(&index) && written(&variable.name) != "_" {
+            names.push(variable.name.as_str());
+        }
+    }
+    names
+}
+
+fn nothing_binds(code: Code, variable: &Variable) -> Diagnostic {
+    let message =
+        format!("nothing binds `{}`, so it stands for any value", written(&variable.name));
+    Diagnostic::new(code, variable.span, message)
+}
+
+fn free_variable_warning(variable: &Variable, bound: &[&str]) -> Diagnostic {
+    let help = format!(
+        "take it from a parameter or a token, or give a condition `{} = ..`; this axiom binds {}",
+        variable.name,
+        listing(bound)
+    );
+    nothing_binds(Code::FreeVariable, variable).help(help)
 }

@@ -1,260 +1,210 @@
-//! Turns the winning reading of a phrase into terms, with literals spelt out and constants folded.
+//! Turns the winning parse tree of a phrase into terms.
+//!
+//! Literals become values, and so does a generator that is applied to values: this is *folding*. It
+//! keeps a long literal from becoming a deep term, and from being evaluated again at each use.
 
 use dashu_int::IBig;
-use pertinent_syntax::{Code, Diagnostic, Kind, Span};
+use pertinent_syntax::{Code, Diagnostic, Span};
+use rustc_hash::FxHashSet;
 
-use super::mixfix::{FUEL, Form, Node, Reader};
-use super::{Attempt, Goal};
+use super::ReadTerms;
+use super::mixfix::{MixfixParser, NodeId, NodeKind, ParseNode};
 use crate::decimal::{self, PLACES};
-use crate::{FunctionId, Head, Primitive, Role, Shape, SortId, Term, Value, Variable, deep};
+use crate::{Chain, FunctionId, Head, Primitive, Role, Shape, Sort, Term, Value, deep};
 
-/// Applications inside one another in a term. A literal made of constants counts as one.
-const DEPTH: usize = 2_000;
-/// Digits in a numeral.
-const DIGITS: usize = 10_000;
+/// The most applications inside one another in a term, where a folded literal counts as one. It
+/// lets later phases recurse over a term.
+const MAX_DEPTH: usize = 2_000;
+/// The most digits in a numeral. Converting and printing a number take more than linear time.
+const MAX_DIGITS: usize = 10_000;
 
-impl Reader<'_> {
-    pub(super) fn attempt(&mut self, goal: &Goal) -> Attempt {
-        let reading = self.read_goal(goal);
-        if self.fuel == 0 {
-            let message = format!(
-                "this term is too long or too ambiguous to read within the limit of {FUEL} steps"
-            );
-            let error = Diagnostic::new(Code::Limit, self.span, message);
-            return Attempt::Failed(error.help("add brackets, or name a part with an operation"));
+impl MixfixParser<'_> {
+    /// The terms for the root of a phrase, whose variables are all known.
+    pub(super) fn build_terms(&self, root: NodeId) -> Result<ReadTerms, Diagnostic> {
+        match self.nodes[root].kind {
+            NodeKind::Row(choice) => {
+                Ok(ReadTerms { choice, terms: self.terms(&self.nodes[root].children, 0)? })
+            }
+            _ => Ok(ReadTerms { choice: 0, terms: vec![self.term(root, 0)?] }),
         }
-        let Some(reading) = reading else {
-            let learnt = self.learn_from_parts(goal);
-            return if learnt.is_empty() { self.explain(goal) } else { Attempt::Learnt(learnt) };
-        };
-        let disputed = reading.rivals.map(|(node, _)| self.nodes[node].range);
-        let learnt =
-            self.new_variables(reading.node, reading.rivals.map(|(_, rival)| rival), disputed);
-        if !learnt.is_empty() {
-            return Attempt::Learnt(learnt);
-        }
-        if let Some(rivals) = reading.rivals {
-            return self.ambiguity(rivals);
-        }
-        let node = &self.nodes[reading.node];
-        let terms = match node.form {
-            Form::Row(choice) => node
-                .children
-                .iter()
-                .map(|&child| self.term(child, 0))
-                .collect::<Result<_, _>>()
-                .map(|terms| (choice, terms)),
-            _ => self.term(reading.node, 0).map(|term| (0, vec![term])),
-        };
-        terms.map_or_else(Attempt::Failed, |(choice, terms)| Attempt::Read(choice, terms))
     }
 
-    /// The variables of the first part that can be read alone: the left of an equation, or a call. They may be
-    /// what an `=` between two variables elsewhere in the phrase waits for.
-    fn learn_from_parts(&mut self, goal: &Goal) -> Vec<Variable> {
-        let whole = self.unwrapped(self.whole());
-        let equals = self
-            .top_level(whole)
-            .find(|&at| self.tokens[at].is("=") && matches!(goal, Goal::Equation | Goal::Claim));
-        let is_call = |&at: &usize| {
-            self.tokens[at].is("(")
-                && !self.opens[at - 1].is_empty()
-                && self.tokens[at - 1].kind == Kind::Word
-        };
-        let calls = (1..self.tokens.len()).filter(is_call).map(|at| (at - 1, self.group_at(at).1));
-        let parts: Vec<_> = equals.map(|at| (whole.0, at)).into_iter().chain(calls).collect();
-        let learn = |part| {
-            let reading = self.read_any(part).filter(|reading| reading.rivals.is_none())?;
-            Some(self.new_variables(reading.node, None, None)).filter(|learnt| !learnt.is_empty())
-        };
-        parts.into_iter().find_map(learn).unwrap_or_default()
+    fn terms(&self, nodes: &[NodeId], depth: usize) -> Result<Vec<Term>, Diagnostic> {
+        nodes.iter().map(|&node| self.term(node, depth)).collect()
     }
 
-    /// The names in a reading, in written order.
-    pub(super) fn names(&self, node: usize) -> Vec<&Node> {
-        let (mut names, mut pending) = (Vec::new(), vec![node]);
-        while let Some(node) = pending.pop().map(|node| &self.nodes[node]) {
-            names.extend(matches!(node.form, Form::Name).then_some(node));
-            pending.extend(node.children.iter().rev());
+    /// The term for a node that lies inside `depth` others.
+    fn term(&self, node: NodeId, depth: usize) -> Result<Term, Diagnostic> {
+        let ParseNode { ref kind, ref children, sort, range } = self.nodes[node];
+        let span = self.span_of(range);
+        if depth > MAX_DEPTH {
+            return Err(too_deep(span));
         }
-        names
+        let arguments = deep(|| self.terms(children, depth + 1))?;
+
+        let text = &self.tokens[range.start].text;
+        let head = match kind {
+            NodeKind::Term(Head::Apply(function)) => {
+                return Ok(self.apply(*function, arguments, span));
+            }
+            NodeKind::Term(head) => head.clone(),
+            NodeKind::Numeral => Head::Constant(numeral(text, &self.spec.sorts[sort], span)?),
+            NodeKind::Text => Head::Constant(string(text, &self.spec.sorts[sort])),
+            NodeKind::Collection => {
+                return self.collection(&self.spec.sorts[sort], &arguments, depth, span);
+            }
+            NodeKind::Variable => {
+                let position = self.variables.iter().position(|variable| variable.name == *text);
+                Head::Variable(position.unwrap_or_default())
+            }
+            NodeKind::Row(_) => unreachable!("a row is only ever the root of a phrase"),
+        };
+        Ok(Term { head, arguments, sort, span })
     }
 
-    /// The variables that a reading brings in. Among `disputed` tokens, a sort counts only if it is declared,
-    /// or if defaults apply and the rival agrees.
-    fn new_variables(
+    /// The term for `[a, b]`, `{a, b}` or `{k: v}`, from the parts of all its items in written
+    /// order.
+    fn collection(
         &self,
-        node: usize,
-        rival: Option<usize>,
-        disputed: Option<(usize, usize)>,
-    ) -> Vec<Variable> {
-        let rival = rival.map(|rival| self.names(rival)).unwrap_or_default();
-        let mut learnt: Vec<Variable> = Vec::new();
-        for node in self.names(node) {
-            let token = &self.tokens[node.range.0];
-            let declared = self.spec.scope(self.module).variables.contains_key(&token.text);
-            // A reading records only one of its disputes, so nothing is certain while there is any.
-            let agreed = |(start, end)| {
-                !(start..end).contains(&node.range.0)
-                    || rival
-                        .iter()
-                        .any(|other| (other.range, other.sort) == (node.range, node.sort))
-            };
-            let certain = declared || disputed.is_none_or(|range| self.defaults && agreed(range));
-            if certain
-                && !self.variables.iter().chain(&learnt).any(|variable| variable.name == token.text)
-            {
-                learnt.push(Variable {
-                    name: token.text.clone(),
-                    sort: node.sort,
-                    declared,
-                    span: token.span,
-                });
-            }
-        }
-        learnt
-    }
-
-    fn term(&self, node: usize, depth: usize) -> Result<Term, Diagnostic> {
-        let Node { form, children, sort, range } = &self.nodes[node];
-        let (sort, span) = (*sort, self.span_of(*range));
-        let too_deep = || {
-            Diagnostic::new(
-                Code::Limit,
-                span,
-                format!("this term nests deeper than the limit of {DEPTH}"),
-            )
-            .help("name a part with an operation")
+        sort: &Sort,
+        parts: &[Term],
+        depth: usize,
+        span: Span,
+    ) -> Result<Term, Diagnostic> {
+        let Shape::Chain(chain) = sort.shape else {
+            unreachable!("a collection is read only at the sort of a chain")
         };
-        if depth > DEPTH {
-            return Err(too_deep());
+        let items: Vec<Vec<Term>> =
+            parts.chunks(self.spec.item_sorts(chain).len()).map(<[Term]>::to_vec).collect();
+
+        // The generator of a set or a map would keep a duplicate, which its operation drops.
+        let may_have_duplicates = sort.is_unordered() && !self.are_distinct_constants(sort, &items);
+        let adder = if may_have_duplicates { self.adder(sort) } else { None };
+
+        let is_folded =
+            adder.is_none() && self.can_fold(chain.link) && parts.iter().all(Term::is_constant);
+        if !is_folded && depth + items.len() > MAX_DEPTH {
+            return Err(too_deep(span));
         }
-        let arguments: Vec<Term> = deep(|| {
-            children.iter().map(|&child| self.term(child, depth + 1)).collect::<Result<_, _>>()
-        })?;
-        let text = &self.tokens[range.0].text;
-        let constant = |value| Term::leaf(Head::Constant(value), sort, span);
-        Ok(match (form, self.spec.sorts[sort].shape) {
-            (Form::Term(Head::Apply(function)), _) => self.apply(*function, arguments, span),
-            (Form::Term(head), _) => Term { head: head.clone(), arguments, sort, span },
-            (Form::Numeral, _) if text.len() > DIGITS => {
-                return Err(Diagnostic::new(
-                    Code::Limit,
-                    span,
-                    format!("this numeral is longer than the limit of {DIGITS} digits"),
-                )
-                .help("use a smaller one"));
+        Ok(match adder {
+            Some(adder) => self.add_one_by_one(chain, adder, items, span),
+            None => {
+                chain.fold(items, |generator, arguments| self.apply(generator, arguments, span))
             }
-            (Form::Numeral, _)
-                if text
-                    .split_once('.')
-                    .is_some_and(|(_, places)| places.len() > PLACES as usize) =>
-            {
-                let message = format!("this numeral has more places than the limit of {PLACES}");
-                return Err(Diagnostic::new(Code::Limit, span, message).help("round it"));
-            }
-            (Form::Numeral, _) if self.spec.sorts[sort].role == Some(Role::Decimal) => {
-                constant(Value::number(decimal::parse(text, PLACES).unwrap_or_default()))
-            }
-            (Form::Numeral, _) => constant(Value::number(text.parse::<IBig>().unwrap_or_default())),
-            (Form::Text, shape) => {
-                let mut characters =
-                    text.chars().map(|character| Value::Small(i64::from(u32::from(character))));
-                constant(match shape {
-                    Shape::Chain(chain) => chain.fold(
-                        characters.map(|character| vec![character]).collect(),
-                        Value::construct,
-                    ),
-                    _ => characters.next().unwrap_or(Value::Small(0)),
-                })
-            }
-            (Form::Literal, Shape::Chain(chain)) => {
-                let items: Vec<Vec<Term>> = arguments
-                    .chunks(self.spec.item_sorts(chain).len())
-                    .map(<[Term]>::to_vec)
-                    .collect();
-                let adder = self.adder(sort).filter(|_| !self.distinct_constants(sort, &items));
-                let folds = adder.is_none()
-                    && self.folds(chain.link)
-                    && arguments.iter().all(|item| matches!(item.head, Head::Constant(_)));
-                if !folds && depth + items.len() > DEPTH {
-                    return Err(too_deep());
-                }
-                match adder {
-                    Some(add) => items.into_iter().fold(
-                        self.apply(chain.empty, Vec::new(), span),
-                        |rest, item| {
-                            self.apply(add, std::iter::once(rest).chain(item).collect(), span)
-                        },
-                    ),
-                    None => chain
-                        .fold(items, |generator, arguments| self.apply(generator, arguments, span)),
-                }
-            }
-            _ => Term::leaf(
-                Head::Variable(
-                    self.variables
-                        .iter()
-                        .position(|variable| variable.name == *text)
-                        .unwrap_or_default(),
-                ),
-                sort,
-                span,
-            ),
         })
     }
 
-    /// The operation that adds an item to a set, bag or map.
-    fn adder(&self, sort: SortId) -> Option<FunctionId> {
-        let sort = &self.spec.sorts[sort];
-        // The library declares it first, which holds even where it is renamed.
-        let mut operations = self.spec.modules[sort.module]
-            .functions
-            .iter()
-            .copied()
-            .skip_while(|function| *function != sort.generators[0]);
-        operations.nth(1).filter(|_| matches!(sort.role, Some(Role::Set | Role::Bag | Role::Map)))
+    /// The term `add (add (empty, a), b)`.
+    fn add_one_by_one(
+        &self,
+        chain: Chain,
+        adder: FunctionId,
+        items: Vec<Vec<Term>>,
+        span: Span,
+    ) -> Term {
+        let mut collection = self.apply(chain.empty, Vec::new(), span);
+        for mut arguments in items {
+            arguments.insert(0, collection);
+            collection = self.apply(adder, arguments, span);
+        }
+        collection
     }
 
-    /// Are these items plainly different from each other, so that they need not be added one by one?
-    fn distinct_constants(&self, sort: SortId, items: &[Vec<Term>]) -> bool {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let is_plain = |term: &Term| {
-            self.spec.sorts[term.sort].is_numeric()
-                || self.spec.sorts[term.sort].role == Some(Role::Text)
-        };
-        let is_bag = self.spec.sorts[sort].role == Some(Role::Bag);
-        items.iter().all(
-            |item| matches!(&item[0].head, Head::Constant(key) if is_bag || is_plain(&item[0]) && seen.insert(key)),
-        )
+    /// The operation that adds an item to a set, a bag or a map.
+    fn adder(&self, sort: &Sort) -> Option<FunctionId> {
+        // The library declares it straight after the first generator. Unlike its name, that holds
+        // even where it is renamed.
+        let functions = &self.spec.modules[sort.module].functions;
+        let first_generator =
+            functions.iter().position(|&function| function == sort.generators[0])?;
+        functions.get(first_generator + 1).copied()
     }
 
-    /// Is an application of this generator to constants sure to be a constant?
-    fn folds(&self, function: FunctionId) -> bool {
+    /// Whether the items of a set, or the keys of a map, are constants that plainly differ. A bag
+    /// may repeat its constants.
+    fn are_distinct_constants(&self, collection: &Sort, items: &[Vec<Term>]) -> bool {
+        let mut seen = FxHashSet::default();
+        items.iter().all(|item| {
+            let Head::Constant(key) = &item[0].head else { return false };
+            // Any other sort may have an `=` that equates different values.
+            let key_sort = &self.spec.sorts[item[0].sort];
+            let is_compared_by_identity =
+                key_sort.is_numeric() || key_sort.role == Some(Role::Text);
+            collection.role == Some(Role::Bag) || (is_compared_by_identity && seen.insert(key))
+        })
+    }
+
+    /// Whether applying a function to values is sure to build a value. Until its module is
+    /// finished, a generator may still get equations.
+    fn can_fold(&self, function: FunctionId) -> bool {
         let function = &self.spec.functions[function];
         function.generator
             && function.equations.is_empty()
             && self.spec.scope(function.module).finished
     }
 
-    fn apply(&self, id: FunctionId, arguments: Vec<Term>, span: Span) -> Term {
-        let function = &self.spec.functions[id];
-        let values: Option<Vec<Value>> = arguments
-            .iter()
-            .map(|argument| match &argument.head {
-                Head::Constant(value) => Some(value.clone()),
-                _ => None,
-            })
-            .collect();
-        let folded = values.and_then(|values| match function.primitive {
+    /// Applies a function to terms, and folds the result if it can.
+    fn apply(&self, function: FunctionId, arguments: Vec<Term>, span: Span) -> Term {
+        let sort = self.spec.functions[function].result;
+        match self.folded(function, &arguments) {
+            Some(value) => Term::leaf(Head::Constant(value), sort, span),
+            None => Term { head: Head::Apply(function), arguments, sort, span },
+        }
+    }
+
+    /// The value of an application, if it is known with no evaluation.
+    fn folded(&self, function: FunctionId, arguments: &[Term]) -> Option<Value> {
+        let mut values = Vec::new();
+        for argument in arguments {
+            let Head::Constant(value) = &argument.head else { return None };
+            values.push(value.clone());
+        }
+
+        match self.spec.functions[function].primitive {
             Some(Primitive::Numeral(number)) => Some(Value::Small(number)),
             Some(Primitive::Successor) => Some(Value::number(values[0].as_number()? + 1)),
             Some(Primitive::Negate) => Some(Value::number(-values[0].as_number()?)),
-            _ => self.folds(id).then(|| Value::construct(id, values)),
-        });
-        match folded {
-            Some(value) => Term::leaf(Head::Constant(value), function.result, span),
-            None => Term { head: Head::Apply(id), arguments, sort: function.result, span },
+            _ if self.can_fold(function) => Some(Value::construct(function, values)),
+            _ => None,
         }
+    }
+}
+
+fn too_deep(span: Span) -> Diagnostic {
+    let message = format!("this term nests deeper than the limit of {MAX_DEPTH}");
+    Diagnostic::new(Code::Limit, span, message).help("name a part with an operation")
+}
+
+/// The value of a numeral at a sort of numbers.
+fn numeral(text: &str, sort: &Sort, span: Span) -> Result<Value, Diagnostic> {
+    if text.len() > MAX_DIGITS {
+        let message = format!("this numeral is longer than the limit of {MAX_DIGITS} digits");
+        return Err(Diagnostic::new(Code::Limit, span, message).help("use a smaller one"));
+    }
+    if let Some((_, fraction)) = text.split_once('.')
+        && fraction.len() > PLACES as usize
+    {
+        let message = format!("this numeral has more places than the limit of {PLACES}");
+        return Err(Diagnostic::new(Code::Limit, span, message).help("round it"));
+    }
+
+    let number = match sort.role {
+        Some(Role::Decimal) => decimal::parse(text, PLACES),
+        _ => text.parse::<IBig>().ok(),
+    };
+    Ok(Value::number(number.unwrap_or_default()))
+}
+
+/// The value of a string literal: a chain of code points or, at the sort of characters, one code
+/// point.
+fn string(text: &str, sort: &Sort) -> Value {
+    let mut code_points =
+        text.chars().map(|character| Value::Small(i64::from(u32::from(character))));
+    match sort.shape {
+        Shape::Chain(chain) => {
+            let items = code_points.map(|code_point| vec![code_point]).collect();
+            chain.fold(items, Value::construct)
+        }
+        _ => code_points.next().unwrap_or(Value::Small(0)),
     }
 }

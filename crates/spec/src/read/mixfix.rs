@@ -1,101 +1,174 @@
-//! Finds the readings of a phrase: every way to read each range of tokens at each sort, memoised.
+//! The mixfix parser, which finds every way to read each range of a phrase's tokens at each sort.
 //!
-//! Only well-sorted readings exist. Each has a cost, mostly for breaking the usual precedence; the cheapest
-//! wins, and a tie is an ambiguity. A long range is split only at its loosest operator, which keeps long sums
-//! and lists from taking cubic time.
+//! A *reading* is a parse tree for a range. The parser works from the top down: it lays the
+//! notation of each function that might be outermost over the range, and reads the operands at the
+//! sorts that the function takes. So only well-sorted readings exist. Results are memoised by range
+//! and sort.
+//!
+//! Each reading has a [`cost`], mostly for breaking the usual precedence. The cheapest wins, and a
+//! tie is an ambiguity. A long range is split only at its loosest operator, which keeps long sums
+//! and lists from taking cubic time, and may miss a reading that breaks precedence.
 
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use pertinent_syntax::ast::{Modifier, Part};
 use pertinent_syntax::{Kind, Span, Token};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::precedence::{Binding, CLOSED, Fixity, Level};
-use crate::{FunctionId, Head, ModuleId, Role, Shape, SortId, Spec, Value, Variable, deep};
+use super::Defaults;
+use super::precedence::{BindingPower, Fixities, Level};
+use super::ranges::TokenRange;
+use crate::{Function, FunctionId, Head, ModuleId, SortId, Spec, Value, Variable, deep};
 
-/// Positions of tokens, the end excluded.
-pub(super) type Range = (usize, usize);
-/// Some tokens, with the sort at which they are read.
-pub(super) type Operand = (Range, SortId);
+/// What a reading pays for each thing that makes it less likely to be meant. The amounts are so far
+/// apart that, in a term of ordinary size, any number of one kind costs less than one of the next.
+pub(super) mod cost {
+    /// For one step down an order of preference, as when a numeral is an `integer` and not a
+    /// `natural`.
+    pub const DEFAULT: u32 = 1;
+    /// For a value of a subsort where its supersort is wanted.
+    pub const COERCION: u32 = 1 << 10;
+    /// For an operand that the usual precedence would have put in brackets.
+    pub const PRECEDENCE: u32 = 1 << 16;
+    /// For a reading of last resort, such as a variable that is named like an operation.
+    pub const LAST_RESORT: u32 = 1 << 20;
+}
 
-pub(super) const DEFAULT: u32 = 1;
-pub(super) const COERCION: u32 = 1 << 10;
-pub(super) const PRECEDENCE: u32 = 1 << 16;
-/// For a variable that is named like an operation.
-const SHADOW: u32 = 1 << 20;
-
-/// Tokens outside brackets beyond which a range is long.
-pub(super) const LONG: usize = 48;
-/// Steps for one phrase.
+/// The most steps for one phrase. A sum of two thousand terms fits, and a hopelessly ambiguous
+/// phrase is soon given up.
 pub(super) const FUEL: u32 = 2_000_000;
-/// Tokens that one step may scan.
-const SCANNED: usize = 16;
+/// How many tokens one step may scan. A longer range costs more steps, so that fuel follows time.
+const TOKENS_PER_STEP: usize = 16;
+
+/// A position in [`MixfixParser::nodes`].
+pub(super) type NodeId = usize;
+
+/// Some tokens, with the sort at which they are read.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Operand {
+    pub range: TokenRange,
+    pub sort: SortId,
+}
+
+impl Operand {
+    pub(super) fn new(range: TokenRange, sort: SortId) -> Operand {
+        Operand { range, sort }
+    }
+
+    /// Pairs each range with the sort at the same position.
+    pub(super) fn zip(ranges: &[TokenRange], sorts: &[SortId]) -> Vec<Operand> {
+        ranges.iter().zip(sorts).map(|(&range, &sort)| Operand { range, sort }).collect()
+    }
+}
+
+/// What a node of a parse tree stands for.
 #[derive(Clone, Debug)]
-pub(super) enum Form {
+pub(super) enum NodeKind {
+    /// A term with this head, whose arguments are the children.
     Term(Head),
-    /// A variable, known or not.
-    Name,
+    /// A variable, known or new.
+    Variable,
     Numeral,
+    /// A string or a character.
     Text,
-    /// `[a, b]`, `{a, b}` or `{k: v}`
-    Literal,
+    /// `[a, b]`, `{a, b}` or `{k: v}`.
+    Collection,
+    /// The terms of a row, with the position of their sorts among the row's choices.
     Row(usize),
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Node {
-    pub form: Form,
-    pub children: Vec<usize>,
+pub(super) struct ParseNode {
+    pub kind: NodeKind,
+    pub children: Vec<NodeId>,
     pub sort: SortId,
-    pub range: Range,
+    pub range: TokenRange,
 }
 
+/// A parse tree, with what is needed to compare it with others and to make it an operand.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reading {
-    pub node: usize,
+    pub node: NodeId,
     cost: u32,
+    /// The loosest level at which an operator of the tree binds at its left end.
     left: Level,
+    /// The same for its right end.
     right: Level,
-    /// Two nodes for the same tokens that nothing chooses between.
-    pub rivals: Option<(usize, usize)>,
+    /// One of the ties in the tree, if it has any.
+    pub tie: Option<Tie>,
 }
 
-pub(super) struct Reader<'a> {
-    pub spec: &'a Spec,
-    pub module: ModuleId,
-    pub tokens: Vec<Token>,
-    pub span: Span,
-    pub variables: &'a [Variable],
-    pub nodes: Vec<Node>,
-    pub fuel: u32,
-    pub defaults: bool,
-    /// Only a CASL specification has them.
-    pub fixities: Option<&'a FxHashMap<String, Fixity>>,
-    /// The position after each token, or after the brackets that it opens.
-    pub next: Vec<usize>,
-    /// The functions whose first keyword each token is.
-    pub opens: Vec<Vec<FunctionId>>,
-    keywordless: Vec<FunctionId>,
-    pub readings: FxHashMap<(Range, SortId), Rc<[Reading]>>,
-    sorts: FxHashMap<Range, Option<Rc<[SortId]>>>,
-}
-
-/// The cheapest of some readings, with a rival if there is a tie.
-pub(super) fn best(readings: impl IntoIterator<Item = Reading>) -> Option<Reading> {
-    readings.into_iter().reduce(|best, other| match other.cost.cmp(&best.cost) {
-        std::cmp::Ordering::Less => other,
-        std::cmp::Ordering::Equal => Reading { rivals: Some((best.node, other.node)), ..best },
-        std::cmp::Ordering::Greater => best,
-    })
+/// Two readings of the same tokens that cost the same.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tie {
+    /// The node that is kept in the tree.
+    pub kept: NodeId,
+    pub rival: NodeId,
 }
 
 impl Reading {
+    /// The same reading at a higher cost.
     pub(super) fn costing(self, extra: u32) -> Reading {
         Reading { cost: self.cost.saturating_add(extra), ..self }
     }
 }
 
-impl<'a> Reader<'a> {
+/// The cheapest of some readings. Of several, it is the first, with a record of the tie.
+pub(super) fn best(readings: impl IntoIterator<Item = Reading>) -> Option<Reading> {
+    readings.into_iter().reduce(|best, next| match next.cost.cmp(&best.cost) {
+        Ordering::Less => next,
+        Ordering::Equal => Reading { tie: Some(Tie { kept: best.node, rival: next.node }), ..best },
+        Ordering::Greater => best,
+    })
+}
+
+/// The cost of a term of sort `found` where `wanted` is needed.
+fn coercion_cost(found: SortId, wanted: SortId) -> u32 {
+    if found == wanted { 0 } else { cost::COERCION }
+}
+
+/// A function that might be outermost in a range.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub function: FunctionId,
+    /// The position of its first keyword, unless its notation has only operands.
+    keyword: Option<usize>,
+}
+
+/// The state of one attempt to read a phrase. The other files of this folder add methods to it.
+pub(super) struct MixfixParser<'a> {
+    pub spec: &'a Spec,
+    /// The module whose names the phrase can use.
+    pub module: ModuleId,
+    /// The phrase, with one token for each name, however many the lexer made of it.
+    pub tokens: Vec<Token>,
+    pub span: Span,
+    /// The variables whose sorts are known already.
+    pub variables: &'a [Variable],
+    /// The nodes of all the readings that were found.
+    pub nodes: Vec<ParseNode>,
+    /// The steps that are left. At 0, every result may be incomplete.
+    pub fuel: u32,
+    /// Whether a literal pays for being of a sort other than its default.
+    pub applies_defaults: bool,
+    /// The precedence that annotations give. Only a CASL specification has this.
+    pub fixities: Option<&'a Fixities>,
+    /// For each token, the position after it, or after the bracket that it opens.
+    pub group_ends: Vec<usize>,
+    /// For each token, the functions whose first keyword it is.
+    pub functions_at: Vec<Vec<FunctionId>>,
+    /// The functions whose notation has only operands, as `_ _`.
+    keywordless: Vec<FunctionId>,
+    /// The memo of [`MixfixParser::read`].
+    pub readings: FxHashMap<Operand, Rc<[Reading]>>,
+    /// The memo of [`MixfixParser::possible_sorts`].
+    pub sorts_of_ranges: FxHashMap<TokenRange, Option<Rc<[SortId]>>>,
+}
+
+impl<'a> MixfixParser<'a> {
+    /// A parser for some tokens. `lone_words` are the words of the clause that stand somewhere
+    /// without a hyphen.
     pub(super) fn new(
         spec: &'a Spec,
         module: ModuleId,
@@ -103,445 +176,441 @@ impl<'a> Reader<'a> {
         span: Span,
         variables: &'a [Variable],
         lone_words: &FxHashSet<String>,
-        defaults: bool,
+        defaults: Defaults,
     ) -> Self {
-        let (nodes, next, opens, readings, sorts) = Default::default();
-        let keywordless = spec.functions_with(module, "").collect();
-        let mut reader = Reader {
+        let mut parser = MixfixParser {
             spec,
             module,
             tokens: Vec::new(),
             span,
             variables,
-            nodes,
+            nodes: Vec::new(),
             fuel: FUEL,
-            defaults,
+            applies_defaults: defaults == Defaults::Applied,
             fixities: spec.scope(module).signature.as_ref().map(|signature| &signature.fixities),
-            next,
-            opens,
-            keywordless,
-            readings,
-            sorts,
+            group_ends: Vec::new(),
+            functions_at: Vec::new(),
+            keywordless: spec.functions_with(module, "").collect(),
+            readings: FxHashMap::default(),
+            sorts_of_ranges: FxHashMap::default(),
         };
-        reader.tokens = match reader.is_casl() {
-            true => reader.joined(&reader.with_compound_names(tokens)),
-            false => reader.with_new_names(&reader.joined(tokens), lone_words),
-        };
-        reader.next = (1..=reader.tokens.len()).collect();
-        let mut open = Vec::new();
-        for (at, token) in reader.tokens.iter().enumerate() {
-            if token.opens() {
-                open.push(at);
-            } else if let Some(opener) = open.pop_if(|_| token.closes()) {
-                reader.next[opener] = at + 1;
-            }
+        parser.tokens = parser.join_names(tokens, lone_words);
+        parser.group_ends = group_ends(&parser.tokens);
+        parser.functions_at =
+            parser.tokens.iter().map(|token| parser.functions_opened_by(token)).collect();
+
+        // With no unknown word, other phrases can tell this one nothing, so it need not wait.
+        if !(0..parser.tokens.len()).any(|position| parser.is_unknown_word(position)) {
+            parser.applies_defaults = true;
         }
-        reader.opens =
-            reader.tokens.iter().map(|token| reader.functions_opened_by(token)).collect();
-        reader.defaults |= !(0..reader.tokens.len())
-            .any(|at| reader.may_be_new_variable(at) && reader.opens[at].is_empty());
-        reader
+        parser
     }
 
     pub(super) fn is_casl(&self) -> bool {
         self.fixities.is_some()
     }
 
-    /// In CASL, overloads on related sorts agree, so either reading would do. This cost picks the smaller sort.
-    pub(super) fn width(&self, sort: SortId) -> u32 {
-        if self.is_casl() { self.spec.sorts[sort].subsorts.len() as u32 * DEFAULT } else { 0 }
+    /// The cost of using a sort that has subsorts. In CASL, overloads on related sorts agree, so
+    /// either reading would do, and this picks the smaller sort.
+    pub(super) fn width_cost(&self, sort: SortId) -> u32 {
+        if self.is_casl() { self.spec.sorts[sort].subsorts.len() as u32 * cost::DEFAULT } else { 0 }
     }
 
-    /// The functions that might be outermost in a range, each with the position of its first keyword.
-    fn candidates(&self, range: Range) -> Vec<(FunctionId, Option<usize>)> {
-        let is_infix =
-            |function: &&FunctionId| self.spec.functions[**function].notation[0] == Part::Operand;
-        let mut found: Vec<_> =
-            self.opens[range.0].iter().map(|&function| (function, Some(range.0))).collect();
-        for at in self.pivots(range) {
-            found.extend(
-                self.opens[at].iter().filter(is_infix).map(|&function| (function, Some(at))),
-            );
-        }
-        found.extend(self.keywordless.iter().map(|&function| (function, None)));
-        found
-    }
-
-    fn visible_sorts(&self, wanted: impl Fn(&crate::Sort) -> bool) -> Vec<SortId> {
-        self.spec
-            .visible_sorts(self.module)
-            .filter(|&sort| wanted(&self.spec.sorts[sort]))
-            .collect()
-    }
-
-    /// Some sorts among which is that of any reading of the range. `None` means that it could be any.
-    pub(super) fn possible_sorts(&mut self, range: Range) -> Option<Rc<[SortId]>> {
-        if let Some(known) = self.sorts.get(&range) {
-            return known.clone();
-        }
-        let sorts = deep(|| self.find_possible_sorts(range)).map(|mut sorts| {
-            sorts.sort();
-            sorts.dedup();
-            Rc::from(sorts)
-        });
-        self.sorts.insert(range, sorts.clone());
-        sorts
-    }
-
-    fn find_possible_sorts(&mut self, range: Range) -> Option<Vec<SortId>> {
-        let (spec, range @ (start, end)) = (self.spec, self.unwrapped(range));
-        if start >= end || !self.spend(range) {
-            return Some(Vec::new());
-        }
-        let mut sorts: Vec<SortId> = self
-            .candidates(range)
-            .into_iter()
-            .map(|(function, _)| spec.functions[function].result)
-            .collect();
-        let (token, alone) = (&self.tokens[start], self.next[start] == end);
-        match token.kind {
-            Kind::Number if alone && token.text.contains('.') => {
-                sorts.extend(self.visible_sorts(|sort| sort.role == Some(Role::Decimal)))
-            }
-            Kind::Number if alone => sorts.extend(
-                self.visible_sorts(|sort| sort.is_numeric() && sort.role != Some(Role::Character)),
-            ),
-            Kind::Text if alone => sorts.extend(
-                self.visible_sorts(|sort| matches!(sort.role, Some(Role::Text | Role::Character))),
-            ),
-            Kind::Word if alone => {
-                if self.may_be_new_variable(start) {
-                    return None;
-                }
-                let object = spec
-                    .static_object(self.module, &token.text)
-                    .map(|object| spec.classes[spec.objects[object].class].sort);
-                match self.variable_sort(&token.text) {
-                    Some(sort) => return Some(vec![sort]),
-                    None => sorts.extend(object),
-                }
-            }
-            _ if alone && token.is("(") => {
-                sorts.extend(self.visible_sorts(|sort| sort.role == Some(Role::Tuple)))
-            }
-            _ if alone && token.opens() => {
-                sorts.extend(self.visible_sorts(|sort| matches!(sort.shape, Shape::Chain(_))))
-            }
-            _ => {}
-        }
-        if self
-            .top_level(range)
-            .any(|at| ["=", "!=", "Def"].iter().any(|text| self.tokens[at].is(text)))
-        {
-            sorts.push(spec.boolean);
-        }
-        if let Some([_, then, otherwise]) = self.conditional(range) {
-            sorts.extend(self.common_sorts(then, otherwise)?);
-        }
-        Some(sorts)
-    }
-
-    /// The sorts at which two ranges might both be read.
-    pub(super) fn common_sorts(&mut self, left: Range, right: Range) -> Option<Vec<SortId>> {
-        let spec = self.spec;
-        let widened = |sorts: Rc<[SortId]>| -> Vec<SortId> {
-            sorts
-                .iter()
-                .flat_map(|&sort| spec.sorts[sort].supersorts.iter().copied().chain([sort]))
-                .collect()
-        };
-        let mut sorts = match (self.possible_sorts(left), self.possible_sorts(right)) {
-            (Some(left), Some(right)) => {
-                let right = widened(right);
-                widened(left).into_iter().filter(|sort| right.contains(sort)).collect()
-            }
-            (one, other) => one.or(other)?.to_vec(),
-        };
-        sorts.sort();
-        sorts.dedup();
-        Some(sorts)
-    }
-
-    fn spend(&mut self, (start, end): Range) -> bool {
-        self.fuel = self.fuel.saturating_sub(1 + ((end - start) / SCANNED) as u32);
+    /// Pays for one step that scans so many tokens, and says whether any fuel is left.
+    pub(super) fn spend(&mut self, scanned: usize) -> bool {
+        self.fuel = self.fuel.saturating_sub(1 + (scanned / TOKENS_PER_STEP) as u32);
         self.fuel > 0
     }
 
-    /// The cheapest readings of a range at a sort, one for each way that its ends can bind.
-    pub(super) fn read(&mut self, range: Range, sort: SortId) -> Rc<[Reading]> {
-        if let Some(known) = self.readings.get(&(range, sort)) {
-            return Rc::clone(known);
+    /// The functions that might be outermost in a range that is not empty.
+    pub(super) fn candidates(&self, range: TokenRange) -> Vec<Candidate> {
+        let mut candidates = Vec::new();
+        // An infix function may stand first too, in the form `+ (a, b)`.
+        for &function in &self.functions_at[range.start] {
+            candidates.push(Candidate { function, keyword: Some(range.start) });
         }
-        let mut found = Vec::new();
-        if range.0 < range.1 && self.spend(range) {
-            deep(|| self.find_readings(range, sort, &mut found));
+        for position in self.split_points(range) {
+            for &function in &self.functions_at[position] {
+                if self.spec.functions[function].starts_with_operand() {
+                    candidates.push(Candidate { function, keyword: Some(position) });
+                }
+            }
         }
-        found.sort_by_key(|reading| (reading.left, reading.right));
-        let kept = found
-            .chunk_by(|a, b| (a.left, a.right) == (b.left, b.right))
-            .filter_map(|alike| best(alike.iter().copied()));
-        let kept: Rc<[Reading]> = kept.collect();
-        self.readings.insert((range, sort), Rc::clone(&kept));
-        kept
+        for &function in &self.keywordless {
+            candidates.push(Candidate { function, keyword: None });
+        }
+        candidates
     }
 
-    pub(super) fn read_best(&mut self, range: Range, sort: SortId) -> Option<Reading> {
+    /// The cheapest readings of a range at a sort, one for each way that its ends can bind. Which
+    /// of them is best depends on the operator that takes the range as its operand.
+    pub(super) fn read(&mut self, range: TokenRange, sort: SortId) -> Rc<[Reading]> {
+        if let Some(known) = self.readings.get(&Operand { range, sort }) {
+            return Rc::clone(known);
+        }
+
+        let mut found = Vec::new();
+        if !range.is_empty() && self.spend(range.len()) {
+            deep(|| self.find_readings(range, sort, &mut found));
+        }
+
+        let ends = |reading: &Reading| (reading.left, reading.right);
+        found.sort_by_key(ends);
+        let cheapest: Rc<[Reading]> = found
+            .chunk_by(|a, b| ends(a) == ends(b))
+            .filter_map(|alike| best(alike.iter().copied()))
+            .collect();
+        self.readings.insert(Operand { range, sort }, Rc::clone(&cheapest));
+        cheapest
+    }
+
+    /// The cheapest reading of a range at a sort.
+    pub(super) fn read_best(&mut self, range: TokenRange, sort: SortId) -> Option<Reading> {
         best(self.read(range, sort).iter().copied())
     }
 
-    pub(super) fn read_any(&mut self, range: Range) -> Option<Reading> {
+    /// The cheapest reading of a range at any sort. A range that could have every sort, as a new
+    /// variable can, has none.
+    pub(super) fn read_any(&mut self, range: TokenRange) -> Option<Reading> {
         let sorts = self.possible_sorts(range)?;
-        let readings: Vec<_> =
-            sorts.iter().filter_map(|&sort| self.read_best(range, sort)).collect();
-        best(readings)
+        best(sorts.iter().filter_map(|&sort| self.read_best(range, sort)))
     }
 
-    fn find_readings(&mut self, range: Range, wanted: SortId, found: &mut Vec<Reading>) {
+    /// Adds to `found` each reading of a range whose sort is `wanted`, or a subsort of that.
+    fn find_readings(&mut self, range: TokenRange, wanted: SortId, found: &mut Vec<Reading>) {
         let spec = self.spec;
         let inner = self.unwrapped(range);
         if inner != range {
-            return found.extend(self.read_best(inner, wanted).map(|reading| Reading {
-                left: CLOSED,
-                right: CLOSED,
-                ..reading
-            }));
+            if let Some(reading) = self.read_best(inner, wanted) {
+                found.push(Reading { left: Level::CLOSED, right: Level::CLOSED, ..reading });
+            }
+            return;
         }
-        if self.next[range.0] == range.1 {
+
+        if self.is_one_group(range) {
             for sort in spec.subsorts(wanted) {
-                found.extend(
-                    self.literal(range, sort)
-                        .map(|reading| reading.costing(if sort == wanted { 0 } else { COERCION })),
-                );
+                if let Some(literal) = self.literal(range, sort) {
+                    found.push(literal.costing(coercion_cost(sort, wanted)));
+                }
             }
-            if let Some(name) = self.name(range, wanted) {
+            if let Some(name) = self.variable_or_object(range, wanted) {
                 // A variable hides a constant of the same name.
-                return found.push(name);
+                found.push(name);
+                return;
             }
         }
-        if let Some([condition, then, otherwise]) = self.conditional(range) {
-            let parts = [(condition, spec.boolean), (then, wanted), (otherwise, wanted)];
-            found.extend(self.combine(Form::Term(Head::If), wanted, range, &parts, Binding::IF));
+
+        if let Some(parts) = self.conditional(range) {
+            let operands = Operand::zip(&parts, &[spec.boolean, wanted, wanted]);
+            found.extend(self.combine(
+                NodeKind::Term(Head::If),
+                wanted,
+                range,
+                &operands,
+                BindingPower::IF,
+            ));
         }
         if spec.is_subsort(spec.boolean, wanted) {
-            self.comparisons(range, found);
+            self.find_definedness(range, found);
+            self.find_comparisons(range, found);
         }
-        self.applications(range, wanted, false, found);
+        for candidate in self.candidates(range) {
+            self.find_applications(candidate, range, wanted, found);
+        }
     }
 
-    fn name(&mut self, range: Range, wanted: SortId) -> Option<Reading> {
-        let (spec, at) = (self.spec, range.0);
-        let name =
-            Some(self.tokens[at].text.as_str()).filter(|_| self.tokens[at].kind == Kind::Word)?;
-        let (form, sort, cost) = if let Some(sort) = self.variable_sort(name) {
-            (Form::Name, sort, 0)
-        } else if let Some(object) = spec.static_object(self.module, name) {
-            (
-                Form::Term(Head::Constant(Value::Object(object))),
-                spec.classes[spec.objects[object].class].sort,
-                0,
-            )
+    /// Reads one word as a known variable, else as a static object, else as a new variable of the
+    /// wanted sort.
+    fn variable_or_object(&mut self, range: TokenRange, wanted: SortId) -> Option<Reading> {
+        let spec = self.spec;
+        let token = &self.tokens[range.start];
+        if token.kind != Kind::Word {
+            return None;
+        }
+
+        let mut extra_cost = 0;
+        let (kind, sort) = if let Some(sort) = self.variable_sort(&token.text) {
+            (NodeKind::Variable, sort)
+        } else if let Some(object) = spec.static_object(self.module, &token.text) {
+            let head = Head::Constant(Value::Object(object));
+            (NodeKind::Term(head), spec.classes[spec.objects[object].class].sort)
+        } else if self.may_be_new_variable(range.start) {
+            if !self.functions_at[range.start].is_empty() {
+                extra_cost = cost::LAST_RESORT;
+            }
+            (NodeKind::Variable, wanted)
         } else {
-            self.may_be_new_variable(at).then_some((
-                Form::Name,
-                wanted,
-                if self.opens[at].is_empty() { 0 } else { SHADOW },
-            ))?
+            return None;
         };
-        let coercion = if sort == wanted { 0 } else { COERCION };
-        spec.is_subsort(sort, wanted).then_some(())?;
-        Some(self.combine(form, sort, range, &[], Binding::CLOSED)?.costing(cost + coercion))
+
+        if !spec.is_subsort(sort, wanted) {
+            return None;
+        }
+        let reading = self.combine(kind, sort, range, &[], BindingPower::CLOSED)?;
+        Some(reading.costing(extra_cost + coercion_cost(sort, wanted)))
     }
 
-    fn comparisons(&mut self, range: Range, found: &mut Vec<Reading>) {
-        let boolean = self.spec.boolean;
-        if self.tokens[range.0].is("Def") {
-            let operand = (range.0 + 1, range.1);
-            for &sort in self.possible_sorts(operand).iter().flat_map(|sorts| sorts.iter()) {
-                found.extend(self.combine(
-                    Form::Term(Head::Defined),
-                    boolean,
-                    range,
-                    &[(operand, sort)],
-                    Binding::DEFINED,
-                ));
-            }
+    /// Adds the readings of a range as `Def term`.
+    fn find_definedness(&mut self, range: TokenRange, found: &mut Vec<Reading>) {
+        if !self.tokens[range.start].is("Def") {
+            return;
         }
-        for at in self.pivots(range) {
-            let head = match &self.tokens[at] {
-                token if token.is("=") => Head::Equal,
-                token if token.is("!=") && (self.opens[at].is_empty() || !self.is_casl()) => {
-                    Head::Differ
-                }
-                _ => continue,
+        let Some(sorts) = self.possible_sorts(range.without_first()) else { return };
+        for &sort in sorts.iter() {
+            let operands = [Operand::new(range.without_first(), sort)];
+            let kind = NodeKind::Term(Head::Defined);
+            found.extend(self.combine(
+                kind,
+                self.spec.boolean,
+                range,
+                &operands,
+                BindingPower::DEFINED,
+            ));
+        }
+    }
+
+    /// Adds the readings of a range as `left = right` or `left != right`, which every sort has.
+    fn find_comparisons(&mut self, range: TokenRange, found: &mut Vec<Reading>) {
+        for position in self.split_points(range) {
+            let token = &self.tokens[position];
+            // In CASL, `!=` is an ordinary name wherever it is declared.
+            let is_declared_in_casl = self.is_casl() && !self.functions_at[position].is_empty();
+            let head_for = if token.is("=") {
+                Head::Equal
+            } else if token.is("!=") && !is_declared_in_casl {
+                Head::Differ
+            } else {
+                continue;
             };
-            let (left, right) = ((range.0, at), (at + 1, range.1));
+
+            let (left, right) = (range.before(position), range.after(position));
             for sort in self.common_sorts(left, right).unwrap_or_default() {
+                let operands = [Operand::new(left, sort), Operand::new(right, sort)];
+                let kind = NodeKind::Term(head_for(sort));
                 found.extend(self.combine(
-                    Form::Term(head(sort)),
-                    boolean,
+                    kind,
+                    self.spec.boolean,
                     range,
-                    &[(left, sort), (right, sort)],
-                    Binding::EQUAL,
+                    &operands,
+                    BindingPower::COMPARISON,
                 ));
             }
         }
     }
 
-    /// The readings with a declared function outermost, if `own` only a function of the module.
-    pub(super) fn applications(
+    /// Adds the readings of a range with one declared function outermost, if its result suits.
+    pub(super) fn find_applications(
         &mut self,
-        range: Range,
+        candidate: Candidate,
+        range: TokenRange,
         wanted: SortId,
-        own: bool,
         found: &mut Vec<Reading>,
     ) {
         let spec = self.spec;
-        for (id, keyword_at) in self.candidates(range) {
-            let function = &spec.functions[id];
-            if !spec.is_subsort(function.result, wanted) || (own && function.module != self.module)
-            {
-                continue;
-            }
-            if self.fuel == 0 {
-                return;
-            }
-            let mut ways = Vec::new();
-            let as_call = self.call_arguments(range).filter(|given| {
-                keyword_at == Some(range.0) && given.len() == function.arguments.len()
-            });
-            if let Some(given) = as_call {
-                ways.push((
-                    given.into_iter().zip(function.arguments.iter().copied()).collect(),
-                    Binding::CLOSED,
-                ));
-            } else if keyword_at != Some(range.0) || function.notation[0] != Part::Operand {
-                let tests =
-                    function.result == spec.boolean && !function.arguments.contains(&spec.boolean);
-                let binding = Binding::of(&function.notation, tests, self.fixities);
-                self.fit(
-                    &function.notation,
-                    &function.arguments,
-                    range,
-                    keyword_at,
-                    &mut Vec::new(),
-                    &mut |parts| ways.push((parts.to_vec(), binding)),
-                );
-            }
-            for (parts, binding) in ways {
-                let parts: Vec<(Range, SortId)> = parts;
-                let reading = self.combine(
-                    Form::Term(Head::Apply(id)),
-                    function.result,
-                    range,
-                    &parts,
-                    binding,
-                );
-                // An heir's copy is meant before the original in an abstract module.
-                let is_abstract = function.module != self.module
-                    && spec.modules[function.module].modifier == Modifier::Abstract;
-                let cost = if function.result == wanted { 0 } else { COERCION }
-                    + if is_abstract { DEFAULT } else { 0 }
-                    + if self.splits_call(range, &function.notation, &parts) { SHADOW } else { 0 }
-                    + function.arguments.iter().map(|&sort| self.width(sort)).sum::<u32>();
-                found.extend(reading.map(|reading| reading.costing(cost)));
+        let function = &spec.functions[candidate.function];
+        if !spec.is_subsort(function.result, wanted) || self.fuel == 0 {
+            return;
+        }
+
+        let stands_first = candidate.keyword == Some(range.start);
+        let (layouts, power) = if stands_first
+            && let Some(arguments) = self.call_arguments(range)
+            && arguments.len() == function.arguments.len()
+        {
+            // Whatever its notation, a function can be written `name (a, b)`.
+            (vec![Operand::zip(&arguments, &function.arguments)], BindingPower::CLOSED)
+        } else if stands_first && function.starts_with_operand() {
+            return;
+        } else {
+            let is_predicate =
+                function.result == spec.boolean && !function.arguments.contains(&spec.boolean);
+            (
+                self.layouts(&function.notation, &function.arguments, range, candidate.keyword),
+                BindingPower::of(&function.notation, is_predicate, self.fixities),
+            )
+        };
+
+        for operands in layouts {
+            let kind = NodeKind::Term(Head::Apply(candidate.function));
+            if let Some(reading) = self.combine(kind, function.result, range, &operands, power) {
+                let cost = self.application_cost(function, range, &operands);
+                found.push(reading.costing(cost + coercion_cost(function.result, wanted)));
             }
         }
     }
 
-    /// In CASL, `f(x)!` is `(f(x))!`: does this reading take more than the brackets for the operand of `f`?
-    fn splits_call(&self, range: Range, notation: &[Part], parts: &[Operand]) -> bool {
-        self.is_casl()
-            && matches!(notation, [Part::Keyword(_), Part::Operand])
-            && self.tokens[range.0].kind == Kind::Word
-            && parts[0].0 == (range.0 + 1, range.1)
-            && self.tokens[range.0 + 1].is("(")
+    /// What an application costs apart from its operands, its precedence and its result.
+    fn application_cost(
+        &self,
+        function: &Function,
+        range: TokenRange,
+        operands: &[Operand],
+    ) -> u32 {
+        let mut total = function.arguments.iter().map(|&sort| self.width_cost(sort)).sum();
+
+        // An heir's copy is meant before the original in an abstract module.
+        if function.module != self.module
+            && self.spec.modules[function.module].modifier == Modifier::Abstract
+        {
+            total += cost::DEFAULT;
+        }
+
+        // In CASL, `f(x)!` is `(f(x))!`, so `f` should take no more than its brackets.
+        if self.is_casl()
+            && matches!(function.notation[..], [Part::Keyword(_), Part::Operand])
+            && self.tokens[range.start].kind == Kind::Word
+            && operands[0].range == range.without_first()
+            && self.tokens[range.start + 1].is("(")
+        {
+            total += cost::LAST_RESORT;
+        }
+        total
     }
 
-    /// Calls `each` for every way to lay a notation over a range with readable operands. `keyword_at` is where
-    /// its next keyword must stand, if that is fixed.
-    pub(super) fn fit(
+    /// Every way to lay a notation over a range, such that each operand can be read at its sort.
+    /// `keyword` is the position of the notation's first keyword, if that is fixed.
+    pub(super) fn layouts(
         &mut self,
         notation: &[Part],
         sorts: &[SortId],
-        (at, end): Range,
-        keyword_at: Option<usize>,
-        parts: &mut Vec<Operand>,
-        each: &mut dyn FnMut(&[Operand]),
+        range: TokenRange,
+        keyword: Option<usize>,
+    ) -> Vec<Vec<Operand>> {
+        let mut layouts = Vec::new();
+        self.extend_layout(notation, sorts, range, keyword, &mut Vec::new(), &mut layouts);
+        layouts
+    }
+
+    /// Lays the rest of a notation over the rest of a range, after the operands in `placed`. Each
+    /// complete layout joins `layouts`.
+    fn extend_layout(
+        &mut self,
+        notation: &[Part],
+        sorts: &[SortId],
+        range: TokenRange,
+        keyword: Option<usize>,
+        placed: &mut Vec<Operand>,
+        layouts: &mut Vec<Vec<Operand>>,
     ) {
-        let Some((part, rest)) = notation.split_first() else {
-            return if at == end {
-                each(parts)
-            };
-        };
-        if at >= end || !self.spend((at, at)) {
-            return;
-        }
-        if let Part::Keyword(keyword) = part {
-            if self.tokens[at].is(keyword) && keyword_at.is_none_or(|fixed| fixed == at) {
-                self.fit(rest, sorts, (at + 1, end), None, parts, each);
+        let Some((part, later_parts)) = notation.split_first() else {
+            if range.start == range.end {
+                layouts.push(placed.clone());
             }
             return;
-        }
-        let stops: Vec<usize> = match (rest.first(), keyword_at) {
-            (None, _) => vec![end],
-            (Some(Part::Keyword(_)), Some(fixed)) => vec![fixed],
-            (next, _) => {
-                self.spend((at, end));
-                let stops = self
-                    .top_level((at, end))
-                    .take_while(|&stop| !self.tokens[stop].closes())
-                    .map(|stop| self.next[stop]);
-                stops
-                    .filter(|&stop| {
-                        stop < end && !matches!(next, Some(Part::Keyword(keyword)) if !self.tokens[stop].is(keyword))
-                    })
-                    .collect()
-            }
         };
-        for stop in stops {
-            if at < stop && self.fuel > 0 && !self.read((at, stop), sorts[0]).is_empty() {
-                parts.push(((at, stop), sorts[0]));
-                deep(|| self.fit(rest, &sorts[1..], (stop, end), keyword_at, parts, each));
-                parts.pop();
+        if range.is_empty() || !self.spend(0) {
+            return;
+        }
+
+        if let Part::Keyword(text) = part {
+            if self.tokens[range.start].is(text) && keyword.is_none_or(|fixed| fixed == range.start)
+            {
+                self.extend_layout(
+                    later_parts,
+                    sorts,
+                    range.without_first(),
+                    None,
+                    placed,
+                    layouts,
+                );
             }
+            return;
+        }
+
+        for end in self.operand_ends(range, later_parts.first(), keyword) {
+            let operand = Operand::new(range.before(end), sorts[0]);
+            if operand.range.is_empty()
+                || self.fuel == 0
+                || self.read(operand.range, operand.sort).is_empty()
+            {
+                continue;
+            }
+            let rest = TokenRange::new(end, range.end);
+            placed.push(operand);
+            deep(|| self.extend_layout(later_parts, &sorts[1..], rest, keyword, placed, layouts));
+            placed.pop();
         }
     }
 
-    /// Makes a node from the cheapest reading of each part.
+    /// The positions at which an operand that starts a range may end, when `next` follows it in the
+    /// notation.
+    fn operand_ends(
+        &mut self,
+        range: TokenRange,
+        next: Option<&Part>,
+        keyword: Option<usize>,
+    ) -> Vec<usize> {
+        let Some(next) = next else { return vec![range.end] };
+        if let (Part::Keyword(_), Some(fixed)) = (next, keyword) {
+            return vec![fixed];
+        }
+
+        self.spend(range.len());
+        let can_follow = |position: usize| match next {
+            Part::Keyword(text) => self.tokens[position].is(text),
+            Part::Operand => true,
+        };
+        // A notation may have brackets as keywords, and an operand inside them ends at the closer.
+        self.top_level(range)
+            .take_while(|&position| !self.tokens[position].closes())
+            .map(|position| self.group_ends[position])
+            .filter(|&end| end < range.end && can_follow(end))
+            .collect()
+    }
+
+    /// Makes a node over the cheapest reading of each operand, unless one of them has no reading.
     pub(super) fn combine(
         &mut self,
-        form: Form,
+        kind: NodeKind,
         sort: SortId,
-        range: Range,
-        parts: &[(Range, SortId)],
-        binding: Binding,
+        range: TokenRange,
+        operands: &[Operand],
+        power: BindingPower,
     ) -> Option<Reading> {
         let mut whole =
-            Reading { node: 0, cost: 0, left: binding.left, right: binding.right, rivals: None };
-        let mut children = Vec::with_capacity(parts.len());
-        for &(part, sort) in parts {
-            let (first, last) = (
-                part.0 == range.0 && binding.left != CLOSED,
-                part.1 == range.1 && binding.right != CLOSED,
-            );
-            let breaks = |inner: &Reading| {
-                (first && binding.breaks_left(inner.right))
-                    || (last && binding.breaks_right(inner.left))
+            Reading { node: 0, cost: 0, left: power.left, right: power.right, tie: None };
+        let mut children = Vec::with_capacity(operands.len());
+
+        for operand in operands {
+            // Precedence matters only for an operand at an end, since keywords enclose any other.
+            let is_at_left_end = operand.range.start == range.start && power.left != Level::CLOSED;
+            let is_at_right_end = operand.range.end == range.end && power.right != Level::CLOSED;
+            let in_this_position = |inner: &Reading| {
+                let needs_brackets = (is_at_left_end && power.breaks_left(inner.right))
+                    || (is_at_right_end && power.breaks_right(inner.left));
+                if needs_brackets { inner.costing(cost::PRECEDENCE) } else { *inner }
             };
-            let child = best(
-                self.read(part, sort)
-                    .iter()
-                    .map(|inner| inner.costing(if breaks(inner) { PRECEDENCE } else { 0 })),
-            )?;
-            whole = Reading {
-                left: if first { whole.left.min(child.left) } else { whole.left },
-                right: if last { whole.right.min(child.right) } else { whole.right },
-                rivals: whole.rivals.or(child.rivals),
-                ..whole.costing(child.cost)
-            };
+            let child = best(self.read(operand.range, operand.sort).iter().map(in_this_position))?;
+
+            whole = whole.costing(child.cost);
+            whole.tie = whole.tie.or(child.tie);
+            if is_at_left_end {
+                whole.left = whole.left.min(child.left);
+            }
+            if is_at_right_end {
+                whole.right = whole.right.min(child.right);
+            }
             children.push(child.node);
         }
-        self.nodes.push(Node { form, children, sort, range });
-        Some(Reading { node: self.nodes.len() - 1, ..whole })
+
+        whole.node = self.nodes.len();
+        self.nodes.push(ParseNode { kind, children, sort, range });
+        Some(whole)
     }
+}
+
+/// For each token, the position after it or, if it opens a bracket, after the closing bracket.
+fn group_ends(tokens: &[Token]) -> Vec<usize> {
+    let mut ends: Vec<usize> = (1..=tokens.len()).collect();
+    let mut openers = Vec::new();
+    for (position, token) in tokens.iter().enumerate() {
+        if token.opens() {
+            openers.push(position);
+        } else if token.closes()
+            && let Some(opener) = openers.pop()
+        {
+            ends[opener] = position + 1;
+        }
+    }
+    ends
 }

@@ -1,15 +1,21 @@
 //! Joins tokens into the names that they spell, and says what each name may stand for.
+//!
+//! The lexer makes three tokens of `get-balance`, since it cannot know whether that is a name or a
+//! subtraction. Here the declarations are known. A run of touching tokens becomes one token if it
+//! spells a declared name, or if it can only be a new variable.
 
 use pertinent_syntax::ast::{Part, keywords};
 use pertinent_syntax::{Kind, Token, phrase};
 use rustc_hash::FxHashSet;
 
-use super::mixfix::Reader;
+use super::mixfix::MixfixParser;
 use crate::{FunctionId, Primitive, SortId};
 
-/// Tokens that one name can be made of.
+/// The most tokens that one name can be made of. Every shorter run is tried too, so this keeps a
+/// long run of touching symbols from taking quadratic time.
 const LONGEST_NAME: usize = 64;
 
+/// The words that are never a variable.
 const RESERVED: [&str; 7] = ["if", "then", "else", "Def", "and", "or", "not"];
 
 /// The name of the variable for one `_`. No written name starts with `_`.
@@ -17,136 +23,88 @@ pub(super) fn wildcard(number: usize) -> String {
     format!("_{number}")
 }
 
-/// A variable's name as its author wrote it.
+/// A variable's name as its author wrote it, which is `_` for a wildcard.
 pub(crate) fn written(name: &str) -> &str {
     if name.starts_with('_') { "_" } else { name }
 }
 
-/// How many tokens the words at the start take, as far as hyphens join them.
-fn hyphenated(tokens: &[Token]) -> usize {
-    let joins = |pair: &&[Token]| {
-        pair[0].is("-") && pair[0].glued && pair[1].glued && pair[1].kind == Kind::Word
-    };
-    if tokens[0].kind == Kind::Word {
-        1 + 2 * tokens[1..].chunks_exact(2).take_while(joins).count()
-    } else {
-        1
+/// How many tokens the first word takes, together with the words that hyphens join to it. Any other
+/// first token counts as 1.
+fn hyphenated_length(tokens: &[Token]) -> usize {
+    let mut length = 1;
+    while tokens[0].kind == Kind::Word
+        && let [hyphen, word, ..] = &tokens[length..]
+        && hyphen.is("-")
+        && hyphen.glued
+        && word.glued
+        && word.kind == Kind::Word
+    {
+        length += 2;
     }
+    length
 }
 
+/// The words that no hyphen joins to another.
 pub(super) fn lone_words(mut tokens: &[Token]) -> Vec<String> {
     let mut words = Vec::new();
     while let Some(first) = tokens.first() {
-        let length = hyphenated(tokens);
-        words.extend((length == 1 && first.kind == Kind::Word).then(|| first.text.clone()));
+        let length = hyphenated_length(tokens);
+        if length == 1 && first.kind == Kind::Word {
+            words.push(first.text.clone());
+        }
         tokens = &tokens[length..];
     }
     words
 }
 
-impl Reader<'_> {
-    /// Joins the undeclared variables `old-value` and `b'`, where no other reading could make sense: no part of
-    /// the first has a value of its own, and no operand follows the second.
-    pub(super) fn with_new_names(
+/// Whether a token is never part of a longer name.
+fn stands_apart(token: &Token) -> bool {
+    token.kind == Kind::Text || token.opens() || token.closes() || token.is(",")
+}
+
+/// Whether the tokens after a `'` start with an operand, which would make the `'` an infix
+/// operator.
+fn starts_operand(tokens: &[Token]) -> bool {
+    match tokens {
+        [] => false,
+        // `x' -1` has a negative operand, and `x' - 1` and `x'-1` are subtractions.
+        [minus, next, ..] if minus.is("-") => next.glued && !minus.glued,
+        [next, ..] => next.kind != Kind::Symbol || next.opens() || next.is_any(&["@", "#"]),
+    }
+}
+
+impl MixfixParser<'_> {
+    /// The tokens of a phrase, with one token for each name. `lone_words` are the words of the
+    /// clause that stand somewhere without a hyphen.
+    pub(super) fn join_names(
         &self,
-        mut tokens: &[Token],
+        tokens: &[Token],
         lone_words: &FxHashSet<String>,
     ) -> Vec<Token> {
-        let functions = |word: &str| {
-            self.spec
-                .functions_with(self.module, word)
-                .map(|id| &self.spec.functions[id])
-                .collect::<Vec<_>>()
-        };
-        let has_value = |token: &Token| {
-            let functions = functions(&token.text);
-            self.variable_sort(&token.text).is_some()
-                || self.spec.static_object(self.module, &token.text).is_some()
-                || functions.iter().any(|function| function.arguments.is_empty())
-                || (functions.is_empty() && lone_words.contains(&token.text))
-        };
-        let mut joined = Vec::with_capacity(tokens.len());
-        while let Some(first) = tokens.first() {
-            let mut length = hyphenated(&tokens[..tokens.len().min(LONGEST_NAME)]);
-            if length > 1 && tokens[..length].iter().step_by(2).any(has_value) {
-                joined.extend_from_slice(&tokens[..length - 1]);
-                tokens = &tokens[length - 1..];
-                continue;
-            }
-            let primes = tokens[length..]
-                .iter()
-                .take(LONGEST_NAME)
-                .take_while(|token| token.glued && token.is("'"))
-                .count();
-            let no_operand = match &tokens[length + primes..] {
-                [] => true,
-                [sign, next, ..] if sign.is("-") => !next.glued || sign.glued,
-                [next, ..] => {
-                    next.kind == Kind::Symbol && !next.opens() && !next.is("@") && !next.is("#")
-                }
-            };
-            let is_postfix = || {
-                functions("'")
-                    .iter()
-                    .any(|function| function.notation.last() != Some(&Part::Operand))
-            };
-            if primes > 0 && first.kind == Kind::Word && no_operand && !is_postfix() {
-                length += primes;
-            }
-            let name = phrase::join(&tokens[..length]);
-            joined.push(Token { text: name.text, span: name.span, ..*first });
-            tokens = &tokens[length..];
+        if self.is_casl() {
+            self.join_declared_names(&self.join_compound_names(tokens))
+        } else {
+            self.join_new_variables(&self.join_declared_names(tokens), lone_words)
         }
-        joined
     }
 
-    /// Makes one token of each name such as `order[__<__]`, and of the `__+__` in `__+__(a, b)`.
-    pub(super) fn with_compound_names(&self, mut tokens: &[Token]) -> Vec<Token> {
-        let mut joined = Vec::with_capacity(tokens.len());
-        while let Some(first) = tokens.first() {
-            let ahead = &tokens[..tokens.len().min(LONGEST_NAME)];
-            let spelt = |end: usize| {
-                ahead[..end]
-                    .iter()
-                    .map(|own| if own.is("__") { "__" } else { written(&own.text) })
-                    .collect::<String>()
-            };
-            let end = if first.text.starts_with('_') {
-                ahead.iter().position(|token| token.is("(") || token.is(","))
-            } else {
-                ahead
-                    .get(1)
-                    .filter(|next| next.is("["))
-                    .map(|_| phrase::top_level(ahead).nth(2).unwrap_or(ahead.len()))
-            };
-            let name = end.map(|end| (spelt(end).trim_matches('_').to_owned(), end));
-            let name = name.filter(|(name, _)| {
-                !name.is_empty() && self.spec.functions_with(self.module, name).next().is_some()
-            });
-            let (text, length) = name.unwrap_or_else(|| (first.text.clone(), 1));
-            let kind = if length == 1 { first.kind } else { Kind::Word };
-            joined.push(Token {
-                kind,
-                text,
-                span: phrase::span_of(&tokens[..length], first.span),
-                ..*first
-            });
-            tokens = &tokens[length..];
-        }
-        joined
+    fn is_keyword(&self, word: &str) -> bool {
+        self.spec.functions_with(self.module, word).next().is_some()
     }
 
-    /// Joins each run of touching tokens that spells a declared name.
-    pub(super) fn joined(&self, mut tokens: &[Token]) -> Vec<Token> {
-        let stands_apart = |token: &Token| {
-            token.kind == Kind::Text || token.opens() || token.closes() || token.is(",")
-        };
-        let declared = |name: &str| {
-            matches!(name, "!=" | "==" | "<=" | ">=")
-                || self.variable_sort(name).is_some()
-                || self.spec.functions_with(self.module, name).next().is_some()
-                || self.spec.static_object(self.module, name).is_some()
-        };
+    fn is_variable_or_object(&self, name: &str) -> bool {
+        self.variable_sort(name).is_some() || self.spec.static_object(self.module, name).is_some()
+    }
+
+    fn is_declared(&self, name: &str) -> bool {
+        // `==` is joined only so that an error can name it.
+        matches!(name, "!=" | "==" | "<=" | ">=")
+            || self.is_variable_or_object(name)
+            || self.is_keyword(name)
+    }
+
+    /// Joins each run of touching tokens that spells a declared name, the longest first.
+    fn join_declared_names(&self, mut tokens: &[Token]) -> Vec<Token> {
         let mut joined = Vec::with_capacity(tokens.len());
         while let Some(first) = tokens.first() {
             let touching = tokens[1..]
@@ -154,23 +112,12 @@ impl Reader<'_> {
                 .take(LONGEST_NAME)
                 .take_while(|token| token.glued && !stands_apart(token));
             let run = if stands_apart(first) { 1 } else { 1 + touching.count() };
-            // An unknown name that is applied stays whole, so that its error names all of it.
-            let applied = phrase::leading_name(&tokens[..run])
-                .map(|(_, rest)| run - rest.len())
-                .filter(|&end| {
-                    let last_is_known =
-                        (1..end).any(|start| declared(&phrase::join(&tokens[start..end]).text));
-                    tokens.get(end).is_some_and(|next| next.is("("))
-                        && (!last_is_known
-                            || self.variable_sort(&first.text).is_none()
-                                && !declared(&first.text)
-                                && first.text.len() > 2)
-                });
-            let length = (2..=run)
-                .rev()
-                .find(|&end| declared(&phrase::join(&tokens[..end]).text))
-                .or(applied)
-                .unwrap_or(1);
+
+            let declared =
+                (2..=run).rev().find(|&end| self.is_declared(&phrase::join(&tokens[..end]).text));
+            let length =
+                declared.or_else(|| self.unknown_function_length(tokens, run)).unwrap_or(1);
+
             let name = phrase::join(&tokens[..length]);
             let kind = if length == 1 {
                 first.kind
@@ -185,57 +132,183 @@ impl Reader<'_> {
         joined
     }
 
-    pub(super) fn functions_opened_by(&self, token: &Token) -> Vec<FunctionId> {
-        let spec = self.spec;
-        let usable = |&id: &FunctionId| {
-            let function = &spec.functions[id];
-            let is_numeral = token.kind == Kind::Number
-                && matches!(function.primitive, Some(Primitive::Numeral(_)));
-            let is_equality = token.is("=")
-                && function.result == spec.boolean
-                && matches!(function.arguments[..], [a, b] if a == b);
-            token.kind != Kind::Text
-                && keywords(&function.notation).next() == Some(&token.text)
-                && function.lacks.is_none()
-                && !is_numeral
-                && !is_equality
+    /// The length of an undeclared name, among the first `run` tokens, that is applied to brackets.
+    /// It stays whole, so that its error names all of it.
+    fn unknown_function_length(&self, tokens: &[Token], run: usize) -> Option<usize> {
+        let (_, rest) = phrase::leading_name(&tokens[..run])?;
+        let length = run - rest.len();
+        if !phrase::starts_with(&tokens[length..], "(") {
+            return None;
+        }
+
+        // `n-size (l)` is a subtraction, if it ends with a declared name and starts with a value. A
+        // word of one or two letters is taken for a variable.
+        let ends_with_declared =
+            (1..length).any(|start| self.is_declared(&phrase::join(&tokens[start..length]).text));
+        let starts_with_value = self.is_declared(&tokens[0].text) || tokens[0].text.len() <= 2;
+        if ends_with_declared && starts_with_value { None } else { Some(length) }
+    }
+
+    /// Joins the undeclared variables `old-value` and `b'`, where no other reading could make
+    /// sense: no word of the first has a value by itself, and no operand follows the second.
+    fn join_new_variables(
+        &self,
+        mut tokens: &[Token],
+        lone_words: &FxHashSet<String>,
+    ) -> Vec<Token> {
+        let mut joined = Vec::with_capacity(tokens.len());
+        while let Some(first) = tokens.first() {
+            let mut length = hyphenated_length(&tokens[..tokens.len().min(LONGEST_NAME)]);
+            let mut words = tokens[..length].iter().step_by(2);
+            if length > 1 && words.any(|word| self.has_value(&word.text, lone_words)) {
+                // The hyphens are subtractions. The last word is looked at again, since it may have
+                // primes.
+                joined.extend_from_slice(&tokens[..length - 1]);
+                tokens = &tokens[length - 1..];
+                continue;
+            }
+
+            if first.kind == Kind::Word {
+                length += self.primes_in_name(&tokens[length..]);
+            }
+            let name = phrase::join(&tokens[..length]);
+            joined.push(Token { text: name.text, span: name.span, ..*first });
+            tokens = &tokens[length..];
+        }
+        joined
+    }
+
+    /// Whether a word is a term by itself: a variable, an object or a constant. An undeclared word
+    /// is a variable if it stands alone somewhere in the clause.
+    fn has_value(&self, word: &str, lone_words: &FxHashSet<String>) -> bool {
+        if self.is_variable_or_object(word) {
+            return true;
+        }
+        if !self.is_keyword(word) {
+            return lone_words.contains(word);
+        }
+        let mut functions = self.spec.functions_with(self.module, word);
+        functions.any(|function| self.spec.functions[function].arguments.is_empty())
+    }
+
+    /// How many `'` at the start of `rest` belong to the word before them, and are not operators.
+    fn primes_in_name(&self, rest: &[Token]) -> usize {
+        let primes =
+            rest.iter().take(LONGEST_NAME).take_while(|token| token.glued && token.is("'")).count();
+        if primes == 0 || starts_operand(&rest[primes..]) {
+            return 0;
+        }
+        let is_postfix = |function: FunctionId| {
+            self.spec.functions[function].notation.last() != Some(&Part::Operand)
         };
-        let all: Vec<FunctionId> =
-            spec.functions_with(self.module, &token.text).filter(usable).collect();
-        // A function yields to a nearer one with the same sorts: the module's own, or the project's.
+        if self.spec.functions_with(self.module, "'").any(is_postfix) { 0 } else { primes }
+    }
+
+    /// Makes one token of each CASL name such as `order[__<__]`, and of the `__+__` in
+    /// `__+__(a, b)`.
+    fn join_compound_names(&self, mut tokens: &[Token]) -> Vec<Token> {
+        let mut joined = Vec::with_capacity(tokens.len());
+        while let Some(first) = tokens.first() {
+            let compound = self.compound_name(&tokens[..tokens.len().min(LONGEST_NAME)]);
+            let (text, length) = compound.unwrap_or_else(|| (first.text.clone(), 1));
+            let kind = if length == 1 { first.kind } else { Kind::Word };
+            let span = phrase::span_of(&tokens[..length], first.span);
+            joined.push(Token { kind, text, span, ..*first });
+            tokens = &tokens[length..];
+        }
+        joined
+    }
+
+    /// The keyword and the number of tokens of the compound name that the tokens start with, if
+    /// that is declared.
+    fn compound_name(&self, tokens: &[Token]) -> Option<(String, usize)> {
+        let length = if tokens[0].text.starts_with('_') {
+            tokens.iter().position(|token| token.is_any(&["(", ","]))?
+        } else if phrase::starts_with(&tokens[1..], "[") {
+            let (components, _) = phrase::split_first_group(&tokens[1..]);
+            1 + components.len()
+        } else {
+            return None;
+        };
+
+        let spelt: String = tokens[..length]
+            .iter()
+            .map(|token| if token.is("__") { "__" } else { written(&token.text) })
+            .collect();
+        let keyword = spelt.trim_matches('_');
+        if keyword.is_empty() || !self.is_keyword(keyword) {
+            return None;
+        }
+        Some((keyword.to_owned(), length))
+    }
+
+    /// The functions whose first keyword a token is.
+    pub(super) fn functions_opened_by(&self, token: &Token) -> Vec<FunctionId> {
+        if token.kind == Kind::Text {
+            return Vec::new();
+        }
+        let spec = self.spec;
+        let all: Vec<FunctionId> = spec
+            .functions_with(self.module, &token.text)
+            .filter(|&function| self.can_open(token, function))
+            .collect();
+
+        // A function yields to a nearer one with the same sorts: first the module's, then the
+        // project's, and last the library's.
         let nearness = |id: FunctionId| {
             (spec.functions[id].module == self.module, spec.in_project(spec.functions[id].span))
         };
+        let profile = |id: FunctionId| (&spec.functions[id].arguments, spec.functions[id].result);
         let nearest = all.iter().map(|&id| nearness(id)).max();
-        let shadowed = |id: FunctionId| {
-            let profile =
-                |id: FunctionId| (&spec.functions[id].arguments, spec.functions[id].result);
+        let is_shadowed = |id: FunctionId| {
+            // The first test spares the search when all the functions are equally near.
             Some(nearness(id)) < nearest
                 && all
                     .iter()
-                    .any(|&other| profile(other) == profile(id) && nearness(other) > nearness(id))
+                    .any(|&rival| profile(rival) == profile(id) && nearness(rival) > nearness(id))
         };
-        all.iter().copied().filter(|&id| !shadowed(id)).collect()
+        all.iter().copied().filter(|&id| !is_shadowed(id)).collect()
     }
 
+    /// Whether a token is read as the first keyword of a function that has it among its keywords.
+    fn can_open(&self, token: &Token, function: FunctionId) -> bool {
+        let function = &self.spec.functions[function];
+        // Numerals and `=` have built-in readings, which a declared one would tie with.
+        let is_numeral =
+            token.kind == Kind::Number && matches!(function.primitive, Some(Primitive::Numeral(_)));
+        let is_equality = token.is("=")
+            && function.result == self.spec.boolean
+            && matches!(function.arguments[..], [left, right] if left == right);
+
+        keywords(&function.notation).next() == Some(&token.text)
+            && function.lacks.is_none()
+            && !is_numeral
+            && !is_equality
+    }
+
+    /// The sort of a variable that is known already, or that the module declares.
     pub(super) fn variable_sort(&self, name: &str) -> Option<SortId> {
-        let used = self
-            .variables
-            .iter()
-            .find(|variable| variable.name == name)
-            .map(|variable| variable.sort);
-        used.or_else(|| self.spec.scope(self.module).variables.get(name).copied())
+        match self.variables.iter().find(|variable| variable.name == name) {
+            Some(variable) => Some(variable.sort),
+            None => self.spec.scope(self.module).variables.get(name).copied(),
+        }
     }
 
-    pub(super) fn may_be_new_variable(&self, at: usize) -> bool {
-        let token = &self.tokens[at];
+    /// Whether the token at a position could be a variable that nothing declares. It may be named
+    /// like a function, but not like a constant. CASL declares all its variables.
+    pub(super) fn may_be_new_variable(&self, position: usize) -> bool {
+        let token = &self.tokens[position];
+        let is_constant =
+            |&function: &FunctionId| self.spec.functions[function].notation.len() <= 1;
         token.kind == Kind::Word
             && !self.is_casl()
             && !RESERVED.contains(&token.text.as_str())
-            && self.variable_sort(&token.text).is_none()
-            && self.spec.static_object(self.module, &token.text).is_none()
-            && self.opens[at]
-                .iter()
-                .all(|&function| self.spec.functions[function].notation.len() > 1)
+            && !self.is_variable_or_object(&token.text)
+            && !self.functions_at[position].iter().any(is_constant)
+    }
+
+    /// Whether the token at a position can be nothing but a new variable.
+    pub(super) fn is_unknown_word(&self, position: usize) -> bool {
+        self.may_be_new_variable(position) && self.functions_at[position].is_empty()
     }
 }

@@ -1,7 +1,11 @@
-//! A position among the tokens of one definition, and the names and lists that every part of the grammar has.
+//! A position among the tokens of one CASL definition, and the parsers for the names and lists that
+//! every part of the grammar has.
+//!
+//! The other files of this folder add methods to [`Cursor`], which together make a
+//! recursive-descent parser. It stops at its first error.
 
 use super::lexer::Annotation;
-use super::{Id, Named, Profile};
+use super::{Id, Profile, SpannedId};
 use crate::ast::Part;
 use crate::{Code, Diagnostic, Kind, Name, Span, Token, limits};
 
@@ -39,18 +43,22 @@ pub(super) const STRUCTURAL: [&str; 28] = [
     "with",
 ];
 
-/// Words and signs that are no part of a name. CASL reserves a few more, which cannot be misread.
+/// The other words and signs that cannot be part of a name. CASL reserves a few more, which cannot
+/// be misread.
 const RESERVED: [&str; 26] = [
     "within", "given", "as", "def", "else", "exists", "forall", "if", "in", "not", "when", ":",
     ":?", "::=", "=", "=>", "<=>", "=e=", ".", "|", "|->", "/\\", "\\/", ",", ";", "(",
 ];
 
 pub(super) struct Cursor<'t> {
-    /// They end with the definition.
+    /// The tokens of the file, up to the end of the definition.
     pub tokens: &'t [Token],
+    /// The annotations of the file, in order.
     pub annotations: &'t [Annotation],
     pub sources: &'t crate::Sources,
-    pub at: usize,
+    /// The position of the next token.
+    pub position: usize,
+    /// How many calls of [`Cursor::nested`] are in progress.
     pub depth: usize,
 }
 
@@ -65,60 +73,69 @@ pub(super) fn too_deep(span: Span) -> Diagnostic {
 
 impl<'t> Cursor<'t> {
     pub(super) fn peek(&self) -> Option<&'t Token> {
-        self.tokens.get(self.at)
+        self.tokens.get(self.position)
     }
 
-    pub(super) fn is_at(&self, ahead: usize, texts: &[&str]) -> bool {
-        self.tokens
-            .get(self.at + ahead)
-            .is_some_and(|token| texts.iter().any(|text| token.is(text)))
+    /// Whether the next token is one of `texts`.
+    pub(super) fn is_at(&self, texts: &[&str]) -> bool {
+        self.peek().is_some_and(|token| token.is_any(texts))
     }
 
+    /// Whether the token after the next is one of `texts`.
+    pub(super) fn second_is(&self, texts: &[&str]) -> bool {
+        self.tokens.get(self.position + 1).is_some_and(|token| token.is_any(texts))
+    }
+
+    /// Takes the next token if it is one of `texts`.
     pub(super) fn eat(&mut self, texts: &[&str]) -> bool {
-        let found = self.is_at(0, texts);
-        self.at += usize::from(found);
+        let found = self.is_at(texts);
+        if found {
+            self.position += 1;
+        }
         found
     }
 
+    /// Takes the next token, which must be `text`.
     pub(super) fn expect(&mut self, text: &str) -> Parsed<()> {
         if self.eat(&[text]) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
-    /// The next token, or the end of the text.
+    /// The span of the next token, or of the end of the definition.
     pub(super) fn here(&self) -> Span {
-        self.peek().map_or_else(
-            || self.tokens.last().map(|last| last.span.after()).unwrap_or_default(),
-            |own| own.span,
-        )
-    }
-
-    pub(super) fn since(&self, start: usize) -> Span {
-        crate::phrase::span_of(&self.tokens[start..self.at], self.here())
-    }
-
-    pub(super) fn expected(&self, what: &str) -> Diagnostic {
-        let error = |found: String| {
-            Diagnostic::new(Code::Syntax, self.here(), format!("expected {what}, found {found}"))
-        };
-        match self.peek() {
-            Some(token) if token.text.starts_with(char::REPLACEMENT_CHARACTER) => {
-                crate::lexer::not_utf8(token.span)
-            }
-            Some(token) => error(format!("`{}`", token.text.replace(char::is_control, "?")))
-                .help(format!("write {what} here")),
-            None => {
-                error("the end of the definition".to_owned()).help(format!("write {what} here"))
-            }
+        match (self.peek(), self.tokens.last()) {
+            (Some(next), _) => next.span,
+            (None, Some(last)) => last.span.after(),
+            (None, None) => Span::default(),
         }
+    }
+
+    /// The span of the tokens that were taken since position `start`.
+    pub(super) fn since(&self, start: usize) -> Span {
+        crate::phrase::span_of(&self.tokens[start..self.position], self.here())
+    }
+
+    /// The error for a next token that is not `what` the grammar needs.
+    pub(super) fn expected(&self, what: &str) -> Diagnostic {
+        let found = match self.peek() {
+            Some(token) if token.text.starts_with(char::REPLACEMENT_CHARACTER) => {
+                return crate::lexer::not_utf8(token.span);
+            }
+            Some(token) => format!("`{}`", token.text.replace(char::is_control, "?")),
+            None => "the end of the definition".to_owned(),
+        };
+        Diagnostic::new(Code::Syntax, self.here(), format!("expected {what}, found {found}"))
+            .help(format!("write {what} here"))
     }
 
     /// The annotations that stand just before the next token.
     pub(super) fn annotations_here(&self) -> &'t [Annotation] {
-        let rest =
-            &self.annotations[self.annotations.partition_point(|own| own.position < self.at)..];
-        &rest[..rest.partition_point(|own| own.position == self.at)]
+        let all = self.annotations;
+        let start = all.partition_point(|annotation| annotation.position < self.position);
+        let end = all.partition_point(|annotation| annotation.position <= self.position);
+        &all[start..end]
     }
 
+    /// Runs a parser one level deeper, unless that passes the limit on nesting.
     pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= limits::CASL_NESTING {
             return Err(too_deep(self.here()));
@@ -129,78 +146,108 @@ impl<'t> Cursor<'t> {
         parsed
     }
 
+    /// Reads one or more elements, with `separator` between them.
     pub(super) fn list<T>(
         &mut self,
         separator: &str,
-        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+        mut parse_element: impl FnMut(&mut Self) -> Parsed<T>,
     ) -> Parsed<Vec<T>> {
-        let mut items = vec![item(self)?];
+        let mut elements = vec![parse_element(self)?];
         while self.eat(&[separator]) {
-            items.push(item(self)?);
+            elements.push(parse_element(self)?);
         }
-        Ok(items)
+        Ok(elements)
     }
 
     /// Can the next token be the start of a name?
     pub(super) fn is_at_name(&self) -> bool {
         self.peek().is_some_and(|token| token.kind != Kind::Text && !token.closes())
-            && !self.is_at(0, &STRUCTURAL)
-            && !self.is_at(0, &RESERVED)
+            && !self.is_at(&STRUCTURAL)
+            && !self.is_at(&RESERVED)
     }
 
+    /// Reads one word that is not reserved. `what` says, for an error, what it should name.
     pub(super) fn word(&mut self, what: &str) -> Parsed<Name> {
-        let token = self.peek().filter(|token| token.kind == Kind::Word && self.is_at_name());
-        let token = token.ok_or_else(|| self.expected(what))?;
-        self.at += 1;
-        Ok(Name { text: token.text.clone(), span: token.span })
+        match self.peek() {
+            Some(token) if token.kind == Kind::Word && self.is_at_name() => {
+                self.position += 1;
+                Ok(Name { text: token.text.clone(), span: token.span })
+            }
+            _ => Err(self.expected(what)),
+        }
     }
 
-    pub(super) fn sort(&mut self) -> Parsed<Named> {
-        let start = self.at;
+    /// Reads the name of a sort, which is one word with any components: `List[Elem]`.
+    pub(super) fn sort(&mut self) -> Parsed<SpannedId> {
+        let start = self.position;
         let parts = vec![Part::Keyword(self.word("a sort")?.text)];
         let components = self.components()?;
-        Ok(Named { id: Id { parts, components }, span: self.since(start) })
+        Ok(SpannedId { id: Id { parts, components }, span: self.since(start) })
     }
 
+    /// Reads the `[a, b]` of a compound name, if there is one.
     fn components(&mut self) -> Parsed<Vec<Id>> {
         if !self.eat(&["["]) {
             return Ok(Vec::new());
         }
-        let components = self.nested(|cursor| cursor.list(",", |cursor| Ok(cursor.name()?.id)))?;
-        self.expect("]").map(|()| components)
+        let names = self.nested(|cursor| cursor.list(",", Self::name))?;
+        self.expect("]")?;
+        Ok(names.into_iter().map(|name| name.id).collect())
     }
 
-    /// The name of an operation or a predicate: keywords and brackets, with `__` for each operand.
-    pub(super) fn name(&mut self) -> Parsed<Named> {
-        let (start, mut id, mut open) = (self.at, Id::default(), Vec::new());
+    /// Reads the `[` after a keyword as the components of a compound name. If it belongs to the
+    /// notation, as in `f[__]`, nothing is taken.
+    fn try_components(&mut self) -> Parsed<Option<Vec<Id>>> {
+        let start = self.position;
+        match self.components() {
+            Ok(components) if components.iter().all(|id| id.parts != [Part::Operand]) => {
+                Ok(Some(components))
+            }
+            Err(error) if error.code == Code::Limit => Err(error),
+            _ => {
+                self.position = start;
+                Ok(None)
+            }
+        }
+    }
+
+    /// Reads the name of an operation or a predicate: keywords and brackets, with `__` for each
+    /// operand.
+    pub(super) fn name(&mut self) -> Parsed<SpannedId> {
+        let start = self.position;
+        let mut id = Id::default();
+        // The closing brackets that the name still needs, innermost last.
+        let mut closers = Vec::new();
+
         while let Some(token) = self.peek() {
-            let after_keyword = matches!(id.parts.last(), Some(Part::Keyword(last)) if !"[]{}".contains(last.as_str()));
-            if token.is("__") {
-                id.parts.push(Part::Operand);
-            } else if token.is("[") && after_keyword && open.is_empty() && id.components.is_empty()
+            let after_keyword = ends_with_keyword(&id);
+            let may_have_components =
+                after_keyword && closers.is_empty() && id.components.is_empty();
+            if may_have_components
+                && token.is("[")
+                && let Some(components) = self.try_components()?
             {
-                let before = self.at;
-                match self.components() {
-                    Ok(components) if components.iter().all(|own| own.parts != [Part::Operand]) => {
-                        id.components = components;
-                        continue;
-                    }
-                    Err(error) if error.code == Code::Limit => return Err(error),
-                    _ => self.at = before,
-                }
-                open.push("]");
-                id.parts.push(Part::Keyword(token.text.clone()));
-            } else if token.is("[") || token.is("{") {
-                open.push(if token.is("[") { "]" } else { "}" });
-                id.parts.push(Part::Keyword(token.text.clone()));
-            } else if open.pop_if(|closer| token.is(closer)).is_some()
-                || (self.is_at_name() && !after_keyword)
-            {
-                id.parts.push(Part::Keyword(token.text.clone()));
-            } else {
+                id.components = components;
+                continue;
+            }
+
+            if token.is("[") {
+                closers.push("]");
+            } else if token.is("{") {
+                closers.push("}");
+            } else if closers.last().is_some_and(|closer| token.is(closer)) {
+                closers.pop();
+            } else if !token.is("__") && (after_keyword || !self.is_at_name()) {
+                // Two keywords never stand side by side in one name.
                 break;
             }
-            self.at += 1;
+            id.parts.push(if token.is("__") {
+                Part::Operand
+            } else {
+                Part::Keyword(token.text.clone())
+            });
+            self.position += 1;
+
             if id.parts.len() > limits::CASL_NAME {
                 let message =
                     format!("this name has more parts than the limit of {}", limits::CASL_NAME);
@@ -209,41 +256,48 @@ impl<'t> Cursor<'t> {
                 );
             }
         }
-        match open.last() {
+
+        match closers.last() {
             Some(closer) => Err(self.expected(&format!("`{closer}`"))),
             None if id.parts.is_empty() => Err(self.expected("a name")),
-            None => Ok(Named { id, span: self.since(start) }),
+            None => Ok(SpannedId { id, span: self.since(start) }),
         }
     }
 
-    /// `a * b -> c`, or with no arrow the sorts of a predicate or of a constant.
+    /// Reads `a * b -> c`, or with no arrow the sorts of a predicate or the sort of a constant.
     pub(super) fn profile(&mut self, is_predicate: bool) -> Parsed<Profile> {
-        if self.is_at(0, &["("]) && self.is_at(1, &[")"]) && is_predicate {
-            self.at += 2;
+        if is_predicate && self.is_at(&["("]) && self.second_is(&[")"]) {
+            self.position += 2;
             return Ok(Profile::default());
         }
-        let mut arguments = self.list("*", Self::sort)?;
+        let mut sorts = self.list("*", Self::sort)?;
         if is_predicate {
-            return Ok(Profile { arguments, result: None, partial: false });
+            return Ok(Profile { arguments: sorts, result: None, partial: false });
         }
-        let partial = self.eat(&["->?"]);
-        if partial || self.eat(&["->"]) {
-            let partial = partial || self.eat(&["?"]);
-            return Ok(Profile { arguments, result: Some(self.sort()?), partial });
-        }
-        match arguments.pop().filter(|_| arguments.is_empty()) {
-            Some(result) => Ok(Profile { arguments, result: Some(result), partial: false }),
-            None => Err(self.expected("`->`")),
-        }
+
+        let partial = if self.eat(&["->?"]) {
+            true
+        } else if self.eat(&["->"]) {
+            self.eat(&["?"])
+        } else if sorts.len() == 1 {
+            return Ok(Profile { arguments: Vec::new(), result: sorts.pop(), partial: false });
+        } else {
+            return Err(self.expected("`->`"));
+        };
+        Ok(Profile { arguments: sorts, result: Some(self.sort()?), partial })
     }
 
-    /// Takes `:` or `:?`, and says whether it was the second.
+    /// Takes `:` or `:?`, and says whether it was `:?`, which declares something partial.
     pub(super) fn colon(&mut self) -> Parsed<bool> {
-        Ok(self.eat(&[":?"]) || self.expect(":").map(|()| self.eat(&["?"]))?)
+        if self.eat(&[":?"]) {
+            return Ok(true);
+        }
+        self.expect(":")?;
+        Ok(self.eat(&["?"]))
     }
 
-    /// `x, y : s; z : t`, with the `;` that may end it.
-    pub(super) fn variables(&mut self) -> Parsed<Vec<(Name, Named)>> {
+    /// Reads `x, y : s; z : t`, with the `;` that may end it.
+    pub(super) fn variables(&mut self) -> Parsed<Vec<(Name, SpannedId)>> {
         let mut variables = Vec::new();
         loop {
             let names = self.list(",", |cursor| cursor.word("a variable"))?;
@@ -255,4 +309,9 @@ impl<'t> Cursor<'t> {
             }
         }
     }
+}
+
+/// Whether the last part of a name is a keyword other than a bracket.
+fn ends_with_keyword(id: &Id) -> bool {
+    matches!(id.parts.last(), Some(Part::Keyword(last)) if !"[]{}".contains(last.as_str()))
 }

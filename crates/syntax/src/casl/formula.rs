@@ -1,75 +1,81 @@
-//! Finds where a formula ends, and respells its connectives for the shared reader of terms.
+//! Finds where a CASL formula ends, and respells its connectives in the words of CO-OPN/2, so that
+//! one reader resolves the terms of both languages.
 //!
-//! `a /\ b => c when p else d = e` becomes `((a) and (b)) implies ((if (p) then (c) else (d)) = (e))`. Added tokens
-//! have the span of what they enclose, so errors point at the user's text.
+//! `a /\ b => c when p else d = e` becomes `((a) and (b)) implies ((if (p) then (c) else (d)) =
+//! (e))`. Added tokens have spans in the text that they enclose or replace, so errors point at what
+//! the user wrote.
+//!
+//! A formula with a construct that has no such spelling, such as `exists`, is *left out*: its
+//! sentence holds a warning in place of tokens.
 
 use super::cursor::{Cursor, Parsed, STRUCTURAL, too_deep};
-use super::{Named, Sentence};
-use crate::phrase::{self, inside, span_of};
-use crate::{Code, Diagnostic, Kind, Name, Phrase, Span, Token, limits};
+use super::{Sentence, SpannedId};
+use crate::phrase::{self, inside, span_of, starts_with};
+use crate::{Cause, Code, Diagnostic, Kind, Name, Phrase, Span, Token, limits};
 
-/// With a sort's name after them, these are the postfix keywords for `t : sort` and `t in sort`.
+/// With a sort's name after it, this makes the one postfix keyword that stands for `: sort`.
 pub const SORTED: &str = ": ";
+/// With a sort's name after it, this makes the one postfix keyword that stands for `in sort`.
 pub const MEMBER: &str = "in ";
 
-/// What a formula can follow.
+/// The tokens after which a formula starts, so that a `forall` there begins no new axiom.
 const CONNECTIVES: [&str; 8] = [".", "=>", "<=>", "if", "/\\", "\\/", "not", "when"];
+const QUANTIFIERS: [&str; 2] = ["forall", "exists"];
 
-fn word(text: &str, span: Span) -> Token {
-    let kind = if text.chars().all(char::is_alphabetic) { Kind::Word } else { Kind::Symbol };
-    Token { kind, text: text.to_owned(), span, glued: false, starts_line: false }
-}
-
-/// The warning for an axiom that is outside the subset.
+/// The warning for an axiom that is outside the subset of CASL that is read.
 pub fn left_out(why: &str, span: Span) -> Diagnostic {
     Diagnostic::new(Code::LeftOut, span, format!("this axiom is left out, because {why}"))
-        .caused_by(crate::Cause { span, text: why.to_string() })
+        .caused_by(Cause { span, text: why.to_string() })
         .help("nothing is evaluated or tested by it; state its cases as equations if they matter")
 }
 
-/// The positions that neither brackets nor `when .. else` enclose.
-fn level(tokens: &[Token]) -> impl Iterator<Item = usize> {
-    let mut depth = 0usize;
-    phrase::top_level(tokens).filter(move |&at| {
-        depth = depth.saturating_sub(usize::from(tokens[at].is("else")));
-        let outside = depth == 0;
-        depth += usize::from(tokens[at].is("when"));
-        outside
-    })
-}
-
-fn find(tokens: &[Token], texts: &[&str]) -> Option<usize> {
-    level(tokens).find(|&at| texts.iter().any(|text| tokens[at].is(text)))
-}
-
 impl<'t> Cursor<'t> {
-    /// The tokens up to the end of a formula or a term, which one of `stops` also makes.
-    fn extent(&mut self, stops: &[&str]) -> Parsed<&'t [Token]> {
-        let (start, mut depth, mut binding) = (self.at, 0usize, false);
-        while let Some(token) = self.peek() {
-            if depth == 0 {
-                let continues = self.at == start
-                    || CONNECTIVES.iter().any(|text| self.tokens[self.at - 1].is(text));
-                let is_labelled = self.at > start
-                    && self.annotations_here().iter().any(|own| own.word.is_empty());
-                if binding {
-                    binding = !token.is(".");
-                } else if self.is_at(0, &["forall", "exists"]) && continues {
-                    binding = true;
-                } else if self.is_at(0, &[".", ";", "forall", "within"])
-                    || self.is_at(0, stops)
-                    || is_labelled
-                {
-                    break;
-                }
-                if token.closes() || self.is_at(0, &STRUCTURAL) {
-                    break;
-                }
+    /// Reads a formula. The variables of a `forall` around the whole of it join `variables`.
+    pub(super) fn formula(&mut self, mut variables: Vec<(Name, SpannedId)>) -> Parsed<Sentence> {
+        let start = self.position;
+        let mut tokens = self.take_formula_tokens(&[])?;
+        let span = self.since(start);
+
+        loop {
+            let unbracketed = inside(tokens, "(").unwrap_or(tokens);
+            let mut quantifier = Cursor { tokens: unbracketed, position: 0, ..*self };
+            if !quantifier.eat(&["forall"]) {
+                break;
             }
-            depth = depth + usize::from(token.opens()) - usize::from(token.closes());
-            self.at += 1;
+            variables.extend(quantifier.variables()?);
+            quantifier.expect(".")?;
+            tokens = &unbracketed[quantifier.position..];
         }
-        let tokens = &self.tokens[start..self.at];
+
+        let phrase = match tokens.iter().find(|token| token.is_any(&QUANTIFIERS)) {
+            Some(token) if token.is("exists") => Err(left_out("it has `exists`", token.span)),
+            Some(token) => Err(left_out("it has a `forall` inside it", token.span)),
+            None => self.respell(Operand::Formula(tokens), span),
+        };
+        sentence(variables, phrase, span)
+    }
+
+    /// Reads a term over `variables`. Any of `stops` ends it too.
+    pub(super) fn term(
+        &mut self,
+        variables: Vec<(Name, SpannedId)>,
+        stops: &[&str],
+    ) -> Parsed<Sentence> {
+        let tokens = self.take_formula_tokens(stops)?;
+        let span = span_of(tokens, self.here());
+        let phrase = match tokens.iter().find(|token| token.is_any(&QUANTIFIERS)) {
+            Some(token) => Err(left_out(&format!("it has `{}` inside it", token.text), token.span)),
+            None => self.respell(Operand::Term(tokens), span),
+        };
+        sentence(variables, phrase, span)
+    }
+
+    /// Takes the tokens up to the end of a formula or a term, or up to one of `stops`.
+    fn take_formula_tokens(&mut self, stops: &[&str]) -> Parsed<&'t [Token]> {
+        let start = self.position;
+        self.skip_formula(stops);
+        let tokens = &self.tokens[start..self.position];
+
         if tokens.len() > limits::STATEMENT_TOKENS {
             let message = format!(
                 "this has more words and symbols than the limit of {}",
@@ -78,232 +84,348 @@ impl<'t> Cursor<'t> {
             return Err(Diagnostic::new(Code::Limit, tokens[0].span, message).help("split it"));
         }
         phrase::check_balance(tokens)?;
-        if tokens.is_empty() { Err(self.expected("a formula or a term")) } else { Ok(tokens) }
-    }
-
-    /// A formula, whose outermost `forall` adds to `variables`.
-    pub(super) fn formula(&mut self, mut variables: Vec<(Name, Named)>) -> Parsed<Sentence> {
-        let start = self.at;
-        let mut tokens = self.extent(&[])?;
-        loop {
-            tokens = inside(tokens, "(")
-                .filter(|inner| inner.first().is_some_and(|own| own.is("forall")))
-                .unwrap_or(tokens);
-            let mut inner = Cursor { tokens, at: 0, ..*self };
-            if !inner.eat(&["forall"]) {
-                break;
-            }
-            variables.extend(inner.variables()?);
-            inner.expect(".")?;
-            tokens = &tokens[inner.at..];
+        if tokens.is_empty() {
+            return Err(self.expected("a formula or a term"));
         }
-        let span = self.since(start);
-        let mut speller = Speller { cursor: self, out: Vec::new() };
-        let phrase = match tokens.iter().find(|token| token.is("forall") || token.is("exists")) {
-            Some(token) if token.is("exists") => Err(left_out("it has `exists`", token.span)),
-            Some(token) => Err(left_out("it has a `forall` inside it", token.span)),
-            None => speller.formula(tokens, span, 0).map(|()| speller.out),
-        };
-        sentence(variables, phrase, span)
+        Ok(tokens)
     }
 
-    pub(super) fn term(
-        &mut self,
-        variables: Vec<(Name, Named)>,
-        stops: &[&str],
-    ) -> Parsed<Sentence> {
-        let tokens = self.extent(stops)?;
-        let span = span_of(tokens, self.here());
+    /// Moves to the first token outside brackets that cannot continue the formula which starts
+    /// here.
+    fn skip_formula(&mut self, stops: &[&str]) {
+        let start = self.position;
+        let mut depth = 0usize;
+        // Between a quantifier and its `.`, neither `;` nor that `.` ends the formula.
+        let mut in_quantifier = false;
+
+        while let Some(token) = self.peek() {
+            if depth == 0 {
+                let is_first = self.position == start;
+                let expects_formula =
+                    is_first || self.tokens[self.position - 1].is_any(&CONNECTIVES);
+                let follows_label = !is_first
+                    && self.annotations_here().iter().any(|annotation| annotation.is_label());
+
+                if token.closes() || token.is_any(&STRUCTURAL) {
+                    break;
+                } else if in_quantifier {
+                    in_quantifier = !token.is(".");
+                } else if expects_formula && token.is_any(&QUANTIFIERS) {
+                    in_quantifier = true;
+                } else if follows_label
+                    || token.is_any(&[".", ";", "forall", "within"])
+                    || token.is_any(stops)
+                {
+                    break;
+                }
+            }
+
+            if token.opens() {
+                depth += 1;
+            } else if token.closes() {
+                depth -= 1;
+            }
+            self.position += 1;
+        }
+    }
+
+    fn respell(&self, whole: Operand, span: Span) -> Parsed<Phrase> {
         let mut speller = Speller { cursor: self, out: Vec::new() };
-        let phrase = match tokens.iter().find(|token| token.is("forall") || token.is("exists")) {
-            Some(token) => Err(left_out(&format!("it has `{}` inside it", token.text), token.span)),
-            None => speller.term(tokens, span, 0).map(|()| speller.out),
-        };
-        sentence(variables, phrase, span)
+        speller.operand(whole, span, 0)?;
+        Ok(speller.out)
     }
 }
 
-fn sentence(variables: Vec<(Name, Named)>, phrase: Parsed<Phrase>, span: Span) -> Parsed<Sentence> {
+/// Makes a sentence, which keeps a warning in place of its phrase. An error fails the definition.
+fn sentence(
+    variables: Vec<(Name, SpannedId)>,
+    phrase: Parsed<Phrase>,
+    span: Span,
+) -> Parsed<Sentence> {
     match phrase {
         Err(error) if error.is_error() => Err(error),
         phrase => Ok(Sentence { variables, phrase, label: None, implied: false, span }),
     }
 }
 
+/// Some tokens that are still to be respelt, and what they must be.
+#[derive(Clone, Copy)]
+enum Operand<'t> {
+    Formula(&'t [Token]),
+    Term(&'t [Token]),
+}
+
+/// Writes the respelt tokens of one formula.
+///
+/// In each method, `near` is the place to blame if tokens are missing, and `depth` is how many
+/// connectives and brackets enclose the tokens.
 struct Speller<'c, 't> {
+    /// It lends its sources to the cursors that read the names of sorts.
     cursor: &'c Cursor<'t>,
     out: Phrase,
 }
 
-type Spell<'c, 't> = fn(&mut Speller<'c, 't>, &[Token], Span, usize) -> Parsed<()>;
+impl Speller<'_, '_> {
+    /// Writes a token that the user did not write.
+    fn keyword(&mut self, text: &str, span: Span) {
+        let kind = if text.chars().all(char::is_alphabetic) { Kind::Word } else { Kind::Symbol };
+        self.out.push(Token {
+            kind,
+            text: text.to_owned(),
+            span,
+            glued: false,
+            starts_line: false,
+        });
+    }
 
-impl<'c, 't> Speller<'c, 't> {
-    /// Writes each part in brackets, after its keyword if that is not empty.
-    fn write(
+    /// Writes one of the user's tokens. It is whole already, so the reader must not join it to the
+    /// one before.
+    fn copy(&mut self, token: &Token) {
+        self.out.push(Token { glued: false, ..token.clone() });
+    }
+
+    fn operand(&mut self, operand: Operand, near: Span, depth: usize) -> Parsed<()> {
+        match operand {
+            Operand::Formula(tokens) => self.formula(tokens, near, depth),
+            Operand::Term(tokens) => self.term(tokens, near, depth),
+        }
+    }
+
+    /// Writes `(operand)`.
+    fn bracketed(&mut self, operand: Operand, near: Span, depth: usize) -> Parsed<()> {
+        let (Operand::Formula(tokens) | Operand::Term(tokens)) = operand;
+        let span = span_of(tokens, near);
+        self.keyword("(", Span { end: span.start, ..span });
+        self.operand(operand, near, depth + 1)?;
+        self.keyword(")", span.after());
+        Ok(())
+    }
+
+    /// Writes `keyword (operand)`.
+    fn prefix(&mut self, keyword: &str, operand: Operand, near: Span, depth: usize) -> Parsed<()> {
+        self.keyword(keyword, near);
+        self.bracketed(operand, near, depth)
+    }
+
+    /// Writes `(left) keyword (right)`.
+    fn infix(
         &mut self,
-        parts: &[(&str, &[Token], Spell<'c, 't>)],
+        left: Operand,
+        keyword: &str,
+        right: Operand,
         near: Span,
         depth: usize,
     ) -> Parsed<()> {
-        for &(keyword, tokens, spell) in parts {
-            let span = span_of(tokens, near);
-            let start = Span { end: span.start, ..span };
-            self.out.extend((!keyword.is_empty()).then(|| word(keyword, near)));
-            self.out.push(word("(", start));
-            spell(self, tokens, near, depth + 1)?;
-            self.out.push(word(")", span.after()));
-        }
-        Ok(())
-    }
-
-    fn check(tokens: &[Token], what: &str, near: Span, depth: usize) -> Parsed<Span> {
-        if tokens.is_empty() {
-            return Err(phrase::expected(tokens, what, near));
-        }
-        let span = span_of(tokens, near);
-        if depth > limits::CASL_NESTING { Err(too_deep(span)) } else { Ok(span) }
+        self.bracketed(left, near, depth)?;
+        self.prefix(keyword, right, near, depth)
     }
 
     fn formula(&mut self, tokens: &[Token], near: Span, depth: usize) -> Parsed<()> {
-        let span = Self::check(tokens, "a formula", near, depth)?;
-        let (formula, term): (Spell, Spell) = (Self::formula, Self::term);
-        let cut = |at: usize| (&tokens[..at], &tokens[at + 1..], tokens[at].span);
-        let arrows: Vec<usize> = level(tokens)
-            .filter(|&at| ["=>", "<=>", "if"].iter().any(|own| tokens[at].is(own)))
-            .collect();
-        let junctions: Vec<usize> =
-            level(tokens).filter(|&at| tokens[at].is("/\\") || tokens[at].is("\\/")).collect();
-        let chain = if arrows.is_empty() { &junctions } else { &arrows };
-        if let Some(pair) = chain
-            .windows(2)
-            .find(|pair| !tokens[pair[1]].is(&tokens[pair[0]].text) || tokens[pair[0]].is("<=>"))
-        {
-            let message = format!(
-                "`{}` and `{}` cannot stand side by side",
-                tokens[pair[0]].text, tokens[pair[1]].text
-            );
-            return Err(Diagnostic::new(Code::Ambiguous, tokens[pair[1]].span, message)
-                .help("add brackets"));
-        }
-        if let Some((&first, &last)) = arrows.first().zip(arrows.last()) {
-            let (left, right, near) = cut(if tokens[first].is("if") { last } else { first });
-            return match tokens[first].text.as_str() {
-                "if" => {
-                    self.write(&[("", right, formula), ("implies", left, formula)], near, depth)
-                }
-                "=>" => {
-                    self.write(&[("", left, formula), ("implies", right, formula)], near, depth)
-                }
-                _ => self.write(&[("", left, formula), ("=", right, formula)], near, depth),
+        let span = checked_span(tokens, "a formula", near, depth)?;
+
+        if let Some(position) = outermost_connective(tokens)? {
+            let left = Operand::Formula(&tokens[..position]);
+            let right = Operand::Formula(&tokens[position + 1..]);
+            let (first, keyword, second) = match tokens[position].text.as_str() {
+                "if" => (right, "implies", left),
+                "=>" => (left, "implies", right),
+                "<=>" => (left, "=", right),
+                "/\\" => (left, "and", right),
+                _ => (left, "or", right),
             };
+            return self.infix(first, keyword, second, tokens[position].span, depth);
         }
-        if let Some(&middle) = junctions.get(junctions.len() / 2) {
-            let ((left, right, near), both) = (cut(middle), tokens[middle].is("/\\"));
-            return self.write(
-                &[("", left, formula), (if both { "and" } else { "or" }, right, formula)],
-                near,
-                depth,
-            );
-        }
+
         if tokens[0].is("not") {
-            return self.write(&[("not", &tokens[1..], formula)], tokens[0].span, depth);
+            self.prefix("not", Operand::Formula(&tokens[1..]), tokens[0].span, depth)
+        } else if tokens[0].is("def") {
+            self.prefix("Def", Operand::Term(&tokens[1..]), tokens[0].span, depth)
+        } else if let Some(position) = positions_of(tokens, &["=", "=e=", "in"]).next() {
+            self.relation(tokens, position, depth)
+        } else if let Some(inner) = inside(tokens, "(") {
+            self.formula(inner, span, depth + 1)
+        } else {
+            self.term(tokens, span, depth)
         }
-        if tokens[0].is("def") {
-            return self.write(&[("Def", &tokens[1..], term)], tokens[0].span, depth);
-        }
-        let Some(at) = find(tokens, &["=", "=e=", "in"]) else {
-            return match inside(tokens, "(") {
-                Some(inner) => self.formula(inner, span, depth + 1),
-                None => self.term(tokens, span, depth),
-            };
-        };
-        let (left, right, near) = cut(at);
-        if tokens[at].is("in") {
-            self.write(&[("", left, term)], near, depth)?;
-            let rest = self.sort_after(MEMBER, &tokens[at..])?;
-            return rest
-                .first()
-                .map_or(Ok(()), |_| Err(phrase::expected(rest, "the end of the formula", span)));
-        }
-        if tokens[at].is("=e=") {
-            self.write(&[("Def", left, term)], span_of(left, near), depth)?;
-            self.out.push(word("and", near));
-        }
-        self.write(&[("", left, term), ("=", right, term)], near, depth)
     }
 
-    /// Writes the keyword for the sort that follows the first token, and returns what follows that sort.
-    fn sort_after<'r>(&mut self, prefix: &str, tokens: &'r [Token]) -> Parsed<&'r [Token]> {
-        let mut cursor = Cursor { tokens, at: 1, ..*self.cursor };
+    /// Writes an equation or a test of membership, whose sign is at `position`.
+    fn relation(&mut self, tokens: &[Token], position: usize, depth: usize) -> Parsed<()> {
+        let sign = &tokens[position];
+        let left = Operand::Term(&tokens[..position]);
+        let right = Operand::Term(&tokens[position + 1..]);
+
+        if sign.is("in") {
+            self.bracketed(left, sign.span, depth)?;
+            let rest = self.sort_keyword(MEMBER, &tokens[position..])?;
+            if !rest.is_empty() {
+                return Err(phrase::expected(rest, "the end of the formula", sign.span));
+            }
+            return Ok(());
+        }
+
+        // An existential equation also says that its sides have a value.
+        if sign.is("=e=") {
+            self.prefix("Def", left, span_of(&tokens[..position], sign.span), depth)?;
+            self.keyword("and", sign.span);
+        }
+        self.infix(left, "=", right, sign.span, depth)
+    }
+
+    /// Writes the `: sort` or `in sort` that the tokens start with as one keyword, and returns the
+    /// tokens after the sort.
+    fn sort_keyword<'r>(&mut self, prefix: &str, tokens: &'r [Token]) -> Parsed<&'r [Token]> {
+        let mut cursor = Cursor { tokens, position: 1, ..*self.cursor };
         let sort = cursor.sort()?;
-        self.out.push(word(&format!("{prefix}{}", sort.id), sort.span));
-        Ok(&tokens[cursor.at..])
+        self.keyword(&format!("{prefix}{}", sort.id), sort.span);
+        Ok(&tokens[cursor.position..])
     }
 
     fn term(&mut self, mut tokens: &[Token], near: Span, depth: usize) -> Parsed<()> {
-        let span = Self::check(tokens, "a term", near, depth)?;
-        if let Some(when) = find(tokens, &["when"]) {
-            let missing =
-                || Diagnostic::new(Code::Syntax, tokens[when].span, "this `when` has no `else`");
-            let otherwise = find(tokens, &["else"]).filter(|&otherwise| otherwise > when);
-            let otherwise =
-                otherwise.ok_or_else(|| missing().help("write `a when condition else b`"))?;
-            let parts: [(_, _, Spell); 3] = [
-                ("if", &tokens[when + 1..otherwise], Self::formula),
-                ("then", &tokens[..when], Self::term),
-                ("else", &tokens[otherwise + 1..], Self::term),
-            ];
-            return self.write(&parts, span, depth);
+        let span = checked_span(tokens, "a term", near, depth)?;
+        if let Some(when) = positions_of(tokens, &["when"]).next() {
+            return self.conditional(tokens, when, span, depth);
         }
+
         while let Some(token) = tokens.first() {
-            let length = phrase::top_level(tokens).nth(1).unwrap_or(tokens.len());
             if token.is(":") {
-                tokens = self.sort_after(SORTED, tokens)?;
+                tokens = self.sort_keyword(SORTED, tokens)?;
                 continue;
-            } else if token.is("as") {
-                return Err(left_out("it has a cast with `as`", token.span));
-            } else if token.kind == Kind::Text
-                && token.text.starts_with('"')
-                && token.text.len() > 1
-            {
-                return Err(left_out("it has a string", token.span));
-            } else if token.kind == Kind::Text
-                || token.is("=")
-                || token.is("if")
-                || token.is("else")
-            {
-                let error = Cursor { tokens, at: 0, ..*self.cursor }.expected("the rest of a term");
-                return Err(match token.kind {
-                    Kind::Text => error,
-                    _ => error.help("start each axiom with `.`, and write a choice as `a when condition else b`"),
-                });
-            } else if token.opens() {
-                self.group(&tokens[..length], depth)?;
-            } else {
-                self.out.push(Token { glued: false, ..token.clone() });
             }
-            tokens = &tokens[length..];
+            self.check_continues_term(tokens)?;
+
+            let (group, rest) = phrase::split_first_group(tokens);
+            if token.opens() {
+                self.group(group, depth)?;
+            } else {
+                self.copy(token);
+            }
+            tokens = rest;
         }
         Ok(())
     }
 
-    fn group(&mut self, tokens: &[Token], depth: usize) -> Parsed<()> {
-        let (opener, mut inner) = (&tokens[0], &tokens[1..tokens.len() - 1]);
-        if inner.first().is_some_and(|first| first.is("op") || first.is("pred")) {
-            return Err(left_out(
-                "it has a name that is qualified with its sorts",
-                span_of(tokens, opener.span),
-            ));
+    /// Writes `a when condition else b`, whose `when` is at that position, as
+    /// `if .. then .. else ..`.
+    fn conditional(
+        &mut self,
+        tokens: &[Token],
+        when: usize,
+        span: Span,
+        depth: usize,
+    ) -> Parsed<()> {
+        let otherwise = match positions_of(tokens, &["else"]).next() {
+            Some(otherwise) if otherwise > when => otherwise,
+            _ => {
+                let error =
+                    Diagnostic::new(Code::Syntax, tokens[when].span, "this `when` has no `else`");
+                return Err(error.help("write `a when condition else b`"));
+            }
+        };
+        self.prefix("if", Operand::Formula(&tokens[when + 1..otherwise]), span, depth)?;
+        self.prefix("then", Operand::Term(&tokens[..when]), span, depth)?;
+        self.prefix("else", Operand::Term(&tokens[otherwise + 1..]), span, depth)
+    }
+
+    /// Checks that the first of the tokens can stand in a term.
+    fn check_continues_term(&self, tokens: &[Token]) -> Parsed<()> {
+        let token = &tokens[0];
+        if token.is("as") {
+            return Err(left_out("it has a cast with `as`", token.span));
         }
-        if inner.first().is_some_and(|first| first.is("var")) {
-            inner = &inner[1..];
+        // The lexer also gives `Kind::Text` to a character that it cannot read, such as a lone
+        // quote.
+        if token.kind == Kind::Text && token.text.starts_with('"') && token.text.len() > 1 {
+            return Err(left_out("it has a string", token.span));
         }
-        self.out.push(Token { glued: false, ..opener.clone() });
-        for (at, item) in phrase::split(inner, &[","]).into_iter().enumerate() {
-            self.out.extend((at > 0).then(|| word(",", span_of(item, opener.span))));
-            self.term(item, opener.span, depth + 1)?;
+
+        let unexpected =
+            || Cursor { tokens, position: 0, ..*self.cursor }.expected("the rest of a term");
+        if token.kind == Kind::Text {
+            return Err(unexpected());
         }
-        self.out.push(Token { glued: false, ..tokens[tokens.len() - 1].clone() });
+        if token.is_any(&["=", "if", "else"]) {
+            let help = "start each axiom with `.`, and write a choice as `a when condition else b`";
+            return Err(unexpected().help(help));
+        }
         Ok(())
     }
+
+    /// Writes a pair of brackets, and the terms between its commas.
+    fn group(&mut self, tokens: &[Token], depth: usize) -> Parsed<()> {
+        let opener = &tokens[0];
+        let mut inner = &tokens[1..tokens.len() - 1];
+        if starts_with(inner, "op") || starts_with(inner, "pred") {
+            let why = "it has a name that is qualified with its sorts";
+            return Err(left_out(why, span_of(tokens, opener.span)));
+        }
+        // `(var x : s)` means `(x : s)`.
+        if starts_with(inner, "var") {
+            inner = &inner[1..];
+        }
+
+        self.copy(opener);
+        for (index, term) in phrase::split(inner, &[","]).into_iter().enumerate() {
+            if index > 0 {
+                self.keyword(",", span_of(term, opener.span));
+            }
+            self.term(term, opener.span, depth + 1)?;
+        }
+        self.copy(&tokens[tokens.len() - 1]);
+        Ok(())
+    }
+}
+
+/// The span of the tokens of `what`, a formula or a term, unless there are none or they nest too
+/// deep.
+fn checked_span(tokens: &[Token], what: &str, near: Span, depth: usize) -> Parsed<Span> {
+    if tokens.is_empty() {
+        return Err(phrase::expected(tokens, what, near));
+    }
+    let span = span_of(tokens, near);
+    if depth > limits::CASL_NESTING { Err(too_deep(span)) } else { Ok(span) }
+}
+
+/// The positions of any of `texts` that neither brackets nor `when .. else` enclose.
+fn positions_of(tokens: &[Token], texts: &[&str]) -> impl Iterator<Item = usize> {
+    let mut open_whens = 0usize;
+    phrase::top_level(tokens).filter(move |&position| {
+        let token = &tokens[position];
+        if token.is("else") {
+            open_whens = open_whens.saturating_sub(1);
+        }
+        let is_outside = open_whens == 0;
+        if token.is("when") {
+            open_whens += 1;
+        }
+        is_outside && token.is_any(texts)
+    })
+}
+
+/// The position of the binary connective at the root of a formula, if there is one.
+fn outermost_connective(tokens: &[Token]) -> Parsed<Option<usize>> {
+    let arrows: Vec<usize> = positions_of(tokens, &["=>", "<=>", "if"]).collect();
+    if let Some(&first) = arrows.first() {
+        check_can_be_chained(tokens, &arrows)?;
+        // `=>` groups to the right, and `if` to the left.
+        return Ok(if tokens[first].is("if") { arrows.last().copied() } else { Some(first) });
+    }
+
+    let junctions: Vec<usize> = positions_of(tokens, &["/\\", "\\/"]).collect();
+    check_can_be_chained(tokens, &junctions)?;
+    // Both are associative, and cutting in the middle keeps a long chain from nesting deep.
+    Ok(junctions.get(junctions.len() / 2).copied())
+}
+
+/// Checks that the connectives at some positions are all the same, and that `<=>` is not repeated.
+fn check_can_be_chained(tokens: &[Token], positions: &[usize]) -> Parsed<()> {
+    for pair in positions.windows(2) {
+        let (first, second) = (&tokens[pair[0]], &tokens[pair[1]]);
+        if first.text != second.text || first.is("<=>") {
+            let message =
+                format!("`{}` and `{}` cannot stand side by side", first.text, second.text);
+            return Err(Diagnostic::new(Code::Ambiguous, second.span, message).help("add brackets"));
+        }
+    }
+    Ok(())
 }

@@ -1,14 +1,19 @@
-//! The characters of CASL to tokens and annotations. Mathematical symbols become their plain spelling.
+//! Turns the characters of CASL into tokens and annotations. Mathematical symbols become their
+//! plain spelling.
 //!
-//! A character that cannot be read becomes a token that no rule takes, so it spoils only its own definition.
+//! Unlike the lexer for CO-OPN/2, this one makes a single token of a run of signs such as `<=>`. A
+//! character that cannot be read becomes a token of [`Kind::Text`], which no rule of the grammar
+//! takes, so it spoils only the definition that it is in.
+
+use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::lexer::is_invisible;
+use crate::lexer::{END_OF_FILE_MARK, is_invisible};
 use crate::{Code, Diagnostic, Kind, Sources, Span, Token};
 
-/// `%word text`, or a label, whose word is empty.
+/// `%word text`, `%word(text)%` or the label `%(text)%`, whose word is empty.
 #[derive(Debug)]
 pub(super) struct Annotation {
     pub word: String,
@@ -17,97 +22,139 @@ pub(super) struct Annotation {
     pub position: usize,
 }
 
+impl Annotation {
+    pub(super) fn is_label(&self) -> bool {
+        self.word.is_empty()
+    }
+}
+
 /// Annotations that have no text, so that their line goes on.
 const FLAGS: [&str; 6] = ["implies", "implied", "def", "cons", "mono", "simp"];
 
+/// The tokens and the annotations of a span.
+///
+/// Reading stops at a comment that is never closed. After a NUL byte there are no tokens at all.
 pub(super) fn lex(
     sources: &Sources,
     span: Span,
     errors: &mut Vec<Diagnostic>,
 ) -> (Vec<Token>, Vec<Annotation>) {
     let text = sources.slice(span);
-    let (mut tokens, mut annotations, mut at, mut glued) = (Vec::new(), Vec::new(), 0, false);
-    while let Some(first) = text[at..].chars().next() {
-        let (rest, start) = (&text[at..], span.start as usize + at);
-        let place = |range: std::ops::Range<usize>| {
-            Span::new(span.file, start + range.start..start + range.end)
-        };
-        if first.is_whitespace() || first == '\u{1a}' || is_invisible(first) {
-            (at, glued) = (at + first.len_utf8(), false);
+    let mut tokens = Vec::new();
+    let mut annotations = Vec::new();
+    let mut offset = 0;
+    let mut glued = false;
+
+    while let Some(first) = text[offset..].chars().next() {
+        let rest = &text[offset..];
+        let start = span.start as usize + offset;
+        let span_of =
+            |range: Range<usize>| Span::new(span.file, start + range.start..start + range.end);
+
+        if first.is_whitespace() || first == END_OF_FILE_MARK || is_invisible(first) {
+            offset += first.len_utf8();
+            glued = false;
         } else if first == '%' {
-            match annotation(rest) {
-                Ok((word, inner, length)) => {
-                    let position = tokens.len();
-                    annotations.extend(word.map(|word| Annotation {
-                        word: word.into(),
-                        text: place(inner),
-                        position,
-                    }));
-                    (at, glued) = (at + length, false);
-                }
+            let remark = match remark(rest) {
+                Ok(remark) => remark,
                 Err(closer) => {
-                    let error = Diagnostic::new(
-                        Code::Syntax,
-                        place(0..1),
-                        "this comment or annotation is never closed",
-                    );
+                    let message = "this comment or annotation is never closed";
+                    let error = Diagnostic::new(Code::Syntax, span_of(0..1), message);
                     errors.push(error.help(format!("end it with `{closer}`")));
                     break;
                 }
+            };
+            if let Some(word) = remark.word {
+                let text = span_of(remark.text);
+                annotations.push(Annotation { word: word.into(), text, position: tokens.len() });
             }
+            offset += remark.length;
+            glued = false;
         } else if first == '\0' {
+            let error = Diagnostic::new(Code::Input, span_of(0..1), "the file holds a NUL byte");
             let help =
                 "it may be UTF-16 with no byte order mark, or not text at all; save it as UTF-8";
-            errors.push(
-                Diagnostic::new(Code::Input, place(0..1), "the file holds a NUL byte").help(help),
-            );
-            return Default::default();
+            errors.push(error.help(help));
+            return (Vec::new(), Vec::new());
         } else {
-            let (length, kind, text) = token(rest, first);
-            tokens.push(Token { kind, text, span: place(0..length), glued, starts_line: false });
-            (at, glued) = (at + length, true);
+            let Lexeme { length, kind, text } = lexeme(rest, first);
+            tokens.push(Token { kind, text, span: span_of(0..length), glued, starts_line: false });
+            offset += length;
+            glued = true;
         }
     }
     (tokens, annotations)
 }
 
-/// The word of what starts with `%`, unless it is a comment, its text and its length; or the closer that it lacks.
-fn annotation(rest: &str) -> Result<(Option<&str>, std::ops::Range<usize>, usize), &'static str> {
-    let line = rest.find('\n').unwrap_or(rest.len());
-    let after_word =
-        rest[1..].find(|c: char| !c.is_alphanumeric() && c != '_').map_or(rest.len(), |at| at + 1);
-    let word = &rest[1..after_word];
-    let closed_by = |closer: &'static str| {
-        rest[after_word + 1..].find(closer).map(|at| at + after_word + 1).ok_or(closer)
+/// A comment or an annotation. Its offsets count from its first `%`.
+struct Remark<'t> {
+    /// The word of an annotation. A comment has none.
+    word: Option<&'t str>,
+    text: Range<usize>,
+    length: usize,
+}
+
+/// Reads the comment or annotation that `rest` starts with. The error is the closer that it lacks.
+fn remark(rest: &str) -> Result<Remark<'_>, &'static str> {
+    let line_end = rest.find('\n').unwrap_or(rest.len());
+    let word_end = 1 + length_of_run(&rest[1..], |c| c.is_alphanumeric() || c == '_');
+    let word = &rest[1..word_end];
+
+    let comment = |length| Remark { word: None, text: 0..0, length };
+    let annotation = |text, length| Remark { word: Some(word), text, length };
+    let find_closer = |closer: &'static str| match rest[word_end + 1..].find(closer) {
+        Some(offset) => Ok(word_end + 1 + offset),
+        None => Err(closer),
     };
-    match (word, rest[after_word..].chars().next()) {
-        ("", Some('{')) => closed_by("}%").map(|end| (None, 0..0, end + 2)),
-        ("", Some('[')) => {
-            let mut depth = 0;
-            let end = rest.as_bytes().windows(2).position(|pair| {
-                depth += i32::from(pair == b"%[") - i32::from(pair == b"]%");
-                depth == 0
-            });
-            end.map(|end| (None, 0..0, end + 2)).ok_or("]%")
+
+    Ok(match (word, rest[word_end..].chars().next()) {
+        ("", Some('{')) => comment(find_closer("}%")? + 2),
+        ("", Some('[')) => comment(length_of_nested_comment(rest).ok_or("]%")?),
+        _ if FLAGS.contains(&word) => annotation(0..0, word_end),
+        (_, Some('(')) => {
+            let closer = find_closer(")%")?;
+            annotation(word_end + 1..closer, closer + 2)
         }
-        _ if FLAGS.contains(&word) => Ok((Some(word), 0..0, after_word)),
-        (_, Some('(')) => closed_by(")%").map(|end| (Some(word), after_word + 1..end, end + 2)),
-        ("", _) => Ok((None, 0..0, line)),
-        _ => Ok((Some(word), after_word..line, line)),
+        ("", _) => comment(line_end),
+        _ => annotation(word_end..line_end, line_end),
+    })
+}
+
+/// The length of a `%[ .. ]%`, which may hold others.
+fn length_of_nested_comment(rest: &str) -> Option<usize> {
+    let mut depth = 0;
+    for (offset, pair) in rest.as_bytes().windows(2).enumerate() {
+        match pair {
+            b"%[" => depth += 1,
+            b"]%" => depth -= 1,
+            _ => {}
+        }
+        if depth == 0 {
+            return Some(offset + 2);
+        }
     }
+    None
 }
 
+/// The length in bytes of the `wanted` characters that a text starts with.
+fn length_of_run(text: &str, wanted: impl Fn(char) -> bool) -> usize {
+    text.find(|c| !wanted(c)).unwrap_or(text.len())
+}
+
+/// Whether a character can be part of a symbolic name such as `<=` or `⊕`.
 fn is_sign(c: char) -> bool {
-    "+-*/\\&=<>!?:.$@#^~|".contains(c)
-        || (!c.is_ascii()
-            && !c.is_alphanumeric()
-            && !c.is_whitespace()
-            && !c.is_control()
-            && !is_invisible(c)
-            && c != char::REPLACEMENT_CHARACTER
-            && plain_spelling(c).is_none())
+    if c.is_ascii() {
+        return "+-*/\\&=<>!?:.$@#^~|".contains(c);
+    }
+    !c.is_alphanumeric()
+        && !c.is_whitespace()
+        && !c.is_control()
+        && !is_invisible(c)
+        && c != char::REPLACEMENT_CHARACTER
+        && plain_spelling(c).is_none()
 }
 
+/// The ASCII token that a mathematical symbol stands for.
 fn plain_spelling(c: char) -> Option<&'static str> {
     Some(match c {
         '×' | '∗' => "*",
@@ -131,56 +178,75 @@ fn plain_spelling(c: char) -> Option<&'static str> {
     })
 }
 
-fn token(rest: &str, first: char) -> (usize, Kind, String) {
-    let run = |wanted: &dyn Fn(char) -> bool| rest.find(|c| !wanted(c)).unwrap_or(rest.len());
-    let verbatim = |length: usize, kind| (length, kind, rest[..length].to_owned());
-    if let Some(spelling) = ["__", "=e="]
-        .into_iter()
-        .find(|spelling| rest.starts_with(spelling) && !rest.starts_with("=e=>"))
-    {
-        verbatim(spelling.len(), Kind::Symbol)
+/// A token that has no position yet.
+struct Lexeme {
+    /// How many bytes it is written with, which may differ from the length of `text`.
+    length: usize,
+    kind: Kind,
+    text: String,
+}
+
+/// Reads the token at the start of `rest`, whose first character is `first`.
+fn lexeme(rest: &str, first: char) -> Lexeme {
+    let verbatim = |length: usize, kind| Lexeme { length, kind, text: rest[..length].to_owned() };
+
+    if rest.starts_with("__") {
+        verbatim(2, Kind::Symbol)
+    } else if rest.starts_with("=e=") && !rest.starts_with("=e=>") {
+        verbatim(3, Kind::Symbol)
     } else if rest.starts_with("→?") {
-        ("→?".len(), Kind::Symbol, "->?".to_owned())
+        Lexeme { length: "→?".len(), kind: Kind::Symbol, text: "->?".to_owned() }
     } else if let Some(plain) = plain_spelling(first) {
-        (
-            first.len_utf8(),
-            if plain.starts_with(char::is_alphabetic) { Kind::Word } else { Kind::Symbol },
-            plain.into(),
-        )
+        let kind = if plain.starts_with(char::is_alphabetic) { Kind::Word } else { Kind::Symbol };
+        Lexeme { length: first.len_utf8(), kind, text: plain.to_owned() }
     } else if first.is_ascii_digit() {
-        verbatim(run(&|c| c.is_ascii_digit()), Kind::Number)
+        verbatim(length_of_run(rest, |c| c.is_ascii_digit()), Kind::Number)
     } else if first.is_alphabetic() {
-        let is_prime = |c: char| matches!(c, '\'' | '’' | '′');
-        let inner =
-            |c: char| c.is_alphanumeric() || c == '_' || is_prime(c) || is_combining_mark(c);
-        let end = rest.char_indices().find(|&(at, c)| !inner(c) || rest[at..].starts_with("__"));
-        let word = &rest[..end.map_or(rest.len(), |(at, _)| at)];
-        (
-            word.len(),
-            Kind::Word,
-            word.chars().map(|c| if is_prime(c) { '\'' } else { c }).nfkc().collect(),
-        )
-    } else if let Some(length) = quoted(rest, first) {
+        word(rest)
+    } else if let Some(length) = length_of_quoted(rest, first) {
+        // A quoted character is the name of a constant.
         verbatim(length, if first == '"' { Kind::Text } else { Kind::Word })
     } else if is_sign(first) {
-        verbatim(run(&is_sign), Kind::Symbol)
+        verbatim(length_of_run(rest, is_sign), Kind::Symbol)
+    } else if "()[]{},;".contains(first) {
+        verbatim(1, Kind::Symbol)
     } else {
-        verbatim(
-            first.len_utf8(),
-            if "()[]{},;".contains(first) { Kind::Symbol } else { Kind::Text },
-        )
+        verbatim(first.len_utf8(), Kind::Text)
     }
 }
 
-/// The length of `'c'` or `"text"`.
-fn quoted(rest: &str, quote: char) -> Option<usize> {
-    let most = [('\'', 6), ('"', 1_000)].into_iter().find(|&(own, _)| own == quote)?.1;
+/// Reads letters, digits, primes and single underscores. A `__` is an operand, and ends the word.
+fn word(rest: &str) -> Lexeme {
+    let is_prime = |c: char| matches!(c, '\'' | '’' | '′');
+    let is_in_word =
+        |c: char| c.is_alphanumeric() || c == '_' || is_prime(c) || is_combining_mark(c);
+    let length = rest
+        .char_indices()
+        .find(|&(offset, c)| !is_in_word(c) || rest[offset..].starts_with("__"))
+        .map_or(rest.len(), |(offset, _)| offset);
+
+    let text = rest[..length].chars().map(|c| if is_prime(c) { '\'' } else { c }).nfkc().collect();
+    Lexeme { length, kind: Kind::Word, text }
+}
+
+/// The length of the `'c'` or `"text"` that `rest` starts with, if that is closed on its line.
+fn length_of_quoted(rest: &str, quote: char) -> Option<usize> {
+    // These bound the search from a stray quote. A character needs room only for an escape.
+    let max_characters = match quote {
+        '\'' => 6,
+        '"' => 1_000,
+        _ => return None,
+    };
+
     let mut escaped = false;
-    let mut inside = rest.char_indices().skip(1).take(most).take_while(|&(_, c)| c != '\n');
-    let end = inside.find(|&(_, c)| {
-        let closes = c == quote && !escaped;
+    for (offset, c) in rest.char_indices().skip(1).take(max_characters) {
+        if c == '\n' {
+            break;
+        }
+        if c == quote && !escaped {
+            return Some(offset + 1);
+        }
         escaped = c == '\\' && !escaped;
-        closes
-    });
-    end.map(|(at, _)| at + 1)
+    }
+    None
 }

@@ -1,120 +1,186 @@
-//! Cuts a file into downloads and definitions, and gathers its annotations on precedence.
+//! Cuts a CASL file into its downloads (`from .. get ..`) and definitions, and gathers its
+//! annotations on precedence.
+//!
+//! The cuts are found by keywords alone, before anything is parsed. So a syntax error, or a missing
+//! `end`, cannot run on into the next definition.
 
 use super::cursor::{Cursor, Parsed};
 use super::lexer::{Annotation, lex};
 use super::structure::unsupported;
-use super::{Definition, Download, Library, Precedence};
+use super::{Definition, Download, DownloadItem, Library, Precedence};
 use crate::ast::Part;
 use crate::{FileId, Name, Sources, Token, limits, phrase};
 
+/// Parses a file. An error is kept in the definition that it lies in, or else in
+/// [`Library::errors`].
 pub fn parse(sources: &Sources, file: FileId) -> Library {
     let mut library = Library::default();
     let (tokens, annotations) = lex(sources, sources.whole(file), &mut library.errors);
     for annotation in &annotations {
-        let noted = note_precedence(sources, annotation, &mut library.precedence);
-        library.errors.extend(noted.err());
+        if let Err(error) = note_precedence(sources, annotation, &mut library.precedence) {
+            library.errors.push(error);
+        }
     }
-    let starts: Vec<usize> =
-        (0..tokens.len()).filter(|&at| at == 0 || starts_item(&tokens, at)).collect();
-    for (&at, end) in starts.iter().zip(starts.iter().skip(1).copied().chain([tokens.len()])) {
-        let mut cursor =
-            Cursor { tokens: &tokens[..end], annotations: &annotations, sources, at, depth: 0 };
-        let read = cursor.library_item(&mut library);
-        library.errors.extend(read.err());
+
+    let mut cuts: Vec<usize> =
+        (0..tokens.len()).filter(|&position| starts_item(&tokens, position)).collect();
+    cuts.push(tokens.len());
+    for cut in cuts.windows(2) {
+        let mut cursor = Cursor {
+            tokens: &tokens[..cut[1]],
+            annotations: &annotations,
+            sources,
+            position: cut[0],
+            depth: 0,
+        };
+        if let Err(error) = cursor.library_item(&mut library) {
+            library.errors.push(error);
+        }
     }
     library.errors.truncate(limits::ERRORS);
     library
 }
 
-fn starts_item(tokens: &[Token], at: usize) -> bool {
-    let is = |at: usize, texts: &[&str]| {
-        tokens.get(at).is_some_and(|token| texts.iter().any(|text| token.is(text)))
-    };
-    let after_path =
-        || (at + 2..tokens.len()).take(limits::CASL_NAME).find(|&next| !tokens[next].glued);
-    match tokens[at].text.as_str() {
-        "spec" => !is(at - 1, &["arch", "unit"]),
-        "arch" | "unit" => is(at + 1, &["spec"]) && !is(at - 1, &[":"]),
-        "view" => !is(at - 1, &["["]),
-        "from" => after_path().is_some_and(|next| is(next, &["get", "version"])),
+/// Whether the file's heading, a download or a definition starts at a position.
+fn starts_item(tokens: &[Token], position: usize) -> bool {
+    let Some(previous) = tokens[..position].last() else { return true };
+    let following = &tokens[position + 1..];
+
+    match tokens[position].text.as_str() {
+        "spec" => !previous.is_any(&["arch", "unit"]),
+        "arch" | "unit" => phrase::starts_with(following, "spec") && !previous.is(":"),
+        // `[view V]` is an argument.
+        "view" => !previous.is("["),
+        // `from` may also be a keyword of an operation, so what follows the library's path decides.
+        "from" => {
+            let after_path =
+                following.iter().skip(1).take(limits::CASL_NAME).find(|token| !token.glued);
+            after_path.is_some_and(|token| token.is_any(&["get", "version"]))
+        }
         _ => false,
     }
 }
 
 impl Cursor<'_> {
+    /// Reads all the cursor's tokens as one item, and adds it to the library.
     fn library_item(&mut self, library: &mut Library) -> Parsed<()> {
-        let (start, is_view) = (self.at, self.is_at(0, &["view"]));
+        let is_view = self.is_at(&["view"]);
         if self.eat(&["spec", "view"]) {
             let name = self.word("a name")?;
-            library.definitions.push(Definition { name, is_view, text: self.generic(is_view) });
-            return Ok(());
-        }
-        if self.is_at(0, &["arch", "unit"]) && self.is_at(1, &["spec"]) {
-            let what = if self.is_at(0, &["arch"]) {
-                "an architectural specification"
-            } else {
-                "a unit specification"
-            };
-            self.at += 2;
-            let error = unsupported(what, self.since(start))
-                .help("test the specification of each unit by itself");
             library.definitions.push(Definition {
-                name: self.word("a name")?,
+                name,
                 is_view,
-                text: Err(error),
+                body: self.definition_body(is_view),
             });
             return Ok(());
         }
+        if self.is_at(&["arch", "unit"]) && self.second_is(&["spec"]) {
+            library.definitions.push(self.unsupported_definition()?);
+            return Ok(());
+        }
+
         if self.eat(&["library"]) {
-            library.name = Some(self.path()?.text);
+            library.name = Some(self.library_name()?.text);
         } else if self.eat(&["from"]) {
-            let name = self.path()?;
-            self.expect("get")?;
-            let items = self.list(",", |cursor| {
-                let theirs = cursor.word("the name of a specification")?;
-                let ours =
-                    if cursor.eat(&["|->"]) { cursor.word("a name")? } else { theirs.clone() };
-                Ok((theirs, ours))
-            })?;
-            self.eat(&["end"]);
-            library.downloads.push(Download { library: name, items });
+            library.downloads.push(self.download()?);
         }
         if self.eat(&["logic"]) && !self.eat(&["CASL"]) {
             return Err(unsupported("another logic", self.here()).help("only CASL itself is read"));
         }
-        self.peek().map_or(Ok(()), |_| Err(self.expected("`spec`, `view` or `from`")))
+        if self.peek().is_some() {
+            return Err(self.expected("`spec`, `view` or `from`"));
+        }
+        Ok(())
     }
 
-    /// The name of a library. Its version is passed over.
-    fn path(&mut self) -> Parsed<Name> {
-        let touching = |cursor: &mut Self| {
-            let start = cursor.at;
-            cursor.peek().ok_or_else(|| cursor.expected("the name of a library"))?;
-            cursor.at +=
-                1 + cursor.tokens[start + 1..].iter().take_while(|token| token.glued).count();
-            Ok(phrase::join(&cursor.tokens[start..cursor.at]))
+    /// Reads only the name of an `arch spec` or a `unit spec`, so that a use of it can be
+    /// explained.
+    fn unsupported_definition(&mut self) -> Parsed<Definition> {
+        let start = self.position;
+        let what = if self.is_at(&["arch"]) {
+            "an architectural specification"
+        } else {
+            "a unit specification"
         };
-        let name = touching(self)?;
-        if self.eat(&["version"]) { touching(self).map(|_| name) } else { Ok(name) }
+        self.position += 2;
+        let error = unsupported(what, self.since(start))
+            .help("test the specification of each unit by itself");
+        Ok(Definition { name: self.word("a name")?, is_view: false, body: Err(error) })
     }
 
-    /// The keywords of those names in a list that are infix.
+    /// Reads what follows `from`.
+    fn download(&mut self) -> Parsed<Download> {
+        let library = self.library_name()?;
+        self.expect("get")?;
+        let items = self.list(",", |cursor| {
+            let remote = cursor.word("the name of a specification")?;
+            let local = if cursor.eat(&["|->"]) { cursor.word("a name")? } else { remote.clone() };
+            Ok(DownloadItem { remote, local })
+        })?;
+        self.eat(&["end"]);
+        Ok(Download { library, items })
+    }
+
+    /// Reads the name of a library, such as `Basic/Numbers`. Its version is passed over.
+    fn library_name(&mut self) -> Parsed<Name> {
+        let name = self.touching_tokens()?;
+        if self.eat(&["version"]) {
+            self.touching_tokens()?;
+        }
+        Ok(name)
+    }
+
+    /// Takes the tokens up to the next space, as one name.
+    fn touching_tokens(&mut self) -> Parsed<Name> {
+        if self.peek().is_none() {
+            return Err(self.expected("the name of a library"));
+        }
+        let start = self.position;
+        self.position += 1;
+        while self.peek().is_some_and(|token| token.glued) {
+            self.position += 1;
+        }
+        Ok(phrase::join(&self.tokens[start..self.position]))
+    }
+
+    /// Reads a list of names, and returns the keyword of each that has the form `__ keyword __`.
     fn infixes(&mut self) -> Parsed<Vec<String>> {
-        let names = self.list(",", Self::name)?.into_iter();
-        let infixes = names.filter_map(|name| match &name.id.notation(0)[..] {
-            [Part::Operand, Part::Keyword(keyword), Part::Operand] => Some(keyword.clone()),
-            _ => None,
-        });
-        Ok(infixes.take(limits::CASL_NAME).collect())
+        let mut keywords = Vec::new();
+        for name in self.list(",", Self::name)? {
+            if let [Part::Operand, Part::Keyword(keyword), Part::Operand] = &name.id.notation(0)[..]
+            {
+                keywords.push(keyword.clone());
+            }
+        }
+        // `%prec` relates each operator of one list to each of another, which takes quadratic room.
+        keywords.truncate(limits::CASL_NAME);
+        Ok(keywords)
     }
 
     fn braced_infixes(&mut self) -> Parsed<Vec<String>> {
         self.expect("{")?;
         let infixes = self.infixes()?;
-        self.expect("}").map(|()| infixes)
+        self.expect("}")?;
+        Ok(infixes)
+    }
+
+    /// Reads the `{looser} < {tighter}` of a `%prec`, as pairs of operators. `<>` gives no pairs.
+    fn precedence_pairs(&mut self) -> Parsed<Vec<(String, String)>> {
+        let looser_operators = self.braced_infixes()?;
+        if self.eat(&["<>"]) {
+            return Ok(Vec::new());
+        }
+        self.expect("<")?;
+
+        let mut pairs = Vec::new();
+        for tighter in self.braced_infixes()? {
+            pairs.extend(looser_operators.iter().map(|looser| (looser.clone(), tighter.clone())));
+        }
+        Ok(pairs)
     }
 }
 
+/// Adds what an annotation says to `precedence`, if it is about precedence.
 fn note_precedence(
     sources: &Sources,
     annotation: &Annotation,
@@ -124,22 +190,15 @@ fn note_precedence(
         return Ok(());
     }
     let (tokens, _) = lex(sources, annotation.text, &mut Vec::new());
-    let mut cursor = Cursor { tokens: &tokens, annotations: &[], sources, at: 0, depth: 0 };
+    if tokens.is_empty() {
+        return Ok(());
+    }
+
+    let mut cursor = Cursor { tokens: &tokens, annotations: &[], sources, position: 0, depth: 0 };
     match annotation.word.as_str() {
-        _ if tokens.is_empty() => {}
         "left_assoc" => precedence.left.extend(cursor.infixes()?),
         "right_assoc" => precedence.right.extend(cursor.infixes()?),
-        _ => {
-            let looser = cursor.braced_infixes()?;
-            if !cursor.eat(&["<>"]) {
-                cursor.expect("<")?;
-                for tighter in cursor.braced_infixes()? {
-                    precedence
-                        .looser
-                        .extend(looser.iter().map(|own| (own.clone(), tighter.clone())));
-                }
-            }
-        }
+        _ => precedence.looser.extend(cursor.precedence_pairs()?),
     }
     Ok(())
 }

@@ -1,8 +1,11 @@
-//! The keywords that open modules and sections.
+//! The keywords that open CO-OPN/2 modules and their sections, and guesses at misspelt ones.
+//!
+//! Every keyword is capitalised, so that `sort` and `type` are free as names.
 
 use crate::ast::{ClauseKind, MethodKind, Modifier};
 use crate::{Kind, Token};
 
+/// A keyword, whichever of its spellings is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Keyword {
     Modifier(Modifier),
@@ -57,6 +60,7 @@ const SECTIONS: &[(&str, Keyword)] = &[
     ("Refusal", Keyword::Clauses(ClauseKind::Refusal)),
 ];
 
+/// The other keywords inside a module, which have no plural.
 const STRUCTURE: &[(&str, Keyword)] = &[
     ("Interface", Keyword::Interface),
     ("Body", Keyword::Body),
@@ -64,6 +68,7 @@ const STRUCTURE: &[(&str, Keyword)] = &[
     ("End", Keyword::End),
 ];
 
+/// The keywords that start a module. `Object` does too, and is among the sections.
 const HEADERS: &[(&str, Keyword)] = &[
     ("ADT", Keyword::Adt),
     ("Adt", Keyword::Adt),
@@ -73,7 +78,7 @@ const HEADERS: &[(&str, Keyword)] = &[
     ("Parameter", Keyword::Modifier(Modifier::Parameter)),
 ];
 
-/// What other languages call the sections.
+/// What other languages call the sections, each with the keyword that is meant.
 const SYNONYMS: &[(&str, &str)] = &[
     ("Attributes", "Places"),
     ("Constructor", "Creation"),
@@ -87,27 +92,80 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("Variables", "Places"),
 ];
 
+/// The keyword that a word was probably meant to be.
+pub(super) struct Correction {
+    pub keyword: Keyword,
+    /// The spelling to suggest.
+    pub spelling: String,
+}
+
+impl Correction {
+    fn to(spelling: String) -> Option<Correction> {
+        Some(Correction { keyword: Keyword::spelt(&spelling)?, spelling })
+    }
+
+    /// The keyword that a word spells in another letter case.
+    pub(super) fn of_case(word: &Token) -> Option<Correction> {
+        if word.kind != Kind::Word {
+            return None;
+        }
+        let headers = HEADERS.iter().map(|(spelling, _)| spelling.to_string());
+        let mut spellings = Keyword::spellings().chain(headers);
+        Correction::to(spellings.find(|spelling| spelling.eq_ignore_ascii_case(&word.text))?)
+    }
+
+    /// The keyword that the first word of a statement was meant to be, where `next` follows it.
+    ///
+    /// The word may also be a name, so it must look like a keyword: it stands alone on its line, or
+    /// is capitalised. The more it looks like one, the more letters may be wrong.
+    pub(super) fn of_spelling(word: &Token, next: &Token) -> Option<Correction> {
+        // Before `With`, the word is the event of an axiom.
+        if word.kind != Kind::Word || next.kind != Kind::Word || next.is("With") {
+            return None;
+        }
+        let stands_alone = word.starts_line && next.starts_line;
+        let is_capitalised =
+            word.text.starts_with(char::is_uppercase) && word.text.len() >= 5 && !next.glued;
+        let max_distance = match (stands_alone, is_capitalised) {
+            (true, true) => 2,
+            (false, true) => 1,
+            (true, false) => 0,
+            (false, false) => return None,
+        };
+
+        if stands_alone
+            && let Some((_, meant)) = SYNONYMS.iter().find(|(synonym, _)| word.is(synonym))
+        {
+            return Correction::to(meant.to_string());
+        }
+
+        let written = word.text.to_lowercase();
+        let distance = |spelling: &String| strsim::osa_distance(&spelling.to_lowercase(), &written);
+        let nearest = Keyword::spellings().min_by_key(distance)?;
+        if distance(&nearest) > max_distance {
+            return None;
+        }
+        Correction::to(nearest)
+    }
+}
+
 impl Keyword {
+    /// The keyword that a token spells exactly.
     pub(super) fn of(token: &Token) -> Option<Keyword> {
         if token.kind != Kind::Word || !token.text.starts_with(|c: char| c.is_ascii_uppercase()) {
             return None;
         }
-        let singular = token.text.strip_suffix('s').unwrap_or(&token.text);
-        let section = SECTIONS.iter().find(|(spelling, _)| *spelling == singular);
-        section
-            .or_else(|| {
-                STRUCTURE.iter().chain(HEADERS).find(|(spelling, _)| *spelling == token.text)
-            })
-            .map(|entry| entry.1)
+        Keyword::spelt(&token.text)
     }
 
-    pub(super) fn takes_module(self) -> bool {
-        matches!(
-            self,
-            Keyword::Adt | Keyword::Class | Keyword::End | Keyword::Use | Keyword::Inherit
-        )
+    fn spelt(word: &str) -> Option<Keyword> {
+        let singular = word.strip_suffix('s').unwrap_or(word);
+        look_up(SECTIONS, singular)
+            .or_else(|| look_up(STRUCTURE, word))
+            .or_else(|| look_up(HEADERS, word))
     }
 
+    /// Every way to write a keyword that stands inside a module.
     pub(super) fn spellings() -> impl Iterator<Item = String> {
         let sections = SECTIONS
             .iter()
@@ -115,38 +173,22 @@ impl Keyword {
         sections.chain(STRUCTURE.iter().map(|(spelling, _)| spelling.to_string()))
     }
 
-    /// The keyword that a word spells in another letter case.
-    pub(super) fn in_any_case(word: &Token) -> Option<(Keyword, String)> {
-        let mut spellings =
-            Keyword::spellings().chain(HEADERS.iter().map(|(spelling, _)| spelling.to_string()));
-        let spelling = spellings.find(|spelling| spelling.eq_ignore_ascii_case(&word.text))?;
-        Some((Keyword::of(&Token { text: spelling.clone(), ..word.clone() })?, spelling))
+    /// Whether the name of a module follows this keyword.
+    pub(super) fn takes_module(self) -> bool {
+        matches!(
+            self,
+            Keyword::Adt | Keyword::Class | Keyword::End | Keyword::Use | Keyword::Inherit
+        )
     }
 
-    /// The keyword that a word at the start of a statement was meant to be. The word must stand alone on its
-    /// line, or be capitalised and one letter off, since `sort` and `type` are free as names.
-    pub(super) fn misspelt(word: &Token, next: &Token) -> Option<(Keyword, String)> {
-        let alone = word.starts_line && next.starts_line;
-        let capitalised =
-            word.text.starts_with(char::is_uppercase) && word.text.len() >= 5 && !next.glued;
-        if word.kind != Kind::Word
-            || next.kind != Kind::Word
-            || next.is("With")
-            || !(alone || capitalised)
-        {
-            return None;
-        }
-        let reach = if capitalised { 1 + usize::from(alone) } else { 0 };
-        let distance = |spelling: &String| {
-            strsim::osa_distance(&spelling.to_lowercase(), &word.text.to_lowercase())
-        };
-        let synonym = SYNONYMS
-            .iter()
-            .find(|(other, _)| alone && word.is(other))
-            .map(|(_, own)| own.to_string());
-        let spelling = synonym.or_else(|| {
-            Keyword::spellings().min_by_key(distance).filter(|own| distance(own) <= reach)
-        })?;
-        Some((Keyword::of(&Token { text: spelling.clone(), ..word.clone() })?, spelling))
+    /// Whether this opens a section that an ADT cannot have.
+    pub(super) fn needs_class(self) -> bool {
+        use ClauseKind::{Assumption, Refusal};
+        use Keyword::{Clauses, Initial, Methods, Object, Place, Type};
+        matches!(self, Type | Object | Methods(_) | Place | Initial | Clauses(Assumption | Refusal))
     }
+}
+
+fn look_up(table: &[(&str, Keyword)], word: &str) -> Option<Keyword> {
+    table.iter().find(|(spelling, _)| *spelling == word).map(|&(_, keyword)| keyword)
 }

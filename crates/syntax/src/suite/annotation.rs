@@ -1,4 +1,8 @@
-//! What a `;;@ key value` line says. This is the one place that knows the keys and the words of such lines.
+//! What the `;;@ key value` lines of a suite file say: the annotations of a test, and the
+//! hypotheses of the whole suite.
+//!
+//! This is the one place that knows the keys of a test's annotations and the words for the kinds of
+//! hypothesis. Reading never fails: whatever is not recognised is kept as text.
 
 use std::fmt;
 
@@ -11,15 +15,18 @@ pub enum Annotation {
     Bound(String),
     /// The description of what the test was selected to reach.
     Goal(String),
-    /// The form of formula, the axioms, the conditions and the boundary that a constraint selected the test for.
+    /// The form of formula that a constraint selected the test for.
     Form(String),
+    /// The axioms that a constraint selected the test to fire.
     Path(String),
+    /// The conditions on the arguments that a constraint selected the test for.
     Subdomain(String),
+    /// The boundary value that a constraint selected the test for.
     Boundary(String),
     Origin(Origin),
     /// Why `--parent` has the test run.
     Reason(String),
-    /// Any other is the user's, and is kept as it is.
+    /// An annotation with any other key is the user's, and is kept as it is.
     Other {
         key: String,
         value: String,
@@ -43,6 +50,7 @@ impl Origin {
 }
 
 impl Annotation {
+    /// The annotation for a key and its value.
     pub fn read(key: &str, value: &str) -> Annotation {
         let text = value.to_owned();
         match (key, value) {
@@ -60,6 +68,7 @@ impl Annotation {
         }
     }
 
+    /// The two words of the line, from which [`Annotation::read`] gives the annotation back.
     pub fn key_and_value(&self) -> (&str, &str) {
         match self {
             Annotation::Purpose(text) => ("purpose", text),
@@ -92,7 +101,7 @@ impl Annotation {
     }
 }
 
-/// The whole line, without its end.
+/// Writes the whole line, without a line ending.
 impl fmt::Display for Annotation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (key, value) = self.key_and_value();
@@ -108,13 +117,18 @@ pub struct StatedHypothesis {
     pub text: String,
 }
 
+/// The kinds of hypothesis that a suite states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HypothesisKind {
+    /// One value of a subdomain stands for all its values.
     Uniformity,
+    /// Tests up to some size stand for tests of every size.
     Regularity,
+    /// What was tested before need not be tested again.
     Incrementality,
+    /// What a test observes of the program is enough to judge it.
     Oracle,
-    /// It limits what is judged at all, so it bears on a failure too.
+    /// An assumption limits what is judged at all, so it bears on a failure too.
     Assumed,
 }
 
@@ -132,19 +146,23 @@ impl HypothesisKind {
         }
     }
 
+    /// States a hypothesis of this kind.
     pub fn that(self, text: impl Into<String>) -> StatedHypothesis {
         StatedHypothesis { kind: Some(self), text: text.into() }
     }
 }
 
 impl StatedHypothesis {
-    /// Reads what `Display` writes.
+    /// Reads what `Display` writes: `kind: text`, or only the text.
     pub fn read(line: &str) -> StatedHypothesis {
-        let named = |kind: HypothesisKind| {
-            Some(kind.that(line.strip_prefix(kind.name())?.strip_prefix(": ")?))
-        };
-        let unnamed = || StatedHypothesis { kind: None, text: line.to_owned() };
-        HypothesisKind::ALL.into_iter().find_map(named).unwrap_or_else(unnamed)
+        for kind in HypothesisKind::ALL {
+            if let Some(rest) = line.strip_prefix(kind.name())
+                && let Some(text) = rest.strip_prefix(": ")
+            {
+                return kind.that(text);
+            }
+        }
+        StatedHypothesis { kind: None, text: line.to_owned() }
     }
 }
 

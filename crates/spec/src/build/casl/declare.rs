@@ -1,167 +1,205 @@
-//! The declarations of a basic specification. All of them come before any of its axioms is read.
+//! The declarations of a basic CASL specification: its sorts, subsorts, types, operations and
+//! predicates.
+//!
+//! The order of the items does not matter. So all the sorts are declared first, then all the
+//! functions, and only then is any axiom read. Declaring a symbol twice is allowed, and adds to
+//! what is known of it.
+//!
+//! A *subset* is a sort that a formula defines, as in `Pos = { n : Nat . n > 0 }`. Its values are
+//! those of its base sort, its *carrier*, and functions are declared on that.
 
-use pertinent_syntax::casl::{Attribute, Constructor, Datatype, Item, Named, Profile};
+use pertinent_syntax::casl::{
+    Attribute, BasicItem, Constructor, Datatype, Operation, Profile, Selector, SpannedId,
+};
 use pertinent_syntax::{Code, Diagnostic};
+use rustc_hash::FxHashSet;
 
-use super::draft::{Draft, Key, Symbol};
-use super::theory::{Declared, Generation, Subset, Theory};
+use super::draft::{Draft, SymbolName};
+use super::theory::{FunctionFacts, Generation, SortFacts, Subset, Symbol, Theory};
 use crate::{Freedom, FunctionId, SortId};
 
-/// One basic specification on its way into a theory.
-pub(super) struct Basic<'a> {
+/// One basic specification, while its items are being added to a theory.
+pub(super) struct BasicSpec<'a> {
     pub draft: &'a mut Draft,
-    /// All that can be seen here, and the part of it that these items state.
-    pub all: Theory,
-    pub own: Theory,
+    /// All that the items can see: the enclosing scope, and what they have declared so far.
+    pub visible: Theory,
+    /// What the items themselves declare and state.
+    pub added: Theory,
     pub warnings: &'a mut Vec<Diagnostic>,
 }
 
-/// The items, with those of each `generated { .. }` in its place.
-pub(super) fn flattened(items: &[Item]) -> Vec<&Item> {
-    items
-        .iter()
-        .flat_map(
-            |item| if let Item::Generated(inner) = item { flattened(inner) } else { vec![item] },
-        )
-        .collect()
+/// Whether a basic specification stands in `free { .. }`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Semantics {
+    Loose,
+    Free,
 }
 
-impl Draft {
-    pub(super) fn sort_in(&mut self, theory: &Theory, name: &Named) -> Result<SortId, Diagnostic> {
-        let sort = self.sort(Key { id: name.id.clone(), hiding: None });
-        if theory.sorts.contains_key(&sort) {
+/// How a function is declared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DeclaredAs {
+    /// As an alternative of a `type`.
+    Constructor,
+    /// As an operation, a predicate or a selector.
+    Operation,
+}
+
+/// The items, with those of each `generated { .. }` in its place.
+pub(super) fn flattened(items: &[BasicItem]) -> Vec<&BasicItem> {
+    let mut flat = Vec::new();
+    for item in items {
+        match item {
+            BasicItem::Generated(inner) => flat.extend(flattened(inner)),
+            _ => flat.push(item),
+        }
+    }
+    flat
+}
+
+impl BasicSpec<'_> {
+    /// Makes a change both to what is visible and to what the items add.
+    fn record(&mut self, change: impl Fn(&mut Theory)) {
+        change(&mut self.visible);
+        change(&mut self.added);
+    }
+
+    /// The visible sort of this name.
+    pub(super) fn sort(&mut self, name: &SpannedId) -> Result<SortId, Diagnostic> {
+        let sort = self.draft.intern_sort(SymbolName::public(&name.id));
+        if self.visible.sorts.contains_key(&sort) {
             return Ok(sort);
         }
-        let known = theory.sorts.keys().filter(|&&sort| self.is_public(Symbol::Sort(sort)));
+        let public =
+            self.visible.sorts.keys().filter(|&&sort| self.draft.is_public(Symbol::Sort(sort)));
+        let known = public.map(|&sort| &self.draft.spec.sorts[sort].name);
         Err(Diagnostic::new(
             Code::UnknownName,
             name.span,
             format!("there is no sort `{}`", name.id),
         )
         .help("declare it with `sort` or `type`, or extend a specification that has it")
-        .suggest(&name.id.to_string(), known.map(|&sort| &self.spec.sorts[sort].name)))
-    }
-}
-
-impl Basic<'_> {
-    fn both(&mut self, change: impl Fn(&mut Theory)) {
-        change(&mut self.all);
-        change(&mut self.own);
+        .suggest(&name.id.to_string(), known))
     }
 
-    pub(super) fn sort(&mut self, name: &Named) -> Result<SortId, Diagnostic> {
-        self.draft.sort_in(&self.all, name)
+    /// Declares every sort and function of some items.
+    pub(super) fn declare(
+        &mut self,
+        items: &[BasicItem],
+        semantics: Semantics,
+    ) -> Result<(), Diagnostic> {
+        let sorts_in_scope: FxHashSet<SortId> = self.visible.sorts.keys().copied().collect();
+        let flat = flattened(items);
+
+        for item in &flat {
+            self.declare_sorts_of(item);
+        }
+        for item in &flat {
+            if let BasicItem::Subset(name, formula) = item {
+                let (_, base) = &formula.variables[0];
+                self.declare_subset(name, base)?;
+            }
+        }
+        let functions = self.declare_functions(items)?;
+
+        if semantics == Semantics::Free {
+            let new_sorts =
+                self.added.sorts.keys().copied().filter(|sort| !sorts_in_scope.contains(sort));
+            for sort in new_sorts.collect::<Vec<_>>() {
+                self.generate_freely(sort, &functions, &flat);
+            }
+        }
+        Ok(())
     }
 
-    fn declare_sort(&mut self, name: &Named) -> SortId {
-        let sort = self.draft.sort(Key { id: name.id.clone(), hiding: None });
-        let known = self.all.sorts.get(&sort).copied().unwrap_or((name.span, None));
-        self.both(|theory| _ = theory.sorts.insert(sort, known));
-        sort
+    fn declare_sorts_of(&mut self, item: &BasicItem) {
+        match item {
+            BasicItem::Sort(name) | BasicItem::Subset(name, _) => self.declare_sort(name),
+            BasicItem::Subsort(lower, upper) => {
+                self.declare_sort(upper);
+                self.declare_sort(lower);
+            }
+            BasicItem::Types(types) | BasicItem::FreeTypes(types) => {
+                for datatype in types {
+                    self.declare_sort(&datatype.sort);
+                }
+            }
+            _ => {}
+        }
     }
 
-    fn relate(&mut self, lower: SortId, upper: SortId, name: &Named) -> Result<(), Diagnostic> {
-        if self.all.subsets.contains_key(&upper) {
-            let message = "a subsort of a sort that a formula defines is outside the subset of CASL that is read";
+    fn declare_sort(&mut self, name: &SpannedId) {
+        let sort = self.draft.intern_sort(SymbolName::public(&name.id));
+        let facts =
+            *self.visible.sorts.entry(sort).or_insert(SortFacts { span: name.span, role: None });
+        self.added.sorts.insert(sort, facts);
+    }
+
+    /// Records that a formula defines a sort. The formula itself is read with the axioms.
+    fn declare_subset(&mut self, name: &SpannedId, base: &SpannedId) -> Result<(), Diagnostic> {
+        let sort = self.sort(name)?;
+        let base = self.sort(base)?;
+        let base = self.visible.carrier(base);
+        if sort != base {
+            self.record(|theory| {
+                theory.subsets.entry(sort).or_insert(Subset { base, guard: None });
+            });
+        }
+        Ok(())
+    }
+
+    /// Declares `lower < upper`, where `name` is the text of `lower`.
+    fn declare_subsort(
+        &mut self,
+        lower: SortId,
+        upper: SortId,
+        name: &SpannedId,
+    ) -> Result<(), Diagnostic> {
+        if self.visible.subsets.contains_key(&upper) {
+            let message = "a subsort of a sort that a formula defines \
+                           is outside the subset of CASL that is read";
             return Err(Diagnostic::new(Code::Unsupported, name.span, message)
                 .help("define it by a formula too"));
         }
-        let lower = self.all.carrier(lower);
+        let lower = self.visible.carrier(lower);
         if lower != upper {
-            self.both(|theory| _ = theory.subsorts.insert((lower, upper)));
-        }
-        Ok(())
-    }
-
-    /// With `free`, the items stand in `free { .. }`.
-    pub(super) fn declare(&mut self, items: &[Item], free: bool) -> Result<(), Diagnostic> {
-        let (known, flat) = (self.all.clone(), flattened(items));
-        for item in &flat {
-            match item {
-                Item::Sort(name) | Item::Subset(name, _) => _ = self.declare_sort(name),
-                Item::Subsort(lower, upper) => {
-                    _ = [upper, lower].map(|name| self.declare_sort(name))
-                }
-                Item::Types(types) | Item::FreeTypes(types) => {
-                    types.iter().for_each(|datatype| _ = self.declare_sort(&datatype.sort));
-                }
-                _ => {}
-            }
-        }
-        for item in &flat {
-            if let Item::Subset(name, sentence) = item {
-                let (sort, base) = (self.sort(name)?, self.sort(&sentence.variables[0].1)?);
-                let base = self.all.carrier(base);
-                if sort != base {
-                    self.both(|theory| {
-                        _ = theory.subsets.entry(sort).or_insert(Subset { base, guard: None })
-                    });
-                }
-            }
-        }
-        let declared = self.declare_functions(items)?;
-        if free {
-            // With nothing to equate them, different terms are different values.
-            let is_plain = flat.iter().all(|item| match item {
-                Item::Operation(operation) => {
-                    operation.definition.is_none() && operation.attributes.is_empty()
-                }
-                other => !matches!(other, Item::Axiom(_) | Item::Subset(..)),
+            self.record(|theory| {
+                theory.subsorts.insert((lower, upper));
             });
-            let new: Vec<SortId> = self
-                .own
-                .sorts
-                .keys()
-                .copied()
-                .filter(|own| !known.sorts.contains_key(own))
-                .collect();
-            for sort in new {
-                let constructors = self.building(sort, &declared);
-                let are_listed = constructors.iter().all(|own| self.all.functions[own].constructor);
-                if is_plain || are_listed {
-                    self.generate(
-                        sort,
-                        if is_plain { Freedom::Free } else { Freedom::Generated },
-                        constructors,
-                    );
-                }
-            }
         }
         Ok(())
     }
 
-    /// Returns the operations that could generate, which selectors cannot.
-    fn declare_functions(&mut self, items: &[Item]) -> Result<Vec<FunctionId>, Diagnostic> {
+    /// Declares the subsorts, functions and types of some items. Returns the functions that could
+    /// generate a sort, which selectors cannot.
+    fn declare_functions(&mut self, items: &[BasicItem]) -> Result<Vec<FunctionId>, Diagnostic> {
         let mut declared = Vec::new();
         for item in items {
             match item {
-                Item::Subsort(lower, upper) => {
-                    let (small, large) = (self.sort(lower)?, self.sort(upper)?);
-                    self.relate(small, large, lower)?;
+                BasicItem::Subsort(lower_name, upper_name) => {
+                    let lower = self.sort(lower_name)?;
+                    let upper = self.sort(upper_name)?;
+                    self.declare_subsort(lower, upper, lower_name)?;
                 }
-                Item::Operation(operation) => {
-                    let function = self.function(&operation.name, &operation.profile, false)?;
-                    let associative =
-                        operation.attributes.iter().any(|(own, _)| *own == Attribute::Associative);
-                    let own = Declared { associative, ..self.all.functions[&function] };
-                    self.both(|theory| theory.declare(function, own));
+                BasicItem::Operation(operation) => {
+                    let function = self.operation(operation)?;
+                    self.note_associativity(function, operation);
                     declared.push(function);
                 }
-                Item::Types(types) | Item::FreeTypes(types) => {
+                BasicItem::Types(types) | BasicItem::FreeTypes(types) => {
                     for datatype in types {
-                        let (sort, constructors) =
-                            (self.sort(&datatype.sort)?, self.datatype(datatype)?);
+                        let sort = self.sort(&datatype.sort)?;
+                        let constructors = self.declare_alternatives(sort, datatype)?;
                         declared.extend(&constructors);
-                        if matches!(item, Item::FreeTypes(_)) {
+                        if matches!(item, BasicItem::FreeTypes(_)) {
                             self.generate(sort, Freedom::Free, constructors);
                         }
                     }
                 }
-                Item::Generated(inner) => {
+                BasicItem::Generated(inner) => {
                     let functions = self.declare_functions(inner)?;
-                    for name in flattened(inner).into_iter().flat_map(sorts_of) {
+                    for name in flattened(inner).into_iter().flat_map(sorts_to_generate) {
                         let sort = self.sort(name)?;
-                        self.generate(sort, Freedom::Generated, self.building(sort, &functions));
+                        self.generate(sort, Freedom::Generated, self.with_result(sort, &functions));
                     }
                     declared.extend(functions);
                 }
@@ -171,127 +209,211 @@ impl Basic<'_> {
         Ok(declared)
     }
 
-    fn building(&self, sort: SortId, functions: &[FunctionId]) -> Vec<FunctionId> {
-        functions
-            .iter()
-            .copied()
-            .filter(|&own| self.draft.spec.functions[own].result == sort)
-            .collect()
+    /// The functions, of those given, whose result is of a sort.
+    fn with_result(&self, sort: SortId, functions: &[FunctionId]) -> Vec<FunctionId> {
+        let all = functions.iter().copied();
+        all.filter(|&function| self.draft.spec.functions[function].result == sort).collect()
     }
 
-    /// A partial constructor does not always build a value, so its sort stays loose, which claims less.
-    fn generate(&mut self, sort: SortId, freedom: Freedom, mut constructors: Vec<FunctionId>) {
-        let mut seen = rustc_hash::FxHashSet::default();
-        constructors.retain(|&function| seen.insert(function));
-        if let Some(partial) = constructors.iter().find(|own| self.all.functions[own].partial) {
-            let (name, sort) =
-                (self.draft.spec.functions[*partial].name(), &self.draft.spec.sorts[sort].name);
-            let message = format!(
-                "`{sort}` is taken to be loose, because `{name}` does not build a value from all arguments"
-            );
-            let warning = Diagnostic::new(Code::LeftOut, self.all.functions[partial].span, message);
-            return self.warnings.push(
-                warning.help("a constructor should be total, on sorts that no formula defines"),
-            );
+    /// Says what `free { items }` means for a sort that it introduces, where the items declare
+    /// `functions`.
+    fn generate_freely(&mut self, sort: SortId, functions: &[FunctionId], items: &[&BasicItem]) {
+        let constructors = self.with_result(sort, functions);
+        if !items.iter().any(|item| has_axioms(item)) {
+            // With nothing to equate them, different terms are different values.
+            self.generate(sort, Freedom::Free, constructors);
+        } else if constructors.iter().all(|function| self.visible.functions[function].constructor) {
+            self.generate(sort, Freedom::Generated, constructors);
         }
-        let subsorts = self
-            .own
-            .subsorts
-            .iter()
-            .filter(|(_, upper)| *upper == sort)
-            .map(|&(lower, _)| lower)
-            .collect();
-        let generation = Generation { freedom, constructors, subsorts };
-        self.both(|theory| theory.generate(sort, generation.clone()));
     }
 
-    fn datatype(&mut self, datatype: &Datatype) -> Result<Vec<FunctionId>, Diagnostic> {
-        let sort = self.sort(&datatype.sort)?;
+    /// Records that some constructors, with the subsorts that the items declare, give every value
+    /// of a sort.
+    fn generate(&mut self, sort: SortId, freedom: Freedom, mut constructors: Vec<FunctionId>) {
+        let mut seen = FxHashSet::default();
+        constructors.retain(|&function| seen.insert(function));
+
+        // A partial constructor does not always build a value. The sort then stays loose, which
+        // claims less.
+        if let Some(&partial) =
+            constructors.iter().find(|function| self.visible.functions[function].partial)
+        {
+            self.warnings.push(self.stays_loose(sort, partial));
+            return;
+        }
+
+        let below = self.added.subsorts.iter().filter(|(_, upper)| *upper == sort);
+        let subsorts = below.map(|&(lower, _)| lower).collect();
+        let generation = Generation { freedom, constructors, subsorts };
+        self.record(|theory| theory.generate(sort, generation.clone()));
+    }
+
+    fn stays_loose(&self, sort: SortId, partial_constructor: FunctionId) -> Diagnostic {
+        let sort = &self.draft.spec.sorts[sort].name;
+        let name = self.draft.spec.functions[partial_constructor].name();
+        let message = format!(
+            "`{sort}` is taken to be loose, \
+             because `{name}` does not build a value from all arguments"
+        );
+        Diagnostic::new(Code::LeftOut, self.visible.functions[&partial_constructor].span, message)
+            .help("a constructor should be total, on sorts that no formula defines")
+    }
+
+    /// Declares the subsorts, constructors and selectors of a type, and returns the constructors.
+    fn declare_alternatives(
+        &mut self,
+        sort: SortId,
+        datatype: &Datatype,
+    ) -> Result<Vec<FunctionId>, Diagnostic> {
         for name in &datatype.subsorts {
             let lower = self.sort(name)?;
-            if self.all.subsets.contains_key(&lower) {
-                let message = "an alternative that a formula defines is outside the subset of CASL that is read";
+            if self.visible.subsets.contains_key(&lower) {
+                let message = "an alternative that a formula defines \
+                               is outside the subset of CASL that is read";
                 return Err(Diagnostic::new(Code::Unsupported, name.span, message)
                     .help("declare it as a type"));
             }
-            self.relate(lower, sort, name)?;
+            self.declare_subsort(lower, sort, name)?;
         }
-        let constructors = datatype.constructors.iter().map(|own| self.constructor(datatype, own));
-        let constructors = constructors.collect::<Result<Vec<_>, _>>()?;
+
+        let mut constructors = Vec::new();
+        for constructor in &datatype.constructors {
+            constructors.push(self.constructor(datatype, constructor)?);
+        }
         for component in
             datatype.constructors.iter().flat_map(|constructor| &constructor.components)
         {
-            if let Some((name, partial)) = &component.selector {
-                self.selector(datatype, name, &component.sort, *partial)?;
+            if let Some(selector) = &component.selector {
+                self.selector(datatype, selector, &component.sort)?;
             }
         }
         Ok(constructors)
     }
 
+    /// Records whether an operation is `assoc`, which lets a chain of it be written with no
+    /// brackets.
+    fn note_associativity(&mut self, function: FunctionId, operation: &Operation) {
+        let associative =
+            operation.attributes.iter().any(|(attribute, _)| *attribute == Attribute::Associative);
+        let facts = FunctionFacts { associative, ..self.visible.functions[&function] };
+        self.record(|theory| theory.declare(function, facts));
+    }
+
+    /// The function for an operation or a predicate. Like the next two methods, this declares the
+    /// function, and can be called again just to find it.
+    pub(super) fn operation(&mut self, operation: &Operation) -> Result<FunctionId, Diagnostic> {
+        self.function(&operation.name, &operation.profile, DeclaredAs::Operation)
+    }
+
+    /// The function for a constructor of a type.
     pub(super) fn constructor(
         &mut self,
         datatype: &Datatype,
-        own: &Constructor,
+        constructor: &Constructor,
     ) -> Result<FunctionId, Diagnostic> {
-        let arguments = own.components.iter().map(|component| component.sort.clone()).collect();
-        self.function(
-            &own.name,
-            &Profile { arguments, result: Some(datatype.sort.clone()), partial: own.partial },
-            true,
-        )
+        let profile = Profile {
+            arguments: constructor
+                .components
+                .iter()
+                .map(|component| component.sort.clone())
+                .collect(),
+            result: Some(datatype.sort.clone()),
+            partial: constructor.partial,
+        };
+        self.function(&constructor.name, &profile, DeclaredAs::Constructor)
     }
 
+    /// The function for a selector of a type, which gives a component of the sort `result`.
     pub(super) fn selector(
         &mut self,
         datatype: &Datatype,
-        name: &Named,
-        result: &Named,
-        partial: bool,
+        selector: &Selector,
+        result: &SpannedId,
     ) -> Result<FunctionId, Diagnostic> {
-        let (arguments, result) = (vec![datatype.sort.clone()], Some(result.clone()));
-        self.function(name, &Profile { arguments, result, partial }, false)
+        let profile = Profile {
+            arguments: vec![datatype.sort.clone()],
+            result: Some(result.clone()),
+            partial: selector.partial,
+        };
+        self.function(&selector.name, &profile, DeclaredAs::Operation)
     }
 
-    /// Declares a function, unless it is known. One on a sort that a formula defines is partial on the base sort.
-    pub(super) fn function(
+    /// Declares a function on the carriers of its written sorts. An operation that takes a subset
+    /// is partial on the carrier.
+    fn function(
         &mut self,
-        name: &Named,
+        name: &SpannedId,
         profile: &Profile,
-        constructs: bool,
+        declared_as: DeclaredAs,
     ) -> Result<FunctionId, Diagnostic> {
-        let written =
-            profile.arguments.iter().map(|sort| self.sort(sort)).collect::<Result<Vec<_>, _>>()?;
-        let arguments: Vec<SortId> = written.iter().map(|&sort| self.all.carrier(sort)).collect();
-        let result = profile.result.as_ref().map(|sort| self.sort(sort)).transpose()?;
-        let partial = result.is_some() && (profile.partial || arguments != written);
-        let result = result.map_or(self.draft.spec.boolean, |sort| self.all.carrier(sort));
-        let key = Key { id: name.id.clone(), hiding: None };
-        // `0 : Int` is the `0 : Nat` that is there already.
-        let lower: Vec<SortId> = self.all.subsorts.iter().map(|&(lower, _)| lower).collect();
-        let lower =
-            lower.into_iter().filter(|&lower| self.all.is_subsort(lower, result) && !constructs);
-        let mut narrower =
-            lower.filter_map(|lower| self.draft.known_function(&key, &arguments, lower));
-        let known = narrower.find(|function| self.all.functions.contains_key(function));
-        let function = known.unwrap_or_else(|| self.draft.function(key, arguments, result));
-        let span = self.all.functions.get(&function).map_or(name.span, |declared| declared.span);
-        let declared = Declared {
-            span,
+        let written: Vec<SortId> =
+            profile.arguments.iter().map(|sort| self.sort(sort)).collect::<Result<_, _>>()?;
+        let arguments: Vec<SortId> =
+            written.iter().map(|&sort| self.visible.carrier(sort)).collect();
+        let result = self.result_sort(profile)?;
+        let is_predicate = profile.result.is_none();
+        let partial = !is_predicate && (profile.partial || arguments != written);
+
+        let symbol_name = SymbolName::public(&name.id);
+        let function = if declared_as == DeclaredAs::Operation
+            && let Some(narrower) = self.with_narrower_result(&symbol_name, &arguments, result)
+        {
+            narrower
+        } else {
+            self.draft.intern_function(symbol_name, arguments, result)
+        };
+
+        let facts = FunctionFacts {
+            span: self.visible.functions.get(&function).map_or(name.span, |earlier| earlier.span),
             partial,
-            constructor: constructs && !partial,
+            constructor: declared_as == DeclaredAs::Constructor && !partial,
             associative: false,
             native: None,
         };
-        self.both(|theory| theory.declare(function, declared));
+        self.record(|theory| theory.declare(function, facts));
         Ok(function)
+    }
+
+    /// The carrier of a profile's result, or the booleans for a predicate.
+    pub(super) fn result_sort(&mut self, profile: &Profile) -> Result<SortId, Diagnostic> {
+        let Some(name) = &profile.result else { return Ok(self.draft.spec.boolean) };
+        let sort = self.sort(name)?;
+        Ok(self.visible.carrier(sort))
+    }
+
+    /// A visible function of this name and these arguments, whose result is a subsort of `result`.
+    /// CASL makes the two one function, so `0 : Int` is the `0 : Nat` that is there already.
+    fn with_narrower_result(
+        &self,
+        name: &SymbolName,
+        arguments: &[SortId],
+        result: SortId,
+    ) -> Option<FunctionId> {
+        let subsorts = self.visible.subsorts.iter().map(|&(lower, _)| lower);
+        subsorts
+            .filter(|&lower| self.visible.is_subsort(lower, result))
+            .find_map(|lower| self.draft.function_in(&self.visible, name, arguments, lower))
     }
 }
 
-fn sorts_of(item: &Item) -> Vec<&Named> {
+/// The sorts of an item that a `generated { .. }` around it is about. A free type is generated
+/// already.
+fn sorts_to_generate(item: &BasicItem) -> Vec<&SpannedId> {
     match item {
-        Item::Sort(name) => vec![name],
-        Item::Subsort(lower, upper) => vec![lower, upper],
-        Item::Types(types) => types.iter().map(|datatype| &datatype.sort).collect(),
+        BasicItem::Sort(name) => vec![name],
+        BasicItem::Subsort(lower, upper) => vec![lower, upper],
+        BasicItem::Types(types) => types.iter().map(|datatype| &datatype.sort).collect(),
         _ => Vec::new(),
+    }
+}
+
+/// Whether an item states anything that could make two terms equal.
+fn has_axioms(item: &BasicItem) -> bool {
+    match item {
+        BasicItem::Operation(operation) => {
+            operation.definition.is_some() || !operation.attributes.is_empty()
+        }
+        BasicItem::Axiom(_) | BasicItem::Subset(..) => true,
+        _ => false,
     }
 }

@@ -1,54 +1,76 @@
-//! Instances of generic specifications: fits each parameter to its argument, and translates the body.
+//! Instantiates generic CASL specifications, as in `List[Nat fit Elem |-> Nat]`.
+//!
+//! Each *formal* parameter is *fitted* to its argument: every symbol that it declares is mapped to
+//! one of the argument's. The generic body is then translated by that map. A compound name changes
+//! with its components, so the sort `List[Elem]` becomes `List[Nat]`.
+//!
+//! That an argument satisfies the axioms of its parameter is not assumed. They become claims, which
+//! `check` tries to refute.
 
 use std::rc::Rc;
 
-use pertinent_syntax::casl::{Argument, Id, Mapping};
+use pertinent_syntax::casl::{FitArgument, Id, Mapping};
 use pertinent_syntax::{Code, Diagnostic, Name, Span, listing};
 use rustc_hash::FxHashMap;
 
-use super::draft::{Draft, Key, Morphism, Symbol};
-use super::libraries::needs;
-use super::theory::Theory;
-use super::{Context, Generic, Loader};
-use crate::build::exchange::Exchange;
-use crate::{FunctionId, SortId, deep};
+use super::draft::{Draft, Morphism, SymbolName};
+use super::libraries::needs_refused;
+use super::mapping::NewNames;
+use super::theory::{Symbol, Theory};
+use super::{CaslLoader, CheckState, DefinitionContext, GenericTheory};
+use crate::deep;
 
-/// Characters in a compound name, which each instance can double.
+/// The most bytes in a compound name. Each instance can double the length, as `P[E,E]` does.
 const LONGEST_NAME: usize = 1_000;
 
-type Names = FxHashMap<Id, Id>;
+/// For each symbol of the parameters that is mapped to another, its name and the name of its image.
+type FittedIds = FxHashMap<Id, Id>;
 
-/// An argument, with what says how the parameter fits it.
-struct Actual<'a> {
-    own: &'a Theory,
-    /// With all that is in scope.
-    all: Theory,
-    /// The new names that `fit` gives.
-    names: FxHashMap<Symbol, &'a Id>,
+/// An argument of a generic specification, whether it is written out or comes from a view.
+struct Argument {
+    theory: Theory,
+    /// The mappings after `fit`.
+    fitting: Vec<Mapping>,
     span: Span,
 }
 
-impl Loader<'_> {
+/// What is needed to fit one parameter to its argument.
+struct Fit<'a> {
+    /// What the generic specification imports with `given`, which is never mapped.
+    given: &'a Theory,
+    /// What the argument itself declares.
+    argument: &'a Theory,
+    /// The argument, and all that is in scope around it.
+    visible: Theory,
+    /// The name of the image that `fit` chooses for a symbol of the parameter.
+    chosen: FxHashMap<Symbol, &'a Id>,
+    span: Span,
+}
+
+impl CaslLoader<'_> {
+    /// The theory of a named specification with its arguments, if it takes any.
     pub(super) fn instance(
         &mut self,
-        context: &mut Context,
+        context: &mut DefinitionContext,
         name: &Name,
-        arguments: &[Argument],
+        arguments: &[FitArgument],
         scope: &Theory,
     ) -> Result<Theory, Diagnostic> {
         let checked = self.reference(context, name)?;
-        Ok(self.apply(context, &checked.generic, name, arguments, scope)?.0)
+        let (theory, _) = self.instantiate(context, &checked.generic, name, arguments, scope)?;
+        Ok(theory)
     }
 
-    /// The instance, and the new name of each symbol of the parameters.
-    fn apply(
+    /// The theory of an instance, which includes its arguments, and how the names of the parameters
+    /// changed.
+    fn instantiate(
         &mut self,
-        context: &mut Context,
-        generic: &Generic,
+        context: &mut DefinitionContext,
+        generic: &GenericTheory,
         name: &Name,
-        arguments: &[Argument],
+        arguments: &[FitArgument],
         scope: &Theory,
-    ) -> Result<(Theory, Names), Diagnostic> {
+    ) -> Result<(Theory, FittedIds), Diagnostic> {
         self.draft.charge(&generic.whole, name.span)?;
         if generic.parameters.len() != arguments.len() {
             let message = format!(
@@ -61,172 +83,226 @@ impl Loader<'_> {
                 .help("write one for each of its parameters"));
         }
         if arguments.is_empty() {
-            return Ok((generic.whole.clone(), Names::default()));
+            return Ok((generic.whole.clone(), FittedIds::default()));
         }
-        let (scope, mut actuals, mut morphism) =
-            (scope.with(&generic.given), Theory::default(), Morphism::default());
+
+        let scope = scope.with(&generic.given);
+        let mut actuals = Theory::default();
+        let mut morphism = Morphism::default();
         for (formal, argument) in generic.parameters.iter().zip(arguments) {
-            let (own, fitting, span) = self.argument(context, argument, &scope)?;
-            let mut actual =
-                Actual { own: &own, all: scope.with(&own), names: FxHashMap::default(), span };
-            for mapping in &fitting {
-                let to = mapping.to.as_ref().unwrap_or(&mapping.from);
-                actual.names.extend(
-                    self.draft
-                        .named(&generic.given.with(formal), mapping)?
-                        .into_iter()
-                        .map(|own| (own, &to.id)),
-                );
-            }
-            self.draft.fit(formal, &generic.given, &actual, &mut morphism)?;
-            actuals.add(&own);
+            let argument = self.argument(context, argument, &scope)?;
+            self.draft.fit(formal, &generic.given, &argument, &scope, &mut morphism)?;
+            actuals.add(&argument.theory);
         }
-        let changed = generic.whole.symbols().filter(|&own| morphism.symbol(own) != own);
-        let id = |symbol| self.draft.key(symbol).id.clone();
-        let names: Names = changed.map(|own| (id(own), id(morphism.symbol(own)))).collect();
-        let body = self.draft.body(generic, morphism, &names, &scope.with(&actuals), name.span)?;
-        Ok((actuals.with(&body), names))
+
+        let fitted = self.draft.fitted_ids(&generic.whole, &morphism);
+        let new_names = self.draft.names_in_instance(generic, &fitted, name.span)?;
+        let body = self.draft.instance_body(generic, morphism, &new_names, &scope.with(&actuals));
+        Ok((actuals.with(&body), fitted))
     }
 
     fn argument(
         &mut self,
-        context: &mut Context,
-        argument: &Argument,
+        context: &mut DefinitionContext,
+        argument: &FitArgument,
         scope: &Theory,
-    ) -> Result<(Theory, Vec<Mapping>, Span), Diagnostic> {
-        let (name, arguments) = match argument {
-            Argument::Fitted(actual, fitting, span) => {
-                return Ok((self.structure(context, actual, scope)?, fitting.clone(), *span));
+    ) -> Result<Argument, Diagnostic> {
+        match argument {
+            FitArgument::Fitted(structure, fitting, span) => Ok(Argument {
+                theory: self.theory_of(context, structure, scope)?,
+                fitting: fitting.clone(),
+                span: *span,
+            }),
+            FitArgument::View(name, arguments) => {
+                self.view_argument(context, name, arguments, scope)
             }
-            Argument::View(name, arguments) => (name, arguments),
-        };
-        let entry = self.entry(context.shelf, name)?;
-        let library = Rc::clone(&self.shelves[entry.0].library);
-        let definition = &library.definitions[entry.1];
-        let view = definition.text.as_ref().map_err(|cause| needs(name, cause))?;
-        if !definition.is_view || self.results.insert(entry, None).is_some() {
+        }
+    }
+
+    /// The argument `[view name arguments]`: the view's target, with the view's mappings as the
+    /// fitting.
+    fn view_argument(
+        &mut self,
+        context: &mut DefinitionContext,
+        name: &Name,
+        arguments: &[FitArgument],
+        scope: &Theory,
+    ) -> Result<Argument, Diagnostic> {
+        let id = self.look_up(context.library, name)?;
+        let ast = Rc::clone(&self.libraries[id.library].ast);
+        let definition = &ast.definitions[id.index];
+        let view = definition.body.as_ref().map_err(|cause| needs_refused(name, cause))?;
+        if !definition.is_view || self.states.contains_key(&id) {
             let message =
                 format!("`{}` is not a view, or is defined in terms of itself", name.text);
             return Err(Diagnostic::new(Code::Module, name.span, message)
                 .help("write a specification here, with `fit`"));
         }
-        let home = std::mem::replace(&mut context.shelf, entry.0);
-        let target = deep(|| self.generic(context, view));
-        context.shelf = home;
-        self.results.remove(&entry);
-        let (target, names) = self.apply(context, &target?, name, arguments, scope)?;
+
+        // A view is worked out anew at each use, with the names of its library, so that its user is
+        // known to build on what the view does.
+        self.states.insert(id, CheckState::InProgress);
+        let home = std::mem::replace(&mut context.library, id.library);
+        let target = deep(|| self.generic_theory(context, view));
+        context.library = home;
+        self.states.remove(&id);
+
+        // A generic view maps to names that change with its arguments.
+        let (theory, fitted) = self.instantiate(context, &target?, name, arguments, scope)?;
         let mut fitting = view.fitting.clone();
         for mapping in &mut fitting {
             let to = mapping.to.get_or_insert_with(|| mapping.from.clone());
-            to.id = fitted(&to.id, &names);
+            to.id = fitted_id(&to.id, &fitted);
         }
-        Ok((target, fitting, name.span))
+        Ok(Argument { theory, fitting, span: name.span })
     }
 }
 
 impl Draft {
-    /// Finds the image of each symbol of a parameter: the one that `fit` names, else one of the same name, else the
-    /// only one that could be meant.
+    /// Adds to `morphism` the image of each symbol that the parameter `formal` declares.
     fn fit(
         &self,
         formal: &Theory,
         given: &Theory,
-        actual: &Actual,
+        argument: &Argument,
+        scope: &Theory,
         morphism: &mut Morphism,
     ) -> Result<(), Diagnostic> {
+        let mut chosen = FxHashMap::default();
+        for mapping in &argument.fitting {
+            let to = mapping.to.as_ref().unwrap_or(&mapping.from);
+            for symbol in self.symbols_named(&given.with(formal), mapping)? {
+                chosen.insert(symbol, &to.id);
+            }
+        }
+        let fit = Fit {
+            given,
+            argument: &argument.theory,
+            visible: scope.with(&argument.theory),
+            chosen,
+            span: argument.span,
+        };
+
+        // The sorts come first, and their images then narrow down those of the functions.
         for symbol in
             formal.symbols().filter(|&symbol| self.is_public(symbol) && !given.has(symbol))
         {
-            let suits = |&other: &Symbol| match (symbol, other) {
-                (Symbol::Sort(_), Symbol::Sort(_)) => true,
-                (Symbol::Function(own), Symbol::Function(other)) => {
-                    self.follows(own, other, morphism, &actual.all)
-                }
-                _ => false,
-            };
-            let chosen = actual.names.get(&symbol).copied();
-            let name = chosen.unwrap_or(&self.key(symbol).id);
-            let called = |theory: &Theory| {
-                theory.symbols().filter(suits).find(|&other| self.is_called(other, name))
-            };
-            let is_subset = |other: Symbol| matches!(other, Symbol::Sort(sort) if actual.all.subsets.contains_key(&sort));
-            let others = actual
-                .own
-                .symbols()
-                .filter(suits)
-                .filter(|&other| self.is_public(other) && !is_subset(other));
-            let mut others: Vec<Symbol> = others.filter(|_| chosen.is_none()).collect();
-            if others.iter().any(|&other| !given.has(other)) {
-                others.retain(|&other| !given.has(other));
-            }
-            let only = others.first().copied().filter(|_| others.len() == 1);
-            let image =
-                called(actual.own).or(only).or(called(&actual.all).filter(|_| others.is_empty()));
-            let own = &self.key(symbol).id;
-            let error = |code, message: String| Diagnostic::new(code, actual.span, message);
-            let earlier = match (symbol, image) {
-                (Symbol::Sort(own), Some(Symbol::Sort(image))) => {
-                    morphism.sorts.insert(own, image).map(Symbol::Sort)
-                }
-                (Symbol::Function(own), Some(Symbol::Function(image))) => {
-                    morphism.functions.insert(own, image).map(Symbol::Function)
-                }
-                _ if others.is_empty() => {
-                    let message =
-                        format!("this argument has no `{name}` that fits the parameter's `{own}`");
-                    return Err(error(Code::Module, message)
-                        .help(format!("declare one, or write `fit {own} |-> ..`")));
-                }
-                _ => {
-                    let names = listing(others.iter().map(|&other| self.key(other).id.to_string()));
-                    let message = format!("the parameter's `{own}` could be any of {names}");
-                    return Err(
-                        error(Code::Ambiguous, message).help(format!("write `fit {own} |-> ..`"))
-                    );
-                }
-            };
-            if earlier.is_some() && earlier != image {
+            let image = self.image_in_argument(symbol, &fit, morphism)?;
+            if morphism.get(symbol).is_some_and(|earlier| earlier != image) {
+                let name = &self.name_of(symbol).id;
                 let message = format!(
-                    "two parameters share `{own}`, and their arguments give it different meanings"
+                    "two parameters share `{name}`, and their arguments give it different meanings"
                 );
-                return Err(
-                    error(Code::Module, message).help("give the parameters different names")
-                );
+                return Err(Diagnostic::new(Code::Module, fit.span, message)
+                    .help("give the parameters different names"));
             }
+            morphism.insert(symbol, image);
         }
         Ok(())
     }
 
-    /// Has `other` the sorts that those of `own` are fitted to?
-    fn follows(
+    /// The image of one symbol of a parameter. It is the argument's symbol of the same name, or of
+    /// the name that `fit` chooses. Failing that, it is the only symbol of the argument that could
+    /// be meant, or else a symbol of that name in scope.
+    fn image_in_argument(
         &self,
-        own: FunctionId,
-        other: FunctionId,
-        mut morphism: &Morphism,
-        theory: &Theory,
-    ) -> bool {
-        self.profile(own)
-            .map(|sort: SortId| theory.carrier(morphism.sort(sort)))
-            .eq(self.profile(other))
+        symbol: Symbol,
+        fit: &Fit,
+        morphism: &Morphism,
+    ) -> Result<Symbol, Diagnostic> {
+        let formal_name = &self.name_of(symbol).id;
+        let chosen = fit.chosen.get(&symbol).copied();
+        let name = chosen.unwrap_or(formal_name);
+        let suits = |image: Symbol| self.can_be_image(symbol, image, morphism, &fit.visible);
+        let namesake_in = |theory: &Theory| {
+            theory.symbols().find(|&image| suits(image) && self.is_called(image, name))
+        };
+        if let Some(namesake) = namesake_in(fit.argument) {
+            return Ok(namesake);
+        }
+
+        let mut candidates = Vec::new();
+        if chosen.is_none() {
+            let can_be_meant = |&image: &Symbol| {
+                suits(image) && self.is_public(image) && !fit.visible.is_subset(image)
+            };
+            candidates.extend(fit.argument.symbols().filter(can_be_meant));
+        }
+        // What the generic specification imports anyway is meant only if there is nothing else.
+        if candidates.iter().any(|&image| !fit.given.has(image)) {
+            candidates.retain(|&image| !fit.given.has(image));
+        }
+
+        match candidates[..] {
+            [only] => Ok(only),
+            [] => namesake_in(&fit.visible).ok_or_else(|| {
+                let message = format!(
+                    "this argument has no `{name}` that fits the parameter's `{formal_name}`"
+                );
+                Diagnostic::new(Code::Module, fit.span, message)
+                    .help(format!("declare one, or write `fit {formal_name} |-> ..`"))
+            }),
+            _ => {
+                let names =
+                    listing(candidates.iter().map(|&image| self.name_of(image).id.to_string()));
+                let message = format!("the parameter's `{formal_name}` could be any of {names}");
+                Err(Diagnostic::new(Code::Ambiguous, fit.span, message)
+                    .help(format!("write `fit {formal_name} |-> ..`")))
+            }
+        }
     }
 
-    /// The generic specification for these arguments. What its parameters require, and `known` does not state
-    /// already, becomes theorems.
-    fn body(
+    /// Whether two symbols are both sorts, or are functions whose sorts `morphism` maps from the
+    /// first to the second.
+    fn can_be_image(
+        &self,
+        symbol: Symbol,
+        image: Symbol,
+        morphism: &Morphism,
+        visible: &Theory,
+    ) -> bool {
+        match (symbol, image) {
+            (Symbol::Sort(_), Symbol::Sort(_)) => true,
+            (Symbol::Function(function), Symbol::Function(image)) => {
+                let mapped =
+                    self.profile(function).map(|sort| visible.carrier(morphism.sort_image(sort)));
+                mapped.eq(self.profile(image))
+            }
+            _ => false,
+        }
+    }
+
+    /// The old and the new name of each symbol of a theory that a morphism changes.
+    fn fitted_ids(&self, theory: &Theory, morphism: &Morphism) -> FittedIds {
+        let mut fitted = FittedIds::default();
+        for symbol in theory.symbols() {
+            let image = morphism.image(symbol);
+            if image != symbol {
+                fitted.insert(self.name_of(symbol).id.clone(), self.name_of(image).id.clone());
+            }
+        }
+        fitted
+    }
+
+    /// The name that each symbol of a generic specification has in an instance. `span` is blamed
+    /// for one that is too long.
+    fn names_in_instance(
         &mut self,
-        generic: &Generic,
-        morphism: Morphism,
-        names: &Names,
-        known: &Theory,
+        generic: &GenericTheory,
+        fitted: &FittedIds,
         span: Span,
-    ) -> Result<Theory, Diagnostic> {
-        let mut keys = FxHashMap::default();
-        for symbol in generic
-            .whole
-            .symbols()
-            .filter(|&symbol| !generic.given.has(symbol) && !names.is_empty())
-        {
-            let id = compounded(&self.key(symbol).id, names);
+    ) -> Result<NewNames, Diagnostic> {
+        let mut new_names = NewNames::default();
+        if fitted.is_empty() {
+            return Ok(new_names);
+        }
+
+        // What is hidden in one instance is not the same as in another, so each hiding is replaced
+        // by a new one.
+        let mut new_hidings = FxHashMap::default();
+        for symbol in generic.whole.symbols().filter(|&symbol| !generic.given.has(symbol)) {
+            let old = self.name_of(symbol);
+            let id = with_fitted_components(&old.id, fitted);
             if id.to_string().len() > LONGEST_NAME {
                 let message =
                     format!("a name in this instance is longer than the limit of {LONGEST_NAME}");
@@ -234,47 +310,71 @@ impl Draft {
                     Diagnostic::new(Code::Limit, span, message).help("rename a sort with `with`")
                 );
             }
-            keys.insert(symbol, Key { id, hiding: self.key(symbol).hiding });
+            let hiding = old
+                .hiding
+                .map(|hiding| *new_hidings.entry(hiding).or_insert_with(|| self.new_hiding()));
+            new_names.insert(symbol, SymbolName { id, hiding });
         }
-        // What is hidden in one instance is not the same as in another.
-        let mut hidings = FxHashMap::default();
-        for key in keys.values_mut().filter(|key| key.hiding.is_some()) {
-            key.hiding = *hidings.entry(key.hiding).or_insert_with(|| self.new_hiding());
+        Ok(new_names)
+    }
+
+    /// The body of a generic specification, translated for its arguments. `known` is the arguments
+    /// with their scope.
+    fn instance_body(
+        &mut self,
+        generic: &GenericTheory,
+        morphism: Morphism,
+        new_names: &NewNames,
+        known: &Theory,
+    ) -> Theory {
+        let given = &generic.given;
+        let mut required = Theory::default();
+        for parameter in &generic.parameters {
+            required.add(parameter);
         }
-        let (mut body, mut required) = (generic.whole.clone(), Theory::default());
-        generic.parameters.iter().for_each(|formal| required.add(formal));
-        required.statements.retain(|statement| !generic.given.statements.contains(statement));
+        required.statements.retain(|statement| !given.statements.contains(statement));
+
+        // What the parameters say must not be added to the arguments as a fact.
+        let mut body = generic.whole.clone();
         body.statements.retain(|statement| !required.statements.contains(statement));
         body.generation.retain(|sort, _| {
-            !required.generation.contains_key(sort) || generic.given.generation.contains_key(sort)
+            !required.generation.contains_key(sort) || given.generation.contains_key(sort)
         });
+        body.functions.retain(|function, _| !morphism.functions.contains_key(function));
+
+        // Their axioms are claimed instead, unless the arguments state them already. An axiom about
+        // a hidden symbol has no image to check.
         for statement in required.statements {
-            let is_fitted = |symbol: &Symbol| self.is_public(*symbol);
-            if self.statements[statement].symbols.iter().all(is_fitted)
-                && !known.statements.contains(&self.restate(statement, &morphism, false))
+            let is_fitted =
+                self.statements[statement].key.symbols.iter().all(|&symbol| self.is_public(symbol));
+            if is_fitted
+                && !known.statements.contains(&self.translate_statement(statement, &morphism))
             {
-                body.statements.insert(self.restate(statement, &Morphism::default(), true));
+                body.statements.insert(self.claim_of(statement));
             }
         }
-        for function in morphism.functions.keys() {
-            body.functions.remove(function);
+
+        // An actual sort keeps its span and its role, and does not take those of the formal sort.
+        let mut body = self.renamed(&body, morphism, new_names);
+        for (sort, facts) in &mut body.sorts {
+            if let Some(&known_facts) = known.sorts.get(sort) {
+                *facts = known_facts;
+            }
         }
-        let mut body = self.rekeyed(&body, morphism, &keys);
-        body.sorts
-            .iter_mut()
-            .for_each(|(sort, own)| *own = known.sorts.get(sort).copied().unwrap_or(*own));
-        Ok(body)
+        body
     }
 }
 
-/// The name with each component that is fitted replaced.
-fn compounded(id: &Id, names: &Names) -> Id {
-    Id {
-        parts: id.parts.clone(),
-        components: id.components.iter().map(|own| fitted(own, names)).collect(),
-    }
+/// A name with each of its components replaced that is fitted, at any depth.
+fn with_fitted_components(id: &Id, fitted: &FittedIds) -> Id {
+    let components = id.components.iter().map(|component| fitted_id(component, fitted)).collect();
+    Id { parts: id.parts.clone(), components }
 }
 
-fn fitted(id: &Id, names: &Names) -> Id {
-    names.get(id).cloned().unwrap_or_else(|| compounded(id, names))
+/// What a name becomes in an instance, where the name itself may be fitted.
+fn fitted_id(id: &Id, fitted: &FittedIds) -> Id {
+    match fitted.get(id) {
+        Some(image) => image.clone(),
+        None => with_fitted_components(id, fitted),
+    }
 }

@@ -1,203 +1,263 @@
-//! Chooses the laws that are used from left to right.
+//! Chooses the CASL laws that are used as rewrite rules, from left to right.
 //!
-//! Any law is true in either direction, so the choice never makes a value wrong. It aims at termination, and does not
-//! prove it: a loop that is missed ends at the limit on steps. A law between constructor terms is never chosen.
+//! A *law* is an axiom of the form `conditions => claim`. It can be a rule if its left side applies
+//! an operation to *patterns*, which are built of constructors and variables, and if that binds all
+//! its variables. A law between constructor terms is never chosen.
+//!
+//! Any law is true in either direction, so the choice never makes a value wrong. It aims at
+//! termination, and leaves out a law such as `x + y = y + x` that plainly loops. It does not prove
+//! termination: a loop that is missed ends at the limit on steps.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{FunctionId, Head, Primitive, Spec, Term, Theorem, deep, schedule};
+use super::theory::StatementId;
+use crate::{FunctionId, Head, Primitive, Shape, Spec, Term, Theorem, Value, deep, schedule};
 
-/// A law as `function (arguments) = right`, or as the same for where the function is defined.
+/// A law as `conditions => function (patterns) = right`.
 pub(super) struct Oriented<'a> {
     pub function: FunctionId,
+    /// Whether the left side is `def function (patterns)`, so that the rule says where the function
+    /// is defined.
     pub is_domain: bool,
-    pub arguments: &'a [Term],
+    pub patterns: &'a [Term],
+    conditions: &'a [Term],
     pub right: Term,
 }
 
-fn is_pattern(spec: &Spec, term: &Term) -> bool {
-    term.subterms().all(|part| match part.head {
-        Head::Variable(_) | Head::Constant(_) => true,
-        Head::Apply(function) => spec.functions[function].generator,
-        _ => false,
-    })
-}
-
-pub(super) fn oriented<'a>(spec: &Spec, law: &'a Theorem) -> Option<Oriented<'a>> {
-    let truth = |truth| Term::leaf(Head::Constant(spec.truth(truth)), spec.boolean, law.claim.span);
-    let (mut left, mut right) = match law.claim.head {
-        Head::Equal(_) => (&law.claim.arguments[0], law.claim.arguments[1].clone()),
-        _ => (&law.claim, truth(true)),
-    };
-    if left.primitive(spec) == Some(Primitive::Not) {
-        right = if right.same(&truth(true)) {
-            truth(false)
-        } else {
-            Term { arguments: vec![right], ..left.clone() }
-        };
-        left = &left.arguments[0];
+impl Oriented<'_> {
+    /// Every subterm of the conditions and of the right side.
+    fn evaluated_subterms(&self) -> impl Iterator<Item = &Term> {
+        self.conditions.iter().chain([&self.right]).flat_map(Term::subterms)
     }
-    let is_domain = left.head == Head::Defined;
-    left = if is_domain { &left.arguments[0] } else { left };
-    let (function, arguments) = (left.function()?, &left.arguments[..]);
-    let own = &spec.functions[function];
-    let is_open = if is_domain { own.partial } else { own.primitive.is_none() };
-    let binds = || {
-        schedule::equation(
-            spec,
-            law.variables.len(),
-            &own.arguments,
-            arguments,
-            &law.conditions,
-            &right,
-        )
-        .chosen()
-        .next()
-        .is_none()
-    };
-    (is_open
-        && !own.generator
-        && spec.is_casl(own.module)
-        && arguments.iter().all(|own| is_pattern(spec, own))
-        && binds())
-    .then_some(Oriented { function, is_domain, arguments, right })
+
+    /// Whether a term is written just as one of the rule's patterns.
+    fn has_pattern(&self, term: &Term) -> bool {
+        self.patterns.iter().any(|pattern| pattern.same(term))
+    }
 }
 
-/// Could some values be instances of both rows of terms? It may say so wrongly.
-pub(super) fn may_meet(spec: &Spec, one: &[Term], other: &[Term]) -> bool {
-    let constructs =
-        |term: &Term| term.function().is_some_and(|function| spec.functions[function].generator);
-    one.iter().zip(other).all(|(one, other)| match (&one.head, &other.head) {
-        (Head::Constant(one), Head::Constant(other)) => one == other,
-        (Head::Constant(number), _) if constructs(other) => is_successor(spec, number, other),
-        (_, Head::Constant(number)) if constructs(one) => is_successor(spec, number, one),
-        _ if constructs(one) && constructs(other) => {
-            one.head == other.head && deep(|| may_meet(spec, &one.arguments, &other.arguments))
+/// Reads a law as a rule, if it has the form of one.
+pub(super) fn orient<'a>(spec: &Spec, law: &'a Theorem) -> Option<Oriented<'a>> {
+    let (left, right) = sides(spec, &law.claim);
+    let is_domain = left.head == Head::Defined;
+    let application = if is_domain { &left.arguments[0] } else { left };
+
+    let id = application.function()?;
+    let function = &spec.functions[id];
+    let patterns = &application.arguments[..];
+    // A total function is defined everywhere, and a native one needs no rules.
+    let needs_rules = if is_domain { function.partial } else { function.primitive.is_none() };
+    let is_definable = needs_rules && !function.generator && spec.is_casl(function.module);
+    if !is_definable || !patterns.iter().all(|pattern| is_pattern(spec, pattern)) {
+        return None;
+    }
+
+    let rule = schedule::equation(
+        spec,
+        law.variables.len(),
+        &function.arguments,
+        patterns,
+        &law.conditions,
+        &right,
+    );
+    if rule.chosen().next().is_some() {
+        return None;
+    }
+    Some(Oriented { function: id, is_domain, patterns, conditions: &law.conditions, right })
+}
+
+/// A claim as an equation whose left side is not a negation. `p` is `p = true`, and `not p = q` is
+/// `p = not q`.
+fn sides<'a>(spec: &Spec, claim: &'a Term) -> (&'a Term, Term) {
+    let truth = |truth| spec.truth_term(truth, claim.span);
+    let (left, right) = if claim.is_equation() {
+        (&claim.arguments[0], claim.arguments[1].clone())
+    } else {
+        (claim, truth(true))
+    };
+    if left.primitive(spec) != Some(Primitive::Not) {
+        return (left, right);
+    }
+
+    let negated_right = if right.same(&truth(true)) {
+        truth(false)
+    } else {
+        Term { arguments: vec![right], ..left.clone() }
+    };
+    (&left.arguments[0], negated_right)
+}
+
+fn is_pattern(spec: &Spec, term: &Term) -> bool {
+    term.subterms()
+        .all(|part| part.is_variable() || part.is_constant() || part.applies_generator(spec))
+}
+
+/// Whether some values could be instances of both rows of terms. It may say so wrongly, but never
+/// wrongly denies it.
+pub(super) fn may_overlap(spec: &Spec, first: &[Term], second: &[Term]) -> bool {
+    first.iter().zip(second).all(|(first, second)| match (&first.head, &second.head) {
+        (Head::Constant(first), Head::Constant(second)) => first == second,
+        (Head::Constant(constant), _) if second.applies_generator(spec) => {
+            may_build(spec, second, constant)
+        }
+        (_, Head::Constant(constant)) if first.applies_generator(spec) => {
+            may_build(spec, first, constant)
+        }
+        _ if first.applies_generator(spec) && second.applies_generator(spec) => {
+            first.head == second.head
+                && deep(|| may_overlap(spec, &first.arguments, &second.arguments))
         }
         _ => true,
     })
 }
 
-fn is_successor(spec: &Spec, number: &crate::Value, term: &Term) -> bool {
-    !matches!(spec.sorts[term.sort].shape, crate::Shape::Numeric { least } if least.map(i128::from) == number.as_i128())
-}
-
-fn is_instance<'t>(pattern: &Term, term: &'t Term, bound: &mut FxHashMap<usize, &'t Term>) -> bool {
-    match pattern.head {
-        Head::Variable(variable) => bound.entry(variable).or_insert(term).same(term),
-        _ => {
-            pattern.head == term.head
-                && pattern
-                    .arguments
-                    .iter()
-                    .zip(&term.arguments)
-                    .all(|(own, part)| deep(|| is_instance(own, part, bound)))
-        }
+/// Whether the application of a generator could be a constant. All that is ruled out is that
+/// `suc(n)` is the least number.
+fn may_build(spec: &Spec, application: &Term, constant: &Value) -> bool {
+    match spec.sorts[application.sort].shape {
+        Shape::Numeric { least } => least.map(i128::from) != constant.as_i128(),
+        _ => true,
     }
 }
 
-/// The applications that are evaluated whatever the values are.
-fn certain_calls<'t>(spec: &Spec, term: &'t Term, calls: &mut Vec<&'t Term>) {
+/// Chooses the laws that become rules, and gives each with its function. Of several rules that
+/// would loop together, the last is left out.
+pub(super) fn choose_rules<'a>(
+    spec: &Spec,
+    laws: impl Iterator<Item = (StatementId, &'a Theorem)>,
+) -> Vec<(StatementId, FunctionId)> {
+    let mut chosen = Vec::new();
+    let mut graph = IdleCallGraph::default();
+    for (statement, law) in laws {
+        let Some(rule) = orient(spec, law) else { continue };
+        if rule.is_domain {
+            if asks_itself(&rule) {
+                continue;
+            }
+        } else {
+            let idle_calls = idle_calls(spec, &rule);
+            if graph.leads_back(spec, &rule, &idle_calls) || always_repeats(spec, &rule) {
+                continue;
+            }
+            let node = ChosenRule { patterns: rule.patterns, idle_calls };
+            graph.rules.entry(rule.function).or_default().push(node);
+        }
+        chosen.push((statement, rule.function));
+    }
+    chosen
+}
+
+/// The rules that are chosen so far, by their functions. An idle call of one rule leads to each
+/// rule that may match it.
+#[derive(Default)]
+struct IdleCallGraph<'a> {
+    rules: FxHashMap<FunctionId, Vec<ChosenRule<'a>>>,
+}
+
+struct ChosenRule<'a> {
+    patterns: &'a [Term],
+    idle_calls: Vec<Term>,
+}
+
+impl IdleCallGraph<'_> {
+    /// Whether the idle calls of a new rule can come back to that rule, directly or through idle
+    /// calls of the chosen ones.
+    fn leads_back(&self, spec: &Spec, rule: &Oriented, idle_calls: &[Term]) -> bool {
+        let mut pending: Vec<&Term> = idle_calls.iter().collect();
+        let mut visited = FxHashSet::default();
+        while let Some(call) = pending.pop() {
+            let Some(function) = call.function() else { continue };
+            if function == rule.function && may_overlap(spec, rule.patterns, &call.arguments) {
+                return true;
+            }
+
+            let Some(rules) = self.rules.get(&function) else { continue };
+            for (index, next) in rules.iter().enumerate() {
+                if may_overlap(spec, next.patterns, &call.arguments)
+                    && visited.insert((function, index))
+                {
+                    pending.extend(&next.idle_calls);
+                }
+            }
+        }
+        false
+    }
+}
+
+/// The *idle* calls of a rule, which come no closer to an end: each of their arguments is one of
+/// the rule's patterns, or a constant.
+fn idle_calls(spec: &Spec, rule: &Oriented) -> Vec<Term> {
+    let is_idle = |argument: &Term| {
+        let is_ground = argument.variables().next().is_none() && is_pattern(spec, argument);
+        rule.has_pattern(argument) || is_alias_of_pattern(rule, argument) || is_ground
+    };
+    rule.evaluated_subterms()
+        .filter(|call| call.applies_operation(spec) && call.arguments.iter().all(is_idle))
+        .cloned()
+        .collect()
+}
+
+/// Whether a term is a variable that a condition equates with one of the rule's patterns.
+fn is_alias_of_pattern(rule: &Oriented, term: &Term) -> bool {
+    let equates_them = |condition: &Term| {
+        condition.is_equation()
+            && condition.arguments.iter().any(|side| side.same(term))
+            && condition.arguments.iter().any(|side| rule.has_pattern(side))
+    };
+    term.is_variable() && rule.conditions.iter().any(equates_them)
+}
+
+/// Whether a rule always leads to an instance of its left side, as `f(x) = f(g(x))` does.
+fn always_repeats(spec: &Spec, rule: &Oriented) -> bool {
+    // Only the first condition is sure to be evaluated.
+    let mut calls = Vec::new();
+    collect_certain_calls(spec, rule.conditions.first().unwrap_or(&rule.right), &mut calls);
+
+    calls.into_iter().any(|call| {
+        call.function() == Some(rule.function)
+            && are_instances(rule.patterns, &call.arguments, &mut FxHashMap::default())
+    })
+}
+
+/// Adds the applications in a term that are evaluated whatever the values are.
+fn collect_certain_calls<'t>(spec: &Spec, term: &'t Term, calls: &mut Vec<&'t Term>) {
+    if term.function().is_some() {
+        calls.push(term);
+    }
+
     let is_lazy = term.head == Head::If
         || matches!(
             term.primitive(spec),
             Some(Primitive::And | Primitive::Or | Primitive::Implies)
         );
-    calls.extend(term.function().map(|_| term));
-    term.arguments
-        .iter()
-        .take(if is_lazy { 1 } else { usize::MAX })
-        .for_each(|own| deep(|| certain_calls(spec, own, calls)));
+    let evaluated = if is_lazy { &term.arguments[..1] } else { &term.arguments[..] };
+    for argument in evaluated {
+        deep(|| collect_certain_calls(spec, argument, calls));
+    }
 }
 
-/// Does the rule always lead to an instance of its own left side?
-fn repeats(spec: &Spec, rule: &Oriented, conditions: &[Term]) -> bool {
-    let mut calls = Vec::new();
-    certain_calls(spec, conditions.first().unwrap_or(&rule.right), &mut calls);
-    calls.into_iter().filter(|call| call.function() == Some(rule.function)).any(|call| {
-        let mut bound = FxHashMap::default();
-        rule.arguments
-            .iter()
-            .zip(&call.arguments)
-            .all(|(pattern, term)| is_instance(pattern, term, &mut bound))
+/// Whether some terms are what the patterns become when each variable is replaced by a term.
+/// `bound` has the replacements so far.
+fn are_instances<'t>(
+    patterns: &[Term],
+    terms: &'t [Term],
+    bound: &mut FxHashMap<usize, &'t Term>,
+) -> bool {
+    patterns.iter().zip(terms).all(|(pattern, term)| match pattern.head {
+        Head::Variable(variable) => bound.entry(variable).or_insert(term).same(term),
+        _ => {
+            pattern.head == term.head
+                && deep(|| are_instances(&pattern.arguments, &term.arguments, bound))
+        }
     })
 }
 
-/// The calls that come no closer to an end: each argument is one of the rule's own, or a constant.
-fn idle_calls(spec: &Spec, rule: &Oriented, conditions: &[Term]) -> Vec<Term> {
-    let is_own = |term: &Term| rule.arguments.iter().any(|own| own.same(term));
-    // A premise may give one of them another name.
-    let is_alias = |term: &Term| {
-        let mut equations = conditions.iter().filter(|own| matches!(own.head, Head::Equal(_)));
-        matches!(term.head, Head::Variable(_))
-            && equations.any(|own| {
-                own.arguments.iter().any(|side| side.same(term)) && own.arguments.iter().any(is_own)
-            })
-    };
-    let is_idle = |term: &Term| {
-        is_own(term)
-            || is_alias(term)
-            || (term.variables().next().is_none() && is_pattern(spec, term))
-    };
-    let calls = conditions.iter().chain([&rule.right]).flat_map(Term::subterms);
-    calls
-        .filter(|call| {
-            call.function().is_some_and(|own| !spec.functions[own].generator)
-                && call.arguments.iter().all(is_idle)
-        })
-        .cloned()
-        .collect()
-}
-
-/// The patterns of a rule, and its idle calls.
-type Chosen<'a> = (&'a [Term], Vec<Term>);
-
-/// Those of the numbered laws that become rules, each with its function. Of a circle, the last is left out.
-pub(super) fn rules<'a>(
-    spec: &Spec,
-    laws: impl Iterator<Item = (usize, &'a Theorem)>,
-) -> Vec<(usize, FunctionId)> {
-    let mut chosen = Vec::new();
-    let mut known: FxHashMap<FunctionId, Vec<Chosen>> = FxHashMap::default();
-    for (number, law) in laws {
-        let Some(rule) = oriented(spec, law) else { continue };
-        if !rule.is_domain {
-            let idle = idle_calls(spec, &rule, &law.conditions);
-            let (mut pending, mut seen, mut circles): (Vec<&Term>, _, _) =
-                (idle.iter().collect(), FxHashSet::default(), false);
-            while let Some((function, call)) =
-                pending.pop().and_then(|call| Some((call.function()?, &call.arguments)))
-            {
-                circles |= function == rule.function && may_meet(spec, rule.arguments, call);
-                for (at, (patterns, next)) in known.get(&function).into_iter().flatten().enumerate()
-                {
-                    if may_meet(spec, patterns, call) && seen.insert((function, at)) {
-                        pending.extend(next);
-                    }
-                }
-            }
-            if circles || repeats(spec, &rule, &law.conditions) {
-                continue;
-            }
-            known.entry(rule.function).or_default().push((rule.arguments, idle));
-        } else if law
-            .conditions
-            .iter()
-            .chain([&rule.right])
-            .flat_map(Term::subterms)
-            .any(|term| asks_itself(term, &rule))
-        {
-            continue;
-        }
-        chosen.push((number, rule.function));
-    }
-    chosen
-}
-
-/// Is this `def` of the rule's function on its own arguments, in any order?
-fn asks_itself(term: &Term, rule: &Oriented) -> bool {
-    let is_own = |term: &Term| rule.arguments.iter().any(|own| own.same(term));
-    term.head == Head::Defined
-        && term.arguments[0].function() == Some(rule.function)
-        && term.arguments[0].arguments.iter().all(is_own)
+/// Whether a rule for `def f(..)` needs `def f(..)` of the same patterns, in any order.
+fn asks_itself(rule: &Oriented) -> bool {
+    let mut questions = rule.evaluated_subterms().filter(|term| term.head == Head::Defined);
+    questions.any(|question| {
+        let asked = &question.arguments[0];
+        asked.function() == Some(rule.function)
+            && asked.arguments.iter().all(|argument| rule.has_pattern(argument))
+    })
 }

@@ -1,112 +1,148 @@
-//! Sorts that a formula defines, such as `Pos = { n : Nat . n > 0 }`.
+//! CASL sorts that a formula defines, such as `Pos = { n : Nat . n > 0 }`. They are called
+//! *subsets* here.
 //!
-//! Such a sort has no values of its own. A variable of it is one of the base sort, with the formula as a condition, and
-//! an operation on it is partial on the base sort. What is lost is only that a result lies in the subsort.
+//! A subset has no separate values: they are those of its *base* sort for which the formula, its
+//! *guard*, holds. So a variable of a subset becomes one of the base sort, with the guard as a
+//! condition, and an operation on a subset becomes partial on the base sort. What is lost is only
+//! that a result lies in the subset.
 
 use pertinent_syntax::{Code, Diagnostic, Span};
-use rustc_hash::FxHashMap;
 
-use super::draft::{Draft, Morphism, Symbol};
-use super::theory::Theory;
-use crate::build::exchange::Exchange;
-use crate::{Head, SortId, Term};
+use super::draft::{Draft, Morphism};
+use super::theory::{StatementId, Symbol, Theory};
+use crate::{FunctionId, Head, SortId, Term};
 
 impl Draft {
-    /// What must hold for a term to be of a sort, unless the sort's formula is left out.
+    /// The conditions under which a term is of a sort, of which there are none unless that is a
+    /// subset. `None` means that the subset's formula is left out.
     pub(super) fn guards(&self, theory: &Theory, sort: SortId, term: &Term) -> Option<Vec<Term>> {
         let Some(subset) = theory.subsets.get(&sort) else { return Some(Vec::new()) };
         let guard = &self.statements[subset.guard?].theorem;
-        let guards = guard
-            .conditions
-            .iter()
-            .chain([&guard.claim])
-            .map(|own| own.substituted(&|_| Some(term.clone())));
-        Some(guards.flat_map(|own| self.spec.conjuncts(own)).collect())
+
+        // The guard has just one variable. Its conditions are the guards of its base, if that is
+        // written as a subset too.
+        let instances = guard.terms().map(|part| part.substituted(&|_| Some(term.clone())));
+        Some(instances.flat_map(|instance| self.spec.conjuncts(instance)).collect())
     }
 
-    /// Moves to the base sort what a renaming, an instance or a union has put on such a sort. A constructor would then
-    /// build values that do not exist, so a theory with one is refused.
-    pub(super) fn erased(
+    /// Moves to the base sort each function and statement that a renaming, an instance or a union
+    /// has put on a subset.
+    ///
+    /// A constructor on a subset would then build values that do not exist, so a theory with one is
+    /// refused, at `span`.
+    pub(super) fn erase_subsets(
         &mut self,
         mut theory: Theory,
         scope: &Theory,
         span: Span,
     ) -> Result<Theory, Diagnostic> {
-        let is_subset =
-            |sort: SortId| theory.subsets.contains_key(&sort) || scope.subsets.contains_key(&sort);
-        let mentions = |&statement: &usize| {
-            self.statements[statement]
-                .symbols
-                .iter()
-                .any(|own| matches!(*own, Symbol::Sort(sort) if is_subset(sort)))
-        };
         if theory.subsets.is_empty() && scope.subsets.is_empty() {
             return Ok(theory);
         }
-        let moved: Vec<_> = theory
+        let is_subset = |symbol: Symbol| theory.is_subset(symbol) || scope.is_subset(symbol);
+        let subset_in_profile = |function: FunctionId| {
+            self.profile(function).find(|&sort| is_subset(Symbol::Sort(sort)))
+        };
+        let mentions_subset = |&statement: &StatementId| {
+            self.statements[statement].key.symbols.iter().copied().any(is_subset)
+        };
+
+        let functions: Vec<FunctionId> = theory
             .functions
             .keys()
             .copied()
-            .filter(|&own| self.profile(own).any(is_subset))
+            .filter(|&function| subset_in_profile(function).is_some())
             .collect();
-        let guarded: Vec<usize> = theory.statements.iter().copied().filter(mentions).collect();
-        let mut constructors =
-            theory.generation.values().flat_map(|generation| &generation.constructors);
-        if let Some(&constructor) = constructors.find(|own| moved.contains(own)) {
-            let sort = self.profile(constructor).find(|&sort| is_subset(sort)).unwrap_or_default();
-            let (name, sort) =
-                (&self.key(Symbol::Function(constructor)).id, &self.spec.sorts[sort].name);
-            let message = format!(
-                "a constructor on a sort that a formula defines, as `{name}` is on `{sort}`, is outside the subset of CASL that is read"
-            );
-            return Err(Diagnostic::new(Code::Unsupported, span, message)
-                .help("build the type on the base sort"));
+        let statements: Vec<StatementId> =
+            theory.statements.iter().copied().filter(mentions_subset).collect();
+        for &constructor in
+            theory.generation.values().flat_map(|generation| &generation.constructors)
+        {
+            if functions.contains(&constructor)
+                && let Some(subset) = subset_in_profile(constructor)
+            {
+                return Err(self.constructor_on_subset(constructor, subset, span));
+            }
         }
-        if moved.is_empty() && guarded.is_empty() {
+        if functions.is_empty() && statements.is_empty() {
             return Ok(theory);
         }
-        let (all, mut morphism) = (scope.with(&theory), Morphism::default());
-        morphism.sorts.extend(all.subsets.iter().map(|(&sort, subset)| (sort, subset.base)));
-        for old in moved {
-            let written = &self.spec.functions[old];
-            let (arguments, result): (Vec<_>, _) = (
-                written.arguments.iter().map(|&own| all.carrier(own)).collect(),
-                all.carrier(written.result),
-            );
-            let narrows = arguments != written.arguments && result != self.spec.boolean;
-            let new = self.function(self.key(Symbol::Function(old)).clone(), arguments, result);
-            if let Some(mut declared) = theory.functions.remove(&old) {
-                (declared.partial, declared.constructor) = (declared.partial || narrows, false);
-                theory.declare(new, declared);
-            }
-            morphism.functions.insert(old, new);
+
+        let visible = scope.with(&theory);
+        let mut morphism = Morphism::default();
+        for (&sort, subset) in &visible.subsets {
+            morphism.sorts.insert(sort, subset.base);
         }
-        let mut restated = FxHashMap::default();
-        for number in guarded {
-            let (old, implied) =
-                (&self.statements[number].theorem, self.statements[number].implied);
-            let guards = old.variables.iter().enumerate().map(|(at, own)| {
-                self.guards(
-                    &all,
-                    own.sort,
-                    &Term::leaf(Head::Variable(at), all.carrier(own.sort), own.span),
-                )
-            });
-            let guards: Option<Vec<_>> = guards.collect();
-            let mut new = (&morphism).theorem(old);
-            restated.insert(
-                number,
-                guards.map(|guards| {
-                    new.conditions.splice(..0, guards.concat());
-                    self.state(new, implied)
-                }),
-            );
+        for function in functions {
+            let moved = self.move_to_base(&mut theory, function, &visible);
+            morphism.functions.insert(function, moved);
         }
-        theory.statements = theory
-            .statements
-            .iter()
-            .filter_map(|own| *restated.get(own).unwrap_or(&Some(*own)))
-            .collect();
+        for statement in statements {
+            theory.statements.remove(&statement);
+            theory.statements.extend(self.with_guards(statement, &morphism, &visible));
+        }
         Ok(theory)
+    }
+
+    fn constructor_on_subset(
+        &self,
+        constructor: FunctionId,
+        subset: SortId,
+        span: Span,
+    ) -> Diagnostic {
+        let name = &self.name_of(Symbol::Function(constructor)).id;
+        let sort = &self.spec.sorts[subset].name;
+        let message = format!(
+            "a constructor on a sort that a formula defines, as `{name}` is on `{sort}`, \
+             is outside the subset of CASL that is read"
+        );
+        Diagnostic::new(Code::Unsupported, span, message).help("build the type on the base sort")
+    }
+
+    /// Replaces a function of a theory with the function of the same name on the base sorts, which
+    /// it returns.
+    fn move_to_base(
+        &mut self,
+        theory: &mut Theory,
+        function: FunctionId,
+        visible: &Theory,
+    ) -> FunctionId {
+        let written = &self.spec.functions[function];
+        let arguments: Vec<SortId> =
+            written.arguments.iter().map(|&sort| visible.carrier(sort)).collect();
+        let result = visible.carrier(written.result);
+        // A predicate is never partial.
+        let becomes_partial = arguments != written.arguments && result != self.spec.boolean;
+
+        let name = self.name_of(Symbol::Function(function)).clone();
+        let moved = self.intern_function(name, arguments, result);
+        if let Some(mut facts) = theory.functions.remove(&function) {
+            facts.partial |= becomes_partial;
+            facts.constructor = false;
+            theory.declare(moved, facts);
+        }
+        moved
+    }
+
+    /// A statement on the base sorts, with the guards of its variables as its first conditions.
+    /// There is none if one of those guards is left out.
+    fn with_guards(
+        &mut self,
+        statement: StatementId,
+        morphism: &Morphism,
+        visible: &Theory,
+    ) -> Option<StatementId> {
+        let old = &self.statements[statement];
+        let mut conditions = Vec::new();
+        for (index, variable) in old.theorem.variables.iter().enumerate() {
+            let term =
+                Term::leaf(Head::Variable(index), visible.carrier(variable.sort), variable.span);
+            conditions.extend(self.guards(visible, variable.sort, &term)?);
+        }
+
+        let mut theorem = morphism.theorem_image(&old.theorem);
+        conditions.append(&mut theorem.conditions);
+        theorem.conditions = conditions;
+        Some(self.state(theorem, old.key.implied))
     }
 }

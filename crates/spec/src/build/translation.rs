@@ -1,12 +1,19 @@
-//! Rewrites terms with their sorts and functions exchanged, as inheritance, instantiation and renaming all do.
+//! Copies terms with their sorts and functions replaced by others, as inheritance, instantiation
+//! and renaming all do.
+//!
+//! An implementation of [`Translation`] says what each sort and each function becomes, and gets the
+//! walks over terms, values and theorems. Spans are kept, so a copy still points at the text of its
+//! original.
 
 use crate::{FunctionId, Head, SortId, Term, Theorem, Value, Variable, deep};
 
-pub(super) trait Exchange {
+/// A map of sorts to sorts and of functions to functions. It may change as it is used, for example
+/// by making an instance on demand.
+pub(super) trait Translation {
     fn sort(&mut self, sort: SortId) -> SortId;
     fn function(&mut self, function: FunctionId) -> FunctionId;
 
-    /// What stands for an application of the function.
+    /// The head that stands for an application of the function's image.
     fn head(&mut self, function: FunctionId) -> Head {
         Head::Apply(self.function(function))
     }
