@@ -1,8 +1,10 @@
-//! Proofs about the calls that a method's `Assume` entries allow.
+//! Proves facts about the calls that have a contract, which are those that one of a method's
+//! `Assume` entries allows. A *clause* is an axiom or such an assumption.
 //!
-//! There are two, and each allows more than a real system can do, so what either rules out cannot happen. One runs the
-//! assumptions and an axiom on the same arbitrary tokens. It follows the equations, and so gives up on a recursion
-//! such as `length (l)`. The other, in [`conditions`], knows of an operation only that it is a function.
+//! There are two kinds of proof. Each allows more than a real system can do, so what either rules
+//! out cannot happen. [`Contracts::attempts`] runs the assumptions and an axiom on the same
+//! arbitrary tokens. It follows the equations, and so gives up on a recursion such as `length (l)`.
+//! [`Contracts::rule_out`] knows of an operation only that it is a function.
 
 mod conditions;
 
@@ -17,11 +19,13 @@ use crate::guards::most_tokens;
 use crate::least_tokens;
 pub use conditions::Circumstance;
 
+/// The bounds of one proof. A proof needs every path, so it gets many runs. Its narrowing is
+/// shallow, since a recursion that outlasts a few generators will outlast any number.
 const PROOF: Bounds = Bounds { runs: 256, steps: 5_000, narrowing: 3 };
 
 pub struct Contracts<'m> {
     model: &'m Model<'m>,
-    /// See [`least_tokens`].
+    /// For each place, a number of tokens that it always holds between calls.
     least: Vec<usize>,
 }
 
@@ -39,7 +43,8 @@ impl<'m> Contracts<'m> {
         })
     }
 
-    /// Is it proved, from their conditions alone, that the assumptions keep an axiom out of a circumstance?
+    /// Is it proved, from the conditions alone, that an axiom is never in a circumstance during a
+    /// call that has a contract?
     pub fn rule_out(&self, axiom: AxiomId, circumstance: Circumstance) -> bool {
         let spec = self.model.spec;
         let mut single_places = Vec::new();
@@ -47,16 +52,18 @@ impl<'m> Contracts<'m> {
             let places = spec.axioms[axiom].pre.iter().map(|arc| arc.place);
             single_places.extend(places.filter(|&place| most_tokens(spec, place) == Some(1)));
         }
-        let tried = explore(self.model, &Store::default(), PROOF, |engine| {
+
+        let paths = explore(self.model, &Store::default(), PROOF, |engine| {
             conditions::require_call(engine, axiom, circumstance, &single_places)
         });
-        tried.complete && tried.stops.is_empty() && tried.leaves.is_empty()
+        paths.complete && paths.stops.is_empty() && paths.leaves.is_empty()
     }
 
-    /// Do an axiom and its method's assumptions take their tokens before any synchronisation can change them? Only
-    /// then does [`Contracts::attempts`] show where a token is lacking.
+    /// Do an axiom and its method's assumptions take their tokens before any synchronisation can
+    /// change them? Only then does [`Contracts::attempts`] show where a token is lacking.
     pub fn sees_one_state(&self, axiom: AxiomId) -> bool {
-        let (model, spec) = (self.model, self.model.spec);
+        let model = self.model;
+        let spec = model.spec;
         let method = spec.axioms[axiom].method;
         let given = (1 << model.inputs(method)) - 1;
         let clauses = spec.methods[method].assumptions.iter().chain([&axiom]);
@@ -67,8 +74,9 @@ impl<'m> Contracts<'m> {
         })
     }
 
-    /// The numbers of tokens that stand for all, on each place that an axiom or an assumption takes from. What happens
-    /// in a state also happens with only the tokens that one assumption and the axiom have taken there.
+    /// For each place that an axiom or an assumption takes from, the numbers of tokens that a proof
+    /// must try. Larger numbers add nothing: what happens in a state also happens with only the
+    /// tokens that one assumption and the axiom have taken there.
     fn token_counts(&self, id: AxiomId) -> Vec<(PlaceId, RangeInclusive<usize>)> {
         let spec = self.model.spec;
         let method = &spec.methods[spec.axioms[id].method];
@@ -77,12 +85,13 @@ impl<'m> Contracts<'m> {
             let taken_by = |clause: AxiomId| {
                 spec.axioms[clause].pre.iter().filter(|arc| arc.place == place).count()
             };
-            let taken = taken_by(id)
-                + method.assumptions.iter().map(|&clause| taken_by(clause)).max().unwrap_or(0);
+            let by_assumption = method.assumptions.iter().map(|&clause| taken_by(clause)).max();
+            let taken = taken_by(id) + by_assumption.unwrap_or(0);
             if taken == 0 {
                 continue;
             }
-            let most = most_tokens(spec, place).map_or(taken, |most| most.min(taken));
+
+            let most = most_tokens(spec, place).unwrap_or(taken).min(taken);
             // An object that is being created does not have the tokens of its creation yet.
             let least =
                 if method.kind == MethodKind::Creation { 0 } else { self.least[place.0 as usize] };

@@ -1,57 +1,67 @@
-//! The function Diff: what a child keeps, modifies, adds and removes of a parent (sections 8.5 and 9.3 of Barbey's
-//! thesis).
+//! The function Diff: what a child class keeps, modifies, adds and removes of a parent (sections
+//! 8.5 and 9.3 of Barbey's thesis).
 //!
-//! It errs towards "modified": axioms are compared as they are written, unless the child is a subtype. The side of
-//! the implementation is for the caller to fill in, and counts as modified until then.
+//! Each method is compared on three levels: its interface, its semantics and its implementation.
+//! The comparison errs towards "modified", since axioms are compared as they are written, unless
+//! the child is a subtype. The implementation is for the caller to fill in, and counts as modified
+//! until then. In this module and those below it, `old` is of the parent and `new` of the child.
 
-mod likeness;
+mod correspondence;
+mod redefinitions;
 
 use std::collections::BTreeSet;
 
-use pertinent_spec::{Arc, Axiom, ClassId, Method, MethodId, MethodKind, PlaceId, Spec};
+use pertinent_spec::{ClassId, MethodId, MethodKind, PlaceId, Spec};
 
-use crate::{classify, reached_methods};
-use likeness::Likeness;
+use crate::classify;
+use correspondence::Correspondence;
+use redefinitions::{OTHER_CONTRACT, Redefinitions, places_read_by};
 
+/// The reason for a change of a method whose parameters have wider sorts in the child.
+const WIDER: &str = "takes more values";
+
+/// What a child does with a method, on one level.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
     Removed,
     Kept,
-    /// With the reason.
+    /// The text gives the reason.
     Modified(String),
     Added,
 }
 
-/// A public method of either class, other than one that creates.
+/// The comparison of a public method of either class, other than a creation method.
 #[derive(Clone, Debug)]
 pub struct MethodDiff {
-    /// In the child, if that has the method.
+    /// Its name in the child, or in the parent if the child lacks it.
     pub name: String,
     pub parent: Option<MethodId>,
     pub child: Option<MethodId>,
     pub interface: Change,
     pub semantics: Change,
     pub implementation: Change,
-    /// The parent's tests of it may still hold, though its semantics is modified.
+    /// The parent's tests of the method may still hold, even if its semantics is modified.
     pub is_extension: bool,
-    /// A place that it reads, and that the child's specification fills otherwise at the start.
+    /// A place that the method reads, and that starts with other tokens in the child.
     pub restarted: Option<PlaceId>,
-    /// Why its code may start from another state in the child.
+    /// Why the method's code may start from another state in the child.
     pub unsettled: Option<String>,
-    /// What its code reads and writes in the child. `None` if it has code of which that is not known.
+    /// The fields that the method's code reads and writes in the child. `None` if that is unknown.
     pub fields: Option<BTreeSet<String>>,
 }
 
-/// A creation method of the parent, and the child's that stands for it with any further parameters last.
+/// A creation method of the parent, and the child's that stands for it. The child's may have
+/// further parameters, which come last.
 #[derive(Clone, Debug)]
 pub struct Creation {
     pub parent: MethodId,
     pub child: MethodId,
-    /// The child's places that it fills otherwise than the parent's does. `None` if it differs in more than that.
+    /// The child's places that the two methods fill differently. `None` if the methods differ in
+    /// more than that.
     pub differing: Option<Vec<PlaceId>>,
-    /// It has the same assumptions and refusals.
+    /// The two methods have the same assumptions and refusals.
     pub keeps_contract: bool,
-    /// Its code does more than to pass its arguments on.
+    /// The child's code does more than pass its arguments on to the parent's.
     pub is_rewritten: bool,
 }
 
@@ -59,168 +69,172 @@ pub struct Creation {
 pub struct Diff {
     pub parent: ClassId,
     pub child: ClassId,
+    /// The parent's methods, then those that the child adds.
     pub methods: Vec<MethodDiff>,
     pub creations: Vec<Creation>,
     /// Why no test can have run on the parent, if none can.
     pub untested: Option<String>,
 }
 
-fn axioms_behind(spec: &Spec, method: MethodId) -> impl Iterator<Item = &Axiom> {
-    let reached = reached_methods(spec, [method]).into_iter();
-    reached.flat_map(|own| &spec.methods[own].axioms).map(|&axiom| &spec.axioms[axiom])
-}
-
-fn is_compared(method: &Method) -> bool {
-    method.public && method.kind != MethodKind::Creation && !method.implicit
-}
-
-/// Settles the semantics of methods by their axioms.
-struct Axioms<'a> {
-    spec: &'a Spec,
-    likeness: &'a Likeness<'a>,
-    /// The child's methods and transitions that have other axioms than the parent's, or no counterpart.
-    redefined: Vec<MethodId>,
-    /// The child's places from which a token can come to a changed transition, each with that transition.
-    feeding: Vec<(PlaceId, MethodId)>,
-}
-
-impl<'a> Axioms<'a> {
-    fn compare(spec: &'a Spec, likeness: &'a Likeness, parent: ClassId, child: ClassId) -> Self {
-        let is_kept = |&(old, new): &(MethodId, MethodId)| {
-            likeness.same_axioms(&spec.methods[old].axioms, &spec.methods[new].axioms)
-                && same_contract(spec, likeness, old, new)
+impl Diff {
+    /// With `is_subtype`, the child is taken to behave as the parent does on all the parent's
+    /// methods.
+    pub fn between(spec: &Spec, parent: ClassId, child: ClassId, is_subtype: bool) -> Diff {
+        let correspondence = Correspondence::of(spec, parent, child);
+        let comparer = ClassComparer {
+            spec,
+            correspondence: &correspondence,
+            redefinitions: Redefinitions::of(spec, &correspondence),
+            is_subtype,
         };
-        let (old_kept, kept): (Vec<_>, Vec<_>) =
-            likeness.methods.iter().copied().filter(is_kept).unzip();
-        let of_kind = |class: ClassId, wanted: fn(MethodKind) -> bool| {
-            spec.classes[class]
-                .methods
-                .iter()
-                .copied()
-                .filter(move |&method| wanted(spec.methods[method].kind))
-        };
-        let redefined: Vec<MethodId> = of_kind(child, |kind| kind != MethodKind::Creation)
-            .filter(|method| !kept.contains(method))
+
+        let creations: Vec<Creation> = spec
+            .callable(parent)
+            .filter(|&method| spec.methods[method].kind == MethodKind::Creation)
+            .filter_map(|old| comparer.creation(old))
             .collect();
-        let transitions = |class| of_kind(class, |kind| kind == MethodKind::Transition);
-        let taken = |transition| {
-            axioms_behind(spec, transition).flat_map(|axiom| &axiom.pre).map(|arc| arc.place)
+        let methods = comparer.methods(&creations);
+
+        let parent_class = &spec.classes[parent];
+        let untested =
+            (!parent_class.concrete).then(|| format!("`{}` is abstract", parent_class.name));
+        Diff { parent, child, methods, creations, untested }
+    }
+
+    /// The child's method that stands for one of the parent's, if a test can call it.
+    pub fn counterpart(&self, old: MethodId) -> Option<MethodId> {
+        if let Some(creation) = self.creations.iter().find(|creation| creation.parent == old) {
+            return Some(creation.child);
+        }
+        let mut methods = self.methods.iter();
+        methods.find(|method| method.parent == Some(old) && method.semantics != Change::Removed)?.child
+    }
+
+    /// Could a client of the parent tell the child from it, by its specification or by its code?
+    pub fn changes_inherited(&self) -> bool {
+        let mut inherited = self.methods.iter().filter(|method| method.parent.is_some());
+        inherited.any(|method| {
+            method.interface != Change::Kept
+                || method.semantics != Change::Kept
+                || method.implementation != Change::Kept
+                || method.restarted.is_some()
+                || method.unsettled.is_some()
+        })
+    }
+
+    /// The child's methods that share no state with any of the given ones, in the specification or
+    /// in the code, not even through other methods.
+    pub fn independent_of(&self, spec: &Spec, methods: &[MethodId]) -> Vec<MethodId> {
+        let mut independent_groups = classify(spec, self.child).groups;
+        let mut dependent = methods.to_vec();
+        while let Some(index) =
+            independent_groups.iter().position(|group| self.any_share_a_field(group, &dependent))
+        {
+            dependent.append(&mut independent_groups.swap_remove(index));
+        }
+        independent_groups.concat()
+    }
+
+    fn any_share_a_field(&self, left: &[MethodId], right: &[MethodId]) -> bool {
+        left.iter().any(|&left| right.iter().any(|&right| self.may_share_a_field(left, right)))
+    }
+
+    /// Might the code of two of the child's methods use the same field?
+    fn may_share_a_field(&self, left: MethodId, right: MethodId) -> bool {
+        let fields_of = |wanted| {
+            let method = self.methods.iter().find(|method| method.child == Some(wanted))?;
+            method.fields.as_ref()
         };
-        let mut feeding = Vec::new();
-        for transition in transitions(child) {
-            if reached_methods(spec, [transition]).iter().any(|reached| redefined.contains(reached))
-            {
-                feeding.extend(taken(transition).map(|place| (place, transition)));
+        match (fields_of(left), fields_of(right)) {
+            (Some(left_fields), Some(right_fields)) => {
+                left == right || !left_fields.is_disjoint(right_fields)
+            }
+            _ => true,
+        }
+    }
+}
+
+/// Compares the methods of a parent and a child.
+struct ClassComparer<'a> {
+    spec: &'a Spec,
+    correspondence: &'a Correspondence<'a>,
+    redefinitions: Redefinitions<'a>,
+    is_subtype: bool,
+}
+
+impl ClassComparer<'_> {
+    /// Pairs a creation method of the parent with the child's that is most like it: one with the
+    /// same name, or else one that differs on the fewest places and has the fewest parameters.
+    fn creation(&self, old: MethodId) -> Option<Creation> {
+        let spec = self.spec;
+        let old_method = &spec.methods[old];
+        let mut candidates = Vec::new();
+        for new in spec.callable(self.correspondence.child) {
+            let new_method = &spec.methods[new];
+            let mut sorts = old_method.parameters.iter().zip(&new_method.parameters);
+            let fits = new_method.kind == MethodKind::Creation
+                && new_method.parameters.len() >= old_method.parameters.len()
+                && sorts.all(|(&old, &new)| self.correspondence.accepts(old, new));
+            if !fits {
+                continue;
+            }
+
+            let is_namesake = new_method.name == old_method.name
+                && new_method.parameters.len() == old_method.parameters.len();
+            let differing = if is_namesake && self.is_subtype {
+                Some(Vec::new())
+            } else {
+                self.correspondence.creation_differences(old, new)
+            };
+            if !is_namesake && differing.is_none() {
+                continue;
+            }
+
+            let rank = (!is_namesake, differing.as_ref().map(Vec::len), new_method.parameters.len());
+            let keeps_contract = self.correspondence.same_contract(old, new);
+            let creation =
+                Creation { parent: old, child: new, differing, keeps_contract, is_rewritten: true };
+            candidates.push((rank, creation));
+        }
+        candidates.into_iter().min_by_key(|&(rank, _)| rank).map(|(_, creation)| creation)
+    }
+
+    fn methods(&self, creations: &[Creation]) -> Vec<MethodDiff> {
+        let Correspondence { parent, child, .. } = *self.correspondence;
+        let differing = creations.iter().filter_map(|creation| creation.differing.as_ref());
+        let differing_places: Vec<PlaceId> = differing.flatten().copied().collect();
+
+        let mut diffs = Vec::new();
+        for old in self.compared_methods(parent) {
+            let mut pairs = self.correspondence.methods.iter();
+            diffs.push(match pairs.find(|&&(paired, new)| paired == old && self.is_compared(new)) {
+                Some(&(_, new)) => self.in_both(old, new, &differing_places),
+                None => MethodDiff { parent: Some(old), ..self.uniform(old, Change::Removed) },
+            });
+        }
+        for new in self.compared_methods(child) {
+            if diffs.iter().all(|diff| diff.child != Some(new)) {
+                diffs.push(MethodDiff { child: Some(new), ..self.uniform(new, Change::Added) });
             }
         }
-        for transition in transitions(parent).filter(|transition| !old_kept.contains(transition)) {
-            let places = likeness
-                .places
-                .iter()
-                .filter(|(old, _)| taken(transition).any(|place| place == *old));
-            feeding.extend(places.map(|&(_, place)| (place, transition)));
-        }
-        let mut axioms = Axioms { spec, likeness, redefined, feeding };
-        let mut others: Vec<MethodId> = transitions(child).collect();
-        while let Some((at, fed)) =
-            others.iter().enumerate().find_map(|(at, &own)| Some((at, axioms.feeds(own)?)))
-        {
-            axioms.feeding.extend(taken(others.swap_remove(at)).map(|place| (place, fed)));
-        }
-        axioms
+        diffs
     }
 
-    /// A changed transition that a method of the child can set off.
-    fn feeds(&self, method: MethodId) -> Option<MethodId> {
-        let is_put_back = |axiom: &Axiom, arc: &Arc| {
-            axiom.pre.iter().any(|own| own.place == arc.place && own.token.same(&arc.token))
-        };
-        let mut put = axioms_behind(self.spec, method)
-            .flat_map(|axiom| axiom.post.iter().filter(move |arc| !is_put_back(axiom, arc)));
-        put.find_map(|arc| self.feeding.iter().find(|(place, _)| *place == arc.place))
-            .map(|&(_, fed)| fed)
+    fn compared_methods(&self, class: ClassId) -> impl Iterator<Item = MethodId> {
+        self.spec.classes[class].methods.iter().copied().filter(|&method| self.is_compared(method))
     }
 
-    fn change(&self, old: MethodId, new: MethodId) -> Change {
-        let (spec, name) = (self.spec, |method: MethodId| &self.spec.methods[method].name);
-        let altered = || {
-            reached_methods(spec, [new])
-                .into_iter()
-                .find(|reached| self.redefined.contains(reached))
-        };
-        let reason =
-            if !self.likeness.same_axioms(&spec.methods[old].axioms, &spec.methods[new].axioms) {
-                "has other axioms".to_owned()
-            } else if self.redefined.contains(&new) {
-                OTHER_CONTRACT.to_owned()
-            } else if let Some(other) = altered() {
-                format!("synchronises with `{}`, which is redefined", name(other))
-            } else if let Some(transition) = self.feeds(new) {
-                format!("sets off the transition `{}`, which has changed", name(transition))
-            } else {
-                return Change::Kept;
-            };
-        Change::Modified(reason)
+    fn is_compared(&self, method: MethodId) -> bool {
+        let method = &self.spec.methods[method];
+        method.public && method.kind != MethodKind::Creation && !method.implicit
     }
-}
 
-const OTHER_CONTRACT: &str = "has other assumptions or refusals";
-const WIDER: &str = "takes more values";
-
-fn same_contract(spec: &Spec, likeness: &Likeness, old: MethodId, new: MethodId) -> bool {
-    let (old, new) = (&spec.methods[old], &spec.methods[new]);
-    likeness.same_axioms(&old.assumptions, &new.assumptions)
-        && likeness.same_axioms(&old.refusals, &new.refusals)
-}
-
-fn creation(
-    spec: &Spec,
-    likeness: &Likeness,
-    old: MethodId,
-    child: ClassId,
-    is_subtype: bool,
-) -> Option<Creation> {
-    let wanted = &spec.methods[old];
-    let fitting = spec.callable(child).filter_map(|new| {
-        let own = &spec.methods[new];
-        let fits = own.kind == MethodKind::Creation
-            && own.parameters.len() >= wanted.parameters.len()
-            && wanted
-                .parameters
-                .iter()
-                .zip(&own.parameters)
-                .all(|(&old, &new)| likeness.accepts(old, new));
-        let is_namesake =
-            own.name == wanted.name && own.parameters.len() == wanted.parameters.len();
-        let differing = match fits.then_some(is_namesake && is_subtype)? {
-            true => Some(Vec::new()),
-            false => likeness.creation_differences(old, new),
-        };
-        let rank = (!is_namesake, differing.as_ref().map(Vec::len), own.parameters.len());
-        let keeps_contract = same_contract(spec, likeness, old, new);
-        let creation =
-            Creation { parent: old, child: new, differing, keeps_contract, is_rewritten: true };
-        (is_namesake || creation.differing.is_some()).then_some((rank, creation))
-    });
-    fitting.min_by_key(|(rank, _)| *rank).map(|(_, creation)| creation)
-}
-
-impl Diff {
-    /// With `is_subtype`, the child is taken to behave as the parent does on all the parent's methods.
-    pub fn between(spec: &Spec, parent: ClassId, child: ClassId, is_subtype: bool) -> Diff {
-        let likeness = Likeness::of(spec, parent, child);
-        let axioms = Axioms::compare(spec, &likeness, parent, child);
-        let creations = spec
-            .callable(parent)
-            .filter(|&method| spec.methods[method].kind == MethodKind::Creation);
-        let creations: Vec<Creation> =
-            creations.filter_map(|old| creation(spec, &likeness, old, child, is_subtype)).collect();
-        let differing: Vec<PlaceId> =
-            creations.iter().flat_map(|own| own.differing.iter().flatten()).copied().collect();
-        let one_sided = |method: MethodId, change: Change| MethodDiff {
-            name: spec.methods[method].name.clone(),
-            parent: (change != Change::Added).then_some(method),
-            child: (change != Change::Removed).then_some(method),
+    /// The same change on all three levels. The caller says which class has the method.
+    fn uniform(&self, method: MethodId, change: Change) -> MethodDiff {
+        MethodDiff {
+            name: self.spec.methods[method].name.clone(),
+            parent: None,
+            child: None,
             interface: change.clone(),
             semantics: change.clone(),
             implementation: change,
@@ -228,95 +242,41 @@ impl Diff {
             restarted: None,
             unsettled: None,
             fields: Some(BTreeSet::new()),
-        };
-        let shared = |old: MethodId, new: MethodId| {
-            let widens = likeness.widens(old, new);
-            let has_axioms = [old, new].map(|method| !spec.methods[method].cases().is_empty());
-            let semantics = match has_axioms {
-                [true, false] => Change::Removed,
-                [true, true] if is_subtype && widens => Change::Modified(WIDER.to_owned()),
-                [true, true] if is_subtype && same_contract(spec, &likeness, old, new) => {
-                    Change::Kept
-                }
-                [true, true] if is_subtype => Change::Modified(OTHER_CONTRACT.to_owned()),
-                _ => axioms.change(old, new),
-            };
-            let mut read =
-                axioms_behind(spec, new).flat_map(|axiom| &axiom.pre).map(|arc| arc.place);
-            MethodDiff {
-                parent: Some(old),
-                interface: if widens { Change::Modified(WIDER.to_owned()) } else { Change::Kept },
-                semantics,
-                implementation: Change::Modified("not known: the code was not read".to_owned()),
-                is_extension: has_axioms[1] && (widens || is_subtype),
-                restarted: read.find(|place| differing.contains(place)),
-                ..one_sided(new, Change::Added)
-            }
-        };
-        let compared = |class: ClassId| {
-            spec.classes[class]
-                .methods
-                .iter()
-                .copied()
-                .filter(|&method| is_compared(&spec.methods[method]))
-        };
-        let twin = |old| {
-            likeness.methods.iter().find(|pair| pair.0 == old && is_compared(&spec.methods[pair.1]))
-        };
-        let mut methods: Vec<MethodDiff> = compared(parent)
-            .map(|old| {
-                twin(old)
-                    .map_or_else(|| one_sided(old, Change::Removed), |&(_, new)| shared(old, new))
-            })
-            .collect();
-        let added: Vec<MethodId> = compared(child)
-            .filter(|&new| methods.iter().all(|own| own.child != Some(new)))
-            .collect();
-        methods.extend(added.into_iter().map(|new| one_sided(new, Change::Added)));
-        let untested = (!spec.classes[parent].concrete)
-            .then(|| format!("`{}` is abstract", spec.classes[parent].name));
-        Diff { parent, child, methods, creations, untested }
-    }
-
-    /// The child's method that stands for one of the parent's, if a test can call it.
-    pub fn counterpart(&self, method: MethodId) -> Option<MethodId> {
-        let creation = self.creations.iter().find(|own| own.parent == method).map(|own| own.child);
-        creation.or_else(|| {
-            self.methods
-                .iter()
-                .find(|own| own.parent == Some(method) && own.semantics != Change::Removed)?
-                .child
-        })
-    }
-
-    /// Could a client of the parent tell the child from it, by its specification or by its code?
-    pub fn changes_inherited(&self) -> bool {
-        self.methods.iter().filter(|own| own.parent.is_some()).any(|own| {
-            [&own.interface, &own.semantics, &own.implementation] != [&Change::Kept; 3]
-                || own.restarted.is_some()
-                || own.unsettled.is_some()
-        })
-    }
-
-    /// The child's methods that share no state with any of these, in its specification or in its code.
-    pub fn strangers(&self, spec: &Spec, methods: &[MethodId]) -> Vec<MethodId> {
-        let (groups, mut close) = (classify(spec, self.child).groups, methods.to_vec());
-        let fields = |method| {
-            self.methods
-                .iter()
-                .find(|own| own.child == Some(method))
-                .and_then(|own| own.fields.as_ref())
-        };
-        let mut strangers: Vec<Vec<MethodId>> = groups;
-        let shares = |one: MethodId, other: MethodId| {
-            one == other
-                || fields(one).zip(fields(other)).is_none_or(|(one, other)| !one.is_disjoint(other))
-        };
-        while let Some(at) = strangers.iter().position(|group| {
-            group.iter().any(|&one| close.iter().any(|&other| shares(one, other)))
-        }) {
-            close.append(&mut strangers.swap_remove(at));
         }
-        strangers.concat()
+    }
+
+    /// Compares a method that both classes have. `differing_places` start with other tokens in the
+    /// child.
+    fn in_both(&self, old: MethodId, new: MethodId, differing_places: &[PlaceId]) -> MethodDiff {
+        let widens = self.correspondence.widens(old, new);
+        let mut places_read = places_read_by(self.spec, new);
+        MethodDiff {
+            parent: Some(old),
+            child: Some(new),
+            interface: if widens { Change::Modified(WIDER.to_owned()) } else { Change::Kept },
+            semantics: self.change_of_semantics(old, new),
+            implementation: Change::Modified("not known: the code was not read".to_owned()),
+            is_extension: self.is_described(new) && (widens || self.is_subtype),
+            restarted: places_read.find(|place| differing_places.contains(place)),
+            ..self.uniform(new, Change::Kept)
+        }
+    }
+
+    fn change_of_semantics(&self, old: MethodId, new: MethodId) -> Change {
+        if self.is_described(old) && !self.is_described(new) {
+            Change::Removed
+        } else if !self.is_subtype || !self.is_described(old) {
+            self.redefinitions.change(old, new)
+        } else if self.correspondence.widens(old, new) {
+            Change::Modified(WIDER.to_owned())
+        } else if self.correspondence.same_contract(old, new) {
+            Change::Kept
+        } else {
+            Change::Modified(OTHER_CONTRACT.to_owned())
+        }
+    }
+
+    fn is_described(&self, method: MethodId) -> bool {
+        !self.spec.methods[method].cases().is_empty()
     }
 }

@@ -1,5 +1,6 @@
-//! What follows from a specification: the kinds of its methods, the states that it can reach, likely slips,
-//! whether its theorems and subtypes hold, and how its classes differ. Internal to `pertinent`.
+//! Works out what follows from a specification: the kinds of its methods, the states that it can
+//! reach, its likely mistakes, whether its theorems and subtype claims hold, and how its classes
+//! differ. Internal to `pertinent`.
 
 pub mod bisimulation;
 mod conflicts;
@@ -9,6 +10,7 @@ mod guards;
 mod lint;
 mod methods;
 mod participants;
+mod partition;
 mod relations;
 pub mod search;
 mod space;
@@ -18,7 +20,7 @@ mod unify;
 pub use conflicts::check_equations;
 pub use contracts::{Circumstance, Contracts};
 pub use diff::{Change, Creation, Diff, MethodDiff};
-pub use guards::{can_refuse, guards, least_tokens};
+pub use guards::{Guard, can_refuse, guards, least_tokens};
 pub use lint::lint;
 pub use methods::{Classification, classify, is_observer, reached_methods, rules_behind};
 pub use participants::{Offer, Participant, Participants, statics_behind, types_within};

@@ -6,14 +6,14 @@ use crate::{statics_behind, types_within};
 
 /// Does `heir` inherit from `ancestor`, at any distance?
 pub fn descends(spec: &Spec, heir: ClassId, ancestor: ClassId) -> bool {
-    let mut line = vec![heir];
-    // A class comes after its parents, so one pass finds them all.
+    let mut ancestors = Vec::new();
+    // A class comes after its parents, so one pass from the last class finds them all.
     for class in spec.classes.ids().rev() {
-        if line.contains(&class) {
-            line.extend(&spec.classes[class].parents);
+        if class == heir || ancestors.contains(&class) {
+            ancestors.extend(&spec.classes[class].parents);
         }
     }
-    line[1..].contains(&ancestor)
+    ancestors.contains(&ancestor)
 }
 
 /// Is `lower` declared to be a proper subtype of `upper`, at any distance?
@@ -21,48 +21,61 @@ pub fn is_subtype(spec: &Spec, lower: ClassId, upper: ClassId) -> bool {
     lower != upper && spec.is_subsort(spec.classes[lower].sort, spec.classes[upper].sort)
 }
 
-/// The classes that one relies on directly: its parents and supertypes, and all whose objects it can be given.
-fn relied_on(spec: &Spec, class: ClassId) -> Vec<ClassId> {
-    let own = &spec.classes[class];
-    let methods = || own.methods.iter().map(|&method| &spec.methods[method]);
-    let axioms = || methods().flat_map(|method| &method.axioms).map(|&axiom| &spec.axioms[axiom]);
-    let variables = axioms().flat_map(|axiom| &axiom.variables).map(|variable| variable.sort);
-    let places = own.places.iter().map(|&place| spec.places[place].sort);
-    let mut sorts: Vec<SortId> = methods()
-        .flat_map(|method| method.parameters.iter().copied())
-        .chain(places)
-        .chain(variables)
-        .collect();
-    sorts.retain(|&sort| sort != own.sort);
-    let types = types_within(spec, &sorts).into_iter().flat_map(|sort| spec.subsorts(sort));
-    let classes = types.chain(spec.sorts[own.sort].supersorts.iter().copied()).filter_map(|sort| {
-        if let Shape::Object(class) = spec.sorts[sort].shape { Some(class) } else { None }
-    });
-    let statics = statics_behind(spec, own.methods.iter().copied()).into_iter();
-    classes
-        .chain(own.parents.iter().copied())
-        .chain(statics.map(|object| spec.objects[object].class))
-        .collect()
+/// The class whose objects are the values of a sort, if it is a class type.
+pub(crate) fn class_of_sort(spec: &Spec, sort: SortId) -> Option<ClassId> {
+    match spec.sorts[sort].shape {
+        Shape::Object(class) => Some(class),
+        _ => None,
+    }
 }
 
-/// For each class, the others that a change to it can affect, in the order of testing (section 3.1.6 of Barbey's
-/// thesis). A client of a type is affected by each of its subtypes.
+/// A function that gives the *firewall* of a class: the other classes that a change to it can
+/// affect, in the order of testing (section 3.1.6 of Barbey's thesis). A client of a type is
+/// affected by each subtype of that type.
 pub fn firewall(spec: &Spec) -> impl Fn(ClassId) -> Vec<ClassId> {
     let mut dependants = vec![Vec::new(); spec.classes.count()];
     for class in spec.classes.ids() {
-        relied_on(spec, class)
-            .into_iter()
-            .for_each(|other| dependants[other.0 as usize].push(class));
+        for dependency in direct_dependencies(spec, class) {
+            dependants[dependency.0 as usize].push(class);
+        }
     }
+
     move |changed| {
-        let (mut affected, mut pending) = (vec![false; dependants.len()], vec![changed]);
+        let mut is_affected = vec![false; dependants.len()];
+        let mut pending = vec![changed];
         while let Some(class) = pending.pop() {
-            if !std::mem::replace(&mut affected[class.0 as usize], true) {
-                pending.extend(&dependants[class.0 as usize]);
+            let index = class.0 as usize;
+            if !is_affected[index] {
+                is_affected[index] = true;
+                pending.extend(&dependants[index]);
             }
         }
         spec.concrete_classes()
-            .filter(|&class| class != changed && affected[class.0 as usize])
+            .filter(|&class| class != changed && is_affected[class.0 as usize])
             .collect()
     }
+}
+
+/// The parents and supertypes of a class, and every class whose objects it can be given or name.
+fn direct_dependencies(spec: &Spec, class: ClassId) -> Vec<ClassId> {
+    let class = &spec.classes[class];
+    let mut used_sorts: Vec<SortId> =
+        class.places.iter().map(|&place| spec.places[place].sort).collect();
+    for method in class.methods.iter().map(|&method| &spec.methods[method]) {
+        used_sorts.extend(&method.parameters);
+        for &axiom in &method.axioms {
+            used_sorts.extend(spec.axioms[axiom].variables.iter().map(|variable| variable.sort));
+        }
+    }
+    used_sorts.retain(|&sort| sort != class.sort);
+
+    let suppliers = types_within(spec, &used_sorts).into_iter().flat_map(|sort| spec.subsorts(sort));
+    let supertypes = spec.sorts[class.sort].supersorts.iter().copied();
+    let mut dependencies: Vec<ClassId> =
+        suppliers.chain(supertypes).filter_map(|sort| class_of_sort(spec, sort)).collect();
+    dependencies.extend(&class.parents);
+    for object in statics_behind(spec, class.methods.iter().copied()) {
+        dependencies.push(spec.objects[object].class);
+    }
+    dependencies
 }

@@ -1,108 +1,95 @@
 //! Finds arguments to which no equation of an operation applies.
 
-use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
-use pertinent_semantics::{Model, Picker, Stop};
-use pertinent_spec::{AxiomId, FunctionId, Method};
+use pertinent_semantics::symbolic::{Bounds, Store, explore};
+use pertinent_semantics::{Model, Picker, Run, Stop};
+use pertinent_spec::{AxiomId, Function, FunctionId, Method, Spec};
 use pertinent_syntax::ast::Modifier;
 use pertinent_syntax::{Code, Diagnostic};
 
+use crate::conflicts::show_application;
 use crate::{Contracts, rules_behind};
 
 pub(super) fn missing_cases(model: &Model, warnings: &mut Vec<Diagnostic>) {
     let spec = model.spec;
     for id in spec.functions.ids() {
         let function = &spec.functions[id];
-        let module = &spec.modules[function.module];
-        let is_promised = module.modifier == Modifier::Parameter
-            || module.modifier == Modifier::Abstract
-            || spec.is_casl(function.module)
-            || function.is_named("=") && function.equations.is_empty();
-        if function.generator
-            || function.primitive.is_some()
-            || function.partial
-            || is_promised
-            || !module.in_project
-            || !spec.in_project(function.span)
-        {
+        if !must_be_total(spec, function) {
             continue;
         }
+
         let name = function.name();
-        let warning = if function.equations.is_empty() {
-            Some(
-                Diagnostic::new(
-                    Code::MissingCase,
-                    function.span,
-                    format!("`{name}` has no equations"),
-                )
-                .help("define it under `Axioms`, or move it under `Generators`"),
-            )
-        } else if is_guarded_by_assumptions(model, id) {
-            None
-        } else {
-            uncovered(model, id).map(|example| {
-                Diagnostic::new(
-                    Code::MissingCase,
-                    function.span,
-                    format!("no equation of `{name}` applies to `{example}`"),
-                )
-                .help("add the case, or declare the operation with `->?` if it is meant to be partial")
-            })
-        };
-        warnings.extend(warning);
+        if function.equations.is_empty() {
+            let message = format!("`{name}` has no equations");
+            let help = "define it under `Axioms`, or move it under `Generators`";
+            warnings.push(Diagnostic::new(Code::MissingCase, function.span, message).help(help));
+        } else if !is_guarded_by_assumptions(model, id)
+            && let Some(example) = uncovered_application(model, id)
+        {
+            let message = format!("no equation of `{name}` applies to `{example}`");
+            let help =
+                "add the case, or declare the operation with `->?` if it is meant to be partial";
+            warnings.push(Diagnostic::new(Code::MissingCase, function.span, message).help(help));
+        }
     }
 }
 
-/// Do only methods with assumptions use an operation, and is no call found that they allow and that gets stuck?
+/// Is it an operation of the project whose equations should cover all its arguments?
+fn must_be_total(spec: &Spec, function: &Function) -> bool {
+    let module = &spec.modules[function.module];
+    let may_be_left_open = matches!(module.modifier, Modifier::Parameter | Modifier::Abstract)
+        || spec.is_casl(function.module)
+        || (function.is_named("=") && function.equations.is_empty());
+    let is_defined_by_equations = !function.generator && function.primitive.is_none();
+
+    is_defined_by_equations
+        && !function.partial
+        && !may_be_left_open
+        && module.in_project
+        && spec.in_project(function.span)
+}
+
+/// Is an operation used only by methods with assumptions, and is no call found that those allow and
+/// that gets stuck?
 fn is_guarded_by_assumptions(model: &Model, id: FunctionId) -> bool {
     let spec = model.spec;
     if spec.methods.iter().all(|method| method.assumptions.is_empty()) {
         return false;
     }
+
     let equation = spec.functions[id].equations[0].span;
-    let users: Vec<_> = spec
+    let users: Vec<&Method> = spec
         .methods
         .ids()
         .filter(|&method| rules_behind(spec, method).contains(&equation))
+        .map(|method| &spec.methods[method])
         .collect();
     let contracts = Contracts::new(model);
-    let may_get_stuck = |&case: &AxiomId| {
-        contracts.attempts(case).stops.iter().any(|stop| matches!(*stop.value, Stop::Stuck { .. }))
-    };
-    let is_guarded = |method: &Method| {
-        !method.assumptions.is_empty()
-            && !method.axioms.iter().chain(&method.refusals).any(may_get_stuck)
-    };
-    !users.is_empty() && users.iter().all(|&method| is_guarded(&spec.methods[method]))
+    !users.is_empty() && users.iter().all(|method| is_guarded(&contracts, method))
 }
 
-fn uncovered(model: &Model, id: FunctionId) -> Option<String> {
-    let (spec, function) = (model.spec, &model.spec.functions[id]);
-    let tried = explore(
-        model,
-        &Store::default(),
-        Bounds { runs: 64, steps: 5_000, ..Bounds::default() },
-        |engine| {
-            let arguments = function
-                .arguments
-                .iter()
-                .map(|&sort| engine.fresh(sort))
-                .collect::<Result<Vec<Sym>, _>>()?;
-            let applies = engine.applies(id, arguments.clone())?;
-            engine.require(!applies).map(|()| arguments)
-        },
-    );
+fn is_guarded(contracts: &Contracts, method: &Method) -> bool {
+    let may_get_stuck = |&case: &AxiomId| {
+        let stops = contracts.attempts(case).stops;
+        stops.iter().any(|stop| matches!(*stop.value, Stop::Stuck { .. }))
+    };
+    !method.assumptions.is_empty()
+        && !method.axioms.iter().chain(&method.refusals).any(may_get_stuck)
+}
+
+/// The text of an application of an operation to which none of its equations applies.
+fn uncovered_application(model: &Model, id: FunctionId) -> Option<String> {
+    let sorts = &model.spec.functions[id].arguments;
+    let bounds = Bounds { runs: 64, steps: 5_000, ..Bounds::default() };
+    let uncovered_paths = explore(model, &Store::default(), bounds, |engine| {
+        let arguments = sorts.iter().map(|&sort| engine.fresh(sort)).collect::<Run<Vec<_>>>()?;
+        let applies = engine.applies(id, arguments.clone())?;
+        engine.require(!applies)?;
+        Ok(arguments)
+    });
+
     let mut picker = Picker::new(0, 0);
     picker.cautious = true;
-    let values = tried
-        .leaves
-        .iter()
-        .find_map(|leaf| leaf.store.ground(model, &leaf.value, &mut picker, &[]))?;
-    let operands: Vec<(String, bool)> = values
-        .iter()
-        .zip(&function.arguments)
-        .map(|(value, &sort)| spec.operand(sort, value))
-        .collect();
-    let mut example = String::new();
-    spec.write_application(&mut example, id, &operands);
-    Some(example)
+    let mut paths = uncovered_paths.leaves.iter();
+    let values = paths.find_map(|path| path.store.ground(model, &path.value, &mut picker, &[]))?;
+    Some(show_application(model.spec, id, &values))
 }
