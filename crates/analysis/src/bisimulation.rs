@@ -13,7 +13,7 @@ mod contract;
 mod game;
 mod lockstep;
 
-use pertinent_semantics::{Call, Model, Namer, Test};
+use pertinent_semantics::{Call, FormulaTest, Model, Namer};
 use pertinent_spec::{MethodKind, Synchronisation};
 use pertinent_syntax::formula::Formula;
 
@@ -33,9 +33,9 @@ const SIDES: Both<usize> = [SUPERTYPE, SUBTYPE];
 #[derive(Clone, Debug, Default)]
 pub struct Compared {
     /// A formula that holds on one side only, as each side spells it and with its truth there.
-    pub difference: Option<Both<Test>>,
+    pub difference: Option<Both<FormulaTest>>,
     /// Calls, as each side spells them, on the last of which the subtype promises less.
-    pub breach: Option<(Both<Test>, Breach)>,
+    pub breach: Option<(Both<FormulaTest>, Breach)>,
     /// No sequence of up to this many calls tells the two sides apart.
     pub depth: usize,
     /// No longer sequence tells them apart either.
@@ -44,7 +44,7 @@ pub struct Compared {
 
 impl Compared {
     /// The tests that show the subtype claim to be false, if there are any.
-    pub fn refutation(&self) -> Option<&Both<Test>> {
+    pub fn refutation(&self) -> Option<&Both<FormulaTest>> {
         match (&self.difference, &self.breach) {
             (Some(tests), _) | (None, Some((tests, Breach::Assumes))) => Some(tests),
             _ => None,
@@ -80,7 +80,7 @@ pub fn compare<'m>(model: &'m Model<'m>, diff: &'m Diff) -> Compared {
     let result = game.search_from_start(start);
     let tests = result.difference.and_then(|difference| tests_of(model, &difference.formula));
     Compared {
-        difference: tests.filter(|[supertype, subtype]| supertype.expected() != subtype.expected()),
+        difference: tests.filter(|[supertype, subtype]| supertype.expected != subtype.expected),
         breach: game.compared.breach,
         depth: result.depth,
         is_exhaustive: result.is_exhaustive,
@@ -105,7 +105,7 @@ fn shorten(model: &Model, trace: &[Both<Call>], breach: &Breach) -> Vec<Both<Cal
 }
 
 /// A formula as a test on each side, with its truth by the concrete step.
-fn tests_of(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<Test>> {
+fn tests_of(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<FormulaTest>> {
     let spec = model.spec;
     let mut namer = Namer::default();
     for [call, _] in formula.all_events() {
@@ -117,7 +117,7 @@ fn tests_of(model: &Model, formula: &Formula<Both<Call>>) -> Option<Both<Test>> 
     let test_on = |side: usize| {
         let formula = formula.map(|calls| Synchronisation::Call(calls[side].clone()));
         let expected = model.satisfies(&formula).ok()?;
-        Some(Test::new(formula, expected, namer.names.clone()))
+        Some(FormulaTest::new(formula, expected, namer.names.clone()))
     };
     Some([test_on(SUPERTYPE)?, test_on(SUBTYPE)?])
 }

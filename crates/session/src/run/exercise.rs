@@ -41,7 +41,7 @@ impl<'t> Exercised<'t> {
     fn add(&mut self, test: &Test, trace: Trace, calls: usize) {
         self.calls += calls;
         self.course = self.course.max(trace.course);
-        if test.instance.is_none() {
+        if test.instance().is_none() {
             // The last call has no verdict if it has hung, or if the specification has no answer for it.
             let has_no_verdict = matches!(trace.ending, Ending::TimedOut | Ending::Unresolved(_));
             let judged =
@@ -55,7 +55,7 @@ impl<'t> Exercised<'t> {
         }
         let is_diverted = matches!(trace.course, Course::Adapted | Course::Diverted);
         match trace.ending {
-            Ending::Passed if is_diverted && !test.annotations.is_empty() => {
+            Ending::Passed if is_diverted && !test.annotations().is_empty() => {
                 self.diversion = Some(trace)
             }
             Ending::Passed => {}
@@ -72,7 +72,7 @@ impl<'t> Exercised<'t> {
     pub fn obstacle(&self, test: &Test) -> Option<Obstacle> {
         match self.course {
             Course::CutShort => Some(Obstacle::TooManyStates),
-            Course::Diverted if test.instance.is_some() => Some(Obstacle::FalsePremise),
+            Course::Diverted if test.instance().is_some() => Some(Obstacle::FalsePremise),
             _ => (self.calls == 0).then_some(Obstacle::NoCall),
         }
     }
@@ -89,7 +89,7 @@ impl Exercise<'_> {
     ) -> Result<Exercised<'static>, Diagnostic> {
         let mut exercised = Exercised::default();
         for _ in 0..self.repeat {
-            if let Some(instance) = &test.instance {
+            if let Some(instance) = test.instance() {
                 must_stop();
                 let (trace, calls) = run_equation(self.model, subject, instance, false)?;
                 exercised.add(test, trace, calls);
@@ -111,17 +111,18 @@ impl Exercise<'_> {
         must_stop: &dyn Fn() -> bool,
         exercised: &mut Exercised,
     ) -> Result<(), Diagnostic> {
-        let mut pending = VecDeque::from(scripts(&test.formula));
+        let Test::Formula(written) = test else { return Ok(()) };
+        let mut pending = VecDeque::from(scripts(&written.formula));
         while exercised.fault.is_none()
             && let Some(script) = pending.pop_front()
         {
-            let foreseen_calls = test
+            let foreseen_calls = written
                 .foreseen
                 .as_ref()
                 .and_then(|fires| ForeseenCalls::of(self.model, subject, &script, fires));
             let mut tester = GuidedTest::new(Follower::new(&script), self.guidance, position);
             let must_stop = |_: &S| must_stop();
-            let mut dialogue = Dialogue::new(self.model, subject, &test.names);
+            let mut dialogue = Dialogue::new(self.model, subject, &written.names);
             (dialogue.allowance, dialogue.must_stop) = (allowance, &must_stop);
             let trace = dialogue.run(&mut tester, foreseen_calls, false)?;
             let (deferred, searches) = tester.finish();
@@ -150,11 +151,17 @@ impl Exercise<'_> {
             if room == 0 {
                 return None;
             }
-            let fires = test.foreseen.as_deref()?;
-            let [script] = <[_; 1]>::try_from(scripts(&test.formula)).ok()?;
+            let written = test.as_formula()?;
+            let fires = written.foreseen.as_deref()?;
+            let [script] = <[_; 1]>::try_from(scripts(&written.formula)).ok()?;
             let foreseen_calls = ForeseenCalls::of(self.model, subject, &script, fires)?;
             room = room.checked_sub(foreseen_calls.calls.len().max(1))?;
-            foreseen_calls.is_safe_unwatched(self.model).then_some((test, script, foreseen_calls))
+            foreseen_calls.is_safe_unwatched(self.model).then_some((
+                test,
+                &written.names,
+                script,
+                foreseen_calls,
+            ))
         });
         let foreseen: Vec<_> = foreseen.collect();
         if foreseen.is_empty() {
@@ -163,11 +170,11 @@ impl Exercise<'_> {
         let replies = subject.perform_many(
             &foreseen
                 .iter()
-                .map(|(_, _, foreseen_calls)| &foreseen_calls.calls[..])
+                .map(|(.., foreseen_calls)| &foreseen_calls.calls[..])
                 .collect::<Vec<_>>(),
         )?;
         let mut all = Vec::new();
-        for ((test, script, foreseen_calls), replies) in foreseen.into_iter().zip(replies) {
+        for ((test, names, script, foreseen_calls), replies) in foreseen.into_iter().zip(replies) {
             let mut exercised = Exercised::default();
             if foreseen_calls.expects(self.model, 0, &replies) {
                 exercised.calls = replies.len();
@@ -179,7 +186,7 @@ impl Exercise<'_> {
                         .collect(),
                 );
             } else {
-                let dialogue = Dialogue::new(self.model, subject, &test.names);
+                let dialogue = Dialogue::new(self.model, subject, names);
                 let trace =
                     dialogue.review(&mut Follower::new(&script), foreseen_calls, replies)?;
                 let calls = trace.made.len();
