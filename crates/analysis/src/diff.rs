@@ -107,7 +107,9 @@ impl Diff {
             return Some(creation.child);
         }
         let mut methods = self.methods.iter();
-        methods.find(|method| method.parent == Some(old) && method.semantics != Change::Removed)?.child
+        methods
+            .find(|method| method.parent == Some(old) && method.semantics != Change::Removed)?
+            .child
     }
 
     /// Could a client of the parent tell the child from it, by its specification or by its code?
@@ -190,7 +192,8 @@ impl ClassComparer<'_> {
                 continue;
             }
 
-            let rank = (!is_namesake, differing.as_ref().map(Vec::len), new_method.parameters.len());
+            let rank =
+                (!is_namesake, differing.as_ref().map(Vec::len), new_method.parameters.len());
             let keeps_contract = self.correspondence.same_contract(old, new);
             let creation =
                 Creation { parent: old, child: new, differing, keeps_contract, is_rewritten: true };
@@ -207,10 +210,12 @@ impl ClassComparer<'_> {
         let mut diffs = Vec::new();
         for old in self.compared_methods(parent) {
             let mut pairs = self.correspondence.methods.iter();
-            diffs.push(match pairs.find(|&&(paired, new)| paired == old && self.is_compared(new)) {
-                Some(&(_, new)) => self.in_both(old, new, &differing_places),
-                None => MethodDiff { parent: Some(old), ..self.uniform(old, Change::Removed) },
-            });
+            diffs.push(
+                match pairs.find(|&&(paired, new)| paired == old && self.is_compared(new)) {
+                    Some(&(_, new)) => self.in_both(old, new, &differing_places),
+                    None => MethodDiff { parent: Some(old), ..self.uniform(old, Change::Removed) },
+                },
+            );
         }
         for new in self.compared_methods(child) {
             if diffs.iter().all(|diff| diff.child != Some(new)) {

@@ -78,8 +78,9 @@ pub(crate) fn mutators_behind(
 fn puts_back_what_it_takes(axiom: &Axiom) -> bool {
     let mut unmatched: Vec<_> = axiom.post.iter().collect();
     for taken in axiom.pre.iter().filter(|arc| !arc.read) {
-        let put_back =
-            unmatched.iter().position(|put| put.place == taken.place && put.token.same(&taken.token));
+        let put_back = unmatched
+            .iter()
+            .position(|put| put.place == taken.place && put.token.same(&taken.token));
         let Some(index) = put_back else { return false };
         unmatched.swap_remove(index);
     }

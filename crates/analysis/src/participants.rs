@@ -97,8 +97,9 @@ impl Participants {
         statics.sort();
         statics.dedup();
 
-        let participant =
-            |&class: &ClassId| Participant::of(spec, scope, class, needs.most_objects(class, focus));
+        let participant = |&class: &ClassId| {
+            Participant::of(spec, scope, class, needs.most_objects(class, focus))
+        };
         let mut weights = scope.weights.clone();
         weights.retain(|&(method, _)| needs.classes.contains(&spec.methods[method].class));
         Participants {
@@ -208,7 +209,8 @@ impl Needs {
 /// The class types that values of these sorts can hold. An opaque sort is not one.
 pub fn types_within(spec: &Spec, sorts: &[SortId]) -> Vec<SortId> {
     let mut types = spec.sorts_within(sorts);
-    types.retain(|&sort| class_of_sort(spec, sort).is_some_and(|class| !spec.classes[class].opaque));
+    types
+        .retain(|&sort| class_of_sort(spec, sort).is_some_and(|class| !spec.classes[class].opaque));
     types
 }
 

@@ -69,7 +69,8 @@ fn direct_dependencies(spec: &Spec, class: ClassId) -> Vec<ClassId> {
     }
     used_sorts.retain(|&sort| sort != class.sort);
 
-    let suppliers = types_within(spec, &used_sorts).into_iter().flat_map(|sort| spec.subsorts(sort));
+    let suppliers =
+        types_within(spec, &used_sorts).into_iter().flat_map(|sort| spec.subsorts(sort));
     let supertypes = spec.sorts[class.sort].supersorts.iter().copied();
     let mut dependencies: Vec<ClassId> =
         suppliers.chain(supertypes).filter_map(|sort| class_of_sort(spec, sort)).collect();

@@ -1,72 +1,97 @@
-//! Which goals of an axiom are proved infeasible. A proof that was cut short rules out nothing.
+//! Proves that some goals are infeasible: no call reaches them, whatever the state is.
+//!
+//! It runs an axiom on unknown arguments and unknown tokens, which allows more than any real state
+//! does. So it misses a goal that only an invariant rules out. A proof that was cut short rules out
+//! nothing.
 
-use pertinent_analysis::{Circumstance, Contracts};
+use pertinent_analysis::{Circumstance, Contracts, Guard};
 use pertinent_semantics::symbolic::{Bounds, Exploration, Store, Sym, explore};
-use pertinent_semantics::{Attempt, Model};
+use pertinent_semantics::{Attempt, Mark, Model, Run};
 use pertinent_solver::Answer;
-use pertinent_spec::AxiomId;
+use pertinent_spec::{AxiomId, FunctionId};
+use pertinent_syntax::Span;
 use rustc_hash::FxHashSet;
 
 use crate::goals::{self, Goal};
 
-/// For showing that a goal is infeasible.
-pub(crate) const PROOF: Bounds = Bounds { runs: 64, steps: 5_000, narrowing: 3 };
+/// The bounds of one proof. They are small, since every axiom pays for one, and a recursion that
+/// outlasts a few generators will outlast any number.
+const PROOF: Bounds = Bounds { runs: 64, steps: 5_000, narrowing: 3 };
 
-/// The goals that may be reached, unless there were too many cases to tell.
-type Possible = Option<FxHashSet<Goal>>;
+/// The goals that may be reached. `None` if there were too many cases to tell.
+pub(crate) type PossibleGoals = Option<FxHashSet<Goal>>;
 
-pub(crate) struct Feasibility<'a> {
-    model: &'a Model<'a>,
-    axiom: AxiomId,
-    /// With any arguments and any tokens.
-    anywhere: Possible,
-    /// `None` if the axiom's method has no assumptions.
-    assumed: Option<(&'a Contracts<'a>, Possible)>,
+pub(crate) fn may_contain(possible: &PossibleGoals, goal: Goal) -> bool {
+    possible.as_ref().is_none_or(|goals| goals.contains(&goal))
 }
 
-impl<'a> Feasibility<'a> {
+/// What one axiom can reach.
+pub(crate) struct AxiomFeasibility<'a> {
+    model: &'a Model<'a>,
+    contracts: &'a Contracts<'a>,
+    axiom: AxiomId,
+    has_assumptions: bool,
+    /// With any arguments and any tokens.
+    anywhere: PossibleGoals,
+    /// In the calls that the method's assumptions allow. `None` too if it has no assumptions.
+    within_contract: PossibleGoals,
+}
+
+impl<'a> AxiomFeasibility<'a> {
     pub(crate) fn of(model: &'a Model<'a>, contracts: &'a Contracts<'a>, axiom: AxiomId) -> Self {
         let method = model.spec.axioms[axiom].method;
-        let tried = explore(model, &Store::default(), PROOF, |engine| {
+        let paths = explore(model, &Store::default(), PROOF, |engine| {
             engine.try_anywhere(axiom, model.inputs(method))
         });
+        let anywhere = possible_goals(model, &paths);
+
         let has_assumptions = !model.spec.methods[method].assumptions.is_empty();
-        let assumed =
-            has_assumptions.then(|| (contracts, possible_goals(model, &contracts.attempts(axiom))));
-        Feasibility { model, axiom, anywhere: possible_goals(model, &tried), assumed }
+        let within_contract =
+            if has_assumptions { possible_goals(model, &contracts.attempts(axiom)) } else { None };
+        AxiomFeasibility { model, contracts, axiom, has_assumptions, anywhere, within_contract }
     }
 
-    /// Might a call reach the goal? It is `by_state` if it is to lack a token, or a callee's firing.
-    pub(crate) fn allows(&self, goal: Goal, by_state: bool) -> bool {
-        let is_among =
-            |possible: &Possible| possible.as_ref().is_none_or(|possible| possible.contains(&goal));
-        if !by_state && !is_among(&self.anywhere) {
-            return false;
-        }
-        let Some((contracts, within_contract)) = &self.assumed else { return true };
-        let mut arcs = self.model.spec.axioms[self.axiom].pre.iter();
-        let lacks_token = arcs.any(|arc| goal == Goal::Misses(self.axiom, arc.span));
-        let would_show = !by_state || (lacks_token && contracts.sees_one_state(self.axiom));
-        if would_show && !is_among(within_contract) {
-            return false;
-        }
-        circumstances(goal)
-            .into_iter()
-            .all(|circumstance| !contracts.rule_out(self.axiom, circumstance))
+    /// Might a call reach a goal that depends on values alone?
+    pub(crate) fn allows(&self, goal: Goal) -> bool {
+        may_contain(&self.anywhere, goal)
+            && !self.is_outside_contract(goal)
+            && !self.contradicts_assumptions(goal)
     }
 
-    /// Has the method assumptions, and is it proved that no call which they allow reaches the goal?
+    /// Might this guard be the only one that fails?
+    pub(crate) fn allows_failure_of(&self, guard: Guard) -> bool {
+        let goal = Goal::Misses(self.axiom, guard.span);
+        if !guard.depends_on_state {
+            return self.allows(goal);
+        }
+
+        // The run on unknown tokens never lacks a token or a callee's firing. The run within the
+        // contract can lack a token, unless a synchronisation comes before it is taken.
+        let is_token = self.model.spec.axioms[self.axiom].pre.iter().any(|arc| arc.span == guard.span);
+        if is_token && self.is_outside_contract(goal) && self.contracts.sees_one_state(self.axiom) {
+            return false;
+        }
+        !self.contradicts_assumptions(goal)
+    }
+
+    /// Has the method assumptions, and is it proved that no call which they allow reaches a goal?
     pub(crate) fn is_outside_contract(&self, goal: Goal) -> bool {
-        matches!(&self.assumed, Some((_, Some(within_contract))) if !within_contract.contains(&goal))
+        !may_contain(&self.within_contract, goal)
     }
 
-    /// All the goals that a call of the axiom might reach, those within operations too.
-    pub(crate) fn possible(self) -> Possible {
-        self.assumed.and_then(|(_, within_contract)| within_contract).or(self.anywhere)
+    /// Do the conditions of the method's assumptions rule out something that a goal needs?
+    fn contradicts_assumptions(&self, goal: Goal) -> bool {
+        let is_ruled_out = |circumstance| self.contracts.rule_out(self.axiom, circumstance);
+        self.has_assumptions && circumstances(goal).into_iter().any(is_ruled_out)
+    }
+
+    /// All the goals that the axiom might reach, those within operations too.
+    pub(crate) fn into_possible_goals(self) -> PossibleGoals {
+        self.within_contract.or(self.anywhere)
     }
 }
 
-/// What is so in each call that reaches a goal.
+/// What is the case in each call that reaches a goal.
 fn circumstances(goal: Goal) -> Vec<Circumstance> {
     match goal {
         Goal::Fires(_) => vec![Circumstance::ConditionsHold],
@@ -81,19 +106,62 @@ fn circumstances(goal: Goal) -> Vec<Circumstance> {
     }
 }
 
-fn possible_goals(model: &Model, tried: &Exploration<Vec<Attempt<Sym>>>) -> Possible {
-    if !tried.complete || !tried.stops.is_empty() {
+fn possible_goals(model: &Model, paths: &Exploration<Vec<Attempt<Sym>>>) -> PossibleGoals {
+    if !paths.complete || !paths.stops.is_empty() {
         return None;
     }
     let mut possible = FxHashSet::default();
-    for leaf in &tried.leaves {
-        for reach in leaf.value.iter().flat_map(|attempt| goals::reaches(model, attempt)) {
+    for path in &paths.leaves {
+        for reach in path.value.iter().flat_map(|attempt| goals::reaches(model, attempt)) {
+            // The solver is not asked again about a goal that another path can reach.
             if !possible.contains(&reach.goals[0])
-                && !matches!(reach.within(&leaf.store), Err(Answer::Infeasible))
+                && !matches!(reach.within(&path.store), Err(Answer::Infeasible))
             {
                 possible.extend(reach.goals);
             }
         }
     }
     Some(possible)
+}
+
+/// Is it proved that no arguments put the sides of a comparison so many `steps` apart? It is only
+/// tried for a comparison in the conditions of an operation's equations.
+pub(crate) fn no_arguments_reach(model: &Model, site: Span, steps: i8) -> bool {
+    let functions = &model.spec.functions;
+    let has_site = |&id: &FunctionId| {
+        let mut conditions = functions[id].equations.iter().flat_map(|equation| &equation.conditions);
+        conditions.any(|condition| condition.span.contains(site))
+    };
+    // Each instance of a generic module has its own copy of the operation.
+    let operations: Vec<FunctionId> = functions.ids().filter(has_site).collect();
+    !operations.is_empty() && operations.iter().all(|&id| operation_avoids(model, id, site, steps))
+}
+
+fn operation_avoids(model: &Model, operation: FunctionId, site: Span, steps: i8) -> bool {
+    let sorts = &model.spec.functions[operation].arguments;
+    let paths = explore(model, &Store::default(), PROOF, |engine| {
+        engine.probing = true;
+        engine.domain.unbounded = true;
+        let arguments = sorts.iter().map(|&sort| engine.fresh(sort)).collect::<Run<Vec<_>>>()?;
+        engine.applies(operation, arguments)?;
+        Ok(engine.take_marks())
+    });
+    if !paths.complete || !paths.stops.is_empty() {
+        return false;
+    }
+
+    for path in &paths.leaves {
+        for mark in &path.value {
+            if let Mark::Compared { site: compared, sort, left, right } = mark
+                && *compared == site
+            {
+                let difference = i128::from(steps) * model.step(*sort);
+                let narrowed = path.store.with_difference(left, right, difference);
+                if !matches!(narrowed, Err(Answer::Infeasible)) {
+                    return false;
+                }
+            }
+        }
+    }
+    true
 }

@@ -1,20 +1,24 @@
-//! Selects only what a child needs beyond its parent's tests, by the decision tables 8 and 12 to 14 of Barbey's thesis.
+//! Selects only the tests that a child class needs beyond those that have run on its parent.
 //!
-//! The parent's suite is selected under the same hypotheses. Each of its tests is evaluated on the child, and is then
-//! dropped or reused. The child's own suite gives the new tests. Whatever that would leave untested counts as new.
+//! The parent's suite is selected under the same hypotheses. Each of its tests is evaluated on the
+//! child, and is then *dropped* or *reused*. The *new* tests come from a suite for the child
+//! itself. A method that the reused tests would leave untested gets new tests too.
 
+mod decisions;
 mod widen;
 
-use pertinent_analysis::{Change, Diff, MethodDiff, is_observer, reached_methods};
+use pertinent_analysis::{Diff, reached_methods};
 use pertinent_semantics::{FormulaTest, Model, Picker, Test};
-use pertinent_spec::{ClassId, MethodId, MethodKind, Spec};
+use pertinent_spec::{ClassId, MethodId, MethodKind};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{Annotation, Origin};
+use tracing::debug;
 
-use crate::transfer::{Obstacle, transfer};
 use crate::{Options, Selection, Status, measure};
+use decisions::{Decisions, Reasons};
 
-/// The walks of a plan get at least one part in so many of its budget.
+/// The walks of a plan get at least one part in so many of its budget. A fault in one changed
+/// method often shows only among calls of the others, so a small change still needs long tests.
 const LEAST_SHARE: usize = 4;
 
 /// How the tests of a child came from those of its parent.
@@ -22,7 +26,9 @@ const LEAST_SHARE: usize = 4;
 pub struct Increment {
     pub parent: ClassId,
     pub child: ClassId,
+    /// How many of the parent's tests are run on the child.
     pub reused: usize,
+    /// How many tests were selected for the child itself.
     pub new: usize,
     /// The parent's tests that are not run on the child, each with the reason.
     pub dropped: Vec<(FormulaTest, String)>,
@@ -31,196 +37,9 @@ pub struct Increment {
 /// Selects a suite for one class. The hypotheses are the same on each call.
 pub type Selector<'a> = &'a dyn Fn(&Options) -> Result<Selection, Diagnostic>;
 
-/// Methods of the child, each with why a test that calls it must run.
-#[derive(Default)]
-struct Reasons(Vec<(MethodId, String)>);
-
-impl Reasons {
-    fn add(&mut self, spec: &Spec, method: MethodId, why: &str) {
-        if self.of(method).is_none() {
-            self.0.push((method, format!("`{}` {why}", spec.methods[method].name)));
-        }
-    }
-
-    fn of(&self, method: MethodId) -> Option<&String> {
-        self.0.iter().find(|(own, _)| *own == method).map(|(_, why)| why)
-    }
-
-    fn for_test(&self, test: &FormulaTest) -> Option<&String> {
-        test.calls().find_map(|call| self.of(call.method))
-    }
-
-    fn methods(&self) -> impl Iterator<Item = MethodId> {
-        self.0.iter().map(|&(method, _)| method)
-    }
-}
-
-/// Why the parent's tests of a method say nothing of the child.
-fn invalidated(spec: &Spec, own: &MethodDiff) -> Option<String> {
-    match (&own.semantics, own.restarted) {
-        (Change::Modified(why), _) if !own.is_extension => Some(why.clone()),
-        (_, Some(place)) => {
-            Some(format!("reads `{}`, which starts otherwise", spec.places[place].name))
-        }
-        _ => None,
-    }
-}
-
-struct Tables<'a> {
-    model: &'a Model<'a>,
-    diff: &'a Diff,
-    /// The parent's tests of these are run again.
-    rerun: Reasons,
-    /// These get tests of their own.
-    fresh: Reasons,
-}
-
-impl<'a> Tables<'a> {
-    fn of(model: &'a Model<'a>, diff: &'a Diff) -> Self {
-        let (spec, mut rerun, mut fresh) = (model.spec, Reasons::default(), Reasons::default());
-        for own in &diff.methods {
-            let Some(method) = own.child.filter(|&method| !spec.methods[method].cases().is_empty())
-            else {
-                continue;
-            };
-            let is_new = match (&own.interface, &own.semantics) {
-                (Change::Added, _) => Some("is added".to_owned()),
-                (_, Change::Modified(why)) | (Change::Modified(why), _) => Some(why.clone()),
-                _ => invalidated(spec, own),
-            };
-            let is_other_code = match (&own.implementation, &own.unsettled) {
-                (Change::Modified(why), _) | (Change::Kept, Some(why)) => {
-                    Some(format!("may run otherwise: {why}"))
-                }
-                (Change::Kept, None) => None,
-                _ => Some("has code in only one of the two".to_owned()),
-            };
-            is_new.iter().for_each(|why| fresh.add(spec, method, why));
-            is_other_code
-                .iter()
-                .filter(|_| own.parent.is_some())
-                .for_each(|why| rerun.add(spec, method, why));
-        }
-        for method in spec.callable(diff.child) {
-            let starts_alike =
-                diff.creations.iter().any(|own| own.child == method && own.differing.is_some());
-            if spec.methods[method].kind == MethodKind::Creation && !starts_alike {
-                fresh.add(spec, method, "has the effect of no creation method of the parent");
-            }
-        }
-        Tables { model, diff, rerun, fresh }
-    }
-
-    /// A test of the parent as the child has it, or why it does not apply there.
-    fn applied(&mut self, test: &FormulaTest, picker: &mut Picker) -> Result<FormulaTest, String> {
-        let (spec, diff) = (self.model.spec, self.diff);
-        for call in test.calls() {
-            let name = &spec.methods[call.method].name;
-            if let Some(why) = diff
-                .methods
-                .iter()
-                .find(|own| own.parent == Some(call.method))
-                .and_then(|own| invalidated(spec, own))
-            {
-                return Err(format!("`{name}` {why}"));
-            }
-            if diff.creations.iter().any(|own| own.parent == call.method && own.differing.is_none())
-            {
-                return Err(format!("`{name}` has another effect"));
-            }
-        }
-        match transfer(self.model, diff, test, picker) {
-            Ok(own) if own.expected == test.expected => Ok(own),
-            Ok(own) => {
-                // Something has changed that the axioms do not show, and any of these may be the cause.
-                let lasting = own
-                    .calls()
-                    .map(|call| call.method)
-                    .filter(|&method| spec.methods[method].kind != MethodKind::Creation);
-                for method in lasting.filter(|&method| spec.methods[method].class == diff.child) {
-                    self.fresh.add(
-                        spec,
-                        method,
-                        "is in a test of the parent that has another verdict here",
-                    );
-                }
-                Err("it has another verdict in the child's specification".to_owned())
-            }
-            Err(Obstacle::Lacks(method)) => {
-                Err(format!("`{}` has no counterpart", spec.methods[method].name))
-            }
-            Err(Obstacle::NoPlace) => Err("no object of the child fits in it".to_owned()),
-            Err(Obstacle::Undefined) => {
-                Err("it makes a call that the child has no contract for".to_owned())
-            }
-        }
-    }
-
-    /// A test of little but creation, where the child's is not simply the parent's.
-    fn tests_creation(&self, test: &FormulaTest) -> Option<String> {
-        let spec = self.model.spec;
-        let (creations, others): (Vec<_>, Vec<_>) = test
-            .calls()
-            .map(|call| call.method)
-            .partition(|&method| spec.methods[method].kind == MethodKind::Creation);
-        let is_plain = |method| {
-            let count = |method: MethodId| spec.methods[method].parameters.len();
-            self.diff.creations.iter().any(|own| {
-                own.child == method && !own.is_rewritten && count(own.parent) == count(method)
-            })
-        };
-        let changed = creations
-            .into_iter()
-            .find(|&method| spec.methods[method].class == self.diff.child && !is_plain(method))?;
-        others
-            .into_iter()
-            .all(|method| is_observer(spec, method))
-            .then(|| format!("`{}` is the child's own", spec.methods[changed].name))
-    }
-
-    /// The calls that walks get: the share that some methods have among all the child's.
-    fn share(&self, budget: usize, reasons: &[&Reasons]) -> usize {
-        let spec = self.model.spec;
-        let mut lasting: Vec<MethodId> = spec.callable(self.diff.child).collect();
-        let is_changed = |method: &MethodId| reasons.iter().any(|own| own.of(*method).is_some());
-        let creations: Vec<_> = lasting
-            .extract_if(.., |&mut method| spec.methods[method].kind == MethodKind::Creation)
-            .collect();
-        if self.diff.untested.is_some() || creations.iter().any(is_changed) {
-            return budget;
-        }
-        let changed = lasting.iter().filter(|method| is_changed(method)).count();
-        (budget / lasting.len().max(1) * changed).max(budget / LEAST_SHARE)
-    }
-}
-
-fn is_for_a_goal(test: &FormulaTest) -> bool {
-    test.annotations.iter().any(|annotation| annotation.as_goal().is_some())
-}
-
-fn marked(mut test: FormulaTest, origin: Origin, reason: String) -> FormulaTest {
-    test.annotations.extend([Annotation::Origin(origin), Annotation::Reason(reason)]);
-    test
-}
-
-/// The calls that a plan's tests may take. Those for goals come first, and may go beyond the share of walks.
-struct Allowance {
-    spent: usize,
-    share: usize,
-    budget: usize,
-}
-
-impl Allowance {
-    fn takes(&mut self, test: &FormulaTest) -> bool {
-        let spent = self.spent + test.calls().count();
-        let fits = spent <= if is_for_a_goal(test) { self.budget } else { self.share };
-        self.spent = if fits { spent } else { self.spent };
-        fits
-    }
-}
-
-/// The tests for the child of a Diff. `inherited` is the parent's suite. With `is_plan`, both are default plans, and
-/// the child's tests keep to a share of `options.max_calls`.
+/// The tests for the child of a [`Diff`]. `inherited` is the parent's suite, and `select` selects
+/// the child's. With `is_plan`, both are default plans, and the child's tests keep to a share of
+/// `options.max_calls`.
 pub fn increment(
     model: &Model,
     diff: &Diff,
@@ -229,130 +48,234 @@ pub fn increment(
     select: Selector,
     is_plan: bool,
 ) -> Result<Selection, Diagnostic> {
-    let (spec, mut tables, mut picker) =
-        (model.spec, Tables::of(model, diff), Picker::new(options.seed, 0));
-    let budget = if is_plan { options.max_calls } else { usize::MAX };
-    let share = |tables: &Tables, reasons: &[&Reasons]| {
-        if is_plan { tables.share(budget, reasons) } else { budget }
+    let mut builder = IncrementBuilder {
+        model,
+        diff,
+        is_plan,
+        budget: if is_plan { options.max_calls } else { usize::MAX },
+        decisions: Decisions::of(model, diff),
+        picker: Picker::new(options.seed, 0),
+        tests: Vec::new(),
+        calls: 0,
     };
-    let parent_tests = || inherited.tests.iter().filter_map(Test::as_formula);
-    let applied: Vec<_> = parent_tests().map(|test| tables.applied(test, &mut picker)).collect();
-    // The child's own tests need room for their goals too.
-    let room = if tables.fresh.0.is_empty() { budget } else { budget / 2 };
-    let mut allowance =
-        Allowance { spent: 0, share: share(&tables, &[&tables.rerun]).min(room), budget: room };
-    let (mut tests, mut dropped, mut has_lost_goal) = (Vec::new(), Vec::new(), false);
-    for (test, own) in parent_tests().zip(applied) {
-        has_lost_goal |= own.is_err() && is_for_a_goal(test);
-        let reused = own.and_then(|own| {
-            let untested =
-                diff.untested.as_ref().map(|why| format!("{why}, so this has not run yet"));
-            let reason = untested.or_else(|| tables.rerun.for_test(&own).cloned());
-            let reason = reason.or_else(|| tables.tests_creation(&own).filter(|_| is_plan));
-            let reason = reason.ok_or("nothing that it calls has changed")?;
-            allowance
-                .takes(&own)
-                .then(|| marked(own, Origin::Reused, reason))
-                .ok_or("the changed methods have had their share of `--max-calls`".to_owned())
-        });
-        match reused {
-            Ok(own) => tests.push(own),
-            Err(why) => dropped.push((test.clone(), why)),
+    let dropped = builder.reuse_tests(inherited);
+    let reused = builder.tests.len();
+    let mut selection = if builder.needs_new_tests() {
+        builder.add_new_tests(options, select)?
+    } else {
+        Selection { tests: Vec::new(), ..inherited.clone() }
+    };
+
+    let new = builder.tests.len() - reused;
+    debug!(reused, new, dropped = dropped.len(), "selected the increment of a child");
+    selection.increments =
+        vec![Increment { parent: diff.parent, child: diff.child, reused, new, dropped }];
+    selection.tests = builder.tests.into_iter().map(Test::from).collect();
+    narrow_coverage(model, diff, &builder.decisions, &mut selection);
+    Ok(selection)
+}
+
+/// The most calls that the tests may have in all, once one more test is added.
+#[derive(Clone, Copy)]
+struct CallLimits {
+    /// If that test is for a goal. Those come first, and may go beyond the share of the walks.
+    for_goal: usize,
+    for_walk: usize,
+}
+
+struct IncrementBuilder<'a> {
+    model: &'a Model<'a>,
+    diff: &'a Diff,
+    is_plan: bool,
+    /// The most calls in all. Only a plan has a limit.
+    budget: usize,
+    decisions: Decisions<'a>,
+    picker: Picker,
+    /// The reused tests, and then the new ones.
+    tests: Vec<FormulaTest>,
+    /// How many calls those make.
+    calls: usize,
+}
+
+impl IncrementBuilder<'_> {
+    /// Adds the parent's tests that must run again on the child. Returns the others, each with why
+    /// it is dropped.
+    fn reuse_tests(&mut self, inherited: &Selection) -> Vec<(FormulaTest, String)> {
+        // Carrying a test over can show that a method needs new tests, which changes the limits.
+        let mut carried_over = Vec::new();
+        for test in inherited.tests.iter().filter_map(Test::as_formula) {
+            carried_over.push((test, self.decisions.carry_over(test, &mut self.picker)));
         }
-    }
-    for method in spec
-        .callable(diff.child)
-        .filter(|&method| spec.methods[method].kind != MethodKind::Creation)
-    {
-        let is_owed = diff.untested.is_some() || tables.rerun.of(method).is_some();
-        if is_owed
-            && (has_lost_goal
-                || !tests.iter().flat_map(FormulaTest::calls).any(|call| call.method == method))
-        {
-            tables.fresh.add(
-                spec,
-                method,
-                "may run otherwise, and the parent's tests of it do not all apply",
-            );
+        let has_lost_goal =
+            carried_over.iter().any(|(test, on_child)| on_child.is_err() && is_for_a_goal(test));
+
+        // The new tests need room for their goals too.
+        let room = if self.decisions.needs_new.is_empty() { self.budget } else { self.budget / 2 };
+        let for_walk = self.share_of_budget(&[&self.decisions.needs_rerun]).min(room);
+        let limits = CallLimits { for_goal: room, for_walk };
+        let mut dropped = Vec::new();
+        for (test, on_child) in carried_over {
+            if let Err(reason) = on_child.and_then(|on_child| self.reuse(on_child, limits)) {
+                dropped.push((test.clone(), reason));
+            }
         }
+
+        self.make_up_for_dropped_tests(has_lost_goal);
+        dropped
     }
 
-    let (reused, mut selection) =
-        (tests.len(), Selection { tests: Vec::new(), ..inherited.clone() });
-    let has_further_parameters = |own: &pertinent_analysis::Creation| {
-        spec.methods[own.parent].parameters.len() < spec.methods[own.child].parameters.len()
-    };
-    if !tables.fresh.0.is_empty() || (is_plan && diff.creations.iter().any(has_further_parameters))
-    {
-        let (mut options, fresh) = (options.clone(), tables.fresh.methods().collect::<Vec<_>>());
-        let creates = fresh.is_empty()
-            || fresh.iter().any(|&method| spec.methods[method].kind == MethodKind::Creation);
-        let strangers = if creates { Vec::new() } else { diff.strangers(spec, &fresh) };
-        options.offer.left_out.extend(strangers.iter().filter(|_| is_plan));
-        selection = select(&options)?;
-        let mut own: Vec<FormulaTest> = std::mem::take(&mut selection.tests)
-            .into_iter()
-            .filter_map(Test::into_formula)
-            .collect();
-        // A constraint may allow no test of a method but with strangers.
-        let is_close =
-            |test: &FormulaTest| test.calls().all(|call| !strangers.contains(&call.method));
-        let served: Vec<MethodId> = own
-            .iter()
-            .filter(|test| is_close(test))
-            .flat_map(FormulaTest::calls)
-            .map(|call| call.method)
-            .collect();
-        own.retain(|test| {
-            is_close(test)
-                || test
-                    .calls()
-                    .any(|call| fresh.contains(&call.method) && !served.contains(&call.method))
-        });
-        allowance = Allowance {
-            share: share(&tables, &[&tables.rerun, &tables.fresh]),
-            budget,
-            ..allowance
+    /// Adds a test of the parent as the child has it, or says why it is not run.
+    fn reuse(&mut self, test: FormulaTest, limits: CallLimits) -> Result<(), String> {
+        let reason = match &self.diff.untested {
+            Some(why) => Some(format!("{why}, so this has not run yet")),
+            None => self.reason_to_run(&test, &self.decisions.needs_rerun),
         };
-        for test in own {
-            let reason = tables
-                .fresh
-                .for_test(&test)
-                .cloned()
-                .or_else(|| tables.tests_creation(&test).filter(|_| is_plan));
-            if let Some(reason) = reason.filter(|_| allowance.takes(&test)) {
-                let test = if is_plan {
-                    test
-                } else {
-                    widen::beyond_parent(model, diff, test, &mut picker)
-                };
-                tests.push(marked(test, Origin::New, reason));
+        let Some(reason) = reason else { return Err("nothing that it calls has changed".to_owned()) };
+        if !self.spend_calls(&test, limits) {
+            return Err("the changed methods have had their share of `--max-calls`".to_owned());
+        }
+        self.add(test, Origin::Reused, reason);
+        Ok(())
+    }
+
+    /// Asks for new tests of each method whose tests had to run again, if no reused test calls it.
+    /// If the test of some goal does not apply to the child, it asks for them in any case.
+    fn make_up_for_dropped_tests(&mut self, has_lost_goal: bool) {
+        let spec = self.model.spec;
+        for method in spec.callable(self.diff.child) {
+            let must_run = self.diff.untested.is_some() || self.decisions.needs_rerun.contains(method);
+            if !must_run || spec.methods[method].kind == MethodKind::Creation {
+                continue;
+            }
+            let mut calls = self.tests.iter().flat_map(FormulaTest::calls);
+            if has_lost_goal || !calls.any(|call| call.method == method) {
+                let why = "may run otherwise, and the parent's tests of it do not all apply";
+                self.decisions.needs_new.add(spec, method, why);
             }
         }
     }
-    let tests: Vec<Test> = tests.into_iter().map(Test::from).collect();
-    account(&tables, &mut selection, &tests);
-    let (parent, child) = (diff.parent, diff.child);
-    selection.increments =
-        vec![Increment { parent, child, reused, new: tests.len() - reused, dropped }];
-    Ok(Selection { tests, ..selection })
+
+    /// A plan also tests the parameters of creation that only the child has.
+    fn needs_new_tests(&self) -> bool {
+        let parameters = |method: MethodId| self.model.spec.methods[method].parameters.len();
+        let mut creations = self.diff.creations.iter();
+        let has_further_parameters =
+            creations.any(|creation| parameters(creation.child) > parameters(creation.parent));
+        !self.decisions.needs_new.is_empty() || (self.is_plan && has_further_parameters)
+    }
+
+    /// Selects a suite for the child, and adds those of its tests that are needed. Returns that
+    /// selection without its tests.
+    fn add_new_tests(&mut self, options: &Options, select: Selector) -> Result<Selection, Diagnostic> {
+        // A method that shares no state with the wanted ones is of no use in their tests. A creation
+        // bears on all the state.
+        let spec = self.model.spec;
+        let wanted: Vec<MethodId> = self.decisions.needs_new.methods().collect();
+        let is_about_creation = wanted.is_empty()
+            || wanted.iter().any(|&method| spec.methods[method].kind == MethodKind::Creation);
+        let unrelated =
+            if is_about_creation { Vec::new() } else { self.diff.independent_of(spec, &wanted) };
+
+        let mut options = options.clone();
+        if self.is_plan {
+            options.offer.left_out.extend(&unrelated);
+        }
+        let mut selection = select(&options)?;
+        let selected = std::mem::take(&mut selection.tests).into_iter();
+        let mut candidates = selected.filter_map(Test::into_formula).collect();
+        drop_tests_of_unrelated(&mut candidates, &wanted, &unrelated);
+
+        let changed = [&self.decisions.needs_rerun, &self.decisions.needs_new];
+        let limits = CallLimits { for_goal: self.budget, for_walk: self.share_of_budget(&changed) };
+        for mut test in candidates {
+            if let Some(reason) = self.reason_to_run(&test, &self.decisions.needs_new)
+                && self.spend_calls(&test, limits)
+            {
+                // A plan tries many values, but any other test stands alone for its subdomain.
+                if !self.is_plan {
+                    test = widen::beyond_parent(self.model, self.diff, test, &mut self.picker);
+                }
+                self.add(test, Origin::New, reason);
+            }
+        }
+        Ok(selection)
+    }
+
+    /// Why a test must run: it calls one of some methods, or is a plan's test of a changed creation.
+    fn reason_to_run(&self, test: &FormulaTest, methods: &Reasons) -> Option<String> {
+        match methods.for_test(test) {
+            Some(reason) => Some(reason.to_owned()),
+            None if self.is_plan => self.decisions.as_test_of_creation(test),
+            None => None,
+        }
+    }
+
+    /// Counts the calls of a test as spent, if they fit. Returns whether they do.
+    fn spend_calls(&mut self, test: &FormulaTest, limits: CallLimits) -> bool {
+        let limit = if is_for_a_goal(test) { limits.for_goal } else { limits.for_walk };
+        let calls = self.calls + test.calls().count();
+        if calls > limit {
+            return false;
+        }
+        self.calls = calls;
+        true
+    }
+
+    fn add(&mut self, mut test: FormulaTest, origin: Origin, reason: String) {
+        test.annotations.extend([Annotation::Origin(origin), Annotation::Reason(reason)]);
+        self.tests.push(test);
+    }
+
+    /// The part of the budget that the `changed` methods have among all the child's. It is the whole
+    /// budget if a creation has changed, or if the parent has not been tested.
+    fn share_of_budget(&self, changed: &[&Reasons]) -> usize {
+        let spec = self.model.spec;
+        let is_changed = |&&method: &&MethodId| changed.iter().any(|set| set.contains(method));
+        let (creations, methods): (Vec<MethodId>, Vec<MethodId>) = spec
+            .callable(self.diff.child)
+            .partition(|&method| spec.methods[method].kind == MethodKind::Creation);
+        let has_changed_creation = creations.iter().any(|method| is_changed(&method));
+        if !self.is_plan || self.diff.untested.is_some() || has_changed_creation {
+            return self.budget;
+        }
+
+        let per_method = self.budget / methods.len().max(1);
+        (per_method * methods.iter().filter(is_changed).count()).max(self.budget / LEAST_SHARE)
+    }
 }
 
-/// Narrows the account of a selection to what is tested again.
-fn account(tables: &Tables, selection: &mut Selection, tests: &[Test]) {
-    let (spec, diff) = (tables.model.spec, tables.diff);
-    let retested = reached_methods(spec, tables.rerun.methods().chain(tables.fresh.methods()));
-    let mut entries = measure(tables.model, &[diff.child], tests).entries;
-    entries.retain(|entry| match entry.goal.axiom() {
-        _ if diff.untested.is_some() => true,
-        Some(axiom) => retested.contains(&spec.axioms[axiom].method),
-        None => entry.status == Status::Covered,
-    });
+fn is_for_a_goal(test: &FormulaTest) -> bool {
+    test.annotations.iter().any(|annotation| annotation.as_goal().is_some())
+}
+
+/// Drops the tests that call an `unrelated` method. A constraint may allow no other test of some
+/// `wanted` method, and then its tests stay.
+fn drop_tests_of_unrelated(tests: &mut Vec<FormulaTest>, wanted: &[MethodId], unrelated: &[MethodId]) {
+    let is_focused = |test: &FormulaTest| test.calls().all(|call| !unrelated.contains(&call.method));
+    let focused_calls = tests.iter().filter(|test| is_focused(test)).flat_map(FormulaTest::calls);
+    let served: Vec<MethodId> = focused_calls.map(|call| call.method).collect();
+    let is_unserved = |method| wanted.contains(&method) && !served.contains(&method);
+    tests.retain(|test| is_focused(test) || test.calls().any(|call| is_unserved(call.method)));
+}
+
+/// Narrows the coverage of a selection to the goals of the methods that are tested again.
+fn narrow_coverage(model: &Model, diff: &Diff, decisions: &Decisions, selection: &mut Selection) {
+    let spec = model.spec;
+    let mut entries = measure(model, &[diff.child], &selection.tests).entries;
+    if diff.untested.is_none() {
+        let changed = decisions.needs_rerun.methods().chain(decisions.needs_new.methods());
+        let retested = reached_methods(spec, changed);
+        entries.retain(|entry| match entry.goal.axiom() {
+            Some(axiom) => retested.contains(&spec.axioms[axiom].method),
+            // A boundary in an operation belongs to no method, so it is listed only if it is met.
+            None => entry.status == Status::Covered,
+        });
+    }
     selection.coverage.entries = entries;
-    selection
-        .coverage
-        .tally
-        .iter_mut()
-        .filter(|tally| tally.what == "subdomains")
-        .for_each(|tally| tally.covered = tests.len());
+
+    if let Some(tally) = &mut selection.coverage.tally
+        && tally.what == "subdomains"
+    {
+        tally.covered = selection.tests.len();
+    }
 }

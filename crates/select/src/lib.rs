@@ -1,10 +1,17 @@
-//! Hypotheses to tests. Internal to `pertinent`.
+//! Selects tests from a specification, under stated hypotheses. Internal to `pertinent`.
 //!
-//! The symbolic step only proposes. Every test is built call by call on the concrete step, which also
-//! measures what it covers.
+//! Each strategy yields a [`Selection`]: the default plan ([`default_plan`]), a constraint on
+//! formulas ([`Hypothesis`]), a coverage criterion ([`cover`]), test purposes ([`purpose`]), and
+//! the axioms of a data type ([`data`]). [`increment`] narrows a selection to what a child class
+//! changes, and [`minimize`] drops the tests that follow from others.
+//!
+//! The symbolic step only proposes. Every test is built call by call on the concrete step, which
+//! also measures what it covers.
 
+mod calls;
 mod cover;
 mod coverage;
+mod criterion;
 pub mod data;
 mod feasibility;
 mod goals;
@@ -23,8 +30,9 @@ use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{HypothesisKind, StatedHypothesis};
 
-pub use cover::{Criterion, cover};
+pub use cover::cover;
 pub use coverage::{Coverage, Entry, Kind, Ledger, OpenGoals, Status, Tally, measure};
+pub use criterion::Criterion;
 pub use hypothesis::{Hypothesis, Splitting};
 pub use increment::{Increment, Selector, increment};
 pub use minimize::minimize;
@@ -34,16 +42,21 @@ pub use subtypes::{Checked, check_claim};
 /// Takes tests as they are selected. An error stops the selection.
 pub type Sink<'a> = &'a mut dyn FnMut(Test) -> Result<(), Diagnostic>;
 
+/// The settings that every strategy shares.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// In the order in which they are to be tested.
+    /// The classes and data types to test, in the order in which they are to be tested.
     pub focus: Vec<ClassId>,
+    /// What tests may create and call.
     pub offer: Offer,
     pub seed: u64,
+    /// The default plan's budget, for all the classes together.
     pub max_calls: usize,
+    /// How two values of a data type are compared.
     pub observing: data::Observing,
 }
 
+/// A suite, with what it covers and what it leaves open.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub tests: Vec<Test>,
@@ -54,45 +67,49 @@ pub struct Selection {
     pub unanswered: Vec<Diagnostic>,
     /// Why some purposes have no test.
     pub unmet: Vec<Diagnostic>,
-    /// Calls that the symbolic step proposed and the concrete step did not confirm. Any is a fault of ours.
+    /// Calls that the symbolic step proposed and the concrete step did not confirm. Each shows a
+    /// fault in `pertinent` itself.
     pub disagreements: Vec<String>,
-    /// For each class that is tested only where it differs from its parent.
+    /// One for each class that is tested only where it differs from its parent.
     pub increments: Vec<Increment>,
 }
 
 impl Selection {
     /// Adds the selection for another class, made under the same hypotheses.
-    pub fn append(&mut self, mut other: Selection) {
-        self.tests.append(&mut other.tests);
-        self.coverage.entries.append(&mut other.coverage.entries);
-        match (&mut self.coverage.tally, other.coverage.tally) {
-            (Some(tally), Some(more)) => tally.add(more),
-            (tally, more) => *tally = tally.take().or(more),
+    pub fn append(&mut self, mut further: Selection) {
+        self.tests.append(&mut further.tests);
+        self.coverage.entries.append(&mut further.coverage.entries);
+        if let Some(further_tally) = further.coverage.tally {
+            match &mut self.coverage.tally {
+                Some(tally) => tally.add(further_tally),
+                None => self.coverage.tally = Some(further_tally),
+            }
         }
-        other.hypotheses.retain(|hypothesis| !self.hypotheses.contains(hypothesis));
-        self.hypotheses.append(&mut other.hypotheses);
-        other.unanswered.into_iter().for_each(|why| self.leave_unanswered(why));
-        self.unmet.append(&mut other.unmet);
-        self.disagreements.append(&mut other.disagreements);
-        self.increments.append(&mut other.increments);
+
+        further.hypotheses.retain(|hypothesis| !self.hypotheses.contains(hypothesis));
+        self.hypotheses.append(&mut further.hypotheses);
+        for reason in further.unanswered {
+            self.leave_unanswered(reason);
+        }
+        self.unmet.append(&mut further.unmet);
+        self.disagreements.append(&mut further.disagreements);
+        self.increments.append(&mut further.increments);
     }
 
-    fn leave_unanswered(&mut self, why: Diagnostic) {
-        if self.unanswered.iter().all(|earlier| earlier.span != why.span) {
-            self.unanswered.push(why);
+    /// Notes where the specification gave no answer, once for each place in its text.
+    fn leave_unanswered(&mut self, reason: Diagnostic) {
+        if self.unanswered.iter().all(|earlier| earlier.span != reason.span) {
+            self.unanswered.push(reason);
         }
     }
 }
 
-/// The calls that the classes' `Assume` sections say have a contract, as hypotheses.
+/// The entries of the classes' `Assume` sections, as hypotheses: clients make only those calls.
 pub fn assumptions(spec: &Spec, focus: &[ClassId]) -> Vec<StatedHypothesis> {
-    let assumptions = focus
-        .iter()
-        .flat_map(|&class| spec.callable(class))
-        .flat_map(|method| &spec.methods[method].assumptions);
-    assumptions
-        .map(|&assumption| {
-            HypothesisKind::Assumed.that(spec.sources.excerpt(spec.axioms[assumption].span))
-        })
+    let methods = focus.iter().flat_map(|&class| spec.callable(class));
+    methods
+        .flat_map(|method| &spec.methods[method].assumptions)
+        .map(|&assumption| spec.sources.excerpt(spec.axioms[assumption].span))
+        .map(|text| HypothesisKind::Assumed.that(text))
         .collect()
 }

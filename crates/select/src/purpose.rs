@@ -1,11 +1,16 @@
-//! Test purposes for classes: the tests that meet one, and the relations of the paper.
+//! Test purposes for classes: the tests that meet one, and the relations between tests, purposes
+//! and the specification.
 //!
-//! The symbolic search proposes calls, and each test is kept only if it refines its purpose on the concrete step.
+//! A *purpose* is an automaton over patterns of calls. A test *meets* it if one of the test's paths
+//! takes the automaton to its end, and *refines* it if the test is also true of the specification.
+//! The symbolic search only proposes calls, and a test is kept only if it refines its purpose on
+//! the concrete step.
 
 mod aim;
 mod amend;
 mod generate;
 mod participants;
+mod patterns;
 mod proof;
 mod relations;
 mod search;
@@ -23,40 +28,39 @@ pub use amend::amended;
 pub use generate::generate;
 pub use relations::Classes;
 
-/// The tests for each purpose. One that serves several is there once.
+/// The tests for each purpose. A test that serves several purposes is there once.
 pub fn select(
     model: &Model,
     options: &Options,
     aims: &[Aim],
     way: Way,
 ) -> Result<Selection, Diagnostic> {
-    let (mut selection, mut tally) =
-        (Selection::default(), Tally { what: "purposes", ..Tally::default() });
+    let mut selection = Selection::default();
+    let mut tally = Tally { what: "purposes", ..Tally::default() };
     let mut selected: Vec<FormulaTest> = Vec::new();
     for aim in aims {
+        let name = &aim.purpose.name;
         let synthesis =
             synthesis::tests(model, options, aim, way).map_err(|stop| stop.diagnostic())?;
         match synthesis {
             Synthesis::Found(_) => {}
             Synthesis::Inconsistent(_) => tally.infeasible += 1,
-            Synthesis::Undecided(_) => tally.leave_unresolved(|| aim.purpose.name.clone()),
+            Synthesis::Undecided(_) => tally.leave_unresolved(|| name.clone()),
         }
-        let tests = synthesis.found(&aim.purpose).map_err(|why| selection.unmet.push(why));
-        for (position, mut test) in tests.unwrap_or_default().into_iter().enumerate() {
-            if position == 0 {
-                tally.cover(&mut test.tallied, aim.purpose.name.clone());
-            }
-            test.annotations.insert(0, Annotation::Purpose(aim.purpose.name.clone()));
-            match selected.iter_mut().find(|other| other.formula == test.formula) {
-                Some(same) if same.annotations.contains(&test.annotations[0]) => {}
-                Some(same) => {
-                    same.annotations.append(&mut test.annotations);
-                    same.tallied.append(&mut test.tallied);
+
+        match synthesis.found(&aim.purpose) {
+            Ok(mut tests) => {
+                if let Some(first) = tests.first_mut() {
+                    tally.cover(&mut first.tallied, name.clone());
                 }
-                None => selected.push(test),
+                for test in tests {
+                    add_for_purpose(&mut selected, test, name);
+                }
             }
+            Err(reason) => selection.unmet.push(reason),
         }
     }
+
     selection.tests = selected.into_iter().map(Test::from).collect();
     selection.coverage.tally = Some(tally);
     selection.hypotheses.push(HypothesisKind::Uniformity.that(match way {
@@ -64,4 +68,21 @@ pub fn select(
         _ => "a class that is right on one test of a purpose is right on all",
     }));
     Ok(selection)
+}
+
+/// Adds a test that is marked with its purpose, or merges it into one with the same formula.
+fn add_for_purpose(selected: &mut Vec<FormulaTest>, mut test: FormulaTest, purpose: &str) {
+    let mark = Annotation::Purpose(purpose.to_owned());
+    match selected.iter_mut().find(|earlier| earlier.formula == test.formula) {
+        Some(earlier) if earlier.annotations.contains(&mark) => {}
+        Some(earlier) => {
+            earlier.annotations.push(mark);
+            earlier.annotations.append(&mut test.annotations);
+            earlier.tallied.append(&mut test.tallied);
+        }
+        None => {
+            test.annotations.insert(0, mark);
+            selected.push(test);
+        }
+    }
 }

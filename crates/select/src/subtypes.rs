@@ -1,150 +1,194 @@
-//! Tests `Subtype` claims. Bisimulation covers all short sequences; the default plan of each class, evaluated on the
-//! other, reaches the boundaries that lie further off.
+//! Tests `Subtype` claims. A bounded bisimulation covers all the short sequences of calls. Then the
+//! default plan of each class is evaluated on the other, which reaches the boundaries further off.
 //!
-//! A claim that survives is not proved. One that is refuted is false: the concrete step evaluates its formula on both.
+//! A claim that survives is not proved. One that is refuted is false, since the concrete step has
+//! evaluated the refuting formula on both classes.
 
-use pertinent_analysis::bisimulation::{self, Breach, Compared, Exceptions};
-use pertinent_analysis::{Change, Diff, MethodDiff, Offer};
-use pertinent_semantics::{Event, FormulaTest, Model, Picker, Test};
-use pertinent_spec::{Claim, Spec};
-use pertinent_syntax::formula::{Formula, Then};
-use pertinent_syntax::{Code, Diagnostic};
+mod diagnostic;
+
+use pertinent_analysis::bisimulation::{self, Compared};
+use pertinent_analysis::{Change, Diff, Offer};
+use pertinent_semantics::{Call, Event, FormulaTest, Model, Picker, Test};
+use pertinent_spec::{Claim, ClassId, Spec};
+use pertinent_syntax::formula::Formula;
 
 use crate::Options;
-use crate::plan::planned;
-use crate::transfer::{on_child, transfer, verdict};
+use crate::plan::{Persistence, plan_with};
+use crate::transfer::{formula_on_child, transfer, verdict};
 
-/// For the plan of each class.
-const CALLS: usize = 1_500;
+/// The budget for the plan of each class. It has room for the goals and some walks, and is far
+/// below the default budget because `check` tests every claim on each run.
+const PLANNED_CALLS: usize = 1_500;
 
+/// What is known of a `Subtype` claim.
 #[derive(Clone, Debug)]
 pub struct Checked {
     pub claim: Claim,
-    /// `None` if no two objects start alike, so that there is nothing to compare.
+    /// `None` if no object of the subtype starts as one of the supertype does, so that there is
+    /// nothing to compare.
     pub compared: Option<Compared>,
-    /// Planned tests on which the two agree.
+    /// How many planned tests the two classes agree on.
     pub tests: usize,
+}
+
+impl Checked {
+    /// The test that refutes the claim, as the supertype has it and as the subtype has it.
+    pub fn difference(&self) -> Option<&[FormulaTest; 2]> {
+        self.compared.as_ref()?.refutation()
+    }
 }
 
 pub fn check_claim(model: &Model, claim: Claim) -> Checked {
     let spec = model.spec;
-    // Creation methods of one signature are events like any other. Others are compared only if they have one effect.
-    let starting_alike = |parent, child| {
-        let mut diff = Diff::between(spec, parent, child, true);
-        diff.creations.retain(|own| own.differing.as_ref().is_some_and(Vec::is_empty));
-        diff
-    };
-    let (down, up) = (
-        starting_alike(claim.supertype, claim.subtype),
-        starting_alike(claim.subtype, claim.supertype),
-    );
-    if down.creations.is_empty() {
+    let downwards = diff_from_same_start(spec, claim.supertype, claim.subtype);
+    if downwards.creations.is_empty() {
         return Checked { claim, compared: None, tests: 0 };
     }
-    // An heir that only adds methods behaves as its parent does until one of those is called.
-    let written = Diff::between(spec, claim.supertype, claim.subtype, false);
-    let is_kept = |own: &MethodDiff| {
-        own.parent.is_none() || (own.semantics == Change::Kept && own.restarted.is_none())
-    };
-    if written.methods.iter().all(is_kept)
-        && written.creations.iter().all(|own| own.differing.is_some() && own.keeps_contract)
+    if only_adds_methods(model, claim) {
+        let compared = Compared { is_exhaustive: true, ..Compared::default() };
+        return Checked { claim, compared: Some(compared), tests: 0 };
+    }
+
+    let mut compared = bisimulation::compare(model, &downwards);
+    if compared.refutation().is_some() || compared.is_exhaustive {
+        return Checked { claim, compared: Some(compared), tests: 0 };
+    }
+
+    let mut agreed = 0;
+    let supertype_plan = plan_of_parent(model, &downwards);
+    compared.difference = first_difference(model, &downwards, &supertype_plan, &mut agreed);
+    if compared.difference.is_none() {
+        // The subtype may have boundaries of its own, which only its plan comes near.
+        let upwards = diff_from_same_start(spec, claim.subtype, claim.supertype);
+        let subtype_plan = plan_of_parent(model, &upwards);
+        let difference = first_difference(model, &upwards, &subtype_plan, &mut agreed);
+        compared.difference = difference.map(|[subtype, supertype]| [supertype, subtype]);
+    }
+
+    let mut methods = spec.methods.iter();
+    if methods.any(|method| !method.assumptions.is_empty() || !method.refusals.is_empty()) {
+        for test in &supertype_plan {
+            look_for_breach(model, &downwards, test, &mut compared);
+        }
+    }
+    Checked { claim, compared: Some(compared), tests: agreed }
+}
+
+/// A [`Diff`] with only the pairs of creation methods whose objects are compared. Those with one
+/// signature are events like any other. The rest are compared only if they have the same effect.
+fn diff_from_same_start(spec: &Spec, parent: ClassId, child: ClassId) -> Diff {
+    let mut diff = Diff::between(spec, parent, child, true);
+    diff.creations.retain(|creation| creation.differing.as_ref().is_some_and(Vec::is_empty));
+    diff
+}
+
+/// Does the subtype keep all the supertype's axioms as they are written? It then behaves as the
+/// supertype does, until a method that it adds is called.
+fn only_adds_methods(model: &Model, claim: Claim) -> bool {
+    let written = Diff::between(model.spec, claim.supertype, claim.subtype, false);
+    let mut inherited = written.methods.iter().filter(|method| method.parent.is_some());
+    let mut creations = written.creations.iter();
+    inherited.all(|method| method.semantics == Change::Kept && method.restarted.is_none())
+        && creations.all(|creation| creation.differing.is_some() && creation.keeps_contract)
         && model.transitions(claim.subtype).is_empty()
         && model.transitions(claim.supertype).is_empty()
-    {
-        return Checked {
-            claim,
-            compared: Some(Compared { is_exhaustive: true, ..Compared::default() }),
-            tests: 0,
-        };
-    }
-    let (mut compared, mut tests) = (bisimulation::compare(model, &down), 0);
-    if compared.refutation().is_none() && !compared.is_exhaustive {
-        let planned = plan(model, &down);
-        compared.difference = by_plan(model, &down, &planned, &mut tests).or_else(|| {
-            by_plan(model, &up, &plan(model, &up), &mut tests).map(|[lower, upper]| [upper, lower])
-        });
-        if model
-            .spec
-            .methods
-            .iter()
-            .any(|own| !own.assumptions.is_empty() || !own.refusals.is_empty())
-        {
-            planned.iter().for_each(|test| follow(model, &down, test, &mut compared));
-        }
-    }
-    Checked { claim, compared: Some(compared), tests }
 }
 
-/// The plan of the parent of a Diff, on the methods that the child has too.
-fn plan(model: &Model, diff: &Diff) -> Vec<FormulaTest> {
-    let unshared = diff
-        .methods
-        .iter()
-        .filter(|own| own.semantics == Change::Removed)
-        .filter_map(|own| own.parent);
-    let offer = Offer { left_out: unshared.collect(), ..Offer::everything(model.spec) };
+/// The default plan of the parent of a [`Diff`], on the methods that the child has too.
+fn plan_of_parent(model: &Model, diff: &Diff) -> Vec<FormulaTest> {
+    let removed = diff.methods.iter().filter(|method| method.semantics == Change::Removed);
+    let left_out: Vec<_> = removed.filter_map(|method| method.parent).collect();
+
+    // Some axioms may be out of reach without the methods that are left out.
+    let persistence =
+        if left_out.is_empty() { Persistence::UntilAxiomsFire } else { Persistence::Brief };
     let options = Options {
         focus: vec![diff.parent],
-        offer,
+        offer: Offer { left_out, ..Offer::everything(model.spec) },
         seed: 0,
-        max_calls: CALLS,
+        max_calls: PLANNED_CALLS,
         observing: Default::default(),
     };
-    // Some axioms may need the methods that are left out.
-    planned(model, &options, options.offer.left_out.is_empty())
-        .map(|selection| selection.tests.into_iter().filter_map(Test::into_formula).collect())
-        .unwrap_or_default()
+    let Ok(selection) = plan_with(model, &options, persistence) else { return Vec::new() };
+    selection.tests.into_iter().filter_map(Test::into_formula).collect()
 }
 
-/// Looks for a breach of the parent's contract along each way through one of its tests.
-fn follow(model: &Model, diff: &Diff, test: &FormulaTest, compared: &mut Compared) {
-    let Ok(other) = on_child(model, diff, test, &mut Picker::new(0, 0)) else { return };
-    let [upper, lower] = [&test.formula, &other].map(paths);
-    for (at, (own, other)) in upper.iter().zip(&lower).enumerate() {
-        if upper.get(at + 1).is_none_or(|next| !next.starts_with(own)) {
-            let calls = own.iter().zip(other).map_while(|events| match events {
-                (Event::Call(own), Event::Call(other)) => Some([own.clone(), other.clone()]),
-                _ => None,
-            });
-            compared.follow(model, &calls.collect::<Vec<_>>());
-        }
-    }
-}
-
-/// A short formula on which the parent of a Diff and its child disagree, from the parent's plan.
-fn by_plan(
+/// A short test with one verdict on the parent of a [`Diff`] and another on the child, made from
+/// the first such test of the parent's plan. It counts the tests before that as `agreed`.
+fn first_difference(
     model: &Model,
     diff: &Diff,
-    planned: &[FormulaTest],
+    plan: &[FormulaTest],
     agreed: &mut usize,
 ) -> Option<[FormulaTest; 2]> {
-    let on_both = |test: &FormulaTest, formula: Formula<Event>| {
-        let expected = verdict(model, &formula)?;
-        let own = FormulaTest::new(formula, expected, test.names.clone());
-        let other = transfer(model, diff, &own, &mut Picker::new(0, 0)).ok()?;
-        Some([own, other])
+    for test in plan {
+        let Some(both) = on_both(model, diff, test.formula.clone(), &test.names) else { continue };
+        if verdicts_differ(&both) {
+            return Some(shortest_difference(model, diff, test).unwrap_or(both));
+        }
+        *agreed += 1;
+    }
+    None
+}
+
+/// A formula of the parent as a test on the parent and on the child, if it has a verdict on both.
+fn on_both(
+    model: &Model,
+    diff: &Diff,
+    formula: Formula<Event>,
+    names: &[String],
+) -> Option<[FormulaTest; 2]> {
+    let expected = verdict(model, &formula)?;
+    let on_parent = FormulaTest::new(formula, expected, names.to_vec());
+    let on_child = transfer(model, diff, &on_parent, &mut Picker::new(0, 0)).ok()?;
+    Some([on_parent, on_child])
+}
+
+fn verdicts_differ([on_parent, on_child]: &[FormulaTest; 2]) -> bool {
+    on_parent.expected != on_child.expected
+}
+
+/// The first plain sequence within a test whose verdicts differ, less each event that it does not
+/// need. `None` if only the branching of the test shows a difference.
+fn shortest_difference(model: &Model, diff: &Diff, test: &FormulaTest) -> Option<[FormulaTest; 2]> {
+    let difference_on = |events: Vec<Event>| {
+        on_both(model, diff, Formula::sequence(events), &test.names).filter(verdicts_differ)
     };
-    let differs = |[own, other]: &[FormulaTest; 2]| own.expected != other.expected;
-    let (test, whole) = planned.iter().find_map(|test| {
-        let both = on_both(test, test.formula.clone())?;
-        *agreed += usize::from(!differs(&both));
-        differs(&both).then_some((test, both))
-    })?;
-    let along = |events: Vec<Event>| on_both(test, Formula::sequence(events)).filter(differs);
-    let Some(mut shortest) = paths(&test.formula).into_iter().find_map(along) else {
-        return Some(whole);
-    };
-    for at in (0..shortest[0].formula.events.len()).rev() {
+    let mut shortest = paths_to_events(&test.formula).into_iter().find_map(difference_on)?;
+    for position in (0..shortest[0].formula.events.len()).rev() {
         let mut events = shortest[0].formula.events.clone();
-        events.remove(at);
-        shortest = along(events).unwrap_or(shortest);
+        events.remove(position);
+        if let Some(shorter) = difference_on(events) {
+            shortest = shorter;
+        }
     }
     Some(shortest)
 }
 
-/// The events that lead to each event of a formula, with that one last.
-fn paths(formula: &Formula<Event>) -> Vec<Vec<Event>> {
-    let (mut paths, mut pending) = (Vec::new(), vec![(Vec::new(), formula)]);
+/// Looks along each whole path of a test of the parent for a call on which the child promises less.
+fn look_for_breach(model: &Model, diff: &Diff, test: &FormulaTest, compared: &mut Compared) {
+    let Ok(on_child) = formula_on_child(model, diff, test, &mut Picker::new(0, 0)) else { return };
+    let parent_paths = paths_to_events(&test.formula);
+    let child_paths = paths_to_events(&on_child);
+    for (index, (parent_path, child_path)) in parent_paths.iter().zip(&child_paths).enumerate() {
+        let is_prefix = parent_paths.get(index + 1).is_some_and(|next| next.starts_with(parent_path));
+        if is_prefix {
+            continue;
+        }
+
+        let mut trace: Vec<[Call; 2]> = Vec::new();
+        for events in parent_path.iter().zip(child_path) {
+            let (Event::Call(parent_call), Event::Call(child_call)) = events else { break };
+            trace.push([parent_call.clone(), child_call.clone()]);
+        }
+        compared.look_for_breach(model, &trace);
+    }
+}
+
+/// For each event of a formula, the events that lead to it and then itself, depth first.
+fn paths_to_events(formula: &Formula<Event>) -> Vec<Vec<Event>> {
+    let mut paths = Vec::new();
+    let mut pending = vec![(Vec::new(), formula)];
     while let Some((mut path, formula)) = pending.pop() {
         for event in &formula.events {
             path.push(event.clone());
@@ -153,69 +197,4 @@ fn paths(formula: &Formula<Event>) -> Vec<Vec<Event>> {
         pending.extend(formula.branches().iter().rev().map(|branch| (path.clone(), branch)));
     }
     paths
-}
-
-impl Checked {
-    pub fn difference(&self) -> Option<&[FormulaTest; 2]> {
-        self.compared.as_ref()?.refutation()
-    }
-
-    /// The error for a false claim, or the warning for one that was not tested or rests on the program.
-    pub fn diagnostic(&self, spec: &Spec) -> Option<Diagnostic> {
-        let [lower, upper] =
-            [self.claim.subtype, self.claim.supertype].map(|class| &spec.classes[class].name);
-        let Some(compared) = &self.compared else {
-            let message = format!(
-                "this claim is not tested: no creation method of `{lower}` has the effect of one of `{upper}`"
-            );
-            let help =
-                format!("give `{lower}` one with the same name and parameters as one of `{upper}`");
-            return Some(Diagnostic::new(Code::Uncompared, self.claim.span, message).help(help));
-        };
-        let Some([above, below]) = &compared.difference else {
-            let ([_, below], breach) = compared.breach.as_ref()?;
-            let calls = below.formula_text(spec);
-            let named = |exceptions: &Exceptions| {
-                let name = |own: &Option<String>| {
-                    own.as_ref().map_or("any exception".to_owned(), |own| format!("`{own}`"))
-                };
-                exceptions.iter().map(name).collect::<Vec<_>>().join(" or ")
-            };
-            return Some(match breach {
-                Breach::Assumes => {
-                    let message = format!(
-                        "`{lower}` is no subtype of `{upper}`: it assumes more in `{calls}`"
-                    );
-                    Diagnostic::new(Code::FalseSubtype, self.claim.span, message)
-                        .label(format!("the last call has a contract in `{upper}`, and none in `{lower}`"))
-                        .help(format!(
-                            "widen the `Assume` of `{lower}` to all that `{upper}` allows, or drop the claim"
-                        ))
-                }
-                Breach::Raises([above, below]) => {
-                    let message = format!(
-                        "`{lower}` may be no subtype of `{upper}`: it refuses otherwise in `{calls}`"
-                    );
-                    Diagnostic::new(Code::Uncompared, self.claim.span, message)
-                        .label(format!("the last call raises {} in `{upper}`, and {} in `{lower}`", named(above), named(below)))
-                        .help("name the same exception under `Refusals`, unless the program makes it a subclass of the other")
-                }
-            });
-        };
-        let is_plain = below.formula.then == Then::True;
-        let label = match (is_plain, below.expected) {
-            (true, true) => format!("`{lower}` allows these calls, and `{upper}` does not"),
-            (true, false) => format!("`{upper}` allows these calls, and `{lower}` does not"),
-            (false, _) => format!(
-                "this is {} of `{lower}`, and {} of `{upper}`",
-                below.expected, above.expected
-            ),
-        };
-        let message = format!(
-            "`{lower}` is no subtype of `{upper}`: they differ on `{}`",
-            below.formula_text(spec)
-        );
-        let help = "correct the axioms, or drop the claim; `pertinent eval` shows the truth of the formula";
-        Some(Diagnostic::new(Code::FalseSubtype, self.claim.span, message).label(label).help(help))
-    }
 }

@@ -12,7 +12,11 @@ use rustc_hash::FxHashSet;
 use crate::theorems::{counterexample, describe_counterexample};
 
 /// Adds an error for each false law of the project that is not `blamed` already.
-pub(super) fn false_laws(model: &Model, blamed: &mut FxHashSet<Span>, errors: &mut Vec<Diagnostic>) {
+pub(super) fn false_laws(
+    model: &Model,
+    blamed: &mut FxHashSet<Span>,
+    errors: &mut Vec<Diagnostic>,
+) {
     let spec = model.spec;
 
     // A rule keeps the spans of the law that it came from, and of the arguments on its left side.
@@ -94,7 +98,12 @@ fn observed_by(spec: &Spec, law: &Theorem, observer: FunctionId, hole: usize) ->
 }
 
 /// The error for a law of which a `consequence` is false for some values.
-fn contradiction(spec: &Spec, law: &Theorem, consequence: &Theorem, values: &[Value]) -> Diagnostic {
+fn contradiction(
+    spec: &Spec,
+    law: &Theorem,
+    consequence: &Theorem,
+    values: &[Value],
+) -> Diagnostic {
     let mut label = describe_counterexample(spec, consequence, values);
     if !consequence.claim.same(&law.claim)
         && let Some(observer) = consequence.claim.arguments.first().and_then(Term::function)

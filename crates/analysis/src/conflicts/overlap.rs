@@ -40,7 +40,8 @@ impl Overlap {
         let unifier = Unifier::of(spec, variables.len(), &first.arguments, &second_patterns)?;
 
         let second_conditions: Vec<Term> = second.conditions.iter().map(shift).collect();
-        let conditions = first.conditions.iter().chain(&unifier.conditions).chain(&second_conditions);
+        let conditions =
+            first.conditions.iter().chain(&unifier.conditions).chain(&second_conditions);
         let conditions: Vec<Term> = conditions.map(|term| unifier.apply(term)).collect();
         let arguments: Vec<Term> = first.arguments.iter().map(|term| unifier.apply(term)).collect();
         let results = [&first.right, &shift(&second.right)].map(|term| unifier.apply(term));

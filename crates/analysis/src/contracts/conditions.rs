@@ -76,7 +76,8 @@ pub(super) fn require_call(
 
     let mut evaluator =
         AbstractEvaluator { engine, unknowns: Vec::new(), single_places, objects: 0 };
-    evaluator.require_circumstance(&spec.axioms[assumptions[chosen]], Circumstance::ConditionsHold)?;
+    evaluator
+        .require_circumstance(&spec.axioms[assumptions[chosen]], Circumstance::ConditionsHold)?;
     evaluator.require_circumstance(axiom, circumstance)
 }
 

@@ -28,8 +28,14 @@ pub(super) struct Correspondence<'s> {
 impl<'s> Correspondence<'s> {
     pub(super) fn of(spec: &'s Spec, parent: ClassId, child: ClassId) -> Self {
         let inherits = descends(spec, child, parent);
-        let mut pairs =
-            Correspondence { spec, parent, child, inherits, methods: Vec::new(), places: Vec::new() };
+        let mut pairs = Correspondence {
+            spec,
+            parent,
+            child,
+            inherits,
+            methods: Vec::new(),
+            places: Vec::new(),
+        };
         for &old in &spec.classes[parent].places {
             if let Some(new) = pairs.place_for(old) {
                 pairs.places.push((old, new));
@@ -144,8 +150,10 @@ impl<'s> Correspondence<'s> {
             return None;
         }
 
-        let mut differing = AxiomMatcher::new(self, None)
-            .differing_places(&spec.classes[self.parent].initial, &spec.classes[self.child].initial);
+        let mut differing = AxiomMatcher::new(self, None).differing_places(
+            &spec.classes[self.parent].initial,
+            &spec.classes[self.child].initial,
+        );
         for (&old, &new) in old_axioms.iter().zip(new_axioms) {
             let [old, new] = [old, new].map(|axiom| &spec.axioms[axiom]);
             let (shared_arguments, further_arguments) = new.arguments.split_at(old.arguments.len());

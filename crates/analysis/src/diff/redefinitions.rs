@@ -69,7 +69,8 @@ impl<'a> Redefinitions<'a> {
     /// Adds the places that are read by a transition which can set off a changed one, and so on.
     fn add_indirect_triggers(&mut self) {
         let spec = self.spec;
-        let mut remaining: Vec<MethodId> = transitions_of(spec, self.correspondence.child).collect();
+        let mut remaining: Vec<MethodId> =
+            transitions_of(spec, self.correspondence.child).collect();
         loop {
             let next = remaining.iter().enumerate().find_map(|(index, &transition)| {
                 self.changed_transition_after(transition).map(|changed| (index, changed))
@@ -102,7 +103,8 @@ impl<'a> Redefinitions<'a> {
     /// The change in the semantics of a method that both classes have.
     pub(super) fn change(&self, old: MethodId, new: MethodId) -> Change {
         let methods = &self.spec.methods;
-        let same_axioms = self.correspondence.same_axioms(&methods[old].axioms, &methods[new].axioms);
+        let same_axioms =
+            self.correspondence.same_axioms(&methods[old].axioms, &methods[new].axioms);
         let reason = if !same_axioms {
             "has other axioms".to_owned()
         } else if self.redefined.contains(&new) {

@@ -121,7 +121,8 @@ fn caller_chooses(spec: &Spec, axioms: [AxiomId; 2], observes: bool) -> bool {
     // The last argument may be a result, unless the method changes the state and nothing else
     // decides how.
     let last = first.arguments.len().saturating_sub(1);
-    let is_last_an_input = !observes && (last == 0 || (is_unguarded(first) && is_unguarded(second)));
+    let is_last_an_input =
+        !observes && (last == 0 || (is_unguarded(first) && is_unguarded(second)));
 
     (0..first.arguments.len()).any(|position| {
         let is_input = position < last || is_last_an_input;

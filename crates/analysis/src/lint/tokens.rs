@@ -170,8 +170,9 @@ impl<'s> TokenFlow<'s> {
         let asked = self.later_axioms.iter().flat_map(|axiom| &axiom.pre).map(|arc| arc.place);
         let variables: FxHashSet<PlaceId> =
             asked.filter(|place| !self.drained.contains(place)).collect();
-        let adds_to_variable =
-            |axiom: &Axiom, arc: &Arc| gain(axiom, arc.place) == 1 && variables.contains(&arc.place);
+        let adds_to_variable = |axiom: &Axiom, arc: &Arc| {
+            gain(axiom, arc.place) == 1 && variables.contains(&arc.place)
+        };
 
         for axiom in &self.later_axioms {
             for arc in &axiom.post {

@@ -7,7 +7,7 @@ use pertinent_spec::{ClassId, Method, MethodId, MethodKind, ObjectId, Spec};
 use crate::{Participant, Participants, types_within};
 
 /// A call without its arguments: a method, and the object to call it on or to create.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Move {
     pub object: ObjectId,
     pub method: MethodId,

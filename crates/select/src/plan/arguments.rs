@@ -1,434 +1,317 @@
-//! Arguments for one more call from a known state: new values, values that the test has used or the state holds,
-//! values beside those, and values on a boundary.
+//! Finds arguments for one more call from a known state.
+//!
+//! A *guess* does not look at the axioms. It takes new values, values that the test has used or
+//! that the state holds, and the neighbours of those, since faults gather where values meet. Only
+//! [`Planner::solve`] asks the solver.
 
-use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
-use pertinent_semantics::{Call, Mark, Outcome, Palette, Run, Situation};
-use pertinent_spec::{MethodId, MethodKind, ObjectId, Role, Shape, SortId, Spec, Value};
-use pertinent_syntax::Span;
+use pertinent_analysis::search::{Move, to_symbolic, try_move};
+use pertinent_semantics::symbolic::{Bounds, Store, explore};
+use pertinent_semantics::{Call, Palette, Situation};
+use pertinent_spec::{MethodId, MethodKind, Role, Shape, SortId, Spec, Value, deep};
 
 use super::Planner;
+use super::evaluate::SMALL_NUMBER;
+use crate::calls::{OpenCall, ground_inputs};
 
-/// Calls that are searched for values to use again.
-const MEMORY: usize = 12;
-/// Parts of a value that are looked at.
-const PARTS: usize = 300;
-/// Items to which a string or a list is stretched, so that its length meets a comparison.
-const STRETCHED: i128 = 1_100;
-/// Parts of a value that is used again. A method that appends would otherwise double its list with each call.
-const REUSED: usize = 80;
+/// The calls that are searched for each value to use again. It reaches back past the observations
+/// that follow a change, and keeps the cost of a guess the same however long the test is.
+const CALLS_SEARCHED: usize = 12;
 
-pub(super) type OpenCall = Call<Option<Value>>;
+/// The tokens of a state, and the parts of one value, that are searched. It covers the collections
+/// that long walks build, and bounds the cost of a guess in a larger state.
+const PARTS_SEARCHED: usize = 300;
+
+/// A value is used again only if it has fewer parts than this. A method that appends would
+/// otherwise double its list with each call.
+const LARGEST_REUSED: usize = 80;
+
+/// The bounds of a search for one call that fires. Any path will do, so it needs only a few.
+const SOLVING: Bounds = Bounds { runs: 12, steps: 20_000, narrowing: 4 };
 
 /// How one test picks its values.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Style {
+pub(super) struct ArgumentStyle {
+    /// For the parameters of a creation method.
     pub creation: Palette,
-    /// For the first parameter, which is often a key or a position, and for the others.
+    /// For the first parameter of any other method, which is often a key or a position.
     pub first: Palette,
-    pub others: Palette,
+    /// For the later parameters.
+    pub later: Palette,
     /// In how many cases out of 8 a value is one that the test or the state has already.
-    pub reuse: usize,
-    /// A collection has fewer items than this.
-    pub items: usize,
+    pub reuse_in_8: usize,
+    /// A new collection has fewer items than this.
+    pub items_below: usize,
 }
 
-impl Default for Style {
+impl Default for ArgumentStyle {
     fn default() -> Self {
-        Style {
+        ArgumentStyle {
             creation: Palette::Varied,
             first: Palette::Varied,
-            others: Palette::Varied,
-            reuse: 3,
-            items: 4,
+            later: Palette::Varied,
+            reuse_in_8: 3,
+            items_below: 4,
         }
     }
 }
 
-/// Visits the values of a sort within a value, and the length of each chain that has no other around it.
-fn parts<'v>(
-    spec: &Spec,
-    own: SortId,
-    value: &'v Value,
-    sort: SortId,
-    found: &mut Vec<&'v Value>,
-    lengths: &mut Vec<usize>,
-) {
-    if own == sort {
-        found.extend((!value.holds_objects()).then_some(value));
-    } else if let Shape::Chain(chain) = spec.sorts[own].shape {
-        let (mut rest, mut length) = (value, 0);
-        while let Some((_, arguments)) =
-            rest.as_construction().filter(|(_, own)| !own.is_empty() && length < PARTS)
+impl Planner<'_, '_> {
+    /// A call with plausible inputs.
+    pub(super) fn guess(&mut self, draft: &Situation, next: Move) -> Option<OpenCall> {
+        let Move { object, method } = next;
+        let mut arguments = vec![None; self.model.spec.methods[method].parameters.len()];
+        for (position, argument) in arguments.iter_mut().enumerate().take(self.model.inputs(method)) {
+            *argument = Some(self.guess_argument(draft, method, position)?);
+        }
+        Some(Call { object, method, arguments })
+    }
+
+    /// A guess after one that came to nothing. It has only known values or, less often, only new
+    /// ones, since a guard mostly asks for a value that is present or for one that is absent.
+    pub(super) fn guess_again(&mut self, draft: &Situation, next: Move) -> Option<OpenCall> {
+        let usual = self.style.reuse_in_8;
+        self.style.reuse_in_8 = if self.picker.one_in(4) { 0 } else { 8 };
+        let call = self.guess(draft, next);
+        self.style.reuse_in_8 = usual;
+        call
+    }
+
+    /// A call that the solver expects to fire.
+    pub(super) fn solve(&mut self, draft: &Situation, next: Move) -> Option<OpenCall> {
+        let model = self.model;
+        let state = to_symbolic(&draft.state);
+        let paths = explore(model, &Store::default(), SOLVING, |engine| {
+            let tried = try_move(engine, &state, &draft.named, next, model.inputs(next.method))?;
+            engine.require(tried.outcome.admissible && !tried.outcome.firings.is_empty())?;
+            Ok(tried.call)
+        });
+        self.statistics.solver_work += paths.work;
+
+        let path = self.picker.one_of(&paths.leaves)?;
+        ground_inputs(model, &path.value, &path.store, &draft.named, &mut self.picker)
+    }
+
+    /// A plausible value for one parameter of a method.
+    pub(super) fn guess_argument(
+        &mut self,
+        draft: &Situation,
+        method: MethodId,
+        position: usize,
+    ) -> Option<Value> {
+        if position == 0 && self.forced_first_argument.is_some() {
+            return self.forced_first_argument.take();
+        }
+
+        let creates = self.model.spec.methods[method].kind == MethodKind::Creation;
+        if !creates
+            && self.picker.below(8) < self.style.reuse_in_8
+            && let Some(value) = self.known_argument(draft, method, position)
         {
-            let item;
-            (item, rest) = chain.split(arguments);
-            for (&own, part) in spec.item_sorts(chain).iter().zip(item) {
-                parts(spec, own, part, sort, found, &mut Vec::new());
-            }
-            length += 1;
+            return Some(value);
         }
-        lengths.push(length);
-    } else if let Some((generator, arguments)) =
-        value.as_construction().filter(|_| found.len() < PARTS)
-    {
-        for (&own, part) in spec.functions[generator].arguments.iter().zip(arguments) {
-            pertinent_spec::deep(|| parts(spec, own, part, sort, found, lengths));
-        }
+
+        self.picker.palette = match position {
+            _ if creates => self.style.creation,
+            0 => self.style.first,
+            _ => self.style.later,
+        };
+        let value = self.new_argument(draft, method, position);
+        self.picker.palette = Palette::Varied;
+        value
     }
-}
 
-/// The comparisons of a probed call, each with its two sides, in the order that they were made.
-pub(super) fn comparisons(probed: &Outcome) -> impl Iterator<Item = (Span, (i128, i128))> {
-    probed.attempts.iter().flat_map(|attempt| &attempt.marks).filter_map(|mark| match mark {
-        Mark::Compared { site, left, right, .. } => {
-            Some((*site, left.as_i128().zip(right.as_i128())?))
+    /// A value from the picker's palette.
+    fn new_argument(
+        &mut self,
+        draft: &Situation,
+        method: MethodId,
+        position: usize,
+    ) -> Option<Value> {
+        let model = self.model;
+        let sort = model.spec.methods[method].parameters[position];
+        if model.spec.sorts[sort].is_numeric() {
+            let range = model.parameter_range(method, position);
+            let is_small = self.picker.one_in(3);
+            return Some(self.picker.number_of(model, sort, range, is_small));
         }
-        _ => None,
-    })
-}
 
-impl<'m> Planner<'m, '_> {
-    /// Values of a sort that the last calls have passed or received, the latest first. Parts of values count too.
-    pub(super) fn recent<'d>(
+        // A string stays short even in a test whose collections are large.
+        let is_text = model.spec.sorts[sort].role == Some(Role::Text);
+        let size = self.picker.below(if is_text { 4 } else { self.style.items_below });
+        self.picker.value(model, sort, size, &draft.named)
+    }
+
+    /// A value that the test or the state has already, or now and then a neighbour of one.
+    fn known_argument(
+        &mut self,
+        draft: &Situation,
+        method: MethodId,
+        position: usize,
+    ) -> Option<Value> {
+        let model = self.model;
+        let sort = model.spec.methods[method].parameters[position];
+        let mut value = if self.picker.one_in(3) {
+            let recent = self.recent_values(draft, sort, 3);
+            self.picker.one_of(&recent).copied()?.clone()
+        } else {
+            self.value_from_state(draft, sort)?
+        };
+        if self.picker.one_in(5) {
+            value = self.neighbour(sort, value);
+        }
+
+        let fits = match value.as_i128() {
+            Some(number) => {
+                model.parameter_range(method, position).contains(number)
+                    && number % model.step(sort) == 0
+                    && (!self.picker.cautious || number.abs() <= SMALL_NUMBER)
+            }
+            None => value.is_smaller_than(LARGEST_REUSED),
+        };
+        fits.then_some(value)
+    }
+
+    /// Values of a sort in the arguments of the last calls, the latest first. Parts of arguments
+    /// count too. It stops at the call with which it has found `enough`.
+    pub(super) fn recent_values<'d>(
         &self,
         draft: &'d Situation,
         sort: SortId,
-        most: usize,
+        enough: usize,
     ) -> Vec<&'d Value> {
-        let (spec, mut found) = (self.model.spec, Vec::new());
-        for (call, _) in draft.calls.iter().rev().take(MEMORY * most) {
+        let spec = self.model.spec;
+        let mut finder = PartFinder::new(spec, sort);
+        for (call, _) in draft.calls.iter().rev().take(CALLS_SEARCHED * enough) {
+            // A lone result, such as a size, is left out: it would crowd out the values passed.
             let sorts = &spec.methods[call.method].parameters;
-            let inputs = if sorts.len() > 1 { sorts.len() } else { self.model.inputs(call.method) };
-            for (value, &own) in call.arguments.iter().zip(sorts).take(inputs) {
-                parts(spec, own, value, sort, &mut found, &mut Vec::new());
+            let count = if sorts.len() > 1 { sorts.len() } else { self.model.inputs(call.method) };
+            for (argument, &argument_sort) in call.arguments.iter().zip(sorts).take(count) {
+                finder.search(argument_sort, argument);
             }
-            if found.len() >= most {
+            if finder.found.len() >= enough {
                 break;
             }
         }
-        found
+        finder.found
     }
 
-    /// A value of a sort that the state holds or, for a number, a position in one of its collections.
-    fn held(&mut self, draft: &Situation, sort: SortId) -> Option<Value> {
-        let (spec, mut found, mut lengths) = (self.model.spec, Vec::new(), Vec::new());
-        for token in draft.state.tokens().iter().take(PARTS) {
-            parts(
-                spec,
-                spec.places[token.place].sort,
-                &token.value,
-                sort,
-                &mut found,
-                &mut lengths,
-            );
+    /// A value of a sort that the state holds or, for a whole number, a position in one of the
+    /// state's collections.
+    fn value_from_state(&mut self, draft: &Situation, sort: SortId) -> Option<Value> {
+        let spec = self.model.spec;
+        let mut finder = PartFinder::new(spec, sort);
+        for token in draft.state.tokens().iter().take(PARTS_SEARCHED) {
+            finder.search(spec.places[token.place].sort, &token.value);
         }
-        let counts = matches!(spec.sorts[sort].role, None | Some(Role::Integer))
-            && spec.sorts[sort].is_numeric();
-        let length = self
-            .picker
-            .one_of(&lengths)
-            .filter(|_| counts && (found.is_empty() || self.picker.one_in(3)));
-        let Some(&length) = length else { return self.picker.one_of(&found).copied().cloned() };
-        let (inside, length) = (self.picker.below(length + 1) as i64, length as i64);
-        let positions = [inside, inside, inside, length - 1, length, -inside, -length];
-        self.picker.one_of(&positions).copied().map(Value::Small)
+
+        let may_be_position = spec.sorts[sort].is_numeric()
+            && matches!(spec.sorts[sort].role, None | Some(Role::Integer));
+        if let Some(&length) = self.picker.one_of(&finder.lengths)
+            && may_be_position
+            && (finder.found.is_empty() || self.picker.one_in(3))
+        {
+            // Negative positions count from the end in some languages.
+            let inside = self.picker.below(length + 1) as i64;
+            let length = length as i64;
+            let positions = [inside, inside, inside, length - 1, length, -inside, -length];
+            return Some(Value::Small(self.pick(&positions)));
+        }
+        self.picker.one_of(&finder.found).copied().cloned()
     }
 
-    /// A value that differs from another by as little as it can.
-    fn beside(&mut self, sort: SortId, value: Value) -> Value {
-        let (model, up) = (self.model, self.picker.one_in(2));
+    /// A number one step away, or a string that differs in its last letter or in that letter's
+    /// case. Any other value is returned as it is.
+    fn neighbour(&mut self, sort: SortId, value: Value) -> Value {
+        let goes_up = self.picker.one_in(2);
         if let Some(number) = value.as_i128() {
-            return Value::number(
-                number.saturating_add(if up { 1 } else { -1 } * model.step(sort)),
-            );
+            let step = self.model.step(sort);
+            return Value::number(number.saturating_add(if goes_up { step } else { -step }));
         }
-        let own = &model.spec.sorts[sort];
-        let (Shape::Chain(chain), Some(Role::Text)) = (own.shape, own.role) else { return value };
+
+        let sort = &self.model.spec.sorts[sort];
+        let (Shape::Chain(chain), Some(Role::Text)) = (sort.shape, sort.role) else { return value };
         let mut letters: Vec<Vec<Value>> =
             chain.items(&value).into_iter().map(<[Value]>::to_vec).collect();
-        match letters
-            .last()
-            .and_then(|last| last[0].as_i128())
-            .and_then(|last| u8::try_from(last).ok())
-        {
+        let last_code = letters.last().and_then(|letter| letter[0].as_i128());
+        match last_code.and_then(|code| u8::try_from(code).ok()) {
             Some(last) if last.is_ascii_lowercase() && self.picker.one_in(3) => {
                 letters.pop();
                 letters.push(vec![Value::Small(last.to_ascii_uppercase().into())]);
             }
-            Some(_) if !up => drop(letters.pop()),
+            Some(_) if !goes_up => {
+                letters.pop();
+            }
             _ => letters.push(vec![Value::Small(b'a'.into())]),
         }
         chain.fold(letters, Value::construct)
     }
 
-    /// Now and then, the first argument of a late call of a mutator that has others too. To overwrite an entry is a
-    /// case of its own in most programs, though seldom in a specification.
-    pub(super) fn key_to_write_again(
-        &mut self,
-        draft: &Situation,
-        object: ObjectId,
-        method: MethodId,
-    ) -> Option<Value> {
-        if self.style.reuse == 0
+    /// Now and then, for a mutator with several inputs, the first argument of one of its last two
+    /// calls. To overwrite an entry is a case of its own in most programs, though seldom in a
+    /// specification.
+    pub(super) fn key_to_overwrite(&mut self, draft: &Situation, next: Move) -> Option<Value> {
+        let Move { object, method } = next;
+        if self.style.reuse_in_8 == 0
             || self.model.inputs(method) < 2
             || self.observes(method)
             || !self.picker.one_in(3)
         {
             return None;
         }
-        let late = draft.calls.iter().rev().take(2 * MEMORY);
-        let mut alike =
-            late.filter(|(call, fires)| *fires && (call.object, call.method) == (object, method));
-        let keys =
-            [alike.next(), alike.next()].map(|found| found.map(|(call, _)| &call.arguments[0]));
-        keys[self.picker.below(2)].or(keys[0]).filter(|key| !key.holds_objects()).cloned()
+
+        let recent_calls = draft.calls.iter().rev().take(2 * CALLS_SEARCHED);
+        let mut keys = recent_calls
+            .filter(|(call, fires)| *fires && call.object == object && call.method == method)
+            .map(|(call, _)| &call.arguments[0]);
+        let latest = keys.next();
+        let key = self.pick(&[latest, keys.next()]).or(latest)?;
+        if key.holds_objects() { None } else { Some(key.clone()) }
+    }
+}
+
+/// Collects the parts of some values that are of one sort and hold no object.
+struct PartFinder<'s, 'v> {
+    spec: &'s Spec,
+    wanted: SortId,
+    found: Vec<&'v Value>,
+    /// The length of each collection on the way that is not inside another.
+    lengths: Vec<usize>,
+}
+
+impl<'s, 'v> PartFinder<'s, 'v> {
+    fn new(spec: &'s Spec, wanted: SortId) -> Self {
+        PartFinder { spec, wanted, found: Vec::new(), lengths: Vec::new() }
     }
 
-    fn any_argument(&mut self, draft: &Situation, method: MethodId, at: usize) -> Option<Value> {
-        if at == 0 && self.key.is_some() {
-            return self.key.take();
-        }
-        let (model, style) = (self.model, self.style);
-        let (sort, creates) = (
-            model.spec.methods[method].parameters[at],
-            model.spec.methods[method].kind == MethodKind::Creation,
-        );
-        let range = model.parameter_range(method, at);
-        if !creates && self.picker.below(8) < style.reuse {
-            let known = if self.picker.one_in(3) {
-                self.picker.one_of(&self.recent(draft, sort, 3)).copied().cloned()
-            } else {
-                self.held(draft, sort)
-            };
-            let known = known
-                .map(|value| if self.picker.one_in(5) { self.beside(sort, value) } else { value });
-            let fits = |number: i128| {
-                range.contains(number)
-                    && number % model.step(sort) == 0
-                    && (!self.picker.cautious || number.abs() <= super::MODEST)
-            };
-            if let Some(known) =
-                known.filter(|own| own.as_i128().map_or_else(|| own.is_smaller_than(REUSED), fits))
+    fn search(&mut self, sort: SortId, value: &'v Value) {
+        let spec = self.spec;
+        if sort == self.wanted {
+            if !value.holds_objects() {
+                self.found.push(value);
+            }
+        } else if let Shape::Chain(chain) = spec.sorts[sort].shape {
+            let outer_collections = self.lengths.len();
+            let mut rest = value;
+            let mut length = 0;
+            while length < PARTS_SEARCHED
+                && let Some((_, arguments)) = rest.as_construction()
+                && !arguments.is_empty()
             {
-                return Some(known);
-            }
-        }
-        self.picker.palette = match at {
-            _ if creates => style.creation,
-            0 => style.first,
-            _ => style.others,
-        };
-        let value = if model.spec.sorts[sort].is_numeric() {
-            let small = self.picker.one_in(3);
-            Some(self.picker.number_of(model, sort, range, small))
-        } else {
-            let size = self.picker.below(if model.spec.sorts[sort].role == Some(Role::Text) {
-                4
-            } else {
-                style.items
-            });
-            self.picker.value(model, sort, size, &draft.named)
-        };
-        self.picker.palette = Palette::Varied;
-        value
-    }
-
-    /// A call with plausible inputs, chosen without a look at the axioms.
-    pub(super) fn guess(
-        &mut self,
-        draft: &Situation,
-        object: ObjectId,
-        method: MethodId,
-    ) -> Option<OpenCall> {
-        let (inputs, count) =
-            (self.model.inputs(method), self.model.spec.methods[method].parameters.len());
-        let argument = |at| {
-            if at < inputs { self.any_argument(draft, method, at).map(Some) } else { Some(None) }
-        };
-        Some(Call { object, method, arguments: (0..count).map(argument).collect::<Option<_>>()? })
-    }
-
-    /// After a guess that came to nothing: one with known values alone, or with new ones alone.
-    pub(super) fn guess_again(
-        &mut self,
-        draft: &Situation,
-        object: ObjectId,
-        method: MethodId,
-    ) -> Option<OpenCall> {
-        let usual =
-            std::mem::replace(&mut self.style.reuse, if self.picker.one_in(4) { 0 } else { 8 });
-        let call = self.guess(draft, object, method);
-        self.style.reuse = usual;
-        call
-    }
-
-    /// The call with one number moved so that a comparison is likely to have its sides `offset` steps apart.
-    pub(super) fn aimed(
-        &mut self,
-        call: &OpenCall,
-        (left, right): (i128, i128),
-        offset: i128,
-    ) -> Option<OpenCall> {
-        let numbers = call
-            .arguments
-            .iter()
-            .enumerate()
-            .filter_map(|(at, value)| Some((at, value.as_ref()?.as_i128()?)));
-        let mut numbers: Vec<(usize, i128)> = numbers.collect();
-        if numbers.iter().any(|&(_, number)| number == left || number == right)
-            && !self.picker.one_in(4)
-        {
-            numbers.retain(|&(_, number)| number == left || number == right);
-        }
-        let &(at, number) = self.picker.one_of(&numbers)?;
-        let step = self.model.step(self.model.spec.methods[call.method].parameters[at]);
-        let distance = (left.checked_sub(right)? / step).checked_sub(offset)?.checked_mul(step)?;
-        // The argument is on the side of the comparison that it equals, or else on either.
-        let is_right = if (number == left) != (number == right) {
-            number == right
-        } else {
-            self.picker.one_in(3)
-        };
-        let moved =
-            if is_right { number.checked_add(distance) } else { number.checked_sub(distance) }?;
-        let fits = self.model.parameter_range(call.method, at).contains(moved)
-            && (!self.picker.cautious || moved.abs() <= super::MODEST);
-        let is_character =
-            self.model.spec.sorts[self.model.spec.methods[call.method].parameters[at]].role
-                == Some(Role::Character);
-        (fits && !is_character).then(|| {
-            call.map(
-                |other, value| if other == at { Some(Value::number(moved)) } else { value.clone() },
-            )
-        })
-    }
-
-    /// The call with a string or a list cut or stretched, if its length is one side of a comparison, so that the sides
-    /// are `offset` apart.
-    pub(super) fn resized(
-        &mut self,
-        draft: &Situation,
-        call: &OpenCall,
-        (left, right): (i128, i128),
-        offset: i128,
-    ) -> Option<OpenCall> {
-        let (model, spec) = (self.model, self.model.spec);
-        for (position, (argument, &sort)) in
-            call.arguments.iter().zip(&spec.methods[call.method].parameters).enumerate()
-        {
-            let (Some(value), Shape::Chain(chain)) = (argument, spec.sorts[sort].shape) else {
-                continue;
-            };
-            // The items of a set or a map must differ, so one cannot simply be added.
-            if matches!(spec.sorts[sort].role, Some(Role::Set | Role::Map)) {
-                continue;
-            }
-            let mut items: Vec<Vec<Value>> =
-                chain.items(value).into_iter().map(<[Value]>::to_vec).collect();
-            let wanted = match items.len() as i128 {
-                length if length == left => right.checked_add(offset)?,
-                length if length == right => left.checked_sub(offset)?,
-                _ => continue,
-            };
-            if !(0..=STRETCHED).contains(&wanted) {
-                continue;
-            }
-            for _ in 0..wanted {
-                if (items.len() as i128) < wanted {
-                    let more = self.picker.value(model, sort, 1, &draft.named)?;
-                    items.extend(chain.items(&more).into_iter().map(<[Value]>::to_vec));
+                let (item, tail) = chain.split(arguments);
+                for (&part_sort, part) in spec.item_sorts(chain).iter().zip(item) {
+                    self.search(part_sort, part);
                 }
+                rest = tail;
+                length += 1;
             }
-            items.truncate(wanted as usize);
-            let mut resized = call.clone();
-            resized.arguments[position] = Some(chain.fold(items, Value::construct));
-            return Some(resized);
-        }
-        None
-    }
-
-    /// A call that the solver expects to fire.
-    pub(super) fn solved(
-        &mut self,
-        draft: &Situation,
-        object: ObjectId,
-        method: MethodId,
-    ) -> Option<OpenCall> {
-        let model = self.model;
-        let state = draft.state.map(|value| Sym::Ground(value.clone()));
-        let tried = explore(
-            model,
-            &Store::default(),
-            Bounds { runs: 12, steps: 20_000, narrowing: 4 },
-            |engine| {
-                engine.domain.objects.clone_from(&draft.named);
-                let call = Call {
-                    object,
-                    method,
-                    arguments: engine.fresh_inputs(method, model.inputs(method))?,
-                };
-                let outcome = engine.step(&state, &call)?;
-                engine.require(outcome.admissible && !outcome.firings.is_empty()).map(|()| call)
-            },
-        );
-        self.lessons.solving += tried.work;
-        let leaf = self.picker.one_of(&tried.leaves)?;
-        let inputs: Vec<Sym> = leaf.value.arguments.iter().flatten().cloned().collect();
-        let mut values =
-            leaf.store.ground(model, &inputs, &mut self.picker, &draft.named)?.into_iter();
-        Some(leaf.value.map(|_, _| values.next()))
-    }
-
-    /// Adds up to `most` refused calls for each result of a call, with a wrong value in that place.
-    pub(super) fn wrong_results(
-        &mut self,
-        draft: &mut Situation,
-        call: &OpenCall,
-        right: &[Value],
-        most: usize,
-    ) -> Run<()> {
-        let (model, parameters) = (self.model, &self.model.spec.methods[call.method].parameters);
-        if right.iter().any(|value| {
-            value
-                .objects()
-                .iter()
-                .any(|&object| !draft.named.iter().any(|&(named, _)| named == object))
-        }) {
-            return Ok(());
-        }
-        for at in model.inputs(call.method)..parameters.len() {
-            let range = model.parameter_range(call.method, at);
-            let step = model.step(parameters[at]);
-            let beside = right[at]
-                .as_i128()
-                .into_iter()
-                .flat_map(|number| [number.saturating_sub(step), number.saturating_add(step)]);
-            let mut wrong: Vec<Value> =
-                beside.filter(|&number| range.contains(number)).map(Value::number).collect();
-            wrong.extend((0..2).filter_map(|_| self.any_argument(draft, call.method, at)));
-            if most == 1 && !wrong.is_empty() {
-                wrong = vec![wrong.swap_remove(self.picker.below(wrong.len()))];
-            }
-            wrong.dedup();
-            for value in wrong.into_iter().filter(|value| *value != right[at]).take(most) {
-                let changed = call.map(|other, _| match other.cmp(&at) {
-                    std::cmp::Ordering::Less => Some(right[other].clone()),
-                    std::cmp::Ordering::Equal => Some(value.clone()),
-                    std::cmp::Ordering::Greater => None,
-                });
-                let outcome = self.answer(draft, &changed, false)?;
-                if outcome.is_some_and(|outcome| {
-                    outcome.admissible && outcome.complete && outcome.firings.is_empty()
-                }) {
-                    draft.add_refusal(
-                        self.model,
-                        &changed,
-                        right.iter().cloned().map(Some).collect(),
-                        &mut self.picker,
-                    )?;
-                }
+            self.lengths.truncate(outer_collections);
+            self.lengths.push(length);
+        } else if self.found.len() < PARTS_SEARCHED
+            && let Some((generator, arguments)) = value.as_construction()
+        {
+            for (&part_sort, part) in spec.functions[generator].arguments.iter().zip(arguments) {
+                deep(|| self.search(part_sort, part));
             }
         }
-        Ok(())
     }
 }

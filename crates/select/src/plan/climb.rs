@@ -1,244 +1,316 @@
-//! Reaches a goal that lies many calls away, by making calls that bring its comparisons closer.
+//! Reaches a goal that lies many calls away by hill climbing: it keeps adding the few calls that
+//! bring the goal's comparisons closest.
 //!
-//! It works on ground values, so a step costs far less than one of the symbolic search, and it soon gives up where
-//! nothing comes closer.
+//! It works on ground values, so a step costs far less than one of the symbolic search. It never
+//! backtracks, and soon gives up where nothing comes closer.
 
 use pertinent_analysis::reached_methods;
-use pertinent_semantics::{Added, Outcome, Run, Situation};
-use pertinent_spec::{AxiomId, MethodId, ObjectId};
+use pertinent_analysis::search::Move;
+use pertinent_semantics::{Added, Firing, Outcome, Run, Situation};
+use pertinent_spec::MethodId;
 
-use super::Planner;
-use super::arguments::{OpenCall, comparisons};
-use super::reach::Found;
-use super::walk::LONGEST;
+use super::boundaries::comparisons;
+use super::evaluate::Probing;
+use super::reach::GoalPath;
+use super::{LONGEST_TEST, Planner};
+use crate::calls::{OpenCall, fired_axioms};
 use crate::goals::{self, Goal};
 
-/// Moves that are tried from one state, and the calls in one move.
-const MOVES: usize = 24;
-const CALLS: usize = 4;
-/// Bursts that are tried where no move comes closer, and the calls in one.
+/// The short sequences that are tried from one state. With a handful of mutators, that is enough to
+/// try each a few times, and it is what a state with no way forward costs.
+const SEQUENCES_TRIED: usize = 24;
+
+/// The most calls in one of those. A count may move only after a small cycle of calls, such as open
+/// and close, but a longer cycle is unlikely to be hit at random.
+const LONGEST_SEQUENCE: usize = 4;
+
+/// How many of the sequences use the methods of the last advance again, which most often works.
+const REPEATS: usize = 4;
+
+/// The bursts that are tried where no short sequence comes closer. A few give each method with
+/// several axioms a fair chance.
 const BURSTS: usize = 4;
-const BURST: usize = 24;
-/// Tests of other goals that are tried as places to start from.
+
+/// The most calls in a burst. It lets a small inner counter, such as of failed tries, run over.
+const LONGEST_BURST: usize = 24;
+
+/// The most paths to other goals that are measured as starts, so that the cost of a climb does not
+/// grow with the number of goals.
 const STARTS: usize = 24;
 
-/// The call that comes nearest to a goal from some state.
-struct Nearest {
+/// The call that comes nearest to the goal from some state.
+struct NearestCall {
+    /// 0 if the call reaches the goal.
     distance: u128,
     call: OpenCall,
 }
 
-/// Calls that bring a goal closer, and how close.
-type Advance = (Nearest, Vec<OpenCall>);
-
-fn fired(outcome: &Outcome) -> Vec<AxiomId> {
-    outcome.firings.iter().flat_map(|firing| firing.fired.iter().copied()).collect()
+/// Some calls, and how near the goal is after them.
+struct Advance {
+    calls: Vec<OpenCall>,
+    nearest: NearestCall,
 }
 
-impl<'m> Planner<'m, '_> {
-    /// Calls whose last reaches a goal, with all the goals that it reaches.
+impl Advance {
+    /// By how much each call lessens the distance. It is scaled up, so that the division does not
+    /// round a small gain to nothing.
+    fn gain_per_call(&self, before: &NearestCall) -> u128 {
+        let gain = before.distance.saturating_sub(self.nearest.distance);
+        gain.saturating_mul(LONGEST_TEST as u128) / self.calls.len() as u128
+    }
+}
+
+/// Calls that have been tried on a sketch, and that sketch after them.
+struct Trial {
+    sketch: Situation,
+    calls: Vec<OpenCall>,
+}
+
+impl Planner<'_, '_> {
+    /// Climbs to a goal from the best of some starts. Returns a draft whose last call reaches the
+    /// goal, and all the goals that this call reaches.
     pub(super) fn climb(
         &mut self,
         goal: Goal,
-        found: &[Found],
+        starts: &[GoalPath],
     ) -> Run<Option<(Situation, Vec<Goal>)>> {
-        let (spec, participants) = (self.model.spec, self.participants);
-        let leads_there = |&method: &MethodId| {
-            goal.axiom().is_none_or(|axiom| {
-                reached_methods(spec, [method]).contains(&spec.axioms[axiom].method)
-            })
-        };
-        let own = participants
-            .part(participants.focus)
-            .into_iter()
-            .flat_map(|part| part.mutators.iter().chain(&part.observers));
-        let methods: Vec<MethodId> = own.copied().filter(leads_there).collect();
-        let mut best: Option<(Nearest, &Situation)> = None;
-        for Found { draft, .. } in found.iter().rev().step_by(1 + found.len() / STARTS) {
-            if let Some(nearest) = self.nearest(draft, goal, &methods, None)?
-                && best.as_ref().is_none_or(|(best, other)| {
-                    (nearest.distance, draft.calls.len()) < (best.distance, other.calls.len())
-                })
-            {
-                best = Some((nearest, draft));
-            }
-        }
-        let Some((mut nearest, mut draft)) = best.map(|(nearest, draft)| (nearest, draft.clone()))
-        else {
-            return Ok(None);
-        };
-        let mut last_move: Vec<OpenCall> = Vec::new();
+        let Some((mut nearest, start)) = self.best_start(goal, starts)? else { return Ok(None) };
+        let mut draft = start.clone();
+        let mut last_calls = Vec::new();
         while nearest.distance > 0 {
-            let mut closer = self.advance(&draft, goal, &nearest, &last_move)?;
-            for _ in 0..BURSTS {
-                if closer.is_none()
-                    && let Some((sketch, burst)) = self.burst(&draft)?
-                {
-                    closer = self
-                        .advance(&sketch, goal, &nearest, &[])?
-                        .map(|(after, rest)| (after, [burst, rest].concat()));
-                }
-            }
-            let Some(found) = closer.filter(|(_, calls)| draft.calls.len() + calls.len() < LONGEST)
-            else {
+            let advance = match self.best_advance(&draft, goal, &nearest, &last_calls)? {
+                Some(advance) => Some(advance),
+                None => self.advance_after_burst(&draft, goal, &nearest)?,
+            };
+            let Some(advance) = advance else { return Ok(None) };
+            if draft.calls.len() + advance.calls.len() >= LONGEST_TEST {
                 return Ok(None);
-            };
-            (nearest, last_move) = found;
-            for call in &last_move {
-                self.add(&mut draft, call)?;
             }
+
+            for call in &advance.calls {
+                self.add_call(&mut draft, call)?;
+            }
+            nearest = advance.nearest;
+            last_calls = advance.calls;
         }
-        let Some(outcome) = self.answer(&draft, &nearest.call, true)? else { return Ok(None) };
+
+        let call = &nearest.call;
+        let Some(outcome) = self.answer_with(&draft, call, Probing::On)? else { return Ok(None) };
         let attempts = outcome.attempts.clone();
-        let wanted = |firing: &pertinent_semantics::Firing| {
-            usize::from(goal.axiom().is_some_and(|axiom| firing.fired.contains(&axiom)))
+        let score = |firing: &Firing| goals::firing_score(goal, firing);
+        let reached = match draft.add(self.model, call, outcome, &mut self.picker, score)? {
+            Added::Fired(fired) => goals::reached(self.model, &attempts, &fired),
+            Added::Refused => goals::reached(self.model, &attempts, &[]),
+            Added::Omitted => return Ok(None),
         };
-        let reached =
-            match draft.add(self.model, &nearest.call, outcome, &mut self.picker, wanted)? {
-                Added::Fired(fired) => goals::reached(self.model, &attempts, &fired),
-                Added::Refused => goals::reached(self.model, &attempts, &[]),
-                Added::Omitted => Vec::new(),
-            };
         Ok(reached.contains(&goal).then_some((draft, reached)))
     }
 
-    /// The move from a state that gains most on `nearest` for each of its calls.
-    fn advance(
+    /// The start that is nearest to a goal, and the shortest of those, from an even sample.
+    fn best_start<'p>(
+        &mut self,
+        goal: Goal,
+        starts: &'p [GoalPath],
+    ) -> Run<Option<(NearestCall, &'p Situation)>> {
+        let methods = self.methods_leading_to(goal);
+        let mut candidates = Vec::new();
+        for GoalPath { draft, .. } in starts.iter().rev().step_by(1 + starts.len() / STARTS) {
+            let Some(object) = draft.objects_of(self.participants.focus).next() else { continue };
+            let moves = methods.iter().map(|&method| Move { object, method });
+            let guesses = moves.filter_map(|next| self.guess(draft, next)).collect();
+            if let Some(nearest) = self.nearest_call(draft, goal, guesses)? {
+                candidates.push((nearest, draft));
+            }
+        }
+        let candidates = candidates.into_iter();
+        Ok(candidates.min_by_key(|(nearest, draft)| (nearest.distance, draft.calls.len())))
+    }
+
+    /// The methods of the focus whose calls can come to the axiom of a goal.
+    fn methods_leading_to(&self, goal: Goal) -> Vec<MethodId> {
+        let spec = self.model.spec;
+        let Some(focus) = self.participants.part(self.participants.focus) else { return Vec::new() };
+        let mut methods = [&focus.mutators[..], &focus.observers].concat();
+        if let Some(axiom) = goal.axiom() {
+            let target = spec.axioms[axiom].method;
+            methods.retain(|&method| reached_methods(spec, [method]).contains(&target));
+        }
+        methods
+    }
+
+    /// A short sequence that brings the goal closer than it is for the `nearest` call.
+    fn best_advance(
         &mut self,
         draft: &Situation,
         goal: Goal,
-        nearest: &Nearest,
-        last: &[OpenCall],
+        nearest: &NearestCall,
+        last_calls: &[OpenCall],
     ) -> Run<Option<Advance>> {
-        let gain = |(after, calls): &Advance| {
-            nearest.distance.saturating_sub(after.distance).saturating_mul(LONGEST as u128)
-                / calls.len() as u128
-        };
-        let mut closer = None;
-        // What worked last is tried first. Now and then, something may be found that works faster.
-        let is_curious = draft.calls.len() < 8 || self.picker.one_in(8);
-        for attempt in 0..MOVES {
-            if closer.is_some() && !is_curious {
+        // Mostly the first gain will do. At first, and now and then later, all the sequences are
+        // compared, since another may work faster.
+        let compares_all = draft.calls.len() < 8 || self.picker.one_in(8);
+        let mut best = None;
+        let mut best_gain = 0;
+        for attempt in 0..SEQUENCES_TRIED {
+            if best.is_some() && !compares_all {
                 break;
             }
-            let Some((sketch, calls)) = self.some_move(draft, last, attempt)? else { continue };
-            let found =
-                self.nearest(&sketch, goal, &[], Some(&nearest.call))?.map(|after| (after, calls));
-            if found.as_ref().map_or(0, gain) > closer.as_ref().map_or(0, gain) {
-                closer = found;
+            let Trial { sketch, calls } = self.short_sequence(draft, last_calls, attempt)?;
+            if calls.is_empty() || sketch.objects_of(self.participants.focus).next().is_none() {
+                continue;
+            }
+            let Some(after) = self.nearest_call(&sketch, goal, vec![nearest.call.clone()])? else {
+                continue;
+            };
+
+            let advance = Advance { calls, nearest: after };
+            let gain = advance.gain_per_call(nearest);
+            if gain > best_gain {
+                best_gain = gain;
+                best = Some(advance);
             }
         }
-        Ok(closer)
+        Ok(best)
     }
 
-    /// One call again and again, until other axioms fire for it. That is how one counter carries into another.
-    fn burst(&mut self, draft: &Situation) -> Run<Option<(Situation, Vec<OpenCall>)>> {
-        let spec = self.model.spec;
-        let mut branching = self.mutators(draft);
-        branching.retain(|&(_, method)| spec.methods[method].axioms.len() > 1);
-        let Some(&(object, method)) = self.picker.one_of(&branching) else { return Ok(None) };
-        let Some((call, first)) = self.choose(draft, object, method, false)? else {
-            return Ok(None);
-        };
-        let mut sketch = draft.sketch();
-        for count in 1..=BURST {
-            let Some(outcome) = self.answer(&sketch, &call, false)? else { break };
-            let has_carried = fired(&outcome) != fired(&first);
-            if !matches!(
-                sketch.add(self.model, &call, outcome, &mut self.picker, |_| 0)?,
-                Added::Fired(_)
-            ) {
-                break;
-            } else if has_carried {
-                return Ok((count > 2).then(|| (sketch, vec![call; count])));
+    /// A few calls that fire. The first attempt repeats the last calls, the next few repeat their
+    /// methods with other arguments, and the rest are random and grow longer.
+    fn short_sequence(
+        &mut self,
+        draft: &Situation,
+        last_calls: &[OpenCall],
+        attempt: usize,
+    ) -> Run<Trial> {
+        let mut trial = Trial { sketch: draft.sketch(), calls: Vec::new() };
+        if attempt < REPEATS && !last_calls.is_empty() {
+            for call in last_calls {
+                let chosen = if attempt == 0 {
+                    self.answer(&trial.sketch, call)?.map(|outcome| (call.clone(), outcome))
+                } else {
+                    let next = Move { object: call.object, method: call.method };
+                    self.choose_firing(&trial.sketch, next)?
+                };
+                self.extend_trial(&mut trial, chosen)?;
+            }
+            return Ok(trial);
+        }
+
+        let length = 1 + self.picker.below(1 + attempt * LONGEST_SEQUENCE / SEQUENCES_TRIED);
+        for _ in 0..length {
+            if let Some(next) = self.random_mutator(&trial.sketch) {
+                let chosen = self.choose_firing(&trial.sketch, next)?;
+                self.extend_trial(&mut trial, chosen)?;
+            }
+        }
+        Ok(trial)
+    }
+
+    fn extend_trial(&mut self, trial: &mut Trial, chosen: Option<(OpenCall, Outcome)>) -> Run<()> {
+        if let Some((call, outcome)) = chosen
+            && let Added::Fired(_) = self.add_outcome(&mut trial.sketch, &call, outcome)?
+        {
+            trial.calls.push(call);
+        }
+        Ok(())
+    }
+
+    /// A burst and then a short sequence, which together bring the goal closer.
+    fn advance_after_burst(
+        &mut self,
+        draft: &Situation,
+        goal: Goal,
+        nearest: &NearestCall,
+    ) -> Run<Option<Advance>> {
+        for _ in 0..BURSTS {
+            if let Some(burst) = self.burst(draft)?
+                && let Some(advance) = self.best_advance(&burst.sketch, goal, nearest, &[])?
+            {
+                let calls = [burst.calls, advance.calls].concat();
+                return Ok(Some(Advance { calls, nearest: advance.nearest }));
             }
         }
         Ok(None)
     }
 
-    /// A few calls that fire, made on a sketch. The first attempts repeat the last move, then its methods.
-    fn some_move(
-        &mut self,
-        draft: &Situation,
-        last: &[OpenCall],
-        attempt: usize,
-    ) -> Run<Option<(Situation, Vec<OpenCall>)>> {
-        let (mut sketch, mut calls) = (draft.sketch(), Vec::new());
-        let repeats = attempt < 4 && !last.is_empty();
-        for at in
-            0..if repeats { last.len() } else { 1 + self.picker.below(1 + attempt * CALLS / MOVES) }
-        {
-            let again = last.get(at).filter(|_| repeats);
-            let target = again
-                .map(|call| (call.object, call.method))
-                .or_else(|| self.picker.one_of(&self.mutators(&sketch)).copied());
-            let Some((object, method)) = target else { continue };
-            let chosen = if let Some(call) = again.filter(|_| attempt == 0) {
-                self.answer(&sketch, call, false)?.map(|outcome| (call.clone(), outcome))
-            } else {
-                self.choose(&sketch, object, method, false)?
-            };
-            if let Some((call, outcome)) = chosen
-                && matches!(
-                    sketch.add(self.model, &call, outcome, &mut self.picker, |_| 0)?,
-                    Added::Fired(_)
-                )
-            {
-                calls.push(call);
+    /// A *burst* is one call made again and again, until other axioms fire for it. That is how one
+    /// counter carries into another.
+    fn burst(&mut self, draft: &Situation) -> Run<Option<Trial>> {
+        let mut branching = self.mutator_moves(draft);
+        branching.retain(|next| self.model.spec.methods[next.method].axioms.len() > 1);
+        let Some(&next) = self.picker.one_of(&branching) else { return Ok(None) };
+        let Some((call, first)) = self.choose_firing(draft, next)? else { return Ok(None) };
+        let first_fired = fired_axioms(&first.firings);
+
+        let mut sketch = draft.sketch();
+        for count in 1..=LONGEST_BURST {
+            let Some(outcome) = self.answer(&sketch, &call)? else { break };
+            let has_carried = fired_axioms(&outcome.firings) != first_fired;
+            let Added::Fired(_) = self.add_outcome(&mut sketch, &call, outcome)? else { break };
+            if has_carried {
+                // The short sequences have tried what two calls can do.
+                return Ok((count > 2).then(|| Trial { sketch, calls: vec![call; count] }));
             }
         }
-        Ok((!calls.is_empty()).then_some((sketch, calls)))
+        Ok(None)
     }
 
-    pub(super) fn mutators(&self, draft: &Situation) -> Vec<(ObjectId, MethodId)> {
-        let participants = self.participants;
-        let of_object = |&(object, class): &(ObjectId, _)| {
-            participants
-                .part(class)
-                .into_iter()
-                .flat_map(|part| &part.mutators)
-                .map(move |&method| (object, method))
-        };
-        draft.named.iter().flat_map(of_object).collect()
+    /// Each mutator of each object that a draft can name.
+    pub(super) fn mutator_moves(&self, draft: &Situation) -> Vec<Move> {
+        let mut moves = Vec::new();
+        for &(object, class) in &draft.named {
+            if let Some(participant) = self.participants.part(class) {
+                moves.extend(participant.mutators.iter().map(|&method| Move { object, method }));
+            }
+        }
+        moves
     }
 
-    fn nearest(
+    pub(super) fn random_mutator(&mut self, draft: &Situation) -> Option<Move> {
+        let moves = self.mutator_moves(draft);
+        self.picker.one_of(&moves).copied()
+    }
+
+    /// The admissible call that comes nearest to a goal, among some candidates and what they become
+    /// when they are aimed at it.
+    fn nearest_call(
         &mut self,
         draft: &Situation,
         goal: Goal,
-        methods: &[MethodId],
-        earlier: Option<&OpenCall>,
-    ) -> Run<Option<Nearest>> {
-        let Some(object) = draft.objects_of(self.participants.focus).next() else {
-            return Ok(None);
-        };
-        let guesses = methods.iter().filter_map(|&method| self.guess(draft, object, method));
-        let mut calls: Vec<(OpenCall, bool)> =
-            guesses.chain(earlier.cloned()).map(|call| (call, true)).collect();
-        let mut best: Option<Nearest> = None;
-        while let Some((call, may_move)) = calls.pop() {
-            let Some(outcome) = self.answer(draft, &call, true)? else { continue };
-            let distance = goals::distance(self.model, goal, &outcome.attempts, &fired(&outcome));
-            let aim = match goal {
-                Goal::Boundary { site, difference, .. } => Some((site, difference.into())),
-                Goal::Misses(_, guard) => Some((guard, self.picker.below(3) as i128 - 1)),
-                _ => outcome
-                    .attempts
-                    .iter()
-                    .find_map(|attempt| attempt.missed)
-                    .zip(Some(self.picker.below(3) as i128 - 1)),
+        candidates: Vec<OpenCall>,
+    ) -> Run<Option<NearestCall>> {
+        // Each call comes with whether it has been aimed already.
+        let mut pending: Vec<_> = candidates.into_iter().map(|call| (call, false)).collect();
+        let mut best: Option<NearestCall> = None;
+        while let Some((call, is_aimed)) = pending.pop() {
+            let Some(outcome) = self.answer_with(draft, &call, Probing::On)? else { continue };
+            let fired = fired_axioms(&outcome.firings);
+            let distance = goals::distance(self.model, goal, &outcome.attempts, &fired);
+
+            // The text whose comparison stands in the way, and the difference to aim for.
+            let (obstacle, offset) = match goal {
+                Goal::Boundary { site, difference, .. } => (Some(site), difference.into()),
+                Goal::Misses(_, guard) => (Some(guard), self.random_offset()),
+                _ => {
+                    let failed_guard = outcome.attempts.iter().find_map(|attempt| attempt.missed);
+                    (failed_guard, self.random_offset())
+                }
             };
-            if let Some((place, offset)) = aim.filter(|_| may_move && distance != Some(0))
-                && let Some((_, sides)) =
-                    comparisons(&outcome).filter(|(site, _)| place.contains(*site)).last()
+            if !is_aimed
+                && distance != Some(0)
+                && let Some(obstacle) = obstacle
+                && let Some(comparison) =
+                    comparisons(&outcome).filter(|made| obstacle.contains(made.site)).last()
             {
-                calls.extend(self.aimed(&call, sides, offset).map(|moved| (moved, false)));
-                calls.extend(self.resized(draft, &call, sides, offset).map(|moved| (moved, false)));
+                let aimed = self.aimed(&call, comparison, offset);
+                let resized = self.resized(draft, &call, comparison, offset);
+                pending.extend(aimed.into_iter().chain(resized).map(|call| (call, true)));
             }
-            if let Some(distance) = distance.filter(|&own| {
-                outcome.admissible && best.as_ref().is_none_or(|best| own < best.distance)
-            }) {
-                best = Some(Nearest { distance, call });
+
+            if let Some(distance) = distance
+                && outcome.admissible
+                && best.as_ref().is_none_or(|best| distance < best.distance)
+            {
+                best = Some(NearestCall { distance, call });
             }
         }
         Ok(best)

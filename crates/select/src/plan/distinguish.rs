@@ -1,239 +1,280 @@
-//! Distinguishing sequences: calls after which the right state and a variant of it give different outcomes. A program
-//! that is in the variant's state fails the last of them.
+//! Searches for a distinguishing sequence: calls of which the last has one outcome after the right
+//! state, and another after a wrong one. A program that is in the wrong state fails that call.
 //!
-//! The specification is run from both, side by side. The search goes on first from the states that are most new.
+//! The specification is run from both states side by side, on guessed calls. The search goes on
+//! first from the states that are most novel. It is bounded by work, so a failure proves nothing.
 
+use pertinent_analysis::search::Move;
 use pertinent_semantics::{Added, Outcome, Run, Situation, State};
-use pertinent_spec::{MethodId, ObjectId};
+use pertinent_spec::{PlaceId, Value};
 
 use super::Planner;
-use super::arguments::{OpenCall, comparisons};
-use super::novelty::Frontier;
-use super::variants::Variant;
+use super::boundaries::comparisons;
+use super::evaluate::{Probing, WORK_PER_STEP};
+use super::novelty::NoveltyQueue;
+use super::wrong_states::WrongState;
+use crate::calls::OpenCall;
 
-/// Methods that are tried in one state, and earlier calls that are.
-const METHODS: usize = 4;
-const LEADS: usize = 3;
-/// Calls at the end of a sequence that may be dropped as detours.
-const CALLS: usize = 8;
+/// The mutators that are tried in one visit to a state. A state is visited several times, so a few
+/// at a time let the search go deep in a class with many methods.
+const MUTATORS_PER_VISIT: usize = 4;
 
-/// What one call makes of a variant.
-pub(super) enum After {
+/// The useful calls that are remembered for each place. Each is tried in every state, so they are
+/// just enough for a short cycle, such as one that counts up and resets.
+const USEFUL_CALLS: usize = 3;
+
+/// How many calls before the last are each tried for whether they can be dropped. Each try replays
+/// the whole sequence, which may be hundreds of calls long.
+const DETOURS_CHECKED: usize = 8;
+
+/// What one call makes of a wrong state.
+pub(super) enum Exposure {
+    /// The call has another outcome there.
     Exposed,
+    /// It has the same outcome, and leads to this state, which is still wrong.
     Hidden(State),
-    /// The variant has come to the right state, or the specification has no answer for it.
+    /// It leads to the right state, or the specification has no answer for it.
     Gone,
 }
 
-pub(super) fn after(right: &Outcome, variant: Run<Outcome>, before: &State) -> After {
-    let Some(mut variant) = variant.ok().filter(|outcome| outcome.complete) else {
-        return After::Gone;
+/// Compares the outcome of a call in the right state with its outcome in `wrong_state`.
+pub(super) fn exposure(right: &Outcome, wrong: Run<Outcome>, wrong_state: &State) -> Exposure {
+    let Ok(Outcome { firings: mut wrong_firings, complete: true, .. }) = wrong else {
+        return Exposure::Gone;
     };
-    let Some(firing) = right.firings.first() else {
-        return if variant.firings.is_empty() {
-            After::Hidden(before.clone())
+    let Some(right_firing) = right.firings.first() else {
+        return if wrong_firings.is_empty() {
+            Exposure::Hidden(wrong_state.clone())
         } else {
-            After::Exposed
+            Exposure::Exposed
         };
     };
-    match variant.firings.iter().position(|other| other.arguments == firing.arguments) {
-        Some(at) if variant.firings[at].state == firing.state => After::Gone,
-        Some(at) => After::Hidden(variant.firings.swap_remove(at).state),
-        None => After::Exposed,
+    match wrong_firings.iter().position(|firing| firing.arguments == right_firing.arguments) {
+        Some(index) if wrong_firings[index].state == right_firing.state => Exposure::Gone,
+        Some(index) => Exposure::Hidden(wrong_firings.swap_remove(index).state),
+        None => Exposure::Exposed,
     }
 }
 
-/// Where some calls lead, from the right state and from the variant.
-struct Pair {
+/// Where the same calls lead from the right state and from the wrong one.
+struct RightAndWrong {
     right: Situation,
     wrong: State,
-    /// The last call, and the position of the pair before it.
-    by: Option<(OpenCall, usize)>,
+    /// The index of the pair before this one, and the call from there.
+    predecessor: Option<(usize, OpenCall)>,
 }
 
-fn calls_to(pairs: &[Pair], at: usize, last: OpenCall) -> Vec<OpenCall> {
-    let steps =
-        std::iter::successors(pairs[at].by.as_ref(), |(_, before)| pairs[*before].by.as_ref());
-    let mut calls: Vec<OpenCall> =
-        std::iter::once(last).chain(steps.map(|(call, _)| call.clone())).collect();
+/// The calls that lead to the pair at an index, and then one `last` call.
+fn calls_through(pairs: &[RightAndWrong], mut index: usize, last: OpenCall) -> Vec<OpenCall> {
+    let mut calls = vec![last];
+    while let Some((before, call)) = &pairs[index].predecessor {
+        calls.push(call.clone());
+        index = *before;
+    }
     calls.reverse();
     calls
 }
 
-impl<'m> Planner<'m, '_> {
-    /// A sequence from the end of a draft, if one is found within some `work`.
-    pub(super) fn distinguishing(
+impl Planner<'_, '_> {
+    /// A sequence that tells the state of a draft from a wrong one, if some `work` finds it.
+    pub(super) fn distinguishing_calls(
         &mut self,
         draft: &Situation,
-        variant: &Variant,
+        wrong: &WrongState,
         work: u64,
     ) -> Run<Option<Vec<OpenCall>>> {
-        let (readers, limit) = (self.readers(draft, variant), self.work + work);
+        let calls = self.search_for_exposure(draft, wrong, work)?;
+        Ok(calls.map(|calls| self.without_detours(draft, wrong, calls)))
+    }
+
+    fn search_for_exposure(
+        &mut self,
+        draft: &Situation,
+        start: &WrongState,
+        work: u64,
+    ) -> Run<Option<Vec<OpenCall>>> {
+        let work_limit = self.work + work;
+        let readers = self.readers_of(draft, start.place);
+        let mut queue = NoveltyQueue::new(self.model.spec, start.place, &draft.state);
         let mut pairs =
-            vec![Pair { right: draft.sketch(), wrong: variant.state.clone(), by: None }];
-        let mut frontier = Frontier::new(self.model.spec, variant.place, &draft.state);
-        while let Some(at) = frontier.pop().filter(|_| self.work < limit) {
-            self.work += super::STEP;
-            for &(object, method) in &readers {
-                if let Some(last) =
-                    self.exposing(&pairs[at].right, &pairs[at].wrong, object, method)?
-                {
-                    return Ok(Some(self.without_detours(
-                        draft,
-                        variant,
-                        calls_to(&pairs, at, last),
-                    )));
+            vec![RightAndWrong { right: draft.sketch(), wrong: start.state.clone(), predecessor: None }];
+
+        while self.work < work_limit
+            && let Some(index) = queue.pop()
+        {
+            // A visit must cost something even if there is no call to make.
+            self.work += WORK_PER_STEP;
+            for &reader in &readers {
+                if let Some(last) = self.exposing_call(&pairs[index], reader) {
+                    return Ok(Some(calls_through(&pairs, index, last)));
                 }
             }
-            for (call, outcome) in self.moves(&pairs[at], variant)? {
-                let before = &pairs[at].wrong;
-                let wrong = match after(&outcome, self.outcome(before, &call, false), before) {
-                    After::Exposed => {
-                        return Ok(Some(self.without_detours(
-                            draft,
-                            variant,
-                            calls_to(&pairs, at, call),
-                        )));
-                    }
-                    After::Hidden(wrong) => wrong,
-                    After::Gone => continue,
+
+            for (call, outcome) in self.changing_calls(&pairs[index], start.place)? {
+                let pair = &pairs[index];
+                let wrong = match exposure(&outcome, self.outcome(&pair.wrong, &call), &pair.wrong) {
+                    Exposure::Exposed => return Ok(Some(calls_through(&pairs, index, call))),
+                    Exposure::Hidden(wrong) => wrong,
+                    Exposure::Gone => continue,
                 };
-                let mut right = pairs[at].right.sketch();
-                if !matches!(
-                    right.add(self.model, &call, outcome, &mut self.picker, |_| 0)?,
-                    Added::Fired(_)
-                ) {
-                    continue;
+                let mut right = pair.right.sketch();
+                let Added::Fired(_) = self.add_outcome(&mut right, &call, outcome)? else { continue };
+
+                let is_novel = queue.push(pairs.len(), &right.state);
+                if is_novel {
+                    self.remember_useful_call(start.place, &call);
                 }
-                let is_lead = frontier.push(pairs.len(), &right.state);
-                if is_lead && !call.arguments.iter().flatten().any(|value| value.holds_objects()) {
-                    let leads = self.exposure.leads.entry(variant.place).or_default();
-                    leads.retain(|lead| *lead != call);
-                    leads.insert(0, call.clone());
-                    leads.truncate(LEADS);
-                }
-                pairs.push(Pair { right, wrong, by: Some((call, at)) });
+                pairs.push(RightAndWrong { right, wrong, predecessor: Some((index, call)) });
             }
         }
         Ok(None)
     }
 
-    /// The methods whose outcome may depend on the place with the slip.
-    fn readers(&self, draft: &Situation, variant: &Variant) -> Vec<(ObjectId, MethodId)> {
+    fn remember_useful_call(&mut self, place: PlaceId, call: &OpenCall) {
+        // Another test may not have the objects that the call passes.
+        if call.arguments.iter().flatten().any(Value::holds_objects) {
+            return;
+        }
+        let useful = self.exposures.useful_calls.entry(place).or_default();
+        useful.retain(|known| known != call);
+        useful.insert(0, call.clone());
+        useful.truncate(USEFUL_CALLS);
+    }
+
+    /// The moves whose outcome may depend on a place: their axioms read it, or call other methods.
+    fn readers_of(&self, draft: &Situation, place: PlaceId) -> Vec<Move> {
         let spec = self.model.spec;
-        let reads = |&(_, method): &(ObjectId, MethodId)| {
-            let mut axioms = spec.methods[method].axioms.iter().map(|&axiom| &spec.axioms[axiom]);
-            axioms.any(|axiom| {
-                axiom.synchronisation.is_some()
-                    || axiom.pre.iter().any(|arc| arc.place == variant.place)
-            })
-        };
-        let of_object = |&(object, class): &(ObjectId, _)| {
-            let parts = self.participants.part(class).into_iter();
-            parts
-                .flat_map(|part| part.observers.iter().chain(&part.mutators))
-                .map(move |&method| (object, method))
-        };
-        draft.named.iter().flat_map(of_object).filter(reads).collect()
-    }
-
-    /// Some calls that change the right state, each in its own way: the last one again, the leads, and guesses.
-    fn moves(&mut self, pair: &Pair, variant: &Variant) -> Run<Vec<(OpenCall, Outcome)>> {
-        let (draft, mut mutators) = (&pair.right, self.mutators(&pair.right));
-        let leads = self.exposure.leads.get(&variant.place).into_iter().flatten();
-        let mut known: Vec<OpenCall> = Vec::new();
-        for call in pair.by.iter().map(|(call, _)| call).chain(leads) {
-            if mutators.contains(&(call.object, call.method)) && !known.contains(call) {
-                known.push(call.clone());
-            }
-        }
-        let mut tried = Vec::new();
-        for call in known {
-            tried.extend(
-                self.outcome(&draft.state, &call, false).ok().map(|outcome| (call, outcome)),
-            );
-        }
-        for _ in 0..METHODS.min(mutators.len()) {
-            let (object, method) = mutators.swap_remove(self.picker.below(mutators.len()));
-            tried.extend(self.choose(draft, object, method, false)?);
-        }
-        let mut moves: Vec<(OpenCall, Outcome)> = Vec::new();
-        for (call, outcome) in tried {
-            let is_new = |state: &State| {
-                *state != draft.state
-                    && moves.iter().all(|(_, other)| other.firings[0].state != *state)
-            };
-            if outcome.admissible
-                && outcome.firings.first().is_some_and(|firing| is_new(&firing.state))
-            {
-                moves.push((call, outcome));
-            }
-        }
-        Ok(moves)
-    }
-
-    /// A call of one method that goes differently in a variant, if one is guessed or a comparison leads to it.
-    fn exposing(
-        &mut self,
-        draft: &Situation,
-        variant: &State,
-        object: ObjectId,
-        method: MethodId,
-    ) -> Run<Option<OpenCall>> {
-        let mut calls: Vec<OpenCall> = self.guess(draft, object, method).into_iter().collect();
-        let mut probing = self.model.inputs(method) > 0;
-        while let Some(call) = calls.pop() {
-            let probing = std::mem::take(&mut probing);
-            let (right, wrong) =
-                (self.outcome(&draft.state, &call, probing), self.outcome(variant, &call, probing));
-            let (Ok(right), Ok(wrong)) = (right, wrong) else { continue };
-            let differs = |pair: &(_, _)| pair.0 != pair.1;
-            let telling = comparisons(&right).zip(comparisons(&wrong)).filter(differs).last();
-            if right.admissible
-                && right.complete
-                && matches!(after(&right, Ok(wrong), variant), After::Exposed)
-            {
-                return Ok(Some(call));
-            }
-            // A refusal is tried first, since it leaves the other slips as they are.
-            for offset in [-1, 0, 1] {
-                calls.extend(telling.and_then(|((_, sides), _)| self.aimed(&call, sides, offset)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The calls, less those that the last does not need in order to expose the variant.
-    fn without_detours(
-        &mut self,
-        draft: &Situation,
-        variant: &Variant,
-        mut calls: Vec<OpenCall>,
-    ) -> Vec<OpenCall> {
-        let mut exposes = |calls: &[OpenCall]| {
-            let (mut right, mut wrong) = (draft.state.clone(), variant.state.clone());
-            for call in calls {
-                let Some(mut outcome) =
-                    self.outcome(&right, call, false).ok().filter(|own| own.admissible)
-                else {
-                    break;
-                };
-                match after(&outcome, self.outcome(&wrong, call, false), &wrong) {
-                    After::Exposed => return true,
-                    After::Hidden(next) => wrong = next,
-                    After::Gone => break,
+        let mut readers = Vec::new();
+        for &(object, class) in &draft.named {
+            let Some(participant) = self.participants.part(class) else { continue };
+            for &method in participant.observers.iter().chain(&participant.mutators) {
+                let mut axioms = spec.methods[method].axioms.iter().map(|&id| &spec.axioms[id]);
+                let may_read = axioms.any(|axiom| {
+                    axiom.synchronisation.is_some() || axiom.pre.iter().any(|arc| arc.place == place)
+                });
+                if may_read {
+                    readers.push(Move { object, method });
                 }
-                outcome.firings.truncate(1);
-                right = outcome.firings.pop().map_or(right, |firing| firing.state);
             }
-            false
-        };
-        for at in (0..calls.len() - 1).rev().take(CALLS) {
-            let dropped = calls.remove(at);
-            if !exposes(&calls) {
-                calls.insert(at, dropped);
+        }
+        readers
+    }
+
+    /// Some calls that each change the right state of a pair in a different way, with their
+    /// outcomes. They come from the pair's last call, the useful calls for a place, and guesses.
+    fn changing_calls(
+        &mut self,
+        pair: &RightAndWrong,
+        place: PlaceId,
+    ) -> Run<Vec<(OpenCall, Outcome)>> {
+        let draft = &pair.right;
+        let mut mutators = self.mutator_moves(draft);
+        let mut candidates = Vec::new();
+        for call in self.calls_to_repeat(pair, place, &mutators) {
+            if let Ok(outcome) = self.outcome(&draft.state, &call) {
+                candidates.push((call, outcome));
+            }
+        }
+        for _ in 0..MUTATORS_PER_VISIT.min(mutators.len()) {
+            let next = mutators.swap_remove(self.picker.below(mutators.len()));
+            candidates.extend(self.choose_firing(draft, next)?);
+        }
+
+        let mut changing: Vec<(OpenCall, Outcome)> = Vec::new();
+        for (call, outcome) in candidates {
+            let Some(firing) = outcome.firings.first() else { continue };
+            let is_new_state = firing.state != draft.state
+                && changing.iter().all(|(_, known)| known.firings[0].state != firing.state);
+            if outcome.admissible && is_new_state {
+                changing.push((call, outcome));
+            }
+        }
+        Ok(changing)
+    }
+
+    /// A pair's last call and the useful calls for a place, as far as they are among the `mutators`.
+    fn calls_to_repeat(
+        &self,
+        pair: &RightAndWrong,
+        place: PlaceId,
+        mutators: &[Move],
+    ) -> Vec<OpenCall> {
+        let last_call = pair.predecessor.iter().map(|(_, call)| call);
+        let useful = self.exposures.useful_calls.get(&place).map_or(&[][..], Vec::as_slice);
+        let mut calls = Vec::new();
+        for call in last_call.chain(useful) {
+            let next = Move { object: call.object, method: call.method };
+            if mutators.contains(&next) && !calls.contains(call) {
+                calls.push(call.clone());
             }
         }
         calls
+    }
+
+    /// A call that has different outcomes in the two states of a pair. It is a guess, or that guess
+    /// aimed at a comparison whose sides differ between the states.
+    fn exposing_call(&mut self, pair: &RightAndWrong, reader: Move) -> Option<OpenCall> {
+        let mut pending = vec![self.guess(&pair.right, reader)?];
+        // Only the guess is probed, so a call that has been aimed is not aimed again.
+        let mut probing = Probing::when(self.model.inputs(reader.method) > 0);
+        while let Some(call) = pending.pop() {
+            let right = self.outcome_with(&pair.right.state, &call, probing);
+            let wrong = self.outcome_with(&pair.wrong, &call, probing);
+            probing = Probing::Off;
+            let (Ok(right), Ok(wrong)) = (right, wrong) else { continue };
+
+            let in_both = comparisons(&right).zip(comparisons(&wrong));
+            let last_difference = in_both.filter(|(right, wrong)| right != wrong).last();
+            if right.admissible
+                && right.complete
+                && let Exposure::Exposed = exposure(&right, Ok(wrong), &pair.wrong)
+            {
+                return Some(call);
+            }
+
+            // The last offset is tried first. It tends to give a refusal, which leaves the faults
+            // of the other wrong states as they are.
+            if let Some((comparison, _)) = last_difference {
+                for offset in [-1, 0, 1] {
+                    pending.extend(self.aimed(&call, comparison, offset));
+                }
+            }
+        }
+        None
+    }
+
+    /// Drops the late calls of a distinguishing sequence that it does not need.
+    fn without_detours(
+        &mut self,
+        draft: &Situation,
+        wrong: &WrongState,
+        mut calls: Vec<OpenCall>,
+    ) -> Vec<OpenCall> {
+        for index in (0..calls.len() - 1).rev().take(DETOURS_CHECKED) {
+            let dropped = calls.remove(index);
+            if !self.exposes(&calls, draft.state.clone(), wrong.state.clone()) {
+                calls.insert(index, dropped);
+            }
+        }
+        calls
+    }
+
+    /// Do some calls tell a right state from a wrong one?
+    fn exposes(&mut self, calls: &[OpenCall], mut right: State, mut wrong: State) -> bool {
+        for call in calls {
+            let Ok(outcome) = self.outcome(&right, call) else { return false };
+            if !outcome.admissible {
+                return false;
+            }
+            match exposure(&outcome, self.outcome(&wrong, call), &wrong) {
+                Exposure::Exposed => return true,
+                Exposure::Hidden(after) => wrong = after,
+                Exposure::Gone => return false,
+            }
+            if let Some(firing) = outcome.firings.into_iter().next() {
+                right = firing.state;
+            }
+        }
+        false
     }
 }

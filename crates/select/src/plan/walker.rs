@@ -1,55 +1,87 @@
 //! Chooses calls for a test that is running, from where the program's own choices have really led.
 //!
-//! It uses the plan's searches, with far less effort, since it is asked in the middle of a run and many times.
+//! It uses the plan's searches with far less effort, since it is asked many times, and in the
+//! middle of a run.
 
 use pertinent_analysis::Participants;
-use pertinent_analysis::search::Search;
-use pertinent_semantics::symbolic::{Store, Sym};
+use pertinent_analysis::search::{StateSearch, to_symbolic};
+use pertinent_semantics::symbolic::Store;
 use pertinent_semantics::{Call, Model, Picker, Run, Situation};
 
-use super::Planner;
-use super::observe::Care;
-use super::reach::Found;
-use crate::coverage::opened;
+use super::observe::Observation;
+use super::reach::{GoalPath, Importance};
+use super::{Persistence, Planner};
+use crate::calls::without_results;
 use crate::{OpenGoals, Options, Selection};
 
-/// The work of one search, which is a few milliseconds.
+/// The work of one search, which is a few milliseconds. The program waits for it, and a goal that
+/// is out of reach now gets another search after the next calls.
 const WORK: u64 = 10_000;
-/// One call in so many of an aimless walk may be one that is refused.
-const REFUSALS: usize = 4;
+
+/// One call in so many of a walk with no goal may be one that is refused, as in the plan's long
+/// walks. Most calls must fire for the walk to get anywhere.
+const REFUSAL_ODDS: usize = 4;
 
 pub struct Walker<'m> {
     model: &'m Model<'m>,
-    /// For each class of the focus. They have no creations, since a walk goes on with the objects that are there.
-    casts: Vec<Participants>,
+    /// The participants for each class of the focus. They have no creation methods, since a walk
+    /// goes on with the objects that are there.
+    participants_by_class: Vec<Participants>,
 }
 
 impl<'m> Walker<'m> {
     pub fn new(model: &'m Model<'m>, options: &Options) -> Walker<'m> {
-        let classes =
-            options.focus.iter().filter(|&&class| model.spec.classes[class].data_type.is_none());
-        let mut casts: Vec<Participants> =
-            classes.map(|&class| Participants::of(model.spec, class, &options.offer)).collect();
-        casts
-            .iter_mut()
-            .flat_map(|participants| &mut participants.parts)
-            .for_each(|part| part.creations.clear());
-        Walker { model, casts }
+        let mut participants_by_class = Vec::new();
+        for &class in &options.focus {
+            if model.spec.classes[class].data_type.is_some() {
+                continue;
+            }
+            let mut participants = Participants::of(model.spec, class, &options.offer);
+            for participant in &mut participants.parts {
+                participant.creations.clear();
+            }
+            participants_by_class.push(participants);
+        }
+        Walker { model, participants_by_class }
     }
 
-    /// The calls that `extend` adds to a situation. There are none if the specification has no answer on the way.
+    /// Calls that reach one of some goals and then observe, if the program goes along. There are
+    /// none if no way is found.
+    pub fn towards(
+        &self,
+        goals: &OpenGoals,
+        situation: &Situation,
+        picker: &mut Picker,
+    ) -> Vec<Call> {
+        self.calls_added(situation, picker, |planner, origin| {
+            let Some(mut draft) = planner.path_from(origin, goals)? else { return Ok(None) };
+            planner.observe(&mut draft, Observation::Full)?;
+            Ok(Some(draft))
+        })
+    }
+
+    /// One call that may change the state, and some observers to show its effect.
+    pub fn onwards(&self, situation: &Situation, picker: &mut Picker) -> Vec<Call> {
+        self.calls_added(situation, picker, |planner, mut draft| {
+            if let Some(change) = planner.random_mutator(&draft) {
+                planner.add_chosen(&mut draft, change, REFUSAL_ODDS)?;
+            }
+            planner.observe(&mut draft, Observation::Sample)?;
+            Ok(Some(draft))
+        })
+    }
+
+    /// The calls that `extend` adds to a sketch of a situation. There are none if the specification
+    /// has no answer on the way.
     fn calls_added(
         &self,
         situation: &Situation,
         picker: &mut Picker,
         extend: impl FnOnce(&mut Planner, Situation) -> Run<Option<Situation>>,
     ) -> Vec<Call> {
-        // A client comes after its suppliers, so the last class that has an object is the one under test.
-        let Some(participants) = self
-            .casts
-            .iter()
-            .rfind(|participants| situation.objects_of(participants.focus).next().is_some())
-        else {
+        // A client comes after its suppliers, so the last class with an object is under test.
+        let has_object = |candidate: &&Participants| situation.objects_of(candidate.focus).count() > 0;
+        let Some(participants) = self.participants_by_class.iter().rfind(has_object) else {
             return Vec::new();
         };
         let mut origin = situation.sketch();
@@ -58,63 +90,48 @@ impl<'m> Walker<'m> {
                 origin.named.push(*object);
             }
         }
-        let (known, mut unused) = (origin.calls.len(), Selection::default());
-        let own_picker = Picker::new(picker.below(usize::MAX) as u64, 0);
-        let mut planner = Planner::new(self.model, participants, own_picker, &mut unused);
-        let Ok(Some(extended)) = extend(&mut planner, origin) else { return Vec::new() };
-        let mut calls: Vec<Call> = Vec::new();
-        for (position, (call, fires)) in extended.calls.iter().enumerate().skip(known) {
-            // A plan tries wrong results before the right one, and for the program those are all one call.
-            let is_same_call =
-                |(later, _): &(Call, bool)| opened(self.model, later) == opened(self.model, call);
-            let mut refused_after = extended.calls[position + 1..]
-                .iter()
-                .skip_while(|later| !later.1 && is_same_call(later));
-            if *fires || !refused_after.next().is_some_and(is_same_call) {
-                calls.push(call.clone());
+
+        let earlier_calls = origin.calls.len();
+        let mut unused_selection = Selection::default();
+        let picker = Picker::new(picker.below(usize::MAX) as u64, 0);
+        let mut planner = Planner::new(self.model, participants, picker, &mut unused_selection);
+        match extend(&mut planner, origin) {
+            Ok(Some(extended)) => self.without_wrong_results(&extended.calls[earlier_calls..]),
+            _ => Vec::new(),
+        }
+    }
+
+    /// A plan tries wrong results before the right one, and for the program those are all one call.
+    /// So this drops each refused call that leads up to a call with the same inputs that fires.
+    fn without_wrong_results(&self, calls: &[(Call, bool)]) -> Vec<Call> {
+        let mut kept = Vec::new();
+        for (position, (call, fires)) in calls.iter().enumerate() {
+            let has_same_inputs = |(later, _): &&(Call, bool)| {
+                without_results(self.model, later) == without_results(self.model, call)
+            };
+            let mut repeats = calls[position + 1..].iter().take_while(has_same_inputs);
+            if *fires || !repeats.any(|(_, later_fires)| *later_fires) {
+                kept.push(call.clone());
             }
         }
-        calls
+        kept
     }
+}
 
-    /// Calls that reach one of some goals and then observe, if the program goes along. None if no way is found.
-    pub fn towards(
-        &self,
-        goals: &OpenGoals,
-        situation: &Situation,
-        picker: &mut Picker,
-    ) -> Vec<Call> {
-        self.calls_added(situation, picker, |planner, origin| {
-            let start = (origin.state.map(|value| Sym::Ground(value.clone())), Store::default());
-            let search =
-                Search::starting_at(planner.model, std::iter::once(start), &origin.named, WORK);
-            (planner.origin, planner.is_patient) = (Some(origin.clone()), false);
-            let found = planner.search_goals(goals.0.iter().copied().collect(), search)?;
-            let mut path =
-                found.into_iter().map(|found| found.draft).min_by_key(|path| path.calls.len());
-            if path.is_none()
-                && let Some(&goal) = planner.picker.one_of(&goals.0)
-            {
-                path = planner
-                    .climb(goal, &[Found { draft: origin, goal, rank: 0 }])?
-                    .map(|(path, _)| path);
-            }
-            if let Some(path) = &mut path {
-                planner.observe(path, Care::Full)?;
-            }
-            Ok(path)
-        })
-    }
+impl Planner<'_, '_> {
+    /// The shortest path to any of some goals that a small search finds, or else a climb to one.
+    fn path_from(&mut self, origin: Situation, goals: &OpenGoals) -> Run<Option<Situation>> {
+        let start = (to_symbolic(&origin.state), Store::default());
+        let search = StateSearch::starting_at(self.model, [start], &origin.named, WORK);
+        self.origin = Some(origin.clone());
+        self.persistence = Persistence::Brief;
+        let paths = self.search_goals(goals.0.iter().copied().collect(), search)?;
+        if let Some(shortest) = paths.into_iter().min_by_key(|path| path.draft.calls.len()) {
+            return Ok(Some(shortest.draft));
+        }
 
-    /// One call that may change the state, and a look at its effect.
-    pub fn onwards(&self, situation: &Situation, picker: &mut Picker) -> Vec<Call> {
-        self.calls_added(situation, picker, |planner, mut path| {
-            let mutators = planner.mutators(&path);
-            if let Some(&(object, method)) = planner.picker.one_of(&mutators) {
-                planner.call(&mut path, object, method, REFUSALS)?;
-            }
-            planner.observe(&mut path, Care::Glance)?;
-            Ok(Some(path))
-        })
+        let Some(&goal) = self.picker.one_of(&goals.0) else { return Ok(None) };
+        let start = GoalPath { draft: origin, goal, importance: Importance::Axiom };
+        Ok(self.climb(goal, &[start])?.map(|(draft, _)| draft))
     }
 }

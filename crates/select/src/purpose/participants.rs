@@ -1,125 +1,136 @@
-//! Which classes a purpose is about, and the objects that its tests may use.
+//! Works out which classes a purpose is about, and which objects its tests may use.
 
 use pertinent_analysis::{Offer, Participants, statics_behind, types_within};
-use pertinent_spec::{ClassId, MethodId, MethodKind, Shape, SortId, Spec};
+use pertinent_spec::{ClassId, MethodKind, Shape, Spec};
 
 use super::Aim;
-use super::aim::Receiver;
+use super::aim::{CallPattern, Receiver};
 use crate::Options;
 
-/// The classes of the focus that a purpose has the most patterns for, or else those of any class.
-pub(super) fn subjects(spec: &Spec, options: &Options, aim: &Aim) -> Vec<ClassId> {
-    let count = |class: ClassId| {
-        aim.readings
-            .iter()
-            .filter(|own| own.iter().any(|own| spec.methods[own.method].class == class))
-            .count()
+fn class_of(spec: &Spec, pattern: &CallPattern) -> ClassId {
+    spec.methods[pattern.method].class
+}
+
+fn creates(spec: &Spec, pattern: &CallPattern) -> bool {
+    spec.methods[pattern.method].kind == MethodKind::Creation
+}
+
+/// The classes of the focus that most of a purpose's patterns fit. If the focus has no class, it is
+/// the first class that a pattern fits.
+pub(super) fn classes_concerned(spec: &Spec, options: &Options, aim: &Aim) -> Vec<ClassId> {
+    let patterns_fitting = |class: ClassId| {
+        let fits = |pattern: &CallPattern| class_of(spec, pattern) == class;
+        aim.call_patterns.iter().filter(|fitting| fitting.iter().any(fits)).count()
     };
+
     let mut classes = options.focus.clone();
     classes.retain(|&class| spec.classes[class].data_type.is_none());
-    let most = classes.iter().map(|&class| count(class)).max().unwrap_or(0);
-    classes.retain(|&class| count(class) == most);
-    classes.extend(
-        aim.all().map(|own| spec.methods[own.method].class).take(usize::from(classes.is_empty())),
-    );
+    match classes.iter().map(|&class| patterns_fitting(class)).max() {
+        Some(most) => classes.retain(|&class| patterns_fitting(class) == most),
+        None => classes.extend(aim.all_patterns().next().map(|first| class_of(spec, first))),
+    }
     classes
 }
 
-/// The participants of a class, with whatever else the purpose calls, and with as many objects as it names or creates.
-pub(super) fn participants(
+/// The participants in the tests of a class, together with whatever else the purpose calls, and
+/// with room for as many objects as it names or creates.
+pub(super) fn participants_for(
     spec: &Spec,
     options: &Options,
     aim: &Aim,
     focus: ClassId,
 ) -> Participants {
     // A purpose may be within reach of only one subtype, however alike they look.
-    let offer = Offer { all_subtypes: true, alike: Vec::new(), ..options.offer.clone() };
-    let (mut participants, class_of) =
-        (Participants::of(spec, focus, &offer), |method: MethodId| spec.methods[method].class);
-    for readings in &aim.readings {
-        if let Some(first) = readings.first().filter(|_| {
-            readings.iter().all(|own| participants.part(class_of(own.method)).is_none())
-        }) {
-            participants.join(Participants::of(spec, class_of(first.method), &offer));
+    let scope = Offer { all_subtypes: true, alike: Vec::new(), ..options.offer.clone() };
+    let mut participants = Participants::of(spec, focus, &scope);
+
+    for fitting in &aim.call_patterns {
+        let takes_part = |pattern| participants.part(class_of(spec, pattern)).is_some();
+        if let Some(first) = fitting.first()
+            && !fitting.iter().any(takes_part)
+        {
+            participants.join(Participants::of(spec, class_of(spec, first), &scope));
         }
-        for own in readings {
-            if let Receiver::Static(object) = own.receiver
-                && options.offer.objects.contains(&object)
-                && participants.statics.iter().all(|&(other, _)| other != object)
+        for pattern in fitting {
+            if let Receiver::Static(object) = pattern.receiver
+                && scope.objects.contains(&object)
+                && participants.statics.iter().all(|&(known, _)| known != object)
             {
-                participants.statics.push((object, class_of(own.method)));
+                participants.statics.push((object, class_of(spec, pattern)));
             }
         }
     }
+
     // What a static object does may depend on any class that calls it.
-    let is_shared =
-        |object: &_| aim.all().any(|own| spec.objects[*object].class == class_of(own.method));
-    for &class in &offer.classes {
-        if participants.part(class).is_none()
-            && statics_behind(spec, spec.callable(class)).iter().any(is_shared)
-        {
-            participants.join(Participants::of(spec, class, &offer));
+    let named_classes: Vec<ClassId> =
+        aim.all_patterns().map(|pattern| class_of(spec, pattern)).collect();
+    for &class in &scope.classes {
+        if participants.part(class).is_some() {
+            continue;
+        }
+        let statics = statics_behind(spec, spec.callable(class));
+        if statics.iter().any(|&object| named_classes.contains(&spec.objects[object].class)) {
+            participants.join(Participants::of(spec, class, &scope));
         }
     }
-    for part in &mut participants.parts {
-        let own = || aim.all().filter(|own| class_of(own.method) == part.class);
-        let is_named = |&&variable: &&usize| {
-            own().any(|own| matches!(own.receiver, Receiver::Variable(at) if at == variable))
-        };
-        let is_creation = |pattern: usize| {
-            let creates = |method: MethodId| {
-                spec.methods[method].kind == MethodKind::Creation && class_of(method) == part.class
-            };
-            aim.readings[pattern]
-                .iter()
-                .all(|own| creates(own.method) || class_of(own.method) != part.class)
-                && aim.readings[pattern].iter().any(|own| creates(own.method) && !own.refused)
-        };
-        // A refused creation needs room too.
-        let refusals = usize::from(
-            own().any(|own| own.refused && spec.methods[own.method].kind == MethodKind::Creation),
-        );
-        let needed = aim
-            .receivers
-            .iter()
-            .filter(is_named)
-            .count()
-            .max(aim.purpose.fewest(is_creation).unwrap_or(0));
-        part.most = part.most.max(needed + refusals);
+
+    for participant in &mut participants.parts {
+        let needed = objects_needed(spec, aim, participant.class);
+        participant.most_objects = participant.most_objects.max(needed);
     }
     participants
 }
 
-/// The same participants with more of the objects that its methods take, if a test could make use of more.
-pub(super) fn crowded(
+/// How many objects of a class a test must be able to create, by the look of a purpose.
+fn objects_needed(spec: &Spec, aim: &Aim, class: ClassId) -> usize {
+    let is_of_class = |pattern: &&CallPattern| class_of(spec, pattern) == class;
+    let patterns = || aim.all_patterns().filter(is_of_class);
+
+    let is_receiver =
+        |&&variable: &&usize| patterns().any(|pattern| pattern.receiver == Receiver::Variable(variable));
+    let named = aim.receivers.iter().filter(is_receiver).count();
+
+    let must_create = |index: usize| {
+        let fitting = || aim.call_patterns[index].iter().filter(is_of_class);
+        fitting().all(|pattern| creates(spec, pattern)) && fitting().any(|pattern| !pattern.refused)
+    };
+    let created = aim.purpose.fewest(must_create).unwrap_or(0);
+
+    // A creation is only tried while there is room for its object, even if it is to be refused.
+    let has_refused_creation = patterns().any(|pattern| pattern.refused && creates(spec, pattern));
+    if has_refused_creation { named.max(created) + 1 } else { named.max(created) }
+}
+
+/// The participants with room for some `further` objects of each class that their methods take.
+/// `None` if no test could make use of more objects.
+pub(super) fn with_more_objects(
     spec: &Spec,
     participants: &Participants,
-    more: usize,
+    further: usize,
 ) -> Option<Participants> {
-    let methods = participants
-        .parts
-        .iter()
-        .flat_map(|part| spec.callable(part.class))
-        .map(|method| &spec.methods[method]);
-    let parameters = methods.flat_map(|method| {
-        // An object is created once, so only a collection can bring it many.
-        let is_once = |sort: SortId| {
-            method.kind == MethodKind::Creation
-                && matches!(spec.sorts[sort].shape, Shape::Object(_))
-        };
-        method.parameters.iter().copied().filter(move |&sort| !is_once(sort))
-    });
-    let offer = Offer { all_subtypes: true, ..Offer::everything(spec) };
-    let types = types_within(spec, &parameters.collect::<Vec<_>>());
-    let passed: Vec<ClassId> =
-        types.into_iter().flat_map(|sort| offer.classes_for(spec, sort)).collect();
-    let (mut wider, mut is_wider) = (participants.clone(), false);
-    for part in wider
-        .parts
-        .iter_mut()
-        .filter(|part| passed.contains(&part.class) && !part.creations.is_empty())
-    {
-        (part.most, is_wider) = (part.most + more, true);
+    let mut parameters = Vec::new();
+    for participant in &participants.parts {
+        for method in spec.callable(participant.class).map(|method| &spec.methods[method]) {
+            for &sort in &method.parameters {
+                // An object is created once, so only a collection can bring it many objects.
+                let is_one_object = matches!(spec.sorts[sort].shape, Shape::Object(_));
+                if method.kind != MethodKind::Creation || !is_one_object {
+                    parameters.push(sort);
+                }
+            }
+        }
     }
-    is_wider.then_some(wider)
+    let scope = Offer { all_subtypes: true, ..Offer::everything(spec) };
+    let types = types_within(spec, &parameters).into_iter();
+    let passed: Vec<ClassId> = types.flat_map(|sort| scope.classes_for(spec, sort)).collect();
+
+    let mut wider = participants.clone();
+    let mut has_grown = false;
+    for participant in &mut wider.parts {
+        if passed.contains(&participant.class) && !participant.creations.is_empty() {
+            participant.most_objects += further;
+            has_grown = true;
+        }
+    }
+    has_grown.then_some(wider)
 }

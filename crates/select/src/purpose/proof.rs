@@ -1,134 +1,177 @@
-//! Proves that no test meets a purpose, though the states have no end.
+//! Proves that no test meets a purpose, even though the states are endless.
 //!
-//! Each value is replaced by its outline, which leaves finitely many states unless tokens pile up. The outlines can do
-//! all that the values can. So it is a proof if they cannot meet the purpose, and says nothing if they can.
+//! Each value is replaced by its *outline*, which keeps only its outer generators and which
+//! interval a number lies in. That leaves finitely many states, unless tokens pile up. Outlines can
+//! do all that the values can. So it is a proof if they cannot meet the purpose, and says nothing
+//! if they can.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use pertinent_analysis::search::named_after;
+use pertinent_analysis::search::{Frontier, Move, NamedObjects, all_moves, named_after};
 use pertinent_purpose::{Position, Progress};
 use pertinent_semantics::symbolic::{Bounds, Grain, Outline, Store, Sym, SymbolicEngine, explore};
 use pertinent_semantics::{Run, State};
-use pertinent_spec::{ClassId, Head, ObjectId, Term};
+use pertinent_spec::{ClassId, Head, Term};
 use rustc_hash::FxHashSet;
 
-use super::Aim;
+use super::aim::CallPattern;
 use super::search::Product;
-use super::step::{Captured, created_after, moves};
+use super::step::{Captured, ProductState};
 
-/// For each grain.
+/// The work for a proof with one grain of outlines. It ends a proof in which tokens pile up, and is
+/// small beside the search that follows a failed proof.
 const WORK: u64 = 300_000;
-/// Numbers of the purpose that the finest outlines are told apart by.
-const MARKS: usize = 3;
+
+/// How many of the numbers in a purpose become ends of intervals. Each multiplies the states.
+const NUMBERS_MARKED: usize = 3;
+
+/// The bounds for one move. A proof needs every path, and taking outlines splits each path again.
 const BOUNDS: Bounds = Bounds { runs: 1_000, steps: 100_000, narrowing: 6 };
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Sketch {
-    state: State<Outline>,
-    position: Position<Captured<Outline>>,
-    named: Vec<(ObjectId, ClassId)>,
-    created: Vec<ClassId>,
-}
-
-fn convert<V, W: Ord>(
-    position: &Position<Captured<V>>,
-    mut f: impl FnMut(usize, &V) -> Run<W>,
-) -> Run<Position<Captured<W>>> {
-    position.try_map(|captured| {
-        captured
-            .iter()
-            .enumerate()
-            .map(|(at, value)| value.as_ref().map(|value| f(at, value)).transpose())
-            .collect()
-    })
-}
-
-fn sketch(
-    engine: &mut SymbolicEngine,
-    (aim, grain): (&Aim, &Grain),
-    (state, position): (&State<Sym>, &Position<Captured<Sym>>),
-    named: Vec<(ObjectId, ClassId)>,
-    created: Vec<ClassId>,
-) -> Run<Sketch> {
-    let state = state
-        .try_map(|place, value| engine.outline(grain, engine.spec.places[place].sort, value))?;
-    let position = convert(position, |variable, value| {
-        engine.outline(grain, aim.variables[variable].sort, value)
-    })?;
-    Ok(Sketch { state, position, named, created })
-}
-
-/// Tries finer and finer outlines, since a coarse one may allow too much and a fine one have too many states.
+/// Is it proved that no test meets the purpose? It tries finer and finer outlines, since a coarse
+/// one may allow too much, and a fine one may have too many states.
 pub(super) fn is_inconsistent(product: Product) -> Run<bool> {
-    let terms =
-        product.aim.all().flat_map(|reading| reading.arguments.iter().chain(&reading.conditions));
-    let numbers = terms.flat_map(Term::subterms).filter_map(|term| match &term.head {
+    let mut grains = vec![
+        Grain { depth: 1, exact: 0, marks: Vec::new() },
+        Grain { depth: 1, exact: 0, marks: vec![0] },
+        Grain { depth: 6, exact: 9, marks: vec![0] },
+    ];
+
+    let terms = product.aim.all_patterns().flat_map(CallPattern::terms).flat_map(Term::subterms);
+    let numbers = terms.filter_map(|term| match &term.head {
         Head::Constant(value) => value.as_i128(),
         _ => None,
     });
-    let marks: BTreeSet<i128> = numbers.take(MARKS).chain([0]).collect();
-    let mut grains = vec![(1, 0, vec![]), (1, 0, vec![0]), (6, 9, vec![0])];
-    grains.extend((marks.len() > 1).then(|| (1, 0, marks.into_iter().collect())));
-    for (depth, exact, marks) in grains {
-        if is_out_of_reach(product, &Grain { depth, exact, marks })? {
+    let marks: BTreeSet<i128> = numbers.take(NUMBERS_MARKED).chain([0]).collect();
+    if marks.len() > 1 {
+        grains.push(Grain { depth: 1, exact: 0, marks: marks.into_iter().collect() });
+    }
+
+    for grain in grains {
+        if (Prover { product, grain }).is_out_of_reach()? {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-fn is_out_of_reach(product: Product, grain: &Grain) -> Run<bool> {
-    let (Product { model, participants, aim }, mut pending, mut work) = (product, Vec::new(), 0);
-    for start in product.starts()? {
-        let tried = explore(model, &Store::default(), BOUNDS, |engine| {
-            sketch(
-                engine,
-                (aim, grain),
-                (&start.node.state, &start.position),
-                participants.statics.clone(),
-                Vec::new(),
-            )
-        });
-        if !tried.complete {
-            return Ok(false);
-        }
-        pending.extend(tried.leaves.into_iter().map(|leaf| leaf.value));
-    }
-    let mut seen: FxHashSet<Sketch> = pending.iter().cloned().collect();
-    while let Some(from) = pending.pop() {
-        if aim.purpose.progress(&from.position) == Progress::Met {
-            return Ok(false);
-        }
-        for own in moves(model, participants, &from.state, &from.named, &from.created) {
-            let mut is_exact = true;
-            let tried = explore(model, &Store::default(), BOUNDS, |engine| {
-                (engine.domain.unbounded, engine.domain.objects) = (true, from.named.clone());
-                let state = from.state.try_map(|_, outline| engine.fill(outline))?;
-                let position = convert(&from.position, |_, outline| engine.fill(outline))?;
-                let next = aim.advance(engine, (&state, &position), own, &mut is_exact)?;
-                let call = next.call.map(|_, value| engine.domain.store.expand(value));
-                let named =
-                    named_after(model.spec, &from.named, call.object, &call.arguments, &next.state);
-                sketch(
-                    engine,
-                    (aim, grain),
-                    (&next.state, &next.position),
-                    named,
-                    created_after(model, &from.created, &next),
-                )
+/// A state and a position of the purpose, with outlines for values.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct OutlinedState {
+    state: State<Outline>,
+    position: Position<Captured<Outline>>,
+    named: NamedObjects,
+    /// The class of each object that the calls have created.
+    created: Vec<ClassId>,
+}
+
+/// A proof with outlines of one grain.
+struct Prover<'m> {
+    product: Product<'m>,
+    grain: Grain,
+}
+
+impl Prover<'_> {
+    /// Visits every outlined state. It is false if one meets the purpose, or if any is left out.
+    fn is_out_of_reach(&self) -> Run<bool> {
+        let Product { model, participants, aim } = self.product;
+
+        // Depth first, a proof that must fail soon comes to a state that meets the purpose.
+        let mut frontier: Frontier<OutlinedState, Reverse<usize>> = Frontier::default();
+        let mut seen = FxHashSet::default();
+        for start in self.product.starts()? {
+            let paths = explore(model, &Store::default(), BOUNDS, |engine| {
+                let named = &participants.statics;
+                let state = ProductState { state: &start.system.state, named, position: &start.position };
+                self.outline(engine, state, Vec::new())
             });
-            work += tried.effort() + from.state.tokens().len() as u64 * tried.leaves.len() as u64;
-            if !is_exact || !tried.complete || !tried.stops.is_empty() || work > WORK {
+            if !paths.complete {
                 return Ok(false);
             }
-            pending.extend(
-                tried
-                    .leaves
-                    .into_iter()
-                    .map(|leaf| leaf.value)
-                    .filter(|next| seen.insert(next.clone())),
-            );
+            for path in paths.leaves {
+                seen.insert(path.value.clone());
+                frontier.push_front(path.value);
+            }
         }
+
+        let mut work = 0;
+        while let Some(from) = frontier.pop() {
+            if aim.purpose.progress(&from.position) == Progress::Met {
+                return Ok(false);
+            }
+            for next in all_moves(model.spec, participants, &from.state, &from.named, &from.created) {
+                let mut is_exact = true;
+                let paths = explore(model, &Store::default(), BOUNDS, |engine| {
+                    self.successor(engine, &from, next, &mut is_exact)
+                });
+                work += paths.effort() + from.state.tokens().len() as u64 * paths.leaves.len() as u64;
+                if !is_exact || !paths.complete || !paths.stops.is_empty() || work > WORK {
+                    return Ok(false);
+                }
+                for path in paths.leaves {
+                    if seen.insert(path.value.clone()) {
+                        frontier.push_front(path.value);
+                    }
+                }
+            }
+        }
+        Ok(true)
     }
-    Ok(true)
+
+    /// Fills the outlines with unknowns, makes a move, and takes outlines again.
+    fn successor(
+        &self,
+        engine: &mut SymbolicEngine,
+        from: &OutlinedState,
+        next: Move,
+        is_exact: &mut bool,
+    ) -> Run<OutlinedState> {
+        let spec = self.product.model.spec;
+        engine.domain.unbounded = true;
+        engine.domain.objects.clone_from(&from.named);
+        let state = from.state.try_map(|_, outline| engine.fill(outline))?;
+        let position = map_captured(&from.position, |_, outline| engine.fill(outline))?;
+
+        let filled = ProductState { state: &state, named: &from.named, position: &position };
+        let made = self.product.aim.advance(engine, filled, next, is_exact)?;
+        let call = made.call.map(|_, value| engine.domain.store.expand(value));
+        let named = named_after(spec, &from.named, call.object, &call.arguments, &made.state);
+
+        let after = ProductState { state: &made.state, named: &named, position: &made.position };
+        self.outline(engine, after, made.created_after(spec, &from.created))
+    }
+
+    fn outline(
+        &self,
+        engine: &mut SymbolicEngine,
+        ProductState { state, named, position }: ProductState,
+        created: Vec<ClassId>,
+    ) -> Run<OutlinedState> {
+        let Product { model, aim, .. } = self.product;
+        let state = state.try_map(|place, value| {
+            engine.outline(&self.grain, model.spec.places[place].sort, value)
+        })?;
+        let position = map_captured(position, |variable, value| {
+            engine.outline(&self.grain, aim.variables[variable].sort, value)
+        })?;
+        Ok(OutlinedState { state, position, named: named.to_vec(), created })
+    }
+}
+
+/// Converts each value that a position has captured, which comes with the index of its variable.
+fn map_captured<V, W: Ord>(
+    position: &Position<Captured<V>>,
+    mut convert: impl FnMut(usize, &V) -> Run<W>,
+) -> Run<Position<Captured<W>>> {
+    position.try_map(|captured| {
+        let mut converted = Vec::with_capacity(captured.len());
+        for (variable, value) in captured.iter().enumerate() {
+            converted.push(match value {
+                Some(value) => Some(convert(variable, value)?),
+                None => None,
+            });
+        }
+        Ok(converted)
+    })
 }

@@ -1,8 +1,9 @@
 //! The relations between the tests of classes, their purposes and their specification.
 //!
-//! A test meets a purpose if one of its paths does. `weakly_refines` asks whether any specification that gives the test
-//! its verdict could have it so, and `refines` whether this one does. They differ where a purpose names an axiom, and
-//! where a false test does not show which of its calls is refused.
+//! A test *meets* a purpose if one of its paths does. `weakly_refines` asks whether that could be
+//! so under any specification that gives the test its verdict, and `refines` whether it is so under
+//! this one. They differ where a purpose names an axiom, and where a false test does not show which
+//! of its calls is refused.
 
 use pertinent_purpose::{Position, Progress, Reference, Synthesis, Way};
 use pertinent_semantics::{Call, Event, FormulaTest, Model, Run, State, Test};
@@ -11,148 +12,15 @@ use pertinent_syntax::Diagnostic;
 use pertinent_syntax::formula::{Formula, Then};
 use rustc_hash::FxHashSet;
 
-use super::step::{Captured, Fate};
+use super::step::{CallOutcome, Captured};
 use super::{Aim, synthesis};
 use crate::Options;
+use crate::calls::with_first_arguments;
 
+/// The classes of a specification, as the reference that tests and purposes are held against.
 pub struct Classes<'m> {
     pub model: &'m Model<'m>,
     pub options: &'m Options,
-}
-
-/// Where a path has led. With no state, the specification is not asked.
-type World = (Option<State>, Position<Captured<Value>>);
-
-struct Follower<'m> {
-    model: &'m Model<'m>,
-    aim: &'m Aim,
-    is_met: bool,
-}
-
-impl Follower<'_> {
-    fn moved(&mut self, (state, position): World, call: &Call, fate: Fate) -> Run<Option<World>> {
-        let position =
-            self.aim.step(&mut self.model.engine_in(state.as_ref()), &position, (call, fate))?;
-        let progress = self.aim.purpose.progress(&position);
-        self.is_met |= progress == Progress::Met;
-        Ok((progress == Progress::Open).then_some((state, position)))
-    }
-
-    fn happened(&mut self, (state, position): &World, call: &Call) -> Run<Vec<World>> {
-        let ways: Vec<(Option<State>, Option<_>)> = match state {
-            Some(state) => {
-                // A run leaves out a call that has no contract.
-                let outcome = self.model.perform(state, call)?;
-                let firings = outcome.firings.into_iter().filter(|_| outcome.admissible);
-                firings.map(|firing| (Some(firing.state), firing.fired.first().copied())).collect()
-            }
-            None => {
-                let named = self.aim.all().filter(|reading| reading.method == call.method);
-                named
-                    .filter_map(|reading| reading.axiom)
-                    .map(Some)
-                    .chain([None])
-                    .map(|own| (None, own))
-                    .collect()
-            }
-        };
-        let moved = |(state, axiom)| {
-            self.moved((state, position.clone()), call, Fate::Fired(axiom)).transpose()
-        };
-        ways.into_iter().filter_map(moved).collect()
-    }
-
-    fn refused(&mut self, world: &World, call: &Call) -> Run<Vec<World>> {
-        let mut counts = self.aim.refusals(self.model, call.method);
-        if let Some(state) = &world.0 {
-            let is_refused = |given| {
-                let open = call.map(|at, value| Some(value.clone()).filter(|_| at < given));
-                self.model
-                    .engine()
-                    .step(state, &open)
-                    .map(|outcome| outcome.firings.is_empty().then_some(given))
-            };
-            counts = Vec::from_iter(
-                counts.into_iter().find_map(|given| is_refused(given).transpose()).transpose()?,
-            );
-        }
-        let unseen = (counts.is_empty() || world.0.is_none()).then(|| Ok(world.clone()));
-        let seen = counts
-            .into_iter()
-            .filter_map(|given| self.moved(world.clone(), call, Fate::Refused(given)).transpose());
-        seen.chain(unseen).collect()
-    }
-
-    fn each(
-        &mut self,
-        worlds: &[World],
-        mut next: impl FnMut(&mut Self, &World) -> Run<Vec<World>>,
-    ) -> Run<Vec<World>> {
-        let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
-        for world in worlds {
-            all.extend(next(self, world)?.into_iter().filter(|world| seen.insert(world.clone())));
-        }
-        Ok(all)
-    }
-
-    /// Follows a formula whose truth the test states, if it does.
-    fn follow(
-        &mut self,
-        mut worlds: Vec<World>,
-        formula: &Formula<Event>,
-        truth: Option<bool>,
-    ) -> Run<()> {
-        let calls: Vec<&Call> = formula.events.iter().flat_map(Event::calls).collect();
-        for (at, call) in calls.iter().enumerate() {
-            if truth != Some(true) {
-                self.each(&worlds, |own, world| own.refused(world, call))?;
-            }
-            if self.is_met
-                || (truth == Some(false) && at + 1 == calls.len() && formula.then == Then::True)
-            {
-                return Ok(());
-            }
-            worlds = self.each(&worlds, |own, world| own.happened(world, call))?;
-        }
-        if let Then::Not(inner) = &formula.then {
-            return deep(|| self.follow(worlds, inner, truth.map(|truth| !truth)));
-        }
-        // The calls after a refusal go on with the same objects.
-        for branch in formula.branches() {
-            match lone_refusal(branch).filter(|_| truth == Some(true)) {
-                Some(call) => worlds = self.each(&worlds, |own, world| own.refused(world, call))?,
-                None => deep(|| self.follow(worlds.clone(), branch, truth.filter(|&truth| truth)))?,
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The call of `not <call> T`.
-fn lone_refusal(formula: &Formula<Event>) -> Option<&Call> {
-    let Then::Not(inner) = &formula.then else { return None };
-    match (&formula.events[..], &inner.events[..], &inner.then) {
-        ([], [Event::Call(call)], Then::True) => Some(call),
-        _ => None,
-    }
-}
-
-/// Is the purpose met from the start? An equation makes no call, so it meets no other purpose.
-fn is_met_without_calls(aim: &Aim) -> bool {
-    aim.purpose.progress(&aim.purpose.start::<()>()) == Progress::Met
-}
-
-/// Does a test meet a purpose, when it starts in one of these states?
-fn meets(model: &Model, aim: &Aim, test: &FormulaTest, starts: Vec<Option<State>>) -> Run<bool> {
-    let start = aim.purpose.start();
-    let mut follower = Follower { model, aim, is_met: is_met_without_calls(aim) };
-    let worlds = starts.into_iter().map(|state| (state, start.clone())).collect();
-    follower.follow(worlds, &test.formula, Some(test.expected)).map(|()| follower.is_met)
-}
-
-pub(super) fn refines(model: &Model, aim: &Aim, test: &FormulaTest) -> Run<bool> {
-    let starts = model.engine().start()?.into_iter().map(Some).collect();
-    Ok(meets(model, aim, test, starts)? && test.conforms(model)?)
 }
 
 impl Reference for Classes<'_> {
@@ -179,5 +47,166 @@ impl Reference for Classes<'_> {
             return Ok(is_met_without_calls(aim) && self.conforms(test)?);
         };
         refines(self.model, aim, test).map_err(|stop| stop.diagnostic())
+    }
+}
+
+/// Does a test meet a purpose under the specification, and have the verdict that this gives it?
+pub(super) fn refines(model: &Model, aim: &Aim, test: &FormulaTest) -> Run<bool> {
+    let starts = model.engine().start()?.into_iter().map(Some).collect();
+    Ok(meets(model, aim, test, starts)? && test.conforms(model)?)
+}
+
+/// Is the purpose met from the start? An equation makes no call, so it meets no other purpose.
+fn is_met_without_calls(aim: &Aim) -> bool {
+    aim.purpose.progress(&aim.purpose.start::<()>()) == Progress::Met
+}
+
+/// Does a test meet a purpose from one of some states? `None` stands for any specification.
+fn meets(model: &Model, aim: &Aim, test: &FormulaTest, starts: Vec<Option<State>>) -> Run<bool> {
+    let start = |state| Possibility { state, position: aim.purpose.start() };
+    let mut tracker = PurposeTracker { model, aim, is_met: is_met_without_calls(aim) };
+    tracker.follow(starts.into_iter().map(start).collect(), &test.formula, Some(test.expected))?;
+    Ok(tracker.is_met)
+}
+
+/// One way in which the calls so far can have gone, with the purpose still open.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Possibility {
+    /// `None` if the specification is not asked, so that a call may have any outcome.
+    state: Option<State>,
+    position: Position<Captured<Value>>,
+}
+
+/// Follows a purpose along every path of a test.
+struct PurposeTracker<'m> {
+    model: &'m Model<'m>,
+    aim: &'m Aim,
+    /// Some path so far has met the purpose.
+    is_met: bool,
+}
+
+impl PurposeTracker<'_> {
+    /// Follows a formula. `truth` is the truth that the test states for it, if it states one.
+    fn follow(
+        &mut self,
+        mut possible: Vec<Possibility>,
+        formula: &Formula<Event>,
+        truth: Option<bool>,
+    ) -> Run<()> {
+        let calls: Vec<&Call> = formula.events.iter().flat_map(Event::calls).collect();
+        for (position, call) in calls.iter().enumerate() {
+            // Unless the formula is known to be true, this may be where a path ends in a refusal.
+            if truth != Some(true) {
+                self.after_each(&possible, call, Self::after_refusal)?;
+            }
+            // If every call of a plain sequence happened, it would not be false.
+            let is_last = position + 1 == calls.len() && formula.then == Then::True;
+            if self.is_met || (is_last && truth == Some(false)) {
+                return Ok(());
+            }
+            possible = self.after_each(&possible, call, Self::after_firing)?;
+        }
+
+        if let Then::Not(negated) = &formula.then {
+            return deep(|| self.follow(possible, negated, truth.map(|truth| !truth)));
+        }
+
+        // A false conjunction does not say which of its branches is false.
+        let branch_truth = if truth == Some(true) { Some(true) } else { None };
+        for branch in formula.branches() {
+            if truth == Some(true)
+                && let Some(call) = lone_refusal(branch)
+            {
+                // The later branches go on after this refusal, with the same objects.
+                possible = self.after_each(&possible, call, Self::after_refusal)?;
+            } else {
+                deep(|| self.follow(possible.clone(), branch, branch_truth))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// All the distinct possibilities that a call leads to, by `after`, from any of some.
+    fn after_each(
+        &mut self,
+        before: &[Possibility],
+        call: &Call,
+        after: fn(&mut Self, &Possibility, &Call) -> Run<Vec<Possibility>>,
+    ) -> Run<Vec<Possibility>> {
+        let mut possible = Vec::new();
+        let mut seen = FxHashSet::default();
+        for possibility in before {
+            let successors = after(self, possibility, call)?.into_iter();
+            possible.extend(successors.filter(|successor| seen.insert(successor.clone())));
+        }
+        Ok(possible)
+    }
+
+    fn after_firing(&mut self, before: &Possibility, call: &Call) -> Run<Vec<Possibility>> {
+        let mut possible = Vec::new();
+        let Some(state) = &before.state else {
+            // Any axiom that the purpose names may have fired, or another.
+            let patterns = self.aim.all_patterns().filter(|pattern| pattern.method == call.method);
+            let named_axioms = patterns.filter_map(|pattern| pattern.axiom);
+            for axiom in named_axioms.map(Some).chain([None]) {
+                possible.extend(self.step(before, call, CallOutcome::Fired(axiom), None)?);
+            }
+            return Ok(possible);
+        };
+
+        // A run leaves out a call that has no contract.
+        let outcome = self.model.perform(state, call)?;
+        if outcome.admissible {
+            for firing in outcome.firings {
+                let fired = CallOutcome::Fired(firing.fired.first().copied());
+                possible.extend(self.step(before, call, fired, Some(firing.state))?);
+            }
+        }
+        Ok(possible)
+    }
+
+    fn after_refusal(&mut self, before: &Possibility, call: &Call) -> Run<Vec<Possibility>> {
+        let mut possible = Vec::new();
+        for given in self.aim.refusals(self.model, call.method) {
+            let refused = CallOutcome::Refused { given };
+            let Some(state) = &before.state else {
+                possible.extend(self.step(before, call, refused, None)?);
+                continue;
+            };
+            // The purpose sees the refusal with the fewest arguments that rule the call out.
+            let outcome = self.model.engine().step(state, &with_first_arguments(call, given))?;
+            if outcome.firings.is_empty() {
+                return Ok(Vec::from_iter(self.step(before, call, refused, before.state.clone())?));
+            }
+        }
+
+        // A refusal that the purpose does not see leaves it where it was.
+        possible.push(before.clone());
+        Ok(possible)
+    }
+
+    /// Steps the purpose over a call that leads to `state`, and notes whether that meets it. `None`
+    /// if the purpose is then met or out of reach.
+    fn step(
+        &mut self,
+        before: &Possibility,
+        call: &Call,
+        outcome: CallOutcome,
+        state: Option<State>,
+    ) -> Run<Option<Possibility>> {
+        let mut engine = self.model.engine_in(state.as_ref());
+        let position = self.aim.step(&mut engine, &before.position, call, outcome)?;
+        let progress = self.aim.purpose.progress(&position);
+        self.is_met |= progress == Progress::Met;
+        Ok((progress == Progress::Open).then_some(Possibility { state, position }))
+    }
+}
+
+/// The call of a formula `not <call> T`.
+fn lone_refusal(formula: &Formula<Event>) -> Option<&Call> {
+    let Then::Not(negated) = &formula.then else { return None };
+    match (&formula.events[..], &negated.events[..], &negated.then) {
+        ([], [Event::Call(call)], Then::True) => Some(call),
+        _ => None,
     }
 }

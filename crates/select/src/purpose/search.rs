@@ -1,57 +1,88 @@
 //! Searches the product of a purpose and the symbolic states of some classes.
 //!
-//! It is A*, with the purpose's own distance as the estimate, so the first path to be found is a shortest one. Where
-//! that takes too long it can turn greedy, and follow what is nearer to the end or has something new in it.
+//! It is A*, with the purpose's distance to its end as the estimate, so the first path to be found
+//! is a shortest one. Where that takes too long it can turn greedy, and mostly follow the nodes
+//! that have something new in them and are nearest to the end.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use pertinent_analysis::Participants;
-use pertinent_analysis::search::{Node, named_after};
+use pertinent_analysis::search::{
+    Frontier, Move, NamedObjects, NoveltyTurns, SearchNode, all_moves, is_ground, to_symbolic,
+};
 use pertinent_purpose::Position;
 use pertinent_semantics::symbolic::{Bounds, Leaf, Store, Sym, explore};
 use pertinent_semantics::{Model, Run, State};
-use pertinent_spec::{ClassId, MethodId, ObjectId};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use pertinent_spec::{ClassId, MethodId};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Aim;
-use super::step::{Captured, Fate, Stepped, created_after, moves};
+use super::step::{CallOutcome, Captured, ProductMove, ProductState};
 
-/// Earlier points of its own path that a new one is compared with.
-const LOOK_BACK: usize = 6;
+/// How many of its nearest ancestors a new node is compared with. That catches a short cycle of
+/// calls, at a cost that does not grow with the path.
+const ANCESTORS_COMPARED: usize = 6;
 
-/// A symbolic state, and where the calls to it have taken the purpose.
-pub(super) struct Point {
-    pub node: Arc<Node>,
-    pub before: Option<(Rc<Point>, Fate)>,
+/// In a greedy search, one turn in this many still goes to the shortest path, so that an endless
+/// run of novel nodes cannot starve the rest.
+const SHORTEST_EVERY: usize = 8;
+
+/// A symbolic state, and where the calls that lead to it have taken the purpose.
+pub(super) struct ProductNode {
+    pub system: Arc<SearchNode>,
+    /// The node before, and the outcome of the call from there.
+    pub predecessor: Option<(Rc<ProductNode>, CallOutcome)>,
     pub position: Position<Captured<Sym>>,
-    /// The fewest further calls that could meet the purpose.
+    /// The fewest further calls that could meet the purpose. It is 0 once the purpose is met.
     pub distance: usize,
+    /// The class of each object that the calls have created.
     created: Vec<ClassId>,
-    /// The last method, and which of its paths the call took.
-    way: Option<(MethodId, usize)>,
+    /// The last call's method, and the index of the symbolic path that the call took.
+    last_branch: Option<(MethodId, usize)>,
 }
 
-impl Point {
-    /// From this one back to the start.
-    pub fn path(self: &Rc<Point>) -> impl Iterator<Item = &Rc<Point>> {
-        std::iter::successors(Some(self), |point| point.before.as_ref().map(|(before, _)| before))
+impl ProductNode {
+    /// This node, its predecessor, and so on back to the start.
+    pub fn ancestors(self: &Rc<Self>) -> impl Iterator<Item = &Rc<ProductNode>> {
+        std::iter::successors(Some(self), |node| {
+            node.predecessor.as_ref().map(|(predecessor, _)| predecessor)
+        })
     }
 
-    /// Hashes of how long the last call, and the last two, have been repeated. A far value is often reached by a loop.
-    fn loops(self: &Rc<Point>) -> [u64; 2] {
-        let ways = || self.path().map(|point| point.way);
+    /// Is this node in the same state and position as an ancestor, which has fewer constraints?
+    fn repeats(&self, ancestor: &ProductNode) -> bool {
+        ancestor.created == self.created
+            && expanded(&ancestor.position, &self.system.store) == self.position
+            && self.system.repeats(&ancestor.system)
+    }
+
+    fn is_ground(&self) -> bool {
+        let mut captured = self.position.captured().flatten().flatten();
+        is_ground(&self.system.state) && captured.all(|value| matches!(value, Sym::Ground(_)))
+    }
+
+    /// Hashes of how long the last call, and the last two calls, have been repeated. A distant
+    /// value is often reached by a loop, so a longer loop counts as something new.
+    fn loop_features(self: &Rc<Self>) -> [u64; 2] {
+        let branches = || self.ancestors().map(|node| node.last_branch);
         [1, 2].map(|period| {
-            let length =
-                ways().zip(ways().skip(period)).take_while(|(way, earlier)| way == earlier).count();
-            FxBuildHasher.hash_one((length, ways().take(period).collect::<Vec<_>>()))
+            let a_period_apart = branches().zip(branches().skip(period));
+            let length = a_period_apart.take_while(|(later, earlier)| later == earlier).count();
+            FxBuildHasher.hash_one((length, branches().take(period).collect::<Vec<_>>()))
         })
     }
 }
 
+/// A position with each unknown replaced by what a store knows of it.
+fn expanded(position: &Position<Captured<Sym>>, store: &Store) -> Position<Captured<Sym>> {
+    position.map(|captured| {
+        captured.iter().map(|value| value.as_ref().map(|value| store.expand(value))).collect()
+    })
+}
+
+/// A purpose, and the system whose calls are to meet it.
 #[derive(Clone, Copy)]
 pub(super) struct Product<'m> {
     pub model: &'m Model<'m>,
@@ -60,194 +91,180 @@ pub(super) struct Product<'m> {
 }
 
 impl Product<'_> {
-    pub fn starts(&self) -> Run<Vec<Rc<Point>>> {
+    /// A node for each state in which a test can start. There is none if the purpose has no end.
+    pub fn starts(&self) -> Run<Vec<Rc<ProductNode>>> {
+        let states = self.model.engine().start()?;
         let position = self.aim.purpose.start();
-        let start = |state: State| {
-            let state = state.map(|value| Sym::Ground(value.clone()));
-            let node = Arc::new(Node::new(
-                None,
-                state,
-                Store::default(),
-                self.participants.statics.clone(),
-            ));
-            let distance = self.aim.purpose.distance(&position)?;
-            Some(Rc::new(Point {
-                node,
-                before: None,
+        let Some(distance) = self.aim.purpose.distance(&position) else { return Ok(Vec::new()) };
+
+        let mut starts = Vec::new();
+        for state in &states {
+            let named = self.participants.statics.clone();
+            starts.push(Rc::new(ProductNode {
+                system: Arc::new(SearchNode::root(to_symbolic(state), Store::default(), named)),
+                predecessor: None,
                 position: position.clone(),
                 distance,
                 created: Vec::new(),
-                way: None,
-            }))
-        };
-        Ok(self.model.engine().start()?.into_iter().filter_map(start).collect())
+                last_branch: None,
+            }));
+        }
+        Ok(starts)
     }
 
-    fn after(
+    /// The node at the end of one symbolic path of a move, if the purpose can still be met from it.
+    fn successor(
         &self,
-        point: &Rc<Point>,
-        path: usize,
-        Leaf { store, value }: Leaf<Stepped>,
-    ) -> Option<Rc<Point>> {
-        let (call, state) =
-            (value.call.map(|_, own| store.expand(own)), value.state.map(|own| store.expand(own)));
-        let named =
-            named_after(self.model.spec, &point.node.named, call.object, &call.arguments, &state);
-        Some(Rc::new(Point {
-            position: expanded(&value.position, &store),
-            distance: self.aim.purpose.distance(&value.position)?,
-            created: created_after(self.model, &point.created, &value),
-            node: Arc::new(Node::new(Some((Arc::clone(&point.node), call)), state, store, named)),
-            before: Some((Rc::clone(point), value.fate)),
-            way: Some((value.call.method, path)),
+        node: &Rc<ProductNode>,
+        path_index: usize,
+        Leaf { store, value: made }: Leaf<ProductMove>,
+    ) -> Option<Rc<ProductNode>> {
+        let spec = self.model.spec;
+        let distance = self.aim.purpose.distance(&made.position)?;
+        let position = expanded(&made.position, &store);
+        let next = Move { object: made.call.object, method: made.call.method };
+        let system = node.system.successor(spec, next, &made.call.arguments, &made.state, store);
+        Some(Rc::new(ProductNode {
+            system: Arc::new(system),
+            predecessor: Some((Rc::clone(node), made.outcome)),
+            position,
+            distance,
+            created: made.created_after(spec, &node.created),
+            last_branch: Some((next.method, path_index)),
         }))
     }
 }
 
-fn expanded(position: &Position<Captured<Sym>>, store: &Store) -> Position<Captured<Sym>> {
-    position.map(|captured| {
-        captured.iter().map(|value| value.as_ref().map(|value| store.expand(value))).collect()
-    })
+/// The rank of a node in the frontier. The lowest goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Estimate {
+    /// The fewest calls of a test through the node. Among the novel nodes it is left at 0.
+    length: usize,
+    /// How many of those are still to come.
+    distance: usize,
 }
 
-/// A point with no unknown in it.
-type Ground = (State<Sym>, Vec<(ObjectId, ClassId)>, Position<Captured<Sym>>);
-/// Smaller comes first. The last part is the point's index.
-type Queue = BinaryHeap<Reverse<(usize, usize, usize)>>;
+/// All that tells apart two nodes with no unknown in them.
+type GroundKey = (State<Sym>, NamedObjects, Position<Captured<Sym>>);
 
-pub(super) struct Search<'m> {
+pub(super) struct ProductSearch<'m> {
     product: Product<'m>,
-    /// Those that have not had their turn.
-    points: Vec<Option<Rc<Point>>>,
-    shortest: Queue,
-    novel: Queue,
-    features: FxHashSet<u64>,
-    /// The least depth of each.
-    ground: FxHashMap<Ground, usize>,
-    turns: usize,
-    /// The depth of its starts. What lies before them is not searched.
-    root: usize,
-    pub is_greedy: bool,
+    frontier: Frontier<Rc<ProductNode>, Estimate>,
+    /// The least depth at which each ground node has been queued.
+    least_depths: FxHashMap<GroundKey, usize>,
+    /// The depth of the starts. What lies before them is not searched.
+    start_depth: usize,
     /// No outcome of any move has been left out.
     pub is_exact: bool,
-    /// Work that is left.
+    /// The work that is left.
     pub work: u64,
 }
 
-impl<'m> Search<'m> {
-    pub fn new(product: Product<'m>, starts: Vec<Rc<Point>>, work: u64) -> Self {
-        let (points, shortest, novel, features, ground) = Default::default();
-        let mut search = Search {
+impl<'m> ProductSearch<'m> {
+    pub fn new(product: Product<'m>, starts: Vec<Rc<ProductNode>>, work: u64) -> Self {
+        let mut search = ProductSearch {
             product,
-            points,
-            shortest,
-            novel,
-            features,
-            ground,
-            turns: 0,
-            root: starts.first().map_or(0, |start| start.node.depth),
-            is_greedy: false,
+            frontier: Frontier::default(),
+            least_depths: FxHashMap::default(),
+            start_depth: starts.first().map_or(0, |start| start.system.depth),
             is_exact: true,
             work,
         };
-        starts.into_iter().for_each(|start| search.add(start));
+        for start in starts {
+            search.add(start);
+        }
         search
     }
 
-    /// No path with fewer calls can still be found. `None` if none can be at all.
+    /// From now on, a path that is found need not be a shortest one.
+    pub fn turn_greedy(&mut self) {
+        self.frontier.favour_novelty(NoveltyTurns { after: 0, except_every: SHORTEST_EVERY });
+    }
+
+    /// No path with fewer calls than this can still be found. `None` if no path can be.
     pub fn least_length(&self) -> Option<usize> {
-        let waiting = self.shortest.iter().filter(|Reverse((.., at))| self.points[*at].is_some());
-        waiting.map(|Reverse((length, ..))| *length).min()
+        self.frontier.lowest_rank().map(|estimate| estimate.length)
     }
 
-    pub fn next_point(&mut self) -> Option<Rc<Point>> {
-        while self.work > 0 {
-            let by_novelty =
-                self.is_greedy && !self.turns.is_multiple_of(8) && !self.novel.is_empty();
-            let Reverse((.., at)) =
-                if by_novelty { self.novel.pop() } else { self.shortest.pop() }?;
-            if let Some(point) = self.points[at].take() {
-                self.turns += 1;
-                return Some(point);
-            }
+    /// Has the search been everywhere, so that what it has not found does not exist?
+    pub fn is_exhausted(&self) -> bool {
+        self.is_exact && self.least_length().is_none()
+    }
+
+    /// The next node to visit, unless there is none or the work has run out.
+    pub fn next_node(&mut self) -> Option<Rc<ProductNode>> {
+        if self.work == 0 {
+            return None;
         }
-        None
+        self.frontier.pop()
     }
 
-    /// The next point at which the purpose is met.
-    pub fn next_end(&mut self) -> Option<Rc<Point>> {
+    /// Searches on to the next node at which the purpose is met.
+    pub fn next_end(&mut self) -> Option<Rc<ProductNode>> {
         loop {
-            let point = self.next_point()?;
-            if point.distance == 0 {
-                return Some(point);
+            let node = self.next_node()?;
+            if node.distance == 0 {
+                return Some(node);
             }
-            self.successors(&point).into_iter().for_each(|next| self.add(next));
+            for successor in self.successors(&node) {
+                self.add(successor);
+            }
         }
     }
 
-    pub fn successors(&mut self, point: &Rc<Point>) -> Vec<Rc<Point>> {
-        let (Product { model, participants, aim }, node, mut next) =
-            (self.product, &point.node, Vec::new());
-        for own in moves(model, participants, &node.state, &node.named, &point.created) {
-            let tried = explore(model, &node.store, Bounds::default(), |engine| {
-                engine.domain.objects.clone_from(&node.named);
-                aim.advance(engine, (&node.state, &point.position), own, &mut self.is_exact)
+    /// The nodes that one call leads to. They are not queued.
+    pub fn successors(&mut self, node: &Rc<ProductNode>) -> Vec<Rc<ProductNode>> {
+        let Product { model, participants, aim } = self.product;
+        let SearchNode { state, named, store, depth, .. } = &*node.system;
+        let from = ProductState { state, named, position: &node.position };
+
+        let mut successors = Vec::new();
+        for next in all_moves(model.spec, participants, state, named, &node.created) {
+            let paths = explore(model, store, Bounds::default(), |engine| {
+                aim.advance(engine, from, next, &mut self.is_exact)
             });
-            self.is_exact &= tried.complete && tried.stops.is_empty();
-            self.work = self.work.saturating_sub(
-                tried.effort() + (4 + node.depth as u64) * tried.leaves.len() as u64,
-            );
-            next.extend(
-                tried
-                    .leaves
-                    .into_iter()
-                    .enumerate()
-                    .filter_map(|(at, leaf)| self.product.after(point, at, leaf)),
-            );
+            self.is_exact &= paths.complete && paths.stops.is_empty();
+
+            // Each new node copies a store, which grows with the depth.
+            let copying = (4 + *depth as u64) * paths.leaves.len() as u64;
+            self.work = self.work.saturating_sub(paths.effort() + copying);
+            for (index, path) in paths.leaves.into_iter().enumerate() {
+                successors.extend(self.product.successor(node, index, path));
+            }
         }
-        next
+        successors
     }
 
-    /// Queues a point, unless another can do all that it can in no more calls.
-    pub fn add(&mut self, point: Rc<Point>) {
-        let Point { node, position, distance, .. } = &*point;
-        // An earlier point of the path has fewer constraints.
-        let repeats = |earlier: &Rc<Point>| {
-            (&earlier.node.named, &earlier.created) == (&node.named, &point.created)
-                && expanded(&earlier.position, &node.store) == *position
-                && earlier.node.state.map(|value| node.store.expand(value)) == node.state
-        };
-        if point.path().skip(1).take(LOOK_BACK.min(node.depth - self.root)).any(repeats) {
+    /// Queues a node, unless another can do all that it can in no more calls.
+    pub fn add(&mut self, node: Rc<ProductNode>) {
+        let system = &node.system;
+        let compared = ANCESTORS_COMPARED.min(system.depth - self.start_depth);
+        if node.ancestors().skip(1).take(compared).any(|ancestor| node.repeats(ancestor)) {
             return;
         }
-        let values = node
-            .state
-            .tokens()
-            .iter()
-            .map(|token| &token.value)
-            .chain(position.captured().flatten().flatten());
-        if { values }.all(|value| matches!(value, Sym::Ground(_))) && *distance > 0 {
-            let least = self
-                .ground
-                .entry((node.state.clone(), node.named.clone(), position.clone()))
-                .or_insert(usize::MAX);
-            if *least <= node.depth {
+
+        // Each way to the end is kept, since an earlier one may fail to get values.
+        let distance = node.distance;
+        if distance > 0 && node.is_ground() {
+            let key = (system.state.clone(), system.named.clone(), node.position.clone());
+            let least_depth = self.least_depths.entry(key).or_insert(usize::MAX);
+            if *least_depth <= system.depth {
                 return;
             }
-            *least = node.depth;
+            *least_depth = system.depth;
         }
-        let (at, known) = (self.points.len(), self.features.len());
-        let states: Vec<usize> = position.states().collect();
-        self.features.extend(
-            node.features()
-                .into_iter()
-                .chain(point.loops())
-                .map(|own| FxBuildHasher.hash_one((own, &states))),
-        );
-        if self.features.len() > known || *distance == 0 {
-            self.novel.push(Reverse((*distance, 0, at)));
+
+        // A feature is new again at each stage of the purpose.
+        let stage: Vec<usize> = node.position.states().collect();
+        let features = system.features().into_iter().chain(node.loop_features());
+        let features = features.map(|feature| FxBuildHasher.hash_one((feature, &stage)));
+        let is_novel = self.frontier.record_features(features);
+
+        let estimate = Estimate { length: system.depth + distance, distance };
+        if is_novel || distance == 0 {
+            self.frontier.push_novel(node, estimate, Estimate { length: 0, distance });
+        } else {
+            self.frontier.push_ranked(node, estimate);
         }
-        self.shortest.push(Reverse((node.depth + distance, *distance, at)));
-        self.points.push(Some(point));
     }
 }

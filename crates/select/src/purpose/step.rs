@@ -1,190 +1,190 @@
 //! How a call moves a purpose on, over ground and symbolic values alike.
 //!
-//! A refused call changes nothing, so a purpose sees only those of the methods that it has `refused` patterns for.
+//! A *position* is the set of states that the purpose's automaton can be in, each with the values
+//! that its variables have captured. A refused call changes nothing, so a purpose sees only the
+//! refusals of the methods that it has `refused` patterns for.
 
-use pertinent_analysis::Participants;
-use pertinent_analysis::search::Move;
+use std::cmp::Reverse;
+
+use pertinent_analysis::search::{Move, TriedMove, try_move};
 use pertinent_purpose::{Position, Progress};
 use pertinent_semantics::symbolic::{Sym, SymbolicEngine};
 use pertinent_semantics::{Call, Domain, Engine, Model, Run, State};
-use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, ObjectId, Value};
+use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, ObjectId, Spec, Value};
 
 use super::Aim;
-use super::aim::{Reading, Receiver};
+use super::aim::{CallPattern, Receiver};
 
-/// The values of a purpose's variables.
+/// The value of each variable of a purpose, as far as it has one.
 pub(super) type Captured<V> = Vec<Option<V>>;
 
+/// What the specification does with a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Fate {
-    /// By this axiom, if that is known.
+pub(super) enum CallOutcome {
+    /// The call fires, by this axiom if that is known.
     Fired(Option<AxiomId>),
-    /// Whatever its arguments are after so many.
-    Refused(usize),
+    /// The call is refused, whatever its arguments after the first `given` ones are.
+    Refused { given: usize },
+}
+
+/// A symbolic state, and the position to which the calls so far have taken the purpose.
+#[derive(Clone, Copy)]
+pub(super) struct ProductState<'a> {
+    pub state: &'a State<Sym>,
+    pub named: &'a [(ObjectId, ClassId)],
+    pub position: &'a Position<Captured<Sym>>,
 }
 
 /// What came of a move on one symbolic path.
-pub(super) struct Stepped {
-    /// A refused one has only the arguments that were given.
+pub(super) struct ProductMove {
+    /// A refused call has only the arguments that were given.
     pub call: Call<Sym>,
-    pub fate: Fate,
+    pub outcome: CallOutcome,
     pub state: State<Sym>,
     pub position: Position<Captured<Sym>>,
 }
 
-impl Reading {
-    fn matches<D: Domain>(
-        &self,
-        engine: &mut Engine<D>,
-        aim: &Aim,
-        (call, fate): (&Call<D::Value>, Fate),
-        captured: &Captured<D::Value>,
-    ) -> Run<Option<Captured<D::Value>>> {
-        let fits = match fate {
-            _ if self.method != call.method || self.arguments.len() > call.arguments.len() => false,
-            Fate::Fired(axiom) => !self.refused && self.axiom.is_none_or(|own| Some(own) == axiom),
-            Fate::Refused(given) => self.refused && given <= self.given(engine.model),
-        };
-        if !fits {
-            return Ok(None);
+impl ProductMove {
+    /// The class of each object that a test has created after this move, given those `before` it.
+    pub(super) fn created_after(&self, spec: &Spec, before: &[ClassId]) -> Vec<ClassId> {
+        let method = &spec.methods[self.call.method];
+        let mut created = before.to_vec();
+        if method.kind == MethodKind::Creation && matches!(self.outcome, CallOutcome::Fired(_)) {
+            created.push(method.class);
         }
-        let (mut bindings, object) = (captured.clone(), D::constant(&Value::Object(call.object)));
-        bindings.resize(aim.variables.len(), None);
-        let is_receiver = match self.receiver {
-            Receiver::Any => true,
-            Receiver::Static(own) => own == call.object,
-            Receiver::Variable(variable) => {
-                *bindings[variable].get_or_insert(object.clone()) == object
-            }
-        };
-        let sorts = &engine.spec.methods[self.method].parameters;
-        if !is_receiver
-            || !engine.match_all(
-                sorts,
-                &self.arguments,
-                &call.arguments,
-                &self.conditions,
-                &mut bindings,
-            )?
-        {
-            return Ok(None);
-        }
-        let objects: Vec<_> =
-            aim.receivers.iter().filter_map(|&variable| bindings[variable].as_ref()).collect();
-        let are_distinct =
-            objects.iter().enumerate().all(|(at, object)| !objects[..at].contains(object));
-        // Only what a later pattern can ask about may keep two positions apart.
-        for (variable, value) in bindings.iter_mut().enumerate() {
-            value.take_if(|_| !aim.kept[variable]);
-        }
-        bindings.truncate(bindings.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
-        Ok(are_distinct.then_some(bindings))
-    }
-
-    /// How many arguments a call is given: its inputs, and any results that the pattern writes.
-    pub(super) fn given(&self, model: &Model) -> usize {
-        model.inputs(self.method).max(self.arguments.len())
+        created
     }
 }
 
 impl Aim {
+    /// The position of the purpose after one more call.
     pub(super) fn step<D: Domain>(
         &self,
         engine: &mut Engine<D>,
         from: &Position<Captured<D::Value>>,
-        event: (&Call<D::Value>, Fate),
+        call: &Call<D::Value>,
+        outcome: CallOutcome,
     ) -> Run<Position<Captured<D::Value>>> {
         self.purpose.try_step(from, |pattern, captured| {
-            let mut matches =
-                self.readings[pattern].iter().map(|own| own.matches(engine, self, event, captured));
-            matches.find_map(Result::transpose).transpose()
+            for pattern in &self.call_patterns[pattern] {
+                if is_about(engine.model, pattern, call, outcome)
+                    && let Some(captured) = self.match_values(engine, pattern, call, captured)?
+                {
+                    return Ok(Some(captured));
+                }
+            }
+            Ok(None)
         })
     }
 
-    /// The refusals of a method that the purpose sees, each as a number of given arguments, the smallest first.
+    /// The captured values after a call, if its receiver and arguments match a pattern.
+    fn match_values<D: Domain>(
+        &self,
+        engine: &mut Engine<D>,
+        pattern: &CallPattern,
+        call: &Call<D::Value>,
+        captured: &Captured<D::Value>,
+    ) -> Run<Option<Captured<D::Value>>> {
+        let mut bindings = captured.clone();
+        bindings.resize(self.variables.len(), None);
+        let has_receiver = match pattern.receiver {
+            Receiver::Any => true,
+            Receiver::Static(object) => object == call.object,
+            Receiver::Variable(variable) => {
+                let receiver = D::constant(&Value::Object(call.object));
+                *bindings[variable].get_or_insert(receiver.clone()) == receiver
+            }
+        };
+        if !has_receiver {
+            return Ok(None);
+        }
+
+        let CallPattern { method, arguments, conditions, .. } = pattern;
+        let sorts = &engine.spec.methods[*method].parameters;
+        if !engine.match_all(sorts, arguments, &call.arguments, conditions, &mut bindings)? {
+            return Ok(None);
+        }
+
+        // Two names for receivers stand for two objects.
+        let receivers: Vec<_> =
+            self.receivers.iter().filter_map(|&variable| bindings[variable].as_ref()).collect();
+        if (0..receivers.len()).any(|index| receivers[..index].contains(&receivers[index])) {
+            return Ok(None);
+        }
+
+        // Only what a later pattern can ask about may keep two positions apart.
+        for (value, &is_remembered) in bindings.iter_mut().zip(&self.is_remembered) {
+            if !is_remembered {
+                *value = None;
+            }
+        }
+        while let Some(None) = bindings.last() {
+            bindings.pop();
+        }
+        Ok(Some(bindings))
+    }
+
+    /// The refusals of a method that the purpose sees, each as its number of given arguments, the
+    /// smallest first.
     pub(super) fn refusals(&self, model: &Model, method: MethodId) -> Vec<usize> {
-        let readings = self.all().filter(|reading| reading.refused && reading.method == method);
-        let mut counts: Vec<usize> = readings.map(|reading| reading.given(model)).collect();
+        let mut counts: Vec<usize> = self
+            .all_patterns()
+            .filter(|pattern| pattern.refused && pattern.method == method)
+            .map(|pattern| pattern.given_arguments(model))
+            .collect();
         counts.sort_unstable();
         counts.dedup();
         counts
     }
 
-    /// Makes a move with fresh inputs, on the paths that do not cut the purpose. It clears `is_exact` if there may be
-    /// other outcomes.
+    /// Makes a move with unknown inputs, and steps the purpose. Each firing and each refusal that
+    /// the purpose sees gets a symbolic path of its own, unless the purpose says to avoid it. It
+    /// clears `is_exact` if some firings may have been left out.
     pub(super) fn advance(
         &self,
         engine: &mut SymbolicEngine,
-        (state, position): (&State<Sym>, &Position<Captured<Sym>>),
-        Move { object, method }: Move,
+        from: ProductState,
+        next: Move,
         is_exact: &mut bool,
-    ) -> Run<Stepped> {
-        let refusals = self.refusals(engine.model, method);
-        let refusal = engine.domain.fork(1 + refusals.len())?.checked_sub(1).map(|at| refusals[at]);
-        let arguments =
-            engine.fresh_inputs(method, refusal.unwrap_or(engine.model.inputs(method)))?;
-        let call = Call { object, method, arguments };
-        let mut outcome = engine.step(state, &call)?;
+    ) -> Run<ProductMove> {
+        let refusals = self.refusals(engine.model, next.method);
+        let refusal = match engine.domain.fork(1 + refusals.len())? {
+            0 => None,
+            choice => Some(refusals[choice - 1]),
+        };
+        let given = refusal.unwrap_or(engine.model.inputs(next.method));
+        let TriedMove { call, outcome } = try_move(engine, from.state, from.named, next, given)?;
         *is_exact &= outcome.complete;
         engine.require(outcome.admissible)?;
-        let (arguments, fate, state) = match refusal {
-            Some(given) => {
-                engine.require(outcome.complete && outcome.firings.is_empty())?;
-                (
-                    call.arguments.into_iter().flatten().collect(),
-                    Fate::Refused(given),
-                    state.clone(),
-                )
-            }
-            None => {
-                // A program seldom uses an opaque value again where it may make a new one.
-                outcome
-                    .firings
-                    .sort_by_key(|firing| std::cmp::Reverse(firing.opaque_values(engine.spec)));
-                let firing =
-                    outcome.firings.swap_remove(engine.domain.fork(outcome.firings.len())?);
-                (firing.arguments, Fate::Fired(firing.fired.first().copied()), firing.state)
-            }
+
+        let mut firings = outcome.firings;
+        let (arguments, outcome, state) = if refusal.is_some() {
+            engine.require(outcome.complete && firings.is_empty())?;
+            let arguments = call.arguments.into_iter().flatten().collect();
+            (arguments, CallOutcome::Refused { given }, from.state.clone())
+        } else {
+            // A program seldom uses an opaque value again where it may make a new one.
+            firings.sort_by_key(|firing| Reverse(firing.opaque_values(engine.spec)));
+            let firing = firings.swap_remove(engine.domain.fork(firings.len())?);
+            (firing.arguments, CallOutcome::Fired(firing.fired.first().copied()), firing.state)
         };
-        let call = Call { object, method, arguments };
-        let position = self.step(engine, position, (&call, fate))?;
+
+        let call = Call { object: next.object, method: next.method, arguments };
+        let position = self.step(engine, from.position, &call, outcome)?;
         engine.require(self.purpose.progress(&position) != Progress::Cut)?;
-        Ok(Stepped { call, fate, state, position })
+        Ok(ProductMove { call, outcome, state, position })
     }
 }
 
-/// Every call on the objects that a test can name, and the creation of each that the participants has room for.
-pub(super) fn moves<V: Ord>(
-    model: &Model,
-    participants: &Participants,
-    state: &State<V>,
-    named: &[(ObjectId, ClassId)],
-    created: &[ClassId],
-) -> Vec<Move> {
-    let mut moves = Vec::new();
-    for (object, part) in
-        named.iter().filter_map(|&(object, class)| Some((object, participants.part(class)?)))
-    {
-        moves.extend(
-            part.mutators.iter().chain(&part.observers).map(|&method| Move { object, method }),
-        );
+/// Is a pattern about this method and this outcome, whatever the values are?
+fn is_about<V>(model: &Model, pattern: &CallPattern, call: &Call<V>, outcome: CallOutcome) -> bool {
+    if pattern.method != call.method || pattern.arguments.len() > call.arguments.len() {
+        return false;
     }
-    let object = ObjectId((model.spec.objects.count() + created.len()) as u32);
-    let has_room =
-        |class: ClassId, most| created.iter().filter(|&&own| own == class).count() < most;
-    for part in participants
-        .parts
-        .iter()
-        .filter(|part| has_room(part.class, part.most) && !state.knows(object))
-    {
-        moves.extend(part.creations.iter().map(|&method| Move { object, method }));
+    match outcome {
+        CallOutcome::Fired(axiom) => {
+            !pattern.refused && (pattern.axiom.is_none() || pattern.axiom == axiom)
+        }
+        CallOutcome::Refused { given } => pattern.refused && given <= pattern.given_arguments(model),
     }
-    moves
-}
-
-/// The classes of the objects that a test has created, after one more step.
-pub(super) fn created_after(model: &Model, created: &[ClassId], stepped: &Stepped) -> Vec<ClassId> {
-    let method = &model.spec.methods[stepped.call.method];
-    let creates = method.kind == MethodKind::Creation && matches!(stepped.fate, Fate::Fired(_));
-    created.iter().copied().chain(creates.then_some(method.class)).collect()
 }

@@ -1,34 +1,48 @@
-//! A test with detours.
+//! Makes a random test for a purpose, by putting detours into one that is known.
 
 use std::rc::Rc;
 
-use pertinent_semantics::{FormulaTest, Run};
+use pertinent_semantics::FormulaTest;
 
-use super::{Builder, FINISHING};
-use crate::purpose::search::{Point, Search};
+use super::{FINISHING_WORK, Solution, Synthesiser};
+use crate::purpose::search::{ProductNode, ProductSearch};
 
-/// Detours in a random test, and the most calls in each.
+/// The detours that are tried. Each replaces the rest of the path, so more would mostly undo the
+/// earlier ones.
 const DETOURS: usize = 4;
-const DETOUR: usize = 5;
 
-impl Builder<'_> {
-    /// Leaves a test's path a few times at random, and finds the way from there to the end.
-    pub(super) fn wander(&mut self, mut end: Rc<Point>, mut test: FormulaTest) -> Run<FormulaTest> {
+/// The most random calls in one detour. After a few, a small search can still find the way back.
+const LONGEST_DETOUR: usize = 5;
+
+impl Synthesiser<'_> {
+    /// Leaves a test's path a few times at a random node, and each time finds a way from there to
+    /// the end. A detour with no such way is dropped.
+    pub(super) fn with_detours(&mut self, mut solution: Solution) -> FormulaTest {
         for _ in 0..DETOURS {
-            let path: Vec<Rc<Point>> = end.path().skip(1).cloned().collect();
-            let Some(mut point) = self.picker.one_of(&path).cloned() else { break };
-            let mut search = Search::new(self.product, Vec::new(), FINISHING);
-            for _ in 0..1 + self.picker.below(DETOUR) {
-                let next = search.successors(&point);
-                point = self.picker.one_of(&next).map_or(point, Rc::clone);
-                if point.distance == 0 {
-                    break;
-                }
+            let path: Vec<_> = solution.end.ancestors().skip(1).cloned().collect();
+            let Some(departure) = self.picker.one_of(&path) else { break };
+            let detour_end = self.detour_from(Rc::clone(departure));
+
+            let mut search = ProductSearch::new(self.product, vec![detour_end], FINISHING_WORK);
+            if let Some(with_detour) = self.next_solution(&mut search) {
+                solution = with_detour;
             }
-            (end, test) = self
-                .finish(&mut Search::new(self.product, vec![point], FINISHING))?
-                .unwrap_or((end, test));
         }
-        Ok(test)
+        solution.test
+    }
+
+    /// Makes a few random calls from a node, or fewer if they meet the purpose.
+    fn detour_from(&mut self, mut node: Rc<ProductNode>) -> Rc<ProductNode> {
+        let mut search = ProductSearch::new(self.product, Vec::new(), FINISHING_WORK);
+        let length = 1 + self.picker.below(LONGEST_DETOUR);
+        for _ in 0..length {
+            if let Some(successor) = self.picker.one_of(&search.successors(&node)) {
+                node = Rc::clone(successor);
+            }
+            if node.distance == 0 {
+                break;
+            }
+        }
+        node
     }
 }
