@@ -18,8 +18,8 @@ use pertinent_semantics::symbolic::{Bounds, Store, Sym, explore};
 use pertinent_semantics::{Call, State, Stop};
 use pertinent_spec::{ClassId, MethodId, MethodKind, ObjectId, PlaceId, Variable};
 
-use super::Context;
-use super::decompose::{Decomposition, Label, World, identity};
+use super::FormContext;
+use super::decompose::{Decomposition, SubdomainLabel, World, identity};
 use super::form::{Form, fresh_variable};
 
 /// The preambles that are tried for one form, if it is known which subdomains there can be. The
@@ -34,20 +34,20 @@ const WORK: u64 = 200_000;
 
 /// The subdomains of a form, each with the shortest preamble that was found for it.
 #[derive(Default)]
-pub(super) struct Built {
-    pub subdomains: BTreeMap<Label, (Vec<Call<Sym>>, Vec<World>)>,
+pub(super) struct PreparedSubdomains {
+    pub subdomains: BTreeMap<SubdomainLabel, (Vec<Call<Sym>>, Vec<World>)>,
     /// The subdomains that objects in some state would have, and that no preamble was found for.
-    pub unbuilt: Vec<Label>,
+    pub unreached: Vec<SubdomainLabel>,
     /// The form may have subdomains that are in neither list.
-    pub cut: bool,
+    pub is_partial: bool,
     /// Where the specification gave no answer.
     pub stops: Vec<Stop>,
 }
 
-impl Built {
+impl PreparedSubdomains {
     /// Adds the subdomains that the form has after one preamble, unless they have a preamble.
     fn add(&mut self, preamble: &[&Call<Sym>], decomposition: Decomposition) {
-        self.cut |= decomposition.cut;
+        self.is_partial |= decomposition.cut;
         self.stops.extend(decomposition.stops);
         for (label, worlds) in decomposition.subdomains {
             self.subdomains
@@ -56,13 +56,13 @@ impl Built {
         }
     }
 
-    fn has_all(&self, labels: &[Label]) -> bool {
+    fn has_all(&self, labels: &[SubdomainLabel]) -> bool {
         labels.iter().all(|label| self.subdomains.contains_key(label))
     }
 }
 
 /// An object that a preamble may create: the index of its variable, and its class.
-pub(super) type Role = (usize, ClassId);
+pub(super) type ObjectVariable = (usize, ClassId);
 
 /// A world in which a form with so many variables starts, none of them bound yet.
 fn start_world(variables: usize, state: State<Sym>, mut store: Store) -> World {
@@ -70,14 +70,14 @@ fn start_world(variables: usize, state: State<Sym>, mut store: Store) -> World {
     World { store, bindings: vec![None; variables], start: Arc::new(state), states: Vec::new() }
 }
 
-impl Context<'_> {
+impl FormContext<'_> {
     /// Decomposes a form into subdomains, with preambles that build `objects`. It adds to the form a
     /// variable for each further object that the preambles may need.
-    pub(super) fn build(&self, form: &mut Form, objects: &[Role]) -> Built {
-        let mut built = Built::default();
+    pub(super) fn decompose_with_preambles(&self, form: &mut Form, objects: &[ObjectVariable]) -> PreparedSubdomains {
+        let mut prepared = PreparedSubdomains::default();
         if objects.is_empty() {
-            built.add(&[], self.decompose(form, self.worlds_at_start(form.variables.len())));
-            return built;
+            prepared.add(&[], self.decompose(form, self.worlds_at_start(form.variables.len())));
+            return prepared;
         }
 
         let with_suppliers = self.with_suppliers(objects, &mut form.variables);
@@ -91,21 +91,21 @@ impl Context<'_> {
         let starts = self.start.iter().map(|state| (to_symbolic(state), Store::default()));
         let mut search = StateSearch::starting_at(self.model, starts, &[], WORK);
         for _ in 0..preambles {
-            if possible.as_ref().is_some_and(|labels| built.has_all(labels)) {
+            if possible.as_ref().is_some_and(|labels| prepared.has_all(labels)) {
                 break;
             }
             let Some(node) = search.next_node() else { break };
             if needed.iter().all(|&(object, _)| node.state.knows(object)) {
                 let world = start_world(form.variables.len(), node.state.clone(), node.store.clone());
-                built.add(&node.path(), self.decompose(form, vec![world]));
+                prepared.add(&node.path(), self.decompose(form, vec![world]));
             }
             self.expand_preamble(&mut search, &node, &with_suppliers, |_| true);
         }
 
-        built.cut = possible.is_none();
-        built.unbuilt = possible.unwrap_or_default();
-        built.unbuilt.retain(|label| !built.subdomains.contains_key(label));
-        built
+        prepared.is_partial = possible.is_none();
+        prepared.unreached = possible.unwrap_or_default();
+        prepared.unreached.retain(|label| !prepared.subdomains.contains_key(label));
+        prepared
     }
 
     /// A world for each state in which a test can start.
@@ -116,9 +116,9 @@ impl Context<'_> {
 
     /// Some objects, and after them one *supplier* of each type that their methods take, or that
     /// the suppliers' methods take. It adds a variable for each supplier.
-    fn with_suppliers(&self, objects: &[Role], variables: &mut Vec<Variable>) -> NamedObjects {
+    fn with_suppliers(&self, objects: &[ObjectVariable], variables: &mut Vec<Variable>) -> NamedObjects {
         let spec = self.model.spec;
-        let mut suppliers: Vec<Role> = Vec::new();
+        let mut suppliers: Vec<ObjectVariable> = Vec::new();
         let mut pending: Vec<ClassId> = objects.iter().map(|&(_, class)| class).collect();
         while let Some(client) = pending.pop() {
             let methods = spec.callable(client).map(|method| &spec.methods[method]);
@@ -166,7 +166,7 @@ impl Context<'_> {
         &self,
         form: &Form,
         objects: &[(ObjectId, ClassId)],
-    ) -> Option<Vec<Label>> {
+    ) -> Option<Vec<SubdomainLabel>> {
         let [start] = &self.start[..] else { return None };
         if !objects.iter().all(|&(_, class)| self.is_self_contained(class)) {
             return None;

@@ -60,9 +60,9 @@ impl Advance {
     }
 }
 
-/// Calls that have been tried on a sketch, and that sketch after them.
+/// Calls that have been tried on a scratch copy, and that copy after them.
 struct Trial {
-    sketch: Situation,
+    scratch: Situation,
     calls: Vec<OpenCall>,
 }
 
@@ -155,11 +155,11 @@ impl Planner<'_, '_> {
             if best.is_some() && !compares_all {
                 break;
             }
-            let Trial { sketch, calls } = self.short_sequence(draft, last_calls, attempt)?;
-            if calls.is_empty() || sketch.objects_of(self.participants.focus).next().is_none() {
+            let Trial { scratch, calls } = self.short_sequence(draft, last_calls, attempt)?;
+            if calls.is_empty() || scratch.objects_of(self.participants.focus).next().is_none() {
                 continue;
             }
-            let Some(after) = self.nearest_call(&sketch, goal, vec![nearest.call.clone()])? else {
+            let Some(after) = self.nearest_call(&scratch, goal, vec![nearest.call.clone()])? else {
                 continue;
             };
 
@@ -181,14 +181,14 @@ impl Planner<'_, '_> {
         last_calls: &[OpenCall],
         attempt: usize,
     ) -> Run<Trial> {
-        let mut trial = Trial { sketch: draft.sketch(), calls: Vec::new() };
+        let mut trial = Trial { scratch: draft.sketch(), calls: Vec::new() };
         if attempt < REPEATS && !last_calls.is_empty() {
             for call in last_calls {
                 let chosen = if attempt == 0 {
-                    self.answer(&trial.sketch, call)?.map(|outcome| (call.clone(), outcome))
+                    self.answer(&trial.scratch, call)?.map(|outcome| (call.clone(), outcome))
                 } else {
                     let next = Move { object: call.object, method: call.method };
-                    self.choose_firing(&trial.sketch, next)?
+                    self.choose_firing(&trial.scratch, next)?
                 };
                 self.extend_trial(&mut trial, chosen)?;
             }
@@ -197,8 +197,8 @@ impl Planner<'_, '_> {
 
         let length = 1 + self.picker.below(1 + attempt * LONGEST_SEQUENCE / SEQUENCES_TRIED);
         for _ in 0..length {
-            if let Some(next) = self.random_mutator(&trial.sketch) {
-                let chosen = self.choose_firing(&trial.sketch, next)?;
+            if let Some(next) = self.random_mutator(&trial.scratch) {
+                let chosen = self.choose_firing(&trial.scratch, next)?;
                 self.extend_trial(&mut trial, chosen)?;
             }
         }
@@ -207,7 +207,7 @@ impl Planner<'_, '_> {
 
     fn extend_trial(&mut self, trial: &mut Trial, chosen: Option<(OpenCall, Outcome)>) -> Run<()> {
         if let Some((call, outcome)) = chosen
-            && let Added::Fired(_) = self.add_outcome(&mut trial.sketch, &call, outcome)?
+            && let Added::Fired(_) = self.add_outcome(&mut trial.scratch, &call, outcome)?
         {
             trial.calls.push(call);
         }
@@ -223,7 +223,7 @@ impl Planner<'_, '_> {
     ) -> Run<Option<Advance>> {
         for _ in 0..BURSTS {
             if let Some(burst) = self.burst(draft)?
-                && let Some(advance) = self.best_advance(&burst.sketch, goal, nearest, &[])?
+                && let Some(advance) = self.best_advance(&burst.scratch, goal, nearest, &[])?
             {
                 let calls = [burst.calls, advance.calls].concat();
                 return Ok(Some(Advance { calls, nearest: advance.nearest }));
@@ -241,14 +241,14 @@ impl Planner<'_, '_> {
         let Some((call, first)) = self.choose_firing(draft, next)? else { return Ok(None) };
         let first_fired = fired_axioms(&first.firings);
 
-        let mut sketch = draft.sketch();
+        let mut scratch = draft.sketch();
         for count in 1..=LONGEST_BURST {
-            let Some(outcome) = self.answer(&sketch, &call)? else { break };
+            let Some(outcome) = self.answer(&scratch, &call)? else { break };
             let has_carried = fired_axioms(&outcome.firings) != first_fired;
-            let Added::Fired(_) = self.add_outcome(&mut sketch, &call, outcome)? else { break };
+            let Added::Fired(_) = self.add_outcome(&mut scratch, &call, outcome)? else { break };
             if has_carried {
                 // The short sequences have tried what two calls can do.
-                return Ok((count > 2).then(|| Trial { sketch, calls: vec![call; count] }));
+                return Ok((count > 2).then(|| Trial { scratch, calls: vec![call; count] }));
             }
         }
         Ok(None)

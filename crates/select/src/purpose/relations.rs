@@ -12,7 +12,7 @@ use pertinent_syntax::Diagnostic;
 use pertinent_syntax::formula::{Formula, Then};
 use rustc_hash::FxHashSet;
 
-use super::step::{CallOutcome, Captured};
+use super::step::{CallStatus, Captured};
 use super::{Aim, synthesis};
 use crate::Options;
 use crate::calls::with_first_arguments;
@@ -149,7 +149,7 @@ impl PurposeTracker<'_> {
             let patterns = self.aim.all_patterns().filter(|pattern| pattern.method == call.method);
             let named_axioms = patterns.filter_map(|pattern| pattern.axiom);
             for axiom in named_axioms.map(Some).chain([None]) {
-                possible.extend(self.step(before, call, CallOutcome::Fired(axiom), None)?);
+                possible.extend(self.step(before, call, CallStatus::Fired(axiom), None)?);
             }
             return Ok(possible);
         };
@@ -158,7 +158,7 @@ impl PurposeTracker<'_> {
         let outcome = self.model.perform(state, call)?;
         if outcome.admissible {
             for firing in outcome.firings {
-                let fired = CallOutcome::Fired(firing.fired.first().copied());
+                let fired = CallStatus::Fired(firing.fired.first().copied());
                 possible.extend(self.step(before, call, fired, Some(firing.state))?);
             }
         }
@@ -168,7 +168,7 @@ impl PurposeTracker<'_> {
     fn after_refusal(&mut self, before: &Possibility, call: &Call) -> Run<Vec<Possibility>> {
         let mut possible = Vec::new();
         for given in self.aim.refusals(self.model, call.method) {
-            let refused = CallOutcome::Refused { given };
+            let refused = CallStatus::Refused { given };
             let Some(state) = &before.state else {
                 possible.extend(self.step(before, call, refused, None)?);
                 continue;
@@ -191,7 +191,7 @@ impl PurposeTracker<'_> {
         &mut self,
         before: &Possibility,
         call: &Call,
-        outcome: CallOutcome,
+        outcome: CallStatus,
         state: Option<State>,
     ) -> Run<Option<Possibility>> {
         let mut engine = self.model.engine_in(state.as_ref());

@@ -19,7 +19,7 @@ use pertinent_spec::{ClassId, MethodId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Aim;
-use super::step::{CallOutcome, Captured, ProductMove, ProductState};
+use super::step::{CallStatus, Captured, ProductMove, ProductState};
 
 /// How many of its nearest ancestors a new node is compared with. That catches a short cycle of
 /// calls, at a cost that does not grow with the path.
@@ -33,7 +33,7 @@ const SHORTEST_EVERY: usize = 8;
 pub(super) struct ProductNode {
     pub system: Arc<SearchNode>,
     /// The node before, and the outcome of the call from there.
-    pub predecessor: Option<(Rc<ProductNode>, CallOutcome)>,
+    pub predecessor: Option<(Rc<ProductNode>, CallStatus)>,
     pub position: Position<Captured<Sym>>,
     /// The fewest further calls that could meet the purpose. It is 0 once the purpose is met.
     pub distance: usize,

@@ -20,7 +20,7 @@ pub(super) type Captured<V> = Vec<Option<V>>;
 
 /// What the specification does with a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum CallOutcome {
+pub(super) enum CallStatus {
     /// The call fires, by this axiom if that is known.
     Fired(Option<AxiomId>),
     /// The call is refused, whatever its arguments after the first `given` ones are.
@@ -39,7 +39,7 @@ pub(super) struct ProductState<'a> {
 pub(super) struct ProductMove {
     /// A refused call has only the arguments that were given.
     pub call: Call<Sym>,
-    pub outcome: CallOutcome,
+    pub outcome: CallStatus,
     pub state: State<Sym>,
     pub position: Position<Captured<Sym>>,
 }
@@ -49,7 +49,7 @@ impl ProductMove {
     pub(super) fn created_after(&self, spec: &Spec, before: &[ClassId]) -> Vec<ClassId> {
         let method = &spec.methods[self.call.method];
         let mut created = before.to_vec();
-        if method.kind == MethodKind::Creation && matches!(self.outcome, CallOutcome::Fired(_)) {
+        if method.kind == MethodKind::Creation && matches!(self.outcome, CallStatus::Fired(_)) {
             created.push(method.class);
         }
         created
@@ -63,7 +63,7 @@ impl Aim {
         engine: &mut Engine<D>,
         from: &Position<Captured<D::Value>>,
         call: &Call<D::Value>,
-        outcome: CallOutcome,
+        outcome: CallStatus,
     ) -> Run<Position<Captured<D::Value>>> {
         self.purpose.try_step(from, |pattern, captured| {
             for pattern in &self.call_patterns[pattern] {
@@ -161,12 +161,12 @@ impl Aim {
         let (arguments, outcome, state) = if refusal.is_some() {
             engine.require(outcome.complete && firings.is_empty())?;
             let arguments = call.arguments.into_iter().flatten().collect();
-            (arguments, CallOutcome::Refused { given }, from.state.clone())
+            (arguments, CallStatus::Refused { given }, from.state.clone())
         } else {
             // A program seldom uses an opaque value again where it may make a new one.
             firings.sort_by_key(|firing| Reverse(firing.opaque_values(engine.spec)));
             let firing = firings.swap_remove(engine.domain.fork(firings.len())?);
-            (firing.arguments, CallOutcome::Fired(firing.fired.first().copied()), firing.state)
+            (firing.arguments, CallStatus::Fired(firing.fired.first().copied()), firing.state)
         };
 
         let call = Call { object: next.object, method: next.method, arguments };
@@ -177,14 +177,14 @@ impl Aim {
 }
 
 /// Is a pattern about this method and this outcome, whatever the values are?
-fn is_about<V>(model: &Model, pattern: &CallPattern, call: &Call<V>, outcome: CallOutcome) -> bool {
+fn is_about<V>(model: &Model, pattern: &CallPattern, call: &Call<V>, outcome: CallStatus) -> bool {
     if pattern.method != call.method || pattern.arguments.len() > call.arguments.len() {
         return false;
     }
     match outcome {
-        CallOutcome::Fired(axiom) => {
+        CallStatus::Fired(axiom) => {
             !pattern.refused && (pattern.axiom.is_none() || pattern.axiom == axiom)
         }
-        CallOutcome::Refused { given } => pattern.refused && given <= pattern.given_arguments(model),
+        CallStatus::Refused { given } => pattern.refused && given <= pattern.given_arguments(model),
     }
 }

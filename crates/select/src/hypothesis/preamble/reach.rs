@@ -13,13 +13,13 @@ use pertinent_semantics::{Call, State, is_anonymous};
 use pertinent_spec::{Head, ObjectId, Request, SortId, Spec, Term, Value, Variable};
 use pertinent_syntax::{Code, Diagnostic};
 
-use super::Role;
-use crate::hypothesis::Context;
+use super::ObjectVariable;
+use crate::hypothesis::FormContext;
 use crate::hypothesis::decompose::{World, bind, require_reached};
 use crate::hypothesis::form::{Form, fresh_variable};
-use crate::hypothesis::generate::Generator;
-use crate::hypothesis::problem::{Problem, ROOT, class_of};
-use crate::hypothesis::tree::{Slot, Tree};
+use crate::hypothesis::generate::FormulaGenerator;
+use crate::hypothesis::problem::{Problem, ROOT, WrittenEvent, class_of};
+use crate::hypothesis::tree::{EventSlot, Tree};
 
 /// The work of the search from one start. It is large, since a `reach` is solved only once, and the
 /// whole selection fails without it.
@@ -29,7 +29,7 @@ const WORK: u64 = 3_000_000;
 /// shortest sequence, and only after them does the search go for distant states.
 const BREADTH_FIRST: usize = 1_000;
 
-impl Context<'_> {
+impl FormContext<'_> {
     /// Defines the formula of the problem's `reach` that has this index.
     pub(in crate::hypothesis) fn choose_reach(
         &self,
@@ -62,7 +62,7 @@ impl Context<'_> {
     /// The objects under test and their suppliers. It adds a variable for each supplier.
     fn objects_to_call(&self, problem: &Problem, variables: &mut Vec<Variable>) -> NamedObjects {
         let spec = self.model.spec;
-        let mut created: Vec<Role> = Vec::new();
+        let mut created: Vec<ObjectVariable> = Vec::new();
         let mut statics = Vec::new();
         for term in &problem.under_test {
             if let Head::Constant(Value::Object(object)) = term.head {
@@ -124,7 +124,7 @@ impl Context<'_> {
 /// Is what else the constraint says still possible, now that the `reach` with this index is defined?
 /// That cannot be told while a later `reach` is open, or if the formulas are unbounded.
 fn may_have_formulas(spec: &Spec, problem: &Problem, index: usize) -> bool {
-    let mut generator = Generator::new(spec, problem);
+    let mut generator = FormulaGenerator::new(spec, problem);
     let has_later_reach = index + 1 < problem.vocabulary.reaches.len();
     has_later_reach || generator.check_bounded().is_err() || generator.prepare(0)
 }
@@ -157,11 +157,11 @@ fn with_reach(
         let receiver_sort = spec.classes[method.class].sort;
         if let Some(receiver) = object_term(spec, variables, call.object, receiver_sort) {
             let request = Request { receiver, method: call.method, arguments, span: method.span };
-            slots.push(Slot::Written(vocabulary.events.len()));
-            vocabulary.events.push((request, true));
+            slots.push(EventSlot::Written(vocabulary.events.len()));
+            vocabulary.events.push(WrittenEvent { request, must_fire: true });
         }
     }
-    slots.push(Slot::Reach(index));
+    slots.push(EventSlot::Reach(index));
 
     let formula = vocabulary.reaches[index].formula;
     problem.formulas[formula].definition = Some(sequence_of(slots));
@@ -180,7 +180,7 @@ fn object_term(spec: &Spec, variables: &[Variable], object: ObjectId, sort: Sort
 }
 
 /// The formula that has these slots in a row, and then `T`.
-fn sequence_of(slots: Vec<Slot>) -> Rc<Tree> {
+fn sequence_of(slots: Vec<EventSlot>) -> Rc<Tree> {
     let last_first = slots.into_iter().rev();
     last_first.fold(Rc::new(Tree::True), |rest, slot| Rc::new(Tree::Next(slot, rest)))
 }
@@ -205,7 +205,7 @@ fn collect_prefix(
     problem: &Problem,
     tree: &Tree,
     wanted: usize,
-    slots: &mut Vec<Slot>,
+    slots: &mut Vec<EventSlot>,
 ) -> ControlFlow<PrefixEnd> {
     match tree {
         Tree::Variable(variable) => {

@@ -13,7 +13,7 @@ use pertinent_syntax::suite::Annotation;
 use super::{FINISHING_WORK, Solution, Synthesiser};
 use crate::coverage::axiom_name;
 use crate::purpose::search::{ProductNode, ProductSearch};
-use crate::purpose::step::CallOutcome;
+use crate::purpose::step::CallStatus;
 
 /// The work for finding the steps. It is spent in full unless the system is finite, and most steps
 /// are met near the start or along the first test.
@@ -30,7 +30,7 @@ const NODES_PER_STEP: usize = 4;
 struct GraphStep {
     from: BTreeSet<usize>,
     method: MethodId,
-    outcome: CallOutcome,
+    outcome: CallStatus,
     to: BTreeSet<usize>,
 }
 
@@ -53,7 +53,7 @@ impl GraphStep {
 
     fn describe(&self, spec: &Spec) -> String {
         match self.outcome {
-            CallOutcome::Fired(Some(axiom)) => axiom_name(spec, axiom, true),
+            CallStatus::Fired(Some(axiom)) => axiom_name(spec, axiom, true),
             _ => format!("{} is refused", spec.method_name(self.method)),
         }
     }

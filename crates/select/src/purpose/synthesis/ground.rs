@@ -9,7 +9,7 @@ use pertinent_spec::Value;
 use crate::calls::{agreeing_arguments, with_all_arguments, without_results};
 use crate::purpose::relations;
 use crate::purpose::search::{Product, ProductNode};
-use crate::purpose::step::CallOutcome;
+use crate::purpose::step::CallStatus;
 
 /// A test along the path to a node. `None` if the values that are picked do not give one that
 /// refines the purpose, though other values may.
@@ -20,7 +20,7 @@ pub(super) fn test_along(
 ) -> Option<FormulaTest> {
     let (calls, _) = end.system.ground(model, &end.system.store, &[], picker)?;
     let predecessors = end.ancestors().filter_map(|node| node.predecessor.as_ref());
-    let mut outcomes: Vec<CallOutcome> = predecessors.map(|&(_, outcome)| outcome).collect();
+    let mut outcomes: Vec<CallStatus> = predecessors.map(|&(_, outcome)| outcome).collect();
     outcomes.reverse();
 
     let mut draft = Situation::new(model, &participants.statics).ok()?;
@@ -38,20 +38,20 @@ fn add_call(
     model: &Model,
     draft: &mut Situation,
     call: &Call,
-    expected: CallOutcome,
+    expected: CallStatus,
     picker: &mut Picker,
 ) -> Option<Added> {
     // A refused call of the path has only the arguments that were given.
     let mut as_on_path = draft.localised(model, &with_all_arguments(call));
     as_on_path.arguments.resize(model.spec.methods[call.method].parameters.len(), None);
     let mut made = match expected {
-        CallOutcome::Fired(_) => draft.localised(model, &without_results(model, call)),
-        CallOutcome::Refused { .. } => as_on_path.clone(),
+        CallStatus::Fired(_) => draft.localised(model, &without_results(model, call)),
+        CallStatus::Refused { .. } => as_on_path.clone(),
     };
     let mut outcome = draft.try_call(model, &made).ok()?;
 
     // A wrong result is no refusal to the program, so its replies cannot be foreseen.
-    if matches!(expected, CallOutcome::Refused { given } if given > model.inputs(call.method)) {
+    if matches!(expected, CallStatus::Refused { given } if given > model.inputs(call.method)) {
         draft.determined = false;
     }
     // Of a result that the program chooses only a few values are tried, perhaps not the path's.
@@ -63,7 +63,7 @@ fn add_call(
 
     // The path's results count for more than its axiom.
     let score = |firing: &Firing| {
-        let has_axiom = CallOutcome::Fired(firing.fired.first().copied()) == expected;
+        let has_axiom = CallStatus::Fired(firing.fired.first().copied()) == expected;
         2 * agreeing_arguments(firing, &as_on_path) + if has_axiom { 1 } else { 0 }
     };
     draft.add(model, &made, outcome, picker, score).ok()
