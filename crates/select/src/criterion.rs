@@ -42,9 +42,11 @@ impl std::str::FromStr for Criterion {
             ("switch", Some(Ok(count))) => Ok(Criterion::Switch(count.into())),
             ("size", Some(Ok(count))) => Ok(Criterion::Size(count.into())),
             ("terms", Some(Ok(count))) => Ok(Criterion::Terms(count.into())),
-            _ => Err("expected `axioms`, `states`, `transitions`, `switch=N` or `pairs`; or for a \
+            _ => {
+                Err("expected `axioms`, `states`, `transitions`, `switch=N` or `pairs`; or for a \
                       data type, `size=N` or `terms=N`"
-                .to_owned()),
+                    .to_owned())
+            }
         }
     }
 }

@@ -67,7 +67,8 @@ impl<'a> AxiomFeasibility<'a> {
 
         // The run on unknown tokens never lacks a token or a callee's firing. The run within the
         // contract can lack a token, unless a synchronisation comes before it is taken.
-        let is_token = self.model.spec.axioms[self.axiom].pre.iter().any(|arc| arc.span == guard.span);
+        let is_token =
+            self.model.spec.axioms[self.axiom].pre.iter().any(|arc| arc.span == guard.span);
         if is_token && self.is_outside_contract(goal) && self.contracts.sees_one_state(self.axiom) {
             return false;
         }
@@ -129,7 +130,8 @@ fn possible_goals(model: &Model, paths: &Exploration<Vec<Attempt<Sym>>>) -> Poss
 pub(crate) fn no_arguments_reach(model: &Model, site: Span, steps: i8) -> bool {
     let functions = &model.spec.functions;
     let has_site = |&id: &FunctionId| {
-        let mut conditions = functions[id].equations.iter().flat_map(|equation| &equation.conditions);
+        let mut conditions =
+            functions[id].equations.iter().flat_map(|equation| &equation.conditions);
         conditions.any(|condition| condition.span.contains(site))
     };
     // Each instance of a generic module has its own copy of the operation.

@@ -65,7 +65,8 @@ pub(crate) fn reaches<'a, V>(model: &Model, attempt: &'a Attempt<V>) -> Vec<Reac
     })];
 
     // A comparison in another guard decides nothing once one guard has failed.
-    let decides = |site| attempt.missed.is_none_or(|guard| may_be_part_of(model, axiom, guard, site));
+    let decides =
+        |site| attempt.missed.is_none_or(|guard| may_be_part_of(model, axiom, guard, site));
     for mark in &attempt.marks {
         match *mark {
             Mark::Case { site, truth } if decides(site) => {
@@ -96,7 +97,8 @@ pub(crate) fn reaches<'a, V>(model: &Model, attempt: &'a Attempt<V>) -> Vec<Reac
             let Some(argument) = argument else { continue };
             for value in range_ends(model, method, parameter) {
                 let goals = vec![Goal::End { axiom, parameter, value }];
-                let condition = RequiredDifference { left: argument, right: None, difference: value };
+                let condition =
+                    RequiredDifference { left: argument, right: None, difference: value };
                 reaches.push(Reach { goals, condition: Some(condition) });
             }
         }

@@ -130,7 +130,9 @@ impl IncrementBuilder<'_> {
             Some(why) => Some(format!("{why}, so this has not run yet")),
             None => self.reason_to_run(&test, &self.decisions.needs_rerun),
         };
-        let Some(reason) = reason else { return Err("nothing that it calls has changed".to_owned()) };
+        let Some(reason) = reason else {
+            return Err("nothing that it calls has changed".to_owned());
+        };
         if !self.spend_calls(&test, limits) {
             return Err("the changed methods have had their share of `--max-calls`".to_owned());
         }
@@ -143,7 +145,8 @@ impl IncrementBuilder<'_> {
     fn make_up_for_dropped_tests(&mut self, has_lost_goal: bool) {
         let spec = self.model.spec;
         for method in spec.callable(self.diff.child) {
-            let must_run = self.diff.untested.is_some() || self.decisions.needs_rerun.contains(method);
+            let must_run =
+                self.diff.untested.is_some() || self.decisions.needs_rerun.contains(method);
             if !must_run || spec.methods[method].kind == MethodKind::Creation {
                 continue;
             }
@@ -166,7 +169,11 @@ impl IncrementBuilder<'_> {
 
     /// Selects a suite for the child, and adds those of its tests that are needed. Returns that
     /// selection without its tests.
-    fn add_new_tests(&mut self, options: &Options, select: Selector) -> Result<Selection, Diagnostic> {
+    fn add_new_tests(
+        &mut self,
+        options: &Options,
+        select: Selector,
+    ) -> Result<Selection, Diagnostic> {
         // A method that shares no state with the wanted ones is of no use in their tests. A creation
         // bears on all the state.
         let spec = self.model.spec;
@@ -250,8 +257,13 @@ fn is_for_a_goal(test: &FormulaTest) -> bool {
 
 /// Drops the tests that call an `unrelated` method. A constraint may allow no other test of some
 /// `wanted` method, and then its tests stay.
-fn drop_tests_of_unrelated(tests: &mut Vec<FormulaTest>, wanted: &[MethodId], unrelated: &[MethodId]) {
-    let is_focused = |test: &FormulaTest| test.calls().all(|call| !unrelated.contains(&call.method));
+fn drop_tests_of_unrelated(
+    tests: &mut Vec<FormulaTest>,
+    wanted: &[MethodId],
+    unrelated: &[MethodId],
+) {
+    let is_focused =
+        |test: &FormulaTest| test.calls().all(|call| !unrelated.contains(&call.method));
     let focused_calls = tests.iter().filter(|test| is_focused(test)).flat_map(FormulaTest::calls);
     let served: Vec<MethodId> = focused_calls.map(|call| call.method).collect();
     let is_unserved = |method| wanted.contains(&method) && !served.contains(&method);

@@ -136,9 +136,9 @@ impl<'t> IndexedSuite<'t> {
             Conjunct::Next(..) => false,
         };
         if truth {
-            return formula
-                .iter()
-                .all(|conjunct| self.follows_from_true_test(conjunct) || negation_entails(conjunct));
+            return formula.iter().all(|conjunct| {
+                self.follows_from_true_test(conjunct) || negation_entails(conjunct)
+            });
         }
         formula.iter().any(negation_entails)
             || self.implies_false_test(formula)

@@ -162,7 +162,8 @@ impl<'m, 's> Planner<'m, 's> {
         let model = self.model;
         let class = &model.spec.classes[self.participants.focus].name;
         let mut coverage = Coverage::of(model, self.participants.focus);
-        let is_left_out = |axiom: AxiomId| scope.left_out.contains(&model.spec.axioms[axiom].method);
+        let is_left_out =
+            |axiom: AxiomId| scope.left_out.contains(&model.spec.axioms[axiom].method);
         coverage.entries.retain(|entry| !entry.goal.axiom().is_some_and(is_left_out));
         debug!(class, budget, goals = coverage.entries.len(), "planning a class");
 
@@ -221,7 +222,8 @@ impl<'m, 's> Planner<'m, 's> {
             self.expose(&mut draft, path.draft.calls.len(), *calls_left - reserved_for_later)?;
             *calls_left -= draft.calls.len() - length;
             if let Some(mut test) = draft.finish(self.model) {
-                test.annotations = vec![Annotation::Goal(describe_goal(self.model.spec, path.goal))];
+                test.annotations =
+                    vec![Annotation::Goal(describe_goal(self.model.spec, path.goal))];
                 test.goal = Some(path.goal);
                 tests.push(test);
             }

@@ -171,7 +171,8 @@ fn look_for_breach(model: &Model, diff: &Diff, test: &FormulaTest, compared: &mu
     let parent_paths = paths_to_events(&test.formula);
     let child_paths = paths_to_events(&on_child);
     for (index, (parent_path, child_path)) in parent_paths.iter().zip(&child_paths).enumerate() {
-        let is_prefix = parent_paths.get(index + 1).is_some_and(|next| next.starts_with(parent_path));
+        let is_prefix =
+            parent_paths.get(index + 1).is_some_and(|next| next.starts_with(parent_path));
         if is_prefix {
             continue;
         }

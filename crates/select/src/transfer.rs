@@ -98,11 +98,16 @@ impl<'a> Translator<'a> {
     fn new(model: &'a Model<'a>, diff: &'a Diff, staying: FxHashSet<ObjectId>) -> Self {
         let spec = model.spec;
         let singletons = singleton_of(spec, diff.parent).zip(singleton_of(spec, diff.child));
-        let classes = spec.objects.ids().map(|object| (object, spec.objects[object].class)).collect();
+        let classes =
+            spec.objects.ids().map(|object| (object, spec.objects[object].class)).collect();
         Translator { model, diff, staying, singletons, classes, has_called_child: false }
     }
 
-    fn formula(mut self, test: &FormulaTest, picker: &mut Picker) -> Result<Formula<Event>, Obstacle> {
+    fn formula(
+        mut self,
+        test: &FormulaTest,
+        picker: &mut Picker,
+    ) -> Result<Formula<Event>, Obstacle> {
         let mut translate = |call: &Call| self.call(call, picker);
         let formula =
             test.formula.try_map(&mut |event| Synchronisation::try_map(event, &mut translate))?;

@@ -117,7 +117,8 @@ impl<'m> StateGraph<'m> {
         let mut vertex = START;
         for (call, _) in path.calls.iter().filter(|(_, fires)| *fires) {
             let has_same_results = |firing: &Firing| firing.arguments == call.arguments;
-            let targets = self.add_edges(vertex, &without_results(self.model, call), has_same_results);
+            let targets =
+                self.add_edges(vertex, &without_results(self.model, call), has_same_results);
             let Some(&target) = targets.first() else { return };
             vertex = target;
         }
@@ -163,7 +164,8 @@ impl<'m> StateGraph<'m> {
 
     /// Gives a vertex its edges, unless it has them or the budget is spent.
     pub(super) fn expand(&mut self, index: usize) {
-        if self.vertices[index].is_expanded || self.expansions == MOST_EXPANDED || self.work > WORK {
+        if self.vertices[index].is_expanded || self.expansions == MOST_EXPANDED || self.work > WORK
+        {
             return;
         }
         self.vertices[index].is_expanded = true;
@@ -180,7 +182,9 @@ impl<'m> StateGraph<'m> {
             let paths = self.firing_paths(&draft, next);
             for (store, call) in cases_to_call(&paths) {
                 self.picker.forget();
-                if let Some(call) = ground_inputs(model, call, &store, &draft.named, &mut self.picker) {
+                if let Some(call) =
+                    ground_inputs(model, call, &store, &draft.named, &mut self.picker)
+                {
                     self.add_edges(index, &call, |_| true);
                 }
             }
@@ -211,9 +215,12 @@ impl<'m> StateGraph<'m> {
         is_wanted: impl Fn(&Firing) -> bool,
     ) -> Vec<usize> {
         let model = self.model;
-        let Ok(outcome) = self.vertices[from].draft.try_call(model, call) else { return Vec::new() };
+        let Ok(outcome) = self.vertices[from].draft.try_call(model, call) else {
+            return Vec::new();
+        };
         let mut targets = Vec::new();
-        for firing in outcome.firings.iter().filter(|firing| is_wanted(firing)).take(CALLS_PER_METHOD)
+        for firing in
+            outcome.firings.iter().filter(|firing| is_wanted(firing)).take(CALLS_PER_METHOD)
         {
             let mut draft = self.vertices[from].draft.clone();
             let is_this_firing = |candidate: &Firing| {
@@ -253,7 +260,8 @@ impl<'m> StateGraph<'m> {
         let spec = self.model.spec;
         let object = self.subject(draft)?;
         for participant in &self.participants.parts {
-            if participant.most_objects > 0 && draft.objects_of(participant.class).next().is_none() {
+            if participant.most_objects > 0 && draft.objects_of(participant.class).next().is_none()
+            {
                 return None;
             }
         }
@@ -283,7 +291,8 @@ impl<'m> StateGraph<'m> {
 /// The constraints under which a method is called: those of each path, and then, as far as there is
 /// room, those of each path at one of its boundaries.
 fn cases_to_call(paths: &[Leaf<FiringPath>]) -> Vec<(Store, &Call<Option<Sym>>)> {
-    let mut cases: Vec<_> = paths.iter().map(|path| (path.store.clone(), &path.value.call)).collect();
+    let mut cases: Vec<_> =
+        paths.iter().map(|path| (path.store.clone(), &path.value.call)).collect();
     for path in paths {
         let Some(facts) = &path.store.facts else { continue };
         for fact in facts {

@@ -28,7 +28,9 @@ pub(super) enum GraphCriterion {
     Axioms,
     States,
     /// Every sequence of so many transitions.
-    Sequences { length: usize },
+    Sequences {
+        length: usize,
+    },
 }
 
 impl GraphCriterion {
@@ -164,7 +166,10 @@ pub(super) fn sequences(
 
 /// The chains of so many transitions, and the shorter ones that nothing can follow. `None` if there
 /// are too many.
-fn abstract_sequences(transitions: Vec<&Transition>, length: usize) -> Option<Vec<Vec<Transition>>> {
+fn abstract_sequences(
+    transitions: Vec<&Transition>,
+    length: usize,
+) -> Option<Vec<Vec<Transition>>> {
     // No transition follows the end of the object, not even the creation of another.
     let mut leaving: BTreeMap<&AbstractState, Vec<&Transition>> = BTreeMap::new();
     for transition in transitions.iter().filter(|transition| transition.before.is_some()) {

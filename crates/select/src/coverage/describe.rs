@@ -44,7 +44,9 @@ pub(crate) fn describe_goal(spec: &Spec, goal: Goal) -> String {
         Goal::Misses(axiom, guard) => {
             format!("{}: only `{}` fails", name(axiom), spec.sources.excerpt(guard))
         }
-        Goal::Boundary { axiom: None, site, difference } => describe_boundary(spec, site, difference),
+        Goal::Boundary { axiom: None, site, difference } => {
+            describe_boundary(spec, site, difference)
+        }
         Goal::Boundary { axiom: Some(axiom), site, difference }
         | Goal::Deciding { axiom, site, difference, .. } => {
             format!("{}: {}", name(axiom), describe_boundary(spec, site, difference))

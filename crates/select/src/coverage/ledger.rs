@@ -41,7 +41,8 @@ type GoalsByState = FxHashMap<State, FxHashSet<Goal>>;
 impl<'m> Ledger<'m> {
     /// A ledger in which nothing is covered yet. `plan` says what the tests would cover.
     pub fn new(model: &'m Model<'m>, plan: &Coverage) -> Ledger<'m> {
-        let mut ledger = Ledger { model, open: FxHashSet::default(), planned: FxHashSet::default() };
+        let mut ledger =
+            Ledger { model, open: FxHashSet::default(), planned: FxHashSet::default() };
         for entry in &plan.entries {
             if entry.status != Status::Infeasible {
                 ledger.open.insert(entry.goal);
@@ -150,7 +151,11 @@ impl Coverage {
 }
 
 impl Entry {
-    fn depends_on_choice(&self, model: &Model, is_result: &dyn Fn(MethodId, usize) -> bool) -> bool {
+    fn depends_on_choice(
+        &self,
+        model: &Model,
+        is_result: &dyn Fn(MethodId, usize) -> bool,
+    ) -> bool {
         let Some(axiom) = self.goal.axiom().map(|axiom| &model.spec.axioms[axiom]) else {
             return false;
         };
@@ -169,7 +174,8 @@ impl Entry {
                 chosen_variables.extend(argument.variables());
             }
         }
-        let goal_terms = axiom.terms().flat_map(Term::subterms).filter(|term| term.span == self.span);
+        let goal_terms =
+            axiom.terms().flat_map(Term::subterms).filter(|term| term.span == self.span);
         goal_terms.flat_map(Term::variables).any(|variable| chosen_variables.contains(&variable))
     }
 

@@ -119,7 +119,12 @@ impl GoalLister<'_> {
             for guard in guards(model, &self.least_tokens, id, given) {
                 if can_be_steered(guard.span) {
                     let goal = Goal::Misses(id, guard.span);
-                    self.list(Kind::Refusal, goal, guard.span, feasibility.allows_failure_of(guard));
+                    self.list(
+                        Kind::Refusal,
+                        goal,
+                        guard.span,
+                        feasibility.allows_failure_of(guard),
+                    );
                 }
             }
             for (parameter, argument) in axiom.arguments.iter().enumerate().take(inputs) {
@@ -139,7 +144,8 @@ impl GoalLister<'_> {
         for boundary in boundaries(model, &terms) {
             if can_be_steered(boundary.site) {
                 let goal = boundary.goal(Some(id));
-                let may_be_feasible = !self.below_least.contains(&boundary) && feasibility.allows(goal);
+                let may_be_feasible =
+                    !self.below_least.contains(&boundary) && feasibility.allows(goal);
                 self.list(Kind::Boundary, goal, boundary.site, may_be_feasible);
             }
         }
@@ -165,7 +171,12 @@ impl GoalLister<'_> {
         let spec = self.model.spec;
         let feasibility = AxiomFeasibility::of(self.model, self.contracts, refusal);
         let may_apply = feasibility.allows(Goal::Fires(refusal));
-        self.list(Kind::Refusal, Goal::of_case(spec, refusal), spec.axioms[refusal].span, may_apply);
+        self.list(
+            Kind::Refusal,
+            Goal::of_case(spec, refusal),
+            spec.axioms[refusal].span,
+            may_apply,
+        );
     }
 
     fn list_boundaries_in_operations(&mut self) {

@@ -73,7 +73,11 @@ fn start_world(variables: usize, state: State<Sym>, mut store: Store) -> World {
 impl FormContext<'_> {
     /// Decomposes a form into subdomains, with preambles that build `objects`. It adds to the form a
     /// variable for each further object that the preambles may need.
-    pub(super) fn decompose_with_preambles(&self, form: &mut Form, objects: &[ObjectVariable]) -> PreparedSubdomains {
+    pub(super) fn decompose_with_preambles(
+        &self,
+        form: &mut Form,
+        objects: &[ObjectVariable],
+    ) -> PreparedSubdomains {
         let mut prepared = PreparedSubdomains::default();
         if objects.is_empty() {
             prepared.add(&[], self.decompose(form, self.worlds_at_start(form.variables.len())));
@@ -96,7 +100,8 @@ impl FormContext<'_> {
             }
             let Some(node) = search.next_node() else { break };
             if needed.iter().all(|&(object, _)| node.state.knows(object)) {
-                let world = start_world(form.variables.len(), node.state.clone(), node.store.clone());
+                let world =
+                    start_world(form.variables.len(), node.state.clone(), node.store.clone());
                 prepared.add(&node.path(), self.decompose(form, vec![world]));
             }
             self.expand_preamble(&mut search, &node, &with_suppliers, |_| true);
@@ -116,13 +121,18 @@ impl FormContext<'_> {
 
     /// Some objects, and after them one *supplier* of each type that their methods take, or that
     /// the suppliers' methods take. It adds a variable for each supplier.
-    fn with_suppliers(&self, objects: &[ObjectVariable], variables: &mut Vec<Variable>) -> NamedObjects {
+    fn with_suppliers(
+        &self,
+        objects: &[ObjectVariable],
+        variables: &mut Vec<Variable>,
+    ) -> NamedObjects {
         let spec = self.model.spec;
         let mut suppliers: Vec<ObjectVariable> = Vec::new();
         let mut pending: Vec<ClassId> = objects.iter().map(|&(_, class)| class).collect();
         while let Some(client) = pending.pop() {
             let methods = spec.callable(client).map(|method| &spec.methods[method]);
-            let parameters: Vec<_> = methods.flat_map(|method| &method.parameters).copied().collect();
+            let parameters: Vec<_> =
+                methods.flat_map(|method| &method.parameters).copied().collect();
             for sort in types_within(spec, &parameters) {
                 let Some(&class) = self.offer.classes_for(spec, sort).first() else { continue };
                 let is_supplied = suppliers.iter().any(|&(_, supplier)| supplier == class);
@@ -152,7 +162,9 @@ impl FormContext<'_> {
             let kind =
                 if node.state.knows(object) { MethodKind::Method } else { MethodKind::Creation };
             for method in spec.callable(class) {
-                if spec.methods[method].kind == kind && !is_observer(spec, method) && is_allowed(method)
+                if spec.methods[method].kind == kind
+                    && !is_observer(spec, method)
+                    && is_allowed(method)
                 {
                     search.expand(node, Move { object, method }, Priority::Normal);
                 }

@@ -96,13 +96,16 @@ impl<'a> Decisions<'a> {
             return Err(reason);
         }
 
-        let on_child = transfer(self.model, self.diff, test, picker).map_err(|obstacle| match obstacle {
-            Obstacle::NoCounterpart(method) => {
-                format!("`{}` has no counterpart", spec.methods[method].name)
-            }
-            Obstacle::ChildDoesNotFit => "no object of the child fits in it".to_owned(),
-            Obstacle::Undefined => "it makes a call that the child has no contract for".to_owned(),
-        })?;
+        let on_child =
+            transfer(self.model, self.diff, test, picker).map_err(|obstacle| match obstacle {
+                Obstacle::NoCounterpart(method) => {
+                    format!("`{}` has no counterpart", spec.methods[method].name)
+                }
+                Obstacle::ChildDoesNotFit => "no object of the child fits in it".to_owned(),
+                Obstacle::Undefined => {
+                    "it makes a call that the child has no contract for".to_owned()
+                }
+            })?;
         if on_child.expected == test.expected {
             return Ok(on_child);
         }

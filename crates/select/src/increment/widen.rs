@@ -76,7 +76,12 @@ fn is_of_sort(model: &Model, sort: SortId, value: &Value) -> bool {
 }
 
 /// The test with a `wide` value wherever it has the narrow one, since a later result may repeat it.
-fn with_value(model: &Model, test: &FormulaTest, narrow: &NarrowArgument, wide: &Value) -> FormulaTest {
+fn with_value(
+    model: &Model,
+    test: &FormulaTest,
+    narrow: &NarrowArgument,
+    wide: &Value,
+) -> FormulaTest {
     let replace = |call: &Call| {
         let sorts = &model.spec.methods[call.method].parameters;
         call.map(|position, value| {

@@ -60,7 +60,8 @@ impl Planner<'_, '_> {
     pub(super) fn guess(&mut self, draft: &Situation, next: Move) -> Option<OpenCall> {
         let Move { object, method } = next;
         let mut arguments = vec![None; self.model.spec.methods[method].parameters.len()];
-        for (position, argument) in arguments.iter_mut().enumerate().take(self.model.inputs(method)) {
+        for (position, argument) in arguments.iter_mut().enumerate().take(self.model.inputs(method))
+        {
             *argument = Some(self.guess_argument(draft, method, position)?);
         }
         Some(Call { object, method, arguments })

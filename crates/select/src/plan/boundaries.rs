@@ -67,8 +67,11 @@ impl Planner<'_, '_> {
             (false, true) => true,
             _ => self.picker.one_in(3),
         };
-        let moved =
-            if is_on_the_right { number.checked_add(excess)? } else { number.checked_sub(excess)? };
+        let moved = if is_on_the_right {
+            number.checked_add(excess)?
+        } else {
+            number.checked_sub(excess)?
+        };
 
         if !model.parameter_range(call.method, position).contains(moved)
             || (self.picker.cautious && moved.abs() > SMALL_NUMBER)

@@ -129,7 +129,9 @@ impl Planner<'_, '_> {
     /// The methods of the focus whose calls can come to the axiom of a goal.
     fn methods_leading_to(&self, goal: Goal) -> Vec<MethodId> {
         let spec = self.model.spec;
-        let Some(focus) = self.participants.part(self.participants.focus) else { return Vec::new() };
+        let Some(focus) = self.participants.part(self.participants.focus) else {
+            return Vec::new();
+        };
         let mut methods = [&focus.mutators[..], &focus.observers].concat();
         if let Some(axiom) = goal.axiom() {
             let target = spec.axioms[axiom].method;

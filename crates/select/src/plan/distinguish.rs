@@ -96,8 +96,11 @@ impl Planner<'_, '_> {
         let work_limit = self.work + work;
         let readers = self.readers_of(draft, start.place);
         let mut queue = NoveltyQueue::new(self.model.spec, start.place, &draft.state);
-        let mut pairs =
-            vec![RightAndWrong { right: draft.sketch(), wrong: start.state.clone(), predecessor: None }];
+        let mut pairs = vec![RightAndWrong {
+            right: draft.sketch(),
+            wrong: start.state.clone(),
+            predecessor: None,
+        }];
 
         while self.work < work_limit
             && let Some(index) = queue.pop()
@@ -112,13 +115,16 @@ impl Planner<'_, '_> {
 
             for (call, outcome) in self.changing_calls(&pairs[index], start.place)? {
                 let pair = &pairs[index];
-                let wrong = match exposure(&outcome, self.outcome(&pair.wrong, &call), &pair.wrong) {
+                let wrong = match exposure(&outcome, self.outcome(&pair.wrong, &call), &pair.wrong)
+                {
                     Exposure::Exposed => return Ok(Some(calls_through(&pairs, index, call))),
                     Exposure::Hidden(wrong) => wrong,
                     Exposure::Gone => continue,
                 };
                 let mut right = pair.right.sketch();
-                let Added::Fired(_) = self.add_outcome(&mut right, &call, outcome)? else { continue };
+                let Added::Fired(_) = self.add_outcome(&mut right, &call, outcome)? else {
+                    continue;
+                };
 
                 let is_novel = queue.push(pairs.len(), &right.state);
                 if is_novel {
@@ -150,7 +156,8 @@ impl Planner<'_, '_> {
             for &method in participant.observers.iter().chain(&participant.mutators) {
                 let mut axioms = spec.methods[method].axioms.iter().map(|&id| &spec.axioms[id]);
                 let may_read = axioms.any(|axiom| {
-                    axiom.synchronisation.is_some() || axiom.pre.iter().any(|arc| arc.place == place)
+                    axiom.synchronisation.is_some()
+                        || axiom.pre.iter().any(|arc| arc.place == place)
                 });
                 if may_read {
                     readers.push(Move { object, method });

@@ -121,8 +121,9 @@ impl Planner<'_, '_> {
                 just_written.extend(spec.axioms[axiom].post.iter().map(|arc| arc.place));
             }
         }
-        hidden
-            .sort_by_cached_key(|wrong| (just_written.contains(&wrong.place), self.picker.below(64)));
+        hidden.sort_by_cached_key(|wrong| {
+            (just_written.contains(&wrong.place), self.picker.below(64))
+        });
         hidden
     }
 

@@ -112,7 +112,9 @@ impl<'m> NoveltyQueue<'m> {
     /// A hash of what counts as the value of one place of one object. Of a collection, or of
     /// several tokens, only the size counts.
     fn value_of(&self, tokens: &[Token<Value>]) -> u64 {
-        let [token] = tokens else { return FxBuildHasher.hash_one((tokens[0].object, tokens.len())) };
+        let [token] = tokens else {
+            return FxBuildHasher.hash_one((tokens[0].object, tokens.len()));
+        };
         match self.spec.sorts[self.spec.places[token.place].sort].shape {
             Shape::Chain(chain) => {
                 FxBuildHasher.hash_one((token.object, chain.items(&token.value).len()))

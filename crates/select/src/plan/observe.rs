@@ -42,8 +42,9 @@ impl Planner<'_, '_> {
         };
         let mut objects = draft.named.clone();
         objects.retain(|&(_, class)| participants.part(class).is_some());
-        objects
-            .sort_by_key(|&(object, class)| (class != participants.focus, !is_in_last_call(object)));
+        objects.sort_by_key(|&(object, class)| {
+            (class != participants.focus, !is_in_last_call(object))
+        });
         objects.truncate(OBJECTS_OBSERVED);
 
         let named_before = draft.named.len();
@@ -126,7 +127,8 @@ impl Planner<'_, '_> {
         let Some(object) = draft.objects_of(focus.class).last() else { return Ok(()) };
         for &method in &focus.observers {
             let latest_first = draft.calls.iter().rev().map(|(call, _)| call.method);
-            let mut since_last_change = latest_first.take_while(|&called| is_observer(spec, called));
+            let mut since_last_change =
+                latest_first.take_while(|&called| is_observer(spec, called));
             if !since_last_change.any(|called| called == method)
                 && let Some(call) = self.solve(draft, Move { object, method })
             {

@@ -111,7 +111,8 @@ impl Planner<'_, '_> {
         };
         let [creations, mutators] = [&focus.creations, &focus.mutators].map(|methods| {
             let mut methods = methods.clone();
-            methods.retain(|&method| types_within(spec, &spec.methods[method].parameters).is_empty());
+            methods
+                .retain(|&method| types_within(spec, &spec.methods[method].parameters).is_empty());
             methods
         });
 
@@ -148,7 +149,8 @@ impl Planner<'_, '_> {
         for position in 0..length {
             let methods = if position == 0 { creations } else { mutators };
             let Some(&method) = self.picker.one_of(methods) else { break };
-            let Added::Fired(_) = self.add_chosen(&mut draft, Move { object, method }, NEVER)? else {
+            let Added::Fired(_) = self.add_chosen(&mut draft, Move { object, method }, NEVER)?
+            else {
                 continue;
             };
 
@@ -179,7 +181,8 @@ impl Planner<'_, '_> {
         for sequence in sequences {
             let known = representatives.entry(sequence.tokens.len()).or_default();
             let same = known.iter().copied().find(|earlier| self.same_tokens(sequence, earlier));
-            let different = known.iter().copied().rfind(|earlier| !self.same_tokens(sequence, earlier));
+            let different =
+                known.iter().copied().rfind(|earlier| !self.same_tokens(sequence, earlier));
             self.engine.refuel();
             if same.is_none() {
                 known.push(sequence);
@@ -232,7 +235,8 @@ impl Planner<'_, '_> {
                 continue;
             };
             // Where the specification allows both answers, the call would check nothing.
-            let call = Call { object, method, arguments: vec![Some(Value::Object(argument)), None] };
+            let call =
+                Call { object, method, arguments: vec![Some(Value::Object(argument)), None] };
             if self.answer(&draft, &call)?.is_some_and(|outcome| outcome.firings.len() == 1) {
                 self.add_call(&mut draft, &call)?;
             }

@@ -115,7 +115,11 @@ impl GoalProgress {
         if let Some(listed) = untried.clone().find(|goal| self.open.contains(goal)) {
             return Some(listed);
         }
-        if self.is_exploring && self.unlisted_paths < UNLISTED_TESTS { untried.next() } else { None }
+        if self.is_exploring && self.unlisted_paths < UNLISTED_TESTS {
+            untried.next()
+        } else {
+            None
+        }
     }
 }
 
@@ -148,7 +152,8 @@ impl Planner<'_, '_> {
                 self.climb_to_goals(&mut progress)?;
                 work_at_last_success = search.work;
             }
-            if let Some(reason) = self.reason_to_stop(&progress, work_at_last_success - search.work) {
+            if let Some(reason) = self.reason_to_stop(&progress, work_at_last_success - search.work)
+            {
                 break reason;
             }
 
@@ -244,9 +249,9 @@ impl Planner<'_, '_> {
         let spec = self.model.spec;
         let wanted: FxHashSet<Option<AxiomId>> =
             progress.open.iter().map(|goal| goal.axiom()).collect();
-        let wants_inner_goal = wanted.iter().any(|axiom| {
-            axiom.is_none_or(|axiom| !spec.methods[spec.axioms[axiom].method].public)
-        });
+        let wants_inner_goal = wanted
+            .iter()
+            .any(|axiom| axiom.is_none_or(|axiom| !spec.methods[spec.axioms[axiom].method].public));
 
         for &next in moves {
             let method = &spec.methods[next.method];
@@ -417,7 +422,8 @@ impl Planner<'_, '_> {
             return;
         }
 
-        let calls = draft.finish(self.model).map(|test| test.formula_text(spec)).unwrap_or_default();
+        let calls =
+            draft.finish(self.model).map(|test| test.formula_text(spec)).unwrap_or_default();
         let goal = describe_goal(spec, goal);
         self.selection.disagreements.push(format!("{calls} does not reach: {goal}"));
     }

@@ -24,7 +24,11 @@ struct ObjectParameter {
 
 impl Planner<'_, '_> {
     /// Drafts of at most `budget` calls in all, most of which repeat one of the `starts`.
-    pub(super) fn substitutions(&mut self, starts: &[Situation], budget: usize) -> Run<Vec<Situation>> {
+    pub(super) fn substitutions(
+        &mut self,
+        starts: &[Situation],
+        budget: usize,
+    ) -> Run<Vec<Situation>> {
         let mut with_distinct_objects = Vec::new();
         for method in self.model.spec.callable(self.participants.focus) {
             with_distinct_objects.extend(self.call_with_distinct_objects(method)?);

@@ -134,7 +134,8 @@ impl Planner<'_, '_> {
             let draft = self.end_walk(walk, calls_left)?;
 
             let calls = draft.calls.len();
-            let is_new = calls > 1 && (calls > SHORT_WALK || short_walks.insert(draft.calls.clone()));
+            let is_new =
+                calls > 1 && (calls > SHORT_WALK || short_walks.insert(draft.calls.clone()));
             let test = if is_new { draft.finish(self.model) } else { None };
             let Some(test) = test else {
                 fruitless += 1;

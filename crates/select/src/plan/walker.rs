@@ -80,7 +80,8 @@ impl<'m> Walker<'m> {
         extend: impl FnOnce(&mut Planner, Situation) -> Run<Option<Situation>>,
     ) -> Vec<Call> {
         // A client comes after its suppliers, so the last class with an object is under test.
-        let has_object = |candidate: &&Participants| situation.objects_of(candidate.focus).count() > 0;
+        let has_object =
+            |candidate: &&Participants| situation.objects_of(candidate.focus).count() > 0;
         let Some(participants) = self.participants_by_class.iter().rfind(has_object) else {
             return Vec::new();
         };

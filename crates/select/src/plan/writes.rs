@@ -55,7 +55,11 @@ impl WriteTests {
 
 impl Planner<'_, '_> {
     /// Drafts of at most `budget` calls in all, each of which goes on from one of the `starts`.
-    pub(super) fn hidden_writes(&mut self, starts: &[Situation], budget: usize) -> Run<Vec<Situation>> {
+    pub(super) fn hidden_writes(
+        &mut self,
+        starts: &[Situation],
+        budget: usize,
+    ) -> Run<Vec<Situation>> {
         let mut starts = starts.to_vec();
         starts.sort_by_key(|start| start.calls.len());
         let first_with_tokens = starts.iter().find(|start| !start.state.tokens().is_empty());

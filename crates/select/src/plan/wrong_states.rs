@@ -171,7 +171,9 @@ fn faulty_collections(
     // A key that is changed is much like one that is lost, so keys get no faults of their own.
     let starts_with_key = matches!(role, Some(Role::Set | Role::Map | Role::Text));
     let first_varied = if starts_with_key { 1 } else { 0 };
-    for (fault, item) in faulty_parts(model, model.spec.item_sorts(chain), last, first_varied, depth) {
+    for (fault, item) in
+        faulty_parts(model, model.spec.item_sorts(chain), last, first_varied, depth)
+    {
         faulty.push((fault, build(earlier, &[item])));
     }
     faulty

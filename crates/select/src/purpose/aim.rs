@@ -114,7 +114,8 @@ impl Aim {
             }
 
             let sorts = &spec.methods[pattern.method].parameters;
-            let rule = matching(spec, is_bound.clone(), sorts, &pattern.arguments, &pattern.conditions);
+            let rule =
+                matching(spec, is_bound.clone(), sorts, &pattern.arguments, &pattern.conditions);
             if let Some(unbound) = rule.chosen().find_map(|variable| self.variables.get(variable)) {
                 let Variable { name, sort, span, .. } = unbound;
                 let message = format!("nothing gives `{name}` a value");

@@ -86,8 +86,9 @@ fn objects_needed(spec: &Spec, aim: &Aim, class: ClassId) -> usize {
     let is_of_class = |pattern: &&CallPattern| class_of(spec, pattern) == class;
     let patterns = || aim.all_patterns().filter(is_of_class);
 
-    let is_receiver =
-        |&&variable: &&usize| patterns().any(|pattern| pattern.receiver == Receiver::Variable(variable));
+    let is_receiver = |&&variable: &&usize| {
+        patterns().any(|pattern| pattern.receiver == Receiver::Variable(variable))
+    };
     let named = aim.receivers.iter().filter(is_receiver).count();
 
     let must_create = |index: usize| {

@@ -44,7 +44,10 @@ impl<'a> PatternReader<'a> {
         let mut methods = self.methods.clone();
         methods.retain(|&method| pattern.matches_label(&self.spec.methods[method].name));
         if !methods.is_empty() {
-            return methods.into_iter().map(|method| self.for_method(event, method, None)).collect();
+            return methods
+                .into_iter()
+                .map(|method| self.for_method(event, method, None))
+                .collect();
         }
 
         // The label of an automaton is a regular expression, but may be written as a pattern.
@@ -122,7 +125,8 @@ impl<'a> PatternReader<'a> {
         let methods = &self.spec.methods;
         let mut overloads = self.methods.clone();
         overloads.retain(|&id| {
-            methods[id].name == name.method && name.class.is_none_or(|class| methods[id].class == class)
+            methods[id].name == name.method
+                && name.class.is_none_or(|class| methods[id].class == class)
         });
 
         let written = event.arguments.as_ref().map(Vec::len);
@@ -180,7 +184,14 @@ impl<'a> PatternReader<'a> {
         let sorts = method.parameters.clone();
         let mut arguments = self.terms(event, &written[..count], &sorts)?;
         let conditions = arguments.split_off(count);
-        Ok(CallPattern { method: id, refused: event.refused, axiom, receiver, arguments, conditions })
+        Ok(CallPattern {
+            method: id,
+            refused: event.refused,
+            axiom,
+            receiver,
+            arguments,
+            conditions,
+        })
     }
 
     /// A term for each of some arguments of an event, and then one for each condition.
@@ -242,7 +253,12 @@ impl<'a> PatternReader<'a> {
             Some(known) => known,
             None => {
                 let sort = spec.classes[class].sort;
-                self.variables.push(Variable { name: name.to_owned(), sort, declared: false, span });
+                self.variables.push(Variable {
+                    name: name.to_owned(),
+                    sort,
+                    declared: false,
+                    span,
+                });
                 self.variables.len() - 1
             }
         };
@@ -285,5 +301,6 @@ fn is_wildcard(argument: &Name) -> bool {
 /// Only the first character is compared, since the lexer may split or join the symbols after it.
 fn starts_with_comparison(tokens: &[Token]) -> bool {
     let Some(first) = tokens.first() else { return false };
-    first.kind == Kind::Symbol && COMPARISONS.iter().any(|symbol| first.text.starts_with(&symbol[..1]))
+    first.kind == Kind::Symbol
+        && COMPARISONS.iter().any(|symbol| first.text.starts_with(&symbol[..1]))
 }

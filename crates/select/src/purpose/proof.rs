@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use pertinent_analysis::search::{Frontier, Move, NamedObjects, all_moves, named_after};
 use pertinent_purpose::{Position, Progress};
-use pertinent_semantics::symbolic::{Bounds, Grain, Outline, Store, Sym, SymbolicEngine, explore};
+use pertinent_semantics::symbolic::{Bounds, Grain, Outline, Store, SymbolicEngine, explore};
 use pertinent_semantics::{Run, State};
 use pertinent_spec::{ClassId, Head, Term};
 use rustc_hash::FxHashSet;
@@ -83,7 +83,8 @@ impl Prover<'_> {
         for start in self.product.starts()? {
             let paths = explore(model, &Store::default(), BOUNDS, |engine| {
                 let named = &participants.statics;
-                let state = ProductState { state: &start.system.state, named, position: &start.position };
+                let state =
+                    ProductState { state: &start.system.state, named, position: &start.position };
                 self.outline(engine, state, Vec::new())
             });
             if !paths.complete {
@@ -100,12 +101,14 @@ impl Prover<'_> {
             if aim.purpose.progress(&from.position) == Progress::Met {
                 return Ok(false);
             }
-            for next in all_moves(model.spec, participants, &from.state, &from.named, &from.created) {
+            for next in all_moves(model.spec, participants, &from.state, &from.named, &from.created)
+            {
                 let mut is_exact = true;
                 let paths = explore(model, &Store::default(), BOUNDS, |engine| {
                     self.successor(engine, &from, next, &mut is_exact)
                 });
-                work += paths.effort() + from.state.tokens().len() as u64 * paths.leaves.len() as u64;
+                work +=
+                    paths.effort() + from.state.tokens().len() as u64 * paths.leaves.len() as u64;
                 if !is_exact || !paths.complete || !paths.stops.is_empty() || work > WORK {
                     return Ok(false);
                 }

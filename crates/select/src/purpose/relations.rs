@@ -176,7 +176,12 @@ impl PurposeTracker<'_> {
             // The purpose sees the refusal with the fewest arguments that rule the call out.
             let outcome = self.model.engine().step(state, &with_first_arguments(call, given))?;
             if outcome.firings.is_empty() {
-                return Ok(Vec::from_iter(self.step(before, call, refused, before.state.clone())?));
+                return Ok(Vec::from_iter(self.step(
+                    before,
+                    call,
+                    refused,
+                    before.state.clone(),
+                )?));
             }
         }
 

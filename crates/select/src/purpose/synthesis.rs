@@ -221,7 +221,8 @@ fn plain_inconsistency(model: &Model, aim: &Aim) -> Option<&'static str> {
     }
 
     let least = least_tokens(model.spec);
-    let can_match = |pattern: &CallPattern| !pattern.refused || !always_fires(model, &least, pattern);
+    let can_match =
+        |pattern: &CallPattern| !pattern.refused || !always_fires(model, &least, pattern);
     if !aim.purpose.can_be_met(|pattern| aim.call_patterns[pattern].iter().any(can_match)) {
         return Some(
             "it needs the refusal of a call that is always allowed; for a wrong result, write one, \
@@ -263,5 +264,9 @@ fn describe_objects(spec: &Spec, participants: &Participants) -> String {
             counts.push(format!("{} `{class}`", participant.most_objects));
         }
     }
-    if counts.is_empty() { "no object".to_owned() } else { format!("up to {}", counts.join(" and ")) }
+    if counts.is_empty() {
+        "no object".to_owned()
+    } else {
+        format!("up to {}", counts.join(" and "))
+    }
 }

@@ -46,8 +46,9 @@ impl ClaimText<'_> {
             "this claim is not tested: no creation method of `{subtype}` has the effect of one of \
              `{supertype}`"
         );
-        let help =
-            format!("give `{subtype}` one with the same name and parameters as one of `{supertype}`");
+        let help = format!(
+            "give `{subtype}` one with the same name and parameters as one of `{supertype}`"
+        );
         Diagnostic::new(Code::Uncompared, span, message).help(help)
     }
 
@@ -66,7 +67,8 @@ impl ClaimText<'_> {
         };
 
         let formula = on_subtype.formula_text(spec);
-        let message = format!("`{subtype}` is no subtype of `{supertype}`: they differ on `{formula}`");
+        let message =
+            format!("`{subtype}` is no subtype of `{supertype}`: they differ on `{formula}`");
         Diagnostic::new(Code::FalseSubtype, span, message).label(label).help(
             "correct the axioms, or drop the claim; `pertinent eval` shows the truth of the formula",
         )
@@ -74,8 +76,10 @@ impl ClaimText<'_> {
 
     fn assumes_more(self, calls: &str) -> Diagnostic {
         let ClaimText { subtype, supertype, span } = self;
-        let message = format!("`{subtype}` is no subtype of `{supertype}`: it assumes more in `{calls}`");
-        let label = format!("the last call has a contract in `{supertype}`, and none in `{subtype}`");
+        let message =
+            format!("`{subtype}` is no subtype of `{supertype}`: it assumes more in `{calls}`");
+        let label =
+            format!("the last call has a contract in `{supertype}`, and none in `{subtype}`");
         let help = format!(
             "widen the `Assume` of `{subtype}` to all that `{supertype}` allows, or drop the claim"
         );

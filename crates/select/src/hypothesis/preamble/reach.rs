@@ -39,7 +39,8 @@ impl FormContext<'_> {
         let spec = self.model.spec;
         let reach = &problem.vocabulary.reaches[index];
         let name = &problem.formulas[reach.formula].name.text;
-        let error = |message: String| Diagnostic::new(Code::Constraint, reach.condition.span, message);
+        let error =
+            |message: String| Diagnostic::new(Code::Constraint, reach.condition.span, message);
         let Some(prefix) = prefix_of(problem, reach.formula) else {
             let help = "put only written events, or another `reach`, before it";
             return Err(error(format!("the events before `{name}` are not fixed")).help(help));
@@ -55,7 +56,8 @@ impl FormContext<'_> {
             }
         }
 
-        let help = "check that the state can be reached; if it is far away, write the first events out";
+        let help =
+            "check that the state can be reached; if it is far away, write the first events out";
         Err(error(format!("no `{name}` was found after which this holds")).help(help))
     }
 
@@ -151,7 +153,9 @@ fn with_reach(
                 Sym::Ground(Value::Object(object)) => object_term(spec, variables, *object, sort),
                 _ => None,
             };
-            arguments.push(object.unwrap_or_else(|| fresh_variable(spec, &mut vocabulary.variables, sort)));
+            arguments.push(
+                object.unwrap_or_else(|| fresh_variable(spec, &mut vocabulary.variables, sort)),
+            );
         }
 
         let receiver_sort = spec.classes[method.class].sort;
@@ -169,7 +173,12 @@ fn with_reach(
 }
 
 /// The term for a static object or for the object of a variable. Any other object has none.
-fn object_term(spec: &Spec, variables: &[Variable], object: ObjectId, sort: SortId) -> Option<Term> {
+fn object_term(
+    spec: &Spec,
+    variables: &[Variable],
+    object: ObjectId,
+    sort: SortId,
+) -> Option<Term> {
     if let Some(declared) = spec.objects.get(object) {
         return Some(Term::leaf(Head::Constant(Value::Object(object)), sort, declared.span));
     }

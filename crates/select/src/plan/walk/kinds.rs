@@ -52,7 +52,8 @@ impl Planner<'_, '_> {
         let steps = 4 + self.picker.below(12);
         for _ in 0..steps {
             let drawn = (0..candidates).filter_map(|_| self.picker.one_of(&methods).copied());
-            let least_seen = drawn.min_by_key(|&method| history.familiarity(walk.last_methods, method));
+            let least_seen =
+                drawn.min_by_key(|&method| history.familiarity(walk.last_methods, method));
             let Some(method) = least_seen else { break };
             for order in method_orders(walk.last_methods, method) {
                 *history.method_orders.entry(order).or_default() += 1;

@@ -113,7 +113,8 @@ fn record_data_flows(
         // To read the key that was just written is another case than to read a different one.
         let writers = walk.writers.get(&(object, arc.place)).copied().unwrap_or_default();
         let has_same_key = first_argument(writers.latest_call) == first_argument(position);
-        let pair = (method, call.fired, arc.place, writers.latest, has_same_key, call.changed_state);
+        let pair =
+            (method, call.fired, arc.place, writers.latest, has_same_key, call.changed_state);
         if history.data_flows.insert(FxBuildHasher.hash_one(pair)) {
             novelty = FlowNovelty::NewPair;
         }
@@ -125,8 +126,11 @@ fn record_data_flows(
     if call.changed_state {
         for arc in &axiom.post {
             let writers = walk.writers.entry((object, arc.place)).or_default();
-            *writers =
-                PlaceWriters { latest: call.fired, latest_call: position, previous: writers.latest };
+            *writers = PlaceWriters {
+                latest: call.fired,
+                latest_call: position,
+                previous: writers.latest,
+            };
         }
     }
     novelty
