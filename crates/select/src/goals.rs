@@ -142,8 +142,8 @@ pub(crate) fn firing_score(goal: Goal, firing: &Firing) -> usize {
     }
 }
 
-/// How far a ground call is from a goal, as the sum of the gaps in the comparisons that stand in the
-/// way. It is 0 if the call reaches the goal, and `None` if no comparison shows a way.
+/// How far a ground call is from a goal, as the sum of the gaps in the comparisons that stand in
+/// the way. It is 0 if the call reaches the goal, and `None` if no comparison shows a way.
 pub(crate) fn distance(
     model: &Model,
     goal: Goal,

@@ -174,8 +174,8 @@ impl IncrementBuilder<'_> {
         options: &Options,
         select: Selector,
     ) -> Result<Selection, Diagnostic> {
-        // A method that shares no state with the wanted ones is of no use in their tests. A creation
-        // bears on all the state.
+        // A method that shares no state with the wanted ones is of no use in their tests. A
+        // creation bears on all the state.
         let spec = self.model.spec;
         let wanted: Vec<MethodId> = self.decisions.needs_new.methods().collect();
         let is_about_creation = wanted.is_empty()
@@ -208,7 +208,8 @@ impl IncrementBuilder<'_> {
         Ok(selection)
     }
 
-    /// Why a test must run: it calls one of some methods, or is a plan's test of a changed creation.
+    /// Why a test must run: it calls one of some methods, or is a plan's test of a changed
+    /// creation.
     fn reason_to_run(&self, test: &FormulaTest, methods: &Reasons) -> Option<String> {
         match methods.for_test(test) {
             Some(reason) => Some(reason.to_owned()),
@@ -233,8 +234,8 @@ impl IncrementBuilder<'_> {
         self.tests.push(test);
     }
 
-    /// The part of the budget that the `changed` methods have among all the child's. It is the whole
-    /// budget if a creation has changed, or if the parent has not been tested.
+    /// The part of the budget that the `changed` methods have among all the child's. It is the
+    /// whole budget if a creation has changed, or if the parent has not been tested.
     fn share_of_budget(&self, changed: &[&Reasons]) -> usize {
         let spec = self.model.spec;
         let is_changed = |&&method: &&MethodId| changed.iter().any(|set| set.contains(method));

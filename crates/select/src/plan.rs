@@ -7,8 +7,8 @@
 //! 5. short tours and long walks, with the calls that are left ([`walk`]).
 //!
 //! Each of those modules adds methods to the [`Planner`]. They extend a *draft*, which is the
-//! [`Situation`] of a test under construction, and try calls out on a *scratch copy* of a draft,
-//! which is cheap. Effort is measured as *work*, a count of evaluation steps, and never as time,
+//! [`Situation`] of a test under construction, and try calls out on a cheap *scratch copy* of it.
+//! Effort is measured as *work*, a count of evaluation steps, and never as time,
 //! so that a seed gives one suite.
 //!
 //! The plan does not know which parameters the program takes and which it returns. It treats as

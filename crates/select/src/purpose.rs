@@ -6,7 +6,7 @@
 //! The symbolic search only proposes calls, and a test is kept only if it refines its purpose on
 //! the concrete step.
 
-mod aim;
+mod class_purpose;
 mod amend;
 mod generate;
 mod participants;
@@ -23,7 +23,7 @@ use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{Annotation, HypothesisKind};
 
 use crate::{Options, Selection, Tally};
-pub use aim::Aim;
+pub use class_purpose::Aim;
 pub use amend::amended;
 pub use generate::generate;
 pub use relations::Classes;
@@ -32,23 +32,23 @@ pub use relations::Classes;
 pub fn select(
     model: &Model,
     options: &Options,
-    aims: &[Aim],
+    purposes: &[Aim],
     way: Way,
 ) -> Result<Selection, Diagnostic> {
     let mut selection = Selection::default();
     let mut tally = Tally { what: "purposes", ..Tally::default() };
     let mut selected: Vec<FormulaTest> = Vec::new();
-    for aim in aims {
-        let name = &aim.purpose.name;
+    for purpose in purposes {
+        let name = &purpose.purpose.name;
         let synthesis =
-            synthesis::tests(model, options, aim, way).map_err(|stop| stop.diagnostic())?;
+            synthesis::tests(model, options, purpose, way).map_err(|stop| stop.diagnostic())?;
         match synthesis {
             Synthesis::Found(_) => {}
             Synthesis::Inconsistent(_) => tally.infeasible += 1,
             Synthesis::Undecided(_) => tally.leave_unresolved(|| name.clone()),
         }
 
-        match synthesis.found(&aim.purpose) {
+        match synthesis.found(&purpose.purpose) {
             Ok(mut tests) => {
                 if let Some(first) = tests.first_mut() {
                     tally.cover(&mut first.tallied, name.clone());

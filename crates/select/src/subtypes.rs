@@ -58,7 +58,7 @@ pub fn check_claim(model: &Model, claim: Claim) -> Checked {
     let supertype_plan = plan_of_parent(model, &downwards);
     compared.difference = first_difference(model, &downwards, &supertype_plan, &mut agreed);
     if compared.difference.is_none() {
-        // The subtype may have boundaries of its own, which only its plan comes near.
+        // The subtype may have further boundaries, which only its plan comes near.
         let upwards = diff_from_same_start(spec, claim.subtype, claim.supertype);
         let subtype_plan = plan_of_parent(model, &upwards);
         let difference = first_difference(model, &upwards, &subtype_plan, &mut agreed);

@@ -64,7 +64,8 @@ impl<'s> Correspondence<'s> {
     }
 
     /// The child's method that is inherited from one of the parent's or has its name, and that
-    /// accepts its arguments. One with the same sorts is preferred, and then one with the same name.
+    /// accepts its arguments. One with the same sorts is preferred, and then one with the same
+    /// name.
     fn method_for(&self, old: MethodId) -> Option<MethodId> {
         let methods = &self.spec.methods;
         let wanted = &methods[old];

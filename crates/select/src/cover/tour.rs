@@ -14,7 +14,8 @@ use super::obligations::{GraphCriterion, Obligation};
 /// setting up, but its first failure would hide more obligations.
 const TOUR_LENGTH: usize = 60;
 
-/// The next tour, which is empty if no `open` obligation is in reach. It removes those that it meets.
+/// The next tour, which is empty if no `open` obligation is in reach. It removes those that it
+/// meets.
 pub(super) fn next_tour(
     graph: &mut StateGraph,
     criterion: GraphCriterion,

@@ -98,8 +98,8 @@ impl<'m> Ledger<'m> {
         }
     }
 
-    /// The states that agree with one more call, and the goals on the way to each. Ways that meet in
-    /// one state cannot be told apart, so they share their goals.
+    /// The states that agree with one more call, and the goals on the way to each. Ways that meet
+    /// in one state cannot be told apart, so they share their goals.
     fn after_call(&self, before: &GoalsByState, call: &Call, fires: bool) -> Run<GoalsByState> {
         let model = self.model;
         let mut after = GoalsByState::default();

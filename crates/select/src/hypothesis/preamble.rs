@@ -71,8 +71,8 @@ fn start_world(variables: usize, state: State<Sym>, mut store: Store) -> World {
 }
 
 impl FormContext<'_> {
-    /// Decomposes a form into subdomains, with preambles that build `objects`. It adds to the form a
-    /// variable for each further object that the preambles may need.
+    /// Decomposes a form into subdomains, with preambles that build `objects`. It adds to the form
+    /// a variable for each further object that the preambles may need.
     pub(super) fn decompose_with_preambles(
         &self,
         form: &mut Form,

@@ -248,7 +248,7 @@ impl Planner<'_, '_> {
     }
 
     /// Now and then, for a mutator with several inputs, the first argument of one of its last two
-    /// calls. To overwrite an entry is a case of its own in most programs, though seldom in a
+    /// calls. To overwrite an entry is a special case in most programs, though seldom in a
     /// specification.
     pub(super) fn key_to_overwrite(&mut self, draft: &Situation, next: Move) -> Option<Value> {
         let Move { object, method } = next;

@@ -60,7 +60,7 @@ impl Advance {
     }
 }
 
-/// Calls that have been tried on a scratch copy, and that copy after them.
+/// Calls that have been tried on a scratch copy of a draft, and that copy after them.
 struct Trial {
     scratch: Situation,
     calls: Vec<OpenCall>,

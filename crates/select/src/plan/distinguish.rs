@@ -199,7 +199,8 @@ impl Planner<'_, '_> {
         Ok(changing)
     }
 
-    /// A pair's last call and the useful calls for a place, as far as they are among the `mutators`.
+    /// A pair's last call and the useful calls for a place, as far as they are among the
+    /// `mutators`.
     fn calls_to_repeat(
         &self,
         pair: &RightAndWrong,

@@ -127,7 +127,8 @@ impl Planner<'_, '_> {
         hidden
     }
 
-    /// Does one of some observations, each with whether it fires, go the other way in a wrong state?
+    /// Does one of some observations, each with whether it fires, go the other way in a wrong
+    /// state?
     fn is_shown_by(&mut self, wrong: &WrongState, observations: &[(Call, bool)]) -> bool {
         observations.iter().any(|(call, fires)| {
             let outcome = self.outcome(&wrong.state, &with_all_arguments(call));

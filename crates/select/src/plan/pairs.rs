@@ -1,7 +1,7 @@
 //! Selects pairs of call sequences, as in Doong and Frankl's ASTOOT: pairs that lead to the same
 //! tokens, and pairs that lead to as many tokens but not the same.
 //!
-//! A test runs each sequence of a pair on an object of its own. It then observes both objects, and
+//! A test runs each sequence of a pair on a separate object. It then observes both objects, and
 //! compares them by the class's equality and hash, if it has those.
 
 use pertinent_analysis::search::Move;

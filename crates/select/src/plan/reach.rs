@@ -393,7 +393,7 @@ impl Planner<'_, '_> {
             return Ok(None);
         };
 
-        // A refused call takes its results from an attempt, which must be the goal's own.
+        // A refused call takes its results from an attempt, which must be the one for the goal.
         let attempts = outcome.attempts.clone();
         outcome.attempts.retain(|attempt| {
             attempt.missed.is_some_and(|guard| goal == Goal::Misses(attempt.axiom, guard))

@@ -71,8 +71,8 @@ impl<'m> Walker<'m> {
         })
     }
 
-    /// The calls that `extend` adds to a scratch copy of a situation. There are none if the specification
-    /// has no answer on the way.
+    /// The calls that `extend` adds to a scratch copy of a situation. There are none if the
+    /// specification has no answer on the way.
     fn calls_added(
         &self,
         situation: &Situation,

@@ -3,7 +3,7 @@
 //!
 //! After a call that writes such a place, it makes up wrong states, and searches for calls that
 //! expose each. The calls that expose one fault often wipe out the others, so each fault gets a
-//! test of its own.
+//! separate test.
 
 use std::collections::VecDeque;
 

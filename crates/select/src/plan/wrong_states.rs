@@ -168,7 +168,7 @@ fn faulty_collections(
         faulty.push((TokenFault::of_whole(FaultKind::Reordered), reordered));
     }
 
-    // A key that is changed is much like one that is lost, so keys get no faults of their own.
+    // A key that is changed is much like one that is lost, so keys are not varied.
     let starts_with_key = matches!(role, Some(Role::Set | Role::Map | Role::Text));
     let first_varied = if starts_with_key { 1 } else { 0 };
     for (fault, item) in

@@ -4,7 +4,7 @@ use pertinent_analysis::{Offer, Participants, statics_behind, types_within};
 use pertinent_spec::{ClassId, MethodKind, Shape, Spec};
 
 use super::Aim;
-use super::aim::{CallPattern, Receiver};
+use super::class_purpose::{CallPattern, Receiver};
 use crate::Options;
 
 fn class_of(spec: &Spec, pattern: &CallPattern) -> ClassId {
@@ -17,17 +17,17 @@ fn creates(spec: &Spec, pattern: &CallPattern) -> bool {
 
 /// The classes of the focus that most of a purpose's patterns fit. If the focus has no class, it is
 /// the first class that a pattern fits.
-pub(super) fn classes_concerned(spec: &Spec, options: &Options, aim: &Aim) -> Vec<ClassId> {
+pub(super) fn classes_concerned(spec: &Spec, options: &Options, purpose: &Aim) -> Vec<ClassId> {
     let patterns_fitting = |class: ClassId| {
         let fits = |pattern: &CallPattern| class_of(spec, pattern) == class;
-        aim.call_patterns.iter().filter(|fitting| fitting.iter().any(fits)).count()
+        purpose.call_patterns.iter().filter(|fitting| fitting.iter().any(fits)).count()
     };
 
     let mut classes = options.focus.clone();
     classes.retain(|&class| spec.classes[class].data_type.is_none());
     match classes.iter().map(|&class| patterns_fitting(class)).max() {
         Some(most) => classes.retain(|&class| patterns_fitting(class) == most),
-        None => classes.extend(aim.all_patterns().next().map(|first| class_of(spec, first))),
+        None => classes.extend(purpose.all_patterns().next().map(|first| class_of(spec, first))),
     }
     classes
 }
@@ -37,14 +37,14 @@ pub(super) fn classes_concerned(spec: &Spec, options: &Options, aim: &Aim) -> Ve
 pub(super) fn participants_for(
     spec: &Spec,
     options: &Options,
-    aim: &Aim,
+    purpose: &Aim,
     focus: ClassId,
 ) -> Participants {
     // A purpose may be within reach of only one subtype, however alike they look.
     let scope = Offer { all_subtypes: true, alike: Vec::new(), ..options.offer.clone() };
     let mut participants = Participants::of(spec, focus, &scope);
 
-    for fitting in &aim.call_patterns {
+    for fitting in &purpose.call_patterns {
         let takes_part = |pattern| participants.part(class_of(spec, pattern)).is_some();
         if let Some(first) = fitting.first()
             && !fitting.iter().any(takes_part)
@@ -63,7 +63,7 @@ pub(super) fn participants_for(
 
     // What a static object does may depend on any class that calls it.
     let named_classes: Vec<ClassId> =
-        aim.all_patterns().map(|pattern| class_of(spec, pattern)).collect();
+        purpose.all_patterns().map(|pattern| class_of(spec, pattern)).collect();
     for &class in &scope.classes {
         if participants.part(class).is_some() {
             continue;
@@ -75,27 +75,27 @@ pub(super) fn participants_for(
     }
 
     for participant in &mut participants.parts {
-        let needed = objects_needed(spec, aim, participant.class);
+        let needed = objects_needed(spec, purpose, participant.class);
         participant.most_objects = participant.most_objects.max(needed);
     }
     participants
 }
 
 /// How many objects of a class a test must be able to create, by the look of a purpose.
-fn objects_needed(spec: &Spec, aim: &Aim, class: ClassId) -> usize {
+fn objects_needed(spec: &Spec, purpose: &Aim, class: ClassId) -> usize {
     let is_of_class = |pattern: &&CallPattern| class_of(spec, pattern) == class;
-    let patterns = || aim.all_patterns().filter(is_of_class);
+    let patterns = || purpose.all_patterns().filter(is_of_class);
 
     let is_receiver = |&&variable: &&usize| {
         patterns().any(|pattern| pattern.receiver == Receiver::Variable(variable))
     };
-    let named = aim.receivers.iter().filter(is_receiver).count();
+    let named = purpose.receivers.iter().filter(is_receiver).count();
 
     let must_create = |index: usize| {
-        let fitting = || aim.call_patterns[index].iter().filter(is_of_class);
+        let fitting = || purpose.call_patterns[index].iter().filter(is_of_class);
         fitting().all(|pattern| creates(spec, pattern)) && fitting().any(|pattern| !pattern.refused)
     };
-    let created = aim.purpose.fewest(must_create).unwrap_or(0);
+    let created = purpose.purpose.fewest(must_create).unwrap_or(0);
 
     // A creation is only tried while there is room for its object, even if it is to be refused.
     let has_refused_creation = patterns().any(|pattern| pattern.refused && creates(spec, pattern));

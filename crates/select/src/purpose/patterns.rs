@@ -9,7 +9,7 @@ use pertinent_spec::{AxiomId, ClassId, MethodId, Shape, SortId, Spec, Term, Vari
 use pertinent_syntax::purpose::{self, Event, Sequence, Spelling};
 use pertinent_syntax::{Code, Diagnostic, Kind, Name, Span, Token, lex, listing, phrase};
 
-use super::aim::{CallPattern, Receiver};
+use super::class_purpose::{CallPattern, Receiver};
 
 /// Reads the patterns of one purpose, which share their variables.
 pub(super) struct PatternReader<'a> {

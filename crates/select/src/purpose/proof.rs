@@ -15,7 +15,7 @@ use pertinent_semantics::{Run, State};
 use pertinent_spec::{ClassId, Head, Term};
 use rustc_hash::FxHashSet;
 
-use super::aim::CallPattern;
+use super::class_purpose::CallPattern;
 use super::search::Product;
 use super::step::{Captured, ProductState};
 
@@ -38,7 +38,7 @@ pub(super) fn is_inconsistent(product: Product) -> Run<bool> {
         Grain { depth: 6, exact: 9, marks: vec![0] },
     ];
 
-    let terms = product.aim.all_patterns().flat_map(CallPattern::terms).flat_map(Term::subterms);
+    let terms = product.purpose.all_patterns().flat_map(CallPattern::terms).flat_map(Term::subterms);
     let numbers = terms.filter_map(|term| match &term.head {
         Head::Constant(value) => value.as_i128(),
         _ => None,
@@ -75,7 +75,7 @@ struct Prover<'m> {
 impl Prover<'_> {
     /// Visits every outlined state. It is false if one meets the purpose, or if any is left out.
     fn is_out_of_reach(&self) -> Run<bool> {
-        let Product { model, participants, aim } = self.product;
+        let Product { model, participants, purpose } = self.product;
 
         // Depth first, a proof that must fail soon comes to a state that meets the purpose.
         let mut frontier: Frontier<OutlinedState, Reverse<usize>> = Frontier::default();
@@ -98,7 +98,7 @@ impl Prover<'_> {
 
         let mut work = 0;
         while let Some(from) = frontier.pop() {
-            if aim.purpose.progress(&from.position) == Progress::Met {
+            if purpose.purpose.progress(&from.position) == Progress::Met {
                 return Ok(false);
             }
             for next in all_moves(model.spec, participants, &from.state, &from.named, &from.created)
@@ -137,7 +137,7 @@ impl Prover<'_> {
         let position = map_captured(&from.position, |_, outline| engine.fill(outline))?;
 
         let filled = ProductState { state: &state, named: &from.named, position: &position };
-        let made = self.product.aim.advance(engine, filled, next, is_exact)?;
+        let made = self.product.purpose.advance(engine, filled, next, is_exact)?;
         let call = made.call.map(|_, value| engine.domain.store.expand(value));
         let named = named_after(spec, &from.named, call.object, &call.arguments, &made.state);
 
@@ -151,12 +151,12 @@ impl Prover<'_> {
         ProductState { state, named, position }: ProductState,
         created: Vec<ClassId>,
     ) -> Run<OutlinedState> {
-        let Product { model, aim, .. } = self.product;
+        let Product { model, purpose, .. } = self.product;
         let state = state.try_map(|place, value| {
             engine.outline(&self.grain, model.spec.places[place].sort, value)
         })?;
         let position = map_captured(position, |variable, value| {
-            engine.outline(&self.grain, aim.variables[variable].sort, value)
+            engine.outline(&self.grain, purpose.variables[variable].sort, value)
         })?;
         Ok(OutlinedState { state, position, named: named.to_vec(), created })
     }

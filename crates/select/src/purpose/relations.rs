@@ -27,8 +27,8 @@ impl Reference for Classes<'_> {
     type Test = Test;
     type Purpose = Aim;
 
-    fn synthesise(&self, aim: &Aim) -> Result<Synthesis<Test>, Diagnostic> {
-        let found = synthesis::tests(self.model, self.options, aim, Way::Shortest)
+    fn synthesise(&self, purpose: &Aim) -> Result<Synthesis<Test>, Diagnostic> {
+        let found = synthesis::tests(self.model, self.options, purpose, Way::Shortest)
             .map_err(|stop| stop.diagnostic())?;
         Ok(found.map(|mut tests| tests.swap_remove(0).into()))
     }
@@ -37,34 +37,34 @@ impl Reference for Classes<'_> {
         test.conforms(self.model).map_err(|stop| stop.diagnostic())
     }
 
-    fn weakly_refines(&self, test: &Test, aim: &Aim) -> Result<bool, Diagnostic> {
-        let Test::Formula(test) = test else { return Ok(is_met_without_calls(aim)) };
-        meets(self.model, aim, test, vec![None]).map_err(|stop| stop.diagnostic())
+    fn weakly_refines(&self, test: &Test, purpose: &Aim) -> Result<bool, Diagnostic> {
+        let Test::Formula(test) = test else { return Ok(is_met_without_calls(purpose)) };
+        meets(self.model, purpose, test, vec![None]).map_err(|stop| stop.diagnostic())
     }
 
-    fn refines(&self, test: &Test, aim: &Aim) -> Result<bool, Diagnostic> {
+    fn refines(&self, test: &Test, purpose: &Aim) -> Result<bool, Diagnostic> {
         let Test::Formula(test) = test else {
-            return Ok(is_met_without_calls(aim) && self.conforms(test)?);
+            return Ok(is_met_without_calls(purpose) && self.conforms(test)?);
         };
-        refines(self.model, aim, test).map_err(|stop| stop.diagnostic())
+        refines(self.model, purpose, test).map_err(|stop| stop.diagnostic())
     }
 }
 
 /// Does a test meet a purpose under the specification, and have the verdict that this gives it?
-pub(super) fn refines(model: &Model, aim: &Aim, test: &FormulaTest) -> Run<bool> {
+pub(super) fn refines(model: &Model, purpose: &Aim, test: &FormulaTest) -> Run<bool> {
     let starts = model.engine().start()?.into_iter().map(Some).collect();
-    Ok(meets(model, aim, test, starts)? && test.conforms(model)?)
+    Ok(meets(model, purpose, test, starts)? && test.conforms(model)?)
 }
 
 /// Is the purpose met from the start? An equation makes no call, so it meets no other purpose.
-fn is_met_without_calls(aim: &Aim) -> bool {
-    aim.purpose.progress(&aim.purpose.start::<()>()) == Progress::Met
+fn is_met_without_calls(purpose: &Aim) -> bool {
+    purpose.purpose.progress(&purpose.purpose.start::<()>()) == Progress::Met
 }
 
 /// Does a test meet a purpose from one of some states? `None` stands for any specification.
-fn meets(model: &Model, aim: &Aim, test: &FormulaTest, starts: Vec<Option<State>>) -> Run<bool> {
-    let start = |state| Possibility { state, position: aim.purpose.start() };
-    let mut tracker = PurposeTracker { model, aim, is_met: is_met_without_calls(aim) };
+fn meets(model: &Model, purpose: &Aim, test: &FormulaTest, starts: Vec<Option<State>>) -> Run<bool> {
+    let start = |state| Possibility { state, position: purpose.purpose.start() };
+    let mut tracker = PurposeTracker { model, purpose, is_met: is_met_without_calls(purpose) };
     tracker.follow(starts.into_iter().map(start).collect(), &test.formula, Some(test.expected))?;
     Ok(tracker.is_met)
 }
@@ -80,7 +80,7 @@ struct Possibility {
 /// Follows a purpose along every path of a test.
 struct PurposeTracker<'m> {
     model: &'m Model<'m>,
-    aim: &'m Aim,
+    purpose: &'m Aim,
     /// Some path so far has met the purpose.
     is_met: bool,
 }
@@ -146,7 +146,7 @@ impl PurposeTracker<'_> {
         let mut possible = Vec::new();
         let Some(state) = &before.state else {
             // Any axiom that the purpose names may have fired, or another.
-            let patterns = self.aim.all_patterns().filter(|pattern| pattern.method == call.method);
+            let patterns = self.purpose.all_patterns().filter(|pattern| pattern.method == call.method);
             let named_axioms = patterns.filter_map(|pattern| pattern.axiom);
             for axiom in named_axioms.map(Some).chain([None]) {
                 possible.extend(self.step(before, call, CallStatus::Fired(axiom), None)?);
@@ -167,7 +167,7 @@ impl PurposeTracker<'_> {
 
     fn after_refusal(&mut self, before: &Possibility, call: &Call) -> Run<Vec<Possibility>> {
         let mut possible = Vec::new();
-        for given in self.aim.refusals(self.model, call.method) {
+        for given in self.purpose.refusals(self.model, call.method) {
             let refused = CallStatus::Refused { given };
             let Some(state) = &before.state else {
                 possible.extend(self.step(before, call, refused, None)?);
@@ -200,8 +200,8 @@ impl PurposeTracker<'_> {
         state: Option<State>,
     ) -> Run<Option<Possibility>> {
         let mut engine = self.model.engine_in(state.as_ref());
-        let position = self.aim.step(&mut engine, &before.position, call, outcome)?;
-        let progress = self.aim.purpose.progress(&position);
+        let position = self.purpose.step(&mut engine, &before.position, call, outcome)?;
+        let progress = self.purpose.purpose.progress(&position);
         self.is_met |= progress == Progress::Met;
         Ok((progress == Progress::Open).then_some(Possibility { state, position }))
     }

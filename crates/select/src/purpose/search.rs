@@ -87,15 +87,15 @@ fn expanded(position: &Position<Captured<Sym>>, store: &Store) -> Position<Captu
 pub(super) struct Product<'m> {
     pub model: &'m Model<'m>,
     pub participants: &'m Participants,
-    pub aim: &'m Aim,
+    pub purpose: &'m Aim,
 }
 
 impl Product<'_> {
     /// A node for each state in which a test can start. There is none if the purpose has no end.
     pub fn starts(&self) -> Run<Vec<Rc<ProductNode>>> {
         let states = self.model.engine().start()?;
-        let position = self.aim.purpose.start();
-        let Some(distance) = self.aim.purpose.distance(&position) else { return Ok(Vec::new()) };
+        let position = self.purpose.purpose.start();
+        let Some(distance) = self.purpose.purpose.distance(&position) else { return Ok(Vec::new()) };
 
         let mut starts = Vec::new();
         for state in &states {
@@ -120,7 +120,7 @@ impl Product<'_> {
         Leaf { store, value: made }: Leaf<ProductMove>,
     ) -> Option<Rc<ProductNode>> {
         let spec = self.model.spec;
-        let distance = self.aim.purpose.distance(&made.position)?;
+        let distance = self.purpose.purpose.distance(&made.position)?;
         let position = expanded(&made.position, &store);
         let next = Move { object: made.call.object, method: made.call.method };
         let system = node.system.successor(spec, next, &made.call.arguments, &made.state, store);
@@ -214,14 +214,14 @@ impl<'m> ProductSearch<'m> {
 
     /// The nodes that one call leads to. They are not queued.
     pub fn successors(&mut self, node: &Rc<ProductNode>) -> Vec<Rc<ProductNode>> {
-        let Product { model, participants, aim } = self.product;
+        let Product { model, participants, purpose } = self.product;
         let SearchNode { state, named, store, depth, .. } = &*node.system;
         let from = ProductState { state, named, position: &node.position };
 
         let mut successors = Vec::new();
         for next in all_moves(model.spec, participants, state, named, &node.created) {
             let paths = explore(model, store, Bounds::default(), |engine| {
-                aim.advance(engine, from, next, &mut self.is_exact)
+                purpose.advance(engine, from, next, &mut self.is_exact)
             });
             self.is_exact &= paths.complete && paths.stops.is_empty();
 

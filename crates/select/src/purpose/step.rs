@@ -13,7 +13,7 @@ use pertinent_semantics::{Call, Domain, Engine, Model, Run, State};
 use pertinent_spec::{AxiomId, ClassId, MethodId, MethodKind, ObjectId, Spec, Value};
 
 use super::Aim;
-use super::aim::{CallPattern, Receiver};
+use super::class_purpose::{CallPattern, Receiver};
 
 /// The value of each variable of a purpose, as far as it has one.
 pub(super) type Captured<V> = Vec<Option<V>>;
@@ -138,7 +138,7 @@ impl Aim {
     }
 
     /// Makes a move with unknown inputs, and steps the purpose. Each firing and each refusal that
-    /// the purpose sees gets a symbolic path of its own, unless the purpose says to avoid it. It
+    /// the purpose sees gets a separate symbolic path, unless the purpose says to avoid it. It
     /// clears `is_exact` if some firings may have been left out.
     pub(super) fn advance(
         &self,

@@ -17,7 +17,7 @@ use pertinent_spec::{AxiomId, Spec};
 use pertinent_syntax::suite::Annotation;
 use tracing::debug;
 
-use super::aim::CallPattern;
+use super::class_purpose::CallPattern;
 use super::participants::{classes_concerned, participants_for, with_more_objects};
 use super::search::{Product, ProductNode, ProductSearch};
 use super::{Aim, proof};
@@ -61,14 +61,14 @@ const FAILED_PATHS: usize = 50;
 pub(super) fn tests(
     model: &Model,
     options: &Options,
-    aim: &Aim,
+    purpose: &Aim,
     way: Way,
 ) -> Run<Synthesis<Vec<FormulaTest>>> {
     let mut tests_by_class: Vec<Vec<FormulaTest>> = Vec::new();
     let mut failure = None;
-    for class in classes_concerned(model.spec, options, aim) {
-        let participants = participants_for(model.spec, options, aim, class);
-        let product = Product { model, participants: &participants, aim };
+    for class in classes_concerned(model.spec, options, purpose) {
+        let participants = participants_for(model.spec, options, purpose, class);
+        let product = Product { model, participants: &participants, purpose };
         // The purpose is inconsistent only if it is so for every class.
         match Synthesiser::new(product, options.seed).synthesise(way)? {
             Synthesis::Found(tests) => tests_by_class.push(tests),
@@ -107,9 +107,9 @@ impl<'m> Synthesiser<'m> {
     }
 
     fn synthesise(&mut self, way: Way) -> Run<Synthesis<Vec<FormulaTest>>> {
-        let Product { model, participants, aim } = self.product;
-        let purpose = &aim.purpose.name;
-        if let Some(reason) = plain_inconsistency(model, aim) {
+        let Product { model, participants, purpose } = self.product;
+        let name = &purpose.purpose.name;
+        if let Some(reason) = plain_inconsistency(model, purpose) {
             return Ok(Synthesis::Inconsistent(reason.to_owned()));
         }
 
@@ -121,7 +121,7 @@ impl<'m> Synthesiser<'m> {
         }
 
         let is_proved = search.is_exhausted() || proof::is_inconsistent(self.product)?;
-        debug!(purpose, proved_inconsistent = is_proved, "the quick search found no test");
+        debug!(name, proved_inconsistent = is_proved, "the quick search found no test");
         let work = WORK + WORK_PER_CALL * purpose_calls as u64;
         if !is_proved && let Some(solution) = self.search_in_full(&mut search, work, GREEDY_WORK) {
             return self.tests_from(solution, way);
@@ -133,8 +133,8 @@ impl<'m> Synthesiser<'m> {
                 continue;
             };
             could_use_more_objects = true;
-            debug!(purpose, further, "searching with more objects");
-            let product = Product { model, participants: &participants, aim };
+            debug!(name, further, "searching with more objects");
+            let product = Product { model, participants: &participants, purpose };
             let mut wider = Synthesiser::new(product, self.seed);
             let mut search = ProductSearch::new(product, product.starts()?, 0);
             let work = FURTHER_OBJECTS_WORK;
@@ -215,15 +215,15 @@ impl<'m> Synthesiser<'m> {
 }
 
 /// Why no test can meet a purpose, if that shows without a search.
-fn plain_inconsistency(model: &Model, aim: &Aim) -> Option<&'static str> {
-    if !aim.purpose.can_be_met(|pattern| !aim.call_patterns[pattern].is_empty()) {
+fn plain_inconsistency(model: &Model, purpose: &Aim) -> Option<&'static str> {
+    if !purpose.purpose.can_be_met(|pattern| !purpose.call_patterns[pattern].is_empty()) {
         return Some("it needs an event that the specification lacks");
     }
 
     let least = least_tokens(model.spec);
     let can_match =
         |pattern: &CallPattern| !pattern.refused || !always_fires(model, &least, pattern);
-    if !aim.purpose.can_be_met(|pattern| aim.call_patterns[pattern].iter().any(can_match)) {
+    if !purpose.purpose.can_be_met(|pattern| purpose.call_patterns[pattern].iter().any(can_match)) {
         return Some(
             "it needs the refusal of a call that is always allowed; for a wrong result, write one, \
              as in `refused size(n)`",

@@ -70,7 +70,8 @@ impl ClaimText<'_> {
         let message =
             format!("`{subtype}` is no subtype of `{supertype}`: they differ on `{formula}`");
         Diagnostic::new(Code::FalseSubtype, span, message).label(label).help(
-            "correct the axioms, or drop the claim; `pertinent eval` shows the truth of the formula",
+            "correct the axioms, or drop the claim; `pertinent eval` shows the truth of the \
+             formula",
         )
     }
 

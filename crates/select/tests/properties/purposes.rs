@@ -3,12 +3,12 @@
 use pertinent_purpose::{Purpose, Reference, Synthesis, Way};
 use pertinent_select::purpose::{Aim, Classes, amended, select};
 use pertinent_semantics::{Call, FormulaTest, Model, Picker, Test};
-use pertinent_spec::{ObjectId, Spec, Value};
+use pertinent_spec::Spec;
 
-use super::{class, load, options};
+use super::{load, model_of, options, pick, random_call, random_class};
 
-fn purpose(picker: &mut Picker) -> String {
-    let mut pick = |options: &[&str]| (*picker.one_of(options).unwrap()).to_owned();
+/// The text of a purpose with two events, for any random class.
+fn random_purpose(picker: &mut Picker) -> String {
     let events = [
         "up",
         "down",
@@ -22,116 +22,120 @@ fn purpose(picker: &mut Picker) -> String {
         "refused top",
         "_",
     ];
-    let joints = [" ... ", " . ", " | ", " . (not up)* . "];
-    let (start, end) = (
-        pick(&["", "", "^ create . "]),
-        pick(&["", "", " avoid down", " avoid up#1", " avoid top(2)"]),
-    );
-    format!(
-        "{start}{}{}{}{}{end}",
-        pick(&events),
-        pick(&["", "", "+", "{2}"]),
-        pick(&joints),
-        pick(&events)
-    )
+    let start = pick(picker, &["", "", "^ create . "]);
+    let avoidance = pick(picker, &["", "", " avoid down", " avoid up#1", " avoid top(2)"]);
+    let first = pick(picker, &events);
+    let repetition = pick(picker, &["", "", "+", "{2}"]);
+    let connective = pick(picker, &[" ... ", " . ", " | ", " . (not up)* . "]);
+    let second = pick(picker, &events);
+    format!("{start}{first}{repetition}{connective}{second}{avoidance}")
 }
 
-fn aim(spec: &mut Spec, text: &str) -> Aim {
-    let (file, options, mut warnings) =
-        (spec.sources.add("purpose", text), options(spec, 0), Vec::new());
-    let purpose = Purpose::of_text(&spec.sources, spec.sources.whole(file)).unwrap();
-    let aim = Aim::read(spec, purpose, &options, &mut warnings).unwrap();
+fn read_purpose(spec: &mut Spec, text: &str) -> Aim {
+    let file = spec.sources.add("purpose", text);
+    let automaton = Purpose::of_text(&spec.sources, spec.sources.whole(file)).unwrap();
+    let options = options(spec, 0);
+    let mut warnings = Vec::new();
+    let purpose = Aim::read(spec, automaton, &options, &mut warnings).unwrap();
     assert_eq!(warnings, [], "{text}");
-    aim
+    purpose
 }
 
-/// Calls with small arguments, each marked as the specification has it, or now and then wrongly.
+/// Calls with small arguments. Each is marked as happening or as refused, as the specification has
+/// it, or now and then wrongly.
 fn random_test(model: &Model, picker: &mut Picker) -> Test {
-    let (spec, mut calls) = (model.spec, Vec::<(Call, bool)>::new());
-    for turn in 0..2 + picker.below(4) {
-        let name = if turn == 0 {
-            "create"
-        } else {
-            *picker.one_of(&["up", "up", "down", "get", "top"]).unwrap()
-        };
-        let method = spec.methods.ids().find(|&method| spec.methods[method].name == name).unwrap();
-        calls.push((
-            Call {
-                object: ObjectId(0),
-                method,
-                arguments: vec![Value::Small(picker.below(9) as i64)],
-            },
-            true,
-        ));
-        let happens =
-            model.satisfies(&FormulaTest::of_calls(calls.clone(), Vec::new()).formula).unwrap();
-        calls[turn].1 = happens != (turn > 0 && picker.one_in(12));
+    let mut calls: Vec<(Call, bool)> = Vec::new();
+    let length = 2 + picker.below(4);
+    for position in 0..length {
+        let name =
+            if position == 0 { "create" } else { pick(picker, &["up", "up", "down", "get", "top"]) };
+        calls.push((random_call(model.spec, picker, name, 9), true));
+
+        let formula = FormulaTest::of_calls(calls.clone(), Vec::new()).formula;
+        let happens = model.satisfies(&formula).unwrap();
+        let is_marked_wrongly = position > 0 && picker.one_in(12);
+        calls[position].1 = if is_marked_wrongly { !happens } else { happens };
     }
     FormulaTest::of_calls(calls, vec!["c".into()]).into()
 }
 
+/// How often each case of the laws has occurred, to show that they were not checked vacuously.
+#[derive(Debug, Default)]
+struct CaseCounts {
+    refining: usize,
+    only_weakly_refining: usize,
+    inconsistent: usize,
+}
+
+/// Checks the laws for one purpose, on some tests and on the one that is synthesised for it.
+fn check_laws(classes: &Classes, purpose: &Aim, tests: &[Test], class: &str, counts: &mut CaseCounts) {
+    let name = &purpose.purpose.name;
+    let synthesised = match classes.synthesise(purpose).unwrap() {
+        Synthesis::Found(test) => {
+            assert!(classes.refines(&test, purpose).unwrap(), "{name}");
+            Some(test)
+        }
+        Synthesis::Inconsistent(_) => {
+            counts.inconsistent += 1;
+            None
+        }
+        Synthesis::Undecided(_) => None,
+    };
+
+    for test in tests.iter().chain(&synthesised) {
+        let formula = test.formula_text(classes.model.spec);
+        let case = format!("{name}\n{formula}, {}\n{class}", test.expected());
+        let conforms_and_weakly_refines =
+            classes.conforms(test).unwrap() && classes.weakly_refines(test, purpose).unwrap();
+        if classes.refines(test, purpose).unwrap() {
+            counts.refining += 1;
+            assert!(conforms_and_weakly_refines, "{case}");
+            let Some(shortest) = &synthesised else { panic!("it is consistent: {case}") };
+            assert!(shortest.calls().count() <= test.calls().count(), "{case}");
+        } else if conforms_and_weakly_refines {
+            // The converse fails only where a test does not show what the purpose asks about.
+            counts.only_weakly_refining += 1;
+            let names_axiom_or_refusal = name.contains('#') || name.contains("refused");
+            assert!(names_axiom_or_refusal || !test.expected(), "{case}");
+        }
+    }
+}
+
 #[test]
 fn the_relations_keep_their_laws() {
-    let [mut refining, mut only_weakly, mut inconsistent] = [0; 3];
+    let mut counts = CaseCounts::default();
     for seed in 0..10 {
-        let (mut spec, mut picker) = (load(&class(seed)), Picker::new(seed, 2));
-        let aims = [(); 3].map(|()| aim(&mut spec, &purpose(&mut picker)));
-        let (model, options) = (Model::new(&spec, Default::default()), options(&spec, seed));
+        let text = random_class(seed);
+        let mut spec = load(&text);
+        let mut picker = Picker::new(seed, 2);
+        let purposes = [(); 3].map(|()| read_purpose(&mut spec, &random_purpose(&mut picker)));
+        let model = model_of(&spec);
         let tests: Vec<Test> = (0..80).map(|_| random_test(&model, &mut picker)).collect();
-        let classes = Classes { model: &model, options: &options };
-        for aim in &aims {
-            let (name, synthesis) = (&aim.purpose.name, classes.synthesise(aim).unwrap());
-            let found = if let Synthesis::Found(test) = &synthesis { Some(test) } else { None };
-            inconsistent += usize::from(matches!(synthesis, Synthesis::Inconsistent(_)));
-            assert!(found.is_none_or(|test| classes.refines(test, aim).unwrap()), "{name}");
-            for test in tests.iter().chain(found) {
-                let about = || {
-                    format!(
-                        "{name}\n{}, {}\n{}",
-                        test.formula_text(&spec),
-                        test.expected(),
-                        class(seed)
-                    )
-                };
-                let (conforms, weakly) =
-                    (classes.conforms(test).unwrap(), classes.weakly_refines(test, aim).unwrap());
-                if classes.refines(test, aim).unwrap() {
-                    refining += 1;
-                    assert!(conforms && weakly, "{}", about());
-                    let shortest = found.unwrap_or_else(|| panic!("it is consistent: {}", about()));
-                    assert!(shortest.calls().count() <= test.calls().count(), "{}", about());
-                } else if conforms && weakly {
-                    // The converse fails only where a test does not show what the purpose asks about.
-                    only_weakly += 1;
-                    assert!(
-                        name.contains('#') || name.contains("refused") || !test.expected(),
-                        "{}",
-                        about()
-                    );
-                }
-            }
+
+        let classes = Classes { model: &model, options: &options(&spec, seed) };
+        for purpose in &purposes {
+            check_laws(&classes, purpose, &tests, &text, &mut counts);
         }
     }
     assert!(
-        refining > 100 && only_weakly > 0 && inconsistent > 0,
-        "{refining} {only_weakly} {inconsistent}"
+        counts.refining > 100 && counts.only_weakly_refining > 0 && counts.inconsistent > 0,
+        "{counts:?}"
     );
 }
 
 #[test]
 fn random_tests_and_graphs_refine_their_purpose() {
     for seed in 0..3 {
-        let mut spec = load(&class(seed));
-        let aims = [aim(&mut spec, "(up | down) ... get")];
-        let (model, options) = (Model::new(&spec, Default::default()), options(&spec, seed));
+        let mut spec = load(&random_class(seed));
+        let purpose = read_purpose(&mut spec, "(up | down) ... get");
+        let model = model_of(&spec);
+        let options = options(&spec, seed);
         let classes = Classes { model: &model, options: &options };
-        for (way, least) in [(Way::Random, 1), (Way::Graph, 2)] {
-            let tests = select(&model, &options, &aims, way).unwrap().tests;
-            assert!(
-                tests.len() >= least
-                    && tests.iter().all(|test| classes.refines(test, &aims[0]).unwrap()),
-                "{seed}"
-            );
+
+        for (way, fewest_tests) in [(Way::Random, 1), (Way::Graph, 2)] {
+            let tests = select(&model, &options, std::slice::from_ref(&purpose), way).unwrap().tests;
+            assert!(tests.len() >= fewest_tests, "{seed}");
+            assert!(tests.iter().all(|test| classes.refines(test, &purpose).unwrap()), "{seed}");
         }
     }
 }
@@ -139,20 +143,24 @@ fn random_tests_and_graphs_refine_their_purpose() {
 #[test]
 fn an_amended_test_conforms_and_makes_the_same_calls() {
     for seed in 0..10 {
-        let (before, after, mut picker) =
-            (load(&class(seed)), load(&class(seed + 100)), Picker::new(seed, 3));
-        let (old, new) =
-            (Model::new(&before, Default::default()), Model::new(&after, Default::default()));
-        for test in (0..30).map(|_| random_test(&old, &mut picker)) {
-            let amended = amended(&new, &test).unwrap();
-            assert!(amended.conforms(&new).unwrap());
-            // It ends at a call that is now refused.
-            let (kept, all) = (amended.methods(&after), test.methods(&before));
-            assert!(if amended.expected() == test.expected() {
-                kept == all
+        let old_spec = load(&random_class(seed));
+        let new_spec = load(&random_class(seed + 100));
+        let old_model = model_of(&old_spec);
+        let new_model = model_of(&new_spec);
+        let mut picker = Picker::new(seed, 3);
+        for _ in 0..30 {
+            let test = random_test(&old_model, &mut picker);
+            let amended = amended(&new_model, &test).unwrap();
+            assert!(amended.conforms(&new_model).unwrap());
+
+            let old_methods = test.methods(&old_spec);
+            let new_methods = amended.methods(&new_spec);
+            if amended.expected() == test.expected() {
+                assert_eq!(new_methods, old_methods);
             } else {
-                all.starts_with(&kept)
-            });
+                // It may end at a call that is now refused.
+                assert!(old_methods.starts_with(&new_methods));
+            }
         }
     }
 }

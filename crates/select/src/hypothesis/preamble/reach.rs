@@ -123,8 +123,8 @@ impl FormContext<'_> {
     }
 }
 
-/// Is what else the constraint says still possible, now that the `reach` with this index is defined?
-/// That cannot be told while a later `reach` is open, or if the formulas are unbounded.
+/// Is what else the constraint says still possible, now that the `reach` with this index is
+/// defined? That cannot be told while a later `reach` is open, or if the formulas are unbounded.
 fn may_have_formulas(spec: &Spec, problem: &Problem, index: usize) -> bool {
     let mut generator = FormulaGenerator::new(spec, problem);
     let has_later_reach = index + 1 < problem.vocabulary.reaches.len();

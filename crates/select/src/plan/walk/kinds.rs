@@ -92,7 +92,8 @@ impl Planner<'_, '_> {
             walk.observation_odds = self.pick(&[1, 2, 4, 12]);
             walk.refusal_odds = 4;
 
-            // With some mutators left out and others far ahead, the size drifts instead of hovering.
+            // With some mutators left out and others far ahead, the size drifts instead of
+            // hovering.
             let methods = self.weighted_methods(&[0, 0, 1, 1, 2, 4, 10]);
             let steps = 4 + self.picker.below(size + 8);
             for _ in 0..steps {

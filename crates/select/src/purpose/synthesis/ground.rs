@@ -14,7 +14,7 @@ use crate::purpose::step::CallStatus;
 /// A test along the path to a node. `None` if the values that are picked do not give one that
 /// refines the purpose, though other values may.
 pub(super) fn test_along(
-    Product { model, participants, aim }: Product,
+    Product { model, participants, purpose }: Product,
     end: &Rc<ProductNode>,
     picker: &mut Picker,
 ) -> Option<FormulaTest> {
@@ -29,7 +29,7 @@ pub(super) fn test_along(
             return None;
         }
     }
-    draft.finish(model).filter(|test| relations::refines(model, aim, test) == Ok(true))
+    draft.finish(model).filter(|test| relations::refines(model, purpose, test) == Ok(true))
 }
 
 /// Adds one call of the path, as near as it can to the outcome that it had there. `None` if the

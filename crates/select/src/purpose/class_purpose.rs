@@ -49,6 +49,7 @@ impl CallPattern {
 /// A purpose that is ready to be matched with the calls of classes.
 #[derive(Clone, Debug)]
 pub struct Aim {
+    /// The purpose as an automaton over its patterns, with its name.
     pub purpose: Purpose,
     /// For each pattern of the purpose, what it asks of each method that it fits. A pattern that
     /// fits no method matches no call.
@@ -63,11 +64,11 @@ pub struct Aim {
 }
 
 impl Aim {
-    /// Reads the patterns of a purpose. A name that the specification lacks is only a warning, since
-    /// a purpose may outlive a method.
+    /// Reads the patterns of a purpose. A name that the specification lacks is only a warning,
+    /// since a purpose may outlive a method.
     pub fn read(
         spec: &mut Spec,
-        purpose: Purpose,
+        automaton: Purpose,
         options: &Options,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Aim, Diagnostic> {
@@ -75,12 +76,12 @@ impl Aim {
         if methods.is_empty() {
             let message = "a purpose is about methods, and no class has any";
             let help = "for a data type, use `--cover axioms`, `size=N` or `terms=N`";
-            return Err(Diagnostic::new(Code::Input, purpose.span, message).help(help));
+            return Err(Diagnostic::new(Code::Input, automaton.span, message).help(help));
         }
 
         let mut reader = PatternReader::new(spec, methods);
         let mut call_patterns = Vec::new();
-        for pattern in &purpose.patterns {
+        for pattern in &automaton.patterns {
             match reader.read(pattern) {
                 Ok(fitting) => call_patterns.push(fitting),
                 Err(unknown) if unknown.code == Code::UnknownLabel => {
@@ -95,10 +96,10 @@ impl Aim {
         let is_remembered = (0..variables.len())
             .map(|variable| receivers.contains(&variable) || uses(&call_patterns, variable) > 1)
             .collect();
-        let aim = Aim { purpose, call_patterns, variables, receivers, is_remembered };
-        aim.check_variables_are_bound(spec)?;
-        aim.warn_of_misspelt_constants(spec, warnings);
-        Ok(aim)
+        let purpose = Aim { purpose: automaton, call_patterns, variables, receivers, is_remembered };
+        purpose.check_variables_are_bound(spec)?;
+        purpose.warn_of_misspelt_constants(spec, warnings);
+        Ok(purpose)
     }
 
     pub(super) fn all_patterns(&self) -> impl Iterator<Item = &CallPattern> {
