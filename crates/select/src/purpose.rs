@@ -6,8 +6,8 @@
 //! The symbolic search only proposes calls, and a test is kept only if it refines its purpose on
 //! the concrete step.
 
-mod class_purpose;
 mod amend;
+mod class_purpose;
 mod generate;
 mod participants;
 mod patterns;
@@ -23,8 +23,8 @@ use pertinent_syntax::Diagnostic;
 use pertinent_syntax::suite::{Annotation, HypothesisKind};
 
 use crate::{Options, Selection, Tally};
-pub use class_purpose::Aim;
 pub use amend::amended;
+pub use class_purpose::Aim;
 pub use generate::generate;
 pub use relations::Classes;
 

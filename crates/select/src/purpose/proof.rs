@@ -38,7 +38,8 @@ pub(super) fn is_inconsistent(product: Product) -> Run<bool> {
         Grain { depth: 6, exact: 9, marks: vec![0] },
     ];
 
-    let terms = product.purpose.all_patterns().flat_map(CallPattern::terms).flat_map(Term::subterms);
+    let terms =
+        product.purpose.all_patterns().flat_map(CallPattern::terms).flat_map(Term::subterms);
     let numbers = terms.filter_map(|term| match &term.head {
         Head::Constant(value) => value.as_i128(),
         _ => None,

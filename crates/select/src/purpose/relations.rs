@@ -62,7 +62,12 @@ fn is_met_without_calls(purpose: &Aim) -> bool {
 }
 
 /// Does a test meet a purpose from one of some states? `None` stands for any specification.
-fn meets(model: &Model, purpose: &Aim, test: &FormulaTest, starts: Vec<Option<State>>) -> Run<bool> {
+fn meets(
+    model: &Model,
+    purpose: &Aim,
+    test: &FormulaTest,
+    starts: Vec<Option<State>>,
+) -> Run<bool> {
     let start = |state| Possibility { state, position: purpose.purpose.start() };
     let mut tracker = PurposeTracker { model, purpose, is_met: is_met_without_calls(purpose) };
     tracker.follow(starts.into_iter().map(start).collect(), &test.formula, Some(test.expected))?;
@@ -146,7 +151,8 @@ impl PurposeTracker<'_> {
         let mut possible = Vec::new();
         let Some(state) = &before.state else {
             // Any axiom that the purpose names may have fired, or another.
-            let patterns = self.purpose.all_patterns().filter(|pattern| pattern.method == call.method);
+            let patterns =
+                self.purpose.all_patterns().filter(|pattern| pattern.method == call.method);
             let named_axioms = patterns.filter_map(|pattern| pattern.axiom);
             for axiom in named_axioms.map(Some).chain([None]) {
                 possible.extend(self.step(before, call, CallStatus::Fired(axiom), None)?);

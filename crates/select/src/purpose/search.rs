@@ -95,7 +95,9 @@ impl Product<'_> {
     pub fn starts(&self) -> Run<Vec<Rc<ProductNode>>> {
         let states = self.model.engine().start()?;
         let position = self.purpose.purpose.start();
-        let Some(distance) = self.purpose.purpose.distance(&position) else { return Ok(Vec::new()) };
+        let Some(distance) = self.purpose.purpose.distance(&position) else {
+            return Ok(Vec::new());
+        };
 
         let mut starts = Vec::new();
         for state in &states {

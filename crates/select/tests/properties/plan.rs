@@ -41,7 +41,8 @@ fn no_goal_that_is_called_infeasible_can_be_reached() {
         let tests: Vec<Test> = (0..150).map(|_| random_changes(&spec, &mut picker)).collect();
 
         // Measuring marks a goal as covered even if it was called infeasible.
-        let infeasible_after = |tests| measure(&model, &focus, tests).count(None, Status::Infeasible);
+        let infeasible_after =
+            |tests| measure(&model, &focus, tests).count(None, Status::Infeasible);
         let claimed = infeasible_after(&[]);
         assert_eq!(infeasible_after(&tests), claimed, "{text}");
         infeasible_in_all += claimed;

@@ -47,8 +47,11 @@ fn random_test(model: &Model, picker: &mut Picker) -> Test {
     let mut calls: Vec<(Call, bool)> = Vec::new();
     let length = 2 + picker.below(4);
     for position in 0..length {
-        let name =
-            if position == 0 { "create" } else { pick(picker, &["up", "up", "down", "get", "top"]) };
+        let name = if position == 0 {
+            "create"
+        } else {
+            pick(picker, &["up", "up", "down", "get", "top"])
+        };
         calls.push((random_call(model.spec, picker, name, 9), true));
 
         let formula = FormulaTest::of_calls(calls.clone(), Vec::new()).formula;
@@ -68,7 +71,13 @@ struct CaseCounts {
 }
 
 /// Checks the laws for one purpose, on some tests and on the one that is synthesised for it.
-fn check_laws(classes: &Classes, purpose: &Aim, tests: &[Test], class: &str, counts: &mut CaseCounts) {
+fn check_laws(
+    classes: &Classes,
+    purpose: &Aim,
+    tests: &[Test],
+    class: &str,
+    counts: &mut CaseCounts,
+) {
     let name = &purpose.purpose.name;
     let synthesised = match classes.synthesise(purpose).unwrap() {
         Synthesis::Found(test) => {
@@ -133,7 +142,8 @@ fn random_tests_and_graphs_refine_their_purpose() {
         let classes = Classes { model: &model, options: &options };
 
         for (way, fewest_tests) in [(Way::Random, 1), (Way::Graph, 2)] {
-            let tests = select(&model, &options, std::slice::from_ref(&purpose), way).unwrap().tests;
+            let tests =
+                select(&model, &options, std::slice::from_ref(&purpose), way).unwrap().tests;
             assert!(tests.len() >= fewest_tests, "{seed}");
             assert!(tests.iter().all(|test| classes.refines(test, &purpose).unwrap()), "{seed}");
         }
