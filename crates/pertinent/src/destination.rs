@@ -1,8 +1,9 @@
 //! The files that the user names as outputs, and the one decision on whether each may be written.
 //!
-//! An output replaces only a file that pertinent wrote, or an empty one, unless the user gives `--force`. It never
-//! replaces an input of the same command. A command checks its destinations before its work, so that no run is
-//! wasted. Writing checks again, since a file may have appeared meanwhile.
+//! An output replaces only a file that pertinent wrote, or an empty one, unless the user gives
+//! `--force`. It never replaces an input of the same command. A command checks its destinations
+//! before its work, so that no run is wasted. Writing checks again, since a file may have appeared
+//! meanwhile.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -10,9 +11,12 @@ use std::path::Path;
 
 use pertinent_report::provenance;
 use pertinent_session::files::{self, shown, unwritable};
-use pertinent_syntax::{Code, Diagnostic, Sources};
+use pertinent_syntax::{Diagnostic, Sources};
 
-/// The largest file that is read whole, to see whether it is blank or an output with no mark.
+use crate::output::bad_input;
+
+/// The size of the largest file that is read whole, to see whether it is blank or an output with no
+/// mark. No such output comes near this.
 const COMPARED_BYTES: u64 = 16 << 20;
 
 /// The flag of every command that has an output.
@@ -36,12 +40,14 @@ impl Replacing {
     }
 }
 
+/// A file that an output is to be written to.
 #[derive(Clone, Copy)]
 pub struct Destination<'a> {
     pub path: &'a Path,
     force: bool,
     may_be_input: bool,
     makes_folder: bool,
+    /// Says whether an existing file's text is an earlier output of the command.
     is_unmarked_output: Option<&'a dyn Fn(&str) -> bool>,
 }
 
@@ -61,7 +67,7 @@ impl<'a> Destination<'a> {
         Destination { makes_folder: true, ..self }
     }
 
-    /// For a kind of output that may have no mark. Only the command can tell such a text for its own.
+    /// Lets it replace an earlier output that has no mark, which only the command can recognise.
     pub fn recognising(self, is_unmarked_output: &'a dyn Fn(&str) -> bool) -> Self {
         Destination { is_unmarked_output: Some(is_unmarked_output), ..self }
     }
@@ -75,6 +81,7 @@ impl<'a> Destination<'a> {
         if files::is_stream(path) {
             return Ok(());
         }
+
         let existing = match fs::metadata(path) {
             Ok(existing) => existing,
             Err(error) if error.kind() == io::ErrorKind::NotFound => return self.check_folder(),
@@ -90,28 +97,25 @@ impl<'a> Destination<'a> {
             ));
         }
         if !self.force {
-            let help = "write to another file, or give `--force` to replace this one";
-            match self.is_replaceable() {
-                Ok(true) => {}
-                Ok(false) => {
-                    return Err(self
-                        .refusal("was not written by pertinent, and would be overwritten", help));
-                }
-                Err(error) => {
-                    return Err(
-                        self.refusal(&format!("cannot be read to see who wrote it: {error}"), help)
-                    );
-                }
-            }
+            self.check_author()?;
         }
         self.check_folder()
     }
 
-    fn refusal(&self, problem: &str, help: &str) -> Diagnostic {
-        Diagnostic::new(Code::Input, None, format!("`{}` {problem}", shown(self.path))).help(help)
+    fn check_author(&self) -> Result<(), Diagnostic> {
+        let problem = match self.is_replaceable() {
+            Ok(true) => return Ok(()),
+            Ok(false) => "was not written by pertinent, and would be overwritten".to_owned(),
+            Err(error) => format!("cannot be read to see who wrote it: {error}"),
+        };
+        Err(self.refusal(&problem, "write to another file, or give `--force` to replace this one"))
     }
 
-    /// Is the file that exists one of pertinent's, or blank?
+    fn refusal(&self, problem: &str, help: &str) -> Diagnostic {
+        bad_input(format!("`{}` {problem}", shown(self.path)), help)
+    }
+
+    /// Is the existing file one that pertinent wrote, or blank?
     fn is_replaceable(&self) -> io::Result<bool> {
         if provenance::is_ours(&mut File::open(self.path)?)? {
             return Ok(true);
@@ -121,18 +125,18 @@ impl<'a> Destination<'a> {
         if bytes.len() as u64 > COMPARED_BYTES {
             return Ok(false);
         }
-        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        // A checkout may have changed the ends of the lines.
+        let text = text.replace("\r\n", "\n");
         Ok(text.trim().is_empty()
             || self.is_unmarked_output.is_some_and(|is_output| is_output(&text)))
     }
 
     /// `.pertinent` is made whenever something is to be kept in it.
     fn will_make_folder(&self) -> bool {
-        self.makes_folder
-            || self
-                .path
-                .parent()
-                .is_some_and(|folder| folder.ends_with(pertinent_drive::KEPT_FOLDER))
+        let is_kept_folder = |folder: &Path| folder.ends_with(pertinent_drive::KEPT_FOLDER);
+        self.makes_folder || self.path.parent().is_some_and(is_kept_folder)
     }
 
     /// Makes sure that a file can be made where this one is to go, and leaves nothing behind.
@@ -159,7 +163,8 @@ impl<'a> Destination<'a> {
             .map_err(|error| unwritable(self.path, &error))
     }
 
-    /// Replaces the file by what `fill` writes, provided that it succeeds. The outer error is a refusal to start.
+    /// Replaces the file by what `fill` writes, provided that it succeeds. The outer error is a
+    /// refusal to start.
     pub fn fill<T, E: From<io::Error>>(
         &self,
         inputs: &Sources,
@@ -184,9 +189,8 @@ pub fn check_all(destinations: &[Destination], inputs: &Sources) -> Result<(), D
         let target = files::link_target(destination.path)
             .map_err(|error| unwritable(destination.path, &error))?;
         if targets.contains(&target) {
-            return Err(
-                destination.refusal("is named for two outputs", "give each output its own file")
-            );
+            let help = "give each output its own file";
+            return Err(destination.refusal("is named for two outputs", help));
         }
         targets.push(target);
     }

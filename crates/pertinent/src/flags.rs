@@ -1,37 +1,34 @@
-//! The flags of selection, which `select`, `test` and `export` share, and the strategies that they come to.
+//! The flags that several commands share. Those of selection are here, and the others are in the
+//! modules below.
+//!
+//! Each flag of selection can also be set by a *plan*, which is a `[plans.NAME]` table of
+//! `pertinent.toml`. Where both are given, the flag wins.
 
 pub mod access;
-mod bindings;
-mod profile;
+mod implementations;
+mod method;
 pub mod reactive;
 pub mod reports;
 pub mod source;
+mod strategies;
 pub mod tests;
 pub mod trial;
+mod weights;
 
 use std::path::Path;
-use std::sync::Arc;
 
-use pertinent_analysis::{descends, is_subtype};
-use pertinent_binding::{Plan, SUBTYPES, SYNTHESES};
-use pertinent_purpose::Way;
-use pertinent_select::data::Observing;
-use pertinent_select::purpose::Aim;
-use pertinent_select::{Criterion, Hypothesis, Options, Splitting};
-use pertinent_semantics::Model;
-use pertinent_session::Refusal;
-use pertinent_session::project::{CONFIG, MAX_CALLS, Project, class_named};
-use pertinent_session::strategy::{Method, Parent, Strategy};
-use pertinent_session::{code, purposes};
-use pertinent_spec::{ClassId, MethodMeaning, Spec};
+use pertinent_binding::{Located, Plan, SUBTYPES, SYNTHESES};
+use pertinent_purpose::{Purpose, Way};
+use pertinent_session::project::{CONFIG, Project};
+use pertinent_session::purposes;
 use pertinent_syntax::{Code, Diagnostic, Sources, Span, listing};
 
-use crate::progress::StandardError;
+use crate::output::bad_input;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Selection")]
 #[group(skip)]
-pub struct Flags {
+pub struct SelectionFlags {
     /// The class or data type to test [default: every bound class, else every class]
     #[arg(long, value_name = "CLASS")]
     pub focus: Vec<String>,
@@ -41,16 +38,20 @@ pub struct Flags {
     /// Test exactly the formulas f that satisfy a constraint, once for each subdomain
     #[arg(long = "where", value_name = "CONSTRAINT", conflicts_with = "cover")]
     constraint: Option<String>,
-    /// A short suite that covers `axioms`, `states`, `transitions`, `switch=N` or `pairs`; or `size=N` or `terms=N` of a data type
+    /// A short suite that covers `axioms`, `states`, `transitions`, `switch=N` or `pairs`; or
+    /// `size=N` or `terms=N` of a data type
     #[arg(long, value_name = "CRITERION")]
     cover: Option<String>,
-    /// A test that meets a purpose, such as 'push(3) ... pop', or an .aut or .purposes file; repeatable
+    /// A test that meets a purpose, such as 'push(3) ... pop', or an .aut or .purposes file;
+    /// repeatable
     #[arg(long, value_name = "TEXT|FILE", conflicts_with_all = ["constraint", "cover"])]
     purpose: Vec<String>,
-    /// With --purpose: the shortest test, a random one, or all the ways to meet it [default: shortest]
+    /// With --purpose: the shortest test, a random one, or all the ways to meet it [default:
+    /// shortest]
     #[arg(long, value_parser = SYNTHESES)]
     synthesis: Option<String>,
-    /// With --where, or --cover on a data type: open conditions, or one operation, into their cases to a depth
+    /// With --where, or --cover on a data type: open conditions, or one operation, into their cases
+    /// to a depth
     #[arg(long, value_name = "N|OP=N")]
     unfold: Vec<String>,
     /// With --where: also test the nearest values on each side of each comparison
@@ -65,10 +66,12 @@ pub struct Flags {
     /// The most calls that the default plan makes [default: 20000]
     #[arg(long, value_name = "N")]
     max_calls: Option<usize>,
-    /// An operational profile: how often the default plan's walks call a method, where the others have 1; repeatable
+    /// An operational profile: how often the default plan's walks call a method, where the others
+    /// have 1; repeatable
     #[arg(long, value_name = "METHOD=N")]
     weight: Vec<String>,
-    /// Where a type is needed, pass objects of one class, of all its subtypes, or of those that differ [default: one]
+    /// Where a type is needed, pass objects of one class, of all its subtypes, or of those that
+    /// differ [default: one]
     #[arg(long, value_parser = SUBTYPES)]
     subtypes: Option<String>,
     /// The most operations in a context that compares two values of a data type [default: 4]
@@ -102,301 +105,86 @@ pub const SELECTING: [&str; 13] = [
     "parent",
 ];
 
-fn invalid(span: Option<Span>, message: String, help: impl Into<String>) -> Diagnostic {
-    Diagnostic::new(Code::Input, span, message).help(help)
+/// A setting from the command line or from a plan.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub text: &'a str,
+    /// Where a plan has it. It is `None` for the command line.
+    pub span: Option<Span>,
 }
 
-impl Flags {
+impl<'a> Setting<'a> {
+    pub fn of_flag(text: &'a (impl AsRef<str> + ?Sized)) -> Self {
+        Setting { text: text.as_ref(), span: None }
+    }
+
+    fn of_plan(located: &'a Located<String>) -> Self {
+        Setting { text: &located.value, span: Some(located.span) }
+    }
+
+    /// The error for a mistake in this setting.
+    fn error(self, message: String, help: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Code::Input, self.span, message).help(help)
+    }
+}
+
+impl SelectionFlags {
+    /// The plan of `--plan`. Without that flag it is a plan that sets nothing.
     fn named_plan(&self, project: &Project) -> Result<Plan, Diagnostic> {
         let Some(name) = &self.plan else { return Ok(Plan::default()) };
-        let names = || project.config.plans.iter().map(|plan| &plan.name);
-        project.config.plans.iter().find(|plan| plan.name == *name).cloned().ok_or_else(|| {
-            invalid(
-                None,
-                format!("{CONFIG} has no plan `{name}`"),
-                format!("add a [plans.{name}] table; its plans are {}", listing(names())),
-            )
-            .suggest(name, names())
-        })
+        let plans = &project.config.plans;
+        if let Some(plan) = plans.iter().find(|plan| plan.name == *name) {
+            return Ok(plan.clone());
+        }
+        let names: Vec<&String> = plans.iter().map(|plan| &plan.name).collect();
+        let help = format!("add a [plans.{name}] table; its plans are {}", listing(&names));
+        Err(bad_input(format!("{CONFIG} has no plan `{name}`"), help).suggest(name, names))
     }
 
-    /// The strategies of the flags, and where they are silent of the named plan. There is one for the first
-    /// implementation of every class, and one for each further implementation. There is always at least one.
-    pub fn strategies(&self, project: &Project, spec: &mut Spec) -> Result<Vec<Strategy>, Refusal> {
-        let plan = self.named_plan(project)?;
-        let named = if self.focus.is_empty() { &plan.focus } else { &self.focus };
-        project.declare_focus(spec, named)?;
-        let mut focus = project.focus(spec, named)?;
-        let parent = match (&self.parent, &plan.parent) {
-            (Some(name), _) => Some(class_named(spec, name, None)?),
-            (None, written) => written
-                .as_ref()
-                .map(|name| class_named(spec, &name.value, Some(name.span)))
-                .transpose()?,
-        };
-        if let Some(parent) = parent.filter(|_| named.is_empty()) {
-            focus.retain(|&class| {
-                class == parent || descends(spec, class, parent) || is_subtype(spec, class, parent)
-            });
-        }
-        let subtypes =
-            self.subtypes.as_ref().or(plan.subtypes.as_ref()).map_or("one", String::as_str);
-        let mut offer = project.config.offer(spec);
-        offer.all_subtypes = subtypes != "one";
-        let mut warnings = Vec::new();
-        if subtypes == "changed" {
-            offer.alike = alike(project, &project.model(spec)?, &offer.classes, &mut warnings);
-        }
-        offer.weights = profile::weights(spec, &offer.classes, &plan.weights, &self.weight)?;
-        let purposes = self.purposes(&plan, &mut spec.sources, &project.folder, &mut warnings)?;
-        if !purposes.is_empty() && parent.is_some() {
-            let message = "`--parent` does not apply to purposes".to_owned();
-            let help = match self.parent.is_some() && !self.purpose.is_empty() {
-                true => "drop either `--parent` or `--purpose`",
-                false => "drop either the parent or the purposes, from the flags or from the plan",
-            };
-            return Err(invalid(None, message, help).into());
-        }
-        let (seed, max_calls) = (
-            self.seed.or(plan.seed).unwrap_or(0),
-            self.max_calls.or(plan.max_calls).unwrap_or(MAX_CALLS),
-        );
-        let mut strategies = Vec::new();
-        for (config, focus, title) in self.bindings(project, spec, &focus, parent, subtypes)? {
-            let mut warnings = warnings.clone();
-            let mut method = self.method(&plan, spec, &focus, &mut warnings)?;
-            let depth = self
-                .contexts
-                .map(usize::from)
-                .or(plan.contexts)
-                .unwrap_or(Observing::default().depth);
-            let (own_equality, unfolding) =
-                (self.own_equality || plan.own_equality, self.splitting(&plan, spec)?.unfolding);
-            let observing = Observing { depth, own_equality, unfolding };
-            for &class in &focus {
-                let is_data = spec.classes[class].data_type.is_some();
-                let purposes: &[MethodMeaning] = match method {
-                    Method::Cover(Criterion::Pairs) if !is_data => {
-                        &[MethodMeaning::Equality, MethodMeaning::Hash]
-                    }
-                    _ if is_data && own_equality => &[MethodMeaning::Equality],
-                    _ => &[],
-                };
-                purposes.iter().for_each(|&purpose| spec.add_comparison(class, purpose));
-            }
-            let parent = match parent {
-                None => None,
-                Some(class) => {
-                    let mut alone =
-                        |class| self.method(&plan, spec, &[class], &mut Vec::new()).ok();
-                    let methods: Vec<_> =
-                        focus.iter().filter_map(|&child| Some((child, alone(child)?))).collect();
-                    let (method, model) = (alone(class), project.model(spec)?);
-                    let diff = |(child, own)| {
-                        (code::diff(project, &model, class, (child, &config), &mut warnings), own)
-                    };
-                    Some(Parent {
-                        class,
-                        method,
-                        children: methods.into_iter().map(diff).collect(),
-                    })
-                }
-            };
-            let (options, minimize) = (
-                Options { focus, offer: offer.clone(), seed, max_calls, observing },
-                self.minimize || plan.minimize,
-            );
-            if !purposes.is_empty() {
-                let aims = purposes
-                    .iter()
-                    .map(|purpose| Aim::read(spec, purpose.clone(), &options, &mut warnings));
-                method = Method::Purposes(aims.collect::<Result<_, _>>()?, self.way(&plan));
-            }
-            for (is_ignored, message) in [
-                (
-                    self.synthesis.is_some() && purposes.is_empty(),
-                    "`--synthesis` applies only to `--purpose`",
-                ),
-                (
-                    !self.weight.is_empty() && !matches!(method, Method::Default),
-                    "`--weight` applies only to the default plan",
-                ),
-            ] {
-                warnings.extend(
-                    is_ignored.then(|| {
-                        Diagnostic::new(Code::Ignored, None, message).help("leave it out")
-                    }),
-                );
-            }
-            let progress = Arc::new(StandardError::new());
-            strategies.push(Strategy {
-                options,
-                config,
-                title,
-                method,
-                parent,
-                minimize,
-                warnings,
-                progress,
-            });
-        }
-        Ok(strategies)
+    /// Do the flags choose how to select? If so, the plan's choice is ignored altogether.
+    fn chooses_method(&self) -> bool {
+        !self.purpose.is_empty() || self.constraint.is_some() || self.cover.is_some()
     }
 
-    /// The purposes of the flags, or of the plan where the flags choose no way to select.
-    pub fn purposes(
+    /// The text of `--cover`, or of the plan's `cover`.
+    fn criterion<'a>(&'a self, plan: &'a Plan) -> Option<Setting<'a>> {
+        if self.chooses_method() {
+            self.cover.as_ref().map(Setting::of_flag)
+        } else {
+            plan.cover.as_ref().map(Setting::of_plan)
+        }
+    }
+
+    /// Reads the purposes of `--purpose`, or of the plan.
+    fn purposes(
         &self,
         plan: &Plan,
         sources: &mut Sources,
-        project: &Path,
+        project_folder: &Path,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Vec<pertinent_purpose::Purpose>, Diagnostic> {
-        let is_silent =
-            self.purpose.is_empty() && self.constraint.is_none() && self.cover.is_none();
-        let planned =
-            plan.purposes.iter().filter(|_| is_silent).map(|text| (&text.value, Some(text.span)));
+    ) -> Result<Vec<Purpose>, Diagnostic> {
+        let settings: Vec<Setting> = if self.chooses_method() {
+            self.purpose.iter().map(Setting::of_flag).collect()
+        } else {
+            plan.purposes.iter().map(Setting::of_plan).collect()
+        };
         let mut read = Vec::new();
-        for (text, span) in self.purpose.iter().map(|text| (text, None)).chain(planned) {
-            read.extend(purposes::read(sources, text, span, project, warnings)?);
+        for Setting { text, span } in settings {
+            read.extend(purposes::read(sources, text, span, project_folder, warnings)?);
         }
         Ok(read)
     }
 
-    pub fn way(&self, plan: &Plan) -> Way {
-        match self.synthesis.as_ref().or(plan.synthesis.as_ref()).map(String::as_str) {
+    /// Which tests are wanted for a purpose.
+    fn way(&self, plan: &Plan) -> Way {
+        match self.synthesis.as_deref().or(plan.synthesis.as_deref()) {
             Some("random") => Way::Random,
             Some("graph") => Way::Graph,
             _ => Way::Shortest,
         }
     }
 
-    fn splitting(&self, plan: &Plan, spec: &Spec) -> Result<Splitting, Diagnostic> {
-        let mut splitting =
-            Splitting { boundaries: self.boundaries || plan.boundaries, ..Splitting::default() };
-        let unfolds = plan
-            .unfold
-            .iter()
-            .map(|unfold| (&unfold.value, Some(unfold.span)))
-            .chain(self.unfold.iter().map(|unfold| (unfold, None)));
-        for (text, span) in unfolds {
-            unfold(spec, text, span, &mut splitting)?;
-        }
-        Ok(splitting)
+    fn seed(&self, plan: &Plan) -> u64 {
+        self.seed.or(plan.seed).unwrap_or(0)
     }
-
-    /// The way to select for some classes.
-    fn method(
-        &self,
-        plan: &Plan,
-        spec: &mut Spec,
-        focus: &[ClassId],
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Method, Refusal> {
-        let splitting = self.splitting(plan, spec)?;
-        let (data, classes): (Vec<ClassId>, Vec<ClassId>) =
-            focus.iter().partition(|&&class| spec.classes[class].data_type.is_some());
-        let splits = splitting.boundaries || splitting.unfolding.opens_anything();
-        let (constraint, criterion) = match (&self.constraint, &self.cover) {
-            (None, None) if self.purpose.is_empty() => (
-                plan.constraint.clone().map(|text| (format!("<plans.{}.where>", plan.name), text)),
-                plan.cover.clone().map(|text| (text.value, Some(text.span))),
-            ),
-            (constraint, criterion) => (
-                constraint.clone().map(|text| ("<--where>".to_owned(), text)),
-                criterion.clone().map(|text| (text, None)),
-            ),
-        };
-        let method = match (constraint, criterion) {
-            (Some(_), _) if classes.is_empty() && !data.is_empty() => {
-                return Err(invalid(
-                    None,
-                    "`--where` is for classes, and the focus has only data types".to_owned(),
-                    "use `--cover axioms`, `size=N` or `terms=N`",
-                )
-                .into());
-            }
-            (Some((name, text)), _) => {
-                let file = spec.sources.add(name, &text);
-                Method::Where(
-                    Hypothesis::read(spec, spec.sources.whole(file), &classes)?,
-                    splitting,
-                )
-            }
-            (None, Some((text, span))) => Method::Cover(text.parse().map_err(|help: String| {
-                invalid(span, format!("there is no criterion `{text}`"), help)
-            })?),
-            (None, None) => Method::Default,
-        };
-        warnings.extend(
-            (splits
-                && !matches!(method, Method::Where(..))
-                && (data.is_empty() || matches!(method, Method::Default)))
-            .then(|| {
-                Diagnostic::new(
-                    Code::Ignored,
-                    None,
-                    "`--unfold` and `--boundaries` apply only to `--where`",
-                )
-                .help("the default plan reaches cases and boundaries by itself")
-            }),
-        );
-        Ok(method)
-    }
-}
-
-/// The pairs of a class and a subtype of it in which Diff finds nothing changed.
-fn alike(
-    project: &Project,
-    model: &Model,
-    classes: &[ClassId],
-    warnings: &mut Vec<Diagnostic>,
-) -> Vec<(ClassId, ClassId)> {
-    let pairs = classes.iter().flat_map(|&upper| classes.iter().map(move |&lower| (upper, lower)));
-    let mut is_changed = |upper, lower| {
-        code::diff(project, model, upper, (lower, &project.config), warnings).changes_inherited()
-    };
-    pairs
-        .filter(|&(upper, lower)| is_subtype(model.spec, lower, upper) && !is_changed(upper, lower))
-        .collect()
-}
-
-/// Adds `N` or `OP=N` to a splitting.
-fn unfold(
-    spec: &Spec,
-    text: &str,
-    span: Option<Span>,
-    splitting: &mut Splitting,
-) -> Result<(), Diagnostic> {
-    let (name, depth) =
-        text.rsplit_once('=').map_or((None, text), |(name, depth)| (Some(name.trim()), depth));
-    let depth = depth.trim().parse().map_err(|_| {
-        invalid(
-            span,
-            format!("cannot unfold `{text}`"),
-            "give a depth, as in `1`, or an operation with one, as in `length=2`",
-        )
-    })?;
-    let Some(name) = name else {
-        splitting.unfolding.depth = depth;
-        return Ok(());
-    };
-    let operations =
-        || spec.functions.ids().filter(|&function| !spec.functions[function].generator);
-    let known = splitting.unfolding.operations.len();
-    splitting.unfolding.operations.extend(
-        operations()
-            .filter(|&function| spec.functions[function].name() == name)
-            .map(|function| (function, depth)),
-    );
-    if splitting.unfolding.operations.len() == known {
-        let error = invalid(
-            span,
-            format!("there is no operation `{name}` to unfold"),
-            "name one that the specification uses",
-        );
-        return Err(
-            error.suggest(name, operations().map(|function| spec.functions[function].name()))
-        );
-    }
-    Ok(())
 }

@@ -1,4 +1,8 @@
-//! The command line of `pertinent`.
+//! The command line of `pertinent`: flags, printing, signals and output files.
+//!
+//! Each command is a module of [`commands`], with its flags and a function `run`. The work itself
+//! is in the crate `session`. If the specification is a transition system, [`reactive`] runs the
+//! command instead.
 
 mod commands;
 mod destination;
@@ -16,11 +20,12 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use pertinent_session::{Refusal, STACK};
 use pertinent_spec::Spec;
-use pertinent_syntax::{Code, Diagnostic};
 
-use output::{Format, Outcome, Printed, Status};
+use output::{Format, Outcome, Status, bad_input};
+use reactive::LoadedSystem;
 
-/// Rewriting makes and frees many small values, which this does a good deal faster than the system's allocator.
+/// Rewriting makes and frees many small values, which this does a good deal faster than the
+/// system's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -30,54 +35,56 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
     version,
     after_help = "Exit status: 0 pass, 1 a fault was found, 2 bad input or set-up, 3 undecided."
 )]
-struct Arguments {
+struct CommandLine {
     #[command(subcommand)]
     command: Command,
     /// How to print the result
     #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
     format: Format,
     #[command(flatten)]
-    reading: reactive::Reading,
+    system: reactive::SystemFlags,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Test a class that has no specification, by running it with invented arguments
     Explore(commands::explore::Arguments),
-    /// Write pertinent.toml and a skeleton of a specification, after running a class with invented arguments
+    /// Write pertinent.toml and a skeleton of a specification, after running a class with invented
+    /// arguments
     Init(commands::init::Arguments),
     /// Read, type-check and review a specification, and show what was inferred
-    Check(commands::check::Arguments),
+    Check(commands::check::CheckArguments),
     /// Print the value of a term, or the truth of a formula
-    Eval(commands::eval::Arguments),
+    Eval(commands::eval::EvalArguments),
     /// Step through a specification at a prompt
-    Sim(commands::sim::Arguments),
+    Sim(commands::sim::SimArguments),
     /// Draw a class as a net, or the states that it can reach
-    Graph(commands::graph::Arguments),
+    Graph(commands::graph::GraphArguments),
     /// Select a suite of tests
-    Select(commands::select::Arguments),
+    Select(commands::select::SelectArguments),
     /// Select or load a suite, and run it on the program
-    Test(commands::test::Arguments),
+    Test(commands::test::TestArguments),
     /// Write plain tests for the program's own test runner
-    Export(commands::export::Arguments),
+    Export(commands::export::ExportArguments),
     /// Score a suite by how many small changes to a Python or Java program it notices
-    Mutate(commands::mutate::Arguments),
-    /// Show which data flows, couplings, throws and handlers of Python or Java a suite does not reach
-    Coverage(commands::coverage::Arguments),
+    Mutate(commands::mutate::MutateArguments),
+    /// Show which data flows, couplings, throws and handlers of Python or Java a suite does not
+    /// reach
+    Coverage(commands::coverage::CoverageArguments),
     /// Find faults of inheritance in Python or Java source, and list its couplings
-    Analyze(commands::analyze::Arguments),
+    Analyze(commands::analyze::AnalyzeArguments),
     /// Show what a class keeps, modifies, adds and removes of its parent
-    Diff(commands::diff::Arguments),
+    Diff(commands::diff::DiffArguments),
     /// Verify, search or minimize a stored suite
-    Suite(commands::suite::Arguments),
+    Suite(commands::suite::SuiteArguments),
     /// List test purposes that together meet a coverage criterion
-    Purposes(commands::purposes::Arguments),
+    Purposes(commands::purposes::PurposesArguments),
     /// Print the script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
-    /// The project that it works on, if it needs a specification.
+    /// The path of the project that the command works on, if it needs a specification.
     fn path(&self) -> Option<&Path> {
         Some(match self {
             Command::Explore(_) | Command::Init(_) | Command::Completions { .. } => return None,
@@ -96,30 +103,42 @@ impl Command {
     }
 }
 
-fn dispatch(
-    Arguments { command, format, reading }: &Arguments,
-    spec: &mut Spec,
-) -> Result<Outcome, Refusal> {
-    let format = *format;
-    let found = command.path().map(|path| reactive::Loaded::find(path, reading, &mut spec.sources));
-    if let Some(loaded) = found.transpose()?.flatten() {
-        return match command {
-            Command::Check(_) => Ok(reactive::check::run(loaded, &spec.sources, format)),
-            Command::Select(arguments) => reactive::select::run(&loaded, arguments, spec, format),
-            Command::Test(arguments) => reactive::test::run(&loaded, arguments, spec, format),
-            Command::Suite(arguments) => {
-                commands::suite::systems::run(&loaded, arguments, &mut spec.sources, format)
-            }
-            Command::Purposes(arguments) => {
-                commands::purposes::run_on_system(&loaded, arguments, &spec.sources, format)
-            }
-            Command::Graph(arguments) => {
-                commands::graph::run_on_system(&loaded, arguments, spec, format)
-            }
-            _ => Err(loaded.unsuited(&spec.sources)),
-        };
+fn dispatch(line: &CommandLine, spec: &mut Spec) -> Result<Outcome, Refusal> {
+    if let Some(path) = line.command.path()
+        && let Some(loaded) = LoadedSystem::find(path, &line.system, &mut spec.sources)?
+    {
+        return run_on_system(&line.command, loaded, spec, line.format);
     }
-    reading.refuse()?;
+    line.system.refuse()?;
+    run_on_classes(&line.command, spec, line.format)
+}
+
+/// Runs a command whose specification is a transition system.
+fn run_on_system(
+    command: &Command,
+    loaded: LoadedSystem,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<Outcome, Refusal> {
+    match command {
+        Command::Check(_) => Ok(reactive::check::run(loaded, &spec.sources, format)),
+        Command::Select(arguments) => reactive::select::run(&loaded, arguments, spec, format),
+        Command::Test(arguments) => reactive::test::run(&loaded, arguments, spec, format),
+        Command::Suite(arguments) => {
+            commands::suite::systems::run(&loaded, arguments, &mut spec.sources, format)
+        }
+        Command::Purposes(arguments) => {
+            commands::purposes::run_on_system(&loaded, arguments, &spec.sources, format)
+        }
+        Command::Graph(arguments) => {
+            commands::graph::run_on_system(&loaded, arguments, spec, format)
+        }
+        _ => Err(loaded.unsuited(&spec.sources)),
+    }
+}
+
+/// Runs a command on classes and data types, or one that needs no specification.
+fn run_on_classes(command: &Command, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     match command {
         Command::Explore(arguments) => commands::explore::run(arguments, &mut spec.sources, format),
         Command::Init(arguments) => commands::init::run(arguments, &mut spec.sources, format),
@@ -142,18 +161,14 @@ fn dispatch(
 
 fn completions(shell: clap_complete::Shell, format: Format) -> Outcome {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "pertinent", &mut script);
+    clap_complete::generate(shell, &mut CommandLine::command(), "pertinent", &mut script);
     let script = String::from_utf8_lossy(&script).into_owned();
-    let result = if format == Format::Json {
-        Printed::Json(serde_json::json!({ "script": script }))
-    } else {
-        Printed::Text(script)
-    };
+    let result = format.choose(|| serde_json::json!({ "script": script }), || script.clone());
     Outcome { status: Status::Pass, result, diagnostics: Vec::new(), remarks: String::new() }
 }
 
 fn run() -> Status {
-    let arguments = match Arguments::try_parse() {
+    let arguments = match CommandLine::try_parse() {
         Ok(arguments) => arguments,
         Err(error) => return usage(&error),
     };
@@ -166,7 +181,8 @@ fn run() -> Status {
     outcome.unwrap_or_else(Outcome::from).print(&spec.sources, arguments.format)
 }
 
-/// A command line that cannot be read still gets JSON if it asked for JSON.
+/// Prints the help, the version or the error that clap has come to. A command line that cannot be
+/// read still gets JSON if it asked for JSON.
 fn usage(error: &clap::Error) -> Status {
     let words: Vec<_> = std::env::args_os().collect();
     let asks_for_json = words.iter().any(|word| word == "--format=json")
@@ -174,8 +190,7 @@ fn usage(error: &clap::Error) -> Status {
     if error.use_stderr() && asks_for_json {
         let message = error.to_string();
         let first_line = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
-        let diagnostic =
-            Diagnostic::new(Code::Input, None, first_line).help("see `pertinent --help`");
+        let diagnostic = bad_input(first_line, "see `pertinent --help`");
         return Outcome::from(Refusal::from(diagnostic)).print(&Default::default(), Format::Json);
     }
     _ = error.print();
@@ -183,10 +198,15 @@ fn usage(error: &clap::Error) -> Status {
 }
 
 fn main() -> ExitCode {
+    // This executable is also the supervisor of each contained program.
     if let Some(status) = pertinent_drive::supervise_if_asked() {
         return status;
     }
-    let worker = std::thread::Builder::new().stack_size(STACK).spawn(run);
-    let status = worker.map_or_else(|_| Ok(run()), std::thread::JoinHandle::join);
-    ExitCode::from(status.unwrap_or(Status::Error) as u8)
+
+    // The main thread's stack is too small for deep terms, but will do if no larger one can be had.
+    let status = match std::thread::Builder::new().stack_size(STACK).spawn(run) {
+        Ok(worker) => worker.join().unwrap_or(Status::Error),
+        Err(_) => run(),
+    };
+    ExitCode::from(status as u8)
 }

@@ -1,4 +1,5 @@
-//! What a command comes to: a result for standard output, diagnostics for standard error, and a status.
+//! What a command comes to: a result for standard output, diagnostics for standard error, and a
+//! status.
 
 use std::io::{IsTerminal, Write};
 
@@ -10,8 +11,8 @@ use pertinent_session::Refusal;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::{Value as Json, json};
 
-/// Diagnostics that are printed in full.
-const SHOWN: usize = 50;
+/// How many diagnostics are printed in full. More would only scroll the first ones away.
+const MOST_SHOWN: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -19,6 +20,17 @@ pub enum Format {
     Json,
 }
 
+impl Format {
+    /// A result in this format. Only the form that is needed is worked out.
+    pub fn choose(self, json: impl FnOnce() -> Json, text: impl FnOnce() -> String) -> Printed {
+        match self {
+            Format::Json => Printed::Json(json()),
+            Format::Text => Printed::Text(text()),
+        }
+    }
+}
+
+/// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Pass = 0,
@@ -38,7 +50,18 @@ impl From<Verdict> for Status {
 }
 
 impl Status {
-    /// The status of a command that did its work, but left out what these diagnostics say.
+    /// The name of the status in JSON.
+    fn verdict(self) -> &'static str {
+        match self {
+            Status::Pass => "pass",
+            Status::Fault => "fail",
+            Status::Error => "error",
+            Status::Undecided => "undecided",
+        }
+    }
+
+    /// The status of a command that did its work, but had to leave out the purposes or the tests
+    /// that these diagnostics are about.
     pub fn considering(self, diagnostics: &[Diagnostic]) -> Status {
         let has =
             |codes: &[Code]| diagnostics.iter().any(|diagnostic| codes.contains(&diagnostic.code));
@@ -54,18 +77,20 @@ impl Status {
     }
 }
 
+/// What goes to standard output.
 pub enum Printed {
     Text(String),
-    /// An object, which gains `verdict` and `diagnostics`.
+    /// A JSON object, which gains the keys `verdict` and `diagnostics`.
     Json(Json),
 }
 
 impl Printed {
+    pub fn nothing() -> Printed {
+        Printed::Text(String::new())
+    }
+
     pub fn report(report: &Report, sources: &Sources, format: Format) -> Printed {
-        match format {
-            Format::Text => Printed::Text(report.text(sources, style(&std::io::stdout()))),
-            Format::Json => Printed::Json(report.json()),
-        }
+        format.choose(|| report.json(), || report.text(sources, style(&std::io::stdout())))
     }
 }
 
@@ -73,7 +98,7 @@ pub struct Outcome {
     pub status: Status,
     pub result: Printed,
     pub diagnostics: Vec<Diagnostic>,
-    /// For standard error, after the diagnostics.
+    /// Text for standard error, after the diagnostics.
     pub remarks: String,
 }
 
@@ -81,13 +106,19 @@ impl From<Refusal> for Outcome {
     fn from(Refusal(diagnostics): Refusal) -> Self {
         Outcome {
             status: Status::Error,
-            result: Printed::Text(String::new()),
+            result: Printed::nothing(),
             diagnostics,
             remarks: String::new(),
         }
     }
 }
 
+/// The error for a mistake on the command line, or in a file that it names.
+pub fn bad_input(message: impl Into<String>, help: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Code::Input, None, message).help(help)
+}
+
+/// Whether what is written to a stream is to be coloured.
 pub fn style(stream: &impl IsTerminal) -> Style {
     if stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) {
         Style::Coloured
@@ -97,39 +128,48 @@ pub fn style(stream: &impl IsTerminal) -> Style {
 }
 
 impl Outcome {
-    pub fn print(self, sources: &Sources, format: Format) -> Status {
-        let (mut errors, mut diagnostics) = (std::io::stderr().lock(), self.diagnostics);
-        diagnostics.sort_by_key(|diagnostic| diagnostic.code.severity());
-        for diagnostic in diagnostics.iter().take(SHOWN) {
-            _ = writeln!(errors, "{}\n", render(sources, diagnostic, style(&errors)));
-        }
-        if diagnostics.len() > SHOWN {
-            _ = writeln!(
-                errors,
-                "and {} more, which `--format json` lists\n",
-                diagnostics.len() - SHOWN
-            );
-        }
-        _ = errors.write_all(self.remarks.as_bytes());
-        let text = match (self.result, format) {
-            (Printed::Text(text), Format::Text) => text,
-            (result, _) => {
-                let mut object =
-                    if let Printed::Json(object) = result { object } else { json!({}) };
-                object["verdict"] =
-                    json!(["pass", "fail", "error", "undecided"][self.status as usize]);
-                object["diagnostics"] = diagnostics_json(sources, &diagnostics);
-                format!("{object:#}\n")
-            }
-        };
+    /// Prints everything, and returns the status to exit with.
+    pub fn print(mut self, sources: &Sources, format: Format) -> Status {
+        self.diagnostics.sort_by_key(|diagnostic| diagnostic.code.severity());
+        // If standard error cannot be written, there is nowhere to say so.
+        _ = self.print_diagnostics(sources);
+
+        let status = self.status;
+        let text = self.into_standard_output(sources, format);
         let mut out = std::io::stdout().lock();
         match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+            Ok(()) => status,
             // A reader such as `head` may stop when it has enough.
-            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-                _ = writeln!(errors, "error: cannot write the result: {error}");
+            Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => status,
+            Err(error) => {
+                _ = writeln!(std::io::stderr(), "error: cannot write the result: {error}");
                 Status::Error
             }
-            _ => self.status,
         }
+    }
+
+    fn print_diagnostics(&self, sources: &Sources) -> std::io::Result<()> {
+        let mut errors = std::io::stderr().lock();
+        let style = style(&errors);
+        for diagnostic in self.diagnostics.iter().take(MOST_SHOWN) {
+            writeln!(errors, "{}\n", render(sources, diagnostic, style))?;
+        }
+        if self.diagnostics.len() > MOST_SHOWN {
+            let hidden = self.diagnostics.len() - MOST_SHOWN;
+            writeln!(errors, "and {hidden} more, which `--format json` lists\n")?;
+        }
+        errors.write_all(self.remarks.as_bytes())
+    }
+
+    /// With `--format json`, the output is one object even if the command has no result.
+    fn into_standard_output(self, sources: &Sources, format: Format) -> String {
+        let mut object = match self.result {
+            Printed::Text(text) if format == Format::Text => return text,
+            Printed::Text(_) => json!({}),
+            Printed::Json(object) => object,
+        };
+        object["verdict"] = json!(self.status.verdict());
+        object["diagnostics"] = diagnostics_json(sources, &self.diagnostics);
+        format!("{object:#}\n")
     }
 }

@@ -1,4 +1,5 @@
-//! Shows on standard error that long work is going on: a bar on a terminal, and a plain line now and then elsewhere.
+//! Shows on standard error that long work is going on: a bar on a terminal, and a plain line now
+//! and then elsewhere.
 //!
 //! Work that ends within a moment shows nothing, so that a short run prints only its report.
 
@@ -6,21 +7,26 @@ use std::io::{IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use pertinent_session::Progress;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-
-/// How long work goes on before anything is shown.
-const PATIENCE_ON_TERMINAL: Duration = Duration::from_secs(1);
-const PATIENCE_ELSEWHERE: Duration = Duration::from_secs(3);
+/// How long work goes on before a bar is shown.
+const DELAY_ON_TERMINAL: Duration = Duration::from_secs(1);
+/// A line stays in a log for good, so it comes later than a bar, and less often.
+const DELAY_ELSEWHERE: Duration = Duration::from_secs(3);
+/// The time between two updates of a bar.
 const BETWEEN_DRAWINGS: Duration = Duration::from_millis(100);
+/// The time between two plain lines.
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
-pub struct StandardError(Mutex<Shown>);
+/// Progress that is shown on standard error.
+pub struct StandardError(Mutex<Display>);
 
-struct Shown {
-    /// When the next update is due. It is set by the first.
-    next: Option<Instant>,
+#[derive(Default)]
+struct Display {
+    /// When the next update is due. The first update sets it.
+    next_due: Option<Instant>,
+    /// Whether anything has been shown yet.
     has_begun: bool,
     /// What was announced before anything was shown.
     held: Vec<String>,
@@ -43,10 +49,10 @@ fn new_bar(has_steps: bool) -> ProgressBar {
     }
     // It keeps moving while one slow call runs.
     bar.enable_steady_tick(BETWEEN_DRAWINGS);
-    bar.with_elapsed(PATIENCE_ON_TERMINAL)
+    bar.with_elapsed(DELAY_ON_TERMINAL)
 }
 
-impl Shown {
+impl Display {
     fn print(&self, line: &str) {
         match &self.bar {
             Some(bar) => bar.println(line),
@@ -57,56 +63,53 @@ impl Shown {
 
 impl StandardError {
     pub fn new() -> Self {
-        StandardError(Mutex::new(Shown {
-            next: None,
-            has_begun: false,
-            held: Vec::new(),
-            bar: None,
-        }))
+        StandardError(Mutex::default())
     }
 
-    fn shown(&self) -> std::sync::MutexGuard<'_, Shown> {
+    fn display(&self) -> std::sync::MutexGuard<'_, Display> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Progress for StandardError {
     fn update(&self, steps: Option<(usize, usize)>, line: &dyn Fn() -> String) {
-        let (mut shown, now) = (self.shown(), Instant::now());
-        let patience = || if is_terminal() { PATIENCE_ON_TERMINAL } else { PATIENCE_ELSEWHERE };
-        if now < *shown.next.get_or_insert_with(|| now + patience()) {
+        let mut display = self.display();
+        let now = Instant::now();
+        let delay = || if is_terminal() { DELAY_ON_TERMINAL } else { DELAY_ELSEWHERE };
+        if now < *display.next_due.get_or_insert_with(|| now + delay()) {
             return;
         }
-        shown.has_begun = true;
-        for held in std::mem::take(&mut shown.held) {
-            shown.print(&held);
+
+        display.has_begun = true;
+        for held in std::mem::take(&mut display.held) {
+            display.print(&held);
         }
         if !is_terminal() {
-            shown.print(&line());
-            shown.next = Some(now + BETWEEN_LINES);
+            display.print(&line());
+            display.next_due = Some(now + BETWEEN_LINES);
             return;
         }
-        let bar = shown.bar.get_or_insert_with(|| new_bar(steps.is_some()));
-        if let Some((done, all)) = steps {
-            bar.set_length(all as u64);
+
+        let bar = display.bar.get_or_insert_with(|| new_bar(steps.is_some()));
+        if let Some((done, total)) = steps {
+            bar.set_length(total as u64);
             bar.set_position(done as u64);
         }
         bar.set_message(line());
-        shown.next = Some(now + BETWEEN_DRAWINGS);
+        display.next_due = Some(now + BETWEEN_DRAWINGS);
     }
 
     fn announce(&self, line: String) {
-        let mut shown = self.shown();
-        if shown.has_begun { shown.print(&line) } else { shown.held.push(line) }
+        let mut display = self.display();
+        if display.has_begun { display.print(&line) } else { display.held.push(line) }
     }
 
     fn clear(&self) {
-        let mut shown = self.shown();
-        if let Some(bar) = shown.bar.take() {
+        let mut display = self.display();
+        if let Some(bar) = display.bar.take() {
             bar.finish_and_clear();
         }
-        (shown.next, shown.has_begun) = (None, false);
-        shown.held.clear();
+        *display = Display::default();
     }
 }
 

@@ -7,7 +7,8 @@ use std::time::Duration;
 use pertinent_drive::Deadline;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-/// From here on a signal only marks the deadline. Before, there is nothing to save, and it ends the process.
+/// The deadline of a run, which passes after `seconds` or at a signal. Until this is called there
+/// is nothing to save, so a signal ends the process at once.
 pub fn deadline(seconds: Option<Duration>) -> Deadline {
     let is_interrupted = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use pertinent_drive::{KEPT_FOLDER, make_kept_folder};
 use pertinent_report::provenance;
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span};
+use tempfile::NamedTempFile;
 
-/// Bytes in a suite, which a program writes and which can be far larger than a specification.
+/// How many bytes a suite file may have. A program writes it, so it can be far larger than a
+/// specification.
 pub const SUITE_BYTES: usize = 1 << 30;
 /// The most symbolic links that are followed in a row, as on Linux.
 const MAX_LINKS: usize = 40;
@@ -20,7 +22,8 @@ pub fn shown(path: &Path) -> String {
 
 /// Do two paths name one file that exists?
 pub fn is_same(path: &Path, other: &Path) -> bool {
-    path.canonicalize().is_ok_and(|path| other.canonicalize().is_ok_and(|other| path == other))
+    let (Ok(path), Ok(other)) = (path.canonicalize(), other.canonicalize()) else { return false };
+    path == other
 }
 
 /// Did pertinent write this file? It is `false` if the file cannot be read.
@@ -29,7 +32,7 @@ pub fn is_our_file(path: &Path) -> bool {
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    path.extension().is_some_and(|actual| actual.eq_ignore_ascii_case(extension))
 }
 
 /// Adds a file of at most `limit` bytes to the sources. `named_at` is where its name was written.
@@ -40,25 +43,25 @@ pub fn read(
     named_at: Option<Span>,
 ) -> Result<FileId, Diagnostic> {
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)).map_err(
-        |error| {
-            Diagnostic::new(
-                Code::Input,
-                named_at,
-                format!("cannot read `{}`: {error}", shown(path)),
-            )
-            .help("check the path")
-        },
-    )?;
+    // One byte more than the limit shows that a file is too large, even one that never ends.
+    let result =
+        File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    if let Err(error) = result {
+        let message = format!("cannot read `{}`: {error}", shown(path));
+        return Err(Diagnostic::new(Code::Input, named_at, message).help("check the path"));
+    }
     if bytes.len() > limit {
         let message = format!("`{}` is larger than the limit of {} MiB", shown(path), limit >> 20);
-        return Err(
-            Diagnostic::new(Code::Limit, named_at, message).help("split it into several files")
-        );
+        let error = Diagnostic::new(Code::Limit, named_at, message);
+        return Err(error.help("split it into several files"));
     }
-    Ok(sources.add(shown(path), &encoding_rs::UTF_8.decode(&bytes).0))
+
+    // A byte-order mark overrides UTF-8.
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(sources.add(shown(path), &text))
 }
 
+/// The error for a file that could not be written.
 pub fn unwritable(path: &Path, error: &std::io::Error) -> Diagnostic {
     Diagnostic::new(Code::Input, None, format!("cannot write `{}`: {error}", shown(path)))
         .help("check that its folder exists and can be written to")
@@ -66,16 +69,21 @@ pub fn unwritable(path: &Path, error: &std::io::Error) -> Diagnostic {
 
 /// Makes the folder of a file, which a project may not have yet.
 pub fn make_folder_for(path: &Path) -> Result<(), Diagnostic> {
-    let make = || {
-        let path = std::path::absolute(path)?;
-        let kept_folder = path.ancestors().skip(1).find(|folder| folder.ends_with(KEPT_FOLDER));
-        if let Some(project) = kept_folder.and_then(Path::parent) {
-            std::fs::create_dir_all(project)?;
-            make_kept_folder(project)?;
-        }
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)
-    };
-    make().map_err(|error| unwritable(path, &error))
+    make_parent_folder(path).map_err(|error| unwritable(path, &error))
+}
+
+fn make_parent_folder(path: &Path) -> std::io::Result<()> {
+    let path = std::path::absolute(path)?;
+    // The folder of kept files must hide itself from git as soon as it exists.
+    let kept_folder = path.ancestors().skip(1).find(|folder| folder.ends_with(KEPT_FOLDER));
+    if let Some(project) = kept_folder.and_then(Path::parent) {
+        std::fs::create_dir_all(project)?;
+        make_kept_folder(project)?;
+    }
+    match path.parent() {
+        Some(folder) => std::fs::create_dir_all(folder),
+        None => Ok(()),
+    }
 }
 
 /// Does a path name something that this process has open, such as its standard output?
@@ -85,7 +93,8 @@ fn is_descriptor(path: &Path) -> bool {
         .any(|name| path.starts_with(name))
 }
 
-/// The absolute path that writing to a path reaches, through any symbolic links. No file need be there yet.
+/// The absolute path that writing to a path reaches, through any symbolic links. No file need be
+/// there yet.
 pub fn link_target(path: &Path) -> std::io::Result<PathBuf> {
     let mut target = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {
@@ -104,7 +113,8 @@ pub fn link_target(path: &Path) -> std::io::Result<PathBuf> {
     Err(std::io::Error::other("too many symbolic links"))
 }
 
-/// Is it a device, a pipe or an open descriptor? Such a thing is written to, and never read or replaced.
+/// Is it a device, a pipe or an open descriptor? Such a thing is written to, and never read or
+/// replaced.
 pub fn is_stream(path: &Path) -> bool {
     std::fs::metadata(path).is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
         || link_target(path).is_ok_and(|target| is_descriptor(&target))
@@ -119,7 +129,8 @@ pub fn is_disk(path: &Path) -> bool {
     return false;
 }
 
-/// The shell may have sent a stream to a file. What is written must then follow what that file holds.
+/// Opens a stream for writing. The shell may have sent the stream to a file, and what is written
+/// must then follow what that file holds.
 fn open_stream(target: &Path) -> std::io::Result<Box<dyn Write>> {
     Ok(match target.to_str() {
         Some("/dev/stdout" | "/dev/fd/1" | "/proc/self/fd/1") => Box::new(std::io::stdout()),
@@ -128,43 +139,57 @@ fn open_stream(target: &Path) -> std::io::Result<Box<dyn Write>> {
     })
 }
 
-/// Writes a file whose name pertinent has chosen. One that the user names is checked first, by the command line.
+/// Writes a file whose name pertinent has chosen. A file that the user names goes through the
+/// command line's `Destination` instead, which checks that it may be replaced.
 pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
     replace(path, |out| out.write_all(text.as_bytes())).map_err(|error| unwritable(path, &error))
 }
 
 /// Writes a file that must not exist yet.
 pub fn create(path: &Path, text: &str) -> Result<(), Diagnostic> {
-    let created = || {
-        let mut draft = tempfile::Builder::new().make_in(".", |draft| File::create_new(draft))?;
+    let write_and_move = || -> std::io::Result<()> {
+        let mut draft = draft_in(Path::new("."))?;
         draft.write_all(text.as_bytes())?;
-        draft.persist_noclobber(path).map(drop).map_err(|error| error.error)
+        draft.persist_noclobber(path)?;
+        Ok(())
     };
-    created().map_err(|error| unwritable(path, &error))
+    write_and_move().map_err(|error| unwritable(path, &error))
 }
 
-/// Replaces a file by what `fill` writes, provided that it succeeds.
+/// Replaces a file by what `fill` writes, provided that `fill` succeeds. The text goes to a draft
+/// beside the file, which then takes the file's name in one step.
 pub fn replace<T, E: From<std::io::Error>>(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> Result<T, E>,
 ) -> Result<T, E> {
-    let filled = |file: &mut dyn Write| {
+    let fill_and_flush = |file: &mut dyn Write| {
         let mut out = BufWriter::new(file);
-        fill(&mut out).and_then(|value| Ok(out.flush().map(|()| value)?))
+        let value = fill(&mut out)?;
+        out.flush()?;
+        Ok(value)
     };
     let path = link_target(path)?;
     if is_stream(&path) {
-        return filled(&mut open_stream(&path)?);
+        return fill_and_flush(&mut open_stream(&path)?);
     }
-    let existing = std::fs::metadata(&path).ok();
-    let draft = tempfile::Builder::new()
-        .make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
-    let value = filled(&mut draft.as_file())?;
-    existing.map_or(Ok(()), |existing| draft.as_file().set_permissions(existing.permissions()))?;
+
+    let existing = std::fs::metadata(&path);
+    let draft = draft_in(path.parent().unwrap_or(&path))?;
+    let value = fill_and_flush(&mut draft.as_file())?;
+    if let Ok(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
     draft.persist(&path).map_err(|error| error.error)?;
     Ok(value)
 }
 
+/// A new file that is deleted unless it is persisted. Unlike a usual temporary file, it has the
+/// permissions of any file that the user makes.
+fn draft_in(folder: &Path) -> std::io::Result<NamedTempFile> {
+    tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))
+}
+
+/// A path as a word that a shell takes as it is.
 pub fn quoted(path: &Path) -> String {
     quoted_word(&shown(path))
 }

@@ -16,47 +16,54 @@ use pertinent_syntax::Diagnostic;
 
 use crate::Progress;
 
-/// Tests that may wait out the whole timeout for an output, before the rest are skipped.
-const SILENCES: usize = 2;
-/// Failures that are shrunk, the shortest first. The text of a report shows no more.
-const SHRUNK: usize = 10;
-/// How often progress is told of while no test ends.
+/// How many tests may wait out the whole timeout for an output, before the rest are skipped. Each
+/// such wait takes seconds, and the run has failed already.
+const MOST_SILENCES: usize = 2;
+/// How many failures are shrunk, the shortest first. The text of a report shows no more than this.
+const MOST_SHRUNK: usize = 10;
+/// How often progress is shown while no test ends.
 const HEARTBEAT: Duration = Duration::from_millis(200);
 
-pub struct Chosen {
+/// A test that is to run.
+pub struct ChosenTest {
     pub test: Annotated,
-    /// If the user gave it.
+    /// The purpose that the test is for, if the user gave one. A program that takes another way is
+    /// led back to it.
     pub purpose: Option<Purpose>,
 }
 
-pub struct Runner<'a> {
+pub struct SystemRunner<'a> {
     pub synthesiser: Synthesiser<'a>,
-    /// Its deadline is that of the run.
+    /// Starts the program. Its deadline is that of the run.
     pub launcher: &'a Launcher,
     pub progress: &'a dyn Progress,
+    /// How many tests run at once.
     pub jobs: usize,
     /// How often each test runs.
     pub repeat: usize,
     pub shrinks: bool,
 }
 
-pub struct Results {
+pub struct SystemResults {
     /// For each test, the worst of its repetitions, or none if the run stopped before it had ended.
     pub outcomes: Vec<Option<Outcome>>,
-    /// Shortest first.
+    /// The distinct faults, that with the shortest trace first.
     pub failures: Vec<Failure>,
+    /// Why the run stopped early, if the user or the clock stopped it.
     pub halt: Option<Halt>,
 }
 
 /// What the workers share.
 struct Queue<'a> {
-    tests: &'a [&'a Chosen],
+    tests: &'a [&'a ChosenTest],
+    /// The index of the next test that no worker has taken.
     next: AtomicUsize,
+    /// How many tests have failed by staying silent.
     silences: AtomicUsize,
 }
 
-impl Runner<'_> {
-    pub fn run(&self, tests: &[&Chosen]) -> Result<Results, Diagnostic> {
+impl SystemRunner<'_> {
+    pub fn run(&self, tests: &[&ChosenTest]) -> Result<SystemResults, Diagnostic> {
         let outcomes = self.run_all(tests)?;
         let mut halt = None;
         if outcomes.iter().any(Option::is_none) {
@@ -67,27 +74,29 @@ impl Runner<'_> {
             self.shrink(&mut failures);
         }
         self.progress.clear();
-        Ok(Results { outcomes, failures, halt })
+        Ok(SystemResults { outcomes, failures, halt })
     }
 
-    fn run_all(&self, tests: &[&Chosen]) -> Result<Vec<Option<Outcome>>, Diagnostic> {
+    fn run_all(&self, tests: &[&ChosenTest]) -> Result<Vec<Option<Outcome>>, Diagnostic> {
         let queue = &Queue { tests, next: AtomicUsize::new(0), silences: AtomicUsize::new(0) };
         let mut results = vec![None; tests.len()];
-        let (mut ended, mut faults) = (0, Vec::<Fault>::new());
+        let mut ended = 0;
+        let mut faults: Vec<Fault> = Vec::new();
         std::thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
+            // The channel closes, and so ends the loop below, when the last worker drops its
+            // sender.
             for sender in vec![sender; self.jobs] {
                 scope.spawn(move || self.work(queue, &sender));
             }
             loop {
                 let line = || {
-                    format!(
-                        "testing: {ended} of {}, {} so far",
-                        counted(tests.len(), "test"),
-                        counted(faults.len(), "fault")
-                    )
+                    let total = counted(tests.len(), "test");
+                    let found = counted(faults.len(), "fault");
+                    format!("testing: {ended} of {total}, {found} so far")
                 };
                 self.progress.update(Some((ended, tests.len())), &line);
+
                 let (position, result) = match receiver.recv_timeout(HEARTBEAT) {
                     Ok(message) => message,
                     Err(RecvTimeoutError::Timeout) => continue,
@@ -106,10 +115,11 @@ impl Runner<'_> {
         results.into_iter().map(Option::transpose).collect()
     }
 
-    /// Takes tests from the queue until it is empty or the run must stop, and sends each result with its position.
+    /// Takes tests from the queue until it is empty or the run must stop, and sends each result
+    /// with its position.
     fn work(&self, queue: &Queue, results: &Sender<(usize, Result<Outcome, Diagnostic>)>) {
         let deadline = &self.launcher.deadline;
-        while queue.silences.load(Relaxed) < SILENCES && deadline.halt().is_none() {
+        while queue.silences.load(Relaxed) < MOST_SILENCES && deadline.halt().is_none() {
             let position = queue.next.fetch_add(1, Relaxed);
             let Some(chosen) = queue.tests.get(position) else { return };
             let result = self.run_repeatedly(chosen);
@@ -119,7 +129,7 @@ impl Runner<'_> {
             }
             let silences = match result.as_ref().map(|outcome| &outcome.ending) {
                 // Every later test would end the same way.
-                Err(_) | Ok(Ending::Withheld(_)) => SILENCES,
+                Err(_) | Ok(Ending::Withheld(_)) => MOST_SILENCES,
                 Ok(Ending::Fail(Fault { heard: Heard::Silence, .. })) => 1,
                 Ok(_) => 0,
             };
@@ -128,8 +138,9 @@ impl Runner<'_> {
         }
     }
 
-    /// One repetition that meets the purpose is enough, unless another fails.
-    fn run_repeatedly(&self, chosen: &Chosen) -> Result<Outcome, Diagnostic> {
+    /// Runs a test as often as the user has asked. One repetition that passes is enough, unless
+    /// another fails.
+    fn run_repeatedly(&self, chosen: &ChosenTest) -> Result<Outcome, Diagnostic> {
         let mut worst = self.run_once(chosen)?;
         for _ in 1..self.repeat {
             if matches!(worst.ending, Ending::Fail(_) | Ending::Withheld(_))
@@ -145,18 +156,20 @@ impl Runner<'_> {
         Ok(worst)
     }
 
-    fn run_once(&self, Chosen { test, purpose }: &Chosen) -> Result<Outcome, Diagnostic> {
+    fn run_once(&self, chosen: &ChosenTest) -> Result<Outcome, Diagnostic> {
+        let ChosenTest { test, purpose } = chosen;
+        let start = || self.launcher.start();
         let outcome =
-            pertinent_reactive::run(self.synthesiser, &test.test, purpose.as_ref(), || {
-                self.launcher.start()
-            });
-        self.launcher.check_denials().and(outcome)
+            pertinent_reactive::run(self.synthesiser, &test.test, purpose.as_ref(), start);
+        // Whatever a program did after it was denied something is no fault of the program's.
+        self.launcher.check_denials()?;
+        outcome
     }
 
     fn shrink(&self, failures: &mut [Failure]) {
         let must_stop =
             || self.launcher.deadline.is_past_grace() || self.launcher.check_denials().is_err();
-        let count = failures.len().min(SHRUNK);
+        let count = failures.len().min(MOST_SHRUNK);
         for (done, failure) in failures.iter_mut().take(count).enumerate() {
             let start = || {
                 self.progress.update(Some((done, count)), &|| {
@@ -174,14 +187,18 @@ impl Runner<'_> {
 pub fn suite_of_failures(
     spec: &Spec,
     synthesiser: Synthesiser,
-    tests: &[&Chosen],
+    tests: &[&ChosenTest],
     failures: &[Failure],
 ) -> Result<String, Diagnostic> {
     let mut text = Vec::new();
     let mut writer = SuiteWriter::new(spec, &mut text, Vec::new());
     for failure in failures {
-        let test = synthesiser.test_for(&failure.trace, &failure.fault)?;
-        let test = test.unwrap_or_else(|| tests[failure.tests[0]].test.test.clone());
+        let test = match synthesiser.test_for(&failure.trace, &failure.fault)? {
+            Some(test) => test,
+            // What happened is no trace of the specification, so the test that showed it is kept.
+            None => tests[failure.tests[0]].test.test.clone(),
+        };
+        // Writing to memory cannot fail.
         _ = writer.trace(&Annotated { test, annotations: Vec::new() });
     }
     Ok(String::from_utf8_lossy(&text).into_owned())

@@ -1,206 +1,178 @@
 //! Runs a suite on a program, and says what really happened.
 //!
-//! Tests run shortest first, in waves. What a test does may depend on the goals that were open when its wave began, and
-//! on nothing later, so that the result is the same for any number of processes.
+//! Tests run shortest first, in groups called *waves*. What a test does may depend on the goals
+//! that were open when its wave began, and on nothing later. Results are recorded in the order of
+//! the tests, however they were run. So the outcome is the same for any number of processes.
+//!
+//! A test is named throughout by its *position* in the suite.
 
 mod account;
-mod exercise;
+mod one_test;
+mod record;
 mod walk;
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pertinent_drive::Deadline;
-use pertinent_oracle::{
-    Calling, Course, Ending, Fault, History, RunOptions, Subject, Summary, TestOutcome, Trace,
-    failures,
-};
+use pertinent_oracle::{Calling, RunOptions, Subject, Summary, TestOutcome, failures};
 use pertinent_select::{Coverage, Options, Walker};
 use pertinent_semantics::{Model, Test};
 use pertinent_syntax::{Code, Diagnostic};
 
-use crate::{Progress, STACK};
-use account::Account;
+use crate::{Progress, workers};
 pub use account::Demands;
-pub(crate) use exercise::detect;
-use exercise::{Exercise, Exercised};
+pub(crate) use one_test::first_fault;
+use one_test::{PlacedTest, TestRun, TestRunner};
+use record::Record;
 use walk::Guidance;
 
-/// After this many timeouts, or this many crashes, the run stops: each costs seconds or a new process.
-const TIMEOUTS: usize = 3;
-const CRASHES: usize = 25;
-/// Tests in the first wave and in the largest. Early waves are small, since most goals are reached there.
+/// The run stops after this many timeouts, since each costs seconds.
+const MOST_TIMEOUTS: usize = 3;
+/// The run stops after this many crashes, since each costs a new process.
+const MOST_CRASHES: usize = 25;
+/// How many tests the first wave has. Most goals are reached early, so early waves are small, and
+/// later tests do not make for goals that are reached already. Each wave is twice the last.
 const FIRST_WAVE: usize = 8;
+/// How many tests a wave may have. The results of a wave may all be held until it ends.
 const LARGEST_WAVE: usize = 512;
 
 /// A suite, and how to run it.
-pub struct Run<'a> {
+pub struct SuiteRun<'a> {
     pub model: &'a Model<'a>,
     pub tests: &'a [Test],
     pub options: RunOptions,
-    /// Those of the default plan, if the tests are its own. Only then may a test go on with calls that are not written.
+    /// The options of the default plan, if that is where the tests come from. Only such a test may
+    /// go on with calls that are not written in it.
     pub plan: Option<&'a Options>,
     pub demands: Demands<'a>,
     pub deadline: &'a Deadline,
     pub progress: &'a dyn Progress,
 }
 
-/// What a run has come to so far.
-struct Tallies<'t> {
-    summary: Summary,
-    crashes: usize,
-    /// Each failed run, with the position of its test.
-    failed: Vec<(usize, Trace)>,
-    history: History<'t>,
-    /// The last test has cost the program its process.
-    is_shaken: bool,
-}
+/// The runs that have been made ahead of their turn, from the next test on. A test with no run here
+/// is run when its turn comes.
+type RunsAhead<'t> = VecDeque<Option<TestRun<'t>>>;
 
-impl<'a> Run<'a> {
-    /// `coverage` comes as that of the plan, and is left as that of the run. An error is a fault of the set-up, not of
+impl<'a> SuiteRun<'a> {
+    /// Runs the suite, on all of the `subjects` at once. `coverage` comes as what the selection
+    /// planned, and is left as what the run reached. An error is a fault of the set-up, and not of
     /// the program.
     pub fn on<S: Subject + Send>(
         &self,
         subjects: &mut [S],
         coverage: &mut Coverage,
     ) -> Result<Summary, Diagnostic> {
-        let summary =
-            Summary { outcomes: vec![TestOutcome::NotRun; self.tests.len()], ..Summary::default() };
-        let mut tallies = Tallies {
-            summary,
-            crashes: 0,
-            failed: Vec::new(),
-            history: History::default(),
-            is_shaken: false,
-        };
         let calling = &subjects[0];
-        coverage.leave_out_choices(self.model, &|method, position| {
+        let is_result = |method, position: usize| {
             calling.results(method).is_some_and(|is_result| is_result[position])
-        });
-        let mut account = Account::new(self.model, self.tests, coverage);
-        let walker = self.plan.map(|options| Walker::new(self.model, options));
-        let mut order: Vec<usize> = (0..self.tests.len()).collect();
-        order.sort_by_cached_key(|&position| self.tests[position].methods(self.model.spec).len());
+        };
+        coverage.leave_out_choices(self.model, &is_result);
 
-        let returns_inputs = self.returns_planned_inputs(&subjects[0]);
-        let (mut rest, mut wave_size) = (&order[..], FIRST_WAVE);
-        while !rest.is_empty() && !self.must_end(&mut tallies) {
-            let wave;
-            (wave, rest) = rest.split_at(wave_size.min(rest.len()));
-            let leaves_choices = returns_inputs
-                || wave.iter().any(|&position| {
-                    self.tests[position].as_formula().is_none_or(|test| test.foreseen.is_none())
-                });
-            let guidance = match (&walker, self.plan) {
-                (Some(walker), Some(plan)) if leaves_choices => {
-                    Some(account.guidance(walker, plan.seed))
-                }
-                _ => None,
-            };
-            self.run_wave(subjects, wave, guidance.as_ref(), &mut tallies, &mut account)?;
-            wave_size = (2 * wave_size).min(LARGEST_WAVE);
-        }
+        let mut record = Record::new(self, coverage);
+        self.run_waves(subjects, &mut record)?;
 
-        let Tallies { mut summary, failed, history, .. } = tallies;
+        let Record { mut summary, failed, history, account, .. } = record;
         if !failed.is_empty() {
             self.progress.update(None, &|| "shrinking what has failed".to_owned());
         }
         summary.failures = failures(self.model, &mut subjects[0], failed, &history, self.options);
         for (number, failure) in summary.failures.iter().enumerate() {
-            failure
-                .tests
-                .iter()
-                .for_each(|&test| summary.outcomes[test] = TestOutcome::Failed(number));
+            for &position in &failure.tests {
+                summary.outcomes[position] = TestOutcome::Failed(number);
+            }
         }
+
         summary.timeouts.sort_by_key(|trace| trace.made.len());
         summary.skipped = self.tests.len() - summary.tests;
         account.close(coverage, &mut summary, &self.demands);
         Ok(summary)
     }
 
-    /// Does the program return a value that a plan takes for an input, since no axiom determines it? It then has a
-    /// choice even in a test that is foreseen.
-    fn returns_planned_inputs(&self, calling: &impl Calling) -> bool {
+    fn run_waves<S: Subject + Send>(
+        &self,
+        subjects: &mut [S],
+        record: &mut Record<'_, 'a>,
+    ) -> Result<(), Diagnostic> {
+        let mut tests: Vec<PlacedTest> = PlacedTest::all(self.tests);
+        tests.sort_by_cached_key(|placed| placed.test.methods(self.model.spec).len());
+        let walker = self.plan.map(|options| (Walker::new(self.model, options), options.seed));
+        let chooses_inputs = self.chooses_planned_inputs(&subjects[0]);
+
+        let mut remaining = &tests[..];
+        let mut wave_size = FIRST_WAVE;
+        while !remaining.is_empty() && !self.must_end(record) {
+            let (wave, later) = remaining.split_at(wave_size.min(remaining.len()));
+
+            // Guidance is costly to work out, and a test needs it only where the program has a
+            // choice.
+            let has_choices = chooses_inputs || !wave.iter().all(PlacedTest::is_foreseen);
+            let guidance = match &walker {
+                Some((walker, seed)) if has_choices => Some(record.account.guidance(walker, *seed)),
+                _ => None,
+            };
+            self.run_wave(subjects, wave, guidance.as_ref(), record)?;
+
+            remaining = later;
+            wave_size = (2 * wave_size).min(LARGEST_WAVE);
+        }
+        Ok(())
+    }
+
+    /// Does the program return a value that a plan takes for an input, since no axiom determines
+    /// it? The program then has a choice even in a test whose outcomes are foreseen.
+    fn chooses_planned_inputs(&self, calling: &impl Calling) -> bool {
         self.model.spec.methods.ids().any(|method| {
             let is_result = calling.results(method).unwrap_or_default();
             is_result.iter().take(self.model.inputs(method)).any(|&is_result| is_result)
         })
     }
 
+    /// The budget counts the calls of one repetition.
     fn calls_left(&self, summary: &Summary) -> usize {
         self.options.max_calls.saturating_sub(summary.calls / self.options.repeat)
     }
 
-    /// It is asked only where some test is still to run.
-    fn must_end(&self, tallies: &mut Tallies) -> bool {
-        let summary = &mut tallies.summary;
+    /// Must the run end before its next test? If the user has stopped it, this notes so in the
+    /// summary. So it must be asked only where some test is still to run.
+    fn must_end(&self, record: &mut Record) -> bool {
+        let summary = &mut record.summary;
         summary.halt = self.deadline.halt();
         summary.halt.is_some()
             || summary.aftermath.is_some()
-            || summary.timeouts.len() == TIMEOUTS
-            || tallies.crashes == CRASHES
+            || summary.timeouts.len() == MOST_TIMEOUTS
+            || record.crashes == MOST_CRASHES
             || self.calls_left(summary) == 0
-    }
-
-    /// A function that shows progress, given how many tests have run since the summary. It says whether the
-    /// test in hand must stop.
-    fn check_in(&self, summary: &Summary) -> impl Fn(usize) -> bool + Sync + use<'a> {
-        let (all, progress, deadline) = (self.tests.len(), self.progress, self.deadline);
-        let Summary { tests, calls, failed, .. } = *summary;
-        move |further_tests| {
-            let done = all.min(tests + further_tests);
-            let line = || format!("testing: {done} of {all} tests, {calls} calls, {failed} failed");
-            progress.update(Some((done, all)), &line);
-            deadline.halt().is_some()
-        }
     }
 
     fn run_wave<S: Subject + Send>(
         &self,
         subjects: &mut [S],
-        wave: &[usize],
+        wave: &[PlacedTest<'a>],
         guidance: Option<&Guidance>,
-        tallies: &mut Tallies<'a>,
-        account: &mut Account<'a>,
+        record: &mut Record<'_, 'a>,
     ) -> Result<(), Diagnostic> {
-        let tests: Vec<(usize, &'a Test)> =
-            wave.iter().map(|&position| (position, &self.tests[position])).collect();
-        let exercise = Exercise { model: self.model, repeat: self.options.repeat, guidance };
-        let is_alone = subjects.len() == 1;
-        let mut ahead = if is_alone {
-            VecDeque::new()
-        } else {
-            self.run_ahead(&exercise, subjects, &tests, tallies)
-        };
-        for (index, &(position, test)) in tests.iter().enumerate() {
+        let runner = TestRunner { model: self.model, repeat: self.options.repeat, guidance };
+        let is_parallel = subjects.len() > 1;
+        let mut ahead = RunsAhead::new();
+        if is_parallel {
+            ahead = self.run_in_parallel(&runner, subjects, wave, record);
+        }
+
+        for (index, &test) in wave.iter().enumerate() {
             // What has run already is reported, even if the user has asked to stop since.
-            let has_run = ahead.iter().any(Option::is_some);
-            if self.must_end(tallies) && !(has_run && tallies.summary.halt.is_some()) {
+            let has_unrecorded_runs = ahead.iter().any(Option::is_some);
+            if self.must_end(record) && !(has_unrecorded_runs && record.summary.halt.is_some()) {
                 break;
             }
-            let check_in = self.check_in(&tallies.summary);
-            let (left, subject) = (self.calls_left(&tallies.summary), &mut subjects[0]);
-            let mut next = || {
-                if is_alone && ahead.is_empty() {
-                    check_in(0);
-                    ahead = exercise
-                        .run_together(subject, &tests[index..], left)?
-                        .into_iter()
-                        .map(Some)
-                        .collect();
-                }
-                match ahead.pop_front().flatten() {
-                    Some(exercised) if exercised.calls / self.options.repeat <= left => {
-                        Ok(exercised)
-                    }
-                    _ => exercise.run(subject, (position, test), left, &|| check_in(0)),
-                }
-            };
-            match next() {
-                Ok(exercised) => self.record(position, exercised, tallies, account),
+
+            let subject = &mut subjects[0];
+            let batch = if is_parallel { &[] } else { &wave[index..] };
+            match self.next_run(&runner, subject, test, batch, &mut ahead, &record.summary) {
+                Ok(run) => record.add(test, run),
                 // What a crash has left behind is part of the crash, which is the thing to report.
-                Err(error) if tallies.is_shaken && error.code != Code::Denied => {
-                    tallies.summary.aftermath = Some(error)
+                Err(error) if record.last_test_lost_process && error.code != Code::Denied => {
+                    record.summary.aftermath = Some(error);
                 }
                 Err(error) => return Err(error),
             }
@@ -208,133 +180,89 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Runs tests on several subjects at once, each taking the next that is left. A test has no result here if the
-    /// run had to stop before it, or if it gave an error, which comes again when it is run in its turn.
-    fn run_ahead<S: Subject + Send>(
+    /// The run of a test. If no run has been made ahead, as many tests of `batch` as can be are run
+    /// in one exchange. A batch that is not empty starts with `test`.
+    fn next_run<S: Subject>(
         &self,
-        exercise: &Exercise,
+        runner: &TestRunner,
+        subject: &mut S,
+        test: PlacedTest<'a>,
+        batch: &[PlacedTest<'a>],
+        ahead: &mut RunsAhead<'a>,
+        summary: &Summary,
+    ) -> Result<TestRun<'a>, Diagnostic> {
+        let calls_left = self.calls_left(summary);
+        if ahead.is_empty() && !batch.is_empty() {
+            show_progress(self.progress, summary, 0);
+            ahead.extend(runner.run_together(subject, batch, calls_left)?.into_iter().map(Some));
+        }
+
+        // A run that was made ahead knew nothing of the budget. If it went over, it is made again.
+        if let Some(Some(run)) = ahead.pop_front()
+            && run.calls / self.options.repeat <= calls_left
+        {
+            return Ok(run);
+        }
+        let must_stop = || {
+            show_progress(self.progress, summary, 0);
+            self.deadline.halt().is_some()
+        };
+        runner.run(subject, test, calls_left, &must_stop)
+    }
+
+    /// Runs a wave on several subjects at once, each of which takes the next test that is left. A
+    /// test gets no run here if the run had to stop before it, or if it gave an error. That error
+    /// comes again when the test is run in its turn.
+    fn run_in_parallel<S: Subject + Send>(
+        &self,
+        runner: &TestRunner,
         subjects: &mut [S],
-        tests: &[(usize, &'a Test)],
-        tallies: &Tallies,
-    ) -> VecDeque<Option<Exercised<'a>>> {
-        let check_in = self.check_in(&tallies.summary);
-        let [next, timeouts, crashes] =
-            [0, tallies.summary.timeouts.len(), tallies.crashes].map(AtomicUsize::new);
-        let must_stop = || check_in(next.load(Relaxed));
-        let work = |subject: &mut S| {
-            let mut results = Vec::new();
-            while timeouts.load(Relaxed) < TIMEOUTS
-                && crashes.load(Relaxed) < CRASHES
+        wave: &[PlacedTest<'a>],
+        record: &Record,
+    ) -> RunsAhead<'a> {
+        let next_index = AtomicUsize::new(0);
+        let timeouts = AtomicUsize::new(record.summary.timeouts.len());
+        let crashes = AtomicUsize::new(record.crashes);
+        let SuiteRun { progress, deadline, .. } = *self;
+        let summary = &record.summary;
+        let must_stop = || {
+            show_progress(progress, summary, next_index.load(Relaxed));
+            deadline.halt().is_some()
+        };
+
+        let take_tests = |subject: &mut S| {
+            let mut runs = Vec::new();
+            while timeouts.load(Relaxed) < MOST_TIMEOUTS
+                && crashes.load(Relaxed) < MOST_CRASHES
                 && !must_stop()
             {
-                let index = next.fetch_add(1, Relaxed);
-                let Some(&test) = tests.get(index) else { break };
-                let Ok(exercised) = exercise.run(subject, test, usize::MAX, &must_stop) else {
-                    break;
-                };
-                match exercised.fault.as_ref().map(|trace| &trace.ending) {
-                    Some(Ending::TimedOut) => _ = timeouts.fetch_add(1, Relaxed),
-                    Some(Ending::Failed(Fault::Crashed, _)) => _ = crashes.fetch_add(1, Relaxed),
-                    _ => {}
+                let index = next_index.fetch_add(1, Relaxed);
+                let Some(&test) = wave.get(index) else { break };
+                let Ok(run) = runner.run(subject, test, usize::MAX, &must_stop) else { break };
+                if run.has_timed_out() {
+                    timeouts.fetch_add(1, Relaxed);
                 }
-                results.push((index, exercised));
+                if run.has_crashed() {
+                    crashes.fetch_add(1, Relaxed);
+                }
+                runs.push((index, run));
             }
-            results
+            runs
         };
-        let mut results: VecDeque<Option<Exercised>> = tests.iter().map(|_| None).collect();
-        std::thread::scope(|scope| {
-            let start = |subject| {
-                std::thread::Builder::new()
-                    .stack_size(STACK)
-                    .spawn_scoped(scope, || work(subject))
-                    .ok()
-            };
-            let workers: Vec<_> = subjects.iter_mut().filter_map(start).collect();
-            for (index, exercised) in
-                workers.into_iter().flat_map(|worker| worker.join().unwrap_or_default())
-            {
-                results[index] = Some(exercised);
-            }
-        });
-        results
-    }
 
-    fn record(
-        &self,
-        position: usize,
-        mut exercised: Exercised<'a>,
-        tallies: &mut Tallies<'a>,
-        account: &mut Account<'a>,
-    ) {
-        let summary = &mut tallies.summary;
-        summary.calls += exercised.calls;
-        if exercised.course == Course::Unfinished {
-            summary.halt = self.deadline.halt();
+        let mut ahead: RunsAhead = wave.iter().map(|_| None).collect();
+        for (index, run) in workers::on_each(subjects, take_tests).into_iter().flatten() {
+            ahead[index] = Some(run);
         }
-        let serves_purpose = exercised.diversion.as_ref().is_none_or(|trace| {
-            (self.demands.is_served)(&self.tests[position], &trace.test(self.model))
-        });
-        account.add(position, &exercised, serves_purpose);
-        let ending = exercised.fault.as_ref().map(|trace| &trace.ending);
-        tallies.is_shaken =
-            matches!(ending, Some(Ending::TimedOut | Ending::Failed(Fault::Crashed, _)));
-        let has_failed = matches!(ending, Some(Ending::Failed(..)));
-        tallies.history.record(exercised.take_calls(), has_failed);
-        let was_halted = exercised.course == Course::Unfinished && summary.halt.is_some();
-        let outcome = match exercised.fault.take() {
-            Some(trace) => self.record_fault(position, trace, tallies),
-            None if was_halted => TestOutcome::NotRun,
-            None => {
-                summary.cut_short += usize::from(exercised.course == Course::CutShort);
-                summary.diverted +=
-                    usize::from(matches!(exercised.course, Course::Adapted | Course::Diverted));
-                summary.inconclusive += usize::from(!serves_purpose);
-                match exercised.obstacle(&self.tests[position]) {
-                    _ if !serves_purpose => TestOutcome::Inconclusive,
-                    Some(obstacle) => TestOutcome::NotJudged(obstacle),
-                    None => TestOutcome::Passed,
-                }
-            }
-        };
-        tallies.summary.tests += usize::from(outcome != TestOutcome::NotRun);
-        tallies.summary.outcomes[position] = outcome;
+        ahead
     }
+}
 
-    fn record_fault(&self, position: usize, trace: Trace, tallies: &mut Tallies) -> TestOutcome {
-        let summary = &mut tallies.summary;
-        match &trace.ending {
-            Ending::Passed => TestOutcome::Passed,
-            // The wait was given up at the user's signal, so the call may only have been slow.
-            Ending::TimedOut if self.deadline.abandons_calls() => {
-                summary.halt = self.deadline.halt();
-                TestOutcome::NotRun
-            }
-            Ending::TimedOut => {
-                summary.timeouts.push(trace);
-                TestOutcome::TimedOut
-            }
-            Ending::Unresolved(stop) => {
-                let why = stop.diagnostic();
-                if summary.unresolved.iter().all(|known| known.span != why.span) {
-                    summary.unresolved.push(why);
-                }
-                TestOutcome::Unresolved
-            }
-            Ending::Failed(fault, _) => {
-                summary.failed += 1;
-                tallies.crashes += usize::from(*fault == Fault::Crashed);
-                let symptom = trace.symptom();
-                if tallies.failed.iter().all(|(_, earlier)| earlier.symptom() != symptom)
-                    && let Some((method, fault)) = symptom
-                {
-                    self.progress.announce(format!(
-                        "found: {} {fault}",
-                        self.model.spec.method_name(method)
-                    ));
-                }
-                tallies.failed.push((position, trace));
-                TestOutcome::Failed(0)
-            }
-        }
-    }
+/// Shows how far a run is, where `unrecorded` more tests have begun than the summary counts.
+fn show_progress(progress: &dyn Progress, summary: &Summary, unrecorded: usize) {
+    let Summary { calls, failed, .. } = summary;
+    let total = summary.outcomes.len();
+    let done = total.min(summary.tests + unrecorded);
+    let line = || format!("testing: {done} of {total} tests, {calls} calls, {failed} failed");
+    progress.update(Some((done, total)), &line);
 }

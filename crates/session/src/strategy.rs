@@ -1,4 +1,5 @@
-//! How tests are selected for one binding, and the warnings that bear on them.
+//! A strategy says how the tests for one binding are selected. It is what the flags and the plans
+//! of `pertinent.toml` come to, and it hands the work to the crate `select`.
 
 use std::sync::Arc;
 
@@ -18,43 +19,50 @@ use pertinent_syntax::{Code, Diagnostic};
 use crate::Progress;
 use crate::project::Project;
 
-/// Events in a suite that must be held whole, to be minimised, run or printed as JSON.
-const HELD_EVENTS: usize = 5_000_000;
+/// How many events a suite may have if it must be held in memory, to be minimised, run or printed
+/// as JSON. A loose constraint can give more than any machine holds.
+const MOST_HELD_EVENTS: usize = 5_000_000;
+/// Progress is reported once for this many tests of a constraint, since they can come by millions.
+const TESTS_PER_UPDATE: usize = 64;
 
 #[derive(Clone)]
-pub enum Method {
+pub enum SelectionMethod {
     Default,
+    /// The formulas that satisfy the constraint of `--where`.
     Where(Hypothesis, Splitting),
     Cover(Criterion),
     Purposes(Vec<Aim>, Way),
 }
 
-/// The class whose tests those of the focus are derived from.
+/// The class of `--parent`. Its tests are reused for the classes in focus, which are its children.
 #[derive(Clone)]
 pub struct Parent {
     pub class: ClassId,
-    /// `None` if the constraint cannot be about the parent.
-    pub method: Option<Method>,
-    /// For each class of the focus, with the method as it is read for that class alone.
-    pub children: Vec<(Diff, Method)>,
+    /// How the parent's tests are selected. It is `None` if the constraint cannot be about the
+    /// parent.
+    pub method: Option<SelectionMethod>,
+    /// For each class in focus, how it differs from the parent, and how its new tests are selected.
+    pub children: Vec<(Diff, SelectionMethod)>,
 }
 
 #[derive(Clone)]
 pub struct Strategy {
     pub options: Options,
-    /// With the implementations that are to be tested.
+    /// The configuration, with each class bound to the implementation that is to be tested.
     pub config: Config,
-    /// What sets it apart from the strategies for other implementations.
+    /// What sets it apart from the strategies for other implementations, if there are any.
     pub title: Option<String>,
-    pub method: Method,
+    pub method: SelectionMethod,
     pub parent: Option<Parent>,
     pub minimize: bool,
+    /// The warnings from reading the flags and the plan.
     pub warnings: Vec<Diagnostic>,
     pub progress: Arc<dyn Progress>,
 }
 
-impl Method {
-    /// Selects. The tests of a constraint go to `sink`; any others are in the result.
+impl SelectionMethod {
+    /// Selects tests. Those of a constraint go to `sink` as they come. Any others are in the
+    /// result.
     fn stream(
         &self,
         model: &Model,
@@ -62,162 +70,189 @@ impl Method {
         progress: &dyn Progress,
         sink: Sink,
     ) -> Result<Selection, Diagnostic> {
-        let (data, classes): (Vec<_>, Vec<_>) =
-            options.focus.iter().partition(|&&class| model.spec.classes[class].data_type.is_some());
-        let (has_data, has_classes, count) =
-            (!data.is_empty(), !classes.is_empty(), options.focus.len().max(1));
-        let part = |focus: Vec<ClassId>| {
-            let max_calls = if focus.len() == count {
-                options.max_calls
-            } else {
-                options.max_calls / count * focus.len()
-            };
-            Options { max_calls, focus, ..options.clone() }
-        };
-        let both = |mut first: Selection, second| {
-            first.append(second);
-            Ok(first)
-        };
         match self {
-            Method::Default if !has_data => default_plan(model, options),
-            Method::Default if !has_classes => data::select(model, options, None),
-            Method::Default => {
-                both(default_plan(model, &part(classes))?, data::select(model, &part(data), None)?)
-            }
-            Method::Cover(own) if !has_data || (has_classes && !own.suits_data_types()) => {
-                cover(model, &part(classes), *own)
-            }
-            Method::Cover(own) if !has_classes || !own.suits_classes() => {
-                data::select(model, &part(data), Some(*own))
-            }
-            Method::Cover(own) => both(
-                cover(model, &part(classes), *own)?,
-                data::select(model, &part(data), Some(*own))?,
-            ),
-            Method::Purposes(aims, way) => purpose::select(model, options, aims, *way),
-            Method::Where(hypothesis, splitting) => {
-                let mut tests = 0usize;
-                let mut counted = |test| {
-                    tests += 1;
-                    if tests.is_multiple_of(64) {
-                        progress.update(None, &|| format!("selecting: {tests} tests so far"));
+            SelectionMethod::Default => by_criterion(model, options, None),
+            SelectionMethod::Cover(criterion) => by_criterion(model, options, Some(*criterion)),
+            SelectionMethod::Purposes(aims, way) => purpose::select(model, options, aims, *way),
+            SelectionMethod::Where(hypothesis, splitting) => {
+                let mut count = 0usize;
+                let mut counting_sink = |test| {
+                    count += 1;
+                    if count.is_multiple_of(TESTS_PER_UPDATE) {
+                        progress.update(None, &|| format!("selecting: {count} tests so far"));
                     }
                     sink(test)
                 };
-                let selection = hypothesis.select(model, options, splitting, &mut counted);
+                let selection = hypothesis.select(model, options, splitting, &mut counting_sink);
                 progress.clear();
-                let selection = selection?;
-                Ok(Selection {
-                    hypotheses: hypothesis.statements(model.spec, splitting),
-                    ..selection
-                })
+                let hypotheses = hypothesis.statements(model.spec, splitting);
+                Ok(Selection { hypotheses, ..selection? })
             }
         }
     }
 
+    /// Selects tests, and holds them all in the result.
     fn select(
         &self,
         model: &Model,
         options: &Options,
         progress: &dyn Progress,
     ) -> Result<Selection, Diagnostic> {
-        let (mut tests, mut events) = (Vec::new(), 0);
-        let mut selection = self.stream(model, options, progress, &mut |test: Test| {
+        let mut streamed = Vec::new();
+        let mut events = 0;
+        let mut hold = |test: Test| {
             events += test.calls().count();
-            tests.push(test);
-            if events <= HELD_EVENTS {
-                return Ok(());
-            }
-            Err(Diagnostic::new(
-                Code::Limit,
-                None,
-                format!("the suite has more events than the limit of {HELD_EVENTS} that are held at once"),
-            )
-            .help("narrow the constraint, or write the suite out with a plain `select -o FILE`"))
-        })?;
-        selection.tests.append(&mut tests);
+            streamed.push(test);
+            if events > MOST_HELD_EVENTS { Err(too_large_to_hold()) } else { Ok(()) }
+        };
+        let mut selection = self.stream(model, options, progress, &mut hold)?;
+        selection.tests.append(&mut streamed);
         Ok(selection)
     }
 }
 
+fn too_large_to_hold() -> Diagnostic {
+    let message = format!(
+        "the suite has more events than the limit of {MOST_HELD_EVENTS} that are held at once"
+    );
+    Diagnostic::new(Code::Limit, None, message)
+        .help("narrow the constraint, or write the suite out with a plain `select -o FILE`")
+}
+
+/// The tests for a criterion, or with none the default plan. Classes and data types have different
+/// selectors, so a focus with both is split between them.
+fn by_criterion(
+    model: &Model,
+    options: &Options,
+    criterion: Option<Criterion>,
+) -> Result<Selection, Diagnostic> {
+    let (data_types, classes): (Vec<ClassId>, Vec<ClassId>) =
+        options.focus.iter().partition(|&&class| model.spec.classes[class].data_type.is_some());
+    let for_classes = || match criterion {
+        Some(criterion) => cover(model, &share_of(options, &classes), criterion),
+        None => default_plan(model, &share_of(options, &classes)),
+    };
+    let for_data_types = || data::select(model, &share_of(options, &data_types), criterion);
+
+    // A focus of one kind goes to its selector even if the criterion does not suit it, since the
+    // selector has the error for that.
+    if data_types.is_empty() {
+        return for_classes();
+    }
+    if classes.is_empty() {
+        return for_data_types();
+    }
+    match criterion {
+        Some(criterion) if !criterion.suits_data_types() => for_classes(),
+        Some(criterion) if !criterion.suits_classes() => for_data_types(),
+        _ => {
+            let mut selection = for_classes()?;
+            selection.append(for_data_types()?);
+            Ok(selection)
+        }
+    }
+}
+
+/// The options for a part of the focus, with its share of the calls.
+fn share_of(options: &Options, part: &[ClassId]) -> Options {
+    let mut share = Options { focus: part.to_vec(), ..options.clone() };
+    if part.len() < options.focus.len() {
+        share.max_calls = options.max_calls / options.focus.len() * part.len();
+    }
+    share
+}
+
 impl Parent {
+    /// The tests for the children: those of the parent that are worth running again, and new ones.
     fn select(
         &self,
         model: &Model,
         options: &Options,
         progress: &dyn Progress,
     ) -> Result<Selection, Diagnostic> {
-        let (spec, mut selection) = (model.spec, Selection::default());
-        let alone = |class| Options {
+        let options_for = |class| Options {
             focus: vec![class],
             max_calls: options.max_calls / self.children.len().max(1),
             ..options.clone()
         };
-        // The parent's tests must keep within the types of the program that they are to run on.
-        let mut ranges = model.ranges.clone();
-        for (diff, _) in &self.children {
-            spec.callable(self.class).for_each(|own| {
-                diff.counterpart(own).into_iter().for_each(|other| ranges.limit_like(own, other))
-            });
-        }
-        let inherited = self
-            .method
-            .as_ref()
-            .map(|method| method.select(&Model::new(spec, ranges), &alone(self.class), progress));
-        let inherited = inherited.transpose()?.unwrap_or_default();
+        let inherited = match &self.method {
+            Some(method) => {
+                let parent_model = self.within_limits_of_children(model);
+                method.select(&parent_model, &options_for(self.class), progress)?
+            }
+            None => Selection::default(),
+        };
+
+        let mut selection = Selection::default();
         for (diff, method) in &self.children {
-            let select = |options: &Options| method.select(model, options, progress);
-            let is_plan = matches!(method, Method::Default);
-            selection.append(increment(
-                model,
-                diff,
-                &inherited,
-                &alone(diff.child),
-                &select,
-                is_plan,
-            )?);
+            let select_new = |options: &Options| method.select(model, options, progress);
+            let is_plan = matches!(method, SelectionMethod::Default);
+            let options = options_for(diff.child);
+            selection.append(increment(model, diff, &inherited, &options, &select_new, is_plan)?);
         }
-        if matches!(self.method, Some(Method::Default)) {
+
+        if matches!(self.method, Some(SelectionMethod::Default)) {
             selection.hypotheses = plan_hypotheses(&selection.tests);
         }
-        if self.children.iter().any(|(diff, _)| diff.untested.is_none()) {
-            let parent = &spec.classes[self.class].name;
+        let relies_on_parent = self.children.iter().any(|(diff, _)| diff.untested.is_none());
+        if relies_on_parent {
+            let parent = &model.spec.classes[self.class].name;
             selection.hypotheses.push(HypothesisKind::Incrementality.that(format!(
                 "`{parent}` passes its own tests, and what is kept of it behaves as it does there"
             )));
         }
         Ok(selection)
     }
+
+    /// A model in which the parent's methods have the limits of the children's. The parent's tests
+    /// must keep within the types of the program that they are to run on.
+    fn within_limits_of_children<'s>(&self, model: &Model<'s>) -> Model<'s> {
+        let mut ranges = model.ranges.clone();
+        for (diff, _) in &self.children {
+            for parent_method in model.spec.callable(self.class) {
+                if let Some(child_method) = diff.counterpart(parent_method) {
+                    ranges.limit_like(parent_method, child_method);
+                }
+            }
+        }
+        Model::new(model.spec, ranges)
+    }
 }
 
 impl Strategy {
     pub fn is_default_plan(&self) -> bool {
-        matches!(self.method, Method::Default)
+        matches!(self.method, SelectionMethod::Default)
     }
 
-    /// Would these calls, which a program made of a test, still serve the purposes that it was selected for?
+    /// A program has made the calls `made` in place of those of `test`. Do they still meet the
+    /// purposes that the test was selected for?
     pub fn is_served(&self, model: &Model, test: &Test, made: &Test) -> bool {
-        let Method::Purposes(aims, _) = &self.method else { return true };
-        let is_own = |aim: &&Aim| {
-            test.annotations()
-                .iter()
-                .any(|annotation| annotation.as_purpose() == Some(&aim.purpose.name))
+        let SelectionMethod::Purposes(aims, _) = &self.method else { return true };
+        let was_selected_for = |aim: &Aim| {
+            let mut names =
+                test.annotations().iter().filter_map(|annotation| annotation.as_purpose());
+            names.any(|name| *name == aim.purpose.name)
         };
+        let reference = Classes { model, options: &self.options };
         aims.iter()
-            .filter(is_own)
-            .all(|aim| Classes { model, options: &self.options }.refines(made, aim) == Ok(true))
+            .filter(|aim| was_selected_for(aim))
+            .all(|aim| reference.refines(made, aim) == Ok(true))
     }
 
-    /// The hypotheses, if they are known beforehand and the tests can be handed on as they come.
-    pub fn streams(&self, spec: &Spec) -> Option<Vec<StatedHypothesis>> {
-        let Method::Where(hypothesis, splitting) = &self.method else { return None };
-        (!self.minimize && self.parent.is_none()).then(|| {
-            [hypothesis.statements(spec, splitting), assumptions(spec, &self.options.focus)]
-                .concat()
-        })
+    /// The hypotheses to write ahead of the tests, if the tests can be written as they come.
+    pub fn hypotheses_if_streaming(&self, spec: &Spec) -> Option<Vec<StatedHypothesis>> {
+        let SelectionMethod::Where(hypothesis, splitting) = &self.method else { return None };
+        // Both of these need the whole suite.
+        if self.minimize || self.parent.is_some() {
+            return None;
+        }
+        let mut hypotheses = hypothesis.statements(spec, splitting);
+        hypotheses.extend(assumptions(spec, &self.options.focus));
+        Some(hypotheses)
     }
 
-    /// Selects where [`Strategy::streams`] allows it, and gives the tests to `sink`.
+    /// Selects, and gives each test to `sink`. It is only for a strategy that has
+    /// [`Strategy::hypotheses_if_streaming`].
     pub fn stream(&self, model: &Model, sink: Sink) -> Result<Selection, Diagnostic> {
         self.method.stream(model, &self.options, &*self.progress, sink)
     }
@@ -229,86 +264,90 @@ impl Strategy {
         };
         selection.hypotheses.extend(assumptions(model.spec, &self.options.focus));
         if self.minimize {
-            let (formulas, equations): (Vec<Test>, Vec<Test>) =
-                selection.tests.into_iter().partition(|test| matches!(test, Test::Formula(_)));
-            let kept = minimize(formulas.into_iter().filter_map(Test::into_formula).collect());
-            selection.tests = kept.into_iter().map(Test::from).chain(equations).collect();
+            selection.tests = minimized(selection.tests);
         }
         Ok(selection)
     }
 
-    /// The warnings that bear on a selection: a slip in the specification can blame a correct program.
+    /// The warnings that bear on a selection. They include those about the specification itself,
+    /// since a slip there can blame a correct program.
     pub fn warnings(
         &self,
         project: &Project,
         model: &Model,
         selection: &Selection,
     ) -> Vec<Diagnostic> {
-        let slips =
-            lint(model, false).into_iter().filter(|warning| warning.code != Code::MissingCase);
-        let unanswered = selection.unanswered.iter().map(|why| {
-            why.clone().recoded(Code::Unanswered).label("calls that come to this were left out")
-        });
-        let disagreements = selection.disagreements.iter().take(1).map(|calls| {
-            Diagnostic::new(
-                Code::Internal,
-                None,
-                format!("a proposed test was dropped, because {calls}"),
-            )
-            .help("the suite is sound without it; please report this")
-        });
-        project
-            .warnings
-            .iter()
-            .chain(&self.warnings)
-            .chain(&selection.unmet)
-            .cloned()
-            .chain(slips)
-            .chain(unanswered)
-            .chain(disagreements)
-            .collect()
+        let mut warnings = [&project.warnings[..], &self.warnings, &selection.unmet].concat();
+
+        let slips = lint(model, false).into_iter();
+        // A missing case matters only if a call comes to it, and then it is among the unanswered.
+        warnings.extend(slips.filter(|warning| warning.code != Code::MissingCase));
+        for cause in &selection.unanswered {
+            let warning = cause.clone().recoded(Code::Unanswered);
+            warnings.push(warning.label("calls that come to this were left out"));
+        }
+
+        if let Some(reason) = selection.disagreements.first() {
+            let message = format!("a proposed test was dropped, because {reason}");
+            let warning = Diagnostic::new(Code::Internal, None, message)
+                .help("the suite is sound without it; please report this");
+            warnings.push(warning);
+        }
+        warnings
     }
 
-    /// Why a selection may be empty.
+    /// A line that says why a selection may be empty.
     pub fn no_tests(&self, spec: &Spec) -> &'static str {
-        let lacks_axioms = |&class: &ClassId| {
-            spec.classes[class]
-                .methods
-                .iter()
-                .map(|&own| &spec.methods[own])
-                .any(|own| own.kind == MethodKind::Creation && own.axioms.is_empty())
-        };
+        let focus = &self.options.focus;
+        if focus.is_empty() {
+            return "there is no class to test\n";
+        }
+        if self.is_default_plan() && focus.iter().all(|&class| has_bare_creation(spec, class)) {
+            return "no test was selected: a creation method needs an axiom before any other can \
+                    be called\n";
+        }
+        if self.parent.is_some() {
+            return "no test was selected: nothing that the tests call differs from the parent\n";
+        }
         match self.method {
-            Method::Default
-                if !self.options.focus.is_empty()
-                    && self.options.focus.iter().all(|class| {
-                        lacks_axioms(class) && spec.classes[*class].data_type.is_none()
-                    }) =>
-            {
-                "no test was selected: a creation method needs an axiom before any other can be called\n"
+            SelectionMethod::Where(..) => {
+                "no test was selected: no formula satisfies the constraint, or none has a \
+                 subdomain that was resolved\n"
             }
-            _ if self.options.focus.is_empty() => "there is no class to test\n",
-            _ if self.parent.is_some() => {
-                "no test was selected: nothing that the tests call differs from the parent\n"
-            }
-            Method::Where(..) => {
-                "no test was selected: no formula satisfies the constraint, or none has a subdomain that was resolved\n"
-            }
-            Method::Purposes(..) => "no test was selected\n",
-            Method::Cover(_) => "no test was selected: no call can be made\n",
-            Method::Default => {
+            SelectionMethod::Purposes(..) => "no test was selected\n",
+            SelectionMethod::Cover(_) => "no test was selected: no call can be made\n",
+            SelectionMethod::Default => {
                 "no test was selected: no call can be made, or `--max-calls` is too small\n"
             }
         }
     }
 }
 
-/// The warning of a command that takes only the first of several strategies.
+/// The tests without the formulas that others imply. Equations are all kept, and come last.
+fn minimized(tests: Vec<Test>) -> Vec<Test> {
+    let mut formulas = Vec::new();
+    let mut equations = Vec::new();
+    for test in tests {
+        match test {
+            Test::Formula(formula) => formulas.push(formula),
+            Test::Equation(_) => equations.push(test),
+        }
+    }
+    minimize(formulas).into_iter().map(Test::from).chain(equations).collect()
+}
+
+/// Does a class have a creation method with no axiom, as the skeleton of `init` does?
+fn has_bare_creation(spec: &Spec, class: ClassId) -> bool {
+    let class = &spec.classes[class];
+    let mut methods = class.methods.iter().map(|&method| &spec.methods[method]);
+    class.data_type.is_none()
+        && methods.any(|method| method.kind == MethodKind::Creation && method.axioms.is_empty())
+}
+
+/// The warning for a command that takes only the first of several strategies.
 pub fn only_first(strategies: &[Strategy], command: &str) -> Option<Diagnostic> {
-    let title = strategies[0].title.as_ref().filter(|_| strategies.len() > 1)?;
-    let warning = Diagnostic::new(Code::Ignored, None, format!("these tests are only for {title}"));
-    Some(
-        warning
-            .help(format!("{command} each of the other implementations with `--implementation`")),
-    )
+    let [first, _, ..] = strategies else { return None };
+    let message = format!("these tests are only for {}", first.title.as_ref()?);
+    let help = format!("{command} each of the other implementations with `--implementation`");
+    Some(Diagnostic::new(Code::Ignored, None, message).help(help))
 }

@@ -1,17 +1,18 @@
-//! `pertinent analyze`
+//! `pertinent analyze` finds faults of inheritance in source, and lists its couplings. It runs
+//! nothing, and needs no specification.
 
 use std::path::PathBuf;
 
 use pertinent_report::AnalysisReport;
 use pertinent_session::Refusal;
-use pertinent_session::subject::Subject;
+use pertinent_session::source::SourceUnderTest;
 use pertinent_syntax::Sources;
 
 use crate::flags::source::SourceFlags;
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{Format, Outcome, Status};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct AnalyzeArguments {
     /// A folder, a pertinent.toml or one file of source
     #[arg(default_value = ".")]
     path: PathBuf,
@@ -23,21 +24,23 @@ pub struct Arguments {
 }
 
 pub fn run(
-    arguments: &Arguments,
+    arguments: &AnalyzeArguments,
     sources: &mut Sources,
     format: Format,
 ) -> Result<Outcome, Refusal> {
     let mut read = |focus| arguments.source.read(&arguments.path, focus, sources);
-    // A project with no source of its own may bind the classes of a library.
-    let Subject { code, extent, warnings, .. } =
-        read(None).or_else(|why| read(Some(&[])).map_err(|_| why))?;
+    let SourceUnderTest { code, extent, warnings, .. } = match read(None) {
+        Ok(source) => source,
+        // A project with no source of its own may bind the classes of a library.
+        Err(no_source) => read(Some(&[])).map_err(|_| no_source)?,
+    };
+
     let (anomalies, couplings) = code.analyze(&extent);
     let report = AnalysisReport { extent: &extent, anomalies: &anomalies, couplings: &couplings };
-    let result = if format == Format::Json {
-        Printed::Json(report.json())
-    } else {
-        Printed::Text(report.text(arguments.couplings))
-    };
-    let status = if anomalies.is_empty() { Status::Pass } else { Status::Fault };
-    Ok(Outcome { status, result, diagnostics: warnings, remarks: String::new() })
+    Ok(Outcome {
+        status: if anomalies.is_empty() { Status::Pass } else { Status::Fault },
+        result: format.choose(|| report.json(), || report.text(arguments.couplings)),
+        diagnostics: warnings,
+        remarks: String::new(),
+    })
 }

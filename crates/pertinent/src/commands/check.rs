@@ -1,24 +1,27 @@
-//! `pertinent check`
+//! `pertinent check` reads a specification, looks for slips and contradictions in it, and shows
+//! what was inferred. It also tries the binding, but runs no test.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use pertinent_analysis::{check_equations, check_theorems, lint};
+use pertinent_binding::Config;
 use pertinent_drive::Program;
 use pertinent_languages::find_toolchain;
 use pertinent_report::{check_json, check_text, counted};
 use pertinent_select::{Checked, check_claim};
+use pertinent_semantics::Model;
 use pertinent_session::Refusal;
 use pertinent_session::project::Project;
-use pertinent_spec::{Claim, Spec};
-use pertinent_syntax::Code;
+use pertinent_spec::Spec;
+use pertinent_syntax::{Code, Diagnostic};
 use serde_json::json;
 
 use crate::flags::access::AccessFlags;
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{Format, Outcome, Status};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CheckArguments {
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
     pub path: PathBuf,
@@ -26,105 +29,150 @@ pub struct Arguments {
     access: AccessFlags,
 }
 
-pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
-    let checked = Project::load(&arguments.path, spec, false).and_then(|mut project| {
-        arguments.access.add_to(&mut project.config.access);
-        review(project, spec, format)
-    });
-    Ok(checked.unwrap_or_else(|refusal| {
-        let modules = json!({ "modules": spec.module_names().collect::<Vec<_>>(), "order": [], "classes": {} });
-        let errors = refusal.0.iter().filter(|diagnostic| diagnostic.is_error()).count();
-        let result = if format == Format::Json { Printed::Json(modules) } else { Printed::Text(String::new()) };
-        Outcome { result, remarks: format!("{}\n", counted(errors, "error")), ..Outcome::from(refusal) }
-    }))
+pub fn run(
+    arguments: &CheckArguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<Outcome, Refusal> {
+    match check(arguments, spec, format) {
+        Ok(outcome) => Ok(outcome),
+        Err(refusal) => Ok(unreadable(refusal, spec, format)),
+    }
 }
 
-fn review(project: Project, spec: &Spec, format: Format) -> Result<Outcome, Refusal> {
+/// The outcome for a specification with errors. Its JSON still lists the modules that were read.
+fn unreadable(refusal: Refusal, spec: &Spec, format: Format) -> Outcome {
+    let error_count = refusal.0.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    let modules: Vec<_> = spec.module_names().collect();
+    let json = || json!({ "modules": modules, "order": [], "classes": {} });
+    Outcome {
+        result: format.choose(json, String::new),
+        remarks: format!("{}\n", counted(error_count, "error")),
+        ..Outcome::from(refusal)
+    }
+}
+
+fn check(arguments: &CheckArguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+    let mut project = Project::load(&arguments.path, spec, false)?;
+    arguments.access.add_to(&mut project.config.access);
     let model = project.model(spec)?;
-    let mut diagnostics = project.warnings;
-    diagnostics.retain(|warning| warning.code != Code::Refused);
-    diagnostics.extend(lint(&model, true));
-    let (contradictions, overlaps): (Vec<_>, Vec<_>) =
-        check_equations(&model).into_iter().partition(|own| own.is_error());
-    diagnostics.extend(overlaps);
-    let (theorems, mut refuted) = check_theorems(&model);
-    let false_theorems = refuted.len();
-    let is_tested = |claim: &&Claim| spec.classes[claim.subtype].concrete;
-    let claims: Vec<Checked> =
-        spec.claims.iter().filter(is_tested).map(|&claim| check_claim(&model, claim)).collect();
-    for doubt in claims.iter().filter_map(|checked| checked.diagnostic(spec)) {
-        if doubt.is_error() { refuted.push(doubt) } else { diagnostics.push(doubt) }
-    }
 
-    // A specification is often written before its program, so a binding that does not work yet is no error here.
-    let (config, classes) = (&project.config, project.config.offer(spec).classes);
-    let target = config.target.as_ref().filter(|_| !config.bind.is_empty());
-    let started = target
-        .map(|target| {
-            Program::start(
-                &model,
-                config,
-                target,
-                find_toolchain,
-                &project.folder,
-                &classes,
-                Duration::ZERO,
-            )
-        })
-        .transpose();
-    let program = started.unwrap_or_else(|errors| {
-        diagnostics.extend(errors.into_iter().map(|error| error.recoded(Code::Unusable)));
-        None
-    });
-    for (_, config) in config.alternatives().filter(|_| program.is_some()) {
-        let errors = target.and_then(|target| {
-            Program::start(
-                &model,
-                &config,
-                target,
-                find_toolchain,
-                &project.folder,
-                &classes,
-                Duration::ZERO,
-            )
-            .err()
-        });
-        diagnostics.extend(errors.into_iter().flatten().map(|error| error.recoded(Code::Unusable)));
-    }
+    let mut review = Review::of(&project, &model);
+    let program = try_binding(&project, &model, &mut review.warnings);
     let binding = program.as_ref().map(|program| &program.binding);
+    let result = format.choose(
+        || check_json(spec, binding, &review.claims),
+        || format!("{}{}\n", check_text(spec, binding, &review.claims), review.counts(spec)),
+    );
 
-    let result = match format {
-        Format::Json => Printed::Json(check_json(spec, binding, &claims)),
-        Format::Text => {
-            let mut counts = vec![counted(spec.module_names().count(), "module")];
-            let tried = [
-                (false_theorems, theorems, "theorem"),
-                (refuted.len() - false_theorems, claims.len(), "subtype claim"),
-            ];
-            let tried = tried.into_iter().filter(|&(_, count, _)| count > 0);
-            counts.extend(tried.map(|(refuted, count, noun)| {
-                format!("{refuted} of {} refuted", counted(count, noun))
-            }));
-            counts.extend(
-                (!contradictions.is_empty())
-                    .then(|| counted(contradictions.len(), "contradiction")),
-            );
-            counts.extend((!spec.refused.is_empty()).then(|| counted(spec.refused.len(), "error")));
-            counts.push(counted(diagnostics.len(), "warning"));
-            Printed::Text(format!("{}{}\n", check_text(spec, binding, &claims), counts.join(", ")))
+    let faults = [review.contradictions, review.false_theorems, review.false_claims].concat();
+    let status = if !spec.refused.is_empty() {
+        Status::Error
+    } else if !faults.is_empty() {
+        Status::Fault
+    } else {
+        Status::Pass
+    };
+    let mut diagnostics = review.warnings;
+    diagnostics.extend(spec.refused.iter().map(|refused| refused.error.clone()));
+    diagnostics.extend(faults);
+    Ok(Outcome { status, result, diagnostics, remarks: String::new() })
+}
+
+/// What the checks of a specification have found.
+struct Review {
+    warnings: Vec<Diagnostic>,
+    /// The errors for equations that give one term two values.
+    contradictions: Vec<Diagnostic>,
+    theorem_count: usize,
+    false_theorems: Vec<Diagnostic>,
+    /// The claims that a class is a subtype, each with how its test went.
+    claims: Vec<Checked>,
+    false_claims: Vec<Diagnostic>,
+}
+
+impl Review {
+    fn of(project: &Project, model: &Model) -> Review {
+        let spec = model.spec;
+        let mut warnings = project.warnings.clone();
+        // For this command, a CASL specification that cannot be used is an error and no warning.
+        warnings.retain(|warning| warning.code != Code::Refused);
+        warnings.extend(lint(model, true));
+
+        let (contradictions, overlaps): (Vec<_>, Vec<_>) =
+            check_equations(model).into_iter().partition(Diagnostic::is_error);
+        warnings.extend(overlaps);
+        let (theorem_count, false_theorems) = check_theorems(model);
+
+        // An abstract class has no objects to test a claim on.
+        let testable = spec.claims.iter().filter(|claim| spec.classes[claim.subtype].concrete);
+        let claims: Vec<Checked> = testable.map(|&claim| check_claim(model, claim)).collect();
+        let (false_claims, doubts): (Vec<_>, Vec<_>) = claims
+            .iter()
+            .filter_map(|claim| claim.diagnostic(spec))
+            .partition(Diagnostic::is_error);
+        warnings.extend(doubts);
+
+        Review { warnings, contradictions, theorem_count, false_theorems, claims, false_claims }
+    }
+
+    /// The last line of the text.
+    fn counts(&self, spec: &Spec) -> String {
+        let mut counts = vec![counted(spec.module_names().count(), "module")];
+        if self.theorem_count > 0 {
+            let theorems = counted(self.theorem_count, "theorem");
+            counts.push(format!("{} of {theorems} refuted", self.false_theorems.len()));
+        }
+        if !self.claims.is_empty() {
+            let claims = counted(self.claims.len(), "subtype claim");
+            counts.push(format!("{} of {claims} refuted", self.false_claims.len()));
+        }
+        if !self.contradictions.is_empty() {
+            counts.push(counted(self.contradictions.len(), "contradiction"));
+        }
+        if !spec.refused.is_empty() {
+            counts.push(counted(spec.refused.len(), "error"));
+        }
+        counts.push(counted(self.warnings.len(), "warning"));
+        counts.join(", ")
+    }
+}
+
+/// Binds the program, and then each further implementation. A specification is often written before
+/// its program, so a binding that does not work yet gives only warnings.
+fn try_binding<'a>(
+    project: &'a Project,
+    model: &Model,
+    warnings: &mut Vec<Diagnostic>,
+) -> Option<Program<'a>> {
+    if project.config.bind.is_empty() {
+        return None;
+    }
+    let target = project.config.target.as_ref()?;
+    let classes = project.config.offer(model.spec).classes;
+    let mut start = |config: &Config| {
+        // No method is called, so no time is needed for one.
+        let timeout = Duration::ZERO;
+        match Program::start(
+            model,
+            config,
+            target,
+            find_toolchain,
+            &project.folder,
+            &classes,
+            timeout,
+        ) {
+            Ok(program) => Some(program),
+            Err(errors) => {
+                warnings.extend(errors.into_iter().map(|error| error.recoded(Code::Unusable)));
+                None
+            }
         }
     };
-    let status = match () {
-        () if !spec.refused.is_empty() => Status::Error,
-        () if !refuted.is_empty() || !contradictions.is_empty() => Status::Fault,
-        () => Status::Pass,
-    };
-    diagnostics.extend(
-        spec.refused
-            .iter()
-            .map(|refused| refused.error.clone())
-            .chain(contradictions)
-            .chain(refuted),
-    );
-    Ok(Outcome { status, result, diagnostics, remarks: String::new() })
+
+    let program = start(&project.config)?;
+    for (_, alternative) in project.config.alternatives() {
+        start(&alternative);
+    }
+    Some(program)
 }

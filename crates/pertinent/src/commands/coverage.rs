@@ -1,4 +1,7 @@
-//! `pertinent coverage`
+//! `pertinent coverage` shows which data flows and couplings of the source the tests do not reach.
+//!
+//! It puts *probes* into a copy of the source, and runs the tests on that. Each probe writes a line
+//! for an event to a file in a scratch folder. An *obligation* is met if its events were seen.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -10,17 +13,17 @@ use pertinent_report::CoverageReport;
 use pertinent_session::Refusal;
 use pertinent_session::files::{self, unwritable};
 use pertinent_session::project::files_in;
-use pertinent_session::subject::version;
-use pertinent_session::trial::Version;
+use pertinent_session::source::{SourceUnderTest, version};
+use pertinent_session::trial::{SourceVersion, TrialTests};
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::flags::source::chosen;
 use crate::flags::trial::TrialFlags;
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{Format, Outcome, Status};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CoverageArguments {
     /// Of du-pairs, ACS, APC, ACDU, APDU, throws and handlers
     #[arg(long, value_name = "all|A,B", default_value = "all", value_delimiter = ',')]
     criteria: Vec<String>,
@@ -28,66 +31,80 @@ pub struct Arguments {
     trial: TrialFlags,
 }
 
-/// A line for each event.
-fn record(folder: &Path) -> Result<String, Diagnostic> {
-    Ok(files_in(folder, &["events"], None)?
-        .iter()
-        .filter_map(|path| std::fs::read_to_string(path).ok())
-        .collect())
+pub fn run(
+    arguments: &CoverageArguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<Outcome, Refusal> {
+    let criteria = chosen("--criteria", &arguments.criteria, &CRITERIA)?;
+    let source = arguments.trial.read_source(spec)?;
+    let scratch = Scratch::new().map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
+    let writable = [scratch.path().to_owned()];
+    let loaded = arguments.trial.load(&source, spec, &writable)?;
+    let tests = arguments.trial.tests(&source, loaded.as_ref(), spec, &writable)?;
+
+    let probed = source.code.instrument(&source.extent, scratch.path());
+    run_with_probes(&tests, &source, &probed)?;
+    let recorded = recorded_events(scratch.path())?;
+    let events: HashSet<&str> = recorded.lines().collect();
+
+    let mut diagnostics = source.warnings.clone();
+    if events.is_empty() && !probed.obligations.is_empty() {
+        let message = "the tests ran none of the code that is measured";
+        let warning = Diagnostic::new(Code::Unread, None, message)
+            .help("check that they load the source from the folder that they run in");
+        diagnostics.push(warning);
+    }
+    let obligations = probed.obligations.iter();
+    let report = CoverageReport {
+        extent: &source.extent,
+        criteria: &criteria,
+        obligations: obligations
+            .map(|obligation| (obligation, obligation.is_met(&events)))
+            .collect(),
+    };
+    let result = format.choose(|| report.json(), || report.text());
+    Ok(Outcome { status: Status::Pass, result, diagnostics, remarks: String::new() })
 }
 
-pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
-    let criteria = chosen("--criteria", &arguments.criteria, &CRITERIA)?;
-    let subject = arguments.trial.subject(spec)?;
-    let scratch = Scratch::new().map_err(|error| unwritable(&std::env::temp_dir(), &error))?;
-    let records = [scratch.path().to_owned()];
-    let loaded = arguments.trial.load(&subject, spec, &records)?;
-    let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, &records, true)?;
-    let Probed { obligations, sources, runtime: (path, source) } =
-        subject.code.instrument(&subject.extent, scratch.path());
-    let mut files: Vec<SourceFile> = sources
-        .into_iter()
-        .map(|(file, source)| version(&subject.extent.texts[file], source))
-        .collect();
-    if subject.mutation.loads_probe_runtime_from_disk {
-        files::write(&path, &source)?;
-    } else {
-        files.push(SourceFile { file: path.to_string_lossy().into_owned(), source, raw: false });
-    }
-    let mut trial = tests.trial(&subject)?;
-    if let Err(error) = trial
-        .run(&Version { files, dependents: None }, None)?
-        .required("with probes in its source, the program")
-    {
-        let plain = subject
-            .extent
-            .texts
-            .iter()
-            .filter(|text| text.is_subject())
-            .map(|text| version(text, text.source.clone()));
-        trial
-            .run(&Version { files: plain.collect(), dependents: None }, None)?
-            .required("the program")?;
-        return Err(error.into());
-    }
-    drop(trial);
-    let (record, mut diagnostics) = (record(scratch.path())?, subject.warnings.clone());
-    let events: HashSet<&str> = record.lines().collect();
-    if events.is_empty() && !obligations.is_empty() {
-        let warning =
-            Diagnostic::new(Code::Unread, None, "the tests ran none of the code that is measured");
-        diagnostics
-            .push(warning.help("check that they load the source from the folder that they run in"));
-    }
-    let report = CoverageReport {
-        extent: &subject.extent,
-        criteria: &criteria,
-        obligations: obligations.iter().map(|own| (own, own.is_met(&events))).collect(),
+/// Runs the tests, which must pass. Their processes have ended when this returns, so that all
+/// events have been written.
+fn run_with_probes(
+    tests: &TrialTests,
+    source: &SourceUnderTest,
+    probed: &Probed,
+) -> Result<(), Diagnostic> {
+    let with_probes = probed_version(source, probed)?;
+    let mut trial = tests.trial(source)?;
+    let result = trial.run(&with_probes, None)?;
+    let Err(error) = result.required("with probes in its source, the program") else {
+        return Ok(());
     };
-    let result = if format == Format::Json {
-        Printed::Json(report.json())
+
+    // The probes are to blame only if the tests pass without them.
+    trial.run(&source.unchanged_version(), None)?.required("the program")?;
+    Err(error)
+}
+
+/// The source with its probes, and with the runtime that they call.
+fn probed_version(source: &SourceUnderTest, probed: &Probed) -> Result<SourceVersion, Diagnostic> {
+    let mut files = Vec::new();
+    for (file, text) in &probed.sources {
+        files.push(version(&source.extent.texts[*file], text.clone()));
+    }
+
+    let (runtime_path, runtime) = &probed.runtime;
+    if source.mutation.loads_probe_runtime_from_disk {
+        files::write(runtime_path, runtime)?;
     } else {
-        Printed::Text(report.text())
-    };
-    Ok(Outcome { status: Status::Pass, result, diagnostics, remarks: String::new() })
+        let file = runtime_path.to_string_lossy().into_owned();
+        files.push(SourceFile { file, source: runtime.clone(), raw: false });
+    }
+    Ok(SourceVersion { files, dependents: None })
+}
+
+/// The events that all processes have written, one on each line.
+fn recorded_events(folder: &Path) -> Result<String, Diagnostic> {
+    let paths = files_in(folder, &["events"], None)?;
+    Ok(paths.iter().filter_map(|path| std::fs::read_to_string(path).ok()).collect())
 }

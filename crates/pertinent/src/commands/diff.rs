@@ -1,17 +1,17 @@
-//! `pertinent diff`
+//! `pertinent diff` shows what a class keeps, modifies, adds and removes of its parent.
 
 use std::path::PathBuf;
 
 use pertinent_report::{diff_json, diff_text};
 use pertinent_session::Refusal;
-use pertinent_session::code;
+use pertinent_session::code_diff;
 use pertinent_session::project::{Project, class_named};
 use pertinent_spec::Spec;
 
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{Format, Outcome, Status};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct DiffArguments {
     /// A class of the specification
     parent: String,
     /// Another class, or one of the implementations that pertinent.toml lists
@@ -21,18 +21,17 @@ pub struct Arguments {
     pub path: PathBuf,
 }
 
-pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(arguments: &DiffArguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
     let project = Project::load(&arguments.path, spec, true)?;
-    let (model, mut diagnostics) = (project.model(spec)?, project.warnings.clone());
+    let model = project.model(spec)?;
     let parent = class_named(spec, &arguments.parent, None)?;
     let (child, config) = match class_named(spec, &arguments.child, None) {
         Ok(child) => (child, project.config.clone()),
         Err(error) => project.implementing(spec, &arguments.child).ok_or(error)?,
     };
-    let diff = code::diff(&project, &model, parent, (child, &config), &mut diagnostics);
-    let result = match format {
-        Format::Json => Printed::Json(diff_json(spec, &diff)),
-        Format::Text => Printed::Text(diff_text(spec, &diff)),
-    };
+
+    let mut diagnostics = project.warnings.clone();
+    let diff = code_diff::diff(&project, &model, parent, (child, &config), &mut diagnostics);
+    let result = format.choose(|| diff_json(spec, &diff), || diff_text(spec, &diff));
     Ok(Outcome { status: Status::Pass, result, diagnostics, remarks: String::new() })
 }

@@ -1,27 +1,34 @@
-//! `pertinent mutate`
+//! `pertinent mutate` scores tests by how many *mutants* they notice. A mutant is the program with
+//! one small change to its source. The score is the share of them that make a test fail.
 
 mod equivalents;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use pertinent_program::{Mutant, OPERATORS};
 use pertinent_report::{Fate, MutationReport};
 use pertinent_session::Refusal;
 use pertinent_session::campaign::Campaign;
-use pertinent_session::files::quoted;
+use pertinent_session::source::SourceUnderTest;
+use pertinent_session::testing::Shard;
 use pertinent_spec::Spec;
+use pertinent_syntax::Diagnostic;
 
 use super::test::{seconds, shard};
 use crate::destination::Replacing;
 use crate::flags::source::chosen;
 use crate::flags::trial::TrialFlags;
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::output::{Format, Outcome, Status};
 use crate::progress::StandardError;
 use equivalents::Equivalents;
 
+/// The operator that changes access modifiers. It is left out by default, since a mutant of it that
+/// compiles seldom behaves otherwise.
+const ACCESS_MODIFIER_CHANGE: &str = "AMC";
+
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct MutateArguments {
     /// Show the mutants that compile, and run no test
     #[arg(long)]
     list: bool,
@@ -33,12 +40,13 @@ pub struct Arguments {
     jobs: Option<u16>,
     /// Try only the Kth of N parts of the mutants
     #[arg(long, value_name = "K/N", value_parser = shard)]
-    shard: Option<(usize, usize)>,
-    /// When a call, or a run of --command, is taken to hang [default: from the time of the unmutated program]
+    shard: Option<Shard>,
+    /// When a call, or a run of --command, is taken to hang [default: from the time of the
+    /// unmutated program]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// The least score that gives exit status 0
-    #[arg(long, value_name = "0..1", default_value = "1", value_parser = share)]
+    #[arg(long, value_name = "0..1", default_value = "1", value_parser = fraction)]
     min_score: f64,
     /// Also write the JSON of mutation-testing-elements
     #[arg(long, value_name = "FILE")]
@@ -46,104 +54,123 @@ pub struct Arguments {
     #[command(flatten)]
     replacing: Replacing,
     /// Only mark mutants as equivalent, so that they no longer count
-    #[arg(long, value_name = "ID", value_delimiter = ',', conflicts_with_all = ["list", "shard", "report"])]
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    #[arg(conflicts_with_all = ["list", "shard", "report"])]
     equivalent: Vec<String>,
     #[command(flatten)]
     trial: TrialFlags,
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("expected a number from 0 to 1")
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(number @ 0.0..=1.0) => Ok(number),
+        _ => Err("expected a number from 0 to 1"),
+    }
 }
 
-pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
-    let (started, mut operators) =
-        (Instant::now(), chosen("--operators", &arguments.operators, &OPERATORS)?);
-    if operators.is_empty() {
-        operators.extend(
-            OPERATORS
-                .iter()
-                .map(|(name, _)| *name)
-                .filter(|name| *name != "AMC" || !arguments.equivalent.is_empty()),
-        );
-    }
-    let subject = arguments.trial.subject(spec)?;
-    let (all, equivalents) = (
-        subject.code.mutants(&subject.extent, &operators),
-        Equivalents::read(&subject.project, &mut spec.sources)?,
-    );
-    let (path, (part, parts)) = (&arguments.trial.tests.path, arguments.shard.unwrap_or((1, 1)));
-    let mutants: Vec<&Mutant> = all.iter().skip(part - 1).step_by(parts).collect();
-    let project = if path == Path::new(".") { String::new() } else { format!(" {}", quoted(path)) };
-    let marking =
-        format!("pertinent mutate{project}{} --equivalent", arguments.trial.source.flags());
+pub fn run(
+    arguments: &MutateArguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<Outcome, Refusal> {
+    let started = Instant::now();
+    let operators = arguments.operators()?;
+    let source = arguments.trial.read_source(spec)?;
+    let mutants = source.code.mutants(&source.extent, &operators);
+    let equivalents = Equivalents::read(&source.project, &mut spec.sources)?;
+
+    let mut diagnostics = source.warnings.clone();
+    let mut remarks = String::new();
     let mut report = MutationReport {
-        extent: &subject.extent,
-        language: subject.target.language.name(),
+        extent: &source.extent,
+        language: source.target.language.name(),
         mutants: Vec::new(),
         seconds: 0.0,
-        marking,
+        marking: arguments.command_for_marking(),
     };
-    let mut diagnostics = subject.warnings.clone();
-    let (mut remarks, runs) = (String::new(), !arguments.list && arguments.equivalent.is_empty());
-    if arguments.equivalent.is_empty() {
-        let loaded = if runs { arguments.trial.load(&subject, spec, &[])? } else { None };
-        if let Some(path) = &arguments.report {
-            arguments.replacing.destination(path).check(&spec.sources)?;
+    if arguments.only_marks() {
+        for mutant in equivalents::named(&mutants, &arguments.equivalent)? {
+            report.mutants.push((mutant, equivalents::MARKED));
         }
-        let tests = arguments.trial.tests(&subject, loaded.as_ref(), spec, &[], runs)?;
-        let jobs = arguments.jobs.map_or_else(
-            || std::thread::available_parallelism().map_or(1, usize::from),
-            usize::from,
-        );
-        let progress = StandardError::new();
-        let campaign = Campaign {
-            subject: &subject,
-            tests: &tests,
-            runs,
-            timeout: arguments.timeout,
-            progress: &progress,
-        };
-        let fates = campaign.run(&mutants, jobs, &mut diagnostics)?;
-        report.mutants = mutants
-            .into_iter()
-            .zip(fates)
-            .map(|(mutant, fate)| (mutant, equivalents.review(mutant, fate, &mut diagnostics)))
-            .collect();
-    } else {
-        report.mutants = equivalents::named(&all, &arguments.equivalent)?
-            .into_iter()
-            .map(|mutant| (mutant, equivalents::MARKED))
-            .collect();
         remarks = equivalents.add(&report)?;
+    } else {
+        let chosen = arguments.shard.unwrap_or(Shard::WHOLE).of(&mutants);
+        let fates = try_mutants(arguments, &source, spec, &chosen, &mut diagnostics)?;
+        for (mutant, fate) in chosen.into_iter().zip(fates) {
+            report.mutants.push((mutant, equivalents.review(mutant, fate, &mut diagnostics)));
+        }
     }
     report.seconds = started.elapsed().as_secs_f64();
+
     if let Some(path) = &arguments.report {
-        arguments
-            .replacing
-            .destination(path)
-            .write(&spec.sources, &format!("{}\n", report.elements()))?;
+        let json = format!("{}\n", report.elements());
+        arguments.replacing.destination(path).write(&spec.sources, &json)?;
     }
-    let status = match report.score() {
-        Some(score) if score < arguments.min_score => Status::Fault,
-        None if runs
-            && arguments.shard.is_none()
-            && report.mutants.iter().all(|(_, fate)| *fate == Fate::CompileError) =>
-        {
-            Status::Undecided
+    let text = || if arguments.only_marks() { String::new() } else { report.text() };
+    let result = format.choose(|| report.json(), text);
+    Ok(Outcome { status: arguments.status(&report), result, diagnostics, remarks })
+}
+
+/// Runs the tests on each mutant, or with `--list` only compiles it.
+fn try_mutants(
+    arguments: &MutateArguments,
+    source: &SourceUnderTest,
+    spec: &mut Spec,
+    mutants: &[&Mutant],
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<Fate>, Refusal> {
+    let runs_tests = !arguments.list;
+    let loaded = if runs_tests { arguments.trial.load(source, spec, &[])? } else { None };
+    if let Some(path) = &arguments.report {
+        arguments.replacing.destination(path).check(&spec.sources)?;
+    }
+    let tests = if runs_tests {
+        arguments.trial.tests(source, loaded.as_ref(), spec, &[])?
+    } else {
+        arguments.trial.no_tests(source)?
+    };
+
+    let jobs = match arguments.jobs {
+        Some(jobs) => usize::from(jobs),
+        None => std::thread::available_parallelism().map_or(1, usize::from),
+    };
+    let progress = &StandardError::new();
+    let campaign =
+        Campaign { source, tests: &tests, runs_tests, timeout: arguments.timeout, progress };
+    Ok(campaign.run(mutants, jobs, warnings)?)
+}
+
+impl MutateArguments {
+    /// Is the command only to mark mutants as equivalent?
+    fn only_marks(&self) -> bool {
+        !self.equivalent.is_empty()
+    }
+
+    fn operators(&self) -> Result<Vec<&'static str>, Diagnostic> {
+        if !self.operators.is_empty() {
+            return chosen("--operators", &self.operators, &OPERATORS);
         }
-        _ => Status::Pass,
-    };
-    let result = match format {
-        Format::Json => Printed::Json(report.json()),
-        Format::Text => Printed::Text(if arguments.equivalent.is_empty() {
-            report.text()
-        } else {
-            String::new()
-        }),
-    };
-    Ok(Outcome { status, result, diagnostics, remarks })
+        let mut operators: Vec<&str> = OPERATORS.iter().map(|(name, _)| *name).collect();
+        // A mutant that is to be marked may be of any operator.
+        if !self.only_marks() {
+            operators.retain(|&name| name != ACCESS_MODIFIER_CHANGE);
+        }
+        Ok(operators)
+    }
+
+    /// The command that marks a mutant of the same source as equivalent, up to its identifier.
+    fn command_for_marking(&self) -> String {
+        let project = self.trial.tests.path_word();
+        format!("pertinent mutate{project}{} --equivalent", self.trial.source.words())
+    }
+
+    fn status(&self, report: &MutationReport) -> Status {
+        if let Some(score) = report.score() {
+            return if score < self.min_score { Status::Fault } else { Status::Pass };
+        }
+        // A shard may rightly have no mutant that compiles. A whole run with none shows nothing.
+        let is_whole_run = !self.list && !self.only_marks() && self.shard.is_none();
+        let none_compiles = report.mutants.iter().all(|(_, fate)| *fate == Fate::CompileError);
+        if is_whole_run && none_compiles { Status::Undecided } else { Status::Pass }
+    }
 }

@@ -1,4 +1,5 @@
-//! `pertinent purposes`
+//! `pertinent purposes` lists test purposes that together meet a coverage criterion. A purpose is
+//! *consistent* if some test can meet it. The others are listed as comments.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -15,16 +16,18 @@ use pertinent_syntax::{Code, Diagnostic, Sources};
 use serde_json::json;
 
 use crate::destination::Replacing;
-use crate::flags::reactive::criterion;
-use crate::output::{Format, Outcome, Printed, Status};
-use crate::reactive::{Loaded, refuse_flags};
+use crate::flags::Setting;
+use crate::flags::reactive::read_criterion;
+use crate::output::{Format, Outcome, Status, bad_input};
+use crate::reactive::{LoadedSystem, refuse_class_flags};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct PurposesArguments {
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
     pub path: PathBuf,
-    /// `methods`, `axioms`, `refusals`, `transitions` or `switch=N`; for an .aut, `states`, `transitions` or `switch=N`; repeatable
+    /// `methods`, `axioms`, `refusals`, `transitions` or `switch=N`; for an .aut, `states`,
+    /// `transitions` or `switch=N`; repeatable
     #[arg(long, value_name = "CRITERION", default_value = "transitions")]
     cover: Vec<String>,
     /// The class to cover [default: every bound class, else every class]
@@ -37,127 +40,136 @@ pub struct Arguments {
     replacing: Replacing,
 }
 
-impl Arguments {
-    /// A list with no mark passes for now. It is replaced only if it turns out to be the list that is generated.
-    fn check_output(&self, inputs: &Sources) -> Result<(), Diagnostic> {
-        let Some(path) = &self.output else { return Ok(()) };
-        self.replacing.destination(path).recognising(&is_laid_out_as_purposes).check(inputs)
+struct ListedPurpose {
+    text: String,
+    /// It is `None` if the search for a test came to its bound.
+    is_consistent: Option<bool>,
+}
+
+impl ListedPurpose {
+    /// Its line in a `.purposes` file.
+    fn line(&self) -> String {
+        let text = &self.text;
+        match self.is_consistent {
+            Some(true) => format!("{text}\n"),
+            Some(false) => format!(";; inconsistent: {text}\n"),
+            None => format!(";; undecided: {text}\n"),
+        }
     }
 }
 
-/// The text of each purpose, with whether it is consistent, if that is known.
-type Generated = Vec<(String, Option<bool>)>;
-
-fn of_classes(
-    arguments: &Arguments,
+pub fn run(
+    arguments: &PurposesArguments,
     spec: &mut Spec,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Generated, Refusal> {
+    format: Format,
+) -> Result<Outcome, Refusal> {
     let project = Project::load(&arguments.path, spec, true)?;
     arguments.check_output(&spec.sources)?;
-    let (options, mut aims) = (project.options(spec, &arguments.focus)?, Vec::<Aim>::new());
-    warnings.clone_from(&project.warnings);
+    let options = project.options(spec, &arguments.focus)?;
+    let mut warnings = project.warnings.clone();
+
+    let mut aims: Vec<Aim> = Vec::new();
     for criterion in &arguments.cover {
         let texts = generate(spec, &options.focus, criterion).map_err(|help| {
-            Diagnostic::new(
-                Code::Input,
-                None,
-                format!("there are no purposes for `--cover {criterion}`"),
-            )
-            .help(help)
+            bad_input(format!("there are no purposes for `--cover {criterion}`"), help)
         })?;
         for text in texts {
             if aims.iter().all(|aim| aim.purpose.name != text) {
                 let file = spec.sources.add("<purpose>", &text);
                 let purpose = Purpose::of_text(&spec.sources, spec.sources.whole(file))?;
-                aims.push(Aim::read(spec, purpose, &options, warnings)?);
+                aims.push(Aim::read(spec, purpose, &options, &mut warnings)?);
             }
         }
     }
-    let classes = Classes { model: &project.model(spec)?, options: &options };
-    aims.into_iter().map(|aim| Ok((aim.purpose.name.clone(), classes.consistent(&aim)?))).collect()
-}
 
-pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
-    let mut diagnostics = Vec::new();
-    let generated = of_classes(arguments, spec, &mut diagnostics)?;
-    listed(arguments, &spec.sources, generated, diagnostics, format)
+    let classes = Classes { model: &project.model(spec)?, options: &options };
+    let mut purposes = Vec::new();
+    for aim in aims {
+        let is_consistent = classes.consistent(&aim)?;
+        purposes.push(ListedPurpose { text: aim.purpose.name, is_consistent });
+    }
+    arguments.deliver(&spec.sources, &purposes, warnings, format)
 }
 
 /// The purposes of a transition system are its tours, which are consistent as they are made.
 pub fn run_on_system(
-    loaded: &Loaded,
-    arguments: &Arguments,
+    loaded: &LoadedSystem,
+    arguments: &PurposesArguments,
     sources: &Sources,
     format: Format,
 ) -> Result<Outcome, Refusal> {
-    refuse_flags(&[("--focus", !arguments.focus.is_empty())], true)?;
+    refuse_class_flags(&[("--focus", !arguments.focus.is_empty())])?;
     arguments.check_output(sources)?;
-    let (mut generated, mut seen, mut diagnostics) =
-        (Generated::new(), HashSet::new(), loaded.project.warnings.clone());
-    for text in &arguments.cover {
+
+    let mut warnings = loaded.project.warnings.clone();
+    let mut purposes = Vec::new();
+    let mut seen = HashSet::new();
+    for name in &arguments.cover {
+        let criterion = read_criterion(Setting::of_flag(name))?;
         let Cover { tours, unresolved, .. } =
-            cover(&loaded.system, criterion(text, None)?, loaded.synthesiser().budget);
-        generated.extend(
-            tours
-                .into_iter()
-                .filter(|tour| seen.insert(tour.purpose.clone()))
-                .map(|tour| (tour.purpose, Some(true))),
-        );
-        diagnostics.extend((unresolved > 0).then(|| {
-            let message = format!(
-                "`--cover {text}` reached its bound, with at least {} left",
-                counted(unresolved, "goal")
-            );
-            Diagnostic::new(Code::Unanswered, None, message).help("`--max-states` raises the bound")
-        }));
+            cover(&loaded.system, criterion, loaded.synthesiser().budget);
+        for tour in tours {
+            if seen.insert(tour.purpose.clone()) {
+                purposes.push(ListedPurpose { text: tour.purpose, is_consistent: Some(true) });
+            }
+        }
+
+        if unresolved > 0 {
+            let goals = counted(unresolved, "goal");
+            let message = format!("`--cover {name}` reached its bound, with at least {goals} left");
+            let warning = Diagnostic::new(Code::Unanswered, None, message);
+            warnings.push(warning.help("`--max-states` raises the bound"));
+        }
     }
-    listed(arguments, sources, generated, diagnostics, format)
+    arguments.deliver(sources, &purposes, warnings, format)
 }
 
-fn listed(
-    arguments: &Arguments,
-    sources: &Sources,
-    generated: Generated,
-    diagnostics: Vec<Diagnostic>,
-    format: Format,
-) -> Result<Outcome, Refusal> {
-    let those = |wanted| {
-        generated
-            .iter()
-            .filter(move |(_, own)| *own == wanted)
-            .map(|(text, _)| text)
-            .collect::<Vec<_>>()
-    };
-    let [consistent, inconsistent, undecided] = [Some(true), Some(false), None].map(those);
-    let line = |(text, is_consistent): &(String, _)| match is_consistent {
-        Some(true) => format!("{text}\n"),
-        Some(false) => format!(";; inconsistent: {text}\n"),
-        None => format!(";; undecided: {text}\n"),
-    };
-    let mut text: String = generated.iter().map(line).collect();
-    if let Some(path) = arguments.output.as_ref().filter(|_| !consistent.is_empty()) {
-        let list = std::mem::take(&mut text);
-        let is_same_list = |existing: &str| existing == list;
-        let destination = arguments.replacing.destination(path).recognising(&is_same_list);
-        destination.write(sources, &format!(";; {WRITTEN}\n{list}"))?;
+impl PurposesArguments {
+    /// Checks the output before the work. A list with no mark passes for now, and is replaced only
+    /// if it turns out to be the very list that is generated.
+    fn check_output(&self, inputs: &Sources) -> Result<(), Diagnostic> {
+        let Some(path) = &self.output else { return Ok(()) };
+        self.replacing.destination(path).recognising(&is_laid_out_as_purposes).check(inputs)
     }
-    let remarks = format!(
-        "{}   inconsistent {}   undecided {}\n",
-        counted(consistent.len(), "purpose"),
-        inconsistent.len(),
-        undecided.len()
-    );
-    let result = match format {
-        Format::Json => Printed::Json(
-            json!({ "purposes": consistent, "inconsistent": inconsistent, "undecided": undecided }),
-        ),
-        Format::Text => Printed::Text(text),
-    };
-    Ok(Outcome {
-        status: if consistent.is_empty() { Status::Undecided } else { Status::Pass },
-        result,
-        diagnostics,
-        remarks,
-    })
+
+    /// Writes the purposes to the output file, or else makes them the result.
+    fn deliver(
+        &self,
+        sources: &Sources,
+        purposes: &[ListedPurpose],
+        diagnostics: Vec<Diagnostic>,
+        format: Format,
+    ) -> Result<Outcome, Refusal> {
+        let texts_with = |is_consistent: Option<bool>| -> Vec<&String> {
+            let matching = purposes.iter().filter(|purpose| purpose.is_consistent == is_consistent);
+            matching.map(|purpose| &purpose.text).collect()
+        };
+        let consistent = texts_with(Some(true));
+        let inconsistent = texts_with(Some(false));
+        let undecided = texts_with(None);
+
+        let mut list: String = purposes.iter().map(ListedPurpose::line).collect();
+        // A file with nothing but comments could not be given to `--purpose`.
+        if let Some(path) = &self.output
+            && !consistent.is_empty()
+        {
+            let is_same_list = |existing: &str| existing == list;
+            let destination = self.replacing.destination(path).recognising(&is_same_list);
+            destination.write(sources, &format!(";; {WRITTEN}\n{list}"))?;
+            list.clear();
+        }
+
+        let json = || json!({ "purposes": consistent, "inconsistent": inconsistent, "undecided": undecided });
+        Ok(Outcome {
+            status: if consistent.is_empty() { Status::Undecided } else { Status::Pass },
+            result: format.choose(json, || list),
+            diagnostics,
+            remarks: format!(
+                "{}   inconsistent {}   undecided {}\n",
+                counted(consistent.len(), "purpose"),
+                inconsistent.len(),
+                undecided.len()
+            ),
+        })
+    }
 }

@@ -1,7 +1,10 @@
-//! `pertinent select`
+//! `pertinent select` selects a suite and writes it, with no program at hand.
+//!
+//! The tests of a constraint can be too many to hold, so they are written as they come where that
+//! is possible.
 
 use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pertinent_report::{SuiteWriter, counted, coverage_text, increments_text, selection_json};
 use pertinent_select::Selection;
@@ -16,11 +19,11 @@ use pertinent_syntax::suite::{HYPOTHESIS, StatedHypothesis};
 use pertinent_syntax::{Code, Diagnostic};
 
 use crate::destination::Replacing;
-use crate::flags::Flags;
-use crate::output::{Format, Outcome, Printed, Status};
+use crate::flags::SelectionFlags;
+use crate::output::{Format, Outcome, Status};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct SelectArguments {
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
     pub path: PathBuf,
@@ -30,162 +33,209 @@ pub struct Arguments {
     #[command(flatten)]
     pub replacing: Replacing,
     #[command(flatten)]
-    pub flags: Flags,
+    pub selection: SelectionFlags,
 }
 
-/// A selection, with how many tests and events it has. Its tests are gone if they were streamed.
-struct Written {
+struct WrittenSuite {
+    /// It has no tests if they were written as they came.
     selection: Selection,
-    tests: usize,
-    events: usize,
+    test_count: usize,
+    event_count: usize,
+    /// The warning for the tests that were left out because they would not read back.
     warning: Option<Diagnostic>,
 }
 
 /// Why a suite was not written whole.
-enum Interruption {
-    Refused(Diagnostic),
-    /// It has no test, and so is not worth the file that it would replace.
-    Empty(Box<Written>),
+enum WriteFailure {
+    Selection(Diagnostic),
+    /// The suite has no test, and so is not worth the file that it would replace.
+    Empty(Box<WrittenSuite>),
     Output(std::io::Error),
 }
 
-impl From<std::io::Error> for Interruption {
+impl From<std::io::Error> for WriteFailure {
     fn from(error: std::io::Error) -> Self {
-        Interruption::Output(error)
+        WriteFailure::Output(error)
     }
 }
 
-/// For each test of a text, whether it reads back as one that conforms. Reading changes a specification, so this has its own.
-fn reading_back(arguments: &Arguments, text: &str) -> Result<Vec<bool>, Refusal> {
-    let spec = &mut Spec::default();
-    let project = Project::load(&arguments.path, spec, true)?;
-    let options = arguments.flags.strategies(&project, spec)?.swap_remove(0).options;
-    let suite = Suite::parse_leniently(text, spec, &options.focus)?;
-    let model = project.model(spec)?;
-    let tests = suite.grounded(&model, &options.observing);
-    Ok(tests.map(|test| test.is_ok_and(|test| test.conforms(&model) == Ok(true))).collect())
-}
-
-/// Leaves out the equations that would make the whole suite unreadable, and returns a warning if there are any.
-fn keep_readable(arguments: &Arguments, spec: &Spec, tests: &mut Vec<Test>) -> Option<Diagnostic> {
-    let texts: Vec<String> =
-        tests.iter().filter_map(|test| Some(test.instance()?.text(spec))).collect();
-    let verdicts =
-        (!texts.is_empty()).then(|| reading_back(arguments, &texts.join("\n")).ok())??;
-    let (example, _) =
-        texts.iter().zip(&verdicts).find(|(_, reads)| !**reads && verdicts.len() == texts.len())?;
-    let (before, mut verdicts) = (tests.len(), verdicts.iter());
-    tests.retain(|test| test.instance().is_none() || verdicts.next() == Some(&true));
-    let message = format!(
-        "the suite lacks {} that would not read back, such as `{example}`",
-        counted(before - tests.len(), "test")
-    );
-    let help = "text cannot name a hidden operation, or say which overload is meant; `pertinent test` runs them all";
-    Some(Diagnostic::new(Code::Ignored, None, message).help(help))
-}
-
-/// Selects, and writes the suite. Under `--format json`, the tests stay in the selection.
-fn write_suite(
-    arguments: &Arguments,
-    strategy: &Strategy,
-    model: &Model,
+pub fn run(
+    arguments: &SelectArguments,
+    spec: &mut Spec,
     format: Format,
-    out: &mut dyn Write,
-) -> Result<Written, Interruption> {
-    let (keep, mut warning) = (format == Format::Json, None);
-    let header = |hypotheses: &[StatedHypothesis]| {
-        let hypotheses = hypotheses.iter().map(|hypothesis| (HYPOTHESIS, hypothesis.to_string()));
-        [("seed", strategy.options.seed.to_string())].into_iter().chain(hypotheses).collect()
-    };
-    let (selection, writer) = match strategy.streams(model.spec).filter(|_| !keep) {
-        Some(hypotheses) => {
-            let (mut writer, mut failure) =
-                (SuiteWriter::new(model.spec, out, header(&hypotheses)), None);
-            let streamed = strategy.stream(model, &mut |test| {
-                failure = writer.test(&test).err();
-                if failure.is_some() {
-                    Err(Diagnostic::new(Code::Input, None, "the suite cannot be written"))
-                } else {
-                    Ok(())
-                }
-            });
-            (
-                streamed.map_err(|error| {
-                    failure.map_or(Interruption::Refused(error), Interruption::Output)
-                })?,
-                writer,
-            )
-        }
-        None => {
-            let mut selection = strategy.select(model).map_err(Interruption::Refused)?;
-            if !keep || arguments.output.is_some() {
-                warning = keep_readable(arguments, model.spec, &mut selection.tests);
-            }
-            let mut writer = SuiteWriter::new(model.spec, out, header(&selection.hypotheses));
-            selection.tests.iter().try_for_each(|test| writer.test(test))?;
-            (selection, writer)
-        }
-    };
-    let (tests, events) = writer.finish(&selection.coverage)?;
-    Ok(Written { selection, tests, events, warning })
-}
-
-pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+) -> Result<Outcome, Refusal> {
     let project = Project::load(&arguments.path, spec, true)?;
-    let mut strategies = arguments.flags.strategies(&project, spec)?;
-    // With no parent, one suite serves every implementation.
-    let partial = only_first(&strategies, "select for").filter(|_| strategies[0].parent.is_some());
-    let mut strategy = strategies.swap_remove(0);
-    strategy.warnings.extend(partial);
+    let strategy = first_strategy(arguments, &project, spec)?;
     let model = project.model(spec)?;
+
     let write = |out: &mut dyn Write| write_suite(arguments, &strategy, &model, format, out);
+    let write_unless_empty = |out: &mut dyn Write| match write(out)? {
+        suite if suite.test_count == 0 => Err(WriteFailure::Empty(Box::new(suite))),
+        suite => Ok(suite),
+    };
     let written = match (&arguments.output, format) {
         (Some(path), _) => {
-            arguments.replacing.destination(path).fill(&spec.sources, |out| match write(out)? {
-                empty @ Written { tests: 0, .. } => Err(Interruption::Empty(empty.into())),
-                written => Ok(written),
-            })?
+            arguments.replacing.destination(path).fill(&spec.sources, write_unless_empty)?
         }
         (None, Format::Text) => write(&mut BufWriter::new(std::io::stdout().lock())),
         (None, Format::Json) => write(&mut std::io::sink()),
     };
-    let Written { selection, tests, events, warning } = match written {
-        Ok(written) => written,
-        Err(Interruption::Empty(written)) => *written,
-        Err(Interruption::Refused(error)) => return Err(error.into()),
+    let WrittenSuite { selection, test_count, event_count, warning } = match written {
+        Ok(suite) => suite,
+        Err(WriteFailure::Empty(suite)) => *suite,
+        Err(WriteFailure::Selection(error)) => return Err(error.into()),
         // A reader such as `head` may stop when it has enough.
-        Err(Interruption::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
+        Err(WriteFailure::Output(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => {
             return Ok(Outcome { status: Status::Pass, ..Outcome::from(Refusal(Vec::new())) });
         }
-        Err(Interruption::Output(error)) => {
-            return Err(files::unwritable(
-                arguments.output.as_deref().unwrap_or("standard output".as_ref()),
-                &error,
-            )
-            .into());
+        Err(WriteFailure::Output(error)) => {
+            let path = arguments.output.as_deref().unwrap_or(Path::new("standard output"));
+            return Err(files::unwritable(path, &error).into());
         }
     };
-    let result = if format == Format::Json {
-        Printed::Json(selection_json(spec, &selection))
-    } else {
-        Printed::Text(String::new())
-    };
+
     let account =
         increments_text(spec, &selection.increments) + &coverage_text(spec, &selection.coverage);
-    let unwritten = if arguments.output.is_some() { "nothing was written\n" } else { "" };
-    let (status, remarks) = match tests {
-        0 => (Status::Undecided, format!("{}{account}{unwritten}", strategy.no_tests(spec))),
-        _ => (
-            Status::Pass,
-            format!("{}, {}\n{account}", counted(tests, "test"), counted(events, "event")),
-        ),
+    let (status, remarks) = if test_count == 0 {
+        let unwritten = if arguments.output.is_some() { "nothing was written\n" } else { "" };
+        (Status::Undecided, format!("{}{account}{unwritten}", strategy.no_tests(spec)))
+    } else {
+        let size = format!("{}, {}", counted(test_count, "test"), counted(event_count, "event"));
+        (Status::Pass, format!("{size}\n{account}"))
     };
-    let status = status.considering(&selection.unmet);
+    let mut diagnostics = strategy.warnings(&project, &model, &selection);
+    diagnostics.extend(warning);
     Ok(Outcome {
-        status,
-        result,
-        diagnostics: [strategy.warnings(&project, &model, &selection), Vec::from_iter(warning)]
-            .concat(),
+        status: status.considering(&selection.unmet),
+        result: format.choose(|| selection_json(spec, &selection), String::new),
+        diagnostics,
         remarks,
     })
+}
+
+/// The strategy for the first implementation of every class.
+fn first_strategy(
+    arguments: &SelectArguments,
+    project: &Project,
+    spec: &mut Spec,
+) -> Result<Strategy, Refusal> {
+    let mut strategies = arguments.selection.strategies(project, spec)?;
+    let warning = only_first(&strategies, "select for");
+    let mut strategy = strategies.swap_remove(0);
+    // With no parent, one suite serves every implementation.
+    if strategy.parent.is_some() {
+        strategy.warnings.extend(warning);
+    }
+    Ok(strategy)
+}
+
+/// The annotations that a suite file starts with, each a key and its value.
+pub fn suite_header(seed: u64, hypotheses: &[StatedHypothesis]) -> Vec<(&'static str, String)> {
+    let mut header = vec![("seed", seed.to_string())];
+    header.extend(hypotheses.iter().map(|hypothesis| (HYPOTHESIS, hypothesis.to_string())));
+    header
+}
+
+/// Selects, and writes the suite to `out`.
+fn write_suite(
+    arguments: &SelectArguments,
+    strategy: &Strategy,
+    model: &Model,
+    format: Format,
+    out: &mut dyn Write,
+) -> Result<WrittenSuite, WriteFailure> {
+    // JSON lists every test, so it needs them all at the end.
+    if format == Format::Text
+        && let Some(hypotheses) = strategy.hypotheses_if_streaming(model.spec)
+    {
+        return stream_suite(strategy, model, &hypotheses, out);
+    }
+
+    let mut selection = strategy.select(model).map_err(WriteFailure::Selection)?;
+    let mut warning = None;
+    let is_written_as_text = format == Format::Text || arguments.output.is_some();
+    if is_written_as_text {
+        warning = drop_unreadable_equations(arguments, model.spec, &mut selection.tests);
+    }
+
+    let header = suite_header(strategy.options.seed, &selection.hypotheses);
+    let mut writer = SuiteWriter::new(model.spec, out, header);
+    for test in &selection.tests {
+        writer.test(test)?;
+    }
+    let (test_count, event_count) = writer.finish(&selection.coverage)?;
+    Ok(WrittenSuite { selection, test_count, event_count, warning })
+}
+
+/// Selects, and writes each test as it comes.
+fn stream_suite(
+    strategy: &Strategy,
+    model: &Model,
+    hypotheses: &[StatedHypothesis],
+    out: &mut dyn Write,
+) -> Result<WrittenSuite, WriteFailure> {
+    let mut writer =
+        SuiteWriter::new(model.spec, out, suite_header(strategy.options.seed, hypotheses));
+    // A selection can only be stopped by a diagnostic, so the real cause is kept aside.
+    let mut output_error = None;
+    let selection = strategy.stream(model, &mut |test| {
+        writer.test(&test).map_err(|error| {
+            output_error = Some(error);
+            Diagnostic::new(Code::Input, None, "the suite cannot be written")
+        })
+    });
+    if let Some(error) = output_error {
+        return Err(WriteFailure::Output(error));
+    }
+
+    let selection = selection.map_err(WriteFailure::Selection)?;
+    let (test_count, event_count) = writer.finish(&selection.coverage)?;
+    Ok(WrittenSuite { selection, test_count, event_count, warning: None })
+}
+
+/// Leaves out the equations whose text would not read back as the same test, since one of them
+/// would make the whole suite unusable. Returns a warning if there are any.
+fn drop_unreadable_equations(
+    arguments: &SelectArguments,
+    spec: &Spec,
+    tests: &mut Vec<Test>,
+) -> Option<Diagnostic> {
+    let texts: Vec<String> =
+        tests.iter().filter_map(Test::instance).map(|instance| instance.text(spec)).collect();
+    if texts.is_empty() {
+        return None;
+    }
+    let reads_back = read_back(arguments, &texts.join("\n")).ok()?;
+    if reads_back.len() != texts.len() {
+        return None;
+    }
+    let example = &texts[reads_back.iter().position(|&is_readable| !is_readable)?];
+
+    let count_before = tests.len();
+    let mut reads_back = reads_back.into_iter();
+    tests.retain(|test| match test {
+        Test::Formula(_) => true,
+        Test::Equation(_) => reads_back.next() == Some(true),
+    });
+
+    let dropped = counted(count_before - tests.len(), "test");
+    let message =
+        format!("the suite lacks {dropped} that would not read back, such as `{example}`");
+    Some(Diagnostic::new(Code::Ignored, None, message).help(
+        "text cannot name a hidden operation, or say which overload is meant; `pertinent test` \
+         runs them all",
+    ))
+}
+
+/// For each test in the text of a suite, whether it can be read and conforms.
+fn read_back(arguments: &SelectArguments, text: &str) -> Result<Vec<bool>, Refusal> {
+    // Reading a suite changes the specification, so the project is loaded again for it.
+    let spec = &mut Spec::default();
+    let project = Project::load(&arguments.path, spec, true)?;
+    let options = first_strategy(arguments, &project, spec)?.options;
+    let suite = Suite::parse_leniently(text, spec, &options.focus)?;
+
+    let model = project.model(spec)?;
+    let tests = suite.grounded(&model, &options.observing);
+    Ok(tests.map(|test| test.is_ok_and(|test| test.conforms(&model) == Ok(true))).collect())
 }

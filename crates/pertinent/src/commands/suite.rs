@@ -1,26 +1,29 @@
-//! `pertinent suite`: the tools that rest on the relations between tests, purposes and a specification.
+//! `pertinent suite` verifies, searches and minimises a stored suite.
+//!
+//! The tools rest on the relations between tests, purposes and a specification. They are written
+//! once against [`SuiteSpecification`], which classes and transition systems each implement.
 
 mod classes;
+mod loaded;
 mod retrieve;
-mod stored;
 pub mod systems;
+mod text;
 mod verify;
 
 use std::path::{Path, PathBuf};
 
 use pertinent_purpose::{Purpose, Reference};
 use pertinent_session::Refusal;
-use pertinent_session::purposes;
 use pertinent_spec::Spec;
-use pertinent_syntax::{Diagnostic, FileId, Sources, Span};
-use serde_json::{Value as Json, json};
+use pertinent_syntax::{Diagnostic, Sources, Span};
+use serde_json::Value as Json;
 
 use crate::destination::Replacing;
 use crate::output::{Format, Outcome};
-use stored::Stored;
+use loaded::LoadedSuite;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct SuiteArguments {
     #[command(subcommand)]
     tool: Tool,
 }
@@ -30,7 +33,7 @@ enum Tool {
     /// Check a stored suite against today's specification, and against its purposes
     Verify {
         #[command(flatten)]
-        input: Input,
+        input: SuiteInput,
         /// Rewrite the tests that do not conform or have lost their purpose, and no others
         #[arg(long)]
         repair: bool,
@@ -38,7 +41,7 @@ enum Tool {
     /// Print the tests that serve a purpose
     Find {
         #[command(flatten)]
-        input: Input,
+        input: SuiteInput,
         /// A purpose, or an .aut or .purposes file; repeatable
         #[arg(long, value_name = "TEXT|FILE", required = true)]
         purpose: Vec<String>,
@@ -46,8 +49,9 @@ enum Tool {
     /// Print a small set of the tests that serves all the purposes
     Minimize {
         #[command(flatten)]
-        input: Input,
-        /// A purpose, or an .aut or .purposes file; repeatable [default: those that the suite records]
+        input: SuiteInput,
+        /// A purpose, or an .aut or .purposes file; repeatable [default: those that the suite
+        /// records]
         #[arg(long, value_name = "TEXT|FILE")]
         purpose: Vec<String>,
         /// Write the set to a file, which may be the suite itself
@@ -59,34 +63,43 @@ enum Tool {
 }
 
 #[derive(clap::Args)]
-struct Input {
+struct SuiteInput {
     /// The suite
     file: PathBuf,
     /// A folder, a pertinent.toml or one specification file
     #[arg(default_value = ".")]
     path: PathBuf,
-    /// The class of objects whose class is not written [default: every bound class, else every class]
+    /// The class of objects whose class is not written [default: every bound class, else every
+    /// class]
     #[arg(long, value_name = "CLASS")]
     focus: Vec<String>,
 }
 
-/// What the tools need of a kind of specification, beyond the relations.
-trait Keeper: Reference<Test: Clone> {
-    fn sources(&self) -> &Sources;
-    /// The test as a line of a suite.
-    fn line(&self, test: &Self::Test) -> String;
-    /// As `select` shows it.
-    fn json(&self, test: &Self::Test) -> Json;
-    fn events(&self, test: &Self::Test) -> usize;
-    fn purpose<'p>(&self, purpose: &'p Self::Purpose) -> &'p Purpose;
-    /// Why a test does not conform.
-    fn objection(&self, test: &Self::Test, span: Span) -> Diagnostic;
+/// What the tools need of a kind of specification, beyond the relations of [`Reference`].
+trait SuiteSpecification: Reference<Test: Clone> {
     /// The help for an objection, if `--repair` is what to advise.
     const REPAIR_ADVICE: Option<&'static str> = None;
-    /// A test that conforms, and is like this one, which does not.
+
+    fn sources(&self) -> &Sources;
+
+    /// A test as a line of a suite.
+    fn line(&self, test: &Self::Test) -> String;
+
+    /// A test as `select --format json` shows it.
+    fn json(&self, test: &Self::Test) -> Json;
+
+    fn event_count(&self, test: &Self::Test) -> usize;
+
+    /// A purpose as it was before it was read against the specification.
+    fn purpose<'p>(&self, purpose: &'p Self::Purpose) -> &'p Purpose;
+
+    /// The error for a test that does not conform. `span` is where the test is written.
+    fn objection(&self, test: &Self::Test, span: Span) -> Diagnostic;
+
+    /// Given a test that does not conform, a similar one that does.
     fn amended(&self, test: &Self::Test) -> Option<Self::Test>;
 
-    /// A test for a purpose, in place of one that has lost it.
+    /// A test for a purpose, in place of an old one that has lost it.
     fn regenerated(
         &self,
         purpose: &Self::Purpose,
@@ -96,126 +109,51 @@ trait Keeper: Reference<Test: Clone> {
     }
 }
 
-/// A suite and the purposes to hold it against, all read against one specification.
-struct Material<T, P> {
-    stored: Stored,
-    /// One for each of the stored entries. An error says why a test no longer reads.
-    tests: Vec<Result<T, Diagnostic>>,
-    /// Those of the command line.
-    given: Vec<P>,
-    /// Each that the suite records, once. An error says why it no longer reads.
-    recorded: Vec<Result<P, Diagnostic>>,
-    /// For each entry, its purposes among those.
-    owned: Vec<Vec<usize>>,
-    warnings: Vec<Diagnostic>,
-}
-
-impl Arguments {
+impl SuiteArguments {
     pub fn path(&self) -> &Path {
         &self.tool.input().path
     }
 }
 
 impl Tool {
-    fn input(&self) -> &Input {
-        let (Tool::Verify { input, .. } | Tool::Find { input, .. } | Tool::Minimize { input, .. }) =
-            self;
-        input
+    fn input(&self) -> &SuiteInput {
+        match self {
+            Tool::Verify { input, .. }
+            | Tool::Find { input, .. }
+            | Tool::Minimize { input, .. } => input,
+        }
     }
 
-    /// Reads the purposes that the tool needs, as far as that takes no specification.
-    fn material<T>(
-        &self,
-        sources: &mut Sources,
-        project: &Path,
-        file: FileId,
-        tests: Vec<(Span, Result<T, Diagnostic>)>,
-    ) -> Result<Material<T, Purpose>, Diagnostic> {
-        let (spans, tests): (Vec<_>, Vec<_>) = tests.into_iter().unzip();
-        let (stored, mut warnings, mut given) =
-            (Stored::new(sources, file, spans), Vec::new(), Vec::new());
-        if let Tool::Find { purpose, .. } | Tool::Minimize { purpose, .. } = self {
-            for text in purpose {
-                given.extend(purposes::read(sources, text, None, project, &mut warnings)?);
-            }
+    /// The values of `--purpose`.
+    fn given_purposes(&self) -> &[String] {
+        match self {
+            Tool::Verify { .. } => &[],
+            Tool::Find { purpose, .. } | Tool::Minimize { purpose, .. } => purpose,
         }
-        let (mut known, mut recorded, mut owned) =
-            (std::collections::HashMap::new(), Vec::new(), Vec::new());
-        for entry in &stored.entries {
-            let mut own = Vec::new();
-            for (text, span) in entry.purposes.iter().filter(|_| given.is_empty()) {
-                if !known.contains_key(text) {
-                    let first = recorded.len();
-                    recorded.extend(
-                        purposes::read(sources, text, Some(*span), project, &mut warnings)?
-                            .into_iter()
-                            .map(Ok),
-                    );
-                    known.insert(text, first..recorded.len());
-                }
-                own.extend(known[text].clone());
-            }
-            owned.push(own);
-        }
-        Ok(Material { stored, tests, given, recorded, owned, warnings })
     }
 
-    fn apply<K: Keeper>(
+    fn apply<S: SuiteSpecification>(
         &self,
-        keeper: &K,
-        material: Material<K::Test, K::Purpose>,
+        suite: LoadedSuite<S>,
         format: Format,
     ) -> Result<Outcome, Refusal> {
         match self {
             Tool::Verify { input, repair } => {
-                verify::run(keeper, material, repair.then_some(&input.file), format)
+                verify::run(&suite, repair.then_some(&input.file), format)
             }
-            Tool::Find { .. } => retrieve::find(keeper, material, format),
+            Tool::Find { .. } => Ok(retrieve::find(&suite, format)),
             Tool::Minimize { input, output, replacing, .. } => {
                 let output = output.as_deref().map(|path| replacing.destination(path));
-                retrieve::minimize(keeper, material, &input.file, output, format)
+                retrieve::minimize(&suite, &input.file, output, format)
             }
         }
     }
 }
 
-impl<T> Material<T, Purpose> {
-    /// Reads the purposes against the specification. It may have changed under a recorded one, but not under a given one.
-    fn resolved<P>(
-        self,
-        mut resolve: impl FnMut(Purpose, &mut Vec<Diagnostic>) -> Result<P, Diagnostic>,
-    ) -> Result<Material<T, P>, Diagnostic> {
-        let Material { stored, tests, given, recorded, owned, mut warnings } = self;
-        let given = given
-            .into_iter()
-            .map(|purpose| resolve(purpose, &mut warnings))
-            .collect::<Result<_, _>>()?;
-        let recorded =
-            recorded.into_iter().map(|purpose| resolve(purpose?, &mut warnings)).collect();
-        Ok(Material { stored, tests, given, recorded, owned, warnings })
-    }
-}
-
-impl<T, P> Material<T, P> {
-    /// A test as `select` shows it, with its line and whether it conforms.
-    fn json(&self, keeper: &impl Keeper<Test = T>, at: usize, conforms: Option<bool>) -> Json {
-        let (entry, sources) = (&self.stored.entries[at], keeper.sources());
-        let unread = |_| {
-            let (formula, verdict) = sources
-                .slice(entry.span)
-                .rsplit_once(',')
-                .unwrap_or((sources.slice(entry.span), ""));
-            let expected = !verdict.trim().eq_ignore_ascii_case("false");
-            json!({ "formula": formula.trim(), "expected": expected, "events": [], "origin": "new" })
-        };
-        let mut test = self.tests[at].as_ref().map_or_else(unread, |test| keeper.json(test));
-        (test["line"], test["conforms"]) =
-            (json!(sources.locate(entry.span).line), json!(conforms));
-        test["purposes"] = entry.purposes.iter().map(|(text, _)| text.as_str()).collect();
-        test
-    }
-}
-
-pub fn run(arguments: &Arguments, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
+pub fn run(
+    arguments: &SuiteArguments,
+    spec: &mut Spec,
+    format: Format,
+) -> Result<Outcome, Refusal> {
     classes::run(&arguments.tool, spec, format)
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use pertinent_binding::Access;
+use pertinent_session::files::quoted;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Containment")]
@@ -17,22 +18,29 @@ pub struct AccessFlags {
 }
 
 impl AccessFlags {
+    /// Adds what the flags allow to what `pertinent.toml` does.
     pub fn add_to(&self, access: &mut Access) {
-        // A path on the command line starts at the current folder, and not at the project's.
-        let absolute = |path: &PathBuf| match path.starts_with("~") {
-            true => path.clone(),
-            false => std::path::absolute(path).unwrap_or_else(|_| path.clone()),
-        };
-        access.writes.extend(self.allow_write.iter().map(absolute));
+        for path in &self.allow_write {
+            // A path on the command line starts at the current folder, and not at the project's.
+            // One in the home folder is expanded later.
+            let absolute = match std::path::absolute(path) {
+                Ok(absolute) if !path.starts_with("~") => absolute,
+                _ => path.clone(),
+            };
+            access.writes.push(absolute);
+        }
         access.is_unconfined |= self.unconfined;
     }
 
-    /// What gives another command the same flags.
+    /// The flags as text for another command line, each after a space.
     pub fn words(&self) -> String {
-        let writes = self
-            .allow_write
-            .iter()
-            .map(|path| format!(" --allow-write {}", pertinent_session::files::quoted(path)));
-        writes.chain(self.unconfined.then(|| " --unconfined".to_owned())).collect()
+        let mut words = String::new();
+        for path in &self.allow_write {
+            words += &format!(" --allow-write {}", quoted(path));
+        }
+        if self.unconfined {
+            words += " --unconfined";
+        }
+        words
     }
 }

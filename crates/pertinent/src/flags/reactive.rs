@@ -1,41 +1,63 @@
-//! What the flags of selection come to for a transition system.
+//! What the flags of selection mean for a transition system. Many are only for classes, and are
+//! refused.
 
+use pertinent_binding::Plan;
 use pertinent_purpose::{Purpose, Way};
 use pertinent_reactive::cover::Criterion;
 use pertinent_session::project::Project;
-use pertinent_syntax::{Code, Diagnostic, Sources, Span};
+use pertinent_syntax::{Code, Diagnostic, Sources};
 
-use super::{Flags, invalid};
-use crate::reactive::refuse_flags;
+use super::{SelectionFlags, Setting};
+use crate::output::bad_input;
+use crate::reactive::refuse_class_flags;
 
-pub enum Aim {
+/// How the tests of a transition system are selected.
+pub enum SystemSelection {
     Purposes(Vec<Purpose>, Way),
     Cover(Criterion),
 }
 
-/// A criterion that was written at `span`, or on the command line.
-pub fn criterion(text: &str, span: Option<Span>) -> Result<Criterion, Diagnostic> {
-    match text.parse() {
+pub fn read_criterion(setting: Setting) -> Result<Criterion, Diagnostic> {
+    match setting.text.parse() {
         Ok(pertinent_select::Criterion::States) => Ok(Criterion::States),
         Ok(pertinent_select::Criterion::Switch(switches)) => Ok(Criterion::Switch(switches)),
-        _ => Err(invalid(
-            span,
-            format!("there is no criterion `{text}` for a transition system"),
+        _ => Err(setting.error(
+            format!("there is no criterion `{}` for a transition system", setting.text),
             "write `states`, `transitions` or `switch=N`",
         )),
     }
 }
 
-impl Flags {
-    /// What to select, and the seed.
-    pub fn aim(
+impl SelectionFlags {
+    /// How to select for a transition system, and the seed. By default, every transition is
+    /// covered.
+    pub fn for_system(
         &self,
         project: &Project,
         sources: &mut Sources,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result<(Aim, u64), Diagnostic> {
+    ) -> Result<(SystemSelection, u64), Diagnostic> {
         let plan = self.named_plan(project)?;
-        let for_classes = [
+        self.refuse_settings_for_classes(&plan)?;
+
+        let purposes = self.purposes(&plan, sources, &project.folder, warnings)?;
+        if !purposes.is_empty() {
+            return Ok((SystemSelection::Purposes(purposes, self.way(&plan)), self.seed(&plan)));
+        }
+
+        if self.synthesis.is_some() {
+            let message = "`--synthesis` applies only to `--purpose`";
+            warnings.push(Diagnostic::new(Code::Ignored, None, message).help("give a purpose"));
+        }
+        let criterion = match self.criterion(&plan) {
+            Some(setting) => read_criterion(setting)?,
+            None => Criterion::Switch(0),
+        };
+        Ok((SystemSelection::Cover(criterion), self.seed(&plan)))
+    }
+
+    fn refuse_settings_for_classes(&self, plan: &Plan) -> Result<(), Diagnostic> {
+        refuse_class_flags(&[
             ("--focus", !self.focus.is_empty() || !plan.focus.is_empty()),
             ("--where", self.constraint.is_some() || plan.constraint.is_some()),
             ("--unfold", !self.unfold.is_empty() || !plan.unfold.is_empty()),
@@ -47,28 +69,11 @@ impl Flags {
             ("--own-equality", self.own_equality || plan.own_equality),
             ("--parent", self.parent.is_some() || plan.parent.is_some()),
             ("--implementation", self.implementation.is_some()),
-        ];
-        refuse_flags(&for_classes, true)?;
+        ])?;
         if self.minimize || plan.minimize {
-            return Err(invalid(
-                None,
-                "`--minimize` is for classes".to_owned(),
-                "store the tests, and use `suite minimize`",
-            ));
+            let help = "store the tests, and use `suite minimize`";
+            return Err(bad_input("`--minimize` is for classes", help));
         }
-        let purposes = self.purposes(&plan, sources, &project.folder, warnings)?;
-        if purposes.is_empty() && self.synthesis.is_some() {
-            warnings.push(
-                Diagnostic::new(Code::Ignored, None, "`--synthesis` applies only to `--purpose`")
-                    .help("give a purpose"),
-            );
-        }
-        let aim = match (&self.cover, &plan.cover) {
-            _ if !purposes.is_empty() => Aim::Purposes(purposes, self.way(&plan)),
-            (Some(text), _) => Aim::Cover(criterion(text, None)?),
-            (None, Some(text)) => Aim::Cover(criterion(&text.value, Some(text.span))?),
-            (None, None) => Aim::Cover(Criterion::Switch(0)),
-        };
-        Ok((aim, self.seed.or(plan.seed).unwrap_or(0)))
+        Ok(())
     }
 }

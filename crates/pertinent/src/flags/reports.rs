@@ -30,10 +30,12 @@ impl ReportFlags {
         }
     }
 
+    /// The files that were asked for.
     pub fn destinations(&self) -> Vec<Destination<'_>> {
         self.junit.iter().chain(&self.html).map(|path| self.replacing.destination(path)).collect()
     }
 
+    /// Writes each file that was asked for. `inputs` are the files that the command has read.
     pub fn write(
         &self,
         report: &Report,

@@ -1,14 +1,15 @@
 //! The flags that say which tests to take, and for which project.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use pertinent_session::Refusal;
-use pertinent_session::bench::{Choice, Loaded};
+use pertinent_session::bound_suite::{LoadedProject, TestChoice};
+use pertinent_session::files::quoted;
 use pertinent_session::project::Project;
 use pertinent_spec::Spec;
 
 use super::access::AccessFlags;
-use super::{Flags, SELECTING};
+use super::{SELECTING, SelectionFlags};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -20,23 +21,31 @@ pub struct TestsFlags {
     #[arg(long, value_name = "FILE", conflicts_with_all = SELECTING)]
     pub suite: Option<PathBuf>,
     #[command(flatten)]
-    pub flags: Flags,
+    pub selection: SelectionFlags,
     #[command(flatten)]
     pub access: AccessFlags,
 }
 
 impl TestsFlags {
-    /// The program may also write to `records`, which are folders of the command's own.
-    pub fn load(&self, spec: &mut Spec, records: &[PathBuf]) -> Result<Loaded, Refusal> {
+    /// The project's path as text for another command line, after a space. It is empty for the
+    /// current folder.
+    pub fn path_word(&self) -> String {
+        if self.path == Path::new(".") { String::new() } else { format!(" {}", quoted(&self.path)) }
+    }
+
+    /// Loads the project and all that says which tests to take. The program may also write to the
+    /// folders of `writable`, which the command has made for it.
+    pub fn load(&self, spec: &mut Spec, writable: &[PathBuf]) -> Result<LoadedProject, Refusal> {
         let mut project = Project::load(&self.path, spec, true)?;
         self.access.add_to(&mut project.config.access);
-        project.config.access.writes.extend_from_slice(records);
-        let choice = Choice {
-            strategies: self.flags.strategies(&project, spec)?,
+        project.config.access.writes.extend_from_slice(writable);
+
+        let choice = TestChoice {
+            strategies: self.selection.strategies(&project, spec)?,
             suite: self.suite.as_deref(),
-            names_focus: !self.flags.focus.is_empty(),
-            names_implementation: self.flags.implementation.is_some(),
+            names_focus: !self.selection.focus.is_empty(),
+            names_implementation: self.selection.implementation.is_some(),
         };
-        Loaded::new(project, choice, spec)
+        LoadedProject::new(project, choice, spec)
     }
 }

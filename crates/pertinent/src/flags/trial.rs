@@ -1,17 +1,18 @@
-//! The flags that say which tests `mutate` and `coverage` run.
+//! The flags that say which tests `mutate` and `coverage` run. They are the specification's, or the
+//! user's own if `--command` is given.
 
 use std::path::PathBuf;
 
 use pertinent_session::Refusal;
-use pertinent_session::bench::Loaded;
-use pertinent_session::subject::Subject;
-use pertinent_session::trial::Tests;
+use pertinent_session::bound_suite::LoadedProject;
+use pertinent_session::source::SourceUnderTest;
+use pertinent_session::trial::{TrialTests, UserCommands};
 use pertinent_spec::Spec;
-use pertinent_syntax::{Code, Diagnostic};
 
 use super::SELECTING;
 use super::source::SourceFlags;
 use super::tests::TestsFlags;
+use crate::output::bad_input;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -29,46 +30,61 @@ pub struct TrialFlags {
 }
 
 impl TrialFlags {
-    pub fn subject(&self, spec: &mut Spec) -> Result<Subject, Refusal> {
-        self.source.read(&self.tests.path, Some(&self.tests.flags.focus), &mut spec.sources)
+    pub fn read_source(&self, spec: &mut Spec) -> Result<SourceUnderTest, Refusal> {
+        self.source.read(&self.tests.path, Some(&self.tests.selection.focus), &mut spec.sources)
     }
 
-    /// The specification, unless the tests are the user's own. The program may write to `records`.
+    /// Loads the specification, unless the tests are the user's own. The program may write to the
+    /// folders of `writable`.
     pub fn load(
         &self,
-        subject: &Subject,
+        source: &SourceUnderTest,
         spec: &mut Spec,
-        records: &[PathBuf],
-    ) -> Result<Option<Loaded>, Refusal> {
+        writable: &[PathBuf],
+    ) -> Result<Option<LoadedProject>, Refusal> {
         if self.command.is_some() {
             return Ok(None);
         }
-        if subject.project.config.bind.is_empty() {
+        if source.project.config.bind.is_empty() {
             let message = "there are no tests to run, since no class is bound to a specification";
-            let error = Diagnostic::new(Code::Input, None, message);
-            return Err(error
-                .help("say how to run your own, as in `--command 'pytest -x'`")
-                .into());
+            let help = "say how to run your own, as in `--command 'pytest -x'`";
+            return Err(bad_input(message, help).into());
         }
-        self.tests.load(spec, records).map(Some)
+        Ok(Some(self.tests.load(spec, writable)?))
     }
 
-    /// With nothing `loaded` and no need to `run`, versions are only compiled.
+    /// The tests of the specification if that is `loaded`, and otherwise the user's command.
     pub fn tests<'a>(
         &'a self,
-        subject: &'a Subject,
-        loaded: Option<&'a Loaded>,
+        source: &'a SourceUnderTest,
+        loaded: Option<&'a LoadedProject>,
         spec: &'a Spec,
-        records: &[PathBuf],
-        runs: bool,
-    ) -> Result<Tests<'a>, Refusal> {
-        if let Some(loaded) = loaded {
-            return Tests::of_suites(loaded, spec);
+        writable: &[PathBuf],
+    ) -> Result<TrialTests<'a>, Refusal> {
+        match loaded {
+            Some(loaded) => TrialTests::of_suites(loaded, spec),
+            None => self.commands(source, self.command.as_deref(), writable),
         }
-        let mut access = subject.project.config.access.clone();
+    }
+
+    /// Trials that only compile each version.
+    pub fn no_tests<'a>(&'a self, source: &'a SourceUnderTest) -> Result<TrialTests<'a>, Refusal> {
+        self.commands(source, None, &[])
+    }
+
+    fn commands<'a>(
+        &'a self,
+        source: &'a SourceUnderTest,
+        test: Option<&'a str>,
+        writable: &[PathBuf],
+    ) -> Result<TrialTests<'a>, Refusal> {
+        let mut access = source.project.config.access.clone();
         self.tests.access.add_to(&mut access);
-        access.writes.extend_from_slice(records);
-        let command = if runs { self.command.as_deref() } else { None };
-        Tests::of_commands(subject, command, self.build.as_deref(), &access)
+        access.writes.extend_from_slice(writable);
+        TrialTests::of_commands(
+            source,
+            UserCommands { build: self.build.as_deref(), test },
+            &access,
+        )
     }
 }

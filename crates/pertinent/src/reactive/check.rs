@@ -4,19 +4,16 @@ use pertinent_report::counted;
 use pertinent_report::reactive::{system_json, system_text};
 use pertinent_syntax::Sources;
 
-use super::Loaded;
-use crate::output::{Format, Outcome, Printed, Status};
+use super::LoadedSystem;
+use crate::output::{Format, Outcome, Status};
 
-pub fn run(loaded: Loaded, sources: &Sources, format: Format) -> Outcome {
-    let (system, diagnostics) = (&loaded.system, loaded.project.warnings);
+pub fn run(loaded: LoadedSystem, sources: &Sources, format: Format) -> Outcome {
+    let LoadedSystem { system, project, .. } = loaded;
     let name = sources.name(system.file);
-    let result = match format {
-        Format::Json => Printed::Json(system_json(name, system)),
-        Format::Text => Printed::Text(format!(
-            "{}{}\n",
-            system_text(name, system),
-            counted(diagnostics.len(), "warning")
-        )),
-    };
-    Outcome { status: Status::Pass, result, diagnostics, remarks: String::new() }
+    let warning_count = counted(project.warnings.len(), "warning");
+    let result = format.choose(
+        || system_json(name, &system),
+        || format!("{}{warning_count}\n", system_text(name, &system)),
+    );
+    Outcome { status: Status::Pass, result, diagnostics: project.warnings, remarks: String::new() }
 }

@@ -1,170 +1,208 @@
-//! `pertinent select` on a transition system, and the tests that `test` runs when it is given no suite.
+//! `pertinent select` on a transition system, and the tests that `test` runs when it is given no
+//! suite.
+//!
+//! A test is a *trace*, which a suite file can hold, or a complete *graph* of all the ways to meet
+//! a purpose, which only an `.aut` file can.
 
-use std::io::Write;
+use std::path::Path;
 
-use pertinent_reactive::case;
+use pertinent_purpose::{Purpose, Way};
 use pertinent_reactive::cover::{Cover, Criterion, cover};
+use pertinent_reactive::{Synthesiser, Test, case};
 use pertinent_report::reactive::{Annotated, tests_json};
 use pertinent_report::{SuiteWriter, counted, coverage_text};
 use pertinent_select::{Selection, Tally};
 use pertinent_session::Refusal;
 use pertinent_session::files::has_extension;
-use pertinent_session::reactive::Chosen;
+use pertinent_session::reactive::ChosenTest;
 use pertinent_spec::Spec;
-use pertinent_syntax::suite::{Annotation, HYPOTHESIS, StatedHypothesis};
-use pertinent_syntax::{Code, Diagnostic, Sources};
+use pertinent_syntax::suite::{Annotation, StatedHypothesis};
+use pertinent_syntax::{Diagnostic, Sources};
 
-use super::Loaded;
-use crate::commands::select::Arguments;
-use crate::flags::Flags;
-use crate::flags::reactive::Aim;
-use crate::output::{Format, Outcome, Printed, Status};
+use super::LoadedSystem;
+use crate::commands::select::{SelectArguments, suite_header};
+use crate::flags::SelectionFlags;
+use crate::flags::reactive::SystemSelection;
+use crate::output::{Format, Outcome, Status, bad_input};
 
 #[derive(Default)]
-pub struct Selected {
-    pub tests: Vec<Chosen>,
-    /// The coverage and the hypotheses.
+pub struct SystemTests {
+    pub tests: Vec<ChosenTest>,
+    /// The coverage and the hypotheses. It holds no tests.
     pub account: Selection,
     pub seed: u64,
     /// The plan of the tests, if they are for a criterion.
     pub cover: Option<Cover>,
-    /// Warnings, and the purposes that have no test.
+    /// The warnings, and the errors for the purposes that have no test.
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Selected {
-    pub fn new(
-        loaded: &Loaded,
-        flags: &Flags,
+impl SystemTests {
+    pub fn select(
+        loaded: &LoadedSystem,
+        flags: &SelectionFlags,
         sources: &mut Sources,
-    ) -> Result<Selected, Diagnostic> {
+    ) -> Result<SystemTests, Diagnostic> {
         let mut diagnostics = loaded.project.warnings.clone();
-        let (aim, seed) = flags.aim(&loaded.project, sources, &mut diagnostics)?;
-        let (synthesiser, mut tests, mut account) =
-            (loaded.synthesiser(), Vec::new(), Selection::default());
-        let mut plan = None;
-        let tally = match aim {
-            Aim::Purposes(purposes, way) => {
-                let mut tally = Tally { what: "purposes", ..Tally::default() };
-                for purpose in purposes {
-                    synthesiser.review(&purpose, &mut diagnostics)?;
-                    match synthesiser.test(&purpose, way, seed).found(&purpose) {
-                        Ok(test) => {
-                            let annotations = vec![Annotation::Purpose(purpose.name.clone())];
-                            tests.push(Chosen {
-                                test: Annotated { test, annotations },
-                                purpose: Some(purpose),
-                            });
-                        }
-                        Err(why) => {
-                            *(if why.is_error() {
-                                &mut tally.infeasible
-                            } else {
-                                &mut tally.unresolved
-                            }) += 1;
-                            diagnostics.push(why);
-                        }
-                    }
-                }
-                Tally { covered: tests.len(), ..tally }
+        let (selection, seed) = flags.for_system(&loaded.project, sources, &mut diagnostics)?;
+        let mut selected = SystemTests { seed, diagnostics, ..SystemTests::default() };
+        match selection {
+            SystemSelection::Purposes(purposes, way) => {
+                selected.add_for_purposes(loaded.synthesiser(), purposes, way)?;
             }
-            Aim::Cover(criterion) => {
-                let cover = plan.insert(cover(&loaded.system, criterion, synthesiser.budget));
-                let what = match criterion {
-                    Criterion::States => "states",
-                    Criterion::Switch(0) => "transitions",
-                    Criterion::Switch(_) => "sequences",
-                };
-                let text = format!("a fault shows whichever way one of the {what} is reached");
-                account.hypotheses.push(StatedHypothesis { kind: None, text });
-                tests.extend(cover.tours.drain(..).map(|tour| {
-                    let annotations =
-                        vec![Annotation::Goal(what.to_owned()), Annotation::Purpose(tour.purpose)];
-                    Chosen { test: Annotated { test: tour.test, annotations }, purpose: None }
-                }));
-                let examples = (cover.unresolved > 0)
-                    .then(|| "the tours reached their bound; `--max-states` raises it".to_owned());
-                Tally {
-                    what,
-                    covered: cover.planned,
-                    infeasible: cover.infeasible,
-                    unresolved: cover.unresolved,
-                    examples: Vec::from_iter(examples),
-                }
+            SystemSelection::Cover(criterion) => {
+                selected.add_tours(loaded.synthesiser(), criterion)
             }
-        };
-        account.coverage.tally = Some(tally);
-        Ok(Selected { tests, account, seed, cover: plan, diagnostics })
+        }
+        Ok(selected)
     }
 
-    fn write_suite(&self, spec: &Spec, out: &mut dyn Write) -> std::io::Result<()> {
-        let hypotheses =
-            self.account.hypotheses.iter().map(|hypothesis| (HYPOTHESIS, hypothesis.to_string()));
-        let mut writer = SuiteWriter::new(
-            spec,
-            out,
-            [("seed", self.seed.to_string())].into_iter().chain(hypotheses).collect(),
-        );
-        self.tests.iter().try_for_each(|chosen| writer.trace(&chosen.test))?;
-        writer.finish(&self.account.coverage).map(|_| ())
+    fn add_for_purposes(
+        &mut self,
+        synthesiser: Synthesiser,
+        purposes: Vec<Purpose>,
+        way: Way,
+    ) -> Result<(), Diagnostic> {
+        let mut tally = Tally { what: "purposes", ..Tally::default() };
+        for purpose in purposes {
+            synthesiser.review(&purpose, &mut self.diagnostics)?;
+            match synthesiser.test(&purpose, way, self.seed).found(&purpose) {
+                Ok(test) => {
+                    let annotations = vec![Annotation::Purpose(purpose.name.clone())];
+                    let test = Annotated { test, annotations };
+                    self.tests.push(ChosenTest { test, purpose: Some(purpose) });
+                    tally.covered += 1;
+                }
+                Err(inconsistent) if inconsistent.is_error() => {
+                    self.diagnostics.push(inconsistent);
+                    tally.infeasible += 1;
+                }
+                Err(undecided) => {
+                    self.diagnostics.push(undecided);
+                    tally.unresolved += 1;
+                }
+            }
+        }
+        self.account.coverage.tally = Some(tally);
+        Ok(())
+    }
+
+    fn add_tours(&mut self, synthesiser: Synthesiser, criterion: Criterion) {
+        let mut cover = cover(synthesiser.system, criterion, synthesiser.budget);
+        let what = match criterion {
+            Criterion::States => "states",
+            Criterion::Switch(0) => "transitions",
+            Criterion::Switch(_) => "sequences",
+        };
+        for tour in cover.tours.drain(..) {
+            let annotations =
+                vec![Annotation::Goal(what.to_owned()), Annotation::Purpose(tour.purpose)];
+            let test = Annotated { test: tour.test, annotations };
+            self.tests.push(ChosenTest { test, purpose: None });
+        }
+
+        let text = format!("a fault shows whichever way one of the {what} is reached");
+        self.account.hypotheses.push(StatedHypothesis { kind: None, text });
+        let mut examples = Vec::new();
+        if cover.unresolved > 0 {
+            examples.push("the tours reached their bound; `--max-states` raises it".to_owned());
+        }
+        let Cover { planned, infeasible, unresolved, .. } = cover;
+        self.account.coverage.tally =
+            Some(Tally { what, covered: planned, infeasible, unresolved, examples });
+        self.cover = Some(cover);
+    }
+
+    fn annotated(&self) -> impl Iterator<Item = &Annotated> {
+        self.tests.iter().map(|chosen| &chosen.test)
+    }
+
+    /// The text for the output file or for standard output. It is empty if there is none to write.
+    fn text(
+        &self,
+        synthesiser: Synthesiser,
+        spec: &Spec,
+        output: Option<&Path>,
+        format: Format,
+    ) -> Result<String, Diagnostic> {
+        if self.tests.is_empty() || (output.is_none() && format == Format::Json) {
+            return Ok(String::new());
+        }
+        let has_graph = self.annotated().any(|annotated| annotated.test.is_complete);
+        let wants_test_case = match output {
+            Some(path) => has_extension(path, "aut"),
+            None => has_graph,
+        };
+
+        // Writing to memory cannot fail.
+        let mut bytes = Vec::new();
+        if wants_test_case {
+            let [only] = &self.tests[..] else {
+                let message =
+                    format!("an `.aut` file holds one test, and there are {}", self.tests.len());
+                return Err(bad_input(
+                    message,
+                    "give one purpose, or write traces to an `.hml` file",
+                ));
+            };
+            _ = case::write(&synthesiser.completed(only.test.test.clone())?, &mut bytes);
+        } else if has_graph {
+            return Err(bad_input(
+                "a suite file cannot hold a graph",
+                "write it to an `.aut` file",
+            ));
+        } else {
+            _ = self.write_suite(spec, &mut bytes);
+        }
+        Ok(String::from_utf8(bytes).unwrap_or_default())
+    }
+
+    fn write_suite(&self, spec: &Spec, out: &mut Vec<u8>) -> std::io::Result<()> {
+        let mut writer =
+            SuiteWriter::new(spec, out, suite_header(self.seed, &self.account.hypotheses));
+        for annotated in self.annotated() {
+            writer.trace(annotated)?;
+        }
+        writer.finish(&self.account.coverage)?;
+        Ok(())
     }
 }
 
+fn event_count(test: &Test) -> usize {
+    test.nodes().map(|node| test.steps(node).len()).sum()
+}
+
 pub fn run(
-    loaded: &Loaded,
-    arguments: &Arguments,
+    loaded: &LoadedSystem,
+    arguments: &SelectArguments,
     spec: &mut Spec,
     format: Format,
 ) -> Result<Outcome, Refusal> {
     let output = arguments.output.as_deref();
-    if let Some(path) = output {
-        arguments.replacing.destination(path).check(&spec.sources)?;
+    let destination = output.map(|path| arguments.replacing.destination(path));
+    if let Some(destination) = destination {
+        destination.check(&spec.sources)?;
     }
-    let selected = Selected::new(loaded, &arguments.flags, &mut spec.sources)?;
-    let tests = || selected.tests.iter().map(|chosen| &chosen.test);
-    let is_graph = tests().any(|own| own.test.is_complete);
-    let as_case =
-        output.map_or(is_graph && format == Format::Text, |path| has_extension(path, "aut"));
-    let refused = |message: String, help: &str| {
-        Err(Diagnostic::new(Code::Input, None, message).help(help).into())
-    };
-    let mut written = Vec::new();
-    match (&selected.tests[..], output) {
-        ([], _) => {}
-        ([only], _) if as_case => {
-            _ = case::write(&loaded.synthesiser().completed(only.test.test.clone())?, &mut written)
-        }
-        (several, _) if as_case => {
-            let message = format!("an `.aut` file holds one test, and there are {}", several.len());
-            return refused(message, "give one purpose, or write traces to an `.hml` file");
-        }
-        (_, Some(_)) if is_graph => {
-            return refused(
-                "a suite file cannot hold a graph".to_owned(),
-                "write it to an `.aut` file",
-            );
-        }
-        (_, None) if format == Format::Json => {}
-        _ => _ = selected.write_suite(spec, &mut written),
+
+    let selected = SystemTests::select(loaded, &arguments.selection, &mut spec.sources)?;
+    let mut text = selected.text(loaded.synthesiser(), spec, output, format)?;
+    if let Some(destination) = destination
+        && !text.is_empty()
+    {
+        destination.write(&spec.sources, &text)?;
+        text.clear();
     }
-    let mut text = String::from_utf8(written).unwrap_or_default();
-    if let Some(path) = output.filter(|_| !text.is_empty()) {
-        arguments.replacing.destination(path).write(&spec.sources, &std::mem::take(&mut text))?;
-    }
-    let result = if format == Format::Json {
-        Printed::Json(tests_json(spec, &selected.account, tests()))
-    } else {
-        Printed::Text(text)
-    };
-    let events =
-        tests().flat_map(|own| own.test.nodes().map(|node| own.test.steps(node).len())).sum();
-    let account = coverage_text(spec, &selected.account.coverage);
+
+    let result =
+        format.choose(|| tests_json(spec, &selected.account, selected.annotated()), || text);
+    let events = selected.annotated().map(|annotated| event_count(&annotated.test)).sum();
     let remarks = format!(
-        "{}, {}\n{account}",
+        "{}, {}\n{}",
         counted(selected.tests.len(), "test"),
-        counted(events, "event")
+        counted(events, "event"),
+        coverage_text(spec, &selected.account.coverage)
     );
-    let status = (if selected.tests.is_empty() { Status::Undecided } else { Status::Pass })
-        .considering(&selected.diagnostics);
+    let status = if selected.tests.is_empty() { Status::Undecided } else { Status::Pass };
+    let status = status.considering(&selected.diagnostics);
     Ok(Outcome { status, result, diagnostics: selected.diagnostics, remarks })
 }

@@ -1,72 +1,78 @@
-//! The stored tests of a transition system: traces in a suite file, or one test case in an `.aut` file.
+//! The stored tests of a transition system: traces in a suite file, or one test case in an `.aut`
+//! file.
 
 use pertinent_reactive::{Synthesiser, Test, case};
 use pertinent_report::reactive::Annotated;
 use pertinent_session::Refusal;
 use pertinent_session::files::has_extension;
+use pertinent_syntax::suite::Annotations;
 use pertinent_syntax::{Code, Diagnostic, FileId, Sources, Span, suite, trace};
 
 pub const STALE: &str = "this test does not conform to the specification";
 
 #[derive(Clone)]
-pub struct Stored {
-    pub test: Annotated,
-    /// Its line, or for a test case its whole file.
+pub struct StoredTest {
+    pub annotated: Annotated,
+    /// The line of a trace, or the whole file of a test case.
     pub span: Span,
-    /// Where each of its nodes is written.
+    /// Where each node of the test is written.
     places: Vec<Span>,
 }
 
-impl From<Test> for Stored {
-    /// One that is not written anywhere yet.
+impl From<Test> for StoredTest {
+    /// A test that is not written anywhere yet.
     fn from(test: Test) -> Self {
-        Stored {
-            test: Annotated { test, annotations: Vec::new() },
-            span: Span::default(),
-            places: Vec::new(),
-        }
+        let annotated = Annotated { test, annotations: Vec::new() };
+        StoredTest { annotated, span: Span::default(), places: Vec::new() }
     }
 }
 
+impl StoredTest {
+    fn of_trace(trace: trace::Trace, annotations: Annotations) -> Self {
+        let trace::Trace { events, expected, span } = trace;
+        // If a trace that must not happen is stale, no one event is to blame.
+        let mut places = Vec::new();
+        if expected {
+            places.extend(events.iter().map(|event| event.span));
+        }
+        let test = Test::trace(events.into_iter().map(|event| event.text.into()), expected);
+        StoredTest { annotated: Annotated { test, annotations }, span, places }
+    }
+
+    /// The test itself, without its annotations.
+    pub fn graph(&self) -> &Test {
+        &self.annotated.test
+    }
+
+    /// The error for the test if it is stale, so that today's specification gives it other
+    /// verdicts. The outer error says why that cannot be known.
+    pub fn staleness(&self, synthesiser: &Synthesiser) -> Result<Option<Diagnostic>, Diagnostic> {
+        let Some(objection) = synthesiser.objection(self.graph())? else { return Ok(None) };
+        let place = self.places.get(objection.node as usize).unwrap_or(&self.span);
+        Ok(Some(Diagnostic::new(Code::StaleTest, *place, STALE).label(objection.message)))
+    }
+}
+
+/// Reads the tests of a file, by its extension.
 pub fn parse(
     sources: &Sources,
     file: FileId,
     warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<Stored>, Refusal> {
+) -> Result<Vec<StoredTest>, Refusal> {
     if has_extension(sources.name(file).as_ref(), "aut") {
         let (test, places) = case::read(sources, file, warnings)?;
         let span = Span::new(file, 0..sources.text(file).trim_end().len());
-        return Ok(vec![Stored { span, places, ..test.into() }]);
+        return Ok(vec![StoredTest { span, places, ..test.into() }]);
     }
-    let (mut tests, mut errors) = (Vec::new(), Vec::new());
+
+    let mut tests = Vec::new();
+    let mut errors = Vec::new();
     suite::lines(sources, file, &mut errors, |line, annotations, errors| {
         match trace::parse(sources, line) {
+            Ok(Some(trace)) => tests.push(StoredTest::of_trace(trace, std::mem::take(annotations))),
             Ok(None) => {}
-            Ok(Some(trace::Trace { events, expected, span })) => {
-                let places = if expected {
-                    events.iter().map(|event| event.span).collect()
-                } else {
-                    Vec::new()
-                };
-                let test = Test::trace(events.into_iter().map(|event| event.text.into()), expected);
-                tests.push(Stored {
-                    test: Annotated { test, annotations: std::mem::take(annotations) },
-                    span,
-                    places,
-                });
-            }
             Err(error) => errors.push(error),
         }
     });
     if errors.is_empty() { Ok(tests) } else { Err(Refusal(errors)) }
-}
-
-impl Stored {
-    /// Why today's specification does not give it the verdicts that it has, if so.
-    pub fn staleness(&self, synthesiser: &Synthesiser) -> Result<Option<Diagnostic>, Diagnostic> {
-        Ok(synthesiser.objection(&self.test.test)?.map(|objection| {
-            let place = self.places.get(objection.node as usize).unwrap_or(&self.span);
-            Diagnostic::new(Code::StaleTest, *place, STALE).label(objection.message)
-        }))
-    }
 }

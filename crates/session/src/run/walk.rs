@@ -1,7 +1,9 @@
-//! The testers of the default plan: its written test for as long as that keeps its meaning, and then a walk.
+//! Chooses the calls of a test of the default plan. It follows the written test for as long as that
+//! keeps its meaning. Once the program has chosen otherwise, a *walk* takes over.
 //!
-//! A walk chooses its calls from where the program has really led. It makes for a goal that the run has not reached, if
-//! it finds a way to one. Otherwise it spends the calls that the written test had left on any that can be made.
+//! A walk chooses its calls from where the program has really led. It makes for a goal that the run
+//! has not reached, if it finds a way to one. Otherwise it spends the calls that the written test
+//! had left on any that can be made.
 
 use std::collections::VecDeque;
 
@@ -9,13 +11,17 @@ use pertinent_oracle::{Calling, Course, Expectation, Follower, Judge, Line, Test
 use pertinent_select::{OpenGoals, Walker};
 use pertinent_semantics::{Call, Picker, Run};
 
-/// How often one walk may look for a way to a goal. It looks again when the program does not go along.
-const SEARCHES: usize = 3;
-/// Plans in a row that may give no call, before a walk ends.
-const FRUITLESS: usize = 4;
-/// With so many searches that have reached no goal, only every other walk still searches, and so on.
-const PATIENCE: usize = 12;
-/// It keeps the random choices of walks apart from those of the plan, whose streams are the numbers of its classes.
+/// How often one walk may search for a way to a goal. It searches again when the program does not
+/// go along, and a search costs far more than a call.
+const MOST_SEARCHES: usize = 3;
+/// How many plans in a row may give no call that can be made, before a walk ends. Plans are random,
+/// so the next may do better, but some states allow nothing.
+const MOST_FRUITLESS_PLANS: usize = 4;
+/// After this many searches that have reached no goal, only one walk in two still searches; after
+/// twice as many, one in three; and so on. The program may never allow the goals that are left.
+const VAIN_SEARCHES_PER_BACKOFF: usize = 12;
+/// The first of the random streams of walks. The plan's streams are the numbers of its classes, so
+/// this keeps the two apart.
 const FIRST_STREAM: u64 = 1 << 32;
 
 /// What the tests of one wave know of the run so far.
@@ -23,18 +29,8 @@ pub(super) struct Guidance<'a> {
     pub walker: &'a Walker<'a>,
     pub open_goals: OpenGoals,
     pub seed: u64,
-    /// Searches since the run last reached a goal.
+    /// How many searches have been made since the run last reached a goal.
     pub vain_searches: usize,
-}
-
-/// How many searches a test has made.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Searches(pub usize);
-
-impl Searches {
-    pub fn add(&mut self, more: Searches) {
-        self.0 += more.0;
-    }
 }
 
 struct Walk<'a> {
@@ -44,40 +40,62 @@ struct Walk<'a> {
     planned: VecDeque<Call>,
     /// The call that was proposed last, with the results that the plan counts on.
     hoped_for: Option<Call>,
-    /// The plan leads to a goal. Its calls are made even if the written test had none left.
-    is_pursuing: bool,
+    /// Whether the plan leads to a goal. Such a plan is carried out even if no calls are left.
+    is_pursuing_goal: bool,
     searches_left: usize,
-    searches: Searches,
+    searches_made: usize,
+    /// How many more calls the written test would have made.
     calls_left: usize,
 }
 
 impl<'a> Walk<'a> {
+    /// A walk for the test at a position of the suite.
     fn new(guidance: &'a Guidance<'a>, position: usize, calls_left: usize) -> Walk<'a> {
         let mut picker = Picker::new(guidance.seed, FIRST_STREAM + position as u64);
-        let may_search =
-            !guidance.open_goals.is_empty() && picker.one_in(1 + guidance.vain_searches / PATIENCE);
+        let odds = 1 + guidance.vain_searches / VAIN_SEARCHES_PER_BACKOFF;
+        let may_search = !guidance.open_goals.is_empty() && picker.one_in(odds);
         Walk {
             guidance,
             picker,
             planned: VecDeque::new(),
             hoped_for: None,
-            is_pursuing: false,
-            searches_left: if may_search { SEARCHES } else { 0 },
-            searches: Searches::default(),
+            is_pursuing_goal: false,
+            searches_left: if may_search { MOST_SEARCHES } else { 0 },
+            searches_made: 0,
             calls_left,
         }
     }
 
+    /// Drops the plan if the last call did not go as it hoped, and notes if it has reached its
+    /// goal.
+    fn review_last_call(&mut self, judge: &Judge) {
+        if let Some(hoped_for) = self.hoped_for.take()
+            && let Some((made, true)) = judge.situation().calls.last()
+            && hoped_for.arguments != made.arguments
+        {
+            self.planned.clear();
+        } else if self.planned.is_empty() && self.is_pursuing_goal {
+            // This wave still lists the goal as open, so another search would only find it again.
+            self.is_pursuing_goal = false;
+            self.searches_left = 0;
+        }
+    }
+
+    /// Plans the next calls: a way to an open goal if one is found, and otherwise any calls.
     fn plan(&mut self, judge: &Judge) {
         let Guidance { walker, open_goals, .. } = self.guidance;
-        self.is_pursuing = false;
+        self.is_pursuing_goal = false;
         if self.searches_left > 0 {
-            self.searches.0 += 1;
+            self.searches_made += 1;
             self.planned = walker.towards(open_goals, judge.situation(), &mut self.picker).into();
-            self.is_pursuing = !self.planned.is_empty();
-            self.searches_left = if self.is_pursuing { self.searches_left - 1 } else { 0 };
+            if !self.planned.is_empty() {
+                self.is_pursuing_goal = true;
+                self.searches_left -= 1;
+                return;
+            }
+            self.searches_left = 0;
         }
-        if !self.is_pursuing && self.calls_left > 0 {
+        if self.calls_left > 0 {
             self.planned = walker.onwards(judge.situation(), &mut self.picker).into();
         }
     }
@@ -85,31 +103,24 @@ impl<'a> Walk<'a> {
 
 impl Tester for Walk<'_> {
     fn propose(&mut self, judge: &Judge, calling: &dyn Calling) -> Run<Option<Expectation>> {
-        let made = judge.situation().calls.last();
-        if let (Some(hoped_for), Some((made, true))) = (self.hoped_for.take(), made)
-            && hoped_for.arguments != made.arguments
-        {
-            self.planned.clear();
-        } else if self.planned.is_empty() && self.is_pursuing {
-            // It has come to its goal, which the list of this wave still has as open.
-            (self.is_pursuing, self.searches_left) = (false, 0);
-        }
-        for _ in 0..FRUITLESS {
+        self.review_last_call(judge);
+        for _ in 0..MOST_FRUITLESS_PLANS {
             if self.planned.is_empty() {
                 self.plan(judge);
             }
-            if !self.is_pursuing && self.calls_left == 0 {
+            if !self.is_pursuing_goal && self.calls_left == 0 {
                 break;
             }
-            let Some(written) = self.planned.pop_front() else { continue };
-            let call = judge.open(calling, &written);
-            if let Some(expectation) =
-                call.map(|call| judge.expect(calling, &written, call)).transpose()?.flatten()
+            let Some(planned_call) = self.planned.pop_front() else { continue };
+
+            if let Some(open_call) = judge.open(calling, &planned_call)
+                && let Some(expectation) = judge.expect(calling, &planned_call, open_call)?
             {
-                (self.hoped_for, self.calls_left) =
-                    (Some(written), self.calls_left.saturating_sub(1));
+                self.hoped_for = Some(planned_call);
+                self.calls_left = self.calls_left.saturating_sub(1);
                 return Ok(Some(expectation));
             }
+            // The call cannot be made, and the rest of the plan builds on it.
             self.planned.clear();
         }
         Ok(None)
@@ -120,16 +131,17 @@ impl Tester for Walk<'_> {
     }
 }
 
-/// A written test, which a walk takes over or continues once the program has chosen otherwise than is written.
+/// A written test, which a walk takes over once the program has chosen otherwise than is written.
 pub(super) struct GuidedTest<'a, 't> {
     follower: Follower<'a, 't>,
+    /// With no guidance, there is never a walk.
     guidance: Option<&'a Guidance<'a>>,
+    /// The position of the test in its suite.
     position: usize,
     walk: Option<Walk<'a>>,
 }
 
 impl<'a, 't> GuidedTest<'a, 't> {
-    /// `position` is that of the test in its suite.
     pub fn new(
         mut follower: Follower<'a, 't>,
         guidance: Option<&'a Guidance<'a>>,
@@ -139,9 +151,14 @@ impl<'a, 't> GuidedTest<'a, 't> {
         GuidedTest { follower, guidance, position, walk: None }
     }
 
-    /// The scripts that still need objects of their own, and the searches that were made.
-    pub fn finish(self) -> (Vec<Vec<Line<'t>>>, Searches) {
-        (self.follower.deferred, self.walk.map(|walk| walk.searches).unwrap_or_default())
+    /// How often the walk has searched for a way to a goal.
+    pub fn searches(&self) -> usize {
+        self.walk.as_ref().map_or(0, |walk| walk.searches_made)
+    }
+
+    /// The branches of the test that could not be run on these objects, and need new ones.
+    pub fn into_deferred_scripts(self) -> Vec<Vec<Line<'t>>> {
+        self.follower.deferred
     }
 }
 
@@ -151,16 +168,20 @@ impl Tester for GuidedTest<'_, '_> {
             return walk.propose(judge, calling);
         }
         let proposed = self.follower.propose(judge, calling)?;
-        match self.guidance {
-            Some(guidance) if proposed.is_none() && self.follower.has_left_script() => {
-                let walk = Walk::new(guidance, self.position, self.follower.lines_left());
-                self.walk.insert(walk).propose(judge, calling)
-            }
-            _ => Ok(proposed),
+        if proposed.is_none()
+            && self.follower.has_left_script()
+            && let Some(guidance) = self.guidance
+        {
+            let walk = Walk::new(guidance, self.position, self.follower.lines_left());
+            return self.walk.insert(walk).propose(judge, calling);
         }
+        Ok(proposed)
     }
 
     fn course(&self) -> Course {
-        self.follower.course().max(self.walk.as_ref().map(Tester::course).unwrap_or_default())
+        match &self.walk {
+            Some(walk) => self.follower.course().max(walk.course()),
+            None => self.follower.course(),
+        }
     }
 }

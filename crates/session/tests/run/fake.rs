@@ -1,4 +1,5 @@
-//! A program under test that is a Rust function, so that the oracle and the loop run with no process.
+//! A program under test that is a Rust function, so that the oracle and the loop run with no
+//! process.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -12,7 +12,7 @@ use pertinent_oracle::{Halt, RunOptions, Summary, Verdict};
 use pertinent_select::{Options, Status, default_plan};
 use pertinent_semantics::{Model, Ranges};
 use pertinent_session::Progress;
-use pertinent_session::run::{Demands, Run};
+use pertinent_session::run::{Demands, SuiteRun};
 use pertinent_spec::Spec;
 use pertinent_syntax::Sources;
 
@@ -29,7 +29,9 @@ const LOCKERS: &str = "Class Lockers; Interface Methods rent _ , vacate _ : natu
 /// The program names a price, and the boundary of `pay` lies at twice that.
 const STALL: &str = "Class Stall; Interface Methods quote _ , pay _ : natural;
     Body Places idle; price : natural; Initial idle;
-    Axioms p < 100000 => quote (p) : idle -> price p; n >= 2 * p => pay (n) : price p -> idle; End Stall;";
+    Axioms p < 100000 => quote (p) : idle -> price p;
+      n >= 2 * p => pay (n) : price p -> idle;
+    End Stall;";
 
 /// The program chooses a side, and shows it only when it is asked.
 const COIN: &str = "Class Coin; Interface Methods toss; side _ : natural; collect;
@@ -37,6 +39,7 @@ const COIN: &str = "Class Coin; Interface Methods toss; side _ : natural; collec
     Axioms heads: toss : ready -> landed 1; tails: toss : ready -> landed 0;
       side (s) : ?landed s; collect : landed 1 -> ready; End Coin;";
 
+/// Keeps the failures that a run announces as it finds them.
 #[derive(Default)]
 struct Announcements(Mutex<Vec<String>>);
 
@@ -50,6 +53,7 @@ impl Progress for Announcements {
     fn clear(&self) {}
 }
 
+/// How a run departs from the defaults.
 #[derive(Default)]
 struct Conditions {
     seed: u64,
@@ -58,6 +62,7 @@ struct Conditions {
     interrupt_after: Option<usize>,
 }
 
+/// What a test can check of a run.
 struct Seen {
     summary: Summary,
     not_reached: Vec<String>,
@@ -68,26 +73,30 @@ struct Seen {
     exchanges: usize,
 }
 
+/// Selects the default plan of a specification, and runs it on a fake program.
 fn run(specification: &str, methods: Methods, conditions: Conditions) -> Seen {
     let mut sources = Sources::default();
     let file = sources.add("test.coopn", specification);
     let (spec, diagnostics) = Spec::load(sources, &[file]);
     assert!(diagnostics.iter().all(|diagnostic| !diagnostic.is_error()), "{diagnostics:?}");
     let model = Model::new(&spec, Ranges::default());
-    let (focus, offer) = (spec.concrete_classes().collect(), Offer::everything(&spec));
+
     let options = Options {
-        focus,
-        offer,
+        focus: spec.concrete_classes().collect(),
+        offer: Offer::everything(&spec),
         seed: conditions.seed,
         max_calls: 1_000,
         observing: Default::default(),
     };
     let mut selection = default_plan(&model, &options).unwrap();
-    let (signal, progress) = (Arc::new(AtomicBool::new(false)), Announcements::default());
+
+    let signal = Arc::new(AtomicBool::new(false));
+    let progress = Announcements::default();
     let mut programs: Vec<Fake> =
         (0..=conditions.more_jobs).map(|_| Fake::new(&model, methods)).collect();
     programs[0].interruption = conditions.interrupt_after.map(|calls| (calls, Arc::clone(&signal)));
-    let run = Run {
+
+    let run = SuiteRun {
         model: &model,
         tests: &selection.tests,
         options: RunOptions { shrink: true, max_calls: options.max_calls, repeat: 1 },
@@ -104,13 +113,13 @@ fn run(specification: &str, methods: Methods, conditions: Conditions) -> Seen {
     let summary = run.on(&mut programs, &mut selection.coverage).unwrap();
     assert!(programs.iter().all(|program| program.open_tests == 0), "a test was not torn down");
     assert!(summary.calls <= options.max_calls);
+
     let missed =
         selection.coverage.entries.iter().filter(|entry| entry.status == Status::NotReached);
     let names = |failure: &pertinent_oracle::Failure| {
-        Vec::from_iter(
-            failure.trace.made.iter().map(|made| spec.methods[made.call.method].name.as_str()),
-        )
-        .join(" ")
+        let methods = failure.trace.made.iter().map(|made| &spec.methods[made.call.method]);
+        let names: Vec<&str> = methods.map(|method| method.name.as_str()).collect();
+        names.join(" ")
     };
     Seen {
         not_reached: missed.map(|entry| entry.description.clone()).collect(),

@@ -1,4 +1,8 @@
-//! The mutants that users have marked as equivalent. Each line of their file starts with an identifier.
+//! The mutants that users have marked as equivalent, because no test could tell them from the
+//! program. They do not count towards the score.
+//!
+//! Each line of the file starts with the identifier of a mutant. The rest of the line is for
+//! people.
 
 use std::path::PathBuf;
 
@@ -9,58 +13,62 @@ use pertinent_session::project::Project;
 use pertinent_syntax::limits::FILE_BYTES;
 use pertinent_syntax::{Code, Diagnostic, Sources};
 
+use crate::output::bad_input;
+
+const FILE: &str = "equivalent-mutants.txt";
+
 pub const MARKED: Fate = Fate::Ignored("marked as equivalent");
 
 pub struct Equivalents {
     path: PathBuf,
+    /// The text of the file, which is empty if there is none.
     text: String,
 }
 
+/// The mutants with these identifiers.
 pub fn named<'m>(mutants: &'m [Mutant], ids: &[String]) -> Result<Vec<&'m Mutant>, Diagnostic> {
-    let find = |id: &String| {
-        mutants.iter().find(|own| own.id.eq_ignore_ascii_case(id.trim())).ok_or_else(|| {
-            let error = Diagnostic::new(Code::Input, None, format!("there is no mutant `{id}`"));
-            error.help("`--list` shows them; an identifier changes when its line of source does")
-        })
-    };
-    ids.iter().map(find).collect()
+    let mut named = Vec::new();
+    for id in ids {
+        let Some(mutant) = mutants.iter().find(|mutant| mutant.id.eq_ignore_ascii_case(id.trim()))
+        else {
+            let help = "`--list` shows them; an identifier changes when its line of source does";
+            return Err(bad_input(format!("there is no mutant `{id}`"), help));
+        };
+        named.push(mutant);
+    }
+    Ok(named)
 }
 
 impl Equivalents {
     pub fn read(project: &Project, sources: &mut Sources) -> Result<Self, Diagnostic> {
-        let path = project.folder.join("equivalent-mutants.txt");
-        let file =
-            path.exists().then(|| files::read(sources, &path, FILE_BYTES, None)).transpose()?;
-        Ok(Equivalents {
-            path,
-            text: file.map(|file| sources.text(file).to_owned()).unwrap_or_default(),
-        })
+        let path = project.folder.join(FILE);
+        let mut text = String::new();
+        if path.exists() {
+            let file = files::read(sources, &path, FILE_BYTES, None)?;
+            text = sources.text(file).to_owned();
+        }
+        Ok(Equivalents { path, text })
     }
 
-    fn has(&self, mutant: &Mutant) -> bool {
-        self.text
-            .lines()
-            .filter_map(|line| line.split_whitespace().next())
-            .any(|id| id.eq_ignore_ascii_case(&mutant.id))
+    fn is_marked(&self, mutant: &Mutant) -> bool {
+        let mut ids = self.text.lines().filter_map(|line| line.split_whitespace().next());
+        ids.any(|id| id.eq_ignore_ascii_case(&mutant.id))
     }
 
-    /// A marked mutant is still run, since a test that detects it shows the mark to be wrong.
+    /// What a mutant counts as, given how its tests went. A marked mutant is still run, since a
+    /// test that detects it shows the mark to be wrong.
     pub fn review(&self, mutant: &Mutant, fate: Fate, warnings: &mut Vec<Diagnostic>) -> Fate {
         match fate {
-            Fate::Killed if self.has(mutant) => {
-                let warning = Diagnostic::new(
-                    Code::Ignored,
-                    None,
-                    format!(
-                        "mutant `{}` is marked as equivalent, but a test detects it",
-                        mutant.id
-                    ),
+            Fate::Killed if self.is_marked(mutant) => {
+                let message = format!(
+                    "mutant `{}` is marked as equivalent, but a test detects it",
+                    mutant.id
                 );
-                warnings
-                    .push(warning.help(format!("remove its line from `{}`", shown(&self.path))));
+                let help = format!("remove its line from `{}`", shown(&self.path));
+                warnings.push(Diagnostic::new(Code::Ignored, None, message).help(help));
                 fate
             }
-            Fate::Pending | Fate::Survived | Fate::NoCoverage if self.has(mutant) => MARKED,
+            Fate::Pending | Fate::Survived | Fate::NoCoverage if self.is_marked(mutant) => MARKED,
             Fate::Survived | Fate::NoCoverage if mutant.is_idle => {
                 Fate::Ignored("no code depends on the declaration that it changes")
             }
@@ -68,19 +76,20 @@ impl Equivalents {
         }
     }
 
-    /// Marks the mutants of a report, and says so.
+    /// Adds the mutants of a report to the file, and returns a line that says so.
     pub fn add(mut self, report: &MutationReport) -> Result<String, Diagnostic> {
         for (mutant, _) in &report.mutants {
-            if !self.has(mutant) {
-                let end = if self.text.is_empty() || self.text.ends_with('\n') { "" } else { "\n" };
-                self.text += &format!("{end}{}\n", report.heading(mutant));
+            if self.is_marked(mutant) {
+                continue;
             }
+            if !self.text.is_empty() && !self.text.ends_with('\n') {
+                self.text.push('\n');
+            }
+            self.text += &format!("{}\n", report.heading(mutant));
         }
         files::write(&self.path, &self.text)?;
-        Ok(format!(
-            "marked {} as equivalent in {}\n",
-            counted(report.mutants.len(), "mutant"),
-            shown(&self.path)
-        ))
+
+        let count = counted(report.mutants.len(), "mutant");
+        Ok(format!("marked {count} as equivalent in {}\n", shown(&self.path)))
     }
 }

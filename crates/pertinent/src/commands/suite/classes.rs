@@ -1,18 +1,19 @@
-//! Stored suites of classes and data types.
+//! Loads a stored suite of classes and data types for the tools of `pertinent suite`.
 
 use pertinent_purpose::{Purpose, Reference};
 use pertinent_report::test_json;
-use pertinent_select::Options;
 use pertinent_select::purpose::{Aim, Classes, amended};
 use pertinent_semantics::Test;
 use pertinent_session::Refusal;
 use pertinent_session::project::Project;
 use pertinent_session::suite::{REPAIR_ADVICE, Suite, stale};
-use pertinent_spec::Spec;
+use pertinent_spec::{ClassId, Spec};
 use pertinent_syntax::{Diagnostic, Sources, Span};
 use serde_json::Value as Json;
 
-use super::{Keeper, Material, Tool};
+use super::loaded::{LoadedSuite, SuitePurposes};
+use super::text::SuiteText;
+use super::{SuiteSpecification, Tool};
 use crate::output::{Format, Outcome};
 
 pub(super) fn run(tool: &Tool, spec: &mut Spec, format: Format) -> Result<Outcome, Refusal> {
@@ -20,17 +21,24 @@ pub(super) fn run(tool: &Tool, spec: &mut Spec, format: Format) -> Result<Outcom
     let project = Project::load(&input.path, spec, true)?;
     let options = project.options(spec, &input.focus)?;
     let suite = Suite::read_as_far_as_it_fits(&input.file, spec, &options.focus)?;
-    let places = suite.spans().map(|span| (span, Ok(()))).collect();
-    let material = tool.material(&mut spec.sources, &project.folder, suite.file, places)?;
-    let Material { stored, given, recorded, owned, warnings, .. } =
-        material.resolved(|purpose, warnings| Aim::read(spec, purpose, &options, warnings))?;
-    let (model, warnings) = (project.model(spec)?, [project.warnings.clone(), warnings].concat());
+    let text = SuiteText::new(&spec.sources, suite.file, suite.spans());
+
+    // Reading a purpose may add to the specification, so that comes before the model is made.
+    let mut warnings = project.warnings.clone();
+    let given = tool.given_purposes();
+    let purposes =
+        SuitePurposes::read(given, &text, &mut spec.sources, &project.folder, &mut warnings)?;
+    let purposes = purposes.resolve(|purpose| Aim::read(spec, purpose, &options, &mut warnings))?;
+
+    let model = project.model(spec)?;
     let tests = suite.grounded(&model, &options.observing).collect();
-    let material = Material { stored, tests, given, recorded, owned, warnings };
-    tool.apply(&Classes { model: &model, options: &options }, material, format)
+    let specification = &Classes { model: &model, options: &options };
+    tool.apply(LoadedSuite { specification, text, tests, purposes, warnings }, format)
 }
 
-impl Keeper for Classes<'_> {
+impl SuiteSpecification for Classes<'_> {
+    const REPAIR_ADVICE: Option<&'static str> = Some(REPAIR_ADVICE);
+
     fn sources(&self) -> &Sources {
         &self.model.spec.sources
     }
@@ -43,15 +51,13 @@ impl Keeper for Classes<'_> {
         test_json(self.model.spec, test)
     }
 
-    fn events(&self, test: &Test) -> usize {
+    fn event_count(&self, test: &Test) -> usize {
         test.methods(self.model.spec).len()
     }
 
     fn purpose<'p>(&self, aim: &'p Aim) -> &'p Purpose {
         &aim.purpose
     }
-
-    const REPAIR_ADVICE: Option<&'static str> = Some(REPAIR_ADVICE);
 
     fn objection(&self, test: &Test, span: Span) -> Diagnostic {
         stale(self.model, test, span)
@@ -61,17 +67,18 @@ impl Keeper for Classes<'_> {
         amended(self.model, test)
     }
 
-    /// Of several classes that have the purpose's methods, it stays with those that the old test calls.
+    /// Several classes may have the purpose's methods. The new test stays with those that the old
+    /// test calls.
     fn regenerated(&self, aim: &Aim, old: Option<&Test>) -> Result<Test, Diagnostic> {
-        let (spec, mut focus) = (self.model.spec, self.options.focus.clone());
-        let is_called = |class: &_| {
-            old.is_some_and(|old| old.calls().any(|call| spec.methods[call.method].class == *class))
-        };
-        if focus.iter().any(is_called) {
-            focus.retain(is_called);
+        let mut options = self.options.clone();
+        if let Some(old) = old {
+            let methods = &self.model.spec.methods;
+            let is_called =
+                |class: &ClassId| old.calls().any(|call| methods[call.method].class == *class);
+            if options.focus.iter().any(is_called) {
+                options.focus.retain(is_called);
+            }
         }
-        Classes { options: &Options { focus, ..self.options.clone() }, ..*self }
-            .synthesise(aim)?
-            .found(&aim.purpose)
+        Classes { model: self.model, options: &options }.synthesise(aim)?.found(&aim.purpose)
     }
 }

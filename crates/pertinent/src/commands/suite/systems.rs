@@ -1,4 +1,5 @@
-//! Stored tests of a transition system: traces in a suite file, or one test case in an `.aut` file.
+//! Loads the stored tests of a transition system for the tools of `pertinent suite`. They are
+//! traces in a suite file, or one test case in an `.aut` file.
 
 use pertinent_purpose::{Purpose, Reference, Synthesis};
 use pertinent_reactive::Synthesiser;
@@ -7,90 +8,99 @@ use pertinent_session::files::{self, SUITE_BYTES, has_extension};
 use pertinent_syntax::{Code, Diagnostic, Sources, Span, trace};
 use serde_json::Value as Json;
 
-use super::{Arguments, Keeper, Tool};
-use crate::output::{Format, Outcome};
-use crate::reactive::stored::{self, Stored};
-use crate::reactive::{Loaded, refuse_flags};
+use super::loaded::{LoadedSuite, SuitePurposes};
+use super::text::SuiteText;
+use super::{SuiteArguments, SuiteSpecification, Tool};
+use crate::output::{Format, Outcome, bad_input};
+use crate::reactive::stored::{self, StoredTest};
+use crate::reactive::{LoadedSystem, refuse_class_flags};
 
 pub fn run(
-    loaded: &Loaded,
-    arguments: &Arguments,
+    loaded: &LoadedSystem,
+    arguments: &SuiteArguments,
     sources: &mut Sources,
     format: Format,
 ) -> Result<Outcome, Refusal> {
-    let (tool, input) = (&arguments.tool, arguments.tool.input());
-    refuse_flags(&[("--focus", !input.focus.is_empty())], true)?;
-    if has_extension(&input.file, "aut")
-        && matches!(tool, Tool::Minimize { .. } | Tool::Verify { repair: true, .. })
-    {
+    let tool = &arguments.tool;
+    let input = tool.input();
+    refuse_class_flags(&[("--focus", !input.focus.is_empty())])?;
+    let rewrites = matches!(tool, Tool::Minimize { .. } | Tool::Verify { repair: true, .. });
+    if rewrites && has_extension(&input.file, "aut") {
         let message =
             "an `.aut` file holds one test and no purpose, so it cannot be minimized or repaired";
-        return Err(Diagnostic::new(Code::Input, None, message)
-            .help("write it again with `select --purpose`")
-            .into());
+        return Err(bad_input(message, "write it again with `select --purpose`").into());
     }
-    let (synthesiser, mut warnings) = (loaded.synthesiser(), loaded.project.warnings.clone());
+
+    let mut warnings = loaded.project.warnings.clone();
     let file = files::read(sources, &input.file, SUITE_BYTES, None)?;
-    let tests = stored::parse(sources, file, &mut warnings)?
-        .into_iter()
-        .map(|test| (test.span, Ok(test)))
-        .collect();
-    let mut material = tool
-        .material(sources, &loaded.project.folder, file, tests)?
-        .resolved(|purpose, warnings| synthesiser.review(&purpose, warnings).map(|()| purpose))?;
-    material.warnings.splice(..0, warnings);
-    tool.apply(&Systems { synthesiser, sources }, material, format)
+    let tests = stored::parse(sources, file, &mut warnings)?;
+    let text = SuiteText::new(sources, file, tests.iter().map(|test| test.span));
+
+    let synthesiser = loaded.synthesiser();
+    let folder = &loaded.project.folder;
+    let purposes =
+        SuitePurposes::read(tool.given_purposes(), &text, sources, folder, &mut warnings)?;
+    let purposes = purposes.resolve(|purpose| {
+        synthesiser.review(&purpose, &mut warnings)?;
+        Ok(purpose)
+    })?;
+
+    let specification = &SystemSpecification { synthesiser, sources };
+    let tests = tests.into_iter().map(Ok).collect();
+    tool.apply(LoadedSuite { specification, text, tests, purposes, warnings }, format)
 }
 
-struct Systems<'a> {
+struct SystemSpecification<'a> {
     synthesiser: Synthesiser<'a>,
     sources: &'a Sources,
 }
 
-impl Reference for Systems<'_> {
-    type Test = Stored;
+impl Reference for SystemSpecification<'_> {
+    type Test = StoredTest;
     type Purpose = Purpose;
 
-    fn synthesise(&self, purpose: &Purpose) -> Result<Synthesis<Stored>, Diagnostic> {
-        Ok(self.synthesiser.synthesise(purpose)?.map(Stored::from))
+    fn synthesise(&self, purpose: &Purpose) -> Result<Synthesis<StoredTest>, Diagnostic> {
+        Ok(self.synthesiser.synthesise(purpose)?.map(StoredTest::from))
     }
 
-    fn conforms(&self, stored: &Stored) -> Result<bool, Diagnostic> {
-        self.synthesiser.conforms(&stored.test.test)
+    fn conforms(&self, stored: &StoredTest) -> Result<bool, Diagnostic> {
+        self.synthesiser.conforms(stored.graph())
     }
 
-    fn weakly_refines(&self, stored: &Stored, purpose: &Purpose) -> Result<bool, Diagnostic> {
-        self.synthesiser.weakly_refines(&stored.test.test, purpose)
+    fn weakly_refines(&self, stored: &StoredTest, purpose: &Purpose) -> Result<bool, Diagnostic> {
+        self.synthesiser.weakly_refines(stored.graph(), purpose)
     }
 }
 
-impl Keeper for Systems<'_> {
+impl SuiteSpecification for SystemSpecification<'_> {
     fn sources(&self) -> &Sources {
         self.sources
     }
 
-    fn line(&self, stored: &Stored) -> String {
-        format!("{}, {}", trace::formula(stored.test.test.events()), stored.test.test.expected)
+    fn line(&self, stored: &StoredTest) -> String {
+        format!("{}, {}", trace::formula(stored.graph().events()), stored.graph().expected)
     }
 
-    fn json(&self, stored: &Stored) -> Json {
-        stored.test.json()
+    fn json(&self, stored: &StoredTest) -> Json {
+        stored.annotated.json()
     }
 
-    fn events(&self, stored: &Stored) -> usize {
-        stored.test.test.events().len()
+    fn event_count(&self, stored: &StoredTest) -> usize {
+        stored.graph().events().len()
     }
 
     fn purpose<'p>(&self, purpose: &'p Purpose) -> &'p Purpose {
         purpose
     }
 
-    fn objection(&self, stored: &Stored, span: Span) -> Diagnostic {
-        let why = stored.staleness(&self.synthesiser).unwrap_or_else(Some);
-        why.unwrap_or_else(|| Diagnostic::new(Code::StaleTest, span, stored::STALE))
+    fn objection(&self, stored: &StoredTest, span: Span) -> Diagnostic {
+        match stored.staleness(&self.synthesiser) {
+            Ok(Some(error)) | Err(error) => error,
+            Ok(None) => Diagnostic::new(Code::StaleTest, span, stored::STALE),
+        }
     }
 
-    fn amended(&self, stored: &Stored) -> Option<Stored> {
-        self.synthesiser.amended(&stored.test.test).map(Stored::from)
+    fn amended(&self, stored: &StoredTest) -> Option<StoredTest> {
+        self.synthesiser.amended(stored.graph()).map(StoredTest::from)
     }
 }
