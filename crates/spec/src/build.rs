@@ -43,7 +43,7 @@ use crate::{
 pub use casl::{FindLibrary, Refused};
 use instances::Instantiation;
 pub use operations::{HASHES_AS, SAME_AS};
-pub(crate) use scope::Scope;
+pub(crate) use scope::ModuleScope;
 use visibility::ByModule;
 
 /// A position in [`Names::sources`].
@@ -63,7 +63,7 @@ pub(crate) struct Names {
     declarers: imports::Declarers,
 
     /// What each module can see, by the module's index.
-    scopes: Vec<Scope>,
+    scopes: Vec<ModuleScope>,
     /// The scope of terms and formulas that stand in no module, once it is needed.
     outermost: Option<ModuleId>,
     /// Every declaration of each name for a sort.
@@ -116,13 +116,13 @@ impl Names {
 /// A module as it was written.
 struct ModuleSource {
     ast: Arc<ast::Module>,
-    origin: Origin,
+    origin: ModuleOrigin,
     progress: Progress,
 }
 
 /// Where a module comes from.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Origin {
+enum ModuleOrigin {
     /// The user's files. Modules that no text declares, such as instances, count as these too.
     #[default]
     Project,
@@ -154,12 +154,12 @@ impl Spec {
         spec.names.mark_project_files(files);
 
         for file in coopn_files {
-            spec.register(file, Origin::Project);
+            spec.register(file, ModuleOrigin::Project);
         }
         let project_sources = spec.names.sources.len();
         for (name, text) in library::FILES {
             let file = spec.sources.add(name, text);
-            spec.register(file, Origin::Library);
+            spec.register(file, ModuleOrigin::Library);
         }
 
         // No condition can be read without `true` and `false`. They are the same until adopted,
@@ -191,7 +191,8 @@ impl Spec {
     /// The names of the modules in the project's files, in written order, with the usable CASL
     /// specifications last.
     pub fn module_names(&self) -> impl Iterator<Item = &str> {
-        let sources = self.names.sources.iter().filter(|source| source.origin == Origin::Project);
+        let sources =
+            self.names.sources.iter().filter(|source| source.origin == ModuleOrigin::Project);
         let coopn = sources.map(|source| source.ast.name.as_str());
         coopn.chain(self.casl_modules().map(|module| self.modules[module].name.as_str()))
     }
@@ -215,12 +216,12 @@ impl Spec {
     }
 
     /// Parses a file, and adds its modules to the sources.
-    fn register(&mut self, file: FileId, origin: Origin) {
+    fn register(&mut self, file: FileId, origin: ModuleOrigin) {
         let names = &mut self.names;
         for ast in parse_modules(&self.sources, file, &mut names.diagnostics) {
             let by_name = match origin {
-                Origin::Project => &mut names.project,
-                Origin::Library => &mut names.library,
+                ModuleOrigin::Project => &mut names.project,
+                ModuleOrigin::Library => &mut names.library,
             };
             if let Some(&first) = by_name.get(&ast.name) {
                 let message = format!("module `{}` is declared twice", ast.name);
@@ -247,8 +248,8 @@ impl Spec {
     ///
     /// For the project, its modules hide the library's. The library sees only those few that a
     /// project may replace.
-    fn source_named(&self, name: &str, seen_from: Origin) -> Option<SourceId> {
-        if (seen_from == Origin::Project || library::SHARED.contains(&name))
+    fn source_named(&self, name: &str, seen_from: ModuleOrigin) -> Option<SourceId> {
+        if (seen_from == ModuleOrigin::Project || library::SHARED.contains(&name))
             && let Some(&source) = self.names.project.get(name)
         {
             return Some(source);
@@ -258,7 +259,7 @@ impl Spec {
 
     /// The checked module `Booleans`.
     fn booleans(&mut self, needed_at: Span) -> Option<ModuleId> {
-        self.ensure_checked(self.source_named("Booleans", Origin::Project)?, needed_at)
+        self.ensure_checked(self.source_named("Booleans", ModuleOrigin::Project)?, needed_at)
     }
 
     /// The checked module that `name` stands for in `user`. A failure is reported.
@@ -313,9 +314,9 @@ impl Spec {
     }
 
     /// Adds a module that sees only itself.
-    fn new_module(&mut self, module: Module, origin: Origin) -> ModuleId {
+    fn new_module(&mut self, module: Module, origin: ModuleOrigin) -> ModuleId {
         let id = self.modules.push(module);
-        self.names.scopes.push(Scope::new(id, origin));
+        self.names.scopes.push(ModuleScope::new(id, origin));
         id
     }
 
@@ -329,7 +330,7 @@ impl Spec {
             name: ast.name.clone(),
             span: ast.span,
             modifier: ast.modifier,
-            in_project: origin == Origin::Project,
+            in_project: origin == ModuleOrigin::Project,
             ..Module::default()
         };
         let module = self.new_module(header, origin);
@@ -416,7 +417,7 @@ impl Spec {
             return outermost;
         }
 
-        let outermost = self.new_module(Module::default(), Origin::Project);
+        let outermost = self.new_module(Module::default(), ModuleOrigin::Project);
         for module in self.modules.ids() {
             let Module { in_project, modifier, .. } = self.modules[module];
             let is_usable = matches!(modifier, Modifier::Effective | Modifier::Abstract);

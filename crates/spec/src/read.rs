@@ -29,7 +29,7 @@ use pertinent_syntax::{Code, Diagnostic, Kind, Span, Token, phrase};
 use rustc_hash::FxHashSet;
 
 use crate::{ClassId, ModuleId, SortId, Spec, Term, Variable};
-use attempt::Attempt;
+use attempt::ReadAttempt;
 pub(crate) use calls::{Caller, is_self};
 pub use formula::OpenFormula;
 pub(crate) use hints::member_hint;
@@ -227,13 +227,13 @@ impl Inference {
             );
 
             match parser.attempt(&phrase.expected) {
-                Attempt::Read(terms) => {
+                ReadAttempt::Read(terms) => {
                     self.phrases[index].result = Some(terms);
                     return Ok(None);
                 }
-                Attempt::Learnt(mut variables) => self.variables.append(&mut variables),
-                Attempt::Undecided(problem) => return Ok(Some(problem)),
-                Attempt::Failed(problem) => {
+                ReadAttempt::Learnt(mut variables) => self.variables.append(&mut variables),
+                ReadAttempt::Undecided(problem) => return Ok(Some(problem)),
+                ReadAttempt::Failed(problem) => {
                     // No instance helps with a limit, and CASL has no inline instances.
                     if problem.code == Code::Limit || spec.is_casl(self.module) {
                         return Err(problem);

@@ -24,13 +24,13 @@ pub enum Value {
     /// A generator with no arguments.
     Atom(FunctionId),
     /// A generator with arguments.
-    Node(Arc<Construction>),
+    Node(Arc<ValueNode>),
     Object(ObjectId),
 }
 
 /// A generator applied to arguments.
 #[derive(Debug)]
-pub struct Construction {
+pub struct ValueNode {
     /// The hash of the generator and the arguments.
     hash: u64,
     generator: FunctionId,
@@ -75,15 +75,15 @@ impl Value {
             match arguments.next() {
                 Some(argument) => *slot = argument,
                 None if count == 0 => return Value::Atom(generator),
-                None => return Construction::value(generator, count, Arguments::Inline(inline)),
+                None => return ValueNode::value(generator, count, Arguments::Inline(inline)),
             }
         }
 
         let Some(fourth) = arguments.next() else {
-            return Construction::value(generator, 3, Arguments::Inline(inline));
+            return ValueNode::value(generator, 3, Arguments::Inline(inline));
         };
         let all = inline.into_iter().chain([fourth]).chain(arguments).collect();
-        Construction::value(generator, 0, Arguments::Boxed(all))
+        ValueNode::value(generator, 0, Arguments::Boxed(all))
     }
 
     pub fn as_number(&self) -> Option<IBig> {
@@ -227,11 +227,11 @@ impl Value {
     }
 }
 
-impl Construction {
+impl ValueNode {
     /// Makes a node, and works out what it stores about its arguments.
     #[inline(always)]
     fn value(generator: FunctionId, inline_count: u8, arguments: Arguments) -> Value {
-        let mut node = Construction {
+        let mut node = ValueNode {
             hash: 0,
             generator,
             holds_objects: false,
@@ -265,7 +265,7 @@ impl Construction {
 
     /// Frees the tall nodes below this one in a loop, where recursion would overflow the stack.
     fn free_tall_parts(&mut self) {
-        let mut pending = SmallVec::<[Arc<Construction>; 4]>::new();
+        let mut pending = SmallVec::<[Arc<ValueNode>; 4]>::new();
         self.give_up_tall_parts(&mut pending);
         while let Some(part) = pending.pop() {
             if let Some(mut part) = Arc::into_inner(part) {
@@ -276,7 +276,7 @@ impl Construction {
 
     /// Moves the tall arguments to `pending`, after which this node can be dropped by recursion.
     #[inline]
-    fn give_up_tall_parts(&mut self, pending: &mut SmallVec<[Arc<Construction>; 4]>) {
+    fn give_up_tall_parts(&mut self, pending: &mut SmallVec<[Arc<ValueNode>; 4]>) {
         let arguments = match &mut self.arguments {
             Arguments::Inline(inline) => &mut inline[..],
             Arguments::Boxed(boxed) => boxed,
@@ -292,25 +292,25 @@ impl Construction {
     }
 }
 
-impl PartialEq for Construction {
-    fn eq(&self, other: &Construction) -> bool {
+impl PartialEq for ValueNode {
+    fn eq(&self, other: &ValueNode) -> bool {
         self.hash == other.hash
             && self.generator == other.generator
             && deep(|| self.arguments() == other.arguments())
     }
 }
 
-impl Eq for Construction {}
+impl Eq for ValueNode {}
 
-impl Hash for Construction {
+impl Hash for ValueNode {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.hash);
     }
 }
 
-impl Ord for Construction {
-    fn cmp(&self, other: &Construction) -> Ordering {
+impl Ord for ValueNode {
+    fn cmp(&self, other: &ValueNode) -> Ordering {
         if std::ptr::eq(self, other) {
             return Ordering::Equal;
         }
@@ -320,13 +320,13 @@ impl Ord for Construction {
     }
 }
 
-impl PartialOrd for Construction {
-    fn partial_cmp(&self, other: &Construction) -> Option<Ordering> {
+impl PartialOrd for ValueNode {
+    fn partial_cmp(&self, other: &ValueNode) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl Drop for Construction {
+impl Drop for ValueNode {
     #[inline]
     fn drop(&mut self) {
         if self.height == TALL {

@@ -14,8 +14,8 @@ pub const AXIOM_PARTS: usize = 256;
 /// The most errors that are reported for one file, or by the checks of a whole specification,
 /// before the rest is skipped.
 pub const ERRORS: usize = 50;
-/// The most specifications, connectives and brackets inside one another in CASL. It is below
-/// [`NESTING`] because a level of CASL becomes several levels of brackets when it is respelt.
+/// The most specifications, connectives and brackets inside one another in CASL. The parser and the
+/// checker both recurse once for each level.
 pub const CASL_NESTING: usize = 200;
 /// The most keywords and operands in a CASL name.
 pub const CASL_NAME: usize = 64;

@@ -15,8 +15,8 @@ use crate::{
     Shape, SortId, Spec, StaticObject,
 };
 
-/// The most parameters of one method. It is far above real use, and bounds the ways to cut
-/// arguments that stand side by side.
+/// The most parameters of one method. It is far above real use, and an axiom is scheduled anew for
+/// each choice of the arguments that are given.
 const MAX_PARAMETERS: usize = 32;
 
 impl Spec {

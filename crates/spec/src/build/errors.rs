@@ -9,7 +9,7 @@ use pertinent_syntax::limits::ERRORS;
 use pertinent_syntax::{Code, Diagnostic, Name, Span, lex, phrase};
 use rustc_hash::FxHashMap;
 
-use super::Origin;
+use super::ModuleOrigin;
 use crate::{ModuleId, Spec, library};
 
 /// How many further uses of an unknown name its one error points out. A few show that it recurs,
@@ -37,7 +37,7 @@ impl Spec {
         }
 
         // The library has no errors, unless the project replaces a module that it rests on.
-        if self.scope(module).origin == Origin::Library
+        if self.scope(module).origin == ModuleOrigin::Library
             && let Some(&replacement) =
                 library::SHARED.iter().find_map(|name| self.names.project.get(*name))
         {

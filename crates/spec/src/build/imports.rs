@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mentions::{self, Word};
 use super::parent::ModuleCopy;
-use super::{ModuleSource, Origin, Progress, SourceId};
+use super::{ModuleOrigin, ModuleSource, Progress, SourceId};
 use crate::{ModuleId, Spec};
 
 /// The library's functions that bring in their module. Any other comes with its sort, but a module
@@ -197,7 +197,7 @@ impl Spec {
         let all = self.names.declarers.of_sort(name).iter().copied();
         let (in_project, in_library): (Vec<SourceId>, Vec<SourceId>) = all
             .filter(|&source| is_usable(source))
-            .partition(|&source| sources[source].origin == Origin::Project);
+            .partition(|&source| sources[source].origin == ModuleOrigin::Project);
         if !in_project.is_empty() {
             return in_project;
         }
@@ -287,15 +287,16 @@ impl Spec {
                 continue;
             }
             let ModuleSource { ast, origin, .. } = &self.names.sources[source];
-            let is_replaced = self.source_named(&ast.name, Origin::Project) != Some(source);
-            if *origin == Origin::Project || (SELF_IMPORTING.contains(&text) && !is_replaced) {
+            let is_replaced = self.source_named(&ast.name, ModuleOrigin::Project) != Some(source);
+            if *origin == ModuleOrigin::Project || (SELF_IMPORTING.contains(&text) && !is_replaced)
+            {
                 self.import_if_acyclic(module, source);
             }
         }
     }
 
     fn import_named_if_acyclic(&mut self, module: ModuleId, name: &str) {
-        if let Some(source) = self.source_named(name, Origin::Project) {
+        if let Some(source) = self.source_named(name, ModuleOrigin::Project) {
             self.import_if_acyclic(module, source);
         }
     }
@@ -349,7 +350,7 @@ impl Spec {
         let mut needed: Vec<SourceId> =
             modules.into_iter().filter_map(|name| self.source_named(name, *origin)).collect();
 
-        if *origin == Origin::Project {
+        if *origin == ModuleOrigin::Project {
             let local = FxHashSet::from_iter(mentions::declared_sort_names(ast));
             for (name, _) in mentions::mentioned_sorts(ast) {
                 if !local.contains(name) {

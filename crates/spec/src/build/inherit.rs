@@ -76,7 +76,6 @@ impl Spec {
             if method.implicit || parent.undefines(&notation) {
                 continue;
             }
-            // This is asked first, so that a `Redefine` of a creation method counts as used.
             let is_redefined = parent.redefines(&notation);
             // An heir says for itself how its objects are created.
             if method.kind == MethodKind::Creation && !parent.is_instance() {

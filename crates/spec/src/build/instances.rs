@@ -11,7 +11,7 @@ use pertinent_syntax::ast::{self, Modifier};
 use pertinent_syntax::{Code, Diagnostic, Name, Span};
 
 use super::parent::ModuleCopy;
-use super::{Origin, SourceId};
+use super::{ModuleOrigin, SourceId};
 use crate::limits::INSTANCES;
 use crate::{Module, ModuleId, Role, SortId, Spec, deep, library};
 
@@ -34,7 +34,8 @@ impl Spec {
         let declarers = self.names.declarers.of_sort(sort).iter().copied();
         declarers.chain(self.source_named(sort, origin)).find(|&source| {
             let source = &self.names.sources[source];
-            let is_in_reach = origin == Origin::Project || source.origin == Origin::Library;
+            let is_in_reach =
+                origin == ModuleOrigin::Project || source.origin == ModuleOrigin::Library;
             source.ast.modifier == Modifier::Generic && is_in_reach
         })
     }
@@ -91,7 +92,7 @@ impl Spec {
         let name = library::tuple_module(width);
         if !self.names.library.contains_key(&name) {
             let file = self.sources.add("<library>/tuples.coopn", &library::tuple_text(width));
-            self.register(file, Origin::Library);
+            self.register(file, ModuleOrigin::Library);
         }
         self.instantiate_source(module, self.names.library[&name], None, components.to_vec(), span)
     }
@@ -207,8 +208,10 @@ impl Spec {
         });
         let modifier = if is_still_generic { Modifier::Generic } else { Modifier::Effective };
 
-        let instance =
-            self.new_module(Module { name, span, modifier, ..Module::default() }, Origin::Project);
+        let instance = self.new_module(
+            Module { name, span, modifier, ..Module::default() },
+            ModuleOrigin::Project,
+        );
         self.scope_mut(instance).instance = Some(instantiation.clone());
         self.names.instances.insert(instantiation, instance);
 

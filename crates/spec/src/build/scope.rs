@@ -2,12 +2,12 @@
 //!
 //! Importing is transitive: a module sees all that its imports see. Of a module that it sees, it
 //! can use what is public. A CASL specification can hide and rename what it imports, so it lists
-//! what it can name in a [`Signature`] instead.
+//! what it can name in a [`CaslSignature`] instead.
 
 use pertinent_syntax::ast::{Part, keywords};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Origin;
+use super::ModuleOrigin;
 use super::instances::Instantiation;
 use super::sort_names::SortName;
 use super::visibility::ModuleSet;
@@ -16,7 +16,7 @@ use crate::{FunctionId, ModuleId, ObjectId, SortId, Spec};
 
 /// What is known of one module beyond its declarations.
 #[derive(Default)]
-pub(crate) struct Scope {
+pub(crate) struct ModuleScope {
     /// The module itself, and the modules that it imports, directly or not.
     pub(super) visible: ModuleSet,
     /// The modules that it imports directly.
@@ -32,29 +32,29 @@ pub(crate) struct Scope {
     pub(super) sort_names: Vec<SortName>,
     /// The sort of each variable that it declares under `Where`.
     pub(crate) variables: FxHashMap<String, SortId>,
-    pub(super) origin: Origin,
+    pub(super) origin: ModuleOrigin,
     /// Whether a parent or a parameter is missing, so that any further error may only follow from
     /// that.
     pub(super) damaged: bool,
     /// Whether its functions have all their equations.
     pub(crate) finished: bool,
     /// What it can name, if it is a CASL specification.
-    pub(crate) signature: Option<Signature>,
+    pub(crate) signature: Option<CaslSignature>,
 }
 
 /// What a CASL specification can name, beside the booleans. It may be less than its imports
 /// declare.
 #[derive(Clone, Default)]
-pub(crate) struct Signature {
+pub(crate) struct CaslSignature {
     pub sorts: FxHashSet<SortId>,
     pub functions: FxHashSet<FunctionId>,
     pub fixities: Fixities,
 }
 
-impl Scope {
+impl ModuleScope {
     /// The scope of a module that imports nothing yet.
-    pub(super) fn new(module: ModuleId, origin: Origin) -> Scope {
-        Scope { visible: ModuleSet::of(module), origin, ..Scope::default() }
+    pub(super) fn new(module: ModuleId, origin: ModuleOrigin) -> ModuleScope {
+        ModuleScope { visible: ModuleSet::of(module), origin, ..ModuleScope::default() }
     }
 
     pub(crate) fn sees(&self, module: ModuleId) -> bool {
@@ -63,16 +63,16 @@ impl Scope {
 }
 
 impl Spec {
-    pub(crate) fn scope(&self, module: ModuleId) -> &Scope {
+    pub(crate) fn scope(&self, module: ModuleId) -> &ModuleScope {
         &self.names.scopes[module.0 as usize]
     }
 
-    pub(super) fn scope_mut(&mut self, module: ModuleId) -> &mut Scope {
+    pub(super) fn scope_mut(&mut self, module: ModuleId) -> &mut ModuleScope {
         &mut self.names.scopes[module.0 as usize]
     }
 
     pub(super) fn is_library(&self, module: ModuleId) -> bool {
-        self.scope(module).origin == Origin::Library
+        self.scope(module).origin == ModuleOrigin::Library
     }
 
     /// Makes `imported`, and all that it sees by now, visible in `module`.

@@ -5,7 +5,7 @@
 
 use pertinent_syntax::{Code, Diagnostic, listing};
 
-use super::attempt::Attempt;
+use super::attempt::ReadAttempt;
 use super::mixfix::{MixfixParser, NodeId, NodeKind, Tie};
 use crate::{Head, deep};
 
@@ -19,7 +19,7 @@ enum Detail {
 }
 
 impl MixfixParser<'_> {
-    pub(super) fn explain_ambiguity(&self, tie: Tie) -> Attempt {
+    pub(super) fn explain_ambiguity(&self, tie: Tie) -> ReadAttempt {
         let nodes = [tie.kept, tie.rival];
         let bracketed = nodes.map(|node| self.show(node, Detail::Brackets));
         let has_one_shape = bracketed[0] == bracketed[1];
@@ -56,9 +56,9 @@ impl MixfixParser<'_> {
 
         // The sort of a new variable, or a default, may still break the tie.
         if new_variable.is_some() || !self.applies_defaults {
-            Attempt::Undecided(error)
+            ReadAttempt::Undecided(error)
         } else {
-            Attempt::Failed(error)
+            ReadAttempt::Failed(error)
         }
     }
 

@@ -11,7 +11,7 @@ use super::{Expected, ReadTerms};
 use crate::Variable;
 
 /// What one attempt at a phrase gave.
-pub(super) enum Attempt {
+pub(super) enum ReadAttempt {
     Read(ReadTerms),
     /// The phrase fixes the sorts of these variables, and should be tried again with them.
     Learnt(Vec<Variable>),
@@ -21,14 +21,16 @@ pub(super) enum Attempt {
 }
 
 impl MixfixParser<'_> {
-    pub(super) fn attempt(&mut self, expected: &Expected) -> Attempt {
+    pub(super) fn attempt(&mut self, expected: &Expected) -> ReadAttempt {
         let reading = self.read_as(expected);
         if self.fuel == 0 {
             let message = format!(
                 "this term is too long or too ambiguous to read within the limit of {FUEL} steps"
             );
             let error = Diagnostic::new(Code::Limit, self.span, message);
-            return Attempt::Failed(error.help("add brackets, or name a part with an operation"));
+            return ReadAttempt::Failed(
+                error.help("add brackets, or name a part with an operation"),
+            );
         }
 
         let learnt = match reading {
@@ -36,7 +38,7 @@ impl MixfixParser<'_> {
             None => self.learn_from_parts(expected),
         };
         if !learnt.is_empty() {
-            return Attempt::Learnt(learnt);
+            return ReadAttempt::Learnt(learnt);
         }
 
         let Some(reading) = reading else { return self.explain_failure(expected) };
@@ -44,8 +46,8 @@ impl MixfixParser<'_> {
             return self.explain_ambiguity(tie);
         }
         match self.build_terms(reading.node) {
-            Ok(terms) => Attempt::Read(terms),
-            Err(error) => Attempt::Failed(error),
+            Ok(terms) => ReadAttempt::Read(terms),
+            Err(error) => ReadAttempt::Failed(error),
         }
     }
 

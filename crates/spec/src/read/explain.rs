@@ -8,7 +8,7 @@
 use pertinent_syntax::{Code, Diagnostic, Kind, Token, phrase};
 use rustc_hash::FxHashSet;
 
-use super::attempt::Attempt;
+use super::attempt::ReadAttempt;
 use super::hints::{foreign_operator, lacking, unknown_name};
 use super::mixfix::MixfixParser;
 use super::ranges::TokenRange;
@@ -32,13 +32,13 @@ struct Application {
 
 impl MixfixParser<'_> {
     /// The outcome for a phrase that has no reading as `expected`.
-    pub(super) fn explain_failure(&mut self, expected: &Expected) -> Attempt {
+    pub(super) fn explain_failure(&mut self, expected: &Expected) -> ReadAttempt {
         let slip = self
             .missing_separator(expected)
             .or_else(|| foreign_operator(self.spec, &self.tokens))
             .or_else(|| self.undeclared_token());
         if let Some(error) = slip {
-            return Attempt::Failed(error);
+            return ReadAttempt::Failed(error);
         }
 
         let whole = self.whole();
@@ -51,9 +51,9 @@ impl MixfixParser<'_> {
         };
         // Here an ambiguity is a variable of unknown sort, which another phrase may still give.
         if error.code == Code::Ambiguous {
-            Attempt::Undecided(error)
+            ReadAttempt::Undecided(error)
         } else {
-            Attempt::Failed(error)
+            ReadAttempt::Failed(error)
         }
     }
 

@@ -4,7 +4,7 @@
 //! The other files of this folder add methods to [`Cursor`], which together make a
 //! recursive-descent parser. It stops at its first error.
 
-use super::lexer::Annotation;
+use super::lexer::CaslAnnotation;
 use super::{Id, Profile, SpannedId};
 use crate::ast::Part;
 use crate::{Code, Diagnostic, Kind, Name, Span, Token, limits};
@@ -54,7 +54,7 @@ pub(super) struct Cursor<'t> {
     /// The tokens of the file, up to the end of the definition.
     pub tokens: &'t [Token],
     /// The annotations of the file, in order.
-    pub annotations: &'t [Annotation],
+    pub annotations: &'t [CaslAnnotation],
     pub sources: &'t crate::Sources,
     /// The position of the next token.
     pub position: usize,
@@ -128,7 +128,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// The annotations that stand just before the next token.
-    pub(super) fn annotations_here(&self) -> &'t [Annotation] {
+    pub(super) fn annotations_here(&self) -> &'t [CaslAnnotation] {
         let all = self.annotations;
         let start = all.partition_point(|annotation| annotation.position < self.position);
         let end = all.partition_point(|annotation| annotation.position <= self.position);

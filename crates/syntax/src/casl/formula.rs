@@ -50,7 +50,7 @@ impl<'t> Cursor<'t> {
         let phrase = match tokens.iter().find(|token| token.is_any(&QUANTIFIERS)) {
             Some(token) if token.is("exists") => Err(left_out("it has `exists`", token.span)),
             Some(token) => Err(left_out("it has a `forall` inside it", token.span)),
-            None => self.respell(Operand::Formula(tokens), span),
+            None => self.respell(Fragment::Formula(tokens), span),
         };
         sentence(variables, phrase, span)
     }
@@ -65,7 +65,7 @@ impl<'t> Cursor<'t> {
         let span = span_of(tokens, self.here());
         let phrase = match tokens.iter().find(|token| token.is_any(&QUANTIFIERS)) {
             Some(token) => Err(left_out(&format!("it has `{}` inside it", token.text), token.span)),
-            None => self.respell(Operand::Term(tokens), span),
+            None => self.respell(Fragment::Term(tokens), span),
         };
         sentence(variables, phrase, span)
     }
@@ -129,9 +129,9 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    fn respell(&self, whole: Operand, span: Span) -> Parsed<Phrase> {
+    fn respell(&self, whole: Fragment, span: Span) -> Parsed<Phrase> {
         let mut speller = Speller { cursor: self, out: Vec::new() };
-        speller.operand(whole, span, 0)?;
+        speller.fragment(whole, span, 0)?;
         Ok(speller.out)
     }
 }
@@ -150,7 +150,7 @@ fn sentence(
 
 /// Some tokens that are still to be respelt, and what they must be.
 #[derive(Clone, Copy)]
-enum Operand<'t> {
+enum Fragment<'t> {
     Formula(&'t [Token]),
     Term(&'t [Token]),
 }
@@ -184,35 +184,41 @@ impl Speller<'_, '_> {
         self.out.push(Token { glued: false, ..token.clone() });
     }
 
-    fn operand(&mut self, operand: Operand, near: Span, depth: usize) -> Parsed<()> {
-        match operand {
-            Operand::Formula(tokens) => self.formula(tokens, near, depth),
-            Operand::Term(tokens) => self.term(tokens, near, depth),
+    fn fragment(&mut self, fragment: Fragment, near: Span, depth: usize) -> Parsed<()> {
+        match fragment {
+            Fragment::Formula(tokens) => self.formula(tokens, near, depth),
+            Fragment::Term(tokens) => self.term(tokens, near, depth),
         }
     }
 
     /// Writes `(operand)`.
-    fn bracketed(&mut self, operand: Operand, near: Span, depth: usize) -> Parsed<()> {
-        let (Operand::Formula(tokens) | Operand::Term(tokens)) = operand;
+    fn bracketed(&mut self, fragment: Fragment, near: Span, depth: usize) -> Parsed<()> {
+        let (Fragment::Formula(tokens) | Fragment::Term(tokens)) = fragment;
         let span = span_of(tokens, near);
         self.keyword("(", Span { end: span.start, ..span });
-        self.operand(operand, near, depth + 1)?;
+        self.fragment(fragment, near, depth + 1)?;
         self.keyword(")", span.after());
         Ok(())
     }
 
     /// Writes `keyword (operand)`.
-    fn prefix(&mut self, keyword: &str, operand: Operand, near: Span, depth: usize) -> Parsed<()> {
+    fn prefix(
+        &mut self,
+        keyword: &str,
+        fragment: Fragment,
+        near: Span,
+        depth: usize,
+    ) -> Parsed<()> {
         self.keyword(keyword, near);
-        self.bracketed(operand, near, depth)
+        self.bracketed(fragment, near, depth)
     }
 
     /// Writes `(left) keyword (right)`.
     fn infix(
         &mut self,
-        left: Operand,
+        left: Fragment,
         keyword: &str,
-        right: Operand,
+        right: Fragment,
         near: Span,
         depth: usize,
     ) -> Parsed<()> {
@@ -224,8 +230,8 @@ impl Speller<'_, '_> {
         let span = checked_span(tokens, "a formula", near, depth)?;
 
         if let Some(position) = outermost_connective(tokens)? {
-            let left = Operand::Formula(&tokens[..position]);
-            let right = Operand::Formula(&tokens[position + 1..]);
+            let left = Fragment::Formula(&tokens[..position]);
+            let right = Fragment::Formula(&tokens[position + 1..]);
             let (first, keyword, second) = match tokens[position].text.as_str() {
                 "if" => (right, "implies", left),
                 "=>" => (left, "implies", right),
@@ -237,9 +243,9 @@ impl Speller<'_, '_> {
         }
 
         if tokens[0].is("not") {
-            self.prefix("not", Operand::Formula(&tokens[1..]), tokens[0].span, depth)
+            self.prefix("not", Fragment::Formula(&tokens[1..]), tokens[0].span, depth)
         } else if tokens[0].is("def") {
-            self.prefix("Def", Operand::Term(&tokens[1..]), tokens[0].span, depth)
+            self.prefix("Def", Fragment::Term(&tokens[1..]), tokens[0].span, depth)
         } else if let Some(position) = positions_of(tokens, &["=", "=e=", "in"]).next() {
             self.relation(tokens, position, depth)
         } else if let Some(inner) = inside(tokens, "(") {
@@ -252,8 +258,8 @@ impl Speller<'_, '_> {
     /// Writes an equation or a test of membership, whose sign is at `position`.
     fn relation(&mut self, tokens: &[Token], position: usize, depth: usize) -> Parsed<()> {
         let sign = &tokens[position];
-        let left = Operand::Term(&tokens[..position]);
-        let right = Operand::Term(&tokens[position + 1..]);
+        let left = Fragment::Term(&tokens[..position]);
+        let right = Fragment::Term(&tokens[position + 1..]);
 
         if sign.is("in") {
             self.bracketed(left, sign.span, depth)?;
@@ -322,9 +328,9 @@ impl Speller<'_, '_> {
                 return Err(error.help("write `a when condition else b`"));
             }
         };
-        self.prefix("if", Operand::Formula(&tokens[when + 1..otherwise]), span, depth)?;
-        self.prefix("then", Operand::Term(&tokens[..when]), span, depth)?;
-        self.prefix("else", Operand::Term(&tokens[otherwise + 1..]), span, depth)
+        self.prefix("if", Fragment::Formula(&tokens[when + 1..otherwise]), span, depth)?;
+        self.prefix("then", Fragment::Term(&tokens[..when]), span, depth)?;
+        self.prefix("else", Fragment::Term(&tokens[otherwise + 1..]), span, depth)
     }
 
     /// Checks that the first of the tokens can stand in a term.

@@ -15,14 +15,14 @@ use crate::{Code, Diagnostic, Kind, Sources, Span, Token};
 
 /// `%word text`, `%word(text)%` or the label `%(text)%`, whose word is empty.
 #[derive(Debug)]
-pub(super) struct Annotation {
+pub(super) struct CaslAnnotation {
     pub word: String,
     pub text: Span,
     /// How many tokens come before it.
     pub position: usize,
 }
 
-impl Annotation {
+impl CaslAnnotation {
     pub(super) fn is_label(&self) -> bool {
         self.word.is_empty()
     }
@@ -38,7 +38,7 @@ pub(super) fn lex(
     sources: &Sources,
     span: Span,
     errors: &mut Vec<Diagnostic>,
-) -> (Vec<Token>, Vec<Annotation>) {
+) -> (Vec<Token>, Vec<CaslAnnotation>) {
     let text = sources.slice(span);
     let mut tokens = Vec::new();
     let mut annotations = Vec::new();
@@ -66,7 +66,11 @@ pub(super) fn lex(
             };
             if let Some(word) = remark.word {
                 let text = span_of(remark.text);
-                annotations.push(Annotation { word: word.into(), text, position: tokens.len() });
+                annotations.push(CaslAnnotation {
+                    word: word.into(),
+                    text,
+                    position: tokens.len(),
+                });
             }
             offset += remark.length;
             glued = false;

@@ -5,7 +5,7 @@
 //! `end`, cannot run on into the next definition.
 
 use super::cursor::{Cursor, Parsed};
-use super::lexer::{Annotation, lex};
+use super::lexer::{CaslAnnotation, lex};
 use super::structure::unsupported;
 use super::{Definition, Download, DownloadItem, Library, Precedence};
 use crate::ast::Part;
@@ -183,7 +183,7 @@ impl Cursor<'_> {
 /// Adds what an annotation says to `precedence`, if it is about precedence.
 fn note_precedence(
     sources: &Sources,
-    annotation: &Annotation,
+    annotation: &CaslAnnotation,
     precedence: &mut Precedence,
 ) -> Parsed<()> {
     if !["prec", "left_assoc", "right_assoc"].contains(&annotation.word.as_str()) {

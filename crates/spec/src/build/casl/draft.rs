@@ -13,8 +13,8 @@ use pertinent_syntax::{Code, Diagnostic, Sources, Span};
 use rustc_hash::FxHashMap;
 
 use super::theory::{Generation, StatementId, Subset, Symbol, Theory};
-use crate::build::Origin;
-use crate::build::scope::Signature;
+use crate::build::ModuleOrigin;
+use crate::build::scope::CaslSignature;
 use crate::build::signature::too_many_supersorts;
 use crate::build::translation::Translation;
 use crate::limits::{COPIES, SUPERSORTS};
@@ -57,7 +57,7 @@ impl FunctionKey {
 }
 
 /// An axiom or a claim.
-pub(super) struct Statement {
+pub(super) struct DraftStatement {
     pub theorem: Theorem,
     pub key: StatementKey,
 }
@@ -82,7 +82,7 @@ pub(super) struct Draft {
     functions: FxHashMap<FunctionKey, FunctionId>,
     /// The name of each symbol. The library's booleans have none.
     names: FxHashMap<Symbol, SymbolName>,
-    pub statements: Vec<Statement>,
+    pub statements: Vec<DraftStatement>,
     statement_ids: FxHashMap<StatementKey, StatementId>,
     last_hiding: Hiding,
     /// How many symbols and statements have been gone through, which counts against a limit.
@@ -151,7 +151,7 @@ impl Draft {
     /// A draft that has only the library's booleans.
     pub(super) fn new() -> Draft {
         let (mut spec, _) = Spec::load(Sources::default(), &[]);
-        let module = spec.new_module(Module::default(), Origin::Project);
+        let module = spec.new_module(Module::default(), ModuleOrigin::Project);
         spec.import(module, spec.booleans_module());
         Draft {
             spec,
@@ -244,10 +244,10 @@ impl Draft {
         symbols.retain(|&symbol| !self.is_of_booleans(symbol));
 
         let key = StatementKey { original: self.statements.len(), implied, symbols };
-        self.push_statement(Statement { theorem, key })
+        self.push_statement(DraftStatement { theorem, key })
     }
 
-    fn push_statement(&mut self, statement: Statement) -> StatementId {
+    fn push_statement(&mut self, statement: DraftStatement) -> StatementId {
         let id = self.statements.len();
         self.statement_ids.insert(statement.key.clone(), id);
         self.statements.push(statement);
@@ -283,7 +283,7 @@ impl Draft {
         }
         self.work += key.symbols.len();
         let theorem = morphism.theorem_image(&self.statements[statement].theorem);
-        self.push_statement(Statement { theorem, key })
+        self.push_statement(DraftStatement { theorem, key })
     }
 
     /// A theory with its symbols mapped. Two symbols may become one.
@@ -357,7 +357,8 @@ impl Draft {
     /// Gives the symbols of a theory the properties that it states, and makes its public symbols
     /// the only ones that a term can name.
     pub(super) fn enter(&mut self, theory: &Theory, fixities: &Fixities) -> Result<(), Diagnostic> {
-        let mut signature = Signature { fixities: fixities.clone(), ..Signature::default() };
+        let mut signature =
+            CaslSignature { fixities: fixities.clone(), ..CaslSignature::default() };
         self.enter_sorts(theory, &mut signature);
         self.enter_functions(theory, &mut signature);
         self.enter_subsorts(theory)?;
@@ -373,7 +374,7 @@ impl Draft {
         Ok(())
     }
 
-    fn enter_sorts(&mut self, theory: &Theory, signature: &mut Signature) {
+    fn enter_sorts(&mut self, theory: &Theory, signature: &mut CaslSignature) {
         for (&id, facts) in &theory.sorts {
             if self.is_public(Symbol::Sort(id)) && !theory.subsets.contains_key(&id) {
                 signature.sorts.insert(id);
@@ -391,7 +392,7 @@ impl Draft {
         }
     }
 
-    fn enter_functions(&mut self, theory: &Theory, signature: &mut Signature) {
+    fn enter_functions(&mut self, theory: &Theory, signature: &mut CaslSignature) {
         // The generators of a sort are listed in written order.
         let mut functions: Vec<_> = theory.functions.iter().collect();
         functions.sort_by_key(|(_, facts)| facts.span);

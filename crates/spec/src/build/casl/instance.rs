@@ -27,7 +27,7 @@ const LONGEST_NAME: usize = 1_000;
 type FittedIds = FxHashMap<Id, Id>;
 
 /// An argument of a generic specification, whether it is written out or comes from a view.
-struct Argument {
+struct ActualArgument {
     theory: Theory,
     /// The mappings after `fit`.
     fitting: Vec<Mapping>,
@@ -106,9 +106,9 @@ impl CaslLoader<'_> {
         context: &mut DefinitionContext,
         argument: &FitArgument,
         scope: &Theory,
-    ) -> Result<Argument, Diagnostic> {
+    ) -> Result<ActualArgument, Diagnostic> {
         match argument {
-            FitArgument::Fitted(structure, fitting, span) => Ok(Argument {
+            FitArgument::Fitted(structure, fitting, span) => Ok(ActualArgument {
                 theory: self.theory_of(context, structure, scope)?,
                 fitting: fitting.clone(),
                 span: *span,
@@ -127,7 +127,7 @@ impl CaslLoader<'_> {
         name: &Name,
         arguments: &[FitArgument],
         scope: &Theory,
-    ) -> Result<Argument, Diagnostic> {
+    ) -> Result<ActualArgument, Diagnostic> {
         let id = self.look_up(context.library, name)?;
         let ast = Rc::clone(&self.libraries[id.library].ast);
         let definition = &ast.definitions[id.index];
@@ -154,7 +154,7 @@ impl CaslLoader<'_> {
             let to = mapping.to.get_or_insert_with(|| mapping.from.clone());
             to.id = fitted_id(&to.id, &fitted);
         }
-        Ok(Argument { theory, fitting, span: name.span })
+        Ok(ActualArgument { theory, fitting, span: name.span })
     }
 }
 
@@ -164,7 +164,7 @@ impl Draft {
         &self,
         formal: &Theory,
         given: &Theory,
-        argument: &Argument,
+        argument: &ActualArgument,
         scope: &Theory,
         morphism: &mut Morphism,
     ) -> Result<(), Diagnostic> {

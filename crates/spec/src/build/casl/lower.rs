@@ -13,8 +13,8 @@ use super::libraries::LibraryOrigin;
 use super::meaning::{Meanings, unchanged_symbols};
 use super::theory::{StatementId, Symbol, Theory};
 use super::{CaslLoader, DefinitionContext};
-use crate::build::Origin;
-use crate::build::scope::Signature;
+use crate::build::ModuleOrigin;
+use crate::build::scope::CaslSignature;
 use crate::build::translation::Translation;
 use crate::{
     Equality, Freedom, Function, FunctionId, Head, Module, ModuleId, SortId, Spec, Term, Theorem,
@@ -148,7 +148,7 @@ impl CaslLoader<'_> {
             in_project: self.libraries[context.library].origin == LibraryOrigin::Project,
             ..Module::default()
         };
-        let module = self.spec.new_module(header, Origin::Project);
+        let module = self.spec.new_module(header, ModuleOrigin::Project);
 
         self.spec.import(module, self.spec.booleans_module());
         for reference in &context.references {
@@ -220,10 +220,10 @@ impl CaslLoader<'_> {
     }
 
     /// What the theory that the draft has entered can name, as real symbols.
-    fn real_signature(&self, symbols: &Morphism) -> Signature {
+    fn real_signature(&self, symbols: &Morphism) -> CaslSignature {
         let entered =
             self.draft.spec.scope(self.draft.module).signature.clone().unwrap_or_default();
-        Signature {
+        CaslSignature {
             sorts: entered.sorts.iter().map(|sort| symbols.sorts[sort]).collect(),
             functions: entered
                 .functions

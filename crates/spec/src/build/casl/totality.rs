@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use crate::{Equality, Freedom, FunctionId, Head, Primitive, SortId, Spec, Term, Value, deep};
 
 /// How many cases are looked at, for one operation, before the answer is "no". Their number can be
-/// exponential in the number of arguments, while an ordinary operation has a few dozen at most.
+/// exponential in the number of arguments, and giving up early only costs a guard.
 const MAX_CASES: usize = 2_000;
 
 /// The patterns of one equation that are still to be looked at. `None` matches any value.
