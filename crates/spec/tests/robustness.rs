@@ -122,6 +122,7 @@ impl Mutator {
 }
 
 /// The number in an environment variable, or else a default.
+#[allow(clippy::disallowed_methods, reason = "only the test reads its environment")]
 fn setting(name: &str, default: u64) -> u64 {
     match std::env::var(name) {
         Ok(value) => value.parse().unwrap(),
