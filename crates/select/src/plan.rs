@@ -8,8 +8,8 @@
 //!
 //! Each of those modules adds methods to the [`Planner`]. They extend a *draft*, which is the
 //! [`Situation`] of a test under construction, and try calls out on a cheap *scratch copy* of it.
-//! Effort is measured as *work*, a count of evaluation steps, and never as time,
-//! so that a seed gives one suite.
+//! Effort is measured as *work*, a count of evaluation steps, and never as time, so that a seed
+//! gives one suite.
 //!
 //! The plan does not know which parameters the program takes and which it returns. It treats as
 //! results the trailing ones that the axioms determine, and also tries wrong values for them, in
