@@ -1,67 +1,69 @@
-//! One driver process: the handshake, and the requests that set it up.
+//! One driver process: starting it, the handshake, and the requests that set it up.
+//!
+//! A *driver* makes calls on the program under test, and speaks the protocol of `docs/protocol.md`.
+//! It runs in an *enclosure*, which keeps it from harming the machine. A connection whose process
+//! has crashed or hung stays closed, and the caller then starts a new one.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use pertinent_binding::protocol::{self, Defined, Description, Hello, Request};
-use pertinent_binding::{Binding, Located, Target, Template};
+use pertinent_binding::protocol::{
+    self, Defined, Definition, Description, DriverError, Hello, Problem, Request, Role,
+};
+use pertinent_binding::{Binding, Located, Target, Template, placeholder};
 use pertinent_syntax::{Code, Diagnostic, Span};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use crate::containment::{Containment, Enclosure, Incidents, no_private_folder, original_path};
+use crate::containment::{Containment, Enclosure, Incidents, no_private_folder};
+use crate::errors::{Errors, garbled, set_up_error, show_place};
 use crate::process::{Lines, Process, Silence};
-use crate::toolchain::{Errors, Launch, LaunchSettings, Toolchain};
+use crate::toolchain::{Launch, LaunchSettings, Toolchain};
 
-/// The least time that importing and setting up may take, however short the limit on a call.
-pub(crate) const SET_UP: Duration = Duration::from_secs(60);
-
-pub(crate) struct Connection {
-    /// `None` once it has crashed or hung.
-    process: Option<Process>,
-    enclosure: Enclosure,
-    /// `None` when exploring, where a denial is a refusal and no error.
-    containment: Option<Containment>,
-    /// It has ended by itself, with a status other than 0.
-    pub(crate) has_crashed: bool,
-    /// What the process had printed when it crashed or hung.
-    last_printed: String,
-    capabilities: Vec<String>,
-    folder: PathBuf,
-    /// For a request of the set-up.
-    pub(crate) patience: Duration,
-}
-
-pub fn set_up_error(span: impl Into<Option<Span>>, message: String) -> Diagnostic {
-    Diagnostic::new(Code::Binding, span, message)
-}
-
-pub(crate) fn garbled(error: &serde_json::Error) -> Diagnostic {
-    set_up_error(None, format!("the driver's answer cannot be read: {error}"))
-        .help("the program may be writing to a file descriptor that it does not own")
-}
-
-/// A place in the program, by a path that works from the current folder.
-pub fn place(folder: &Path, place: &protocol::Place) -> String {
-    let real = |path: PathBuf| path.canonicalize().unwrap_or(path);
-    let (file, here) =
-        (real(folder.join(original_path(place.file.as_ref()))), real(PathBuf::from(".")));
-    format!("{}:{}", file.strip_prefix(here).unwrap_or(&file).display(), place.line)
-}
+/// The least time that is allowed for importing and setting up, however short the limit on a call.
+/// A large library can take many seconds to load, and only a program that hangs pays the whole wait.
+pub(crate) const SET_UP_TIME: Duration = Duration::from_secs(60);
 
 /// All that it takes to start a driver.
 #[derive(Clone, Copy)]
 pub(crate) struct Starter<'a> {
     pub toolchain: &'a dyn Toolchain,
     pub target: &'a Target,
-    /// The project's, made absolute.
+    /// The project's folder, made absolute.
     pub folder: &'a Path,
     pub containment: &'a Containment,
 }
 
+pub(crate) struct Connection {
+    /// `None` once the driver has crashed or hung.
+    process: Option<Process>,
+    enclosure: Enclosure,
+    /// Explains an operation that the enclosure has denied. It is `None` when exploring, where a
+    /// denial is not an error.
+    containment: Option<Containment>,
+    /// The driver has ended by itself, with a status other than 0.
+    pub(crate) has_crashed: bool,
+    /// What the process had printed when it crashed or hung.
+    last_printed: String,
+    capabilities: Vec<String>,
+    /// The project's folder, made absolute.
+    folder: PathBuf,
+    /// How long the driver may take over one request of the set-up.
+    pub(crate) patience: Duration,
+}
+
+/// How to word the error if a request of the set-up fails.
+#[derive(Clone, Copy)]
+struct ErrorContext<'a> {
+    span: Option<Span>,
+    /// The name that the request asks about, for a "did you mean" hint. It may be empty.
+    name: &'a str,
+    help: &'a str,
+}
+
 impl Starter<'_> {
-    /// Starts a driver, and has it import what the target lists. `timeout` is for one call.
+    /// Starts a driver, and has it import what the target lists. `timeout` is the limit on a call.
     pub fn open(self, timeout: Duration) -> Result<Connection, Diagnostic> {
         self.start(timeout)?.import(self.target)
     }
@@ -73,88 +75,78 @@ impl Starter<'_> {
         self.start_in(enclosure, launch, timeout)
     }
 
+    /// As [`Starter::start`], with an enclosure and a command that the caller has prepared.
     pub fn start_in(
         self,
         enclosure: Enclosure,
         launch: Launch,
         timeout: Duration,
     ) -> Result<Connection, Diagnostic> {
-        let (target, help) = (self.target, self.toolchain.advice().install);
-        let name = launch.command.get_program().to_string_lossy().into_owned();
-        let span = target
-            .executable
-            .as_ref()
-            .or(target.command.first())
-            .map_or(target.span, |named| named.span);
-        let path: Vec<String> = launch
+        let named_program = self.target.executable.as_ref().or(self.target.command.first());
+        let span = named_program.map_or(self.target.span, |name| name.span);
+        let help = self.toolchain.advice().install;
+        let search_path: Vec<String> = launch
             .path
             .iter()
-            .map(|path| enclosure.path_inside(path).to_string_lossy().into_owned())
+            .map(|folder| enclosure.path_inside(folder).to_string_lossy().into_owned())
             .collect();
+
+        let program = launch.command.get_program().to_string_lossy().into_owned();
         let process = enclosure.spawn(launch.command, Lines::Messages).map_err(|error| {
-            set_up_error(span, format!("cannot start `{name}`: {error}")).help(help)
+            set_up_error(span, format!("cannot start `{program}`: {error}")).help(help)
         })?;
+        let containment =
+            if self.containment.is_for_testing() { Some(self.containment.clone()) } else { None };
         let mut connection = Connection {
             process: Some(process),
             enclosure,
-            containment: self.containment.is_for_testing().then(|| self.containment.clone()),
+            containment,
             has_crashed: false,
             last_printed: String::new(),
             capabilities: Vec::new(),
             folder: self.folder.to_owned(),
-            patience: timeout.max(SET_UP),
+            patience: timeout.max(SET_UP_TIME),
         };
-        let hello: Hello = connection.ask(
-            &Request::Hello { protocol: protocol::VERSION, path: &path },
-            span,
-            "",
-            help,
-        )?;
-        connection.capabilities = hello.capabilities;
-        if hello.protocol != protocol::VERSION || !connection.can("objects") {
-            let message = format!(
-                "the driver does not speak version {} of the protocol in full",
-                protocol::VERSION
-            );
-            return Err(set_up_error(span, message).help(help));
-        }
+        connection.greet(&search_path, ErrorContext { span: Some(span), name: "", help })?;
         Ok(connection)
     }
 }
 
+/// The requests that set a driver up.
 impl Connection {
-    /// What the program has touched or been denied since this was last asked.
-    pub(crate) fn incidents(&mut self) -> Incidents {
-        self.enclosure.incidents()
+    /// Says `hello`, and checks that the driver speaks the protocol.
+    fn greet(&mut self, search_path: &[String], context: ErrorContext) -> Result<(), Diagnostic> {
+        self.send(&[Request::Hello { protocol: protocol::VERSION, path: search_path }], 1);
+        let hello = self.receive_hello(context);
+        self.check_denials()?;
+        let hello = hello?;
+
+        self.capabilities = hello.capabilities;
+        if hello.protocol != protocol::VERSION || !self.can("objects") {
+            let version = protocol::VERSION;
+            let message =
+                format!("the driver does not speak version {version} of the protocol in full");
+            return Err(set_up_error(context.span, message).help(context.help));
+        }
+        Ok(())
     }
 
-    /// When testing, a denial is an error, since what the program did after it says nothing about the program.
-    pub(crate) fn check_denials(&mut self) -> Result<(), Diagnostic> {
-        let Some(containment) = &self.containment else { return Ok(()) };
-        self.enclosure
-            .incidents()
-            .denials
-            .first()
-            .map_or(Ok(()), |denial| Err(containment.error(denial)))
+    fn receive_hello(&mut self, context: ErrorContext) -> Result<Hello, Diagnostic> {
+        // A start-up script can print before the driver has the channel to itself.
+        loop {
+            let line = self.receive_answer(context, context.help)?;
+            if let Ok(hello) = serde_json::from_slice(&line) {
+                return Ok(hello);
+            }
+        }
     }
 
-    /// Why a failure in this process may be containment's doing.
-    pub(crate) fn doubt(&self) -> Option<Diagnostic> {
-        self.enclosure.was_interrupted.then(|| {
-            Diagnostic::new(
-                Code::Denied,
-                None,
-                "a call failed after the program's alarm had interrupted a file operation",
-            )
-            .help("only under containment can it do that; have the handler restart system calls, or add `--unconfined`")
-        })
+    /// Does the driver have an optional capability?
+    pub(crate) fn can(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|supported| supported == capability)
     }
 
-    /// The path by which the program finds a file of the project.
-    pub(crate) fn path_inside(&self, path: &Path) -> PathBuf {
-        self.enclosure.path_inside(path)
-    }
-
+    /// Has the driver import the modules that the target lists.
     pub(crate) fn import(mut self, target: &Target) -> Result<Self, Diagnostic> {
         for Located { value: module, span } in &target.imports {
             let help = "check its name, and `path` under [target]";
@@ -163,22 +155,7 @@ impl Connection {
         Ok(self)
     }
 
-    /// Has the driver end as the program would by itself, with its exit handlers, and waits for that.
-    pub(crate) fn end(&mut self, patience: Duration) {
-        if let Some(mut process) = self.process.take() {
-            process.close_input();
-            _ = process.receive(patience);
-        }
-    }
-
-    pub(crate) fn is_open(&self) -> bool {
-        self.process.is_some()
-    }
-
-    pub(crate) fn can(&self, capability: &str) -> bool {
-        self.capabilities.iter().any(|own| own == capability)
-    }
-
+    /// Asks about a class or a type. If the driver cannot describe, any member is taken to exist.
     pub(crate) fn describe(
         &mut self,
         implementation: &str,
@@ -192,58 +169,110 @@ impl Connection {
         }
     }
 
+    /// Gives the driver all of a binding's source. Each problem that it finds becomes an error.
     pub(crate) fn define(&mut self, binding: &Binding) -> Result<Defined, Errors> {
-        let (definitions, exceptions) = (&binding.definitions, &binding.exceptions);
-        let request = Request::Define {
-            definitions: &definitions
-                .iter()
-                .map(|definition| &definition.value)
-                .collect::<Vec<_>>(),
-            exceptions: &exceptions.iter().map(|name| name.value.as_str()).collect::<Vec<_>>(),
-        };
+        let definitions: Vec<&Definition> =
+            binding.definitions.iter().map(|definition| &definition.value).collect();
+        let exceptions: Vec<&str> =
+            binding.exceptions.iter().map(|name| name.value.as_str()).collect();
+        let request = Request::Define { definitions: &definitions, exceptions: &exceptions };
         let mut defined: Defined =
             self.ask(&request, None, "", "check pertinent.toml").map_err(|error| vec![error])?;
-        let mut errors: Vec<Diagnostic> = Vec::new();
-        for protocol::Problem { definition, exception, error } in
-            std::mem::take(&mut defined.problems)
-        {
-            let error = if let Some(name) = exception.and_then(|at| exceptions.get(at)) {
-                let help = "name an exception class; if the program loads its module late, list that under `imports`";
-                self.diagnostic(error, Some(name.span), &name.value, help)
-            } else {
-                let definition = definition.and_then(|at| definitions.get(at));
-                let help = definition.and_then(|own| in_place_advice(&own.value));
-                let help =
-                    help.as_deref().unwrap_or("correct the source, or the entry under [values]");
-                self.diagnostic(error, definition.map(|own| own.span), "", help)
-            };
+
+        let mut errors = Errors::new();
+        for problem in std::mem::take(&mut defined.problems) {
+            let error = self.explain_problem(problem, binding);
             // One mistake under [values] spoils every call that uses the sort.
-            errors.extend(
-                errors.iter().all(|earlier| earlier.message != error.message).then_some(error),
-            );
+            if errors.iter().all(|earlier| earlier.message != error.message) {
+                errors.push(error);
+            }
         }
         if errors.is_empty() { Ok(defined) } else { Err(errors) }
     }
 
-    /// `name` is what was asked about, for a hint if that was not found.
-    fn diagnostic(
-        &self,
-        error: protocol::DriverError,
-        span: Option<Span>,
+    /// Makes a request of the set-up, and waits for its answer. If that fails, the error points at
+    /// `span` and gives `help`. `name` is what the request asks about, for a "did you mean" hint.
+    pub(crate) fn ask<T: DeserializeOwned>(
+        &mut self,
+        request: &impl Serialize,
+        span: impl Into<Option<Span>>,
         name: &str,
         help: &str,
-    ) -> Diagnostic {
-        let (place, help) = match &error.place {
-            Some(at) => (
-                format!(" (at {})", place(&self.folder, at)),
-                "the program failed as it was loaded; correct it there",
-            ),
-            None => (String::new(), help),
-        };
-        let last = name.rsplit(['.', ':', '#']).next().unwrap_or(name);
-        set_up_error(span, format!("{}{place}", error.error)).help(help).suggest(last, error.known)
+    ) -> Result<T, Diagnostic> {
+        self.send(&[request], 1);
+        let line = self.receive_answer(
+            ErrorContext { span: span.into(), name, help },
+            "loading a module must not end the process; check what it runs at its top level",
+        );
+        // A denial is the likely cause of any other error, so it is reported first.
+        self.check_denials()?;
+        serde_json::from_slice(&line?).map_err(|error| garbled(&error))
     }
 
+    /// The next line from the driver, unless the driver reports an error, hangs or ends.
+    fn receive_answer(
+        &mut self,
+        context: ErrorContext,
+        help_if_ended: &str,
+    ) -> Result<Vec<u8>, Diagnostic> {
+        match self.receive(self.patience) {
+            Ok(line) => match serde_json::from_slice::<DriverError>(&line) {
+                Ok(error) => Err(self.explain(error, context)),
+                Err(_) => Ok(line),
+            },
+            Err(Silence::TimedOut) => {
+                let seconds = self.patience.as_secs();
+                let message = format!("the program did not load within {seconds} seconds");
+                Err(set_up_error(context.span, message).help(context.help))
+            }
+            Err(Silence::Ended(how)) => {
+                let message = format!("the program's process ended while loading ({how})");
+                Err(set_up_error(context.span, message).help(help_if_ended))
+            }
+        }
+    }
+
+    fn explain_problem(&self, problem: Problem, binding: &Binding) -> Diagnostic {
+        if let Some(exception) = problem.exception.and_then(|index| binding.exceptions.get(index)) {
+            let context = ErrorContext {
+                span: Some(exception.span),
+                name: &exception.value,
+                help: "name an exception class; \
+                       if the program loads its module late, list that under `imports`",
+            };
+            return self.explain(problem.error, context);
+        }
+        let definition = problem.definition.and_then(|index| binding.definitions.get(index));
+        let advice = definition.and_then(|definition| in_place_advice(&definition.value));
+        let context = ErrorContext {
+            span: definition.map(|definition| definition.span),
+            name: "",
+            help: advice.as_deref().unwrap_or("correct the source, or the entry under [values]"),
+        };
+        self.explain(problem.error, context)
+    }
+
+    fn explain(&self, error: DriverError, context: ErrorContext) -> Diagnostic {
+        let diagnostic = match &error.place {
+            Some(place) => {
+                let message = format!("{} (at {})", error.error, show_place(&self.folder, place));
+                set_up_error(context.span, message)
+                    .help("the program failed as it was loaded; correct it there")
+            }
+            None => set_up_error(context.span, error.error).help(context.help),
+        };
+        let unqualified_name = context.name.rsplit(['.', ':', '#']).next().unwrap_or_default();
+        diagnostic.suggest(unqualified_name, error.known)
+    }
+}
+
+/// The channel to the process.
+impl Connection {
+    pub(crate) fn is_open(&self) -> bool {
+        self.process.is_some()
+    }
+
+    /// Sends some requests in one write. They should get `answers` lines in all.
     pub(crate) fn send(&mut self, requests: &[impl Serialize], answers: usize) {
         let lines: Result<Vec<_>, _> = requests.iter().map(serde_json::to_vec).collect();
         if let (Some(process), Ok(lines)) = (&mut self.process, lines) {
@@ -251,119 +280,105 @@ impl Connection {
         }
     }
 
+    /// The driver's next line. If none comes in time, the connection is closed.
     pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
         self.receive_unless(patience, &|| false)
     }
 
+    /// As [`Connection::receive`], but the wait also times out once `gives_up` returns true.
     pub(crate) fn receive_unless(
         &mut self,
         patience: Duration,
         gives_up: &dyn Fn() -> bool,
     ) -> Result<Vec<u8>, Silence> {
-        let line = self
-            .process
-            .as_mut()
-            .map_or(Err(Silence::Ended("it is not running".to_owned())), |process| {
-                process.receive_unless(patience, gives_up)
-            });
-        if line.is_err()
-            && let Some(mut process) = self.process.take()
-        {
-            (self.has_crashed, self.last_printed) = (process.has_crashed, process.printed.text());
+        let Some(process) = &mut self.process else {
+            return Err(Silence::Ended("it is not running".to_owned()));
+        };
+        let line = process.receive_unless(patience, gives_up);
+        if line.is_err() {
+            self.has_crashed = process.has_crashed;
+            self.last_printed = process.stderr.text();
+            self.process = None;
         }
         line
     }
 
     pub(crate) fn clear_printed(&mut self) {
         if let Some(process) = &mut self.process {
-            process.printed.clear();
+            process.stderr.clear();
         }
     }
 
     /// What the program has printed since [`Connection::clear_printed`].
     pub(crate) fn printed(&mut self) -> String {
-        self.process
-            .as_mut()
-            .map_or_else(|| self.last_printed.clone(), |process| process.printed.text())
+        match &mut self.process {
+            Some(process) => process.stderr.text(),
+            None => self.last_printed.clone(),
+        }
     }
 
-    /// The answer to a request of the set-up. `name` is what it asks about, for a hint if that is not found.
-    pub(crate) fn ask<T: DeserializeOwned>(
-        &mut self,
-        request: &Request,
-        span: impl Into<Option<Span>>,
-        name: &str,
-        help: &str,
-    ) -> Result<T, Diagnostic> {
-        self.request(request, matches!(request, Request::Hello { .. }), span, name, help)
-    }
-
-    pub(crate) fn request<T: DeserializeOwned>(
-        &mut self,
-        request: &impl Serialize,
-        is_hello: bool,
-        span: impl Into<Option<Span>>,
-        name: &str,
-        help: &str,
-    ) -> Result<T, Diagnostic> {
-        self.send(&[request], 1);
-        let answer = self.answer(is_hello, span.into(), name, help);
-        self.check_denials().and(answer)
-    }
-
-    fn answer<T: DeserializeOwned>(
-        &mut self,
-        is_hello: bool,
-        span: Option<Span>,
-        name: &str,
-        help: &str,
-    ) -> Result<T, Diagnostic> {
-        let patience = self.patience;
-        loop {
-            let line = self.receive(patience).map_err(|silence| match silence {
-                Silence::TimedOut => set_up_error(
-                    span,
-                    format!("the program did not load within {} seconds", patience.as_secs()),
-                )
-                .help(help),
-                Silence::Ended(how) => set_up_error(
-                    span,
-                    format!("the program's process ended while loading ({how})"),
-                )
-                .help(if is_hello {
-                    help
-                } else {
-                    "loading a module must not end the process; check what it runs at its top level"
-                }),
-            })?;
-            if let Ok(error) = serde_json::from_slice(&line) {
-                return Err(self.diagnostic(error, span, name, help));
-            }
-            match serde_json::from_slice(&line) {
-                Ok(answer) => return Ok(answer),
-                // A start-up script can print before the driver has the channel to itself.
-                Err(_) if is_hello => {}
-                Err(error) => return Err(garbled(&error)),
-            }
+    /// Has the driver end as the program would by itself, with its exit handlers, and waits for it.
+    pub(crate) fn end(&mut self, patience: Duration) {
+        if let Some(mut process) = self.process.take() {
+            process.close_input();
+            _ = process.receive(patience);
         }
     }
 }
 
-/// For an operation of a data type that is one call on an argument, and should give a new value.
-fn in_place_advice(definition: &protocol::Definition) -> Option<String> {
-    let source = &definition.source;
-    if definition.role != protocol::Role::Create {
-        return None;
+/// The driver's enclosure.
+impl Connection {
+    /// What the program has touched or been denied since this was last asked.
+    pub(crate) fn incidents(&mut self) -> Incidents {
+        self.enclosure.incidents()
     }
-    let receiver =
-        Template::parse(source, definition.parameters.len()).ok()?.called_parameter()? + 1;
-    Some(format!(
-        "if `{source}` changes its object in place, give its call as `{source}; ${receiver}`"
-    ))
+
+    /// When testing, fails if the program has been denied an operation. Whatever it did after that
+    /// says nothing about how it would behave outside the enclosure.
+    pub(crate) fn check_denials(&mut self) -> Result<(), Diagnostic> {
+        let Some(containment) = &self.containment else { return Ok(()) };
+        match self.enclosure.incidents().denials.first() {
+            Some(denial) => Err(containment.error(denial)),
+            None => Ok(()),
+        }
+    }
+
+    /// A reason to suspect that the enclosure has caused a failure in this process.
+    pub(crate) fn doubt(&self) -> Option<Diagnostic> {
+        if !self.enclosure.was_interrupted {
+            return None;
+        }
+        let message = "a call failed after the program's alarm had interrupted a file operation";
+        Some(Diagnostic::new(Code::Denied, None, message).help(
+            "only under containment can it do that; \
+             have the handler restart system calls, or add `--unconfined`",
+        ))
+    }
+
+    /// The path by which the program finds a file of the project.
+    pub(crate) fn path_inside(&self, path: &Path) -> PathBuf {
+        self.enclosure.path_inside(path)
+    }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.process.take().into_iter().for_each(Process::finish);
+        if let Some(process) = self.process.take() {
+            process.finish();
+        }
     }
+}
+
+/// Advice for a definition that should give a new value of a data type, and is only a call on one
+/// of its arguments. That call may well change the argument and return nothing.
+fn in_place_advice(definition: &Definition) -> Option<String> {
+    if definition.role != Role::Create {
+        return None;
+    }
+    let source = &definition.source;
+    let template = Template::parse(source, definition.parameters.len()).ok()?;
+    let receiver = placeholder(template.called_parameter()?);
+    Some(format!(
+        "if `{source}` changes its object in place, give its call as `{source}; {receiver}`"
+    ))
 }

@@ -1,4 +1,6 @@
-//! `.pertinent`, the folder of what is kept between runs. It ignores itself in git from the moment that it exists.
+//! Makes `.pertinent`, the folder in which a project keeps what lasts between runs.
+//!
+//! The folder has a `.gitignore` from the moment that it exists, so it never shows up as a change.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -14,7 +16,7 @@ pub fn make_kept_folder(project: &Path) -> io::Result<()> {
         let draft = tempfile::Builder::new().prefix(KEPT_FOLDER).tempdir_in(project)?;
         add_gitignore(draft.path())?;
         match fs::rename(draft.path(), &folder) {
-            // Another run may have been quicker.
+            // If the folder exists after all, another run has been quicker.
             Err(error) if !folder.is_dir() => return Err(error),
             _ => {}
         }
@@ -29,7 +31,7 @@ pub fn hide_kept_folder(project: &Path) {
     _ = add_gitignore(&project.join(KEPT_FOLDER));
 }
 
-/// Fails if there is one already, which the user may have changed.
+/// Fails if the folder has a `.gitignore` already, which the user may have changed.
 fn add_gitignore(folder: &Path) -> io::Result<()> {
     File::create_new(folder.join(".gitignore"))?.write_all(b"*\n")
 }

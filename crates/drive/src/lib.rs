@@ -1,11 +1,24 @@
-//! Driver processes, their containment, deadlines and protocol: the real subject of a test. Internal to `pertinent`.
+//! Runs the program under test in child processes. Internal to `pertinent`.
+//!
+//! A *driver* is a process that makes calls on the program and reports what happened. A
+//! [`toolchain::Toolchain`] says how to build and start the driver of one language. Every process
+//! that runs the user's code is started under a [`Containment`], and every wait has a limit.
+//!
+//! | To do this | Use |
+//! |---|---|
+//! | Test a class against its specification | [`Program`], and a [`Driver`] for each thread |
+//! | Explore a class that has no specification | [`Session`] |
+//! | Test a program against a transition system | [`Launcher`] |
+//! | Run the user's test command on a mutant | [`Replica`] |
+//!
+//! Nothing here judges a result. The traits that these types implement belong to the crates that do.
 
 mod connection;
 mod containment;
 mod deadline;
+mod errors;
 mod kept;
 mod overlay;
-mod printed;
 mod process;
 mod program;
 mod reactive;
@@ -15,6 +28,7 @@ mod session;
 mod subject;
 pub mod toolchain;
 mod traceback;
+mod watchdog;
 
 pub use containment::{Containment, PrivateText, supervise_if_asked};
 pub use deadline::Deadline;
@@ -22,7 +36,7 @@ pub use kept::{KEPT_FOLDER, hide_kept_folder, make_kept_folder};
 pub use overlay::{Checker, Compiler};
 pub use program::Program;
 pub use reactive::{Launcher, Waits};
-pub use replica::{Exit, Replica};
+pub use replica::{Exit, PrepareCommand, Replica, ReplicaFolders};
 pub use scratch::Scratch;
 pub use session::Session;
 pub use subject::Driver;

@@ -1,175 +1,208 @@
-//! A child process that exchanges lines, with a deadline on each that it owes.
+//! A child process that exchanges lines, with a limit on the wait for each.
 //!
-//! The child leads its own process group, or job on Windows, so that stopping it stops what it started. If the
-//! child is a supervisor, then that does the stopping, and says how the program has ended.
+//! The child leads a process group, or a job on Windows, so that stopping it also stops whatever
+//! it has started. Under containment the child is a *supervisor*, which runs the real program. The
+//! supervisor then does the stopping, and says how the program has ended.
+//!
+//! Threads do all the reading and writing, so a child that hangs or floods never blocks the caller.
+//! Each line is logged at the level `trace`, and each start and end at `debug`, under the target
+//! `protocol`.
 
-use std::ffi::OsStr;
-use std::io::{BufRead, Cursor, Read, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+mod stderr;
+mod stdout;
+
+use std::io::{self, BufRead, Cursor, Write};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, SyncSender, channel, sync_channel};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
+use tracing::{Level, debug, trace};
+
+use stderr::StderrCapture;
 
 use crate::containment::Supervision;
-use crate::printed::Printed;
+use crate::watchdog;
 
-/// Characters of the child's last line that are shown when it ends.
-const LAST_WORDS: usize = 2_000;
-/// About what a quick call takes.
-const PER_LINE: Duration = Duration::from_micros(3);
-/// Lines that may gather, which keeps the wait far below any limit on a call.
-const GATHERED: usize = 500;
-/// How long a child whose channel has closed gets to exit by itself.
+/// The most characters of the child's last line that are shown when it ends. That is enough for
+/// the message of an exception, and keeps a dump of data from filling the report.
+const LAST_OUTPUT_CHARACTERS: usize = 2_000;
+/// How long a child whose channel has closed gets to exit by itself. A silent child is also checked
+/// this often. A longer time would delay the report of each crash, and a shorter one would more
+/// often miss the exit status.
 const GRACE: Duration = Duration::from_millis(500);
-/// How often a supervisor is asked whether it has started the program.
-const STARTING: Duration = Duration::from_micros(200);
-/// Reads from the child that may wait to be taken. A child that floods its channel is then held up.
-const BACKLOG: usize = 1_024;
-/// Bytes after which a line of plain text is cut.
-const LONGEST: usize = 1 << 16;
+/// How often a supervisor is asked whether it has started the program. Every start of a process
+/// waits for this, so it is far below the time that a start takes.
+const START_POLL_INTERVAL: Duration = Duration::from_micros(200);
 
 /// What a child's lines are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lines {
-    /// Of any length, and worthless unless they are whole.
+    /// Messages of the protocol. They may be of any length, and a partial one is dropped.
     Messages,
-    /// Short, and the last may lack its end.
+    /// Plain text. A very long line is cut, and the last line may lack its end.
     Text,
 }
 
+/// Why no line has come.
 pub(crate) enum Silence {
     TimedOut,
-    /// How the process ended, with the last that it printed.
+    /// The child has ended. The text says how, with the last line that it printed.
     Ended(String),
 }
 
+/// A running child. Dropping it kills the child and all that the child has started.
 pub(crate) struct Process {
     child: Box<dyn ChildWrapper>,
-    /// A thread does the writing, since a child that hangs stops reading.
+    /// The way to the thread that writes to the child. `None` once the child's input is closed.
     outgoing: Option<Sender<Vec<u8>>>,
-    /// Whole lines, several at a time, and those of them that have not been taken yet.
+    /// Chunks of whole lines, from the thread that reads the child's output.
     incoming: Receiver<Vec<u8>>,
-    lines: Cursor<Vec<u8>>,
-    /// How many lines the child is expected to write before it waits.
-    owed: Arc<AtomicUsize>,
-    pub(crate) printed: Printed,
-    warden: Option<Child>,
+    /// The latest chunk, positioned at the first line that has not been taken.
+    chunk: Cursor<Vec<u8>>,
+    /// How many more lines the child is expected to write before it waits for input.
+    expected_lines: Arc<AtomicUsize>,
+    pub(crate) stderr: StderrCapture,
+    /// Kills a child that has no supervisor, if this process ends first.
+    watchdog: Option<Child>,
     supervision: Option<Supervision>,
-    /// Has it ended by itself with a status other than 0?
+    /// The child has ended by itself, with a status other than 0.
     pub(crate) has_crashed: bool,
 }
 
-/// Starts a shell in a process group, or in a new one for 0. It runs `script` once its input closes, as it does
-/// however this process ends.
-#[cfg(unix)]
-pub(crate) fn warden(group: u32, script: &str, arguments: &[&OsStr]) -> Option<Child> {
-    use std::os::unix::process::CommandExt;
-    let mut command = Command::new("/bin/sh");
-    command
-        .args(["-c", &format!("read -r line; {script}")])
-        .args(arguments)
-        .process_group(i32::try_from(group).ok()?);
-    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
-}
-
-#[cfg(not(unix))]
-pub(crate) fn warden(_: u32, _: &str, _: &[&OsStr]) -> Option<Child> {
-    None
-}
-
-/// Passes on what a child writes. Waking for each line would cost more than most calls do, so while more lines are
-/// owed it lets them gather.
-fn read_lines(mut pipe: impl Read, kind: Lines, lines: &SyncSender<Vec<u8>>, owed: &AtomicUsize) {
-    let (mut buffer, mut gathered) = (vec![0; 1 << 16], Vec::new());
-    while let Ok(count @ 1..) = pipe.read(&mut buffer) {
-        gathered.extend_from_slice(&buffer[..count]);
-        let ended = buffer[..count].iter().filter(|&&byte| byte == b'\n').count();
-        if let Some(last) =
-            (ended > 0).then(|| gathered.iter().rposition(|&byte| byte == b'\n')).flatten()
-        {
-            let before = owed
-                .fetch_update(Relaxed, Relaxed, |owed| Some(owed.saturating_sub(ended)))
-                .unwrap_or(0);
-            let rest = gathered.split_off(last + 1);
-            if lines.send(std::mem::replace(&mut gathered, rest)).is_err() {
-                return;
-            }
-            if let Some(left @ 3..) = before.checked_sub(ended) {
-                std::thread::sleep(PER_LINE * left.min(GATHERED) as u32);
-            }
-        } else if kind == Lines::Text && gathered.len() > LONGEST {
-            gathered.push(b'\n');
-            if lines.send(std::mem::take(&mut gathered)).is_err() {
-                return;
-            }
-        }
-    }
-    if kind == Lines::Text && !gathered.is_empty() {
-        gathered.push(b'\n');
-        _ = lines.send(gathered);
-    }
-}
-
 impl Process {
-    /// Only an enclosure calls this, so that no program runs outside one.
+    /// Starts a child. Only an enclosure calls this, so that no program runs outside one.
     pub(crate) fn spawn(
         mut command: Command,
         kind: Lines,
         supervision: Option<Supervision>,
-    ) -> std::io::Result<Process> {
-        let (printed, stderr) = Printed::listen()?;
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
+    ) -> io::Result<Process> {
+        let (stderr, stderr_pipe) = StderrCapture::start()?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr_pipe);
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
         let mut child = command.spawn()?;
-        // The child cannot be left to notice that this process has ended, since it may be stuck in a call.
-        let warden =
-            if supervision.is_none() { warden(child.id(), "kill -s KILL 0", &[]) } else { None };
-        let pipes = (child.stdin().take(), child.stdout().take());
-        let (Some(mut stdin), Some(stdout)) = pipes else {
-            return Err(std::io::ErrorKind::BrokenPipe.into());
-        };
+        debug!(
+            target: "protocol",
+            pid = child.id(),
+            supervised = supervision.is_some(),
+            "started {}",
+            command_line(command.command())
+        );
 
-        let (outgoing, to_write) = channel::<Vec<u8>>();
-        std::thread::spawn(move || {
-            to_write.into_iter().try_for_each(|line| stdin.write_all(&line))
-        });
-        let ((read, incoming), owed) = (sync_channel(BACKLOG), Arc::new(AtomicUsize::new(0)));
-        let expected = Arc::clone(&owed);
-        std::thread::spawn(move || read_lines(stdout, kind, &read, &expected));
+        // The child may be stuck in a call, so it cannot be left to notice that its input has closed.
+        let watchdog = match supervision {
+            Some(_) => None,
+            None => watchdog::start(child.id(), "kill -s KILL 0", &[]),
+        };
+        let (Some(stdin), Some(stdout)) = (child.stdin().take(), child.stdout().take()) else {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        };
+        let expected_lines = Arc::new(AtomicUsize::new(0));
         let mut process = Process {
             child,
-            outgoing: Some(outgoing),
-            incoming,
-            lines: Cursor::default(),
-            owed,
-            printed,
-            warden,
+            outgoing: Some(spawn_writer(stdin)),
+            incoming: stdout::spawn_reader(stdout, kind, Arc::clone(&expected_lines)),
+            chunk: Cursor::default(),
+            expected_lines,
+            stderr,
+            watchdog,
             supervision,
             has_crashed: false,
         };
-        process.await_start().map(|()| process)
+        process.await_start()?;
+        Ok(process)
     }
 
-    fn await_start(&mut self) -> std::io::Result<()> {
+    /// Waits until the supervisor, if there is one, has started the program or has failed to.
+    fn await_start(&mut self) -> io::Result<()> {
         let Some(supervision) = &mut self.supervision else { return Ok(()) };
         loop {
-            let end = self.child.inner_mut().try_wait()?;
+            // The status is read first, so that a supervisor which starts the program and then ends
+            // at once is not taken to have failed.
+            let supervisor_status = self.child.inner_mut().try_wait()?;
             if supervision.has_started()? {
                 return Ok(());
             }
-            if let Some(status) = end {
-                return Err(std::io::Error::other(format!("its supervisor has ended ({status})")));
+            if let Some(status) = supervisor_status {
+                return Err(io::Error::other(format!("its supervisor has ended ({status})")));
             }
-            std::thread::sleep(STARTING);
+            std::thread::sleep(START_POLL_INTERVAL);
         }
+    }
+
+    /// Sends one or more lines, which should get `answers` lines in return. If the child has gone,
+    /// the next [`Process::receive`] says so.
+    pub(crate) fn send(&mut self, mut lines: Vec<u8>, answers: usize) {
+        if tracing::enabled!(target: "protocol", Level::TRACE) {
+            for line in String::from_utf8_lossy(&lines).lines() {
+                trace!(target: "protocol", pid = self.child.id(), "-> {line}");
+            }
+        }
+        self.expected_lines.store(answers, Ordering::Relaxed);
+        lines.push(b'\n');
+        if let Some(outgoing) = &self.outgoing {
+            _ = outgoing.send(lines);
+        }
+    }
+
+    /// The child's next line, without its end.
+    pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
+        self.receive_unless(patience, &|| false)
+    }
+
+    /// As [`Process::receive`], but the wait also times out once `gives_up` returns true. That is
+    /// asked now and then while the child is silent.
+    pub(crate) fn receive_unless(
+        &mut self,
+        patience: Duration,
+        gives_up: &dyn Fn() -> bool,
+    ) -> Result<Vec<u8>, Silence> {
+        // Most lines have arrived already, so the clock is read only when there is a wait.
+        let mut waiting_since = None;
+        let mut line = Vec::new();
+        loop {
+            if self.chunk.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+                line.pop();
+                trace!(
+                    target: "protocol",
+                    pid = self.child.id(),
+                    "<- {}",
+                    String::from_utf8_lossy(&line)
+                );
+                return Ok(line);
+            }
+
+            let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
+            let time_left = patience.saturating_sub(waited);
+            match self.incoming.recv_timeout(time_left.min(GRACE)) {
+                Ok(chunk) => self.chunk = Cursor::new(chunk),
+                // The status is checked because something that the child started may hold the
+                // channel open after the child has gone.
+                Err(RecvTimeoutError::Timeout) if self.status().is_none() => {
+                    if time_left <= GRACE || gives_up() {
+                        return Err(Silence::TimedOut);
+                    }
+                }
+                Err(_) => return Err(Silence::Ended(self.describe_end())),
+            }
+        }
+    }
+
+    /// Closes the child's input, which asks it to exit.
+    pub(crate) fn close_input(&mut self) {
+        self.outgoing = None;
+    }
+
+    /// Asks the child to exit, and gives it a moment to do so before it is killed.
+    pub(crate) fn finish(mut self) {
+        self.close_input();
+        _ = self.incoming.recv_timeout(GRACE);
     }
 
     /// How the program has ended, if it has.
@@ -185,82 +218,31 @@ impl Process {
         }
     }
 
-    /// Sends lines that should get so many `answers`. A child that has gone shows at the next [`Process::receive`].
-    pub(crate) fn send(&mut self, mut line: Vec<u8>, answers: usize) {
-        self.owed.store(answers, Relaxed);
-        line.push(b'\n');
-        _ = self.outgoing.as_ref().map(|outgoing| outgoing.send(line));
-    }
-
-    pub(crate) fn receive(&mut self, patience: Duration) -> Result<Vec<u8>, Silence> {
-        self.receive_unless(patience, &|| false)
-    }
-
-    /// It times out early if `gives_up` says so, which it asks now and then while the child is silent.
-    pub(crate) fn receive_unless(
-        &mut self,
-        patience: Duration,
-        gives_up: &dyn Fn() -> bool,
-    ) -> Result<Vec<u8>, Silence> {
-        let (mut start, mut line) = (None, Vec::new());
-        loop {
-            if self.lines.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-                line.pop();
-                return Ok(line);
-            }
-            let left = patience.saturating_sub(start.get_or_insert_with(Instant::now).elapsed());
-            match self.incoming.recv_timeout(left.min(GRACE)) {
-                Ok(lines) => self.lines = Cursor::new(lines),
-                // Something that the child started may hold its channel open after it has gone.
-                Err(RecvTimeoutError::Timeout) if self.status().is_none() => {
-                    if left <= GRACE || gives_up() {
-                        return Err(Silence::TimedOut);
-                    }
-                }
-                Err(_) => return Err(Silence::Ended(self.last_words())),
-            }
-        }
-    }
-
-    /// Waits a little for a condition.
-    fn linger(&mut self, mut done: impl FnMut(&mut Self) -> bool) {
-        let start = Instant::now();
-        while !done(self) && start.elapsed() < GRACE {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-    }
-
-    fn last_words(&mut self) -> String {
+    /// Stops what is left of a child whose channel has closed. Returns words for how the child has
+    /// ended, with the last line that it printed.
+    fn describe_end(&mut self) -> String {
         let mut status = None;
-        self.linger(|process| {
-            status = process.status();
+        wait_briefly_until(|| {
+            status = self.status();
             status.is_some()
         });
         self.has_crashed = status.is_some_and(|status| !status.success());
+        let how = match status {
+            Some(status) => status.to_string(),
+            None => "it closed its channel".to_owned(),
+        };
+        debug!(target: "protocol", pid = self.child.id(), "ended by itself ({how})");
+
         self.kill();
-        self.linger(|process| process.printed.close());
-        let printed = self.printed.text();
-        let how = status.map_or("it closed its channel".to_owned(), |status| status.to_string());
-        match printed.lines().rfind(|line| !line.trim().is_empty()) {
-            Some(line) => {
-                let excess = line.trim().chars().count().saturating_sub(LAST_WORDS);
-                format!(
-                    "{how}; its last output was: {}",
-                    line.trim().chars().skip(excess).collect::<String>()
-                )
-            }
-            None => how,
-        }
-    }
-
-    pub(crate) fn close_input(&mut self) {
-        self.outgoing = None;
-    }
-
-    /// Closes the child's input, which asks it to exit, and gives it a moment to.
-    pub(crate) fn finish(mut self) {
-        self.close_input();
-        _ = self.incoming.recv_timeout(GRACE);
+        self.stderr.close();
+        wait_briefly_until(|| self.stderr.is_drained());
+        let printed = self.stderr.text();
+        let Some(last_line) = printed.lines().map(str::trim).rfind(|line| !line.is_empty()) else {
+            return how;
+        };
+        let excess = last_line.chars().count().saturating_sub(LAST_OUTPUT_CHARACTERS);
+        let shown: String = last_line.chars().skip(excess).collect();
+        format!("{how}; its last output was: {shown}")
     }
 }
 
@@ -268,6 +250,38 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
         _ = self.child.wait();
-        _ = self.warden.as_mut().map(Child::wait);
+        debug!(target: "protocol", pid = self.child.id(), "stopped");
+        if let Some(watchdog) = &mut self.watchdog {
+            _ = watchdog.wait();
+        }
     }
+}
+
+/// Starts the thread that writes to a child. The caller cannot do the writing, since a child that
+/// hangs stops reading. The child's input closes when the sender is dropped.
+fn spawn_writer(mut stdin: ChildStdin) -> Sender<Vec<u8>> {
+    let (sender, receiver) = channel::<Vec<u8>>();
+    std::thread::spawn(move || {
+        for bytes in receiver {
+            if stdin.write_all(&bytes).is_err() {
+                break;
+            }
+        }
+    });
+    sender
+}
+
+/// Polls a condition until it holds, or for [`GRACE`] at most.
+fn wait_briefly_until(mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() && start.elapsed() < GRACE {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// A command's program and arguments, for the log. Its environment is left out, since that may
+/// hold secrets.
+pub(crate) fn command_line(command: &Command) -> String {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
 }

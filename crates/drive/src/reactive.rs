@@ -1,6 +1,9 @@
-//! A reactive program as a child process: a label a line, on its standard input and output.
+//! Runs a reactive program, which is tested against a transition system.
 //!
-//! Blank lines and white space around a line mean nothing. Standard error is never judged, only shown with a failure.
+//! The program is a child process that reads one input label a line, and writes one output label a
+//! line. Blank lines and white space around a line mean nothing. Its standard error is never
+//! judged, and is only shown with a failure. Each test starts the program anew, in an enclosure
+//! that keeps it from harming the machine.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -10,43 +13,49 @@ use std::time::{Duration, Instant};
 
 use pertinent_binding::{Access, Denial, Located};
 use pertinent_reactive::{Heard, Subject, Wait};
-use pertinent_syntax::{Code, Diagnostic, Span};
+use pertinent_syntax::{Diagnostic, Span};
 
 use crate::Deadline;
 use crate::containment::{Containment, Enclosure, no_private_folder};
+use crate::errors::set_up_error;
 use crate::process::{Lines, Process, Silence};
 use crate::toolchain::tools;
 
-/// How long a program whose input has closed gets to flush what it holds.
-const FLUSHING: Duration = Duration::from_secs(1);
-/// How long a program is watched for a crash that no input causes.
-const LAUNCH: Duration = Duration::from_secs(2);
-/// How often a long wait looks whether the run must end.
-const BETWEEN_CHECKS: Duration = Duration::from_millis(500);
+/// How long a program whose input has closed gets to flush what it holds. A program that does not
+/// exit then is waited for in full, so this is short.
+const FLUSH_TIME: Duration = Duration::from_secs(1);
+/// How long a program is watched for a crash that no input causes. It must cover the start of a
+/// slow runtime, and a healthy program is waited for in full.
+const LAUNCH_TIME: Duration = Duration::from_secs(2);
+/// How often a long wait checks whether the run must end, so that Ctrl-C takes effect promptly.
+const DEADLINE_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
+/// How long to listen before the program counts as silent.
 #[derive(Clone, Copy, Debug)]
 pub struct Waits {
-    /// For a silence that the specification allows.
+    /// The wait for a silence that the specification allows.
     pub short: Duration,
-    /// For an output, and for any silence that a failure rests on.
+    /// The wait for an output, and for any silence that a failure would rest on.
     pub long: Duration,
 }
 
+/// Starts the program, as often as tests need it.
 pub struct Launcher {
     program: PathBuf,
     arguments: Vec<OsString>,
     containment: Containment,
-    /// Where the command is written.
+    /// Where `pertinent.toml` gives the command, if it does.
     pub span: Option<Span>,
     waits: Waits,
-    /// Once it is past its grace, every wait ends at once in silence.
+    /// Once the deadline is past its grace, every wait ends at once in silence.
     pub deadline: Deadline,
     /// The first operation that any run of the program was denied.
-    denial: OnceLock<Denial>,
+    first_denial: OnceLock<Denial>,
 }
 
 impl Launcher {
-    /// A command from the command line, which runs in the current folder. `project` is the specification's folder.
+    /// A launcher for a command from the command line, which runs in the current folder. `project`
+    /// is the specification's folder.
     pub fn given(
         program: &OsString,
         arguments: &[OsString],
@@ -54,26 +63,26 @@ impl Launcher {
         access: &Access,
         waits: Waits,
     ) -> Result<Self, Diagnostic> {
+        let current_folder = Path::new(".");
         let project =
-            Path::new(".").join(project).canonicalize().unwrap_or_else(|_| project.to_owned());
+            current_folder.join(project).canonicalize().unwrap_or_else(|_| project.to_owned());
+        // The entries of `writes` start at the project, though the command runs elsewhere.
         let mut access = access.clone();
         for path in access.writes.iter_mut().filter(|path| !path.starts_with("~")) {
             *path = project.join(&path);
         }
-        let containment = Containment::for_testing(Path::new("."), &[project], &access)?;
-        let (program, arguments) = (program.into(), arguments.to_vec());
         Ok(Launcher {
-            program,
-            arguments,
-            containment,
+            program: program.into(),
+            arguments: arguments.to_vec(),
+            containment: Containment::for_testing(current_folder, &[project], &access)?,
             span: None,
             waits,
             deadline: Deadline::default(),
-            denial: OnceLock::new(),
+            first_denial: OnceLock::new(),
         })
     }
 
-    /// A command from `pertinent.toml`, which runs in that file's folder.
+    /// A launcher for a command from `pertinent.toml`, which runs in that file's folder.
     pub fn configured(
         program: &Located<String>,
         arguments: &[Located<String>],
@@ -89,109 +98,118 @@ impl Launcher {
             span: Some(program.span),
             waits,
             deadline: Deadline::default(),
-            denial: OnceLock::new(),
+            first_denial: OnceLock::new(),
         })
     }
 
+    /// Starts the program. It is stopped when the result is dropped.
     pub fn start(&self) -> Result<impl Subject, Diagnostic> {
         let enclosure = self.containment.enclosure().map_err(|error| no_private_folder(&error))?;
-        let program = if self.program.is_absolute() {
-            enclosure.path_inside(&self.program)
+        let mut command = if self.program.is_absolute() {
+            Command::new(enclosure.path_inside(&self.program))
         } else {
-            self.program.clone()
+            Command::new(&self.program)
         };
-        let mut command = Command::new(program);
-        // Python would otherwise hold back what it prints to a pipe.
-        command.args(&self.arguments).env("PYTHONUNBUFFERED", "1");
+        command.args(&self.arguments);
+        // The program's language is unknown. If it is Python, it would otherwise hold back what it
+        // prints to a pipe.
+        command.env("PYTHONUNBUFFERED", "1");
+
         let process = enclosure.spawn(command, Lines::Text).map_err(|error| {
-            Diagnostic::new(Code::Binding, self.span, format!("cannot start `{}`: {error}", self.program.display()))
-                .help("give the program and each argument as a word of its own; a program in this folder is `./name`")
+            let message = format!("cannot start `{}`: {error}", self.program.display());
+            set_up_error(self.span, message).help(
+                "give the program and each argument as a word of its own; \
+                 a program in this folder is `./name`",
+            )
         })?;
-        Ok(Running {
-            process,
-            enclosure,
-            denial: &self.denial,
-            waits: self.waits,
-            deadline: &self.deadline,
-            end: None,
-        })
+        Ok(RunningProgram { process, enclosure, launcher: self, end: None })
     }
 
-    /// An error if a run that has ended was denied something, since its outcome then says nothing about the program.
+    /// Fails if a run that has ended was denied an operation. The outcome of that run says nothing
+    /// about how the program would behave outside its enclosure.
     pub fn check_denials(&self) -> Result<(), Diagnostic> {
-        self.denial.get().map_or(Ok(()), |denial| Err(self.containment.error(denial)))
-    }
-}
-
-struct Running<'l> {
-    /// It is dropped before its enclosure.
-    process: Process,
-    enclosure: Enclosure,
-    denial: &'l OnceLock<Denial>,
-    waits: Waits,
-    deadline: &'l Deadline,
-    end: Option<Heard>,
-}
-
-impl Running<'_> {
-    fn receive(&mut self, patience: Duration) -> Heard {
-        let start = Instant::now();
-        loop {
-            if let Some(end) = &self.end {
-                return end.clone();
-            }
-            if self.deadline.is_past_grace() {
-                return Heard::Silence;
-            }
-            match self.process.receive(patience.saturating_sub(start.elapsed()).min(BETWEEN_CHECKS))
-            {
-                Ok(line) => {
-                    match String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').trim() {
-                        "" if start.elapsed() < patience => {}
-                        "" => return Heard::Silence,
-                        text => return Heard::Line(text.to_owned()),
-                    }
-                }
-                Err(Silence::TimedOut) if start.elapsed() < patience => {}
-                Err(Silence::TimedOut) => return Heard::Silence,
-                Err(Silence::Ended(how)) => {
-                    self.end = Some(Heard::Ended { how, crashed: self.process.has_crashed })
-                }
-            }
+        match self.first_denial.get() {
+            Some(denial) => Err(self.containment.error(denial)),
+            None => Ok(()),
         }
     }
 }
 
-impl Subject for Running<'_> {
+struct RunningProgram<'l> {
+    /// This field comes first, so that the process is dropped before its enclosure.
+    process: Process,
+    enclosure: Enclosure,
+    launcher: &'l Launcher,
+    /// How the program has ended, once it has. Every later wait gives this again.
+    end: Option<Heard>,
+}
+
+impl RunningProgram<'_> {
+    /// The next line that is not blank, if one comes in time.
+    fn receive(&mut self, patience: Duration) -> Heard {
+        if let Some(end) = &self.end {
+            return end.clone();
+        }
+        let start = Instant::now();
+        while !self.launcher.deadline.is_past_grace() {
+            let time_left = patience.saturating_sub(start.elapsed());
+            match self.process.receive(time_left.min(DEADLINE_POLL_INTERVAL)) {
+                Ok(line) => {
+                    let line = String::from_utf8_lossy(&line);
+                    // Some runtimes start their output with a byte order mark.
+                    let label = line.trim_start_matches('\u{feff}').trim();
+                    if !label.is_empty() {
+                        return Heard::Line(label.to_owned());
+                    }
+                }
+                Err(Silence::Ended(how)) => {
+                    let end = Heard::Ended { how, crashed: self.process.has_crashed };
+                    self.end = Some(end.clone());
+                    return end;
+                }
+                Err(Silence::TimedOut) => {}
+            }
+            if start.elapsed() >= patience {
+                break;
+            }
+        }
+        Heard::Silence
+    }
+}
+
+impl Subject for RunningProgram<'_> {
     fn send(&mut self, line: &str) {
         self.process.send(line.into(), 0);
     }
 
     fn listen(&mut self, wait: Wait) -> Heard {
+        let waits = self.launcher.waits;
         self.receive(match wait {
-            Wait::Short => self.waits.short,
-            Wait::Long => self.waits.long,
-            Wait::Launch => LAUNCH.min(self.waits.long),
+            Wait::Short => waits.short,
+            Wait::Long => waits.long,
+            Wait::Launch => LAUNCH_TIME.min(waits.long),
         })
     }
 
     fn hang_up(&mut self) -> Heard {
         self.process.close_input();
-        self.receive(FLUSHING)
+        self.receive(FLUSH_TIME)
     }
 
     fn printed(&mut self) -> String {
-        self.process.printed.text()
+        self.process.stderr.text()
     }
 }
 
-impl Drop for Running<'_> {
-    /// A program that ends with its input can then save what it has, such as a record of coverage.
+impl Drop for RunningProgram<'_> {
     fn drop(&mut self) {
+        // A program that ends with its input gets a moment to save its work, such as a record of
+        // coverage.
         self.process.close_input();
-        self.receive(self.waits.short);
+        self.receive(self.launcher.waits.short);
+
         if let Some(denial) = self.enclosure.incidents().denials.into_iter().next() {
-            _ = self.denial.set(denial);
+            _ = self.launcher.first_denial.set(denial);
         }
     }
 }

@@ -1,4 +1,8 @@
-//! A private version of a project, in which the user's own commands run on other versions of its source.
+//! A private view of a project, in which the user's build and test commands run on other versions
+//! of its source, such as mutants.
+//!
+//! The view belongs to an enclosure, so neither the changed files nor anything that the commands
+//! write reaches the real project.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -13,24 +17,38 @@ use pertinent_syntax::Diagnostic;
 use crate::containment::{Containment, Enclosure};
 use crate::process::{Lines, Silence};
 
-/// Lines of a command's output that are kept.
-const KEPT: usize = 15;
+/// How many of a command's last lines are shown when it fails. A test runner puts its summary at
+/// the end, and more would crowd the report.
+const OUTPUT_LINES_KEPT: usize = 15;
+
+/// Sets what a language's tools need in the environment of a user's command.
+pub type PrepareCommand = fn(&mut Command, &ReplicaFolders) -> io::Result<()>;
+
+/// The folders of a replica, by the paths that a command in it knows them by.
+pub struct ReplicaFolders<'r> {
+    /// The folders that the project's source is loaded from.
+    pub roots: &'r [PathBuf],
+    /// The private folder for temporary files, if there is one.
+    pub temporary_folder: Option<&'r Path>,
+}
 
 pub struct Replica {
     containment: Containment,
-    /// It lasts for all versions, so that a build can go on from the last.
+    /// One enclosure serves all versions, so that each build can go on from the last.
     enclosure: Enclosure,
-    /// Where Python is to look first, so that it does not find an installed copy of the project.
+    /// The folders that the project's source is loaded from, as a command sees them.
     roots: Vec<PathBuf>,
-    /// The real paths of the files that differ.
+    prepare_command: PrepareCommand,
+    /// The real paths of the files that differ from the original.
     changed: Vec<PathBuf>,
-    /// That of the last file written. Python takes two versions of one length and one second for the same.
-    date: SystemTime,
+    /// The time of modification of the last file that was written.
+    last_modified: SystemTime,
 }
 
+/// How a command has ended.
 pub enum Exit {
     Success,
-    /// With the last of its output.
+    /// It has failed. These are the last lines of its output.
     Failure(String),
     /// It has failed, and something that it tried was denied.
     Denied(Diagnostic),
@@ -38,42 +56,29 @@ pub enum Exit {
 }
 
 impl Replica {
-    pub fn new(containment: &Containment, roots: &[PathBuf]) -> io::Result<Replica> {
+    /// A view in which nothing differs yet. The project's source is loaded from `roots`.
+    pub fn new(
+        containment: &Containment,
+        roots: &[PathBuf],
+        prepare_command: PrepareCommand,
+    ) -> io::Result<Replica> {
         let enclosure = containment.enclosure_for_versions()?;
         Ok(Replica {
             containment: containment.clone(),
             roots: roots.iter().map(|root| enclosure.path_inside(root)).collect(),
             enclosure,
+            prepare_command,
             changed: Vec::new(),
-            date: SystemTime::UNIX_EPOCH,
+            last_modified: SystemTime::UNIX_EPOCH,
         })
     }
 
-    /// Gives a file of the project some content here, or with `None` takes it away.
-    fn write(&mut self, file: &Path, content: Option<&[u8]>) -> io::Result<()> {
-        let Some(path) = self.enclosure.private_version_of(file) else {
-            return Err(io::Error::other(format!(
-                "`{}` is not part of the project's own source",
-                file.display()
-            )));
-        };
-        // It may be a link to the real file.
-        _ = fs::remove_file(&path);
-        let Some(content) = content else { return Ok(()) };
-        path.parent().map(fs::create_dir_all).transpose()?;
-        self.date = SystemTime::now().max(self.date + Duration::from_secs(1));
-        let mut version = File::create_new(path)?;
-        version.write_all(content)?;
-        if let Ok(original) = file.metadata() {
-            version.set_permissions(original.permissions())?;
-        }
-        version.set_modified(self.date)
-    }
-
-    /// Makes these files the only ones that differ from the original. An error if one has no place of its own here.
+    /// Makes these files the only ones that differ from the original. Fails if one of them lies
+    /// outside the private view.
     pub fn change(&mut self, files: &[SourceFile]) -> io::Result<()> {
         for file in std::mem::take(&mut self.changed) {
-            self.write(&file, fs::read(&file).ok().as_deref())?;
+            let original = fs::read(&file).ok();
+            self.write(&file, original.as_deref())?;
         }
         for version in files {
             self.write(version.file.as_ref(), Some(&version.bytes()))?;
@@ -82,53 +87,77 @@ impl Replica {
         Ok(())
     }
 
-    fn command(&self, line: &str) -> io::Result<Command> {
-        let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
-        // The outer shell keeps the channel open until the status is known.
-        let shell: &[&str] =
-            if cfg!(windows) { &["/C"] } else { &["-c", r#"/bin/sh -c "$0" 2>&1; exit $?"#] };
-        command.args(shell).arg(line);
-        // Compiling the tests again for each mutant can take longer than running them.
-        if std::env::var_os("PYTHONDONTWRITEBYTECODE").is_some()
-            && let Some(temporary) = self.enclosure.temporary_folder()
-        {
-            command
-                .env_remove("PYTHONDONTWRITEBYTECODE")
-                .env("PYTHONPYCACHEPREFIX", temporary.join(".bytecode"));
+    /// Gives the project's `file` some content in this view, or with `None`, takes it away.
+    fn write(&mut self, file: &Path, content: Option<&[u8]>) -> io::Result<()> {
+        let Some(private_path) = self.enclosure.private_version_of(file) else {
+            let message = format!("`{}` is not part of the project's own source", file.display());
+            return Err(io::Error::other(message));
+        };
+        // What is there may be a link to the real file, so it must not be written through.
+        _ = fs::remove_file(&private_path);
+        let Some(content) = content else { return Ok(()) };
+
+        if let Some(folder) = private_path.parent() {
+            fs::create_dir_all(folder)?;
         }
-        let mut python_path = self.roots.clone();
-        if let Some(known) = std::env::var_os("PYTHONPATH").filter(|known| !known.is_empty()) {
-            python_path.extend(std::env::split_paths(&known));
+        let mut private_file = File::create_new(private_path)?;
+        private_file.write_all(content)?;
+        if let Ok(original) = file.metadata() {
+            private_file.set_permissions(original.permissions())?;
         }
-        command.env("PYTHONPATH", std::env::join_paths(python_path).map_err(io::Error::other)?);
-        Ok(command)
+        // A cache of compiled code may take two versions of one length and one second for the same.
+        self.last_modified = SystemTime::now().max(self.last_modified + Duration::from_secs(1));
+        private_file.set_modified(self.last_modified)
+    }
+
+    /// Runs a line of the shell, and stops all that it has started once the time is up.
+    pub fn run(&mut self, line: &str, limit: Duration) -> io::Result<Exit> {
+        let exit = self.run_to_end(line, limit)?;
+        let last_denial = self.enclosure.incidents().denials.pop();
+        // Test runners try many caches that they can do without, so a denial alone is no error.
+        Ok(match (exit, last_denial) {
+            (Exit::Failure(_), Some(denial)) => Exit::Denied(self.containment.error(&denial)),
+            (exit, _) => exit,
+        })
     }
 
     fn run_to_end(&self, line: &str, limit: Duration) -> io::Result<Exit> {
         let mut process = self.enclosure.spawn(self.command(line)?, Lines::Text)?;
-        let (started, mut printed) = (Instant::now(), VecDeque::new());
+        let started = Instant::now();
         process.close_input();
-        while let Some(left) = limit.checked_sub(started.elapsed()) {
-            match process.receive(left) {
-                Ok(line) => printed.push_back(String::from_utf8_lossy(&line).trim_end().to_owned()),
+
+        let mut last_lines = VecDeque::new();
+        while let Some(time_left) = limit.checked_sub(started.elapsed()) {
+            match process.receive(time_left) {
+                Ok(printed) => {
+                    if last_lines.len() == OUTPUT_LINES_KEPT {
+                        last_lines.pop_front();
+                    }
+                    last_lines.push_back(String::from_utf8_lossy(&printed).trim_end().to_owned());
+                }
                 Err(Silence::Ended(_)) if process.has_crashed => {
-                    return Ok(Exit::Failure(Vec::from(printed).join("\n")));
+                    return Ok(Exit::Failure(Vec::from(last_lines).join("\n")));
                 }
                 Err(Silence::Ended(_)) => return Ok(Exit::Success),
                 Err(Silence::TimedOut) => break,
             }
-            printed.drain(..printed.len().saturating_sub(KEPT));
         }
         Ok(Exit::TimedOut)
     }
 
-    /// Runs a line of the shell, and stops all that it has started once the time is up. A denial counts only if the
-    /// command fails, since test runners try many caches that they can do without.
-    pub fn run(&mut self, line: &str, limit: Duration) -> io::Result<Exit> {
-        let exit = self.run_to_end(line, limit)?;
-        Ok(match (exit, self.enclosure.incidents().denials.pop()) {
-            (Exit::Failure(_), Some(denial)) => Exit::Denied(self.containment.error(&denial)),
-            (exit, _) => exit,
-        })
+    fn command(&self, line: &str) -> io::Result<Command> {
+        let (shell, options): (&str, &[&str]) = if cfg!(windows) {
+            ("cmd", &["/C"])
+        } else {
+            // The outer shell keeps the channel open until the status is known.
+            ("/bin/sh", &["-c", r#"/bin/sh -c "$0" 2>&1; exit $?"#])
+        };
+        let mut command = Command::new(shell);
+        command.args(options).arg(line);
+
+        let temporary_folder = self.enclosure.temporary_folder();
+        let folders = ReplicaFolders { roots: &self.roots, temporary_folder };
+        (self.prepare_command)(&mut command, &folders)?;
+        Ok(command)
     }
 }

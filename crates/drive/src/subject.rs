@@ -1,61 +1,90 @@
-//! Makes the calls of tests through a driver. A new one starts whenever the last has crashed or hung.
+//! The real program as the subject of tests: the oracle's calls, made through a driver process.
+//!
+//! Calls go in batches, since each exchange with the driver costs far more than a quick call. The
+//! size of a batch follows the pace of the last one. A new process starts whenever the last has
+//! crashed or hung, and for each test that needs one. Nothing here judges a reply.
+//!
+//! A *fixture* is source that runs before or after each test. A *stub* is an object whose calls
+//! the specification answers.
+
+mod fixtures;
+mod replies;
+mod stubs;
 
 use std::time::{Duration, Instant};
 
-use pertinent_binding::protocol::{
-    self, Invocation, Outcome, Request, SourceFile, StubAnswer, StubCall,
-};
-use pertinent_binding::{Binding, BoundMethod, Fixture};
-use pertinent_oracle::{
-    Answer, Calling, Evidence, Exception, Passing, Played, Player, Reply, Subject,
-};
+use pertinent_binding::Binding;
+use pertinent_binding::protocol::{self, Invocation, Outcome, Request, SourceFile};
+use pertinent_oracle::{Answer, Calling, Evidence, Passing, Played, Player, Subject};
 use pertinent_semantics::{Call, Model};
-use pertinent_spec::{MethodId, MethodKind, ObjectId, Spec, Value};
+use pertinent_spec::{MethodId, MethodKind, Spec, Value};
 use pertinent_syntax::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::connection::{Connection, SET_UP, garbled, place, set_up_error};
+use crate::connection::Connection;
+use crate::errors::garbled;
 use crate::process::Silence;
 use crate::{Deadline, Program, traceback};
 
-/// Calls in one request, so that little runs on after a fault.
-const BATCH: usize = 256;
-/// Calls of several tests in one exchange, at first and at most.
+/// The most calls of one test that go in one request. The driver makes them all even after a fault,
+/// so a larger batch would waste more, while a smaller one would need more exchanges.
+const LARGEST_BATCH: usize = 256;
+/// The calls in the first exchange. It is small because nothing is known yet of their pace.
 const FIRST_EXCHANGE: usize = 64;
+/// The most calls, of several tests, in one exchange. By this size the cost of the exchange itself
+/// is spread thinly, and more calls would only hold more requests and replies in memory.
 const LARGEST_EXCHANGE: usize = 2_000;
-/// An exchange should take no longer, so that a run of slow calls can show progress and stop when it is asked to.
+/// How long an exchange should take at most, so that a run of slow calls can show its progress and
+/// can stop when it is asked to.
 const EXCHANGE_TIME: Duration = Duration::from_millis(500);
-/// Calls of stubs within one call of the program, beyond which that is taken to hang.
-const STUB_CALLS: usize = 100_000;
+/// The most calls of stubs within one call of the program, beyond which the program is taken to
+/// hang. Each of them restarts the wait for a line, so the time limit would never end such a loop.
+const MOST_STUB_CALLS: usize = 100_000;
 
+/// Runs tests on the program, one at a time, in a driver process that it starts when it must.
 pub struct Driver<'p> {
     program: &'p Program<'p>,
     binding: &'p Binding,
     spec: &'p Spec,
+    /// `None` before the first test, and after a crash or a hang.
     connection: Option<Connection>,
-    /// Source to take for the program's own, and a driver that has loaded it and imported nothing.
+    /// Source that takes the place of some of the program's files, such as a mutant.
     overlay: Option<Vec<SourceFile>>,
-    loaded: Option<Connection>,
-    /// For one call.
+    /// A driver that has loaded the overlay, and has not imported anything yet.
+    with_overlay_loaded: Option<Connection>,
+    /// The limit on one call.
     timeout: Duration,
-    player: Player<'p>,
-    /// The next request to run calls is the first of its test.
-    fresh: bool,
-    /// Some call has crashed or hung, which is too costly to risk on calls that follow a fault.
-    wary: bool,
-    /// The methods whose call has returned, and so is spelt correctly.
-    proven: FxHashSet<MethodId>,
-    /// How each place that has raised is shown, which takes the file system to work out.
-    places: FxHashMap<protocol::Place, String>,
-    /// Why a failure of this test might not be the program's.
-    doubt: Option<Diagnostic>,
-    /// What has been gathered of the test in hand, if that is watched.
-    evidence: Option<Evidence>,
     pub deadline: Deadline,
+    /// Answers the calls of stubs from the specification.
+    player: Player<'p>,
+
     /// How many calls the next exchange may have, by the pace of the last.
-    room: usize,
-    /// It is running a set-up or a tear-down, which is waited for even after the user's signal.
+    exchange_size: usize,
+    /// Some call has crashed or hung. From then on calls go one at a time, since another crash or
+    /// hang is too costly to risk on calls that follow a fault.
+    has_lost_process: bool,
+    /// The methods whose call has returned at least once, and so is spelt correctly.
+    known_to_work: FxHashSet<MethodId>,
+    /// How each place that has raised an exception is shown. Working that out reads the disk.
+    shown_places: FxHashMap<protocol::Place, String>,
+
+    /// The next request to run calls is the first of its test.
+    is_test_starting: bool,
+    /// A fixture is running, which is waited for even after the user's signal.
     is_in_fixture: bool,
+    /// Why a failure of the test in hand might not be the program's fault.
+    doubt: Option<Diagnostic>,
+    /// The output and the traceback of the test in hand, if it is being watched for a report.
+    evidence: Option<Evidence>,
+}
+
+/// What the driver has answered to some invocations.
+#[derive(Default)]
+struct Exchange {
+    /// One for each invocation, up to the first that the driver did not answer.
+    outcomes: Vec<Outcome>,
+    /// Why the next invocation has no outcome. The driver's process is then gone.
+    silence: Option<Silence>,
 }
 
 impl<'p> Driver<'p> {
@@ -66,95 +95,117 @@ impl<'p> Driver<'p> {
             spec: model.spec,
             connection: None,
             overlay: None,
-            loaded: None,
+            with_overlay_loaded: None,
             timeout: program.timeout,
+            deadline: Deadline::default(),
             player: Player::new(model),
-            fresh: true,
-            wary: false,
-            proven: FxHashSet::default(),
-            places: FxHashMap::default(),
+            exchange_size: FIRST_EXCHANGE,
+            has_lost_process: false,
+            known_to_work: FxHashSet::default(),
+            shown_places: FxHashMap::default(),
+            is_test_starting: true,
+            is_in_fixture: false,
             doubt: None,
             evidence: None,
-            deadline: Deadline::default(),
-            room: FIRST_EXCHANGE,
-            is_in_fixture: false,
         }
     }
 
-    /// What stubs have been asked since the test began, by the test and by the program.
+    /// The calls that the test and the program have made on stubs since the test began.
     pub fn stub_calls(&self) -> &[Call<Option<Value>>] {
         self.player.history()
     }
 
-    /// Has the tests that follow run with other source for some files, and with another limit on a call, which holds
-    /// for importing too. Gives the first error if the source does not compile.
+    /// Has the tests that follow run with other source for some files. `timeout` becomes the limit
+    /// on a call, and on importing too. Gives the first error if the source does not compile.
     pub fn load(
         &mut self,
         files: Vec<SourceFile>,
         timeout: Duration,
     ) -> Result<Option<String>, Diagnostic> {
-        let (loaded, error) =
-            self.program.load(self.connection.take().or(self.loaded.take()), &files)?;
-        (self.overlay, self.loaded, self.timeout, self.wary) =
-            (Some(files), Some(loaded), timeout, false);
-        Ok(error)
+        let reusable = self.connection.take().or(self.with_overlay_loaded.take());
+        let loaded = self.program.load(reusable, &files)?;
+        self.overlay = Some(files);
+        self.with_overlay_loaded = Some(loaded.connection);
+        self.timeout = timeout;
+        self.has_lost_process = false;
+        Ok(loaded.compile_error)
     }
 
-    /// Leaves nothing of earlier tests.
-    fn reconnect(&mut self) -> Result<Connection, Diagnostic> {
+    /// Changes to a driver that is ready to run calls, and has nothing left of earlier tests.
+    fn reconnect(&mut self) -> Result<(), Diagnostic> {
         let Some(files) = &self.overlay else {
+            // The old process ends before the new one starts.
             self.connection = None;
-            return self.program.connect();
+            self.connection = Some(self.program.connect()?);
+            return Ok(());
         };
-        let mut loaded = match self.loaded.take() {
-            Some(loaded) => loaded,
-            None => self.program.load(self.connection.take(), files)?.0,
+        let mut connection = match self.with_overlay_loaded.take() {
+            Some(connection) => connection,
+            None => self.program.load(self.connection.take(), files)?.connection,
         };
-        loaded.patience = self.timeout;
-        self.program.prepare(loaded)
+        connection.patience = self.timeout;
+        self.connection = Some(self.program.prepare(connection)?);
+        Ok(())
     }
 
-    /// The outcomes of some invocations, up to the first that the driver does not answer.
-    fn invoke(
-        &mut self,
-        calls: &[Invocation],
-        patience: Duration,
-    ) -> Result<(Vec<Outcome>, Option<Silence>), Diagnostic> {
-        if let Some(connection) = self.connection.as_mut().filter(|_| !calls.is_empty()) {
-            let (fresh, watch) = (std::mem::take(&mut self.fresh), self.evidence.is_some());
+    /// The calls as the driver takes them.
+    fn invocations(&self, calls: &[Call<Option<Value>>]) -> Vec<Invocation> {
+        calls.iter().map(|call| self.invocation(call)).collect()
+    }
+
+    fn invocation(&self, call: &Call<Option<Value>>) -> Invocation {
+        let bound = &self.binding.methods[&call.method];
+        let mut inputs = Vec::new();
+        // The driver makes a stub with no arguments, since only the specification has its state.
+        if !bound.stubbed {
+            for (crossing, argument) in bound.crossings.iter().zip(&call.arguments) {
+                if let Some(value) = argument {
+                    inputs.push(crossing.encode(self.spec, value));
+                }
+            }
+        }
+        Invocation(bound.definition, Some(call.object.0), inputs)
+    }
+
+    /// Sends some invocations, and waits up to `patience` for the outcome of each.
+    fn invoke(&mut self, calls: &[Invocation], patience: Duration) -> Result<Exchange, Diagnostic> {
+        if !calls.is_empty()
+            && let Some(connection) = &mut self.connection
+        {
+            let fresh = std::mem::take(&mut self.is_test_starting);
+            let watch = self.evidence.is_some();
             connection.send(&[Request::Run { fresh, watch, calls }], calls.len());
         }
-        self.outcomes(calls, patience)
+        self.await_outcomes(calls, patience)
     }
 
-    /// The same, for invocations that have been sent.
-    fn outcomes(
+    /// Waits for the outcomes of invocations that have been sent, and answers stubs meanwhile.
+    fn await_outcomes(
         &mut self,
         calls: &[Invocation],
         patience: Duration,
-    ) -> Result<(Vec<Outcome>, Option<Silence>), Diagnostic> {
-        let (mut outcomes, mut stub_calls) = (Vec::with_capacity(calls.len()), 0);
-        let Some(mut connection) = self.connection.take() else { return Ok((outcomes, None)) };
-        while outcomes.len() < calls.len() {
+    ) -> Result<Exchange, Diagnostic> {
+        // The connection is put back only if all goes well, so any early return ends the process.
+        let Some(mut connection) = self.connection.take() else { return Ok(Exchange::default()) };
+        let mut outcomes = Vec::with_capacity(calls.len());
+        let mut stub_calls = 0;
+        while let Some(&Invocation(definition, ..)) = calls.get(outcomes.len()) {
             let gives_up = || !self.is_in_fixture && self.deadline.abandons_calls();
             let line = match connection.receive_unless(patience, &gives_up) {
                 Ok(line) => line,
                 Err(silence) => {
-                    if let (Some(evidence), false) = (&mut self.evidence, self.is_in_fixture) {
-                        evidence.printed = connection.printed();
-                        evidence.traceback =
-                            traceback::of_crash(&self.program.folder, &mut evidence.printed);
-                    }
-                    return connection.check_denials().map(|()| (outcomes, Some(silence)));
+                    self.gather_evidence_of_silence(&mut connection);
+                    connection.check_denials()?;
+                    return Ok(Exchange { outcomes, silence: Some(silence) });
                 }
             };
             match serde_json::from_slice(&line).map_err(|error| garbled(&error))? {
-                Outcome::Stub(_) if stub_calls == STUB_CALLS => {
-                    return Ok((outcomes, Some(Silence::TimedOut)));
+                Outcome::Stub(_) if stub_calls == MOST_STUB_CALLS => {
+                    return Ok(Exchange { outcomes, silence: Some(Silence::TimedOut) });
                 }
                 Outcome::Stub(call) => {
                     stub_calls += 1;
-                    connection.send(&[self.answer(&call, calls[outcomes.len()].0)], 1);
+                    connection.send(&[self.answer_stub_call(&call, definition)], 1);
                 }
                 outcome => {
                     stub_calls = 0;
@@ -164,219 +215,26 @@ impl<'p> Driver<'p> {
         }
         connection.check_denials()?;
         self.connection = Some(connection);
-        Ok((outcomes, None))
+        Ok(Exchange { outcomes, silence: None })
     }
 
-    /// What a stub says to the program, which is running the definition `in_hand`.
-    fn answer(&mut self, call: &StubCall, in_hand: usize) -> StubAnswer {
-        let (binding, spec, object) = (self.binding, self.spec, ObjectId(call.handle));
-        let failure = |message: String| StubAnswer::Raise { raise: None, message };
-        let stub =
-            binding.stubs.iter().find(|stub| Some(stub.class) == self.player.class_of(object));
-        let Some(&method) = stub.and_then(|stub| stub.methods.get(call.method)) else {
-            return failure("this stub belongs to an earlier test".to_owned());
-        };
-        let (bound, name) = (&binding.methods[&method], spec.method_name(method));
-        let Some(arguments) =
-            call.arguments.as_ref().and_then(|inputs| bound.decode_inputs(inputs))
-        else {
-            return failure(format!(
-                "the stub's `{name}` was passed values that its parameters cannot have"
-            ));
-        };
-        let named = match self.player.play(&Call { object, method, arguments }) {
-            Played::Returned(results) => {
-                return StubAnswer::Value { value: bound.encode(spec, &results) };
-            }
-            Played::Refused(named) => named,
-            Played::NoContract => {
-                return failure(format!("the stub's `{name}` was called outside its contract"));
-            }
-            Played::Unanswered(why) => {
-                self.doubt = Some(why);
-                return failure(format!(
-                    "the specification has no answer for this call of `{name}`"
-                ));
-            }
-        };
-        let message = format!("the specification of `{name}` refuses this call");
-        match (named.or(bound.exceptions.first().cloned()), bound.sentinels.first()) {
-            (None, Some(sentinel)) => StubAnswer::Literal { literal: sentinel.clone() },
-            (None, None) => {
-                let class = &spec.classes[spec.methods[method].class].name;
-                let error = set_up_error(
-                    spec.methods[method].span,
-                    format!("the stub had to refuse `{name}`, and nothing says how"),
-                );
-                self.doubt =
-                    Some(error.help(format!(
-                        "under [bind.{class}], write `stub = true` and its `refuses`"
-                    )));
-                // Most clients let a supplier's refusal through as their own.
-                let client =
-                    binding.methods.values().find(|own| !own.stubbed && own.definition == in_hand);
-                StubAnswer::Raise {
-                    raise: client.and_then(|own| own.exceptions.first().cloned()),
-                    message,
-                }
-            }
-            (raise, _) => StubAnswer::Raise { raise, message },
+    /// If the test is watched, keeps what the process printed before it crashed or hung.
+    fn gather_evidence_of_silence(&mut self, connection: &mut Connection) {
+        if !self.is_in_fixture
+            && let Some(evidence) = &mut self.evidence
+        {
+            evidence.printed = connection.printed();
+            let frames = self.program.toolchain.take_crash_stack(&mut evidence.printed);
+            evidence.traceback = traceback::of_frames(&self.program.folder, &frames);
         }
     }
 
-    fn run_statements(&mut self, statements: &[Fixture]) -> Result<(), Diagnostic> {
-        let invocation = |statement: &Fixture| {
-            Invocation(
-                statement.definition,
-                statement.object.map(|object| object.id().0),
-                Vec::new(),
-            )
-        };
-        let patience = if self.overlay.is_some() { self.timeout } else { self.timeout.max(SET_UP) };
-        self.is_in_fixture = true;
-        let answered =
-            self.invoke(&statements.iter().map(invocation).collect::<Vec<_>>(), patience);
-        self.is_in_fixture = false;
-        let (outcomes, silence) = answered?;
-        let raised = outcomes.iter().enumerate().find_map(|(at, outcome)| match outcome {
-            Outcome::Raised(raised) => {
-                Some((at, format!("raised {}: {}", raised.r#type, raised.message)))
-            }
-            _ => None,
-        });
-        let unanswered = silence.map(|silence| match silence {
-            Silence::TimedOut => (outcomes.len(), "did not return".to_owned()),
-            Silence::Ended(how) => (outcomes.len(), format!("ended the process ({how})")),
-        });
-        raised.or(unanswered).map_or(Ok(()), |(at, what)| {
-            Err(set_up_error(statements[at].span, format!("this {what}"))
-                .help("it runs around every test; the modules that it names go under `imports`"))
-        })
-    }
-
-    /// Runs the tear-down that a crash or a hang has cut off, in a new process. The set-up comes first, for the sake of
-    /// the variables that it sets, and may well fail on what was left behind.
-    fn tear_down_anew(&mut self) -> Result<(), Diagnostic> {
-        (self.connection, self.fresh) = (Some(self.reconnect()?), true);
-        _ = self.run_statements(&self.binding.before);
-        self.run_statements(&self.binding.after)
-    }
-
+    /// Sizes the next exchange, given that one of so many `calls` has just ended.
     fn note_pace(&mut self, calls: usize, started: Instant) {
         let affordable = calls as f64 * EXCHANGE_TIME.div_duration_f64(started.elapsed());
-        // A few quick calls say little about the many that follow, so the room grows by steps.
-        self.room = (affordable as usize).min(self.room + 2 * calls).clamp(1, LARGEST_EXCHANGE);
-    }
-
-    fn misuse(&self, method: MethodId, raised: &protocol::Raised) -> Diagnostic {
-        let (bound, own) = (&self.binding.methods[&method], &self.spec.methods[method]);
-        let message = format!(
-            "`{}`, the call for `{}`, is wrong: {}: {}",
-            bound.template, own.name, raised.r#type, raised.message
-        );
-        let class = &self.spec.classes[own.class].name;
-        set_up_error(bound.span, message).help(if bound.explicit {
-            "correct it; the modules that it names go under `imports`".to_owned()
-        } else if bound.crossings.iter().any(|crossing| !crossing.types().is_empty()) {
-            format!("check the `type` and `fields` under [values], or give the call under [bind.{class}.calls]")
-        } else {
-            let line = self.binding.example_line(self.spec, method);
-            format!("give the call under [bind.{class}.calls], as in `{line}`")
-        })
-    }
-
-    fn reply(&mut self, method: MethodId, outcome: Outcome) -> Result<Reply, Diagnostic> {
-        let bound = &self.binding.methods[&method];
-        Ok(match outcome {
-            Outcome::Raised(raised) if raised.stub => {
-                let error = set_up_error(
-                    bound.span,
-                    format!("the program needs more of a stub: {}", raised.message),
-                );
-                return Err(error.help(
-                    "add that to the specification of its class, or bind the class to real code",
-                ));
-            }
-            Outcome::Raised(raised) if raised.misuse && !self.proven.contains(&method) => {
-                return Err(self.misuse(method, &raised));
-            }
-            Outcome::Raised(raised) => Reply::Raised(Exception {
-                listed: bound.exceptions.iter().any(|name| raised.matches.contains(name)),
-                place: raised.place.map(|at| {
-                    self.places
-                        .entry(at)
-                        .or_insert_with_key(|at| place(&self.program.folder, at))
-                        .clone()
-                }),
-                name: raised.r#type,
-                matches: raised.matches,
-                message: raised.message,
-            }),
-            Outcome::Error(why) => {
-                let message = format!("`{}` cannot be tested: {why}", bound.template);
-                return Err(set_up_error(bound.span, message)
-                    .help("change its call, or its sorts under [values]"));
-            }
-            Outcome::Unfit(text) => Reply::Unfit(text),
-            Outcome::Sentinel(at) => Reply::Declined(
-                bound
-                    .sentinels
-                    .get(at)
-                    .map(|own| self.binding.dialect().sentinel(own))
-                    .unwrap_or_default(),
-            ),
-            Outcome::Value(json) => match (bound.decode(&json), &bound.returned) {
-                (None, Some(returned)) => Reply::Unfit(self.binding.show_wire(returned, &json)),
-                (results, _) => Reply::Returned(results.unwrap_or_default()),
-            },
-            Outcome::Stub(_) => unreachable!("a stub's call is answered as it comes"),
-        })
-    }
-
-    fn invocations(&self, calls: &[Call<Option<Value>>]) -> Vec<Invocation> {
-        let invocation = |call: &Call<Option<Value>>| {
-            let bound: &BoundMethod = &self.binding.methods[&call.method];
-            let given = bound.crossings.iter().zip(&call.arguments).filter(|_| !bound.stubbed);
-            let inputs = given
-                .filter_map(|(crossing, value)| Some(crossing.encode(self.spec, value.as_ref()?)));
-            Invocation(bound.definition, Some(call.object.0), inputs.collect())
-        };
-        calls.iter().map(invocation).collect()
-    }
-
-    /// Adds the replies to some calls. Returns whether each has one that a test can go on from.
-    fn add_replies(
-        &mut self,
-        calls: &[Call<Option<Value>>],
-        (outcomes, silence): (Vec<Outcome>, Option<Silence>),
-        replies: &mut Vec<Answer>,
-    ) -> bool {
-        self.wary |= silence.is_some();
-        for (call, outcome) in calls.iter().zip(outcomes) {
-            if !matches!(outcome, Outcome::Raised(_)) {
-                self.proven.insert(call.method);
-            }
-            if let (Some(evidence), None) = (&mut self.evidence, &silence) {
-                evidence.traceback = match &outcome {
-                    Outcome::Raised(raised) => {
-                        traceback::of_exception(&self.program.folder, raised)
-                    }
-                    _ => Vec::new(),
-                };
-            }
-            // An error counts only if the calls before it were right, since it may lack an object that they owed.
-            replies.push(self.reply(call.method, outcome));
-            if replies.last().is_some_and(Result::is_err) {
-                return false;
-            }
-        }
-        let Some(silence) = silence else { return true };
-        replies.push(Ok(if let Silence::Ended(how) = silence {
-            Reply::Crashed(how)
-        } else {
-            Reply::TimedOut
-        }));
-        false
+        // A few quick calls say little about the many that follow, so the size grows by steps.
+        let next_step = self.exchange_size + 2 * calls;
+        self.exchange_size = (affordable as usize).min(next_step).clamp(1, LARGEST_EXCHANGE);
     }
 }
 
@@ -390,55 +248,64 @@ impl Calling for Driver<'_> {
     }
 
     fn passing(&self, method: MethodId) -> Vec<Passing> {
-        let way = |way: &protocol::Passing| match way {
+        let Some(bound) = self.binding.methods.get(&method) else { return Vec::new() };
+        let convert = |passing: &protocol::Passing| match passing {
             protocol::Passing::Shared => Passing::Shared,
             protocol::Passing::Exclusive => Passing::Exclusive,
             protocol::Passing::Moved => Passing::Moved,
         };
-        self.binding
-            .methods
-            .get(&method)
-            .iter()
-            .flat_map(|bound| &bound.natives.passing)
-            .map(way)
-            .collect()
+        bound.natives.passing.iter().map(convert).collect()
     }
 }
 
 impl Subject for Driver<'_> {
     fn batch(&self) -> usize {
-        if self.wary { 1 } else { BATCH.min(self.room) }
+        if self.has_lost_process { 1 } else { LARGEST_BATCH.min(self.exchange_size) }
     }
 
     fn begin(&mut self, isolated: bool) -> Result<(), Diagnostic> {
         if self.connection.is_none() || isolated || !self.binding.unreset.is_empty() {
-            self.connection = Some(self.reconnect()?);
+            self.reconnect()?;
         }
-        (self.fresh, self.doubt) = (true, None);
+        self.is_test_starting = true;
+        self.doubt = None;
         self.player.reset();
-        self.run_statements(&self.binding.before)?;
-        if let (Some(_), Some(connection)) = (&self.evidence, &mut self.connection) {
+        self.run_fixtures(&self.binding.before)?;
+
+        // What was printed while loading and setting up is no part of the test's output.
+        if self.evidence.is_some()
+            && let Some(connection) = &mut self.connection
+        {
             connection.clear_printed();
         }
         Ok(())
     }
 
     fn perform(&mut self, calls: &[Call<Option<Value>>]) -> Result<Vec<Answer>, Diagnostic> {
-        let (binding, mut replies) = (self.binding, Vec::with_capacity(calls.len()));
-        let is_played = |call: &Call<Option<Value>>| binding.methods[&call.method].stubbed;
-        for calls in calls.chunk_by(|one, next| !is_played(one) && !is_played(next)) {
-            let played = is_played(&calls[0]).then(|| self.player.play(&calls[0]));
-            let creates = self.spec.methods[calls[0].method].kind == MethodKind::Creation;
-            match played.filter(|played| !creates || !matches!(played, Played::Returned(_))) {
-                Some(played) => replies.push(played.reply()),
-                None => {
-                    let started = Instant::now();
-                    let answered = self.invoke(&self.invocations(calls), self.timeout)?;
-                    self.note_pace(calls.len(), started);
-                    if !self.add_replies(calls, answered, &mut replies) {
-                        break;
-                    }
+        let binding = self.binding;
+        let is_on_stub = |call: &Call<Option<Value>>| binding.methods[&call.method].stubbed;
+        let mut replies = Vec::with_capacity(calls.len());
+
+        // Each group is either one call on a stub, or a run of calls on real objects.
+        for group in calls.chunk_by(|call, next| !is_on_stub(call) && !is_on_stub(next)) {
+            let first = &group[0];
+            if is_on_stub(first) {
+                let played = self.player.play(first);
+                // The driver needs to hear only of a new stub, for which it must make an object.
+                let has_created = self.spec.methods[first.method].kind == MethodKind::Creation
+                    && matches!(played, Played::Returned(_));
+                if !has_created {
+                    replies.push(played.reply());
+                    continue;
                 }
+            }
+
+            let started = Instant::now();
+            let exchange = self.invoke(&self.invocations(group), self.timeout)?;
+            self.note_pace(group.len(), started);
+            let can_go_on = self.add_replies(group, exchange, &mut replies);
+            if !can_go_on {
+                break;
             }
         }
         Ok(replies)
@@ -446,9 +313,9 @@ impl Subject for Driver<'_> {
 
     fn calls_at_once(&self) -> usize {
         let Binding { stubs, before, after, unreset, .. } = self.binding;
-        let needs_nothing_between =
+        let needs_nothing_between_tests =
             stubs.is_empty() && before.is_empty() && after.is_empty() && unreset.is_empty();
-        if needs_nothing_between && !self.wary { self.room } else { 0 }
+        if needs_nothing_between_tests && !self.has_lost_process { self.exchange_size } else { 0 }
     }
 
     fn perform_many(
@@ -457,25 +324,29 @@ impl Subject for Driver<'_> {
     ) -> Result<Vec<Vec<Answer>>, Diagnostic> {
         self.begin(false)?;
         let started = Instant::now();
-        let sent: Vec<_> = tests.iter().map(|calls| self.invocations(calls)).collect();
+        let invocations: Vec<_> = tests.iter().map(|calls| self.invocations(calls)).collect();
+        let total_calls = invocations.iter().map(Vec::len).sum();
         if let Some(connection) = &mut self.connection {
-            let requests: Vec<_> = sent
+            let requests: Vec<_> = invocations
                 .iter()
                 .map(|calls| Request::Run { fresh: true, watch: false, calls })
                 .collect();
-            connection.send(&requests, sent.iter().map(Vec::len).sum());
+            connection.send(&requests, total_calls);
         }
-        let mut all = Vec::new();
-        for (calls, sent) in tests.iter().zip(&sent) {
-            if self.connection.is_some() {
-                let (answered, mut replies) =
-                    (self.outcomes(sent, self.timeout)?, Vec::with_capacity(calls.len()));
-                self.add_replies(calls, answered, &mut replies);
-                all.push(replies);
+
+        let mut replies_by_test = Vec::new();
+        for (calls, sent) in tests.iter().zip(&invocations) {
+            // The tests that follow a crash or a hang have not been run.
+            if self.connection.is_none() {
+                break;
             }
+            let exchange = self.await_outcomes(sent, self.timeout)?;
+            let mut replies = Vec::with_capacity(calls.len());
+            self.add_replies(calls, exchange, &mut replies);
+            replies_by_test.push(replies);
         }
-        self.note_pace(sent.iter().map(Vec::len).sum(), started);
-        Ok(all)
+        self.note_pace(total_calls, started);
+        Ok(replies_by_test)
     }
 
     fn doubt(&mut self) -> Option<Diagnostic> {
@@ -486,10 +357,7 @@ impl Subject for Driver<'_> {
         if let (Some(evidence), Some(connection)) = (&mut self.evidence, &mut self.connection) {
             evidence.printed = connection.printed();
         }
-        if self.connection.is_none() && !self.binding.after.is_empty() {
-            return self.tear_down_anew();
-        }
-        self.run_statements(&self.binding.after)
+        self.tear_down()
     }
 
     fn is_past_grace(&self) -> bool {

@@ -17,11 +17,14 @@ mod node;
 mod python;
 mod rust;
 
+use std::io;
 use std::path::Path;
+use std::process::Command;
 
 use pertinent_binding::source::text::enumerated;
 use pertinent_binding::{Language, Target};
 use pertinent_drive::toolchain::{Errors, FindToolchain, Toolchain};
+use pertinent_drive::{PrepareCommand, ReplicaFolders};
 use pertinent_report::export::Framework;
 
 /// Every language, in the order in which messages list them. Examples in messages use the first.
@@ -64,6 +67,8 @@ pub struct MutationSupport {
     pub broken_source: &'static str,
     /// Coverage probes load their runtime from the disk. Otherwise it is compiled with the program.
     pub loads_probe_runtime_from_disk: bool,
+    /// Sets the environment of the user's test command, so that it loads the changed source.
+    pub prepare_test_command: Option<PrepareCommand>,
     /// The next step when the project does not compile with the toolchain alone.
     pub build_advice: Option<&'static str>,
 }
@@ -128,6 +133,24 @@ pub fn is_package(folder: &Path) -> bool {
     let mut markers =
         LANGUAGES.iter().filter_map(|support| support.mutation.as_ref()?.package_marker);
     markers.any(|marker| folder.join(marker).exists())
+}
+
+/// Prepares a user's test command for the tools of every language, since it may start any of them.
+/// This is the [`PrepareCommand`] to give to `drive`.
+pub fn prepare_test_command(command: &mut Command, folders: &ReplicaFolders) -> io::Result<()> {
+    for mutation in LANGUAGES.iter().filter_map(|support| support.mutation.as_ref()) {
+        if let Some(prepare) = mutation.prepare_test_command {
+            prepare(command, folders)?;
+        }
+    }
+    Ok(())
+}
+
+/// A line of source that brings a name into scope.
+pub(crate) struct ImportLine {
+    /// The name or the entry in `pertinent.toml` that needs the line.
+    pub needed_by: String,
+    pub line: String,
 }
 
 /// Embeds files from a folder of `drivers/`, each as its name and its text.

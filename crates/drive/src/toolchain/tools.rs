@@ -1,25 +1,40 @@
-//! What the toolchains share: the paths of a project, and the programs that they find and run.
+//! Finds and runs the programs that a toolchain needs: interpreters, compilers and build tools.
+//!
+//! These run outside any enclosure, since they are the user's tools and not the program under test.
+//! Each run is logged at the level `debug`, under the target `protocol`.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use pertinent_binding::{Located, Target};
 use pertinent_syntax::Span;
+use tracing::debug;
 
-use super::Errors;
-use crate::connection::set_up_error;
+use crate::errors::{Errors, set_up_error};
+use crate::process::command_line;
 
-/// The entries of `path`, made absolute.
-pub fn search_path(target: &Target, folder: &Path) -> Vec<PathBuf> {
-    target.path.iter().map(|path| folder.join(&path.value)).collect()
+/// The entries of `path` under `[target]`, made absolute.
+pub fn search_path(target: &Target, project: &Path) -> Vec<PathBuf> {
+    target.path.iter().map(|path| project.join(&path.value)).collect()
 }
 
-/// A program that `pertinent.toml` names: by its path from the project's folder, or by a name to look up.
-pub fn program(name: &Located<String>, folder: &Path) -> PathBuf {
-    let is_path = Path::new(&name.value).components().nth(1).is_some();
-    if is_path { folder.join(&name.value) } else { PathBuf::from(&name.value) }
+/// A program that `pertinent.toml` names. A path starts at the project's folder, and a bare name is
+/// left to be looked up.
+pub fn program(name: &Located<String>, project: &Path) -> PathBuf {
+    let is_path = Path::new(&name.value).components().count() > 1;
+    if is_path { project.join(&name.value) } else { PathBuf::from(&name.value) }
+}
+
+/// The program that `executable` under `[target]` names, if there is that key.
+pub fn named_executable(target: &Target, project: &Path) -> Option<PathBuf> {
+    target.executable.as_ref().map(|name| program(name, project))
+}
+
+/// Where to point an error about the language's main tool: at `executable`, or else at `language`.
+pub fn executable_span(target: &Target) -> Span {
+    target.executable.as_ref().map_or(target.span, |name| name.span)
 }
 
 /// The file that a program's name or path stands for, or the error that it is missing.
@@ -29,28 +44,37 @@ pub fn locate(program: &Path, span: Span, help: &str) -> Result<PathBuf, Errors>
     })
 }
 
-/// What a runtime prints for some arguments, if its name leads to a version manager's stand-in: to a script, or to a
-/// program whose name does not start with `stem`. It is asked in the project's folder, which may choose the version.
+/// What a runtime prints for some arguments, but only if its name leads to a version manager.
+///
+/// A version manager is recognised as a script, or as a program whose real name does not start
+/// with `name_prefix`. It is run in the project's folder, since that may choose the version.
 pub fn ask_version_manager(
     runtime: &Path,
-    stem: &str,
+    name_prefix: &str,
     arguments: &[&str],
-    folder: &Path,
+    project: &Path,
 ) -> Option<String> {
     let file = which::which(runtime).ok()?.canonicalize().ok()?;
-    let mut start = [0; 2];
-    let is_script = File::open(&file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == *b"#!";
-    if !is_script && file.file_name()?.to_string_lossy().starts_with(stem) {
+    if !is_script(&file) && file.file_name()?.to_string_lossy().starts_with(name_prefix) {
         return None;
     }
-    let output = Command::new(runtime).args(arguments).current_dir(folder).output().ok()?;
+    let output = try_output(Command::new(runtime).args(arguments).current_dir(project)).ok()?;
+    if !output.status.success() {
+        return None;
+    }
     let printed = if output.stdout.is_empty() { output.stderr } else { output.stdout };
-    output.status.success().then(|| String::from_utf8_lossy(&printed).into_owned())
+    Some(String::from_utf8_lossy(&printed).into_owned())
 }
 
-/// A command for a runtime that cannot move a descriptor itself. A shell moves the channel out of the program's
-/// reach, and gives its two descriptors as last arguments.
+fn is_script(path: &Path) -> bool {
+    let mut start = [0; 2];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!"
+}
+
+/// A command for a runtime that cannot move a file descriptor itself.
+///
+/// The protocol must not share the standard input and output with the program under test. So a
+/// shell moves it to the descriptors 3 and 4, and gives those numbers as the last two arguments.
 pub fn with_channel_moved(program: &Path) -> Command {
     if cfg!(windows) {
         return Command::new(program);
@@ -60,23 +84,32 @@ pub fn with_channel_moved(program: &Path) -> Command {
     command
 }
 
-/// Runs a build tool to its end.
+/// Runs a tool to its end, and logs that.
+pub fn try_output(command: &mut Command) -> io::Result<Output> {
+    debug!(target: "protocol", "running {}", command_line(command));
+    let output = command.output()?;
+    debug!(target: "protocol", "{} ended ({})", command.get_program().display(), output.status);
+    Ok(output)
+}
+
+/// Runs a tool to its end. It is an error, at `span`, only if the tool cannot be started.
 pub fn output(command: &mut Command, span: Span) -> Result<Output, Errors> {
-    command.output().map_err(|error| {
-        vec![set_up_error(
-            span,
-            format!("cannot start `{}`: {error}", command.get_program().display()),
-        )]
+    try_output(command).map_err(|error| {
+        let message = format!("cannot start `{}`: {error}", command.get_program().display());
+        vec![set_up_error(span, message)]
     })
 }
 
-/// Runs a build tool to its end. If it fails, `explain` makes the errors from all that it printed.
+/// Runs a tool to its end. If it fails, `explain` makes the errors from all that it printed.
 pub fn run(
     command: &mut Command,
     span: Span,
     explain: impl FnOnce(&str) -> Errors,
 ) -> Result<(), Errors> {
     let output = output(command, span)?;
+    if output.status.success() {
+        return Ok(());
+    }
     let printed = [output.stdout, output.stderr].concat();
-    if output.status.success() { Ok(()) } else { Err(explain(&String::from_utf8_lossy(&printed))) }
+    Err(explain(&String::from_utf8_lossy(&printed)))
 }

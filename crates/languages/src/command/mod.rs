@@ -11,7 +11,7 @@ use crate::{Support, python};
 
 pub(crate) static SUPPORT: Support = Support {
     language: Language(&CONVENTIONS),
-    find_toolchain: |target, folder| Ok(Box::new(toolchain::Own::new(target, folder))),
+    find_toolchain: |target, project| Ok(Box::new(toolchain::CommandToolchain::new(target, project))),
     frameworks: &[],
     can_be_explored: false,
     parser: None,

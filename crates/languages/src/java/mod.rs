@@ -12,7 +12,7 @@ use crate::{MutationSupport, Support};
 
 pub(crate) static SUPPORT: Support = Support {
     language: Language(&CONVENTIONS),
-    find_toolchain: |target, folder| Ok(Box::new(toolchain::Java::build(target, folder)?)),
+    find_toolchain: |target, project| Ok(Box::new(toolchain::JavaToolchain::build(target, project)?)),
     frameworks: &[Framework { name: "junit", write: exporter::write }],
     can_be_explored: true,
     parser: Some(pertinent_program::Language::Java),
@@ -24,6 +24,7 @@ pub(crate) static SUPPORT: Support = Support {
         loads_files_on_demand: false,
         broken_source: "broken\n",
         loads_probe_runtime_from_disk: false,
+        prepare_test_command: None,
         build_advice: Some(
             "if it needs libraries, list them in pertinent.toml, \
              or give both `--build` and `--command`",

@@ -1,5 +1,7 @@
-//! Java: the driver and the program's sources are compiled here. The driver compiles the binding's calls itself,
-//! since it needs the compiler's view of their types.
+//! Finds a JDK, compiles the driver and the program's sources, and starts the driver.
+//!
+//! Both sets of classes are kept until their sources change. The binding's calls are not compiled
+//! here: the driver does that itself, since it needs the compiler's view of their types.
 
 mod maven;
 mod sources;
@@ -9,156 +11,112 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use pertinent_binding::Target;
-use pertinent_drive::toolchain::set_up_error;
-use pertinent_drive::toolchain::store::{Store, fingerprint, stamp, unpack};
-use pertinent_drive::toolchain::tools;
-use pertinent_drive::toolchain::{Advice, Errors, Launch, LaunchSettings, Surroundings, Toolchain};
+use pertinent_drive::toolchain::store::{NamedText, Store, fingerprint, stamp, write_files};
+use pertinent_drive::toolchain::{
+    Advice, Errors, Launch, LaunchSettings, Surroundings, Toolchain, set_up_error, tools,
+};
 use pertinent_syntax::Span;
 
-use sources::Sources;
+use sources::JavaSources;
 
-const DRIVER: &[(&str, &str)] = crate::embedded!("java":
-    "Accessors.java", "Arguments.java", "Cache.java", "Catalog.java", "Channel.java", "ClassPath.java", "Compiler.java",
-    "Constants.java", "Decoder.java", "Description.java", "Digest.java", "Driver.java", "Encoder.java",
-    "Exceptions.java", "Explorer.java", "Fitting.java", "Form.java", "Generator.java", "Handles.java", "Inference.java",
-    "JavaType.java", "Json.java", "Kinds.java", "Library.java", "Literals.java", "Main.java", "Members.java",
-    "Mirrors.java", "Natives.java", "Numbers.java", "Operation.java", "Overloads.java", "Owner.java", "Protocols.java",
-    "Scope.java", "SetUpError.java", "Slots.java", "Snippet.java", "Spelling.java", "Stub.java", "Values.java",
-    "View.java", "Overlay.java", "Collaborators.java", "Rehearsals.java", "Reloader.java", "Threads.java",
+const DRIVER: &[NamedText] = crate::embedded!("java":
+    "Accessors.java", "Arguments.java", "Cache.java", "Catalog.java", "Channel.java",
+    "ClassPath.java", "Compiler.java", "Constants.java", "Decoder.java", "Description.java",
+    "Digest.java", "Driver.java", "Encoder.java", "Exceptions.java", "Explorer.java",
+    "Fitting.java", "Form.java", "Generator.java", "Handles.java", "Inference.java",
+    "JavaType.java", "Json.java", "Kinds.java", "Library.java", "Literals.java", "Main.java",
+    "Members.java", "Mirrors.java", "Natives.java", "Numbers.java", "Operation.java",
+    "Overloads.java", "Owner.java", "Protocols.java", "Scope.java", "SetUpError.java", "Slots.java",
+    "Snippet.java", "Spelling.java", "Stub.java", "Values.java", "View.java", "Overlay.java",
+    "Collaborators.java", "Rehearsals.java", "Reloader.java", "Threads.java",
 );
 
-const INSTALL: &str = "install a JDK, 17 or later; name its `java` with `executable` under [target], or set JAVA_HOME";
+const INSTALL_ADVICE: &str = "install a JDK, 17 or later; \
+    name its `java` with `executable` under [target], or set JAVA_HOME";
 
-/// A process lives for seconds, which is too short for the optimising compiler or a concurrent collector to pay.
-const SHORT_LIVED: [&str; 3] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
+/// A process lives for seconds, which is too short for the optimising compiler or a concurrent
+/// collector to pay.
+const SHORT_LIVED_OPTIONS: [&str; 3] =
+    ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
 
-/// The heap is a quarter of this, so an invented size soon runs out of memory. The user's own `-Xmx` still counts.
-const SMALL_HEAP: &str = "-XX:MaxRAM=1g";
+/// The heap is a quarter of this memory, so a huge invented size fails quickly and does not fill
+/// the machine. An `-Xmx` that the user has set still takes precedence.
+const SMALL_MEMORY_OPTION: &str = "-XX:MaxRAM=1g";
 
-pub(super) struct Java {
+pub(super) struct JavaToolchain {
     java: PathBuf,
     class_path: OsString,
-    /// The program's compiled classes, to which the driver adds those of the binding.
+    /// The folder of the program's compiled classes, to which the driver adds the binding's.
     classes: PathBuf,
-    /// Of the JDK, and of the jars and classes that have no source here.
-    compiled: u64,
+    /// A hash that changes with the JDK, and with the jars and classes that have no source here.
+    binaries_fingerprint: u64,
     jars: Vec<PathBuf>,
 }
 
-fn joined<'p>(
-    paths: impl IntoIterator<Item = &'p PathBuf>,
+/// The two programs of one JDK.
+struct Jdk {
+    java: PathBuf,
+    javac: PathBuf,
+    /// Where to point an error about the JDK.
     span: Span,
-) -> Result<OsString, Errors> {
-    std::env::join_paths(paths).map_err(|error| {
-        vec![
-            set_up_error(span, format!("Java cannot have this class path: {error}"))
-                .help("rename that folder"),
-        ]
-    })
 }
 
-/// Arguments go through a file, since a project may have more sources than a command line holds.
-fn javac(
-    javac: &Path,
-    output: &Path,
-    options: &[&str],
-    files: &[PathBuf],
-) -> Result<Command, Errors> {
-    let words = options
-        .iter()
-        .map(|&option| option.into())
-        .chain(files.iter().map(|file| file.to_string_lossy()));
-    let quoted =
-        words.map(|word| format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\"")));
-    unpack(output, &[("arguments", &quoted.collect::<String>())])?;
-    let mut command = Command::new(javac);
-    command.current_dir(output).args(SHORT_LIVED.map(|option| format!("-J{option}")));
-    command.args([
-        "-J-Duser.language=en",
-        "-encoding",
-        "UTF-8",
-        "-nowarn",
-        "-d",
-        ".",
-        "@arguments",
-    ]);
-    Ok(command)
-}
+impl JavaToolchain {
+    pub(super) fn build(target: &Target, project: &Path) -> Result<Self, Errors> {
+        let jdk = Jdk::find(target, project)?;
+        let driver = Store::of_user(project, "java-driver")
+            .folder((DRIVER, stamp(&jdk.javac)), |draft| jdk.compile_driver(draft))?;
 
-impl Java {
-    pub(super) fn build(target: &Target, folder: &Path) -> Result<Self, Errors> {
-        let home = std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty());
-        let usual = home.map_or("java".into(), |home| Path::new(&home).join("bin/java"));
-        let named = target.executable.as_ref();
-        let span = named.map_or(target.span, |name| name.span);
-        let java = tools::locate(
-            &named.map_or(usual, |name| tools::program(name, folder)),
-            span,
-            INSTALL,
-        )?;
-        // The compiler must be that of the same JDK, which a link in a shared folder does not promise.
-        let real = java.canonicalize().unwrap_or(java.clone()).with_file_name("javac");
-        let compiler =
-            tools::locate(if real.exists() { &real } else { Path::new("javac") }, span, INSTALL)?;
+        let mut sources = JavaSources::find(&tools::search_path(target, project));
+        sources.libraries.extend(maven::resolve(&target.dependencies, project)?);
+        let libraries = class_path(&sources.libraries, jdk.span)?;
+        let compile_program = |draft: &Path| {
+            if sources.files.is_empty() {
+                return Ok(());
+            }
+            // The driver reads the names of parameters. An empty source path keeps the compiler
+            // from finding sources that were not chosen.
+            let options =
+                ["-g", "-parameters", "-sourcepath", "", "-cp", &libraries.to_string_lossy()];
+            let span = target.path.first().map_or(target.span, |path| path.span);
+            let mut command = jdk.javac_command(draft, &options, &sources.files)?;
+            tools::run(&mut command, span, |printed| sources::errors(printed, project, span))
+        };
+        let classes = Store::of_project(project, "java")
+            .folder((&driver, sources.fingerprint()), compile_program)?;
 
-        let driver =
-            Store::of_user(folder, "java-driver").folder((DRIVER, stamp(&compiler)), |draft| {
-                let options = ["--release", "17", "-XDstringConcat=inline"];
-                tools::run(
-                    &mut javac(&compiler, draft, &options, &unpack(draft, DRIVER)?)?,
-                    span,
-                    |printed| {
-                        let message = format!("`{}` cannot compile the driver", compiler.display());
-                        vec![
-                            set_up_error(span, message)
-                                .label(printed.lines().next().unwrap_or_default())
-                                .help(INSTALL),
-                        ]
-                    },
-                )
-            })?;
-        let mut sources = Sources::find(&tools::search_path(target, folder));
-        sources.libraries.extend(maven::resolve(&target.dependencies, folder)?);
-        let libraries = joined(&sources.libraries, span)?;
-        let classes = Store::of_project(folder, "java").folder(
-            (&driver, sources.fingerprint()),
-            |draft| {
-                if sources.files.is_empty() {
-                    return Ok(());
-                }
-                let options =
-                    ["-g", "-parameters", "-sourcepath", "", "-cp", &libraries.to_string_lossy()];
-                let span = target.path.first().map_or(target.span, |path| path.span);
-                let mut command = javac(&compiler, draft, &options, &sources.files)?;
-                tools::run(&mut command, span, |printed| sources::errors(printed, folder, span))
-            },
-        )?;
-        let all =
+        let entries =
             [&classes].into_iter().chain(&sources.libraries).chain(&sources.roots).chain([&driver]);
-        let compiled = fingerprint((stamp(&compiler), sources.compiled()));
-        let jars = sources.libraries.iter().filter(|library| library.is_file()).cloned().collect();
-        Ok(Java { java, class_path: joined(all, span)?, classes, compiled, jars })
+        Ok(JavaToolchain {
+            class_path: class_path(entries, jdk.span)?,
+            binaries_fingerprint: fingerprint((stamp(&jdk.javac), sources.binaries_fingerprint())),
+            jars: sources.jars().cloned().collect(),
+            java: jdk.java,
+            classes,
+        })
     }
 
     fn launch_with(&self, settings: &LaunchSettings, options: &[&str]) -> Launch {
         let mut command = tools::with_channel_moved(&self.java);
-        // Java takes neither folder from the environment.
-        for (property, folder) in
-            [("java.io.tmpdir", settings.temporary_folder), ("user.home", settings.home)]
-        {
-            command.args(folder.map(|folder| format!("-D{property}={}", folder.display())));
+        // Java takes neither of these folders from the environment.
+        if let Some(folder) = settings.temporary_folder {
+            command.arg(format!("-Djava.io.tmpdir={}", folder.display()));
         }
-        // Test runners enable assertions too.
-        command.args(SHORT_LIVED).args(options).args(["-ea", "-cp"]).arg(&self.class_path);
+        if let Some(folder) = settings.home {
+            command.arg(format!("-Duser.home={}", folder.display()));
+        }
+        command.args(SHORT_LIVED_OPTIONS).args(options);
+        // Assertions are enabled, as they are under the usual test runners.
+        command.args(["-ea", "-cp"]).arg(&self.class_path);
         command.arg("pertinent.driver.Main").arg(&self.classes);
         Launch { command, path: Vec::new() }
     }
 }
 
-impl Toolchain for Java {
+impl Toolchain for JavaToolchain {
     fn advice(&self) -> Advice {
         Advice {
-            install: INSTALL,
+            install: INSTALL_ADVICE,
             naming: "write `package.Class`",
             search_keys: Some("`path` and `dependencies`"),
         }
@@ -168,17 +126,11 @@ impl Toolchain for Java {
         vec![self.classes.clone()]
     }
 
-    fn bypass_version_manager(&mut self, folder: &Path) {
-        let settings = tools::ask_version_manager(
-            &self.java,
-            "java",
-            &["-XshowSettings:properties", "-version"],
-            folder,
-        );
-        if let Some(home) = settings
-            .unwrap_or_default()
-            .lines()
-            .find_map(|line| line.trim().strip_prefix("java.home = "))
+    fn bypass_version_manager(&mut self, project: &Path) {
+        let question = ["-XshowSettings:properties", "-version"];
+        if let Some(answer) = tools::ask_version_manager(&self.java, "java", &question, project)
+            && let Some(home) =
+                answer.lines().find_map(|line| line.trim().strip_prefix("java.home = "))
         {
             self.java = Path::new(home).join("bin/java");
         }
@@ -191,18 +143,78 @@ impl Toolchain for Java {
     fn launch_exploring(&self, settings: &LaunchSettings) -> Launch {
         let variant = settings.variant;
         if variant < 2 {
-            return self.launch_with(settings, &[SMALL_HEAP]);
+            return self.launch_with(settings, &[SMALL_MEMORY_OPTION]);
         }
-        // A result that comes from the machine then differs between rehearsals.
+        // Each further variant sees another machine, so that a result which comes from the machine
+        // differs between them, and is not asserted.
         let processors = format!("-XX:ActiveProcessorCount={}", (variant - 2) * 3 + 1);
         let memory = format!("-XX:MaxRAM={}m", 1024 + 64 * variant);
-        self.launch_with(
-            settings,
-            &[&processors, &memory, &format!("-Duser.name=user{}", "x".repeat(variant))],
-        )
+        let user = format!("-Duser.name=user{}", "x".repeat(variant));
+        self.launch_with(settings, &[&processors, &memory, &user])
     }
 
     fn surroundings(&self) -> Option<Surroundings> {
-        Some(Surroundings { stamp: self.compiled, libraries: self.jars.clone() })
+        Some(Surroundings { stamp: self.binaries_fingerprint, libraries: self.jars.clone() })
     }
+}
+
+impl Jdk {
+    /// The JDK that `executable` names, or else that of `JAVA_HOME`, or else that on the path.
+    fn find(target: &Target, project: &Path) -> Result<Jdk, Errors> {
+        let default = match std::env::var_os("JAVA_HOME") {
+            Some(home) if !home.is_empty() => Path::new(&home).join("bin/java"),
+            _ => PathBuf::from("java"),
+        };
+        let span = tools::executable_span(target);
+        let java = tools::named_executable(target, project).unwrap_or(default);
+        let java = tools::locate(&java, span, INSTALL_ADVICE)?;
+
+        // The compiler must be that of the same JDK, which the link in a shared folder need not be.
+        let sibling = java.canonicalize().unwrap_or(java.clone()).with_file_name("javac");
+        let javac = if sibling.exists() { &sibling } else { Path::new("javac") };
+        Ok(Jdk { java, javac: tools::locate(javac, span, INSTALL_ADVICE)?, span })
+    }
+
+    fn compile_driver(&self, folder: &Path) -> Result<(), Errors> {
+        // Inline concatenation saves the driver from linking each `+` on strings as it starts.
+        let options = ["--release", "17", "-XDstringConcat=inline"];
+        let files = write_files(folder, DRIVER)?;
+        let mut command = self.javac_command(folder, &options, &files)?;
+        tools::run(&mut command, self.span, |printed| {
+            let message = format!("`{}` cannot compile the driver", self.javac.display());
+            let first_line = printed.lines().next().unwrap_or_default();
+            vec![set_up_error(self.span, message).label(first_line).help(INSTALL_ADVICE)]
+        })
+    }
+
+    /// The command that compiles some files into the folder `output`.
+    fn javac_command(
+        &self,
+        output: &Path,
+        options: &[&str],
+        files: &[PathBuf],
+    ) -> Result<Command, Errors> {
+        // Arguments go through a file, since a project may have more sources than a command holds.
+        let line = |word: &str| format!("\"{}\"\n", word.replace('\\', r"\\").replace('"', "\\\""));
+        let mut arguments: String = options.iter().map(|option| line(option)).collect();
+        arguments.extend(files.iter().map(|file| line(&file.to_string_lossy())));
+        write_files(output, &[("arguments", &arguments)])?;
+
+        let mut command = Command::new(&self.javac);
+        command.current_dir(output).args(SHORT_LIVED_OPTIONS.map(|option| format!("-J{option}")));
+        // The compiler's messages are parsed, so they must be in English.
+        command.arg("-J-Duser.language=en");
+        command.args(["-encoding", "UTF-8", "-nowarn", "-d", ".", "@arguments"]);
+        Ok(command)
+    }
+}
+
+fn class_path<'p>(
+    entries: impl IntoIterator<Item = &'p PathBuf>,
+    span: Span,
+) -> Result<OsString, Errors> {
+    std::env::join_paths(entries).map_err(|error| {
+        let message = format!("Java cannot have this class path: {error}");
+        vec![set_up_error(span, message).help("rename that folder")]
+    })
 }

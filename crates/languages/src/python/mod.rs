@@ -8,11 +8,13 @@ use pertinent_binding::{Conventions, Language};
 use pertinent_report::export::Framework;
 use serde_json::Value as Json;
 
+pub(crate) use toolchain::take_crash_stack;
+
 use crate::{MutationSupport, Support};
 
 pub(crate) static SUPPORT: Support = Support {
     language: Language(&CONVENTIONS),
-    find_toolchain: |target, folder| Ok(Box::new(toolchain::Python::find(target, folder)?)),
+    find_toolchain: |target, project| Ok(Box::new(toolchain::PythonToolchain::find(target, project)?)),
     frameworks: &[Framework { name: "pytest", write: exporter::write }],
     can_be_explored: true,
     parser: Some(pertinent_program::Language::Python),
@@ -24,6 +26,7 @@ pub(crate) static SUPPORT: Support = Support {
         loads_files_on_demand: true,
         broken_source: "raise SystemExit(1)\n",
         loads_probe_runtime_from_disk: true,
+        prepare_test_command: Some(toolchain::prepare_test_command),
         build_advice: None,
     }),
 };

@@ -5,7 +5,7 @@ mod exporter;
 mod toolchain;
 
 use pertinent_binding::{Conventions, Language};
-use pertinent_drive::toolchain::compiled::Compiled;
+use pertinent_drive::toolchain::compiled::CompiledToolchain;
 use pertinent_report::export::Framework;
 use serde_json::Value as Json;
 
@@ -13,9 +13,9 @@ use crate::Support;
 
 pub(crate) static SUPPORT: Support = Support {
     language: Language(&CONVENTIONS),
-    find_toolchain: |target, folder| {
-        let compiler = toolchain::Cargo::find(target, folder)?;
-        Ok(Box::new(Compiled::new(compiler, target, folder)))
+    find_toolchain: |target, project| {
+        let compiler = toolchain::Cargo::find(target, project)?;
+        Ok(Box::new(CompiledToolchain::new(compiler, target, project)))
     },
     frameworks: &[Framework { name: "rust", write: exporter::write }],
     can_be_explored: false,

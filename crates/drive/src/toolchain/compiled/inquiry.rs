@@ -1,7 +1,12 @@
 //! Settles the questions about a binding in as few runs of the compiler as it can.
 //!
-//! Each round assumes the best answer that is left to every question. Calls rest on the names of members, and on the
-//! creations that give objects their types, so a verdict counts only if those assumptions held in its round.
+//! A *question* is how to write one call or name, and has a list of *candidates*. A *round* is one
+//! run of the compiler, which tries candidates for all the open questions at once.
+//!
+//! Some questions are *premises* of the others. A call's code needs the members of enumerations,
+//! and the creations from which the types of objects are inferred. So each round assumes the best
+//! candidate that is left for every premise, and a verdict on a call counts only if the
+//! assumptions before it have survived that round.
 
 use pertinent_binding::protocol::{Description, Member, MemberKind};
 use pertinent_binding::source::text::unbalanced;
@@ -10,73 +15,27 @@ use pertinent_semantics::Model;
 use pertinent_spec::{ClassId, MethodId, Spec};
 use pertinent_syntax::Diagnostic;
 
-use super::questions::{self, Answer, Question, Subject};
-use super::{Compiler, Complaint, Grade, Plan, Trial};
-use crate::connection::set_up_error;
-use crate::toolchain::Errors;
+use super::questions::{self, Candidate, Question, Topic};
+use super::{CompileError, Compiler, CompilerTrial, DriverPlan, ErrorGrade};
+use crate::errors::{Errors, set_up_error};
 
 pub(super) struct Inquiry<'i> {
     spec: &'i Spec,
-    /// With the answers that are assumed.
-    pub plan: Plan,
-    /// Each comes after those that it rests on.
+    /// The plan as it is with the best remaining candidate for every question.
+    pub plan: DriverPlan,
+    /// The premises come first, each after those that it needs.
     questions: Vec<Question>,
-    /// How many of them others rest on.
-    premises: usize,
+    premise_count: usize,
 }
 
-/// The positions of a question and of one of its answers.
-type Round = Vec<(usize, usize)>;
-
-impl Answer {
-    fn source(&self) -> &str {
-        match &self.trial {
-            Trial::Call(snippet) => &snippet.definition.source,
-            Trial::Member(_, name) | Trial::Exception(name) => name,
-        }
-    }
-
-    fn complaint(&self) -> Option<&Complaint> {
-        self.verdict.as_ref()?.as_ref().err()
-    }
-}
-
-impl Question {
-    /// The best answer that the compiler has not rejected.
-    fn assumed(&self) -> Option<usize> {
-        self.answers.iter().position(|answer| answer.complaint().is_none())
-    }
-
-    /// The answers to try next: the best alone, then each source once, then the other ways to pass its values.
-    fn next(&self, is_premise: bool) -> Vec<usize> {
-        let is_open = |&at: &usize| self.answers[at].verdict.is_none();
-        let Some(best) = self.assumed().filter(is_open) else { return Vec::new() };
-        let accepted =
-            self.answers.iter().position(|answer| matches!(answer.verdict, Some(Ok(()))));
-        let is_first =
-            |at: usize| at == 0 || self.answers[at - 1].source() != self.answers[at].source();
-        let is_found = |at: usize| {
-            let is_same = |other: &&Answer| other.source() == self.answers[at].source();
-            self.answers.iter().filter(is_same).any(|other| other.verdict.is_some())
-        };
-        let end = if best == 0 && !is_premise { 1 } else { accepted.unwrap_or(self.answers.len()) };
-        (best..end).filter(is_open).filter(|&at| is_first(at) || is_found(at)).collect()
-    }
-
-    fn record(&mut self, at: usize, complaint: Option<Complaint>) {
-        // No way to pass the values brings back a member that is missing.
-        if let Some(complaint) =
-            complaint.as_ref().filter(|complaint| complaint.grade >= Grade::Arity)
-        {
-            let source = self.answers[at].source().to_owned();
-            let same = self.answers.iter_mut().filter(|answer| answer.source() == source);
-            same.for_each(|answer| _ = answer.verdict.get_or_insert(Err(complaint.clone())));
-        }
-        self.answers[at].verdict = Some(complaint.map_or(Ok(()), Err));
-    }
+/// One candidate in a round, by its question's position and its position within that question.
+pub(super) struct Attempt {
+    question: usize,
+    candidate: usize,
 }
 
 impl<'i> Inquiry<'i> {
+    /// The questions about some classes, none of which has been put to the compiler yet.
     pub(super) fn new(
         model: &Model<'i>,
         config: &Config,
@@ -85,218 +44,229 @@ impl<'i> Inquiry<'i> {
         compiler: &dyn Compiler,
     ) -> Result<Self, Errors> {
         let spec = model.spec;
-        // With every parameter passed, the definitions have the shapes of all of them.
-        let provisional = |&class: &ClassId| {
-            let methods = spec.classes[class].methods.iter().map(|&method| &spec.methods[method]);
-            let calls = methods.map(|own| {
-                (convention::key(own), convention::applied("$class", own.parameters.len()))
-            });
-            let operations = spec.functions.ids().filter(|&own| spec.method_for(own).is_some());
-            let calls =
-                calls.chain(operations.map(|own| (operations::key(own), "$class()".to_owned())));
-            (
-                class,
-                Description { instance: true, calls: calls.collect(), ..Description::default() },
-            )
-        };
-        let binding = Binding::resolve(
-            model,
-            config,
-            language,
-            &classes.iter().map(provisional).collect::<Vec<_>>(),
-            &[],
-        )?;
-        for definition in &binding.definitions {
-            if let Some(bracket) = unbalanced(&definition.value.source) {
-                let error = set_up_error(
-                    definition.span,
-                    format!("`{bracket}` has no partner in this source"),
-                );
-                return Err(vec![error.help("close each bracket and quote")]);
-            }
-        }
-        let snippets = questions::snippets(model, config, &binding);
-        let plan = Plan { founders: questions::founders(&snippets), binding, snippets };
-        let call = |&at: &usize| questions::call(model, config, &plan, at, compiler);
-        let mut questions = questions::members(&plan, config);
-        questions.extend(plan.founders.iter().map(call));
-        let premises = questions.len();
-        let others = (0..plan.snippets.len())
-            .filter(|at| !plan.founders.contains(at) && !plan.snippets[*at].is_statement());
-        questions.extend(others.map(|at| call(&at)).chain(questions::exceptions(&plan, compiler)));
-        let mut inquiry = Inquiry { spec, plan, questions, premises };
-        inquiry.assume();
+        let described: Vec<_> =
+            classes.iter().map(|&class| (class, provisional_description(spec, class))).collect();
+        let binding = Binding::resolve(model, config, language, &described, &[])?;
+        check_brackets(&binding)?;
+        let plan = DriverPlan::new(model, config, binding);
+
+        let about_call =
+            |definition: usize| questions::about_call(model, config, &plan, definition, compiler);
+        let mut questions = questions::about_members(&plan, config);
+        questions.extend(plan.defining_creations.iter().copied().map(about_call));
+        let premise_count = questions.len();
+        questions.extend(plan.ordinary_calls().map(about_call));
+        questions.extend(questions::about_exceptions(&plan, compiler));
+
+        let mut inquiry = Inquiry { spec, plan, questions, premise_count };
+        inquiry.assume_best_candidates();
         Ok(inquiry)
     }
 
-    fn assume(&mut self) {
+    /// Writes the best remaining candidate for every question into the plan.
+    fn assume_best_candidates(&mut self) {
         let binding = &mut self.plan.binding;
-        binding.descriptions.values_mut().for_each(|description| description.members.clear());
+        for description in binding.descriptions.values_mut() {
+            description.members.clear();
+        }
         for question in &self.questions {
-            match (&question.subject, &question.answers[question.assumed().unwrap_or(0)].trial) {
-                (&Subject::Call { definition, .. }, Trial::Call(snippet)) => {
-                    self.plan.snippets[definition] = *snippet.clone()
+            // A question with no candidate left still needs some source until it is reported.
+            let assumed = &question.candidates[question.best().unwrap_or(0)];
+            match (&question.topic, &assumed.trial) {
+                (&Topic::Call { definition, .. }, CompilerTrial::Call(snippet)) => {
+                    self.plan.snippets[definition] = *snippet.clone();
                 }
-                (Subject::Exception(name), Trial::Exception(full)) => {
-                    _ = binding.exception_names.insert(name.clone(), full.clone())
+                (Topic::Exception(name), CompilerTrial::Exception(full_name)) => {
+                    binding.exception_names.insert(name.clone(), full_name.clone());
                 }
-                (_, Trial::Member(enumeration, name)) => {
-                    let members =
-                        &mut binding.descriptions.entry(enumeration.clone()).or_default().members;
-                    members.insert(
-                        name.clone(),
-                        Member { kind: MemberKind::Static, signature: None, incidental: false },
-                    );
+                (_, CompilerTrial::Member { enumeration, name }) => {
+                    let member =
+                        Member { kind: MemberKind::Static, signature: None, incidental: false };
+                    let description = binding.descriptions.entry(enumeration.clone()).or_default();
+                    description.members.insert(name.clone(), member);
                 }
                 _ => {}
             }
         }
     }
 
-    /// `None` once all is settled.
-    pub(super) fn round(&self) -> Option<Round> {
-        let next = |(at, question): (usize, &Question)| {
-            let is_wide = at < self.premises || matches!(question.subject, Subject::Exception(_));
-            question.next(is_wide).into_iter().map(move |answer| (at, answer))
+    /// The candidates for the next run of the compiler, or `None` once all is settled.
+    pub(super) fn next_round(&self) -> Option<Vec<Attempt>> {
+        let mut round = Vec::new();
+        for (index, question) in self.questions.iter().enumerate() {
+            // A wrong premise wastes the whole round, and a trial of an exception costs little.
+            let is_urgent =
+                index < self.premise_count || matches!(question.topic, Topic::Exception(_));
+            for candidate in question.to_try_next(is_urgent) {
+                round.push(Attempt { question: index, candidate });
+            }
+        }
+        if round.is_empty() { None } else { Some(round) }
+    }
+
+    pub(super) fn trials(&self, round: &[Attempt]) -> Vec<&CompilerTrial> {
+        let trial_of = |attempt: &Attempt| {
+            &self.questions[attempt.question].candidates[attempt.candidate].trial
         };
-        Some(self.questions.iter().enumerate().flat_map(next).collect())
-            .filter(|round: &Round| !round.is_empty())
+        round.iter().map(trial_of).collect()
     }
 
-    pub(super) fn trials(&self, round: &Round) -> Vec<&Trial> {
-        round
-            .iter()
-            .map(|&(question, answer)| &self.questions[question].answers[answer].trial)
-            .collect()
-    }
-
+    /// Records the first error, if any, of each attempt in a round. Fails if that leaves a premise
+    /// with no candidate, since no later verdict could then be trusted.
     pub(super) fn record(
         &mut self,
-        round: &Round,
-        verdicts: Vec<Option<Complaint>>,
+        round: &[Attempt],
+        errors: Vec<Option<CompileError>>,
     ) -> Result<(), Errors> {
-        let assumed: Vec<_> =
-            self.questions[..self.premises].iter().map(Question::assumed).collect();
-        for (&(at, answer), complaint) in round.iter().zip(verdicts) {
-            let held = self.questions[..at]
-                .iter()
-                .zip(&assumed)
-                .all(|(premise, assumed)| premise.assumed() == *assumed);
-            if held || !matches!(self.questions[at].subject, Subject::Call { .. }) {
-                self.questions[at].record(answer, complaint);
+        let assumed: Vec<Option<usize>> = self.premises().iter().map(Question::best).collect();
+        for (attempt, error) in round.iter().zip(errors) {
+            let mut earlier_premises = self.questions[..attempt.question].iter().zip(&assumed);
+            let assumptions_held =
+                earlier_premises.all(|(premise, &assumed)| premise.best() == assumed);
+            let question = &mut self.questions[attempt.question];
+            let needs_premises = matches!(question.topic, Topic::Call { .. });
+            if assumptions_held || !needs_premises {
+                question.record(attempt.candidate, error);
             }
         }
-        self.assume();
-        let lost =
-            self.questions[..self.premises].iter().find(|premise| premise.assumed().is_none());
-        lost.map_or(Ok(()), |premise| Err(vec![self.error(premise)]))
+        self.assume_best_candidates();
+
+        match self.premises().iter().find(|premise| premise.best().is_none()) {
+            Some(unanswerable) => Err(vec![self.explain_failure(unanswerable)]),
+            None => Ok(()),
+        }
     }
 
-    /// The calls of each class, or why some have none.
+    fn premises(&self) -> &[Question] {
+        &self.questions[..self.premise_count]
+    }
+
+    /// A description of each class that has its accepted calls, or the errors for the questions
+    /// that have no answer.
     pub(super) fn descriptions(&self) -> Result<Vec<Description>, Errors> {
-        let (mut descriptions, mut errors) =
-            (vec![Description::default(); self.plan.binding.classes.len()], Vec::new());
+        let classes = &self.plan.binding.classes;
+        let mut descriptions = vec![Description::default(); classes.len()];
+        let mut errors = Vec::new();
         for question in &self.questions {
-            match (
-                &question.subject,
-                question.assumed().map(|at| &question.answers[at]).filter(|own| !own.is_guess),
-            ) {
-                (_, None) => errors.push(self.error(question)),
-                (Subject::Call { definition, method, key: Some(key) }, Some(answer)) => {
-                    let owner = method.and_then(|method| self.spec.owner_of(method));
-                    let owner =
-                        self.plan.binding.classes.iter().position(|own| Some(own.class) == owner);
-                    let description =
-                        &mut descriptions[owner.unwrap_or(self.plan.snippets[*definition].class)];
-                    description.calls.insert(key.clone(), self.as_written(*method, answer));
-                    description.instance |= method.is_none()
-                        && !answer.source().ends_with("class()")
-                        && !answer.source().ends_with("new()");
-                }
-                _ => {}
+            let best = question.best().map(|index| &question.candidates[index]);
+            let Some(accepted) = best.filter(|candidate| !candidate.is_guess) else {
+                errors.push(self.explain_failure(question));
+                continue;
+            };
+            let Topic::Call { definition, method, key: Some(key) } = &question.topic else {
+                continue;
+            };
+
+            // An operation that gives a value of one sort may be a method of another.
+            let owner = method.and_then(|method| self.spec.owner_of(method));
+            let owner = classes.iter().position(|bound| Some(bound.class) == owner);
+            let class = owner.unwrap_or(self.plan.snippets[*definition].class);
+            descriptions[class].calls.insert(key.clone(), self.as_written(*method, accepted));
+
+            // If the one object of a module is reached with no constructor, it exists already.
+            let source = accepted.source();
+            let constructs = source.ends_with("class()") || source.ends_with("new()");
+            if method.is_none() && !constructs {
+                descriptions[class].instance = true;
             }
         }
         if errors.is_empty() { Ok(descriptions) } else { Err(errors) }
     }
 
-    /// An answer as `pertinent.toml` would give it.
-    fn as_written(&self, method: Option<MethodId>, answer: &Answer) -> String {
-        let function = method.and_then(|method| self.spec.methods[method].meaning.operation());
-        function.map_or(answer.source().to_owned(), |own| {
-            operations::from_method(self.spec, own, answer.source())
-        })
+    /// A candidate's source as `pertinent.toml` would give it.
+    fn as_written(&self, method: Option<MethodId>, candidate: &Candidate) -> String {
+        match method.and_then(|method| self.spec.methods[method].meaning.operation()) {
+            Some(function) => operations::from_method(self.spec, function, candidate.source()),
+            None => candidate.source().to_owned(),
+        }
     }
 
-    /// Why a question has no answer.
-    fn error(&self, question: &Question) -> Diagnostic {
-        let rejected = question.answers.iter().filter(|answer| !answer.is_guess);
-        let rejected = rejected.filter_map(|answer| Some((answer, answer.complaint()?)));
-        let Some((answer, complaint)) = rejected.min_by_key(|(_, complaint)| complaint.grade)
-        else {
-            unreachable!("a question has an answer that is no guess")
-        };
-        let (span, source) = (question.span, answer.source().trim());
-        let (definition, id) = match (&question.subject, &answer.trial) {
-            (&Subject::Call { definition, method: Some(method), key: Some(_) }, _) => {
-                (definition, method)
+    /// The error for a question whose candidates have all been rejected, apart from guesses.
+    fn explain_failure(&self, question: &Question) -> Diagnostic {
+        let serious = question.candidates.iter().filter(|candidate| !candidate.is_guess);
+        let rejected = serious.filter_map(|candidate| Some((candidate, candidate.error()?)));
+        let (candidate, error) = rejected
+            .min_by_key(|(_, error)| error.grade)
+            .expect("a question has a candidate that is no guess");
+
+        let span = question.span;
+        match &question.topic {
+            &Topic::Call { definition, method: Some(method), key: Some(_) } => {
+                self.explain_missing_call(question, definition, method, candidate, error)
             }
-            (Subject::Member(constant), Trial::Member(enumeration, _)) => {
-                let error = set_up_error(
-                    span,
-                    format!(
-                        "`{enumeration}` has no member for `{constant}`: {}",
-                        complaint.message
-                    ),
-                );
-                return error.help(
+            Topic::Call { .. } => error.in_binding(span, candidate.source()),
+            Topic::Member { enumeration, constant } => {
+                let message =
+                    format!("`{enumeration}` has no member for `{constant}`: {}", error.message);
+                set_up_error(span, message).help(
                     "each constant of the sort needs a member of its name, in any letter case",
-                );
-            }
-            (Subject::Exception(name), _) => {
-                let error = set_up_error(span, format!("cannot find the exception `{name}`"));
-                return error
-                    .help("name it with its namespace, and list its header under `imports`");
-            }
-            _ => {
-                let what =
-                    if source.contains('\n') { "this".to_owned() } else { format!("`{source}`") };
-                return complaint.diagnostic(
-                    span,
-                    &what,
-                    "correct it; what it names goes under `imports`",
-                );
-            }
-        };
-        let (method, source) = (&self.spec.methods[id], self.as_written(Some(id), answer));
-        let (name, class) =
-            (&method.name, &self.plan.binding.classes[self.plan.snippets[definition].class]);
-        let table = format!("[bind.{}.calls]", self.spec.classes[class.class].name);
-        let help = match (question.assumed(), &complaint.help) {
-            (Some(guess), _) => {
-                format!(
-                    "give the call under {table}, as in `{}`",
-                    convention::line(name, &self.as_written(Some(id), &question.answers[guess]))
                 )
             }
-            (None, Some(hint)) => {
-                format!(
-                    "{hint}{} or give the call under {table}",
-                    if hint.ends_with('?') { "" } else { ";" }
-                )
+            Topic::Exception(name) => {
+                set_up_error(span, format!("cannot find the exception `{name}`"))
+                    .help("name it with its namespace, and list its header under `imports`")
             }
-            (None, None) => {
-                format!("check `implementation` and `type`, or give the call under {table}")
-            }
-        };
-        let error = if complaint.grade == Grade::Absent {
-            set_up_error(
-                span,
-                format!("`{}` has nothing for the method `{name}`", class.implementation),
-            )
-            .label(&complaint.message)
-        } else {
-            complaint.diagnostic(span, &format!("`{source}`, the call for `{name}`,"), "")
-        };
-        error.related(method.span, "the method is declared here").help(help)
+        }
     }
+
+    /// The error for a method with no conventional call. `closest` had the most telling `error`.
+    fn explain_missing_call(
+        &self,
+        question: &Question,
+        definition: usize,
+        id: MethodId,
+        closest: &Candidate,
+        error: &CompileError,
+    ) -> Diagnostic {
+        let method = &self.spec.methods[id];
+        let name = &method.name;
+        let class = &self.plan.binding.classes[self.plan.snippets[definition].class];
+        let table = format!("[bind.{}.calls]", self.spec.classes[class.class].name);
+
+        let help = if let Some(guess) = question.best() {
+            let call = self.as_written(Some(id), &question.candidates[guess]);
+            format!("give the call under {table}, as in `{}`", convention::line(name, &call))
+        } else if let Some(hint) = &error.help {
+            let punctuation = if hint.ends_with('?') { "" } else { ";" };
+            format!("{hint}{punctuation} or give the call under {table}")
+        } else {
+            format!("check `implementation` and `type`, or give the call under {table}")
+        };
+        let diagnostic = if error.grade == ErrorGrade::Absent {
+            let message = format!("`{}` has nothing for the method `{name}`", class.implementation);
+            set_up_error(question.span, message).label(&error.message)
+        } else {
+            let call = self.as_written(Some(id), closest);
+            error.diagnostic(question.span, &format!("`{call}`, the call for `{name}`,"), "")
+        };
+        diagnostic.related(method.span, "the method is declared here").help(help)
+    }
+}
+
+/// A description under which any class can be bound before the compiler has been asked. Each
+/// method's call passes every parameter, so that its definition has the shapes of them all.
+fn provisional_description(spec: &Spec, class: ClassId) -> Description {
+    let mut description = Description { instance: true, ..Description::default() };
+    for &id in &spec.classes[class].methods {
+        let method = &spec.methods[id];
+        let call = convention::applied("$class", method.parameters.len());
+        description.calls.insert(convention::key(method), call);
+    }
+    for function in spec.functions.ids().filter(|&function| spec.method_for(function).is_some()) {
+        description.calls.insert(operations::key(function), "$class()".to_owned());
+    }
+    description
+}
+
+/// An unclosed bracket would make the compiler blame the generated code around it, so such source
+/// is caught before it is compiled.
+fn check_brackets(binding: &Binding) -> Result<(), Errors> {
+    for definition in &binding.definitions {
+        if let Some(bracket) = unbalanced(&definition.value.source) {
+            let message = format!("`{bracket}` has no partner in this source");
+            let error = set_up_error(definition.span, message);
+            return Err(vec![error.help("close each bracket and quote")]);
+        }
+    }
+    Ok(())
 }

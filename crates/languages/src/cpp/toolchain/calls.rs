@@ -1,83 +1,108 @@
-//! The ways in which C++ may write a call, pass its values, and name an exception.
+//! The ways in which C++ may write a call, pass its values and name an exception. The compiler is
+//! given each in turn.
 
 use pertinent_binding::Binding;
 use pertinent_binding::protocol::Shape;
-use pertinent_drive::toolchain::compiled::{Purpose, Snippet, Wanted};
+use pertinent_drive::toolchain::compiled::{CallKind, Snippet, WantedCall};
 
 use crate::cpp::dialect::{KEYWORDS, without_header};
 
-pub(super) fn candidates(wanted: &Wanted) -> Vec<String> {
-    let is_name = |name: &&String| {
+/// The sources that a call may have, the likeliest first.
+pub(super) fn candidates(wanted: &WantedCall) -> Vec<String> {
+    let is_identifier = |name: &&String| {
         name.starts_with(char::is_alphabetic) && KEYWORDS.split(' ').all(|word| word != *name)
     };
-    let names: Vec<&String> = wanted.spellings.iter().filter(is_name).collect();
-    let lists = wanted.arguments(&["", "&", "*"]);
-    let applied = |callee: String| lists.iter().map(move |list| format!("{callee}({list})"));
-    let each = |before: &'static str| {
-        names.iter().flat_map(move |name| applied(format!("{before}{name}")))
+    let names: Vec<&String> = wanted.spellings.iter().filter(is_identifier).collect();
+    let argument_lists = wanted.argument_lists(&["", "&", "*"]);
+    let calls_of = |callee: &str| -> Vec<String> {
+        argument_lists.iter().map(|arguments| format!("{callee}({arguments})")).collect()
     };
-    let plain = |sources: &[&str], apply: bool| {
-        sources.iter().filter(|_| apply).map(|&source| source.to_owned()).collect::<Vec<_>>()
+    let member_calls = |prefix: &str| -> Vec<String> {
+        names.iter().flat_map(|name| calls_of(&format!("{prefix}{name}"))).collect()
     };
-    let mut all = Vec::new();
-    match wanted.purpose {
-        Purpose::Static => return plain(&["$class::instance()", "$class()", "$class", "0"], true),
-        Purpose::Create => {
-            let is_plain = ["create", "new"].contains(&wanted.name);
-            let constructors = || {
-                applied("$class".to_owned())
-                    .chain(lists.iter().map(|list| format!("$class{{{list}}}")))
+
+    let mut sources = Vec::new();
+    match wanted.kind {
+        CallKind::Singleton => {
+            // The last is for a namespace of functions, which has no value.
+            sources.extend(["$class::instance()", "$class()", "$class", "0"].map(String::from));
+        }
+        CallKind::Creation => {
+            let mut constructors = calls_of("$class");
+            constructors.extend(argument_lists.iter().map(|list| format!("$class{{{list}}}")));
+            let factories = member_calls("$class::");
+            sources = if wanted.is_plain_creation() {
+                [constructors, factories].concat()
+            } else {
+                [factories, constructors].concat()
             };
-            all.extend(
-                constructors()
-                    .filter(|_| is_plain)
-                    .chain(each("$class::"))
-                    .chain(constructors().filter(|_| !is_plain)),
-            );
         }
-        Purpose::Call | Purpose::Destroy => {
+        CallKind::Ordinary | CallKind::Destruction => {
+            // The object may be held through a pointer, as when a factory has made it.
             for access in ["$self.", "$self->"] {
-                all.extend(each(access));
-                all.extend(
-                    names
-                        .iter()
-                        .filter(|_| wanted.only_gives())
-                        .map(|name| format!("{access}{name}")),
-                );
-                all.extend(wanted.is_size().then(|| format!("{access}size()")));
+                sources.extend(member_calls(access));
+                if wanted.is_getter() {
+                    sources.extend(names.iter().map(|field| format!("{access}{field}")));
+                }
+                if wanted.is_size() {
+                    sources.push(format!("{access}size()"));
+                }
             }
-            all.extend(plain(&["$self"], wanted.is_contents()).into_iter().chain(each("$class::")));
+            // A container is itself the range of its items.
+            if wanted.is_contents() {
+                sources.push("$self".to_owned());
+            }
+            sources.extend(member_calls("$class::"));
         }
     }
-    if all.is_empty() { applied("$self.name".to_owned()).collect() } else { all }
+    // A call that is sure to be rejected still leads to an error about this method.
+    if sources.is_empty() { calls_of("$self.name") } else { sources }
 }
 
-/// The types that an argument is tried as, after the one that the call asks for. The empty one is its shape's own.
-pub(super) fn exact_types(shape: &Shape) -> &'static [&'static str] {
+/// The type that a plain argument is given.
+#[derive(Clone, Copy)]
+pub(super) enum ArgumentType {
+    /// The argument converts to whatever the call asks for. A template cannot deduce from that.
+    Inferred,
+    /// The runtime's usual type for the argument's shape.
+    Usual,
+    Named(&'static str),
+}
+
+/// The types that an argument of a shape is tried with, in order.
+pub(super) fn argument_types(shape: &Shape) -> &'static [ArgumentType] {
     match shape {
-        Shape::Captured => &[", std::string", ""],
-        _ => &[""],
+        // A value that the program generates, such as an id, is often a string.
+        Shape::Captured => {
+            &[ArgumentType::Inferred, ArgumentType::Named("std::string"), ArgumentType::Usual]
+        }
+        _ => &[ArgumentType::Inferred, ArgumentType::Usual],
     }
 }
 
-pub(super) fn choices(snippet: &Snippet) -> Vec<usize> {
-    let parameter = |(shape, classes): (&Shape, &Vec<usize>)| {
-        if classes.is_empty() { 1 + exact_types(shape).len() } else { 1 }
-    };
-    [1].into_iter()
-        .chain(snippet.definition.parameters.iter().zip(&snippet.classes).map(parameter))
-        .collect()
+/// In how many ways the receiver can be passed, and then each parameter. An object has only one,
+/// since the call's source says whether it takes the address.
+pub(super) fn passing_counts(snippet: &Snippet) -> Vec<usize> {
+    let mut counts = vec![1];
+    for (shape, classes) in snippet.definition.parameters.iter().zip(&snippet.parameter_classes) {
+        counts.push(if classes.is_empty() { argument_types(shape).len() } else { 1 });
+    }
+    counts
 }
 
-/// As it is written, then within each class and the namespaces around it, then within `std`.
-pub(super) fn exceptions(binding: &Binding, name: &str) -> Vec<String> {
+/// The full names that an exception may have: as it is written, then within each class and the
+/// namespaces around that class, and then within `std`.
+pub(super) fn exception_names(binding: &Binding, name: &str) -> Vec<String> {
     let name = without_header(name);
-    let mut all = vec![name.to_owned()];
+    let mut full_names = vec![name.to_owned()];
     for class in &binding.classes {
-        let class = without_header(&class.implementation);
-        let scopes = std::iter::successors(Some(class), |scope| Some(scope.rsplit_once("::")?.0));
-        all.extend(scopes.map(|scope| format!("{scope}::{name}")));
+        let mut scope = without_header(&class.implementation);
+        full_names.push(format!("{scope}::{name}"));
+        while let Some((outer, _)) = scope.rsplit_once("::") {
+            scope = outer;
+            full_names.push(format!("{scope}::{name}"));
+        }
     }
-    all.push(format!("std::{name}"));
-    all
+    full_names.push(format!("std::{name}"));
+    full_names
 }

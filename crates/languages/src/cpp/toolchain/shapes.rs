@@ -1,93 +1,111 @@
-//! The runtime's type for each shape, and what records and enumerations need declared for it.
+//! The type in the driver's runtime for each shape of value.
+//!
+//! A *shape* says that a value is, say, a list of integers. The runtime has a template for each
+//! kind of shape, which builds arguments and reads results. A record or an enumeration also needs
+//! a *helper*: a generated struct that tells the template about its fields or its members.
 
 use pertinent_binding::protocol::Shape;
 use pertinent_binding::source::text::separated;
-use pertinent_drive::toolchain::compiled::Plan;
+use pertinent_drive::toolchain::compiled::DriverPlan;
 
-use crate::cpp::dialect::{fields_of, string, without_header};
+use crate::cpp::dialect::{fields_of, member, string, without_header};
 
-/// Declarations, each named after its position, for the shapes that have been written so far.
-#[derive(Default)]
-pub(super) struct Shapes {
-    pub bodies: Vec<String>,
-    pub has_own_numbers: bool,
+/// A type that does not exist. The compiler's error about it then says what is wrong.
+const UNBOUND_CLASS: &str = "AClassThatIsBound";
+
+/// The name of the shape that the objects of a class have.
+pub(super) fn objects_of(class: usize) -> String {
+    format!("PertinentObjects{class}")
 }
 
-impl Shapes {
-    pub(super) fn name(at: usize) -> String {
-        format!("PertinentShape{at}")
+/// Writes the types of shapes, and gathers what must be declared before them.
+pub(super) struct ShapeWriter<'p> {
+    plan: &'p DriverPlan,
+    /// The body of each helper so far. A helper is named after its position.
+    helper_bodies: Vec<String>,
+    /// The binding names the type of some number, for which the runtime has a separate header.
+    pub has_named_numbers: bool,
+}
+
+impl<'p> ShapeWriter<'p> {
+    pub(super) fn new(plan: &'p DriverPlan) -> Self {
+        ShapeWriter { plan, helper_bodies: Vec::new(), has_named_numbers: false }
     }
 
-    fn declared(&mut self, body: String) -> String {
-        self.bodies.extend((!self.bodies.contains(&body)).then(|| body.clone()));
-        Self::name(self.bodies.iter().position(|own| *own == body).unwrap_or_default())
+    /// The declarations of the helpers for all the shapes that have been written.
+    pub(super) fn helper_declarations(&self) -> impl Iterator<Item = String> {
+        let bodies = self.helper_bodies.iter().enumerate();
+        bodies.map(|(index, body)| format!("struct {} {{ {body} }};", helper_name(index)))
     }
 
-    fn record(
-        &mut self,
-        plan: &Plan,
-        fields: &[String],
-        items: &[Shape],
-        name: Option<&str>,
-    ) -> String {
-        let fields = self.declared(format!(
-            "template <class T> static auto of(T& whole) {{ {} }}",
-            fields_of(fields, items.len())
-        ));
-        let parts = separated(items, |item| self.written(plan, item));
-        format!("Record<{fields}, {}, {parts}>", name.map_or("void", without_header))
-    }
-
-    pub(super) fn written(&mut self, plan: &Plan, shape: &Shape) -> String {
-        let own = match shape {
-            Shape::Integer { r#type } | Shape::Decimal { r#type } => {
-                let kind =
-                    if matches!(shape, Shape::Integer { .. }) { "Integer" } else { "Decimal" };
-                self.has_own_numbers |= r#type.is_some();
-                r#type.as_ref().map_or(kind.to_owned(), |name| {
-                    format!("Number<pertinent::{kind}, {}>", without_header(name))
-                })
-            }
+    /// The runtime's type for a shape.
+    pub(super) fn type_of(&mut self, shape: &Shape) -> String {
+        let unqualified = match shape {
+            Shape::Integer { r#type } => self.number("Integer", r#type.as_deref()),
+            Shape::Decimal { r#type } => self.number("Decimal", r#type.as_deref()),
             Shape::Boolean => "Boolean".to_owned(),
             Shape::Character => "Character".to_owned(),
             Shape::Unit => "Unit".to_owned(),
             Shape::Captured => "Captured".to_owned(),
             Shape::String | Shape::Name { r#enum: None, .. } => "Text".to_owned(),
             Shape::Name { names, r#enum: Some(enumeration) } => {
-                let kind = without_header(enumeration);
-                let member = |name: &String| {
-                    format!(
-                        "{{{}, {kind}::{}}}",
-                        string(name),
-                        plan.binding.member(enumeration, name).unwrap_or(name)
-                    )
-                };
-                let all = format!(
-                    "static inline const std::pair<const char*, {kind}> all[] = {{{}}};",
-                    separated(names, member)
-                );
-                format!("Enumeration<{}>", self.declared(all))
+                self.enumeration(enumeration, names)
             }
             Shape::List { item } | Shape::Set { item } | Shape::Bag { item } => {
-                format!("List<{}>", self.written(plan, item))
+                format!("List<{}>", self.type_of(item))
             }
             Shape::Map { key, value } => {
-                format!("Map<{}, {}>", self.written(plan, key), self.written(plan, value))
+                format!("Map<{}, {}>", self.type_of(key), self.type_of(value))
             }
-            Shape::Option { item } => format!("Optional<{}>", self.written(plan, item)),
-            Shape::Tuple { items } => self.record(plan, &[], items, None),
+            Shape::Option { item } => format!("Optional<{}>", self.type_of(item)),
+            Shape::Tuple { items } => self.record(&[], items, None),
             Shape::Record { fields, items, r#type } => {
-                self.record(plan, fields, items, r#type.as_deref())
+                self.record(fields, items, r#type.as_deref())
             }
             Shape::Object { .. } => {
-                return plan.class_of(shape).map_or("AClassThatIsBound".to_owned(), objects);
+                return self.plan.class_of(shape).map_or(UNBOUND_CLASS.to_owned(), objects_of);
             }
         };
-        format!("pertinent::{own}")
+        format!("pertinent::{unqualified}")
+    }
+
+    fn number(&mut self, kind: &str, type_name: Option<&str>) -> String {
+        let Some(type_name) = type_name else { return kind.to_owned() };
+        self.has_named_numbers = true;
+        format!("Number<pertinent::{kind}, {}>", without_header(type_name))
+    }
+
+    fn enumeration(&mut self, enumeration: &str, constants: &[String]) -> String {
+        let pairs = separated(constants, |constant| {
+            let member = member(&self.plan.binding, enumeration, constant);
+            format!("{{{}, {member}}}", string(constant))
+        });
+        let type_name = without_header(enumeration);
+        let members = self.helper(format!(
+            "static inline const std::pair<const char*, {type_name}> all[] = {{{pairs}}};"
+        ));
+        format!("Enumeration<{members}>")
+    }
+
+    /// A tuple or a record. With no `type_name`, its type is left to the call.
+    fn record(&mut self, fields: &[String], items: &[Shape], type_name: Option<&str>) -> String {
+        let body = fields_of(fields, items.len());
+        let accessor =
+            self.helper(format!("template <class T> static auto of(T& whole) {{ {body} }}"));
+        let parts = separated(items, |item| self.type_of(item));
+        format!("Record<{accessor}, {}, {parts}>", type_name.map_or("void", without_header))
+    }
+
+    /// The name of the helper with a body. The helper is added unless there is one already.
+    fn helper(&mut self, body: String) -> String {
+        if let Some(index) = self.helper_bodies.iter().position(|known| *known == body) {
+            return helper_name(index);
+        }
+        self.helper_bodies.push(body);
+        helper_name(self.helper_bodies.len() - 1)
     }
 }
 
-/// The shape of the objects of a class.
-pub(super) fn objects(class: usize) -> String {
-    format!("PertinentObjects{class}")
+fn helper_name(index: usize) -> String {
+    format!("PertinentShape{index}")
 }

@@ -1,29 +1,60 @@
-//! For each shape, the source that builds an argument and the source that reads a result.
+//! For each shape of value, the generated source that builds an argument or reads a result.
+//!
+//! A *shape* says that a value is, say, a list of integers, but not which Rust type it has. That is
+//! left for the compiler to infer from the call. In the generated source, `__` is the driver's
+//! runtime, and `__::never()` is an expression of any type, for code that never runs.
 
 use pertinent_binding::protocol::Shape;
-use pertinent_binding::source::text::separated;
-use pertinent_drive::toolchain::compiled::Plan;
+use pertinent_binding::source::text::{separated, tuple};
+use pertinent_drive::toolchain::compiled::DriverPlan;
 
-use crate::rust::dialect::{is_primitive, record, short_name, string, tuple};
+use crate::rust::dialect::{is_primitive, member, record, short_name, string};
 
-const OPEN: &str = "__::never()";
-const UNBOUND: &str = "compile_error!(\"the class of this object is not bound\")";
+/// An expression that leaves its type open.
+pub(super) const ANY_TYPE: &str = "__::never()";
+const UNBOUND_CLASS: &str = "compile_error!(\"the class of this object is not bound\")";
 
-/// A value of the type that a literal would have. `text` is for a string.
+/// The variable through which the driver keeps the objects of a class.
+pub(super) fn objects_of(class: usize) -> String {
+    format!("__objects{class}")
+}
+
+/// Expressions whose types an argument is tried with, where a generic call leaves its type open.
+/// The first leaves the type to the call, and the others are what a person would write.
+pub(super) fn type_samples(shape: &Shape) -> Vec<String> {
+    if *shape == Shape::Captured {
+        return [ANY_TYPE, "0_u64", "\"\""].map(String::from).into();
+    }
+    let owned = literal(shape, "String::new()");
+    let mut samples = vec![ANY_TYPE.to_owned(), literal(shape, "\"\""), owned.clone()];
+    if matches!(shape, Shape::Integer { r#type: None }) {
+        samples.push("0_usize".to_owned());
+    }
+    // This one is a reference to the owned value.
+    samples.push(format!("&*Box::leak(Box::new({owned}))"));
+    if let Shape::Tuple { items } = shape
+        && let [start, _] = &items[..]
+    {
+        let bound = literal(start, "\"\"");
+        samples.push(format!("{bound}..{bound}"));
+    }
+    samples.dedup();
+    samples
+}
+
+/// An expression with the type that a literal of a shape would have. Any string in it is `text`.
 fn literal(shape: &Shape, text: &str) -> String {
     match shape {
-        Shape::Integer { r#type: Some(name) } | Shape::Decimal { r#type: Some(name) } => {
-            format!("__::never::<{name}>()")
-        }
+        Shape::Integer { r#type: Some(name) }
+        | Shape::Decimal { r#type: Some(name) }
+        | Shape::Name { r#enum: Some(name), .. }
+        | Shape::Record { r#type: Some(name), .. } => format!("__::never::<{name}>()"),
         Shape::Integer { .. } => "0".to_owned(),
         Shape::Decimal { .. } => "0.0".to_owned(),
         Shape::Boolean => "false".to_owned(),
         Shape::Character => "' '".to_owned(),
         Shape::Unit => "()".to_owned(),
-        Shape::String | Shape::Name { r#enum: None, .. } => text.to_owned(),
-        Shape::Name { r#enum: Some(name), .. } | Shape::Record { r#type: Some(name), .. } => {
-            format!("__::never::<{name}>()")
-        }
+        Shape::String | Shape::Name { .. } => text.to_owned(),
         Shape::List { item } | Shape::Set { item } | Shape::Bag { item } => {
             format!("vec![{}]", literal(item, text))
         }
@@ -34,49 +65,23 @@ fn literal(shape: &Shape, text: &str) -> String {
         Shape::Tuple { items } | Shape::Record { items, .. } => {
             tuple(items.iter().map(|item| literal(item, text)).collect())
         }
-        Shape::Object { .. } | Shape::Captured => OPEN.to_owned(),
+        Shape::Object { .. } | Shape::Captured => ANY_TYPE.to_owned(),
     }
 }
 
-/// Values that can settle the type of an argument. The first leaves it to the call.
-pub(super) fn samples(shape: &Shape) -> Vec<String> {
-    let owned = literal(shape, "String::new()");
-    let mut all = vec![
-        OPEN.to_owned(),
-        literal(shape, "\"\""),
-        owned.clone(),
-        format!("&*Box::leak(Box::new({owned}))"),
-    ];
-    match shape {
-        Shape::Integer { r#type: None } => all.insert(3, "0_usize".to_owned()),
-        Shape::Tuple { items } if items.len() == 2 => {
-            all.push(format!("{0}..{0}", literal(&items[0], "\"\"")))
-        }
-        Shape::Captured => all = vec![OPEN.to_owned(), "0_u64".to_owned(), "\"\"".to_owned()],
-        _ => {}
-    }
-    all.dedup();
-    all
-}
-
-/// The program's own type for a number, unless the runtime knows it.
-fn own_number(shape: &Shape) -> Option<&str> {
+/// The type of a number, if it is one that the runtime does not know, such as a big integer. Such
+/// a number crosses as its digits.
+fn custom_number_type(shape: &Shape) -> Option<&str> {
     let (Shape::Integer { r#type } | Shape::Decimal { r#type }) = shape else { return None };
     r#type.as_deref().filter(|name| !is_primitive(name))
 }
 
-/// The runtime's shape.
-pub(super) fn builder(plan: &Plan, shape: &Shape) -> String {
-    let all = |items: &[Shape]| {
-        format!(
-            "__::shapes::Tuple({})",
-            tuple(items.iter().map(|item| builder(plan, item)).collect())
-        )
-    };
-    let own = match shape {
-        _ if own_number(shape).is_some() => {
-            format!("Digits::<{}>(Default::default())", own_number(shape).unwrap_or_default())
-        }
+/// An expression for the runtime's value that builds arguments of a shape from JSON.
+pub(super) fn builder(plan: &DriverPlan, shape: &Shape) -> String {
+    if let Some(name) = custom_number_type(shape) {
+        return format!("__::shapes::Digits::<{name}>(Default::default())");
+    }
+    let unqualified = match shape {
         Shape::Integer { .. } => "Integer".to_owned(),
         Shape::Decimal { .. } => "Decimal".to_owned(),
         Shape::Boolean => "Boolean".to_owned(),
@@ -84,9 +89,10 @@ pub(super) fn builder(plan: &Plan, shape: &Shape) -> String {
         Shape::Unit => "Unit".to_owned(),
         Shape::Captured => "Captured".to_owned(),
         Shape::String | Shape::Name { r#enum: None, .. } => "Text".to_owned(),
-        Shape::Name { names, r#enum: Some(kind) } => {
-            let variant =
-                |name: &String| format!("({}, || {})", string(name), member(plan, kind, name));
+        Shape::Name { names, r#enum: Some(enumeration) } => {
+            let variant = |name: &String| {
+                format!("({}, || {})", string(name), member(&plan.binding, enumeration, name))
+            };
             format!("Variants([{}])", separated(names, variant))
         }
         Shape::List { item } | Shape::Set { item } | Shape::Bag { item } => {
@@ -97,86 +103,97 @@ pub(super) fn builder(plan: &Plan, shape: &Shape) -> String {
         }
         Shape::Option { item } => format!("Optional({})", builder(plan, item)),
         Shape::Record { fields, items, r#type: Some(name) } => {
-            let parts: Vec<String> = (0..items.len()).map(|at| format!("__{at}")).collect();
-            let made = record(short_name(&plan.binding, name), fields, parts.clone());
-            format!("Record({}, |{}| {made})", all(items), tuple(parts))
+            let parts = part_variables(items.len());
+            let construction = record(short_name(&plan.binding, name), fields, parts.clone());
+            format!("Record({}, |{}| {construction})", tuple_builder(plan, items), tuple(parts))
         }
-        Shape::Tuple { items } | Shape::Record { items, .. } => return all(items),
+        Shape::Tuple { items } | Shape::Record { items, .. } => return tuple_builder(plan, items),
         Shape::Object { .. } => {
-            return plan
-                .class_of(shape)
-                .map_or(UNBOUND.to_owned(), |class| format!("__objects{class}"));
+            return plan.class_of(shape).map_or(UNBOUND_CLASS.to_owned(), objects_of);
         }
     };
-    format!("__::shapes::{own}")
+    format!("__::shapes::{unqualified}")
 }
 
-fn member(plan: &Plan, enumeration: &str, constant: &str) -> String {
-    format!(
-        "{}::{}",
-        short_name(&plan.binding, enumeration),
-        plan.binding.member(enumeration, constant).unwrap_or(constant)
-    )
+fn tuple_builder(plan: &DriverPlan, items: &[Shape]) -> String {
+    let builders = items.iter().map(|item| builder(plan, item)).collect();
+    format!("__::shapes::Tuple({})", tuple(builders))
 }
 
-/// An expression that reads the result in the variable `__got`.
-pub(super) fn reader(plan: &Plan, shape: &Shape) -> String {
-    let closure = |shape: &Shape| format!("|mut __got| {}", reader(plan, shape));
-    let part = |(source, shape): (String, &Shape)| {
-        format!("__::results::read({source}, {})?", closure(shape))
-    };
+fn part_variables(count: usize) -> Vec<String> {
+    (0..count).map(|index| format!("__{index}")).collect()
+}
+
+/// An expression that turns the result in the variable `__got` into JSON.
+pub(super) fn reader(plan: &DriverPlan, shape: &Shape) -> String {
+    if custom_number_type(shape).is_some() {
+        return "__got.digits()".to_owned();
+    }
     match shape {
-        _ if own_number(shape).is_some() => "__got.digits()".to_owned(),
         Shape::Integer { .. }
         | Shape::Decimal { .. }
         | Shape::Boolean
         | Shape::Character
-        | Shape::String => {
-            format!("__got.scalar({})", builder(plan, shape))
-        }
+        | Shape::String => format!("__got.scalar({})", builder(plan, shape)),
         Shape::Unit => "__got.ignored()".to_owned(),
         Shape::Captured => "__got.captured()".to_owned(),
         Shape::Name { r#enum: None, .. } => "__got.name()".to_owned(),
-        Shape::Name { names, r#enum: Some(kind) } => {
-            let arm = |name: &String| {
-                format!("{} {{ .. }} => Some({})", member(plan, kind, name), string(name))
-            };
-            let kind = short_name(&plan.binding, kind);
-            format!(
-                "__got.variant::<{kind}>(|own| match own {{ {}, _ => None }})",
-                separated(names, arm)
-            )
+        Shape::Name { names, r#enum: Some(enumeration) } => {
+            variant_reader(plan, enumeration, names)
         }
         Shape::List { item } | Shape::Set { item } | Shape::Bag { item } => {
-            format!("__got.items().list({})", closure(item))
+            format!("__got.items().list({})", reading_closure(plan, item))
         }
         Shape::Map { key, value } => {
-            format!(
-                "__got.items().map({})",
-                closure(&Shape::Tuple { items: vec![(**key).clone(), (**value).clone()] })
-            )
+            let entry = Shape::Tuple { items: vec![(**key).clone(), (**value).clone()] };
+            format!("__got.items().map({})", reading_closure(plan, &entry))
         }
-        Shape::Option { item } => format!("__got.option({})", closure(item)),
+        Shape::Option { item } => format!("__got.option({})", reading_closure(plan, item)),
         Shape::Tuple { items } => {
-            let names: Vec<String> = (0..items.len()).map(|at| format!("__{at}")).collect();
-            let parts = separated(names.iter().cloned().zip(items), part);
-            format!(
-                "{{ let (__whole, {}) = __got.split(); __whole.join(vec![{parts}]) }}",
-                tuple(names)
-            )
+            let variables = part_variables(items.len());
+            let parts = part_readers(plan, variables.iter().cloned(), items);
+            let pattern = tuple(variables);
+            format!("{{ let (__whole, {pattern}) = __got.split(); __whole.join(vec![{parts}]) }}")
         }
         Shape::Record { fields, items, .. } => {
-            let field = |at: usize| match fields.get(at) {
-                Some(getter) if getter.ends_with(')') => format!("__got.field(|own| own.{getter})"),
-                named => {
-                    format!("__got.field(|own| &own.{})", named.cloned().unwrap_or(at.to_string()))
-                }
-            };
-            format!(
-                "{{ let __parts = vec![{}]; __got.record(__parts) }}",
-                separated((0..).map(field).zip(items), part)
-            )
+            let sources = (0..items.len()).map(|index| field_of_result(fields, index));
+            let parts = part_readers(plan, sources, items);
+            format!("{{ let __parts = vec![{parts}]; __got.record(__parts) }}")
         }
         Shape::Object { .. } => format!("{}.handle(__got)", builder(plan, shape)),
     }
+}
+
+fn reading_closure(plan: &DriverPlan, shape: &Shape) -> String {
+    format!("|mut __got| {}", reader(plan, shape))
+}
+
+/// A list of expressions, each of which reads one of the `sources` as its shape.
+fn part_readers(
+    plan: &DriverPlan,
+    sources: impl Iterator<Item = String>,
+    shapes: &[Shape],
+) -> String {
+    separated(sources.zip(shapes), |(source, shape)| {
+        format!("__::results::read({source}, {})?", reading_closure(plan, shape))
+    })
+}
+
+/// An expression for one component of the record in `__got`: a getter, a field or a position.
+fn field_of_result(fields: &[String], index: usize) -> String {
+    match fields.get(index) {
+        Some(getter) if getter.ends_with(')') => format!("__got.field(|__value| __value.{getter})"),
+        Some(field) => format!("__got.field(|__value| &__value.{field})"),
+        None => format!("__got.field(|__value| &__value.{index})"),
+    }
+}
+
+/// An expression that reads which of some constants the member of an enumeration in `__got` is.
+fn variant_reader(plan: &DriverPlan, enumeration: &str, constants: &[String]) -> String {
+    let arms = separated(constants, |constant| {
+        let variant = member(&plan.binding, enumeration, constant);
+        format!("{variant} {{ .. }} => Some({})", string(constant))
+    });
+    let type_name = short_name(&plan.binding, enumeration);
+    format!("__got.variant::<{type_name}>(|__value| match __value {{ {arms}, _ => None }})")
 }
