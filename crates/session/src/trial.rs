@@ -5,7 +5,7 @@ use std::time::Duration;
 use pertinent_binding::Access;
 use pertinent_binding::protocol::SourceFile;
 use pertinent_drive::{Checker, Compiler, Containment, Driver, Exit, Replica};
-use pertinent_languages::find_toolchain;
+use pertinent_languages::{find_toolchain, prepare_test_command};
 use pertinent_semantics::Test;
 use pertinent_spec::Spec;
 use pertinent_syntax::{Code, Diagnostic};
@@ -111,7 +111,7 @@ impl<'a> Tests<'a> {
             &Tests::Own { command, build, ref compiler, ref containment } => {
                 let replica = command
                     .or(build)
-                    .map(|_| Replica::new(containment, &subject.roots).map(Box::new))
+                    .map(|_| Replica::new(containment, &subject.roots, prepare_test_command).map(Box::new))
                     .transpose()
                     .map_err(uncopied)?;
                 let checker =

@@ -14,9 +14,9 @@ use pertinent_drive::toolchain::{
 const DRIVER: &[NamedText] = crate::embedded!("node":
     "channel.mjs", "driver.mjs", "main.mjs", "modules.mjs", "raising.mjs", "reflection.mjs",
     "shapes.mjs", "snippets.mjs", "stubs.mjs", "synchrony.mjs", "tokens.mjs", "values.mjs",
-    "waiter.mjs", "anatomy.mjs", "catalogue.mjs", "faults.mjs", "hints.mjs", "limits.mjs",
-    "operations.mjs", "play.mjs", "privates.mjs", "sources.mjs", "states.mjs", "survey.mjs",
-    "views.mjs", "statics.mjs",
+    "waiter.mjs", "performer.mjs", "anatomy.mjs", "catalogue.mjs", "faults.mjs", "hints.mjs",
+    "limits.mjs", "operations.mjs", "play.mjs", "privates.mjs", "sources.mjs", "states.mjs",
+    "survey.mjs", "views.mjs", "statics.mjs",
 );
 
 const INSTALL_ADVICE: &str =
