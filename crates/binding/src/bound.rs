@@ -156,7 +156,7 @@ impl BoundMethod {
         }
     }
 
-    /// The results in the value that a driver reports, or `None` if their sorts have no such values.
+    /// The results in a value that a driver reports, or `None` if their sorts lack such values.
     pub fn decode(&self, json: &Json) -> Option<Vec<Value>> {
         let Some(crossing) = &self.returned else { return Some(Vec::new()) };
         let value = crossing.decode(json)?;

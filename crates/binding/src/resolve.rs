@@ -1,4 +1,4 @@
-//! Makes a [`Binding`] from `pertinent.toml` and from a driver's description of each implementation.
+//! Makes a [`Binding`] from `pertinent.toml` and a driver's description of each implementation.
 //!
 //! Each class gets its fixtures, and then a call for each method. The classes that have no
 //! implementation get stubs. Each piece of source also becomes a [`Definition`] for the driver. An

@@ -22,7 +22,7 @@ use crate::process::{Lines, Process, Silence};
 use crate::toolchain::{Launch, LaunchSettings, Toolchain};
 
 /// The least time that is allowed for importing and setting up, however short the limit on a call.
-/// A large library can take many seconds to load, and only a program that hangs pays the whole wait.
+/// A large library can take many seconds to load, and only a hang costs the whole wait.
 pub(crate) const SET_UP_TIME: Duration = Duration::from_secs(60);
 
 /// All that it takes to start a driver.

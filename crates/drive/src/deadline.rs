@@ -32,8 +32,9 @@ impl Deadline {
     /// A deadline whose `seconds` count from now. A signal handler sets `is_interrupted`.
     pub fn new(is_interrupted: Arc<AtomicBool>, seconds: Option<Duration>) -> Deadline {
         // A limit that is too far away for the clock is no limit.
-        let time_limit = seconds
-            .and_then(|length| Some(TimeLimit { length, end: Instant::now().checked_add(length)? }));
+        let time_limit = seconds.and_then(|length| {
+            Some(TimeLimit { length, end: Instant::now().checked_add(length)? })
+        });
         Deadline { is_interrupted, interrupted_at: Arc::default(), time_limit }
     }
 

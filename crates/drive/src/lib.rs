@@ -11,7 +11,7 @@
 //! | Test a program against a transition system | [`Launcher`] |
 //! | Run the user's test command on a mutant | [`Replica`] |
 //!
-//! Nothing here judges a result. The traits that these types implement belong to the crates that do.
+//! Nothing here judges a result. These types implement the traits of the crates that do.
 
 mod connection;
 mod containment;

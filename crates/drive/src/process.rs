@@ -95,7 +95,7 @@ impl Process {
             command_line(command.command())
         );
 
-        // The child may be stuck in a call, so it cannot be left to notice that its input has closed.
+        // A child that is stuck in a call would not notice that its input has closed.
         let watchdog = match supervision {
             Some(_) => None,
             None => watchdog::start(child.id(), "kill -s KILL 0", &[]),

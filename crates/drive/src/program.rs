@@ -60,8 +60,10 @@ impl<'a> Program<'a> {
             starter.open(timeout).map_err(|error| vec![error])
         };
 
-        let is_real = |&class: &ClassId| config.class(model.spec, class).is_some_and(|table| !table.stub);
-        let (real, stubs): (Vec<ClassId>, Vec<ClassId>) = classes.iter().copied().partition(is_real);
+        let is_real =
+            |&class: &ClassId| config.class(model.spec, class).is_some_and(|table| !table.stub);
+        let (real, stubs): (Vec<ClassId>, Vec<ClassId>) =
+            classes.iter().copied().partition(is_real);
         let resolve = |descriptions: Vec<Description>| {
             let described: Vec<_> = real.iter().copied().zip(descriptions).collect();
             Binding::resolve(model, config, target.language, &described, &stubs)
@@ -200,7 +202,8 @@ fn describe_value_types(
 fn check_capabilities(connection: &Connection, binding: &Binding) -> Result<(), Errors> {
     for (capability, span) in binding.needs() {
         if !connection.can(capability) {
-            let message = format!("this needs the capability `{capability}`, which the driver lacks");
+            let message =
+                format!("this needs the capability `{capability}`, which the driver lacks");
             let help = "the manual's page on the protocol says what that takes";
             return Err(vec![set_up_error(span, message).help(help)]);
         }

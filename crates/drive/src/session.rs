@@ -12,11 +12,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::connection::{Connection, Starter};
-use crate::errors::{garbled, set_up_error};
 use crate::containment::{
     Containment, Incidents, no_private_folder, optional_variables, withheld_variable,
     withhold_secrets,
 };
+use crate::errors::{garbled, set_up_error};
 use crate::process::Silence;
 use crate::toolchain::{Errors, FindToolchain, LaunchSettings, Toolchain};
 

@@ -111,7 +111,10 @@ impl<'a> Tests<'a> {
             &Tests::Own { command, build, ref compiler, ref containment } => {
                 let replica = command
                     .or(build)
-                    .map(|_| Replica::new(containment, &subject.roots, prepare_test_command).map(Box::new))
+                    .map(|_| {
+                        Replica::new(containment, &subject.roots, prepare_test_command)
+                            .map(Box::new)
+                    })
                     .transpose()
                     .map_err(uncopied)?;
                 let checker =

@@ -2,7 +2,7 @@
 //!
 //! The *implementation* is the program's class, factory or object. A table may list several, and
 //! each is then tested against the one specification. A *stub* has no code: the specification
-//! answers its calls. Source in these tables has the placeholders `$class`, `$self`, `$1` and so on.
+//! answers its calls. Source in these tables has placeholders such as `$self` and `$1`.
 
 use std::collections::BTreeMap;
 

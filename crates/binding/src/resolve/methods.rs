@@ -144,7 +144,7 @@ impl<'a> Resolver<'a> {
         Ok(operations::as_method(spec, id, function, call, language, &self.config.in_place))
     }
 
-    /// For each parameter, whether it is a result. A built-in meaning fixes that, whatever the call.
+    /// For each parameter, whether it is a result. A built-in meaning fixes that for any call.
     fn which_are_results(&self, id: MethodId, template: &Template) -> Vec<bool> {
         let method = &self.model.spec.methods[id];
         let is_result = |position| match method.meaning {

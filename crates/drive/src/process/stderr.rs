@@ -56,7 +56,7 @@ impl StderrCapture {
         }
     }
 
-    /// What has been written since the last [`StderrCapture::clear`], without the middle of a flood.
+    /// What has been written since the last [`StderrCapture::clear`], with any flood cut short.
     pub(crate) fn text(&mut self) -> String {
         self.catch_up();
         self.received.lock().map(|received| received.excerpt.text()).unwrap_or_default()

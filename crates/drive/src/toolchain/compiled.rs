@@ -40,7 +40,10 @@ const CACHED_ERRORS: &str = "complaints.json";
 pub enum CompilerTrial {
     Call(Box<Snippet>),
     /// Does the enumeration have a member of this name?
-    Member { enumeration: String, name: String },
+    Member {
+        enumeration: String,
+        name: String,
+    },
     /// Is there an exception with this full name?
     Exception(String),
 }
@@ -194,7 +197,8 @@ impl<C: Compiler> Toolchain for CompiledToolchain<C> {
 
         let source = self.compiler.driver_source(&plan);
         let inputs = (self.code_fingerprint, &source.text, self.compiler.linked());
-        let folder = self.store.folder(inputs, |draft| self.compile_driver(&source, binding, draft))?;
+        let folder =
+            self.store.folder(inputs, |draft| self.compile_driver(&source, binding, draft))?;
         self.executable = folder.join(EXECUTABLE);
         Ok(())
     }

@@ -11,7 +11,9 @@ use crate::{Support, python};
 
 pub(crate) static SUPPORT: Support = Support {
     language: Language(&CONVENTIONS),
-    find_toolchain: |target, project| Ok(Box::new(toolchain::CommandToolchain::new(target, project))),
+    find_toolchain: |target, project| {
+        Ok(Box::new(toolchain::CommandToolchain::new(target, project)))
+    },
     frameworks: &[],
     can_be_explored: false,
     parser: None,

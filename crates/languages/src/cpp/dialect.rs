@@ -95,7 +95,9 @@ impl Dialect for Cpp {
             // A reference into an optional would outlive it.
             Crossing::Object(_) if !is_in_optional => by_reference,
             // A later call may change the characters that such a value points to.
-            Crossing::Captured if is_borrowed_text(form) => format!("std::string {name}({source});"),
+            Crossing::Captured if is_borrowed_text(form) => {
+                format!("std::string {name}({source});")
+            }
             _ if expression.returns(Fact::Behind) && !is_in_optional => {
                 format!("auto {name} = *{};", operand(&source))
             }
@@ -156,7 +158,8 @@ pub fn fields_of(fields: &[String], count: usize) -> String {
 
 /// Is the last part of some source a statement, which has no value?
 pub fn is_statement(last: &str) -> bool {
-    let first_word = last.split(|character| !is_word_character(character)).next().unwrap_or_default();
+    let first_word =
+        last.split(|character| !is_word_character(character)).next().unwrap_or_default();
     last.is_empty()
         || last.starts_with('{')
         || ["if", "else", "for", "while", "do", "switch", "try", "auto"].contains(&first_word)

@@ -67,7 +67,8 @@ impl CppCompiler {
             None => default_compiler(),
         };
         let compiler = tools::locate(&compiler, tools::executable_span(target), INSTALL_ADVICE)?;
-        let answer = tools::output(Command::new(&compiler).args(&flags).arg("--version"), target.span)?;
+        let answer =
+            tools::output(Command::new(&compiler).args(&flags).arg("--version"), target.span)?;
         let version = String::from_utf8_lossy(&answer.stdout).into_owned();
 
         // The user's flags may override these defaults.

@@ -12,7 +12,9 @@ use crate::{MutationSupport, Support};
 
 pub(crate) static SUPPORT: Support = Support {
     language: Language(&CONVENTIONS),
-    find_toolchain: |target, project| Ok(Box::new(toolchain::JavaToolchain::build(target, project)?)),
+    find_toolchain: |target, project| {
+        Ok(Box::new(toolchain::JavaToolchain::build(target, project)?))
+    },
     frameworks: &[Framework { name: "junit", write: exporter::write }],
     can_be_explored: true,
     parser: Some(pertinent_program::Language::Java),

@@ -11,7 +11,9 @@ use crate::Support;
 
 pub(crate) static SUPPORT: Support = Support {
     language: Language(&CONVENTIONS),
-    find_toolchain: |target, project| Ok(Box::new(toolchain::NodeToolchain::find(target, project)?)),
+    find_toolchain: |target, project| {
+        Ok(Box::new(toolchain::NodeToolchain::find(target, project)?))
+    },
     frameworks: &[Framework { name: "node", write: exporter::write }],
     can_be_explored: true,
     parser: Some(pertinent_program::Language::JavaScript),

@@ -14,7 +14,9 @@ use crate::{MutationSupport, Support};
 
 pub(crate) static SUPPORT: Support = Support {
     language: Language(&CONVENTIONS),
-    find_toolchain: |target, project| Ok(Box::new(toolchain::PythonToolchain::find(target, project)?)),
+    find_toolchain: |target, project| {
+        Ok(Box::new(toolchain::PythonToolchain::find(target, project)?))
+    },
     frameworks: &[Framework { name: "pytest", write: exporter::write }],
     can_be_explored: true,
     parser: Some(pertinent_program::Language::Python),

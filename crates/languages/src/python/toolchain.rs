@@ -75,7 +75,8 @@ impl Toolchain for PythonToolchain {
 
     fn bypass_version_manager(&mut self, project: &Path) {
         let question = ["-S", "-c", "import sys; print(sys.executable)"];
-        if let Some(real) = tools::ask_version_manager(&self.interpreter, "py", &question, project) {
+        if let Some(real) = tools::ask_version_manager(&self.interpreter, "py", &question, project)
+        {
             self.interpreter = real.trim().into();
         }
     }
@@ -124,9 +125,10 @@ pub(crate) fn take_crash_stack(printed: &mut String) -> Vec<Frame> {
     let Some(heading_length) = printed[heading..].find('\n') else { return Vec::new() };
     let stack = printed.split_off(heading + heading_length + 1);
 
-    // The innermost frame comes first. From the binding's source outwards, the frames are the driver's.
+    // Python lists the innermost frame first. Those from the binding outwards are the driver's.
     let frames = stack.lines().filter_map(parse_frame);
-    let mut frames: Vec<Frame> = frames.take_while(|frame| frame.place.file != BINDING_FILE).collect();
+    let mut frames: Vec<Frame> =
+        frames.take_while(|frame| frame.place.file != BINDING_FILE).collect();
     frames.reverse();
     frames
 }

@@ -72,7 +72,8 @@ impl Cargo {
         let report = messages::read_report(&output.stdout, &self.package);
         if !output.status.success() && report.errors.is_empty() {
             let message = format!("cargo failed: {}", messages::cargo_failure(&output.stderr));
-            let help = "check `path` and `dependencies` under [target], and that `cargo build` works";
+            let help =
+                "check `path` and `dependencies` under [target], and that `cargo build` works";
             return Err(vec![set_up_error(self.dependencies_span, message).help(help)]);
         }
         Ok(report)

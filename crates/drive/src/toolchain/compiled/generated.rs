@@ -1,7 +1,7 @@
 //! Generated source that knows where each of its lines came from, and the compiler's errors in it.
 //!
 //! The user never sees the generated file. So each error is traced through its line to an entry in
-//! `pertinent.toml`, or to a *trial*: one way to write a call, which the compiler is free to reject.
+//! `pertinent.toml`, or to a *trial*: one way to write a call, which the compiler may reject.
 
 use pertinent_binding::protocol::{Definition, Shape};
 use pertinent_binding::{Binding, Located, Target};
@@ -176,7 +176,8 @@ impl ErrorReporter<'_> {
         if let Some(listed) = self.target.imports.iter().find(|import| import.value == name) {
             return listed.span;
         }
-        if let Some(class) = self.binding.classes.iter().find(|class| class.implementation == name) {
+        if let Some(class) = self.binding.classes.iter().find(|class| class.implementation == name)
+        {
             return class.span;
         }
         // A shape's JSON has the name of every type in it, at any depth.

@@ -56,7 +56,11 @@ impl Snippet {
     /// combination needs separate code, since each class has a different type.
     pub fn class_combinations(&self) -> Vec<Vec<Option<usize>>> {
         cartesian_product(self.parameter_classes.iter().map(|classes| {
-            if classes.is_empty() { vec![None] } else { classes.iter().copied().map(Some).collect() }
+            if classes.is_empty() {
+                vec![None]
+            } else {
+                classes.iter().copied().map(Some).collect()
+            }
         }))
     }
 }
@@ -157,7 +161,8 @@ impl DriverPlan {
 fn snippets(model: &Model, config: &Config, binding: &Binding) -> Vec<Snippet> {
     let spec = model.spec;
     let offer = config.offer(spec);
-    let position_of = |class: ClassId| binding.classes.iter().position(|bound| bound.class == class);
+    let position_of =
+        |class: ClassId| binding.classes.iter().position(|bound| bound.class == class);
 
     let mut snippets = Vec::new();
     for definition in &binding.definitions {
@@ -198,8 +203,9 @@ fn defining_creations(snippets: &[Snippet]) -> Vec<usize> {
     let mut chosen: Vec<usize> = Vec::new();
     loop {
         let has_type = |class: &usize| chosen.iter().any(|&index| snippets[index].class == *class);
-        let creates_new_class =
-            |snippet: &Snippet| snippet.definition.role == Role::Create && !has_type(&snippet.class);
+        let creates_new_class = |snippet: &Snippet| {
+            snippet.definition.role == Role::Create && !has_type(&snippet.class)
+        };
         let is_ready = |snippet: &Snippet| {
             creates_new_class(snippet) && snippet.parameter_classes.iter().flatten().all(has_type)
         };

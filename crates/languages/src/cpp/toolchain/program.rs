@@ -1,4 +1,4 @@
-//! Generates whole source files: the driver's `main`, and the trials that the compiler is asked about.
+//! Generates whole source files: the driver's `main`, and the trials for the compiler.
 //!
 //! The driver has one function that runs a test: the set-up, a loop that performs each requested
 //! call, and the tear-down. That is all one function, so that calls can use the variables of the
@@ -139,8 +139,11 @@ impl<'p> FileWriter<'p> {
                 self.add_object_types(needed, |_| LineOrigin::Premise);
                 // A creation whose class has been left out takes the part of the defining one.
                 let defines_class = needed < plan.defining_creations.len();
-                let object_type =
-                    if defines_class { self.inferred_object_type(id, snippet) } else { String::new() };
+                let object_type = if defines_class {
+                    self.inferred_object_type(id, snippet)
+                } else {
+                    String::new()
+                };
                 format!("{object_type} {}", self.call_for_any_classes(id, snippet))
             }
             CompilerTrial::Member { enumeration, name } => {

@@ -78,8 +78,9 @@ impl<'w> ValueWriter<'w> {
                 self.collection(self.parts(items))
             }
             Kind::Map(entries) => {
-                let pairs =
-                    entries.iter().map(|(key, value)| tuple(vec![self.part(key), self.part(value)]));
+                let pairs = entries
+                    .iter()
+                    .map(|(key, value)| tuple(vec![self.part(key), self.part(value)]));
                 self.collection(pairs.collect())
             }
             Kind::Record { type_name: Some(path), fields, parts } => {
@@ -199,6 +200,9 @@ pub fn record(name: &str, fields: &[String], parts: Vec<String>) -> String {
         format!("{name}::new({})", parts.join(", "))
     } else {
         let initialisers = fields.iter().zip(parts);
-        format!("{name} {{ {} }}", separated(initialisers, |(field, part)| format!("{field}: {part}")))
+        format!(
+            "{name} {{ {} }}",
+            separated(initialisers, |(field, part)| format!("{field}: {part}"))
+        )
     }
 }

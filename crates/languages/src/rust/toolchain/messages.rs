@@ -160,7 +160,9 @@ impl RustcMessage {
     /// A hint that makes sense outside the generated source, if there is one.
     fn help(&self) -> Option<String> {
         if TYPE_NEEDED.contains(&self.code()) {
-            return Some("give a generic class its `type`, as in `type = \"Queue<i64>\"`".to_owned());
+            return Some(
+                "give a generic class its `type`, as in `type = \"Queue<i64>\"`".to_owned(),
+            );
         }
         // The notes that mention `[values]` are written by the driver's runtime.
         let hint = self.children.iter().find(|child| {

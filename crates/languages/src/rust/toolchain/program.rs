@@ -1,4 +1,4 @@
-//! Generates whole source files: the driver's binary, and the trials that the compiler is asked about.
+//! Generates whole source files: the driver's binary, and the trials for the compiler.
 //!
 //! The driver has two functions, which its runtime calls. `__test` runs one test: the set-up, a
 //! loop that performs each requested call, and the tear-down. That is all one function, so that
@@ -116,7 +116,8 @@ fn add_natives_function(source: &mut GeneratedSource, plan: &DriverPlan, calls: 
     add_object_stores(source, plan, "__::Objects::leaked()", LineOrigin::Class);
     for &position in calls {
         let description = description(plan, &plan.snippets[position]);
-        source.add(&LineOrigin::Definition(position), format!("__all[{position}] = {description};"));
+        source
+            .add(&LineOrigin::Definition(position), format!("__all[{position}] = {description};"));
     }
     source.add_boilerplate("__all\n}\n");
 }
@@ -147,13 +148,16 @@ fn add_object_stores(
 ) {
     for (class, bound) in plan.binding.classes.iter().enumerate() {
         let objects = objects_of(class);
-        let declaration = match bound.type_name.clone().or_else(|| plan.type_without_creation(class)) {
-            // `recognise` depends on the type, so with no type yet it waits for the creation.
-            Some(name) => {
-                format!("let {objects}: &__::Objects<{name}> = {new_store}; {objects}.recognise();")
-            }
-            None => format!("let {objects}: &__::Objects<_> = {new_store};"),
-        };
+        let declaration =
+            match bound.type_name.clone().or_else(|| plan.type_without_creation(class)) {
+                // `recognise` depends on the type, so with no type yet it waits for the creation.
+                Some(name) => {
+                    format!(
+                        "let {objects}: &__::Objects<{name}> = {new_store}; {objects}.recognise();"
+                    )
+                }
+                None => format!("let {objects}: &__::Objects<_> = {new_store};"),
+            };
         source.add(&origin_for_class(class), declaration);
     }
 }

@@ -149,8 +149,9 @@ impl CallWriter<'_> {
                     (type_samples(shape).swap_remove(sample), builder(self.plan, shape))
                 }
             };
-            text +=
-                &format!("let __parameter{position} = __::Parameter::new(|| {sample}, {builder}); ");
+            text += &format!(
+                "let __parameter{position} = __::Parameter::new(|| {sample}, {builder}); "
+            );
         }
         text
     }
@@ -159,14 +160,16 @@ impl CallWriter<'_> {
     fn object_declarations(&self) -> String {
         let mut text = String::new();
         if let Some(hold) = self.receiver_hold() {
-            text += &format!("let __slot = {}.slot(&__call.handle)?; ", objects_of(self.snippet.class));
+            text +=
+                &format!("let __slot = {}.slot(&__call.handle)?; ", objects_of(self.snippet.class));
             text += &format!("let mut __self = __slot.{}()?; ", hold.name());
         }
         for (position, kind) in self.arguments() {
             if let ArgumentKind::Borrowed { class, hold } = kind {
                 let slot = format!("{}.slot({})?", objects_of(class), wire_argument(position));
                 text += &format!("let __slot{position} = {slot}; ");
-                text += &format!("let mut __object{position} = __slot{position}.{}()?; ", hold.name());
+                text +=
+                    &format!("let mut __object{position} = __slot{position}.{}()?; ", hold.name());
             }
         }
         // A moved object needs a variable too, since the source may name it twice, as it does in
