@@ -3,6 +3,13 @@
 //! Z3 is the program named by `Z3`, else `z3` on the path. Without it the test skips, unless `CI`
 //! is set.
 
+#![expect(
+    clippy::disallowed_types,
+    clippy::disallowed_methods,
+    clippy::disallowed_macros,
+    reason = "the referee is another process, and the test says how it went"
+)]
+
 mod common;
 
 use std::fmt::Write as _;
