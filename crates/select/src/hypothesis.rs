@@ -311,9 +311,9 @@ impl FormContext<'_> {
     ) {
         let spec = self.model.spec;
         let name = |label: &[Choice]| format!("{text}: {}", describe::path(spec, label));
-        let built = self.build(&mut form, objects);
+        let prepared = self.decompose_with_preambles(&mut form, objects);
 
-        for (label, (preamble, worlds)) in &built.subdomains {
+        for (label, (preamble, worlds)) in &prepared.subdomains {
             let subdomain = Subdomain { form: &form, text, label, preamble, worlds };
             let mut tests = self.instantiate(&subdomain);
             match tests.first_mut() {
@@ -322,15 +322,15 @@ impl FormContext<'_> {
             }
             found.tests.extend(tests.into_iter().map(Test::from));
         }
-        for label in &built.unbuilt {
+        for label in &prepared.unreached {
             found.tally.leave_unresolved(|| name(label));
         }
 
         // A subdomain that was not found is infeasible only if the search reached no bound.
-        let mut known: Vec<_> = built.subdomains.keys().chain(&built.unbuilt).collect();
+        let mut known: Vec<_> = prepared.subdomains.keys().chain(&prepared.unreached).collect();
         known.sort();
         let absent = describe::absent(spec, &known, &|method| self.can_refuse(method));
-        match (known.is_empty(), built.cut) {
+        match (known.is_empty(), prepared.is_partial) {
             (true, true) => found.tally.leave_unresolved(|| text.to_owned()),
             (true, false) => found.tally.infeasible += 1,
             (false, false) => found.tally.infeasible += absent.len(),
@@ -340,6 +340,6 @@ impl FormContext<'_> {
                 }
             }
         }
-        found.stops.extend(built.stops.into_iter().take(STOPS_PER_FORM));
+        found.stops.extend(prepared.stops.into_iter().take(STOPS_PER_FORM));
     }
 }
