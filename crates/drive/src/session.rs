@@ -11,11 +11,12 @@ use pertinent_syntax::{Code, Diagnostic};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::connection::{Connection, Starter, garbled, set_up_error};
+use crate::connection::{Connection, Starter};
 use crate::containment::{
     Containment, Incidents, no_private_folder, optional_variables, withheld_variable,
     withhold_secrets,
 };
+use crate::errors::{garbled, set_up_error};
 use crate::process::Silence;
 use crate::toolchain::{Errors, FindToolchain, LaunchSettings, Toolchain};
 
@@ -185,7 +186,7 @@ impl Session {
         let help = format!("{}, and check `--path`", self.toolchain.advice().naming);
         let survey_with = |connection: &mut Connection, invariants: &[String]| {
             let request = json!({ "request": "survey", "implementation": implementation, "invariants": invariants });
-            connection.request::<Survey>(&request, false, *span, implementation, &help)
+            connection.ask::<Survey>(&request, *span, implementation, &help)
         };
         let survey = survey_with(&mut connection, &self.invariants);
         let Incidents { mut denials, effect, .. } = connection.incidents();
