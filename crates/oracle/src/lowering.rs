@@ -39,7 +39,7 @@ impl ProgramOperation {
     }
 
     /// The program's equality on a sort, if the program implements the sort and has one.
-    pub fn equality(spec: &Spec, sort: SortId) -> Option<Self> {
+    fn equality(spec: &Spec, sort: SortId) -> Option<Self> {
         let method = spec.comparison(spec.class_for(sort)?, MethodMeaning::Equality)?;
         Some(Self::new(spec, method, Some(0)))
     }
@@ -142,6 +142,14 @@ pub trait Lowering {
         }
         Ok(LoweredCall { call: Call { object, method, arguments }, inputs, creates })
     }
+}
+
+/// For `a != b` on a sort whose equality is the program's, the term `a = b` that it is the negation
+/// of. The program has no call for `!=` itself.
+pub fn negated_equality(spec: &Spec, term: &Term) -> Option<Term> {
+    let Head::Differ(sort) = term.head else { return None };
+    ProgramOperation::equality(spec, sort)?;
+    Some(Term { head: Head::Equal(sort), ..term.clone() })
 }
 
 /// The outermost operation of a term applied to values, for the specification to evaluate.

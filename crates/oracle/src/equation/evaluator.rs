@@ -10,7 +10,7 @@ use pertinent_semantics::{Call, Model, Stop};
 use pertinent_spec::{Head, Spec, Term, Value};
 use pertinent_syntax::Diagnostic;
 
-use crate::lowering::{LoweredCall, Lowering, NewObjects, ProgramOperation, applied_to_values};
+use crate::lowering::{LoweredCall, Lowering, NewObjects, ProgramOperation, applied_to_values, negated_equality};
 use crate::{Ending, Fault, Made, OpenCall, Reply, Subject};
 
 /// Why a term has no value.
@@ -210,9 +210,8 @@ impl<S: Subject> Lowering for Evaluator<'_, S> {
                 let is_true = self.lower(&term.arguments[0])? == spec.truth(true);
                 self.lower(if is_true { &term.arguments[1] } else { &term.arguments[2] })
             }
-            Head::Differ(sort) if let Some(equality) = ProgramOperation::equality(spec, sort) => {
-                let call = self.lower_call(equality, &term.arguments)?;
-                let are_equal = self.perform(term, call)? == spec.truth(true);
+            Head::Differ(_) if let Some(equality) = negated_equality(spec, term) => {
+                let are_equal = self.lower(&equality)? == spec.truth(true);
                 Ok(spec.truth(!are_equal))
             }
             _ => self.apply_in_specification(term),

@@ -9,7 +9,7 @@
 use pertinent_binding::source::{Expression, Whole};
 use pertinent_binding::{Binding, Crossing, Datum, Source};
 use pertinent_oracle::lowering::{
-    LoweredCall, Lowering, NewObjects, ProgramOperation, applied_to_values,
+    LoweredCall, Lowering, NewObjects, ProgramOperation, applied_to_values, negated_equality,
 };
 use pertinent_semantics::Model;
 use pertinent_semantics::instance::{Instance, undefined_in};
@@ -181,6 +181,9 @@ impl<'w, 'b> EquationWriter<'w, 'b> {
         if term.primitive(spec) == Some(Primitive::Not) {
             return self.requirement(&term.arguments[0], !truth);
         }
+        if let Some(equality) = negated_equality(spec, term) {
+            return self.requirement(&equality, !truth);
+        }
 
         let (operand, value) = match (&term.head, &term.arguments[..]) {
             // The calls of a defined term need only succeed.
@@ -275,6 +278,13 @@ impl<'b> Lowering for EquationWriter<'_, 'b> {
     }
 
     fn compute(&mut self, term: &Term) -> Written<Operand<'b>> {
+        if let Some(equality) = negated_equality(self.spec(), term) {
+            let Operand::Known(are_equal) = self.lower(&equality)? else {
+                return Err(self.cannot_compute(term));
+            };
+            return Ok(Operand::Known(self.spec().truth(are_equal == self.spec().truth(false))));
+        }
+
         // Only the program can build a value of an implemented sort, or find that one is undefined.
         let needs_program =
             self.spec().class_for(term.sort).is_some() || term.head == Head::Defined;
