@@ -10,7 +10,7 @@ use pertinent_semantics::{Call, Model, Stop};
 use pertinent_spec::{Head, Spec, Term, Value};
 use pertinent_syntax::Diagnostic;
 
-use crate::lowering::{LoweredCall, Lowering, NewObjects, ProgramOperation, applied_to_values, negated_equality};
+use crate::lowering::{LoweredCall, Lowering, NewObjects, applied_to_values, negated_equality};
 use crate::{Ending, Fault, Made, OpenCall, Reply, Subject};
 
 /// Why a term has no value.
